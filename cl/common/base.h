@@ -1,0 +1,32 @@
+/* What every built-in program starts from. The host defines VEC for the cpu family, or GROUP for the gpu family. */
+
+/* The headers that the host shares use its names for types. */
+#define int32_t int
+#define uint32_t uint
+#define int64_t long
+#define uint64_t ulong
+
+#define INLINE static inline __attribute__((always_inline))
+#define PASTE_TOKENS(a, b) a##b
+#define PASTE(a, b) PASTE_TOKENS(a, b)
+
+/* A cpu-family group is one work-item, so a kernel written for any GROUP serves both families. */
+#ifdef VEC
+#define GROUP 1
+#define group_barrier(memory)
+#else
+#define group_barrier(memory) barrier(memory)
+#endif
+
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+
+/* a * b + c, rounded the same way wherever it stands in a program. An x86 without the instruction would emulate fma. */
+#if (defined(__x86_64__) || defined(__i386__)) && !defined(__FMA__)
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#else
+#define multiply_add(a, b, c) fma(a, b, c)
+#endif
+
+/* An integer that orders as the float does, with -0 equal to 0, whether or not the device flushes denormals. */
+#define ORDER_KEY(bits) ((bits) < 0 ? -((bits)&INT_MAX) : (bits))
+#define INFINITY_BITS 0x7f800000

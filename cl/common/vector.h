@@ -1,0 +1,73 @@
+/* The cpu family's vectors, of VEC lanes. */
+
+#define floatv PASTE(float, VEC)
+#define intv PASTE(int, VEC)
+#define as_floatv PASTE(as_float, VEC)
+#define as_intv PASTE(as_int, VEC)
+#define to_floatv PASTE(convert_float, VEC)
+#define to_intv PASTE(convert_int, VEC)
+#define loadv(pointer) PASTE(vload, VEC)(0, pointer)
+#define storev(value, pointer) PASTE(vstore, VEC)(value, 0, pointer)
+
+#define FOLD_2(op, v) op((v).lo, (v).hi)
+#define FOLD_4(op, v) FOLD_2(op, op((v).lo, (v).hi))
+#define FOLD_8(op, v) FOLD_4(op, op((v).lo, (v).hi))
+#define FOLD_16(op, v) FOLD_8(op, op((v).lo, (v).hi))
+
+/* Combines a vector's lanes, pairwise. */
+#define fold(op, v) PASTE(FOLD_, VEC)(op, v)
+
+/* One instruction each, unlike fmax and fmin. They give `b` if either is NaN. */
+#define larger(a, b) ((a) > (b) ? (a) : (b))
+#define smaller(a, b) ((a) < (b) ? (a) : (b))
+#define plus(a, b) ((a) + (b))
+
+#define LANES_4 (int4)(0, 1, 2, 3)
+#define LANES_8 (int8)(LANES_4, LANES_4 + 4)
+#define LANES_16 (int16)(LANES_8, LANES_8 + 8)
+#define LANES PASTE(LANES_, VEC)
+
+/* A streaming store goes past the cache, which spares reading the line first. It needs an aligned address. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define stream(value, pointer) __builtin_nontemporal_store(value, (global floatv *)(pointer))
+#define fetch_ahead(pointer) __builtin_prefetch((const char *)(size_t)(pointer))
+#else
+#define stream(value, pointer) storev(value, pointer)
+#define fetch_ahead(pointer)
+#endif
+
+/* Streaming stores are weakly ordered, so a kernel that made some ends with this. */
+#if defined(__x86_64__)
+#define end_streaming() __builtin_ia32_sfence()
+#else
+#define end_streaming()
+#endif
+
+/* The floats between a pointer and the next address that suits `stream`. */
+INLINE uint floats_to_alignment(const global float *pointer)
+{
+    return (uint)(0 - (size_t)pointer / sizeof(float)) % VEC;
+}
+
+/* The first `count` lanes come from memory, and the rest are `padding`. */
+INLINE floatv load_some(const global float *from, long stride, long count, float padding)
+{
+    if (stride == 1 && count >= VEC)
+        return loadv(from);
+    float lanes[VEC];
+    for (int i = 0; i < VEC; i++)
+        lanes[i] = i < count ? from[i * stride] : padding;
+    return loadv(lanes);
+}
+
+INLINE void store_some(floatv value, global float *to, long stride, long count)
+{
+    if (stride == 1 && count >= VEC) {
+        storev(value, to);
+        return;
+    }
+    float lanes[VEC];
+    storev(value, lanes);
+    for (int i = 0; i < VEC && i < count; i++)
+        to[i * stride] = lanes[i];
+}

@@ -1,0 +1,90 @@
+/* `wide` has more precision than float: a double if the host defines WIDE_DOUBLE, else the unevaluated sum of two
+ * floats, with about 46 bits. The cpu family also gets `widev`, of VEC lanes. */
+
+#ifdef WIDE_DOUBLE
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double wide;
+#define wide_from(value) ((double)(value))
+#define wide_to_float(a) ((float)(a))
+#define wide_add(a, b) ((a) + (b))
+#define wide_less(a, b) ((a) < (b))
+#define wide_is_zero(a) ((a) == 0)
+#define wide_add_product(sum, weight, value) multiply_add(weight, (double)(value), sum)
+
+#ifdef VEC
+typedef PASTE(double, VEC) widev;
+#define widev_load(from) loadv(from)
+#define widev_store(value, to) storev(value, to)
+#define widev_add_product(sum, weight, values) multiply_add((widev)(weight), PASTE(convert_double, VEC)(values), sum)
+#endif
+
+#else
+
+typedef float2 wide;
+#define wide_from(value) ((float2)(value, 0.0f))
+#define wide_to_float(a) ((a).x)
+#define wide_is_zero(a) ((a).x == 0)
+
+/* The exact error of sum = a + b. */
+#define SUM_ERROR(sum, a, b) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
+
+INLINE wide renormalise(float high, float low)
+{
+    float sum = high + low;
+    return (wide)(sum, low - (sum - high));
+}
+
+INLINE wide wide_add(wide a, wide b)
+{
+    wide sum = a + b;
+    wide error = SUM_ERROR(sum, a, b);
+    wide partial = renormalise(sum.x, error.x + sum.y);
+    return renormalise(partial.x, partial.y + error.y);
+}
+
+INLINE bool wide_less(wide a, wide b)
+{
+    return a.x < b.x || (a.x == b.x && a.y < b.y);
+}
+
+/* The product is itself an fma, so that no compiler can contract it into the sum that follows. */
+#define DEFINE_ADD_PRODUCT(name, pair, floats) \
+    INLINE pair name(pair sum, wide weight, floats value) \
+    { \
+        floats product = fma((floats)weight.x, value, (floats)0.0f); \
+        floats low = fma((floats)weight.y, value, fma((floats)weight.x, value, -product)); \
+        floats high = sum.x + product; \
+        low += SUM_ERROR(high, sum.x, product) + sum.y; \
+        sum.x = high + low; \
+        sum.y = low - (sum.x - high); \
+        return sum; \
+    }
+
+DEFINE_ADD_PRODUCT(wide_add_product, wide, float)
+
+#ifdef VEC
+typedef struct widev {
+    floatv x;
+    floatv y;
+} widev;
+
+DEFINE_ADD_PRODUCT(widev_add_product, widev, floatv)
+
+INLINE widev widev_load(const global wide *from)
+{
+    const global float *parts = (const global float *)from;
+    widev value = {load_some(parts, 2, VEC, 0), load_some(parts + 1, 2, VEC, 0)};
+    return value;
+}
+
+INLINE void widev_store(widev value, global wide *to)
+{
+    store_some(value.x, (global float *)to, 2, VEC);
+    store_some(value.y, (global float *)to + 1, 2, VEC);
+}
+#endif
+
+#endif
+
+#define wide_subtract(a, b) wide_add(a, -(b))

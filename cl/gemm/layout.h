@@ -1,0 +1,26 @@
+/* Shared with the host: how the two operands of a product are laid out. Both have `depth` as their inner extent.
+ *
+ * The left one is rows, each contiguous. The right one is panels of a few columns: a panel holds its columns' values at
+ * depth 0, then those at depth 1, and so on. Padding is zero. For the gpu family the depth is padded to a multiple of
+ * GEMM_GPU_DEPTH_STEP, and rows start on 16-byte boundaries. */
+#ifndef KN_CL_GEMM_LAYOUT_H
+#define KN_CL_GEMM_LAYOUT_H
+
+#define GEMM_CPU_PANEL(vector_width) (2 * (vector_width))
+#define GEMM_CPU_ROWS 96     /* of a task; they stay in the second-level cache while panels stream past */
+#define GEMM_CPU_COLUMNS 256 /* of a task */
+
+#define GEMM_GPU_PANEL 16
+#define GEMM_GPU_DEPTH_STEP 8
+/* A group is a square of items, each with 8 x 8 results. */
+#define GEMM_GPU_TILE(group) ((group) == 256 ? 128 : (group) == 64 ? 64 : (group) == 16 ? 32 : 8)
+
+typedef struct gemm_matrix {
+    int64_t offset;
+    int64_t row_stride;
+    int64_t column_stride;
+    uint32_t rows;
+    uint32_t columns;
+} gemm_matrix;
+
+#endif

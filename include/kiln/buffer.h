@@ -1,0 +1,79 @@
+/* Device memory. Sizes and offsets count bytes; a size of zero is allowed everywhere. */
+#ifndef KILN_BUFFER_H
+#define KILN_BUFFER_H
+
+#include <kiln/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct kiln_buffer kiln_buffer;
+
+typedef enum kiln_placement {
+    KILN_PLACE_DEVICE = 0, /* where kernels reach it fastest */
+    KILN_PLACE_HOST = 1    /* where kiln_map needs no copy, on Mali too */
+} kiln_placement;
+
+typedef struct kiln_buffer_params {
+    size_t size;
+    kiln_placement placement;
+    const void *contents; /* copied before the call returns; NULL leaves the contents undefined */
+} kiln_buffer_params;
+
+#define KILN_BUFFER_PARAMS_INIT \
+    { sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, NULL }
+
+/* More than the device's max_buffer_bytes is KILN_ERR_UNSUPPORTED. */
+KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes,
+                                        const kiln_buffer_params *params);
+
+/* Memory that starts at a multiple of this, and is a multiple of 64 bytes long, suits every device that can share. */
+#define KILN_HOST_ALIGNMENT 4096
+
+/* Makes a buffer of the application's memory: in place where the device and the alignment allow, else as a copy. So
+ * that both work, leave the memory alone until the buffer is destroyed, and get results with kiln_read (into that same
+ * memory, if you like) or kiln_map. */
+KILN_API kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *memory, uint64_t bytes);
+
+/* Queued work that uses the buffer still completes. If it is wrapped in place, this waits for the context's queues. */
+KILN_API void kiln_buffer_destroy(kiln_buffer **buffer);
+
+KILN_API uint64_t kiln_buffer_size(const kiln_buffer *buffer);
+KILN_API bool kiln_buffer_in_place(const kiln_buffer *buffer);
+KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer);
+
+/* Both wait for the queue's earlier work, and return once the host memory is free to use. */
+KILN_API kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes);
+KILN_API kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
+
+/* Queues a copy. The two ranges must not overlap. */
+KILN_API kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from,
+                               uint64_t from_offset, uint64_t bytes);
+
+/* Queues a fill with a pattern of 1, 2, 4 ... 128 bytes. The offset and the length are multiples of that size. */
+KILN_API kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
+                               size_t pattern_bytes);
+
+typedef enum kiln_access {
+    KILN_ACCESS_READ = 1,
+    KILN_ACCESS_OVERWRITE = 2, /* the range's old contents are dropped */
+    KILN_ACCESS_READ_WRITE = 3
+} kiln_access;
+
+/* Waits for the queue's earlier work, and gives a range of the buffer as host memory until kiln_unmap. No kernel may
+ * use the buffer meanwhile. An empty range gives NULL, which kiln_unmap accepts. */
+KILN_API kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
+                              kiln_access access);
+KILN_API kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer);
+
+/* Lends a buffer of at least this size, with undefined contents, for work on this queue alone. Give it back as soon as
+ * that work is queued; the queue's order keeps the next borrower from disturbing it. */
+KILN_API kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64_t bytes);
+KILN_API void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

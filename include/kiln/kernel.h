@@ -1,0 +1,176 @@
+/* Programs, kernels and launches. The ready-made ops use these calls and no others. */
+#ifndef KILN_KERNEL_H
+#define KILN_KERNEL_H
+
+#include <kiln/buffer.h>
+
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* OpenCL C with its includes expanded, as kiln-embed writes it. A program is known by this text, not by its address. */
+typedef struct kiln_source {
+    const char *name; /* for messages */
+    const char *text;
+    size_t length;
+} kiln_source;
+
+/* Both belong to their context, and last until it is closed. */
+typedef struct kiln_program kiln_program;
+typedef struct kiln_kernel kiln_kernel;
+
+typedef struct kiln_program_params {
+    size_t size;
+    const char *options; /* for the OpenCL compiler, such as "-DRADIUS=3"; each value makes a program of its own */
+} kiln_program_params;
+
+#define KILN_PROGRAM_PARAMS_INIT \
+    { sizeof(kiln_program_params), NULL }
+
+/* Gives the program from memory, else from the disk cache, else by compiling it. Threads that ask for one program share
+ * one build, and hold up no other program. Source that does not compile is not tried again; each call gives
+ * KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
+KILN_API kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
+                                      const kiln_program_params *params);
+
+KILN_API kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name);
+
+/* The largest work-group that every kernel of the program can run. It may be less than the device's limit. */
+KILN_API size_t kiln_program_max_group_size(const kiln_program *program);
+
+/* kiln_program_get with no options, then kiln_program_kernel. */
+KILN_API kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const kiln_source *source,
+                                     const char *name);
+
+typedef enum kiln_arg_kind {
+    KILN_ARG_BUFFER = 1,
+    KILN_ARG_LOCAL = 2,
+    KILN_ARG_SCALAR = 3,
+    KILN_ARG_VALUE = 4
+} kiln_arg_kind;
+
+/* One kernel argument. Make it with the functions below. */
+typedef struct kiln_arg {
+    kiln_arg_kind kind;
+    size_t bytes;
+    union {
+        kiln_buffer *buffer;
+        const void *value;
+        unsigned char scalar[8];
+    } as;
+} kiln_arg;
+
+static inline kiln_arg kiln_arg_of_kind_(kiln_arg_kind kind, size_t bytes)
+{
+    kiln_arg arg;
+    memset(&arg, 0, sizeof arg);
+    arg.kind = kind;
+    arg.bytes = bytes;
+    return arg;
+}
+
+static inline kiln_arg kiln_arg_scalar_(const void *value, size_t bytes)
+{
+    kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_SCALAR, bytes);
+    memcpy(arg.as.scalar, value, bytes);
+    return arg;
+}
+
+/* For a global or constant pointer. NULL gives the kernel a null pointer. */
+static inline kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
+{
+    kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_BUFFER, 0);
+    arg.as.buffer = buffer;
+    return arg;
+}
+
+/* For a local pointer: this many bytes for each work-group. */
+static inline kiln_arg kiln_arg_local(size_t bytes)
+{
+    return kiln_arg_of_kind_(KILN_ARG_LOCAL, bytes);
+}
+
+/* For a vector or a struct. The value is read during kiln_launch, and must last until then. */
+static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
+{
+    kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_VALUE, bytes);
+    arg.as.value = value;
+    return arg;
+}
+
+static inline kiln_arg kiln_arg_i32(int32_t value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+static inline kiln_arg kiln_arg_u32(uint32_t value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+static inline kiln_arg kiln_arg_i64(int64_t value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+static inline kiln_arg kiln_arg_u64(uint64_t value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+static inline kiln_arg kiln_arg_f32(float value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+static inline kiln_arg kiln_arg_f64(double value)
+{
+    return kiln_arg_scalar_(&value, sizeof value);
+}
+
+/* As a range's group[0]: use the kernel's required size if it has one, else a legal size that divides the range. */
+#define KILN_GROUP_AUTO ((size_t)-1)
+
+/* The work-items of a launch. Axes past `axes` are ignored. Exactly `items` run, so each is a multiple of `group`. */
+typedef struct kiln_range {
+    unsigned axes;
+    uint64_t items[3];
+    size_t group[3];
+} kiln_range;
+
+static inline kiln_range kiln_range_3d(uint64_t x, uint64_t y, uint64_t z)
+{
+    kiln_range range = {3, {x, y, z}, {KILN_GROUP_AUTO, 1, 1}};
+    return range;
+}
+
+static inline kiln_range kiln_range_2d(uint64_t x, uint64_t y)
+{
+    kiln_range range = {2, {x, y, 1}, {KILN_GROUP_AUTO, 1, 1}};
+    return range;
+}
+
+static inline kiln_range kiln_range_1d(uint64_t x)
+{
+    kiln_range range = {1, {x, 1, 1}, {KILN_GROUP_AUTO, 1, 1}};
+    return range;
+}
+
+/* `groups` work-groups of `group_size` items each. */
+static inline kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
+{
+    kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}};
+    return range;
+}
+
+/* Sets the arguments and queues the kernel, as one step: threads may share a kernel. An empty range does nothing. */
+KILN_API kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
+                                 size_t arg_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+/* Integer arithmetic on sizes. A checked function returns false on overflow. */
+#ifndef KN_BASE_ARITH_H
+#define KN_BASE_ARITH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define KN_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define KN_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define KN_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+static inline bool kn_checked_add(uint64_t *sum, uint64_t a, uint64_t b)
+{
+    *sum = a + b;
+    return *sum >= a;
+}
+
+static inline bool kn_checked_mul(uint64_t *product, uint64_t a, uint64_t b)
+{
+    *product = a * b;
+    return a == 0 || b <= UINT64_MAX / a;
+}
+
+/* For a size that is about to be allocated: an overflow gives a size that every allocator refuses. */
+static inline uint64_t kn_saturating_mul(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return kn_checked_mul(&product, a, b) ? product : UINT64_MAX;
+}
+
+static inline uint64_t kn_divide_up(uint64_t value, uint64_t divisor)
+{
+    return value / divisor + (value % divisor != 0);
+}
+
+static inline uint64_t kn_round_up(uint64_t value, uint64_t multiple)
+{
+    return kn_divide_up(value, multiple) * multiple;
+}
+
+static inline uint64_t kn_magnitude(int64_t value)
+{
+    return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+}
+
+/* The least n for which 2^n >= value. */
+static inline unsigned kn_log2_up(uint64_t value)
+{
+    unsigned n = 0;
+    while (n < 63 && (UINT64_C(1) << n) < value)
+        n++;
+    return n;
+}
+
+static inline uint64_t kn_load_little(const void *bytes, unsigned count)
+{
+    uint64_t value = 0;
+    while (count-- > 0)
+        value = value << 8 | ((const unsigned char *)bytes)[count];
+    return value;
+}
+
+static inline void kn_store_little(void *bytes, unsigned count, uint64_t value)
+{
+    for (unsigned i = 0; i < count; i++)
+        ((unsigned char *)bytes)[i] = (unsigned char)(value >> 8 * i);
+}
+
+#endif

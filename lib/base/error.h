@@ -1,0 +1,41 @@
+/* Failing with a message, and passing a failure on. */
+#ifndef KN_BASE_ERROR_H
+#define KN_BASE_ERROR_H
+
+#include "os/compiler.h"
+
+#include <kiln/status.h>
+
+enum {
+    KN_MESSAGE_BYTES = 4096 /* room for the first screens of a compiler's log */
+};
+
+/* Sets this thread's message. The arguments may include kiln_last_error(). */
+void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
+
+/* Sets the message and yields the status. */
+#define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (status))
+#define KN_INVALID(...) KN_FAIL(KILN_ERR_INVALID_ARGUMENT, __VA_ARGS__)
+
+#define KN_TRY(call) \
+    do { \
+        kiln_status tried_ = (call); \
+        if (tried_ != KILN_OK) \
+            return tried_; \
+    } while (0)
+
+/* Refuses a NULL argument of a public function by name. */
+#define KN_REQUIRE(op, pointer) \
+    do { \
+        if (!(pointer)) \
+            return KN_INVALID("%s: %s is NULL", op, #pointer); \
+    } while (0)
+
+/* Copies the caller's struct, which starts with its size, over `defaults`. An older caller's smaller struct leaves the
+ * newer fields at their defaults. For that to hold, no such struct may end in padding. */
+kiln_status kn_take_params(const char *op, void *defaults, const void *given);
+
+/* Reports progress, and fails if the callback cancels. */
+kiln_status kn_report_progress(const char *op, kiln_progress_fn progress, void *user, double done);
+
+#endif

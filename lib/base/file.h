@@ -1,0 +1,20 @@
+/* Whole files, with failures as statuses that name the file and the cause. */
+#ifndef KN_BASE_FILE_H
+#define KN_BASE_FILE_H
+
+#include "base/memory.h"
+#include "os/os.h"
+
+/* Fails with "cannot VERB PATH: CAUSE" for an errno value; succeeds for 0. */
+kiln_status kn_file_status(int error, const char *verb, const char *path);
+
+/* The caller frees contents->data. */
+kiln_status kn_load_file(kn_bytes *contents, const char *path);
+
+/* The file appears whole or not at all. */
+kiln_status kn_save_file(const char *path, const kn_span *parts, size_t part_count);
+
+/* Saves the text, unless building it failed, and frees it either way. */
+kiln_status kn_save_text(const char *path, kn_bytes *text);
+
+#endif

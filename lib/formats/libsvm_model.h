@@ -1,0 +1,38 @@
+/* LIBSVM's model files, for classifiers with the RBF kernel. */
+#ifndef KN_FORMATS_LIBSVM_MODEL_H
+#define KN_FORMATS_LIBSVM_MODEL_H
+
+#include "formats/sparse.h"
+
+typedef struct kn_libsvm_model {
+    bool nu; /* nu-SVC, which predicts as C-SVC does */
+    double gamma;
+    size_t classes;
+    int32_t *labels;       /* for each class */
+    uint64_t *class_sizes; /* for each class, its support vectors */
+    double *rho;           /* for each pair */
+    double *sigmoid_a;     /* for each pair, or NULL: Platt's probability estimate */
+    double *sigmoid_b;
+    /* classes - 1 for each support vector. For the pair (i, j), that of a vector of class i is in column j - 1, and
+     * that of a vector of class j in column i. */
+    double *coefficients;
+    kn_sparse vectors; /* grouped by class */
+} kn_libsvm_model;
+
+static inline size_t kn_pair_count(size_t classes)
+{
+    return classes * (classes - 1) / 2;
+}
+
+/* The column of `coefficients` that a vector of class `own` has for its pair with class `other`. */
+static inline size_t kn_coefficient_column(size_t own, size_t other)
+{
+    return other > own ? other - 1 : other;
+}
+
+/* Another type of SVM, or another kernel, is KILN_ERR_UNSUPPORTED. Release the model whether or not this succeeds. */
+kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const char *name);
+void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model);
+void kn_libsvm_model_release(kn_libsvm_model *model);
+
+#endif

@@ -1,0 +1,32 @@
+/* Rows of index:value pairs, as LIBSVM's data and model files hold them. */
+#ifndef KN_FORMATS_SPARSE_H
+#define KN_FORMATS_SPARSE_H
+
+#include "formats/scanner.h"
+
+#include <kiln/svm.h>
+
+/* Start from {0}. The indices are those of the file. */
+typedef struct kn_sparse {
+    kn_bytes row_starts; /* uint64_t; one more than the rows, once there is a row */
+    kn_bytes indices;    /* int32_t */
+    kn_bytes values;     /* double */
+    uint64_t rows;
+    uint64_t columns; /* the highest index, plus one */
+} kn_sparse;
+
+/* Adds a value to the row that is being built. Indices must ascend. */
+void kn_sparse_add(kn_sparse *sparse, int32_t index, double value);
+kiln_status kn_sparse_end_row(kn_sparse *sparse);
+
+/* Adds the rest of the scanner's line as a row. Indices may come in any order, and qid: fields are dropped. */
+kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner);
+
+void kn_sparse_print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row);
+
+/* Valid until the rows change. */
+kiln_svm_data kn_sparse_view(const kn_sparse *sparse);
+
+void kn_sparse_release(kn_sparse *sparse);
+
+#endif

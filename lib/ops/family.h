@@ -1,0 +1,54 @@
+/* The built-in programs: picking the variant for a device, and launching its kernels. */
+#ifndef KN_OPS_FAMILY_H
+#define KN_OPS_FAMILY_H
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#include <kiln/kernel.h>
+
+/* Besides its family's define, VEC or GROUP, a program may take WIDE_DOUBLE. */
+typedef struct kn_builtin {
+    const kiln_source *cpu;
+    const kiln_source *gpu;
+    bool has_wide;
+} kn_builtin;
+
+extern const kn_builtin kn_elementwise_program;
+extern const kn_builtin kn_softmax_program;
+extern const kn_builtin kn_histogram_program;
+extern const kn_builtin kn_gemm_program;
+
+/* One variant of a program, and the queue to run it on. */
+typedef struct kn_kernels {
+    kiln_queue *queue;
+    kiln_program *program;
+    bool gpu;
+    bool wide_double;
+    uint32_t group; /* 1 for the cpu family */
+    uint32_t vector_width;
+    uint32_t compute_units;
+    uint32_t slice_elements;
+} kn_kernels;
+
+kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, bool wide_double);
+
+kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint64_t groups, const kiln_arg *args,
+                              size_t arg_count);
+
+/* An array of arguments, and its length. */
+#define KN_ARG_LIST(...) (const kiln_arg[]){__VA_ARGS__}, sizeof((const kiln_arg[]){__VA_ARGS__}) / sizeof(kiln_arg)
+
+#define KN_LAUNCH(kernels, name, groups, ...) kn_kernels_launch(kernels, name, groups, KN_ARG_LIST(__VA_ARGS__))
+#define KN_ARG_STRUCT(value) kiln_arg_value(&(value), sizeof(value))
+
+/* A cpu-family item takes about this many elements: enough to pay for its start, and few enough to share out evenly. */
+#define KN_CPU_CHUNK 65536
+
+/* Whether a cpu-family kernel should write this many floats past the cache, which they would only flush. */
+static inline bool kn_should_stream(uint64_t floats)
+{
+    return floats >= 1 << 21;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* The matrix product: pack the operands, then multiply. */
+#include "ops/gemm.h"
+
+#include "ops/tensor.h"
+
+#include <kiln/ops.h>
+
+extern const kiln_source kn_gemm_cpu;
+extern const kiln_source kn_gemm_gpu;
+const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, false};
+
+typedef struct job {
+    kn_kernels kernels;
+    kn_gemm_shape shape;
+    kiln_matmul_params params;
+    uint32_t depth; /* padded */
+    kiln_buffer *rows;
+    kiln_buffer *panels;
+} job;
+
+kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
+{
+    if (kernels->gpu)
+        return (kn_gemm_shape){GEMM_GPU_PANEL, GEMM_GPU_TILE(kernels->group), GEMM_GPU_TILE(kernels->group)};
+    return (kn_gemm_shape){GEMM_CPU_PANEL(kernels->vector_width), GEMM_CPU_ROWS, GEMM_CPU_COLUMNS};
+}
+
+uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
+{
+    return kernels->gpu ? kn_round_up(KN_MAX(depth, 1), GEMM_GPU_DEPTH_STEP) : depth;
+}
+
+static kiln_status check_matmul(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a,
+                                const kiln_tensor *b)
+{
+    KN_TRY(kn_check_input("matmul", "a", queue, a, KILN_F32));
+    KN_TRY(kn_check_input("matmul", "b", queue, b, KILN_F32));
+    KN_TRY(kn_check_output("matmul", "out", queue, out, KILN_F32));
+    if (a->rank != 2 || b->rank != 2 || a->shape[1] != b->shape[0])
+        return KN_INVALID("matmul: shapes %s and %s are not [m, k] and [k, n]", kn_shape_of(a).text, kn_shape_of(b).text);
+    kiln_tensor expected = {.rank = 2, .shape = {a->shape[0], b->shape[1]}};
+    if (!kn_same_shape(out, &expected))
+        return KN_INVALID("matmul: out has shape %s, but the product has %s", kn_shape_of(out).text,
+                          kn_shape_of(&expected).text);
+    if (KN_MAX(KN_MAX(a->shape[0], a->shape[1]), b->shape[1]) > INT32_MAX)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: shapes %s and %s have an extent of 2^31 or more",
+                       kn_shape_of(a).text, kn_shape_of(b).text);
+    KN_TRY(kn_check_apart("matmul", "out", out, "a", a));
+    return kn_check_apart("matmul", "out", out, "b", b);
+}
+
+static gemm_matrix matrix_of(const kiln_tensor *tensor)
+{
+    return (gemm_matrix){tensor->offset, tensor->strides[0], tensor->strides[1], (uint32_t)tensor->shape[0],
+                         (uint32_t)tensor->shape[1]};
+}
+
+static bool is_packed_rows(const job *work, const kiln_tensor *a)
+{
+    if (a->strides[1] != 1 || a->shape[1] != work->depth)
+        return false;
+    return !work->kernels.gpu || (a->offset % 4 == 0 && a->strides[0] % 4 == 0);
+}
+
+/* `extent` counts the rows or columns to write, and `cpu_share` those of a cpu-family item. */
+static kiln_status pack(const job *work, const char *kernel, kiln_buffer **to, const kiln_tensor *from, uint64_t extent,
+                        uint32_t cpu_share)
+{
+    const kn_kernels *kernels = &work->kernels;
+    KN_TRY(kiln_scratch_borrow(kernels->queue, to, kn_saturating_mul(extent * work->depth, sizeof(float))));
+    uint64_t groups = kernels->gpu ? kn_divide_up(extent, GEMM_GPU_PANEL) * kn_divide_up(work->depth, GEMM_GPU_PANEL)
+                                   : kn_divide_up(extent, cpu_share);
+    gemm_matrix matrix = matrix_of(from);
+    return KN_LAUNCH(kernels, kernel, groups, kiln_arg_buffer(*to),
+                     kiln_arg_buffer(kn_element_count(from) ? from->buffer : NULL), KN_ARG_STRUCT(matrix),
+                     kiln_arg_u32(work->depth));
+}
+
+static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
+{
+    gemm_matrix matrix = matrix_of(out);
+    kiln_tensor left = *a;
+    if (work->depth == 0 || !is_packed_rows(work, a)) {
+        KN_TRY(pack(work, "gemm_pack_rows", &work->rows, a, matrix.rows, GEMM_CPU_ROWS));
+        left = (kiln_tensor){.buffer = work->rows, .strides = {work->depth}};
+    }
+    KN_TRY(pack(work, "gemm_pack_panels", &work->panels, b, kn_round_up(matrix.columns, work->shape.panel),
+                GEMM_CPU_COLUMNS));
+    uint64_t tasks = kn_divide_up(matrix.rows, work->shape.task_rows) * kn_divide_up(matrix.columns, work->shape.task_columns);
+    return KN_LAUNCH(&work->kernels, "gemm", tasks, kiln_arg_buffer(out->buffer), KN_ARG_STRUCT(matrix),
+                     kiln_arg_buffer(left.buffer), kiln_arg_i64(left.offset), kiln_arg_i64(left.strides[0]),
+                     kiln_arg_buffer(work->panels), kiln_arg_u32(work->depth), kiln_arg_f32(work->params.alpha),
+                     kiln_arg_f32(work->params.beta));
+}
+
+kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
+                        const kiln_matmul_params *params)
+{
+    job work = {.params = KILN_MATMUL_PARAMS_INIT};
+    KN_TRY(kn_take_params("matmul", &work.params, params));
+    KN_TRY(check_matmul(queue, out, a, b));
+    if (kn_element_count(out) == 0)
+        return KILN_OK;
+    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, false));
+    work.shape = kn_gemm_shape_for(&work.kernels);
+    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)a->shape[1]);
+    kiln_status status = multiply(&work, out, a, b);
+    kiln_scratch_return(queue, &work.rows);
+    kiln_scratch_return(queue, &work.panels);
+    return status;
+}

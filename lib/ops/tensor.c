@@ -1,0 +1,163 @@
+#include "ops/tensor.h"
+
+#include "base/arith.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The bytes from a view's first element to the end of its last. */
+typedef struct span {
+    uint64_t first;
+    uint64_t end;
+} span;
+
+kiln_tensor kiln_tensor_dense(kiln_buffer *buffer, kiln_type type, int rank, const int64_t *shape)
+{
+    kiln_tensor tensor = {.buffer = buffer, .type = type, .rank = shape || rank == 0 ? rank : -1};
+    uint64_t stride = 1;
+    for (int axis = tensor.rank <= KILN_MAX_RANK ? tensor.rank - 1 : -1; shape && axis >= 0; axis--) {
+        tensor.shape[axis] = shape[axis];
+        tensor.strides[axis] = (int64_t)KN_MIN(stride, (uint64_t)INT64_MAX);
+        stride = kn_saturating_mul(stride, kn_magnitude(shape[axis]));
+    }
+    return tensor;
+}
+
+kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_type type, int rank,
+                               const int64_t *shape, const void *contents)
+{
+    KN_REQUIRE("create tensor", tensor);
+    *tensor = kiln_tensor_dense(NULL, type, rank, shape);
+    KN_TRY(kn_check_shape("create tensor", "the tensor", tensor));
+    if (kiln_type_size(type) == 0)
+        return KN_INVALID("create tensor: type %d is not a kiln_type", (int)type);
+    kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
+    params.contents = contents;
+    return kiln_buffer_create(context, &tensor->buffer,
+                              kn_saturating_mul(kn_element_count(tensor), kiln_type_size(type)), &params);
+}
+
+kn_shape_text kn_shape_of(const kiln_tensor *tensor)
+{
+    kn_shape_text shape = {"["};
+    size_t length = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        length += (size_t)snprintf(shape.text + length, sizeof shape.text - length, "%s%" PRId64, axis ? ", " : "",
+                                   tensor->shape[axis]);
+    shape.text[length] = ']';
+    return shape;
+}
+
+uint64_t kn_element_count(const kiln_tensor *tensor)
+{
+    uint64_t count = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        count = kn_saturating_mul(count, (uint64_t)tensor->shape[axis]);
+    return count;
+}
+
+kiln_status kn_check_shape(const char *op, const char *role, const kiln_tensor *tensor)
+{
+    if (!tensor)
+        return KN_INVALID("%s: %s is NULL", op, role);
+    if (tensor->rank < 0 || tensor->rank > KILN_MAX_RANK)
+        return KN_INVALID("%s: %s has rank %d; it must be 0 to %d", op, role, tensor->rank, KILN_MAX_RANK);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (tensor->shape[axis] < 0)
+            return KN_INVALID("%s: %s has shape %s, with a negative extent", op, role, kn_shape_of(tensor).text);
+    if (kn_element_count(tensor) > INT64_MAX)
+        return KN_INVALID("%s: %s has shape %s, with 2^63 elements or more", op, role, kn_shape_of(tensor).text);
+    return KILN_OK;
+}
+
+/* For a view that is not empty. False if it reaches below zero or overflows. */
+static bool find_span(span *bytes, const kiln_tensor *tensor)
+{
+    uint64_t before = 0;
+    uint64_t after = 1;
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        uint64_t *side = tensor->strides[axis] < 0 ? &before : &after;
+        uint64_t reach = kn_saturating_mul(kn_magnitude(tensor->strides[axis]), (uint64_t)tensor->shape[axis] - 1);
+        if (!kn_checked_add(side, *side, reach))
+            return false;
+    }
+    uint64_t offset = (uint64_t)tensor->offset;
+    size_t size = kiln_type_size(tensor->type);
+    return tensor->offset >= 0 && before <= offset && kn_checked_add(&after, after, offset) &&
+           kn_checked_mul(&bytes->end, after, size) && kn_checked_mul(&bytes->first, offset - before, size);
+}
+
+kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
+                           kiln_type type)
+{
+    KN_REQUIRE(op, queue);
+    KN_TRY(kn_check_shape(op, role, tensor));
+    if (kiln_type_size(tensor->type) == 0)
+        return KN_INVALID("%s: %s has type %d, which is not a kiln_type", op, role, (int)tensor->type);
+    if (tensor->type != type)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s is %s; it must be %s", op, role, kiln_type_name(tensor->type),
+                       kiln_type_name(type));
+    if (kn_element_count(tensor) == 0)
+        return KILN_OK;
+    if (kiln_buffer_context(tensor->buffer) != kiln_queue_context(queue))
+        return KN_INVALID("%s: %s has %s", op, role, tensor->buffer ? "a buffer of another context" : "no buffer");
+    span bytes;
+    if (!find_span(&bytes, tensor) || bytes.end > kiln_buffer_size(tensor->buffer))
+        return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64 " bytes",
+                          op, role, kn_shape_of(tensor).text, tensor->offset, kiln_buffer_size(tensor->buffer));
+    return KILN_OK;
+}
+
+/* True if each axis steps over all that the axes with smaller strides cover. */
+static bool elements_are_distinct(const kiln_tensor *tensor)
+{
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        uint64_t stride = kn_magnitude(tensor->strides[axis]);
+        uint64_t covered = 0;
+        for (int other = 0; other < tensor->rank; other++)
+            if (other != axis && kn_magnitude(tensor->strides[other]) <= stride)
+                covered += kn_magnitude(tensor->strides[other]) * ((uint64_t)tensor->shape[other] - 1);
+        if (tensor->shape[axis] > 1 && stride <= covered)
+            return false;
+    }
+    return true;
+}
+
+kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
+                            kiln_type type)
+{
+    KN_TRY(kn_check_input(op, role, queue, tensor, type));
+    if (kn_element_count(tensor) > 0 && !elements_are_distinct(tensor))
+        return KN_INVALID("%s: %s, with shape %s, has strides by which its elements overlap", op, role,
+                          kn_shape_of(tensor).text);
+    return KILN_OK;
+}
+
+kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
+                           const kiln_tensor *other)
+{
+    span a;
+    span b;
+    if (out->buffer != other->buffer || kn_element_count(out) == 0 || kn_element_count(other) == 0)
+        return KILN_OK;
+    if (find_span(&a, out) && find_span(&b, other) && a.first < b.end && b.first < a.end)
+        return KN_INVALID("%s: %s, at bytes %" PRIu64 " to %" PRIu64 ", overlaps %s, at %" PRIu64 " to %" PRIu64, op,
+                          role, a.first, a.end, other_role, b.first, b.end);
+    return KILN_OK;
+}
+
+bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b)
+{
+    bool same = a->rank == b->rank;
+    for (int axis = 0; same && axis < a->rank; axis++)
+        same = a->shape[axis] == b->shape[axis];
+    return same;
+}
+
+bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b)
+{
+    bool same = a->buffer == b->buffer && a->type == b->type && a->offset == b->offset && kn_same_shape(a, b);
+    for (int axis = 0; same && axis < a->rank; axis++)
+        same = a->shape[axis] == 1 || a->strides[axis] == b->strides[axis];
+    return same;
+}

@@ -1,0 +1,119 @@
+#include "ops/walk.h"
+
+#include "base/arith.h"
+#include "base/error.h"
+
+#include <string.h>
+
+enum {
+    CUT_MULTIPLE = 64 /* slices of an innermost axis keep its alignment */
+};
+
+static void insert_axis(kn_space *space, int64_t size, const int64_t strides[WALK_OPERANDS])
+{
+    /* An axis that the first tensor repeats along goes outermost. */
+    uint64_t rank_key = (uint64_t)strides[0] - 1;
+    int at = space->rank++;
+    for (; at > 0 && rank_key < (uint64_t)space->stride[at - 1][0] - 1; at--) {
+        space->size[at] = space->size[at - 1];
+        memcpy(space->stride[at], space->stride[at - 1], sizeof space->stride[at]);
+    }
+    space->size[at] = size;
+    memcpy(space->stride[at], strides, sizeof space->stride[at]);
+}
+
+static void merge_axes(kn_space *space)
+{
+    int last = 0;
+    for (int axis = 1; axis < space->rank; axis++) {
+        bool continues = true;
+        for (int i = 0; i < WALK_OPERANDS; i++)
+            continues = continues && space->stride[axis][i] == space->stride[last][i] * space->size[last];
+        if (continues) {
+            space->size[last] *= space->size[axis];
+        } else {
+            space->size[++last] = space->size[axis];
+            memmove(space->stride[last], space->stride[axis], sizeof space->stride[last]);
+        }
+    }
+    space->rank = last + 1;
+}
+
+kn_space kn_space_of(const kiln_tensor *const *tensors, int count)
+{
+    kn_space space = {.size = {1}};
+    for (int i = 0; i < count; i++)
+        space.offset[i] = tensors[i]->offset;
+    for (int axis = tensors[0]->rank - 1; axis >= 0; axis--) {
+        int64_t size = tensors[0]->shape[axis];
+        if (size == 1)
+            continue;
+        bool reversed = tensors[0]->strides[axis] < 0;
+        int64_t strides[WALK_OPERANDS] = {0};
+        for (int i = 0; i < count; i++) {
+            strides[i] = reversed ? -tensors[i]->strides[axis] : tensors[i]->strides[axis];
+            space.offset[i] -= reversed ? strides[i] * (size - 1) : 0;
+        }
+        insert_axis(&space, size, strides);
+    }
+    merge_axes(&space);
+    return space;
+}
+
+static void add_axis(kn_walk *walk, uint64_t size, const int64_t strides[WALK_OPERANDS])
+{
+    uint32_t axis = walk->rank++;
+    unsigned shift = kn_log2_up(size);
+    walk->size[axis] = (uint32_t)size;
+    walk->shift[axis] = shift;
+    walk->magic[axis] = (uint32_t)((((UINT64_C(1) << shift) - size) << 32) / size + 1);
+    memcpy(walk->stride[axis], strides, sizeof walk->stride[axis]);
+    walk->count *= (uint32_t)size;
+}
+
+/* All of the axes inside `cut`, `length` indices of that one, and one index of each axis outside it. */
+static kn_walk slice_at(const kn_space *space, const int64_t *index, int cut, int64_t length)
+{
+    kn_walk walk = {.count = 1};
+    for (int axis = 0; axis <= cut; axis++)
+        add_axis(&walk, (uint64_t)(axis < cut ? space->size[axis] : length), space->stride[axis]);
+    for (int i = 0; i < WALK_OPERANDS; i++) {
+        walk.offset[i] = space->offset[i];
+        for (int axis = cut; axis < space->rank; axis++)
+            walk.offset[i] += index[axis] * space->stride[axis][i];
+    }
+    return walk;
+}
+
+kiln_status kn_space_slice(const kn_space *space, uint32_t limit, kn_slice_fn run, void *user)
+{
+    int cut = 0;
+    int64_t step = KN_MAX(limit, 1);
+    for (; cut + 1 < space->rank && space->size[cut] <= step; cut++)
+        step /= space->size[cut];
+    if (step > CUT_MULTIPLE && step < space->size[cut])
+        step -= step % CUT_MULTIPLE;
+
+    int64_t index[WALK_AXES] = {0};
+    for (int axis = cut; axis < space->rank;) {
+        kn_walk walk = slice_at(space, index, cut, KN_MIN(step, space->size[cut] - index[cut]));
+        KN_TRY(run(user, &walk));
+        for (axis = cut; axis < space->rank; axis++) {
+            int64_t advance = axis == cut ? step : 1;
+            if (advance < space->size[axis] - index[axis]) {
+                index[axis] += advance;
+                break;
+            }
+            index[axis] = 0;
+        }
+    }
+    return KILN_OK;
+}
+
+bool kn_walk_is_quad_aligned(const kn_walk *walk, int operand, uint32_t first_axis)
+{
+    bool aligned = walk->offset[operand] % 4 == 0;
+    for (uint32_t axis = first_axis; axis < walk->rank; axis++)
+        aligned = aligned && walk->stride[axis][operand] % 4 == 0;
+    return aligned;
+}

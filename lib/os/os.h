@@ -1,0 +1,85 @@
+/* All that Kiln asks of the operating system. A function that returns int gives 0 or an errno value. */
+#ifndef KN_OS_OS_H
+#define KN_OS_OS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Threads and time */
+
+typedef pthread_mutex_t kn_mutex;
+#define KN_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+
+void kn_mutex_init(kn_mutex *mutex);
+void kn_mutex_destroy(kn_mutex *mutex);
+void kn_lock(kn_mutex *mutex);
+void kn_unlock(kn_mutex *mutex);
+
+/* Seconds on a clock that never goes back. */
+double kn_now(void);
+
+/* The process */
+
+/* NULL if the variable is unset or empty. */
+const char *kn_env(const char *name);
+
+const char *kn_error_text(char *text, size_t capacity, int error);
+bool kn_is_terminal(FILE *stream);
+
+/* Drivers replace the application's signal handlers as they start. Calls may nest and overlap across threads: the first
+ * `keep` notes the handlers, and each `restore` puts back those that have changed. */
+void kn_signals_keep(void);
+void kn_signals_restore(void);
+
+/* Libraries. They are never unloaded: drivers leave threads and exit handlers behind. */
+
+/* The names that the OpenCL loader goes by, best first, ending with NULL. */
+extern const char *const kn_opencl_library_names[];
+
+/* What to install on this system to get the loader, and to get a driver. */
+extern const char kn_opencl_loader_advice[];
+extern const char kn_opencl_driver_advice[];
+
+typedef void (*kn_function)(void);
+
+void *kn_library_open(const char *name);
+kn_function kn_library_function(void *library, const char *name);
+
+/* Files */
+
+/* Reads all of a file or pipe into memory that the caller frees. A NUL follows the last byte. More than `limit` bytes
+ * is EFBIG. */
+int kn_file_read(const char *path, size_t limit, char **bytes, size_t *size);
+
+typedef struct kn_span {
+    const void *bytes;
+    size_t size;
+} kn_span;
+
+/* Writes the parts under a new name that starts with `path`, then renames that to `path`, so that a reader sees the old
+ * file or the new. `durable` also waits for the disk. A device or pipe at `path` is written directly. */
+int kn_file_replace(const char *path, const kn_span *parts, size_t part_count, bool durable);
+
+/* Tells, without writing, of the usual reasons for which kn_file_replace would fail. */
+int kn_file_check_writable(const char *path);
+
+int kn_file_size(const char *path, uint64_t *size);
+int kn_file_remove(const char *path);
+
+/* Makes the folder and any missing parents, for this user alone. */
+int kn_dir_create(const char *path);
+
+/* Calls `visit` with the name of each entry, until it returns false. */
+int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), void *user);
+
+/* The user's cache folder is `*base` followed by `*suffix`. False if the user has none. */
+bool kn_user_cache_dir(const char **base, const char **suffix);
+
+/* The part of the path after its last separator. */
+const char *kn_path_name(const char *path);
+bool kn_path_is_absolute(const char *path);
+
+#endif

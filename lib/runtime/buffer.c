@@ -1,0 +1,122 @@
+/* Making and ending buffers. */
+#include "runtime/buffer.h"
+
+#include "base/memory.h"
+#include "runtime/queue.h"
+
+#include <inttypes.h>
+
+enum {
+    CACHE_LINE_BYTES = 64
+};
+
+/* OpenCL takes memory to copy and memory to use through one pointer that is not const. */
+typedef union host_pointer {
+    const void *to_copy;
+    void *to_use;
+} host_pointer;
+
+static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes, cl_mem_flags flags,
+                          host_pointer host)
+{
+    /* Some drivers accept an oversize buffer, and then compute wrongly with it. */
+    const kiln_device_info *device = &context->device.info;
+    if (bytes > device->max_buffer_bytes)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "a buffer of %" PRIu64 " bytes is over the limit of %" PRIu64 " on %s",
+                       bytes, device->max_buffer_bytes, device->name);
+    kiln_buffer *made = NULL;
+    KN_TRY(KN_NEW(made, 1));
+    *made = (kiln_buffer){.context = context, .bytes = bytes, .in_place = bytes && (flags & CL_MEM_USE_HOST_PTR)};
+    cl_int error = CL_SUCCESS;
+    if (bytes == 0) /* OpenCL has no empty buffers. */
+        made->handle = context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, 1, NULL, &error);
+    else
+        made->handle =
+            context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | flags, (size_t)bytes, host.to_use, &error);
+    kiln_status status = kn_cl_status(error, "create buffer");
+    if (status != KILN_OK) {
+        free(made);
+        return KN_FAIL(status, "%s for %" PRIu64 " bytes on %s", kiln_last_error(), bytes, device->name);
+    }
+    kn_lock(&context->lock);
+    kn_list_append(&context->buffers, &made->link);
+    kn_unlock(&context->lock);
+    *buffer = made;
+    return KILN_OK;
+}
+
+kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes,
+                               const kiln_buffer_params *params)
+{
+    KN_REQUIRE("create buffer", buffer);
+    *buffer = NULL;
+    KN_REQUIRE("create buffer", context);
+    kiln_buffer_params resolved = KILN_BUFFER_PARAMS_INIT;
+    KN_TRY(kn_take_params("create buffer", &resolved, params));
+    if ((unsigned)resolved.placement > KILN_PLACE_HOST)
+        return KN_INVALID("create buffer: placement %d is not a kiln_placement", (int)resolved.placement);
+    cl_mem_flags flags = resolved.placement == KILN_PLACE_HOST ? CL_MEM_ALLOC_HOST_PTR : 0;
+    if (resolved.contents)
+        flags |= CL_MEM_COPY_HOST_PTR;
+    return create(context, buffer, bytes, flags, (host_pointer){.to_copy = resolved.contents});
+}
+
+static bool can_use_in_place(const kn_device *device, const void *memory, uint64_t bytes)
+{
+    if (!device->info.shares_host_memory)
+        return false;
+    if (device->info.kind == KILN_DEVICE_CPU)
+        return (uintptr_t)memory % device->buffer_alignment == 0;
+    return (uintptr_t)memory % KILN_HOST_ALIGNMENT == 0 && bytes % CACHE_LINE_BYTES == 0;
+}
+
+kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *memory, uint64_t bytes)
+{
+    KN_REQUIRE("wrap memory", buffer);
+    *buffer = NULL;
+    KN_REQUIRE("wrap memory", context);
+    if (bytes > 0)
+        KN_REQUIRE("wrap memory", memory);
+    cl_mem_flags flags = can_use_in_place(&context->device, memory, bytes) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
+    return create(context, buffer, bytes, flags, (host_pointer){.to_use = memory});
+}
+
+void kiln_buffer_destroy(kiln_buffer **buffer)
+{
+    if (!buffer || !*buffer)
+        return;
+    kiln_context *context = (*buffer)->context;
+    if ((*buffer)->in_place)
+        kn_queues_finish(context);
+    kn_lock(&context->lock);
+    kn_list_remove(&(*buffer)->link);
+    kn_unlock(&context->lock);
+    context->cl->clReleaseMemObject((*buffer)->handle);
+    free(*buffer);
+    *buffer = NULL;
+}
+
+void kn_buffers_destroy(kiln_context *context)
+{
+    kiln_buffer *next = kn_list_first(&context->buffers);
+    while (next) {
+        kiln_buffer *buffer = next;
+        next = kn_list_next(&context->buffers, buffer);
+        kiln_buffer_destroy(&buffer);
+    }
+}
+
+uint64_t kiln_buffer_size(const kiln_buffer *buffer)
+{
+    return buffer ? buffer->bytes : 0;
+}
+
+bool kiln_buffer_in_place(const kiln_buffer *buffer)
+{
+    return buffer && buffer->in_place;
+}
+
+kiln_context *kiln_buffer_context(const kiln_buffer *buffer)
+{
+    return buffer ? buffer->context : NULL;
+}

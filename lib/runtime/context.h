@@ -1,0 +1,34 @@
+/* The state behind a context. */
+#ifndef KN_RUNTIME_CONTEXT_H
+#define KN_RUNTIME_CONTEXT_H
+
+#include "base/list.h"
+#include "base/log.h"
+#include "os/os.h"
+#include "runtime/device.h"
+
+#include <kiln/context.h>
+
+struct kiln_context {
+    /* Fixed once the context is open. */
+    kn_device device;
+    const kn_cl *cl;
+    cl_context handle;
+    kiln_launch_hints hints;
+    kn_logger logger;
+    char *cache_dir; /* NULL if there is no cache */
+    kiln_queue *default_queue;
+
+    kn_mutex lock; /* for the rest; never held across a call into the driver */
+    kn_link buffers;
+    kn_link programs;
+    kiln_counters counters;
+
+    kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */
+    kn_link queues;
+};
+
+/* Adds one to a field of context->counters. */
+void kn_count(kiln_context *context, uint64_t *counter);
+
+#endif

@@ -1,0 +1,37 @@
+/* One device: what it is, and what it can do. */
+#ifndef KN_RUNTIME_DEVICE_H
+#define KN_RUNTIME_DEVICE_H
+
+#include "base/hash.h"
+#include "runtime/opencl.h"
+
+#include <kiln/device.h>
+
+enum {
+    KN_DEVICE_STRINGS = 12
+};
+
+typedef struct kn_device {
+    kiln_device_info info;
+    const kn_cl *cl;
+    cl_platform_id platform;
+    cl_device_id id;
+    kn_hash identity;        /* of all that a compiled program may depend on */
+    size_t buffer_alignment; /* in bytes */
+    bool available;
+    bool has_compiler;
+    bool little_endian;
+    char *strings[KN_DEVICE_STRINGS]; /* those of `info` point here */
+} kn_device;
+
+/* Release the device whether or not this succeeds. */
+kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id);
+void kn_device_release(kn_device *device);
+
+/* Why Kiln cannot use the device, or NULL. */
+const char *kn_device_defect(const kn_device *device);
+
+/* A string of the device, or of the platform if `id` is NULL. The caller frees it. */
+kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platform, cl_device_id id, cl_uint name);
+
+#endif

@@ -1,0 +1,111 @@
+/* Which device an application gets. */
+#include "runtime/device_list.h"
+
+#include "base/number.h"
+#include "os/os.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int fold_case(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool starts_with(const char *text, const char *part)
+{
+    while (*part && fold_case(*text) == fold_case(*part)) {
+        text++;
+        part++;
+    }
+    return *part == '\0';
+}
+
+static bool contains(const char *text, const char *part)
+{
+    while (*text && !starts_with(text, part))
+        text++;
+    return starts_with(text, part);
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    return text && strlen(text) == strlen(word) && starts_with(text, word);
+}
+
+bool kn_opencl_is_off(const char *selector)
+{
+    return is_word(selector, "none") || is_word(kn_env("KILN_DEVICE"), "none");
+}
+
+static bool is_gpu(const kiln_device_info *device)
+{
+    return device->kind == KILN_DEVICE_DISCRETE_GPU || device->kind == KILN_DEVICE_INTEGRATED_GPU;
+}
+
+static bool is_selected(const kiln_device_info *device, size_t index, const char *selector)
+{
+    if (!selector || !*selector)
+        return true;
+    size_t length = strlen(selector);
+    int64_t number = 0;
+    if (strspn(selector, "0123456789") == length)
+        return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
+    if (is_word(selector, "cpu"))
+        return device->kind == KILN_DEVICE_CPU;
+    if (is_word(selector, "gpu"))
+        return is_gpu(device);
+    return contains(device->name, selector) || contains(device->vendor, selector) ||
+           contains(device->platform, selector);
+}
+
+static kiln_status check_requirements(const kiln_device_info *device, const kiln_open_params *params)
+{
+    const char *lack = NULL;
+    if ((params->require & KILN_REQUIRE_GPU) && !is_gpu(device))
+        lack = "is not a GPU";
+    else if ((params->require & KILN_REQUIRE_IMAGES) && !device->has_images)
+        lack = "has no images";
+    else if ((params->require & KILN_REQUIRE_DOUBLE) && !device->has_double)
+        lack = "has no double precision";
+    if (lack)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "no device meets the requirements: %s %s", device->name, lack);
+    if (device->memory_bytes < params->min_memory_bytes)
+        return KN_FAIL(KILN_ERR_NO_DEVICE,
+                       "no device meets the requirements: %s has %" PRIu64 " bytes of memory, not %" PRIu64,
+                       device->name, device->memory_bytes, params->min_memory_bytes);
+    return KILN_OK;
+}
+
+kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
+                             const kiln_open_params *params)
+{
+    const char *selector = params->device ? params->device : kn_env("KILN_DEVICE");
+    const kiln_device_info *best_selected = NULL;
+    for (*index = 0; *index < count; ++*index) {
+        if (!is_selected(devices[*index], *index, selector))
+            continue;
+        if (check_requirements(devices[*index], params) == KILN_OK)
+            return KILN_OK;
+        if (!best_selected)
+            best_selected = devices[*index];
+    }
+    if (best_selected)
+        return check_requirements(best_selected, params);
+    kn_set_error("no device matches %s\"%s\"; there is", params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
+    for (size_t i = 0; i < count; i++)
+        kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i]->name,
+                     kiln_device_kind_name(devices[i]->kind));
+    return KILN_ERR_NO_DEVICE;
+}
+
+int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
+{
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    /* CPU drivers all run on the same cores, and report shares of the same memory. */
+    if (a->kind != KILN_DEVICE_CPU && a->memory_bytes != b->memory_bytes)
+        return a->memory_bytes > b->memory_bytes ? -1 : 1;
+    int by_platform = strcmp(a->platform, b->platform);
+    return by_platform ? by_platform : strcmp(a->name, b->name);
+}

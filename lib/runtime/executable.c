@@ -1,0 +1,132 @@
+/* Asking the driver for a program, from source or from a binary, and for its kernels. */
+#include "runtime/program.h"
+
+static kiln_status describe_kernel(kiln_kernel *kernel)
+{
+    const kn_cl *cl = kernel->context->cl;
+    cl_device_id device = kernel->context->device.id;
+    const char *doing = "describe kernel";
+    size_t name_size = 0;
+    KN_TRY(kn_cl_status(cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
+    KN_TRY(KN_NEW(kernel->name, (uint64_t)name_size + 1));
+    cl_int error = cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, name_size, kernel->name, NULL);
+    if (error == CL_SUCCESS)
+        error =
+            cl->clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof kernel->arg_count, &kernel->arg_count, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                             sizeof kernel->max_group_size, &kernel->max_group_size, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                             sizeof kernel->required_group, kernel->required_group, NULL);
+    return kn_cl_status(error, doing);
+}
+
+static kiln_status create_kernels(kn_executable *executable, kiln_context *context)
+{
+    cl_uint count = 0;
+    KN_TRY(kn_cl_status(context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count), "create kernels"));
+    KN_TRY(KN_NEW(executable->kernels, count));
+    if (count == 0)
+        return KILN_OK;
+    cl_kernel *handles = kn_allocate(count, sizeof(cl_kernel));
+    if (!handles)
+        return KILN_ERR_OUT_OF_MEMORY;
+    cl_int error = context->cl->clCreateKernelsInProgram(executable->handle, count, handles, NULL);
+    for (cl_uint i = 0; i < count && error == CL_SUCCESS; i++) {
+        kiln_kernel *kernel = &executable->kernels[executable->kernel_count++];
+        *kernel = (kiln_kernel){.context = context, .handle = handles[i]};
+        kn_mutex_init(&kernel->lock);
+    }
+    free(handles);
+    KN_TRY(kn_cl_status(error, "create kernels"));
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        KN_TRY(describe_kernel(&executable->kernels[i]));
+    return KILN_OK;
+}
+
+/* Replaces the message with the compiler's log, if there is one. */
+static void report_log(const kiln_context *context, cl_program program)
+{
+    const kn_cl *cl = context->cl;
+    size_t size = 0;
+    char *log = NULL;
+    if (cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) == CL_SUCCESS &&
+        KN_NEW(log, (uint64_t)size + 1) == KILN_OK &&
+        cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS) {
+        size_t length = strlen(log);
+        while (length > 0 && strchr(" \r\n", log[length - 1]))
+            log[--length] = '\0';
+        if (length > 0)
+            kn_set_error("%s", log);
+    }
+    free(log);
+}
+
+static kiln_status build(kn_executable *executable, kiln_context *context, cl_int creation_error, const char *options)
+{
+    kiln_status status = kn_cl_status(creation_error, "create program");
+    if (status == KILN_OK) {
+        /* LLVM installs signal handlers when it first writes a file, which may be now. */
+        kn_signals_keep();
+        cl_int error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, options, NULL, NULL);
+        kn_signals_restore();
+        status = kn_cl_status(error, "build");
+        if (status == KILN_ERR_BUILD_FAILED)
+            report_log(context, executable->handle);
+    }
+    /* A driver may refuse a binary as late as this. */
+    if (status == KILN_OK)
+        status = create_kernels(executable, context);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kiln_source *source,
+                                  const char *options)
+{
+    /* To OpenCL, a length of zero means that the text ends with a NUL. */
+    const char *text = source->length ? source->text : "\n";
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &text, &source->length, &error);
+    return build(executable, context, error, options);
+}
+
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, kn_span binary, const char *options)
+{
+    const unsigned char *bytes = binary.bytes;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id, &binary.size,
+                                                                &bytes, NULL, &error);
+    return build(executable, context, error, options);
+}
+
+kiln_status kn_executable_binary(kn_bytes *binary, const kiln_context *context, const kn_executable *executable)
+{
+    const kn_cl *cl = context->cl;
+    *binary = (kn_bytes){0};
+    KN_TRY(kn_cl_status(
+        cl->clGetProgramInfo(executable->handle, CL_PROGRAM_BINARY_SIZES, sizeof binary->size, &binary->size, NULL),
+        "read the binary"));
+    if (binary->size == 0)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the driver gives no binary");
+    KN_TRY(KN_NEW(binary->data, (uint64_t)binary->size + 1));
+    return kn_cl_status(
+        cl->clGetProgramInfo(executable->handle, CL_PROGRAM_BINARIES, sizeof binary->data, &binary->data, NULL),
+        "read the binary");
+}
+
+void kn_executable_release(kn_executable *executable, const kiln_context *context)
+{
+    for (size_t i = 0; i < executable->kernel_count; i++) {
+        kiln_kernel *kernel = &executable->kernels[i];
+        context->cl->clReleaseKernel(kernel->handle);
+        kn_mutex_destroy(&kernel->lock);
+        free(kernel->name);
+    }
+    free(executable->kernels);
+    if (executable->handle)
+        context->cl->clReleaseProgram(executable->handle);
+    *executable = (kn_executable){0};
+}

@@ -1,0 +1,121 @@
+#include "runtime/opencl.h"
+
+#include "base/arith.h"
+#include "os/os.h"
+
+#include <string.h>
+
+#define FUNCTION(name) \
+    { #name, offsetof(kn_cl, name) }
+
+static const struct {
+    const char *name;
+    size_t offset;
+} functions[] = {
+    FUNCTION(clBuildProgram),
+    FUNCTION(clCreateBuffer),
+    FUNCTION(clCreateCommandQueue),
+    FUNCTION(clCreateContext),
+    FUNCTION(clCreateKernelsInProgram),
+    FUNCTION(clCreateProgramWithBinary),
+    FUNCTION(clCreateProgramWithSource),
+    FUNCTION(clEnqueueCopyBuffer),
+    FUNCTION(clEnqueueFillBuffer),
+    FUNCTION(clEnqueueMapBuffer),
+    FUNCTION(clEnqueueNDRangeKernel),
+    FUNCTION(clEnqueueReadBuffer),
+    FUNCTION(clEnqueueUnmapMemObject),
+    FUNCTION(clEnqueueWriteBuffer),
+    FUNCTION(clFinish),
+    FUNCTION(clGetDeviceIDs),
+    FUNCTION(clGetDeviceInfo),
+    FUNCTION(clGetKernelInfo),
+    FUNCTION(clGetKernelWorkGroupInfo),
+    FUNCTION(clGetPlatformIDs),
+    FUNCTION(clGetPlatformInfo),
+    FUNCTION(clGetProgramBuildInfo),
+    FUNCTION(clGetProgramInfo),
+    FUNCTION(clReleaseCommandQueue),
+    FUNCTION(clReleaseContext),
+    FUNCTION(clReleaseKernel),
+    FUNCTION(clReleaseMemObject),
+    FUNCTION(clReleaseProgram),
+    FUNCTION(clSetKernelArg),
+};
+
+static kn_mutex loader_lock = KN_MUTEX_INIT;
+static kn_cl loader;
+static bool loader_ready;
+
+static kiln_status open_loader(void)
+{
+    void *library = NULL;
+    for (const char *const *name = kn_opencl_library_names; *name && !library; name++)
+        library = kn_library_open(*name);
+    if (!library)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s was not found: install %s, and %s", kn_opencl_library_names[0],
+                       kn_opencl_loader_advice, kn_opencl_driver_advice);
+    for (size_t i = 0; i < KN_COUNT_OF(functions); i++) {
+        kn_function function = kn_library_function(library, functions[i].name);
+        if (!function)
+            return KN_FAIL(KILN_ERR_NO_DEVICE, "the OpenCL library lacks %s: install a current version of %s",
+                           functions[i].name, kn_opencl_loader_advice);
+        memcpy((char *)&loader + functions[i].offset, &function, sizeof function);
+    }
+    loader_ready = true;
+    return KILN_OK;
+}
+
+kiln_status kn_cl_load(const kn_cl **cl)
+{
+    kn_lock(&loader_lock);
+    kiln_status status = loader_ready ? KILN_OK : open_loader();
+    kn_unlock(&loader_lock);
+    *cl = &loader;
+    return status;
+}
+
+#define MEANS(code, status) \
+    { #code, code, status }
+
+static const struct {
+    const char *name;
+    cl_int code;
+    kiln_status status;
+} errors[] = {
+    MEANS(CL_DEVICE_NOT_FOUND, KILN_ERR_NO_DEVICE),
+    MEANS(CL_DEVICE_NOT_AVAILABLE, KILN_ERR_DEVICE_LOST),
+    MEANS(CL_COMPILER_NOT_AVAILABLE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_MEM_OBJECT_ALLOCATION_FAILURE, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_OUT_OF_RESOURCES, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_OUT_OF_HOST_MEMORY, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_MEM_COPY_OVERLAP, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_BUILD_PROGRAM_FAILURE, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_MAP_FAILURE, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_INVALID_VALUE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_MEM_OBJECT, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_BINARY, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_BUILD_OPTIONS, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_PROGRAM_EXECUTABLE, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_KERNEL_DEFINITION, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_ARG_INDEX, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_ARG_VALUE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_ARG_SIZE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_KERNEL_ARGS, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_WORK_GROUP_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_WORK_ITEM_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_BUFFER_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_GLOBAL_WORK_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_OPERATION, KILN_ERR_UNSUPPORTED),
+};
+
+kiln_status kn_cl_status(cl_int error, const char *doing)
+{
+    if (error == CL_SUCCESS)
+        return KILN_OK;
+    for (size_t i = 0; i < KN_COUNT_OF(errors); i++)
+        if (errors[i].code == error)
+            return KN_FAIL(errors[i].status, "%s: the driver reports %s", doing, errors[i].name);
+    /* Kiln passes only live handles, so any other code means that the driver has lost its state. */
+    return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the driver reports error %d", doing, (int)error);
+}

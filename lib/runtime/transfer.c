@@ -1,0 +1,112 @@
+/* Moving bytes to, from and between buffers. */
+#include "runtime/buffer.h"
+#include "runtime/queue.h"
+
+#include <inttypes.h>
+
+enum {
+    MAX_PATTERN_BYTES = 128
+};
+
+static kiln_status check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
+                               uint64_t bytes)
+{
+    KN_TRY(kn_queue_check(queue, op));
+    KN_REQUIRE(op, buffer);
+    if (buffer->context != queue->context)
+        return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
+    if (offset > buffer->bytes || bytes > buffer->bytes - offset)
+        return KN_INVALID("%s: %" PRIu64 " bytes at offset %" PRIu64 " do not fit a buffer of %" PRIu64, op, bytes,
+                          offset, buffer->bytes);
+    return KILN_OK;
+}
+
+kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
+{
+    KN_TRY(check_range("write", queue, to, offset, bytes));
+    if (bytes == 0)
+        return KILN_OK;
+    KN_REQUIRE("write", from);
+    cl_int error = queue->context->cl->clEnqueueWriteBuffer(queue->handle, to->handle, CL_TRUE, (size_t)offset,
+                                                            (size_t)bytes, from, 0, NULL, NULL);
+    return kn_queue_waited(queue, error, "write");
+}
+
+kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes)
+{
+    KN_TRY(check_range("read", queue, from, offset, bytes));
+    if (bytes == 0)
+        return KILN_OK;
+    KN_REQUIRE("read", to);
+    kiln_context *context = queue->context;
+    kn_count(context, &context->counters.reads);
+    cl_int error = context->cl->clEnqueueReadBuffer(queue->handle, from->handle, CL_TRUE, (size_t)offset, (size_t)bytes,
+                                                    to, 0, NULL, NULL);
+    return kn_queue_waited(queue, error, "read");
+}
+
+kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
+                      uint64_t bytes)
+{
+    KN_TRY(check_range("copy", queue, to, to_offset, bytes));
+    KN_TRY(check_range("copy", queue, from, from_offset, bytes));
+    if (bytes == 0)
+        return KILN_OK;
+    if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
+        return KN_INVALID("copy: the %" PRIu64 " bytes at %" PRIu64 " overlap those at %" PRIu64, bytes, from_offset,
+                          to_offset);
+    cl_int error = queue->context->cl->clEnqueueCopyBuffer(queue->handle, from->handle, to->handle, (size_t)from_offset,
+                                                           (size_t)to_offset, (size_t)bytes, 0, NULL, NULL);
+    return kn_cl_status(error, "copy");
+}
+
+kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
+                      size_t pattern_bytes)
+{
+    KN_TRY(check_range("fill", queue, to, offset, bytes));
+    KN_REQUIRE("fill", pattern);
+    if (pattern_bytes == 0 || MAX_PATTERN_BYTES % pattern_bytes != 0)
+        return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
+                          MAX_PATTERN_BYTES);
+    if (offset % pattern_bytes != 0 || bytes % pattern_bytes != 0)
+        return KN_INVALID("fill: offset %" PRIu64 " and length %" PRIu64 " must be multiples of the pattern's %zu bytes",
+                          offset, bytes, pattern_bytes);
+    if (bytes == 0)
+        return KILN_OK;
+    cl_int error = queue->context->cl->clEnqueueFillBuffer(queue->handle, to->handle, pattern, pattern_bytes,
+                                                           (size_t)offset, (size_t)bytes, 0, NULL, NULL);
+    return kn_cl_status(error, "fill");
+}
+
+kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
+                     kiln_access access)
+{
+    static const cl_map_flags flags[] = {[KILN_ACCESS_READ] = CL_MAP_READ,
+                                         [KILN_ACCESS_OVERWRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
+                                         [KILN_ACCESS_READ_WRITE] = CL_MAP_READ | CL_MAP_WRITE};
+    KN_REQUIRE("map", memory);
+    *memory = NULL;
+    KN_TRY(check_range("map", queue, buffer, offset, bytes));
+    if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
+        return KN_INVALID("map: access %d is not a kiln_access", (int)access);
+    if (bytes == 0)
+        return KILN_OK;
+    kiln_context *context = queue->context;
+    if (access != KILN_ACCESS_OVERWRITE)
+        kn_count(context, &context->counters.reads);
+    cl_int error = CL_SUCCESS;
+    *memory = context->cl->clEnqueueMapBuffer(queue->handle, buffer->handle, CL_TRUE, flags[access], (size_t)offset,
+                                              (size_t)bytes, 0, NULL, NULL, &error);
+    return kn_queue_waited(queue, error, "map");
+}
+
+kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
+{
+    KN_REQUIRE("unmap", memory);
+    KN_TRY(check_range("unmap", queue, buffer, 0, 0));
+    if (!*memory)
+        return KILN_OK;
+    cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, buffer->handle, *memory, 0, NULL, NULL);
+    *memory = NULL;
+    return kn_cl_status(error, "unmap");
+}

@@ -1,0 +1,88 @@
+#include "svm/device.h"
+
+extern const kiln_source kn_svm_cpu;
+extern const kiln_source kn_svm_gpu;
+const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, true};
+
+enum {
+    MAX_ARGS = 16
+};
+
+kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision)
+{
+    *device = (kn_svm_device){.context = kiln_queue_context(queue)};
+    const kiln_device_info *info = kiln_context_device(device->context);
+    if ((unsigned)precision > KILN_SVM_PRECISION_FLOAT_PAIRS)
+        return KN_INVALID("svm: precision %d is not a kiln_svm_precision", (int)precision);
+    if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
+    /* Most GPUs that have double run it at 1/16 to 1/64 of the speed of float. */
+    bool use_double = precision == KILN_SVM_PRECISION_DOUBLE ||
+                      (precision == KILN_SVM_PRECISION_AUTO && info->has_double && info->kind == KILN_DEVICE_CPU);
+    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, use_double));
+    device->shape = kn_gemm_shape_for(&device->kernels);
+    return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
+}
+
+void kn_svm_device_release(kn_svm_device *device)
+{
+    kiln_buffer_destroy(&device->tickets);
+}
+
+wide kn_to_wide(const kn_svm_device *device, double value)
+{
+    if (device->kernels.wide_double)
+        return (wide){.whole = value};
+    /* Volatile, since a vectoriser has been known to drop a narrowing that is widened again. */
+    volatile float high = (float)value;
+    return (wide){.pair = {high, (float)(value - (double)high)}};
+}
+
+double kn_from_wide(const kn_svm_device *device, wide value)
+{
+    return device->kernels.wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
+}
+
+kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
+                          size_t size)
+{
+    kiln_buffer_destroy(buffer);
+    kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
+    params.contents = items;
+    return kiln_buffer_create(device->context, buffer, kn_saturating_mul(count, size), &params);
+}
+
+kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size)
+{
+    return kn_svm_upload(device, buffer, NULL, count, size);
+}
+
+kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count, size_t size)
+{
+    KN_TRY(kn_svm_reserve(device, buffer, count, size));
+    return kiln_fill(device->kernels.queue, *buffer, 0, kiln_buffer_size(*buffer), &word, sizeof word);
+}
+
+kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffer, kn_bytes *bytes)
+{
+    kiln_status status = kn_bytes_status(bytes);
+    if (status == KILN_OK)
+        status = kn_svm_upload(device, buffer, bytes->data, bytes->size, 1);
+    free(bytes->data);
+    *bytes = (kn_bytes){0};
+    return status;
+}
+
+kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, uint64_t tasks, const kiln_arg *args,
+                                size_t arg_count)
+{
+    const kn_kernels *kernels = &device->kernels;
+    if (kernels->gpu)
+        return kn_kernels_launch(kernels, name, tasks, args, arg_count);
+    kiln_arg all[MAX_ARGS];
+    size_t count = KN_MIN(arg_count, MAX_ARGS - 2);
+    memcpy(all, args, count * sizeof *args);
+    all[count++] = kiln_arg_u32((uint32_t)tasks);
+    all[count++] = kiln_arg_buffer(device->tickets);
+    return kn_kernels_launch(kernels, name, KN_MIN(tasks, kernels->compute_units), all, count);
+}

@@ -1,0 +1,40 @@
+/* Lines of kernel values: computing those that are requested, and adding lists of them to sums. Training and prediction
+ * both come down to this. cl/svm/layout.h has the terms. */
+#ifndef KN_SVM_LINES_H
+#define KN_SVM_LINES_H
+
+#include "svm/points.h"
+
+/* Its user fills in the first part, and describes the work with the functions below. */
+typedef struct kn_lines {
+    const kn_svm_device *device;
+    const kn_points *rows;
+    const kn_points *columns;
+    svm_rbf rbf;
+    kiln_buffer *pool;
+    kiln_buffer *blocks;
+    kiln_buffer *requests;
+    kiln_buffer *slot_of; /* for each block, for each of the rows' points */
+
+    kn_bytes planned_strips;
+    kn_bytes planned_pieces;
+    kiln_buffer *strips;
+    kiln_buffer *pieces;
+    uint32_t parts;
+} kn_lines;
+
+/* Plans to compute a block's requests. */
+void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width);
+
+/* Plans to add a list, over the columns of a block, to the sums that start at `sums`. */
+void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_t list, uint32_t sums);
+
+/* Replaces the earlier plan. No block will have more than `most_requests`. */
+kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests);
+
+kiln_status kn_lines_compute(const kn_lines *lines);
+kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *lists, kiln_buffer *terms);
+
+void kn_lines_release(kn_lines *lines);
+
+#endif

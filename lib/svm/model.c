@@ -1,0 +1,107 @@
+#include "svm/model.h"
+
+#include "base/file.h"
+#include "svm/frame.h"
+
+#include <string.h>
+
+static void describe(kiln_svm_model *model)
+{
+    const kn_libsvm_model *contents = &model->contents;
+    model->info = (kiln_svm_model_info){.classes = contents->classes,
+                                        .pairs = kn_pair_count(contents->classes),
+                                        .support_vectors = contents->vectors.rows,
+                                        .labels = contents->labels,
+                                        .gamma = contents->gamma};
+}
+
+static bool any_nonzero(const double *values, size_t count)
+{
+    while (count > 0 && values[count - 1] == 0)
+        count--;
+    return count > 0;
+}
+
+static kiln_status add_vector(kn_sparse *vectors, const kiln_svm_data *data, uint64_t row)
+{
+    kn_svm_row span = kn_svm_row_of(data, row);
+    for (uint64_t at = span.first; at < span.end; at++)
+        if (kn_svm_value(data, at) != 0)
+            kn_sparse_add(vectors, (int32_t)kn_svm_index(data, span, at), kn_svm_value(data, at));
+    return kn_sparse_end_row(vectors);
+}
+
+kiln_status kn_model_assemble(kiln_svm_model *model, double **coefficients, const kn_classes *classes,
+                              const kiln_svm_data *data)
+{
+    kn_libsvm_model *contents = &model->contents;
+    size_t columns = classes->count - 1;
+    contents->classes = classes->count;
+    contents->coefficients = *coefficients;
+    *coefficients = NULL;
+    KN_TRY(KN_NEW(contents->labels, classes->count));
+    KN_TRY(KN_NEW(contents->class_sizes, classes->count));
+    KN_TRY(KN_NEW(contents->rho, kn_pair_count(classes->count)));
+    for (size_t pair = 0; pair < kn_pair_count(classes->count); pair++)
+        contents->rho[pair] = model->fits[pair].rho;
+    for (uint32_t c = 0; c < classes->count; c++) {
+        contents->labels[c] = classes->labels[c];
+        for (size_t point = classes->starts[c]; point < classes->starts[c] + classes->sizes[c]; point++) {
+            const double *own = contents->coefficients + point * columns;
+            if (!any_nonzero(own, columns))
+                continue;
+            memmove(contents->coefficients + contents->vectors.rows * columns, own, columns * sizeof *own);
+            KN_TRY(add_vector(&contents->vectors, data, classes->rows[point]));
+            contents->class_sizes[c]++;
+        }
+    }
+    describe(model);
+    return KILN_OK;
+}
+
+kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path)
+{
+    KN_REQUIRE("load model", model);
+    *model = NULL;
+    KN_REQUIRE("load model", path);
+    kn_bytes text;
+    KN_TRY(kn_load_file(&text, path));
+    kiln_status status = KN_NEW(*model, 1);
+    if (status == KILN_OK)
+        status = kn_libsvm_model_parse(&(*model)->contents, &text, path);
+    free(text.data);
+    if (status == KILN_OK)
+        describe(*model);
+    else
+        kiln_svm_model_destroy(model);
+    return status;
+}
+
+kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path)
+{
+    KN_REQUIRE("save model", model);
+    KN_REQUIRE("save model", path);
+    kn_bytes text = {0};
+    kn_libsvm_model_print(&text, &model->contents);
+    return kn_save_text(path, &text);
+}
+
+void kiln_svm_model_destroy(kiln_svm_model **model)
+{
+    if (!model || !*model)
+        return;
+    kn_libsvm_model_release(&(*model)->contents);
+    free((*model)->fits);
+    free(*model);
+    *model = NULL;
+}
+
+const kiln_svm_model_info *kiln_svm_model_describe(const kiln_svm_model *model)
+{
+    return model ? &model->info : NULL;
+}
+
+const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, size_t pair)
+{
+    return model && model->fits && pair < model->info.pairs ? &model->fits[pair] : NULL;
+}

@@ -1,0 +1,39 @@
+project('kiln', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_XOPEN_SOURCE=700',
+  cc.get_supported_arguments(
+    '-Wcast-qual', '-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow',
+    '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',
+  ),
+  language: 'c',
+)
+
+public_includes = include_directories('include')
+# cl/ holds the structs that the host shares with the kernels.
+private_includes = [public_includes, include_directories('lib', 'cl')]
+
+subdir('include/kiln')
+subdir('lib/os')
+subdir('lib/base')
+subdir('lib/formats')
+subdir('tools/embed')
+subdir('cl')
+subdir('lib')
+
+if get_option('program')
+  subdir('tools/kiln')
+endif
+if get_option('examples')
+  subdir('examples')
+endif
+if get_option('tests')
+  subdir('tests')
+endif

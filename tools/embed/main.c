@@ -1,0 +1,152 @@
+/* kiln-embed: turns a .cl file, with its includes, into a kiln_source in C. It needs no OpenCL. */
+#include "base/file.h"
+#include "formats/cl_source.h"
+
+#include <string.h>
+
+enum {
+    BYTES_PER_LINE = 20,
+    MAX_INCLUDE_DIRS = 64,
+    EXIT_USAGE = 2
+};
+
+static const char usage[] = "usage: kiln-embed FILE.cl --symbol NAME -o OUT.c [--header OUT.h] [--depfile OUT.d]\n"
+                            "                  [--name TEXT] [-I DIR]...\n\n"
+                            "Defines `const kiln_source NAME`. Build errors call the file TEXT (default: its name).\n\n"
+                            "example: kiln-embed blur.cl --symbol blur_cl -o blur_cl.c --header blur_cl.h\n";
+
+typedef struct request {
+    const char *input;
+    const char *symbol;
+    const char *name;
+    const char *output;
+    const char *header;
+    const char *depfile;
+    const char *include_dirs[MAX_INCLUDE_DIRS + 1];
+    size_t include_count;
+} request;
+
+static const char **slot_for(request *job, const char *option)
+{
+    if (strcmp(option, "--symbol") == 0)
+        return &job->symbol;
+    if (strcmp(option, "--name") == 0)
+        return &job->name;
+    if (strcmp(option, "-o") == 0)
+        return &job->output;
+    if (strcmp(option, "--header") == 0)
+        return &job->header;
+    if (strcmp(option, "--depfile") == 0)
+        return &job->depfile;
+    if (strcmp(option, "-I") == 0 && job->include_count < MAX_INCLUDE_DIRS)
+        return &job->include_dirs[job->include_count++];
+    return NULL;
+}
+
+static bool is_identifier(const char *text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return *text && !(*text >= '0' && *text <= '9') && text[strspn(text, allowed)] == '\0';
+}
+
+static kiln_status parse_arguments(request *job, int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        const char **slot = slot_for(job, argv[i]);
+        if (slot && i + 1 < argc)
+            *slot = argv[++i];
+        else if (argv[i][0] != '-' && !job->input)
+            job->input = argv[i];
+        else
+            return KN_INVALID("unexpected argument %s", argv[i]);
+    }
+    if (!job->input || !job->symbol || !job->output)
+        return KN_INVALID("a file, --symbol and -o are needed");
+    if (!is_identifier(job->symbol))
+        return KN_INVALID("the symbol \"%s\" is not a C identifier", job->symbol);
+    job->name = job->name ? job->name : kn_path_name(job->input);
+    return KILN_OK;
+}
+
+/* Numbers, not a string literal: MSVC limits those to 64 KiB, and no byte needs escaping. */
+static void print_array(kn_bytes *code, const char *name, const char *bytes, size_t size)
+{
+    kn_bytes_print(code, "static const unsigned char %s[] = {", name);
+    for (size_t i = 0; i < size; i++)
+        kn_bytes_print(code, "%s%u,", i % BYTES_PER_LINE ? "" : "\n", (unsigned char)bytes[i]);
+    kn_bytes_print(code, "0};\n\n");
+}
+
+static kiln_status write_source(const request *job, const kn_cl_source *source)
+{
+    kn_bytes code = {0};
+    kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/kernel.h>\n\n");
+    print_array(&code, "kiln_embedded_name", job->name, strlen(job->name));
+    print_array(&code, "kiln_embedded_text", source->text.data, source->text.size);
+    kn_bytes_print(&code, "extern const kiln_source %s;\n", job->symbol);
+    kn_bytes_print(&code,
+                   "const kiln_source %s = {(const char *)kiln_embedded_name, (const char *)kiln_embedded_text, %zu};\n",
+                   job->symbol, source->text.size);
+    return kn_save_text(job->output, &code);
+}
+
+static kiln_status write_header(const request *job)
+{
+    kn_bytes code = {0};
+    kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/kernel.h>\n\n");
+    kn_bytes_print(&code, "#ifdef __cplusplus\nextern \"C\" const kiln_source %s;\n", job->symbol);
+    kn_bytes_print(&code, "#else\nextern const kiln_source %s;\n#endif\n", job->symbol);
+    return kn_save_text(job->header, &code);
+}
+
+static void print_for_make(kn_bytes *rule, const char *path)
+{
+    for (; *path; path++) {
+        if (*path == ' ' || *path == '#')
+            kn_bytes_append(rule, "\\", 1);
+        else if (*path == '$')
+            kn_bytes_append(rule, "$", 1);
+        kn_bytes_append(rule, path, 1);
+    }
+}
+
+static kiln_status write_depfile(const request *job, const kn_cl_source *source)
+{
+    kn_bytes rule = {0};
+    print_for_make(&rule, job->output);
+    kn_bytes_print(&rule, ":");
+    for (size_t at = 0; at < source->files.size; at += strlen(source->files.data + at) + 1) {
+        kn_bytes_print(&rule, " ");
+        print_for_make(&rule, source->files.data + at);
+    }
+    kn_bytes_print(&rule, "\n");
+    return kn_save_text(job->depfile, &rule);
+}
+
+static kiln_status embed(const request *job, kn_cl_source *source)
+{
+    KN_TRY(kn_cl_source_expand(source, job->input, job->name, job->include_dirs));
+    KN_TRY(write_source(job, source));
+    if (job->header)
+        KN_TRY(write_header(job));
+    return job->depfile ? write_depfile(job, source) : KILN_OK;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && strcmp(argv[1], "--help") == 0) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    request job = {0};
+    if (parse_arguments(&job, argc, argv) != KILN_OK) {
+        fprintf(stderr, "kiln-embed: %s\n%s", kiln_last_error(), usage);
+        return EXIT_USAGE;
+    }
+    kn_cl_source source;
+    kiln_status status = embed(&job, &source);
+    kn_cl_source_release(&source);
+    if (status != KILN_OK)
+        fprintf(stderr, "kiln-embed: %s\n", kiln_last_error());
+    return status == KILN_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

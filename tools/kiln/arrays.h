@@ -1,0 +1,20 @@
+/* .npy files, to and from the device. */
+#ifndef KILN_CLI_ARRAYS_H
+#define KILN_CLI_ARRAYS_H
+
+#include "formats/npy.h"
+
+typedef struct cli_array {
+    kn_bytes file;
+    kn_npy npy;
+} cli_array;
+
+/* The caller frees array->file.data in any case. */
+kiln_status cli_array_load(cli_array *array, const char *path);
+
+kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const cli_array *array);
+
+/* The tensor is row-major, and fills its buffer. */
+kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path);
+
+#endif

@@ -1,0 +1,143 @@
+/* kiln bench */
+#include "commands.h"
+#include "console.h"
+#include "options.h"
+#include "workloads.h"
+
+#include "os/os.h"
+
+#include <stdlib.h>
+
+static const char help[] =
+    "usage: kiln bench [NAME...] [OPTIONS]\n\n"
+    "Gives each workload's median time, with the data already on the device and each run awaited, and its\n"
+    "share of the limit measured for this device. Tensors have 2^24 floats.\n\n"
+    "  copy, read, fma                        the limits\n"
+    "  max\n"
+    "  softmax, softmax-short, softmax-long   rows of 4096, 16 and 131072\n"
+    "  histogram, histogram-one-bin           256 bins\n"
+    "  matmul                                 960 x 784 by 784 x 8192, packing included\n\n"
+    "  --repeat N    timed runs of each (default 21)\n"
+    "  --scale N     N times as many rows, for a device that is done too quickly\n"
+    "  --json\n" CLI_DEVICE_HELP "\nexample: kiln bench softmax histogram\n";
+
+enum {
+    MAX_REPEAT = 1000,
+    WARM_UP_RUNS = 3
+};
+
+typedef struct result {
+    double seconds;
+    double rate; /* of bytes or operations; 0 until it is measured */
+} result;
+
+typedef struct job {
+    const char *device;
+    int64_t repeat;
+    int64_t scale;
+    bool as_json;
+    cli_operands names;
+
+    kiln_context *context;
+    cli_bench_data data;
+    result limits[CLI_LIMIT_COUNT];
+    cJSON *json;
+} job;
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static kiln_status measure(result *measured, const job *bench, const cli_workload *workload)
+{
+    double times[WARM_UP_RUNS + MAX_REPEAT];
+    double work = 0;
+    for (int64_t i = 0; i < WARM_UP_RUNS + bench->repeat; i++) {
+        double start = kn_now();
+        KN_TRY(workload->run(&bench->data, workload->extent, &work));
+        KN_TRY(kiln_finish(bench->data.queue));
+        times[i] = kn_now() - start;
+    }
+    qsort(times + WARM_UP_RUNS, (size_t)bench->repeat, sizeof *times, compare_times);
+    measured->seconds = times[WARM_UP_RUNS + bench->repeat / 2];
+    measured->rate = work / measured->seconds;
+    return KILN_OK;
+}
+
+static void report(const job *bench, const cli_workload *workload, result measured)
+{
+    const char *unit = workload->limit == CLI_FMA_LIMIT ? "GFLOP/s" : "GB/s";
+    const char *limit = cli_workloads[workload->limit].name;
+    double share = measured.rate / bench->limits[workload->limit].rate;
+    if (!bench->as_json) {
+        printf("%-18s %9.3f ms %9.1f %-7s %4.0f%% of %s\n", workload->name, 1e3 * measured.seconds, 1e-9 * measured.rate,
+               unit, 100 * share, limit);
+        return;
+    }
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddStringToObject(entry, "name", workload->name);
+    cJSON_AddNumberToObject(entry, "time_ms", 1e3 * measured.seconds);
+    cJSON_AddNumberToObject(entry, "rate", 1e-9 * measured.rate);
+    cJSON_AddStringToObject(entry, "unit", unit);
+    cJSON_AddStringToObject(entry, "limit", limit);
+    cJSON_AddNumberToObject(entry, "share", share);
+    cJSON_AddItemToArray(bench->json, entry);
+}
+
+static bool is_wanted(const job *bench, const char *name)
+{
+    bool wanted = bench->names.count == 0;
+    for (size_t i = 0; i < bench->names.count; i++)
+        wanted = wanted || strcmp(bench->names.words[i], name) == 0;
+    return wanted;
+}
+
+static kiln_status run_all(job *bench)
+{
+    KN_TRY(cli_open(&bench->context, bench->device));
+    KN_TRY(cli_bench_data_create(&bench->data, bench->context, bench->scale));
+    if (!bench->as_json)
+        printf("%s, %s kernels\n", kiln_context_device(bench->context)->name, bench->data.limits.gpu ? "gpu" : "cpu");
+    for (const cli_workload *workload = cli_workloads; workload->name; workload++) {
+        if (!is_wanted(bench, workload->name))
+            continue;
+        result *limit = &bench->limits[workload->limit];
+        if (limit->rate == 0)
+            KN_TRY(measure(limit, bench, &cli_workloads[workload->limit]));
+        result measured = *limit;
+        if (workload != &cli_workloads[workload->limit])
+            KN_TRY(measure(&measured, bench, workload));
+        report(bench, workload, measured);
+    }
+    return KILN_OK;
+}
+
+int cli_bench(int argc, char **argv)
+{
+    job bench = {.repeat = 21, .scale = 1};
+    const cli_option options[] = {{"--repeat", .integer = &bench.repeat, .least = 1, .most = MAX_REPEAT},
+                                  {"--scale", .integer = &bench.scale, .least = 1, .most = 256},
+                                  {"--json", .flag = &bench.as_json},
+                                  {"--device", .text = &bench.device},
+                                  {0}};
+    int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, CLI_MAX_OPERANDS}, &bench.names, argc, argv);
+    if (outcome != CLI_PROCEED)
+        return outcome;
+    for (size_t i = 0; i < bench.names.count; i++) {
+        const cli_workload *workload = cli_workloads;
+        while (workload->name && strcmp(workload->name, bench.names.words[i]) != 0)
+            workload++;
+        if (!workload->name)
+            return cli_usage_error("bench", "there is no workload \"%s\"", bench.names.words[i]);
+    }
+
+    bench.json = cJSON_CreateArray();
+    kiln_status status = run_all(&bench);
+    if (status == KILN_OK && bench.as_json)
+        status = cli_print_json(bench.json);
+    else
+        cJSON_Delete(bench.json);
+    kiln_close(&bench.context);
+    return cli_exit_status(status);
+}

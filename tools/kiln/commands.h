@@ -1,0 +1,12 @@
+/* Each takes its own name as argv[0], and gives the exit status. */
+#ifndef KILN_CLI_COMMANDS_H
+#define KILN_CLI_COMMANDS_H
+
+int cli_bench(int argc, char **argv);
+int cli_cache(int argc, char **argv);
+int cli_devices(int argc, char **argv);
+int cli_run(int argc, char **argv);
+int cli_svm_predict(int argc, char **argv);
+int cli_svm_train(int argc, char **argv);
+
+#endif

@@ -1,0 +1,86 @@
+#include "console.h"
+
+#include "base/file.h"
+
+#include <stdarg.h>
+
+enum {
+    BAR_WIDTH = 40
+};
+
+static bool bar_showing;
+
+static void erase_bar(void)
+{
+    if (bar_showing)
+        fprintf(stderr, "\r%*s\r", BAR_WIDTH + 8, "");
+    bar_showing = false;
+}
+
+bool cli_show_progress(void *unused, double done)
+{
+    (void)unused;
+    if (done >= 1) {
+        erase_bar();
+    } else if (kn_is_terminal(stderr)) {
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '#', (size_t)(done * BAR_WIDTH));
+        fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, bar, (int)(100 * done));
+        bar_showing = true;
+    }
+    return true;
+}
+
+void cli_warn(const char *format, ...)
+{
+    erase_bar();
+    fputs("kiln: warning: ", stderr);
+    va_list args;
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fputc('\n', stderr);
+}
+
+static void show_message(void *unused, kiln_log_level level, const char *message)
+{
+    (void)unused;
+    if (level == KILN_LOG_WARN)
+        cli_warn("%s", message);
+    else if (strncmp(message, "compiling ", strlen("compiling ")) == 0 && kn_is_terminal(stderr))
+        fprintf(stderr, "kiln: %s for this device\n", message);
+}
+
+kiln_status cli_open(kiln_context **context, const char *device)
+{
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.device = device;
+    params.log = kn_env("KILN_LOG") ? NULL : show_message;
+    return kiln_open(context, &params);
+}
+
+int cli_exit_status(kiln_status status)
+{
+    erase_bar();
+    if (status == KILN_OK)
+        return EXIT_SUCCESS;
+    fflush(stdout);
+    fprintf(stderr, "kiln: %s\n", kiln_last_error());
+    return EXIT_FAILURE;
+}
+
+kiln_status cli_check_output(const char *path)
+{
+    return kn_file_status(kn_file_check_writable(path), "write", path);
+}
+
+kiln_status cli_print_json(cJSON *json)
+{
+    char *text = cJSON_Print(json);
+    cJSON_Delete(json);
+    if (!text)
+        return KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory");
+    puts(text);
+    cJSON_free(text);
+    return KILN_OK;
+}

@@ -1,0 +1,30 @@
+/* What the subcommands share in talking to their user. */
+#ifndef KILN_CLI_CONSOLE_H
+#define KILN_CLI_CONSOLE_H
+
+#include "base/error.h"
+
+#include <kiln/kiln.h>
+
+#include <cJSON.h>
+
+#define CLI_DEVICE_HELP "  --device D    an index from 'kiln devices', cpu, gpu, or part of a name\n"
+
+/* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
+kiln_status cli_open(kiln_context **context, const char *device);
+
+/* Prints the message of a failure, and gives the exit status. */
+int cli_exit_status(kiln_status status);
+
+void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
+
+/* A kiln_progress_fn that draws a bar if standard error is a terminal. */
+bool cli_show_progress(void *unused, double done);
+
+/* Fails early for an output that could not be written after a long computation. */
+kiln_status cli_check_output(const char *path);
+
+/* Prints the value and deletes it. */
+kiln_status cli_print_json(cJSON *json);
+
+#endif

@@ -1,0 +1,48 @@
+/* The kiln program. */
+#include "commands.h"
+#include "options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char help[] = "usage: kiln COMMAND [ARGUMENTS]\n\n"
+                           "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
+                           "  run           run an op on .npy files: max, softmax, histogram, matmul\n"
+                           "  svm           train a support vector classifier, or predict with one\n"
+                           "  bench         time the ops against the limits of the device\n"
+                           "  cache         inspect or clear the compiled programs\n"
+                           "  --version\n\n"
+                           "Each command has --help. Exit status: 0 success, 1 failure, 2 bad usage.\n\n"
+                           "example: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n";
+
+static const char svm_help[] = "usage: kiln svm train|predict [ARGUMENTS]\n\n"
+                               "Both take LIBSVM's options and files, and have --help.\n\n"
+                               "example: kiln svm train -c 10 samples.txt samples.model\n"
+                               "         kiln svm predict test.txt samples.model predictions.txt\n";
+
+static int cli_svm(int argc, char **argv)
+{
+    static const cli_command commands[] = {{"train", cli_svm_train}, {"predict", cli_svm_predict}, {0}};
+    return cli_dispatch("svm", svm_help, commands, argc, argv);
+}
+
+static int print_version(int argc, char **argv)
+{
+    (void)argc;
+    (void)argv;
+    printf("kiln %s\n", kiln_version());
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static const cli_command commands[] = {{"bench", cli_bench}, {"cache", cli_cache},         {"devices", cli_devices},
+                                           {"run", cli_run},     {"--version", print_version}, {"svm", cli_svm},
+                                           {0}};
+    int status = cli_dispatch("", help, commands, argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("kiln: cannot write standard output");
+        return EXIT_FAILURE;
+    }
+    return status;
+}

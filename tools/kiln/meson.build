@@ -1,0 +1,13 @@
+bench_kernels = custom_target('bench_cl',
+  input: 'bench.cl',
+  output: 'bench_cl.c',
+  depfile: 'bench_cl.d',
+  command: [embed_command, '--symbol', 'cli_bench_cl'],
+)
+
+kiln_program = executable('kiln',
+  'arrays.c', 'bench.c', 'cache.c', 'console.c', 'devices.c', 'main.c', 'options.c', 'run.c', 'samples.c',
+  'svm_predict.c', 'svm_train.c', 'workloads.c', bench_kernels,
+  dependencies: [kiln_internal_dep, dependency('libcjson', include_type: 'system')],
+  install: true,
+)

@@ -1,0 +1,51 @@
+/* Subcommands and their options. */
+#ifndef KILN_CLI_OPTIONS_H
+#define KILN_CLI_OPTIONS_H
+
+#include "base/error.h"
+
+enum {
+    EXIT_USAGE = 2,
+    CLI_PROCEED = -1, /* not an exit status: the arguments are good */
+    CLI_MAX_OPERANDS = 32
+};
+
+/* One of the pointers is set, and says what the option takes. */
+typedef struct cli_option {
+    const char *name;
+    bool *flag;
+    const char **text;
+    double *number;
+    int64_t *integer;
+    int64_t least; /* for an integer */
+    int64_t most;
+} cli_option;
+
+typedef struct cli_syntax {
+    const char *name; /* such as "svm train" */
+    const char *help;
+    const cli_option *options; /* ends with {0} */
+    size_t least_operands;
+    size_t most_operands;
+} cli_syntax;
+
+typedef struct cli_operands {
+    const char *words[CLI_MAX_OPERANDS];
+    size_t count;
+} cli_operands;
+
+/* Reads argv from 1 on. Gives CLI_PROCEED, or the exit status once it has printed the help or the fault. */
+int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+/* Prints a fault of usage, and gives EXIT_USAGE. */
+int cli_usage_error(const char *command, const char *format, ...) KN_PRINTF(2, 3);
+
+typedef struct cli_command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} cli_command;
+
+/* Runs the command that argv[1] names. `commands` ends with {0}. */
+int cli_dispatch(const char *parent, const char *help, const cli_command *commands, int argc, char **argv);
+
+#endif
