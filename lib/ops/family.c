@@ -4,8 +4,9 @@
 
 static kiln_status get_variant(kn_kernels *kernels, const kn_builtin *builtin)
 {
+    /* PoCL counts a compiler's warnings aloud on the application's standard error. */
     char options[64];
-    snprintf(options, sizeof options, "-D%s=%u%s", kernels->gpu ? "GROUP" : "VEC",
+    snprintf(options, sizeof options, "-w -D%s=%u%s", kernels->gpu ? "GROUP" : "VEC",
              (unsigned)(kernels->gpu ? kernels->group : kernels->vector_width),
              kernels->wide_double ? " -DWIDE_DOUBLE" : "");
     kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;

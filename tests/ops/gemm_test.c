@@ -1,0 +1,84 @@
+#include "reference/reference.h"
+
+#include <float.h>
+
+static void check_matmul(rng *random, const int64_t sizes[3], const layout layouts[3], float alpha, float beta)
+{
+    size_t m = (size_t)sizes[0];
+    size_t k = (size_t)sizes[1];
+    size_t n = (size_t)sizes[2];
+    float *a_values = random_floats(random, m * k, 1, false);
+    float *b_values = random_floats(random, k * n, 1, false);
+    float *old_values = random_floats(random, m * n, 1, false);
+    view out = view_create(KILN_F32, (shape){2, {sizes[0], sizes[2]}}, layouts[0], random, beta == 0 ? NULL : old_values);
+    view a = view_create(KILN_F32, (shape){2, {sizes[0], sizes[1]}}, layouts[1], random, a_values);
+    view b = view_create(KILN_F32, (shape){2, {sizes[1], sizes[2]}}, layouts[2], random, b_values);
+    const kiln_matmul_params params = {sizeof params, alpha, beta};
+    assert_ok(kiln_matmul(queue, &out.tensor, &a.tensor, &b.tensor, &params));
+
+    float *got = view_read(&out);
+    double *expected = test_alloc(m * n, sizeof *expected);
+    for (size_t i = 0; i < m * n; i++)
+        expected[i] = (double)old_values[i];
+    reference_matmul(expected, a_values, b_values, m, k, n, (double)alpha, (double)beta);
+    char description[1024];
+    snprintf(description, sizeof description, "out: %s; a: %s; b: %s", out.description, a.description, b.description);
+    /* k roundings of partial sums near sqrt(k) / 3 add up, as a random walk, to far less than this. */
+    require_close(got, expected, m * n, 0, (double)(k + 2) * (double)FLT_EPSILON, description);
+    free(a_values);
+    free(b_values);
+    free(old_values);
+    free(got);
+    free(expected);
+    view_destroy(&out);
+    view_destroy(&a);
+    view_destroy(&b);
+}
+
+static void sizes_around_every_tile_edge(void **state)
+{
+    (void)state;
+    static const int64_t sizes[][3] = {{1, 1, 1},  {3, 0, 5},    {0, 4, 3},      {7, 16, 17},     {5, 9, 33},
+                                       {6, 8, 16}, {97, 7, 257}, {128, 24, 128}, {129, 33, 127}, {13, 2100, 35},
+                                       {1, 300, 1}, {300, 1, 530}};
+    rng random = {1};
+    for (size_t i = 0; i < (small_cases_only() ? 5 : KN_COUNT_OF(sizes)); i++)
+        check_matmul(&random, sizes[i], (layout[]){DENSE, DENSE, DENSE}, 1, 0);
+}
+
+static void random_sizes_layouts_and_factors(void **state)
+{
+    (void)state;
+    rng random = {2};
+    for (int round = 0; round < (small_cases_only() ? 3 : 80); round++) {
+        int64_t sizes[3];
+        layout layouts[3];
+        for (int i = 0; i < 3; i++) {
+            sizes[i] = rng_between(&random, 1, small_cases_only() ? 20 : 150);
+            layouts[i] = (layout)rng_between(&random, 0, LAYOUT_COUNT - 1);
+        }
+        check_matmul(&random, sizes, layouts, (float)rng_uniform(&random, -1, 1), round % 2 ? 0.5f : 0);
+    }
+}
+
+static void mismatched_shapes_and_overlaps_are_refused(void **state)
+{
+    (void)state;
+    kiln_tensor wide;
+    kiln_tensor square;
+    assert_ok(kiln_tensor_create(context, &wide, KILN_F32, 2, (int64_t[]){2, 3}, NULL));
+    assert_ok(kiln_tensor_create(context, &square, KILN_F32, 2, (int64_t[]){2, 2}, NULL));
+    assert_fails(kiln_matmul(queue, &square, &wide, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "[2, 3] and [2, 3] are not [m, k] and [k, n]");
+    assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT, "the product has [2, 2]");
+    assert_fails(kiln_matmul(queue, &wide, &square, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "overlaps b");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_around_every_tile_edge),
+        cmocka_unit_test(random_sizes_layouts_and_factors),
+        cmocka_unit_test(mismatched_shapes_and_overlaps_are_refused),
+    };
+    return RUN_FOR_EACH_VARIANT(tests);
+}

@@ -1,0 +1,90 @@
+#include "support/check.h"
+
+#include "base/file.h"
+
+#include <ftw.h>
+#include <unistd.h>
+
+void test_fail_at(const char *file, int line, const char *format, ...)
+{
+    char message[KN_MESSAGE_BYTES];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    print_error("%s\n", message);
+    _fail(file, line);
+    abort();
+}
+
+void test_check_failure(kiln_status got, kiln_status expected, const char *words, const char *file, int line)
+{
+    if (got != expected || !strstr(kiln_last_error(), words))
+        test_fail_at(file, line, "expected %s with \"%s\", but got %s with \"%s\"", kiln_status_name(expected), words,
+                     kiln_status_name(got), got == KILN_OK ? "" : kiln_last_error());
+}
+
+void *test_alloc(size_t count, size_t size)
+{
+    void *memory = kn_allocate(count, size);
+    require(memory, "out of memory");
+    return memory;
+}
+
+/* SplitMix64. */
+uint64_t rng_next(rng *random)
+{
+    uint64_t mixed = random->state += UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}
+
+int64_t rng_between(rng *random, int64_t least, int64_t most)
+{
+    return least + (int64_t)(rng_next(random) % (uint64_t)(most - least + 1));
+}
+
+double rng_uniform(rng *random, double least, double most)
+{
+    return least + (most - least) * (double)(rng_next(random) >> 11) * 0x1p-53;
+}
+
+static char *scratch_dir;
+static char earlier_dir[4096];
+
+int enter_scratch_dir(void **state)
+{
+    (void)state;
+    scratch_dir = kn_format("%s/kiln-test-XXXXXX", kn_env("TMPDIR") ? kn_env("TMPDIR") : "/tmp");
+    return scratch_dir && getcwd(earlier_dir, sizeof earlier_dir) && mkdtemp(scratch_dir) ? chdir(scratch_dir) : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+{
+    (void)facts;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+int leave_scratch_dir(void **state)
+{
+    (void)state;
+    int outcome = chdir(earlier_dir) == 0 ? nftw(scratch_dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : -1;
+    free(scratch_dir);
+    return outcome;
+}
+
+void write_text(const char *path, const char *text)
+{
+    assert_ok(kn_save_file(path, &(kn_span){text, strlen(text)}, 1));
+}
+
+kn_bytes bytes_of(const void *data, size_t size)
+{
+    kn_bytes bytes = {0};
+    kn_bytes_append(&bytes, data, size);
+    assert_ok(kn_bytes_status(&bytes));
+    return bytes;
+}

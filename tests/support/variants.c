@@ -1,0 +1,100 @@
+#include "support/variants.h"
+
+#include "runtime/context.h"
+
+typedef struct variant {
+    kiln_family family;
+    uint32_t size; /* of a vector or a group; 0 for the device's own */
+} variant;
+
+enum {
+    OWN_VARIANTS = 2
+};
+
+static const variant variants[] = {{KILN_FAMILY_CPU, 0},  {KILN_FAMILY_GPU, 0},  {KILN_FAMILY_CPU, 4},
+                                   {KILN_FAMILY_CPU, 8},  {KILN_FAMILY_CPU, 16}, {KILN_FAMILY_GPU, 64},
+                                   {KILN_FAMILY_GPU, 16}, {KILN_FAMILY_GPU, 1}};
+
+kiln_context *context;
+kiln_queue *queue;
+static variant current;
+static uint32_t default_slice_elements;
+static kn_cl simulator_functions;
+
+/* Oclgrind does not count a fill as a write, and would report every read of one as uninitialised. */
+static cl_int CL_API_CALL fill_by_writing(cl_command_queue commands, cl_mem buffer, const void *pattern,
+                                          size_t pattern_size, size_t offset, size_t size, cl_uint wait_count,
+                                          const cl_event *waits, cl_event *event)
+{
+    char *bytes = test_alloc(size, 1);
+    for (size_t at = 0; at < size; at += pattern_size)
+        memcpy(bytes + at, pattern, pattern_size);
+    cl_int error = simulator_functions.clEnqueueWriteBuffer(commands, buffer, CL_TRUE, offset, size, bytes, wait_count,
+                                                            waits, event);
+    free(bytes);
+    return error;
+}
+
+int open_test_context(void **state)
+{
+    (void)state;
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.family = current.family;
+    if (kiln_open(&context, &params) != KILN_OK) {
+        print_error("%s\n", kiln_last_error());
+        return -1;
+    }
+    queue = kiln_default_queue(context);
+    default_slice_elements = context->hints.slice_elements;
+    if (current.size && current.family == KILN_FAMILY_CPU)
+        context->hints.vector_width = current.size;
+    else if (current.size)
+        context->hints.group_size = KN_MIN(current.size, context->hints.group_size);
+    if (strcmp(kiln_context_device(context)->platform, "Oclgrind") == 0) {
+        simulator_functions = *context->cl;
+        simulator_functions.clEnqueueFillBuffer = fill_by_writing;
+        context->cl = &simulator_functions;
+    }
+    return 0;
+}
+
+int close_test_context(void **state)
+{
+    (void)state;
+    kiln_close(&context);
+    return 0;
+}
+
+int run_for_each_variant(const struct CMUnitTest *tests, size_t count)
+{
+    const char *wanted = kn_env("KILN_TEST_VARIANTS");
+    size_t variant_count = wanted && strcmp(wanted, "all") == 0 ? KN_COUNT_OF(variants) : OWN_VARIANTS;
+    int failures = 0;
+    for (size_t i = 0; i < variant_count; i++) {
+        current = variants[i];
+        char name[64];
+        snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family",
+                 current.family == KILN_FAMILY_CPU ? "cpu" : "gpu", (unsigned)current.size);
+        print_message("%s\n", name);
+        failures += _cmocka_run_group_tests(name, tests, count, open_test_context, close_test_context) != 0;
+    }
+    return failures;
+}
+
+bool small_cases_only(void)
+{
+    return kn_env("KILN_TEST_SMALL") != NULL;
+}
+
+void skip_if_small(void)
+{
+    if (small_cases_only()) {
+        print_message("skipped: too large for KILN_TEST_SMALL\n");
+        skip();
+    }
+}
+
+void set_slice_elements(uint32_t elements)
+{
+    context->hints.slice_elements = elements ? elements : default_slice_elements;
+}

@@ -1,0 +1,29 @@
+/* Running a group of tests once for each variant of the kernels.
+ *
+ * KILN_TEST_VARIANTS=all adds every other vector width and group size to the device's own two.
+ * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator. */
+#ifndef KILN_TEST_VARIANTS_H
+#define KILN_TEST_VARIANTS_H
+
+#include "support/check.h"
+
+/* Those of the variant under test. */
+extern kiln_context *context;
+extern kiln_queue *queue;
+
+int run_for_each_variant(const struct CMUnitTest *tests, size_t count);
+#define RUN_FOR_EACH_VARIANT(tests) run_for_each_variant(tests, KN_COUNT_OF(tests))
+
+/* For tests of the runtime, to which the variant makes no difference. */
+int open_test_context(void **state);
+int close_test_context(void **state);
+
+bool small_cases_only(void);
+
+/* Reports the test as skipped if only small cases run. */
+void skip_if_small(void);
+
+/* Makes the ops cut their work into launches of this many elements; 0 restores the default. */
+void set_slice_elements(uint32_t elements);
+
+#endif

@@ -1,0 +1,117 @@
+#include "support/views.h"
+
+#include "ops/tensor.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+enum {
+    POISON = 0xFF, /* NaN as a float, and -1 as a count */
+    MARGIN = 8     /* elements of it before and after a view */
+};
+
+size_t shape_count(shape of)
+{
+    size_t count = 1;
+    for (int axis = 0; axis < of.rank; axis++)
+        count *= (size_t)of.extents[axis];
+    return count;
+}
+
+static int64_t place_of(const kiln_tensor *tensor, size_t index)
+{
+    int64_t place = tensor->offset;
+    for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+        place += (int64_t)(index % (size_t)tensor->shape[axis]) * tensor->strides[axis];
+        index /= (size_t)tensor->shape[axis];
+    }
+    return place;
+}
+
+/* Sets the offset and the strides, and gives the elements that the buffer needs. */
+static size_t lay_out(kiln_tensor *tensor, layout kind, rng *random)
+{
+    int order[KILN_MAX_RANK] = {0};
+    for (int i = 0; i < tensor->rank; i++) {
+        int64_t swap = kind == SCATTERED ? rng_between(random, 0, i) : i;
+        order[i] = order[swap];
+        order[swap] = tensor->rank - 1 - i;
+    }
+    tensor->offset = MARGIN + (kind == SHIFTED ? 2 * rng_between(random, 0, 3) + 1 : 0);
+    int64_t stride = kind == SCATTERED ? rng_between(random, 1, 2) : 1;
+    for (int i = 0; i < tensor->rank; i++) {
+        int64_t extent = KN_MAX(tensor->shape[order[i]], 1);
+        bool reversed = kind == SCATTERED && rng_between(random, 0, 2) == 0;
+        tensor->strides[order[i]] = reversed ? -stride : stride;
+        tensor->offset += reversed ? (extent - 1) * stride : 0;
+        stride = stride * extent + (kind == SCATTERED ? rng_between(random, 0, 1) : 0);
+        if (kind == PADDED && i == 0)
+            stride = stride / 4 * 4 + 4;
+    }
+    return (size_t)stride + 3 * (size_t)MARGIN;
+}
+
+view view_create(kiln_type type, shape of, layout kind, rng *random, const void *values)
+{
+    view made = {.tensor = kiln_tensor_dense(NULL, type, of.rank, of.extents), .count = shape_count(of)};
+    size_t size = kiln_type_size(type);
+    size_t bytes = lay_out(&made.tensor, kind, random) * size;
+    char *contents = memset(test_alloc(bytes, 1), POISON, bytes);
+    for (size_t i = 0; values && i < made.count; i++)
+        memcpy(contents + (size_t)place_of(&made.tensor, i) * size, (const char *)values + i * size, size);
+    kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
+    params.contents = contents;
+    assert_ok(kiln_buffer_create(context, &made.tensor.buffer, bytes, &params));
+    free(contents);
+
+    kiln_tensor strides = made.tensor;
+    memcpy(strides.shape, strides.strides, sizeof strides.shape);
+    snprintf(made.description, sizeof made.description, "shape %.100s, strides %.100s, offset %" PRId64,
+             kn_shape_of(&made.tensor).text, kn_shape_of(&strides).text, made.tensor.offset);
+    return made;
+}
+
+void *view_read(const view *from)
+{
+    size_t size = kiln_type_size(from->tensor.type);
+    size_t bytes = (size_t)kiln_buffer_size(from->tensor.buffer);
+    unsigned char *contents = test_alloc(bytes, 1);
+    char *values = test_alloc(from->count, size);
+    assert_ok(kiln_read(queue, contents, from->tensor.buffer, 0, bytes));
+    for (size_t i = 0; i < from->count; i++) {
+        unsigned char *element = contents + (size_t)place_of(&from->tensor, i) * size;
+        memcpy(values + i * size, element, size);
+        memset(element, POISON, size);
+    }
+    for (size_t at = 0; at < bytes; at++)
+        require(contents[at] == POISON, "byte %zu, outside the view, was written (%s)", at, from->description);
+    free(contents);
+    return values;
+}
+
+void view_destroy(view *ending)
+{
+    kiln_buffer_destroy(&ending->tensor.buffer);
+}
+
+float *random_floats(rng *random, size_t count, double scale, bool extremes)
+{
+    static const float special[] = {NAN, INFINITY, -INFINITY, 0.0f, -0.0f, FLT_MAX, -FLT_MAX, FLT_MIN};
+    float *values = test_alloc(count, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pick = rng_next(random) % (8 * KN_COUNT_OF(special));
+        values[i] = extremes && pick < KN_COUNT_OF(special) ? special[pick] : (float)rng_uniform(random, -scale, scale);
+    }
+    return values;
+}
+
+void require_close(const float *got, const double *expected, size_t count, double relative, double absolute,
+                   const char *description)
+{
+    for (size_t i = 0; i < count; i++) {
+        double value = (double)got[i];
+        bool close = value == expected[i] || fabs(value - expected[i]) <= relative * fabs(expected[i]) + absolute;
+        require(isnan(expected[i]) ? isnan(value) : close, "element %zu is %.9g, not %.9g (%s)", i, value, expected[i],
+                description);
+    }
+}
