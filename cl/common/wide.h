@@ -49,16 +49,16 @@ INLINE bool wide_less(wide a, wide b)
 }
 
 /* The product is itself an fma, so that no compiler can contract it into the sum that follows. */
-#define DEFINE_ADD_PRODUCT(name, pair, floats) \
-    INLINE pair name(pair sum, wide weight, floats value) \
-    { \
-        floats product = fma((floats)weight.x, value, (floats)0.0f); \
+#define DEFINE_ADD_PRODUCT(name, pair, floats)                                             \
+    INLINE pair name(pair sum, wide weight, floats value)                                  \
+    {                                                                                      \
+        floats product = fma((floats)weight.x, value, (floats)0.0f);                       \
         floats low = fma((floats)weight.y, value, fma((floats)weight.x, value, -product)); \
-        floats high = sum.x + product; \
-        low += SUM_ERROR(high, sum.x, product) + sum.y; \
-        sum.x = high + low; \
-        sum.y = low - (sum.x - high); \
-        return sum; \
+        floats high = sum.x + product;                                                     \
+        low += SUM_ERROR(high, sum.x, product) + sum.y;                                    \
+        sum.x = high + low;                                                                \
+        sum.y = low - (sum.x - high);                                                      \
+        return sum;                                                                        \
     }
 
 DEFINE_ADD_PRODUCT(wide_add_product, wide, float)

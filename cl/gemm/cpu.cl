@@ -12,7 +12,8 @@ GROUP_KERNEL void gemm_pack_rows(global float *to, const global float *from, gem
     for (uint k = 0; k < depth; k += VEC)
         for (uint row = first; row < min(first + GEMM_CPU_ROWS, matrix.rows); row++) {
             const global float *source = from + matrix.offset + row * matrix.row_stride + k * matrix.column_stride;
-            store_some(load_some(source, matrix.column_stride, depth - k, 0), to + (size_t)row * depth + k, 1, depth - k);
+            store_some(load_some(source, matrix.column_stride, depth - k, 0), to + (size_t)row * depth + k, 1,
+                       depth - k);
         }
 }
 
@@ -25,7 +26,8 @@ GROUP_KERNEL void gemm_pack_panels(global float *to, const global float *from, g
     for (uint top = 0; top < depth; top += 16)
         for (uint column = first; column < end; column += VEC)
             for (uint k = top; k < min(top + 16, depth); k++) {
-                const global float *source = from + matrix.offset + k * matrix.row_stride + column * matrix.column_stride;
+                const global float *source =
+                    from + matrix.offset + k * matrix.row_stride + column * matrix.column_stride;
                 storev(load_some(source, matrix.column_stride, (long)matrix.columns - column, 0),
                        to + ((size_t)(column / PANEL) * depth + k) * PANEL + column % PANEL);
             }
@@ -39,7 +41,8 @@ INLINE void write_tile(global float *out, gemm_matrix matrix, const tile *result
 #pragma unroll
         for (uint c = 0; c < 2; c++) {
             long count = row + r < matrix.rows ? (long)matrix.columns - (column + c * VEC) : 0;
-            global float *to = out + matrix.offset + (row + r) * matrix.row_stride + (column + c * VEC) * matrix.column_stride;
+            global float *to =
+                out + matrix.offset + (row + r) * matrix.row_stride + (column + c * VEC) * matrix.column_stride;
             floatv value = alpha * result->sums[r][c];
             if (beta != 0)
                 value += beta * load_some(to, matrix.column_stride, count, 0);

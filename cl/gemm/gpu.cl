@@ -2,8 +2,8 @@
 #include "common/base.h"
 #include "gemm/tile_gpu.h"
 
-/* In both packing kernels a group owns a square of PANEL x PANEL, and so uses whole cache lines whichever way the source
- * runs. `depth` is the padded one. */
+/* In both packing kernels a group owns a square of PANEL x PANEL, and so uses whole cache lines whichever way the
+ * source runs. `depth` is the padded one. */
 
 INLINE float element(const global float *from, gemm_matrix matrix, uint row, uint column)
 {

@@ -54,7 +54,8 @@ INLINE const global float4 *row_feed(const global float *row, uint load)
 }
 
 /* Past the last column, it repeats the last quad. */
-INLINE const global float4 *column_feed(const global float *panels, uint depth, uint first_column, uint columns, uint load)
+INLINE const global float4 *column_feed(const global float *panels, uint depth, uint first_column, uint columns,
+                                        uint load)
 {
     uint column = min(first_column + load_index(load) % (TILE / 4) * 4, (columns - 1) & ~3u);
     uint k = load_index(load) / (TILE / 4);

@@ -1,5 +1,5 @@
-/* From a value to its slot, which is the number of edges that it has passed. Arithmetic estimates it; where the estimate
- * is too near an edge to be trusted, the edges themselves decide. */
+/* From a value to its slot, which is the number of edges that it has passed. Arithmetic estimates it; where the
+ * estimate is too near an edge to be trusted, the edges themselves decide. */
 
 typedef struct binning {
     float low;

@@ -7,6 +7,8 @@
 
 #define ROUNDER 0x1.8p23f /* adding it rounds a small float to an integer, which is then in the low bits */
 #define FETCH_DISTANCE 1024
+#define ESTIMATES 32 /* values that are estimated together, and redone together if any is in doubt */
+#define both(a, b) ((a) & (b))
 
 GROUP_KERNEL void histogram_bounds(volatile global int *bounds, const global float *in, kn_walk walk, uint chunk)
 {
@@ -30,17 +32,20 @@ GROUP_KERNEL void histogram_bounds(volatile global int *bounds, const global flo
     atomic_max(&bounds[1], fold(max, greatest));
 }
 
-/* slot_of for a vector, for a margin under half a bin: one comparison with the nearest edge settles any doubt. */
-INLINE intv slots_of(floatv values, const global int *edges, binning plan)
+/* The nearest edge of each value, and in `offset` how many bins above that edge the value seems to be. */
+INLINE intv nearest_edges(floatv *offset, floatv values, binning plan)
 {
     floatv position = (values - plan.low) * plan.scale;
     floatv rounded = smaller(larger(position, (floatv)0.0f), (floatv)plan.bins) + ROUNDER;
-    floatv offset = position - (rounded - ROUNDER);
-    intv nearest = as_intv(rounded) - as_int(ROUNDER);
-    intv sure = fabs(offset) > plan.margin;
-    if (all(sure))
-        return nearest - (offset > 0);
+    *offset = position - (rounded - ROUNDER);
+    return as_intv(rounded) - as_int(ROUNDER);
+}
 
+/* slot_of for a vector, for a margin under half a bin: one comparison with the nearest edge settles any doubt. */
+INLINE intv exact_slots(floatv values, const global int *edges, binning plan)
+{
+    floatv offset;
+    intv nearest = nearest_edges(&offset, values, plan);
     int lanes[VEC];
     storev(nearest, lanes);
 #pragma unroll
@@ -55,14 +60,26 @@ INLINE intv slots_of(floatv values, const global int *edges, binning plan)
 /* Two loops, since the first is all vectors and the second all scalars. */
 INLINE void count_block(global uint *counts, intv ways, const global float *in, const global int *edges, binning plan)
 {
-    uint slots[HISTOGRAM_BLOCK];
-    for (int i = 0; i < HISTOGRAM_BLOCK; i += VEC) {
-        fetch_ahead(in + i + FETCH_DISTANCE);
-        storev(slots_of(loadv(in + i), edges, plan) + ways, (int *)slots + i);
+    int slots[HISTOGRAM_BLOCK];
+    for (size_t first = 0; first < HISTOGRAM_BLOCK; first += ESTIMATES) {
+        intv sure = -1;
+#pragma unroll
+        for (size_t i = first; i < first + ESTIMATES; i += VEC) {
+            if (i % 16 == 0)
+                fetch_ahead(in + i + FETCH_DISTANCE);
+            floatv offset;
+            intv nearest = nearest_edges(&offset, loadv(in + i), plan);
+            storev(nearest + ways - (offset > 0), slots + i);
+            sure &= fabs(offset) > plan.margin;
+        }
+        if (fold(both, sure))
+            continue;
+        for (size_t i = first; i < first + ESTIMATES; i += VEC)
+            storev(exact_slots(loadv(in + i), edges, plan) + ways, slots + i);
     }
 #pragma unroll 8
     for (int i = 0; i < HISTOGRAM_BLOCK; i++)
-        counts[slots[i]]++;
+        counts[(uint)slots[i]]++;
 }
 
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters, const global int *edges,

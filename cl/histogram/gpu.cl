@@ -11,23 +11,23 @@
 DEFINE_REDUCE(reduce_max, int2, max)
 
 /* Calls VISIT for each of this item's values. A whole tile of quads is loaded before any of it is used. */
-#define FOR_EACH_VALUE(VISIT) \
-    for (uint first = get_group_id(0) * TILE; first < walk.count; first += get_num_groups(0) * TILE) { \
-        if (quads && first + TILE <= walk.count) { \
+#define FOR_EACH_VALUE(VISIT)                                                                                   \
+    for (uint first = get_group_id(0) * TILE; first < walk.count; first += get_num_groups(0) * TILE) {          \
+        if (quads && first + TILE <= walk.count) {                                                              \
             const global float4 *tile = (const global float4 *)(in + walk.offset[0] + first) + get_local_id(0); \
-            float4 values[HISTOGRAM_PER_ITEM / 4]; \
-            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++) values[q] = tile[q * GROUP]; \
-            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++) \
-            { \
-                VISIT(values[q].x); \
-                VISIT(values[q].y); \
-                VISIT(values[q].z); \
-                VISIT(values[q].w); \
-            } \
-        } else { \
-            for (uint i = first + get_local_id(0); i < min(first + TILE, walk.count); i += GROUP) \
-                VISIT(in[locate(&walk, i).offset[0]]); \
-        } \
+            float4 values[HISTOGRAM_PER_ITEM / 4];                                                              \
+            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++) values[q] = tile[q * GROUP];    \
+            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++)                                 \
+            {                                                                                                   \
+                VISIT(values[q].x);                                                                             \
+                VISIT(values[q].y);                                                                             \
+                VISIT(values[q].z);                                                                             \
+                VISIT(values[q].w);                                                                             \
+            }                                                                                                   \
+        } else {                                                                                                \
+            for (uint i = first + get_local_id(0); i < min(first + TILE, walk.count); i += GROUP)               \
+                VISIT(in[locate(&walk, i).offset[0]]);                                                          \
+        }                                                                                                       \
     }
 
 INLINE int2 widen(int2 bounds, float value)

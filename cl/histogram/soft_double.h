@@ -1,5 +1,5 @@
-/* As much of IEEE double arithmetic as spacing bin edges needs, in integers. NumPy spaces them in double, and this gives
- * its very bits on devices that have no double or that flush denormals. */
+/* As much of IEEE double arithmetic as spacing bin edges needs, in integers. NumPy spaces them in double, and this
+ * gives its very bits on devices that have no double or that flush denormals. */
 
 /* mantissa * 2^exponent. A mantissa that is not zero has 53 bits, or is 2^53. */
 typedef struct soft {

@@ -6,7 +6,7 @@
 #include "common/walk.h"
 #include "softmax/scale.h"
 
-#define BLOCK 4096 /* values whose exponentials wait in the first-level cache */
+#define BLOCK 4096     /* values whose exponentials wait in the first-level cache */
 #define STEP (4 * VEC) /* independent vectors hide the latency of max and add */
 
 INLINE float row_max(const global float *in, long stride, long length)

@@ -160,7 +160,8 @@ GROUP_KERNEL void softmax_long_write(global float *out, const global float *in, 
     long end = min(first + segment_length, axis.length);
     for (long at = first; at < end; at += TILE) {
         uint count = min(end - at, (long)TILE);
-        tile values = load_tile(in + start.offset[SOFTMAX_IN] + at * axis.in_stride, axis, count, get_local_id(0), GROUP);
+        tile values =
+            load_tile(in + start.offset[SOFTMAX_IN] + at * axis.in_stride, axis, count, get_local_id(0), GROUP);
         tile_exp(&values, shift_for(top), SOFTMAX_PER_ITEM);
         store_tile(out + start.offset[SOFTMAX_OUT] + at * axis.out_stride, axis, &values, scale, count, get_local_id(0),
                    GROUP);

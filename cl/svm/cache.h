@@ -97,5 +97,6 @@ INLINE bool on_second_side(const sides *both, uint row)
 /* Where a cached line would start in the pool if its block began at point 0. */
 INLINE long line_origin(const sides *both, uint side, uint row)
 {
-    return both->blocks[side].lines + (long)both->slot_of[side][row] * both->blocks[side].width - both->blocks[side].first;
+    return both->blocks[side].lines + (long)both->slot_of[side][row] * both->blocks[side].width -
+           both->blocks[side].first;
 }

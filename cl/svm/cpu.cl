@@ -1,4 +1,5 @@
-/* The SVM's kernels. Where a kernel takes `tickets`, there is a work-item for each core, and they share out its tasks. */
+/* The SVM's kernels. Where a kernel takes `tickets`, there is a work-item for each core, and they share out its tasks.
+ */
 #include "common/base.h"
 #include "common/vector.h"
 

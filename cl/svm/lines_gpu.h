@@ -27,7 +27,8 @@ GROUP_KERNEL void svm_pack(global float *panels, global float *norms, const glob
 
 INLINE void compute_lines(global float *pool, svm_block block, uint first_column, uint first_request, uint request_step,
                           const global svm_request *requests, const global float *rows, const global float *row_norms,
-                          const global float *panels, const global float *column_norms, svm_rbf rbf, local slabs *shared)
+                          const global float *panels, const global float *column_norms, svm_rbf rbf,
+                          local slabs *shared)
 {
     requests += block.first_request;
     for (uint first = first_request; first < block.request_count; first += request_step) {
@@ -36,7 +37,8 @@ INLINE void compute_lines(global float *pool, svm_block block, uint first_column
         for (uint load = 0; load < LOADS; load++) {
             uint row = requests[min(first + feed_row(load), block.request_count - 1)].row;
             from.rows[load] = row_feed(rows + (size_t)row * rbf.depth, load);
-            from.columns[load] = column_feed(panels, rbf.depth, block.first + first_column, block.first + block.width, load);
+            from.columns[load] =
+                column_feed(panels, rbf.depth, block.first + first_column, block.first + block.width, load);
         }
         tile result;
         multiply_tile(&result, shared, &from, rbf.depth, rbf.differences);
@@ -58,17 +60,18 @@ INLINE void compute_lines(global float *pool, svm_block block, uint first_column
 
 /* A group owns a strip, and every `parts`-th tile of its block's requests. There is a kernel for each way to find
  * distances, since one with both would need the registers of both. */
-#define DEFINE_LINES_KERNEL(name, use_differences) \
+#define DEFINE_LINES_KERNEL(name, use_differences)                                                             \
     GROUP_KERNEL void name(global float *pool, const global svm_block *blocks, const global svm_strip *strips, \
-                           const global svm_request *requests, const global float *rows, const global float *row_norms, \
-                           const global float *panels, const global float *column_norms, svm_rbf rbf, uint parts) \
-    { \
-        local slabs shared; \
-        uint strip_count = (uint)get_num_groups(0) / parts; \
-        svm_strip strip = strips[(uint)get_group_id(0) % strip_count]; \
-        rbf.differences = use_differences; \
-        compute_lines(pool, blocks[strip.block], strip.column, (uint)get_group_id(0) / strip_count * TILE, parts * TILE, \
-                      requests, rows, row_norms, panels, column_norms, rbf, &shared); \
+                           const global svm_request *requests, const global float *rows,                       \
+                           const global float *row_norms, const global float *panels,                          \
+                           const global float *column_norms, svm_rbf rbf, uint parts)                          \
+    {                                                                                                          \
+        local slabs shared;                                                                                    \
+        uint strip_count = (uint)get_num_groups(0) / parts;                                                    \
+        svm_strip strip = strips[(uint)get_group_id(0) % strip_count];                                         \
+        rbf.differences = use_differences;                                                                     \
+        compute_lines(pool, blocks[strip.block], strip.column, (uint)get_group_id(0) / strip_count * TILE,     \
+                      parts * TILE, requests, rows, row_norms, panels, column_norms, rbf, &shared);            \
     }
 
 DEFINE_LINES_KERNEL(svm_compute_lines, false)
@@ -91,7 +94,8 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
         uint count = min(list.count - first, (uint)GROUP);
         if (get_local_id(0) < count) {
             svm_term term = terms[list.first + first + get_local_id(0)];
-            starts[get_local_id(0)] = block.lines + (ulong)slot_of[(size_t)piece.block * row_count + term.row] * block.width;
+            starts[get_local_id(0)] =
+                block.lines + (ulong)slot_of[(size_t)piece.block * row_count + term.row] * block.width;
             weights[get_local_id(0)] = term.weight;
         }
         barrier(CLK_LOCAL_MEM_FENCE);

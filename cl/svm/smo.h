@@ -7,8 +7,8 @@
 #define NO_KEY INT_MIN
 
 /* What the kernels of the solver take, after their own arguments. */
-#define SOLVER_PARAMETERS \
-    global svm_problem *problems, global svm_variable *variables, const global wide *targets, \
+#define SOLVER_PARAMETERS                                                                                          \
+    global svm_problem *problems, global svm_variable *variables, const global wide *targets,                      \
         const global uint *places, global uchar *flags, const global wide *sums, global uint *sets, uint set_size, \
         float eps
 
@@ -83,7 +83,8 @@ INLINE float take_step(room *rising, room *falling, float slope_difference, floa
 /* Measured from the nearer bound, so that a bound is met exactly. */
 INLINE wide beta_of(svm_variable variable, room space)
 {
-    return wide_less(space.up, space.down) ? wide_subtract(variable.upper, space.up) : wide_add(variable.lower, space.down);
+    return wide_less(space.up, space.down) ? wide_subtract(variable.upper, space.up)
+                                           : wide_add(variable.lower, space.down);
 }
 
 INLINE bool has_moved(svm_variable variable, room space)

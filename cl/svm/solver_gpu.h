@@ -63,7 +63,8 @@ GROUP_KERNEL void svm_select(global uint *members, global uint *active, SOLVER_P
         for (uint v = problem.first + cell; v < end; v += cell_count) {
             float slope = slope_of(v, targets, places, sums, problem.centre);
             uint state = flags[v];
-            float2 scores = (float2)(state & SVM_CAN_RISE ? slope : -INFINITY, state & SVM_CAN_FALL ? -slope : -INFINITY);
+            float2 scores =
+                (float2)(state & SVM_CAN_RISE ? slope : -INFINITY, state & SVM_CAN_FALL ? -slope : -INFINITY);
             extremes = fmax(extremes, scores);
             best = better_of(best, state & SVM_IN_SET ? (float2)(-INFINITY) : scores, (uint2)(v));
         }
@@ -162,7 +163,8 @@ INLINE uint run_smo(local subproblem *sub, const global float *tile, uint size, 
     return steps;
 }
 
-GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, const global float *tiles, SOLVER_PARAMETERS)
+GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, const global float *tiles,
+                            SOLVER_PARAMETERS)
 {
     local subproblem sub;
     svm_problem problem = problems[get_group_id(0)];
@@ -192,7 +194,8 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
         term_count += sub.cells[item];
     for (uint i = get_local_id(0); i < size; i += GROUP)
         if (sub.flags[i])
-            terms[lists[get_group_id(0)].first + term_count++] = commit(&variables[set[i]], &flags[set[i]], sub.rooms[i]);
+            terms[lists[get_group_id(0)].first + term_count++] =
+                commit(&variables[set[i]], &flags[set[i]], sub.rooms[i]);
     if (get_local_id(0) == GROUP - 1)
         end_round(&problems[get_group_id(0)], &lists[get_group_id(0)], steps, term_count);
 }

@@ -21,8 +21,10 @@ typedef struct kiln_buffer_params {
     const void *contents; /* copied before the call returns; NULL leaves the contents undefined */
 } kiln_buffer_params;
 
-#define KILN_BUFFER_PARAMS_INIT \
-    { sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, NULL }
+#define KILN_BUFFER_PARAMS_INIT                             \
+    {                                                       \
+        sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, NULL \
+    }
 
 /* More than the device's max_buffer_bytes is KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes,

@@ -40,8 +40,10 @@ typedef struct kiln_open_params {
     void *log_user;
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT \
-    { sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, NULL, NULL, NULL }
+#define KILN_OPEN_PARAMS_INIT                                                    \
+    {                                                                            \
+        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, NULL, NULL, NULL \
+    }
 
 /* Opens the best device that meets the params. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
 KILN_API kiln_status kiln_open(kiln_context **context, const kiln_open_params *params);
@@ -74,8 +76,10 @@ typedef struct kiln_counters {
     double build_seconds;
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT \
-    { sizeof(kiln_counters), 0, 0, 0, 0, 0 }
+#define KILN_COUNTERS_INIT                   \
+    {                                        \
+        sizeof(kiln_counters), 0, 0, 0, 0, 0 \
+    }
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);
 

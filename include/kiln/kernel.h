@@ -26,8 +26,10 @@ typedef struct kiln_program_params {
     const char *options; /* for the OpenCL compiler, such as "-DRADIUS=3"; each value makes a program of its own */
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT \
-    { sizeof(kiln_program_params), NULL }
+#define KILN_PROGRAM_PARAMS_INIT          \
+    {                                     \
+        sizeof(kiln_program_params), NULL \
+    }
 
 /* Gives the program from memory, else from the disk cache, else by compiling it. Threads that ask for one program share
  * one build, and hold up no other program. Source that does not compile is not tried again; each call gives

@@ -45,8 +45,10 @@ typedef struct kiln_histogram_params {
     const kiln_tensor *outliers; /* NULL, or an i64 output of shape [3]: the values below, above, and NaN */
 } kiln_histogram_params;
 
-#define KILN_HISTOGRAM_PARAMS_INIT \
-    { sizeof(kiln_histogram_params), KILN_RANGE_OF_DATA, 0, 0, NULL, NULL }
+#define KILN_HISTOGRAM_PARAMS_INIT                                          \
+    {                                                                       \
+        sizeof(kiln_histogram_params), KILN_RANGE_OF_DATA, 0, 0, NULL, NULL \
+    }
 
 /* Counts the elements of `in` in evenly spaced bins. `counts` is i64 of shape [bins]. Bin i holds
  * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram. */
@@ -59,8 +61,10 @@ typedef struct kiln_matmul_params {
     float beta; /* with 0, the old contents of `out` are not read */
 } kiln_matmul_params;
 
-#define KILN_MATMUL_PARAMS_INIT \
-    { sizeof(kiln_matmul_params), 1, 0 }
+#define KILN_MATMUL_PARAMS_INIT          \
+    {                                    \
+        sizeof(kiln_matmul_params), 1, 0 \
+    }
 
 /* out[m, n] = alpha * a[m, k] x b[k, n] + beta * out. To transpose a matrix, swap its extents and its strides. */
 KILN_API kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,

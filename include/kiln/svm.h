@@ -43,7 +43,7 @@ typedef enum kiln_svm_precision {
     KILN_SVM_PRECISION_FLOAT_PAIRS = 2
 } kiln_svm_precision;
 
-#define KILN_SVM_GAMMA_AUTO (-1.0)      /* 1 / the highest feature index */
+#define KILN_SVM_GAMMA_AUTO (-1.0)     /* 1 / the highest feature index */
 #define KILN_SVM_CACHE_AUTO UINT64_MAX /* a quarter of the device's memory */
 
 typedef struct kiln_svm_params {
@@ -58,8 +58,11 @@ typedef struct kiln_svm_params {
     void *progress_user;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT \
-    { sizeof(kiln_svm_params), 1, KILN_SVM_GAMMA_AUTO, 0.001, KILN_SVM_CACHE_AUTO, KILN_SVM_PRECISION_AUTO, false, NULL, NULL }
+#define KILN_SVM_PARAMS_INIT                                                                                         \
+    {                                                                                                                \
+        sizeof(kiln_svm_params), 1, KILN_SVM_GAMMA_AUTO, 0.001, KILN_SVM_CACHE_AUTO, KILN_SVM_PRECISION_AUTO, false, \
+            NULL, NULL                                                                                               \
+    }
 
 /* A model lives in host memory, belongs to no context, and never changes. */
 typedef struct kiln_svm_model kiln_svm_model;
@@ -110,8 +113,10 @@ typedef struct kiln_svm_predictor_params {
     void *progress_user;
 } kiln_svm_predictor_params;
 
-#define KILN_SVM_PREDICTOR_PARAMS_INIT \
-    { sizeof(kiln_svm_predictor_params), KILN_SVM_PRECISION_AUTO, NULL, NULL }
+#define KILN_SVM_PREDICTOR_PARAMS_INIT                                         \
+    {                                                                          \
+        sizeof(kiln_svm_predictor_params), KILN_SVM_PRECISION_AUTO, NULL, NULL \
+    }
 
 KILN_API kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor,
                                                const kiln_svm_model *model, const kiln_svm_predictor_params *params);

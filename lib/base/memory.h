@@ -10,7 +10,8 @@
 void *kn_allocate(uint64_t count, size_t size);
 
 /* Points `pointer` at `count` zeroed elements, and yields a status. */
-#define KN_NEW(pointer, count) (((pointer) = kn_allocate((count), sizeof *(pointer))) ? KILN_OK : KILN_ERR_OUT_OF_MEMORY)
+#define KN_NEW(pointer, count) \
+    (((pointer) = kn_allocate((count), sizeof *(pointer))) ? KILN_OK : KILN_ERR_OUT_OF_MEMORY)
 
 /* Bytes that grow at their end: text, or an array of any one type. Start from {0}, and free `data`. A NUL always
  * follows the last byte. After a failure appending does nothing, so one kn_bytes_status at the end is enough. */

@@ -27,4 +27,6 @@ kn_number_text kn_number_with_digits(double value, int digits);
 /* Text that reads back as the same double, and is short if the value came from a short decimal. */
 kn_number_text kn_number(double value);
 
+kn_number_text kn_integer(uint64_t value);
+
 #endif

@@ -2,8 +2,8 @@
 
 #include "svm/device.h"
 
-const kn_builtin *const kn_builtin_programs[] = {
-    &kn_elementwise_program, &kn_softmax_program, &kn_histogram_program, &kn_gemm_program, &kn_svm_program, NULL};
+const kn_builtin *const kn_builtin_programs[] = {&kn_elementwise_program, &kn_softmax_program, &kn_histogram_program,
+                                                 &kn_gemm_program,        &kn_svm_program,     NULL};
 
 kiln_status kn_builtin_build_all(kiln_queue *queue)
 {

@@ -11,7 +11,8 @@ static kiln_status scan_label(kn_scanner *scanner, double *label, bool classes)
 {
     kn_word word;
     kn_scanner_next_word(scanner, &word);
-    if (memchr(word.start, ':', (size_t)(word.end - word.start)) && !memchr(word.start, ',', (size_t)(word.end - word.start)))
+    if (memchr(word.start, ':', (size_t)(word.end - word.start)) &&
+        !memchr(word.start, ',', (size_t)(word.end - word.start)))
         return KN_SCAN_FAIL(scanner, word, "is a feature, but a row starts with its label");
     KN_TRY(kn_scan_number(scanner, label, word, "a label"));
     if (classes && !kn_is_class_label(*label))

@@ -23,8 +23,8 @@ typedef enum key {
     KEY_COUNT
 } key;
 
-static const char *const key_names[KEY_COUNT] = {"svm_type", "kernel_type", "degree", "gamma", "coef0",
-                                                 "nr_class", "total_sv",    "rho",    "label", "probA",
+static const char *const key_names[KEY_COUNT] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
+                                                 "nr_class", "total_sv",           "rho",    "label", "probA",
                                                  "probB",    "prob_density_marks", "nr_sv"};
 
 /* Keys come in any order, and the length of one's list depends on another. So the header is first split into its lines:
@@ -162,7 +162,8 @@ static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, 
 {
     while (kn_scanner_next_line(scanner)) {
         if (model->vectors.rows == total)
-            return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "more support vectors than total_sv, %" PRIu64, total);
+            return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "more support vectors than total_sv, %" PRIu64,
+                                total);
         for (size_t i = 1; i < model->classes; i++) {
             double coefficient = 0;
             KN_TRY(take_number(scanner, &coefficient, "a coefficient"));
@@ -233,7 +234,7 @@ void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model)
     const double *coefficient = model->coefficients;
     for (uint64_t row = 0; row < model->vectors.rows; row++) {
         for (size_t i = 1; i < model->classes; i++)
-            kn_bytes_print(text, "%s ", kn_number_with_digits(*coefficient++, 17).text);
+            kn_bytes_print(text, "%s ", kn_number(*coefficient++).text);
         kn_sparse_print_row(text, &model->vectors, row);
         kn_bytes_print(text, "\n");
     }

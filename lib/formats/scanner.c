@@ -40,8 +40,12 @@ kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *nam
     if (memchr(text->data, '\0', text->size))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is not text in UTF-8, or in UTF-16 with a byte-order mark", name);
     const char *start = text->data + (starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
-    *scanner = (kn_scanner){
-        .name = name, .end = text->data + text->size, .next_line = start, .line = start, .line_end = start, .at = start};
+    *scanner = (kn_scanner){.name = name,
+                            .end = text->data + text->size,
+                            .next_line = start,
+                            .line = start,
+                            .line_end = start,
+                            .at = start};
     return KILN_OK;
 }
 
@@ -146,7 +150,7 @@ kiln_status kn_scan_integer(const kn_scanner *scanner, int64_t *value, kn_word w
     if (word.start == word.end)
         return KN_SCAN_FAIL(scanner, word, "%s is missing", role);
     if (!kn_parse_integer(value, word.start, word.end) || *value < least || *value > most)
-        return KN_SCAN_FAIL(scanner, word, "is not a whole number from %" PRId64 " to %" PRId64 ", as %s must be", least,
-                            most, role);
+        return KN_SCAN_FAIL(scanner, word, "is not a whole number from %" PRId64 " to %" PRId64 ", as %s must be",
+                            least, most, role);
     return KILN_OK;
 }

@@ -107,12 +107,21 @@ kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
     return status;
 }
 
+static void append_number(kn_bytes *text, kn_number_text number, char after)
+{
+    size_t length = strlen(number.text);
+    number.text[length] = after;
+    kn_bytes_append(text, number.text, length + 1);
+}
+
 void kn_sparse_print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row)
 {
     kiln_svm_data view = kn_sparse_view(sparse);
     const double *values = view.values;
-    for (uint64_t i = view.row_starts[row]; i < view.row_starts[row + 1]; i++)
-        kn_bytes_print(text, "%d:%s ", (int)view.indices[i], kn_number(values[i]).text);
+    for (uint64_t i = view.row_starts[row]; i < view.row_starts[row + 1]; i++) {
+        append_number(text, kn_integer((uint64_t)view.indices[i]), ':');
+        append_number(text, kn_number(values[i]), ' ');
+    }
 }
 
 kiln_svm_data kn_sparse_view(const kn_sparse *sparse)

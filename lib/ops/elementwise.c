@@ -58,7 +58,8 @@ static kiln_tensor stretched_to(const kiln_tensor *out, const kiln_tensor *in)
     return view;
 }
 
-static kiln_status check_max(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
+static kiln_status check_max(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a,
+                             const kiln_tensor *b)
 {
     KN_TRY(kn_check_input("max", "a", queue, a, KILN_F32));
     KN_TRY(kn_check_input("max", "b", queue, b, KILN_F32));
@@ -94,7 +95,8 @@ static kiln_status launch_slice(void *user, const kn_walk *walk)
     if (fits_quads(walk))
         return KN_LAUNCH(kernels, "max_quads", kn_divide_up(walk->count, 4 * (uint64_t)kernels->group), out, a, b,
                          KN_ARG_STRUCT(*walk));
-    return KN_LAUNCH(kernels, "max_strided", kn_divide_up(walk->count, kernels->group), out, a, b, KN_ARG_STRUCT(*walk));
+    return KN_LAUNCH(kernels, "max_strided", kn_divide_up(walk->count, kernels->group), out, a, b,
+                     KN_ARG_STRUCT(*walk));
 }
 
 kiln_status kiln_max(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)

@@ -37,7 +37,8 @@ static kiln_status check_matmul(const kiln_queue *queue, const kiln_tensor *out,
     KN_TRY(kn_check_input("matmul", "b", queue, b, KILN_F32));
     KN_TRY(kn_check_output("matmul", "out", queue, out, KILN_F32));
     if (a->rank != 2 || b->rank != 2 || a->shape[1] != b->shape[0])
-        return KN_INVALID("matmul: shapes %s and %s are not [m, k] and [k, n]", kn_shape_of(a).text, kn_shape_of(b).text);
+        return KN_INVALID("matmul: shapes %s and %s are not [m, k] and [k, n]", kn_shape_of(a).text,
+                          kn_shape_of(b).text);
     kiln_tensor expected = {.rank = 2, .shape = {a->shape[0], b->shape[1]}};
     if (!kn_same_shape(out, &expected))
         return KN_INVALID("matmul: out has shape %s, but the product has %s", kn_shape_of(out).text,
@@ -86,7 +87,8 @@ static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor
     }
     KN_TRY(pack(work, "gemm_pack_panels", &work->panels, b, kn_round_up(matrix.columns, work->shape.panel),
                 GEMM_CPU_COLUMNS));
-    uint64_t tasks = kn_divide_up(matrix.rows, work->shape.task_rows) * kn_divide_up(matrix.columns, work->shape.task_columns);
+    uint64_t tasks =
+        kn_divide_up(matrix.rows, work->shape.task_rows) * kn_divide_up(matrix.columns, work->shape.task_columns);
     return KN_LAUNCH(&work->kernels, "gemm", tasks, kiln_arg_buffer(out->buffer), KN_ARG_STRUCT(matrix),
                      kiln_arg_buffer(left.buffer), kiln_arg_i64(left.offset), kiln_arg_i64(left.strides[0]),
                      kiln_arg_buffer(work->panels), kiln_arg_u32(work->depth), kiln_arg_f32(work->params.alpha),

@@ -7,8 +7,8 @@
 #include "gemm/layout.h"
 
 typedef struct kn_gemm_shape {
-    uint32_t panel;        /* columns */
-    uint32_t task_rows;    /* of what one group computes */
+    uint32_t panel;     /* columns */
+    uint32_t task_rows; /* of what one group computes */
     uint32_t task_columns;
 } kn_gemm_shape;
 

@@ -16,15 +16,15 @@ extern const kiln_source kn_histogram_gpu;
 const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, false};
 
 enum {
-    LINE_SLOTS = 32,          /* copies start on cache lines of their own */
-    VALUES_PER_COUNTER = 16,  /* copies beyond the first must be paid for by this many values each */
-    MAX_COUNTERS = 1 << 24,   /* in those copies together */
+    LINE_SLOTS = 32,         /* copies start on cache lines of their own */
+    VALUES_PER_COUNTER = 16, /* copies beyond the first must be paid for by this many values each */
+    MAX_COUNTERS = 1 << 24,  /* in those copies together */
     CPU_ITEMS_PER_UNIT = 4,
     CPU_SLOT_CHUNK = 4096,
-    CPU_CACHED_SLOTS = 8192,  /* the first-level cache */
+    CPU_CACHED_SLOTS = 8192, /* the first-level cache */
     GPU_GROUPS_PER_UNIT = 8,
     GPU_GLOBAL_COPIES = 8,
-    GPU_MAX_WAYS_LOG2 = 5     /* one for each bank of local memory */
+    GPU_MAX_WAYS_LOG2 = 5 /* one for each bank of local memory */
 };
 
 typedef struct job {
@@ -93,9 +93,11 @@ static void plan_counters(job *work)
     uint32_t bins = (uint32_t)work->counts->shape[0];
     uint32_t pitch = (uint32_t)kn_round_up(bins + HISTOGRAM_EXTRA_SLOTS, LINE_SLOTS);
     uint64_t affordable = KN_MIN(kn_element_count(work->in) / VALUES_PER_COUNTER, MAX_COUNTERS) / pitch;
-    bool several_ways = !work->kernels.gpu && affordable >= HISTOGRAM_WAYS && HISTOGRAM_WAYS * pitch <= CPU_CACHED_SLOTS;
+    bool several_ways =
+        !work->kernels.gpu && affordable >= HISTOGRAM_WAYS && HISTOGRAM_WAYS * pitch <= CPU_CACHED_SLOTS;
     work->ways = several_ways ? HISTOGRAM_WAYS : 1;
-    uint64_t wanted = work->kernels.gpu ? GPU_GLOBAL_COPIES : (uint64_t)CPU_ITEMS_PER_UNIT * work->kernels.compute_units;
+    uint64_t wanted =
+        work->kernels.gpu ? GPU_GLOBAL_COPIES : (uint64_t)CPU_ITEMS_PER_UNIT * work->kernels.compute_units;
     uint32_t owners = (uint32_t)KN_MAX(KN_MIN(wanted, affordable / work->ways), 1);
     work->counters = (histogram_counters){.bins = bins, .copies = owners * work->ways, .pitch = pitch};
 }

@@ -67,9 +67,9 @@ static kiln_status launch_long_rows(const job *work, const kn_walk *rows, softma
     uint64_t groups = (uint64_t)rows->count * segments;
     kiln_buffer *partials = NULL;
     KN_TRY(kiln_scratch_borrow(kernels->queue, &partials, groups * 2 * sizeof(float)));
-    kiln_status status = KN_LAUNCH(kernels, "softmax_long_sums", groups, kiln_arg_buffer(partials),
-                                   kiln_arg_buffer(work->in), KN_ARG_STRUCT(*rows), KN_ARG_STRUCT(axis),
-                                   kiln_arg_u32(segments), kiln_arg_u64(segment_length));
+    kiln_status status =
+        KN_LAUNCH(kernels, "softmax_long_sums", groups, kiln_arg_buffer(partials), kiln_arg_buffer(work->in),
+                  KN_ARG_STRUCT(*rows), KN_ARG_STRUCT(axis), kiln_arg_u32(segments), kiln_arg_u64(segment_length));
     if (status == KILN_OK)
         status = KN_LAUNCH(kernels, "softmax_long_write", groups, kiln_arg_buffer(work->out), kiln_arg_buffer(work->in),
                            kiln_arg_buffer(partials), KN_ARG_STRUCT(*rows), KN_ARG_STRUCT(axis), kiln_arg_u32(segments),

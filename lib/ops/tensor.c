@@ -103,7 +103,8 @@ kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *q
         return KN_INVALID("%s: %s has %s", op, role, tensor->buffer ? "a buffer of another context" : "no buffer");
     span bytes;
     if (!find_span(&bytes, tensor) || bytes.end > kiln_buffer_size(tensor->buffer))
-        return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64 " bytes",
+        return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64
+                          " bytes",
                           op, role, kn_shape_of(tensor).text, tensor->offset, kiln_buffer_size(tensor->buffer));
     return KILN_OK;
 }

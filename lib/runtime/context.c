@@ -30,7 +30,8 @@ static kiln_status resolve_family(kiln_family *family)
 
 static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family family)
 {
-    kiln_launch_hints hints = {.family = family, .vector_width = 4, .group_size = 256, .slice_elements = SLICE_ELEMENTS};
+    kiln_launch_hints hints = {
+        .family = family, .vector_width = 4, .group_size = 256, .slice_elements = SLICE_ELEMENTS};
     if (family == KILN_FAMILY_AUTO)
         hints.family = device->kind == KILN_DEVICE_CPU ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
     if (device->vector_width >= 8)

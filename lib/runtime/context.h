@@ -22,6 +22,7 @@ struct kiln_context {
     kn_mutex lock; /* for the rest; never held across a call into the driver */
     kn_link buffers;
     kn_link programs;
+    size_t stores_due; /* programs that have a first_queue */
     kiln_counters counters;
 
     kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */

@@ -75,6 +75,7 @@ static kiln_status query_strings(kn_device *device)
     device->info.driver_version = device->strings[DRIVER_VERSION];
     device->info.opencl_version = device->strings[VERSION];
     device->info.extensions = device->strings[EXTENSIONS];
+    device->compiles_at_launch = strcmp(device->info.platform, "Portable Computing Language") == 0;
     return KILN_OK;
 }
 
@@ -110,8 +111,10 @@ static kiln_status query_numbers(kn_device *device)
     cl_bool compiler = 0;
     cl_bool little_endian = 0;
     size_t extents[MAX_AXES] = {1, 1, 1};
-#define QUERY(name, variable) \
-    { name, sizeof(variable), &(variable) }
+#define QUERY(name, variable)               \
+    {                                       \
+        name, sizeof(variable), &(variable) \
+    }
     const struct {
         cl_device_info name;
         size_t size;

@@ -21,6 +21,7 @@ typedef struct kn_device {
     bool available;
     bool has_compiler;
     bool little_endian;
+    bool compiles_at_launch;
     char *strings[KN_DEVICE_STRINGS]; /* those of `info` point here */
 } kn_device;
 

@@ -92,7 +92,8 @@ kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devic
     }
     if (best_selected)
         return check_requirements(best_selected, params);
-    kn_set_error("no device matches %s\"%s\"; there is", params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
+    kn_set_error("no device matches %s\"%s\"; there is",
+                 params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
     for (size_t i = 0; i < count; i++)
         kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i]->name,
                      kiln_device_kind_name(devices[i]->kind));

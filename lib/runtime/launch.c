@@ -52,8 +52,9 @@ static kiln_status check_group(const grid *shape, const kiln_kernel *kernel)
         size *= extent;
     }
     if (size > kernel->max_group_size)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "launch %s: a group of %" PRIu64 " is over this kernel's limit of %zu on %s",
-                       kernel->name, size, kernel->max_group_size, device->name);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "launch %s: a group of %" PRIu64 " is over this kernel's limit of %zu on %s", kernel->name, size,
+                       kernel->max_group_size, device->name);
     return KILN_OK;
 }
 
@@ -133,9 +134,10 @@ kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    kn_count(context, &context->counters.launches);
     kn_lock(&kernel->lock);
     kiln_status status = enqueue(queue, kernel, &shape, args);
     kn_unlock(&kernel->lock);
+    if (status == KILN_OK)
+        kn_program_launched(kernel->program, queue);
     return status;
 }

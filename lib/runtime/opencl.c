@@ -5,8 +5,10 @@
 
 #include <string.h>
 
-#define FUNCTION(name) \
-    { #name, offsetof(kn_cl, name) }
+#define FUNCTION(name)               \
+    {                                \
+#name, offsetof(kn_cl, name) \
+    }
 
 static const struct {
     const char *name;
@@ -76,7 +78,9 @@ kiln_status kn_cl_load(const kn_cl **cl)
 }
 
 #define MEANS(code, status) \
-    { #code, code, status }
+    {                       \
+#code, code, status \
+    }
 
 static const struct {
     const char *name;

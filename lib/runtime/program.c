@@ -64,7 +64,8 @@ static void store_in_cache(const kiln_program *program)
     kn_bytes binary;
     kiln_status status = kn_executable_binary(&binary, context, &program->executable);
     if (status == KILN_OK)
-        status = kn_cache_store(context->cache_dir, &(kn_entry){.key = program->key, .binary = {binary.data, binary.size}});
+        status =
+            kn_cache_store(context->cache_dir, &(kn_entry){.key = program->key, .binary = {binary.data, binary.size}});
     free(binary.data);
     if (status != KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
@@ -76,7 +77,9 @@ static kiln_status compile(kiln_program *program, const kiln_source *source, con
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
     kiln_status status = kn_executable_compile(&program->executable, context, source, options);
     if (status == KILN_OK) {
-        store_in_cache(program);
+        program->unstored = context->device.compiles_at_launch;
+        if (!program->unstored)
+            store_in_cache(program);
     } else if (status == KILN_ERR_BUILD_FAILED) {
         kn_set_error("%s does not build for %s:\n%s", program->name, context->device.info.name, kiln_last_error());
         kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
@@ -97,6 +100,8 @@ static kiln_status make_ready(kiln_program *program, const kiln_source *source, 
     if (!loaded)
         KN_TRY(compile(program, source, options));
     double seconds = kn_now() - start;
+    for (size_t i = 0; i < program->executable.kernel_count; i++)
+        program->executable.kernels[i].program = program;
 
     kn_lock(&context->lock);
     context->counters.programs_loaded += loaded;
@@ -168,12 +173,47 @@ kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const k
     return kiln_program_kernel(program, kernel, name);
 }
 
+void kn_program_launched(kiln_program *program, kiln_queue *queue)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    context->counters.launches++;
+    if (program->unstored && !program->first_queue) {
+        program->first_queue = queue;
+        context->stores_due++;
+    }
+    kn_unlock(&context->lock);
+}
+
+static kiln_program *take_due_store(kiln_context *context, const kiln_queue *queue)
+{
+    kn_lock(&context->lock);
+    kiln_program *program = context->stores_due ? kn_list_first(&context->programs) : NULL;
+    while (program && program->first_queue != queue)
+        program = kn_list_next(&context->programs, program);
+    if (program) {
+        program->unstored = false;
+        program->first_queue = NULL;
+        context->stores_due--;
+    }
+    kn_unlock(&context->lock);
+    return program;
+}
+
+void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue)
+{
+    for (kiln_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue))
+        store_in_cache(program);
+}
+
 void kn_programs_destroy(kiln_context *context)
 {
     kiln_program *next = kn_list_first(&context->programs);
     while (next) {
         kiln_program *program = next;
         next = kn_list_next(&context->programs, program);
+        if (program->unstored)
+            store_in_cache(program);
         kn_executable_release(&program->executable, context);
         kn_mutex_destroy(&program->build_lock);
         free(program->name);

@@ -9,6 +9,7 @@
 
 struct kiln_kernel {
     kiln_context *context;
+    kiln_program *program;
     cl_kernel handle;
     char *name;
     cl_uint arg_count;
@@ -33,6 +34,10 @@ struct kiln_program {
     kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
     kn_executable executable; /* fixed once it has a handle */
     char *build_error;
+
+    /* Under the context's lock, once the program is built. */
+    bool unstored;           /* its binary waits for its first launches to finish */
+    kiln_queue *first_queue; /* that has those launches */
 };
 
 /* Both leave the executable empty when they fail. */
@@ -44,6 +49,12 @@ kiln_status kn_executable_load(kn_executable *executable, kiln_context *context,
 kiln_status kn_executable_binary(kn_bytes *binary, const kiln_context *context, const kn_executable *executable);
 
 void kn_executable_release(kn_executable *executable, const kiln_context *context);
+
+/* PoCL compiles a kernel again at its first launch, for most of a second. A binary holds that work only if it is first
+ * read after the launch. So on such a driver a program is stored once a wait has seen its first launches finish, or
+ * failing that when the context closes. */
+void kn_program_launched(kiln_program *program, kiln_queue *queue);
+void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue);
 
 void kn_programs_destroy(kiln_context *context);
 

@@ -1,6 +1,7 @@
 #include "runtime/queue.h"
 
 #include "base/memory.h"
+#include "runtime/program.h"
 
 kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
 {
@@ -28,6 +29,7 @@ static void destroy(kiln_queue *queue)
 {
     kiln_context *context = queue->context;
     context->cl->clFinish(queue->handle);
+    kn_programs_store_launched(context, queue);
     kn_lock(&context->queues_lock);
     kn_list_remove(&queue->link);
     kn_unlock(&context->queues_lock);
@@ -83,6 +85,8 @@ static void note_failure(kiln_queue *queue, cl_int error)
 kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op)
 {
     note_failure(queue, error);
+    if (error == CL_SUCCESS)
+        kn_programs_store_launched(queue->context, queue);
     return kn_cl_status(error, op);
 }
 

@@ -69,7 +69,8 @@ kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint6
         return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
                           MAX_PATTERN_BYTES);
     if (offset % pattern_bytes != 0 || bytes % pattern_bytes != 0)
-        return KN_INVALID("fill: offset %" PRIu64 " and length %" PRIu64 " must be multiples of the pattern's %zu bytes",
+        return KN_INVALID("fill: offset %" PRIu64 " and length %" PRIu64
+                          " must be multiples of the pattern's %zu bytes",
                           offset, bytes, pattern_bytes);
     if (bytes == 0)
         return KILN_OK;

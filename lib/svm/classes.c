@@ -22,8 +22,9 @@ kiln_status kn_classes_find(kn_classes *classes, const double *labels, uint32_t 
     KN_TRY(KN_NEW(classes->sizes, KILN_SVM_MAX_CLASSES));
     for (uint32_t row = 0; row < row_count; row++) {
         if (!kn_is_class_label(labels[row]))
-            return KN_INVALID("svm train: row %u (counting from 0) has label %s; a class's is a whole number of 32 bits",
-                              (unsigned)row, kn_number(labels[row]).text);
+            return KN_INVALID(
+                "svm train: row %u (counting from 0) has label %s; a class's is a whole number of 32 bits",
+                (unsigned)row, kn_number(labels[row]).text);
         uint32_t own = class_of(classes, labels[row]);
         if (own == KILN_SVM_MAX_CLASSES)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm train: there are more than %d classes", KILN_SVM_MAX_CLASSES);

@@ -36,7 +36,8 @@ kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, ui
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
                           size_t size);
 /* `size` is a multiple of four bytes, and each four hold `word`. */
-kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count, size_t size);
+kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count,
+                          size_t size);
 
 /* Uploads an array that was built in `bytes`, and frees that. */
 kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffer, kn_bytes *bytes);

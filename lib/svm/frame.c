@@ -26,8 +26,8 @@ static kiln_status check_sparse_row(const char *op, const kiln_svm_data *data, u
     int64_t previous = -1;
     for (uint64_t at = span.first; at < span.end; previous = data->indices[at++])
         if (data->indices[at] <= previous || (uint64_t)data->indices[at] >= data->columns)
-            return KN_INVALID("%s: row %" PRIu64 " has column %" PRId32 "; columns must ascend from 0, below %" PRIu64, op,
-                              row, data->indices[at], data->columns);
+            return KN_INVALID("%s: row %" PRIu64 " has column %" PRId32 "; columns must ascend from 0, below %" PRIu64,
+                              op, row, data->indices[at], data->columns);
     return KILN_OK;
 }
 
@@ -38,11 +38,13 @@ kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_sv
     *taken = kiln_svm_dense(KILN_F64, NULL, 0, 0);
     KN_TRY(kn_take_params(op, taken, given));
     if (taken->type != KILN_F32 && taken->type != KILN_F64)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the data is %s; it must be f32 or f64", op, kiln_type_name(taken->type));
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the data is %s; it must be f32 or f64", op,
+                       kiln_type_name(taken->type));
     if (taken->first_index != 0 && taken->first_index != 1)
         return KN_INVALID("%s: first_index is %" PRId32 "; it must be 0 or 1", op, taken->first_index);
     if (taken->columns > (uint64_t)INT32_MAX + 1 - (uint64_t)taken->first_index)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %" PRIu64 " columns; the highest index is 2^31 - 1", op, taken->columns);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %" PRIu64 " columns; the highest index is 2^31 - 1", op,
+                       taken->columns);
     if (!taken->row_starts && taken->indices)
         return KN_INVALID("%s: the data has indices but no row_starts", op);
     if (!taken->row_starts && !taken->values && taken->rows > 0 && taken->columns > 0)
@@ -179,7 +181,8 @@ static kiln_status explain_bad_row(const kiln_svm_data *data, uint64_t row)
                               row, kn_svm_index(data, span, at) - data->first_index,
                               kn_number(kn_svm_value(data, at)).text);
     return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                   "svm: row %" PRIu64 " (counting from 0) lies more than 1e30 kernel widths from the others; scale the data",
+                   "svm: row %" PRIu64
+                   " (counting from 0) lies more than 1e30 kernel widths from the others; scale the data",
                    row);
 }
 

@@ -1,10 +1,9 @@
 #include "svm/line_cache.h"
 
-#include <stdio.h>
-
 enum {
     LEAST_SET = 16,
-    /* Every member costs a line, so a CPU does best with few. A GPU has arithmetic to spare, and pays for each round. */
+    /* Every member costs a line, so a CPU does best with few. A GPU has arithmetic to spare, and pays for each round.
+     */
     CPU_SET = 128,
     GPU_SET = 512,
     MAX_WAVE_SUMS = 1 << 26, /* unless one problem has more */
@@ -53,7 +52,8 @@ static bool has_room_for(const kn_line_cache *cache, const kn_sides *sides)
     return cache->slot_count == cache->lines.rows->capacity || users < cache->slot_count / cache->provider.set_size;
 }
 
-static kiln_status admit_problems(kn_line_cache *cache, const kn_problem *problems, uint32_t *count, uint32_t *sum_count)
+static kiln_status admit_problems(kn_line_cache *cache, const kn_problem *problems, uint32_t *count,
+                                  uint32_t *sum_count)
 {
     for (uint32_t b = 0; b < cache->block_count; b++)
         cache->blocks[b].user_count = 0;
@@ -118,7 +118,8 @@ static kiln_status begin_wave(kn_provider *provider, const kn_problem *problems,
     }
     KN_TRY(upload_users(cache, *count, user_count));
     KN_TRY(kn_svm_upload(lines->device, &lines->blocks, cache->blocks, cache->block_count, sizeof(svm_block)));
-    KN_TRY(kn_svm_reserve(lines->device, &lines->requests, (uint64_t)user_count * provider->set_size, sizeof(svm_request)));
+    KN_TRY(kn_svm_reserve(lines->device, &lines->requests, (uint64_t)user_count * provider->set_size,
+                          sizeof(svm_request)));
     return kn_lines_commit_plan(lines, (uint64_t)most_users * provider->set_size);
 }
 
@@ -142,13 +143,13 @@ static kiln_status fill_tiles(kn_provider *provider, const kn_round *round)
     cache->round = cache->round == UINT32_MAX ? 1 : cache->round + 1; /* 0 marks a slot that was never used */
     KN_TRY(KN_LAUNCH(kernels, "svm_claim_slots", cache->block_count, kiln_arg_buffer(lines->blocks),
                      kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->slot_of), kiln_arg_buffer(cache->slots),
-                     kiln_arg_buffer(cache->cursors), kiln_arg_buffer(cache->users), members, active, set_size, row_count,
-                     kiln_arg_u32(cache->slot_count), kiln_arg_u32(cache->round)));
+                     kiln_arg_buffer(cache->cursors), kiln_arg_buffer(cache->users), members, active, set_size,
+                     row_count, kiln_arg_u32(cache->slot_count), kiln_arg_u32(cache->round)));
     KN_TRY(kn_lines_compute(lines));
-    return KN_LAUNCH_TASKS(lines->device, "svm_gather_tiles", (uint64_t)round->problems * (kernels->gpu ? provider->set_size : 1),
-                           kiln_arg_buffer(round->tiles), kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
-                           kiln_arg_buffer(lines->slot_of), kiln_arg_buffer(cache->block_ids), members, active, set_size,
-                           row_count);
+    return KN_LAUNCH_TASKS(
+        lines->device, "svm_gather_tiles", (uint64_t)round->problems * (kernels->gpu ? provider->set_size : 1),
+        kiln_arg_buffer(round->tiles), kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
+        kiln_arg_buffer(lines->slot_of), kiln_arg_buffer(cache->block_ids), members, active, set_size, row_count);
 }
 
 static kiln_status add_changes(kn_provider *provider, const kn_round *round)
@@ -167,7 +168,6 @@ static void choose_sizes(kn_line_cache *cache, uint64_t cache_bytes, uint32_t wi
     cache->slot_count = (uint32_t)KN_MIN(KN_MAX(affordable, LEAST_SET), points);
 
     uint32_t set_size = device->kernels.gpu ? GPU_SET : CPU_SET;
-    if (getenv("XSET")) set_size = (uint32_t)atoi(getenv("XSET"));
     while (set_size > LEAST_SET && (set_size / 4 >= widest_block || (set_size > affordable && affordable < points)))
         set_size /= 2;
     cache->provider.set_size = set_size;
@@ -176,10 +176,12 @@ static void choose_sizes(kn_line_cache *cache, uint64_t cache_bytes, uint32_t wi
 kiln_status kn_line_cache_init(kn_line_cache *cache, const kn_svm_device *device, const kn_points *points, svm_rbf rbf,
                                const uint32_t *block_starts, uint32_t block_count, uint64_t cache_bytes)
 {
-    *cache = (kn_line_cache){
-        .provider = {.begin_wave = begin_wave, .place_of = place_of, .fill_tiles = fill_tiles, .add_changes = add_changes},
-        .lines = {.device = device, .rows = points, .columns = points, .rbf = rbf},
-        .block_count = block_count};
+    *cache = (kn_line_cache){.provider = {.begin_wave = begin_wave,
+                                          .place_of = place_of,
+                                          .fill_tiles = fill_tiles,
+                                          .add_changes = add_changes},
+                             .lines = {.device = device, .rows = points, .columns = points, .rbf = rbf},
+                             .block_count = block_count};
     KN_TRY(KN_NEW(cache->blocks, block_count));
     uint32_t widest = 0;
     for (uint32_t b = 0; b < block_count; b++) {
@@ -191,7 +193,8 @@ kiln_status kn_line_cache_init(kn_line_cache *cache, const kn_svm_device *device
         cache->blocks[b].lines = (uint64_t)cache->slot_count * block_starts[b];
 
     KN_TRY(kn_svm_reserve(device, &cache->lines.pool, (uint64_t)cache->slot_count * points->capacity, sizeof(float)));
-    KN_TRY(kn_svm_filled(device, &cache->lines.slot_of, SVM_NONE, (uint64_t)block_count * points->capacity, sizeof(uint32_t)));
+    KN_TRY(kn_svm_filled(device, &cache->lines.slot_of, SVM_NONE, (uint64_t)block_count * points->capacity,
+                         sizeof(uint32_t)));
     KN_TRY(kn_svm_filled(device, &cache->slots, 0, (uint64_t)block_count * cache->slot_count, 2 * sizeof(uint32_t)));
     return kn_svm_filled(device, &cache->cursors, 0, block_count, sizeof(uint32_t));
 }

@@ -1,5 +1,5 @@
-/* Prediction. A batch of samples is one block, each support vector asks for its line against it, and each pair of classes
- * is a list of those lines. */
+/* Prediction. A batch of samples is one block, each support vector asks for its line against it, and each pair of
+ * classes is a list of those lines. */
 #include "svm/lines.h"
 #include "svm/model.h"
 
@@ -118,8 +118,10 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     /* One more feature stands for all those that the model has never seen. */
     KN_TRY(kn_points_create(vectors, device, data.rows, predictor->frame.features + 1, false));
     KN_TRY(kn_points_load(vectors, device, &predictor->frame, &data, NULL, 0, vectors->capacity));
-    predictor->lines = (kn_lines){
-        .device = device, .rows = vectors, .columns = &predictor->samples, .rbf = kn_points_rbf(vectors, &predictor->frame)};
+    predictor->lines = (kn_lines){.device = device,
+                                  .rows = vectors,
+                                  .columns = &predictor->samples,
+                                  .rbf = kn_points_rbf(vectors, &predictor->frame)};
     KN_TRY(upload_requests(predictor));
     return upload_pairs(predictor, model);
 }
@@ -216,8 +218,9 @@ static kiln_status read_labels(kiln_svm_predictor *predictor, double *labels, ui
 {
     const kn_kernels *kernels = &predictor->device.kernels;
     KN_TRY(KN_LAUNCH(kernels, "svm_vote", kn_divide_up(predictor->width, kernels->group),
-                     kiln_arg_buffer(predictor->winners), kiln_arg_buffer(predictor->sums), kiln_arg_buffer(predictor->rho),
-                     kiln_arg_u32(predictor->classes), kiln_arg_u32(predictor->width)));
+                     kiln_arg_buffer(predictor->winners), kiln_arg_buffer(predictor->sums),
+                     kiln_arg_buffer(predictor->rho), kiln_arg_u32(predictor->classes),
+                     kiln_arg_u32(predictor->width)));
     KN_TRY(kiln_read(kernels->queue, predictor->host_winners, predictor->winners, 0, count * sizeof(uint32_t)));
     for (uint32_t i = 0; i < count; i++)
         labels[i] = predictor->labels[predictor->host_winners[i] % predictor->classes];
@@ -251,7 +254,8 @@ static kiln_status queue_sums(kiln_svm_predictor *predictor, const kiln_svm_data
     return kn_lines_add(&predictor->lines, predictor->sums, predictor->lists, predictor->terms);
 }
 
-kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions, const kiln_svm_data *data)
+kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions,
+                             const kiln_svm_data *data)
 {
     KN_REQUIRE("svm predict", predictor);
     kiln_svm_data taken;

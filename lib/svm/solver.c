@@ -28,9 +28,9 @@ static uint32_t wave_limit(const kn_provider *provider, const kn_problem *proble
 static kiln_status queue_round(const kn_wave *wave, float eps)
 {
     const kn_round *round = &wave->round;
-#define SOLVER_ARGS \
+#define SOLVER_ARGS                                                                                  \
     kiln_arg_buffer(wave->states), kiln_arg_buffer(wave->variables), kiln_arg_buffer(wave->targets), \
-        kiln_arg_buffer(wave->places), kiln_arg_buffer(wave->flags), kiln_arg_buffer(round->sums), \
+        kiln_arg_buffer(wave->places), kiln_arg_buffer(wave->flags), kiln_arg_buffer(round->sums),   \
         kiln_arg_buffer(wave->sets), kiln_arg_u32(wave->provider->set_size), kiln_arg_f32(eps)
     KN_TRY(KN_LAUNCH_TASKS(wave->device, "svm_select", round->problems, kiln_arg_buffer(round->members),
                            kiln_arg_buffer(round->active), SOLVER_ARGS));
@@ -84,8 +84,8 @@ kiln_status kn_solve(const kn_svm_device *device, kn_provider *provider, kn_prob
 {
     for (size_t first = 0; first < count;) {
         kn_wave wave;
-        kiln_status status =
-            kn_wave_begin(&wave, device, provider, problems + first, wave_limit(provider, problems + first, count - first));
+        kiln_status status = kn_wave_begin(&wave, device, provider, problems + first,
+                                           wave_limit(provider, problems + first, count - first));
         size_t end = first + wave.round.problems;
         if (status == KILN_OK)
             status = run_wave(&wave, params, progress_at(params, first, count), progress_at(params, end, count));

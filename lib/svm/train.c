@@ -41,7 +41,8 @@ static kiln_status check_params(const kiln_svm_params *params)
     if (!(params->c > 0 && isfinite(params->c)))
         return KN_INVALID("svm train: C is %s; it must be positive and finite", kn_number(params->c).text);
     if (params->c < least_c || params->c > greatest_c)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm train: C is %s; the limits are 1e-20 and 1e20", kn_number(params->c).text);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm train: C is %s; the limits are 1e-20 and 1e20",
+                       kn_number(params->c).text);
     if (params->gamma != KILN_SVM_GAMMA_AUTO && !(params->gamma >= 0 && isfinite(params->gamma)))
         return KN_INVALID("svm train: gamma is %s; it must be finite, and not negative", kn_number(params->gamma).text);
     if (!(params->eps > 0 && isfinite(params->eps)))
@@ -71,8 +72,10 @@ static kiln_status pose_problem(kn_problem *problem, const training *job, pair c
     problem->count = 0;
     for (int side = 0; side < 2; side++)
         for (uint32_t i = 0; i < job->classes.sizes[sides[side]]; i++)
-            problem->variables[problem->count++] = (kn_variable){
-                .row = job->classes.starts[sides[side]] + i, .sign = side ? -1 : 1, .linear = -1, .bound = job->params.c};
+            problem->variables[problem->count++] = (kn_variable){.row = job->classes.starts[sides[side]] + i,
+                                                                 .sign = side ? -1 : 1,
+                                                                 .linear = -1,
+                                                                 .bound = job->params.c};
     return KILN_OK;
 }
 

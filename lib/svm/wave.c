@@ -32,10 +32,10 @@ static kiln_status upload_problems(kn_wave *wave)
     KN_TRY(KN_NEW(wave->host_states, wave->round.problems));
     for (uint32_t i = 0; i < wave->round.problems; i++) {
         uint32_t count = wave->problems[i].count;
-        wave->host_states[i] = (svm_problem){
-            .first = wave->variable_count,
-            .count = count,
-            .max_iterations = KN_MAX((uint64_t)count * ITERATIONS_PER_VARIABLE, LEAST_ITERATION_LIMIT)};
+        wave->host_states[i] =
+            (svm_problem){.first = wave->variable_count,
+                          .count = count,
+                          .max_iterations = KN_MAX((uint64_t)count * ITERATIONS_PER_VARIABLE, LEAST_ITERATION_LIMIT)};
         wave->variable_count += count;
     }
     uint32_t count = wave->variable_count;

@@ -117,11 +117,13 @@ static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
     assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){3, 4}, (float[12]){0}));
 
     kiln_tensor bad = kiln_tensor_dense(a.buffer, KILN_F32, 1, (int64_t[]){3});
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT, "max: shapes [3, 4] and [3] do not broadcast");
+    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+                 "max: shapes [3, 4] and [3] do not broadcast");
     assert_fails(kiln_max(queue, &out, &bad, &bad), KILN_ERR_INVALID_ARGUMENT, "the inputs broadcast to [3]");
     bad = a;
     bad.offset = 1;
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT, "b, with shape [3, 4] at offset 1, reaches outside");
+    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+                 "b, with shape [3, 4] at offset 1, reaches outside");
     bad = a;
     bad.strides[0] = -4;
     assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
@@ -131,7 +133,8 @@ static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
     bad.strides[0] = 2;
     assert_fails(kiln_max(queue, &bad, &a, &a), KILN_ERR_INVALID_ARGUMENT, "its elements overlap");
     bad = kiln_tensor_dense(out.buffer, KILN_F32, 1, (int64_t[]){4});
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT, "out, at bytes 0 to 48, overlaps b, at 0 to 16");
+    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+                 "out, at bytes 0 to 48, overlaps b, at 0 to 16");
     bad = a;
     bad.type = KILN_I32;
     assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_UNSUPPORTED, "a is i32; it must be f32");

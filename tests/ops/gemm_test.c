@@ -10,7 +10,8 @@ static void check_matmul(rng *random, const int64_t sizes[3], const layout layou
     float *a_values = random_floats(random, m * k, 1, false);
     float *b_values = random_floats(random, k * n, 1, false);
     float *old_values = random_floats(random, m * n, 1, false);
-    view out = view_create(KILN_F32, (shape){2, {sizes[0], sizes[2]}}, layouts[0], random, beta == 0 ? NULL : old_values);
+    view out =
+        view_create(KILN_F32, (shape){2, {sizes[0], sizes[2]}}, layouts[0], random, beta == 0 ? NULL : old_values);
     view a = view_create(KILN_F32, (shape){2, {sizes[0], sizes[1]}}, layouts[1], random, a_values);
     view b = view_create(KILN_F32, (shape){2, {sizes[1], sizes[2]}}, layouts[2], random, b_values);
     const kiln_matmul_params params = {sizeof params, alpha, beta};
@@ -38,9 +39,9 @@ static void check_matmul(rng *random, const int64_t sizes[3], const layout layou
 static void sizes_around_every_tile_edge(void **state)
 {
     (void)state;
-    static const int64_t sizes[][3] = {{1, 1, 1},  {3, 0, 5},    {0, 4, 3},      {7, 16, 17},     {5, 9, 33},
-                                       {6, 8, 16}, {97, 7, 257}, {128, 24, 128}, {129, 33, 127}, {13, 2100, 35},
-                                       {1, 300, 1}, {300, 1, 530}};
+    static const int64_t sizes[][3] = {{1, 1, 1},      {3, 0, 5},      {0, 4, 3},    {7, 16, 17},
+                                       {5, 9, 33},     {6, 8, 16},     {97, 7, 257}, {128, 24, 128},
+                                       {129, 33, 127}, {13, 2100, 35}, {1, 300, 1},  {300, 1, 530}};
     rng random = {1};
     for (size_t i = 0; i < (small_cases_only() ? 5 : KN_COUNT_OF(sizes)); i++)
         check_matmul(&random, sizes[i], (layout[]){DENSE, DENSE, DENSE}, 1, 0);
@@ -68,8 +69,10 @@ static void mismatched_shapes_and_overlaps_are_refused(void **state)
     kiln_tensor square;
     assert_ok(kiln_tensor_create(context, &wide, KILN_F32, 2, (int64_t[]){2, 3}, NULL));
     assert_ok(kiln_tensor_create(context, &square, KILN_F32, 2, (int64_t[]){2, 2}, NULL));
-    assert_fails(kiln_matmul(queue, &square, &wide, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "[2, 3] and [2, 3] are not [m, k] and [k, n]");
-    assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT, "the product has [2, 2]");
+    assert_fails(kiln_matmul(queue, &square, &wide, &wide, NULL), KILN_ERR_INVALID_ARGUMENT,
+                 "[2, 3] and [2, 3] are not [m, k] and [k, n]");
+    assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT,
+                 "the product has [2, 2]");
     assert_fails(kiln_matmul(queue, &wide, &square, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "overlaps b");
 }
 

@@ -19,7 +19,8 @@ static int64_t *check_histogram(rng *random, const float *values, shape of, layo
     view edges = view_create(KILN_F32, (shape){1, {(int64_t)bins + 1}}, kind, random, NULL);
     view outliers = view_create(KILN_I64, (shape){1, {3}}, kind, random, NULL);
     const kiln_histogram_params params = {sizeof params, span.given ? KILN_RANGE_GIVEN : KILN_RANGE_OF_DATA,
-                                          span.low,      span.high, &edges.tensor, &outliers.tensor};
+                                          span.low,      span.high,
+                                          &edges.tensor, &outliers.tensor};
     assert_ok(kiln_histogram(queue, &counts.tensor, &in.tensor, &params));
 
     if (!span.given)
@@ -64,7 +65,11 @@ static void random_shapes_layouts_bins_and_slices(void **state)
     for (size_t round = 0; round < (small_cases_only() ? 3 : 120); round++) {
         shape of = {.rank = (int)rng_between(&random, 0, 3)};
         for (int axis = 0; axis < of.rank; axis++)
-            of.extents[axis] = rng_between(&random, 1, of.rank == 1 ? 9000 : of.rank == 2 ? 300 : 12) / (small_cases_only() ? 4 : 1);
+            of.extents[axis] = rng_between(&random, 1,
+                                           of.rank == 1   ? 9000
+                                           : of.rank == 2 ? 300
+                                                          : 12) /
+                               (small_cases_only() ? 4 : 1);
         float *values = random_floats(&random, shape_count(of), 5, rng_between(&random, 0, 1));
         range span = {rng_between(&random, 0, 1), rng_uniform(&random, -6, 0), rng_uniform(&random, 0, 6)};
         set_slice_elements(round % 7 ? 0 : (uint32_t)rng_between(&random, 1000, 5000));
@@ -184,7 +189,8 @@ static void bad_ranges_and_outputs_are_refused(void **state)
     assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT, "is not finite");
     params = (kiln_histogram_params)KILN_HISTOGRAM_PARAMS_INIT;
     params.edges = &in;
-    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT, "edges has shape [8]; it must be [5]");
+    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT,
+                 "edges has shape [8]; it must be [5]");
     assert_fails(kiln_histogram(queue, &in, &in, NULL), KILN_ERR_UNSUPPORTED, "counts is f32; it must be i64");
     counts.shape[0] = 0;
     assert_fails(kiln_histogram(queue, &counts, &in, NULL), KILN_ERR_INVALID_ARGUMENT, "1 to 16777216 bins");

@@ -80,7 +80,15 @@ static void large_tensors_and_very_long_rows(void **state)
 static void special_values_in_short_and_long_rows(void **state)
 {
     (void)state;
-    enum { ONLY_MASKED, MASKED_THEN_ZERO, HAS_NAN, MASKED_AND_NAN, HAS_INFINITY, HUGE_SPREAD, ROWS };
+    enum {
+        ONLY_MASKED,
+        MASKED_THEN_ZERO,
+        HAS_NAN,
+        MASKED_AND_NAN,
+        HAS_INFINITY,
+        HUGE_SPREAD,
+        ROWS
+    };
     static const size_t lengths[] = {5, 4500, 16, 4096};
     rng random = {4};
     for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(lengths)); i++) {
@@ -106,7 +114,8 @@ static void transposed_input_follows_its_strides(void **state)
     (void)state;
     kiln_tensor in;
     kiln_tensor out;
-    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){4, 3}, (float[]){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}));
+    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){4, 3},
+                                 (float[]){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}));
     assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){4, 3}, NULL));
     in.strides[0] = 1;
     in.strides[1] = 4;
@@ -137,13 +146,15 @@ static void bad_axes_shapes_and_overlaps_are_refused(void **state)
     (void)state;
     kiln_tensor in;
     assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){64, 10}, NULL));
-    assert_fails(kiln_softmax(queue, &in, &in, 3, 0), KILN_ERR_INVALID_ARGUMENT, "softmax: axis 3 is out of range for shape [64, 10]");
+    assert_fails(kiln_softmax(queue, &in, &in, 3, 0), KILN_ERR_INVALID_ARGUMENT,
+                 "softmax: axis 3 is out of range for shape [64, 10]");
     assert_fails(kiln_softmax(queue, &in, &in, -3, 0), KILN_ERR_INVALID_ARGUMENT, "axis -3");
     assert_fails(kiln_softmax(queue, &in, &in, 0, 8), KILN_ERR_INVALID_ARGUMENT, "flags");
     kiln_tensor later = in;
     later.shape[0] = 63;
     later.offset = 10;
-    assert_fails(kiln_softmax(queue, &later, &in, 1, 0), KILN_ERR_INVALID_ARGUMENT, "out has shape [63, 10], but in has [64, 10]");
+    assert_fails(kiln_softmax(queue, &later, &in, 1, 0), KILN_ERR_INVALID_ARGUMENT,
+                 "out has shape [63, 10], but in has [64, 10]");
     in.shape[0] = 63;
     assert_fails(kiln_softmax(queue, &later, &in, 1, 0), KILN_ERR_INVALID_ARGUMENT, "overlaps in");
 }

@@ -17,7 +17,8 @@ static kiln_status count_slice(void *user, const kn_walk *walk)
     for (uint32_t axis = 0; axis < walk->rank; axis++) {
         for (int i = 0; i < 1000; i++) {
             uint64_t index = i ? (uint64_t)rng_between(&seen->random, 0, INT32_MAX) : INT32_MAX;
-            assert_int_equal(((index * walk->magic[axis] >> 32) + index) >> walk->shift[axis], index / walk->size[axis]);
+            assert_int_equal(((index * walk->magic[axis] >> 32) + index) >> walk->shift[axis],
+                             index / walk->size[axis]);
         }
     }
     seen->elements += walk->count;

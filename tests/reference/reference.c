@@ -96,7 +96,8 @@ void reference_histogram(int64_t *counts, int64_t outliers[3], const float *edge
     }
 }
 
-void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha, double beta)
+void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha,
+                      double beta)
 {
     for (size_t row = 0; row < m; row++) {
         for (size_t column = 0; column < n; column++) {

@@ -14,7 +14,8 @@ void reference_histogram(int64_t *counts, int64_t outliers[3], const float *edge
                          size_t count);
 
 /* `out` comes in with its old contents. */
-void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha, double beta);
+void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha,
+                      double beta);
 
 double reference_rbf(const double *u, const double *v, size_t features, double gamma);
 

@@ -49,7 +49,8 @@ static size_t pair_index(size_t classes, size_t a, size_t b)
     return kn_pair_count(classes) - kn_pair_count(classes - earlier) + (KN_MAX(a, b) - earlier - 1);
 }
 
-static void decide(double *decisions, const kn_libsvm_model *model, const double *vectors, const double *row, size_t features)
+static void decide(double *decisions, const kn_libsvm_model *model, const double *vectors, const double *row,
+                   size_t features)
 {
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++)
         decisions[pair] = -model->rho[pair];
@@ -101,12 +102,14 @@ static void add_rows(pair_totals *totals, const kn_libsvm_model *model, const sa
             const double *values = set->values + row * set->features;
             if (set->labels[row] != model->labels[own])
                 continue;
-            bool supports = vector < end && reference_rbf(values, vectors + vector * set->features, set->features, 1e300) == 1;
+            bool supports =
+                vector < end && reference_rbf(values, vectors + vector * set->features, set->features, 1e300) == 1;
             decide(decisions, model, vectors, values, set->features);
             for (size_t column = 0; column + 1 < classes; column++) {
                 size_t other = column + (column >= own);
                 size_t pair = pair_index(classes, own, other);
-                add_variable(&totals[pair], own < other ? 1 : -1, supports ? model->coefficients[vector * (classes - 1) + column] : 0,
+                add_variable(&totals[pair], own < other ? 1 : -1,
+                             supports ? model->coefficients[vector * (classes - 1) + column] : 0,
                              decisions[pair] + model->rho[pair], c);
             }
             vector += supports;

@@ -68,9 +68,9 @@ int close_test_context(void **state)
 int run_for_each_variant(const struct CMUnitTest *tests, size_t count)
 {
     const char *wanted = kn_env("KILN_TEST_VARIANTS");
-    size_t variant_count = wanted && strcmp(wanted, "all") == 0 ? KN_COUNT_OF(variants) : OWN_VARIANTS;
+    bool others = wanted && strcmp(wanted, "others") == 0;
     int failures = 0;
-    for (size_t i = 0; i < variant_count; i++) {
+    for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
         current = variants[i];
         char name[64];
         snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family",

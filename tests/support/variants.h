@@ -1,6 +1,6 @@
 /* Running a group of tests once for each variant of the kernels.
  *
- * KILN_TEST_VARIANTS=all adds every other vector width and group size to the device's own two.
+ * KILN_TEST_VARIANTS=others runs the other vector widths and group sizes, in place of the device's own two.
  * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator. */
 #ifndef KILN_TEST_VARIANTS_H
 #define KILN_TEST_VARIANTS_H

@@ -66,7 +66,8 @@ static void decisions_match_the_reference_whichever_features_are_missing(void **
     (void)state;
     static const size_t features[][2] = {{3, 5}, {40, 40}, {7, 7}, {50, 60}, {50, 20}};
     for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(features)); i++) {
-        kiln_svm_model *model = small_cases_only() ? trained_on(9, features[i][0], 3) : trained_on(330, features[i][0], 5);
+        kiln_svm_model *model =
+            small_cases_only() ? trained_on(9, features[i][0], 3) : trained_on(330, features[i][0], 5);
         samples set = samples_create(2, small_cases_only() ? 17 : 301, features[i][1], 5);
         for (const kiln_svm_precision *precision = precisions(); *precision; precision++)
             check_predictions(model, features[i][0], &set, *precision);
@@ -79,7 +80,11 @@ static void batches_a_saved_model_and_single_rows_agree_bit_for_bit(void **state
 {
     (void)state;
     skip_if_small();
-    enum { ROWS = 40001, FEATURES = 4, PAIRS = 3 };
+    enum {
+        ROWS = 40001,
+        FEATURES = 4,
+        PAIRS = 3
+    };
     kiln_svm_model *model = trained_on(1200, FEATURES, 3);
     kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
     samples set = samples_create(3, ROWS, FEATURES, 3);
@@ -111,7 +116,7 @@ static void ties_and_constant_models_go_as_in_libsvm(void **state)
         const char *text;
         double label;
     } cases[] = {
-        {HEADER "nr_class 2\nrho 0\nlabel 5 6\nnr_sv 0 0\nSV\n", 6},              /* exactly 0 is for the later class */
+        {HEADER "nr_class 2\nrho 0\nlabel 5 6\nnr_sv 0 0\nSV\n", 6},           /* exactly 0 is for the later class */
         {HEADER "nr_class 3\nrho -1 1 -1\nlabel 5 6 7\nnr_sv 0 0 0\nSV\n", 5}, /* a vote each: the earliest wins */
         {HEADER "nr_class 1\nrho\nlabel 3\nnr_sv 0\nSV\n", 3},
     };

@@ -75,7 +75,8 @@ static void require_solved(const kn_problem *problem, const samples *set, double
 /* Two variables a row, with targets far from zero. */
 static kn_problem regression(const samples *set)
 {
-    kn_problem problem = {.variables = test_alloc(2 * set->rows, sizeof(kn_variable)), .count = 2 * (uint32_t)set->rows};
+    kn_problem problem = {.variables = test_alloc(2 * set->rows, sizeof(kn_variable)),
+                          .count = 2 * (uint32_t)set->rows};
     for (uint32_t i = 0; i < problem.count; i++) {
         int32_t sign = i % 2 ? -1 : 1;
         double target = 1e5 + sin(3 * set->values[i / 2 * set->features]);
@@ -96,7 +97,8 @@ static kn_problem one_class(const samples *set)
 /* Every third row, backwards, each with a bound of its own; some are zero. */
 static kn_problem weighted_subset(const samples *set)
 {
-    kn_problem problem = {.variables = test_alloc(set->rows / 3, sizeof(kn_variable)), .count = (uint32_t)set->rows / 3};
+    kn_problem problem = {.variables = test_alloc(set->rows / 3, sizeof(kn_variable)),
+                          .count = (uint32_t)set->rows / 3};
     for (uint32_t i = 0; i < problem.count; i++) {
         uint32_t row = (uint32_t)set->rows - 1 - 3 * i;
         problem.variables[i] = (kn_variable){row, set->labels[row] == set->labels[0] ? 1 : -1, -1, i % 7 * 0.3, 0};
@@ -127,7 +129,9 @@ static void general_problems_are_solved_in_one_batch_and_restart_for_free(void *
 static void kernel_values_are_symmetric_with_ones_on_the_diagonal(void **state)
 {
     (void)state;
-    enum { ROWS = 16 };
+    enum {
+        ROWS = 16
+    };
     bench on;
     bench_init(&on, ROWS, KILN_SVM_PRECISION_AUTO);
     assert_false(on.cache.lines.rbf.differences);
@@ -137,7 +141,8 @@ static void kernel_values_are_symmetric_with_ones_on_the_diagonal(void **state)
     float lines[ROWS][ROWS];
     assert_ok(kiln_read(queue, slots, on.cache.lines.slot_of, 0, sizeof slots));
     for (size_t i = 0; i < ROWS; i++)
-        assert_ok(kiln_read(queue, lines[i], on.cache.lines.pool, (uint64_t)slots[i] * on.points.capacity * sizeof(float), sizeof lines[i]));
+        assert_ok(kiln_read(queue, lines[i], on.cache.lines.pool,
+                            (uint64_t)slots[i] * on.points.capacity * sizeof(float), sizeof lines[i]));
     for (size_t i = 0; i < ROWS; i++) {
         assert_true(lines[i][i] == 1);
         for (size_t j = 0; j < i; j++)

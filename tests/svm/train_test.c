@@ -52,12 +52,12 @@ static void small_hard_cases_reach_libsvms_objective(void **state)
         double tolerance;
     } cases[] = {
         {"1 1:1\n-1 1:-1", 1, KILN_SVM_GAMMA_AUTO, -1.018316, 1e-6},
-        {"1 1:10000\n-1 1:10001", 10, 1, -1.581977, 1e-6},            /* values that cancel in float */
-        {"1 1:1\n-1 1:1", 1, 1, -2, 1e-9},                            /* no curvature */
-        {"1 1:1\n-1 2000000000:1", 1, 1, -1.135335, 1e-6},            /* wide and sparse */
+        {"1 1:10000\n-1 1:10001", 10, 1, -1.581977, 1e-6}, /* values that cancel in float */
+        {"1 1:1\n-1 1:1", 1, 1, -2, 1e-9},                 /* no curvature */
+        {"1 1:1\n-1 2000000000:1", 1, 1, -1.135335, 1e-6}, /* wide and sparse */
         {"1 1:1e15\n-1 1:1000000000000001", 10, 1, -1.581977, 1e-6},
-        {"1 1:1e100\n-1 1:2e100", 10, 1e-200, -1.581977, 1e-6},       /* beyond the range of float */
-        {"1\n-1", 1, KILN_SVM_GAMMA_AUTO, -2, 1e-9},                  /* no features at all */
+        {"1 1:1e100\n-1 1:2e100", 10, 1e-200, -1.581977, 1e-6},             /* beyond the range of float */
+        {"1\n-1", 1, KILN_SVM_GAMMA_AUTO, -2, 1e-9},                        /* no features at all */
         {"1 1:0\n-1 1:0.01\n1 1:0.02\n-1 1:0.03", 100000, 1, -267593, 400}, /* its kernel values are floats too */
     };
     for (const kiln_svm_precision *precision = precisions(); *precision; precision++) {
@@ -78,7 +78,7 @@ static void seeded_sets_are_solved_to_eps(void **state)
         int classes;
         double c;
         double gamma;
-    } cases[] = {{20, 35, 3, 2, 0.05}, {1500, 3, 2, 30, 2},   {700, 77, 4, 0.1, 0.02},
+    } cases[] = {{20, 35, 3, 2, 0.05}, {1500, 3, 2, 30, 2},     {700, 77, 4, 0.1, 0.02},
                  {900, 40, 2, 10, 3},  {400, 9, 17, 1000, 0.5}, {150, 2, 50, 1, 1}};
     for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(cases)); i++) {
         samples set = samples_create(i, cases[i].rows, cases[i].features, cases[i].classes);
@@ -129,7 +129,8 @@ static void repeats_and_every_form_of_the_data_give_the_same_bytes(void **state)
         if ((i + 1) % set.features == 0)
             assert_ok(kn_sparse_end_row(&sparse));
     }
-    const kiln_svm_data forms[] = {set.data, kiln_svm_dense(KILN_F32, floats, set.rows, set.features), kn_sparse_view(&sparse)};
+    const kiln_svm_data forms[] = {set.data, kiln_svm_dense(KILN_F32, floats, set.rows, set.features),
+                                   kn_sparse_view(&sparse)};
     char *first = text_of(train_optimally(&set, params));
     for (size_t i = 0; i < KN_COUNT_OF(forms); i++) {
         kiln_svm_model *model = NULL;
@@ -199,7 +200,8 @@ static void an_unreachable_eps_is_a_stall_and_not_convergence(void **state)
         kiln_svm_params params = params_with(10, 1, *precision);
         params.eps = 1e-30;
         kiln_svm_model *model = NULL;
-        assert_fails(kiln_svm_train(queue, &model, &set.data, set.labels, &params), KILN_ERR_NOT_CONVERGED, "stalled at a gap");
+        assert_fails(kiln_svm_train(queue, &model, &set.data, set.labels, &params), KILN_ERR_NOT_CONVERGED,
+                     "stalled at a gap");
         params.keep_unconverged = true;
         assert_ok(kiln_svm_train(queue, &model, &set.data, set.labels, &params));
         assert_false(kiln_svm_model_fit(model, 0)->converged);
@@ -220,7 +222,8 @@ static void bad_data_and_parameters_are_refused(void **state)
     assert_fails(kiln_svm_train(queue, &model, &data, labels, &params), KILN_ERR_INVALID_ARGUMENT, "C is 0");
     params = params_with(1, -0.5, KILN_SVM_PRECISION_AUTO);
     assert_fails(kiln_svm_train(queue, &model, &data, labels, &params), KILN_ERR_INVALID_ARGUMENT, "gamma is -0.5");
-    assert_fails(kiln_svm_train(queue, &model, &data, (double[]){1, 2.5}, NULL), KILN_ERR_INVALID_ARGUMENT, "label 2.5");
+    assert_fails(kiln_svm_train(queue, &model, &data, (double[]){1, 2.5}, NULL), KILN_ERR_INVALID_ARGUMENT,
+                 "label 2.5");
     values[3] = (double)NAN;
     assert_fails(kiln_svm_train(queue, &model, &data, labels, NULL), KILN_ERR_INVALID_ARGUMENT, "row 1, column 1");
     values[3] = 1e200;
@@ -231,7 +234,8 @@ static void bad_data_and_parameters_are_refused(void **state)
     assert_fails(kiln_svm_train(queue, &model, &data, labels, NULL), KILN_ERR_INVALID_ARGUMENT, "no rows");
 
     samples set = samples_create(6, KILN_SVM_MAX_CLASSES + 1, 1, KILN_SVM_MAX_CLASSES + 1);
-    assert_fails(kiln_svm_train(queue, &model, &set.data, set.labels, NULL), KILN_ERR_UNSUPPORTED, "more than 4096 classes");
+    assert_fails(kiln_svm_train(queue, &model, &set.data, set.labels, NULL), KILN_ERR_UNSUPPORTED,
+                 "more than 4096 classes");
     assert_null(model);
     samples_destroy(&set);
 }

@@ -84,9 +84,9 @@ static kiln_status write_source(const request *job, const kn_cl_source *source)
     print_array(&code, "kiln_embedded_name", job->name, strlen(job->name));
     print_array(&code, "kiln_embedded_text", source->text.data, source->text.size);
     kn_bytes_print(&code, "extern const kiln_source %s;\n", job->symbol);
-    kn_bytes_print(&code,
-                   "const kiln_source %s = {(const char *)kiln_embedded_name, (const char *)kiln_embedded_text, %zu};\n",
-                   job->symbol, source->text.size);
+    kn_bytes_print(
+        &code, "const kiln_source %s = {(const char *)kiln_embedded_name, (const char *)kiln_embedded_text, %zu};\n",
+        job->symbol, source->text.size);
     return kn_save_text(job->output, &code);
 }
 

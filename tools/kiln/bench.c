@@ -71,8 +71,8 @@ static void report(const job *bench, const cli_workload *workload, result measur
     const char *limit = cli_workloads[workload->limit].name;
     double share = measured.rate / bench->limits[workload->limit].rate;
     if (!bench->as_json) {
-        printf("%-18s %9.3f ms %9.1f %-7s %4.0f%% of %s\n", workload->name, 1e3 * measured.seconds, 1e-9 * measured.rate,
-               unit, 100 * share, limit);
+        printf("%-18s %9.3f ms %9.1f %-7s %4.0f%% of %s\n", workload->name, 1e3 * measured.seconds,
+               1e-9 * measured.rate, unit, 100 * share, limit);
         return;
     }
     cJSON *entry = cJSON_CreateObject();

@@ -36,8 +36,12 @@ static int print_version(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    static const cli_command commands[] = {{"bench", cli_bench}, {"cache", cli_cache},         {"devices", cli_devices},
-                                           {"run", cli_run},     {"--version", print_version}, {"svm", cli_svm},
+    static const cli_command commands[] = {{"bench", cli_bench},
+                                           {"cache", cli_cache},
+                                           {"devices", cli_devices},
+                                           {"run", cli_run},
+                                           {"--version", print_version},
+                                           {"svm", cli_svm},
                                            {0}};
     int status = cli_dispatch("", help, commands, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

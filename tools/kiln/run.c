@@ -10,15 +10,16 @@
 
 #include <inttypes.h>
 
-static const char help[] = "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
-                           "  max A.npy B.npy               the larger of each pair, with broadcasting\n"
-                           "  matmul A.npy B.npy            the product of two matrices\n"
-                           "  softmax X.npy [--axis N]      along an axis (default: the last)\n"
-                           "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy]\n"
-                           "                                int64 counts (default range: that of the finite data)\n\n"
-                           "Inputs are float32.\n\n"
-                           "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
-                           "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
+static const char help[] =
+    "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
+    "  max A.npy B.npy               the larger of each pair, with broadcasting\n"
+    "  matmul A.npy B.npy            the product of two matrices\n"
+    "  softmax X.npy [--axis N]      along an axis (default: the last)\n"
+    "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy]\n"
+    "                                int64 counts (default range: that of the finite data)\n\n"
+    "Inputs are float32.\n\n"
+    "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
+    "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
 
 enum {
     MAX_INPUTS = 2,
@@ -111,8 +112,9 @@ static kiln_status load_inputs(job *work, const char *const *paths, size_t count
         KN_TRY(cli_array_load(&work->arrays[i], paths[i]));
         kiln_type type = work->arrays[i].npy.layout.type;
         if (type != KILN_F32)
-            return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s holds %s, and the ops take f32; in NumPy, save x.astype('float32')",
-                           paths[i], kiln_type_name(type));
+            return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                           "%s holds %s, and the ops take f32; in NumPy, save x.astype('float32')", paths[i],
+                           kiln_type_name(type));
     }
     KN_TRY(cli_check_output(work->output));
     if (work->edges_path)

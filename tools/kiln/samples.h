@@ -6,7 +6,7 @@
 
 #include "formats/libsvm_data.h"
 
-#define CLI_SAMPLES_HELP \
+#define CLI_SAMPLES_HELP                                                       \
     "  --labels Y    the labels, as a .npy vector, if DATA is a .npy matrix\n" \
     "  --time        end with the seconds spent reading, computing and writing\n"
 

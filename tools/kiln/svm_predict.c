@@ -42,7 +42,8 @@ static void print_accuracy(const job *work)
     uint64_t right = 0;
     for (uint64_t row = 0; row < rows; row++)
         right += work->predictions[row] == work->samples.labels[row];
-    printf("Accuracy = %g%% (%" PRIu64 "/%" PRIu64 ") (classification)\n", (double)right / (double)rows * 100, right, rows);
+    printf("Accuracy = %g%% (%" PRIu64 "/%" PRIu64 ") (classification)\n", (double)right / (double)rows * 100, right,
+           rows);
 }
 
 static kiln_status predict(job *work, const char *data_path, const char *model_path, const char *output_path)

@@ -48,7 +48,8 @@ static void report(const kiln_svm_model *model, bool quiet)
     for (size_t pair = 0; pair < info->pairs; pair++) {
         const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);
         if (!fit->converged)
-            cli_warn("the solver stalled at a gap of %g after %" PRIu64 " iterations; scale the data, lower -c or raise -e",
+            cli_warn("the solver stalled at a gap of %g after %" PRIu64
+                     " iterations; scale the data, lower -c or raise -e",
                      fit->gap, fit->iterations);
         if (!quiet)
             printf("optimization %s, #iter = %" PRIu64 "\nobj = %f, rho = %f\nnSV = %" PRIu64 ", nBSV = %" PRIu64 "\n",

@@ -1,0 +1,101 @@
+#include "support/check.h"
+
+#include "base/number.h"
+
+#include <locale.h>
+
+static bool parses(const char *text, double *value)
+{
+    return kn_parse_double(value, text, text + strlen(text));
+}
+
+static double random_double(rng *random)
+{
+    int exponent = (int)(rng_next(random) % 4 ? rng_between(random, -20, 45) : rng_between(random, -1074, 1023));
+    double mantissa =
+        rng_next(random) % 8 ? rng_uniform(random, 1, 2) : 1 + (double)rng_between(random, -5, 5) * 0x1p-53;
+    return ldexp(rng_next(random) % 2 ? mantissa : -mantissa, exponent);
+}
+
+static void parsing_agrees_with_strtod(void **state)
+{
+    (void)state;
+    rng random = {1};
+    for (int i = 0; i < 300000; i++) {
+        char text[64];
+        snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 22), random_double(&random));
+        double value = 0;
+        require(parses(text, &value) && value == strtod(text, NULL), "%s was read as %.17g", text, value);
+    }
+}
+
+static void a_digit_far_past_a_tie_decides_it(void **state)
+{
+    (void)state;
+    char *tie = kn_format("9007199254740993.%01000d", 0);
+    char *above = kn_format("9007199254740993.%01000d", 1);
+    double value = 0;
+    assert_true(tie && parses(tie, &value) && value == 9007199254740992.0);
+    assert_true(above && parses(above, &value) && value == 9007199254740994.0);
+    free(tie);
+    free(above);
+}
+
+static void only_whole_decimal_numbers_parse(void **state)
+{
+    (void)state;
+    static const char *const good[] = {"+1", "1.", ".1e1", "0001", "1E0", "10e-1", "1.0e+000"};
+    static const char *const bad[] = {"",    "-",   ".",   "e1", "1e",    "1e+", "1,0",
+                                      "nan", "inf", "0x1", "1 ", "1.0.0", "--1"};
+    double value = 0;
+    for (size_t i = 0; i < KN_COUNT_OF(good); i++)
+        require(parses(good[i], &value) && value == 1, "%s is not 1", good[i]);
+    for (size_t i = 0; i < KN_COUNT_OF(bad); i++)
+        require(!parses(bad[i], &value), "\"%s\" was accepted", bad[i]);
+    assert_true(parses("1e99999999999999999999", &value) && isinf(value));
+    int64_t integer = 0;
+    const char *too_large = "9223372036854775808";
+    assert_false(kn_parse_integer(&integer, too_large, too_large + strlen(too_large)));
+}
+
+static void printed_numbers_read_back_and_stay_short(void **state)
+{
+    (void)state;
+    rng random = {2};
+    for (int i = 0; i < 300000; i++) {
+        double value = random_double(&random);
+        require(strtod(kn_number(value).text, NULL) == value, "%.17g was written as %s", value, kn_number(value).text);
+        char text[64];
+        snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 15), rng_uniform(&random, -9, 9));
+        assert_string_equal(kn_number(strtod(text, NULL)).text, text);
+    }
+    assert_string_equal(kn_number(0).text, "0");
+    assert_string_equal(kn_number(1000).text, "1000");
+    assert_string_equal(kn_number(0.0001).text, "0.0001");
+    assert_string_equal(kn_integer(0).text, "0");
+    assert_string_equal(kn_integer(2000000000).text, "2000000000");
+}
+
+static void a_comma_locale_changes_nothing(void **state)
+{
+    (void)state;
+    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
+        print_message("skipped: the locale de_DE.UTF-8 is not installed\n");
+        skip();
+    }
+    double value = 0;
+    assert_true(parses("1.2345678901234567890123e-100", &value) && value == 1.2345678901234567890123e-100);
+    assert_string_equal(kn_number(-1.5e-9).text, "-1.5e-09");
+    assert_string_equal(kn_number_with_digits(0.1, 17).text, "0.10000000000000001");
+    assert_non_null(setlocale(LC_ALL, "C"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parsing_agrees_with_strtod),       cmocka_unit_test(a_digit_far_past_a_tie_decides_it),
+        cmocka_unit_test(only_whole_decimal_numbers_parse), cmocka_unit_test(printed_numbers_read_back_and_stay_short),
+        cmocka_unit_test(a_comma_locale_changes_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

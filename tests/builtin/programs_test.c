@@ -1,0 +1,37 @@
+#include "support/programs.h"
+#include "support/variants.h"
+
+#include "builtin/programs.h"
+
+static void the_table_covers_every_program_that_the_ops_use(void **state)
+{
+    (void)state;
+    assert_ok(kn_builtin_build_all(queue));
+    kiln_counters before = counters_of(context);
+
+    kiln_tensor in;
+    kiln_tensor out;
+    kiln_tensor counts;
+    const float values[] = {1, 2, 3, 4};
+    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){2, 2}, values));
+    assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){2, 2}, NULL));
+    assert_ok(kiln_tensor_create(context, &counts, KILN_I64, 1, (int64_t[]){2}, NULL));
+    assert_ok(kiln_max(queue, &out, &in, &in));
+    assert_ok(kiln_softmax(queue, &out, &in, 0, 0));
+    assert_ok(kiln_matmul(queue, &out, &in, &in, NULL));
+    assert_ok(kiln_histogram(queue, &counts, &in, NULL));
+    kiln_svm_model *model = NULL;
+    kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, 2);
+    assert_ok(kiln_svm_train(queue, &model, &data, (double[]){0, 1}, NULL));
+    kiln_svm_model_destroy(&model);
+
+    kiln_counters after = counters_of(context);
+    assert_int_equal(after.programs_compiled + after.programs_loaded,
+                     before.programs_compiled + before.programs_loaded);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_table_covers_every_program_that_the_ops_use)};
+    return RUN_FOR_EACH_VARIANT(tests);
+}

@@ -1,0 +1,60 @@
+"""Usage, devices, the cache and the benchmark."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+SOFTMAX = ["run", "softmax", "x.npy", "-o", "y.npy"]
+
+
+@pytest.fixture(autouse=True)
+def small_input(kiln):
+    np.save("x.npy", np.ones((2, 3), np.float32))
+
+
+@pytest.mark.parametrize("command", ["", "devices", "cache", "run", "bench", "svm", "svm train", "svm predict"])
+def test_help_has_an_example_and_an_unknown_option_is_bad_usage(kiln, refused, command):
+    assert "example: kiln" in kiln(*command.split(), "--help", KILN_DEVICE="none").stdout
+    refused("--frobnicate", *command.split(), "--frobnicate", status=2)
+
+
+def test_devices_are_listed_and_can_be_chosen(kiln, refused):
+    first = json.loads(kiln("devices", "--json").stdout)["devices"][0]
+    assert kiln("devices").stdout.startswith(f"0: {first['name']}\n")
+    refused(f"there is 0: {first['name']}", *SOFTMAX, "--device", "no such card")
+    refused("switched off", *SOFTMAX, KILN_DEVICE="none")
+    assert first["name"] in kiln(*SOFTMAX, "--device=0", KILN_LOG="info").stderr
+
+
+@pytest.mark.parametrize("command", [["devices"], SOFTMAX])
+def test_without_a_driver_or_a_loader_it_says_what_to_install(refused, tmp_path, command):
+    (tmp_path / "empty").mkdir()
+    refused("pocl-opencl-icd", *command, OCL_ICD_VENDORS=tmp_path / "empty")
+    for name in ["libOpenCL.so", "libOpenCL.so.1"]:
+        (tmp_path / "empty" / name).write_text("not a library")
+    refused("ocl-icd-libopencl1", *command, LD_LIBRARY_PATH=tmp_path / "empty")
+
+
+def test_the_cache_fills_heals_and_clears(kiln):
+    cache = {"KILN_CACHE_DIR": "my cache", "KILN_LOG": "info"}
+    assert "compiling" in kiln(*SOFTMAX, **cache).stderr
+    assert "compiling" not in kiln(*SOFTMAX, **cache).stderr
+    assert json.loads(kiln("cache", "info", "--json", **cache).stdout)["entries"] == 1
+
+    (entry,) = Path("my cache").glob("*.program")
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert "1 damaged" in kiln("cache", "verify", status=1, **cache).stdout
+    assert "damaged" in kiln(*SOFTMAX, **cache).stderr
+    np.testing.assert_allclose(np.load("y.npy"), 1 / 3, rtol=1e-5)
+    assert "0 damaged" in kiln("cache", "verify", **cache).stdout
+    assert "removed 1 entry" in kiln("cache", "clear", **cache).stdout
+    assert not entry.exists()
+
+
+def test_bench_gives_each_workloads_share_of_its_limit(kiln, refused):
+    copy, largest = json.loads(kiln("bench", "max", "copy", "--json", "--repeat", 1).stdout)
+    assert largest["rate"] == pytest.approx(3 * 4 * 2**24 / largest["time_ms"] / 1e6)
+    assert largest["share"] == pytest.approx(largest["rate"] / copy["rate"])
+    refused('no workload "maxx"', "bench", "maxx", status=2)

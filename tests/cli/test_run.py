@@ -1,0 +1,85 @@
+"""kiln run, against NumPy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def normal(*shape):
+    return np.random.default_rng(len(shape)).standard_normal(shape).astype(np.float32)
+
+
+def softmax(x, axis):
+    terms = np.exp(x.astype(np.float64) - x.max(axis, keepdims=True))
+    return terms / terms.sum(axis, keepdims=True)
+
+
+@pytest.mark.parametrize("shapes", [((5, 1, 7), (3, 7)), ((), (4,)), ((), ()), ((0, 3), (3,))])
+def test_max_broadcasts(kiln, shapes):
+    a, b = normal(*shapes[0]), -normal(*shapes[1])
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    assert kiln("run", "max", "a.npy", "b.npy", "-o", "out.npy").stdout == ""
+    np.testing.assert_array_equal(np.load("out.npy"), np.maximum(a, b), strict=True)
+
+
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, lambda x: x.astype(">f4")])
+def test_softmax_reads_every_form_that_numpy_writes(kiln, version, form):
+    x = normal(4, 5, 6)
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array(file, form(x), version)
+    kiln("run", "softmax", "x.npy", "--axis", -2, "--repeat", 2, "-o", "y.npy")
+    np.testing.assert_allclose(np.load("y.npy"), softmax(x, 1), rtol=1e-5)
+
+
+@pytest.mark.parametrize("family", ["cpu", "gpu"])
+def test_histogram_equals_numpys(kiln, family):
+    x = np.round(normal(100000), 2)
+    np.save("x.npy", x)
+    command = ["run", "histogram", "x.npy", "--bins", 70, "-o", "counts.npy", "--edges", "edges.npy"]
+    assert f"{np.sum(x < np.float32(-0.3))} below" in kiln(*command, "--range", "-0.3,1.1", KILN_KERNELS=family).stderr
+    counts, edges = np.histogram(x, 70, (-0.3, 1.1))
+    np.testing.assert_array_equal(np.load("counts.npy"), counts, strict=True)
+    np.testing.assert_array_equal(np.load("edges.npy"), edges, strict=True)
+
+    kiln(*command, KILN_KERNELS=family)
+    assert list(np.load("edges.npy")[[0, -1]]) == [x.min(), x.max()]
+    np.testing.assert_array_equal(np.load("counts.npy"), np.histogram(x, np.load("edges.npy"))[0])
+
+
+def test_matmul_takes_a_transposed_matrix(kiln):
+    a = normal(30, 20)
+    np.save("a.npy", a)
+    np.save("b.npy", a.T)
+    kiln("run", "matmul", "a.npy", "b.npy", "-o", "out.npy")
+    np.testing.assert_allclose(np.load("out.npy"), a.astype(np.float64) @ a.T, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("softmax gone.npy", 1, "cannot read gone.npy: No such file"),
+        ("softmax text.npy", 1, "text.npy is not a .npy file"),
+        ("softmax cut.npy", 1, "cut.npy is truncated"),
+        ("softmax double.npy", 1, "double.npy holds f64"),
+        ("softmax x.npy --axis 2", 1, "axis 2 is out of range for shape [2, 3]"),
+        ("softmax x.npy -o gone/out.npy", 1, "cannot write gone/out.npy"),
+        ("max x.npy other.npy", 1, "shapes [2, 3] and [4] do not broadcast"),
+        ("matmul x.npy x.npy", 1, "are not [m, k] and [k, n]"),
+        ("histogram x.npy --bins 4 --range 2,1 --edges edges.npy", 1, "is reversed"),
+        ("histogram x.npy --bins 4 --edges gone/edges.npy", 1, "cannot write gone/edges.npy"),
+        ("histogram x.npy --bins 0", 2, "--bins takes a whole number from 1"),
+        ("histogram x.npy", 2, "needs --bins"),
+        ("max x.npy", 2, "takes two inputs"),
+    ],
+)
+def test_bad_input_leaves_an_earlier_output_whole(refused, arguments, status, words):
+    np.save("x.npy", normal(2, 3))
+    np.save("other.npy", normal(4))
+    np.save("double.npy", np.ones(3))
+    Path("text.npy").write_text("1 2 3\n")
+    Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
+    Path("out.npy").write_text("earlier")
+    refused(words, "run", "-o", "out.npy", *arguments.split(), status=status)

@@ -1,0 +1,203 @@
+#include "support/programs.h"
+
+#include "base/file.h"
+#include "formats/entry.h"
+#include "runtime/context.h"
+
+/* One start of an application, and what it is like. */
+typedef struct start {
+    const char *dir;
+    const char *options;
+    bool other_driver;
+    bool driver_refuses_binaries;
+
+    int binaries_seen_by_driver;
+    char warning[KN_MESSAGE_BYTES];
+} start;
+
+static const kn_cl *driver;
+static start *current;
+
+static cl_program CL_API_CALL spy_create_with_binary(cl_context handle, cl_uint count, const cl_device_id *devices,
+                                                     const size_t *sizes, const unsigned char **binaries,
+                                                     cl_int *statuses, cl_int *error)
+{
+    current->binaries_seen_by_driver++;
+    if (!current->driver_refuses_binaries)
+        return driver->clCreateProgramWithBinary(handle, count, devices, sizes, binaries, statuses, error);
+    *error = CL_INVALID_BINARY;
+    return NULL;
+}
+
+static void keep_warning(void *user, kiln_log_level level, const char *message)
+{
+    if (level == KILN_LOG_WARN)
+        snprintf(((start *)user)->warning, KN_MESSAGE_BYTES, "%s", message);
+}
+
+static kiln_context *open_for(start *run)
+{
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.cache_dir = run->dir;
+    params.log = keep_warning;
+    params.log_user = run;
+    kiln_context *opened = NULL;
+    assert_ok(kiln_open(&opened, &params));
+    return opened;
+}
+
+/* The answer must be right in any case. */
+static bool compiles(start *run)
+{
+    kiln_context *opened = open_for(run);
+    driver = opened->cl;
+    current = run;
+    kn_cl spy = *driver;
+    spy.clCreateProgramWithBinary = spy_create_with_binary;
+    opened->cl = &spy;
+    opened->device.identity.bytes[0] ^= run->other_driver;
+    int32_t answer = 0;
+    assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, run->options));
+    assert_int_equal(answer, run->options ? 7 : 42);
+    kiln_counters counters = counters_of(opened);
+    assert_int_equal(counters.programs_compiled + counters.programs_loaded, 1);
+    kiln_close(&opened);
+    current = NULL;
+    return counters.programs_compiled == 1;
+}
+
+static kiln_cache_report scan(kiln_cache_action action)
+{
+    kiln_cache_report *report = NULL;
+    assert_ok(kiln_cache_scan(&report, "cache", action));
+    kiln_cache_report copy = *report;
+    kiln_cache_report_destroy(&report);
+    return copy;
+}
+
+static bool note_entry(void *path, const char *name)
+{
+    if (strstr(name, ".program"))
+        snprintf(path, FILENAME_MAX, "cache/%s", name);
+    return true;
+}
+
+static void the_second_start_compiles_nothing(void **state)
+{
+    (void)state;
+    assert_true(compiles(&(start){.dir = "new/parents/cache"}));
+    assert_false(compiles(&(start){.dir = "new/parents/cache"}));
+    assert_true(compiles(&(start){.dir = "off"}));
+    assert_true(compiles(&(start){.dir = "off"}));
+}
+
+static void a_program_is_stored_without_a_close_and_without_a_launch(void **state)
+{
+    (void)state;
+    start run = {.dir = "cache"};
+    kiln_context *opened = open_for(&run);
+    int32_t answer = 0;
+    assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, "-DANSWER=7"));
+    assert_int_equal(scan(KILN_CACHE_COUNT).entries, 1);
+    kiln_source source = source_of(answer_text);
+    kiln_kernel *kernel = NULL;
+    assert_ok(kiln_kernel_get(opened, &kernel, &source, "answer"));
+    kiln_close(&opened);
+    assert_false(compiles(&run));
+}
+
+static void options_and_drivers_have_entries_of_their_own(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        assert_true(compiles(&(start){.dir = "cache"}) == (round == 0));
+        assert_true(compiles(&(start){.dir = "cache", .options = "-DANSWER=7"}) == (round == 0));
+        assert_true(compiles(&(start){.dir = "cache", .other_driver = true}) == (round == 0));
+    }
+    assert_int_equal(scan(KILN_CACHE_VERIFY).entries, 3);
+}
+
+static void a_damaged_entry_is_recompiled_without_the_driver_seeing_it(void **state)
+{
+    (void)state;
+    assert_true(compiles(&(start){.dir = "cache"}));
+    char path[FILENAME_MAX] = "";
+    assert_int_equal(kn_dir_visit("cache", note_entry, path), 0);
+    for (int damage = 0; damage < 3; damage++) {
+        kn_bytes file;
+        assert_ok(kn_load_file(&file, path));
+        file.data[file.size / 2] ^= 1;
+        const size_t sizes[] = {file.size, file.size / 3, 0};
+        assert_ok(kn_save_file(path, &(kn_span){file.data, sizes[damage]}, 1));
+        free(file.data);
+        assert_int_equal(scan(KILN_CACHE_VERIFY).damaged, 1);
+
+        start run = {.dir = "cache"};
+        assert_true(compiles(&run));
+        assert_int_equal(run.binaries_seen_by_driver, 0);
+        assert_non_null(strstr(run.warning, "damaged"));
+        assert_false(compiles(&run));
+    }
+}
+
+static void no_flipped_bit_cut_or_other_key_gets_past_the_check(void **state)
+{
+    (void)state;
+    kn_entry entry = {.signatures = {"sig", 3}, .binary = {"a binary", 8}};
+    kn_hash key = {{1, 2, 3}};
+    entry.key = key;
+    kn_bytes file = {0};
+    assert_ok(kn_entry_encode(&file, &entry));
+    for (size_t bit = 0; bit < 8 * file.size; bit++) {
+        unsigned char *byte = (unsigned char *)file.data + bit / 8;
+        *byte ^= (unsigned char)(1 << bit % 8);
+        assert_fails(kn_entry_decode(&entry, &key, file.data, file.size), KILN_ERR_BAD_FORMAT, "the entry");
+        *byte ^= (unsigned char)(1 << bit % 8);
+        assert_fails(kn_entry_decode(&entry, &key, file.data, bit / 8), KILN_ERR_BAD_FORMAT, "damaged");
+    }
+    assert_fails(kn_entry_decode(&entry, &(kn_hash){{9}}, file.data, file.size), KILN_ERR_BAD_FORMAT,
+                 "another program");
+    assert_ok(kn_entry_decode(&entry, &key, file.data, file.size));
+    assert_memory_equal(entry.binary.bytes, "a binary", entry.binary.size);
+    assert_memory_equal(entry.signatures.bytes, "sig", 3);
+    free(file.data);
+}
+
+static void a_refused_binary_or_an_unusable_folder_falls_back_to_source(void **state)
+{
+    (void)state;
+    assert_true(compiles(&(start){.dir = "cache"}));
+    start refused = {.dir = "cache", .driver_refuses_binaries = true};
+    assert_true(compiles(&refused));
+    assert_non_null(strstr(refused.warning, "CL_INVALID_BINARY"));
+    write_text("file", "");
+    start homeless = {.dir = "file/cache"};
+    assert_true(compiles(&homeless));
+    assert_non_null(strstr(homeless.warning, "is not cached: cannot create file/cache"));
+}
+
+static void clearing_removes_only_kilns_files(void **state)
+{
+    (void)state;
+    assert_int_equal(scan(KILN_CACHE_CLEAR).entries, 0);
+    assert_true(compiles(&(start){.dir = "cache"}));
+    write_text("cache/notes.program", "mine");
+    write_text("cache/0123456789abcdef0123456789abcdef.program.77-0.tmp", "left by a killed writer");
+    assert_int_equal(scan(KILN_CACHE_CLEAR).entries, 1);
+    assert_int_equal(scan(KILN_CACHE_COUNT).bytes, 0);
+    assert_int_equal(kn_file_remove("cache/notes.program"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(the_second_start_compiles_nothing),
+        scratch_test(a_program_is_stored_without_a_close_and_without_a_launch),
+        scratch_test(options_and_drivers_have_entries_of_their_own),
+        scratch_test(a_damaged_entry_is_recompiled_without_the_driver_seeing_it),
+        cmocka_unit_test(no_flipped_bit_cut_or_other_key_gets_past_the_check),
+        scratch_test(a_refused_binary_or_an_unusable_folder_falls_back_to_source),
+        scratch_test(clearing_removes_only_kilns_files),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

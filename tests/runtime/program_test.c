@@ -1,0 +1,161 @@
+#include "support/programs.h"
+#include "support/variants.h"
+
+#include "formats/cl_source.h"
+#include "runtime/context.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+    THREADS = 8,
+    PATIENCE_SECONDS = 120
+};
+
+/* The driver's functions, with builds counted, and those with the option -DHELD held until they are released. */
+static const kn_cl *driver;
+static kn_cl spy;
+static atomic_int builds;
+static sem_t held_build_started;
+static sem_t held_build_released;
+static atomic_bool gave_up_waiting;
+
+static void await(sem_t *signal)
+{
+    const struct timespec deadline = {time(NULL) + PATIENCE_SECONDS, 0};
+    if (sem_timedwait(signal, &deadline) != 0)
+        gave_up_waiting = true;
+}
+
+static cl_int CL_API_CALL spy_build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                                    void(CL_CALLBACK *notify)(cl_program, void *), void *user)
+{
+    builds++;
+    if (strstr(options, "-DHELD")) {
+        sem_post(&held_build_started);
+        await(&held_build_released);
+    }
+    return driver->clBuildProgram(program, count, devices, options, notify, user);
+}
+
+static int open_spied_context(void **state)
+{
+    if (setenv("KILN_CACHE_DIR", "off", 1) != 0 || open_test_context(state) != 0)
+        return -1;
+    driver = context->cl;
+    spy = *driver;
+    spy.clBuildProgram = spy_build;
+    context->cl = &spy;
+    return sem_init(&held_build_started, 0, 0) | sem_init(&held_build_released, 0, 0);
+}
+
+typedef struct asker {
+    pthread_t thread;
+    const char *options;
+    int32_t answer;
+    kiln_status status;
+} asker;
+
+static void *ask_on_own_queue(void *user)
+{
+    asker *self = user;
+    kiln_queue *own = NULL;
+    self->status = kiln_queue_create(context, &own);
+    for (int i = 0; i < 20 && self->status == KILN_OK; i++)
+        self->status = ask(own, &self->answer, answer_text, self->options);
+    kiln_queue_destroy(&own);
+    return NULL;
+}
+
+static void start_asking(asker *who, const char *options)
+{
+    *who = (asker){.options = options};
+    assert_int_equal(pthread_create(&who->thread, NULL, ask_on_own_queue, who), 0);
+}
+
+static void require_answer(asker *who, int32_t expected)
+{
+    assert_int_equal(pthread_join(who->thread, NULL), 0);
+    assert_int_equal(who->status, KILN_OK);
+    assert_int_equal(who->answer, expected);
+}
+
+static void racing_threads_share_one_build(void **state)
+{
+    (void)state;
+    builds = 0;
+    asker askers[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        start_asking(&askers[i], "-DANSWER=1");
+    for (int i = 0; i < THREADS; i++)
+        require_answer(&askers[i], 1);
+    assert_int_equal(builds, 1);
+}
+
+static void a_slow_build_holds_up_no_other_program(void **state)
+{
+    (void)state;
+    asker slow;
+    start_asking(&slow, "-DHELD -DANSWER=2");
+    await(&held_build_started);
+    int32_t answer = 0;
+    assert_ok(ask(queue, &answer, answer_text, "-DANSWER=3"));
+    sem_post(&held_build_released);
+    require_answer(&slow, 2);
+    assert_int_equal(answer, 3);
+    assert_false(gave_up_waiting);
+}
+
+static void a_program_is_known_by_its_text_and_not_its_address(void **state)
+{
+    (void)state;
+    char text[256];
+    int32_t answer = 0;
+    snprintf(text, sizeof text, "%s", answer_text);
+    assert_ok(ask(queue, &answer, answer_text, NULL));
+    builds = 0;
+    assert_ok(ask(queue, &answer, text, NULL));
+    assert_int_equal(builds, 0);
+    snprintf(text, sizeof text, "#define ANSWER 43\n%s", answer_text);
+    assert_ok(ask(queue, &answer, text, NULL));
+    assert_int_equal(answer, 43);
+}
+
+static void a_build_error_names_the_original_file_and_line(void **state)
+{
+    (void)state;
+    write_text("helper.h", "\n\nint helper(void) { return missing_in_helper; }\n");
+    write_text("main.cl", "#include \"helper.h\"\n#if 0\n#include \"helper.h\"\n#endif\n"
+                          "kernel void answer(global int *out) { *out = missing_in_main; }\n");
+    kn_cl_source expanded;
+    assert_ok(kn_cl_source_expand(&expanded, "main.cl", "main.cl", NULL));
+    int32_t answer = 0;
+    builds = 0;
+    assert_fails(ask(queue, &answer, expanded.text.data, NULL), KILN_ERR_BUILD_FAILED, "helper.h:3:");
+    assert_fails(ask(queue, &answer, expanded.text.data, NULL), KILN_ERR_BUILD_FAILED, "main.cl:5:");
+    assert_int_equal(builds, 1);
+    kn_cl_source_release(&expanded);
+}
+
+static void a_missing_kernel_lists_those_there_are(void **state)
+{
+    (void)state;
+    kiln_source source = source_of(answer_text);
+    kiln_kernel *kernel = NULL;
+    assert_fails(kiln_kernel_get(context, &kernel, &source, "answr"), KILN_ERR_INVALID_ARGUMENT,
+                 "test.cl has no kernel \"answr\"; it has answer");
+    assert_null(kernel);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(racing_threads_share_one_build),
+        cmocka_unit_test(a_slow_build_holds_up_no_other_program),
+        cmocka_unit_test(a_program_is_known_by_its_text_and_not_its_address),
+        scratch_test(a_build_error_names_the_original_file_and_line),
+        cmocka_unit_test(a_missing_kernel_lists_those_there_are),
+    };
+    return cmocka_run_group_tests(tests, open_spied_context, close_test_context);
+}

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# What tools/demo and tools/check share: installing what is missing, and building.
+
+# Each need is "DEBIAN_PACKAGE:COMMAND", where the command succeeds if the need is met.
+build_needs=(
+    "gcc:command -v cc"
+    "libc6-dev:has_header stdio.h"
+    "meson:command -v meson"
+    "ninja-build:command -v ninja"
+    "pkg-config:command -v pkg-config"
+    "opencl-c-headers:has_header CL/cl_icd.h"
+    "libxxhash-dev:has_header xxhash.h"
+    "libcjson-dev:pkg-config --exists libcjson"
+    "zlib1g-dev:pkg-config --exists zlib"
+)
+
+fashion_dir=${KILN_FASHION_DIR:-/usr/share/datasets/fashion-mnist}
+
+has_header() {
+    echo "#include <$1>" | cc -E -x c - >/dev/null
+}
+
+has_fashion() {
+    test -f "$fashion_dir/t10k-images-idx3-ubyte.gz"
+}
+
+say() {
+    printf '\n== %s\n' "$*"
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "Please install these, or your system's packages for them, and run this again: $*" >&2
+        echo "(For Fashion-MNIST, KILN_FASHION_DIR may instead name a folder with its four .gz files.)" >&2
+        exit 1
+    fi
+    local as_root=()
+    [[ $EUID -eq 0 ]] || as_root=(sudo)
+    say "Installing with ${as_root[*]:+sudo }apt-get: $*"
+    "${as_root[@]}" apt-get update -qq || echo "apt-get update failed; trying with the package lists that are here" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+install_missing() {
+    local need missing=()
+    for need in "$@"; do
+        eval "${need#*:}" >/dev/null 2>&1 || missing+=("${need%%:*}")
+    done
+    [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
+}
+
+# build DIR [MESON_OPTION...]
+build() {
+    local dir=$1 again=()
+    shift
+    [[ ! -f $dir/build.ninja ]] || again=(--reconfigure)
+    local log
+    log=$(meson setup "${again[@]}" "$@" "$dir" 2>&1 && ninja -C "$dir" 2>&1) || {
+        echo "$log" >&2
+        exit 1
+    }
+}
+
+# Needs the plain build.
+install_pocl_unless_there_is_a_device() {
+    env -u KILN_DEVICE build/tools/kiln/kiln devices >/dev/null 2>&1 || install_packages ocl-icd-libopencl1 pocl-opencl-icd
+}
+
+prepare() {
+    install_missing "${build_needs[@]}" "dataset-fashion-mnist:has_fashion" "$@"
+}
