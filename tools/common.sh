@@ -2,6 +2,7 @@
 # What tools/demo and tools/check share: installing what is missing, and building.
 
 # Each need is "DEBIAN_PACKAGE:COMMAND", where the command succeeds if the need is met.
+# shellcheck disable=SC2034 # the scripts that source this use it
 build_needs=(
     "gcc:command -v cc"
     "libc6-dev:has_header stdio.h"
@@ -12,6 +13,7 @@ build_needs=(
     "libxxhash-dev:has_header xxhash.h"
     "libcjson-dev:pkg-config --exists libcjson"
     "zlib1g-dev:pkg-config --exists zlib"
+    "dataset-fashion-mnist:has_fashion"
 )
 
 fashion_dir=${KILN_FASHION_DIR:-/usr/share/datasets/fashion-mnist}
@@ -64,8 +66,4 @@ build() {
 # Needs the plain build.
 install_pocl_unless_there_is_a_device() {
     env -u KILN_DEVICE build/tools/kiln/kiln devices >/dev/null 2>&1 || install_packages ocl-icd-libopencl1 pocl-opencl-icd
-}
-
-prepare() {
-    install_missing "${build_needs[@]}" "dataset-fashion-mnist:has_fashion" "$@"
 }

@@ -6,7 +6,13 @@
 #define int64_t long
 #define uint64_t ulong
 
+/* Oclgrind cannot run what LLVM leaves behind when it inlines a function that returns a struct. */
+#ifdef NO_INLINING
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+
 #define PASTE_TOKENS(a, b) a##b
 #define PASTE(a, b) PASTE_TOKENS(a, b)
 

@@ -74,8 +74,8 @@ INLINE void compute_lines(global float *pool, svm_block block, uint first_column
                       parts * TILE, requests, rows, row_norms, panels, column_norms, rbf, &shared);            \
     }
 
-DEFINE_LINES_KERNEL(svm_compute_lines, false)
-DEFINE_LINES_KERNEL(svm_compute_lines_by_differences, true)
+DEFINE_LINES_KERNEL(svm_lines_by_products, false)
+DEFINE_LINES_KERNEL(svm_lines_by_differences, true)
 
 /* A group owns a piece, and an item one of its columns. */
 GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *pieces, const global svm_list *lists,

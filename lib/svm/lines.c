@@ -30,14 +30,14 @@ kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests)
 
 kiln_status kn_lines_compute(const kn_lines *lines)
 {
-    bool by_differences = lines->device->kernels.gpu && lines->rbf.differences;
+    const char *gpu_kernel = lines->rbf.differences ? "svm_lines_by_differences" : "svm_lines_by_products";
     uint64_t tasks = kiln_buffer_size(lines->strips) / sizeof(svm_strip) * lines->parts;
-    return KN_LAUNCH_TASKS(lines->device, by_differences ? "svm_compute_lines_by_differences" : "svm_compute_lines",
-                           tasks, kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
-                           kiln_arg_buffer(lines->strips), kiln_arg_buffer(lines->requests),
-                           kiln_arg_buffer(lines->rows->rows), kiln_arg_buffer(lines->rows->norms),
-                           kiln_arg_buffer(lines->columns->panels), kiln_arg_buffer(lines->columns->norms),
-                           KN_ARG_STRUCT(lines->rbf), kiln_arg_u32(lines->parts));
+    return KN_LAUNCH_TASKS(lines->device, lines->device->kernels.gpu ? gpu_kernel : "svm_compute_lines", tasks,
+                           kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(lines->strips),
+                           kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->rows),
+                           kiln_arg_buffer(lines->rows->norms), kiln_arg_buffer(lines->columns->panels),
+                           kiln_arg_buffer(lines->columns->norms), KN_ARG_STRUCT(lines->rbf),
+                           kiln_arg_u32(lines->parts));
 }
 
 kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *lists, kiln_buffer *terms)

@@ -1,4 +1,4 @@
-"""Times training and prediction on Fashion-MNIST beside oneDAL: Kiln's `compute` figure against fit or predict alone."""
+"""Times the SVM on Fashion-MNIST beside oneDAL: Kiln's `compute` figure against fit or predict alone."""
 
 import re
 import tempfile

@@ -35,6 +35,13 @@ static cl_int CL_API_CALL fill_by_writing(cl_command_queue commands, cl_mem buff
     return error;
 }
 
+/* Its record of what is initialised outlives a buffer, and is then wrong for the next one at that address. */
+static cl_int CL_API_CALL keep_buffer(cl_mem buffer)
+{
+    (void)buffer;
+    return CL_SUCCESS;
+}
+
 int open_test_context(void **state)
 {
     (void)state;
@@ -53,6 +60,7 @@ int open_test_context(void **state)
     if (strcmp(kiln_context_device(context)->platform, "Oclgrind") == 0) {
         simulator_functions = *context->cl;
         simulator_functions.clEnqueueFillBuffer = fill_by_writing;
+        simulator_functions.clReleaseMemObject = keep_buffer;
         context->cl = &simulator_functions;
     }
     return 0;
