@@ -41,7 +41,9 @@ static void mark_next_line(expansion *state)
 static kiln_status push(expansion *state, char *path, char *name)
 {
     open_file *file = &state->stack[state->depth++];
-    *file = (open_file){.path = path, .name = name};
+    *file = (open_file){0};
+    file->path = path;
+    file->name = name;
     if (!path || !name)
         return KILN_ERR_OUT_OF_MEMORY;
     KN_TRY(kn_load_file(&file->contents, path));

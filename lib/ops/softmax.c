@@ -53,9 +53,9 @@ static kiln_status launch_short_rows(const job *work, const kn_walk *rows, softm
     uint64_t coalescing = axis.in_stride == 1 ? KN_MIN(kn_divide_up(length, 4), COALESCED_LANES) : 1;
     uint64_t lanes = KN_MAX(kn_divide_up(length, SOFTMAX_PER_ITEM), KN_MIN(coalescing, work->kernels.group));
     unsigned lanes_log2 = kn_log2_up(lanes);
-    return KN_LAUNCH(&work->kernels, "softmax_short", kn_divide_up(rows->count, work->kernels.group >> lanes_log2),
-                     kiln_arg_buffer(work->out), kiln_arg_buffer(work->in), KN_ARG_STRUCT(*rows), KN_ARG_STRUCT(axis),
-                     kiln_arg_u32(lanes_log2));
+    uint64_t groups = kn_divide_up((uint64_t)rows->count << lanes_log2, work->kernels.group);
+    return KN_LAUNCH(&work->kernels, "softmax_short", groups, kiln_arg_buffer(work->out), kiln_arg_buffer(work->in),
+                     KN_ARG_STRUCT(*rows), KN_ARG_STRUCT(axis), kiln_arg_u32(lanes_log2));
 }
 
 static kiln_status launch_long_rows(const job *work, const kn_walk *rows, softmax_axis axis)

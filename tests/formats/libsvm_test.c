@@ -58,8 +58,7 @@ static void ordinary_files_give_what_the_clean_one_does(void **state)
     (void)state;
     static const char *const forms[] = {
         "+1 1:.5 3:-2\n-1\n2.0 0:7",
-        "\xEF\xBB\xBF"
-        "1 1:0.5 3:-2\r\n-1\r\n2 0:7\r\n\x1A",
+        "\xEF\xBB\xBF+1 1:0.5 3:-2\r\n-1\r\n2 0:7\r\n\x1A",
         "1 1:0.5 3:-2\r-1\r2 0:7\r",
         "# made today\n\n  1\t1:5E-1 \xC2\xA0 3:-2 # first\n \n-1#none\n2 0:7\n\n",
         "1 qid:4 3:-2 1:0.5\n-1 qid:4\n2 qid:5 0:7\n",

@@ -13,7 +13,10 @@
     }
 
 /* A machine's devices, best first. */
-static const kiln_device_info *const machine[] = {
+enum {
+    DEVICES = 4
+};
+static const kiln_device_info *const machine[DEVICES] = {
     DEVICE("Big Card", KILN_DEVICE_DISCRETE_GPU, 8 * GIB, .has_images = false),
     DEVICE("Another Card", KILN_DEVICE_DISCRETE_GPU, 2 * GIB, .has_images = true),
     DEVICE("Built-in Graphics", KILN_DEVICE_INTEGRATED_GPU, 16 * GIB, .has_images = true),
@@ -27,7 +30,7 @@ static kiln_status choose(size_t expected, const char *selector, unsigned requir
     params.require = requirements;
     params.min_memory_bytes = memory;
     size_t index = 0;
-    KN_TRY(kn_device_choose(&index, machine, KN_COUNT_OF(machine), &params));
+    KN_TRY(kn_device_choose(&index, machine, DEVICES, &params));
     assert_int_equal(index, expected);
     return KILN_OK;
 }
@@ -35,8 +38,8 @@ static kiln_status choose(size_t expected, const char *selector, unsigned requir
 static void discrete_comes_before_integrated_and_that_before_cpu(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < KN_COUNT_OF(machine); i++)
-        for (size_t j = 0; j < KN_COUNT_OF(machine); j++)
+    for (size_t i = 0; i < DEVICES; i++)
+        for (size_t j = 0; j < DEVICES; j++)
             assert_true((kn_device_compare(machine[i], machine[j]) < 0) == (i < j));
 }
 
