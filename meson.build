@@ -27,6 +27,7 @@ subdir('lib/formats')
 subdir('tools/embed')
 subdir('cl')
 subdir('lib')
+subdir('libexec')
 
 if get_option('program')
   subdir('tools/kiln')

@@ -1,13 +1,14 @@
-embedded_sources = []
+kernel_files = {'kn_probe_cl': 'probe/probe.cl'}
 foreach op : ['elementwise', 'gemm', 'histogram', 'softmax', 'svm']
-  foreach family : ['cpu', 'gpu']
-    file = op / family + '.cl'
-    symbol = 'kn_@0@_@1@'.format(op, family)
-    embedded_sources += custom_target(symbol,
-      input: file,
-      output: symbol + '.c',
-      depfile: symbol + '.d',
-      command: [embed_command, '--symbol', symbol, '--name', file],
-    )
-  endforeach
+  kernel_files += {'kn_' + op + '_cpu': op / 'cpu.cl', 'kn_' + op + '_gpu': op / 'gpu.cl'}
+endforeach
+
+embedded_sources = []
+foreach symbol, file : kernel_files
+  embedded_sources += custom_target(symbol,
+    input: file,
+    output: symbol + '.c',
+    depfile: symbol + '.d',
+    command: [embed_command, '--symbol', symbol, '--name', file],
+  )
 endforeach

@@ -31,9 +31,11 @@ foreach suite, names : suites
   foreach name : names
     test(name, executable(name.underscorify() + '_test', name + '_test.c', dependencies: support_dep),
       suite: suite,
+      depends: helper,
       env: {
         'KILN_CACHE_DIR': cache_root / 'kiln',
         'POCL_CACHE_DIR': cache_root / 'pocl-' + name.underscorify(),
+        'KILN_STATE_DIR': cache_root / 'state-' + name.underscorify(),
         'LOCPATH': meson.current_build_dir(),
       },
       timeout: 900,
@@ -44,13 +46,14 @@ endforeach
 python = find_program(get_option('python'))
 test('cli', python,
   args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / 'cli'],
-  depends: [kiln_program, demo],
+  depends: [kiln_program, demo, helper],
   suite: 'host',
   priority: 1,
   env: {
     'KILN_PROGRAM': kiln_program.full_path(),
     'KILN_DEMO': demo.full_path(),
     'KILN_CACHE_DIR': cache_root / 'kiln',
+    'KILN_STATE_DIR': cache_root / 'state-cli',
     'POCL_CACHE_DIR': cache_root / 'pocl-cli',
     'PYTHONDONTWRITEBYTECODE': '1',
   },

@@ -51,6 +51,13 @@ typedef struct svm_list {
     uint32_t count;
 } svm_list;
 
+/* A pair's rho, also in a form that does not underflow. */
+typedef struct svm_rho {
+    wide value;
+    float sign;
+    float log_magnitude;
+} svm_rho;
+
 /* Kernel values. Points are grouped in blocks. A line is K(one row, every point of one block), and each block has a
  * number of slots for lines in the pool. */
 
@@ -90,6 +97,7 @@ typedef struct svm_rbf {
     float gamma;
     uint32_t depth;       /* features, padded */
     uint32_t differences; /* sum squared differences; else use norms and a dot product */
+    uint32_t keep_faint;  /* see rbf.h */
 } svm_rbf;
 
 #endif

@@ -49,6 +49,11 @@ KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer);
 KILN_API kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes);
 KILN_API kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
 
+/* Both return at once. The host memory is Kiln's until a later fence or wait on the queue has passed. */
+KILN_API kiln_status kiln_write_async(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from,
+                                      uint64_t bytes);
+KILN_API kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
+
 /* Queues a copy. The two ranges must not overlap. */
 KILN_API kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from,
                                uint64_t from_offset, uint64_t bytes);

@@ -24,31 +24,69 @@ enum {
     KILN_REQUIRE_DOUBLE = 1 << 2
 };
 
+#define KILN_BYTES_AUTO UINT64_MAX
+
+/* An application's own store for compiled programs. A key is 32 hexadecimal digits. Kiln checks whatever it is given
+ * back. Both may be called on any thread that uses the context, or on one of Kiln's, and on several at once. */
+/* Gives the size of the key's entry, or 0 if there is none; and copies the entry if it fits. */
+typedef size_t (*kiln_cache_load_fn)(void *user, const char *key, void *entry, size_t capacity);
+typedef void (*kiln_cache_store_fn)(void *user, const char *key, const void *entry, size_t size);
+
+/* The callbacks and their user pointers are kept until the context is closed. */
 typedef struct kiln_open_params {
     size_t size;
-    /* Digits: an index into the device list. "cpu" or "gpu": the best of that kind. "none": no device. Other text:
-     * part of the name of a device, its vendor or its platform, in any case. NULL: as KILN_DEVICE says, else the best
-     * device. KILN_DEVICE=none wins over this field, so that a user can always switch OpenCL off. */
+    /* A device's id. Digits: an index into the device list. "cpu" or "gpu": the best of that kind. "none": no device.
+     * Other text: part of the name of a device, its vendor or its platform, in any case. NULL: as KILN_DEVICE says,
+     * else the best device. KILN_DEVICE=none wins over this field, so that a user can always switch OpenCL off. */
     const char *device;
     unsigned require; /* KILN_REQUIRE_ flags */
     kiln_family family;
     uint64_t min_memory_bytes;
-    /* The folder for compiled programs, or "off". NULL: as KILN_CACHE_DIR says, else in the user's cache folder. */
-    const char *cache_dir;
-    /* Gets the messages of every level. Both pointers are kept until the context is closed. */
-    kiln_log_fn log;
+    bool allow_layered; /* also use OpenCL that is emulated on Direct3D or Vulkan */
+    bool time_kernels;  /* for kiln_timing_at; it makes launches a little slower */
+
+    /* Each of these three may be "off". NULL means as its variable says, else the default. */
+    const char *cache_dir;   /* for compiled programs: KILN_CACHE_DIR */
+    const char *state_dir;   /* for what is known of the drivers: KILN_STATE_DIR */
+    const char *helper_path; /* of kiln-helper: KILN_HELPER. With "off", Kiln starts no process. */
+    double probe_seconds;    /* that the helper has for each test of a driver */
+    double build_seconds;    /* and for each build */
+
+    uint64_t cache_bytes;          /* past this, the entries that have gone unused longest are removed */
+    kiln_cache_load_fn cache_load; /* with both set, the cache folder is not used */
+    kiln_cache_store_fn cache_store;
+    void *cache_user;
+    uint64_t scratch_bytes; /* that each queue may keep between ops; auto is 1/16 of the device's memory */
+
+    kiln_log_fn log; /* gets the messages of every level */
     void *log_user;
+    kiln_progress_fn progress; /* of opening; called often while a driver is being tested */
+    void *progress_user;
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT                                                    \
-    {                                                                            \
-        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, NULL, NULL, NULL \
+#define KILN_OPEN_PARAMS_INIT                                                                            \
+    {                                                                                                    \
+        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, NULL, NULL, NULL, 30, 300, \
+            UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL               \
     }
 
-/* Opens the best device that meets the params. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
+/* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
+ * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
 KILN_API kiln_status kiln_open(kiln_context **context, const kiln_open_params *params);
 
-/* Waits for queued work, then ends the context with every queue, buffer, program and kernel that it still has. */
+/* kiln_open on a thread of Kiln's, where its callbacks then run. */
+typedef struct kiln_opening kiln_opening;
+KILN_API kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_params *params);
+
+/* Never waits. KILN_ERR_NOT_READY until the opening has ended; then its status, and once only the context. */
+KILN_API kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context);
+
+/* Cancels it if it is still going, and closes a context that was not taken. */
+KILN_API void kiln_opening_destroy(kiln_opening **opening);
+
+/* Ends background builds and waits for queued work, then ends the context and all that it still owns. It is safe after
+ * KILN_ERR_DEVICE_LOST, and opening again then works. In a forked child every call gives KILN_ERR_FORKED, and this only
+ * clears the handle. */
 KILN_API void kiln_close(kiln_context **context);
 
 /* Lives as long as the context. */
@@ -60,7 +98,8 @@ typedef struct kiln_launch_hints {
     kiln_family family;      /* never KILN_FAMILY_AUTO */
     uint32_t vector_width;   /* for cpu-family kernels: 4, 8 or 16 floats */
     uint32_t group_size;     /* for gpu-family kernels: 256, 64, 16 or 1 work-items */
-    uint32_t slice_elements; /* a larger tensor takes several launches */
+    uint32_t slice_elements; /* a larger tensor takes several launches, so that none lasts much over 50 ms on a GPU */
+    uint64_t slice_products; /* the same, for the multiply-adds of a matrix product */
 } kiln_launch_hints;
 
 /* Lives as long as the context. */
@@ -74,14 +113,35 @@ typedef struct kiln_counters {
     uint64_t launches;
     uint64_t reads; /* each is a wait for the device */
     double build_seconds;
+    uint64_t background_builds;      /* asked for */
+    uint64_t background_builds_done; /* with or without success */
+    uint64_t buffer_bytes;           /* now, scratch included */
+    uint64_t peak_buffer_bytes;
+    uint64_t scratch_bytes; /* now kept by the queues */
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT                   \
-    {                                        \
-        sizeof(kiln_counters), 0, 0, 0, 0, 0 \
+#define KILN_COUNTERS_INIT                                  \
+    {                                                       \
+        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);
+
+/* The time that the device has spent in one kernel, over the launches that a wait has seen finish. */
+typedef struct kiln_timing {
+    size_t size;
+    const char *kernel; /* lives as long as the context */
+    uint64_t launches;
+    double seconds;
+} kiln_timing;
+
+#define KILN_TIMING_INIT                \
+    {                                   \
+        sizeof(kiln_timing), NULL, 0, 0 \
+    }
+
+/* False for an index past the last kernel. There are none without time_kernels or KILN_TRACE. */
+KILN_API bool kiln_timing_at(kiln_context *context, size_t index, kiln_timing *timing);
 
 /* The queue that every context has. It ends with the context. */
 KILN_API kiln_queue *kiln_default_queue(kiln_context *context);
@@ -93,6 +153,15 @@ KILN_API kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue
 KILN_API void kiln_queue_destroy(kiln_queue **queue);
 
 KILN_API kiln_context *kiln_queue_context(const kiln_queue *queue);
+
+/* On a no-wait queue, an op whose program is not built yet has it built in the background, queues nothing, and gives
+ * KILN_ERR_NOT_READY. */
+KILN_API void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait);
+KILN_API bool kiln_queue_no_wait(kiln_queue *queue);
+
+/* Sends queued work on its way, which a driver may otherwise put off until a wait. Kiln does so now and then by itself,
+ * and makes a caller wait who is more than about a hundred commands ahead of the device. */
+KILN_API kiln_status kiln_flush(kiln_queue *queue);
 
 /* Waits for all work queued so far. If queued work has failed, this and every later call on the queue says so. */
 KILN_API kiln_status kiln_finish(kiln_queue *queue);

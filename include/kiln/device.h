@@ -18,6 +18,7 @@ typedef enum kiln_device_kind {
 
 /* Kiln owns this struct and its strings. Later versions add fields at its end. */
 typedef struct kiln_device_info {
+    const char *id; /* to keep in settings, and open the device by: it outlasts restarts and driver updates */
     const char *name;
     const char *vendor;
     const char *platform;
@@ -32,6 +33,7 @@ typedef struct kiln_device_info {
     uint64_t local_memory_bytes;
     size_t max_group_size;      /* work-items in a group, in all */
     size_t max_group_extent[3]; /* and along each axis */
+    uint32_t loop_cap; /* if not 0, the driver silently ends a work-item's loops after this many turns in all */
     bool has_double;
     bool has_images;
     bool shares_host_memory;
@@ -45,8 +47,11 @@ typedef struct kiln_rejection {
 
 typedef struct kiln_device_list kiln_device_list;
 
-/* Lists the usable devices, best first: by kind, then by memory. Finding none is no failure. */
-KILN_API kiln_status kiln_device_list_create(kiln_device_list **list);
+struct kiln_open_params;
+
+/* Lists the usable devices, best first: by kind, then by memory. Finding none is no failure. It tests those that it has
+ * no verdict on, as kiln_open does, and of the params it uses the fields that govern that. */
+KILN_API kiln_status kiln_device_list_create(kiln_device_list **list, const struct kiln_open_params *params);
 KILN_API void kiln_device_list_destroy(kiln_device_list **list);
 
 /* The entries live as long as the list. An index past the end gives NULL. */

@@ -17,18 +17,28 @@ typedef struct kiln_source {
     size_t length;
 } kiln_source;
 
-/* Both belong to their context, and last until it is closed. */
+/* Both belong to their context, and last until it is closed or the program is released. */
 typedef struct kiln_program kiln_program;
 typedef struct kiln_kernel kiln_kernel;
 
 typedef struct kiln_program_params {
     size_t size;
     const char *options; /* for the OpenCL compiler, such as "-DRADIUS=3"; each value makes a program of its own */
+    /* Give KILN_ERR_NOT_READY at once unless the program is in memory, and have it built in the background: in the
+     * helper, within build_seconds. Without a helper that is on a thread of Kiln's, and closing waits for it. */
+    bool no_wait;
+    /* Only a second, small compile can tell the size of a struct or a typedef that a kernel takes by value. This saves
+     * that time, and launches then do not check those sizes. */
+    bool trust_value_sizes;
+    bool reserved[6];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT          \
-    {                                     \
-        sizeof(kiln_program_params), NULL \
+#define KILN_PROGRAM_PARAMS_INIT                         \
+    {                                                    \
+        sizeof(kiln_program_params), NULL, false, false, \
+        {                                                \
+            false                                        \
+        }                                                \
     }
 
 /* Gives the program from memory, else from the disk cache, else by compiling it. Threads that ask for one program share
@@ -36,6 +46,10 @@ typedef struct kiln_program_params {
  * KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
 KILN_API kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
                                       const kiln_program_params *params);
+
+/* Gives back one successful kiln_program_get. After the last, the program and its kernels end; work that is already
+ * queued still completes. A program that is got with kiln_kernel_get stays until the context closes. */
+KILN_API void kiln_program_release(kiln_program **program);
 
 KILN_API kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name);
 
@@ -140,36 +154,55 @@ typedef struct kiln_range {
     unsigned axes;
     uint64_t items[3];
     size_t group[3];
+    uint64_t offset[3]; /* of the first item's global id */
 } kiln_range;
 
 static inline kiln_range kiln_range_3d(uint64_t x, uint64_t y, uint64_t z)
 {
-    kiln_range range = {3, {x, y, z}, {KILN_GROUP_AUTO, 1, 1}};
+    kiln_range range = {3, {x, y, z}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
 static inline kiln_range kiln_range_2d(uint64_t x, uint64_t y)
 {
-    kiln_range range = {2, {x, y, 1}, {KILN_GROUP_AUTO, 1, 1}};
+    kiln_range range = {2, {x, y, 1}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
 static inline kiln_range kiln_range_1d(uint64_t x)
 {
-    kiln_range range = {1, {x, 1, 1}, {KILN_GROUP_AUTO, 1, 1}};
+    kiln_range range = {1, {x, 1, 1}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
 /* `groups` work-groups of `group_size` items each. */
 static inline kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
 {
-    kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}};
+    kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}, {0, 0, 0}};
     return range;
 }
 
-/* Sets the arguments and queues the kernel, as one step: threads may share a kernel. An empty range does nothing. */
+/* Checks the arguments against the kernel's signature, then sets them and queues the kernel as one step: threads may
+ * share a kernel. An empty range does nothing. */
 KILN_API kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                                  size_t arg_count);
+
+typedef struct kiln_slice_params {
+    size_t size;
+    double seconds; /* that a slice should take */
+    kiln_progress_fn progress;
+    void *progress_user;
+} kiln_slice_params;
+
+#define KILN_SLICE_PARAMS_INIT                      \
+    {                                               \
+        sizeof(kiln_slice_params), 0.05, NULL, NULL \
+    }
+
+/* For a launch that might trip a display watchdog: runs the range in slices of its last axis, sized by timing them, and
+ * waits for each. The kernel must go by get_global_id: sizes and group ids are those of a slice. */
+KILN_API kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
+                                        size_t arg_count, const kiln_slice_params *params);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,7 @@
 #include <kiln/cache.h>
 #include <kiln/context.h>
 #include <kiln/device.h>
+#include <kiln/fence.h>
 #include <kiln/kernel.h>
 #include <kiln/ops.h>
 #include <kiln/status.h>

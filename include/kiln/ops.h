@@ -14,6 +14,10 @@
 extern "C" {
 #endif
 
+/* Starts building the programs of every op, and of the SVM, in the background, and returns at once. kiln_counters shows
+ * the progress. */
+KILN_API kiln_status kiln_warm_up(kiln_context *context);
+
 /* Sets result's rank and shape to those that a and b broadcast to, by NumPy's rule. It needs no buffers. */
 KILN_API kiln_status kiln_broadcast_shape(kiln_tensor *result, const kiln_tensor *a, const kiln_tensor *b);
 

@@ -49,7 +49,8 @@ typedef enum kiln_log_level {
     KILN_LOG_DEBUG = 4
 } kiln_log_level;
 
-/* Gets one message, without a line end, on the thread whose call caused it. It must not call into Kiln. */
+/* Gets one message, without a line end, on the thread whose call caused it or on one of Kiln's. It must not call into
+ * Kiln. */
 typedef void (*kiln_log_fn)(void *user, kiln_log_level level, const char *message);
 
 /* Gets the share of a long call that is done, rising from 0 to 1, on the thread that made the call. Returning false

@@ -14,7 +14,7 @@ enum {
 void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
 
 /* Sets the message and yields the status. */
-#define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (status))
+#define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (kiln_status)(status))
 #define KN_INVALID(...) KN_FAIL(KILN_ERR_INVALID_ARGUMENT, __VA_ARGS__)
 
 #define KN_TRY(call)                 \

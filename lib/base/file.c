@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <string.h>
 
 kiln_status kn_file_status(int error, const char *verb, const char *path)
 {
@@ -17,6 +18,22 @@ kiln_status kn_load_file(kn_bytes *contents, const char *path)
     KN_TRY(kn_file_status(kn_file_read(path, PTRDIFF_MAX / 2, &contents->data, &contents->size), "read", path));
     contents->capacity = contents->size + 1;
     return KILN_OK;
+}
+
+kiln_status kn_find_dir(char **dir, const char *requested, const char *variable, kn_user_dir fallback)
+{
+    *dir = NULL;
+    const char *base = NULL;
+    const char *suffix = NULL;
+    if (!requested || !*requested)
+        requested = kn_env(variable);
+    if (requested && strcmp(requested, "off") != 0)
+        *dir = kn_format("%s", requested);
+    else if (!requested && kn_user_dir_find(fallback, &base, &suffix))
+        *dir = kn_format("%s%s/kiln", base, suffix);
+    else
+        return KILN_OK;
+    return *dir ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
 kiln_status kn_save_file(const char *path, const kn_span *parts, size_t part_count)

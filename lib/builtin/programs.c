@@ -1,18 +1,16 @@
-#include "builtin/programs.h"
-
+/* Every built-in program, and warming them up. */
 #include "svm/device.h"
 
-const kn_builtin *const kn_builtin_programs[] = {&kn_elementwise_program, &kn_softmax_program, &kn_histogram_program,
-                                                 &kn_gemm_program,        &kn_svm_program,     NULL};
+#include <kiln/ops.h>
 
-kiln_status kn_builtin_build_all(kiln_queue *queue)
+static const kn_builtin *const programs[] = {&kn_elementwise_program, &kn_softmax_program, &kn_histogram_program,
+                                             &kn_gemm_program,        &kn_svm_program,     NULL};
+
+kiln_status kiln_warm_up(kiln_context *context)
 {
-    bool has_double = kiln_context_device(kiln_queue_context(queue))->has_double;
-    for (const kn_builtin *const *program = kn_builtin_programs; *program; program++) {
-        kn_kernels kernels;
-        KN_TRY(kn_kernels_get(&kernels, queue, *program, false));
-        if ((*program)->has_wide && has_double)
-            KN_TRY(kn_kernels_get(&kernels, queue, *program, true));
-    }
+    KN_REQUIRE("warm up", context);
+    bool wide_double = kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO);
+    for (const kn_builtin *const *program = programs; *program; program++)
+        KN_TRY(kn_kernels_prepare(context, *program, wide_double));
     return KILN_OK;
 }

@@ -1,1 +1,2 @@
-format_sources = files('cl_source.c', 'entry.c', 'libsvm_data.c', 'libsvm_model.c', 'npy.c', 'scanner.c', 'sparse.c')
+format_sources = files('cl_source.c', 'entry.c', 'libsvm_data.c', 'libsvm_model.c', 'npy.c', 'scanner.c', 'sparse.c',
+                       'verdict.c')

@@ -29,9 +29,18 @@ typedef struct kn_kernels {
     uint32_t vector_width;
     uint32_t compute_units;
     uint32_t slice_elements;
+    uint64_t slice_products;
+    uint32_t loop_cap;
 } kn_kernels;
 
 kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, bool wide_double);
+
+/* Has the variant built in the background. */
+kiln_status kn_kernels_prepare(kiln_context *context, const kn_builtin *builtin, bool wide_double);
+
+/* Refuses work in which one item may take this many turns of all its loops together, if the driver would cut it short.
+ */
+kiln_status kn_check_turns(const kn_kernels *kernels, const char *op, uint64_t turns);
 
 kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint64_t groups, const kiln_arg *args,
                               size_t arg_count);

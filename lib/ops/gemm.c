@@ -5,9 +5,17 @@
 
 #include <kiln/ops.h>
 
+#include <math.h>
+
 extern const kiln_source kn_gemm_cpu;
 extern const kiln_source kn_gemm_gpu;
 const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, false};
+
+enum {
+    /* Of an item's loops, if a compiler unrolls none of them. */
+    TURNS_PER_DEPTH = 40,
+    FIXED_TURNS = 1024
+};
 
 typedef struct job {
     kn_kernels kernels;
@@ -95,6 +103,44 @@ static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor
                      kiln_arg_f32(work->params.beta));
 }
 
+static kiln_tensor part_of(const kiln_tensor *matrix, int axis, int64_t first, int64_t count)
+{
+    kiln_tensor part = *matrix;
+    part.offset += kn_element_count(matrix) ? first * part.strides[axis] : 0;
+    part.shape[axis] = KN_MIN(count, part.shape[axis] - first);
+    return part;
+}
+
+/* As many whole tasks as `products` allows, and at least one. */
+static int64_t fitting_extent(uint64_t products, uint64_t products_each, uint32_t task_extent, int64_t extent)
+{
+    uint64_t tasks = KN_MAX(products / KN_MAX(products_each, 1) / task_extent, 1);
+    return (int64_t)KN_MIN(kn_saturating_mul(tasks, task_extent), (uint64_t)extent);
+}
+
+/* Each block of the output is a launch. The depth is never cut, so no sum changes its order. */
+static kiln_status multiply_in_blocks(job *work, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
+{
+    uint64_t products = work->kernels.slice_products;
+    uint64_t side = (uint64_t)sqrt((double)products / KN_MAX(work->depth, 1));
+    int64_t rows = fitting_extent(products, KN_MIN(side, (uint64_t)out->shape[1]) * work->depth, work->shape.task_rows,
+                                  out->shape[0]);
+    int64_t columns = fitting_extent(products, (uint64_t)rows * work->depth, work->shape.task_columns, out->shape[1]);
+    for (int64_t row = 0; row < out->shape[0]; row += rows) {
+        kiln_tensor band = part_of(out, 0, row, rows);
+        kiln_tensor left = part_of(a, 0, row, rows);
+        for (int64_t column = 0; column < out->shape[1]; column += columns) {
+            kiln_tensor block = part_of(&band, 1, column, columns);
+            kiln_tensor right = part_of(b, 1, column, columns);
+            kiln_status status = multiply(work, &block, &left, &right);
+            kiln_scratch_return(work->kernels.queue, &work->rows);
+            kiln_scratch_return(work->kernels.queue, &work->panels);
+            KN_TRY(status);
+        }
+    }
+    return KILN_OK;
+}
+
 kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
                         const kiln_matmul_params *params)
 {
@@ -106,8 +152,6 @@ kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, false));
     work.shape = kn_gemm_shape_for(&work.kernels);
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)a->shape[1]);
-    kiln_status status = multiply(&work, out, a, b);
-    kiln_scratch_return(queue, &work.rows);
-    kiln_scratch_return(queue, &work.panels);
-    return status;
+    KN_TRY(kn_check_turns(&work.kernels, "matmul", (uint64_t)TURNS_PER_DEPTH * work.depth + FIXED_TURNS));
+    return multiply_in_blocks(&work, out, a, b);
 }

@@ -19,6 +19,8 @@ enum {
     LINE_SLOTS = 32,         /* copies start on cache lines of their own */
     VALUES_PER_COUNTER = 16, /* copies beyond the first must be paid for by this many values each */
     MAX_COUNTERS = 1 << 24,  /* in those copies together */
+    TURNS_PER_VALUE = 40,    /* of loops, at the most: one for each axis, and a search of the edges */
+    FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_ITEMS_PER_UNIT = 4,
     CPU_SLOT_CHUNK = 4096,
     CPU_CACHED_SLOTS = 8192, /* the first-level cache */
@@ -195,7 +197,11 @@ static kiln_status for_each_slice(job *work, kn_slice_fn run)
     if (kn_element_count(work->in) == 0)
         return KILN_OK;
     kn_space space = kn_space_of(&work->in, 1);
-    return kn_space_slice(&space, work->kernels.slice_elements, run, work);
+    const kn_kernels *kernels = &work->kernels;
+    uint64_t limit = kernels->slice_elements;
+    if (kernels->loop_cap)
+        limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_TURNS) / TURNS_PER_VALUE * kernels->group);
+    return kn_space_slice(&space, (uint32_t)limit, run, work);
 }
 
 static kiln_status run_histogram(job *work)
@@ -221,6 +227,7 @@ kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const k
     KN_TRY(kn_take_params("histogram", &work.params, params));
     KN_TRY(check_histogram(queue, counts, in, &work.params));
     KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_histogram_program, false));
+    KN_TRY(kn_check_turns(&work.kernels, "histogram", FIXED_TURNS + TURNS_PER_VALUE));
     plan_counters(&work);
     kiln_status status = run_histogram(&work);
     kiln_scratch_return(queue, &work.bounds);

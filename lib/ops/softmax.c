@@ -117,6 +117,10 @@ kiln_status kiln_softmax(kiln_queue *queue, const kiln_tensor *out, const kiln_t
                          .masked_rows_zero = flags & KILN_SOFTMAX_MASKED_ROWS_ZERO,
                          .wide_access = rows_are_quads(in, axis) && rows_are_quads(out, axis)}};
     KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_softmax_program, false));
+    /* A segment's tiles and the row's partial results, each with loops that a compiler may leave rolled. */
+    uint64_t tiles =
+        kn_divide_up((uint64_t)work.axis.length, (uint64_t)work.kernels.group * SOFTMAX_PER_ITEM * MAX_SEGMENTS);
+    KN_TRY(kn_check_turns(&work.kernels, "softmax", 32 * tiles + 3 * (uint64_t)MAX_SEGMENTS));
     kn_space rows = row_starts(out, in, axis);
     uint32_t rows_per_slice = (uint32_t)(work.kernels.slice_elements / work.axis.length);
     return kn_space_slice(&rows, rows_per_slice, work.kernels.gpu ? launch_gpu : launch_cpu, &work);

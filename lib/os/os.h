@@ -18,10 +18,27 @@ void kn_mutex_destroy(kn_mutex *mutex);
 void kn_lock(kn_mutex *mutex);
 void kn_unlock(kn_mutex *mutex);
 
+typedef pthread_cond_t kn_condition;
+
+void kn_condition_init(kn_condition *condition);
+void kn_condition_destroy(kn_condition *condition);
+void kn_condition_wait(kn_condition *condition, kn_mutex *mutex);
+void kn_condition_wake(kn_condition *condition);
+
+typedef pthread_t kn_thread;
+
+/* The thread takes none of the application's asynchronous signals. */
+int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user);
+void kn_thread_join(kn_thread thread);
+
 /* Seconds on a clock that never goes back. */
 double kn_now(void);
+void kn_sleep(double seconds);
 
 /* The process */
+
+/* Differs in a forked child. */
+long kn_process_id(void);
 
 /* NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);
@@ -30,7 +47,7 @@ const char *kn_error_text(char *text, size_t capacity, int error);
 bool kn_is_terminal(FILE *stream);
 
 /* Drivers replace the application's signal handlers as they start. Calls may nest and overlap across threads: the first
- * `keep` notes the handlers, and each `restore` puts back those that have changed. */
+ * `keep` notes the handlers, and each `restore` puts back those that a driver has changed. */
 void kn_signals_keep(void);
 void kn_signals_restore(void);
 
@@ -46,6 +63,7 @@ extern const char kn_opencl_driver_advice[];
 typedef void (*kn_function)(void);
 
 void *kn_library_open(const char *name);
+const char *kn_library_error(void);
 kn_function kn_library_function(void *library, const char *name);
 
 /* Files */
@@ -66,8 +84,27 @@ int kn_file_replace(const char *path, const kn_span *parts, size_t part_count, b
 /* Tells, without writing, of the usual reasons for which kn_file_replace would fail. */
 int kn_file_check_writable(const char *path);
 
+typedef struct kn_file_facts {
+    uint64_t size;
+    int64_t modified; /* in nanoseconds since 1970 */
+    bool is_dir;
+    bool is_shared; /* other users, besides the administrator and the user's group, can change it */
+} kn_file_facts;
+
+int kn_file_describe(const char *path, kn_file_facts *facts);
+
+/* Whether writing one would replace the other: they are one regular file, or name one that is not there yet. */
+bool kn_file_is_same(const char *a, const char *b);
+
+/* Fails for a folder. */
 int kn_file_size(const char *path, uint64_t *size);
+int kn_file_touch(const char *path);
 int kn_file_remove(const char *path);
+
+/* Creates a file that is held until it is closed or this process dies, however it dies. EEXIST if it is there. */
+int kn_file_hold(const char *path, int *handle);
+void kn_file_let_go(int handle);
+bool kn_file_is_held(const char *path);
 
 /* Makes the folder and any missing parents, for this user alone. */
 int kn_dir_create(const char *path);
@@ -75,8 +112,13 @@ int kn_dir_create(const char *path);
 /* Calls `visit` with the name of each entry, until it returns false. */
 int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), void *user);
 
-/* The user's cache folder is `*base` followed by `*suffix`. False if the user has none. */
-bool kn_user_cache_dir(const char **base, const char **suffix);
+typedef enum kn_user_dir {
+    KN_USER_CACHE,
+    KN_USER_STATE
+} kn_user_dir;
+
+/* The folder is `*base` followed by `*suffix`. False if the user has none. */
+bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix);
 
 /* The part of the path after its last separator. */
 const char *kn_path_name(const char *path);

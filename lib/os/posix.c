@@ -28,6 +28,56 @@ void kn_unlock(kn_mutex *mutex)
     pthread_mutex_unlock(mutex);
 }
 
+void kn_condition_init(kn_condition *condition)
+{
+    pthread_cond_init(condition, NULL);
+}
+
+void kn_condition_destroy(kn_condition *condition)
+{
+    pthread_cond_destroy(condition);
+}
+
+void kn_condition_wait(kn_condition *condition, kn_mutex *mutex)
+{
+    pthread_cond_wait(condition, mutex); /* NOLINT(bugprone-spuriously-wake-up-functions): callers loop */
+}
+
+void kn_condition_wake(kn_condition *condition)
+{
+    pthread_cond_broadcast(condition);
+}
+
+int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(thread, NULL, run, user);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+void kn_thread_join(kn_thread thread)
+{
+    pthread_join(thread, NULL);
+}
+
+void kn_sleep(double seconds)
+{
+    const struct timespec span = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
+    nanosleep(&span, NULL);
+}
+
+long kn_process_id(void)
+{
+    return (long)getpid();
+}
+
 double kn_now(void)
 {
     struct timespec now;
@@ -53,35 +103,6 @@ bool kn_is_terminal(FILE *stream)
     return isatty(fileno(stream)) != 0;
 }
 
-enum {
-    CLASSIC_SIGNALS = 32 /* no driver has been seen to touch the real-time signals above these */
-};
-
-static kn_mutex signals_lock = KN_MUTEX_INIT;
-static struct sigaction kept_handlers[CLASSIC_SIGNALS];
-static unsigned signal_keepers;
-
-void kn_signals_keep(void)
-{
-    kn_lock(&signals_lock);
-    if (signal_keepers++ == 0)
-        for (int number = 1; number < CLASSIC_SIGNALS; number++)
-            sigaction(number, NULL, &kept_handlers[number]);
-    kn_unlock(&signals_lock);
-}
-
-void kn_signals_restore(void)
-{
-    kn_lock(&signals_lock);
-    for (int number = 1; number < CLASSIC_SIGNALS; number++) {
-        struct sigaction current;
-        if (sigaction(number, NULL, &current) == 0 && current.sa_handler != kept_handlers[number].sa_handler)
-            sigaction(number, &kept_handlers[number], NULL);
-    }
-    signal_keepers--;
-    kn_unlock(&signals_lock);
-}
-
 /* The unversioned name exists only where development files are installed. */
 const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
 
@@ -92,6 +113,12 @@ const char kn_opencl_driver_advice[] = "your graphics card's OpenCL driver, or P
 void *kn_library_open(const char *name)
 {
     return dlopen(name, RTLD_NOW | RTLD_LOCAL);
+}
+
+const char *kn_library_error(void)
+{
+    const char *error = dlerror();
+    return error ? error : "it cannot be loaded";
 }
 
 kn_function kn_library_function(void *library, const char *name)

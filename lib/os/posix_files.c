@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -142,6 +143,31 @@ int kn_file_replace(const char *path, const kn_span *parts, size_t part_count, b
     return error;
 }
 
+static char *dir_of(const char *path)
+{
+    size_t length = (size_t)(kn_path_name(path) - path);
+    return length ? strndup(path, length) : strdup(".");
+}
+
+static bool are_one(const char *a, const char *b, struct stat *facts)
+{
+    struct stat other;
+    return a && b && stat(a, facts) == 0 && stat(b, &other) == 0 && facts->st_dev == other.st_dev &&
+           facts->st_ino == other.st_ino;
+}
+
+bool kn_file_is_same(const char *a, const char *b)
+{
+    struct stat facts;
+    if (are_one(a, b, &facts))
+        return S_ISREG(facts.st_mode);
+    char *dirs[] = {dir_of(a), dir_of(b)};
+    bool same = strcmp(kn_path_name(a), kn_path_name(b)) == 0 && are_one(dirs[0], dirs[1], &facts);
+    free(dirs[0]);
+    free(dirs[1]);
+    return same;
+}
+
 int kn_file_check_writable(const char *path)
 {
     struct stat facts;
@@ -150,8 +176,7 @@ int kn_file_check_writable(const char *path)
             return EISDIR;
         return access(path, W_OK) == 0 ? 0 : errno;
     }
-    size_t dir_length = (size_t)(kn_path_name(path) - path);
-    char *dir = dir_length ? strndup(path, dir_length) : strdup(".");
+    char *dir = dir_of(path);
     if (!dir)
         return ENOMEM;
     int error = access(dir, W_OK) == 0 ? 0 : errno;
@@ -159,13 +184,55 @@ int kn_file_check_writable(const char *path)
     return error;
 }
 
+int kn_file_describe(const char *path, kn_file_facts *facts)
+{
+    struct stat found;
+    *facts = (kn_file_facts){0};
+    if (stat(path, &found) != 0)
+        return errno;
+    facts->size = (uint64_t)found.st_size;
+    facts->modified = (int64_t)((uint64_t)found.st_mtim.tv_sec * 1000000000 + (uint64_t)found.st_mtim.tv_nsec);
+    facts->is_dir = S_ISDIR(found.st_mode);
+    facts->is_shared = (found.st_mode & S_IWOTH) || (found.st_uid != 0 && found.st_uid != geteuid());
+    return 0;
+}
+
 int kn_file_size(const char *path, uint64_t *size)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0)
+    kn_file_facts facts;
+    int error = kn_file_describe(path, &facts);
+    *size = facts.size;
+    return facts.is_dir ? EISDIR : error;
+}
+
+int kn_file_touch(const char *path)
+{
+    return utimensat(AT_FDCWD, path, NULL, 0) == 0 ? 0 : errno;
+}
+
+/* A lock, not a process number: those are reused, and mean nothing across sandboxes. */
+int kn_file_hold(const char *path, int *handle)
+{
+    *handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*handle < 0)
         return errno;
-    *size = (uint64_t)facts.st_size;
-    return S_ISDIR(facts.st_mode) ? EISDIR : 0;
+    flock(*handle, LOCK_EX | LOCK_NB);
+    return 0;
+}
+
+void kn_file_let_go(int handle)
+{
+    close(handle);
+}
+
+bool kn_file_is_held(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool held = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return held;
 }
 
 int kn_file_remove(const char *path)
@@ -200,14 +267,14 @@ int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), 
     return 0;
 }
 
-bool kn_user_cache_dir(const char **base, const char **suffix)
+bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
 {
-    *base = kn_env("XDG_CACHE_HOME");
+    *base = kn_env(which == KN_USER_CACHE ? "XDG_CACHE_HOME" : "XDG_STATE_HOME");
     *suffix = "";
     if (*base && kn_path_is_absolute(*base))
         return true;
     *base = kn_env("HOME");
-    *suffix = "/.cache";
+    *suffix = which == KN_USER_CACHE ? "/.cache" : "/.local/state";
     return *base != NULL;
 }
 

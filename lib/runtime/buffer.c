@@ -1,6 +1,7 @@
 /* Making and ending buffers. */
 #include "runtime/buffer.h"
 
+#include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/queue.h"
 
@@ -33,13 +34,15 @@ static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t 
     else
         made->handle =
             context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | flags, (size_t)bytes, host.to_use, &error);
-    kiln_status status = kn_cl_status(error, "create buffer");
+    kiln_status status = kn_context_status(context, error, "create buffer");
     if (status != KILN_OK) {
         free(made);
         return KN_FAIL(status, "%s for %" PRIu64 " bytes on %s", kiln_last_error(), bytes, device->name);
     }
     kn_lock(&context->lock);
     kn_list_append(&context->buffers, &made->link);
+    context->counters.buffer_bytes += bytes;
+    context->counters.peak_buffer_bytes = KN_MAX(context->counters.peak_buffer_bytes, context->counters.buffer_bytes);
     kn_unlock(&context->lock);
     *buffer = made;
     return KILN_OK;
@@ -50,7 +53,7 @@ kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint
 {
     KN_REQUIRE("create buffer", buffer);
     *buffer = NULL;
-    KN_REQUIRE("create buffer", context);
+    KN_TRY(kn_context_check(context, "create buffer"));
     kiln_buffer_params resolved = KILN_BUFFER_PARAMS_INIT;
     KN_TRY(kn_take_params("create buffer", &resolved, params));
     if ((unsigned)resolved.placement > KILN_PLACE_HOST)
@@ -74,7 +77,7 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
 {
     KN_REQUIRE("wrap memory", buffer);
     *buffer = NULL;
-    KN_REQUIRE("wrap memory", context);
+    KN_TRY(kn_context_check(context, "wrap memory"));
     if (bytes > 0)
         KN_REQUIRE("wrap memory", memory);
     cl_mem_flags flags = can_use_in_place(&context->device, memory, bytes) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
@@ -83,6 +86,8 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
 
 void kiln_buffer_destroy(kiln_buffer **buffer)
 {
+    if (buffer && *buffer && kn_forked())
+        *buffer = NULL;
     if (!buffer || !*buffer)
         return;
     kiln_context *context = (*buffer)->context;
@@ -90,6 +95,7 @@ void kiln_buffer_destroy(kiln_buffer **buffer)
         kn_queues_finish(context);
     kn_lock(&context->lock);
     kn_list_remove(&(*buffer)->link);
+    context->counters.buffer_bytes -= (*buffer)->bytes;
     kn_unlock(&context->lock);
     context->cl->clReleaseMemObject((*buffer)->handle);
     free(*buffer);

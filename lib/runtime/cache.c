@@ -1,140 +1,85 @@
 #include "runtime/cache.h"
 
 #include "base/file.h"
-
-#include <kiln/cache.h>
+#include "formats/entry.h"
 
 #include <errno.h>
-#include <string.h>
 
-#define ENTRY_SUFFIX ".program"
+static const char absent[] = "no entry for this source, these options and this driver";
 
-kiln_status kn_cache_find_dir(char **dir, const char *requested)
+kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params)
 {
-    *dir = NULL;
-    const char *base = NULL;
-    const char *suffix = NULL;
-    if (!requested || !*requested)
-        requested = kn_env("KILN_CACHE_DIR");
-    if (requested && strcmp(requested, "off") != 0)
-        *dir = kn_format("%s", requested);
-    else if (!requested && kn_user_cache_dir(&base, &suffix))
-        *dir = kn_format("%s%s/kiln", base, suffix);
-    else
-        return KILN_OK;
-    return *dir ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    *cache = (kn_cache){NULL, params->cache_bytes, params->cache_load, params->cache_store, params->cache_user};
+    if (!cache->load != !cache->store)
+        return KN_INVALID("open: cache_load and cache_store must be set together");
+    return cache->load ? KILN_OK : kn_find_dir(&cache->dir, params->cache_dir, "KILN_CACHE_DIR", KN_USER_CACHE);
 }
 
-static char *entry_path(const char *dir, const kn_hash *key)
+bool kn_cache_is_on(const kn_cache *cache)
+{
+    return cache->dir || cache->load;
+}
+
+/* An entry is machine code, so whoever can write the folder can run code in this process. The caller frees the path. */
+static kiln_status entry_path(char **path, const kn_cache *cache, const char *hex)
+{
+    kn_file_facts facts;
+    if (kn_file_describe(cache->dir, &facts) == 0 && facts.is_dir && facts.is_shared)
+        return KN_FAIL(KILN_ERR_IO, "other users can write to %s; use a folder of your own", cache->dir);
+    *path = kn_format("%s/%s" KN_ENTRY_SUFFIX, cache->dir, hex);
+    return *path ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+static kiln_status load_from_application(const kn_cache *cache, kn_bytes *entry, const char *hex)
+{
+    size_t size = cache->load(cache->user, hex, NULL, 0);
+    if (size == 0 || size > KN_ENTRY_MAX_BYTES)
+        return KN_FAIL(KILN_ERR_NOT_READY, "%s", absent);
+    KN_TRY(KN_NEW(entry->data, size + 1));
+    if (cache->load(cache->user, hex, entry->data, size) != size)
+        return KN_FAIL(KILN_ERR_NOT_READY, "the entry changed while it was being read");
+    entry->size = size;
+    return KILN_OK;
+}
+
+kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key)
+{
+    *entry = (kn_bytes){0};
+    char hex[KN_HASH_DIGITS + 1];
+    kn_hash_to_hex(hex, key);
+    if (cache->load)
+        return load_from_application(cache, entry, hex);
+    if (!cache->dir)
+        return KN_FAIL(KILN_ERR_NOT_READY, "the cache is off");
+    char *path = NULL;
+    KN_TRY(entry_path(&path, cache, hex));
+    int error = kn_file_read(path, KN_ENTRY_MAX_BYTES, &entry->data, &entry->size);
+    kiln_status status =
+        error == ENOENT ? KN_FAIL(KILN_ERR_NOT_READY, "%s", absent) : kn_file_status(error, "read", path);
+    /* The time of the last change stands for that of the last use, which file systems do not keep reliably. */
+    if (status == KILN_OK)
+        kn_file_touch(path);
+    free(path);
+    return status;
+}
+
+kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry)
 {
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, key);
-    return kn_format("%s/%s" ENTRY_SUFFIX, dir, hex);
-}
-
-kiln_status kn_cache_load(kn_entry *entry, kn_bytes *file, const char *dir, const kn_hash *key)
-{
-    *file = (kn_bytes){0};
-    char *path = entry_path(dir, key);
-    if (!path)
-        return KILN_ERR_OUT_OF_MEMORY;
-    int error = kn_file_read(path, KN_ENTRY_MAX_BYTES, &file->data, &file->size);
-    kiln_status status = kn_file_status(error, "read", path);
-    free(path);
-    if (error == ENOENT)
-        return KN_FAIL(KILN_ERR_NOT_READY, "no entry for this source, these options and this driver");
-    KN_TRY(status);
-    return kn_entry_decode(entry, key, file->data, file->size);
-}
-
-kiln_status kn_cache_store(const char *dir, const kn_entry *entry)
-{
-    KN_TRY(kn_file_status(kn_dir_create(dir), "create", dir));
-    kn_bytes file = {0};
-    char *path = entry_path(dir, &entry->key);
-    kiln_status status = path ? kn_entry_encode(&file, entry) : KILN_ERR_OUT_OF_MEMORY;
+    if (cache->store)
+        cache->store(cache->user, hex, entry->data, entry->size);
+    if (!cache->dir)
+        return KILN_OK;
+    if (entry->size > cache->limit)
+        return KN_FAIL(KILN_ERR_IO, "its %zu bytes are more than the whole cache may take", entry->size);
+    char *path = NULL;
+    KN_TRY(kn_file_status(kn_dir_create(cache->dir), "create", cache->dir));
+    KN_TRY(entry_path(&path, cache, hex));
     /* No need to wait for the disk: the checksum catches what a power cut leaves. */
-    if (status == KILN_OK)
-        status = kn_file_status(kn_file_replace(path, &(kn_span){file.data, file.size}, 1, false), "write", path);
-    free(file.data);
+    kiln_status status =
+        kn_file_status(kn_file_replace(path, &(kn_span){entry->data, entry->size}, 1, false), "write", path);
     free(path);
+    kn_cache_trim(cache->dir, cache->limit);
     return status;
-}
-
-typedef struct scan {
-    kiln_cache_report report;
-    char *dir;
-    kiln_cache_action action;
-    kiln_status status;
-} scan;
-
-static kiln_status verify_entry(scan *state, const kn_hash *key)
-{
-    kn_entry entry;
-    kn_bytes file;
-    kiln_status status = kn_cache_load(&entry, &file, state->dir, key);
-    free(file.data);
-    state->report.damaged += status != KILN_OK && status != KILN_ERR_NOT_READY;
-    return status == KILN_ERR_OUT_OF_MEMORY ? status : KILN_OK;
-}
-
-static kiln_status scan_file(scan *state, const char *path, const kn_hash *key, bool finished)
-{
-    uint64_t size = 0;
-    if (kn_file_size(path, &size) != 0)
-        return KILN_OK; /* Another process has just removed it. */
-    state->report.bytes += size;
-    state->report.entries += finished;
-    if (state->action == KILN_CACHE_VERIFY && finished)
-        return verify_entry(state, key);
-    int error = state->action == KILN_CACHE_CLEAR ? kn_file_remove(path) : 0;
-    return kn_file_status(error == ENOENT ? 0 : error, "remove", path);
-}
-
-/* Kiln's files are the entries, and the temporary files that a killed writer leaves beside them. */
-static bool visit_name(void *user, const char *name)
-{
-    scan *state = user;
-    kn_hash key;
-    if (!kn_hash_from_hex(&key, name) || strncmp(name + KN_HASH_DIGITS, ENTRY_SUFFIX, strlen(ENTRY_SUFFIX)) != 0)
-        return true;
-    char *path = kn_format("%s/%s", state->dir, name);
-    bool finished = strcmp(name + KN_HASH_DIGITS, ENTRY_SUFFIX) == 0;
-    state->status = path ? scan_file(state, path, &key, finished) : KILN_ERR_OUT_OF_MEMORY;
-    free(path);
-    return state->status == KILN_OK;
-}
-
-static kiln_status run_scan(scan *state, const char *cache_dir)
-{
-    KN_TRY(kn_cache_find_dir(&state->dir, cache_dir));
-    state->report.dir = state->dir;
-    int error = state->dir ? kn_dir_visit(state->dir, visit_name, state) : 0;
-    KN_TRY(state->status);
-    return kn_file_status(error == ENOENT ? 0 : error, "list", state->dir);
-}
-
-kiln_status kiln_cache_scan(kiln_cache_report **report, const char *cache_dir, kiln_cache_action action)
-{
-    KN_REQUIRE("scan cache", report);
-    *report = NULL;
-    if ((unsigned)action > KILN_CACHE_CLEAR)
-        return KN_INVALID("scan cache: action %d is not a kiln_cache_action", (int)action);
-    scan *state = NULL;
-    KN_TRY(KN_NEW(state, 1));
-    state->action = action;
-    *report = &state->report;
-    kiln_status status = run_scan(state, cache_dir);
-    if (status != KILN_OK)
-        kiln_cache_report_destroy(report);
-    return status;
-}
-
-void kiln_cache_report_destroy(kiln_cache_report **report)
-{
-    if (!report || !*report)
-        return;
-    free(((scan *)*report)->dir);
-    free(*report);
-    *report = NULL;
 }

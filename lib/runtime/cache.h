@@ -1,17 +1,34 @@
-/* Compiled programs on disk, one file an entry. Nothing here takes a lock. */
+/* Where compiled programs are kept: a folder with a file for each, or the application's own store. Nothing here takes a
+ * lock, and nothing here checks an entry. */
 #ifndef KN_RUNTIME_CACHE_H
 #define KN_RUNTIME_CACHE_H
 
+#include "base/hash.h"
 #include "base/memory.h"
-#include "formats/entry.h"
 
-/* The folder that a kiln_open_params.cache_dir stands for, or NULL for no cache. The caller frees it. */
-kiln_status kn_cache_find_dir(char **dir, const char *requested);
+#include <kiln/context.h>
 
-/* Reads and checks the entry with this key. It points into file->data, which the caller frees in any case. On a miss
- * the message says why; KILN_ERR_NOT_READY is an entry that is simply not there. */
-kiln_status kn_cache_load(kn_entry *entry, kn_bytes *file, const char *dir, const kn_hash *key);
+#define KN_ENTRY_SUFFIX ".program"
 
-kiln_status kn_cache_store(const char *dir, const kn_entry *entry);
+/* All zeros is a cache that is off. */
+typedef struct kn_cache {
+    char *dir;
+    uint64_t limit;
+    kiln_cache_load_fn load;
+    kiln_cache_store_fn store;
+    void *user;
+} kn_cache;
+
+/* The caller frees cache->dir. */
+kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params);
+bool kn_cache_is_on(const kn_cache *cache);
+
+/* The caller frees entry->data in any case. The message says why it missed; KILN_ERR_NOT_READY is an entry that is
+ * simply not there. */
+kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key);
+kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry);
+
+/* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. */
+void kn_cache_trim(const char *dir, uint64_t limit);
 
 #endif

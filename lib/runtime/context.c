@@ -3,8 +3,8 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/buffer.h"
-#include "runtime/cache.h"
 #include "runtime/device_list.h"
+#include "runtime/fence.h"
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
@@ -12,7 +12,13 @@
 
 enum {
     KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE,
-    SLICE_ELEMENTS = 1 << 30 /* keeps every index within a launch in 31 bits */
+    /* No watchdog minds a CPU; this keeps every index within a launch in 31 bits. */
+    CPU_SLICE_ELEMENTS = 1 << 30,
+    /* 50 ms, at 12 bytes an element, of a slow card's 64 GB/s and of slow shared memory's 16 GB/s. */
+    DISCRETE_SLICE_ELEMENTS = 1 << 28,
+    INTEGRATED_SLICE_ELEMENTS = 1 << 26,
+    PRODUCTS_PER_ELEMENT = 64, /* what those devices multiply in the time that they move one */
+    SCRATCH_MEMORY_SHARE = 16
 };
 
 static kiln_status resolve_family(kiln_family *family)
@@ -31,9 +37,15 @@ static kiln_status resolve_family(kiln_family *family)
 static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family family)
 {
     kiln_launch_hints hints = {
-        .family = family, .vector_width = 4, .group_size = 256, .slice_elements = SLICE_ELEMENTS};
+        .family = family, .vector_width = 4, .group_size = 256, .slice_elements = CPU_SLICE_ELEMENTS};
+    if (device->kind != KILN_DEVICE_CPU)
+        hints.slice_elements =
+            device->kind == KILN_DEVICE_DISCRETE_GPU ? DISCRETE_SLICE_ELEMENTS : INTEGRATED_SLICE_ELEMENTS;
+    hints.slice_products =
+        device->kind == KILN_DEVICE_CPU ? UINT64_MAX : (uint64_t)PRODUCTS_PER_ELEMENT * hints.slice_elements;
+    /* The cpu family lives on long loops. */
     if (family == KILN_FAMILY_AUTO)
-        hints.family = device->kind == KILN_DEVICE_CPU ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
+        hints.family = device->kind == KILN_DEVICE_CPU && !device->loop_cap ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
     if (device->vector_width >= 8)
         hints.vector_width = device->vector_width >= 16 ? 16 : 8;
     while (hints.group_size > 1 && hints.group_size > KN_MIN(device->max_group_size, device->max_group_extent[0]))
@@ -41,68 +53,150 @@ static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family f
     return hints;
 }
 
-static kiln_status open_device(kiln_context *context, const kiln_open_params *params)
+static kiln_status allocate(kiln_context **context)
 {
-    KN_TRY(kn_cache_find_dir(&context->cache_dir, params->cache_dir));
-    KN_TRY(kn_device_find(&context->device, params));
+    KN_TRY(KN_NEW(*context, 1));
+    kiln_context *made = *context;
+    kn_mutex_init(&made->lock);
+    kn_mutex_init(&made->queues_lock);
+    kn_list_init(&made->buffers);
+    kn_list_init(&made->programs);
+    kn_list_init(&made->fences);
+    kn_list_init(&made->queues);
+    kn_profile_init(&made->profile);
+    kn_worker_init(&made->builder);
+    kn_worker_init(&made->notifier);
+    return KILN_OK;
+}
+
+kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved, const kiln_open_params *params)
+{
+    *context = NULL;
+    *resolved = (kiln_open_params)KILN_OPEN_PARAMS_INIT;
+    KN_TRY(kn_cl_check_process());
+    KN_TRY(kn_take_params("open", resolved, params));
+    KN_TRY(resolve_family(&resolved->family));
+    if (resolved->require & ~(unsigned)KNOWN_REQUIREMENTS)
+        return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved->require);
+    KN_TRY(allocate(context));
+    KN_TRY(kn_guard_init(&(*context)->guard, resolved));
+    (*context)->logger = (*context)->guard.logger;
+    KN_TRY(kn_cache_init(&(*context)->cache, resolved));
+    return kn_profile_enable(&(*context)->profile, resolved->time_kernels);
+}
+
+kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved)
+{
     const kn_device *device = &context->device;
     context->cl = device->cl;
-    context->hints = hints_for(&device->info, params->family);
-
+    context->hints = hints_for(&device->info, resolved->family);
+    context->scratch_limit = resolved->scratch_bytes == KILN_BYTES_AUTO
+                                 ? device->info.memory_bytes / SCRATCH_MEMORY_SHARE
+                                 : resolved->scratch_bytes;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
     cl_int error = CL_SUCCESS;
-    context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
-    KN_TRY(kn_cl_status(error, "open the device"));
-    KN_TRY(kiln_queue_create(context, &context->default_queue));
+    kn_marker marker;
+    kn_hash subject = kn_start_subject(&context->guard);
+    kn_marker_set(&marker, &context->guard, &subject);
+    kn_signals_keep();
+    if (!context->handle)
+        context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
+    kiln_status status = kn_cl_status(error, "open the device");
+    if (status == KILN_OK)
+        status = kiln_queue_create(context, &context->default_queue);
+    kn_signals_restore();
+    kn_marker_clear(&marker);
+    KN_TRY(status);
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
     return KILN_OK;
 }
 
+kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device)
+{
+    KN_TRY(allocate(context));
+    KN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
+    return kn_context_start(*context, &(kiln_open_params)KILN_OPEN_PARAMS_INIT);
+}
+
+static kiln_status open_best(kiln_context **context, const kiln_open_params *params)
+{
+    kiln_open_params resolved;
+    KN_TRY(kn_context_create(context, &resolved, params));
+    KN_TRY(kn_device_find(&(*context)->device, &(*context)->guard, &resolved));
+    KN_TRY(kn_context_start(*context, &resolved));
+    return kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
+}
+
 kiln_status kiln_open(kiln_context **context, const kiln_open_params *params)
 {
     KN_REQUIRE("open", context);
-    *context = NULL;
-    kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
-    KN_TRY(kn_take_params("open", &resolved, params));
-    KN_TRY(resolve_family(&resolved.family));
-    if (resolved.require & ~(unsigned)KNOWN_REQUIREMENTS)
-        return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved.require);
-
-    kiln_context *opened = NULL;
-    KN_TRY(KN_NEW(opened, 1));
-    opened->logger = kn_logger_make(resolved.log, resolved.log_user);
-    kn_mutex_init(&opened->lock);
-    kn_mutex_init(&opened->queues_lock);
-    kn_list_init(&opened->buffers);
-    kn_list_init(&opened->programs);
-    kn_list_init(&opened->queues);
-
-    kn_signals_keep();
-    kiln_status status = open_device(opened, &resolved);
-    kn_signals_restore();
+    kiln_status status = open_best(context, params);
     if (status != KILN_OK)
-        kiln_close(&opened);
-    *context = opened;
+        kiln_close(context);
     return status;
+}
+
+static void destroy(kiln_context *context)
+{
+    kn_worker_stop(&context->builder);
+    kn_worker_stop(&context->notifier);
+    kn_queues_destroy(context);
+    kn_fences_destroy(context);
+    kn_buffers_destroy(context);
+    kn_programs_destroy(context);
+    kn_profile_release(&context->profile, context->cl, &context->logger);
+    if (context->handle)
+        context->cl->clReleaseContext(context->handle);
+    kn_device_release(&context->device);
+    kn_guard_release(&context->guard);
+    kn_worker_destroy(&context->builder);
+    kn_worker_destroy(&context->notifier);
+    kn_mutex_destroy(&context->lock);
+    kn_mutex_destroy(&context->queues_lock);
+    free(context->cache.dir);
+    free(context);
 }
 
 void kiln_close(kiln_context **context)
 {
-    if (!context || !*context)
-        return;
-    kiln_context *closing = *context;
-    kn_queues_destroy(closing);
-    kn_buffers_destroy(closing);
-    kn_programs_destroy(closing);
-    if (closing->handle)
-        closing->cl->clReleaseContext(closing->handle);
-    kn_device_release(&closing->device);
-    kn_mutex_destroy(&closing->lock);
-    kn_mutex_destroy(&closing->queues_lock);
-    free(closing->cache_dir);
-    free(closing);
-    *context = NULL;
+    /* A caller that cleans up before it reports a failure still has the message. */
+    char message[KN_MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", kiln_last_error());
+    if (context && *context && !kn_forked())
+        destroy(*context);
+    if (context)
+        *context = NULL;
+    kn_set_error("%s", message);
+}
+
+bool kn_forked(void)
+{
+    return kn_cl_check_process() != KILN_OK;
+}
+
+kiln_status kn_context_check(kiln_context *context, const char *op)
+{
+    KN_REQUIRE(op, context);
+    KN_TRY(kn_cl_check_process());
+    kn_lock(&context->lock);
+    bool lost = context->lost;
+    kn_unlock(&context->lock);
+    if (lost)
+        return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost; close it and open it again", op,
+                       context->device.info.name);
+    return KILN_OK;
+}
+
+kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing)
+{
+    kiln_status status = kn_cl_status(error, doing);
+    if (status == KILN_ERR_DEVICE_LOST) {
+        kn_lock(&context->lock);
+        context->lost = true;
+        kn_unlock(&context->lock);
+    }
+    return status;
 }
 
 const kiln_device_info *kiln_context_device(const kiln_context *context)
@@ -131,6 +225,7 @@ kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters
 {
     KN_REQUIRE("counters", context);
     KN_REQUIRE("counters", counters);
+    KN_TRY(kn_cl_check_process());
     kiln_counters current = KILN_COUNTERS_INIT;
     KN_TRY(kn_take_params("counters", &current, counters));
     kn_lock(&context->lock);

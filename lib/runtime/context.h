@@ -3,9 +3,11 @@
 #define KN_RUNTIME_CONTEXT_H
 
 #include "base/list.h"
-#include "base/log.h"
-#include "os/os.h"
+#include "base/worker.h"
+#include "runtime/cache.h"
 #include "runtime/device.h"
+#include "runtime/guard.h"
+#include "runtime/profile.h"
 
 #include <kiln/context.h>
 
@@ -16,18 +18,46 @@ struct kiln_context {
     cl_context handle;
     kiln_launch_hints hints;
     kn_logger logger;
-    char *cache_dir; /* NULL if there is no cache */
+    kn_guard guard;
+    kn_cache cache;
+    uint64_t scratch_limit;
     kiln_queue *default_queue;
 
+    /* These have locks of their own. */
+    kn_profile profile;
+    kn_worker builder;
+    kn_worker notifier;
+
     kn_mutex lock; /* for the rest; never held across a call into the driver */
+    bool lost;
     kn_link buffers;
     kn_link programs;
+    kn_link fences;
     size_t stores_due; /* programs that have a first_queue */
     kiln_counters counters;
 
     kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */
     kn_link queues;
+    unsigned queues_made;
 };
+
+/* Opening is these two steps, with the device set between them. A context that has had the first can be closed. */
+kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved, const kiln_open_params *params);
+
+/* Makes the OpenCL context, unless it is already set, and the default queue. */
+kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved);
+
+/* A context for testing a device, with no cache, state, helper or trace. Close it whether or not this succeeds. */
+kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device);
+
+/* Fails if the context is NULL, has lost its device, or is a parent process's. */
+kiln_status kn_context_check(kiln_context *context, const char *op);
+
+/* In a forked child no lock may be taken and no driver called, so the calls that end a handle do nothing. */
+bool kn_forked(void);
+
+/* kn_cl_status, which also notes the loss of the device. */
+kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing);
 
 /* Adds one to a field of context->counters. */
 void kn_count(kiln_context *context, uint64_t *counter);

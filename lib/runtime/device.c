@@ -75,7 +75,7 @@ static kiln_status query_strings(kn_device *device)
     device->info.driver_version = device->strings[DRIVER_VERSION];
     device->info.opencl_version = device->strings[VERSION];
     device->info.extensions = device->strings[EXTENSIONS];
-    device->compiles_at_launch = strcmp(device->info.platform, "Portable Computing Language") == 0;
+    device->compiles_at_launch = strcmp(device->info.platform, KN_POCL_PLATFORM) == 0;
     return KILN_OK;
 }
 
@@ -158,10 +158,25 @@ static kiln_status query_numbers(kn_device *device)
     return KILN_OK;
 }
 
+kiln_status kn_device_set_id(kn_device *device, unsigned twins)
+{
+    char hex[KN_HASH_DIGITS + 1];
+    kn_hash_to_hex(hex, &device->model);
+    free(device->id_text);
+    device->info.id = device->id_text = kn_format(KN_DEVICE_ID_PREFIX "%.8s-%u", hex, twins);
+    return device->id_text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
 kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id)
 {
-    *device = (kn_device){.cl = cl, .platform = platform, .id = id};
+    *device = (kn_device){.driver = "", .cl = cl, .platform = platform, .id = id};
     KN_TRY(query_strings(device));
+    /* Mesa ends a device's name with the versions of its compiler and of the kernel. */
+    const char *name = device->info.name;
+    const char *versions = strstr(name, " (");
+    kn_hash_add(&device->model, name, versions ? (size_t)(versions - name) : strlen(name));
+    kn_hash_add_text(&device->model, device->info.platform);
+    KN_TRY(kn_device_set_id(device, 0));
     return query_numbers(device);
 }
 
@@ -169,6 +184,7 @@ void kn_device_release(kn_device *device)
 {
     for (int i = 0; i < KN_DEVICE_STRINGS; i++)
         free(device->strings[i]);
+    free(device->id_text);
     *device = (kn_device){0};
 }
 
@@ -177,8 +193,11 @@ static bool predates_1_2(const char *version)
     return strncmp(version, "OpenCL 1.0", 10) == 0 || strncmp(version, "OpenCL 1.1", 10) == 0;
 }
 
-const char *kn_device_defect(const kn_device *device)
+const char *kn_device_defect(const kn_device *device, bool allow_layered)
 {
+    bool layered = strcmp(device->info.platform, "OpenCLOn12") == 0 || strcmp(device->info.platform, "clvk") == 0;
+    if (layered && !allow_layered)
+        return "it is emulated on another graphics API, and the application has not asked for that";
     if (!device->available)
         return "the driver says that the device is not available";
     if (predates_1_2(device->strings[VERSION]))

@@ -7,21 +7,27 @@
 
 #include <kiln/device.h>
 
+#define KN_POCL_PLATFORM "Portable Computing Language"
+#define KN_DEVICE_ID_PREFIX "id-"
+
 enum {
     KN_DEVICE_STRINGS = 12
 };
 
 typedef struct kn_device {
     kiln_device_info info;
+    const char *driver; /* its library, or empty if it is reached through the loader */
     const kn_cl *cl;
     cl_platform_id platform;
     cl_device_id id;
     kn_hash identity;        /* of all that a compiled program may depend on */
+    kn_hash model;           /* of what stays the same through updates */
     size_t buffer_alignment; /* in bytes */
     bool available;
     bool has_compiler;
     bool little_endian;
     bool compiles_at_launch;
+    char *id_text;
     char *strings[KN_DEVICE_STRINGS]; /* those of `info` point here */
 } kn_device;
 
@@ -30,7 +36,10 @@ kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id p
 void kn_device_release(kn_device *device);
 
 /* Why Kiln cannot use the device, or NULL. */
-const char *kn_device_defect(const kn_device *device);
+const char *kn_device_defect(const kn_device *device, bool allow_layered);
+
+/* `twins` counts the devices of the same model before this one. */
+kiln_status kn_device_set_id(kn_device *device, unsigned twins);
 
 /* A string of the device, or of the platform if `id` is NULL. The caller frees it. */
 kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platform, cl_device_id id, cl_uint name);

@@ -51,6 +51,8 @@ static bool is_selected(const kiln_device_info *device, size_t index, const char
     int64_t number = 0;
     if (strspn(selector, "0123456789") == length)
         return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
+    if (strncmp(selector, KN_DEVICE_ID_PREFIX, strlen(KN_DEVICE_ID_PREFIX)) == 0)
+        return strcmp(selector, device->id) == 0;
     if (is_word(selector, "cpu"))
         return device->kind == KILN_DEVICE_CPU;
     if (is_word(selector, "gpu"))
@@ -104,6 +106,10 @@ int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
 {
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
+    /* rusticl's CPU device is an emulated GPU, and far slower than a real CPU driver. */
+    bool a_is_emulated = strncmp(a->name, "llvmpipe", strlen("llvmpipe")) == 0;
+    if (a_is_emulated != (strncmp(b->name, "llvmpipe", strlen("llvmpipe")) == 0))
+        return a_is_emulated ? 1 : -1;
     /* CPU drivers all run on the same cores, and report shares of the same memory. */
     if (a->kind != KILN_DEVICE_CPU && a->memory_bytes != b->memory_bytes)
         return a->memory_bytes > b->memory_bytes ? -1 : 1;

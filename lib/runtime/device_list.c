@@ -1,27 +1,13 @@
 #include "runtime/device_list.h"
 
 #include "base/arith.h"
-#include "base/memory.h"
-#include "os/os.h"
+#include "runtime/drivers.h"
 
-enum {
-    MAX_PLATFORMS = 32,
-    MAX_DEVICES = 128, /* in all */
-    MAX_REJECTIONS = MAX_PLATFORMS + MAX_DEVICES
-};
+#include <string.h>
 
-struct kiln_device_list {
-    kn_device devices[MAX_DEVICES];
-    size_t device_count;
-    kiln_rejection rejections[MAX_REJECTIONS];
-    char *rejection_texts[MAX_REJECTIONS];
-    size_t rejection_count;
-    char *advice;
-};
-
-static kiln_status reject(kiln_device_list *list, const char *name, const char *reason)
+kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char *reason)
 {
-    if (list->rejection_count == MAX_REJECTIONS)
+    if (list->rejection_count == KN_MAX_REJECTIONS)
         return KILN_OK;
     kn_bytes text = {0};
     kn_bytes_print(&text, "%s%c", name, '\0');
@@ -42,17 +28,39 @@ static void insert_in_order(kiln_device_list *list, const kn_device *device)
     list->devices[at] = *device;
 }
 
-static kiln_status add_device(kiln_device_list *list, const kn_cl *cl, cl_platform_id platform, cl_device_id id)
+kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason)
+{
+    KN_TRY(kn_list_reject(list, list->devices[index].info.name, reason));
+    kn_device_release(&list->devices[index]);
+    list->device_count--;
+    memmove(&list->devices[index], &list->devices[index + 1], (list->device_count - index) * sizeof(kn_device));
+    return KILN_OK;
+}
+
+/* Identical cards differ by their place in their driver's order. */
+static kiln_status name_device(kn_device *device, const kiln_device_list *list)
+{
+    unsigned twins = 0;
+    for (size_t i = 0; i < list->device_count; i++)
+        twins += kn_hash_equal(&list->devices[i].model, &device->model);
+    return kn_device_set_id(device, twins);
+}
+
+static kiln_status add_device(kiln_device_list *list, const kn_platforms *platforms, cl_uint index, cl_device_id id,
+                              bool allow_layered)
 {
     kn_device device;
-    kiln_status status = kn_device_query(&device, cl, platform, id);
-    const char *defect = status == KILN_OK ? kn_device_defect(&device) : kiln_last_error();
+    kiln_status status = kn_device_query(&device, platforms->functions[index], platforms->ids[index], id);
+    device.driver = platforms->driver;
+    if (status == KILN_OK)
+        status = name_device(&device, list);
+    const char *defect = status == KILN_OK ? kn_device_defect(&device, allow_layered) : kiln_last_error();
     if (!defect) {
         insert_in_order(list, &device);
         return KILN_OK;
     }
     if (status != KILN_ERR_OUT_OF_MEMORY)
-        status = reject(list, device.info.name ? device.info.name : "a device", defect);
+        status = kn_list_reject(list, device.info.name ? device.info.name : "a device", defect);
     kn_device_release(&device);
     return status;
 }
@@ -62,60 +70,40 @@ static kiln_status reject_platform(kiln_device_list *list, const kn_cl *cl, cl_p
     char *name = NULL;
     bool named = kn_query_string(&name, cl, platform, NULL, CL_PLATFORM_NAME) == KILN_OK;
     bool failed = error != CL_DEVICE_NOT_FOUND && kn_cl_status(error, "list its devices") != KILN_OK;
-    kiln_status status = reject(list, named ? name : "a driver", failed ? kiln_last_error() : "it offers no device");
+    const char *reason = named && strcmp(name, KN_POCL_PLATFORM) == 0
+                             ? "it offers no device, as happens when it cannot write its cache; set POCL_CACHE_DIR"
+                             : "it offers no device";
+    kiln_status status = kn_list_reject(list, named ? name : "a driver", failed ? kiln_last_error() : reason);
     free(name);
     return status;
 }
 
-static kiln_status add_platform(kiln_device_list *list, const kn_cl *cl, cl_platform_id platform)
+kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered)
 {
-    cl_device_id ids[MAX_DEVICES];
-    cl_uint count = 0;
-    cl_int error = cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count);
-    if (error != CL_SUCCESS || count == 0)
-        return reject_platform(list, cl, platform, error);
-    for (cl_uint i = 0; i < KN_MIN(count, MAX_DEVICES) && list->device_count < MAX_DEVICES; i++)
-        KN_TRY(add_device(list, cl, platform, ids[i]));
-    return KILN_OK;
-}
-
-static kiln_status find_devices(kiln_device_list *list, const char *selector)
-{
-    if (kn_opencl_is_off(selector))
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
-                       kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
-    const kn_cl *cl = NULL;
-    KN_TRY(kn_cl_load(&cl));
-    cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint count = 0;
-    if (cl->clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
-        count = 0;
-    for (cl_uint i = 0; i < KN_MIN(count, MAX_PLATFORMS); i++)
-        KN_TRY(add_platform(list, cl, platforms[i]));
-    if (list->device_count == 0)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "no OpenCL device was found: install %s", kn_opencl_driver_advice);
-    return KILN_OK;
-}
-
-static kiln_status create_list(kiln_device_list **list, const char *selector)
-{
-    KN_TRY(KN_NEW(*list, 1));
-    kn_signals_keep();
-    kiln_status status = find_devices(*list, selector);
-    kn_signals_restore();
-    if (status == KILN_ERR_NO_DEVICE) {
-        (*list)->advice = kn_format("%s", kiln_last_error());
-        status = (*list)->advice ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    kn_platforms platforms;
+    KN_TRY(kn_platforms_get(&platforms, driver));
+    for (cl_uint p = 0; p < platforms.count; p++) {
+        cl_device_id ids[KN_MAX_DEVICES];
+        cl_uint count = 0;
+        const kn_cl *cl = platforms.functions[p];
+        cl_int error = cl->clGetDeviceIDs(platforms.ids[p], CL_DEVICE_TYPE_ALL, KN_MAX_DEVICES, ids, &count);
+        if (error != CL_SUCCESS || count == 0)
+            KN_TRY(reject_platform(list, cl, platforms.ids[p], error));
+        for (cl_uint i = 0;
+             error == CL_SUCCESS && i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
+            KN_TRY(add_device(list, &platforms, p, ids[i], allow_layered));
     }
-    if (status != KILN_OK)
-        kiln_device_list_destroy(list);
-    return status;
+    return KILN_OK;
 }
 
-kiln_status kiln_device_list_create(kiln_device_list **list)
+kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span identity)
 {
-    KN_REQUIRE("list devices", list);
-    return create_list(list, NULL);
+    static kiln_device_list list;
+    KN_TRY(kn_list_add_driver(&list, driver, true));
+    for (*device = list.devices; *device < list.devices + list.device_count; ++*device)
+        if (identity.size == KN_HASH_BYTES && memcmp((*device)->identity.bytes, identity.bytes, identity.size) == 0)
+            return KILN_OK;
+    return KN_FAIL(KILN_ERR_NO_DEVICE, "it does not see the device");
 }
 
 void kiln_device_list_destroy(kiln_device_list **list)
@@ -124,7 +112,7 @@ void kiln_device_list_destroy(kiln_device_list **list)
         return;
     for (size_t i = 0; i < (*list)->device_count; i++)
         kn_device_release(&(*list)->devices[i]);
-    for (size_t i = 0; i < MAX_REJECTIONS; i++)
+    for (size_t i = 0; i < KN_MAX_REJECTIONS; i++)
         free((*list)->rejection_texts[i]);
     free((*list)->advice);
     free(*list);
@@ -154,27 +142,4 @@ const kiln_rejection *kiln_rejection_at(const kiln_device_list *list, size_t ind
 const char *kiln_device_list_advice(const kiln_device_list *list)
 {
     return list ? list->advice : NULL;
-}
-
-static kiln_status take_chosen(kn_device *device, kiln_device_list *list, const kiln_open_params *params)
-{
-    if (list->advice)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s", list->advice);
-    const kiln_device_info *infos[MAX_DEVICES];
-    for (size_t i = 0; i < list->device_count; i++)
-        infos[i] = &list->devices[i].info;
-    size_t index = 0;
-    KN_TRY(kn_device_choose(&index, infos, list->device_count, params));
-    *device = list->devices[index];
-    list->devices[index] = (kn_device){0};
-    return KILN_OK;
-}
-
-kiln_status kn_device_find(kn_device *device, const kiln_open_params *params)
-{
-    kiln_device_list *list = NULL;
-    KN_TRY(create_list(&list, params->device));
-    kiln_status status = take_chosen(device, list, params);
-    kiln_device_list_destroy(&list);
-    return status;
 }

@@ -1,10 +1,46 @@
-/* Finding the machine's devices, and choosing one. */
+/* Finding the machine's devices, testing them, and choosing one. */
 #ifndef KN_RUNTIME_DEVICE_LIST_H
 #define KN_RUNTIME_DEVICE_LIST_H
 
+#include "os/os.h"
 #include "runtime/device.h"
+#include "runtime/guard.h"
 
-#include <kiln/context.h>
+enum {
+    KN_MAX_DEVICES = 128,
+    KN_MAX_REJECTIONS = 160
+};
+
+struct kiln_device_list {
+    kn_device devices[KN_MAX_DEVICES];
+    size_t device_count;
+    kiln_rejection rejections[KN_MAX_REJECTIONS];
+    char *rejection_texts[KN_MAX_REJECTIONS];
+    size_t rejection_count;
+    char *advice;
+};
+
+/* device_list.c: the list itself. */
+
+/* Loads a driver, or for an empty name the loader, and adds its devices in order, untested. */
+kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered);
+kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char *reason);
+
+/* Rejects a device that is on the list. */
+kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason);
+
+/* For the helper: the driver's device that has this identity. It lasts as long as the process. */
+kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span identity);
+
+/* discovery.c: filling a list without being brought down. */
+
+/* Takes the best device that meets the params and has passed its test. The caller releases it. */
+kiln_status kn_device_find(kn_device *device, const kn_guard *guard, const kiln_open_params *params);
+
+/* What a marker is about while a process lists devices or opens one. */
+kn_hash kn_start_subject(const kn_guard *guard);
+
+/* device_choice.c */
 
 /* Whether the user or the selector says "none". */
 bool kn_opencl_is_off(const char *selector);
@@ -13,10 +49,7 @@ bool kn_opencl_is_off(const char *selector);
 kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
                              const kiln_open_params *params);
 
-/* Orders devices for qsort, best first. */
+/* Negative if `a` is the better. */
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b);
-
-/* Lists the devices and takes the chosen one. The caller releases it. */
-kiln_status kn_device_find(kn_device *device, const kiln_open_params *params);
 
 #endif

@@ -1,6 +1,8 @@
 /* Asking the driver for a program, from source or from a binary, and for its kernels. */
 #include "runtime/program.h"
 
+#include "formats/entry.h"
+
 static kiln_status describe_kernel(kiln_kernel *kernel)
 {
     const kn_cl *cl = kernel->context->cl;
@@ -19,7 +21,11 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     if (error == CL_SUCCESS)
         error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                              sizeof kernel->required_group, kernel->required_group, NULL);
-    return kn_cl_status(error, doing);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                             sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
+    KN_TRY(kn_cl_status(error, doing));
+    return KN_NEW(kernel->parameters, kernel->arg_count);
 }
 
 static kiln_status create_kernels(kn_executable *executable, kiln_context *context)
@@ -83,8 +89,8 @@ static kiln_status build(kn_executable *executable, kiln_context *context, cl_in
     return status;
 }
 
-kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kiln_source *source,
-                                  const char *options)
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kiln_source *source,
+                                const char *options)
 {
     /* To OpenCL, a length of zero means that the text ends with a NUL. */
     const char *text = source->length ? source->text : "\n";
@@ -93,28 +99,86 @@ kiln_status kn_executable_compile(kn_executable *executable, kiln_context *conte
     return build(executable, context, error, options);
 }
 
-kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, kn_span binary, const char *options)
+static kiln_status query_signatures(kn_executable *executable, kiln_context *context, const kn_recipe *recipe)
 {
-    const unsigned char *bytes = binary.bytes;
-    cl_int error = CL_SUCCESS;
-    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id, &binary.size,
-                                                                &bytes, NULL, &error);
-    return build(executable, context, error, options);
+    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
+         kernel++)
+        for (cl_uint i = 0; i < kernel->arg_count; i++)
+            KN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
+    return kn_measure_values(executable, context, recipe);
 }
 
-kiln_status kn_executable_binary(kn_bytes *binary, const kiln_context *context, const kn_executable *executable)
+kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_recipe *recipe)
 {
-    const kn_cl *cl = context->cl;
-    *binary = (kn_bytes){0};
-    KN_TRY(kn_cl_status(
-        cl->clGetProgramInfo(executable->handle, CL_PROGRAM_BINARY_SIZES, sizeof binary->size, &binary->size, NULL),
-        "read the binary"));
+    char *options = kn_format("-cl-kernel-arg-info %s", recipe->options);
+    kiln_status status =
+        options ? kn_executable_build(executable, context, &recipe->source, options) : KILN_ERR_OUT_OF_MEMORY;
+    free(options);
+    if (status == KILN_OK)
+        status = query_signatures(executable, context, recipe);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key,
+                               const kn_bytes *entry, const char *options)
+{
+    kn_entry parts;
+    KN_TRY(kn_entry_decode(&parts, key, entry->data, entry->size));
+    const unsigned char *binary = parts.binary.bytes;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
+                                                                &parts.binary.size, &binary, NULL, &error);
+    KN_TRY(build(executable, context, error, options));
+    kn_bytes text = {0};
+    kn_bytes_append(&text, parts.signatures.bytes, parts.signatures.size);
+    kiln_status status = kn_bytes_status(&text);
+    for (size_t i = 0; i < executable->kernel_count && status == KILN_OK; i++)
+        status = kn_parameters_parse(executable->kernels[i].parameters, executable->kernels[i].arg_count,
+                                     executable->kernels[i].name, &text);
+    free(text.data);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program program)
+{
+    KN_TRY(
+        kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary->size, &binary->size, NULL),
+                     "read the binary"));
     if (binary->size == 0)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the driver gives no binary");
     KN_TRY(KN_NEW(binary->data, (uint64_t)binary->size + 1));
-    return kn_cl_status(
-        cl->clGetProgramInfo(executable->handle, CL_PROGRAM_BINARIES, sizeof binary->data, &binary->data, NULL),
-        "read the binary");
+    return kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->data, &binary->data, NULL),
+                        "read the binary");
+}
+
+kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                                 const kn_hash *key)
+{
+    kn_bytes binary = {0};
+    kn_bytes text = {0};
+    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
+         kernel++)
+        kn_parameters_print(&text, kernel->name, kernel->parameters, kernel->arg_count);
+    kiln_status status = kn_bytes_status(&text);
+    if (status == KILN_OK)
+        status = read_binary(&binary, context->cl, executable->handle);
+    if (status == KILN_OK)
+        status = kn_entry_encode(entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}});
+    free(binary.data);
+    free(text.data);
+    return status;
+}
+
+kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name)
+{
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        if (strcmp(executable->kernels[i].name, name) == 0)
+            return &executable->kernels[i];
+    return NULL;
 }
 
 void kn_executable_release(kn_executable *executable, const kiln_context *context)
@@ -124,6 +188,7 @@ void kn_executable_release(kn_executable *executable, const kiln_context *contex
         context->cl->clReleaseKernel(kernel->handle);
         kn_mutex_destroy(&kernel->lock);
         free(kernel->name);
+        free(kernel->parameters);
     }
     free(executable->kernels);
     if (executable->handle)

@@ -15,6 +15,7 @@ typedef struct grid {
     cl_uint axes;
     size_t items[3];
     size_t group[3];
+    size_t offset[3];
     bool driver_picks_group;
 } grid;
 
@@ -64,17 +65,28 @@ static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const ki
         return KN_INVALID("launch %s: the range has %u axes; it must have 1 to 3", kernel->name, range->axes);
     *shape = (grid){.axes = range->axes, .items = {1, 1, 1}, .group = {1, 1, 1}};
     for (unsigned axis = 0; axis < range->axes; axis++) {
-        if (range->items[axis] > PTRDIFF_MAX)
+        if (range->items[axis] > PTRDIFF_MAX || range->offset[axis] > PTRDIFF_MAX)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "launch %s: %" PRIu64 " items on axis %u are too many", kernel->name,
                            range->items[axis], axis);
         shape->items[axis] = (size_t)range->items[axis];
         shape->group[axis] = range->group[axis];
+        shape->offset[axis] = (size_t)range->offset[axis];
     }
     if (range->group[0] == KILN_GROUP_AUTO && kernel->required_group[0])
         memcpy(shape->group, kernel->required_group, sizeof shape->group);
     else if (range->group[0] == KILN_GROUP_AUTO)
         pick_group(shape, kernel);
     return check_group(shape, kernel);
+}
+
+kiln_status kn_range_fix_group(kiln_range *range, uint64_t *last_extent, const kiln_kernel *kernel)
+{
+    grid shape;
+    KN_TRY(resolve_grid(&shape, kernel, range));
+    if (!shape.driver_picks_group)
+        memcpy(range->group, shape.group, sizeof range->group);
+    *last_extent = shape.group[range->axes - 1];
+    return KILN_OK;
 }
 
 static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, size_t count)
@@ -84,12 +96,19 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
                           (unsigned)kernel->arg_count);
     if (count > 0)
         KN_REQUIRE("launch", args);
+    uint64_t local_bytes = kernel->own_local_bytes;
     for (size_t i = 0; i < count; i++) {
-        if (args[i].kind < KILN_ARG_BUFFER || args[i].kind > KILN_ARG_VALUE)
-            return KN_INVALID("launch %s: argument %zu was not made by a kiln_arg function", kernel->name, i);
+        KN_TRY(kn_parameter_check(&kernel->parameters[i], &args[i], kernel->name, i));
+        if (args[i].kind == KILN_ARG_LOCAL && !kn_checked_add(&local_bytes, local_bytes, args[i].bytes))
+            local_bytes = UINT64_MAX;
         if (args[i].kind == KILN_ARG_BUFFER && args[i].as.buffer && args[i].as.buffer->context != kernel->context)
             return KN_INVALID("launch %s: argument %zu is a buffer of another context", kernel->name, i);
     }
+    const kiln_device_info *device = &kernel->context->device.info;
+    if (local_bytes > device->local_memory_bytes)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "launch %s: %" PRIu64 " bytes of local memory are over the limit of %" PRIu64 " on %s",
+                       kernel->name, local_bytes, device->local_memory_bytes, device->name);
     return KILN_OK;
 }
 
@@ -106,17 +125,20 @@ static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *
     return cl->clSetKernelArg(kernel->handle, index, arg->bytes, value);
 }
 
-static kiln_status enqueue(kiln_queue *queue, const kiln_kernel *kernel, const grid *shape, const kiln_arg *args)
+static kiln_status enqueue(kiln_queue *queue, kiln_kernel *kernel, const grid *shape, const kiln_arg *args)
 {
-    for (cl_uint i = 0; i < kernel->arg_count; i++) {
-        kiln_status status = kn_cl_status(set_arg(kernel, i, &args[i]), kernel->name);
-        if (status != KILN_OK)
-            return KN_FAIL(status, "launch %s for argument %u", kiln_last_error(), (unsigned)i);
-    }
-    cl_int error =
-        kernel->context->cl->clEnqueueNDRangeKernel(queue->handle, kernel->handle, shape->axes, NULL, shape->items,
-                                                    shape->driver_picks_group ? NULL : shape->group, 0, NULL, NULL);
-    kiln_status status = kn_cl_status(error, kernel->name);
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, kernel->name);
+    cl_int error = CL_SUCCESS;
+    kn_lock(&kernel->lock);
+    for (cl_uint i = 0; i < kernel->arg_count && error == CL_SUCCESS; i++)
+        error = set_arg(kernel, i, &args[i]);
+    if (error == CL_SUCCESS)
+        error = kernel->context->cl->clEnqueueNDRangeKernel(
+            queue->handle, kernel->handle, shape->axes, shape->offset, shape->items,
+            shape->driver_picks_group ? NULL : shape->group, 0, NULL, event);
+    kn_unlock(&kernel->lock);
+    kiln_status status = kn_command_end(&command, error, false);
     return status == KILN_OK ? KILN_OK : KN_FAIL(status, "launch %s", kiln_last_error());
 }
 
@@ -134,10 +156,7 @@ kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    kn_lock(&kernel->lock);
-    kiln_status status = enqueue(queue, kernel, &shape, args);
-    kn_unlock(&kernel->lock);
-    if (status == KILN_OK)
-        kn_program_launched(kernel->program, queue);
-    return status;
+    KN_TRY(enqueue(queue, kernel, &shape, args));
+    kn_program_launched(kernel->program, queue);
+    return KILN_OK;
 }

@@ -33,7 +33,6 @@ static const struct {
     FUNCTION(clGetDeviceInfo),
     FUNCTION(clGetKernelInfo),
     FUNCTION(clGetKernelWorkGroupInfo),
-    FUNCTION(clGetPlatformIDs),
     FUNCTION(clGetPlatformInfo),
     FUNCTION(clGetProgramBuildInfo),
     FUNCTION(clGetProgramInfo),
@@ -43,33 +42,85 @@ static const struct {
     FUNCTION(clReleaseMemObject),
     FUNCTION(clReleaseProgram),
     FUNCTION(clSetKernelArg),
+    FUNCTION(clEnqueueBarrierWithWaitList),
+    FUNCTION(clEnqueueMarkerWithWaitList),
+    FUNCTION(clFlush),
+    FUNCTION(clGetEventInfo),
+    FUNCTION(clGetEventProfilingInfo),
+    FUNCTION(clGetKernelArgInfo),
+    FUNCTION(clReleaseEvent),
+    FUNCTION(clRetainEvent),
+    FUNCTION(clWaitForEvents),
 };
 
 static kn_mutex loader_lock = KN_MUTEX_INIT;
 static kn_cl loader;
 static bool loader_ready;
 
+/* Written once, under the lock, before any driver is loaded. It is read without the lock, which a fork may have copied
+ * while it was held. */
+static volatile long driver_process;
+
+kiln_status kn_cl_check_process(void)
+{
+    if (driver_process != 0 && driver_process != kn_process_id())
+        return KN_FAIL(KILN_ERR_FORKED,
+                       "OpenCL cannot be used in a forked child; fork before opening a device, or exec");
+    return KILN_OK;
+}
+
+kiln_status kn_cl_claim_process(void)
+{
+    KN_TRY(kn_cl_check_process());
+    kn_lock(&loader_lock);
+    if (driver_process == 0)
+        driver_process = kn_process_id();
+    kn_unlock(&loader_lock);
+    return KILN_OK;
+}
+
+const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char *name, size_t offset), void *user)
+{
+    for (size_t i = 0; i < KN_COUNT_OF(functions); i++) {
+        kn_function function = find(user, functions[i].name, functions[i].offset);
+        if (!function)
+            return functions[i].name;
+        memcpy((char *)table + functions[i].offset, &function, sizeof function);
+    }
+    return NULL;
+}
+
+static kn_function find_export(void *library, const char *name, size_t offset)
+{
+    (void)offset;
+    return kn_library_function(library, name);
+}
+
 static kiln_status open_loader(void)
 {
     void *library = NULL;
-    for (const char *const *name = kn_opencl_library_names; *name && !library; name++)
+    for (const char *const *name = kn_opencl_library_names; *name && !library; name++) {
         library = kn_library_open(*name);
-    if (!library)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s was not found: install %s, and %s", kn_opencl_library_names[0],
-                       kn_opencl_loader_advice, kn_opencl_driver_advice);
-    for (size_t i = 0; i < KN_COUNT_OF(functions); i++) {
-        kn_function function = kn_library_function(library, functions[i].name);
-        if (!function)
-            return KN_FAIL(KILN_ERR_NO_DEVICE, "the OpenCL library lacks %s: install a current version of %s",
-                           functions[i].name, kn_opencl_loader_advice);
-        memcpy((char *)&loader + functions[i].offset, &function, sizeof function);
+        if (!library && name == kn_opencl_library_names)
+            kn_set_error("%s", kn_library_error());
     }
+    if (!library)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "there is no OpenCL (%s): install %s, and %s", kiln_last_error(),
+                       kn_opencl_loader_advice, kn_opencl_driver_advice);
+    /* A driver's own table need not have this one. */
+    kn_function list_platforms = kn_library_function(library, "clGetPlatformIDs");
+    memcpy(&loader.clGetPlatformIDs, &list_platforms, sizeof list_platforms);
+    const char *missing = list_platforms ? kn_cl_fill(&loader, find_export, library) : "clGetPlatformIDs";
+    if (missing)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "the OpenCL library lacks %s: install a current version of %s", missing,
+                       kn_opencl_loader_advice);
     loader_ready = true;
     return KILN_OK;
 }
 
 kiln_status kn_cl_load(const kn_cl **cl)
 {
+    KN_TRY(kn_cl_claim_process());
     kn_lock(&loader_lock);
     kiln_status status = loader_ready ? KILN_OK : open_loader();
     kn_unlock(&loader_lock);

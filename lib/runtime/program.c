@@ -1,14 +1,21 @@
-/* Finding a program: in memory, then in the cache, then by compiling it. */
+/* A context's programs: each is built once, now or in the background, and lasts while anyone holds it. */
 #include "runtime/program.h"
 
 #include "base/arith.h"
-#include "runtime/cache.h"
 
-static kn_hash key_of(const kiln_context *context, const kiln_source *source, const char *options)
+typedef struct background_build {
+    kn_job job;
+    kiln_program *program;
+    kn_recipe recipe;
+    kn_bytes copy; /* of the text and the options */
+} background_build;
+
+static kn_hash key_of(const kiln_context *context, const kn_recipe *recipe)
 {
     kn_hash key = context->device.identity;
-    kn_hash_add(&key, source->text, source->length);
-    kn_hash_add_text(&key, options);
+    kn_hash_add(&key, recipe->source.text, recipe->source.length);
+    kn_hash_add_text(&key, recipe->options);
+    kn_hash_add_text(&key, recipe->trust_value_sizes ? "trusted" : "measured");
     return key;
 }
 
@@ -27,90 +34,117 @@ static kiln_status add_program(kiln_program **program, kiln_context *context, co
     return KILN_OK;
 }
 
-static kiln_status find_or_add(kiln_program **program, kiln_context *context, const kn_hash *key, const char *name)
+static kiln_status hold(kiln_program **program, kiln_context *context, const kn_recipe *recipe)
 {
+    kn_hash key = key_of(context, recipe);
     kn_lock(&context->lock);
     *program = kn_list_first(&context->programs);
-    while (*program && !kn_hash_equal(&(*program)->key, key))
+    while (*program && !kn_hash_equal(&(*program)->key, &key))
         *program = kn_list_next(&context->programs, *program);
-    kiln_status status = *program ? KILN_OK : add_program(program, context, key, name);
+    kiln_status status = *program ? KILN_OK : add_program(program, context, &key, recipe->source.name);
+    if (status == KILN_OK)
+        (*program)->holders++;
     kn_unlock(&context->lock);
     return status;
 }
 
-static bool load_from_cache(kiln_program *program, const char *options)
+/* For a hold that the application never got. The program stays, with whatever became of its build. */
+static void let_go(kiln_program *program)
 {
-    kiln_context *context = program->context;
-    if (!context->cache_dir)
-        return false;
-    kn_entry entry;
-    kn_bytes file;
-    kiln_status status = kn_cache_load(&entry, &file, context->cache_dir, &program->key);
-    if (status == KILN_OK)
-        status = kn_executable_load(&program->executable, context, entry.binary, options);
-    free(file.data);
-    if (status != KILN_OK)
-        kn_log(&context->logger, status == KILN_ERR_NOT_READY ? KILN_LOG_DEBUG : KILN_LOG_WARN, "cache miss for %s: %s",
-               program->name, kiln_last_error());
-    return status == KILN_OK;
+    kn_lock(&program->context->lock);
+    program->holders--;
+    kn_unlock(&program->context->lock);
 }
 
-/* Mali compiles when the kernels are created, so this comes after that. */
-static void store_in_cache(const kiln_program *program)
+/* KILN_ERR_NOT_READY if the program is yet to be built. Source that does not build never will; any other failure is
+ * told once, and the build is then tried again. */
+static kiln_status outcome(kiln_program *program)
 {
-    const kiln_context *context = program->context;
-    if (!context->cache_dir)
-        return;
-    kn_bytes binary;
-    kiln_status status = kn_executable_binary(&binary, context, &program->executable);
-    if (status == KILN_OK)
-        status =
-            kn_cache_store(context->cache_dir, &(kn_entry){.key = program->key, .binary = {binary.data, binary.size}});
-    free(binary.data);
-    if (status != KILN_OK)
-        kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
+    kn_lock(&program->context->lock);
+    kiln_status status = program->ready ? KILN_OK : program->failure != KILN_OK ? program->failure : KILN_ERR_NOT_READY;
+    if (program->failure != KILN_OK)
+        kn_set_error("%s", program->failure_message ? program->failure_message : kiln_status_name(status));
+    if (program->failure != KILN_ERR_BUILD_FAILED)
+        program->failure = KILN_OK;
+    kn_unlock(&program->context->lock);
+    return status;
 }
 
-static kiln_status compile(kiln_program *program, const kiln_source *source, const char *options)
+static kiln_status build_once(kiln_program *program, const kn_recipe *recipe, bool in_background)
 {
     kiln_context *context = program->context;
-    kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
-    kiln_status status = kn_executable_compile(&program->executable, context, source, options);
-    if (status == KILN_OK) {
-        program->unstored = context->device.compiles_at_launch;
-        if (!program->unstored)
-            store_in_cache(program);
-    } else if (status == KILN_ERR_BUILD_FAILED) {
-        kn_set_error("%s does not build for %s:\n%s", program->name, context->device.info.name, kiln_last_error());
-        kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
-        program->build_error = kn_format("%s", kiln_last_error());
+    kn_lock(&program->build_lock);
+    kiln_status status = outcome(program);
+    if (status == KILN_ERR_NOT_READY) {
+        bool store_later = false;
+        status = kn_program_build(program, &store_later, recipe, in_background);
+        bool keep_failure = status == KILN_ERR_BUILD_FAILED || (status != KILN_OK && in_background);
+        char *message = keep_failure ? kn_format("%s", kiln_last_error()) : NULL;
+        kn_lock(&context->lock);
+        program->ready = status == KILN_OK;
+        program->unstored = store_later;
+        program->failure = keep_failure ? status : KILN_OK;
+        free(program->failure_message);
+        program->failure_message = message;
+        kn_unlock(&context->lock);
     }
+    kn_unlock(&program->build_lock);
     return status;
 }
 
-static kiln_status make_ready(kiln_program *program, const kiln_source *source, const char *options)
+static void end_background_build(kiln_program *program, background_build *build)
 {
-    if (program->executable.handle)
-        return KILN_OK;
-    if (program->build_error)
-        return KN_FAIL(KILN_ERR_BUILD_FAILED, "%s", program->build_error);
     kiln_context *context = program->context;
-    double start = kn_now();
-    bool loaded = load_from_cache(program, options);
-    if (!loaded)
-        KN_TRY(compile(program, source, options));
-    double seconds = kn_now() - start;
-    for (size_t i = 0; i < program->executable.kernel_count; i++)
-        program->executable.kernels[i].program = program;
-
     kn_lock(&context->lock);
-    context->counters.programs_loaded += loaded;
-    context->counters.programs_compiled += !loaded;
-    context->counters.build_seconds += seconds;
+    program->queued = false;
+    program->holders--;
+    context->counters.background_builds_done++;
     kn_unlock(&context->lock);
-    kn_log(&context->logger, KILN_LOG_INFO, "%s %s%s in %.0f ms", loaded ? "loaded" : "compiled", program->name,
-           loaded ? " from the cache" : "", 1e3 * seconds);
-    return KILN_OK;
+    if (build)
+        free(build->copy.data);
+    free(build);
+}
+
+static bool run_background_build(kn_job *job)
+{
+    background_build *build = (background_build *)job;
+    if (!kn_worker_is_stopping(&build->program->context->builder))
+        build_once(build->program, &build->recipe, true);
+    end_background_build(build->program, build);
+    return true;
+}
+
+static kiln_status queue_copy(background_build **build, kiln_program *program, const kn_recipe *recipe)
+{
+    KN_TRY(KN_NEW(*build, 1));
+    kn_bytes *copy = &(*build)->copy;
+    kn_bytes_append(copy, recipe->source.text, recipe->source.length);
+    kn_bytes_print(copy, "%c%s", '\0', recipe->options);
+    KN_TRY(kn_bytes_status(copy));
+    (*build)->job.run = run_background_build;
+    (*build)->program = program;
+    (*build)->recipe = (kn_recipe){{program->name, copy->data, recipe->source.length},
+                                   copy->data + recipe->source.length + 1,
+                                   recipe->trust_value_sizes};
+    return kn_worker_add(&program->context->builder, &(*build)->job);
+}
+
+/* Gives KILN_ERR_NOT_READY unless it fails. */
+static kiln_status build_in_background(kiln_program *program, const kn_recipe *recipe)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    bool wanted = !program->queued && !program->ready && program->failure == KILN_OK;
+    program->queued |= wanted;
+    program->holders += wanted;
+    context->counters.background_builds += wanted;
+    kn_unlock(&context->lock);
+    background_build *build = NULL;
+    kiln_status status = wanted ? queue_copy(&build, program, recipe) : KILN_OK;
+    if (status == KILN_OK)
+        return KN_FAIL(KILN_ERR_NOT_READY, "%s is still being built", program->name);
+    end_background_build(program, build);
+    return status;
 }
 
 kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
@@ -118,21 +152,64 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
 {
     KN_REQUIRE("get program", program);
     *program = NULL;
-    KN_REQUIRE("get program", context);
+    KN_TRY(kn_context_check(context, "get program"));
     KN_REQUIRE("get program", source);
     KN_REQUIRE("get program", source->text);
     kiln_program_params resolved = KILN_PROGRAM_PARAMS_INIT;
     KN_TRY(kn_take_params("get program", &resolved, params));
-    const char *options = resolved.options ? resolved.options : "";
+    const kn_recipe recipe = {*source, resolved.options ? resolved.options : "", resolved.trust_value_sizes};
 
-    kn_hash key = key_of(context, source, options);
     kiln_program *found = NULL;
-    KN_TRY(find_or_add(&found, context, &key, source->name));
-    kn_lock(&found->build_lock);
-    kiln_status status = make_ready(found, source, options);
-    kn_unlock(&found->build_lock);
-    *program = status == KILN_OK ? found : NULL;
+    KN_TRY(hold(&found, context, &recipe));
+    kiln_status status = outcome(found);
+    if (status == KILN_ERR_NOT_READY)
+        status = resolved.no_wait ? build_in_background(found, &recipe) : build_once(found, &recipe, false);
+    if (status == KILN_OK)
+        *program = found;
+    else
+        let_go(found);
     return status;
+}
+
+static void destroy(kiln_program *program, bool store)
+{
+    if (store && program->unstored)
+        kn_program_store(program);
+    kn_marker_clear(&program->marker);
+    kn_executable_release(&program->executable, program->context);
+    kn_mutex_destroy(&program->build_lock);
+    free(program->name);
+    free(program->failure_message);
+    free(program);
+}
+
+void kiln_program_release(kiln_program **program)
+{
+    if (program && *program && !kn_forked()) {
+        kiln_context *context = (*program)->context;
+        kn_lock(&context->lock);
+        bool last = --(*program)->holders == 0;
+        bool lost = context->lost;
+        if (last) {
+            kn_list_remove(&(*program)->link);
+            context->stores_due -= (*program)->first_queue != NULL;
+        }
+        kn_unlock(&context->lock);
+        if (last)
+            destroy(*program, !lost);
+    }
+    if (program)
+        *program = NULL;
+}
+
+void kn_programs_destroy(kiln_context *context)
+{
+    kiln_program *next = kn_list_first(&context->programs);
+    while (next) {
+        kiln_program *program = next;
+        next = kn_list_next(&context->programs, program);
+        destroy(program, !context->lost);
+    }
 }
 
 kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name)
@@ -142,12 +219,9 @@ kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, con
     KN_REQUIRE("get kernel", program);
     KN_REQUIRE("get kernel", name);
     const kn_executable *executable = &program->executable;
-    for (size_t i = 0; i < executable->kernel_count; i++) {
-        if (strcmp(executable->kernels[i].name, name) == 0) {
-            *kernel = &executable->kernels[i];
-            return KILN_OK;
-        }
-    }
+    *kernel = kn_executable_kernel(executable, name);
+    if (*kernel)
+        return KILN_OK;
     kn_set_error("get kernel: %s has no kernel \"%s\"", program->name, name);
     for (size_t i = 0; i < executable->kernel_count; i++)
         kn_set_error("%s%s %s", kiln_last_error(), i ? "," : "; it has", executable->kernels[i].name);
@@ -185,15 +259,17 @@ void kn_program_launched(kiln_program *program, kiln_queue *queue)
     kn_unlock(&context->lock);
 }
 
+/* With a hold on it. */
 static kiln_program *take_due_store(kiln_context *context, const kiln_queue *queue)
 {
     kn_lock(&context->lock);
-    kiln_program *program = context->stores_due ? kn_list_first(&context->programs) : NULL;
+    kiln_program *program = context->stores_due && !context->lost ? kn_list_first(&context->programs) : NULL;
     while (program && program->first_queue != queue)
         program = kn_list_next(&context->programs, program);
     if (program) {
         program->unstored = false;
         program->first_queue = NULL;
+        program->holders++;
         context->stores_due--;
     }
     kn_unlock(&context->lock);
@@ -202,22 +278,8 @@ static kiln_program *take_due_store(kiln_context *context, const kiln_queue *que
 
 void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue)
 {
-    for (kiln_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue))
-        store_in_cache(program);
-}
-
-void kn_programs_destroy(kiln_context *context)
-{
-    kiln_program *next = kn_list_first(&context->programs);
-    while (next) {
-        kiln_program *program = next;
-        next = kn_list_next(&context->programs, program);
-        if (program->unstored)
-            store_in_cache(program);
-        kn_executable_release(&program->executable, context);
-        kn_mutex_destroy(&program->build_lock);
-        free(program->name);
-        free(program->build_error);
-        free(program);
+    for (kiln_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
+        kn_program_store(program);
+        kiln_program_release(&program);
     }
 }

@@ -2,10 +2,8 @@
 #ifndef KN_RUNTIME_PROGRAM_H
 #define KN_RUNTIME_PROGRAM_H
 
-#include "base/memory.h"
 #include "runtime/context.h"
-
-#include <kiln/kernel.h>
+#include "runtime/signature.h"
 
 struct kiln_kernel {
     kiln_context *context;
@@ -13,8 +11,10 @@ struct kiln_kernel {
     cl_kernel handle;
     char *name;
     cl_uint arg_count;
+    kn_parameter *parameters;
     size_t max_group_size;
     size_t required_group[3]; /* zeros if the kernel takes any */
+    cl_ulong own_local_bytes; /* besides those of its arguments */
     kn_mutex lock;            /* makes setting the arguments and enqueueing one step */
 };
 
@@ -25,6 +25,13 @@ typedef struct kn_executable {
     size_t kernel_count;
 } kn_executable;
 
+/* All that a program is built from. */
+typedef struct kn_recipe {
+    kiln_source source;
+    const char *options;
+    bool trust_value_sizes;
+} kn_recipe;
+
 struct kiln_program {
     kn_link link;
     kiln_context *context;
@@ -32,30 +39,60 @@ struct kiln_program {
     char *name;
 
     kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
-    kn_executable executable; /* fixed once it has a handle */
-    char *build_error;
+    kn_executable executable; /* fixed once the program is ready */
+    kn_marker marker;
 
-    /* Under the context's lock, once the program is built. */
+    /* Under the context's lock. */
+    uint64_t holders;
+    bool ready;
+    bool queued;         /* for a build in the background */
+    kiln_status failure; /* of the last build */
+    char *failure_message;
     bool unstored;           /* its binary waits for its first launches to finish */
     kiln_queue *first_queue; /* that has those launches */
 };
 
-/* Both leave the executable empty when they fail. */
-kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kiln_source *source,
-                                  const char *options);
-kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, kn_span binary, const char *options);
+/* executable.c. Those that make an executable leave it empty when they fail. */
 
-/* The caller frees binary->data in any case. */
-kiln_status kn_executable_binary(kn_bytes *binary, const kiln_context *context, const kn_executable *executable);
+kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_recipe *recipe);
 
+/* The same, without the kernels' signatures. */
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kiln_source *source,
+                                const char *options);
+
+/* The driver sees the binary only if the entry is whole and has this key. */
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key,
+                               const kn_bytes *entry, const char *options);
+
+/* Fills `entry`, which starts empty. The caller frees entry->data in any case. */
+kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                                 const kn_hash *key);
+
+kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name);
 void kn_executable_release(kn_executable *executable, const kiln_context *context);
+
+/* value_sizes.c */
+kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_recipe *recipe);
+
+/* build.c. One thread at a time may call these for a program. */
+
+/* Fills in the executable: from the cache, else by compiling. `store_later` says that it is yet to be stored. */
+kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool in_background);
+void kn_program_store(kiln_program *program);
+
+/* program.c */
 
 /* PoCL compiles a kernel again at its first launch, for most of a second. A binary holds that work only if it is first
  * read after the launch. So on such a driver a program is stored once a wait has seen its first launches finish, or
- * failing that when the context closes. */
+ * failing that when it ends. */
 void kn_program_launched(kiln_program *program, kiln_queue *queue);
 void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue);
 
 void kn_programs_destroy(kiln_context *context);
+
+/* launch.c */
+
+/* Checks a range, and settles its group, so that every slice of it has the same. Gives the group's last extent. */
+kiln_status kn_range_fix_group(kiln_range *range, uint64_t *last_extent, const kiln_kernel *kernel);
 
 #endif

@@ -7,18 +7,20 @@ kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
 {
     KN_REQUIRE("create queue", queue);
     *queue = NULL;
-    KN_REQUIRE("create queue", context);
+    KN_TRY(kn_context_check(context, "create queue"));
     kiln_queue *made = NULL;
     KN_TRY(KN_NEW(made, 1));
     cl_int error = CL_SUCCESS;
-    made->handle = context->cl->clCreateCommandQueue(context->handle, context->device.id, 0, &error);
+    cl_command_queue_properties properties = context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
+    made->handle = context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
     if (error != CL_SUCCESS) {
         free(made);
-        return kn_cl_status(error, "create queue");
+        return kn_context_status(context, error, "create queue");
     }
     made->context = context;
     kn_mutex_init(&made->lock);
     kn_lock(&context->queues_lock);
+    made->number = ++context->queues_made;
     kn_list_append(&context->queues, &made->link);
     kn_unlock(&context->queues_lock);
     *queue = made;
@@ -33,8 +35,9 @@ static void destroy(kiln_queue *queue)
     kn_lock(&context->queues_lock);
     kn_list_remove(&queue->link);
     kn_unlock(&context->queues_lock);
-    for (size_t i = 0; i < KN_SCRATCH_SLOTS; i++)
-        kiln_buffer_destroy(&queue->scratch[i]);
+    kn_scratch_empty(queue);
+    if (queue->milestone)
+        context->cl->clReleaseEvent(queue->milestone);
     context->cl->clReleaseCommandQueue(queue->handle);
     kn_mutex_destroy(&queue->lock);
     free(queue);
@@ -44,7 +47,7 @@ void kiln_queue_destroy(kiln_queue **queue)
 {
     if (!queue || !*queue)
         return;
-    if (*queue != (*queue)->context->default_queue)
+    if (*queue != (*queue)->context->default_queue && !kn_forked())
         destroy(*queue);
     *queue = NULL;
 }
@@ -64,30 +67,29 @@ kiln_context *kiln_queue_context(const kiln_queue *queue)
     return queue ? queue->context : NULL;
 }
 
-kiln_status kn_queue_check(kiln_queue *queue, const char *op)
+void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait)
 {
-    KN_REQUIRE(op, queue);
+    if (!queue || kn_forked())
+        return;
     kn_lock(&queue->lock);
-    cl_int failure = queue->failure;
-    kn_unlock(&queue->lock);
-    kiln_status status = kn_cl_status(failure, "earlier work on this queue failed");
-    return status == KILN_OK ? KILN_OK : KN_FAIL(status, "%s: %s", op, kiln_last_error());
-}
-
-static void note_failure(kiln_queue *queue, cl_int error)
-{
-    kn_lock(&queue->lock);
-    if (queue->failure == CL_SUCCESS)
-        queue->failure = error;
+    queue->no_wait = no_wait;
     kn_unlock(&queue->lock);
 }
 
-kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op)
+bool kiln_queue_no_wait(kiln_queue *queue)
 {
-    note_failure(queue, error);
-    if (error == CL_SUCCESS)
-        kn_programs_store_launched(queue->context, queue);
-    return kn_cl_status(error, op);
+    if (!queue || kn_forked())
+        return false;
+    kn_lock(&queue->lock);
+    bool no_wait = queue->no_wait;
+    kn_unlock(&queue->lock);
+    return no_wait;
+}
+
+kiln_status kiln_flush(kiln_queue *queue)
+{
+    KN_TRY(kn_queue_check(queue, "flush"));
+    return kn_context_status(queue->context, queue->context->cl->clFlush(queue->handle), "flush");
 }
 
 kiln_status kiln_finish(kiln_queue *queue)
@@ -100,6 +102,6 @@ void kn_queues_finish(kiln_context *context)
 {
     kn_lock(&context->queues_lock);
     for (kiln_queue *queue = kn_list_first(&context->queues); queue; queue = kn_list_next(&context->queues, queue))
-        note_failure(queue, context->cl->clFinish(queue->handle));
+        kn_queue_note_failure(queue, context->cl->clFinish(queue->handle));
     kn_unlock(&context->queues_lock);
 }

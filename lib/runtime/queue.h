@@ -14,17 +14,42 @@ struct kiln_queue {
     kn_link link;
     kiln_context *context;
     cl_command_queue handle;
+    unsigned number; /* from 1, for a trace */
 
-    kn_mutex lock;                          /* for the rest */
-    cl_int failure;                         /* the first error of queued work */
+    kn_mutex lock;  /* for the rest */
+    cl_int failure; /* the first error of queued work */
+    bool no_wait;
+    uint64_t commands;
+    cl_event milestone;
+    uint64_t scratch_bytes;
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* those not on loan */
 };
 
-/* Fails if the queue is NULL, or if earlier work on it has failed. */
+/* A command on its way to the driver. */
+typedef struct kn_command {
+    kiln_queue *queue;
+    kn_activity activity;
+    const char *name;
+    double queued;
+    bool is_milestone;
+    cl_event event;
+} kn_command;
+
+/* Gives the event argument for the driver's call, and the second takes that call's result. */
+cl_event *kn_command_begin(kn_command *command, kiln_queue *queue, kn_activity activity, const char *name);
+kiln_status kn_command_end(kn_command *command, cl_int error, bool blocking);
+
+/* What an error means when it comes from work that was already queued. */
+cl_int kn_late_error(cl_int error);
+void kn_queue_note_failure(kiln_queue *queue, cl_int error);
+
+/* Fails as kn_context_check does, and if earlier work on the queue has failed. */
 kiln_status kn_queue_check(kiln_queue *queue, const char *op);
 
 /* The status of a call that waited for the queue. An error may be that of any earlier work, so it sticks. */
 kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op);
+
+void kn_scratch_empty(kiln_queue *queue);
 
 void kn_queues_finish(kiln_context *context);
 void kn_queues_destroy(kiln_context *context);

@@ -1,23 +1,53 @@
 /* Each queue's pool of working memory. */
 #include "runtime/queue.h"
 
-/* The smallest that is large enough, or NULL. */
-static kiln_buffer *take_best_fit(kiln_queue *queue, uint64_t bytes)
+/* Needs the queue's lock. Gives what was in the slot. */
+static kiln_buffer *exchange(kiln_queue *queue, size_t slot, kiln_buffer *buffer)
 {
-    kiln_buffer *best = NULL;
-    size_t best_slot = 0;
+    kiln_buffer *old = queue->scratch[slot];
+    uint64_t change = kiln_buffer_size(buffer) - kiln_buffer_size(old);
+    queue->scratch[slot] = buffer;
+    queue->scratch_bytes += change;
+    kn_lock(&queue->context->lock);
+    queue->context->counters.scratch_bytes += change;
+    kn_unlock(&queue->context->lock);
+    return old;
+}
+
+/* Takes out the smallest buffer of at least this size, if there is one. */
+static kiln_buffer *take_smallest(kiln_queue *queue, uint64_t bytes)
+{
+    size_t best = KN_SCRATCH_SLOTS;
     kn_lock(&queue->lock);
     for (size_t i = 0; i < KN_SCRATCH_SLOTS; i++) {
         uint64_t size = kiln_buffer_size(queue->scratch[i]);
-        if (queue->scratch[i] && size >= bytes && (!best || size < kiln_buffer_size(best))) {
-            best = queue->scratch[i];
-            best_slot = i;
-        }
+        if (queue->scratch[i] && size >= bytes &&
+            (best == KN_SCRATCH_SLOTS || size < kiln_buffer_size(queue->scratch[best])))
+            best = i;
     }
-    if (best)
-        queue->scratch[best_slot] = NULL;
+    kiln_buffer *taken = best < KN_SCRATCH_SLOTS ? exchange(queue, best, NULL) : NULL;
     kn_unlock(&queue->lock);
-    return best;
+    return taken;
+}
+
+static bool put_if_there_is_room(kiln_queue *queue, kiln_buffer *buffer)
+{
+    kn_lock(&queue->lock);
+    size_t slot = 0;
+    while (slot < KN_SCRATCH_SLOTS && queue->scratch[slot])
+        slot++;
+    bool room =
+        slot < KN_SCRATCH_SLOTS && queue->scratch_bytes + kiln_buffer_size(buffer) <= queue->context->scratch_limit;
+    if (room)
+        exchange(queue, slot, buffer);
+    kn_unlock(&queue->lock);
+    return room;
+}
+
+void kn_scratch_empty(kiln_queue *queue)
+{
+    for (kiln_buffer *buffer = take_smallest(queue, 0); buffer; buffer = take_smallest(queue, 0))
+        kiln_buffer_destroy(&buffer);
 }
 
 kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64_t bytes)
@@ -25,7 +55,7 @@ kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64
     KN_REQUIRE("borrow scratch", scratch);
     *scratch = NULL;
     KN_TRY(kn_queue_check(queue, "borrow scratch"));
-    *scratch = take_best_fit(queue, bytes);
+    *scratch = take_smallest(queue, bytes);
     return *scratch ? KILN_OK : kiln_buffer_create(queue->context, scratch, bytes, NULL);
 }
 
@@ -33,15 +63,13 @@ void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
 {
     if (!queue || !scratch || !*scratch)
         return;
-    /* It takes an empty slot, or that of the smallest buffer. */
-    kn_lock(&queue->lock);
-    size_t smallest = 0;
-    for (size_t i = 1; i < KN_SCRATCH_SLOTS; i++)
-        if (kiln_buffer_size(queue->scratch[i]) < kiln_buffer_size(queue->scratch[smallest]))
-            smallest = i;
-    kiln_buffer *displaced = queue->scratch[smallest];
-    queue->scratch[smallest] = *scratch;
-    kn_unlock(&queue->lock);
-    kiln_buffer_destroy(&displaced);
+    /* The smaller ones make way, since the larger can do their work. */
+    bool fits = !kn_forked() && kiln_buffer_size(*scratch) <= queue->context->scratch_limit;
+    while (fits && !put_if_there_is_room(queue, *scratch)) {
+        kiln_buffer *displaced = take_smallest(queue, 0);
+        kiln_buffer_destroy(&displaced);
+    }
+    if (!fits)
+        kiln_buffer_destroy(scratch);
     *scratch = NULL;
 }

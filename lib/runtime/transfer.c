@@ -21,28 +21,55 @@ static kiln_status check_range(const char *op, kiln_queue *queue, const kiln_buf
     return KILN_OK;
 }
 
-kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
+static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
+                               bool blocking)
 {
     KN_TRY(check_range("write", queue, to, offset, bytes));
     if (bytes == 0)
-        return KILN_OK;
+        return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
-    cl_int error = queue->context->cl->clEnqueueWriteBuffer(queue->handle, to->handle, CL_TRUE, (size_t)offset,
-                                                            (size_t)bytes, from, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "write");
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write");
+    cl_int error = queue->context->cl->clEnqueueWriteBuffer(queue->handle, to->handle, blocking, (size_t)offset,
+                                                            (size_t)bytes, from, 0, NULL, event);
+    return kn_command_end(&command, error, blocking);
+}
+
+static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes,
+                              bool blocking)
+{
+    KN_TRY(check_range("read", queue, from, offset, bytes));
+    if (bytes == 0)
+        return blocking ? kiln_finish(queue) : KILN_OK;
+    KN_REQUIRE("read", to);
+    kiln_context *context = queue->context;
+    if (blocking)
+        kn_count(context, &context->counters.reads);
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "read");
+    cl_int error = context->cl->clEnqueueReadBuffer(queue->handle, from->handle, blocking, (size_t)offset,
+                                                    (size_t)bytes, to, 0, NULL, event);
+    return kn_command_end(&command, error, blocking);
+}
+
+kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
+{
+    return write_range(queue, to, offset, from, bytes, true);
 }
 
 kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes)
 {
-    KN_TRY(check_range("read", queue, from, offset, bytes));
-    if (bytes == 0)
-        return KILN_OK;
-    KN_REQUIRE("read", to);
-    kiln_context *context = queue->context;
-    kn_count(context, &context->counters.reads);
-    cl_int error = context->cl->clEnqueueReadBuffer(queue->handle, from->handle, CL_TRUE, (size_t)offset, (size_t)bytes,
-                                                    to, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "read");
+    return read_range(queue, to, from, offset, bytes, true);
+}
+
+kiln_status kiln_write_async(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
+{
+    return write_range(queue, to, offset, from, bytes, false);
+}
+
+kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes)
+{
+    return read_range(queue, to, from, offset, bytes, false);
 }
 
 kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
@@ -55,9 +82,11 @@ kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, ki
     if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
         return KN_INVALID("copy: the %" PRIu64 " bytes at %" PRIu64 " overlap those at %" PRIu64, bytes, from_offset,
                           to_offset);
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "copy");
     cl_int error = queue->context->cl->clEnqueueCopyBuffer(queue->handle, from->handle, to->handle, (size_t)from_offset,
-                                                           (size_t)to_offset, (size_t)bytes, 0, NULL, NULL);
-    return kn_cl_status(error, "copy");
+                                                           (size_t)to_offset, (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, error, false);
 }
 
 kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
@@ -74,9 +103,11 @@ kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint6
                           offset, bytes, pattern_bytes);
     if (bytes == 0)
         return KILN_OK;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "fill");
     cl_int error = queue->context->cl->clEnqueueFillBuffer(queue->handle, to->handle, pattern, pattern_bytes,
-                                                           (size_t)offset, (size_t)bytes, 0, NULL, NULL);
-    return kn_cl_status(error, "fill");
+                                                           (size_t)offset, (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, error, false);
 }
 
 kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
@@ -91,14 +122,16 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
     if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
         return KN_INVALID("map: access %d is not a kiln_access", (int)access);
     if (bytes == 0)
-        return KILN_OK;
+        return kiln_finish(queue);
     kiln_context *context = queue->context;
     if (access != KILN_ACCESS_OVERWRITE)
         kn_count(context, &context->counters.reads);
     cl_int error = CL_SUCCESS;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "map");
     *memory = context->cl->clEnqueueMapBuffer(queue->handle, buffer->handle, CL_TRUE, flags[access], (size_t)offset,
-                                              (size_t)bytes, 0, NULL, NULL, &error);
-    return kn_queue_waited(queue, error, "map");
+                                              (size_t)bytes, 0, NULL, event, &error);
+    return kn_command_end(&command, error, true);
 }
 
 kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
@@ -109,5 +142,5 @@ kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
         return KILN_OK;
     cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, buffer->handle, *memory, 0, NULL, NULL);
     *memory = NULL;
-    return kn_cl_status(error, "unmap");
+    return kn_context_status(queue->context, error, "unmap");
 }

@@ -8,6 +8,13 @@ enum {
     MAX_ARGS = 16
 };
 
+bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision)
+{
+    /* Most GPUs that have double run it at 1/16 to 1/64 of the speed of float. */
+    return precision == KILN_SVM_PRECISION_DOUBLE ||
+           (precision == KILN_SVM_PRECISION_AUTO && info->has_double && info->kind == KILN_DEVICE_CPU);
+}
+
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision)
 {
     *device = (kn_svm_device){.context = kiln_queue_context(queue)};
@@ -16,10 +23,8 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
         return KN_INVALID("svm: precision %d is not a kiln_svm_precision", (int)precision);
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
-    /* Most GPUs that have double run it at 1/16 to 1/64 of the speed of float. */
-    bool use_double = precision == KILN_SVM_PRECISION_DOUBLE ||
-                      (precision == KILN_SVM_PRECISION_AUTO && info->has_double && info->kind == KILN_DEVICE_CPU);
-    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, use_double));
+    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, kn_svm_uses_double(info, precision)));
+    KN_TRY(kn_check_turns(&device->kernels, "svm", UINT64_MAX));
     device->shape = kn_gemm_shape_for(&device->kernels);
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
 }

@@ -24,6 +24,8 @@ typedef struct kn_svm_device {
     kiln_buffer *tickets;
 } kn_svm_device;
 
+bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision);
+
 /* Release the device whether or not this succeeds. */
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision);
 void kn_svm_device_release(kn_svm_device *device);

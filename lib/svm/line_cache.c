@@ -120,7 +120,7 @@ static kiln_status begin_wave(kn_provider *provider, const kn_problem *problems,
     KN_TRY(kn_svm_upload(lines->device, &lines->blocks, cache->blocks, cache->block_count, sizeof(svm_block)));
     KN_TRY(kn_svm_reserve(lines->device, &lines->requests, (uint64_t)user_count * provider->set_size,
                           sizeof(svm_request)));
-    return kn_lines_commit_plan(lines, (uint64_t)most_users * provider->set_size);
+    return kn_lines_commit_plan(lines, (uint64_t)most_users * provider->set_size, provider->set_size);
 }
 
 static uint32_t place_of(const kn_provider *provider, uint32_t problem, uint32_t row)

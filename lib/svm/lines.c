@@ -7,45 +7,96 @@ enum {
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width)
 {
     for (svm_strip strip = {block, 0}; strip.column < width; strip.column += lines->device->shape.task_columns)
-        kn_bytes_append(&lines->planned_strips, &strip, sizeof strip);
+        kn_bytes_append(&lines->strips.planned, &strip, sizeof strip);
+}
+
+static uint32_t piece_columns(const kn_kernels *kernels)
+{
+    return kernels->gpu ? kernels->group : SVM_CPU_PIECE;
 }
 
 void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_t list, uint32_t sums)
 {
-    const kn_kernels *kernels = &lines->device->kernels;
-    uint32_t step = kernels->gpu ? kernels->group : SVM_CPU_PIECE;
+    uint32_t step = piece_columns(&lines->device->kernels);
     for (svm_piece piece = {block, 0, list, sums}; piece.column < width; piece.column += step)
-        kn_bytes_append(&lines->planned_pieces, &piece, sizeof piece);
+        kn_bytes_append(&lines->pieces.planned, &piece, sizeof piece);
 }
 
-kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests)
+static void drop_slices(kn_task_list *tasks)
+{
+    for (size_t i = 0; i < tasks->slice_count; i++)
+        kiln_buffer_destroy(&tasks->slices[i]);
+    free(tasks->slices);
+    tasks->slices = NULL;
+    tasks->slice_count = 0;
+}
+
+static kiln_status upload_slices(kn_task_list *tasks, const kn_svm_device *device, size_t task_size,
+                                 uint64_t tasks_per_slice)
+{
+    kn_bytes planned = tasks->planned;
+    tasks->planned.size = 0;
+    drop_slices(tasks);
+    KN_TRY(kn_bytes_status(&planned));
+    uint64_t count = planned.size / task_size;
+    tasks->slices = kn_allocate(kn_divide_up(count, tasks_per_slice), sizeof(kiln_buffer *));
+    if (!tasks->slices)
+        return KILN_ERR_OUT_OF_MEMORY;
+    for (uint64_t first = 0; first < count; first += tasks_per_slice)
+        KN_TRY(kn_svm_upload(device, &tasks->slices[tasks->slice_count++], planned.data + first * task_size,
+                             KN_MIN(tasks_per_slice, count - first), task_size));
+    return KILN_OK;
+}
+
+/* How many tasks of this cost fit the budget: at least one, and no more than there can be. */
+static uint64_t tasks_within(uint64_t budget, uint64_t cost)
+{
+    return KN_MIN(KN_MAX(budget / KN_MAX(cost, 1), 1), UINT32_MAX);
+}
+
+kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms)
 {
     const kn_svm_device *device = lines->device;
-    uint64_t strips = KN_MAX(lines->planned_strips.size / sizeof(svm_strip), 1);
-    uint64_t wanted = kn_divide_up((uint64_t)TASKS_PER_UNIT * device->kernels.compute_units, strips);
+    const kn_kernels *kernels = &device->kernels;
+    uint64_t strip_products = kn_saturating_mul(most_requests * device->shape.task_columns, lines->rbf.depth);
+    uint64_t strips_per_slice = tasks_within(kernels->slice_products, strip_products);
+    uint64_t strips = KN_MAX(KN_MIN(lines->strips.planned.size / sizeof(svm_strip), strips_per_slice), 1);
+    uint64_t wanted = kn_divide_up((uint64_t)TASKS_PER_UNIT * kernels->compute_units, strips);
     lines->parts = (uint32_t)KN_MIN(wanted, kn_divide_up(most_requests, device->shape.task_rows));
-    KN_TRY(kn_svm_upload_bytes(device, &lines->strips, &lines->planned_strips));
-    return kn_svm_upload_bytes(device, &lines->pieces, &lines->planned_pieces);
+    kiln_status status = upload_slices(&lines->strips, device, sizeof(svm_strip), strips_per_slice);
+    if (status == KILN_OK)
+        status = upload_slices(&lines->pieces, device, sizeof(svm_piece),
+                               tasks_within(kernels->slice_elements, most_terms * piece_columns(kernels)));
+    lines->pieces.planned.size = 0;
+    return status;
 }
 
 kiln_status kn_lines_compute(const kn_lines *lines)
 {
     const char *gpu_kernel = lines->rbf.differences ? "svm_lines_by_differences" : "svm_lines_by_products";
-    uint64_t tasks = kiln_buffer_size(lines->strips) / sizeof(svm_strip) * lines->parts;
-    return KN_LAUNCH_TASKS(lines->device, lines->device->kernels.gpu ? gpu_kernel : "svm_compute_lines", tasks,
-                           kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(lines->strips),
-                           kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->rows),
-                           kiln_arg_buffer(lines->rows->norms), kiln_arg_buffer(lines->columns->panels),
-                           kiln_arg_buffer(lines->columns->norms), KN_ARG_STRUCT(lines->rbf),
-                           kiln_arg_u32(lines->parts));
+    for (size_t i = 0; i < lines->strips.slice_count; i++) {
+        kiln_buffer *strips = lines->strips.slices[i];
+        KN_TRY(KN_LAUNCH_TASKS(lines->device, lines->device->kernels.gpu ? gpu_kernel : "svm_compute_lines",
+                               kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts,
+                               kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(strips),
+                               kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->rows),
+                               kiln_arg_buffer(lines->rows->norms), kiln_arg_buffer(lines->columns->panels),
+                               kiln_arg_buffer(lines->columns->norms), KN_ARG_STRUCT(lines->rbf),
+                               kiln_arg_u32(lines->parts)));
+    }
+    return KILN_OK;
 }
 
 kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *lists, kiln_buffer *terms)
 {
-    return KN_LAUNCH_TASKS(lines->device, "svm_add_lines", kiln_buffer_size(lines->pieces) / sizeof(svm_piece),
-                           kiln_arg_buffer(sums), kiln_arg_buffer(lines->pieces), kiln_arg_buffer(lists),
-                           kiln_arg_buffer(terms), kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
-                           kiln_arg_buffer(lines->slot_of), kiln_arg_u32(lines->rows->capacity));
+    for (size_t i = 0; i < lines->pieces.slice_count; i++) {
+        kiln_buffer *pieces = lines->pieces.slices[i];
+        KN_TRY(KN_LAUNCH_TASKS(lines->device, "svm_add_lines", kiln_buffer_size(pieces) / sizeof(svm_piece),
+                               kiln_arg_buffer(sums), kiln_arg_buffer(pieces), kiln_arg_buffer(lists),
+                               kiln_arg_buffer(terms), kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
+                               kiln_arg_buffer(lines->slot_of), kiln_arg_u32(lines->rows->capacity)));
+    }
+    return KILN_OK;
 }
 
 void kn_lines_release(kn_lines *lines)
@@ -54,9 +105,9 @@ void kn_lines_release(kn_lines *lines)
     kiln_buffer_destroy(&lines->blocks);
     kiln_buffer_destroy(&lines->requests);
     kiln_buffer_destroy(&lines->slot_of);
-    kiln_buffer_destroy(&lines->strips);
-    kiln_buffer_destroy(&lines->pieces);
-    free(lines->planned_strips.data);
-    free(lines->planned_pieces.data);
+    drop_slices(&lines->strips);
+    drop_slices(&lines->pieces);
+    free(lines->strips.planned.data);
+    free(lines->pieces.planned.data);
     *lines = (kn_lines){0};
 }

@@ -5,6 +5,13 @@
 
 #include "svm/points.h"
 
+/* Tasks, in as many launches as keep each short. */
+typedef struct kn_task_list {
+    kn_bytes planned;
+    kiln_buffer **slices;
+    size_t slice_count;
+} kn_task_list;
+
 /* Its user fills in the first part, and describes the work with the functions below. */
 typedef struct kn_lines {
     const kn_svm_device *device;
@@ -16,10 +23,8 @@ typedef struct kn_lines {
     kiln_buffer *requests;
     kiln_buffer *slot_of; /* for each block, for each of the rows' points */
 
-    kn_bytes planned_strips;
-    kn_bytes planned_pieces;
-    kiln_buffer *strips;
-    kiln_buffer *pieces;
+    kn_task_list strips;
+    kn_task_list pieces;
     uint32_t parts;
 } kn_lines;
 
@@ -29,8 +34,8 @@ void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width);
 /* Plans to add a list, over the columns of a block, to the sums that start at `sums`. */
 void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_t list, uint32_t sums);
 
-/* Replaces the earlier plan. No block will have more than `most_requests`. */
-kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests);
+/* Replaces the earlier plan. No block will have more than `most_requests`, and no list more than `most_terms`. */
+kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms);
 
 kiln_status kn_lines_compute(const kn_lines *lines);
 kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *lists, kiln_buffer *terms);

@@ -18,6 +18,7 @@ struct kiln_svm_predictor {
     uint32_t classes;
     uint32_t pairs;
     uint32_t vector_count;
+    uint32_t longest_list;
     int32_t *labels;
     double *host_rho;
     kn_points vectors;
@@ -57,6 +58,7 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kn_libsvm_m
             list_class(&terms, predictor, model, first_of_i, i, j);
             list_class(&terms, predictor, model, first_of_j, j, i);
             list.count = (uint32_t)(terms.size / sizeof(svm_term)) - list.first;
+            predictor->longest_list = KN_MAX(predictor->longest_list, list.count);
             kn_bytes_append(&lists, &list, sizeof list);
         }
     }
@@ -68,7 +70,8 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kn_libsvm_m
     KN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &lists));
     kn_bytes rho = {0};
     for (size_t pair = 0; pair < predictor->pairs; pair++) {
-        wide value = kn_to_wide(device, model->rho[pair]);
+        double own = model->rho[pair];
+        svm_rho value = {kn_to_wide(device, own), own < 0 ? -1.0f : 1.0f, own == 0 ? -INFINITY : (float)log(fabs(own))};
         kn_bytes_append(&rho, &value, sizeof value);
     }
     return kn_svm_upload_bytes(device, &predictor->rho, &rho);
@@ -122,6 +125,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
                                   .rows = vectors,
                                   .columns = &predictor->samples,
                                   .rbf = kn_points_rbf(vectors, &predictor->frame)};
+    predictor->lines.rbf.keep_faint = true;
     KN_TRY(upload_requests(predictor));
     return upload_pairs(predictor, model);
 }
@@ -209,7 +213,7 @@ static kiln_status plan_batch(kiln_svm_predictor *predictor, uint32_t width)
     kn_lines_plan_block(lines, 0, width);
     for (uint32_t pair = 0; pair < predictor->pairs; pair++)
         kn_lines_plan_sums(lines, 0, width, pair, pair * width);
-    KN_TRY(kn_lines_commit_plan(lines, predictor->vector_count));
+    KN_TRY(kn_lines_commit_plan(lines, predictor->vector_count, predictor->longest_list));
     predictor->width = width;
     return KILN_OK;
 }
@@ -219,8 +223,9 @@ static kiln_status read_labels(kiln_svm_predictor *predictor, double *labels, ui
     const kn_kernels *kernels = &predictor->device.kernels;
     KN_TRY(KN_LAUNCH(kernels, "svm_vote", kn_divide_up(predictor->width, kernels->group),
                      kiln_arg_buffer(predictor->winners), kiln_arg_buffer(predictor->sums),
-                     kiln_arg_buffer(predictor->rho), kiln_arg_u32(predictor->classes),
-                     kiln_arg_u32(predictor->width)));
+                     kiln_arg_buffer(predictor->rho), kiln_arg_buffer(predictor->lists),
+                     kiln_arg_buffer(predictor->terms), kiln_arg_buffer(predictor->lines.pool),
+                     kiln_arg_u32(predictor->classes), kiln_arg_u32(predictor->width)));
     KN_TRY(kiln_read(kernels->queue, predictor->host_winners, predictor->winners, 0, count * sizeof(uint32_t)));
     for (uint32_t i = 0; i < count; i++)
         labels[i] = predictor->labels[predictor->host_winners[i] % predictor->classes];

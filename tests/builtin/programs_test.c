@@ -1,13 +1,17 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
-#include "builtin/programs.h"
+#include "os/os.h"
 
-static void the_table_covers_every_program_that_the_ops_use(void **state)
+static void after_a_warm_up_no_op_waits_for_a_program(void **state)
 {
     (void)state;
-    assert_ok(kn_builtin_build_all(queue));
+    assert_ok(kiln_warm_up(context));
     kiln_counters before = counters_of(context);
+    assert_int_equal(before.background_builds, 5);
+    for (; before.background_builds_done < before.background_builds; before = counters_of(context))
+        kn_sleep(0.01);
+    kiln_queue_set_no_wait(queue, true);
 
     kiln_tensor in;
     kiln_tensor out;
@@ -32,6 +36,6 @@ static void the_table_covers_every_program_that_the_ops_use(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_table_covers_every_program_that_the_ops_use)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program)};
     return RUN_FOR_EACH_VARIANT(tests);
 }

@@ -70,6 +70,8 @@ def test_matmul_takes_a_transposed_matrix(kiln):
         ("matmul x.npy x.npy", 1, "are not [m, k] and [k, n]"),
         ("histogram x.npy --bins 4 --range 2,1 --edges edges.npy", 1, "is reversed"),
         ("histogram x.npy --bins 4 --edges gone/edges.npy", 1, "cannot write gone/edges.npy"),
+        ("histogram x.npy --bins 4 -o new.npy --edges ./new.npy", 1, "would replace new.npy"),
+        ("softmax x.npy -o x.npy", 1, "would replace x.npy"),
         ("histogram x.npy --bins 0", 2, "--bins takes a whole number from 1"),
         ("histogram x.npy", 2, "needs --bins"),
         ("max x.npy", 2, "takes two inputs"),

@@ -62,6 +62,14 @@ def test_models_of_real_data_cross_both_ways(kiln, libsvm, data, options, train,
     check_against_libsvm(kiln, libsvm, options.split(), data / train, data / test, family)
 
 
+def test_kernel_values_that_underflow_a_float_give_libsvms_predictions(kiln, libsvm):
+    random = np.random.default_rng(1)
+    write_text("train", random.integers(0, 60, (40, 8)), np.arange(40) % 5)
+    write_text("test", random.integers(0, 60, (300, 8)), np.arange(300) % 5)
+    check_against_libsvm(kiln, libsvm, ["-g", 0.25], "train", "test", "cpu")
+    assert len(set(Path("ours").read_text().split())) == 5
+
+
 def test_heart_scale_gives_libsvms_published_result(kiln, data):
     output = kiln("svm", "train", data / "heart_scale").stdout
     assert objectives(output) == pytest.approx([-100.877288], rel=1e-6)
@@ -105,6 +113,7 @@ def test_one_class_gives_a_warning_and_a_constant_model(kiln):
         ("train x.npy model", 1, "--labels"),
         ("train x.npy --labels y.npy model", 1, "y.npy has shape [2], but the data needs labels of shape [3]"),
         ("train good gone/model", 1, "cannot write gone/model"),
+        ("train good ./good", 1, "the output ./good would replace good"),
         ("train -c 0 good model", 2, "must be positive"),
         ("train -c 1,5 good model", 2, '-c takes a number, not "1,5"'),
         ("train -t 0 good model", 2, "RBF"),

@@ -99,7 +99,7 @@ static void scratch_is_reused_but_never_lent_twice(void **state)
 static cl_int CL_API_CALL fail_to_finish(cl_command_queue handle)
 {
     (void)handle;
-    return CL_INVALID_COMMAND_QUEUE;
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 static void a_late_failure_sticks_to_its_own_queue(void **state)
@@ -111,9 +111,9 @@ static void a_late_failure_sticks_to_its_own_queue(void **state)
     kn_cl broken = *driver;
     broken.clFinish = fail_to_finish;
     context->cl = &broken;
-    assert_fails(kiln_finish(failing), KILN_ERR_DEVICE_LOST, "error -36");
+    assert_fails(kiln_finish(failing), KILN_ERR_OUT_OF_MEMORY, "ALLOCATION_FAILURE");
     context->cl = driver;
-    assert_fails(kiln_finish(failing), KILN_ERR_DEVICE_LOST, "earlier work on this queue failed");
+    assert_fails(kiln_finish(failing), KILN_ERR_OUT_OF_MEMORY, "earlier work on this queue failed");
     assert_ok(kiln_finish(queue));
 }
 

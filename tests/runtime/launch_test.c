@@ -72,7 +72,7 @@ static void bad_launches_name_the_kernel_and_the_rule(void **state)
     kiln_arg arg = kiln_arg_buffer(NULL);
     assert_fails(kiln_launch(queue, count, kiln_range_1d(1), NULL, 0), KILN_ERR_INVALID_ARGUMENT,
                  "launch count: 0 arguments were given, but the kernel takes 1");
-    assert_fails(kiln_launch(queue, count, (kiln_range){1, {10}, {4}}, &arg, 1), KILN_ERR_INVALID_ARGUMENT,
+    assert_fails(kiln_launch(queue, count, (kiln_range){1, {10}, {4}, {0}}, &arg, 1), KILN_ERR_INVALID_ARGUMENT,
                  "10 items on axis 0 are not a multiple of the group's 4");
     assert_fails(kiln_launch(queue, count, kiln_range_groups(1, 1 << 20), &arg, 1), KILN_ERR_UNSUPPORTED,
                  "over the limit");

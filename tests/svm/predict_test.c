@@ -132,6 +132,31 @@ static void ties_and_constant_models_go_as_in_libsvm(void **state)
     }
 }
 
+static void kernel_values_too_faint_for_a_float_still_decide(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *rho;
+        double labels[6];
+    } cases[] = {{"0", {1, 1, 1, -1, -1, -1}}, {"1e-60", {1, 1, -1, -1, -1, -1}}, {"-1e-200", {1, 1, 1, 1, 1, -1}}};
+    /* The kernel values of these are e^-25, e^-100, e^-400, nothing even in double, and then the other vector's. */
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, (float[]){5, 10, 20, 50, 75, 85}, 6, 1);
+    for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
+        char text[256];
+        snprintf(text, sizeof text,
+                 "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv 2\nrho %s\nlabel 1 -1\n"
+                 "nr_sv 1 1\nSV\n1\n-1 1:100\n",
+                 cases[i].rho);
+        kiln_svm_model *model = model_of(text);
+        kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
+        double labels[6];
+        assert_ok(kiln_svm_predict(predictor, labels, NULL, &data));
+        assert_memory_equal(labels, cases[i].labels, sizeof labels);
+        kiln_svm_predictor_destroy(&predictor);
+        kiln_svm_model_destroy(&model);
+    }
+}
+
 static void a_distant_row_gets_minus_rho_and_a_nan_is_refused(void **state)
 {
     (void)state;
@@ -155,6 +180,7 @@ int main(void)
         cmocka_unit_test(decisions_match_the_reference_whichever_features_are_missing),
         scratch_test(batches_a_saved_model_and_single_rows_agree_bit_for_bit),
         scratch_test(ties_and_constant_models_go_as_in_libsvm),
+        scratch_test(kernel_values_too_faint_for_a_float_still_decide),
         cmocka_unit_test(a_distant_row_gets_minus_rho_and_a_nan_is_refused),
     };
     return RUN_FOR_EACH_VARIANT(tests);

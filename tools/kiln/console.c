@@ -69,8 +69,13 @@ int cli_exit_status(kiln_status status)
     return EXIT_FAILURE;
 }
 
-kiln_status cli_check_output(const char *path)
+kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count)
 {
+    if (strcmp(path, "-") == 0)
+        return KN_INVALID("for standard output, write /dev/stdout in place of -");
+    for (size_t i = 0; i < other_count; i++)
+        if (others[i] && kn_file_is_same(path, others[i]))
+            return KN_INVALID("the output %s would replace %s; give it another name", path, others[i]);
     return kn_file_status(kn_file_check_writable(path), "write", path);
 }
 

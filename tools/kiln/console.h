@@ -21,8 +21,9 @@ void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
 /* A kiln_progress_fn that draws a bar if standard error is a terminal. */
 bool cli_show_progress(void *unused, double done);
 
-/* Fails early for an output that could not be written after a long computation. */
-kiln_status cli_check_output(const char *path);
+/* Fails early for an output that could not be written after a long computation, or that would replace one of the
+ * command's other files. Those may be NULL. */
+kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count);
 
 /* Prints the value and deletes it. */
 kiln_status cli_print_json(cJSON *json);

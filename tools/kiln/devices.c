@@ -23,7 +23,9 @@ static void print_text(const kiln_device_list *list)
         printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s\n", kiln_device_kind_name(device->kind),
                (unsigned)device->compute_units, gibibytes(device->memory_bytes), gibibytes(device->max_buffer_bytes),
                device->has_double ? ", double" : "", device->has_images ? ", images" : "");
-        printf("   %s, driver %s\n", device->platform, device->driver_version);
+        printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
+        if (device->loop_cap)
+            printf("   ends loops after %u turns, so some ops are unsupported\n", (unsigned)device->loop_cap);
     }
     for (size_t i = 0; i < kiln_rejection_count(list); i++)
         printf("not used: %s: %s\n", kiln_rejection_at(list, i)->name, kiln_rejection_at(list, i)->reason);
@@ -33,6 +35,7 @@ static cJSON *describe_device(const kiln_device_info *device, size_t index)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddNumberToObject(json, "index", (double)index);
+    cJSON_AddStringToObject(json, "id", device->id);
     cJSON_AddStringToObject(json, "name", device->name);
     cJSON_AddStringToObject(json, "kind", kiln_device_kind_name(device->kind));
     cJSON_AddStringToObject(json, "vendor", device->vendor);
@@ -43,6 +46,7 @@ static cJSON *describe_device(const kiln_device_info *device, size_t index)
     cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
     cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);
     cJSON_AddNumberToObject(json, "max_group_size", (double)device->max_group_size);
+    cJSON_AddNumberToObject(json, "loop_cap", device->loop_cap);
     cJSON_AddBoolToObject(json, "double", device->has_double);
     cJSON_AddBoolToObject(json, "images", device->has_images);
     cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
@@ -75,7 +79,7 @@ int cli_devices(int argc, char **argv)
         return outcome;
 
     kiln_device_list *list = NULL;
-    kiln_status status = kiln_device_list_create(&list);
+    kiln_status status = kiln_device_list_create(&list, NULL);
     if (status == KILN_OK && json)
         status = print_json(list);
     else if (status == KILN_OK)

@@ -116,9 +116,9 @@ static kiln_status load_inputs(job *work, const char *const *paths, size_t count
                            "%s holds %s, and the ops take f32; in NumPy, save x.astype('float32')", paths[i],
                            kiln_type_name(type));
     }
-    KN_TRY(cli_check_output(work->output));
+    KN_TRY(cli_check_output(work->output, paths, count));
     if (work->edges_path)
-        KN_TRY(cli_check_output(work->edges_path));
+        KN_TRY(cli_check_output(work->edges_path, (const char *[]){paths[0], work->output}, 2));
     KN_TRY(cli_open(&work->context, work->device));
     work->queue = kiln_default_queue(work->context);
     for (size_t i = 0; i < count; i++)
@@ -152,9 +152,8 @@ static kiln_status execute(job *work, const op *chosen, const char *const *paths
         fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", work->repeat, 1e3 * fastest);
     if (work->outliers.buffer)
         KN_TRY(report_outliers(work));
-    if (work->edges_path)
-        KN_TRY(cli_tensor_save(work->queue, &work->edges, work->edges_path));
-    return cli_tensor_save(work->queue, &work->out, work->output);
+    KN_TRY(cli_tensor_save(work->queue, &work->out, work->output));
+    return work->edges_path ? cli_tensor_save(work->queue, &work->edges, work->edges_path) : KILN_OK;
 }
 
 static bool parse_range(kiln_histogram_params *params, const char *text)
@@ -180,8 +179,6 @@ static int check_usage(job *work, const op *chosen, size_t input_count)
         return cli_usage_error("run", "histogram needs --bins");
     if (work->range && !parse_range(&work->histogram, work->range))
         return cli_usage_error("run", "--range takes two finite numbers as LO,HI, not \"%s\"", work->range);
-    if (work->edges_path && strcmp(work->edges_path, work->output) == 0)
-        return cli_usage_error("run", "-o and --edges name the same file");
     return CLI_PROCEED;
 }
 

@@ -53,7 +53,7 @@ static kiln_status predict(job *work, const char *data_path, const char *model_p
     KN_TRY(cli_samples_load(&work->samples, data_path, work->labels_path, false));
     KN_TRY(kiln_svm_model_load(&work->model, model_path));
     cli_lap(&times.read, &mark);
-    KN_TRY(cli_check_output(output_path));
+    KN_TRY(cli_check_output(output_path, (const char *[]){data_path, model_path, work->labels_path}, 3));
     KN_TRY(cli_open(&work->context, work->device));
 
     mark = kn_now();

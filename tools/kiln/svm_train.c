@@ -70,7 +70,7 @@ static kiln_status train(job *work, const char *data_path, const char *model_pat
     double mark = kn_now();
     KN_TRY(cli_samples_load(&work->samples, data_path, work->labels_path, true));
     cli_lap(&times.read, &mark);
-    KN_TRY(cli_check_output(model_path));
+    KN_TRY(cli_check_output(model_path, (const char *[]){data_path, work->labels_path}, 2));
     KN_TRY(cli_open(&work->context, work->device));
 
     mark = kn_now();

@@ -1,0 +1,35 @@
+/* A child process that gets one request and gives one reply. Neither side's standard streams are involved. */
+#ifndef KN_OS_CHILD_H
+#define KN_OS_CHILD_H
+
+#include "os/os.h"
+
+typedef enum kn_child_end {
+    KN_CHILD_EXITED,
+    KN_CHILD_CRASHED,
+    KN_CHILD_KILLED, /* from outside, which says nothing about the child */
+    KN_CHILD_STOPPED /* because `proceed` said so */
+} kn_child_end;
+
+typedef struct kn_child_io {
+    kn_span request;
+    void (*receive)(void *user, const void *bytes, size_t size);
+    bool (*proceed)(void *user); /* asked many times a second */
+    void *user;
+} kn_child_io;
+
+/* Runs the program with one argument, until it ends or is stopped. */
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end);
+
+/* Where a program of Kiln's may be, relative to the library or program that this code is in. False past the last. */
+bool kn_child_path(char *path, size_t capacity, const char *name, int candidate);
+
+/* The child's side. */
+void kn_child_begin(void);
+bool kn_child_read(void *bytes, size_t size);
+bool kn_child_write(const void *bytes, size_t size);
+
+/* Once the request is read: has this process end when its parent does, even if a driver hangs. */
+void kn_child_follow_parent(void);
+
+#endif

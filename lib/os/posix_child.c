@@ -1,0 +1,168 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
+#include "os/child.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    CHANNEL = 3, /* the child's end; drivers print to the standard streams */
+    POLL_MILLISECONDS = 20,
+    REAP_TRIES = 2000 /* a millisecond apart: a child that is stuck in the kernel must not hang its parent */
+};
+
+static int spawn(pid_t *child, const char *path, const char *argument, int channel)
+{
+    char program[PATH_MAX];
+    char word[64];
+    snprintf(program, sizeof program, "%s", path);
+    snprintf(word, sizeof word, "%s", argument);
+    char *const arguments[] = {program, word, NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigset_t all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&attributes);
+    /* A group of its own, so that stopping it stops the linker that a driver runs. */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    int error = posix_spawn_file_actions_adddup2(&files, channel, CHANNEL);
+    for (int stream = 0; stream < CHANNEL && !error; stream++)
+        error = posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+    if (!error)
+        error = posix_spawn(child, program, &files, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return error;
+}
+
+/* False if it was stopped before the child closed its end. */
+static bool converse(int channel, const kn_child_io *io)
+{
+    for (size_t sent = 0; io->proceed(io->user);) {
+        struct pollfd waiting = {channel, sent < io->request.size ? POLLIN | POLLOUT : POLLIN, 0};
+        if (poll(&waiting, 1, POLL_MILLISECONDS) <= 0)
+            continue;
+        if (waiting.revents & POLLOUT) {
+            ssize_t put = send(channel, (const char *)io->request.bytes + sent, io->request.size - sent,
+                               MSG_NOSIGNAL | MSG_DONTWAIT);
+            sent += put > 0 ? (size_t)put : 0;
+        }
+        char bytes[1 << 14];
+        ssize_t got = recv(channel, bytes, sizeof bytes, MSG_DONTWAIT);
+        if (got > 0)
+            io->receive(io->user, bytes, (size_t)got);
+        else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+            return true;
+    }
+    return false;
+}
+
+/* An application that reaps or ignores its children leaves no status to read, which counts as an exit. */
+static kn_child_end reap(pid_t child)
+{
+    int status = 0;
+    for (int i = 0; i < REAP_TRIES && waitpid(child, &status, WNOHANG) == 0; i++)
+        kn_sleep(0.001);
+    if (!WIFSIGNALED(status))
+        return KN_CHILD_EXITED;
+    int number = WTERMSIG(status);
+    bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+    return from_outside ? KN_CHILD_KILLED : KN_CHILD_CRASHED;
+}
+
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return errno;
+    pid_t child = 0;
+    int error = spawn(&child, path, argument, ends[1]);
+    close(ends[1]);
+    if (!error) {
+        bool finished = converse(ends[0], io);
+        if (!finished)
+            kill(-child, SIGKILL);
+        *end = reap(child);
+        *end = finished ? *end : KN_CHILD_STOPPED;
+    }
+    close(ends[0]);
+    return error;
+}
+
+bool kn_child_path(char *path, size_t capacity, const char *name, int candidate)
+{
+    /* Beside the module, then from bin or lib, then from a lib with a folder for each architecture. */
+    static const char *const places[] = {"", "../libexec/", "../../libexec/"};
+    const int place_count = (int)(sizeof places / sizeof *places);
+    Dl_info module = {0};
+    char file[PATH_MAX] = "";
+    const char *origin = "/proc/self/exe";
+    if (candidate < place_count && dladdr(places, &module) && module.dli_fname && strchr(module.dli_fname, '/'))
+        origin = module.dli_fname;
+    if (candidate >= 2 * place_count)
+        return false;
+    *path = '\0';
+    if (realpath(origin, file))
+        snprintf(path, capacity, "%.*s%s%s", (int)(kn_path_name(file) - file), file, places[candidate % place_count],
+                 name);
+    return true;
+}
+
+void kn_child_begin(void)
+{
+    const struct rlimit no_core_dumps = {0, 0};
+    setrlimit(RLIMIT_CORE, &no_core_dumps);
+    fcntl(CHANNEL, F_SETFD, FD_CLOEXEC);
+}
+
+bool kn_child_read(void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = read(CHANNEL, (char *)bytes + done, size - done);
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+bool kn_child_write(const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t put = send(CHANNEL, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += put > 0 ? (size_t)put : 0;
+    }
+    return true;
+}
+
+static void *await_hang_up(void *unused)
+{
+    char byte = 0;
+    kn_child_read(&byte, 1);
+    kill(-getpid(), SIGKILL);
+    return unused;
+}
+
+void kn_child_follow_parent(void)
+{
+    kn_thread watcher;
+    if (kn_thread_start(&watcher, await_hang_up, NULL) == 0)
+        pthread_detach(watcher);
+}

@@ -1,0 +1,22 @@
+/* The drivers that this process has loaded: its only state that outlives a context. */
+#ifndef KN_RUNTIME_DRIVERS_H
+#define KN_RUNTIME_DRIVERS_H
+
+#include "runtime/opencl.h"
+
+enum {
+    KN_MAX_PLATFORMS = 32
+};
+
+typedef struct kn_platforms {
+    const char *driver; /* lasts as long as the process, as do the functions */
+    cl_uint count;
+    cl_platform_id ids[KN_MAX_PLATFORMS];
+    const kn_cl *functions[KN_MAX_PLATFORMS];
+} kn_platforms;
+
+/* The platforms of one driver's library, reached without the loader and so without any other driver; or, for an empty
+ * name, all of the loader's. What cannot be loaded is KILN_ERR_NO_DEVICE. */
+kiln_status kn_platforms_get(kn_platforms *platforms, const char *name);
+
+#endif

@@ -1,0 +1,186 @@
+#include "runtime/guard.h"
+
+#include "base/arith.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "os/child.h"
+#include "os/drivers.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    MAX_VERDICT_BYTES = 4096,
+    /* An unsure verdict holds for a minute, then four times as long after each further one, up to 17 hours. */
+    FIRST_RETRY_SECONDS = 60,
+    MOST_LENGTHENINGS = 5,
+    MARKER_NAME_TRIES = 1000
+};
+
+static void note_library(void *guard, const char *name)
+{
+    kn_bytes_append(&((kn_guard *)guard)->libraries, name, strlen(name) + 1);
+}
+
+static void note_setting(void *guard, kn_span bytes)
+{
+    kn_hash_add(&((kn_guard *)guard)->settings, bytes.bytes, bytes.size);
+}
+
+static void note_stamp(void *guard, kn_span bytes)
+{
+    kn_hash_add(&((kn_guard *)guard)->drivers, bytes.bytes, bytes.size);
+}
+
+static kiln_status find_helper(kn_guard *guard, const char *requested)
+{
+    char found[FILENAME_MAX];
+    uint64_t size = 0;
+    if (!requested || !*requested)
+        requested = kn_env("KILN_HELPER");
+    for (int i = 0; !requested && kn_child_path(found, sizeof found, "kiln-helper", i); i++)
+        requested = kn_file_size(found, &size) == 0 ? found : NULL;
+    if (!requested)
+        kn_log(&guard->logger, KILN_LOG_DEBUG,
+               "kiln-helper was not found, so drivers are not tried in another process");
+    if (!requested || strcmp(requested, "off") == 0)
+        return KILN_OK;
+    guard->helper = kn_format("%s", requested);
+    return guard->helper ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+kiln_status kn_guard_init(kn_guard *guard, const kiln_open_params *params)
+{
+    *guard = (kn_guard){.logger = kn_logger_make(params->log, params->log_user),
+                        .probe_seconds = params->probe_seconds,
+                        .build_seconds = params->build_seconds};
+    if (!(params->probe_seconds > 0 && params->build_seconds > 0))
+        return KN_INVALID("open: probe_seconds is %s and build_seconds %s; both must be positive",
+                          kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
+    /* A 32-bit and a 64-bit application have different drivers under the same names. */
+    note_setting(guard, (kn_span){&(size_t){0}, sizeof(size_t)});
+    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, guard});
+    KN_TRY(kn_bytes_status(&guard->libraries));
+    KN_TRY(kn_find_dir(&guard->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
+    return find_helper(guard, params->helper_path);
+}
+
+void kn_guard_release(kn_guard *guard)
+{
+    free(guard->state_dir);
+    free(guard->helper);
+    free(guard->libraries.data);
+    *guard = (kn_guard){0};
+}
+
+kn_hash kn_guard_subject(const kn_guard *guard, const char *kind, const void *bytes, size_t size)
+{
+    kn_hash subject = guard->settings;
+    kn_hash_add_text(&subject, kind);
+    kn_hash_add(&subject, bytes, size);
+    return subject;
+}
+
+/* NULL if there is no state folder, or no memory: either way nothing is kept. */
+static char *path_of(const kn_guard *guard, const kn_hash *subject, const char *suffix)
+{
+    char hex[KN_HASH_DIGITS + 1];
+    kn_hash_to_hex(hex, subject);
+    return guard->state_dir ? kn_format("%s/%s%s", guard->state_dir, hex, suffix) : NULL;
+}
+
+static bool is_due_for_retry(const kn_verdict *verdict)
+{
+    int64_t age = (int64_t)time(NULL) - verdict->time;
+    int64_t wait = (int64_t)FIRST_RETRY_SECONDS << 2 * KN_MIN(KN_MAX(verdict->attempts, 1) - 1, MOST_LENGTHENINGS);
+    return verdict->finding == KN_UNSURE && (age < 0 || age >= wait);
+}
+
+bool kn_verdict_recall(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
+{
+    kn_bytes text = {0};
+    char *path = path_of(guard, subject, ".verdict");
+    bool current = path && kn_file_read(path, MAX_VERDICT_BYTES, &text.data, &text.size) == 0 &&
+                   kn_verdict_parse(verdict, &text) == KILN_OK && kn_hash_equal(&verdict->drivers, &guard->drivers);
+    free(text.data);
+    free(path);
+    if (current && !is_due_for_retry(verdict))
+        return true;
+    *verdict = (kn_verdict){.attempts = current ? verdict->attempts : 0};
+    return false;
+}
+
+void kn_verdict_remember(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
+{
+    verdict->drivers = guard->drivers;
+    verdict->time = (int64_t)time(NULL);
+    verdict->attempts = verdict->finding == KN_UNSURE ? verdict->attempts + 1 : 0;
+    char *path = path_of(guard, subject, ".verdict");
+    if (!path)
+        return;
+    kn_bytes text = {0};
+    kn_verdict_print(&text, verdict);
+    int error = text.failed ? ENOMEM : kn_dir_create(guard->state_dir);
+    if (!error)
+        error = kn_file_replace(path, &(kn_span){text.data, text.size}, 1, false);
+    if (kn_file_status(error, "write", path) != KILN_OK)
+        kn_log(&guard->logger, KILN_LOG_WARN, "the next start will test the driver again: %s", kiln_last_error());
+    free(text.data);
+    free(path);
+}
+
+void kn_marker_set(kn_marker *marker, const kn_guard *guard, const kn_hash *subject)
+{
+    *marker = (kn_marker){0};
+    for (int attempt = 0, error = EEXIST; attempt < MARKER_NAME_TRIES && error == EEXIST; attempt++) {
+        char suffix[64];
+        snprintf(suffix, sizeof suffix, ".marker-%ld-%d", kn_process_id(), attempt);
+        marker->path = path_of(guard, subject, suffix);
+        error = marker->path ? kn_file_hold(marker->path, &marker->handle) : ENOMEM;
+        if (error == ENOENT && kn_dir_create(guard->state_dir) == 0)
+            error = kn_file_hold(marker->path, &marker->handle);
+        if (error) {
+            free(marker->path);
+            marker->path = NULL;
+        }
+    }
+}
+
+void kn_marker_clear(kn_marker *marker)
+{
+    if (!marker->path)
+        return;
+    kn_file_remove(marker->path);
+    kn_file_let_go(marker->handle);
+    free(marker->path);
+    marker->path = NULL;
+}
+
+typedef struct reaping {
+    const kn_guard *guard;
+    const kn_hash *subject;
+    bool found;
+} reaping;
+
+static bool reap_if_dead(void *user, const char *name)
+{
+    reaping *search = user;
+    kn_hash subject;
+    if (!kn_hash_from_hex(&subject, name) || !kn_hash_equal(&subject, search->subject) || !strstr(name, ".marker-"))
+        return true;
+    char *path = path_of(search->guard, &subject, name + KN_HASH_DIGITS);
+    /* An owner that has just finished removes its marker before it lets go of it. */
+    if (path && !kn_file_is_held(path) && kn_file_remove(path) == 0)
+        search->found = true;
+    free(path);
+    return true;
+}
+
+bool kn_markers_reap(const kn_guard *guard, const kn_hash *subject)
+{
+    reaping search = {guard, subject, false};
+    if (guard->state_dir)
+        kn_dir_visit(guard->state_dir, reap_if_dead, &search);
+    return search.found;
+}

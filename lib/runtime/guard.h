@@ -1,0 +1,46 @@
+/* What stands between an application and a bad driver: the helper's whereabouts, remembered verdicts, and markers. */
+#ifndef KN_RUNTIME_GUARD_H
+#define KN_RUNTIME_GUARD_H
+
+#include "base/log.h"
+#include "formats/verdict.h"
+
+#include <kiln/context.h>
+
+/* It does not change once made. All zeros is a guard that remembers nothing and starts nothing. */
+typedef struct kn_guard {
+    kn_logger logger;
+    char *state_dir;
+    char *helper;
+    double probe_seconds;
+    double build_seconds;
+    kn_bytes libraries; /* of the installed drivers, each ending with a NUL */
+    kn_hash settings;
+    kn_hash drivers;
+} kn_guard;
+
+/* Release the guard whether or not this succeeds. */
+kiln_status kn_guard_init(kn_guard *guard, const kiln_open_params *params);
+void kn_guard_release(kn_guard *guard);
+
+/* Names what a verdict or a marker is about. */
+kn_hash kn_guard_subject(const kn_guard *guard, const char *kind, const void *bytes, size_t size);
+
+/* False if there is no verdict that still holds. The verdict then carries the attempts so far, and is otherwise good.
+ */
+bool kn_verdict_recall(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict);
+void kn_verdict_remember(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict);
+
+/* A marker is a file that is there while this process is inside the driver. Start from {0}. */
+typedef struct kn_marker {
+    char *path;
+    int handle;
+} kn_marker;
+
+void kn_marker_set(kn_marker *marker, const kn_guard *guard, const kn_hash *subject);
+void kn_marker_clear(kn_marker *marker);
+
+/* Removes the subject's markers whose owners are dead, and says whether there were any. */
+bool kn_markers_reap(const kn_guard *guard, const kn_hash *subject);
+
+#endif

@@ -1,0 +1,112 @@
+#include "runtime/helper.h"
+
+#include "base/arith.h"
+#include "base/file.h"
+#include "os/child.h"
+
+#include <string.h>
+
+typedef struct conversation {
+    const kn_errand *errand;
+    double deadline;
+    bool cancelled;
+    kn_bytes reply;
+} conversation;
+
+kn_span kn_text_span(const char *text)
+{
+    return (kn_span){text, text ? strlen(text) : 0};
+}
+
+void kn_field_append(kn_bytes *message, kn_span field)
+{
+    char length[8];
+    kn_store_little(length, sizeof length, field.size);
+    kn_bytes_append(message, length, sizeof length);
+    kn_bytes_append(message, field.bytes, field.size);
+}
+
+static bool take_field(kn_span *field, kn_span *rest)
+{
+    if (rest->size < 8 || kn_load_little(rest->bytes, 8) > rest->size - 8)
+        return false;
+    *field = (kn_span){(const char *)rest->bytes + 8, (size_t)kn_load_little(rest->bytes, 8)};
+    *rest = (kn_span){(const char *)field->bytes + field->size, rest->size - 8 - field->size};
+    return true;
+}
+
+static void receive(void *user, const void *bytes, size_t size)
+{
+    kn_bytes_append(&((conversation *)user)->reply, bytes, size);
+}
+
+static bool proceed(void *user)
+{
+    conversation *talk = user;
+    talk->cancelled = talk->errand->proceed && !talk->errand->proceed(talk->errand->user);
+    return !talk->cancelled && kn_now() < talk->deadline;
+}
+
+static kiln_status take_answer(const kn_span answer[3], kn_verdict *verdict, kn_bytes *product)
+{
+    kiln_status status = (kiln_status)kn_load_little(answer[0].bytes, 1);
+    if (status != KILN_OK)
+        return KN_FAIL(status == KILN_ERR_BUILD_FAILED ? status : KILN_ERR_UNSUPPORTED, "%.*s", (int)answer[2].size,
+                       (const char *)answer[2].bytes);
+    uint32_t attempts = verdict->attempts;
+    kn_bytes_append(product, answer[1].bytes, answer[1].size);
+    KN_TRY(kn_bytes_status(product));
+    KN_TRY(kn_verdict_parse(verdict, product));
+    verdict->attempts = attempts;
+    product->size = 0;
+    kn_bytes_append(product, answer[2].bytes, answer[2].size);
+    return kn_bytes_status(product);
+}
+
+/* What the helper said counts for more than how it ended, which an application's own handlers can hide. */
+static kiln_status interpret(const conversation *talk, kn_child_end end, kn_verdict *verdict, kn_bytes *product)
+{
+    const kn_errand *errand = talk->errand;
+    size_t greeting = strlen(KN_HELPER_GREETING);
+    if (talk->cancelled)
+        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", errand->doing);
+    KN_TRY(kn_bytes_status(&talk->reply));
+    if (talk->reply.size < greeting || memcmp(talk->reply.data, KN_HELPER_GREETING, greeting) != 0)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
+    kn_span rest = {talk->reply.data + greeting, talk->reply.size - greeting};
+    kn_span answer[3];
+    if (take_field(&answer[0], &rest) && take_field(&answer[1], &rest) && take_field(&answer[2], &rest) &&
+        answer[0].size == 1)
+        return take_answer(answer, verdict, product);
+    if (end == KN_CHILD_STOPPED)
+        kn_verdict_set(verdict, KN_UNSURE, "it timed out while %s, and will be tried again later", errand->doing);
+    else if (end == KN_CHILD_KILLED)
+        kn_verdict_set(verdict, KN_UNSURE, "it was killed while %s, and will be tried again later", errand->doing);
+    else
+        kn_verdict_set(verdict, KN_BAD, "it crashed while %s", errand->doing);
+    return KILN_OK;
+}
+
+kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
+{
+    *product = (kn_bytes){0};
+    if (!guard->helper)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
+    kn_bytes request = {0};
+    for (int i = 0; i < KN_ERRAND_FIELDS; i++)
+        kn_field_append(&request, errand->fields[i]);
+    conversation talk = {.errand = errand, .deadline = kn_now() + errand->seconds};
+    const kn_child_io io = {{request.data, request.size}, receive, proceed, &talk};
+    kn_child_end end = KN_CHILD_EXITED;
+    kiln_status status = kn_bytes_status(&request);
+    if (status == KILN_OK &&
+        kn_file_status(kn_child_run(guard->helper, KN_HELPER_ARGUMENT, &io, &end), "start", "it") != KILN_OK)
+        status = KILN_ERR_UNSUPPORTED;
+    if (status == KILN_OK)
+        status = interpret(&talk, end, verdict, product);
+    if (status == KILN_ERR_UNSUPPORTED)
+        kn_log(&guard->logger, KILN_LOG_WARN, "going on without %s: %s", guard->helper, kiln_last_error());
+    free(request.data);
+    free(talk.reply.data);
+    return status;
+}

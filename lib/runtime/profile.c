@@ -1,0 +1,185 @@
+#include "runtime/profile.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "runtime/context.h"
+
+#include <string.h>
+
+enum {
+    MAX_TRACE_BYTES = 256 << 20 /* what comes after is left out */
+};
+
+typedef struct total {
+    char *name;
+    kn_activity activity;
+    uint64_t count;
+    double seconds;
+} total;
+
+typedef struct command {
+    cl_event event;
+    size_t total;
+    unsigned lane;
+    double queued;
+} command;
+
+void kn_profile_init(kn_profile *profile)
+{
+    *profile = (kn_profile){.origin = kn_now()};
+    kn_mutex_init(&profile->lock);
+}
+
+kiln_status kn_profile_enable(kn_profile *profile, bool time_kernels)
+{
+    const char *path = kn_env("KILN_TRACE");
+    profile->enabled = time_kernels || path;
+    profile->trace_path = path ? kn_format("%s", path) : NULL;
+    return path && !profile->trace_path ? KILN_ERR_OUT_OF_MEMORY : KILN_OK;
+}
+
+static void print_escaped(kn_bytes *json, const char *text)
+{
+    for (; *text; text++) {
+        if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+            kn_bytes_print(json, "\\u%04x", (unsigned)*text);
+        else
+            kn_bytes_append(json, text, 1);
+    }
+}
+
+/* A complete event of Chrome's trace format, which counts microseconds. */
+static void trace(kn_profile *profile, const char *category, const char *name, unsigned lane, double start,
+                  double seconds)
+{
+    kn_bytes *json = &profile->trace;
+    if (!profile->trace_path || json->size > MAX_TRACE_BYTES)
+        return;
+    kn_bytes_print(json, "%s{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"cat\":\"%s\",\"ts\":%s,\"dur\":%s,\"name\":\"",
+                   json->size ? ",\n" : "", lane, category,
+                   kn_number_with_digits(1e6 * (start - profile->origin), 13).text,
+                   kn_number_with_digits(1e6 * seconds, 9).text);
+    print_escaped(json, name);
+    kn_bytes_print(json, "\"}");
+}
+
+static total *totals_of(const kn_profile *profile, size_t *count)
+{
+    *count = profile->totals.size / sizeof(total);
+    return (void *)profile->totals.data;
+}
+
+static bool find_total(size_t *index, kn_profile *profile, kn_activity activity, const char *name)
+{
+    size_t count = 0;
+    const total *totals = totals_of(profile, &count);
+    for (*index = 0; *index < count; ++*index)
+        if (totals[*index].activity == activity && strcmp(totals[*index].name, name) == 0)
+            return true;
+    total added = {.name = kn_format("%s", name), .activity = activity};
+    if (added.name)
+        kn_bytes_append(&profile->totals, &added, sizeof added);
+    if (profile->totals.failed)
+        free(added.name);
+    return profile->totals.size / sizeof added > count;
+}
+
+void kn_profile_command(kn_profile *profile, const kn_cl *cl, cl_event event, kn_activity activity, const char *name,
+                        unsigned lane, double queued)
+{
+    command added = {.event = event, .lane = lane, .queued = queued};
+    kn_lock(&profile->lock);
+    if (find_total(&added.total, profile, activity, name)) {
+        kn_bytes_append(&profile->pending, &added, sizeof added);
+        if (!profile->pending.failed)
+            cl->clRetainEvent(event);
+    }
+    kn_unlock(&profile->lock);
+}
+
+void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end)
+{
+    kn_lock(&profile->lock);
+    trace(profile, verb, name, 0, start, end - start);
+    kn_unlock(&profile->lock);
+}
+
+static void record(kn_profile *profile, const kn_cl *cl, const command *done)
+{
+    static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+                                              CL_PROFILING_COMMAND_END};
+    cl_ulong nanoseconds[3] = {0};
+    for (size_t i = 0; i < 3; i++)
+        if (cl->clGetEventProfilingInfo(done->event, names[i], sizeof *nanoseconds, &nanoseconds[i], NULL) !=
+            CL_SUCCESS)
+            return;
+    size_t count = 0;
+    total *own = &totals_of(profile, &count)[done->total];
+    double seconds = 1e-9 * (double)(nanoseconds[2] - nanoseconds[1]);
+    own->count++;
+    own->seconds += seconds;
+    /* The device's clock has an origin of its own. */
+    trace(profile, own->activity == KN_TRANSFER ? "transfer" : "launch", own->name, done->lane,
+          done->queued + 1e-9 * (double)(int64_t)(nanoseconds[1] - nanoseconds[0]), seconds);
+}
+
+static void collect(kn_profile *profile, const kn_cl *cl, bool drop_unfinished)
+{
+    command *commands = (void *)profile->pending.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->pending.size / sizeof *commands; i++) {
+        cl_int state = CL_COMPLETE;
+        cl->clGetEventInfo(commands[i].event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        if (state > CL_COMPLETE && !drop_unfinished) {
+            commands[kept++] = commands[i];
+            continue;
+        }
+        record(profile, cl, &commands[i]);
+        cl->clReleaseEvent(commands[i].event);
+    }
+    profile->pending.size = kept * sizeof *commands;
+}
+
+void kn_profile_collect(kn_profile *profile, const kn_cl *cl)
+{
+    if (!profile->enabled)
+        return;
+    kn_lock(&profile->lock);
+    collect(profile, cl, false);
+    kn_unlock(&profile->lock);
+}
+
+void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *logger)
+{
+    collect(profile, cl, true);
+    const kn_span parts[] = {{"[\n", 2}, {profile->trace.data, profile->trace.size}, {"\n]\n", 3}};
+    if (profile->trace_path &&
+        (kn_bytes_status(&profile->trace) != KILN_OK || kn_save_file(profile->trace_path, parts, 3) != KILN_OK))
+        kn_log(logger, KILN_LOG_WARN, "there is no trace: %s", kiln_last_error());
+    size_t count = 0;
+    total *totals = totals_of(profile, &count);
+    for (size_t i = 0; i < count; i++)
+        free(totals[i].name);
+    free(totals);
+    free(profile->pending.data);
+    free(profile->trace.data);
+    free(profile->trace_path);
+    kn_mutex_destroy(&profile->lock);
+}
+
+bool kiln_timing_at(kiln_context *context, size_t index, kiln_timing *timing)
+{
+    kiln_timing found = KILN_TIMING_INIT;
+    if (!context || !timing || kn_forked() || kn_take_params("timing", &found, timing) != KILN_OK)
+        return false;
+    found.kernel = NULL;
+    kn_lock(&context->profile.lock);
+    size_t count = 0;
+    const total *totals = totals_of(&context->profile, &count);
+    for (size_t i = 0; i < count && !found.kernel; i++)
+        if (totals[i].activity == KN_LAUNCH_OF_KERNEL && index-- == 0)
+            found = (kiln_timing){found.size, totals[i].name, totals[i].count, totals[i].seconds};
+    kn_unlock(&context->profile.lock);
+    memcpy(timing, &found, found.size);
+    return found.kernel != NULL;
+}

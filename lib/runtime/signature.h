@@ -1,0 +1,37 @@
+/* What each argument of a kernel takes. A driver tells this only of a program built from source, so it is stored with
+ * the binary. docs/formats.md has the text. */
+#ifndef KN_RUNTIME_SIGNATURE_H
+#define KN_RUNTIME_SIGNATURE_H
+
+#include "base/memory.h"
+#include "runtime/opencl.h"
+
+#include <kiln/kernel.h>
+
+/* The values are those of the stored text. */
+typedef enum kn_parameter_kind {
+    KN_TAKES_ANYTHING = 0, /* the driver would not say */
+    KN_TAKES_BUFFER = 1,
+    KN_TAKES_LOCAL = 2,
+    KN_TAKES_VALUE = 3,
+    KN_TAKES_IMAGE = 4,
+    KN_TAKES_SAMPLER = 5
+} kn_parameter_kind;
+
+typedef struct kn_parameter {
+    kn_parameter_kind kind;
+    uint32_t bytes; /* of a value; 0 if not known */
+    char type[64];
+    char name[64];
+} kn_parameter;
+
+kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kernel kernel, cl_uint index);
+
+void kn_parameters_print(kn_bytes *text, const char *kernel, const kn_parameter *parameters, size_t count);
+
+/* Fills in the kernel's parameters from text that has those of a whole program. */
+kiln_status kn_parameters_parse(kn_parameter *parameters, size_t count, const char *kernel, kn_bytes *text);
+
+kiln_status kn_parameter_check(const kn_parameter *parameter, const kiln_arg *arg, const char *kernel, size_t index);
+
+#endif
