@@ -24,20 +24,28 @@ static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t 
     if (bytes > device->max_buffer_bytes)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "a buffer of %" PRIu64 " bytes is over the limit of %" PRIu64 " on %s",
                        bytes, device->max_buffer_bytes, device->name);
-    kiln_buffer *made = NULL;
-    KN_TRY(KN_NEW(made, 1));
-    *made = (kiln_buffer){.context = context, .bytes = bytes, .in_place = bytes && (flags & CL_MEM_USE_HOST_PTR)};
+    kiln_buffer fields = {.context = context, .bytes = bytes, .in_place = bytes && (flags & CL_MEM_USE_HOST_PTR)};
     cl_int error = CL_SUCCESS;
     if (bytes == 0) /* OpenCL has no empty buffers. */
-        made->handle = context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, 1, NULL, &error);
+        fields.handle = context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, 1, NULL, &error);
     else
-        made->handle =
+        fields.handle =
             context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | flags, (size_t)bytes, host.to_use, &error);
     kiln_status status = kn_cl_status(error, "create buffer");
-    if (status != KILN_OK) {
-        free(made);
+    if (status != KILN_OK)
         return KN_FAIL(status, "%s for %" PRIu64 " bytes on %s", kiln_last_error(), bytes, device->name);
+    return kn_buffer_register(buffer, &fields);
+}
+
+kiln_status kn_buffer_register(kiln_buffer **buffer, const kiln_buffer *fields)
+{
+    kiln_context *context = fields->context;
+    kiln_buffer *made = NULL;
+    if (KN_NEW(made, 1) != KILN_OK) {
+        context->cl->clReleaseMemObject(fields->handle);
+        return KILN_ERR_OUT_OF_MEMORY;
     }
+    *made = *fields;
     kn_lock(&context->lock);
     kn_list_append(&context->buffers, &made->link);
     kn_unlock(&context->lock);

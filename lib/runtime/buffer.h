@@ -14,6 +14,10 @@ struct kiln_buffer {
     bool in_place; /* the memory is the application's */
 };
 
+/* Makes a buffer like `fields`, and gives it to its context. It takes over one reference to the handle, which it
+ * releases if it fails. */
+kiln_status kn_buffer_register(kiln_buffer **buffer, const kiln_buffer *fields);
+
 void kn_buffers_destroy(kiln_context *context);
 
 #endif

@@ -8,14 +8,20 @@ kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
     KN_REQUIRE("create queue", queue);
     *queue = NULL;
     KN_REQUIRE("create queue", context);
-    kiln_queue *made = NULL;
-    KN_TRY(KN_NEW(made, 1));
     cl_int error = CL_SUCCESS;
-    made->handle = context->cl->clCreateCommandQueue(context->handle, context->device.id, 0, &error);
-    if (error != CL_SUCCESS) {
-        free(made);
-        return kn_cl_status(error, "create queue");
+    cl_command_queue handle = context->cl->clCreateCommandQueue(context->handle, context->device.id, 0, &error);
+    KN_TRY(kn_cl_status(error, "create queue"));
+    return kn_queue_register(context, queue, handle);
+}
+
+kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle)
+{
+    kiln_queue *made = NULL;
+    if (KN_NEW(made, 1) != KILN_OK) {
+        context->cl->clReleaseCommandQueue(handle);
+        return KILN_ERR_OUT_OF_MEMORY;
     }
+    made->handle = handle;
     made->context = context;
     kn_mutex_init(&made->lock);
     kn_lock(&context->queues_lock);

@@ -20,6 +20,10 @@ struct kiln_queue {
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* those not on loan */
 };
 
+/* Makes a queue, and gives it to the context. It takes over one reference to the handle, which it releases if it
+ * fails. */
+kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
+
 /* Fails if the queue is NULL, or if earlier work on it has failed. */
 kiln_status kn_queue_check(kiln_queue *queue, const char *op);
 
