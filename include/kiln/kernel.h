@@ -50,7 +50,9 @@ typedef enum kiln_arg_kind {
     KILN_ARG_BUFFER = 1,
     KILN_ARG_LOCAL = 2,
     KILN_ARG_SCALAR = 3,
-    KILN_ARG_VALUE = 4
+    KILN_ARG_VALUE = 4,
+    KILN_ARG_IMAGE = 5, /* this and the next are made in image.h */
+    KILN_ARG_SAMPLER = 6
 } kiln_arg_kind;
 
 /* One kernel argument. Make it with the functions below. */
@@ -59,6 +61,8 @@ typedef struct kiln_arg {
     size_t bytes;
     union {
         kiln_buffer *buffer;
+        struct kiln_image *image;
+        struct kiln_sampler *sampler;
         const void *value;
         unsigned char scalar[8];
     } as;

@@ -16,10 +16,13 @@
 #include <kiln/cache.h>
 #include <kiln/context.h>
 #include <kiln/device.h>
+#include <kiln/image.h>
 #include <kiln/kernel.h>
 #include <kiln/ops.h>
+#include <kiln/pitched.h>
 #include <kiln/status.h>
 #include <kiln/svm.h>
 #include <kiln/tensor.h>
+#include <kiln/tiles.h>
 
 #endif

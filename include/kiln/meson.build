@@ -1,3 +1,3 @@
-public_headers = ['buffer.h', 'cache.h', 'context.h', 'device.h', 'kernel.h', 'kiln.h', 'ops.h', 'status.h', 'svm.h',
-                  'tensor.h']
+public_headers = ['buffer.h', 'cache.h', 'context.h', 'device.h', 'image.h', 'interop.h', 'kernel.h', 'kiln.h', 'ops.h',
+                  'pitched.h', 'status.h', 'svm.h', 'tensor.h', 'tiles.h']
 install_headers(public_headers, subdir: 'kiln')

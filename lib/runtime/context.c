@@ -5,6 +5,7 @@
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
 #include "runtime/device_list.h"
+#include "runtime/image.h"
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
@@ -41,18 +42,26 @@ static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family f
     return hints;
 }
 
-static kiln_status open_device(kiln_context *context, const kiln_open_params *params)
+static kiln_status attach_new(kiln_context *context, const kiln_open_params *params, const void *user)
 {
-    KN_TRY(kn_cache_find_dir(&context->cache_dir, params->cache_dir));
+    (void)user;
     KN_TRY(kn_device_find(&context->device, params));
     const kn_device *device = &context->device;
     context->cl = device->cl;
-    context->hints = hints_for(&device->info, params->family);
 
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
     cl_int error = CL_SUCCESS;
     context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
-    KN_TRY(kn_cl_status(error, "open the device"));
+    return kn_cl_status(error, "open the device");
+}
+
+static kiln_status open_device(kiln_context *context, const kiln_open_params *params, kn_attach_fn attach,
+                               const void *user)
+{
+    KN_TRY(kn_cache_find_dir(&context->cache_dir, params->cache_dir));
+    KN_TRY(attach(context, params, user));
+    const kn_device *device = &context->device;
+    context->hints = hints_for(&device->info, params->family);
     KN_TRY(kiln_queue_create(context, &context->default_queue));
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
@@ -60,6 +69,12 @@ static kiln_status open_device(kiln_context *context, const kiln_open_params *pa
 }
 
 kiln_status kiln_open(kiln_context **context, const kiln_open_params *params)
+{
+    return kn_context_open(context, params, attach_new, NULL);
+}
+
+kiln_status kn_context_open(kiln_context **context, const kiln_open_params *params, kn_attach_fn attach,
+                            const void *user)
 {
     KN_REQUIRE("open", context);
     *context = NULL;
@@ -75,11 +90,13 @@ kiln_status kiln_open(kiln_context **context, const kiln_open_params *params)
     kn_mutex_init(&opened->lock);
     kn_mutex_init(&opened->queues_lock);
     kn_list_init(&opened->buffers);
+    kn_list_init(&opened->images);
+    kn_list_init(&opened->samplers);
     kn_list_init(&opened->programs);
     kn_list_init(&opened->queues);
 
     kn_signals_keep();
-    kiln_status status = open_device(opened, &resolved);
+    kiln_status status = open_device(opened, &resolved, attach, user);
     kn_signals_restore();
     if (status != KILN_OK)
         kiln_close(&opened);
@@ -94,6 +111,8 @@ void kiln_close(kiln_context **context)
     kiln_context *closing = *context;
     kn_queues_destroy(closing);
     kn_buffers_destroy(closing);
+    kn_images_destroy(closing);
+    kn_samplers_destroy(closing);
     kn_programs_destroy(closing);
     if (closing->handle)
         closing->cl->clReleaseContext(closing->handle);

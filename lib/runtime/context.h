@@ -21,6 +21,8 @@ struct kiln_context {
 
     kn_mutex lock; /* for the rest; never held across a call into the driver */
     kn_link buffers;
+    kn_link images;
+    kn_link samplers;
     kn_link programs;
     size_t stores_due; /* programs that have a first_queue */
     kiln_counters counters;
@@ -28,6 +30,13 @@ struct kiln_context {
     kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */
     kn_link queues;
 };
+
+/* Gives a context that is being opened its device, cl and handle. After a failure kiln_close releases what it set. */
+typedef kiln_status (*kn_attach_fn)(kiln_context *context, const kiln_open_params *params, const void *user);
+
+/* All of kiln_open but the making of the cl_context. */
+kiln_status kn_context_open(kiln_context **context, const kiln_open_params *params, kn_attach_fn attach,
+                            const void *user);
 
 /* Adds one to a field of context->counters. */
 void kn_count(kiln_context *context, uint64_t *counter);

@@ -1,6 +1,7 @@
 /* Checking a launch, and handing it to the driver. */
 #include "base/arith.h"
 #include "runtime/buffer.h"
+#include "runtime/image.h"
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
@@ -85,10 +86,11 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
     if (count > 0)
         KN_REQUIRE("launch", args);
     for (size_t i = 0; i < count; i++) {
-        if (args[i].kind < KILN_ARG_BUFFER || args[i].kind > KILN_ARG_VALUE)
+        if (args[i].kind < KILN_ARG_BUFFER || args[i].kind > KILN_ARG_SAMPLER)
             return KN_INVALID("launch %s: argument %zu was not made by a kiln_arg function", kernel->name, i);
         if (args[i].kind == KILN_ARG_BUFFER && args[i].as.buffer && args[i].as.buffer->context != kernel->context)
             return KN_INVALID("launch %s: argument %zu is a buffer of another context", kernel->name, i);
+        KN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
     }
     return KILN_OK;
 }
@@ -100,6 +102,10 @@ static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *
         cl_mem handle = arg->as.buffer ? arg->as.buffer->handle : NULL;
         return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &handle);
     }
+    if (arg->kind == KILN_ARG_IMAGE)
+        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &arg->as.image->handle);
+    if (arg->kind == KILN_ARG_SAMPLER)
+        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_sampler), &arg->as.sampler->handle);
     if (arg->kind == KILN_ARG_LOCAL)
         return cl->clSetKernelArg(kernel->handle, index, arg->bytes, NULL);
     const void *value = arg->kind == KILN_ARG_SCALAR ? arg->as.scalar : arg->as.value;

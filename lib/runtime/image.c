@@ -1,0 +1,141 @@
+/* Making and ending images. */
+#include "runtime/image.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "runtime/queue.h"
+
+#include <inttypes.h>
+
+/* Some drivers accept an oversize image, and then compute wrongly with it. */
+static kiln_status check_size(const kiln_context *context, const kiln_image_info *info)
+{
+    static const char *const names[] = {"width", "height", "depth"};
+    const char *device = context->device.info.name;
+    kiln_image_limits limits;
+    KN_TRY(kn_image_limits_query(context, &limits, "create image"));
+    const uint64_t *most = info->axes == 2 ? limits.max_extent_2d : limits.max_extent_3d;
+    uint64_t bytes = kiln_pixel_size(info->format);
+    for (unsigned axis = 0; axis < info->axes; axis++) {
+        if (info->extent[axis] > most[axis])
+            return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                           "create image: a %s of %" PRIu64 " is over the limit of %" PRIu64 " on %s", names[axis],
+                           info->extent[axis], most[axis], device);
+        bytes = kn_saturating_mul(bytes, info->extent[axis]);
+    }
+    if (bytes > limits.max_bytes)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "create image: %" PRIu64 " bytes are over the limit of %" PRIu64 " on %s",
+                       bytes, limits.max_bytes, device);
+    return KILN_OK;
+}
+
+static kiln_status create_handle(cl_mem *handle, const kiln_context *context, const kiln_image_info *info,
+                                 kiln_placement placement)
+{
+    const uint64_t *extent = info->extent;
+    bool empty = extent[0] == 0 || extent[1] == 0 || extent[2] == 0; /* OpenCL has no empty images. */
+    const cl_image_desc shape = {.image_type = kn_image_type(info->axes),
+                                 .image_width = empty ? 1 : (size_t)extent[0],
+                                 .image_height = empty ? 1 : (size_t)extent[1],
+                                 .image_depth = empty ? 1 : (size_t)extent[2]};
+    const cl_image_format format = kn_image_format_to_cl(info->format);
+    cl_mem_flags flags = kn_image_flags(info->access) | (placement == KILN_PLACE_HOST ? CL_MEM_ALLOC_HOST_PTR : 0);
+    cl_int error = CL_SUCCESS;
+    *handle = context->cl->clCreateImage(context->handle, flags, &format, &shape, NULL, &error);
+    kiln_status status = kn_cl_status(error, "create image");
+    if (status != KILN_OK)
+        return KN_FAIL(status, "%s for %" PRIu64 " x %" PRIu64 " x %" PRIu64 " pixels on %s", kiln_last_error(),
+                       extent[0], extent[1], extent[2], context->device.info.name);
+    return KILN_OK;
+}
+
+kiln_status kn_image_register(kiln_image **image, const kiln_image *fields)
+{
+    kiln_context *context = fields->context;
+    if (KN_NEW(*image, 1) != KILN_OK) {
+        context->cl->clReleaseMemObject(fields->handle);
+        return KILN_ERR_OUT_OF_MEMORY;
+    }
+    **image = *fields;
+    kn_lock(&context->lock);
+    kn_list_append(&context->images, &(*image)->link);
+    kn_unlock(&context->lock);
+    return KILN_OK;
+}
+
+static kiln_status create(kiln_context *context, kiln_image **image, kiln_image_info info,
+                          const kiln_image_params *params)
+{
+    KN_REQUIRE("create image", image);
+    *image = NULL;
+    KN_TRY(kn_images_check(context, "create image"));
+    kiln_image_params resolved = KILN_IMAGE_PARAMS_INIT;
+    KN_TRY(kn_take_params("create image", &resolved, params));
+    if ((unsigned)resolved.placement > KILN_PLACE_HOST)
+        return KN_INVALID("create image: placement %d is not a kiln_placement", (int)resolved.placement);
+    info.access = resolved.access;
+    KN_TRY(kn_image_format_check(context, &info, "create image"));
+    KN_TRY(check_size(context, &info));
+    kiln_image fields = {.context = context, .info = info};
+    KN_TRY(create_handle(&fields.handle, context, &info, resolved.placement));
+    return kn_image_register(image, &fields);
+}
+
+kiln_status kiln_image_create_2d(kiln_context *context, kiln_image **image, kiln_image_format format, uint64_t width,
+                                 uint64_t height, const kiln_image_params *params)
+{
+    return create(context, image, (kiln_image_info){.format = format, .axes = 2, .extent = {width, height, 1}}, params);
+}
+
+kiln_status kiln_image_create_3d(kiln_context *context, kiln_image **image, kiln_image_format format, uint64_t width,
+                                 uint64_t height, uint64_t depth, const kiln_image_params *params)
+{
+    return create(context, image, (kiln_image_info){.format = format, .axes = 3, .extent = {width, height, depth}},
+                  params);
+}
+
+void kiln_image_destroy(kiln_image **image)
+{
+    if (!image || !*image)
+        return;
+    kiln_context *context = (*image)->context;
+    if ((*image)->in_place)
+        kn_queues_finish(context);
+    kn_lock(&context->lock);
+    kn_list_remove(&(*image)->link);
+    kn_unlock(&context->lock);
+    context->cl->clReleaseMemObject((*image)->handle);
+    free(*image);
+    *image = NULL;
+}
+
+void kn_images_destroy(kiln_context *context)
+{
+    kiln_image *next = kn_list_first(&context->images);
+    while (next) {
+        kiln_image *image = next;
+        next = kn_list_next(&context->images, image);
+        kiln_image_destroy(&image);
+    }
+}
+
+const kiln_image_info *kiln_image_describe(const kiln_image *image)
+{
+    return image ? &image->info : NULL;
+}
+
+kiln_context *kiln_image_context(const kiln_image *image)
+{
+    return image ? image->context : NULL;
+}
+
+kiln_status kn_image_arg_check(const kiln_context *context, const char *kernel, size_t index, const kiln_arg *arg)
+{
+    if (arg->kind == KILN_ARG_IMAGE && kiln_image_context(arg->as.image) != context)
+        return KN_INVALID("launch %s: argument %zu is %s", kernel, index,
+                          arg->as.image ? "an image of another context" : "a NULL image");
+    if (arg->kind == KILN_ARG_SAMPLER && (!arg->as.sampler || arg->as.sampler->context != context))
+        return KN_INVALID("launch %s: argument %zu is %s", kernel, index,
+                          arg->as.sampler ? "a sampler of another context" : "a NULL sampler");
+    return KILN_OK;
+}

@@ -1,0 +1,80 @@
+/* Making and ending samplers. */
+#include "base/arith.h"
+#include "base/memory.h"
+#include "runtime/image.h"
+#include "runtime/queue.h"
+
+enum {
+    KNOWN_FLAGS = KILN_SAMPLE_LINEAR | KILN_SAMPLE_NORMALIZED
+};
+
+static const cl_addressing_mode modes[] = {
+    [KILN_ADDRESS_EDGE] = CL_ADDRESS_CLAMP_TO_EDGE, [KILN_ADDRESS_BORDER] = CL_ADDRESS_CLAMP,
+    [KILN_ADDRESS_REPEAT] = CL_ADDRESS_REPEAT,      [KILN_ADDRESS_MIRROR] = CL_ADDRESS_MIRRORED_REPEAT,
+    [KILN_ADDRESS_NONE] = CL_ADDRESS_NONE,
+};
+
+static kiln_status check_params(const kiln_sampler_params *params)
+{
+    if ((size_t)params->addressing >= KN_COUNT_OF(modes))
+        return KN_INVALID("create sampler: addressing %d is not a kiln_addressing", (int)params->addressing);
+    if (params->flags & ~(unsigned)KNOWN_FLAGS)
+        return KN_INVALID("create sampler: flags is 0x%x, which has unknown flags", params->flags);
+    /* OpenCL leaves this undefined, and not every driver refuses it. */
+    bool wraps = params->addressing == KILN_ADDRESS_REPEAT || params->addressing == KILN_ADDRESS_MIRROR;
+    if (wraps && !(params->flags & KILN_SAMPLE_NORMALIZED))
+        return KN_INVALID("create sampler: addressing that repeats or mirrors needs KILN_SAMPLE_NORMALIZED");
+    return KILN_OK;
+}
+
+kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler, const kiln_sampler_params *params)
+{
+    KN_REQUIRE("create sampler", sampler);
+    *sampler = NULL;
+    KN_TRY(kn_images_check(context, "create sampler"));
+    kiln_sampler_params resolved = KILN_SAMPLER_PARAMS_INIT;
+    KN_TRY(kn_take_params("create sampler", &resolved, params));
+    KN_TRY(check_params(&resolved));
+    cl_bool normalized = resolved.flags & KILN_SAMPLE_NORMALIZED ? CL_TRUE : CL_FALSE;
+    cl_filter_mode filter = resolved.flags & KILN_SAMPLE_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST;
+    kiln_sampler *made = NULL;
+    KN_TRY(KN_NEW(made, 1));
+    cl_int error = CL_SUCCESS;
+    made->handle =
+        context->cl->clCreateSampler(context->handle, normalized, modes[resolved.addressing], filter, &error);
+    if (error != CL_SUCCESS) {
+        free(made);
+        return kn_cl_status(error, "create sampler");
+    }
+    made->context = context;
+    kn_lock(&context->lock);
+    kn_list_append(&context->samplers, &made->link);
+    kn_unlock(&context->lock);
+    *sampler = made;
+    return KILN_OK;
+}
+
+void kiln_sampler_destroy(kiln_sampler **sampler)
+{
+    if (!sampler || !*sampler)
+        return;
+    kiln_context *context = (*sampler)->context;
+    /* Not every driver keeps a sampler alive for the launches that are queued with it. */
+    kn_queues_finish(context);
+    kn_lock(&context->lock);
+    kn_list_remove(&(*sampler)->link);
+    kn_unlock(&context->lock);
+    context->cl->clReleaseSampler((*sampler)->handle);
+    free(*sampler);
+    *sampler = NULL;
+}
+
+void kn_samplers_destroy(kiln_context *context)
+{
+    kiln_sampler *next = kn_list_first(&context->samplers);
+    while (next) {
+        kiln_sampler *sampler = next;
+        next = kn_list_next(&context->samplers, sampler);
+        kiln_sampler_destroy(&sampler);
+    }
+}

@@ -1,0 +1,84 @@
+/* Moving rows with padding to and from buffers. */
+#include "runtime/pitched.h"
+
+#include "base/arith.h"
+#include "runtime/buffer.h"
+#include "runtime/queue.h"
+
+#include <inttypes.h>
+
+/* The rows as OpenCL takes them. */
+typedef struct rectangle {
+    size_t buffer_origin[3];
+    size_t host_origin[3];
+    size_t extent[3];
+    size_t buffer_pitch;
+    size_t host_pitch;
+} rectangle;
+
+kiln_status kn_resolve_pitch(const char *op, const char *name, uint64_t *pitch, uint64_t run_bytes, uint64_t count)
+{
+    if (*pitch == KILN_PITCH_TIGHT)
+        *pitch = run_bytes;
+    if (*pitch < run_bytes)
+        return KN_INVALID("%s: %s is %" PRIu64 "; it must be at least %" PRIu64, op, name, *pitch, run_bytes);
+    if (kn_saturating_mul(*pitch, count) > PTRDIFF_MAX)
+        return KN_INVALID("%s: %" PRIu64 " times a %s of %" PRIu64 " is more than memory can hold", op, count, name,
+                          *pitch);
+    return KILN_OK;
+}
+
+static kiln_status check_buffer(const char *op, kiln_queue *queue, const kiln_buffer *buffer)
+{
+    KN_TRY(kn_queue_check(queue, op));
+    KN_REQUIRE(op, buffer);
+    if (buffer->context != queue->context)
+        return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
+    return KILN_OK;
+}
+
+static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buffer *buffer, kiln_rows rows)
+{
+    KN_TRY(kn_resolve_pitch(op, "buffer_pitch", &rows.buffer_pitch, rows.row_bytes, rows.count));
+    KN_TRY(kn_resolve_pitch(op, "host_pitch", &rows.host_pitch, rows.row_bytes, rows.count));
+    uint64_t span = (rows.count - 1) * rows.buffer_pitch + rows.row_bytes;
+    if (rows.buffer_offset > buffer->bytes || span > buffer->bytes - rows.buffer_offset)
+        return KN_INVALID("%s: rows that span %" PRIu64 " bytes at offset %" PRIu64 " do not fit a buffer of %" PRIu64,
+                          op, span, rows.buffer_offset, buffer->bytes);
+    *shape = (rectangle){.buffer_origin = {(size_t)(rows.buffer_offset % rows.buffer_pitch),
+                                           (size_t)(rows.buffer_offset / rows.buffer_pitch), 0},
+                         .extent = {(size_t)rows.row_bytes, (size_t)rows.count, 1},
+                         .buffer_pitch = (size_t)rows.buffer_pitch,
+                         .host_pitch = (size_t)rows.host_pitch};
+    return KILN_OK;
+}
+
+kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, kiln_rows rows)
+{
+    KN_TRY(check_buffer("write rows", queue, to));
+    if (rows.row_bytes == 0 || rows.count == 0)
+        return KILN_OK;
+    KN_REQUIRE("write rows", from);
+    rectangle shape;
+    KN_TRY(resolve_rows("write rows", &shape, to, rows));
+    cl_int error = queue->context->cl->clEnqueueWriteBufferRect(queue->handle, to->handle, CL_TRUE, shape.buffer_origin,
+                                                                shape.host_origin, shape.extent, shape.buffer_pitch, 0,
+                                                                shape.host_pitch, 0, from, 0, NULL, NULL);
+    return kn_queue_waited(queue, error, "write rows");
+}
+
+kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows)
+{
+    KN_TRY(check_buffer("read rows", queue, from));
+    if (rows.row_bytes == 0 || rows.count == 0)
+        return KILN_OK;
+    KN_REQUIRE("read rows", to);
+    rectangle shape;
+    KN_TRY(resolve_rows("read rows", &shape, from, rows));
+    kiln_context *context = queue->context;
+    kn_count(context, &context->counters.reads);
+    cl_int error = context->cl->clEnqueueReadBufferRect(queue->handle, from->handle, CL_TRUE, shape.buffer_origin,
+                                                        shape.host_origin, shape.extent, shape.buffer_pitch, 0,
+                                                        shape.host_pitch, 0, to, 0, NULL, NULL);
+    return kn_queue_waited(queue, error, "read rows");
+}
