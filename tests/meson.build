@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka')
 
 support = static_library('test-support',
-  'reference/reference.c', 'support/check.c', 'support/programs.c',
+  'reference/reference.c', 'support/check.c', 'support/pictures.c', 'support/programs.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
   dependencies: [kiln_internal_dep, cmocka],
 )
@@ -15,7 +15,9 @@ support_dep = declare_dependency(
 suites = {
   'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
   'host': ['builtin/programs', 'runtime/program', 'runtime/cache', 'runtime/launch', 'runtime/buffer', 'runtime/device', 'base/number',
-           'formats/cl_source', 'formats/libsvm', 'formats/npy', 'ops/walk'],
+           'formats/cl_source', 'formats/libsvm', 'formats/npy', 'ops/walk',
+           'runtime/image', 'runtime/interop', 'runtime/pitched', 'runtime/tiles'],
+  'large': ['runtime/large_picture'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.
@@ -69,4 +71,8 @@ foreach header : public_headers
     )
   endforeach
 endforeach
-static_library('headers', header_sources, include_directories: public_includes)
+# As interop.h asks of its users.
+opencl_target = '-DCL_TARGET_OPENCL_VERSION=120'
+static_library('headers', header_sources, include_directories: public_includes, c_args: opencl_target,
+  cpp_args: opencl_target,
+)
