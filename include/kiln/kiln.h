@@ -17,10 +17,13 @@
 #include <kiln/context.h>
 #include <kiln/device.h>
 #include <kiln/fence.h>
+#include <kiln/image.h>
 #include <kiln/kernel.h>
 #include <kiln/ops.h>
+#include <kiln/pitched.h>
 #include <kiln/status.h>
 #include <kiln/svm.h>
 #include <kiln/tensor.h>
+#include <kiln/tiles.h>
 
 #endif

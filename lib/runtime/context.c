@@ -5,6 +5,7 @@
 #include "runtime/buffer.h"
 #include "runtime/device_list.h"
 #include "runtime/fence.h"
+#include "runtime/image.h"
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
@@ -60,6 +61,8 @@ static kiln_status allocate(kiln_context **context)
     kn_mutex_init(&made->lock);
     kn_mutex_init(&made->queues_lock);
     kn_list_init(&made->buffers);
+    kn_list_init(&made->images);
+    kn_list_init(&made->samplers);
     kn_list_init(&made->programs);
     kn_list_init(&made->fences);
     kn_list_init(&made->queues);
@@ -144,6 +147,8 @@ static void destroy(kiln_context *context)
     kn_queues_destroy(context);
     kn_fences_destroy(context);
     kn_buffers_destroy(context);
+    kn_images_destroy(context);
+    kn_samplers_destroy(context);
     kn_programs_destroy(context);
     kn_profile_release(&context->profile, context->cl, &context->logger);
     if (context->handle)

@@ -31,6 +31,8 @@ struct kiln_context {
     kn_mutex lock; /* for the rest; never held across a call into the driver */
     bool lost;
     kn_link buffers;
+    kn_link images;
+    kn_link samplers;
     kn_link programs;
     kn_link fences;
     size_t stores_due; /* programs that have a first_queue */

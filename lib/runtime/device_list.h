@@ -37,6 +37,9 @@ kiln_status kn_device_find_identical(const kn_device **device, const char *drive
 /* Takes the best device that meets the params and has passed its test. The caller releases it. */
 kiln_status kn_device_find(kn_device *device, const kn_guard *guard, const kiln_open_params *params);
 
+/* Tests a device that the application chose itself. */
+kiln_status kn_device_vet(kn_device *device, const kn_guard *guard, const kiln_open_params *params);
+
 /* What a marker is about while a process lists devices or opens one. */
 kn_hash kn_start_subject(const kn_guard *guard);
 

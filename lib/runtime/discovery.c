@@ -83,6 +83,16 @@ static kiln_status judge_device(search *state, const kn_device *device, kn_verdi
     return KILN_OK;
 }
 
+kiln_status kn_device_vet(kn_device *device, const kn_guard *guard, const kiln_open_params *params)
+{
+    kn_verdict verdict;
+    KN_TRY(judge_device(&(search){.guard = guard, .params = params}, device, &verdict));
+    if (verdict.finding != KN_GOOD)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s cannot be used: %s", device->info.name, verdict.reason);
+    device->info.loop_cap = verdict.loop_cap;
+    return KILN_OK;
+}
+
 static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
 {
     const kn_bytes *libraries = &state->guard->libraries;

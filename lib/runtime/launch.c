@@ -1,6 +1,7 @@
 /* Checking a launch, and handing it to the driver. */
 #include "base/arith.h"
 #include "runtime/buffer.h"
+#include "runtime/image.h"
 #include "runtime/program.h"
 #include "runtime/queue.h"
 
@@ -103,6 +104,7 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
             local_bytes = UINT64_MAX;
         if (args[i].kind == KILN_ARG_BUFFER && args[i].as.buffer && args[i].as.buffer->context != kernel->context)
             return KN_INVALID("launch %s: argument %zu is a buffer of another context", kernel->name, i);
+        KN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
     }
     const kiln_device_info *device = &kernel->context->device.info;
     if (local_bytes > device->local_memory_bytes)
@@ -119,6 +121,10 @@ static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *
         cl_mem handle = arg->as.buffer ? arg->as.buffer->handle : NULL;
         return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &handle);
     }
+    if (arg->kind == KILN_ARG_IMAGE)
+        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &arg->as.image->handle);
+    if (arg->kind == KILN_ARG_SAMPLER)
+        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_sampler), &arg->as.sampler->handle);
     if (arg->kind == KILN_ARG_LOCAL)
         return cl->clSetKernelArg(kernel->handle, index, arg->bytes, NULL);
     const void *value = arg->kind == KILN_ARG_SCALAR ? arg->as.scalar : arg->as.value;
