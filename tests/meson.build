@@ -14,10 +14,14 @@ support_dep = declare_dependency(
 # The suite "kernels" is what Oclgrind and the other variants run too.
 suites = {
   'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
-  'host': ['builtin/programs', 'runtime/program', 'runtime/cache', 'runtime/launch', 'runtime/buffer', 'runtime/device', 'base/number',
-           'formats/cl_source', 'formats/libsvm', 'formats/npy', 'ops/walk',
-           'runtime/image', 'runtime/interop', 'runtime/pitched', 'runtime/tiles'],
-  'large': ['runtime/large_picture'],
+  'host': [
+    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
+    'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/cache', 'runtime/device',
+    'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
+    'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
+    'formats/npy', 'ops/walk',
+  ],
+  'stress': ['runtime/large_picture', 'stress/test_processes.py'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.
@@ -29,38 +33,60 @@ if localedef.found()
   run_command(localedef, '-i', 'de_DE', '-f', 'UTF-8', meson.current_build_dir() / 'de_DE.UTF-8', check: false)
 endif
 
+# What the tests load or run, by the variable that gives them its path.
+parts = {
+  'KILN_APPLICATION': executable('application', 'support/application.c', dependencies: kiln_dep),
+  'KILN_DEMO': demo,
+  'KILN_FAKE_DRIVER': shared_module('fake_driver', 'fake_driver/fake_driver.c',
+    dependencies: os_dependencies,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
+  'KILN_PROGRAM': kiln_program,
+}
+foreach edition : ['1', '2']
+  parts += {
+    'KILN_PLUG_IN_' + edition: shared_module('plug_in_' + edition, 'support/plug_in.c',
+      c_args: '-DANSWER=' + edition,
+      include_directories: public_includes,
+    ),
+  }
+endforeach
+
+common_env = {'KILN_CACHE_DIR': cache_root / 'kiln', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
+needed = [helper]
+foreach variable, part : parts
+  common_env += {variable: part.full_path()}
+  needed += part
+endforeach
+
+failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
+python = find_program(get_option('python'))
+
 foreach suite, names : suites
   foreach name : names
-    test(name, executable(name.underscorify() + '_test', name + '_test.c', dependencies: support_dep),
+    id = name.underscorify()
+    if name.endswith('.py')
+      program = python
+      arguments = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name]
+    else
+      program = executable(id + '_test', name + '_test.c',
+        dependencies: support_dep,
+        link_args: name == 'runtime/faults' ? failing_allocations : [],
+      )
+      arguments = []
+    endif
+    test(name, program,
+      args: arguments,
       suite: suite,
-      depends: helper,
-      env: {
-        'KILN_CACHE_DIR': cache_root / 'kiln',
-        'POCL_CACHE_DIR': cache_root / 'pocl-' + name.underscorify(),
-        'KILN_STATE_DIR': cache_root / 'state-' + name.underscorify(),
-        'LOCPATH': meson.current_build_dir(),
-      },
+      depends: needed,
+      env: common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': cache_root / 'state-' + id},
       timeout: 900,
     )
   endforeach
 endforeach
 
-python = find_program(get_option('python'))
-test('cli', python,
-  args: ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / 'cli'],
-  depends: [kiln_program, demo, helper],
-  suite: 'host',
-  priority: 1,
-  env: {
-    'KILN_PROGRAM': kiln_program.full_path(),
-    'KILN_DEMO': demo.full_path(),
-    'KILN_CACHE_DIR': cache_root / 'kiln',
-    'KILN_STATE_DIR': cache_root / 'state-cli',
-    'POCL_CACHE_DIR': cache_root / 'pocl-cli',
-    'PYTHONDONTWRITEBYTECODE': '1',
-  },
-  timeout: 900,
-)
+executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
 
 # Each public header must compile alone, as C and as C++.
 add_languages('cpp', native: false)

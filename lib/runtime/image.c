@@ -29,7 +29,7 @@ static kiln_status check_size(const kiln_context *context, const kiln_image_info
     return KILN_OK;
 }
 
-static kiln_status create_handle(cl_mem *handle, const kiln_context *context, const kiln_image_info *info,
+static kiln_status create_handle(cl_mem *handle, kiln_context *context, const kiln_image_info *info,
                                  kiln_placement placement)
 {
     const uint64_t *extent = info->extent;

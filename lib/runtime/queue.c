@@ -10,7 +10,8 @@ kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
     KN_TRY(kn_context_check(context, "create queue"));
     cl_int error = CL_SUCCESS;
     cl_command_queue_properties properties = context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
-    cl_command_queue handle = context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
+    cl_command_queue handle =
+        context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
     KN_TRY(kn_context_status(context, error, "create queue"));
     return kn_queue_register(context, queue, handle);
 }

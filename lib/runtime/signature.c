@@ -96,10 +96,9 @@ kiln_status kn_parameters_parse(kn_parameter *parameters, size_t count, const ch
 
 static kn_parameter_kind kind_of(const kiln_arg *arg)
 {
-    static const kn_parameter_kind kinds[] = {[KILN_ARG_BUFFER] = KN_TAKES_BUFFER,
-                                              [KILN_ARG_LOCAL] = KN_TAKES_LOCAL,
-                                              [KILN_ARG_SCALAR] = KN_TAKES_VALUE,
-                                              [KILN_ARG_VALUE] = KN_TAKES_VALUE, [KILN_ARG_IMAGE] = KN_TAKES_IMAGE, [KILN_ARG_SAMPLER] = KN_TAKES_SAMPLER};
+    static const kn_parameter_kind kinds[] = {
+        [KILN_ARG_BUFFER] = KN_TAKES_BUFFER, [KILN_ARG_LOCAL] = KN_TAKES_LOCAL, [KILN_ARG_SCALAR] = KN_TAKES_VALUE,
+        [KILN_ARG_VALUE] = KN_TAKES_VALUE,   [KILN_ARG_IMAGE] = KN_TAKES_IMAGE, [KILN_ARG_SAMPLER] = KN_TAKES_SAMPLER};
     return (size_t)arg->kind < KN_COUNT_OF(kinds) ? kinds[arg->kind] : KN_TAKES_ANYTHING;
 }
 

@@ -1,4 +1,5 @@
 #include "reference/reference.h"
+#include "support/programs.h"
 
 #include <float.h>
 
@@ -62,6 +63,18 @@ static void random_sizes_layouts_and_factors(void **state)
     }
 }
 
+static void a_long_product_is_cut_into_blocks(void **state)
+{
+    (void)state;
+    skip_if_small();
+    rng random = {3};
+    uint64_t before = counters_of(context).launches;
+    set_slice_elements(100000);
+    check_matmul(&random, (int64_t[]){301, 24, 555}, (layout[]){PADDED, DENSE, SCATTERED}, 2, 1);
+    set_slice_elements(0);
+    assert_true(counters_of(context).launches >= before + 20);
+}
+
 static void mismatched_shapes_and_overlaps_are_refused(void **state)
 {
     (void)state;
@@ -81,6 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_around_every_tile_edge),
         cmocka_unit_test(random_sizes_layouts_and_factors),
+        cmocka_unit_test(a_long_product_is_cut_into_blocks),
         cmocka_unit_test(mismatched_shapes_and_overlaps_are_refused),
     };
     return RUN_FOR_EACH_VARIANT(tests);

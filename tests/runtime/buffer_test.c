@@ -1,3 +1,4 @@
+#include "support/programs.h"
 #include "support/variants.h"
 
 #include "runtime/context.h"
@@ -96,6 +97,25 @@ static void scratch_is_reused_but_never_lent_twice(void **state)
     kiln_scratch_return(queue, &first);
 }
 
+static void the_scratch_pool_keeps_to_its_cap_and_memory_is_counted(void **state)
+{
+    (void)state;
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.scratch_bytes = 1000;
+    kiln_context *opened = NULL;
+    assert_ok(kiln_open(&opened, &params));
+    static const uint64_t sizes[][2] = {{300, 300}, {600, 900}, {700, 700}, {1001, 700}}; /* borrowed, and then kept */
+    for (size_t i = 0; i < KN_COUNT_OF(sizes); i++) {
+        kiln_buffer *scratch = NULL;
+        assert_ok(kiln_scratch_borrow(kiln_default_queue(opened), &scratch, sizes[i][0]));
+        kiln_scratch_return(kiln_default_queue(opened), &scratch);
+        assert_int_equal(counters_of(opened).scratch_bytes, sizes[i][1]);
+        assert_int_equal(counters_of(opened).buffer_bytes, sizes[i][1]);
+    }
+    assert_int_equal(counters_of(opened).peak_buffer_bytes, 1701);
+    kiln_close(&opened);
+}
+
 static cl_int CL_API_CALL fail_to_finish(cl_command_queue handle)
 {
     (void)handle;
@@ -125,6 +145,7 @@ int main(void)
         cmocka_unit_test(empty_buffers_and_ranges_succeed),
         cmocka_unit_test(bad_sizes_and_ranges_are_refused),
         cmocka_unit_test(scratch_is_reused_but_never_lent_twice),
+        cmocka_unit_test(the_scratch_pool_keeps_to_its_cap_and_memory_is_counted),
         cmocka_unit_test(a_late_failure_sticks_to_its_own_queue),
     };
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);

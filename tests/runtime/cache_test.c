@@ -2,12 +2,16 @@
 
 #include "base/file.h"
 #include "formats/entry.h"
-#include "runtime/context.h"
+#include "runtime/program.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 /* One start of an application, and what it is like. */
 typedef struct start {
     const char *dir;
     const char *options;
+    bool own_store;
     bool other_driver;
     bool driver_refuses_binaries;
 
@@ -35,25 +39,51 @@ static void keep_warning(void *user, kiln_log_level level, const char *message)
         snprintf(((start *)user)->warning, KN_MESSAGE_BYTES, "%s", message);
 }
 
+static kn_bytes stored; /* an application's store, with room for one entry */
+
+static size_t load_stored(void *user, const char *key, void *entry, size_t capacity)
+{
+    assert_true(user == &stored && strlen(key) == KN_HASH_DIGITS);
+    if (stored.size > 0 && stored.size <= capacity)
+        memcpy(entry, stored.data, stored.size);
+    return stored.size;
+}
+
+static void store(void *user, const char *key, const void *entry, size_t size)
+{
+    assert_true(user == &stored && strlen(key) == KN_HASH_DIGITS);
+    free(stored.data);
+    stored = bytes_of(entry, size);
+}
+
 static kiln_context *open_for(start *run)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.cache_dir = run->dir;
     params.log = keep_warning;
     params.log_user = run;
+    params.cache_load = run->own_store ? load_stored : NULL;
+    params.cache_store = run->own_store ? store : NULL;
+    params.cache_user = &stored;
     kiln_context *opened = NULL;
     assert_ok(kiln_open(&opened, &params));
     return opened;
+}
+
+static kn_cl spy_on(const kiln_context *opened, start *run)
+{
+    driver = opened->cl;
+    current = run;
+    kn_cl spy = *driver;
+    spy.clCreateProgramWithBinary = spy_create_with_binary;
+    return spy;
 }
 
 /* The answer must be right in any case. */
 static bool compiles(start *run)
 {
     kiln_context *opened = open_for(run);
-    driver = opened->cl;
-    current = run;
-    kn_cl spy = *driver;
-    spy.clCreateProgramWithBinary = spy_create_with_binary;
+    kn_cl spy = spy_on(opened, run);
     opened->cl = &spy;
     opened->device.identity.bytes[0] ^= run->other_driver;
     int32_t answer = 0;
@@ -176,6 +206,99 @@ static void a_refused_binary_or_an_unusable_folder_falls_back_to_source(void **s
     assert_non_null(strstr(homeless.warning, "is not cached: cannot create file/cache"));
 }
 
+static void an_applications_store_takes_the_place_of_the_folder_and_is_checked_too(void **state)
+{
+    (void)state;
+    start run = {.dir = "cache", .own_store = true};
+    assert_true(compiles(&run));
+    assert_false(compiles(&run));
+    assert_int_equal(scan(KILN_CACHE_COUNT).entries, 0);
+    run.options = "-DANSWER=7";
+    assert_true(compiles(&run));
+    assert_non_null(strstr(run.warning, "another program"));
+}
+
+static void damage(rng *random, kn_bytes *entry)
+{
+    size_t at = (size_t)rng_between(random, 0, rng_next(random) % 2 ? 60 : (int64_t)entry->size - 1);
+    int64_t how = rng_between(random, 0, 3);
+    if (how == 0)
+        entry->size = at;
+    else if (how == 1)
+        kn_bytes_append(entry, "more", 1 + at % 4);
+    else
+        entry->data[at] = (char)(entry->data[at] ^ rng_between(random, 1, 255));
+    if (how == 3)
+        memset(entry->data + at + 1, 0, KN_MIN(entry->size - at - 1, 4096));
+}
+
+/* This is the one way by which an entry reaches the driver. */
+static void none_of_a_thousand_damaged_entries_reaches_the_driver(void **state)
+{
+    (void)state;
+    start run = {.own_store = true};
+    compiles(&run);
+    run.binaries_seen_by_driver = 0;
+    kiln_context *opened = open_for(&run);
+    kn_cl spy = spy_on(opened, &run);
+    opened->cl = &spy;
+    kn_hash key;
+    memcpy(key.bytes, stored.data + 24, sizeof key.bytes);
+    rng random = {1};
+    kn_executable executable = {0};
+    for (int i = 0; i < 1000; i++) {
+        kn_bytes entry = bytes_of(stored.data, stored.size);
+        damage(&random, &entry);
+        assert_fails(kn_executable_load(&executable, opened, &key, &entry, ""), KILN_ERR_BAD_FORMAT, "the entry");
+        free(entry.data);
+    }
+    assert_int_equal(run.binaries_seen_by_driver, 0);
+    assert_ok(kn_executable_load(&executable, opened, &key, &stored, ""));
+    kn_executable_release(&executable, opened);
+    kiln_close(&opened);
+    current = NULL;
+}
+
+static void backdate(const char *path, time_t seconds)
+{
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){{seconds, 0}, {seconds, 0}}, 0), 0);
+}
+
+static void past_the_cap_the_entry_unused_for_longest_goes(void **state)
+{
+    (void)state;
+    static const char abandoned[] = "cache/00000000000000000000000000000000.program.1-0.tmp";
+    char dir[] = "cache";
+    const kn_cache cache = {.dir = dir, .limit = 25};
+    const kn_hash keys[] = {{{1}}, {{2}}, {{3}}};
+    kn_bytes entry = bytes_of("0123456789", 10);
+    kn_bytes loaded;
+    assert_ok(kn_cache_store(&cache, &keys[0], &entry));
+    assert_ok(kn_cache_store(&cache, &keys[1], &entry));
+    write_text(abandoned, "x");
+    backdate(abandoned, 1000);
+    backdate("cache/01000000000000000000000000000000.program", 1000);
+    backdate("cache/02000000000000000000000000000000.program", 2000);
+    assert_ok(kn_cache_load(&cache, &loaded, &keys[0]));
+    free(loaded.data);
+    assert_ok(kn_cache_store(&cache, &keys[2], &entry));
+    assert_fails(kn_cache_load(&cache, &loaded, &keys[1]), KILN_ERR_NOT_READY, "no entry");
+    assert_int_equal(scan(KILN_CACHE_COUNT).bytes, 20);
+    free(entry.data);
+}
+
+static void the_folder_is_private_and_one_that_others_can_write_is_not_used(void **state)
+{
+    (void)state;
+    start run = {.dir = "cache"};
+    struct stat facts;
+    assert_true(compiles(&run));
+    assert_true(stat("cache", &facts) == 0 && (facts.st_mode & 0777) == 0700);
+    assert_int_equal(chmod("cache", 0777), 0);
+    assert_true(compiles(&run));
+    assert_non_null(strstr(run.warning, "other users can write to cache"));
+}
+
 static void clearing_removes_only_kilns_files(void **state)
 {
     (void)state;
@@ -197,6 +320,10 @@ int main(void)
         scratch_test(a_damaged_entry_is_recompiled_without_the_driver_seeing_it),
         cmocka_unit_test(no_flipped_bit_cut_or_other_key_gets_past_the_check),
         scratch_test(a_refused_binary_or_an_unusable_folder_falls_back_to_source),
+        scratch_test(an_applications_store_takes_the_place_of_the_folder_and_is_checked_too),
+        cmocka_unit_test(none_of_a_thousand_damaged_entries_reaches_the_driver),
+        scratch_test(past_the_cap_the_entry_unused_for_longest_goes),
+        scratch_test(the_folder_is_private_and_one_that_others_can_write_is_not_used),
         scratch_test(clearing_removes_only_kilns_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

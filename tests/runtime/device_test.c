@@ -89,6 +89,29 @@ static void own_handler(int number)
     (void)number;
 }
 
+static void set_handler_while_opening(void *user, kiln_log_level level, const char *message)
+{
+    (void)level;
+    if (strstr(message, "testing"))
+        *(bool *)user = sigaction(SIGUSR2, &(struct sigaction){.sa_handler = own_handler}, NULL) == 0;
+}
+
+static void a_handler_that_the_application_sets_meanwhile_stays_too(void **state)
+{
+    (void)state;
+    bool was_set = false;
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.state_dir = "off";
+    params.log = set_handler_while_opening;
+    params.log_user = &was_set;
+    kiln_context *opened = NULL;
+    assert_ok(kiln_open(&opened, &params));
+    kiln_close(&opened);
+    struct sigaction found;
+    assert_int_equal(sigaction(SIGUSR2, &(struct sigaction){.sa_handler = SIG_DFL}, &found), 0);
+    assert_true(was_set && found.sa_handler == own_handler);
+}
+
 /* It comes first, since drivers install their handlers once. */
 static void the_applications_signal_handlers_stay(void **state)
 {
@@ -112,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_applications_signal_handlers_stay),
+        cmocka_unit_test(a_handler_that_the_application_sets_meanwhile_stays_too),
         cmocka_unit_test(discrete_comes_before_integrated_and_that_before_cpu),
         cmocka_unit_test(the_best_device_that_meets_the_request_is_chosen),
         cmocka_unit_test(the_user_can_switch_opencl_off_whatever_the_application_asks),

@@ -4,6 +4,7 @@
 static const char kernels[] =
     "kernel void count(global int *hits)\n"
     "{ hits[(get_global_id(2) * get_global_size(1) + get_global_id(1)) * get_global_size(0) + get_global_id(0)]++; }\n"
+    "kernel void mark(global int *hits) { hits[get_global_id(1) * 64 + get_global_id(0)]++; }\n"
     "typedef struct { int a; long b; } pair;\n"
     "kernel __attribute__((reqd_work_group_size(2, 1, 1)))\n"
     "void add_up(global long *out, global int *absent, local long *shared, uint u, long l, float f, pair p)\n"
@@ -39,6 +40,38 @@ static void exactly_the_items_of_the_range_run(void **state)
         for (size_t item = 0; item < CAPACITY; item++)
             assert_int_equal(hits[item], item < ranges[i].items[0] * ranges[i].items[1] * ranges[i].items[2]);
     }
+}
+
+static bool stop_at(void *share, double done)
+{
+    return done < *(const double *)share;
+}
+
+static void slices_cover_an_offset_range_once_and_can_be_cancelled(void **state)
+{
+    (void)state;
+    enum {
+        WIDTH = 64,
+        HEIGHT = 105,
+        SKIPPED = 5
+    };
+    static int32_t hits[HEIGHT][WIDTH];
+    kiln_tensor counters;
+    assert_ok(kiln_tensor_create(context, &counters, KILN_I32, 2, (int64_t[]){HEIGHT, WIDTH}, hits));
+    kiln_arg arg = kiln_arg_buffer(counters.buffer);
+    kiln_range range = kiln_range_2d(WIDTH, HEIGHT - SKIPPED);
+    range.offset[1] = SKIPPED;
+    double share = 2;
+    const kiln_slice_params params = {sizeof params, 1e-9, stop_at, &share};
+    uint64_t before = counters_of(context).launches;
+    assert_ok(kiln_launch_sliced(queue, kernel_named("mark"), range, &arg, 1, &params));
+    assert_true(counters_of(context).launches > before + 10);
+    share = 0.4;
+    assert_fails(kiln_launch_sliced(queue, kernel_named("mark"), range, &arg, 1, &params), KILN_ERR_CANCELLED, "mark");
+    assert_ok(kiln_read(queue, hits, counters.buffer, 0, sizeof hits));
+    for (int row = 0; row < HEIGHT; row++)
+        for (int column = 0; column < WIDTH; column++)
+            assert_int_equal(hits[row][column], row < SKIPPED ? 0 : row < SKIPPED + 40 ? 2 : 1);
 }
 
 static void every_kind_of_argument_arrives(void **state)
@@ -91,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exactly_the_items_of_the_range_run),
+        cmocka_unit_test(slices_cover_an_offset_range_once_and_can_be_cancelled),
         cmocka_unit_test(every_kind_of_argument_arrives),
         cmocka_unit_test(bad_launches_name_the_kernel_and_the_rule),
     };

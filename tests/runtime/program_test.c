@@ -1,9 +1,11 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
+#include "base/file.h"
 #include "formats/cl_source.h"
 #include "runtime/context.h"
 
+#include <dlfcn.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -122,6 +124,47 @@ static void a_program_is_known_by_its_text_and_not_its_address(void **state)
     assert_int_equal(answer, 43);
 }
 
+/* Copies the plug-in to one place, loads it, gets its program, and unloads it again. */
+static kiln_program *program_of_plug_in(const char *variable)
+{
+    kn_bytes code;
+    assert_ok(kn_load_file(&code, kn_env(variable)));
+    assert_ok(kn_save_text("plug_in.so", &code));
+    void *library = dlopen("./plug_in.so", RTLD_NOW);
+    require(library, "%s", dlerror());
+    kiln_program *program = NULL;
+    assert_ok(kiln_program_get(context, &program, dlsym(library, "plug_in_source"), NULL));
+    assert_int_equal(dlclose(library), 0);
+    return program;
+}
+
+static int32_t run_and_release(kiln_program *program)
+{
+    kiln_kernel *kernel = NULL;
+    kiln_buffer *out = NULL;
+    int32_t answer = 0;
+    assert_ok(kiln_program_kernel(program, &kernel, "answer"));
+    assert_ok(kiln_buffer_create(context, &out, sizeof answer, NULL));
+    assert_ok(kiln_launch(queue, kernel, kiln_range_1d(1), (kiln_arg[]){kiln_arg_buffer(out)}, 1));
+    kiln_program_release(&program);
+    assert_null(program);
+    assert_ok(kiln_read(queue, &answer, out, 0, sizeof answer));
+    return answer;
+}
+
+static void a_plug_in_that_is_edited_and_reloaded_runs_its_new_kernel(void **state)
+{
+    (void)state;
+    builds = 0;
+    kiln_program *shared = program_of_plug_in("KILN_PLUG_IN_1");
+    assert_int_equal(run_and_release(program_of_plug_in("KILN_PLUG_IN_1")), 1);
+    assert_int_equal(run_and_release(program_of_plug_in("KILN_PLUG_IN_2")), 2);
+    assert_int_equal(run_and_release(shared), 1);
+    assert_int_equal(builds, 2);
+    assert_int_equal(run_and_release(program_of_plug_in("KILN_PLUG_IN_1")), 1);
+    assert_int_equal(builds, 3);
+}
+
 static void a_build_error_names_the_original_file_and_line(void **state)
 {
     (void)state;
@@ -154,6 +197,7 @@ int main(void)
         cmocka_unit_test(racing_threads_share_one_build),
         cmocka_unit_test(a_slow_build_holds_up_no_other_program),
         cmocka_unit_test(a_program_is_known_by_its_text_and_not_its_address),
+        scratch_test(a_plug_in_that_is_edited_and_reloaded_runs_its_new_kernel),
         scratch_test(a_build_error_names_the_original_file_and_line),
         cmocka_unit_test(a_missing_kernel_lists_those_there_are),
     };

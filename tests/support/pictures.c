@@ -106,7 +106,7 @@ static void blur_rect(workspace *work, const picture *source, kiln_rect outer)
     const kiln_arg args[] = {
         kiln_arg_buffer(work->out), work->in_image ? kiln_arg_image(work->in_image) : kiln_arg_buffer(work->in_buffer),
         kiln_arg_i32((int32_t)outer.width), kiln_arg_i32((int32_t)outer.height), kiln_arg_i32(BLUR_RADIUS)};
-    kiln_range range = {2, {kn_round_up(outer.width, GROUP_WIDTH), outer.height, 1}, {GROUP_WIDTH, 1, 1}};
+    kiln_range range = {2, {kn_round_up(outer.width, GROUP_WIDTH), outer.height, 1}, {GROUP_WIDTH, 1, 1}, {0, 0, 0}};
     assert_ok(kiln_launch(work->queue, work->blur, range, args, KN_COUNT_OF(args)));
 }
 

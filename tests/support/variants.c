@@ -18,7 +18,7 @@ static const variant variants[] = {{KILN_FAMILY_CPU, 0},  {KILN_FAMILY_GPU, 0}, 
 kiln_context *context;
 kiln_queue *queue;
 static variant current;
-static uint32_t default_slice_elements;
+static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
 /* Oclgrind does not count a fill as a write, and would report every read of one as uninitialised. */
@@ -52,7 +52,7 @@ int open_test_context(void **state)
         return -1;
     }
     queue = kiln_default_queue(context);
-    default_slice_elements = context->hints.slice_elements;
+    default_hints = context->hints;
     if (current.size && current.family == KILN_FAMILY_CPU)
         context->hints.vector_width = current.size;
     else if (current.size)
@@ -104,5 +104,6 @@ void skip_if_small(void)
 
 void set_slice_elements(uint32_t elements)
 {
-    context->hints.slice_elements = elements ? elements : default_slice_elements;
+    context->hints.slice_elements = elements ? elements : default_hints.slice_elements;
+    context->hints.slice_products = elements ? elements : default_hints.slice_products;
 }

@@ -23,7 +23,7 @@ bool small_cases_only(void);
 /* Reports the test as skipped if only small cases run. */
 void skip_if_small(void);
 
-/* Makes the ops cut their work into launches of this many elements; 0 restores the default. */
+/* Makes the ops cut their work into launches of this many elements, or multiply-adds; 0 restores the default. */
 void set_slice_elements(uint32_t elements);
 
 #endif

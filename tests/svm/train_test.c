@@ -113,7 +113,7 @@ static void a_wild_value_costs_the_other_rows_no_precision(void **state)
     samples_destroy(&set);
 }
 
-static void repeats_and_every_form_of_the_data_give_the_same_bytes(void **state)
+static void repeats_slices_and_every_form_of_the_data_give_the_same_bytes(void **state)
 {
     (void)state;
     skip_if_small();
@@ -134,6 +134,7 @@ static void repeats_and_every_form_of_the_data_give_the_same_bytes(void **state)
     char *first = text_of(train_optimally(&set, params));
     for (size_t i = 0; i < KN_COUNT_OF(forms); i++) {
         kiln_svm_model *model = NULL;
+        set_slice_elements(i == 1 ? 200000 : 0);
         assert_ok(kiln_svm_train(queue, &model, &forms[i], set.labels, &params));
         char *text = text_of(model);
         require(strcmp(text, first) == 0, "form %zu gave another model", i);
@@ -247,7 +248,7 @@ int main(void)
         cmocka_unit_test(seeded_sets_are_solved_to_eps),
         cmocka_unit_test(small_caches_evict_and_still_reach_the_optimum),
         cmocka_unit_test(a_wild_value_costs_the_other_rows_no_precision),
-        cmocka_unit_test(repeats_and_every_form_of_the_data_give_the_same_bytes),
+        cmocka_unit_test(repeats_slices_and_every_form_of_the_data_give_the_same_bytes),
         cmocka_unit_test(classes_are_in_libsvms_order),
         cmocka_unit_test(progress_rises_to_one_and_can_cancel),
         cmocka_unit_test(an_unreachable_eps_is_a_stall_and_not_convergence),

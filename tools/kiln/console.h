@@ -8,7 +8,7 @@
 
 #include <cJSON.h>
 
-#define CLI_DEVICE_HELP "  --device D    an index from 'kiln devices', cpu, gpu, or part of a name\n"
+#define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
 
 /* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
 kiln_status cli_open(kiln_context **context, const char *device);

@@ -1,0 +1,164 @@
+"""Drivers that crash, hang or compute wrongly, installed beside a good one."""
+
+import ctypes
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+POCL = "libpocl.so.2"
+BREAKER = "BREAKS_THE_COMPILER"
+
+
+@pytest.fixture(autouse=True)
+def drivers(tmp_path, monkeypatch):
+    """The fake driver's device comes first in the list, and PoCL's second."""
+    try:
+        ctypes.CDLL(POCL)
+    except OSError:
+        pytest.skip("the fake driver needs PoCL")
+    monkeypatch.chdir(tmp_path)
+    Path("vendors").mkdir()
+    shutil.copy(os.environ["KILN_FAKE_DRIVER"], "fake.so")
+    Path("vendors/fake.icd").write_text(f"{tmp_path}/fake.so\n")
+    Path("vendors/pocl.icd").write_text(POCL)
+    for name, folder in {"OCL_ICD_VENDORS": "vendors", "KILN_STATE_DIR": "state", "KILN_CACHE_DIR": "cache"}.items():
+        monkeypatch.setenv(name, str(tmp_path / folder))
+    monkeypatch.setenv("KILN_LOG", "info")
+
+
+def start(faults, *arguments, **variables):
+    command = [os.environ["KILN_APPLICATION"], *map(str, arguments or ["run", ""])]
+    env = dict(os.environ, FAKE_FAULTS=faults, **variables)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
+
+
+def application(faults, *arguments, status=0, **variables):
+    process = start(faults, *arguments, **variables)
+    output = process.communicate(timeout=120)[0]
+    assert process.returncode == status, output
+    return output
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def age_the_verdicts():
+    for path in Path("state").glob("*.verdict"):
+        path.write_text(re.sub(r"time \d+", "time 1", path.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("crash-listing", "crashed while listing its devices"),
+        ("crash-opening", "crashed while running a test"),
+        ("wrong", "wrong results"),
+        ("layered", "emulated"),
+    ],
+)
+def test_a_bad_driver_is_left_out_with_the_reason_and_the_other_works(kiln, fault, reason):
+    listing = json.loads(kiln("devices", "--json", FAKE_FAULTS=fault).stdout)
+    assert [device["platform"] for device in listing["devices"]] == ["Portable Computing Language"]
+    assert [reason in entry["reason"] for entry in listing["rejected"]] == [True]
+    age_the_verdicts()
+    output = application(fault)
+    assert "Portable Computing Language says 42" in output
+    assert "in the helper" not in output
+
+
+def test_a_verdict_holds_until_the_driver_changes_or_it_is_damaged():
+    assert "Portable Computing Language says" in application("crash-listing")
+    assert "Portable Computing Language says" in application("")
+    os.utime("fake.so", (1, 1))
+    assert "Fake says 42" in application("")
+    assert "in the helper" not in application("")
+    for path in Path("state").glob("*.verdict"):
+        path.write_text(path.read_text()[:-9])
+    assert "in the helper" in application("")
+
+
+def test_a_hang_times_out_and_is_retried_later(kiln):
+    assert "Portable Computing Language says" in application("", KILN_DEVICE="portable", KILN_STATE_DIR="off")
+    assert "Portable Computing Language says 42" in application("hang-listing", "run", "", 4)
+    assert "timed out" in kiln("devices").stdout
+    age_the_verdicts()
+    assert "Fake says 42" in application("")
+
+
+def test_a_driver_of_the_second_icd_interface_is_called_by_name():
+    # This loader cannot call it, and crashes.
+    assert "Fake says 42" in application("icd2")
+
+
+@pytest.mark.parametrize("helper", ["off", "/no/such/helper", shutil.which("true")])
+def test_without_a_working_helper_kiln_still_works_and_still_catches_wrong_results(helper):
+    assert "Fake says 42" in application("", "background", "", KILN_HELPER=helper)
+    os.utime("fake.so", (1, 1))
+    assert "Portable Computing Language says 42" in application("wrong", KILN_HELPER=helper)
+
+
+def test_a_driver_that_starts_crashing_does_so_only_once():
+    assert "Fake says 42" in application("")
+    application("crash-opening", status=-signal.SIGSEGV)
+    assert "Portable Computing Language says 42" in application("crash-opening")
+
+
+def test_a_crash_in_the_compiler_does_not_recur():
+    application("crash-compiler", "run", BREAKER, status=-signal.SIGSEGV)
+    for _ in range(2):
+        assert "crashed while compiling" in application("crash-compiler", "run", BREAKER, status=1)
+    assert "Fake says 42" in application("crash-compiler")
+
+
+def test_a_marker_counts_only_once_its_owner_is_dead_and_never_bans():
+    application("")
+    stuck = start("hang-compiler", "run", BREAKER)
+    try:
+        while "compiling" not in stuck.stdout.readline():
+            assert stuck.poll() is None
+        (marker,) = Path("state").glob("*.marker-*")
+        assert "Fake says 42" in application("", "run", BREAKER, KILN_CACHE_DIR="off")
+        assert marker.exists()
+    finally:
+        stuck.kill()
+        stuck.communicate()
+    assert "Fake says 42" in application("", "run", BREAKER)
+    assert not list(Path("state").glob("*.marker-*"))
+
+
+def test_a_background_build_survives_its_compiler_and_ends_with_the_context():
+    assert "crashed while compiling" in application("crash-compiler", "background", BREAKER, status=1)
+    assert "not ready" in application("hang-compiler", "close-early", BREAKER + "1", status=1)
+    assert "timed out" in application("hang-compiler", "background", BREAKER + "2", 1, status=1)
+    age_the_verdicts()
+    assert "Fake says 42" in application("", "background", BREAKER + "2")
+
+
+def test_small_limits_get_small_groups_or_a_clear_refusal(kiln, refused):
+    x = np.random.default_rng(1).standard_normal((50, 700)).astype(np.float32)
+    np.save("x.npy", x)
+    np.save("big.npy", np.zeros(2**18 + 1, np.float32))
+    kiln("run", "softmax", "x.npy", "-o", "y.npy", FAKE_FAULTS="small", KILN_KERNELS="gpu")
+    np.testing.assert_allclose(np.load("y.npy"), np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5)
+    refused("over the limit of 1048576", "run", "softmax", "big.npy", "-o", "y.npy", FAKE_FAULTS="small")
+
+
+def test_no_home_folder_is_no_obstacle(monkeypatch):
+    for name in ["HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "KILN_CACHE_DIR", "KILN_STATE_DIR"]:
+        monkeypatch.delenv(name, raising=False)
+    assert "Fake says 42" in application("")
+    assert "offers no device, as happens when it cannot write its cache" in application(
+        "", status=1, POCL_CACHE_DIR="/dev/null/cache"
+    )

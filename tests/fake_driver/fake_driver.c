@@ -1,0 +1,370 @@
+/* The loader finds an object's driver by the table that the object's first word points at. PoCL itself never reads that
+ * word, so its objects are simply relabelled. Only the platform and the device, which PoCL shares with its real users,
+ * need stand-ins. */
+#define CL_TARGET_OPENCL_VERSION 120
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#include <CL/cl_icd.h>
+
+#include "fake_driver.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+typedef void (*function)(void);
+typedef struct stand_in {
+    const cl_icd_dispatch *table;
+} stand_in;
+
+EXPORT extern fake_state fake_driver;
+fake_state fake_driver;
+
+static const cl_icd_dispatch *pocl;
+static cl_platform_id pocl_platform;
+static cl_device_id pocl_device;
+static cl_icd_dispatch table;
+static cl_icd_dispatch tagged_table;
+static stand_in platform = {&table};
+static stand_in device = {&table};
+
+static bool has_fault(const char *name)
+{
+    const char *faults = getenv("FAKE_FAULTS");
+    return faults && strstr(faults, name);
+}
+
+static void misbehave(const char *crash, const char *hang)
+{
+    if (has_fault(crash)) {
+        signal(SIGSEGV, SIG_DFL);
+        raise(SIGSEGV);
+    }
+    while (hang && has_fault(hang))
+        pause();
+}
+
+static cl_int injected(bool on_a_queue)
+{
+    if (++fake_driver.calls == fake_driver.failing_call)
+        return fake_driver.failure;
+    return on_a_queue && fake_driver.lost ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
+}
+
+static void *relabel(void *object)
+{
+    if (object) {
+        ((stand_in *)object)->table = &table;
+        fake_driver.references++;
+    }
+    return object;
+}
+
+static cl_int relabel_event(cl_int error, cl_event *event)
+{
+    if (error == CL_SUCCESS && event)
+        relabel(*event);
+    return error;
+}
+
+#define LIST(...) __VA_ARGS__
+
+#define PASS(name, on_a_queue, parameters, arguments)                                         \
+    static cl_int CL_API_CALL fake_##name parameters                                          \
+    {                                                                                         \
+        cl_int error = injected(on_a_queue);                                                  \
+        return error ? error : pocl->name arguments; /* NOLINT(bugprone-macro-parentheses) */ \
+    }
+
+#define ENQUEUE(name, parameters, arguments)                                                                 \
+    static cl_int CL_API_CALL fake_##name(cl_command_queue queue, LIST parameters, cl_uint count,            \
+                                          const cl_event *waits, cl_event *event)                            \
+    {                                                                                                        \
+        cl_int error = injected(true);                                                                       \
+        return error ? error : relabel_event(pocl->name(queue, LIST arguments, count, waits, event), event); \
+    }
+
+#define CREATE(type, name, parameters, arguments)                          \
+    static type CL_API_CALL fake_##name(LIST parameters, cl_int *error)    \
+    {                                                                      \
+        *error = injected(false);                                          \
+        return *error ? NULL : relabel(pocl->name(LIST arguments, error)); \
+    }
+
+#define COUNT(name, type, change)                      \
+    static cl_int CL_API_CALL fake_##name(type object) \
+    {                                                  \
+        fake_driver.references += (change);            \
+        return pocl->name(object);                     \
+    }
+
+#define INFO cl_uint name, size_t size, void *value, size_t *needed
+#define ASKED name, size, value, needed
+
+static cl_int answer(const void *bytes, size_t count, size_t size, void *value, size_t *needed)
+{
+    if (value && size < count)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, bytes, count);
+    if (needed)
+        *needed = count;
+    return CL_SUCCESS;
+}
+
+#define ANSWER_TEXT(text) answer(text, strlen(text) + 1, size, value, needed)
+#define ANSWER(type, number) answer(&(type){number}, sizeof(type), size, value, needed)
+
+static cl_int CL_API_CALL fake_clGetPlatformInfo(cl_platform_id own, INFO)
+{
+    (void)own;
+    cl_int error = injected(false);
+    if (error || name == CL_PLATFORM_NAME)
+        return error ? error : ANSWER_TEXT(has_fault("layered") ? "OpenCLOn12" : "Fake");
+    return pocl->clGetPlatformInfo(pocl_platform, ASKED);
+}
+
+static cl_int CL_API_CALL fake_clGetDeviceIDs(cl_platform_id own, cl_device_type type, cl_uint capacity,
+                                              cl_device_id *devices, cl_uint *count)
+{
+    (void)own;
+    cl_int error = injected(false);
+    cl_uint found = 0;
+    if (!error)
+        error = pocl->clGetDeviceIDs(pocl_platform, type, 1, &pocl_device, &found);
+    if (!error && capacity > 0)
+        devices[0] = (cl_device_id)&device;
+    if (count)
+        *count = !error;
+    return error;
+}
+
+static cl_int CL_API_CALL fake_clGetDeviceInfo(cl_device_id own, INFO)
+{
+    (void)own;
+    cl_int error = injected(false);
+    if (error || name == CL_DEVICE_NAME)
+        return error ? error : ANSWER_TEXT("Fake device");
+    if (name == CL_DRIVER_VERSION)
+        return ANSWER_TEXT(has_fault("new-version") ? "2.0" : "1.0");
+    if (has_fault("small") && name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
+        return ANSWER(size_t, 48);
+    if (has_fault("small") && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+        return ANSWER(cl_ulong, 1 << 20);
+    if (has_fault("small") && name == CL_DEVICE_EXTENSIONS)
+        return ANSWER_TEXT("cl_khr_byte_addressable_store");
+    return pocl->clGetDeviceInfo(pocl_device, ASKED);
+}
+
+static cl_context CL_API_CALL
+fake_clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
+                     void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *user, cl_int *error)
+{
+    (void)properties;
+    (void)devices;
+    misbehave("crash-opening", NULL);
+    *error = injected(false);
+    return *error ? NULL : relabel(pocl->clCreateContext(NULL, count, &pocl_device, notify, user, error));
+}
+
+static cl_program CL_API_CALL fake_clCreateProgramWithBinary(cl_context context, cl_uint count,
+                                                             const cl_device_id *devices, const size_t *sizes,
+                                                             const unsigned char **binaries, cl_int *statuses,
+                                                             cl_int *error)
+{
+    (void)devices;
+    fake_driver.binaries_seen++;
+    *error = injected(false);
+    return *error ? NULL
+                  : relabel(pocl->clCreateProgramWithBinary(context, count, &pocl_device, sizes, binaries, statuses,
+                                                            error));
+}
+
+/* NULL for a program that came from a binary. The caller frees it. */
+static char *source_of(cl_program program)
+{
+    size_t size = 0;
+    pocl->clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = size > 1 ? calloc(size, 1) : NULL;
+    if (source)
+        pocl->clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    return source;
+}
+
+static cl_int CL_API_CALL fake_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                                              const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
+                                              void *user)
+{
+    (void)devices;
+    char *source = source_of(program);
+    fake_driver.builds += source != NULL;
+    if (source && strstr(source, "BREAKS_THE_COMPILER"))
+        misbehave("crash-compiler", "hang-compiler");
+    free(source);
+    cl_int error = injected(false);
+    return error ? error : pocl->clBuildProgram(program, count, &pocl_device, options, notify, user);
+}
+
+static cl_int CL_API_CALL fake_clCreateKernelsInProgram(cl_program program, cl_uint capacity, cl_kernel *kernels,
+                                                        cl_uint *count)
+{
+    char *source = source_of(program);
+    cl_int error = !source && has_fault("refuse-binaries") ? CL_INVALID_PROGRAM_EXECUTABLE : injected(false);
+    free(source);
+    if (!error)
+        error = pocl->clCreateKernelsInProgram(program, capacity, kernels, count);
+    for (cl_uint i = 0; !error && i < capacity; i++)
+        relabel(kernels[i]);
+    return error;
+}
+
+static cl_int CL_API_CALL fake_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id own, INFO)
+{
+    (void)own;
+    cl_int error = injected(false);
+    if (error || (has_fault("small") && name == CL_KERNEL_WORK_GROUP_SIZE))
+        return error ? error : ANSWER(size_t, 24);
+    return pocl->clGetKernelWorkGroupInfo(kernel, pocl_device, ASKED);
+}
+
+static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                                   size_t offset, size_t size, void *to, cl_uint count,
+                                                   const cl_event *waits, cl_event *event)
+{
+    cl_int error = injected(true);
+    if (!error)
+        error = pocl->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, waits, event);
+    if (!error && blocking && has_fault("wrong"))
+        ((unsigned char *)to)[size / 2] ^= 1;
+    return relabel_event(error, event);
+}
+
+static void *CL_API_CALL fake_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                                 cl_map_flags flags, size_t offset, size_t size, cl_uint count,
+                                                 const cl_event *waits, cl_event *event, cl_int *error)
+{
+    *error = injected(true);
+    void *mapped =
+        *error ? NULL
+               : pocl->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits, event, error);
+    relabel_event(*error, event);
+    return mapped;
+}
+
+static cl_int CL_API_CALL fake_clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event *waits,
+                                                           cl_event *event)
+{
+    cl_int error = injected(true);
+    return error ? error : relabel_event(pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event), event);
+}
+
+/* clang-format off */
+CREATE(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_id d, cl_command_queue_properties p),
+       (c, d ? pocl_device : NULL, p))
+CREATE(cl_mem, clCreateBuffer, (cl_context c, cl_mem_flags f, size_t s, void *h), (c, f, s, h))
+CREATE(cl_mem, clCreateImage, (cl_context c, cl_mem_flags f, const cl_image_format *t, const cl_image_desc *d, void *h),
+       (c, f, t, d, h))
+CREATE(cl_sampler, clCreateSampler, (cl_context c, cl_bool n, cl_addressing_mode a, cl_filter_mode f), (c, n, a, f))
+CREATE(cl_program, clCreateProgramWithSource, (cl_context c, cl_uint n, const char **t, const size_t *s), (c, n, t, s))
+
+ENQUEUE(clEnqueueWriteBuffer, (cl_mem m, cl_bool b, size_t o, size_t s, const void *p), (m, b, o, s, p))
+ENQUEUE(clEnqueueCopyBuffer, (cl_mem a, cl_mem b, size_t x, size_t y, size_t s), (a, b, x, y, s))
+ENQUEUE(clEnqueueFillBuffer, (cl_mem m, const void *p, size_t n, size_t o, size_t s), (m, p, n, o, s))
+ENQUEUE(clEnqueueUnmapMemObject, (cl_mem m, void *p), (m, p))
+ENQUEUE(clEnqueueNDRangeKernel, (cl_kernel k, cl_uint n, const size_t *o, const size_t *g, const size_t *l),
+        (k, n, o, g, l))
+
+PASS(clFinish, true, (cl_command_queue q), (q))
+PASS(clFlush, true, (cl_command_queue q), (q))
+PASS(clWaitForEvents, true, (cl_uint n, const cl_event *e), (n, e))
+PASS(clGetEventInfo, true, (cl_event e, INFO), (e, ASKED))
+PASS(clSetKernelArg, false, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
+PASS(clGetKernelInfo, false, (cl_kernel k, INFO), (k, ASKED))
+PASS(clGetKernelArgInfo, false, (cl_kernel k, cl_uint i, INFO), (k, i, ASKED))
+PASS(clGetProgramInfo, false, (cl_program p, INFO), (p, ASKED))
+PASS(clGetProgramBuildInfo, false, (cl_program p, cl_device_id d, INFO), (p, d ? pocl_device : NULL, ASKED))
+
+COUNT(clReleaseCommandQueue, cl_command_queue, -1)
+COUNT(clReleaseContext, cl_context, -1)
+COUNT(clReleaseEvent, cl_event, -1)
+COUNT(clReleaseKernel, cl_kernel, -1)
+COUNT(clReleaseMemObject, cl_mem, -1)
+COUNT(clReleaseProgram, cl_program, -1)
+COUNT(clReleaseSampler, cl_sampler, -1)
+COUNT(clRetainCommandQueue, cl_command_queue, 1)
+COUNT(clRetainContext, cl_context, 1)
+COUNT(clRetainEvent, cl_event, 1)
+COUNT(clRetainMemObject, cl_mem, 1)
+
+#define OVERRIDES(X) \
+    X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext) X(clCreateImage) \
+    X(clCreateKernelsInProgram) X(clCreateProgramWithBinary) X(clCreateProgramWithSource) X(clCreateSampler) \
+    X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) \
+    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) \
+    X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo) X(clGetKernelArgInfo) X(clGetKernelInfo) \
+    X(clGetKernelWorkGroupInfo) X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
+    X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) \
+    X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) X(clRetainContext) X(clRetainEvent) \
+    X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents)
+/* clang-format on */
+
+static void *as_pointer(function from)
+{
+    void *pointer;
+    memcpy(&pointer, &from, sizeof pointer);
+    return pointer;
+}
+
+static bool load_pocl(void)
+{
+    void *library = dlopen(FAKE_POCL, RTLD_NOW | RTLD_LOCAL);
+    void *symbol = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
+    function (*extension)(const char *) = NULL;
+    memcpy(&extension, &symbol, sizeof symbol);
+    clIcdGetPlatformIDsKHR_fn list = extension ? (clIcdGetPlatformIDsKHR_fn)extension("clIcdGetPlatformIDsKHR") : NULL;
+    if (!list || list(1, &pocl_platform, NULL) != CL_SUCCESS)
+        return false;
+    pocl = ((const stand_in *)pocl_platform)->table;
+    table = *pocl;
+#define OVERRIDE(name) table.name = fake_##name;
+    OVERRIDES(OVERRIDE)
+    const uint64_t tag = sizeof(void *) == 4 ? 0x434C3331 : 0x4F50454E434C3331;
+    memcpy(&tagged_table.clGetPlatformIDs, &tag, sizeof(void *));
+    platform.table = has_fault("icd2") ? &tagged_table : &table;
+    return true;
+}
+
+static cl_int CL_API_CALL list_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+{
+    misbehave("crash-listing", "hang-listing");
+    if (!pocl && !load_pocl())
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    if (capacity > 0)
+        platforms[0] = (cl_platform_id)&platform;
+    if (count)
+        *count = 1;
+    return CL_SUCCESS;
+}
+
+/* The functions that the tests of this fault never call only have to exist. */
+static void *CL_API_CALL function_for_platform(cl_platform_id own, const char *name)
+{
+    (void)own;
+#define FIND(wanted)                \
+    if (strcmp(name, #wanted) == 0) \
+        return as_pointer((function)fake_##wanted);
+    OVERRIDES(FIND)
+    return as_pointer(abort);
+}
+
+EXPORT void *CL_API_CALL clGetExtensionFunctionAddress(const char *name)
+{
+    if (strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0 && has_fault("icd2"))
+        return as_pointer((function)function_for_platform);
+    if (strcmp(name, "clGetPlatformInfo") == 0)
+        return as_pointer((function)fake_clGetPlatformInfo);
+    return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? as_pointer((function)list_platforms) : NULL;
+}

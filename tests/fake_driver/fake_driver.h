@@ -1,0 +1,33 @@
+/* A real ICD that passes its work to PoCL, and misbehaves on request.
+ *
+ * FAKE_FAULTS lists what is wrong with it; it is read at each call, and reaches the helper too.
+ *   crash-listing, hang-listing       as it is asked for its platform
+ *   crash-opening                     as a context is made
+ *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
+ *   wrong                             every read has a bit flipped
+ *   new-version                       it has been updated
+ *   refuse-binaries                   as late as it can: when the kernels are made
+ *   small                             groups of 48, kernels that take only 24, buffers of 1 MiB, no double
+ *   layered                           it is OpenCLOn12
+ *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0
+ */
+#ifndef KILN_FAKE_DRIVER_H
+#define KILN_FAKE_DRIVER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define FAKE_POCL "libpocl.so.2"
+
+/* The library exports one of these as `fake_driver`. */
+typedef struct fake_state {
+    atomic_long calls;        /* that can fail */
+    atomic_long failing_call; /* the number of the one that does; 0 for none */
+    atomic_int failure;       /* its error code */
+    atomic_bool lost;         /* while set, all work on a queue fails */
+    atomic_long references;   /* creates and retains, less releases */
+    atomic_long builds;
+    atomic_long binaries_seen;
+} fake_state;
+
+#endif

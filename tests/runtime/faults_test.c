@@ -1,0 +1,263 @@
+/* Failures inside a running process: of any one call into the driver, of any one allocation, and of the whole device.
+ */
+#include "support/programs.h"
+#include "support/samples.h"
+
+#include "fake_driver/fake_driver.h"
+#include "runtime/opencl.h"
+
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static fake_state *fake;
+static atomic_long allocations;
+static atomic_long failing_allocation;
+
+/* The linker sends the library's allocations here. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+#define WRAP(name, parameters, arguments)                                            \
+    void *__real_##name parameters;                                                  \
+    void *__wrap_##name parameters;                                                  \
+    void *__wrap_##name parameters                                                   \
+    {                                                                                \
+        return ++allocations == failing_allocation ? NULL : __real_##name arguments; \
+    }
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *memory, size_t size), (memory, size))
+WRAP(strdup, (const char *text), (text))
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static int load_fake_driver(void **state)
+{
+    (void)state;
+    void *library = dlopen(kn_env("KILN_FAKE_DRIVER"), RTLD_NOW);
+    fake = library && dlopen(FAKE_POCL, RTLD_NOW) ? dlsym(library, "fake_driver") : NULL;
+    return setenv("OCL_ICD_VENDORS", kn_env("KILN_FAKE_DRIVER"), 1);
+}
+
+static void skip_without_pocl(void)
+{
+    if (!fake) {
+        print_message("skipped: the fake driver needs PoCL\n");
+        skip();
+    }
+}
+
+static kiln_status use_the_runtime(kiln_context *opened)
+{
+    kiln_queue *own = NULL;
+    kiln_buffer *buffer = NULL;
+    kiln_fence *fence = NULL;
+    kiln_image *image = NULL;
+    kiln_sampler *sampler = NULL;
+    void *mapped = NULL;
+    int32_t answer = 0;
+    char text[] = "abcd";
+    KN_TRY(kiln_queue_create(opened, &own));
+    KN_TRY(ask(own, &answer, answer_text, NULL));
+    assert_int_equal(answer, 42);
+    KN_TRY(kiln_buffer_create(opened, &buffer, 4, NULL));
+    KN_TRY(kiln_fill(own, buffer, 0, 4, "x", 1));
+    KN_TRY(kiln_write_async(own, buffer, 0, "12", 2));
+    KN_TRY(kiln_copy(own, buffer, 3, buffer, 0, 1));
+    KN_TRY(kiln_fence_create(own, &fence));
+    KN_TRY(kiln_finish(own));
+    KN_TRY(kiln_fence_wait(fence, NULL));
+    KN_TRY(kiln_map(own, &mapped, buffer, 0, 4, KILN_ACCESS_READ));
+    memcpy(text, mapped, 4);
+    assert_string_equal(text, "12x1");
+    KN_TRY(kiln_unmap(own, &mapped, buffer));
+    KN_TRY(kiln_image_create_2d(opened, &image, (kiln_image_format){KILN_CHANNELS_RGBA, KILN_CHANNEL_F32}, 4, 4, NULL));
+    return kiln_sampler_create(opened, &sampler, NULL);
+}
+
+static kiln_status a_whole_run(void)
+{
+    kiln_context *opened = NULL;
+    kiln_status status = kiln_open(&opened, NULL);
+    if (status == KILN_OK)
+        status = use_the_runtime(opened);
+    kiln_close(&opened);
+    return status;
+}
+
+static kiln_status use_the_ops(kiln_queue *own, kiln_tensor tensors[3], kiln_svm_model **model,
+                               kiln_svm_predictor **predictor)
+{
+    const float values[] = {1, 2, 3, 4};
+    KN_TRY(kiln_tensor_create(context, &tensors[0], KILN_F32, 2, (int64_t[]){2, 2}, values));
+    KN_TRY(kiln_tensor_create(context, &tensors[1], KILN_F32, 2, (int64_t[]){2, 2}, NULL));
+    KN_TRY(kiln_tensor_create(context, &tensors[2], KILN_I64, 1, (int64_t[]){2}, NULL));
+    KN_TRY(kiln_matmul(own, &tensors[1], &tensors[0], &tensors[0], NULL));
+    KN_TRY(kiln_max(own, &tensors[1], &tensors[1], &tensors[0]));
+    KN_TRY(kiln_softmax(own, &tensors[1], &tensors[1], 0, 0));
+    KN_TRY(kiln_histogram(own, &tensors[2], &tensors[1], NULL));
+    int64_t counts[2];
+    KN_TRY(kiln_read(own, counts, tensors[2].buffer, 0, sizeof counts));
+    assert_true(counts[0] == 2 && counts[1] == 2);
+
+    kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, 2);
+    double labels[2];
+    KN_TRY(kiln_svm_train(own, model, &data, (double[]){5, 6}, NULL));
+    KN_TRY(kiln_svm_predictor_create(own, predictor, *model, NULL));
+    KN_TRY(kiln_svm_predict(*predictor, labels, NULL, &data));
+    assert_true(labels[0] == 5 && labels[1] == 6);
+    return KILN_OK;
+}
+
+static kiln_status a_run_of_the_ops(void)
+{
+    kiln_queue *own = NULL;
+    kiln_tensor tensors[3] = {{0}};
+    kiln_svm_model *model = NULL;
+    kiln_svm_predictor *predictor = NULL;
+    kiln_status status = kiln_queue_create(context, &own);
+    if (status == KILN_OK)
+        status = use_the_ops(own, tensors, &model, &predictor);
+    kiln_svm_predictor_destroy(&predictor);
+    kiln_svm_model_destroy(&model);
+    for (size_t i = 0; i < KN_COUNT_OF(tensors); i++)
+        kiln_buffer_destroy(&tensors[i].buffer);
+    kiln_queue_destroy(&own);
+    return status;
+}
+
+/* Fails each of a run's calls in turn. The run must work around it or say so, and must give back all that it took. */
+static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long *failing)
+{
+    fake->failure = CL_OUT_OF_HOST_MEMORY;
+    assert_ok(run());
+    long references = fake->references;
+    long reported = 0;
+    for (long nth = 1;; nth++) {
+        *count = 0;
+        *failing = nth;
+        kiln_status status = run();
+        *failing = 0;
+        bool device_dropped = status == KILN_ERR_NO_DEVICE && strstr(kiln_last_error(), "CL_OUT_OF_HOST_MEMORY");
+        require(status == KILN_OK || status == KILN_ERR_OUT_OF_MEMORY || device_dropped, "failure %ld gave %s: %s", nth,
+                kiln_status_name(status), kiln_last_error());
+        require(fake->references == references, "failure %ld leaked %ld references", nth,
+                fake->references - references);
+        reported += status != KILN_OK;
+        if (*count < nth)
+            break;
+    }
+    assert_true(reported > 20);
+}
+
+static void any_call_or_allocation_of_a_whole_run_may_fail(void **state)
+{
+    (void)state;
+    skip_without_pocl();
+    fail_each(a_whole_run, &fake->calls, &fake->failing_call);
+    fail_each(a_whole_run, &allocations, &failing_allocation);
+    assert_int_equal(fake->references, 0);
+}
+
+static void any_call_or_allocation_of_the_ops_and_the_svm_may_fail(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    fail_each(a_run_of_the_ops, &fake->calls, &fake->failing_call);
+    fail_each(a_run_of_the_ops, &allocations, &failing_allocation);
+    close_test_context(state);
+    assert_int_equal(fake->references, 0);
+}
+
+static void a_lost_device_fails_every_queue_and_can_be_opened_again(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    kiln_queue *other = NULL;
+    kiln_buffer *buffer = NULL;
+    assert_ok(kiln_queue_create(context, &other));
+    assert_ok(use_the_runtime(context));
+    fake->lost = true;
+    assert_fails(kiln_finish(queue), KILN_ERR_DEVICE_LOST, "finish");
+    fake->lost = false;
+    assert_fails(kiln_finish(other), KILN_ERR_DEVICE_LOST, "close it and open it again");
+    assert_fails(kiln_buffer_create(context, &buffer, 4, NULL), KILN_ERR_DEVICE_LOST, "was lost");
+    close_test_context(state);
+    assert_int_equal(fake->references, 0);
+    assert_ok(a_whole_run());
+}
+
+static void running_out_of_device_memory_spoils_nothing(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    kiln_buffer *buffer = NULL;
+    fake->failure = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    fake->failing_call = fake->calls + 1;
+    assert_fails(kiln_buffer_create(context, &buffer, 100, NULL), KILN_ERR_OUT_OF_MEMORY, "100 bytes on Fake device");
+    fake->failing_call = 0;
+    assert_ok(use_the_runtime(context));
+    close_test_context(state);
+}
+
+static void a_new_driver_version_or_a_late_refusal_leads_to_a_compile(void **state)
+{
+    (void)state;
+    skip_without_pocl();
+    static const struct {
+        const char *faults;
+        long builds;
+        long binaries;
+    } runs[] = {{"", 1, 0}, {"", 0, 1}, {"new-version", 1, 0}, {"new-version", 0, 1}, {"refuse-binaries", 1, 1}};
+    char first_id[64] = "";
+    for (size_t i = 0; i < KN_COUNT_OF(runs); i++) {
+        assert_int_equal(setenv("FAKE_FAULTS", runs[i].faults, 1), 0);
+        kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+        params.cache_dir = "cache";
+        params.device = first_id;
+        kiln_context *opened = NULL;
+        assert_ok(kiln_open(&opened, &params));
+        snprintf(first_id, sizeof first_id, "%s", kiln_context_device(opened)->id);
+        fake->builds = 0;
+        fake->binaries_seen = 0;
+        assert_ok(use_the_runtime(opened));
+        kiln_close(&opened);
+        assert_int_equal(fake->builds, runs[i].builds);
+        assert_int_equal(fake->binaries_seen, runs[i].binaries);
+    }
+    assert_int_equal(unsetenv("FAKE_FAULTS"), 0);
+}
+
+static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    kiln_buffer *buffer = NULL;
+    assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(30);
+        int32_t answer = 0;
+        bool refused =
+            ask(queue, &answer, answer_text, NULL) == KILN_ERR_FORKED && kiln_finish(queue) == KILN_ERR_FORKED;
+        kiln_buffer_destroy(&buffer);
+        kiln_close(&context);
+        _exit(refused && kiln_open(&context, NULL) == KILN_ERR_FORKED ? 0 : 1);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_ok(use_the_runtime(context));
+    close_test_context(state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
+        cmocka_unit_test(any_call_or_allocation_of_the_ops_and_the_svm_may_fail),
+        cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
+        cmocka_unit_test(running_out_of_device_memory_spoils_nothing),
+        scratch_test(a_new_driver_version_or_a_late_refusal_leads_to_a_compile),
+        cmocka_unit_test(a_forked_child_gets_its_own_status_and_does_not_hang),
+    };
+    return cmocka_run_group_tests(tests, load_fake_driver, NULL);
+}

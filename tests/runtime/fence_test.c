@@ -1,0 +1,152 @@
+/* Fences, asynchronous transfers, the bound on queued work, timings and the trace. */
+#include "support/programs.h"
+#include "support/variants.h"
+
+#include "base/file.h"
+#include "runtime/queue.h"
+
+#include <stdatomic.h>
+
+/* Work on the queue waits behind this until it is set. */
+static cl_event hold_queue(kiln_queue *held)
+{
+    const kn_cl *driver = *(const kn_cl *const *)context->handle;
+    cl_event gate = driver->clCreateUserEvent(context->handle, NULL);
+    assert_int_equal(driver->clEnqueueBarrierWithWaitList(held->handle, 1, &gate, NULL), CL_SUCCESS);
+    return gate;
+}
+
+static void open_gate(cl_event gate)
+{
+    const kn_cl *driver = *(const kn_cl *const *)gate;
+    driver->clSetUserEventStatus(gate, CL_COMPLETE);
+    driver->clReleaseEvent(gate);
+}
+
+static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
+{
+    (void)state;
+    kiln_queue *writer = NULL;
+    kiln_queue *reader = NULL;
+    kiln_buffer *buffer = NULL;
+    kiln_fence *written = NULL;
+    kiln_fence *read = NULL;
+    char text[] = "....";
+    assert_ok(kiln_queue_create(context, &writer));
+    assert_ok(kiln_queue_create(context, &reader));
+    assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
+    cl_event gate = hold_queue(writer);
+    assert_ok(kiln_write_async(writer, buffer, 0, "kiln", 4));
+    assert_ok(kiln_fence_create(writer, &written));
+    assert_ok(kiln_queue_await(reader, written));
+    assert_ok(kiln_read_async(reader, text, buffer, 0, 4));
+    assert_ok(kiln_fence_create(reader, &read));
+
+    int32_t answer = 0;
+    assert_ok(ask(queue, &answer, answer_text, NULL));
+    kiln_wait_params params = KILN_WAIT_PARAMS_INIT;
+    params.seconds = 0.01;
+    assert_fails(kiln_fence_poll(read), KILN_ERR_NOT_READY, "not passed");
+    assert_fails(kiln_fence_wait(read, &params), KILN_ERR_TIMED_OUT, "0.01 s");
+    open_gate(gate);
+    params.seconds = KILN_FOREVER;
+    params.sleep = true;
+    assert_ok(kiln_fence_wait(read, &params));
+    assert_ok(kiln_fence_wait(written, NULL));
+    assert_string_equal(text, "kiln");
+}
+
+typedef struct notice {
+    atomic_int calls;
+    kiln_status status;
+    pthread_t thread;
+} notice;
+
+static void take_notice(void *user, kiln_status status)
+{
+    notice *seen = user;
+    seen->status = status;
+    seen->thread = pthread_self();
+    seen->calls++;
+}
+
+static void a_callback_comes_once_on_another_thread_and_before_the_close(void **state)
+{
+    notice seen = {.status = KILN_ERR_IO};
+    kiln_fence *fence = NULL;
+    cl_event gate = hold_queue(queue);
+    assert_ok(kiln_fence_create(queue, &fence));
+    assert_ok(kiln_fence_notify(fence, take_notice, &seen));
+    kiln_fence_destroy(&fence);
+    kn_sleep(0.02);
+    assert_int_equal(seen.calls, 0);
+    open_gate(gate);
+    close_test_context(state);
+    assert_int_equal(seen.calls, 1);
+    assert_int_equal(seen.status, KILN_OK);
+    assert_false(pthread_equal(seen.thread, pthread_self()));
+}
+
+static atomic_int fills_queued;
+
+static void *queue_many_fills(void *buffer)
+{
+    while (fills_queued < 1000 && kiln_fill(queue, buffer, 0, 4, "x", 1) == KILN_OK)
+        fills_queued++;
+    return NULL;
+}
+
+static void a_caller_far_ahead_of_the_device_has_to_wait(void **state)
+{
+    (void)state;
+    kiln_buffer *buffer = NULL;
+    pthread_t thread;
+    assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
+    cl_event gate = hold_queue(queue);
+    assert_int_equal(pthread_create(&thread, NULL, queue_many_fills, buffer), 0);
+    kn_sleep(0.2);
+    int while_held = fills_queued;
+    open_gate(gate);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    assert_in_range(while_held, 0, 128);
+    assert_int_equal(fills_queued, 1000);
+}
+
+static void a_trace_has_builds_transfers_and_launches_and_kernels_are_timed(void **state)
+{
+    assert_int_equal(setenv("KILN_TRACE", "trace.json", 1), 0);
+    assert_int_equal(open_test_context(state), 0);
+    assert_int_equal(unsetenv("KILN_TRACE"), 0);
+    kiln_source source = source_of(answer_text);
+    source.name = "a \"quoted\" name";
+    kiln_kernel *kernel = NULL;
+    assert_ok(kiln_kernel_get(context, &kernel, &source, "answer"));
+    int32_t answer = 0;
+    for (int i = 0; i < 100; i++)
+        assert_ok(ask(queue, &answer, answer_text, NULL));
+    kiln_timing timing = KILN_TIMING_INIT;
+    assert_true(kiln_timing_at(context, 0, &timing));
+    assert_string_equal(timing.kernel, "answer");
+    assert_true(timing.launches == 100 && timing.seconds > 0);
+    assert_false(kiln_timing_at(context, 1, &timing));
+    close_test_context(state);
+
+    kn_bytes trace;
+    assert_ok(kn_load_file(&trace, "trace.json"));
+    assert_true(strstr(trace.data, "\"cat\":\"launch\"") && strstr(trace.data, "\"cat\":\"transfer\""));
+    assert_non_null(strstr(trace.data, "\"name\":\"a \\u0022quoted\\u0022 name\"}"));
+    free(trace.data);
+}
+
+#define context_test(function) cmocka_unit_test_setup_teardown(function, open_test_context, close_test_context)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        context_test(a_fence_orders_two_queues_while_a_third_goes_on),
+        context_test(a_callback_comes_once_on_another_thread_and_before_the_close),
+        context_test(a_caller_far_ahead_of_the_device_has_to_wait),
+        scratch_test(a_trace_has_builds_transfers_and_launches_and_kernels_are_timed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

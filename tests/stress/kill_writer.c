@@ -1,0 +1,18 @@
+/* Preloaded into a process, this kills it halfway through writing a cache entry. */
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+__attribute__((visibility("default"))) ssize_t write(int file, const void *bytes,
+                                                     size_t size) /* NOLINT(readability-*) */
+{
+    bool is_entry = size > 8 && memcmp(bytes, "KILNPROG", 8) == 0;
+    struct iovec part = {.iov_len = is_entry ? size / 2 : size};
+    memcpy(&part.iov_base, &bytes, sizeof bytes);
+    ssize_t written = writev(file, &part, 1);
+    if (is_entry)
+        raise(SIGKILL);
+    return written;
+}
