@@ -17,23 +17,27 @@ typedef struct tile {
     float4 quads[QUADS];
 } tile;
 
-/* Values past `count` are -inf, which adds nothing to a row. */
+/* Values past `count` are -inf, which adds nothing to a row. The strided paths step a pointer, from a start that
+ * depends on `count`. Otherwise compilers keep all sixteen addresses in registers across a loop over tiles. */
 INLINE tile load_tile(const global float *in, softmax_axis axis, uint count, uint lane, uint lanes)
 {
     tile values;
+    if (axis.wide_access) {
+#pragma unroll
+        for (uint q = 0; q < QUADS; q++) {
+            uint at = q * lanes + lane;
+            values.quads[q] = 4 * at < count ? ((const global float4 *)in)[at] : (float4)(-INFINITY);
+        }
+        return values;
+    }
+    in += min(lane, count) * axis.in_stride;
 #pragma unroll
     for (uint q = 0; q < QUADS; q++) {
-        float4 quad = -INFINITY;
-        uint quad_at = q * lanes + lane;
-        uint at = 4 * q * lanes + lane;
-        if (axis.wide_access) {
-            if (4 * quad_at < count)
-                quad = ((const global float4 *)in)[quad_at];
-        } else {
-            quad.x = at < count ? in[at * axis.in_stride] : quad.x;
-            quad.y = at + lanes < count ? in[(at + lanes) * axis.in_stride] : quad.y;
-            quad.z = at + 2 * lanes < count ? in[(at + 2 * lanes) * axis.in_stride] : quad.z;
-            quad.w = at + 3 * lanes < count ? in[(at + 3 * lanes) * axis.in_stride] : quad.w;
+        float4 quad = 0;
+#pragma unroll
+        for (uint i = 4 * q; i < 4 * q + 4; i++) {
+            quad = (float4)(quad.yzw, (int)(i * lanes) < (int)(count - lane) ? *in : -INFINITY);
+            in += lanes * axis.in_stride;
         }
         values.quads[q] = quad;
     }
@@ -43,24 +47,26 @@ INLINE tile load_tile(const global float *in, softmax_axis axis, uint count, uin
 INLINE void store_tile(global float *out, softmax_axis axis, const tile *values, float scale, uint count, uint lane,
                        uint lanes)
 {
+    if (axis.wide_access) {
+#pragma unroll
+        for (uint q = 0; q < QUADS; q++) {
+            uint at = q * lanes + lane;
+            if (4 * at < count)
+                ((global float4 *)out)[at] = values->quads[q] * scale;
+        }
+        return;
+    }
+    out += min(lane, count) * axis.out_stride;
 #pragma unroll
     for (uint q = 0; q < QUADS; q++) {
         float4 quad = values->quads[q] * scale;
-        uint quad_at = q * lanes + lane;
-        uint at = 4 * q * lanes + lane;
-        if (axis.wide_access) {
-            if (4 * quad_at < count)
-                ((global float4 *)out)[quad_at] = quad;
-            continue;
+#pragma unroll
+        for (uint i = 4 * q; i < 4 * q + 4; i++) {
+            if ((int)(i * lanes) < (int)(count - lane))
+                *out = quad.x;
+            out += lanes * axis.out_stride;
+            quad = quad.yzwx;
         }
-        if (at < count)
-            out[at * axis.out_stride] = quad.x;
-        if (at + lanes < count)
-            out[(at + lanes) * axis.out_stride] = quad.y;
-        if (at + 2 * lanes < count)
-            out[(at + 2 * lanes) * axis.out_stride] = quad.z;
-        if (at + 3 * lanes < count)
-            out[(at + 3 * lanes) * axis.out_stride] = quad.w;
     }
 }
 
