@@ -49,6 +49,19 @@ GROUP_KERNEL void histogram_bounds(volatile global int *bounds, const global flo
     }
 }
 
+#define ROUNDER 0x1.8p23f /* adding it leaves the nearest integer in the low bits */
+
+/* As slot_of, with a shortcut for a value that is well inside its slot. It has no rint and no conversion, which GPUs
+ * run at a fraction of their full rate. */
+INLINE uint quick_slot_of(float value, const global int *edges, binning plan)
+{
+    float estimate = fmin(fmax(multiply_add(value - plan.low, plan.scale, 0.5f), 0.0f), plan.bins + 1.0f);
+    float rounded = estimate + ROUNDER;
+    if (fabs(estimate - (rounded - ROUNDER)) < 0.5f - plan.margin && !isnan(value))
+        return as_uint(rounded) - as_uint(ROUNDER);
+    return slot_of(value, edges, plan);
+}
+
 /* A group counts in 2^ways_log2 interleaved copies in local memory. Neighbouring items use different copies, and so
  * different banks, even when their values are equal. */
 GROUP_KERNEL void histogram_count_local(volatile global uint *counts, histogram_counters counters,
@@ -64,7 +77,7 @@ GROUP_KERNEL void histogram_count_local(volatile global uint *counts, histogram_
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint way = get_local_id(0) & way_mask;
-#define COUNT_LOCAL(value) atomic_inc(&tallies[(slot_of(value, edges, plan) << ways_log2) + way])
+#define COUNT_LOCAL(value) atomic_inc(&tallies[(quick_slot_of(value, edges, plan) << ways_log2) + way])
     FOR_EACH_VALUE(COUNT_LOCAL)
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -99,7 +112,7 @@ GROUP_KERNEL void histogram_count_global(volatile global uint *counts, histogram
     binning plan = plan_binning(edges, counters.bins);
     counts += (uint)get_group_id(0) % counters.copies * counters.pitch;
     streak run = {0, 0};
-#define COUNT_GLOBAL(value) run = extend(run, slot_of(value, edges, plan), counts)
+#define COUNT_GLOBAL(value) run = extend(run, quick_slot_of(value, edges, plan), counts)
     FOR_EACH_VALUE(COUNT_GLOBAL)
     extend(run, UINT_MAX, counts);
 }
