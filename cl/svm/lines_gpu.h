@@ -77,6 +77,25 @@ INLINE void compute_lines(global float *pool, svm_block block, uint first_column
 DEFINE_LINES_KERNEL(svm_lines_by_products, false)
 DEFINE_LINES_KERNEL(svm_lines_by_differences, true)
 
+#define TERM_BATCH (GROUP < 16 ? GROUP : 16)
+
+/* The lines are far apart in memory, so a batch of values is loaded before any of it is used. The last batch is
+ * filled up with terms of weight zero: behind a branch, compilers put each load back beside its use. */
+INLINE wide add_terms(wide total, const global float *column, local const ulong *starts, local const wide *weights,
+                      uint count)
+{
+    for (uint first = 0; first < count; first += TERM_BATCH) {
+        float values[TERM_BATCH];
+#pragma unroll
+        for (uint t = 0; t < TERM_BATCH; t++)
+            values[t] = column[starts[first + t]];
+#pragma unroll
+        for (uint t = 0; t < TERM_BATCH; t++)
+            total = wide_add_product(total, weights[first + t], values[t]);
+    }
+    return total;
+}
+
 /* A group owns a piece, and an item one of its columns. */
 GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *pieces, const global svm_list *lists,
                                 const global svm_term *terms, const global float *pool, const global svm_block *blocks,
@@ -92,18 +111,13 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
     wide total = inside ? sums[piece.sums + column] : wide_from(0.0f);
     for (uint first = 0; first < list.count; first += GROUP) {
         uint count = min(list.count - first, (uint)GROUP);
-        if (get_local_id(0) < count) {
-            svm_term term = terms[list.first + first + get_local_id(0)];
-            starts[get_local_id(0)] =
-                block.lines + (ulong)slot_of[(size_t)piece.block * row_count + term.row] * block.width;
-            weights[get_local_id(0)] = term.weight;
-        }
+        svm_term term = terms[list.first + first + min((uint)get_local_id(0), count - 1)];
+        starts[get_local_id(0)] =
+            block.lines + (ulong)slot_of[(size_t)piece.block * row_count + term.row] * block.width;
+        weights[get_local_id(0)] = get_local_id(0) < count ? term.weight : wide_from(0.0f);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (inside) {
-#pragma unroll 16
-            for (uint t = 0; t < count; t++)
-                total = wide_add_product(total, weights[t], pool[starts[t] + column]);
-        }
+        if (inside)
+            total = add_terms(total, pool + column, starts, weights, count);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (inside)

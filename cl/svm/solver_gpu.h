@@ -2,10 +2,9 @@
  * same barriers with nothing to do. */
 
 #define CELLS (GROUP > SVM_MAX_SET / 4 ? GROUP : SVM_MAX_SET / 4)
+#define SCAN_BATCH 8
 
 DEFINE_REDUCE(reduce_extremes, float2, fmax)
-DEFINE_REDUCE(reduce_key, int, max)
-DEFINE_REDUCE(reduce_keys, int2, max)
 
 INLINE bool is_free(uint variable, const global uchar *flags)
 {
@@ -59,14 +58,24 @@ GROUP_KERNEL void svm_select(global uint *members, global uint *active, SOLVER_P
     float2 extremes = -INFINITY;
     for (uint cell = get_local_id(0); cell < cell_count; cell += GROUP) {
         candidates best = {(float2)(-INFINITY), (uint2)(SVM_NONE)};
-#pragma unroll 4
-        for (uint v = problem.first + cell; v < end; v += cell_count) {
-            float slope = slope_of(v, targets, places, sums, problem.centre);
-            uint state = flags[v];
-            float2 scores =
-                (float2)(state & SVM_CAN_RISE ? slope : -INFINITY, state & SVM_CAN_FALL ? -slope : -INFINITY);
-            extremes = fmax(extremes, scores);
-            best = better_of(best, state & SVM_IN_SET ? (float2)(-INFINITY) : scores, (uint2)(v));
+        for (uint first = problem.first + cell; first < end; first += SCAN_BATCH * cell_count) {
+            /* Past the end it repeats the first. With no branch between them, the loads can be in flight together. */
+            uint batch[SCAN_BATCH];
+            uint states[SCAN_BATCH];
+            float slopes[SCAN_BATCH];
+#pragma unroll
+            for (uint n = 0; n < SCAN_BATCH; n++) {
+                batch[n] = n * cell_count < end - first ? first + n * cell_count : first;
+                states[n] = flags[batch[n]];
+                slopes[n] = slope_of(batch[n], targets, places, sums, problem.centre);
+            }
+#pragma unroll
+            for (uint n = 0; n < SCAN_BATCH; n++) {
+                float2 scores = (float2)(states[n] & SVM_CAN_RISE ? slopes[n] : -INFINITY,
+                                         states[n] & SVM_CAN_FALL ? -slopes[n] : -INFINITY);
+                extremes = fmax(extremes, scores);
+                best = better_of(best, states[n] & SVM_IN_SET ? (float2)(-INFINITY) : scores, (uint2)(batch[n]));
+            }
         }
         cells[cell] = best;
     }
@@ -98,15 +107,62 @@ GROUP_KERNEL void svm_select(global uint *members, global uint *active, SOLVER_P
         members[get_group_id(0) * set_size + i] = set[i] == SVM_NONE ? SVM_NONE : variables[set[i]].row;
 }
 
+/* The greatest of one key from each item, in one barrier. The items are spread over the cells so that few contend. */
+#define BALLOT_CELLS 16
+
+typedef union ballot {
+    int cells[BALLOT_CELLS];
+    int4 quads[BALLOT_CELLS / 4];
+} ballot;
+
+INLINE void clear_ballot(local ballot *box)
+{
+    for (uint i = get_local_id(0); i < BALLOT_CELLS; i += GROUP)
+        box->cells[i] = NO_KEY;
+}
+
+INLINE void cast_key(local ballot *box, int key)
+{
+    atomic_max(&box->cells[get_local_id(0) % BALLOT_CELLS], key);
+}
+
+INLINE int winner_of(local const ballot *box)
+{
+    int4 best = max(max(box->quads[0], box->quads[1]), max(box->quads[2], box->quads[3]));
+    return max(max(best.x, best.y), max(best.z, best.w));
+}
+
 /* A working set. A hole has no room either way. */
 typedef struct subproblem {
     room rooms[SVM_MAX_SET];
     float slopes[SVM_MAX_SET];
     float diagonal[SVM_MAX_SET];
     uchar flags[SVM_MAX_SET];
-    int2 pair_cells[GROUP];
     int cells[GROUP];
+    ballot rising;
+    ballot falling;
+    ballot violation;
 } subproblem;
+
+/* An item owns every GROUP-th place. A step is a chain of latencies, so an item asks for all of its part of a row at
+ * once. In a group of 256, that part stays in registers. */
+#define OWN_PLACES (SVM_MAX_SET / GROUP)
+
+typedef struct row_part {
+    float values[OWN_PLACES];
+} row_part;
+
+INLINE uint own_place(uint n)
+{
+    return (uint)get_local_id(0) + n * GROUP;
+}
+
+INLINE void load_row(row_part *part, const global float *row, uint size)
+{
+#pragma unroll 4
+    for (uint n = 0; n < OWN_PLACES; n++)
+        part->values[n] = own_place(n) < size ? row[own_place(n)] : 0.0f;
+}
 
 INLINE int rising_key(local const subproblem *sub, uint place)
 {
@@ -114,14 +170,42 @@ INLINE int rising_key(local const subproblem *sub, uint place)
 }
 
 /* The key of this item's partner that gains most, by the second-order rule, and the bits of its widest violation. */
-INLINE int2 best_partner(local const subproblem *sub, const global float *row, uint rising, uint size)
+INLINE int2 best_partner(local const subproblem *sub, const row_part *row, uint rising, uint size)
 {
     int2 best = (int2)(NO_KEY, 0);
-    for (uint place = get_local_id(0); place < size; place += GROUP) {
+#pragma unroll 4
+    for (uint n = 0; n < OWN_PLACES; n++) {
+        uint place = own_place(n);
+        if (place >= size)
+            break;
         float difference = sub->slopes[rising] - sub->slopes[place];
-        float gain = difference * difference / curvature_of(sub->diagonal[rising], sub->diagonal[place], row[place]);
+        float curvature = curvature_of(sub->diagonal[rising], sub->diagonal[place], row->values[n]);
+        float gain = difference * difference / curvature;
         if ((sub->flags[place] & SVM_CAN_FALL) && difference > 0)
             best = max(best, (int2)(KEY_OF(as_int(gain), (int)place), as_int(difference)));
+    }
+    return best;
+}
+
+INLINE void set_own_room(local subproblem *sub, uint place, room space)
+{
+    if (place % GROUP == get_local_id(0)) {
+        sub->rooms[place] = space;
+        sub->flags[place] = flags_of(space);
+    }
+}
+
+/* Gives this item's best key for the next step. */
+INLINE int move_slopes(local subproblem *sub, const row_part *row_i, const row_part *row_j, float step, uint size)
+{
+    int best = NO_KEY;
+#pragma unroll 4
+    for (uint n = 0; n < OWN_PLACES; n++) {
+        uint place = own_place(n);
+        if (place >= size)
+            break;
+        sub->slopes[place] -= step * (row_i->values[n] - row_j->values[n]);
+        best = max(best, rising_key(sub, place));
     }
     return best;
 }
@@ -132,33 +216,44 @@ INLINE uint run_smo(local subproblem *sub, const global float *tile, uint size, 
     int own_best = NO_KEY;
     for (uint place = get_local_id(0); place < size; place += GROUP)
         own_best = max(own_best, rising_key(sub, place));
+    clear_ballot(&sub->rising);
+    barrier(CLK_LOCAL_MEM_FENCE);
     uint steps = 0;
     for (bool going = size > 0; going; going = going && steps < STEPS_PER_MEMBER * size) {
-        int key = reduce_key(sub->cells, own_best, GROUP);
+        cast_key(&sub->rising, own_best);
+        clear_ballot(&sub->falling);
+        clear_ballot(&sub->violation);
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        int key = winner_of(&sub->rising);
         uint i = PLACE_OF(key);
-        const global float *row_i = tile + i * size;
-        int2 partner = reduce_keys(sub->pair_cells, best_partner(sub, row_i, i, key == NO_KEY ? 0 : size), GROUP);
+        row_part row_i;
+        load_row(&row_i, tile + i * size, key == NO_KEY ? 0 : size);
+        int2 partner = best_partner(sub, &row_i, i, key == NO_KEY ? 0 : size);
+        cast_key(&sub->falling, partner.x);
+        cast_key(&sub->violation, partner.y);
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+        partner = (int2)(winner_of(&sub->falling), winner_of(&sub->violation));
         going = partner.x != NO_KEY && as_float(partner.y) >= tolerance;
         uint j = PLACE_OF(partner.x);
-        const global float *row_j = tile + j * size;
-
+        row_part row_j;
+        load_row(&row_j, tile + j * size, going ? size : 0);
         room rising = sub->rooms[i];
         room falling = sub->rooms[j];
         float step = 0;
         if (going)
             step = take_step(&rising, &falling, sub->slopes[i] - sub->slopes[j],
-                             curvature_of(sub->diagonal[i], sub->diagonal[j], row_i[j]));
+                             curvature_of(sub->diagonal[i], sub->diagonal[j], tile[i * size + j]));
+        clear_ballot(&sub->rising);
         barrier(CLK_LOCAL_MEM_FENCE);
-        own_best = NO_KEY;
-        for (uint place = get_local_id(0); going && place < size; place += GROUP) {
-            sub->slopes[place] -= step * (row_i[place] - row_j[place]);
-            if (place == i || place == j) {
-                sub->rooms[place] = place == i ? rising : falling;
-                sub->flags[place] = flags_of(place == i ? rising : falling);
-            }
-            own_best = max(own_best, rising_key(sub, place));
+
+        if (going) {
+            set_own_room(sub, i, rising);
+            set_own_room(sub, j, falling);
+            own_best = move_slopes(sub, &row_i, &row_j, step, size);
+            steps++;
         }
-        steps += going;
     }
     return steps;
 }
