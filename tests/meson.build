@@ -16,11 +16,12 @@ suites = {
   'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
-    'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/cache', 'runtime/device',
+    'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
     'formats/npy', 'ops/walk',
   ],
+  'cache': ['runtime/cache'],
   'stress': ['runtime/large_picture', 'stress/test_processes.py'],
 }
 

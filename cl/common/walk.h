@@ -16,9 +16,9 @@ INLINE place locate(const kn_walk *walk, uint index)
             break;
         uint outer = (mul_hi(index, walk->magic[axis]) + index) >> walk->shift[axis];
         uint within = index - outer * walk->size[axis];
-        at.offset[0] += within * walk->stride[axis][0];
-        at.offset[1] += within * walk->stride[axis][1];
-        at.offset[2] += within * walk->stride[axis][2];
+        at.offset[0] += within * walk->stride[axis].of[0];
+        at.offset[1] += within * walk->stride[axis].of[1];
+        at.offset[2] += within * walk->stride[axis].of[2];
         if (axis == 0)
             at.run = walk->size[0] - within;
         index = outer;

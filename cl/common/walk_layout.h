@@ -8,7 +8,10 @@
 /* Axis 0 is the innermost. Offsets and strides count elements. */
 typedef struct kn_walk {
     int64_t offset[WALK_OPERANDS];
-    int64_t stride[WALK_AXES][WALK_OPERANDS];
+    /* Not an array of arrays: rusticl gets the size of an argument that has one wrong. */
+    struct {
+        int64_t of[WALK_OPERANDS];
+    } stride[WALK_AXES];
     uint32_t size[WALK_AXES];
     /* index / size is (mul_hi(index, magic) + index) >> shift */
     uint32_t magic[WALK_AXES];

@@ -33,7 +33,7 @@ INLINE void max_vectors(global float *out, const global float *a, const global f
 GROUP_KERNEL void max_runs(global float *out, const global float *a, const global float *b, kn_walk walk, uint chunk,
                            uint streaming)
 {
-    const long strides[] = {walk.stride[0][OUT], walk.stride[0][A], walk.stride[0][B]};
+    const long strides[] = {walk.stride[0].of[OUT], walk.stride[0].of[A], walk.stride[0].of[B]};
     bool vectors = strides[OUT] == 1 && (ulong)strides[A] <= 1 && (ulong)strides[B] <= 1;
     uint index = get_global_id(0) * chunk;
     uint end = min(index + chunk, walk.count);

@@ -20,13 +20,13 @@ GROUP_KERNEL void max_quads(global float *out, const global float *a, const glob
     a += at.offset[A];
     b += at.offset[B];
     if (at.run >= 4) {
-        float4 left = load_quad(a, walk.stride[0][A]);
-        float4 right = load_quad(b, walk.stride[0][B]);
+        float4 left = load_quad(a, walk.stride[0].of[A]);
+        float4 right = load_quad(b, walk.stride[0].of[B]);
         *(global float4 *)out = maximum(left, right);
         return;
     }
     for (uint i = 0; i < at.run; i++)
-        out[i] = maximum(a[i * walk.stride[0][A]], b[i * walk.stride[0][B]]);
+        out[i] = maximum(a[i * walk.stride[0].of[A]], b[i * walk.stride[0].of[B]]);
 }
 
 /* An item owns one index. Any strides will do. */

@@ -12,7 +12,7 @@
 
 GROUP_KERNEL void histogram_bounds(volatile global int *bounds, const global float *in, kn_walk walk, uint chunk)
 {
-    long stride = walk.stride[0][0];
+    long stride = walk.stride[0].of[0];
     intv negated_least = NO_BOUND;
     intv greatest = NO_BOUND;
     uint index = get_global_id(0) * chunk;
@@ -86,7 +86,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
                                   const global float *in, kn_walk walk, uint chunk, uint ways)
 {
     binning plan = plan_binning(edges, counters.bins);
-    long stride = walk.stride[0][0];
+    long stride = walk.stride[0].of[0];
     bool blocks = stride == 1 && plan.margin < 0.49f;
     intv way_offsets = (LANES & (int)(ways - 1)) * (int)counters.pitch;
     counts += get_global_id(0) * ways * counters.pitch;

@@ -84,8 +84,8 @@ INLINE void softmax_row(global float *out, const global float *in, const global 
 
 GROUP_KERNEL void softmax_rows(global float *out, const global float *in, kn_walk rows, softmax_axis axis, uint chunk)
 {
-    long in_step = rows.stride[0][SOFTMAX_IN];
-    long out_step = rows.stride[0][SOFTMAX_OUT];
+    long in_step = rows.stride[0].of[SOFTMAX_IN];
+    long out_step = rows.stride[0].of[SOFTMAX_OUT];
     uint row = get_global_id(0) * chunk;
     uint end = min(row + chunk, rows.count);
     while (row < end) {

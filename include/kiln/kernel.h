@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+/* A kernel must guard its integer divisors: on a CPU device, dividing by zero ends the process. */
+
 /* OpenCL C with its includes expanded, as kiln-embed writes it. A program is known by this text, not by its address. */
 typedef struct kiln_source {
     const char *name; /* for messages */

@@ -55,7 +55,7 @@ typedef struct kiln_histogram_params {
     }
 
 /* Counts the elements of `in` in evenly spaced bins. `counts` is i64 of shape [bins]. Bin i holds
- * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram. */
+ * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram(x, edges). */
 KILN_API kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                     const kiln_histogram_params *params);
 

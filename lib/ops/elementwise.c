@@ -74,9 +74,10 @@ static kiln_status check_max(const kiln_queue *queue, const kiln_tensor *out, co
 
 static bool fits_quads(const kn_walk *walk)
 {
-    bool fits = walk->stride[0][0] == 1 && (walk->rank == 1 || walk->size[0] % 4 == 0);
+    bool fits = walk->stride[0].of[0] == 1 && (walk->rank == 1 || walk->size[0] % 4 == 0);
     for (int i = 0; i < WALK_OPERANDS; i++)
-        fits = fits && (walk->stride[0][i] == 0 || (walk->stride[0][i] == 1 && kn_walk_is_quad_aligned(walk, i, 1)));
+        fits =
+            fits && (walk->stride[0].of[i] == 0 || (walk->stride[0].of[i] == 1 && kn_walk_is_quad_aligned(walk, i, 1)));
     return fits;
 }
 

@@ -112,7 +112,7 @@ static uint64_t gpu_groups(const kn_kernels *kernels, const kn_walk *walk)
 
 static kiln_arg quads_arg(const kn_walk *walk)
 {
-    return kiln_arg_u32(walk->rank == 1 && walk->stride[0][0] == 1 && kn_walk_is_quad_aligned(walk, 0, 1));
+    return kiln_arg_u32(walk->rank == 1 && walk->stride[0].of[0] == 1 && kn_walk_is_quad_aligned(walk, 0, 1));
 }
 
 static kiln_status launch_bounds(void *user, const kn_walk *walk)

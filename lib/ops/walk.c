@@ -67,7 +67,7 @@ static void add_axis(kn_walk *walk, uint64_t size, const int64_t strides[WALK_OP
     walk->size[axis] = (uint32_t)size;
     walk->shift[axis] = shift;
     walk->magic[axis] = (uint32_t)((((UINT64_C(1) << shift) - size) << 32) / size + 1);
-    memcpy(walk->stride[axis], strides, sizeof walk->stride[axis]);
+    memcpy(walk->stride[axis].of, strides, sizeof walk->stride[axis].of);
     walk->count *= (uint32_t)size;
 }
 
@@ -114,6 +114,6 @@ bool kn_walk_is_quad_aligned(const kn_walk *walk, int operand, uint32_t first_ax
 {
     bool aligned = walk->offset[operand] % 4 == 0;
     for (uint32_t axis = first_axis; axis < walk->rank; axis++)
-        aligned = aligned && walk->stride[axis][operand] % 4 == 0;
+        aligned = aligned && walk->stride[axis].of[operand] % 4 == 0;
     return aligned;
 }

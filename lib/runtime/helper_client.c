@@ -87,11 +87,8 @@ static kiln_status interpret(const conversation *talk, kn_child_end end, kn_verd
     return KILN_OK;
 }
 
-kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
+static kiln_status run_once(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
 {
-    *product = (kn_bytes){0};
-    if (!guard->helper)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
     kn_bytes request = {0};
     for (int i = 0; i < KN_ERRAND_FIELDS; i++)
         kn_field_append(&request, errand->fields[i]);
@@ -109,4 +106,18 @@ kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_ver
     free(request.data);
     free(talk.reply.data);
     return status;
+}
+
+kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
+{
+    *product = (kn_bytes){0};
+    if (!guard->helper)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
+    KN_TRY(run_once(guard, errand, verdict, product));
+    if (verdict->finding != KN_BAD)
+        return KILN_OK;
+    /* A bad verdict lasts, and PoCL crashes now and then when processes share its cache. So it takes two. */
+    *verdict = (kn_verdict){.attempts = verdict->attempts};
+    product->size = 0;
+    return run_once(guard, errand, verdict, product);
 }

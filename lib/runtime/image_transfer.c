@@ -62,10 +62,12 @@ kiln_status kiln_image_write(kiln_queue *queue, kiln_image *to, const kiln_regio
         return KILN_OK;
     KN_REQUIRE("write image", from);
     KN_TRY(resolve_pitches("write image", &row_pitch, &slice_pitch, to, &pixels));
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write image");
     cl_int error =
         queue->context->cl->clEnqueueWriteImage(queue->handle, to->handle, CL_TRUE, pixels.origin, pixels.extent,
-                                                (size_t)row_pitch, (size_t)slice_pitch, from, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "write image");
+                                                (size_t)row_pitch, (size_t)slice_pitch, from, 0, NULL, event);
+    return kn_command_end(&command, error, true);
 }
 
 kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const kiln_region *region,
@@ -79,9 +81,11 @@ kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const
     KN_TRY(resolve_pitches("read image", &row_pitch, &slice_pitch, from, &pixels));
     kiln_context *context = queue->context;
     kn_count(context, &context->counters.reads);
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "read image");
     cl_int error = context->cl->clEnqueueReadImage(queue->handle, from->handle, CL_TRUE, pixels.origin, pixels.extent,
-                                                   (size_t)row_pitch, (size_t)slice_pitch, to, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "read image");
+                                                   (size_t)row_pitch, (size_t)slice_pitch, to, 0, NULL, event);
+    return kn_command_end(&command, error, true);
 }
 
 static bool overlap(const box *a, const box *b)
@@ -118,9 +122,11 @@ kiln_status kiln_image_copy(kiln_queue *queue, kiln_image *to, const kiln_region
     KN_TRY(check_copy(to, &target, from, &source));
     if (is_empty(&source))
         return KILN_OK;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "copy image");
     cl_int error = queue->context->cl->clEnqueueCopyImage(queue->handle, from->handle, to->handle, source.origin,
-                                                          target.origin, source.extent, 0, NULL, NULL);
-    return kn_context_status(queue->context, error, "copy image");
+                                                          target.origin, source.extent, 0, NULL, event);
+    return kn_command_end(&command, error, false);
 }
 
 kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image *image, const kiln_region *region,

@@ -107,7 +107,8 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
         KN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
     }
     const kiln_device_info *device = &kernel->context->device.info;
-    if (local_bytes > device->local_memory_bytes)
+    /* A kernel that takes none has been built to fit, whatever a driver says that it uses: rusticl says double. */
+    if (local_bytes > kernel->own_local_bytes && local_bytes > device->local_memory_bytes)
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
                        "launch %s: %" PRIu64 " bytes of local memory are over the limit of %" PRIu64 " on %s",
                        kernel->name, local_bytes, device->local_memory_bytes, device->name);

@@ -61,10 +61,12 @@ kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, 
     KN_REQUIRE("write rows", from);
     rectangle shape;
     KN_TRY(resolve_rows("write rows", &shape, to, rows));
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write rows");
     cl_int error = queue->context->cl->clEnqueueWriteBufferRect(queue->handle, to->handle, CL_TRUE, shape.buffer_origin,
                                                                 shape.host_origin, shape.extent, shape.buffer_pitch, 0,
-                                                                shape.host_pitch, 0, from, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "write rows");
+                                                                shape.host_pitch, 0, from, 0, NULL, event);
+    return kn_command_end(&command, error, true);
 }
 
 kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows)
@@ -77,8 +79,10 @@ kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_ro
     KN_TRY(resolve_rows("read rows", &shape, from, rows));
     kiln_context *context = queue->context;
     kn_count(context, &context->counters.reads);
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "read rows");
     cl_int error = context->cl->clEnqueueReadBufferRect(queue->handle, from->handle, CL_TRUE, shape.buffer_origin,
                                                         shape.host_origin, shape.extent, shape.buffer_pitch, 0,
-                                                        shape.host_pitch, 0, to, 0, NULL, NULL);
-    return kn_queue_waited(queue, error, "read rows");
+                                                        shape.host_pitch, 0, to, 0, NULL, event);
+    return kn_command_end(&command, error, true);
 }

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "formats/entry.h"
-#include "runtime/program.h"
+#include "runtime/context.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -232,31 +232,23 @@ static void damage(rng *random, kn_bytes *entry)
         memset(entry->data + at + 1, 0, KN_MIN(entry->size - at - 1, 4096));
 }
 
-/* This is the one way by which an entry reaches the driver. */
-static void none_of_a_thousand_damaged_entries_reaches_the_driver(void **state)
+/* A thousand take minutes, so only KILN_TEST_STRESS asks for that many. */
+static void after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing(void **state)
 {
     (void)state;
     start run = {.own_store = true};
     compiles(&run);
-    run.binaries_seen_by_driver = 0;
-    kiln_context *opened = open_for(&run);
-    kn_cl spy = spy_on(opened, &run);
-    opened->cl = &spy;
-    kn_hash key;
-    memcpy(key.bytes, stored.data + 24, sizeof key.bytes);
+    kn_bytes whole = bytes_of(stored.data, stored.size);
     rng random = {1};
-    kn_executable executable = {0};
-    for (int i = 0; i < 1000; i++) {
-        kn_bytes entry = bytes_of(stored.data, stored.size);
-        damage(&random, &entry);
-        assert_fails(kn_executable_load(&executable, opened, &key, &entry, ""), KILN_ERR_BAD_FORMAT, "the entry");
-        free(entry.data);
+    run.binaries_seen_by_driver = 0;
+    for (int i = 0; i < (kn_env("KILN_TEST_STRESS") ? 1000 : 20); i++) {
+        free(stored.data);
+        stored = bytes_of(whole.data, whole.size);
+        damage(&random, &stored);
+        assert_true(compiles(&run));
     }
     assert_int_equal(run.binaries_seen_by_driver, 0);
-    assert_ok(kn_executable_load(&executable, opened, &key, &stored, ""));
-    kn_executable_release(&executable, opened);
-    kiln_close(&opened);
-    current = NULL;
+    free(whole.data);
 }
 
 static void backdate(const char *path, time_t seconds)
@@ -321,7 +313,7 @@ int main(void)
         cmocka_unit_test(no_flipped_bit_cut_or_other_key_gets_past_the_check),
         scratch_test(a_refused_binary_or_an_unusable_folder_falls_back_to_source),
         scratch_test(an_applications_store_takes_the_place_of_the_folder_and_is_checked_too),
-        cmocka_unit_test(none_of_a_thousand_damaged_entries_reaches_the_driver),
+        cmocka_unit_test(after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing),
         scratch_test(past_the_cap_the_entry_unused_for_longest_goes),
         scratch_test(the_folder_is_private_and_one_that_others_can_write_is_not_used),
         scratch_test(clearing_removes_only_kilns_files),

@@ -1,6 +1,9 @@
-/* Preloaded into a process, this kills it halfway through writing a cache entry. */
+/* Preloaded into a process, this kills it halfway through writing a cache entry; or with WRITER_DISK_FULL set, fails
+ * the write there. */
+#include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,7 +15,10 @@ __attribute__((visibility("default"))) ssize_t write(int file, const void *bytes
     struct iovec part = {.iov_len = is_entry ? size / 2 : size};
     memcpy(&part.iov_base, &bytes, sizeof bytes);
     ssize_t written = writev(file, &part, 1);
-    if (is_entry)
+    if (!is_entry)
+        return written;
+    if (!getenv("WRITER_DISK_FULL"))
         raise(SIGKILL);
-    return written;
+    errno = ENOSPC;
+    return -1;
 }

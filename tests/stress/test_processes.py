@@ -42,6 +42,14 @@ def test_sixteen_processes_share_a_cold_cache_while_some_are_killed(tmp_path):
     assert "says 42" in run(*command, KILN_CACHE_DIR=str(cache)).stdout
 
 
+def test_a_full_disk_fails_no_call_and_leaves_no_file(tmp_path):
+    full = {"LD_PRELOAD": os.environ["KILN_KILL_WRITER"], "WRITER_DISK_FULL": "1", "KILN_CACHE_DIR": str(tmp_path)}
+    done = run(os.environ["KILN_APPLICATION"], "run", "", KILN_LOG="warn", **full)
+    assert "says 42" in done.stdout
+    assert "No space left" in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.skipif(not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="rusticl is not installed")
 def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -112,6 +112,9 @@ int cli_svm_train(int argc, char **argv)
                                   {"--device", .text = &work.device},
                                   {0}};
     cli_operands operands;
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
+        if (strcmp(argv[i], "-v") == 0 || strncmp(argv[i], "-w", 2) == 0)
+            return cli_usage_error("svm train", "Kiln has neither cross-validation (-v) nor class weights (-w)");
     int outcome = cli_parse(&(cli_syntax){"svm train", help, options, 1, 2}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
