@@ -37,8 +37,11 @@ void kn_sleep(double seconds);
 
 /* The process */
 
-/* Differs in a forked child. */
 long kn_process_id(void);
+
+/* After the first, the second is true in any forked child. It takes no lock and makes no system call. */
+void kn_watch_for_fork(void);
+bool kn_is_forked_child(void);
 
 /* NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);

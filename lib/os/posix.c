@@ -73,6 +73,29 @@ void kn_sleep(double seconds)
     nanosleep(&span, NULL);
 }
 
+static bool is_forked_child;
+
+static void note_fork(void)
+{
+    is_forked_child = true;
+}
+
+static void register_fork_handler(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+void kn_watch_for_fork(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handler);
+}
+
+bool kn_is_forked_child(void)
+{
+    return is_forked_child;
+}
+
 long kn_process_id(void)
 {
     return (long)getpid();

@@ -94,7 +94,7 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
 
 void kiln_buffer_destroy(kiln_buffer **buffer)
 {
-    if (buffer && *buffer && kn_forked())
+    if (buffer && *buffer && kn_is_forked_child())
         *buffer = NULL;
     if (!buffer || !*buffer)
         return;

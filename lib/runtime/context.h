@@ -52,11 +52,9 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
 /* A context for testing a device, with no cache, state, helper or trace. Close it whether or not this succeeds. */
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device);
 
-/* Fails if the context is NULL, has lost its device, or is a parent process's. */
+/* Fails if the context is NULL, has lost its device, or is a parent process's. In a forked child no lock may be taken
+ * and no driver called, so there the calls that end a handle do nothing. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
-
-/* In a forked child no lock may be taken and no driver called, so the calls that end a handle do nothing. */
-bool kn_forked(void);
 
 /* kn_cl_status, which also notes the loss of the device. */
 kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing);

@@ -50,7 +50,7 @@ kiln_status kiln_fence_create(kiln_queue *queue, kiln_fence **fence)
 
 void kiln_fence_destroy(kiln_fence **fence)
 {
-    if (fence && *fence && !kn_forked()) {
+    if (fence && *fence && !kn_is_forked_child()) {
         kiln_context *context = (*fence)->context;
         kn_lock(&context->lock);
         kn_list_remove(&(*fence)->link);

@@ -96,7 +96,7 @@ kiln_status kiln_image_create_3d(kiln_context *context, kiln_image **image, kiln
 
 void kiln_image_destroy(kiln_image **image)
 {
-    if (image && *image && kn_forked())
+    if (image && *image && kn_is_forked_child())
         *image = NULL;
     if (!image || !*image)
         return;

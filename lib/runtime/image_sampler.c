@@ -56,7 +56,7 @@ kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler, c
 
 void kiln_sampler_destroy(kiln_sampler **sampler)
 {
-    if (sampler && *sampler && kn_forked())
+    if (sampler && *sampler && kn_is_forked_child())
         *sampler = NULL;
     if (!sampler || !*sampler)
         return;

@@ -74,13 +74,9 @@ static kn_mutex loader_lock = KN_MUTEX_INIT;
 static kn_cl loader;
 static bool loader_ready;
 
-/* Written once, under the lock, before any driver is loaded. It is read without the lock, which a fork may have copied
- * while it was held. */
-static volatile long driver_process;
-
 kiln_status kn_cl_check_process(void)
 {
-    if (driver_process != 0 && driver_process != kn_process_id())
+    if (kn_is_forked_child())
         return KN_FAIL(KILN_ERR_FORKED,
                        "OpenCL cannot be used in a forked child; fork before opening a device, or exec");
     return KILN_OK;
@@ -89,10 +85,7 @@ kiln_status kn_cl_check_process(void)
 kiln_status kn_cl_claim_process(void)
 {
     KN_TRY(kn_cl_check_process());
-    kn_lock(&loader_lock);
-    if (driver_process == 0)
-        driver_process = kn_process_id();
-    kn_unlock(&loader_lock);
+    kn_watch_for_fork();
     return KILN_OK;
 }
 

@@ -170,7 +170,7 @@ void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *l
 bool kiln_timing_at(kiln_context *context, size_t index, kiln_timing *timing)
 {
     kiln_timing found = KILN_TIMING_INIT;
-    if (!context || !timing || kn_forked() || kn_take_params("timing", &found, timing) != KILN_OK)
+    if (!context || !timing || kn_is_forked_child() || kn_take_params("timing", &found, timing) != KILN_OK)
         return false;
     found.kernel = NULL;
     kn_lock(&context->profile.lock);

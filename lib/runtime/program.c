@@ -185,7 +185,7 @@ static void destroy(kiln_program *program, bool store)
 
 void kiln_program_release(kiln_program **program)
 {
-    if (program && *program && !kn_forked()) {
+    if (program && *program && !kn_is_forked_child()) {
         kiln_context *context = (*program)->context;
         kn_lock(&context->lock);
         bool last = --(*program)->holders == 0;

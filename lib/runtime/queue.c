@@ -54,7 +54,7 @@ void kiln_queue_destroy(kiln_queue **queue)
 {
     if (!queue || !*queue)
         return;
-    if (*queue != (*queue)->context->default_queue && !kn_forked())
+    if (*queue != (*queue)->context->default_queue && !kn_is_forked_child())
         destroy(*queue);
     *queue = NULL;
 }
@@ -76,7 +76,7 @@ kiln_context *kiln_queue_context(const kiln_queue *queue)
 
 void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait)
 {
-    if (!queue || kn_forked())
+    if (!queue || kn_is_forked_child())
         return;
     kn_lock(&queue->lock);
     queue->no_wait = no_wait;
@@ -85,7 +85,7 @@ void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait)
 
 bool kiln_queue_no_wait(kiln_queue *queue)
 {
-    if (!queue || kn_forked())
+    if (!queue || kn_is_forked_child())
         return false;
     kn_lock(&queue->lock);
     bool no_wait = queue->no_wait;

@@ -64,7 +64,7 @@ void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
     if (!queue || !scratch || !*scratch)
         return;
     /* The smaller ones make way, since the larger can do their work. */
-    bool fits = !kn_forked() && kiln_buffer_size(*scratch) <= queue->context->scratch_limit;
+    bool fits = !kn_is_forked_child() && kiln_buffer_size(*scratch) <= queue->context->scratch_limit;
     while (fits && !put_if_there_is_room(queue, *scratch)) {
         kiln_buffer *displaced = take_smallest(queue, 0);
         kiln_buffer_destroy(&displaced);
