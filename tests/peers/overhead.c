@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    TURNS = 31,
-    LAUNCHES = 2000
+    TURNS = 101, /* short and many, since the scheduler moves the driver's threads about */
+    LAUNCHES = 1000
 };
 
 static const char text[] =
