@@ -50,8 +50,9 @@ static kiln_status launch_cpu(void *user, const kn_walk *rows)
 static kiln_status launch_short_rows(const job *work, const kn_walk *rows, softmax_axis axis)
 {
     uint64_t length = (uint64_t)axis.length;
-    uint64_t coalescing = axis.in_stride == 1 ? KN_MIN(kn_divide_up(length, 4), COALESCED_LANES) : 1;
-    uint64_t lanes = KN_MAX(kn_divide_up(length, SOFTMAX_PER_ITEM), KN_MIN(coalescing, work->kernels.group));
+    uint64_t lanes = kn_divide_up(length, SOFTMAX_PER_ITEM);
+    if (axis.in_stride == 1 && work->kernels.group >= COALESCED_LANES)
+        lanes = KN_MAX(lanes, KN_MIN(kn_divide_up(length, 4), COALESCED_LANES));
     unsigned lanes_log2 = kn_log2_up(lanes);
     uint64_t groups = kn_divide_up((uint64_t)rows->count << lanes_log2, work->kernels.group);
     return KN_LAUNCH(&work->kernels, "softmax_short", groups, kiln_arg_buffer(work->out), kiln_arg_buffer(work->in),

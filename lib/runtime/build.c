@@ -124,20 +124,22 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
     kn_hash subject = subject_of(program);
     kn_verdict verdict;
     bool condemned = kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD;
-    /* A process died with this program in hand, or it once timed out. Users kill programs too, so that only sends it to
-     * the helper. */
-    bool suspect = kn_markers_reap(guard, &subject) || verdict.attempts > 0;
+    /* A process died with this program in hand. Users kill programs too, so that only sends it to the helper. */
+    bool suspect = kn_markers_reap(guard, &subject) && guard->helper;
+    bool timed_out_before = verdict.attempts > 0;
 
     kn_marker_set(&program->marker, guard, &subject);
     kiln_status status = condemned ? fail_by_verdict(&verdict) : KILN_ERR_NOT_READY;
-    if (!condemned && !(suspect && guard->helper && verdict.attempts == 0))
+    if (!condemned && !suspect)
         status = load_from_cache(program, recipe->options);
     bool loaded = status == KILN_OK;
     if (status == KILN_ERR_NOT_READY)
-        status = compile(program, store_later, recipe, suspect || in_background, &verdict);
+        status = compile(program, store_later, recipe, suspect || timed_out_before || in_background, &verdict);
     if (!*store_later)
         kn_marker_clear(&program->marker);
 
+    if (status == KILN_OK && timed_out_before)
+        kn_verdict_remember(guard, &subject, &(kn_verdict){.finding = KN_GOOD});
     if (status == KILN_OK) {
         record(program, loaded, start);
     } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT) {

@@ -36,11 +36,12 @@ static void note_stamp(void *guard, kn_span bytes)
 static kiln_status find_helper(kn_guard *guard, const char *requested)
 {
     char found[FILENAME_MAX];
-    uint64_t size = 0;
+    kn_file_facts facts;
     if (!requested || !*requested)
         requested = kn_env("KILN_HELPER");
+    /* An application that runs from under /tmp must not pick up what another user has put nearby. */
     for (int i = 0; !requested && kn_child_path(found, sizeof found, "kiln-helper", i); i++)
-        requested = kn_file_size(found, &size) == 0 ? found : NULL;
+        requested = kn_file_describe(found, &facts) == 0 && !facts.is_dir && !facts.is_shared ? found : NULL;
     if (!requested)
         kn_log(&guard->logger, KILN_LOG_DEBUG,
                "kiln-helper was not found, so drivers are not tried in another process");

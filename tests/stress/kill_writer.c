@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
-__attribute__((visibility("default"))) ssize_t write(int file, const void *bytes,
-                                                     size_t size) /* NOLINT(readability-*) */
+ssize_t write_half(int file, const void *bytes, size_t size) __asm__("write");
+
+ssize_t write_half(int file, const void *bytes, size_t size)
 {
     bool is_entry = size > 8 && memcmp(bytes, "KILNPROG", 8) == 0;
     struct iovec part = {.iov_len = is_entry ? size / 2 : size};
