@@ -21,8 +21,8 @@ typedef struct kn_child_io {
 /* Runs the program with one argument, until it ends or is stopped. */
 int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end);
 
-/* Where a program of Kiln's may be, relative to the library or program that this code is in. False past the last. */
-bool kn_child_path(char *path, size_t capacity, const char *name, int candidate);
+/* Looks for a program of Kiln's, relative to the library or program that this code is in. */
+bool kn_child_find(char *path, size_t capacity, const char *name);
 
 /* The child's side. */
 void kn_child_begin(void);

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,23 +105,31 @@ int kn_child_run(const char *path, const char *argument, const kn_child_io *io, 
     return error;
 }
 
-bool kn_child_path(char *path, size_t capacity, const char *name, int candidate)
+static bool find_near(char *path, size_t capacity, const char *name, const char *origin)
 {
-    /* Beside the module, then from bin or lib, then from a lib with a folder for each architecture. */
+    /* Beside it, then from bin or lib, then from a lib with a folder for each architecture. */
     static const char *const places[] = {"", "../libexec/", "../../libexec/"};
-    const int place_count = (int)(sizeof places / sizeof *places);
-    Dl_info module = {0};
-    char file[PATH_MAX] = "";
-    const char *origin = "/proc/self/exe";
-    if (candidate < place_count && dladdr(places, &module) && module.dli_fname && strchr(module.dli_fname, '/'))
-        origin = module.dli_fname;
-    if (candidate >= 2 * place_count)
+    char file[PATH_MAX];
+    struct stat own;
+    if (!realpath(origin, file) || stat(file, &own) != 0)
         return false;
-    *path = '\0';
-    if (realpath(origin, file))
-        snprintf(path, capacity, "%.*s%s%s", (int)(kn_path_name(file) - file), file, places[candidate % place_count],
-                 name);
-    return true;
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        snprintf(path, capacity, "%.*s%s%s", (int)(kn_path_name(file) - file), file, places[i], name);
+        /* An application that runs from under /tmp must not pick up what another user has put nearby. */
+        struct stat found;
+        if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && (found.st_uid == own.st_uid || found.st_uid == 0))
+            return true;
+    }
+    return false;
+}
+
+bool kn_child_find(char *path, size_t capacity, const char *name)
+{
+    static const char landmark = 0;
+    Dl_info module = {0};
+    bool in_library = dladdr(&landmark, &module) && module.dli_fname && strchr(module.dli_fname, '/');
+    return (in_library && find_near(path, capacity, name, module.dli_fname)) ||
+           find_near(path, capacity, name, "/proc/self/exe");
 }
 
 void kn_child_begin(void)

@@ -95,8 +95,9 @@ static void visit_vendors(const kn_driver_visitor *visitor)
 
 void kn_drivers_visit(const kn_driver_visitor *visitor)
 {
-    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH",
-                                            "OPENCL_LAYERS",   "LD_LIBRARY_PATH",   "RUSTICL_ENABLE"};
+    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",       "OPENCL_VENDOR_PATH",
+                                            "OPENCL_LAYERS",   "LD_LIBRARY_PATH",         "RUSTICL_ENABLE",
+                                            "LD_PRELOAD",      "HSA_OVERRIDE_GFX_VERSION"};
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *value = kn_env(variables[i]) ? kn_env(variables[i]) : "";
         visitor->setting(visitor->user, (kn_span){value, strlen(value)});

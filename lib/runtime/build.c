@@ -34,9 +34,11 @@ static void store_entry(const kiln_program *program, kiln_status encoded, const 
 void kn_program_store(kiln_program *program)
 {
     kn_bytes entry = {0};
+    kn_signals_keep(); /* PoCL compiles in here too */
     if (kn_cache_is_on(&program->context->cache))
         store_entry(program, kn_executable_encode(&entry, program->context, &program->executable, &program->key),
                     &entry);
+    kn_signals_restore();
     free(entry.data);
     kn_marker_clear(&program->marker);
 }
@@ -56,9 +58,10 @@ static bool is_still_open(void *context)
 static kiln_status compile_in_helper(kiln_program *program, const kn_recipe *recipe, kn_verdict *verdict)
 {
     kiln_context *context = program->context;
+    kn_hash fingerprint = kn_device_fingerprint(&context->device);
     const kn_errand errand = {.fields = {[KN_ERRAND_TASK] = kn_text_span("build"),
                                          [KN_ERRAND_DRIVER] = kn_text_span(context->device.driver),
-                                         [KN_ERRAND_DEVICE] = {context->device.identity.bytes, KN_HASH_BYTES},
+                                         [KN_ERRAND_DEVICE] = {fingerprint.bytes, KN_HASH_BYTES},
                                          [KN_ERRAND_KEY] = {program->key.bytes, KN_HASH_BYTES},
                                          [KN_ERRAND_TEXT] = {recipe->source.text, recipe->source.length},
                                          [KN_ERRAND_OPTIONS] = kn_text_span(recipe->options),
@@ -135,6 +138,10 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
     bool loaded = status == KILN_OK;
     if (status == KILN_ERR_NOT_READY)
         status = compile(program, store_later, recipe, suspect || timed_out_before || in_background, &verdict);
+    if (suspect && status == KILN_ERR_CANCELLED)
+        kn_marker_abandon(&program->marker);
+    if (status == KILN_ERR_DEVICE_LOST)
+        kn_context_note_loss(context);
     if (!*store_later)
         kn_marker_clear(&program->marker);
 

@@ -31,13 +31,16 @@ void kn_queue_note_failure(kiln_queue *queue, cl_int error)
     if (queue->failure == CL_SUCCESS)
         queue->failure = kn_late_error(error);
     kn_unlock(&queue->lock);
+    kn_context_status(queue->context, kn_late_error(error), "queued work");
 }
 
 kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op)
 {
     kiln_context *context = queue->context;
-    kn_queue_note_failure(queue, error);
-    KN_TRY(kn_context_status(context, kn_late_error(error), op));
+    /* The call itself may have been refused, as for want of memory, which leaves the queue sound. */
+    cl_int late = error == CL_SUCCESS ? CL_SUCCESS : context->cl->clFinish(queue->handle);
+    kn_queue_note_failure(queue, late);
+    KN_TRY(kn_context_status(context, late != CL_SUCCESS ? kn_late_error(late) : error, op));
     kn_profile_collect(&context->profile, context->cl);
     kn_programs_store_launched(context, queue);
     return KILN_OK;

@@ -188,14 +188,18 @@ kiln_status kn_context_check(kiln_context *context, const char *op)
     return KILN_OK;
 }
 
+void kn_context_note_loss(kiln_context *context)
+{
+    kn_lock(&context->lock);
+    context->lost = true;
+    kn_unlock(&context->lock);
+}
+
 kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing)
 {
     kiln_status status = kn_cl_status(error, doing);
-    if (status == KILN_ERR_DEVICE_LOST) {
-        kn_lock(&context->lock);
-        context->lost = true;
-        kn_unlock(&context->lock);
-    }
+    if (status == KILN_ERR_DEVICE_LOST)
+        kn_context_note_loss(context);
     return status;
 }
 

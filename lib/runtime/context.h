@@ -56,6 +56,8 @@ kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device
  * and no driver called, so there the calls that end a handle do nothing. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
 
+void kn_context_note_loss(kiln_context *context);
+
 /* kn_cl_status, which also notes the loss of the device. */
 kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing);
 

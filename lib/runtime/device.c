@@ -167,6 +167,13 @@ kiln_status kn_device_set_id(kn_device *device, unsigned twins)
     return device->id_text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
+kn_hash kn_device_fingerprint(const kn_device *device)
+{
+    kn_hash fingerprint = device->identity;
+    kn_hash_add_text(&fingerprint, device->info.id);
+    return fingerprint;
+}
+
 kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id)
 {
     *device = (kn_device){.driver = "", .cl = cl, .platform = platform, .id = id};

@@ -38,6 +38,9 @@ void kn_device_release(kn_device *device);
 /* Why Kiln cannot use the device, or NULL. */
 const char *kn_device_defect(const kn_device *device, bool allow_layered);
 
+/* Tells a device from every other, an identical card included. */
+kn_hash kn_device_fingerprint(const kn_device *device);
+
 /* `twins` counts the devices of the same model before this one. */
 kiln_status kn_device_set_id(kn_device *device, unsigned twins);
 

@@ -59,8 +59,8 @@ static kiln_status add_device(kiln_device_list *list, const kn_platforms *platfo
         insert_in_order(list, &device);
         return KILN_OK;
     }
-    if (status != KILN_ERR_OUT_OF_MEMORY)
-        status = kn_list_reject(list, device.info.name ? device.info.name : "a device", defect);
+    list->ran_out_of_memory |= status == KILN_ERR_OUT_OF_MEMORY;
+    status = kn_list_reject(list, device.info.name ? device.info.name : "a device", defect);
     kn_device_release(&device);
     return status;
 }
@@ -96,13 +96,15 @@ kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool 
     return KILN_OK;
 }
 
-kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span identity)
+kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span fingerprint)
 {
     static kiln_device_list list;
     KN_TRY(kn_list_add_driver(&list, driver, true));
-    for (*device = list.devices; *device < list.devices + list.device_count; ++*device)
-        if (identity.size == KN_HASH_BYTES && memcmp((*device)->identity.bytes, identity.bytes, identity.size) == 0)
+    for (*device = list.devices; *device < list.devices + list.device_count; ++*device) {
+        kn_hash own = kn_device_fingerprint(*device);
+        if (fingerprint.size == KN_HASH_BYTES && memcmp(own.bytes, fingerprint.bytes, KN_HASH_BYTES) == 0)
             return KILN_OK;
+    }
     return KN_FAIL(KILN_ERR_NO_DEVICE, "it does not see the device");
 }
 

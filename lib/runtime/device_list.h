@@ -17,6 +17,7 @@ struct kiln_device_list {
     kiln_rejection rejections[KN_MAX_REJECTIONS];
     char *rejection_texts[KN_MAX_REJECTIONS];
     size_t rejection_count;
+    bool ran_out_of_memory; /* in describing some device */
     char *advice;
 };
 
@@ -29,8 +30,8 @@ kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char 
 /* Rejects a device that is on the list. */
 kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason);
 
-/* For the helper: the driver's device that has this identity. It lasts as long as the process. */
-kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span identity);
+/* For the helper: the driver's device that has this fingerprint. It lasts as long as the process. */
+kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span fingerprint);
 
 /* discovery.c: filling a list without being brought down. */
 

@@ -46,8 +46,8 @@ static kiln_status ask_helper(search *state, const char *driver, const kn_device
                         .user = state};
     errand.fields[KN_ERRAND_TASK] = kn_text_span(device ? "probe" : "list");
     errand.fields[KN_ERRAND_DRIVER] = kn_text_span(driver);
-    if (device)
-        errand.fields[KN_ERRAND_DEVICE] = (kn_span){device->identity.bytes, KN_HASH_BYTES};
+    kn_hash fingerprint = device ? kn_device_fingerprint(device) : (kn_hash){0};
+    errand.fields[KN_ERRAND_DEVICE] = (kn_span){fingerprint.bytes, KN_HASH_BYTES};
     if (state->guard->helper)
         kn_log(&state->guard->logger, KILN_LOG_INFO, "testing %s in the helper",
                device    ? device->info.name
@@ -73,12 +73,16 @@ static kiln_status judge_driver(search *state, const char *driver, kn_verdict *v
 
 static kiln_status judge_device(search *state, const kn_device *device, kn_verdict *verdict)
 {
-    kn_hash subject = kn_guard_subject(state->guard, "device", device->identity.bytes, KN_HASH_BYTES);
+    kn_hash fingerprint = kn_device_fingerprint(device);
+    kn_hash subject = kn_guard_subject(state->guard, "device", fingerprint.bytes, KN_HASH_BYTES);
     if (recall(state, &subject, verdict))
         return KILN_OK;
     *verdict = (kn_verdict){.attempts = verdict->attempts};
     kiln_status status = ask_helper(state, device->driver, device, verdict);
-    KN_TRY(status == KILN_ERR_UNSUPPORTED ? kn_probe(device, verdict) : status);
+    if (status == KILN_ERR_UNSUPPORTED)
+        kn_probe(device, verdict);
+    else
+        KN_TRY(status);
     kn_verdict_remember(state->guard, &subject, verdict);
     return KILN_OK;
 }
@@ -146,7 +150,7 @@ static kiln_status require_a_device(const kiln_device_list *list)
     for (size_t i = 0; i < list->rejection_count; i++)
         kn_set_error("%s%s %s: %s", kiln_last_error(), i ? ";" : ". Not used:", list->rejections[i].name,
                      list->rejections[i].reason);
-    return KILN_ERR_NO_DEVICE;
+    return list->ran_out_of_memory ? KILN_ERR_OUT_OF_MEMORY : KILN_ERR_NO_DEVICE;
 }
 
 static kiln_status list_all(search *state)
@@ -188,6 +192,8 @@ static kiln_status run_search(kiln_device_list **list, kn_device *device, const 
     kn_signals_keep();
     kiln_status status = device ? find_best(&state, device) : list_all(&state);
     kn_signals_restore();
+    if (state.distrust && status == KILN_ERR_CANCELLED)
+        kn_marker_abandon(&state.marker);
     kn_marker_clear(&state.marker);
     return status;
 }

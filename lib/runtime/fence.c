@@ -101,10 +101,14 @@ kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
             return status;
         if (resolved.seconds != KILN_FOREVER && waited >= resolved.seconds)
             return KN_FAIL(KILN_ERR_TIMED_OUT, "the fence did not pass in %s s", kn_number(resolved.seconds).text);
-        /* The next poll tells of any failure. */
-        if (resolved.sleep || resolved.seconds != KILN_FOREVER ||
-            fence->context->cl->clWaitForEvents(1, &fence->event) != CL_SUCCESS)
+        if (resolved.sleep || resolved.seconds != KILN_FOREVER) {
             kn_sleep(KN_MIN(KN_MAX(waited / 8, shortest_nap), longest_nap));
+            continue;
+        }
+        /* For work that has failed, the next poll has the cause. */
+        cl_int error = fence->context->cl->clWaitForEvents(1, &fence->event);
+        if (error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+            KN_TRY(kn_context_status(fence->context, kn_late_error(error), "wait for fence"));
     }
 }
 

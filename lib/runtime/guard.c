@@ -36,12 +36,10 @@ static void note_stamp(void *guard, kn_span bytes)
 static kiln_status find_helper(kn_guard *guard, const char *requested)
 {
     char found[FILENAME_MAX];
-    kn_file_facts facts;
     if (!requested || !*requested)
         requested = kn_env("KILN_HELPER");
-    /* An application that runs from under /tmp must not pick up what another user has put nearby. */
-    for (int i = 0; !requested && kn_child_path(found, sizeof found, "kiln-helper", i); i++)
-        requested = kn_file_describe(found, &facts) == 0 && !facts.is_dir && !facts.is_shared ? found : NULL;
+    if (!requested && kn_child_find(found, sizeof found, "kiln-helper"))
+        requested = found;
     if (!requested)
         kn_log(&guard->logger, KILN_LOG_DEBUG,
                "kiln-helper was not found, so drivers are not tried in another process");
@@ -150,9 +148,15 @@ void kn_marker_set(kn_marker *marker, const kn_guard *guard, const kn_hash *subj
 
 void kn_marker_clear(kn_marker *marker)
 {
+    if (marker->path)
+        kn_file_remove(marker->path);
+    kn_marker_abandon(marker);
+}
+
+void kn_marker_abandon(kn_marker *marker)
+{
     if (!marker->path)
         return;
-    kn_file_remove(marker->path);
     kn_file_let_go(marker->handle);
     free(marker->path);
     marker->path = NULL;

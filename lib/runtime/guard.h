@@ -40,6 +40,9 @@ typedef struct kn_marker {
 void kn_marker_set(kn_marker *marker, const kn_guard *guard, const kn_hash *subject);
 void kn_marker_clear(kn_marker *marker);
 
+/* Leaves it as a dead process would, for a retry that was cancelled. */
+void kn_marker_abandon(kn_marker *marker);
+
 /* Removes the subject's markers whose owners are dead, and says whether there were any. */
 bool kn_markers_reap(const kn_guard *guard, const kn_hash *subject);
 

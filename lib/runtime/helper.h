@@ -14,7 +14,7 @@
 typedef enum kn_errand_field {
     KN_ERRAND_TASK,   /* "list", "probe" or "build" */
     KN_ERRAND_DRIVER, /* a library, or empty for the loader */
-    KN_ERRAND_DEVICE, /* its identity */
+    KN_ERRAND_DEVICE, /* its fingerprint */
     KN_ERRAND_KEY,    /* of the program, for its entry */
     KN_ERRAND_TEXT,
     KN_ERRAND_OPTIONS,
@@ -34,7 +34,8 @@ kn_span kn_text_span(const char *text);
 void kn_field_append(kn_bytes *message, kn_span field);
 
 /* KILN_OK means that there is a verdict, and if it is good, a product, which the caller frees in any case. Otherwise
- * KILN_ERR_UNSUPPORTED is a helper that is off or does not work, and KILN_ERR_BUILD_FAILED has the log as its message.
+ * KILN_ERR_UNSUPPORTED is a helper that is off, does not work or does not see the device, and KILN_ERR_BUILD_FAILED has
+ * the log as its message.
  */
 kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product);
 

@@ -10,6 +10,7 @@ typedef struct conversation {
     const kn_errand *errand;
     double deadline;
     bool cancelled;
+    bool crashed;
     kn_bytes reply;
 } conversation;
 
@@ -50,9 +51,14 @@ static bool proceed(void *user)
 static kiln_status take_answer(const kn_span answer[3], kn_verdict *verdict, kn_bytes *product)
 {
     kiln_status status = (kiln_status)kn_load_little(answer[0].bytes, 1);
-    if (status != KILN_OK)
-        return KN_FAIL(status == KILN_ERR_BUILD_FAILED ? status : KILN_ERR_UNSUPPORTED, "%.*s", (int)answer[2].size,
-                       (const char *)answer[2].bytes);
+    int length = (int)answer[2].size;
+    const char *message = answer[2].bytes;
+    if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_NO_DEVICE)
+        return KN_FAIL(status == KILN_ERR_NO_DEVICE ? KILN_ERR_UNSUPPORTED : status, "%.*s", length, message);
+    if (status != KILN_OK) {
+        kn_verdict_set(verdict, KN_UNSURE, "it failed, and will be tried again later: %.*s", length, message);
+        return KILN_OK;
+    }
     uint32_t attempts = verdict->attempts;
     kn_bytes_append(product, answer[1].bytes, answer[1].size);
     KN_TRY(kn_bytes_status(product));
@@ -64,16 +70,17 @@ static kiln_status take_answer(const kn_span answer[3], kn_verdict *verdict, kn_
 }
 
 /* What the helper said counts for more than how it ended, which an application's own handlers can hide. */
-static kiln_status interpret(const conversation *talk, kn_child_end end, kn_verdict *verdict, kn_bytes *product)
+static kiln_status interpret(conversation *talk, kn_child_end end, kn_verdict *verdict, kn_bytes *product)
 {
     const kn_errand *errand = talk->errand;
     size_t greeting = strlen(KN_HELPER_GREETING);
     if (talk->cancelled)
         return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", errand->doing);
     KN_TRY(kn_bytes_status(&talk->reply));
-    if (talk->reply.size < greeting || memcmp(talk->reply.data, KN_HELPER_GREETING, greeting) != 0)
+    bool greeted = talk->reply.size >= greeting && memcmp(talk->reply.data, KN_HELPER_GREETING, greeting) == 0;
+    if (!greeted && end != KN_CHILD_STOPPED)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
-    kn_span rest = {talk->reply.data + greeting, talk->reply.size - greeting};
+    kn_span rest = greeted ? (kn_span){talk->reply.data + greeting, talk->reply.size - greeting} : (kn_span){NULL, 0};
     kn_span answer[3];
     if (take_field(&answer[0], &rest) && take_field(&answer[1], &rest) && take_field(&answer[2], &rest) &&
         answer[0].size == 1)
@@ -84,10 +91,12 @@ static kiln_status interpret(const conversation *talk, kn_child_end end, kn_verd
         kn_verdict_set(verdict, KN_UNSURE, "it was killed while %s, and will be tried again later", errand->doing);
     else
         kn_verdict_set(verdict, KN_BAD, "it crashed while %s", errand->doing);
+    talk->crashed = verdict->finding == KN_BAD;
     return KILN_OK;
 }
 
-static kiln_status run_once(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
+static kiln_status run_once(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product,
+                            bool *crashed)
 {
     kn_bytes request = {0};
     for (int i = 0; i < KN_ERRAND_FIELDS; i++)
@@ -103,6 +112,7 @@ static kiln_status run_once(const kn_guard *guard, const kn_errand *errand, kn_v
         status = interpret(&talk, end, verdict, product);
     if (status == KILN_ERR_UNSUPPORTED)
         kn_log(&guard->logger, KILN_LOG_WARN, "going on without %s: %s", guard->helper, kiln_last_error());
+    *crashed = talk.crashed;
     free(request.data);
     free(talk.reply.data);
     return status;
@@ -113,11 +123,11 @@ kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_ver
     *product = (kn_bytes){0};
     if (!guard->helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
-    KN_TRY(run_once(guard, errand, verdict, product));
-    if (verdict->finding != KN_BAD)
+    bool crashed = false;
+    KN_TRY(run_once(guard, errand, verdict, product, &crashed));
+    if (!crashed)
         return KILN_OK;
-    /* A bad verdict lasts, and PoCL crashes now and then when processes share its cache. So it takes two. */
+    /* A bad verdict lasts, and PoCL crashes now and then when processes share its cache. So it takes two crashes. */
     *verdict = (kn_verdict){.attempts = verdict->attempts};
-    product->size = 0;
-    return run_once(guard, errand, verdict, product);
+    return run_once(guard, errand, verdict, product, &crashed);
 }

@@ -50,7 +50,10 @@ static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_byt
     if (strcmp(task, "list") == 0)
         return KILN_OK; /* To have come this far is all that is asked. */
     KN_TRY(found);
-    return strcmp(task, "probe") == 0 ? kn_probe(device, verdict) : build(fields, device, product);
+    if (strcmp(task, "build") == 0)
+        return build(fields, device, product);
+    kn_probe(device, verdict);
+    return KILN_OK;
 }
 
 bool kn_helper_serve(void)

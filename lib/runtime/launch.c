@@ -80,13 +80,13 @@ static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const ki
     return check_group(shape, kernel);
 }
 
-kiln_status kn_range_fix_group(kiln_range *range, uint64_t *last_extent, const kiln_kernel *kernel)
+kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_kernel *kernel)
 {
     grid shape;
     KN_TRY(resolve_grid(&shape, kernel, range));
     if (!shape.driver_picks_group)
         memcpy(range->group, shape.group, sizeof range->group);
-    *last_extent = shape.group[range->axes - 1];
+    memcpy(group, shape.group, sizeof shape.group);
     return KILN_OK;
 }
 

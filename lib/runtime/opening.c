@@ -76,6 +76,8 @@ static void release(kiln_opening **opening)
 kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_params *params)
 {
     KN_REQUIRE("open", opening);
+    *opening = NULL;
+    KN_TRY(kn_cl_claim_process());
     KN_TRY(KN_NEW(*opening, 1));
     **opening = (kiln_opening){
         .params = KILN_OPEN_PARAMS_INIT, .status = KILN_ERR_NOT_READY, .message = "the device is still being opened"};
@@ -90,6 +92,8 @@ kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context)
 {
     KN_REQUIRE("poll opening", opening);
     KN_REQUIRE("poll opening", context);
+    *context = NULL;
+    KN_TRY(kn_cl_check_process());
     kn_lock(&opening->lock);
     kiln_status status = opening->status;
     *context = opening->context;
@@ -102,6 +106,8 @@ kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context)
 
 void kiln_opening_destroy(kiln_opening **opening)
 {
+    if (opening && kn_is_forked_child())
+        *opening = NULL;
     if (!opening || !*opening)
         return;
     kn_lock(&(*opening)->lock);

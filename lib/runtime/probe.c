@@ -41,7 +41,7 @@ static bool is_right(const uint32_t *out, size_t items)
     return *out > 0 && *out <= TURNS;
 }
 
-kiln_status kn_probe(const kn_device *device, kn_verdict *verdict)
+void kn_probe(const kn_device *device, kn_verdict *verdict)
 {
     uint32_t out[3 * MOST_ITEMS + 1] = {0};
     size_t items = 0;
@@ -57,5 +57,4 @@ kiln_status kn_probe(const kn_device *device, kn_verdict *verdict)
     else if (out[3 * items] < TURNS)
         verdict->loop_cap = out[3 * items];
     kiln_close(&context);
-    return status == KILN_ERR_OUT_OF_MEMORY ? status : KILN_OK;
 }

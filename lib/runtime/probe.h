@@ -5,7 +5,7 @@
 #include "formats/verdict.h"
 #include "runtime/device.h"
 
-/* Runs a kernel with known answers, in this process. It fails only if memory runs out; all else is in the verdict. */
-kiln_status kn_probe(const kn_device *device, kn_verdict *verdict);
+/* Runs a kernel with known answers, in this process. Whatever goes wrong is in the verdict. */
+void kn_probe(const kn_device *device, kn_verdict *verdict);
 
 #endif

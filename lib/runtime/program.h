@@ -92,7 +92,8 @@ void kn_programs_destroy(kiln_context *context);
 
 /* launch.c */
 
-/* Checks a range, and settles its group, so that every slice of it has the same. Gives the group's last extent. */
-kiln_status kn_range_fix_group(kiln_range *range, uint64_t *last_extent, const kiln_kernel *kernel);
+/* Checks a range, and settles its group, so that every slice of it has the same. A group that the driver picks counts
+ * as what Kiln would. */
+kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_kernel *kernel);
 
 #endif

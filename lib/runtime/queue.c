@@ -102,7 +102,9 @@ kiln_status kiln_flush(kiln_queue *queue)
 kiln_status kiln_finish(kiln_queue *queue)
 {
     KN_TRY(kn_queue_check(queue, "finish"));
-    return kn_queue_waited(queue, queue->context->cl->clFinish(queue->handle), "finish");
+    cl_int error = queue->context->cl->clFinish(queue->handle);
+    kn_queue_note_failure(queue, error);
+    return error == CL_SUCCESS ? kn_queue_waited(queue, error, "finish") : kn_cl_status(kn_late_error(error), "finish");
 }
 
 void kn_queues_finish(kiln_context *context)

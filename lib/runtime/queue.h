@@ -51,7 +51,7 @@ kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_comm
 /* Fails if the queue is NULL, or if earlier work on it has failed. */
 kiln_status kn_queue_check(kiln_queue *queue, const char *op);
 
-/* The status of a call that waited for the queue. An error may be that of any earlier work, so it sticks. */
+/* The status of a call that waited for the queue. If the error is that of earlier work, it sticks. */
 kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op);
 
 void kn_scratch_empty(kiln_queue *queue);

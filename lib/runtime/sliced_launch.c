@@ -16,12 +16,15 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
     if (!(resolved.seconds > 0))
         return KN_INVALID("launch: a slice of %s s; it must be positive", kn_number(resolved.seconds).text);
     KN_REQUIRE("launch", kernel);
-    uint64_t unit = 0;
-    KN_TRY(kn_range_fix_group(&range, &unit, kernel));
+    size_t group[3];
+    KN_TRY(kn_range_fix_group(&range, group, kernel));
     /* Earlier work must not count in the first slice's time. */
     KN_TRY(kiln_finish(queue));
 
     unsigned axis = range.axes - 1;
+    while (axis > 0 && range.items[axis] == group[axis])
+        axis--;
+    uint64_t unit = group[axis];
     uint64_t total = range.items[axis];
     uint64_t across = 1;
     for (unsigned other = 0; other < axis; other++)

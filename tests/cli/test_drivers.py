@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -45,13 +44,6 @@ def application(faults, *arguments, status=0, **variables):
     output = process.communicate(timeout=120)[0]
     assert process.returncode == status, output
     return output
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def age_the_verdicts():
@@ -95,6 +87,24 @@ def test_a_hang_times_out_and_is_retried_later(kiln):
     assert "timed out" in kiln("devices").stdout
     age_the_verdicts()
     assert "Fake says 42" in application("")
+
+
+def test_a_device_that_is_full_or_hangs_in_the_test_is_passed_over_for_now():
+    assert "Portable Computing Language says 42" in application("full")
+    age_the_verdicts()
+    assert "Portable Computing Language says 42" in application("hang-opening", "run", "", 2)
+    age_the_verdicts()
+    assert "Fake says 42" in application("")
+
+
+def test_a_driver_that_does_not_describe_arguments_still_runs_and_caches():
+    assert "compiled answer.cl" in application("no-arg-info")
+    assert "loaded answer.cl" in application("no-arg-info")
+
+
+def test_only_the_versioned_loader_is_needed(tmp_path):
+    (tmp_path / "libOpenCL.so").write_text("not a library")
+    assert "Fake says 42" in application("", LD_LIBRARY_PATH=str(tmp_path))
 
 
 def test_a_driver_of_the_second_icd_interface_is_called_by_name():

@@ -43,7 +43,7 @@ static void misbehave(const char *crash, const char *hang)
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
-    while (hang && has_fault(hang))
+    while (has_fault(hang))
         pause();
 }
 
@@ -165,7 +165,7 @@ fake_clCreateContext(const cl_context_properties *properties, cl_uint count, con
 {
     (void)properties;
     (void)devices;
-    misbehave("crash-opening", NULL);
+    misbehave("crash-opening", "hang-opening");
     *error = injected(false);
     return *error ? NULL : relabel(pocl->clCreateContext(NULL, count, &pocl_device, notify, user, error));
 }
@@ -261,10 +261,22 @@ static cl_int CL_API_CALL fake_clEnqueueMarkerWithWaitList(cl_command_queue queu
     return error ? error : relabel_event(pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event), event);
 }
 
+static cl_mem CL_API_CALL fake_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                                              cl_int *error)
+{
+    *error = has_fault("full") ? CL_MEM_OBJECT_ALLOCATION_FAILURE : injected(false);
+    return *error ? NULL : relabel(pocl->clCreateBuffer(context, flags, size, host, error));
+}
+
+static cl_int CL_API_CALL fake_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, INFO)
+{
+    cl_int error = has_fault("no-arg-info") ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE : injected(false);
+    return error ? error : pocl->clGetKernelArgInfo(kernel, index, ASKED);
+}
+
 /* clang-format off */
 CREATE(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_id d, cl_command_queue_properties p),
        (c, d ? pocl_device : NULL, p))
-CREATE(cl_mem, clCreateBuffer, (cl_context c, cl_mem_flags f, size_t s, void *h), (c, f, s, h))
 CREATE(cl_mem, clCreateImage, (cl_context c, cl_mem_flags f, const cl_image_format *t, const cl_image_desc *d, void *h),
        (c, f, t, d, h))
 CREATE(cl_sampler, clCreateSampler, (cl_context c, cl_bool n, cl_addressing_mode a, cl_filter_mode f), (c, n, a, f))
@@ -283,7 +295,6 @@ PASS(clWaitForEvents, true, (cl_uint n, const cl_event *e), (n, e))
 PASS(clGetEventInfo, true, (cl_event e, INFO), (e, ASKED))
 PASS(clSetKernelArg, false, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
 PASS(clGetKernelInfo, false, (cl_kernel k, INFO), (k, ASKED))
-PASS(clGetKernelArgInfo, false, (cl_kernel k, cl_uint i, INFO), (k, i, ASKED))
 PASS(clGetProgramInfo, false, (cl_program p, INFO), (p, ASKED))
 PASS(clGetProgramBuildInfo, false, (cl_program p, cl_device_id d, INFO), (p, d ? pocl_device : NULL, ASKED))
 

@@ -2,7 +2,9 @@
  *
  * FAKE_FAULTS lists what is wrong with it; it is read at each call, and reaches the helper too.
  *   crash-listing, hang-listing       as it is asked for its platform
- *   crash-opening                     as a context is made
+ *   crash-opening, hang-opening       as a context is made
+ *   full                              no buffer can be made
+ *   no-arg-info                       it will not describe a kernel's arguments
  *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
  *   wrong                             every read has a bit flipped
  *   new-version                       it has been updated

@@ -45,6 +45,12 @@ static void skip_without_pocl(void)
     }
 }
 
+static void ignore_notice(void *user, kiln_status status)
+{
+    (void)user;
+    (void)status;
+}
+
 static kiln_status use_the_runtime(kiln_context *opened)
 {
     kiln_queue *own = NULL;
@@ -70,7 +76,8 @@ static kiln_status use_the_runtime(kiln_context *opened)
     assert_string_equal(text, "12x1");
     KN_TRY(kiln_unmap(own, &mapped, buffer));
     KN_TRY(kiln_image_create_2d(opened, &image, (kiln_image_format){KILN_CHANNELS_RGBA, KILN_CHANNEL_F32}, 4, 4, NULL));
-    return kiln_sampler_create(opened, &sampler, NULL);
+    KN_TRY(kiln_sampler_create(opened, &sampler, NULL));
+    return kiln_fence_notify(fence, ignore_notice, NULL);
 }
 
 static kiln_status a_whole_run(void)
@@ -185,6 +192,63 @@ static void a_lost_device_fails_every_queue_and_can_be_opened_again(void **state
     assert_ok(a_whole_run());
 }
 
+static void keep_status(void *kept, kiln_status status)
+{
+    *(kiln_status *)kept = status;
+}
+
+static void a_loss_reaches_those_who_wait_on_a_fence(void **state)
+{
+    skip_without_pocl();
+    for (int by_callback = 0; by_callback < 2; by_callback++) {
+        assert_int_equal(open_test_context(state), 0);
+        kiln_fence *fence = NULL;
+        kiln_status status = KILN_OK;
+        assert_ok(kiln_fence_create(queue, &fence));
+        assert_ok(kiln_finish(queue));
+        fake->lost = true;
+        if (by_callback)
+            assert_ok(kiln_fence_notify(fence, keep_status, &status));
+        else
+            status = kiln_fence_wait(fence, NULL);
+        close_test_context(state);
+        fake->lost = false;
+        assert_int_equal(status, KILN_ERR_DEVICE_LOST);
+    }
+}
+
+static bool cancel(void *user, double done)
+{
+    (void)user;
+    return done == 0;
+}
+
+static void an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers(void **state)
+{
+    (void)state;
+    skip_without_pocl();
+    kiln_context *opened = NULL;
+    kiln_opening *opening = NULL;
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.state_dir = "off";
+    params.probe_seconds = 1e9;
+    assert_int_equal(setenv("FAKE_FAULTS", "hang-opening", 1), 0);
+    assert_ok(kiln_opening_start(&opening, &params));
+    kiln_opening_destroy(&opening);
+    params.progress = cancel;
+    assert_fails(kiln_open(&opened, &params), KILN_ERR_CANCELLED, "while running a test");
+
+    /* A helper would crash on this, but this process has listed its platform already. */
+    assert_int_equal(setenv("FAKE_FAULTS", "layered crash-listing", 1), 0);
+    params.progress = NULL;
+    params.helper_path = "off";
+    assert_fails(kiln_open(&opened, &params), KILN_ERR_NO_DEVICE, "emulated");
+    params.allow_layered = true;
+    assert_ok(kiln_open(&opened, &params));
+    kiln_close(&opened);
+    assert_int_equal(unsetenv("FAKE_FAULTS"), 0);
+}
+
 static void running_out_of_device_memory_spoils_nothing(void **state)
 {
     skip_without_pocl();
@@ -193,8 +257,12 @@ static void running_out_of_device_memory_spoils_nothing(void **state)
     fake->failure = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     fake->failing_call = fake->calls + 1;
     assert_fails(kiln_buffer_create(context, &buffer, 100, NULL), KILN_ERR_OUT_OF_MEMORY, "100 bytes on Fake device");
+    assert_ok(kiln_buffer_create(context, &buffer, 100, NULL));
+    /* Most GPUs allocate at first use. */
+    fake->failing_call = fake->calls + 1;
+    assert_fails(kiln_write(queue, buffer, 0, "x", 1), KILN_ERR_OUT_OF_MEMORY, "write");
     fake->failing_call = 0;
-    assert_ok(use_the_runtime(context));
+    assert_ok(kiln_write(queue, buffer, 0, "x", 1));
     close_test_context(state);
 }
 
@@ -255,6 +323,8 @@ int main(void)
         cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
         cmocka_unit_test(any_call_or_allocation_of_the_ops_and_the_svm_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
+        cmocka_unit_test(a_loss_reaches_those_who_wait_on_a_fence),
+        cmocka_unit_test(an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers),
         cmocka_unit_test(running_out_of_device_memory_spoils_nothing),
         scratch_test(a_new_driver_version_or_a_late_refusal_leads_to_a_compile),
         cmocka_unit_test(a_forked_child_gets_its_own_status_and_does_not_hang),
