@@ -15,6 +15,10 @@ static struct sigaction kept_handlers[CLASSIC_SIGNALS];
 static unsigned keepers;
 static size_t modules_before_drivers;
 
+/* LLVM also replaces the calling thread's alternate stack. */
+static _Thread_local stack_t kept_stack;
+static _Thread_local unsigned own_depth;
+
 typedef struct search {
     uintptr_t address;
     size_t index; /* in the order of loading */
@@ -46,6 +50,8 @@ static bool is_a_drivers(void (*handler)(int))
 
 void kn_signals_keep(void)
 {
+    if (own_depth++ == 0)
+        sigaltstack(NULL, &kept_stack);
     kn_lock(&signals_lock);
     if (modules_before_drivers == 0) {
         search all = {0};
@@ -72,4 +78,6 @@ void kn_signals_restore(void)
     }
     keepers--;
     kn_unlock(&signals_lock);
+    if (--own_depth == 0)
+        sigaltstack(&kept_stack, NULL);
 }

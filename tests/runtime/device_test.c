@@ -119,11 +119,17 @@ static void the_applications_signal_handlers_stay(void **state)
     static const int numbers[] = {SIGINT, SIGTERM, SIGFPE, SIGSEGV, SIGUSR1};
     for (size_t i = 0; i < KN_COUNT_OF(numbers); i++)
         assert_int_equal(sigaction(numbers[i], &(struct sigaction){.sa_handler = own_handler}, NULL), 0);
+    static char own_stack[1 << 15];
+    stack_t earlier_stack;
+    assert_int_equal(sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack}, &earlier_stack), 0);
     kiln_context *opened = NULL;
     int32_t answer = 0;
     assert_ok(kiln_open(&opened, NULL));
     assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, NULL));
     kiln_close(&opened);
+    stack_t found_stack;
+    assert_int_equal(sigaltstack(&earlier_stack, &found_stack), 0);
+    assert_ptr_equal(found_stack.ss_sp, own_stack);
     for (size_t i = 0; i < KN_COUNT_OF(numbers); i++) {
         struct sigaction found;
         assert_int_equal(sigaction(numbers[i], &(struct sigaction){.sa_handler = SIG_DFL}, &found), 0);
