@@ -1,5 +1,6 @@
 """Drivers that crash, hang or compute wrongly, installed beside a good one."""
 
+import contextlib
 import ctypes
 import json
 import os
@@ -7,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -154,6 +156,29 @@ def test_a_background_build_survives_its_compiler_and_ends_with_the_context():
     assert "timed out" in application("hang-compiler", "background", BREAKER + "2", 1, status=1)
     age_the_verdicts()
     assert "Fake says 42" in application("", "background", BREAKER + "2")
+
+
+def test_exiting_with_a_context_open_ends_its_helper_too(tmp_path):
+    def helpers():
+        def is_ours(process):
+            with contextlib.suppress(OSError):
+                return str(tmp_path).encode() in (process / "environ").read_bytes()
+
+        return list(filter(is_ours, Path("/proc").glob("[0-9]*")))
+
+    assert "not ready" in application("hang-compiler", "never-close", BREAKER, status=1)
+    deadline = time.monotonic() + 60
+    while helpers():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_read_only_folders_fail_no_call_and_a_miss_is_explained():
+    # Not even the administrator can create a file there.
+    output = application("", KILN_CACHE_DIR="/proc", KILN_STATE_DIR="/proc", KILN_LOG="debug")
+    assert "Fake says 42" in output
+    assert "cache miss for answer.cl: no entry" in output
+    assert "answer.cl is not cached: cannot write" in output
 
 
 def test_small_limits_get_small_groups_or_a_clear_refusal(kiln, refused):

@@ -1,6 +1,6 @@
 /* An application for tests that need whole processes, through the shared library alone:
  *
- *     application run|background|close-early TEXT [SECONDS]
+ *     application run|background|close-early|never-close TEXT [SECONDS]
  *
  * It builds and runs a kernel with TEXT in its source, giving the helper SECONDS for each errand, and prints the device
  * and the answer, or the status and the message. */
@@ -24,7 +24,7 @@ static kiln_status run(kiln_context *context, const char *mode, const char *comm
     params.no_wait = strcmp(mode, "run") != 0;
     kiln_program *program = NULL;
     kiln_status status = kiln_program_get(context, &program, &source, &params);
-    for (int naps = 0; status == KILN_ERR_NOT_READY && (naps < 100 || strcmp(mode, "close-early") != 0); naps++) {
+    for (int naps = 0; status == KILN_ERR_NOT_READY && (naps < 100 || strcmp(mode, "background") == 0); naps++) {
         nap();
         status = kiln_program_get(context, &program, &source, &params);
     }
@@ -52,12 +52,13 @@ int main(int argc, char **argv)
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     if (argc > 3)
         params.probe_seconds = params.build_seconds = strtod(argv[3], NULL);
-    kiln_context *context = NULL;
+    static kiln_context *context;
     kiln_status status = kiln_open(&context, &params);
     if (status == KILN_OK)
         status = run(context, argv[1], argv[2]);
     if (status != KILN_OK)
         printf("%s: %s\n", kiln_status_name(status), kiln_last_error());
-    kiln_close(&context);
+    if (strcmp(argv[1], "never-close") != 0)
+        kiln_close(&context);
     return status != KILN_OK;
 }
