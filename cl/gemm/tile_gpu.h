@@ -1,5 +1,6 @@
 /* The gpu family's inner product: a group computes TILE x TILE results, and each item 8 x 8 of them in registers. Slabs
- * of the operands pass through local memory, and the next slab is loaded while this one is multiplied.
+ * of the operands pass through local memory, in two buffers, so that a slab costs one barrier. The next slab's loads
+ * are written ahead of the arithmetic, though LLVM sinks them below it.
  *
  * An item's rows, and its columns, are two runs of four, half a tile apart: neighbours then read neighbouring quads. */
 #include "gemm/layout.h"
