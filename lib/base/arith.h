@@ -52,6 +52,12 @@ static inline unsigned kn_log2_up(uint64_t value)
     return n;
 }
 
+/* For qsort. */
+static inline int kn_compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static inline uint64_t kn_load_little(const void *bytes, unsigned count)
 {
     uint64_t value = 0;

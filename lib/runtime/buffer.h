@@ -18,6 +18,12 @@ struct kiln_buffer {
  * releases if it fails. */
 kiln_status kn_buffer_register(kiln_buffer **buffer, const kiln_buffer *fields);
 
+/* That the queue can take work, and that the range lies within a buffer of its context. */
+kiln_status kn_check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
+                           uint64_t bytes);
+
+kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access);
+
 void kn_buffers_destroy(kiln_context *context);
 
 #endif

@@ -27,6 +27,8 @@ kiln_status kn_queue_check(kiln_queue *queue, const char *op)
 
 void kn_queue_note_failure(kiln_queue *queue, cl_int error)
 {
+    if (error == CL_SUCCESS)
+        return;
     kn_lock(&queue->lock);
     if (queue->failure == CL_SUCCESS)
         queue->failure = kn_late_error(error);

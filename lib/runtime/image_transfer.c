@@ -1,4 +1,5 @@
 /* Moving pixels to, from and between images. */
+#include "runtime/buffer.h"
 #include "runtime/image.h"
 #include "runtime/pitched.h"
 #include "runtime/queue.h"
@@ -132,15 +133,12 @@ kiln_status kiln_image_copy(kiln_queue *queue, kiln_image *to, const kiln_region
 kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image *image, const kiln_region *region,
                            kiln_access access)
 {
-    static const cl_map_flags flags[] = {[KILN_ACCESS_READ] = CL_MAP_READ,
-                                         [KILN_ACCESS_OVERWRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
-                                         [KILN_ACCESS_READ_WRITE] = CL_MAP_READ | CL_MAP_WRITE};
     KN_REQUIRE("map image", mapping);
     *mapping = (kiln_mapping){0};
     box pixels;
     KN_TRY(resolve_region("map image", &pixels, queue, image, region));
-    if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
-        return KN_INVALID("map image: access %d is not a kiln_access", (int)access);
+    cl_map_flags flags = 0;
+    KN_TRY(kn_map_flags("map image", &flags, access));
     if (is_empty(&pixels))
         return KILN_OK;
     kiln_context *context = queue->context;
@@ -149,7 +147,7 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
     kiln_mapping made = {0};
     cl_int error = CL_SUCCESS;
     made.pixels = context->cl->clEnqueueMapImage(
-        queue->handle, image->handle, CL_TRUE, flags[access], pixels.origin, pixels.extent, &made.row_pitch,
+        queue->handle, image->handle, CL_TRUE, flags, pixels.origin, pixels.extent, &made.row_pitch,
         image->info.axes == 3 ? &made.slice_pitch : NULL, 0, NULL, NULL, &error);
     KN_TRY(kn_queue_waited(queue, error, "map image"));
     *mapping = made;

@@ -28,15 +28,6 @@ kiln_status kn_resolve_pitch(const char *op, const char *name, uint64_t *pitch, 
     return KILN_OK;
 }
 
-static kiln_status check_buffer(const char *op, kiln_queue *queue, const kiln_buffer *buffer)
-{
-    KN_TRY(kn_queue_check(queue, op));
-    KN_REQUIRE(op, buffer);
-    if (buffer->context != queue->context)
-        return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
-    return KILN_OK;
-}
-
 static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buffer *buffer, kiln_rows rows)
 {
     KN_TRY(kn_resolve_pitch(op, "buffer_pitch", &rows.buffer_pitch, rows.row_bytes, rows.count));
@@ -55,7 +46,7 @@ static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buf
 
 kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, kiln_rows rows)
 {
-    KN_TRY(check_buffer("write rows", queue, to));
+    KN_TRY(kn_check_range("write rows", queue, to, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("write rows", from);
@@ -71,7 +62,7 @@ kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, 
 
 kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows)
 {
-    KN_TRY(check_buffer("read rows", queue, from));
+    KN_TRY(kn_check_range("read rows", queue, from, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("read rows", to);

@@ -8,8 +8,8 @@ enum {
     MAX_PATTERN_BYTES = 128
 };
 
-static kiln_status check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
-                               uint64_t bytes)
+kiln_status kn_check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
+                           uint64_t bytes)
 {
     KN_TRY(kn_queue_check(queue, op));
     KN_REQUIRE(op, buffer);
@@ -24,7 +24,7 @@ static kiln_status check_range(const char *op, kiln_queue *queue, const kiln_buf
 static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
                                bool blocking)
 {
-    KN_TRY(check_range("write", queue, to, offset, bytes));
+    KN_TRY(kn_check_range("write", queue, to, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
@@ -38,7 +38,7 @@ static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offs
 static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes,
                               bool blocking)
 {
-    KN_TRY(check_range("read", queue, from, offset, bytes));
+    KN_TRY(kn_check_range("read", queue, from, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("read", to);
@@ -75,8 +75,8 @@ kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint
 kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
                       uint64_t bytes)
 {
-    KN_TRY(check_range("copy", queue, to, to_offset, bytes));
-    KN_TRY(check_range("copy", queue, from, from_offset, bytes));
+    KN_TRY(kn_check_range("copy", queue, to, to_offset, bytes));
+    KN_TRY(kn_check_range("copy", queue, from, from_offset, bytes));
     if (bytes == 0)
         return KILN_OK;
     if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
@@ -92,7 +92,7 @@ kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, ki
 kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
                       size_t pattern_bytes)
 {
-    KN_TRY(check_range("fill", queue, to, offset, bytes));
+    KN_TRY(kn_check_range("fill", queue, to, offset, bytes));
     KN_REQUIRE("fill", pattern);
     if (pattern_bytes == 0 || MAX_PATTERN_BYTES % pattern_bytes != 0)
         return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
@@ -110,17 +110,25 @@ kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint6
     return kn_command_end(&command, error, false);
 }
 
+kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access)
+{
+    static const cl_map_flags table[] = {[KILN_ACCESS_READ] = CL_MAP_READ,
+                                         [KILN_ACCESS_OVERWRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
+                                         [KILN_ACCESS_READ_WRITE] = CL_MAP_READ | CL_MAP_WRITE};
+    if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
+        return KN_INVALID("%s: access %d is not a kiln_access", op, (int)access);
+    *flags = table[access];
+    return KILN_OK;
+}
+
 kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
                      kiln_access access)
 {
-    static const cl_map_flags flags[] = {[KILN_ACCESS_READ] = CL_MAP_READ,
-                                         [KILN_ACCESS_OVERWRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
-                                         [KILN_ACCESS_READ_WRITE] = CL_MAP_READ | CL_MAP_WRITE};
     KN_REQUIRE("map", memory);
     *memory = NULL;
-    KN_TRY(check_range("map", queue, buffer, offset, bytes));
-    if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
-        return KN_INVALID("map: access %d is not a kiln_access", (int)access);
+    KN_TRY(kn_check_range("map", queue, buffer, offset, bytes));
+    cl_map_flags flags = 0;
+    KN_TRY(kn_map_flags("map", &flags, access));
     if (bytes == 0)
         return kiln_finish(queue);
     kiln_context *context = queue->context;
@@ -129,7 +137,7 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
     cl_int error = CL_SUCCESS;
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "map");
-    *memory = context->cl->clEnqueueMapBuffer(queue->handle, buffer->handle, CL_TRUE, flags[access], (size_t)offset,
+    *memory = context->cl->clEnqueueMapBuffer(queue->handle, buffer->handle, CL_TRUE, flags, (size_t)offset,
                                               (size_t)bytes, 0, NULL, event, &error);
     return kn_command_end(&command, error, true);
 }
@@ -137,7 +145,7 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
 kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
 {
     KN_REQUIRE("unmap", memory);
-    KN_TRY(check_range("unmap", queue, buffer, 0, 0));
+    KN_TRY(kn_check_range("unmap", queue, buffer, 0, 0));
     if (!*memory)
         return KILN_OK;
     cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, buffer->handle, *memory, 0, NULL, NULL);

@@ -59,11 +59,6 @@ static int compare_indices(const void *a, const void *b)
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static int compare_values(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static kiln_status list_features(kn_frame *frame, const kiln_svm_data *data)
 {
     if (!data->row_starts) {
@@ -128,7 +123,7 @@ static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data)
             samples[feature * count + i] = isfinite(frame->row[feature]) ? frame->row[feature] : 0;
     }
     for (size_t feature = 0; count > 0 && feature < frame->features; feature++) {
-        qsort(samples + feature * count, count, sizeof *samples, compare_values);
+        qsort(samples + feature * count, count, sizeof *samples, kn_compare_doubles);
         frame->centre[feature] = samples[feature * count + count / 2];
     }
     free(samples);

@@ -122,14 +122,9 @@ static double time_launches(const setup *with, bool raw, bool await_each)
     return (kn_now() - start) / LAUNCHES;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double median(double times[TURNS])
 {
-    qsort(times, TURNS, sizeof *times, compare_times);
+    qsort(times, TURNS, sizeof *times, kn_compare_doubles);
     return times[TURNS / 2];
 }
 

@@ -44,11 +44,6 @@ typedef struct job {
     cJSON *json;
 } job;
 
-static int compare_times(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static kiln_status measure(result *measured, const job *bench, const cli_workload *workload)
 {
     double times[WARM_UP_RUNS + MAX_REPEAT];
@@ -59,7 +54,7 @@ static kiln_status measure(result *measured, const job *bench, const cli_workloa
         KN_TRY(kiln_finish(bench->data.queue));
         times[i] = kn_now() - start;
     }
-    qsort(times + WARM_UP_RUNS, (size_t)bench->repeat, sizeof *times, compare_times);
+    qsort(times + WARM_UP_RUNS, (size_t)bench->repeat, sizeof *times, kn_compare_doubles);
     measured->seconds = times[WARM_UP_RUNS + bench->repeat / 2];
     measured->rate = work / measured->seconds;
     return KILN_OK;
