@@ -1,5 +1,5 @@
 # The library finds the helper relative to itself. Building it here gives the build folder an installation's layout.
-helper = executable('kiln-helper', '../tools/helper/main.c',
+helper = executable('kiln-helper', '../tools/helper/main.c', os_tool_sources,
   c_args: base_arguments,
   dependencies: kiln_internal_dep,
   install: true,

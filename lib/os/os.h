@@ -39,6 +39,9 @@ void kn_sleep(double seconds);
 
 long kn_process_id(void);
 
+/* At least 1. */
+unsigned kn_processor_count(void);
+
 /* After the first, the second is true in any forked child. It takes no lock and makes no system call. */
 void kn_watch_for_fork(void);
 bool kn_is_forked_child(void);

@@ -101,6 +101,12 @@ long kn_process_id(void)
     return (long)getpid();
 }
 
+unsigned kn_processor_count(void)
+{
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (unsigned)count : 1;
+}
+
 double kn_now(void)
 {
     struct timespec now;

@@ -1,0 +1,21 @@
+/* What Kiln's programs ask of the operating system, and the library must not. */
+#ifndef KN_OS_TOOL_H
+#define KN_OS_TOOL_H
+
+#include "os/child.h"
+
+/* Runs the program that arguments[0] names, which is looked for on the path, until it ends or is stopped. The list ends
+ * with NULL, and no shell sees it. The program has no input; `io` receives its output and its messages. ENOENT if there
+ * is no such program. `exit_status` is set if it exited. */
+int kn_tool_run(const char *const *arguments, const kn_child_io *io, kn_child_end *end, int *exit_status);
+
+/* Makes a new folder among the temporary files, for this user alone. */
+int kn_dir_create_temporary(char *path, size_t capacity);
+
+/* The folder must be empty. */
+int kn_dir_remove(const char *path);
+
+/* For this process, the libraries that it loads later, and its children. No other thread may be reading a variable. */
+void kn_env_set(const char *name, const char *value);
+
+#endif
