@@ -204,3 +204,9 @@ void kn_cl_source_release(kn_cl_source *source)
     free(source->files.data);
     *source = (kn_cl_source){0};
 }
+
+size_t kn_identifier_length(const char *text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return *text >= '0' && *text <= '9' ? 0 : strspn(text, allowed);
+}

@@ -15,4 +15,7 @@ kiln_status kn_cl_source_expand(kn_cl_source *source, const char *path, const ch
                                 const char *const *include_dirs);
 void kn_cl_source_release(kn_cl_source *source);
 
+/* Of the C identifier that the text starts with, or 0. */
+size_t kn_identifier_length(const char *text);
+
 #endif

@@ -10,10 +10,12 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const char usage[] = "usage: kiln-embed FILE.cl --symbol NAME -o OUT.c [--header OUT.h] [--depfile OUT.d]\n"
-                            "                  [--name TEXT] [-I DIR]...\n\n"
-                            "Defines `const kiln_source NAME`. Build errors call the file TEXT (default: its name).\n\n"
-                            "example: kiln-embed blur.cl --symbol blur_cl -o blur_cl.c --header blur_cl.h\n";
+static const char usage[] =
+    "usage: kiln-embed FILE.cl -o OUT.c [--header OUT.h] [--depfile OUT.d] [--symbol NAME]\n"
+    "                  [--name TEXT] [-I DIR]...\n\n"
+    "Expands the includes, and defines `const kiln_source NAME` (default: blur_cl for blur.cl).\n"
+    "Build errors call the file TEXT (default: its name).\n\n"
+    "example: kiln-embed blur.cl -o blur_cl.c --header blur_cl.h\n";
 
 typedef struct request {
     const char *input;
@@ -24,6 +26,7 @@ typedef struct request {
     const char *depfile;
     const char *include_dirs[MAX_INCLUDE_DIRS + 1];
     size_t include_count;
+    char default_symbol[FILENAME_MAX];
 } request;
 
 static const char **slot_for(request *job, const char *option)
@@ -45,8 +48,17 @@ static const char **slot_for(request *job, const char *option)
 
 static bool is_identifier(const char *text)
 {
-    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-    return *text && !(*text >= '0' && *text <= '9') && text[strspn(text, allowed)] == '\0';
+    return *text && text[kn_identifier_length(text)] == '\0';
+}
+
+static const char *symbol_for_file(request *job)
+{
+    const char *name = kn_path_name(job->input);
+    char *symbol = job->default_symbol;
+    snprintf(symbol, sizeof job->default_symbol, "%s%s", *name >= '0' && *name <= '9' ? "_" : "", name);
+    while (*symbol && !is_identifier(symbol))
+        symbol[kn_identifier_length(symbol)] = '_';
+    return symbol;
 }
 
 static kiln_status parse_arguments(request *job, int argc, char **argv)
@@ -55,13 +67,16 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
         const char **slot = slot_for(job, argv[i]);
         if (slot && i + 1 < argc)
             *slot = argv[++i];
+        else if (strncmp(argv[i], "-I", 2) == 0 && argv[i][2] && job->include_count < MAX_INCLUDE_DIRS)
+            job->include_dirs[job->include_count++] = argv[i] + 2;
         else if (argv[i][0] != '-' && !job->input)
             job->input = argv[i];
         else
             return KN_INVALID("unexpected argument %s", argv[i]);
     }
-    if (!job->input || !job->symbol || !job->output)
-        return KN_INVALID("a file, --symbol and -o are needed");
+    if (!job->input || !job->output)
+        return KN_INVALID("a file and -o are needed");
+    job->symbol = job->symbol ? job->symbol : symbol_for_file(job);
     if (!is_identifier(job->symbol))
         return KN_INVALID("the symbol \"%s\" is not a C identifier", job->symbol);
     job->name = job->name ? job->name : kn_path_name(job->input);
