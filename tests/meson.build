@@ -16,11 +16,13 @@ suites = {
   'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
+    'cli/test_compile.py', 'cli/test_embed.py', 'runtime/bundle', 'runtime/recipe',
     'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
     'formats/npy', 'ops/walk',
   ],
+  'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
   'stress': ['runtime/large_picture', 'stress/test_processes.py'],
 }
@@ -38,6 +40,9 @@ endif
 parts = {
   'KILN_APPLICATION': executable('application', 'support/application.c', dependencies: kiln_dep),
   'KILN_DEMO': demo,
+  'KILN_EMBED': embed,
+  'KILN_EVERY_OP': executable('every_op', 'support/every_op.c', dependencies: kiln_dep),
+  'KILN_RUN_FILE': executable('run_file', 'support/run_file.c', dependencies: kiln_dep),
   'KILN_FAKE_DRIVER': shared_module('fake_driver', 'fake_driver/fake_driver.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',

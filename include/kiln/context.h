@@ -52,6 +52,12 @@ typedef struct kiln_open_params {
     double probe_seconds;    /* that the helper has for each test of a driver */
     double build_seconds;    /* and for each build */
 
+    /* A bundle from a file, from memory, or both; see bundle.h. One that cannot be read, or has nothing for the device,
+     * is passed over with a warning. */
+    const char *bundle_path; /* NULL means as KILN_BUNDLE says; "off" means none */
+    const void *bundle;      /* it must last until the opening has ended */
+    size_t bundle_bytes;
+
     uint64_t cache_bytes;          /* past this, the entries that have gone unused longest are removed */
     kiln_cache_load_fn cache_load; /* with both set, the cache folder is not used */
     kiln_cache_store_fn cache_store;
@@ -64,10 +70,10 @@ typedef struct kiln_open_params {
     void *progress_user;
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT                                                                            \
-    {                                                                                                    \
-        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, NULL, NULL, NULL, 30, 300, \
-            UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL               \
+#define KILN_OPEN_PARAMS_INIT                                                                                        \
+    {                                                                                                                \
+        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, NULL, NULL, NULL, 30, 300, NULL, NULL, \
+            0, UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL                        \
     }
 
 /* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
@@ -109,7 +115,8 @@ KILN_API const kiln_launch_hints *kiln_context_hints(const kiln_context *context
 typedef struct kiln_counters {
     size_t size;
     uint64_t programs_compiled; /* from source */
-    uint64_t programs_loaded;   /* from the cache */
+    uint64_t programs_loaded;   /* from a binary, in a bundle or the cache */
+    uint64_t programs_from_spirv;
     uint64_t launches;
     uint64_t reads; /* each is a wait for the device */
     double build_seconds;
@@ -120,9 +127,9 @@ typedef struct kiln_counters {
     uint64_t scratch_bytes; /* now kept by the queues */
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT                                  \
-    {                                                       \
-        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define KILN_COUNTERS_INIT                                     \
+    {                                                          \
+        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);

@@ -3,6 +3,7 @@
 #define KILN_KERNEL_H
 
 #include <kiln/buffer.h>
+#include <kiln/source.h>
 
 #include <string.h>
 
@@ -12,20 +13,19 @@ extern "C" {
 
 /* A kernel must guard its integer divisors: on a CPU device, dividing by zero ends the process. */
 
-/* OpenCL C with its includes expanded, as kiln-embed writes it. A program is known by this text, not by its address. */
-typedef struct kiln_source {
-    const char *name; /* for messages */
-    const char *text;
-    size_t length;
-} kiln_source;
-
 /* Both belong to their context, and last until it is closed or the program is released. */
 typedef struct kiln_program kiln_program;
 typedef struct kiln_kernel kiln_kernel;
 
 typedef struct kiln_program_params {
     size_t size;
-    const char *options; /* for the OpenCL compiler, such as "-DRADIUS=3"; each value makes a program of its own */
+    /* For the OpenCL compiler, such as "-cl-std=CL2.0 -DRADIUS=3", but never -I. Each set of options and defines makes
+     * a program of its own; the order of the defines, and which of these two fields has them, do not matter. */
+    const char *options;
+    const char *const *defines; /* each "NAME" or "NAME=VALUE", where VALUE may hold spaces; NULL, or ends with NULL */
+    /* The work-group that the kernels will be launched with, or zeros. PoCL compiles a kernel again for each; given
+     * this, a bundle or a background build has that done already. */
+    size_t group[3];
     /* Give KILN_ERR_NOT_READY at once unless the program is in memory, and have it built in the background: in the
      * helper, within build_seconds. Without a helper that is on a thread of Kiln's, and closing waits for it. */
     bool no_wait;
@@ -35,17 +35,17 @@ typedef struct kiln_program_params {
     bool reserved[6];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT                         \
-    {                                                    \
-        sizeof(kiln_program_params), NULL, false, false, \
-        {                                                \
-            false                                        \
-        }                                                \
+#define KILN_PROGRAM_PARAMS_INIT                                          \
+    {                                                                     \
+        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, \
+        {                                                                 \
+            false                                                         \
+        }                                                                 \
     }
 
-/* Gives the program from memory, else from the disk cache, else by compiling it. Threads that ask for one program share
- * one build, and hold up no other program. Source that does not compile is not tried again; each call gives
- * KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
+/* Gives the program from memory, else from a bundle or the disk cache, else by compiling it. Threads that ask for one
+ * program share one build, and hold up no other program. Source that does not compile is not tried again; each call
+ * gives KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
 KILN_API kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
                                       const kiln_program_params *params);
 

@@ -13,6 +13,7 @@
 #define KILN_KILN_H
 
 #include <kiln/buffer.h>
+#include <kiln/bundle.h>
 #include <kiln/cache.h>
 #include <kiln/context.h>
 #include <kiln/device.h>
@@ -21,6 +22,7 @@
 #include <kiln/kernel.h>
 #include <kiln/ops.h>
 #include <kiln/pitched.h>
+#include <kiln/source.h>
 #include <kiln/status.h>
 #include <kiln/svm.h>
 #include <kiln/tensor.h>

@@ -1,3 +1,3 @@
-public_headers = ['buffer.h', 'cache.h', 'context.h', 'device.h', 'fence.h', 'image.h', 'interop.h', 'kernel.h',
-                  'kiln.h', 'ops.h', 'pitched.h', 'status.h', 'svm.h', 'tensor.h', 'tiles.h']
+public_headers = ['buffer.h', 'bundle.h', 'cache.h', 'context.h', 'device.h', 'fence.h', 'image.h', 'interop.h', 'kernel.h',
+                  'kiln.h', 'ops.h', 'pitched.h', 'source.h', 'status.h', 'svm.h', 'tensor.h', 'tiles.h']
 install_headers(public_headers, subdir: 'kiln')

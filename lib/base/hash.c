@@ -27,6 +27,13 @@ void kn_hash_add_text(kn_hash *hash, const char *text)
     kn_hash_add(hash, text, strlen(text));
 }
 
+kn_hash kn_checksum(const void *data, size_t size)
+{
+    kn_hash checksum = {0};
+    kn_hash_add(&checksum, data, size);
+    return checksum;
+}
+
 bool kn_hash_equal(const kn_hash *a, const kn_hash *b)
 {
     return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;

@@ -19,6 +19,9 @@ typedef struct kn_hash {
 void kn_hash_add(kn_hash *hash, const void *data, size_t size);
 void kn_hash_add_text(kn_hash *hash, const char *text);
 
+/* The hash of one part. */
+kn_hash kn_checksum(const void *data, size_t size);
+
 bool kn_hash_equal(const kn_hash *a, const kn_hash *b);
 void kn_hash_to_hex(char hex[KN_HASH_DIGITS + 1], const kn_hash *hash);
 

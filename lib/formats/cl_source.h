@@ -5,17 +5,21 @@
 #include "base/memory.h"
 
 typedef struct kn_cl_source {
-    kn_bytes text;  /* #line directives give each line its file, named without any path of this machine */
+    kn_bytes text;  /* #line directives give each line its file */
     kn_bytes files; /* the path of each file that was read, each ending with a NUL */
 } kn_cl_source;
 
-/* An include is looked for beside the file that has it, then in `include_dirs`, which ends with NULL. `name` is what
- * messages call the first file. Release the source whether or not this succeeds. */
-kiln_status kn_cl_source_expand(kn_cl_source *source, const char *path, const char *name,
-                                const char *const *include_dirs);
-void kn_cl_source_release(kn_cl_source *source);
+typedef struct kn_cl_origin {
+    const char *path; /* of the first file */
+    const char *text; /* in place of a path */
+    /* What #line calls the first file. The others are named from there on, with no path of this machine. With NULL,
+     * every file goes by its path. */
+    const char *name;
+    const char *const *include_dirs; /* searched after the including file's own folder; ends with NULL */
+} kn_cl_origin;
 
-/* Of the C identifier that the text starts with, or 0. */
-size_t kn_identifier_length(const char *text);
+/* Release the source whether or not this succeeds. */
+kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin);
+void kn_cl_source_release(kn_cl_source *source);
 
 #endif

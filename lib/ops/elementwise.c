@@ -7,7 +7,7 @@
 
 extern const kiln_source kn_elementwise_cpu;
 extern const kiln_source kn_elementwise_gpu;
-const kn_builtin kn_elementwise_program = {&kn_elementwise_cpu, &kn_elementwise_gpu, false};
+const kn_builtin kn_elementwise_program = {&kn_elementwise_cpu, &kn_elementwise_gpu, &kn_plain_flavor, 1};
 
 enum {
     STREAMED_RUN = 256 /* shorter runs would stream parts of cache lines */
@@ -113,7 +113,7 @@ kiln_status kiln_max(kiln_queue *queue, const kiln_tensor *out, const kiln_tenso
         KN_TRY(kn_check_apart("max", "out", out, "b", b));
 
     job work = {.operands = {out, &left, &right}};
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_elementwise_program, false));
+    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_elementwise_program, 0));
     kn_space space = kn_space_of(work.operands, WALK_OPERANDS);
     return kn_space_slice(&space, work.kernels.slice_elements, launch_slice, &work);
 }

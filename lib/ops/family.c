@@ -6,55 +6,58 @@ enum {
     LARGE_LAUNCH_GROUPS = 64 /* enough work that sending it off at once costs nothing, and holding it back might */
 };
 
-static kn_kernels first_choice(kiln_context *context, const kn_builtin *builtin, bool wide_double)
+const kn_flavor kn_plain_flavor = {"", false};
+
+kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin, size_t flavor)
 {
     const kiln_launch_hints *hints = kiln_context_hints(context);
     bool gpu = hints->family == KILN_FAMILY_GPU;
-    return (kn_kernels){.gpu = gpu,
-                        .wide_double = builtin->has_wide && wide_double,
-                        .group = gpu ? hints->group_size : 1,
-                        .vector_width = hints->vector_width,
-                        .compute_units = kiln_context_device(context)->compute_units,
-                        .slice_elements = hints->slice_elements,
-                        .slice_products = hints->slice_products,
-                        .loop_cap = kiln_context_device(context)->loop_cap};
+    return (kn_variant){
+        .builtin = builtin, .flavor = flavor, .gpu = gpu, .size = gpu ? hints->group_size : hints->vector_width};
 }
 
-static kiln_status get_variant(kn_kernels *kernels, kiln_context *context, const kn_builtin *builtin, bool no_wait)
+kiln_program_spec kn_variant_spec(kn_variant *variant)
 {
     /* PoCL counts a compiler's warnings aloud on the application's standard error. */
-    char options[64];
-    snprintf(options, sizeof options, "-w -D%s=%u%s", kernels->gpu ? "GROUP" : "VEC",
-             (unsigned)(kernels->gpu ? kernels->group : kernels->vector_width),
-             kernels->wide_double ? " -DWIDE_DOUBLE" : "");
-    kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
-    params.options = options;
-    params.no_wait = no_wait;
-    params.trust_value_sizes = true; /* the host and the kernels share one definition of each struct */
-    return kiln_program_get(context, &kernels->program, kernels->gpu ? builtin->gpu : builtin->cpu, &params);
+    snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s", variant->gpu ? "GROUP" : "VEC",
+             (unsigned)variant->size, variant->builtin->flavors[variant->flavor].defines);
+    variant->params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
+    variant->params.options = variant->options;
+    variant->params.group[0] = variant->gpu ? variant->size : 1;
+    variant->params.trust_value_sizes = true; /* the host and the kernels share one definition of each struct */
+    return (kiln_program_spec){variant->gpu ? variant->builtin->gpu : variant->builtin->cpu, &variant->params};
 }
 
-kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, bool wide_double)
+kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait)
+{
+    kiln_program_spec spec = kn_variant_spec(variant);
+    variant->params.no_wait = no_wait;
+    KN_TRY(kiln_program_get(context, program, spec.source, spec.params));
+    if (spec.params->group[0] > KN_MAX(kiln_program_max_group_size(*program), 1)) {
+        *program = NULL;
+        variant->size = variant->size > 16 ? variant->size / 4 : 1;
+    }
+    return KILN_OK;
+}
+
+kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor)
 {
     kiln_context *context = kiln_queue_context(queue);
-    *kernels = first_choice(context, builtin, wide_double);
-    kernels->queue = queue;
+    const kiln_launch_hints *hints = kiln_context_hints(context);
+    kn_variant variant = kn_variant_for(context, builtin, flavor);
+    *kernels = (kn_kernels){.queue = queue,
+                            .gpu = variant.gpu,
+                            .vector_width = hints->vector_width,
+                            .compute_units = kiln_context_device(context)->compute_units,
+                            .slice_elements = hints->slice_elements,
+                            .slice_products = hints->slice_products,
+                            .loop_cap = kiln_context_device(context)->loop_cap};
     if (!kernels->gpu)
         KN_TRY(kn_check_turns(kernels, builtin->cpu->name, UINT64_MAX));
-    /* A kernel's own limit shows only once it is built: on Mali, one that needs many registers gets 64. */
-    for (;;) {
-        KN_TRY(get_variant(kernels, context, builtin, kiln_queue_no_wait(queue)));
-        if (kernels->group == 1 || kernels->group <= kiln_program_max_group_size(kernels->program))
-            return KILN_OK;
-        kernels->group = kernels->group > 16 ? kernels->group / 4 : 1;
-    }
-}
-
-kiln_status kn_kernels_prepare(kiln_context *context, const kn_builtin *builtin, bool wide_double)
-{
-    kn_kernels kernels = first_choice(context, builtin, wide_double);
-    kiln_status status = get_variant(&kernels, context, builtin, true);
-    return status == KILN_ERR_NOT_READY ? KILN_OK : status;
+    while (!kernels->program)
+        KN_TRY(kn_variant_try(&variant, &kernels->program, context, kiln_queue_no_wait(queue)));
+    kernels->group = variant.gpu ? variant.size : 1;
+    return KILN_OK;
 }
 
 kiln_status kn_check_turns(const kn_kernels *kernels, const char *op, uint64_t turns)

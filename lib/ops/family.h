@@ -5,14 +5,43 @@
 #include "base/arith.h"
 #include "base/error.h"
 
-#include <kiln/kernel.h>
+#include <kiln/bundle.h>
 
-/* Besides its family's define, VEC or GROUP, a program may take WIDE_DOUBLE. */
+/* One of the forms that a program is built in, besides its family's VEC or GROUP. */
+typedef struct kn_flavor {
+    const char *defines;
+    bool needs_double;
+} kn_flavor;
+
 typedef struct kn_builtin {
     const kiln_source *cpu;
     const kiln_source *gpu;
-    bool has_wide;
+    const kn_flavor *flavors;
+    size_t flavor_count;
 } kn_builtin;
+
+/* For a program that has one form. */
+extern const kn_flavor kn_plain_flavor;
+
+/* A built-in program, as it is asked of the runtime. */
+typedef struct kn_variant {
+    const kn_builtin *builtin;
+    size_t flavor;
+    bool gpu;
+    uint32_t size; /* VEC or GROUP */
+    char options[96];
+    kiln_program_params params;
+} kn_variant;
+
+/* The first to try on this context. */
+kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin, size_t flavor);
+
+/* The result points into the variant. */
+kiln_program_spec kn_variant_spec(kn_variant *variant);
+
+/* Gets the program. A kernel's own limit shows only once it is built: on Mali, one that needs many registers gets 64.
+ * If the group is over that limit, this gives no program, and changes the variant to the next to try. */
+kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait);
 
 extern const kn_builtin kn_elementwise_program;
 extern const kn_builtin kn_softmax_program;
@@ -24,7 +53,6 @@ typedef struct kn_kernels {
     kiln_queue *queue;
     kiln_program *program;
     bool gpu;
-    bool wide_double;
     uint32_t group; /* 1 for the cpu family */
     uint32_t vector_width;
     uint32_t compute_units;
@@ -33,10 +61,7 @@ typedef struct kn_kernels {
     uint32_t loop_cap;
 } kn_kernels;
 
-kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, bool wide_double);
-
-/* Has the variant built in the background. */
-kiln_status kn_kernels_prepare(kiln_context *context, const kn_builtin *builtin, bool wide_double);
+kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor);
 
 /* Refuses work in which one item may take this many turns of all its loops together, if the driver would cut it short.
  */
@@ -50,6 +75,9 @@ kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint6
 
 #define KN_LAUNCH(kernels, name, groups, ...) kn_kernels_launch(kernels, name, groups, KN_ARG_LIST(__VA_ARGS__))
 #define KN_ARG_STRUCT(value) kiln_arg_value(&(value), sizeof(value))
+
+/* What all but the smallest GPUs get. */
+#define KN_USUAL_GROUP 256
 
 /* A cpu-family item takes about this many elements: enough to pay for its start, and few enough to share out evenly. */
 #define KN_CPU_CHUNK 65536

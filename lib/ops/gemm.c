@@ -9,7 +9,7 @@
 
 extern const kiln_source kn_gemm_cpu;
 extern const kiln_source kn_gemm_gpu;
-const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, false};
+const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, &kn_plain_flavor, 1};
 
 enum {
     /* Of an item's loops, if a compiler unrolls none of them. */
@@ -149,7 +149,7 @@ kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     KN_TRY(check_matmul(queue, out, a, b));
     if (kn_element_count(out) == 0)
         return KILN_OK;
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, false));
+    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, 0));
     work.shape = kn_gemm_shape_for(&work.kernels);
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)a->shape[1]);
     KN_TRY(kn_check_turns(&work.kernels, "matmul", (uint64_t)TURNS_PER_DEPTH * work.depth + FIXED_TURNS));

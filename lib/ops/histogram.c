@@ -13,7 +13,7 @@
 
 extern const kiln_source kn_histogram_cpu;
 extern const kiln_source kn_histogram_gpu;
-const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, false};
+const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, &kn_plain_flavor, 1};
 
 enum {
     LINE_SLOTS = 32,         /* copies start on cache lines of their own */
@@ -226,7 +226,7 @@ kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const k
     job work = {.in = in, .counts = counts, .params = KILN_HISTOGRAM_PARAMS_INIT};
     KN_TRY(kn_take_params("histogram", &work.params, params));
     KN_TRY(check_histogram(queue, counts, in, &work.params));
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_histogram_program, false));
+    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_histogram_program, 0));
     KN_TRY(kn_check_turns(&work.kernels, "histogram", FIXED_TURNS + TURNS_PER_VALUE));
     plan_counters(&work);
     kiln_status status = run_histogram(&work);

@@ -9,7 +9,7 @@
 
 extern const kiln_source kn_softmax_cpu;
 extern const kiln_source kn_softmax_gpu;
-const kn_builtin kn_softmax_program = {&kn_softmax_cpu, &kn_softmax_gpu, false};
+const kn_builtin kn_softmax_program = {&kn_softmax_cpu, &kn_softmax_gpu, &kn_plain_flavor, 1};
 
 enum {
     COALESCED_LANES = 8, /* this many quads are one 128-byte transaction */
@@ -117,7 +117,7 @@ kiln_status kiln_softmax(kiln_queue *queue, const kiln_tensor *out, const kiln_t
                          .out_stride = out->strides[axis],
                          .masked_rows_zero = flags & KILN_SOFTMAX_MASKED_ROWS_ZERO,
                          .wide_access = rows_are_quads(in, axis) && rows_are_quads(out, axis)}};
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_softmax_program, false));
+    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_softmax_program, 0));
     /* A segment's tiles and the row's partial results, each with loops that a compiler may leave rolled. */
     uint64_t tiles =
         kn_divide_up((uint64_t)work.axis.length, (uint64_t)work.kernels.group * SOFTMAX_PER_ITEM * MAX_SEGMENTS);

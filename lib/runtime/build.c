@@ -1,6 +1,24 @@
-/* Getting a program built: from the cache, else by compiling it, here or in the helper. */
+/* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
+#include "runtime/bundles.h"
 #include "runtime/helper.h"
 #include "runtime/program.h"
+
+typedef enum origin {
+    FROM_BUNDLE,
+    FROM_CACHE,
+    FROM_SPIRV,
+    FROM_SOURCE
+} origin;
+
+typedef struct build {
+    kiln_program *program;
+    const kn_recipe *recipe;
+    kn_verdict verdict; /* on compiling the source */
+    bool suspect;       /* a process died with this program in hand */
+    bool in_background;
+    bool store_later;
+    origin from;
+} build;
 
 static kn_hash subject_of(const kiln_program *program)
 {
@@ -14,7 +32,8 @@ static kiln_status load_from_cache(kiln_program *program, const char *options)
     kn_bytes entry;
     kiln_status status = kn_cache_load(&context->cache, &entry, &program->key);
     if (status == KILN_OK)
-        status = kn_executable_load(&program->executable, context, &program->key, &entry, options);
+        status = kn_executable_load(&program->executable, context, &program->key, (kn_span){entry.data, entry.size},
+                                    options);
     free(entry.data);
     if (status == KILN_OK)
         return KILN_OK;
@@ -43,42 +62,25 @@ void kn_program_store(kiln_program *program)
     kn_marker_clear(&program->marker);
 }
 
-static kiln_status fail_by_verdict(const kn_verdict *verdict)
-{
-    return KN_FAIL(verdict->finding == KN_BAD ? KILN_ERR_BUILD_FAILED : KILN_ERR_TIMED_OUT,
-                   "the driver is at fault: %s", verdict->reason);
-}
-
 static bool is_still_open(void *context)
 {
     return !kn_worker_is_stopping(&((kiln_context *)context)->builder);
 }
 
-/* KILN_ERR_UNSUPPORTED means that it has to be done in this process. */
-static kiln_status compile_in_helper(kiln_program *program, const kn_recipe *recipe, kn_verdict *verdict)
+/* From the item, or if that is NULL the source. KILN_ERR_UNSUPPORTED means that it has to be done in this process. */
+static kiln_status build_in_helper(const build *state, const kn_item *item, const kn_hash *subject, kn_verdict *verdict)
 {
+    kiln_program *program = state->program;
     kiln_context *context = program->context;
-    kn_hash fingerprint = kn_device_fingerprint(&context->device);
-    const kn_errand errand = {.fields = {[KN_ERRAND_TASK] = kn_text_span("build"),
-                                         [KN_ERRAND_DRIVER] = kn_text_span(context->device.driver),
-                                         [KN_ERRAND_DEVICE] = {fingerprint.bytes, KN_HASH_BYTES},
-                                         [KN_ERRAND_KEY] = {program->key.bytes, KN_HASH_BYTES},
-                                         [KN_ERRAND_TEXT] = {recipe->source.text, recipe->source.length},
-                                         [KN_ERRAND_OPTIONS] = kn_text_span(recipe->options),
-                                         [KN_ERRAND_TRUST_SIZES] = {"y", recipe->trust_value_sizes}},
-                              .doing = "compiling this program",
-                              .seconds = context->guard.build_seconds,
-                              .proceed = is_still_open,
-                              .user = context};
     kn_bytes entry;
-    kiln_status status = kn_helper_run(&context->guard, &errand, verdict, &entry);
+    kiln_status status =
+        kn_helper_build(&(kn_remote_build){context, state->recipe, item, is_still_open, context}, verdict, &entry);
     if (status == KILN_OK && verdict->finding != KN_GOOD) {
-        kn_hash subject = subject_of(program);
-        kn_verdict_remember(&context->guard, &subject, verdict);
-        status = fail_by_verdict(verdict);
+        kn_verdict_remember(&context->guard, subject, verdict);
+        status = kn_fail_by_verdict(verdict);
     } else if (status == KILN_OK) {
-        bool loaded =
-            kn_executable_load(&program->executable, context, &program->key, &entry, recipe->options) == KILN_OK;
+        bool loaded = kn_executable_load(&program->executable, context, &program->key,
+                                         (kn_span){entry.data, entry.size}, state->recipe->options) == KILN_OK;
         if (loaded)
             store_entry(program, KILN_OK, &entry);
         status = loaded ? KILN_OK : KILN_ERR_UNSUPPORTED;
@@ -87,35 +89,99 @@ static kiln_status compile_in_helper(kiln_program *program, const kn_recipe *rec
     return status;
 }
 
-static kiln_status compile(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool use_helper,
-                           kn_verdict *verdict)
+static void store_in_time(build *state)
 {
-    kiln_context *context = program->context;
-    kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
-    kiln_status status = use_helper ? compile_in_helper(program, recipe, verdict) : KILN_ERR_UNSUPPORTED;
+    state->store_later = state->program->context->device.compiles_at_launch;
+    if (!state->store_later)
+        kn_program_store(state->program);
+}
+
+/* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
+static kiln_status use_item(build *state, const kn_item *item)
+{
+    kiln_program *program = state->program;
+    const kn_guard *guard = &program->context->guard;
+    kn_hash subject = kn_guard_subject(guard, "item", item->record.bytes, item->record.size);
+    kn_hash_add(&subject, program->key.bytes, KN_HASH_BYTES);
+    kn_verdict verdict;
+    if (kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD)
+        return kn_fail_by_verdict(&verdict);
+    bool use_helper = state->suspect || verdict.attempts > 0 || (state->in_background && kn_item_is_spirv(item));
+    kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
     if (status != KILN_ERR_UNSUPPORTED)
         return status;
-    KN_TRY(kn_executable_compile(&program->executable, context, recipe));
-    *store_later = context->device.compiles_at_launch;
-    if (!*store_later)
-        kn_program_store(program);
+    KN_TRY(kn_executable_load_item(&program->executable, program->context, item, state->recipe->options));
+    if (kn_item_is_spirv(item))
+        store_in_time(state);
     return KILN_OK;
 }
 
-static void record(kiln_program *program, bool loaded, double start)
+/* A miss is KILN_ERR_NOT_READY. */
+static kiln_status load_from_bundle(build *state, const char *kind)
 {
+    kiln_context *context = state->program->context;
+    kn_item *item = kn_bundles_find(context, kind, state->recipe);
+    kiln_status status = item ? use_item(state, item) : KILN_ERR_NOT_READY;
+    if (item && status != KILN_OK && status != KILN_ERR_CANCELLED) {
+        kn_log(&context->logger, KILN_LOG_WARN, "the bundle's %s of %s is passed over: %s",
+               kn_item_is_spirv(item) ? "SPIR-V" : "binary", state->program->name, kiln_last_error());
+        status = KILN_ERR_NOT_READY;
+    }
+    free(item);
+    return status;
+}
+
+static kiln_status compile(build *state)
+{
+    kiln_program *program = state->program;
+    kiln_context *context = program->context;
+    kn_hash subject = subject_of(program);
+    bool timed_out_before = state->verdict.attempts > 0;
+    kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
+    kiln_status status = state->suspect || timed_out_before || state->in_background
+                             ? build_in_helper(state, NULL, &subject, &state->verdict)
+                             : KILN_ERR_UNSUPPORTED;
+    if (status == KILN_ERR_UNSUPPORTED) {
+        status = kn_executable_compile(&program->executable, context, state->recipe);
+        if (status == KILN_OK)
+            store_in_time(state);
+    }
+    if (status == KILN_OK && timed_out_before)
+        kn_verdict_remember(&context->guard, &subject, &(kn_verdict){.finding = KN_GOOD});
+    return status;
+}
+
+static kiln_status try_origin(build *state)
+{
+    bool condemned = state->verdict.finding != KN_GOOD;
+    if (state->from == FROM_CACHE)
+        return condemned || state->suspect ? KILN_ERR_NOT_READY
+                                           : load_from_cache(state->program, state->recipe->options);
+    if (state->from == FROM_SOURCE)
+        return condemned ? kn_fail_by_verdict(&state->verdict) : compile(state);
+    return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
+}
+
+static void record(kiln_program *program, origin from, double start)
+{
+    static const char *const places[] = {[FROM_BUNDLE] = " from a bundle",
+                                         [FROM_CACHE] = " from the cache",
+                                         [FROM_SPIRV] = " from SPIR-V",
+                                         [FROM_SOURCE] = ""};
     kiln_context *context = program->context;
     double end = kn_now();
+    bool loaded = from == FROM_BUNDLE || from == FROM_CACHE;
     for (size_t i = 0; i < program->executable.kernel_count; i++)
         program->executable.kernels[i].program = program;
     kn_lock(&context->lock);
     context->counters.programs_loaded += loaded;
-    context->counters.programs_compiled += !loaded;
+    context->counters.programs_from_spirv += from == FROM_SPIRV;
+    context->counters.programs_compiled += from == FROM_SOURCE;
     context->counters.build_seconds += end - start;
     kn_unlock(&context->lock);
     kn_profile_build(&context->profile, loaded ? "load" : "compile", program->name, start, end);
     kn_log(&context->logger, KILN_LOG_INFO, "%s %s%s in %.0f ms", loaded ? "loaded" : "compiled", program->name,
-           loaded ? " from the cache" : "", 1e3 * (end - start));
+           places[from], 1e3 * (end - start));
 }
 
 kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool in_background)
@@ -123,34 +189,28 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
     kiln_context *context = program->context;
     const kn_guard *guard = &context->guard;
     double start = kn_now();
-    *store_later = false;
     kn_hash subject = subject_of(program);
-    kn_verdict verdict;
-    bool condemned = kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD;
-    /* A process died with this program in hand. Users kill programs too, so that only sends it to the helper. */
-    bool suspect = kn_markers_reap(guard, &subject) && guard->helper;
-    bool timed_out_before = verdict.attempts > 0;
+    build state = {.program = program, .recipe = recipe, .in_background = in_background, .from = FROM_BUNDLE};
+    kn_verdict_recall(guard, &subject, &state.verdict);
+    /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
+    state.suspect = kn_markers_reap(guard, &subject) && guard->helper;
 
     kn_marker_set(&program->marker, guard, &subject);
-    kiln_status status = condemned ? fail_by_verdict(&verdict) : KILN_ERR_NOT_READY;
-    if (!condemned && !suspect)
-        status = load_from_cache(program, recipe->options);
-    bool loaded = status == KILN_OK;
-    if (status == KILN_ERR_NOT_READY)
-        status = compile(program, store_later, recipe, suspect || timed_out_before || in_background, &verdict);
-    if (suspect && status == KILN_ERR_CANCELLED)
+    kiln_status status = try_origin(&state);
+    while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
+        status = try_origin(&state);
+    if (state.suspect && status == KILN_ERR_CANCELLED)
         kn_marker_abandon(&program->marker);
     if (status == KILN_ERR_DEVICE_LOST)
         kn_context_note_loss(context);
+    *store_later = state.store_later;
     if (!*store_later)
         kn_marker_clear(&program->marker);
 
-    if (status == KILN_OK && timed_out_before)
-        kn_verdict_remember(guard, &subject, &(kn_verdict){.finding = KN_GOOD});
     if (status == KILN_OK) {
-        record(program, loaded, start);
+        record(program, state.from, start);
     } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT) {
-        kn_set_error("%s does not build for %s:\n%s", program->name, context->device.info.name, kiln_last_error());
+        kn_explain_build_failure(context, program->name);
         kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
     }
     return status;

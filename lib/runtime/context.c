@@ -112,7 +112,10 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
     KN_TRY(status);
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
-    return KILN_OK;
+    if (context->guard.bundle)
+        status = kiln_context_use_bundle(context, context->guard.bundle);
+    kiln_bundle_destroy(&context->guard.bundle);
+    return status;
 }
 
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device)
@@ -150,6 +153,7 @@ static void destroy(kiln_context *context)
     kn_images_destroy(context);
     kn_samplers_destroy(context);
     kn_programs_destroy(context);
+    kn_bundle_empty(&context->bundled);
     kn_profile_release(&context->profile, context->cl, &context->logger);
     if (context->handle)
         context->cl->clReleaseContext(context->handle);

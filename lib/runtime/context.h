@@ -4,6 +4,7 @@
 
 #include "base/list.h"
 #include "base/worker.h"
+#include "formats/bundle.h"
 #include "runtime/cache.h"
 #include "runtime/device.h"
 #include "runtime/guard.h"
@@ -37,6 +38,7 @@ struct kiln_context {
     kn_link fences;
     size_t stores_due; /* programs that have a first_queue */
     kiln_counters counters;
+    kiln_bundle bundled; /* what this device can use of the bundles */
 
     kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */
     kn_link queues;

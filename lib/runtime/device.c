@@ -79,7 +79,7 @@ static kiln_status query_strings(kn_device *device)
     return KILN_OK;
 }
 
-static bool has_extension(const kn_device *device, const char *name)
+bool kn_device_has_extension(const kn_device *device, const char *name)
 {
     const char *list = device->info.extensions;
     size_t length = strlen(name);
@@ -146,7 +146,7 @@ static kiln_status query_numbers(kn_device *device)
     info->max_buffer_bytes = KN_MIN(info->max_buffer_bytes, (uint64_t)PTRDIFF_MAX);
     info->kind = kind_of(type, unified);
     info->has_images = images;
-    info->has_double = has_extension(device, "cl_khr_fp64");
+    info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
     device->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
     device->available = available;

@@ -35,6 +35,8 @@ typedef struct kn_device {
 kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id);
 void kn_device_release(kn_device *device);
 
+bool kn_device_has_extension(const kn_device *device, const char *name);
+
 /* Why Kiln cannot use the device, or NULL. */
 const char *kn_device_defect(const kn_device *device, bool allow_layered);
 

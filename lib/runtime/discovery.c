@@ -38,7 +38,8 @@ static bool recall(const search *state, const kn_hash *subject, kn_verdict *verd
 }
 
 /* `device` is NULL for the listing of a driver. */
-static kiln_status ask_helper(search *state, const char *driver, const kn_device *device, kn_verdict *verdict)
+static kiln_status ask_helper(search *state, const char *driver, const kn_device *device, const kn_item *bundled,
+                              kn_verdict *verdict)
 {
     kn_errand errand = {.doing = device ? "running a test" : "listing its devices",
                         .seconds = state->guard->probe_seconds,
@@ -48,6 +49,7 @@ static kiln_status ask_helper(search *state, const char *driver, const kn_device
     errand.fields[KN_ERRAND_DRIVER] = kn_text_span(driver);
     kn_hash fingerprint = device ? kn_device_fingerprint(device) : (kn_hash){0};
     errand.fields[KN_ERRAND_DEVICE] = (kn_span){fingerprint.bytes, KN_HASH_BYTES};
+    errand.fields[KN_ERRAND_ITEM] = bundled ? bundled->record : (kn_span){NULL, 0};
     if (state->guard->helper)
         kn_log(&state->guard->logger, KILN_LOG_INFO, "testing %s in the helper",
                device    ? device->info.name
@@ -65,10 +67,20 @@ static kiln_status judge_driver(search *state, const char *driver, kn_verdict *v
     kn_hash subject = kn_guard_subject(state->guard, "driver", driver, strlen(driver));
     if (recall(state, &subject, verdict))
         return KILN_OK;
-    kiln_status status = ask_helper(state, driver, NULL, verdict);
+    kiln_status status = ask_helper(state, driver, NULL, NULL, verdict);
     if (status == KILN_OK)
         kn_verdict_remember(state->guard, &subject, verdict);
     return status == KILN_ERR_UNSUPPORTED ? KILN_OK : status;
+}
+
+static kiln_status probe(search *state, const kn_device *device, const kn_item *bundled, kn_verdict *verdict)
+{
+    *verdict = (kn_verdict){.attempts = verdict->attempts};
+    kiln_status status = ask_helper(state, device->driver, device, bundled, verdict);
+    if (status != KILN_ERR_UNSUPPORTED)
+        return status;
+    kn_probe(device, bundled, verdict);
+    return KILN_OK;
 }
 
 static kiln_status judge_device(search *state, const kn_device *device, kn_verdict *verdict)
@@ -77,12 +89,11 @@ static kiln_status judge_device(search *state, const kn_device *device, kn_verdi
     kn_hash subject = kn_guard_subject(state->guard, "device", fingerprint.bytes, KN_HASH_BYTES);
     if (recall(state, &subject, verdict))
         return KILN_OK;
-    *verdict = (kn_verdict){.attempts = verdict->attempts};
-    kiln_status status = ask_helper(state, device->driver, device, verdict);
-    if (status == KILN_ERR_UNSUPPORTED)
-        kn_probe(device, verdict);
-    else
-        KN_TRY(status);
+    const kn_item *bundled = kn_probe_find(state->guard->bundle, device);
+    KN_TRY(probe(state, device, bundled, verdict));
+    /* The fault may be the bundle's. */
+    if (bundled && verdict->finding != KN_GOOD)
+        KN_TRY(probe(state, device, NULL, verdict));
     kn_verdict_remember(state->guard, &subject, verdict);
     return KILN_OK;
 }

@@ -1,7 +1,9 @@
 /* Asking the driver for a program, from source or from a binary, and for its kernels. */
 #include "runtime/program.h"
 
+#include "formats/build_log.h"
 #include "formats/entry.h"
+#include "runtime/spirv.h"
 
 static kiln_status describe_kernel(kiln_kernel *kernel)
 {
@@ -60,11 +62,11 @@ static void report_log(const kiln_context *context, cl_program program)
     if (cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) == CL_SUCCESS &&
         KN_NEW(log, (uint64_t)size + 1) == KILN_OK &&
         cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS) {
-        size_t length = strlen(log);
-        while (length > 0 && strchr(" \r\n", log[length - 1]))
-            log[--length] = '\0';
-        if (length > 0)
-            kn_set_error("%s", log);
+        kn_bytes messages = {0};
+        kn_build_log_print(&messages, log);
+        if (messages.size > 0)
+            kn_set_error("%s", messages.data);
+        free(messages.data);
     }
     free(log);
 }
@@ -89,13 +91,13 @@ static kiln_status build(kn_executable *executable, kiln_context *context, cl_in
     return status;
 }
 
-kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kiln_source *source,
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
                                 const char *options)
 {
-    /* To OpenCL, a length of zero means that the text ends with a NUL. */
-    const char *text = source->length ? source->text : "\n";
+    KN_TRY(kn_bytes_status(text));
+    const char *start = text->data;
     cl_int error = CL_SUCCESS;
-    executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &text, &source->length, &error);
+    executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &text->size, &error);
     return build(executable, context, error, options);
 }
 
@@ -111,8 +113,10 @@ static kiln_status query_signatures(kn_executable *executable, kiln_context *con
 kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_recipe *recipe)
 {
     char *options = kn_format("-cl-kernel-arg-info %s", recipe->options);
-    kiln_status status =
-        options ? kn_executable_build(executable, context, &recipe->source, options) : KILN_ERR_OUT_OF_MEMORY;
+    kn_bytes text = {0};
+    kn_recipe_print(&text, recipe);
+    kiln_status status = options ? kn_executable_build(executable, context, &text, options) : KILN_ERR_OUT_OF_MEMORY;
+    free(text.data);
     free(options);
     if (status == KILN_OK)
         status = query_signatures(executable, context, recipe);
@@ -121,18 +125,10 @@ kiln_status kn_executable_compile(kn_executable *executable, kiln_context *conte
     return status;
 }
 
-kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key,
-                               const kn_bytes *entry, const char *options)
+static kiln_status take_signatures(kn_executable *executable, kiln_context *context, kn_span signatures)
 {
-    kn_entry parts;
-    KN_TRY(kn_entry_decode(&parts, key, entry->data, entry->size));
-    const unsigned char *binary = parts.binary.bytes;
-    cl_int error = CL_SUCCESS;
-    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
-                                                                &parts.binary.size, &binary, NULL, &error);
-    KN_TRY(build(executable, context, error, options));
     kn_bytes text = {0};
-    kn_bytes_append(&text, parts.signatures.bytes, parts.signatures.size);
+    kn_bytes_append(&text, signatures.bytes, signatures.size);
     kiln_status status = kn_bytes_status(&text);
     for (size_t i = 0; i < executable->kernel_count && status == KILN_OK; i++)
         status = kn_parameters_parse(executable->kernels[i].parameters, executable->kernels[i].arg_count,
@@ -141,6 +137,31 @@ kiln_status kn_executable_load(kn_executable *executable, kiln_context *context,
     if (status != KILN_OK)
         kn_executable_release(executable, context);
     return status;
+}
+
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
+                               const char *options)
+{
+    kn_entry parts;
+    KN_TRY(kn_entry_decode(&parts, key, entry.bytes, entry.size));
+    const unsigned char *binary = parts.binary.bytes;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
+                                                                &parts.binary.size, &binary, NULL, &error);
+    KN_TRY(build(executable, context, error, options));
+    return take_signatures(executable, context, parts.signatures);
+}
+
+kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *context, const kn_item *item,
+                                    const char *options)
+{
+    if (!kn_item_is_spirv(item))
+        return kn_executable_load(executable, context, &item->key, item->entry, options);
+    kn_entry parts;
+    KN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
+    KN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
+    KN_TRY(build(executable, context, CL_SUCCESS, options));
+    return take_signatures(executable, context, parts.signatures);
 }
 
 static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program program)

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "os/child.h"
 #include "os/drivers.h"
+#include "runtime/bundles.h"
 
 #include <errno.h>
 #include <string.h>
@@ -62,6 +63,7 @@ kiln_status kn_guard_init(kn_guard *guard, const kiln_open_params *params)
     kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, guard});
     KN_TRY(kn_bytes_status(&guard->libraries));
     KN_TRY(kn_find_dir(&guard->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
+    kn_bundles_read(&guard->bundle, params, &guard->logger);
     return find_helper(guard, params->helper_path);
 }
 
@@ -69,6 +71,7 @@ void kn_guard_release(kn_guard *guard)
 {
     free(guard->state_dir);
     free(guard->helper);
+    kiln_bundle_destroy(&guard->bundle);
     free(guard->libraries.data);
     *guard = (kn_guard){0};
 }
@@ -115,6 +118,9 @@ void kn_verdict_remember(const kn_guard *guard, const kn_hash *subject, kn_verdi
     verdict->drivers = guard->drivers;
     verdict->time = (int64_t)time(NULL);
     verdict->attempts = verdict->finding == KN_UNSURE ? verdict->attempts + 1 : 0;
+    size_t length = strlen(verdict->reason);
+    if (verdict->finding == KN_UNSURE)
+        snprintf(verdict->reason + length, sizeof verdict->reason - length, "; it will be tried again later");
     char *path = path_of(guard, subject, ".verdict");
     if (!path)
         return;

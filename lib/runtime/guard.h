@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "formats/verdict.h"
 
-#include <kiln/context.h>
+#include <kiln/bundle.h>
 
-/* It does not change once made. All zeros is a guard that remembers nothing and starts nothing. */
+/* It does not change once the device is open. All zeros is a guard that remembers nothing and starts nothing. */
 typedef struct kn_guard {
     kn_logger logger;
     char *state_dir;
@@ -17,6 +17,7 @@ typedef struct kn_guard {
     kn_bytes libraries; /* of the installed drivers, each ending with a NUL */
     kn_hash settings;
     kn_hash drivers;
+    kiln_bundle *bundle; /* those named at the opening, which may spare the test of a device its compile; or NULL */
 } kn_guard;
 
 /* Release the guard whether or not this succeeds. */

@@ -5,7 +5,7 @@
 #ifndef KN_RUNTIME_HELPER_H
 #define KN_RUNTIME_HELPER_H
 
-#include "os/os.h"
+#include "formats/fields.h"
 #include "runtime/guard.h"
 
 #define KN_HELPER_GREETING "kiln-helper " KN_VERSION "\n"
@@ -16,8 +16,10 @@ typedef enum kn_errand_field {
     KN_ERRAND_DRIVER, /* a library, or empty for the loader */
     KN_ERRAND_DEVICE, /* its fingerprint */
     KN_ERRAND_KEY,    /* of the program, for its entry */
+    KN_ERRAND_ITEM,   /* of a bundle, to use in place of the source; or empty */
     KN_ERRAND_TEXT,
     KN_ERRAND_OPTIONS,
+    KN_ERRAND_LAUNCH_FORM, /* for PoCL to put in the binary, or empty */
     KN_ERRAND_TRUST_SIZES, /* empty for false */
     KN_ERRAND_FIELDS
 } kn_errand_field;
@@ -30,16 +32,10 @@ typedef struct kn_errand {
     void *user;
 } kn_errand;
 
-kn_span kn_text_span(const char *text);
-void kn_field_append(kn_bytes *message, kn_span field);
-
 /* KILN_OK means that there is a verdict, and if it is good, a product, which the caller frees in any case. Otherwise
  * KILN_ERR_UNSUPPORTED is a helper that is off, does not work or does not see the device, and KILN_ERR_BUILD_FAILED has
  * the log as its message.
  */
 kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product);
-
-/* The helper's side. False if there was no request. */
-bool kn_helper_serve(void);
 
 #endif

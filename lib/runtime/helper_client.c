@@ -14,28 +14,6 @@ typedef struct conversation {
     kn_bytes reply;
 } conversation;
 
-kn_span kn_text_span(const char *text)
-{
-    return (kn_span){text, text ? strlen(text) : 0};
-}
-
-void kn_field_append(kn_bytes *message, kn_span field)
-{
-    char length[8];
-    kn_store_little(length, sizeof length, field.size);
-    kn_bytes_append(message, length, sizeof length);
-    kn_bytes_append(message, field.bytes, field.size);
-}
-
-static bool take_field(kn_span *field, kn_span *rest)
-{
-    if (rest->size < 8 || kn_load_little(rest->bytes, 8) > rest->size - 8)
-        return false;
-    *field = (kn_span){(const char *)rest->bytes + 8, (size_t)kn_load_little(rest->bytes, 8)};
-    *rest = (kn_span){(const char *)field->bytes + field->size, rest->size - 8 - field->size};
-    return true;
-}
-
 static void receive(void *user, const void *bytes, size_t size)
 {
     kn_bytes_append(&((conversation *)user)->reply, bytes, size);
@@ -56,7 +34,7 @@ static kiln_status take_answer(const kn_span answer[3], kn_verdict *verdict, kn_
     if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_NO_DEVICE)
         return KN_FAIL(status == KILN_ERR_NO_DEVICE ? KILN_ERR_UNSUPPORTED : status, "%.*s", length, message);
     if (status != KILN_OK) {
-        kn_verdict_set(verdict, KN_UNSURE, "it failed, and will be tried again later: %.*s", length, message);
+        kn_verdict_set(verdict, KN_UNSURE, "it failed: %.*s", length, message);
         return KILN_OK;
     }
     uint32_t attempts = verdict->attempts;
@@ -82,13 +60,13 @@ static kiln_status interpret(conversation *talk, kn_child_end end, kn_verdict *v
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
     kn_span rest = greeted ? (kn_span){talk->reply.data + greeting, talk->reply.size - greeting} : (kn_span){NULL, 0};
     kn_span answer[3];
-    if (take_field(&answer[0], &rest) && take_field(&answer[1], &rest) && take_field(&answer[2], &rest) &&
+    if (kn_field_take(&answer[0], &rest) && kn_field_take(&answer[1], &rest) && kn_field_take(&answer[2], &rest) &&
         answer[0].size == 1)
         return take_answer(answer, verdict, product);
     if (end == KN_CHILD_STOPPED)
-        kn_verdict_set(verdict, KN_UNSURE, "it timed out while %s, and will be tried again later", errand->doing);
+        kn_verdict_set(verdict, KN_UNSURE, "it timed out while %s", errand->doing);
     else if (end == KN_CHILD_KILLED)
-        kn_verdict_set(verdict, KN_UNSURE, "it was killed while %s, and will be tried again later", errand->doing);
+        kn_verdict_set(verdict, KN_UNSURE, "it was killed while %s", errand->doing);
     else
         kn_verdict_set(verdict, KN_BAD, "it crashed while %s", errand->doing);
     talk->crashed = verdict->finding == KN_BAD;

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 /* Some drivers accept an oversize image, and then compute wrongly with it. */
-static kiln_status check_size(const kiln_context *context, const kiln_image_info *info)
+static kiln_status check_size(kiln_context *context, const kiln_image_info *info)
 {
     static const char *const names[] = {"width", "height", "depth"};
     const char *device = context->device.info.name;

@@ -21,10 +21,10 @@ struct kiln_sampler {
 };
 
 /* Fails if the context is NULL, or its device has no images. */
-kiln_status kn_images_check(const kiln_context *context, const char *op);
+kiln_status kn_images_check(kiln_context *context, const char *op);
 
 /* Fills all of `limits`. */
-kiln_status kn_image_limits_query(const kiln_context *context, kiln_image_limits *limits, const char *op);
+kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limits, const char *op);
 
 /* Fails unless the device has the image's format, for its axes and its access. */
 kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_info *info, const char *op);

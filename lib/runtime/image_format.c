@@ -67,10 +67,9 @@ cl_mem_flags kn_image_flags(kiln_access access)
     return access == KILN_ACCESS_READ ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY;
 }
 
-kiln_status kn_images_check(const kiln_context *context, const char *op)
+kiln_status kn_images_check(kiln_context *context, const char *op)
 {
-    KN_REQUIRE(op, context);
-    KN_TRY(kn_cl_check_process());
+    KN_TRY(kn_context_check(context, op));
     if (!context->device.info.has_images)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s has no images", op, context->device.info.name);
     return KILN_OK;
@@ -141,7 +140,7 @@ kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_
     return KILN_OK;
 }
 
-kiln_status kn_image_limits_query(const kiln_context *context, kiln_image_limits *limits, const char *op)
+kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limits, const char *op)
 {
     static const cl_device_info names[] = {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT,
                                            CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,

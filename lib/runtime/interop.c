@@ -122,10 +122,9 @@ typedef struct memory_facts {
     size_t bytes;
 } memory_facts;
 
-static kiln_status describe_memory(memory_facts *facts, const kiln_context *context, cl_mem handle, const char *op)
+static kiln_status describe_memory(memory_facts *facts, kiln_context *context, cl_mem handle, const char *op)
 {
-    KN_REQUIRE(op, context);
-    KN_TRY(kn_cl_check_process());
+    KN_TRY(kn_context_check(context, op));
     KN_REQUIRE(op, handle);
     const kn_cl *cl = context->cl;
     cl_context owner = NULL;

@@ -97,6 +97,10 @@ const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char 
             return functions[i].name;
         memcpy((char *)table + functions[i].offset, &function, sizeof function);
     }
+    /* Only SPIR-V needs this one. */
+    kn_function optional = find(user, "clGetExtensionFunctionAddressForPlatform",
+                                offsetof(kn_cl, clGetExtensionFunctionAddressForPlatform));
+    memcpy(&table->clGetExtensionFunctionAddressForPlatform, &optional, sizeof optional);
     return NULL;
 }
 

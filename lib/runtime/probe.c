@@ -11,6 +11,27 @@ enum {
     SEED = 0x6b696c6e
 };
 
+static size_t most_items(const kn_device *device)
+{
+    return KN_MIN(KN_MIN(device->info.max_group_size, device->info.max_group_extent[0]), MOST_ITEMS);
+}
+
+kiln_program_spec kn_probe_spec(const kn_device *device, kiln_program_params *params)
+{
+    *params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
+    params->group[0] = most_items(device);
+    return (kiln_program_spec){&kn_probe_cl, params};
+}
+
+const kn_item *kn_probe_find(const kiln_bundle *bundle, const kn_device *device)
+{
+    kn_recipe recipe;
+    bool made = kn_recipe_make(&recipe, &kn_probe_cl, NULL) == KILN_OK;
+    kn_hash key = kn_recipe_key(&recipe, &device->identity, false);
+    kn_recipe_release(&recipe);
+    return made ? kn_bundle_find(bundle, KN_ITEM_BINARY, &key) : NULL;
+}
+
 static kiln_status run_kernel(kiln_context *context, uint32_t *out, size_t *items)
 {
     kiln_program *program = NULL;
@@ -18,7 +39,7 @@ static kiln_status run_kernel(kiln_context *context, uint32_t *out, size_t *item
     kiln_buffer *buffer = NULL;
     KN_TRY(kiln_program_get(context, &program, &kn_probe_cl, NULL));
     KN_TRY(kiln_program_kernel(program, &kernel, "probe"));
-    *items = KN_MIN(KN_MIN(kiln_program_max_group_size(program), context->device.info.max_group_extent[0]), MOST_ITEMS);
+    *items = KN_MIN(kiln_program_max_group_size(program), most_items(&context->device));
     size_t bytes = (3 * *items + 1) * sizeof *out;
     KN_TRY(kiln_buffer_create(context, &buffer, bytes, NULL));
     const kiln_arg args[] = {kiln_arg_buffer(buffer), kiln_arg_local(*items * sizeof *out), kiln_arg_u32(SEED),
@@ -41,17 +62,18 @@ static bool is_right(const uint32_t *out, size_t items)
     return *out > 0 && *out <= TURNS;
 }
 
-void kn_probe(const kn_device *device, kn_verdict *verdict)
+void kn_probe(const kn_device *device, const kn_item *bundled, kn_verdict *verdict)
 {
     uint32_t out[3 * MOST_ITEMS + 1] = {0};
     size_t items = 0;
     kiln_context *context = NULL;
     kiln_status status = kn_context_open_bare(&context, device);
+    if (status == KILN_OK && bundled)
+        status = kn_bundle_add(&context->bundled, bundled);
     if (status == KILN_OK)
         status = run_kernel(context, out, &items);
     if (status != KILN_OK)
-        kn_verdict_set(verdict, KN_UNSURE, "it could not run a test, and will be tried again later: %s",
-                       kiln_last_error());
+        kn_verdict_set(verdict, KN_UNSURE, "it could not run a test: %s", kiln_last_error());
     else if (!is_right(out, items))
         kn_verdict_set(verdict, KN_BAD, "it gave wrong results in a test");
     else if (out[3 * items] < TURNS)

@@ -7,23 +7,13 @@ typedef struct background_build {
     kn_job job;
     kiln_program *program;
     kn_recipe recipe;
-    kn_bytes copy; /* of the text and the options */
 } background_build;
-
-static kn_hash key_of(const kiln_context *context, const kn_recipe *recipe)
-{
-    kn_hash key = context->device.identity;
-    kn_hash_add(&key, recipe->source.text, recipe->source.length);
-    kn_hash_add_text(&key, recipe->options);
-    kn_hash_add_text(&key, recipe->trust_value_sizes ? "trusted" : "measured");
-    return key;
-}
 
 static kiln_status add_program(kiln_program **program, kiln_context *context, const kn_hash *key, const char *name)
 {
     kiln_program *added = NULL;
     KN_TRY(KN_NEW(added, 1));
-    *added = (kiln_program){.context = context, .key = *key, .name = kn_format("%s", name ? name : "a program")};
+    *added = (kiln_program){.context = context, .key = *key, .name = kn_format("%s", name)};
     if (!added->name) {
         free(added);
         return KILN_ERR_OUT_OF_MEMORY;
@@ -36,7 +26,7 @@ static kiln_status add_program(kiln_program **program, kiln_context *context, co
 
 static kiln_status hold(kiln_program **program, kiln_context *context, const kn_recipe *recipe)
 {
-    kn_hash key = key_of(context, recipe);
+    kn_hash key = kn_recipe_key(recipe, &context->device.identity, recipe->trust_value_sizes);
     kn_lock(&context->lock);
     *program = kn_list_first(&context->programs);
     while (*program && !kn_hash_equal(&(*program)->key, &key))
@@ -101,7 +91,7 @@ static void end_background_build(kiln_program *program, background_build *build)
     context->counters.background_builds_done++;
     kn_unlock(&context->lock);
     if (build)
-        free(build->copy.data);
+        kn_recipe_release(&build->recipe);
     free(build);
 }
 
@@ -114,23 +104,18 @@ static bool run_background_build(kn_job *job)
     return true;
 }
 
-static kiln_status queue_copy(background_build **build, kiln_program *program, const kn_recipe *recipe)
+/* Takes the recipe. */
+static kiln_status queue_build(background_build **build, kiln_program *program, kn_recipe *recipe)
 {
+    KN_TRY(kn_recipe_keep(recipe));
     KN_TRY(KN_NEW(*build, 1));
-    kn_bytes *copy = &(*build)->copy;
-    kn_bytes_append(copy, recipe->source.text, recipe->source.length);
-    kn_bytes_print(copy, "%c%s", '\0', recipe->options);
-    KN_TRY(kn_bytes_status(copy));
-    (*build)->job.run = run_background_build;
-    (*build)->program = program;
-    (*build)->recipe = (kn_recipe){{program->name, copy->data, recipe->source.length},
-                                   copy->data + recipe->source.length + 1,
-                                   recipe->trust_value_sizes};
+    **build = (background_build){.job.run = run_background_build, .program = program, .recipe = *recipe};
+    *recipe = (kn_recipe){0};
     return kn_worker_add(&program->context->builder, &(*build)->job);
 }
 
 /* Gives KILN_ERR_NOT_READY unless it fails. */
-static kiln_status build_in_background(kiln_program *program, const kn_recipe *recipe)
+static kiln_status build_in_background(kiln_program *program, kn_recipe *recipe)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
@@ -140,10 +125,24 @@ static kiln_status build_in_background(kiln_program *program, const kn_recipe *r
     context->counters.background_builds += wanted;
     kn_unlock(&context->lock);
     background_build *build = NULL;
-    kiln_status status = wanted ? queue_copy(&build, program, recipe) : KILN_OK;
+    kiln_status status = wanted ? queue_build(&build, program, recipe) : KILN_OK;
     if (status == KILN_OK)
         return KN_FAIL(KILN_ERR_NOT_READY, "%s is still being built", program->name);
     end_background_build(program, build);
+    return status;
+}
+
+static kiln_status get(kiln_context *context, kiln_program **program, kn_recipe *recipe)
+{
+    kiln_program *found = NULL;
+    KN_TRY(hold(&found, context, recipe));
+    kiln_status status = outcome(found);
+    if (status == KILN_ERR_NOT_READY)
+        status = recipe->no_wait ? build_in_background(found, recipe) : build_once(found, recipe, false);
+    if (status == KILN_OK)
+        *program = found;
+    else
+        let_go(found);
     return status;
 }
 
@@ -153,21 +152,11 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
     KN_REQUIRE("get program", program);
     *program = NULL;
     KN_TRY(kn_context_check(context, "get program"));
-    KN_REQUIRE("get program", source);
-    KN_REQUIRE("get program", source->text);
-    kiln_program_params resolved = KILN_PROGRAM_PARAMS_INIT;
-    KN_TRY(kn_take_params("get program", &resolved, params));
-    const kn_recipe recipe = {*source, resolved.options ? resolved.options : "", resolved.trust_value_sizes};
-
-    kiln_program *found = NULL;
-    KN_TRY(hold(&found, context, &recipe));
-    kiln_status status = outcome(found);
-    if (status == KILN_ERR_NOT_READY)
-        status = resolved.no_wait ? build_in_background(found, &recipe) : build_once(found, &recipe, false);
+    kn_recipe recipe;
+    kiln_status status = kn_recipe_make(&recipe, source, params);
     if (status == KILN_OK)
-        *program = found;
-    else
-        let_go(found);
+        status = get(context, program, &recipe);
+    kn_recipe_release(&recipe);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #define KN_RUNTIME_PROGRAM_H
 
 #include "runtime/context.h"
+#include "runtime/recipe.h"
 #include "runtime/signature.h"
 
 struct kiln_kernel {
@@ -24,13 +25,6 @@ typedef struct kn_executable {
     kiln_kernel *kernels;
     size_t kernel_count;
 } kn_executable;
-
-/* All that a program is built from. */
-typedef struct kn_recipe {
-    kiln_source source;
-    const char *options;
-    bool trust_value_sizes;
-} kn_recipe;
 
 struct kiln_program {
     kn_link link;
@@ -57,12 +51,14 @@ struct kiln_program {
 kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_recipe *recipe);
 
 /* The same, without the kernels' signatures. */
-kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kiln_source *source,
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
                                 const char *options);
 
 /* The driver sees the binary only if the entry is whole and has this key. */
-kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key,
-                               const kn_bytes *entry, const char *options);
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
+                               const char *options);
+kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *context, const kn_item *item,
+                                    const char *options);
 
 /* Fills `entry`, which starts empty. The caller frees entry->data in any case. */
 kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
@@ -74,9 +70,28 @@ void kn_executable_release(kn_executable *executable, const kiln_context *contex
 /* value_sizes.c */
 kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_recipe *recipe);
 
+/* remote_build.c */
+
+typedef struct kn_remote_build {
+    const kiln_context *context;
+    const kn_recipe *recipe;
+    const kn_item *item; /* to build from; NULL for the source */
+    bool (*proceed)(void *user);
+    void *user;
+} kn_remote_build;
+
+/* Has the helper make a cache entry. The results are those of kn_helper_run. */
+kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, kn_bytes *entry);
+
+kiln_status kn_fail_by_verdict(const kn_verdict *verdict);
+
+/* Puts the program and the device before the message. */
+void kn_explain_build_failure(const kiln_context *context, const char *name);
+
 /* build.c. One thread at a time may call these for a program. */
 
-/* Fills in the executable: from the cache, else by compiling. `store_later` says that it is yet to be stored. */
+/* Fills in the executable: from a bundle or the cache, else by compiling. `store_later` says that it is yet to be
+ * stored. */
 kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool in_background);
 void kn_program_store(kiln_program *program);
 

@@ -24,6 +24,21 @@ static uint32_t size_of_builtin(const char *type)
     return 0;
 }
 
+void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, bool has_access)
+{
+    /* Only an image has an access qualifier, whatever a typedef calls it. */
+    if (has_access && !strchr(parameter->type, '*') && by_space == KN_TAKES_BUFFER)
+        parameter->kind = KN_TAKES_IMAGE;
+    else
+        parameter->kind = strcmp(parameter->type, "sampler_t") == 0 ? KN_TAKES_SAMPLER : by_space;
+    parameter->bytes = parameter->kind == KN_TAKES_VALUE ? size_of_builtin(parameter->type) : 0;
+}
+
+bool kn_parameter_is_unmeasured(const kn_parameter *parameter)
+{
+    return parameter->kind == KN_TAKES_VALUE && parameter->bytes == 0;
+}
+
 kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kernel kernel, cl_uint index)
 {
     *parameter = (kn_parameter){0};
@@ -44,16 +59,11 @@ kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kern
         return KILN_OK;
     }
     KN_TRY(kn_cl_status(error, "describe kernel"));
-    /* Only an image has an access qualifier, whatever a typedef calls it. */
-    if (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(parameter->type, '*') && space == CL_KERNEL_ARG_ADDRESS_GLOBAL)
-        parameter->kind = KN_TAKES_IMAGE;
-    else if (strcmp(parameter->type, "sampler_t") == 0)
-        parameter->kind = KN_TAKES_SAMPLER;
-    else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
-        parameter->kind = KN_TAKES_VALUE;
-    else
-        parameter->kind = space == CL_KERNEL_ARG_ADDRESS_LOCAL ? KN_TAKES_LOCAL : KN_TAKES_BUFFER;
-    parameter->bytes = parameter->kind == KN_TAKES_VALUE ? size_of_builtin(parameter->type) : 0;
+    kn_parameter_classify(parameter,
+                          space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? KN_TAKES_VALUE
+                          : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? KN_TAKES_LOCAL
+                                                                 : KN_TAKES_BUFFER,
+                          access != CL_KERNEL_ARG_ACCESS_NONE);
     return KILN_OK;
 }
 

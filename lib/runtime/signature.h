@@ -25,6 +25,12 @@ typedef struct kn_parameter {
     char name[64];
 } kn_parameter;
 
+/* Sets the kind and the size from the type, what its address space suggests, and whether it has an access qualifier. */
+void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, bool has_access);
+
+/* A struct or a typedef whose size is yet to be found. */
+bool kn_parameter_is_unmeasured(const kn_parameter *parameter);
+
 kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kernel kernel, cl_uint index);
 
 void kn_parameters_print(kn_bytes *text, const char *kernel, const kn_parameter *parameters, size_t count);

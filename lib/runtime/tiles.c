@@ -31,8 +31,7 @@ static kiln_status check_job(uint64_t width, uint64_t height, size_t pixel_bytes
     return KILN_OK;
 }
 
-static kiln_status find_room(room *most, const kiln_context *context, size_t pixel_bytes,
-                             const kiln_tile_params *params)
+static kiln_status find_room(room *most, kiln_context *context, size_t pixel_bytes, const kiln_tile_params *params)
 {
     const kiln_device_info *device = &context->device.info;
     uint64_t memory = params->memory_bytes == KILN_TILE_MEMORY_AUTO

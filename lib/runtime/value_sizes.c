@@ -2,17 +2,12 @@
  * PoCL accepts any; so the source is compiled once more, with a kernel that reports each sizeof. */
 #include "runtime/program.h"
 
-static bool is_unmeasured(const kn_parameter *parameter)
-{
-    return parameter->kind == KN_TAKES_VALUE && parameter->bytes == 0;
-}
-
 /* The nth unmeasured parameter of the program, or NULL. */
 static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
 {
     for (size_t k = 0; k < executable->kernel_count; k++)
         for (cl_uint i = 0; i < executable->kernels[k].arg_count; i++)
-            if (is_unmeasured(&executable->kernels[k].parameters[i]) && nth-- == 0)
+            if (kn_parameter_is_unmeasured(&executable->kernels[k].parameters[i]) && nth-- == 0)
                 return &executable->kernels[k].parameters[i];
     return NULL;
 }
@@ -61,7 +56,7 @@ kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, 
     if (recipe->trust_value_sizes || !unmeasured(executable, 0))
         return KILN_OK;
     kn_bytes text = {0};
-    kn_bytes_append(&text, recipe->source.text, recipe->source.length);
+    kn_recipe_print(&text, recipe);
     kn_bytes_print(&text, "\n\n__kernel void kiln_value_sizes(__global unsigned *kiln_sizes)\n{\n");
     size_t count = 0;
     for (; unmeasured(executable, count); count++)
@@ -69,9 +64,7 @@ kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, 
     kn_bytes_print(&text, "}\n");
 
     kn_executable measurer = {0};
-    kiln_status status = kn_bytes_status(&text);
-    if (status == KILN_OK)
-        status = kn_executable_build(&measurer, context, &(kiln_source){NULL, text.data, text.size}, recipe->options);
+    kiln_status status = kn_executable_build(&measurer, context, &text, recipe->options);
     if (status == KILN_OK)
         status = take_sizes(executable, &measurer, context, count);
     kn_executable_release(&measurer, context);

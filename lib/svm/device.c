@@ -2,7 +2,9 @@
 
 extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
-const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, true};
+/* By whether it uses double. */
+static const kn_flavor flavors[] = {{"", false}, {"-DWIDE_DOUBLE", true}};
+const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors)};
 
 enum {
     MAX_ARGS = 16
@@ -23,7 +25,8 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
         return KN_INVALID("svm: precision %d is not a kiln_svm_precision", (int)precision);
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
-    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, kn_svm_uses_double(info, precision)));
+    device->wide_double = kn_svm_uses_double(info, precision);
+    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, device->wide_double));
     KN_TRY(kn_check_turns(&device->kernels, "svm", UINT64_MAX));
     device->shape = kn_gemm_shape_for(&device->kernels);
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
@@ -36,7 +39,7 @@ void kn_svm_device_release(kn_svm_device *device)
 
 wide kn_to_wide(const kn_svm_device *device, double value)
 {
-    if (device->kernels.wide_double)
+    if (device->wide_double)
         return (wide){.whole = value};
     /* Volatile, since a vectoriser has been known to drop a narrowing that is widened again. */
     volatile float high = (float)value;
@@ -45,7 +48,7 @@ wide kn_to_wide(const kn_svm_device *device, double value)
 
 double kn_from_wide(const kn_svm_device *device, wide value)
 {
-    return device->kernels.wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
+    return device->wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
 }
 
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,

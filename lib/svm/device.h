@@ -19,6 +19,7 @@ extern const kn_builtin kn_svm_program;
 
 typedef struct kn_svm_device {
     kn_kernels kernels;
+    bool wide_double;
     kiln_context *context;
     kn_gemm_shape shape;
     kiln_buffer *tickets;

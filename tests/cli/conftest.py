@@ -1,27 +1,71 @@
 """Fixtures for testing the kiln program, which KILN_PROGRAM names, as its users run it."""
 
+import ctypes
+import functools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+POCL = "libpocl.so.2"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
+
+
+def run_part(part, *arguments, status=0, **variables):
+    """Runs the program that the variable `part` names, and checks its exit status."""
+    command = [os.environ[part], *map(str, arguments)]
+    env = dict(os.environ, **{name: str(value) for name, value in variables.items()})
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=env, check=False)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
 
 
 @pytest.fixture
 def kiln(tmp_path, monkeypatch):
-    """Runs the program in an empty folder, and checks its exit status."""
+    """Runs the program in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    return functools.partial(run_part, "KILN_PROGRAM")
 
-    def run(*arguments, status=0, **variables):
-        command = [os.environ["KILN_PROGRAM"], *map(str, arguments)]
-        env = dict(os.environ, **{name: str(value) for name, value in variables.items()})
-        done = subprocess.run(command, capture_output=True, text=True, env=env, check=False)
-        assert done.returncode == status, done.stderr
-        return done
 
-    return run
+@pytest.fixture
+def embed(kiln):
+    return functools.partial(run_part, "KILN_EMBED")
+
+
+@pytest.fixture
+def run_file(kiln):
+    return functools.partial(run_part, "KILN_RUN_FILE", KILN_CACHE_DIR="off", KILN_LOG="info")
+
+
+@pytest.fixture
+def every_op(kiln):
+    return functools.partial(run_part, "KILN_EVERY_OP", KILN_CACHE_DIR="off")
+
+
+@pytest.fixture
+def pocl(tmp_path, monkeypatch):
+    """Leaves PoCL as the only driver, and gives the folder that says so."""
+    try:
+        ctypes.CDLL(POCL)
+    except OSError:
+        pytest.skip("this needs PoCL")
+    vendors = tmp_path / "vendors"
+    vendors.mkdir()
+    (vendors / "pocl.icd").write_text(POCL)
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(vendors))
+    return vendors
+
+
+@pytest.fixture
+def fake_driver(pocl, tmp_path, monkeypatch):
+    """Its device comes first in the list, and PoCL's second. Kiln's cache and state start empty."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(os.environ["KILN_FAKE_DRIVER"], "fake.so")
+    (pocl / "fake.icd").write_text(f"{tmp_path}/fake.so\n")
+    for name, folder in {"KILN_STATE_DIR": "state", "KILN_CACHE_DIR": "cache"}.items():
+        monkeypatch.setenv(name, str(tmp_path / folder))
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Drivers that crash, hang or compute wrongly, installed beside a good one."""
 
 import contextlib
-import ctypes
 import json
 import os
 import re
@@ -14,24 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-POCL = "libpocl.so.2"
 BREAKER = "BREAKS_THE_COMPILER"
 
 
 @pytest.fixture(autouse=True)
-def drivers(tmp_path, monkeypatch):
-    """The fake driver's device comes first in the list, and PoCL's second."""
-    try:
-        ctypes.CDLL(POCL)
-    except OSError:
-        pytest.skip("the fake driver needs PoCL")
-    monkeypatch.chdir(tmp_path)
-    Path("vendors").mkdir()
-    shutil.copy(os.environ["KILN_FAKE_DRIVER"], "fake.so")
-    Path("vendors/fake.icd").write_text(f"{tmp_path}/fake.so\n")
-    Path("vendors/pocl.icd").write_text(POCL)
-    for name, folder in {"OCL_ICD_VENDORS": "vendors", "KILN_STATE_DIR": "state", "KILN_CACHE_DIR": "cache"}.items():
-        monkeypatch.setenv(name, str(tmp_path / folder))
+def drivers(fake_driver, monkeypatch):
     monkeypatch.setenv("KILN_LOG", "info")
 
 

@@ -177,6 +177,10 @@ static cl_program CL_API_CALL fake_clCreateProgramWithBinary(cl_context context,
 {
     (void)devices;
     fake_driver.binaries_seen++;
+    static const char group_of_7[] = "/7-1-1";
+    for (size_t at = 0; at + sizeof group_of_7 < sizes[0]; at++)
+        if (memcmp(binaries[0] + at, group_of_7, sizeof group_of_7 - 1) == 0)
+            misbehave("crash-binary", "hang-binary");
     *error = injected(false);
     return *error ? NULL
                   : relabel(pocl->clCreateProgramWithBinary(context, count, &pocl_device, sizes, binaries, statuses,

@@ -6,6 +6,7 @@
  *   full                              no buffer can be made
  *   no-arg-info                       it will not describe a kernel's arguments
  *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
+ *   crash-binary, hang-binary         on a binary that has code for groups of 7
  *   wrong                             every read has a bit flipped
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made

@@ -6,7 +6,8 @@
 static kiln_status expand(const char *expected)
 {
     kn_cl_source source;
-    kiln_status status = kn_cl_source_expand(&source, "main.cl", "main.cl", (const char *[]){"my includes", NULL});
+    kiln_status status = kn_cl_source_expand(
+        &source, &(kn_cl_origin){"main.cl", NULL, "main.cl", (const char *[]){"my includes", NULL}});
     if (status == KILN_OK)
         assert_string_equal(source.text.data, expected);
     kn_cl_source_release(&source);
@@ -32,7 +33,7 @@ static void comments_hide_an_include_and_strings_hide_a_comment(void **state)
     write_text("a.h", "a\n");
     write_text("main.cl", "/*\n#include \"no.h\"\n*/ \"/*\" // /*\n#include \"a.h\" /* open\nshut */\n");
     assert_ok(expand("#line 1 \"main.cl\"\n/*\n#include \"no.h\"\n*/ \"/*\" // /*\n#line 1 \"a.h\"\na\n"
-                     "#line 5 \"main.cl\"\n/*shut */\n"));
+                     "#line 6 \"main.cl\"\n"));
 }
 
 static void a_missing_or_endless_include_shows_the_chain(void **state)

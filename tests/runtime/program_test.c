@@ -172,7 +172,7 @@ static void a_build_error_names_the_original_file_and_line(void **state)
     write_text("main.cl", "#include \"helper.h\"\n#if 0\n#include \"helper.h\"\n#endif\n"
                           "kernel void answer(global int *out) { *out = missing_in_main; }\n");
     kn_cl_source expanded;
-    assert_ok(kn_cl_source_expand(&expanded, "main.cl", "main.cl", NULL));
+    assert_ok(kn_cl_source_expand(&expanded, &(kn_cl_origin){.path = "main.cl", .name = "main.cl"}));
     int32_t answer = 0;
     builds = 0;
     assert_fails(ask(queue, &answer, expanded.text.data, NULL), KILN_ERR_BUILD_FAILED, "helper.h:3:");

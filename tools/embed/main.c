@@ -1,5 +1,6 @@
 /* kiln-embed: turns a .cl file, with its includes, into a kiln_source in C. It needs no OpenCL. */
 #include "base/file.h"
+#include "formats/cl_lines.h"
 #include "formats/cl_source.h"
 
 #include <string.h>
@@ -95,7 +96,7 @@ static void print_array(kn_bytes *code, const char *name, const char *bytes, siz
 static kiln_status write_source(const request *job, const kn_cl_source *source)
 {
     kn_bytes code = {0};
-    kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/kernel.h>\n\n");
+    kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/source.h>\n\n");
     print_array(&code, "kiln_embedded_name", job->name, strlen(job->name));
     print_array(&code, "kiln_embedded_text", source->text.data, source->text.size);
     kn_bytes_print(&code, "extern const kiln_source %s;\n", job->symbol);
@@ -140,7 +141,7 @@ static kiln_status write_depfile(const request *job, const kn_cl_source *source)
 
 static kiln_status embed(const request *job, kn_cl_source *source)
 {
-    KN_TRY(kn_cl_source_expand(source, job->input, job->name, job->include_dirs));
+    KN_TRY(kn_cl_source_expand(source, &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs}));
     KN_TRY(write_source(job, source));
     if (job->header)
         KN_TRY(write_header(job));
@@ -162,6 +163,6 @@ int main(int argc, char **argv)
     kiln_status status = embed(&job, &source);
     kn_cl_source_release(&source);
     if (status != KILN_OK)
-        fprintf(stderr, "kiln-embed: %s\n", kiln_last_error());
+        fprintf(stderr, "%s%s\n", status == KILN_ERR_BAD_FORMAT ? "" : "kiln-embed: ", kiln_last_error());
     return status == KILN_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,7 +1,91 @@
 /* kiln-helper: runs whatever might crash or hang inside an OpenCL driver, on behalf of libkiln. */
 #include "runtime/helper.h"
 
-#include <string.h>
+#include "base/arith.h"
+#include "formats/entry.h"
+#include "os/tool.h"
+#include "runtime/device_list.h"
+#include "runtime/probe.h"
+#include "runtime/program.h"
+
+/* The process ends after one errand, and without running a driver's exit handlers, so nothing here is released. */
+
+static bool read_request(kn_span fields[KN_ERRAND_FIELDS])
+{
+    for (int i = 0; i < KN_ERRAND_FIELDS; i++) {
+        char length[8];
+        if (!kn_child_read(length, sizeof length) || kn_load_little(length, sizeof length) > KN_ENTRY_MAX_BYTES)
+            return false;
+        size_t size = (size_t)kn_load_little(length, sizeof length);
+        char *bytes = kn_allocate(size + 1, 1);
+        fields[i] = (kn_span){bytes, size};
+        if (!bytes || !kn_child_read(bytes, size))
+            return false;
+    }
+    return true;
+}
+
+static kiln_status build(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *product)
+{
+    const kn_recipe recipe = {.source = {"defines", fields[KN_ERRAND_TEXT].bytes, fields[KN_ERRAND_TEXT].size},
+                              .defines = "",
+                              .options = fields[KN_ERRAND_OPTIONS].bytes,
+                              .trust_value_sizes = fields[KN_ERRAND_TRUST_SIZES].size > 0};
+    kn_hash key = {0};
+    memcpy(key.bytes, fields[KN_ERRAND_KEY].bytes, KN_MIN(fields[KN_ERRAND_KEY].size, sizeof key.bytes));
+    kiln_context *context = NULL;
+    kn_executable compiled = {0};
+    KN_TRY(kn_context_open_bare(&context, device));
+    KN_TRY(item ? kn_executable_load_item(&compiled, context, item, recipe.options)
+                : kn_executable_compile(&compiled, context, &recipe));
+    KN_TRY(kn_executable_encode(product, context, &compiled, &key));
+    /* The application is about to load it, so a crash in that had better come here. */
+    kn_executable loaded = {0};
+    kn_executable_load(&loaded, context, &key, (kn_span){product->data, product->size}, recipe.options);
+    return KILN_OK;
+}
+
+static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_bytes *product)
+{
+    const char *task = fields[KN_ERRAND_TASK].bytes;
+    const kn_device *device = NULL;
+    kiln_status found = kn_device_find_identical(&device, fields[KN_ERRAND_DRIVER].bytes, fields[KN_ERRAND_DEVICE]);
+    if (strcmp(task, "list") == 0)
+        return KILN_OK; /* To have come this far is all that is asked. */
+    KN_TRY(found);
+    kn_item item;
+    const kn_item *bundled = fields[KN_ERRAND_ITEM].size ? &item : NULL;
+    if (bundled)
+        KN_TRY(kn_item_decode(&item, fields[KN_ERRAND_ITEM]));
+    if (strcmp(task, "build") == 0)
+        return build(fields, device, bundled, product);
+    kn_probe(device, bundled, verdict);
+    return KILN_OK;
+}
+
+/* False if there was no request. */
+static bool serve(void)
+{
+    static kn_span fields[KN_ERRAND_FIELDS];
+    static kn_bytes product;
+    static kn_bytes verdict_text;
+    static kn_bytes reply;
+    kn_child_begin();
+    if (!kn_child_write(KN_HELPER_GREETING, strlen(KN_HELPER_GREETING)) || !read_request(fields))
+        return false;
+    if (fields[KN_ERRAND_LAUNCH_FORM].size > 0)
+        kn_env_set("POCL_BINARY_SPECIALIZE_WG", fields[KN_ERRAND_LAUNCH_FORM].bytes);
+    kn_child_follow_parent();
+
+    kn_verdict verdict = {0};
+    unsigned char status = (unsigned char)run_errand(fields, &verdict, &product);
+    kn_verdict_print(&verdict_text, &verdict);
+    kn_field_append(&reply, (kn_span){&status, 1});
+    kn_field_append(&reply, (kn_span){verdict_text.data, verdict_text.size});
+    kn_field_append(&reply,
+                    status == KILN_OK ? (kn_span){product.data, product.size} : kn_text_span(kiln_last_error()));
+    return kn_child_write(reply.data, reply.size);
+}
 
 int main(int argc, char **argv)
 {
@@ -10,5 +94,5 @@ int main(int argc, char **argv)
         return 2;
     }
     /* Drivers hang and crash in their exit handlers too. */
-    _Exit(kn_helper_serve() ? EXIT_SUCCESS : EXIT_FAILURE);
+    _Exit(serve() ? EXIT_SUCCESS : EXIT_FAILURE);
 }

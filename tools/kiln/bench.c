@@ -116,7 +116,7 @@ int cli_bench(int argc, char **argv)
                                   {"--json", .flag = &bench.as_json},
                                   {"--device", .text = &bench.device},
                                   {0}};
-    int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, CLI_MAX_OPERANDS}, &bench.names, argc, argv);
+    int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, SIZE_MAX}, &bench.names, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
     for (size_t i = 0; i < bench.names.count; i++) {

@@ -3,7 +3,9 @@
 #define KILN_CLI_COMMANDS_H
 
 int cli_bench(int argc, char **argv);
+int cli_bundle(int argc, char **argv);
 int cli_cache(int argc, char **argv);
+int cli_compile(int argc, char **argv);
 int cli_devices(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);

@@ -51,11 +51,17 @@ static void show_message(void *unused, kiln_log_level level, const char *message
         fprintf(stderr, "kiln: %s for this device\n", message);
 }
 
-kiln_status cli_open(kiln_context **context, const char *device)
+kiln_open_params cli_open_params(const char *device)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.device = device;
     params.log = kn_env("KILN_LOG") ? NULL : show_message;
+    return params;
+}
+
+kiln_status cli_open(kiln_context **context, const char *device)
+{
+    kiln_open_params params = cli_open_params(device);
     return kiln_open(context, &params);
 }
 

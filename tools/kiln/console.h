@@ -12,6 +12,7 @@
 
 /* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
 kiln_status cli_open(kiln_context **context, const char *device);
+kiln_open_params cli_open_params(const char *device);
 
 /* Prints the message of a failure, and gives the exit status. */
 int cli_exit_status(kiln_status status);

@@ -5,15 +5,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char help[] = "usage: kiln COMMAND [ARGUMENTS]\n\n"
-                           "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
-                           "  run           run an op on .npy files: max, softmax, histogram, matmul\n"
-                           "  svm           train a support vector classifier, or predict with one\n"
-                           "  bench         time the ops against the limits of the device\n"
-                           "  cache         inspect or clear the compiled programs\n"
-                           "  --version\n\n"
-                           "Each command has --help. Exit status: 0 success, 1 failure, 2 bad usage.\n\n"
-                           "example: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n";
+static const char help[] =
+    "usage: kiln COMMAND [ARGUMENTS]\n\n"
+    "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
+    "  run           run an op on .npy files: max, softmax, histogram, matmul\n"
+    "  svm           train a support vector classifier, or predict with one\n"
+    "  bench         time the ops against the limits of the device\n"
+    "  compile       compile kernels ahead of time into a bundle, or check them with GPU compilers\n"
+    "  bundle        list or merge bundles\n"
+    "  cache         inspect or clear the compiled programs\n"
+    "  --version\n\n"
+    "Each command has --help. Exit status: 0 success, 1 failure, 2 bad usage.\n\n"
+    "example: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n";
 
 static const char svm_help[] = "usage: kiln svm train|predict [ARGUMENTS]\n\n"
                                "Both take LIBSVM's options and files, and have --help.\n\n"
@@ -36,13 +39,9 @@ static int print_version(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    static const cli_command commands[] = {{"bench", cli_bench},
-                                           {"cache", cli_cache},
-                                           {"devices", cli_devices},
-                                           {"run", cli_run},
-                                           {"--version", print_version},
-                                           {"svm", cli_svm},
-                                           {0}};
+    static const cli_command commands[] = {{"bench", cli_bench},         {"bundle", cli_bundle},   {"cache", cli_cache},
+                                           {"compile", cli_compile},     {"devices", cli_devices}, {"run", cli_run},
+                                           {"--version", print_version}, {"svm", cli_svm},         {0}};
     int status = cli_dispatch("", help, commands, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("kiln: cannot write standard output");

@@ -26,6 +26,8 @@ static int take_value(const char *command, const cli_option *option, const char 
     const char *end = value + strlen(value);
     if (option->text)
         *option->text = value;
+    if (option->list)
+        kn_bytes_append(option->list, &value, sizeof value);
     if (option->number && !(kn_parse_double(option->number, value, end) && isfinite(*option->number)))
         return cli_usage_error(command, "%s takes a number, not \"%s\"", option->name, value);
     if (option->integer && !(kn_parse_integer(option->integer, value, end) && *option->integer >= option->least &&
@@ -41,7 +43,8 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
     const char *word = argv[*at];
     size_t length = word[1] == '-' ? strcspn(word, "=") : strlen(word);
     const cli_option *option = syntax->options;
-    while (option->name && (strlen(option->name) != length || strncmp(option->name, word, length) != 0))
+    while (option->name && ((strlen(option->name) != length && !option->list) ||
+                            strncmp(option->name, word, strlen(option->name)) != 0))
         option++;
     if (!option->name)
         return cli_usage_error(syntax->name, "there is no option %s", word);
@@ -49,6 +52,8 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
         *option->flag = true;
         return word[length] ? cli_usage_error(syntax->name, "%s takes no value", option->name) : CLI_PROCEED;
     }
+    if (option->list && word[strlen(option->name)])
+        return take_value(syntax->name, option, word + strlen(option->name));
     if (word[length])
         return take_value(syntax->name, option, word + length + 1);
     if (++*at == argc)
@@ -58,7 +63,7 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
 
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
 {
-    *operands = (cli_operands){0};
+    *operands = (cli_operands){(const char *const *)argv + 1, 0};
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         const char *word = argv[at];
@@ -66,7 +71,7 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
         if (options_ended || word[0] != '-' || word[1] == '\0') {
             if (operands->count == syntax->most_operands)
                 return cli_usage_error(syntax->name, "\"%s\" is one argument too many", word);
-            operands->words[operands->count++] = word;
+            argv[++operands->count] = argv[at];
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (strcmp(word, "--help") == 0) {
@@ -82,6 +87,13 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
         return cli_usage_error(syntax->name, "an argument is missing\n%.*s", (int)strcspn(syntax->help, "\n"),
                                syntax->help);
     return CLI_PROCEED;
+}
+
+kiln_status cli_list_end(const char *const **texts, kn_bytes *list)
+{
+    kn_bytes_append(list, &(const char *){NULL}, sizeof(char *));
+    *texts = (void *)list->data;
+    return kn_bytes_status(list);
 }
 
 int cli_dispatch(const char *parent, const char *help, const cli_command *commands, int argc, char **argv)

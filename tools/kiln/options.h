@@ -2,12 +2,11 @@
 #ifndef KILN_CLI_OPTIONS_H
 #define KILN_CLI_OPTIONS_H
 
-#include "base/error.h"
+#include "base/memory.h"
 
 enum {
     EXIT_USAGE = 2,
-    CLI_PROCEED = -1, /* not an exit status: the arguments are good */
-    CLI_MAX_OPERANDS = 32
+    CLI_PROCEED = -1 /* not an exit status: the arguments are good */
 };
 
 /* One of the pointers is set, and says what the option takes. */
@@ -15,6 +14,7 @@ typedef struct cli_option {
     const char *name;
     bool *flag;
     const char **text;
+    kn_bytes *list; /* of a text for each use, which may also be joined to the name, as in -Iinclude */
     double *number;
     int64_t *integer;
     int64_t least; /* for an integer */
@@ -30,12 +30,15 @@ typedef struct cli_syntax {
 } cli_syntax;
 
 typedef struct cli_operands {
-    const char *words[CLI_MAX_OPERANDS];
+    const char *const *words; /* in argv, which is reordered */
     size_t count;
 } cli_operands;
 
 /* Reads argv from 1 on. Gives CLI_PROCEED, or the exit status once it has printed the help or the fault. */
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+/* Ends an option's list with NULL, and gives its start. */
+kiln_status cli_list_end(const char *const **texts, kn_bytes *list);
 
 /* Prints a fault of usage, and gives EXIT_USAGE. */
 int cli_usage_error(const char *command, const char *format, ...) KN_PRINTF(2, 3);

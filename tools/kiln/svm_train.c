@@ -128,7 +128,7 @@ int cli_svm_train(int argc, char **argv)
         work.params.cache_bytes = (uint64_t)KN_MIN(megabytes * (1 << 20), (double)INT64_MAX);
     work.params.keep_unconverged = true;
     work.params.progress = work.quiet ? NULL : cli_show_progress;
-    outcome = cli_exit_status(train(&work, operands.words[0], operands.words[1]));
+    outcome = cli_exit_status(train(&work, operands.words[0], operands.count > 1 ? operands.words[1] : NULL));
     kiln_svm_model_destroy(&work.model);
     kiln_close(&work.context);
     cli_samples_release(&work.samples);

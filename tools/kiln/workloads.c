@@ -3,7 +3,7 @@
 #include <kiln/ops.h>
 
 extern const kiln_source cli_bench_cl;
-static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl, false};
+static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl, &kn_plain_flavor, 1};
 
 enum {
     BASE_ELEMENTS = 1 << 24,
@@ -36,7 +36,7 @@ kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, i
     KN_TRY(kiln_buffer_create(context, &data->out, bytes, NULL));
     KN_TRY(fill_uniformly(data, data->a, 1));
     KN_TRY(fill_uniformly(data, data->b, 2));
-    return kn_kernels_get(&data->limits, data->queue, &limits_program, false);
+    return kn_kernels_get(&data->limits, data->queue, &limits_program, 0);
 }
 
 static uint64_t lanes_of_group(const kn_kernels *kernels)

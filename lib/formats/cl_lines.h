@@ -1,0 +1,34 @@
+/* OpenCL C as its preprocessor sees it: logical lines, directives and include guards. */
+#ifndef KN_FORMATS_CL_LINES_H
+#define KN_FORMATS_CL_LINES_H
+
+#include "formats/scanner.h"
+
+/* One line, with those that a backslash or a comment joins to it. Start from {0}. */
+typedef struct kn_cl_line {
+    kn_bytes text;    /* as written, with LF line ends */
+    kn_bytes code;    /* in one piece, without comments and leading blanks */
+    kn_scanner place; /* where the code starts */
+} kn_cl_line;
+
+/* False at the end of the text, or when memory has run out, which kn_cl_line_release reports. */
+bool kn_cl_line_read(kn_cl_line *line, kn_scanner *scanner);
+kiln_status kn_cl_line_release(kn_cl_line *line);
+
+/* If the line is this directive, gives what follows its name, without leading blanks. */
+const char *kn_cl_directive(const kn_cl_line *line, const char *name);
+
+bool kn_cl_opens_conditional(const kn_cl_line *line);
+bool kn_cl_starts_next_branch(const kn_cl_line *line);
+bool kn_cl_is_pragma_once(const kn_cl_line *line);
+
+/* Reads a whole file. `macro`, which the caller frees, is that of a guard around all its code, or NULL. */
+kiln_status kn_cl_find_guard(char **macro, bool *has_pragma_once, kn_scanner scanner);
+
+/* Of the C identifier that the text starts with, or 0. */
+size_t kn_identifier_length(const char *text);
+
+/* Appends a string literal that stays on its line, whatever the text. */
+void kn_cl_print_string(kn_bytes *out, const char *text);
+
+#endif

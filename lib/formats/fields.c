@@ -1,0 +1,27 @@
+#include "formats/fields.h"
+
+#include "base/arith.h"
+
+#include <string.h>
+
+kn_span kn_text_span(const char *text)
+{
+    return (kn_span){text, text ? strlen(text) : 0};
+}
+
+void kn_field_append(kn_bytes *message, kn_span field)
+{
+    char length[8];
+    kn_store_little(length, sizeof length, field.size);
+    kn_bytes_append(message, length, sizeof length);
+    kn_bytes_append(message, field.bytes, field.size);
+}
+
+bool kn_field_take(kn_span *field, kn_span *rest)
+{
+    if (rest->size < 8 || kn_load_little(rest->bytes, 8) > rest->size - 8)
+        return false;
+    *field = (kn_span){(const char *)rest->bytes + 8, (size_t)kn_load_little(rest->bytes, 8)};
+    *rest = (kn_span){(const char *)field->bytes + field->size, rest->size - 8 - field->size};
+    return true;
+}

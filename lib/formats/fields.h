@@ -1,0 +1,16 @@
+/* Runs of bytes, each after its length in eight little-endian bytes. */
+#ifndef KN_FORMATS_FIELDS_H
+#define KN_FORMATS_FIELDS_H
+
+#include "base/memory.h"
+#include "os/os.h"
+
+/* Without the NUL; empty for NULL. */
+kn_span kn_text_span(const char *text);
+
+void kn_field_append(kn_bytes *message, kn_span field);
+
+/* Takes the field that `rest` starts with; false if it is not whole. */
+bool kn_field_take(kn_span *field, kn_span *rest);
+
+#endif

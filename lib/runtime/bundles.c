@@ -1,0 +1,68 @@
+#include "runtime/bundles.h"
+
+#include "runtime/context.h"
+#include "runtime/spirv.h"
+
+/* Takes `other`, which is NULL if `status` is a failure. */
+static void take_in(kiln_bundle **bundle, kiln_bundle **other, kiln_status status, const kn_logger *logger)
+{
+    if (status == KILN_OK && *bundle) {
+        status = kiln_bundle_merge(*bundle, *other);
+    } else if (status == KILN_OK) {
+        *bundle = *other;
+        *other = NULL;
+    }
+    kiln_bundle_destroy(other);
+    if (status != KILN_OK)
+        kn_log(logger, KILN_LOG_WARN, "a bundle is passed over: %s", kiln_last_error());
+}
+
+void kn_bundles_read(kiln_bundle **bundle, const kiln_open_params *params, const kn_logger *logger)
+{
+    const char *path = params->bundle_path && *params->bundle_path ? params->bundle_path : kn_env("KILN_BUNDLE");
+    kiln_bundle *other = NULL;
+    *bundle = NULL;
+    if (params->bundle)
+        take_in(bundle, &other, kiln_bundle_parse(&other, params->bundle, params->bundle_bytes), logger);
+    if (path && strcmp(path, "off") != 0)
+        take_in(bundle, &other, kiln_bundle_load(&other, path), logger);
+}
+
+kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bundle)
+{
+    KN_TRY(kn_context_check(context, "use bundle"));
+    KN_REQUIRE("use bundle", bundle);
+    const kn_device *device = &context->device;
+    bool takes_spirv = kn_takes_spirv(device);
+    bool found = false;
+    for (size_t i = 0; i < kiln_bundle_count(bundle); i++) {
+        const kn_item *item = kn_bundle_at(bundle, i);
+        if (kn_item_is_spirv(item) ? !takes_spirv : !kn_hash_equal(&item->device, &device->identity))
+            continue;
+        kn_lock(&context->lock);
+        kiln_status status = kn_bundle_add(&context->bundled, item);
+        kn_unlock(&context->lock);
+        KN_TRY(status);
+        found = true;
+    }
+    if (!found)
+        kn_log(&context->logger, KILN_LOG_WARN, "a bundle is passed over: it has nothing for %s with driver %s%s",
+               device->info.name, device->info.driver_version, takes_spirv ? "" : ", which takes no SPIR-V");
+    return KILN_OK;
+}
+
+kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recipe *recipe)
+{
+    /* A binary whose value sizes were measured serves those who would have trusted them, too. */
+    const kn_hash *device = &context->device.identity;
+    const kn_hash keys[] = {strcmp(kind, KN_ITEM_SPIRV) == 0 ? recipe->content : kn_recipe_key(recipe, device, false),
+                            kn_recipe_key(recipe, device, recipe->trust_value_sizes)};
+    kn_item *copy = NULL;
+    kn_lock(&context->lock);
+    const kn_item *item = kn_bundle_find(&context->bundled, kind, &keys[0]);
+    item = item ? item : kn_bundle_find(&context->bundled, kind, &keys[1]);
+    if (item)
+        kn_item_copy(&copy, item);
+    kn_unlock(&context->lock);
+    return copy;
+}

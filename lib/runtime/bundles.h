@@ -1,0 +1,15 @@
+/* The bundles that a context is given. */
+#ifndef KN_RUNTIME_BUNDLES_H
+#define KN_RUNTIME_BUNDLES_H
+
+#include "base/log.h"
+#include "formats/bundle.h"
+#include "runtime/recipe.h"
+
+/* Those that the params or the environment name, as one; NULL if there are none. Any failure is only a warning. */
+void kn_bundles_read(kiln_bundle **bundle, const kiln_open_params *params, const kn_logger *logger);
+
+/* A copy, which the caller frees, of the context's item of this kind for the recipe; or NULL. */
+kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recipe *recipe);
+
+#endif

@@ -1,0 +1,83 @@
+/* Compiling programs into a bundle, each in a helper of its own. */
+#include "base/parallel.h"
+#include "runtime/probe.h"
+#include "runtime/program.h"
+
+typedef struct precompilation {
+    const kiln_context *context;
+    kn_recipe *recipes;
+    kn_bytes *entries; /* empty for a build that failed */
+    size_t count;
+} precompilation;
+
+static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
+{
+    const precompilation *work = user;
+    const kn_recipe *recipe = &work->recipes[index];
+    kn_verdict verdict = {0};
+    kiln_status status = kn_helper_build(&(kn_remote_build){work->context, recipe, NULL, kn_batch_proceeds, batch},
+                                         &verdict, &work->entries[index]);
+    if (status == KILN_OK && verdict.finding != KN_GOOD)
+        status = kn_fail_by_verdict(&verdict);
+    if (status != KILN_OK) {
+        work->entries[index].size = 0;
+        kn_explain_build_failure(work->context, recipe->source.name);
+    }
+    return status;
+}
+
+/* In the order of the request, whichever build ended first. */
+static kiln_status add_entries(kiln_bundle *bundle, const precompilation *work)
+{
+    const kn_device *device = &work->context->device;
+    for (size_t i = 0; i < work->count; i++) {
+        const kn_recipe *recipe = &work->recipes[i];
+        const kn_item item = {.label = {KN_ITEM_BINARY, kn_recipe_label(recipe), recipe->summary, device->info.name,
+                                        device->info.driver_version, 0},
+                              .key = kn_recipe_key(recipe, &device->identity, recipe->trust_value_sizes),
+                              .device = device->identity,
+                              .entry = {work->entries[i].data, work->entries[i].size}};
+        if (item.entry.size > 0)
+            KN_TRY(kn_bundle_add(bundle, &item));
+    }
+    return KILN_OK;
+}
+
+static kiln_status compile_all(kiln_bundle *bundle, precompilation *work, const kiln_program_spec *programs,
+                               size_t count, const kiln_compile_params *params)
+{
+    KN_TRY(KN_NEW(work->recipes, (uint64_t)count + 1));
+    KN_TRY(KN_NEW(work->entries, (uint64_t)count + 1));
+    for (size_t i = 0; i < count; i++)
+        KN_TRY(kn_recipe_make(&work->recipes[work->count++], programs[i].source, programs[i].params));
+    kiln_program_params probe_params;
+    kiln_program_spec probe = kn_probe_spec(&work->context->device, &probe_params);
+    if (!kn_probe_find(bundle, &work->context->device))
+        KN_TRY(kn_recipe_make(&work->recipes[work->count++], probe.source, probe.params));
+    kiln_status status = kn_run_tasks(
+        &(kn_tasks){"compile", work->count, params->jobs, compile_one, work, params->progress, params->progress_user});
+    KN_TRY(add_entries(bundle, work));
+    return status;
+}
+
+kiln_status kiln_bundle_compile(kiln_bundle *bundle, kiln_context *context, const kiln_program_spec *programs,
+                                size_t count, const kiln_compile_params *params)
+{
+    KN_TRY(kn_context_check(context, "compile"));
+    KN_REQUIRE("compile", bundle);
+    if (count > 0)
+        KN_REQUIRE("compile", programs);
+    kiln_compile_params resolved = KILN_COMPILE_PARAMS_INIT;
+    KN_TRY(kn_take_params("compile", &resolved, params));
+    if (!context->guard.helper)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "compile: each build runs in kiln-helper, which is off or was not found");
+    precompilation work = {.context = context};
+    kiln_status status = compile_all(bundle, &work, programs, count, &resolved);
+    for (size_t i = 0; i < work.count; i++) {
+        kn_recipe_release(&work.recipes[i]);
+        free(work.entries[i].data);
+    }
+    free(work.recipes);
+    free(work.entries);
+    return status;
+}

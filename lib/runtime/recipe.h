@@ -1,0 +1,40 @@
+/* All that a program is built from, in one form however it was asked for, and the keys that name it. */
+#ifndef KN_RUNTIME_RECIPE_H
+#define KN_RUNTIME_RECIPE_H
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+#include <kiln/kernel.h>
+
+typedef struct kn_recipe {
+    kiln_source source;
+    const char *defines; /* as lines of source, sorted by name */
+    const char *options; /* the rest, with one space between them */
+    const char *summary; /* both, as options, for people */
+    size_t group[3];
+    bool trust_value_sizes;
+    bool no_wait;
+    kn_hash content; /* of the text, the defines and the options */
+    kn_bytes strings;
+    kn_bytes kept_source;
+} kn_recipe;
+
+/* The recipe points into the source's text until kn_recipe_keep. Release it whether or not this succeeds. */
+kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const kiln_program_params *params);
+kiln_status kn_recipe_keep(kn_recipe *recipe);
+void kn_recipe_release(kn_recipe *recipe);
+
+/* Its name for a bundle, which must not show where it was built. */
+const char *kn_recipe_label(const kn_recipe *recipe);
+
+/* Appends what a compiler is to read. */
+void kn_recipe_print(kn_bytes *text, const kn_recipe *recipe);
+
+/* Of a binary for the device that has this identity. That of SPIR-V is recipe->content. */
+kn_hash kn_recipe_key(const kn_recipe *recipe, const kn_hash *device, bool trust_value_sizes);
+
+/* The length of the option that the text starts with. Quotes keep blanks within one. */
+size_t kn_option_length(const char *text);
+
+#endif

@@ -1,0 +1,44 @@
+#include "runtime/spirv.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+typedef cl_program(CL_API_CALL *create_fn)(cl_context context, const void *module, size_t size, cl_int *error);
+
+static create_fn find_function(const kn_device *device)
+{
+    const kn_cl *cl = device->cl;
+    cl_uint address_bits = 0;
+    if (!kn_device_has_extension(device, "cl_khr_il_program") || !cl->clGetExtensionFunctionAddressForPlatform ||
+        cl->clGetDeviceInfo(device->id, CL_DEVICE_ADDRESS_BITS, sizeof address_bits, &address_bits, NULL) !=
+            CL_SUCCESS ||
+        address_bits != 64)
+        return NULL;
+    void *address = cl->clGetExtensionFunctionAddressForPlatform(device->platform, "clCreateProgramWithILKHR");
+    create_fn create;
+    memcpy(&create, &address, sizeof create);
+    return create;
+}
+
+bool kn_takes_spirv(const kn_device *device)
+{
+    return find_function(device) != NULL;
+}
+
+kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device, cl_context context, kn_span module)
+{
+    create_fn create = find_function(device);
+    if (!create)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s does not take SPIR-V", device->info.name);
+    /* A driver reads it as words, and in a bundle it may lie at any address. */
+    kn_bytes aligned = {0};
+    kn_bytes_append(&aligned, module.bytes, module.size);
+    KN_TRY(kn_bytes_status(&aligned));
+    cl_int error = CL_SUCCESS;
+    kn_signals_keep();
+    *program = create(context, aligned.data, aligned.size, &error);
+    kn_signals_restore();
+    free(aligned.data);
+    return kn_cl_status(error, "read the SPIR-V");
+}

@@ -1,0 +1,184 @@
+#include "toolchain.h"
+
+#include "base/arith.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "formats/build_log.h"
+#include "os/tool.h"
+
+enum {
+    OLDEST_LLVM = 15, /* the first to report an AMD kernel's spills */
+    NEWEST_LLVM = 30,
+    VERSION_SECONDS = 30
+};
+
+static const struct {
+    const char *name;
+    const char *variable;
+    const char *source;
+} catalogue[CLI_TOOLS] = {
+    [CLI_CLANG] = {"clang", "KILN_CLANG", "LLVM 15 or later; clang-15 on Debian 12"},
+    [CLI_LLVM_SPIRV] = {"llvm-spirv", "KILN_LLVM_SPIRV", "the SPIR-V translator; llvm-spirv-15 on Debian 12"},
+    [CLI_LIBCLC] = {"libclc", "KILN_LIBCLC", "LLVM's OpenCL library; libclc-15 on Debian 12"},
+    [CLI_OCLOC] = {"ocloc", "KILN_OCLOC", "Intel's GPU driver; intel-opencl-icd on Debian 12"},
+    [CLI_PTXAS] = {"ptxas", "KILN_PTXAS", "NVIDIA's CUDA toolkit"},
+};
+
+typedef struct tool_run {
+    kn_bytes *output;
+    kn_batch *batch;
+    double deadline;
+} tool_run;
+
+static void receive(void *user, const void *bytes, size_t size)
+{
+    kn_bytes_append(((tool_run *)user)->output, bytes, size);
+}
+
+static bool proceed(void *user)
+{
+    const tool_run *run = user;
+    return kn_now() < run->deadline && (!run->batch || kn_batch_proceeds(run->batch));
+}
+
+static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_batch *batch, double seconds)
+{
+    tool_run run = {output, batch, kn_now() + seconds};
+    kn_child_end end = KN_CHILD_EXITED;
+    int exit_status = 0;
+    output->size = 0;
+    kn_bytes_append(output, "", 0);
+    KN_TRY(kn_file_status(kn_tool_run(arguments, &(kn_child_io){{NULL, 0}, receive, proceed, &run}, &end, &exit_status),
+                          "run", arguments[0]));
+    KN_TRY(kn_bytes_status(output));
+    if (end == KN_CHILD_STOPPED)
+        return KN_FAIL(KILN_ERR_TIMED_OUT, "%s did not end within %s s", arguments[0], kn_number(seconds).text);
+    if (end == KN_CHILD_EXITED && exit_status == 0)
+        return KILN_OK;
+    kn_bytes log = {0};
+    kn_build_log_print(&log, output->data);
+    if (end != KN_CHILD_EXITED || log.size == 0)
+        kn_set_error("%s %s%s%s", arguments[0], end == KN_CHILD_EXITED ? "failed" : "crashed", log.size ? ":\n" : "",
+                     log.size ? log.data : "");
+    else
+        kn_set_error("%s", log.data);
+    free(log.data);
+    return KILN_ERR_BUILD_FAILED;
+}
+
+/* Leaves the candidate in `path` if it is there. */
+static bool try_candidate(char path[FILENAME_MAX], cli_tool tool, const char *name, int version)
+{
+    snprintf(path, FILENAME_MAX, version ? "%s-%d" : "%s", name, version);
+    kn_file_facts facts;
+    kn_bytes output = {0};
+    bool found = tool == CLI_LIBCLC ? kn_file_describe(path, &facts) == 0 && facts.is_dir
+                                    : run_tool((const char *[]){path, "--version", NULL}, &output, NULL,
+                                               VERSION_SECONDS) != KILN_ERR_IO;
+    free(output.data);
+    if (!found)
+        *path = '\0';
+    return found;
+}
+
+static bool search(cli_toolchain *tools, cli_tool tool)
+{
+    static const char *const libclc_dirs[] = {"/usr/lib/clc", "/usr/share/clc", "/usr/lib64/clc"};
+    char *path = tools->paths[tool];
+    for (size_t i = 0; tool == CLI_LIBCLC && i < KN_COUNT_OF(libclc_dirs); i++)
+        if (try_candidate(path, tool, libclc_dirs[i], 0))
+            return true;
+    /* The translator reads only the bitcode of its own version of LLVM. */
+    bool needs_its_clang = tool == CLI_LLVM_SPIRV && !kn_env(catalogue[CLI_CLANG].variable);
+    for (int version = NEWEST_LLVM; version >= OLDEST_LLVM && tool <= CLI_LLVM_SPIRV; version--)
+        if (try_candidate(path, tool, catalogue[tool].name, version) &&
+            (!needs_its_clang || try_candidate(tools->paths[CLI_CLANG], CLI_CLANG, "clang", version)))
+            return true;
+    return tool != CLI_LIBCLC && try_candidate(path, tool, catalogue[tool].name, 0);
+}
+
+kiln_status cli_tool_find(cli_toolchain *tools, cli_tool tool)
+{
+    const char *chosen = kn_env(catalogue[tool].variable);
+    if (*tools->paths[tool] || (chosen ? try_candidate(tools->paths[tool], tool, chosen, 0) : search(tools, tool)))
+        return KILN_OK;
+    return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s was not found%s%s. It comes with %s, and %s can say where it is",
+                   catalogue[tool].name, chosen ? " at " : "", chosen ? chosen : "", catalogue[tool].source,
+                   catalogue[tool].variable);
+}
+
+kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_batch *batch, const char *const *names)
+{
+    *shop = (cli_workshop){.tools = tools, .batch = batch};
+    int error = kn_dir_create_temporary(shop->dir, sizeof shop->dir);
+    kiln_status status = kn_file_status(error, "create", shop->dir);
+    if (status != KILN_OK)
+        *shop->dir = '\0';
+    for (size_t i = 0; status == KILN_OK && (i == 0 || names[i - 1]); i++) {
+        shop->files[i] = kn_format("%s/%s", shop->dir, i ? names[i - 1] : "source.cl");
+        status = shop->files[i] ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    }
+    return status;
+}
+
+static bool remove_file(void *dir, const char *name)
+{
+    char *path = kn_format("%s/%s", (const char *)dir, name);
+    if (path)
+        kn_file_remove(path);
+    free(path);
+    return true;
+}
+
+void cli_workshop_close(cli_workshop *shop)
+{
+    if (*shop->dir) {
+        kn_dir_visit(shop->dir, remove_file, shop->dir);
+        kn_dir_remove(shop->dir);
+    }
+    for (size_t i = 0; i < CLI_WORKSHOP_FILES; i++)
+        free(shop->files[i]);
+    free(shop->output.data);
+}
+
+kiln_status cli_workshop_write(cli_workshop *shop, const kn_recipe *recipe, const char *extra)
+{
+    kn_bytes text = {0};
+    kn_recipe_print(&text, recipe);
+    kn_bytes_print(&text, "\n\n%s", extra);
+    return kn_save_text(shop->files[0], &text);
+}
+
+/* Cuts the options into words in place, without their quotes. */
+static void add_words(kn_bytes *words, char *options)
+{
+    for (char *at = options; *at;) {
+        char *end = at + kn_option_length(at);
+        kn_bytes_append(words, &at, sizeof at);
+        char *kept = at;
+        for (; at < end; at++)
+            if (*at != '"')
+                *kept++ = *at;
+        at += *at != '\0';
+        *kept = '\0';
+    }
+}
+
+kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *const *arguments, const char *options)
+{
+    char *copy = kn_format("%s", options);
+    if (!copy)
+        return KILN_ERR_OUT_OF_MEMORY;
+    kn_bytes words = {0};
+    kn_bytes_append(&words, &(const char *){shop->tools->paths[tool]}, sizeof(char *));
+    for (; *arguments; arguments++)
+        kn_bytes_append(&words, arguments, sizeof *arguments);
+    add_words(&words, copy);
+    kn_bytes_append(&words, arguments, sizeof *arguments);
+    kiln_status status = kn_bytes_status(&words);
+    if (status == KILN_OK)
+        status = run_tool((void *)words.data, &shop->output, shop->batch, shop->tools->seconds);
+    free(words.data);
+    free(copy);
+    return status;
+}
