@@ -6,6 +6,12 @@ project('kiln', 'c',
 )
 
 cc = meson.get_compiler('c')
+fs = import('fs')
+
+# An application that has Kiln as a subproject should need nothing but what the library needs.
+wanted = meson.is_subproject() and not get_option('tests') ? ['true'] : ['true', 'auto']
+build_program = get_option('program') in wanted
+build_examples = get_option('examples') in wanted
 
 add_project_arguments(
   '-D_XOPEN_SOURCE=700',
@@ -28,11 +34,13 @@ subdir('tools/embed')
 subdir('cl')
 subdir('lib')
 subdir('libexec')
+subdir('packaging')
+subdir('man')
 
-if get_option('program')
+if build_program
   subdir('tools/kiln')
 endif
-if get_option('examples')
+if build_examples
   subdir('examples')
 endif
 if get_option('tests')

@@ -57,16 +57,23 @@ device_sources = files(
   'builtin/programs.c',
 )
 
+soversion = meson.project_version().split('.')[0]
 libkiln = both_libraries('kiln', os_sources, base_sources, format_sources, device_sources, embedded_sources,
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: os_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: soversion,
   install: true,
 )
 
 kiln_dep = declare_dependency(link_with: libkiln.get_shared_lib(), include_directories: public_includes)
+kiln_static_dep = declare_dependency(
+  compile_args: '-DKILN_STATIC',
+  link_with: libkiln.get_static_lib(),
+  include_directories: public_includes,
+)
 
 # For the program and the tests, which also use the library's own functions.
 kiln_internal_dep = declare_dependency(
