@@ -1,0 +1,9 @@
+# For a target of another folder, from a file whose name makes no symbol, with includes from a generator expression.
+target_include_directories(scale PRIVATE include)
+kiln_embed(scale "scale by.cl" SYMBOL scale_cl INCLUDE_DIRECTORIES $<TARGET_PROPERTY:scale,INCLUDE_DIRECTORIES>)
+
+if(MISTAKE STREQUAL "same_symbol")
+  kiln_embed(scale scale.cl)
+elseif(MISTAKE STREQUAL "symbol_for_two")
+  kiln_embed(scale a.cl b.cl SYMBOL both)
+endif()
