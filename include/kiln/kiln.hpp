@@ -63,18 +63,16 @@ struct link {
     std::shared_ptr<link> needed;
 };
 
-/* The base is destroyed last, so an object ends before what it needs. */
-template <class T> struct node : link {
-    T *object = nullptr;
-
-    node() = default;
-    node(const node &) = delete;
-    node &operator=(const node &) = delete;
-
-    ~node()
+template <class T> struct ender {
+    void operator()(T *object) const noexcept
     {
         traits<T>::end(&object);
     }
+};
+
+/* The base is destroyed last, so an object ends before what it needs. */
+template <class T> struct node : link {
+    std::unique_ptr<T, ender<T>> object;
 };
 
 /* A kernel is its program's to end. */
@@ -109,7 +107,7 @@ template <class T> class handle
 
     T *get() const noexcept
     {
-        return node_ ? node_->object : nullptr;
+        return node_ ? node_->object.get() : nullptr;
     }
 
     explicit operator bool() const noexcept
@@ -127,20 +125,19 @@ template <class T> class handle
     [[nodiscard]] T *release() noexcept
     {
         std::shared_ptr<detail::node<T>> node = std::move(node_);
-        return node ? std::exchange(node->object, nullptr) : nullptr;
+        return node ? node->object.release() : nullptr;
     }
 
   private:
     template <class> friend class handle;
 
-    handle(T *object, std::shared_ptr<detail::link> needed)
+    handle(T *object, const std::shared_ptr<detail::link> &needed)
     {
         /* This ends the object if the allocation throws. */
-        detail::node<T> guard;
-        guard.object = object;
+        std::unique_ptr<T, detail::ender<T>> owned(object);
         node_ = std::make_shared<detail::node<T>>();
-        node_->needed = std::move(needed);
-        std::swap(node_->object, guard.object);
+        node_->needed = needed;
+        node_->object = std::move(owned);
     }
 
     template <class Maker> static std::shared_ptr<detail::link> needed_of(const handle<Maker> &maker) noexcept
@@ -167,7 +164,7 @@ template <class T> class handle
             end_call(object);                        \
         }                                            \
     };                                               \
-    using name = handle<kiln_##name>
+    using name = handle<kiln_##name> /* NOLINT(bugprone-macro-parentheses): it is a name */
 
 KILN_HANDLE_(buffer, kiln_buffer_destroy, context);
 KILN_HANDLE_(cache_report, kiln_cache_report_destroy, nothing);

@@ -16,7 +16,7 @@ extern "C" {
 namespace
 {
 
-const kiln_range one_item = kiln_range_1d(1);
+constexpr kiln_range one_item = {1, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}};
 
 template <class Value> Value read_back(const kiln::queue &queue, const kiln::buffer &buffer)
 {

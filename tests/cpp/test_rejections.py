@@ -1,4 +1,4 @@
-"""Misuse of kiln.hpp must not compile, and must say why. KILN_CXX is the compiler's command, with tabs between words."""
+"""Misuse of kiln.hpp must not compile, and must say why. KILN_CXX is the compiler's command, split by tabs."""
 
 import os
 import subprocess

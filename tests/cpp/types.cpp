@@ -15,8 +15,12 @@ struct plain {
     int32_t y = 1;
 };
 
-struct constructed {
+class constructed
+{
+  public:
     explicit constructed(float value);
+
+  private:
     float x;
 };
 
@@ -27,7 +31,6 @@ union lanes {
 
 struct polymorphic {
     virtual void call();
-    int x;
 };
 
 struct empty {
