@@ -46,7 +46,8 @@ installed = {
   'helper': '${prefix}' / libexecdir / 'kiln-helper' + exe_suffix,
 }
 
-system_libraries = windows ? ['advapi32', 'ole32', 'shell32'] : []
+# These must match os_dependencies, whose names Meson does not give.
+system_libraries = windows ? ['advapi32'] : []
 foreach name : windows ? [] : ['pthread', 'dl', 'm']
   system_libraries += cc.find_library(name, required: false).found() ? [name] : []
 endforeach
