@@ -167,6 +167,7 @@ template <class T> class handle
     using name = handle<kiln_##name> /* NOLINT(bugprone-macro-parentheses): it is a name */
 
 KILN_HANDLE_(buffer, kiln_buffer_destroy, context);
+KILN_HANDLE_(bundle, kiln_bundle_destroy, nothing);
 KILN_HANDLE_(cache_report, kiln_cache_report_destroy, nothing);
 KILN_HANDLE_(context, kiln_close, nothing);
 KILN_HANDLE_(device_list, kiln_device_list_destroy, nothing);
@@ -177,6 +178,7 @@ KILN_HANDLE_(opening, kiln_opening_destroy, nothing);
 KILN_HANDLE_(program, kiln_program_release, context);
 KILN_HANDLE_(queue, kiln_queue_destroy, context);
 KILN_HANDLE_(sampler, kiln_sampler_destroy, context);
+KILN_HANDLE_(source, kiln_source_destroy, nothing);
 KILN_HANDLE_(svm_model, kiln_svm_model_destroy, nothing);
 KILN_HANDLE_(svm_predictor, kiln_svm_predictor_destroy, maker);
 

@@ -198,6 +198,9 @@ void objects_of_no_context_have_handles_too(void **)
     assert_true(kiln_device_count(devices.get()) > 0);
     kiln::cache_report report = kiln::make(kiln_cache_scan, "off", KILN_CACHE_COUNT);
     assert_null(report.get()->dir);
+    assert_int_equal(kiln_bundle_count(kiln::make(kiln_bundle_create).get()), 0);
+    kiln::source source = kiln::make(kiln_source_create, "own.cl", "kernel void own(void) {}", nullptr);
+    assert_string_equal(source.get()->name, "own.cl");
 
     kiln::opening opening = kiln::make(kiln_opening_start, nullptr);
     kiln_context *opened = nullptr;
