@@ -16,7 +16,7 @@ suites = {
   'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
-    'cli/test_compile.py', 'cli/test_embed.py', 'runtime/bundle', 'runtime/recipe',
+    'cli/test_compile.py', 'cli/test_embed.py', 'cli/test_manual.py', 'runtime/bundle', 'runtime/recipe',
     'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
@@ -111,3 +111,7 @@ opencl_target = '-DCL_TARGET_OPENCL_VERSION=120'
 static_library('headers', header_sources, include_directories: public_includes, c_args: opencl_target,
   cpp_args: opencl_target,
 )
+
+if not meson.is_cross_build()
+  subdir('cpp')
+endif
