@@ -1,5 +1,8 @@
 kernel_files = {'kn_probe_cl': 'probe/probe.cl'}
-foreach op : ['elementwise', 'gemm', 'histogram', 'softmax', 'svm']
+foreach program : ['arithmetic', 'convert', 'quantized']
+  kernel_files += {'kn_' + program + '_cl': 'elementwise' / program + '.cl'}
+endforeach
+foreach op : ['gemm', 'histogram', 'softmax', 'svm']
   kernel_files += {'kn_' + op + '_cpu': op / 'cpu.cl', 'kn_' + op + '_gpu': op / 'gpu.cl'}
 endforeach
 

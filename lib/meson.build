@@ -44,6 +44,7 @@ device_sources = files(
   'ops/family.c',
   'ops/gemm.c',
   'ops/histogram.c',
+  'ops/pointwise.c',
   'ops/softmax.c',
   'ops/tensor.c',
   'ops/walk.c',

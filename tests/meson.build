@@ -1,7 +1,8 @@
 cmocka = dependency('cmocka')
 
 support = static_library('test-support',
-  'reference/reference.c', 'support/check.c', 'support/pictures.c', 'support/programs.c',
+  'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
+  'support/check.c', 'support/pictures.c', 'support/programs.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
   dependencies: [kiln_internal_dep, cmocka],
 )

@@ -29,12 +29,13 @@
 
 /* A streaming store goes past the cache, which spares reading the line first. It needs an aligned address. */
 #if defined(__x86_64__) || defined(__aarch64__)
-#define stream(value, pointer) __builtin_nontemporal_store(value, (global floatv *)(pointer))
+#define stream_as(type, value, pointer) __builtin_nontemporal_store(value, (global type *)(pointer))
 #define fetch_ahead(pointer) __builtin_prefetch((const char *)(size_t)(pointer))
 #else
-#define stream(value, pointer) storev(value, pointer)
+#define stream_as(type, value, pointer) (void)(*(global type *)(pointer) = (value))
 #define fetch_ahead(pointer)
 #endif
+#define stream(value, pointer) stream_as(floatv, value, pointer)
 
 /* Streaming stores are weakly ordered, so a kernel that made some ends with this. */
 #if defined(__x86_64__)

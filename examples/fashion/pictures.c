@@ -32,7 +32,7 @@ kiln_status show_max(kiln_queue *queue, const image_set *set)
     mirrored.strides[2] = -1;
     kiln_tensor both;
     TRY(kiln_tensor_create(kiln_queue_context(queue), &both, KILN_F32, 3, images.shape, NULL));
-    TRY(kiln_max(queue, &both, &images, &mirrored));
+    TRY(kiln_elementwise(queue, &both, &images, &mirrored, KILN_OP_MAX));
 
     float first[PIXELS];
     TRY(kiln_read(queue, first, both.buffer, 0, sizeof first));

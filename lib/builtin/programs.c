@@ -6,8 +6,9 @@
 #include <kiln/ops.h>
 
 /* The slowest to compile come first, so that builds in parallel end together. */
-static const kn_builtin *const programs[] = {&kn_svm_program,  &kn_histogram_program,   &kn_softmax_program,
-                                             &kn_gemm_program, &kn_elementwise_program, NULL};
+static const kn_builtin *const programs[] = {
+    &kn_svm_program,     &kn_histogram_program, &kn_softmax_program,    &kn_gemm_program,
+    &kn_convert_program, &kn_quantized_program, &kn_arithmetic_program, NULL};
 
 void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_double)
 {
@@ -19,17 +20,23 @@ void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_dou
                                 sizeof(kn_variant));
 }
 
+static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t flavor)
+{
+    kn_variant variant = kn_variant_for(context, builtin, flavor);
+    kiln_program *program = NULL;
+    kiln_status status = kn_variant_try(&variant, &program, context, true);
+    return status == KILN_ERR_NOT_READY ? KILN_OK : status;
+}
+
 kiln_status kiln_warm_up(kiln_context *context)
 {
     KN_REQUIRE("warm up", context);
-    bool svm_double = kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO);
-    for (size_t i = KN_COUNT_OF(programs) - 1; i-- > 0;) {
-        kn_variant variant = kn_variant_for(context, programs[i], programs[i] == &kn_svm_program && svm_double);
-        kiln_program *program = NULL;
-        kiln_status status = kn_variant_try(&variant, &program, context, true);
-        KN_TRY(status == KILN_ERR_NOT_READY ? KILN_OK : status);
-    }
-    return KILN_OK;
+    for (size_t i = KN_COUNT_OF(programs) - 1; i-- > 0;)
+        for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
+            if (programs[i]->flavors[flavor].usual)
+                KN_TRY(start_building(context, programs[i], flavor));
+    return start_building(context, &kn_svm_program,
+                          kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
 }
 
 static kiln_status compile_variants(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,

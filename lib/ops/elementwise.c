@@ -1,119 +1,128 @@
-/* Elementwise max, with broadcasting. */
-#include "ops/family.h"
+/* Arithmetic, quantized max and min, and conversion: their checks, and their programs. */
+#include "base/number.h"
+#include "ops/pointwise.h"
 #include "ops/tensor.h"
-#include "ops/walk.h"
 
-#include <kiln/ops.h>
+#include <kiln/elementwise.h>
 
-extern const kiln_source kn_elementwise_cpu;
-extern const kiln_source kn_elementwise_gpu;
-const kn_builtin kn_elementwise_program = {&kn_elementwise_cpu, &kn_elementwise_gpu, &kn_plain_flavor, 1};
+extern const kiln_source kn_arithmetic_cl;
+extern const kiln_source kn_convert_cl;
+extern const kiln_source kn_quantized_cl;
+static const kn_flavor quantized_flavor = {"", false, false};
+const kn_builtin kn_arithmetic_program = {&kn_arithmetic_cl, &kn_arithmetic_cl, kn_type_flavors, KN_TYPE_COUNT};
+const kn_builtin kn_convert_program = {&kn_convert_cl, &kn_convert_cl, kn_type_flavors, KN_TYPE_COUNT};
+const kn_builtin kn_quantized_program = {&kn_quantized_cl, &kn_quantized_cl, &quantized_flavor, 1};
 
-enum {
-    STREAMED_RUN = 256 /* shorter runs would stream parts of cache lines */
-};
+/* Within these, no step of the computation overflows or is a denormal. */
+#define LEAST_SCALE 1e-30f
+#define MOST_SCALE 1e30f
 
-typedef struct job {
-    kn_kernels kernels;
-    const kiln_tensor *operands[WALK_OPERANDS]; /* the output, then the inputs */
-} job;
-
-/* Shapes line up at their ends. */
-static int64_t extent_from_end(const kiln_tensor *tensor, int distance)
+static const char *name_of(kiln_elementwise_op op)
 {
-    return distance <= tensor->rank ? tensor->shape[tensor->rank - distance] : 1;
+    static const char *const names[] = {
+        [KILN_OP_MAX] = "max", [KILN_OP_MIN] = "min", [KILN_OP_FMAX] = "fmax", [KILN_OP_FMIN] = "fmin",
+        [KILN_OP_ADD] = "add", [KILN_OP_SUB] = "sub", [KILN_OP_MUL] = "mul",   [KILN_OP_DIV] = "div"};
+    return (size_t)op < KN_COUNT_OF(names) ? names[op] : NULL;
 }
 
-static kiln_status broadcast(const char *op, kiln_tensor *result, const kiln_tensor *a, const kiln_tensor *b)
+static kiln_status describe_pair(const char *op, const kiln_device_info *device, kiln_tensor *both,
+                                 const kiln_tensor *a, const kiln_tensor *b)
 {
-    KN_TRY(kn_check_shape(op, "a", a));
-    KN_TRY(kn_check_shape(op, "b", b));
-    kiln_tensor both = {.rank = KN_MAX(a->rank, b->rank)};
-    for (int distance = 1; distance <= both.rank; distance++) {
-        int64_t left = extent_from_end(a, distance);
-        int64_t right = extent_from_end(b, distance);
-        if (left != right && left != 1 && right != 1)
-            return KN_INVALID("%s: shapes %s and %s do not broadcast", op, kn_shape_of(a).text, kn_shape_of(b).text);
-        both.shape[both.rank - distance] = left == 1 ? right : left;
-    }
-    result->rank = both.rank;
-    memcpy(result->shape, both.shape, sizeof both.shape);
+    KN_TRY(kn_check_description(op, "a", device, a));
+    KN_TRY(kn_check_description(op, "b", device, b));
+    return kn_broadcast(op, both, a, b);
+}
+
+kiln_status kiln_elementwise_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
+                                   const kiln_tensor *b, kiln_elementwise_op op)
+{
+    const char *name = name_of(op);
+    if (!name)
+        return KN_INVALID("elementwise: op %d is not a kiln_elementwise_op", (int)op);
+    kiln_tensor both;
+    KN_TRY(describe_pair(name, device, &both, a, b));
+    if (a->type != b->type)
+        return KN_INVALID("%s: a is %s and b is %s; they must have one type", name, kiln_type_name(a->type),
+                          kiln_type_name(b->type));
+    return kn_describe_output(name, device, out, a->type, both.rank, both.shape);
+}
+
+kiln_status kiln_elementwise(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
+                             kiln_elementwise_op op)
+{
+    kiln_tensor expected;
+    KN_TRY(kiln_elementwise_check(kn_device_of(queue), &expected, a, b, op));
+    KN_TRY(kn_check_output(name_of(op), "out", queue, out, &expected));
+    return kn_pointwise_run(
+        queue, &(kn_pointwise){name_of(op), &kn_arithmetic_program, KN_FLAVOR_OF(out->type), {.op = op}, out, {a, b}});
+}
+
+static kiln_status check_quantization(const char *op, const char *role, const kiln_quantized *of)
+{
+    if (!of)
+        return KN_INVALID("%s: %s is NULL", op, role);
+    kiln_type type = of->tensor.type;
+    if (type != KILN_U8 && type != KILN_I8 && type != KILN_I16)
+        return KN_INVALID("%s: %s is %s; it must be u8, i8 or i16", op, role, kiln_type_name(type));
+    if (!(of->scale >= LEAST_SCALE && of->scale <= MOST_SCALE))
+        return KN_INVALID("%s: %s has scale %s; it must be 1e-30 to 1e30", op, role, kn_number((double)of->scale).text);
+    int least = type == KILN_I8 ? INT8_MIN : 0;
+    int most = type == KILN_I16 ? 0 : least + UINT8_MAX;
+    if (of->zero_point < least || of->zero_point > most)
+        return KN_INVALID("%s: %s has zero point %d; for %s it must be %d to %d", op, role, (int)of->zero_point,
+                          kiln_type_name(type), least, most);
     return KILN_OK;
 }
 
-kiln_status kiln_broadcast_shape(kiln_tensor *result, const kiln_tensor *a, const kiln_tensor *b)
+static const char *quantized_name_of(kiln_elementwise_op op)
 {
-    KN_REQUIRE("broadcast", result);
-    return broadcast("broadcast", result, a, b);
+    return op == KILN_OP_MAX ? "quantized max" : "quantized min";
 }
 
-static kiln_tensor stretched_to(const kiln_tensor *out, const kiln_tensor *in)
+kiln_status kiln_elementwise_quantized_check(const kiln_device_info *device, kiln_quantized *out,
+                                             const kiln_quantized *a, const kiln_quantized *b, kiln_elementwise_op op)
 {
-    kiln_tensor view = *in;
-    view.rank = out->rank;
-    for (int distance = 1; distance <= out->rank; distance++) {
-        view.shape[out->rank - distance] = out->shape[out->rank - distance];
-        view.strides[out->rank - distance] = extent_from_end(in, distance) == 1 ? 0 : in->strides[in->rank - distance];
-    }
-    return view;
+    if (op != KILN_OP_MAX && op != KILN_OP_MIN)
+        return KN_FAIL(name_of(op) ? KILN_ERR_UNSUPPORTED : KILN_ERR_INVALID_ARGUMENT,
+                       "quantized elementwise: op %d is not max or min", (int)op);
+    const char *name = quantized_name_of(op);
+    KN_TRY(check_quantization(name, "out", out));
+    KN_TRY(check_quantization(name, "a", a));
+    KN_TRY(check_quantization(name, "b", b));
+    kiln_tensor both;
+    KN_TRY(describe_pair(name, device, &both, &a->tensor, &b->tensor));
+    return kn_describe_output(name, device, &out->tensor, out->tensor.type, both.rank, both.shape);
 }
 
-static kiln_status check_max(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a,
-                             const kiln_tensor *b)
+kiln_status kiln_elementwise_quantized(kiln_queue *queue, const kiln_quantized *out, const kiln_quantized *a,
+                                       const kiln_quantized *b, kiln_elementwise_op op)
 {
-    KN_TRY(kn_check_input("max", "a", queue, a, KILN_F32));
-    KN_TRY(kn_check_input("max", "b", queue, b, KILN_F32));
-    kiln_tensor expected = {0};
-    KN_TRY(broadcast("max", &expected, a, b));
-    KN_TRY(kn_check_output("max", "out", queue, out, KILN_F32));
-    if (!kn_same_shape(out, &expected))
-        return KN_INVALID("max: out has shape %s, but the inputs broadcast to %s", kn_shape_of(out).text,
-                          kn_shape_of(&expected).text);
-    return KILN_OK;
+    const char *name = quantized_name_of(op);
+    KN_REQUIRE(name, out);
+    kiln_quantized expected = *out;
+    KN_TRY(kiln_elementwise_quantized_check(kn_device_of(queue), &expected, a, b, op));
+    KN_TRY(kn_check_output(name, "out", queue, &out->tensor, &expected.tensor));
+    const elementwise_job job = {.op = op,
+                                 .scale = {out->scale, a->scale, b->scale},
+                                 .zero_point = {(float)out->zero_point, (float)a->zero_point, (float)b->zero_point}};
+    return kn_pointwise_run(
+        queue, &(kn_pointwise){name, &kn_quantized_program, 0, job, &out->tensor, {&a->tensor, &b->tensor}});
 }
 
-static bool fits_quads(const kn_walk *walk)
+kiln_status kiln_convert_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in, kiln_type type)
 {
-    bool fits = walk->stride[0].of[0] == 1 && (walk->rank == 1 || walk->size[0] % 4 == 0);
-    for (int i = 0; i < WALK_OPERANDS; i++)
-        fits =
-            fits && (walk->stride[0].of[i] == 0 || (walk->stride[0].of[i] == 1 && kn_walk_is_quad_aligned(walk, i, 1)));
-    return fits;
+    KN_TRY(kn_check_description("convert", "in", device, in));
+    return kn_describe_output("convert", device, out, type, in->rank, in->shape);
 }
 
-static kiln_status launch_slice(void *user, const kn_walk *walk)
+kiln_status kiln_convert(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in)
 {
-    const job *work = user;
-    const kn_kernels *kernels = &work->kernels;
-    kiln_arg out = kiln_arg_buffer(work->operands[0]->buffer);
-    kiln_arg a = kiln_arg_buffer(work->operands[1]->buffer);
-    kiln_arg b = kiln_arg_buffer(work->operands[2]->buffer);
-    if (!kernels->gpu) {
-        bool streaming = kn_should_stream(walk->count) && walk->size[0] >= STREAMED_RUN;
-        return KN_LAUNCH(kernels, "max_runs", kn_divide_up(walk->count, KN_CPU_CHUNK), out, a, b, KN_ARG_STRUCT(*walk),
-                         kiln_arg_u32(KN_CPU_CHUNK), kiln_arg_u32(streaming));
-    }
-    if (fits_quads(walk))
-        return KN_LAUNCH(kernels, "max_quads", kn_divide_up(walk->count, 4 * (uint64_t)kernels->group), out, a, b,
-                         KN_ARG_STRUCT(*walk));
-    return KN_LAUNCH(kernels, "max_strided", kn_divide_up(walk->count, kernels->group), out, a, b,
-                     KN_ARG_STRUCT(*walk));
-}
-
-kiln_status kiln_max(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
-{
-    KN_TRY(check_max(queue, out, a, b));
-    if (kn_element_count(out) == 0)
-        return KILN_OK;
-    kiln_tensor left = stretched_to(out, a);
-    kiln_tensor right = stretched_to(out, b);
-    if (!kn_same_view(out, &left))
-        KN_TRY(kn_check_apart("max", "out", out, "a", a));
-    if (!kn_same_view(out, &right))
-        KN_TRY(kn_check_apart("max", "out", out, "b", b));
-
-    job work = {.operands = {out, &left, &right}};
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_elementwise_program, 0));
-    kn_space space = kn_space_of(work.operands, WALK_OPERANDS);
-    return kn_space_slice(&space, work.kernels.slice_elements, launch_slice, &work);
+    KN_TRY(kn_check_description("convert", "in", kn_device_of(queue), in));
+    KN_TRY(kn_check_output("convert", "out", queue, out, out));
+    kiln_tensor both;
+    KN_TRY(kn_broadcast("convert", &both, in, out));
+    if (!kn_same_shape(&both, out))
+        return KN_INVALID("convert: shape %s does not broadcast to %s", kn_shape_of(in).text, kn_shape_of(out).text);
+    return kn_pointwise_run(
+        queue, &(kn_pointwise){"convert", &kn_convert_program, KN_FLAVOR_OF(out->type), {0}, out, {in, NULL}});
 }

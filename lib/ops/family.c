@@ -6,7 +6,13 @@ enum {
     LARGE_LAUNCH_GROUPS = 64 /* enough work that sending it off at once costs nothing, and holding it back might */
 };
 
-const kn_flavor kn_plain_flavor = {"", false};
+const kn_flavor kn_plain_flavor = {"", false, true};
+
+const kn_flavor kn_type_flavors[KN_TYPE_COUNT] = {
+    {"-DTYPE_U8", false, false},  {"-DTYPE_I8", false, false},  {"-DTYPE_U16", false, false},
+    {"-DTYPE_I16", false, false}, {"-DTYPE_U32", false, false}, {"-DTYPE_I32", false, false},
+    {"-DTYPE_U64", false, false}, {"-DTYPE_I64", false, false}, {"-DTYPE_F16", false, false},
+    {"-DTYPE_F32", false, true},  {"-DTYPE_F64", true, false}};
 
 kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin, size_t flavor)
 {

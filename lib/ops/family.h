@@ -6,11 +6,13 @@
 #include "base/error.h"
 
 #include <kiln/bundle.h>
+#include <kiln/tensor.h>
 
 /* One of the forms that a program is built in, besides its family's VEC or GROUP. */
 typedef struct kn_flavor {
     const char *defines;
     bool needs_double;
+    bool usual; /* kiln_warm_up builds it */
 } kn_flavor;
 
 typedef struct kn_builtin {
@@ -22,6 +24,13 @@ typedef struct kn_builtin {
 
 /* For a program that has one form. */
 extern const kn_flavor kn_plain_flavor;
+
+/* For a program with a form for each type, as cl/common/element.h reads them. */
+enum {
+    KN_TYPE_COUNT = KILN_F64
+};
+extern const kn_flavor kn_type_flavors[KN_TYPE_COUNT];
+#define KN_FLAVOR_OF(type) ((size_t)(type)-KILN_U8)
 
 /* A built-in program, as it is asked of the runtime. */
 typedef struct kn_variant {
@@ -43,7 +52,9 @@ kiln_program_spec kn_variant_spec(kn_variant *variant);
  * If the group is over that limit, this gives no program, and changes the variant to the next to try. */
 kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait);
 
-extern const kn_builtin kn_elementwise_program;
+extern const kn_builtin kn_arithmetic_program;
+extern const kn_builtin kn_convert_program;
+extern const kn_builtin kn_quantized_program;
 extern const kn_builtin kn_softmax_program;
 extern const kn_builtin kn_histogram_program;
 extern const kn_builtin kn_gemm_program;

@@ -38,24 +38,44 @@ uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
     return kernels->gpu ? kn_round_up(KN_MAX(depth, 1), GEMM_GPU_DEPTH_STEP) : depth;
 }
 
-static kiln_status check_matmul(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a,
-                                const kiln_tensor *b)
+static kiln_status take_factor(kiln_tensor *factor, const char *role, const kiln_device_info *device,
+                               const kiln_tensor *given, bool transpose)
 {
-    KN_TRY(kn_check_input("matmul", "a", queue, a, KILN_F32));
-    KN_TRY(kn_check_input("matmul", "b", queue, b, KILN_F32));
-    KN_TRY(kn_check_output("matmul", "out", queue, out, KILN_F32));
+    KN_TRY(kn_check_description("matmul", role, device, given));
+    if (given->type != KILN_F32)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: %s is %s; it must be f32", role, kiln_type_name(given->type));
+    *factor = *given;
+    for (int axis = 0; axis < 2 && transpose && given->rank == 2; axis++) {
+        factor->shape[axis] = given->shape[1 - axis];
+        factor->strides[axis] = given->strides[1 - axis];
+    }
+    return KILN_OK;
+}
+
+/* Gives the factors as they are multiplied. */
+static kiln_status describe_product(const kiln_device_info *device, kiln_tensor *out, kiln_tensor factors[2],
+                                    const kiln_tensor *a, const kiln_tensor *b, const kiln_matmul_params *params)
+{
+    KN_TRY(take_factor(&factors[0], "a", device, a, params->transpose_a));
+    KN_TRY(take_factor(&factors[1], "b", device, b, params->transpose_b));
+    a = &factors[0];
+    b = &factors[1];
     if (a->rank != 2 || b->rank != 2 || a->shape[1] != b->shape[0])
-        return KN_INVALID("matmul: shapes %s and %s are not [m, k] and [k, n]", kn_shape_of(a).text,
-                          kn_shape_of(b).text);
-    kiln_tensor expected = {.rank = 2, .shape = {a->shape[0], b->shape[1]}};
-    if (!kn_same_shape(out, &expected))
-        return KN_INVALID("matmul: out has shape %s, but the product has %s", kn_shape_of(out).text,
-                          kn_shape_of(&expected).text);
+        return KN_INVALID("matmul: shapes %s and %s%s are not [m, k] and [k, n]", kn_shape_of(a).text,
+                          kn_shape_of(b).text, params->transpose_a || params->transpose_b ? ", once transposed," : "");
     if (KN_MAX(KN_MAX(a->shape[0], a->shape[1]), b->shape[1]) > INT32_MAX)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: shapes %s and %s have an extent of 2^31 or more",
                        kn_shape_of(a).text, kn_shape_of(b).text);
-    KN_TRY(kn_check_apart("matmul", "out", out, "a", a));
-    return kn_check_apart("matmul", "out", out, "b", b);
+    return kn_describe_output("matmul", device, out, KILN_F32, 2, (int64_t[]){a->shape[0], b->shape[1]});
+}
+
+kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
+                              const kiln_tensor *b, const kiln_matmul_params *params)
+{
+    kiln_matmul_params resolved = KILN_MATMUL_PARAMS_INIT;
+    kiln_tensor factors[2];
+    KN_TRY(kn_take_params("matmul", &resolved, params));
+    return describe_product(device, out, factors, a, b, &resolved);
 }
 
 static gemm_matrix matrix_of(const kiln_tensor *tensor)
@@ -146,12 +166,19 @@ kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_te
 {
     job work = {.params = KILN_MATMUL_PARAMS_INIT};
     KN_TRY(kn_take_params("matmul", &work.params, params));
-    KN_TRY(check_matmul(queue, out, a, b));
+    kiln_tensor expected;
+    kiln_tensor factors[2];
+    KN_TRY(describe_product(kn_device_of(queue), &expected, factors, a, b, &work.params));
+    KN_TRY(kn_check_input("matmul", "a", queue, a));
+    KN_TRY(kn_check_input("matmul", "b", queue, b));
+    KN_TRY(kn_check_output("matmul", "out", queue, out, &expected));
+    KN_TRY(kn_check_apart("matmul", "out", out, "a", a));
+    KN_TRY(kn_check_apart("matmul", "out", out, "b", b));
     if (kn_element_count(out) == 0)
         return KILN_OK;
     KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, 0));
     work.shape = kn_gemm_shape_for(&work.kernels);
-    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)a->shape[1]);
+    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)factors[0].shape[1]);
     KN_TRY(kn_check_turns(&work.kernels, "matmul", (uint64_t)TURNS_PER_DEPTH * work.depth + FIXED_TURNS));
-    return multiply_in_blocks(&work, out, a, b);
+    return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
 }

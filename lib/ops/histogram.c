@@ -45,9 +45,8 @@ typedef struct job {
 static kiln_status check_vector(const char *role, const kiln_queue *queue, const kiln_tensor *out, kiln_type type,
                                 int64_t length, const kiln_tensor *in)
 {
-    KN_TRY(kn_check_output("histogram", role, queue, out, type));
-    if (out->rank != 1 || out->shape[0] != length)
-        return KN_INVALID("histogram: %s has shape %s; it must be [%d]", role, kn_shape_of(out).text, (int)length);
+    const kiln_tensor expected = kiln_tensor_dense(NULL, type, 1, &length);
+    KN_TRY(kn_check_output("histogram", role, queue, out, &expected));
     return kn_check_apart("histogram", role, out, "in", in);
 }
 
@@ -71,7 +70,9 @@ static kiln_status check_range(const kiln_histogram_params *params)
 static kiln_status check_histogram(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                    const kiln_histogram_params *params)
 {
-    KN_TRY(kn_check_input("histogram", "in", queue, in, KILN_F32));
+    KN_TRY(kn_check_input("histogram", "in", queue, in));
+    if (in->type != KILN_F32)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "histogram: in is %s; it must be f32", kiln_type_name(in->type));
     KN_TRY(kn_check_shape("histogram", "counts", counts));
     if (counts->rank != 1 || counts->shape[0] < 1 || counts->shape[0] > KILN_HISTOGRAM_MAX_BINS)
         return KN_INVALID("histogram: counts has shape %s; it must be [bins], with 1 to %d bins",

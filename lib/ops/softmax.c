@@ -26,14 +26,13 @@ typedef struct job {
 static kiln_status check_softmax(const kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in, int axis,
                                  unsigned flags)
 {
-    KN_TRY(kn_check_input("softmax", "in", queue, in, KILN_F32));
-    KN_TRY(kn_check_output("softmax", "out", queue, out, KILN_F32));
-    if (axis < -in->rank || axis >= in->rank)
-        return KN_INVALID("softmax: axis %d is out of range for shape %s", axis, kn_shape_of(in).text);
+    KN_TRY(kn_check_input("softmax", "in", queue, in));
+    if (in->type != KILN_F32)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "softmax: in is %s; it must be f32", kiln_type_name(in->type));
+    KN_TRY(kn_check_output("softmax", "out", queue, out, in));
+    KN_TRY(kn_check_axis("softmax", &axis, in));
     if (flags & ~(unsigned)KILN_SOFTMAX_MASKED_ROWS_ZERO)
         return KN_INVALID("softmax: flags are 0x%x, which has unknown bits", flags);
-    if (!kn_same_shape(out, in))
-        return KN_INVALID("softmax: out has shape %s, but in has %s", kn_shape_of(out).text, kn_shape_of(in).text);
     return kn_same_view(out, in) ? KILN_OK : kn_check_apart("softmax", "out", out, "in", in);
 }
 

@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    MOST_OVERLAP_TRIES = 4096 /* past this, two views are taken to overlap */
+};
+
 /* The bytes from a view's first element to the end of its last. */
 typedef struct span {
     uint64_t first;
@@ -87,16 +91,61 @@ static bool find_span(span *bytes, const kiln_tensor *tensor)
            kn_checked_mul(&bytes->end, after, size) && kn_checked_mul(&bytes->first, offset - before, size);
 }
 
-kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
-                           kiln_type type)
+/* From the first element to the end of the last, wherever the view starts. */
+static uint64_t reach_in_bytes(const kiln_tensor *tensor)
 {
-    KN_REQUIRE(op, queue);
+    uint64_t elements = 1;
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (!kn_checked_add(&elements, elements,
+                            kn_saturating_mul(kn_magnitude(tensor->strides[axis]), (uint64_t)tensor->shape[axis] - 1)))
+            return UINT64_MAX;
+    return kn_saturating_mul(elements, kiln_type_size(tensor->type));
+}
+
+kiln_status kn_check_description(const char *op, const char *role, const kiln_device_info *device,
+                                 const kiln_tensor *tensor)
+{
     KN_TRY(kn_check_shape(op, role, tensor));
     if (kiln_type_size(tensor->type) == 0)
         return KN_INVALID("%s: %s has type %d, which is not a kiln_type", op, role, (int)tensor->type);
-    if (tensor->type != type)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s is %s; it must be %s", op, role, kiln_type_name(tensor->type),
-                       kiln_type_name(type));
+    if (device && tensor->type == KILN_F64 && !device->has_double)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s is f64, and %s has no double precision", op, role, device->name);
+    /* One that has a buffer is held against that. */
+    uint64_t bytes = kn_element_count(tensor) == 0 || tensor->buffer ? 0 : reach_in_bytes(tensor);
+    if (device && bytes > device->max_buffer_bytes)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "%s: %s, with shape %s, takes %" PRIu64 " bytes, over the limit of %" PRIu64 " on %s", op, role,
+                       kn_shape_of(tensor).text, bytes, device->max_buffer_bytes, device->name);
+    return KILN_OK;
+}
+
+kiln_status kn_describe_output(const char *op, const kiln_device_info *device, kiln_tensor *out, kiln_type type,
+                               int rank, const int64_t *shape)
+{
+    KN_REQUIRE(op, out);
+    kiln_tensor dense = kiln_tensor_dense(NULL, type, rank, shape);
+    KN_TRY(kn_check_description(op, "the output", device, &dense));
+    *out = dense;
+    return KILN_OK;
+}
+
+kiln_status kn_check_axis(const char *op, int *axis, const kiln_tensor *tensor)
+{
+    if (*axis < -tensor->rank || *axis >= tensor->rank)
+        return KN_INVALID("%s: axis %d is out of range for shape %s", op, *axis, kn_shape_of(tensor).text);
+    *axis += *axis < 0 ? tensor->rank : 0;
+    return KILN_OK;
+}
+
+const kiln_device_info *kn_device_of(const kiln_queue *queue)
+{
+    return kiln_context_device(kiln_queue_context(queue));
+}
+
+kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor)
+{
+    KN_REQUIRE(op, queue);
+    KN_TRY(kn_check_description(op, role, kn_device_of(queue), tensor));
     if (kn_element_count(tensor) == 0)
         return KILN_OK;
     if (kiln_buffer_context(tensor->buffer) != kiln_queue_context(queue))
@@ -125,13 +174,56 @@ static bool elements_are_distinct(const kiln_tensor *tensor)
 }
 
 kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
-                            kiln_type type)
+                            const kiln_tensor *expected)
 {
-    KN_TRY(kn_check_input(op, role, queue, tensor, type));
+    KN_TRY(kn_check_input(op, role, queue, tensor));
+    if (tensor->type != expected->type || !kn_same_shape(tensor, expected))
+        return KN_INVALID("%s: %s is %s %s; it must be %s %s", op, role, kiln_type_name(tensor->type),
+                          kn_shape_of(tensor).text, kiln_type_name(expected->type), kn_shape_of(expected).text);
     if (kn_element_count(tensor) > 0 && !elements_are_distinct(tensor))
         return KN_INVALID("%s: %s, with shape %s, has strides by which its elements overlap", op, role,
                           kn_shape_of(tensor).text);
     return KILN_OK;
+}
+
+/* Whether some steps along the axes, forwards or back, cover `distance` from an element of `a` to one of `b`. The two
+ * have the same strides. Taking the largest first, only the steps that leave the rest in reach of the others count. */
+static bool can_meet(const kiln_tensor *a, const kiln_tensor *b, unsigned axes_left, int64_t distance, unsigned *tries)
+{
+    int widest = -1;
+    int64_t slack = 0;
+    for (int axis = 0; axis < a->rank; axis++) {
+        if (!(axes_left >> axis & 1))
+            continue;
+        slack += (int64_t)kn_magnitude(a->strides[axis]) * (KN_MAX(a->shape[axis], b->shape[axis]) - 1);
+        widest = widest < 0 || kn_magnitude(a->strides[axis]) > kn_magnitude(a->strides[widest]) ? axis : widest;
+    }
+    if (widest < 0 || a->strides[widest] == 0)
+        return distance == 0;
+    int64_t stride = (int64_t)kn_magnitude(a->strides[widest]);
+    slack -= stride * (KN_MAX(a->shape[widest], b->shape[widest]) - 1);
+    int64_t most = (a->strides[widest] > 0 ? a : b)->shape[widest] - 1;
+    int64_t least = 1 - (a->strides[widest] > 0 ? b : a)->shape[widest];
+    for (int64_t steps = KN_MAX(least, (distance - slack) / stride); steps <= KN_MIN(most, (distance + slack) / stride);
+         steps++)
+        if (++*tries > MOST_OVERLAP_TRIES ||
+            can_meet(a, b, axes_left & ~(1u << widest), distance - steps * stride, tries))
+            return true;
+    return false;
+}
+
+/* Such as the left and the right half of a matrix, or two channels of an image. */
+static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
+{
+    bool alike = kiln_type_size(a->type) == kiln_type_size(b->type) && a->rank == b->rank;
+    unsigned axes = 0;
+    for (int axis = 0; alike && axis < a->rank; axis++) {
+        bool counts = a->shape[axis] > 1 || b->shape[axis] > 1;
+        alike = !counts || a->strides[axis] == b->strides[axis];
+        axes |= (unsigned)counts << axis;
+    }
+    unsigned tries = 0;
+    return alike && !can_meet(a, b, axes, b->offset - a->offset, &tries);
 }
 
 kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
@@ -141,7 +233,7 @@ kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *
     span b;
     if (out->buffer != other->buffer || kn_element_count(out) == 0 || kn_element_count(other) == 0)
         return KILN_OK;
-    if (find_span(&a, out) && find_span(&b, other) && a.first < b.end && b.first < a.end)
+    if (find_span(&a, out) && find_span(&b, other) && a.first < b.end && b.first < a.end && !interleave(out, other))
         return KN_INVALID("%s: %s, at bytes %" PRIu64 " to %" PRIu64 ", overlaps %s, at %" PRIu64 " to %" PRIu64, op,
                           role, a.first, a.end, other_role, b.first, b.end);
     return KILN_OK;
@@ -157,7 +249,8 @@ bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b)
 
 bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b)
 {
-    bool same = a->buffer == b->buffer && a->type == b->type && a->offset == b->offset && kn_same_shape(a, b);
+    bool same = a->buffer == b->buffer && kiln_type_size(a->type) == kiln_type_size(b->type) &&
+                a->offset == b->offset && kn_same_shape(a, b);
     for (int axis = 0; same && axis < a->rank; axis++)
         same = a->shape[axis] == 1 || a->strides[axis] == b->strides[axis];
     return same;

@@ -60,6 +60,15 @@ kn_space kn_space_of(const kiln_tensor *const *tensors, int count)
     return space;
 }
 
+void kn_space_swap_axes(kn_space *space, int a, int b)
+{
+    const kn_space before = *space;
+    space->size[a] = before.size[b];
+    space->size[b] = before.size[a];
+    memcpy(space->stride[a], before.stride[b], sizeof space->stride[a]);
+    memcpy(space->stride[b], before.stride[a], sizeof space->stride[b]);
+}
+
 static void add_axis(kn_walk *walk, uint64_t size, const int64_t strides[WALK_OPERANDS])
 {
     uint32_t axis = walk->rank++;

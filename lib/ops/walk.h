@@ -18,12 +18,14 @@ typedef struct kn_space {
 /* The tensors have the same shape, and are not empty. */
 kn_space kn_space_of(const kiln_tensor *const *tensors, int count);
 
+void kn_space_swap_axes(kn_space *space, int a, int b);
+
 typedef kiln_status (*kn_slice_fn)(void *user, const kn_walk *walk);
 
 /* Cuts the space into walks of at most `limit` elements, and calls `run` on each until one fails. */
 kiln_status kn_space_slice(const kn_space *space, uint32_t limit, kn_slice_fn run, void *user);
 
-/* Whether an operand's offset, and its strides from `first_axis` outwards, are multiples of four floats. */
+/* Whether an operand's offset, and its strides from `first_axis` outwards, are multiples of four elements. */
 bool kn_walk_is_quad_aligned(const kn_walk *walk, int operand, uint32_t first_axis);
 
 #endif

@@ -3,7 +3,7 @@
 extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
 /* By whether it uses double. */
-static const kn_flavor flavors[] = {{"", false}, {"-DWIDE_DOUBLE", true}};
+static const kn_flavor flavors[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
 const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors)};
 
 enum {

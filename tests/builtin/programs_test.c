@@ -20,7 +20,7 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
     assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){2, 2}, values));
     assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){2, 2}, NULL));
     assert_ok(kiln_tensor_create(context, &counts, KILN_I64, 1, (int64_t[]){2}, NULL));
-    assert_ok(kiln_max(queue, &out, &in, &in));
+    assert_ok(kiln_elementwise(queue, &out, &in, &in, KILN_OP_MAX));
     assert_ok(kiln_softmax(queue, &out, &in, 0, 0));
     assert_ok(kiln_matmul(queue, &out, &in, &in, NULL));
     assert_ok(kiln_histogram(queue, &counts, &in, NULL));

@@ -18,7 +18,7 @@ static void check_max(rng *random, shape a_shape, shape b_shape, const layout la
     view out = view_create(KILN_F32, out_shape, layouts[0], random, NULL);
     view a = view_create(KILN_F32, a_shape, layouts[1], random, a_values);
     view b = view_create(KILN_F32, b_shape, layouts[2], random, b_values);
-    assert_ok(kiln_max(queue, &out.tensor, &a.tensor, &b.tensor));
+    assert_ok(kiln_elementwise(queue, &out.tensor, &a.tensor, &b.tensor, KILN_OP_MAX));
 
     float *got = view_read(&out);
     double *expected = test_alloc(out.count, sizeof *expected);
@@ -101,7 +101,7 @@ static void output_may_be_an_input(void **state)
     rng random = {5};
     view a = view_create(KILN_F32, (shape){1, {5}}, SCATTERED, &random, (float[]){1, 7, -2, 9, 3});
     view floor = view_create(KILN_F32, (shape){0, {0}}, DENSE, &random, (float[]){2});
-    assert_ok(kiln_max(queue, &a.tensor, &a.tensor, &floor.tensor));
+    assert_ok(kiln_elementwise(queue, &a.tensor, &a.tensor, &floor.tensor, KILN_OP_MAX));
     float *got = view_read(&a);
     require_close(got, (double[]){2, 7, 2, 9, 3}, 5, 0, 0, a.description);
     free(got);
@@ -117,32 +117,34 @@ static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
     assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){3, 4}, (float[12]){0}));
 
     kiln_tensor bad = kiln_tensor_dense(a.buffer, KILN_F32, 1, (int64_t[]){3});
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
                  "max: shapes [3, 4] and [3] do not broadcast");
-    assert_fails(kiln_max(queue, &out, &bad, &bad), KILN_ERR_INVALID_ARGUMENT, "the inputs broadcast to [3]");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
+                 "the inputs broadcast to [3]");
     bad = a;
     bad.offset = 1;
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
                  "b, with shape [3, 4] at offset 1, reaches outside");
     bad = a;
     bad.strides[0] = -4;
-    assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
     bad.strides[0] = INT64_MIN;
-    assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
     bad = out;
     bad.strides[0] = 2;
-    assert_fails(kiln_max(queue, &bad, &a, &a), KILN_ERR_INVALID_ARGUMENT, "its elements overlap");
+    assert_fails(kiln_elementwise(queue, &bad, &a, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "its elements overlap");
     bad = kiln_tensor_dense(out.buffer, KILN_F32, 1, (int64_t[]){4});
-    assert_fails(kiln_max(queue, &out, &a, &bad), KILN_ERR_INVALID_ARGUMENT,
+    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
                  "out, at bytes 0 to 48, overlaps b, at 0 to 16");
     bad = a;
     bad.type = KILN_I32;
-    assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_UNSUPPORTED, "a is i32; it must be f32");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_UNSUPPORTED,
+                 "a is i32; it must be f32");
     bad = kiln_tensor_dense(a.buffer, KILN_F32, 9, (int64_t[9]){0});
-    assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_INVALID_ARGUMENT, "rank 9");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "rank 9");
     bad = kiln_tensor_dense(a.buffer, KILN_F32, 2, (int64_t[]){INT64_MAX, 4});
-    assert_fails(kiln_max(queue, &out, &bad, &a), KILN_ERR_INVALID_ARGUMENT, "2^63 elements");
-    assert_fails(kiln_max(queue, NULL, &a, &a), KILN_ERR_INVALID_ARGUMENT, "out is NULL");
+    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "2^63 elements");
+    assert_fails(kiln_elementwise(queue, NULL, &a, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "out is NULL");
 
     float after[12];
     assert_ok(kiln_read(queue, after, out.buffer, 0, sizeof after));

@@ -15,7 +15,7 @@ static void check_matmul(rng *random, const int64_t sizes[3], const layout layou
         view_create(KILN_F32, (shape){2, {sizes[0], sizes[2]}}, layouts[0], random, beta == 0 ? NULL : old_values);
     view a = view_create(KILN_F32, (shape){2, {sizes[0], sizes[1]}}, layouts[1], random, a_values);
     view b = view_create(KILN_F32, (shape){2, {sizes[1], sizes[2]}}, layouts[2], random, b_values);
-    const kiln_matmul_params params = {sizeof params, alpha, beta};
+    const kiln_matmul_params params = {sizeof params, alpha, beta, false, false, {false}};
     assert_ok(kiln_matmul(queue, &out.tensor, &a.tensor, &b.tensor, &params));
 
     float *got = view_read(&out);

@@ -1,4 +1,4 @@
-#include "reference/reference.h"
+#include "reference/histogram.h"
 
 #include <float.h>
 #include <inttypes.h>

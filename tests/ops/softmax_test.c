@@ -1,4 +1,4 @@
-#include "reference/reference.h"
+#include "reference/softmax.h"
 
 #include <float.h>
 

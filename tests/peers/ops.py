@@ -26,9 +26,9 @@ def torch_workloads(scale, device):
     rows = 960 * scale
     left, right = a[: rows * 784].view(rows, 784), b[: 784 * 8192].view(784, 8192)
 
-    def softmax(length):
+    def softmax(length, axis=-1):
         source, target = a.view(-1, length), out.view(-1, length)
-        return lambda: torch.softmax(source, -1, out=target)
+        return lambda: torch.softmax(source, axis, out=target)
 
     product = out[: rows * 8192].view(rows, 8192)
     workloads = {
@@ -37,6 +37,7 @@ def torch_workloads(scale, device):
         "softmax": softmax(4096),
         "softmax-short": softmax(16),
         "softmax-long": softmax(131072),
+        "softmax-columns": softmax(4096, 0),
         "matmul": lambda: torch.matmul(left, right, out=product),
     }
     if device == "cuda":

@@ -36,7 +36,9 @@ def main():
         bundled, warm = take_turns(
             arguments.rounds,
             lambda: seconds_with([every_op, next(seeds), "small"], KILN_CACHE_DIR="off", KILN_BUNDLE=bundle),
-            lambda: seconds_with([every_op, 1, "small"], KILN_CACHE_DIR=folder / "kept", POCL_CACHE_DIR=folder / "pocl"),
+            lambda: seconds_with(
+                [every_op, 1, "small"], KILN_CACHE_DIR=folder / "kept", POCL_CACHE_DIR=folder / "pocl"
+            ),
         )
         report("every op, bundle", bundled, "both caches warm", warm)
 

@@ -98,7 +98,7 @@ static kiln_status use_the_ops(kiln_queue *own, kiln_tensor tensors[3], kiln_svm
     KN_TRY(kiln_tensor_create(context, &tensors[1], KILN_F32, 2, (int64_t[]){2, 2}, NULL));
     KN_TRY(kiln_tensor_create(context, &tensors[2], KILN_I64, 1, (int64_t[]){2}, NULL));
     KN_TRY(kiln_matmul(own, &tensors[1], &tensors[0], &tensors[0], NULL));
-    KN_TRY(kiln_max(own, &tensors[1], &tensors[1], &tensors[0]));
+    KN_TRY(kiln_elementwise(own, &tensors[1], &tensors[1], &tensors[0], KILN_OP_MAX));
     KN_TRY(kiln_softmax(own, &tensors[1], &tensors[1], 0, 0));
     KN_TRY(kiln_histogram(own, &tensors[2], &tensors[1], NULL));
     int64_t counts[2];

@@ -30,7 +30,7 @@ static kiln_status one_round(worker *self, kiln_queue *own, int round)
     int32_t answer = 0;
     KN_TRY(kiln_tensor_create(context, &in, KILN_F32, 1, (int64_t[]){VALUES}, values));
     KN_TRY(kiln_tensor_create(context, &counts, KILN_I64, 1, (int64_t[]){2}, NULL));
-    KN_TRY(kiln_max(own, &in, &in, &in));
+    KN_TRY(kiln_elementwise(own, &in, &in, &in, KILN_OP_MAX));
     KN_TRY(kiln_histogram(own, &counts, &in, NULL));
     KN_TRY(kiln_fence_create(own, &fence));
     KN_TRY(kiln_fence_wait(fence, NULL));

@@ -60,7 +60,7 @@ static void run_ops(int64_t rows, int64_t columns)
     kiln_tensor counts;
     CHECK(kiln_tensor_create(context, &counts, KILN_I64, 1, &columns, NULL));
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        CHECK(kiln_max(queue, &out, &in, &others[i]));
+        CHECK(kiln_elementwise(queue, &out, &in, &others[i], KILN_OP_MAX));
         take_result(&out);
         CHECK(kiln_histogram(queue, &counts, &others[i], NULL));
         take_result(&counts);

@@ -18,6 +18,7 @@ static const variant variants[] = {{KILN_FAMILY_CPU, 0},  {KILN_FAMILY_GPU, 0}, 
 kiln_context *context;
 kiln_queue *queue;
 static variant current;
+static size_t current_number;
 static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
@@ -80,6 +81,7 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count)
     int failures = 0;
     for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
         current = variants[i];
+        current_number = i;
         char name[64];
         snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family",
                  current.family == KILN_FAMILY_CPU ? "cpu" : "gpu", (unsigned)current.size);
@@ -87,6 +89,16 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count)
         failures += _cmocka_run_group_tests(name, tests, count, open_test_context, close_test_context) != 0;
     }
     return failures;
+}
+
+size_t variant_number(void)
+{
+    return current_number;
+}
+
+bool is_own_variant(void)
+{
+    return current_number < OWN_VARIANTS;
 }
 
 bool small_cases_only(void)

@@ -18,6 +18,10 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count);
 int open_test_context(void **state);
 int close_test_context(void **state);
 
+/* Of the variant under test, from 0; and whether it is one of the device's own two. */
+size_t variant_number(void);
+bool is_own_variant(void);
+
 bool small_cases_only(void);
 
 /* Reports the test as skipped if only small cases run. */

@@ -55,13 +55,13 @@ typedef struct op {
 static kiln_status make_max_output(job *work)
 {
     kiln_tensor both = {0};
-    KN_TRY(kiln_broadcast_shape(&both, &work->in[0], &work->in[1]));
+    KN_TRY(kiln_elementwise_check(NULL, &both, &work->in[0], &work->in[1], KILN_OP_MAX));
     return kiln_tensor_create(work->context, &work->out, KILN_F32, both.rank, both.shape, NULL);
 }
 
 static kiln_status run_max(job *work)
 {
-    return kiln_max(work->queue, &work->out, &work->in[0], &work->in[1]);
+    return kiln_elementwise(work->queue, &work->out, &work->in[0], &work->in[1], KILN_OP_MAX);
 }
 
 static kiln_status make_matmul_output(job *work)

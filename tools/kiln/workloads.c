@@ -95,7 +95,7 @@ static kiln_status run_max(const cli_bench_data *data, int64_t extent, double *w
     const kiln_tensor a = rows_of(data, data->a, extent);
     const kiln_tensor b = rows_of(data, data->b, extent);
     *work = bytes_of(data, 3);
-    return kiln_max(data->queue, &out, &a, &b);
+    return kiln_elementwise(data->queue, &out, &a, &b, KILN_OP_MAX);
 }
 
 static kiln_status run_softmax(const cli_bench_data *data, int64_t extent, double *work)
@@ -104,6 +104,14 @@ static kiln_status run_softmax(const cli_bench_data *data, int64_t extent, doubl
     const kiln_tensor in = rows_of(data, data->a, extent);
     *work = bytes_of(data, 2);
     return kiln_softmax(data->queue, &out, &in, -1, 0);
+}
+
+static kiln_status run_softmax_columns(const cli_bench_data *data, int64_t extent, double *work)
+{
+    const kiln_tensor out = rows_of(data, data->out, extent);
+    const kiln_tensor in = rows_of(data, data->a, extent);
+    *work = bytes_of(data, 2);
+    return kiln_softmax(data->queue, &out, &in, 0, 0);
 }
 
 static kiln_status count_in_range(const cli_bench_data *data, int64_t bins, double high, double *work)
@@ -146,6 +154,7 @@ const cli_workload cli_workloads[] = {
     {"softmax", CLI_COPY_LIMIT, 4096, run_softmax},
     {"softmax-short", CLI_COPY_LIMIT, 16, run_softmax},
     {"softmax-long", CLI_COPY_LIMIT, 131072, run_softmax},
+    {"softmax-columns", CLI_COPY_LIMIT, 4096, run_softmax_columns},
     {"histogram", CLI_READ_LIMIT, 256, run_histogram},
     {"histogram-one-bin", CLI_READ_LIMIT, 256, run_histogram_one_bin},
     {"matmul", CLI_FMA_LIMIT, 8192, run_matmul},

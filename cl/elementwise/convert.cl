@@ -1,0 +1,75 @@
+/* From a tensor of any type to one of the type that the program is built for. */
+#include "elementwise/start.h"
+
+#include "elementwise/typed_output.h"
+
+#define INPUTS 1
+
+#ifndef TYPE_F16
+DEFINE_HALVES()
+DEFINE_HALVES(4)
+DEFINE_HALVES(16)
+#endif
+
+/* Each takes a width as to_number does. */
+#define from_integer(width, value) PASTE(convert_, PASTE(number, width))(value)
+#ifdef IS_FLOAT
+#define from_float(width, value) from_integer(width, value)
+#else
+#define from_float(width, value) PASTE(PASTE(convert_, PASTE(number, width)), _sat)(value)
+#endif
+
+#ifdef TYPE_F16
+/* Rounding to nearest twice can miss. So the float is cut short, and made odd if that lost anything. */
+#define cut_short(width, value) PASTE(PASTE(convert_float, width), _rtz)(value)
+#define is_inexact(width, value) \
+    PASTE(convert_int, width)(PASTE(convert_double, width)(cut_short(width, value)) != (value))
+#define from_double(width, value) \
+    PASTE(as_float, width)(PASTE(as_int, width)(cut_short(width, value)) | (is_inexact(width, value) & 1))
+#else
+#define from_double(width, value) from_float(width, value)
+#endif
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define DOUBLE_CASE(width, read) \
+    case IS_F64:                 \
+        return from_double(width, read(double, in, at));
+#else
+#define DOUBLE_CASE(width, read)
+#endif
+
+#define DEFINE_LOAD(name, width, read)                                                                        \
+    INLINE PASTE(number, width) name(const global void *in, long at, const elementwise_job *job, int operand) \
+    {                                                                                                         \
+        switch (job->type[A]) {                                                                               \
+            DOUBLE_CASE(width, read)                                                                          \
+        case IS_U8:                                                                                           \
+            return from_integer(width, read(uchar, in, at));                                                  \
+        case IS_I8:                                                                                           \
+            return from_integer(width, read(char, in, at));                                                   \
+        case IS_U16:                                                                                          \
+            return from_integer(width, read(ushort, in, at));                                                 \
+        case IS_I16:                                                                                          \
+            return from_integer(width, read(short, in, at));                                                  \
+        case IS_U32:                                                                                          \
+            return from_integer(width, read(uint, in, at));                                                   \
+        case IS_I32:                                                                                          \
+            return from_integer(width, read(int, in, at));                                                    \
+        case IS_U64:                                                                                          \
+            return from_integer(width, read(ulong, in, at));                                                  \
+        case IS_I64:                                                                                          \
+            return from_integer(width, read(long, in, at));                                                   \
+        case IS_F16:                                                                                          \
+            return from_float(width, PASTE(widen_, width)(read(ushort, in, at)));                             \
+        default:                                                                                              \
+            return from_float(width, read(float, in, at));                                                    \
+        }                                                                                                     \
+    }
+
+DEFINE_LOAD(load_one, , read_one)
+DEFINE_LOAD(load_many, WIDTH, read_many)
+
+#define combine(a, b, job) (a)
+
+#include "elementwise/kernels.h"

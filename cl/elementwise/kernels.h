@@ -1,0 +1,5 @@
+#ifdef VEC
+#include "elementwise/kernels_cpu.h"
+#else
+#include "elementwise/kernels_gpu.h"
+#endif

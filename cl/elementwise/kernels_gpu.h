@@ -1,0 +1,70 @@
+/* Neighbouring work-items own neighbouring indices of the walk, and an item's own lie a group apart. Each loads all
+ * that it needs before it stores, so that its loads overlap even though the output may be an input. */
+
+/* Lanes past the end of the walk repeat its last element. */
+INLINE numbers load_quad(const global void *in, const place *at, const kn_walk *walk, const elementwise_job *job,
+                         int operand)
+{
+    long first = at->offset[operand];
+    if (walk->stride[0].of[operand] == 0)
+        return load_one(in, first, job, operand);
+    if (at->run >= 4)
+        return load_many(in, first, job, operand);
+    number last = load_one(in, first + at->run - 1, job, operand);
+    return (numbers)(load_one(in, first, job, operand), load_one(in, first + (at->run > 1), job, operand), last, last);
+}
+
+/* For contiguous tensors, scalars, and broadcast rows and columns. The output's innermost stride is 1, and each input's
+ * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only a walk of rank 1 may end within a quad.
+ */
+GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
+                                    elementwise_job job)
+{
+    uint first = 4 * (uint)(get_group_id(0) * GROUP * ELEMENTWISE_GPU_QUADS + get_local_id(0));
+    place at[ELEMENTWISE_GPU_QUADS];
+    numbers left[ELEMENTWISE_GPU_QUADS];
+    numbers right[ELEMENTWISE_GPU_QUADS];
+    if (first >= walk.count)
+        return;
+#pragma unroll
+    for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
+        at[q] = locate(&walk, first + 4 * q * GROUP < walk.count ? first + 4 * q * GROUP : first);
+        left[q] = load_quad(a, &at[q], &walk, &job, A);
+        right[q] = INPUTS == 2 ? load_quad(b, &at[q], &walk, &job, B) : left[q];
+    }
+#pragma unroll
+    for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
+        if (first + 4 * q * GROUP >= walk.count)
+            break;
+        numbers result = combine(left[q], right[q], &job);
+        long to = at[q].offset[OUT];
+        if (at[q].run >= 4) {
+            store_many(out, to, result, &job, false);
+            continue;
+        }
+        for (uint i = 0; i < at[q].run; i++, result = result.yzwx)
+            store_one(out, to + i, result.x, &job);
+    }
+}
+
+/* An item owns four single indices. Any strides will do. */
+GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
+                                      elementwise_job job)
+{
+    uint first = get_group_id(0) * GROUP * 4 + get_local_id(0);
+    numbers left = 0;
+    numbers right = 0;
+    long4 to = 0;
+    if (first >= walk.count)
+        return;
+    for (uint i = 0; i < 4; i++) {
+        place at = locate(&walk, first + i * GROUP < walk.count ? first + i * GROUP : first);
+        to = (long4)(to.yzw, at.offset[OUT]);
+        left = (numbers)(left.yzw, load_one(a, at.offset[A], &job, A));
+        if (INPUTS == 2)
+            right = (numbers)(right.yzw, load_one(b, at.offset[B], &job, B));
+    }
+    numbers result = combine(left, right, &job);
+    for (uint i = 0; i < 4 && first + i * GROUP < walk.count; i++, result = result.yzwx, to = to.yzwx)
+        store_one(out, to.x, result.x, &job);
+}

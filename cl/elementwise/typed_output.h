@@ -1,0 +1,15 @@
+/* An output of the type that the program is built for. */
+#include "common/element.h"
+
+#define OUT_BYTES(job) ELEMENT_BYTES
+
+INLINE void store_one(global void *out, long at, number value, const elementwise_job *job)
+{
+    write_one(element, to_element(, value), out, at);
+}
+
+INLINE void store_many(global void *out, long at, numbers values, const elementwise_job *job, bool streaming)
+{
+    many(element) stored = to_element(WIDTH, values);
+    write_many(element, stored, out, at, streaming);
+}

@@ -1,0 +1,39 @@
+/* The matrix product. ops.h has the rules that hold for every op. */
+#ifndef KILN_MATMUL_H
+#define KILN_MATMUL_H
+
+#include <kiln/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct kiln_matmul_params {
+    size_t size;
+    float alpha;
+    float beta; /* with 0, the old contents of `out` are not read */
+    bool transpose_a;
+    bool transpose_b;
+    bool reserved[6];
+} kiln_matmul_params;
+
+#define KILN_MATMUL_PARAMS_INIT                         \
+    {                                                   \
+        sizeof(kiln_matmul_params), 1, 0, false, false, \
+        {                                               \
+            false                                       \
+        }                                               \
+    }
+
+/* out[m, n] = alpha * a[m, k] x b[k, n] + beta * out, in f32. An input that is to be transposed has its extents the
+ * other way round. */
+KILN_API kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
+                                 const kiln_matmul_params *params);
+KILN_API kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
+                                       const kiln_tensor *b, const kiln_matmul_params *params);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
