@@ -1,4 +1,4 @@
-kernel_files = {'kn_probe_cl': 'probe/probe.cl'}
+kernel_files = {'kn_probe_cl': 'probe/probe.cl', 'kn_reduce_cl': 'reduce/reduce.cl'}
 foreach program : ['arithmetic', 'convert', 'quantized']
   kernel_files += {'kn_' + program + '_cl': 'elementwise' / program + '.cl'}
 endforeach

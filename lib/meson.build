@@ -45,6 +45,8 @@ device_sources = files(
   'ops/gemm.c',
   'ops/histogram.c',
   'ops/pointwise.c',
+  'ops/reduce.c',
+  'ops/reduce_plan.c',
   'ops/softmax.c',
   'ops/tensor.c',
   'ops/walk.c',

@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 
 support = static_library('test-support',
+  'reference/elementwise.c', 'reference/reduce.c',
   'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
   'support/check.c', 'support/pictures.c', 'support/programs.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
@@ -14,18 +15,19 @@ support_dep = declare_dependency(
 
 # The suite "kernels" is what Oclgrind and the other variants run too.
 suites = {
-  'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise'],
+  'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise',
+              'ops/convert', 'ops/reduce'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
     'cli/test_compile.py', 'cli/test_embed.py', 'cli/test_manual.py', 'runtime/bundle', 'runtime/recipe',
     'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
-    'formats/npy', 'ops/walk',
+    'formats/npy', 'ops/tensor', 'ops/walk', 'cli/test_onnx.py',
   ],
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
-  'stress': ['runtime/large_picture', 'stress/test_processes.py'],
+  'stress': ['runtime/large_picture', 'ops/large_tensor', 'stress/test_processes.py'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.

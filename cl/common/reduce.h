@@ -1,4 +1,5 @@
 /* Reduction within a work-group, in two barriers and with no assumption about warps. */
+#include "common/fold.h"
 
 #define REDUCE_RADIX 16
 
@@ -23,5 +24,3 @@
             value = op(value, run[i]);                                \
         return value;                                                 \
     }
-
-#define plus(a, b) ((a) + (b))

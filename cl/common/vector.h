@@ -1,4 +1,5 @@
 /* The cpu family's vectors, of VEC lanes. */
+#include "common/fold.h"
 
 #define floatv PASTE(float, VEC)
 #define intv PASTE(int, VEC)
@@ -9,18 +10,8 @@
 #define loadv(pointer) PASTE(vload, VEC)(0, pointer)
 #define storev(value, pointer) PASTE(vstore, VEC)(value, 0, pointer)
 
-#define FOLD_2(op, v) op((v).lo, (v).hi)
-#define FOLD_4(op, v) FOLD_2(op, op((v).lo, (v).hi))
-#define FOLD_8(op, v) FOLD_4(op, op((v).lo, (v).hi))
-#define FOLD_16(op, v) FOLD_8(op, op((v).lo, (v).hi))
-
 /* Combines a vector's lanes, pairwise. */
 #define fold(op, v) PASTE(FOLD_, VEC)(op, v)
-
-/* One instruction each, unlike fmax and fmin. They give `b` if either is NaN. */
-#define larger(a, b) ((a) > (b) ? (a) : (b))
-#define smaller(a, b) ((a) < (b) ? (a) : (b))
-#define plus(a, b) ((a) + (b))
 
 #define LANES_4 (int4)(0, 1, 2, 3)
 #define LANES_8 (int8)(LANES_4, LANES_4 + 4)

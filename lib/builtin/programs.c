@@ -6,9 +6,9 @@
 #include <kiln/ops.h>
 
 /* The slowest to compile come first, so that builds in parallel end together. */
-static const kn_builtin *const programs[] = {
-    &kn_svm_program,     &kn_histogram_program, &kn_softmax_program,    &kn_gemm_program,
-    &kn_convert_program, &kn_quantized_program, &kn_arithmetic_program, NULL};
+static const kn_builtin *const programs[] = {&kn_svm_program,       &kn_histogram_program,  &kn_softmax_program,
+                                             &kn_gemm_program,      &kn_reduce_program,     &kn_convert_program,
+                                             &kn_quantized_program, &kn_arithmetic_program, NULL};
 
 void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_double)
 {

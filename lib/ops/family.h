@@ -55,6 +55,7 @@ kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_con
 extern const kn_builtin kn_arithmetic_program;
 extern const kn_builtin kn_convert_program;
 extern const kn_builtin kn_quantized_program;
+extern const kn_builtin kn_reduce_program;
 extern const kn_builtin kn_softmax_program;
 extern const kn_builtin kn_histogram_program;
 extern const kn_builtin kn_gemm_program;

@@ -1,88 +1,119 @@
-#include "reference/reference.h"
+#include "reference/elementwise.h"
 
-static shape broadcast_of(shape a, shape b)
+#include "ops/tensor.h"
+
+#include <float.h>
+
+/* Exact, but for what OpenCL allows a device: 2.5 ulp in a division, and zero for a denormal. */
+static bool is_right(const void *got, const void *expected, kiln_type type, kiln_elementwise_op op)
 {
-    shape out = a.rank > b.rank ? a : b;
-    shape other = a.rank > b.rank ? b : a;
-    for (int distance = 1; distance <= other.rank; distance++)
-        if (out.extents[out.rank - distance] == 1)
-            out.extents[out.rank - distance] = other.extents[other.rank - distance];
-    return out;
+    if (!kn_is_float(type))
+        return memcmp(got, expected, kiln_type_size(type)) == 0;
+    double value = number_at(type, got, 0);
+    double wanted = number_at(type, expected, 0);
+    double ulps = op != KILN_OP_DIV || type == KILN_F64 ? 0 : type == KILN_F32 ? 3 * (double)FLT_EPSILON : 0x1p-10;
+    bool flushed = value == 0 && fabs(wanted) < (type == KILN_F64 ? DBL_MIN : (double)FLT_MIN);
+    return isnan(wanted)
+               ? isnan(value)
+               : value == wanted || flushed || (isfinite(wanted) && fabs(value - wanted) <= ulps * fabs(wanted));
 }
 
-static void check_max(rng *random, shape a_shape, shape b_shape, const layout layouts[3])
+static void check(rng *random, kiln_type type, kiln_elementwise_op op, shape a_shape, shape b_shape,
+                  const layout layouts[3])
 {
-    shape out_shape = broadcast_of(a_shape, b_shape);
-    float *a_values = random_floats(random, shape_count(a_shape), 10, true);
-    float *b_values = random_floats(random, shape_count(b_shape), 10, true);
-    view out = view_create(KILN_F32, out_shape, layouts[0], random, NULL);
-    view a = view_create(KILN_F32, a_shape, layouts[1], random, a_values);
-    view b = view_create(KILN_F32, b_shape, layouts[2], random, b_values);
-    assert_ok(kiln_elementwise(queue, &out.tensor, &a.tensor, &b.tensor, KILN_OP_MAX));
+    shape out_shape = reference_broadcast(a_shape, b_shape);
+    char *a_values = random_values(random, type, shape_count(a_shape), 1000, true);
+    char *b_values = random_values(random, type, shape_count(b_shape), 10, true);
+    view out = view_create(type, out_shape, layouts[0], random, NULL);
+    view a = view_create(type, a_shape, layouts[1], random, a_values);
+    view b = view_create(type, b_shape, layouts[2], random, b_values);
+    assert_ok(kiln_elementwise(queue, &out.tensor, &a.tensor, &b.tensor, op));
 
-    float *got = view_read(&out);
-    double *expected = test_alloc(out.count, sizeof *expected);
-    reference_max(expected, out_shape, a_values, a_shape, b_values, b_shape);
-    char description[1024];
-    snprintf(description, sizeof description, "out: %s; a: %s; b: %s", out.description, a.description, b.description);
-    require_close(got, expected, out.count, 0, 0, description);
+    char *got = view_read(&out);
+    size_t size = kiln_type_size(type);
+    for (size_t i = 0; i < out.count; i++) {
+        const char *left = a_values + size * reference_broadcast_index(i, out_shape, a_shape);
+        const char *right = b_values + size * reference_broadcast_index(i, out_shape, b_shape);
+        any_element expected;
+        reference_elementwise(&expected, left, right, type, op);
+        require(is_right(got + i * size, &expected, type, op),
+                "%s op %d of %.17g and %.17g, at %zu, is %.17g (out: %s; a: %s; b: %s)", kiln_type_name(type), (int)op,
+                number_at(type, left, 0), number_at(type, right, 0), i, number_at(type, got, i), out.description,
+                a.description, b.description);
+    }
     free(a_values);
     free(b_values);
     free(got);
-    free(expected);
     view_destroy(&out);
     view_destroy(&a);
     view_destroy(&b);
 }
 
+static void every_op_on_every_type_at_its_extremes(void **state)
+{
+    (void)state;
+    rng random = {1};
+    const shape column = {2, {small_cases_only() ? 6 : 150, 1}};
+    const shape row = {1, {small_cases_only() ? 20 : 152}};
+    for (kiln_type type = KILN_U8; type <= KILN_F64; type++)
+        for (kiln_elementwise_op op = KILN_OP_MAX; op <= KILN_OP_DIV && type_is_tested(type); op++)
+            check(&random, type, op, column, row, (layout[]){DENSE, DENSE, DENSE});
+}
+
 static void every_length_around_a_vector_and_a_group(void **state)
 {
     (void)state;
-    static const int64_t lengths[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 255, 1023, 1024, 1025};
+    static const int64_t lengths[] = {0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33, 255, 1023, 1024, 1025, 2049};
     rng random = {1};
     for (size_t i = 0; i < KN_COUNT_OF(lengths); i++) {
         shape line = {1, {lengths[i]}};
-        check_max(&random, line, line, (layout[]){DENSE, DENSE, DENSE});
-        check_max(&random, line, line, (layout[]){SHIFTED, DENSE, SHIFTED});
+        check(&random, KILN_F32, KILN_OP_SUB, line, line, (layout[]){DENSE, DENSE, DENSE});
+        check(&random, KILN_F32, KILN_OP_SUB, line, line, (layout[]){SHIFTED, DENSE, SHIFTED});
     }
 }
 
-static void broadcast_forms_keep_nan(void **state)
+static void no_fast_path_loses_nan(void **state)
 {
     (void)state;
     static const shape others[] = {{0, {0}}, {1, {1}}, {1, {24}}, {2, {5, 1}}, {3, {2, 1, 24}}};
     const shape matrix = {2, {5, 24}};
     rng random = {2};
     for (size_t i = 0; i < KN_COUNT_OF(others); i++) {
-        check_max(&random, matrix, others[i], (layout[]){DENSE, DENSE, DENSE});
-        check_max(&random, others[i], matrix, (layout[]){PADDED, SHIFTED, PADDED});
+        for (kiln_elementwise_op op = KILN_OP_MAX; op <= KILN_OP_MIN; op++) {
+            check(&random, KILN_F32, op, matrix, others[i], (layout[]){DENSE, DENSE, DENSE});
+            check(&random, KILN_F32, op, others[i], matrix, (layout[]){PADDED, SHIFTED, PADDED});
+        }
     }
 }
 
-static shape shrunk(rng *random, shape full)
-{
-    shape part = {.rank = (int)rng_between(random, full.rank / 2, full.rank)};
-    for (int distance = 1; distance <= part.rank; distance++)
-        part.extents[part.rank - distance] = rng_between(random, 0, 3) ? full.extents[full.rank - distance] : 1;
-    return part;
-}
-
-static void random_shapes_layouts_and_slices(void **state)
+static void random_shapes_layouts_types_and_slices(void **state)
 {
     (void)state;
     rng random = {3};
-    for (int round = 0; round < (small_cases_only() ? 12 : 300); round++) {
-        shape full = {.rank = (int)rng_between(&random, 0, KILN_MAX_RANK)};
-        for (int axis = 0; axis < full.rank; axis++)
-            full.extents[axis] = rng_between(&random, 1, full.rank > 4 ? 3 : full.rank > 2 ? 8 : 40);
-        layout layouts[3];
-        for (int i = 0; i < 3; i++)
-            layouts[i] = (layout)rng_between(&random, 0, LAYOUT_COUNT - 1);
-        set_slice_elements(round % 3 ? 0 : (uint32_t)rng_between(&random, 20, 200));
-        shape a_shape = shrunk(&random, full);
-        check_max(&random, a_shape, shrunk(&random, full), layouts);
+    for (int round = 0; round < (small_cases_only() ? 12 : 600); round++) {
+        shape full = random_shape(&random);
+        const layout layouts[] = {random_layout(&random), random_layout(&random), random_layout(&random)};
+        set_slice_elements(round % 3 ? 0 : (uint32_t)rng_between(&random, 100, 900));
+        kiln_type type = random_tested_type(&random);
+        shape a_shape = random_part_of(&random, full);
+        shape b_shape = random_part_of(&random, full);
+        check(&random, type, (kiln_elementwise_op)(KILN_OP_MAX + round % 8), a_shape, b_shape, layouts);
     }
     set_slice_elements(0);
+}
+
+static void tensors_of_many_tiles(void **state)
+{
+    (void)state;
+    skip_if_small();
+    static const shape wholes[] = {{2, {30011, 3}}, {2, {1001, 100}}, {2, {31, 2100}}, {3, {70, 9, 130}}, {1, {70001}}};
+    rng random = {6};
+    for (size_t i = 0; i < 6 * KN_COUNT_OF(wholes); i++) {
+        shape whole = wholes[i / 6];
+        shape part = i % 2 ? whole : random_part_of(&random, whole);
+        const layout layouts[] = {i % 6 < 4 ? DENSE : SCATTERED, random_layout(&random), random_layout(&random)};
+        check(&random, random_tested_type(&random), KILN_OP_SUB, whole, part, layouts);
+    }
 }
 
 static void outputs_large_enough_to_stream(void **state)
@@ -91,75 +122,91 @@ static void outputs_large_enough_to_stream(void **state)
     skip_if_small();
     rng random = {4};
     const shape matrix = {2, {2051, 1031}};
-    check_max(&random, matrix, matrix, (layout[]){SHIFTED, DENSE, SHIFTED});
-    check_max(&random, matrix, (shape){1, {1031}}, (layout[]){DENSE, DENSE, DENSE});
+    check(&random, KILN_F32, KILN_OP_MAX, matrix, (shape){1, {1031}}, (layout[]){SHIFTED, DENSE, SHIFTED});
+    check(&random, KILN_F32, KILN_OP_ADD, (shape){2, {700001, 3}}, (shape){1, {3}}, (layout[]){DENSE, DENSE, DENSE});
+    if (is_own_variant())
+        check(&random, KILN_U8, KILN_OP_MIN, (shape){1, {(1 << 23) + 5}}, (shape){0, {0}},
+              (layout[]){SHIFTED, DENSE, DENSE});
 }
 
-static void output_may_be_an_input(void **state)
+static void output_may_be_an_input_or_lie_between_its_elements(void **state)
 {
     (void)state;
-    rng random = {5};
-    view a = view_create(KILN_F32, (shape){1, {5}}, SCATTERED, &random, (float[]){1, 7, -2, 9, 3});
-    view floor = view_create(KILN_F32, (shape){0, {0}}, DENSE, &random, (float[]){2});
-    assert_ok(kiln_elementwise(queue, &a.tensor, &a.tensor, &floor.tensor, KILN_OP_MAX));
-    float *got = view_read(&a);
-    require_close(got, (double[]){2, 7, 2, 9, 3}, 5, 0, 0, a.description);
-    free(got);
+    kiln_tensor pairs;
+    assert_ok(kiln_tensor_create(context, &pairs, KILN_F32, 2, (int64_t[]){3, 2}, (float[]){1, 7, -2, 9, 30, 3}));
+    kiln_tensor left = pairs;
+    left.shape[1] = 1;
+    kiln_tensor right = left;
+    right.offset = 1;
+    assert_ok(kiln_elementwise(queue, &left, &left, &right, KILN_OP_SUB));
+    float got[6];
+    assert_ok(kiln_read(queue, got, pairs.buffer, 0, sizeof got));
+    require_close(got, (double[]){-6, 7, -11, 9, 27, 3}, 6, 0, 0, "pairs");
 }
 
-static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
+static kiln_quantized random_quantized(view *made, void **values, rng *random, shape of, bool is_input)
+{
+    static const kiln_type types[] = {KILN_U8, KILN_I8, KILN_I16};
+    kiln_type type = types[rng_between(random, 0, 2)];
+    *values = is_input ? random_values(random, type, shape_count(of), type == KILN_I16 ? 900 : 130, true) : NULL;
+    *made = view_create(type, of, random_layout(random), random, *values);
+    int64_t least = type == KILN_I8 ? -128 : 0;
+    return (kiln_quantized){made->tensor, (float)exp2(rng_uniform(random, -3, 0)),
+                            (int32_t)(type == KILN_I16 ? 0 : rng_between(random, least, least + 255))};
+}
+
+static double dequantized(const kiln_quantized *of, const void *values, size_t index)
+{
+    return (number_at(of->tensor.type, values, index) - of->zero_point) * (double)of->scale;
+}
+
+static void quantized_results_are_the_nearest_step(void **state)
 {
     (void)state;
-    const float values[12] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
-    kiln_tensor a;
-    kiln_tensor out;
-    assert_ok(kiln_tensor_create(context, &a, KILN_F32, 2, (int64_t[]){3, 4}, values));
-    assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){3, 4}, (float[12]){0}));
-
-    kiln_tensor bad = kiln_tensor_dense(a.buffer, KILN_F32, 1, (int64_t[]){3});
-    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
-                 "max: shapes [3, 4] and [3] do not broadcast");
-    assert_fails(kiln_elementwise(queue, &out, &bad, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
-                 "the inputs broadcast to [3]");
-    bad = a;
-    bad.offset = 1;
-    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
-                 "b, with shape [3, 4] at offset 1, reaches outside");
-    bad = a;
-    bad.strides[0] = -4;
-    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
-    bad.strides[0] = INT64_MIN;
-    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
-    bad = out;
-    bad.strides[0] = 2;
-    assert_fails(kiln_elementwise(queue, &bad, &a, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "its elements overlap");
-    bad = kiln_tensor_dense(out.buffer, KILN_F32, 1, (int64_t[]){4});
-    assert_fails(kiln_elementwise(queue, &out, &a, &bad, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT,
-                 "out, at bytes 0 to 48, overlaps b, at 0 to 16");
-    bad = a;
-    bad.type = KILN_I32;
-    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_UNSUPPORTED,
-                 "a is i32; it must be f32");
-    bad = kiln_tensor_dense(a.buffer, KILN_F32, 9, (int64_t[9]){0});
-    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "rank 9");
-    bad = kiln_tensor_dense(a.buffer, KILN_F32, 2, (int64_t[]){INT64_MAX, 4});
-    assert_fails(kiln_elementwise(queue, &out, &bad, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "2^63 elements");
-    assert_fails(kiln_elementwise(queue, NULL, &a, &a, KILN_OP_MAX), KILN_ERR_INVALID_ARGUMENT, "out is NULL");
-
-    float after[12];
-    assert_ok(kiln_read(queue, after, out.buffer, 0, sizeof after));
-    require_close(after, (double[12]){0}, 12, 0, 0, "the output");
+    rng random = {7};
+    for (int round = 0; round < (small_cases_only() ? 6 : 120); round++) {
+        shape shapes[3] = {random_shape(&random)};
+        shapes[1] = shapes[0];
+        shapes[2] = random_part_of(&random, shapes[0]);
+        view views[3];
+        void *values[3];
+        kiln_quantized all[3];
+        for (int i = 0; i < 3; i++)
+            all[i] = random_quantized(&views[i], &values[i], &random, shapes[i], i > 0);
+        assert_ok(kiln_elementwise_quantized(queue, &all[0], &all[1], &all[2], round % 2 ? KILN_OP_MAX : KILN_OP_MIN));
+        values[0] = view_read(&views[0]);
+        kiln_type type = all[0].tensor.type;
+        for (size_t i = 0; i < views[0].count; i++) {
+            double a = dequantized(&all[1], values[1], i);
+            double b = dequantized(&all[2], values[2], reference_broadcast_index(i, shapes[0], shapes[2]));
+            double steps = (round % 2 ? fmax(a, b) : fmin(a, b)) / (double)all[0].scale + all[0].zero_point;
+            /* Within float's rounding of a tie, either step will do. */
+            double slack = 4 * (double)FLT_EPSILON * (fabs(steps) + 256);
+            any_element ends[2];
+            set_number(type, &ends[0], 0, nearbyint(steps - slack));
+            set_number(type, &ends[1], 0, nearbyint(steps + slack));
+            double got = number_at(type, values[0], i);
+            require(got == number_at(type, &ends[0], 0) || got == number_at(type, &ends[1], 0),
+                    "round %d, element %zu is %g for %.9g", round, i, got, steps);
+        }
+        for (int i = 0; i < 3; i++) {
+            free(values[i]);
+            view_destroy(&views[i]);
+        }
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_op_on_every_type_at_its_extremes),
         cmocka_unit_test(every_length_around_a_vector_and_a_group),
-        cmocka_unit_test(broadcast_forms_keep_nan),
-        cmocka_unit_test(random_shapes_layouts_and_slices),
+        cmocka_unit_test(no_fast_path_loses_nan),
+        cmocka_unit_test(random_shapes_layouts_types_and_slices),
+        cmocka_unit_test(tensors_of_many_tiles),
         cmocka_unit_test(outputs_large_enough_to_stream),
-        cmocka_unit_test(output_may_be_an_input),
-        cmocka_unit_test(bad_tensors_are_refused_and_the_output_is_untouched),
+        cmocka_unit_test(output_may_be_an_input_or_lie_between_its_elements),
+        cmocka_unit_test(quantized_results_are_the_nearest_step),
     };
     return RUN_FOR_EACH_VARIANT(tests);
 }

@@ -1,28 +1,5 @@
 #include "reference/reference.h"
 
-static size_t broadcast_index(size_t index, shape out, shape in)
-{
-    size_t place = 0;
-    size_t stride = 1;
-    for (int distance = 1; distance <= in.rank; distance++) {
-        size_t extent = (size_t)in.extents[in.rank - distance];
-        size_t out_extent = (size_t)out.extents[out.rank - distance];
-        place += (extent == 1 ? 0 : index % out_extent) * stride;
-        index /= out_extent;
-        stride *= extent;
-    }
-    return place;
-}
-
-void reference_max(double *out, shape out_shape, const float *a, shape a_shape, const float *b, shape b_shape)
-{
-    for (size_t i = 0, count = shape_count(out_shape); i < count; i++) {
-        double left = (double)a[broadcast_index(i, out_shape, a_shape)];
-        double right = (double)b[broadcast_index(i, out_shape, b_shape)];
-        out[i] = isnan(left) || isnan(right) ? (double)NAN : fmax(left, right);
-    }
-}
-
 void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha,
                       double beta)
 {

@@ -111,3 +111,12 @@ bool type_is_tested(kiln_type type)
     return (is_own_variant() && !small_cases_only()) || type == KILN_F32 ||
            type == extras[variant_number() % KN_COUNT_OF(extras)];
 }
+
+kiln_type random_tested_type(rng *random)
+{
+    for (;;) {
+        kiln_type type = (kiln_type)rng_between(random, KILN_U8, KILN_F64);
+        if (type_is_tested(type))
+            return type;
+    }
+}

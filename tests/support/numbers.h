@@ -4,6 +4,14 @@
 
 #include "support/variants.h"
 
+/* Room for one element of any type. */
+typedef union any_element {
+    uint64_t integer;
+    uint16_t f16;
+    float f32;
+    double f64;
+} any_element;
+
 /* Exact for floats, and for integers up to 2^53. */
 double number_at(kiln_type type, const void *values, size_t index);
 
@@ -25,5 +33,6 @@ void *random_values(rng *random, kiln_type type, size_t count, double scale, boo
 /* Each type costs a compile. So the device's own variants test every type that it has, and the other variants and the
  * small cases only f32 and one more, which changes with the variant. */
 bool type_is_tested(kiln_type type);
+kiln_type random_tested_type(rng *random);
 
 #endif

@@ -18,6 +18,28 @@ size_t shape_count(shape of)
     return count;
 }
 
+shape random_shape(rng *random)
+{
+    shape made = {.rank = (int)rng_between(random, 0, rng_between(random, 0, 1) ? 3 : KILN_MAX_RANK)};
+    static const int64_t longest[KILN_MAX_RANK + 1] = {1, 700, 70, 20, 8, 4, 3, 3, 3};
+    for (int axis = 0; axis < made.rank; axis++)
+        made.extents[axis] = rng_between(random, 1, longest[made.rank]);
+    return made;
+}
+
+shape random_part_of(rng *random, shape full)
+{
+    shape part = {.rank = (int)rng_between(random, full.rank / 2, full.rank)};
+    for (int distance = 1; distance <= part.rank; distance++)
+        part.extents[part.rank - distance] = rng_between(random, 0, 3) ? full.extents[full.rank - distance] : 1;
+    return part;
+}
+
+layout random_layout(rng *random)
+{
+    return (layout)rng_between(random, 0, LAYOUT_COUNT - 1);
+}
+
 static int64_t place_of(const kiln_tensor *tensor, size_t index)
 {
     int64_t place = tensor->offset;

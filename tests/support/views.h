@@ -28,6 +28,14 @@ typedef struct view {
 
 size_t shape_count(shape of);
 
+/* Of a few thousand elements at most. */
+shape random_shape(rng *random);
+
+/* One that broadcasts to `full`. */
+shape random_part_of(rng *random, shape full);
+
+layout random_layout(rng *random);
+
 /* `values` are row-major. Without them the elements are poison too. */
 view view_create(kiln_type type, shape of, layout kind, rng *random, const void *values);
 

@@ -4,7 +4,6 @@
 #include "offline.h"
 #include "options.h"
 
-#include "base/number.h"
 #include "builtin/programs.h"
 
 static const char help[] =
@@ -50,17 +49,11 @@ static size_t jobs_of(const request *job)
 
 static bool parse_group(size_t group[3], const char *text)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        const char *end = text + strcspn(text, ",");
-        int64_t extent = 0;
-        if (!kn_parse_integer(&extent, text, end) || extent < 1 || extent > INT32_MAX)
-            return false;
-        group[axis] = (size_t)extent;
-        if (!*end)
-            return true;
-        text = end + 1;
-    }
-    return false;
+    int64_t extents[3];
+    size_t count = cli_parse_integers(extents, 3, text, 1, INT32_MAX);
+    for (size_t axis = 0; axis < count; axis++)
+        group[axis] = (size_t)extents[axis];
+    return count > 0;
 }
 
 static bool is_device(const request *job, const char *word)

@@ -89,6 +89,19 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
     return CLI_PROCEED;
 }
 
+size_t cli_parse_integers(int64_t *values, size_t capacity, const char *text, int64_t least, int64_t most)
+{
+    for (size_t i = 0; i < capacity; i++) {
+        const char *end = text + strcspn(text, ",");
+        if (!kn_parse_integer(&values[i], text + strspn(text, " "), end) || values[i] < least || values[i] > most)
+            return 0;
+        if (!*end)
+            return i + 1;
+        text = end + 1;
+    }
+    return 0;
+}
+
 kiln_status cli_list_end(const char *const **texts, kn_bytes *list)
 {
     kn_bytes_append(list, &(const char *){NULL}, sizeof(char *));

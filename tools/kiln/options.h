@@ -37,6 +37,9 @@ typedef struct cli_operands {
 /* Reads argv from 1 on. Gives CLI_PROCEED, or the exit status once it has printed the help or the fault. */
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
 
+/* Reads whole numbers with commas between them, and gives their count; 0 for any fault. */
+size_t cli_parse_integers(int64_t *values, size_t capacity, const char *text, int64_t least, int64_t most);
+
 /* Ends an option's list with NULL, and gives its start. */
 kiln_status cli_list_end(const char *const **texts, kn_bytes *list);
 

@@ -1,213 +1,226 @@
 /* kiln run */
+#include "run.h"
+
 #include "arrays.h"
 #include "commands.h"
 #include "console.h"
 #include "options.h"
 
 #include "base/arith.h"
-#include "base/number.h"
 #include "os/os.h"
 
 #include <inttypes.h>
 
 static const char help[] =
     "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
-    "  max A.npy B.npy               the larger of each pair, with broadcasting\n"
-    "  matmul A.npy B.npy            the product of two matrices\n"
-    "  softmax X.npy [--axis N]      along an axis (default: the last)\n"
-    "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy]\n"
-    "                                int64 counts (default range: that of the finite data)\n\n"
-    "Inputs are float32.\n\n"
+    "  max|min|fmax|fmin|add|sub|mul|div A.npy B.npy\n"
+    "                                of two arrays of one type, with broadcasting; fmax and fmin ignore NaN\n"
+    "  matmul A.npy B.npy            the product of two float32 matrices\n"
+    "  softmax|log-softmax X.npy [--axis N]\n"
+    "                                along an axis (default: the last)\n"
+    "  reduce-max|reduce-min|reduce-sum X.npy [--axis N[,N...]] [--keep-axes]\n"
+    "  argmax|argmin X.npy [--axis N] [--keep-axes] [--last-tie]\n"
+    "                                over those axes (default: all)\n" CLI_HISTOGRAM_HELP "\n"
     "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
     "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
 
-enum {
-    MAX_INPUTS = 2,
-    NO_AXIS = INT32_MIN
-};
+static kiln_status describe_elementwise(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_elementwise_check(device, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+}
 
-typedef struct job {
-    const char *device;
-    const char *output;
-    const char *edges_path;
-    const char *range;
-    int64_t axis;
-    int64_t bins;
-    int64_t repeat;
-    kiln_histogram_params histogram;
+static kiln_status run_elementwise(cli_run_job *job)
+{
+    return kiln_elementwise(job->queue, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+}
 
-    cli_array arrays[MAX_INPUTS];
-    kiln_context *context;
-    kiln_queue *queue;
-    kiln_tensor in[MAX_INPUTS];
-    kiln_tensor out;
-    kiln_tensor edges;
-    kiln_tensor outliers;
-} job;
+static kiln_status describe_matmul(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_matmul_check(device, &job->out, &job->in[0], &job->in[1], NULL);
+}
+
+static kiln_status run_matmul(cli_run_job *job)
+{
+    return kiln_matmul(job->queue, &job->out, &job->in[0], &job->in[1], NULL);
+}
+
+static int softmax_axis(const cli_run_job *job)
+{
+    return job->axis_count ? job->axes[0] : -1;
+}
+
+static kiln_status describe_softmax(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_convert_check(device, &job->out, &job->in[0], job->in[0].type);
+}
+
+static kiln_status run_softmax(cli_run_job *job)
+{
+    return kiln_softmax(job->queue, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
+}
+
+static kiln_reduce_params reduce_params(const cli_run_job *job)
+{
+    kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
+    params.axes = job->axis_count ? job->axes : NULL;
+    params.axis_count = job->axis_count;
+    params.keep_axes = job->keep_axes;
+    params.last_tie = job->last_tie;
+    return params;
+}
+
+static kiln_status describe_reduce(cli_run_job *job, const kiln_device_info *device)
+{
+    kiln_reduce_params params = reduce_params(job);
+    return kiln_reduce_check(device, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+}
+
+static kiln_status run_reduce(cli_run_job *job)
+{
+    kiln_reduce_params params = reduce_params(job);
+    return kiln_reduce(job->queue, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+}
+
+static const cli_run_steps elementwise = {describe_elementwise, run_elementwise, NULL, NULL};
+static const cli_run_steps matmul = {describe_matmul, run_matmul, NULL, NULL};
+static const cli_run_steps softmax = {describe_softmax, run_softmax, NULL, NULL};
+static const cli_run_steps reduce = {describe_reduce, run_reduce, NULL, NULL};
 
 typedef struct op {
     const char *name;
-    size_t inputs;
-    kiln_status (*make_outputs)(job *work);
-    kiln_status (*run)(job *work);
+    const cli_run_steps *steps;
+    int variant;
+    unsigned inputs;
+    size_t most_axes;
 } op;
 
-static kiln_status make_max_output(job *work)
-{
-    kiln_tensor both = {0};
-    KN_TRY(kiln_elementwise_check(NULL, &both, &work->in[0], &work->in[1], KILN_OP_MAX));
-    return kiln_tensor_create(work->context, &work->out, KILN_F32, both.rank, both.shape, NULL);
-}
+static const op ops[] = {
+    {"max", &elementwise, KILN_OP_MAX, 2, 0},
+    {"min", &elementwise, KILN_OP_MIN, 2, 0},
+    {"fmax", &elementwise, KILN_OP_FMAX, 2, 0},
+    {"fmin", &elementwise, KILN_OP_FMIN, 2, 0},
+    {"add", &elementwise, KILN_OP_ADD, 2, 0},
+    {"sub", &elementwise, KILN_OP_SUB, 2, 0},
+    {"mul", &elementwise, KILN_OP_MUL, 2, 0},
+    {"div", &elementwise, KILN_OP_DIV, 2, 0},
+    {"matmul", &matmul, 0, 2, 0},
+    {"softmax", &softmax, 0, 1, 1},
+    {"log-softmax", &softmax, 2, 1, 1},
+    {"reduce-max", &reduce, KILN_REDUCE_MAX, 1, KILN_MAX_RANK},
+    {"reduce-min", &reduce, KILN_REDUCE_MIN, 1, KILN_MAX_RANK},
+    {"reduce-sum", &reduce, KILN_REDUCE_SUM, 1, KILN_MAX_RANK},
+    {"argmax", &reduce, KILN_REDUCE_ARGMAX, 1, 1},
+    {"argmin", &reduce, KILN_REDUCE_ARGMIN, 1, 1},
+    {"histogram", &cli_histogram_steps, 0, 1, 0},
+};
 
-static kiln_status run_max(job *work)
-{
-    return kiln_elementwise(work->queue, &work->out, &work->in[0], &work->in[1], KILN_OP_MAX);
-}
+typedef struct request {
+    const op *op;
+    const char *device;
+    const char *axes;
+    int64_t repeat;
+    cli_array arrays[CLI_MAX_INPUTS];
+    cli_run_job job;
+} request;
 
-static kiln_status make_matmul_output(job *work)
+/* Faults of the inputs show before a device is opened, and its limits before anything is allocated there. */
+static kiln_status set_up(request *asked)
 {
-    /* For shapes that do not multiply any output will do: the op says what is wrong. */
-    bool fits = work->in[0].rank == 2 && work->in[1].rank == 2 && work->in[0].shape[1] == work->in[1].shape[0];
-    const int64_t shape[] = {work->in[0].shape[0], work->in[1].shape[1]};
-    return kiln_tensor_create(work->context, &work->out, KILN_F32, fits ? 2 : 0, shape, NULL);
-}
-
-static kiln_status run_matmul(job *work)
-{
-    return kiln_matmul(work->queue, &work->out, &work->in[0], &work->in[1], NULL);
-}
-
-static kiln_status make_softmax_output(job *work)
-{
-    return kiln_tensor_create(work->context, &work->out, KILN_F32, work->in[0].rank, work->in[0].shape, NULL);
-}
-
-static kiln_status run_softmax(job *work)
-{
-    return kiln_softmax(work->queue, &work->out, &work->in[0], work->axis == NO_AXIS ? -1 : (int)work->axis, 0);
-}
-
-static kiln_status make_histogram_outputs(job *work)
-{
-    work->histogram.edges = &work->edges;
-    work->histogram.outliers = &work->outliers;
-    KN_TRY(kiln_tensor_create(work->context, &work->edges, KILN_F32, 1, (int64_t[]){work->bins + 1}, NULL));
-    KN_TRY(kiln_tensor_create(work->context, &work->outliers, KILN_I64, 1, (int64_t[]){3}, NULL));
-    return kiln_tensor_create(work->context, &work->out, KILN_I64, 1, &work->bins, NULL);
-}
-
-static kiln_status run_histogram(job *work)
-{
-    return kiln_histogram(work->queue, &work->out, &work->in[0], &work->histogram);
-}
-
-static const op ops[] = {{"max", 2, make_max_output, run_max},
-                         {"matmul", 2, make_matmul_output, run_matmul},
-                         {"softmax", 1, make_softmax_output, run_softmax},
-                         {"histogram", 1, make_histogram_outputs, run_histogram}};
-
-static kiln_status load_inputs(job *work, const char *const *paths, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        KN_TRY(cli_array_load(&work->arrays[i], paths[i]));
-        kiln_type type = work->arrays[i].npy.layout.type;
-        if (type != KILN_F32)
-            return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                           "%s holds %s, and the ops take f32; in NumPy, save x.astype('float32')", paths[i],
-                           kiln_type_name(type));
+    cli_run_job *job = &asked->job;
+    const cli_run_steps *steps = asked->op->steps;
+    for (size_t i = 0; i < asked->op->inputs; i++) {
+        KN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
+        job->in[i] = asked->arrays[i].npy.layout;
     }
-    KN_TRY(cli_check_output(work->output, paths, count));
-    if (work->edges_path)
-        KN_TRY(cli_check_output(work->edges_path, (const char *[]){paths[0], work->output}, 2));
-    KN_TRY(cli_open(&work->context, work->device));
-    work->queue = kiln_default_queue(work->context);
-    for (size_t i = 0; i < count; i++)
-        KN_TRY(cli_array_upload(work->context, &work->in[i], &work->arrays[i]));
-    return KILN_OK;
+    KN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
+    KN_TRY(steps->describe(job, NULL));
+    KN_TRY(cli_open(&job->context, asked->device));
+    job->queue = kiln_default_queue(job->context);
+    KN_TRY(steps->describe(job, kiln_context_device(job->context)));
+    for (size_t i = 0; i < asked->op->inputs; i++)
+        KN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
+    KN_TRY(kiln_tensor_create(job->context, &job->out, job->out.type, job->out.rank, job->out.shape, NULL));
+    return steps->prepare ? steps->prepare(job) : KILN_OK;
 }
 
-static kiln_status report_outliers(const job *work)
+static kiln_status execute(request *asked)
 {
-    int64_t totals[3];
-    KN_TRY(kiln_read(work->queue, totals, work->outliers.buffer, 0, sizeof totals));
-    if (totals[0] || totals[1] || totals[2])
-        fprintf(stderr, "kiln: in no bin: %" PRId64 " below the range, %" PRId64 " above it, %" PRId64 " NaN\n",
-                totals[0], totals[1], totals[2]);
-    return KILN_OK;
-}
-
-static kiln_status execute(job *work, const op *chosen, const char *const *paths)
-{
-    KN_TRY(load_inputs(work, paths, chosen->inputs));
-    KN_TRY(chosen->make_outputs(work));
+    cli_run_job *job = &asked->job;
+    const cli_run_steps *steps = asked->op->steps;
+    KN_TRY(set_up(asked));
     double fastest = 0;
-    for (int64_t i = 0; i < work->repeat; i++) {
+    for (int64_t i = 0; i < asked->repeat; i++) {
         double start = kn_now();
-        KN_TRY(chosen->run(work));
-        KN_TRY(kiln_finish(work->queue));
+        KN_TRY(steps->run(job));
+        KN_TRY(kiln_finish(job->queue));
         double seconds = kn_now() - start;
         fastest = i == 0 ? seconds : KN_MIN(fastest, seconds);
     }
-    if (work->repeat > 1)
-        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", work->repeat, 1e3 * fastest);
-    if (work->outliers.buffer)
-        KN_TRY(report_outliers(work));
-    KN_TRY(cli_tensor_save(work->queue, &work->out, work->output));
-    return work->edges_path ? cli_tensor_save(work->queue, &work->edges, work->edges_path) : KILN_OK;
+    if (asked->repeat > 1)
+        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", asked->repeat, 1e3 * fastest);
+    KN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
+    return steps->finish ? steps->finish(job) : KILN_OK;
 }
 
-static bool parse_range(kiln_histogram_params *params, const char *text)
+static int take_axes(request *asked)
 {
-    const char *comma = strchr(text, ',');
-    params->range = KILN_RANGE_GIVEN;
-    return comma && kn_parse_double(&params->low, text, comma) &&
-           kn_parse_double(&params->high, comma + 1 + strspn(comma + 1, " "), text + strlen(text));
-}
-
-static int check_usage(job *work, const op *chosen, size_t input_count)
-{
-    bool histogram = chosen->run == run_histogram;
-    if (input_count != chosen->inputs)
-        return cli_usage_error("run", "%s takes %s", chosen->name, chosen->inputs == 1 ? "one input" : "two inputs");
-    if (!work->output)
-        return cli_usage_error("run", "name the output with -o");
-    if (work->axis != NO_AXIS && chosen->run != run_softmax)
-        return cli_usage_error("run", "--axis is for softmax");
-    if (!histogram && (work->bins || work->range || work->edges_path))
-        return cli_usage_error("run", "--bins, --range and --edges are for histogram");
-    if (histogram && !work->bins)
-        return cli_usage_error("run", "histogram needs --bins");
-    if (work->range && !parse_range(&work->histogram, work->range))
-        return cli_usage_error("run", "--range takes two finite numbers as LO,HI, not \"%s\"", work->range);
+    const op *chosen = asked->op;
+    int64_t axes[KILN_MAX_RANK];
+    cli_run_job *job = &asked->job;
+    job->axis_count = cli_parse_integers(axes, chosen->most_axes, asked->axes, -INT32_MAX, INT32_MAX);
+    if (job->axis_count == 0 && chosen->most_axes == 0)
+        return cli_usage_error("run", "%s takes no --axis", chosen->name);
+    if (job->axis_count == 0)
+        return cli_usage_error("run", "--axis for %s takes %s, not \"%s\"", chosen->name,
+                               chosen->most_axes == 1 ? "one whole number" : "whole numbers with commas between them",
+                               asked->axes);
+    for (size_t i = 0; i < job->axis_count; i++)
+        job->axes[i] = (int)axes[i];
     return CLI_PROCEED;
+}
+
+static int check_usage(request *asked, const cli_operands *operands)
+{
+    const op *chosen = ops;
+    while (strcmp(chosen->name, operands->words[0]) != 0)
+        if (++chosen == ops + KN_COUNT_OF(ops))
+            return cli_usage_error("run", "there is no op \"%s\"", operands->words[0]);
+    cli_run_job *job = &asked->job;
+    asked->op = chosen;
+    job->variant = chosen->variant;
+    job->inputs = operands->words + 1;
+    if (operands->count - 1 != chosen->inputs)
+        return cli_usage_error("run", "%s takes %s", chosen->name, chosen->inputs == 1 ? "one input" : "two inputs");
+    if (!job->output)
+        return cli_usage_error("run", "name the output with -o");
+    if ((job->keep_axes || job->last_tie) && chosen->steps != &reduce)
+        return cli_usage_error("run", "--keep-axes and --last-tie are for reductions");
+    int outcome = asked->axes ? take_axes(asked) : CLI_PROCEED;
+    return outcome == CLI_PROCEED ? cli_histogram_take_options(&job->histogram, chosen->steps == &cli_histogram_steps)
+                                  : outcome;
 }
 
 int cli_run(int argc, char **argv)
 {
-    job work = {.axis = NO_AXIS, .repeat = 1, .histogram = KILN_HISTOGRAM_PARAMS_INIT};
-    const cli_option options[] = {{"-o", .text = &work.output},
-                                  {"--device", .text = &work.device},
-                                  {"--axis", .integer = &work.axis, .least = -INT32_MAX, .most = INT32_MAX},
-                                  {"--bins", .integer = &work.bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS},
-                                  {"--range", .text = &work.range},
-                                  {"--edges", .text = &work.edges_path},
-                                  {"--repeat", .integer = &work.repeat, .least = 1, .most = INT32_MAX},
+    request asked = {.repeat = 1};
+    const cli_option options[] = {{"-o", .text = &asked.job.output},
+                                  {"--device", .text = &asked.device},
+                                  {"--axis", .text = &asked.axes},
+                                  {"--keep-axes", .flag = &asked.job.keep_axes},
+                                  {"--last-tie", .flag = &asked.job.last_tie},
+                                  {"--repeat", .integer = &asked.repeat, .least = 1, .most = INT32_MAX},
+                                  CLI_HISTOGRAM_OPTIONS(asked.job.histogram),
                                   {0}};
     cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"run", help, options, 1, 1 + MAX_INPUTS}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-    const op *chosen = ops;
-    while (strcmp(chosen->name, operands.words[0]) != 0)
-        if (++chosen == ops + KN_COUNT_OF(ops))
-            return cli_usage_error("run", "there is no op \"%s\"", operands.words[0]);
-    outcome = check_usage(&work, chosen, operands.count - 1);
+    int outcome = cli_parse(&(cli_syntax){"run", help, options, 1, 1 + CLI_MAX_INPUTS}, &operands, argc, argv);
+    if (outcome == CLI_PROCEED)
+        outcome = check_usage(&asked, &operands);
     if (outcome != CLI_PROCEED)
         return outcome;
 
-    outcome = cli_exit_status(execute(&work, chosen, operands.words + 1));
-    kiln_close(&work.context);
-    for (size_t i = 0; i < MAX_INPUTS; i++)
-        free(work.arrays[i].file.data);
+    outcome = cli_exit_status(execute(&asked));
+    kiln_close(&asked.job.context);
+    for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
+        free(asked.arrays[i].file.data);
     return outcome;
 }

@@ -1,0 +1,110 @@
+/* max and min, and with INDEXED where they are. Each element becomes a signed integer key that is greatest for the
+ * wanted one, and for NaN. So one program serves every type of a size, and a device's handling of denormals plays no
+ * part. */
+#define keys many(signed_bits)
+#define GREATEST_KEY ((signed_bits)((bits)-1 >> 1))
+
+INLINE keys keys_of(keys raw, const reduce_job *job)
+{
+#if ELEMENT_BYTES == 1
+    return raw ^ (signed_bits)job->flip;
+#else
+    keys negative = raw < (keys)0;
+    keys ordered = raw ^ (negative & (signed_bits)job->magnitude);
+#ifdef INDEXED
+    /* -0 ties with 0. */
+    ordered -= negative & (signed_bits)(job->magnitude ? -1 : 0);
+#endif
+    keys is_nan = (raw & (signed_bits)job->magnitude) > (keys)(signed_bits)job->infinity;
+    return is_nan ? (keys)GREATEST_KEY : ordered ^ (signed_bits)job->flip;
+#endif
+}
+
+#if defined(INDEXED) && ELEMENT_BYTES < 4
+#define total int
+#define NOTHING INT_MIN
+#else
+#define total signed_bits
+#define NOTHING ((signed_bits)~GREATEST_KEY)
+#endif
+#define terms_of(elements, job) PASTE(convert_, totals)(keys_of(elements, job))
+
+typedef struct partial {
+    total value;
+    long extra; /* the index, or for first ties its complement: of equal values, the greater wins */
+} partial;
+
+typedef struct lanes {
+    totals value;
+    totals extra; /* the position within the folded walk */
+} lanes;
+
+#ifdef INDEXED
+
+#define result long
+
+/* Positions only rise. A lane that has taken nothing has the first position of its part, which is right if no key there
+ * is greater than NOTHING. */
+INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_job *job)
+{
+    totals better = job->last_tie ? terms >= state->value : terms > state->value;
+    state->extra = better ? PASTE(convert_, totals)(positions) : state->extra;
+    state->value = larger(terms, state->value);
+}
+
+#define take_four(state, a, b, c, d, positions, step, job)                           \
+    (take(state, a, positions, job), take(state, b, (positions) + (int)(step), job), \
+     take(state, c, (positions) + 2 * (int)(step), job), take(state, d, (positions) + 3 * (int)(step), job))
+
+#define tie_flip(job) ((job)->last_tie ? 0 : -1)
+#define partial_of(value, extra, first_index, job)       \
+    {                                                    \
+        value, ((first_index) + (extra)) ^ tie_flip(job) \
+    }
+#define results_of(values, extras, job) ((extras) ^ (long)tie_flip(job))
+
+INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
+{
+    total best = fold_width(larger, state->value);
+    totals ranks = state->value == best ? state->extra ^ (total)tie_flip(job) : (totals)NOTHING;
+    partial all = partial_of(best, fold_width(larger, ranks) ^ tie_flip(job), first_index, job);
+    return all;
+}
+
+#else
+
+#define result signed_bits
+
+INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_job *job)
+{
+    state->value = larger(terms, state->value);
+}
+
+#define take_four(state, a, b, c, d, positions, step, job) take(state, max(max(a, b), max(c, d)), positions, job)
+#define partial_of(value, extra, first_index, job) \
+    {                                              \
+        value, 0                                   \
+    }
+
+INLINE keys elements_of(keys best, const reduce_job *job)
+{
+    keys ordered = best ^ (signed_bits)job->flip;
+    return ordered ^ ((ordered < (keys)0) & (signed_bits)job->magnitude);
+}
+
+#define results_of(values, extras, job) elements_of(values, job)
+
+INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
+{
+    partial all = {fold_width(larger, state->value), 0};
+    return all;
+}
+
+#endif
+
+INLINE partial merge(partial a, partial b)
+{
+    bool second = b.value > a.value || (b.value == a.value && b.extra > a.extra);
+    partial best = {second ? b.value : a.value, second ? b.extra : a.extra};
+    return best;
+}

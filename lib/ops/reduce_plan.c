@@ -1,0 +1,180 @@
+/* Cutting a reduction into tasks and launches. The parts follow from the shapes and the device alone, so the size of a
+ * launch never changes the order of a sum. */
+#include "ops/reduce.h"
+
+enum {
+    LONGEST_FOLDED_WALK = 1 << 30,
+    FEW_COLUMNS = 12, /* fewer would leave a vector across them mostly empty */
+    SHORT_RUN = 48,   /* for a shorter one, folding the lanes costs more than gathering across the outputs */
+    GATHERED_COLUMNS = 64,
+    LEAST_PART_BYTES = 512, /* keeps the partial results under a tenth of the input */
+    CPU_TASKS_PER_UNIT = 16,
+    GPU_ITEMS_PER_UNIT = 2048,
+    GPU_MOST_PER_ITEM = 4096,
+    TURNS_PER_ELEMENT = 12, /* if each is a run of its own, and no loop is unrolled */
+    PART_MULTIPLE = 64
+};
+
+typedef struct schedule {
+    const kn_reduction *reduction;
+    reduce_plan plan;
+    bool across;
+    const kn_walk *kept;
+    kiln_buffer *partials;
+} schedule;
+
+static bool goes_across(const kn_reduction *reduction)
+{
+    const kn_space *kept = &reduction->kept;
+    const kn_space *folded = &reduction->folded;
+    uint64_t spacing = kn_magnitude(kept->stride[0][REDUCE_IN]);
+    /* A GPU's items share short runs without waste, and load them in order. */
+    int64_t short_run = reduction->kernels.gpu ? 2 * REDUCE_GPU_WIDTH : SHORT_RUN;
+    return kept->size[0] >= FEW_COLUMNS &&
+           (folded->size[0] < short_run || (spacing > 0 && spacing < kn_magnitude(folded->stride[0][REDUCE_IN])));
+}
+
+/* Each takes four quads of a run if it can, but at least eight of them load side by side. */
+static uint32_t lanes_log2_for(const kn_kernels *kernels, uint64_t run)
+{
+    uint64_t quads = kn_divide_up(run, REDUCE_GPU_WIDTH);
+    return kn_log2_up(KN_MIN(KN_MAX(quads / 8, KN_MIN(quads, 8)), kernels->group));
+}
+
+static uint64_t blocks_in(uint64_t outputs, uint64_t run, uint32_t columns)
+{
+    return outputs / run * kn_divide_up(run, columns);
+}
+
+static uint32_t part_length_for(const schedule *work)
+{
+    const kn_reduction *reduction = work->reduction;
+    const kn_kernels *kernels = &reduction->kernels;
+    const reduce_plan *plan = &work->plan;
+    uint64_t busy = blocks_in(reduction->outputs, (uint64_t)reduction->kept.size[0], plan->columns);
+    uint64_t wanted =
+        (uint64_t)kernels->compute_units * (kernels->gpu ? GPU_ITEMS_PER_UNIT >> plan->lanes_log2 : CPU_TASKS_PER_UNIT);
+    uint64_t least = kernels->gpu ? (uint64_t)PART_MULTIPLE << plan->lanes_log2 : KN_CPU_CHUNK / plan->columns;
+    /* On a CPU, the outputs whose elements interleave then find a part still in the cache. */
+    uint64_t most = kernels->gpu ? (uint64_t)GPU_MOST_PER_ITEM << plan->lanes_log2 : KN_CPU_CHUNK;
+    uint64_t length = KN_MAX(reduction->length / kn_divide_up(wanted, busy) + 1, least);
+    length = KN_MAX(KN_MIN(length, most), LEAST_PART_BYTES / kiln_type_size(reduction->in->type));
+    return (uint32_t)kn_round_up(length, (uint64_t)PART_MULTIPLE << plan->lanes_log2);
+}
+
+static kiln_status each_folded_walk(schedule *work, kn_slice_fn run)
+{
+    if (work->reduction->length == 0)
+        return run(work, &(kn_walk){.rank = 1});
+    return kn_space_slice(&work->reduction->folded, LONGEST_FOLDED_WALK, run, work);
+}
+
+static uint32_t parts_in(const kn_walk *folded, const reduce_plan *plan)
+{
+    return (uint32_t)KN_MAX(kn_divide_up(folded->count, plan->part_length), 1);
+}
+
+static kiln_status count_parts(void *user, const kn_walk *folded)
+{
+    schedule *work = user;
+    if (work->plan.parts > INT32_MAX - parts_in(folded, &work->plan))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: each output has too many elements", work->reduction->op);
+    work->plan.parts += parts_in(folded, &work->plan);
+    return KILN_OK;
+}
+
+static bool can_load_whole(const schedule *work, const kn_walk *folded)
+{
+    const kn_walk *vectors = work->across ? work->kept : folded;
+    const kn_walk *other = work->across ? folded : work->kept;
+    if (vectors->stride[0].of[REDUCE_IN] != 1)
+        return false;
+    return !work->reduction->kernels.gpu ||
+           (kn_walk_is_quad_aligned(vectors, REDUCE_IN, 1) && kn_walk_is_quad_aligned(other, REDUCE_IN, 0) &&
+            (work->across || folded->rank == 1 || folded->size[0] % REDUCE_GPU_WIDTH == 0));
+}
+
+/* Sets the tasks, and gives the groups. */
+static uint64_t share_out(reduce_plan *plan, const kn_kernels *kernels, uint64_t tasks, uint64_t task_elements)
+{
+    plan->tasks = (uint32_t)tasks;
+    plan->tasks_per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, KN_MAX(task_elements, 1));
+    return kn_divide_up(tasks, kernels->gpu ? kernels->group >> plan->lanes_log2 : plan->tasks_per_item);
+}
+
+static kiln_status launch_parts(void *user, const kn_walk *folded)
+{
+    schedule *work = user;
+    const kn_reduction *reduction = work->reduction;
+    const kn_kernels *kernels = &reduction->kernels;
+    const kn_walk *kept = work->kept;
+    reduce_plan *plan = &work->plan;
+    uint64_t length = KN_MAX(KN_MIN(plan->part_length, folded->count), 1);
+    uint32_t parts = parts_in(folded, plan);
+    uint32_t parts_per_launch = (uint32_t)KN_MAX(kernels->slice_elements / (length * kept->count), 1);
+    plan->wide = can_load_whole(work, folded);
+    for (plan->first_part = 0; plan->first_part < parts; plan->first_part += parts_per_launch) {
+        uint64_t tasks =
+            KN_MIN(parts_per_launch, parts - plan->first_part) * blocks_in(kept->count, kept->size[0], plan->columns);
+        uint64_t groups = share_out(plan, kernels, tasks, length * KN_MIN(plan->columns, kept->size[0]));
+        KN_TRY(KN_LAUNCH(
+            kernels, work->across ? "reduce_across" : "reduce_along", groups, kiln_arg_buffer(reduction->out->buffer),
+            kiln_arg_buffer(reduction->length ? reduction->in->buffer : NULL), kiln_arg_buffer(work->partials),
+            KN_ARG_STRUCT(*kept), KN_ARG_STRUCT(*folded), KN_ARG_STRUCT(reduction->job), KN_ARG_STRUCT(*plan)));
+    }
+    plan->parts_before += parts;
+    plan->first_index += folded->count;
+    return KILN_OK;
+}
+
+/* Never more lanes than parts. */
+static uint32_t merging_lanes_log2(const kn_kernels *kernels, uint32_t parts)
+{
+    return kn_log2_up(KN_MIN(parts / 4 + 1, kernels->group));
+}
+
+static kiln_status launch_merge(const schedule *work)
+{
+    const kn_reduction *reduction = work->reduction;
+    reduce_plan plan = work->plan;
+    plan.lanes_log2 = merging_lanes_log2(&reduction->kernels, plan.parts);
+    uint64_t groups = share_out(&plan, &reduction->kernels, work->kept->count, plan.parts);
+    return KN_LAUNCH(&reduction->kernels, "reduce_parts", groups, kiln_arg_buffer(reduction->out->buffer),
+                     kiln_arg_buffer(work->partials), KN_ARG_STRUCT(*work->kept), KN_ARG_STRUCT(reduction->job),
+                     KN_ARG_STRUCT(plan));
+}
+
+static kiln_status launch_outputs(void *user, const kn_walk *kept)
+{
+    schedule work = *(const schedule *)user;
+    work.kept = kept;
+    if (work.plan.parts == 1)
+        return each_folded_walk(&work, launch_parts);
+    kiln_queue *queue = work.reduction->kernels.queue;
+    KN_TRY(kiln_scratch_borrow(queue, &work.partials, (uint64_t)work.plan.parts * kept->count * REDUCE_PARTIAL_BYTES));
+    kiln_status status = each_folded_walk(&work, launch_parts);
+    if (status == KILN_OK)
+        status = launch_merge(&work);
+    kiln_scratch_return(queue, &work.partials);
+    return status;
+}
+
+kiln_status kn_reduction_launch(const kn_reduction *reduction)
+{
+    const kn_kernels *kernels = &reduction->kernels;
+    schedule work = {.reduction = reduction, .plan.columns = 1, .across = goes_across(reduction)};
+    reduce_plan *plan = &work.plan;
+    if (work.across && !kernels->gpu)
+        plan->columns = reduction->kept.stride[0][REDUCE_IN] == 1 ? REDUCE_CPU_COLUMNS : GATHERED_COLUMNS;
+    else if (work.across)
+        plan->columns = REDUCE_GPU_WIDTH;
+    else if (kernels->gpu)
+        plan->lanes_log2 = lanes_log2_for(kernels, (uint64_t)reduction->folded.size[0]);
+    plan->part_length = part_length_for(&work);
+    KN_TRY(each_folded_walk(&work, count_parts));
+    uint64_t length = KN_MAX(KN_MIN(plan->part_length, reduction->length), 1);
+    KN_TRY(kn_check_turns(kernels, reduction->op,
+                          KN_MAX(TURNS_PER_ELEMENT * (length >> plan->lanes_log2),
+                                 plan->parts >> merging_lanes_log2(kernels, plan->parts))));
+    return kn_space_slice(&reduction->kept, (uint32_t)(kernels->slice_elements / length), launch_outputs, &work);
+}
