@@ -5,5 +5,16 @@ embed = executable('kiln-embed', 'main.c', os_sources, base_sources, format_sour
   install: true,
 )
 
+# From here on, `embed` is the one that runs on the build machine.
+if meson.is_cross_build()
+  embed = executable('kiln-embed-native', 'main.c', native_os_sources, base_sources, format_sources,
+    c_args: base_arguments,
+    include_directories: private_includes,
+    dependencies: native_os_dependencies,
+    override_options: ['c_std=c11', 'optimization=0'],
+    native: true,
+  )
+endif
+
 # Follow it with --symbol NAME.
 embed_command = [embed, '@INPUT@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '-I', meson.project_source_root() / 'cl']
