@@ -6,7 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* On Windows, a program links to the DLL or to the static library with nothing defined. One that uses the DLL may
+ * define KILN_DLL, which saves a jump in each call. */
+#if defined(_WIN32) && defined(KILN_BUILDING)
+#define KILN_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(KILN_DLL)
+#define KILN_API __declspec(dllimport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define KILN_API __attribute__((visibility("default")))
 #else
 #define KILN_API

@@ -30,7 +30,7 @@ kiln_status kn_find_dir(char **dir, const char *requested, const char *variable,
     if (requested && strcmp(requested, "off") != 0)
         *dir = kn_format("%s", requested);
     else if (!requested && kn_user_dir_find(fallback, &base, &suffix))
-        *dir = kn_format("%s%s/kiln", base, suffix);
+        *dir = kn_format("%s%s", base, suffix);
     else
         return KILN_OK;
     return *dir ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;

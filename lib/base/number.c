@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "os/os.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -134,7 +136,7 @@ static double to_double(decimal *number)
         return value;
     /* With no decimal point in it, the text means the same to strtod in every locale. */
     snprintf(number->digits + number->count, KN_NUMBER_BYTES, "e%" PRId64, number->exponent);
-    return strtod(number->digits, NULL);
+    return kn_strtod(number->digits);
 }
 
 bool kn_parse_double(double *value, const char *text, const char *end)

@@ -1,15 +1,44 @@
-os_sources = files('posix.c', 'posix_child.c', 'posix_drivers.c', 'posix_files.c', 'posix_signals.c')
-os_tool_sources = files('posix_tool.c')
-os_dependencies = [dependency('threads'), cc.find_library('dl', required: false), cc.find_library('m', required: false)]
+# A cross build also needs these for the build machine, which runs kiln-embed.
+os_parts = {}
+foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
+  native = machine == 'build'
+  system = native ? build_machine.system() : host_machine.system()
+  compiler = meson.get_compiler('c', native: native)
+  sources = files('child_find.c', 'drivers.c', 'files.c', 'paths.c')
+  if system == 'windows'
+    is_mingw = compiler.get_argument_syntax() != 'msvc'
+    sources += files('windows.c', 'windows_child.c', 'windows_drivers.c', 'windows_environment.c', 'windows_files.c',
+                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_signals.c', 'windows_text.c')
+    tool_sources = files('windows_tool.c')
+    # MinGW's own printf has %zu. Its isfinite warns of a branch that is not taken. A static libgcc leaves no DLL of the
+    # compiler's to ship.
+    needs = [
+      compiler.find_library('advapi32'),
+      declare_dependency(
+        compile_args: is_mingw ? ['-D__USE_MINGW_ANSI_STDIO=1', '-Wno-float-conversion'] : '-D_CRT_SECURE_NO_WARNINGS',
+        link_args: is_mingw ? '-static-libgcc' : [],
+      ),
+    ]
+    entry = declare_dependency(sources: 'windows_main.c', link_args: is_mingw ? '-municode' : '/ENTRY:wmainCRTStartup')
+  else
+    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c', 'posix_signals.c')
+    sources += system == 'darwin' ? files('macos.c') : files('linux.c', 'linux_drivers.c')
+    tool_sources = files('posix_tool.c')
+    needs = [
+      dependency('threads', native: native),
+      compiler.find_library('dl', required: false),
+      compiler.find_library('m', required: false),
+      # Asking macOS for the standard alone would hide flock, dladdr and sysctl.
+      declare_dependency(compile_args: system == 'darwin' ? '-D_DARWIN_C_SOURCE' : '-D_XOPEN_SOURCE=700'),
+    ]
+    entry = declare_dependency()
+  endif
+  os_parts += {machine: {'sources': sources, 'tool_sources': tool_sources, 'dependencies': needs, 'entry': entry}}
+endforeach
 
-# The same for the build machine, which runs kiln-embed during a cross build.
-if meson.is_cross_build()
-  native_cc = meson.get_compiler('c', native: true)
-  native_os_sources = os_sources
-  native_os_dependencies = [
-    declare_dependency(compile_args: '-D_XOPEN_SOURCE=700'),
-    dependency('threads', native: true),
-    native_cc.find_library('dl', required: false),
-    native_cc.find_library('m', required: false),
-  ]
-endif
+os_sources = os_parts['host']['sources']
+os_tool_sources = os_parts['host']['tool_sources']
+os_dependencies = os_parts['host']['dependencies']
+
+# Each program links this, so that its main gets UTF-8.
+os_entry_dep = os_parts['host']['entry']

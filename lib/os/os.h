@@ -1,31 +1,44 @@
-/* All that Kiln asks of the operating system. A function that returns int gives 0 or an errno value. */
+/* All that Kiln asks of the operating system. A function that returns int gives 0 or an errno value. Paths
+ * and variables are UTF-8 on Windows too. */
 #ifndef KN_OS_OS_H
 #define KN_OS_OS_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* Threads and time */
-
+#ifdef _WIN32
+/* The layouts of SRWLOCK, CONDITION_VARIABLE and HANDLE, without <windows.h> and all the names that it takes. */
+typedef struct kn_mutex {
+    void *state;
+} kn_mutex;
+typedef struct kn_condition {
+    void *state;
+} kn_condition;
+typedef void *kn_thread;
+/* clang-format off */
+#define KN_MUTEX_INIT {NULL}
+/* clang-format on */
+#else
+#include <pthread.h>
 typedef pthread_mutex_t kn_mutex;
+typedef pthread_cond_t kn_condition;
+typedef pthread_t kn_thread;
 #define KN_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+#endif
+
+/* Threads and time */
 
 void kn_mutex_init(kn_mutex *mutex);
 void kn_mutex_destroy(kn_mutex *mutex);
 void kn_lock(kn_mutex *mutex);
 void kn_unlock(kn_mutex *mutex);
 
-typedef pthread_cond_t kn_condition;
-
 void kn_condition_init(kn_condition *condition);
 void kn_condition_destroy(kn_condition *condition);
 void kn_condition_wait(kn_condition *condition, kn_mutex *mutex);
 void kn_condition_wake(kn_condition *condition);
-
-typedef pthread_t kn_thread;
 
 /* The thread takes none of the application's asynchronous signals. */
 int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user);
@@ -49,11 +62,18 @@ bool kn_is_forked_child(void);
 /* NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);
 
+/* strtod, correctly rounded on every system. */
+double kn_strtod(const char *text);
+
 const char *kn_error_text(char *text, size_t capacity, int error);
 bool kn_is_terminal(FILE *stream);
 
-/* Drivers replace the application's signal handlers as they start. Calls may nest and overlap across threads: the first
- * `keep` notes the handlers, and each `restore` puts back those that a driver has changed. */
+/* The system's build number where the drivers are part of the system, which is on macOS; elsewhere empty. */
+const char *kn_system_build(char *text, size_t capacity);
+
+/* Drivers replace the application's signal handlers as they start, or on Windows its exception filter. Calls may nest
+ * and overlap across threads: the first `keep` notes the handlers, and each `restore` puts back those that a driver has
+ * changed. */
 void kn_signals_keep(void);
 void kn_signals_restore(void);
 
@@ -68,11 +88,17 @@ extern const char kn_opencl_driver_advice[];
 
 typedef void (*kn_function)(void);
 
+/* Windows would look for a bare name in the current folder, and this does not. */
 void *kn_library_open(const char *name);
 const char *kn_library_error(void);
 kn_function kn_library_function(void *library, const char *name);
 
 /* Files */
+
+/* Room for a path. FILENAME_MAX is only 260 on Windows. */
+enum {
+    KN_PATH_BYTES = 4096
+};
 
 /* Reads all of a file or pipe into memory that the caller frees. A NUL follows the last byte. More than `limit` bytes
  * is EFBIG. */
@@ -123,7 +149,7 @@ typedef enum kn_user_dir {
     KN_USER_STATE
 } kn_user_dir;
 
-/* The folder is `*base` followed by `*suffix`. False if the user has none. */
+/* Kiln's folder is `*base` followed by `*suffix`. False if the user has none. */
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix);
 
 /* The part of the path after its last separator. */

@@ -1,4 +1,4 @@
-/* Threads, time, signals and libraries on POSIX systems. */
+/* Threads, time and libraries on POSIX systems. */
 #include "os/os.h"
 
 #include <dlfcn.h>
@@ -120,6 +120,11 @@ const char *kn_env(const char *name)
     return value && *value ? value : NULL;
 }
 
+double kn_strtod(const char *text)
+{
+    return strtod(text, NULL);
+}
+
 const char *kn_error_text(char *text, size_t capacity, int error)
 {
     if (strerror_r(error, text, capacity) != 0)
@@ -131,13 +136,6 @@ bool kn_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) != 0;
 }
-
-/* The unversioned name exists only where development files are installed. */
-const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
-
-const char kn_opencl_loader_advice[] = "the OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu, ocl-icd elsewhere)";
-const char kn_opencl_driver_advice[] = "your graphics card's OpenCL driver, or PoCL to compute on the CPU "
-                                       "(pocl-opencl-icd on Debian and Ubuntu, pocl elsewhere)";
 
 void *kn_library_open(const char *name)
 {

@@ -1,10 +1,8 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "os/child.h"
+#include "os/system.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -12,9 +10,38 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron()) /* a library cannot link to the variable */
+#define SEND_QUIETLY 0
+#define SPAWN_CLEANLY POSIX_SPAWN_CLOEXEC_DEFAULT
+
+/* The flags come a moment late, so SPAWN_CLEANLY keeps one thread's channel from another thread's child. */
+static int open_channel(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return errno;
+    for (int i = 0; i < 2; i++) {
+        fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+        setsockopt(ends[i], SOL_SOCKET, SO_NOSIGPIPE, &(int){1}, sizeof(int));
+    }
+    /* Sending ignores MSG_DONTWAIT here. */
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    return 0;
+}
+#else
+extern char **environ;
+#define SEND_QUIETLY MSG_NOSIGNAL
+#define SPAWN_CLEANLY 0
+
+static int open_channel(int ends[2])
+{
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
+}
+#endif
 
 enum {
     CHANNEL = 3, /* the child's end; drivers print to the standard streams */
@@ -24,7 +51,7 @@ enum {
 
 static int spawn(pid_t *child, const char *path, const char *argument, int channel)
 {
-    char program[PATH_MAX];
+    char program[KN_PATH_BYTES];
     char word[64];
     snprintf(program, sizeof program, "%s", path);
     snprintf(word, sizeof word, "%s", argument);
@@ -38,7 +65,8 @@ static int spawn(pid_t *child, const char *path, const char *argument, int chann
     posix_spawn_file_actions_init(&files);
     posix_spawnattr_init(&attributes);
     /* A group of its own, so that stopping it stops the linker that a driver runs. */
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | SPAWN_CLEANLY);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     int error = posix_spawn_file_actions_adddup2(&files, channel, CHANNEL);
@@ -60,7 +88,7 @@ static bool converse(int channel, const kn_child_io *io)
             continue;
         if (waiting.revents & POLLOUT) {
             ssize_t put = send(channel, (const char *)io->request.bytes + sent, io->request.size - sent,
-                               MSG_NOSIGNAL | MSG_DONTWAIT);
+                               SEND_QUIETLY | MSG_DONTWAIT);
             sent += put > 0 ? (size_t)put : 0;
         }
         char bytes[1 << 14];
@@ -89,10 +117,11 @@ static kn_child_end reap(pid_t child)
 int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return errno;
+    int error = open_channel(ends);
+    if (error)
+        return error;
     pid_t child = 0;
-    int error = spawn(&child, path, argument, ends[1]);
+    error = spawn(&child, path, argument, ends[1]);
     close(ends[1]);
     if (!error) {
         bool finished = converse(ends[0], io);
@@ -105,33 +134,6 @@ int kn_child_run(const char *path, const char *argument, const kn_child_io *io, 
     return error;
 }
 
-static bool find_near(char *path, size_t capacity, const char *name, const char *origin)
-{
-    /* Beside it, then from bin or lib, then from a lib with a folder for each architecture. */
-    static const char *const places[] = {"", "../libexec/", "../../libexec/"};
-    char file[PATH_MAX];
-    struct stat own;
-    if (!realpath(origin, file) || stat(file, &own) != 0)
-        return false;
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        snprintf(path, capacity, "%.*s%s%s", (int)(kn_path_name(file) - file), file, places[i], name);
-        /* An application that runs from under /tmp must not pick up what another user has put nearby. */
-        struct stat found;
-        if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && (found.st_uid == own.st_uid || found.st_uid == 0))
-            return true;
-    }
-    return false;
-}
-
-bool kn_child_find(char *path, size_t capacity, const char *name)
-{
-    static const char landmark = 0;
-    Dl_info module = {0};
-    bool in_library = dladdr(&landmark, &module) && module.dli_fname && strchr(module.dli_fname, '/');
-    return (in_library && find_near(path, capacity, name, module.dli_fname)) ||
-           find_near(path, capacity, name, "/proc/self/exe");
-}
-
 void kn_child_begin(void)
 {
     const struct rlimit no_core_dumps = {0, 0};
@@ -141,19 +143,13 @@ void kn_child_begin(void)
 
 bool kn_child_read(void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = read(CHANNEL, (char *)bytes + done, size - done);
-        if (got == 0 || (got < 0 && errno != EINTR))
-            return false;
-        done += got > 0 ? (size_t)got : 0;
-    }
-    return true;
+    return kn_raw_read_all(CHANNEL, bytes, size);
 }
 
 bool kn_child_write(const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t put = send(CHANNEL, (const char *)bytes + done, size - done, MSG_NOSIGNAL);
+        ssize_t put = send(CHANNEL, (const char *)bytes + done, size - done, SEND_QUIETLY);
         if (put < 0 && errno != EINTR)
             return false;
         done += put > 0 ? (size_t)put : 0;

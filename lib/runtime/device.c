@@ -69,6 +69,10 @@ static kiln_status query_strings(kn_device *device)
         KN_TRY(kn_query_string(&device->strings[i], device->cl, device->platform, id, string_queries[i]));
         kn_hash_add_text(&device->identity, device->strings[i]);
     }
+    /* Apple's compiler changes with the system, and its strings need not. */
+    char build[64];
+    if (*kn_system_build(build, sizeof build))
+        kn_hash_add_text(&device->identity, build);
     device->info.name = device->strings[NAME];
     device->info.vendor = device->strings[VENDOR];
     device->info.platform = device->strings[PLATFORM_NAME];

@@ -17,7 +17,7 @@ typedef struct driver {
     struct driver *next;
     kn_platforms platforms;
     kn_cl tables[KN_MAX_PLATFORMS];
-    char name[FILENAME_MAX];
+    char name[KN_PATH_BYTES];
 } driver;
 
 static kn_mutex drivers_lock = KN_MUTEX_INIT;
@@ -28,6 +28,7 @@ typedef struct source {
     platform_function_fn by_name;
 } source;
 
+/* Only for a driver that is loaded singly. Apple's objects have no such table, and macOS lists no such driver. */
 static kn_function find_function(void *user, const char *name, size_t offset)
 {
     const source *from = user;

@@ -3,9 +3,9 @@
 #define KN_RUNTIME_OPENCL_H
 
 #define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl_icd.h>
 
 #include "base/error.h"
+#include "os/icd_table.h"
 #include "os/os.h"
 
 typedef cl_icd_dispatch kn_cl;

@@ -1,16 +1,16 @@
 embed = executable('kiln-embed', 'main.c', os_sources, base_sources, format_sources,
   c_args: base_arguments,
   include_directories: private_includes,
-  dependencies: os_dependencies,
+  dependencies: [os_dependencies, os_entry_dep],
   install: true,
 )
 
 # From here on, `embed` is the one that runs on the build machine.
 if meson.is_cross_build()
-  embed = executable('kiln-embed-native', 'main.c', native_os_sources, base_sources, format_sources,
+  embed = executable('kiln-embed-native', 'main.c', os_parts['build']['sources'], base_sources, format_sources,
     c_args: base_arguments,
     include_directories: private_includes,
-    dependencies: native_os_dependencies,
+    dependencies: [os_parts['build']['dependencies'], os_parts['build']['entry']],
     override_options: ['c_std=c11', 'optimization=0'],
     native: true,
   )

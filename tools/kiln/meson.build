@@ -8,6 +8,6 @@ bench_kernels = custom_target('bench_cl',
 kiln_program = executable('kiln',
   'arrays.c', 'bench.c', 'cache.c', 'console.c', 'devices.c', 'main.c', 'options.c', 'run.c', 'samples.c',
   'svm_predict.c', 'svm_train.c', 'workloads.c', bench_kernels, os_tool_sources,
-  dependencies: [kiln_internal_dep, dependency('libcjson', include_type: 'system')],
+  dependencies: [kiln_internal_dep, os_entry_dep, dependency('libcjson', include_type: 'system')],
   install: true,
 )

@@ -1,54 +1,41 @@
 /* The places that ocl-icd and the Khronos loader look in. */
-#include "os/drivers.h"
+#include "os/system.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-static void stamp_file(const kn_driver_visitor *visitor, const char *path)
-{
-    kn_file_facts facts;
-    kn_file_describe(path, &facts);
-    const int64_t stamp[] = {(int64_t)facts.size, facts.modified};
-    visitor->stamp(visitor->user, (kn_span){stamp, sizeof stamp});
-}
+/* The unversioned name exists only where development files are installed. */
+const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
 
-/* Copies the next item of a list with colons, and moves on. False at the end. */
-static bool next_item(char item[PATH_MAX], const char **list)
-{
-    if (!*list || !**list)
-        return false;
-    size_t length = strcspn(*list, ":");
-    snprintf(item, PATH_MAX, "%.*s", (int)length, *list);
-    *list += length + ((*list)[length] == ':');
-    return true;
-}
+const char kn_opencl_loader_advice[] = "the OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu, ocl-icd elsewhere)";
+const char kn_opencl_driver_advice[] = "your graphics card's OpenCL driver, or PoCL to compute on the CPU "
+                                       "(pocl-opencl-icd on Debian and Ubuntu, pocl elsewhere)";
 
 static void visit_library(const kn_driver_visitor *visitor, const char *name)
 {
     if (!*name)
         return;
     visitor->library(visitor->user, name);
-    visitor->stamp(visitor->user, (kn_span){name, strlen(name)});
+    kn_stamp_text(visitor, name);
     if (strchr(name, '/')) {
-        stamp_file(visitor, name);
+        kn_stamp_file(visitor, name);
         return;
     }
-    char dir[PATH_MAX];
-    char path[2 * PATH_MAX];
-    for (const char *dirs = kn_env("LD_LIBRARY_PATH"); next_item(dir, &dirs);) {
+    char dir[KN_PATH_BYTES];
+    char path[2 * KN_PATH_BYTES];
+    for (const char *dirs = kn_env("LD_LIBRARY_PATH"); kn_path_list_next(dir, &dirs);) {
         snprintf(path, sizeof path, "%s/%s", dir, name);
-        stamp_file(visitor, path);
+        kn_stamp_file(visitor, path);
     }
 }
 
 static void visit_icd_file(const kn_driver_visitor *visitor, const char *dir, const char *name)
 {
-    char path[2 * PATH_MAX];
+    char path[2 * KN_PATH_BYTES];
     snprintf(path, sizeof path, "%s%s%s", dir, *dir ? "/" : "", name);
-    char line[PATH_MAX];
+    char line[KN_PATH_BYTES];
     FILE *file = fopen(path, "re");
     if (file && fgets(line, sizeof line, file)) {
         line[strcspn(line, "\r\n")] = '\0';
@@ -95,21 +82,18 @@ static void visit_vendors(const kn_driver_visitor *visitor)
 
 void kn_drivers_visit(const kn_driver_visitor *visitor)
 {
-    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",       "OPENCL_VENDOR_PATH",
-                                            "OPENCL_LAYERS",   "LD_LIBRARY_PATH",         "RUSTICL_ENABLE",
-                                            "LD_PRELOAD",      "HSA_OVERRIDE_GFX_VERSION"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *value = kn_env(variables[i]) ? kn_env(variables[i]) : "";
-        visitor->setting(visitor->user, (kn_span){value, strlen(value)});
-    }
+    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",        "OPENCL_VENDOR_PATH",
+                                            "OPENCL_LAYERS",   "LD_LIBRARY_PATH",          "RUSTICL_ENABLE",
+                                            "LD_PRELOAD",      "HSA_OVERRIDE_GFX_VERSION", NULL};
+    kn_visit_variables(visitor, variables);
     /* The linker's cache is rewritten by every package that has a library, a driver's compiler included. */
-    stamp_file(visitor, "/etc/ld.so.cache");
+    kn_stamp_file(visitor, "/etc/ld.so.cache");
     struct utsname kernel;
     if (uname(&kernel) == 0)
-        visitor->stamp(visitor->user, (kn_span){kernel.release, strlen(kernel.release)});
+        kn_stamp_text(visitor, kernel.release);
 
-    char name[PATH_MAX];
-    for (const char *names = kn_env("OCL_ICD_FILENAMES"); next_item(name, &names);)
+    char name[KN_PATH_BYTES];
+    for (const char *names = kn_env("OCL_ICD_FILENAMES"); kn_path_list_next(name, &names);)
         visit_library(visitor, name);
     visit_vendors(visitor);
 }

@@ -1,0 +1,67 @@
+/* What macOS does in its own way: OpenCL as a part of the system, the user's folders and the loaded code. */
+#include "os/system.h"
+
+#include <dlfcn.h>
+#include <mach-o/dyld.h>
+#include <string.h>
+#include <sys/sysctl.h>
+
+/* There is no such file since macOS 11, but dlopen finds the name in the system's shared cache. */
+const char *const kn_opencl_library_names[] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
+
+const char kn_opencl_loader_advice[] = "macOS (OpenCL.framework is a part of it)";
+const char kn_opencl_driver_advice[] =
+    "the system's updates, which bring Apple's OpenCL drivers for the GPU and for the CPU";
+
+const char *kn_system_build(char *text, size_t capacity)
+{
+    memset(text, 0, capacity);
+    size_t size = capacity - 1;
+    if (sysctlbyname("kern.osversion", text, &size, NULL, 0) != 0)
+        snprintf(text, capacity, "unknown");
+    return text;
+}
+
+/* No library is named: the framework is no ICD, and its objects have no table through which to call a single driver. */
+void kn_drivers_visit(const kn_driver_visitor *visitor)
+{
+    static const char *const variables[] = {"DYLD_FRAMEWORK_PATH", "DYLD_INSERT_LIBRARIES", NULL};
+    kn_visit_variables(visitor, variables);
+    /* Under Rosetta the same machine has other devices and another compiler. */
+#ifdef __aarch64__
+    visitor->setting(visitor->user, (kn_span){"arm64", strlen("arm64")});
+#endif
+    char build[64];
+    kn_stamp_text(visitor, kn_system_build(build, sizeof build));
+}
+
+/* In a sandbox, HOME is the application's container. */
+bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
+{
+    *base = kn_env("HOME");
+    *suffix = which == KN_USER_CACHE ? "/Library/Caches/kiln" : "/Library/Application Support/kiln";
+    return *base != NULL;
+}
+
+bool kn_program_path(char path[KN_PATH_BYTES])
+{
+    uint32_t capacity = KN_PATH_BYTES;
+    return _NSGetExecutablePath(path, &capacity) == 0;
+}
+
+size_t kn_module_count(void)
+{
+    return _dyld_image_count();
+}
+
+bool kn_module_find(uintptr_t address, size_t *index, bool *is_llvm)
+{
+    Dl_info module = {0};
+    if (!dladdr((const void *)address, &module)) /* NOLINT(performance-no-int-to-ptr) */
+        return false;
+    *is_llvm = module.dli_fname && strstr(module.dli_fname, "libLLVM");
+    for (*index = 0; *index < kn_module_count(); ++*index)
+        if ((const void *)_dyld_get_image_header((uint32_t)*index) == module.dli_fbase)
+            return true;
+    return false;
+}

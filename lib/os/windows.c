@@ -1,0 +1,172 @@
+/* Threads, time and the process on Windows. */
+#include "os/win32.h"
+
+#include <errno.h>
+#include <io.h>
+#include <math.h>
+#include <process.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef CREATE_WAITABLE_TIMER_HIGH_RESOLUTION
+#define CREATE_WAITABLE_TIMER_HIGH_RESOLUTION 2
+#endif
+
+enum {
+    STACK_BYTES = 8 << 20 /* reserved, as on Linux: a driver's compiler may run on the thread */
+};
+
+_Static_assert(sizeof(kn_mutex) == sizeof(SRWLOCK), "kn_mutex stands for SRWLOCK");
+_Static_assert(sizeof(kn_condition) == sizeof(CONDITION_VARIABLE), "kn_condition stands for CONDITION_VARIABLE");
+
+void kn_mutex_init(kn_mutex *mutex)
+{
+    InitializeSRWLock((SRWLOCK *)mutex);
+}
+
+void kn_mutex_destroy(kn_mutex *mutex)
+{
+    (void)mutex;
+}
+
+void kn_lock(kn_mutex *mutex)
+{
+    AcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void kn_unlock(kn_mutex *mutex)
+{
+    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
+}
+
+void kn_condition_init(kn_condition *condition)
+{
+    InitializeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+void kn_condition_destroy(kn_condition *condition)
+{
+    (void)condition;
+}
+
+void kn_condition_wait(kn_condition *condition, kn_mutex *mutex)
+{
+    SleepConditionVariableSRW((CONDITION_VARIABLE *)condition, (SRWLOCK *)mutex, INFINITE, 0);
+}
+
+void kn_condition_wake(kn_condition *condition)
+{
+    WakeAllConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
+typedef struct thread_task {
+    void *(*run)(void *);
+    void *user;
+} thread_task;
+
+static unsigned __stdcall run_task(void *given)
+{
+    thread_task task = *(thread_task *)given;
+    free(given);
+    task.run(task.user);
+    return 0;
+}
+
+int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
+{
+    thread_task *task = malloc(sizeof *task);
+    if (!task)
+        return ENOMEM;
+    *task = (thread_task){run, user};
+    uintptr_t handle = _beginthreadex(NULL, STACK_BYTES, run_task, task, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    *thread = (HANDLE)handle; /* NOLINT(performance-no-int-to-ptr) */
+    if (!handle)
+        free(task);
+    return handle ? 0 : EAGAIN;
+}
+
+void kn_thread_join(kn_thread thread)
+{
+    WaitForSingleObject(thread, INFINITE);
+    CloseHandle(thread);
+}
+
+double kn_now(void)
+{
+    LARGE_INTEGER ticks;
+    LARGE_INTEGER ticks_per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&ticks_per_second);
+    return (double)ticks.QuadPart / (double)ticks_per_second.QuadPart;
+}
+
+/* Sleep rounds up to 16 ms, and waits for the device poll far more often than that. */
+void kn_sleep(double seconds)
+{
+    HANDLE timer = CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);
+    const LARGE_INTEGER from_now = {.QuadPart = -(LONGLONG)(1e7 * seconds)};
+    if (timer && SetWaitableTimer(timer, &from_now, 0, NULL, NULL, FALSE))
+        WaitForSingleObject(timer, INFINITE);
+    else
+        Sleep((DWORD)(1e3 * seconds) + 1);
+    if (timer)
+        CloseHandle(timer);
+}
+
+long kn_process_id(void)
+{
+    return (long)GetCurrentProcessId();
+}
+
+unsigned kn_processor_count(void)
+{
+    DWORD count = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    return count > 1 ? count : 1;
+}
+
+/* Windows has no fork. */
+void kn_watch_for_fork(void)
+{
+}
+
+bool kn_is_forked_child(void)
+{
+    return false;
+}
+
+const char *kn_system_build(char *text, size_t capacity)
+{
+    memset(text, 0, capacity);
+    return text;
+}
+
+double kn_strtod(const char *text)
+{
+    double value = strtod(text, NULL);
+#ifdef __MINGW32__
+    /* Its strtod can give a power of two for the number just below, where the steps are half as large. */
+    int exponent = 0;
+    if (fabs(frexp(value, &exponent)) == 0.5) {
+        double below = nextafter(value, 0);
+        if (fabsl(strtold(text, NULL)) < fabsl(((long double)value + (long double)below) / 2))
+            return below;
+    }
+#endif
+    return value;
+}
+
+const char *kn_error_text(char *text, size_t capacity, int error)
+{
+    if (strerror_s(text, capacity, error) != 0)
+        snprintf(text, capacity, "error %d", error);
+    return text;
+}
+
+/* _isatty alone is true of NUL too. */
+bool kn_is_terminal(FILE *stream)
+{
+    int file = _fileno(stream);
+    DWORD mode = 0;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return file >= 0 && _isatty(file) && GetConsoleMode((HANDLE)_get_osfhandle(file), &mode);
+}

@@ -1,0 +1,73 @@
+/* The helper's two sides on Windows. The channel arrives as its standard input, and is moved out of the drivers' way.
+ */
+#include "os/win32.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+enum {
+    WATCH_MILLISECONDS = 200
+};
+
+static HANDLE channel;
+
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end)
+{
+    const char *const arguments[] = {path, argument, NULL};
+    int exit_status = 0;
+    return kn_process_run(&(kn_process){path, arguments, true}, io, end, &exit_status);
+}
+
+static LONG WINAPI end_at_once(EXCEPTION_POINTERS *exception)
+{
+    TerminateProcess(GetCurrentProcess(), exception->ExceptionRecord->ExceptionCode);
+    return EXCEPTION_EXECUTE_HANDLER;
+}
+
+/* Left alone, abort shows a dialog or exits with a plain 3. */
+static void end_as_a_crash(int number)
+{
+    (void)number;
+    TerminateProcess(GetCurrentProcess(),
+                     STATUS_STACK_BUFFER_OVERRUN); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+}
+
+void kn_child_begin(void)
+{
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+    SetUnhandledExceptionFilter(end_at_once);
+    signal(SIGABRT, end_as_a_crash);
+    /* The current folder is the application's, and no place to look for a driver's libraries. */
+    SetDllDirectoryW(L"");
+    HANDLE self = GetCurrentProcess();
+    DuplicateHandle(self, GetStdHandle(STD_INPUT_HANDLE), self, &channel, 0, FALSE, DUPLICATE_SAME_ACCESS);
+    if (!freopen("NUL", "r", stdin))
+        SetStdHandle(STD_INPUT_HANDLE, NULL);
+}
+
+bool kn_child_read(void *bytes, size_t size)
+{
+    return kn_raw_read_all(HandleToLong(channel), bytes, size);
+}
+
+bool kn_child_write(const void *bytes, size_t size)
+{
+    return kn_raw_write_all(HandleToLong(channel), (kn_span){bytes, size}) == 0;
+}
+
+/* It polls, since a waiting read would hold up the reply: a plain handle does one thing at a time. */
+static void *await_hang_up(void *unused)
+{
+    while (PeekNamedPipe(channel, NULL, 0, NULL, NULL, NULL))
+        Sleep(WATCH_MILLISECONDS);
+    TerminateProcess(GetCurrentProcess(), EXIT_FAILURE);
+    return unused;
+}
+
+/* For when the parent could not put this process in a job. */
+void kn_child_follow_parent(void)
+{
+    kn_thread watcher;
+    if (kn_thread_start(&watcher, await_hang_up, NULL) == 0)
+        CloseHandle(watcher);
+}

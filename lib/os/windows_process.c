@@ -1,0 +1,233 @@
+/* Running another program on Windows, and talking to it through a pipe. */
+#include "os/win32.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    POLL_MILLISECONDS = 20,
+    REAP_MILLISECONDS = 2000, /* a child that is stuck in the kernel must not hang its parent */
+    PIPE_BYTES = 1 << 16
+};
+
+typedef struct child {
+    HANDLE channel; /* this process's end */
+    HANDLE far_end;
+    HANDLE nothing; /* NUL */
+    HANDLE job;
+    HANDLE process;
+    OVERLAPPED reading;
+    OVERLAPPED writing;
+} child;
+
+static bool is_open(HANDLE handle)
+{
+    return handle && HandleToLong(handle) != -1;
+}
+
+static void close_handle(HANDLE *handle)
+{
+    if (is_open(*handle))
+        CloseHandle(*handle);
+    *handle = NULL;
+}
+
+/* As the C library undoes it: backslashes are special only before a quote. */
+static char *quote(char *at, const char *word)
+{
+    *at++ = '"';
+    for (size_t backslashes = 0;; word++) {
+        size_t escapes = *word == '"' ? backslashes + 1 : *word ? 0 : backslashes;
+        memset(at, '\\', escapes);
+        at += escapes;
+        if (!*word)
+            break;
+        backslashes = *word == '\\' ? backslashes + 1 : 0;
+        *at++ = *word;
+    }
+    *at++ = '"';
+    return at;
+}
+
+static wchar_t *command_line(const char *const *arguments)
+{
+    size_t capacity = 1;
+    for (size_t i = 0; arguments[i]; i++)
+        capacity += 2 * strlen(arguments[i]) + sizeof "\"\"";
+    char *line = kn_win32_allocate(capacity);
+    if (!line)
+        return NULL;
+    char *at = line;
+    for (size_t i = 0; arguments[i]; i++) {
+        if (i > 0)
+            *at++ = ' ';
+        at = quote(at, arguments[i]);
+    }
+    *at = '\0';
+    wchar_t *wide = kn_widen(line);
+    kn_win32_free(line);
+    return wide;
+}
+
+/* Only a named pipe can be waited on with a time limit. It takes one client, and this process is that client at once,
+ * or fails. */
+static bool open_channel(child *run)
+{
+    static LONG pipes;
+    char name[128];
+    snprintf(name, sizeof name, "\\\\.\\pipe\\kiln-%ld-%p-%ld", kn_process_id(), (void *)&pipes,
+             InterlockedIncrement(&pipes));
+    run->channel = CreateNamedPipeA(name, PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
+                                    PIPE_REJECT_REMOTE_CLIENTS, 1, PIPE_BYTES, PIPE_BYTES, 0, NULL);
+    if (!is_open(run->channel))
+        return false;
+    SECURITY_ATTRIBUTES inheritable = {sizeof inheritable, NULL, TRUE};
+    run->far_end = CreateFileA(name, GENERIC_READ | GENERIC_WRITE, 0, &inheritable, OPEN_EXISTING, 0, NULL);
+    if (!is_open(run->far_end))
+        return false;
+    run->nothing = CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE, &inheritable,
+                               OPEN_EXISTING, 0, NULL);
+    run->reading.hEvent = is_open(run->nothing) ? CreateEventW(NULL, TRUE, FALSE, NULL) : NULL;
+    run->writing.hEvent = run->reading.hEvent ? CreateEventW(NULL, TRUE, FALSE, NULL) : NULL;
+    return run->writing.hEvent != NULL;
+}
+
+/* The job ends the child, and the linker that a driver runs, once this process closes it or dies. It also keeps a crash
+ * from bringing up a dialog. A sandbox may refuse it, and then only the child itself can be stopped. */
+static void confine(child *run)
+{
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {0};
+    limits.BasicLimitInformation.LimitFlags =
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+    run->job = CreateJobObjectW(NULL, NULL);
+    if (run->job && SetInformationJobObject(run->job, JobObjectExtendedLimitInformation, &limits, sizeof limits))
+        AssignProcessToJobObject(run->job, run->process);
+}
+
+static bool create(child *run, const kn_process *process, STARTUPINFOEXW *start)
+{
+    start->StartupInfo.cb = sizeof *start;
+    start->StartupInfo.dwFlags = STARTF_USESTDHANDLES | STARTF_FORCEOFFFEEDBACK;
+    start->StartupInfo.hStdInput = process->is_helper ? run->far_end : run->nothing;
+    start->StartupInfo.hStdOutput = process->is_helper ? run->nothing : run->far_end;
+    start->StartupInfo.hStdError = start->StartupInfo.hStdOutput;
+    wchar_t *path = kn_wide_path(process->path);
+    wchar_t *line = path ? command_line(process->arguments) : NULL;
+    PROCESS_INFORMATION made;
+    /* It waits until it is in the job, so that nothing that it starts can be outside. */
+    DWORD flags = CREATE_NO_WINDOW | CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT;
+    bool created = line && CreateProcessW(path, line, NULL, NULL, TRUE, flags, NULL, NULL, &start->StartupInfo, &made);
+    kn_win32_free(line);
+    kn_win32_free(path);
+    if (!created)
+        return false;
+    run->process = made.hProcess;
+    confine(run);
+    ResumeThread(made.hThread);
+    CloseHandle(made.hThread);
+    return true;
+}
+
+/* Of all the application's inheritable handles, the child gets these two. */
+static int spawn(child *run, const kn_process *process)
+{
+    HANDLE inherited[] = {run->far_end, run->nothing};
+    SIZE_T size = 0;
+    InitializeProcThreadAttributeList(NULL, 1, 0, &size);
+    STARTUPINFOEXW start = {.lpAttributeList = kn_win32_allocate(size)};
+    bool listed = start.lpAttributeList && InitializeProcThreadAttributeList(start.lpAttributeList, 1, 0, &size);
+    bool created = listed &&
+                   UpdateProcThreadAttribute(start.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited,
+                                             sizeof inherited, NULL, NULL) &&
+                   create(run, process, &start);
+    int error = created ? 0 : kn_last_errno();
+    if (listed)
+        DeleteProcThreadAttributeList(start.lpAttributeList);
+    free(start.lpAttributeList);
+    return error;
+}
+
+static bool has_begun(BOOL finished)
+{
+    return finished || GetLastError() == ERROR_IO_PENDING;
+}
+
+/* Cancels the transfer if it is still going. False unless it succeeded. */
+static bool settle(const child *run, OVERLAPPED *transfer, DWORD *size)
+{
+    if (!HasOverlappedIoCompleted(transfer))
+        CancelIoEx(run->channel, transfer);
+    return GetOverlappedResult(run->channel, transfer, size, TRUE);
+}
+
+/* The child's exit is watched too: a program that the application starts meanwhile may inherit the far end, and keep
+ * the pipe open. */
+static bool await_reading(const child *run, const kn_child_io *io)
+{
+    const HANDLE events[] = {run->reading.hEvent, run->process};
+    while (io->proceed(io->user))
+        if (WaitForMultipleObjects(2, events, FALSE, POLL_MILLISECONDS) != WAIT_TIMEOUT)
+            return true;
+    return false;
+}
+
+/* False if it was stopped before the child closed its end. */
+static bool receive_all(child *run, const kn_child_io *io)
+{
+    char bytes[1 << 14];
+    while (has_begun(ReadFile(run->channel, bytes, sizeof bytes, NULL, &run->reading))) {
+        bool proceeding = await_reading(run, io);
+        DWORD got = 0;
+        if (!settle(run, &run->reading, &got) || !proceeding)
+            return proceeding;
+        io->receive(io->user, bytes, got);
+    }
+    return true;
+}
+
+static bool converse(child *run, const kn_child_io *io)
+{
+    bool sending = io->request.size > 0 &&
+                   has_begun(WriteFile(run->channel, io->request.bytes, (DWORD)io->request.size, NULL, &run->writing));
+    bool finished = receive_all(run, io);
+    DWORD sent = 0;
+    if (sending)
+        settle(run, &run->writing, &sent);
+    return finished;
+}
+
+/* The exit code of a crash is its exception's, from 0x80000000 up; -1 and its like are a program's own choice. */
+static kn_child_end reap(const child *run, int *exit_status)
+{
+    DWORD code = 0;
+    WaitForSingleObject(run->process, REAP_MILLISECONDS);
+    GetExitCodeProcess(run->process, &code);
+    *exit_status = (int)code;
+    if (code == CONTROL_C_EXIT || code == DBG_TERMINATE_PROCESS)
+        return KN_CHILD_KILLED;
+    return code >= 0x80000000 && code < 0xF0000000 ? KN_CHILD_CRASHED : KN_CHILD_EXITED;
+}
+
+int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_end *end, int *exit_status)
+{
+    if (io->request.size > MAXDWORD)
+        return EFBIG;
+    child run = {0};
+    int error = open_channel(&run) ? spawn(&run, process) : kn_last_errno();
+    close_handle(&run.far_end);
+    close_handle(&run.nothing);
+    if (!error) {
+        bool finished = converse(&run, io);
+        if (!finished)
+            TerminateProcess(run.process, EXIT_FAILURE);
+        *end = reap(&run, exit_status);
+        *end = finished ? *end : KN_CHILD_STOPPED;
+    }
+    close_handle(&run.job);
+    close_handle(&run.process);
+    close_handle(&run.channel);
+    close_handle(&run.reading.hEvent);
+    close_handle(&run.writing.hEvent);
+    return error;
+}

@@ -1,0 +1,78 @@
+#include "os/tool.h"
+#include "os/win32.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    TEMPORARY_NAME_TRIES = 1000
+};
+
+/* Only an .exe will do: the system would hand a batch file, and the arguments, to a shell. */
+static bool is_program(char path[KN_PATH_BYTES], const char *dir, const char *name)
+{
+    size_t length = strlen(name);
+    const char *suffix = length > 4 && _stricmp(name + length - 4, ".exe") == 0 ? "" : ".exe";
+    uint64_t size = 0;
+    return snprintf(path, KN_PATH_BYTES, "%s%s%s%s", dir, *dir ? "\\" : "", name, suffix) < KN_PATH_BYTES &&
+           kn_file_size(path, &size) == 0;
+}
+
+/* The system's own search would try the current folder first. */
+static bool find_program(char path[KN_PATH_BYTES], const char *name)
+{
+    if (kn_path_name(name) != name)
+        return is_program(path, "", name);
+    char dir[KN_PATH_BYTES];
+    for (const char *dirs = kn_env("PATH"); kn_path_list_next(dir, &dirs);) {
+        char *unquoted = dir + (*dir == '"');
+        unquoted[strcspn(unquoted, "\"")] = '\0';
+        if (*unquoted && is_program(path, unquoted, name))
+            return true;
+    }
+    return false;
+}
+
+int kn_tool_run(const char *const *arguments, const kn_child_io *io, kn_child_end *end, int *exit_status)
+{
+    char path[KN_PATH_BYTES];
+    if (!find_program(path, arguments[0]))
+        return ENOENT;
+    kn_child_io listening = *io;
+    listening.request = (kn_span){NULL, 0};
+    return kn_process_run(&(kn_process){path, arguments, false}, &listening, end, exit_status);
+}
+
+int kn_dir_create_temporary(char *path, size_t capacity)
+{
+    wchar_t wide[MAX_PATH + 1];
+    char dir[3 * (MAX_PATH + 1)];
+    DWORD letters = GetTempPathW(MAX_PATH + 1, wide);
+    if (letters == 0 || letters > MAX_PATH || !kn_narrow_into(dir, sizeof dir, wide))
+        return ENOENT;
+    int error = EEXIST;
+    for (int attempt = 0; attempt < TEMPORARY_NAME_TRIES && error == EEXIST; attempt++) {
+        int length = snprintf(path, capacity, "%skiln-%ld-%d", dir, kn_process_id(), attempt);
+        error = length < 0 || (size_t)length >= capacity ? ENAMETOOLONG : kn_raw_make_dir(path);
+    }
+    return error;
+}
+
+int kn_dir_remove(const char *path)
+{
+    wchar_t *wide = kn_wide_path(path);
+    int error = wide && RemoveDirectoryW(wide) ? 0 : kn_last_errno();
+    free(wide);
+    return error;
+}
+
+/* This sets the system's variables as well as the C library's copy. */
+void kn_env_set(const char *name, const char *value)
+{
+    wchar_t *wide[] = {kn_widen(name), kn_widen(value)};
+    if (wide[0] && wide[1])
+        _wputenv_s(wide[0], wide[1]);
+    free(wide[0]);
+    free(wide[1]);
+}
