@@ -1,8 +1,10 @@
 cmocka = dependency('cmocka')
+is_windows = host_machine.system() == 'windows'
 
 support = static_library('test-support',
   'reference/reference.c', 'support/check.c', 'support/pictures.c', 'support/programs.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
+  is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
 )
 support_dep = declare_dependency(
@@ -19,32 +21,36 @@ suites = {
     'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
-    'formats/npy', 'ops/walk',
-  ],
+    'formats/npy', 'ops/walk', 'os/child', 'os/files',
+  ] + (is_windows ? ['os/windows'] : []),
   'cache': ['runtime/cache'],
   'stress': ['runtime/large_picture', 'stress/test_processes.py'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.
 cache_root = get_option('cache_dir') == '' ? meson.current_build_dir() / 'caches' : get_option('cache_dir')
+# Under Wine the driver is this machine's, so PoCL's cache may be shared with a native build. Kiln's own is under test.
+own_root = is_windows ? meson.current_build_dir() / 'caches' : cache_root
 
 # For the test of a decimal comma, which is skipped without it.
 localedef = find_program('localedef', required: false)
-if localedef.found()
+if localedef.found() and not is_windows
   run_command(localedef, '-i', 'de_DE', '-f', 'UTF-8', meson.current_build_dir() / 'de_DE.UTF-8', check: false)
 endif
 
 # What the tests load or run, by the variable that gives them its path.
 parts = {
   'KILN_APPLICATION': executable('application', 'support/application.c', dependencies: kiln_dep),
-  'KILN_DEMO': demo,
   'KILN_FAKE_DRIVER': shared_module('fake_driver', 'fake_driver/fake_driver.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
-  'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
   'KILN_PROGRAM': kiln_program,
 }
+# Only the tests in Python use these, and those drive a POSIX system. tools/check-windows runs the programs instead.
+if not is_windows
+  parts += {'KILN_DEMO': demo, 'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c')}
+endif
 foreach edition : ['1', '2']
   parts += {
     'KILN_PLUG_IN_' + edition: shared_module('plug_in_' + edition, 'support/plug_in.c',
@@ -54,7 +60,7 @@ foreach edition : ['1', '2']
   }
 endforeach
 
-common_env = {'KILN_CACHE_DIR': cache_root / 'kiln', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
+common_env = {'KILN_CACHE_DIR': own_root / 'kiln', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
 needed = [helper]
 foreach variable, part : parts
   common_env += {variable: part.full_path()}
@@ -62,38 +68,47 @@ foreach variable, part : parts
 endforeach
 
 failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
-python = find_program(get_option('python'))
+python = find_program(get_option('python'), required: not is_windows)
 
 foreach suite, names : suites
   foreach name : names
     id = name.underscorify()
-    if name.endswith('.py')
+    if name.endswith('.py') and is_windows
+      continue
+    elif name.endswith('.py')
       program = python
       arguments = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name]
     else
       program = executable(id + '_test', name + '_test.c',
-        dependencies: support_dep,
+        dependencies: [support_dep, name == 'os/child' ? os_entry_dep : []],
         link_args: name == 'runtime/faults' ? failing_allocations : [],
       )
       arguments = []
+    endif
+    environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / 'state-' + id}
+    # Not set by the test itself, since a Windows program's variables do not reach the driver behind Wine.
+    if name == 'runtime/interop'
+      environment += {'POCL_DEVICES': 'pthread pthread'}
     endif
     test(name, program,
       args: arguments,
       suite: suite,
       depends: needed,
-      env: common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': cache_root / 'state-' + id},
+      env: environment,
       timeout: 900,
     )
   endforeach
 endforeach
 
-executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
+if not is_windows
+  executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
+endif
 
 # Each public header must compile alone, as C and as C++.
-add_languages('cpp', native: false)
+has_cpp = add_languages('cpp', native: false, required: not meson.is_cross_build())
 header_sources = []
 foreach header : public_headers
-  foreach language : ['c', 'cpp']
+  foreach language : has_cpp ? ['c', 'cpp'] : ['c']
     header_sources += configure_file(
       input: 'header.in',
       output: '@0@.@1@'.format(header.underscorify(), language),

@@ -25,7 +25,7 @@ static void parsing_agrees_with_strtod(void **state)
         char text[64];
         snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 22), random_double(&random));
         double value = 0;
-        require(parses(text, &value) && value == strtod(text, NULL), "%s was read as %.17g", text, value);
+        require(parses(text, &value) && value == kn_strtod(text), "%s was read as %.17g", text, value);
     }
 }
 
@@ -39,6 +39,18 @@ static void a_digit_far_past_a_tie_decides_it(void **state)
     assert_true(above && parses(above, &value) && value == 9007199254740994.0);
     free(tie);
     free(above);
+}
+
+static void the_number_below_each_power_of_two_stays_below_it(void **state)
+{
+    (void)state;
+    for (int exponent = -1073; exponent <= 1023; exponent++) {
+        const double pair[] = {nextafter(ldexp(1, exponent), 0), ldexp(1, exponent)};
+        for (size_t i = 0; i < KN_COUNT_OF(pair); i++) {
+            double value = 0;
+            require(parses(kn_number(pair[i]).text, &value) && value == pair[i], "%a was read as %a", pair[i], value);
+        }
+    }
 }
 
 static void only_whole_decimal_numbers_parse(void **state)
@@ -64,10 +76,10 @@ static void printed_numbers_read_back_and_stay_short(void **state)
     rng random = {2};
     for (int i = 0; i < 300000; i++) {
         double value = random_double(&random);
-        require(strtod(kn_number(value).text, NULL) == value, "%.17g was written as %s", value, kn_number(value).text);
+        require(kn_strtod(kn_number(value).text) == value, "%.17g was written as %s", value, kn_number(value).text);
         char text[64];
         snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 15), rng_uniform(&random, -9, 9));
-        assert_string_equal(kn_number(strtod(text, NULL)).text, text);
+        assert_string_equal(kn_number(kn_strtod(text)).text, text);
     }
     assert_string_equal(kn_number(0).text, "0");
     assert_string_equal(kn_number(1000).text, "1000");
@@ -79,10 +91,8 @@ static void printed_numbers_read_back_and_stay_short(void **state)
 static void a_comma_locale_changes_nothing(void **state)
 {
     (void)state;
-    if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
-        print_message("skipped: the locale de_DE.UTF-8 is not installed\n");
-        skip();
-    }
+    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
+        skip_because("the locale de_DE.UTF-8 is not installed");
     double value = 0;
     assert_true(parses("1.2345678901234567890123e-100", &value) && value == 1.2345678901234567890123e-100);
     assert_string_equal(kn_number(-1.5e-9).text, "-1.5e-09");
@@ -93,8 +103,11 @@ static void a_comma_locale_changes_nothing(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(parsing_agrees_with_strtod),       cmocka_unit_test(a_digit_far_past_a_tie_decides_it),
-        cmocka_unit_test(only_whole_decimal_numbers_parse), cmocka_unit_test(printed_numbers_read_back_and_stay_short),
+        cmocka_unit_test(parsing_agrees_with_strtod),
+        cmocka_unit_test(a_digit_far_past_a_tie_decides_it),
+        cmocka_unit_test(only_whole_decimal_numbers_parse),
+        cmocka_unit_test(printed_numbers_read_back_and_stay_short),
+        cmocka_unit_test(the_number_below_each_power_of_two_stays_below_it),
         cmocka_unit_test(a_comma_locale_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,13 +7,17 @@
 
 #include "fake_driver.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#define EXPORT __declspec(dllexport)
+#else
+#include <dlfcn.h>
 #define EXPORT __attribute__((visibility("default")))
+#endif
 
 typedef void (*function)(void);
 typedef struct stand_in {
@@ -27,7 +31,6 @@ static const cl_icd_dispatch *pocl;
 static cl_platform_id pocl_platform;
 static cl_device_id pocl_device;
 static cl_icd_dispatch table;
-static cl_icd_dispatch tagged_table;
 static stand_in platform = {&table};
 static stand_in device = {&table};
 
@@ -44,7 +47,7 @@ static void misbehave(const char *crash, const char *hang)
         raise(SIGSEGV);
     }
     while (has_fault(hang))
-        pause();
+        sleep(1);
 }
 
 static cl_int injected(bool on_a_queue)
@@ -57,7 +60,9 @@ static cl_int injected(bool on_a_queue)
 static void *relabel(void *object)
 {
     if (object) {
+#ifndef _WIN32
         ((stand_in *)object)->table = &table;
+#endif
         fake_driver.references++;
     }
     return object;
@@ -322,6 +327,40 @@ COUNT(clRetainMemObject, cl_mem, 1)
     X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents)
 /* clang-format on */
 
+static void override_table(void)
+{
+    table = *pocl;
+#define OVERRIDE(name) table.name = fake_##name;
+    OVERRIDES(OVERRIDE)
+}
+
+static cl_int CL_API_CALL give_platform(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+{
+    if (capacity > 0)
+        platforms[0] = (cl_platform_id)&platform;
+    if (count)
+        *count = 1;
+    return CL_SUCCESS;
+}
+
+#ifdef _WIN32
+EXPORT bool fake_driver_replace(cl_icd_dispatch *loader);
+
+bool fake_driver_replace(cl_icd_dispatch *loader)
+{
+    static cl_icd_dispatch original;
+    original = *loader;
+    pocl = &original;
+    if (pocl->clGetPlatformIDs(1, &pocl_platform, NULL) != CL_SUCCESS)
+        return false;
+    override_table();
+    table.clGetPlatformIDs = give_platform;
+    *loader = table;
+    return true;
+}
+#else
+static cl_icd_dispatch tagged_table;
+
 static void *as_pointer(function from)
 {
     void *pointer;
@@ -339,9 +378,7 @@ static bool load_pocl(void)
     if (!list || list(1, &pocl_platform, NULL) != CL_SUCCESS)
         return false;
     pocl = ((const stand_in *)pocl_platform)->table;
-    table = *pocl;
-#define OVERRIDE(name) table.name = fake_##name;
-    OVERRIDES(OVERRIDE)
+    override_table();
     const uint64_t tag = sizeof(void *) == 4 ? 0x434C3331 : 0x4F50454E434C3331;
     memcpy(&tagged_table.clGetPlatformIDs, &tag, sizeof(void *));
     platform.table = has_fault("icd2") ? &tagged_table : &table;
@@ -353,11 +390,7 @@ static cl_int CL_API_CALL list_platforms(cl_uint capacity, cl_platform_id *platf
     misbehave("crash-listing", "hang-listing");
     if (!pocl && !load_pocl())
         return CL_PLATFORM_NOT_FOUND_KHR;
-    if (capacity > 0)
-        platforms[0] = (cl_platform_id)&platform;
-    if (count)
-        *count = 1;
-    return CL_SUCCESS;
+    return give_platform(capacity, platforms, count);
 }
 
 /* The functions that the tests of this fault never call only have to exist. */
@@ -379,3 +412,4 @@ EXPORT void *CL_API_CALL clGetExtensionFunctionAddress(const char *name)
         return as_pointer((function)fake_clGetPlatformInfo);
     return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? as_pointer((function)list_platforms) : NULL;
 }
+#endif

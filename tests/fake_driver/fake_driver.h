@@ -12,6 +12,9 @@
  *   small                             groups of 48, kernels that take only 24, buffers of 1 MiB, no double
  *   layered                           it is OpenCLOn12
  *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0
+ *
+ * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
+ * loader's, which reaches this process alone.
  */
 #ifndef KILN_FAKE_DRIVER_H
 #define KILN_FAKE_DRIVER_H

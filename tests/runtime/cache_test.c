@@ -4,9 +4,6 @@
 #include "formats/entry.h"
 #include "runtime/context.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 /* One start of an application, and what it is like. */
 typedef struct start {
     const char *dir;
@@ -251,11 +248,6 @@ static void after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing
     free(whole.data);
 }
 
-static void backdate(const char *path, time_t seconds)
-{
-    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){{seconds, 0}, {seconds, 0}}, 0), 0);
-}
-
 static void past_the_cap_the_entry_unused_for_longest_goes(void **state)
 {
     (void)state;
@@ -283,10 +275,9 @@ static void the_folder_is_private_and_one_that_others_can_write_is_not_used(void
 {
     (void)state;
     start run = {.dir = "cache"};
-    struct stat facts;
     assert_true(compiles(&run));
-    assert_true(stat("cache", &facts) == 0 && (facts.st_mode & 0777) == 0700);
-    assert_int_equal(chmod("cache", 0777), 0);
+    assert_true(is_private("cache"));
+    let_everyone_write("cache");
     assert_true(compiles(&run));
     assert_non_null(strstr(run.warning, "other users can write to cache"));
 }

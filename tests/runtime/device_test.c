@@ -65,9 +65,9 @@ static void the_user_can_switch_opencl_off_whatever_the_application_asks(void **
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.device = "0";
     kiln_context *opened = NULL;
-    assert_int_equal(setenv("KILN_DEVICE", "none", 1), 0);
+    kn_env_set("KILN_DEVICE", "none");
     assert_fails(kiln_open(&opened, &params), KILN_ERR_NO_DEVICE, "switched off: KILN_DEVICE");
-    assert_int_equal(unsetenv("KILN_DEVICE"), 0);
+    kn_env_set("KILN_DEVICE", "");
     assert_null(opened);
 }
 
@@ -84,6 +84,14 @@ static void a_params_struct_may_be_older_but_not_newer_or_unset(void **state)
     assert_fails(kiln_open(&opened, &params), KILN_ERR_UNSUPPORTED, "knows only");
 }
 
+#ifdef _WIN32
+static void a_handler_that_the_application_sets_meanwhile_stays_too(void **state)
+{
+    (void)state;
+    skip_because("Windows has no sigaction; os/windows tests its exception filter");
+}
+#define the_applications_signal_handlers_stay a_handler_that_the_application_sets_meanwhile_stays_too
+#else
 static void own_handler(int number)
 {
     (void)number;
@@ -136,6 +144,7 @@ static void the_applications_signal_handlers_stay(void **state)
         require(found.sa_handler == own_handler, "the handler of signal %d was replaced", numbers[i]);
     }
 }
+#endif
 
 int main(void)
 {

@@ -6,9 +6,10 @@
 #include "fake_driver/fake_driver.h"
 #include "runtime/opencl.h"
 
-#include <dlfcn.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static fake_state *fake;
 static atomic_long allocations;
@@ -32,17 +33,24 @@ WRAP(strdup, (const char *text), (text))
 static int load_fake_driver(void **state)
 {
     (void)state;
-    void *library = dlopen(kn_env("KILN_FAKE_DRIVER"), RTLD_NOW);
-    fake = library && dlopen(FAKE_POCL, RTLD_NOW) ? dlsym(library, "fake_driver") : NULL;
-    return setenv("OCL_ICD_VENDORS", kn_env("KILN_FAKE_DRIVER"), 1);
+    void *library = kn_library_open(kn_env("KILN_FAKE_DRIVER"));
+#ifdef _WIN32
+    bool (*replace)(const kn_cl *) = (bool (*)(const kn_cl *))kn_library_function(library, "fake_driver_replace");
+    const kn_cl *loader = NULL;
+    bool usable = replace && kn_cl_load(&loader) == KILN_OK && replace(loader);
+    kn_env_set("KILN_HELPER", "off");
+#else
+    bool usable = library && kn_library_open(FAKE_POCL);
+    kn_env_set("OCL_ICD_VENDORS", kn_env("KILN_FAKE_DRIVER"));
+#endif
+    fake = usable ? library_variable(library, "fake_driver") : NULL;
+    return 0;
 }
 
 static void skip_without_pocl(void)
 {
-    if (!fake) {
-        print_message("skipped: the fake driver needs PoCL\n");
-        skip();
-    }
+    if (!fake)
+        skip_because("the fake driver needs PoCL");
 }
 
 static void ignore_notice(void *user, kiln_status status)
@@ -227,26 +235,29 @@ static void an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layer
 {
     (void)state;
     skip_without_pocl();
+#ifdef _WIN32
+    skip_because("under Wine the fake driver does not reach the helper; os/child tests a hung child");
+#endif
     kiln_context *opened = NULL;
     kiln_opening *opening = NULL;
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.state_dir = "off";
     params.probe_seconds = 1e9;
-    assert_int_equal(setenv("FAKE_FAULTS", "hang-opening", 1), 0);
+    kn_env_set("FAKE_FAULTS", "hang-opening");
     assert_ok(kiln_opening_start(&opening, &params));
     kiln_opening_destroy(&opening);
     params.progress = cancel;
     assert_fails(kiln_open(&opened, &params), KILN_ERR_CANCELLED, "while running a test");
 
     /* A helper would crash on this, but this process has listed its platform already. */
-    assert_int_equal(setenv("FAKE_FAULTS", "layered crash-listing", 1), 0);
+    kn_env_set("FAKE_FAULTS", "layered crash-listing");
     params.progress = NULL;
     params.helper_path = "off";
     assert_fails(kiln_open(&opened, &params), KILN_ERR_NO_DEVICE, "emulated");
     params.allow_layered = true;
     assert_ok(kiln_open(&opened, &params));
     kiln_close(&opened);
-    assert_int_equal(unsetenv("FAKE_FAULTS"), 0);
+    kn_env_set("FAKE_FAULTS", "");
 }
 
 static void running_out_of_device_memory_spoils_nothing(void **state)
@@ -277,7 +288,7 @@ static void a_new_driver_version_or_a_late_refusal_leads_to_a_compile(void **sta
     } runs[] = {{"", 1, 0}, {"", 0, 1}, {"new-version", 1, 0}, {"new-version", 0, 1}, {"refuse-binaries", 1, 1}};
     char first_id[64] = "";
     for (size_t i = 0; i < KN_COUNT_OF(runs); i++) {
-        assert_int_equal(setenv("FAKE_FAULTS", runs[i].faults, 1), 0);
+        kn_env_set("FAKE_FAULTS", runs[i].faults);
         kiln_open_params params = KILN_OPEN_PARAMS_INIT;
         params.cache_dir = "cache";
         params.device = first_id;
@@ -291,11 +302,15 @@ static void a_new_driver_version_or_a_late_refusal_leads_to_a_compile(void **sta
         assert_int_equal(fake->builds, runs[i].builds);
         assert_int_equal(fake->binaries_seen, runs[i].binaries);
     }
-    assert_int_equal(unsetenv("FAKE_FAULTS"), 0);
+    kn_env_set("FAKE_FAULTS", "");
 }
 
 static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
 {
+#ifdef _WIN32
+    (void)state;
+    skip_because("Windows has no fork");
+#else
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
     kiln_buffer *buffer = NULL;
@@ -315,6 +330,7 @@ static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
     assert_int_equal(status, 0);
     assert_ok(use_the_runtime(context));
     close_test_context(state);
+#endif
 }
 
 int main(void)

@@ -59,14 +59,14 @@ static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
 typedef struct notice {
     atomic_int calls;
     kiln_status status;
-    pthread_t thread;
+    const char *thread; /* each has its own last error, whose address tells them apart */
 } notice;
 
 static void take_notice(void *user, kiln_status status)
 {
     notice *seen = user;
     seen->status = status;
-    seen->thread = pthread_self();
+    seen->thread = kiln_last_error();
     seen->calls++;
 }
 
@@ -84,7 +84,7 @@ static void a_callback_comes_once_on_another_thread_and_before_the_close(void **
     close_test_context(state);
     assert_int_equal(seen.calls, 1);
     assert_int_equal(seen.status, KILN_OK);
-    assert_false(pthread_equal(seen.thread, pthread_self()));
+    assert_ptr_not_equal(seen.thread, kiln_last_error());
 }
 
 static atomic_int fills_queued;
@@ -100,23 +100,23 @@ static void a_caller_far_ahead_of_the_device_has_to_wait(void **state)
 {
     (void)state;
     kiln_buffer *buffer = NULL;
-    pthread_t thread;
+    kn_thread thread;
     assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
     cl_event gate = hold_queue(queue);
-    assert_int_equal(pthread_create(&thread, NULL, queue_many_fills, buffer), 0);
+    assert_int_equal(kn_thread_start(&thread, queue_many_fills, buffer), 0);
     kn_sleep(0.2);
     int while_held = fills_queued;
     open_gate(gate);
-    assert_int_equal(pthread_join(thread, NULL), 0);
+    kn_thread_join(thread);
     assert_in_range(while_held, 0, 128);
     assert_int_equal(fills_queued, 1000);
 }
 
 static void a_trace_has_builds_transfers_and_launches_and_kernels_are_timed(void **state)
 {
-    assert_int_equal(setenv("KILN_TRACE", "trace.json", 1), 0);
+    kn_env_set("KILN_TRACE", "trace.json");
     assert_int_equal(open_test_context(state), 0);
-    assert_int_equal(unsetenv("KILN_TRACE"), 0);
+    kn_env_set("KILN_TRACE", "");
     kiln_source source = source_of(answer_text);
     source.name = "a \"quoted\" name";
     kiln_kernel *kernel = NULL;

@@ -186,12 +186,12 @@ static void kiln_device_matters_only_if_it_is_none(void **state)
     (void)state;
     char *earlier = kn_format("%s", kn_env("KILN_DEVICE") ? kn_env("KILN_DEVICE") : "");
     kiln_context *adopted = NULL;
-    setenv("KILN_DEVICE", "no such device", 1);
+    kn_env_set("KILN_DEVICE", "no such device");
     kiln_status despite_a_name = kiln_adopt_context(&adopted, own, device, NULL);
     kiln_close(&adopted);
-    setenv("KILN_DEVICE", "none", 1);
+    kn_env_set("KILN_DEVICE", "none");
     kiln_status when_off = kiln_adopt_context(&adopted, own, device, NULL);
-    setenv("KILN_DEVICE", earlier, 1);
+    kn_env_set("KILN_DEVICE", earlier);
     free(earlier);
     assert_ok(despite_a_name);
     assert_fails(when_off, KILN_ERR_NO_DEVICE, "switched off");
@@ -226,10 +226,8 @@ static void an_out_of_order_queue_is_refused(void **state)
 {
     (void)state;
     cl_command_queue unordered = cl->clCreateCommandQueue(own, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    if (!unordered) {
-        print_message("skipped: the device has no out-of-order queues\n");
-        skip();
-    }
+    if (!unordered)
+        skip_because("the device has no out-of-order queues");
     kiln_context *adopted = adopt_own();
     kiln_queue *shared = NULL;
     assert_fails(kiln_adopt_queue(adopted, &shared, unordered), KILN_ERR_UNSUPPORTED, "out of order");
@@ -245,10 +243,8 @@ static void one_device_of_a_context_with_two_can_be_adopted(void **state)
     cl_device_id pair[2];
     cl_uint count = 0;
     assert_cl(cl->clGetDeviceIDs(context->device.platform, CL_DEVICE_TYPE_ALL, 2, pair, &count));
-    if (count < 2) {
-        print_message("skipped: the driver has one device\n");
-        skip();
-    }
+    if (count < 2)
+        skip_because("the driver has one device");
     kiln_context *adopted = NULL;
     assert_invalid(kiln_adopt_context(&adopted, own, pair[pair[0] == device], NULL), "not one of the cl_context's");
 
@@ -267,7 +263,6 @@ static void one_device_of_a_context_with_two_can_be_adopted(void **state)
 
 int main(void)
 {
-    setenv("POCL_DEVICES", "pthread pthread", 0);
     const struct CMUnitTest tests[] = {
         own_context_test(kiln_and_the_application_share_a_queue_and_a_buffer),
         own_context_test(each_adoption_holds_one_reference_until_its_handle_ends),

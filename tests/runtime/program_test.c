@@ -5,10 +5,7 @@
 #include "formats/cl_source.h"
 #include "runtime/context.h"
 
-#include <dlfcn.h>
-#include <semaphore.h>
 #include <stdatomic.h>
-#include <time.h>
 
 enum {
     THREADS = 8,
@@ -19,14 +16,15 @@ enum {
 static const kn_cl *driver;
 static kn_cl spy;
 static atomic_int builds;
-static sem_t held_build_started;
-static sem_t held_build_released;
+static atomic_bool held_build_started;
+static atomic_bool held_build_released;
 static atomic_bool gave_up_waiting;
 
-static void await(sem_t *signal)
+static void await(const atomic_bool *signal)
 {
-    const struct timespec deadline = {time(NULL) + PATIENCE_SECONDS, 0};
-    if (sem_timedwait(signal, &deadline) != 0)
+    for (double deadline = kn_now() + PATIENCE_SECONDS; !*signal && kn_now() < deadline;)
+        kn_sleep(0.001);
+    if (!*signal)
         gave_up_waiting = true;
 }
 
@@ -35,7 +33,7 @@ static cl_int CL_API_CALL spy_build(cl_program program, cl_uint count, const cl_
 {
     builds++;
     if (strstr(options, "-DHELD")) {
-        sem_post(&held_build_started);
+        held_build_started = true;
         await(&held_build_released);
     }
     return driver->clBuildProgram(program, count, devices, options, notify, user);
@@ -43,17 +41,18 @@ static cl_int CL_API_CALL spy_build(cl_program program, cl_uint count, const cl_
 
 static int open_spied_context(void **state)
 {
-    if (setenv("KILN_CACHE_DIR", "off", 1) != 0 || open_test_context(state) != 0)
+    kn_env_set("KILN_CACHE_DIR", "off");
+    if (open_test_context(state) != 0)
         return -1;
     driver = context->cl;
     spy = *driver;
     spy.clBuildProgram = spy_build;
     context->cl = &spy;
-    return sem_init(&held_build_started, 0, 0) | sem_init(&held_build_released, 0, 0);
+    return 0;
 }
 
 typedef struct asker {
-    pthread_t thread;
+    kn_thread thread;
     const char *options;
     int32_t answer;
     kiln_status status;
@@ -73,12 +72,12 @@ static void *ask_on_own_queue(void *user)
 static void start_asking(asker *who, const char *options)
 {
     *who = (asker){.options = options};
-    assert_int_equal(pthread_create(&who->thread, NULL, ask_on_own_queue, who), 0);
+    assert_int_equal(kn_thread_start(&who->thread, ask_on_own_queue, who), 0);
 }
 
 static void require_answer(asker *who, int32_t expected)
 {
-    assert_int_equal(pthread_join(who->thread, NULL), 0);
+    kn_thread_join(who->thread);
     assert_int_equal(who->status, KILN_OK);
     assert_int_equal(who->answer, expected);
 }
@@ -103,7 +102,7 @@ static void a_slow_build_holds_up_no_other_program(void **state)
     await(&held_build_started);
     int32_t answer = 0;
     assert_ok(ask(queue, &answer, answer_text, "-DANSWER=3"));
-    sem_post(&held_build_released);
+    held_build_released = true;
     require_answer(&slow, 2);
     assert_int_equal(answer, 3);
     assert_false(gave_up_waiting);
@@ -130,11 +129,11 @@ static kiln_program *program_of_plug_in(const char *variable)
     kn_bytes code;
     assert_ok(kn_load_file(&code, kn_env(variable)));
     assert_ok(kn_save_text("plug_in.so", &code));
-    void *library = dlopen("./plug_in.so", RTLD_NOW);
-    require(library, "%s", dlerror());
+    void *library = kn_library_open("./plug_in.so");
+    require(library, "%s", kn_library_error());
     kiln_program *program = NULL;
-    assert_ok(kiln_program_get(context, &program, dlsym(library, "plug_in_source"), NULL));
-    assert_int_equal(dlclose(library), 0);
+    assert_ok(kiln_program_get(context, &program, library_variable(library, "plug_in_source"), NULL));
+    unload_library(library);
     return program;
 }
 

@@ -2,8 +2,6 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
-#include <pthread.h>
-
 enum {
     THREADS = 8,
     ROUNDS = 60,
@@ -11,7 +9,7 @@ enum {
 };
 
 typedef struct worker {
-    pthread_t thread;
+    kn_thread thread;
     int number;
     kiln_status status;
     int wrong;
@@ -60,10 +58,10 @@ static void threads_share_a_context_its_kernels_and_its_scratch(void **state)
     worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i] = (worker){.number = i};
-        assert_int_equal(pthread_create(&workers[i].thread, NULL, work, &workers[i]), 0);
+        assert_int_equal(kn_thread_start(&workers[i].thread, work, &workers[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)
-        assert_int_equal(pthread_join(workers[i].thread, NULL), 0);
+        kn_thread_join(workers[i].thread);
     for (int i = 0; i < THREADS; i++)
         require(workers[i].status == KILN_OK && !workers[i].wrong, "thread %d ended with %s and %d wrong results", i,
                 kiln_status_name(workers[i].status), workers[i].wrong);

@@ -8,11 +8,21 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#else
 #include <time.h>
+#endif
 
 static void nap(void)
 {
+#ifdef _WIN32
+    Sleep(5);
+#else
     nanosleep(&(struct timespec){0, 5000000}, NULL);
+#endif
 }
 
 static kiln_status run(kiln_context *context, const char *mode, const char *comment)

@@ -2,9 +2,6 @@
 
 #include "base/file.h"
 
-#include <ftw.h>
-#include <unistd.h>
-
 void test_fail_at(const char *file, int line, const char *format, ...)
 {
     char message[KN_MESSAGE_BYTES];
@@ -22,6 +19,13 @@ void test_check_failure(kiln_status got, kiln_status expected, const char *words
     if (got != expected || !strstr(kiln_last_error(), words))
         test_fail_at(file, line, "expected %s with \"%s\", but got %s with \"%s\"", kiln_status_name(expected), words,
                      kiln_status_name(got), got == KILN_OK ? "" : kiln_last_error());
+}
+
+void skip_because(const char *reason)
+{
+    print_message("skipped: %s\n", reason);
+    skip();
+    abort();
 }
 
 void *test_alloc(size_t count, size_t size)
@@ -50,30 +54,38 @@ double rng_uniform(rng *random, double least, double most)
     return least + (most - least) * (double)(rng_next(random) >> 11) * 0x1p-53;
 }
 
-static char *scratch_dir;
-static char earlier_dir[4096];
+static char scratch_dir[KN_PATH_BYTES];
+static char *earlier_dir;
 
 int enter_scratch_dir(void **state)
 {
     (void)state;
-    scratch_dir = kn_format("%s/kiln-test-XXXXXX", kn_env("TMPDIR") ? kn_env("TMPDIR") : "/tmp");
-    return scratch_dir && getcwd(earlier_dir, sizeof earlier_dir) && mkdtemp(scratch_dir) ? chdir(scratch_dir) : -1;
+    if (kn_dir_create_temporary(scratch_dir, sizeof scratch_dir) != 0)
+        return -1;
+    earlier_dir = current_dir();
+    change_dir(scratch_dir);
+    return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool remove_entry(void *dir, const char *name)
 {
-    (void)facts;
-    (void)kind;
-    (void)walk;
-    return remove(path);
+    char *path = kn_format("%s/%s", (const char *)dir, name);
+    if (path && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && kn_file_remove(path) != 0) {
+        kn_dir_visit(path, remove_entry, path);
+        kn_dir_remove(path);
+    }
+    free(path);
+    return true;
 }
 
 int leave_scratch_dir(void **state)
 {
     (void)state;
-    int outcome = chdir(earlier_dir) == 0 ? nftw(scratch_dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : -1;
-    free(scratch_dir);
-    return outcome;
+    change_dir(earlier_dir);
+    free(earlier_dir);
+    kn_dir_visit(scratch_dir, remove_entry, scratch_dir);
+    return kn_dir_remove(scratch_dir);
 }
 
 void write_text(const char *path, const char *text)

@@ -11,6 +11,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "support/system.h"
 
 #include <kiln/kiln.h>
 
@@ -29,6 +30,9 @@ void test_check_failure(kiln_status got, kiln_status expected, const char *words
 
 #define assert_near(got, expected, tolerance) \
     require(fabs((got) - (expected)) <= (tolerance), "%s is %.12g, not %.12g", #got, (double)(got), (double)(expected))
+
+/* Ends the test, and reports it as skipped. */
+_Noreturn void skip_because(const char *reason);
 
 /* Zeroed, and freed by the caller. */
 void *test_alloc(size_t count, size_t size);

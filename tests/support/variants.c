@@ -96,10 +96,8 @@ bool small_cases_only(void)
 
 void skip_if_small(void)
 {
-    if (small_cases_only()) {
-        print_message("skipped: too large for KILN_TEST_SMALL\n");
-        skip();
-    }
+    if (small_cases_only())
+        skip_because("too large for KILN_TEST_SMALL");
 }
 
 void set_slice_elements(uint32_t elements)

@@ -1,0 +1,22 @@
+/* What tests ask of the system beyond lib/os. Each fails the test if it cannot do its job. */
+#ifndef KILN_TEST_SYSTEM_H
+#define KILN_TEST_SYSTEM_H
+
+#include "os/tool.h"
+
+void change_dir(const char *path);
+
+/* The caller frees it. */
+char *current_dir(void);
+
+/* Sets the time of the last change, in seconds since 1970. */
+void backdate(const char *path, int64_t seconds);
+
+bool is_private(const char *dir);
+void let_everyone_write(const char *dir);
+
+/* Unlike Kiln, a host of plug-ins unloads them. */
+void *library_variable(void *library, const char *name);
+void unload_library(void *library);
+
+#endif
