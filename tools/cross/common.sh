@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# What the scripts that build for another machine share. Source tools/common.sh first.
+
+cross_dir=$PWD/build-cross
+
+# shellcheck disable=SC2034 # the scripts that source this use it
+cross_needs=(
+    "gcc:command -v cc"
+    "libc6-dev:has_header stdio.h"
+    "meson:command -v meson"
+    "ninja-build:command -v ninja"
+    "pkg-config:command -v pkg-config"
+    "opencl-c-headers:has_header CL/cl_icd.h"
+    "libxxhash-dev:has_header xxhash.h"
+    "dpkg-dev:command -v dpkg-source"
+)
+
+# compiler_needs TARGET
+compiler_needs() {
+    case $1 in
+    windows) echo "gcc-mingw-w64-x86-64-win32:command -v x86_64-w64-mingw32-gcc-win32" ;;
+    aarch64) printf '%s\n' "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" \
+        "libc6-dev-arm64-cross:test -f /usr/aarch64-linux-gnu/include/stdio.h" ;;
+    esac
+}
+
+# tool_of TARGET c|ar: what the target's machine file names.
+tool_of() {
+    sed -n "s/^$2 = '\(.*\)'/\1/p" "tools/cross/$1.ini"
+}
+
+# Unpacks Debian's source package in build-cross/sources/NAME. The package lists are its own, so that the system's
+# settings need no deb-src line and stay as they are.
+fetch_source() {
+    local apt=$cross_dir/apt target=$cross_dir/sources/$1 file
+    [[ ! -d $target ]] || return 0
+    local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/parts" -o "Dir::State::Lists=$apt/lists"
+        -o "Dir::Cache=$apt/cache" -o "APT::Sandbox::User=$(id -un)")
+    if [[ ! -f $apt/updated ]]; then
+        mkdir -p "$apt"/{parts,lists/partial,cache} "$cross_dir/sources"
+        for file in /etc/apt/sources.list /etc/apt/sources.list.d/{debian,ubuntu}.sources; do
+            [[ ! -f $file ]] || sed -E '/^deb-src/d; s/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$file" >"$apt/parts/${file##*/}"
+        done
+        apt-get "${options[@]}" update
+        touch "$apt/updated"
+    fi
+    (cd "$apt" && apt-get "${options[@]}" source --download-only "$1" >/dev/null && dpkg-source -q -x "$1"_*.dsc "$target" 2>/dev/null)
+}
+
+# add_library TARGET NAME SOURCE HEADER [FLAG...]: a static library of one file, with its pkg-config file.
+add_library() {
+    local target=$1 name=$2 source=$3 header=$4 root=$cross_dir/$1/root
+    shift 4
+    [[ ! -f $root/lib/$name.pc ]] || return 0
+    "$(tool_of "$target" c)" -O2 -w -I "${header%/*}" "$@" -c "$source" -o "$root/lib/$name.o"
+    "$(tool_of "$target" ar)" rcs "$root/lib/lib${name#lib}.a" "$root/lib/$name.o"
+    cp "$header" "$root/include"
+    printf '%s\n' "Name: $name" "Description: $name" "Version: 1" "Libs: -L\${pcfiledir} -l${name#lib}" \
+        "Cflags: -I\${pcfiledir}/../include" >"$root/lib/$name.pc"
+}
+
+# Makes build-cross/TARGET/root, with what Kiln needs there: two sets of headers that are the same on every system, and
+# cJSON. That is static, so the program runs where it is not installed.
+prepare_root() {
+    local root=$cross_dir/$1/root
+    mkdir -p "$root"/{include,lib}
+    ln -sfn /usr/include/CL "$root/include/CL"
+    ln -sf /usr/include/xxhash.h "$root/include"
+    cat >"$root/machine.ini" <<END
+[properties]
+pkg_config_libdir = '$root/lib'
+
+[built-in options]
+c_args = ['-isystem', '$root/include']
+END
+    fetch_source cjson
+    add_library "$1" libcjson "$cross_dir"/sources/cjson/cJSON.{c,h} -DCJSON_HIDE_SYMBOLS
+}
+
+# build_for TARGET DIR [MESON_OPTION...], where TARGET names a file in tools/cross.
+build_for() {
+    local target=$1 dir=$2 kind=--cross-file
+    shift 2
+    [[ $target != linux ]] || kind=--native-file
+    prepare_root "$target"
+    # Meson takes machine files only once.
+    local files=("$kind" "tools/cross/$target.ini" "$kind" "$cross_dir/$target/root/machine.ini")
+    [[ ! -f $dir/build.ninja ]] || files=()
+    build "$dir" "${files[@]}" --prefix=/kiln --libdir=lib -Dpkgconfig.relocatable=true -Dexamples=false "$@"
+}
+
+wine_needs=(
+    "wine64:test -x /usr/lib/wine/wine64"
+    "ocl-icd-libopencl1:test -f /usr/lib/x86_64-linux-gnu/libOpenCL.so.1"
+    "pocl-opencl-icd:test -f /etc/OpenCL/vendors/pocl.icd"
+)
+
+# Gives Wine a Windows of its own under build-cross, with PoCL as its one driver, until the script ends.
+start_wine() {
+    export WINEPREFIX=$cross_dir/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' \
+        OCL_ICD_VENDORS=pocl.icd LC_ALL=C.UTF-8
+    unset DISPLAY WAYLAND_DISPLAY
+    mkdir -p "$WINEPREFIX"
+    # Otherwise the server ends between programs, and the system's services start again for each.
+    /usr/lib/wine/wineserver --persistent >/dev/null 2>&1 || return 0 # the calling script has started it
+    trap '/usr/lib/wine/wineserver --kill' EXIT
+    wine wineboot >/dev/null 2>&1 &
+}
+
+wine() {
+    /usr/lib/wine/wine64 "$@"
+}
