@@ -3,6 +3,7 @@ cc.has_header('CL/cl_icd.h', args: '-DCL_TARGET_OPENCL_VERSION=120', required: t
 device_sources = files(
   'runtime/buffer.c',
   'runtime/build.c',
+  'runtime/bundles.c',
   'runtime/cache.c',
   'runtime/cache_upkeep.c',
   'runtime/command.c',
@@ -16,7 +17,6 @@ device_sources = files(
   'runtime/fence.c',
   'runtime/guard.c',
   'runtime/helper_client.c',
-  'runtime/helper_server.c',
   'runtime/image.c',
   'runtime/image_format.c',
   'runtime/image_sampler.c',
@@ -26,13 +26,17 @@ device_sources = files(
   'runtime/opencl.c',
   'runtime/opening.c',
   'runtime/pitched.c',
+  'runtime/precompile.c',
   'runtime/probe.c',
   'runtime/profile.c',
   'runtime/program.c',
   'runtime/queue.c',
+  'runtime/recipe.c',
+  'runtime/remote_build.c',
   'runtime/scratch.c',
   'runtime/signature.c',
   'runtime/sliced_launch.c',
+  'runtime/spirv.c',
   'runtime/tiles.c',
   'runtime/transfer.c',
   'runtime/value_sizes.c',
@@ -57,16 +61,23 @@ device_sources = files(
   'builtin/programs.c',
 )
 
+soversion = meson.project_version().split('.')[0]
 libkiln = both_libraries('kiln', os_sources, base_sources, format_sources, device_sources, embedded_sources,
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: os_dependencies,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
+  soversion: soversion,
   install: true,
 )
 
 kiln_dep = declare_dependency(link_with: libkiln.get_shared_lib(), include_directories: public_includes)
+kiln_static_dep = declare_dependency(
+  compile_args: '-DKILN_STATIC',
+  link_with: libkiln.get_static_lib(),
+  include_directories: public_includes,
+)
 
 # For the program and the tests, which also use the library's own functions.
 kiln_internal_dep = declare_dependency(
