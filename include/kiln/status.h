@@ -6,11 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* On Windows, a program links to the DLL or to the static library with nothing defined. One that uses the DLL may
- * define KILN_DLL, which saves a jump in each call. */
+/* On Windows, define KILN_STATIC to link the static library. Kiln's pkg-config and CMake files do. */
 #if defined(_WIN32) && defined(KILN_BUILDING)
 #define KILN_API __declspec(dllexport)
-#elif defined(_WIN32) && defined(KILN_DLL)
+#elif defined(_WIN32) && !defined(KILN_STATIC)
 #define KILN_API __declspec(dllimport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 #define KILN_API __attribute__((visibility("default")))

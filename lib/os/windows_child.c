@@ -28,8 +28,8 @@ static LONG WINAPI end_at_once(EXCEPTION_POINTERS *exception)
 static void end_as_a_crash(int number)
 {
     (void)number;
-    TerminateProcess(GetCurrentProcess(),
-                     STATUS_STACK_BUFFER_OVERRUN); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): abort calls this like any function */
+    TerminateProcess(GetCurrentProcess(), STATUS_STACK_BUFFER_OVERRUN);
 }
 
 void kn_child_begin(void)

@@ -139,14 +139,15 @@ static kiln_status a_run_of_the_ops(void)
     return status;
 }
 
-/* Fails each of a run's calls in turn. The run must work around it or say so, and must give back all that it took. */
+/* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
+ * must give back all that it took. */
 static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long *failing)
 {
     fake->failure = CL_OUT_OF_HOST_MEMORY;
     assert_ok(run());
     long references = fake->references;
     long reported = 0;
-    for (long nth = 1;; nth++) {
+    for (long nth = 1;; nth += small_cases_only() ? 3 : 1) {
         *count = 0;
         *failing = nth;
         kiln_status status = run();
@@ -160,7 +161,7 @@ static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long 
         if (*count < nth)
             break;
     }
-    assert_true(reported > 20);
+    assert_true(reported > (small_cases_only() ? 6 : 20));
 }
 
 static void any_call_or_allocation_of_a_whole_run_may_fail(void **state)

@@ -7,20 +7,24 @@
 
 #include <stdatomic.h>
 
+/* For the functions that Kiln has no use for. */
+static kn_function loader_function(const char *name)
+{
+    return kn_library_function(kn_library_open(kn_opencl_library_names[0]), name);
+}
+
 /* Work on the queue waits behind this until it is set. */
 static cl_event hold_queue(kiln_queue *held)
 {
-    const kn_cl *driver = *(const kn_cl *const *)context->handle;
-    cl_event gate = driver->clCreateUserEvent(context->handle, NULL);
-    assert_int_equal(driver->clEnqueueBarrierWithWaitList(held->handle, 1, &gate, NULL), CL_SUCCESS);
+    cl_event gate = ((cl_api_clCreateUserEvent)loader_function("clCreateUserEvent"))(context->handle, NULL);
+    assert_int_equal(context->cl->clEnqueueBarrierWithWaitList(held->handle, 1, &gate, NULL), CL_SUCCESS);
     return gate;
 }
 
 static void open_gate(cl_event gate)
 {
-    const kn_cl *driver = *(const kn_cl *const *)gate;
-    driver->clSetUserEventStatus(gate, CL_COMPLETE);
-    driver->clReleaseEvent(gate);
+    ((cl_api_clSetUserEventStatus)loader_function("clSetUserEventStatus"))(gate, CL_COMPLETE);
+    context->cl->clReleaseEvent(gate);
 }
 
 static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)

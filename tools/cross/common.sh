@@ -15,10 +15,11 @@ cross_needs=(
     "dpkg-dev:command -v dpkg-source"
 )
 
-# compiler_needs TARGET
-compiler_needs() {
+# target_needs TARGET: prints them, one a line.
+target_needs() {
     case $1 in
-    windows) echo "gcc-mingw-w64-x86-64-win32:command -v x86_64-w64-mingw32-gcc-win32" ;;
+    windows) printf '%s\n' "gcc-mingw-w64-x86-64-win32:command -v x86_64-w64-mingw32-gcc-win32" \
+        "wine64:test -x /usr/lib/wine/wine64" ;;
     aarch64) printf '%s\n' "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" \
         "libc6-dev-arm64-cross:test -f /usr/aarch64-linux-gnu/include/stdio.h" ;;
     esac
@@ -86,12 +87,12 @@ build_for() {
     # Meson takes machine files only once.
     local files=("$kind" "tools/cross/$target.ini" "$kind" "$cross_dir/$target/root/machine.ini")
     [[ ! -f $dir/build.ninja ]] || files=()
-    build "$dir" "${files[@]}" --prefix=/kiln --libdir=lib -Dpkgconfig.relocatable=true -Dexamples=false "$@"
+    build "$dir" "${files[@]}" --prefix=/kiln --libdir=lib -Dexamples=false "$@"
 }
 
-wine_needs=(
-    "wine64:test -x /usr/lib/wine/wine64"
-    "ocl-icd-libopencl1:test -f /usr/lib/x86_64-linux-gnu/libOpenCL.so.1"
+# shellcheck disable=SC2034
+driver_needs=(
+    "ocl-icd-libopencl1:compgen -G '/usr/lib/*/libOpenCL.so.1'"
     "pocl-opencl-icd:test -f /etc/OpenCL/vendors/pocl.icd"
 )
 
@@ -102,11 +103,30 @@ start_wine() {
     unset DISPLAY WAYLAND_DISPLAY
     mkdir -p "$WINEPREFIX"
     # Otherwise the server ends between programs, and the system's services start again for each.
-    /usr/lib/wine/wineserver --persistent >/dev/null 2>&1 || return 0 # the calling script has started it
+    /usr/lib/wine/wineserver --persistent=60 >/dev/null 2>&1 || return 0 # the calling script has started it
     trap '/usr/lib/wine/wineserver --kill' EXIT
+    # It takes a while the first time, so `wait` for it before the first program.
     wine wineboot >/dev/null 2>&1 &
 }
 
 wine() {
     /usr/lib/wine/wine64 "$@"
+}
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+# expect TEXT COMMAND...: the command must succeed, and print the text.
+expect() {
+    local wanted=$1 output
+    shift
+    output=$("$@" 2>&1) && [[ $output == *"$wanted"* ]] && return
+    fail "$* did not succeed with \"$wanted\": $output"
+}
+
+# unpacked_dir TARGET: where tools/pack tries the package. No one code page of Windows has all of its letters.
+unpacked_dir() {
+    echo "$cross_dir/$1/un packé ж 日"
 }
