@@ -12,7 +12,10 @@ enum {
     PATIENCE_SECONDS = 120
 };
 
-/* The driver's functions, with builds counted, and those with the option -DHELD held until they are released. */
+/* Not a define, since those reach the driver in the source. */
+#define HELD "-cl-no-signed-zeros"
+
+/* The driver's functions, with builds counted, and those with the option HELD held until they are released. */
 static const kn_cl *driver;
 static kn_cl spy;
 static atomic_int builds;
@@ -32,7 +35,7 @@ static cl_int CL_API_CALL spy_build(cl_program program, cl_uint count, const cl_
                                     void(CL_CALLBACK *notify)(cl_program, void *), void *user)
 {
     builds++;
-    if (strstr(options, "-DHELD")) {
+    if (strstr(options, HELD)) {
         held_build_started = true;
         await(&held_build_released);
     }
@@ -98,7 +101,7 @@ static void a_slow_build_holds_up_no_other_program(void **state)
 {
     (void)state;
     asker slow;
-    start_asking(&slow, "-DHELD -DANSWER=2");
+    start_asking(&slow, HELD " -DANSWER=2");
     await(&held_build_started);
     int32_t answer = 0;
     assert_ok(ask(queue, &answer, answer_text, "-DANSWER=3"));

@@ -103,7 +103,7 @@ start_wine() {
     unset DISPLAY WAYLAND_DISPLAY
     mkdir -p "$WINEPREFIX"
     # Otherwise the server ends between programs, and the system's services start again for each.
-    /usr/lib/wine/wineserver --persistent=60 >/dev/null 2>&1 || return 0 # the calling script has started it
+    /usr/lib/wine/wineserver --persistent >/dev/null 2>&1 || return 0 # the calling script has started it
     trap '/usr/lib/wine/wineserver --kill' EXIT
     # It takes a while the first time, so `wait` for it before the first program.
     wine wineboot >/dev/null 2>&1 &
