@@ -91,7 +91,7 @@ static void printed_numbers_read_back_and_stay_short(void **state)
 static void a_comma_locale_changes_nothing(void **state)
 {
     (void)state;
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
+    if (!setlocale(LC_ALL, "de_DE.UTF-8") && !setlocale(LC_ALL, "German_Germany"))
         skip_because("the locale de_DE.UTF-8 is not installed");
     double value = 0;
     assert_true(parses("1.2345678901234567890123e-100", &value) && value == 1.2345678901234567890123e-100);
