@@ -8,7 +8,8 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
   if system == 'windows'
     is_mingw = compiler.get_argument_syntax() != 'msvc'
     sources += files('windows.c', 'windows_child.c', 'windows_drivers.c', 'windows_environment.c', 'windows_files.c',
-                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_signals.c', 'windows_text.c')
+                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_signals.c',
+                     'windows_text.c')
     tool_sources = files('windows_tool.c')
     # MinGW's own printf has %zu. Its isfinite warns of a branch that is not taken. A static libgcc leaves no DLL of the
     # compiler's to ship.
