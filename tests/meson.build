@@ -2,7 +2,8 @@ cmocka = dependency('cmocka')
 is_windows = host_machine.system() == 'windows'
 
 support = static_library('test-support',
-  'reference/reference.c', 'support/check.c', 'support/pictures.c', 'support/programs.c',
+  'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
+  'support/check.c', 'support/pictures.c', 'support/programs.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
