@@ -6,7 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* On Windows, define KILN_STATIC to link the static library. Kiln's pkg-config and CMake files do. */
+#if defined(_WIN32) && defined(KILN_BUILDING)
+#define KILN_API __declspec(dllexport)
+#elif defined(_WIN32) && !defined(KILN_STATIC)
+#define KILN_API __declspec(dllimport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define KILN_API __attribute__((visibility("default")))
 #else
 #define KILN_API

@@ -36,7 +36,7 @@ static void note_stamp(void *guard, kn_span bytes)
 
 static kiln_status find_helper(kn_guard *guard, const char *requested)
 {
-    char found[FILENAME_MAX];
+    char found[KN_PATH_BYTES];
     if (!requested || !*requested)
         requested = kn_env("KILN_HELPER");
     if (!requested && kn_child_find(found, sizeof found, "kiln-helper"))

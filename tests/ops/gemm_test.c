@@ -3,6 +3,11 @@
 
 #include <float.h>
 
+static kiln_tensor transposed(kiln_tensor of)
+{
+    return (kiln_tensor){of.buffer, of.type, 2, of.offset, {of.shape[1], of.shape[0]}, {of.strides[1], of.strides[0]}};
+}
+
 static void check_matmul(rng *random, const int64_t sizes[3], const layout layouts[3], float alpha, float beta)
 {
     size_t m = (size_t)sizes[0];
@@ -15,7 +20,9 @@ static void check_matmul(rng *random, const int64_t sizes[3], const layout layou
         view_create(KILN_F32, (shape){2, {sizes[0], sizes[2]}}, layouts[0], random, beta == 0 ? NULL : old_values);
     view a = view_create(KILN_F32, (shape){2, {sizes[0], sizes[1]}}, layouts[1], random, a_values);
     view b = view_create(KILN_F32, (shape){2, {sizes[1], sizes[2]}}, layouts[2], random, b_values);
-    const kiln_matmul_params params = {sizeof params, alpha, beta, false, false, {false}};
+    const kiln_matmul_params params = {sizeof params, alpha, beta, rng_next(random) % 2, rng_next(random) % 2, {false}};
+    a.tensor = params.transpose_a ? transposed(a.tensor) : a.tensor;
+    b.tensor = params.transpose_b ? transposed(b.tensor) : b.tensor;
     assert_ok(kiln_matmul(queue, &out.tensor, &a.tensor, &b.tensor, &params));
 
     float *got = view_read(&out);
@@ -85,7 +92,7 @@ static void mismatched_shapes_and_overlaps_are_refused(void **state)
     assert_fails(kiln_matmul(queue, &square, &wide, &wide, NULL), KILN_ERR_INVALID_ARGUMENT,
                  "[2, 3] and [2, 3] are not [m, k] and [k, n]");
     assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT,
-                 "the product has [2, 2]");
+                 "it must be f32 [2, 2]");
     assert_fails(kiln_matmul(queue, &wide, &square, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "overlaps b");
 }
 

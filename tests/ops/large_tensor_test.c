@@ -29,10 +29,8 @@ static void the_last_rows_are_right(void **state)
 {
     (void)state;
     const uint64_t count = (uint64_t)ROWS * COLUMNS;
-    if (kiln_context_device(context)->max_buffer_bytes < count) {
-        print_message("skipped: the device has no buffer of over 2 GiB\n");
-        skip();
-    }
+    if (kiln_context_device(context)->max_buffer_bytes < count)
+        skip_because("the device has no buffer of over 2 GiB");
     static uint8_t row_values[COLUMNS];
     static uint8_t column_values[ROWS];
     memset(row_values, 1, sizeof row_values);

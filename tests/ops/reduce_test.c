@@ -211,12 +211,12 @@ static void slices_change_no_bit_and_scratch_stays_small(void **state)
         kiln_queue *shared = queue;
         uint64_t scratch_before = counters_of(context).scratch_bytes;
         assert_ok(kiln_queue_create(context, &queue));
-        float *whole = run(&asked, &in, &random, &count);
+        float *whole = run(&asked, &in, &(rng){axes}, &count);
         assert_true(counters_of(context).scratch_bytes - scratch_before <= in.count * sizeof(float) / 10);
         kiln_queue_destroy(&queue);
         queue = shared;
         set_slice_elements(7001);
-        float *sliced = run(&asked, &in, &random, &count);
+        float *sliced = run(&asked, &in, &(rng){axes}, &count);
         set_slice_elements(0);
         assert_memory_equal(whole, sliced, count * sizeof(float));
         free(whole);

@@ -1,9 +1,20 @@
 embed = executable('kiln-embed', 'main.c', os_sources, base_sources, format_sources,
   c_args: base_arguments,
   include_directories: private_includes,
-  dependencies: os_dependencies,
+  dependencies: [os_dependencies, os_entry_dep],
   install: true,
 )
+
+# From here on, `embed` is the one that runs on the build machine.
+if meson.is_cross_build()
+  embed = executable('kiln-embed-native', 'main.c', os_parts['build']['sources'], base_sources, format_sources,
+    c_args: base_arguments,
+    include_directories: private_includes,
+    dependencies: [os_parts['build']['dependencies'], os_parts['build']['entry']],
+    override_options: ['c_std=c11', 'optimization=0'],
+    native: true,
+  )
+endif
 
 # Follow it with --symbol NAME.
 embed_command = [embed, '@INPUT@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '-I', meson.project_source_root() / 'cl']

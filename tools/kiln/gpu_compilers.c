@@ -104,7 +104,7 @@ static kiln_status run_intel(kn_bytes *kernels, cli_workshop *shop, const char *
                                NULL};
     KN_TRY(cli_workshop_run(shop, CLI_OCLOC, arguments, ""));
     /* Later versions add a suffix whatever they are told. */
-    char suffixed[FILENAME_MAX + 16];
+    char suffixed[KN_PATH_BYTES + 16];
     snprintf(suffixed, sizeof suffixed, "%s.bin", shop->files[1]);
     uint64_t size = 0;
     kn_bytes binary;

@@ -67,9 +67,9 @@ static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_b
 }
 
 /* Leaves the candidate in `path` if it is there. */
-static bool try_candidate(char path[FILENAME_MAX], cli_tool tool, const char *name, int version)
+static bool try_candidate(char path[KN_PATH_BYTES], cli_tool tool, const char *name, int version)
 {
-    snprintf(path, FILENAME_MAX, version ? "%s-%d" : "%s", name, version);
+    snprintf(path, KN_PATH_BYTES, version ? "%s-%d" : "%s", name, version);
     kn_file_facts facts;
     kn_bytes output = {0};
     bool found = tool == CLI_LIBCLC ? kn_file_describe(path, &facts) == 0 && facts.is_dir

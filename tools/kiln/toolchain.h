@@ -3,6 +3,7 @@
 #define KILN_CLI_TOOLCHAIN_H
 
 #include "base/parallel.h"
+#include "os/os.h"
 #include "runtime/recipe.h"
 
 #include <stdio.h>
@@ -19,7 +20,7 @@ typedef enum cli_tool {
 /* Start from {0} and the seconds. */
 typedef struct cli_toolchain {
     double seconds; /* for each run of a tool */
-    char paths[CLI_TOOLS][FILENAME_MAX];
+    char paths[CLI_TOOLS][KN_PATH_BYTES];
 } cli_toolchain;
 
 /* Fails with the tool's name, and where to get it. For SPIR-V, ask for the translator first: it decides which clang. */
@@ -33,7 +34,7 @@ enum {
 typedef struct cli_workshop {
     const cli_toolchain *tools;
     kn_batch *batch;
-    char dir[FILENAME_MAX];
+    char dir[KN_PATH_BYTES];
     char *files[CLI_WORKSHOP_FILES]; /* the first is for the source */
     kn_bytes output;                 /* of the last tool */
 } cli_workshop;
