@@ -24,6 +24,16 @@
 #define group_barrier(memory) barrier(memory)
 #endif
 
+/* For a short or scalar loop. A GPU needs it unrolled, to keep its arrays in registers. On a CPU, unrolling or
+ * vectorising it would only take the compiler seconds. */
+#ifndef VEC
+#define SHORT_LOOP _Pragma("unroll")
+#elif defined(__clang__)
+#define SHORT_LOOP _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
+#else
+#define SHORT_LOOP
+#endif
+
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
 /* a * b + c, rounded the same way wherever it stands in a program. An x86 without the instruction would emulate fma. */

@@ -10,6 +10,9 @@
 #define loadv(pointer) PASTE(vload, VEC)(0, pointer)
 #define storev(value, pointer) PASTE(vstore, VEC)(value, 0, pointer)
 
+/* The vector at any element's address. PoCL's vload and vstore move narrow types a byte at a time. */
+#define unaligned(space, type, pointer) (((space struct __attribute__((packed)) { type all; } *)(pointer))->all)
+
 /* Combines a vector's lanes, pairwise. */
 #define fold(op, v) PASTE(FOLD_, VEC)(op, v)
 

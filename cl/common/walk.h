@@ -1,20 +1,26 @@
 /* From an index within a walk to each tensor's element. */
 #include "common/walk_layout.h"
 
+/* PoCL's mul_hi works in 16-bit pieces. */
+#ifdef VEC
+#define high_half(a, b) (uint)((ulong)(a) * (b) >> 32)
+#else
+#define high_half mul_hi
+#endif
+
 typedef struct place {
     long offset[WALK_OPERANDS];
     uint run; /* elements from here to the end of the innermost axis */
 } place;
 
-/* Unrolled, so that a GPU reads the walk from its argument registers and keeps no copy in memory. */
 INLINE place locate(const kn_walk *walk, uint index)
 {
     place at = {{walk->offset[0], walk->offset[1], walk->offset[2]}, 0};
-#pragma unroll
+    SHORT_LOOP
     for (uint axis = 0; axis < WALK_AXES; axis++) {
         if (axis >= walk->rank)
             break;
-        uint outer = (mul_hi(index, walk->magic[axis]) + index) >> walk->shift[axis];
+        uint outer = (high_half(index, walk->magic[axis]) + index) >> walk->shift[axis];
         uint within = index - outer * walk->size[axis];
         at.offset[0] += within * walk->stride[axis].of[0];
         at.offset[1] += within * walk->stride[axis].of[1];

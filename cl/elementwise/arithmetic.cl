@@ -4,6 +4,7 @@
 #include "elementwise/typed_output.h"
 
 #define INPUTS 2
+#define BURST (sizeof(number) <= 2 ? 4 : sizeof(number) == 4 ? 2 : 1)
 
 INLINE number load_one(const global void *in, long at, const elementwise_job *job, int operand)
 {
@@ -18,29 +19,19 @@ INLINE numbers load_many(const global void *in, long at, const elementwise_job *
 #ifdef IS_FLOAT
 
 /* OpenCL's max() and min() are undefined for NaN, and some drivers' fmax() is slow. */
-INLINE numbers combine(numbers a, numbers b, const elementwise_job *job)
-{
-    switch (job->op) {
-    case OP_MAX:
-        return (a > b) | (a != a) ? a : b;
-    case OP_MIN:
-        return (a < b) | (a != a) ? a : b;
-    case OP_FMAX:
-        return (a > b) | (b != b) ? a : b;
-    case OP_FMIN:
-        return (a < b) | (b != b) ? a : b;
-    case OP_ADD:
-        return a + b;
-    case OP_SUB:
-        return a - b;
-    case OP_MUL:
-        return a * b;
-    default:
-        return a / b;
-    }
-}
+#define maximum(a, b) ((a) != (a) ? (a) : (a) > (b) ? (a) : (b))
+#define minimum(a, b) ((a) != (a) ? (a) : (a) < (b) ? (a) : (b))
+#define maximum_number(a, b) ((b) != (b) ? (a) : (a) > (b) ? (a) : (b))
+#define minimum_number(a, b) ((b) != (b) ? (a) : (a) < (b) ? (a) : (b))
+#define wrapping(a, operator, b) ((a) operator(b))
+#define divide(a, b) ((a) / (b))
 
 #else
+
+#define maximum(a, b) ((a) > (b) ? (a) : (b))
+#define minimum(a, b) ((a) < (b) ? (a) : (b))
+#define maximum_number maximum
+#define minimum_number minimum
 
 /* Signed overflow is undefined, and unsigned overflow wraps. */
 #define wrapping(a, operator, b) PASTE(as_, numbers)(PASTE(as_, many(bits))(a) operator PASTE(as_, many(bits))(b))
@@ -57,26 +48,26 @@ INLINE numbers divide(numbers a, numbers b)
     return (b == zero ? zero : a) / (b == zero ? one : b);
 }
 
-INLINE numbers combine(numbers a, numbers b, const elementwise_job *job)
+#endif
+
+#define CASE(op, result)                       \
+    case op:                                   \
+        EACH_VECTOR(count, out[j] = (result)); \
+        return
+
+INLINE void combine(numbers *out, const numbers *a, const numbers *b, uint count, const elementwise_job *job)
 {
     switch (job->op) {
-    case OP_MAX:
-    case OP_FMAX:
-        return a > b ? a : b;
-    case OP_MIN:
-    case OP_FMIN:
-        return a < b ? a : b;
-    case OP_ADD:
-        return wrapping(a, +, b);
-    case OP_SUB:
-        return wrapping(a, -, b);
-    case OP_MUL:
-        return wrapping(a, *, b);
+        CASE(OP_MAX, maximum(a[j], b[j]));
+        CASE(OP_MIN, minimum(a[j], b[j]));
+        CASE(OP_FMAX, maximum_number(a[j], b[j]));
+        CASE(OP_FMIN, minimum_number(a[j], b[j]));
+        CASE(OP_ADD, wrapping(a[j], +, b[j]));
+        CASE(OP_SUB, wrapping(a[j], -, b[j]));
+        CASE(OP_MUL, wrapping(a[j], *, b[j]));
     default:
-        return divide(a, b);
+        EACH_VECTOR(count, out[j] = divide(a[j], b[j]));
     }
 }
-
-#endif
 
 #include "elementwise/kernels.h"

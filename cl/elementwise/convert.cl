@@ -70,6 +70,6 @@ DEFINE_HALVES(16)
 DEFINE_LOAD(load_one, , read_one)
 DEFINE_LOAD(load_many, WIDTH, read_many)
 
-#define combine(a, b, job) (a)
+#define combine(out, a, b, count, job) EACH_VECTOR(count, (out)[j] = (a)[j])
 
 #include "elementwise/kernels.h"

@@ -1,6 +1,13 @@
 /* A work-item owns some consecutive tiles, and computes each line of a tile in vectors. An operand that has no
  * consecutive elements along a line is first gathered; so short rows still make long lines, and a transposed input is
- * read a cache line at a time. The op is switched on for each vector, which costs nothing beside its memory. */
+ * read a cache line at a time. The op and the operands' forms are switched on once for each burst of vectors, which
+ * costs little beside its memory, and keeps the program small. */
+
+#ifndef BURST
+#define BURST 1
+#endif
+#define AHEAD_BYTES 1536 /* far enough to cover the latency of memory */
+#define vector_at(pointer) unaligned(private, numbers, pointer)
 
 /* One operand, along the line in hand. */
 typedef struct cursor {
@@ -41,6 +48,7 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
     for (uint outer = 0; outer < (by_columns ? part->columns : part->rows); outer++) {
         number *to = stage + outer * (by_columns ? 1 : part->columns);
         long from = part->start.offset[operand] + outer * (by_columns ? along : down);
+        SHORT_LOOP
         for (uint i = 0; i < inner_count; i++)
             to[i * inner_step] = load_one(in, from + i * inner_stride, job, operand);
     }
@@ -49,10 +57,12 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
 INLINE void scatter(global void *out, const number *stage, const tile *part, const kn_walk *walk,
                     const elementwise_job *job)
 {
-    for (uint row = 0; row < part->rows; row++)
+    for (uint row = 0; row < part->rows; row++) {
+        long first = part->start.offset[OUT] + row * walk->stride[1].of[OUT];
+        SHORT_LOOP
         for (uint i = 0; i < part->columns; i++)
-            store_one(out, part->start.offset[OUT] + row * walk->stride[1].of[OUT] + i * walk->stride[0].of[OUT],
-                      *stage++, job);
+            store_one(out, first + i * walk->stride[0].of[OUT], *stage++, job);
+    }
 }
 
 INLINE cursor start_line(number *stage, const global void *base, const tile *part, uint row, const kn_walk *walk,
@@ -64,34 +74,66 @@ INLINE cursor start_line(number *stage, const global void *base, const tile *par
         line.staged += row * part->columns;
         line.mask = UINT_MAX;
     } else if (access == ELEMENTWISE_SPLAT && operand != OUT) {
-        vstore16((numbers)load_one(base, line.at, job, operand), 0, stage);
+        number value = load_one(base, line.at, job, operand);
+        EACH_VECTOR(BURST, vector_at(stage + j * WIDTH) = value);
     }
     return line;
 }
 
-INLINE numbers fetch(const global void *in, const cursor *line, uint i, const elementwise_job *job, int operand)
+/* `count` vectors, which is 1 or BURST. */
+INLINE void fetch(numbers *values, uint count, const global void *in, const cursor *line, uint i,
+                  const elementwise_job *job, int operand)
 {
-    return line->direct ? load_many(in, line->at + i, job, operand) : vload16(0, line->staged + (i & line->mask));
+    if (line->direct) {
+        const global uchar *upcoming = (const global uchar *)in + (line->at + i) * job->bytes[operand] + AHEAD_BYTES;
+        EACH_VECTOR(count, values[j] = load_many(in, line->at + i + j * WIDTH, job, operand));
+        EACH_VECTOR(count * sizeof(numbers) / 64 + (count == 1), fetch_ahead(upcoming + 64 * j));
+    } else {
+        EACH_VECTOR(count, values[j] = vector_at(line->staged + (i & line->mask) + j * WIDTH));
+    }
 }
 
-/* Fewer elements than a vector has. */
-INLINE void compute_few(global void *out, const global void *a, const global void *b, const cursor *lines, uint first,
-                        uint count, const elementwise_job *job)
+INLINE void put(global void *out, const numbers *values, uint count, const cursor *line, uint i,
+                const elementwise_job *job, bool streaming)
 {
-    number lanes[3][WIDTH] = {{0}};
+    if (streaming) {
+        EACH_VECTOR(count, store_many(out, line->at + i + j * WIDTH, values[j], job, true));
+    } else if (line->direct) {
+        EACH_VECTOR(count, store_many(out, line->at + i + j * WIDTH, values[j], job, false));
+    } else {
+        EACH_VECTOR(count, vector_at(line->staged + i + j * WIDTH) = values[j]);
+    }
+}
+
+/* At most a vector of elements. */
+INLINE void compute_few(global void *out, const global void *a, const global void *b, const cursor *lines, uint first,
+                        uint count, const elementwise_job *job, bool streaming)
+{
+    numbers lanes[3] = {0, 0, 0};
 #pragma unroll
     for (int operand = A; operand <= INPUTS; operand++) {
-        const cursor *line = &lines[operand];
+        const global void *in = operand == A ? a : b;
+        if (BURST > 1 && count == WIDTH) {
+            fetch(&lanes[operand], 1, in, &lines[operand], first, job, operand);
+            continue;
+        }
+        SHORT_LOOP
         for (uint i = 0; i < count; i++)
-            lanes[operand][i] = line->direct ? load_one(operand == A ? a : b, line->at + first + i, job, operand)
-                                             : line->staged[(first + i) & line->mask];
+            ((number *)&lanes[operand])[i] = lines[operand].direct
+                                                 ? load_one(in, lines[operand].at + first + i, job, operand)
+                                                 : lines[operand].staged[(first + i) & lines[operand].mask];
     }
-    vstore16(combine(vload16(0, lanes[A]), vload16(0, lanes[B]), job), 0, lanes[OUT]);
+    combine(&lanes[OUT], &lanes[A], &lanes[B], 1, job);
+    if (BURST > 1 && count == WIDTH) {
+        put(out, &lanes[OUT], 1, &lines[OUT], first, job, streaming);
+        return;
+    }
+    SHORT_LOOP
     for (uint i = 0; i < count; i++) {
         if (lines[OUT].direct)
-            store_one(out, lines[OUT].at + first + i, lanes[OUT][i], job);
+            store_one(out, lines[OUT].at + first + i, ((number *)&lanes[OUT])[i], job);
         else
-            lines[OUT].staged[first + i] = lanes[OUT][i];
+            lines[OUT].staged[first + i] = ((number *)&lanes[OUT])[i];
     }
 }
 
@@ -100,25 +142,26 @@ INLINE void compute_line(global void *out, const global void *a, const global vo
 {
     uint i = 0;
     /* A streamed line starts with the few elements before an aligned address. */
-    uint few = streaming ? min(length, (uint)(0 - (size_t)out / OUT_BYTES(job) - lines[OUT].at) % WIDTH) : 0;
+    uint few = streaming ? min(length, (uint)(0 - (size_t)out / job->bytes[OUT] - lines[OUT].at) % WIDTH) : 0;
     do {
         if (few > 0)
-            compute_few(out, a, b, lines, i, few, job);
-        for (i += few; i + WIDTH <= length; i += WIDTH) {
-            numbers result = combine(fetch(a, &lines[A], i, job, A), fetch(b, &lines[B], i, job, B), job);
-            if (lines[OUT].direct)
-                store_many(out, lines[OUT].at + i, result, job, streaming);
-            else
-                vstore16(result, 0, lines[OUT].staged + i);
+            compute_few(out, a, b, lines, i, few, job, streaming);
+        for (i += few; i + BURST * WIDTH <= length; i += BURST * WIDTH) {
+            numbers values[3][BURST];
+#pragma unroll
+            for (int operand = A; operand <= INPUTS; operand++)
+                fetch(values[operand], BURST, operand == A ? a : b, &lines[operand], i, job, operand);
+            combine(values[OUT], values[A], values[B], BURST, job);
+            put(out, values[OUT], BURST, &lines[OUT], i, job, streaming);
         }
-        few = length - i;
+        few = min(length - i, (uint)WIDTH);
     } while (few > 0);
 }
 
 GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
                                     elementwise_job job, elementwise_tiling tiling)
 {
-    number stages[3][ELEMENTWISE_STAGE];
+    number stages[3][ELEMENTWISE_STAGE] __attribute__((aligned(64)));
     tile gathered = {0};
     uint first = get_global_id(0) * tiling.per_item;
     for (uint index = first; index < min(first + tiling.per_item, tiling.count); index++) {

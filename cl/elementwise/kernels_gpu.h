@@ -32,11 +32,13 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
         left[q] = load_quad(a, &at[q], &walk, &job, A);
         right[q] = INPUTS == 2 ? load_quad(b, &at[q], &walk, &job, B) : left[q];
     }
+    numbers results[ELEMENTWISE_GPU_QUADS];
+    combine(results, left, right, ELEMENTWISE_GPU_QUADS, &job);
 #pragma unroll
     for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
         if (first + 4 * q * GROUP >= walk.count)
             break;
-        numbers result = combine(left[q], right[q], &job);
+        numbers result = results[q];
         long to = at[q].offset[OUT];
         if (at[q].run >= 4) {
             store_many(out, to, result, &job, false);
@@ -64,7 +66,8 @@ GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, 
         if (INPUTS == 2)
             right = (numbers)(right.yzw, load_one(b, at.offset[B], &job, B));
     }
-    numbers result = combine(left, right, &job);
+    numbers result;
+    combine(&result, &left, &right, 1, &job);
     for (uint i = 0; i < 4 && first + i * GROUP < walk.count; i++, result = result.yzwx, to = to.yzwx)
         store_one(out, to.x, result.x, &job);
 }

@@ -11,7 +11,8 @@
 typedef struct elementwise_job {
     uint32_t op;
     uint32_t type[3];
-    float scale[3]; /* this and the next are for quantized tensors */
+    uint32_t bytes[3]; /* of an element */
+    float scale[3];    /* this and the next are for quantized tensors */
     float zero_point[3];
 } elementwise_job;
 

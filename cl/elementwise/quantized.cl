@@ -3,7 +3,6 @@
 
 #define INPUTS 2
 #define number float
-#define OUT_BYTES(job) ((job)->type[OUT] == IS_I16 ? 2 : 1)
 
 INLINE float load_one(const global void *in, long at, const elementwise_job *job, int operand)
 {
@@ -21,7 +20,7 @@ INLINE numbers load_many(const global void *in, long at, const elementwise_job *
 }
 
 /* Gives whole numbers within the output's range. */
-INLINE numbers combine(numbers a, numbers b, const elementwise_job *job)
+INLINE numbers requantize(numbers a, numbers b, const elementwise_job *job)
 {
     a = (a - job->zero_point[A]) * job->scale[A];
     b = (b - job->zero_point[B]) * job->scale[B];
@@ -33,9 +32,11 @@ INLINE numbers combine(numbers a, numbers b, const elementwise_job *job)
     return rint(steps < most ? steps : most);
 }
 
+#define combine(out, a, b, count, job) EACH_VECTOR(count, (out)[j] = requantize((a)[j], (b)[j], job))
+
 INLINE void store_one(global void *out, long at, float value, const elementwise_job *job)
 {
-    if (OUT_BYTES(job) == 2)
+    if (job->type[OUT] == IS_I16)
         write_one(ushort, (ushort)(int)value, out, at);
     else
         write_one(uchar, (uchar)(int)value, out, at);
@@ -44,7 +45,7 @@ INLINE void store_one(global void *out, long at, float value, const elementwise_
 INLINE void store_many(global void *out, long at, numbers values, const elementwise_job *job, bool streaming)
 {
     many(int) steps = many(convert_int)(values);
-    if (OUT_BYTES(job) == 2)
+    if (job->type[OUT] == IS_I16)
         write_many(ushort, many(convert_ushort)(steps), out, at, streaming);
     else
         write_many(uchar, many(convert_uchar)(steps), out, at, streaming);

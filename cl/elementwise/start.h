@@ -1,9 +1,10 @@
 /* What the three elementwise programs start from. Each defines, for its `number`:
  *
  *   load_one, load_many    an input's element, or WIDTH consecutive ones
- *   combine                the result, from vectors of both inputs
+ *   combine                some vectors of results, from as many of each input
  *   store_one, store_many
  *   INPUTS                 1 or 2
+ *   BURST                  optional: the vectors that the cpu family takes at once
  *
  * and then includes kernels.h, which walks the tensors. */
 #include "common/base.h"
@@ -41,6 +42,18 @@ enum {
 
 #define many(type) PASTE(type, WIDTH)
 #define numbers many(number)
+/* For j below a count of at most 4. A loop would be left rolled, since the count is constant only after inlining. */
+#define NTH_VECTOR(nth, count, statement) \
+    if (nth < (count)) {                  \
+        const uint j = nth;               \
+        statement;                        \
+    }
+#define EACH_VECTOR(count, statement)                                                                   \
+    do {                                                                                                \
+        NTH_VECTOR(0, count, statement)                                                                 \
+        NTH_VECTOR(1, count, statement) NTH_VECTOR(2, count, statement) NTH_VECTOR(3, count, statement) \
+    } while (0)
+
 #define read_one(type, base, at) (((const global type *)(base))[at])
 #define write_one(type, value, base, at) (((global type *)(base))[at] = (value))
 
@@ -48,10 +61,10 @@ enum {
 #ifdef VEC
 #include "common/vector.h"
 #define WIDTH ELEMENTWISE_CPU_WIDTH
-#define read_many(type, base, at) many(vload)(0, (const global type *)(base) + (at))
+#define read_many(type, base, at) unaligned(const global, many(type), (const global type *)(base) + (at))
 #define write_many(type, values, base, at, streaming)                          \
     ((streaming) ? stream_as(many(type), values, (global type *)(base) + (at)) \
-                 : many(vstore)(values, 0, (global type *)(base) + (at)))
+                 : (void)(unaligned(global, many(type), (global type *)(base) + (at)) = (values)))
 #else
 #define WIDTH 4
 #define read_many(type, base, at) (*(const global many(type) *)((const global type *)(base) + (at)))

@@ -1,8 +1,6 @@
 /* An output of the type that the program is built for. */
 #include "common/element.h"
 
-#define OUT_BYTES(job) ELEMENT_BYTES
-
 INLINE void store_one(global void *out, long at, number value, const elementwise_job *job)
 {
     write_one(element, to_element(, value), out, at);

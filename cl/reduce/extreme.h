@@ -4,6 +4,10 @@
 #define keys many(signed_bits)
 #define GREATEST_KEY ((signed_bits)((bits)-1 >> 1))
 
+#define wrapping_sum(a, b) PASTE(as_, keys)(PASTE(as_, many(bits))(a) + (bits)(b))
+
+/* A float's NaNs lie beyond both its infinities. The shift takes the worse infinity to the least key, so that the NaNs
+ * on that side wrap round to the top. */
 INLINE keys keys_of(keys raw, const reduce_job *job)
 {
 #if ELEMENT_BYTES == 1
@@ -12,11 +16,12 @@ INLINE keys keys_of(keys raw, const reduce_job *job)
     keys negative = raw < (keys)0;
     keys ordered = raw ^ (negative & (signed_bits)job->magnitude);
 #ifdef INDEXED
-    /* -0 ties with 0. */
+    /* -0 ties with 0, and each NaN with every other. */
     ordered -= negative & (signed_bits)(job->magnitude ? -1 : 0);
+    return smaller(wrapping_sum(ordered ^ (signed_bits)job->flip, job->shift), (keys)(signed_bits)job->nan_key);
+#else
+    return wrapping_sum(ordered ^ (signed_bits)job->flip, job->shift);
 #endif
-    keys is_nan = (raw & (signed_bits)job->magnitude) > (keys)(signed_bits)job->infinity;
-    return is_nan ? (keys)GREATEST_KEY : ordered ^ (signed_bits)job->flip;
 #endif
 }
 
@@ -27,6 +32,9 @@ INLINE keys keys_of(keys raw, const reduce_job *job)
 #define total signed_bits
 #define NOTHING ((signed_bits)~GREATEST_KEY)
 #endif
+#define term total
+#define PADDING(last) (last)
+#define unless_repeated(elements, is_repeated) (elements)
 #define terms_of(elements, job) PASTE(convert_, totals)(keys_of(elements, job))
 
 typedef struct partial {
@@ -45,18 +53,18 @@ typedef struct lanes {
 
 /* Positions only rise. A lane that has taken nothing has the first position of its part, which is right if no key there
  * is greater than NOTHING. */
-INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_job *job)
+INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job *job)
 {
-    totals better = job->last_tie ? terms >= state->value : terms > state->value;
+    totals better = (next > state->value) | ((next == state->value) & (total)job->ties_win);
     state->extra = better ? PASTE(convert_, totals)(positions) : state->extra;
-    state->value = larger(terms, state->value);
+    state->value = larger(next, state->value);
 }
 
 #define take_four(state, a, b, c, d, positions, step, job)                           \
     (take(state, a, positions, job), take(state, b, (positions) + (int)(step), job), \
      take(state, c, (positions) + 2 * (int)(step), job), take(state, d, (positions) + 3 * (int)(step), job))
 
-#define tie_flip(job) ((job)->last_tie ? 0 : -1)
+#define tie_flip(job) (~(job)->ties_win)
 #define partial_of(value, extra, first_index, job)       \
     {                                                    \
         value, ((first_index) + (extra)) ^ tie_flip(job) \
@@ -75,9 +83,9 @@ INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job
 
 #define result signed_bits
 
-INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_job *job)
+INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job *job)
 {
-    state->value = larger(terms, state->value);
+    state->value = larger(next, state->value);
 }
 
 #define take_four(state, a, b, c, d, positions, step, job) take(state, max(max(a, b), max(c, d)), positions, job)
@@ -88,7 +96,7 @@ INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_j
 
 INLINE keys elements_of(keys best, const reduce_job *job)
 {
-    keys ordered = best ^ (signed_bits)job->flip;
+    keys ordered = wrapping_sum(best, 0 - (ulong)job->shift) ^ (signed_bits)job->flip;
     return ordered ^ ((ordered < (keys)0) & (signed_bits)job->magnitude);
 }
 

@@ -8,6 +8,7 @@
 #include "reduce/layout.h"
 
 #define many(type) PASTE(type, WIDTH)
+#define terms many(term)
 #define totals many(total)
 #define fold_width(op, v) PASTE(FOLD_, WIDTH)(op, v)
 #define EACH_4(f, i) f(i), f(i + 1), f(i + 2), f(i + 3)
@@ -17,7 +18,7 @@
 #define WIDTH REDUCE_CPU_WIDTH
 #define BLOCK_VECTORS (REDUCE_CPU_COLUMNS / WIDTH)
 #define EACH_LANE(f) EACH_4(f, 0), EACH_4(f, 4), EACH_4(f, 8), EACH_4(f, 12)
-#define load_whole(pointer) many(vload)(0, pointer)
+#define load_whole(pointer) unaligned(const global, many(element), pointer)
 #else
 #define WIDTH REDUCE_GPU_WIDTH
 #define BLOCK_VECTORS 1
@@ -30,6 +31,12 @@
 #include "reduce/sum.h"
 #else
 #include "reduce/extreme.h"
+#endif
+
+#ifdef INDEXED
+#define EXTRA_AT(position) (position)
+#else
+#define EXTRA_AT(position) (totals)0
 #endif
 
 #define ITSELF(i) i
@@ -51,32 +58,28 @@ DEFINE_REDUCE(merge_lanes, partial, merge)
 #endif
 
 /* Lanes past `count` add nothing: they are zero, or repeat the last. */
-INLINE totals load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
+INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
 {
 #define STRIDED(i) in[(i)*stride]
-#ifdef PADS_WITH_ZERO
-#define PADDED(i) (i < count ? in[(i)*stride] : (element)0)
-#else
-#define PADDED(i) in[min((uint)(i), count - 1) * stride]
-#endif
+#define GATHERED(i) some[i]
     many(element) elements;
-    if (count < WIDTH)
-        elements = (many(element))(EACH_LANE(PADDED));
-    else if (wide)
-        elements = load_whole(in);
-    else
-        elements = (many(element))(EACH_LANE(STRIDED));
+    if (count >= WIDTH) {
+        elements = wide ? load_whole(in) : (many(element))(EACH_LANE(STRIDED));
+    } else {
+        element some[WIDTH];
+        element padding = PADDING(in[(count - 1) * stride]);
+        SHORT_LOOP
+        for (uint i = 0; i < WIDTH; i++)
+            some[i] = i < count ? in[i * stride] : padding;
+        elements = (many(element))(EACH_LANE(GATHERED));
+    }
     return terms_of(elements, job);
 }
 
 INLINE void start_lanes(lanes *state, uint first_position)
 {
     state->value = NOTHING;
-#ifdef INDEXED
-    state->extra = first_position;
-#else
-    state->extra = 0;
-#endif
+    state->extra = EXTRA_AT(first_position);
 }
 
 INLINE void write_result(global result *out, partial all, const reduce_job *job)
@@ -84,22 +87,71 @@ INLINE void write_result(global result *out, partial all, const reduce_job *job)
     *out = results_of((totals)all.value, (many(long))all.extra, job).s0;
 }
 
+/* Four vectors, `spacing` elements and `step` positions apart, of `count` lanes each. Whichever way they are loaded,
+ * they are added in the same order. */
+INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count, bool wide,
+                         many(int) positions, uint step, const reduce_job *job)
+{
+    terms whole[4];
+    if (wide && count >= WIDTH) {
+#pragma unroll
+        for (uint j = 0; j < 4; j++)
+            whole[j] = terms_of(load_whole(in + j * spacing), job);
+        take_four(state, whole[0], whole[1], whole[2], whole[3], positions, step, job);
+    } else {
+        terms gathered[4];
+        SHORT_LOOP
+        for (uint j = 0; j < 4; j++)
+            gathered[j] = load(in + j * spacing, stride, count, false, job);
+        take_four(state, gathered[0], gathered[1], gathered[2], gathered[3], positions, step, job);
+    }
+}
+
+#ifdef VEC
+/* The last vector overlaps the one before, which costs far less than gathering what is left. */
+INLINE void take_rest(lanes *state, const global element *in, uint position, uint i, uint count, const reduce_job *job)
+{
+    SHORT_LOOP
+    for (; i < count; i += WIDTH) {
+        uint from = min(i, count - WIDTH);
+        take(state, terms_of(unless_repeated(load_whole(in + from), LANE_NUMBERS < (int)(i - from)), job),
+             (int)(position + from) + LANE_NUMBERS, job);
+    }
+}
+
+/* Whole outputs of one to four vectors each, for which the general loops would be most of the work. */
+INLINE void reduce_short_rows(global result *out, const global element *in, const kn_walk *kept, uint rows, uint length,
+                              const reduce_job *job)
+{
+    SHORT_LOOP
+    for (; rows > 0; rows--, in += kept->stride[0].of[REDUCE_IN], out += kept->stride[0].of[REDUCE_OUT]) {
+        fetch_ahead(in + AHEAD);
+        lanes state = {PASTE(convert_, totals)(terms_of(load_whole(in), job)),
+                       EXTRA_AT(PASTE(convert_, totals)(LANE_NUMBERS))};
+        take_rest(&state, in, 0, WIDTH, length, job);
+        write_result(out, fold_lanes(&state, 0, job), job);
+    }
+}
+#endif
+
 INLINE void take_run(lanes *state, const global element *in, long stride, uint position, uint count, uint lane,
                      uint lane_count, bool wide, const reduce_job *job)
 {
     uint step = lane_count * WIDTH;
     uint i = lane * WIDTH;
     for (; i + 3 * step + WIDTH <= count; i += 4 * step) {
-        const global element *at = in + i * stride;
 #pragma unroll
         for (uint line = 0; line < 4 * WIDTH; line += 64 / ELEMENT_BYTES)
-            fetch_ahead(at + AHEAD + line);
-        totals terms[4];
-#pragma unroll
-        for (uint j = 0; j < 4; j++)
-            terms[j] = load(at + j * step * stride, stride, WIDTH, wide, job);
-        take_four(state, terms[0], terms[1], terms[2], terms[3], (int)(position + i) + LANE_NUMBERS, step, job);
+            fetch_ahead(in + i * stride + AHEAD + line);
+        take_vectors(state, in + i * stride, stride, step * stride, WIDTH, wide, (int)(position + i) + LANE_NUMBERS,
+                     step, job);
     }
+#ifdef VEC
+    if (wide && count >= WIDTH) {
+        take_rest(state, in, position, i, count, job);
+        return;
+    }
+#endif
     for (; i < count; i += step)
         take(state, load(in + i * stride, stride, count - i, wide, job),
              (int)position + min((int)i + LANE_NUMBERS, (int)count - 1), job);
@@ -117,6 +169,16 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
         uint part = plan.first_part + task / kept.count;
         uint output = task % kept.count;
         place start = locate(&kept, output);
+#ifdef VEC
+        if (plan.wide && folded.rank == 1 && plan.parts == 1 && folded.count >= WIDTH && folded.count <= 4 * WIDTH) {
+            uint rows = min(start.run, TASKS_PER_ITEM(plan) - nth);
+            reduce_short_rows(out + start.offset[REDUCE_OUT], in + (start.offset[REDUCE_IN] + folded.offset[REDUCE_IN]),
+                              &kept, rows, folded.count, &job);
+            nth += rows - 1;
+            continue;
+        }
+#endif
+        fetch_ahead(in + start.offset[REDUCE_IN] + AHEAD);
         uint position = part * plan.part_length;
         uint end = idle ? 0 : min(position + plan.part_length, folded.count);
         lanes state;
@@ -124,19 +186,15 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
         while (position < end) {
             place at = locate(&folded, position);
             uint count = min(at.run, end - position);
-            const global element *run = in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]);
-            if (plan.wide)
-                take_run(&state, run, 1, position, count, lane, LANE_COUNT(plan), true, &job);
-            else
-                take_run(&state, run, folded.stride[0].of[REDUCE_IN], position, count, lane, LANE_COUNT(plan), false,
-                         &job);
+            take_run(&state, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), folded.stride[0].of[REDUCE_IN],
+                     position, count, lane, LANE_COUNT(plan), plan.wide, &job);
             position += count;
         }
         partial all = merge_lanes(cells, fold_lanes(&state, plan.first_index, &job), LANE_COUNT(plan));
         if (lane == 0 && !idle && plan.parts == 1)
             write_result(out + start.offset[REDUCE_OUT], all, &job);
         else if (lane == 0 && !idle)
-            partials[(ulong)(plan.parts_before + part) * kept.count + output] = all;
+            partials[plan.first_slot + (ulong)part * kept.count + output] = all;
     }
 }
 
@@ -147,13 +205,13 @@ INLINE void take_rows(lanes *states, const global element *in, long across, long
     uint row = 0;
     for (; row + 4 <= rows; row += 4, in += 4 * down) {
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++) {
-            totals terms[4];
+            const global element *at = in + v * WIDTH * across;
+            /* A little further along these rows, and past their end the start of the next four. */
+            long ahead = AHEAD / 4 + (v * WIDTH + AHEAD / 4 < columns ? 0 : 4 * down - columns);
 #pragma unroll
-            for (uint j = 0; j < 4; j++) {
-                fetch_ahead(in + v * WIDTH * across + (j + 4) * down);
-                terms[j] = load(in + v * WIDTH * across + j * down, across, columns - v * WIDTH, wide, job);
-            }
-            take_four(&states[v], terms[0], terms[1], terms[2], terms[3], (many(int))(position + row), 1, job);
+            for (uint j = 0; j < 4; j++)
+                fetch_ahead(at + j * down + ahead);
+            take_vectors(&states[v], at, across, down, columns - v * WIDTH, wide, (many(int))(position + row), 1, job);
         }
     }
     for (; row < rows; row++, in += down)
@@ -164,7 +222,7 @@ INLINE void take_rows(lanes *states, const global element *in, long across, long
 
 /* The first `count` lanes, each an output of its own. `partials` is NULL for final results. */
 INLINE void write_lanes(global result *out, long stride, global partial *partials, const lanes *state, uint count,
-                        long first_index, const reduce_job *job)
+                        uint column, const reduce_plan *plan, const reduce_job *job)
 {
     total values[WIDTH];
     total extras[WIDTH];
@@ -177,13 +235,21 @@ INLINE void write_lanes(global result *out, long stride, global partial *partial
     many(vstore)(results_of(state->value, 0, job), 0, results);
 #endif
     if (partials) {
-#pragma unroll
+        SHORT_LOOP
         for (uint i = 0; i < WIDTH; i++)
             if (i < count)
-                partials[i] = (partial)partial_of(values[i], extras[i], first_index, job);
+                partials[i] = (partial)partial_of(
+                    values[i], (long)extras[i] * plan->rows_joined,
+                    plan->first_index + (plan->rows_joined > 1 ? (column + i) / plan->row_length : 0), job);
         return;
     }
-#pragma unroll
+#ifdef VEC
+    if (stride == 1 && count >= WIDTH) {
+        unaligned(global, many(result), out) = unaligned(private, many(result), results);
+        return;
+    }
+#endif
+    SHORT_LOOP
     for (uint i = 0; i < WIDTH; i++)
         if (i < count)
             out[i * stride] = results[i];
@@ -215,11 +281,11 @@ GROUP_KERNEL void reduce_across(global result *out, const global element *in, gl
             position += rows;
         }
         long stride = kept.stride[0].of[REDUCE_OUT];
-        ulong slot = (ulong)(plan.parts_before + part) * kept.count + output;
+        ulong slot = plan.first_slot + (ulong)part * kept.count + output;
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
             write_lanes(out + start.offset[REDUCE_OUT] + v * WIDTH * stride, stride,
                         plan.parts == 1 ? 0 : partials + slot + v * WIDTH, &states[v], columns - v * WIDTH,
-                        plan.first_index, &job);
+                        output + v * WIDTH, &plan, &job);
     }
 }
 

@@ -1,28 +1,39 @@
 /* Sums. A float's is compensated, so its error does not grow with the count. */
 #ifdef IS_FLOAT
+#define term number
 #define total number
 #define result element
 #define to_results(values) to_element(WIDTH, values)
 #define terms_of(elements, job) to_number(WIDTH, elements)
 
 /* Kahan's step. Once the sum is not finite nothing is lost, and the formula would give NaN. */
-#define ADD_TO(type, sum, lost, term)              \
+#define ADD_TO(type, sum, lost, addend)            \
     {                                              \
-        type corrected = (term) - (lost);          \
+        type corrected = (addend) - (lost);        \
         type next = (sum) + corrected;             \
         type error = (next - (sum)) - corrected;   \
         lost = fabs(error) < INFINITY ? error : 0; \
         sum = next;                                \
     }
 #else
+/* Four terms are added before they are widened. */
+#if ELEMENT_BYTES == 1
+#define term short
+#elif ELEMENT_BYTES == 2
+#define term int
+#else
+#define term ulong
+#endif
 #define total ulong
 #define result ulong
 #define to_results(values) (values)
-#define terms_of(elements, job) (many(convert_ulong)((elements) ^ (bits)(job)->sign) - (ulong)(job)->sign)
-#define ADD_TO(type, sum, lost, term) sum += (term)
+#define terms_of(elements, job) (PASTE(convert_, terms)((elements) ^ (bits)(job)->sign) - (term)(job)->sign)
+#define ADD_TO(type, sum, lost, addend) sum += (addend)
 #endif
 
-#define PADS_WITH_ZERO
+#define PADDING(last) 0
+#define unless_repeated(elements, is_repeated) \
+    (PASTE(convert_, many(signed_bits))(is_repeated) ? (many(element))0 : (elements))
 #define NOTHING 0
 
 typedef struct partial {
@@ -35,9 +46,9 @@ typedef struct lanes {
     totals extra;
 } lanes;
 
-INLINE void take(lanes *state, totals terms, many(int) positions, const reduce_job *job)
+INLINE void take(lanes *state, terms next_terms, many(int) positions, const reduce_job *job)
 {
-    ADD_TO(totals, state->value, state->extra, terms);
+    ADD_TO(totals, state->value, state->extra, PASTE(convert_, totals)(next_terms));
 }
 
 #define take_four(state, a, b, c, d, positions, step, job) take(state, ((a) + (b)) + ((c) + (d)), positions, job)

@@ -117,7 +117,7 @@ static kiln_status launch_slice(void *user, const kn_walk *walk)
     kiln_arg a = kiln_arg_buffer(work->operands[1]->buffer);
     kiln_arg b = kiln_arg_buffer(work->operands[work->operand_count - 1]->buffer);
     if (!kernels->gpu) {
-        elementwise_tiling tiling = tiling_for(walk, kiln_type_size(work->operands[0]->type));
+        elementwise_tiling tiling = tiling_for(walk, work->job.bytes[ELEMENTWISE_OUT]);
         return KN_LAUNCH(kernels, "elementwise_tiles", kn_divide_up(tiling.count, tiling.per_item), out, a, b,
                          KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->job), KN_ARG_STRUCT(tiling));
     }
@@ -143,14 +143,16 @@ kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work)
     int inputs = work->in[1] ? 2 : 1;
     launch state = {.job = work->job, .operands = {work->out}, .operand_count = 1 + inputs};
     kiln_tensor stretched[2];
-    state.job.type[ELEMENTWISE_OUT] = work->out->type;
     for (int i = 0; i < inputs; i++) {
         KN_TRY(kn_check_input(work->op, roles[inputs - 1][i], queue, work->in[i]));
         stretched[i] = stretched_to(work->out, work->in[i]);
         if (!kn_same_view(work->out, &stretched[i]))
             KN_TRY(kn_check_apart(work->op, "out", work->out, roles[inputs - 1][i], work->in[i]));
         state.operands[1 + i] = &stretched[i];
-        state.job.type[1 + i] = work->in[i]->type;
+    }
+    for (int i = 0; i < state.operand_count; i++) {
+        state.job.type[i] = state.operands[i]->type;
+        state.job.bytes[i] = (uint32_t)kiln_type_size(state.operands[i]->type);
     }
     if (kn_element_count(work->out) == 0)
         return KILN_OK;

@@ -108,11 +108,17 @@ static reduce_job job_for(const request *asked, kiln_type type)
     int64_t magnitude = INT64_MAX >> (64 - 8 * kiln_type_size(type));
     bool least = asked->op == KILN_REDUCE_MIN || asked->op == KILN_REDUCE_ARGMIN;
     reduce_job job = {.flip = (kn_is_unsigned(type) ? ~magnitude : 0) ^ (least ? -1 : 0),
-                      .last_tie = asked->params.last_tie};
+                      .nan_key = magnitude,
+                      .ties_win = asked->params.last_tie ? -1 : 0};
     if (kn_is_float(type)) {
         int fraction_bits = type == KILN_F16 ? 10 : type == KILN_F32 ? 23 : 52;
+        int64_t infinity = magnitude >> fraction_bits << fraction_bits;
+        /* The keys of the two infinities. For an index, those of negative numbers have moved by one. */
+        int64_t worst = ~infinity + (gives_index(asked->op) && !least);
+        int64_t best = infinity - (gives_index(asked->op) && least);
         job.magnitude = magnitude;
-        job.infinity = magnitude >> fraction_bits << fraction_bits;
+        job.shift = ~magnitude - worst;
+        job.nan_key = best + job.shift + 1;
     } else if (!kn_is_unsigned(type) && type != KILN_I64) {
         job.sign = magnitude + 1;
     }

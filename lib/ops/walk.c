@@ -80,6 +80,14 @@ static void add_axis(kn_walk *walk, uint64_t size, const int64_t strides[WALK_OP
     walk->count *= (uint32_t)size;
 }
 
+kn_walk kn_walk_resized(const kn_walk *line, uint32_t count)
+{
+    kn_walk walk = {.count = 1};
+    memcpy(walk.offset, line->offset, sizeof walk.offset);
+    add_axis(&walk, count, line->stride[0].of);
+    return walk;
+}
+
 /* All of the axes inside `cut`, `length` indices of that one, and one index of each axis outside it. */
 static kn_walk slice_at(const kn_space *space, const int64_t *index, int cut, int64_t length)
 {

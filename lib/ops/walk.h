@@ -25,6 +25,9 @@ typedef kiln_status (*kn_slice_fn)(void *user, const kn_walk *walk);
 /* Cuts the space into walks of at most `limit` elements, and calls `run` on each until one fails. */
 kiln_status kn_space_slice(const kn_space *space, uint32_t limit, kn_slice_fn run, void *user);
 
+/* A walk of rank 1, with another length. */
+kn_walk kn_walk_resized(const kn_walk *line, uint32_t count);
+
 /* Whether an operand's offset, and its strides from `first_axis` outwards, are multiples of four elements. */
 bool kn_walk_is_quad_aligned(const kn_walk *walk, int operand, uint32_t first_axis);
 

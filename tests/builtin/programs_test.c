@@ -44,5 +44,5 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program)};
-    return RUN_FOR_EACH_VARIANT(tests);
+    return cmocka_run_group_tests(tests, open_test_context, close_test_context);
 }

@@ -95,5 +95,5 @@ int main(void)
         cmocka_unit_test(random_shapes_layouts_and_types),
         cmocka_unit_test(types_of_one_size_convert_in_place),
     };
-    return RUN_FOR_EACH_VARIANT(tests);
+    return RUN_FOR_EACH_GROUP_SIZE(tests);
 }

@@ -208,5 +208,5 @@ int main(void)
         cmocka_unit_test(output_may_be_an_input_or_lie_between_its_elements),
         cmocka_unit_test(quantized_results_are_the_nearest_step),
     };
-    return RUN_FOR_EACH_VARIANT(tests);
+    return RUN_FOR_EACH_GROUP_SIZE(tests);
 }

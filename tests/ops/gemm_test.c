@@ -91,8 +91,7 @@ static void mismatched_shapes_and_overlaps_are_refused(void **state)
     assert_ok(kiln_tensor_create(context, &square, KILN_F32, 2, (int64_t[]){2, 2}, NULL));
     assert_fails(kiln_matmul(queue, &square, &wide, &wide, NULL), KILN_ERR_INVALID_ARGUMENT,
                  "[2, 3] and [2, 3] are not [m, k] and [k, n]");
-    assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT,
-                 "it must be f32 [2, 2]");
+    assert_fails(kiln_matmul(queue, &wide, &square, &square, NULL), KILN_ERR_INVALID_ARGUMENT, "it must be f32 [2, 2]");
     assert_fails(kiln_matmul(queue, &wide, &square, &wide, NULL), KILN_ERR_INVALID_ARGUMENT, "overlaps b");
 }
 

@@ -142,6 +142,19 @@ static void outputs_of_many_parts(void **state)
                                                                   : large[round % KN_COUNT_OF(large)]));
 }
 
+static void narrow_rows_are_joined_and_the_rest_kept(void **state)
+{
+    (void)state;
+    skip_if_small();
+    static const shape shapes[] = {{2, {344064, 3}}, {2, {344064 + 335, 3}}, {2, {20011, 67}}};
+    rng random = {8};
+    for (unsigned i = 0; i < 5 * KN_COUNT_OF(shapes); i++) {
+        kiln_reduction op = KILN_REDUCE_MAX + i % 5;
+        check(&random, (problem){op, random_tested_type(&random), shapes[i / 5], 1, false,
+                                 op >= KILN_REDUCE_ARGMAX && i % 2, i % 3 ? DENSE : SHIFTED});
+    }
+}
+
 static void *constant(kiln_type type, size_t count, double number)
 {
     void *values = test_alloc(count, kiln_type_size(type));
@@ -231,11 +244,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_shapes_axes_layouts_types_and_slices),
         cmocka_unit_test(outputs_of_many_parts),
+        cmocka_unit_test(narrow_rows_are_joined_and_the_rest_kept),
         cmocka_unit_test(a_long_sum_keeps_its_accuracy),
         cmocka_unit_test(ties_hold_at_the_very_ends_of_a_type),
         cmocka_unit_test(denormals_are_told_apart_on_any_device),
         cmocka_unit_test(an_empty_axis_sums_to_zero_and_no_output_is_no_work),
         cmocka_unit_test(slices_change_no_bit_and_scratch_stays_small),
     };
-    return RUN_FOR_EACH_VARIANT(tests);
+    return RUN_FOR_EACH_GROUP_SIZE(tests);
 }

@@ -87,9 +87,10 @@ void *random_values(rng *random, kiln_type type, size_t count, double scale, boo
 {
     double most = type == KILN_F16 ? 65504 : type == KILN_F32 ? (double)FLT_MAX : DBL_MAX;
     double least = type == KILN_F16 ? 0x1p-24 : type == KILN_F32 ? (double)FLT_MIN : DBL_MIN;
-    const double floats[] = {(double)NAN, (double)INFINITY, -(double)INFINITY, 0.0, -0.0, most, -most, least};
+    const double floats[] = {(double)NAN, (double)INFINITY, -(double)INFINITY, 0.0, -0.0, most, -most,
+                             least,       -(double)NAN};
     uint64_t top = largest_integer(type);
-    const uint64_t integers[] = {0, 1, UINT64_MAX, top, top - 1, top + 1, top + 2, top / 3};
+    const uint64_t integers[] = {0, 1, UINT64_MAX, top, top - 1, top + 1, top + 2, top / 3, UINT64_MAX - 1};
     void *values = test_alloc(count, kiln_type_size(type));
     for (size_t i = 0; i < count; i++) {
         uint64_t pick = rng_next(random) % (8 * KN_COUNT_OF(floats));

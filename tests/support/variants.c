@@ -74,12 +74,14 @@ int close_test_context(void **state)
     return 0;
 }
 
-int run_for_each_variant(const struct CMUnitTest *tests, size_t count)
+int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each_width)
 {
     const char *wanted = kn_env("KILN_TEST_VARIANTS");
     bool others = wanted && strcmp(wanted, "others") == 0;
     int failures = 0;
     for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
+        if (!each_width && variants[i].family == KILN_FAMILY_CPU && variants[i].size)
+            continue;
         current = variants[i];
         current_number = i;
         char name[64];

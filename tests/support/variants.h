@@ -11,8 +11,11 @@
 extern kiln_context *context;
 extern kiln_queue *queue;
 
-int run_for_each_variant(const struct CMUnitTest *tests, size_t count);
-#define RUN_FOR_EACH_VARIANT(tests) run_for_each_variant(tests, KN_COUNT_OF(tests))
+int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each_width);
+#define RUN_FOR_EACH_VARIANT(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), true)
+
+/* For programs whose vectors are the same whatever VEC is. */
+#define RUN_FOR_EACH_GROUP_SIZE(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), false)
 
 /* For tests of the runtime, to which the variant makes no difference. */
 int open_test_context(void **state);

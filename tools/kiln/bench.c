@@ -11,12 +11,8 @@
 static const char help[] =
     "usage: kiln bench [NAME...] [OPTIONS]\n\n"
     "Gives each workload's median time, with the data already on the device and each run awaited, and its\n"
-    "share of the limit measured for this device. Tensors have 2^24 floats.\n\n"
-    "  copy, read, fma                        the limits\n"
-    "  max\n"
-    "  softmax, softmax-short, softmax-long   rows of 4096, 16 and 131072\n"
-    "  histogram, histogram-one-bin           256 bins\n"
-    "  matmul                                 960 x 784 by 784 x 8192, packing included\n\n"
+    "share of the limit measured for this device. Tensors have the bytes of 2^24 floats.\n\n"
+    "  --list        name the workloads\n"
     "  --repeat N    timed runs of each (default 21)\n"
     "  --scale N     N times as many rows, for a device that is done too quickly\n"
     "  --json\n" CLI_DEVICE_HELP "\nexample: kiln bench softmax histogram\n";
@@ -28,7 +24,8 @@ enum {
 
 typedef struct result {
     double seconds;
-    double rate; /* of bytes or operations; 0 until it is measured */
+    double rate;  /* of bytes or operations */
+    double share; /* of its limit */
 } result;
 
 typedef struct job {
@@ -36,27 +33,42 @@ typedef struct job {
     int64_t repeat;
     int64_t scale;
     bool as_json;
+    bool list;
     cli_operands names;
 
     kiln_context *context;
     cli_bench_data data;
-    result limits[CLI_LIMIT_COUNT];
     cJSON *json;
 } job;
 
+static kiln_status time_once(double *seconds, double *work, const job *bench, const cli_workload *workload)
+{
+    double start = kn_now();
+    KN_TRY(workload->run(&bench->data, workload, work));
+    KN_TRY(kiln_finish(bench->data.queue));
+    *seconds = kn_now() - start;
+    return KILN_OK;
+}
+
+static double median_of(double *times, int64_t count)
+{
+    qsort(times, (size_t)count, sizeof *times, kn_compare_doubles);
+    return times[count / 2];
+}
+
+/* The workload and its limit take turns, since a machine's speed drifts. */
 static kiln_status measure(result *measured, const job *bench, const cli_workload *workload)
 {
-    double times[WARM_UP_RUNS + MAX_REPEAT];
-    double work = 0;
-    for (int64_t i = 0; i < WARM_UP_RUNS + bench->repeat; i++) {
-        double start = kn_now();
-        KN_TRY(workload->run(&bench->data, workload->extent, &work));
-        KN_TRY(kiln_finish(bench->data.queue));
-        times[i] = kn_now() - start;
-    }
-    qsort(times + WARM_UP_RUNS, (size_t)bench->repeat, sizeof *times, kn_compare_doubles);
-    measured->seconds = times[WARM_UP_RUNS + bench->repeat / 2];
-    measured->rate = work / measured->seconds;
+    const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
+    double times[2][WARM_UP_RUNS + MAX_REPEAT];
+    double work[2];
+    size_t count = sides[0] == sides[1] ? 1 : 2;
+    for (int64_t i = 0; i < WARM_UP_RUNS + bench->repeat; i++)
+        for (size_t side = 0; side < count; side++)
+            KN_TRY(time_once(&times[side][i], &work[side], bench, sides[side]));
+    measured->seconds = median_of(times[0] + WARM_UP_RUNS, bench->repeat);
+    measured->rate = work[0] / measured->seconds;
+    measured->share = measured->rate * median_of(times[count - 1] + WARM_UP_RUNS, bench->repeat) / work[count - 1];
     return KILN_OK;
 }
 
@@ -64,10 +76,9 @@ static void report(const job *bench, const cli_workload *workload, result measur
 {
     const char *unit = workload->limit == CLI_FMA_LIMIT ? "GFLOP/s" : "GB/s";
     const char *limit = cli_workloads[workload->limit].name;
-    double share = measured.rate / bench->limits[workload->limit].rate;
     if (!bench->as_json) {
         printf("%-18s %9.3f ms %9.1f %-7s %4.0f%% of %s\n", workload->name, 1e3 * measured.seconds,
-               1e-9 * measured.rate, unit, 100 * share, limit);
+               1e-9 * measured.rate, unit, 100 * measured.share, limit);
         return;
     }
     cJSON *entry = cJSON_CreateObject();
@@ -76,7 +87,7 @@ static void report(const job *bench, const cli_workload *workload, result measur
     cJSON_AddNumberToObject(entry, "rate", 1e-9 * measured.rate);
     cJSON_AddStringToObject(entry, "unit", unit);
     cJSON_AddStringToObject(entry, "limit", limit);
-    cJSON_AddNumberToObject(entry, "share", share);
+    cJSON_AddNumberToObject(entry, "share", measured.share);
     cJSON_AddItemToArray(bench->json, entry);
 }
 
@@ -97,12 +108,8 @@ static kiln_status run_all(job *bench)
     for (const cli_workload *workload = cli_workloads; workload->name; workload++) {
         if (!is_wanted(bench, workload->name))
             continue;
-        result *limit = &bench->limits[workload->limit];
-        if (limit->rate == 0)
-            KN_TRY(measure(limit, bench, &cli_workloads[workload->limit]));
-        result measured = *limit;
-        if (workload != &cli_workloads[workload->limit])
-            KN_TRY(measure(&measured, bench, workload));
+        result measured;
+        KN_TRY(measure(&measured, bench, workload));
         report(bench, workload, measured);
     }
     return KILN_OK;
@@ -114,11 +121,16 @@ int cli_bench(int argc, char **argv)
     const cli_option options[] = {{"--repeat", .integer = &bench.repeat, .least = 1, .most = MAX_REPEAT},
                                   {"--scale", .integer = &bench.scale, .least = 1, .most = 256},
                                   {"--json", .flag = &bench.as_json},
+                                  {"--list", .flag = &bench.list},
                                   {"--device", .text = &bench.device},
                                   {0}};
     int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, SIZE_MAX}, &bench.names, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
+    for (const cli_workload *workload = cli_workloads; bench.list && workload->name; workload++)
+        printf("%-18s %s\n", workload->name, workload->description);
+    if (bench.list)
+        return EXIT_SUCCESS;
     for (size_t i = 0; i < bench.names.count; i++) {
         const cli_workload *workload = cli_workloads;
         while (workload->name && strcmp(workload->name, bench.names.words[i]) != 0)

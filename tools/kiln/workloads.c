@@ -16,6 +16,15 @@ enum {
     MATMUL_DEPTH = 784
 };
 
+/* What is broadcast, or what each result is taken over. */
+enum {
+    WHOLE,
+    SCALAR,
+    ROW,
+    COLUMN,
+    TRANSPOSED
+};
+
 static kiln_status fill_uniformly(const cli_bench_data *data, kiln_buffer *buffer, uint32_t state)
 {
     void *mapped = NULL;
@@ -56,107 +65,140 @@ static double bytes_of(const cli_bench_data *data, int passes)
     return (double)data->elements * sizeof(float) * passes;
 }
 
-static kiln_status run_copy(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_copy(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    (void)extent;
+    (void)workload;
     *work = bytes_of(data, 2);
     return sweep(data, "bench_copy", 1);
 }
 
-static kiln_status run_read(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_read(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    (void)extent;
+    (void)workload;
     *work = bytes_of(data, 1);
     return sweep(data, "bench_read", GPU_READ_STEPS);
 }
 
-static kiln_status run_fma(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_fma(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    (void)extent;
+    (void)workload;
     uint64_t groups = (uint64_t)data->limits.compute_units * (data->limits.gpu ? 8 : FMA_GROUPS_PER_UNIT);
     *work = 2.0 * FMA_CHAINS * FMA_STEPS * (double)(groups * lanes_of_group(&data->limits));
     return KN_LAUNCH(&data->limits, "bench_fma", groups, kiln_arg_buffer(data->out), kiln_arg_buffer(data->a),
                      kiln_arg_u32(FMA_STEPS));
 }
 
-static kiln_tensor matrix(kiln_buffer *buffer, int64_t rows, int64_t columns)
+static kiln_tensor matrix(kiln_buffer *buffer, kiln_type type, int64_t rows, int64_t columns)
 {
-    return kiln_tensor_dense(buffer, KILN_F32, 2, (int64_t[]){rows, columns});
+    return kiln_tensor_dense(buffer, type, 2, (int64_t[]){rows, columns});
 }
 
-static kiln_tensor rows_of(const cli_bench_data *data, kiln_buffer *buffer, int64_t length)
+/* As many of the workload's rows as the buffer holds. */
+static kiln_tensor rows_in(kiln_buffer *buffer, const cli_workload *workload)
 {
-    return matrix(buffer, data->elements / length, length);
+    int64_t elements = (int64_t)(kiln_buffer_size(buffer) / kiln_type_size(workload->type));
+    return matrix(buffer, workload->type, elements / workload->extent, workload->extent);
 }
 
-static kiln_status run_max(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_elementwise(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    const kiln_tensor out = rows_of(data, data->out, extent);
-    const kiln_tensor a = rows_of(data, data->a, extent);
-    const kiln_tensor b = rows_of(data, data->b, extent);
-    *work = bytes_of(data, 3);
-    return kiln_elementwise(data->queue, &out, &a, &b, KILN_OP_MAX);
+    const kiln_tensor out = rows_in(data->out, workload);
+    const kiln_tensor a = rows_in(data->a, workload);
+    int form = workload->form;
+    kiln_tensor b = matrix(data->b, workload->type, form == SCALAR || form == ROW ? 1 : a.shape[0],
+                           form == SCALAR || form == COLUMN ? 1 : a.shape[1]);
+    if (form == TRANSPOSED)
+        memcpy(b.strides, (int64_t[]){1, b.shape[0]}, 2 * sizeof *b.strides);
+    *work = bytes_of(data, 2) + (double)(b.shape[0] * b.shape[1]) * (double)kiln_type_size(b.type);
+    return kiln_elementwise(data->queue, &out, &a, &b, (kiln_elementwise_op)workload->op);
 }
 
-static kiln_status run_softmax(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_convert(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    const kiln_tensor out = rows_of(data, data->out, extent);
-    const kiln_tensor in = rows_of(data, data->a, extent);
+    const kiln_tensor out = matrix(data->out, workload->type, 1, data->elements);
+    const kiln_tensor in = matrix(data->a, KILN_F32, 1, data->elements);
+    *work = bytes_of(data, 1) + (double)data->elements * (double)kiln_type_size(out.type);
+    return kiln_convert(data->queue, &out, &in);
+}
+
+static kiln_status run_reduce(const cli_bench_data *data, const cli_workload *workload, double *work)
+{
+    const kiln_tensor in = rows_in(data->a, workload);
+    kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
+    params.axis_count = workload->form != WHOLE;
+    params.axes = params.axis_count ? (int[]){workload->form == ROW} : NULL;
+    kiln_tensor out;
+    KN_TRY(kiln_reduce_check(NULL, &out, &in, (kiln_reduction)workload->op, &params));
+    out.buffer = data->out;
+    *work = bytes_of(data, 1);
+    return kiln_reduce(data->queue, &out, &in, (kiln_reduction)workload->op, &params);
+}
+
+static kiln_status run_softmax(const cli_bench_data *data, const cli_workload *workload, double *work)
+{
+    const kiln_tensor out = rows_in(data->out, workload);
+    const kiln_tensor in = rows_in(data->a, workload);
     *work = bytes_of(data, 2);
-    return kiln_softmax(data->queue, &out, &in, -1, 0);
+    return kiln_softmax(data->queue, &out, &in, workload->form == ROW, (unsigned)workload->op);
 }
 
-static kiln_status run_softmax_columns(const cli_bench_data *data, int64_t extent, double *work)
+/* For a scalar form, the first bin spans all the data. */
+static kiln_status run_histogram(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    const kiln_tensor out = rows_of(data, data->out, extent);
-    const kiln_tensor in = rows_of(data, data->a, extent);
-    *work = bytes_of(data, 2);
-    return kiln_softmax(data->queue, &out, &in, 0, 0);
-}
-
-static kiln_status count_in_range(const cli_bench_data *data, int64_t bins, double high, double *work)
-{
-    const kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &bins);
-    const kiln_tensor in = rows_of(data, data->a, 1);
+    const kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &workload->extent);
+    const kiln_tensor in = rows_in(data->a, workload);
     kiln_histogram_params params = KILN_HISTOGRAM_PARAMS_INIT;
     params.range = KILN_RANGE_GIVEN;
     params.low = -4;
-    params.high = high;
+    params.high = -4 + 8 * (double)(workload->form == SCALAR ? workload->extent : 1);
     *work = bytes_of(data, 1);
     return kiln_histogram(data->queue, &counts, &in, &params);
 }
 
-static kiln_status run_histogram(const cli_bench_data *data, int64_t extent, double *work)
-{
-    return count_in_range(data, extent, 4, work);
-}
-
-static kiln_status run_histogram_one_bin(const cli_bench_data *data, int64_t extent, double *work)
-{
-    return count_in_range(data, extent, -4 + 8 * (double)extent, work);
-}
-
-static kiln_status run_matmul(const cli_bench_data *data, int64_t extent, double *work)
+static kiln_status run_matmul(const cli_bench_data *data, const cli_workload *workload, double *work)
 {
     int64_t rows = MATMUL_ROWS * (data->elements / BASE_ELEMENTS);
-    const kiln_tensor out = matrix(data->out, rows, extent);
-    const kiln_tensor a = matrix(data->a, rows, MATMUL_DEPTH);
-    const kiln_tensor b = matrix(data->b, MATMUL_DEPTH, extent);
-    *work = 2.0 * (double)(rows * extent * MATMUL_DEPTH);
+    const kiln_tensor out = matrix(data->out, KILN_F32, rows, workload->extent);
+    const kiln_tensor a = matrix(data->a, KILN_F32, rows, MATMUL_DEPTH);
+    const kiln_tensor b = matrix(data->b, KILN_F32, MATMUL_DEPTH, workload->extent);
+    *work = 2.0 * (double)(rows * workload->extent * MATMUL_DEPTH);
     return kiln_matmul(data->queue, &out, &a, &b, NULL);
 }
 
+#define COPY CLI_COPY_LIMIT
+#define READ CLI_READ_LIMIT
+
 const cli_workload cli_workloads[] = {
-    [CLI_COPY_LIMIT] = {"copy", CLI_COPY_LIMIT, 0, run_copy},
-    [CLI_READ_LIMIT] = {"read", CLI_READ_LIMIT, 0, run_read},
-    [CLI_FMA_LIMIT] = {"fma", CLI_FMA_LIMIT, 0, run_fma},
-    {"max", CLI_COPY_LIMIT, 4096, run_max},
-    {"softmax", CLI_COPY_LIMIT, 4096, run_softmax},
-    {"softmax-short", CLI_COPY_LIMIT, 16, run_softmax},
-    {"softmax-long", CLI_COPY_LIMIT, 131072, run_softmax},
-    {"softmax-columns", CLI_COPY_LIMIT, 4096, run_softmax_columns},
-    {"histogram", CLI_READ_LIMIT, 256, run_histogram},
-    {"histogram-one-bin", CLI_READ_LIMIT, 256, run_histogram_one_bin},
-    {"matmul", CLI_FMA_LIMIT, 8192, run_matmul},
+    [COPY] = {"copy", "a limit: bytes read and written", COPY, run_copy, 0, 0, 0, KILN_F32},
+    [READ] = {"read", "a limit", READ, run_read, 0, 0, 0, KILN_F32},
+    [CLI_FMA_LIMIT] = {"fma", "a limit", CLI_FMA_LIMIT, run_fma, 0, 0, 0, KILN_F32},
+    {"max", "of two matrices", COPY, run_elementwise, 4096, KILN_OP_MAX, WHOLE, KILN_F32},
+    {"max-scalar", "with one number", COPY, run_elementwise, 4096, KILN_OP_MAX, SCALAR, KILN_F32},
+    {"max-row", "with one row of 4096", COPY, run_elementwise, 4096, KILN_OP_MAX, ROW, KILN_F32},
+    {"max-short-row", "with one row of 3", COPY, run_elementwise, 3, KILN_OP_MAX, ROW, KILN_F32},
+    {"max-column", "with one column", COPY, run_elementwise, 4096, KILN_OP_MAX, COLUMN, KILN_F32},
+    {"max-transposed", "with a transposed matrix", COPY, run_elementwise, 4096, KILN_OP_MAX, TRANSPOSED, KILN_F32},
+    {"max-u8", "of two matrices of u8", COPY, run_elementwise, 4096, KILN_OP_MAX, WHOLE, KILN_U8},
+    {"max-f16", "of two matrices of f16", COPY, run_elementwise, 4096, KILN_OP_MAX, WHOLE, KILN_F16},
+    {"convert-f16", "from f32", COPY, run_convert, 0, 0, 0, KILN_F16},
+    {"convert-u8", "from f32", COPY, run_convert, 0, 0, 0, KILN_U8},
+    {"sum", "of all", READ, run_reduce, 4096, KILN_REDUCE_SUM, WHOLE, KILN_F32},
+    {"sum-rows", "of each row of 4096", READ, run_reduce, 4096, KILN_REDUCE_SUM, ROW, KILN_F32},
+    {"sum-short-rows", "of each row of 16", READ, run_reduce, 16, KILN_REDUCE_SUM, ROW, KILN_F32},
+    {"sum-tiny-rows", "of each row of 10", READ, run_reduce, 10, KILN_REDUCE_SUM, ROW, KILN_F32},
+    {"sum-columns", "of each of 4096 columns", READ, run_reduce, 4096, KILN_REDUCE_SUM, COLUMN, KILN_F32},
+    {"sum-few-columns", "of each of 3 columns", READ, run_reduce, 3, KILN_REDUCE_SUM, COLUMN, KILN_F32},
+    {"sum-u8", "of all", READ, run_reduce, 4096, KILN_REDUCE_SUM, WHOLE, KILN_U8},
+    {"reduce-max", "of all", READ, run_reduce, 4096, KILN_REDUCE_MAX, WHOLE, KILN_F32},
+    {"argmax", "of all", READ, run_reduce, 4096, KILN_REDUCE_ARGMAX, WHOLE, KILN_F32},
+    {"argmax-rows", "of each row of 4096", READ, run_reduce, 4096, KILN_REDUCE_ARGMAX, ROW, KILN_F32},
+    {"argmax-columns", "of each of 4096 columns", READ, run_reduce, 4096, KILN_REDUCE_ARGMAX, COLUMN, KILN_F32},
+    {"softmax", "rows of 4096", COPY, run_softmax, 4096, 0, ROW, KILN_F32},
+    {"softmax-short", "rows of 16", COPY, run_softmax, 16, 0, ROW, KILN_F32},
+    {"softmax-long", "rows of 131072", COPY, run_softmax, 131072, 0, ROW, KILN_F32},
+    {"softmax-columns", "4096 columns", COPY, run_softmax, 4096, 0, COLUMN, KILN_F32},
+    {"histogram", "256 bins", READ, run_histogram, 256, 0, WHOLE, KILN_F32},
+    {"histogram-one-bin", "the same, with every value in one", READ, run_histogram, 256, 0, SCALAR, KILN_F32},
+    {"matmul", "960 x 784 by 784 x 8192, packing included", CLI_FMA_LIMIT, run_matmul, 8192, 0, 0, KILN_F32},
     {0},
 };

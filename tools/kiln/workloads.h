@@ -8,8 +8,7 @@
 typedef enum cli_limit {
     CLI_COPY_LIMIT,
     CLI_READ_LIMIT,
-    CLI_FMA_LIMIT,
-    CLI_LIMIT_COUNT
+    CLI_FMA_LIMIT
 } cli_limit;
 
 typedef struct cli_bench_data {
@@ -21,13 +20,18 @@ typedef struct cli_bench_data {
     kiln_buffer *out;
 } cli_bench_data;
 
-typedef struct cli_workload {
+typedef struct cli_workload cli_workload;
+struct cli_workload {
     const char *name;
+    const char *description;
     cli_limit limit;
-    int64_t extent; /* of a row, or the number of bins */
     /* Queues one run, and gives its bytes or operations. */
-    kiln_status (*run)(const cli_bench_data *data, int64_t extent, double *work);
-} cli_workload;
+    kiln_status (*run)(const cli_bench_data *data, const cli_workload *workload, double *work);
+    int64_t extent; /* of a row, or the number of bins */
+    int op;         /* these two are the run function's to read */
+    int form;
+    kiln_type type; /* the buffers are as many bytes whatever it is */
+};
 
 /* Ends with {0}. */
 extern const cli_workload cli_workloads[];
