@@ -24,6 +24,28 @@ def test_max_broadcasts(kiln, shapes):
     np.testing.assert_array_equal(np.load("out.npy"), np.maximum(a, b), strict=True)
 
 
+@pytest.mark.parametrize("name", ["max", "min", "fmax", "fmin", "add", "sub", "mul", "div"])
+def test_each_elementwise_op_is_numpys(kiln, name):
+    a = np.array([[1.5], [np.nan], [-np.inf], [0]], np.float32)
+    b = np.array([2, -0.25, np.nan, np.inf], np.float32)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    kiln("run", name, "a.npy", "b.npy", "-o", "out.npy")
+    long_names = {"max": "maximum", "min": "minimum", "sub": "subtract", "mul": "multiply", "div": "divide"}
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(np.load("out.npy"), getattr(np, long_names.get(name, name))(a, b), strict=True)
+
+
+@pytest.mark.parametrize("name", ["reduce-max", "reduce-min", "reduce-sum", "argmax", "argmin"])
+@pytest.mark.parametrize("axis", [None, -2])
+def test_each_reduction_is_numpys_in_fortran_order_too(kiln, name, axis):
+    x = np.asfortranarray((normal(3, 40, 5) * 2).astype(">i4"))
+    np.save("x.npy", x)
+    kiln("run", name, "x.npy", *(["--axis", axis] if axis else []), "-o", "out.npy")
+    expected = getattr(np, name.removeprefix("reduce-"))(x.astype("<i4"), axis)
+    np.testing.assert_array_equal(np.load("out.npy"), np.asarray(expected), strict=True)
+
+
 @pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, lambda x: x.astype(">f4")])
 def test_softmax_reads_every_form_that_numpy_writes(kiln, version, form):
@@ -63,7 +85,11 @@ def test_matmul_takes_a_transposed_matrix(kiln):
         ("softmax gone.npy", 1, "cannot read gone.npy: No such file"),
         ("softmax text.npy", 1, "text.npy is not a .npy file"),
         ("softmax cut.npy", 1, "cut.npy is truncated"),
-        ("softmax double.npy", 1, "double.npy holds f64"),
+        ("add x.npy double.npy", 1, "a is f32 and b is f64"),
+        ("softmax boastful.npy", 1, "boastful.npy is truncated"),
+        ("argmax x.npy --axis 0,1", 2, "takes one whole number"),
+        ("reduce-sum x.npy --axis 1,-1", 1, "axis 1 of shape [2, 3] is named twice"),
+        ("max x.npy x.npy --axis 1", 2, "max takes no --axis"),
         ("softmax x.npy --axis 2", 1, "axis 2 is out of range for shape [2, 3]"),
         ("softmax x.npy -o gone/out.npy", 1, "cannot write gone/out.npy"),
         ("max x.npy other.npy", 1, "shapes [2, 3] and [4] do not broadcast"),
@@ -83,5 +109,7 @@ def test_bad_input_leaves_an_earlier_output_whole(refused, arguments, status, wo
     np.save("double.npy", np.ones(3))
     Path("text.npy").write_text("1 2 3\n")
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
+    with open("boastful.npy", "wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (2**40,)})
     Path("out.npy").write_text("earlier")
     refused(words, "run", "-o", "out.npy", *arguments.split(), status=status)

@@ -38,10 +38,10 @@ def take_turns(rounds, *sides):
     return [statistics.median(column) for column in zip(*times)]
 
 
-def report(name, kiln_seconds, peer, peer_seconds):
+def report(name, kiln_seconds, peer, peer_seconds, remark=""):
     print(
         f"{name:20} Kiln {1e3 * kiln_seconds:10.3f} ms   {peer:24} {1e3 * peer_seconds:10.3f} ms"
-        f"   {peer_seconds / kiln_seconds:6.2f}x",
+        f"   {peer_seconds / kiln_seconds:6.2f}x{remark}",
         flush=True,
     )
 

@@ -11,6 +11,7 @@ typedef struct start {
     bool own_store;
     bool other_driver;
     bool driver_refuses_binaries;
+    kn_span compiler_output; /* if set, the compiler is a stand-in that gives this binary at once */
 
     int binaries_seen_by_driver;
     char warning[KN_MESSAGE_BYTES];
@@ -28,6 +29,18 @@ static cl_program CL_API_CALL spy_create_with_binary(cl_context handle, cl_uint 
         return driver->clCreateProgramWithBinary(handle, count, devices, sizes, binaries, statuses, error);
     *error = CL_INVALID_BINARY;
     return NULL;
+}
+
+static cl_program CL_API_CALL compile_at_once(cl_context handle, cl_uint count, const char **texts,
+                                              const size_t *lengths, cl_int *error)
+{
+    (void)count;
+    (void)texts;
+    (void)lengths;
+    cl_device_id device = NULL;
+    driver->clGetContextInfo(handle, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, NULL);
+    const unsigned char *binary = current->compiler_output.bytes;
+    return driver->clCreateProgramWithBinary(handle, 1, &device, &current->compiler_output.size, &binary, NULL, error);
 }
 
 static void keep_warning(void *user, kiln_log_level level, const char *message)
@@ -73,6 +86,8 @@ static kn_cl spy_on(const kiln_context *opened, start *run)
     current = run;
     kn_cl spy = *driver;
     spy.clCreateProgramWithBinary = spy_create_with_binary;
+    if (run->compiler_output.size)
+        spy.clCreateProgramWithSource = compile_at_once;
     return spy;
 }
 
@@ -229,7 +244,7 @@ static void damage(rng *random, kn_bytes *entry)
         memset(entry->data + at + 1, 0, KN_MIN(entry->size - at - 1, 4096));
 }
 
-/* A thousand take minutes, so only KILN_TEST_STRESS asks for that many. */
+/* Compiling a thousand times takes minutes, so after the first twenty the compiler is a stand-in. */
 static void after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing(void **state)
 {
     (void)state;
@@ -238,7 +253,13 @@ static void after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing
     kn_bytes whole = bytes_of(stored.data, stored.size);
     rng random = {1};
     run.binaries_seen_by_driver = 0;
+    kn_hash key;
+    kn_entry parts;
+    memcpy(key.bytes, whole.data + 24, KN_HASH_BYTES);
+    assert_ok(kn_entry_decode(&parts, &key, whole.data, whole.size));
     for (int i = 0; i < (kn_env("KILN_TEST_STRESS") ? 1000 : 20); i++) {
+        if (i == 20)
+            run.compiler_output = parts.binary;
         free(stored.data);
         stored = bytes_of(whole.data, whole.size);
         damage(&random, &stored);

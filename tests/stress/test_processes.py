@@ -69,6 +69,13 @@ def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     run(kiln, "run", "softmax", "x.npy", "-o", "out.npy")
     terms = np.exp(x.astype(np.float64))
     np.testing.assert_allclose(np.load("out.npy"), terms / terms.sum(1, keepdims=True), rtol=1e-5)
+    run(kiln, "run", "reduce-sum", "t.npy", "--axis", 0, "-o", "out.npy")
+    np.testing.assert_allclose(np.load("out.npy"), x.sum(1, dtype=np.float64), atol=1e-3)
+    run(kiln, "run", "argmax", "x.npy", "-o", "out.npy")
+    assert np.load("out.npy") == x.argmax()
+    np.save("row.npy", x[0])
+    run(kiln, "run", "sub", "x.npy", "row.npy", "-o", "out.npy")
+    np.testing.assert_array_equal(np.load("out.npy"), x - x[0])
     Path("samples").write_text("1 1:1\n-1 1:2\n")
     assert "longer loops" in run(kiln, "svm", "train", "samples", status=1).stderr
     assert "longer loops" in run(kiln, "run", "matmul", "x.npy", "t.npy", "-o", "out.npy", status=1).stderr
