@@ -7,6 +7,7 @@
 #define BURST 1
 #endif
 #define AHEAD_BYTES 1536 /* far enough to cover the latency of memory */
+#define AHEAD_COLUMNS 6
 #define vector_at(pointer) unaligned(private, numbers, pointer)
 
 /* One operand, along the line in hand. */
@@ -48,6 +49,10 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
     for (uint outer = 0; outer < (by_columns ? part->columns : part->rows); outer++) {
         number *to = stage + outer * (by_columns ? 1 : part->columns);
         long from = part->start.offset[operand] + outer * (by_columns ? along : down);
+        /* No hardware prefetcher follows a transposed input from page to page. */
+        const global uchar *upcoming = (const global uchar *)in + (from + AHEAD_COLUMNS * along) * job->bytes[operand];
+        for (uint byte = 0; by_columns && abs(down) == 1 && byte <= inner_count * job->bytes[operand]; byte += 64)
+            fetch_ahead(upcoming + byte * down);
         SHORT_LOOP
         for (uint i = 0; i < inner_count; i++)
             to[i * inner_step] = load_one(in, from + i * inner_stride, job, operand);
