@@ -32,15 +32,16 @@ typedef struct kiln_program_params {
     /* Only a second, small compile can tell the size of a struct or a typedef that a kernel takes by value. This saves
      * that time, and launches then do not check those sizes. */
     bool trust_value_sizes;
-    bool reserved[6];
+    bool small_ranges; /* beside `group`: launches have under 65535 items on each axis, so PoCL needs half the code */
+    bool reserved[5];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT                                          \
-    {                                                                     \
-        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, \
-        {                                                                 \
-            false                                                         \
-        }                                                                 \
+#define KILN_PROGRAM_PARAMS_INIT                                                 \
+    {                                                                            \
+        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, false, \
+        {                                                                        \
+            false                                                                \
+        }                                                                        \
     }
 
 /* Gives the program from memory, else from a bundle or the disk cache, else by compiling it. Threads that ask for one

@@ -20,7 +20,10 @@ typedef struct kn_builtin {
     const kiln_source *gpu;
     const kn_flavor *flavors;
     size_t flavor_count;
+    bool few_cpu_items; /* its cpu family never launches more than KN_FEW_ITEMS, which makes it quicker to precompile */
 } kn_builtin;
+
+#define KN_FEW_ITEMS 65534
 
 /* For a program that has one form. */
 extern const kn_flavor kn_plain_flavor;

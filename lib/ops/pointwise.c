@@ -102,7 +102,8 @@ static elementwise_tiling tiling_for(const kn_walk *walk, size_t out_size)
     tiling.across = (uint32_t)kn_divide_up(walk->size[0], tiling.columns);
     tiling.down = (uint32_t)kn_divide_up(height, tiling.rows);
     tiling.count = walk->count / walk->size[0] / height * tiling.across * tiling.down;
-    tiling.per_item = KN_CPU_CHUNK / (tiling.columns * tiling.rows);
+    tiling.per_item =
+        (uint32_t)KN_MAX(KN_CPU_CHUNK / (tiling.columns * tiling.rows), kn_divide_up(tiling.count, KN_FEW_ITEMS));
     tiling.streaming = tiling.access[ELEMENTWISE_OUT] == ELEMENTWISE_DIRECT &&
                        kn_should_stream(walk->count * (uint64_t)out_size / sizeof(float)) &&
                        tiling.columns * (tiling.one_line ? tiling.rows : 1) >= STREAMED_LINE;

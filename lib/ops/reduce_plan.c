@@ -146,7 +146,8 @@ static bool can_load_whole(const schedule *work, const kn_walk *kept, const kn_w
 static uint64_t share_out(reduce_plan *plan, const kn_kernels *kernels, uint64_t tasks, uint64_t task_elements)
 {
     plan->tasks = (uint32_t)tasks;
-    plan->tasks_per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, KN_MAX(task_elements, 1));
+    plan->tasks_per_item =
+        (uint32_t)KN_MAX(kn_divide_up(KN_CPU_CHUNK, KN_MAX(task_elements, 1)), kn_divide_up(tasks, KN_FEW_ITEMS));
     return kn_divide_up(tasks, kernels->gpu ? kernels->group >> plan->lanes_log2 : plan->tasks_per_item);
 }
 

@@ -160,6 +160,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     recipe->source = (kiln_source){source->name ? source->name : "a program", source->text + byte_order_mark,
                                    source->length - byte_order_mark};
     recipe->trust_value_sizes = resolved.trust_value_sizes;
+    recipe->small_ranges = resolved.small_ranges;
     recipe->no_wait = resolved.no_wait;
     memcpy(recipe->group, resolved.group, sizeof recipe->group);
 

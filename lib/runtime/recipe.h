@@ -14,6 +14,7 @@ typedef struct kn_recipe {
     const char *summary; /* both, as options, for people */
     size_t group[3];
     bool trust_value_sizes;
+    bool small_ranges;
     bool no_wait;
     kn_hash content; /* of the text, the defines and the options */
     kn_bytes strings;

@@ -37,12 +37,12 @@ static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_
     return status;
 }
 
-/* PoCL compiles a kernel at launch for each size of group, and apart for grids under 65536 items. One process makes
+/* PoCL compiles a kernel at launch for each size of group, and apart for grids under 65535 items. One process makes
  * only one of those two ahead of time; but it leaves that in PoCL's cache, from which the next puts both in its binary.
  */
 kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, kn_bytes *entry)
 {
-    if (build->context->device.compiles_at_launch && build->recipe->group[0]) {
+    if (build->context->device.compiles_at_launch && build->recipe->group[0] && !build->recipe->small_ranges) {
         kiln_status status = run_build(build, "", verdict, entry);
         if (status != KILN_OK || verdict->finding != KN_GOOD)
             return status;
