@@ -44,6 +44,7 @@ device_sources = files(
   'ops/family.c',
   'ops/gemm.c',
   'ops/histogram.c',
+  'ops/histogram_launch.c',
   'ops/pointwise.c',
   'ops/reduce.c',
   'ops/reduce_plan.c',

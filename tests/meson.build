@@ -25,11 +25,11 @@ suites = {
     'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
-    'formats/npy', 'ops/tensor', 'ops/walk', 'os/child', 'os/files', 'cli/test_onnx.py',
+    'formats/npy', 'ops/tensor', 'ops/walk', 'ops/histogram_rules', 'cli/test_histogram.py', 'os/child', 'os/files', 'cli/test_onnx.py',
   ] + (is_windows ? ['os/windows'] : []),
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
-  'stress': ['runtime/large_picture', 'ops/large_tensor', 'stress/test_processes.py'],
+  'stress': ['runtime/large_picture', 'ops/histogram_huge', 'ops/large_tensor', 'stress/test_processes.py'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.

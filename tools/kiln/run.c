@@ -220,6 +220,7 @@ int cli_run(int argc, char **argv)
 
     outcome = cli_exit_status(execute(&asked));
     kiln_close(&asked.job.context);
+    cli_histogram_free(&asked.job.histogram);
     for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
         free(asked.arrays[i].file.data);
     return outcome;
