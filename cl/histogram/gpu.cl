@@ -1,118 +1,175 @@
 /* Histogram. The groups take turns at tiles of HISTOGRAM_PER_ITEM values for each work-item. With `quads`, the walk has
- * rank 1 and stride 1, and starts on a 16-byte boundary. */
+ * rank 1 and stride 1, starts on a multiple of four elements, and goes through the channels forwards. */
 #include "common/base.h"
-#include "common/reduce.h"
 #include "common/walk.h"
+#include "histogram/keys.h"
+
 #include "histogram/binning.h"
-#include "histogram/edges.h"
+#include "histogram/merge.h"
+#include "histogram/prepare.h"
 
 #define TILE (GROUP * HISTOGRAM_PER_ITEM)
+#define QUADS (HISTOGRAM_PER_ITEM / 4)
+#define STREAKS 4 /* of an item: one for each channel of an ordinary image */
+#define word4 PASTE(word, 4)
 
-DEFINE_REDUCE(reduce_max, int2, max)
+/* Unlike vload4, this tells the compiler that the address is aligned. */
+#define load_quad(stored, pointer) (*(const global PASTE(stored, 4) *)(pointer))
 
-/* Calls VISIT for each of this item's values. A whole tile of quads is loaded before any of it is used. */
-#define FOR_EACH_VALUE(VISIT)                                                                                   \
-    for (uint first = get_group_id(0) * TILE; first < walk.count; first += get_num_groups(0) * TILE) {          \
-        if (quads && first + TILE <= walk.count) {                                                              \
-            const global float4 *tile = (const global float4 *)(in + walk.offset[0] + first) + get_local_id(0); \
-            float4 values[HISTOGRAM_PER_ITEM / 4];                                                              \
-            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++) values[q] = tile[q * GROUP];    \
-            _Pragma("unroll") for (uint q = 0; q < HISTOGRAM_PER_ITEM / 4; q++)                                 \
-            {                                                                                                   \
-                VISIT(values[q].x);                                                                             \
-                VISIT(values[q].y);                                                                             \
-                VISIT(values[q].z);                                                                             \
-                VISIT(values[q].w);                                                                             \
-            }                                                                                                   \
-        } else {                                                                                                \
-            for (uint i = first + get_local_id(0); i < min(first + TILE, walk.count); i += GROUP)               \
-                VISIT(in[locate(&walk, i).offset[0]]);                                                          \
-        }                                                                                                       \
-    }
-
-INLINE int2 widen(int2 bounds, float value)
+/* The index of an item's nth value in a tile of quads. */
+INLINE uint index_in_quads(uint tile, uint nth)
 {
-    int bits = as_int(value);
-    return is_finite_bits(bits) ? max(bounds, (int2)(-ORDER_KEY(bits), ORDER_KEY(bits))) : bounds;
+    return tile + (nth / 4 * GROUP + (uint)get_local_id(0)) * 4 + nth % 4;
 }
 
-GROUP_KERNEL void histogram_bounds(volatile global int *bounds, const global float *in, kn_walk walk, uint quads)
+/* `type.bytes` must be a constant, so that all the loads are in flight together. */
+INLINE void load_quads(word *words, const global uchar *in, long start, histogram_type type)
 {
-    local int2 cells[GROUP];
-    int2 own = NO_BOUND;
-#define WIDEN(value) own = widen(own, value)
-    FOR_EACH_VALUE(WIDEN)
-    own = reduce_max(cells, own, GROUP);
-    if (get_local_id(0) == 0) {
-        atomic_max(&bounds[0], own.x);
-        atomic_max(&bounds[1], own.y);
+    UNROLL_ON_GPU
+    for (uint q = 0; q < QUADS; q++) {
+        word4 quad = LOAD_WORDS(4, load_quad, in, start + q * 4 * GROUP, type);
+        words[4 * q] = quad.x;
+        words[4 * q + 1] = quad.y;
+        words[4 * q + 2] = quad.z;
+        words[4 * q + 3] = quad.w;
     }
 }
 
-#define ROUNDER 0x1.8p23f /* adding it leaves the nearest integer in the low bits */
-
-/* As slot_of, with a shortcut for a value that is well inside its slot. It has no rint and no conversion, which GPUs
- * run at a fraction of their full rate. */
-INLINE uint quick_slot_of(float value, const global int *edges, binning plan)
+INLINE void load_tile(word *words, const global uchar *in, long start, histogram_type type)
 {
-    float estimate = fmin(fmax(multiply_add(value - plan.low, plan.scale, 0.5f), 0.0f), plan.bins + 1.0f);
-    float rounded = estimate + ROUNDER;
-    if (fabs(estimate - (rounded - ROUNDER)) < 0.5f - plan.margin && !isnan(value))
-        return as_uint(rounded) - as_uint(ROUNDER);
-    return slot_of(value, edges, plan);
+    histogram_type one_byte = {.bytes = 1}, two_bytes = {.bytes = 2}, whole = {.bytes = KEY_BYTES};
+    if (type.bytes == 1)
+        load_quads(words, in, start, one_byte);
+    else if (type.bytes == 2)
+        load_quads(words, in, start, two_bytes);
+    else
+        load_quads(words, in, start, whole);
 }
 
-/* A group counts in 2^ways_log2 interleaved copies in local memory. Neighbouring items use different copies, and so
- * different banks, even when their values are equal. */
-GROUP_KERNEL void histogram_count_local(volatile global uint *counts, histogram_counters counters,
-                                        const global int *edges, const global float *in, kn_walk walk, uint quads,
-                                        uint ways_log2)
+/* Each group leaves bounds of its own, which unless `fresh` take in its earlier ones. */
+GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_walk walk,
+                                   histogram_type type, uint fresh, uint quads)
 {
-    local uint tallies[HISTOGRAM_LOCAL_SLOTS];
-    uint slots = counters.bins + HISTOGRAM_EXTRA_SLOTS;
-    uint way_mask = (1u << ways_log2) - 1;
-    for (uint i = get_local_id(0); i < slots << ways_log2; i += GROUP)
-        tallies[i] = 0;
-    binning plan = plan_binning(edges, counters.bins);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    local key2 bounds[GROUP];
+    key inverted_least = KEY_MIN;
+    key greatest = KEY_MIN;
+    for (uint tile = get_group_id(0) * TILE; tile < walk.count; tile += get_num_groups(0) * TILE) {
+        if (quads && tile + TILE <= walk.count) {
+            word words[HISTOGRAM_PER_ITEM];
+            load_tile(words, in, walk.offset[0] + index_in_quads(tile, 0), type);
+            UNROLL_ON_GPU
+            for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++)
+                widen_bounds(&inverted_least, &greatest, words[nth], type);
+        } else {
+            PLAIN_LOOP
+            for (uint i = tile + get_local_id(0); i < min(tile + TILE, walk.count); i += GROUP)
+                widen_bounds(&inverted_least, &greatest, load_word(in, locate(&walk, i).offset[0], type), type);
+        }
+    }
+    key2 found = greatest_in_group(bounds, (key2)(inverted_least, greatest));
+    if (get_local_id(0) == 0)
+        partial_bounds[get_group_id(0)] = fresh ? found : max(found, partial_bounds[get_group_id(0)]);
+}
 
-    uint way = get_local_id(0) & way_mask;
-#define COUNT_LOCAL(value) atomic_inc(&tallies[(quick_slot_of(value, edges, plan) << ways_log2) + way])
-    FOR_EACH_VALUE(COUNT_LOCAL)
-    barrier(CLK_LOCAL_MEM_FENCE);
+/* Where an item counts. If the slots fit in local memory, its group has `ways` interleaved copies there: neighbouring
+ * items use different copies, and so different banks, even when their values are equal. If not, `ways` is 0, and local
+ * memory holds the item's streaks: runs of values in one slot, each of which costs one global atomic. */
+typedef struct tallies {
+    local uint *own;
+    global uint *counts;
+    uint ways;
+    uint row;
+} tallies;
 
-    counts += (uint)get_group_id(0) % counters.copies * counters.pitch;
-    for (uint slot = get_local_id(0); slot < slots; slot += GROUP) {
+INLINE void tally(tallies to, uint channel, uint slot)
+{
+    slot += channel * to.row;
+    if (to.ways) {
+        atomic_inc(&to.own[slot * to.ways]);
+        return;
+    }
+    local uint *streak = to.own + channel % STREAKS * 2 * GROUP;
+    uint length = streak[GROUP];
+    if (streak[0] != slot) {
+        if (length)
+            atomic_add(&to.counts[streak[0]], length);
+        streak[0] = slot;
+        length = 0;
+    }
+    streak[GROUP] = length + 1;
+}
+
+/* Counts the item's values of a tile of quads that are in no doubt, and gives a bit for each of the others. */
+INLINE uint count_estimates(tallies to, const global uchar *in, const kn_walk *walk, uint tile, uint channels,
+                            binning plan)
+{
+    word words[HISTOGRAM_PER_ITEM];
+    load_tile(words, in, walk->offset[0] + index_in_quads(tile, 0), plan.type);
+    uint doubtful = 0;
+    uint channel = 0;
+    UNROLL_ON_GPU
+    for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
+        if (nth % 4 == 0 && channels > 1)
+            channel = ((uint)walk->offset[1] + index_in_quads(tile, nth) * (uint)walk->stride[0].of[1]) % channels;
+        float doubt;
+        int slot = likely_slots(&doubt, words[nth], plan);
+        if (doubt < plan.certainty && !is_nan(words[nth]))
+            tally(to, channel, slot);
+        else
+            doubtful |= 1u << nth;
+        channel += (uint)walk->stride[0].of[1];
+        channel = channel == channels ? 0 : channel;
+    }
+    return doubtful;
+}
+
+INLINE void flush(tallies from, const local uint *cells, uint slots)
+{
+    PLAIN_LOOP
+    for (uint i = 0; !from.ways && i < STREAKS * 2 * GROUP; i += 2 * GROUP)
+        if (from.own[i + GROUP])
+            atomic_add(&from.counts[from.own[i]], from.own[i + GROUP]);
+    for (uint slot = get_local_id(0); from.ways && slot < slots; slot += GROUP) {
         uint total = 0;
-        for (uint i = 0; i <= way_mask; i++)
-            total += tallies[(slot << ways_log2) + ((slot + i) & way_mask)];
+        PLAIN_LOOP
+        for (uint i = 0; i < from.ways; i++)
+            total += cells[slot * from.ways + ((slot + i) & (from.ways - 1))];
         if (total)
-            atomic_add(&counts[slot], total);
+            atomic_add(&from.counts[slot], total);
     }
 }
 
-/* A run of values in one slot, which costs one atomic. */
-typedef struct streak {
-    uint slot;
-    uint length;
-} streak;
-
-INLINE streak extend(streak run, uint slot, volatile global uint *counts)
+/* Values in doubt are put off to the end of their tile, where the items of a warp search together. */
+GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters,
+                                  const global histogram_plan *shared_plan, const global key *thresholds,
+                                  const global uchar *in, kn_walk walk, histogram_type type, uint ways, uint quads)
 {
-    if (slot != run.slot && run.length)
-        atomic_add(&counts[run.slot], run.length);
-    streak extended = {slot, slot == run.slot ? run.length + 1 : 1};
-    return extended;
-}
+    local uint cells[HISTOGRAM_LOCAL_SLOTS];
+    uint row = counters.bins + HISTOGRAM_EXTRA_SLOTS;
+    uint slots = counters.channels * row;
+    tallies to = {cells + ((uint)get_local_id(0) & (ways - 1)),
+                  counts + (uint)get_group_id(0) % counters.copies * counters.pitch, ways, row};
+    PLAIN_LOOP
+    for (uint i = get_local_id(0); i < (ways ? slots * ways : STREAKS * 2 * GROUP); i += GROUP)
+        cells[i] = 0;
+    binning plan = plan_binning(shared_plan, counters.bins, type);
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-/* For more bins than local memory holds. */
-GROUP_KERNEL void histogram_count_global(volatile global uint *counts, histogram_counters counters,
-                                         const global int *edges, const global float *in, kn_walk walk, uint quads)
-{
-    binning plan = plan_binning(edges, counters.bins);
-    counts += (uint)get_group_id(0) % counters.copies * counters.pitch;
-    streak run = {0, 0};
-#define COUNT_GLOBAL(value) run = extend(run, quick_slot_of(value, edges, plan), counts)
-    FOR_EACH_VALUE(COUNT_GLOBAL)
-    extend(run, UINT_MAX, counts);
+    for (uint tile = get_group_id(0) * TILE; tile < walk.count; tile += get_num_groups(0) * TILE) {
+        bool estimated = quads && tile + TILE <= walk.count && plan.certainty > 0;
+        uint left =
+            estimated ? count_estimates(to, in, &walk, tile, counters.channels, plan) : (1u << HISTOGRAM_PER_ITEM) - 1;
+        while (left) {
+            uint nth = 31 - clz(left);
+            left ^= 1u << nth;
+            uint index = estimated ? index_in_quads(tile, nth) : tile + nth * GROUP + (uint)get_local_id(0);
+            if (index >= walk.count)
+                continue;
+            place at = locate(&walk, index);
+            tally(to, counters.channels > 1 ? (uint)at.offset[1] % counters.channels : 0,
+                  exact_slots(load_word(in, at.offset[0], type), thresholds, plan));
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    flush(to, cells, slots);
 }

@@ -12,44 +12,44 @@ INLINE ulong shift_rounding(ulong value, int bits)
 {
     if (bits > 63)
         return 0;
-    return (value + ((1ul << (bits - 1)) - 1) + (value >> bits & 1)) >> bits;
+    ulong kept = value >> bits;
+    return kept + (value - (kept << bits) + (kept & 1) > 1ul << (bits - 1));
 }
 
-/* A 1 in the lowest bit of an inexact `magnitude` stands for all that was dropped below it. */
-INLINE soft soft_round(bool negative, ulong magnitude, int exponent)
+/* A 1 in the lowest bit of an inexact `magnitude` stands for all that was dropped below it. The result underflows as a
+ * double does, but never overflows, so a range may be wider than the greatest double. */
+OUT_OF_LINE soft soft_round(bool negative, ulong magnitude, int exponent)
 {
-    int excess = 11 - (int)clz(magnitude);
-    magnitude = excess > 0 ? shift_rounding(magnitude, excess) : magnitude << -excess;
-    soft value = {negative ? -(long)magnitude : (long)magnitude, exponent + excess};
+    int excess = max(max(11 - (int)clz(magnitude), -1074 - exponent), 0);
+    magnitude = excess ? shift_rounding(magnitude, excess) : magnitude;
+    int lack = max((int)clz(magnitude) - 11, 0);
+    magnitude <<= lack;
+    soft value = {negative ? -(long)magnitude : (long)magnitude, exponent + excess - lack};
     return value;
 }
 
-/* From the bits of a finite float or double, without their sign. */
-INLINE soft soft_decode(bool negative, ulong bits, int fraction_bits, int bias)
+/* Of the IEEE format of 2, 4 or 8 bytes. */
+#define FRACTION_BITS(bytes) ((bytes) == 2 ? 10 : (bytes) == 4 ? 23 : 52)
+#define EXPONENT_BIAS(bytes) ((bytes) == 2 ? 15 : (bytes) == 4 ? 127 : 1023)
+
+/* These two work on keys: the bits of a float's magnitude, with its sign. */
+OUT_OF_LINE soft soft_decode(long key, uint bytes)
 {
-    int biased = (int)(bits >> fraction_bits);
-    ulong fraction = bits & ((1ul << fraction_bits) - 1);
-    return soft_round(negative, fraction | (ulong)(biased > 0) << fraction_bits, max(biased, 1) - bias - fraction_bits);
+    int fraction_bits = FRACTION_BITS(bytes);
+    int biased = (int)(abs(key) >> fraction_bits);
+    ulong mantissa = abs(key) - ((ulong)max(biased - 1, 0) << fraction_bits);
+    return soft_round(key < 0, mantissa, max(biased, 1) - EXPONENT_BIAS(bytes) - fraction_bits);
 }
 
-INLINE soft soft_from_double(long bits)
+/* Rounds to nearest even, or overflows to infinity. */
+OUT_OF_LINE long soft_encode(soft a, uint bytes)
 {
-    return soft_decode(bits < 0, bits & LONG_MAX, 52, 1023);
-}
-
-INLINE soft soft_from_order_key(int key)
-{
-    return soft_decode(key < 0, abs(key), 23, 127);
-}
-
-/* The value must be within the range of float. */
-INLINE uint soft_to_float_bits(soft a)
-{
-    if (a.mantissa == 0)
-        return 0;
-    int biased = a.exponent + 52 + 127;
-    uint bits = ((uint)max(biased - 1, 0) << 23) + (uint)shift_rounding(abs(a.mantissa), 29 + max(1 - biased, 0));
-    return bits | (uint)(a.mantissa < 0) << 31;
+    int fraction_bits = FRACTION_BITS(bytes);
+    int infinite = 2 * EXPONENT_BIAS(bytes) + 1;
+    int biased = min(a.exponent + 52 + EXPONENT_BIAS(bytes), infinite);
+    ulong mantissa = shift_rounding(abs(a.mantissa) << 1, 53 - fraction_bits + max(1 - biased, 0));
+    long bits = min(((ulong)max(biased - 1, 0) << fraction_bits) + mantissa, (ulong)infinite << fraction_bits);
+    return a.mantissa == 0 ? 0 : a.mantissa < 0 ? -bits : bits;
 }
 
 INLINE soft soft_negate(soft a)
@@ -58,7 +58,7 @@ INLINE soft soft_negate(soft a)
     return a;
 }
 
-INLINE soft soft_add(soft a, soft b)
+OUT_OF_LINE soft soft_add(soft a, soft b)
 {
     if (a.mantissa == 0 || b.mantissa == 0)
         return a.mantissa == 0 ? b : a;

@@ -9,30 +9,56 @@ extern "C" {
 #endif
 
 #define KILN_HISTOGRAM_MAX_BINS (1 << 24)
+#define KILN_HISTOGRAM_MAX_CHANNELS 16
 
+/* The first two space the edges evenly, as NumPy does: in double, and then rounded to the type of f16 or f32 data. They
+ * widen a range of no width by 0.5 each way. */
 typedef enum kiln_histogram_range {
     KILN_RANGE_OF_DATA = 0, /* from the least to the greatest finite value; 0 to 1 if there is none */
-    KILN_RANGE_GIVEN = 1    /* from `low` to `high` */
+    KILN_RANGE_GIVEN = 1,   /* from `low` to `high`, which must be finite in the type of the edges */
+    KILN_RANGE_EDGES = 2    /* `given_edges` */
 } kiln_histogram_range;
+
+enum {
+    /* Values below and above the range also count in the first and the last bin. NaN never counts in a bin. */
+    KILN_HISTOGRAM_CLAMP = 1,
+    /* Adds to what the counts and the outliers hold. The range cannot be the data's, which differs between calls. */
+    KILN_HISTOGRAM_ACCUMULATE = 2,
+    /* Each index of the input's last axis gets a histogram, and all have the same edges. The counts and the outliers
+     * gain that axis as their first. */
+    KILN_HISTOGRAM_CHANNELS = 4
+};
 
 typedef struct kiln_histogram_params {
     size_t size;
-    kiln_histogram_range range; /* a range of no width is widened by 0.5 each way */
+    kiln_histogram_range range;
+    unsigned flags;
     double low;
     double high;
-    const kiln_tensor *edges;    /* NULL, or an f32 output of shape [bins + 1] */
+    /* In host memory, and copied before the call returns. They may repeat or be infinite, but not fall or be NaN. */
+    const double *given_edges;
+    size_t given_edge_count; /* bins + 1 */
+    /* NULL, or an output of shape [bins + 1] for evenly spaced edges. It has the type of float data, and for integers
+     * it is f64, on a device without double too. */
+    const kiln_tensor *edges;
     const kiln_tensor *outliers; /* NULL, or an i64 output of shape [3]: the values below, above, and NaN */
 } kiln_histogram_params;
 
-#define KILN_HISTOGRAM_PARAMS_INIT                                          \
-    {                                                                       \
-        sizeof(kiln_histogram_params), KILN_RANGE_OF_DATA, 0, 0, NULL, NULL \
+#define KILN_HISTOGRAM_PARAMS_INIT                                                      \
+    {                                                                                   \
+        sizeof(kiln_histogram_params), KILN_RANGE_OF_DATA, 0, 0, 0, NULL, 0, NULL, NULL \
     }
 
-/* Counts the elements of `in` in evenly spaced bins. `counts` is i64 of shape [bins]. Bin i holds
- * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram(x, edges). */
+/* Counts the elements of `in`, which may have any type. `counts` is i64 of shape [bins]. Bin i holds
+ * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram(x, edges). As there, a
+ * 64-bit integer is compared as the nearest double. */
 KILN_API kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                     const kiln_histogram_params *params);
+
+/* Sets `counts`, and `edges` and `outliers` unless they are NULL. It does not look at the outputs in `params`. */
+KILN_API kiln_status kiln_histogram_check(const kiln_device_info *device, kiln_tensor *counts, kiln_tensor *edges,
+                                          kiln_tensor *outliers, const kiln_tensor *in, int64_t bins,
+                                          const kiln_histogram_params *params);
 
 #ifdef __cplusplus
 }

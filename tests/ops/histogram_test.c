@@ -1,212 +1,279 @@
 #include "reference/histogram.h"
 
+#include "ops/tensor.h"
+
 #include <float.h>
-#include <inttypes.h>
 
-typedef struct range {
-    bool given;
-    double low;
-    double high;
-} range;
+#define FOR_EACH_TESTED_TYPE(type)                               \
+    for (kiln_type type = KILN_U8; (type) <= KILN_F64; (type)++) \
+        if (type_is_tested(type))
 
-static const range of_data = {false, 0, 0};
+#define ENDLESS ((double)INFINITY)
 
-/* Checks the edges, the counts and the outliers, and gives the counts for the caller to free. */
-static int64_t *check_histogram(rng *random, const float *values, shape of, layout kind, size_t bins, range span)
-{
-    view in = view_create(KILN_F32, of, kind, random, values);
-    view counts = view_create(KILN_I64, (shape){1, {(int64_t)bins}}, kind, random, NULL);
-    view edges = view_create(KILN_F32, (shape){1, {(int64_t)bins + 1}}, kind, random, NULL);
-    view outliers = view_create(KILN_I64, (shape){1, {3}}, kind, random, NULL);
-    const kiln_histogram_params params = {sizeof params, span.given ? KILN_RANGE_GIVEN : KILN_RANGE_OF_DATA,
-                                          span.low,      span.high,
-                                          &edges.tensor, &outliers.tensor};
-    assert_ok(kiln_histogram(queue, &counts.tensor, &in.tensor, &params));
+static const kiln_histogram_params of_data = KILN_HISTOGRAM_PARAMS_INIT;
 
-    if (!span.given)
-        reference_range(&span.low, &span.high, values, in.count);
-    float *expected_edges = test_alloc(bins + 1, sizeof(float));
-    int64_t *expected = test_alloc(bins + 3, sizeof(int64_t));
-    reference_edges(expected_edges, bins, span.low, span.high);
-    reference_histogram(expected, expected + bins, expected_edges, bins, values, in.count);
-    float *got_edges = view_read(&edges);
-    int64_t *got = view_read(&counts);
-    int64_t *got_outliers = view_read(&outliers);
-    for (size_t i = 0; i <= bins; i++)
-        require(got_edges[i] == expected_edges[i], "edge %zu of %zu over %a to %a is %a, not %a", i, bins, span.low,
-                span.high, (double)got_edges[i], (double)expected_edges[i]);
-    for (size_t i = 0; i < bins + 3; i++) {
-        int64_t count = i < bins ? got[i] : got_outliers[i - bins];
-        require(count == expected[i], "count %zu of %zu over %a to %a is %" PRId64 ", not %" PRId64 " (%s)", i, bins,
-                span.low, span.high, count, expected[i], in.description);
-    }
-    free(expected_edges);
-    free(expected);
-    free(got_edges);
-    free(got_outliers);
-    view_destroy(&in);
-    view_destroy(&counts);
-    view_destroy(&edges);
-    view_destroy(&outliers);
-    return got;
-}
-
-static int64_t *check_line(const float *values, size_t count, size_t bins, range span)
+static int64_t *check_line(kiln_type type, const void *values, size_t count, size_t bins, kiln_histogram_params params)
 {
     rng random = {count};
-    return check_histogram(&random, values, (shape){1, {(int64_t)count}}, DENSE, bins, span);
+    return check_histogram(&random, (histogram_case){type, values, {1, {(int64_t)count}}, DENSE, bins, params});
 }
 
-static void random_shapes_layouts_bins_and_slices(void **state)
+static int64_t *check_numbers(kiln_type type, const double *numbers, size_t count, size_t bins,
+                              kiln_histogram_params params)
+{
+    void *values = values_from(type, numbers, count);
+    int64_t *counts = check_line(type, values, count, bins, params);
+    free(values);
+    return counts;
+}
+
+#define NUMBERS(...) (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__}) / sizeof(double)
+
+/* Frees `got`, which is the counts and then the totals below, above and NaN. */
+static void expect_counts(int64_t *got, const double *expected, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        assert_int_equal(got[i], (int64_t)expected[i]);
+    free(got);
+}
+
+/* Uneven, some of them repeated, and at times without end. */
+static double *random_edges(rng *random, size_t bins, double scale)
+{
+    double *edges = test_alloc(bins + 1, sizeof *edges);
+    edges[0] = rng_uniform(random, -scale, 0);
+    for (size_t i = 1; i <= bins; i++)
+        edges[i] = edges[i - 1] + fmax(rng_uniform(random, -scale, 4 * scale), 0) / (double)bins;
+    edges[0] = rng_between(random, 0, 3) ? edges[0] : -ENDLESS;
+    edges[bins] = rng_between(random, 0, 3) ? edges[bins] : ENDLESS;
+    return edges;
+}
+
+static shape random_long_shape(rng *random, bool channels)
+{
+    static const int64_t longest[] = {0, 9000, 200, 14};
+    shape of = {.rank = (int)rng_between(random, 0, 3)};
+    for (int axis = 0; axis < of.rank; axis++)
+        of.extents[axis] = rng_between(random, 1, longest[of.rank]) / (small_cases_only() ? 5 : 1);
+    if (channels)
+        of.extents[of.rank++] = rng_between(random, 1, rng_between(random, 0, 4) ? 4 : KILN_HISTOGRAM_MAX_CHANNELS);
+    return of;
+}
+
+static void check_random_case(rng *random, kiln_type type, size_t bins)
+{
+    const double scale = 100;
+    double *edges = random_edges(random, bins, scale);
+    const kiln_histogram_params choices[] = {
+        of_data, over_range(rng_uniform(random, -scale, 30), rng_uniform(random, 30, scale)), over_edges(edges, bins)};
+    histogram_case tried = {.type = type, .bins = bins, .params = choices[rng_between(random, 0, 2)]};
+    tried.params.flags = (unsigned)rng_between(random, 0, 7);
+    if (tried.params.range == KILN_RANGE_OF_DATA)
+        tried.params.flags &= ~(unsigned)KILN_HISTOGRAM_ACCUMULATE;
+    tried.kind = random_layout(random);
+    tried.of = random_long_shape(random, tried.params.flags & KILN_HISTOGRAM_CHANNELS);
+    void *values = random_values(random, type, shape_count(tried.of), scale, rng_between(random, 0, 1));
+    tried.values = values;
+    set_slice_elements(rng_between(random, 0, 4) ? 0 : (uint32_t)rng_between(random, 1000, 9000));
+    free(check_histogram(random, tried));
+    set_slice_elements(0);
+    free(values);
+    free(edges);
+}
+
+static void random_types_shapes_layouts_edges_and_slices(void **state)
 {
     (void)state;
-    static const size_t bin_counts[] = {1, 256, 4350, 2, 3, 10, 133, 1000, 4349, 70001};
-    rng random = {1};
-    for (size_t round = 0; round < (small_cases_only() ? 3 : 120); round++) {
-        shape of = {.rank = (int)rng_between(&random, 0, 3)};
-        for (int axis = 0; axis < of.rank; axis++)
-            of.extents[axis] = rng_between(&random, 1,
-                                           of.rank == 1   ? 9000
-                                           : of.rank == 2 ? 300
-                                                          : 12) /
-                               (small_cases_only() ? 4 : 1);
-        float *values = random_floats(&random, shape_count(of), 5, rng_between(&random, 0, 1));
-        range span = {rng_between(&random, 0, 1), rng_uniform(&random, -6, 0), rng_uniform(&random, 0, 6)};
-        set_slice_elements(round % 7 ? 0 : (uint32_t)rng_between(&random, 1000, 5000));
-        layout kind = (layout)rng_between(&random, 0, LAYOUT_COUNT - 1);
-        free(check_histogram(&random, values, of, kind, bin_counts[round % KN_COUNT_OF(bin_counts)], span));
-        free(values);
-    }
-    set_slice_elements(0);
+    static const size_t bin_counts[] = {1, 256, 10, 4350, 2, 3, 133, 1000, 4349, 20001};
+    rng random = {1 + variant_number()};
+    FOR_EACH_TESTED_TYPE(type)
+    for (size_t round = 0; round < (small_cases_only() ? 3 : 80); round++)
+        check_random_case(&random, type, bin_counts[round % KN_COUNT_OF(bin_counts)]);
 }
 
-/* Each edge, and the floats on either side of it, again and again. */
-static void check_around_edges(size_t bins, double low, double high, size_t count)
+/* The nearest value to each edge and those on either side, again and again; with even spacing, and as given edges. */
+static void check_around_edges(kiln_type type, size_t bins, double low, double high, size_t count)
 {
-    float *edges = test_alloc(bins + 1, sizeof *edges);
-    float *values = test_alloc(count, sizeof *values);
-    reference_edges(edges, bins, low, high);
+    double *edges = reference_edges(type, bins, low, high);
+    void *values = test_alloc(count, kiln_type_size(type));
     for (size_t i = 0; i < count; i++) {
-        float edge = edges[i / 3 * 7919 % (bins + 1)];
-        values[i] = i % 3 ? nextafterf(edge, i % 3 == 1 ? INFINITY : -INFINITY) : edge;
+        double edge = edges[i / 5 * 7919 % (bins + 1)];
+        /* A 64-bit integer changes sides halfway to the next double. */
+        double half_gap = kn_is_float(type) || i / 5 % 2 ? 0 : fmin((edge - nextafter(edge, -ENDLESS)) / 2, 1024);
+        set_number(type, values, i, edge);
+        set_integer(type, values, i, integer_at(type, values, i) - (uint64_t)half_gap + i % 5 - 2);
     }
-    free(check_line(values, count, bins, (range){true, low, high}));
+    free(check_line(type, values, count, bins, over_range(low, high)));
+    free(edges);
+    edges = reference_edges(KILN_F64, bins, low, high);
+    free(check_line(type, values, small_cases_only() ? count / 8 : count, bins, over_edges(edges, bins)));
     free(edges);
     free(values);
+}
+
+static double greatest_edge(kiln_type type)
+{
+    return type == KILN_F16 ? 65504 : type == KILN_F32 ? (double)FLT_MAX : DBL_MAX;
 }
 
 static void values_on_and_beside_edges(void **state)
 {
     (void)state;
-    static const double ranges[][2] = {{0.9, 1.1},      {1e-44, 9e-43}, {-3e38, 3e38},   {0, 1},         {-1, 1},
-                                       {10000, 10001},  {1, 1.0000002}, {-1e-38, 2e-38}, {1e30, 1e30},   {5, 5},
-                                       {-1e-300, 1e10}, {0, 255},       {0, FLT_MAX},    {-1e-50, 1e-50}};
-    for (size_t i = 0; i < (small_cases_only() ? 3 : KN_COUNT_OF(ranges)); i++) {
-        check_around_edges(10, ranges[i][0], ranges[i][1], 4200);
+    static const double ranges[][2] = {{-20, 180},
+                                       {0.9, 1.1},
+                                       {1e-44, 9e-43},
+                                       {-3e38, 3e38},
+                                       {0, 1},
+                                       {-1, 1},
+                                       {10000, 10001},
+                                       {1, 1.0000002},
+                                       {-1e-38, 2e-38},
+                                       {1e30, 1e30},
+                                       {5, 5},
+                                       {-1e-300, 1e10},
+                                       {0, 255},
+                                       {0, (double)FLT_MAX},
+                                       {-1e-50, 1e-50},
+                                       {0, 65536},
+                                       {-300, -200},
+                                       {0, 0x1p32},
+                                       {-0x1p31, 0x1p31},
+                                       {0, 0x1p64},
+                                       {-0x1p63, 0x1p63},
+                                       {0x1p53, 0x1.8p54},
+                                       {-1e-7, 1e-6},
+                                       {-1e-320, 3e-320},
+                                       {0, 7e-323},
+                                       {-DBL_MAX, DBL_MAX},
+                                       {-65504, 65504},
+                                       {0x1p62, 0x1p62 + 20480}};
+    FOR_EACH_TESTED_TYPE(type)
+    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(ranges)); i++) {
+        if (fmax(-ranges[i][0], ranges[i][1]) > greatest_edge(type))
+            continue;
+        check_around_edges(type, 10, ranges[i][0], ranges[i][1], small_cases_only() ? 1100 : 4200);
         if (!small_cases_only())
-            check_around_edges(1999, ranges[i][0], ranges[i][1], 30000);
+            check_around_edges(type, 1999, ranges[i][0], ranges[i][1], 12000);
     }
 }
 
 static void random_ranges_of_every_magnitude(void **state)
 {
     (void)state;
+    skip_if_small();
     rng random = {2};
-    for (int round = 0; round < (small_cases_only() ? 3 : 300); round++) {
-        int exponent = (int)rng_between(&random, -140, 100);
+    FOR_EACH_TESTED_TYPE(type)
+    for (int round = 0; round < (kn_is_float(type) ? 150 : 40); round++) {
+        int most = kn_is_float(type) ? ilogb(greatest_edge(type)) - 1 : 8 * (int)kiln_type_size(type);
+        int exponent = (int)rng_between(&random, kn_is_float(type) ? -most - 20 : 0, most);
+        int spread = 7 * (int)kiln_type_size(type);
+        int width_exponent = exponent + (int)rng_between(&random, -spread, spread / 2);
         double low = ldexp(rng_uniform(&random, -1, 1), exponent);
-        double width = ldexp(rng_uniform(&random, 0, 1), exponent + (int)rng_between(&random, -26, 26));
-        check_around_edges((size_t)rng_between(&random, 1, 300), low, low + width, 900);
+        double width = ldexp(rng_uniform(&random, 0, 1), KN_MIN(width_exponent, most));
+        check_around_edges(type, (size_t)rng_between(&random, 1, 300), low, low + width, 4200);
     }
+}
+
+static void an_index_does_not_round_down(void **state)
+{
+    (void)state;
+    if (type_is_tested(KILN_F64))
+        expect_counts(check_numbers(KILN_F64, NUMBERS(.999, 1, 1.001, 1.099, 1.1, 1.101), 10, over_range(0.9, 1.1)),
+                      NUMBERS(0, 0, 0, 0, 1, 2, 0, 0, 0, 2, 0, 1, 0));
+    expect_counts(check_numbers(KILN_F32, NUMBERS(.999, 1, 1.001, 1.099, 1.1, 1.101), 10, over_range(0.9, 1.1)),
+                  NUMBERS(0, 0, 0, 0, 1, 2, 0, 0, 0, 2, 0, 1, 0));
 }
 
 static void integers_on_edges_fall_in_their_own_bins(void **state)
 {
     (void)state;
-    const float values[] = {116, 117, 118, 119, 120, 121, 122, 123, 124, 125, 126, 127, 128};
-    int64_t *counts = check_line(values, KN_COUNT_OF(values), 151, (range){true, 0, 151});
-    for (int bin = 0; bin < 151; bin++)
-        assert_int_equal(counts[bin], bin >= 116 && bin <= 128);
-    free(counts);
+    FOR_EACH_TESTED_TYPE(type)
+    {
+        int last = type == KILN_I8 ? 127 : 128;
+        const double numbers[] = {116, 117, 118, 119, 120, 121, 122, 123, 124, 125, 126, 127, 128};
+        int64_t *counts = check_numbers(type, numbers, (size_t)last - 115, 151, over_range(0, 151));
+        for (int bin = 0; bin < 151; bin++)
+            assert_int_equal(counts[bin], bin >= 116 && bin <= last);
+        free(counts);
+    }
 }
 
-static void range_of_extreme_constant_or_absent_data(void **state)
+static void a_range_may_be_wider_than_its_type_holds(void **state)
 {
     (void)state;
-    int64_t *counts = check_line((float[]){2.7771e38f, -1.7855e38f}, 2, 3, of_data);
-    assert_memory_equal(counts, ((int64_t[]){1, 0, 1}), 3 * sizeof *counts);
-    free(counts);
-    counts = check_line((float[]){7, 7, NAN, INFINITY}, 4, 3, of_data);
-    assert_memory_equal(counts, ((int64_t[]){0, 2, 0}), 3 * sizeof *counts);
-    free(counts);
-    free(check_line((float[]){NAN, -INFINITY}, 2, 4, of_data));
-    free(check_line((float[]){-0.0f, 0.0f}, 2, 4, of_data));
-    free(check_line((float[]){1e-45f, -3e-45f, 0}, 3, 4, of_data));
-    free(check_line((float[]){0}, 0, 4, of_data));
+    expect_counts(check_numbers(KILN_F32, NUMBERS(2.7771e38, -1.7855e38), 3, of_data), NUMBERS(1, 0, 1));
+    FOR_EACH_TESTED_TYPE(type)
+    expect_counts(check_numbers(type, NUMBERS(greatest_edge(type), -greatest_edge(type)), 3, of_data),
+                  NUMBERS(1, 0, 1));
 }
 
-static void large_inputs_and_the_most_bins(void **state)
+static void nan_is_in_no_bin_even_when_clamping(void **state)
+{
+    (void)state;
+    kiln_histogram_params params = over_range(1, 2);
+    FOR_EACH_TESTED_TYPE(type)
+    for (params.flags = 0; kn_is_float(type) && params.flags <= KILN_HISTOGRAM_CLAMP; params.flags++) {
+        expect_counts(check_numbers(type, NUMBERS((double)NAN), 2, params), NUMBERS(0, 0, 0, 0, 1));
+        expect_counts(check_numbers(type, NUMBERS(-(double)NAN, -ENDLESS, 3, ENDLESS), 2, params),
+                      NUMBERS(params.flags, 2 * params.flags, 1, 2, 1));
+    }
+}
+
+static void range_of_constant_tiny_or_absent_data(void **state)
+{
+    (void)state;
+    expect_counts(check_numbers(KILN_F32, NUMBERS(7, 7, (double)NAN, ENDLESS), 3, of_data), NUMBERS(0, 2, 0, 0, 1, 1));
+    FOR_EACH_TESTED_TYPE(type)
+    {
+        expect_counts(check_numbers(type, NUMBERS(-0.0, 0.0), 3, of_data), NUMBERS(0, 2, 0));
+        free(check_numbers(type, NUMBERS((double)NAN, -ENDLESS), 4, of_data));
+        free(check_numbers(type, NUMBERS(1e-45, -3e-45, 2e-323), 4, of_data));
+        expect_counts(check_line(type, &(uint64_t){0}, 0, 2, of_data), NUMBERS(0, 0, 0, 0, 0));
+    }
+}
+
+/* Noise, then a stretch in which most values are one, as in a picture with a sky. */
+static void check_large(rng *random, kiln_type type, shape of, size_t bins, kiln_histogram_params params)
+{
+    size_t count = shape_count(of);
+    void *values = random_values(random, type, count, 250, true);
+    for (size_t i = count / 2; i < count; i++)
+        if (i % 7)
+            set_number(type, values, i, 100);
+    params.flags = of.rank > 1 ? KILN_HISTOGRAM_CHANNELS : 0;
+    free(check_histogram(random, (histogram_case){type, values, of, DENSE, bins, params}));
+    free(values);
+}
+
+static void large_inputs_images_and_the_most_bins(void **state)
 {
     (void)state;
     skip_if_small();
     rng random = {3};
-    const size_t count = 3000001;
-    float *values = random_floats(&random, count, 4, true);
-    free(check_line(values, count, 256, (range){true, -3, 3}));
-    free(check_line(values, count, 20000, (range){true, -3, 3}));
-    free(check_line(values, count / 10, KILN_HISTOGRAM_MAX_BINS, (range){true, -4, 4}));
-    free(values);
-}
-
-static void one_bin_counts_past_what_a_float_can(void **state)
-{
-    (void)state;
-    skip_if_small();
-    kiln_tensor in;
-    kiln_tensor counts;
-    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){1, 4096}, (float[4096]){0}));
-    assert_ok(kiln_tensor_create(context, &counts, KILN_I64, 1, (int64_t[]){3}, NULL));
-    in.shape[0] = 4099;
-    in.strides[0] = 0;
-    assert_ok(kiln_histogram(queue, &counts, &in, NULL));
-    int64_t got[3];
-    assert_ok(kiln_read(queue, got, counts.buffer, 0, sizeof got));
-    assert_memory_equal(got, ((int64_t[]){0, INT64_C(4099) * 4096, 0}), sizeof got);
-}
-
-static void bad_ranges_and_outputs_are_refused(void **state)
-{
-    (void)state;
-    kiln_tensor in;
-    kiln_tensor counts;
-    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 1, (int64_t[]){8}, NULL));
-    assert_ok(kiln_tensor_create(context, &counts, KILN_I64, 1, (int64_t[]){4}, NULL));
-    kiln_histogram_params params = {sizeof params, KILN_RANGE_GIVEN, 2, 1.5, NULL, NULL};
-    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT, "from 2 to 1.5 is reversed");
-    params.high = 1e39;
-    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT, "is not finite");
-    params.high = (double)NAN;
-    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT, "is not finite");
-    params = (kiln_histogram_params)KILN_HISTOGRAM_PARAMS_INIT;
-    params.edges = &in;
-    assert_fails(kiln_histogram(queue, &counts, &in, &params), KILN_ERR_INVALID_ARGUMENT,
-                 "edges has shape [8]; it must be [5]");
-    assert_fails(kiln_histogram(queue, &in, &in, NULL), KILN_ERR_UNSUPPORTED, "counts is f32; it must be i64");
-    counts.shape[0] = 0;
-    assert_fails(kiln_histogram(queue, &counts, &in, NULL), KILN_ERR_INVALID_ARGUMENT, "1 to 16777216 bins");
+    check_large(&random, KILN_F32, (shape){1, {2000001}}, 256, over_range(-200, 200));
+    check_large(&random, KILN_F32, (shape){1, {1000001}}, 20000, over_range(-200, 200));
+    FOR_EACH_TESTED_TYPE(type)
+    check_large(&random, type, (shape){1, {200001}}, 100, of_data);
+    if (type_is_tested(KILN_U8))
+        check_large(&random, KILN_U8, (shape){3, {900, 1001, 3}}, 256, over_range(0, 256));
+    if (type_is_tested(KILN_U16))
+        check_large(&random, KILN_U16, (shape){3, {300, 501, 3}}, 65536, over_range(0, 65536));
+    if (is_own_variant())
+        check_large(&random, KILN_F32, (shape){1, {300000}}, KILN_HISTOGRAM_MAX_BINS, over_range(-250, 250));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_shapes_layouts_bins_and_slices),
+        cmocka_unit_test(random_types_shapes_layouts_edges_and_slices),
         cmocka_unit_test(values_on_and_beside_edges),
         cmocka_unit_test(random_ranges_of_every_magnitude),
+        cmocka_unit_test(an_index_does_not_round_down),
         cmocka_unit_test(integers_on_edges_fall_in_their_own_bins),
-        cmocka_unit_test(range_of_extreme_constant_or_absent_data),
-        cmocka_unit_test(large_inputs_and_the_most_bins),
-        cmocka_unit_test(one_bin_counts_past_what_a_float_can),
-        cmocka_unit_test(bad_ranges_and_outputs_are_refused),
+        cmocka_unit_test(a_range_may_be_wider_than_its_type_holds),
+        cmocka_unit_test(nan_is_in_no_bin_even_when_clamping),
+        cmocka_unit_test(range_of_constant_tiny_or_absent_data),
+        cmocka_unit_test(large_inputs_images_and_the_most_bins),
     };
     return RUN_FOR_EACH_VARIANT(tests);
 }

@@ -1,0 +1,164 @@
+/* The kernel before counting, for both families. A work-group owns `turns` consecutive slots for each of its items. */
+
+#ifdef VEC
+#define greatest_in_group(cells, value) (value)
+#else
+#include "common/reduce.h"
+DEFINE_REDUCE(reduce_bounds, key2, max)
+DEFINE_REDUCE(reduce_errors, int4, max)
+#define greatest_in_group(cells, value) reduce_##cells(cells, value, GROUP)
+#endif
+
+typedef struct spacing {
+    soft low;
+    soft step;
+    long high; /* the key of a double */
+} spacing;
+
+INLINE long double_key(long bits)
+{
+    return MIRROR(bits, LONG_MIN);
+}
+
+/* `found` are the data's bounds if they were looked for. Otherwise the range is given, as the bits of two doubles. */
+INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, uint bins, histogram_type type)
+{
+    soft low = soft_decode(double_key(given.x), 8);
+    soft high = soft_decode(double_key(given.y), 8);
+    if (of_data) {
+        bool any_finite = ~found.x <= found.y;
+        low = any_finite ? value_of(~found.x, type) : soft_round(false, 0, 0);
+        high = any_finite ? value_of(found.y, type) : soft_round(false, 1, 0);
+    }
+    if (soft_encode(low, 8) == soft_encode(high, 8)) {
+        low = soft_add(low, soft_round(true, 1, -1));
+        high = soft_add(high, soft_round(false, 1, -1));
+    }
+    *width = soft_add(high, soft_negate(low));
+    spacing even = {low, soft_divide(*width, bins), soft_encode(high, 8)};
+    return even;
+}
+
+/* As numpy.linspace: the key of an edge in the type of the edges. A denormal step can carry one past the end. */
+INLINE long even_edge(spacing even, uint edge, uint bins, histogram_type type)
+{
+    long spaced =
+        edge == bins ? even.high : min(soft_encode(soft_add(soft_multiply(even.step, edge), even.low), 8), even.high);
+    return type.edge_bytes == 8 ? spaced : soft_encode(soft_decode(spaced, 8), type.edge_bytes);
+}
+
+INLINE void store_edge(global uchar *edges, long index, long edge, uint bytes)
+{
+    ulong bits = abs(edge) | (ulong)(edge < 0) << (8 * bytes - 1);
+    if (bytes == 2)
+        ((global ushort *)edges)[index] = bits;
+    else if (bytes == 4)
+        ((global uint *)edges)[index] = bits;
+    else
+        ((global ulong *)edges)[index] = bits;
+}
+
+/* The last bin is closed, so to pass the last edge a value must reach the double after it. */
+OUT_OF_LINE threshold find_threshold(long *edge_key, const global long *given_edges, spacing even, uint edge, uint bins,
+                                     histogram_type type)
+{
+    long widened;
+    if (given_edges) {
+        widened = *edge_key = double_key(given_edges[edge]);
+    } else {
+        widened = *edge_key = even_edge(even, edge, bins, type);
+        if (type.edge_bytes != 8)
+            widened = soft_encode(soft_decode(widened, type.edge_bytes), 8);
+    }
+    return threshold_of(widened + (edge == bins), type);
+}
+
+INLINE histogram_plan plan_positions(threshold low, threshold high, soft width, uint bins)
+{
+    histogram_plan plan = {.first = low.least, .last = KEY_MAX, .shift = unit_for(width.exponent + 52)};
+    bool has_keys = low.passable && high.least > KEY_MIN;
+    if (has_keys && high.passable)
+        plan.last = high.least - 1;
+    width.exponent -= plan.shift;
+    plan.scale = has_keys ? bins / as_float((int)soft_encode(width, 4)) : 0.0f;
+    return plan;
+}
+
+/* The key of how far a key's position is past an edge, or with a `sign` of -1 short of it. NaN is the worst. */
+OUT_OF_LINE int position_error(key of, uint edge, float sign, histogram_plan plan, histogram_type type)
+{
+    float position = first_lane(distance_of((wordv)word_of(of, type), plan.first, plan.shift, type)) * plan.scale;
+    float error = sign * (position - edge);
+    return isnan(error) ? INT_MAX : ORDER_KEY(as_int(error));
+}
+
+/* This edge's part in the plan's shortfall, overshoot and passable. */
+INLINE int4 measure(threshold at, uint edge, uint bins, histogram_plan plan, histogram_type type)
+{
+#ifdef FLOAT_KEYS
+    bool any_pass = true;
+    bool any_fail = true;
+#else
+    /* Integers have positions only within the range, and the keys alone decide its two ends. */
+    bool inner = edge > 0 && edge < bins;
+    bool any_pass = inner && at.passable && at.least <= plan.last;
+    bool any_fail = inner && (!at.passable || at.least > plan.first);
+#endif
+    return (int4)(any_pass ? position_error(at.least, edge, -1.0f, plan, type) : INT_MIN,
+                  any_fail ? position_error(at.least - at.passable, edge, 1.0f, plan, type) : INT_MIN,
+                  at.passable ? edge + 1 : 0, 0);
+}
+
+/* Makes the thresholds and the plan, and clears the counters. The range is that of `bound_count` partial bounds, or
+ * with none `given_range`, which for `given_edges` is their two ends. Those and `edges_out` may be null. */
+GROUP_KERNEL void histogram_prepare(global key *thresholds, global histogram_plan *plan_out, global uint *counts,
+                                    histogram_counters counters, histogram_type type, const global key2 *partial_bounds,
+                                    uint bound_count, long2 given_range, const global long *given_edges,
+                                    global uchar *edges_out, histogram_output edges_at, uint turns)
+{
+#ifndef VEC
+    local key2 bounds[GROUP];
+    local int4 errors[GROUP];
+#endif
+    uint bins = counters.bins;
+    key2 found = KEY_MIN;
+    PLAIN_LOOP
+    for (uint i = get_local_id(0); i < bound_count; i += GROUP)
+        found = max(found, partial_bounds[i]);
+    found = greatest_in_group(bounds, found);
+    soft width;
+    spacing even = space_evenly(&width, bound_count > 0, found, given_range, bins, type);
+    long edge_key;
+    threshold low = find_threshold(&edge_key, given_edges, even, 0, bins, type);
+    threshold high = find_threshold(&edge_key, given_edges, even, bins, bins, type);
+    histogram_plan plan = plan_positions(low, high, width, bins);
+
+    int4 worst = INT_MIN;
+    uint first = get_group_id(0) * GROUP * turns + get_local_id(0);
+    uint end = min(first + GROUP * turns, counters.pitch);
+    PLAIN_LOOP
+    for (uint copy = 0; copy < counters.copies; copy++)
+        for (uint slot = first; slot < end; slot += GROUP)
+            counts[(size_t)copy * counters.pitch + slot] = 0;
+    PLAIN_LOOP
+    for (uint edge = first; edge < min(end, bins + 1); edge += GROUP) {
+        threshold at = find_threshold(&edge_key, given_edges, even, edge, bins, type);
+        thresholds[edge] = at.least;
+        if (edges_out)
+            store_edge(edges_out, edges_at.offset + edge * edges_at.stride, edge_key, type.edge_bytes);
+        worst = max(worst, measure(at, edge, bins, plan, type));
+    }
+
+    worst = greatest_in_group(errors, worst);
+    if (get_local_id(0) == 0) {
+        atomic_max(&plan_out->shortfall, worst.x);
+        atomic_max(&plan_out->overshoot, worst.y);
+        atomic_max(&plan_out->passable, worst.z);
+    }
+    if (get_global_id(0) == 0) {
+        plan_out->first = plan.first;
+        plan_out->last = plan.last;
+        plan_out->scale = plan.scale;
+        plan_out->shift = plan.shift;
+    }
+}
