@@ -5,7 +5,6 @@
  * either side of some threshold, and histogram_prepare tries them all. That holds for any edges, and however the device
  * divides or flushes. Integers between whole-numbered edges turn out never to be in doubt. */
 
-#define ROUNDER 0x1p23f            /* adding it leaves the nearest integer in the low bits, with no conversion */
 #define UNMEASURED_KEY -0x4c000000 /* -2^25 bins */
 
 typedef struct binning {
@@ -13,10 +12,9 @@ typedef struct binning {
     key last;
     int shift;
     float scale;
-    float offset;    /* from a position to an estimate, whose nearest integer is the slot */
-    float certainty; /* that holds for an estimate that is less than this from the integer; 0 if for none */
-    float back;      /* from an estimate to the least slot that it allows */
-    int first_step;  /* of the search from there */
+    float offset;   /* from a position to an estimate */
+    float margin;   /* the slot is the whole part of some number from the estimate to twice this above it */
+    int first_step; /* of a search of those slots */
     int bins;
     int passable;
     histogram_type type;
@@ -31,21 +29,18 @@ INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogr
 {
     float shortfall = error_of(plan->shortfall);
     float overshoot = error_of(plan->overshoot);
-    /* What the measurement did not see: the roundings that follow a position, and vectors that flush unlike scalars. */
-    float rounding = (bins + 2) * 0x1p-22f;
-    float unseen = rounding + (fabs(shortfall) + fabs(overshoot)) * 0x1p-22f + 4 * FLT_MIN * plan->scale;
+    /* What the measurement did not see: two roundings of the position, and vectors that flush unlike scalars. */
+    float unseen = (bins + 4) * 0x1p-23f + (fabs(shortfall) + fabs(overshoot)) * 0x1p-22f + 4 * FLT_MIN * plan->scale;
     float margin = (shortfall + overshoot) * 0.5f + unseen;
     bool estimable = plan->scale >= FLT_MIN && margin < bins;
-    margin = estimable ? fmax(margin, 0.0f) : 2 * bins + 2;
-    float reach = margin + rounding;
-    int undecided = min((int)(2 * reach + 2 * rounding) + 1, bins + 1);
+    margin = estimable ? fmax(margin, 0.0f) : bins;
+    int undecided = min((int)(2 * margin) + 1, bins + 1);
     binning made = {.first = plan->first,
                     .last = plan->last,
                     .shift = plan->shift,
-                    .scale = plan->scale,
-                    .offset = estimable ? (shortfall - overshoot) * 0.5f + 0.5f : 0.0f,
-                    .certainty = rounding < 0.5f ? fmax(0.5f - margin, 0.0f) : 0.0f,
-                    .back = reach - 0.5f,
+                    .scale = estimable ? plan->scale : 0.0f,
+                    .offset = estimable ? (shortfall - overshoot) * 0.5f + (1 - margin) : 0.0f,
+                    .margin = margin,
                     .first_step = 1 << (31 - clz(undecided)),
                     .bins = bins,
                     .passable = max(plan->passable, 0),
@@ -53,7 +48,7 @@ INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogr
     return made;
 }
 
-/* From 0 to bins + 1. In the cpu family it is NaN for NaN. */
+/* From 0 to bins + 1, and in the cpu family NaN for NaN. What the keys alone decide has the least fraction. */
 INLINE floatv estimate_slots(wordv words, binning plan)
 {
     floatv distance = distance_of(words, plan.first, plan.shift, plan.type);
@@ -67,15 +62,6 @@ INLINE floatv estimate_slots(wordv words, binning plan)
     estimate = to_intv(keys > plan.last) ? (floatv)(plan.bins + 1) : estimate;
     return to_intv(keys < plan.first) ? (floatv)0.0f : estimate;
 #endif
-}
-
-/* The slots hold where `doubt` is less than the plan's certainty. */
-INLINE intv likely_slots(floatv *doubt, wordv words, binning plan)
-{
-    floatv estimate = estimate_slots(words, plan);
-    floatv rounded = estimate + ROUNDER;
-    *doubt = fabs(estimate - (rounded - ROUNDER));
-    return as_intv(rounded) - as_int(ROUNDER);
 }
 
 INLINE keyv gather(const global key *thresholds, intv edges)
@@ -97,10 +83,10 @@ INLINE keyv gather(const global key *thresholds, intv edges)
 INLINE intv exact_slots(wordv words, const global key *thresholds, binning plan)
 {
     keyv keys = key_of(words, plan.type);
-    intv slots = to_intv(at_least(estimate_slots(words, plan) - plan.back, (floatv)0.0f));
+    intv slots = to_intv(at_least(estimate_slots(words, plan), (floatv)0.0f));
     for (int step = plan.first_step; step > 0; step >>= 1) {
-        keyv least = gather(thresholds, min(slots + (step - 1), plan.bins));
+        keyv least = gather(thresholds, min(slots + (step - 1), (intv)plan.bins));
         slots += to_intv(keys >= least) ? (intv)step : (intv)0;
     }
-    return is_nan(words) ? (intv)(plan.bins + 2) : min(slots, plan.passable);
+    return is_nan(words) ? (intv)(plan.bins + 2) : min(slots, (intv)plan.passable);
 }

@@ -1,15 +1,16 @@
 /* How the cpu family reads a walk: in blocks of words, whatever the type and the strides. */
 
-#define BLOCK 256           /* its slots, and its words, stay in the first-level cache */
-#define BATCH 32            /* values that are estimated together, and redone together if any is in doubt */
-#define FETCH_DISTANCE 4096 /* bytes */
+#define BLOCK 2048 /* enough to pay for finding it, while its slots stay in the first-level cache */
+#define BATCH 32   /* values that are estimated together, and redone together if any is in doubt */
+#define FETCH_DISTANCE (BLOCK * KEY_BYTES)
 #define load_vector(stored, pointer) loadv(pointer)
 
 typedef struct block {
-    const global word *in_place; /* null if the words had to be staged */
-    uint count;                  /* copies of the last word fill up its batch */
-    uint channel;                /* of the first word */
-    bool gathered;               /* each word's channel is in the stage */
+    const global uchar *start;
+    uint count;    /* copies of the last word fill up its batch */
+    uint channel;  /* of the first word */
+    bool gathered; /* each word's channel is in the stage */
+    bool in_place; /* the words need no stage */
 } block;
 
 typedef struct stage {
@@ -19,7 +20,7 @@ typedef struct stage {
 
 INLINE wordv words_at(block from, const stage *staged, bool in_place, size_t index)
 {
-    return in_place ? loadv(from.in_place + index) : loadv(staged->words + index);
+    return in_place ? loadv((const global word *)from.start + index) : loadv(staged->words + index);
 }
 
 OUT_OF_LINE place place_at(const kn_walk *walk, uint index)
@@ -56,16 +57,16 @@ INLINE block read_block(stage *staged, const global uchar *in, const kn_walk *wa
     place at = place_at(walk, index);
     bool dense = walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 && walk->size[0] >= BATCH;
     uint run = min(min(at.run, end - index), (uint)BLOCK);
-    block next = {0, run - run % BATCH, channels > 1 ? (uint)at.offset[1] % channels : 0, !dense || run < BATCH};
+    block next = {in + at.offset[0] * type.bytes, run - run % BATCH, channels > 1 ? (uint)at.offset[1] % channels : 0,
+                  !dense || run < BATCH};
     if (next.gathered) {
         next.count = min(end - index, dense ? (uint)BATCH : (uint)BLOCK);
         gather_block(staged, in, walk, index, next.count, channels, type);
     } else if (type.bytes == KEY_BYTES) {
-        next.in_place = (const global word *)in + at.offset[0];
+        next.in_place = true;
     } else {
         PLAIN_LOOP
         for (size_t i = 0; i < next.count; i += BATCH) {
-            fetch_ahead(in + (at.offset[0] + i) * type.bytes + FETCH_DISTANCE);
 #pragma unroll
             for (size_t j = 0; j < BATCH; j += VEC)
                 storev(LOAD_WORDS(VEC, load_vector, in, at.offset[0] + i + j, type), staged->words + i + j);

@@ -7,20 +7,13 @@
 
 #include "histogram/binning.h"
 #include "histogram/blocks.h"
+
+#include "histogram/block_slots.h"
+#include "histogram/bytes.h"
 #include "histogram/merge.h"
 #include "histogram/prepare.h"
 
-#define LINE_WORDS (64 / KEY_BYTES)
-#define ALL_BATCHES ((1u << BLOCK / BATCH) - 1)
-#define BLOCKS_WITHOUT_ESTIMATES 15 /* after one in which they were of no use */
-#define either(a, b) ((a) | (b))
-
-/* Two slots are loaded at once, which spares a quarter of the loads that counting makes. */
-typedef union slot_block {
-    intv vectors[BLOCK / VEC];
-    ulong pairs[BLOCK / 2];
-    uint single[BLOCK];
-} slot_block;
+#define TALLY_STEP 16 /* values; of 32 bits they are a cache line */
 
 /* The items take turns at the chunks. Each leaves bounds of its own, which unless `fresh` take in its earlier ones. */
 GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_walk walk,
@@ -35,52 +28,13 @@ GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uch
             block next = read_block(&staged, in, &walk, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; i < next.count; i += VEC) {
-                if (next.in_place)
-                    fetch_ahead(next.in_place + i + FETCH_DISTANCE / KEY_BYTES);
-                widen_bounds(&inverted_least, &greatest, words_at(next, &staged, next.in_place != 0, i), type);
+                fetch_ahead(next.start + i * type.bytes + FETCH_DISTANCE);
+                widen_bounds(&inverted_least, &greatest, words_at(next, &staged, next.in_place, i), type);
             }
             index += next.count;
         }
     }
     partial_bounds[get_global_id(0)] = (key2)(fold(max, inverted_least), fold(max, greatest));
-}
-
-/* Gives a bit for each batch that is in doubt. `in_place` must be a constant. */
-INLINE uint estimate_block(slot_block *slots, block from, const stage *staged, bool in_place, binning plan)
-{
-    uint doubtful = 0;
-#pragma nounroll
-    for (size_t first = 0; first < from.count; first += BATCH) {
-        intv worst = 0; /* as integers, so that NaN is the worst of all */
-#pragma unroll
-        for (size_t i = 0; i < BATCH; i += VEC) {
-            if (in_place && i % LINE_WORDS == 0)
-                fetch_ahead(from.in_place + first + i + FETCH_DISTANCE / KEY_BYTES);
-            floatv doubt;
-            slots->vectors[first / VEC + i / VEC] =
-                likely_slots(&doubt, words_at(from, staged, in_place, first + i), plan);
-            worst = max(worst, as_intv(doubt));
-        }
-        intv unsure = worst >= as_int(plan.certainty);
-        if (fold(either, unsure))
-            doubtful |= 1u << first / BATCH;
-    }
-    return doubtful;
-}
-
-INLINE void settle_block(slot_block *slots, block from, const stage *staged, uint doubtful,
-                         const global key *thresholds, binning plan)
-{
-    for (size_t first = 0; doubtful && first < from.count; first += BATCH, doubtful >>= 1) {
-        if (!(doubtful & 1))
-            continue;
-#pragma nounroll
-        for (size_t i = first; i < first + BATCH; i += VEC) {
-            if (from.in_place)
-                fetch_ahead(from.in_place + i + FETCH_DISTANCE / KEY_BYTES);
-            slots->vectors[i / VEC] = exact_slots(words_at(from, staged, from.in_place != 0, i), thresholds, plan);
-        }
-    }
 }
 
 /* A slot that the block's first two vectors share in some lane, or -1. An increment must wait for the one before it in
@@ -104,21 +58,27 @@ INLINE void divert_busy_slot(global uint *counts, slot_block *slots, uint count,
     counts[busy] += fold(plus, hits);
 }
 
-/* Neighbours go to copies that are `spread` slots apart. */
-INLINE void tally_block(global uint *counts, const slot_block *slots, uint count, size_t spread)
+/* Neighbours go to copies that are `spread` slots apart. Most of the time goes here, with the memory bus idle, so this
+ * is where later input is fetched. */
+INLINE void tally_block(global uint *counts, const slot_block *slots, block from, size_t spread, uint bytes)
 {
-    size_t pair = 0;
+    const global uchar *ahead = from.start + FETCH_DISTANCE;
+    const ulong *pairs = slots->pairs;
 #pragma nounroll
-    for (; pair + HISTOGRAM_WAYS / 2 <= count / 2; pair += HISTOGRAM_WAYS / 2) {
+    for (uint steps = from.count / TALLY_STEP; steps > 0;
+         steps--, pairs += TALLY_STEP / 2, ahead += TALLY_STEP * bytes) {
 #pragma unroll
-        for (size_t way = 0; way < HISTOGRAM_WAYS; way += 2) {
-            ulong both = slots->pairs[pair + way / 2];
-            (counts + way * spread)[(uint)both]++;
-            (counts + (way + 1) * spread)[both >> 32]++;
+        for (size_t line = 0; line < TALLY_STEP * KEY_BYTES; line += 64)
+            fetch_ahead(ahead + line);
+#pragma unroll
+        for (size_t i = 0; i < TALLY_STEP; i += 2) {
+            ulong both = pairs[i / 2];
+            (counts + i % HISTOGRAM_WAYS * spread)[(uint)both]++;
+            (counts + (i + 1) % HISTOGRAM_WAYS * spread)[both >> 32]++;
         }
     }
 #pragma nounroll
-    for (size_t i = 2 * pair; i < count; i++)
+    for (size_t i = from.count - from.count % TALLY_STEP; i < from.count; i++)
         counts[slots->single[i]]++;
 }
 
@@ -156,27 +116,29 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
 
     stage staged;
     slot_block slots;
-    uint pause = 0;
+    habits seen = {first_lane(exact_slots((wordv)0, thresholds, plan)), false, 0};
+    byte_counts bytes;
+    bool by_value = counts_by_value(&walk, counters.channels, type);
+    if (by_value)
+        clear_bytes(&bytes);
     for (ulong first; (first = (ulong)claim(shared_plan, 1) * chunk) < walk.count;) {
-        for (uint index = first, end = min(index + chunk, walk.count); index < end;) {
+        uint index = first;
+        uint end = min(index + chunk, walk.count);
+        if (by_value)
+            count_bytes(&bytes, in, &walk, index, end, counters.channels);
+        while (!by_value && index < end) {
             block next = read_block(&staged, in, &walk, index, end, counters.channels, type);
-            uint doubtful = ALL_BATCHES;
-            if (pause > 0) {
-                pause--;
-            } else {
-                doubtful = next.in_place ? estimate_block(&slots, next, &staged, true, plan)
-                                         : estimate_block(&slots, next, &staged, false, plan);
-                pause = doubtful == ALL_BATCHES ? BLOCKS_WITHOUT_ESTIMATES : 0;
-            }
-            settle_block(&slots, next, &staged, doubtful, thresholds, plan);
+            find_slots(&slots, &seen, next, &staged, thresholds, plan);
             int busy = next.count >= BATCH ? find_busy_slot(&slots) : -1;
             if (counters.channels > 1)
                 add_rows(&slots, next, &staged, cycle, walk.stride[0].of[1] != 0, row);
             if (busy >= 0 && ways == 1)
                 divert_busy_slot(counts, &slots, next.count, busy + next.channel * row,
                                  counters.pitch - HISTOGRAM_SPARE_SLOTS);
-            tally_block(counts, &slots, next.count, busy >= 0 && ways > 1 ? counters.pitch : 0);
+            tally_block(counts, &slots, next, busy >= 0 && ways > 1 ? counters.pitch : 0, type.bytes);
             index += next.count;
         }
     }
+    if (by_value)
+        bin_bytes(counts, &bytes, counters.channels, thresholds, plan);
 }

@@ -10,7 +10,9 @@
 
 #define TILE (GROUP * HISTOGRAM_PER_ITEM)
 #define QUADS (HISTOGRAM_PER_ITEM / 4)
-#define STREAKS 4 /* of an item: one for each channel of an ordinary image */
+#define STREAKS 4         /* of an item: one for each channel of an ordinary image */
+#define ROUNDER 0x1.8p23f /* adding it leaves the nearest integer in the low bits */
+#define ROUNDER_LIMIT (1 << 21)
 #define word4 PASTE(word, 4)
 
 /* Unlike vload4, this tells the compiler that the address is aligned. */
@@ -99,6 +101,16 @@ INLINE void tally(tallies to, uint channel, uint slot)
     streak[GROUP] = length + 1;
 }
 
+/* It has no conversion, which GPUs run at a fraction of their full rate. */
+INLINE bool estimate_holds(uint *slot, word of, binning plan)
+{
+    float estimate = estimate_slots(of, plan);
+    float rounded = estimate + ROUNDER;
+    float excess = estimate - (rounded - ROUNDER);
+    *slot = as_uint(rounded) - as_uint(ROUNDER) - (excess < 0);
+    return (excess >= 0 || excess < -2 * plan.margin) && !is_nan(of);
+}
+
 /* Counts the item's values of a tile of quads that are in no doubt, and gives a bit for each of the others. */
 INLINE uint count_estimates(tallies to, const global uchar *in, const kn_walk *walk, uint tile, uint channels,
                             binning plan)
@@ -111,9 +123,8 @@ INLINE uint count_estimates(tallies to, const global uchar *in, const kn_walk *w
     for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
         if (nth % 4 == 0 && channels > 1)
             channel = ((uint)walk->offset[1] + index_in_quads(tile, nth) * (uint)walk->stride[0].of[1]) % channels;
-        float doubt;
-        int slot = likely_slots(&doubt, words[nth], plan);
-        if (doubt < plan.certainty && !is_nan(words[nth]))
+        uint slot;
+        if (estimate_holds(&slot, words[nth], plan))
             tally(to, channel, slot);
         else
             doubtful |= 1u << nth;
@@ -156,7 +167,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint tile = get_group_id(0) * TILE; tile < walk.count; tile += get_num_groups(0) * TILE) {
-        bool estimated = quads && tile + TILE <= walk.count && plan.certainty > 0;
+        bool estimated = quads && tile + TILE <= walk.count && plan.margin < 0.25f && plan.bins < ROUNDER_LIMIT;
         uint left =
             estimated ? count_estimates(to, in, &walk, tile, counters.channels, plan) : (1u << HISTOGRAM_PER_ITEM) - 1;
         while (left) {

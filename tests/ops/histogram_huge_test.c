@@ -1,4 +1,4 @@
-/* The histogram past what 32 bits can count or reach. */
+/* The histogram past what 32 bits can count or reach, and with the most bins. */
 #include "reference/histogram.h"
 
 static void expect_three_bins(const kiln_tensor *in, const kiln_histogram_params *params, const int64_t expected[3])
@@ -50,11 +50,29 @@ static void elements_more_than_2_to_the_31_apart_are_reached(void **state)
     kiln_buffer_destroy(&in.buffer);
 }
 
+static void the_most_bins(void **state)
+{
+    (void)state;
+    skip_if_small();
+    static const kiln_type types[] = {KILN_F32, KILN_I32};
+    const size_t count = 300000;
+    rng random = {1};
+    for (size_t i = 0; i < KN_COUNT_OF(types); i++) {
+        void *values = random_values(&random, types[i], count, 3e7, true);
+        free(check_histogram(
+            &random,
+            (histogram_case){
+                types[i], values, {1, {(int64_t)count}}, DENSE, KILN_HISTOGRAM_MAX_BINS, over_range(-2.9e7, 2.8e7)}));
+        free(values);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_bin_counts_past_32_bits_and_the_last_element_counts),
         cmocka_unit_test(elements_more_than_2_to_the_31_apart_are_reached),
+        cmocka_unit_test(the_most_bins),
     };
     return RUN_FOR_EACH_VARIANT(tests);
 }

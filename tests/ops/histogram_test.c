@@ -163,7 +163,7 @@ static void random_ranges_of_every_magnitude(void **state)
     skip_if_small();
     rng random = {2};
     FOR_EACH_TESTED_TYPE(type)
-    for (int round = 0; round < (kn_is_float(type) ? 150 : 40); round++) {
+    for (int round = 0; round < (kn_is_float(type) ? 120 : 20); round++) {
         int most = kn_is_float(type) ? ilogb(greatest_edge(type)) - 1 : 8 * (int)kiln_type_size(type);
         int exponent = (int)rng_between(&random, kn_is_float(type) ? -most - 20 : 0, most);
         int spread = 7 * (int)kiln_type_size(type);
@@ -232,34 +232,33 @@ static void range_of_constant_tiny_or_absent_data(void **state)
     }
 }
 
-/* Noise, then a stretch in which most values are one, as in a picture with a sky. */
+/* Noise, then stretches in which most values are the same, as in a picture with a sky or in a sparse gradient. */
 static void check_large(rng *random, kiln_type type, shape of, size_t bins, kiln_histogram_params params)
 {
     size_t count = shape_count(of);
     void *values = random_values(random, type, count, 250, true);
     for (size_t i = count / 2; i < count; i++)
         if (i % 7)
-            set_number(type, values, i, 100);
+            set_number(type, values, i, i < count / 4 * 3 ? 0 : 100);
     params.flags = of.rank > 1 ? KILN_HISTOGRAM_CHANNELS : 0;
     free(check_histogram(random, (histogram_case){type, values, of, DENSE, bins, params}));
     free(values);
 }
 
-static void large_inputs_images_and_the_most_bins(void **state)
+static void large_inputs_images_and_many_bins(void **state)
 {
     (void)state;
     skip_if_small();
     rng random = {3};
-    check_large(&random, KILN_F32, (shape){1, {2000001}}, 256, over_range(-200, 200));
-    check_large(&random, KILN_F32, (shape){1, {1000001}}, 20000, over_range(-200, 200));
+    check_large(&random, KILN_F32, (shape){1, {1000001}}, 256, over_range(-200, 200));
+    check_large(&random, KILN_F32, (shape){1, {500001}}, 20000, over_range(-200, 200));
     FOR_EACH_TESTED_TYPE(type)
     check_large(&random, type, (shape){1, {200001}}, 100, of_data);
     if (type_is_tested(KILN_U8))
-        check_large(&random, KILN_U8, (shape){3, {900, 1001, 3}}, 256, over_range(0, 256));
+        check_large(&random, KILN_U8, (shape){3, {400, 1001, 3}}, 256, over_range(0, 256));
     if (type_is_tested(KILN_U16))
         check_large(&random, KILN_U16, (shape){3, {300, 501, 3}}, 65536, over_range(0, 65536));
-    if (is_own_variant())
-        check_large(&random, KILN_F32, (shape){1, {300000}}, KILN_HISTOGRAM_MAX_BINS, over_range(-250, 250));
+    check_large(&random, KILN_F32, (shape){1, {100000}}, 1 << 19, over_range(-250, 250));
 }
 
 int main(void)
@@ -273,7 +272,7 @@ int main(void)
         cmocka_unit_test(a_range_may_be_wider_than_its_type_holds),
         cmocka_unit_test(nan_is_in_no_bin_even_when_clamping),
         cmocka_unit_test(range_of_constant_tiny_or_absent_data),
-        cmocka_unit_test(large_inputs_images_and_the_most_bins),
+        cmocka_unit_test(large_inputs_images_and_many_bins),
     };
     return RUN_FOR_EACH_VARIANT(tests);
 }

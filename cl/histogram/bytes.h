@@ -1,0 +1,80 @@
+/* The cpu family's way with long runs of 8-bit values: an item counts each value as it is, and finds the slots of the
+ * 256 values at the end. */
+
+#define BYTE_VALUES 256
+#define BYTE_TABLES 12       /* used in turn; with 1, 2, 3, 4 or 6 channels, each table sees only one of them */
+#define BYTE_TABLE_PITCH 272 /* so that a value's counters do not share a set of the cache */
+#define LEAST_BYTE_RUN 96
+
+/* Loads are what limits the counting, so four bytes come in one. */
+#ifdef __ENDIAN_LITTLE__
+#define BYTE_SHIFT(nth) (8 * (nth))
+#else
+#define BYTE_SHIFT(nth) (24 - 8 * (nth))
+#endif
+
+typedef struct byte_counts {
+    uint tables[BYTE_TABLES][BYTE_TABLE_PITCH];
+} byte_counts;
+
+INLINE bool counts_by_value(const kn_walk *walk, uint channels, histogram_type type)
+{
+#if KEY_BYTES == 4 && !defined(FLOAT_KEYS)
+    return type.bytes == 1 && walk->stride[0].of[0] == 1 && walk->size[0] >= LEAST_BYTE_RUN &&
+           (channels == 1 || (walk->stride[0].of[1] == 1 && BYTE_TABLES % channels == 0));
+#else
+    return false;
+#endif
+}
+
+INLINE void clear_bytes(byte_counts *bytes)
+{
+    for (uint table = 0; table < BYTE_TABLES; table++)
+        for (uint value = 0; value < BYTE_VALUES; value++)
+            bytes->tables[table][value] = 0;
+}
+
+INLINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_walk *walk, uint index, uint end,
+                        uint channels)
+{
+    while (index < end) {
+        place at = place_at(walk, index);
+        uint run = min(at.run, end - index);
+        const global uchar *next = in + at.offset[0];
+        const global uchar *stop = next + run;
+        PLAIN_LOOP
+        for (uint table = (uint)at.offset[1] % channels; table % channels && next < stop; table++)
+            bytes->tables[table][*next++]++;
+        PLAIN_LOOP
+        for (; stop - next >= BYTE_TABLES; next += BYTE_TABLES) {
+#pragma unroll
+            for (uint table = 0; table < BYTE_TABLES; table += 4) {
+                uint four = as_uint(vload4(0, next + table));
+#pragma unroll
+                for (uint i = 0; i < 4; i++)
+                    bytes->tables[table + i][four >> BYTE_SHIFT(i) & 255]++;
+            }
+        }
+        PLAIN_LOOP
+        for (uint table = 0; next < stop; table++)
+            bytes->tables[table][*next++]++;
+        index += run;
+    }
+}
+
+INLINE void bin_bytes(global uint *counts, const byte_counts *bytes, uint channels, const global key *thresholds,
+                      binning plan)
+{
+    PLAIN_LOOP
+    for (int first = 0; first < BYTE_VALUES; first += VEC) {
+        int slots[VEC];
+        storev(exact_slots(to_lanes(word, first + LANES), thresholds, plan), slots);
+        PLAIN_LOOP
+        for (uint table = 0; table < BYTE_TABLES; table++) {
+            global uint *row = counts + table % channels * (plan.bins + HISTOGRAM_EXTRA_SLOTS);
+            PLAIN_LOOP
+            for (int lane = 0; lane < VEC; lane++)
+                row[slots[lane]] += bytes->tables[table][first + lane];
+        }
+    }
+}
