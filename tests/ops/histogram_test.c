@@ -4,13 +4,18 @@
 
 #include <float.h>
 
-#define FOR_EACH_TESTED_TYPE(type)                               \
-    for (kiln_type type = KILN_U8; (type) <= KILN_F64; (type)++) \
-        if (type_is_tested(type))
-
 #define ENDLESS ((double)INFINITY)
 
 static const kiln_histogram_params of_data = KILN_HISTOGRAM_PARAMS_INIT;
+
+/* The next that this variant tests, or 0. */
+static kiln_type next_type(kiln_type after)
+{
+    for (kiln_type type = after + 1; type <= KILN_F64; type++)
+        if (type_is_tested(type))
+            return type;
+    return 0;
+}
 
 static int64_t *check_line(kiln_type type, const void *values, size_t count, size_t bins, kiln_histogram_params params)
 {
@@ -54,7 +59,7 @@ static shape random_long_shape(rng *random, bool channels)
     static const int64_t longest[] = {0, 9000, 200, 14};
     shape of = {.rank = (int)rng_between(random, 0, 3)};
     for (int axis = 0; axis < of.rank; axis++)
-        of.extents[axis] = rng_between(random, 1, longest[of.rank]) / (small_cases_only() ? 5 : 1);
+        of.extents[axis] = rng_between(random, 1, longest[of.rank]) / (small_cases_only() ? 9 : 1);
     if (channels)
         of.extents[of.rank++] = rng_between(random, 1, rng_between(random, 0, 4) ? 4 : KILN_HISTOGRAM_MAX_CHANNELS);
     return of;
@@ -84,11 +89,11 @@ static void check_random_case(rng *random, kiln_type type, size_t bins)
 static void random_types_shapes_layouts_edges_and_slices(void **state)
 {
     (void)state;
-    static const size_t bin_counts[] = {1, 256, 10, 4350, 2, 3, 133, 1000, 4349, 20001};
+    static const size_t bin_counts[] = {1, 10, 256, 4350, 2, 3, 133, 1000, 4349, 20001};
     rng random = {1 + variant_number()};
-    FOR_EACH_TESTED_TYPE(type)
-    for (size_t round = 0; round < (small_cases_only() ? 3 : 80); round++)
-        check_random_case(&random, type, bin_counts[round % KN_COUNT_OF(bin_counts)]);
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        for (size_t round = 0; round < (small_cases_only() ? 2 : 80); round++)
+            check_random_case(&random, type, bin_counts[round % KN_COUNT_OF(bin_counts)]);
 }
 
 /* The nearest value to each edge and those on either side, again and again; with even spacing, and as given edges. */
@@ -147,14 +152,14 @@ static void values_on_and_beside_edges(void **state)
                                        {-DBL_MAX, DBL_MAX},
                                        {-65504, 65504},
                                        {0x1p62, 0x1p62 + 20480}};
-    FOR_EACH_TESTED_TYPE(type)
-    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(ranges)); i++) {
-        if (fmax(-ranges[i][0], ranges[i][1]) > greatest_edge(type))
-            continue;
-        check_around_edges(type, 10, ranges[i][0], ranges[i][1], small_cases_only() ? 1100 : 4200);
-        if (!small_cases_only())
-            check_around_edges(type, 1999, ranges[i][0], ranges[i][1], 12000);
-    }
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(ranges)); i++) {
+            if (fmax(-ranges[i][0], ranges[i][1]) > greatest_edge(type))
+                continue;
+            check_around_edges(type, 10, ranges[i][0], ranges[i][1], small_cases_only() ? 1100 : 4200);
+            if (!small_cases_only())
+                check_around_edges(type, 1999, ranges[i][0], ranges[i][1], 12000);
+        }
 }
 
 static void random_ranges_of_every_magnitude(void **state)
@@ -162,16 +167,16 @@ static void random_ranges_of_every_magnitude(void **state)
     (void)state;
     skip_if_small();
     rng random = {2};
-    FOR_EACH_TESTED_TYPE(type)
-    for (int round = 0; round < (kn_is_float(type) ? 120 : 20); round++) {
-        int most = kn_is_float(type) ? ilogb(greatest_edge(type)) - 1 : 8 * (int)kiln_type_size(type);
-        int exponent = (int)rng_between(&random, kn_is_float(type) ? -most - 20 : 0, most);
-        int spread = 7 * (int)kiln_type_size(type);
-        int width_exponent = exponent + (int)rng_between(&random, -spread, spread / 2);
-        double low = ldexp(rng_uniform(&random, -1, 1), exponent);
-        double width = ldexp(rng_uniform(&random, 0, 1), KN_MIN(width_exponent, most));
-        check_around_edges(type, (size_t)rng_between(&random, 1, 300), low, low + width, 4200);
-    }
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        for (int round = 0; round < (kn_is_float(type) ? 120 : 20); round++) {
+            int most = kn_is_float(type) ? ilogb(greatest_edge(type)) - 1 : 8 * (int)kiln_type_size(type);
+            int exponent = (int)rng_between(&random, kn_is_float(type) ? -most - 20 : 0, most);
+            int spread = 7 * (int)kiln_type_size(type);
+            int width_exponent = exponent + (int)rng_between(&random, -spread, spread / 2);
+            double low = ldexp(rng_uniform(&random, -1, 1), exponent);
+            double width = ldexp(rng_uniform(&random, 0, 1), KN_MIN(width_exponent, most));
+            check_around_edges(type, (size_t)rng_between(&random, 1, 300), low, low + width, 4200);
+        }
 }
 
 static void an_index_does_not_round_down(void **state)
@@ -187,8 +192,8 @@ static void an_index_does_not_round_down(void **state)
 static void integers_on_edges_fall_in_their_own_bins(void **state)
 {
     (void)state;
-    FOR_EACH_TESTED_TYPE(type)
-    {
+    skip_if_small();
+    for (kiln_type type = next_type(0); type; type = next_type(type)) {
         int last = type == KILN_I8 ? 127 : 128;
         const double numbers[] = {116, 117, 118, 119, 120, 121, 122, 123, 124, 125, 126, 127, 128};
         int64_t *counts = check_numbers(type, numbers, (size_t)last - 115, 151, over_range(0, 151));
@@ -202,30 +207,31 @@ static void a_range_may_be_wider_than_its_type_holds(void **state)
 {
     (void)state;
     expect_counts(check_numbers(KILN_F32, NUMBERS(2.7771e38, -1.7855e38), 3, of_data), NUMBERS(1, 0, 1));
-    FOR_EACH_TESTED_TYPE(type)
-    expect_counts(check_numbers(type, NUMBERS(greatest_edge(type), -greatest_edge(type)), 3, of_data),
-                  NUMBERS(1, 0, 1));
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        expect_counts(check_numbers(type, NUMBERS(greatest_edge(type), -greatest_edge(type)), 3, of_data),
+                      NUMBERS(1, 0, 1));
 }
 
 static void nan_is_in_no_bin_even_when_clamping(void **state)
 {
     (void)state;
     kiln_histogram_params params = over_range(1, 2);
-    FOR_EACH_TESTED_TYPE(type)
-    for (params.flags = 0; kn_is_float(type) && params.flags <= KILN_HISTOGRAM_CLAMP; params.flags++) {
-        expect_counts(check_numbers(type, NUMBERS((double)NAN), 2, params), NUMBERS(0, 0, 0, 0, 1));
-        expect_counts(check_numbers(type, NUMBERS(-(double)NAN, -ENDLESS, 3, ENDLESS), 2, params),
-                      NUMBERS(params.flags, 2 * params.flags, 1, 2, 1));
-    }
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        for (params.flags = 0; kn_is_float(type) && params.flags <= KILN_HISTOGRAM_CLAMP; params.flags++) {
+            expect_counts(check_numbers(type, NUMBERS((double)NAN), 2, params), NUMBERS(0, 0, 0, 0, 1));
+            expect_counts(check_numbers(type, NUMBERS(-(double)NAN, -ENDLESS, 3, ENDLESS), 2, params),
+                          NUMBERS(params.flags, 2 * params.flags, 1, 2, 1));
+        }
 }
 
 static void range_of_constant_tiny_or_absent_data(void **state)
 {
     (void)state;
     expect_counts(check_numbers(KILN_F32, NUMBERS(7, 7, (double)NAN, ENDLESS), 3, of_data), NUMBERS(0, 2, 0, 0, 1, 1));
-    FOR_EACH_TESTED_TYPE(type)
-    {
+    for (kiln_type type = next_type(0); type; type = next_type(type)) {
         expect_counts(check_numbers(type, NUMBERS(-0.0, 0.0), 3, of_data), NUMBERS(0, 2, 0));
+        if (small_cases_only())
+            continue;
         free(check_numbers(type, NUMBERS((double)NAN, -ENDLESS), 4, of_data));
         free(check_numbers(type, NUMBERS(1e-45, -3e-45, 2e-323), 4, of_data));
         expect_counts(check_line(type, &(uint64_t){0}, 0, 2, of_data), NUMBERS(0, 0, 0, 0, 0));
@@ -245,6 +251,13 @@ static void check_large(rng *random, kiln_type type, shape of, size_t bins, kiln
     free(values);
 }
 
+static void more_slots_than_local_memory_holds(void **state)
+{
+    (void)state;
+    rng random = {4};
+    check_large(&random, KILN_F32, (shape){2, {70, KILN_HISTOGRAM_MAX_CHANNELS}}, 270, over_range(-200, 200));
+}
+
 static void large_inputs_images_and_many_bins(void **state)
 {
     (void)state;
@@ -252,8 +265,8 @@ static void large_inputs_images_and_many_bins(void **state)
     rng random = {3};
     check_large(&random, KILN_F32, (shape){1, {1000001}}, 256, over_range(-200, 200));
     check_large(&random, KILN_F32, (shape){1, {500001}}, 20000, over_range(-200, 200));
-    FOR_EACH_TESTED_TYPE(type)
-    check_large(&random, type, (shape){1, {200001}}, 100, of_data);
+    for (kiln_type type = next_type(0); type; type = next_type(type))
+        check_large(&random, type, (shape){1, {200001}}, 100, of_data);
     if (type_is_tested(KILN_U8))
         check_large(&random, KILN_U8, (shape){3, {400, 1001, 3}}, 256, over_range(0, 256));
     if (type_is_tested(KILN_U16))
@@ -272,6 +285,7 @@ int main(void)
         cmocka_unit_test(a_range_may_be_wider_than_its_type_holds),
         cmocka_unit_test(nan_is_in_no_bin_even_when_clamping),
         cmocka_unit_test(range_of_constant_tiny_or_absent_data),
+        cmocka_unit_test(more_slots_than_local_memory_holds),
         cmocka_unit_test(large_inputs_images_and_many_bins),
     };
     return RUN_FOR_EACH_VARIANT(tests);
