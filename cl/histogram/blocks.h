@@ -23,14 +23,9 @@ INLINE wordv words_at(block from, const stage *staged, bool in_place, size_t ind
     return in_place ? loadv((const global word *)from.start + index) : loadv(staged->words + index);
 }
 
-OUT_OF_LINE place place_at(const kn_walk *walk, uint index)
-{
-    return locate(walk, index);
-}
-
 /* Takes elements one at a time, from as many runs as it needs. */
-INLINE void gather_block(stage *staged, const global uchar *in, const kn_walk *walk, uint index, uint count,
-                         uint channels, histogram_type type)
+OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_walk *walk, uint index, uint count,
+                              uint channels, histogram_type type)
 {
     int channel_step = walk->stride[0].of[1];
     for (uint filled = 0; filled < count;) {

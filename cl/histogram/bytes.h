@@ -29,13 +29,16 @@ INLINE bool counts_by_value(const kn_walk *walk, uint channels, histogram_type t
 
 INLINE void clear_bytes(byte_counts *bytes)
 {
-    for (uint table = 0; table < BYTE_TABLES; table++)
-        for (uint value = 0; value < BYTE_VALUES; value++)
-            bytes->tables[table][value] = 0;
+    PLAIN_LOOP
+    for (uint table = 0; table < BYTE_TABLES; table++) {
+        PLAIN_LOOP
+        for (uint value = 0; value < BYTE_VALUES; value += VEC)
+            storev((lanes_of(uint))0, bytes->tables[table] + value);
+    }
 }
 
-INLINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_walk *walk, uint index, uint end,
-                        uint channels)
+OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_walk *walk, uint index, uint end,
+                             uint channels)
 {
     while (index < end) {
         place at = place_at(walk, index);
@@ -62,8 +65,8 @@ INLINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_wal
     }
 }
 
-INLINE void bin_bytes(global uint *counts, const byte_counts *bytes, uint channels, const global key *thresholds,
-                      binning plan)
+OUT_OF_LINE void bin_bytes(global uint *counts, const byte_counts *bytes, uint channels, const global key *thresholds,
+                           binning plan)
 {
     PLAIN_LOOP
     for (int first = 0; first < BYTE_VALUES; first += VEC) {

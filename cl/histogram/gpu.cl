@@ -37,7 +37,7 @@ INLINE void load_quads(word *words, const global uchar *in, long start, histogra
     }
 }
 
-INLINE void load_tile(word *words, const global uchar *in, long start, histogram_type type)
+OUT_OF_LINE void load_tile(word *words, const global uchar *in, long start, histogram_type type)
 {
     histogram_type one_byte = {.bytes = 1}, two_bytes = {.bytes = 2}, whole = {.bytes = KEY_BYTES};
     if (type.bytes == 1)
@@ -65,7 +65,7 @@ GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uch
         } else {
             PLAIN_LOOP
             for (uint i = tile + get_local_id(0); i < min(tile + TILE, walk.count); i += GROUP)
-                widen_bounds(&inverted_least, &greatest, load_word(in, locate(&walk, i).offset[0], type), type);
+                widen_bounds(&inverted_least, &greatest, load_word(in, place_at(&walk, i).offset[0], type), type);
         }
     }
     key2 found = greatest_in_group(bounds, (key2)(inverted_least, greatest));
@@ -83,7 +83,7 @@ typedef struct tallies {
     uint row;
 } tallies;
 
-INLINE void tally(tallies to, uint channel, uint slot)
+OUT_OF_LINE void tally(tallies to, uint channel, uint slot)
 {
     slot += channel * to.row;
     if (to.ways) {
@@ -176,7 +176,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
             uint index = estimated ? index_in_quads(tile, nth) : tile + nth * GROUP + (uint)get_local_id(0);
             if (index >= walk.count)
                 continue;
-            place at = locate(&walk, index);
+            place at = place_at(&walk, index);
             tally(to, counters.channels > 1 ? (uint)at.offset[1] % counters.channels : 0,
                   exact_slots(load_word(in, at.offset[0], type), thresholds, plan));
         }

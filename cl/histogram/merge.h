@@ -29,6 +29,7 @@ GROUP_KERNEL void histogram_merge(global long *bins, histogram_output bins_at, g
     if (get_global_id(0) == 0)
         plan->claims[0] = plan->claims[1] = INT_MIN;
     uint first = get_group_id(0) * GROUP * turns + get_local_id(0);
+    PLAIN_LOOP
     for (uint channel = 0; channel < counters.channels; channel++) {
         global uint *row = counts + channel * (counters.bins + HISTOGRAM_EXTRA_SLOTS);
         for (uint bin = first; bin < min(first + GROUP * turns, counters.bins); bin += GROUP) {

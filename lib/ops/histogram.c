@@ -129,7 +129,7 @@ static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *cou
 
     const kiln_tensor *const tensors[] = {in, counts, params->edges, params->outliers};
     static const char *const roles[] = {"in", "counts", "edges", "outliers"};
-    for (size_t i = 1; i < KN_COUNT_OF(tensors); i++)
+    for (size_t i = 1; i < KN_COUNT_OF(roles); i++)
         for (size_t other = 0; tensors[i] && other < i; other++)
             if (tensors[other])
                 KN_TRY(kn_check_apart("histogram", roles[i], tensors[i], roles[other], tensors[other]));

@@ -85,7 +85,7 @@ static void plan_counters(job *work)
         work->ways = (1u << kn_log2_up(fitting + 1)) / 2;
         work->counters.copies = KN_MIN(affordable, GPU_GLOBAL_COPIES);
     } else {
-        uint32_t owners = KN_MIN(affordable, KN_MAX(work->kernels.compute_units, 1));
+        uint32_t owners = KN_MAX(KN_MIN(affordable, work->kernels.compute_units), 1);
         work->ways = pitch <= CPU_SPREAD_SLOTS && affordable / owners >= HISTOGRAM_WAYS ? HISTOGRAM_WAYS : 1;
         work->counters.copies = owners * work->ways;
     }
