@@ -15,7 +15,7 @@ static const kn_flavor flavors[] = {{"-DKEY_BYTES=4 -DFLOAT_KEYS", false, true},
                                     {"-DKEY_BYTES=4", false, false},
                                     {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
                                     {"-DKEY_BYTES=8", false, false}};
-const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, flavors, KN_COUNT_OF(flavors)};
+const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, flavors, KN_COUNT_OF(flavors), true};
 
 enum {
     LINE_SLOTS = 32,        /* copies start on cache lines of their own */
@@ -25,7 +25,7 @@ enum {
     FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_ITEMS_PER_OWNER = 4,
     CPU_BOUNDS_PER_UNIT = 32,
-    CPU_SLOT_TURNS = 4096,
+    CPU_SLOT_TURNS = 8192,
     CPU_SPREAD_SLOTS = 8192, /* the ways of a larger copy would not stay in the second-level cache */
     GPU_SLOT_TURNS = 4,
     GPU_GROUPS_PER_UNIT = 8,
