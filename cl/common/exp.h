@@ -6,20 +6,26 @@
 #define LN2_HIGH 0.693359375f   /* few enough bits that its product with the exponent is exact */
 #define LN2_LOW -0.00021219444f
 
-/* The polynomial is the minimax one, in relative error, for |r| <= ln(2) / 2. */
+/* exp(r) for |r| <= ln(2) / 2: the minimax polynomial, in relative error. */
+#define DEFINE_EXP_REDUCED(name, floats)                                           \
+    INLINE floats name(floats r)                                                   \
+    {                                                                              \
+        floats p = multiply_add(r, (floats)0.00829022937f, (floats)0.0418983921f); \
+        p = multiply_add(r, p, (floats)0.166676402f);                              \
+        p = multiply_add(r, p, (floats)0.499991447f);                              \
+        p = multiply_add(r, p, (floats)0.999999702f);                              \
+        return multiply_add(r, p, (floats)1.0f);                                   \
+    }
+
 #define DEFINE_EXP(name, floats, ints)                                                       \
+    DEFINE_EXP_REDUCED(name##_reduced, floats)                                               \
     INLINE floats name(floats x)                                                             \
     {                                                                                        \
         floats rounded = multiply_add(x, (floats)M_LOG2E_F, (floats)EXP_ROUNDER);            \
         floats n = rounded - EXP_ROUNDER;                                                    \
         floats r = multiply_add(n, (floats)-LN2_LOW, multiply_add(n, (floats)-LN2_HIGH, x)); \
-        floats p = multiply_add(r, (floats)0.00829022937f, (floats)0.0418983921f);           \
-        p = multiply_add(r, p, (floats)0.166676402f);                                        \
-        p = multiply_add(r, p, (floats)0.499991447f);                                        \
-        p = multiply_add(r, p, (floats)0.999999702f);                                        \
-        p = multiply_add(r, p, (floats)1.0f);                                                \
         floats power = PASTE(as_, floats)(PASTE(as_, ints)(rounded) << 23);                  \
-        return x < EXP_LEAST ? (floats)0.0f : p * power;                                     \
+        return x < EXP_LEAST ? (floats)0.0f : name##_reduced(r) * power;                     \
     }
 
 #ifdef VEC

@@ -1,101 +1,75 @@
-/* Softmax. A work-item owns `chunk` whole rows. */
+/* Softmax and its gradient. Both kernels give a vector's lanes independent work, so neither combines lanes in a loop.
+ */
 #include "common/base.h"
 #include "common/vector.h"
 
-#include "common/exp.h"
-#include "common/walk.h"
-#include "softmax/scale.h"
+/* A vector is a cache line of numbers, whatever VEC is. Where that takes several registers, their instructions
+ * alternate, which hides the long chain of dependent ones in an exponential. */
+#ifdef TYPE_F64
+#define WIDTH 8
+#define fold_lanes FOLD_8
+#else
+#define WIDTH 16
+#define fold_lanes FOLD_16
+#endif
+#include "softmax/maths.h"
 
-#define BLOCK 4096     /* values whose exponentials wait in the first-level cache */
-#define STEP (4 * VEC) /* independent vectors hide the latency of max and add */
+#define PLAIN_TERMS 32 /* the most that one sum takes in turn; each may cost it a rounding */
 
-INLINE float row_max(const global float *in, long stride, long length)
+/* The elements that a run of streaming stores starts at a multiple of, and covers a multiple of. A cache line that gets
+ * both kinds of store is slow. */
+#define STREAM_UNIT (64 / ELEMENT_BYTES)
+
+/* Before a loop that gains nothing from a compiler's copies of it, which take long to compile. */
+#define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
+
+/* For an inner loop. Within a large function, a compiler loads the loop's constants again at every turn. */
+#define APART static __attribute__((noinline))
+
+/* Vectors at any element's address. PoCL's vload and vstore go by lanes, and are not always joined up again. */
+typedef elements __attribute__((aligned(ELEMENT_BYTES))) loose_elements;
+typedef numbers __attribute__((aligned(sizeof(number)))) loose_numbers;
+#define numbers_at(pointer) (*(loose_numbers *)(pointer))
+
+typedef struct tensors {
+    global element *out;
+    const global element *in;
+    const global element *dy;
+} tensors;
+
+INLINE numbers load_numbers(const global element *from)
 {
-    floatv top[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    long i = 0;
-    for (; stride == 1 && i + STEP <= length; i += STEP) {
-#pragma unroll
-        for (int j = 0; j < 4; j++)
-            top[j] = larger(loadv(in + i + j * VEC), top[j]);
-    }
-    for (; i < length; i += VEC)
-        top[0] = larger(load_some(in + i * stride, stride, length - i, -INFINITY), top[0]);
-    floatv all = larger(larger(top[0], top[1]), larger(top[2], top[3]));
-    return fold(larger, all);
+    return to_number(WIDTH, *(const global loose_elements *)from);
 }
 
-/* Fills `terms` for up to BLOCK values, and gives their sum. Memory would idle meanwhile, so `upcoming` is fetched. */
-INLINE float exp_block(floatv *terms, const global float *in, long stride, int count, float shift,
-                       const global float *upcoming)
+INLINE void store_numbers(numbers values, global element *to, bool streaming)
 {
-    floatv sums[4] = {0.0f, 0.0f, 0.0f, 0.0f};
-    int i = 0;
-    for (; stride == 1 && i + STEP <= count; i += STEP) {
-#pragma unroll
-        for (int j = 0; j < 4; j++) {
-            if (j * VEC % 16 == 0)
-                fetch_ahead(upcoming + i + j * VEC);
-            floatv term = exp_negative(loadv(in + i + j * VEC) - shift);
-            terms[(uint)i / VEC + j] = term;
-            sums[j] += term;
-        }
-    }
-    for (; i < count; i += VEC) {
-        floatv term = exp_negative(load_some(in + i * stride, stride, count - i, -INFINITY) - shift);
-        terms[(uint)i / VEC] = term;
-        sums[0] += term;
-    }
-    floatv all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    return fold(plus, all);
+    if (streaming)
+        stream_as(elements, to_element(WIDTH, values), to);
+    else
+        *(global loose_elements *)to = to_element(WIDTH, values);
 }
 
-INLINE void write_block(global float *out, long stride, const floatv *terms, int count, float scale, bool streaming)
+/* Which of `count` consecutive elements to store in whole vectors. */
+typedef struct body {
+    long first;
+    long end;
+} body;
+
+INLINE body body_of(const global element *to, long count, bool streaming)
 {
-    int i = 0;
-    if (streaming && stride == 1 && floats_to_alignment(out) == 0)
-        for (; i + VEC <= count; i += VEC)
-            stream(terms[(uint)i / VEC] * scale, out + i);
-    for (; i < count; i += VEC)
-        store_some(terms[(uint)i / VEC] * scale, out + i * stride, stride, count - i);
+    long unit = streaming ? STREAM_UNIT : WIDTH;
+    long first = streaming ? min(count, (long)(0 - (size_t)to / ELEMENT_BYTES) & (unit - 1)) : 0;
+    body whole = {first, first + ((count - first) & -unit)};
+    return whole;
 }
 
-INLINE void softmax_row(global float *out, const global float *in, const global float *next_in, softmax_axis axis)
+INLINE void fetch_inputs(const tensors *from, long in, long dy)
 {
-    floatv terms[BLOCK / VEC];
-    float shift = shift_for(row_max(in, axis.in_stride, axis.length));
-    /* Compensated, so that a row of any length keeps its accuracy. */
-    float sum = 0;
-    float lost = 0;
-    for (long at = 0; at < axis.length; at += BLOCK) {
-        int count = min(axis.length - at, (long)BLOCK);
-        float part = exp_block(terms, in + at * axis.in_stride, axis.in_stride, count, shift, next_in + at) - lost;
-        float total = sum + part;
-        lost = (total - sum) - part;
-        sum = total;
-    }
-    float scale = scale_for(sum, axis.masked_rows_zero);
-    for (long at = 0; at < axis.length; at += BLOCK) {
-        int count = min(axis.length - at, (long)BLOCK);
-        if (axis.length > BLOCK)
-            exp_block(terms, in + at * axis.in_stride, axis.in_stride, count, shift, in + at + BLOCK);
-        write_block(out + at * axis.out_stride, axis.out_stride, terms, count, scale, axis.wide_access);
-    }
+    fetch_ahead(from->in + in);
+    if (GRADIENT)
+        fetch_ahead(from->dy + dy);
 }
 
-GROUP_KERNEL void softmax_rows(global float *out, const global float *in, kn_walk rows, softmax_axis axis, uint chunk)
-{
-    long in_step = rows.stride[0].of[SOFTMAX_IN];
-    long out_step = rows.stride[0].of[SOFTMAX_OUT];
-    uint row = get_global_id(0) * chunk;
-    uint end = min(row + chunk, rows.count);
-    while (row < end) {
-        place at = locate(&rows, row);
-        uint count = min(at.run, end - row);
-        for (uint i = 0; i < count; i++) {
-            const global float *row_in = in + at.offset[SOFTMAX_IN] + i * in_step;
-            softmax_row(out + at.offset[SOFTMAX_OUT] + i * out_step, row_in, row_in + in_step, axis);
-        }
-        row += count;
-    }
-    end_streaming();
-}
+#include "softmax/panels_cpu.h"
+#include "softmax/short_cpu.h"

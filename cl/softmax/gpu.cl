@@ -1,175 +1,115 @@
-/* Softmax. A tile is SOFTMAX_PER_ITEM values for each of `lanes` work-items, which hold them in registers. A row that
- * fits a tile is read once, and short rows share a group. A longer row is cut into segments, one a group, and takes two
- * kernels. */
+/* Softmax and its gradient. A row is shared by a power of two of a group's items, its lanes, and a tile is
+ * SOFTMAX_PER_ITEM values for each, held in registers. Neighbouring items have neighbouring elements: of one row if
+ * that lies along memory, and of different rows if those lie side by side.
+ *
+ * A row that fits a tile is read once. A longer one is read twice, and may be cut into segments, one a group. */
 #include "common/base.h"
-#include "common/exp.h"
-#include "common/reduce.h"
-#include "common/walk.h"
-#include "softmax/scale.h"
 
-#define QUADS (SOFTMAX_PER_ITEM / 4)
-#define TILE (GROUP * SOFTMAX_PER_ITEM)
+#define WIDTH 4
+#include "softmax/maths.h"
 
-DEFINE_REDUCE(reduce_max, float, fmax)
-DEFINE_REDUCE(reduce_sum, float, plus)
+#include "softmax/lanes_gpu.h"
+#include "softmax/tile_gpu.h"
 
-typedef struct tile {
-    float4 quads[QUADS];
-} tile;
+/* What a whole row has one of is the same in all four parts of `numbers`. Only .x is read, so only that is computed. */
 
-/* Values past `count` are -inf, which adds nothing to a row. The strided paths step a pointer, from a start that
- * depends on `count`. Otherwise compilers keep all sixteen addresses in registers across a loop over tiles. */
-INLINE tile load_tile(const global float *in, softmax_axis axis, uint count, uint lane, uint lanes)
+INLINE number tile_top(const tile *values)
 {
-    tile values;
-    if (axis.wide_access) {
-#pragma unroll
-        for (uint q = 0; q < QUADS; q++) {
-            uint at = q * lanes + lane;
-            values.quads[q] = 4 * at < count ? ((const global float4 *)in)[at] : (float4)(-INFINITY);
-        }
-        return values;
-    }
-    in += min(lane, count) * axis.in_stride;
-#pragma unroll
-    for (uint q = 0; q < QUADS; q++) {
-        float4 quad = 0;
-#pragma unroll
-        for (uint i = 4 * q; i < 4 * q + 4; i++) {
-            quad = (float4)(quad.yzw, (int)(i * lanes) < (int)(count - lane) ? *in : -INFINITY);
-            in += lanes * axis.in_stride;
-        }
-        values.quads[q] = quad;
-    }
-    return values;
-}
-
-INLINE void store_tile(global float *out, softmax_axis axis, const tile *values, float scale, uint count, uint lane,
-                       uint lanes)
-{
-    if (axis.wide_access) {
-#pragma unroll
-        for (uint q = 0; q < QUADS; q++) {
-            uint at = q * lanes + lane;
-            if (4 * at < count)
-                ((global float4 *)out)[at] = values->quads[q] * scale;
-        }
-        return;
-    }
-    out += min(lane, count) * axis.out_stride;
-#pragma unroll
-    for (uint q = 0; q < QUADS; q++) {
-        float4 quad = values->quads[q] * scale;
-#pragma unroll
-        for (uint i = 4 * q; i < 4 * q + 4; i++) {
-            if ((int)(i * lanes) < (int)(count - lane))
-                *out = quad.x;
-            out += lanes * axis.out_stride;
-            quad = quad.yzwx;
-        }
-    }
-}
-
-INLINE float tile_max(const tile *values)
-{
-    float4 top = values->quads[0];
+    numbers top = values->quads[0];
 #pragma unroll
     for (uint q = 1; q < QUADS; q++)
         top = fmax(top, values->quads[q]);
     return fmax(fmax(top.x, top.y), fmax(top.z, top.w));
 }
 
-/* Replaces the values with their exponentials, and gives the sum. `used` is the most that any item of the tile has. */
-INLINE float tile_exp(tile *values, float shift, uint used)
+/* `used` is the most values that any lane has. With `keep`, the terms replace the inputs. */
+INLINE number sum_tile(tile *in, const tile *dy, number shift, uint used, bool logarithmic, bool keep)
 {
-    float4 sum = 0;
+    numbers sum = 0;
 #pragma unroll
     for (uint q = 0; q < QUADS; q++) {
         if (4 * q < used) {
-            values->quads[q] = exp_negative(values->quads[q] - shift);
-            sum += values->quads[q];
+            numbers terms = term_of(in->quads[q], dy->quads[q], shift, logarithmic);
+            in->quads[q] = keep ? terms : in->quads[q];
+            sum += terms;
         }
     }
     return (sum.x + sum.y) + (sum.z + sum.w);
 }
 
-/* A sum taken relative to `top`, made relative to the greater `new_top`. */
-INLINE float rescale(float sum, float top, float new_top)
+INLINE void finish_tile(tile *in, const tile *dy, number shift, number factor, bool logarithmic, bool kept)
 {
-    return sum * exp_negative((float4)(top - shift_for(new_top))).x;
+#pragma unroll
+    for (uint q = 0; q < QUADS; q++)
+        in->quads[q] = kept ? in->quads[q] * factor : result_of(in->quads[q], dy->quads[q], shift, factor, logarithmic);
 }
 
-GROUP_KERNEL void softmax_short(global float *out, const global float *in, kn_walk rows, softmax_axis axis,
-                                uint lanes_log2)
+GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
+                                softmax_job job, softmax_gpu_shape shape)
 {
-    local float max_cells[GROUP];
-    local float sum_cells[GROUP];
-    uint lanes = 1u << lanes_log2;
-    uint lane = get_local_id(0) & (lanes - 1);
-    uint row = get_group_id(0) * (GROUP >> lanes_log2) + (get_local_id(0) >> lanes_log2);
-    uint count = row < rows.count ? (uint)axis.length : 0;
-    place at = locate(&rows, min(row, rows.count - 1));
+    local number top_cells[GROUP];
+    local number sum_cells[GROUP];
+    seat own = seat_of(shape, get_group_id(0));
+    uint count = own.row < rows.count ? (uint)job.length : 0;
+    place at = locate(&rows, min(own.row, rows.count - 1));
 
-    tile values = load_tile(in + at.offset[SOFTMAX_IN], axis, count, lane, lanes);
-    float shift = shift_for(reduce_max(max_cells, tile_max(&values), lanes));
-    float sum = reduce_sum(sum_cells, tile_exp(&values, shift, (count + lanes - 1) >> lanes_log2), lanes);
-    store_tile(out + at.offset[SOFTMAX_OUT], axis, &values, scale_for(sum, axis.masked_rows_zero), count, lane, lanes);
+    tile values = load_tile(in + at.offset[IN], job.stride[IN], count, own);
+    tile slopes = GRADIENT ? load_tile(dy + at.offset[DY], job.stride[DY], count, own) : values;
+    number shift = GRADIENT ? 0 : shift_for(combine_lanes(top_cells, tile_top(&values), own, true)).x;
+    uint used = (count + own.lanes - 1) >> shape.lanes_log2;
+    number sum = sum_tile(&values, &slopes, shift, used, job.logarithmic, scales_terms(&job));
+    number factor = factor_for(combine_lanes(sum_cells, sum, own, false), &job).x;
+    finish_tile(&values, &slopes, shift, factor, job.logarithmic, scales_terms(&job));
+    store_tile(out + at.offset[OUT], job.stride[OUT], &values, count, own);
 }
 
-/* Each group writes the maximum of its segment, and the sum relative to that. */
-GROUP_KERNEL void softmax_long_sums(global float2 *partials, const global float *in, kn_walk rows, softmax_axis axis,
-                                    uint segments, long segment_length)
+/* A second launch takes the groups in the opposite order, and the tiles are written from the last, so as to start with
+ * what the summing left in the cache. */
+GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy, kn_walk rows,
+                               softmax_job job, softmax_gpu_shape shape, global number2 *partials)
 {
-    local float max_cells[GROUP];
-    local float sum_cells[GROUP];
-    uint row = (uint)get_group_id(0) / segments;
-    long first = ((uint)get_group_id(0) - row * segments) * segment_length;
-    long end = min(first + segment_length, axis.length);
-    in += locate(&rows, row).offset[SOFTMAX_IN];
+    local number top_cells[GROUP];
+    local number sum_cells[GROUP];
+    uint group = job.phases & SOFTMAX_SUM ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
+    uint bands = (uint)get_num_groups(0) / job.segments;
+    uint segment = group / bands;
+    seat own = seat_of(shape, group - segment * bands);
+    long first = segment * job.segment_length;
+    long length = own.row < rows.count ? min(job.segment_length, job.length - first) : 0;
+    uint row = min(own.row, rows.count - 1);
+    place at = locate(&rows, row);
+    in += at.offset[IN] + first * job.stride[IN];
+    dy += at.offset[DY] + first * job.stride[DY];
+    out += at.offset[OUT] + first * job.stride[OUT];
+    /* The partial results lie as the rows do, so that neighbouring items read neighbouring ones. */
+    uint partial_step = shape.spacing_log2 ? rows.count : 1;
+    uint first_partial = shape.spacing_log2 ? row : row * job.segments;
+    long tile_length = own.lanes * SOFTMAX_PER_ITEM;
 
-    float top = -INFINITY;
-    float sum = 0;
-    for (long at = first; at < end; at += TILE) {
-        tile values = load_tile(in + at * axis.in_stride, axis, min(end - at, (long)TILE), get_local_id(0), GROUP);
-        float new_top = fmax(top, tile_max(&values));
-        sum = rescale(sum, top, new_top) + tile_exp(&values, shift_for(new_top), SOFTMAX_PER_ITEM);
-        top = new_top;
+    summary part;
+    start_summary(&part);
+    for (long done = 0; done < (job.phases & SOFTMAX_SUM ? length : 0); done += tile_length) {
+        uint count = min(length - done, tile_length);
+        tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
+        tile slopes = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
+        raise_top(&part, tile_top(&values));
+        add_terms(&part, sum_tile(&values, &slopes, shift_for(part.top).x, SOFTMAX_PER_ITEM, job.logarithmic, false));
     }
-    float group_top = reduce_max(max_cells, top, GROUP);
-    sum = reduce_sum(sum_cells, rescale(sum, top, group_top), GROUP);
-    if (get_local_id(0) == 0)
-        partials[get_group_id(0)] = (float2)(group_top, sum);
-}
+    for (uint i = own.lane; i < (job.phases & SOFTMAX_SUM ? 0 : job.segments); i += own.lanes) {
+        number2 partial = partials[first_partial + i * partial_step];
+        merge(&part, partial.x, partial.y);
+    }
+    number top = GRADIENT ? 0 : combine_lanes(top_cells, part.top.x, own, true);
+    number sum = combine_lanes(sum_cells, part.sum.x * rescaling(part.top, top).x, own, false);
+    if (job.phases == SOFTMAX_SUM && own.lane == 0 && length > 0)
+        partials[first_partial + segment * partial_step] = (number2)(top, sum);
 
-/* Each group combines the partials of its row, and writes its segment. The groups go in the opposite order to those of
- * the first kernel, so as to start with what that left in the cache. */
-GROUP_KERNEL void softmax_long_write(global float *out, const global float *in, const global float2 *partials,
-                                     kn_walk rows, softmax_axis axis, uint segments, long segment_length)
-{
-    local float max_cells[GROUP];
-    local float sum_cells[GROUP];
-    uint group = get_num_groups(0) - 1 - get_group_id(0);
-    uint row = group / segments;
-    partials += row * segments;
-
-    float top = -INFINITY;
-    for (uint i = get_local_id(0); i < segments; i += GROUP)
-        top = fmax(top, partials[i].x);
-    top = reduce_max(max_cells, top, GROUP);
-    float sum = 0;
-    for (uint i = get_local_id(0); i < segments; i += GROUP)
-        sum += rescale(partials[i].y, partials[i].x, top);
-    float scale = scale_for(reduce_sum(sum_cells, sum, GROUP), axis.masked_rows_zero);
-
-    place start = locate(&rows, row);
-    long first = (group - row * segments) * segment_length;
-    long end = min(first + segment_length, axis.length);
-    for (long at = first; at < end; at += TILE) {
-        uint count = min(end - at, (long)TILE);
-        tile values =
-            load_tile(in + start.offset[SOFTMAX_IN] + at * axis.in_stride, axis, count, get_local_id(0), GROUP);
-        tile_exp(&values, shift_for(top), SOFTMAX_PER_ITEM);
-        store_tile(out + start.offset[SOFTMAX_OUT] + at * axis.out_stride, axis, &values, scale, count, get_local_id(0),
-                   GROUP);
+    number factor = factor_for(sum, &job).x;
+    for (long done = job.phases & SOFTMAX_WRITE ? (length - 1) & -tile_length : -1; done >= 0; done -= tile_length) {
+        uint count = min(length - done, tile_length);
+        tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
+        tile slopes = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
+        finish_tile(&values, &slopes, shift_for(top).x, factor, job.logarithmic, false);
+        store_tile(out + done * job.stride[OUT], job.stride[OUT], &values, count, own);
     }
 }

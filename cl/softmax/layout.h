@@ -1,19 +1,46 @@
-/* Shared with the host. A walk gives the first element of each row, and this the way along a row. */
+/* Shared with the host. A walk gives the first element of each row, and a job the way along a row. */
 #ifndef KN_CL_SOFTMAX_LAYOUT_H
 #define KN_CL_SOFTMAX_LAYOUT_H
 
+/* The operands. Only a gradient has the last, and its input is y. */
 #define SOFTMAX_OUT 0
 #define SOFTMAX_IN 1
-#define SOFTMAX_PER_ITEM 16 /* values that a gpu-family item keeps in registers */
+#define SOFTMAX_DY 2
 
-typedef struct softmax_axis {
+/* A row of one segment takes one launch, with both phases. Otherwise the first launch leaves a partial result for each
+ * segment, which is a top and a sum, and the second starts by merging those. */
+#define SOFTMAX_SUM 1
+#define SOFTMAX_WRITE 2
+
+#define SOFTMAX_PER_ITEM 16 /* gpu family: values of each input that an item keeps in registers */
+
+#define SOFTMAX_SHORT 256  /* cpu family: the longest row that is transposed */
+#define SOFTMAX_BLOCK 16   /* short rows are staged in multiples of this many, which fill vectors and cache lines */
+#define SOFTMAX_PANEL 1024 /* the most columns of a panel: a page of floats */
+#define SOFTMAX_HELD 16384 /* the most elements of a panel whose terms are kept for writing it */
+
+typedef struct softmax_job {
     int64_t length;
-    int64_t in_stride;
-    int64_t out_stride;
+    int64_t stride[3];
+    int64_t segment_length;
+    uint32_t segments;
+    uint32_t phases;
+    uint32_t logarithmic;
     uint32_t masked_rows_zero;
-    /* cpu family: stream the output. gpu family: move four values at a time; the strides are 1, and the length and
-     * every row's start are multiples of 4. */
-    uint32_t wide_access;
-} softmax_axis;
+} softmax_job;
+
+typedef struct softmax_cpu_shape {
+    uint32_t rows;      /* of a block or a panel */
+    uint32_t repeats;   /* elements of each row in a line of a panel */
+    uint32_t depth;     /* lines that are summed in one step; 0 for all, in a panel that is held */
+    uint32_t per_item;  /* blocks, or segments of panels */
+    uint32_t streaming; /* the output goes past the cache */
+} softmax_cpu_shape;
+
+typedef struct softmax_gpu_shape {
+    uint32_t lanes_log2;   /* of the items that share a row */
+    uint32_t spacing_log2; /* of the step between their local ids: 0, or so much that neighbours have different rows */
+    uint32_t quads;        /* the strides are 1, and the length and every row's start are multiples of 4 */
+} softmax_gpu_shape;
 
 #endif

@@ -1,4 +1,14 @@
-/* Softmax. ops.h has the rules that hold for every op. */
+/* Softmax, log-softmax and their gradients. ops.h has the rules that hold for every op.
+ *
+ * The tensors of a call have one shape and one type: f16, f32 or f64. A row is the elements along `axis`, which counts
+ * from the end if negative. For rows of any length, a result differs from the exact one by at most
+ *
+ *            softmax            log-softmax          gradients
+ *     f32    1e-5 y + 1e-37     1e-5 max(|y|, 1)     1e-5 m + 1e-37
+ *     f64    1e-13 y + 1e-307   1e-13 max(|y|, 1)    1e-13 m + 1e-307
+ *
+ * where y is the exact result, and m is the gradient's formula with the magnitude of every term added. An f16 result is
+ * an f32 one, rounded to nearest. */
 #ifndef KILN_SOFTMAX_H
 #define KILN_SOFTMAX_H
 
@@ -9,13 +19,25 @@ extern "C" {
 #endif
 
 enum {
-    KILN_SOFTMAX_MASKED_ROWS_ZERO = 1 << 0 /* a row of only -inf gives zeros, not NaN */
+    /* A row of only -inf gives probabilities of zero, not NaN: zeros, or with KILN_SOFTMAX_LOG their logarithm, -inf.
+     * The gradient accepts this flag, and is the same without it. */
+    KILN_SOFTMAX_MASKED_ROWS_ZERO = 1 << 0,
+    /* Log-softmax: x - max - log(sum(exp(x - max))), which stays finite where softmax underflows. */
+    KILN_SOFTMAX_LOG = 1 << 1
 };
 
-/* Softmax along an axis, which counts from the end if negative. The result is within 1e-5 relative, plus 1e-37, of the
- * exact one. A row that holds NaN or +inf, or only -inf, gives NaN. `out` may be `in`. */
+/* A row that holds NaN or +inf, or only -inf, gives NaN. `out` may be `in`. */
 KILN_API kiln_status kiln_softmax(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in, int axis,
                                   unsigned flags);
+KILN_API kiln_status kiln_softmax_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in,
+                                        int axis, unsigned flags);
+
+/* `y` is what kiln_softmax gave with these flags, and `dy` the gradient with respect to it. The result is
+ * y * (dy - sum(y * dy)), or with KILN_SOFTMAX_LOG dy - exp(y) * sum(dy). `dx` may be `y` or `dy`. */
+KILN_API kiln_status kiln_softmax_gradient(kiln_queue *queue, const kiln_tensor *dx, const kiln_tensor *y,
+                                           const kiln_tensor *dy, int axis, unsigned flags);
+KILN_API kiln_status kiln_softmax_gradient_check(const kiln_device_info *device, kiln_tensor *dx, const kiln_tensor *y,
+                                                 const kiln_tensor *dy, int axis, unsigned flags);
 
 #ifdef __cplusplus
 }

@@ -1,83 +1,195 @@
 #include "reference/softmax.h"
+#include "support/numbers.h"
 
 #include <float.h>
 
 enum {
-    IN_PLACE = LAYOUT_COUNT /* as the output's layout */
+    OVER_IN = LAYOUT_COUNT, /* as the output's layout */
+    OVER_DY,
+    ALL_FLAGS = KILN_SOFTMAX_LOG | KILN_SOFTMAX_MASKED_ROWS_ZERO
 };
 
-/* Gives the result, for the caller to free. */
-static float *check_values(rng *random, const float *values, shape of, int axis, unsigned flags, layout in_layout,
-                           int out_layout)
-{
-    view in = view_create(KILN_F32, of, in_layout, random, values);
-    /* NaN is a right answer, so the output starts as a number. */
-    float *stale = random_floats(random, in.count, 100, false);
-    view out = out_layout == IN_PLACE ? in : view_create(KILN_F32, of, (layout)out_layout, random, stale);
-    assert_ok(kiln_softmax(queue, &out.tensor, &in.tensor, axis, flags));
+#define MASK (-(double)INFINITY)
 
-    float *got = view_read(&out);
-    double *expected = test_alloc(out.count, sizeof *expected);
-    reference_softmax(expected, values, of, axis < 0 ? axis + of.rank : axis, flags != 0);
-    char description[600];
-    snprintf(description, sizeof description, "axis %d; out: %s; in: %s", axis, out.description, in.description);
-    require_close(got, expected, out.count, 1e-5, 1e-37, description);
-    free(stale);
-    free(expected);
-    view_destroy(&in);
-    if (out_layout != IN_PLACE)
+typedef struct trial {
+    kiln_type type;
+    shape of;
+    int axis;
+    unsigned flags;
+    bool gradient;
+    layout in;
+    layout dy;
+    int out;
+} trial;
+
+static rng seed = {1};
+
+/* Rounds the inputs to the trial's type. Gives the result, for the caller to free. */
+static double *check_values(const trial *with, const double *in, const double *dy)
+{
+    size_t count = shape_count(with->of);
+    void *values[] = {values_from(with->type, in, count), values_from(with->type, with->gradient ? dy : in, count)};
+    view inputs[] = {view_create(with->type, with->of, with->in, &seed, values[0]), {.count = 0}};
+    if (with->gradient)
+        inputs[1] = view_create(with->type, with->of, with->dy, &seed, values[1]);
+    /* NaN is a right answer, so the output starts as a number. */
+    void *stale = memset(test_alloc(count, sizeof(double)), 0x55, count * sizeof(double));
+    view out = with->out >= OVER_IN ? inputs[with->out - OVER_IN]
+                                    : view_create(with->type, with->of, (layout)with->out, &seed, stale);
+    if (with->gradient)
+        assert_ok(
+            kiln_softmax_gradient(queue, &out.tensor, &inputs[0].tensor, &inputs[1].tensor, with->axis, with->flags));
+    else
+        assert_ok(kiln_softmax(queue, &out.tensor, &inputs[0].tensor, with->axis, with->flags));
+
+    void *results = view_read(&out);
+    double *got = numbers_from(with->type, results, count);
+    double *rounded[] = {numbers_from(with->type, values[0], count),
+                         with->gradient ? numbers_from(with->type, values[1], count) : NULL};
+    softmax_answer *expected = reference_softmax(rounded[0], rounded[1], with->of,
+                                                 with->axis + (with->axis < 0 ? with->of.rank : 0), with->flags);
+    for (size_t i = 0; i < count; i++)
+        require(softmax_is_close(with->type, got[i], expected[i]),
+                "%s element %zu is %.17g, not %.17g (axis %d, flags %u; out: %s; in: %s; dy: %s)",
+                kiln_type_name(with->type), i, got[i], expected[i].value, with->axis, with->flags, out.description,
+                inputs[0].description, inputs[1].description);
+    for (int i = 0; i < 2; i++) {
+        free(values[i]);
+        free(rounded[i]);
+        view_destroy(&inputs[i]);
+    }
+    if (with->out < OVER_IN)
         view_destroy(&out);
+    free(stale);
+    free(results);
+    free(expected);
     return got;
 }
 
-static void check_random(rng *random, shape of, int axis, layout in_layout, int out_layout)
+/* With `specials`, about that many are NaN or infinite, and then half the time a run of them is masked. */
+static double *random_numbers(size_t count, double least, double most, int specials)
 {
-    float *values = random_floats(random, shape_count(of), rng_between(random, 0, 1) ? 50 : 2, false);
-    free(check_values(random, values, of, axis, 0, in_layout, out_layout));
-    free(values);
+    double *numbers = test_alloc(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = rng_uniform(&seed, least, most);
+    for (int i = 0; count > 0 && i < specials; i++)
+        numbers[rng_next(&seed) % count] = (double[]){(double)NAN, -MASK, MASK, MASK}[rng_next(&seed) % 4];
+    if (count > 0 && specials > 0 && rng_next(&seed) % 2)
+        for (size_t i = rng_next(&seed) % count, end = i + rng_next(&seed) % count / 2; i < KN_MIN(end, count); i++)
+            numbers[i] = MASK;
+    return numbers;
 }
 
-static void every_row_length_around_a_vector_and_a_tile(void **state)
+static double *random_input(const trial *with, int specials)
+{
+    size_t count = shape_count(with->of);
+    if (with->gradient)
+        return with->flags & KILN_SOFTMAX_LOG ? random_numbers(count, -20, 0, specials)
+                                              : random_numbers(count, 0, 1, specials);
+    double spread = (double[]){2, 50, with->type == KILN_F64 ? 400 : 10}[rng_next(&seed) % 3];
+    return random_numbers(count, -spread, spread, specials);
+}
+
+static void check_random(const trial *with, int specials)
+{
+    double *in = random_input(with, specials);
+    double *dy = random_numbers(shape_count(with->of), -2, 3, specials / 2);
+    free(check_values(with, in, dy));
+    free(in);
+    free(dy);
+}
+
+/* Any type, op and flags that this variant tests. */
+static trial random_trial(shape of, int axis)
+{
+    trial with = {.of = of,
+                  .axis = axis,
+                  .flags = (unsigned)rng_between(&seed, 0, ALL_FLAGS),
+                  .gradient = rng_next(&seed) % 3 == 0};
+    do
+        with.type = (kiln_type)rng_between(&seed, KILN_F16, KILN_F64);
+    while (!type_is_tested(with.type));
+    return with;
+}
+
+static void every_length_around_a_vector_a_tile_and_a_stage(void **state)
 {
     (void)state;
-    static const int64_t lengths[] = {0,  1,  2,   3,   4,   7,    8,    10,   16,   17,   31,   32,
-                                      33, 64, 100, 256, 257, 1000, 1028, 4095, 4096, 4097, 4100, 12289};
-    rng random = {1};
-    for (size_t i = 0; i < KN_COUNT_OF(lengths); i += small_cases_only() ? 3 : 1) {
-        shape rows = {2, {lengths[i] < 20 && !small_cases_only() ? 301 : 3, lengths[i]}};
-        check_random(&random, rows, -1, DENSE, DENSE);
-        check_random(&random, rows, 1, SHIFTED, IN_PLACE);
+    static const int64_t lengths[] = {1,   2,   3,   4,   5,    7,    8,    10,   16,   17,   31,    33,   64,
+                                      100, 255, 256, 257, 1000, 1028, 4095, 4096, 4097, 4100, 16384, 16385};
+    for (size_t i = 0; i < (small_cases_only() ? 18 : KN_COUNT_OF(lengths)); i += small_cases_only() ? 4 : 1) {
+        for (int round = 0; round < (small_cases_only() ? 2 : 8); round++) {
+            trial with = random_trial((shape){2, {lengths[i] < 300 && !small_cases_only() ? 301 : 3, lengths[i]}}, -1);
+            with.in = round % 2 ? SHIFTED : DENSE;
+            with.out = round % 2 ? OVER_IN : DENSE;
+            check_random(&with, 0);
+        }
     }
 }
 
-static void random_shapes_axes_layouts_and_slices(void **state)
+/* Small, long or wide, so that each way of sharing out the rows is reached. */
+static shape random_shape(int axis, int rank)
+{
+    static const int64_t mosts[] = {4, 20, 70, 600, 3000, 40000};
+    shape of = {.rank = rank};
+    int64_t room = small_cases_only() ? 1200 : 150000;
+    for (int i = 0; i < rank; i++) {
+        int64_t most = mosts[rng_next(&seed) % (i < 2 ? KN_COUNT_OF(mosts) : 2)];
+        room /= of.extents[(axis + i) % rank] = rng_between(&seed, 1, KN_MIN(most, room));
+    }
+    return of;
+}
+
+static void random_shapes_types_layouts_and_special_values(void **state)
 {
     (void)state;
-    rng random = {2};
-    for (int round = 0; round < (small_cases_only() ? 6 : 200); round++) {
-        shape of = {.rank = (int)rng_between(&random, 1, 5)};
-        for (int axis = 0; axis < of.rank; axis++)
-            of.extents[axis] = rng_between(&random, 1, of.rank > 2 ? 5 : 36);
-        set_slice_elements(round % 3 ? 0 : (uint32_t)rng_between(&random, 20, 300));
-        int axis = (int)rng_between(&random, -of.rank, of.rank - 1);
-        layout in_layout = (layout)rng_between(&random, 0, LAYOUT_COUNT - 1);
-        check_random(&random, of, axis, in_layout, (int)rng_between(&random, 0, IN_PLACE));
+    for (int round = 0; round < (small_cases_only() ? 24 : is_own_variant() ? 500 : 120); round++) {
+        int rank = (int)rng_between(&seed, 1, round % 8 ? 3 : KILN_MAX_RANK);
+        int axis = (int)rng_between(&seed, 0, rank - 1);
+        trial with = random_trial(random_shape(axis, rank), axis - (rng_next(&seed) % 2 ? rank : 0));
+        int64_t last_layout = round % 2 ? SCATTERED : SHIFTED;
+        with.in = (layout)rng_between(&seed, DENSE, last_layout);
+        with.dy = (layout)rng_between(&seed, DENSE, last_layout);
+        with.out = (int)(round % 5 ? rng_between(&seed, DENSE, last_layout)
+                                   : rng_between(&seed, OVER_IN, OVER_IN + with.gradient));
+        set_slice_elements(round % 3 ? 0 : (uint32_t)(shape_count(with.of) / (size_t)rng_between(&seed, 2, 9) + 1));
+        check_random(&with, rng_next(&seed) % 3 ? 0 : (int)rng_between(&seed, 1, 4));
     }
     set_slice_elements(0);
 }
 
-static void large_tensors_and_very_long_rows(void **state)
+static void outputs_large_enough_to_stream(void **state)
 {
     (void)state;
     skip_if_small();
-    rng random = {3};
-    check_random(&random, (shape){2, {2100, 1001}}, 1, DENSE, DENSE);
-    check_random(&random, (shape){2, {131100, 16}}, 1, DENSE, SHIFTED);
-    check_random(&random, (shape){2, {5003, 37}}, 0, PADDED, DENSE);
-    check_random(&random, (shape){1, {5000004}}, 0, DENSE, IN_PLACE);
+    static const shape shapes[] = {
+        {3, {2100, 1001, 1}}, {3, {123500, 17, 1}}, {3, {1, 1900, 1111}}, {3, {1, 700001, 3}}};
+    for (size_t i = 0; i < KN_COUNT_OF(shapes); i += is_own_variant() ? 1 : KN_COUNT_OF(shapes)) {
+        trial with = random_trial(shapes[(i + variant_number()) % KN_COUNT_OF(shapes)], 1);
+        with.of.extents[0] *= with.type == KILN_F16 ? 2 : 1;
+        with.out = SHIFTED;
+        check_random(&with, 0);
+    }
 }
 
-static void special_values_in_short_and_long_rows(void **state)
+/* On a ramp the maximum rises at every step. After a peak, each term alone is too small to change the sum. */
+static void rounding_does_not_build_up_along_a_row(void **state)
+{
+    (void)state;
+    skip_if_small();
+    const shape shapes[] = {
+        {2, {256, 1}}, {2, {16000, 1}}, {2, {is_own_variant() ? 3000001 : 300001, 1}}, {2, {20000, 33}}};
+    for (size_t i = 0; i < 2 * KN_COUNT_OF(shapes); i++) {
+        const trial with = {.type = KILN_F32, .of = shapes[i / 2]};
+        double *in = test_alloc(shape_count(with.of), sizeof *in);
+        for (size_t j = 0; j < shape_count(with.of); j++)
+            in[j] = i % 2 ? 3.0 * (double)j / (double)shape_count(with.of) : j < (size_t)with.of.extents[1] ? 0 : -16.7;
+        free(check_values(&with, in, NULL));
+        free(in);
+    }
+}
+
+static void special_values_in_short_and_long_rows_and_columns(void **state)
 {
     (void)state;
     enum {
@@ -89,86 +201,78 @@ static void special_values_in_short_and_long_rows(void **state)
         HUGE_SPREAD,
         ROWS
     };
-    static const size_t lengths[] = {5, 4500, 16, 4096};
-    rng random = {4};
-    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(lengths)); i++) {
-        size_t length = lengths[i];
-        float *values = random_floats(&random, ROWS * length, 5, false);
+    static const size_t lengths[] = {5, 16, 4096, 20001};
+    for (size_t i = 0; i < 2 * (small_cases_only() ? 1 : KN_COUNT_OF(lengths)); i++) {
+        size_t length = lengths[i / 2];
+        int axis = (int)(i % 2);
+        trial with = {.of = {2, {ROWS, ROWS}}, .axis = axis};
+        with.of.extents[axis] = (int64_t)length;
+        double *in = random_numbers(ROWS * length, -5, 5, 0);
+#define AT(row, index) in[axis ? (row)*length + (index) : (size_t)(index)*ROWS + (row)]
         for (size_t j = 0; j < length; j++)
-            values[ONLY_MASKED * length + j] = values[MASKED_THEN_ZERO * length + j] =
-                values[MASKED_AND_NAN * length + j] = -INFINITY;
-        values[MASKED_THEN_ZERO * length + length - 1] = 0;
-        values[HAS_NAN * length + length - 1] = NAN;
-        values[MASKED_AND_NAN * length + 1] = NAN;
-        values[HAS_INFINITY * length + 2] = INFINITY;
-        values[HUGE_SPREAD * length] = -FLT_MAX;
-        values[HUGE_SPREAD * length + length - 1] = FLT_MAX;
-        for (unsigned flags = 0; flags <= KILN_SOFTMAX_MASKED_ROWS_ZERO; flags++)
-            free(check_values(&random, values, (shape){2, {ROWS, (int64_t)length}}, 1, flags, DENSE, DENSE));
-        free(values);
+            AT(ONLY_MASKED, j) = AT(MASKED_THEN_ZERO, j) = AT(MASKED_AND_NAN, j) = MASK;
+        AT(MASKED_THEN_ZERO, length - 1) = 0;
+        AT(HAS_NAN, length - 1) = AT(MASKED_AND_NAN, 1) = (double)NAN;
+        AT(HAS_INFINITY, 2) = -MASK;
+        for (with.type = KILN_F16; with.type <= KILN_F64; with.type++) {
+            AT(HUGE_SPREAD, 0) = with.type == KILN_F16 ? -65504 : with.type == KILN_F32 ? -(double)FLT_MAX : -DBL_MAX;
+            AT(HUGE_SPREAD, length - 1) = -AT(HUGE_SPREAD, 0);
+            for (with.flags = 0; type_is_tested(with.type) && with.flags <= ALL_FLAGS; with.flags++) {
+                double *got = check_values(&with, in, NULL);
+                double certain = got[&AT(MASKED_THEN_ZERO, length - 1) - in];
+                require(certain == (with.flags & KILN_SOFTMAX_LOG ? 0 : 1), "the one unmasked value gives %.17g",
+                        certain);
+                free(got);
+            }
+        }
+        free(in);
     }
 }
 
-static void transposed_input_follows_its_strides(void **state)
+static void log_softmax_is_not_the_log_of_an_underflow(void **state)
 {
     (void)state;
-    kiln_tensor in;
-    kiln_tensor out;
-    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){4, 3},
-                                 (float[]){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}));
-    assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){4, 3}, NULL));
-    in.strides[0] = 1;
-    in.strides[1] = 4;
-    assert_ok(kiln_softmax(queue, &out, &in, -1, 0));
-    float row[3];
-    assert_ok(kiln_read(queue, row, out.buffer, 0, sizeof row));
-    require_close(row, (double[]){.000329, .01798, .98169}, 3, 0, 1e-6, "row 0");
+    trial with = {.of = {2, {2, 2}}, .axis = 1, .flags = KILN_SOFTMAX_LOG};
+    const double in[] = {0, -200, -2000, 0};
+    for (with.type = KILN_F16; with.type <= KILN_F64; with.type++) {
+        double *got = type_is_tested(with.type) ? check_values(&with, in, NULL) : NULL;
+        for (size_t i = 0; got && i < KN_COUNT_OF(in); i++)
+            assert_near(got[i], in[i], 0);
+        free(got);
+    }
 }
 
 static void slicing_changes_no_bit(void **state)
 {
     (void)state;
-    rng random = {5};
-    const shape of = {2, {9, 70}};
-    float *values = random_floats(&random, shape_count(of), 9, false);
-    float *whole = check_values(&random, values, of, 1, 0, DENSE, DENSE);
-    set_slice_elements(150);
-    float *sliced = check_values(&random, values, of, 1, 0, DENSE, DENSE);
-    set_slice_elements(0);
-    assert_memory_equal(whole, sliced, shape_count(of) * sizeof *whole);
-    free(values);
-    free(whole);
-    free(sliced);
-}
-
-static void bad_axes_shapes_and_overlaps_are_refused(void **state)
-{
-    (void)state;
-    kiln_tensor in;
-    assert_ok(kiln_tensor_create(context, &in, KILN_F32, 2, (int64_t[]){64, 10}, NULL));
-    assert_fails(kiln_softmax(queue, &in, &in, 3, 0), KILN_ERR_INVALID_ARGUMENT,
-                 "softmax: axis 3 is out of range for shape [64, 10]");
-    assert_fails(kiln_softmax(queue, &in, &in, -3, 0), KILN_ERR_INVALID_ARGUMENT, "axis -3");
-    assert_fails(kiln_softmax(queue, &in, &in, 0, 8), KILN_ERR_INVALID_ARGUMENT, "flags");
-    kiln_tensor later = in;
-    later.shape[0] = 63;
-    later.offset = 10;
-    assert_fails(kiln_softmax(queue, &later, &in, 1, 0), KILN_ERR_INVALID_ARGUMENT,
-                 "out has shape [63, 10], but in has [64, 10]");
-    in.shape[0] = 63;
-    assert_fails(kiln_softmax(queue, &later, &in, 1, 0), KILN_ERR_INVALID_ARGUMENT, "overlaps in");
+    static const shape shapes[] = {{3, {9, 70, 1}},  {3, {3, 300, 1}},    {3, {2, 20, 37}},
+                                   {3, {3, 700, 3}}, {3, {1, 1500, 150}}, {3, {3, 70000, 1}}};
+    for (size_t i = 0; i < (small_cases_only() ? 1 : 3 * KN_COUNT_OF(shapes)); i++) {
+        const trial with = random_trial(shapes[i / 3], 1);
+        double *in = random_input(&with, 0);
+        double *dy = random_numbers(shape_count(with.of), -1, 1, 0);
+        double *whole = check_values(&with, in, dy);
+        set_slice_elements((uint32_t)(with.of.extents[1] * (with.of.extents[2] / 8 + 1)));
+        double *sliced = check_values(&with, in, dy);
+        set_slice_elements(0);
+        assert_memory_equal(whole, sliced, shape_count(with.of) * sizeof *whole);
+        free(in);
+        free(dy);
+        free(whole);
+        free(sliced);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_row_length_around_a_vector_and_a_tile),
-        cmocka_unit_test(random_shapes_axes_layouts_and_slices),
-        cmocka_unit_test(large_tensors_and_very_long_rows),
-        cmocka_unit_test(special_values_in_short_and_long_rows),
-        cmocka_unit_test(transposed_input_follows_its_strides),
+        cmocka_unit_test(every_length_around_a_vector_a_tile_and_a_stage),
+        cmocka_unit_test(random_shapes_types_layouts_and_special_values),
+        cmocka_unit_test(outputs_large_enough_to_stream),
+        cmocka_unit_test(rounding_does_not_build_up_along_a_row),
+        cmocka_unit_test(special_values_in_short_and_long_rows_and_columns),
+        cmocka_unit_test(log_softmax_is_not_the_log_of_an_underflow),
         cmocka_unit_test(slicing_changes_no_bit),
-        cmocka_unit_test(bad_axes_shapes_and_overlaps_are_refused),
     };
     return RUN_FOR_EACH_VARIANT(tests);
 }

@@ -1,27 +1,78 @@
 #include "reference/softmax.h"
 
-static void softmax_row(double *out, const float *in, size_t length, size_t stride, bool masked_rows_zero)
+#include <float.h>
+
+static void softmax_row(softmax_answer *out, const double *in, size_t end, size_t stride, unsigned flags)
 {
     double top = -(double)INFINITY;
-    bool masked = true;
-    for (size_t i = 0; i < length; i++) {
-        top = fmax(top, (double)in[i * stride]);
-        masked = masked && in[i * stride] == -INFINITY;
+    bool masked = flags & KILN_SOFTMAX_MASKED_ROWS_ZERO;
+    for (size_t i = 0; i < end; i += stride) {
+        top = fmax(top, in[i]);
+        masked = masked && in[i] == -(double)INFINITY;
     }
-    double sum = 0;
-    for (size_t i = 0; i < length; i++)
-        sum += exp((double)in[i * stride] - top);
-    for (size_t i = 0; i < length; i++)
-        out[i * stride] = masked && masked_rows_zero ? 0 : exp((double)in[i * stride] - top) / sum;
+    long double sum = 0;
+    for (size_t i = 0; i < end; i += stride) {
+        /* exp(a + b) is exp(a) (1 + b) where b is a rounding error, and expl is slow. */
+        long double exact = (long double)in[i] - top;
+        double term = exp((double)exact);
+        out[i].value = term > 0 ? (double)(term * (1 + (exact - (double)exact))) : term;
+        sum += out[i].value;
+    }
+    double log_sum = log((double)sum);
+    for (size_t i = 0; i < end; i += stride) {
+        if (flags & KILN_SOFTMAX_LOG)
+            out[i].value = masked ? -(double)INFINITY : in[i] - top - log_sum;
+        else
+            out[i].value = masked ? 0 : out[i].value / (double)sum;
+        out[i].magnitude = fmax(fabs(out[i].value), flags & KILN_SOFTMAX_LOG ? 1 : 0);
+    }
 }
 
-void reference_softmax(double *out, const float *in, shape of, int axis, bool masked_rows_zero)
+static void gradient_row(softmax_answer *out, const double *y, const double *dy, size_t end, size_t stride,
+                         bool logarithmic)
 {
-    size_t length = (size_t)of.extents[axis];
+    long double sum = 0;
+    double magnitudes = 0;
+    for (size_t i = 0; i < end; i += stride) {
+        long double term = logarithmic ? dy[i] : (long double)y[i] * dy[i];
+        sum += term;
+        magnitudes += fabs((double)term);
+    }
+    for (size_t i = 0; i < end; i += stride) {
+        if (logarithmic)
+            out[i] = (softmax_answer){(double)(dy[i] - exp(y[i]) * sum), fabs(dy[i]) + exp(y[i]) * magnitudes};
+        else
+            out[i] = (softmax_answer){(double)(y[i] * (dy[i] - sum)), fabs(y[i]) * (fabs(dy[i]) + magnitudes)};
+    }
+}
+
+softmax_answer *reference_softmax(const double *in, const double *dy, shape of, int axis, unsigned flags)
+{
+    softmax_answer *out = test_alloc(shape_count(of), sizeof *out);
     size_t inner = 1;
     for (int i = axis + 1; i < of.rank; i++)
         inner *= (size_t)of.extents[i];
-    for (size_t block = 0; block < shape_count(of); block += length * inner)
-        for (size_t i = block; i < block + inner; i++)
-            softmax_row(out + i, in + i, length, inner, masked_rows_zero);
+    size_t plane = (size_t)of.extents[axis] * inner;
+    for (size_t block = 0; block < shape_count(of); block += plane) {
+        for (size_t i = block; i < block + inner; i++) {
+            if (dy)
+                gradient_row(out + i, in + i, dy + i, plane, inner, flags & KILN_SOFTMAX_LOG);
+            else
+                softmax_row(out + i, in + i, plane, inner, flags);
+        }
+    }
+    return out;
+}
+
+bool softmax_is_close(kiln_type type, double got, softmax_answer expected)
+{
+    if (!isfinite(expected.value))
+        return isnan(expected.value) ? isnan(got) : got == expected.value;
+    double error = type == KILN_F64 ? 1e-13 * expected.magnitude + 1e-307 : 1e-5 * expected.magnitude + 1e-37;
+    if (type == KILN_F16)
+        error += fmax(0x1p-11 * (fabs(expected.value) + error), 0x1p-25);
+    double most = type == KILN_F16 ? 65504 : type == KILN_F32 ? (double)FLT_MAX : DBL_MAX;
+    if (isinf(got))
+        return (got > 0 ? expected.value : -expected.value) + error > most;
+    return fabs(got - expected.value) <= error;
 }

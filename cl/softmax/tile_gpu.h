@@ -1,0 +1,60 @@
+/* Moving one lane's part of a tile between memory and registers. The tile has `count` elements. */
+
+#define QUADS (SOFTMAX_PER_ITEM / 4)
+
+typedef struct tile {
+    numbers quads[QUADS];
+} tile;
+
+/* The strided paths step a pointer, from a start that depends on `count`. Otherwise compilers keep all sixteen
+ * addresses in registers across a loop over tiles. */
+INLINE tile load_tile(const global element *from, long stride, uint count, seat own)
+{
+    const elements padding = to_element(4, (numbers)PADDING);
+    tile values;
+    if (own.quads) {
+#pragma unroll
+        for (uint q = 0; q < QUADS; q++) {
+            uint at = q * own.lanes + own.lane;
+            values.quads[q] = to_number(4, 4 * at < count ? ((const global elements *)from)[at] : padding);
+        }
+        return values;
+    }
+    from += min(own.lane, count) * stride;
+#pragma unroll
+    for (uint q = 0; q < QUADS; q++) {
+        elements quad = padding;
+#pragma unroll
+        for (uint i = 4 * q; i < 4 * q + 4; i++) {
+            quad = (elements)(quad.yzw, (int)(i * own.lanes) < (int)(count - own.lane) ? *from : padding.x);
+            from += own.lanes * stride;
+        }
+        values.quads[q] = to_number(4, quad);
+    }
+    return values;
+}
+
+INLINE void store_tile(global element *to, long stride, const tile *values, uint count, seat own)
+{
+    if (own.quads) {
+#pragma unroll
+        for (uint q = 0; q < QUADS; q++) {
+            uint at = q * own.lanes + own.lane;
+            if (4 * at < count)
+                ((global elements *)to)[at] = to_element(4, values->quads[q]);
+        }
+        return;
+    }
+    to += min(own.lane, count) * stride;
+#pragma unroll
+    for (uint q = 0; q < QUADS; q++) {
+        elements quad = to_element(4, values->quads[q]);
+#pragma unroll
+        for (uint i = 4 * q; i < 4 * q + 4; i++) {
+            if ((int)(i * own.lanes) < (int)(count - own.lane))
+                *to = quad.x;
+            to += own.lanes * stride;
+            quad = quad.yzwx;
+        }
+    }
+}
