@@ -46,6 +46,7 @@ device_sources = files(
   'ops/histogram.c',
   'ops/pointwise.c',
   'ops/softmax.c',
+  'ops/softmax_launch.c',
   'ops/tensor.c',
   'ops/walk.c',
   'svm/classes.c',

@@ -22,10 +22,11 @@ suites = {
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
     'formats/npy', 'ops/walk',
+    'ops/softmax_api',
   ],
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
-  'stress': ['runtime/large_picture', 'stress/test_processes.py'],
+  'stress': ['runtime/large_picture', 'ops/softmax_large', 'stress/test_processes.py'],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.
