@@ -23,9 +23,6 @@
 /* Before a loop that gains nothing from a compiler's copies of it, which take long to compile. */
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 
-/* For an inner loop. Within a large function, a compiler loads the loop's constants again at every turn. */
-#define APART static __attribute__((noinline))
-
 /* Vectors at any element's address. PoCL's vload and vstore go by lanes, and are not always joined up again. */
 typedef elements __attribute__((aligned(ELEMENT_BYTES))) loose_elements;
 typedef numbers __attribute__((aligned(sizeof(number)))) loose_numbers;
@@ -73,3 +70,19 @@ INLINE void fetch_inputs(const tensors *from, long in, long dy)
 
 #include "softmax/panels_cpu.h"
 #include "softmax/short_cpu.h"
+
+GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
+                                softmax_job job, softmax_cpu_shape shape)
+{
+    const tensors all = {out, in, dy};
+    run_blocks(get_global_id(0), &all, &rows, &job, &shape);
+    end_streaming();
+}
+
+GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy, kn_walk rows,
+                               softmax_job job, softmax_cpu_shape shape, global number *partials)
+{
+    const tensors all = {out, in, dy};
+    run_panels(get_global_id(0), &all, &rows, &job, &shape, partials);
+    end_streaming();
+}

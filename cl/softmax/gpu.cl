@@ -23,7 +23,7 @@ INLINE number tile_top(const tile *values)
 }
 
 /* `used` is the most values that any lane has. With `keep`, the terms replace the inputs. */
-INLINE number sum_tile(tile *in, const tile *dy, number shift, uint used, bool logarithmic, bool keep)
+APART number sum_tile(tile *in, const tile *dy, number shift, uint used, bool logarithmic, bool keep)
 {
     numbers sum = 0;
 #pragma unroll
@@ -37,7 +37,7 @@ INLINE number sum_tile(tile *in, const tile *dy, number shift, uint used, bool l
     return (sum.x + sum.y) + (sum.z + sum.w);
 }
 
-INLINE void finish_tile(tile *in, const tile *dy, number shift, number factor, bool logarithmic, bool kept)
+APART void finish_tile(tile *in, const tile *dy, number shift, number factor, bool logarithmic, bool kept)
 {
 #pragma unroll
     for (uint q = 0; q < QUADS; q++)

@@ -14,7 +14,8 @@
 
 #define SOFTMAX_PER_ITEM 16 /* gpu family: values of each input that an item keeps in registers */
 
-#define SOFTMAX_SHORT 256  /* cpu family: the longest row that is transposed */
+#define SOFTMAX_VECTOR_BYTES 64 /* cpu family: a cache line */
+#define SOFTMAX_SHORT 256       /* the longest row that is transposed */
 #define SOFTMAX_BLOCK 16   /* short rows are staged in multiples of this many, which fill vectors and cache lines */
 #define SOFTMAX_PANEL 1024 /* the most columns of a panel: a page of floats */
 #define SOFTMAX_HELD 16384 /* the most elements of a panel whose terms are kept for writing it */
@@ -30,11 +31,12 @@ typedef struct softmax_job {
 } softmax_job;
 
 typedef struct softmax_cpu_shape {
-    uint32_t rows;      /* of a block or a panel */
-    uint32_t repeats;   /* elements of each row in a line of a panel */
-    uint32_t depth;     /* lines that are summed in one step; 0 for all, in a panel that is held */
-    uint32_t per_item;  /* blocks, or segments of panels */
-    uint32_t streaming; /* the output goes past the cache */
+    uint32_t rows;        /* of a block or a panel */
+    uint32_t interleaved; /* short rows that the walk and the job give as one */
+    uint32_t repeats;     /* elements of each row in a line of a panel */
+    uint32_t depth;       /* lines that are summed in one step; 0 for all, in a panel that is held */
+    uint32_t per_item;    /* blocks, or segments of panels */
+    uint32_t streaming;   /* the output goes past the cache */
 } softmax_cpu_shape;
 
 typedef struct softmax_gpu_shape {

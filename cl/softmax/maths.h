@@ -17,6 +17,14 @@
 #define number4 PASTE(number, 4)
 #define number2 PASTE(number, 2)
 
+/* A function that a CPU keeps out of line. Within a large one, a compiler loads a loop's constants again at every turn,
+ * and PoCL compiles what is inlined in a kernel several times over. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define APART static __attribute__((noinline))
+#else
+#define APART INLINE
+#endif
+
 #define OUT SOFTMAX_OUT
 #define IN SOFTMAX_IN
 #define DY SOFTMAX_DY

@@ -1,5 +1,5 @@
 /* Short rows. A work-item owns some blocks of rows. It packs a block into a stage, whatever its strides, and transposes
- * WIDTH rows at a time, so that each has a lane. */
+ * WIDTH rows at a time, so that each has a lane. A few rows that interleave are moved as one, and share a lane. */
 
 /* A quad may reach past the last row. The margin keeps the next stage aligned. */
 #define STAGE (SOFTMAX_BLOCK * SOFTMAX_SHORT + 16)
@@ -58,16 +58,16 @@ INLINE void write_columns(number *rows, const numbers *columns, long length)
         quad_at(rows + row * length) = by_row[row];
 }
 
-/* `next` is where as many inputs again will be wanted from. Memory would idle meanwhile, so they are fetched. */
-INLINE numbers sum_terms(numbers *values, const numbers *slopes, long length, numbers shift, const tensors *next,
-                         const softmax_job *job)
+/* Of every `step`th value from the first. Memory would idle meanwhile, so the inputs at `next` are fetched. */
+INLINE numbers sum_terms(numbers *values, const numbers *slopes, long first, long step, numbers shift,
+                         const tensors *next, const softmax_job *job)
 {
     numbers sum = 0;
     ROLLED
-    for (long first = 0; first < length; first += PLAIN_TERMS) {
+    for (long i = first; i < job->length;) {
         numbers part = 0;
         ROLLED
-        for (long i = first; i < min(first + PLAIN_TERMS, length); i++) {
+        for (long end = min(i + PLAIN_TERMS * step, job->length); i < end; i += step) {
             fetch_inputs(next, i * WIDTH, i * WIDTH);
             numbers term = term_of(values[i], GRADIENT ? slopes[i] : 0, shift, job->logarithmic);
             part += term;
@@ -79,11 +79,16 @@ INLINE numbers sum_terms(numbers *values, const numbers *slopes, long length, nu
     return sum;
 }
 
-APART void compute_rows(number *out, const number *in, const number *dy, const tensors *next, const softmax_job *job)
+/* The usual row is alone in its lane. It finds its top as it is read, and is scaled as it is written. */
+APART void compute_rows(number *out, const number *in, const number *dy, long step, const tensors *upcoming,
+                        const softmax_job *given)
 {
     numbers values[SOFTMAX_SHORT];
     numbers slopes[GRADIENT ? SOFTMAX_SHORT : 1];
-    long length = job->length;
+    /* Copies, which no store can be taken to change. */
+    const softmax_job job = *given;
+    const tensors next = *upcoming;
+    long length = job.length;
     /* The last quad overlaps the one before. */
     long last = max(length - 4, 0L);
     numbers top = LOWEST;
@@ -94,20 +99,32 @@ APART void compute_rows(number *out, const number *in, const number *dy, const t
         read_columns(quad, in + at, length);
         if (GRADIENT)
             read_columns(slopes + at, dy + at, length);
-        else if (length >= 4)
+        else
             top = larger(larger(larger(quad[0], quad[1]), larger(quad[2], quad[3])), top);
     }
-    ROLLED
-    for (long i = 0; length < 4 && i < length; i++)
-        top = larger(values[i], top);
 
-    numbers shift = shift_for(top);
-    numbers factor = factor_for(sum_terms(values, slopes, length, shift, next, job), job);
+    numbers scale = 1;
     ROLLED
-    for (long i = 0; !scales_terms(job) && i < length; i++)
-        values[i] = result_of(values[i], GRADIENT ? slopes[i] : 0, shift, factor, job->logarithmic);
+    for (long first = 0; first < step; first++) {
+        if (step > 1 || length < 4) {
+            top = LOWEST;
+            ROLLED
+            for (long i = first; i < length; i += step)
+                top = larger(values[i], top);
+        }
+        numbers shift = shift_for(top);
+        numbers factor = factor_for(sum_terms(values, slopes, first, step, shift, &next, &job), &job);
+        if (step == 1 && scales_terms(&job)) {
+            scale = factor;
+            break;
+        }
+        ROLLED
+        for (long i = first; i < length; i += step)
+            values[i] = scales_terms(&job)
+                            ? values[i] * factor
+                            : result_of(values[i], GRADIENT ? slopes[i] : 0, shift, factor, job.logarithmic);
+    }
 
-    numbers scale = scales_terms(job) ? factor : (numbers)1;
     ROLLED
     for (long i = 0; i < length; i += 4) {
         long at = min(i, last);
@@ -116,81 +133,82 @@ APART void compute_rows(number *out, const number *in, const number *dy, const t
     }
 }
 
-INLINE void copy_in(number *to, const global element *from, long stride, long count)
+/* Between an operand and its stage, in the direction that the operand goes. */
+INLINE void move_each(number *stage, const tensors *all, int operand, long at, long stride, long count)
 {
-    long i = 0;
     ROLLED
-    for (; stride == 1 && i + WIDTH <= count; i += WIDTH)
-        numbers_at(to + i) = load_numbers(from + i);
-    ROLLED
-    for (; i < count; i++)
-        to[i] = to_number(, from[i * stride]);
+    for (long i = 0; i < count; i++, at += stride) {
+        if (operand == OUT)
+            all->out[at] = to_element(, stage[i]);
+        else
+            stage[i] = to_number(, (operand == IN ? all->in : all->dy)[at]);
+    }
 }
 
-INLINE void copy_out(global element *to, const number *from, long stride, long count, bool streaming)
+INLINE void move_run(number *stage, const tensors *all, int operand, long at, long count, bool streaming)
 {
-    body whole = body_of(to, stride == 1 ? count : 0, streaming);
+    body whole = body_of(all->out + at, count, streaming);
+    move_each(stage, all, operand, at, 1, whole.first);
     ROLLED
-    for (long i = 0; i < whole.first; i++)
-        to[i] = to_element(, from[i]);
-    ROLLED
-    for (long i = whole.first; i < whole.end; i += WIDTH)
-        store_numbers(numbers_at(from + i), to + i, streaming);
-    ROLLED
-    for (long i = whole.end; i < count; i++)
-        to[i * stride] = to_element(, from[i]);
+    for (long i = whole.first; i < whole.end; i += WIDTH) {
+        if (operand == OUT)
+            store_numbers(numbers_at(stage + i), all->out + at + i, streaming);
+        else
+            numbers_at(stage + i) = load_numbers((operand == IN ? all->in : all->dy) + at + i);
+    }
+    move_each(stage + whole.end, all, operand, at + whole.end, 1, count - whole.end);
 }
 
-/* Copies rows between an operand and its stage. Gives the offset at which the next rows are likely to be. */
+/* Gives the offset at which the next rows are likely to be. */
 INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_walk *rows, uint row, uint end,
                       const softmax_job *job, bool streaming)
 {
+    long length = job->length;
     long stride = job->stride[operand];
     long step = rows->stride[0].of[operand];
-    bool packed = stride == 1 && step == job->length;
+    bool packed = stride == 1 && step == length;
     long at = 0;
     ROLLED
     while (row < end) {
         place start = locate(rows, row);
         uint run_end = row + min(start.run, end - row);
         uint together = packed ? run_end - row : 1;
-        long count = together * job->length;
         ROLLED
-        for (at = start.offset[operand]; row < run_end; row += together, at += together * step, stage += count) {
-            if (operand == OUT)
-                copy_out(all->out + at, stage, stride, count, streaming && packed);
+        for (at = start.offset[operand]; row < run_end; row += together, at += together * step) {
+            if (stride == 1)
+                move_run(stage, all, operand, at, together * length, streaming && packed);
             else
-                copy_in(stage, (operand == IN ? all->in : all->dy) + at, stride, count);
+                move_each(stage, all, operand, at, stride, length);
+            stage += together * length;
         }
     }
     return at;
 }
 
-GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
-                                softmax_job job, softmax_cpu_shape shape)
+APART void run_blocks(uint item, const tensors *all, const kn_walk *rows, const softmax_job *job,
+                      const softmax_cpu_shape *shape)
 {
     __attribute__((aligned(64))) number stages[2 + GRADIENT][STAGE];
-    const tensors all = {out, in, dy};
-    uint first = get_global_id(0) * shape.per_item * shape.rows;
-    uint end = min(first + shape.per_item * shape.rows, rows.count);
+    uint first = item * shape->per_item * shape->rows;
+    uint end = min(first + shape->per_item * shape->rows, rows->count);
     ROLLED
-    for (uint row = first; row < end; row += shape.rows) {
-        uint count = min(shape.rows, end - row);
-        long filled = count * job.length;
+    for (uint row = first; row < end; row += shape->rows) {
+        uint count = min(shape->rows, end - row);
+        long filled = count * job->length;
         long next[3] = {0, 0, 0};
         ROLLED
         for (int operand = IN; operand <= IN + GRADIENT; operand++) {
-            next[operand] = move_rows(stages[operand], &all, operand, &rows, row, row + count, &job, false);
+            next[operand] = move_rows(stages[operand], all, operand, rows, row, row + count, job, false);
             ROLLED
-            for (long i = filled; i < ((count + WIDTH - 1) & -WIDTH) * job.length + 4; i += 4)
+            for (long i = filled; i < ((count + WIDTH - 1) & -WIDTH) * job->length + 4; i += 4)
                 quad_at(stages[operand] + i) = (number4)0;
         }
         ROLLED
-        for (long at = 0; at < filled; at += WIDTH * job.length) {
-            const tensors upcoming = {out, in + next[IN] + at, dy + next[DY] + at};
-            compute_rows(stages[OUT] + at, stages[IN] + at, stages[IN + GRADIENT] + at, &upcoming, &job);
+        for (long at = 0; at < filled; at += WIDTH * job->length) {
+            const tensors upcoming = {0, all->in + next[IN] + at, all->dy + next[DY] + at};
+            compute_rows(stages[OUT] + at, stages[IN] + at, stages[IN + GRADIENT] + at, shape->interleaved, &upcoming,
+                         job);
         }
-        move_rows(stages[OUT], &all, OUT, &rows, row, row + count, &job, shape.streaming);
+        move_rows(stages[OUT], all, OUT, rows, row, row + count, job, shape->streaming);
     }
-    end_streaming();
 }

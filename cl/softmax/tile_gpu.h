@@ -8,7 +8,7 @@ typedef struct tile {
 
 /* The strided paths step a pointer, from a start that depends on `count`. Otherwise compilers keep all sixteen
  * addresses in registers across a loop over tiles. */
-INLINE tile load_tile(const global element *from, long stride, uint count, seat own)
+APART tile load_tile(const global element *from, long stride, uint count, seat own)
 {
     const elements padding = to_element(4, (numbers)PADDING);
     tile values;
@@ -34,7 +34,7 @@ INLINE tile load_tile(const global element *from, long stride, uint count, seat 
     return values;
 }
 
-INLINE void store_tile(global element *to, long stride, const tile *values, uint count, seat own)
+APART void store_tile(global element *to, long stride, const tile *values, uint count, seat own)
 {
     if (own.quads) {
 #pragma unroll

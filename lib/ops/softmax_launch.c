@@ -21,11 +21,12 @@ enum {
     MOST_SEGMENTS = 1024,
     LEAST_SEGMENT = 256, /* keeps the partial results far below a tenth of the input */
 
-    BLOCK_ELEMENTS = 512,   /* so few that a block's stores drain while the next is computed */
-    LEAST_PANEL = 256,      /* elements that pay for a panel's start and end */
+    BLOCK_ELEMENTS = 1024,  /* its stages and the next block fit the first-level cache */
     LEAST_HELD_WIDTH = 256, /* a panel is narrowed to be held, but only so far: short runs of memory are slow */
-    NARROW_DEPTH = 64,
-    WIDE_DEPTH = 8, /* lines far apart may all fall in one set of the cache, which has this many ways */
+    LINE_ELEMENTS = 32,     /* whole cache lines, of any type */
+    NARROW_DEPTH = 64,      /* a step costs an exponential, so it should be deep; */
+    WIDE_DEPTH = 16,        /* but each line that is far from the others is a stream for the processor to follow, */
+    GRADIENT_DEPTH = 4,     /* and a gradient has two for each line, and no exponential to pay for */
     TASKS_PER_CORE = 8,
 
     TRANSACTION_BYTES = 128,
@@ -37,6 +38,7 @@ typedef struct plan {
     kn_kernels kernels;
     kiln_tensor tensors[WALK_OPERANDS]; /* with no dy, the input stands in for it */
     int axis;
+    bool gradient;
     uint64_t element_bytes;
     kn_space rows;
     uint64_t row_count;
@@ -46,6 +48,11 @@ typedef struct plan {
     softmax_cpu_shape cpu;
     softmax_gpu_shape gpu;
 } plan;
+
+static uint32_t number_bytes(const plan *work)
+{
+    return (uint32_t)KN_MAX(work->element_bytes, sizeof(float));
+}
 
 static void find_rows(plan *work)
 {
@@ -93,33 +100,54 @@ static uint64_t count_panels(const plan *work, uint64_t rows, uint64_t run)
     return rows / run * kn_divide_up(run, work->cpu.rows);
 }
 
-static void plan_cpu(plan *work)
+static void plan_blocks(plan *work, uint64_t interleaved)
+{
+    if (interleaved > 1) {
+        work->job.length *= (int64_t)interleaved;
+        for (int i = 0; i < WALK_OPERANDS; i++)
+            work->job.stride[i] = 1;
+        work->rows.size[0] = 1;
+        for (int axis = 1; axis < work->rows.rank; axis++)
+            kn_space_swap_axes(&work->rows, axis - 1, axis);
+    }
+    uint64_t length = (uint64_t)work->job.length;
+    work->cpu.interleaved = (uint32_t)interleaved;
+    work->cpu.rows = (uint32_t)kn_round_up(kn_divide_up(BLOCK_ELEMENTS, length), SOFTMAX_BLOCK);
+    work->cpu.per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, work->cpu.rows * length);
+}
+
+static void plan_panels(plan *work, uint64_t abreast, uint32_t vector)
 {
     softmax_cpu_shape *shape = &work->cpu;
     uint64_t length = (uint64_t)work->job.length;
-    uint32_t vector = work->element_bytes == sizeof(double) ? 8 : 16;
-    uint64_t abreast = rows_abreast(work);
-    if (abreast < vector && !rows_interleave(work))
-        abreast = 1;
-    shape->streaming = kn_should_stream(work->row_count * length * work->element_bytes / sizeof(float));
-    work->is_short = abreast * length <= (abreast == 1 ? SOFTMAX_SHORT : LEAST_PANEL);
-    if (work->is_short) {
-        shape->rows = (uint32_t)kn_round_up(kn_divide_up(BLOCK_ELEMENTS, length), SOFTMAX_BLOCK);
-        shape->per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, shape->rows * length);
-        return;
-    }
     shape->rows = (uint32_t)KN_MIN(abreast, SOFTMAX_PANEL);
     if (length <= SOFTMAX_HELD / LEAST_HELD_WIDTH)
-        shape->rows = (uint32_t)KN_MIN(shape->rows, SOFTMAX_HELD / length / 64 * 64);
+        shape->rows = (uint32_t)KN_MIN(shape->rows, SOFTMAX_HELD / length / LINE_ELEMENTS * LINE_ELEMENTS);
     shape->repeats = abreast >= vector ? 1 : (vector % shape->rows ? 2 * vector : vector) / shape->rows;
-    bool held = kn_round_up(length, shape->repeats) * shape->rows <= SOFTMAX_HELD;
-    shape->depth = held ? 0 : shape->rows <= 2 * vector ? NARROW_DEPTH : WIDE_DEPTH;
     work->rows_together = shape->repeats > 1 ? shape->rows : 1;
-    uint64_t panels = count_panels(work, work->row_count, (uint64_t)work->rows.size[0]);
-    uint64_t for_cores = kn_divide_up((uint64_t)TASKS_PER_CORE * KN_MAX(work->kernels.compute_units, 1), panels);
-    cut_into_segments(work, KN_MIN(for_cores, kn_divide_up(length * shape->rows, KN_CPU_CHUNK)), NARROW_DEPTH);
-    shape->per_item = (uint32_t)kn_divide_up(
-        KN_CPU_CHUNK, shape->rows * (uint64_t)KN_MIN(work->job.segment_length, work->job.length));
+    if (kn_round_up(length, shape->repeats) * shape->rows > SOFTMAX_HELD) {
+        shape->depth = shape->rows <= 2 * vector ? NARROW_DEPTH : work->gradient ? GRADIENT_DEPTH : WIDE_DEPTH;
+        uint64_t panels = count_panels(work, work->row_count, (uint64_t)work->rows.size[0]);
+        uint64_t for_cores = kn_divide_up((uint64_t)TASKS_PER_CORE * KN_MAX(work->kernels.compute_units, 1), panels);
+        cut_into_segments(work, KN_MIN(for_cores, kn_divide_up(length * shape->rows, KN_CPU_CHUNK)), NARROW_DEPTH);
+    }
+    shape->per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, shape->rows * (uint64_t)work->job.segment_length);
+}
+
+static void plan_cpu(plan *work)
+{
+    uint64_t length = (uint64_t)work->job.length;
+    uint32_t vector = SOFTMAX_VECTOR_BYTES / number_bytes(work);
+    uint64_t abreast = rows_abreast(work);
+    bool interleave = rows_interleave(work);
+    if (abreast < vector && !interleave)
+        abreast = 1;
+    work->cpu.streaming = kn_should_stream(work->row_count * length * work->element_bytes / sizeof(float));
+    work->is_short = (abreast == 1 || interleave) && abreast * length <= SOFTMAX_SHORT;
+    if (work->is_short)
+        plan_blocks(work, abreast);
+    else
+        plan_panels(work, abreast, vector);
 }
 
 static bool rows_are_quads(const plan *work)
@@ -191,7 +219,7 @@ static kiln_status launch_slice(void *user, const kn_walk *rows)
         return launch_phases(work, rows, SOFTMAX_SUM | SOFTMAX_WRITE, work->tensors[SOFTMAX_OUT].buffer);
     uint64_t numbers = 2 * (uint64_t)rows->count * work->job.segments;
     kiln_buffer *partials = NULL;
-    KN_TRY(kiln_scratch_borrow(work->kernels.queue, &partials, numbers * KN_MAX(work->element_bytes, sizeof(float))));
+    KN_TRY(kiln_scratch_borrow(work->kernels.queue, &partials, numbers * number_bytes(work)));
     kiln_status status = launch_phases(work, rows, SOFTMAX_SUM, partials);
     if (status == KILN_OK)
         status = launch_phases(work, rows, SOFTMAX_WRITE, partials);
@@ -206,11 +234,12 @@ kiln_status kn_softmax_launch(kiln_queue *queue, const kiln_tensor *out, const k
         return KILN_OK;
     plan work = {.tensors = {[SOFTMAX_OUT] = *out, [SOFTMAX_IN] = *in, [SOFTMAX_DY] = dy ? *dy : *in},
                  .axis = axis < 0 ? axis + out->rank : axis,
+                 .gradient = dy != NULL,
                  .element_bytes = kiln_type_size(out->type),
                  .job = {.logarithmic = (flags & KILN_SOFTMAX_LOG) != 0,
                          .masked_rows_zero = (flags & KILN_SOFTMAX_MASKED_ROWS_ZERO) != 0}};
     KN_TRY(
-        kn_kernels_get(&work.kernels, queue, &kn_softmax_program, 2 * (size_t)(out->type - KILN_F16) + (dy != NULL)));
+        kn_kernels_get(&work.kernels, queue, &kn_softmax_program, 2 * (size_t)(out->type - KILN_F16) + work.gradient));
     find_rows(&work);
     if (work.kernels.gpu)
         KN_TRY(plan_gpu(&work));

@@ -57,7 +57,7 @@ static void scratch_stays_below_a_tenth_of_the_input(void **state)
     static const int64_t shapes[][2] = {{257, 4000}, {600, 2000}, {5000, 200}, {300000, 3}, {1000000, 1}};
     for (size_t i = 0; i < KN_COUNT_OF(shapes); i++) {
         kiln_queue *own = NULL;
-        assert_ok(kiln_queue_create(context, &own, NULL));
+        assert_ok(kiln_queue_create(context, &own));
         kiln_tensor in;
         assert_ok(kiln_tensor_create(context, &in, KILN_F16, 2, shapes[i], NULL));
         assert_ok(kiln_softmax(own, &in, &in, 0, 0));
