@@ -7,10 +7,8 @@
  * alternate, which hides the long chain of dependent ones in an exponential. */
 #ifdef TYPE_F64
 #define WIDTH 8
-#define fold_lanes FOLD_8
 #else
 #define WIDTH 16
-#define fold_lanes FOLD_16
 #endif
 #include "softmax/maths.h"
 
@@ -27,6 +25,12 @@
 typedef elements __attribute__((aligned(ELEMENT_BYTES))) loose_elements;
 typedef numbers __attribute__((aligned(sizeof(number)))) loose_numbers;
 #define numbers_at(pointer) (*(loose_numbers *)(pointer))
+
+/* In place of swizzles that change a vector's width, which Oclgrind cannot follow. */
+typedef union quartered {
+    numbers whole;
+    number4 quads[WIDTH / 4];
+} quartered;
 
 typedef struct tensors {
     global element *out;

@@ -1,5 +1,5 @@
 /* Softmax and its gradient. A row is shared by a power of two of a group's items, its lanes, and a tile is
- * SOFTMAX_PER_ITEM values for each, held in registers. Neighbouring items have neighbouring elements: of one row if
+ * a few values for each, held in registers. Neighbouring items have neighbouring elements: of one row if
  * that lies along memory, and of different rows if those lie side by side.
  *
  * A row that fits a tile is read once. A longer one is read twice, and may be cut into segments, one a group. */
@@ -37,11 +37,13 @@ APART number sum_tile(tile *in, const tile *dy, number shift, uint used, bool lo
     return (sum.x + sum.y) + (sum.z + sum.w);
 }
 
-APART void finish_tile(tile *in, const tile *dy, number shift, number factor, bool logarithmic, bool kept)
+APART void finish_tile(tile *in, const tile *dy, number shift, number factor, uint used, bool logarithmic, bool kept)
 {
 #pragma unroll
     for (uint q = 0; q < QUADS; q++)
-        in->quads[q] = kept ? in->quads[q] * factor : result_of(in->quads[q], dy->quads[q], shift, factor, logarithmic);
+        if (4 * q < used)
+            in->quads[q] =
+                kept ? in->quads[q] * factor : result_of(in->quads[q], dy->quads[q], shift, factor, logarithmic);
 }
 
 GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
@@ -49,7 +51,7 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
 {
     local number top_cells[GROUP];
     local number sum_cells[GROUP];
-    seat own = seat_of(shape, get_group_id(0));
+    seat own = seat_of(shape, get_group_id(0), SOFTMAX_PER_ITEM);
     uint count = own.row < rows.count ? (uint)job.length : 0;
     place at = locate(&rows, min(own.row, rows.count - 1));
 
@@ -59,7 +61,7 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
     uint used = (count + own.lanes - 1) >> shape.lanes_log2;
     number sum = sum_tile(&values, &slopes, shift, used, job.logarithmic, scales_terms(&job));
     number factor = factor_for(combine_lanes(sum_cells, sum, own, false), &job).x;
-    finish_tile(&values, &slopes, shift, factor, job.logarithmic, scales_terms(&job));
+    finish_tile(&values, &slopes, shift, factor, used, job.logarithmic, scales_terms(&job));
     store_tile(out + at.offset[OUT], job.stride[OUT], &values, count, own);
 }
 
@@ -73,7 +75,7 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
     uint group = job.phases & SOFTMAX_SUM ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
     uint bands = (uint)get_num_groups(0) / job.segments;
     uint segment = group / bands;
-    seat own = seat_of(shape, group - segment * bands);
+    seat own = seat_of(shape, group - segment * bands, SOFTMAX_PER_ITEM_LONG);
     long first = segment * job.segment_length;
     long length = own.row < rows.count ? min(job.segment_length, job.length - first) : 0;
     uint row = min(own.row, rows.count - 1);
@@ -84,7 +86,7 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
     /* The partial results lie as the rows do, so that neighbouring items read neighbouring ones. */
     uint partial_step = shape.spacing_log2 ? rows.count : 1;
     uint first_partial = shape.spacing_log2 ? row : row * job.segments;
-    long tile_length = own.lanes * SOFTMAX_PER_ITEM;
+    long tile_length = own.lanes * own.values;
 
     summary part;
     start_summary(&part);
@@ -93,7 +95,7 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
         tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
         tile slopes = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
         raise_top(&part, tile_top(&values));
-        add_terms(&part, sum_tile(&values, &slopes, shift_for(part.top).x, SOFTMAX_PER_ITEM, job.logarithmic, false));
+        add_terms(&part, sum_tile(&values, &slopes, shift_for(part.top).x, own.values, job.logarithmic, false));
     }
     for (uint i = own.lane; i < (job.phases & SOFTMAX_SUM ? 0 : job.segments); i += own.lanes) {
         number2 partial = partials[first_partial + i * partial_step];
@@ -109,7 +111,7 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
         uint count = min(length - done, tile_length);
         tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
         tile slopes = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
-        finish_tile(&values, &slopes, shift_for(top).x, factor, job.logarithmic, false);
+        finish_tile(&values, &slopes, shift_for(top).x, factor, own.values, job.logarithmic, false);
         store_tile(out + done * job.stride[OUT], job.stride[OUT], &values, count, own);
     }
 }

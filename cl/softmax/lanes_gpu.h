@@ -7,17 +7,22 @@ typedef struct seat {
     uint lane;
     uint lanes;
     uint spacing; /* between the local ids of a row's lanes */
+    uint values;  /* of a tile, for each lane; a constant */
     bool quads;
 } seat;
 
 /* A band is as many rows as a group has. */
-INLINE seat seat_of(softmax_gpu_shape shape, uint band)
+INLINE seat seat_of(softmax_gpu_shape shape, uint band, uint values)
 {
     uint id = get_local_id(0);
     uint lanes = 1u << shape.lanes_log2;
     uint spacing = 1u << shape.spacing_log2;
     uint row = (id & (spacing - 1)) + (id >> shape.spacing_log2 >> shape.lanes_log2);
-    seat own = {band * (GROUP >> shape.lanes_log2) + row, id >> shape.spacing_log2 & (lanes - 1), lanes, spacing,
+    seat own = {band * (GROUP >> shape.lanes_log2) + row,
+                id >> shape.spacing_log2 & (lanes - 1),
+                lanes,
+                spacing,
+                values,
                 shape.quads};
     return own;
 }

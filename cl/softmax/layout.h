@@ -12,7 +12,9 @@
 #define SOFTMAX_SUM 1
 #define SOFTMAX_WRITE 2
 
-#define SOFTMAX_PER_ITEM 16 /* gpu family: values of each input that an item keeps in registers */
+/* gpu family: values of each input that an item keeps in registers. A long row's loops need registers of their own. */
+#define SOFTMAX_PER_ITEM 16
+#define SOFTMAX_PER_ITEM_LONG 8
 
 #define SOFTMAX_VECTOR_BYTES 64 /* cpu family: a cache line */
 #define SOFTMAX_SHORT 256       /* the longest row that is transposed */

@@ -7,18 +7,18 @@
 typedef number4 __attribute__((aligned(sizeof(number)))) loose_quad;
 #define quad_at(pointer) (*(loose_quad *)(pointer))
 
-/* PAIRS takes, within each four lanes, two of `a` and two of `b`. The others go between a vector and the quads of every
- * fourth row. */
+/* Within each four lanes, two of `a` and two of `b`. Only clang's built-in reliably becomes one instruction, but
+ * Oclgrind takes its result to be uninitialised. */
 #define FOUR_LANES(at) at, at + 2, WIDTH + at, WIDTH + at + 2
 #if WIDTH == 8
-#define PAIRS(a, b, odd) __builtin_shufflevector(a, b, FOUR_LANES(odd), FOUR_LANES(odd + 4))
-#define QUADS(get) (numbers)(get(0), get(4))
-#define EACH_QUAD(put, v) put(0, (v).lo), put(4, (v).hi)
+#define PAIR_LANES(odd) FOUR_LANES(odd), FOUR_LANES(odd + 4)
 #else
-#define PAIRS(a, b, odd) \
-    __builtin_shufflevector(a, b, FOUR_LANES(odd), FOUR_LANES(odd + 4), FOUR_LANES(odd + 8), FOUR_LANES(odd + 12))
-#define QUADS(get) (numbers)((float8)(get(0), get(4)), (float8)(get(8), get(12)))
-#define EACH_QUAD(put, v) put(0, (v).s0123), put(4, (v).s4567), put(8, (v).s89ab), put(12, (v).scdef)
+#define PAIR_LANES(odd) FOUR_LANES(odd), FOUR_LANES(odd + 4), FOUR_LANES(odd + 8), FOUR_LANES(odd + 12)
+#endif
+#if defined(__clang__) && !defined(NO_INLINING)
+#define PAIRS(a, b, odd) __builtin_shufflevector(a, b, PAIR_LANES(odd))
+#else
+#define PAIRS(a, b, odd) shuffle2(a, b, (PASTE(u, integers))(PAIR_LANES(odd)))
 #endif
 
 /* Transposes each 4 x 4 square of four vectors. */
@@ -35,27 +35,28 @@ INLINE void transpose(numbers *to, const numbers *from)
 /* Four columns of WIDTH packed rows. */
 INLINE void read_columns(numbers *columns, const number *rows, long length)
 {
-    numbers quads[4];
-#define GET_QUAD(row) quad_at(rows + (row + i) * length)
+    numbers squares[4];
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-        quads[i] = QUADS(GET_QUAD);
-    transpose(columns, quads);
+    for (int i = 0; i < 4; i++) {
+        quartered parts;
+#pragma unroll
+        for (int square = 0; square < WIDTH / 4; square++)
+            parts.quads[square] = quad_at(rows + (4 * square + i) * length);
+        squares[i] = parts.whole;
+    }
+    transpose(columns, squares);
 }
 
 /* In order, so that each row overwrites what one of fewer than four elements spilled into it. */
 INLINE void write_columns(number *rows, const numbers *columns, long length)
 {
-    numbers quads[4];
-    number4 by_row[WIDTH];
-    transpose(quads, columns);
-#define PUT_QUAD(row, quad) by_row[row + i] = quad
+    numbers squares[4];
+    transpose(squares, columns);
 #pragma unroll
-    for (int i = 0; i < 4; i++)
-        EACH_QUAD(PUT_QUAD, quads[i]);
-#pragma unroll
-    for (int row = 0; row < WIDTH; row++)
-        quad_at(rows + row * length) = by_row[row];
+    for (int row = 0; row < WIDTH; row++) {
+        quartered parts = {squares[row % 4]};
+        quad_at(rows + row * length) = parts.quads[row / 4];
+    }
 }
 
 /* Of every `step`th value from the first. Memory would idle meanwhile, so the inputs at `next` are fetched. */

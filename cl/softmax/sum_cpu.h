@@ -85,15 +85,28 @@ INLINE void sum_columns(totals *found, number *stage, const panel *of, bool loga
     }
 }
 
+#define COMBINE(a, b) (greatest ? larger(a, b) : (a) + (b))
+
+/* The greatest of a vector's lanes, or their sum. */
+INLINE number fold_lanes(numbers lanes, bool greatest)
+{
+    quartered parts = {lanes};
+    number4 quad = parts.quads[0];
+#pragma unroll
+    for (int i = 1; i < WIDTH / 4; i++)
+        quad = COMBINE(quad, parts.quads[i]);
+    return COMBINE(COMBINE(quad.x, quad.y), COMBINE(quad.z, quad.w));
+}
+
 /* Leaves each row's total in its first column. Rows that repeat are fewer than a vector's lanes. */
 INLINE void merge_repeats(totals *found, const panel *of)
 {
     summary rows;
     if (of->rows == 1 && of->width == WIDTH) {
         numbers tops = numbers_at(found->tops);
-        rows.top = fold_lanes(larger, tops);
+        rows.top = fold_lanes(tops, true);
         numbers sums = numbers_at(found->sums) * rescaling(tops, rows.top);
-        rows.sum = fold_lanes(plus, sums);
+        rows.sum = fold_lanes(sums, false);
     } else {
         numbers_at(found->tops + of->width) = (numbers)0;
         numbers_at(found->sums + of->width) = (numbers)0;

@@ -12,9 +12,12 @@ APART tile load_tile(const global element *from, long stride, uint count, seat o
 {
     const elements padding = to_element(4, (numbers)PADDING);
     tile values;
+#pragma unroll
+    for (uint q = 0; q < QUADS; q++)
+        values.quads[q] = PADDING;
     if (own.quads) {
 #pragma unroll
-        for (uint q = 0; q < QUADS; q++) {
+        for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
             uint at = q * own.lanes + own.lane;
             values.quads[q] = to_number(4, 4 * at < count ? ((const global elements *)from)[at] : padding);
         }
@@ -22,7 +25,7 @@ APART tile load_tile(const global element *from, long stride, uint count, seat o
     }
     from += min(own.lane, count) * stride;
 #pragma unroll
-    for (uint q = 0; q < QUADS; q++) {
+    for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
         elements quad = padding;
 #pragma unroll
         for (uint i = 4 * q; i < 4 * q + 4; i++) {
@@ -38,7 +41,7 @@ APART void store_tile(global element *to, long stride, const tile *values, uint 
 {
     if (own.quads) {
 #pragma unroll
-        for (uint q = 0; q < QUADS; q++) {
+        for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
             uint at = q * own.lanes + own.lane;
             if (4 * at < count)
                 ((global elements *)to)[at] = to_element(4, values->quads[q]);
@@ -47,7 +50,7 @@ APART void store_tile(global element *to, long stride, const tile *values, uint 
     }
     to += min(own.lane, count) * stride;
 #pragma unroll
-    for (uint q = 0; q < QUADS; q++) {
+    for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
         elements quad = to_element(4, values->quads[q]);
 #pragma unroll
         for (uint i = 4 * q; i < 4 * q + 4; i++) {

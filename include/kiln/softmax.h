@@ -7,8 +7,9 @@
  *     f32    1e-5 y + 1e-37     1e-5 max(|y|, 1)     1e-5 m + 1e-37
  *     f64    1e-13 y + 1e-307   1e-13 max(|y|, 1)    1e-13 m + 1e-307
  *
- * where y is the exact result, and m is the gradient's formula with the magnitude of every term added. An f16 result is
- * an f32 one, rounded to nearest. */
+ * where y is the exact result, and m is the gradient's formula with the magnitude of every term added. A gradient's
+ * products and exp(y) may count as 0 below 1e-37, or for f64 1e-307. An f16 result is an f32 one, rounded to nearest.
+ */
 #ifndef KILN_SOFTMAX_H
 #define KILN_SOFTMAX_H
 

@@ -31,7 +31,7 @@ enum {
 
     TRANSACTION_BYTES = 128,
     GROUPS_PER_UNIT = 8,   /* that keep a GPU's compute unit busy */
-    MOST_CACHED_TILES = 16 /* a group that has read no more may still find them in the cache */
+    MOST_CACHED_TILES = 32 /* a group that has read no more may still find them in the cache */
 };
 
 typedef struct plan {
@@ -179,12 +179,12 @@ static kiln_status plan_gpu(plan *work)
     if (work->is_short)
         return KILN_OK;
 
-    uint64_t tile = (uint64_t)SOFTMAX_PER_ITEM << work->gpu.lanes_log2;
+    uint64_t tile = (uint64_t)SOFTMAX_PER_ITEM_LONG << work->gpu.lanes_log2;
     bool busy = work->row_count >> rows_log2 >= (uint64_t)GROUPS_PER_UNIT * work->kernels.compute_units;
     cut_into_segments(work, busy && length <= MOST_CACHED_TILES * tile ? 1 : MOST_SEGMENTS, tile);
     /* Two passes over the tiles, and the partial results, with loops that a compiler may leave rolled. */
     return kn_check_turns(&work->kernels, "softmax",
-                          128 * ((uint64_t)work->job.segment_length / tile) + 3 * (uint64_t)MOST_SEGMENTS);
+                          64 * ((uint64_t)work->job.segment_length / tile) + 3 * (uint64_t)MOST_SEGMENTS);
 }
 
 static uint64_t count_groups(const plan *work, const kn_walk *rows)

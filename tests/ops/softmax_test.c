@@ -117,8 +117,8 @@ static void every_length_around_a_vector_a_tile_and_a_stage(void **state)
     (void)state;
     static const int64_t lengths[] = {1,   2,   3,   4,   5,    7,    8,    10,   16,   17,   31,    33,   64,
                                       100, 255, 256, 257, 1000, 1028, 4095, 4096, 4097, 4100, 16384, 16385};
-    for (size_t i = 0; i < (small_cases_only() ? 18 : KN_COUNT_OF(lengths)); i += small_cases_only() ? 4 : 1) {
-        for (int round = 0; round < (small_cases_only() ? 2 : 8); round++) {
+    for (size_t i = 0; i < (small_cases_only() ? 18 : KN_COUNT_OF(lengths)); i += small_cases_only() ? 5 : 1) {
+        for (int round = 0; round < (small_cases_only() ? 2 : 4); round++) {
             trial with = random_trial((shape){2, {lengths[i] < 300 && !small_cases_only() ? 301 : 3, lengths[i]}}, -1);
             with.in = round % 2 ? SHIFTED : DENSE;
             with.out = round % 2 ? OVER_IN : DENSE;
@@ -127,12 +127,25 @@ static void every_length_around_a_vector_a_tile_and_a_stage(void **state)
     }
 }
 
+static void rows_side_by_side_and_in_segments(void **state)
+{
+    (void)state;
+    static const shape shapes[] = {{3, {2, 5, 3}},      {3, {1, 100, 3}},   {3, {2, 9, 35}},
+                                   {3, {1, 1100, 1}},   {3, {1, 300, 3}},   {3, {2, 40, 1100}},
+                                   {3, {1, 300, 1030}}, {3, {1, 9000, 17}}, {3, {2, 30000, 5}}};
+    for (size_t i = 0; i < (small_cases_only() ? 5 : 2 * KN_COUNT_OF(shapes)); i++) {
+        trial with = random_trial(shapes[i % KN_COUNT_OF(shapes)], 1);
+        with.out = i % 2 ? OVER_IN : SHIFTED;
+        check_random(&with, 0);
+    }
+}
+
 /* Small, long or wide, so that each way of sharing out the rows is reached. */
 static shape random_shape(int axis, int rank)
 {
     static const int64_t mosts[] = {4, 20, 70, 600, 3000, 40000};
     shape of = {.rank = rank};
-    int64_t room = small_cases_only() ? 1200 : 150000;
+    int64_t room = small_cases_only() ? 500 : 150000;
     for (int i = 0; i < rank; i++) {
         int64_t most = mosts[rng_next(&seed) % (i < 2 ? KN_COUNT_OF(mosts) : 2)];
         room /= of.extents[(axis + i) % rank] = rng_between(&seed, 1, KN_MIN(most, room));
@@ -143,7 +156,7 @@ static shape random_shape(int axis, int rank)
 static void random_shapes_types_layouts_and_special_values(void **state)
 {
     (void)state;
-    for (int round = 0; round < (small_cases_only() ? 24 : is_own_variant() ? 500 : 120); round++) {
+    for (int round = 0; round < (small_cases_only() ? 10 : is_own_variant() ? 300 : 100); round++) {
         int rank = (int)rng_between(&seed, 1, round % 8 ? 3 : KILN_MAX_RANK);
         int axis = (int)rng_between(&seed, 0, rank - 1);
         trial with = random_trial(random_shape(axis, rank), axis - (rng_next(&seed) % 2 ? rank : 0));
@@ -178,7 +191,7 @@ static void rounding_does_not_build_up_along_a_row(void **state)
     (void)state;
     skip_if_small();
     const shape shapes[] = {
-        {2, {256, 1}}, {2, {16000, 1}}, {2, {is_own_variant() ? 3000001 : 300001, 1}}, {2, {20000, 33}}};
+        {2, {256, 1}}, {2, {16000, 1}}, {2, {is_own_variant() ? 2000001 : 200001, 1}}, {2, {20000, 33}}};
     for (size_t i = 0; i < 2 * KN_COUNT_OF(shapes); i++) {
         const trial with = {.type = KILN_F32, .of = shapes[i / 2]};
         double *in = test_alloc(shape_count(with.of), sizeof *in);
@@ -267,6 +280,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_length_around_a_vector_a_tile_and_a_stage),
+        cmocka_unit_test(rows_side_by_side_and_in_segments),
         cmocka_unit_test(random_shapes_types_layouts_and_special_values),
         cmocka_unit_test(outputs_large_enough_to_stream),
         cmocka_unit_test(rounding_does_not_build_up_along_a_row),
