@@ -16,11 +16,12 @@
 #define SOFTMAX_PER_ITEM 16
 #define SOFTMAX_PER_ITEM_LONG 8
 
-#define SOFTMAX_VECTOR_BYTES 64 /* cpu family: a cache line */
+/* cpu family */
+#define SOFTMAX_VECTOR_BYTES 64 /* WIDTH numbers */
 #define SOFTMAX_SHORT 256       /* the longest row that is transposed */
-#define SOFTMAX_BLOCK 16   /* short rows are staged in multiples of this many, which fill vectors and cache lines */
-#define SOFTMAX_PANEL 1024 /* the most columns of a panel: a page of floats */
-#define SOFTMAX_HELD 16384 /* the most elements of a panel whose terms are kept for writing it */
+#define SOFTMAX_BLOCK 16        /* short rows are staged in multiples of this many, which fill vectors */
+#define SOFTMAX_PANEL 1024      /* the most columns of a panel: a page of floats */
+#define SOFTMAX_HELD 16384      /* the most elements of a panel whose terms are kept for writing it */
 
 typedef struct softmax_job {
     int64_t length;

@@ -4,8 +4,15 @@
 #include "common/walk.h"
 #include "softmax/layout.h"
 
+#ifdef VEC
 /* An element must get the same bits from a loop's body as from its tail, since slicing can move it between them. */
 #pragma OPENCL FP_CONTRACT OFF
+#else
+/* Here its place in its row decides which code it meets, so the compiler may choose. Without the instruction, fma is a
+ * long routine, and rusticl takes a minute to compile its copies. */
+#undef multiply_add
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#endif
 
 #define numbers PASTE(number, WIDTH)
 #define elements PASTE(element, WIDTH)

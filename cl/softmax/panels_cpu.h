@@ -3,7 +3,8 @@
  *
  * A panel is a few neighbouring rows, read in lines that have `repeats` consecutive elements of each. Many rows side by
  * side make a wide line with no repeats. One row, or a few that interleave, repeat until the line fills its vectors.
- * Each column of the lines is summed by itself. */
+ * Each column of the lines is summed by itself. A small panel is held: its terms stay in a stage, which spares softmax
+ * a second exponential. */
 
 #define READ_AHEAD 4096 /* bytes, in a panel whose lines follow each other */
 

@@ -57,7 +57,7 @@ static uint32_t number_bytes(const plan *work)
 static void find_rows(plan *work)
 {
     kiln_tensor starts[WALK_OPERANDS];
-    work->job.length = work->tensors[SOFTMAX_OUT].shape[work->axis];
+    work->job.length = KN_MAX(work->tensors[SOFTMAX_OUT].shape[work->axis], 1);
     for (int i = 0; i < WALK_OPERANDS; i++) {
         work->job.stride[i] = work->job.length > 1 ? work->tensors[i].strides[work->axis] : 1;
         starts[i] = work->tensors[i];
@@ -116,6 +116,12 @@ static void plan_blocks(plan *work, uint64_t interleaved)
     work->cpu.per_item = (uint32_t)kn_divide_up(KN_CPU_CHUNK, work->cpu.rows * length);
 }
 
+/* One vector if the rows divide it, else most of two. */
+static uint32_t repeats_to_fill(uint32_t vector, uint32_t rows)
+{
+    return rows < 2 ? vector : (vector % rows ? 2 * vector : vector) / rows;
+}
+
 static void plan_panels(plan *work, uint64_t abreast, uint32_t vector)
 {
     softmax_cpu_shape *shape = &work->cpu;
@@ -123,7 +129,7 @@ static void plan_panels(plan *work, uint64_t abreast, uint32_t vector)
     shape->rows = (uint32_t)KN_MIN(abreast, SOFTMAX_PANEL);
     if (length <= SOFTMAX_HELD / LEAST_HELD_WIDTH)
         shape->rows = (uint32_t)KN_MIN(shape->rows, SOFTMAX_HELD / length / LINE_ELEMENTS * LINE_ELEMENTS);
-    shape->repeats = abreast >= vector ? 1 : (vector % shape->rows ? 2 * vector : vector) / shape->rows;
+    shape->repeats = abreast >= vector ? 1 : repeats_to_fill(vector, (uint32_t)abreast);
     work->rows_together = shape->repeats > 1 ? shape->rows : 1;
     if (kn_round_up(length, shape->repeats) * shape->rows > SOFTMAX_HELD) {
         shape->depth = shape->rows <= 2 * vector ? NARROW_DEPTH : work->gradient ? GRADIENT_DEPTH : WIDE_DEPTH;

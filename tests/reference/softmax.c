@@ -13,10 +13,10 @@ static void softmax_row(softmax_answer *out, const double *in, size_t end, size_
     long double sum = 0;
     for (size_t i = 0; i < end; i += stride) {
         /* exp(a + b) is exp(a) (1 + b) where b is a rounding error, and expl is slow. */
-        long double exact = (long double)in[i] - top;
+        long double exact = (long double)in[i] - (long double)top;
         double term = exp((double)exact);
-        out[i].value = term > 0 ? (double)(term * (1 + (exact - (double)exact))) : term;
-        sum += out[i].value;
+        out[i].value = term > 0 ? term * (1 + (double)(exact - (long double)(double)exact)) : term;
+        sum += (long double)out[i].value;
     }
     double log_sum = log((double)sum);
     for (size_t i = 0; i < end; i += stride) {
@@ -34,15 +34,15 @@ static void gradient_row(softmax_answer *out, const double *y, const double *dy,
     long double sum = 0;
     double magnitudes = 0;
     for (size_t i = 0; i < end; i += stride) {
-        long double term = logarithmic ? dy[i] : (long double)y[i] * dy[i];
+        long double term = (long double)dy[i] * (logarithmic ? 1 : (long double)y[i]);
         sum += term;
         magnitudes += fabs((double)term);
     }
     for (size_t i = 0; i < end; i += stride) {
         if (logarithmic)
-            out[i] = (softmax_answer){(double)(dy[i] - exp(y[i]) * sum), fabs(dy[i]) + exp(y[i]) * magnitudes};
+            out[i] = (softmax_answer){dy[i] - exp(y[i]) * (double)sum, fabs(dy[i]) + exp(y[i]) * magnitudes};
         else
-            out[i] = (softmax_answer){(double)(y[i] * (dy[i] - sum)), fabs(y[i]) * (fabs(dy[i]) + magnitudes)};
+            out[i] = (softmax_answer){y[i] * (dy[i] - (double)sum), fabs(y[i]) * (fabs(dy[i]) + magnitudes)};
     }
 }
 
