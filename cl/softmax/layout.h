@@ -18,7 +18,7 @@
 
 /* cpu family */
 #define SOFTMAX_VECTOR_BYTES 64 /* WIDTH numbers */
-#define SOFTMAX_SHORT 256       /* the longest row that is transposed */
+#define SOFTMAX_SHORT 512       /* the longest row that is transposed */
 #define SOFTMAX_BLOCK 16        /* short rows are staged in multiples of this many, which fill vectors */
 #define SOFTMAX_PANEL 1024      /* the most columns of a panel: a page of floats */
 #define SOFTMAX_HELD 16384      /* the most elements of a panel whose terms are kept for writing it */

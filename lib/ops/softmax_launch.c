@@ -149,7 +149,8 @@ static void plan_cpu(plan *work)
     if (abreast < vector && !interleave)
         abreast = 1;
     work->cpu.streaming = kn_should_stream(work->row_count * length * work->element_bytes / sizeof(float));
-    work->is_short = (abreast == 1 || interleave) && abreast * length <= SOFTMAX_SHORT;
+    /* A gradient stages twice as much, and has no exponential to save. */
+    work->is_short = (abreast == 1 || interleave) && abreast * length <= SOFTMAX_SHORT / (work->gradient ? 2 : 1);
     if (work->is_short)
         plan_blocks(work, abreast);
     else

@@ -115,8 +115,8 @@ static trial random_trial(shape of, int axis)
 static void every_length_around_a_vector_a_tile_and_a_stage(void **state)
 {
     (void)state;
-    static const int64_t lengths[] = {1,   2,   3,   4,   5,    7,    8,    10,   16,   17,   31,    33,   64,
-                                      100, 255, 256, 257, 1000, 1028, 4095, 4096, 4097, 4100, 16384, 16385};
+    static const int64_t lengths[] = {1,   2,   3,   4,   5,   7,    8,    10,   16,   17,   31,   33,    64,
+                                      100, 256, 257, 512, 513, 1000, 1028, 4095, 4096, 4097, 4100, 16384, 16385};
     for (size_t i = 0; i < (small_cases_only() ? 18 : KN_COUNT_OF(lengths)); i += small_cases_only() ? 5 : 1) {
         for (int round = 0; round < (small_cases_only() ? 2 : 4); round++) {
             trial with = random_trial((shape){2, {lengths[i] < 300 && !small_cases_only() ? 301 : 3, lengths[i]}}, -1);
@@ -130,7 +130,7 @@ static void every_length_around_a_vector_a_tile_and_a_stage(void **state)
 static void rows_side_by_side_and_in_segments(void **state)
 {
     (void)state;
-    static const shape shapes[] = {{3, {2, 5, 3}},      {3, {1, 100, 3}},   {3, {2, 9, 35}},
+    static const shape shapes[] = {{3, {2, 5, 3}},      {3, {1, 200, 3}},   {3, {1, 15, 35}},
                                    {3, {1, 1100, 1}},   {3, {1, 300, 3}},   {3, {2, 40, 1100}},
                                    {3, {1, 300, 1030}}, {3, {1, 9000, 17}}, {3, {2, 30000, 5}}};
     for (size_t i = 0; i < (small_cases_only() ? 5 : 2 * KN_COUNT_OF(shapes)); i++) {
@@ -191,7 +191,7 @@ static void rounding_does_not_build_up_along_a_row(void **state)
     (void)state;
     skip_if_small();
     const shape shapes[] = {
-        {2, {256, 1}}, {2, {16000, 1}}, {2, {is_own_variant() ? 2000001 : 200001, 1}}, {2, {20000, 33}}};
+        {2, {512, 1}}, {2, {16000, 1}}, {2, {is_own_variant() ? 2000001 : 200001, 1}}, {2, {20000, 33}}};
     for (size_t i = 0; i < 2 * KN_COUNT_OF(shapes); i++) {
         const trial with = {.type = KILN_F32, .of = shapes[i / 2]};
         double *in = test_alloc(shape_count(with.of), sizeof *in);
@@ -258,7 +258,7 @@ static void log_softmax_is_not_the_log_of_an_underflow(void **state)
 static void slicing_changes_no_bit(void **state)
 {
     (void)state;
-    static const shape shapes[] = {{3, {9, 70, 1}},  {3, {3, 300, 1}},    {3, {2, 20, 37}},
+    static const shape shapes[] = {{3, {9, 70, 1}},  {3, {3, 600, 1}},    {3, {2, 20, 37}},
                                    {3, {3, 700, 3}}, {3, {1, 1500, 150}}, {3, {3, 70000, 1}}};
     for (size_t i = 0; i < (small_cases_only() ? 1 : 3 * KN_COUNT_OF(shapes)); i++) {
         const trial with = random_trial(shapes[i / 3], 1);
