@@ -49,6 +49,7 @@ device_sources = files(
   'ops/reduce.c',
   'ops/reduce_plan.c',
   'ops/softmax.c',
+  'ops/softmax_launch.c',
   'ops/tensor.c',
   'ops/walk.c',
   'svm/classes.c',

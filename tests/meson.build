@@ -15,21 +15,26 @@ support_dep = declare_dependency(
   dependencies: [kiln_internal_dep, cmocka],
 )
 
-# The suite "kernels" is what Oclgrind and the other variants run too.
+# The suite "kernels" is what Oclgrind and the other variants run too. In each, the slowest come first.
 suites = {
-  'kernels': ['svm/train', 'svm/predict', 'svm/solver', 'ops/histogram', 'ops/softmax', 'ops/gemm', 'ops/elementwise',
-              'ops/convert', 'ops/reduce'],
+  'kernels': [
+    'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax', 'svm/train', 'svm/predict',
+    'svm/solver', 'ops/gemm',
+  ],
   'host': [
-    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py',
-    'cli/test_compile.py', 'cli/test_embed.py', 'cli/test_manual.py', 'runtime/bundle', 'runtime/recipe',
-    'runtime/faults', 'builtin/programs', 'runtime/background', 'runtime/buffer', 'runtime/device',
+    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_onnx.py', 'cli/test_histogram.py',
+    'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
+    'builtin/programs', 'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
-    'runtime/signature', 'runtime/threads', 'runtime/tiles', 'base/number', 'formats/cl_source', 'formats/libsvm',
-    'formats/npy', 'ops/tensor', 'ops/walk', 'ops/histogram_rules', 'cli/test_histogram.py', 'os/child', 'os/files', 'cli/test_onnx.py',
+    'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
+    'ops/softmax_api', 'ops/tensor', 'ops/walk', 'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
+    'os/child', 'os/files',
   ] + (is_windows ? ['os/windows'] : []),
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
-  'stress': ['runtime/large_picture', 'ops/histogram_huge', 'ops/large_tensor', 'stress/test_processes.py'],
+  'stress': [
+    'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
+  ],
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.

@@ -38,12 +38,6 @@
 #define end_streaming()
 #endif
 
-/* The floats between a pointer and the next address that suits `stream`. */
-INLINE uint floats_to_alignment(const global float *pointer)
-{
-    return (uint)(0 - (size_t)pointer / sizeof(float)) % VEC;
-}
-
 /* The first `count` lanes come from memory, and the rest are `padding`. */
 INLINE floatv load_some(const global float *from, long stride, long count, float padding)
 {

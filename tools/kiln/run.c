@@ -51,7 +51,7 @@ static int softmax_axis(const cli_run_job *job)
 
 static kiln_status describe_softmax(cli_run_job *job, const kiln_device_info *device)
 {
-    return kiln_convert_check(device, &job->out, &job->in[0], job->in[0].type);
+    return kiln_softmax_check(device, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
 }
 
 static kiln_status run_softmax(cli_run_job *job)
@@ -105,7 +105,7 @@ static const op ops[] = {
     {"div", &elementwise, KILN_OP_DIV, 2, 0},
     {"matmul", &matmul, 0, 2, 0},
     {"softmax", &softmax, 0, 1, 1},
-    {"log-softmax", &softmax, 2, 1, 1},
+    {"log-softmax", &softmax, KILN_SOFTMAX_LOG, 1, 1},
     {"reduce-max", &reduce, KILN_REDUCE_MAX, 1, KILN_MAX_RANK},
     {"reduce-min", &reduce, KILN_REDUCE_MIN, 1, KILN_MAX_RANK},
     {"reduce-sum", &reduce, KILN_REDUCE_SUM, 1, KILN_MAX_RANK},

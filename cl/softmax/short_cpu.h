@@ -1,0 +1,215 @@
+/* Short rows. A work-item owns some blocks of rows. It packs a block into a stage, whatever its strides, and transposes
+ * WIDTH rows at a time, so that each has a lane. A few rows that interleave are moved as one, and share a lane. */
+
+/* A quad may reach past the last row. The margin keeps the next stage aligned. */
+#define STAGE (SOFTMAX_BLOCK * SOFTMAX_SHORT + 16)
+
+typedef number4 __attribute__((aligned(sizeof(number)))) loose_quad;
+#define quad_at(pointer) (*(loose_quad *)(pointer))
+
+/* Within each four lanes, two of `a` and two of `b`. Only clang's built-in reliably becomes one instruction, but
+ * Oclgrind takes its result to be uninitialised. */
+#define FOUR_LANES(at) at, at + 2, WIDTH + at, WIDTH + at + 2
+#if WIDTH == 8
+#define PAIR_LANES(odd) FOUR_LANES(odd), FOUR_LANES(odd + 4)
+#else
+#define PAIR_LANES(odd) FOUR_LANES(odd), FOUR_LANES(odd + 4), FOUR_LANES(odd + 8), FOUR_LANES(odd + 12)
+#endif
+#if defined(__clang__) && !defined(NO_INLINING)
+#define PAIRS(a, b, odd) __builtin_shufflevector(a, b, PAIR_LANES(odd))
+#else
+#define PAIRS(a, b, odd) shuffle2(a, b, (PASTE(u, integers))(PAIR_LANES(odd)))
+#endif
+
+/* Transposes each 4 x 4 square of four vectors. */
+INLINE void transpose(numbers *to, const numbers *from)
+{
+    numbers evens[2] = {PAIRS(from[0], from[1], 0), PAIRS(from[2], from[3], 0)};
+    numbers odds[2] = {PAIRS(from[0], from[1], 1), PAIRS(from[2], from[3], 1)};
+    to[0] = PAIRS(evens[0], evens[1], 0);
+    to[1] = PAIRS(odds[0], odds[1], 0);
+    to[2] = PAIRS(evens[0], evens[1], 1);
+    to[3] = PAIRS(odds[0], odds[1], 1);
+}
+
+/* Four columns of WIDTH packed rows. */
+INLINE void read_columns(numbers *columns, const number *rows, long length)
+{
+    numbers squares[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        quartered parts;
+#pragma unroll
+        for (int square = 0; square < WIDTH / 4; square++)
+            parts.quads[square] = quad_at(rows + (4 * square + i) * length);
+        squares[i] = parts.whole;
+    }
+    transpose(columns, squares);
+}
+
+/* In order, so that each row overwrites what one of fewer than four elements spilled into it. */
+INLINE void write_columns(number *rows, const numbers *columns, long length)
+{
+    numbers squares[4];
+    transpose(squares, columns);
+#pragma unroll
+    for (int row = 0; row < WIDTH; row++) {
+        quartered parts = {squares[row % 4]};
+        quad_at(rows + row * length) = parts.quads[row / 4];
+    }
+}
+
+/* Of every `step`th value from the first. Memory would idle meanwhile, so the inputs at `next` are fetched. */
+INLINE numbers sum_terms(numbers *values, const numbers *slopes, long first, long step, numbers shift,
+                         const tensors *next, const softmax_job *job)
+{
+    numbers sum = 0;
+    ROLLED
+    for (long i = first; i < job->length;) {
+        numbers part = 0;
+        ROLLED
+        for (long end = min(i + PLAIN_TERMS * step, job->length); i < end; i += step) {
+            fetch_inputs(next, i * WIDTH, i * WIDTH);
+            numbers term = term_of(values[i], GRADIENT ? slopes[i] : 0, shift, job->logarithmic);
+            part += term;
+            if (scales_terms(job))
+                values[i] = term;
+        }
+        sum += part;
+    }
+    return sum;
+}
+
+/* The usual row is alone in its lane. It finds its top as it is read, and is scaled as it is written. */
+APART void compute_rows(number *out, const number *in, const number *dy, long step, const tensors *upcoming,
+                        const softmax_job *given)
+{
+    numbers values[SOFTMAX_SHORT];
+    numbers slopes[GRADIENT ? SOFTMAX_SHORT : 1];
+    /* Copies, which no store can be taken to change. */
+    const softmax_job job = *given;
+    const tensors next = *upcoming;
+    long length = job.length;
+    /* The last quad overlaps the one before. */
+    long last = max(length - 4, 0L);
+    numbers top = LOWEST;
+    ROLLED
+    for (long i = 0; i < length; i += 4) {
+        long at = min(i, last);
+        numbers *quad = values + at;
+        read_columns(quad, in + at, length);
+        if (GRADIENT)
+            read_columns(slopes + at, dy + at, length);
+        else
+            top = larger(larger(larger(quad[0], quad[1]), larger(quad[2], quad[3])), top);
+    }
+
+    numbers scale = 1;
+    ROLLED
+    for (long first = 0; first < step; first++) {
+        if (step > 1 || length < 4) {
+            top = LOWEST;
+            ROLLED
+            for (long i = first; i < length; i += step)
+                top = larger(values[i], top);
+        }
+        numbers shift = shift_for(top);
+        numbers factor = factor_for(sum_terms(values, slopes, first, step, shift, &next, &job), &job);
+        if (step == 1 && scales_terms(&job)) {
+            scale = factor;
+            break;
+        }
+        ROLLED
+        for (long i = first; i < length; i += step)
+            values[i] = scales_terms(&job)
+                            ? values[i] * factor
+                            : result_of(values[i], GRADIENT ? slopes[i] : 0, shift, factor, job.logarithmic);
+    }
+
+    ROLLED
+    for (long i = 0; i < length; i += 4) {
+        long at = min(i, last);
+        numbers quad[4] = {values[at] * scale, values[at + 1] * scale, values[at + 2] * scale, values[at + 3] * scale};
+        write_columns(out + at, quad, length);
+    }
+}
+
+/* Between an operand and its stage, in the direction that the operand goes. */
+INLINE void move_each(number *stage, const tensors *all, int operand, long at, long stride, long count)
+{
+    ROLLED
+    for (long i = 0; i < count; i++, at += stride) {
+        if (operand == OUT)
+            all->out[at] = to_element(, stage[i]);
+        else
+            stage[i] = to_number(, (operand == IN ? all->in : all->dy)[at]);
+    }
+}
+
+INLINE void move_run(number *stage, const tensors *all, int operand, long at, long count, bool streaming)
+{
+    body whole = body_of(all->out + at, count, streaming);
+    move_each(stage, all, operand, at, 1, whole.first);
+    ROLLED
+    for (long i = whole.first; i < whole.end; i += WIDTH) {
+        if (operand == OUT)
+            store_numbers(numbers_at(stage + i), all->out + at + i, streaming);
+        else
+            numbers_at(stage + i) = load_numbers((operand == IN ? all->in : all->dy) + at + i);
+    }
+    move_each(stage + whole.end, all, operand, at + whole.end, 1, count - whole.end);
+}
+
+/* Gives the offset at which the next rows are likely to be. */
+INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_walk *rows, uint row, uint end,
+                      const softmax_job *job, bool streaming)
+{
+    long length = job->length;
+    long stride = job->stride[operand];
+    long step = rows->stride[0].of[operand];
+    bool packed = stride == 1 && step == length;
+    long at = 0;
+    ROLLED
+    while (row < end) {
+        place start = locate(rows, row);
+        uint run_end = row + min(start.run, end - row);
+        uint together = packed ? run_end - row : 1;
+        ROLLED
+        for (at = start.offset[operand]; row < run_end; row += together, at += together * step) {
+            if (stride == 1)
+                move_run(stage, all, operand, at, together * length, streaming && packed);
+            else
+                move_each(stage, all, operand, at, stride, length);
+            stage += together * length;
+        }
+    }
+    return at;
+}
+
+APART void run_blocks(uint item, const tensors *all, const kn_walk *rows, const softmax_job *job,
+                      const softmax_cpu_shape *shape)
+{
+    __attribute__((aligned(64))) number stages[2 + GRADIENT][STAGE];
+    uint first = item * shape->per_item * shape->rows;
+    uint end = min(first + shape->per_item * shape->rows, rows->count);
+    ROLLED
+    for (uint row = first; row < end; row += shape->rows) {
+        uint count = min(shape->rows, end - row);
+        long filled = count * job->length;
+        long next[3] = {0, 0, 0};
+        ROLLED
+        for (int operand = IN; operand <= IN + GRADIENT; operand++) {
+            next[operand] = move_rows(stages[operand], all, operand, rows, row, row + count, job, false);
+            ROLLED
+            for (long i = filled; i < ((count + WIDTH - 1) & -WIDTH) * job->length + 4; i += 4)
+                quad_at(stages[operand] + i) = (number4)0;
+        }
+        ROLLED
+        for (long at = 0; at < filled; at += WIDTH * job->length) {
+            const tensors upcoming = {0, all->in + next[IN] + at, all->dy + next[DY] + at};
+            compute_rows(stages[OUT] + at, stages[IN] + at, stages[IN + GRADIENT] + at, shape->interleaved, &upcoming,
+                         job);
+        }
+        move_rows(stages[OUT], all, OUT, rows, row, row + count, job, shape->streaming);
+    }
+}
