@@ -141,7 +141,7 @@ static void rows_side_by_side_and_in_segments(void **state)
 }
 
 /* Small, long or wide, so that each way of sharing out the rows is reached. */
-static shape random_shape(int axis, int rank)
+static shape shape_around(int axis, int rank)
 {
     static const int64_t mosts[] = {4, 20, 70, 600, 3000, 40000};
     shape of = {.rank = rank};
@@ -159,7 +159,7 @@ static void random_shapes_types_layouts_and_special_values(void **state)
     for (int round = 0; round < (small_cases_only() ? 10 : is_own_variant() ? 300 : 100); round++) {
         int rank = (int)rng_between(&seed, 1, round % 8 ? 3 : KILN_MAX_RANK);
         int axis = (int)rng_between(&seed, 0, rank - 1);
-        trial with = random_trial(random_shape(axis, rank), axis - (rng_next(&seed) % 2 ? rank : 0));
+        trial with = random_trial(shape_around(axis, rank), axis - (rng_next(&seed) % 2 ? rank : 0));
         int64_t last_layout = round % 2 ? SCATTERED : SHIFTED;
         with.in = (layout)rng_between(&seed, DENSE, last_layout);
         with.dy = (layout)rng_between(&seed, DENSE, last_layout);
