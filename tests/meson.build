@@ -22,7 +22,7 @@ suites = {
     'svm/solver', 'ops/gemm',
   ],
   'host': [
-    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_onnx.py', 'cli/test_histogram.py',
+    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm.py', 'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
     'builtin/programs', 'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
@@ -30,6 +30,7 @@ suites = {
     'ops/softmax_api', 'ops/tensor', 'ops/walk', 'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
     'os/child', 'os/files',
   ] + (is_windows ? ['os/windows'] : []),
+  'onnx': ['cli/test_onnx.py'],
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
   'cache': ['runtime/cache'],
   'stress': [
@@ -98,7 +99,9 @@ foreach suite, names : suites
       )
       arguments = []
     endif
-    environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / 'state-' + id}
+    # Testing the device takes seconds, so only the tests of that have a state of their own.
+    state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
+    environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
     # Not set by the test itself, since a Windows program's variables do not reach the driver behind Wine.
     if name == 'runtime/interop'
       environment += {'POCL_DEVICES': 'pthread pthread'}

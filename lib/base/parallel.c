@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "os/os.h"
 
+#include <string.h>
+
 enum {
     MAX_THREADS = 64,
     MAX_AUTO_THREADS = 8 /* a compiler takes some hundred megabytes */
@@ -66,14 +68,26 @@ static kiln_status watch(kn_batch *batch)
     return kn_report_progress(tasks->op, tasks->progress, tasks->progress_user, 1);
 }
 
+/* Each failure gets a share of the message, in whole lines where it can. */
 static kiln_status gather_failures(const kn_batch *batch)
 {
+    static const char cut_short[] = "\n...";
+    const outcome *end = batch->outcomes + batch->tasks->count;
+    size_t left = 0;
+    for (const outcome *task = batch->outcomes; task < end; task++)
+        left += task->status != KILN_OK;
     kiln_status first = KILN_OK;
-    for (const outcome *task = batch->outcomes; task < batch->outcomes + batch->tasks->count; task++) {
+    for (const outcome *task = batch->outcomes; task < end && left > 0; task++) {
         if (task->status == KILN_OK)
             continue;
-        kn_set_error("%s%s%s", first == KILN_OK ? "" : kiln_last_error(), first == KILN_OK ? "" : "\n",
-                     task->message ? task->message : kiln_status_name(task->status));
+        const char *before = first == KILN_OK ? "" : kiln_last_error();
+        const char *message = task->message ? task->message : kiln_status_name(task->status);
+        size_t room = (KN_MESSAGE_BYTES - strlen(before)) / left--;
+        size_t share = KN_MAX(room, 2 * sizeof cut_short) - sizeof cut_short - 1;
+        size_t length = KN_MIN(strlen(message), share);
+        while (message[length] && message[length] != '\n' && memchr(message, '\n', length))
+            length--;
+        kn_set_error("%s%s%.*s%s", before, *before ? "\n" : "", (int)length, message, message[length] ? cut_short : "");
         first = first == KILN_OK ? task->status : first;
     }
     return first;

@@ -123,8 +123,7 @@ bool kn_cl_is_pragma_once(const kn_cl_line *line)
     return after(kn_cl_directive(line, "pragma"), "once") != NULL;
 }
 
-/* Where the macro's name starts, if the line asks only whether one macro is undefined. */
-static const char *tested_macro(const kn_cl_line *line)
+const char *kn_cl_tested_macro(const kn_cl_line *line)
 {
     const char *name = kn_cl_directive(line, "ifndef");
     if (!name)
@@ -136,7 +135,7 @@ static const char *tested_macro(const kn_cl_line *line)
     return rest[strspn(rest, BLANKS ")")] == '\0' ? name : NULL;
 }
 
-kiln_status kn_cl_find_guard(char **macro, bool *has_pragma_once, kn_scanner scanner)
+kiln_status kn_cl_survey(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner)
 {
     kn_cl_line line = {0};
     kn_bytes name = {0};
@@ -145,10 +144,10 @@ kiln_status kn_cl_find_guard(char **macro, bool *has_pragma_once, kn_scanner sca
     size_t depth = 0;
     *has_pragma_once = false;
     while (kn_cl_line_read(&line, &scanner)) {
-        *has_pragma_once |= depth == 0 && kn_cl_is_pragma_once(&line);
-        if (line.code.size == 0 || kn_cl_is_pragma_once(&line))
+        *has_pragma_once |= kn_cl_is_pragma_once(&line);
+        if (line.code.size == 0 || kn_cl_directive(&line, "pragma"))
             continue;
-        const char *tested = ++code_lines == 1 ? tested_macro(&line) : NULL;
+        const char *tested = ++code_lines == 1 ? kn_cl_tested_macro(&line) : NULL;
         if (tested)
             kn_bytes_append(&name, tested, kn_identifier_length(tested));
         else if (code_lines == 2)
@@ -158,9 +157,8 @@ kiln_status kn_cl_find_guard(char **macro, bool *has_pragma_once, kn_scanner sca
         depth += kn_cl_opens_conditional(&line);
         depth -= depth > 0 && kn_cl_directive(&line, "endif");
     }
-    *macro = guarded && code_lines > 2 && depth == 0 ? name.data : NULL;
-    if (!*macro)
-        free(name.data);
+    *is_guarded = guarded && code_lines > 2 && depth == 0;
+    free(name.data);
     KN_TRY(kn_cl_line_release(&line));
     return kn_bytes_status(&name);
 }

@@ -22,8 +22,11 @@ bool kn_cl_opens_conditional(const kn_cl_line *line);
 bool kn_cl_starts_next_branch(const kn_cl_line *line);
 bool kn_cl_is_pragma_once(const kn_cl_line *line);
 
-/* Reads a whole file. `macro`, which the caller frees, is that of a guard around all its code, or NULL. */
-kiln_status kn_cl_find_guard(char **macro, bool *has_pragma_once, kn_scanner scanner);
+/* Where the macro's name starts, if the line opens a branch that is taken just when that is undefined; or NULL. */
+const char *kn_cl_tested_macro(const kn_cl_line *line);
+
+/* Reads a whole file, for whether a guard goes around all its code, and whether it has #pragma once. */
+kiln_status kn_cl_survey(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner);
 
 /* Of the C identifier that the text starts with, or 0. */
 size_t kn_identifier_length(const char *text);

@@ -1,9 +1,9 @@
-/* Only the device's compiler knows which way an #if goes, so every branch is expanded. An include that fails inside a
- * branch becomes an #error there, and a guarded header is left out only where its guard is sure to be defined. */
+/* Only the device's compiler knows which way an #if goes, so every branch is expanded, but for those whose guard is
+ * sure to be defined. An include that fails inside a branch becomes an #error there. */
 #include "formats/cl_source.h"
 
-#include "base/arith.h"
 #include "base/file.h"
+#include "formats/cl_branches.h"
 #include "formats/cl_lines.h"
 
 #include <inttypes.h>
@@ -12,26 +12,20 @@
 enum {
     MAX_DEPTH = 200, /* clang's */
     MAX_FILES = 2048,
+    MAX_INCLUDES = 50000,
     MAX_EXPANDED_BYTES = 64 << 20,
-    MAX_SPARE_COPIES = 3, /* of a header, against the chance that another header's guard hid an earlier one */
     /* A file without a guard may always include itself once, and a few times more while the source is small. */
     MAX_RECURSION = 8,
     RECURSION_BYTES = 128 << 10
 };
 
-#define NOWHERE SIZE_MAX
-
 typedef struct known_file {
     char *path; /* NULL for text that is in no file */
     kn_bytes contents;
     kn_scanner start;
-    char *guard;
-    bool guard_is_ours; /* it stands for #pragma once */
-    unsigned copies;
+    bool is_guarded;
+    char once[32]; /* the macro that stands for its #pragma once, or empty */
     unsigned times_open;
-    /* While this many conditionals stay open, the file has been included: surely, and if guards are no obstacle. */
-    size_t sure_within;
-    size_t likely_within;
 } known_file;
 
 typedef struct open_file {
@@ -40,7 +34,7 @@ typedef struct open_file {
     char *name;
     kn_scanner scanner;
     size_t outer_conditionals;
-    bool has_included;
+    bool lines_differ; /* between the file and the expanded text */
 } open_file;
 
 typedef struct expansion {
@@ -50,7 +44,8 @@ typedef struct expansion {
     size_t file_count;
     open_file stack[MAX_DEPTH];
     size_t depth;
-    kn_bytes conditionals; /* a byte for each that is open, which says whether it is a guard */
+    size_t includes;
+    kn_cl_branches branches;
     kn_cl_line line;
 } expansion;
 
@@ -67,29 +62,11 @@ static void mark_next_line(expansion *state)
     kn_bytes_append(text, "\n", 1);
 }
 
-static void open_conditional(expansion *state, bool is_guard)
-{
-    kn_bytes_append(&state->conditionals, &(char){(char)is_guard}, 1);
-}
-
-static void close_conditional(expansion *state)
-{
-    size_t open = state->conditionals.size--;
-    bool was_guard = state->conditionals.data[open - 1];
-    for (known_file *file = state->files; file < state->files + state->file_count; file++) {
-        if (file->sure_within == open)
-            file->sure_within = NOWHERE;
-        if (file->likely_within == open)
-            file->likely_within = was_guard ? open - 1 : NOWHERE;
-    }
-}
-
 static kiln_status learn_file(expansion *state, known_file **learnt, const char *path, const char *text)
 {
     if (state->file_count == MAX_FILES)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s takes the source past %d files", path, MAX_FILES);
     known_file *file = *learnt = &state->files[state->file_count++];
-    file->sure_within = file->likely_within = NOWHERE;
     if (text) {
         kn_bytes_append(&file->contents, text, strlen(text));
         KN_TRY(kn_bytes_status(&file->contents));
@@ -102,12 +79,11 @@ static kiln_status learn_file(expansion *state, known_file **learnt, const char 
         kn_bytes_append(&state->source->files, path, strlen(path) + 1);
     }
     KN_TRY(kn_scanner_init(&file->start, &file->contents, path));
-    KN_TRY(kn_cl_find_guard(&file->guard, &file->guard_is_ours, file->start));
-    if (!file->guard_is_ours)
-        return KILN_OK;
-    free(file->guard);
-    file->guard = kn_format("KILN_ONCE_%zu", state->file_count);
-    return file->guard ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    bool has_pragma_once = false;
+    KN_TRY(kn_cl_survey(&file->is_guarded, &has_pragma_once, file->start));
+    if (has_pragma_once)
+        snprintf(file->once, sizeof file->once, "KILN_ONCE_%zu", state->file_count);
+    return KILN_OK;
 }
 
 static kiln_status find_file(expansion *state, known_file **found, const char *path)
@@ -128,17 +104,10 @@ static kiln_status push(expansion *state, known_file *file, const char *path, co
     if (!opened->path || !opened->name)
         return KILN_ERR_OUT_OF_MEMORY;
     opened->scanner.name = opened->path;
-    file->copies++;
     file->times_open++;
-    file->sure_within = KN_MIN(file->sure_within, state->conditionals.size);
-    file->likely_within = KN_MIN(file->likely_within, state->conditionals.size);
-    if (file->guard_is_ours) {
-        kn_bytes_print(&state->source->text, "#ifndef %s\n#define %s\n", file->guard, file->guard);
-        open_conditional(state, true);
-    }
-    opened->outer_conditionals = state->conditionals.size;
+    opened->outer_conditionals = kn_cl_branch_depth(&state->branches);
     mark_next_line(state);
-    return kn_bytes_status(&state->conditionals);
+    return KILN_OK;
 }
 
 static void pop(expansion *state)
@@ -178,7 +147,7 @@ static void leave_error(expansion *state, const char *name, const char *cause)
 
 static kiln_status fail_if_reached(expansion *state, const char *name, const char *cause)
 {
-    if (state->conditionals.size == 0 || !memchr(state->conditionals.data, false, state->conditionals.size))
+    if (kn_cl_only_files_are_guarded(&state->branches))
         return fail_with_chain(state, name, cause);
     leave_error(state, name, cause);
     return KILN_OK;
@@ -187,26 +156,48 @@ static kiln_status fail_if_reached(expansion *state, const char *name, const cha
 static bool may_open_again(const expansion *state, const known_file *file)
 {
     return state->depth < MAX_DEPTH &&
-           (file->times_open < 2 || (file->times_open < MAX_RECURSION && state->source->text.size < RECURSION_BYTES));
+           (file->times_open < 2 || *file->once ||
+            (file->times_open < MAX_RECURSION && state->source->text.size < RECURSION_BYTES));
+}
+
+/* False if the branch's text is to be left out. */
+static bool open_branch(expansion *state, const char *macro, bool guards_a_file)
+{
+    kn_cl_fate fate = kn_cl_branch_open(&state->branches, macro, guards_a_file);
+    if (fate == KN_CL_GIVEN_UP)
+        leave_error(state, "this", "was hidden by the guards of the headers that include it; include it first");
+    return fate == KN_CL_LIVE;
+}
+
+static bool begin_once(expansion *state, const known_file *file)
+{
+    if (*file->once)
+        kn_bytes_print(&state->source->text, "#ifndef %s\n", file->once);
+    return !*file->once || open_branch(state, file->once, true);
+}
+
+static void end_once(expansion *state, const known_file *file)
+{
+    if (*file->once) {
+        kn_bytes_print(&state->source->text, "#endif\n");
+        kn_cl_branch_close(&state->branches);
+    }
 }
 
 static kiln_status include_found(expansion *state, const char *included, const char *path, const char *name)
 {
     known_file *file = NULL;
     KN_TRY(find_file(state, &file, path));
-    if (file->guard && file->sure_within != NOWHERE)
-        return KILN_OK;
-    if (file->guard && file->likely_within != NOWHERE && file->copies >= MAX_SPARE_COPIES) {
-        kn_bytes_print(&state->source->text, "#ifndef %s\n", file->guard);
-        leave_error(state, included, "was hidden by the guards of the headers that include it; include it first");
-        kn_bytes_print(&state->source->text, "#endif\n");
-        return KILN_OK;
-    }
-    if (!may_open_again(state, file))
-        return fail_if_reached(state, included, "is included without end");
     if (state->source->text.size > MAX_EXPANDED_BYTES)
         return fail_with_chain(state, included, "takes the source past 64 MiB");
-    return push(state, file, path, name);
+    if (++state->includes > MAX_INCLUDES)
+        return fail_with_chain(state, included, "takes the source past 50000 includes");
+    bool live = begin_once(state, file);
+    if (live && may_open_again(state, file))
+        return push(state, file, path, name);
+    kiln_status status = live ? fail_if_reached(state, included, "is included without end") : KILN_OK;
+    end_once(state, file);
+    return status;
 }
 
 static bool is_file(const kn_bytes *path)
@@ -221,20 +212,28 @@ static void print_beside(kn_bytes *out, const char *neighbour, const char *name)
                    name);
 }
 
+/* The caller frees the data of `path` and of `name`, and checks that they are whole. */
+static bool search(kn_bytes *path, kn_bytes *name, expansion *state, const char *included)
+{
+    const open_file *parent = current(state);
+    print_beside(path, parent->path, included);
+    bool found = (parent->file->path || kn_path_is_absolute(included)) && is_file(path);
+    print_beside(name, found ? parent->name : "", included);
+    for (const char *const *dir = state->origin->include_dirs; !found && dir && *dir; dir++) {
+        path->size = 0;
+        kn_bytes_print(path, "%s/%s", *dir, included);
+        found = is_file(path);
+    }
+    return found;
+}
+
 static kiln_status include(expansion *state, const char *included)
 {
     open_file *parent = current(state);
-    parent->has_included = true;
+    parent->lines_differ = true;
     kn_bytes path = {0};
     kn_bytes name = {0};
-    print_beside(&path, parent->path, included);
-    bool found = (parent->file->path || kn_path_is_absolute(included)) && is_file(&path);
-    print_beside(&name, found ? parent->name : "", included);
-    for (const char *const *dir = state->origin->include_dirs; !found && dir && *dir; dir++) {
-        path.size = 0;
-        kn_bytes_print(&path, "%s/%s", *dir, included);
-        found = is_file(&path);
-    }
+    bool found = search(&path, &name, state, included);
     kiln_status status = kn_bytes_status(path.failed ? &path : &name);
     if (status == KILN_OK)
         status = found ? include_found(state, included, path.data, name.data)
@@ -246,60 +245,100 @@ static kiln_status include(expansion *state, const char *included)
     return status;
 }
 
-/* Cuts the name out of the line. An include that a macro names is left to the compiler. */
-static const char *included_name(kn_cl_line *line)
+/* If a file's name in quotes or brackets starts here, in the line's code, ends it with a NUL and gives it. */
+static char *cut_name(kn_cl_line *line, const char *at)
 {
-    const char *operand = kn_cl_directive(line, "include");
-    if (!operand || (*operand != '"' && *operand != '<'))
+    if (!at || (*at != '"' && *at != '<'))
         return NULL;
-    char *name = line->code.data + (operand - line->code.data) + 1;
-    char *end = strchr(name, *operand == '"' ? '"' : '>');
+    char *name = line->code.data + (at - line->code.data) + 1;
+    char *end = strchr(name, *at == '"' ? '"' : '>');
     if (end)
         *end = '\0';
     return end ? name : NULL;
 }
 
-static void forget_guard(expansion *state, const char *macro)
+/* Writes the line with the answer to each __has_include("name"), since a driver would look in other folders. */
+static kiln_status answer_has_include(expansion *state)
 {
-    size_t length = kn_identifier_length(macro);
-    for (known_file *file = state->files; file < state->files + state->file_count; file++)
-        if (file->guard && strlen(file->guard) == length && strncmp(file->guard, macro, length) == 0)
-            file->sure_within = file->likely_within = NOWHERE;
+    static const char question[] = "__has_include";
+    kn_bytes *text = &state->source->text;
+    const char *rest = state->line.code.data;
+    for (const char *at = strstr(rest, question); at; at = strstr(at, question)) {
+        const char *start = at;
+        at += strlen(question);
+        char *included = cut_name(&state->line, at + strspn(at, " \t("));
+        if (!included)
+            continue;
+        kn_bytes path = {0};
+        kn_bytes name = {0};
+        kn_bytes_print(text, "%.*s(%d", (int)(start - rest), rest, search(&path, &name, state, included));
+        free(path.data);
+        free(name.data);
+        KN_TRY(kn_bytes_status(&path));
+        at = rest = included + strlen(included) + 1;
+    }
+    kn_bytes_print(text, "%s", rest);
+    for (const char *at = state->line.text.data; (at = strchr(at, '\n')); at++)
+        kn_bytes_append(text, "\n", 1);
+    return KILN_OK;
+}
+
+/* Leaves the scanner before the line that ends the branch. */
+static void skip_branch(expansion *state)
+{
+    open_file *opened = current(state);
+    kn_cl_line *line = &state->line;
+    opened->lines_differ = true;
+    size_t depth = 0;
+    for (kn_scanner ahead = opened->scanner; kn_cl_line_read(line, &ahead); opened->scanner = ahead) {
+        bool ends = kn_cl_directive(line, "endif") != NULL;
+        if (depth == 0 && (ends || kn_cl_starts_next_branch(line)))
+            break;
+        depth = depth + kn_cl_opens_conditional(line) - ends;
+    }
 }
 
 static kiln_status expand_line(expansion *state)
 {
     kn_cl_line *line = &state->line;
+    kn_cl_branches *branches = &state->branches;
     const open_file *opened = current(state);
-    const char *included = included_name(line);
+    /* An include that a macro names is left to the compiler. */
+    const char *included = cut_name(line, kn_cl_directive(line, "include"));
     if (included)
         return include(state, included);
-    if (kn_cl_is_pragma_once(line) && opened->file->guard_is_ours) {
-        mark_next_line(state);
+    if (kn_cl_is_pragma_once(line)) {
+        kn_bytes_print(&state->source->text, "#define %s\n", opened->file->once);
+        kn_cl_note_define(branches, opened->file->once);
+        kn_cl_note_likely(branches, opened->file->once, opened->outer_conditionals);
         return KILN_OK;
     }
-    kn_bytes_append(&state->source->text, line->text.data, line->text.size);
+    if (kn_cl_directive(line, "define"))
+        kn_cl_note_define(branches, kn_cl_directive(line, "define"));
     if (kn_cl_directive(line, "undef"))
-        forget_guard(state, kn_cl_directive(line, "undef"));
+        kn_cl_note_undef(branches, kn_cl_directive(line, "undef"));
+    if ((kn_cl_directive(line, "if") || kn_cl_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
+        KN_TRY(answer_has_include(state));
+    else
+        kn_bytes_append(&state->source->text, line->text.data, line->text.size);
 
-    bool inside = state->conditionals.size > opened->outer_conditionals;
-    bool ends_branch = inside && (kn_cl_starts_next_branch(line) || kn_cl_directive(line, "endif"));
-    if (ends_branch)
-        close_conditional(state);
-    if (kn_cl_opens_conditional(line) || (ends_branch && kn_cl_starts_next_branch(line)))
-        open_conditional(state, !inside && opened->file->guard && !opened->file->guard_is_ours);
-    /* The compiler skips the #line directives of an include in a branch that is not taken, but counts its lines. */
-    if (ends_branch && opened->has_included)
-        mark_next_line(state);
-    return kn_bytes_status(&state->conditionals);
+    bool inside = kn_cl_branch_depth(branches) > opened->outer_conditionals;
+    bool starts_next = inside && kn_cl_starts_next_branch(line);
+    if (starts_next || (inside && kn_cl_directive(line, "endif"))) {
+        kn_cl_branch_close(branches);
+        /* The compiler skips the #line directives in a branch that is not taken, but counts its lines. */
+        if (opened->lines_differ)
+            mark_next_line(state);
+    }
+    if ((starts_next || kn_cl_opens_conditional(line)) &&
+        !open_branch(state, kn_cl_tested_macro(line), !inside && opened->file->is_guarded))
+        skip_branch(state);
+    return kn_cl_branches_status(branches);
 }
 
 static void end_file(expansion *state)
 {
-    if (current(state)->file->guard_is_ours) {
-        kn_bytes_print(&state->source->text, "#endif\n");
-        close_conditional(state);
-    }
+    end_once(state, current(state)->file);
     pop(state);
     if (state->depth > 0)
         mark_next_line(state);
@@ -311,6 +350,7 @@ static kiln_status expand_all(expansion *state)
     const char *path = origin->text ? origin->name : origin->path;
     known_file *first = NULL;
     KN_TRY(learn_file(state, &first, path, origin->text));
+    begin_once(state, first);
     KN_TRY(push(state, first, path, origin->name));
     while (state->depth > 0) {
         if (kn_cl_line_read(&state->line, &current(state)->scanner))
@@ -319,6 +359,7 @@ static kiln_status expand_all(expansion *state)
             end_file(state);
     }
     KN_TRY(kn_cl_line_release(&state->line));
+    KN_TRY(kn_cl_branches_status(&state->branches));
     KN_TRY(kn_bytes_status(&state->source->files));
     return kn_bytes_status(&state->source->text);
 }
@@ -336,10 +377,9 @@ kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin
     for (known_file *file = state->files; file < state->files + state->file_count; file++) {
         free(file->path);
         free(file->contents.data);
-        free(file->guard);
     }
     kn_cl_line_release(&state->line);
-    free(state->conditionals.data);
+    kn_cl_branches_release(&state->branches);
     free(state);
     return status;
 }

@@ -137,6 +137,7 @@ static kiln_status compile(build *state)
     kiln_context *context = program->context;
     kn_hash subject = subject_of(program);
     bool timed_out_before = state->verdict.attempts > 0;
+    kn_bundles_explain_miss(context, state->recipe);
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
     kiln_status status = state->suspect || timed_out_before || state->in_background
                              ? build_in_helper(state, NULL, &subject, &state->verdict)

@@ -18,7 +18,8 @@ static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
     kiln_status status = kn_helper_build(&(kn_remote_build){work->context, recipe, NULL, kn_batch_proceeds, batch},
                                          &verdict, &work->entries[index]);
     if (status == KILN_OK && verdict.finding != KN_GOOD)
-        status = kn_fail_by_verdict(&verdict);
+        status = verdict.finding == KN_BAD ? kn_fail_by_verdict(&verdict)
+                                           : KN_FAIL(KILN_ERR_TIMED_OUT, "%s", verdict.reason);
     if (status != KILN_OK) {
         work->entries[index].size = 0;
         kn_explain_build_failure(work->context, recipe->source.name);

@@ -11,7 +11,8 @@ static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_
     kn_hash fingerprint = kn_device_fingerprint(device);
     kn_hash key = kn_recipe_key(recipe, &device->identity, recipe->trust_value_sizes);
     char form[96] = "";
-    if (recipe->group[0])
+    if (recipe->group[0] &&
+        recipe->group[0] <= device->info.max_group_size / KN_MAX(recipe->group[1], 1) / KN_MAX(recipe->group[2], 1))
         snprintf(form, sizeof form, "%zu-%zu-%zu-goffs0%s", recipe->group[0], KN_MAX(recipe->group[1], 1),
                  KN_MAX(recipe->group[2], 1), grid);
     kn_bytes text = {0};

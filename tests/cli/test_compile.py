@@ -28,6 +28,9 @@ def test_a_bundle_matches_its_file_however_that_is_saved_and_wherever_it_lies(ki
         ("probe/probe.cl", ""),
     ]
     assert run_file("copy.cl", "-DB=7 -DA=6 -w", KILN_BUNDLE="é.kiln").stdout == "42 loaded\n"
+    Path("a b.cl").write_text(ANSWER)
+    stale = run_file("a b.cl", "-DANSWER=2", KILN_BUNDLE="é.kiln").stderr
+    assert 'the bundle has a b.cl with the options "-w -DA=6 -DB=7", but not this text with "-DANSWER=2"' in stale
     Path("h.h").write_text("#define ANSWER (A + B)\n")
     assert run_file("copy.cl", "-DB=7 -DA=6 -w", KILN_BUNDLE="é.kiln").stdout == "13 compiled\n"
 
@@ -41,7 +44,7 @@ def test_errors_have_their_place_and_leave_no_bundle(kiln, refused):
     refused("\nk/b.h:3:5: error: ", "compile", "k/a.cl", "-o", "out.kiln")
     refused('\nc.cl:1:11: "gone.h" was not found', "compile", "c.cl", "-o", "out.kiln")
     refused("cannot read gone.cl", "compile", "gone.cl", "-o", "out.kiln")
-    refused("would replace", "compile", "k/a.cl", "-o", "k/a.cl")
+    refused("would replace", "compile", "k/a.cl", "-o", "k/b.h", status=2)
     refused("kiln-helper", "compile", "k/a.cl", "-o", "out.kiln", KILN_HELPER="off")
     refused("out.kiln: it is not a bundle", "bundle", "merge", "out.kiln", "-o", "merged.kiln")
 

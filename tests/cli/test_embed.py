@@ -40,10 +40,14 @@ def random_header(draw, index, count):
 
     body = "\n".join(f"{include()}\nh{index} __LINE__" for _ in range(draw.randrange(4)))
     guards = ["#ifndef G{0}\n#define G{0}\n{1}\n#endif", "// c\n#if !defined(G{0})\n# define G{0} 1\n{1}\n#endif // c"]
+    guards += [
+        "outside{0}\n#ifndef G{0}\n#define G{0}\n{1}\n#endif\nafter __LINE__",
+        "#if 1\n#pragma once\n#endif\nin{0}\n{1}",
+    ]
     return draw.choice([*guards, "#pragma once\nonce{0}\n{1}"]).format(index, body) + draw.choice(["", "\n"])
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_guarded_includes_in_any_tangle_mean_what_they_did(embed, seed):
     draw = random.Random(seed)
     count = draw.randrange(2, 7)
@@ -80,9 +84,12 @@ def test_headers_that_only_look_guarded_or_endless(embed, files):
     assert preprocess_expanded(embed, "main.cl") == preprocess("main.cl")
 
 
-def test_headers_that_all_include_each_other_stay_small(embed):
-    includes = "".join(f'#include "h{i}.h"\n' for i in reversed(range(30)))
-    write({f"h{i}.h": f"#ifndef G{i}\n#define G{i}\n{includes}h{i}\n#endif" for i in range(30)} | {"main.cl": includes})
+@pytest.mark.parametrize("include", ['#include "h{0}.h"\n', '#ifndef G{0}\n#include "h{0}.h"\n#endif\n'])
+@pytest.mark.parametrize("around", ["{}", "#pragma OPENCL EXTENSION x : enable\n{}\n;"])
+def test_headers_that_all_include_each_other_stay_small(embed, include, around):
+    includes = "".join(include.format(i) for i in reversed(range(14)))
+    write({f"h{i}.h": around.format(f"#ifndef G{i}\n#define G{i}\n{includes}h{i}\n#endif") for i in range(14)})
+    write({"main.cl": includes})
     assert preprocess_expanded(embed, "main.cl") == preprocess("main.cl")
     assert Path("expanded.cl").stat().st_size < 2**20
 
@@ -99,6 +106,26 @@ def test_a_fault_under_an_if_shows_its_chain_only_when_reached(embed):
     )
 
 
+def test_an_expansion_that_explodes_is_refused(embed):
+    write({f"h{i}.h": f'#include "h{i + 1}.h"\n' * 9 for i in range(9)} | {"h9.h": ""})
+    assert "past 50000 includes" in embed("h0.h", "-o", "out.c", status=1).stderr
+
+
+def test_has_include_is_answered_where_the_file_lies(embed):
+    asked = (
+        '#if defined(__has_include) && __has_include ("a.h") && \\\n !__has_include(<stdio.h>)\nfound __LINE__\n#endif'
+    )
+    write({"k/main.cl": asked, "k/a.h": ""})
+    assert preprocess_expanded(embed, "k/main.cl") == ["found", "3"]
+
+
+@pytest.mark.parametrize("outputs", [["-o", "blur.cl"], ["-o", "blur.c", "--header", "./blur.h"]])
+def test_no_input_is_overwritten(embed, outputs):
+    write({"blur.cl": '#include "blur.h"', "blur.h": "mine"})
+    assert "would replace" in embed("blur.cl", *outputs, status=1).stderr
+    assert (Path("blur.h").read_text(), Path("blur.c").exists()) == ("mine", False)
+
+
 def test_a_sure_fault_writes_nothing(embed):
     write({"main.cl": '#include "a.h"', "a.h": "#pragma once\n #include <gone.h>"})
     assert (
@@ -111,5 +138,5 @@ def test_a_sure_fault_writes_nothing(embed):
 def test_the_depfile_names_every_file_as_make_reads_it(embed):
     write({"é k/3 blur.cl": '\ufeff#include "a#$.h"\r\n', "inc/a#$.h": "a"})
     embed("é k/3 blur.cl", "-Iinc", "-o", "out.c", "--header", "out.h", "--depfile", "out.d")
-    assert Path("out.d").read_text() == "out.c: é\\ k/3\\ blur.cl inc/a\\#$$.h\n"
+    assert Path("out.d").read_text() == "out.c: é\\ k/3\\ blur.cl inc/a\\#$$.h\ninc/a\\#$$.h:\n"
     assert "extern const kiln_source _3_blur_cl;" in Path("out.h").read_text()

@@ -8,7 +8,9 @@ import pytest
 
 VENDORS = ["intel", "amd", "nvidia"]
 TAKES_A_STRUCT = """
+#if __OPENCL_VERSION__ >= 120
 typedef struct { char tag; float4 colour; } brush;
+#endif
 kernel void answer(global int *out, brush b) { *out = ANSWER + b.tag; }
 """
 SPILLS = """
@@ -72,6 +74,12 @@ def test_each_vendor_reports_errors_and_spills(kiln):
         assert kernels["heavy"]["registers"] >= 128
         assert kernels["light"]["local"] > 0
         assert (results[vendor, "double.cl"]["error"] is None) == (vendor != "intel")
+
+
+def test_a_function_that_nothing_defines_gives_no_figures(kiln):
+    Path("a.cl").write_text("int absent(int);\nkernel void k(global int *x) { *x = absent(*x); }")
+    for result in check(kiln, "a.cl", status=1):
+        assert result["vendor"] == "intel" or "absent" in result["error"]
 
 
 def test_every_gpu_program_builds_for_every_vendor_with_no_spill(kiln):

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 onnx = pytest.importorskip("onnx")
+numpy_helper = pytest.importorskip("onnx.numpy_helper")
+helper = pytest.importorskip("onnx.helper")
 
 NODES = Path("/usr/share/libonnx-testdata/data/node")
 NAMES = sorted(
@@ -22,13 +24,12 @@ pytestmark = pytest.mark.skipif(not NODES.is_dir(), reason="libonnx-testdata is 
 
 def arrays(case, kind):
     return [
-        onnx.numpy_helper.to_array(onnx.load_tensor(str(path)))
-        for path in sorted(case.glob(f"test_data_set_0/{kind}_*.pb"))
+        numpy_helper.to_array(onnx.load_tensor(str(path))) for path in sorted(case.glob(f"test_data_set_0/{kind}_*.pb"))
     ]
 
 
 def options_of(node):
-    given = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
+    given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
     axes = given.get("axes", [given["axis"]] if "axis" in given else [0] if node.op_type == "ArgMax" else [])
     options = ["--axis", ",".join(map(str, axes))] if axes else []
     if node.op_type in ("ReduceMax", "ArgMax") and given.get("keepdims", 1):

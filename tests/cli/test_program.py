@@ -56,5 +56,6 @@ def test_the_cache_fills_heals_and_clears(kiln):
 def test_bench_gives_each_workloads_share_of_its_limit(kiln, refused):
     copy, largest = json.loads(kiln("bench", "max", "copy", "--json", "--repeat", 1).stdout)
     assert largest["rate"] == pytest.approx(3 * 4 * 2**24 / largest["time_ms"] / 1e6)
-    assert largest["share"] == pytest.approx(largest["rate"] / copy["rate"])
+    assert largest["limit"] == "copy"
+    assert copy["share"] == pytest.approx(1)
     refused('no workload "maxx"', "bench", "maxx", status=2)

@@ -158,7 +158,10 @@ static void one_failure_stops_no_other_build(void **state)
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));
     assert_ok(kiln_bundle_merge(bundle, compiled));
-    const kiln_source sources[] = {{"one.cl", "\n  foo;", 7}, source_of(answer_text), {"two.cl", "bar;", 4}};
+    kn_bytes faults = {0};
+    for (int i = 0; i < 15; i++)
+        kn_bytes_print(&faults, "\n  undeclared_%0400d;", i);
+    const kiln_source sources[] = {{"one.cl", faults.data, faults.size}, source_of(answer_text), {"two.cl", "bar;", 4}};
     const kiln_program_spec specs[] = {{&sources[0], NULL}, {&sources[1], NULL}, {&sources[2], NULL}};
     kiln_compile_params params = KILN_COMPILE_PARAMS_INIT;
     params.progress = refuse;
@@ -166,6 +169,7 @@ static void one_failure_stops_no_other_build(void **state)
     assert_fails(kiln_bundle_compile(bundle, opened, specs, 3, NULL), KILN_ERR_BUILD_FAILED, "\none.cl:2:3: error: ");
     assert_non_null(strstr(kiln_last_error(), "\ntwo.cl:1:1: error: "));
     assert_int_equal(kiln_bundle_count(bundle), kiln_bundle_count(compiled) + 1);
+    free(faults.data);
     kiln_bundle_destroy(&bundle);
     kiln_close(&opened);
 }

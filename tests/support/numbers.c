@@ -1,7 +1,6 @@
 #include "support/numbers.h"
 
 #include "ops/tensor.h"
-#include "os/os.h"
 
 #include <float.h>
 
@@ -110,7 +109,7 @@ bool type_is_tested(kiln_type type)
     static const kiln_type extras[] = {KILN_U8, KILN_F16, KILN_I16, KILN_F64, KILN_I64, KILN_I8, KILN_F16, KILN_U32};
     if (type == KILN_F64 && !kiln_context_device(context)->has_double)
         return false;
-    return (is_own_variant() && !small_cases_only() && !kn_env("KILN_TEST_FEW_TYPES")) || type == KILN_F32 ||
+    return (is_own_variant() && !small_cases_only()) || type == KILN_F32 ||
            type == extras[variant_number() % KN_COUNT_OF(extras)];
 }
 

@@ -30,8 +30,8 @@ double *numbers_from(kiln_type type, const void *values, size_t count);
  * at or near an end of the type's range. None of f32 or f64 is a denormal. */
 void *random_values(rng *random, kiln_type type, size_t count, double scale, bool extremes);
 
-/* Each type costs a compile. So the device's own variants test every type that it has, and the other variants, the
- * small cases and KILN_TEST_FEW_TYPES=1 only f32 and one more, which changes with the variant. */
+/* Each type costs a compile. So the device's own variants test every type that it has, and the other variants and the
+ * small cases only f32 and one more, which changes with the variant. */
 bool type_is_tested(kiln_type type);
 kiln_type random_tested_type(rng *random);
 

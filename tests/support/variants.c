@@ -80,7 +80,7 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
     bool others = wanted && strcmp(wanted, "others") == 0;
     int failures = 0;
     for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
-        if (!each_width && variants[i].family == KILN_FAMILY_CPU && variants[i].size)
+        if (!each_width && variants[i].family == KILN_FAMILY_CPU && variants[i].size > 4)
             continue;
         current = variants[i];
         current_number = i;

@@ -14,7 +14,7 @@ extern kiln_queue *queue;
 int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each_width);
 #define RUN_FOR_EACH_VARIANT(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), true)
 
-/* For programs whose vectors are the same whatever VEC is. */
+/* For programs whose vectors are the same whatever VEC is: one width stands for all. */
 #define RUN_FOR_EACH_GROUP_SIZE(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), false)
 
 /* For tests of the runtime, to which the variant makes no difference. */

@@ -136,12 +136,29 @@ static kiln_status write_depfile(const request *job, const kn_cl_source *source)
         print_for_make(&rule, source->files.data + at);
     }
     kn_bytes_print(&rule, "\n");
+    /* With a rule of its own, a header can be removed without stopping make. */
+    for (size_t at = strlen(source->files.data) + 1; at < source->files.size;
+         at += strlen(source->files.data + at) + 1) {
+        print_for_make(&rule, source->files.data + at);
+        kn_bytes_print(&rule, ":\n");
+    }
     return kn_save_text(job->depfile, &rule);
+}
+
+static kiln_status check_output(const char *path, const kn_cl_source *source)
+{
+    for (size_t at = 0; path && at < source->files.size; at += strlen(source->files.data + at) + 1)
+        if (kn_file_is_same(path, source->files.data + at))
+            return KN_INVALID("the output %s would replace %s; give it another name", path, source->files.data + at);
+    return KILN_OK;
 }
 
 static kiln_status embed(const request *job, kn_cl_source *source)
 {
     KN_TRY(kn_cl_source_expand(source, &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs}));
+    KN_TRY(check_output(job->output, source));
+    KN_TRY(check_output(job->header, source));
+    KN_TRY(check_output(job->depfile, source));
     KN_TRY(write_source(job, source));
     if (job->header)
         KN_TRY(write_header(job));

@@ -67,6 +67,9 @@ static const char *fault_of(request *job)
         return "name a file, or --builtin";
     if (!job->output == !job->check_for)
         return "give either -o or --check-for";
+    const char *suffix = job->output ? strrchr(job->output, '.') : NULL;
+    if (suffix && (strcmp(suffix, ".cl") == 0 || strcmp(suffix, ".h") == 0))
+        return "the output is a bundle, and would replace a source; name it such as app.kiln";
     if (job->check_for && !cli_parse_vendors(&job->vendors, job->check_for))
         return "--check-for takes intel, amd or nvidia, with commas between them";
     if (job->check_for ? job->spirv || job->device : job->json)

@@ -79,7 +79,7 @@ static kiln_status read_intel_binary(kn_bytes *kernels, kn_bytes *binary, const 
         part.usage.spills = intel_spills(log, part.usage.name);
         const section buffers = {.start = find_in(&part, "per_thread_memory_buffers:"), .end = part.end};
         part.usage.scratch = buffers.start ? number_after(&buffers, " size:") / KN_MAX(part.usage.extra, 1) : 0;
-        if (find_in(&part, "execution_env:"))
+        if (find_in(&part, "execution_env:") && strcmp(part.usage.name, "Intel_Symbol_Table_Void_Program") != 0)
             KN_TRY(add_kernel(kernels, &part));
     }
     return KILN_OK;
@@ -129,6 +129,24 @@ static kiln_status run_clang(cli_workshop *shop, const char *target, const char 
     return status;
 }
 
+#define LIBCLC_GAPS "printf, samplers, the functions of OpenCL 2, and calls of kernels"
+
+/* With a call that leads nowhere, the figures would be the compiler's guesses. */
+static kiln_status check_amd_calls(const char *assembly)
+{
+    for (const char *end = assembly; (end = strstr(end, "rel32@lo")); end++) {
+        const char *start = end;
+        while (start > assembly && start[-1] != ' ')
+            start--;
+        char label[260];
+        int length = (int)strcspn(start, "@");
+        snprintf(label, sizeof label, "\n%.*s:", length, start);
+        if (!strstr(assembly, label))
+            return KN_FAIL(KILN_ERR_UNSUPPORTED, "neither the program nor libclc defines %.*s", length, start);
+    }
+    return KILN_OK;
+}
+
 /* The remarks cover every function; the assembly says which are kernels. */
 static kiln_status read_amd_remarks(kn_bytes *kernels, const char *assembly, const char *remarks)
 {
@@ -154,7 +172,9 @@ static kiln_status run_amd(kn_bytes *kernels, cli_workshop *shop, const char *op
                      AMD_CHIP "-amdgcn-mesa-mesa3d.bc", options));
     kn_bytes assembly;
     KN_TRY(kn_load_file(&assembly, shop->files[1]));
-    kiln_status status = read_amd_remarks(kernels, assembly.data, shop->output.data);
+    kiln_status status = check_amd_calls(assembly.data);
+    if (status == KILN_OK)
+        status = read_amd_remarks(kernels, assembly.data, shop->output.data);
     free(assembly.data);
     return status;
 }
@@ -164,7 +184,12 @@ static kiln_status run_nvidia(kn_bytes *kernels, cli_workshop *shop, const char 
     KN_TRY(run_clang(shop, "-target nvptx64--nvidiacl -march=sm_80", "nvptx64--nvidiacl.bc", options));
     /* The source is no longer needed, so its file takes the machine code. */
     const char *arguments[] = {"-arch", NVIDIA_CHIP, "-v", shop->files[1], "-o", shop->files[0], NULL};
-    KN_TRY(cli_workshop_run(shop, CLI_PTXAS, arguments, ""));
+    kiln_status status = cli_workshop_run(shop, CLI_PTXAS, arguments, "");
+    if (status != KILN_OK)
+        return KN_FAIL(status,
+                       "%s\nIf it is one of " LIBCLC_GAPS
+                       ", it cannot be checked this way, and may still build on NVIDIA's driver",
+                       kiln_last_error());
     for (section part = {.end = shop->output.data}; next_section(&part, "Compiling entry function ");) {
         part.usage.registers = number_before(&part, " registers");
         part.usage.spills = number_before(&part, " bytes spill stores");

@@ -164,6 +164,14 @@ static void add_words(kn_bytes *words, char *options)
     }
 }
 
+/* A driver defines this, and clang does not. It is the least that the language's version allows. */
+static const char *version_macro(const char *options)
+{
+    if (strstr(options, "-cl-std=CL3"))
+        return "-D__OPENCL_VERSION__=300";
+    return strstr(options, "-cl-std=CL2") ? "-D__OPENCL_VERSION__=200" : "-D__OPENCL_VERSION__=120";
+}
+
 kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *const *arguments, const char *options)
 {
     char *copy = kn_format("%s", options);
@@ -171,6 +179,8 @@ kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *cons
         return KILN_ERR_OUT_OF_MEMORY;
     kn_bytes words = {0};
     kn_bytes_append(&words, &(const char *){shop->tools->paths[tool]}, sizeof(char *));
+    if (tool == CLI_CLANG)
+        kn_bytes_append(&words, &(const char *){version_macro(options)}, sizeof(char *));
     for (; *arguments; arguments++)
         kn_bytes_append(&words, arguments, sizeof *arguments);
     add_words(&words, copy);
