@@ -37,6 +37,8 @@ INLINE keys keys_of(keys raw, const reduce_job *job)
 #define unless_repeated(elements, is_repeated) (elements)
 #define terms_of(elements, job) PASTE(convert_, totals)(keys_of(elements, job))
 
+DEFINE_FOLD(max)
+
 typedef struct partial {
     total value;
     long extra; /* the index, or for first ties its complement: of equal values, the greater wins */
@@ -73,9 +75,9 @@ INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job
 
 INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
 {
-    total best = fold_width(larger, state->value);
+    total best = fold_vector(state->value);
     totals ranks = state->value == best ? state->extra ^ (total)tie_flip(job) : (totals)NOTHING;
-    partial all = partial_of(best, fold_width(larger, ranks) ^ tie_flip(job), first_index, job);
+    partial all = partial_of(best, fold_vector(ranks) ^ tie_flip(job), first_index, job);
     return all;
 }
 
@@ -104,7 +106,7 @@ INLINE keys elements_of(keys best, const reduce_job *job)
 
 INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
 {
-    partial all = {fold_width(larger, state->value), 0};
+    partial all = {fold_vector(state->value), 0};
     return all;
 }
 

@@ -10,7 +10,6 @@
 #define many(type) PASTE(type, WIDTH)
 #define terms many(term)
 #define totals many(total)
-#define fold_width(op, v) PASTE(FOLD_, WIDTH)(op, v)
 #define EACH_4(f, i) f(i), f(i + 1), f(i + 2), f(i + 3)
 
 #ifdef VEC
@@ -18,14 +17,28 @@
 #define WIDTH REDUCE_CPU_WIDTH
 #define BLOCK_VECTORS (REDUCE_CPU_COLUMNS / WIDTH)
 #define EACH_LANE(f) EACH_4(f, 0), EACH_4(f, 4), EACH_4(f, 8), EACH_4(f, 12)
+#define FOLD_QUADS(op, quads) op(op(quads[0], quads[2]), op(quads[1], quads[3]))
 #define load_whole(pointer) unaligned(const global, many(element), pointer)
 #else
 #define WIDTH REDUCE_GPU_WIDTH
 #define BLOCK_VECTORS 1
 #define EACH_LANE(f) EACH_4(f, 0)
+#define FOLD_QUADS(op, quads) quads[0]
 #define load_whole(pointer) (*(const global many(element) *)(pointer))
 #define fetch_ahead(pointer)
 #endif
+
+/* Defines fold_vector, which combines a vector's lanes pairwise. Oclgrind misreads the halves of a long vector. */
+#define DEFINE_FOLD(op)                                     \
+    INLINE total fold_vector(totals all)                    \
+    {                                                       \
+        union {                                             \
+            totals all;                                     \
+            PASTE(total, 4) quads[WIDTH / 4];               \
+        } parts = {all};                                    \
+        PASTE(total, 4) quad = FOLD_QUADS(op, parts.quads); \
+        return FOLD_4(op, quad);                            \
+    }
 
 #ifdef SUM
 #include "reduce/sum.h"
@@ -154,7 +167,7 @@ INLINE void take_run(lanes *state, const global element *in, long stride, uint p
 #endif
     for (; i < count; i += step)
         take(state, load(in + i * stride, stride, count - i, wide, job),
-             (int)position + min((int)i + LANE_NUMBERS, (int)count - 1), job);
+             (int)position + min((int)i + LANE_NUMBERS, (many(int))(count - 1)), job);
 }
 
 /* A task is one part of one output. */

@@ -36,6 +36,8 @@
     (PASTE(convert_, many(signed_bits))(is_repeated) ? (many(element))0 : (elements))
 #define NOTHING 0
 
+DEFINE_FOLD(plus)
+
 typedef struct partial {
     total value;
     total extra; /* what rounding has added to it */
@@ -61,7 +63,7 @@ INLINE partial merge(partial a, partial b)
 
 INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
 {
-    partial all = {fold_width(plus, state->value), 0};
+    partial all = {fold_vector(state->value), 0};
     return all;
 }
 

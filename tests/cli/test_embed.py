@@ -61,7 +61,8 @@ def test_guarded_includes_in_any_tangle_mean_what_they_did(embed, seed):
     "files",
     [
         {
-            "main.cl": '#ifndef T\n#define T 1\n#include "main.cl"\n#undef T\n#define T 2\n#include "main.cl"\n#else\nT\n#endif'
+            "main.cl": '#ifndef T\n#define T 1\n#include "main.cl"\n#undef T\n'
+            '#define T 2\n#include "main.cl"\n#else\nT\n#endif'
         },
         {"main.cl": '#include "a.h"\n#undef A\n#include "a.h"', "a.h": "#ifndef A\n#define A\na\n#endif"},
         {"main.cl": '#include "a.h"\n#include "a.h"', "a.h": "#ifndef A\n#define A\na\n#else\nagain\n#endif"},

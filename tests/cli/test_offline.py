@@ -14,7 +14,13 @@ typedef struct { char tag; float4 colour; } brush;
 kernel void answer(global int *out, brush b) { *out = ANSWER + b.tag; }
 """
 SPILLS = """
-kernel void light(global float *x) { local float pair[2]; pair[get_local_id(0)] = *x; barrier(CLK_LOCAL_MEM_FENCE); *x = pair[1]; }
+kernel void light(global float *x)
+{
+    local float pair[2];
+    pair[get_local_id(0)] = *x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    *x = pair[1];
+}
 #define EACH(statement) _Pragma("unroll") for (int i = 0; i < 20; i++) statement
 kernel void heavy(global float16 *x, int n)
 {
