@@ -1,0 +1,92 @@
+/* With the lanes of a vector across neighbouring outputs. */
+
+/* `rows` elements, `down` apart, of each of `columns` outputs. */
+INLINE void take_rows(lanes *states, const global element *in, long across, long down, uint position, uint rows,
+                      uint columns, bool wide, const reduce_job *job)
+{
+    uint row = 0;
+    for (; row + 4 <= rows; row += 4, in += 4 * down) {
+        for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++) {
+            const global element *at = in + v * WIDTH * across;
+            /* A little further along these rows, and past their end the start of the next four. */
+            long ahead = AHEAD / 4 + (v * WIDTH + AHEAD / 4 < columns ? 0 : 4 * down - columns);
+#pragma unroll
+            for (uint j = 0; j < 4; j++)
+                fetch_ahead(at + j * down + ahead);
+            take_vectors(&states[v], at, across, down, columns - v * WIDTH, wide, (many(int))(position + row), 1, job);
+        }
+    }
+    for (; row < rows; row++, in += down)
+        for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
+            take(&states[v], load(in + v * WIDTH * across, across, columns - v * WIDTH, wide, job),
+                 (many(int))(position + row), job);
+}
+
+/* The first `count` lanes, each an output of its own. `partials` is NULL for final results. */
+INLINE void write_lanes(global result *out, long stride, global partial *partials, const lanes *state, uint count,
+                        uint column, const reduce_plan *plan, const reduce_job *job)
+{
+    total values[WIDTH];
+    total extras[WIDTH];
+    result results[WIDTH];
+    many(vstore)(state->value, 0, values);
+    many(vstore)(state->extra, 0, extras);
+#ifdef INDEXED
+    many(vstore)(many(convert_long)(state->extra), 0, results);
+#else
+    many(vstore)(results_of(state->value, 0, job), 0, results);
+#endif
+    if (partials) {
+        SHORT_LOOP
+        for (uint i = 0; i < WIDTH; i++)
+            if (i < count)
+                partials[i] = (partial)partial_of(
+                    values[i], (long)extras[i] * plan->rows_joined,
+                    plan->first_index + (plan->rows_joined > 1 ? (column + i) / plan->row_length : 0), job);
+        return;
+    }
+#ifdef VEC
+    if (stride == 1 && count >= WIDTH) {
+        unaligned(global, many(result), out) = unaligned(private, many(result), results);
+        return;
+    }
+#endif
+    SHORT_LOOP
+    for (uint i = 0; i < WIDTH; i++)
+        if (i < count)
+            out[i * stride] = results[i];
+}
+
+/* A task is one part of a block of outputs, which are neighbours along the innermost axis. */
+GROUP_KERNEL void reduce_across(global result *out, const global element *in, global partial *partials, kn_walk kept,
+                                kn_walk folded, reduce_job job, reduce_plan plan)
+{
+    uint blocks_in_run = (kept.size[0] + plan.columns - 1) / plan.columns;
+    uint blocks = kept.count / kept.size[0] * blocks_in_run;
+    for (uint nth = 0; nth < TASKS_PER_ITEM(plan) && FIRST_TASK(plan) < plan.tasks; nth++) {
+        uint task = FIRST_TASK(plan) + nth;
+        uint part = plan.first_part + task / blocks;
+        uint block = task % blocks;
+        uint output = block / blocks_in_run * kept.size[0] + block % blocks_in_run * plan.columns;
+        place start = locate(&kept, output);
+        uint columns = min(plan.columns, start.run);
+        uint position = part * plan.part_length;
+        uint end = min(position + plan.part_length, folded.count);
+        lanes states[BLOCK_VECTORS];
+        for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
+            start_lanes(&states[v], position);
+        while (position < end) {
+            place at = locate(&folded, position);
+            uint rows = min(at.run, end - position);
+            take_rows(states, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), kept.stride[0].of[REDUCE_IN],
+                      folded.stride[0].of[REDUCE_IN], position, rows, columns, plan.wide, &job);
+            position += rows;
+        }
+        long stride = kept.stride[0].of[REDUCE_OUT];
+        ulong slot = plan.first_slot + (ulong)part * kept.count + output;
+        for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
+            write_lanes(out + start.offset[REDUCE_OUT] + v * WIDTH * stride, stride,
+                        plan.parts == 1 ? 0 : partials + slot + v * WIDTH, &states[v], columns - v * WIDTH,
+                        output + v * WIDTH, &plan, &job);
+    }
+}
