@@ -6,13 +6,14 @@
 #include <kiln/ops.h>
 
 /* The slowest to compile come first, so that builds in parallel end together. */
-static const kn_builtin *const programs[] = {&kn_svm_program,       &kn_histogram_program,  &kn_softmax_program,
-                                             &kn_gemm_program,      &kn_reduce_program,     &kn_convert_program,
-                                             &kn_quantized_program, &kn_arithmetic_program, NULL};
+static const kn_builtin *const programs[] = {&kn_svm_program,       &kn_histogram_program, &kn_softmax_program,
+                                             &kn_gemm_program,      &kn_reduce_program,    &kn_convert_program,
+                                             &kn_quantized_program, &kn_arithmetic_program};
+#define PROGRAM_COUNT (sizeof programs / sizeof(kn_builtin *))
 
 void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_double)
 {
-    for (const kn_builtin *const *program = programs; *program; program++)
+    for (const kn_builtin *const *program = programs; program < programs + PROGRAM_COUNT; program++)
         for (size_t flavor = 0; flavor < (*program)->flavor_count; flavor++)
             if (with_double || !(*program)->flavors[flavor].needs_double)
                 kn_bytes_append(variants,
@@ -31,7 +32,7 @@ static kiln_status start_building(kiln_context *context, const kn_builtin *built
 kiln_status kiln_warm_up(kiln_context *context)
 {
     KN_REQUIRE("warm up", context);
-    for (size_t i = KN_COUNT_OF(programs) - 1; i-- > 0;)
+    for (size_t i = PROGRAM_COUNT; i-- > 0;)
         for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
             if (programs[i]->flavors[flavor].usual)
                 KN_TRY(start_building(context, programs[i], flavor));

@@ -68,8 +68,8 @@ static uint32_t part_length_for(const schedule *work)
     const reduce_plan *plan = &work->plan;
     uint64_t busy = blocks_in(reduction->outputs * work->rows_to_join,
                               (uint64_t)reduction->kept.size[0] * work->rows_to_join, plan->columns);
-    uint64_t wanted =
-        (uint64_t)kernels->compute_units * (kernels->gpu ? GPU_ITEMS_PER_UNIT >> plan->lanes_log2 : CPU_TASKS_PER_UNIT);
+    uint64_t wanted = (uint64_t)kernels->compute_units *
+                      (kernels->gpu ? (unsigned)GPU_ITEMS_PER_UNIT >> plan->lanes_log2 : (unsigned)CPU_TASKS_PER_UNIT);
     uint64_t least = kernels->gpu ? (uint64_t)PART_MULTIPLE << plan->lanes_log2 : KN_CPU_CHUNK / plan->columns;
     /* On a CPU, the outputs whose elements interleave then find a part still in the cache. */
     uint64_t most = kernels->gpu ? (uint64_t)GPU_MOST_PER_ITEM << plan->lanes_log2 : KN_CPU_CHUNK;
@@ -94,7 +94,7 @@ static kiln_status take_folded_walk(void *user, const kn_walk *folded)
     const kn_walk *kept = work->kept;
     uint32_t rows = work->rows_to_join;
     work->plan.rows_joined = 1;
-    if (rows == 1 || folded->count < rows)
+    if (rows <= 1 || folded->count < rows)
         return run(work, kept, folded);
     kn_walk joined[] = {kn_walk_resized(kept, kept->count * rows), kn_walk_resized(folded, folded->count / rows)};
     joined[1].stride[0].of[REDUCE_IN] *= rows;

@@ -188,6 +188,7 @@ kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *
 
 /* Whether some steps along the axes, forwards or back, cover `distance` from an element of `a` to one of `b`. The two
  * have the same strides. Taking the largest first, only the steps that leave the rest in reach of the others count. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most as deep as the rank */
 static bool can_meet(const kiln_tensor *a, const kiln_tensor *b, unsigned axes_left, int64_t distance, unsigned *tries)
 {
     int widest = -1;

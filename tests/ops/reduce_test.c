@@ -178,7 +178,7 @@ static void a_long_sum_keeps_its_accuracy(void **state)
 static void ties_hold_at_the_very_ends_of_a_type(void **state)
 {
     (void)state;
-    static const double numbers[] = {-INFINITY, INFINITY, NAN};
+    static const double numbers[] = {-(double)INFINITY, (double)INFINITY, (double)NAN};
     rng random = {4};
     const shape matrix = {2, {13, 70}};
     for (kiln_type type = KILN_U8; type <= KILN_F64; type++)

@@ -48,7 +48,7 @@ static void run_reductions(const kiln_tensor *in)
     kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
     params.axis_count = 1;
     for (int i = 0; i < 10; i++) {
-        kiln_reduction op = KILN_REDUCE_MAX + i / 2;
+        kiln_reduction op = (kiln_reduction)(KILN_REDUCE_MAX + i / 2);
         params.axes = (int[]){i % 2};
         kiln_tensor out;
         CHECK(kiln_reduce_check(NULL, &out, in, op, &params));
@@ -69,7 +69,7 @@ static void run_ops(kiln_type type, int64_t rows, int64_t columns)
     kiln_tensor counts;
     CHECK(kiln_tensor_create(context, &counts, KILN_I64, 1, &columns, NULL));
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
-        CHECK(kiln_elementwise(queue, &out, &in, &others[i], KILN_OP_MAX + (int)i));
+        CHECK(kiln_elementwise(queue, &out, &in, &others[i], (kiln_elementwise_op)(KILN_OP_MAX + i)));
         CHECK(kiln_histogram(queue, &counts, &others[i], NULL));
     }
     run_reductions(&in);

@@ -61,7 +61,7 @@ static kiln_status measure(result *measured, const job *bench, const cli_workloa
 {
     const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
     double times[2][WARM_UP_RUNS + MAX_REPEAT];
-    double work[2];
+    double work[2] = {0};
     size_t count = sides[0] == sides[1] ? 1 : 2;
     for (int64_t i = 0; i < WARM_UP_RUNS + bench->repeat; i++)
         for (size_t side = 0; side < count; side++)

@@ -31,7 +31,7 @@ static bool next_section(section *part, const char *heading)
 
 static const char *find_in(const section *part, const char *words)
 {
-    const char *at = strstr(part->start, words);
+    const char *at = part->start ? strstr(part->start, words) : NULL;
     return at && at < part->end ? at : NULL;
 }
 
@@ -78,7 +78,7 @@ static kiln_status read_intel_binary(kn_bytes *kernels, kn_bytes *binary, const 
         part.usage.local = number_after(&part, "slm_size:");
         part.usage.spills = intel_spills(log, part.usage.name);
         const section buffers = {.start = find_in(&part, "per_thread_memory_buffers:"), .end = part.end};
-        part.usage.scratch = buffers.start ? number_after(&buffers, " size:") / KN_MAX(part.usage.extra, 1) : 0;
+        part.usage.scratch = number_after(&buffers, " size:") / KN_MAX(part.usage.extra, 1);
         if (find_in(&part, "execution_env:") && strcmp(part.usage.name, "Intel_Symbol_Table_Void_Program") != 0)
             KN_TRY(add_kernel(kernels, &part));
     }

@@ -24,11 +24,11 @@ typedef struct cli_workload cli_workload;
 struct cli_workload {
     const char *name;
     const char *description;
-    cli_limit limit;
     /* Queues one run, and gives its bytes or operations. */
     kiln_status (*run)(const cli_bench_data *data, const cli_workload *workload, double *work);
     int64_t extent; /* of a row, or the number of bins */
-    int op;         /* these two are the run function's to read */
+    cli_limit limit;
+    int op; /* these two are the run function's to read */
     int form;
     kiln_type type; /* the buffers are as many bytes whatever it is */
 };
