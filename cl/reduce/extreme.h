@@ -62,9 +62,16 @@ INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job
     state->value = larger(next, state->value);
 }
 
-#define take_four(state, a, b, c, d, positions, step, job)                           \
-    (take(state, a, positions, job), take(state, b, (positions) + (int)(step), job), \
-     take(state, c, (positions) + 2 * (int)(step), job), take(state, d, (positions) + 3 * (int)(step), job))
+/* Of the four, the earliest with the best key wins; for last ties they come in reverse. */
+INLINE void take_four(lanes *state, totals a, totals b, totals c, totals d, many(int) positions, int step,
+                      const reduce_job *job)
+{
+    totals top = max(max(a, b), max(c, d));
+    totals later = c == top ? (totals)(2 * step) : (totals)(3 * step);
+    later = b == top ? (totals)step : later;
+    later = a == top ? (totals)0 : later;
+    take(state, top, positions + many(convert_int)(later), job);
+}
 
 #define tie_flip(job) (~(job)->ties_win)
 #define partial_of(value, extra, first_index, job)       \

@@ -103,8 +103,15 @@ INLINE void write_result(global result *out, partial all, const reduce_job *job)
 /* Four vectors, `spacing` elements and `step` positions apart, of `count` lanes each. Whichever way they are loaded,
  * they are added in the same order. */
 INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count, bool wide,
-                         many(int) positions, uint step, const reduce_job *job)
+                         many(int) positions, int step, const reduce_job *job)
 {
+#ifdef INDEXED
+    int first = job->ties_win ? 3 : 0;
+    in += first * spacing;
+    positions += first * step;
+    spacing = first ? -spacing : spacing;
+    step = first ? -step : step;
+#endif
     terms whole[4];
     if (wide && count >= WIDTH) {
 #pragma unroll
