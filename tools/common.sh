@@ -2,8 +2,7 @@
 # What tools/demo and tools/check share: installing what is missing, and building.
 
 # Each need is "DEBIAN_PACKAGE:COMMAND", where the command succeeds if the need is met.
-# shellcheck disable=SC2034 # the scripts that source this use it
-build_needs=(
+library_needs=(
     "gcc:command -v cc"
     "libc6-dev:has_header stdio.h"
     "meson:command -v meson"
@@ -11,6 +10,10 @@ build_needs=(
     "pkg-config:command -v pkg-config"
     "opencl-c-headers:has_header CL/cl_icd.h"
     "libxxhash-dev:has_header xxhash.h"
+)
+# shellcheck disable=SC2034 # the scripts that source this use it
+build_needs=(
+    "${library_needs[@]}"
     "libcjson-dev:pkg-config --exists libcjson"
     "zlib1g-dev:pkg-config --exists zlib"
     "dataset-fashion-mnist:has_fashion"

@@ -49,7 +49,7 @@ static bool goes_across(const kn_reduction *reduction)
            (folded->size[0] < short_run || (spacing > 0 && spacing < kn_magnitude(folded->stride[0][REDUCE_IN])));
 }
 
-/* Each takes four quads of a run if it can, but at least eight of them load side by side. */
+/* Each item takes eight quads of a run if it can, but at least eight items load side by side. */
 static uint32_t lanes_log2_for(const kn_kernels *kernels, uint64_t run)
 {
     uint64_t quads = kn_divide_up(run, REDUCE_GPU_WIDTH);

@@ -17,6 +17,7 @@ typedef struct build {
     bool suspect;       /* a process died with this program in hand */
     bool in_background;
     bool store_later;
+    bool was_bundled;
     origin from;
 } build;
 
@@ -121,6 +122,7 @@ static kiln_status load_from_bundle(build *state, const char *kind)
 {
     kiln_context *context = state->program->context;
     kn_item *item = kn_bundles_find(context, kind, state->recipe);
+    state->was_bundled |= item != NULL;
     kiln_status status = item ? use_item(state, item) : KILN_ERR_NOT_READY;
     if (item && status != KILN_OK && status != KILN_ERR_CANCELLED) {
         kn_log(&context->logger, KILN_LOG_WARN, "the bundle's %s of %s is passed over: %s",
@@ -137,7 +139,8 @@ static kiln_status compile(build *state)
     kiln_context *context = program->context;
     kn_hash subject = subject_of(program);
     bool timed_out_before = state->verdict.attempts > 0;
-    kn_bundles_explain_miss(context, state->recipe);
+    if (!state->was_bundled)
+        kn_bundles_explain_miss(context, state->recipe);
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
     kiln_status status = state->suspect || timed_out_before || state->in_background
                              ? build_in_helper(state, NULL, &subject, &state->verdict)

@@ -69,22 +69,19 @@ kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recip
 
 void kn_bundles_explain_miss(kiln_context *context, const kn_recipe *recipe)
 {
+    const char *name = kn_path_name(recipe->source.name);
     char options[256];
     bool has_namesake = false;
-    bool has_it = false;
     kn_lock(&context->lock);
-    for (size_t i = 0; i < kiln_bundle_count(&context->bundled); i++) {
-        const kn_item *item = kn_bundle_at(&context->bundled, i);
-        kn_hash key = kn_recipe_key(recipe, &item->device, false);
-        has_it |= kn_hash_equal(&item->key, kn_item_is_spirv(item) ? &recipe->content : &key);
-        if (!has_namesake && strcmp(kn_path_name(item->label.name), kn_path_name(recipe->source.name)) == 0) {
-            snprintf(options, sizeof options, "%s", item->label.options);
-            has_namesake = true;
-        }
+    for (size_t i = 0; i < kiln_bundle_count(&context->bundled) && !has_namesake; i++) {
+        const kiln_bundle_item *item = kiln_bundle_at(&context->bundled, i);
+        has_namesake = strcmp(kn_path_name(item->name), name) == 0;
+        if (has_namesake)
+            snprintf(options, sizeof options, "%s", item->options);
     }
     kn_unlock(&context->lock);
-    if (has_namesake && !has_it)
+    if (has_namesake)
         kn_log(&context->logger, KILN_LOG_WARN,
-               "the bundle has %s with the options \"%s\", but not this text with \"%s\"",
-               kn_path_name(recipe->source.name), options, recipe->summary);
+               "the bundle has %s with the options \"%s\", but not this text with \"%s\"", name, options,
+               recipe->summary);
 }

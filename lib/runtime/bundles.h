@@ -12,7 +12,7 @@ void kn_bundles_read(kiln_bundle **bundle, const kiln_open_params *params, const
 /* A copy, which the caller frees, of the context's item of this kind for the recipe; or NULL. */
 kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recipe *recipe);
 
-/* For a program that is about to be compiled: warns if the context has another form of it, which is likely stale. */
+/* For a program that no bundle has: warns if the context has another form of it, which is likely stale. */
 void kn_bundles_explain_miss(kiln_context *context, const kn_recipe *recipe);
 
 #endif

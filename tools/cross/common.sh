@@ -3,17 +3,8 @@
 
 cross_dir=$PWD/build-cross
 
-# shellcheck disable=SC2034 # the scripts that source this use it
-cross_needs=(
-    "gcc:command -v cc"
-    "libc6-dev:has_header stdio.h"
-    "meson:command -v meson"
-    "ninja-build:command -v ninja"
-    "pkg-config:command -v pkg-config"
-    "opencl-c-headers:has_header CL/cl_icd.h"
-    "libxxhash-dev:has_header xxhash.h"
-    "dpkg-dev:command -v dpkg-source"
-)
+# shellcheck disable=SC2034,SC2154 # the scripts that source this use it, and tools/common.sh sets the list
+cross_needs=("${library_needs[@]}" "dpkg-dev:command -v dpkg-source")
 
 # target_needs TARGET: prints them, one a line.
 target_needs() {
