@@ -1,4 +1,4 @@
-/* A support vector classifier: C-SVC with the RBF kernel, one against one, with LIBSVM's results and model files. */
+/* Support vector machines, with LIBSVM's types, kernels, results and model files. */
 #ifndef KILN_SVM_H
 #define KILN_SVM_H
 
@@ -36,6 +36,35 @@ static inline kiln_svm_data kiln_svm_dense(kiln_type type, const void *values, u
     return kiln_svm_sparse(type, values, NULL, NULL, rows, columns);
 }
 
+/* Both have LIBSVM's numbers. */
+typedef enum kiln_svm_type {
+    KILN_SVM_C_SVC = 0,
+    KILN_SVM_NU_SVC = 1,
+    KILN_SVM_ONE_CLASS = 2,
+    KILN_SVM_EPSILON_SVR = 3,
+    KILN_SVM_NU_SVR = 4
+} kiln_svm_type;
+
+typedef enum kiln_svm_kernel {
+    KILN_SVM_LINEAR = 0,     /* u.v */
+    KILN_SVM_POLYNOMIAL = 1, /* (gamma * u.v + coef0)^degree */
+    KILN_SVM_RBF = 2,        /* exp(-gamma * |u - v|^2) */
+    KILN_SVM_SIGMOID = 3,    /* tanh(gamma * u.v + coef0) */
+    /* Feature i of a row is its kernel value with the training sample whose serial number is i. In training data with a
+     * first_index of 0, feature 0 is the row's own serial number; otherwise the rows are numbered from 1. */
+    KILN_SVM_PRECOMPUTED = 4
+} kiln_svm_kernel;
+
+static inline bool kiln_svm_is_classifier(kiln_svm_type type)
+{
+    return type == KILN_SVM_C_SVC || type == KILN_SVM_NU_SVC;
+}
+
+static inline bool kiln_svm_is_regression(kiln_svm_type type)
+{
+    return type == KILN_SVM_EPSILON_SVR || type == KILN_SVM_NU_SVR;
+}
+
 /* Kernel values are floats; this is the arithmetic in which they are weighted and summed. */
 typedef enum kiln_svm_precision {
     KILN_SVM_PRECISION_AUTO = 0, /* double on a CPU that has it, else float pairs */
@@ -43,35 +72,97 @@ typedef enum kiln_svm_precision {
     KILN_SVM_PRECISION_FLOAT_PAIRS = 2
 } kiln_svm_precision;
 
+typedef struct kiln_svm_class_weight {
+    double label;
+    double weight;
+} kiln_svm_class_weight;
+
 #define KILN_SVM_GAMMA_AUTO (-1.0)     /* 1 / the highest feature index */
 #define KILN_SVM_CACHE_AUTO UINT64_MAX /* a quarter of the device's memory */
 
+/* What it points to is read during the call alone. A field that the type or the kernel has no use for is ignored. */
 typedef struct kiln_svm_params {
     size_t size;
-    double c;             /* the cost of a margin error */
-    double gamma;         /* the kernel is exp(-gamma * |u - v|^2) */
-    double eps;           /* training ends when no pair of samples violates optimality by this much */
-    uint64_t cache_bytes; /* for kernel values; raised to what 16 rows of them need */
+    kiln_svm_type type;
+    kiln_svm_kernel kernel;
+    double c;       /* the cost of an error, for C-SVC and both SVRs */
+    double nu;      /* in (0, 1], for nu-SVC, one-class and nu-SVR */
+    double epsilon; /* the error that costs nothing, for epsilon-SVR */
+    double gamma;
+    double coef0;
+    int32_t degree;
     kiln_svm_precision precision;
-    bool keep_unconverged; /* if the solver stalls, give its model and not KILN_ERR_NOT_CONVERGED */
-    kiln_progress_fn progress;
+    double eps; /* training ends when no pair of samples violates optimality by this much */
+
+    /* For C-SVC, factors of C. Two for one label multiply, and one for a label that no row has does nothing. */
+    const kiln_svm_class_weight *class_weights;
+    size_t class_weight_count;
+    const double *sample_weights; /* NULL, or one for each row: a row of weight 2 counts as two, and of 0 as none */
+
+    bool probability;      /* also fit what kiln_svm_predict_probabilities needs, or for an SVR the Laplace scale */
+    bool keep_unconverged; /* if the solver stalls, give its result and not KILN_ERR_NOT_CONVERGED */
+    bool reserved[6];
+    uint64_t seed;        /* of the folds, those of `probability` included; they are the same on every platform */
+    uint64_t cache_bytes; /* for kernel values, on each device; raised to what 16 rows of them need */
+
+    /* More queues, as a rule of other devices, that share the pairs of classes and the folds with the call's own. */
+    kiln_queue *const *other_queues;
+    size_t other_queue_count;
+
+    kiln_progress_fn progress; /* runs on the calling thread */
     void *progress_user;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT                                                                                         \
-    {                                                                                                                \
-        sizeof(kiln_svm_params), 1, KILN_SVM_GAMMA_AUTO, 0.001, KILN_SVM_CACHE_AUTO, KILN_SVM_PRECISION_AUTO, false, \
-            NULL, NULL                                                                                               \
+#define KILN_SVM_PARAMS_INIT                                                                                       \
+    {                                                                                                              \
+        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,             \
+            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, {false}, 0, KILN_SVM_CACHE_AUTO, NULL, 0, \
+            NULL, NULL                                                                                             \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */
 typedef struct kiln_svm_model kiln_svm_model;
 
-/* Trains on the queue's device, and waits for the result. `labels` has a whole number for each row. */
+/* Trains, and waits for the result. `labels` has one for each row: a whole number of 32 bits for a classifier, and any
+ * finite number for an SVR. For one-class it may be NULL. */
 KILN_API kiln_status kiln_svm_train(kiln_queue *queue, kiln_svm_model **model, const kiln_svm_data *data,
                                     const double *labels, const kiln_svm_params *params);
 
-/* Both use LIBSVM's model format, in any locale. A failed save leaves an earlier file whole. */
+/* How well predictions match labels. Every row counts once, whatever its weight. This struct will not grow. */
+typedef struct kiln_svm_score {
+    double accuracy; /* the share that is equal, from 0 to 1 */
+    double mean_squared_error;
+    double squared_correlation; /* NaN if either side is constant */
+    uint64_t stalls;            /* problems that did not converge; only with keep_unconverged */
+} kiln_svm_score;
+
+/* Predicts each row with a model that was trained without that row's fold. A classifier's folds are stratified. There
+ * must be at least 2, and more than there are rows means one a row. Either output may be NULL. */
+KILN_API kiln_status kiln_svm_cross_validate(kiln_queue *queue, kiln_svm_score *score, double *predictions,
+                                             const kiln_svm_data *data, const double *labels, uint32_t folds,
+                                             const kiln_svm_params *params);
+
+/* An axis with a count of 0 has the one value that the params have. */
+typedef struct kiln_svm_grid {
+    size_t size;
+    const double *c;
+    size_t c_count;
+    const double *gamma;
+    size_t gamma_count;
+    uint64_t folds;
+} kiln_svm_grid;
+
+#define KILN_SVM_GRID_INIT                         \
+    {                                              \
+        sizeof(kiln_svm_grid), NULL, 0, NULL, 0, 5 \
+    }
+
+/* Cross-validates at every point of the grid, on the same folds. The scores run through the gammas for the first C,
+ * then for the second, and so on. It is quicker than a call for each, since each C starts from the solution before. */
+KILN_API kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kiln_svm_data *data,
+                                     const double *labels, const kiln_svm_grid *grid, const kiln_svm_params *params);
+
+/* All use LIBSVM's model format, in any locale. A failed save leaves an earlier file whole. */
 KILN_API kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path);
 KILN_API kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path);
 
@@ -79,27 +170,36 @@ KILN_API void kiln_svm_model_destroy(kiln_svm_model **model);
 
 /* The model owns this struct and its array. Later versions add fields at its end. */
 typedef struct kiln_svm_model_info {
-    size_t classes;
-    size_t pairs; /* of classes, in the order (0,1), (0,2) ... (1,2) ... */
+    kiln_svm_type type;
+    kiln_svm_kernel kernel;
+    size_t classes; /* 2 for one-class and the SVRs, as in a model file */
+    size_t pairs;   /* of classes, in the order (0,1), (0,2) ... (1,2) ...; each has a decision value */
     uint64_t support_vectors;
-    const int32_t *labels; /* of each class, in LIBSVM's order */
+    const int32_t *labels; /* of each class, in LIBSVM's order; 1 and -1 for one-class; NULL for an SVR */
     double gamma;
+    double coef0;
+    int32_t degree;
+    bool has_probabilities; /* for kiln_svm_predict_probabilities; never for an SVR */
+    double laplace_scale;   /* of an SVR's errors, if it was trained with `probability`; else NaN */
 } kiln_svm_model_info;
 
 KILN_API const kiln_svm_model_info *kiln_svm_model_describe(const kiln_svm_model *model);
 
-/* How the training of one pair of classes ended. The model owns this struct. Later versions add fields at its end. */
+/* How the training of one pair ended. The model owns this struct. Later versions add fields at its end. */
 typedef struct kiln_svm_fit {
     double objective;
     double rho;
     double gap; /* the largest violation left */
+    /* What the type's twin would need for the same result: nu for epsilon-SVR, and for a C-SVC whose two classes have
+     * one weight; C for nu-SVC; epsilon for nu-SVR. Otherwise NaN. */
+    double equivalent;
     uint64_t iterations;
     uint64_t support_vectors;
     uint64_t bounded_support_vectors;
     bool converged;
 } kiln_svm_fit;
 
-/* NULL for a pair past the last, and for a model that was loaded from a file. */
+/* NULL for a pair past the last, and for a model that was loaded. */
 KILN_API const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, size_t pair);
 
 /* A model made resident on a device. It keeps no pointer to the model. One thread may use it at a time, and it must be
@@ -109,7 +209,7 @@ typedef struct kiln_svm_predictor kiln_svm_predictor;
 typedef struct kiln_svm_predictor_params {
     size_t size;
     kiln_svm_precision precision;
-    kiln_progress_fn progress; /* for each kiln_svm_predict; both pointers are kept */
+    kiln_progress_fn progress; /* for each prediction from host memory; both pointers are kept */
     void *progress_user;
 } kiln_svm_predictor_params;
 
@@ -122,11 +222,25 @@ KILN_API kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predi
                                                const kiln_svm_model *model, const kiln_svm_predictor_params *params);
 KILN_API void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor);
 
-/* Classifies each row, and waits for the result. `labels` gets one value a row. `decisions` gets one a row for each
- * pair of classes, positive for the pair's earlier class. Either may be NULL. As in LIBSVM, a feature that the data
- * lacks is zero, and one that the model lacks counts in the distance. */
+/* Predicts each row, and waits for the result. `labels` gets a class, or an SVR's value. `decisions` gets a value for
+ * each pair, positive for the pair's earlier class. Either may be NULL. As in LIBSVM, a feature that the data lacks is
+ * zero, and one that the model lacks counts in the RBF's distance. */
 KILN_API kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions,
                                       const kiln_svm_data *data);
+
+/* The same with a probability for each class, in the model's order. A classifier's label is then its most probable
+ * class, which need not be the one with the most votes. */
+KILN_API kiln_status kiln_svm_predict_probabilities(kiln_svm_predictor *predictor, double *labels,
+                                                    double *probabilities, const kiln_svm_data *data);
+
+/* The same two for samples that are on the device, as f32 [rows, features], where column 0 is feature 1. They queue the
+ * work and return. `labels` is [rows], f32 or for classes i32; `decisions` is f32 [rows, pairs], and `probabilities`
+ * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. */
+KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
+                                             const kiln_tensor *decisions, const kiln_tensor *samples);
+KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,
+                                                           const kiln_tensor *probabilities,
+                                                           const kiln_tensor *samples);
 
 #ifdef __cplusplus
 }

@@ -103,8 +103,9 @@ static kiln_status take_kind(kn_libsvm_model *model, const header *head)
     kn_word word;
     KN_TRY(open_line(&line, head, SVM_TYPE, 1));
     kn_scanner_next_word(&line, &word);
-    model->nu = kn_word_is(word, "nu_svc");
-    if (!model->nu && !kn_word_is(word, "c_svc")) {
+    model->type = kn_word_is(word, "nu_svc") ? KILN_SVM_NU_SVC : KILN_SVM_C_SVC;
+    model->kernel = KILN_SVM_RBF;
+    if (model->type != KILN_SVM_NU_SVC && !kn_word_is(word, "c_svc")) {
         kn_scanner_set_error(&line, word, "is not a type of model that Kiln applies; those are c_svc and nu_svc");
         return KILN_ERR_UNSUPPORTED;
     }
@@ -210,7 +211,7 @@ static void print_numbers(kn_bytes *text, key which, const double *values, size_
 static void print_header(kn_bytes *text, const kn_libsvm_model *model)
 {
     size_t pairs = kn_pair_count(model->classes);
-    kn_bytes_print(text, "svm_type %s\nkernel_type rbf\n", model->nu ? "nu_svc" : "c_svc");
+    kn_bytes_print(text, "svm_type %s\nkernel_type rbf\n", model->type == KILN_SVM_NU_SVC ? "nu_svc" : "c_svc");
     print_numbers(text, GAMMA, &model->gamma, 1);
     kn_bytes_print(text, "nr_class %zu\ntotal_sv %" PRIu64 "\n", model->classes, model->vectors.rows);
     print_numbers(text, RHO, model->rho, pairs);

@@ -1,22 +1,30 @@
-/* LIBSVM's model files, for classifiers with the RBF kernel. */
+/* LIBSVM's model files. */
 #ifndef KN_FORMATS_LIBSVM_MODEL_H
 #define KN_FORMATS_LIBSVM_MODEL_H
 
 #include "formats/sparse.h"
 
+enum {
+    KN_DENSITY_MARKS = 10
+};
+
 typedef struct kn_libsvm_model {
-    bool nu; /* nu-SVC, which predicts as C-SVC does */
+    kiln_svm_type type;
+    kiln_svm_kernel kernel;
+    int32_t degree;
     double gamma;
-    size_t classes;
-    int32_t *labels;       /* for each class */
-    uint64_t *class_sizes; /* for each class, its support vectors */
+    double coef0;
+    size_t classes;        /* 2 unless it is a classifier */
+    int32_t *labels;       /* for each class; NULL unless it is a classifier */
+    uint64_t *class_sizes; /* for each class, its support vectors; NULL unless it is a classifier */
     double *rho;           /* for each pair */
-    double *sigmoid_a;     /* for each pair, or NULL: Platt's probability estimate */
+    double *sigmoid_a;     /* for each pair, or NULL: Platt's probability estimate; or an SVR's Laplace scale */
     double *sigmoid_b;
+    double *density_marks; /* KN_DENSITY_MARKS for a one-class model's probabilities, or NULL */
     /* classes - 1 for each support vector. For the pair (i, j), that of a vector of class i is in column j - 1, and
      * that of a vector of class j in column i. */
     double *coefficients;
-    kn_sparse vectors; /* grouped by class */
+    kn_sparse vectors; /* grouped by class; with a precomputed kernel each is just 0:serial */
 } kn_libsvm_model;
 
 static inline size_t kn_pair_count(size_t classes)

@@ -153,6 +153,7 @@ static kiln_status train(training *job, kiln_queue *queue, const double *labels)
     KN_TRY(kn_classes_find(&job->classes, labels, (uint32_t)job->data.rows));
     KN_TRY(KN_NEW(job->model, 1));
     KN_TRY(KN_NEW(job->model->fits, kn_pair_count(job->classes.count)));
+    job->model->contents.kernel = KILN_SVM_RBF;
     job->model->contents.gamma = resolve_gamma(job->params.gamma, &job->data);
 
     KN_TRY(put_on_device(job, queue, labels, job->model->contents.gamma));

@@ -1,0 +1,9 @@
+/* How well predictions match labels. */
+#ifndef KN_SVM_SCORE_H
+#define KN_SVM_SCORE_H
+
+#include <kiln/svm.h>
+
+kiln_svm_score kn_svm_score(const double *predictions, const double *labels, uint64_t count);
+
+#endif
