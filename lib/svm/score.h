@@ -4,6 +4,7 @@
 
 #include <kiln/svm.h>
 
+/* With a count of 0, each figure is NaN. */
 kiln_svm_score kn_svm_score(const double *predictions, const double *labels, uint64_t count);
 
 #endif

@@ -1,0 +1,102 @@
+/* Dealing rows into folds, and scoring what the folds predict. */
+#include "support/check.h"
+
+#include "svm/folds.h"
+#include "svm/score.h"
+
+enum {
+    ROWS = 103,
+    CLASSES = 6
+};
+
+/* Over the rows of one class, or with NULL over all. */
+static void require_even(const uint32_t *fold_of, uint32_t folds, const uint32_t *class_of, uint32_t wanted)
+{
+    uint32_t sizes[2 * ROWS] = {0};
+    uint32_t total = 0;
+    for (size_t row = 0; row < ROWS; row++) {
+        assert_in_range(fold_of[row], 0, folds - 1);
+        if (!class_of || class_of[row] == wanted) {
+            sizes[fold_of[row]]++;
+            total++;
+        }
+    }
+    for (uint32_t fold = 0; fold < folds; fold++)
+        assert_in_range(sizes[fold], total / folds, (total + folds - 1) / folds);
+}
+
+static void folds_are_even_in_all_and_within_each_class(void **state)
+{
+    (void)state;
+    static const uint32_t fold_counts[] = {1, 2, 5, 10, ROWS, 2 * ROWS};
+    rng random = {1};
+    uint32_t class_of[ROWS];
+    uint32_t fold_of[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        class_of[row] = row ? (uint32_t)rng_between(&random, 2, CLASSES - 1) : 0;
+    for (size_t i = 0; i < KN_COUNT_OF(fold_counts); i++) {
+        assert_ok(kn_deal_folds(fold_of, NULL, ROWS, 0, fold_counts[i], i));
+        require_even(fold_of, fold_counts[i], NULL, 0);
+        assert_ok(kn_deal_folds(fold_of, class_of, ROWS, CLASSES, fold_counts[i], i));
+        require_even(fold_of, fold_counts[i], NULL, 0);
+        for (uint32_t wanted = 0; wanted < CLASSES; wanted++)
+            require_even(fold_of, fold_counts[i], class_of, wanted);
+    }
+}
+
+static void every_deal_is_about_as_likely(void **state)
+{
+    (void)state;
+    int seen[3][3] = {{0}};
+    for (uint64_t seed = 0; seed < 6000; seed++) {
+        uint32_t fold_of[3];
+        assert_ok(kn_deal_folds(fold_of, NULL, 3, 1, 3, seed));
+        seen[fold_of[0]][fold_of[1]]++;
+    }
+    for (int first = 0; first < 3; first++)
+        for (int shift = 1; shift < 3; shift++)
+            assert_in_range(seen[first][(first + shift) % 3], 900, 1100);
+}
+
+static void a_seed_gives_the_same_folds_on_every_platform(void **state)
+{
+    (void)state;
+    static const uint32_t expected[] = {0, 3, 0, 3, 0, 2, 1, 1, 2, 1, 4, 4};
+    uint32_t fold_of[KN_COUNT_OF(expected)];
+    assert_ok(kn_deal_folds(fold_of, NULL, KN_COUNT_OF(expected), 1, 5, 0));
+    assert_memory_equal(fold_of, expected, sizeof expected);
+}
+
+static void score_does_not_cancel_for_large_labels(void **state)
+{
+    (void)state;
+    const double predictions[] = {1e9 + 1, 1e9 + 2, 1e9 + 3, 1e9 + 4};
+    const double labels[] = {1e9 + 1, 1e9 + 3, 1e9 + 2, 1e9 + 6};
+    kiln_svm_score score = kn_svm_score(predictions, labels, 4);
+    assert_near(score.accuracy, 0.25, 0);
+    assert_near(score.mean_squared_error, 1.5, 0);
+    assert_near(score.squared_correlation, 0.7, 1e-15);
+    assert_int_equal(score.stalls, 0);
+}
+
+static void a_constant_side_has_no_correlation(void **state)
+{
+    (void)state;
+    const double constant[] = {0.1, 0.1, 0.1};
+    const double rising[] = {1, 2, 4};
+    assert_true(isnan(kn_svm_score(constant, rising, 3).squared_correlation));
+    assert_true(isnan(kn_svm_score(rising, constant, 3).squared_correlation));
+    assert_true(isnan(kn_svm_score(rising, constant, 0).accuracy));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folds_are_even_in_all_and_within_each_class),
+        cmocka_unit_test(every_deal_is_about_as_likely),
+        cmocka_unit_test(a_seed_gives_the_same_folds_on_every_platform),
+        cmocka_unit_test(score_does_not_cancel_for_large_labels),
+        cmocka_unit_test(a_constant_side_has_no_correlation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
