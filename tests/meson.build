@@ -29,6 +29,7 @@ suites = {
     'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
     'ops/softmax_api', 'ops/tensor', 'ops/walk', 'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
     'os/child', 'os/files', 'svm/calibration', 'svm/folds',
+    'formats/libsvm_model',
   ] + (is_windows ? ['os/windows'] : []),
   'onnx': ['cli/test_onnx.py'],
   'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],

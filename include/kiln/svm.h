@@ -162,9 +162,17 @@ typedef struct kiln_svm_grid {
 KILN_API kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kiln_svm_data *data,
                                      const double *labels, const kiln_svm_grid *grid, const kiln_svm_params *params);
 
-/* All use LIBSVM's model format, in any locale. A failed save leaves an earlier file whole. */
+/* These four use LIBSVM's model format, in any locale. A broken model is KILN_ERR_BAD_FORMAT, and the message has the
+ * line, the column and the cause. The bytes need no closing NUL, and are read during the call alone. */
 KILN_API kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path);
+KILN_API kiln_status kiln_svm_model_parse(kiln_svm_model **model, const void *bytes, size_t size);
+
+/* A failed save leaves an earlier file whole. */
 KILN_API kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path);
+
+/* Writes what the file would hold, with no closing NUL, and gives its size. With NULL and a capacity of 0 it gives the
+ * size alone. Too small a capacity is KILN_ERR_INVALID_ARGUMENT: the size is given, and nothing is written. */
+KILN_API kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, size_t capacity, size_t *size);
 
 KILN_API void kiln_svm_model_destroy(kiln_svm_model **model);
 

@@ -41,6 +41,14 @@ static bool make_room(kn_bytes *bytes, size_t extra)
     return true;
 }
 
+char *kn_bytes_reserve(kn_bytes *bytes, size_t most)
+{
+    if (!make_room(bytes, most))
+        return NULL;
+    bytes->data[bytes->size] = '\0';
+    return bytes->data + bytes->size;
+}
+
 void kn_bytes_append(kn_bytes *bytes, const void *data, size_t size)
 {
     if (!make_room(bytes, size))

@@ -26,6 +26,16 @@ void kn_bytes_append(kn_bytes *bytes, const void *data, size_t size);
 void kn_bytes_print(kn_bytes *bytes, const char *format, ...) KN_PRINTF(2, 3);
 kiln_status kn_bytes_status(const kn_bytes *bytes);
 
+/* For writing in place. Gives the end of the bytes, with room for `most` more; NULL after a failure. */
+char *kn_bytes_reserve(kn_bytes *bytes, size_t most);
+
+/* Takes in what was written there, up to `end`. */
+static inline void kn_bytes_commit(kn_bytes *bytes, void *end)
+{
+    bytes->size = (size_t)((char *)end - bytes->data);
+    bytes->data[bytes->size] = '\0';
+}
+
 /* A new string; NULL if memory ran out. */
 char *kn_format(const char *format, ...) KN_PRINTF(1, 2);
 

@@ -23,9 +23,12 @@ typedef enum key {
     KEY_COUNT
 } key;
 
-static const char *const key_names[KEY_COUNT] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
-                                                 "nr_class", "total_sv",           "rho",    "label", "probA",
-                                                 "probB",    "prob_density_marks", "nr_sv"};
+static const char *const key_names[KEY_COUNT + 1] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
+                                                     "nr_class", "total_sv",           "rho",    "label", "probA",
+                                                     "probB",    "prob_density_marks", "nr_sv",  NULL};
+
+static const char *const type_names[] = {"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr", NULL};
+static const char *const kernel_names[] = {"linear", "polynomial", "rbf", "sigmoid", "precomputed", NULL};
 
 /* Keys come in any order, and the length of one's list depends on another. So the header is first split into its lines:
  * each scanner here stands just after its key, or has no line. */
@@ -33,6 +36,15 @@ typedef struct header {
     kn_scanner lines[KEY_COUNT];
     kn_scanner end;
 } header;
+
+/* For a word that is none of them, the place of the closing NULL. */
+static size_t find_name(const char *const *names, kn_word word)
+{
+    size_t found = 0;
+    while (names[found] && !kn_word_is(word, names[found]))
+        found++;
+    return found;
+}
 
 static kiln_status split_header(header *head, kn_scanner *scanner)
 {
@@ -42,11 +54,11 @@ static kiln_status split_header(header *head, kn_scanner *scanner)
         kn_scanner_next_word(scanner, &word);
         if (kn_word_is(word, "SV")) {
             head->end = *scanner;
+            if (kn_scanner_next_word(scanner, &word))
+                return KN_SCAN_FAIL(scanner, word, "follows \"SV\", which must have a line of its own");
             return KILN_OK;
         }
-        size_t found = 0;
-        while (found < KEY_COUNT && !kn_word_is(word, key_names[found]))
-            found++;
+        size_t found = find_name(key_names, word);
         if (found == KEY_COUNT)
             return KN_SCAN_FAIL(scanner, word, "is not a key of a LIBSVM model's header");
         if (head->lines[found].line)
@@ -56,11 +68,21 @@ static kiln_status split_header(header *head, kn_scanner *scanner)
     return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "the file ends before the line \"SV\" of a LIBSVM model");
 }
 
-/* Gives the key's line, once it is known to hold `count` words. */
+static bool has_key(const header *head, key which)
+{
+    return head->lines[which].line != NULL;
+}
+
+/* For a message about a key's values as a whole. */
+#define KEY_FAIL(head, which, ...) \
+    KN_SCAN_FAIL(&(head)->lines[which], kn_scanner_here(&(head)->lines[which]), __VA_ARGS__)
+
+/* Gives the key's line, once it is known to hold `count` words. Only then is memory taken for them, so a header cannot
+ * ask for more than its own text justifies. */
 static kiln_status open_line(kn_scanner *line, const header *head, key which, size_t count)
 {
     *line = head->lines[which];
-    if (!line->line)
+    if (!has_key(head, which))
         return KN_SCAN_FAIL(&head->end, kn_scanner_here(&head->end), "the header has no %s", key_names[which]);
     kn_scanner rest = *line;
     kn_word word;
@@ -68,8 +90,7 @@ static kiln_status open_line(kn_scanner *line, const header *head, key which, si
     while (kn_scanner_next_word(&rest, &word))
         found++;
     if (found != count)
-        return KN_SCAN_FAIL(line, kn_scanner_here(line), "%s has %zu values, but needs %zu", key_names[which], found,
-                            count);
+        return KEY_FAIL(head, which, "%s has %zu values, but needs %zu", key_names[which], found, count);
     return KILN_OK;
 }
 
@@ -97,66 +118,176 @@ static kiln_status take_numbers(double **values, const header *head, key which, 
     return KILN_OK;
 }
 
-static kiln_status take_kind(kn_libsvm_model *model, const header *head)
+static kiln_status take_one_number(double *value, const header *head, key which)
+{
+    kn_scanner line;
+    KN_TRY(open_line(&line, head, which, 1));
+    return take_number(&line, value, key_names[which]);
+}
+
+static kiln_status take_one_integer(int64_t *value, const header *head, key which, int64_t least, int64_t most)
+{
+    kn_scanner line;
+    KN_TRY(open_line(&line, head, which, 1));
+    return take_integer(&line, value, which, least, most);
+}
+
+static kiln_status take_name(size_t *found, const header *head, key which, const char *const *names)
 {
     kn_scanner line;
     kn_word word;
-    KN_TRY(open_line(&line, head, SVM_TYPE, 1));
+    KN_TRY(open_line(&line, head, which, 1));
     kn_scanner_next_word(&line, &word);
-    model->type = kn_word_is(word, "nu_svc") ? KILN_SVM_NU_SVC : KILN_SVM_C_SVC;
-    model->kernel = KILN_SVM_RBF;
-    if (model->type != KILN_SVM_NU_SVC && !kn_word_is(word, "c_svc")) {
-        kn_scanner_set_error(&line, word, "is not a type of model that Kiln applies; those are c_svc and nu_svc");
-        return KILN_ERR_UNSUPPORTED;
-    }
-    KN_TRY(open_line(&line, head, KERNEL_TYPE, 1));
-    kn_scanner_next_word(&line, &word);
-    if (!kn_word_is(word, "rbf")) {
-        kn_scanner_set_error(&line, word, "is not a kernel that Kiln has; it has rbf");
-        return KILN_ERR_UNSUPPORTED;
-    }
-    KN_TRY(open_line(&line, head, GAMMA, 1));
-    KN_TRY(take_number(&line, &model->gamma, "gamma"));
-    return model->gamma < 0 ? KN_SCAN_FAIL(&line, kn_scanner_here(&line), "gamma is negative") : KILN_OK;
-}
-
-static kiln_status take_classes(kn_libsvm_model *model, uint64_t *total, const header *head)
-{
-    kn_scanner line;
-    int64_t value = 0;
-    KN_TRY(open_line(&line, head, NR_CLASS, 1));
-    KN_TRY(take_integer(&line, &value, NR_CLASS, 1, KILN_SVM_MAX_CLASSES));
-    model->classes = (size_t)value;
-    KN_TRY(KN_NEW(model->labels, model->classes));
-    KN_TRY(KN_NEW(model->class_sizes, model->classes));
-    KN_TRY(open_line(&line, head, LABEL, model->classes));
-    for (size_t i = 0; i < model->classes; i++) {
-        KN_TRY(take_integer(&line, &value, LABEL, INT32_MIN, INT32_MAX));
-        model->labels[i] = (int32_t)value;
-    }
-    *total = 0;
-    KN_TRY(open_line(&line, head, NR_SV, model->classes));
-    for (size_t i = 0; i < model->classes; i++) {
-        KN_TRY(take_integer(&line, &value, NR_SV, 0, INT32_MAX));
-        model->class_sizes[i] = (uint64_t)value;
-        *total += (uint64_t)value;
-    }
-    KN_TRY(open_line(&line, head, TOTAL_SV, 1));
-    KN_TRY(take_integer(&line, &value, TOTAL_SV, 0, INT32_MAX));
-    if ((uint64_t)value != *total)
-        return KN_SCAN_FAIL(&line, kn_scanner_here(&line), "total_sv is %" PRId64 ", but nr_sv adds up to %" PRIu64,
-                            value, *total);
+    *found = find_name(names, word);
+    if (!names[*found])
+        return KN_SCAN_FAIL(&line, word, "is no %s; those are %s, %s, %s, %s and %s", key_names[which], names[0],
+                            names[1], names[2], names[3], names[4]);
     return KILN_OK;
 }
 
-static kiln_status take_pairs(kn_libsvm_model *model, const header *head)
+static kiln_status take_kind(kn_libsvm_model *model, const header *head)
 {
-    size_t pairs = kn_pair_count(model->classes);
-    KN_TRY(take_numbers(&model->rho, head, RHO, pairs));
-    if (!head->lines[PROB_A].line && !head->lines[PROB_B].line)
+    size_t found = 0;
+    KN_TRY(take_name(&found, head, SVM_TYPE, type_names));
+    model->type = (kiln_svm_type)found;
+    KN_TRY(take_name(&found, head, KERNEL_TYPE, kernel_names));
+    model->kernel = (kiln_svm_kernel)found;
+    return KILN_OK;
+}
+
+static kiln_status take_kernel_parameters(kn_libsvm_model *model, const header *head)
+{
+    int64_t degree = 0;
+    if (kn_kernel_has_degree(model->kernel))
+        KN_TRY(take_one_integer(&degree, head, DEGREE, 0, INT32_MAX));
+    model->degree = (int32_t)degree;
+    if (kn_kernel_has_gamma(model->kernel))
+        KN_TRY(take_one_number(&model->gamma, head, GAMMA));
+    if (kn_kernel_has_coef0(model->kernel))
+        KN_TRY(take_one_number(&model->coef0, head, COEF0));
+    return model->gamma < 0 ? KEY_FAIL(head, GAMMA, "gamma is negative") : KILN_OK;
+}
+
+static kiln_status take_counts(kn_libsvm_model *model, uint64_t *total, const header *head)
+{
+    int64_t value = 0;
+    KN_TRY(take_one_integer(&value, head, NR_CLASS, 1, KILN_SVM_MAX_CLASSES));
+    model->classes = (size_t)value;
+    if (!kiln_svm_is_classifier(model->type) && model->classes != 2)
+        return KEY_FAIL(head, NR_CLASS, "nr_class is %zu, but must be 2 for %s", model->classes,
+                        type_names[model->type]);
+    KN_TRY(take_one_integer(&value, head, TOTAL_SV, 0, INT32_MAX));
+    *total = (uint64_t)value;
+    if (model->classes == 1 && *total > 0)
+        return KEY_FAIL(head, TOTAL_SV, "total_sv must be 0 where nr_class is 1");
+    return KILN_OK;
+}
+
+static kiln_status take_labels(kn_libsvm_model *model, const header *head)
+{
+    kn_scanner line;
+    KN_TRY(open_line(&line, head, LABEL, model->classes));
+    KN_TRY(KN_NEW(model->labels, model->classes));
+    for (size_t i = 0; i < model->classes; i++) {
+        kn_word word;
+        int64_t label = 0;
+        kn_scanner_next_word(&line, &word);
+        KN_TRY(kn_scan_integer(&line, &label, word, "a label", INT32_MIN, INT32_MAX));
+        model->labels[i] = (int32_t)label;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (model->labels[earlier] == label)
+                return KN_SCAN_FAIL(&line, word, "is the label of two classes");
+    }
+    return KILN_OK;
+}
+
+static kiln_status take_class_sizes(kn_libsvm_model *model, uint64_t total, const header *head)
+{
+    kn_scanner line;
+    KN_TRY(open_line(&line, head, NR_SV, model->classes));
+    KN_TRY(KN_NEW(model->class_sizes, model->classes));
+    uint64_t sum = 0;
+    for (size_t i = 0; i < model->classes; i++) {
+        int64_t size = 0;
+        KN_TRY(take_integer(&line, &size, NR_SV, 0, INT32_MAX));
+        model->class_sizes[i] = (uint64_t)size;
+        sum += (uint64_t)size;
+    }
+    if (sum != total)
+        return KEY_FAIL(head, TOTAL_SV, "total_sv is %" PRIu64 ", but nr_sv adds up to %" PRIu64, total, sum);
+    return KILN_OK;
+}
+
+static kiln_status take_sigmoids(kn_libsvm_model *model, const header *head)
+{
+    if (!has_key(head, PROB_A) && !has_key(head, PROB_B))
         return KILN_OK;
-    KN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, pairs));
-    return take_numbers(&model->sigmoid_b, head, PROB_B, pairs);
+    KN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, kn_pair_count(model->classes)));
+    return take_numbers(&model->sigmoid_b, head, PROB_B, kn_pair_count(model->classes));
+}
+
+static kiln_status take_laplace_scale(kn_libsvm_model *model, const header *head)
+{
+    if (!has_key(head, PROB_A))
+        return KILN_OK;
+    KN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, 1));
+    return model->sigmoid_a[0] < 0 ? KEY_FAIL(head, PROB_A, "probA, the scale of the errors, is negative") : KILN_OK;
+}
+
+static kiln_status take_density_marks(kn_libsvm_model *model, const header *head)
+{
+    if (!has_key(head, PROB_DENSITY_MARKS))
+        return KILN_OK;
+    KN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KN_DENSITY_MARKS));
+    for (size_t i = 1; i < KN_DENSITY_MARKS; i++)
+        if (model->density_marks[i] < model->density_marks[i - 1])
+            return KEY_FAIL(head, PROB_DENSITY_MARKS, "prob_density_marks do not ascend");
+    return KILN_OK;
+}
+
+static kiln_status take_header(kn_libsvm_model *model, uint64_t *total, const header *head)
+{
+    KN_TRY(take_kind(model, head));
+    KN_TRY(take_kernel_parameters(model, head));
+    KN_TRY(take_counts(model, total, head));
+    KN_TRY(take_numbers(&model->rho, head, RHO, kn_pair_count(model->classes)));
+    if (model->type == KILN_SVM_ONE_CLASS)
+        return take_density_marks(model, head);
+    if (kiln_svm_is_regression(model->type))
+        return take_laplace_scale(model, head);
+    KN_TRY(take_labels(model, head));
+    KN_TRY(take_class_sizes(model, *total, head));
+    return take_sigmoids(model, head);
+}
+
+static kiln_status take_serial(kn_sparse *vectors, kn_scanner *scanner)
+{
+    kn_word word;
+    if (!kn_scanner_next_word(scanner, &word))
+        return KN_SCAN_FAIL(scanner, word, "0:serial is missing");
+    if (strncmp(word.start, "0:", 2) != 0)
+        return KN_SCAN_FAIL(scanner, word, "is not 0:serial, as a vector of a precomputed kernel must be");
+    word.start += 2;
+    double serial = 0;
+    KN_TRY(kn_scan_number(scanner, &serial, word, "a serial number"));
+    if (serial < 1 || serial > INT32_MAX || serial != (int32_t)serial)
+        return KN_SCAN_FAIL(scanner, word, "is not a whole number from 1 to %d, as a serial number must be", INT32_MAX);
+    if (kn_scanner_next_word(scanner, &word))
+        return KN_SCAN_FAIL(scanner, word, "follows 0:serial, which is all that a vector of a precomputed kernel has");
+    kn_sparse_add(vectors, 0, serial);
+    return kn_sparse_end_row(vectors);
+}
+
+static kiln_status take_vector(kn_libsvm_model *model, kn_bytes *coefficients, kn_scanner *scanner)
+{
+    for (size_t i = 1; i < model->classes; i++) {
+        double coefficient = 0;
+        KN_TRY(take_number(scanner, &coefficient, "a coefficient"));
+        kn_bytes_append(coefficients, &coefficient, sizeof coefficient);
+    }
+    if (model->kernel == KILN_SVM_PRECOMPUTED)
+        return take_serial(&model->vectors, scanner);
+    return kn_sparse_scan_row(&model->vectors, scanner);
 }
 
 static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, kn_scanner *scanner, uint64_t total)
@@ -165,12 +296,7 @@ static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, 
         if (model->vectors.rows == total)
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "more support vectors than total_sv, %" PRIu64,
                                 total);
-        for (size_t i = 1; i < model->classes; i++) {
-            double coefficient = 0;
-            KN_TRY(take_number(scanner, &coefficient, "a coefficient"));
-            kn_bytes_append(coefficients, &coefficient, sizeof coefficient);
-        }
-        KN_TRY(kn_sparse_scan_row(&model->vectors, scanner));
+        KN_TRY(take_vector(model, coefficients, scanner));
         /* Nothing else would show a cut within the last vector. */
         if (scanner->line_end == scanner->end && model->vectors.rows == total)
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner),
@@ -191,9 +317,7 @@ kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const 
     uint64_t total = 0;
     KN_TRY(kn_scanner_init(&scanner, text, name));
     KN_TRY(split_header(&head, &scanner));
-    KN_TRY(take_kind(model, &head));
-    KN_TRY(take_classes(model, &total, &head));
-    KN_TRY(take_pairs(model, &head));
+    KN_TRY(take_header(model, &total, &head));
     kn_bytes coefficients = {0};
     kiln_status status = take_vectors(model, &coefficients, &scanner, total);
     model->coefficients = (void *)coefficients.data;
@@ -208,25 +332,45 @@ static void print_numbers(kn_bytes *text, key which, const double *values, size_
     kn_bytes_print(text, "\n");
 }
 
-static void print_header(kn_bytes *text, const kn_libsvm_model *model)
+static void print_kind(kn_bytes *text, const kn_libsvm_model *model)
 {
-    size_t pairs = kn_pair_count(model->classes);
-    kn_bytes_print(text, "svm_type %s\nkernel_type rbf\n", model->type == KILN_SVM_NU_SVC ? "nu_svc" : "c_svc");
-    print_numbers(text, GAMMA, &model->gamma, 1);
-    kn_bytes_print(text, "nr_class %zu\ntotal_sv %" PRIu64 "\n", model->classes, model->vectors.rows);
-    print_numbers(text, RHO, model->rho, pairs);
+    kn_bytes_print(text, "svm_type %s\nkernel_type %s\n", type_names[model->type], kernel_names[model->kernel]);
+    if (kn_kernel_has_degree(model->kernel))
+        kn_bytes_print(text, "degree %" PRId32 "\n", model->degree);
+    if (kn_kernel_has_gamma(model->kernel))
+        print_numbers(text, GAMMA, &model->gamma, 1);
+    if (kn_kernel_has_coef0(model->kernel))
+        print_numbers(text, COEF0, &model->coef0, 1);
+}
+
+static void print_classes(kn_bytes *text, const kn_libsvm_model *model)
+{
     kn_bytes_print(text, "label");
     for (size_t i = 0; i < model->classes; i++)
         kn_bytes_print(text, " %" PRId32, model->labels[i]);
     kn_bytes_print(text, "\n");
     if (model->sigmoid_a) {
-        print_numbers(text, PROB_A, model->sigmoid_a, pairs);
-        print_numbers(text, PROB_B, model->sigmoid_b, pairs);
+        print_numbers(text, PROB_A, model->sigmoid_a, kn_pair_count(model->classes));
+        print_numbers(text, PROB_B, model->sigmoid_b, kn_pair_count(model->classes));
     }
     kn_bytes_print(text, "nr_sv");
     for (size_t i = 0; i < model->classes; i++)
         kn_bytes_print(text, " %" PRIu64, model->class_sizes[i]);
-    kn_bytes_print(text, "\nSV\n");
+    kn_bytes_print(text, "\n");
+}
+
+static void print_header(kn_bytes *text, const kn_libsvm_model *model)
+{
+    print_kind(text, model);
+    kn_bytes_print(text, "nr_class %zu\ntotal_sv %" PRIu64 "\n", model->classes, model->vectors.rows);
+    print_numbers(text, RHO, model->rho, kn_pair_count(model->classes));
+    if (kiln_svm_is_classifier(model->type))
+        print_classes(text, model);
+    if (kiln_svm_is_regression(model->type) && model->sigmoid_a)
+        print_numbers(text, PROB_A, model->sigmoid_a, 1);
+    if (model->type == KILN_SVM_ONE_CLASS && model->density_marks)
+        print_numbers(text, PROB_DENSITY_MARKS, model->density_marks, KN_DENSITY_MARKS);
+    kn_bytes_print(text, "SV\n");
 }
 
 void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model)
@@ -235,7 +379,7 @@ void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model)
     const double *coefficient = model->coefficients;
     for (uint64_t row = 0; row < model->vectors.rows; row++) {
         for (size_t i = 1; i < model->classes; i++)
-            kn_bytes_print(text, "%s ", kn_number(*coefficient++).text);
+            kn_bytes_print(text, "%s ", kn_number_with_digits(*coefficient++, 17).text);
         kn_sparse_print_row(text, &model->vectors, row);
         kn_bytes_print(text, "\n");
     }
@@ -248,6 +392,7 @@ void kn_libsvm_model_release(kn_libsvm_model *model)
     free(model->rho);
     free(model->sigmoid_a);
     free(model->sigmoid_b);
+    free(model->density_marks);
     free(model->coefficients);
     kn_sparse_release(&model->vectors);
     *model = (kn_libsvm_model){0};

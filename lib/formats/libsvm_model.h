@@ -38,7 +38,23 @@ static inline size_t kn_coefficient_column(size_t own, size_t other)
     return other > own ? other - 1 : other;
 }
 
-/* Another type of SVM, or another kernel, is KILN_ERR_UNSUPPORTED. Release the model whether or not this succeeds. */
+static inline bool kn_kernel_has_degree(kiln_svm_kernel kernel)
+{
+    return kernel == KILN_SVM_POLYNOMIAL;
+}
+
+static inline bool kn_kernel_has_coef0(kiln_svm_kernel kernel)
+{
+    return kernel == KILN_SVM_POLYNOMIAL || kernel == KILN_SVM_SIGMOID;
+}
+
+static inline bool kn_kernel_has_gamma(kiln_svm_kernel kernel)
+{
+    return kernel == KILN_SVM_RBF || kn_kernel_has_coef0(kernel);
+}
+
+/* A field that the type or the kernel has no use for is left 0 by the parser, and is not printed. Release the model
+ * whether or not parsing succeeds. */
 kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const char *name);
 void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model);
 void kn_libsvm_model_release(kn_libsvm_model *model);

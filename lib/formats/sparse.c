@@ -31,6 +31,26 @@ kiln_status kn_sparse_end_row(kn_sparse *sparse)
     return KILN_OK;
 }
 
+kiln_status kn_sparse_reserve(kn_sparse *sparse, kn_sparse_room *room, uint64_t most)
+{
+    size_t count = (size_t)KN_MIN(most, SIZE_MAX / sizeof(double));
+    room->indices = (void *)kn_bytes_reserve(&sparse->indices, count * sizeof(int32_t));
+    room->values = (void *)kn_bytes_reserve(&sparse->values, count * sizeof(double));
+    KN_TRY(kn_bytes_status(&sparse->indices));
+    return kn_bytes_status(&sparse->values);
+}
+
+kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count)
+{
+    if (count > 0) {
+        int32_t *indices = (void *)(sparse->indices.data + sparse->indices.size);
+        sparse->columns = KN_MAX(sparse->columns, (uint64_t)indices[count - 1] + 1);
+        kn_bytes_commit(&sparse->indices, indices + count);
+        kn_bytes_commit(&sparse->values, sparse->values.data + sparse->values.size + count * sizeof(double));
+    }
+    return kn_sparse_end_row(sparse);
+}
+
 /* At the end of the line, `found` is false. */
 static kiln_status scan_feature(feature *next, bool *found, kn_scanner *scanner)
 {

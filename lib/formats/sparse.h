@@ -19,6 +19,17 @@ typedef struct kn_sparse {
 void kn_sparse_add(kn_sparse *sparse, int32_t index, double value);
 kiln_status kn_sparse_end_row(kn_sparse *sparse);
 
+/* The quick way to add a row: reserve room for at most `most` values, write some there with ascending indices, and
+ * commit their count. Room that a row leaves stays reserved, so a first call with the total of all rows allocates once.
+ */
+typedef struct kn_sparse_room {
+    int32_t *indices;
+    double *values;
+} kn_sparse_room;
+
+kiln_status kn_sparse_reserve(kn_sparse *sparse, kn_sparse_room *room, uint64_t most);
+kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count);
+
 /* Adds the rest of the scanner's line as a row. Indices may come in any order, and qid: fields are dropped. */
 kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner);
 

@@ -3,16 +3,27 @@
 #include "base/file.h"
 #include "svm/frame.h"
 
+#include <math.h>
 #include <string.h>
 
-static void describe(kiln_svm_model *model)
+void kn_model_describe(kiln_svm_model *model)
 {
+    static const int32_t inside_and_outside[] = {1, -1};
     const kn_libsvm_model *contents = &model->contents;
-    model->info = (kiln_svm_model_info){.classes = contents->classes,
-                                        .pairs = kn_pair_count(contents->classes),
-                                        .support_vectors = contents->vectors.rows,
-                                        .labels = contents->labels,
-                                        .gamma = contents->gamma};
+    bool is_regression = kiln_svm_is_regression(contents->type);
+    model->info = (kiln_svm_model_info){
+        .type = contents->type,
+        .kernel = contents->kernel,
+        .classes = contents->classes,
+        .pairs = kn_pair_count(contents->classes),
+        .support_vectors = contents->vectors.rows,
+        .labels = contents->type == KILN_SVM_ONE_CLASS ? inside_and_outside : contents->labels,
+        .gamma = kn_kernel_has_gamma(contents->kernel) ? contents->gamma : 0,
+        .coef0 = kn_kernel_has_coef0(contents->kernel) ? contents->coef0 : 0,
+        .degree = kn_kernel_has_degree(contents->kernel) ? contents->degree : 0,
+        .has_probabilities = !is_regression && (contents->sigmoid_a || contents->density_marks),
+        .laplace_scale = is_regression && contents->sigmoid_a ? contents->sigmoid_a[0] : (double)NAN,
+    };
 }
 
 static bool any_nonzero(const double *values, size_t count)
@@ -55,8 +66,24 @@ kiln_status kn_model_assemble(kiln_svm_model *model, double **coefficients, cons
             contents->class_sizes[c]++;
         }
     }
-    describe(model);
+    kn_model_describe(model);
     return KILN_OK;
+}
+
+/* Frees the text. */
+static kiln_status parse_text(kiln_svm_model **model, kn_bytes *text, const char *name)
+{
+    kiln_status status = kn_bytes_status(text);
+    if (status == KILN_OK)
+        status = KN_NEW(*model, 1);
+    if (status == KILN_OK)
+        status = kn_libsvm_model_parse(&(*model)->contents, text, name);
+    free(text->data);
+    if (status == KILN_OK)
+        kn_model_describe(*model);
+    else
+        kiln_svm_model_destroy(model);
+    return status;
 }
 
 kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path)
@@ -66,15 +93,18 @@ kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path)
     KN_REQUIRE("load model", path);
     kn_bytes text;
     KN_TRY(kn_load_file(&text, path));
-    kiln_status status = KN_NEW(*model, 1);
-    if (status == KILN_OK)
-        status = kn_libsvm_model_parse(&(*model)->contents, &text, path);
-    free(text.data);
-    if (status == KILN_OK)
-        describe(*model);
-    else
-        kiln_svm_model_destroy(model);
-    return status;
+    return parse_text(model, &text, path);
+}
+
+kiln_status kiln_svm_model_parse(kiln_svm_model **model, const void *bytes, size_t size)
+{
+    KN_REQUIRE("parse model", model);
+    *model = NULL;
+    if (size > 0)
+        KN_REQUIRE("parse model", bytes);
+    kn_bytes text = {0};
+    kn_bytes_append(&text, bytes, size);
+    return parse_text(model, &text, "model");
 }
 
 kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path)
@@ -84,6 +114,32 @@ kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path)
     kn_bytes text = {0};
     kn_libsvm_model_print(&text, &model->contents);
     return kn_save_text(path, &text);
+}
+
+static kiln_status copy_out(void *bytes, size_t capacity, size_t *size, const kn_bytes *text)
+{
+    KN_TRY(kn_bytes_status(text));
+    *size = text->size;
+    if (!bytes)
+        return KILN_OK;
+    if (capacity < text->size)
+        return KN_INVALID("serialize model: the capacity is %zu bytes, but the model needs %zu", capacity, text->size);
+    memcpy(bytes, text->data, text->size);
+    return KILN_OK;
+}
+
+kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, size_t capacity, size_t *size)
+{
+    KN_REQUIRE("serialize model", size);
+    *size = 0;
+    KN_REQUIRE("serialize model", model);
+    if (capacity > 0)
+        KN_REQUIRE("serialize model", bytes);
+    kn_bytes text = {0};
+    kn_libsvm_model_print(&text, &model->contents);
+    kiln_status status = copy_out(bytes, capacity, size, &text);
+    free(text.data);
+    return status;
 }
 
 void kiln_svm_model_destroy(kiln_svm_model **model)

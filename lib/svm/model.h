@@ -11,6 +11,9 @@ struct kiln_svm_model {
     kiln_svm_fit *fits; /* for each pair; NULL for a model that was loaded */
 };
 
+/* Fills in the info from the contents. */
+void kn_model_describe(kiln_svm_model *model);
+
 /* Fills in a model that has its gamma and its fits. `coefficients` has classes - 1 for every point, in the order of a
  * model file; the model takes it, and keeps those of the support vectors. */
 kiln_status kn_model_assemble(kiln_svm_model *model, double **coefficients, const kn_classes *classes,
