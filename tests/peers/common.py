@@ -4,6 +4,7 @@ import argparse
 import gzip
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -19,8 +20,13 @@ def argument_parser(description):
     return parser
 
 
-def run(*command, env=None):
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, env=env, check=False)
+def peer_program(name):
+    """One from the environment that this script runs in."""
+    return Path(sys.executable).parent / name
+
+
+def run(*command, **settings):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False, **settings)
     if done.returncode != 0:
         raise SystemExit(f"{command[0]} failed:\n{done.stderr}")
     return done
