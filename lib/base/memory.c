@@ -41,9 +41,9 @@ static bool make_room(kn_bytes *bytes, size_t extra)
     return true;
 }
 
-char *kn_bytes_reserve(kn_bytes *bytes, size_t most)
+char *kn_bytes_reserve(kn_bytes *bytes, uint64_t most)
 {
-    if (!make_room(bytes, most))
+    if (!make_room(bytes, (size_t)KN_MIN(most, SIZE_MAX)))
         return NULL;
     bytes->data[bytes->size] = '\0';
     return bytes->data + bytes->size;

@@ -27,7 +27,7 @@ void kn_bytes_print(kn_bytes *bytes, const char *format, ...) KN_PRINTF(2, 3);
 kiln_status kn_bytes_status(const kn_bytes *bytes);
 
 /* For writing in place. Gives the end of the bytes, with room for `most` more; NULL after a failure. */
-char *kn_bytes_reserve(kn_bytes *bytes, size_t most);
+char *kn_bytes_reserve(kn_bytes *bytes, uint64_t most);
 
 /* Takes in what was written there, up to `end`. */
 static inline void kn_bytes_commit(kn_bytes *bytes, void *end)

@@ -327,8 +327,10 @@ kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const 
 static void print_numbers(kn_bytes *text, key which, const double *values, size_t count)
 {
     kn_bytes_print(text, "%s", key_names[which]);
-    for (size_t i = 0; i < count; i++)
-        kn_bytes_print(text, " %s", kn_number_with_digits(values[i], 17).text);
+    for (size_t i = 0; i < count; i++) {
+        char number[1 + KN_NUMBER_BYTES] = " ";
+        kn_bytes_append(text, number, (size_t)(kn_put_number_with_digits(number + 1, values[i], 17) - number));
+    }
     kn_bytes_print(text, "\n");
 }
 
@@ -373,16 +375,19 @@ static void print_header(kn_bytes *text, const kn_libsvm_model *model)
     kn_bytes_print(text, "SV\n");
 }
 
-void kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model)
+kiln_status kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model)
 {
     print_header(text, model);
-    const double *coefficient = model->coefficients;
+    size_t columns = model->classes - 1;
     for (uint64_t row = 0; row < model->vectors.rows; row++) {
-        for (size_t i = 1; i < model->classes; i++)
-            kn_bytes_print(text, "%s ", kn_number_with_digits(*coefficient++, 17).text);
-        kn_sparse_print_row(text, &model->vectors, row);
-        kn_bytes_print(text, "\n");
+        size_t start = text->size;
+        kn_sparse_print_line(text, model->coefficients + row * columns, columns, &model->vectors, row);
+        if (text->size - start > KN_MAX_LINE_BYTES)
+            return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                           "save model: support vector %" PRIu64 " needs a line longer than the limit of %d MiB", row,
+                           KN_MAX_LINE_BYTES >> 20);
     }
+    return kn_bytes_status(text);
 }
 
 void kn_libsvm_model_release(kn_libsvm_model *model)

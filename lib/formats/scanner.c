@@ -1,5 +1,6 @@
 #include "formats/scanner.h"
 
+#include "base/arith.h"
 #include "base/number.h"
 
 #include <inttypes.h>
@@ -7,6 +8,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     QUOTED_BYTES = 40
@@ -17,36 +20,55 @@ static bool starts_with(const kn_bytes *text, const char *mark)
     return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
 }
 
-/* These formats have nothing but ASCII outside comments. */
+static bool is_compressed(const kn_bytes *text)
+{
+    static const char *const marks[] = {"\x1F\x8B", "BZh", "PK\x03\x04", "\xFD\x37zXZ", "\x28\xB5\x2F\xFD"};
+    for (size_t i = 0; i < KN_COUNT_OF(marks); i++)
+        if (starts_with(text, marks[i]))
+            return true;
+    return false;
+}
+
+/* Outside comments, these formats have nothing but ASCII and the no-break space. */
 static void narrow_utf16(kn_bytes *text, size_t low_byte)
 {
     size_t count = text->size / 2 - 1;
     for (size_t i = 0; i < count; i++) {
-        const char *unit = text->data + 2 * (i + 1);
-        bool ascii = unit[1 - low_byte] == 0 && (unsigned char)unit[low_byte] < 0x80;
-        text->data[i] = (char)(ascii ? unit[low_byte] : '?');
+        const unsigned char *bytes = (const unsigned char *)text->data + 2 * (i + 1);
+        unsigned unit = bytes[low_byte] + 256U * bytes[1 - low_byte];
+        text->data[i] = (char)(unit < 0x80 ? unit : unit == 0xA0 ? ' ' : '?');
     }
-    text->size = count;
-    text->data[count] = '\0';
+    kn_bytes_commit(text, text->data + count);
+}
+
+static kiln_status check_lines(kn_scanner scanner)
+{
+    while (kn_scanner_next_raw_line(&scanner)) {
+        if (scanner.line_end - scanner.line > KN_MAX_LINE_BYTES)
+            return KN_SCAN_FAIL(&scanner, kn_scanner_here(&scanner), "the line is longer than the limit of %d MiB",
+                                KN_MAX_LINE_BYTES >> 20);
+        scanner.at = scanner.line_end;
+        if (scanner.at < scanner.end && *scanner.at == '\0')
+            return KN_SCAN_FAIL(&scanner, kn_scanner_here(&scanner),
+                                "a NUL byte, so this is not text in UTF-8, or in UTF-16 with a byte-order mark");
+    }
+    return KILN_OK;
 }
 
 kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *name)
 {
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
-        narrow_utf16(text, starts_with(text, "\xFE\xFF"));
-    if (starts_with(text, "\x1F\x8B") || starts_with(text, "BZh") || starts_with(text, "PK\x03\x04") ||
-        starts_with(text, "\xFD\x37zXZ"))
+    if (is_compressed(text))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is compressed; unpack it first", name);
-    if (memchr(text->data, '\0', text->size))
-        return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is not text in UTF-8, or in UTF-16 with a byte-order mark", name);
-    const char *start = text->data + (starts_with(text, "\xEF\xBB\xBF") ? 3 : 0);
-    *scanner = (kn_scanner){.name = name,
-                            .end = text->data + text->size,
-                            .next_line = start,
-                            .line = start,
-                            .line_end = start,
-                            .at = start};
-    return KILN_OK;
+    bool is_utf16 = starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    if (is_utf16 && text->size % 2 != 0)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is truncated: it ends within a character of UTF-16", name);
+    if (is_utf16)
+        narrow_utf16(text, starts_with(text, "\xFE\xFF"));
+    const char *first = text->data ? text->data : "";
+    const char *start = first + (starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    *scanner = (kn_scanner){
+        .name = name, .end = first + text->size, .next_line = start, .line = start, .line_end = start, .at = start};
+    return text->size > KN_MAX_LINE_BYTES || memchr(first, '\0', text->size) ? check_lines(*scanner) : KILN_OK;
 }
 
 bool kn_scanner_next_raw_line(kn_scanner *scanner)
@@ -62,12 +84,17 @@ bool kn_scanner_next_raw_line(kn_scanner *scanner)
     return true;
 }
 
-/* Besides spaces and tabs: the no-break space of text pasted from a page, and the end-of-file mark of DOS. */
-static size_t blank_length(const char *at)
+/* Besides spaces and tabs: the no-break space of text pasted from a page, the end-of-file mark of DOS, and the
+ * byte-order mark of a file that was joined to another. */
+static inline size_t blank_length(const char *at)
 {
+    if (*at > ' ' && *at <= '~')
+        return 0;
     if (*at == ' ' || *at == '\t' || *at == '\f' || *at == '\v' || *at == '\x1A')
         return 1;
-    return at[0] == '\xC2' && at[1] == '\xA0' ? 2 : 0;
+    if (at[0] == '\xC2' && at[1] == '\xA0')
+        return 2;
+    return *at == *BYTE_ORDER_MARK && strncmp(at, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
 }
 
 static bool skip_to_word(kn_scanner *scanner)
@@ -99,6 +126,11 @@ bool kn_scanner_next_word(kn_scanner *scanner, kn_word *word)
 bool kn_word_is(kn_word word, const char *text)
 {
     return (size_t)(word.end - word.start) == strlen(text) && memcmp(word.start, text, strlen(text)) == 0;
+}
+
+const char *kn_word_find(kn_word word, char c)
+{
+    return memchr(word.start, c, (size_t)(word.end - word.start));
 }
 
 kn_word kn_scanner_here(const kn_scanner *scanner)
@@ -136,9 +168,7 @@ kiln_status kn_scan_number(const kn_scanner *scanner, double *value, kn_word wor
         return KN_SCAN_FAIL(scanner, word, "%s is missing", role);
     if (!kn_parse_double(value, word.start, word.end))
         return KN_SCAN_FAIL(scanner, word, "is not a finite number, as %s must be%s", role,
-                            memchr(word.start, ',', (size_t)(word.end - word.start))
-                                ? " (separate fields with spaces, and use a decimal point)"
-                                : "");
+                            kn_word_find(word, ',') ? " (separate fields with spaces, and use a decimal point)" : "");
     if (isinf(*value))
         return KN_SCAN_FAIL(scanner, word, "is too large for a double");
     return KILN_OK;

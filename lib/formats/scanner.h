@@ -4,6 +4,10 @@
 
 #include "base/memory.h"
 
+enum {
+    KN_MAX_LINE_BYTES = 256 << 20 /* room for the rho of a model with the most classes */
+};
+
 typedef struct kn_word {
     const char *start;
     const char *end;
@@ -19,7 +23,8 @@ typedef struct kn_scanner {
     uint64_t line_number;
 } kn_scanner;
 
-/* Takes UTF-8, or UTF-16 with a byte-order mark, which it narrows in place. Lines end with LF, CRLF or CR. */
+/* Takes UTF-8, or UTF-16 with a byte-order mark, which it narrows in place. Lines end with LF, CRLF or CR, and
+ * one that is too long is refused here, before any is read. */
 kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *name);
 
 /* Moves to the next line, blank or not; false at the end of the text. */
@@ -32,6 +37,9 @@ bool kn_scanner_next_line(kn_scanner *scanner);
 bool kn_scanner_next_word(kn_scanner *scanner, kn_word *word);
 
 bool kn_word_is(kn_word word, const char *text);
+
+/* The first such character in the word, or NULL. */
+const char *kn_word_find(kn_word word, char c);
 
 /* Sets the message to "file:line:column: ", the word in quotes unless it is empty, and the rest. */
 void kn_scanner_set_error(const kn_scanner *scanner, kn_word word, const char *format, ...) KN_PRINTF(3, 4);

@@ -3,7 +3,15 @@
 #include "base/arith.h"
 #include "base/number.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
+
+enum {
+    PLAIN_INDEX_DIGITS = 9, /* these cannot overflow */
+    LEAST_FEATURE_BYTES = sizeof " 1:1" - 1,
+    MOST_FEATURE_BYTES = sizeof "2147483647:" + KN_NUMBER_BYTES
+};
 
 typedef struct feature {
     int32_t index;
@@ -33,9 +41,8 @@ kiln_status kn_sparse_end_row(kn_sparse *sparse)
 
 kiln_status kn_sparse_reserve(kn_sparse *sparse, kn_sparse_room *room, uint64_t most)
 {
-    size_t count = (size_t)KN_MIN(most, SIZE_MAX / sizeof(double));
-    room->indices = (void *)kn_bytes_reserve(&sparse->indices, count * sizeof(int32_t));
-    room->values = (void *)kn_bytes_reserve(&sparse->values, count * sizeof(double));
+    room->indices = (void *)kn_bytes_reserve(&sparse->indices, kn_saturating_mul(most, sizeof(int32_t)));
+    room->values = (void *)kn_bytes_reserve(&sparse->values, kn_saturating_mul(most, sizeof(double)));
     KN_TRY(kn_bytes_status(&sparse->indices));
     return kn_bytes_status(&sparse->values);
 }
@@ -51,22 +58,97 @@ kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count)
     return kn_sparse_end_row(sparse);
 }
 
+/* SVMlight's query, which means nothing to an SVM. */
+static bool is_query(kn_word word)
+{
+    int64_t query = 0;
+    return strncmp(word.start, "qid:", 4) == 0 && kn_parse_integer(&query, word.start + 4, word.end);
+}
+
+/* As in LIBSVM, blanks may follow the colon. */
+static kn_word value_after(const char *colon, kn_word word, kn_scanner *scanner)
+{
+    kn_word value = {colon + 1, word.end};
+    kn_word next;
+    if (value.start == value.end && kn_scanner_next_word(scanner, &next) && !kn_word_find(next, ':'))
+        return next;
+    return value;
+}
+
 /* At the end of the line, `found` is false. */
 static kiln_status scan_feature(feature *next, bool *found, kn_scanner *scanner)
 {
     do
         *found = kn_scanner_next_word(scanner, &next->word);
-    while (*found && strncmp(next->word.start, "qid:", 4) == 0);
+    while (*found && is_query(next->word));
     if (!*found)
         return KILN_OK;
     kn_word word = next->word;
-    const char *colon = memchr(word.start, ':', (size_t)(word.end - word.start));
+    const char *colon = kn_word_find(word, ':');
     if (!colon)
         return KN_SCAN_FAIL(scanner, word, "is not of the form index:value");
     int64_t index = 0;
     KN_TRY(kn_scan_integer(scanner, &index, (kn_word){word.start, colon}, "an index", 0, INT32_MAX));
     next->index = (int32_t)index;
-    return kn_scan_number(scanner, &next->value, (kn_word){colon + 1, word.end}, "a feature's value");
+    return kn_scan_number(scanner, &next->value, value_after(colon, word, scanner), "a feature's value");
+}
+
+static bool is_space(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/* Takes a feature in its usual form, in one pass, and gives its end. NULL leaves the word to scan_feature. */
+static inline const char *take_plain_feature(int32_t *index, double *value, const char *at, const char *line_end)
+{
+    const char *start = at;
+    uint32_t digits = 0;
+    for (; kn_is_digit(*at); at++)
+        digits = 10 * digits + (uint32_t)(*at - '0');
+    if (at == start || at - start > PLAIN_INDEX_DIGITS || *at != ':')
+        return NULL;
+    *index = (int32_t)digits;
+    /* The values of one-hot data and of counts are not worth a call. */
+    if (kn_is_digit(at[1]) && at[2] == ' ') {
+        *value = at[1] - '0';
+        return at + 2;
+    }
+    at = kn_read_double(value, at + 1, line_end);
+    return at && (at == line_end || is_space(*at)) && fabs(*value) <= DBL_MAX ? at : NULL;
+}
+
+/* Fills the room with the rest of the line, in its own order. */
+static kiln_status scan_features(kn_sparse_room room, size_t *count, kn_scanner *scanner)
+{
+    const char *line_end = scanner->line_end;
+    const char *at = scanner->at;
+    for (size_t i = 0;; i++) {
+        while (is_space(*at))
+            at++;
+        scanner->at = at;
+        *count = i;
+        if (at == line_end)
+            return KILN_OK;
+        at = take_plain_feature(&room.indices[i], &room.values[i], at, line_end);
+        if (at)
+            continue;
+        feature next;
+        bool found = false;
+        KN_TRY(scan_feature(&next, &found, scanner));
+        if (!found)
+            return KILN_OK;
+        room.indices[i] = next.index;
+        room.values[i] = next.value;
+        at = scanner->at;
+    }
+}
+
+static bool ascend(const int32_t *indices, size_t count)
+{
+    int faults = 0;
+    for (size_t i = 1; i < count; i++)
+        faults |= indices[i] <= indices[i - 1];
+    return !faults;
 }
 
 static int by_index_then_place(const void *left, const void *right)
@@ -78,70 +160,74 @@ static int by_index_then_place(const void *left, const void *right)
     return a->word.start < b->word.start ? -1 : 1;
 }
 
-static kiln_status add_in_order(kn_sparse *sparse, kn_scanner *scanner, kn_bytes *list)
+/* Reads the row again, since a message about a repeated index needs the place of each. */
+static kiln_status scan_in_order(kn_sparse_room room, feature *features, size_t count, kn_scanner *scanner)
 {
-    for (;;) {
-        feature next;
-        bool found = false;
-        KN_TRY(scan_feature(&next, &found, scanner));
-        if (!found)
-            break;
-        kn_bytes_append(list, &next, sizeof next);
-    }
-    KN_TRY(kn_bytes_status(list));
-    feature *features = (void *)list->data;
-    size_t count = list->size / sizeof *features;
-    if (count > 1)
-        qsort(features, count, sizeof *features, by_index_then_place);
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        KN_TRY(scan_feature(&features[i], &found, scanner));
+    qsort(features, count, sizeof *features, by_index_then_place);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && features[i].index == features[i - 1].index)
             return KN_SCAN_FAIL(scanner, features[i].word, "repeats index %d", (int)features[i].index);
-        kn_sparse_add(sparse, features[i].index, features[i].value);
+        room.indices[i] = features[i].index;
+        room.values[i] = features[i].value;
     }
-    return kn_sparse_end_row(sparse);
+    return KILN_OK;
+}
+
+static kiln_status sort_row(kn_sparse_room room, size_t count, kn_scanner row_start)
+{
+    feature *features = NULL;
+    KN_TRY(KN_NEW(features, count));
+    kiln_status status = scan_in_order(room, features, count, &row_start);
+    free(features);
+    return status;
 }
 
 kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
 {
-    const char *row_text = scanner->at;
-    size_t earlier_values = sparse->indices.size / sizeof(int32_t);
-    for (int32_t previous = -1;;) {
-        feature next;
-        bool found = false;
-        KN_TRY(scan_feature(&next, &found, scanner));
-        if (!found)
-            return kn_sparse_end_row(sparse);
-        if (next.index <= previous)
-            break;
-        kn_sparse_add(sparse, next.index, next.value);
-        previous = next.index;
-    }
-    /* The rare row that is out of order is read again, and sorted. */
-    KN_TRY(kn_bytes_status(&sparse->values));
-    sparse->indices.size = earlier_values * sizeof(int32_t);
-    sparse->values.size = earlier_values * sizeof(double);
-    scanner->at = row_text;
-    kn_bytes list = {0};
-    kiln_status status = add_in_order(sparse, scanner, &list);
-    free(list.data);
-    return status;
-}
-
-static void append_number(kn_bytes *text, kn_number_text number, char after)
-{
-    size_t length = strlen(number.text);
-    number.text[length] = after;
-    kn_bytes_append(text, number.text, length + 1);
+    const kn_scanner row_start = *scanner;
+    kn_sparse_room room;
+    size_t count = 0;
+    /* The first feature needs no blank before it, and one that turns out to be broken is written too. */
+    KN_TRY(kn_sparse_reserve(sparse, &room, (uint64_t)(scanner->line_end - scanner->at) / LEAST_FEATURE_BYTES + 2));
+    KN_TRY(scan_features(room, &count, scanner));
+    if (!ascend(room.indices, count))
+        KN_TRY(sort_row(room, count, row_start));
+    return kn_sparse_commit_row(sparse, count);
 }
 
 void kn_sparse_print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row)
 {
     kiln_svm_data view = kn_sparse_view(sparse);
     const double *values = view.values;
-    for (uint64_t i = view.row_starts[row]; i < view.row_starts[row + 1]; i++) {
-        append_number(text, kn_integer((uint64_t)view.indices[i]), ':');
-        append_number(text, kn_number(values[i]), ' ');
+    size_t first = (size_t)view.row_starts[row];
+    size_t end = (size_t)view.row_starts[row + 1];
+    char *to = kn_bytes_reserve(text, kn_saturating_mul(end - first, MOST_FEATURE_BYTES));
+    if (!to)
+        return;
+    for (size_t i = first; i < end; i++) {
+        to = kn_put_integer(to, (uint64_t)view.indices[i]);
+        *to++ = ':';
+        to = kn_put_number(to, values[i]);
+        *to++ = ' ';
     }
+    kn_bytes_commit(text, to);
+}
+
+void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, const kn_sparse *sparse, uint64_t row)
+{
+    char *to = kn_bytes_reserve(text, kn_saturating_mul(count, KN_NUMBER_BYTES));
+    if (!to)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        to = kn_put_number_with_digits(to, numbers[i], 17);
+        *to++ = ' ';
+    }
+    kn_bytes_commit(text, to);
+    kn_sparse_print_row(text, sparse, row);
+    kn_bytes_append(text, "\n", 1);
 }
 
 kiln_svm_data kn_sparse_view(const kn_sparse *sparse)

@@ -112,13 +112,15 @@ kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path)
     KN_REQUIRE("save model", model);
     KN_REQUIRE("save model", path);
     kn_bytes text = {0};
-    kn_libsvm_model_print(&text, &model->contents);
-    return kn_save_text(path, &text);
+    kiln_status status = kn_libsvm_model_print(&text, &model->contents);
+    if (status == KILN_OK)
+        status = kn_save_file(path, &(kn_span){text.data, text.size}, 1);
+    free(text.data);
+    return status;
 }
 
 static kiln_status copy_out(void *bytes, size_t capacity, size_t *size, const kn_bytes *text)
 {
-    KN_TRY(kn_bytes_status(text));
     *size = text->size;
     if (!bytes)
         return KILN_OK;
@@ -136,8 +138,9 @@ kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, s
     if (capacity > 0)
         KN_REQUIRE("serialize model", bytes);
     kn_bytes text = {0};
-    kn_libsvm_model_print(&text, &model->contents);
-    kiln_status status = copy_out(bytes, capacity, size, &text);
+    kiln_status status = kn_libsvm_model_print(&text, &model->contents);
+    if (status == KILN_OK)
+        status = copy_out(bytes, capacity, size, &text);
     free(text.data);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <float.h>
 #include <locale.h>
 
 static bool parses(const char *text, double *value)
@@ -88,6 +89,64 @@ static void printed_numbers_read_back_and_stay_short(void **state)
     assert_string_equal(kn_integer(2000000000).text, "2000000000");
 }
 
+static void check_printing(double value, int digits)
+{
+    char text[64];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    require(strcmp(kn_number_with_digits(value, digits).text, text) == 0, "%a with %d digits is %s, not %s", value,
+            digits, kn_number_with_digits(value, digits).text, text);
+}
+
+static void printing_agrees_with_printf(void **state)
+{
+    (void)state;
+    rng random = {3};
+    for (int i = 0; i < 100000; i++) {
+        check_printing(random_double(&random), (int)rng_between(&random, 1, 18));
+        /* Few bits make exact ties. */
+        check_printing(ldexp((double)rng_between(&random, -4096, 4096), (int)rng_between(&random, -24, 8)),
+                       (int)rng_between(&random, 1, 17));
+    }
+    const double edges[] = {0, -0.0, 9.5, 99999.95, 999999.5, 0.00009999995, DBL_MAX, DBL_MIN, DBL_TRUE_MIN};
+    for (size_t i = 0; i < KN_COUNT_OF(edges); i++)
+        for (int digits = 1; digits <= 17; digits++)
+            check_printing(edges[i], digits);
+}
+
+static void every_power_of_ten_and_its_neighbours_survive(void **state)
+{
+    (void)state;
+    for (int exponent = -345; exponent <= 345; exponent++) {
+        char text[64];
+        snprintf(text, sizeof text, "1e%+03d", exponent);
+        double value = 0;
+        require(parses(text, &value) && value == kn_strtod(text), "%s was read as %.17g", text, value);
+        if (abs(exponent) >= DBL_MAX_10_EXP)
+            continue;
+        if (exponent < -4 || exponent >= 15)
+            assert_string_equal(kn_number(value).text, text);
+        const double near[] = {nextafter(value, 0), value, nextafter(value, DBL_MAX)};
+        for (size_t i = 0; i < KN_COUNT_OF(near); i++) {
+            check_printing(near[i], 17);
+            check_printing(near[i], 6);
+            require(parses(kn_number(near[i]).text, &value) && value == near[i], "%a was read as %a", near[i], value);
+        }
+    }
+}
+
+static void reading_stops_at_the_number_or_the_text_s_end(void **state)
+{
+    (void)state;
+    static const char text[] = "-0.1234567890123456e2:7";
+    double value = 0;
+    assert_true(kn_read_double(&value, text, text + strlen(text)) == strchr(text, ':') && value == -12.34567890123456);
+    assert_true(kn_read_double(&value, text, text + 10) == text + 10 && value == -0.1234567);
+    assert_null(kn_read_double(&value, text, strchr(text, 'e') + 1));
+    assert_true(parses("-0.000000000000000000000000e400", &value) && value == 0 && signbit(value));
+    assert_true(parses("0000000000000000000000.00000000000000000000025", &value) && value == 2.5e-22);
+    assert_true(parses("18446744073709551617", &value) && value == 0x1p64);
+}
+
 static void a_comma_locale_changes_nothing(void **state)
 {
     (void)state;
@@ -97,6 +156,7 @@ static void a_comma_locale_changes_nothing(void **state)
     assert_true(parses("1.2345678901234567890123e-100", &value) && value == 1.2345678901234567890123e-100);
     assert_string_equal(kn_number(-1.5e-9).text, "-1.5e-09");
     assert_string_equal(kn_number_with_digits(0.1, 17).text, "0.10000000000000001");
+    assert_string_equal(kn_number_with_digits(0.125, 2).text, "0.12");
     assert_non_null(setlocale(LC_ALL, "C"));
 }
 
@@ -108,6 +168,9 @@ int main(void)
         cmocka_unit_test(only_whole_decimal_numbers_parse),
         cmocka_unit_test(printed_numbers_read_back_and_stay_short),
         cmocka_unit_test(the_number_below_each_power_of_two_stays_below_it),
+        cmocka_unit_test(printing_agrees_with_printf),
+        cmocka_unit_test(every_power_of_ten_and_its_neighbours_survive),
+        cmocka_unit_test(reading_stops_at_the_number_or_the_text_s_end),
         cmocka_unit_test(a_comma_locale_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

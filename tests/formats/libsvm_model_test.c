@@ -1,5 +1,7 @@
 #include "support/check.h"
 
+#include "svm/model.h"
+
 #include <locale.h>
 
 static const char classifier[] = "svm_type c_svc\nkernel_type rbf\ngamma 0.10000000000000001\nnr_class 3\ntotal_sv 3\n"
@@ -179,6 +181,20 @@ static void serializing_gives_the_size_and_stays_within_the_capacity(void **stat
     assert_fails(kiln_svm_model_parse(&model, NULL, 1), KILN_ERR_INVALID_ARGUMENT, "bytes is NULL");
 }
 
+static void a_vector_too_long_to_be_loaded_is_not_saved(void **state)
+{
+    (void)state;
+    kiln_svm_model *model = parsed(linear);
+    kn_sparse *vectors = &model->contents.vectors;
+    kn_sparse_release(vectors);
+    for (int32_t i = 0; i <= KN_MAX_LINE_BYTES / (int32_t)strlen("1000000000:-1.2345678901234567e-100 "); i++)
+        kn_sparse_add(vectors, 1000000000 + i, -1.2345678901234567e-100);
+    assert_ok(kn_sparse_end_row(vectors));
+    size_t size = 0;
+    assert_fails(kiln_svm_model_serialize(model, NULL, 0, &size), KILN_ERR_UNSUPPORTED, "the limit of 256 MiB");
+    kiln_svm_model_destroy(&model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_broken_model_gets_its_place_and_cause),
         cmocka_unit_test(each_type_is_described),
         cmocka_unit_test(serializing_gives_the_size_and_stays_within_the_capacity),
+        cmocka_unit_test(a_vector_too_long_to_be_loaded_is_not_saved),
         cmocka_unit_test(a_comma_locale_gives_the_same_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

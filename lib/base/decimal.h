@@ -1,0 +1,26 @@
+/* Between doubles and decimals of up to 19 digits, several times as fast as the C library. Signs are the caller's. */
+#ifndef KN_BASE_DECIMAL_H
+#define KN_BASE_DECIMAL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    KN_DECIMAL_DIGITS = 19,   /* any integer of this many fits in 64 bits */
+    KN_ROUND_TRIP_DIGITS = 17 /* tell any two doubles apart */
+};
+
+/* digits * 10^exponent */
+typedef struct kn_decimal {
+    uint64_t digits;
+    int exponent;
+} kn_decimal;
+
+/* Correctly rounded. False for what it cannot settle: a value all but on a tie, or outside the normal doubles. */
+bool kn_decimal_to_double(double *value, kn_decimal decimal);
+
+/* Rounds a positive, normal double to from 1 to 17 significant digits. False if the value is all but on a tie. The
+ * decimal may then be the farther of the two, though with 17 digits it still reads back as the value. */
+bool kn_decimal_from_double(kn_decimal *decimal, double value, int digits);
+
+#endif
