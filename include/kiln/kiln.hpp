@@ -17,6 +17,8 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -212,6 +214,21 @@ template <class T, class Maker, class... Params, class... Args>
 [[nodiscard]] inline queue default_queue(const context &owner)
 {
     return queue(kiln_default_queue(owner.get()), owner);
+}
+
+/* A model from the text of a model file, and the other way. */
+[[nodiscard]] inline svm_model parse_svm_model(std::string_view text)
+{
+    return make(kiln_svm_model_parse, text.data(), text.size());
+}
+
+[[nodiscard]] inline std::string serialize(const svm_model &model)
+{
+    size_t size = 0;
+    check(kiln_svm_model_serialize(model.get(), nullptr, 0, &size));
+    std::string text(size, '\0');
+    check(kiln_svm_model_serialize(model.get(), text.data(), size, &size));
+    return text;
 }
 
 /* As an argument of a launch: local memory for `count` elements in each work-group. */

@@ -192,6 +192,17 @@ void predictor_keeps_its_queue(void **)
     assert_memory_equal(got, labels, sizeof labels);
 }
 
+void a_model_goes_to_a_string_and_back(void **)
+{
+    const std::string text = "svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0.5\nSV\n1 3:2 \n";
+    const kiln::svm_model model = kiln::parse_svm_model(text);
+    assert_int_equal(kiln_svm_model_describe(model.get())->type, KILN_SVM_ONE_CLASS);
+    assert_string_equal(kiln::serialize(model).c_str(), text.c_str());
+    assert_throws(KILN_ERR_BAD_FORMAT, "the file ends",
+                  [&] { (void)kiln::parse_svm_model(std::string_view(text).substr(0, 30)); });
+    assert_throws(KILN_ERR_INVALID_ARGUMENT, "NULL", [] { (void)kiln::serialize(kiln::svm_model()); });
+}
+
 void objects_of_no_context_have_handles_too(void **)
 {
     kiln::device_list devices = kiln::make(kiln_device_list_create, nullptr);
@@ -225,6 +236,7 @@ int main()
         cmocka_unit_test(handles_outlive_what_they_were_made_from),
         cmocka_unit_test(fence_does_not_keep_its_queue),
         cmocka_unit_test(predictor_keeps_its_queue),
+        cmocka_unit_test(a_model_goes_to_a_string_and_back),
         cmocka_unit_test(objects_of_no_context_have_handles_too),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
