@@ -78,29 +78,30 @@ static bool round_off(uint64_t *rounded, uint64_t bits, int count)
     return dropped - (half - MOST_ERROR) > UINT64_C(2) * MOST_ERROR;
 }
 
-static bool to_double(double *value, wide number)
+static double to_double(wide number)
 {
     uint64_t mantissa = 0;
     int exponent = number.exponent + 63;
     if (exponent <= -EXPONENT_BIAS || exponent > EXPONENT_BIAS || !round_off(&mantissa, number.bits, SPARE_BITS))
-        return false;
+        return KN_UNSETTLED;
     /* The mantissa's leading bit adds 1 to the exponent's field, or 2 if rounding carried. */
     uint64_t bits = ((uint64_t)(exponent + EXPONENT_BIAS - 1) << FRACTION_BITS) + mantissa;
-    memcpy(value, &bits, sizeof bits);
-    return true;
+    double value = 0;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
 }
 
-bool kn_decimal_to_double(double *value, kn_decimal decimal)
+double kn_decimal_to_double(kn_decimal decimal)
 {
     int power = decimal.exponent;
     /* With both operands exact, the processor's one rounding is the right one. */
     if (decimal.digits >> (FRACTION_BITS + 1) == 0 && power > -EXACT_POWERS && power < EXACT_POWERS) {
         double digits = (double)(int64_t)decimal.digits;
-        *value = power < 0 ? digits / exact_powers[-power] : digits * exact_powers[power];
-        return true;
+        return power <= 0 ? digits / exact_powers[-power] : digits * exact_powers[power];
     }
-    return decimal.digits != 0 && power >= LEAST_POWER && power < -LEAST_POWER &&
-           to_double(value, times_power_of_ten(from_integer(decimal.digits), power));
+    if (decimal.digits == 0 || power < LEAST_POWER || power >= -LEAST_POWER)
+        return KN_UNSETTLED;
+    return to_double(times_power_of_ten(from_integer(decimal.digits), power));
 }
 
 /* floor(log10(2^power)), for any power of a double. 78913 / 2^18 is log10(2); the offset keeps the shift unsigned. */

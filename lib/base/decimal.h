@@ -16,8 +16,10 @@ typedef struct kn_decimal {
     int exponent;
 } kn_decimal;
 
-/* Correctly rounded. False for what it cannot settle: a value all but on a tie, or outside the normal doubles. */
-bool kn_decimal_to_double(double *value, kn_decimal decimal);
+#define KN_UNSETTLED (-1.0)
+
+/* Correctly rounded. KN_UNSETTLED for a value all but on a tie, or outside the normal doubles. */
+double kn_decimal_to_double(kn_decimal decimal);
 
 /* Rounds a positive, normal double to from 1 to 17 significant digits. False if the value is all but on a tie. The
  * decimal may then be the farther of the two, though with 17 digits it still reads back as the value. */

@@ -47,16 +47,34 @@ static inline uint64_t eight_bytes(const char *text)
            (uint64_t)at[4] << 32 | (uint64_t)at[5] << 40 | (uint64_t)at[6] << 48 | (uint64_t)at[7] << 56;
 }
 
-/* Eight at a time, as the bytes of one word: neighbours join into pairs, then fours, then the whole. */
+/* How many of the word's bytes, from the lowest on, are below 10. */
+static inline unsigned count_digit_bytes(uint64_t word)
+{
+    uint64_t others = (word | (word + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+    uint64_t before_first = ~others & (others - 1);
+    return (unsigned)((before_first >> 7 & EACH_BYTE(1)) * EACH_BYTE(1) >> 56);
+}
+
+/* The number that the first `count` bytes spell: neighbours join into pairs, then fours, then the whole. */
+static inline uint32_t join_digit_bytes(uint64_t word, unsigned count)
+{
+    unsigned half_shift = 4 * (8 - count); /* one shift by 64 would be undefined */
+    word = word << half_shift << half_shift;
+    word = (10 * word + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (100 * word + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    return (uint32_t)(10000 * word + (word >> 32));
+}
+
+/* Up to eight at a time, with no branch on how many there are. */
 static inline const char *take_many_digits(uint64_t *integer, const char *at, const char *end)
 {
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     for (; end - at >= 8; at += 8) {
         uint64_t word = eight_bytes(at) ^ EACH_BYTE('0');
-        if ((word | (word + EACH_BYTE(6))) & EACH_BYTE(0xF0))
-            break;
-        word = (10 * word + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
-        word = (100 * word + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
-        *integer = 100000000 * *integer + (uint32_t)(10000 * word + (word >> 32));
+        unsigned count = count_digit_bytes(word);
+        *integer = powers[count] * *integer + join_digit_bytes(word, count);
+        if (count < 8)
+            return at + count;
     }
     return take_digits(integer, at, end);
 }
@@ -136,9 +154,9 @@ const char *kn_read_double(double *value, const char *text, const char *end)
     exponent -= (int64_t)number.decimals;
     if (number.count > KN_DECIMAL_DIGITS)
         drop_leading_zeros(&number);
-    double magnitude = 0;
-    if (number.count > KN_DECIMAL_DIGITS ||
-        !kn_decimal_to_double(&magnitude, (kn_decimal){number.integer, held_in_range(exponent)}))
+    kn_decimal decimal = {number.integer, held_in_range(exponent)};
+    double magnitude = number.count <= KN_DECIMAL_DIGITS ? kn_decimal_to_double(decimal) : KN_UNSETTLED;
+    if (magnitude == KN_UNSETTLED)
         magnitude = convert_slowly(number.start, number.end, exponent);
     *value = signs[negative] * magnitude;
     return after;

@@ -50,7 +50,10 @@ static inline char *put_digits(char *to, uint64_t value, int count)
 
 char *kn_put_integer(char *to, uint64_t value)
 {
-    return put_digits(to, value, count_digits(value));
+    if (value >= 10)
+        return put_digits(to, value, count_digits(value));
+    *to = (char)('0' + value);
+    return to + 1;
 }
 
 char *kn_put_exponent(char *to, int exponent)
@@ -132,8 +135,9 @@ static char *put_slowly(char *to, double value, int digits)
 
 char *kn_put_number_with_digits(char *to, double value, int digits)
 {
-    if (value == 0)
-        return kn_put_integer(put_sign(to, value), 0);
+    /* Most labels and coefficients. Any precision shows all of these. */
+    if (fabs(value) < 10 && value == (int)value)
+        return kn_put_integer(put_sign(to, value), (uint64_t)(int)fabs(value));
     kn_decimal decimal;
     if (digits < 1 || digits > KN_ROUND_TRIP_DIGITS || !is_normal(value) ||
         !kn_decimal_from_double(&decimal, fabs(value), digits))
@@ -149,8 +153,8 @@ static bool text_reads_as(const char *text, const char *end, double value)
 
 static bool decimal_reads_as(kn_decimal decimal, double value)
 {
-    double read = 0;
-    if (kn_decimal_to_double(&read, decimal))
+    double read = kn_decimal_to_double(decimal);
+    if (read != KN_UNSETTLED)
         return read == value;
     char text[KN_NUMBER_BYTES];
     return text_reads_as(text, put_decimal(text, decimal, SHORT_DIGITS), value);
@@ -170,14 +174,34 @@ static char *put_normal(char *to, double magnitude)
     return put_decimal(to, without_trailing_zeros(decimal), KN_ROUND_TRIP_DIGITS);
 }
 
+/* The short way for what most data files hold: from 1 to 8 decimals. NULL for any other value. */
+static char *put_few_decimals(char *to, double magnitude)
+{
+    const uint32_t unit = 100000000;
+    if (!(magnitude >= 1e-4 && magnitude < 1e7))
+        return NULL;
+    int64_t digits = (int64_t)(magnitude * unit + 0.5);
+    if ((double)digits / unit != magnitude)
+        return NULL;
+    to = kn_put_integer(to, (uint64_t)digits / unit);
+    *to++ = '.';
+    to = put_digits(to, (uint64_t)digits % unit, 8);
+    while (to[-1] == '0')
+        to--;
+    return to;
+}
+
 char *kn_put_number(char *to, double value)
 {
     double magnitude = fabs(value);
     if (magnitude <= INT32_MAX && magnitude == (int32_t)magnitude)
         return kn_put_integer(put_sign(to, value), (uint64_t)(int32_t)magnitude);
+    char *end = put_few_decimals(put_sign(to, value), magnitude);
+    if (end)
+        return end;
     if (is_normal(value))
         return put_normal(put_sign(to, value), magnitude);
-    char *end = put_slowly(to, value, SHORT_DIGITS);
+    end = put_slowly(to, value, SHORT_DIGITS);
     return text_reads_as(to, end, value) ? end : put_slowly(to, value, KN_ROUND_TRIP_DIGITS);
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum {
+    SAMPLE_BYTES = 1 << 16,
     PLAIN_INDEX_DIGITS = 9, /* these cannot overflow */
     LEAST_FEATURE_BYTES = sizeof " 1:1" - 1,
     MOST_FEATURE_BYTES = sizeof "2147483647:" + KN_NUMBER_BYTES
@@ -185,13 +186,26 @@ static kiln_status sort_row(kn_sparse_room room, size_t count, kn_scanner row_st
     return status;
 }
 
+/* Judged by the colons of the next lines, with an eighth to spare. Growing step by step would copy the values. */
+static uint64_t expected_features(const kn_scanner *scanner)
+{
+    uint64_t rest = (uint64_t)(scanner->end - scanner->at);
+    uint64_t sampled = KN_MIN(rest, SAMPLE_BYTES);
+    uint32_t colons = 0;
+    for (size_t i = 0; i < sampled; i++)
+        colons += scanner->at[i] == ':';
+    uint64_t expected = rest * colons / KN_MAX(sampled, 1);
+    return KN_MIN(expected + expected / 8, rest / LEAST_FEATURE_BYTES);
+}
+
 kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
 {
     const kn_scanner row_start = *scanner;
     kn_sparse_room room;
     size_t count = 0;
     /* The first feature needs no blank before it, and one that turns out to be broken is written too. */
-    KN_TRY(kn_sparse_reserve(sparse, &room, (uint64_t)(scanner->line_end - scanner->at) / LEAST_FEATURE_BYTES + 2));
+    uint64_t most = (uint64_t)(scanner->line_end - scanner->at) / LEAST_FEATURE_BYTES + 2;
+    KN_TRY(kn_sparse_reserve(sparse, &room, sparse->rows == 0 ? most + expected_features(scanner) : most));
     KN_TRY(scan_features(room, &count, scanner));
     if (!ascend(room.indices, count))
         KN_TRY(sort_row(room, count, row_start));
