@@ -1,0 +1,131 @@
+/* LIBSVM's data, model and range files. What is read must survive being written and read again. */
+#include "fuzz.h"
+
+#include "formats/libsvm_data.h"
+#include "formats/libsvm_model.h"
+
+#include <math.h>
+
+#define NAME "fuzzed"
+
+static void check_rows(const kn_sparse *sparse)
+{
+    kiln_svm_data view = kn_sparse_view(sparse);
+    for (uint64_t row = 0; row < view.rows; row++) {
+        int64_t previous = -1;
+        for (uint64_t i = view.row_starts[row]; i < view.row_starts[row + 1]; previous = view.indices[i++]) {
+            expect(view.indices[i] > previous && (uint64_t)view.indices[i] < view.columns);
+            expect(isfinite(((const double *)view.values)[i]));
+        }
+    }
+}
+
+static bool same_rows(const kn_sparse *a, const kn_sparse *b)
+{
+    return a->rows == b->rows && a->columns == b->columns && same_bytes(&a->row_starts, &b->row_starts) &&
+           same_bytes(&a->indices, &b->indices) && same_bytes(&a->values, &b->values);
+}
+
+static void expect_data(kn_bytes *text, const kn_libsvm_data *expected, bool taken, bool classes)
+{
+    kn_libsvm_data data;
+    expect(was_taken(kn_libsvm_data_parse(&data, text, NAME, classes), NAME) == taken);
+    expect(!taken || (same_bytes(&data.labels, &expected->labels) && same_rows(&data.features, &expected->features)));
+    kn_libsvm_data_release(&data);
+}
+
+/* A form feed is a blank that the quick way through a row does not know, so this reads it the general way. */
+static void expect_the_same_with_form_feeds(kn_bytes *text, const kn_libsvm_data *data, bool taken, bool classes)
+{
+    for (size_t i = 0; i < text->size; i++)
+        if (text->data[i] == ' ')
+            text->data[i] = '\f';
+    expect_data(text, data, taken, classes);
+}
+
+static bool run_data(kn_bytes *input)
+{
+    bool classes = input->size % 2;
+    kn_libsvm_data data;
+    bool taken = was_taken(kn_libsvm_data_parse(&data, input, NAME, classes), NAME);
+    expect_the_same_with_form_feeds(input, &data, taken, classes);
+    if (taken) {
+        check_rows(&data.features);
+        kn_bytes text = {0};
+        kn_libsvm_data_print(&text, &data);
+        expect_data(&text, &data, true, classes);
+        free(text.data);
+    }
+    kn_libsvm_data_release(&data);
+    return taken;
+}
+
+static void make_data(kn_bytes *seed, size_t index)
+{
+    static const char *const texts[] = {"1 1:0.5 3:-2e-7 2147483647:1\n-1\n+2 0:0.30000000000000004 \n",
+                                        "\xEF\xBB\xBF# note\r\n\r\n1 qid:3 9:1\t2: 4 # late\r\n2\xC2\xA0"
+                                        "1:1",
+                                        NULL};
+    static const char utf16[] = {'\xFF', '\xFE', '1', 0, ' ', 0, '2', 0, ':', 0, '3', 0};
+    if (index == 0)
+        kn_bytes_append(seed, utf16, sizeof utf16);
+    else
+        pick_text(seed, texts, index - 1);
+}
+
+static void check_model(const kn_libsvm_model *model)
+{
+    check_rows(&model->vectors);
+    kn_bytes texts[2] = {{0}};
+    kn_libsvm_model again;
+    expect(kn_libsvm_model_print(&texts[0], model) == KILN_OK);
+    expect(kn_libsvm_model_parse(&again, &texts[0], NAME) == KILN_OK);
+    expect(kn_libsvm_model_print(&texts[1], &again) == KILN_OK);
+    expect(same_bytes(&texts[0], &texts[1]) && same_rows(&model->vectors, &again.vectors));
+    for (size_t i = 0; i < model->vectors.rows * (model->classes - 1); i++)
+        expect(model->coefficients[i] == again.coefficients[i]);
+    kn_libsvm_model_release(&again);
+    free(texts[0].data);
+    free(texts[1].data);
+}
+
+static bool run_model(kn_bytes *input)
+{
+    kn_libsvm_model model;
+    bool taken = was_taken(kn_libsvm_model_parse(&model, input, NAME), NAME);
+    if (taken)
+        check_model(&model);
+    kn_libsvm_model_release(&model);
+    return taken;
+}
+
+/* Each type, with the kernel of the same number. */
+static void make_model(kn_bytes *seed, size_t index)
+{
+    if (index > KILN_SVM_NU_SVR)
+        return;
+    double numbers[KN_DENSITY_MARKS] = {0, 0.1, 0.5, 1, 1, 2, 3, 4, 5, 1e30};
+    kn_libsvm_model model = {.type = (kiln_svm_type)index,
+                             .kernel = (kiln_svm_kernel)index,
+                             .degree = 3,
+                             .gamma = 0.1,
+                             .classes = index == KILN_SVM_C_SVC ? 3 : 2,
+                             .labels = (int32_t[]){1, -1, 7},
+                             .class_sizes = (uint64_t[]){1, 1, 0},
+                             .rho = numbers,
+                             .sigmoid_a = numbers,
+                             .sigmoid_b = numbers,
+                             .density_marks = numbers,
+                             .coefficients = numbers};
+    for (int32_t row = 1; row <= 2; row++) {
+        kn_sparse_add(&model.vectors, 0, row);
+        if (model.kernel != KILN_SVM_PRECOMPUTED)
+            kn_sparse_add(&model.vectors, 5 * row, -0.25);
+        expect(kn_sparse_end_row(&model.vectors) == KILN_OK);
+    }
+    expect(kn_libsvm_model_print(seed, &model) == KILN_OK);
+    kn_sparse_release(&model.vectors);
+}
+
+const fuzz_target fuzz_libsvm_data = {"libsvm_data", run_data, make_data};
+const fuzz_target fuzz_libsvm_model = {"libsvm_model", run_model, make_model};

@@ -1,0 +1,146 @@
+/* Kiln's own stored formats: fields, cache entries, bundles and verdicts. */
+#include "fuzz.h"
+
+#include "formats/bundle.h"
+#include "formats/entry.h"
+#include "formats/verdict.h"
+
+static const kn_hash key = {{1, 2, 3}};
+
+static bool run_fields(kn_bytes *input)
+{
+    kn_span rest = {input->data, input->size};
+    kn_bytes again = {0};
+    for (kn_span field; kn_field_take(&field, &rest);)
+        kn_field_append(&again, field);
+    kn_bytes_append(&again, rest.bytes, rest.size);
+    expect(same_bytes(&again, input));
+    free(again.data);
+    return rest.size == 0;
+}
+
+static void make_fields(kn_bytes *seed, size_t index)
+{
+    if (index > 0)
+        return;
+    kn_field_append(seed, kn_text_span("first"));
+    kn_field_append(seed, kn_text_span(NULL));
+}
+
+/* No fuzzer guesses a checksum, so the input is read as it is, and again with the right one. */
+static bool run_sealed(bool (*read)(const kn_bytes *), kn_bytes *input)
+{
+    bool taken = read(input);
+    if (input->size >= KN_HASH_BYTES) {
+        size_t size = input->size - KN_HASH_BYTES;
+        kn_hash checksum = kn_checksum(input->data, size);
+        expect(!taken || memcmp(input->data + size, checksum.bytes, KN_HASH_BYTES) == 0);
+        memcpy(input->data + size, checksum.bytes, KN_HASH_BYTES);
+        read(input);
+    }
+    return taken;
+}
+
+static bool read_entry(const kn_bytes *bytes)
+{
+    kn_entry entry;
+    if (!was_taken(kn_entry_decode(&entry, &key, bytes->data, bytes->size), "the entry"))
+        return false;
+    kn_bytes again = {0};
+    expect(kn_entry_encode(&again, &entry) == KILN_OK && same_bytes(&again, bytes));
+    free(again.data);
+    return true;
+}
+
+static bool run_entry(kn_bytes *input)
+{
+    return run_sealed(read_entry, input);
+}
+
+static void make_entry(kn_bytes *seed, size_t index)
+{
+    if (index == 0)
+        expect(kn_entry_encode(seed, &(kn_entry){key, kn_text_span("k 1 8 x int*\n"), kn_text_span("code")}) ==
+               KILN_OK);
+}
+
+/* Destroys the bundle. */
+static void save_bundle(kn_bytes *bytes, kiln_bundle *bundle)
+{
+    memory_files_begin(NULL, bytes);
+    expect(kiln_bundle_save(bundle, "saved") == KILN_OK);
+    memory_files_end();
+    kiln_bundle_destroy(&bundle);
+}
+
+static void check_item(const kiln_bundle *bundle, const kn_item *item)
+{
+    const kiln_bundle_item *label = &item->label;
+    size_t texts = strlen(label->name) + strlen(label->options) + strlen(label->device) + strlen(label->driver);
+    expect(texts + label->bytes < item->record.size);
+    expect(kn_bundle_find(bundle, label->kind, &item->key) == item);
+}
+
+static bool read_bundle(const kn_bytes *bytes)
+{
+    kiln_bundle *bundle = NULL;
+    if (!was_taken(kiln_bundle_parse(&bundle, bytes->data, bytes->size), "the bundle"))
+        return false;
+    expect(kiln_bundle_merge(bundle, bundle) == KILN_OK);
+    for (size_t i = 0; i < kiln_bundle_count(bundle); i++)
+        check_item(bundle, kn_bundle_at(bundle, i));
+    kn_bytes saved[2] = {{0}};
+    save_bundle(&saved[0], bundle);
+    expect(kiln_bundle_parse(&bundle, saved[0].data, saved[0].size) == KILN_OK);
+    save_bundle(&saved[1], bundle);
+    expect(same_bytes(&saved[0], &saved[1]));
+    free(saved[0].data);
+    free(saved[1].data);
+    return true;
+}
+
+static bool run_bundle(kn_bytes *input)
+{
+    return run_sealed(read_bundle, input);
+}
+
+/* With as many items as the index says. */
+static void make_bundle(kn_bytes *seed, size_t index)
+{
+    static const char *const kinds[] = {KN_ITEM_BINARY, KN_ITEM_SPIRV, "binarz"};
+    if (index > KN_COUNT_OF(kinds))
+        return;
+    kiln_bundle *bundle = NULL;
+    expect(kiln_bundle_create(&bundle) == KILN_OK);
+    for (size_t i = 0; i < index; i++) {
+        kn_item item = {.label = {kinds[i], "blur", "-DN=1", "cpu", "", 0}, .key = key, .entry = kn_text_span("entry")};
+        expect(kn_bundle_add(bundle, &item) == KILN_OK);
+    }
+    save_bundle(seed, bundle);
+}
+
+static bool run_verdict(kn_bytes *input)
+{
+    kn_verdict verdict;
+    if (!was_taken(kn_verdict_parse(&verdict, input), "verdict"))
+        return false;
+    kn_bytes texts[2] = {{0}};
+    kn_verdict_print(&texts[0], &verdict);
+    expect(kn_verdict_parse(&verdict, &texts[0]) == KILN_OK);
+    kn_verdict_print(&texts[1], &verdict);
+    expect(same_bytes(&texts[0], &texts[1]));
+    free(texts[0].data);
+    free(texts[1].data);
+    return true;
+}
+
+static void make_verdict(kn_bytes *seed, size_t index)
+{
+    if (index <= KN_UNSURE)
+        kn_verdict_print(seed, &(kn_verdict){(kn_finding)index, 65535, 2, 1700000000, key, "it crashed"});
+}
+
+const fuzz_target fuzz_fields = {"fields", run_fields, make_fields};
+const fuzz_target fuzz_entry = {"entry", run_entry, make_entry};
+const fuzz_target fuzz_bundle = {"bundle", run_bundle, make_bundle};
+const fuzz_target fuzz_verdict = {"verdict", run_verdict, make_verdict};
