@@ -17,7 +17,7 @@ enum {
 
 static bool starts_with(const kn_bytes *text, const char *mark)
 {
-    return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
+    return text->data && text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
 }
 
 static bool is_compressed(const kn_bytes *text)

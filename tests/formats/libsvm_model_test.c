@@ -147,7 +147,7 @@ static void a_broken_model_gets_its_place_and_cause(void **state)
 static void each_type_is_described(void **state)
 {
     (void)state;
-    kiln_svm_model *models[] = {parsed(classifier), parsed(one_class), parsed(regression), parsed(linear)};
+    kiln_svm_model *models[] = {parsed(classifier), parsed(one_class), parsed(regression), parsed(linear), NULL};
     const kiln_svm_model_info *info = kiln_svm_model_describe(models[0]);
     assert_true(info->type == KILN_SVM_C_SVC && info->kernel == KILN_SVM_RBF && info->gamma == 0.1);
     assert_true(info->classes == 3 && info->pairs == 3 && info->support_vectors == 3 && info->labels[0] == 2);
@@ -159,7 +159,7 @@ static void each_type_is_described(void **state)
     assert_true(!info->has_probabilities && info->laplace_scale == 0.75 && !info->labels && info->pairs == 1);
     info = kiln_svm_model_describe(models[3]);
     assert_true(info->type == KILN_SVM_NU_SVR && info->kernel == KILN_SVM_LINEAR && isnan(info->laplace_scale));
-    for (size_t i = 0; i < KN_COUNT_OF(models); i++)
+    for (size_t i = 0; models[i]; i++)
         kiln_svm_model_destroy(&models[i]);
 }
 

@@ -6,9 +6,9 @@
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static const fuzz_target *const targets[] = {&fuzz_build_log, &fuzz_bundle,      &fuzz_cl_source,    &fuzz_entry,
-                                             &fuzz_fields,    &fuzz_libsvm_data, &fuzz_libsvm_model, &fuzz_npy,
-                                             &fuzz_number,    &fuzz_verdict};
+static const fuzz_target *const targets[] = {
+    &fuzz_build_log,    &fuzz_bundle, &fuzz_cl_source, &fuzz_entry,   &fuzz_fields, &fuzz_libsvm_data,
+    &fuzz_libsvm_model, &fuzz_npy,    &fuzz_number,    &fuzz_verdict, NULL};
 
 static const fuzz_target *chosen;
 
@@ -75,7 +75,7 @@ int LLVMFuzzerInitialize(int *count, char ***arguments) /* NOLINT(readability-no
     (void)count;
     (void)arguments;
     const char *name = kn_env("KILN_FUZZ_TARGET");
-    for (size_t i = 0; i < KN_COUNT_OF(targets); i++) {
+    for (size_t i = 0; targets[i]; i++) {
         if (!name)
             puts(targets[i]->name);
         else if (strcmp(name, targets[i]->name) == 0)
