@@ -5,6 +5,7 @@ support = static_library('test-support',
   'reference/elementwise.c', 'reference/reduce.c',
   'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
   'support/check.c', 'support/pictures.c', 'support/programs.c',
+  'reference/optimality.c', 'reference/svm.c', 'support/models.c',
   'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
@@ -18,8 +19,8 @@ support_dep = declare_dependency(
 # The suite "kernels" is what Oclgrind and the other variants run too. In each, the slowest come first.
 suites = {
   'kernels': [
-    'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax', 'svm/train', 'svm/predict',
-    'svm/solver', 'ops/gemm',
+    'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax',
+    'ops/gemm',
   ],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
@@ -28,7 +29,7 @@ suites = {
     'runtime/fence', 'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
     'ops/softmax_api', 'ops/tensor', 'ops/walk', 'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
-    'os/child', 'os/files', 'svm/calibration', 'svm/folds',
+    'os/child', 'os/files', 'svm/api', 'svm/calibration', 'svm/folds',
     'formats/libsvm_model',
   ] + (is_windows ? ['os/windows'] : []),
   'onnx': ['cli/test_onnx.py'],
@@ -37,6 +38,15 @@ suites = {
   'stress': [
     'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
   ],
+}
+
+# Files that are one test, so that the SVM's programs are compiled once for all of them.
+more_sources = {
+  'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c'),
+  'svm/kernels': files(
+    'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
+    'svm/validation.c', 'svm/weights.c',
+  ),
 }
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own.
@@ -94,7 +104,7 @@ foreach suite, names : suites
       program = python
       arguments = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name]
     else
-      program = executable(id + '_test', name + '_test.c',
+      program = executable(id + '_test', name + '_test.c', more_sources.get(name, []),
         dependencies: [support_dep, name == 'os/child' ? os_entry_dep : []],
         link_args: name == 'runtime/faults' ? failing_allocations : [],
       )

@@ -10,3 +10,4 @@
 #define larger(a, b) ((a) > (b) ? (a) : (b))
 #define smaller(a, b) ((a) < (b) ? (a) : (b))
 #define plus(a, b) ((a) + (b))
+#define either(a, b) ((a) | (b))

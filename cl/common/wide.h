@@ -14,9 +14,11 @@ typedef double wide;
 
 #ifdef VEC
 typedef PASTE(double, VEC) widev;
+#define widev_zero() ((widev)0.0)
 #define widev_load(from) loadv(from)
 #define widev_store(value, to) storev(value, to)
 #define widev_add_product(sum, weight, values) multiply_add((widev)(weight), PASTE(convert_double, VEC)(values), sum)
+#define widev_float_difference(a, all) to_floatv((a) - (all))
 #endif
 
 #else
@@ -70,6 +72,18 @@ typedef struct widev {
 } widev;
 
 DEFINE_ADD_PRODUCT(widev_add_product, widev, floatv)
+
+/* a - all, rounded to float. Where the high parts cancel, their difference is exact. */
+INLINE floatv widev_float_difference(wide a, widev all)
+{
+    return (a.x - all.x) + (a.y - all.y);
+}
+
+INLINE widev widev_zero(void)
+{
+    widev zero = {(floatv)0.0f, (floatv)0.0f};
+    return zero;
+}
 
 INLINE widev widev_load(const global wide *from)
 {

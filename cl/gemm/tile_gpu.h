@@ -2,7 +2,9 @@
  * of the operands pass through local memory, in two buffers, so that a slab costs one barrier. The next slab's loads
  * are written ahead of the arithmetic, though LLVM sinks them below it.
  *
- * An item's rows, and its columns, are two runs of four, half a tile apart: neighbours then read neighbouring quads. */
+ * An item's rows, and its columns, are two runs of four, half a tile apart: neighbours then read neighbouring quads.
+ *
+ * With COLUMNS_AS_ROWS defined, the right operand is laid out as the left is, and not in panels. */
 #include "gemm/layout.h"
 
 #define PANEL GEMM_GPU_PANEL
@@ -12,9 +14,17 @@
 #define LOADS (TILE * SLAB / 4 / GROUP) /* quads of each operand that an item loads for a slab */
 #define ROW_PITCH (TILE / 4 + 1)        /* the extra quad keeps the transposing stores off each other's banks */
 
+#ifdef COLUMNS_AS_ROWS
+#define COLUMN_PITCH ROW_PITCH
+#define column_quad(k) ((k) / 4)
+#else
+#define COLUMN_PITCH (TILE / 4)
+#define column_quad(k) ((size_t)(k) * (PANEL / 4))
+#endif
+
 typedef struct slabs {
     float4 rows[2][SLAB][ROW_PITCH];
-    float4 columns[2][SLAB][TILE / 4];
+    float4 columns[2][SLAB][COLUMN_PITCH];
 } slabs;
 
 typedef struct tile {
@@ -63,16 +73,25 @@ INLINE const global float4 *column_feed(const global float *panels, uint depth, 
     return (const global float4 *)(panels + ((size_t)(column / PANEL) * depth + k) * PANEL + column % PANEL);
 }
 
+INLINE void stage_transposed(local float4 *slab, float4 quad, uint load)
+{
+    local float *cell = (local float *)(slab + load_index(load) % 2 * 4 * ROW_PITCH) + feed_row(load);
+    cell[0] = quad.x;
+    cell[4 * ROW_PITCH] = quad.y;
+    cell[8 * ROW_PITCH] = quad.z;
+    cell[12 * ROW_PITCH] = quad.w;
+}
+
 INLINE void stage(local slabs *shared, uint side, const float4 *rows, const float4 *columns)
 {
 #pragma unroll
     for (uint load = 0; load < LOADS; load++) {
-        uint k = load_index(load) % 2 * 4;
-        ((local float *)shared->rows[side][k])[feed_row(load)] = rows[load].x;
-        ((local float *)shared->rows[side][k + 1])[feed_row(load)] = rows[load].y;
-        ((local float *)shared->rows[side][k + 2])[feed_row(load)] = rows[load].z;
-        ((local float *)shared->rows[side][k + 3])[feed_row(load)] = rows[load].w;
+        stage_transposed(shared->rows[side][0], rows[load], load);
+#ifdef COLUMNS_AS_ROWS
+        stage_transposed(shared->columns[side][0], columns[load], load);
+#else
         shared->columns[side][load_index(load) / (TILE / 4)][load_index(load) % (TILE / 4)] = columns[load];
+#endif
     }
 }
 
@@ -119,7 +138,7 @@ INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, 
 #pragma unroll
         for (uint load = 0; load < LOADS; load++) {
             rows[load] = from->rows[load][next / 4];
-            columns[load] = from->columns[load][(size_t)next * (PANEL / 4)];
+            columns[load] = from->columns[load][column_quad(next)];
         }
         multiply_slab(result, shared, side, differences);
     }

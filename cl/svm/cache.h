@@ -22,8 +22,8 @@ typedef struct slot_state {
  * Slots are reused in a ring, passing over those that this round needs; the host sees to it that there are enough. */
 GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *requests, global uint *slot_of,
                                   global slot_state *slots, global uint *cursors, const global uint *users,
-                                  const global uint *members, const global uint *active, uint set_size, uint row_count,
-                                  uint slot_count, uint round)
+                                  const global uint *members, const global uint *member_counts, uint set_size,
+                                  uint row_count, uint slot_count, uint round)
 {
     local uint wanted;
     local uint placed;
@@ -39,7 +39,7 @@ GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *
     for (int claiming = 0; claiming < 2; claiming++) {
         for (uint user = 0; user < block.user_count; user++) {
             uint problem = users[block.first_user + user];
-            for (uint i = get_local_id(0); active[problem] && i < set_size; i += GROUP) {
+            for (uint i = get_local_id(0); i < member_counts[problem]; i += GROUP) {
                 uint row = members[problem * set_size + i];
                 if (row == SVM_NONE)
                     continue;
@@ -76,27 +76,30 @@ GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *
     }
 }
 
-/* The one or two blocks that hold a problem's points. With one, both are the same. */
+/* Where a line starts in the pool. Without `slot_of`, it has the slot of its row's number. */
+INLINE ulong line_start(svm_block block, uint block_number, uint row, const global uint *slot_of, uint row_count)
+{
+    return block.lines + (ulong)(slot_of ? slot_of[(size_t)block_number * row_count + row] : row) * block.pitch;
+}
+
+/* The blocks of a problem's two sides, which may be the same. */
 typedef struct sides {
     svm_block blocks[2];
     const global uint *slot_of[2];
 } sides;
 
-INLINE sides sides_of(uint2 ids, const global svm_block *blocks, const global uint *slot_of, uint row_count)
+INLINE sides sides_of(const svm_problem *problem, const global svm_block *blocks, const global uint *slot_of,
+                      uint row_count)
 {
-    sides both = {{blocks[ids.x], blocks[ids.y]},
-                  {slot_of + (size_t)ids.x * row_count, slot_of + (size_t)ids.y * row_count}};
+    uint2 numbers = (uint2)(problem->sides[0].block, problem->sides[1].block);
+    sides both = {{blocks[numbers.x], blocks[numbers.y]},
+                  {slot_of + (size_t)numbers.x * row_count, slot_of + (size_t)numbers.y * row_count}};
     return both;
-}
-
-INLINE bool on_second_side(const sides *both, uint row)
-{
-    return row - both->blocks[1].first < both->blocks[1].width;
 }
 
 /* Where a cached line would start in the pool if its block began at point 0. */
 INLINE long line_origin(const sides *both, uint side, uint row)
 {
-    return both->blocks[side].lines + (long)both->slot_of[side][row] * both->blocks[side].width -
+    return both->blocks[side].lines + (long)both->slot_of[side][row] * both->blocks[side].pitch -
            both->blocks[side].first;
 }

@@ -10,9 +10,13 @@
 #include "svm/layout.h"
 
 #include "svm/cache.h"
-#include "svm/rbf.h"
+#include "svm/function.h"
+#include "svm/points.h"
 #include "svm/smo.h"
-#include "svm/vote.h"
+
+#include "svm/decide.h"
+#include "svm/strip_cpu.h"
 
 #include "svm/lines_cpu.h"
+#include "svm/select_cpu.h"
 #include "svm/solver_cpu.h"

@@ -1,4 +1,6 @@
 /* The SVM's kernels. Each has a work-group for each of its tasks. */
+#define COLUMNS_AS_ROWS
+
 #include "common/base.h"
 #include "common/exp.h"
 #include "common/reduce.h"
@@ -7,9 +9,11 @@
 #include "svm/layout.h"
 
 #include "svm/cache.h"
-#include "svm/rbf.h"
+#include "svm/function.h"
+#include "svm/points.h"
 #include "svm/smo.h"
-#include "svm/vote.h"
 
+#include "svm/decide.h"
 #include "svm/lines_gpu.h"
+#include "svm/select_gpu.h"
 #include "svm/solver_gpu.h"

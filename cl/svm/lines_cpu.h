@@ -1,95 +1,123 @@
 /* Computing lines of kernel values, and adding them up. */
 
-DEFINE_RBF(floatv)
-
-/* A work-item owns a panel's points. `panels` may be null. */
-GROUP_KERNEL void svm_pack(global float *panels, global float *norms, const global float *points, uint depth)
+/* Up to TILE_ROWS requests by the panels of a strip. `lines` points at the strip's first column. */
+OUT_OF_LINE void compute_tiles(global float *lines, uint pitch, uint width, const global svm_request *requests,
+                               uint count, const global svm_point *rows, const workbench *bench)
 {
-    size_t first = get_global_id(0) * PANEL;
-    floatv sums[2] = {0.0f, 0.0f};
-    for (uint k = 0; k < depth; k++) {
-#pragma unroll
-        for (uint c = 0; c < 2; c++) {
-            floatv values = load_some(points + (first + c * VEC) * depth + k, depth, VEC, 0);
-            sums[c] = multiply_add(values, values, sums[c]);
-            if (panels)
-                storev(values, panels + first * depth + (size_t)k * PANEL + c * VEC);
-        }
-    }
-    storev(sums[0], norms + first);
-    storev(sums[1], norms + first + VEC);
-}
-
-/* Up to TILE_ROWS requests by one panel. `lines` and `column_norms` point at the panel's first column. */
-INLINE void compute_tile(global float *lines, uint width, const global svm_request *requests, uint count,
-                         const global float *rows, const global float *row_norms, const global float *panel,
-                         const global float *column_norms, svm_rbf rbf)
-{
+    const svm_function function = bench->function;
     const global float *sources[TILE_ROWS];
-#pragma unroll
-    for (uint r = 0; r < TILE_ROWS; r++)
-        sources[r] = rows + (size_t)requests[min(r, count - 1)].row * rbf.depth;
-    tile result;
-    if (rbf.differences)
-        multiply_tile(&result, sources, panel, rbf.depth, true);
-    else
-        multiply_tile(&result, sources, panel, rbf.depth, false);
+    global float *targets[TILE_ROWS];
 #pragma unroll
     for (uint r = 0; r < TILE_ROWS; r++) {
         svm_request request = requests[min(r, count - 1)];
+        sources[r] = values_of(bench->all, rows[request.row]);
+        targets[r] = lines + (size_t)request.slot * pitch;
+    }
+    for (uint column = 0; column < width; column += PANEL) {
+        const global float *panel = bench->strips + STRIP + (size_t)column * ((function.depth + 3) / 4 * 4);
+        tile result;
+        if (function.differences)
+            multiply_tile(&result, sources, panel, function.depth, true);
+        else
+            multiply_tile(&result, sources, panel, function.depth, false);
 #pragma unroll
-        for (uint c = 0; c < 2; c++)
-            storev(rbf_values(rbf, result.sums[r][c], row_norms[request.row], loadv(column_norms + c * VEC)),
-                   lines + (size_t)request.slot * width + c * VEC);
+        for (uint r = 0; r < TILE_ROWS; r++) {
+            storev(result.sums[r][0], targets[r] + column);
+            storev(result.sums[r][1], targets[r] + column + VEC);
+        }
+    }
+    for (uint r = 0; r < min(count, (uint)TILE_ROWS); r++)
+        apply_kernel(lines + (size_t)requests[r].slot * pitch, width, rows[requests[r].row].norm, bench->strips, bench);
+}
+
+INLINE void look_up(global float *line, svm_point row, const columns *from, const workbench *bench)
+{
+    SHORT_LOOP
+    for (uint i = 0; i < STRIP; i++)
+        line[i] = values_of(bench->all, from->points[i])[row.count];
+}
+
+INLINE void compute_strip(global float *lines, uint pitch, const columns *from, const global svm_request *requests,
+                          uint count, const global svm_point *rows, const workbench *bench)
+{
+    if (bench->function.layout == SVM_LOOKUP) {
+        for (uint i = 0; i < count; i++)
+            look_up(lines + (size_t)requests[i].slot * pitch, rows[requests[i].row], from, bench);
+    } else if (bench->function.layout == SVM_DENSE && bench->function.depth > SVM_FEW_FEATURES) {
+        uint width = (from->count + PANEL - 1) / PANEL * PANEL;
+        pack_norms(bench->strips, from);
+        pack_dense(bench->strips, from->points, width, PANEL, bench);
+        for (uint i = 0; i < count; i += TILE_ROWS)
+            compute_tiles(lines, pitch, width, requests + i, count - i, rows, bench);
+    } else {
+        pack_strip(bench->strips, from, bench);
+        for (uint i = 0; i < count; i++)
+            evaluate_strip(lines + (size_t)requests[i].slot * pitch, &rows[requests[i].row], bench->strips, bench);
+        clear_strip(bench->strips, from, bench);
     }
 }
 
-/* A task is a strip, and every `parts`-th run of its block's requests. */
+/* A task is a strip, and one of `parts` runs of its block's requests. */
 GROUP_KERNEL void svm_compute_lines(global float *pool, const global svm_block *blocks, const global svm_strip *strips,
-                                    const global svm_request *requests, const global float *rows,
-                                    const global float *row_norms, const global float *panels,
-                                    const global float *column_norms, svm_rbf rbf, uint parts, uint task_count,
-                                    volatile global uint *tickets)
+                                    const global svm_request *requests, const global svm_point *rows,
+                                    const global svm_point *column_points, uint parts, WORKBENCH_PARAMETERS,
+                                    uint task_count, volatile global uint *tickets)
 {
+    TAKE_WORKBENCH(bench);
     for (uint task; take_ticket(&task, tickets, task_count);) {
         svm_strip strip = strips[task / parts];
         svm_block block = blocks[strip.block];
-        uint end_column = min(strip.column + GEMM_CPU_COLUMNS, block.width);
-        for (uint first = task % parts * GEMM_CPU_ROWS; first < block.request_count; first += parts * GEMM_CPU_ROWS) {
-            uint end = min(first + GEMM_CPU_ROWS, block.request_count);
-            for (uint column = strip.column; column < end_column; column += PANEL)
-                for (uint i = first; i < end; i += TILE_ROWS)
-                    compute_tile(pool + block.lines + column, block.width, requests + block.first_request + i, end - i,
-                                 rows, row_norms, panels + (size_t)(block.first + column) * rbf.depth,
-                                 column_norms + block.first + column, rbf);
-        }
+        uint run = (block.request_count + parts * GEMM_CPU_ROWS - 1) / (parts * GEMM_CPU_ROWS) * GEMM_CPU_ROWS;
+        uint first = task % parts * run;
+        if (first >= block.request_count)
+            continue;
+        columns from;
+        take_columns(&from, column_points, 0, block.first + strip.column, block.width - strip.column);
+        compute_strip(pool + block.lines + strip.column, block.pitch, &from, requests + block.first_request + first,
+                      min(run, block.request_count - first), rows, &bench);
     }
 }
 
-#define TERMS_AT_ONCE 8
+#define TERMS_AT_ONCE SVM_CPU_TERMS
 
-INLINE void add_terms(widev *totals, uint vectors, const global svm_term *terms, uint count, const global float *lines,
-                      uint width, const global uint *slot_of)
+/* Up to TERMS_AT_ONCE terms, whose lines are at `sources`. Those past the count get no weight. */
+OUT_OF_LINE void add_terms(widev *totals, uint vectors, const global svm_term *terms, uint count,
+                           const global float *const *sources)
 {
-    const global float *sources[TERMS_AT_ONCE];
+    const global float *lines[TERMS_AT_ONCE];
     wide weights[TERMS_AT_ONCE];
 #pragma unroll
-    for (uint t = 0; t < count; t++) {
-        sources[t] = lines + (size_t)slot_of[terms[t].row] * width;
-        weights[t] = terms[t].weight;
+    for (uint t = 0; t < TERMS_AT_ONCE; t++) {
+        lines[t] = sources[t < count ? t : 0];
+        weights[t] = t < count ? terms[t].weight : wide_from(0.0f);
     }
+    SHORT_LOOP
     for (size_t v = 0; v < vectors; v++) {
         widev total = totals[v];
 #pragma unroll
-        for (uint t = 0; t < count; t++)
-            total = widev_add_product(total, weights[t], loadv(sources[t] + v * VEC));
+        for (uint t = 0; t < TERMS_AT_ONCE; t++)
+            total = widev_add_product(total, weights[t], loadv(lines[t] + v * VEC));
         totals[v] = total;
     }
 }
 
-/* A task is a piece. */
+OUT_OF_LINE void load_totals(widev *totals, const global wide *sums, uint vectors, bool zero)
+{
+    SHORT_LOOP
+    for (uint v = 0; v < vectors; v++)
+        totals[v] = zero ? widev_zero() : widev_load(sums + v * VEC);
+}
+
+OUT_OF_LINE void store_totals(global wide *sums, const widev *totals, uint vectors)
+{
+    SHORT_LOOP
+    for (uint v = 0; v < vectors; v++)
+        widev_store(totals[v], sums + v * VEC);
+}
+
+/* A task is a piece. Without `slot_of`, a line has the slot of its row's number, and the sums start from zero. */
 GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *pieces, const global svm_list *lists,
-                                const global svm_term *terms, const global float *pool, const global svm_block *blocks,
+                                const global svm_term *terms, const global svm_block *blocks, const global float *pool,
                                 const global uint *slot_of, uint row_count, uint task_count,
                                 volatile global uint *tickets)
 {
@@ -97,50 +125,54 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
     for (uint task; take_ticket(&task, tickets, task_count);) {
         svm_piece piece = pieces[task];
         svm_list list = lists[piece.list];
-        if (list.count == 0)
+        if (list.count == 0 && slot_of)
             continue;
         svm_block block = blocks[piece.block];
-        const global float *lines = pool + block.lines + piece.column;
-        const global uint *slots = slot_of + (size_t)piece.block * row_count;
-        global wide *own = sums + piece.sums + piece.column;
-        uint vectors = min(block.width - piece.column, (uint)SVM_CPU_PIECE) / VEC;
-        for (uint v = 0; v < vectors; v++)
-            totals[v] = widev_load(own + v * VEC);
-        uint t = 0;
-        for (; t + TERMS_AT_ONCE <= list.count; t += TERMS_AT_ONCE)
-            add_terms(totals, vectors, terms + list.first + t, TERMS_AT_ONCE, lines, block.width, slots);
-        for (; t < list.count; t++)
-            add_terms(totals, vectors, terms + list.first + t, 1, lines, block.width, slots);
-        for (uint v = 0; v < vectors; v++)
-            widev_store(totals[v], own + v * VEC);
+        uint vectors = (min(block.width - piece.column, (uint)SVM_CPU_PIECE) + VEC - 1) / VEC;
+        load_totals(totals, sums + piece.sums + piece.column, vectors, !slot_of);
+        for (uint first = 0; first < list.count; first += TERMS_AT_ONCE) {
+            const global svm_term *own = terms + list.first + first;
+            const global float *sources[TERMS_AT_ONCE];
+            SHORT_LOOP
+            for (uint t = 0; t < min(list.count - first, (uint)TERMS_AT_ONCE); t++)
+                sources[t] = pool + line_start(block, piece.block, own[t].row, slot_of, row_count) + piece.column;
+            add_terms(totals, vectors, own, list.count - first, sources);
+        }
+        store_totals(sums + piece.sums + piece.column, totals, vectors);
     }
 }
 
-/* Copies K(set, set) out of the cache. A task is a problem. */
-GROUP_KERNEL void svm_gather_tiles(global float *tiles, const global float *pool, const global svm_block *blocks,
-                                   const global uint *slot_of, const global uint2 *block_ids,
-                                   const global uint *members, const global uint *active, uint set_size, uint row_count,
-                                   uint task_count, volatile global uint *tickets)
+/* The same with no cache: each value is added as soon as it is computed. The workspace ends with room for those. */
+GROUP_KERNEL void svm_add_directly(global wide *sums, const global svm_piece *pieces, const global svm_list *lists,
+                                   const global svm_term *terms, const global svm_block *blocks,
+                                   const global svm_point *points, WORKBENCH_PARAMETERS, uint task_count,
+                                   volatile global uint *tickets)
 {
-    for (uint problem; take_ticket(&problem, tickets, task_count);) {
-        if (!active[problem])
-            continue;
-        sides both = sides_of(block_ids[problem], blocks, slot_of, row_count);
-        const global uint *rows = members + problem * set_size;
-        global float *tile = tiles + (size_t)problem * set_size * set_size;
-        /* A hole reads the first point of the first block, and the solver ignores what it gets. */
-        uint columns[SVM_MAX_SET];
-        uchar side[SVM_MAX_SET];
-        for (uint j = 0; j < set_size; j++) {
-            columns[j] = rows[j] == SVM_NONE ? both.blocks[0].first : rows[j];
-            side[j] = on_second_side(&both, columns[j]);
-        }
-        for (uint i = 0; i < set_size; i++) {
-            if (rows[i] == SVM_NONE)
-                continue;
-            const long origins[] = {line_origin(&both, 0, rows[i]), line_origin(&both, 1, rows[i])};
-            for (uint j = 0; j < set_size; j++)
-                tile[i * set_size + j] = pool[origins[side[j]] + columns[j]];
+    TAKE_WORKBENCH(bench);
+    global float *values = workspace + workspace_floats - TERMS_AT_ONCE * STRIP;
+    const global float *sources[TERMS_AT_ONCE];
+    for (uint t = 0; t < TERMS_AT_ONCE; t++)
+        sources[t] = values + t * STRIP;
+    for (uint task; take_ticket(&task, tickets, task_count);) {
+        svm_piece piece = pieces[task];
+        svm_list list = lists[piece.list];
+        svm_block block = blocks[piece.block];
+        uint end = list.count ? min(piece.column + SVM_CPU_PIECE, block.width) : 0;
+        for (uint column = piece.column; column < end; column += STRIP) {
+            columns from;
+            widev totals[STRIP_VECTORS];
+            take_columns(&from, points, 0, block.first + column, block.width - column);
+            pack_strip(bench.strips, &from, &bench);
+            load_totals(totals, sums + piece.sums + column, STRIP_VECTORS, false);
+            for (uint first = 0; first < list.count; first += TERMS_AT_ONCE) {
+                const global svm_term *own = terms + list.first + first;
+                SHORT_LOOP
+                for (uint t = 0; t < min(list.count - first, (uint)TERMS_AT_ONCE); t++)
+                    evaluate_strip(values + t * STRIP, &points[own[t].row], bench.strips, &bench);
+                add_terms(totals, STRIP_VECTORS, own, list.count - first, sources);
+            }
+            store_totals(sums + piece.sums + column, totals, STRIP_VECTORS);
+            clear_strip(bench.strips, &from, &bench);
         }
     }
 }

@@ -1,81 +1,138 @@
 /* Computing lines of kernel values, and adding them up. */
 
-DEFINE_RBF(float4)
+/* What the kernels that compute lines take. A group owns a strip, and every `parts`-th tile of its block's requests. */
+#define LINES_PARAMETERS                                                                                               \
+    global float *pool, const global svm_block *blocks, const global svm_strip *strips,                                \
+        const global svm_request *requests, const global svm_point *rows, const global svm_point *columns, uint parts, \
+        svm_function function, SHARD_PARAMETERS
 
-/* A work-item owns a point. `panels` may be null. */
-GROUP_KERNEL void svm_pack(global float *panels, global float *norms, const global float4 *points, uint depth,
-                           uint count)
+typedef struct task {
+    global float *lines; /* at the strip's first column */
+    uint pitch;
+    const global svm_request *requests;
+    uint first_request;
+    uint request_count;
+    const global svm_point *rows;
+    const global svm_point *columns; /* from the strip's first */
+    uint width;                      /* from there to the end of the block */
+} task;
+
+INLINE task take_task(global float *pool, const global svm_block *blocks, const global svm_strip *strips,
+                      const global svm_request *requests, const global svm_point *rows, const global svm_point *columns,
+                      uint parts)
 {
-    uint point = get_global_id(0);
-    if (point >= count)
-        return;
-    points += (size_t)point * (depth / 4);
-    size_t column = (size_t)(point / PANEL) * depth * PANEL + point % PANEL;
-    float sum = 0;
-    for (uint k = 0; k < depth; k += 4) {
-        float4 quad = points[k / 4];
-        const float values[] = {quad.x, quad.y, quad.z, quad.w};
-#pragma unroll
-        for (uint i = 0; i < 4; i++) {
-            sum = multiply_add(values[i], values[i], sum);
-            if (panels)
-                panels[column + (size_t)(k + i) * PANEL] = values[i];
-        }
-    }
-    norms[point] = sum;
+    uint strip_count = (uint)get_num_groups(0) / parts;
+    svm_strip strip = strips[(uint)get_group_id(0) % strip_count];
+    svm_block block = blocks[strip.block];
+    task own = {pool + block.lines + strip.column,
+                block.pitch,
+                requests + block.first_request,
+                (uint)get_group_id(0) / strip_count * TILE,
+                block.request_count,
+                rows,
+                columns + block.first + strip.column,
+                block.width - strip.column};
+    return own;
 }
 
-INLINE void compute_lines(global float *pool, svm_block block, uint first_column, uint first_request, uint request_step,
-                          const global svm_request *requests, const global float *rows, const global float *row_norms,
-                          const global float *panels, const global float *column_norms, svm_rbf rbf,
-                          local slabs *shared)
+#define column_at(own, column) (own)->columns[min((uint)(column), (own)->width - 1)]
+
+INLINE float4 norms_at(const task *own, uint column)
 {
-    requests += block.first_request;
-    for (uint first = first_request; first < block.request_count; first += request_step) {
+    return (float4)(column_at(own, column).norm, column_at(own, column + 1).norm, column_at(own, column + 2).norm,
+                    column_at(own, column + 3).norm);
+}
+
+/* The usual kernel is applied in registers. Another gets the sums stored, and then a second, rolled pass. */
+INLINE void store_tile(const task *own, uint first, const tile *result, svm_function function)
+{
+    bool usual = function.kind == SVM_RBF && !function.keep_faint;
+#pragma unroll
+    for (uint c = 0; c < 2; c++) {
+        float4 norms = norms_at(own, result_column(c));
+#pragma unroll
+        for (uint r = 0; r < 8; r++) {
+            svm_request request = own->requests[min(first + result_row(r), own->request_count - 1)];
+            float4 sum = result->sums[r][c];
+            float4 distance = function.differences ? sum : distance_of(sum, own->rows[request.row].norm, norms);
+            if (first + result_row(r) < own->request_count && result_column(c) < own->width)
+                *(global float4 *)(own->lines + (size_t)request.slot * own->pitch + result_column(c)) =
+                    usual ? rbf_of(distance, function) : sum;
+        }
+    }
+    for (uint n = 0; n < (usual || function.kind == SVM_LINEAR ? 0 : 16); n++) {
+        uint column = result_column(n % 2);
+        if (first + result_row(n / 2) >= own->request_count || column >= own->width)
+            continue;
+        svm_request request = own->requests[first + result_row(n / 2)];
+        global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
+        *quad = kernel_of(*quad, own->rows[request.row].norm, norms_at(own, column), function);
+    }
+}
+
+INLINE void compute_lines(const task *own, uint parts, svm_function function, shards all, local slabs *shared)
+{
+    for (uint first = own->first_request; first < own->request_count; first += parts * TILE) {
         feeds from;
 #pragma unroll
         for (uint load = 0; load < LOADS; load++) {
-            uint row = requests[min(first + feed_row(load), block.request_count - 1)].row;
-            from.rows[load] = row_feed(rows + (size_t)row * rbf.depth, load);
-            from.columns[load] =
-                column_feed(panels, rbf.depth, block.first + first_column, block.first + block.width, load);
+            uint row = own->requests[min(first + feed_row(load), own->request_count - 1)].row;
+            from.rows[load] = row_feed(values_of(all, own->rows[row]), load);
+            from.columns[load] = row_feed(values_of(all, column_at(own, feed_row(load))), load);
         }
         tile result;
-        multiply_tile(&result, shared, &from, rbf.depth, rbf.differences);
-#pragma unroll
-        for (uint r = 0; r < 8; r++) {
-            svm_request request = requests[min(first + result_row(r), block.request_count - 1)];
-#pragma unroll
-            for (uint c = 0; c < 2; c++) {
-                uint column = first_column + result_column(c);
-                if (first + result_row(r) < block.request_count && column < block.width)
-                    *(global float4 *)(pool + block.lines + (size_t)request.slot * block.width + column) =
-                        rbf_values(rbf, result.sums[r][c], row_norms[request.row],
-                                   *(const global float4 *)(column_norms + block.first + column));
-            }
-        }
+        multiply_tile(&result, shared, &from, function.depth, function.differences);
+        store_tile(own, first, &result, function);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
-/* A group owns a strip, and every `parts`-th tile of its block's requests. There is a kernel for each way to find
- * distances, since one with both would need the registers of both. */
-#define DEFINE_LINES_KERNEL(name, use_differences)                                                             \
-    GROUP_KERNEL void name(global float *pool, const global svm_block *blocks, const global svm_strip *strips, \
-                           const global svm_request *requests, const global float *rows,                       \
-                           const global float *row_norms, const global float *panels,                          \
-                           const global float *column_norms, svm_rbf rbf, uint parts)                          \
-    {                                                                                                          \
-        local slabs shared;                                                                                    \
-        uint strip_count = (uint)get_num_groups(0) / parts;                                                    \
-        svm_strip strip = strips[(uint)get_group_id(0) % strip_count];                                         \
-        rbf.differences = use_differences;                                                                     \
-        compute_lines(pool, blocks[strip.block], strip.column, (uint)get_group_id(0) / strip_count * TILE,     \
-                      parts * TILE, requests, rows, row_norms, panels, column_norms, rbf, &shared);            \
+/* There is a kernel for each way to find distances, since one with both would need the registers of both. */
+#define DEFINE_LINES_KERNEL(name, use_differences)                                        \
+    GROUP_KERNEL void name(LINES_PARAMETERS)                                              \
+    {                                                                                     \
+        local slabs shared;                                                               \
+        TAKE_SHARDS(all);                                                                 \
+        const task own = take_task(pool, blocks, strips, requests, rows, columns, parts); \
+        function.differences = use_differences;                                           \
+        compute_lines(&own, parts, function, all, &shared);                               \
     }
 
 DEFINE_LINES_KERNEL(svm_lines_by_products, false)
 DEFINE_LINES_KERNEL(svm_lines_by_differences, true)
+
+INLINE float sparse_product(const global svm_entry *a, uint a_count, const global svm_entry *b, uint b_count)
+{
+    float sum = 0;
+    for (uint i = 0, j = 0; i < a_count && j < b_count;) {
+        svm_entry left = a[i];
+        svm_entry right = b[j];
+        sum = left.feature == right.feature ? multiply_add(left.value, right.value, sum) : sum;
+        i += left.feature <= right.feature;
+        j += right.feature <= left.feature;
+    }
+    return sum;
+}
+
+/* For sparse points and precomputed kernels. An item keeps to one column where it can, so its entries stay cached. */
+GROUP_KERNEL void svm_lines_one_by_one(LINES_PARAMETERS)
+{
+    TAKE_SHARDS(all);
+    const task own = take_task(pool, blocks, strips, requests, rows, columns, parts);
+    for (uint first = own.first_request; first < own.request_count; first += parts * TILE) {
+        for (uint n = get_local_id(0); n < min(own.request_count - first, (uint)TILE) * TILE; n += GROUP) {
+            if (n % TILE >= own.width)
+                continue;
+            svm_request request = own.requests[first + n / TILE];
+            svm_point row = rows[request.row];
+            svm_point column = own.columns[n % TILE];
+            float sum = function.layout == SVM_LOOKUP
+                            ? values_of(all, column)[row.count]
+                            : sparse_product(entries_of(all, row), row.count, entries_of(all, column), column.count);
+            own.lines[(size_t)request.slot * own.pitch + n % TILE] = kernel_of(sum, row.norm, column.norm, function).x;
+        }
+    }
+}
 
 #define TERM_BATCH (GROUP < 16 ? GROUP : 16)
 
@@ -96,9 +153,9 @@ INLINE wide add_terms(wide total, const global float *column, local const ulong 
     return total;
 }
 
-/* A group owns a piece, and an item one of its columns. */
+/* A group owns a piece, and an item one of its columns. Without `slot_of`, the sums start from zero. */
 GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *pieces, const global svm_list *lists,
-                                const global svm_term *terms, const global float *pool, const global svm_block *blocks,
+                                const global svm_term *terms, const global svm_block *blocks, const global float *pool,
                                 const global uint *slot_of, uint row_count)
 {
     local ulong starts[GROUP];
@@ -107,13 +164,12 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
     svm_list list = lists[piece.list];
     svm_block block = blocks[piece.block];
     uint column = piece.column + get_local_id(0);
-    bool inside = column < block.width && list.count > 0;
-    wide total = inside ? sums[piece.sums + column] : wide_from(0.0f);
+    bool inside = column < block.width && (list.count > 0 || !slot_of);
+    wide total = inside && slot_of ? sums[piece.sums + column] : wide_from(0.0f);
     for (uint first = 0; first < list.count; first += GROUP) {
         uint count = min(list.count - first, (uint)GROUP);
         svm_term term = terms[list.first + first + min((uint)get_local_id(0), count - 1)];
-        starts[get_local_id(0)] =
-            block.lines + (ulong)slot_of[(size_t)piece.block * row_count + term.row] * block.width;
+        starts[get_local_id(0)] = line_start(block, piece.block, term.row, slot_of, row_count);
         weights[get_local_id(0)] = get_local_id(0) < count ? term.weight : wide_from(0.0f);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (inside)
@@ -125,19 +181,21 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
 }
 
 /* Copies K(set, set) out of the cache. A group owns a row of one tile. */
-GROUP_KERNEL void svm_gather_tiles(global float *tiles, const global float *pool, const global svm_block *blocks,
-                                   const global uint *slot_of, const global uint2 *block_ids,
-                                   const global uint *members, const global uint *active, uint set_size, uint row_count)
+GROUP_KERNEL void svm_gather_tiles(global float *tiles, const global svm_problem *problems, const global uint *members,
+                                   const global uint *member_counts, uint set_size, const global svm_block *blocks,
+                                   const global float *pool, const global uint *slot_of, uint row_count)
 {
-    uint problem = (uint)get_group_id(0) / set_size;
-    if (!active[problem] || members[get_group_id(0)] == SVM_NONE)
+    uint number = (uint)get_group_id(0) / set_size;
+    if ((uint)get_group_id(0) % set_size >= member_counts[number] || members[get_group_id(0)] == SVM_NONE)
         return;
-    sides both = sides_of(block_ids[problem], blocks, slot_of, row_count);
+    const svm_problem problem = problems[number];
+    sides both = sides_of(&problem, blocks, slot_of, row_count);
     long first_origin = line_origin(&both, 0, members[get_group_id(0)]);
     long second_origin = line_origin(&both, 1, members[get_group_id(0)]);
-    for (uint j = get_local_id(0); j < set_size; j += GROUP) {
-        uint column = members[problem * set_size + j];
+    for (uint j = get_local_id(0); j < member_counts[number]; j += GROUP) {
+        uint column = members[number * set_size + j];
+        bool second = column - both.blocks[1].first < both.blocks[1].width;
         tiles[get_group_id(0) * set_size + j] =
-            column == SVM_NONE ? 0.0f : pool[(on_second_side(&both, column) ? second_origin : first_origin) + column];
+            column == SVM_NONE ? 0.0f : pool[(second ? second_origin : first_origin) + column];
     }
 }

@@ -1,59 +1,82 @@
-/* The rules of the solver, for both families. */
+/* The rules of the solver, for both families. Variables are numbered within their problem. */
 
 #define LEAST_CURVATURE 1e-12f
-#define ROUND_SHARE 0.1f    /* of the gap that a round leaves within its set: the rest of the problem moves the goal */
-#define FINAL_SHARE 0.5f    /* of eps: stopping just under it would take many more rounds */
-#define STEPS_PER_MEMBER 16 /* bounds the length of a launch */
+#define ROUND_SHARE 0.1f /* of the gap that a round leaves within its set: the rest of the problem moves the goal */
+#define FINAL_SHARE 0.5f /* of eps: stopping just under it would take many more rounds */
 #define NO_KEY INT_MIN
 
+#ifdef VEC
+#define MAX_SET SVM_CPU_MAX_SET
+#else
+#define MAX_SET SVM_GPU_MAX_SET
+#endif
+
 /* What the kernels of the solver take, after their own arguments. */
-#define SOLVER_PARAMETERS                                                                                          \
-    global svm_problem *problems, global svm_variable *variables, const global wide *targets,                      \
-        const global uint *places, global uchar *flags, const global wide *sums, global uint *sets, uint set_size, \
-        float eps
+#define SOLVER_PARAMETERS                                                                                       \
+    global svm_problem *problems, global svm_variable *variables, global uchar *flags, const global wide *sums, \
+        global uint *sets, svm_rules rules
 
-/* A key orders as its value does, to 13 bits, and carries a place in the set. So one integer maximum finds both. */
-#define KEY_OF(bits, place) ((((bits) ^ ((bits) >> 31 & INT_MAX)) & -SVM_MAX_SET) | (place))
-#define PLACE_OF(key) ((key) & (SVM_MAX_SET - 1))
+/* A key orders as its value does, to 12 bits, and carries a place in the set. So one integer maximum finds both. */
+#define KEY_OF(bits, place) ((((bits) ^ ((bits) >> 31 & INT_MAX)) & -MAX_SET) | (place))
+#define PLACE_OF(key) ((key) & (MAX_SET - 1))
 
-INLINE float slope_of(uint variable, const global wide *targets, const global uint *places, const global wide *sums,
-                      wide centre)
+#define variable_count(problem) ((problem)->sides[0].count + (problem)->sides[1].count)
+#define is_negative(problem, variable) ((variable) >= (problem)->sides[0].count)
+
+/* A variable's place in a range that each side has. */
+#define place_in(first, problem, variable)                                                                \
+    ((variable) + (is_negative(problem, variable) ? (problem)->sides[1].first - (problem)->sides[0].count \
+                                                  : (problem)->sides[0].first))
+#define point_of(problem, variable) place_in(first_point, problem, variable)
+
+INLINE float slope_of(const svm_problem *problem, uint variable, const global wide *sums)
 {
-    return wide_to_float(wide_subtract(wide_subtract(targets[variable], sums[places[variable]]), centre));
+    const wide levels[] = {problem->sides[0].level, problem->sides[1].level};
+    return wide_to_float(wide_subtract(is_negative(problem, variable) ? levels[1] : levels[0],
+                                       sums[place_in(first_sum, problem, variable)]));
 }
 
-/* Takes the greatest slope of those that can rise, and the least of those that can fall, over all variables. */
-INLINE svm_problem judge(svm_problem problem, float highest, float lowest, float eps)
+/* `extremes` are the greatest slope of those that can rise, and the negated least of those that can fall. This centres
+ * the side between them, and gives the gap and how far it has moved. */
+INLINE float2 centre_side(svm_side *side, float2 extremes)
 {
-    bool bounded = highest > -INFINITY && lowest < INFINITY;
-    float shift = bounded ? 0.5f * (highest + lowest) : 0.0f;
-    problem.gap = bounded ? fmax(highest - lowest, 0.0f) : 0.0f;
-    problem.first_gap = fmax(problem.first_gap, problem.gap);
-    problem.centre = wide_add(problem.centre, wide_from(shift));
-    float resolution = (1 + fabs(wide_to_float(problem.centre))) * 0x1p-42f;
+    if (extremes.x == -INFINITY || extremes.y == -INFINITY)
+        return 0.0f;
+    float shift = 0.5f * (extremes.x - extremes.y);
+    side->level = wide_subtract(side->level, wide_from(shift));
+    return (float2)(fmax(extremes.x + extremes.y, 0.0f), fabs(shift));
+}
+
+/* Takes the extremes of each side, which are the same unless the sides are separate. */
+INLINE void judge(svm_problem *problem, float2 positive, float2 negative, float eps)
+{
+    float2 change = fmax(centre_side(&problem->sides[0], positive), centre_side(&problem->sides[1], negative));
+    problem->gap = change.x;
+    problem->first_gap = fmax(problem->first_gap, problem->gap);
+    float resolution = (1 + fabs(wide_to_float(problem->sides[0].level))) * 0x1p-42f;
     /* Far from the centre, the floats are too coarse to vouch for a small gap. */
-    if (problem.gap + fabs(shift) * 0x1p-22f < eps)
-        problem.status = SVM_CONVERGED;
-    else if (problem.idle_rounds >= 2 || problem.iterations >= problem.max_iterations ||
-             problem.gap + fabs(shift) < resolution)
-        problem.status = SVM_STALLED;
-    return problem;
+    if (problem->gap + change.y * 0x1p-22f < eps)
+        problem->status = SVM_CONVERGED;
+    else if (problem->idle_rounds >= 2 || problem->iterations >= problem->max_iterations ||
+             problem->gap + change.y < resolution)
+        problem->status = SVM_STALLED;
 }
 
-INLINE float round_tolerance(svm_problem problem, uint set_size, float eps)
+INLINE float round_tolerance(const svm_problem *problem, float eps)
 {
-    return fmax(problem.count > set_size ? ROUND_SHARE * problem.gap : 0.0f, FINAL_SHARE * eps);
+    return fmax(variable_count(problem) > problem->size ? ROUND_SHARE * problem->gap : 0.0f, FINAL_SHARE * eps);
 }
 
-/* How far a variable can move each way. It is at a bound exactly when that room is zero. */
+/* How far a variable's beta can move each way. It is at a bound exactly when that room is zero. */
 typedef struct room {
     wide up;
     wide down;
 } room;
 
-INLINE room room_of(svm_variable variable)
+INLINE room room_of(svm_variable variable, bool negative)
 {
-    room space = {wide_subtract(variable.upper, variable.beta), wide_subtract(variable.beta, variable.lower)};
+    wide rest = wide_subtract(variable.bound, variable.alpha);
+    room space = {negative ? variable.alpha : rest, negative ? rest : variable.alpha};
     return space;
 }
 
@@ -70,7 +93,7 @@ INLINE float curvature_of(float own, float other, float between)
 /* Raises one variable and lowers another by the same step, as far as gains and as their rooms allow. Gives the step. */
 INLINE float take_step(room *rising, room *falling, float slope_difference, float curvature)
 {
-    wide step = wide_from(slope_difference / curvature);
+    wide step = wide_from(fmin(slope_difference / curvature, FLT_MAX));
     step = wide_less(step, rising->up) ? step : rising->up;
     step = wide_less(step, falling->down) ? step : falling->down;
     rising->up = wide_subtract(rising->up, step);
@@ -80,26 +103,26 @@ INLINE float take_step(room *rising, room *falling, float slope_difference, floa
     return wide_to_float(step);
 }
 
-/* Measured from the nearer bound, so that a bound is met exactly. */
-INLINE wide beta_of(svm_variable variable, room space)
+INLINE bool has_moved(svm_variable variable, bool negative, room space)
 {
-    return wide_less(space.up, space.down) ? wide_subtract(variable.upper, space.up)
-                                           : wide_add(variable.lower, space.down);
-}
-
-INLINE bool has_moved(svm_variable variable, room space)
-{
-    room before = room_of(variable);
+    room before = room_of(variable, negative);
     return !wide_is_zero(wide_subtract(before.up, space.up)) || !wide_is_zero(wide_subtract(before.down, space.down));
 }
 
 /* Stores a variable's new value, and gives the term that brings the sums up to date. */
-INLINE svm_term commit(global svm_variable *variable, global uchar *flags, room space)
+INLINE svm_term commit(const svm_problem *problem, uint index, global svm_variable *variables, global uchar *flags,
+                       room space)
 {
-    wide beta = beta_of(*variable, space);
-    svm_term term = {wide_subtract(beta, variable->beta), variable->row, 0};
-    variable->beta = beta;
-    *flags = flags_of(room_of(*variable)) | SVM_IN_SET;
+    bool negative = is_negative(problem, index);
+    svm_variable variable = variables[index];
+    wide to_zero = negative ? space.up : space.down;
+    wide to_bound = negative ? space.down : space.up;
+    /* Measured from the nearer end, so that either is met exactly. */
+    wide alpha = wide_less(to_bound, to_zero) ? wide_subtract(variable.bound, to_bound) : to_zero;
+    wide change = wide_subtract(alpha, variable.alpha);
+    svm_term term = {negative ? -change : change, point_of(problem, index), 0};
+    variables[index].alpha = variable.alpha = alpha;
+    flags[index] = flags_of(room_of(variable, negative)) | SVM_IN_SET | SVM_MOVED;
     return term;
 }
 
@@ -107,5 +130,5 @@ INLINE void end_round(global svm_problem *problem, global svm_list *list, uint s
 {
     problem->iterations += steps;
     problem->idle_rounds = term_count ? 0 : problem->idle_rounds + 1;
-    list->count = term_count;
+    list->count = problem->moved = term_count;
 }

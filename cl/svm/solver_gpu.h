@@ -1,111 +1,4 @@
-/* Choosing working sets, and solving them. In both kernels a group owns a problem. A problem that has ended runs the
- * same barriers with nothing to do. */
-
-#define CELLS (GROUP > SVM_MAX_SET / 4 ? GROUP : SVM_MAX_SET / 4)
-#define SCAN_BATCH 8
-
-DEFINE_REDUCE(reduce_extremes, float2, fmax)
-
-INLINE bool is_free(uint variable, const global uchar *flags)
-{
-    return variable != SVM_NONE && (flags[variable] & SVM_FREE) == SVM_FREE;
-}
-
-/* Each place of the set's first half goes to its holder or to its opposite in the newer half: to the newer, unless only
- * the older is free. */
-INLINE void keep_half(global uint *set, global uchar *flags, uint half_size)
-{
-    for (uint i = get_local_id(0); i < half_size; i += GROUP) {
-        uint older = set[i];
-        uint newer = set[half_size + i];
-        bool keep_older = newer == SVM_NONE || (is_free(older, flags) && !is_free(newer, flags));
-        uint dropped = keep_older ? newer : older;
-        set[i] = keep_older ? older : newer;
-        if (dropped != SVM_NONE)
-            flags[dropped] &= ~SVM_IN_SET;
-    }
-}
-
-/* The best variable to raise (x) and to lower (y), with their slopes; the second one is negated. */
-typedef struct candidates {
-    float2 scores;
-    uint2 variables;
-} candidates;
-
-INLINE candidates better_of(candidates best, float2 scores, uint2 variables)
-{
-    best.variables = select(best.variables, variables, scores > best.scores);
-    best.scores = fmax(best.scores, scores);
-    return best;
-}
-
-/* There is no sort: the variables are dealt into as many stripes as there are places to fill, and each stripe sends its
- * best. The worst violators of all are among those. */
-GROUP_KERNEL void svm_select(global uint *members, global uint *active, SOLVER_PARAMETERS)
-{
-    local candidates cells[CELLS];
-    local float2 extreme_cells[GROUP];
-    svm_problem problem = problems[get_group_id(0)];
-    bool running = problem.status == SVM_RUNNING;
-    bool whole = problem.count <= set_size;
-    global uint *set = sets + get_group_id(0) * set_size;
-    keep_half(set, flags, running && !whole ? set_size / 2 : 0);
-    barrier(CLK_GLOBAL_MEM_FENCE);
-
-    uint stripes = set_size / 4;
-    uint cell_count = max(stripes, (uint)GROUP);
-    uint end = running ? problem.first + problem.count : 0;
-    float2 extremes = -INFINITY;
-    for (uint cell = get_local_id(0); cell < cell_count; cell += GROUP) {
-        candidates best = {(float2)(-INFINITY), (uint2)(SVM_NONE)};
-        for (uint first = problem.first + cell; first < end; first += SCAN_BATCH * cell_count) {
-            /* Past the end it repeats the first. With no branch between them, the loads can be in flight together. */
-            uint batch[SCAN_BATCH];
-            uint states[SCAN_BATCH];
-            float slopes[SCAN_BATCH];
-#pragma unroll
-            for (uint n = 0; n < SCAN_BATCH; n++) {
-                batch[n] = n * cell_count < end - first ? first + n * cell_count : first;
-                states[n] = flags[batch[n]];
-                slopes[n] = slope_of(batch[n], targets, places, sums, problem.centre);
-            }
-#pragma unroll
-            for (uint n = 0; n < SCAN_BATCH; n++) {
-                float2 scores = (float2)(states[n] & SVM_CAN_RISE ? slopes[n] : -INFINITY,
-                                         states[n] & SVM_CAN_FALL ? -slopes[n] : -INFINITY);
-                extremes = fmax(extremes, scores);
-                best = better_of(best, states[n] & SVM_IN_SET ? (float2)(-INFINITY) : scores, (uint2)(batch[n]));
-            }
-        }
-        cells[cell] = best;
-    }
-    extremes = reduce_extremes(extreme_cells, extremes, GROUP);
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    if (running && get_local_id(0) == 0) {
-        problem = judge(problem, extremes.x, -extremes.y, eps);
-        problems[get_group_id(0)] = problem;
-        active[get_group_id(0)] = problem.status == SVM_RUNNING;
-    }
-
-    for (uint i = get_local_id(0); running && whole && i < problem.count; i += GROUP)
-        set[i] = problem.first + i;
-    for (uint stripe = get_local_id(0); running && !whole && stripe < stripes; stripe += GROUP) {
-        candidates best = cells[stripe];
-        for (uint cell = stripe + stripes; cell < cell_count; cell += stripes)
-            best = better_of(best, cells[cell].scores, cells[cell].variables);
-        uint rising = best.scores.x > -extremes.y ? best.variables.x : SVM_NONE;
-        uint falling = best.scores.y > -extremes.x && best.variables.y != rising ? best.variables.y : SVM_NONE;
-        set[set_size / 2 + 2 * stripe] = rising;
-        set[set_size / 2 + 2 * stripe + 1] = falling;
-        if (rising != SVM_NONE)
-            flags[rising] |= SVM_IN_SET;
-        if (falling != SVM_NONE)
-            flags[falling] |= SVM_IN_SET;
-    }
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    for (uint i = get_local_id(0); running && i < set_size; i += GROUP)
-        members[get_group_id(0) * set_size + i] = set[i] == SVM_NONE ? SVM_NONE : variables[set[i]].row;
-}
+/* Solving working sets. A group owns a problem. One that has ended runs the same barriers with nothing to do. */
 
 /* The greatest of one key from each item, in one barrier. The items are spread over the cells so that few contend. */
 #define BALLOT_CELLS 16
@@ -132,12 +25,14 @@ INLINE int winner_of(local const ballot *box)
     return max(max(best.x, best.y), max(best.z, best.w));
 }
 
-/* A working set. A hole has no room either way. */
+/* A working set. A hole has no room either way. The flags of a separate second side are shifted by PART_SHIFT. */
+#define PART_SHIFT 2
+
 typedef struct subproblem {
-    room rooms[SVM_MAX_SET];
-    float slopes[SVM_MAX_SET];
-    float diagonal[SVM_MAX_SET];
-    uchar flags[SVM_MAX_SET];
+    room rooms[MAX_SET];
+    float slopes[MAX_SET];
+    float diagonal[MAX_SET];
+    uchar flags[MAX_SET];
     int cells[GROUP];
     ballot rising;
     ballot falling;
@@ -146,7 +41,7 @@ typedef struct subproblem {
 
 /* An item owns every GROUP-th place. A step is a chain of latencies, so an item asks for all of its part of a row at
  * once. In a group of 256, that part stays in registers. */
-#define OWN_PLACES (SVM_MAX_SET / GROUP)
+#define OWN_PLACES (MAX_SET / GROUP)
 
 typedef struct row_part {
     float values[OWN_PLACES];
@@ -164,13 +59,13 @@ INLINE void load_row(row_part *part, const global float *row, uint size)
         part->values[n] = own_place(n) < size ? row[own_place(n)] : 0.0f;
 }
 
-INLINE int rising_key(local const subproblem *sub, uint place)
+INLINE int rising_key(local const subproblem *sub, uint shift, uint place)
 {
-    return sub->flags[place] & SVM_CAN_RISE ? KEY_OF(as_int(sub->slopes[place]), (int)place) : NO_KEY;
+    return sub->flags[place] & SVM_CAN_RISE << shift ? KEY_OF(as_int(sub->slopes[place]), (int)place) : NO_KEY;
 }
 
 /* The key of this item's partner that gains most, by the second-order rule, and the bits of its widest violation. */
-INLINE int2 best_partner(local const subproblem *sub, const row_part *row, uint rising, uint size)
+INLINE int2 best_partner(local const subproblem *sub, uint shift, const row_part *row, uint rising, uint size)
 {
     int2 best = (int2)(NO_KEY, 0);
 #pragma unroll 4
@@ -181,22 +76,23 @@ INLINE int2 best_partner(local const subproblem *sub, const row_part *row, uint 
         float difference = sub->slopes[rising] - sub->slopes[place];
         float curvature = curvature_of(sub->diagonal[rising], sub->diagonal[place], row->values[n]);
         float gain = difference * difference / curvature;
-        if ((sub->flags[place] & SVM_CAN_FALL) && difference > 0)
+        if ((sub->flags[place] & SVM_CAN_FALL << shift) && difference > 0)
             best = max(best, (int2)(KEY_OF(as_int(gain), (int)place), as_int(difference)));
     }
     return best;
 }
 
-INLINE void set_own_room(local subproblem *sub, uint place, room space)
+INLINE void set_own_room(local subproblem *sub, uint shift, uint place, room space)
 {
     if (place % GROUP == get_local_id(0)) {
         sub->rooms[place] = space;
-        sub->flags[place] = flags_of(space);
+        sub->flags[place] = flags_of(space) << shift;
     }
 }
 
 /* Gives this item's best key for the next step. */
-INLINE int move_slopes(local subproblem *sub, const row_part *row_i, const row_part *row_j, float step, uint size)
+INLINE int move_slopes(local subproblem *sub, uint shift, const row_part *row_i, const row_part *row_j, float step,
+                       uint size)
 {
     int best = NO_KEY;
 #pragma unroll 4
@@ -205,21 +101,23 @@ INLINE int move_slopes(local subproblem *sub, const row_part *row_i, const row_p
         if (place >= size)
             break;
         sub->slopes[place] -= step * (row_i->values[n] - row_j->values[n]);
-        best = max(best, rising_key(sub, place));
+        best = max(best, rising_key(sub, shift, place));
     }
     return best;
 }
 
-/* Every item works out each step for itself, which spares a broadcast. An item writes only its own places. */
-INLINE uint run_smo(local subproblem *sub, const global float *tile, uint size, float tolerance)
+/* Every item works out each step for itself, which spares a broadcast. An item writes only its own places. Separate
+ * sides take turns, and the set is solved once neither has a step to make. */
+INLINE uint run_smo(local subproblem *sub, const global float *tile, uint size, float tolerance, svm_rules rules)
 {
+    uint shift = 0;
     int own_best = NO_KEY;
     for (uint place = get_local_id(0); place < size; place += GROUP)
-        own_best = max(own_best, rising_key(sub, place));
+        own_best = max(own_best, rising_key(sub, shift, place));
     clear_ballot(&sub->rising);
     barrier(CLK_LOCAL_MEM_FENCE);
     uint steps = 0;
-    for (bool going = size > 0; going; going = going && steps < STEPS_PER_MEMBER * size) {
+    for (uint idle = size > 0 ? 0 : 2; idle <= rules.separate && steps < rules.max_steps;) {
         cast_key(&sub->rising, own_best);
         clear_ballot(&sub->falling);
         clear_ballot(&sub->violation);
@@ -228,32 +126,34 @@ INLINE uint run_smo(local subproblem *sub, const global float *tile, uint size, 
         int key = winner_of(&sub->rising);
         uint i = PLACE_OF(key);
         row_part row_i;
-        load_row(&row_i, tile + i * size, key == NO_KEY ? 0 : size);
-        int2 partner = best_partner(sub, &row_i, i, key == NO_KEY ? 0 : size);
+        load_row(&row_i, tile + i * rules.set_size, key == NO_KEY ? 0 : size);
+        int2 partner = best_partner(sub, shift, &row_i, i, key == NO_KEY ? 0 : size);
         cast_key(&sub->falling, partner.x);
         cast_key(&sub->violation, partner.y);
         barrier(CLK_LOCAL_MEM_FENCE);
 
         partner = (int2)(winner_of(&sub->falling), winner_of(&sub->violation));
-        going = partner.x != NO_KEY && as_float(partner.y) >= tolerance;
+        bool going = partner.x != NO_KEY && as_float(partner.y) >= tolerance;
         uint j = PLACE_OF(partner.x);
         row_part row_j;
-        load_row(&row_j, tile + j * size, going ? size : 0);
+        load_row(&row_j, tile + j * rules.set_size, going ? size : 0);
         room rising = sub->rooms[i];
         room falling = sub->rooms[j];
         float step = 0;
         if (going)
             step = take_step(&rising, &falling, sub->slopes[i] - sub->slopes[j],
-                             curvature_of(sub->diagonal[i], sub->diagonal[j], tile[i * size + j]));
+                             curvature_of(sub->diagonal[i], sub->diagonal[j], tile[i * rules.set_size + j]));
         clear_ballot(&sub->rising);
         barrier(CLK_LOCAL_MEM_FENCE);
 
         if (going) {
-            set_own_room(sub, i, rising);
-            set_own_room(sub, j, falling);
-            own_best = move_slopes(sub, &row_i, &row_j, step, size);
-            steps++;
+            set_own_room(sub, shift, i, rising);
+            set_own_room(sub, shift, j, falling);
         }
+        shift ^= rules.separate * PART_SHIFT;
+        own_best = move_slopes(sub, shift, &row_i, &row_j, step, size);
+        steps += going;
+        idle = going ? 0 : idle + 1;
     }
     return steps;
 }
@@ -262,24 +162,26 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
                             SOLVER_PARAMETERS)
 {
     local subproblem sub;
-    svm_problem problem = problems[get_group_id(0)];
-    uint size = problem.status == SVM_RUNNING ? set_size : 0;
-    const global uint *set = sets + get_group_id(0) * set_size;
-    const global float *tile = tiles + get_group_id(0) * set_size * set_size;
+    const svm_problem problem = problems[get_group_id(0)];
+    uint size = problem.status == SVM_RUNNING ? problem.size : 0;
+    const global uint *set = sets + get_group_id(0) * rules.set_size;
+    const global float *tile = tiles + get_group_id(0) * rules.set_size * rules.set_size;
+    variables += problem.first;
     const room no_room = {wide_from(0.0f), wide_from(0.0f)};
     for (uint i = get_local_id(0); i < size; i += GROUP) {
         bool hole = set[i] == SVM_NONE;
-        sub.slopes[i] = hole ? 0.0f : slope_of(set[i], targets, places, sums, problem.centre);
-        sub.diagonal[i] = hole ? 0.0f : tile[i * size + i];
-        sub.rooms[i] = hole ? no_room : room_of(variables[set[i]]);
-        sub.flags[i] = flags_of(sub.rooms[i]);
+        bool negative = is_negative(&problem, set[i]);
+        sub.slopes[i] = hole ? 0.0f : slope_of(&problem, set[i], sums);
+        sub.diagonal[i] = hole ? 0.0f : tile[i * rules.set_size + i];
+        sub.rooms[i] = hole ? no_room : room_of(variables[set[i]], negative);
+        sub.flags[i] = flags_of(sub.rooms[i]) << (negative ? rules.separate * PART_SHIFT : 0);
     }
-    uint steps = run_smo(&sub, tile, size, round_tolerance(problem, set_size, eps));
+    uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules.eps), rules);
 
     /* Terms are listed in a fixed order, since that is the order in which they are summed. */
     int own_terms = 0;
     for (uint i = get_local_id(0); i < size; i += GROUP) {
-        sub.flags[i] = set[i] != SVM_NONE && has_moved(variables[set[i]], sub.rooms[i]);
+        sub.flags[i] = set[i] != SVM_NONE && has_moved(variables[set[i]], is_negative(&problem, set[i]), sub.rooms[i]);
         own_terms += sub.flags[i];
     }
     sub.cells[get_local_id(0)] = own_terms;
@@ -290,7 +192,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
     for (uint i = get_local_id(0); i < size; i += GROUP)
         if (sub.flags[i])
             terms[lists[get_group_id(0)].first + term_count++] =
-                commit(&variables[set[i]], &flags[set[i]], sub.rooms[i]);
+                commit(&problem, set[i], variables, flags + problem.first, sub.rooms[i]);
     if (get_local_id(0) == GROUP - 1)
         end_round(&problems[get_group_id(0)], &lists[get_group_id(0)], steps, term_count);
 }

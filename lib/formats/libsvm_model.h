@@ -32,6 +32,13 @@ static inline size_t kn_pair_count(size_t classes)
     return classes * (classes - 1) / 2;
 }
 
+/* Of two different classes, in either order. */
+static inline size_t kn_pair_number(size_t classes, size_t one, size_t other)
+{
+    size_t earlier = one < other ? one : other;
+    return earlier * (2 * classes - earlier - 1) / 2 + (one + other - 2 * earlier - 1);
+}
+
 /* The column of `coefficients` that a vector of class `own` has for its pair with class `other`. */
 static inline size_t kn_coefficient_column(size_t own, size_t other)
 {

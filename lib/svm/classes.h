@@ -1,4 +1,4 @@
-/* Training rows grouped by class, in LIBSVM's order of classes. */
+/* The classes of training rows, in LIBSVM's order. */
 #ifndef KN_SVM_CLASSES_H
 #define KN_SVM_CLASSES_H
 
@@ -7,17 +7,14 @@
 typedef struct kn_classes {
     uint32_t count;
     int32_t *labels;
-    uint32_t *sizes;
-    uint32_t *starts; /* of each class among the points, and then the number of points */
-    uint32_t *rows;   /* of the data, for each point; UINT32_MAX for padding */
+    uint32_t *class_of; /* each row; `count` for one that has no weight */
+    uint32_t *rows;     /* grouped by class, in their order; those with no weight come last */
+    uint32_t *starts;   /* of each class among `rows`, and then of those */
 } kn_classes;
 
-/* Finds the labels and the sizes. Release the classes whether or not this succeeds. */
-kiln_status kn_classes_find(kn_classes *classes, const double *labels, uint32_t row_count);
-
-/* Sets the starts, each a multiple of `alignment`, and the rows, which keep their order within a class. */
-kiln_status kn_classes_place(kn_classes *classes, const double *labels, uint32_t row_count, uint32_t alignment);
-
+/* With NULL labels there is one class. `weights` may be NULL. Release the classes whether or not this succeeds. */
+kiln_status kn_classes_find(kn_classes *classes, const char *op, const double *labels, const double *weights,
+                            uint32_t row_count);
 void kn_classes_release(kn_classes *classes);
 
 #endif

@@ -6,10 +6,6 @@ extern const kiln_source kn_svm_gpu;
 static const kn_flavor flavors[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
 const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors), false};
 
-enum {
-    MAX_ARGS = 16
-};
-
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision)
 {
     /* Most GPUs that have double run it at 1/16 to 1/64 of the speed of float. */
@@ -27,28 +23,16 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
     device->wide_double = kn_svm_uses_double(info, precision);
     KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, device->wide_double));
-    KN_TRY(kn_check_turns(&device->kernels, "svm", UINT64_MAX));
-    device->shape = kn_gemm_shape_for(&device->kernels);
+    kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
+    device->strip_rows = shape.task_rows;
+    device->strip_columns = device->kernels.gpu ? shape.task_columns : SVM_CPU_STRIP(device->kernels.vector_width);
+    device->pitch_unit = device->kernels.gpu ? shape.panel : device->strip_columns;
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
 }
 
 void kn_svm_device_release(kn_svm_device *device)
 {
     kiln_buffer_destroy(&device->tickets);
-}
-
-wide kn_to_wide(const kn_svm_device *device, double value)
-{
-    if (device->wide_double)
-        return (wide){.whole = value};
-    /* Volatile, since a vectoriser has been known to drop a narrowing that is widened again. */
-    volatile float high = (float)value;
-    return (wide){.pair = {high, (float)(value - (double)high)}};
-}
-
-double kn_from_wide(const kn_svm_device *device, wide value)
-{
-    return device->wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
 }
 
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
@@ -63,6 +47,11 @@ kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, con
 kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size)
 {
     return kn_svm_upload(device, buffer, NULL, count, size);
+}
+
+kiln_status kn_svm_grow(const kn_svm_device *device, kiln_buffer **buffer, uint64_t bytes)
+{
+    return *buffer && kiln_buffer_size(*buffer) >= bytes ? KILN_OK : kn_svm_reserve(device, buffer, bytes, 1);
 }
 
 kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count, size_t size)
@@ -81,16 +70,25 @@ kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffe
     return status;
 }
 
-kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, uint64_t tasks, const kiln_arg *args,
-                                size_t arg_count)
+void kn_add_args(kn_args *args, const kiln_arg *more, size_t count)
+{
+    /* Any that are cut off make the launch fail. */
+    for (size_t i = 0; i < count && args->count < KN_COUNT_OF(args->all); i++)
+        args->all[args->count++] = more[i];
+}
+
+kiln_status kn_svm_launch_items(const kn_svm_device *device, const char *name, uint64_t items, const kn_args *args)
 {
     const kn_kernels *kernels = &device->kernels;
-    if (kernels->gpu)
-        return kn_kernels_launch(kernels, name, tasks, args, arg_count);
-    kiln_arg all[MAX_ARGS];
-    size_t count = KN_MIN(arg_count, MAX_ARGS - 2);
-    memcpy(all, args, count * sizeof *args);
-    all[count++] = kiln_arg_u32((uint32_t)tasks);
-    all[count++] = kiln_arg_buffer(device->tickets);
-    return kn_kernels_launch(kernels, name, KN_MIN(tasks, kernels->compute_units), all, count);
+    return kn_kernels_launch(kernels, name, kn_divide_up(items, kernels->group), args->all, args->count);
+}
+
+kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, uint64_t tasks, kn_args *args)
+{
+    const kn_kernels *kernels = &device->kernels;
+    if (!kernels->gpu) {
+        KN_ADD_ARGS(args, kiln_arg_u32((uint32_t)tasks), kiln_arg_buffer(device->tickets));
+        tasks = KN_MIN(tasks, args->most_workers ? args->most_workers : kernels->compute_units);
+    }
+    return kn_kernels_launch(kernels, name, tasks, args->all, args->count);
 }

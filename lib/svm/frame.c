@@ -1,196 +1,252 @@
 #include "svm/frame.h"
 
-#include "base/arith.h"
-#include "base/memory.h"
-#include "base/number.h"
-
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 enum {
-    CENTRE_SAMPLES = 63,
-    LANES = 4 /* independent sums, which a compiler can keep in vectors */
+    CENTRE_SAMPLES = 31,
+    LANES = 4, /* independent sums, which a compiler can keep in vectors */
+    LEAST_SPARSE_FEATURES = 33,
+    MAX_NARROW_FEATURES = 1024,
+    CHEAP_DENSE_BYTES = 128 << 20,
+    /* Distances from norms and a dot product have an error of about gamma * norm * 1e-7 in the exponent. */
+    GREATEST_SAFE_NORM = 16,
+    GREATEST_EXACT_NORM = 1 << 22 /* of whole numbers, for their distances to have no error at all */
 };
 
-/* Below this a dot product of a point with a well-scaled one is finite in float. */
-static const double farthest = 1e30;
+/* Up to these shares of values that are not zero, the sparse product is the quicker. */
+static const double cpu_sparse_density = 0.3;
+static const double gpu_sparse_density = 1.0 / 32;
 
-static kiln_status check_sparse_row(const char *op, const kiln_svm_data *data, uint64_t row)
-{
-    kn_svm_row span = kn_svm_row_of(data, row);
-    if (span.end < span.first)
-        return KN_INVALID("%s: row_starts falls after row %" PRIu64, op, row);
-    if (span.end > span.first && (!data->indices || !data->values))
-        return KN_INVALID("%s: the data's indices or values are NULL", op);
-    int64_t previous = -1;
-    for (uint64_t at = span.first; at < span.end; previous = data->indices[at++])
-        if (data->indices[at] <= previous || (uint64_t)data->indices[at] >= data->columns)
-            return KN_INVALID("%s: row %" PRIu64 " has column %" PRId32 "; columns must ascend from 0, below %" PRIu64,
-                              op, row, data->indices[at], data->columns);
-    return KILN_OK;
-}
+/* A few of these can be added within a float. */
+static const double greatest_value = 1e36;
+static const double log2_e = 1.4426950408889634;
 
-kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_svm_data *given)
+/* Sparse points cannot be centred, so their distances must not cancel as they are. */
+static bool is_safe_uncentred(const kiln_svm_data *data, double gamma)
 {
-    if (!given)
-        return KN_INVALID("%s: data is NULL", op);
-    *taken = kiln_svm_dense(KILN_F64, NULL, 0, 0);
-    KN_TRY(kn_take_params(op, taken, given));
-    if (taken->type != KILN_F32 && taken->type != KILN_F64)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the data is %s; it must be f32 or f64", op,
-                       kiln_type_name(taken->type));
-    if (taken->first_index != 0 && taken->first_index != 1)
-        return KN_INVALID("%s: first_index is %" PRId32 "; it must be 0 or 1", op, taken->first_index);
-    if (taken->columns > (uint64_t)INT32_MAX + 1 - (uint64_t)taken->first_index)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %" PRIu64 " columns; the highest index is 2^31 - 1", op,
-                       taken->columns);
-    if (!taken->row_starts && taken->indices)
-        return KN_INVALID("%s: the data has indices but no row_starts", op);
-    if (!taken->row_starts && !taken->values && taken->rows > 0 && taken->columns > 0)
-        return KN_INVALID("%s: the data's values are NULL", op);
-    for (uint64_t row = 0; taken->row_starts && row < taken->rows; row++)
-        KN_TRY(check_sparse_row(op, taken, row));
-    return KILN_OK;
-}
-
-static int compare_indices(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
-static kiln_status list_features(kn_frame *frame, const kiln_svm_data *data)
-{
-    if (!data->row_starts) {
-        frame->features = (size_t)data->columns;
-        KN_TRY(KN_NEW(frame->indices, frame->features));
-        for (size_t i = 0; i < frame->features; i++)
-            frame->indices[i] = data->first_index + (int64_t)i;
-        return KILN_OK;
+    double greatest = 0;
+    bool whole = true;
+    for (uint64_t row = 0; row < data->rows; row++) {
+        kn_svm_row span = kn_svm_row_of(data, row);
+        double norm = 0;
+        for (uint64_t at = span.first; at < span.end; at++) {
+            double value = kn_svm_value(data, at);
+            norm += value * value;
+            whole = whole && norm <= GREATEST_EXACT_NORM && value == (int32_t)value;
+        }
+        greatest = KN_MAX(greatest, norm);
     }
-    kn_svm_row all = {data->row_starts[0], data->row_starts[data->rows]};
-    KN_TRY(KN_NEW(frame->indices, KN_MIN(all.end - all.first, data->columns)));
-    /* Of a very wide bitmap, only the pages that are touched take memory. */
-    unsigned char *seen = NULL;
-    KN_TRY(KN_NEW(seen, data->columns / 8 + 1));
-    for (uint64_t at = all.first; at < all.end; at++) {
-        int32_t column = data->indices[at];
-        if (!(seen[column / 8] >> column % 8 & 1))
-            frame->indices[frame->features++] = kn_svm_index(data, all, at);
-        seen[column / 8] |= (unsigned char)(1 << column % 8);
-    }
-    free(seen);
-    qsort(frame->indices, frame->features, sizeof *frame->indices, compare_indices);
-    return KILN_OK;
+    return whole || gamma * greatest <= GREATEST_SAFE_NORM;
+}
+
+static uint32_t choose_layout(const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu)
+{
+    if (kernel.kind == KILN_SVM_PRECOMPUTED)
+        return SVM_LOOKUP;
+    double cells = (double)data->rows * (double)survey->features;
+    double nonzeros = (double)survey->nonzeros;
+    bool affordable = cells * sizeof(float) <= KN_MAX(CHEAP_DENSE_BYTES, 2 * nonzeros * sizeof(svm_entry));
+    bool quicker = nonzeros <= cells * (gpu ? gpu_sparse_density : cpu_sparse_density);
+    if (survey->features < LEAST_SPARSE_FEATURES ||
+        (affordable && !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma)))))
+        return SVM_DENSE;
+    return survey->features <= MAX_NARROW_FEATURES ? SVM_NARROW : SVM_WIDE;
 }
 
 /* Fills frame->row, and gives the squared length, scaled, of the features that the frame does not have. */
 static double expand(kn_frame *frame, const kiln_svm_data *data, uint64_t row)
 {
+    const kn_survey *survey = frame->survey;
     kn_svm_row span = kn_svm_row_of(data, row);
-    size_t features = frame->features;
-    if (!data->row_starts && features > 0 && data->columns == features && frame->indices[0] == data->first_index &&
-        frame->indices[features - 1] == kn_svm_index(data, span, span.end - 1)) {
-        for (size_t i = 0; i < features; i++)
-            frame->row[i] = kn_svm_value(data, span.first + i);
+    size_t features = survey->features;
+    if (!data->row_starts && features > 0 && data->columns == features && survey->indices[0] == data->first_index &&
+        survey->indices[features - 1] == kn_svm_index(data, span, span.end - 1)) {
+        kn_svm_widen_row(frame->row, data, row);
         return 0;
     }
     memset(frame->row, 0, features * sizeof *frame->row);
     double outside = 0;
-    size_t feature = 0;
     for (uint64_t at = span.first; at < span.end; at++) {
-        int64_t index = kn_svm_index(data, span, at);
+        uint32_t number = kn_feature_number(survey, kn_svm_index(data, span, at));
         double value = kn_svm_value(data, at);
-        while (feature < features && frame->indices[feature] < index)
-            feature++;
-        if (feature < features && frame->indices[feature] == index)
-            frame->row[feature] = value;
+        if (number)
+            frame->row[number - 1] = value;
         else
             outside += value * frame->scale * value * frame->scale;
     }
     return outside;
 }
 
+static double median_of(double *values, size_t count)
+{
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        double next = values[sorted];
+        size_t at = sorted;
+        for (; at > 0 && values[at - 1] > next; at--)
+            values[at] = values[at - 1];
+        values[at] = next;
+    }
+    return values[count / 2];
+}
+
 /* A median, not a mean: one wild value must not cost all the others their precision. */
 static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data)
 {
+    size_t features = frame->survey->features;
     size_t count = (size_t)KN_MIN(data->rows, CENTRE_SAMPLES);
     double *samples = NULL;
-    KN_TRY(KN_NEW(samples, (uint64_t)frame->features * count));
+    KN_TRY(KN_NEW(samples, (uint64_t)features * count));
     for (size_t i = 0; i < count; i++) {
         expand(frame, data, i * data->rows / count);
-        for (size_t feature = 0; feature < frame->features; feature++)
-            samples[feature * count + i] = isfinite(frame->row[feature]) ? frame->row[feature] : 0;
+        for (size_t feature = 0; feature < features; feature++)
+            samples[feature * count + i] = frame->row[feature];
     }
-    for (size_t feature = 0; count > 0 && feature < frame->features; feature++) {
-        qsort(samples + feature * count, count, sizeof *samples, kn_compare_doubles);
-        frame->centre[feature] = samples[feature * count + count / 2];
-    }
+    for (size_t feature = 0; feature < features; feature++)
+        frame->centre[feature] = median_of(samples + feature * count, count);
     free(samples);
     return KILN_OK;
 }
 
-kiln_status kn_frame_fit(kn_frame *frame, const kiln_svm_data *data, double gamma)
+static void describe_function(kn_frame *frame, kn_svm_kernel kernel)
 {
+    svm_function *function = &frame->function;
+    function->kind = kernel.kind == KILN_SVM_PRECOMPUTED ? SVM_LINEAR : (uint32_t)kernel.kind;
     int exponent = 0;
+    double gamma = function->kind == SVM_LINEAR ? 1 : kernel.gamma;
     (void)frexp(gamma, &exponent);
-    *frame = (kn_frame){.scale = gamma > 0 ? ldexp(1, exponent / 2) : 0, .gamma = ldexp(gamma, -exponent / 2 * 2)};
-    KN_TRY(list_features(frame, data));
-    KN_TRY(KN_NEW(frame->centre, frame->features));
-    KN_TRY(KN_NEW(frame->row, frame->features));
-    return find_centre(frame, data);
+    frame->scale = gamma > 0 ? ldexp(1, exponent / 2) : 0;
+    gamma = gamma > 0 ? ldexp(gamma, -exponent / 2 * 2) : 1;
+    function->gamma = (float)(function->kind == SVM_RBF ? gamma * log2_e : gamma);
+    function->horizon = SVM_LAST_OCTAVE / function->gamma;
+    function->coef0 = (float)KN_MIN(KN_MAX(kernel.coef0, -2 * greatest_value), 2 * greatest_value);
+    function->degree = (uint32_t)kernel.degree;
+}
+
+kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel,
+                         const kn_kernels *kernels, bool for_prediction)
+{
+    *frame = (kn_frame){.survey = survey,
+                        .function = {.layout = choose_layout(survey, data, kernel, kernels->gpu)},
+                        .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
+                        .greatest_norm = greatest_value};
+    describe_function(frame, kernel);
+    frame->function.depth = (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)survey->features + frame->has_outside);
+    if (kn_frame_is_sparse(frame))
+        return KILN_OK;
+    KN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
+    KN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
+    return kernel.kind == KILN_SVM_RBF ? find_centre(frame, data) : KILN_OK;
 }
 
 void kn_frame_release(kn_frame *frame)
 {
-    free(frame->indices);
     free(frame->centre);
     free(frame->row);
     *frame = (kn_frame){0};
 }
 
-/* Centres and scales frame->row, and gives its squared length. */
-static double centre_row(const kn_frame *frame)
+/* Negative if not even a product of zero will do. */
+static double greatest_product(const svm_function *function, double weight)
 {
-    double *restrict row = frame->row;
+    double value = greatest_value / KN_MAX(weight, 1);
+    if (function->kind == SVM_POLYNOMIAL && function->degree > 0)
+        return (pow(value, 1.0 / function->degree) - fabs((double)function->coef0)) / (double)function->gamma;
+    return function->kind == SVM_LINEAR ? value : greatest_value;
+}
+
+void kn_frame_settle(kn_frame *frame, double norm, double weight)
+{
+    svm_function *function = &frame->function;
+    function->differences =
+        function->kind == SVM_RBF && function->layout == SVM_DENSE &&
+        (function->depth < LEAST_SPARSE_FEATURES || (double)function->gamma / log2_e * norm > GREATEST_SAFE_NORM);
+    double product = greatest_product(function, weight);
+    norm = function->layout == SVM_LOOKUP ? 1 : norm;
+    if (product < 0)
+        frame->greatest_norm = -1;
+    else if (product * product < greatest_value * norm)
+        frame->greatest_norm = product * product / norm;
+}
+
+uint64_t kn_frame_quads(const kn_frame *frame, uint64_t values)
+{
+    if (kn_frame_is_sparse(frame))
+        return kn_divide_up(KN_MIN(values, frame->survey->features) + frame->has_outside, 2);
+    return kn_divide_up(frame->function.depth, 4);
+}
+
+/* Gives the squared length. The row and the centre are padded with zeros. */
+static double write_dense(const kn_frame *frame, float *restrict to)
+{
+    const double *restrict row = frame->row;
     const double *restrict centre = frame->centre;
     double scale = frame->scale;
-    for (size_t i = 0; i < frame->features; i++)
-        row[i] = (row[i] - centre[i]) * scale;
     double sums[LANES] = {0};
-    size_t i = 0;
-    for (; i + LANES <= frame->features; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += row[i + lane] * row[i + lane];
-    for (; i < frame->features; i++)
-        sums[0] += row[i] * row[i];
+    size_t width = LANES * (size_t)kn_frame_quads(frame, 0);
+    for (size_t i = 0; i < width; i += LANES) {
+        for (size_t lane = 0; lane < LANES; lane++) {
+            double value = (row[i + lane] - centre[i + lane]) * scale;
+            sums[lane] += value * value;
+            to[i + lane] = (float)value;
+        }
+    }
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-static kiln_status explain_bad_row(const kiln_svm_data *data, uint64_t row)
+/* Gives the squared length of the features that the frame does not have. */
+static double write_sparse(const kn_frame *frame, svm_entry *to, uint32_t *count, double *norm,
+                           const kiln_svm_data *data, uint64_t row)
 {
     kn_svm_row span = kn_svm_row_of(data, row);
-    for (uint64_t at = span.first; at < span.end; at++)
-        if (!isfinite(kn_svm_value(data, at)))
-            return KN_INVALID("svm: row %" PRIu64 ", column %" PRId64 " (counting from 0) is %s; values must be finite",
-                              row, kn_svm_index(data, span, at) - data->first_index,
-                              kn_number(kn_svm_value(data, at)).text);
-    return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                   "svm: row %" PRIu64
-                   " (counting from 0) lies more than 1e30 kernel widths from the others; scale the data",
-                   row);
+    double inside = 0;
+    double outside = 0;
+    uint32_t written = 0;
+    for (uint64_t at = span.first; at < span.end; at++) {
+        double value = kn_svm_value(data, at) * frame->scale;
+        if (value == 0)
+            continue;
+        uint32_t number = kn_feature_number(frame->survey, kn_svm_index(data, span, at));
+        inside += number ? value * value : 0;
+        outside += number ? 0 : value * value;
+        if (number)
+            to[written++] = (svm_entry){number - 1, (float)value};
+    }
+    *count = written;
+    *norm = inside;
+    return outside;
 }
 
-kiln_status kn_frame_write(kn_frame *frame, float *point, size_t depth, double *norm, const kiln_svm_data *data,
+kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *norm, const kiln_svm_data *data,
                            uint64_t row)
 {
-    double outside = expand(frame, data, row);
-    *norm = centre_row(frame) + outside;
-    if (!(*norm <= farthest * farthest))
-        return explain_bad_row(data, row);
-    for (size_t i = 0; i < frame->features; i++)
-        point[i] = (float)frame->row[i];
-    for (size_t i = frame->features; i < depth; i++)
-        point[i] = i == frame->features ? (float)sqrt(outside) : 0;
+    bool sparse = kn_frame_is_sparse(frame);
+    *count = 0;
+    double outside = sparse ? write_sparse(frame, to, count, norm, data, row) : expand(frame, data, row);
+    if (!sparse)
+        *norm = write_dense(frame, to);
+    if (!isfinite(*norm + outside))
+        KN_TRY(kn_svm_check_row(data, row));
+    if (!(*norm <= frame->greatest_norm))
+        return kn_frame_refuse(frame, row);
+    if (!frame->has_outside || outside == 0)
+        return KILN_OK;
+    svm_entry last = {(uint32_t)frame->survey->features, (float)KN_MIN(sqrt(outside), (double)SVM_FARTHEST)};
+    if (sparse)
+        ((svm_entry *)to)[(*count)++] = last;
+    else
+        ((float *)to)[last.feature] = last.value;
     return KILN_OK;
+}
+
+kiln_status kn_frame_refuse(const kn_frame *frame, uint64_t row)
+{
+    if (frame->function.kind == SVM_RBF)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "svm: row %" PRIu64
+                       " (counting from 0) lies more than 1e18 kernel widths from the others; scale the data",
+                       row);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                   "svm: the kernel would overflow at row %" PRIu64 " (counting from 0); scale the data%s", row,
+                   frame->function.kind == SVM_POLYNOMIAL ? ", or lower the degree, gamma or coef0" : "");
 }

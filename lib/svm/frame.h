@@ -1,54 +1,51 @@
-/* The frame in which samples become floats: only the features that occur, centred, and scaled to the kernel's width.
- * All that happens in double, so that 10000 and 10001 keep their difference. */
+/* The frame in which samples become points: only the features that occur, scaled to the kernel's width, and for a dense
+ * RBF centred. All that happens in double, so that 10000 and 10001 keep their difference. */
 #ifndef KN_SVM_FRAME_H
 #define KN_SVM_FRAME_H
 
-#include "base/error.h"
+#include "svm/device.h"
+#include "svm/survey.h"
 
-#include <kiln/svm.h>
+typedef struct kn_svm_kernel {
+    kiln_svm_kernel kind;
+    int32_t degree;
+    double gamma;
+    double coef0;
+} kn_svm_kernel;
 
 typedef struct kn_frame {
-    size_t features;
-    int64_t *indices; /* of each feature, as in a model file; ascending */
+    const kn_survey *survey;
+    svm_function function;
+    bool has_outside; /* a last feature has the length of all that the survey has not seen, so that it counts */
     double *centre;
-    double scale; /* a power of two, so that scaling is exact */
-    double gamma; /* for the scaled points */
-    double *row;  /* working space */
+    double scale;         /* a power of two, so that scaling is exact */
+    double greatest_norm; /* squared, that a point may have */
+    double *row;          /* working space */
 } kn_frame;
 
-/* Copies the caller's struct, and checks its layout. The values are checked as they are used. */
-kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_svm_data *given);
-
-static inline double kn_svm_value(const kiln_svm_data *data, uint64_t at)
-{
-    return data->type == KILN_F32 ? (double)((const float *)data->values)[at] : ((const double *)data->values)[at];
-}
-
-/* The values of a row are those from `first` up to `end`. */
-typedef struct kn_svm_row {
-    uint64_t first;
-    uint64_t end;
-} kn_svm_row;
-
-static inline kn_svm_row kn_svm_row_of(const kiln_svm_data *data, uint64_t row)
-{
-    if (data->row_starts)
-        return (kn_svm_row){data->row_starts[row], data->row_starts[row + 1]};
-    return (kn_svm_row){row * data->columns, (row + 1) * data->columns};
-}
-
-static inline int64_t kn_svm_index(const kiln_svm_data *data, kn_svm_row row, uint64_t at)
-{
-    return data->first_index + (data->row_starts ? data->indices[at] : (int64_t)(at - row.first));
-}
-
-/* Release the frame whether or not this succeeds. */
-kiln_status kn_frame_fit(kn_frame *frame, const kiln_svm_data *data, double gamma);
+/* Chooses the layout for the data that was surveyed. The survey must outlive the frame. Release the frame whether or
+ * not this succeeds. */
+kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel,
+                         const kn_kernels *kernels, bool for_prediction);
 void kn_frame_release(kn_frame *frame);
 
-/* Writes a row as `depth` floats. If there is room, the one after the features is the length of all that the frame does
- * not have, so that this counts in distances. Gives the squared length of the result. */
-kiln_status kn_frame_write(kn_frame *frame, float *point, size_t depth, double *norm, const kiln_svm_data *data,
+/* Takes in the greatest norm among the points that were made. It settles how distances are found, and how long another
+ * point may be before a kernel value, times `weight`, overflows. */
+void kn_frame_settle(kn_frame *frame, double norm, double weight);
+
+static inline bool kn_frame_is_sparse(const kn_frame *frame)
+{
+    return frame->function.layout == SVM_NARROW || frame->function.layout == SVM_WIDE;
+}
+
+/* The most that a row with this many values takes. */
+uint64_t kn_frame_quads(const kn_frame *frame, uint64_t values);
+
+/* Writes a row's values, and gives the number of its entries and its squared length. */
+kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *norm, const kiln_svm_data *data,
                            uint64_t row);
+
+/* Fails, since this row is too long. */
+kiln_status kn_frame_refuse(const kn_frame *frame, uint64_t row);
 
 #endif

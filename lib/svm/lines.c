@@ -1,12 +1,13 @@
 #include "svm/lines.h"
 
 enum {
-    TASKS_PER_UNIT = 8 /* with fewer strips than this, a block's requests are shared out too */
+    TASKS_PER_UNIT = 8, /* with fewer strips than this, a block's requests are shared out too */
+    FIXED_TURNS = 256   /* of a tile's loops, besides those over the features */
 };
 
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width)
 {
-    for (svm_strip strip = {block, 0}; strip.column < width; strip.column += lines->device->shape.task_columns)
+    for (svm_strip strip = {block, 0}; strip.column < width; strip.column += lines->device->strip_columns)
         kn_bytes_append(&lines->strips.planned, &strip, sizeof strip);
 }
 
@@ -54,35 +55,91 @@ static uint64_t tasks_within(uint64_t budget, uint64_t cost)
     return KN_MIN(KN_MAX(budget / KN_MAX(cost, 1), 1), UINT32_MAX);
 }
 
+static uint64_t products_per_value(const kn_lines *lines)
+{
+    if (lines->function.layout == SVM_DENSE)
+        return lines->function.depth;
+    return 1 + (uint64_t)lines->rows->longest + lines->columns->longest;
+}
+
+/* Those of one item, in one tile of the gpu family. */
+static uint64_t turns_per_tile(const kn_lines *lines)
+{
+    const kn_svm_device *device = lines->device;
+    uint64_t values = (uint64_t)device->strip_rows * device->strip_columns / device->kernels.group;
+    return FIXED_TURNS + (lines->function.layout == SVM_DENSE ? 2 : 2 * values) * products_per_value(lines);
+}
+
 kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms)
 {
     const kn_svm_device *device = lines->device;
     const kn_kernels *kernels = &device->kernels;
-    uint64_t strip_products = kn_saturating_mul(most_requests * device->shape.task_columns, lines->rbf.depth);
+    uint64_t strip_products = kn_saturating_mul(most_requests * device->strip_columns, products_per_value(lines));
     uint64_t strips_per_slice = tasks_within(kernels->slice_products, strip_products);
     uint64_t strips = KN_MAX(KN_MIN(lines->strips.planned.size / sizeof(svm_strip), strips_per_slice), 1);
-    uint64_t wanted = kn_divide_up((uint64_t)TASKS_PER_UNIT * kernels->compute_units, strips);
-    lines->parts = (uint32_t)KN_MIN(wanted, kn_divide_up(most_requests, device->shape.task_rows));
+    uint64_t wanted =
+        kernels->loop_cap ? UINT32_MAX : kn_divide_up((uint64_t)TASKS_PER_UNIT * kernels->compute_units, strips);
+    lines->parts = (uint32_t)KN_MIN(wanted, kn_divide_up(most_requests, device->strip_rows));
     kiln_status status = upload_slices(&lines->strips, device, sizeof(svm_strip), strips_per_slice);
     if (status == KILN_OK)
         status = upload_slices(&lines->pieces, device, sizeof(svm_piece),
                                tasks_within(kernels->slice_elements, most_terms * piece_columns(kernels)));
     lines->pieces.planned.size = 0;
-    return status;
+    KN_TRY(status);
+    return kn_check_turns(kernels, "svm", KN_MAX(turns_per_tile(lines), 2 * most_terms + FIXED_TURNS));
+}
+
+/* cl/svm/strip_cpu.h has the layout. */
+kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips)
+{
+    const kn_svm_device *device = lines->device;
+    const svm_function *function = &lines->function;
+    uint64_t rows = function->layout == SVM_LOOKUP ? 0 : strips * (1 + kn_round_up(function->depth, 4));
+    if (function->layout == SVM_WIDE)
+        rows = function->depth / device->strip_columns + 2 + KN_MIN(function->depth, lines->columns->strip_entries);
+    uint64_t floats = (rows + SVM_CPU_TERMS) * device->strip_columns;
+    if (device->kernels.gpu || floats <= lines->workspace_floats)
+        return KILN_OK;
+    uint64_t affordable = kiln_context_device(device->context)->max_buffer_bytes / sizeof(float) / floats;
+    lines->workers = (uint32_t)KN_MIN(KN_MAX(affordable, 1), device->kernels.compute_units);
+    lines->workspace_floats = 0;
+    if (function->layout == SVM_DENSE)
+        KN_TRY(kn_svm_reserve(device, &lines->workspace, floats * lines->workers, sizeof(float)));
+    else
+        KN_TRY(kn_svm_filled(device, &lines->workspace, 0, floats * lines->workers, sizeof(float)));
+    lines->workspace_floats = floats;
+    return KILN_OK;
+}
+
+void kn_lines_add_workbench(kn_args *args, const kn_lines *lines)
+{
+    if (!lines->device->kernels.gpu)
+        KN_ADD_ARGS(args, kiln_arg_buffer(lines->workspace), kiln_arg_u64(lines->workspace_floats));
+    KN_ADD_ARGS(args, KN_ARG_STRUCT(lines->function));
+    kn_points_add_shards(args, lines->rows, lines->columns == lines->rows ? NULL : lines->columns->table);
+    args->most_workers = lines->workers;
+}
+
+static const char *kernel_for(const kn_lines *lines)
+{
+    if (!lines->device->kernels.gpu)
+        return "svm_compute_lines";
+    if (lines->function.layout != SVM_DENSE)
+        return "svm_lines_one_by_one";
+    return lines->function.differences ? "svm_lines_by_differences" : "svm_lines_by_products";
 }
 
 kiln_status kn_lines_compute(const kn_lines *lines)
 {
-    const char *gpu_kernel = lines->rbf.differences ? "svm_lines_by_differences" : "svm_lines_by_products";
     for (size_t i = 0; i < lines->strips.slice_count; i++) {
         kiln_buffer *strips = lines->strips.slices[i];
-        KN_TRY(KN_LAUNCH_TASKS(lines->device, lines->device->kernels.gpu ? gpu_kernel : "svm_compute_lines",
-                               kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts,
-                               kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(strips),
-                               kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->rows),
-                               kiln_arg_buffer(lines->rows->norms), kiln_arg_buffer(lines->columns->panels),
-                               kiln_arg_buffer(lines->columns->norms), KN_ARG_STRUCT(lines->rbf),
-                               kiln_arg_u32(lines->parts)));
+        kn_args args = {0};
+        KN_ADD_ARGS(&args, kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(strips),
+                    kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->table),
+                    kiln_arg_buffer(lines->columns->table), kiln_arg_u32(lines->parts));
+        kn_lines_add_workbench(&args, lines);
+        KN_TRY(kn_svm_launch_tasks(lines->device, kernel_for(lines),
+                                   kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts, &args));
     }
     return KILN_OK;
 }
@@ -91,10 +148,18 @@ kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *
 {
     for (size_t i = 0; i < lines->pieces.slice_count; i++) {
         kiln_buffer *pieces = lines->pieces.slices[i];
-        KN_TRY(KN_LAUNCH_TASKS(lines->device, "svm_add_lines", kiln_buffer_size(pieces) / sizeof(svm_piece),
-                               kiln_arg_buffer(sums), kiln_arg_buffer(pieces), kiln_arg_buffer(lists),
-                               kiln_arg_buffer(terms), kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks),
-                               kiln_arg_buffer(lines->slot_of), kiln_arg_u32(lines->rows->capacity)));
+        kn_args args = {0};
+        KN_ADD_ARGS(&args, kiln_arg_buffer(sums), kiln_arg_buffer(pieces), kiln_arg_buffer(lists),
+                    kiln_arg_buffer(terms), kiln_arg_buffer(lines->blocks));
+        if (lines->pool) {
+            KN_ADD_ARGS(&args, kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->slot_of),
+                        kiln_arg_u32(lines->rows->count));
+        } else {
+            KN_ADD_ARGS(&args, kiln_arg_buffer(lines->rows->table));
+            kn_lines_add_workbench(&args, lines);
+        }
+        KN_TRY(kn_svm_launch_tasks(lines->device, lines->pool ? "svm_add_lines" : "svm_add_directly",
+                                   kiln_buffer_size(pieces) / sizeof(svm_piece), &args));
     }
     return KILN_OK;
 }
@@ -105,6 +170,7 @@ void kn_lines_release(kn_lines *lines)
     kiln_buffer_destroy(&lines->blocks);
     kiln_buffer_destroy(&lines->requests);
     kiln_buffer_destroy(&lines->slot_of);
+    kiln_buffer_destroy(&lines->workspace);
     drop_slices(&lines->strips);
     drop_slices(&lines->pieces);
     free(lines->strips.planned.data);

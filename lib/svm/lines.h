@@ -16,16 +16,19 @@ typedef struct kn_task_list {
 typedef struct kn_lines {
     const kn_svm_device *device;
     const kn_points *rows;
-    const kn_points *columns;
-    svm_rbf rbf;
+    const kn_points *columns; /* the rows again, or a batch, whose table is also its shard */
+    svm_function function;
     kiln_buffer *pool;
     kiln_buffer *blocks;
     kiln_buffer *requests;
-    kiln_buffer *slot_of; /* for each block, for each of the rows' points */
+    kiln_buffer *slot_of; /* for each block, for each of the rows' points; NULL if each has the slot of its number */
 
     kn_task_list strips;
     kn_task_list pieces;
     uint32_t parts;
+    kiln_buffer *workspace; /* of the cpu family */
+    uint64_t workspace_floats;
+    uint32_t workers;
 } kn_lines;
 
 /* Plans to compute a block's requests. */
@@ -37,7 +40,15 @@ void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_
 /* Replaces the earlier plan. No block will have more than `most_requests`, and no list more than `most_terms`. */
 kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms);
 
+/* Makes sure that each core has room for this many strips of the columns. */
+kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips);
+
+/* Adds WORKBENCH_PARAMETERS. */
+void kn_lines_add_workbench(kn_args *args, const kn_lines *lines);
+
 kiln_status kn_lines_compute(const kn_lines *lines);
+
+/* Without a pool, this computes the values as it adds them. */
 kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *lists, kiln_buffer *terms);
 
 void kn_lines_release(kn_lines *lines);

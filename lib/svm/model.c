@@ -1,7 +1,6 @@
 #include "svm/model.h"
 
 #include "base/file.h"
-#include "svm/frame.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,50 +23,6 @@ void kn_model_describe(kiln_svm_model *model)
         .has_probabilities = !is_regression && (contents->sigmoid_a || contents->density_marks),
         .laplace_scale = is_regression && contents->sigmoid_a ? contents->sigmoid_a[0] : (double)NAN,
     };
-}
-
-static bool any_nonzero(const double *values, size_t count)
-{
-    while (count > 0 && values[count - 1] == 0)
-        count--;
-    return count > 0;
-}
-
-static kiln_status add_vector(kn_sparse *vectors, const kiln_svm_data *data, uint64_t row)
-{
-    kn_svm_row span = kn_svm_row_of(data, row);
-    for (uint64_t at = span.first; at < span.end; at++)
-        if (kn_svm_value(data, at) != 0)
-            kn_sparse_add(vectors, (int32_t)kn_svm_index(data, span, at), kn_svm_value(data, at));
-    return kn_sparse_end_row(vectors);
-}
-
-kiln_status kn_model_assemble(kiln_svm_model *model, double **coefficients, const kn_classes *classes,
-                              const kiln_svm_data *data)
-{
-    kn_libsvm_model *contents = &model->contents;
-    size_t columns = classes->count - 1;
-    contents->classes = classes->count;
-    contents->coefficients = *coefficients;
-    *coefficients = NULL;
-    KN_TRY(KN_NEW(contents->labels, classes->count));
-    KN_TRY(KN_NEW(contents->class_sizes, classes->count));
-    KN_TRY(KN_NEW(contents->rho, kn_pair_count(classes->count)));
-    for (size_t pair = 0; pair < kn_pair_count(classes->count); pair++)
-        contents->rho[pair] = model->fits[pair].rho;
-    for (uint32_t c = 0; c < classes->count; c++) {
-        contents->labels[c] = classes->labels[c];
-        for (size_t point = classes->starts[c]; point < classes->starts[c] + classes->sizes[c]; point++) {
-            const double *own = contents->coefficients + point * columns;
-            if (!any_nonzero(own, columns))
-                continue;
-            memmove(contents->coefficients + contents->vectors.rows * columns, own, columns * sizeof *own);
-            KN_TRY(add_vector(&contents->vectors, data, classes->rows[point]));
-            contents->class_sizes[c]++;
-        }
-    }
-    kn_model_describe(model);
-    return KILN_OK;
 }
 
 /* Frees the text. */

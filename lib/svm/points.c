@@ -3,74 +3,149 @@
 #include <inttypes.h>
 
 enum {
-    FEW_FEATURES = 32, /* up to here the exponential costs more than the differences do */
-    /* Norms and a dot product leave an error of about gamma * norm * 1e-7 in the exponent. */
-    GREATEST_SAFE_NORM = 16
+    MAPPED_QUADS = 1 << 20 /* at a time, since a driver may keep a copy of all that is mapped */
 };
 
-kiln_status kn_points_create(kn_points *points, const kn_svm_device *device, uint64_t count, uint64_t features,
-                             bool with_panels)
+/* The points that are being written. */
+typedef struct loading {
+    kn_points *points;
+    const kn_svm_device *device;
+    kn_frame *frame;
+    const kiln_svm_data *data;
+    const uint32_t *rows;
+    svm_point *table;
+} loading;
+
+static uint64_t row_of(const loading *job, uint32_t point)
 {
-    *points = (kn_points){0};
-    uint64_t capacity = kn_round_up(count, device->shape.panel);
-    uint64_t depth = kn_gemm_padded_depth(&device->kernels, features);
-    uint64_t bytes = kn_saturating_mul(kn_saturating_mul(capacity, depth), sizeof(float));
-    const kiln_device_info *info = kiln_context_device(device->context);
-    if (capacity > INT32_MAX || depth > INT32_MAX || bytes > info->max_buffer_bytes)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                       "svm: %" PRIu64 " rows of %" PRIu64 " features take %" PRIu64
-                       " bytes as dense floats, over the limit of %" PRIu64 " for a buffer on %s",
-                       count, features, bytes, info->max_buffer_bytes, info->name);
-    points->capacity = (uint32_t)capacity;
-    points->depth = (uint32_t)depth;
-    KN_TRY(kn_svm_reserve(device, &points->rows, bytes, 1));
-    if (with_panels)
-        KN_TRY(kn_svm_reserve(device, &points->panels, bytes, 1));
-    return kn_svm_reserve(device, &points->norms, capacity, sizeof(float));
+    return job->rows ? job->rows[point] : point;
 }
 
-void kn_points_release(kn_points *points)
+static uint64_t quads_of(const loading *job, uint32_t point)
 {
-    kiln_buffer_destroy(&points->rows);
-    kiln_buffer_destroy(&points->panels);
-    kiln_buffer_destroy(&points->norms);
+    const uint32_t *counts = job->frame->survey->counts;
+    return kn_frame_quads(job->frame, counts ? counts[row_of(job, point)] : 0);
 }
 
-static kiln_status write_points(kn_points *points, float *to, kn_frame *frame, const kiln_svm_data *data,
-                                const uint32_t *order, uint64_t first, uint32_t count)
+static kiln_status place_points(const loading *job)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t row = order ? order[i] : first + i;
-        float *point = to ? to + i * points->depth : NULL;
+    const kiln_device_info *info = kiln_context_device(job->device->context);
+    uint64_t room = KN_MIN(info->max_buffer_bytes / KN_QUAD_BYTES, UINT32_MAX);
+    uint64_t used[SVM_SHARDS] = {0};
+    uint32_t shard = 0;
+    for (uint32_t point = 0; point < job->points->count; point++) {
+        uint64_t quads = quads_of(job, point);
+        shard += used[shard] + quads > room;
+        if (shard == SVM_SHARDS || quads > room)
+            return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                           "svm: only %" PRIu32 " of the %" PRIu32 " rows fit in %d buffers of %" PRIu64 " bytes on %s",
+                           point, job->points->count, SVM_SHARDS, info->max_buffer_bytes, info->name);
+        job->table[point] = (svm_point){.shard = shard, .start = (uint32_t)used[shard]};
+        used[shard] += quads;
+    }
+    for (uint32_t i = 0; i <= shard; i++)
+        KN_TRY(kn_svm_reserve(job->device, &job->points->shards[i], used[i], KN_QUAD_BYTES));
+    return KILN_OK;
+}
+
+/* `to` is where the first of them starts. */
+static kiln_status write_points(const loading *job, char *to, uint32_t first, uint32_t end)
+{
+    for (uint32_t point = first; point < end; point++) {
+        svm_point *own = &job->table[point];
         double norm = 0;
-        if (row < data->rows)
-            KN_TRY(kn_frame_write(frame, point, points->depth, &norm, data, row));
-        else if (point)
-            memset(point, 0, points->depth * sizeof *point);
-        points->greatest_norm = KN_MAX(points->greatest_norm, norm);
+        KN_TRY(kn_frame_write(job->frame, to + (own->start - job->table[first].start) * KN_QUAD_BYTES, &own->count,
+                              &norm, job->data, row_of(job, point)));
+        if (norm > job->points->greatest_norm) {
+            job->points->greatest_norm = norm;
+            job->points->longest_row = row_of(job, point);
+        }
     }
     return KILN_OK;
 }
 
-kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
-                           const uint32_t *order, uint64_t first, uint32_t count)
+static kiln_status write_values(const loading *job)
 {
-    const kn_kernels *kernels = &device->kernels;
-    void *mapped = NULL;
-    KN_TRY(kiln_map(kernels->queue, &mapped, points->rows, 0, (uint64_t)count * points->depth * sizeof(float),
-                    KILN_ACCESS_OVERWRITE));
-    kiln_status written = write_points(points, mapped, frame, data, order, first, count);
-    KN_TRY(kiln_unmap(kernels->queue, &mapped, points->rows));
-    KN_TRY(written);
-    const kiln_arg args[] = {kiln_arg_buffer(points->panels), kiln_arg_buffer(points->norms),
-                             kiln_arg_buffer(points->rows), kiln_arg_u32(points->depth), kiln_arg_u32(count)};
-    if (kernels->gpu)
-        return kn_kernels_launch(kernels, "svm_pack", kn_divide_up(count, kernels->group), args, KN_COUNT_OF(args));
-    return kn_kernels_launch(kernels, "svm_pack", count / device->shape.panel, args, KN_COUNT_OF(args) - 1);
+    kiln_queue *queue = job->device->kernels.queue;
+    const svm_point *table = job->table;
+    for (uint32_t first = 0, end = 0; first < job->points->count; first = end) {
+        uint64_t quads = 0;
+        for (; end < job->points->count && table[end].shard == table[first].shard && quads < MAPPED_QUADS; end++)
+            quads += quads_of(job, end);
+        if (quads == 0)
+            continue;
+        kiln_buffer *shard = job->points->shards[table[first].shard];
+        void *mapped = NULL;
+        KN_TRY(kiln_map(queue, &mapped, shard, table[first].start * KN_QUAD_BYTES, quads * KN_QUAD_BYTES,
+                        KILN_ACCESS_OVERWRITE));
+        kiln_status written = write_points(job, mapped, first, end);
+        KN_TRY(kiln_unmap(queue, &mapped, shard));
+        KN_TRY(written);
+    }
+    return KILN_OK;
 }
 
-svm_rbf kn_points_rbf(const kn_points *points, const kn_frame *frame)
+static kiln_status load(const loading *job)
 {
-    bool differences = frame->features <= FEW_FEATURES || frame->gamma * points->greatest_norm > GREATEST_SAFE_NORM;
-    return (svm_rbf){.gamma = (float)frame->gamma, .depth = points->depth, .differences = differences};
+    const kn_frame *frame = job->frame;
+    bool lookup = frame->function.layout == SVM_LOOKUP;
+    /* A precomputed model's support vectors are only serial numbers. */
+    if (!lookup || job->rows) {
+        KN_TRY(place_points(job));
+        KN_TRY(write_values(job));
+    }
+    kn_points_count_entries(job->points, job->device, job->table);
+    for (uint32_t point = 0; lookup && point < job->points->count; point++)
+        job->table[point].count =
+            kn_feature_number(frame->survey, (int32_t)kn_svm_serial(job->data, row_of(job, point))) - 1;
+    return kn_svm_upload(job->device, &job->points->table, job->table, job->points->count, sizeof(svm_point));
+}
+
+kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
+                           const uint32_t *rows, uint32_t count)
+{
+    *points = (kn_points){.count = count};
+    loading job = {points, device, frame, data, rows, NULL};
+    KN_TRY(KN_NEW(job.table, count));
+    kiln_status status = load(&job);
+    free(job.table);
+    return status;
+}
+
+void kn_points_release(kn_points *points)
+{
+    kiln_buffer_destroy(&points->table);
+    for (size_t i = 0; i < SVM_SHARDS; i++)
+        kiln_buffer_destroy(&points->shards[i]);
+}
+
+void kn_points_count_entries(kn_points *points, const kn_svm_device *device, const svm_point *table)
+{
+    uint64_t window = 0;
+    points->longest = 0;
+    points->strip_entries = 0;
+    for (uint32_t point = 0; point < points->count; point++) {
+        window += table[point].count;
+        window -= point >= device->strip_columns ? table[point - device->strip_columns].count : 0;
+        points->longest = KN_MAX(points->longest, table[point].count);
+        points->strip_entries = KN_MAX(points->strip_entries, window);
+    }
+}
+
+kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,
+                              kiln_buffer *batch)
+{
+    if (function.differences || function.layout == SVM_LOOKUP)
+        return KILN_OK;
+    kn_args args = {0};
+    KN_ADD_ARGS(&args, kiln_arg_buffer(points->table), kiln_arg_u32(points->count), KN_ARG_STRUCT(function));
+    kn_points_add_shards(&args, points, batch);
+    return kn_svm_launch_items(device, "svm_measure", points->count, &args);
+}
+
+void kn_points_add_shards(kn_args *args, const kn_points *points, kiln_buffer *batch)
+{
+    for (size_t i = 0; i < SVM_SHARDS; i++)
+        KN_ADD_ARGS(args, kiln_arg_buffer(points->shards[i]));
+    KN_ADD_ARGS(args, kiln_arg_buffer(batch));
 }

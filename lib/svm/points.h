@@ -1,30 +1,35 @@
-/* Samples on the device, in the layouts of cl/gemm/layout.h. */
+/* Samples on the device, as cl/svm/layout.h has them. */
 #ifndef KN_SVM_POINTS_H
 #define KN_SVM_POINTS_H
 
-#include "svm/device.h"
 #include "svm/frame.h"
 
+#define KN_QUAD_BYTES (4 * sizeof(float))
+
 typedef struct kn_points {
-    kiln_buffer *rows;
-    kiln_buffer *panels; /* NULL for points that are never columns */
-    kiln_buffer *norms;
-    uint32_t capacity; /* a multiple of a panel */
-    uint32_t depth;
+    kiln_buffer *table; /* of svm_point */
+    kiln_buffer *shards[SVM_SHARDS];
+    uint32_t count;
+    uint32_t longest;       /* the most entries that a point has */
+    uint64_t strip_entries; /* and that a strip has */
     double greatest_norm;
+    uint64_t longest_row; /* of the data, which has that norm */
 } kn_points;
 
-/* Release the points whether or not this succeeds. */
-kiln_status kn_points_create(kn_points *points, const kn_svm_device *device, uint64_t count, uint64_t features,
-                             bool with_panels);
+/* Point i is row rows[i] of the data that the frame was fitted to, or with NULL row i. Release the points whether or
+ * not this succeeds. */
+kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
+                           const uint32_t *rows, uint32_t count);
 void kn_points_release(kn_points *points);
 
-/* Sets the first `count` points, a multiple of a panel. Point i is row order[i] of the data, or without an order row
- * first + i. Where there is no such row, it is zero. */
-kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
-                           const uint32_t *order, uint64_t first, uint32_t count);
+/* Sets `longest` and `strip_entries`. */
+void kn_points_count_entries(kn_points *points, const kn_svm_device *device, const svm_point *table);
 
-/* The kernel between these points and any others in their frame. */
-svm_rbf kn_points_rbf(const kn_points *points, const kn_frame *frame);
+/* Queues the work that sets the norms, if the kernel needs them. `batch` is NULL, or the table too. */
+kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,
+                              kiln_buffer *batch);
+
+/* Adds SHARD_PARAMETERS. */
+void kn_points_add_shards(kn_args *args, const kn_points *points, kiln_buffer *batch);
 
 #endif

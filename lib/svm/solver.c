@@ -1,43 +1,88 @@
-/* Scheduling the rounds of the solver. All of the solving happens on the device. */
 #include "svm/solver.h"
 
-#include "svm/wave.h"
+#include "svm/round.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
-    MAX_TILE_BYTES = 64 << 20,    /* of a wave */
-    MAX_WAVE_VARIABLES = 1 << 22, /* unless one problem has more */
     /* Each read-back idles the device, while a round after the last costs only its empty launches. */
-    ROUNDS_PER_READ = 8
+    CPU_ROUNDS_PER_READ = 3,
+    GPU_ROUNDS_PER_READ = 8
 };
 
-static uint32_t wave_limit(const kn_provider *provider, const kn_problem *problems, size_t count)
+struct kn_lane {
+    kiln_queue *queue;
+    bool loaded;
+    kn_engine engine;
+    kn_wave wave; /* with no problems if it is idle */
+    bool catching_up;
+};
+
+/* The problems of one call. */
+typedef struct backlog {
+    kn_problem **problems;
+    size_t count;
+    size_t begun;
+    size_t solved;
+} backlog;
+
+kiln_status kn_solver_init(kn_solver *solver, const char *op, kiln_queue *queue, const kn_training_set *set,
+                           const kiln_svm_params *params)
 {
-    uint64_t most = KN_MIN(count, MAX_TILE_BYTES / sizeof(float) / provider->set_size / provider->set_size);
-    uint32_t taken = 1;
-    for (uint64_t variables = problems[0].count; taken < most; taken++) {
-        variables += problems[taken].count;
-        if (variables > MAX_WAVE_VARIABLES)
-            break;
-    }
-    return taken;
+    *solver = (kn_solver){.op = op, .set = set, .params = params};
+    KN_TRY(KN_NEW(solver->lanes, (uint64_t)params->other_queue_count + 1));
+    solver->lane_count = params->other_queue_count + 1;
+    for (size_t i = 0; i < solver->lane_count; i++)
+        solver->lanes[i].queue = i == 0 ? queue : params->other_queues[i - 1];
+    return KILN_OK;
 }
 
-static kiln_status queue_round(const kn_wave *wave, float eps)
+void kn_solver_unload(kn_solver *solver)
 {
-    const kn_round *round = &wave->round;
-#define SOLVER_ARGS                                                                                  \
-    kiln_arg_buffer(wave->states), kiln_arg_buffer(wave->variables), kiln_arg_buffer(wave->targets), \
-        kiln_arg_buffer(wave->places), kiln_arg_buffer(wave->flags), kiln_arg_buffer(round->sums),   \
-        kiln_arg_buffer(wave->sets), kiln_arg_u32(wave->provider->set_size), kiln_arg_f32(eps)
-    KN_TRY(KN_LAUNCH_TASKS(wave->device, "svm_select", round->problems, kiln_arg_buffer(round->members),
-                           kiln_arg_buffer(round->active), SOLVER_ARGS));
-    KN_TRY(wave->provider->fill_tiles(wave->provider, round));
-    KN_TRY(KN_LAUNCH_TASKS(wave->device, "svm_solve", round->problems, kiln_arg_buffer(round->lists),
-                           kiln_arg_buffer(round->terms), kiln_arg_buffer(round->tiles), SOLVER_ARGS));
-    return wave->provider->add_changes(wave->provider, round);
+    for (size_t i = 0; i < solver->lane_count; i++) {
+        kn_engine_release(&solver->lanes[i].engine);
+        solver->lanes[i].loaded = false;
+    }
+}
+
+void kn_solver_release(kn_solver *solver)
+{
+    kn_solver_unload(solver);
+    free(solver->lanes);
+    *solver = (kn_solver){0};
+}
+
+kiln_status kn_solver_report(kn_solver *solver, double done)
+{
+    solver->done = KN_MIN(KN_MAX(solver->done, done), 1);
+    return kn_report_progress(solver->op, solver->params->progress, solver->params->progress_user, solver->done);
+}
+
+static kiln_status load(const kn_solver *solver, kn_lane *lane)
+{
+    if (!lane->loaded)
+        KN_TRY(kn_engine_init(&lane->engine, lane->queue, solver->set, solver->params));
+    lane->loaded = true;
+    return KILN_OK;
+}
+
+/* Gives the lane its next wave if it is idle, and some rounds. */
+static kiln_status keep_busy(const kn_solver *solver, kn_lane *lane, backlog *work)
+{
+    if (lane->wave.count == 0 && work->begun < work->count) {
+        uint64_t share = KN_MIN(kn_divide_up(work->count, solver->lane_count), work->count - work->begun);
+        KN_TRY(load(solver, lane));
+        KN_TRY(kn_wave_begin(&lane->wave, &lane->engine, work->problems + work->begun,
+                             (uint32_t)KN_MIN(share, UINT32_MAX)));
+        work->begun += lane->wave.count;
+    }
+    if (lane->wave.count == 0)
+        return KILN_OK;
+    KN_TRY(kn_queue_pending(&lane->wave, &lane->catching_up));
+    int rounds = lane->engine.device.kernels.gpu ? GPU_ROUNDS_PER_READ : CPU_ROUNDS_PER_READ;
+    for (int i = 0; !lane->catching_up && i < rounds; i++)
+        KN_TRY(kn_queue_round(&lane->wave));
+    return solver->lane_count > 1 ? kiln_flush(lane->queue) : KILN_OK;
 }
 
 /* The gap falls roughly by a constant factor a round. */
@@ -45,53 +90,64 @@ static double share_done(const svm_problem *state, float eps)
 {
     if (state->status != SVM_RUNNING)
         return 1;
-    if (state->gap <= eps || state->first_gap <= eps)
+    if (!(state->gap > eps && state->first_gap > eps && isfinite(state->first_gap)))
         return 0;
     return log((double)(state->first_gap / state->gap)) / log((double)state->first_gap / (double)eps);
 }
 
-/* The wave is the part of the job from `from` to `to`. */
-static kiln_status run_wave(kn_wave *wave, const kn_solver_params *params, double from, double to)
+/* Waits for the lane's rounds, and adds to `partly` what is done of a wave that goes on. */
+static kiln_status collect(kn_lane *lane, backlog *work, double *partly)
 {
-    float eps = (float)KN_MIN(KN_MAX(params->eps, (double)FLT_MIN), (double)FLT_MAX);
-    double done = 0;
-    for (uint32_t running = wave->round.problems; running > 0;) {
-        for (int i = 0; i < ROUNDS_PER_READ; i++)
-            KN_TRY(queue_round(wave, eps));
-        KN_TRY(kn_wave_read_states(wave));
-        double shares = 0;
-        running = 0;
-        for (uint32_t i = 0; i < wave->round.problems; i++) {
-            running += wave->host_states[i].status == SVM_RUNNING;
-            shares += share_done(&wave->host_states[i], eps);
-        }
-        done = KN_MAX(done, shares / wave->round.problems);
-        KN_TRY(kn_report_progress("svm train", params->progress, params->progress_user,
-                                  running ? KN_MIN(from + (to - from) * done, to) : to));
+    kn_wave *wave = &lane->wave;
+    if (wave->count == 0 || lane->catching_up)
+        return KILN_OK;
+    KN_TRY(kn_wave_read_states(wave));
+    double shares = 0;
+    bool running = false;
+    for (uint32_t p = 0; p < wave->count; p++) {
+        running = running || wave->host_states[p].status == SVM_RUNNING;
+        shares += share_done(&wave->host_states[p], lane->engine.rules.eps);
     }
-    return kn_wave_read_solution(wave);
+    if (running) {
+        *partly += shares;
+        return KILN_OK;
+    }
+    KN_TRY(kn_wave_read_solution(wave));
+    work->solved += wave->count;
+    kn_wave_release(wave);
+    return KILN_OK;
 }
 
-static double progress_at(const kn_solver_params *params, size_t solved, size_t count)
+static kiln_status work_off(kn_solver *solver, backlog *work, kn_stretch stretch)
 {
-    if (solved == count)
-        return params->progress_to;
-    return params->progress_from + (params->progress_to - params->progress_from) * (double)solved / (double)count;
-}
-
-kiln_status kn_solve(const kn_svm_device *device, kn_provider *provider, kn_problem *problems, size_t count,
-                     const kn_solver_params *params)
-{
-    for (size_t first = 0; first < count;) {
-        kn_wave wave;
-        kiln_status status = kn_wave_begin(&wave, device, provider, problems + first,
-                                           wave_limit(provider, problems + first, count - first));
-        size_t end = first + wave.round.problems;
-        if (status == KILN_OK)
-            status = run_wave(&wave, params, progress_at(params, first, count), progress_at(params, end, count));
-        kn_wave_release(&wave);
-        KN_TRY(status);
-        first = end;
+    /* Even with nothing to solve, for what it refuses. */
+    KN_TRY(load(solver, &solver->lanes[0]));
+    while (work->solved < work->count) {
+        double partly = 0;
+        for (size_t i = 0; i < solver->lane_count; i++)
+            KN_TRY(keep_busy(solver, &solver->lanes[i], work));
+        for (size_t i = 0; i < solver->lane_count; i++)
+            KN_TRY(collect(&solver->lanes[i], work, &partly));
+        double share = ((double)work->solved + partly) / (double)work->count;
+        KN_TRY(kn_solver_report(solver, stretch.from + (stretch.to - stretch.from) * share));
     }
     return KILN_OK;
+}
+
+kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn_stretch stretch)
+{
+    backlog work = {.problems = kn_allocate((uint64_t)count * solutions->count, sizeof(kn_problem *))};
+    if (!work.problems)
+        return KILN_ERR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        kn_solution_pose(&solutions[i], solver->params);
+    /* The folds of a pair are neighbours, since they need the same lines. */
+    for (size_t pair = 0; pair < solutions->count; pair++)
+        for (size_t i = 0; i < count; i++)
+            work.problems[work.count++] = &solutions[i].problems[pair];
+    kiln_status status = work_off(solver, &work, stretch);
+    for (size_t i = 0; i < solver->lane_count; i++)
+        kn_wave_release(&solver->lanes[i].wave);
+    free(work.problems);
+    return status;
 }

@@ -1,64 +1,47 @@
-/* The solver, for a batch of problems of the form
- *
- *     minimise 1/2 sum_ij alpha_i alpha_j sign_i sign_j K(row_i, row_j) + sum_i linear_i alpha_i
- *     with 0 <= alpha_i <= bound_i, and sum_i sign_i alpha_i as it is at the start.
- *
- * It knows nothing of classes or kernels: K comes from a provider. */
+/* Solving many problems of one training set, in waves, on one queue or several. A problem's result does not depend on
+ * the others, nor on which of two like devices takes it. */
 #ifndef KN_SVM_SOLVER_H
 #define KN_SVM_SOLVER_H
 
-#include "svm/device.h"
+#include "svm/solution.h"
+#include "svm/wave.h"
 
-typedef struct kn_variable {
-    uint32_t row; /* as the provider numbers them; variables may share one */
-    int32_t sign; /* 1 or -1 */
-    double linear;
-    double bound;
-    double alpha; /* the start, and then the solution */
-} kn_variable;
+/* A part of a whole job, which runs from 0 to 1. */
+typedef struct kn_stretch {
+    double from;
+    double to;
+} kn_stretch;
 
-typedef struct kn_problem {
-    kn_variable *variables;
-    uint32_t count;
-    kiln_svm_fit fit; /* the result */
-} kn_problem;
+/* Parts `first` up to `end`, of `count` equal ones. */
+static inline kn_stretch kn_part_of(kn_stretch whole, uint64_t first, uint64_t end, uint64_t count)
+{
+    double step = (whole.to - whole.from) / (double)count;
+    return (kn_stretch){whole.from + step * (double)first, whole.from + step * (double)end};
+}
 
-/* What passes between the solver and the provider in each round of a wave: the problems that are solved together. */
-typedef struct kn_round {
-    uint32_t problems;
-    kiln_buffer *active;  /* for each problem: whether it takes part */
-    kiln_buffer *members; /* for each problem, set_size rows; SVM_NONE is a hole */
-    kiln_buffer *tiles;   /* for each problem, K(members, members); the rows of holes are not read */
-    kiln_buffer *lists;   /* for each problem, the changes that it made; they are of members only */
-    kiln_buffer *terms;
-    kiln_buffer *sums; /* K beta, in the provider's layout */
-} kn_round;
+typedef struct kn_lane kn_lane;
 
-/* A provider of kernel values. An implementation has this as its first member. */
-typedef struct kn_provider kn_provider;
-struct kn_provider {
-    uint32_t set_size; /* the working set that suits it */
+typedef struct kn_solver {
+    const char *op;
+    const kn_training_set *set;
+    const kiln_svm_params *params;
+    kn_lane *lanes; /* one for each queue */
+    size_t lane_count;
+    double done;
+} kn_solver;
 
-    /* Starts a wave of as many of the first `*count` problems as it can, and at least one, and sets `*count`. */
-    kiln_status (*begin_wave)(kn_provider *provider, const kn_problem *problems, uint32_t *count, uint32_t *sum_count);
-    /* Where in the sums a problem of this wave has a row. */
-    uint32_t (*place_of)(const kn_provider *provider, uint32_t problem, uint32_t row);
-    /* Queues the work that fills the tiles. */
-    kiln_status (*fill_tiles)(kn_provider *provider, const kn_round *round);
-    /* Queues the work that adds the lists to the sums. It follows fill_tiles. */
-    kiln_status (*add_changes)(kn_provider *provider, const kn_round *round);
-};
+/* The set and the params must outlive the solver. Release it whether or not this succeeds. */
+kiln_status kn_solver_init(kn_solver *solver, const char *op, kiln_queue *queue, const kn_training_set *set,
+                           const kiln_svm_params *params);
+void kn_solver_release(kn_solver *solver);
 
-typedef struct kn_solver_params {
-    double eps;
-    kiln_progress_fn progress;
-    void *progress_user;
-    double progress_from; /* the part of the whole job that this batch is */
-    double progress_to;
-} kn_solver_params;
+/* Frees what the devices hold. It must be called when gamma changes. */
+void kn_solver_unload(kn_solver *solver);
 
-/* A problem that stalls is no failure here: its fit says so. */
-kiln_status kn_solve(const kn_svm_device *device, kn_provider *provider, kn_problem *problems, size_t count,
-                     const kn_solver_params *params);
+/* Poses the solutions' problems for the params as they now are, and solves them. One that stalls is no failure here. */
+kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn_stretch stretch);
+
+/* Reports progress, which never goes back. */
+kiln_status kn_solver_report(kn_solver *solver, double done);
 
 #endif

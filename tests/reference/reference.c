@@ -12,11 +12,3 @@ void reference_matmul(double *out, const float *a, const float *b, size_t m, siz
         }
     }
 }
-
-double reference_rbf(const double *u, const double *v, size_t features, double gamma)
-{
-    double distance = 0;
-    for (size_t i = 0; i < features; i++)
-        distance += (u[i] - v[i]) * (u[i] - v[i]);
-    return exp(-gamma * distance);
-}

@@ -1,4 +1,4 @@
-/* The matrix product and the RBF kernel in plain C and in double, on row-major arrays. */
+/* The matrix product in plain C and in double, on row-major arrays. */
 #ifndef KILN_TEST_REFERENCE_H
 #define KILN_TEST_REFERENCE_H
 
@@ -7,7 +7,5 @@
 /* `out` comes in with its old contents. */
 void reference_matmul(double *out, const float *a, const float *b, size_t m, size_t k, size_t n, double alpha,
                       double beta);
-
-double reference_rbf(const double *u, const double *v, size_t features, double gamma);
 
 #endif

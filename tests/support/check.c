@@ -2,6 +2,16 @@
 
 #include "base/file.h"
 
+static char current_case[256];
+
+void describe_case(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(current_case, sizeof current_case, format, args);
+    va_end(args);
+}
+
 void test_fail_at(const char *file, int line, const char *format, ...)
 {
     char message[KN_MESSAGE_BYTES];
@@ -9,7 +19,8 @@ void test_fail_at(const char *file, int line, const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    print_error("%s\n", message);
+    print_error("%s%s%s\n", current_case, *current_case ? ": " : "", message);
+    *current_case = 0;
     _fail(file, line);
     abort();
 }
@@ -99,4 +110,14 @@ kn_bytes bytes_of(const void *data, size_t size)
     kn_bytes_append(&bytes, data, size);
     assert_ok(kn_bytes_status(&bytes));
     return bytes;
+}
+
+size_t join_tests(struct CMUnitTest *all, size_t capacity, const test_list *lists, size_t list_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list_count; count += lists[i++].count) {
+        require(count + lists[i].count <= capacity, "there is room for only %zu tests", capacity);
+        memcpy(all + count, lists[i].tests, lists[i].count * sizeof *all);
+    }
+    return count;
 }

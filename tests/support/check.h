@@ -21,6 +21,9 @@
 /* Unlike cmocka's own, these tell the compiler and the analyser that a failure does not return. */
 _Noreturn void test_fail_at(const char *file, int line, const char *format, ...) KN_PRINTF(3, 4);
 
+/* What the next failure of `require` is to mention. Clear it when the case has passed. */
+void describe_case(const char *format, ...) KN_PRINTF(1, 2);
+
 #define require(condition, ...) ((condition) ? (void)0 : test_fail_at(__FILE__, __LINE__, __VA_ARGS__))
 #define assert_ok(call) require((call) == KILN_OK, "%s: %s", #call, kiln_last_error())
 
@@ -49,6 +52,21 @@ double rng_uniform(rng *random, double least, double most);
 int enter_scratch_dir(void **state);
 int leave_scratch_dir(void **state);
 #define scratch_test(function) cmocka_unit_test_setup_teardown(function, enter_scratch_dir, leave_scratch_dir)
+
+/* The tests of one file, in a program that has several. */
+typedef struct test_list {
+    const struct CMUnitTest *tests;
+    size_t count;
+} test_list;
+
+#define TEST_LIST(name, tests)                         \
+    test_list name(void)                               \
+    {                                                  \
+        return (test_list){tests, KN_COUNT_OF(tests)}; \
+    }
+
+/* Copies the lists into one array, and gives its count. */
+size_t join_tests(struct CMUnitTest *all, size_t capacity, const test_list *lists, size_t list_count);
 
 void write_text(const char *path, const char *text);
 

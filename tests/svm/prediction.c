@@ -1,82 +1,59 @@
-#include "support/samples.h"
-
-static kiln_svm_predictor *predictor_for(const kiln_svm_model *model, kiln_svm_precision precision)
-{
-    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    params.precision = precision;
-    kiln_svm_predictor *predictor = NULL;
-    assert_ok(kiln_svm_predictor_create(queue, &predictor, model, &params));
-    return predictor;
-}
-
-static kiln_svm_model *model_of(const char *text)
-{
-    kiln_svm_model *model = NULL;
-    write_text("given.model", text);
-    assert_ok(kiln_svm_model_load(&model, "given.model"));
-    return model;
-}
+/* Prediction from host memory. */
+#include "svm/lists.h"
 
 static kiln_svm_model *trained_on(size_t rows, size_t features, int classes)
 {
     samples set = samples_create(1, rows, features, classes);
-    kiln_svm_model *model = NULL;
-    assert_ok(kiln_svm_train(queue, &model, &set.data, set.labels, NULL));
+    kiln_svm_model *model = trained(&set, NULL);
     samples_destroy(&set);
     return model;
-}
-
-static double vote(const kiln_svm_model_info *info, const double *decisions)
-{
-    int votes[8] = {0};
-    for (size_t i = 0; i < info->classes; i++)
-        for (size_t j = i + 1; j < info->classes; j++)
-            votes[*decisions++ > 0 ? i : j]++;
-    size_t winner = 0;
-    for (size_t i = 1; i < info->classes; i++)
-        winner = votes[i] > votes[winner] ? i : winner;
-    return info->labels[winner];
-}
-
-/* The test set may have more features than the model, or fewer. */
-static void check_predictions(const kiln_svm_model *model, size_t model_features, const samples *set,
-                              kiln_svm_precision precision)
-{
-    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
-    kiln_svm_predictor *predictor = predictor_for(model, precision);
-    double *labels = test_alloc(set->rows, sizeof *labels);
-    double *decisions = test_alloc(set->rows * info->pairs, sizeof *decisions);
-    assert_ok(kiln_svm_predict(predictor, labels, decisions, &set->data));
-    for (size_t row = 0; row < set->rows; row++) {
-        double padded[64] = {0};
-        double expected[28];
-        memcpy(padded, set->values + row * set->features, set->features * sizeof *padded);
-        reference_decisions(expected, model, padded, KN_MAX(model_features, set->features));
-        for (size_t pair = 0; pair < info->pairs; pair++)
-            assert_near(decisions[row * info->pairs + pair], expected[pair], 1e-5);
-        assert_true(labels[row] == vote(info, decisions + row * info->pairs));
-    }
-    free(labels);
-    free(decisions);
-    kiln_svm_predictor_destroy(&predictor);
 }
 
 static void decisions_match_the_reference_whichever_features_are_missing(void **state)
 {
     (void)state;
     static const size_t features[][2] = {{3, 5}, {40, 40}, {7, 7}, {50, 60}, {50, 20}};
-    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(features)); i++) {
-        kiln_svm_model *model =
-            small_cases_only() ? trained_on(9, features[i][0], 3) : trained_on(330, features[i][0], 5);
-        samples set = samples_create(2, small_cases_only() ? 17 : 301, features[i][1], 5);
+    for (size_t i = 0; i < sized(KN_COUNT_OF(features), 2); i++) {
+        kiln_svm_model *model = trained_on(sized(330, 9), features[i][0], (int)sized(5, 3));
+        samples set = samples_create(2, sized(301, 17), features[i][1], 5);
         for (const kiln_svm_precision *precision = precisions(); *precision; precision++)
-            check_predictions(model, features[i][0], &set, *precision);
+            require_predictions(model, &set, *precision);
         samples_destroy(&set);
-        kiln_svm_model_destroy(&model);
+        discard(model);
     }
 }
 
-static void batches_a_saved_model_and_single_rows_agree_bit_for_bit(void **state)
+static void features_that_the_model_lacks_count_only_in_a_distance(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_for(KILN_SVM_C_SVC, 1, 60, 6);
+    samples wide = samples_scattered(KILN_SVM_C_SVC, 2, 40, 1000, 12, false);
+    samples narrow = samples_for(KILN_SVM_C_SVC, 3, 40, 2);
+    for (kiln_svm_kernel kernel = KILN_SVM_LINEAR; kernel <= KILN_SVM_SIGMOID; kernel++) {
+        kiln_svm_params params = params_for(KILN_SVM_C_SVC, kernel, set.features);
+        kiln_svm_model *model = trained(&set, &params);
+        require_predictions(model, &wide, KILN_SVM_PRECISION_AUTO);
+        require_predictions(model, &narrow, KILN_SVM_PRECISION_AUTO);
+        discard(model);
+    }
+    samples_destroy(&set);
+    samples_destroy(&wide);
+    samples_destroy(&narrow);
+}
+
+static void many_classes_are_decided_and_counted(void **state)
+{
+    (void)state;
+    skip_if_small();
+    kiln_svm_model *model = trained_on(200, 3, 41);
+    samples set = samples_create(2, 50, 3, 41);
+    require_predictions(model, &set, precision_number(variant_number()));
+    samples_destroy(&set);
+    discard(model);
+}
+
+static void batches_a_parsed_model_and_single_rows_agree_bit_for_bit(void **state)
 {
     (void)state;
     skip_if_small();
@@ -90,13 +67,12 @@ static void batches_a_saved_model_and_single_rows_agree_bit_for_bit(void **state
     samples set = samples_create(3, ROWS, FEATURES, 3);
     double *all = test_alloc((size_t)ROWS * PAIRS, sizeof *all);
     assert_ok(kiln_svm_predict(predictor, NULL, all, &set.data));
-    assert_ok(kiln_svm_model_save(model, "saved.model"));
     kiln_svm_predictor_destroy(&predictor);
-    kiln_svm_model_destroy(&model);
+    char *text = text_of(model);
 
-    assert_ok(kiln_svm_model_load(&model, "saved.model"));
+    model = parsed_model(text);
     predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
-    kiln_svm_model_destroy(&model);
+    discard(model);
     for (size_t row = 0; row < ROWS; row += 625) {
         double own[PAIRS];
         kiln_svm_data one = kiln_svm_dense(KILN_F64, set.values + row * FEATURES, 1, FEATURES);
@@ -105,6 +81,7 @@ static void batches_a_saved_model_and_single_rows_agree_bit_for_bit(void **state
     }
     kiln_svm_predictor_destroy(&predictor);
     samples_destroy(&set);
+    free(text);
     free(all);
 }
 
@@ -121,7 +98,7 @@ static void ties_and_constant_models_go_as_in_libsvm(void **state)
         {HEADER "nr_class 1\nrho\nlabel 3\nnr_sv 0\nSV\n", 3},
     };
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
-        kiln_svm_model *model = model_of(cases[i].text);
+        kiln_svm_model *model = parsed_model(cases[i].text);
         kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
         kiln_svm_data data = kiln_svm_dense(KILN_F32, (float[]){1}, 1, 1);
         double label = 0;
@@ -147,7 +124,7 @@ static void kernel_values_too_faint_for_a_float_still_decide(void **state)
                  "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_class 2\ntotal_sv 2\nrho %s\nlabel 1 -1\n"
                  "nr_sv 1 1\nSV\n1\n-1 1:100\n",
                  cases[i].rho);
-        kiln_svm_model *model = model_of(text);
+        kiln_svm_model *model = parsed_model(text);
         kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
         double labels[6];
         assert_ok(kiln_svm_predict(predictor, labels, NULL, &data));
@@ -174,14 +151,14 @@ static void a_distant_row_gets_minus_rho_and_a_nan_is_refused(void **state)
     kiln_svm_model_destroy(&model);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(decisions_match_the_reference_whichever_features_are_missing),
-        scratch_test(batches_a_saved_model_and_single_rows_agree_bit_for_bit),
-        scratch_test(ties_and_constant_models_go_as_in_libsvm),
-        scratch_test(kernel_values_too_faint_for_a_float_still_decide),
-        cmocka_unit_test(a_distant_row_gets_minus_rho_and_a_nan_is_refused),
-    };
-    return RUN_FOR_EACH_VARIANT(tests);
-}
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(decisions_match_the_reference_whichever_features_are_missing),
+    cmocka_unit_test(features_that_the_model_lacks_count_only_in_a_distance),
+    cmocka_unit_test(many_classes_are_decided_and_counted),
+    cmocka_unit_test(batches_a_parsed_model_and_single_rows_agree_bit_for_bit),
+    cmocka_unit_test(ties_and_constant_models_go_as_in_libsvm),
+    cmocka_unit_test(kernel_values_too_faint_for_a_float_still_decide),
+    cmocka_unit_test(a_distant_row_gets_minus_rho_and_a_nan_is_refused),
+};
+
+TEST_LIST(prediction_tests, tests)

@@ -1,0 +1,195 @@
+#include "svm/assemble.h"
+
+#include "base/arith.h"
+
+#include <math.h>
+
+/* Relative to a bound: what is left of a point's alpha, once its earlier rows have had theirs, is rounded. */
+static const double rounding = 1e-12;
+
+typedef struct assembly {
+    kiln_svm_model *model;
+    const kn_solution *solution;
+    const kn_problem **problems; /* for each of the model's pairs */
+    double *scales;
+    double *weight_before; /* for each point, that of its rows so far */
+    kn_bytes coefficients;
+} assembly;
+
+static double beta_at(const kn_problem *problem, unsigned side, uint32_t i)
+{
+    bool both = kn_block_count(problem) == 1 && problem->sides[1].count > 0;
+    return kn_sign_of(side) * problem->sides[side].alphas[i] - (both ? problem->sides[1].alphas[i] : 0);
+}
+
+static double equivalent_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary,
+                            double magnitude)
+{
+    const kn_side *sides = problem->sides;
+    if (kn_has_separate_sides(solution->type))
+        return solution->type == KILN_SVM_NU_SVC ? 1 / boundary.margin : 0 - boundary.margin;
+    if (solution->type == KILN_SVM_ONE_CLASS || sides[0].cost != sides[1].cost)
+        return (double)NAN;
+    double weight = 0;
+    for (unsigned side = 0; side < kn_block_count(problem); side++)
+        weight += solution->class_weights[sides[side].block];
+    return magnitude / (sides[0].cost * weight);
+}
+
+/* All but the counts of support vectors. */
+static kiln_svm_fit fit_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary)
+{
+    double objective = 0;
+    double magnitude = 0;
+    for (unsigned side = 0; side < kn_block_count(problem); side++) {
+        const kn_side *own = &problem->sides[side];
+        for (uint32_t i = 0; i < own->count; i++) {
+            double beta = beta_at(problem, side, i);
+            if (beta == 0)
+                continue;
+            objective += beta * (own->sums[i] - kn_target_at(solution->set, own->first + i)) / 2;
+            magnitude += fabs(beta);
+        }
+    }
+    objective -= problem->sides[0].level * magnitude;
+    return (kiln_svm_fit){.objective = objective * boundary.scale * boundary.scale,
+                          .rho = boundary.rho * boundary.scale,
+                          .gap = problem->gap,
+                          .equivalent = equivalent_of(solution, problem, boundary, magnitude),
+                          .iterations = problem->iterations,
+                          .converged = problem->converged};
+}
+
+static kiln_status describe_pairs(assembly *job)
+{
+    const kn_solution *solution = job->solution;
+    kiln_svm_model *model = job->model;
+    size_t pairs = kn_pair_count(model->contents.classes);
+    KN_TRY(KN_NEW(model->fits, pairs));
+    KN_TRY(KN_NEW(model->contents.rho, pairs));
+    KN_TRY(KN_NEW(job->scales, pairs));
+    job->problems = kn_allocate(pairs, sizeof(kn_problem *));
+    if (!job->problems)
+        return KILN_ERR_OUT_OF_MEMORY;
+    for (size_t i = 0, pair = 0; i < solution->count; i++) {
+        const kn_problem *problem = &solution->problems[i];
+        if (kiln_svm_is_classifier(solution->type) && !kn_is_in_model(solution, problem))
+            continue;
+        kn_boundary boundary = kn_boundary_of(solution, problem);
+        model->fits[pair] = fit_of(solution, problem, boundary);
+        if (!isfinite(model->fits[pair].objective + model->fits[pair].rho))
+            return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: the sums of kernel values overflow; scale the data, or lower C");
+        model->contents.rho[pair] = model->fits[pair].rho;
+        job->scales[pair] = boundary.scale;
+        job->problems[pair++] = problem;
+    }
+    return KILN_OK;
+}
+
+/* The rows of a point take its alpha in their order, each up to its own bound. */
+static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
+{
+    const kn_side *own = &job->problems[pair]->sides[side];
+    uint32_t point = job->solution->set->point_of[row];
+    double beta = beta_at(job->problems[pair], side, point - own->first);
+    if (beta == 0)
+        return 0;
+    double taken = own->cost * job->weight_before[point];
+    double bound = own->cost * job->solution->row_weights[row];
+    double left = fabs(beta) - taken;
+    if (left <= rounding * taken)
+        return 0;
+    bool bounded = left >= bound - rounding * (bound + taken);
+    job->model->fits[pair].support_vectors++;
+    job->model->fits[pair].bounded_support_vectors += bounded;
+    return copysign(bounded ? bound : left, beta) * job->scales[pair];
+}
+
+static kiln_status add_vector(kn_libsvm_model *model, const kiln_svm_data *data, uint64_t row)
+{
+    if (model->kernel == KILN_SVM_PRECOMPUTED) {
+        kn_sparse_add(&model->vectors, 0, kn_svm_serial(data, row));
+        return kn_sparse_end_row(&model->vectors);
+    }
+    kn_svm_row span = kn_svm_row_of(data, row);
+    kn_sparse_room room;
+    KN_TRY(kn_sparse_reserve(&model->vectors, &room, span.end - span.first));
+    size_t count = 0;
+    for (uint64_t at = span.first; at < span.end; at++) {
+        double value = kn_svm_value(data, at);
+        room.indices[count] = kn_svm_index(data, span, at);
+        room.values[count] = value;
+        count += value != 0;
+    }
+    return kn_sparse_commit_row(&model->vectors, count);
+}
+
+/* `own` is the row's class in the model. */
+static kiln_status add_row(assembly *job, size_t own, uint32_t row)
+{
+    kn_libsvm_model *model = &job->model->contents;
+    size_t columns = model->classes - 1;
+    double *coefficients = (void *)kn_bytes_reserve(&job->coefficients, columns * sizeof(double));
+    KN_TRY(kn_bytes_status(&job->coefficients));
+    bool supports = false;
+    for (size_t column = 0; column < columns; column++) {
+        size_t other = column + (column >= own);
+        coefficients[column] = share_of(job, kn_pair_number(model->classes, own, other), other < own, row);
+        supports = supports || coefficients[column] != 0;
+    }
+    job->weight_before[job->solution->set->point_of[row]] += job->solution->row_weights[row];
+    if (!supports)
+        return KILN_OK;
+    kn_bytes_commit(&job->coefficients, coefficients + columns);
+    if (model->class_sizes)
+        model->class_sizes[own]++;
+    return add_vector(model, &job->solution->set->data, row);
+}
+
+static kiln_status list_classes(kn_libsvm_model *model, const kn_solution *solution)
+{
+    const kn_classes *classes = &solution->set->classes;
+    KN_TRY(KN_NEW(model->labels, classes->count));
+    KN_TRY(KN_NEW(model->class_sizes, classes->count));
+    model->classes = 0;
+    for (uint32_t c = 0; c < classes->count; c++)
+        if (solution->class_weights[c] > 0)
+            model->labels[model->classes++] = classes->labels[c];
+    /* A fold with no rows to learn from predicts the first class. */
+    if (model->classes == 0)
+        model->labels[model->classes++] = classes->labels[0];
+    return KILN_OK;
+}
+
+static kiln_status assemble(assembly *job)
+{
+    const kn_solution *solution = job->solution;
+    const kn_classes *classes = &solution->set->classes;
+    if (kiln_svm_is_classifier(solution->type))
+        KN_TRY(list_classes(&job->model->contents, solution));
+    KN_TRY(describe_pairs(job));
+    KN_TRY(KN_NEW(job->weight_before, solution->set->point_count));
+    for (uint32_t c = 0, own = 0; c<classes->count; own += solution->class_weights[c++]> 0)
+        for (uint32_t i = classes->starts[c]; i < classes->starts[c + 1]; i++)
+            if (solution->row_weights[classes->rows[i]] > 0)
+                KN_TRY(add_row(job, own, classes->rows[i]));
+    return KILN_OK;
+}
+
+kiln_status kn_model_assemble(kiln_svm_model **model, const kn_solution *solution, const kiln_svm_params *params)
+{
+    KN_TRY(KN_NEW(*model, 1));
+    (*model)->contents = (kn_libsvm_model){.type = params->type,
+                                           .kernel = params->kernel,
+                                           .degree = params->degree,
+                                           .gamma = params->gamma,
+                                           .coef0 = params->coef0,
+                                           .classes = 2};
+    assembly job = {.model = *model, .solution = solution};
+    kiln_status status = assemble(&job);
+    (*model)->contents.coefficients = (void *)job.coefficients.data;
+    free(job.problems);
+    free(job.scales);
+    free(job.weight_before);
+    return status;
+}

@@ -1,0 +1,74 @@
+/* A model on a device. A batch of samples is one block, each support vector asks for its line against it, and each pair
+ * of classes is a list of those lines. */
+#ifndef KN_SVM_PREDICTOR_H
+#define KN_SVM_PREDICTOR_H
+
+#include "svm/lines.h"
+
+struct kiln_svm_predictor {
+    kiln_svm_predictor_params params;
+    kn_svm_device device;
+    kn_survey survey;
+    kn_frame frame;
+    bool is_regression;
+    bool has_probabilities;
+    uint32_t classes;
+    uint32_t pair_count;
+    uint32_t longest_list;
+    double *rho;
+    kn_points vectors;
+    kn_lines lines;
+    kiln_buffer *lists;
+    kiln_buffer *terms;
+    kiln_buffer *pairs;
+    kiln_buffer *class_labels;
+    kiln_buffer *marks;
+    kiln_buffer *features; /* the frame; made when a tensor first needs it */
+
+    /* These are for a batch, and grow with it. */
+    kn_points samples;
+    uint32_t planned_count;
+    uint32_t planned_longest;
+    uint32_t pitch;
+    kiln_buffer *sums;
+    kiln_buffer *scratch;
+    kiln_buffer *refused;
+    kiln_buffer *labels;
+    kiln_buffer *values;
+    kn_bytes outgoing; /* host memory for what is written, and for what is read */
+    kn_bytes incoming;
+};
+
+/* Refuses a model that has none. */
+kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor);
+
+/* The most samples for a batch, if each takes this many quads. */
+uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);
+
+/* Queues the work that sets the sums of the batch in `samples`: for each pair, `pitch` of them. */
+kiln_status kn_queue_sums(kiln_svm_predictor *predictor);
+
+/* Where decisions go: svm_decide's outputs. Any buffer may be NULL. */
+typedef struct kn_verdicts {
+    kiln_buffer *labels;
+    kiln_buffer *values;
+    kiln_buffer *refused;
+    svm_outputs outputs; /* but for what the model says */
+} kn_verdicts;
+
+/* It follows kn_queue_sums. */
+kiln_status kn_queue_verdicts(kiln_svm_predictor *predictor, kn_verdicts verdicts);
+
+/* A prediction from host memory, of rows rows[0] ... or with NULL of the first `count`. */
+typedef struct kn_prediction {
+    const kiln_svm_data *data;
+    const uint32_t *rows;
+    uint64_t count;
+    bool by_probability;
+    double *labels;
+    double *values; /* decisions or probabilities */
+} kn_prediction;
+
+kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wanted);
+
+#endif

@@ -1,0 +1,22 @@
+/* The tests of the SVM, by file. */
+#ifndef KILN_TEST_SVM_LISTS_H
+#define KILN_TEST_SVM_LISTS_H
+
+#include "support/models.h"
+
+/* These run for each variant of the kernels. */
+test_list form_tests(void);
+test_list prediction_tests(void);
+test_list probability_tests(void);
+test_list room_tests(void);
+test_list tensor_tests(void);
+test_list training_tests(void);
+test_list validation_tests(void);
+test_list weight_tests(void);
+
+/* These are about the host's part. */
+test_list progress_tests(void);
+test_list queue_tests(void);
+test_list refusal_tests(void);
+
+#endif

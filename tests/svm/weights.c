@@ -1,0 +1,143 @@
+/* Weights of classes and of samples, and rows that repeat. */
+#include "svm/lists.h"
+
+/* From `least` to `most`, but 1 for the first rows, which set the order of the classes. The caller frees them. */
+static double *whole_weights(size_t rows, int64_t least, int64_t most)
+{
+    rng random = {rows};
+    double *weights = test_alloc(rows, sizeof *weights);
+    for (size_t row = 0; row < rows; row++)
+        weights[row] = row < 3 ? 1 : (double)rng_between(&random, least, most);
+    return weights;
+}
+
+static void a_weight_counts_as_that_many_copies(void **state)
+{
+    (void)state;
+    skip_if_small();
+    for (kiln_svm_type type = KILN_SVM_C_SVC; type <= KILN_SVM_NU_SVR; type++) {
+        samples set = samples_for(type, 1, 90, type % 2 ? 4 : 40);
+        double *weights = whole_weights(set.rows, 0, 3);
+        samples copies = samples_repeated(&set, weights);
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        params.eps = FINE_EPS;
+        kiln_svm_model *of_copies = trained_optimally(&copies, &params);
+        params.sample_weights = weights;
+        require_same_solution(trained_optimally(&set, &params), of_copies, &set);
+        free(weights);
+        samples_destroy(&copies);
+        samples_destroy(&set);
+    }
+}
+
+static void copies_with_weights_of_their_own_keep_their_own_bounds(void **state)
+{
+    (void)state;
+    for (kiln_svm_type type = KILN_SVM_C_SVC; type <= KILN_SVM_NU_SVR; type++) {
+        if (small_cases_only() && type != KILN_SVM_C_SVC)
+            continue;
+        samples set = samples_for(type, 2, sized(120, 6), 4);
+        double *counts = whole_weights(set.rows, 1, 3);
+        samples copies = samples_repeated(&set, counts);
+        double *weights = whole_weights(copies.rows, 0, 6);
+        for (size_t row = 0; row < copies.rows; row++)
+            weights[row] *= 0.3;
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        params.precision = precision_number((size_t)type);
+        params.sample_weights = weights;
+        discard(trained_optimally(&copies, &params));
+        free(counts);
+        free(weights);
+        samples_destroy(&copies);
+        samples_destroy(&set);
+    }
+}
+
+/* They are compared with rows that differ, but by too little to matter. */
+static void copies_may_differ_in_their_labels(void **state)
+{
+    (void)state;
+    skip_if_small();
+    for (kiln_svm_type type = KILN_SVM_C_SVC; type <= KILN_SVM_NU_SVR; type++) {
+        samples set = samples_for(type, 3, 80, 4);
+        double *counts = whole_weights(set.rows, 1, 2);
+        samples copies = samples_repeated(&set, counts);
+        for (size_t row = set.rows; row < copies.rows; row += 4)
+            copies.labels[row] = set.labels[row % 3];
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        params.eps = FINE_EPS;
+        kiln_svm_model *of_copies = trained(&copies, &params);
+        for (size_t row = set.rows; row < copies.rows; row++)
+            copies.values[row * copies.features] += 1e-6;
+        require_same_solution(of_copies, trained_optimally(&copies, &params), &set);
+        free(counts);
+        samples_destroy(&copies);
+        samples_destroy(&set);
+    }
+}
+
+static void class_weights_multiply_c_and_each_other(void **state)
+{
+    (void)state;
+    skip_if_small();
+    static const kiln_svm_class_weight factors[] = {{4, 2}, {99, 5}, {7, 0.25}, {4, 1.5}};
+    samples set = samples_for(KILN_SVM_C_SVC, 4, 150, 6);
+    double *weights = whole_weights(set.rows, 1, 2);
+    kiln_svm_params params = params_with(2, 0.2, KILN_SVM_PRECISION_AUTO);
+    params.eps = FINE_EPS;
+    params.sample_weights = weights;
+    params.class_weights = factors;
+    params.class_weight_count = KN_COUNT_OF(factors);
+    kiln_svm_model *by_class = trained_optimally(&set, &params);
+    params.class_weight_count = 0;
+    for (size_t row = 0; row < set.rows; row++)
+        weights[row] *= set.labels[row] == 4 ? 3 : set.labels[row] == 7 ? 0.25 : 1;
+    require_same_solution(by_class, trained(&set, &params), &set);
+    free(weights);
+    samples_destroy(&set);
+}
+
+static void only_c_svc_has_class_weights(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_for(KILN_SVM_NU_SVC, 5, 50, 3);
+    for (kiln_svm_type type = KILN_SVM_NU_SVC; type <= KILN_SVM_NU_SVR; type++) {
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        kiln_svm_model *plain = trained(&set, &params);
+        params.class_weights = (const kiln_svm_class_weight[]){{7, 0.1}, {1, 3}};
+        params.class_weight_count = 2;
+        require_same_bytes(trained(&set, &params), plain);
+    }
+    samples_destroy(&set);
+}
+
+static void a_class_with_no_weight_is_not_in_the_model(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_for(KILN_SVM_C_SVC, 6, 60, 3);
+    double *weights = test_alloc(set.rows, sizeof *weights);
+    for (size_t row = 0; row < set.rows; row++)
+        weights[row] = set.labels[row] != set.labels[0];
+    samples rest = samples_repeated(&set, weights);
+    kiln_svm_params params = params_with(1, 0.5, KILN_SVM_PRECISION_AUTO);
+    params.eps = FINE_EPS;
+    kiln_svm_model *of_the_rest = trained(&rest, &params);
+    params.sample_weights = weights;
+    require_same_solution(trained_optimally(&set, &params), of_the_rest, &set);
+    free(weights);
+    samples_destroy(&rest);
+    samples_destroy(&set);
+}
+
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(a_weight_counts_as_that_many_copies),
+    cmocka_unit_test(copies_with_weights_of_their_own_keep_their_own_bounds),
+    cmocka_unit_test(copies_may_differ_in_their_labels),
+    cmocka_unit_test(class_weights_multiply_c_and_each_other),
+    cmocka_unit_test(only_c_svc_has_class_weights),
+    cmocka_unit_test(a_class_with_no_weight_is_not_in_the_model),
+};
+
+TEST_LIST(weight_tests, tests)
