@@ -86,7 +86,7 @@ foreach edition : ['1', '2']
 endforeach
 
 common_env = {'KILN_CACHE_DIR': own_root / 'kiln', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
-needed = [helper]
+needed = [helper, svm_programs]
 foreach variable, part : parts
   common_env += {variable: part.full_path()}
   needed += part

@@ -39,20 +39,23 @@ fetch_source() {
     (cd "$apt" && apt-get "${options[@]}" source --download-only "$1" >/dev/null && dpkg-source -q -x "$1"_*.dsc "$target" 2>/dev/null)
 }
 
-# add_library TARGET NAME SOURCE HEADER [FLAG...]: a static library of one file, with its pkg-config file.
+# add_library TARGET NAME SOURCE... HEADER... [FLAG...]: a static library, with its pkg-config file.
 add_library() {
-    local target=$1 name=$2 source=$3 header=$4 root=$cross_dir/$1/root
-    shift 4
+    local target=$1 name=$2 root=$cross_dir/$1/root word compiled=()
+    shift 2
     [[ ! -f $root/lib/$name.pc ]] || return 0
-    "$(tool_of "$target" c)" -O2 -w -I "${header%/*}" "$@" -c "$source" -o "$root/lib/$name.o"
-    "$(tool_of "$target" ar)" rcs "$root/lib/lib${name#lib}.a" "$root/lib/$name.o"
-    cp "$header" "$root/include"
+    for word in "$@"; do
+        if [[ $word == *.h ]]; then cp "$word" "$root/include"; else compiled+=("$word"); fi
+    done
+    mkdir -p "$root/objects/$name"
+    env -C "$root/objects/$name" "$(tool_of "$target" c)" -O2 -w -I "$root/include" -c "${compiled[@]}"
+    "$(tool_of "$target" ar)" rcs "$root/lib/lib${name#lib}.a" "$root/objects/$name"/*.o
     printf '%s\n' "Name: $name" "Description: $name" "Version: 1" "Libs: -L\${pcfiledir} -l${name#lib}" \
         "Cflags: -I\${pcfiledir}/../include" >"$root/lib/$name.pc"
 }
 
-# Makes build-cross/TARGET/root, with what Kiln needs there: two sets of headers that are the same on every system, and
-# cJSON. That is static, so the program runs where it is not installed.
+# Makes build-cross/TARGET/root, with what Kiln needs there: two sets of headers that are the same on every system,
+# cJSON, and the half of zlib that unpacks. Those are static, so the program runs where they are not installed.
 prepare_root() {
     local root=$cross_dir/$1/root
     mkdir -p "$root"/{include,lib}
@@ -67,6 +70,8 @@ c_args = ['-isystem', '$root/include']
 END
     fetch_source cjson
     add_library "$1" libcjson "$cross_dir"/sources/cjson/cJSON.{c,h} -DCJSON_HIDE_SYMBOLS
+    fetch_source zlib
+    add_library "$1" zlib "$cross_dir"/sources/zlib/{{adler32,crc32,inffast,inflate,inftrees,zutil}.c,zconf.h,zlib.h}
 }
 
 # build_for TARGET DIR [MESON_OPTION...], where TARGET names a file in tools/cross.

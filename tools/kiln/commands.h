@@ -8,7 +8,9 @@ int cli_cache(int argc, char **argv);
 int cli_compile(int argc, char **argv);
 int cli_devices(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_svm_grid(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);
+int cli_svm_scale(int argc, char **argv);
 int cli_svm_train(int argc, char **argv);
 
 #endif

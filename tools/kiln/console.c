@@ -1,4 +1,5 @@
 #include "console.h"
+#include "input.h"
 
 #include "base/file.h"
 
@@ -75,13 +76,21 @@ int cli_exit_status(kiln_status status)
     return EXIT_FAILURE;
 }
 
+int cli_finish(int exit_status)
+{
+    if (exit_status != EXIT_SUCCESS || (fflush(stdout) == 0 && !ferror(stdout)))
+        return exit_status;
+    perror("kiln: cannot write standard output");
+    return EXIT_FAILURE;
+}
+
 kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count)
 {
     if (strcmp(path, "-") == 0)
         return KN_INVALID("for standard output, write /dev/stdout in place of -");
     for (size_t i = 0; i < other_count; i++)
-        if (others[i] && kn_file_is_same(path, others[i]))
-            return KN_INVALID("the output %s would replace %s; give it another name", path, others[i]);
+        if (others[i] && kn_file_is_same(path, cli_input_path(others[i])))
+            return KN_INVALID("the output %s would replace %s; give it another name", path, cli_input_name(others[i]));
     return kn_file_status(kn_file_check_writable(path), "write", path);
 }
 

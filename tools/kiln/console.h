@@ -17,6 +17,9 @@ kiln_open_params cli_open_params(const char *device);
 /* Prints the message of a failure, and gives the exit status. */
 int cli_exit_status(kiln_status status);
 
+/* What main returns: the command's exit status, unless its results could not be written. */
+int cli_finish(int exit_status);
+
 void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
 
 /* A kiln_progress_fn that draws a bar if standard error is a terminal. */

@@ -1,5 +1,6 @@
 /* The kiln program. */
 #include "commands.h"
+#include "console.h"
 #include "options.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@ static const char help[] =
     "usage: kiln COMMAND [ARGUMENTS]\n\n"
     "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
     "  run           run an op on .npy files: max, softmax, histogram, matmul\n"
-    "  svm           train a support vector classifier, or predict with one\n"
+    "  svm           support vector machines: train, predict, scale, grid\n"
     "  bench         time the ops against the limits of the device\n"
     "  compile       compile kernels ahead of time into a bundle, or check them with GPU compilers\n"
     "  bundle        list or merge bundles\n"
@@ -18,14 +19,20 @@ static const char help[] =
     "Each command has --help. Exit status: 0 success, 1 failure, 2 bad usage.\n\n"
     "example: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n";
 
-static const char svm_help[] = "usage: kiln svm train|predict [ARGUMENTS]\n\n"
-                               "Both take LIBSVM's options and files, and have --help.\n\n"
+static const char svm_help[] = "usage: kiln svm COMMAND [ARGUMENTS]\n\n"
+                               "  train         train a model, or cross-validate, as LIBSVM's svm-train does\n"
+                               "  predict       predict with a model, as svm-predict does\n"
+                               "  scale         scale each feature to a range, as svm-scale does\n"
+                               "  grid          search for the best C and gamma, as grid.py does\n\n"
+                               "Each takes LIBSVM's options and files, and has --help. The first three are also the\n"
+                               "programs kiln-svm-train, kiln-svm-predict and kiln-svm-scale.\n\n"
                                "example: kiln svm train -c 10 samples.txt samples.model\n"
                                "         kiln svm predict test.txt samples.model predictions.txt\n";
 
 static int cli_svm(int argc, char **argv)
 {
-    static const cli_command commands[] = {{"train", cli_svm_train}, {"predict", cli_svm_predict}, {0}};
+    static const cli_command commands[] = {
+        {"train", cli_svm_train}, {"predict", cli_svm_predict}, {"scale", cli_svm_scale}, {"grid", cli_svm_grid}, {0}};
     return cli_dispatch("svm", svm_help, commands, argc, argv);
 }
 
@@ -42,10 +49,5 @@ int main(int argc, char **argv)
     static const cli_command commands[] = {{"bench", cli_bench},         {"bundle", cli_bundle},   {"cache", cli_cache},
                                            {"compile", cli_compile},     {"devices", cli_devices}, {"run", cli_run},
                                            {"--version", print_version}, {"svm", cli_svm},         {0}};
-    int status = cli_dispatch("", help, commands, argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("kiln: cannot write standard output");
-        return EXIT_FAILURE;
-    }
-    return status;
+    return cli_finish(cli_dispatch("", help, commands, argc, argv));
 }

@@ -5,10 +5,30 @@ bench_kernels = custom_target('bench_cl',
   command: [embed_command, '--symbol', 'cli_bench_cl'],
 )
 
-kiln_program = executable('kiln',
-  'arrays.c', 'bench.c', 'bundle.c', 'cache.c', 'compile.c', 'console.c', 'devices.c', 'gpu_check.c',
-  'gpu_compilers.c', 'main.c', 'options.c', 'run.c', 'run_histogram.c', 'samples.c', 'spirv.c', 'svm_predict.c', 'svm_train.c',
-  'toolchain.c', 'workloads.c', bench_kernels, os_tool_sources,
-  dependencies: [kiln_internal_dep, os_entry_dep, dependency('libcjson', include_type: 'system')],
+program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 'system'), dependency('zlib')]
+
+commands = static_library('kiln-commands',
+  'arrays.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'console.c', 'devices.c',
+  'gpu_check.c', 'gpu_compilers.c', 'grid.c', 'gzip.c', 'heat_map.c', 'indices.c', 'input.c', 'options.c', 'run.c',
+  'run_histogram.c', 'samples.c', 'scaling.c', 'spirv.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c',
+  'svm_scale.c', 'svm_train.c', 'toolchain.c', 'training.c', 'training_options.c', 'workloads.c', 'xml.c',
+  bench_kernels, os_tool_sources,
+  dependencies: program_dependencies,
+)
+
+kiln_program = executable('kiln', 'main.c',
+  link_with: commands,
+  dependencies: [program_dependencies, os_entry_dep],
   install: true,
 )
+
+# Programs and not links, since Windows has none, and so that a user may give them LIBSVM's own names.
+svm_programs = []
+foreach name : ['train', 'predict', 'scale']
+  svm_programs += executable('kiln-svm-' + name, 'svm_main.c',
+    c_args: '-DCLI_COMMAND=cli_svm_' + name,
+    link_with: commands,
+    dependencies: [program_dependencies, os_entry_dep],
+    install: true,
+  )
+endforeach

@@ -21,32 +21,76 @@ int cli_usage_error(const char *command, const char *format, ...)
     return EXIT_USAGE;
 }
 
+static int take_number(const char *command, const char *name, double *number, const char *value)
+{
+    if (!cli_parse_numbers(number, 1, value))
+        return cli_usage_error(command, "%s takes a number, not \"%s\"", name, value);
+    return CLI_PROCEED;
+}
+
+static int take_word(const char *command, const cli_option *option, const char *value)
+{
+    *option->integer = 0;
+    for (const char *word = option->words; *word; ++*option->integer) {
+        size_t length = strcspn(word, "|");
+        if (strlen(value) == length && strncmp(word, value, length) == 0)
+            return CLI_PROCEED;
+        word += length + (word[length] == '|');
+    }
+    return cli_usage_error(command, "%s takes %s, not \"%s\"", option->name, option->words, value);
+}
+
 static int take_value(const char *command, const cli_option *option, const char *value)
 {
-    const char *end = value + strlen(value);
     if (option->text)
         *option->text = value;
     if (option->list)
         kn_bytes_append(option->list, &value, sizeof value);
-    if (option->number && !(kn_parse_double(option->number, value, end) && isfinite(*option->number)))
-        return cli_usage_error(command, "%s takes a number, not \"%s\"", option->name, value);
-    if (option->integer && !(kn_parse_integer(option->integer, value, end) && *option->integer >= option->least &&
-                             *option->integer <= option->most))
+    if (option->number)
+        return take_number(command, option->name, option->number, value);
+    if (option->words)
+        return take_word(command, option, value);
+    if (option->integer && !(kn_parse_integer(option->integer, value, value + strlen(value)) &&
+                             *option->integer >= option->least && *option->integer <= option->most))
         return cli_usage_error(command, "%s takes a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"",
                                option->name, option->least, option->most, value);
     return CLI_PROCEED;
 }
 
+/* `words` starts with the option itself. */
+static int take_keyed(const char *command, const cli_option *option, char **words)
+{
+    cli_keyed_number item = {words[0] + strlen(option->name), 0};
+    int outcome = take_number(command, words[0], &item.number, words[1]);
+    kn_bytes_append(option->keyed, &item, sizeof item);
+    return outcome;
+}
+
+static int take_pair(const char *command, const cli_option *option, char **words)
+{
+    if (!cli_parse_numbers(&option->pair[0], 1, words[1]) || !cli_parse_numbers(&option->pair[1], 1, words[2]))
+        return cli_usage_error(command, "%s takes two numbers, not \"%s %s\"", option->name, words[1], words[2]);
+    return CLI_PROCEED;
+}
+
+/* The first `length` letters of the word are its name, but a list's value or a key may be joined to that. */
+static const cli_option *find_option(const cli_option *table, const char *word, size_t length)
+{
+    for (const cli_option *option = table; option; option = option->name ? option + 1 : option->more)
+        if (option->name && (strlen(option->name) == length || option->list || option->keyed) &&
+            strncmp(option->name, word, strlen(option->name)) == 0)
+            return option;
+    return NULL;
+}
+
 /* Takes "--name value" and "--name=value". */
 static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
 {
-    const char *word = argv[*at];
+    char **words = argv + *at;
+    const char *word = words[0];
     size_t length = word[1] == '-' ? strcspn(word, "=") : strlen(word);
-    const cli_option *option = syntax->options;
-    while (option->name && ((strlen(option->name) != length && !option->list) ||
-                            strncmp(option->name, word, strlen(option->name)) != 0))
-        option++;
-    if (!option->name)
+    const cli_option *option = find_option(syntax->options, word, length);
+    if (!option)
         return cli_usage_error(syntax->name, "there is no option %s", word);
     if (option->flag) {
         *option->flag = true;
@@ -56,9 +100,12 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
         return take_value(syntax->name, option, word + strlen(option->name));
     if (word[length])
         return take_value(syntax->name, option, word + length + 1);
-    if (++*at == argc)
-        return cli_usage_error(syntax->name, "%s needs a value", option->name);
-    return take_value(syntax->name, option, argv[*at]);
+    *at += option->pair ? 2 : 1;
+    if (*at >= argc)
+        return cli_usage_error(syntax->name, "%s needs %s", word, option->pair ? "two values" : "a value");
+    if (option->pair)
+        return take_pair(syntax->name, option, words);
+    return option->keyed ? take_keyed(syntax->name, option, words) : take_value(syntax->name, option, words[1]);
 }
 
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
@@ -87,6 +134,18 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
         return cli_usage_error(syntax->name, "an argument is missing\n%.*s", (int)strcspn(syntax->help, "\n"),
                                syntax->help);
     return CLI_PROCEED;
+}
+
+bool cli_parse_numbers(double *values, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *end = text + strcspn(text, ",");
+        bool is_last = i + 1 == count;
+        if (!kn_parse_double(&values[i], text + strspn(text, " "), end) || !isfinite(values[i]) || !*end != is_last)
+            return false;
+        text = end + 1;
+    }
+    return true;
 }
 
 size_t cli_parse_integers(int64_t *values, size_t capacity, const char *text, int64_t least, int64_t most)

@@ -9,22 +9,32 @@ enum {
     CLI_PROCEED = -1 /* not an exit status: the arguments are good */
 };
 
-/* One of the pointers is set, and says what the option takes. */
+/* What -w1 5 gives. */
+typedef struct cli_keyed_number {
+    const char *key;
+    double number;
+} cli_keyed_number;
+
+/* One of the pointers up to `integer` is set, and says what the option takes. */
 typedef struct cli_option {
     const char *name;
     bool *flag;
     const char **text;
-    kn_bytes *list; /* of a text for each use, which may also be joined to the name, as in -Iinclude */
+    kn_bytes *list;  /* of a text for each use, which may also be joined to the name, as in -Iinclude */
+    kn_bytes *keyed; /* of a cli_keyed_number for each use */
     double *number;
+    double *pair; /* two numbers, in two words */
     int64_t *integer;
     int64_t least; /* for an integer */
     int64_t most;
+    const char *words;             /* such as "a|b", for an integer that is given as the word at that place */
+    const struct cli_option *more; /* in the entry that ends a table: the table that it goes on with */
 } cli_option;
 
 typedef struct cli_syntax {
     const char *name; /* such as "svm train" */
     const char *help;
-    const cli_option *options; /* ends with {0} */
+    const cli_option *options; /* ends with an entry that has no name */
     size_t least_operands;
     size_t most_operands;
 } cli_syntax;
@@ -36,6 +46,9 @@ typedef struct cli_operands {
 
 /* Reads argv from 1 on. Gives CLI_PROCEED, or the exit status once it has printed the help or the fault. */
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+/* Reads finite numbers with commas between them; false unless there are just `count`. */
+bool cli_parse_numbers(double *values, size_t count, const char *text);
 
 /* Reads whole numbers with commas between them, and gives their count; 0 for any fault. */
 size_t cli_parse_integers(int64_t *values, size_t capacity, const char *text, int64_t least, int64_t most);

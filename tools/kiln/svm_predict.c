@@ -1,76 +1,143 @@
 /* kiln svm predict */
 #include "commands.h"
-#include "console.h"
-#include "options.h"
+#include "input.h"
 #include "samples.h"
+#include "svm_lines.h"
+#include "svm_run.h"
 
+#include "base/arith.h"
 #include "base/file.h"
+#include "base/number.h"
+#include "svm/score.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-static const char help[] = "usage: kiln svm predict [OPTIONS] DATA MODEL OUTPUT\n\n"
-                           "Writes a label for each sample, and prints the accuracy if DATA has labels.\n"
-                           "MODEL is an RBF classifier from Kiln or from LIBSVM.\n\n"
-                           "  -q            print nothing but warnings and errors\n"
-                           "  -b 0          is accepted as LIBSVM has it\n" CLI_SAMPLES_HELP CLI_DEVICE_HELP
-                           "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
+static const char help[] =
+    "usage: kiln svm predict [OPTIONS] DATA MODEL OUTPUT\n\n"
+    "Writes a label or a value for each sample. If DATA has labels, it prints the accuracy, or the\n"
+    "mean squared error and the squared correlation. MODEL comes from Kiln or from LIBSVM.\n" CLI_INPUT_HELP "\n"
+    "  -b 1          also write the probability of each class; the model must be trained with -b 1\n"
+    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP
+    "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
 
 typedef struct job {
-    const char *device;
-    const char *labels_path;
-    bool quiet;
-    bool timed;
+    cli_svm_run run;
+    bool wants_probabilities;
+    const char *data_path;
+    const char *model_path;
+    const char *output_path;
 
     cli_samples samples;
     kiln_svm_model *model;
-    kiln_context *context;
+    const kiln_svm_model_info *info;
     kiln_svm_predictor *predictor;
     double *predictions;
+    double *probabilities; /* NULL unless they are written */
 } job;
 
-static kiln_status write_predictions(const job *work, const char *path)
+static kiln_status parse_model(kiln_svm_model **model, const kn_bytes *text, const char *name)
+{
+    static const char nameless[] = "model"; /* what the library's messages call bytes in memory */
+    kiln_status status = kiln_svm_model_parse(model, text->data, text->size);
+    if (status != KILN_OK && strncmp(kiln_last_error(), nameless, strlen(nameless)) == 0)
+        kn_set_error("%s%s", name, kiln_last_error() + strlen(nameless));
+    return status;
+}
+
+static kiln_status load_model(job *work)
+{
+    const char *name = cli_input_name(work->model_path);
+    kn_bytes text;
+    kiln_status status = cli_input_load(&text, work->model_path);
+    if (status == KILN_OK)
+        status = parse_model(&work->model, &text, name);
+    free(text.data);
+    KN_TRY(status);
+    work->info = kiln_svm_model_describe(work->model);
+    if (work->wants_probabilities && !work->info->has_probabilities && isnan(work->info->laplace_scale))
+        return KN_INVALID("%s has no probabilities, which -b 1 needs; train it with -b 1", name);
+    return KILN_OK;
+}
+
+static kiln_status compute(job *work, kiln_queue *queue)
+{
+    const kiln_svm_data *data = &work->samples.data;
+    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    params.precision = work->run.precision;
+    params.progress = work->run.progress;
+    KN_TRY(KN_NEW(work->predictions, data->rows));
+    KN_TRY(kiln_svm_predictor_create(queue, &work->predictor, work->model, &params));
+    if (!work->wants_probabilities || !work->info->has_probabilities)
+        return kiln_svm_predict(work->predictor, work->predictions, NULL, data);
+    KN_TRY(KN_NEW(work->probabilities, kn_saturating_mul(data->rows, work->info->classes)));
+    return kiln_svm_predict_probabilities(work->predictor, work->predictions, work->probabilities, data);
+}
+
+static void print_heading(kn_bytes *text, const kiln_svm_model_info *info)
+{
+    if (info->type == KILN_SVM_ONE_CLASS) {
+        kn_bytes_print(text, "label normal outlier\n");
+        return;
+    }
+    kn_bytes_print(text, "labels");
+    for (size_t i = 0; i < info->classes; i++)
+        kn_bytes_print(text, " %" PRId32, info->labels[i]);
+    kn_bytes_print(text, "\n");
+}
+
+static void print_row(kn_bytes *text, const job *work, uint64_t row)
+{
+    size_t columns = work->probabilities ? work->info->classes : 0;
+    char *to = kn_bytes_reserve(text, (columns + 1) * (KN_NUMBER_BYTES + 1));
+    if (!to)
+        return;
+    to = kn_put_number_with_digits(to, work->predictions[row], CLI_EXACT_DIGITS);
+    for (size_t column = 0; column < columns; column++) {
+        *to++ = ' ';
+        to = kn_put_number_with_digits(to, work->probabilities[row * columns + column], CLI_ROUNDED_DIGITS);
+    }
+    *to++ = '\n';
+    kn_bytes_commit(text, to);
+}
+
+static kiln_status write_predictions(const job *work)
 {
     kn_bytes text = {0};
+    if (work->probabilities)
+        print_heading(&text, work->info);
     for (uint64_t row = 0; row < work->samples.data.rows; row++)
-        kn_bytes_print(&text, "%" PRId32 "\n", (int32_t)work->predictions[row]);
-    return kn_save_text(path, &text);
+        print_row(&text, work, row);
+    return kn_save_text(work->output_path, &text);
 }
 
-static void print_accuracy(const job *work)
+static void report(const job *work)
 {
     uint64_t rows = work->samples.data.rows;
-    uint64_t right = 0;
-    for (uint64_t row = 0; row < rows; row++)
-        right += work->predictions[row] == work->samples.labels[row];
-    printf("Accuracy = %g%% (%" PRIu64 "/%" PRIu64 ") (classification)\n", (double)right / (double)rows * 100, right,
-           rows);
+    if (rows == 0)
+        cli_warn("%s has no samples", cli_input_name(work->data_path));
+    if (work->run.quiet)
+        return;
+    cli_print_probability_note(work->info, work->wants_probabilities);
+    if (rows > 0 && work->samples.labels) {
+        kiln_svm_score score = kn_svm_score(work->predictions, work->samples.labels, rows);
+        cli_print_test(work->info->type, &score, rows);
+    }
 }
 
-static kiln_status predict(job *work, const char *data_path, const char *model_path, const char *output_path)
+static kiln_status predict(job *work)
 {
-    cli_times times = {0};
-    double mark = kn_now();
-    KN_TRY(cli_samples_load(&work->samples, data_path, work->labels_path, false));
-    KN_TRY(kiln_svm_model_load(&work->model, model_path));
-    cli_lap(&times.read, &mark);
-    KN_TRY(cli_check_output(output_path, (const char *[]){data_path, model_path, work->labels_path}, 3));
-    KN_TRY(cli_open(&work->context, work->device));
-
-    mark = kn_now();
-    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    params.progress = work->quiet ? NULL : cli_show_progress;
-    KN_TRY(KN_NEW(work->predictions, work->samples.data.rows));
-    KN_TRY(kiln_svm_predictor_create(kiln_default_queue(work->context), &work->predictor, work->model, &params));
-    KN_TRY(kiln_svm_predict(work->predictor, work->predictions, NULL, &work->samples.data));
-    cli_lap(&times.compute, &mark);
-    KN_TRY(write_predictions(work, output_path));
-    cli_lap(&times.write, &mark);
-    if (work->samples.data.rows == 0)
-        cli_warn("%s has no samples", data_path);
-    else if (work->samples.labels && !work->quiet)
-        print_accuracy(work);
-    if (work->timed)
-        cli_print_times(&times);
+    const char *inputs[] = {work->data_path, work->model_path, work->run.labels_path};
+    KN_TRY(cli_check_output(work->output_path, inputs, KN_COUNT_OF(inputs)));
+    KN_TRY(cli_svm_start_reading(&work->run));
+    KN_TRY(load_model(work));
+    KN_TRY(cli_samples_load(&work->samples, work->data_path, work->run.labels_path, false));
+    kiln_queue *queue = NULL;
+    KN_TRY(cli_svm_start_computing(&work->run, &queue));
+    KN_TRY(compute(work, queue));
+    cli_svm_start_writing(&work->run);
+    KN_TRY(write_predictions(work));
+    report(work);
     return KILN_OK;
 }
 
@@ -78,24 +145,23 @@ int cli_svm_predict(int argc, char **argv)
 {
     job work = {0};
     int64_t probability = 0;
-    const cli_option options[] = {{"-q", .flag = &work.quiet},
-                                  {"-b", .integer = &probability, .most = 1},
-                                  {"--labels", .text = &work.labels_path},
-                                  {"--time", .flag = &work.timed},
-                                  {"--device", .text = &work.device},
-                                  {0}};
+    const cli_option options[] = {{"-b", .integer = &probability, .most = 1}, {0}};
     cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"svm predict", help, options, 3, 3}, &operands, argc, argv);
+    int outcome =
+        cli_svm_run_parse(&work.run, &(cli_syntax){"svm predict", help, options, 3, 3}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
-    if (probability)
-        return cli_usage_error("svm predict", "Kiln predicts labels only, so -b must be 0");
+    work.wants_probabilities = probability != 0;
+    work.data_path = operands.words[0];
+    work.model_path = operands.words[1];
+    work.output_path = operands.words[2];
 
-    outcome = cli_exit_status(predict(&work, operands.words[0], operands.words[1], operands.words[2]));
+    outcome = cli_svm_run_report(&work.run, predict(&work));
     kiln_svm_predictor_destroy(&work.predictor);
-    kiln_close(&work.context);
+    cli_svm_run_release(&work.run);
     kiln_svm_model_destroy(&work.model);
     cli_samples_release(&work.samples);
     free(work.predictions);
+    free(work.probabilities);
     return outcome;
 }

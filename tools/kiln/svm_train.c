@@ -1,137 +1,101 @@
 /* kiln svm train */
 #include "commands.h"
-#include "console.h"
-#include "options.h"
-#include "samples.h"
-
-#include "base/arith.h"
-#include "os/os.h"
-
-#include <inttypes.h>
+#include "input.h"
+#include "svm_lines.h"
+#include "training.h"
 
 static const char help[] =
     "usage: kiln svm train [OPTIONS] DATA [MODEL]\n\n"
-    "Trains a C-SVC with the RBF kernel. DATA and MODEL are in LIBSVM's formats, and MODEL is by default\n"
-    "DATA's name plus .model, in the current folder.\n\n"
-    "  -c COST       of a margin error (default 1)\n"
-    "  -g GAMMA      in exp(-gamma * |u - v|^2) (default: 1 / the highest feature index)\n"
+    "Trains a support vector machine. DATA and MODEL are in LIBSVM's formats, and MODEL is by default\n"
+    "DATA's name plus .model, in the current folder.\n" CLI_INPUT_HELP "\n"
+    "  -s TYPE       0 C-SVC (default), 1 nu-SVC, 2 one-class, 3 epsilon-SVR, 4 nu-SVR\n"
+    "  -t KERNEL     0 u.v\n"
+    "                1 (gamma * u.v + coef0)^degree\n"
+    "                2 exp(-gamma * |u - v|^2) (default)\n"
+    "                3 tanh(gamma * u.v + coef0)\n"
+    "                4 precomputed: a row is 0:SERIAL, then its kernel value with each sample\n"
+    "  -d DEGREE     (default 3)\n"
+    "  -g GAMMA      (default: 1 / the highest feature index)\n"
+    "  -r COEF0      (default 0)\n"
+    "  -c COST       of an error, for types 0, 3 and 4 (default 1)\n"
+    "  -n NU         about the share of support vectors, for types 1, 2 and 4 (default 0.5)\n"
+    "  -p EPSILON    the error that costs nothing, for type 3 (default 0.1)\n"
+    "  -wLABEL W     multiply the cost of that class by W, for type 0\n"
+    "  -W FILE       a weight for each sample, as a .npy vector or one a line\n"
+    "  -b 1          also fit probabilities, for 'kiln svm predict -b 1'\n"
+    "  -v FOLDS      cross-validate, print the score, and write no model\n"
+    "  --seed N      of the folds of -v and -b, which differ from LIBSVM's (default 0)\n"
     "  -e EPS        the tolerance at which to stop (default 0.001)\n"
     "  -m MB         the most for cached kernel values (default: a quarter of the device's memory)\n"
-    "  -q            print nothing but warnings and errors\n"
-    "  -s 0, -t 2, -b 0, -h, -d, -r, -n, -p\n"
-    "                are accepted as LIBSVM has them, and do not change the model\n" CLI_SAMPLES_HELP CLI_DEVICE_HELP
-    "\nexample: kiln svm train -c 10 -g 0.02 images.npy --labels labels.npy fashion.model\n";
-
-enum {
-    C_SVC = 0,
-    RBF = 2
-};
+    "  -h 0|1        LIBSVM's shrinking, which is accepted and changes nothing\n"
+    "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP
+    "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
+    "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
 typedef struct job {
-    kiln_svm_params params;
-    const char *device;
-    const char *labels_path;
-    bool quiet;
-    bool timed;
-
+    cli_training training;
     char *default_model_path;
-    cli_samples samples;
-    kiln_context *context;
     kiln_svm_model *model;
 } job;
 
-static void report(const kiln_svm_model *model, bool quiet)
+static kiln_status cross_validate(cli_training *training)
 {
-    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
-    if (info->classes == 1)
-        cli_warn("the training data has only one class, so the model always predicts %" PRId32, info->labels[0]);
-    for (size_t pair = 0; pair < info->pairs; pair++) {
-        const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);
-        if (!fit->converged)
-            cli_warn("the solver stalled at a gap of %g after %" PRIu64
-                     " iterations; scale the data, lower -c or raise -e",
-                     fit->gap, fit->iterations);
-        if (!quiet)
-            printf("optimization %s, #iter = %" PRIu64 "\nobj = %f, rho = %f\nnSV = %" PRIu64 ", nBSV = %" PRIu64 "\n",
-                   fit->converged ? "finished" : "stalled", fit->iterations, fit->objective, fit->rho,
-                   fit->support_vectors, fit->bounded_support_vectors);
-    }
-    if (!quiet)
-        printf("Total nSV = %" PRIu64 "\n", info->support_vectors);
+    kiln_queue *queue = NULL;
+    KN_TRY(cli_training_start(training, &queue));
+    kiln_svm_score score;
+    KN_TRY(kiln_svm_cross_validate(queue, &score, NULL, &training->samples.data, training->samples.labels,
+                                   training->folds, &training->params));
+    cli_svm_start_writing(&training->run);
+    cli_warn_of_stalls(score.stalls);
+    cli_print_validation(training->params.type, &score);
+    return KILN_OK;
 }
 
-static kiln_status train(job *work, const char *data_path, const char *model_path)
+static void warn_of_model(const kiln_svm_model *model, const kiln_svm_params *params)
 {
-    if (!model_path)
-        model_path = work->default_model_path = kn_format("%s.model", kn_path_name(data_path));
-    if (!model_path)
-        return KILN_ERR_OUT_OF_MEMORY;
-    cli_times times = {0};
-    double mark = kn_now();
-    KN_TRY(cli_samples_load(&work->samples, data_path, work->labels_path, true));
-    cli_lap(&times.read, &mark);
-    KN_TRY(cli_check_output(model_path, (const char *[]){data_path, work->labels_path}, 2));
-    KN_TRY(cli_open(&work->context, work->device));
+    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
+    uint64_t stalls = 0;
+    for (size_t pair = 0; pair < info->pairs; pair++)
+        stalls += !kiln_svm_model_fit(model, pair)->converged;
+    cli_warn_of_stalls(stalls);
+    if (params->probability && params->type == KILN_SVM_ONE_CLASS && !info->has_probabilities)
+        cli_warn("too few samples lie on one side of the boundary, so the model has no probabilities");
+}
 
-    mark = kn_now();
-    KN_TRY(kiln_svm_train(kiln_default_queue(work->context), &work->model, &work->samples.data, work->samples.labels,
-                          &work->params));
-    cli_lap(&times.compute, &mark);
+static kiln_status train(job *work, const char *model_path)
+{
+    cli_training *training = &work->training;
+    if (!model_path) {
+        KN_TRY(cli_output_name(&work->default_model_path, training->data_path, ".model"));
+        model_path = work->default_model_path;
+    }
+    KN_TRY(cli_training_check_output(training, model_path, NULL));
+    kiln_queue *queue = NULL;
+    KN_TRY(cli_training_start(training, &queue));
+    KN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
+
+    cli_svm_start_writing(&training->run);
+    cli_training_release_data(training); /* the model's text may need as much again */
     KN_TRY(kiln_svm_model_save(work->model, model_path));
-    cli_lap(&times.write, &mark);
-    report(work->model, work->quiet);
-    if (work->timed)
-        cli_print_times(&times);
+    warn_of_model(work->model, &training->params);
+    if (!training->run.quiet)
+        cli_print_training(work->model);
     return KILN_OK;
 }
 
 int cli_svm_train(int argc, char **argv)
 {
-    job work = {.params = KILN_SVM_PARAMS_INIT};
-    int64_t type = C_SVC;
-    int64_t kernel = RBF;
-    int64_t probability = 0;
-    double gamma = 0;
-    double megabytes = (double)KILN_SVM_CACHE_AUTO;
-    double unused = 0;
-    const cli_option options[] = {{"-c", .number = &work.params.c},
-                                  {"-g", .number = &gamma},
-                                  {"-e", .number = &work.params.eps},
-                                  {"-m", .number = &megabytes},
-                                  {"-q", .flag = &work.quiet},
-                                  {"-s", .integer = &type, .most = 4},
-                                  {"-t", .integer = &kernel, .most = 4},
-                                  {"-b", .integer = &probability, .most = 1},
-                                  {"-h", .number = &unused},
-                                  {"-d", .number = &unused},
-                                  {"-r", .number = &unused},
-                                  {"-n", .number = &unused},
-                                  {"-p", .number = &unused},
-                                  {"--labels", .text = &work.labels_path},
-                                  {"--time", .flag = &work.timed},
-                                  {"--device", .text = &work.device},
-                                  {0}};
+    job work = {0};
     cli_operands operands;
-    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++)
-        if (strcmp(argv[i], "-v") == 0 || strncmp(argv[i], "-w", 2) == 0)
-            return cli_usage_error("svm train", "Kiln has neither cross-validation (-v) nor class weights (-w)");
-    int outcome = cli_parse(&(cli_syntax){"svm train", help, options, 1, 2}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-    if (type != C_SVC || kernel != RBF || probability)
-        return cli_usage_error("svm train", "Kiln trains only -s 0 -t 2 -b 0: a C-SVC with the RBF kernel");
-    if (work.params.c <= 0 || work.params.eps <= 0 || megabytes <= 0 || gamma < 0)
-        return cli_usage_error("svm train", "-c, -e and -m must be positive, and -g must not be negative");
-
-    work.params.gamma = gamma == 0 ? KILN_SVM_GAMMA_AUTO : gamma; /* as in LIBSVM */
-    if (megabytes < (double)KILN_SVM_CACHE_AUTO)
-        work.params.cache_bytes = (uint64_t)KN_MIN(megabytes * (1 << 20), (double)INT64_MAX);
-    work.params.keep_unconverged = true;
-    work.params.progress = work.quiet ? NULL : cli_show_progress;
-    outcome = cli_exit_status(train(&work, operands.words[0], operands.count > 1 ? operands.words[1] : NULL));
+    int outcome =
+        cli_training_parse(&work.training, &(cli_syntax){"svm train", help, NULL, 1, 2}, &operands, argc, argv);
+    if (outcome == CLI_PROCEED) {
+        const char *model_path = operands.count > 1 ? operands.words[1] : NULL;
+        kiln_status status = work.training.folds ? cross_validate(&work.training) : train(&work, model_path);
+        outcome = cli_svm_run_report(&work.training.run, status);
+    }
     kiln_svm_model_destroy(&work.model);
-    kiln_close(&work.context);
-    cli_samples_release(&work.samples);
+    cli_training_release(&work.training);
     free(work.default_model_path);
     return outcome;
 }

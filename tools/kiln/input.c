@@ -1,0 +1,52 @@
+#include "input.h"
+#include "gzip.h"
+
+#include "base/file.h"
+
+#include <string.h>
+
+static bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *cli_input_path(const char *path)
+{
+    return is_standard_input(path) ? "/dev/stdin" : path;
+}
+
+const char *cli_input_name(const char *path)
+{
+    return is_standard_input(path) ? "standard input" : path;
+}
+
+kiln_status cli_output_name(char **name, const char *input_path, const char *suffix)
+{
+    *name = kn_format("%s%s", kn_path_name(cli_input_path(input_path)), suffix);
+    return *name ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+/* A second reader would find it empty, and blame the file. */
+static kiln_status claim_standard_input(void)
+{
+    static bool claimed;
+    if (claimed)
+        return KN_INVALID("only one input can be -, for standard input");
+    claimed = true;
+    return KILN_OK;
+}
+
+kiln_status cli_input_load(kn_bytes *contents, const char *path)
+{
+    *contents = (kn_bytes){0};
+    if (is_standard_input(path))
+        KN_TRY(claim_standard_input());
+    KN_TRY(kn_load_file(contents, cli_input_path(path)));
+    if (!cli_is_gzip(contents))
+        return KILN_OK;
+    kn_bytes packed = *contents;
+    *contents = (kn_bytes){0};
+    kiln_status status = cli_gunzip(contents, &packed, cli_input_name(path));
+    free(packed.data);
+    return status;
+}

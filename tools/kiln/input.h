@@ -1,0 +1,19 @@
+/* The files that the svm commands read. Each may be gzipped, and - is standard input. */
+#ifndef KILN_CLI_INPUT_H
+#define KILN_CLI_INPUT_H
+
+#include "base/memory.h"
+
+#define CLI_INPUT_HELP "Any input may be gzipped, and one may be - for standard input.\n"
+
+/* The caller frees contents->data in any case. */
+kiln_status cli_input_load(kn_bytes *contents, const char *path);
+
+/* What the system calls it, and what a message does. */
+const char *cli_input_path(const char *path);
+const char *cli_input_name(const char *path);
+
+/* The default name of an output: the input's own with a suffix, in the current folder. The caller frees it. */
+kiln_status cli_output_name(char **name, const char *input_path, const char *suffix);
+
+#endif

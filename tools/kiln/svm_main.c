@@ -1,0 +1,8 @@
+/* kiln-svm-train and its kin: one command as a program, for scripts that take the path of LIBSVM's. */
+#include "commands.h"
+#include "console.h"
+
+int main(int argc, char **argv)
+{
+    return cli_finish(CLI_COMMAND(argc, argv));
+}
