@@ -5,6 +5,7 @@ import functools
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,18 @@ POCL = "libpocl.so.2"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
 
 
-def run_part(part, *arguments, status=0, **variables):
-    """Runs the program that the variable `part` names, and checks its exit status."""
-    command = [os.environ[part], *map(str, arguments)]
+def run_program(*command, status=0, stdin=subprocess.DEVNULL, **variables):
+    """Checks its exit status."""
     env = dict(os.environ, **{name: str(value) for name, value in variables.items()})
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=env, check=False)
+    words = list(map(str, command))
+    done = subprocess.run(words, stdin=stdin, capture_output=True, text=True, errors="replace", env=env, check=False)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def run_part(part, *arguments, **settings):
+    """Runs the program that the variable `part` names."""
+    return run_program(os.environ[part], *arguments, **settings)
 
 
 @pytest.fixture
@@ -27,6 +33,43 @@ def kiln(tmp_path, monkeypatch):
     """Runs the program in an empty folder."""
     monkeypatch.chdir(tmp_path)
     return functools.partial(run_part, "KILN_PROGRAM")
+
+
+@pytest.fixture
+def svm(kiln):
+    """Runs `kiln svm`, and gives what it printed."""
+    return lambda *arguments, **settings: kiln("svm", *arguments, **settings).stdout
+
+
+@pytest.fixture(scope="session")
+def libsvm():
+    """The same for LIBSVM's programs."""
+    if not shutil.which("svm-train"):
+        pytest.skip("LIBSVM's svm-train is not installed")
+    return lambda command, *arguments: run_program(f"svm-{command}", *arguments).stdout
+
+
+@pytest.fixture
+def svm_grid(kiln):
+    """Runs LIBSVM's grid.py, with kiln-svm-train as its trainer."""
+    script = shutil.which("svm-grid")
+    if not script:
+        pytest.skip("LIBSVM's svm-grid is not installed")
+    trainer = Path(os.environ["KILN_PROGRAM"]).with_name("kiln-svm-train")
+    return functools.partial(run_program, sys.executable, script, "-gnuplot", "null", "-svmtrain", trainer)
+
+
+@pytest.fixture
+def peak_megabytes(kiln):
+    """Runs the program, and gives the most memory that it held."""
+
+    def run(*arguments):
+        measure = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True);"
+        measure += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        units = int(run_program(sys.executable, "-c", measure, os.environ["KILN_PROGRAM"], *arguments).stdout)
+        return units / (2**20 if sys.platform == "darwin" else 2**10)
+
+    return run
 
 
 @pytest.fixture
@@ -83,7 +126,7 @@ def refused(kiln, tmp_path):
     return run
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")

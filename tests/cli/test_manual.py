@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -16,6 +18,14 @@ def test_every_command_has_an_entry(kiln):
     assert {"devices", "svm", "--version"} <= set(commands)
     entries = re.findall(r"^\.TP\nkiln ([-a-z]+)", page("kiln.1"), re.MULTILINE)
     assert [command for command in commands if command not in entries] == []
+
+
+@pytest.mark.parametrize("command", ["train", "predict", "scale", "grid"])
+def test_every_option_of_an_svm_command_has_an_entry(svm, command):
+    options = re.findall(r"^  (--?[a-zA-Z][a-z2]*)", svm(command, "--help"), re.MULTILINE)
+    assert len(options) >= 5
+    headings = " ".join(re.findall(r"^\.TP\n(-.*)", page("kiln.1").split(".SH SVM")[1], re.MULTILINE))
+    assert set(options) <= set(re.findall(r"--?[a-zA-Z][a-z2]*", headings))
 
 
 def test_every_variable_of_the_manual_has_an_entry():

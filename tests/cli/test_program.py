@@ -1,6 +1,7 @@
 """Usage, devices, the cache and the benchmark."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,20 @@ def small_input(kiln):
     np.save("x.npy", np.ones((2, 3), np.float32))
 
 
-@pytest.mark.parametrize("command", ["", "devices", "cache", "run", "bench", "svm", "svm train", "svm predict"])
+@pytest.mark.parametrize(
+    "command", ["", "devices", "cache", "run", "bench", "svm", "svm train", "svm predict", "svm scale", "svm grid"]
+)
 def test_help_has_an_example_and_an_unknown_option_is_bad_usage(kiln, refused, command):
     assert "example: kiln" in kiln(*command.split(), "--help", KILN_DEVICE="none").stdout
     refused("--frobnicate", *command.split(), "--frobnicate", status=2)
+
+
+@pytest.mark.parametrize("command", ["train", "predict", "scale"])
+def test_an_svm_command_is_also_a_program_whatever_it_is_called(kiln, monkeypatch, command):
+    expected = kiln("svm", command, "--help").stdout
+    Path("renamed").symlink_to(Path(os.environ["KILN_PROGRAM"]).with_name(f"kiln-svm-{command}"))
+    monkeypatch.setenv("KILN_PROGRAM", "./renamed")
+    assert kiln("--help").stdout == expected
 
 
 def test_devices_are_listed_and_can_be_chosen(kiln, refused):
