@@ -3,6 +3,7 @@
 
 #include "formats/libsvm_data.h"
 #include "formats/libsvm_model.h"
+#include "formats/libsvm_range.h"
 
 #include <math.h>
 
@@ -127,5 +128,54 @@ static void make_model(kn_bytes *seed, size_t index)
     kn_sparse_release(&model.vectors);
 }
 
+static bool same_interval(kn_interval a, kn_interval b)
+{
+    return a.least == b.least && a.most == b.most;
+}
+
+/* Scaling divides by its width. */
+static bool is_proper(kn_interval interval)
+{
+    return isfinite(interval.least) && isfinite(interval.most) && interval.least < interval.most;
+}
+
+static void check_range(const kn_libsvm_range *range)
+{
+    kn_bytes text = {0};
+    kn_libsvm_range again;
+    kn_libsvm_range_print(&text, range);
+    expect(kn_libsvm_range_parse(&again, &text, NAME) == KILN_OK);
+    expect(is_proper(range->target) && same_interval(range->target, again.target));
+    expect(range->scales_labels == again.scales_labels && (!range->scales_labels || is_proper(range->label_target)));
+    expect(same_interval(range->label_target, again.label_target));
+    expect(same_interval(range->labels_seen, again.labels_seen));
+    expect(range->feature_count == again.feature_count);
+    for (size_t i = 0; i < range->feature_count; i++) {
+        const kn_feature_range *feature = &range->features[i];
+        expect(feature->index > (i > 0 ? feature[-1].index : -1) && feature->index == again.features[i].index);
+        expect(is_proper(feature->seen) && same_interval(feature->seen, again.features[i].seen));
+    }
+    kn_libsvm_range_release(&again);
+    free(text.data);
+}
+
+static bool run_range(kn_bytes *input)
+{
+    kn_libsvm_range range;
+    bool taken = was_taken(kn_libsvm_range_parse(&range, input, NAME), NAME);
+    if (taken)
+        check_range(&range);
+    kn_libsvm_range_release(&range);
+    return taken;
+}
+
+static void make_range(kn_bytes *seed, size_t index)
+{
+    static const char *const texts[] = {"x\n-1 1\n0 0 0.30000000000000004\n3 2 2\n2147483647 -1e300 5e-324\n",
+                                        "# note\r\ny\r\n0 1\r\n-7.5 20\r\n\r\nx\r\n0\t1\r\n1 0 4", NULL};
+    pick_text(seed, texts, index);
+}
+
 const fuzz_target fuzz_libsvm_data = {"libsvm_data", run_data, make_data};
 const fuzz_target fuzz_libsvm_model = {"libsvm_model", run_model, make_model};
+const fuzz_target fuzz_libsvm_range = {"libsvm_range", run_range, make_range};
