@@ -73,8 +73,10 @@ kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *nam
 
 bool kn_scanner_next_raw_line(kn_scanner *scanner)
 {
-    if (scanner->next_line == scanner->end)
+    if (scanner->next_line == scanner->end) {
+        scanner->at = scanner->line_end; /* where a message about a missing line points */
         return false;
+    }
     scanner->line = scanner->next_line;
     scanner->at = scanner->line;
     scanner->line_end = scanner->line + strcspn(scanner->line, "\r\n");

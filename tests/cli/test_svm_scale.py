@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from svm_data import Samples, write_text
 
-OPTIONS = ["", "-l 0", "-l 0.125 -u 1e7 -y -3 0.7", "-l -1e-5 -u 0"]
+# A float holds each bound, since svm-scale 3.24 reads them as floats.
+OPTIONS = ["", "-l 0", "-l 0.125 -u 1e7 -y -3 0.75", f"-l {-(2**-17)} -u 0"]
 
 
 @pytest.fixture(autouse=True)
