@@ -64,6 +64,12 @@ def test_an_axis_that_is_null_keeps_its_option(svm):
     assert sorted(os.listdir()) == ["classes", "values"]
 
 
+@pytest.mark.parametrize(("options", "idle"), [("", []), ("-t 0", ["gamma"]), ("-s 1", ["C"]), ("-s 4 -t 3", [])])
+def test_it_warns_of_an_axis_that_has_no_effect(kiln, options, idle):
+    done = kiln("svm", "grid", *options.split(), "classes", status=1, KILN_DEVICE="none")
+    assert re.findall(r"warning: (\w+) has no effect", done.stderr) == idle
+
+
 def test_a_fractional_step_reaches_its_end(svm):
     assert len(svm("grid", "-log2c", "0,0.3,0.1", "-log2g", "null", "classes").splitlines()) == 4 + 1
 

@@ -83,6 +83,12 @@ def test_it_warns_of_features_without_a_range_and_of_lost_sparsity(kiln):
     assert "range has no range for feature 9" in kiln("svm", "scale", "-r", "range", "test").stderr
 
 
+def test_no_samples_give_a_warning(kiln):
+    Path("empty").touch()
+    done = kiln("svm", "scale", "empty")
+    assert (done.stdout, done.stderr) == ("", "kiln: warning: empty has no samples\n")
+
+
 def test_a_range_file_may_be_edited_by_hand(svm):
     Path("test").write_text("5 1:3 2:3\n")
     Path("range").write_bytes(b"\xef\xbb\xbf# labels\r\ny\r\n0 1\r\n0 10\r\n\r\nx\r\n0\t1\r\n1 2 2\r\n2 0 4")

@@ -111,6 +111,10 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
 {
     *operands = (cli_operands){(const char *const *)argv + 1, 0};
+    if (argc == 1 && syntax->least_operands > 0) {
+        fputs(syntax->help, stderr);
+        return EXIT_USAGE;
+    }
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         const char *word = argv[at];

@@ -135,6 +135,8 @@ static kiln_status write_rows(job *work)
 static void warn_of_changes(const job *work)
 {
     uint64_t values_read = work->data.features.indices.size / sizeof(int32_t);
+    if (work->data.features.rows == 0)
+        cli_warn("%s has no samples", cli_input_name(work->data_path));
     if (work->restore_path && work->scaler.dropped > 0)
         cli_warn("%s has no range for feature %" PRId32 ", so its values become 0 (%" PRIu64 " such values in all)",
                  cli_input_name(work->restore_path), work->scaler.first_dropped_index, work->scaler.dropped);

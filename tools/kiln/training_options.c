@@ -46,14 +46,13 @@ static int take_class_weights(cli_training *training, const char *command, const
 /* As in LIBSVM, a value that the type or the kernel has no use for may be anything. */
 static int check_values(const kiln_svm_params *params, const char *command, const given *options)
 {
-    bool uses_c = params->type == KILN_SVM_C_SVC || kiln_svm_is_regression(params->type);
     bool uses_nu = params->type != KILN_SVM_C_SVC && params->type != KILN_SVM_EPSILON_SVR;
     const struct {
         bool is_broken;
         const char *rule;
         double value;
     } rules[] = {
-        {uses_c && options->c <= 0, "-c must be positive", options->c},
+        {cli_type_has_c(params->type) && options->c <= 0, "-c must be positive", options->c},
         {uses_nu && (params->nu <= 0 || params->nu > 1), "-n must be above 0 and at most 1", params->nu},
         {params->type == KILN_SVM_EPSILON_SVR && params->epsilon < 0, "-p must not be negative", params->epsilon},
         {kn_kernel_has_gamma(params->kernel) && options->gamma < 0, "-g must not be negative", options->gamma},
