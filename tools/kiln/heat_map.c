@@ -23,6 +23,7 @@ enum {
     TICK_WIDTH = 40, /* the room that a label on an axis needs */
     TICK_HEIGHT = 18,
     BASELINE = 4, /* below the middle of a line of text */
+    RAMP_STEPS = 4,
     LEGEND_GAP = 24,
     LEGEND_WIDTH = 18,
     LEGEND_TICKS = 5,
@@ -31,7 +32,8 @@ enum {
 };
 
 /* Blue through grey to yellow grows steadily lighter, so it reads the same with any colour blindness, and in print. */
-static const unsigned char ramp[][3] = {{8, 32, 80}, {52, 80, 128}, {124, 128, 134}, {196, 180, 112}, {255, 234, 96}};
+static const unsigned char ramp[RAMP_STEPS + 1][3] = {
+    {8, 32, 80}, {52, 80, 128}, {124, 128, 134}, {196, 180, 112}, {255, 234, 96}};
 
 typedef struct picture {
     kn_bytes *svg;
@@ -67,8 +69,8 @@ static double rate_with_merit(const picture *map, double merit)
 
 static colour_text colour_of(double merit)
 {
-    double position = merit * (double)(KN_COUNT_OF(ramp) - 1);
-    size_t below = KN_MIN((size_t)position, KN_COUNT_OF(ramp) - 2);
+    double position = merit * RAMP_STEPS;
+    size_t below = KN_MIN((size_t)position, RAMP_STEPS - 1);
     unsigned char mixed[3];
     for (size_t i = 0; i < 3; i++)
         mixed[i] =
@@ -171,8 +173,8 @@ static void print_legend(const picture *map)
 {
     int left = LEFT + map->width + LEGEND_GAP;
     kn_bytes_print(map->svg, "<linearGradient id=\"ramp\" x1=\"0\" y1=\"1\" x2=\"0\" y2=\"0\">\n");
-    for (size_t i = 0; i < KN_COUNT_OF(ramp); i++) {
-        double merit = (double)i / (double)(KN_COUNT_OF(ramp) - 1);
+    for (size_t i = 0; i <= RAMP_STEPS; i++) {
+        double merit = (double)i / RAMP_STEPS;
         kn_bytes_print(map->svg, "<stop offset=\"%s\" stop-color=\"%s\"/>\n", shown(merit).text, colour_of(merit).text);
     }
     kn_bytes_print(map->svg,

@@ -9,7 +9,7 @@ struct cli_ranged_value {
     double value;
 };
 
-static const kn_interval nothing_seen = {INFINITY, -INFINITY};
+static const kn_interval nothing_seen = {HUGE_VAL, -HUGE_VAL};
 
 static void widen(kn_interval *interval, double value)
 {
