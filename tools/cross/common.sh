@@ -24,7 +24,7 @@ tool_of() {
 # Unpacks Debian's source package in build-cross/sources/NAME. The package lists are its own, so that the system's
 # settings need no deb-src line and stay as they are.
 fetch_source() {
-    local apt=$cross_dir/apt target=$cross_dir/sources/$1 file
+    local apt=$cross_dir/apt target=$cross_dir/sources/$1 file version
     [[ ! -d $target ]] || return 0
     local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/parts" -o "Dir::State::Lists=$apt/lists"
         -o "Dir::Cache=$apt/cache" -o "APT::Sandbox::User=$(id -un)")
@@ -36,7 +36,15 @@ fetch_source() {
         apt-get "${options[@]}" update
         touch "$apt/updated"
     fi
-    (cd "$apt" && apt-get "${options[@]}" source --download-only "$1" >/dev/null && dpkg-source -q -x "$1"_*.dsc "$target" 2>/dev/null)
+    # A mirror may list an update whose source it lacks.
+    for version in $(apt-cache "${options[@]:1}" showsrc --only-source "$1" | sed -n 's/^Version: //p' | sort -Vru); do
+        if env -C "$apt" apt-get "${options[@]}" source --download-only "$1=$version" >/dev/null; then
+            dpkg-source -q --no-copy -x "$apt/$1_${version#*:}.dsc" "$target" 2>/dev/null
+            return
+        fi
+        echo "warning: the source of $1 $version could not be fetched; trying an older one, without its fixes" >&2
+    done
+    fail "no source of $1 could be fetched"
 }
 
 # add_library TARGET NAME SOURCE... HEADER... [FLAG...]: a static library, with its pkg-config file.
