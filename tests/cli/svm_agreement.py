@@ -58,7 +58,7 @@ class Reference:
         self.predictions = self.predict(libsvm, "libsvm.model")
 
     @classmethod
-    def of_samples(cls, libsvm, folder, kind, kernel, samples, train_rows, test_rows):
+    def of_samples(cls, libsvm, folder, kind, kernel, samples, train_rows, test_rows, more_options=""):
         """From two random parts of the samples, which are scaled to [0, 1]."""
         samples = Samples(to_unit(samples.x), to_unit(samples.y) if is_regression(kind) else samples.y)
         order = np.random.default_rng(1).permutation(len(samples.y))
@@ -69,7 +69,7 @@ class Reference:
             else:
                 write_text(folder / name, part)
         options = f"-s {TYPES.index(kind)} -t {KERNELS.index(kernel)} {TYPE_OPTIONS[kind]}"
-        options += " " + KERNEL_OPTIONS.get(kernel, "")
+        options += f" {KERNEL_OPTIONS.get(kernel, '')} {more_options}"
         return cls(libsvm, folder, options.split(), folder / "train", folder / "test")
 
     def predict(self, program, model):

@@ -26,7 +26,7 @@ def write_text(path, samples):
 
 def write_kernel_values(path, samples, train):
     """For -t 4, with a kernel that is none of the other four: exp(-|u - v|)."""
-    values = np.exp(-np.linalg.norm(samples.x[:, None] - train.x, axis=2))
+    values = np.exp([-np.linalg.norm(row - train.x, axis=1) for row in samples.x])
     fields = " ".join(f"{i + 1}:%.8g" for i in range(len(train.y)))
     np.savetxt(path, np.column_stack([samples.y, np.arange(len(values)) + 1, values]), "%.8g 0:%d " + fields)
 

@@ -14,23 +14,27 @@ REAL_SETS = dict(zip(TYPES, ["pendigits", "svmguide1", "svmguide3", "abalone", "
 read_once = functools.lru_cache(read_text)
 
 
+def faults_in_turn(svm, reference, kind, kernel, first_turn):
+    """The variants take turns, so that each type and each kernel meets them all. tests/peers/agreement.py runs every
+    problem in every one."""
+    variant = VARIANTS[(first_turn + TYPES.index(kind) + KERNELS.index(kernel)) % len(VARIANTS)]
+    return reference.compare(in_variant(svm, *variant)).faults()
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("kind", TYPES)
-def test_real_data_in_every_variant(svm, libsvm, data, tmp_path, kind, kernel):
+def test_real_data(svm, libsvm, data, tmp_path, kind, kernel):
     samples = read_once(data / REAL_SETS[kind])
     reference = Reference.of_samples(libsvm, tmp_path, kind, kernel, samples, TRAIN_ROWS, TEST_ROWS)
-    faults = {variant: reference.compare(in_variant(svm, *variant)).faults() for variant in VARIANTS}
-    assert faults == {variant: [] for variant in VARIANTS}
+    assert faults_in_turn(svm, reference, kind, kernel, 0) == []
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("kind", TYPES)
 def test_seeded_data(svm, libsvm, tmp_path, kind, kernel):
-    """The variants take turns, so that each type and each kernel meets them all."""
     samples = (waves if is_regression(kind) else blobs)(TRAIN_ROWS + TEST_ROWS)
     reference = Reference.of_samples(libsvm, tmp_path, kind, kernel, samples, TRAIN_ROWS, TEST_ROWS)
-    variant = VARIANTS[(TYPES.index(kind) + KERNELS.index(kernel)) % len(VARIANTS)]
-    assert reference.compare(in_variant(svm, *variant)).faults() == []
+    assert faults_in_turn(svm, reference, kind, kernel, 2) == []
 
 
 @pytest.mark.parametrize("family", ["cpu", "gpu"])
