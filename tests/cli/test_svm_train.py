@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from svm_agreement import TYPES
-from svm_data import Samples, blobs, figures, waves, write_text
+from svm_agreement import TYPES, is_regression
+from svm_data import Samples, blobs, figures, read_text, waves, write_text
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def sets(kiln):
 
 
 def set_for(kind):
-    return "values" if kind.endswith("svr") else "classes"
+    return "values" if is_regression(kind) else "classes"
 
 
 def wording(output):
@@ -41,8 +41,9 @@ def test_nu_is_left_out_for_classes_of_unequal_weight(svm, libsvm):
 
 
 def test_a_regression_prints_and_stores_its_laplace_scale(svm, libsvm):
-    theirs = libsvm("train", "-s", 3, "-b", 1, "values").splitlines()[-2:]
-    ours = svm("train", "-s", 3, "-b", 1, "values").splitlines()[-2:]
+    theirs = libsvm("train", "-s", 3, "-b", 1, "values")
+    theirs = theirs[theirs.index("Prob.") :].splitlines()  # before that, it prints the fit of each fold
+    ours = svm("train", "-s", 3, "-b", 1, "values").splitlines()
     assert wording("\n".join(ours)) == wording("\n".join(theirs))
     stored = float(re.search(r"^probA (.*)", Path("values.model").read_text(), re.MULTILINE)[1])
     assert ours[1].endswith(f"sigma= {stored:g}")
@@ -51,8 +52,10 @@ def test_a_regression_prints_and_stores_its_laplace_scale(svm, libsvm):
 
 @pytest.mark.parametrize("kind", TYPES)
 def test_leaving_one_out_gives_libsvms_score_even_when_quiet(kiln, libsvm, kind):
-    """With a fold for each sample, it does not matter how they are dealt."""
-    Path("few").write_text("".join(Path(set_for(kind)).read_text().splitlines(keepends=True)[:40]))
+    """With a fold for each sample, it does not matter how they are dealt. But LIBSVM's shuffle orders the classes, and
+    so settles tied votes; two classes have none."""
+    samples = read_text(set_for(kind)).take(slice(40))
+    write_text("few", samples if is_regression(kind) else Samples(samples.x, np.sign(samples.y - 2)))
     arguments = ["train", "-q", "-s", TYPES.index(kind), "-n", 0.3, "-e", 2**-20, "few"]
     ours = kiln("svm", *arguments[:-1], "-v", 41, "few")
     theirs = libsvm(*arguments[:-1], "-v", 40, "few")
@@ -100,13 +103,18 @@ def test_a_small_cache_gives_the_same_model(svm):
     [
         ("-w5 2", "-w names the label 5, which no sample has"),
         ("-s 1 -w1 2", "-w has an effect only with -s 0"),
-        ("-s 2 -b 1 -n 0.001 -t 0", "too few samples"),
         ("-e 1e-300", "stalled"),
         ("-e 1e-300 -v 2", "stalled"),
     ],
 )
 def test_warnings_survive_quiet(kiln, options, words):
     assert words in kiln("svm", "train", "-q", *options.split(), "classes").stderr
+
+
+def test_one_class_of_too_few_samples_gets_a_warning_and_no_probabilities(kiln):
+    write_text("few", blobs(9))
+    assert "too few samples" in kiln("svm", "train", "-q", "-s", 2, "-b", 1, "few").stderr
+    assert "prob_density_marks" not in Path("few.model").read_text()
 
 
 def test_a_quiet_run_prints_nothing_and_takes_values_that_it_has_no_use_for(kiln):

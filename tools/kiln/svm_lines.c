@@ -32,12 +32,12 @@ static void print_laplace_scale(const kiln_svm_model_info *info, const char *spa
 void cli_print_training(const kiln_svm_model *model)
 {
     const kiln_svm_model_info *info = kiln_svm_model_describe(model);
+    if (!isnan(info->laplace_scale))
+        print_laplace_scale(info, " ");
     for (size_t pair = 0; pair < info->pairs; pair++)
         print_fit(info->type, kiln_svm_model_fit(model, pair));
     if (kiln_svm_is_classifier(info->type))
         printf("Total nSV = %" PRIu64 "\n", info->support_vectors);
-    if (!isnan(info->laplace_scale))
-        print_laplace_scale(info, " ");
 }
 
 static void print_regression(const kiln_svm_score *score, const char *before, const char *after)
