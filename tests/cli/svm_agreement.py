@@ -19,18 +19,26 @@ SAME_MODEL_VALUE_TOLERANCE = 1e-5
 
 # At the default -e the values of a regression are uncertain by a thousandth. So is the r that nu-SVC divides its
 # objective by twice, and the boundary of one class has so many samples near it that a few in a thousand change sides.
+# A float holds each parameter of the problem, since LIBSVM 3.24 reads them as floats.
 TYPE_OPTIONS = {
     "c_svc": "-c 4 -e 0.0001",
-    "nu_svc": "-n 0.4 -e 0.000001",
-    "one_class": "-n 0.2 -e 0.0001",
-    "epsilon_svr": "-p 0.05 -e 0.00005",
-    "nu_svr": "-n 0.4 -e 0.00005",
+    "nu_svc": "-e 0.000001",
+    "one_class": "-n 0.21875 -e 0.0001",
+    "epsilon_svr": "-p 0.046875 -e 0.00005",
+    "nu_svr": "-n 0.40625 -e 0.00005",
 }
 KERNEL_OPTIONS = {"polynomial": "-d 2 -r 1", "rbf": "-g 0.5", "sigmoid": "-r -0.5"}
 
 
 def is_regression(kind):
     return kind.endswith("svr")
+
+
+def nu_with_a_margin(labels):
+    """Near the most that the classes' sizes allow. With a nu below their overlap the weights are zero, and the objective
+    and the predictions of any solver are its rounding errors."""
+    sizes = np.unique(labels, return_counts=True)[1]
+    return np.floor(0.9 * 2 * sizes.min() / (sizes.min() + sizes.max()) * 64) / 64
 
 
 class Difference(NamedTuple):
@@ -69,6 +77,8 @@ class Reference:
             else:
                 write_text(folder / name, part)
         options = f"-s {TYPES.index(kind)} -t {KERNELS.index(kernel)} {TYPE_OPTIONS[kind]}"
+        if kind == "nu_svc":
+            options += f" -n {nu_with_a_margin(train.y)}"
         options += f" {KERNEL_OPTIONS.get(kernel, '')} {more_options}"
         return cls(libsvm, folder, options.split(), folder / "train", folder / "test")
 
