@@ -35,8 +35,8 @@ def is_regression(kind):
 
 
 def nu_with_a_margin(labels):
-    """Near the most that the classes' sizes allow. With a nu below their overlap the weights are zero, and the objective
-    and the predictions of any solver are its rounding errors."""
+    """Near the most that the classes' sizes allow. With a nu below their overlap the weights are zero, and the
+    objective and the predictions of any solver are its rounding errors."""
     sizes = np.unique(labels, return_counts=True)[1]
     return np.floor(0.9 * 2 * sizes.min() / (sizes.min() + sizes.max()) * 64) / 64
 
