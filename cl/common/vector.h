@@ -7,8 +7,24 @@
 #define as_intv PASTE(as_int, VEC)
 #define to_floatv PASTE(convert_float, VEC)
 #define to_intv PASTE(convert_int, VEC)
+
+/* PoCL's vload and vstore are made of halves, which LLVM does not always put together again. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define loadv(pointer)                                       \
+    ({                                                       \
+        __typeof__(PASTE(vload, VEC)(0, pointer)) loaded_;   \
+        __builtin_memcpy(&loaded_, pointer, sizeof loaded_); \
+        loaded_;                                             \
+    })
+#define storev(value, pointer)                                       \
+    ({                                                               \
+        __typeof__(PASTE(vload, VEC)(0, pointer)) stored_ = (value); \
+        (void)__builtin_memcpy(pointer, &stored_, sizeof stored_);   \
+    })
+#else
 #define loadv(pointer) PASTE(vload, VEC)(0, pointer)
 #define storev(value, pointer) PASTE(vstore, VEC)(value, 0, pointer)
+#endif
 
 /* The vector at any element's address. PoCL's vload and vstore move narrow types a byte at a time. */
 #define unaligned(space, type, pointer) (((space struct __attribute__((packed)) { type all; } *)(pointer))->all)

@@ -1,8 +1,8 @@
-/* The cpu family's inner product: six rows by one panel, held in twelve vector registers. */
+/* The cpu family's inner product: a few rows by one panel, held in three quarters of the vector registers. */
 #include "gemm/layout.h"
 
 #define PANEL GEMM_CPU_PANEL(VEC)
-#define TILE_ROWS 6
+#define TILE_ROWS (VEC == 16 ? 12 : 6)
 
 typedef struct tile {
     floatv sums[TILE_ROWS][2];

@@ -19,4 +19,8 @@
 
 #include "svm/lines_cpu.h"
 #include "svm/select_cpu.h"
+#include "svm/subproblem_cpu.h"
+#include "svm/sums_cpu.h"
+
+#include "svm/predict_cpu.h"
 #include "svm/solver_cpu.h"

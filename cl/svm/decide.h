@@ -167,15 +167,19 @@ INLINE void rank_among_marks(const sample *own, const global float *marks)
     probability(own, 1) = 1 - probability(own, 0);
 }
 
-/* A work-item owns a sample. The two outputs, `marks` and `refused` may be null. */
-GROUP_KERNEL void svm_decide(global int *labels, global float *values, svm_outputs outputs, uint count, uint pitch,
-                             const global wide *sums, const global float *pool, global float *scratch,
-                             const global svm_pair *pairs, const global int *class_labels, const global float *marks,
-                             const global svm_list *lists, const global svm_term *terms, const global uchar *refused)
+#define pairs_of(classes) ((classes) ? (classes) * ((classes)-1) / 2 : 1)
+
+/* The two outputs, `marks` and `refused` may be null. */
+#define DECIDE_PARAMETERS                                                                                        \
+    global int *labels, global float *values, svm_outputs outputs, uint count, uint pitch, global wide *sums,    \
+        global float *pool, global float *scratch, const global svm_pair *pairs, const global int *class_labels, \
+        const global float *marks, const global svm_list *lists, const global svm_term *terms,                   \
+        const global uchar *refused
+#define DECIDE_ARGUMENTS \
+    labels, values, outputs, count, pitch, sums, pool, scratch, pairs, class_labels, marks, lists, terms, refused
+
+INLINE void decide(uint column, DECIDE_PARAMETERS)
 {
-    uint column = get_global_id(0);
-    if (column >= count)
-        return;
     const sample own = {sums + column, pool + column, scratch + column, pitch, pairs, outputs.classes};
     bool bad = refused && refused[column];
     uint winner = 0;
@@ -192,10 +196,16 @@ GROUP_KERNEL void svm_decide(global int *labels, global float *values, svm_outpu
                                                                              : bad                   ? INT_MIN
                                                                                    : class_labels[winner];
     }
-    uint pair_count = own.classes ? own.classes * (own.classes - 1) / 2 : 1;
-    for (uint i = 0; values && i < (outputs.probabilities ? own.classes : pair_count); i++)
+    for (uint i = 0; values && i < (outputs.probabilities ? own.classes : pairs_of(own.classes)); i++)
         values[outputs.values.offset + column * outputs.values.row_stride + i * outputs.values.column_stride] =
             bad                     ? NAN
             : outputs.probabilities ? probability(&own, i)
                                     : decision_of(&own, i);
+}
+
+/* A work-item owns a sample. */
+GROUP_KERNEL void svm_decide(DECIDE_PARAMETERS)
+{
+    if (get_global_id(0) < count)
+        decide(get_global_id(0), DECIDE_ARGUMENTS);
 }

@@ -45,8 +45,11 @@ typedef struct svm_function {
     uint32_t degree;
     float gamma; /* for the RBF, in powers of two */
     float coef0;
+    float unit;    /* if not 0, every narrow entry has the value whose square this is, and a point has under 256 */
     float horizon; /* the squared distance at which the RBF is zero */
 } svm_function;
+
+#define needs_norms(function) (!(function).differences && (function).layout != SVM_LOOKUP)
 
 /* The cpu family works on strips of this many columns. Up to SVM_FEW_FEATURES it takes one row at a time. */
 #define SVM_CPU_STRIP(vector_width) (8 * (vector_width))
@@ -84,7 +87,7 @@ typedef struct svm_strip {
 typedef struct svm_term {
     wide weight;
     uint32_t row;
-    uint32_t unused;
+    uint32_t key; /* the lists of one piece ascend by it, and equal keys have one row */
 } svm_term;
 
 typedef struct svm_list {
@@ -92,6 +95,7 @@ typedef struct svm_list {
     uint32_t count;
 } svm_list;
 
+#define SVM_CPU_FOLDS 5
 #define SVM_CPU_PIECE 1024 /* columns; a gpu-family piece has one for each item */
 
 /* The sums that one task adds a list to. */
@@ -100,6 +104,9 @@ typedef struct svm_piece {
     uint32_t column;
     uint32_t list;
     uint32_t sums; /* where those of the block's column 0 are */
+    /* Without a cache, the folds of a problem share a piece, and so its values. Their lists follow each other. */
+    uint32_t folds;
+    uint32_t fold_pitch; /* of their sums */
 } svm_piece;
 
 /* The solver. A problem has two sides, each with a variable for every point of a block. On the first, beta = alpha, and
@@ -153,7 +160,6 @@ typedef struct svm_rules {
     uint32_t max_steps;
     uint32_t set_size; /* the most; a power of two from 16 */
     /* In the cpu family a set grows and shrinks with the number of variables that move. */
-    uint32_t whole_size; /* a problem up to this size starts with all of its variables */
     uint32_t least_fresh;
     uint32_t most_fresh;
     uint32_t only_violators;
@@ -188,6 +194,14 @@ typedef struct svm_outputs {
     uint32_t keep_faint;
 } svm_outputs;
 
+/* A batch this small can travel as an argument, which spares a write. */
+#define SVM_POCKET_WORDS 128
+
+typedef struct svm_pocket {
+    uint32_t count;
+    uint32_t words[SVM_POCKET_WORDS];
+} svm_pocket;
+
 /* How a sample on the device becomes a point: the host's kn_frame. */
 typedef struct svm_feature {
     uint32_t index;  /* as in a model file */
@@ -199,7 +213,7 @@ typedef struct svm_frame {
     uint32_t columns;
     uint32_t quads; /* that each point has room for */
     float scale;
-    float greatest_norm;
+    float shrink; /* takes the longest point that is allowed to length 1 */
 } svm_frame;
 
 #endif

@@ -31,14 +31,10 @@ INLINE const global float4 *quads_of(shards all, svm_point point)
 #define entries_of(all, point) ((const global svm_entry *)quads_of(all, point))
 #define is_sparse(function) ((function).layout == SVM_NARROW || (function).layout == SVM_WIDE)
 
-/* A work-item owns a point. Its norm is summed in the order and with the rounding of every dot product. So a point's
- * distance from itself is exactly 0, and K is exactly symmetric. */
-GROUP_KERNEL void svm_measure(global svm_point *points, uint count, svm_function function, SHARD_PARAMETERS)
+/* A norm is summed in the order and with the rounding of every dot product. So a point's distance from itself is
+ * exactly 0, and K is exactly symmetric. */
+INLINE float norm_of(shards all, svm_point point, svm_function function)
 {
-    TAKE_SHARDS(all);
-    if (get_global_id(0) >= count)
-        return;
-    svm_point point = points[get_global_id(0)];
     float sum = 0;
     if (is_sparse(function)) {
         const global svm_entry *entries = entries_of(all, point);
@@ -52,7 +48,15 @@ GROUP_KERNEL void svm_measure(global svm_point *points, uint count, svm_function
             sum = multiply_add(quad.w, quad.w, multiply_add(quad.z, quad.z, sum));
         }
     }
-    points[get_global_id(0)].norm = sum;
+    return sum;
+}
+
+/* A work-item owns a point. */
+GROUP_KERNEL void svm_measure(global svm_point *points, uint count, svm_function function, SHARD_PARAMETERS)
+{
+    TAKE_SHARDS(all);
+    if (get_global_id(0) < count)
+        points[get_global_id(0)].norm = norm_of(all, points[get_global_id(0)], function);
 }
 
 /* Gives the number of entries so far. */
@@ -88,7 +92,8 @@ GROUP_KERNEL void svm_take_samples(global float4 *quads, global uchar *refused, 
         float value = given ? samples[column * view.column_stride] : 0.0f;
         finite = finite && isfinite(value);
         value = (known ? value - features[f].centre[0] - features[f].centre[1] : value) * frame.scale;
-        norms += known ? (float2)(value * value, 0.0f) : (float2)(0.0f, value * value);
+        float shrunk = value * frame.shrink;
+        norms += known ? (float2)(shrunk * shrunk, 0.0f) : (float2)(0.0f, value * value);
         if (known)
             point.count = put_value(values, point.count, f, value, sparse);
         f += known;
@@ -99,5 +104,5 @@ GROUP_KERNEL void svm_take_samples(global float4 *quads, global uchar *refused, 
     for (uint f = frame.features + (function.kind == SVM_RBF); !sparse && f < 4 * frame.quads; f++)
         values[f] = 0;
     ((global svm_point *)quads)[row] = point;
-    refused[row] = !finite || norms.x > frame.greatest_norm;
+    refused[row] = !finite || !(norms.x <= 1);
 }

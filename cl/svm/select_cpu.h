@@ -118,9 +118,9 @@ INLINE uint admit_all(global uint *set, uint count, global uchar *flags)
 INLINE void select_set(svm_problem *problem, global uint *set, global uchar *flags, const global wide *sums,
                        svm_rules rules)
 {
-    bool whole = problem->size == 0 && variable_count(problem) <= rules.whole_size;
+    bool whole = is_whole(problem, rules);
     uint fresh = whole ? 4 : clamp(problem->moved, rules.least_fresh, rules.most_fresh);
-    uint size = keep_useful(set, problem->size, rules.set_size - fresh, flags);
+    uint size = keep_useful(set, problem->size, whole ? 0 : rules.set_size - fresh, flags);
     uint parts = rules.separate ? 2 : 1;
     heap rising[2];
     heap falling[2];
@@ -140,7 +140,7 @@ INLINE void select_set(svm_problem *problem, global uint *set, global uchar *fla
     problem->size = whole ? admit_all(set, variable_count(problem), flags) : size;
 }
 
-/* A task is a problem. `members` gets the points of its set, and `member_counts` their number. */
+/* A task is a problem. `members`, which may be null, gets the points of its set, and `member_counts` their number. */
 GROUP_KERNEL void svm_select(global uint *members, global uint *member_counts, SOLVER_PARAMETERS, uint task_count,
                              volatile global uint *tickets)
 {
@@ -153,7 +153,7 @@ GROUP_KERNEL void svm_select(global uint *members, global uint *member_counts, S
         }
         member_counts[task] = problem.status == SVM_RUNNING ? problem.size : 0;
         SHORT_LOOP
-        for (uint i = 0; i < member_counts[task]; i++)
+        for (uint i = 0; members && i < member_counts[task]; i++)
             members[task * rules.set_size + i] = point_of(&problem, set[i]);
     }
 }

@@ -21,6 +21,7 @@
 #define PLACE_OF(key) ((key) & (MAX_SET - 1))
 
 #define variable_count(problem) ((problem)->sides[0].count + (problem)->sides[1].count)
+#define is_whole(problem, rules) (variable_count(problem) <= (rules).set_size)
 #define is_negative(problem, variable) ((variable) >= (problem)->sides[0].count)
 
 /* A variable's place in a range that each side has. */
@@ -62,9 +63,9 @@ INLINE void judge(svm_problem *problem, float2 positive, float2 negative, float 
         problem->status = SVM_STALLED;
 }
 
-INLINE float round_tolerance(const svm_problem *problem, float eps)
+INLINE float round_tolerance(const svm_problem *problem, svm_rules rules)
 {
-    return fmax(variable_count(problem) > problem->size ? ROUND_SHARE * problem->gap : 0.0f, FINAL_SHARE * eps);
+    return fmax(is_whole(problem, rules) ? 0.0f : ROUND_SHARE * problem->gap, FINAL_SHARE * rules.eps);
 }
 
 /* How far a variable's beta can move each way. It is at a bound exactly when that room is zero. */
@@ -120,15 +121,15 @@ INLINE svm_term commit(const svm_problem *problem, uint index, global svm_variab
     /* Measured from the nearer end, so that either is met exactly. */
     wide alpha = wide_less(to_bound, to_zero) ? wide_subtract(variable.bound, to_bound) : to_zero;
     wide change = wide_subtract(alpha, variable.alpha);
-    svm_term term = {negative ? -change : change, point_of(problem, index), 0};
+    svm_term term = {negative ? -change : change, point_of(problem, index), index};
     variables[index].alpha = variable.alpha = alpha;
     flags[index] = flags_of(room_of(variable, negative)) | SVM_IN_SET | SVM_MOVED;
     return term;
 }
 
-INLINE void end_round(global svm_problem *problem, global svm_list *list, uint steps, uint term_count)
+INLINE void end_round(global svm_problem *problem, uint steps, uint term_count)
 {
     problem->iterations += steps;
     problem->idle_rounds = term_count ? 0 : problem->idle_rounds + 1;
-    list->count = problem->moved = term_count;
+    problem->moved = term_count;
 }

@@ -176,7 +176,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
         sub.rooms[i] = hole ? no_room : room_of(variables[set[i]], negative);
         sub.flags[i] = flags_of(sub.rooms[i]) << (negative ? rules.separate * PART_SHIFT : 0);
     }
-    uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules.eps), rules);
+    uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules), rules);
 
     /* Terms are listed in a fixed order, since that is the order in which they are summed. */
     int own_terms = 0;
@@ -186,13 +186,16 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
     }
     sub.cells[get_local_id(0)] = own_terms;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    svm_list list = {(uint)get_group_id(0) * rules.set_size, 0};
     uint term_count = 0;
     for (uint item = 0; size > 0 && item < get_local_id(0); item++)
         term_count += sub.cells[item];
     for (uint i = get_local_id(0); i < size; i += GROUP)
         if (sub.flags[i])
-            terms[lists[get_group_id(0)].first + term_count++] =
-                commit(&problem, set[i], variables, flags + problem.first, sub.rooms[i]);
-    if (get_local_id(0) == GROUP - 1)
-        end_round(&problems[get_group_id(0)], &lists[get_group_id(0)], steps, term_count);
+            terms[list.first + term_count++] = commit(&problem, set[i], variables, flags + problem.first, sub.rooms[i]);
+    if (get_local_id(0) == GROUP - 1) {
+        list.count = term_count;
+        lists[get_group_id(0)] = list;
+        end_round(&problems[get_group_id(0)], steps, term_count);
+    }
 }

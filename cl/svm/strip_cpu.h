@@ -4,6 +4,11 @@
 #define STRIP SVM_CPU_STRIP(VEC)
 #define STRIP_VECTORS (STRIP / VEC)
 #define MATCHES_AT_ONCE 64
+#ifdef __ENDIAN_LITTLE__
+#define BYTE_PLACE(byte) (byte)
+#else
+#define BYTE_PLACE(byte) (3 - (byte))
+#endif
 #define EACH_VECTOR(v) _Pragma("unroll") for (uint v = 0; v < STRIP_VECTORS; v++)
 #define OUT_OF_LINE static __attribute__((noinline))
 
@@ -13,17 +18,20 @@ typedef struct workbench {
     svm_function function;
     global float *strips;
     global uint *rows_of; /* for SVM_WIDE: the row of the strip that a feature has, or 0 */
+    global float *values; /* room for SVM_CPU_TERMS rows of a strip */
 } workbench;
 
 #define WORKBENCH_PARAMETERS global float *workspace, ulong workspace_floats, svm_function function, SHARD_PARAMETERS
 
-#define TAKE_WORKBENCH(name)                          \
-    TAKE_SHARDS(all);                                 \
-    workspace += get_global_id(0) * workspace_floats; \
-    const workbench name = {all, function, workspace + rows_of_floats(function), (global uint *)workspace}
+#define TAKE_WORKBENCH(name)                                                                               \
+    TAKE_SHARDS(all);                                                                                      \
+    workspace += get_global_id(0) * workspace_floats;                                                      \
+    const workbench name = {all, function, workspace + rows_of_floats(function), (global uint *)workspace, \
+                            workspace + workspace_floats - SVM_CPU_TERMS * STRIP}
 
+#define needs_clearing(function) (is_sparse(function) && (function).unit == 0)
 #define rows_of_floats(function) ((function).layout == SVM_WIDE ? ((function).depth + STRIP) / STRIP * STRIP : 0)
-#define strip_floats(function) ((size_t)(1 + ((function).depth + 3) / 4 * 4) * STRIP)
+#define strip_floats(function) ((size_t)(1 + ((function).depth + 3) / 4 * ((function).unit != 0 ? 1 : 4)) * STRIP)
 
 /* Transposes the first `end` points. Every `pitch` of them, a power of two, become a panel of their own. */
 OUT_OF_LINE void pack_dense(global float *strip, const svm_point *points, uint end, uint pitch, const workbench *bench)
@@ -71,6 +79,26 @@ OUT_OF_LINE void scatter(global float *strip, const svm_point *points, uint coun
     }
 }
 
+/* Where all entries are equal, a byte says whether a feature is there. A product is then a count, of a quarter of the
+ * work, and the strip stays in the first-level cache. */
+OUT_OF_LINE void scatter_marks(global float *strip, const svm_point *points, uint count, const workbench *bench)
+{
+    SHORT_LOOP
+    for (size_t at = STRIP, end = strip_floats(bench->function); at < end; at += STRIP)
+        EACH_VECTOR(v)
+    storev((floatv)0.0f, strip + at + v * VEC);
+    global uchar *marks = (global uchar *)(strip + STRIP);
+    for (uint column = 0; column < count; column++) {
+        const global svm_entry *entries = entries_of(bench->all, points[column]);
+        /* Byte b of a vector's integers makes the b-th vector of sums. */
+        uint byte = column / VEC % 4;
+        size_t place = column / (4 * VEC) * (4 * VEC) + column % VEC * 4 + BYTE_PLACE(byte);
+        SHORT_LOOP
+        for (size_t i = 0, end = points[column].count; i < end; i++)
+            marks[(size_t)entries[i].feature * STRIP + place] = 1;
+    }
+}
+
 /* The points of a strip. Past the last, they repeat it. */
 typedef struct columns {
     svm_point points[STRIP];
@@ -98,7 +126,9 @@ INLINE void pack_norms(global float *strip, const columns *from)
 INLINE void pack_strip(global float *strip, const columns *from, const workbench *bench)
 {
     pack_norms(strip, from);
-    if (is_sparse(bench->function))
+    if (bench->function.unit != 0)
+        scatter_marks(strip, from->points, from->count, bench);
+    else if (is_sparse(bench->function))
         scatter(strip, from->points, from->count, false, bench);
     else
         pack_dense(strip, from->points, STRIP, STRIP, bench);
@@ -106,7 +136,7 @@ INLINE void pack_strip(global float *strip, const columns *from, const workbench
 
 INLINE void clear_strip(global float *strip, const columns *from, const workbench *bench)
 {
-    if (is_sparse(bench->function))
+    if (needs_clearing(bench->function))
         scatter(strip, from->points, from->count, true, bench);
 }
 
@@ -156,6 +186,22 @@ INLINE void add_matches(floatv *sums, const global svm_entry *entries, uint coun
     }
 }
 
+/* No count overflows into its neighbour, so four are added as one integer. */
+INLINE void count_marks(floatv *sums, const global svm_entry *entries, uint count, const global float *strip,
+                        float unit)
+{
+    const global uint *marks = (const global uint *)(strip + STRIP);
+    PASTE(uint, VEC) counts[] = {0, 0};
+    SHORT_LOOP
+    for (size_t i = 0; i < count; i++) {
+        const global uint *row = marks + (size_t)entries[i].feature * (STRIP / 4);
+        counts[0] += loadv(row);
+        counts[1] += loadv(row + VEC);
+    }
+    EACH_VECTOR(v)
+    sums[v] = to_floatv(as_intv(counts[v / 4] >> 8 * (v % 4) & 255)) * unit;
+}
+
 /* K(row, each column of the strip) */
 OUT_OF_LINE void evaluate_strip(global float *line, const global svm_point *row, const global float *strip,
                                 const workbench *bench)
@@ -171,6 +217,8 @@ OUT_OF_LINE void evaluate_strip(global float *line, const global svm_point *row,
         SHORT_LOOP
         for (size_t k = 0; k < function.depth; k++)
             add_differences(sums, values[k], strip + (k + 1) * STRIP);
+    } else if (function.unit != 0) {
+        count_marks(sums, entries, point.count, strip, function.unit);
     } else if (function.layout == SVM_NARROW) {
         SHORT_LOOP
         for (size_t i = 0; i < point.count; i++)

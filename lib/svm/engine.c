@@ -3,10 +3,10 @@
 #include "svm/solution.h"
 
 #include <float.h>
+#include <math.h>
 
 enum {
     LEAST_SET = 16,
-    CPU_CACHED_SET = 128, /* every member costs a line */
     STEPS_PER_MEMBER = 32,
     TURNS_PER_STEP = 32,
     /* A wave ends at any of these, unless it has just one problem. */
@@ -15,9 +15,16 @@ enum {
     MAX_WAVE_TILE_BYTES = 256 << 20
 };
 
-static uint32_t tune(const char *name, uint32_t value)
+/* Only the multiples of a power of two are the same whether they are counted or summed. */
+static float unit_of(const kn_engine *engine)
 {
-    return getenv(name) ? (uint32_t)atoi(getenv(name)) : value;
+    const kn_points *points = &engine->points;
+    int exponent = 0;
+    float square = points->only_value * points->only_value;
+    bool counts = !engine->device.kernels.gpu && engine->frame.function.layout == SVM_NARROW &&
+                  points->longest <= UINT8_MAX && isnormal(square) &&
+                  fabsf(frexpf(points->only_value, &exponent)) == 0.5f;
+    return counts ? square : 0;
 }
 
 static kiln_status load_points(kn_engine *engine, const kn_training_set *set, const kiln_svm_params *params)
@@ -31,6 +38,7 @@ static kiln_status load_points(kn_engine *engine, const kn_training_set *set, co
     kn_frame_settle(frame, points->greatest_norm, 1);
     if (points->greatest_norm > frame->greatest_norm)
         return kn_frame_refuse(frame, points->longest_row);
+    frame->function.unit = unit_of(engine);
     engine->lines = (kn_lines){.device = device, .rows = points, .columns = points, .function = frame->function};
     return kn_points_measure(points, device, frame->function, NULL);
 }
@@ -54,10 +62,25 @@ static bool wants_cache(const kn_engine *engine, const kn_training_set *set)
     if (engine->device.kernels.gpu || function->layout == SVM_LOOKUP || function->layout == SVM_WIDE)
         return true;
     uint64_t products = function->layout == SVM_DENSE ? function->depth : set->survey.nonzeros / set->row_count;
-    return products > SVM_FEW_FEATURES;
+    return products / (function->unit != 0 ? 4 : 1) > SVM_FEW_FEATURES;
 }
 
-static uint32_t choose_set_size(const kn_engine *engine)
+/* The working sets that suit the way values are got, if there is room for them. */
+static svm_rules usual_rules(const kn_engine *engine)
+{
+    if (engine->device.kernels.gpu)
+        return (svm_rules){.set_size = SVM_GPU_MAX_SET};
+    /* A member that does not move costs next to nothing, and may spare a round. */
+    if (!engine->has_cache)
+        return (svm_rules){.set_size = SVM_CPU_MAX_SET, .least_fresh = 512, .most_fresh = 1024};
+    /* A round that needs any line goes through all of the wide points, so it takes in many. */
+    if (engine->frame.function.layout == SVM_WIDE)
+        return (svm_rules){.set_size = 1024, .least_fresh = 64, .most_fresh = 512, .only_violators = true};
+    /* Every member costs a line. */
+    return (svm_rules){.set_size = 512, .least_fresh = 32, .most_fresh = 128, .only_violators = true};
+}
+
+static uint32_t affordable_set(const kn_engine *engine, uint32_t size)
 {
     const kn_svm_device *device = &engine->device;
     uint32_t widest = 0;
@@ -65,8 +88,6 @@ static uint32_t choose_set_size(const kn_engine *engine)
         widest = KN_MAX(widest, engine->blocks[b].width);
     uint64_t tile_room = kiln_context_device(device->context)->max_buffer_bytes / sizeof(float) /
                          (device->kernels.gpu ? 1 : device->kernels.compute_units);
-    uint32_t size = device->kernels.gpu ? SVM_GPU_MAX_SET : engine->has_cache ? CPU_CACHED_SET : SVM_CPU_MAX_SET;
-    size = tune("SET", size);
     while (size > LEAST_SET && (size / 4 >= widest || (uint64_t)size * size > tile_room ||
                                 (engine->has_cache && kn_line_cache_room(&engine->cache, size) == 0)))
         size /= 2;
@@ -75,16 +96,15 @@ static uint32_t choose_set_size(const kn_engine *engine)
 
 static svm_rules choose_rules(const kn_engine *engine, const kiln_svm_params *params)
 {
-    uint32_t size = choose_set_size(engine);
+    svm_rules rules = usual_rules(engine);
     uint32_t loop_cap = engine->device.kernels.loop_cap;
-    return (svm_rules){.eps = (float)KN_MIN(KN_MAX(params->eps, (double)FLT_MIN), (double)FLT_MAX),
-                       .separate = kn_has_separate_sides(params->type),
-                       .max_steps = loop_cap ? loop_cap / TURNS_PER_STEP : tune("STEPS", STEPS_PER_MEMBER) * size,
-                       .set_size = size,
-                       .whole_size = KN_MIN(tune("WHOLE", size), size),
-                       .least_fresh = KN_MIN(size / 2, tune("LEAST", engine->has_cache ? 32 : 256)),
-                       .most_fresh = KN_MIN(size / 2, tune("MOST", size / 2)),
-                       .only_violators = tune("VIOL", engine->has_cache)};
+    rules.set_size = affordable_set(engine, rules.set_size);
+    rules.least_fresh = KN_MIN(rules.least_fresh, rules.set_size / 2);
+    rules.most_fresh = KN_MIN(rules.most_fresh, rules.set_size / 2);
+    rules.max_steps = loop_cap ? loop_cap / TURNS_PER_STEP : STEPS_PER_MEMBER * rules.set_size;
+    rules.eps = (float)KN_MIN(KN_MAX(params->eps, (double)FLT_MIN), (double)FLT_MAX);
+    rules.separate = kn_has_separate_sides(params->type);
+    return rules;
 }
 
 kiln_status kn_engine_init(kn_engine *engine, kiln_queue *queue, const kn_training_set *set,
@@ -148,11 +168,44 @@ static uint32_t take_users(kn_engine *engine, kn_problem *const *problems, uint3
     return count;
 }
 
-/* The cores then end together. */
+static int compare_sizes(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static uint64_t blocks_of(const kn_problem *problem)
+{
+    return (uint64_t)problem->sides[0].block << 32 | problem->sides[1].block;
+}
+
+/* The cores then end together. The folds of a pair stay neighbours. */
 static int larger_first(const void *a, const void *b)
 {
-    uint32_t sizes[] = {kn_variable_count(*(kn_problem *const *)a), kn_variable_count(*(kn_problem *const *)b)};
-    return (sizes[0] < sizes[1]) - (sizes[0] > sizes[1]);
+    const kn_problem *one = *(kn_problem *const *)a;
+    const kn_problem *other = *(kn_problem *const *)b;
+    int order = compare_sizes(kn_variable_count(other), kn_variable_count(one));
+    return order ? order : compare_sizes(blocks_of(one), blocks_of(other));
+}
+
+static void plan_sums(kn_engine *engine, kn_problem *const *problems, uint32_t count)
+{
+    uint32_t most_folds = engine->has_cache ? 1 : SVM_CPU_FOLDS;
+    for (svm_piece piece = {0}; piece.list < count; piece.list += piece.folds) {
+        const kn_problem *problem = problems[piece.list];
+        piece.folds = 1;
+        while (piece.folds < KN_MIN(most_folds, count - piece.list) &&
+               blocks_of(problems[piece.list + piece.folds]) == blocks_of(problem))
+            piece.folds++;
+        piece.fold_pitch = 0;
+        for (unsigned side = 0; side < kn_block_count(problem); side++)
+            piece.fold_pitch += engine->blocks[problem->sides[side].block].pitch;
+        for (unsigned side = 0; side < kn_block_count(problem); side++) {
+            piece.block = problem->sides[side].block;
+            kn_lines_plan_sums(&engine->lines, piece, engine->blocks[piece.block].width);
+            piece.sums += engine->blocks[piece.block].pitch;
+        }
+        piece.sums += (piece.folds - 1) * piece.fold_pitch;
+    }
 }
 
 kiln_status kn_engine_admit(kn_engine *engine, kn_problem **problems, uint32_t *count)
@@ -161,16 +214,10 @@ kiln_status kn_engine_admit(kn_engine *engine, kn_problem **problems, uint32_t *
     uint32_t set_size = engine->rules.set_size;
     *count = take_users(engine, problems, *count);
     qsort(problems, *count, sizeof(kn_problem *), larger_first);
-    uint32_t sums = 0;
+    plan_sums(engine, problems, *count);
     uint32_t most_users = 0;
-    for (uint32_t p = 0; p < *count; p++) {
-        for (unsigned side = 0; side < kn_block_count(problems[p]); side++) {
-            uint32_t b = problems[p]->sides[side].block;
-            kn_lines_plan_sums(&engine->lines, b, engine->blocks[b].width, p, sums);
-            sums += engine->blocks[b].pitch;
-            most_users = KN_MAX(most_users, engine->blocks[b].user_count);
-        }
-    }
+    for (uint32_t b = 0; b < engine->block_count; b++)
+        most_users = KN_MAX(most_users, engine->blocks[b].user_count);
     if (engine->has_cache)
         KN_TRY(kn_line_cache_plan(&engine->cache, problems, *count, set_size));
     KN_TRY(kn_svm_upload(device, &engine->lines.blocks, engine->blocks, engine->block_count, sizeof(svm_block)));

@@ -20,6 +20,7 @@ static const double gpu_sparse_density = 1.0 / 32;
 
 /* A few of these can be added within a float. */
 static const double greatest_value = 1e36;
+static const double farthest = (double)SVM_FARTHEST;
 static const double log2_e = 1.4426950408889634;
 
 /* Sparse points cannot be centred, so their distances must not cancel as they are. */
@@ -129,7 +130,7 @@ kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_sv
     *frame = (kn_frame){.survey = survey,
                         .function = {.layout = choose_layout(survey, data, kernel, kernels->gpu)},
                         .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
-                        .greatest_norm = greatest_value};
+                        .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(frame, kernel);
     frame->function.depth = (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)survey->features + frame->has_outside);
     if (kn_frame_is_sparse(frame))
@@ -165,7 +166,7 @@ void kn_frame_settle(kn_frame *frame, double norm, double weight)
     norm = function->layout == SVM_LOOKUP ? 1 : norm;
     if (product < 0)
         frame->greatest_norm = -1;
-    else if (product * product < greatest_value * norm)
+    else if (!function->differences && product * product < frame->greatest_norm * norm)
         frame->greatest_norm = product * product / norm;
 }
 
@@ -231,7 +232,7 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
         return kn_frame_refuse(frame, row);
     if (!frame->has_outside || outside == 0)
         return KILN_OK;
-    svm_entry last = {(uint32_t)frame->survey->features, (float)KN_MIN(sqrt(outside), (double)SVM_FARTHEST)};
+    svm_entry last = {(uint32_t)frame->survey->features, (float)KN_MIN(sqrt(outside), farthest)};
     if (sparse)
         ((svm_entry *)to)[(*count)++] = last;
     else
@@ -242,10 +243,9 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
 kiln_status kn_frame_refuse(const kn_frame *frame, uint64_t row)
 {
     if (frame->function.kind == SVM_RBF)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                       "svm: row %" PRIu64
-                       " (counting from 0) lies more than 1e18 kernel widths from the others; scale the data",
-                       row);
+        return KN_FAIL(
+            KILN_ERR_UNSUPPORTED,
+            "svm: row %" PRIu64 " (counting from 0) lies too many kernel widths from the others; scale the data", row);
     return KN_FAIL(KILN_ERR_UNSUPPORTED,
                    "svm: the kernel would overflow at row %" PRIu64 " (counting from 0); scale the data%s", row,
                    frame->function.kind == SVM_POLYNOMIAL ? ", or lower the degree, gamma or coef0" : "");

@@ -2,12 +2,25 @@
 
 enum {
     TASKS_PER_UNIT = 8, /* with fewer strips than this, a block's requests are shared out too */
-    FIXED_TURNS = 256   /* of a tile's loops, besides those over the features */
+    SPANS_PER_UNIT = 3,
+    MAX_SPAN = 4096,
+    FIXED_TURNS = 256 /* of a tile's loops, besides those over the features */
 };
+
+/* The columns of a task, where the cpu family makes its strips of the requests; else 0. */
+static uint32_t span_of(const kn_lines *lines)
+{
+    const kn_svm_device *device = lines->device;
+    if (device->kernels.gpu || lines->function.layout != SVM_WIDE || lines->rows != lines->columns)
+        return 0;
+    uint64_t span = KN_MIN(lines->rows->count / (SPANS_PER_UNIT * device->kernels.compute_units) + 1, MAX_SPAN);
+    return (uint32_t)kn_round_up(span, device->strip_columns);
+}
 
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width)
 {
-    for (svm_strip strip = {block, 0}; strip.column < width; strip.column += lines->device->strip_columns)
+    uint32_t step = KN_MAX(span_of(lines), lines->device->strip_columns);
+    for (svm_strip strip = {block, 0}; strip.column < width; strip.column += step)
         kn_bytes_append(&lines->strips.planned, &strip, sizeof strip);
 }
 
@@ -16,10 +29,10 @@ static uint32_t piece_columns(const kn_kernels *kernels)
     return kernels->gpu ? kernels->group : SVM_CPU_PIECE;
 }
 
-void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_t list, uint32_t sums)
+void kn_lines_plan_sums(kn_lines *lines, svm_piece piece, uint32_t width)
 {
     uint32_t step = piece_columns(&lines->device->kernels);
-    for (svm_piece piece = {block, 0, list, sums}; piece.column < width; piece.column += step)
+    for (; piece.column < width; piece.column += step)
         kn_bytes_append(&lines->pieces.planned, &piece, sizeof piece);
 }
 
@@ -137,6 +150,8 @@ kiln_status kn_lines_compute(const kn_lines *lines)
         KN_ADD_ARGS(&args, kiln_arg_buffer(lines->pool), kiln_arg_buffer(lines->blocks), kiln_arg_buffer(strips),
                     kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->rows->table),
                     kiln_arg_buffer(lines->columns->table), kiln_arg_u32(lines->parts));
+        if (!lines->device->kernels.gpu)
+            KN_ADD_ARGS(&args, kiln_arg_u32(span_of(lines)));
         kn_lines_add_workbench(&args, lines);
         KN_TRY(kn_svm_launch_tasks(lines->device, kernel_for(lines),
                                    kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts, &args));

@@ -34,8 +34,8 @@ typedef struct kn_lines {
 /* Plans to compute a block's requests. */
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width);
 
-/* Plans to add a list, over the columns of a block, to the sums that start at `sums`. */
-void kn_lines_plan_sums(kn_lines *lines, uint32_t block, uint32_t width, uint32_t list, uint32_t sums);
+/* Plans this piece, which has column 0, and the others of a block that is this wide. */
+void kn_lines_plan_sums(kn_lines *lines, svm_piece piece, uint32_t width);
 
 /* Replaces the earlier plan. No block will have more than `most_requests`, and no list more than `most_terms`. */
 kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms);

@@ -1,6 +1,7 @@
 #include "svm/points.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     MAPPED_QUADS = 1 << 20 /* at a time, since a driver may keep a copy of all that is mapped */
@@ -48,14 +49,21 @@ static kiln_status place_points(const loading *job)
     return KILN_OK;
 }
 
+static void compare_entries(kn_points *points, const svm_entry *entries, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && !isnan(points->only_value); i++)
+        points->only_value = points->only_value == 0 || points->only_value == entries[i].value ? entries[i].value : NAN;
+}
+
 /* `to` is where the first of them starts. */
 static kiln_status write_points(const loading *job, char *to, uint32_t first, uint32_t end)
 {
     for (uint32_t point = first; point < end; point++) {
         svm_point *own = &job->table[point];
+        void *values = to + (own->start - job->table[first].start) * KN_QUAD_BYTES;
         double norm = 0;
-        KN_TRY(kn_frame_write(job->frame, to + (own->start - job->table[first].start) * KN_QUAD_BYTES, &own->count,
-                              &norm, job->data, row_of(job, point)));
+        KN_TRY(kn_frame_write(job->frame, values, &own->count, &norm, job->data, row_of(job, point)));
+        compare_entries(job->points, values, own->count);
         if (norm > job->points->greatest_norm) {
             job->points->greatest_norm = norm;
             job->points->longest_row = row_of(job, point);
@@ -121,21 +129,25 @@ void kn_points_release(kn_points *points)
 
 void kn_points_count_entries(kn_points *points, const kn_svm_device *device, const svm_point *table)
 {
-    uint64_t window = 0;
+    /* How many points have up to each power of two. */
+    uint32_t counts[33] = {0};
     points->longest = 0;
-    points->strip_entries = 0;
     for (uint32_t point = 0; point < points->count; point++) {
-        window += table[point].count;
-        window -= point >= device->strip_columns ? table[point - device->strip_columns].count : 0;
+        counts[kn_log2_up(table[point].count)]++;
         points->longest = KN_MAX(points->longest, table[point].count);
-        points->strip_entries = KN_MAX(points->strip_entries, window);
+    }
+    points->strip_entries = 0;
+    for (uint32_t power = KN_COUNT_OF(counts), left = device->strip_columns; power-- > 0;) {
+        uint32_t taken = KN_MIN(counts[power], left);
+        points->strip_entries += taken * KN_MIN(UINT64_C(1) << power, points->longest);
+        left -= taken;
     }
 }
 
 kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,
                               kiln_buffer *batch)
 {
-    if (function.differences || function.layout == SVM_LOOKUP)
+    if (!needs_norms(function))
         return KILN_OK;
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(points->table), kiln_arg_u32(points->count), KN_ARG_STRUCT(function));

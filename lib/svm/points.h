@@ -11,7 +11,8 @@ typedef struct kn_points {
     kiln_buffer *shards[SVM_SHARDS];
     uint32_t count;
     uint32_t longest;       /* the most entries that a point has */
-    uint64_t strip_entries; /* and that a strip has */
+    uint64_t strip_entries; /* and that any strip's worth of them has */
+    float only_value;       /* that all entries have, or NaN */
     double greatest_norm;
     uint64_t longest_row; /* of the data, which has that norm */
 } kn_points;

@@ -8,6 +8,7 @@ typedef struct batch {
     uint64_t first;
     uint32_t count;
     uint64_t quads; /* the most that their values take */
+    kn_span contents;
 } batch;
 
 static uint64_t row_of(const batch *own, uint32_t i)
@@ -40,7 +41,7 @@ static kiln_status stage(void **memory, kn_bytes *staging, uint64_t bytes)
 }
 
 /* The points and their values go in one write. */
-static kiln_status queue_samples(const batch *own)
+static kiln_status make_points(batch *own)
 {
     kiln_svm_predictor *predictor = own->predictor;
     kn_points *samples = &predictor->samples;
@@ -58,8 +59,8 @@ static kiln_status queue_samples(const batch *own)
     }
     samples->count = own->count;
     kn_points_count_entries(samples, &predictor->device, table);
-    KN_TRY(kn_svm_grow(&predictor->device, &samples->table, used * KN_QUAD_BYTES));
-    return kiln_write_async(predictor->device.kernels.queue, samples->table, 0, table, used * KN_QUAD_BYTES);
+    own->contents = (kn_span){table, (size_t)used * KN_QUAD_BYTES};
+    return kn_svm_grow(&predictor->device, &samples->table, own->contents.size);
 }
 
 static kiln_status read_back(void **memory, kiln_svm_predictor *predictor, kiln_buffer *from, uint64_t bytes)
@@ -83,7 +84,7 @@ static kiln_status read_decisions(const batch *own, double *decisions)
     return KILN_OK;
 }
 
-static kiln_status read_verdicts(const batch *own, double *labels, double *probabilities)
+static kiln_status decide(const batch *own, double *labels, double *probabilities)
 {
     kiln_svm_predictor *predictor = own->predictor;
     uint64_t count = own->count;
@@ -95,8 +96,8 @@ static kiln_status read_verdicts(const batch *own, double *labels, double *proba
                                  .values = {0, predictor->classes, 1},
                                  .integer_labels = true,
                                  .probabilities = own->wanted->by_probability};
-    KN_TRY(kn_queue_verdicts(
-        predictor, (kn_verdicts){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
+    KN_TRY(kn_queue_batch(predictor, own->contents,
+                          (kn_verdicts){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
     void *memory = NULL;
     if (labels)
         KN_TRY(read_back(&memory, predictor, predictor->labels, count * sizeof(int32_t)));
@@ -109,17 +110,18 @@ static kiln_status read_verdicts(const batch *own, double *labels, double *proba
     return KILN_OK;
 }
 
-static kiln_status predict_batch(const batch *own)
+static kiln_status predict_batch(batch *own)
 {
     const kn_prediction *wanted = own->wanted;
     bool is_regression = own->predictor->is_regression;
     double *probabilities = wanted->by_probability ? wanted->values : NULL;
-    KN_TRY(queue_samples(own));
-    KN_TRY(kn_queue_sums(own->predictor));
+    KN_TRY(make_points(own));
+    if ((wanted->labels && !is_regression) || probabilities)
+        KN_TRY(decide(own, wanted->labels, probabilities));
+    else
+        KN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_verdicts){0}));
     if (wanted->labels && is_regression)
         KN_TRY(read_decisions(own, wanted->labels));
-    else if (wanted->labels || probabilities)
-        KN_TRY(read_verdicts(own, wanted->labels, probabilities));
     if (wanted->values && !probabilities)
         KN_TRY(read_decisions(own, wanted->values));
     return KILN_OK;

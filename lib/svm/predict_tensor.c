@@ -3,6 +3,7 @@
 #include "svm/predictor.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const char op[] = "svm predict";
 
@@ -102,21 +103,21 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
     uint32_t columns = (uint32_t)given->samples->shape[1];
     const svm_frame frame = {(uint32_t)predictor->survey.features, columns,
                              (uint32_t)kn_frame_quads(&predictor->frame, columns), (float)predictor->frame.scale,
-                             (float)predictor->frame.greatest_norm};
+                             (float)(1 / sqrt(predictor->frame.greatest_norm))};
     KN_TRY(kn_check_turns(&predictor->device.kernels, op, (uint64_t)frame.features + columns + SVM_FEW_FEATURES));
     if (!predictor->features)
         KN_TRY(upload_features(predictor));
     uint32_t widest = kn_widest_batch(predictor, frame.quads);
     for (int64_t first = 0; first < rows; first += widest) {
         KN_TRY(take_samples(predictor, given->samples, frame, first, (uint32_t)KN_MIN(rows - first, widest)));
-        KN_TRY(kn_queue_sums(predictor));
         const svm_outputs outputs = {.labels = view_of(given->labels, first),
                                      .values = view_of(given->values, first),
                                      .integer_labels = given->labels && given->labels->type == KILN_I32,
                                      .probabilities = given->probabilities};
-        KN_TRY(kn_queue_verdicts(predictor, (kn_verdicts){given->labels ? given->labels->buffer : NULL,
-                                                          given->values ? given->values->buffer : NULL,
-                                                          predictor->refused, outputs}));
+        KN_TRY(
+            kn_queue_batch(predictor, (kn_span){0},
+                           (kn_verdicts){given->labels ? given->labels->buffer : NULL,
+                                         given->values ? given->values->buffer : NULL, predictor->refused, outputs}));
     }
     return KILN_OK;
 }

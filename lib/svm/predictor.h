@@ -3,6 +3,7 @@
 #ifndef KN_SVM_PREDICTOR_H
 #define KN_SVM_PREDICTOR_H
 
+#include "os/os.h"
 #include "svm/lines.h"
 
 struct kiln_svm_predictor {
@@ -45,9 +46,6 @@ kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor
 /* The most samples for a batch, if each takes this many quads. */
 uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);
 
-/* Queues the work that sets the sums of the batch in `samples`: for each pair, `pitch` of them. */
-kiln_status kn_queue_sums(kiln_svm_predictor *predictor);
-
 /* Where decisions go: svm_decide's outputs. Any buffer may be NULL. */
 typedef struct kn_verdicts {
     kiln_buffer *labels;
@@ -56,8 +54,9 @@ typedef struct kn_verdicts {
     svm_outputs outputs; /* but for what the model says */
 } kn_verdicts;
 
-/* It follows kn_queue_sums. */
-kiln_status kn_queue_verdicts(kiln_svm_predictor *predictor, kn_verdicts verdicts);
+/* Queues the work for the batch in `samples`, which first gets the contents, if there are any; they must last until the
+ * work is done. It also leaves the sums: for each pair, `pitch` of them. */
+kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_verdicts verdicts);
 
 /* A prediction from host memory, of rows rows[0] ... or with NULL of the first `count`. */
 typedef struct kn_prediction {

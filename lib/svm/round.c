@@ -72,7 +72,7 @@ typedef struct script {
     svm_term *terms;
 } script;
 
-static uint32_t take_pending(const kn_engine *engine, kn_problem *problem, uint32_t *members, svm_term *terms)
+static uint32_t take_pending(const kn_engine *engine, kn_problem *problem, svm_term *terms)
 {
     uint32_t count = 0;
     for (unsigned side = 0; problem->has_pending && side < kn_block_count(problem); side++) {
@@ -82,8 +82,7 @@ static uint32_t take_pending(const kn_engine *engine, kn_problem *problem, uint3
                 continue;
             if (count == engine->rules.set_size)
                 return count;
-            members[count] = own->first + i;
-            terms[count++] = (svm_term){kn_to_wide(&engine->device, own->pending[i]), own->first + i, 0};
+            terms[count++] = (svm_term){kn_to_wide(&engine->device, own->pending[i]), own->first + i, own->first + i};
             own->pending[i] = 0;
         }
     }
@@ -91,28 +90,33 @@ static uint32_t take_pending(const kn_engine *engine, kn_problem *problem, uint3
     return count;
 }
 
-static kiln_status write_all(const kn_wave *wave, kiln_buffer *to, const void *from)
+static kiln_status write_some(const kn_wave *wave, kiln_buffer *to, const void *from, uint64_t bytes)
 {
-    return kiln_write(wave->engine->device.kernels.queue, to, 0, from, kiln_buffer_size(to));
+    return kiln_write(wave->engine->device.kernels.queue, to, 0, from, bytes);
 }
 
 static kiln_status run_script(const kn_wave *wave, script *round)
 {
-    uint32_t set_size = wave->engine->rules.set_size;
-    KN_TRY(KN_NEW(round->members, (uint64_t)wave->count * set_size));
-    KN_TRY(KN_NEW(round->terms, (uint64_t)wave->count * set_size));
-    KN_TRY(KN_NEW(round->member_counts, wave->count));
+    uint64_t places = (uint64_t)wave->count * wave->engine->rules.set_size;
+    KN_TRY(KN_NEW(round->terms, places));
     KN_TRY(KN_NEW(round->lists, wave->count));
-    for (uint32_t p = 0, first = 0; p < wave->count; p++, first += set_size) {
-        round->member_counts[p] =
-            take_pending(wave->engine, wave->problems[p], round->members + first, round->terms + first);
-        round->lists[p] = (svm_list){first, round->member_counts[p]};
+    uint32_t total = 0;
+    for (uint32_t p = 0; p < wave->count; total += round->lists[p++].count)
+        round->lists[p] = (svm_list){total, take_pending(wave->engine, wave->problems[p], round->terms + total)};
+    KN_TRY(write_some(wave, wave->lists, round->lists, wave->count * sizeof(svm_list)));
+    KN_TRY(write_some(wave, wave->terms, round->terms, total * sizeof(svm_term)));
+    if (wave->engine->has_cache) {
+        KN_TRY(KN_NEW(round->members, places));
+        KN_TRY(KN_NEW(round->member_counts, wave->count));
+        for (size_t p = 0; p < wave->count; p++) {
+            round->member_counts[p] = round->lists[p].count;
+            for (uint32_t i = 0; i < round->lists[p].count; i++)
+                round->members[p * wave->engine->rules.set_size + i] = round->terms[round->lists[p].first + i].row;
+        }
+        KN_TRY(write_some(wave, wave->members, round->members, places * sizeof(uint32_t)));
+        KN_TRY(write_some(wave, wave->member_counts, round->member_counts, wave->count * sizeof(uint32_t)));
+        KN_TRY(fetch_lines(wave));
     }
-    KN_TRY(write_all(wave, wave->members, round->members));
-    KN_TRY(write_all(wave, wave->member_counts, round->member_counts));
-    KN_TRY(write_all(wave, wave->lists, round->lists));
-    KN_TRY(write_all(wave, wave->terms, round->terms));
-    KN_TRY(fetch_lines(wave));
     return kn_lines_add(&wave->engine->lines, wave->sums, wave->lists, wave->terms);
 }
 

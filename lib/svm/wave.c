@@ -62,14 +62,16 @@ static kiln_status reserve_sets(kn_wave *wave)
     const kn_svm_device *device = &wave->engine->device;
     uint32_t set_size = wave->engine->rules.set_size;
     uint64_t places = (uint64_t)wave->count * set_size;
-    KN_TRY(kn_svm_filled(device, &wave->sets, SVM_NONE, places, sizeof(uint32_t)));
-    KN_TRY(kn_svm_reserve(device, &wave->members, places, sizeof(uint32_t)));
+    /* The gpu family's sets start as holes. */
+    if (device->kernels.gpu)
+        KN_TRY(kn_svm_filled(device, &wave->sets, SVM_NONE, places, sizeof(uint32_t)));
+    else
+        KN_TRY(kn_svm_reserve(device, &wave->sets, places, sizeof(uint32_t)));
+    if (wave->engine->has_cache)
+        KN_TRY(kn_svm_reserve(device, &wave->members, places, sizeof(uint32_t)));
     KN_TRY(kn_svm_reserve(device, &wave->member_counts, wave->count, sizeof(uint32_t)));
     KN_TRY(kn_svm_reserve(device, &wave->terms, places, sizeof(svm_term)));
-    kn_bytes lists = {0};
-    for (svm_list list = {0, 0}; list.first < places; list.first += set_size)
-        kn_bytes_append(&lists, &list, sizeof list);
-    return kn_svm_upload_bytes(device, &wave->lists, &lists);
+    return kn_svm_reserve(device, &wave->lists, wave->count, sizeof(svm_list));
 }
 
 kiln_status kn_wave_begin(kn_wave *wave, kn_engine *engine, kn_problem **problems, uint32_t count)
