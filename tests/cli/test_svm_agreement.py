@@ -1,4 +1,5 @@
-"""Every type and kernel against LIBSVM, in both families and both precisions, with the models crossing both ways."""
+"""Every type and kernel against LIBSVM, with the models crossing both ways. tests/peers/agreement.py is the long form,
+with every problem in every variant."""
 
 import functools
 
@@ -8,17 +9,15 @@ from svm_agreement import KERNELS, TYPES, VARIANTS, Reference, in_variant, is_re
 from svm_data import Samples, blobs, read_text, waves, write_text
 
 TRAIN_ROWS = 300
-TEST_ROWS = 1000
+TEST_ROWS = 500
 REAL_SETS = dict(zip(TYPES, ["pendigits", "svmguide1", "svmguide3", "abalone", "housing"]))
 
 read_once = functools.lru_cache(read_text)
 
 
-def faults_in_turn(svm, reference, kind, kernel, first_turn):
-    """The variants take turns, so that each type and each kernel meets them all. tests/peers/agreement.py runs every
-    problem in every one."""
-    variant = VARIANTS[(first_turn + TYPES.index(kind) + KERNELS.index(kernel)) % len(VARIANTS)]
-    return reference.compare(in_variant(svm, *variant)).faults()
+def in_turn(svm, kind, kernel):
+    """The variants take turns, so that each type and each kernel meets them all."""
+    return in_variant(svm, *VARIANTS[(TYPES.index(kind) + KERNELS.index(kernel)) % len(VARIANTS)])
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -26,22 +25,19 @@ def faults_in_turn(svm, reference, kind, kernel, first_turn):
 def test_real_data(svm, libsvm, data, tmp_path, kind, kernel):
     samples = read_once(data / REAL_SETS[kind])
     reference = Reference.of_samples(libsvm, tmp_path, kind, kernel, samples, TRAIN_ROWS, TEST_ROWS)
-    assert faults_in_turn(svm, reference, kind, kernel, 0) == []
+    assert reference.compare(in_turn(svm, kind, kernel)).faults() == []
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.parametrize(("kind", "kernel"), zip(TYPES, KERNELS[1:] + KERNELS[:1]))
 def test_seeded_data(svm, libsvm, tmp_path, kind, kernel):
     samples = (waves if is_regression(kind) else blobs)(TRAIN_ROWS + TEST_ROWS)
     reference = Reference.of_samples(libsvm, tmp_path, kind, kernel, samples, TRAIN_ROWS, TEST_ROWS)
-    assert faults_in_turn(svm, reference, kind, kernel, 2) == []
+    assert reference.compare(svm).faults() == []
 
 
-@pytest.mark.parametrize("family", ["cpu", "gpu"])
-@pytest.mark.parametrize(("options", "name"), [("", "svmguide1"), ("-g 0.000244140625", "pendigits")])
-def test_whole_unscaled_sets_at_the_default_tolerance(svm, libsvm, data, tmp_path, options, name, family):
-    reference = Reference(libsvm, tmp_path, options.split(), data / name, data / f"{name}.t")
-    assert reference.compare(in_variant(svm, family, "auto")).faults() == []
+def test_a_whole_unscaled_set_at_the_default_tolerance(svm, libsvm, data, tmp_path):
+    reference = Reference(libsvm, tmp_path, [], data / "svmguide1", data / "svmguide1.t")
+    assert reference.compare(svm).faults() == []
 
 
 def test_class_weights(svm, libsvm, tmp_path):

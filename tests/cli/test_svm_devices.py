@@ -1,24 +1,14 @@
 """The SVM on devices without double: PoCL behind a driver that hides it, and rusticl."""
 
-import functools
+import itertools
 import json
 import os
 from pathlib import Path
 
 import numpy as np
 import pytest
-from svm_agreement import KERNELS, TYPES, Reference, is_regression
+from svm_agreement import KERNELS, TYPES, Reference, in_variant, is_regression
 from svm_data import Samples, blobs, waves, write_text
-
-
-def faults_of_each_type(svm, libsvm, folder, train_rows):
-    """Each type has another kernel."""
-    faults = []
-    for kind, kernel in zip(TYPES, KERNELS[2:] + KERNELS[:2]):
-        samples = (waves if is_regression(kind) else blobs)(train_rows + 500)
-        reference = Reference.of_samples(libsvm, folder, kind, kernel, samples, train_rows, 500)
-        faults += [f"{kind} {kernel}: {fault}" for fault in reference.compare(svm).faults()]
-    return faults
 
 
 @pytest.fixture
@@ -31,22 +21,32 @@ def small_device(monkeypatch, request):
     monkeypatch.setenv("KILN_DEVICE", "fake")
 
 
-@pytest.mark.parametrize("family", ["cpu", "gpu"])
-def test_a_small_device_without_double(svm, libsvm, refused, small_device, tmp_path, family):
-    svm = functools.partial(svm, KILN_KERNELS=family)
-    assert faults_of_each_type(svm, libsvm, tmp_path, 200) == []
+def test_each_type_on_a_small_device_without_double(svm, libsvm, refused, small_device, tmp_path):
+    """Each has another kernel, and the families take turns."""
+    for kind, kernel, family in zip(TYPES, KERNELS[2:] + KERNELS[:2], itertools.cycle(["gpu", "cpu"])):
+        samples = (waves if is_regression(kind) else blobs)(700)
+        reference = Reference.of_samples(libsvm, tmp_path, kind, kernel, samples, 200, 500)
+        assert reference.compare(in_variant(svm, family, "auto")).faults() == [], kind
     refused("double", "svm", "train", "--precision", "double", "-s", 3, "train", "model")
 
+
+def test_data_larger_than_the_biggest_buffer(svm, libsvm, small_device, tmp_path):
     random = np.random.default_rng(1)
-    y = random.integers(0, 2, 1500)
-    write_text("large", Samples(np.round(random.normal(y[:, None] / 4, 1, (1500, 200)), 2), y))
-    assert Reference(libsvm, tmp_path, [], "large", "large").compare(svm).faults() == []  # 1.2 MB as floats
+    y = random.integers(0, 2, 2000)
+    samples = Samples(np.round(random.normal(y[:, None] / 2, 1, (2000, 200)), 2), y)
+    write_text("train", samples.take(slice(1500)))  # 1.2 MB as floats
+    write_text("test", samples.take(slice(1500, None)))
+    reference = Reference(libsvm, tmp_path, [], "train", "test")
+    for family in ["cpu", "gpu"]:
+        assert reference.compare(in_variant(svm, family, "auto")).faults() == [], family
 
 
 @pytest.mark.skipif(not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="rusticl is not installed")
 def test_rusticl(kiln, svm, libsvm, tmp_path, monkeypatch):
+    """It is slow, so the other types and kernels are left to tests/peers/agreement.py."""
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     monkeypatch.setenv("OCL_ICD_VENDORS", "rusticl.icd")
     (device,) = json.loads(kiln("devices", "--json").stdout)["devices"]
     assert device["platform"] == "rusticl"
-    assert faults_of_each_type(svm, libsvm, tmp_path, 100) == []
+    reference = Reference.of_samples(libsvm, tmp_path, "c_svc", "rbf", blobs(600), 100, 500)
+    assert reference.compare(svm).faults() == []

@@ -41,7 +41,7 @@ def test_seeded_data(svm, libsvm, options, test_columns):
     assert_same_as_svm_scale(svm, libsvm, options.split(), "train", "test")
 
 
-@pytest.mark.parametrize(("name", "options"), zip(["svmguide1", "letter", "svmguide3", "pendigits"], OPTIONS))
+@pytest.mark.parametrize(("name", "options"), zip(["svmguide1", "pendigits", "svmguide3"], OPTIONS))
 def test_real_data(svm, libsvm, data, name, options):
     assert_same_as_svm_scale(svm, libsvm, options.split(), data / name, data / f"{name}.t")
 

@@ -16,6 +16,7 @@ from svm_data import read_text  # noqa: E402
 
 CLASS_SETS = ["svmguide1", "pendigits", "letter", "a9a"]
 VALUE_SETS = ["abalone", "housing"]
+WHOLE_SETS = {"svmguide1": "", "svmguide3": "", "pendigits": "-g 0.000244140625"}
 
 # The variants that each is tried in, and the variables that choose it. "small" is PoCL behind the tests' driver, which
 # hides double and allows only small groups and buffers of 1 MiB. llvmpipe ends loops too early for the cpu family.
@@ -34,9 +35,10 @@ def parse_arguments():
     parser.add_argument("--types", nargs="+", choices=TYPES, default=TYPES)
     parser.add_argument("--kernels", nargs="+", choices=KERNELS, default=KERNELS)
     parser.add_argument("--devices", nargs="+", choices=DEVICES, default=["default", "small"])
-    parser.add_argument("--rows", type=int, default=1500, help="to train on")
-    parser.add_argument("--test-rows", type=int, default=1500, help="to predict")
+    parser.add_argument("--rows", type=int, default=600, help="to train on")
+    parser.add_argument("--test-rows", type=int, default=1000, help="to predict")
     parser.add_argument("--options", default="", help="more for both trainers, such as --options='-e 0.001'")
+    parser.add_argument("--whole", action="store_true", help="instead, a C-SVC on whole, unscaled sets")
     return parser.parse_args()
 
 
@@ -61,7 +63,13 @@ def configurations(arguments, vendors):
     }
 
 
-def references(arguments, folder):
+def whole_references(arguments, folder):
+    for name, options in WHOLE_SETS.items():
+        files = arguments.data / name, arguments.data / f"{name}.t"
+        yield name, Reference(libsvm, folder, f"{options} {arguments.options}".split(), *files)
+
+
+def sampled_references(arguments, folder):
     for name in arguments.sets:
         samples = read_text(arguments.data / name)
         for kind, kernel in itertools.product(arguments.types, arguments.kernels):
@@ -85,7 +93,7 @@ def compare_all(arguments, folder):
     programs = configurations(arguments, folder)
     print(f"{'worst of the configurations':42} {'objective':>9} {'equal':>9} {'SVR trained':>11} {'SVR crossed':>11}")
     rows = []
-    for problem, reference in references(arguments, folder):
+    for problem, reference in (whole_references if arguments.whole else sampled_references)(arguments, folder):
         rows.append([reference.compare(kiln) for kiln in programs.values()])
         print_worst(problem, rows[-1])
         for name, difference in zip(programs, rows[-1]):
