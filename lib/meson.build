@@ -59,6 +59,7 @@ device_sources = files(
   'svm/data.c',
   'svm/device.c',
   'svm/engine.c',
+  'svm/expansion.c',
   'svm/folds.c',
   'svm/frame.c',
   'svm/line_cache.c',

@@ -12,7 +12,7 @@ enum {
     /* A wave ends at any of these, unless it has just one problem. */
     MAX_WAVE_PROBLEMS = 1024,
     MAX_WAVE_SUMS = 1 << 21,
-    MAX_WAVE_TILE_BYTES = 256 << 20
+    MAX_TILE_BYTES = 256 << 20
 };
 
 /* Only the multiples of a power of two are the same whether they are counted or summed. */
@@ -80,14 +80,16 @@ static svm_rules usual_rules(const kn_engine *engine)
     return (svm_rules){.set_size = 512, .least_fresh = 32, .most_fresh = 128, .only_violators = true};
 }
 
-static uint32_t affordable_set(const kn_engine *engine, uint32_t size)
+static uint32_t affordable_set(const kn_engine *engine, uint32_t size, uint64_t cache_bytes)
 {
     const kn_svm_device *device = &engine->device;
     uint32_t widest = 0;
     for (uint32_t b = 0; b < engine->block_count; b++)
         widest = KN_MAX(widest, engine->blocks[b].width);
-    uint64_t tile_room = kiln_context_device(device->context)->max_buffer_bytes / sizeof(float) /
-                         (device->kernels.gpu ? 1 : device->kernels.compute_units);
+    /* Without a cache, its bytes can go to the tiles. */
+    uint64_t bytes = KN_MIN(KN_MAX(engine->has_cache ? 0 : cache_bytes, MAX_TILE_BYTES),
+                            kiln_context_device(device->context)->max_buffer_bytes);
+    uint64_t tile_room = bytes / sizeof(float) / (device->kernels.gpu ? 1 : device->kernels.compute_units);
     while (size > LEAST_SET && (size / 4 >= widest || (uint64_t)size * size > tile_room ||
                                 (engine->has_cache && kn_line_cache_room(&engine->cache, size) == 0)))
         size /= 2;
@@ -98,7 +100,7 @@ static svm_rules choose_rules(const kn_engine *engine, const kiln_svm_params *pa
 {
     svm_rules rules = usual_rules(engine);
     uint32_t loop_cap = engine->device.kernels.loop_cap;
-    rules.set_size = affordable_set(engine, rules.set_size);
+    rules.set_size = affordable_set(engine, rules.set_size, params->cache_bytes);
     rules.least_fresh = KN_MIN(rules.least_fresh, rules.set_size / 2);
     rules.most_fresh = KN_MIN(rules.most_fresh, rules.set_size / 2);
     rules.max_steps = loop_cap ? loop_cap / TURNS_PER_STEP : STEPS_PER_MEMBER * rules.set_size;
@@ -150,7 +152,7 @@ static uint32_t take_users(kn_engine *engine, kn_problem *const *problems, uint3
     uint64_t room = kiln_context_device(engine->device.context)->max_buffer_bytes;
     uint64_t most = KN_MIN(MAX_WAVE_PROBLEMS, room / sizeof(svm_term) / engine->rules.set_size);
     if (engine->device.kernels.gpu)
-        most = KN_MIN(most, KN_MIN(room, MAX_WAVE_TILE_BYTES) / tile_bytes(engine));
+        most = KN_MIN(most, KN_MIN(room, MAX_TILE_BYTES) / tile_bytes(engine));
     uint32_t most_users = engine->has_cache ? kn_line_cache_room(&engine->cache, engine->rules.set_size) : UINT32_MAX;
     for (uint32_t b = 0; b < engine->block_count; b++)
         engine->blocks[b].user_count = 0;

@@ -1,6 +1,7 @@
 /* Making a model resident. */
 #include "svm/predictor.h"
 
+#include "svm/expansion.h"
 #include "svm/model.h"
 
 #include <float.h>
@@ -8,47 +9,6 @@
 
 /* With a rho below this, kernel values too small for a float can decide a class. */
 static const double faint_rho = 1e-20;
-
-static void list_class(kn_bytes *terms, const kn_svm_device *device, const kn_libsvm_model *model, uint32_t first,
-                       size_t own, size_t other)
-{
-    uint64_t count = model->class_sizes ? model->class_sizes[own] : own == 0 ? model->vectors.rows : 0;
-    for (uint32_t row = first; row < first + count; row++) {
-        double weight = model->coefficients[row * (model->classes - 1) + kn_coefficient_column(own, other)];
-        if (weight != 0)
-            kn_bytes_append(terms, &(svm_term){kn_to_wide(device, weight), row, 0}, sizeof(svm_term));
-    }
-}
-
-static uint32_t class_size(const kn_libsvm_model *model, size_t own)
-{
-    return model->class_sizes ? (uint32_t)model->class_sizes[own] : 0;
-}
-
-static kiln_status upload_lists(kiln_svm_predictor *predictor, const kn_libsvm_model *model)
-{
-    const kn_svm_device *device = &predictor->device;
-    kn_bytes terms = {0};
-    kn_bytes lists = {0};
-    uint32_t first_of_i = 0;
-    for (size_t i = 0; i < model->classes; first_of_i += class_size(model, i++)) {
-        uint32_t first_of_j = first_of_i + class_size(model, i);
-        for (size_t j = i + 1; j < model->classes; first_of_j += class_size(model, j++)) {
-            svm_list list = {(uint32_t)(terms.size / sizeof(svm_term)), 0};
-            list_class(&terms, device, model, first_of_i, i, j);
-            list_class(&terms, device, model, first_of_j, j, i);
-            list.count = (uint32_t)(terms.size / sizeof(svm_term)) - list.first;
-            predictor->longest_list = KN_MAX(predictor->longest_list, list.count);
-            kn_bytes_append(&lists, &list, sizeof list);
-        }
-    }
-    kiln_status status = kn_svm_upload_bytes(device, &predictor->terms, &terms);
-    if (status != KILN_OK) {
-        free(lists.data);
-        return status;
-    }
-    return kn_svm_upload_bytes(device, &predictor->lists, &lists);
-}
 
 static float narrow(const double *values, size_t i)
 {
@@ -86,37 +46,32 @@ static kiln_status upload_requests(kiln_svm_predictor *predictor)
     return kn_svm_upload_bytes(&predictor->device, &predictor->lines.requests, &requests);
 }
 
-/* Gives the sum of the coefficients' magnitudes. */
-static kiln_status check_weights(double *total, const kn_libsvm_model *model)
-{
-    static const double greatest = 1e28; /* 2^31 of these still add up within a float */
-    uint64_t count = model->vectors.rows * (model->classes - 1);
-    if (count > UINT32_MAX || model->vectors.rows > INT32_MAX)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm predict: the model has 2^31 support vectors or 2^32 coefficients");
-    *total = 0;
-    for (uint64_t i = 0; i < count + kn_pair_count(model->classes); i++) {
-        double magnitude = fabs(i < count ? model->coefficients[i] : model->rho[i - count]);
-        if (magnitude > (i < count ? greatest : (double)FLT_MAX))
-            return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                           "svm predict: the model has a coefficient beyond 1e28, or a rho beyond 3e38");
-        *total += i < count ? magnitude : 0;
-    }
-    return KILN_OK;
-}
-
-static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_model *model, double weight)
+static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libsvm_model *model,
+                                    kn_expansion *expansion)
 {
     const kn_svm_device *device = &predictor->device;
     kn_frame *frame = &predictor->frame;
-    const kiln_svm_data data = kn_sparse_view(&model->vectors);
+    const kiln_svm_data *data = &expansion->vectors;
     const kn_svm_kernel kernel = {model->kernel, model->degree, model->gamma, model->coef0};
-    KN_TRY(kn_survey_take(&predictor->survey, &data, model->kernel));
-    KN_TRY(kn_frame_fit(frame, &predictor->survey, &data, kernel, &device->kernels, true));
-    KN_TRY(kn_points_load(&predictor->vectors, device, frame, &data, NULL, (uint32_t)data.rows));
-    kn_frame_settle(frame, predictor->vectors.greatest_norm, weight);
+    KN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, true));
+    KN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
+    kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
     predictor->lines = (kn_lines){
         .device = device, .rows = &predictor->vectors, .columns = &predictor->samples, .function = frame->function};
-    return kn_points_measure(&predictor->vectors, device, frame->function, NULL);
+    predictor->longest_list = expansion->longest_list;
+    KN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
+    KN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
+    return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
+}
+
+static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_model *model)
+{
+    kn_expansion expansion;
+    kiln_status status = kn_expand_model(&expansion, &predictor->survey, &predictor->device, model);
+    if (status == KILN_OK)
+        status = upload_expansion(predictor, model, &expansion);
+    kn_expansion_release(&expansion);
+    return status;
 }
 
 static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
@@ -126,15 +81,12 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->has_probabilities = whole->info.has_probabilities;
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
-    double weight = 0;
-    KN_TRY(check_weights(&weight, model));
     KN_TRY(KN_NEW(predictor->rho, predictor->pair_count));
     for (size_t i = 0; i < predictor->pair_count; i++)
         predictor->rho[i] = model->rho[i];
     KN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
-    KN_TRY(load_vectors(predictor, model, weight));
+    KN_TRY(load_vectors(predictor, model));
     KN_TRY(upload_requests(predictor));
-    KN_TRY(upload_lists(predictor, model));
     return upload_pairs(predictor, whole);
 }
 
