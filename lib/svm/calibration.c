@@ -6,6 +6,7 @@
 enum {
     MOST_NEWTON_STEPS = 100,
     MOST_HALVINGS = 33, /* a step of 2^-33 is the last above 1e-10 */
+    ROUGH_COUNT = 64,   /* of each class, for a first fit that leaves the full one few steps */
     MARKS_A_SIDE = KN_DENSITY_MARKS / 2
 };
 
@@ -20,6 +21,7 @@ enum {
 typedef struct class_decisions {
     const kn_weighted *decisions;
     size_t count;
+    size_t stride; /* each decision that is taken stands for this many */
     double target; /* the probability of the first class that the fit aims at, a little short of 1 or 0 */
 } class_decisions;
 
@@ -43,9 +45,9 @@ static double total_weight(const kn_weighted *values, size_t count)
 static sigmoid with_class(sigmoid at, const class_decisions *members)
 {
     double product = 1;
-    for (size_t i = 0; i < members->count; i++) {
+    for (size_t i = 0; i < members->count; i += members->stride) {
         double value = members->decisions[i].value;
-        double weight = members->decisions[i].weight;
+        double weight = members->decisions[i].weight * (double)members->stride;
         double exponent = at.a * value + at.b;
         double odds = fabs(exponent) < SATURATED ? exp(-fabs(exponent)) : 0;
         double likelier = 1 / (1 + odds);
@@ -102,18 +104,28 @@ static bool descend(sigmoid *at, const class_decisions classes[2])
     return false;
 }
 
+static sigmoid minimise(double a, double b, const class_decisions classes[2])
+{
+    sigmoid at = evaluate(a, b, classes);
+    for (int step = 0; step < MOST_NEWTON_STEPS && !is_flat(&at); step++)
+        if (!descend(&at, classes))
+            break;
+    return at;
+}
+
 /* Lin, Lin and Weng, "A note on Platt's probabilistic outputs for support vector machines", 2007. */
 void kn_fit_sigmoid(double *a, double *b, const kn_weighted *decisions, size_t first_class_count, size_t count)
 {
     const kn_weighted *rest = decisions + first_class_count;
+    size_t rest_count = count - first_class_count;
     double first = total_weight(decisions, first_class_count);
-    double second = total_weight(rest, count - first_class_count);
-    const class_decisions classes[2] = {{decisions, first_class_count, (first + 1) / (first + 2)},
-                                        {rest, count - first_class_count, 1 / (second + 2)}};
-    sigmoid at = evaluate(0, log((second + 1) / (first + 1)), classes);
-    for (int step = 0; step < MOST_NEWTON_STEPS && !is_flat(&at); step++)
-        if (!descend(&at, classes))
-            break;
+    double second = total_weight(rest, rest_count);
+    class_decisions classes[2] = {
+        {decisions, first_class_count, 1 + first_class_count / ROUGH_COUNT, (first + 1) / (first + 2)},
+        {rest, rest_count, 1 + rest_count / ROUGH_COUNT, 1 / (second + 2)}};
+    sigmoid at = minimise(0, log((second + 1) / (first + 1)), classes);
+    classes[0].stride = classes[1].stride = 1;
+    at = minimise(at.a, at.b, classes);
     *a = at.a;
     *b = at.b;
 }

@@ -23,19 +23,67 @@ static svm_problem place_problem(kn_wave *wave, const kn_problem *problem)
     return state;
 }
 
-static void describe_side(kn_wave *wave, const kn_side *own, unsigned side, const svm_problem *state)
+/* A side's part of the wave's arrays, while those are mapped. */
+typedef struct mapped_side {
+    const kn_side *own;
+    unsigned number;
+    uint32_t pitch;
+    svm_variable *variables;
+    wide *sums;
+    unsigned char *flags;
+} mapped_side;
+
+typedef void (*side_visitor)(const kn_svm_device *device, const mapped_side *side);
+
+static void visit_mapped(const kn_wave *wave, void *const arrays[3], side_visitor visit)
 {
-    const kn_svm_device *device = &wave->engine->device;
-    size_t first = state->first + (side ? state->sides[0].count : 0);
-    unsigned grow = side ? SVM_CAN_FALL : SVM_CAN_RISE;
+    for (uint32_t p = 0; p < wave->count; p++) {
+        const svm_problem *state = &wave->host_states[p];
+        for (unsigned side = 0; side < 2; side++) {
+            const kn_side *own = &wave->problems[p]->sides[side];
+            size_t first = state->first + (side ? state->sides[0].count : 0);
+            visit(&wave->engine->device,
+                  &(mapped_side){own, side, wave->engine->blocks[own->block].pitch, (svm_variable *)arrays[0] + first,
+                                 (wide *)arrays[1] + state->sides[side].first_sum,
+                                 arrays[2] ? (unsigned char *)arrays[2] + first : NULL});
+        }
+    }
+    if (arrays[2])
+        memset((unsigned char *)arrays[2] + wave->variable_count, 0, FLAG_PADDING);
+}
+
+/* The flags are never read. */
+static kiln_status visit_sides(const kn_wave *wave, kiln_access access, side_visitor visit)
+{
+    kiln_queue *queue = wave->engine->device.kernels.queue;
+    kiln_buffer *buffers[] = {wave->variables, wave->sums, wave->flags};
+    void *arrays[] = {NULL, NULL, NULL};
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; i < (access == KILN_ACCESS_READ ? 2U : 3U) && status == KILN_OK; i++)
+        status = kiln_map(queue, &arrays[i], buffers[i], 0, kiln_buffer_size(buffers[i]), access);
+    if (status == KILN_OK)
+        visit_mapped(wave, arrays, visit);
+    for (size_t i = 0; i < KN_COUNT_OF(arrays) && arrays[i]; i++) {
+        kiln_status unmapped = kiln_unmap(queue, &arrays[i], buffers[i]);
+        status = status == KILN_OK ? unmapped : status;
+    }
+    return status;
+}
+
+static void write_side(const kn_svm_device *device, const mapped_side *side)
+{
+    const kn_side *own = side->own;
+    unsigned grow = side->number ? SVM_CAN_FALL : SVM_CAN_RISE;
     for (uint32_t i = 0; i < own->count; i++) {
         svm_variable variable = {kn_to_wide(device, own->alphas[i]), kn_to_wide(device, kn_bound_of(own, i))};
         double alpha = kn_from_wide(device, variable.alpha);
-        wave->host_variables[first + i] = variable;
-        wave->host_flags[first + i] = (unsigned char)((alpha < kn_from_wide(device, variable.bound) ? grow : 0) |
-                                                      (alpha > 0 ? SVM_FREE ^ grow : 0));
-        wave->host_sums[state->sides[side].first_sum + i] = kn_to_wide(device, own->sums[i]);
+        side->variables[i] = variable;
+        side->flags[i] = (unsigned char)((alpha < kn_from_wide(device, variable.bound) ? grow : 0) |
+                                         (alpha > 0 ? SVM_FREE ^ grow : 0));
+        side->sums[i] = kn_to_wide(device, own->sums[i]);
     }
+    if (own->count > 0)
+        memset(side->sums + own->count, 0, (side->pitch - own->count) * sizeof(wide));
 }
 
 static kiln_status upload_problems(kn_wave *wave)
@@ -44,17 +92,11 @@ static kiln_status upload_problems(kn_wave *wave)
     KN_TRY(KN_NEW(wave->host_states, wave->count));
     for (uint32_t p = 0; p < wave->count; p++)
         wave->host_states[p] = place_problem(wave, wave->problems[p]);
-    uint64_t flag_count = (uint64_t)wave->variable_count + FLAG_PADDING;
-    KN_TRY(KN_NEW(wave->host_variables, wave->variable_count));
-    KN_TRY(KN_NEW(wave->host_flags, flag_count));
-    KN_TRY(KN_NEW(wave->host_sums, wave->sum_count));
-    for (uint32_t p = 0; p < wave->count; p++)
-        for (unsigned side = 0; side < 2; side++)
-            describe_side(wave, &wave->problems[p]->sides[side], side, &wave->host_states[p]);
     KN_TRY(kn_svm_upload(device, &wave->states, wave->host_states, wave->count, sizeof(svm_problem)));
-    KN_TRY(kn_svm_upload(device, &wave->variables, wave->host_variables, wave->variable_count, sizeof(svm_variable)));
-    KN_TRY(kn_svm_upload(device, &wave->sums, wave->host_sums, wave->sum_count, sizeof(wide)));
-    return kn_svm_upload(device, &wave->flags, wave->host_flags, flag_count, 1);
+    KN_TRY(kn_svm_reserve(device, &wave->variables, wave->variable_count, sizeof(svm_variable)));
+    KN_TRY(kn_svm_reserve(device, &wave->sums, wave->sum_count, sizeof(wide)));
+    KN_TRY(kn_svm_reserve(device, &wave->flags, (uint64_t)wave->variable_count + FLAG_PADDING, 1));
+    return visit_sides(wave, KILN_ACCESS_OVERWRITE, write_side);
 }
 
 static kiln_status reserve_sets(kn_wave *wave)
@@ -89,49 +131,36 @@ void kn_wave_release(kn_wave *wave)
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
     free(wave->host_states);
-    free(wave->host_variables);
-    free(wave->host_flags);
-    free(wave->host_sums);
     *wave = (kn_wave){0};
-}
-
-static kiln_status read_all(const kn_wave *wave, void *to, kiln_buffer *from)
-{
-    return kiln_read(wave->engine->device.kernels.queue, to, from, 0, kiln_buffer_size(from));
 }
 
 kiln_status kn_wave_read_states(kn_wave *wave)
 {
-    return read_all(wave, wave->host_states, wave->states);
+    return kiln_read(wave->engine->device.kernels.queue, wave->host_states, wave->states, 0,
+                     kiln_buffer_size(wave->states));
 }
 
-static void take_side(const kn_wave *wave, const kn_side *own, unsigned side, const svm_problem *state)
+static void read_side(const kn_svm_device *device, const mapped_side *side)
 {
-    const kn_svm_device *device = &wave->engine->device;
-    const svm_variable *variables = wave->host_variables + state->first + (side ? state->sides[0].count : 0);
+    const kn_side *own = side->own;
     for (uint32_t i = 0; i < own->count; i++) {
-        double alpha = kn_from_wide(device, variables[i].alpha);
+        double alpha = kn_from_wide(device, side->variables[i].alpha);
         double bound = kn_bound_of(own, i);
         /* A bound that a float pair could not hold exactly comes back as the one that was given. */
-        own->alphas[i] = alpha <= 0                                          ? 0
-                         : alpha >= kn_from_wide(device, variables[i].bound) ? bound
-                                                                             : KN_MIN(alpha, bound);
-        own->sums[i] = kn_from_wide(device, wave->host_sums[state->sides[side].first_sum + i]);
+        bool bounded = alpha >= kn_from_wide(device, side->variables[i].bound);
+        own->alphas[i] = alpha <= 0 ? 0 : bounded ? bound : KN_MIN(alpha, bound);
+        own->sums[i] = kn_from_wide(device, side->sums[i]);
     }
 }
 
 kiln_status kn_wave_read_solution(kn_wave *wave)
 {
-    KN_TRY(read_all(wave, wave->host_variables, wave->variables));
-    KN_TRY(read_all(wave, wave->host_sums, wave->sums));
     for (uint32_t p = 0; p < wave->count; p++) {
         kn_problem *problem = wave->problems[p];
         const svm_problem *state = &wave->host_states[p];
-        for (unsigned side = 0; side < 2; side++)
-            take_side(wave, &problem->sides[side], side, state);
         problem->converged = state->status == SVM_CONVERGED;
         problem->gap = (double)state->gap;
         problem->iterations = state->iterations;
     }
-    return KILN_OK;
+    return visit_sides(wave, KILN_ACCESS_READ, read_side);
 }

@@ -23,9 +23,6 @@ typedef struct kn_wave {
     kiln_buffer *terms;
 
     svm_problem *host_states;
-    svm_variable *host_variables;
-    unsigned char *host_flags;
-    wide *host_sums;
 } kn_wave;
 
 /* Takes up to `count` problems; wave->count says how many. Release the wave whether or not this succeeds. */
