@@ -126,6 +126,8 @@ void kn_fit_sigmoid(double *a, double *b, const kn_weighted *decisions, size_t f
     sigmoid at = minimise(0, log((second + 1) / (first + 1)), classes);
     classes[0].stride = classes[1].stride = 1;
     at = minimise(at.a, at.b, classes);
+    /* One more step, so that the result does not depend on where the rough fit ended. */
+    (void)descend(&at, classes);
     *a = at.a;
     *b = at.b;
 }
