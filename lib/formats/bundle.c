@@ -117,24 +117,40 @@ const kn_item *kn_bundle_find(const kiln_bundle *bundle, const char *kind, const
     return kn_bundle_at(bundle, index_of(bundle, kind, key));
 }
 
-kiln_status kn_bundle_add(kiln_bundle *bundle, const kn_item *item)
+/* Takes the item, whether or not this succeeds. */
+static kiln_status insert(kiln_bundle *bundle, kn_item *item)
 {
     size_t index = index_of(bundle, item->label.kind, &item->key);
-    if (index == MAX_ITEMS)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "a bundle holds at most %d items", MAX_ITEMS);
-    kn_item *copy = NULL;
-    KN_TRY(kn_item_copy(&copy, item));
     if (index < kiln_bundle_count(bundle)) {
         free(items_of(bundle)[index]);
-        items_of(bundle)[index] = copy;
+        items_of(bundle)[index] = item;
         return KILN_OK;
     }
-    kn_bytes_append(&bundle->items, &copy, sizeof(kn_item *));
+    if (index == MAX_ITEMS) {
+        free(item);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "a bundle holds at most %d items", MAX_ITEMS);
+    }
+    kn_bytes_append(&bundle->items, &item, sizeof(kn_item *));
     kiln_status status = kn_bytes_status(&bundle->items);
     bundle->items.failed = false;
     if (status != KILN_OK)
-        free(copy);
+        free(item);
     return status;
+}
+
+kiln_status kn_bundle_add(kiln_bundle *bundle, const kn_item *item)
+{
+    kn_item *copy = NULL;
+    KN_TRY(kn_item_copy(&copy, item));
+    return insert(bundle, copy);
+}
+
+static kiln_status add_from_own_file(kiln_bundle *bundle, const kn_item *item)
+{
+    kn_item *view = NULL;
+    KN_TRY(KN_NEW(view, 1));
+    *view = *item;
+    return insert(bundle, view);
 }
 
 void kn_bundle_empty(kiln_bundle *bundle)
@@ -142,6 +158,7 @@ void kn_bundle_empty(kiln_bundle *bundle)
     for (size_t i = 0; i < kiln_bundle_count(bundle); i++)
         free(items_of(bundle)[i]);
     free(bundle->items.data);
+    free(bundle->file);
     *bundle = (kiln_bundle){0};
 }
 
@@ -190,14 +207,14 @@ static kiln_status decode(kiln_bundle *bundle, const char *bytes, size_t size)
         if (!kn_field_take(&record, &rest))
             return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is damaged: it has fewer items than its header says");
         KN_TRY(kn_item_decode(&item, record));
-        KN_TRY(kn_bundle_add(bundle, &item));
+        KN_TRY(bundle->file ? add_from_own_file(bundle, &item) : kn_bundle_add(bundle, &item));
     }
     return KILN_OK;
 }
 
+/* Into a new bundle, which a failure destroys. */
 static kiln_status parse(kiln_bundle **bundle, const void *bytes, size_t size, const char *name)
 {
-    KN_TRY(kiln_bundle_create(bundle));
     kiln_status status = decode(*bundle, bytes, size);
     if (status == KILN_OK)
         return KILN_OK;
@@ -210,6 +227,7 @@ kiln_status kiln_bundle_parse(kiln_bundle **bundle, const void *bytes, size_t si
     KN_REQUIRE("parse bundle", bundle);
     *bundle = NULL;
     KN_REQUIRE("parse bundle", bytes);
+    KN_TRY(kiln_bundle_create(bundle));
     return parse(bundle, bytes, size, "the bundle in memory");
 }
 
@@ -220,9 +238,13 @@ kiln_status kiln_bundle_load(kiln_bundle **bundle, const char *path)
     KN_REQUIRE("load bundle", path);
     kn_bytes file = {0};
     KN_TRY(kn_file_status(kn_file_read(path, MAX_BYTES, &file.data, &file.size), "read", path));
-    kiln_status status = parse(bundle, file.data, file.size, path);
-    free(file.data);
-    return status;
+    kiln_status status = kiln_bundle_create(bundle);
+    if (status != KILN_OK) {
+        free(file.data);
+        return status;
+    }
+    (*bundle)->file = file.data;
+    return parse(bundle, file.data, file.size, path);
 }
 
 static kiln_status encode(kn_bytes *bytes, const kiln_bundle *bundle)

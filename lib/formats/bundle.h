@@ -20,7 +20,8 @@ typedef struct kn_item {
 
 /* All zeros is an empty bundle. */
 struct kiln_bundle {
-    kn_bytes items; /* each a kn_item *, in one allocation with its record */
+    kn_bytes items; /* each a kn_item *, in one allocation with its record unless that is in `file` */
+    char *file;     /* the bytes that it was loaded from, if it was; copying megabytes would slow every start */
 };
 
 bool kn_item_is_spirv(const kn_item *item);

@@ -28,6 +28,11 @@ void kn_bundles_read(kiln_bundle **bundle, const kiln_open_params *params, const
         take_in(bundle, &other, kiln_bundle_load(&other, path), logger);
 }
 
+static bool suits(const kn_item *item, const kn_device *device, bool takes_spirv)
+{
+    return kn_item_is_spirv(item) ? takes_spirv : kn_hash_equal(&item->device, &device->identity);
+}
+
 kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bundle)
 {
     KN_TRY(kn_context_check(context, "use bundle"));
@@ -37,7 +42,7 @@ kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bu
     bool found = false;
     for (size_t i = 0; i < kiln_bundle_count(bundle); i++) {
         const kn_item *item = kn_bundle_at(bundle, i);
-        if (kn_item_is_spirv(item) ? !takes_spirv : !kn_hash_equal(&item->device, &device->identity))
+        if (!suits(item, device, takes_spirv))
             continue;
         kn_lock(&context->lock);
         kiln_status status = kn_bundle_add(&context->bundled, item);
@@ -49,6 +54,29 @@ kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bu
         kn_log(&context->logger, KILN_LOG_WARN, "a bundle is passed over: it has nothing for %s with driver %s%s",
                device->info.name, device->info.driver_version, takes_spirv ? "" : ", which takes no SPIR-V");
     return KILN_OK;
+}
+
+static bool suits_wholly(const kiln_bundle *bundle, const kn_device *device)
+{
+    bool takes_spirv = kn_takes_spirv(device);
+    for (size_t i = 0; i < kiln_bundle_count(bundle); i++)
+        if (!suits(kn_bundle_at(bundle, i), device, takes_spirv))
+            return false;
+    return kiln_bundle_count(bundle) > 0;
+}
+
+/* From a bundle that has more, the items are copied, so that those of other devices do not stay in memory. */
+kiln_status kn_bundles_hand_over(kiln_context *context, kiln_bundle **bundle)
+{
+    kiln_status status = KILN_OK;
+    if (suits_wholly(*bundle, &context->device)) {
+        context->bundled = **bundle;
+        **bundle = (kiln_bundle){0};
+    } else if (*bundle) {
+        status = kiln_context_use_bundle(context, *bundle);
+    }
+    kiln_bundle_destroy(bundle);
+    return status;
 }
 
 kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recipe *recipe)

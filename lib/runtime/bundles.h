@@ -9,6 +9,9 @@
 /* Those that the params or the environment name, as one; NULL if there are none. Any failure is only a warning. */
 void kn_bundles_read(kiln_bundle **bundle, const kiln_open_params *params, const kn_logger *logger);
 
+/* Gives what kn_bundles_read gave to a context that is being opened, and so has no items yet. */
+kiln_status kn_bundles_hand_over(kiln_context *context, kiln_bundle **bundle);
+
 /* A copy, which the caller frees, of the context's item of this kind for the recipe; or NULL. */
 kn_item *kn_bundles_find(kiln_context *context, const char *kind, const kn_recipe *recipe);
 

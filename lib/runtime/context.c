@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/buffer.h"
+#include "runtime/bundles.h"
 #include "runtime/device_list.h"
 #include "runtime/fence.h"
 #include "runtime/image.h"
@@ -112,10 +113,7 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
     KN_TRY(status);
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
-    if (context->guard.bundle)
-        status = kiln_context_use_bundle(context, context->guard.bundle);
-    kiln_bundle_destroy(&context->guard.bundle);
-    return status;
+    return kn_bundles_hand_over(context, &context->guard.bundle);
 }
 
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device)

@@ -92,6 +92,30 @@ static void a_bundle_serves_from_a_file_from_memory_and_later(void **state)
     assert_true(answers_without_compiling(opened));
 }
 
+static void a_context_keeps_a_bundles_file_only_if_it_can_use_all_of_it(void **state)
+{
+    (void)state;
+    assert_ok(kiln_bundle_save(compiled, "own.kiln"));
+    kn_file_facts facts;
+    assert_int_equal(kn_file_describe("own.kiln", &facts), 0);
+    kiln_context *opened = open_with("own.kiln", NULL);
+    uintptr_t entry = (uintptr_t)kn_bundle_at(&opened->bundled, 0)->entry.bytes;
+    require(entry - (uintptr_t)opened->bundled.file < facts.size, "the item was copied");
+    /* Copies now replace the items that lie in the file. */
+    assert_ok(kiln_context_use_bundle(opened, compiled));
+    assert_true(answers_without_compiling(opened));
+
+    kiln_bundle *mixed = NULL;
+    assert_ok(kiln_bundle_load(&mixed, "own.kiln"));
+    assert_ok(kn_bundle_add(mixed, &(kn_item){.label = {KN_ITEM_BINARY, "n", "o", "d", "v", 0}, .entry = {"abc", 3}}));
+    assert_ok(kiln_bundle_save(mixed, "mixed.kiln"));
+    kiln_bundle_destroy(&mixed);
+    opened = open_with("mixed.kiln", NULL);
+    assert_null(opened->bundled.file);
+    assert_int_equal(kiln_bundle_count(&opened->bundled), kiln_bundle_count(compiled));
+    assert_true(answers_without_compiling(opened));
+}
+
 static void every_cut_and_every_flipped_byte_is_refused(void **state)
 {
     (void)state;
@@ -233,6 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(a_bundle_serves_from_a_file_from_memory_and_later),
+        scratch_test(a_context_keeps_a_bundles_file_only_if_it_can_use_all_of_it),
         scratch_test(every_cut_and_every_flipped_byte_is_refused),
         scratch_test(a_bundle_that_cannot_serve_is_passed_over_with_a_warning),
         scratch_test(one_failure_stops_no_other_build),
