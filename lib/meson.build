@@ -86,7 +86,8 @@ device_sources = files(
 )
 
 soversion = meson.project_version().split('.')[0]
-libkiln = both_libraries('kiln', os_sources, base_sources, format_sources, device_sources, embedded_sources,
+libkiln = both_libraries('kiln', device_sources, embedded_sources,
+  objects: lower_layers.extract_all_objects(recursive: false),
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: os_dependencies,

@@ -1,4 +1,14 @@
-embed = executable('kiln-embed', 'main.c', os_sources, base_sources, format_sources,
+# The layers that need no device, compiled once for this program and for the library, whose kernels it embeds.
+lower_layers = static_library('lower-layers', os_sources, base_sources, format_sources,
+  c_args: base_arguments,
+  include_directories: private_includes,
+  dependencies: os_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+embed = executable('kiln-embed', 'main.c',
+  link_with: lower_layers,
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: [os_dependencies, os_entry_dep],
