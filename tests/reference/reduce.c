@@ -34,8 +34,9 @@ void reference_reduce(reduced *outputs, const void *in, kiln_type type, shape of
     size_t count = shape_count(of);
     for (size_t i = 0; i < count; i++) {
         reduced *output = &outputs[output_of(i, of, is_reduced)];
-        output->sum += (long double)number_at(type, in, i);
-        output->magnitudes += (long double)fabs(number_at(type, in, i));
+        double number = number_at(type, in, i);
+        output->sum += (long double)number;
+        output->magnitudes += (long double)fabs(number);
         output->integer_sum += integer_at(type, in, i);
         if (output->count == 0 || compare(in, type, i, output->best_at, least) > -(int)last_tie) {
             output->best_at = i;

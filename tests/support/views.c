@@ -40,14 +40,21 @@ layout random_layout(rng *random)
     return (layout)rng_between(random, 0, LAYOUT_COUNT - 1);
 }
 
-static int64_t place_of(const kiln_tensor *tensor, size_t index)
+/* Goes through a tensor's elements in row-major order. */
+typedef struct cursor {
+    int64_t place;
+    int64_t index[KILN_MAX_RANK];
+} cursor;
+
+static void advance(cursor *at, const kiln_tensor *tensor)
 {
-    int64_t place = tensor->offset;
     for (int axis = tensor->rank - 1; axis >= 0; axis--) {
-        place += (int64_t)(index % (size_t)tensor->shape[axis]) * tensor->strides[axis];
-        index /= (size_t)tensor->shape[axis];
+        at->place += tensor->strides[axis];
+        if (++at->index[axis] < tensor->shape[axis])
+            return;
+        at->place -= tensor->shape[axis] * tensor->strides[axis];
+        at->index[axis] = 0;
     }
-    return place;
 }
 
 /* Sets the offset and the strides, and gives the elements that the buffer needs. */
@@ -79,8 +86,9 @@ view view_create(kiln_type type, shape of, layout kind, rng *random, const void 
     size_t size = kiln_type_size(type);
     size_t bytes = lay_out(&made.tensor, kind, random) * size;
     char *contents = memset(test_alloc(bytes, 1), POISON, bytes);
-    for (size_t i = 0; values && i < made.count; i++)
-        memcpy(contents + (size_t)place_of(&made.tensor, i) * size, (const char *)values + i * size, size);
+    cursor at = {.place = made.tensor.offset};
+    for (size_t i = 0; values && i < made.count; i++, advance(&at, &made.tensor))
+        memcpy(contents + (size_t)at.place * size, (const char *)values + i * size, size);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = contents;
     assert_ok(kiln_buffer_create(context, &made.tensor.buffer, bytes, &params));
@@ -100,8 +108,9 @@ void *view_read(const view *from)
     unsigned char *contents = test_alloc(bytes, 1);
     char *values = test_alloc(from->count, size);
     assert_ok(kiln_read(queue, contents, from->tensor.buffer, 0, bytes));
-    for (size_t i = 0; i < from->count; i++) {
-        unsigned char *element = contents + (size_t)place_of(&from->tensor, i) * size;
+    cursor next = {.place = from->tensor.offset};
+    for (size_t i = 0; i < from->count; i++, advance(&next, &from->tensor)) {
+        unsigned char *element = contents + (size_t)next.place * size;
         memcpy(values + i * size, element, size);
         memset(element, POISON, size);
     }
