@@ -9,6 +9,8 @@ support = static_library('test-support',
   'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
+  # Its loops would be most of a sanitized run, and hold none of the library's code.
+  c_args: get_option('b_sanitize') == 'address,undefined' ? '-fno-sanitize=all' : [],
 )
 support_dep = declare_dependency(
   link_with: support,
@@ -35,7 +37,8 @@ suites = {
     'formats/libsvm_model',
   ] + (is_windows ? ['os/windows'] : []),
   'onnx': ['cli/test_onnx.py'],
-  'offline': ['cli/test_builtin_bundle.py', 'cli/test_offline.py'],
+  'bundle': ['cli/test_builtin_bundle.py'],
+  'offline': ['cli/test_offline.py'],
   'cache': ['runtime/cache'],
   'stress': [
     'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
@@ -51,15 +54,16 @@ more_sources = {
   ),
 }
 
-# Processes that share a cold PoCL cache can crash it, so each test has its own.
+# Processes that share a cold PoCL cache can crash it, so each test has its own; but see tools/share-pocl-cache.
 cache_root = get_option('cache_dir') == '' ? meson.current_build_dir() / 'caches' : get_option('cache_dir')
 # Under Wine the driver is this machine's, so PoCL's cache may be shared with a native build. Kiln's own is under test.
 own_root = is_windows ? meson.current_build_dir() / 'caches' : cache_root
 
 # For the test of a decimal comma, which is skipped without it.
 localedef = find_program('localedef', required: false)
-if localedef.found() and not is_windows
-  run_command(localedef, '-i', 'de_DE', '-f', 'UTF-8', meson.current_build_dir() / 'de_DE.UTF-8', check: false)
+locale = meson.current_build_dir() / 'de_DE.UTF-8'
+if localedef.found() and not is_windows and not fs.exists(locale / 'LC_NUMERIC')
+  run_command(localedef, '-i', 'de_DE', '-f', 'UTF-8', locale, check: false)
 endif
 
 # What the tests load or run, by the variable that gives them its path.
@@ -94,6 +98,7 @@ foreach variable, part : parts
   needed += part
 endforeach
 
+quick_to_compile = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
 python = find_program(get_option('python'), required: not is_windows)
 
@@ -108,6 +113,7 @@ foreach suite, names : suites
     else
       program = executable(id + '_test', name + '_test.c', more_sources.get(name, []),
         dependencies: [support_dep, name == 'os/child' ? os_entry_dep : []],
+        override_options: quick_to_compile,
         link_args: name == 'runtime/faults' ? failing_allocations : [],
       )
       arguments = []
@@ -115,6 +121,14 @@ foreach suite, names : suites
     # Testing the device takes seconds, so only the tests of that have a state of their own.
     state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
     environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
+    # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
+    if suite == 'kernels'
+      environment += {'KILN_CACHE_DIR': 'off'}
+    endif
+    # PoCL puts all that its cache holds of a program into the binary, which would hide a form that Kiln leaves out.
+    if suite == 'bundle'
+      environment += {'KILN_TEST_COLD': '1'}
+    endif
     # Not set by the test itself, since a Windows program's variables do not reach the driver behind Wine.
     if name == 'runtime/interop'
       environment += {'POCL_DEVICES': 'pthread pthread'}

@@ -54,16 +54,37 @@ install_missing() {
     [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 }
 
-# build DIR [MESON_OPTION...]
-build() {
-    local dir=$1 again=()
-    shift
-    [[ ! -f $dir/build.ninja ]] || again=(--reconfigure)
+# Shows what the command prints only if it fails.
+silently() {
     local log
-    log=$(meson setup "${again[@]}" "$@" "$dir" 2>&1 && ninja -C "$dir" 2>&1) || {
+    log=$("$@" 2>&1) || {
         echo "$log" >&2
         exit 1
     }
+}
+
+# set_up DIR [MESON_OPTION...]
+set_up() {
+    local again=()
+    [[ ! -f $1/build.ninja ]] || again=(--reconfigure)
+    silently meson setup "${again[@]}" "${@:2}" "$1"
+}
+
+# build DIR [MESON_OPTION...]
+build() {
+    set_up "$@"
+    silently ninja -C "$1"
+}
+
+# run_tests DIR [MESON_TEST_OPTION...]
+run_tests() {
+    meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/share-pocl-cache'" -C "$@"
+    grep -a -h -i -E '^skipped' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true
+}
+
+# Meson names the log after the wrapper.
+test_log() {
+    echo "$1/meson-logs/testlog-share-pocl-cache.txt"
 }
 
 # Needs the plain build.

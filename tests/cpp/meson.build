@@ -4,7 +4,7 @@ cxx = meson.get_compiler('cpp')
 cpp_test = executable('cpp_test', 'kiln_hpp_test.cpp', 'types.cpp', kiln_embed.process('arguments.cl'),
   cpp_args: cxx.get_supported_arguments('-Wconversion', '-Wshadow'),
   dependencies: [kiln_dep, cmocka],
-  override_options: ['cpp_std=c++17'],
+  override_options: ['cpp_std=c++17', 'optimization=0'],
 )
 test('cpp/kiln_hpp', cpp_test,
   suite: 'host',
@@ -19,7 +19,7 @@ test('cpp/kiln_hpp', cpp_test,
 
 test('cpp/test_rejections.py', find_program(get_option('python')),
   args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', meson.current_source_dir() / 'test_rejections.py'],
-  suite: 'host',
+  suite: 'compiler',
   env: {'KILN_CXX': '\t'.join(cxx.cmd_array()), 'PYTHONDONTWRITEBYTECODE': '1'},
   timeout: 900,
 )

@@ -23,7 +23,9 @@ tool_of() {
 
 # Unpacks Debian's source package in build-cross/sources/NAME. The package lists are its own, so that the system's
 # settings need no deb-src line and stay as they are.
-fetch_source() {
+fetch_source() (
+    mkdir -p "$cross_dir"
+    exec 9>"$cross_dir/sources.lock" && flock 9 # tools/check builds for two targets at once
     local apt=$cross_dir/apt target=$cross_dir/sources/$1 file version
     [[ ! -d $target ]] || return 0
     local options=(-qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$apt/parts" -o "Dir::State::Lists=$apt/lists"
@@ -45,7 +47,7 @@ fetch_source() {
         echo "warning: the source of $1 $version could not be fetched; trying an older one, without its fixes" >&2
     done
     fail "no source of $1 could be fetched"
-}
+)
 
 # add_library TARGET NAME SOURCE... HEADER... [FLAG...]: a static library, with its pkg-config file.
 add_library() {
@@ -99,6 +101,9 @@ driver_needs=(
     "ocl-icd-libopencl1:compgen -G '/usr/lib/*/libOpenCL.so.1'"
     "pocl-opencl-icd:test -f /etc/OpenCL/vendors/pocl.icd"
 )
+
+# shellcheck disable=SC2034
+pack_needs=("${driver_needs[@]}" "zip:command -v zip" "unzip:command -v unzip")
 
 # Gives Wine a Windows of its own under build-cross, with PoCL as its one driver, until the script ends.
 start_wine() {
