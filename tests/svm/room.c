@@ -76,15 +76,17 @@ static void require_trained_within(const samples *set, kiln_svm_params params, u
     require_same_solution(model, trained(set, &params), &some);
 }
 
-/* Each set takes about three buffers, and so do its support vectors. */
+/* Each set takes three buffers or more, and its support vectors more than one. */
 static void data_may_be_larger_than_the_biggest_buffer(void **state)
 {
     (void)state;
     skip_if_small();
     samples dense = samples_for(KILN_SVM_C_SVC, 1, 400, 600);
     require_trained_within(&dense, params_for(KILN_SVM_C_SVC, KILN_SVM_RBF, dense.features), 320000);
-    samples sparse = samples_scattered(KILN_SVM_EPSILON_SVR, 2, 300, 3000, 700, false);
-    require_trained_within(&sparse, params_for(KILN_SVM_EPSILON_SVR, KILN_SVM_RBF, 200), 320000);
+    /* One buffer must hold 128 rows made dense, and the kernel values of 128 rows with every support vector. */
+    samples sparse = samples_scattered(KILN_SVM_EPSILON_SVR, 2, 600, 600, 300, false);
+    assert_true(sparse.row_starts[sparse.rows] * (sizeof(float) + sizeof(int32_t)) > 2 * (size_t)320000);
+    require_trained_within(&sparse, params_for(KILN_SVM_EPSILON_SVR, KILN_SVM_RBF, 60), 320000);
     samples basis = samples_for(KILN_SVM_C_SVC, 3, 480, 5);
     samples table = samples_precomputed(&basis, &basis, false);
     require_trained_within(&table, params_for(KILN_SVM_C_SVC, KILN_SVM_PRECOMPUTED, 1), 320000);

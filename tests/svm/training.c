@@ -49,10 +49,11 @@ static void every_type_is_solved_with_more_rows_than_a_working_set(void **state)
     (void)state;
     skip_if_small();
     for (kiln_svm_type type = KILN_SVM_NU_SVC; type <= KILN_SVM_NU_SVR; type++) {
-        samples set = samples_for(type, 1, type == KILN_SVM_NU_SVC ? 3000 : 2200, 3);
+        /* With three features some rows are equal, which require_optimal cannot take of a regression. */
+        samples set = samples_for(type, 1, type == KILN_SVM_NU_SVC ? 3000 : 2200, kiln_svm_is_regression(type) ? 7 : 3);
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
         params.precision = precision_number(variant_number() + (size_t)type);
-        params.nu = 0.3;
+        params.nu = type == KILN_SVM_NU_SVC ? 0.55 : 0.3; /* with less, these classes have no margin */
         params.epsilon = 0.4;
         solve_with(&set, params);
         samples_destroy(&set);

@@ -44,6 +44,7 @@ static void copies_with_weights_of_their_own_keep_their_own_bounds(void **state)
             weights[row] *= 0.3;
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
         params.precision = precision_number((size_t)type);
+        params.nu = 0.55; /* with less, these classes have almost no margin */
         params.sample_weights = weights;
         discard(trained_optimally(&copies, &params));
         free(counts);
@@ -104,6 +105,7 @@ static void only_c_svc_has_class_weights(void **state)
     samples set = samples_for(KILN_SVM_NU_SVC, 5, 50, 3);
     for (kiln_svm_type type = KILN_SVM_NU_SVC; type <= KILN_SVM_NU_SVR; type++) {
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        params.nu = 0.25; /* the smallest class allows no more than 0.3 */
         kiln_svm_model *plain = trained(&set, &params);
         params.class_weights = (const kiln_svm_class_weight[]){{7, 0.1}, {1, 3}};
         params.class_weight_count = 2;
