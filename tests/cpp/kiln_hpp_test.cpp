@@ -192,6 +192,51 @@ void predictor_keeps_its_queue(void **)
     assert_memory_equal(got, labels, sizeof labels);
 }
 
+void a_search_leads_to_a_model_that_predicts_a_tensor(void **)
+{
+    constexpr int64_t rows = 40;
+    std::array<float, rows> points{};
+    std::array<double, rows> labels{};
+    for (size_t i = 0; i < points.size(); i++) {
+        points[i] = (i % 2 ? 1.0f : -1.0f) + 0.01f * static_cast<float>(i);
+        labels[i] = i % 2 ? 8 : 3;
+    }
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, points.data(), rows, 1);
+    kiln::context context = kiln::open();
+    kiln::queue queue = kiln::default_queue(context);
+
+    // With the first gamma, no two points are alike.
+    const double gammas[] = {1e8, 1};
+    kiln_svm_grid grid = KILN_SVM_GRID_INIT;
+    grid.gamma = gammas;
+    grid.gamma_count = 2;
+    kiln_svm_params params = KILN_SVM_PARAMS_INIT;
+    kiln_svm_score scores[2];
+    kiln::check(kiln_svm_search(queue.get(), scores, &data, labels.data(), &grid, &params));
+    assert_true(scores[0].accuracy < 0.75 && scores[1].accuracy == 1);
+
+    params.gamma = gammas[1];
+    params.probability = true;
+    const kiln_svm_predictor_params predicting = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    const kiln::svm_model model = kiln::make(kiln_svm_train, queue, &data, labels.data(), &params);
+    const kiln::svm_predictor predictor = kiln::make(kiln_svm_predictor_create, queue, model.get(), &predicting);
+    kiln_tensor samples;
+    kiln_tensor probabilities;
+    const int64_t shapes[2][2] = {{2, 1}, {2, 2}};
+    kiln::check(kiln_tensor_create(context.get(), &samples, KILN_F32, 2, shapes[0], points.data()));
+    const kiln::buffer samples_buffer(samples.buffer, context);
+    kiln::check(kiln_tensor_create(context.get(), &probabilities, KILN_F32, 2, shapes[1], nullptr));
+    const kiln::buffer probabilities_buffer(probabilities.buffer, context);
+    kiln::check(kiln_svm_predict_tensor_probabilities(predictor.get(), nullptr, &probabilities, &samples));
+    const auto got = read_back<std::array<float, 4>>(queue, probabilities_buffer);
+    assert_true(got[0] > 0.8f && got[1] < 0.2f && got[2] < 0.2f && got[3] > 0.8f);
+
+    params.nu = 2;
+    params.type = KILN_SVM_NU_SVC;
+    assert_throws(KILN_ERR_INVALID_ARGUMENT, "nu",
+                  [&] { (void)kiln::make(kiln_svm_train, queue, &data, labels.data(), &params); });
+}
+
 void a_model_goes_to_a_string_and_back(void **)
 {
     const std::string text = "svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0.5\nSV\n1 3:2 \n";
@@ -236,6 +281,7 @@ int main()
         cmocka_unit_test(handles_outlive_what_they_were_made_from),
         cmocka_unit_test(fence_does_not_keep_its_queue),
         cmocka_unit_test(predictor_keeps_its_queue),
+        cmocka_unit_test(a_search_leads_to_a_model_that_predicts_a_tensor),
         cmocka_unit_test(a_model_goes_to_a_string_and_back),
         cmocka_unit_test(objects_of_no_context_have_handles_too),
     };

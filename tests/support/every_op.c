@@ -2,8 +2,8 @@
  *
  *     every_op SEED [small]
  *
- * The seed sets the shapes. Unless they are to be small, and all f32, there is every type, and some give grids of more
- * than 65536 items, for which PoCL has other code. It prints how its programs came. */
+ * The seed sets the shapes. Unless they are to be small, and all f32, there is every type and every kind of SVM, and
+ * some give grids of more than 65536 items, for which PoCL has other code. It prints how its programs came. */
 #include <kiln/kiln.h>
 
 #include <inttypes.h>
@@ -19,12 +19,15 @@
     } while (0)
 
 enum {
-    MOST_VALUES = 1 << 19
+    MOST_VALUES = 1 << 19,
+    MOST_SAMPLES = 1000,
+    CLASSES = 3
 };
 
 static kiln_context *context;
 static kiln_queue *queue;
 static float values[MOST_VALUES];
+static double classes[MOST_SAMPLES];
 
 static kiln_tensor matrix(kiln_type type, int64_t rows, int64_t columns)
 {
@@ -86,22 +89,84 @@ static void run_ops(kiln_type type, int64_t rows, int64_t columns)
     CHECK(kiln_finish(queue));
 }
 
-static void run_svm(size_t rows, size_t features, kiln_svm_precision precision)
+static void predict_on_device(kiln_svm_predictor *predictor, const kiln_svm_model_info *info, const kiln_svm_data *data)
 {
-    double *labels = calloc(rows, sizeof *labels);
-    for (size_t i = 0; labels && i < rows; i++)
-        labels[i] = (double)(i % 3);
-    kiln_svm_data data = kiln_svm_dense(KILN_F32, values, rows, features);
-    kiln_svm_params params = KILN_SVM_PARAMS_INIT;
-    params.precision = precision;
+    int64_t rows = (int64_t)data->rows;
+    kiln_tensor samples = matrix(KILN_F32, rows, (int64_t)data->columns);
+    kiln_tensor decisions = matrix(KILN_F32, rows, (int64_t)info->pairs);
+    kiln_tensor probabilities = matrix(KILN_F32, rows, (int64_t)info->classes);
+    kiln_tensor labels;
+    CHECK(
+        kiln_tensor_create(context, &labels, kiln_svm_is_classifier(info->type) ? KILN_I32 : KILN_F32, 1, &rows, NULL));
+    CHECK(kiln_svm_predict_tensor(predictor, &labels, &decisions, &samples));
+    if (info->has_probabilities)
+        CHECK(kiln_svm_predict_tensor_probabilities(predictor, &labels, &probabilities, &samples));
+    CHECK(kiln_finish(queue));
+}
+
+static void train_and_predict(const kiln_svm_data *data, const kiln_svm_params *params)
+{
+    static double labels[MOST_SAMPLES];
+    static double outputs[CLASSES * MOST_SAMPLES];
+    kiln_svm_predictor_params predicting = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    predicting.precision = params->precision;
     kiln_svm_model *model = NULL;
     kiln_svm_predictor *predictor = NULL;
-    CHECK(kiln_svm_train(queue, &model, &data, labels, &params));
-    CHECK(kiln_svm_predictor_create(queue, &predictor, model, NULL));
-    CHECK(kiln_svm_predict(predictor, labels, NULL, &data));
+    CHECK(kiln_svm_train(queue, &model, data, classes, params));
+    CHECK(kiln_svm_predictor_create(queue, &predictor, model, &predicting));
+    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
+    kiln_svm_data one_row = *data;
+    one_row.rows = 1;
+    CHECK(kiln_svm_predict(predictor, labels, outputs, data));
+    CHECK(kiln_svm_predict(predictor, labels, NULL, &one_row));
+    if (info->has_probabilities)
+        CHECK(kiln_svm_predict_probabilities(predictor, labels, outputs, data));
+    if (!data->indices)
+        predict_on_device(predictor, info, data);
     kiln_svm_predictor_destroy(&predictor);
     kiln_svm_model_destroy(&model);
-    free(labels);
+}
+
+/* Three values a row, scattered over the columns. */
+static kiln_svm_data sparse_samples(size_t rows, size_t columns)
+{
+    static uint64_t starts[MOST_SAMPLES + 1];
+    static int32_t indices[3 * MOST_SAMPLES];
+    for (size_t i = 0; i < 3 * rows; i++) {
+        starts[i / 3 + 1] = i + 1;
+        indices[i] = (int32_t)(i % 3 * (columns / 3) + i * 7919 % (columns / 3));
+    }
+    return kiln_svm_sparse(KILN_F32, values, indices, starts, rows, columns);
+}
+
+/* The solver picks its kernels by the samples' width and sparsity. */
+static void run_every_svm(size_t rows, kiln_svm_precision precision)
+{
+    const kiln_svm_data sets[] = {kiln_svm_dense(KILN_F32, values, rows, 3),
+                                  kiln_svm_dense(KILN_F32, values, rows, 300), sparse_samples(rows, 30000)};
+    kiln_svm_params params = KILN_SVM_PARAMS_INIT;
+    params.precision = precision;
+    params.keep_unconverged = true;
+    params.eps = 0.1;
+    for (size_t i = 0; i < 15; i++) {
+        params.type = (kiln_svm_type)(i % 5);
+        params.kernel = (kiln_svm_kernel)(i % 4);
+        params.probability = i < 5;
+        train_and_predict(&sets[i % 3], &params);
+    }
+    params.kernel = KILN_SVM_PRECOMPUTED;
+    const kiln_svm_data square = kiln_svm_dense(KILN_F32, values, 40, 40);
+    train_and_predict(&square, &params);
+
+    params.type = KILN_SVM_C_SVC;
+    params.kernel = KILN_SVM_RBF;
+    params.cache_bytes = 1;
+    kiln_svm_score scores[2];
+    kiln_svm_grid grid = KILN_SVM_GRID_INIT;
+    grid.c = (double[]){1, 2};
+    grid.c_count = 2;
+    CHECK(kiln_svm_cross_validate(queue, scores, NULL, &sets[1], classes, 2, &params));
+    CHECK(kiln_svm_search(queue, scores, &sets[0], classes, &grid, &params));
 }
 
 int main(int argc, char **argv)
@@ -109,10 +174,13 @@ int main(int argc, char **argv)
     int64_t seed = argc > 1 ? strtol(argv[1], NULL, 10) % 50 : 0;
     for (uint32_t i = 0; i < MOST_VALUES; i++)
         values[i] = (float)(i * 2654435761u >> 22) / 256;
+    for (size_t i = 0; i < MOST_SAMPLES; i++)
+        classes[i] = (double)(i % CLASSES);
     CHECK(kiln_open(&context, NULL));
     queue = kiln_default_queue(context);
     run_ops(KILN_F32, 3 + seed, 5 + 7 * seed);
-    run_svm(30 + (size_t)seed, 2 + (size_t)seed, KILN_SVM_PRECISION_AUTO);
+    const kiln_svm_data samples = kiln_svm_dense(KILN_F32, values, 30 + (size_t)seed, 2 + (size_t)seed);
+    train_and_predict(&samples, &(kiln_svm_params)KILN_SVM_PARAMS_INIT);
     if (argc < 3) {
         for (kiln_type type = KILN_U8; type <= (kiln_context_device(context)->has_double ? KILN_F64 : KILN_F32);
              type++) {
@@ -120,7 +188,8 @@ int main(int argc, char **argv)
             run_ops(type, 2, 100003 + seed);
             run_ops(type, 100 + seed, 300 - seed);
         }
-        run_svm(700 + (size_t)seed, 9, KILN_SVM_PRECISION_FLOAT_PAIRS);
+        run_every_svm(100 + (size_t)seed, KILN_SVM_PRECISION_AUTO);
+        run_every_svm(700 + (size_t)seed, KILN_SVM_PRECISION_FLOAT_PAIRS);
     }
     kiln_counters counters = KILN_COUNTERS_INIT;
     CHECK(kiln_context_counters(context, &counters));
