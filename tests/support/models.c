@@ -6,12 +6,15 @@ const kiln_svm_precision *precisions(void)
 {
     static const kiln_svm_precision all[] = {KILN_SVM_PRECISION_DOUBLE, KILN_SVM_PRECISION_FLOAT_PAIRS,
                                              KILN_SVM_PRECISION_AUTO};
-    return all + !kiln_context_device(context)->has_double;
+    static const kiln_svm_precision only_double[] = {KILN_SVM_PRECISION_DOUBLE, KILN_SVM_PRECISION_AUTO};
+    if (!kiln_context_device(context)->has_double)
+        return all + 1;
+    return is_own_variant() ? all : only_double;
 }
 
 kiln_svm_precision precision_number(size_t turn)
 {
-    return precisions()[kiln_context_device(context)->has_double ? turn % 2 : 0];
+    return precisions()[precisions()[1] ? turn % 2 : 0];
 }
 
 size_t sized(size_t full, size_t small)

@@ -5,7 +5,8 @@
 #include "reference/svm.h"
 #include "support/samples.h"
 
-/* The precisions that this device has, ending with KILN_SVM_PRECISION_AUTO. */
+/* The precisions that this device has, ending with KILN_SVM_PRECISION_AUTO. Each is a program that is slow to compile,
+ * so a variant that is not the device's own gets just one. */
 const kiln_svm_precision *precisions(void);
 
 /* Each precision of the device in turn. */

@@ -5,20 +5,23 @@
 typedef struct variant {
     kiln_family family;
     uint32_t size; /* of a vector or a group; 0 for the device's own */
+    bool keeps_double;
 } variant;
 
 enum {
     OWN_VARIANTS = 2
 };
 
-static const variant variants[] = {{KILN_FAMILY_CPU, 0},  {KILN_FAMILY_GPU, 0},  {KILN_FAMILY_CPU, 4},
-                                   {KILN_FAMILY_CPU, 8},  {KILN_FAMILY_CPU, 16}, {KILN_FAMILY_GPU, 64},
-                                   {KILN_FAMILY_GPU, 16}, {KILN_FAMILY_GPU, 1}};
+static const variant variants[] = {{KILN_FAMILY_CPU, 0, true},  {KILN_FAMILY_GPU, 0, true},
+                                   {KILN_FAMILY_CPU, 4, false}, {KILN_FAMILY_CPU, 8, true},
+                                   {KILN_FAMILY_CPU, 16, true}, {KILN_FAMILY_GPU, 64, false},
+                                   {KILN_FAMILY_GPU, 16, true}, {KILN_FAMILY_GPU, 1, false}};
 
 kiln_context *context;
 kiln_queue *queue;
 static variant current;
 static size_t current_number;
+static bool frugal;
 static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
@@ -54,6 +57,8 @@ int open_test_context(void **state)
     }
     queue = kiln_default_queue(context);
     default_hints = context->hints;
+    if (frugal && !current.keeps_double)
+        context->device.info.has_double = false;
     if (current.size && current.family == KILN_FAMILY_CPU)
         context->hints.vector_width = current.size;
     else if (current.size)
@@ -63,6 +68,8 @@ int open_test_context(void **state)
         simulator_functions.clEnqueueFillBuffer = fill_by_writing;
         simulator_functions.clReleaseMemObject = keep_buffer;
         context->cl = &simulator_functions;
+        if (frugal)
+            context->hints.group_size = 16;
     }
     return 0;
 }
@@ -91,6 +98,11 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
         failures += _cmocka_run_group_tests(name, tests, count, open_test_context, close_test_context) != 0;
     }
     return failures;
+}
+
+void make_variants_frugal(void)
+{
+    frugal = true;
 }
 
 size_t variant_number(void)

@@ -21,6 +21,10 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
 int open_test_context(void **state);
 int close_test_context(void **state);
 
+/* For programs that are slow to compile and to simulate. Half of the variants that are not the device's own then have
+ * no double precision, and Oclgrind runs groups of 16. */
+void make_variants_frugal(void);
+
 /* Of the variant under test, from 0; and whether it is one of the device's own two. */
 size_t variant_number(void);
 bool is_own_variant(void);

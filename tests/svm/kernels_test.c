@@ -8,5 +8,6 @@ int main(int argc, char **argv)
     struct CMUnitTest tests[100];
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
+    make_variants_frugal();
     return run_for_each_variant(tests, join_tests(tests, KN_COUNT_OF(tests), lists, KN_COUNT_OF(lists)), true);
 }
