@@ -39,7 +39,9 @@ static kiln_status scan_label(kn_scanner *scanner, double *label, class_set *cla
     if (status != KILN_OK || !classes)
         return status;
     if (!kn_is_class_label(*label))
-        return KN_SCAN_FAIL(scanner, word, "is not a whole number of 32 bits, as the label of a class must be");
+        return KN_SCAN_FAIL(
+            scanner, word,
+            "is not a whole number of 32 bits, as the label of a class must be; is this data for regression?");
     if (!add_class(classes, (int32_t)*label))
         return KN_SCAN_FAIL(scanner, word, "is one class more than the limit of %d; is this data for regression?",
                             KILN_SVM_MAX_CLASSES);

@@ -28,7 +28,7 @@ def test_an_svm_command_is_also_a_program_whatever_it_is_called(kiln, monkeypatc
     expected = kiln("svm", command, "--help").stdout
     Path("renamed").symlink_to(Path(os.environ["KILN_PROGRAM"]).with_name(f"kiln-svm-{command}"))
     monkeypatch.setenv("KILN_PROGRAM", "./renamed")
-    assert kiln("--help").stdout == expected
+    assert kiln("--help").stdout == kiln("-h").stdout == expected
     assert kiln(status=2).stderr == expected  # LIBSVM's users get the options so
 
 

@@ -99,6 +99,14 @@ def test_no_samples_give_a_warning_and_an_empty_file(kiln):
     assert "empty has no samples" in done.stderr
 
 
+def test_too_few_precomputed_values_give_a_warning(kiln):
+    Path("train").write_text("1 0:1 1:1 2:0\n2 0:2 1:0 2:1\n")
+    Path("short").write_text("1 0:1 1:1\n")
+    kiln("svm", "train", "-t", 4, "train", "model")
+    assert kiln("svm", "predict", "train", "model", "out").stderr == ""
+    assert "short has no value for training samples past 1" in kiln("svm", "predict", "short", "model", "out").stderr
+
+
 FFSVM_MODELS = [
     f"data_{form}/m_{kind}_{kernel}{ending}.libsvm"
     for form, kind, kernel, ending in itertools.product(

@@ -125,7 +125,7 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
             argv[++operands->count] = argv[at];
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        } else if (strcmp(word, "--help") == 0) {
+        } else if (strcmp(word, "--help") == 0 || (argc == 2 && strcmp(word, "-h") == 0)) {
             fputs(syntax->help, stdout);
             outcome = EXIT_SUCCESS;
         } else {

@@ -111,11 +111,23 @@ static kiln_status write_predictions(const job *work)
     return kn_save_text(work->output_path, &text);
 }
 
+static void warn_of_data(const job *work)
+{
+    const kiln_svm_data *data = &work->samples.data;
+    const char *name = cli_input_name(work->data_path);
+    uint64_t highest = KN_MAX(data->columns + (uint64_t)data->first_index, 1) - 1;
+    if (data->rows == 0)
+        cli_warn("%s has no samples", name);
+    else if (work->info->kernel == KILN_SVM_PRECOMPUTED && highest < work->info->support_vectors)
+        cli_warn("the model's kernel is precomputed, but %s has no value for training samples past %" PRIu64
+                 "; those count as 0",
+                 name, highest);
+}
+
 static void report(const job *work)
 {
     uint64_t rows = work->samples.data.rows;
-    if (rows == 0)
-        cli_warn("%s has no samples", cli_input_name(work->data_path));
+    warn_of_data(work);
     if (work->run.quiet)
         return;
     cli_print_probability_note(work->info, work->wants_probabilities);
