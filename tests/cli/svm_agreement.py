@@ -25,7 +25,7 @@ TYPE_OPTIONS = {
     "nu_svc": "-e 0.000001",
     "one_class": "-n 0.21875 -e 0.0001",
     "epsilon_svr": "-p 0.046875 -e 0.00005",
-    "nu_svr": "-n 0.40625 -e 0.00005",
+    "nu_svr": "-n 0.40625 -e 0.00001",
 }
 KERNEL_OPTIONS = {"polynomial": "-d 2 -r 1", "rbf": "-g 0.5", "sigmoid": "-r -0.5"}
 
@@ -39,6 +39,12 @@ def nu_with_a_margin(labels):
     objective and the predictions of any solver are its rounding errors."""
     sizes = np.unique(labels, return_counts=True)[1]
     return np.floor(0.9 * 2 * sizes.min() / (sizes.min() + sizes.max()) * 64) / 64
+
+
+def without_copies(test, train):
+    """For one class. A copy of a free support vector lies exactly on the boundary, so chance picks its side."""
+    seen = {row.tobytes() for row in train.x}
+    return test.take([row.tobytes() not in seen for row in test.x])
 
 
 class Difference(NamedTuple):
@@ -71,7 +77,10 @@ class Reference:
         samples = Samples(to_unit(samples.x), to_unit(samples.y) if is_regression(kind) else samples.y)
         order = np.random.default_rng(1).permutation(len(samples.y))
         train = samples.take(order[:train_rows])
-        for name, part in {"train": train, "test": samples.take(order[-test_rows:])}.items():
+        test = samples.take(order[-test_rows:])
+        if kind == "one_class":
+            test = without_copies(test, train)
+        for name, part in {"train": train, "test": test}.items():
             if kernel == "precomputed":
                 write_kernel_values(folder / name, part, train)
             else:
