@@ -140,7 +140,8 @@ def test_a_locale_with_a_decimal_comma_changes_no_byte(svm):
     ],
 )
 def test_the_practical_guide(svm, data, name, tuned, accuracies):
-    """The guide has 96.15 for the second, which is one sample more. LIBSVM loses it at -e 0.0005 and below."""
+    """The guide's 96.15 counts a sample so near the boundary that its side depends on where a solver stops. The
+    optimum has 96.125, as LIBSVM does from -e 0.0005 down."""
 
     def accuracy(options, train, test):
         svm("train", *options.split(), train, "model")
@@ -149,7 +150,8 @@ def test_the_practical_guide(svm, data, name, tuned, accuracies):
     raw = [data / name, data / f"{name}.t"]
     Path("train").write_text(svm("scale", "-s", "range", raw[0]))
     Path("test").write_text(svm("scale", "-r", "range", raw[1]))
-    assert [accuracy("", *raw), accuracy("", "train", "test"), accuracy(tuned, "train", "test")] == accuracies
+    scaled = [accuracy(options, "train", "test") for options in ["-e 0.00001", tuned]]
+    assert [accuracy("", *raw), *scaled] == accuracies
 
 
 def test_a_feature_that_training_never_saw_counts_in_the_distance(svm):
