@@ -32,6 +32,9 @@ typedef struct svm_entry {
 #define SVM_RBF 2
 #define SVM_SIGMOID 3
 
+/* Dense features are summed in runs of this many, and then the runs, so that rounding does not pile up. */
+#define SVM_RUN 2048u
+
 #define SVM_LAST_OCTAVE 127.0f /* a float cannot be halved more often */
 #define SVM_FARTHEST 1e30f     /* that a sample is taken to lie outside the frame */
 
@@ -53,6 +56,7 @@ typedef struct svm_function {
 
 /* The cpu family works on strips of this many columns. Up to SVM_FEW_FEATURES it takes one row at a time. */
 #define SVM_CPU_STRIP(vector_width) (8 * (vector_width))
+#define SVM_CPU_STRIP_ENTRIES 32768 /* of wide points, unless it has just one: each may cost it a row */
 #define SVM_FEW_FEATURES 48
 #define SVM_CPU_TERMS 8 /* that are added in one pass */
 

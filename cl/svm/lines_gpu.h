@@ -43,24 +43,27 @@ INLINE float4 norms_at(const task *own, uint column)
                     column_at(own, column + 3).norm);
 }
 
-/* The usual kernel is applied in registers. Another gets the sums stored, and then a second, rolled pass. */
-INLINE void store_tile(const task *own, uint first, const tile *result, svm_function function)
+/* The usual kernel is applied in registers. Another gets the sums stored, and then a second, rolled pass. The lines
+ * hold the sums of the runs before this one. */
+INLINE void store_tile(const task *own, uint first, const tile *result, svm_function function, uint run)
 {
-    bool usual = function.kind == SVM_RBF && !function.keep_faint;
+    bool last = run + SVM_RUN >= function.depth;
+    bool usual = last && function.kind == SVM_RBF && !function.keep_faint;
 #pragma unroll
     for (uint c = 0; c < 2; c++) {
         float4 norms = norms_at(own, result_column(c));
 #pragma unroll
         for (uint r = 0; r < 8; r++) {
             svm_request request = own->requests[min(first + result_row(r), own->request_count - 1)];
-            float4 sum = result->sums[r][c];
+            if (first + result_row(r) >= own->request_count || result_column(c) >= own->width)
+                continue;
+            global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + result_column(c));
+            float4 sum = run ? result->sums[r][c] + *quad : result->sums[r][c];
             float4 distance = function.differences ? sum : distance_of(sum, own->rows[request.row].norm, norms);
-            if (first + result_row(r) < own->request_count && result_column(c) < own->width)
-                *(global float4 *)(own->lines + (size_t)request.slot * own->pitch + result_column(c)) =
-                    usual ? rbf_of(distance, function) : sum;
+            *quad = usual ? rbf_of(distance, function) : sum;
         }
     }
-    for (uint n = 0; n < (usual || function.kind == SVM_LINEAR ? 0 : 16); n++) {
+    for (uint n = 0; n < (usual || !last || function.kind == SVM_LINEAR ? 0 : 16); n++) {
         uint column = result_column(n % 2);
         if (first + result_row(n / 2) >= own->request_count || column >= own->width)
             continue;
@@ -72,18 +75,20 @@ INLINE void store_tile(const task *own, uint first, const tile *result, svm_func
 
 INLINE void compute_lines(const task *own, uint parts, svm_function function, shards all, local slabs *shared)
 {
-    for (uint first = own->first_request; first < own->request_count; first += parts * TILE) {
+    for (uint first = own->first_request, run = 0; first < own->request_count;) {
         feeds from;
 #pragma unroll
         for (uint load = 0; load < LOADS; load++) {
             uint row = own->requests[min(first + feed_row(load), own->request_count - 1)].row;
-            from.rows[load] = row_feed(values_of(all, own->rows[row]), load);
-            from.columns[load] = row_feed(values_of(all, column_at(own, feed_row(load))), load);
+            from.rows[load] = row_feed(values_of(all, own->rows[row]) + run, load);
+            from.columns[load] = row_feed(values_of(all, column_at(own, feed_row(load))) + run, load);
         }
         tile result;
-        multiply_tile(&result, shared, &from, function.depth, function.differences);
-        store_tile(own, first, &result, function);
+        multiply_tile(&result, shared, &from, min(function.depth - run, SVM_RUN), function.differences);
+        store_tile(own, first, &result, function, run);
         barrier(CLK_LOCAL_MEM_FENCE);
+        run = run + SVM_RUN < function.depth ? run + SVM_RUN : 0;
+        first += run ? 0 : parts * TILE;
     }
 }
 

@@ -42,10 +42,14 @@ INLINE float norm_of(shards all, svm_point point, svm_function function)
             sum = multiply_add(entries[i].value, entries[i].value, sum);
     } else {
         const global float4 *quads = quads_of(all, point);
-        for (uint k = 0; 4 * k < function.depth; k++) {
-            float4 quad = quads[k];
-            sum = multiply_add(quad.y, quad.y, multiply_add(quad.x, quad.x, sum));
-            sum = multiply_add(quad.w, quad.w, multiply_add(quad.z, quad.z, sum));
+        for (uint first = 0; first < function.depth; first += SVM_RUN) {
+            float run = 0;
+            for (uint k = first; k < min(first + SVM_RUN, function.depth); k += 4) {
+                float4 quad = quads[k / 4];
+                run = multiply_add(quad.y, quad.y, multiply_add(quad.x, quad.x, run));
+                run = multiply_add(quad.w, quad.w, multiply_add(quad.z, quad.z, run));
+            }
+            sum += run;
         }
     }
     return sum;

@@ -1,14 +1,15 @@
 /* A whole prediction in one work-item, for a job so small that each launch costs more than the arithmetic. The batch is
  * at most one strip, and the support vectors are in one shard. */
 GROUP_KERNEL void svm_predict_at_once(const global svm_point *rows, const global svm_request *requests, uint row_count,
-                                      global float *workspace, svm_function function, const global float4 *vectors,
-                                      global float4 *batch, svm_pocket pocket, DECIDE_PARAMETERS)
+                                      global float *workspace, ulong workspace_floats, svm_function function,
+                                      const global float4 *vectors, global float4 *batch, svm_pocket pocket,
+                                      DECIDE_PARAMETERS)
 {
     SHORT_LOOP
     for (uint i = 0; i < pocket.count / 4; i++)
         batch[i] = as_float4(vload4(i, pocket.words));
     const global float4 *const all[] = {vectors, 0, 0, 0, 0, 0, 0, 0, batch};
-    const workbench bench = {all, function, workspace + rows_of_floats(function), (global uint *)workspace, 0};
+    const workbench bench = workbench_in(workspace, workspace_floats, function, all);
     columns from;
     take_columns(&from, (const global svm_point *)batch, 0, 0, count);
     for (uint i = 0; needs_norms(function) && i < count; i++)

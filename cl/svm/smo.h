@@ -1,6 +1,6 @@
 /* The rules of the solver, for both families. Variables are numbered within their problem. */
 
-#define LEAST_CURVATURE 1e-12f
+#define least_curvature(own) (1e-12f * clamp(fabs(own), 1e-25f, 1.0f))
 #define ROUND_SHARE 0.1f /* of the gap that a round leaves within its set: the rest of the problem moves the goal */
 #define FINAL_SHARE 0.5f /* of eps: stopping just under it would take many more rounds */
 #define NO_KEY INT_MIN
@@ -88,7 +88,7 @@ INLINE uint flags_of(room space)
 
 INLINE float curvature_of(float own, float other, float between)
 {
-    return fmax(own + other - 2 * between, LEAST_CURVATURE);
+    return fmax(own + other - 2 * between, least_curvature(own));
 }
 
 /* Raises one variable and lowers another by the same step, as far as gains and as their rooms allow. Gives the step. */

@@ -32,7 +32,7 @@ INLINE int pick_partner(const subproblem *sub, uint part, const global float *ro
         floatv difference = as_floatv(as_intv(slope - loadv(sub->slopes + at)) & loadv(sub->can_fall[part] + at));
         floatv curvature = multiply_add(loadv(row + at), (floatv)-2.0f, own + loadv(sub->diagonal + at));
         /* A float's bits are nearly its logarithm, so this stands for difference^2 / curvature without a division. */
-        intv gain = as_intv(difference) - (max(as_intv(curvature), (intv)as_int(LEAST_CURVATURE)) >> 1);
+        intv gain = as_intv(difference) - (max(as_intv(curvature), (intv)as_int(least_curvature(own))) >> 1);
         best = difference > 0.0f ? max(best, (gain & -MAX_SET) | places) : best;
         widest = larger(difference, widest);
     }

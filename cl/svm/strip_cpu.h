@@ -23,15 +23,21 @@ typedef struct workbench {
 
 #define WORKBENCH_PARAMETERS global float *workspace, ulong workspace_floats, svm_function function, SHARD_PARAMETERS
 
-#define TAKE_WORKBENCH(name)                                                                               \
-    TAKE_SHARDS(all);                                                                                      \
-    workspace += get_global_id(0) * workspace_floats;                                                      \
-    const workbench name = {all, function, workspace + rows_of_floats(function), (global uint *)workspace, \
-                            workspace + workspace_floats - SVM_CPU_TERMS * STRIP}
+#define TAKE_WORKBENCH(name) \
+    TAKE_SHARDS(all);        \
+    const workbench name =   \
+        workbench_in(workspace + get_global_id(0) * workspace_floats, workspace_floats, function, all)
 
 #define needs_clearing(function) (is_sparse(function) && (function).unit == 0)
 #define rows_of_floats(function) ((function).layout == SVM_WIDE ? ((function).depth + STRIP) / STRIP * STRIP : 0)
 #define strip_floats(function) ((size_t)(1 + ((function).depth + 3) / 4 * ((function).unit != 0 ? 1 : 4)) * STRIP)
+
+INLINE workbench workbench_in(global float *space, ulong size, svm_function function, shards all)
+{
+    workbench bench = {all, function, space + rows_of_floats(function), (global uint *)space,
+                       space + size - SVM_CPU_TERMS * STRIP};
+    return bench;
+}
 
 /* Transposes the first `end` points. Every `pitch` of them, a power of two, become a panel of their own. */
 OUT_OF_LINE void pack_dense(global float *strip, const svm_point *points, uint end, uint pitch, const workbench *bench)

@@ -105,12 +105,12 @@ INLINE uint take_term(term_group *group, uint t, busy_folds *folds, const global
     return (uint)least;
 }
 
-INLINE void add_to_strip(busy_folds folds, uint column, const global svm_term *terms, const global svm_point *points,
-                         const workbench *bench)
+INLINE void add_to_strip(busy_folds folds, uint column, uint vectors, const global svm_term *terms,
+                         const global svm_point *points, const workbench *bench)
 {
     widev totals[SVM_CPU_FOLDS * STRIP_VECTORS];
     for (uint fold = 0; fold < folds.count; fold++)
-        load_totals(totals + fold * STRIP_VECTORS, folds.sums[fold] + column, STRIP_VECTORS, false);
+        load_totals(totals + fold * vectors, folds.sums[fold] + column, vectors, false);
     for (uint taken = TERMS_AT_ONCE; taken == TERMS_AT_ONCE;) {
         term_group group;
         uint rows[TERMS_AT_ONCE];
@@ -124,10 +124,10 @@ INLINE void add_to_strip(busy_folds folds, uint column, const global svm_term *t
         for (uint t = 0; t < taken; t++)
             evaluate_strip(bench->values + t * STRIP, &points[rows[t]], bench->strips, bench);
         if (taken > 0)
-            add_terms(totals, STRIP_VECTORS, folds.count, &group);
+            add_terms(totals, vectors, folds.count, &group);
     }
     for (uint fold = 0; fold < folds.count; fold++)
-        store_totals(folds.sums[fold] + column, totals + fold * STRIP_VECTORS, STRIP_VECTORS);
+        store_totals(folds.sums[fold] + column, totals + fold * vectors, vectors);
 }
 
 /* The same with no cache: each value is added as soon as it is computed. */
@@ -152,7 +152,7 @@ GROUP_KERNEL void svm_add_directly(global wide *sums, const global svm_piece *pi
             columns from;
             take_columns(&from, points, 0, block.first + column, block.width - column);
             pack_strip(bench.strips, &from, &bench);
-            add_to_strip(folds, column, terms, points, &bench);
+            add_to_strip(folds, column, (from.count + VEC - 1) / VEC, terms, points, &bench);
             clear_strip(bench.strips, &from, &bench);
         }
     }

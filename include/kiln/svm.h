@@ -204,7 +204,7 @@ typedef struct kiln_svm_fit {
     uint64_t iterations;
     uint64_t support_vectors;
     uint64_t bounded_support_vectors;
-    bool converged;
+    bool converged; /* with `probability`, in its folds too */
 } kiln_svm_fit;
 
 /* NULL for a pair past the last, and for a model that was loaded. */

@@ -57,7 +57,7 @@ static bool is_small_job(const kiln_svm_predictor *predictor)
 {
     const kn_points *vectors = &predictor->vectors;
     uint64_t products = kn_frame_is_sparse(&predictor->frame) ? vectors->longest : predictor->lines.function.depth;
-    return !predictor->device.kernels.gpu && predictor->pitch == predictor->device.strip_columns &&
+    return !predictor->device.kernels.gpu && predictor->pitch <= predictor->device.strip_columns &&
            !vectors->shards[1] && vectors->count * (products + predictor->classes) <= SMALL_JOB;
 }
 
@@ -93,8 +93,9 @@ static kiln_status queue_at_once(const kiln_svm_predictor *predictor, kn_span co
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(predictor->vectors.table), kiln_arg_buffer(lines->requests),
                 kiln_arg_u32(predictor->vectors.count), kiln_arg_buffer(lines->workspace),
-                KN_ARG_STRUCT(lines->function), kiln_arg_buffer(predictor->vectors.shards[0]),
-                kiln_arg_buffer(predictor->samples.table), KN_ARG_STRUCT(pocket));
+                kiln_arg_u64(lines->workspace_floats), KN_ARG_STRUCT(lines->function),
+                kiln_arg_buffer(predictor->vectors.shards[0]), kiln_arg_buffer(predictor->samples.table),
+                KN_ARG_STRUCT(pocket));
     add_decide_args(&args, predictor, verdicts);
     return kn_svm_launch_items(&predictor->device, "svm_predict_at_once", 1, &args);
 }

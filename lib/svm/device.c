@@ -26,7 +26,7 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
     kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
     device->strip_rows = shape.task_rows;
     device->strip_columns = device->kernels.gpu ? shape.task_columns : SVM_CPU_STRIP(device->kernels.vector_width);
-    device->pitch_unit = device->kernels.gpu ? shape.panel : device->strip_columns;
+    device->pitch_unit = shape.panel;
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
 }
 

@@ -33,7 +33,7 @@ static kiln_status load_points(kn_engine *engine, const kn_training_set *set, co
     kn_frame *frame = &engine->frame;
     kn_points *points = &engine->points;
     const kn_svm_kernel kernel = {params->kernel, params->degree, params->gamma, params->coef0};
-    KN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kernel, &device->kernels, false));
+    KN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kernel, &device->kernels, set->rows, set->point_count));
     KN_TRY(kn_points_load(points, device, frame, &set->data, set->rows, set->point_count));
     kn_frame_settle(frame, points->greatest_norm, 1);
     if (points->greatest_norm > frame->greatest_norm)

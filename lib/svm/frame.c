@@ -24,10 +24,10 @@ static const double farthest = (double)SVM_FARTHEST;
 static const double log2_e = 1.4426950408889634;
 
 /* Sparse points cannot be centred, so their distances must not cancel as they are. */
-static bool is_safe_uncentred(const kiln_svm_data *data, double gamma)
+static bool is_safe_uncentred(const kiln_svm_data *data, double gamma, bool for_prediction)
 {
     double greatest = 0;
-    bool whole = true;
+    bool whole = !for_prediction; /* nothing is known of the samples to come */
     for (uint64_t row = 0; row < data->rows; row++) {
         kn_svm_row span = kn_svm_row_of(data, row);
         double norm = 0;
@@ -41,7 +41,8 @@ static bool is_safe_uncentred(const kiln_svm_data *data, double gamma)
     return whole || gamma * greatest <= GREATEST_SAFE_NORM;
 }
 
-static uint32_t choose_layout(const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu)
+static uint32_t choose_layout(const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu,
+                              bool for_prediction)
 {
     if (kernel.kind == KILN_SVM_PRECOMPUTED)
         return SVM_LOOKUP;
@@ -50,7 +51,8 @@ static uint32_t choose_layout(const kn_survey *survey, const kiln_svm_data *data
     bool affordable = cells * sizeof(float) <= KN_MAX(CHEAP_DENSE_BYTES, 2 * nonzeros * sizeof(svm_entry));
     bool quicker = nonzeros <= cells * (gpu ? gpu_sparse_density : cpu_sparse_density);
     if (survey->features < LEAST_SPARSE_FEATURES ||
-        (affordable && !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma)))))
+        (affordable &&
+         !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma, for_prediction)))))
         return SVM_DENSE;
     return survey->features <= MAX_NARROW_FEATURES ? SVM_NARROW : SVM_WIDE;
 }
@@ -92,14 +94,15 @@ static double median_of(double *values, size_t count)
 }
 
 /* A median, not a mean: one wild value must not cost all the others their precision. */
-static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data)
+static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data, const uint32_t *rows, uint64_t row_count)
 {
     size_t features = frame->survey->features;
-    size_t count = (size_t)KN_MIN(data->rows, CENTRE_SAMPLES);
+    size_t count = (size_t)KN_MIN(row_count, CENTRE_SAMPLES);
     double *samples = NULL;
     KN_TRY(KN_NEW(samples, (uint64_t)features * count));
     for (size_t i = 0; i < count; i++) {
-        expand(frame, data, i * data->rows / count);
+        uint64_t at = i * row_count / count;
+        expand(frame, data, rows ? rows[at] : at);
         for (size_t feature = 0; feature < features; feature++)
             samples[feature * count + i] = frame->row[feature];
     }
@@ -125,10 +128,11 @@ static void describe_function(kn_frame *frame, kn_svm_kernel kernel)
 }
 
 kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel,
-                         const kn_kernels *kernels, bool for_prediction)
+                         const kn_kernels *kernels, const uint32_t *rows, uint32_t count)
 {
+    bool for_prediction = !rows;
     *frame = (kn_frame){.survey = survey,
-                        .function = {.layout = choose_layout(survey, data, kernel, kernels->gpu)},
+                        .function = {.layout = choose_layout(survey, data, kernel, kernels->gpu, for_prediction)},
                         .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
                         .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(frame, kernel);
@@ -137,7 +141,7 @@ kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_sv
         return KILN_OK;
     KN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
     KN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
-    return kernel.kind == KILN_SVM_RBF ? find_centre(frame, data) : KILN_OK;
+    return kernel.kind == KILN_SVM_RBF ? find_centre(frame, data, rows, count) : KILN_OK;
 }
 
 void kn_frame_release(kn_frame *frame)

@@ -23,10 +23,11 @@ typedef struct kn_frame {
     double *row;          /* working space */
 } kn_frame;
 
-/* Chooses the layout for the data that was surveyed. The survey must outlive the frame. Release the frame whether or
- * not this succeeds. */
+/* Chooses the layout for the data that was surveyed, and centres it on the rows that will be points: rows[0] ..., or
+ * for prediction, with NULL, the first `count`. The survey must outlive the frame. Release the frame whether or not
+ * this succeeds. */
 kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_svm_data *data, kn_svm_kernel kernel,
-                         const kn_kernels *kernels, bool for_prediction);
+                         const kn_kernels *kernels, const uint32_t *rows, uint32_t count);
 void kn_frame_release(kn_frame *frame);
 
 /* Takes in the greatest norm among the points that were made. It settles how distances are found, and how long another

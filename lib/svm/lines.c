@@ -1,7 +1,9 @@
 #include "svm/lines.h"
 
 enum {
-    TASKS_PER_UNIT = 8, /* with fewer strips than this, a block's requests are shared out too */
+    TASKS_PER_UNIT = 8,                /* with fewer strips than this, a block's requests are shared out too */
+    SPARE_WORKSPACE_BYTES = 128 << 20, /* beyond the size of the data; past that, fewer cores work */
+    MERGE_COST = 16,                   /* in multiply-adds, of a step through two sparse rows */
     SPANS_PER_UNIT = 3,
     MAX_SPAN = 4096,
     FIXED_TURNS = 256 /* of a tile's loops, besides those over the features */
@@ -45,11 +47,17 @@ static void drop_slices(kn_task_list *tasks)
     tasks->slice_count = 0;
 }
 
+static void forget_plan(kn_task_list *tasks)
+{
+    tasks->planned.size = 0;
+    tasks->planned.failed = false;
+}
+
 static kiln_status upload_slices(kn_task_list *tasks, const kn_svm_device *device, size_t task_size,
                                  uint64_t tasks_per_slice)
 {
     kn_bytes planned = tasks->planned;
-    tasks->planned.size = 0;
+    forget_plan(tasks);
     drop_slices(tasks);
     KN_TRY(kn_bytes_status(&planned));
     uint64_t count = planned.size / task_size;
@@ -87,7 +95,9 @@ kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64
 {
     const kn_svm_device *device = lines->device;
     const kn_kernels *kernels = &device->kernels;
-    uint64_t strip_products = kn_saturating_mul(most_requests * device->strip_columns, products_per_value(lines));
+    uint64_t strip_products =
+        kn_saturating_mul(most_requests * device->strip_columns,
+                          products_per_value(lines) * (lines->function.layout == SVM_DENSE ? 1 : MERGE_COST));
     uint64_t strips_per_slice = tasks_within(kernels->slice_products, strip_products);
     uint64_t strips = KN_MAX(KN_MIN(lines->strips.planned.size / sizeof(svm_strip), strips_per_slice), 1);
     uint64_t wanted =
@@ -97,7 +107,7 @@ kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64
     if (status == KILN_OK)
         status = upload_slices(&lines->pieces, device, sizeof(svm_piece),
                                tasks_within(kernels->slice_elements, most_terms * piece_columns(kernels)));
-    lines->pieces.planned.size = 0;
+    forget_plan(&lines->pieces);
     KN_TRY(status);
     return kn_check_turns(kernels, "svm", KN_MAX(turns_per_tile(lines), 2 * most_terms + FIXED_TURNS));
 }
@@ -113,7 +123,9 @@ kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips)
     uint64_t floats = (rows + SVM_CPU_TERMS) * device->strip_columns;
     if (device->kernels.gpu || floats <= lines->workspace_floats)
         return KILN_OK;
-    uint64_t affordable = kiln_context_device(device->context)->max_buffer_bytes / sizeof(float) / floats;
+    uint64_t budget = SPARE_WORKSPACE_BYTES + kiln_buffer_size(lines->rows->shards[0]);
+    uint64_t affordable =
+        KN_MIN(budget, kiln_context_device(device->context)->max_buffer_bytes) / sizeof(float) / floats;
     lines->workers = (uint32_t)KN_MIN(KN_MAX(affordable, 1), device->kernels.compute_units);
     lines->workspace_floats = 0;
     if (function->layout == SVM_DENSE)

@@ -102,7 +102,7 @@ static kiln_status load(const loading *job)
         KN_TRY(place_points(job));
         KN_TRY(write_values(job));
     }
-    kn_points_count_entries(job->points, job->device, job->table);
+    kn_points_count_entries(job->points, job->table);
     for (uint32_t point = 0; lookup && point < job->points->count; point++)
         job->table[point].count =
             kn_feature_number(frame->survey, (int32_t)kn_svm_serial(job->data, row_of(job, point))) - 1;
@@ -127,21 +127,15 @@ void kn_points_release(kn_points *points)
         kiln_buffer_destroy(&points->shards[i]);
 }
 
-void kn_points_count_entries(kn_points *points, const kn_svm_device *device, const svm_point *table)
+void kn_points_count_entries(kn_points *points, const svm_point *table)
 {
-    /* How many points have up to each power of two. */
-    uint32_t counts[33] = {0};
+    uint64_t total = 0;
     points->longest = 0;
     for (uint32_t point = 0; point < points->count; point++) {
-        counts[kn_log2_up(table[point].count)]++;
+        total += table[point].count;
         points->longest = KN_MAX(points->longest, table[point].count);
     }
-    points->strip_entries = 0;
-    for (uint32_t power = KN_COUNT_OF(counts), left = device->strip_columns; power-- > 0;) {
-        uint32_t taken = KN_MIN(counts[power], left);
-        points->strip_entries += taken * KN_MIN(UINT64_C(1) << power, points->longest);
-        left -= taken;
-    }
+    points->strip_entries = KN_MAX(KN_MIN(total, SVM_CPU_STRIP_ENTRIES), points->longest);
 }
 
 kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,

@@ -11,7 +11,7 @@ typedef struct kn_points {
     kiln_buffer *shards[SVM_SHARDS];
     uint32_t count;
     uint32_t longest;       /* the most entries that a point has */
-    uint64_t strip_entries; /* and that any strip's worth of them has */
+    uint64_t strip_entries; /* and that a strip of wide ones may have */
     float only_value;       /* that all entries have, or NaN */
     double greatest_norm;
     uint64_t longest_row; /* of the data, which has that norm */
@@ -24,7 +24,7 @@ kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_fr
 void kn_points_release(kn_points *points);
 
 /* Sets `longest` and `strip_entries`. */
-void kn_points_count_entries(kn_points *points, const kn_svm_device *device, const svm_point *table);
+void kn_points_count_entries(kn_points *points, const svm_point *table);
 
 /* Queues the work that sets the norms, if the kernel needs them. `batch` is NULL, or the table too. */
 kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,

@@ -19,6 +19,7 @@ static uint64_t row_of(const batch *own, uint32_t i)
 static void take_rows(batch *own)
 {
     uint64_t left = own->wanted->count - own->first;
+    bool is_strip_limited = !own->predictor->device.kernels.gpu && own->predictor->frame.function.layout == SVM_WIDE;
     uint64_t longest = 0;
     uint32_t widest = kn_widest_batch(own->predictor, longest);
     for (; own->count < left; own->count++) {
@@ -26,7 +27,8 @@ static void take_rows(batch *own)
         uint64_t quads = kn_frame_quads(&own->predictor->frame, span.end - span.first);
         if (quads > longest)
             widest = kn_widest_batch(own->predictor, longest = quads);
-        if (own->count >= widest)
+        if (own->count >= widest ||
+            (own->count > 0 && is_strip_limited && 2 * (own->quads + quads) > SVM_CPU_STRIP_ENTRIES))
             break;
         own->quads += quads;
     }
@@ -58,7 +60,7 @@ static kiln_status make_points(batch *own)
                                                       : kn_frame_quads(&predictor->frame, 0);
     }
     samples->count = own->count;
-    kn_points_count_entries(samples, &predictor->device, table);
+    kn_points_count_entries(samples, table);
     own->contents = (kn_span){table, (size_t)used * KN_QUAD_BYTES};
     return kn_svm_grow(&predictor->device, &samples->table, own->contents.size);
 }

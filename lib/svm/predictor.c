@@ -53,7 +53,7 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     kn_frame *frame = &predictor->frame;
     const kiln_svm_data *data = &expansion->vectors;
     const kn_svm_kernel kernel = {model->kernel, model->degree, model->gamma, model->coef0};
-    KN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, true));
+    KN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, NULL, (uint32_t)data->rows));
     KN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
     kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
     predictor->lines = (kn_lines){

@@ -25,7 +25,10 @@ static kiln_status solve_folds(fitting *job, kn_solver *solver, kn_stretch stret
                          solver->params->seed));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
         KN_TRY(kn_solution_init(&job->folds[fold], set, job->whole->type, job->whole, (kn_fold){job->fold_of, fold}));
-    return kn_solve(solver, job->folds, FOLDS, stretch);
+    KN_TRY(kn_solve(solver, job->folds, FOLDS, stretch));
+    for (uint32_t fold = 0; fold < FOLDS; fold++)
+        KN_TRY(kn_solver_check(solver, &job->folds[fold]));
+    return KILN_OK;
 }
 
 /* For a regression it is less the target. A fold that lacks a class is sure of the other, as in LIBSVM. */
@@ -59,22 +62,25 @@ static void list_decisions(size_t ends[2], const fitting *job, size_t pair)
     }
 }
 
-static kiln_status fit_to_folds(kn_libsvm_model *model, const fitting *job)
+static kiln_status fit_to_folds(kiln_svm_model *model, const fitting *job)
 {
     const kn_solution *whole = job->whole;
-    size_t ends[2] = {0, 0};
-    KN_TRY(KN_NEW(model->sigmoid_a, kn_pair_count(model->classes)));
-    if (whole->set->is_regression) {
-        list_decisions(ends, job, 0);
-        model->sigmoid_a[0] = ends[1] ? kn_fit_laplace(job->decisions, ends[1]) : 0;
-        return KILN_OK;
-    }
-    KN_TRY(KN_NEW(model->sigmoid_b, kn_pair_count(model->classes)));
+    kn_libsvm_model *contents = &model->contents;
+    bool is_regression = whole->set->is_regression;
+    KN_TRY(KN_NEW(contents->sigmoid_a, kn_pair_count(contents->classes)));
+    if (!is_regression)
+        KN_TRY(KN_NEW(contents->sigmoid_b, kn_pair_count(contents->classes)));
     for (size_t i = 0, pair = 0; i < whole->count; i++) {
-        if (!kn_is_in_model(whole, &whole->problems[i]))
+        if (!is_regression && !kn_is_in_model(whole, &whole->problems[i]))
             continue;
+        size_t ends[2] = {0, 0};
         list_decisions(ends, job, i);
-        kn_fit_sigmoid(&model->sigmoid_a[pair], &model->sigmoid_b[pair], job->decisions, ends[0], ends[1]);
+        if (!is_regression)
+            kn_fit_sigmoid(&contents->sigmoid_a[pair], &contents->sigmoid_b[pair], job->decisions, ends[0], ends[1]);
+        else if (ends[1] > 0)
+            contents->sigmoid_a[pair] = kn_fit_laplace(job->decisions, ends[1]);
+        for (size_t fold = 0; fold < FOLDS; fold++)
+            model->fits[pair].converged &= job->folds[fold].problems[i].converged;
         pair++;
     }
     return KILN_OK;
@@ -96,16 +102,16 @@ static kiln_status fit_marks(kn_libsvm_model *model, const fitting *job)
     return KILN_OK;
 }
 
-static kiln_status fit(kn_libsvm_model *model, fitting *job, kn_solver *solver, kn_stretch stretch)
+static kiln_status fit(kiln_svm_model *model, fitting *job, kn_solver *solver, kn_stretch stretch)
 {
     KN_TRY(KN_NEW(job->decisions, job->whole->set->row_count));
     if (job->whole->type == KILN_SVM_ONE_CLASS)
-        return fit_marks(model, job);
+        return fit_marks(&model->contents, job);
     KN_TRY(solve_folds(job, solver, stretch));
     return fit_to_folds(model, job);
 }
 
-kiln_status kn_fit_probabilities(kn_libsvm_model *model, kn_solver *solver, const kn_solution *solution,
+kiln_status kn_fit_probabilities(kiln_svm_model *model, kn_solver *solver, const kn_solution *solution,
                                  kn_stretch stretch)
 {
     fitting job = {.whole = solution};

@@ -26,6 +26,7 @@ typedef struct kn_problem {
     kn_side sides[2];
     bool has_pending;
     bool converged;
+    double growth; /* the factor that the sums have been multiplied by; 0 for none */
     double gap;
     uint64_t iterations;
 } kn_problem;

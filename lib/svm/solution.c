@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double rounding = 1e-13; /* of a side's sum */
+static const double sum_precision = 1e-10; /* that of float pairs, over many rounds, with room to spare */
+static const double rounding = 1e-13;      /* of a side's sum */
 
 static kiln_status weigh(kn_solution *solution, const double *weights, kn_fold fold)
 {
@@ -135,6 +136,25 @@ static void raise_costs(const kn_solution *solution, kn_problem *problem, const 
                 own->sums[i] = multiple * own->sums[i] + (multiple - 1) * kn_target_at(set, own->first + i);
         }
     }
+    problem->growth = KN_MAX(problem->growth, 1) * multiple;
+}
+
+/* A regression's sums are rounded to the precision of its targets, and that error is multiplied with them. Before it
+ * can matter, they are added up anew. */
+static void refresh_sums(const kn_training_set *set, kn_problem *problem, double eps)
+{
+    const kn_side *sides = problem->sides;
+    double greatest = 0;
+    for (uint32_t point = 0; set->is_regression && point < set->point_count; point++)
+        greatest = fmax(greatest, fabs(kn_target_at(set, point)));
+    if (problem->growth * greatest * sum_precision < eps)
+        return;
+    for (uint32_t point = 0; point < set->point_count; point++) {
+        sides[0].sums[point] = -kn_target_at(set, point);
+        sides[0].pending[point] = sides[0].alphas[point] - sides[1].alphas[point];
+    }
+    problem->has_pending = true;
+    problem->growth = 1;
 }
 
 /* What each side's alphas must add up to. */
@@ -157,8 +177,10 @@ static void pose(const kn_solution *solution, kn_problem *problem, const kiln_sv
     const int32_t *labels = solution->set->classes.labels;
     const double costs[] = {c * kn_class_factor(params, labels[problem->sides[0].block]),
                             c * kn_class_factor(params, labels[problem->sides[1].block])};
-    if (solution->c > 0 && c > solution->c)
+    if (solution->c > 0 && c > solution->c) {
         raise_costs(solution, problem, costs, c / solution->c);
+        refresh_sums(solution->set, problem, params->eps);
+    }
     double level = params->type == KILN_SVM_C_SVC ? 1 : params->type == KILN_SVM_EPSILON_SVR ? -params->epsilon : 0;
     double totals[2] = {0, 0};
     for (unsigned side = 0; side < 2; side++) {

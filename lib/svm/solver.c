@@ -1,8 +1,12 @@
 #include "svm/solver.h"
 
+#include "base/number.h"
+#include "formats/libsvm_model.h"
 #include "svm/round.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     /* Each read-back idles the device, while a round after the last costs only its empty launches. */
@@ -134,6 +138,20 @@ static kiln_status work_off(kn_solver *solver, backlog *work, kn_stretch stretch
     return KILN_OK;
 }
 
+/* The pairs come as in a tournament, where no class plays twice in a round, since a small cache has room for few users
+ * of a block. The folds of a pair are neighbours, since they need the same lines. */
+static void list_problems(backlog *work, const kn_solution *solutions, size_t count)
+{
+    size_t classes = kiln_svm_is_classifier(solutions->type) ? solutions->set->classes.count : 2;
+    for (size_t round = 0; round < classes; round++) {
+        for (size_t one = 0; one < classes; one++) {
+            size_t other = (round + classes - one) % classes;
+            for (size_t i = 0; one < other && i < count; i++)
+                work->problems[work->count++] = &solutions[i].problems[kn_pair_number(classes, one, other)];
+        }
+    }
+}
+
 kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn_stretch stretch)
 {
     backlog work = {.problems = kn_allocate((uint64_t)count * solutions->count, sizeof(kn_problem *))};
@@ -141,13 +159,31 @@ kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn
         return KILN_ERR_OUT_OF_MEMORY;
     for (size_t i = 0; i < count; i++)
         kn_solution_pose(&solutions[i], solver->params);
-    /* The folds of a pair are neighbours, since they need the same lines. */
-    for (size_t pair = 0; pair < solutions->count; pair++)
-        for (size_t i = 0; i < count; i++)
-            work.problems[work.count++] = &solutions[i].problems[pair];
+    list_problems(&work, solutions, count);
     kiln_status status = work_off(solver, &work, stretch);
     for (size_t i = 0; i < solver->lane_count; i++)
         kn_wave_release(&solver->lanes[i].wave);
     free(work.problems);
     return status;
+}
+
+static kiln_status check_converged(const kn_solver *solver, const kn_problem *problem)
+{
+    if (problem->converged || solver->params->keep_unconverged)
+        return KILN_OK;
+    const int32_t *labels = solver->set->classes.labels;
+    char subject[48] = "the solver";
+    if (kn_block_count(problem) == 2)
+        snprintf(subject, sizeof subject, "classes %" PRId32 " and %" PRId32, labels[problem->sides[0].block],
+                 labels[problem->sides[1].block]);
+    return KN_FAIL(KILN_ERR_NOT_CONVERGED,
+                   "%s: %s stalled at a gap of %s after %" PRIu64 " iterations; scale the data, lower C or raise eps",
+                   solver->op, subject, kn_number_with_digits(problem->gap, 3).text, problem->iterations);
+}
+
+kiln_status kn_solver_check(const kn_solver *solver, const kn_solution *solution)
+{
+    for (size_t i = 0; i < solution->count; i++)
+        KN_TRY(check_converged(solver, &solution->problems[i]));
+    return KILN_OK;
 }

@@ -41,6 +41,9 @@ void kn_solver_unload(kn_solver *solver);
 /* Poses the solutions' problems for the params as they now are, and solves them. One that stalls is no failure here. */
 kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn_stretch stretch);
 
+/* Fails if a problem stalled, unless the params allow that. */
+kiln_status kn_solver_check(const kn_solver *solver, const kn_solution *solution);
+
 /* Reports progress, which never goes back. */
 kiln_status kn_solver_report(kn_solver *solver, double done);
 

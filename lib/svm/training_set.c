@@ -10,7 +10,7 @@
 
 enum {
     MAX_ROWS = 1 << 30,
-    MAX_PROBES = 32 /* past these a row is taken to be new, so that fingerprints which collide cost little */
+    MAX_LOOKALIKES = 32 /* past these a row is taken to be new, so that fingerprints which collide cost little */
 };
 
 static const double greatest_target = 1e30;
@@ -63,25 +63,27 @@ static uint64_t hash_of(const kn_training_set *set, uint32_t row)
     return (mixed ^ mixed >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
 }
 
-static bool is_copy(const kn_training_set *set, uint32_t row, uint32_t earlier)
+static bool looks_alike(const kn_training_set *set, uint32_t row, uint32_t earlier)
 {
     return set->survey.fingerprints[row] == set->survey.fingerprints[earlier] &&
-           (!set->is_regression || set->labels[row] == set->labels[earlier]) &&
-           kn_svm_rows_equal(&set->data, row, earlier);
+           (!set->is_regression || set->labels[row] == set->labels[earlier]);
 }
 
 /* The table has one more than a point at each place; those before `first` are of other classes, and count as free. */
 static uint32_t point_for(kn_training_set *set, uint32_t row, uint32_t *table, unsigned bits, uint32_t first)
 {
     uint64_t hash = set->survey.fingerprints ? hash_of(set, row) >> (64 - bits) : 0;
-    for (uint64_t probe = 0; set->survey.fingerprints && probe < MAX_PROBES; probe++) {
+    for (uint64_t probe = 0, lookalikes = 0; set->survey.fingerprints && lookalikes < MAX_LOOKALIKES; probe++) {
         uint32_t *entry = &table[(hash + probe) & ((UINT64_C(1) << bits) - 1)];
         if (*entry <= first) {
             *entry = set->point_count + 1;
             break;
         }
-        if (is_copy(set, row, set->rows[*entry - 1]))
+        if (!looks_alike(set, row, set->rows[*entry - 1]))
+            continue;
+        if (kn_svm_rows_equal(&set->data, row, set->rows[*entry - 1]))
             return *entry - 1;
+        lookalikes++;
     }
     set->rows[set->point_count] = row;
     return set->point_count++;

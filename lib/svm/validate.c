@@ -61,9 +61,9 @@ static kiln_status judge_fold(validation *job, size_t step, const kn_solution *s
     kiln_status status = kn_trainer_finish(&job->trainer, &model, solution, stretch);
     if (status == KILN_OK)
         status = predict_fold(job, job->predictions + step * job->trainer.set.row_count, model, fold);
+    for (size_t pair = 0; status == KILN_OK && pair < model->info.pairs; pair++)
+        job->stalls[step] += !model->fits[pair].converged;
     kiln_svm_model_destroy(&model);
-    for (size_t i = 0; i < solution->count; i++)
-        job->stalls[step] += !solution->problems[i].converged;
     return status;
 }
 
