@@ -50,7 +50,7 @@ more_sources = {
   'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c'),
   'svm/kernels': files(
     'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
-    'svm/validation.c', 'svm/weights.c',
+    'svm/validation.c', 'svm/weights.c', 'svm/extremes.c',
   ),
 }
 

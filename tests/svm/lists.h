@@ -5,6 +5,7 @@
 #include "support/models.h"
 
 /* These run for each variant of the kernels. */
+test_list extreme_tests(void);
 test_list form_tests(void);
 test_list prediction_tests(void);
 test_list probability_tests(void);
