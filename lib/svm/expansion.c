@@ -113,7 +113,9 @@ kiln_status kn_expand_model(kn_expansion *expansion, kn_survey *survey, const kn
     KN_TRY(kn_survey_take(survey, &expansion->vectors, model->kernel));
     uint32_t pairs = (uint32_t)kn_pair_count(model->classes);
     bool is_less = (uint64_t)pairs * survey->features < survey->nonzeros;
-    return model->kernel == KILN_SVM_LINEAR && is_less ? collapse(expansion, survey, device, pairs) : KILN_OK;
+    /* A one-class model's terms do not cancel, so one float product of their sum would lose what the wide sum keeps. */
+    bool collapses = model->kernel == KILN_SVM_LINEAR && model->type != KILN_SVM_ONE_CLASS && is_less;
+    return collapses ? collapse(expansion, survey, device, pairs) : KILN_OK;
 }
 
 void kn_expansion_release(kn_expansion *expansion)
