@@ -25,6 +25,26 @@ static bool frugal;
 static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
+static cl_api_clEnqueueWriteBuffer simulator_write;
+
+/* After a write to part of a buffer, Oclgrind takes the rest for uninitialised, whatever kernels then store there. */
+static cl_int CL_API_CALL write_whole(cl_command_queue commands, cl_mem buffer, cl_bool blocking, size_t offset,
+                                      size_t size, const void *from, cl_uint wait_count, const cl_event *waits,
+                                      cl_event *event)
+{
+    (void)blocking;
+    size_t whole = 0;
+    simulator_functions.clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof whole, &whole, NULL);
+    char *bytes = test_alloc(whole, 1);
+    cl_int error =
+        simulator_functions.clEnqueueReadBuffer(commands, buffer, CL_TRUE, 0, whole, bytes, wait_count, waits, NULL);
+    memcpy(bytes + offset, from, size);
+    if (error == CL_SUCCESS)
+        error = simulator_write(commands, buffer, CL_TRUE, 0, whole, bytes, 0, NULL, event);
+    free(bytes);
+    return error;
+}
+
 /* Oclgrind does not count a fill as a write, and would report every read of one as uninitialised. */
 static cl_int CL_API_CALL fill_by_writing(cl_command_queue commands, cl_mem buffer, const void *pattern,
                                           size_t pattern_size, size_t offset, size_t size, cl_uint wait_count,
@@ -65,6 +85,8 @@ int open_test_context(void **state)
         context->hints.group_size = KN_MIN(current.size, context->hints.group_size);
     if (strcmp(kiln_context_device(context)->platform, "Oclgrind") == 0) {
         simulator_functions = *context->cl;
+        simulator_write = simulator_functions.clEnqueueWriteBuffer;
+        simulator_functions.clEnqueueWriteBuffer = write_whole;
         simulator_functions.clEnqueueFillBuffer = fill_by_writing;
         simulator_functions.clReleaseMemObject = keep_buffer;
         context->cl = &simulator_functions;

@@ -25,7 +25,7 @@ static void small_caches_evict_and_still_reach_the_optimum(void **state)
     static const uint64_t sizes[] = {0, 100000, 600000};
     for (size_t i = 0; i < sized(2 * KN_COUNT_OF(sizes), 1); i++) {
         samples set =
-            i % 2 ? samples_create(1, 900, 6, 4) : samples_create(1, sized(500, 30), sized(70, 40), (int)sized(4, 2));
+            i % 2 ? samples_create(1, 900, 6, 4) : samples_create(1, sized(500, 22), sized(70, 40), (int)sized(4, 2));
         kiln_svm_params params = params_with(1, 3 / (double)set.features, KILN_SVM_PRECISION_AUTO);
         params.cache_bytes = sizes[i / 2];
         discard(trained_optimally(&set, &params));

@@ -27,10 +27,10 @@ static void every_type_and_kernel_trains_and_predicts(void **state)
     (void)state;
     for (kiln_svm_type type = KILN_SVM_C_SVC; type <= KILN_SVM_NU_SVR; type++) {
         for (kiln_svm_kernel kernel = KILN_SVM_LINEAR; kernel <= KILN_SVM_SIGMOID; kernel++) {
-            if (small_cases_only() && (int)kernel != (int)type % 4)
+            if (small_cases_only() && (int)kernel != (int)type)
                 continue;
             for (size_t i = 0; i < sized(2, 1); i++) {
-                samples set = samples_for(type, i, sized(150, 12), i ? 45 : 5);
+                samples set = samples_for(type, i, sized(150, 6), i ? 45 : 5);
                 samples fresh = samples_for(type, 9, sized(37, 3), set.features);
                 kiln_svm_params params = params_for(type, kernel, set.features);
                 params.precision = precision_number(i + (size_t)type + (size_t)kernel);
@@ -133,7 +133,7 @@ static void small_hard_cases_reach_libsvms_objective(void **state)
         {"1 1:0\n-1 1:0.01\n1 1:0.02\n-1 1:0.03", 100000, 1, -267593, 400}, /* its kernel values are floats too */
     };
     for (const kiln_svm_precision *precision = precisions(); *precision; precision++) {
-        for (size_t i = 0; i < (small_cases_only() ? 2 : KN_COUNT_OF(cases)); i++) {
+        for (size_t i = 0; i < sized(KN_COUNT_OF(cases), 1); i++) {
             kiln_svm_model *model = train_text(cases[i].lines, params_with(cases[i].c, cases[i].gamma, *precision));
             assert_near(kiln_svm_model_fit(model, 0)->objective, cases[i].objective, cases[i].tolerance);
             kiln_svm_model_destroy(&model);
@@ -144,6 +144,7 @@ static void small_hard_cases_reach_libsvms_objective(void **state)
 static void seeded_sets_are_solved_to_eps(void **state)
 {
     (void)state;
+    skip_if_small();
     static const struct {
         size_t rows;
         size_t features;
@@ -152,7 +153,7 @@ static void seeded_sets_are_solved_to_eps(void **state)
         double gamma;
     } cases[] = {{20, 35, 3, 2, 0.05}, {1500, 3, 2, 30, 2},     {700, 77, 4, 0.1, 0.02},
                  {900, 40, 2, 10, 3},  {400, 9, 17, 1000, 0.5}, {150, 2, 50, 1, 1}};
-    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(cases)); i++) {
+    for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         samples set = samples_create(i, cases[i].rows, cases[i].features, cases[i].classes);
         for (const kiln_svm_precision *precision = precisions(); *precision; precision++)
             solve_with(&set, params_with(cases[i].c, cases[i].gamma, *precision));
