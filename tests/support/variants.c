@@ -107,15 +107,20 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
 {
     const char *wanted = kn_env("KILN_TEST_VARIANTS");
     bool others = wanted && strcmp(wanted, "others") == 0;
+    const char *only = kn_env("KILN_KERNELS");
     int failures = 0;
     for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
         if (!each_width && variants[i].family == KILN_FAMILY_CPU && variants[i].size > 4)
             continue;
+        const char *family = variants[i].family == KILN_FAMILY_CPU ? "cpu" : "gpu";
+        if (only && strcmp(only, family) != 0) {
+            print_message("skipped: the %s family, since KILN_KERNELS is %s\n", family, only);
+            continue;
+        }
         current = variants[i];
         current_number = i;
         char name[64];
-        snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family",
-                 current.family == KILN_FAMILY_CPU ? "cpu" : "gpu", (unsigned)current.size);
+        snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family", family, (unsigned)current.size);
         print_message("%s\n", name);
         failures += _cmocka_run_group_tests(name, tests, count, open_test_context, close_test_context) != 0;
     }

@@ -1,6 +1,7 @@
 /* Running a group of tests once for each variant of the kernels.
  *
  * KILN_TEST_VARIANTS=others runs the other vector widths and group sizes, in place of the device's own two.
+ * KILN_KERNELS=gpu leaves out the cpu family, which a driver that caps loops refuses.
  * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator. */
 #ifndef KILN_TEST_VARIANTS_H
 #define KILN_TEST_VARIANTS_H
