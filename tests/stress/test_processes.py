@@ -77,6 +77,6 @@ def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     run(kiln, "run", "sub", "x.npy", "row.npy", "-o", "out.npy")
     np.testing.assert_array_equal(np.load("out.npy"), x - x[0])
     Path("samples").write_text("1 1:1\n-1 1:2\n")
-    assert "longer loops" in run(kiln, "svm", "train", "samples", status=1).stderr
+    assert "longer loops" in run(kiln, "svm", "train", "samples", status=1, KILN_KERNELS="cpu").stderr
     assert "longer loops" in run(kiln, "run", "matmul", "x.npy", "t.npy", "-o", "out.npy", status=1).stderr
     assert "longer loops" in run(kiln, "run", "softmax", "x.npy", "-o", "out.npy", status=1, KILN_KERNELS="cpu").stderr
