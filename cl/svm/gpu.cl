@@ -2,6 +2,12 @@
 #define COLUMNS_AS_ROWS
 
 #include "common/base.h"
+
+/* A GPU's compiler fuses this wherever it stands. Without the instruction, fma is a long routine, and rusticl takes
+ * minutes to compile its copies. */
+#undef multiply_add
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+
 #include "common/exp.h"
 #include "common/reduce.h"
 #include "common/wide.h"

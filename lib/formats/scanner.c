@@ -99,11 +99,21 @@ static inline size_t blank_length(const char *at)
     return *at == *BYTE_ORDER_MARK && strncmp(at, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
 }
 
+/* A spreadsheet's error stands for a value, and to pass over it would drop a row without a word. */
+static bool opens_comment(const char *at)
+{
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    for (size_t i = 0; *at == '#' && i < sizeof errors / sizeof *errors; i++)
+        if (strncmp(at, errors[i], strlen(errors[i])) == 0)
+            return false;
+    return *at == '#';
+}
+
 static bool skip_to_word(kn_scanner *scanner)
 {
     while (blank_length(scanner->at))
         scanner->at += blank_length(scanner->at);
-    return scanner->at < scanner->line_end && *scanner->at != '#';
+    return scanner->at < scanner->line_end && !opens_comment(scanner->at);
 }
 
 bool kn_scanner_next_line(kn_scanner *scanner)
@@ -118,7 +128,7 @@ bool kn_scanner_next_word(kn_scanner *scanner, kn_word *word)
 {
     bool found = skip_to_word(scanner);
     const char *end = scanner->at;
-    while (end < scanner->line_end && *end != '#' && !blank_length(end))
+    while (end < scanner->line_end && !opens_comment(end) && !blank_length(end))
         end++;
     *word = (kn_word){scanner->at, end};
     scanner->at = end;

@@ -52,6 +52,8 @@ static void broken_data_gets_its_place_and_cause(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"1 1:1\n1 0.5 0.2\n", "f:2:3: \"0.5\" is not of the form index:value"},
+        {"1 1:1\n#N/A 1:2", "f:2:1: \"#N/A\" is not a"},
+        {"1 1:1 #DIV/0! 3:1", "f:1:7: "},
         {"1 1:nan", "f:1:5: \"nan\" is not a finite number"},
         {"1 1:1e999", "f:1:5: \"1e999\" is too large"},
         {"1 1:0,5", "use a decimal point"},
