@@ -300,7 +300,7 @@ def parse_arguments():
     parser.add_argument(
         "--data",
         type=Path,
-        default=os.environ.get("KILN_DATA_DIR", ROOT / "shared/data"),
+        default=os.environ.get("KILN_DATA_DIR", ROOT.parent / "shared/data"),
         help="the public sets, in LIBSVM's format",
     )
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist")
