@@ -176,3 +176,10 @@ def test_a_bad_value_is_bad_usage(refused, options, words):
 def test_a_run_that_fails_late_leaves_an_earlier_model_whole(svm, refused, options, words):
     svm("train", "classes")
     refused(words, "svm", "train", *options.split(), "classes")
+
+
+def test_a_nu_svc_with_no_margin_gets_a_warning(kiln):
+    """No line separates classes that take turns along it, but a narrow RBF does."""
+    Path("turns").write_text("".join(f"{1 if i % 2 or i > 30 else -1} 1:{i / 10}\n" for i in range(41)))
+    assert "margin below -e" in kiln("svm", "train", "-s", "1", "-t", "0", "-n", "0.1", "turns").stderr
+    assert "margin" not in kiln("svm", "train", "-s", "1", "-g", "1000", "-n", "0.1", "turns").stderr

@@ -55,9 +55,17 @@ static void warn_of_model(const kiln_svm_model *model, const kiln_svm_params *pa
 {
     const kiln_svm_model_info *info = kiln_svm_model_describe(model);
     uint64_t stalls = 0;
-    for (size_t pair = 0; pair < info->pairs; pair++)
-        stalls += !kiln_svm_model_fit(model, pair)->converged;
+    size_t marginless = 0;
+    for (size_t pair = 0; pair < info->pairs; pair++) {
+        const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);
+        stalls += !fit->converged;
+        marginless += params->type == KILN_SVM_NU_SVC && 1 / fit->equivalent < params->eps;
+    }
     cli_warn_of_stalls(stalls);
+    if (marginless > 0)
+        cli_warn("%zu of the %zu pairs of classes have a margin below -e, so their predictions may be arbitrary; "
+                 "raise -n, or lower -e",
+                 marginless, info->pairs);
     if (params->probability && params->type == KILN_SVM_ONE_CLASS && !info->has_probabilities)
         cli_warn("too few samples lie on one side of the boundary, so the model has no probabilities");
 }
