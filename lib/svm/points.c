@@ -49,10 +49,14 @@ static kiln_status place_points(const loading *job)
     return KILN_OK;
 }
 
+/* An only_value of 0 means that there has been no entry, so one that underflowed to 0 counts as different. */
 static void compare_entries(kn_points *points, const svm_entry *entries, uint32_t count)
 {
-    for (uint32_t i = 0; i < count && !isnan(points->only_value); i++)
-        points->only_value = points->only_value == 0 || points->only_value == entries[i].value ? entries[i].value : NAN;
+    for (uint32_t i = 0; i < count && !isnan(points->only_value); i++) {
+        float value = entries[i].value;
+        bool same = value != 0 && (points->only_value == 0 || points->only_value == value);
+        points->only_value = same ? value : NAN;
+    }
 }
 
 /* `to` is where the first of them starts. */

@@ -24,6 +24,20 @@ static void sparse_whole_numbers_predict_samples_that_are_not_whole(void **state
     samples_destroy(&set);
 }
 
+static void a_value_too_small_for_a_float_is_not_counted_among_ones(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_for(KILN_SVM_EPSILON_SVR, 1, 60, 61);
+    for (size_t at = 0; at < set.rows * set.features; at++)
+        set.values[at] = at % set.features == at / set.features + 1 || at % (2 * set.features) == 0;
+    set.values[0] = 1e-60;
+    kiln_svm_params params = params_with(10, 0.5, KILN_SVM_PRECISION_AUTO);
+    params.type = KILN_SVM_EPSILON_SVR;
+    discard(trained_optimally(&set, &params));
+    samples_destroy(&set);
+}
+
 static void a_search_from_a_tiny_c_keeps_its_precision(void **state)
 {
     (void)state;
@@ -152,6 +166,7 @@ static void many_classes_take_few_launches_with_a_small_cache(void **state)
 
 static const struct CMUnitTest tests[] = {
     cmocka_unit_test(sparse_whole_numbers_predict_samples_that_are_not_whole),
+    cmocka_unit_test(a_value_too_small_for_a_float_is_not_counted_among_ones),
     cmocka_unit_test(a_search_from_a_tiny_c_keeps_its_precision),
     cmocka_unit_test(distant_rows_of_no_weight_cost_no_precision),
     cmocka_unit_test(very_wide_dense_rows_cost_no_precision),
