@@ -45,6 +45,7 @@ device_sources = files(
   'ops/gemm.c',
   'ops/histogram.c',
   'ops/histogram_launch.c',
+  'ops/matmul.c',
   'ops/pointwise.c',
   'ops/reduce.c',
   'ops/reduce_plan.c',

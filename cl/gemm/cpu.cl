@@ -52,21 +52,27 @@ INLINE void write_tile(global float *out, gemm_matrix matrix, const tile *result
 }
 
 /* A work-item owns GEMM_CPU_ROWS x GEMM_CPU_COLUMNS results. */
-GROUP_KERNEL void gemm(global float *out, gemm_matrix matrix, const global float *left, long left_offset,
-                       long left_stride, const global float *panels, uint depth, float alpha, float beta)
+GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
+    const gemm_matrix matrix = batch.out;
+    const uint depth = batch.depth;
     uint row_tasks = (matrix.rows + GEMM_CPU_ROWS - 1) / GEMM_CPU_ROWS;
-    uint first_row = get_global_id(0) % row_tasks * GEMM_CPU_ROWS;
-    uint first_column = get_global_id(0) / row_tasks * GEMM_CPU_COLUMNS;
+    uint column_tasks = (matrix.columns + GEMM_CPU_COLUMNS - 1) / GEMM_CPU_COLUMNS;
+    uint first_row = (uint)get_global_id(0) % row_tasks * GEMM_CPU_ROWS;
+    uint first_column = (uint)get_global_id(0) / row_tasks % column_tasks * GEMM_CPU_COLUMNS;
+    uint product = (uint)get_global_id(0) / row_tasks / column_tasks;
+    out += product * batch.out_step;
+    left += batch.left_offset + product * batch.left_step;
+    panels += batch.right_offset + product * batch.right_step;
     for (uint k = 0; k == 0 || k < depth; k += SLAB)
         for (uint column = first_column; column < min(first_column + GEMM_CPU_COLUMNS, matrix.columns); column += PANEL)
             for (uint row = first_row; row < min(first_row + GEMM_CPU_ROWS, matrix.rows); row += TILE_ROWS) {
                 const global float *rows[TILE_ROWS];
                 for (uint r = 0; r < TILE_ROWS; r++)
-                    rows[r] = left + left_offset + min(row + r, matrix.rows - 1) * left_stride + k;
+                    rows[r] = left + min(row + r, matrix.rows - 1) * batch.left_stride + k;
                 tile result;
                 multiply_tile(&result, rows, panels + (size_t)column * depth + (size_t)k * PANEL,
                               min(depth - k, (uint)SLAB), false);
-                write_tile(out, matrix, &result, row, column, alpha, k == 0 ? beta : 1.0f);
+                write_tile(out, matrix, &result, row, column, batch.alpha, k == 0 ? batch.beta : 1.0f);
             }
 }

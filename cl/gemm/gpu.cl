@@ -51,27 +51,32 @@ INLINE void write_quad(global float *out, gemm_matrix matrix, float4 quad, uint 
 }
 
 /* A group owns a tile of the results. */
-GROUP_KERNEL void gemm(global float *out, gemm_matrix matrix, const global float *left, long left_offset,
-                       long left_stride, const global float *panels, uint depth, float alpha, float beta)
+GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
     local slabs shared;
+    const gemm_matrix matrix = batch.out;
     uint row_tiles = (matrix.rows + TILE - 1) / TILE;
+    uint column_tiles = (matrix.columns + TILE - 1) / TILE;
     uint first_row = (uint)get_group_id(0) % row_tiles * TILE;
-    uint first_column = (uint)get_group_id(0) / row_tiles * TILE;
+    uint first_column = (uint)get_group_id(0) / row_tiles % column_tiles * TILE;
+    uint product = (uint)get_group_id(0) / row_tiles / column_tiles;
+    out += product * batch.out_step;
+    left += batch.left_offset + product * batch.left_step;
+    panels += batch.right_offset + product * batch.right_step;
     feeds from;
 #pragma unroll
     for (uint load = 0; load < LOADS; load++) {
         uint row = min(first_row + feed_row(load), matrix.rows - 1);
-        from.rows[load] = row_feed(left + left_offset + row * left_stride, load);
-        from.columns[load] = column_feed(panels, depth, first_column, matrix.columns, load);
+        from.rows[load] = row_feed(left + row * batch.left_stride, load);
+        from.columns[load] = column_feed(panels, batch.depth, first_column, matrix.columns, load);
     }
     tile result;
-    multiply_tile(&result, &shared, &from, depth, false);
+    multiply_tile(&result, &shared, &from, batch.depth, false);
 #pragma unroll
     for (uint r = 0; r < 8; r++) {
 #pragma unroll
         for (uint c = 0; c < 2; c++)
-            write_quad(out, matrix, alpha * result.sums[r][c], first_row + result_row(r),
-                       first_column + result_column(c), beta);
+            write_quad(out, matrix, batch.alpha * result.sums[r][c], first_row + result_row(r),
+                       first_column + result_column(c), batch.beta);
     }
 }

@@ -23,4 +23,21 @@ typedef struct gemm_matrix {
     uint32_t columns;
 } gemm_matrix;
 
+/* A batch of products of one shape: out = alpha * left x right + beta * out. Offsets, strides and steps count floats,
+ * and a step leads from one product of the batch to the next. For the gpu family, those of the operands are multiples
+ * of four. */
+typedef struct gemm_batch {
+    gemm_matrix out;
+    int64_t out_step;
+    int64_t left_offset;
+    int64_t left_stride;
+    int64_t left_step;
+    int64_t right_offset;
+    int64_t right_step;
+    uint32_t depth; /* padded */
+    uint32_t count;
+    float alpha;
+    float beta; /* with 0, `out` is not read */
+} gemm_batch;
+
 #endif

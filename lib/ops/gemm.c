@@ -1,9 +1,4 @@
-/* The matrix product: pack the operands, then multiply. */
 #include "ops/gemm.h"
-
-#include "ops/tensor.h"
-
-#include <kiln/ops.h>
 
 #include <math.h>
 
@@ -17,15 +12,6 @@ enum {
     FIXED_TURNS = 1024
 };
 
-typedef struct job {
-    kn_kernels kernels;
-    kn_gemm_shape shape;
-    kiln_matmul_params params;
-    uint32_t depth; /* padded */
-    kiln_buffer *rows;
-    kiln_buffer *panels;
-} job;
-
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
 {
     if (kernels->gpu)
@@ -38,147 +24,69 @@ uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
     return kernels->gpu ? kn_round_up(KN_MAX(depth, 1), GEMM_GPU_DEPTH_STEP) : depth;
 }
 
-static kiln_status take_factor(kiln_tensor *factor, const char *role, const kiln_device_info *device,
-                               const kiln_tensor *given, bool transpose)
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size)
 {
-    KN_TRY(kn_check_description("matmul", role, device, given));
-    if (given->type != KILN_F32)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: %s is %s; it must be f32", role, kiln_type_name(given->type));
-    *factor = *given;
-    for (int axis = 0; axis < 2 && transpose && given->rank == 2; axis++) {
-        factor->shape[axis] = given->shape[1 - axis];
-        factor->strides[axis] = given->strides[1 - axis];
-    }
-    return KILN_OK;
+    KN_TRY(kn_kernels_get(kernels, queue, &kn_gemm_program, 0));
+    return kn_check_turns(kernels, op, TURNS_PER_DEPTH * kn_gemm_padded_depth(kernels, size.depth) + FIXED_TURNS);
 }
 
-/* Gives the factors as they are multiplied. */
-static kiln_status describe_product(const kiln_device_info *device, kiln_tensor *out, kiln_tensor factors[2],
-                                    const kiln_tensor *a, const kiln_tensor *b, const kiln_matmul_params *params)
+/* As many whole units as `products` allows, and at least one. */
+static uint64_t fitting_extent(uint64_t products, uint64_t products_each, uint32_t unit, uint64_t extent)
 {
-    KN_TRY(take_factor(&factors[0], "a", device, a, params->transpose_a));
-    KN_TRY(take_factor(&factors[1], "b", device, b, params->transpose_b));
-    a = &factors[0];
-    b = &factors[1];
-    if (a->rank != 2 || b->rank != 2 || a->shape[1] != b->shape[0])
-        return KN_INVALID("matmul: shapes %s and %s%s are not [m, k] and [k, n]", kn_shape_of(a).text,
-                          kn_shape_of(b).text, params->transpose_a || params->transpose_b ? ", once transposed," : "");
-    if (KN_MAX(KN_MAX(a->shape[0], a->shape[1]), b->shape[1]) > INT32_MAX)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: shapes %s and %s have an extent of 2^31 or more",
-                       kn_shape_of(a).text, kn_shape_of(b).text);
-    return kn_describe_output("matmul", device, out, KILN_F32, 2, (int64_t[]){a->shape[0], b->shape[1]});
+    uint64_t units = KN_MAX(products / KN_MAX(products_each, 1) / unit, 1);
+    return KN_MIN(kn_saturating_mul(units, unit), extent);
 }
 
-kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
-                              const kiln_tensor *b, const kiln_matmul_params *params)
+/* The depth is never cut, so no sum changes its order. */
+kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size)
 {
-    kiln_matmul_params resolved = KILN_MATMUL_PARAMS_INIT;
-    kiln_tensor factors[2];
-    KN_TRY(kn_take_params("matmul", &resolved, params));
-    return describe_product(device, out, factors, a, b, &resolved);
+    kn_gemm_shape shape = kn_gemm_shape_for(kernels);
+    uint64_t products = kernels->slice_products;
+    size.depth = kn_gemm_padded_depth(kernels, size.depth);
+    uint64_t side = (uint64_t)sqrt((double)products / (double)KN_MAX(size.depth, 1));
+    size.rows = fitting_extent(products, KN_MIN(side, size.columns) * size.depth, shape.task_rows, size.rows);
+    size.columns =
+        fitting_extent(products, size.rows * size.depth, KN_MAX(shape.task_columns, shape.panel), size.columns);
+    return size;
 }
 
-static gemm_matrix matrix_of(const kiln_tensor *tensor)
+/* What is left of a batch from this product, row and column on, up to the size of `most`. */
+static gemm_batch part_of(const gemm_batch *batch, const gemm_batch *most, uint32_t product, uint32_t row,
+                          uint32_t column)
 {
-    return (gemm_matrix){tensor->offset, tensor->strides[0], tensor->strides[1], (uint32_t)tensor->shape[0],
-                         (uint32_t)tensor->shape[1]};
-}
-
-static bool is_packed_rows(const job *work, const kiln_tensor *a)
-{
-    if (a->strides[1] != 1 || a->shape[1] != work->depth)
-        return false;
-    return !work->kernels.gpu || (a->offset % 4 == 0 && a->strides[0] % 4 == 0);
-}
-
-/* `extent` counts the rows or columns to write, and `cpu_share` those of a cpu-family item. */
-static kiln_status pack(const job *work, const char *kernel, kiln_buffer **to, const kiln_tensor *from, uint64_t extent,
-                        uint32_t cpu_share)
-{
-    const kn_kernels *kernels = &work->kernels;
-    KN_TRY(kiln_scratch_borrow(kernels->queue, to, kn_saturating_mul(extent * work->depth, sizeof(float))));
-    uint64_t groups = kernels->gpu ? kn_divide_up(extent, GEMM_GPU_PANEL) * kn_divide_up(work->depth, GEMM_GPU_PANEL)
-                                   : kn_divide_up(extent, cpu_share);
-    gemm_matrix matrix = matrix_of(from);
-    return KN_LAUNCH(kernels, kernel, groups, kiln_arg_buffer(*to),
-                     kiln_arg_buffer(kn_element_count(from) ? from->buffer : NULL), KN_ARG_STRUCT(matrix),
-                     kiln_arg_u32(work->depth));
-}
-
-static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
-{
-    gemm_matrix matrix = matrix_of(out);
-    kiln_tensor left = *a;
-    if (work->depth == 0 || !is_packed_rows(work, a)) {
-        KN_TRY(pack(work, "gemm_pack_rows", &work->rows, a, matrix.rows, GEMM_CPU_ROWS));
-        left = (kiln_tensor){.buffer = work->rows, .strides = {work->depth}};
-    }
-    KN_TRY(pack(work, "gemm_pack_panels", &work->panels, b, kn_round_up(matrix.columns, work->shape.panel),
-                GEMM_CPU_COLUMNS));
-    uint64_t tasks =
-        kn_divide_up(matrix.rows, work->shape.task_rows) * kn_divide_up(matrix.columns, work->shape.task_columns);
-    return KN_LAUNCH(&work->kernels, "gemm", tasks, kiln_arg_buffer(out->buffer), KN_ARG_STRUCT(matrix),
-                     kiln_arg_buffer(left.buffer), kiln_arg_i64(left.offset), kiln_arg_i64(left.strides[0]),
-                     kiln_arg_buffer(work->panels), kiln_arg_u32(work->depth), kiln_arg_f32(work->params.alpha),
-                     kiln_arg_f32(work->params.beta));
-}
-
-static kiln_tensor part_of(const kiln_tensor *matrix, int axis, int64_t first, int64_t count)
-{
-    kiln_tensor part = *matrix;
-    part.offset += kn_element_count(matrix) ? first * part.strides[axis] : 0;
-    part.shape[axis] = KN_MIN(count, part.shape[axis] - first);
+    gemm_batch part = *batch;
+    part.out.offset += product * part.out_step + row * part.out.row_stride + column * part.out.column_stride;
+    part.left_offset += product * part.left_step + row * part.left_stride;
+    part.right_offset += product * part.right_step + (int64_t)column * part.depth;
+    part.count = KN_MIN(most->count, part.count - product);
+    part.out.rows = KN_MIN(most->out.rows, part.out.rows - row);
+    part.out.columns = KN_MIN(most->out.columns, part.out.columns - column);
     return part;
 }
 
-/* As many whole tasks as `products` allows, and at least one. */
-static int64_t fitting_extent(uint64_t products, uint64_t products_each, uint32_t task_extent, int64_t extent)
+static gemm_batch largest_part(const kn_kernels *kernels, const gemm_batch *batch)
 {
-    uint64_t tasks = KN_MAX(products / KN_MAX(products_each, 1) / task_extent, 1);
-    return (int64_t)KN_MIN(kn_saturating_mul(tasks, task_extent), (uint64_t)extent);
+    kn_gemm_shape shape = kn_gemm_shape_for(kernels);
+    kn_gemm_size block = kn_gemm_block(kernels, (kn_gemm_size){batch->out.rows, batch->out.columns, batch->depth});
+    uint64_t results = kn_round_up(block.rows, shape.task_rows) * kn_round_up(block.columns, shape.panel);
+    uint64_t count = fitting_extent(kernels->slice_products, kn_saturating_mul(results, block.depth), 1, batch->count);
+    return (gemm_batch){.out = {.rows = (uint32_t)block.rows, .columns = (uint32_t)block.columns},
+                        .count = (uint32_t)count};
 }
 
-/* Each block of the output is a launch. The depth is never cut, so no sum changes its order. */
-static kiln_status multiply_in_blocks(job *work, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
+kiln_status kn_gemm_multiply(const kn_kernels *kernels, kiln_buffer *out, kiln_buffer *left, kiln_buffer *right,
+                             const gemm_batch *batch)
 {
-    uint64_t products = work->kernels.slice_products;
-    uint64_t side = (uint64_t)sqrt((double)products / KN_MAX(work->depth, 1));
-    int64_t rows = fitting_extent(products, KN_MIN(side, (uint64_t)out->shape[1]) * work->depth, work->shape.task_rows,
-                                  out->shape[0]);
-    int64_t columns = fitting_extent(products, (uint64_t)rows * work->depth, work->shape.task_columns, out->shape[1]);
-    for (int64_t row = 0; row < out->shape[0]; row += rows) {
-        kiln_tensor band = part_of(out, 0, row, rows);
-        kiln_tensor left = part_of(a, 0, row, rows);
-        for (int64_t column = 0; column < out->shape[1]; column += columns) {
-            kiln_tensor block = part_of(&band, 1, column, columns);
-            kiln_tensor right = part_of(b, 1, column, columns);
-            kiln_status status = multiply(work, &block, &left, &right);
-            kiln_scratch_return(work->kernels.queue, &work->rows);
-            kiln_scratch_return(work->kernels.queue, &work->panels);
-            KN_TRY(status);
-        }
-    }
+    kn_gemm_shape shape = kn_gemm_shape_for(kernels);
+    const gemm_batch most = largest_part(kernels, batch);
+    for (uint32_t product = 0; product < batch->count; product += most.count)
+        for (uint32_t row = 0; row < batch->out.rows; row += most.out.rows)
+            for (uint32_t column = 0; column < batch->out.columns; column += most.out.columns) {
+                gemm_batch part = part_of(batch, &most, product, row, column);
+                uint64_t tasks = kn_divide_up(part.out.rows, shape.task_rows) *
+                                 kn_divide_up(part.out.columns, shape.task_columns) * part.count;
+                KN_TRY(KN_LAUNCH(kernels, "gemm", tasks, kiln_arg_buffer(out), kiln_arg_buffer(left),
+                                 kiln_arg_buffer(right), KN_ARG_STRUCT(part)));
+            }
     return KILN_OK;
-}
-
-kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
-                        const kiln_matmul_params *params)
-{
-    job work = {.params = KILN_MATMUL_PARAMS_INIT};
-    KN_TRY(kn_take_params("matmul", &work.params, params));
-    kiln_tensor expected;
-    kiln_tensor factors[2];
-    KN_TRY(describe_product(kn_device_of(queue), &expected, factors, a, b, &work.params));
-    KN_TRY(kn_check_input("matmul", "a", queue, a));
-    KN_TRY(kn_check_input("matmul", "b", queue, b));
-    KN_TRY(kn_check_output("matmul", "out", queue, out, &expected));
-    KN_TRY(kn_check_apart("matmul", "out", out, "a", a));
-    KN_TRY(kn_check_apart("matmul", "out", out, "b", b));
-    if (kn_element_count(out) == 0)
-        return KILN_OK;
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_gemm_program, 0));
-    work.shape = kn_gemm_shape_for(&work.kernels);
-    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)factors[0].shape[1]);
-    KN_TRY(kn_check_turns(&work.kernels, "matmul", (uint64_t)TURNS_PER_DEPTH * work.depth + FIXED_TURNS));
-    return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
 }

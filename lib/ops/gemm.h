@@ -1,4 +1,4 @@
-/* The shapes of gemm/layout.h, for a variant. */
+/* Products of operands that are laid out as gemm/layout.h has them. */
 #ifndef KN_OPS_GEMM_H
 #define KN_OPS_GEMM_H
 
@@ -14,5 +14,23 @@ typedef struct kn_gemm_shape {
 
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels);
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth);
+
+/* Of one product. */
+typedef struct kn_gemm_size {
+    uint64_t rows;
+    uint64_t columns;
+    uint64_t depth;
+} kn_gemm_size;
+
+/* Gets the kernels for products of about this size. Refuses a depth whose loops the driver would cut short, in the
+ * name of `op`. */
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size);
+
+/* The largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
+kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size);
+
+/* Queues the products, in as many launches as keep each short. It borrows no scratch. */
+kiln_status kn_gemm_multiply(const kn_kernels *kernels, kiln_buffer *out, kiln_buffer *left, kiln_buffer *right,
+                             const gemm_batch *batch);
 
 #endif
