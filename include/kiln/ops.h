@@ -14,6 +14,7 @@
 #ifndef KILN_OPS_H
 #define KILN_OPS_H
 
+#include <kiln/conv.h>
 #include <kiln/elementwise.h>
 #include <kiln/histogram.h>
 #include <kiln/matmul.h>
