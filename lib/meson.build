@@ -1,11 +1,15 @@
 cc.has_header('CL/cl_icd.h', args: '-DCL_TARGET_OPENCL_VERSION=120', required: true)
 
+has_clblast = cc.has_header('clblast_c.h', args: '-DCL_TARGET_OPENCL_VERSION=120', required: get_option('clblast'))
+
 device_sources = files(
+  has_clblast ? 'runtime/clblast.c' : 'runtime/clblast_absent.c',
   'runtime/buffer.c',
   'runtime/build.c',
   'runtime/bundles.c',
   'runtime/cache.c',
   'runtime/cache_upkeep.c',
+  'runtime/choices.c',
   'runtime/command.c',
   'runtime/context.c',
   'runtime/device.c',
@@ -15,6 +19,7 @@ device_sources = files(
   'runtime/drivers.c',
   'runtime/executable.c',
   'runtime/fence.c',
+  'runtime/finder.c',
   'runtime/guard.c',
   'runtime/helper_client.c',
   'runtime/image.c',
@@ -39,6 +44,7 @@ device_sources = files(
   'runtime/spirv.c',
   'runtime/tiles.c',
   'runtime/transfer.c',
+  'runtime/trial.c',
   'runtime/value_sizes.c',
   'ops/elementwise.c',
   'ops/family.c',

@@ -14,6 +14,7 @@ library_needs=(
 # shellcheck disable=SC2034 # the scripts that source this use it
 build_needs=(
     "${library_needs[@]}"
+    "libclblast-dev:has_header clblast_c.h"
     "libcjson-dev:pkg-config --exists libcjson"
     "zlib1g-dev:pkg-config --exists zlib"
     "dataset-fashion-mnist:has_fashion"

@@ -30,9 +30,9 @@ KILN_API kiln_status kiln_bundle_merge(kiln_bundle *bundle, const kiln_bundle *o
 
 /* Kiln owns this struct and its strings, until the bundle changes. Later versions add fields at its end. */
 typedef struct kiln_bundle_item {
-    const char *kind; /* "binary" or "spirv"; an item of another kind is kept, and not used */
+    const char *kind; /* "binary", "spirv" or "choice"; an item of another kind is kept, and not used */
     const char *name;
-    const char *options; /* with the defines */
+    const char *options; /* with the defines; for a choice, its problem */
     const char *device;  /* this and the next are empty for SPIR-V */
     const char *driver;
     uint64_t bytes;
@@ -45,6 +45,9 @@ KILN_API const kiln_bundle_item *kiln_bundle_at(const kiln_bundle *bundle, size_
 /* Gives an open context a copy of what its device can use, as a plug-in might. Finding nothing is no failure, and is
  * logged as a warning. */
 KILN_API kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bundle);
+
+/* Adds the choices that the finder has stored on this machine for the context's device; see finder.h. */
+KILN_API kiln_status kiln_bundle_add_choices(kiln_bundle *bundle, kiln_context *context);
 
 /* The arguments that kiln_program_get will have. */
 typedef struct kiln_program_spec {

@@ -44,10 +44,11 @@ typedef struct kiln_open_params {
     uint64_t min_memory_bytes;
     bool allow_layered; /* also use OpenCL that is emulated on Direct3D or Vulkan */
     bool time_kernels;  /* for kiln_timing_at; it makes launches a little slower */
+    bool use_clblast; /* load CLBlast for the finder and the ops to use; failing to is only a warning. See clblast.h. */
 
     /* Each of these three may be "off". NULL means as its variable says, else the default. */
     const char *cache_dir;   /* for compiled programs: KILN_CACHE_DIR */
-    const char *state_dir;   /* for what is known of the drivers: KILN_STATE_DIR */
+    const char *state_dir;   /* for verdicts on drivers and the finder's choices: KILN_STATE_DIR */
     const char *helper_path; /* of kiln-helper: KILN_HELPER. With "off", Kiln starts no process. */
     double probe_seconds;    /* that the helper has for each test of a driver */
     double build_seconds;    /* and for each build */
@@ -68,12 +69,14 @@ typedef struct kiln_open_params {
     void *log_user;
     kiln_progress_fn progress; /* of opening; called often while a driver is being tested */
     void *progress_user;
+
+    const char *clblast_path; /* of the library; NULL means as KILN_CLBLAST_PATH says, else the system's */
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT                                                                                        \
-    {                                                                                                                \
-        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, NULL, NULL, NULL, 30, 300, NULL, NULL, \
-            0, UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL                        \
+#define KILN_OPEN_PARAMS_INIT                                                                                         \
+    {                                                                                                                 \
+        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, false, NULL, NULL, NULL, 30, 300, NULL, \
+            NULL, 0, UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL, NULL             \
     }
 
 /* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
@@ -125,11 +128,12 @@ typedef struct kiln_counters {
     uint64_t buffer_bytes;           /* now, scratch included */
     uint64_t peak_buffer_bytes;
     uint64_t scratch_bytes; /* now kept by the queues */
+    uint64_t searches;      /* by the finder */
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT                                     \
-    {                                                          \
-        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define KILN_COUNTERS_INIT                                        \
+    {                                                             \
+        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);

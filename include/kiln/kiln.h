@@ -15,9 +15,11 @@
 #include <kiln/buffer.h>
 #include <kiln/bundle.h>
 #include <kiln/cache.h>
+#include <kiln/clblast.h>
 #include <kiln/context.h>
 #include <kiln/device.h>
 #include <kiln/fence.h>
+#include <kiln/finder.h>
 #include <kiln/image.h>
 #include <kiln/kernel.h>
 #include <kiln/ops.h>

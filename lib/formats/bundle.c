@@ -22,15 +22,6 @@ bool kn_item_is_spirv(const kn_item *item)
     return strcmp(item->label.kind, KN_ITEM_SPIRV) == 0;
 }
 
-static bool take_text(const char **text, kn_span *rest)
-{
-    kn_span field;
-    if (!kn_field_take(&field, rest) || field.size == 0)
-        return false;
-    *text = field.bytes;
-    return (*text)[field.size - 1] == '\0';
-}
-
 static bool take_hash(kn_hash *hash, kn_span *rest)
 {
     kn_span field;
@@ -44,8 +35,9 @@ kiln_status kn_item_decode(kn_item *item, kn_span record)
 {
     *item = (kn_item){.record = record};
     kiln_bundle_item *label = &item->label;
-    if (!(take_text(&label->kind, &record) && take_text(&label->name, &record) && take_text(&label->options, &record) &&
-          take_text(&label->device, &record) && take_text(&label->driver, &record) && take_hash(&item->key, &record) &&
+    if (!(kn_field_take_text(&label->kind, &record) && kn_field_take_text(&label->name, &record) &&
+          kn_field_take_text(&label->options, &record) && kn_field_take_text(&label->device, &record) &&
+          kn_field_take_text(&label->driver, &record) && take_hash(&item->key, &record) &&
           take_hash(&item->device, &record) && kn_field_take(&item->entry, &record)))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is damaged: an item lacks a field");
     label->bytes = item->entry.size;
@@ -57,7 +49,7 @@ static void encode_item(kn_bytes *record, const kn_item *item)
     const kiln_bundle_item *label = &item->label;
     const char *texts[] = {label->kind, label->name, label->options, label->device, label->driver};
     for (size_t i = 0; i < KN_COUNT_OF(texts); i++)
-        kn_field_append(record, (kn_span){texts[i], strlen(texts[i]) + 1});
+        kn_field_append_text(record, texts[i]);
     kn_field_append(record, (kn_span){item->key.bytes, KN_HASH_BYTES});
     kn_field_append(record, (kn_span){item->device.bytes, KN_HASH_BYTES});
     kn_field_append(record, item->entry);

@@ -9,6 +9,7 @@
 
 #define KN_ITEM_BINARY "binary"
 #define KN_ITEM_SPIRV "spirv"
+#define KN_ITEM_CHOICE "choice"
 
 typedef struct kn_item {
     kiln_bundle_item label;

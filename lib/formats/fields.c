@@ -25,3 +25,17 @@ bool kn_field_take(kn_span *field, kn_span *rest)
     *rest = (kn_span){(const char *)field->bytes + field->size, rest->size - 8 - field->size};
     return true;
 }
+
+void kn_field_append_text(kn_bytes *message, const char *text)
+{
+    kn_field_append(message, (kn_span){text, strlen(text) + 1});
+}
+
+bool kn_field_take_text(const char **text, kn_span *rest)
+{
+    kn_span field;
+    if (!kn_field_take(&field, rest) || field.size == 0)
+        return false;
+    *text = field.bytes;
+    return (*text)[field.size - 1] == '\0';
+}

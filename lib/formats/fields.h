@@ -13,4 +13,8 @@ void kn_field_append(kn_bytes *message, kn_span field);
 /* Takes the field that `rest` starts with; false if it is not whole. */
 bool kn_field_take(kn_span *field, kn_span *rest);
 
+/* The same two for a text, whose field includes its NUL. */
+void kn_field_append_text(kn_bytes *message, const char *text);
+bool kn_field_take_text(const char **text, kn_span *rest);
+
 #endif

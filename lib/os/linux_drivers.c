@@ -8,6 +8,7 @@
 
 /* The unversioned name exists only where development files are installed. */
 const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
+const char *const kn_clblast_library_names[] = {"libclblast.so.1", "libclblast.so", NULL};
 
 const char kn_opencl_loader_advice[] = "the OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu, ocl-icd elsewhere)";
 const char kn_opencl_driver_advice[] = "your graphics card's OpenCL driver, or PoCL to compute on the CPU "

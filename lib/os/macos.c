@@ -8,6 +8,8 @@
 
 /* There is no such file since macOS 11, but dlopen finds the name in the system's shared cache. */
 const char *const kn_opencl_library_names[] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
+const char *const kn_clblast_library_names[] = {"libclblast.1.dylib", "/opt/homebrew/lib/libclblast.1.dylib",
+                                                "/usr/local/lib/libclblast.1.dylib", NULL};
 
 const char kn_opencl_loader_advice[] = "macOS (OpenCL.framework is a part of it)";
 const char kn_opencl_driver_advice[] =

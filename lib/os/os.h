@@ -82,6 +82,9 @@ void kn_signals_restore(void);
 /* The names that the OpenCL loader goes by, best first, ending with NULL. */
 extern const char *const kn_opencl_library_names[];
 
+/* The same for CLBlast. */
+extern const char *const kn_clblast_library_names[];
+
 /* What to install on this system to get the loader, and to get a driver. */
 extern const char kn_opencl_loader_advice[];
 extern const char kn_opencl_driver_advice[];

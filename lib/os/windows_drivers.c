@@ -12,6 +12,7 @@ enum {
 };
 
 const char *const kn_opencl_library_names[] = {"OpenCL.dll", NULL};
+const char *const kn_clblast_library_names[] = {"clblast.dll", "libclblast.dll", NULL};
 
 const char kn_opencl_loader_advice[] = "the OpenCL loader (OpenCL.dll, which comes with a driver)";
 const char kn_opencl_driver_advice[] =

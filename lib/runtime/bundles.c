@@ -50,6 +50,7 @@ kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bu
         KN_TRY(status);
         found = true;
     }
+    KN_TRY(kn_choices_adopt(context, bundle));
     if (!found)
         kn_log(&context->logger, KILN_LOG_WARN, "a bundle is passed over: it has nothing for %s with driver %s%s",
                device->info.name, device->info.driver_version, takes_spirv ? "" : ", which takes no SPIR-V");
@@ -72,6 +73,7 @@ kiln_status kn_bundles_hand_over(kiln_context *context, kiln_bundle **bundle)
     if (suits_wholly(*bundle, &context->device)) {
         context->bundled = **bundle;
         **bundle = (kiln_bundle){0};
+        status = kn_choices_adopt(context, &context->bundled);
     } else if (*bundle) {
         status = kiln_context_use_bundle(context, *bundle);
     }
@@ -103,7 +105,7 @@ void kn_bundles_explain_miss(kiln_context *context, const kn_recipe *recipe)
     kn_lock(&context->lock);
     for (size_t i = 0; i < kiln_bundle_count(&context->bundled) && !has_namesake; i++) {
         const kiln_bundle_item *item = kiln_bundle_at(&context->bundled, i);
-        has_namesake = strcmp(kn_path_name(item->name), name) == 0;
+        has_namesake = strcmp(item->kind, KN_ITEM_CHOICE) != 0 && strcmp(kn_path_name(item->name), name) == 0;
         if (has_namesake)
             snprintf(options, sizeof options, "%s", item->options);
     }

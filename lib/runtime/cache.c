@@ -80,6 +80,6 @@ kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_b
     kiln_status status =
         kn_file_status(kn_file_replace(path, &(kn_span){entry->data, entry->size}, 1, false), "write", path);
     free(path);
-    kn_cache_trim(cache->dir, cache->limit);
+    kn_cache_trim(cache->dir, KN_ENTRY_SUFFIX, cache->limit);
     return status;
 }

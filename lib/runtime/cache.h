@@ -28,7 +28,8 @@ bool kn_cache_is_on(const kn_cache *cache);
 kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key);
 kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry);
 
-/* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. */
-void kn_cache_trim(const char *dir, uint64_t limit);
+/* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. An
+ * entry is a file named by a hash and the suffix. */
+void kn_cache_trim(const char *dir, const char *suffix, uint64_t limit);
 
 #endif

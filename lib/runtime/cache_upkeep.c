@@ -23,6 +23,7 @@ typedef struct cache_file {
 
 typedef struct listing {
     const char *dir;
+    const char *suffix;
     kn_bytes files;
     bool incomplete;
 } listing;
@@ -36,10 +37,9 @@ static bool add_file(void *user, const char *name)
 {
     listing *list = user;
     cache_file file = {0};
-    if (!kn_hash_from_hex(&file.key, name) ||
-        strncmp(name + KN_HASH_DIGITS, KN_ENTRY_SUFFIX, strlen(KN_ENTRY_SUFFIX)) != 0)
+    if (!kn_hash_from_hex(&file.key, name) || strncmp(name + KN_HASH_DIGITS, list->suffix, strlen(list->suffix)) != 0)
         return true;
-    file.is_entry = strcmp(name + KN_HASH_DIGITS, KN_ENTRY_SUFFIX) == 0;
+    file.is_entry = strcmp(name + KN_HASH_DIGITS, list->suffix) == 0;
     file.path = kn_format("%s/%s", list->dir, name);
     /* Another process may have just removed it. */
     bool exists = file.path && kn_file_describe(file.path, &file.facts) == 0;
@@ -52,9 +52,9 @@ static bool add_file(void *user, const char *name)
 }
 
 /* Free the files whether or not this succeeds. */
-static kiln_status list_files(cache_file **files, size_t *count, const char *dir)
+static kiln_status list_files(cache_file **files, size_t *count, const char *dir, const char *suffix)
 {
-    listing list = {.dir = dir};
+    listing list = {.dir = dir, .suffix = suffix};
     int error = kn_dir_visit(dir, add_file, &list);
     *files = (void *)list.files.data;
     *count = list.files.size / sizeof **files;
@@ -75,11 +75,11 @@ static int newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-void kn_cache_trim(const char *dir, uint64_t limit)
+void kn_cache_trim(const char *dir, const char *suffix, uint64_t limit)
 {
     cache_file *files = NULL;
     size_t count = 0;
-    if (list_files(&files, &count, dir) == KILN_OK && count > 0) {
+    if (list_files(&files, &count, dir, suffix) == KILN_OK && count > 0) {
         qsort(files, count, sizeof *files, newest_first);
         uint64_t total = 0;
         for (size_t i = 0; i < count; i++) {
@@ -113,7 +113,7 @@ static kiln_status scan(owned_report *owned, const char *cache_dir, kiln_cache_a
     owned->report.dir = owned->dir;
     cache_file *files = NULL;
     size_t count = 0;
-    kiln_status status = owned->dir ? list_files(&files, &count, owned->dir) : KILN_OK;
+    kiln_status status = owned->dir ? list_files(&files, &count, owned->dir, KN_ENTRY_SUFFIX) : KILN_OK;
     for (size_t i = 0; i < count && status == KILN_OK; i++)
         status = act_on(&owned->report, &files[i], action);
     free_files(files, count);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "runtime/buffer.h"
 #include "runtime/bundles.h"
+#include "runtime/clblast.h"
 #include "runtime/device_list.h"
 #include "runtime/fence.h"
 #include "runtime/image.h"
@@ -68,6 +69,7 @@ static kiln_status allocate(kiln_context **context)
     kn_list_init(&made->fences);
     kn_list_init(&made->queues);
     kn_profile_init(&made->profile);
+    kn_choices_init(&made->choices);
     kn_worker_init(&made->builder);
     kn_worker_init(&made->notifier);
     return KILN_OK;
@@ -87,6 +89,34 @@ kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved
     (*context)->logger = (*context)->guard.logger;
     KN_TRY(kn_cache_init(&(*context)->cache, resolved));
     return kn_profile_enable(&(*context)->profile, resolved->time_kernels);
+}
+
+static kiln_status load_clblast(kiln_context *context, const char *path)
+{
+    const kn_device *device = &context->device;
+    if (device->driver && *device->driver)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "CLBlast is not loaded, since it would start a driver that was rejected");
+    if (device->info.loop_cap)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "CLBlast is not loaded, since this driver would cut its loops short");
+    return kn_clblast_load(context, path && *path ? path : kn_env("KILN_CLBLAST_PATH"));
+}
+
+/* A context does without it. */
+static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *params)
+{
+    kiln_status status = params->use_clblast ? load_clblast(context, params->clblast_path) : KILN_OK;
+    snprintf(context->no_clblast, sizeof context->no_clblast, "%s",
+             params->use_clblast ? kiln_last_error() : "CLBlast was not asked for");
+    if (status != KILN_ERR_UNSUPPORTED)
+        return status;
+    kn_log(&context->logger, KILN_LOG_WARN, "%s", context->no_clblast);
+    return KILN_OK;
+}
+
+kiln_status kiln_clblast_check(kiln_context *context)
+{
+    KN_REQUIRE("CLBlast", context);
+    return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->no_clblast);
 }
 
 kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved)
@@ -113,6 +143,7 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
     KN_TRY(status);
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
+    KN_TRY(offer_clblast(context, resolved));
     return kn_bundles_hand_over(context, &context->guard.bundle);
 }
 
@@ -151,7 +182,9 @@ static void destroy(kiln_context *context)
     kn_images_destroy(context);
     kn_samplers_destroy(context);
     kn_programs_destroy(context);
+    kn_clblast_release(context);
     kn_bundle_empty(&context->bundled);
+    kn_choices_release(&context->choices);
     kn_profile_release(&context->profile, context->cl, &context->logger);
     if (context->handle)
         context->cl->clReleaseContext(context->handle);

@@ -6,6 +6,7 @@
 #include "base/worker.h"
 #include "formats/bundle.h"
 #include "runtime/cache.h"
+#include "runtime/choices.h"
 #include "runtime/device.h"
 #include "runtime/guard.h"
 #include "runtime/profile.h"
@@ -23,9 +24,12 @@ struct kiln_context {
     kn_cache cache;
     uint64_t scratch_limit;
     kiln_queue *default_queue;
+    struct kn_clblast *clblast;
+    char no_clblast[256]; /* why that is NULL */
 
     /* These have locks of their own. */
     kn_profile profile;
+    kn_choices choices;
     kn_worker builder;
     kn_worker notifier;
 

@@ -4,7 +4,7 @@
 #include "runtime/context.h"
 
 enum {
-    STRINGS = 5
+    STRINGS = 6
 };
 
 struct kiln_opening {
@@ -47,8 +47,8 @@ static kiln_status start(kiln_opening *opening, const kiln_open_params *params)
 {
     kiln_open_params *own = &opening->params;
     KN_TRY(kn_take_params("open", own, params));
-    const char **strings[STRINGS] = {&own->device, &own->cache_dir, &own->state_dir, &own->helper_path,
-                                     &own->bundle_path};
+    const char **strings[STRINGS] = {&own->device,      &own->cache_dir,   &own->state_dir,
+                                     &own->helper_path, &own->bundle_path, &own->clblast_path};
     for (size_t i = 0; i < STRINGS; i++) {
         opening->strings[i] = *strings[i] ? kn_format("%s", *strings[i]) : NULL;
         if (*strings[i] && !opening->strings[i])

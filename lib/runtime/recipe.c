@@ -134,9 +134,10 @@ static const char *name_in_line_mark(const char *at, const char *end)
     return at < end && *at == '"' ? at : NULL;
 }
 
-/* Leaves out the names of the files, so that it does not matter where they were, or how their paths were spelt. */
-static void hash_text(kn_hash *hash, const char *text, const char *end)
+void kn_hash_add_source(kn_hash *hash, const kiln_source *source)
 {
+    const char *text = source->text;
+    const char *end = text + source->length;
     const char *unhashed = text;
     for (const char *at = text; (at = memchr(at, '#', (size_t)(end - at))); at++) {
         const char *name = at == text || at[-1] == '\n' ? name_in_line_mark(at, end) : NULL;
@@ -170,7 +171,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     free(defines.data);
     free(others.data);
     KN_TRY(status);
-    hash_text(&recipe->content, recipe->source.text, recipe->source.text + recipe->source.length);
+    kn_hash_add_source(&recipe->content, &recipe->source);
     kn_hash_add_text(&recipe->content, recipe->defines);
     kn_hash_add_text(&recipe->content, recipe->options);
     return KILN_OK;

@@ -35,6 +35,9 @@ void kn_recipe_print(kn_bytes *text, const kn_recipe *recipe);
 /* Of a binary for the device that has this identity. That of SPIR-V is recipe->content. */
 kn_hash kn_recipe_key(const kn_recipe *recipe, const kn_hash *device, bool trust_value_sizes);
 
+/* Leaves out the names of the files, so that it does not matter where they were, or how their paths were spelt. */
+void kn_hash_add_source(kn_hash *hash, const kiln_source *source);
+
 /* The length of the option that the text starts with. Quotes keep blanks within one. */
 size_t kn_option_length(const char *text);
 

@@ -70,7 +70,7 @@ prepare_root() {
     local root=$cross_dir/$1/root
     mkdir -p "$root"/{include,lib}
     ln -sfn /usr/include/CL "$root/include/CL"
-    ln -sf /usr/include/xxhash.h "$root/include"
+    ln -sf /usr/include/{clblast_c,xxhash}.h "$root/include"
     cat >"$root/machine.ini" <<END
 [properties]
 pkg_config_libdir = '$root/lib'

@@ -60,10 +60,16 @@ kiln_open_params cli_open_params(const char *device)
     return params;
 }
 
-kiln_status cli_open(kiln_context **context, const char *device)
+kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast)
 {
     kiln_open_params params = cli_open_params(device);
+    params.use_clblast = use_clblast;
     return kiln_open(context, &params);
+}
+
+kiln_status cli_open(kiln_context **context, const char *device)
+{
+    return cli_open_with_clblast(context, device, false);
 }
 
 int cli_exit_status(kiln_status status)

@@ -9,9 +9,11 @@
 #include <cJSON.h>
 
 #define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
+#define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
 
 /* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
 kiln_status cli_open(kiln_context **context, const char *device);
+kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast);
 kiln_open_params cli_open_params(const char *device);
 
 /* Prints the message of a failure, and gives the exit status. */
