@@ -5,6 +5,9 @@ endforeach
 foreach op : ['gemm', 'histogram', 'softmax', 'svm']
   kernel_files += {'kn_' + op + '_cpu': op / 'cpu.cl', 'kn_' + op + '_gpu': op / 'gpu.cl'}
 endforeach
+foreach program : ['direct_cpu', 'patches_cpu', 'patches_gpu', 'winograd_cpu']
+  kernel_files += {'kn_conv_' + program: 'conv' / program + '.cl'}
+endforeach
 
 embedded_sources = []
 foreach symbol, file : kernel_files

@@ -5,7 +5,7 @@
  * becomes its threshold: the least key that passes it.
  *
  * Types that end in v have VEC lanes in the cpu family, and are scalars in the gpu family. */
-#include "histogram/compact.h"
+#include "common/compact.h"
 #include "histogram/layout.h"
 #include "histogram/soft_double.h"
 
@@ -93,4 +93,9 @@ INLINE void widen_bounds(keyv *inverted_least, keyv *greatest, wordv words, hist
     keyv keys = key_of(words, type);
     *inverted_least = max(*inverted_least, if_finite(words, ~keys, (keyv)KEY_MIN));
     *greatest = max(*greatest, if_finite(words, keys, (keyv)KEY_MIN));
+}
+
+OUT_OF_LINE place place_at(const kn_walk *walk, uint index)
+{
+    return locate(walk, index);
 }

@@ -9,8 +9,3 @@
 #define UNROLL_ON_GPU _Pragma("unroll")
 #define PLAIN_LOOP _Pragma("nounroll")
 #endif
-
-OUT_OF_LINE place place_at(const kn_walk *walk, uint index)
-{
-    return locate(walk, index);
-}

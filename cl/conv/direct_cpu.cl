@@ -1,0 +1,204 @@
+/* Direct convolution. A task owns a rectangle of one image's output. It reads its patches in place where they are f32,
+ * clear of the padding, and have their channels side by side; otherwise from a copy of that kind on its bench. */
+#include "common/base.h"
+#include "conv/lanes.h"
+
+#include "conv/pack.h"
+#include "conv/pixels_cpu.h"
+#include "conv/product_cpu.h"
+
+#include "conv/depthwise_cpu.h"
+
+#define STAGED_PIXELS (2 * VEC) /* at a time */
+
+typedef struct rectangle {
+    uint image;
+    uint top;
+    uint left;
+    uint height;
+    uint width;
+} rectangle;
+
+typedef struct source {
+    const global float *first; /* patch */
+    long row_step;             /* from one output's patch to the next */
+    long column_step;
+    patch layout;
+} source;
+
+INLINE long first_input(const conv_axis *axis, uint output)
+{
+    return (long)output * axis->stride - axis->pad;
+}
+
+INLINE bool is_clear_of_padding(const conv_axis *axis, uint first, uint count)
+{
+    return first_input(axis, first) >= 0 &&
+           first_input(axis, first + count - 1) + (axis->taps - 1) * axis->dilation < axis->in;
+}
+
+INLINE bool can_read_in_place(const conv_shape *shape, const rectangle *area)
+{
+    return !shape->is_half && shape->in.channel == 1 && shape->in.column * shape->x.stride % 1024 != 0 &&
+           is_clear_of_padding(&shape->y, area->top, area->height) &&
+           is_clear_of_padding(&shape->x, area->left, area->width);
+}
+
+/* For a run that lies in the input just as it will on the bench. */
+INLINE void copy_line(global float *to, const global float *in, const conv_shape *shape, const run *from)
+{
+    uint2 inside = inside_part(shape, from);
+    long at = element_at(&shape->in, from->image, from->channel, from->row, from->column);
+    long begin = (long)inside.x * from->channels;
+    long end = (long)inside.y * from->channels;
+    PLAIN_LOOP
+    for (long i = 0; i < begin; i += VEC)
+        storev((floatv)0.0f, to + i);
+    PLAIN_LOOP
+    for (long i = begin; i < end; i += VEC)
+        storev(load_input(in, shape, at + i, 1, 0, (int)min(end - i, (long)VEC)), to + i);
+    PLAIN_LOOP
+    for (long i = end; i < (long)from->count * from->channels; i += VEC)
+        storev((floatv)0.0f, to + i);
+}
+
+/* It stores whole vectors, in an order that overwrites what they spill; up to VEC floats spill past the end. */
+INLINE void stage_line(global float *to, const global float *in, const conv_shape *shape, const run *line)
+{
+    uint pitch = CONV_PITCH(line->channels);
+    if (shape->in.channel == 1 && line->step * shape->in.column == pitch && pitch == line->channels) {
+        copy_line(to, in, shape, line);
+        return;
+    }
+    run part = *line;
+    for (uint first = 0; first < line->count; first += STAGED_PIXELS)
+        for (int c = (line->channels - 1) / VEC * VEC; c >= 0; c -= VEC) {
+            floatv pixels[STAGED_PIXELS];
+            part.column = line->column + (long)first * line->step;
+            part.count = min(line->count - first, (uint)STAGED_PIXELS);
+            part.channel = line->channel + c;
+            part.channels = line->channels - c;
+            read_pixels(pixels, in, shape, &part);
+            PLAIN_LOOP
+            for (uint i = 0; i < part.count; i++)
+                storev(pixels[i], to + (size_t)(first + i) * pitch + c);
+        }
+}
+
+OUT_OF_LINE void stage_window(global float *bench, const global float *in, const conv_shape *shape,
+                              const conv_direct_plan *plan, const rectangle *area, uint group)
+{
+    size_t piece_floats = (size_t)plan->x.length * CONV_PITCH(shape->in_channels);
+    run line = {area->image, group * shape->in_channels, shape->in_channels, 0, 0, plan->x.source_step, 0};
+    line.count = plan->x.length - (plan->x.outputs - area->width) * plan->x.output_step;
+    uint rows = plan->y.length - (plan->y.outputs - area->height) * plan->y.output_step;
+    for (uint down = 0; down < plan->y.pieces; down++)
+        for (uint row = 0; row < rows; row++)
+            for (uint across = 0; across < plan->x.pieces; across++) {
+                line.row = first_input(&shape->y, area->top) + down * shape->y.dilation + row * plan->y.source_step;
+                line.column = first_input(&shape->x, area->left) + across * shape->x.dilation;
+                size_t piece = ((size_t)down * plan->y.length + row) * plan->x.pieces + across;
+                stage_line(bench + piece * piece_floats, in, shape, &line);
+            }
+}
+
+INLINE void find_source(source *from, global float *bench, const global float *in, const conv_shape *shape,
+                        const conv_direct_plan *plan, const rectangle *area, uint group)
+{
+    from->layout.rows = shape->y.taps;
+    from->layout.columns = shape->x.taps;
+    from->layout.length = shape->in_channels;
+    if (can_read_in_place(shape, area)) {
+        from->first = in + element_at(&shape->in, area->image, group * shape->in_channels,
+                                      first_input(&shape->y, area->top), first_input(&shape->x, area->left));
+        from->row_step = shape->y.stride * shape->in.row;
+        from->column_step = shape->x.stride * shape->in.column;
+        from->layout.row_step = shape->y.dilation * shape->in.row;
+        from->layout.column_step = shape->x.dilation * shape->in.column;
+    } else {
+        long pitch = CONV_PITCH(shape->in_channels);
+        long row_pitch = pitch * plan->x.pieces * plan->x.length;
+        stage_window(bench, in, shape, plan, area, group);
+        from->first = bench;
+        from->row_step = plan->y.output_step * row_pitch;
+        from->column_step = plan->x.output_step * pitch;
+        from->layout.row_step = plan->y.tap_step * row_pitch;
+        from->layout.column_step = plan->x.tap_step * pitch;
+    }
+    if (from->layout.column_step == from->layout.length) {
+        from->layout.length *= from->layout.columns;
+        from->layout.columns = 1;
+    }
+}
+
+/* A short last tile repeats its last pixel. */
+INLINE void multiply_area(global float *to, long row_step, long column_step, const source *from, const rectangle *area,
+                          const global float *panel, const global float *bias, bool relu)
+{
+    uint y = 0;
+    uint x = 0;
+    uint left = area->height * area->width;
+    while (left > 0) {
+        patches each;
+        PLAIN_LOOP
+        for (int r = 0; r < TILE_ROWS; r++) {
+            each.from[r] = from->first + y * from->row_step + x * from->column_step;
+            each.to[r] = to + y * row_step + x * column_step;
+            left -= left > 0;
+            if (left > 0 && ++x == area->width) {
+                x = 0;
+                y++;
+            }
+        }
+        multiply_patches(&each, &from->layout, panel, bias, relu);
+    }
+}
+
+/* From a panel's sums on the bench. */
+INLINE void write_area(global float *out, long at, const conv_shape *shape, const global float *sums,
+                       const rectangle *area, uint channels)
+{
+    bool joined = shape->out.row == area->width * shape->out.column;
+    uint length = joined ? area->height * area->width : area->width;
+    for (uint c = 0; c < min(channels, (uint)PANEL); c += VEC)
+        for (uint y = 0; y < (joined ? 1 : area->height); y++)
+            for (uint x = 0; x < length; x += VEC) {
+                floatv pixels[VEC];
+                uint count = min(length - x, (uint)VEC);
+                PLAIN_LOOP
+                for (uint i = 0; i < count; i++)
+                    pixels[i] = loadv(sums + (y * length + x + i) * PANEL + c);
+                write_pixels(out, shape, at + c * shape->out.channel + y * shape->out.row + x * shape->out.column,
+                             pixels, count, channels - c);
+            }
+}
+
+GROUP_KERNEL void conv_direct(global float *out, const global float *in, const global float *filters,
+                              const global float *bias, conv_shape shape, global float *workspace, conv_tasks tasks,
+                              conv_direct_plan plan)
+{
+    global float *bench = own_bench(workspace, &tasks);
+    uint down = divide_up(shape.y.out, plan.y.outputs);
+    uint across = divide_up(shape.x.out, plan.x.outputs);
+    uint depth = shape.y.taps * shape.x.taps * shape.in_channels;
+    for (uint ticket; take_ticket(&ticket, (global uint *)workspace, tasks.count);) {
+        share own;
+        find_share(&own, &shape, tasks.panels, tasks.first + ticket, shape.images * down * across);
+        rectangle area = {own.part / across / down, own.part / across % down * plan.y.outputs,
+                          own.part % across * plan.x.outputs, 0, 0};
+        area.height = min(plan.y.outputs, shape.y.out - area.top);
+        area.width = min(plan.x.outputs, shape.x.out - area.left);
+        source from;
+        find_source(&from, bench, in, &shape, &plan, &area, own.group);
+        for (uint channel = own.first_channel; channel < own.end_channel; channel += PANEL) {
+            size_t packed = packed_channel(&shape, own.group, channel);
+            long at = element_at(&shape.out, area.image, own.group * shape.out_channels + channel, area.top, area.left);
+            bool in_place = !shape.is_half && shape.out.channel == 1 && channel + PANEL <= shape.out_channels;
+            multiply_area(in_place ? out + at : bench + plan.sums, in_place ? shape.out.row : area.width * PANEL,
+                          in_place ? shape.out.column : PANEL, &from, &area, filters + packed * depth, bias + packed,
+                          shape.relu);
+            if (!in_place)
+                write_area(out, at, &shape, bench + plan.sums, &area, shape.out_channels - channel);
+        }
+    }
+}

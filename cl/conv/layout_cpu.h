@@ -1,0 +1,53 @@
+/* Shared with the host: how the cpu family cuts a convolution into tasks. */
+#ifndef KN_CL_CONV_LAYOUT_CPU_H
+#define KN_CL_CONV_LAYOUT_CPU_H
+
+#include "conv/layout.h"
+
+#define CONV_LINE 16 /* floats in a cache line */
+
+/* Rows that lie a multiple of 2 KiB apart would share too few sets of the first-level cache. */
+#define CONV_PITCH(floats) ((floats) % 512 == 0 ? (floats) + CONV_LINE : (floats))
+
+/* A task is a part of the output's pixels, in a run of one group's panels. A workspace starts with a line for the
+ * ticket counter, and then has a *bench* for each work-item. */
+typedef struct conv_tasks {
+    uint64_t first; /* of this launch */
+    uint64_t bench_floats;
+    uint32_t count;  /* in this launch */
+    uint32_t panels; /* of a task */
+} conv_tasks;
+
+/* Along one axis, the input that a task of the direct method copies to its bench: either one piece that covers all its
+ * taps, or, where that would be mostly gaps, a piece for each tap. */
+typedef struct conv_window {
+    uint32_t outputs; /* of a task */
+    uint32_t pieces;
+    uint32_t length;      /* slots in a piece */
+    uint32_t source_step; /* inputs from one slot to the next */
+    uint32_t output_step; /* slots from one output to the next */
+    uint32_t tap_step;    /* and from one tap to the next */
+} conv_window;
+
+/* A bench of the direct method has the window, with its channels innermost, and then a panel's sums for each pixel. */
+typedef struct conv_direct_plan {
+    conv_window y;
+    conv_window x;
+    uint64_t sums;
+} conv_direct_plan;
+
+/* A bench of Winograd has the transformed inputs, and then the products. Each has a matrix for each point, with a row
+ * for each tile. */
+typedef struct conv_winograd_plan {
+    uint64_t input_step; /* from one point to the next */
+    uint64_t product_step;
+    uint32_t input_pitch; /* from one tile to the next */
+    uint32_t product_pitch;
+    uint32_t tiles; /* of a task */
+    uint32_t reserved;
+} conv_winograd_plan;
+
+/* Panels of a task of the implicit method, whose sums are in private memory. */
+#define CONV_IMPLICIT_PANELS 8
+
+#endif

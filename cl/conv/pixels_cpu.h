@@ -1,0 +1,167 @@
+/* The cpu family computes on pixels whose lanes are channels. These move runs of them from and to tensors of any
+ * strides and either type, turning squares of VEC x VEC round where the channels do not lie side by side. */
+#include "conv/layout_cpu.h"
+
+/* Each round moves one bit of the lane's number into the vector's. */
+INLINE void transpose_square(floatv *square)
+{
+#pragma unroll
+    for (int round = 1; round < VEC; round *= 2) {
+        floatv dealt[VEC];
+#pragma unroll
+        for (int i = 0; i < VEC / 2; i++) {
+            dealt[i] = (floatv)(square[2 * i].even, square[2 * i + 1].even);
+            dealt[VEC / 2 + i] = (floatv)(square[2 * i].odd, square[2 * i + 1].odd);
+        }
+#pragma unroll
+        for (int i = 0; i < VEC; i++)
+            square[i] = dealt[i];
+    }
+}
+
+/* Lanes in [begin, end) come from the input. The others may hold anything. */
+INLINE floatv load_input(const global float *in, const conv_shape *shape, long at, long stride, int begin, int end)
+{
+    if (!shape->is_half && at >= shape->in.first) {
+        if (stride == 1 && at + VEC <= shape->in.end)
+            return loadv(in + at);
+        if (stride == 2 && at + 2 * VEC <= shape->in.end)
+            return (floatv)(loadv(in + at).even, loadv(in + at + VEC).even);
+    }
+    return gather(in, at, stride, begin, end, shape->is_half);
+}
+
+OUT_OF_LINE void scatter(floatv value, global float *to, long at, long stride, int count, bool is_half)
+{
+    count = min(count, VEC);
+    if (is_half) {
+        ushort halves[VEC];
+        PASTE(PASTE(vstore_half, VEC), _rte)(value, 0, (half *)halves);
+        PLAIN_LOOP
+        for (int i = 0; i < count; i++)
+            ((global ushort *)to)[at + i * stride] = halves[i];
+        return;
+    }
+    float values[VEC];
+    storev(value, values);
+    int i = 0;
+    PLAIN_LOOP
+    for (; stride == 1 && i + 4 <= count; i += 4)
+        unaligned(global, float4, to + at + i) = unaligned(private, float4, values + i);
+    PLAIN_LOOP
+    for (; i < count; i++)
+        to[at + i * stride] = values[i];
+}
+
+INLINE void store_first(floatv value, global float *to, long at, long stride, int count, bool is_half)
+{
+    if (!is_half && stride == 1 && count >= VEC)
+        storev(value, to + at);
+    else
+        scatter(value, to, at, stride, count, is_half);
+}
+
+/* Input pixels of one row, `step` apart, which may reach into the padding. */
+typedef struct run {
+    uint image;
+    uint channel;
+    uint channels; /* from that one to the end of its group */
+    long row;
+    long column;
+    uint step;
+    uint count;
+} run;
+
+/* Gives the pixels from x to y that are not padding. */
+INLINE uint2 inside_part(const conv_shape *shape, const run *from)
+{
+    if (from->row < 0 || from->row >= shape->y.in)
+        return 0;
+    uint before = (uint)max(-from->column, 0L);
+    uint through = (uint)max(shape->x.in - from->column, 0L);
+    if (from->step > 1) {
+        before = divide_up(before, from->step);
+        through = divide_up(through, from->step);
+    }
+    return (uint2)(min(before, from->count), min(through, from->count));
+}
+
+OUT_OF_LINE void read_pixels(floatv *to, const global float *in, const conv_shape *shape, const run *from)
+{
+    uint2 inside = inside_part(shape, from);
+    long at = element_at(&shape->in, from->image, from->channel, from->row, from->column);
+    long step = from->step * shape->in.column;
+    PLAIN_LOOP
+    for (uint i = 0; i < inside.x; i++)
+        to[i] = 0.0f;
+    PLAIN_LOOP
+    for (uint i = inside.y; i < from->count; i++)
+        to[i] = 0.0f;
+    if (shape->in.channel == 1) {
+        PLAIN_LOOP
+        for (uint i = inside.x; i < inside.y; i++)
+            to[i] = load_input(in, shape, at + i * step, 1, 0, from->channels);
+        return;
+    }
+    for (uint i = inside.x; i < inside.y; i += VEC) {
+        floatv square[VEC];
+        PLAIN_LOOP
+        for (uint c = 0; c < VEC; c++)
+            square[c] = c < from->channels
+                            ? load_input(in, shape, at + i * step + c * shape->in.channel, step, 0, inside.y - i)
+                            : 0.0f;
+        transpose_square(square);
+#pragma unroll
+        for (uint j = 0; j < VEC; j++)
+            if (i + j < inside.y)
+                to[i + j] = square[j];
+    }
+}
+
+/* Writes output pixels that lie a column's stride apart, from element `at` on. */
+OUT_OF_LINE void write_pixels(global float *out, const conv_shape *shape, long at, const floatv *from, uint count,
+                              uint channels)
+{
+    if (shape->out.channel == 1) {
+        PLAIN_LOOP
+        for (uint i = 0; i < count; i++)
+            store_first(from[i], out, at + i * shape->out.column, 1, channels, shape->is_half);
+        return;
+    }
+    for (uint i = 0; i < count; i += VEC) {
+        floatv square[VEC];
+#pragma unroll
+        for (uint j = 0; j < VEC; j++)
+            square[j] = from[min(i + j, count - 1)];
+        transpose_square(square);
+        PLAIN_LOOP
+        for (uint c = 0; c < min(channels, (uint)VEC); c++)
+            store_first(square[c], out, at + i * shape->out.column + c * shape->out.channel, shape->out.column,
+                        count - i, shape->is_half);
+    }
+}
+
+/* What a task owns, as conv_tasks describes it. */
+typedef struct share {
+    uint part; /* of the pixels */
+    uint group;
+    uint first_channel; /* of the group's outputs */
+    uint end_channel;
+} share;
+
+/* Tasks that follow each other use the same filters. */
+INLINE void find_share(share *own, const conv_shape *shape, uint task_panels, ulong task, uint parts)
+{
+    uint runs = divide_up(divide_up(shape->out_channels, PANEL), task_panels);
+    uint filters = (uint)(task / parts);
+    own->part = (uint)(task - (ulong)filters * parts);
+    own->group = filters / runs;
+    own->first_channel = filters % runs * task_panels * PANEL;
+    own->end_channel = min(own->first_channel + task_panels * PANEL, shape->out_channels);
+}
+
+/* Where a group's channel stands among the packed ones. */
+INLINE size_t packed_channel(const conv_shape *shape, size_t group, uint channel)
+{
+    return group * round_up(shape->out_channels, PANEL) + channel;
+}

@@ -1,0 +1,117 @@
+/* What the parts of convolution share. conv_shape.c checks the arguments, conv_plan.c picks an algorithm and holds it,
+ * and each algorithm is a *method* in each kernel family. */
+#ifndef KN_OPS_CONV_H
+#define KN_OPS_CONV_H
+
+#include "ops/family.h"
+
+#include "conv/layout.h"
+
+#include <kiln/conv.h>
+
+enum {
+    KN_CONV_ALGO_END = KILN_CONV_CLBLAST + 1
+};
+
+/* A convolution whose arguments have passed their checks. */
+typedef struct kn_conv_problem {
+    conv_shape
+        shape; /* Its views are those of dense tensors. With no input channels, it has one that is all padding. */
+    kiln_conv_params params;
+    kiln_tensor in; /* this and the next are dense, with no buffer */
+    kiln_tensor out;
+} kn_conv_problem;
+
+kiln_status kn_conv_describe(kn_conv_problem *problem, const kiln_device_info *device, const kiln_tensor *in,
+                             const kiln_tensor *filters, const kiln_tensor *bias, const kiln_conv_params *params);
+conv_view kn_conv_view_of(const kiln_tensor *tensor, kiln_conv_layout layout);
+
+static inline uint64_t kn_conv_pixels(const conv_shape *shape)
+{
+    return (uint64_t)shape->images * shape->y.out * shape->x.out;
+}
+
+/* The products in one output. */
+static inline uint64_t kn_conv_depth(const conv_shape *shape)
+{
+    return (uint64_t)shape->y.taps * shape->x.taps * shape->in_channels;
+}
+
+static inline bool kn_conv_is_depthwise(const conv_shape *shape)
+{
+    return shape->in_channels == 1 && shape->out_channels == 1;
+}
+
+/* How a method wants its filters; conv/layout.h has the layouts. */
+typedef enum kn_conv_packing {
+    KN_CONV_PACK_GROUPS,
+    KN_CONV_PACK_AS_ONE_GROUP,
+    KN_CONV_PACK_WINOGRAD
+} kn_conv_packing;
+
+/* All that a method has to work with. Until it runs there are no buffers, and the shape's views are dense. */
+typedef struct kn_conv_job {
+    conv_shape shape;
+    kiln_conv_layout layout;
+    kn_kernels kernels; /* of the method's program */
+    kn_kernels product; /* of the matrix product, for a method that asks for it */
+    kiln_buffer *filters;
+    kiln_buffer *bias; /* zeros, if there is none */
+    kiln_buffer *in;
+    kiln_buffer *out;
+    kiln_buffer *workspace;
+} kn_conv_job;
+
+/* The first arguments of most kernels. */
+#define KN_CONV_ARGS(job)                                                                     \
+    kiln_arg_buffer((job)->out), kiln_arg_buffer((job)->in), kiln_arg_buffer((job)->filters), \
+        kiln_arg_buffer((job)->bias), KN_ARG_STRUCT((job)->shape)
+
+typedef struct kn_conv_needs {
+    uint64_t workspace_bytes;
+    kn_conv_packing packing;
+} kn_conv_needs;
+
+/* None of these sees an empty output. */
+typedef struct kn_conv_method {
+    const kn_builtin *program; /* which has conv/pack.h's kernel */
+    /* Refuses what does not apply. It comes before any program is built, and so must not look at the job's kernels.
+     * Nor may the result depend on the views, which differ between runs. */
+    kiln_status (*measure)(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context);
+    /* NULL, or gets other kernels, and refuses what the driver's limits rule out. */
+    kiln_status (*equip)(kn_conv_job *job);
+    kiln_status (*run)(const kn_conv_job *job);
+} kn_conv_method;
+
+typedef struct kn_conv_family {
+    const kn_conv_method *methods[KN_CONV_ALGO_END];                              /* by algorithm */
+    kiln_conv_algo (*guess)(const kn_conv_job *job, const kiln_context *context); /* at the fastest that applies */
+} kn_conv_family;
+
+extern const kn_conv_family kn_conv_cpu_family;
+extern const kn_conv_family kn_conv_gpu_family;
+extern const kn_conv_method kn_conv_im2col;
+
+extern const kn_builtin kn_conv_direct_program;
+extern const kn_builtin kn_conv_patches_program;
+extern const kn_builtin kn_conv_winograd_program;
+
+/* Whether Winograd applies. */
+static inline bool kn_conv_is_plain_3x3(const conv_shape *shape)
+{
+    return shape->y.taps == 3 && shape->y.stride == 1 && shape->y.dilation == 1 && shape->x.taps == 3 &&
+           shape->x.stride == 1 && shape->x.dilation == 1;
+}
+
+static inline uint64_t kn_conv_winograd_tiles(const conv_shape *shape)
+{
+    return shape->images * kn_divide_up(shape->y.out, WINOGRAD_TILE) * kn_divide_up(shape->x.out, WINOGRAD_TILE);
+}
+
+/* conv_filters.c */
+
+/* Makes the job's filters and bias, and queues their packing. If `borrow`, they are the queue's scratch. */
+kiln_status kn_conv_prepare_filters(kn_conv_job *job, kn_conv_packing packing, const kiln_tensor *filters,
+                                    const kiln_tensor *bias, bool borrow);
+
+#endif
