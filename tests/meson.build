@@ -2,7 +2,7 @@ cmocka = dependency('cmocka')
 is_windows = host_machine.system() == 'windows'
 
 support = static_library('test-support',
-  'reference/elementwise.c', 'reference/reduce.c',
+  'reference/conv.c', 'reference/elementwise.c', 'reference/reduce.c',
   'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
   'support/check.c', 'support/pictures.c', 'support/planted.c', 'support/programs.c',
   'reference/optimality.c', 'reference/svm.c', 'support/models.c',
@@ -22,7 +22,7 @@ support_dep = declare_dependency(
 suites = {
   'kernels': [
     'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax',
-    'ops/gemm',
+    'ops/conv', 'ops/gemm',
   ],
   'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],
   'host': [
