@@ -45,6 +45,7 @@ device_sources = files(
   'runtime/tiles.c',
   'runtime/transfer.c',
   'runtime/trial.c',
+  'runtime/tunable.c',
   'runtime/value_sizes.c',
   'ops/conv_cpu.c',
   'ops/conv_filters.c',

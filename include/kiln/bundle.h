@@ -25,7 +25,7 @@ KILN_API kiln_status kiln_bundle_parse(kiln_bundle **bundle, const void *bytes, 
 KILN_API kiln_status kiln_bundle_save(const kiln_bundle *bundle, const char *path);
 KILN_API void kiln_bundle_destroy(kiln_bundle **bundle);
 
-/* Copies the other's items in. Where both have a program for one device and driver, the other's stays. */
+/* Copies the other's items in. Where both have a program or a choice for one device and driver, the other's stays. */
 KILN_API kiln_status kiln_bundle_merge(kiln_bundle *bundle, const kiln_bundle *other);
 
 /* Kiln owns this struct and its strings, until the bundle changes. Later versions add fields at its end. */

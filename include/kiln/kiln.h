@@ -29,5 +29,6 @@
 #include <kiln/svm.h>
 #include <kiln/tensor.h>
 #include <kiln/tiles.h>
+#include <kiln/tunable.h>
 
 #endif

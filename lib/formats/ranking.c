@@ -56,12 +56,18 @@ kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking)
     return kn_bytes_status(bytes);
 }
 
+/* Refuses a NUL within the text, so that a ranking has one encoding. */
+static bool take_text(const char **text, kn_span *rest)
+{
+    return kn_field_take_text(text, rest) && *text + strlen(*text) + 1 == rest->bytes;
+}
+
 static bool take_place(kn_place *place, kn_span *rest)
 {
     const char *name = NULL;
     kn_span field;
-    if (!kn_field_take_text(&name, rest) || !*name || strlen(name) >= sizeof place->name ||
-        !kn_field_take(&field, rest) || field.size != FACTS_BYTES)
+    if (!take_text(&name, rest) || !*name || strlen(name) >= sizeof place->name || !kn_field_take(&field, rest) ||
+        field.size != FACTS_BYTES)
         return false;
     const unsigned char *facts = field.bytes;
     if (facts[MATH_AT] > KILN_MATH_HALF || facts[DETERMINISTIC_AT] > 1 || facts[CLBLAST_AT] > 1)
@@ -77,8 +83,7 @@ static bool take_place(kn_place *place, kn_span *rest)
 
 static bool take_body(kn_ranking *ranking, uint64_t count, kn_span rest)
 {
-    if (count > KN_MAX_PLACES || !kn_field_take_text(&ranking->name, &rest) ||
-        !kn_field_take_text(&ranking->problem, &rest))
+    if (count > KN_MAX_PLACES || !take_text(&ranking->name, &rest) || !take_text(&ranking->problem, &rest))
         return false;
     for (ranking->count = 0; ranking->count < count; ranking->count++)
         if (!take_place(&ranking->places[ranking->count], &rest))

@@ -1,8 +1,9 @@
-/* Kiln's own stored formats: fields, cache entries, bundles and verdicts. */
+/* Kiln's own stored formats: fields, cache entries, bundles, rankings and verdicts. */
 #include "fuzz.h"
 
 #include "formats/bundle.h"
 #include "formats/entry.h"
+#include "formats/ranking.h"
 #include "formats/verdict.h"
 
 static const kn_hash key = {{1, 2, 3}};
@@ -119,6 +120,33 @@ static void make_bundle(kn_bytes *seed, size_t index)
     save_bundle(seed, bundle);
 }
 
+static bool read_ranking(const kn_bytes *bytes)
+{
+    kn_ranking ranking;
+    if (!was_taken(kn_ranking_decode(&ranking, &key, (kn_span){bytes->data, bytes->size}), "it "))
+        return false;
+    kn_bytes again = {0};
+    expect(kn_ranking_encode(&again, &ranking) == KILN_OK && same_bytes(&again, bytes));
+    free(again.data);
+    return true;
+}
+
+static bool run_ranking(kn_bytes *input)
+{
+    return run_sealed(read_ranking, input);
+}
+
+/* Empty, with one place, and full. */
+static void make_ranking(kn_bytes *seed, size_t index)
+{
+    kn_ranking ranking = {.key = key, .name = "blur", .problem = "3x4", .count = index < 2 ? index : KN_MAX_PLACES};
+    for (size_t i = 0; i < ranking.count; i++)
+        ranking.places[i] = (kn_place){"tiled", 1000, i, (kiln_math)(i % 3), true, false};
+    memset(ranking.places[1].name, 'x', KILN_CANDIDATE_NAME_BYTES - 1);
+    if (index <= 2)
+        expect(kn_ranking_encode(seed, &ranking) == KILN_OK);
+}
+
 static bool run_verdict(kn_bytes *input)
 {
     kn_verdict verdict;
@@ -143,4 +171,5 @@ static void make_verdict(kn_bytes *seed, size_t index)
 const fuzz_target fuzz_fields = {"fields", run_fields, make_fields};
 const fuzz_target fuzz_entry = {"entry", run_entry, make_entry};
 const fuzz_target fuzz_bundle = {"bundle", run_bundle, make_bundle};
+const fuzz_target fuzz_ranking = {"ranking", run_ranking, make_ranking};
 const fuzz_target fuzz_verdict = {"verdict", run_verdict, make_verdict};

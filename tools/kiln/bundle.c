@@ -6,12 +6,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char help[] =
-    "usage: kiln bundle list FILE [--json]\n"
-    "       kiln bundle merge FILE... -o OUT.kiln\n\n"
-    "  list          show each program, and the device and driver that it is for\n"
-    "  merge         combine bundles; where two have the same program, the later file's stays\n\n"
-    "example: kiln bundle merge amd.kiln intel.kiln nvidia.kiln -o app.kiln\n";
+static const char help[] = "usage: kiln bundle list FILE [--json]\n"
+                           "       kiln bundle merge FILE... -o OUT.kiln\n\n"
+                           "  list          show each program and choice, and the device and driver that it is for\n"
+                           "  merge         combine bundles; where two have the same item, the later file's stays\n\n"
+                           "example: kiln bundle merge amd.kiln intel.kiln nvidia.kiln -o app.kiln\n";
 
 static void print_text(const kiln_bundle *bundle)
 {

@@ -17,6 +17,7 @@ static const char help[] =
     "  --options TEXT  for the OpenCL compiler, such as -cl-std=CL2.0\n"
     "  --group X[,Y,Z] the work-group that the files' kernels are launched with; PoCL compiles again for each\n"
     "  --spirv         add SPIR-V, for drivers that take it and have no binary in the bundle\n"
+    "  --no-choices    leave out the choices that the finder has stored here for the device\n"
     "  --device D      an index or id from 'kiln devices', cpu, gpu, part of a name, all, or none\n"
     "  --timeout S     seconds for each build (default 300)\n"
     "  --jobs N        builds at once (default: one for each processor, up to 8)\n\n"
@@ -32,6 +33,7 @@ typedef struct request {
     const char *output;
     bool builtin;
     bool spirv;
+    bool no_choices;
     bool json;
     int64_t jobs;
     unsigned vendors;
@@ -72,8 +74,8 @@ static const char *fault_of(request *job)
         return "the output is a bundle, and would replace a source; name it such as app.kiln";
     if (job->check_for && !cli_parse_vendors(&job->vendors, job->check_for))
         return "--check-for takes intel, amd or nvidia, with commas between them";
-    if (job->check_for ? job->spirv || job->device : job->json)
-        return "--spirv and --device go with -o, and --json with --check-for";
+    if (job->check_for ? job->spirv || job->device || job->no_choices : job->json)
+        return "--spirv, --no-choices and --device go with -o, and --json with --check-for";
     if (job->files.count == 0 && (job->defines.size || job->params.options || job->group))
         return "-D, --options and --group apply to files, and there are none";
     if (job->group && !parse_group(job->params.group, job->group))
@@ -91,6 +93,7 @@ static int parse_request(request *job, int argc, char **argv)
                                   {"--options", .text = &job->params.options},
                                   {"--group", .text = &job->group},
                                   {"--spirv", .flag = &job->spirv},
+                                  {"--no-choices", .flag = &job->no_choices},
                                   {"--device", .text = &job->device},
                                   {"--timeout", .number = &job->tools.seconds},
                                   {"--jobs", .integer = &job->jobs, .least = 1, .most = 64},
@@ -178,6 +181,8 @@ static kiln_status compile_for(kiln_bundle *bundle, const request *job, const ch
         status = kiln_bundle_compile(bundle, context, job->specs, job->files.count, &params);
     if (status == KILN_OK && job->builtin)
         status = kiln_bundle_compile_builtin(bundle, context, &params);
+    if (status == KILN_OK && !job->no_choices)
+        status = kiln_bundle_add_choices(bundle, context);
     kiln_close(&context);
     return status;
 }
