@@ -47,6 +47,7 @@ device_sources = files(
   'runtime/trial.c',
   'runtime/tunable.c',
   'runtime/value_sizes.c',
+  'ops/conv_clblast.c',
   'ops/conv_cpu.c',
   'ops/conv_filters.c',
   'ops/conv_gpu.c',

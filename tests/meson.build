@@ -38,6 +38,7 @@ suites = {
     'os/child', 'os/files', 'svm/api', 'svm/calibration', 'svm/folds',
     'formats/libsvm_model',
   ] + (is_windows ? ['os/windows'] : []),
+  'clblast': ['ops/clblast'],
   'onnx': ['cli/test_onnx.py'],
   'bundle': ['cli/test_builtin_bundle.py'],
   'offline': ['cli/test_offline.py'],

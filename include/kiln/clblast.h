@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 /* KILN_ERR_UNSUPPORTED if the context has no CLBlast; the message says why not. The other calls then give the same. */
-KILN_API kiln_status kiln_clblast_check(kiln_context *context);
+KILN_API kiln_status kiln_clblast_check(const kiln_context *context);
 
 typedef struct kiln_clblast_matrix {
     kiln_buffer *buffer; /* kiln_clblast_gemm_workspace does not look at it */

@@ -46,7 +46,8 @@ static inline bool kn_conv_is_depthwise(const conv_shape *shape)
 typedef enum kn_conv_packing {
     KN_CONV_PACK_GROUPS,
     KN_CONV_PACK_AS_ONE_GROUP,
-    KN_CONV_PACK_WINOGRAD
+    KN_CONV_PACK_WINOGRAD,
+    KN_CONV_PACK_PLAIN /* dense f32, in the caller's order; with no bias, there is no buffer for it */
 } kn_conv_packing;
 
 /* All that a method has to work with. Until it runs there are no buffers, and the shape's views are dense. */
@@ -74,7 +75,7 @@ typedef struct kn_conv_needs {
 
 /* None of these sees an empty output. */
 typedef struct kn_conv_method {
-    const kn_builtin *program; /* which has conv/pack.h's kernel */
+    const kn_builtin *program; /* which has conv/pack.h's kernel; NULL with KN_CONV_PACK_PLAIN */
     /* Refuses what does not apply. It comes before any program is built, and so must not look at the job's kernels.
      * Nor may the result depend on the views, which differ between runs. */
     kiln_status (*measure)(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context);
@@ -91,6 +92,7 @@ typedef struct kn_conv_family {
 extern const kn_conv_family kn_conv_cpu_family;
 extern const kn_conv_family kn_conv_gpu_family;
 extern const kn_conv_method kn_conv_im2col;
+extern const kn_conv_method kn_conv_clblast;
 
 extern const kn_builtin kn_conv_direct_program;
 extern const kn_builtin kn_conv_patches_program;

@@ -3,6 +3,8 @@
 
 #include "ops/tensor.h"
 
+#include <kiln/elementwise.h>
+
 /* One of the two buffers to be made. */
 typedef struct packed {
     const char *kernel;
@@ -25,11 +27,30 @@ static kiln_status measure(packed *what, const kn_kernels *kernels, uint64_t dep
     return KILN_OK;
 }
 
+static kiln_status allocate(kiln_buffer **to, kiln_queue *queue, uint64_t bytes, bool borrow)
+{
+    return borrow ? kiln_scratch_borrow(queue, to, bytes)
+                  : kiln_buffer_create(kiln_queue_context(queue), to, bytes, NULL);
+}
+
+static kiln_status copy_plain(kiln_buffer **to, kiln_queue *queue, const kiln_tensor *from, bool borrow)
+{
+    KN_TRY(allocate(to, queue, kn_element_count(from) * sizeof(float), borrow));
+    kiln_tensor dense = kiln_tensor_dense(*to, KILN_F32, from->rank, from->shape);
+    return kiln_convert(queue, &dense, from);
+}
+
+static kiln_status prepare_plain(kn_conv_job *job, const kiln_tensor *filters, const kiln_tensor *bias, bool borrow)
+{
+    kiln_queue *queue = job->kernels.queue;
+    KN_TRY(copy_plain(&job->filters, queue, filters, borrow));
+    return bias ? copy_plain(&job->bias, queue, bias, borrow) : KILN_OK;
+}
+
 static kiln_status pack(kiln_buffer **to, packed *what, const kn_kernels *kernels, bool borrow)
 {
     uint64_t bytes = what->floats * sizeof(float);
-    KN_TRY(borrow ? kiln_scratch_borrow(kernels->queue, to, bytes)
-                  : kiln_buffer_create(kiln_queue_context(kernels->queue), to, bytes, NULL));
+    KN_TRY(allocate(to, kernels->queue, bytes, borrow));
     if (!what->from || kn_element_count(what->from) == 0)
         return kiln_fill(kernels->queue, *to, 0, bytes, &(float){0}, sizeof(float));
     what->packing.from = kn_conv_view_of(what->from, KILN_CONV_NCHW);
@@ -40,6 +61,8 @@ static kiln_status pack(kiln_buffer **to, packed *what, const kn_kernels *kernel
 kiln_status kn_conv_prepare_filters(kn_conv_job *job, kn_conv_packing packing, const kiln_tensor *filters,
                                     const kiln_tensor *bias, bool borrow)
 {
+    if (packing == KN_CONV_PACK_PLAIN)
+        return prepare_plain(job, filters, bias, borrow);
     const conv_shape *shape = &job->shape;
     bool winograd = packing == KN_CONV_PACK_WINOGRAD;
     uint32_t groups = packing == KN_CONV_PACK_AS_ONE_GROUP ? 1 : shape->groups;

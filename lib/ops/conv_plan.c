@@ -32,7 +32,8 @@ static const kn_conv_family *family_of(const kiln_context *context)
 static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
 {
     const char *name = kiln_conv_algo_name(algo);
-    const kn_conv_method *method = family_of(plan->context)->methods[algo];
+    const kn_conv_method *method =
+        algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : family_of(plan->context)->methods[algo];
     if (!method)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: %s does not apply: this kernel family lacks it", name);
     if (algo == KILN_CONV_WINOGRAD && !kn_conv_is_plain_3x3(&plan->job.shape))
@@ -79,7 +80,9 @@ static kiln_status draw_up(kiln_conv_plan *plan, kiln_queue *queue, const kiln_t
     KN_TRY(choose(plan));
     if (!plan->method)
         return KILN_OK;
-    KN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
+    plan->job.kernels.queue = queue;
+    if (plan->method->program)
+        KN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
     return plan->method->equip ? plan->method->equip(&plan->job) : KILN_OK;
 }
 

@@ -113,7 +113,7 @@ static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *
     return KILN_OK;
 }
 
-kiln_status kiln_clblast_check(kiln_context *context)
+kiln_status kiln_clblast_check(const kiln_context *context)
 {
     KN_REQUIRE("CLBlast", context);
     return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->no_clblast);

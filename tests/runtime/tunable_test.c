@@ -168,8 +168,9 @@ static void the_applications_check_judges_the_default_too(void **state)
 static void the_group_can_be_defined(void **state)
 {
     (void)state;
-    kiln_source fixed = source_of("#if GROUP_X != 4 || GROUP_Y != 1 || GROUP_Z != 1 || OWN != 5\n#error a define is missing\n#endif\n"
-                                  "kernel void scale(global int *out) { *out = STEP; }\n");
+    kiln_source fixed =
+        source_of("#if GROUP_X != 4 || GROUP_Y != 1 || GROUP_Z != 1 || OWN != 5\n#error a define is missing\n#endif\n"
+                  "kernel void scale(global int *out) { *out = STEP; }\n");
     kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
     params.options = "-DOWN=5";
     kiln_tunable tunable = scale_tunable();
