@@ -7,6 +7,7 @@
 #ifndef KILN_CONV_H
 #define KILN_CONV_H
 
+#include <kiln/finder.h>
 #include <kiln/tensor.h>
 
 #ifdef __cplusplus
@@ -92,6 +93,16 @@ KILN_API const kiln_conv_plan_info *kiln_conv_plan_describe(const kiln_conv_plan
  * borrows the queue's scratch. */
 KILN_API kiln_status kiln_conv_plan_run(kiln_queue *queue, const kiln_conv_plan *plan, const kiln_tensor *out,
                                         const kiln_tensor *in, kiln_buffer *workspace);
+
+/* Runs kiln_find over every algorithm, with the heuristic's pick as the default. KILN_CONV_AUTO then takes the best
+ * that fits its workspace limit, for these shapes, this type and these params, with any bias and with or without ReLU.
+ *
+ * Of `in` and `filters`, only the shapes and the type matter: it makes dense tensors of its own, with seeded values.
+ * The smaller of the two workspace limits holds, and `algo` is ignored. A finding's index is its algorithm less 1. Its
+ * error is relative to the usual size of an output, and the automatic tolerance follows from the filters' size. */
+KILN_API kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const kiln_tensor *in,
+                                      const kiln_tensor *filters, const kiln_conv_params *params,
+                                      const kiln_find_params *find_params);
 
 #ifdef __cplusplus
 }

@@ -172,6 +172,7 @@ KILN_HANDLE_(buffer, kiln_buffer_destroy, context);
 KILN_HANDLE_(bundle, kiln_bundle_destroy, nothing);
 KILN_HANDLE_(cache_report, kiln_cache_report_destroy, nothing);
 KILN_HANDLE_(context, kiln_close, nothing);
+KILN_HANDLE_(conv_plan, kiln_conv_plan_destroy, context);
 KILN_HANDLE_(device_list, kiln_device_list_destroy, nothing);
 KILN_HANDLE_(fence, kiln_fence_destroy, context);
 KILN_HANDLE_(image, kiln_image_destroy, context);

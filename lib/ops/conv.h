@@ -94,6 +94,11 @@ extern const kn_conv_family kn_conv_gpu_family;
 extern const kn_conv_method kn_conv_im2col;
 extern const kn_conv_method kn_conv_clblast;
 
+static inline const kn_conv_family *kn_conv_family_of(const kiln_context *context)
+{
+    return kiln_context_hints(context)->family == KILN_FAMILY_GPU ? &kn_conv_gpu_family : &kn_conv_cpu_family;
+}
+
 extern const kn_builtin kn_conv_direct_program;
 extern const kn_builtin kn_conv_patches_program;
 extern const kn_builtin kn_conv_winograd_program;
@@ -109,6 +114,17 @@ static inline uint64_t kn_conv_winograd_tiles(const conv_shape *shape)
 {
     return shape->images * kn_divide_up(shape->y.out, WINOGRAD_TILE) * kn_divide_up(shape->x.out, WINOGRAD_TILE);
 }
+
+/* conv_plan.c */
+
+/* The algorithm and the workspace that a plan would have if no choice were stored. It builds nothing. */
+kiln_status kn_conv_foresee(kiln_conv_plan_info *info, const kn_conv_problem *problem, kiln_context *context);
+
+/* conv_find.c */
+
+/* Offers the names of the algorithms that a search has ranked for the problem, best first, until one is accepted. */
+kiln_status kn_conv_offer_stored(const kn_conv_problem *problem, kiln_context *context,
+                                 bool (*accept)(void *user, const char *name), void *user);
 
 /* conv_filters.c */
 

@@ -23,17 +23,12 @@ struct kiln_conv_plan {
     kn_conv_job job; /* for as many images as one run of the method takes */
 };
 
-static const kn_conv_family *family_of(const kiln_context *context)
-{
-    return kiln_context_hints(context)->family == KILN_FAMILY_GPU ? &kn_conv_gpu_family : &kn_conv_cpu_family;
-}
-
 /* Takes this algorithm, if it applies and fits. */
 static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
 {
     const char *name = kiln_conv_algo_name(algo);
     const kn_conv_method *method =
-        algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : family_of(plan->context)->methods[algo];
+        algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : kn_conv_family_of(plan->context)->methods[algo];
     if (!method)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: %s does not apply: this kernel family lacks it", name);
     if (algo == KILN_CONV_WINOGRAD && !kn_conv_is_plain_3x3(&plan->job.shape))
@@ -56,13 +51,47 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
     return KILN_OK;
 }
 
-static kiln_status choose(kiln_conv_plan *plan)
+/* A stored choice of CLBlast is passed over on a no-wait queue, which it cannot serve. */
+static bool try_named(void *user, const char *name)
+{
+    kiln_conv_plan *plan = user;
+    int end = kiln_queue_no_wait(plan->job.kernels.queue) ? KILN_CONV_CLBLAST : KN_CONV_ALGO_END;
+    for (int algo = KILN_CONV_DIRECT; algo < end; algo++)
+        if (strcmp(name, kiln_conv_algo_name((kiln_conv_algo)algo)) == 0)
+            return try_algo(plan, (kiln_conv_algo)algo) == KILN_OK;
+    return false;
+}
+
+static kiln_status choose(kiln_conv_plan *plan, bool use_stored)
 {
     if (plan->problem.params.algo != KILN_CONV_AUTO)
         return try_algo(plan, plan->problem.params.algo);
-    if (try_algo(plan, family_of(plan->context)->guess(&plan->job, plan->context)) == KILN_OK)
+    if (use_stored)
+        KN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_named, plan));
+    if (plan->info.algo != KILN_CONV_AUTO)
+        return KILN_OK;
+    if (try_algo(plan, kn_conv_family_of(plan->context)->guess(&plan->job, plan->context)) == KILN_OK)
         return KILN_OK;
     return try_algo(plan, KILN_CONV_IMPLICIT_GEMM);
+}
+
+static void outline(kiln_conv_plan *plan, kiln_context *context)
+{
+    plan->context = context;
+    plan->info.out = plan->problem.out;
+    plan->job.layout = plan->problem.params.layout;
+    conv_shape *shape = &plan->job.shape;
+    *shape = plan->problem.shape;
+    shape->images = KN_MIN(shape->images, INT32_MAX / (shape->y.out * shape->x.out));
+}
+
+kiln_status kn_conv_foresee(kiln_conv_plan_info *info, const kn_conv_problem *problem, kiln_context *context)
+{
+    kiln_conv_plan plan = {.problem = *problem};
+    outline(&plan, context);
+    KN_TRY(choose(&plan, false));
+    *info = plan.info;
+    return KILN_OK;
 }
 
 /* Does all that may refuse the call or have to wait for a program, and queues nothing. */
@@ -71,16 +100,11 @@ static kiln_status draw_up(kiln_conv_plan *plan, kiln_queue *queue, const kiln_t
     KN_TRY(kn_check_input("conv2d", "filters", queue, filters));
     if (bias)
         KN_TRY(kn_check_input("conv2d", "bias", queue, bias));
-    plan->context = kiln_queue_context(queue);
-    plan->info.out = plan->problem.out;
-    plan->job.layout = plan->problem.params.layout;
-    conv_shape *shape = &plan->job.shape;
-    *shape = plan->problem.shape;
-    shape->images = KN_MIN(shape->images, INT32_MAX / (shape->y.out * shape->x.out));
-    KN_TRY(choose(plan));
+    outline(plan, kiln_queue_context(queue));
+    plan->job.kernels.queue = queue;
+    KN_TRY(choose(plan, true));
     if (!plan->method)
         return KILN_OK;
-    plan->job.kernels.queue = queue;
     if (plan->method->program)
         KN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
     return plan->method->equip ? plan->method->equip(&plan->job) : KILN_OK;

@@ -89,6 +89,32 @@ static void run_ops(kiln_type type, int64_t rows, int64_t columns)
     CHECK(kiln_finish(queue));
 }
 
+/* Of `channels` in each group, and as many out. */
+static void run_convolutions(kiln_type type, int64_t side, int64_t groups, int64_t channels)
+{
+    int64_t all = groups * channels;
+    kiln_tensor filters;
+    kiln_tensor bias;
+    CHECK(kiln_tensor_create(context, &filters, type, 4, (int64_t[]){all, channels, 3, 3}, values));
+    CHECK(kiln_tensor_create(context, &bias, type, 1, &all, values));
+    kiln_conv_params params = KILN_CONV_PARAMS_INIT;
+    params.groups = groups;
+    params.pad[0] = params.pad[1] = 2;
+    for (int i = 0; i < 8; i++) {
+        params.layout = i % 2 ? KILN_CONV_NHWC : KILN_CONV_NCHW;
+        params.algo = (kiln_conv_algo)(KILN_CONV_DIRECT + i / 2);
+        const int64_t shape[] = {1, i % 2 ? side : all, side, i % 2 ? all : side};
+        kiln_tensor in;
+        kiln_tensor out;
+        CHECK(kiln_tensor_create(context, &in, type, 4, shape, values));
+        CHECK(kiln_tensor_create(context, &out, type, 4, shape, NULL));
+        CHECK(kiln_conv2d(queue, &out, &in, &filters, &bias, &params));
+        kiln_buffer_destroy(&in.buffer);
+        kiln_buffer_destroy(&out.buffer);
+    }
+    CHECK(kiln_finish(queue));
+}
+
 static void predict_on_device(kiln_svm_predictor *predictor, const kiln_svm_model_info *info, const kiln_svm_data *data)
 {
     int64_t rows = (int64_t)data->rows;
@@ -179,6 +205,7 @@ int main(int argc, char **argv)
     CHECK(kiln_open(&context, NULL));
     queue = kiln_default_queue(context);
     run_ops(KILN_F32, 3 + seed, 5 + 7 * seed);
+    run_convolutions(KILN_F32, 3 + seed % 9, 1, 2 + seed % 7);
     const kiln_svm_data samples = kiln_svm_dense(KILN_F32, values, 30 + (size_t)seed, 2 + (size_t)seed);
     train_and_predict(&samples, &(kiln_svm_params)KILN_SVM_PARAMS_INIT);
     if (argc < 3) {
@@ -187,6 +214,11 @@ int main(int argc, char **argv)
             run_ops(type, 70001 + seed, 3);
             run_ops(type, 2, 100003 + seed);
             run_ops(type, 100 + seed, 300 - seed);
+        }
+        for (kiln_type type = KILN_F16; type <= KILN_F32; type++) {
+            run_convolutions(type, 90 + seed, 1, 20);
+            run_convolutions(type, 90 + seed, 20, 1);
+            run_convolutions(type, 4, 3, 1 + seed);
         }
         run_every_svm(100 + (size_t)seed, KILN_SVM_PRECISION_AUTO);
         run_every_svm(700 + (size_t)seed, KILN_SVM_PRECISION_FLOAT_PAIRS);
