@@ -11,10 +11,11 @@
 static const char help[] =
     "usage: kiln bench [NAME...] [OPTIONS]\n\n"
     "Gives each workload's median time, with the data already on the device and each run awaited, and its\n"
-    "share of the limit measured for this device. Tensors have the bytes of 2^24 floats.\n\n"
+    "share of the limit measured for this device. Tensors have the bytes of 2^24 floats, but those of matmul\n"
+    "and the convolutions.\n\n"
     "  --list        name the workloads\n"
     "  --repeat N    timed runs of each (default 21)\n"
-    "  --scale N     N times as many rows, for a device that is done too quickly\n"
+    "  --scale N     N times as many rows or images, for a device that is done too quickly\n"
     "  --json\n" CLI_DEVICE_HELP "\nexample: kiln bench softmax histogram\n";
 
 enum {
@@ -41,7 +42,7 @@ typedef struct job {
     cJSON *json;
 } job;
 
-static kiln_status time_once(double *seconds, double *work, const job *bench, const cli_workload *workload)
+static kiln_status time_once(double *seconds, double *work, job *bench, const cli_workload *workload)
 {
     double start = kn_now();
     KN_TRY(workload->run(&bench->data, workload, work));
@@ -57,7 +58,7 @@ static double median_of(double *times, int64_t count)
 }
 
 /* The workload and its limit take turns, since a machine's speed drifts. */
-static kiln_status measure(result *measured, const job *bench, const cli_workload *workload)
+static kiln_status measure(result *measured, job *bench, const cli_workload *workload)
 {
     const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
     double times[2][WARM_UP_RUNS + MAX_REPEAT];
@@ -109,7 +110,9 @@ static kiln_status run_all(job *bench)
         if (!is_wanted(bench, workload->name))
             continue;
         result measured;
-        KN_TRY(measure(&measured, bench, workload));
+        kiln_status status = measure(&measured, bench, workload);
+        kiln_conv_plan_destroy(&bench->data.plan);
+        KN_TRY(status);
         report(bench, workload, measured);
     }
     return KILN_OK;

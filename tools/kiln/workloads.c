@@ -13,7 +13,8 @@ enum {
     FMA_STEPS = 4096,
     FMA_GROUPS_PER_UNIT = 256,
     MATMUL_ROWS = 960,
-    MATMUL_DEPTH = 784
+    MATMUL_DEPTH = 784,
+    CONV_BATCH = 8
 };
 
 /* What is broadcast, or what each result is taken over. */
@@ -65,21 +66,21 @@ static double bytes_of(const cli_bench_data *data, int passes)
     return (double)data->elements * sizeof(float) * passes;
 }
 
-static kiln_status run_copy(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_copy(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     (void)workload;
     *work = bytes_of(data, 2);
     return sweep(data, "bench_copy", 1);
 }
 
-static kiln_status run_read(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_read(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     (void)workload;
     *work = bytes_of(data, 1);
     return sweep(data, "bench_read", GPU_READ_STEPS);
 }
 
-static kiln_status run_fma(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_fma(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     (void)workload;
     uint64_t groups = (uint64_t)data->limits.compute_units * (data->limits.gpu ? 8 : FMA_GROUPS_PER_UNIT);
@@ -100,7 +101,7 @@ static kiln_tensor rows_in(kiln_buffer *buffer, const cli_workload *workload)
     return matrix(buffer, workload->type, elements / workload->extent, workload->extent);
 }
 
-static kiln_status run_elementwise(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_elementwise(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor out = rows_in(data->out, workload);
     const kiln_tensor a = rows_in(data->a, workload);
@@ -113,7 +114,7 @@ static kiln_status run_elementwise(const cli_bench_data *data, const cli_workloa
     return kiln_elementwise(data->queue, &out, &a, &b, (kiln_elementwise_op)workload->op);
 }
 
-static kiln_status run_convert(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_convert(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor out = matrix(data->out, workload->type, 1, data->elements);
     const kiln_tensor in = matrix(data->a, KILN_F32, 1, data->elements);
@@ -121,7 +122,7 @@ static kiln_status run_convert(const cli_bench_data *data, const cli_workload *w
     return kiln_convert(data->queue, &out, &in);
 }
 
-static kiln_status run_reduce(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_reduce(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor in = rows_in(data->a, workload);
     kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
@@ -134,7 +135,7 @@ static kiln_status run_reduce(const cli_bench_data *data, const cli_workload *wo
     return kiln_reduce(data->queue, &out, &in, (kiln_reduction)workload->op, &params);
 }
 
-static kiln_status run_softmax(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_softmax(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor out = rows_in(data->out, workload);
     const kiln_tensor in = rows_in(data->a, workload);
@@ -143,7 +144,7 @@ static kiln_status run_softmax(const cli_bench_data *data, const cli_workload *w
 }
 
 /* For a scalar form, the first bin spans all the data. */
-static kiln_status run_histogram(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_histogram(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &workload->extent);
     const kiln_tensor in = rows_in(data->a, workload);
@@ -155,7 +156,7 @@ static kiln_status run_histogram(const cli_bench_data *data, const cli_workload 
     return kiln_histogram(data->queue, &counts, &in, &params);
 }
 
-static kiln_status run_matmul(const cli_bench_data *data, const cli_workload *workload, double *work)
+static kiln_status run_matmul(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     int64_t rows = MATMUL_ROWS * (data->elements / BASE_ELEMENTS);
     const kiln_tensor out = matrix(data->out, KILN_F32, rows, workload->extent);
@@ -165,13 +166,53 @@ static kiln_status run_matmul(const cli_bench_data *data, const cli_workload *wo
     return kiln_matmul(data->queue, &out, &a, &b, NULL);
 }
 
+typedef struct conv_layer {
+    int64_t channels;
+    int64_t outputs;
+    int64_t image;
+    int64_t filter;
+    int64_t stride;
+} conv_layer;
+
+static const conv_layer conv_layers[] = {
+    {64, 64, 56, 3, 1}, {256, 256, 14, 3, 1}, {256, 64, 56, 1, 1}, {3, 64, 224, 7, 2}};
+
+static kiln_status plan_conv(cli_bench_data *data, const conv_layer *layer, const kiln_tensor *in,
+                             kiln_conv_layout layout)
+{
+    const kiln_tensor filters = kiln_tensor_dense(
+        data->b, KILN_F32, 4, (int64_t[]){layer->outputs, layer->channels, layer->filter, layer->filter});
+    kiln_conv_params params = KILN_CONV_PARAMS_INIT;
+    params.layout = layout;
+    params.stride[0] = params.stride[1] = layer->stride;
+    for (int side = 0; side < 4; side++)
+        params.pad[side] = layer->filter / 2;
+    return kiln_conv_plan_create(data->queue, &data->plan, in, &filters, NULL, &params);
+}
+
+/* The work is that of the definition, so Winograd's share can be over the limit. */
+static kiln_status run_conv(cli_bench_data *data, const cli_workload *workload, double *work)
+{
+    const conv_layer *layer = &conv_layers[workload->op];
+    int64_t shape[] = {CONV_BATCH * (data->elements / BASE_ELEMENTS), layer->image, layer->image, layer->image};
+    shape[workload->form == KILN_CONV_NHWC ? 3 : 1] = layer->channels;
+    const kiln_tensor in = kiln_tensor_dense(data->a, KILN_F32, 4, shape);
+    if (!data->plan)
+        KN_TRY(plan_conv(data, layer, &in, (kiln_conv_layout)workload->form));
+    kiln_tensor out = kiln_conv_plan_describe(data->plan)->out;
+    out.buffer = data->out;
+    *work = 2.0 * (double)(out.shape[0] * out.strides[0]) * (double)(layer->channels * layer->filter * layer->filter);
+    return kiln_conv_plan_run(data->queue, data->plan, &out, &in, NULL);
+}
+
 #define COPY CLI_COPY_LIMIT
 #define READ CLI_READ_LIMIT
+#define FMA CLI_FMA_LIMIT
 
 const cli_workload cli_workloads[] = {
     [COPY] = {"copy", "a limit: bytes read and written", run_copy, 0, COPY, 0, 0, KILN_F32},
     [READ] = {"read", "a limit", run_read, 0, READ, 0, 0, KILN_F32},
-    [CLI_FMA_LIMIT] = {"fma", "a limit", run_fma, 0, CLI_FMA_LIMIT, 0, 0, KILN_F32},
+    [FMA] = {"fma", "a limit", run_fma, 0, FMA, 0, 0, KILN_F32},
     {"max", "of two matrices", run_elementwise, 4096, COPY, KILN_OP_MAX, WHOLE, KILN_F32},
     {"max-scalar", "with one number", run_elementwise, 4096, COPY, KILN_OP_MAX, SCALAR, KILN_F32},
     {"max-row", "with one row of 4096", run_elementwise, 4096, COPY, KILN_OP_MAX, ROW, KILN_F32},
@@ -199,6 +240,14 @@ const cli_workload cli_workloads[] = {
     {"softmax-columns", "4096 columns", run_softmax, 4096, COPY, 0, COLUMN, KILN_F32},
     {"histogram", "256 bins", run_histogram, 256, READ, 0, WHOLE, KILN_F32},
     {"histogram-one-bin", "the same, with every value in one", run_histogram, 256, READ, 0, SCALAR, KILN_F32},
-    {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 8192, CLI_FMA_LIMIT, 0, 0, KILN_F32},
+    {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 8192, FMA, 0, 0, KILN_F32},
+    {"conv-3x3", "64 to 64 channels, 56 x 56, batch 8", run_conv, 0, FMA, 0, KILN_CONV_NCHW, KILN_F32},
+    {"conv-3x3-nhwc", "the same, with channels last", run_conv, 0, FMA, 0, KILN_CONV_NHWC, KILN_F32},
+    {"conv-3x3-deep", "256 to 256 channels, 14 x 14, batch 8", run_conv, 0, FMA, 1, KILN_CONV_NCHW, KILN_F32},
+    {"conv-3x3-deep-nhwc", "the same, with channels last", run_conv, 0, FMA, 1, KILN_CONV_NHWC, KILN_F32},
+    {"conv-1x1", "256 to 64 channels, 56 x 56, batch 8", run_conv, 0, FMA, 2, KILN_CONV_NCHW, KILN_F32},
+    {"conv-1x1-nhwc", "the same, with channels last", run_conv, 0, FMA, 2, KILN_CONV_NHWC, KILN_F32},
+    {"conv-7x7", "3 to 64 channels, 224 x 224, stride 2, batch 8", run_conv, 0, FMA, 3, KILN_CONV_NCHW, KILN_F32},
+    {"conv-7x7-nhwc", "the same, with channels last", run_conv, 0, FMA, 3, KILN_CONV_NHWC, KILN_F32},
     {0},
 };

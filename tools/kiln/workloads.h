@@ -4,6 +4,8 @@
 
 #include "ops/family.h"
 
+#include <kiln/conv.h>
+
 /* The first workloads measure the limits, in this order. */
 typedef enum cli_limit {
     CLI_COPY_LIMIT,
@@ -18,6 +20,7 @@ typedef struct cli_bench_data {
     kiln_buffer *a; /* both uniform from -4 to 4 */
     kiln_buffer *b;
     kiln_buffer *out;
+    kiln_conv_plan *plan; /* made in a workload's first run, which is not timed; destroy it after the last */
 } cli_bench_data;
 
 typedef struct cli_workload cli_workload;
@@ -25,7 +28,7 @@ struct cli_workload {
     const char *name;
     const char *description;
     /* Queues one run, and gives its bytes or operations. */
-    kiln_status (*run)(const cli_bench_data *data, const cli_workload *workload, double *work);
+    kiln_status (*run)(cli_bench_data *data, const cli_workload *workload, double *work);
     int64_t extent; /* of a row, or the number of bins */
     cli_limit limit;
     int op; /* these two are the run function's to read */
