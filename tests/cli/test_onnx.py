@@ -17,6 +17,9 @@ NAMES = sorted(
     if re.match(r"test_(max|min|add|softmax|logsoftmax|reduce_max|argmax)(_|$)", path.name)
     and "expanded" not in path.name
 )
+CONV_CASES = sorted(
+    [*NODES.glob("test_basic_conv_*"), *NODES.glob("test_conv_*"), *NODES.parent.glob("pytorch-converted/test_Conv2d*")]
+)
 COMMANDS = {"LogSoftmax": "log-softmax", "ReduceMax": "reduce-max"}
 
 pytestmark = pytest.mark.skipif(not NODES.is_dir(), reason="libonnx-testdata is not installed")
@@ -39,6 +42,7 @@ def options_of(node):
 
 def test_all_the_cases_are_there():
     assert len(NAMES) >= 69
+    assert len(CONV_CASES) >= 6 + 11
 
 
 @pytest.mark.parametrize("family", ["cpu", "gpu"])
@@ -73,3 +77,38 @@ def test_node(kiln, name, family):
         np.testing.assert_allclose(got, expected, rtol=1e-5, atol=1e-7)
     else:
         np.testing.assert_array_equal(got, expected)
+
+
+def conv_case(case):
+    """Its options, its arrays by the names x, w and b, and whether Winograd applies."""
+    graph = onnx.load(str(case / "model.onnx")).graph
+    (node,) = graph.node
+    given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+    values = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    values |= zip([entry.name for entry in graph.input if entry.name not in values], arrays(case, "input"))
+    inputs = dict(zip("xwb", (values[name] for name in node.input)))
+    size, strides, dilations = inputs["w"].shape[2:], given.get("strides", [1, 1]), given.get("dilations", [1, 1])
+    pads = given.get("pads", [0] * 4)
+    if "auto_pad" in given:
+        assert given["auto_pad"] == b"SAME_LOWER"
+        extent = np.array(inputs["x"].shape[2:])
+        total = (-(-extent // strides) - 1) * strides + (np.array(size) - 1) * dilations + 1 - extent
+        pads = [*(total - total // 2), *(total // 2)]
+    options = {"stride": strides, "dilation": dilations, "pad": pads, "groups": [given.get("group", 1)]}
+    words = [f"--{name}={','.join(map(str, numbers))}" for name, numbers in options.items()]
+    return words + ["--bias", "b.npy"] * ("b" in inputs), inputs, [*size, *strides, *dilations] == [3, 3, 1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("family", ["cpu", "gpu"])
+@pytest.mark.parametrize("case", CONV_CASES, ids=lambda case: case.name)
+def test_conv_with_every_algorithm_that_applies(kiln, case, family):
+    options, inputs, suits_winograd = conv_case(case)
+    for name, array in inputs.items():
+        np.save(f"{name}.npy", array)
+    (expected,) = arrays(case, "output")
+    for algo in ["direct", "implicit-gemm", "im2col"] + ["winograd"] * suits_winograd:
+        kiln("run", "conv2d", "x.npy", "w.npy", *options, "--algo", algo, "-o", "out.npy", KILN_KERNELS=family)
+        got = np.load("out.npy")
+        assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
+        # The tolerance of ONNX's own runner.
+        np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-7, err_msg=algo)

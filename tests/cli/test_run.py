@@ -79,6 +79,20 @@ def test_matmul_takes_a_transposed_matrix(kiln):
     np.testing.assert_allclose(np.load("out.npy"), a.astype(np.float64) @ a.T, atol=1e-5)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_conv2d_takes_every_option(kiln, dtype):
+    x, w, b = (np.round(2 * normal(*shape)).astype(dtype) for shape in [(2, 9, 11, 4), (6, 2, 2, 3), (6,)])
+    for name, array in {"x": x, "w": np.asfortranarray(w), "b": b}.items():
+        np.save(f"{name}.npy", array)
+    options = "--layout nhwc --bias b.npy --stride 2,1 --dilation 1,3 --pad 0,1,2,3 --groups 2 --relu --workspace 0"
+    done = kiln("run", "conv2d", "x.npy", "w.npy", *options.split(), "--repeat", 2, "-o", "out.npy")
+    assert "with 0 bytes of workspace" in done.stderr
+    padded = np.pad(x.astype(float), [(0, 0), (0, 2), (1, 3), (0, 0)]).reshape(2, 11, 15, 2, 2)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (2, 7), (1, 2))[:, ::2, ..., ::3]
+    expected = np.einsum("nyxgchw,gkchw->nyxgk", windows, w.reshape(2, 3, 2, 2, 3)).reshape(2, 5, 9, 6) + b
+    np.testing.assert_array_equal(np.load("out.npy"), np.maximum(expected, 0).astype(dtype), strict=True)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
@@ -100,12 +114,19 @@ def test_matmul_takes_a_transposed_matrix(kiln):
         ("softmax x.npy -o x.npy", 1, "would replace x.npy"),
         ("histogram x.npy --bins 0", 2, "--bins takes a whole number from 1"),
         ("histogram x.npy", 2, "needs --bins"),
+        ("conv2d image.npy image.npy --stride 0", 1, "stride"),
+        ("conv2d image.npy image.npy --bias gone.npy", 1, "cannot read gone.npy"),
+        ("conv2d image.npy image.npy --bias other.npy -o other.npy", 1, "would replace other.npy"),
+        ("conv2d image.npy image.npy --pad 1,2", 2, "four as T,L,B,R"),
+        ("conv2d image.npy image.npy --algo fft", 2, 'no algorithm "fft"'),
+        ("softmax x.npy --groups 1", 2, "are for conv2d"),
         ("max x.npy", 2, "takes two inputs"),
     ],
 )
 def test_bad_input_leaves_an_earlier_output_whole(refused, arguments, status, words):
     np.save("x.npy", normal(2, 3))
     np.save("other.npy", normal(4))
+    np.save("image.npy", normal(1, 1, 2, 2))
     np.save("double.npy", np.ones(3))
     Path("text.npy").write_text("1 2 3\n")
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-1])

@@ -7,6 +7,7 @@ int cli_bundle(int argc, char **argv);
 int cli_cache(int argc, char **argv);
 int cli_compile(int argc, char **argv);
 int cli_devices(int argc, char **argv);
+int cli_find(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_svm_grid(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);

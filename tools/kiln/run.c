@@ -20,7 +20,10 @@ static const char help[] =
     "                                along an axis (default: the last)\n"
     "  reduce-max|reduce-min|reduce-sum X.npy [--axis N[,N...]] [--keep-axes]\n"
     "  argmax|argmin X.npy [--axis N] [--keep-axes] [--last-tie]\n"
-    "                                over those axes (default: all)\n" CLI_HISTOGRAM_HELP "\n"
+    "                                over those axes (default: all)\n" CLI_HISTOGRAM_HELP
+    "  conv2d X.npy W.npy            2-D convolution of float32 or float16, with the options below\n\n" CLI_CONV_HELP
+    "  --algo NAME               direct, implicit-gemm, im2col, winograd or clblast (default: auto, which is\n"
+    "                            the choice that 'kiln find' stored, or else a heuristic's)\n\n"
     "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
     "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
 
@@ -112,13 +115,14 @@ static const op ops[] = {
     {"argmax", &reduce, KILN_REDUCE_ARGMAX, 1, 1},
     {"argmin", &reduce, KILN_REDUCE_ARGMIN, 1, 1},
     {"histogram", &cli_histogram_steps, 0, 1, 0},
+    {"conv2d", &cli_conv_steps, 0, 2, 0},
 };
 
 typedef struct request {
     const op *op;
     const char *device;
     const char *axes;
-    int64_t repeat;
+    const char *algo;
     cli_array arrays[CLI_MAX_INPUTS];
     cli_run_job job;
 } request;
@@ -134,7 +138,7 @@ static kiln_status set_up(request *asked)
     }
     KN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
     KN_TRY(steps->describe(job, NULL));
-    KN_TRY(cli_open(&job->context, asked->device));
+    KN_TRY(cli_open_with_clblast(&job->context, asked->device, job->conv.use_clblast));
     job->queue = kiln_default_queue(job->context);
     KN_TRY(steps->describe(job, kiln_context_device(job->context)));
     for (size_t i = 0; i < asked->op->inputs; i++)
@@ -149,15 +153,15 @@ static kiln_status execute(request *asked)
     const cli_run_steps *steps = asked->op->steps;
     KN_TRY(set_up(asked));
     double fastest = 0;
-    for (int64_t i = 0; i < asked->repeat; i++) {
+    for (int64_t i = 0; i < job->repeat; i++) {
         double start = kn_now();
         KN_TRY(steps->run(job));
         KN_TRY(kiln_finish(job->queue));
         double seconds = kn_now() - start;
         fastest = i == 0 ? seconds : KN_MIN(fastest, seconds);
     }
-    if (asked->repeat > 1)
-        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", asked->repeat, 1e3 * fastest);
+    if (job->repeat > 1)
+        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", job->repeat, 1e3 * fastest);
     KN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
     return steps->finish ? steps->finish(job) : KILN_OK;
 }
@@ -179,6 +183,20 @@ static int take_axes(request *asked)
     return CLI_PROCEED;
 }
 
+static int take_conv_options(request *asked)
+{
+    cli_conv *conv = &asked->job.conv;
+    if (asked->op->steps != &cli_conv_steps && (asked->algo || cli_conv_has_options(conv)))
+        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --workspace, "
+                                      "--clblast and --algo are for conv2d");
+    kiln_conv_algo *algo = &conv->params.algo;
+    for (; asked->algo && strcmp(kiln_conv_algo_name(*algo), asked->algo) != 0; *algo = (kiln_conv_algo)(*algo + 1))
+        if (*algo == KILN_CONV_CLBLAST)
+            return cli_usage_error("run", "there is no algorithm \"%s\"", asked->algo);
+    conv->use_clblast = conv->use_clblast || *algo == KILN_CONV_CLBLAST;
+    return cli_conv_take_options(conv, "run");
+}
+
 static int check_usage(request *asked, const cli_operands *operands)
 {
     const op *chosen = ops;
@@ -196,21 +214,24 @@ static int check_usage(request *asked, const cli_operands *operands)
     if ((job->keep_axes || job->last_tie) && chosen->steps != &reduce)
         return cli_usage_error("run", "--keep-axes and --last-tie are for reductions");
     int outcome = asked->axes ? take_axes(asked) : CLI_PROCEED;
+    if (outcome == CLI_PROCEED)
+        outcome = take_conv_options(asked);
     return outcome == CLI_PROCEED ? cli_histogram_take_options(&job->histogram, chosen->steps == &cli_histogram_steps)
                                   : outcome;
 }
 
 int cli_run(int argc, char **argv)
 {
-    request asked = {.repeat = 1};
+    request asked = {.job.repeat = 1};
     const cli_option options[] = {{"-o", .text = &asked.job.output},
                                   {"--device", .text = &asked.device},
                                   {"--axis", .text = &asked.axes},
                                   {"--keep-axes", .flag = &asked.job.keep_axes},
                                   {"--last-tie", .flag = &asked.job.last_tie},
-                                  {"--repeat", .integer = &asked.repeat, .least = 1, .most = INT32_MAX},
+                                  {"--repeat", .integer = &asked.job.repeat, .least = 1, .most = INT32_MAX},
                                   CLI_HISTOGRAM_OPTIONS(asked.job.histogram),
-                                  {0}};
+                                  {"--algo", .text = &asked.algo},
+                                  {.more = cli_conv_start(&asked.job.conv)}};
     cli_operands operands;
     int outcome = cli_parse(&(cli_syntax){"run", help, options, 1, 1 + CLI_MAX_INPUTS}, &operands, argc, argv);
     if (outcome == CLI_PROCEED)
@@ -219,7 +240,9 @@ int cli_run(int argc, char **argv)
         return outcome;
 
     outcome = cli_exit_status(execute(&asked));
+    kiln_conv_plan_destroy(&asked.job.conv_plan);
     kiln_close(&asked.job.context);
+    cli_conv_free(&asked.job.conv);
     cli_histogram_free(&asked.job.histogram);
     for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
         free(asked.arrays[i].file.data);

@@ -2,6 +2,7 @@
 #ifndef KILN_CLI_RUN_H
 #define KILN_CLI_RUN_H
 
+#include "conv_options.h"
 #include "run_histogram.h"
 
 enum {
@@ -16,12 +17,16 @@ typedef struct cli_run_job {
     size_t axis_count;
     bool keep_axes;
     bool last_tie;
+    int64_t repeat;
     cli_histogram histogram;
+    cli_conv conv;
 
     kiln_context *context;
     kiln_queue *queue;
     kiln_tensor in[CLI_MAX_INPUTS];
     kiln_tensor out;
+    kiln_conv_plan *conv_plan;
+    kiln_buffer *workspace;
 } cli_run_job;
 
 /* The steps of an op. The last two may be NULL. */
@@ -33,6 +38,7 @@ typedef struct cli_run_steps {
     kiln_status (*finish)(cli_run_job *job);  /* after the output is saved */
 } cli_run_steps;
 
+extern const cli_run_steps cli_conv_steps;
 extern const cli_run_steps cli_histogram_steps;
 
 #endif
