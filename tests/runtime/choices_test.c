@@ -170,9 +170,9 @@ static void every_cut_and_every_flipped_byte_is_ignored(void **state)
     for (size_t at = 0; at < good.size; at++) {
         describe_case("byte %zu", at);
         expect_ignored(context, files.last, good.data, at, "damaged");
-        good.data[at] ^= (char)(1 << at % 7);
+        ((unsigned char *)good.data)[at] ^= (unsigned char)(1 << at % 8);
         expect_ignored(context, files.last, good.data, good.size, at >= 8 && at < 12 ? "format version" : "damaged");
-        good.data[at] ^= (char)(1 << at % 7);
+        ((unsigned char *)good.data)[at] ^= (unsigned char)(1 << at % 8);
     }
     describe_case("%s", "");
     char *huge = test_alloc(KN_MAX_RANKING_BYTES + 1, 1);

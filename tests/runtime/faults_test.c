@@ -1,5 +1,6 @@
 /* Failures inside a running process: of any one call into the driver, of any one allocation, and of the whole device.
  */
+#include "support/planted.h"
 #include "support/programs.h"
 #include "support/samples.h"
 
@@ -139,6 +140,29 @@ static kiln_status a_run_of_the_ops(void)
     return status;
 }
 
+/* A failure in the one candidate's trial is in its row. */
+static kiln_status a_search(void)
+{
+    planted plant = {"only", .seconds = 2e-3, .workspace_bytes = 8};
+    kiln_find_key key = planted_key("", NULL);
+    kiln_findings *findings = NULL;
+    kiln_bundle *bundle = NULL;
+    KN_TRY(find_planted(context, &findings, &key, &plant, 1, NULL));
+    kiln_outcome outcome = kiln_findings_at(findings, 0)->outcome;
+    kiln_findings_destroy(&findings);
+    if (outcome == KILN_OUTCOME_FAILED)
+        return KILN_ERR_OUT_OF_MEMORY;
+    char name[KILN_CANDIDATE_NAME_BYTES];
+    KN_TRY(kiln_choice_get(context, name, &key, NULL));
+    assert_string_equal(name, "only");
+    KN_TRY(kiln_bundle_create(&bundle));
+    kiln_status status = kiln_bundle_add_choices(bundle, context);
+    if (status == KILN_OK)
+        status = kiln_context_use_bundle(context, bundle);
+    kiln_bundle_destroy(&bundle);
+    return status;
+}
+
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
  * must give back all that it took. */
 static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long *failing)
@@ -173,12 +197,14 @@ static void any_call_or_allocation_of_a_whole_run_may_fail(void **state)
     assert_int_equal(fake->references, 0);
 }
 
-static void any_call_or_allocation_of_the_ops_and_the_svm_may_fail(void **state)
+static void any_call_or_allocation_of_the_ops_the_svm_and_the_finder_may_fail(void **state)
 {
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
     fail_each(a_run_of_the_ops, &fake->calls, &fake->failing_call);
     fail_each(a_run_of_the_ops, &allocations, &failing_allocation);
+    fail_each(a_search, &fake->calls, &fake->failing_call);
+    fail_each(a_search, &allocations, &failing_allocation);
     close_test_context(state);
     assert_int_equal(fake->references, 0);
 }
@@ -338,7 +364,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
-        cmocka_unit_test(any_call_or_allocation_of_the_ops_and_the_svm_may_fail),
+        cmocka_unit_test(any_call_or_allocation_of_the_ops_the_svm_and_the_finder_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
         cmocka_unit_test(a_loss_reaches_those_who_wait_on_a_fence),
         cmocka_unit_test(an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers),

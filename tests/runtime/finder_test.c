@@ -141,8 +141,9 @@ static void one_workspace_exists_at_a_time_and_scratch_counts(void **state)
     enum {
         MIB = 1 << 20
     };
-    planted plants[] = {
-        {"one", .workspace_bytes = MIB}, {"two", .workspace_bytes = MIB}, {"huge", .workspace_bytes = 4 * MIB}};
+    planted plants[] = {{"one", .workspace_bytes = MIB},
+                        {"two", .workspace_bytes = MIB},
+                        {"huge", .workspace_bytes = UINT64_C(4) * MIB}};
     kiln_find_params params = unstored();
     params.workspace_bytes = MIB;
     assert_ok(search(plants, 3, params));

@@ -79,6 +79,7 @@ kiln_candidate planted_candidate(planted *plant, kiln_buffer *output)
 kiln_status find_planted(kiln_context *context, kiln_findings **findings, const kiln_find_key *key, planted *plants,
                          size_t count, const kiln_find_params *params)
 {
+    kiln_queue *queue = NULL;
     kiln_buffer *output = NULL;
     kiln_candidate candidates[MAX_PLANTS];
     assert_in_range(count, 1, MAX_PLANTS);
@@ -86,9 +87,12 @@ kiln_status find_planted(kiln_context *context, kiln_findings **findings, const 
     for (size_t i = 0; i < count; i++)
         candidates[i] = planted_candidate(&plants[i], output);
     candidates[0].is_default = true;
-    kiln_status status = kiln_find(kiln_default_queue(context), findings, key, candidates, count, params);
+    kiln_status status = kiln_queue_create(context, &queue);
+    if (status == KILN_OK)
+        status = kiln_find(queue, findings, key, candidates, count, params);
     for (size_t i = 0; i < count; i++)
         assert_int_equal(plants[i].releases, plants[i].prepares);
+    kiln_queue_destroy(&queue);
     kiln_buffer_destroy(&output);
     return status;
 }

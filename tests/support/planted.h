@@ -23,16 +23,16 @@ typedef enum fault {
 typedef struct planted {
     const char *name;
     double seconds; /* that a run sleeps */
-    fault fault;
     uint64_t workspace_bytes;
     uint64_t scratch_bytes;
+    fault fault;
     kiln_math math;
     bool varies;
     bool uses_clblast;
 
     /* What happened to it. */
-    kiln_buffer *output;
     int prepares, runs, releases;
+    kiln_buffer *output;
 } planted;
 
 /* Of the job "planted". */
