@@ -9,7 +9,7 @@
 
 #include "conv/depthwise_cpu.h"
 
-#define STAGED_PIXELS (2 * VEC) /* at a time */
+#define STAGED_PIXELS 64 /* at a time */
 
 typedef struct rectangle {
     uint image;
@@ -62,44 +62,46 @@ INLINE void copy_line(global float *to, const global float *in, const conv_shape
         storev((floatv)0.0f, to + i);
 }
 
-/* It stores whole vectors, in an order that overwrites what they spill; up to VEC floats spill past the end. */
-INLINE void stage_line(global float *to, const global float *in, const conv_shape *shape, const run *line)
+/* One vector of channels. */
+INLINE void turn_line(global float *to, const global float *in, const conv_shape *shape, const run *line)
 {
-    uint pitch = CONV_PITCH(line->channels);
-    if (shape->in.channel == 1 && line->step * shape->in.column == pitch && pitch == line->channels) {
-        copy_line(to, in, shape, line);
-        return;
-    }
     run part = *line;
-    for (uint first = 0; first < line->count; first += STAGED_PIXELS)
-        for (int c = (line->channels - 1) / VEC * VEC; c >= 0; c -= VEC) {
-            floatv pixels[STAGED_PIXELS];
-            part.column = line->column + (long)first * line->step;
-            part.count = min(line->count - first, (uint)STAGED_PIXELS);
-            part.channel = line->channel + c;
-            part.channels = line->channels - c;
-            read_pixels(pixels, in, shape, &part);
-            PLAIN_LOOP
-            for (uint i = 0; i < part.count; i++)
-                storev(pixels[i], to + (size_t)(first + i) * pitch + c);
-        }
+    for (uint first = 0; first < line->count; first += STAGED_PIXELS) {
+        floatv pixels[STAGED_PIXELS + SPARE_PIXELS];
+        part.column = line->column + (long)first * line->step;
+        part.count = min(line->count - first, (uint)STAGED_PIXELS);
+        read_pixels(pixels, in, shape, &part);
+        PLAIN_LOOP
+        for (uint i = 0; i < part.count; i++)
+            storev(pixels[i], to + (size_t)(first + i) * CONV_PITCH(shape->in_channels));
+    }
 }
 
+/* It stores whole vectors, in an order that overwrites what they spill; up to VEC floats spill past the end. */
 OUT_OF_LINE void stage_window(global float *bench, const global float *in, const conv_shape *shape,
                               const conv_direct_plan *plan, const rectangle *area, uint group)
 {
-    size_t piece_floats = (size_t)plan->x.length * CONV_PITCH(shape->in_channels);
-    run line = {area->image, group * shape->in_channels, shape->in_channels, 0, 0, plan->x.source_step, 0};
-    line.count = plan->x.length - (plan->x.outputs - area->width) * plan->x.output_step;
+    uint pitch = CONV_PITCH(shape->in_channels);
+    bool copies = shape->in.channel == 1 && plan->x.source_step * shape->in.column == pitch && pitch == shape->in_channels;
     uint rows = plan->y.length - (plan->y.outputs - area->height) * plan->y.output_step;
-    for (uint down = 0; down < plan->y.pieces; down++)
-        for (uint row = 0; row < rows; row++)
-            for (uint across = 0; across < plan->x.pieces; across++) {
-                line.row = first_input(&shape->y, area->top) + down * shape->y.dilation + row * plan->y.source_step;
-                line.column = first_input(&shape->x, area->left) + across * shape->x.dilation;
-                size_t piece = ((size_t)down * plan->y.length + row) * plan->x.pieces + across;
-                stage_line(bench + piece * piece_floats, in, shape, &line);
-            }
+    run line = {.image = area->image,
+                .step = plan->x.source_step,
+                .count = plan->x.length - (plan->x.outputs - area->width) * plan->x.output_step};
+    for (int c = copies ? 0 : (shape->in_channels - 1) / VEC * VEC; c >= 0; c -= VEC)
+        for (uint down = 0; down < plan->y.pieces; down++)
+            for (uint row = 0; row < rows; row++)
+                for (uint across = 0; across < plan->x.pieces; across++) {
+                    line.channel = group * shape->in_channels + c;
+                    line.channels = shape->in_channels - c;
+                    line.row = first_input(&shape->y, area->top) + down * shape->y.dilation + row * plan->y.source_step;
+                    line.column = first_input(&shape->x, area->left) + across * shape->x.dilation;
+                    size_t piece = ((size_t)down * plan->y.length + row) * plan->x.pieces + across;
+                    global float *to = bench + piece * plan->x.length * pitch + c;
+                    if (copies)
+                        copy_line(to, in, shape, &line);
+                    else
+                        turn_line(to, in, shape, &line);
+                }
 }
 
 INLINE void find_source(source *from, global float *bench, const global float *in, const conv_shape *shape,
@@ -162,9 +164,9 @@ INLINE void write_area(global float *out, long at, const conv_shape *shape, cons
     uint length = joined ? area->height * area->width : area->width;
     for (uint c = 0; c < min(channels, (uint)PANEL); c += VEC)
         for (uint y = 0; y < (joined ? 1 : area->height); y++)
-            for (uint x = 0; x < length; x += VEC) {
-                floatv pixels[VEC];
-                uint count = min(length - x, (uint)VEC);
+            for (uint x = 0; x < length; x += STAGED_PIXELS) {
+                floatv pixels[STAGED_PIXELS];
+                uint count = min(length - x, (uint)STAGED_PIXELS);
                 PLAIN_LOOP
                 for (uint i = 0; i < count; i++)
                     pixels[i] = loadv(sums + (y * length + x + i) * PANEL + c);

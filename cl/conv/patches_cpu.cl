@@ -81,20 +81,20 @@ OUT_OF_LINE void finish_block(global float *out, const conv_shape *shape, const 
 
 typedef struct slab {
     union {
-        floatv vectors[SLAB_VECTORS][TILE_ROWS];
+        floatv vectors[SLAB_VECTORS * TILE_ROWS + SPARE_PIXELS];
         float values[SLAB_VECTORS][TILE_ROWS][VEC];
     } as;
     uint lengths[SLAB_VECTORS];
     uint count;
 } slab;
 
-INLINE void multiply_slab(floatv sums[2][TILE_ROWS], const slab *inputs, const global float *panel, bool is_first)
+INLINE void multiply_slab(floatv *sums, const slab *inputs, const global float *panel, bool is_first)
 {
     tile result;
 #pragma unroll
     for (int r = 0; r < TILE_ROWS; r++) {
-        result.sums[r][0] = is_first ? 0.0f : sums[0][r];
-        result.sums[r][1] = is_first ? 0.0f : sums[1][r];
+        result.sums[r][0] = is_first ? 0.0f : sums[r];
+        result.sums[r][1] = is_first ? 0.0f : sums[TILE_ROWS + r];
     }
     for (uint v = 0; v < inputs->count; v++) {
         PLAIN_LOOP
@@ -110,15 +110,15 @@ INLINE void multiply_slab(floatv sums[2][TILE_ROWS], const slab *inputs, const g
     }
 #pragma unroll
     for (int r = 0; r < TILE_ROWS; r++) {
-        sums[0][r] = result.sums[r][0];
-        sums[1][r] = result.sums[r][1];
+        sums[r] = result.sums[r][0];
+        sums[TILE_ROWS + r] = result.sums[r][1];
     }
 }
 
 INLINE void convolve_block(global float *out, const global float *in, const global float *filters,
                            const global float *bias, const conv_shape *shape, const share *own, uint first, uint count)
 {
-    floatv sums[CONV_IMPLICIT_PANELS * 2][TILE_ROWS];
+    floatv sums[CONV_IMPLICIT_PANELS * 2 * TILE_ROWS + SPARE_PIXELS];
     uint depth = shape->y.taps * shape->x.taps * shape->in_channels;
     block pixels;
     find_block(&pixels, shape, first, count);
@@ -126,18 +126,18 @@ INLINE void convolve_block(global float *out, const global float *in, const glob
     for (uint k = 0, end = 0; k < depth; k = end) {
         slab inputs;
         for (inputs.count = 0; inputs.count < SLAB_VECTORS && end < depth; end += inputs.lengths[inputs.count++]) {
-            floatv *to = inputs.as.vectors[inputs.count];
+            floatv *to = inputs.as.vectors + inputs.count * TILE_ROWS;
             inputs.lengths[inputs.count] = read_next(to, in, shape, &pixels, own->group, &at);
             PLAIN_LOOP
             for (uint r = count; r < TILE_ROWS; r++)
                 to[r] = 0.0f;
         }
         for (uint c = own->first_channel; c < own->end_channel; c += PANEL)
-            multiply_slab(sums + (c - own->first_channel) / VEC, &inputs,
+            multiply_slab(sums + (c - own->first_channel) / VEC * TILE_ROWS, &inputs,
                           filters + packed_channel(shape, own->group, c) * depth + (size_t)k * PANEL, k == 0);
     }
     for (uint c = own->first_channel; c < own->end_channel; c += VEC)
-        finish_block(out, shape, &pixels, sums[(c - own->first_channel) / VEC], bias, own->group, c);
+        finish_block(out, shape, &pixels, sums + (c - own->first_channel) / VEC * TILE_ROWS, bias, own->group, c);
 }
 
 /* A work-item owns `task_pixels`, in up to CONV_IMPLICIT_PANELS. */
@@ -163,7 +163,7 @@ GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, c
     find_block(&pixels, &shape, chunk.first + first, count);
     place at = {0, 0, 0};
     for (uint k = 0, length; k < chunk.depth; k += length) {
-        floatv values[CONV_CHUNK_PIXELS];
+        floatv values[CONV_CHUNK_PIXELS + SPARE_PIXELS];
         length = read_next(values, in, &shape, &pixels, group, &at);
         /* The next store overwrites what this one spills within the row. */
         int stored = k + VEC <= chunk.depth ? VEC : length;
@@ -183,7 +183,7 @@ GROUP_KERNEL void conv_finish(global float *out, const global float *workspace, 
     block pixels;
     find_block(&pixels, &shape, chunk.first + first, count);
     for (uint c = 0; c < shape.out_channels; c += VEC) {
-        floatv sums[CONV_CHUNK_PIXELS];
+        floatv sums[CONV_CHUNK_PIXELS + SPARE_PIXELS];
         PLAIN_LOOP
         for (uint i = 0; i < count; i++) {
             long at = chunk.sums + ((long)(first + i) * shape.groups + group) * shape.out_channels + c;

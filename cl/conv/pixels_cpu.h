@@ -1,23 +1,16 @@
 /* The cpu family computes on pixels whose lanes are channels. These move runs of them from and to tensors of any
- * strides and either type, turning squares of VEC x VEC round where the channels do not lie side by side. */
+ * strides and either type, transposing them where the channels do not lie side by side. */
 #include "conv/layout_cpu.h"
 
-/* Each round moves one bit of the lane's number into the vector's. */
-INLINE void transpose_square(floatv *square)
-{
-#pragma unroll
-    for (int round = 1; round < VEC; round *= 2) {
-        floatv dealt[VEC];
-#pragma unroll
-        for (int i = 0; i < VEC / 2; i++) {
-            dealt[i] = (floatv)(square[2 * i].even, square[2 * i + 1].even);
-            dealt[VEC / 2 + i] = (floatv)(square[2 * i].odd, square[2 * i + 1].odd);
-        }
-#pragma unroll
-        for (int i = 0; i < VEC; i++)
-            square[i] = dealt[i];
-    }
-}
+#define WIDTH VEC
+#define number float
+#define number4 float4
+#define numbers floatv
+#define integers intv
+#include "common/transpose.h"
+
+/* An array of pixels has this many to spare after its last, since they are turned VEC at a time. */
+#define SPARE_PIXELS (VEC - 1)
 
 /* Lanes in [begin, end) come from the input. The others may hold anything. */
 INLINE floatv load_input(const global float *in, const conv_shape *shape, long at, long stride, int begin, int end)
@@ -86,58 +79,73 @@ INLINE uint2 inside_part(const conv_shape *shape, const run *from)
     return (uint2)(min(before, from->count), min(through, from->count));
 }
 
+INLINE void read_planes(floatv *to, const global float *in, const conv_shape *shape, long at, long step, int count,
+                        uint channels)
+{
+    if (channels < VEC) {
+#pragma unroll
+        for (int i = 0; i < VEC; i++)
+            to[i] = 0.0f;
+    }
+    PLAIN_LOOP
+    for (uint c = 0; c < min(channels, (uint)VEC); c += 4) {
+        floatv planes[4];
+#pragma unroll
+        for (uint i = 0; i < 4; i++)
+            planes[i] = c + i < channels ? load_input(in, shape, at + (c + i) * shape->in.channel, step, 0, count) : 0.0f;
+        write_columns((float *)to + c, planes, VEC);
+    }
+}
+
+/* It may spoil the spare pixels. */
 OUT_OF_LINE void read_pixels(floatv *to, const global float *in, const conv_shape *shape, const run *from)
 {
     uint2 inside = inside_part(shape, from);
     long at = element_at(&shape->in, from->image, from->channel, from->row, from->column);
     long step = from->step * shape->in.column;
+    if (shape->in.channel != 1) {
+        for (uint i = inside.x; i < inside.y; i += VEC)
+            read_planes(to + i, in, shape, at + i * step, step, inside.y - i, from->channels);
+    } else if (!shape->is_half && step >= 0 && at + (inside.y - 1L) * step + VEC <= shape->in.end) {
+        PLAIN_LOOP
+        for (long i = inside.x; i < inside.y; i++)
+            to[i] = loadv(in + at + i * step);
+    } else {
+        PLAIN_LOOP
+        for (long i = inside.x; i < inside.y; i++)
+            to[i] = load_input(in, shape, at + i * step, 1, 0, from->channels);
+    }
     PLAIN_LOOP
     for (uint i = 0; i < inside.x; i++)
         to[i] = 0.0f;
     PLAIN_LOOP
     for (uint i = inside.y; i < from->count; i++)
         to[i] = 0.0f;
-    if (shape->in.channel == 1) {
-        PLAIN_LOOP
-        for (uint i = inside.x; i < inside.y; i++)
-            to[i] = load_input(in, shape, at + i * step, 1, 0, from->channels);
-        return;
-    }
-    for (uint i = inside.x; i < inside.y; i += VEC) {
-        floatv square[VEC];
-        PLAIN_LOOP
-        for (uint c = 0; c < VEC; c++)
-            square[c] = c < from->channels
-                            ? load_input(in, shape, at + i * step + c * shape->in.channel, step, 0, inside.y - i)
-                            : 0.0f;
-        transpose_square(square);
-#pragma unroll
-        for (uint j = 0; j < VEC; j++)
-            if (i + j < inside.y)
-                to[i + j] = square[j];
-    }
 }
 
-/* Writes output pixels that lie a column's stride apart, from element `at` on. */
+/* Writes output pixels that lie a column's stride apart, from element `at` on. It may read the spare pixels. */
 OUT_OF_LINE void write_pixels(global float *out, const conv_shape *shape, long at, const floatv *from, uint count,
                               uint channels)
 {
-    if (shape->out.channel == 1) {
+    const long step = shape->out.column;
+    const long plane = shape->out.channel;
+    const bool is_half = shape->is_half;
+    if (plane == 1) {
         PLAIN_LOOP
-        for (uint i = 0; i < count; i++)
-            store_first(from[i], out, at + i * shape->out.column, 1, channels, shape->is_half);
+        for (long i = 0; i < count; i++)
+            store_first(from[i], out, at + i * step, 1, channels, is_half);
         return;
     }
-    for (uint i = 0; i < count; i += VEC) {
-        floatv square[VEC];
-#pragma unroll
-        for (uint j = 0; j < VEC; j++)
-            square[j] = from[min(i + j, count - 1)];
-        transpose_square(square);
+    for (uint c = 0; c < min(channels, (uint)VEC); c += 4) {
         PLAIN_LOOP
-        for (uint c = 0; c < min(channels, (uint)VEC); c++)
-            store_first(square[c], out, at + i * shape->out.column + c * shape->out.channel, shape->out.column,
-                        count - i, shape->is_half);
+        for (uint i = 0; i < count; i += VEC) {
+            floatv planes[4];
+            read_columns(planes, (const float *)(from + i) + c, VEC);
+#pragma unroll
+            for (uint j = 0; j < 4; j++)
+                if (c + j < channels)
+                    store_first(planes[j], out, at + i * step + (c + j) * plane, step, count - i, is_half);
+        }
     }
 }
 

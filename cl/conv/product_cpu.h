@@ -2,6 +2,13 @@
 #include "common/tickets.h"
 #include "gemm/tile_cpu.h"
 
+/* Into the second-level cache. */
+#if defined(FETCH_AHEAD) && (defined(__x86_64__) || defined(__aarch64__))
+#define fetch_for_later(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
+#else
+#define fetch_for_later(pointer)
+#endif
+
 /* How the values of a patch lie, from its first: as a grid of contiguous runs. */
 typedef struct patch {
     uint rows;
@@ -14,6 +21,9 @@ typedef struct patch {
 typedef struct patches {
     const global float *from[TILE_ROWS];
     global float *to[TILE_ROWS];
+    /* What is needed next comes in from memory meanwhile: this many floats, up to a line, for each step of the depth. */
+    const global float *ahead;
+    long ahead_step;
 } patches;
 
 /* The bias may be null. */
@@ -21,6 +31,8 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
                                   const global float *bias, bool relu)
 {
     const global float *rows[TILE_ROWS];
+    const global float *ahead = each->ahead;
+    const long ahead_step = each->ahead_step;
     tile result;
 #pragma unroll
     for (int r = 0; r < TILE_ROWS; r++) {
@@ -33,7 +45,8 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
             long first = row * layout->row_step + column * layout->column_step;
             long end = first + layout->length;
             PLAIN_LOOP
-            for (long k = first; k < end; k++, panel += PANEL) {
+            for (long k = first; k < end; k++, panel += PANEL, ahead += ahead_step) {
+                fetch_for_later(ahead);
                 const floatv weights[] = {loadv(panel), loadv(panel + VEC)};
 #pragma unroll
                 for (int r = 0; r < TILE_ROWS; r++) {

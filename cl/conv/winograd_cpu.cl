@@ -1,5 +1,7 @@
 /* Winograd convolution. A task owns some tiles of 4 x 4 outputs, numbered through the images. It transforms their
  * inputs, multiplies, and transforms back, all on its bench, so that the 36 points need never leave the cache. */
+#define FETCH_AHEAD
+
 #include "common/base.h"
 #include "conv/lanes.h"
 
@@ -33,7 +35,7 @@ INLINE void find_strip(strip *found, const conv_shape *shape, uint first_tile, u
 OUT_OF_LINE void transform_strip(global float *to, const global float *in, const conv_shape *shape,
                                  const conv_winograd_plan *plan, const strip *tiles, uint group, uint channel)
 {
-    floatv pixels[WINOGRAD_SIDE * STRIP_PITCH];
+    floatv pixels[WINOGRAD_SIDE * STRIP_PITCH + SPARE_PIXELS];
     run line = {tiles->image,
                 group * shape->in_channels + channel,
                 shape->in_channels - channel,
@@ -69,6 +71,7 @@ INLINE void multiply_points(global float *products, const global float *inputs, 
                             const conv_shape *shape, const conv_winograd_plan *plan, const share *own, uint tiles)
 {
     const patch layout = {1, 1, shape->in_channels, 0, 0};
+    const size_t ahead_step = min(divide_up((uint)PANEL, divide_up(tiles, TILE_ROWS)), (uint)CONV_LINE);
     for (uint point = 0; point < WINOGRAD_POINTS; point++)
         for (uint channel = own->first_channel; channel < own->end_channel; channel += PANEL)
             for (uint first = 0; first < tiles; first += TILE_ROWS) {
@@ -81,7 +84,10 @@ INLINE void multiply_points(global float *products, const global float *inputs, 
                                  own->first_channel;
                 }
                 size_t packed = packed_channel(shape, own->group * WINOGRAD_POINTS + point, channel);
-                multiply_patches(&each, &layout, filters + packed * shape->in_channels, 0, false);
+                const global float *panel = filters + packed * shape->in_channels;
+                each.ahead = panel + (PANEL + first / TILE_ROWS * ahead_step) * shape->in_channels;
+                each.ahead_step = ahead_step;
+                multiply_patches(&each, &layout, panel, 0, false);
             }
 }
 

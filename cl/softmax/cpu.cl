@@ -12,6 +12,8 @@
 #endif
 #include "softmax/maths.h"
 
+#include "common/transpose.h"
+
 #define PLAIN_TERMS 32 /* the most that one sum takes in turn; each may cost it a rounding */
 
 /* The elements that a run of streaming stores starts at a multiple of, and covers a multiple of. A cache line that gets
@@ -27,11 +29,6 @@ typedef numbers __attribute__((aligned(sizeof(number)))) loose_numbers;
 #define numbers_at(pointer) (*(loose_numbers *)(pointer))
 
 /* In place of swizzles that change a vector's width, which Oclgrind cannot follow. */
-typedef union quartered {
-    numbers whole;
-    number4 quads[WIDTH / 4];
-} quartered;
-
 typedef struct tensors {
     global element *out;
     const global element *in;

@@ -9,7 +9,7 @@ enum {
     WINDOW_FLOATS = 1 << 16,   /* a quarter of a second-level cache */
     RESIDENT_FLOATS = 3 << 16, /* of filters that stay in that cache from one task to the next */
     WINOGRAD_CHANNELS = 512,   /* of a task's output */
-    WINOGRAD_BENCH_FLOATS = 1 << 20,
+    WINOGRAD_BENCH_FLOATS = 1 << 21,
     IMPLICIT_TASK_PIXELS = 96,
     THIN_CHANNELS = 4 /* up to this many outputs in a group, vectors of pixels beat panels that are mostly padding */
 };
@@ -210,7 +210,7 @@ static uint32_t winograd_task_tiles(const conv_shape *shape, const machine *cpu)
         return 12;
     uint64_t tiles = kn_conv_winograd_tiles(shape);
     uint64_t most = KN_MAX(WINOGRAD_BENCH_FLOATS / WINOGRAD_POINTS / (shape->in_channels + outputs), 1);
-    uint64_t parts = kn_divide_up(tiles, KN_MIN(most, 48));
+    uint64_t parts = kn_divide_up(tiles, KN_MIN(most, 96));
     return (uint32_t)kn_round_up(kn_divide_up(tiles, parts > 1 ? kn_round_up(parts, cpu->cores) : 1), cpu->tile_rows);
 }
 
