@@ -26,11 +26,6 @@ typedef struct source {
     patch layout;
 } source;
 
-INLINE long first_input(const conv_axis *axis, uint output)
-{
-    return (long)output * axis->stride - axis->pad;
-}
-
 INLINE bool is_clear_of_padding(const conv_axis *axis, uint first, uint count)
 {
     return first_input(axis, first) >= 0 &&
@@ -146,6 +141,8 @@ INLINE void multiply_area(global float *to, long row_step, long column_step, con
         for (int r = 0; r < TILE_ROWS; r++) {
             each.from[r] = from->first + y * from->row_step + x * from->column_step;
             each.to[r] = to + y * row_step + x * column_step;
+            fetch_for_later(each.to[r]);
+            fetch_for_later(each.to[r] + VEC);
             left -= left > 0;
             if (left > 0 && ++x == area->width) {
                 x = 0;

@@ -47,7 +47,19 @@ typedef struct conv_winograd_plan {
     uint32_t reserved;
 } conv_winograd_plan;
 
+#define CONV_PLANE_ROWS 4 /* that a depthwise filter on NCHW takes at a time, so that no sum waits for the last */
+
 /* Panels of a task of the implicit method, whose sums are in private memory. */
 #define CONV_IMPLICIT_PANELS 8
+
+/* For NCHW that method cuts the output's rows into stretches of a vector each. */
+typedef struct conv_stretches {
+    uint32_t count;
+    uint32_t per_task; /* a multiple of CONV_PLANE_STRETCHES */
+    uint32_t panels;   /* of a task */
+    uint32_t joined;   /* each row follows the last in both tensors, so that an image counts as one long row */
+} conv_stretches;
+
+#define CONV_PLANE_STRETCHES 3 /* at a time */
 
 #endif

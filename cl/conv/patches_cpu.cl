@@ -42,6 +42,19 @@ typedef struct place {
     uint channel;
 } place;
 
+/* By this many channels, or to the start of the next tap. */
+INLINE void move_on(place *at, const conv_shape *shape, uint channels)
+{
+    at->channel = at->channel + channels < shape->in_channels ? at->channel + channels : 0;
+    at->across += at->channel == 0;
+    if (at->across == shape->x.taps) {
+        at->across = 0;
+        at->down++;
+    }
+}
+
+#include "conv/implicit_planes_cpu.h"
+
 /* Gives each pixel's inputs at that place, and how many lanes count, and moves on. */
 OUT_OF_LINE uint read_next(floatv *to, const global float *in, const conv_shape *shape, const block *pixels, uint group,
                            place *at)
@@ -50,17 +63,12 @@ OUT_OF_LINE uint read_next(floatv *to, const global float *in, const conv_shape 
                 0};
     for (uint i = 0; i < pixels->segments; i++, to += line.count) {
         line.image = pixels->segment[i].image;
-        line.row = (long)pixels->segment[i].y * shape->y.stride - shape->y.pad + at->down * shape->y.dilation;
-        line.column = (long)pixels->segment[i].x * shape->x.stride - shape->x.pad + at->across * shape->x.dilation;
+        line.row = first_input(&shape->y, pixels->segment[i].y) + at->down * shape->y.dilation;
+        line.column = first_input(&shape->x, pixels->segment[i].x) + at->across * shape->x.dilation;
         line.count = pixels->segment[i].count;
         read_pixels(to, in, shape, &line);
     }
-    at->channel = line.channels > VEC ? at->channel + VEC : 0;
-    at->across += at->channel == 0;
-    if (at->across == shape->x.taps) {
-        at->across = 0;
-        at->down++;
-    }
+    move_on(at, shape, VEC);
     return min(line.channels, (uint)VEC);
 }
 

@@ -12,6 +12,21 @@
 /* An array of pixels has this many to spare after its last, since they are turned VEC at a time. */
 #define SPARE_PIXELS (VEC - 1)
 
+#define uintv PASTE(uint, VEC)
+#define as_uintv PASTE(as_uint, VEC)
+
+/* Into the second-level cache. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define fetch_for_later(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
+#else
+#define fetch_for_later(pointer)
+#endif
+
+INLINE floatv load_evens(const global float *from)
+{
+    return (floatv)(loadv(from).even, loadv(from + VEC).even);
+}
+
 /* Lanes in [begin, end) come from the input. The others may hold anything. */
 INLINE floatv load_input(const global float *in, const conv_shape *shape, long at, long stride, int begin, int end)
 {
@@ -19,9 +34,23 @@ INLINE floatv load_input(const global float *in, const conv_shape *shape, long a
         if (stride == 1 && at + VEC <= shape->in.end)
             return loadv(in + at);
         if (stride == 2 && at + 2 * VEC <= shape->in.end)
-            return (floatv)(loadv(in + at).even, loadv(in + at + VEC).even);
+            return load_evens(in + at);
     }
     return gather(in, at, stride, begin, end, shape->is_half);
+}
+
+/* It also reads the lanes between those that are wanted. */
+OUT_OF_LINE floatv gather_wanted(const global float *in, long at, long stride, intv wanted, bool is_half)
+{
+    int flags[VEC];
+    storev(wanted, flags);
+    int begin = 0;
+    int end = VEC;
+    while (begin < end && !flags[begin])
+        begin++;
+    while (begin < end && !flags[end - 1])
+        end--;
+    return gather(in, at, stride, begin, end, is_half);
 }
 
 OUT_OF_LINE void scatter(floatv value, global float *to, long at, long stride, int count, bool is_half)
@@ -65,18 +94,27 @@ typedef struct run {
     uint count;
 } run;
 
+INLINE long first_input(const conv_axis *axis, uint output)
+{
+    return (long)output * axis->stride - axis->pad;
+}
+
+/* Of `count` places that are `step` apart, gives those from x to y that lie in [0, extent). */
+INLINE uint2 inside_range(long first, uint step, uint count, uint extent)
+{
+    uint before = (uint)max(-first, 0L);
+    uint through = (uint)max(extent - first, 0L);
+    if (step > 1) {
+        before = divide_up(before, step);
+        through = divide_up(through, step);
+    }
+    return (uint2)(min(before, count), min(through, count));
+}
+
 /* Gives the pixels from x to y that are not padding. */
 INLINE uint2 inside_part(const conv_shape *shape, const run *from)
 {
-    if (from->row < 0 || from->row >= shape->y.in)
-        return 0;
-    uint before = (uint)max(-from->column, 0L);
-    uint through = (uint)max(shape->x.in - from->column, 0L);
-    if (from->step > 1) {
-        before = divide_up(before, from->step);
-        through = divide_up(through, from->step);
-    }
-    return (uint2)(min(before, from->count), min(through, from->count));
+    return (ulong)from->row < shape->y.in ? inside_range(from->column, from->step, from->count, shape->x.in) : 0;
 }
 
 INLINE void read_planes(floatv *to, const global float *in, const conv_shape *shape, long at, long step, int count,

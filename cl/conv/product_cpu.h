@@ -2,13 +2,6 @@
 #include "common/tickets.h"
 #include "gemm/tile_cpu.h"
 
-/* Into the second-level cache. */
-#if defined(FETCH_AHEAD) && (defined(__x86_64__) || defined(__aarch64__))
-#define fetch_for_later(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
-#else
-#define fetch_for_later(pointer)
-#endif
-
 /* How the values of a patch lie, from its first: as a grid of contiguous runs. */
 typedef struct patch {
     uint rows;
@@ -21,7 +14,7 @@ typedef struct patch {
 typedef struct patches {
     const global float *from[TILE_ROWS];
     global float *to[TILE_ROWS];
-    /* What is needed next comes in from memory meanwhile: this many floats, up to a line, for each step of the depth. */
+    /* With FETCH_AHEAD, what is needed next comes in meanwhile: this many floats, up to a line, for each product. */
     const global float *ahead;
     long ahead_step;
 } patches;
@@ -46,7 +39,9 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
             long end = first + layout->length;
             PLAIN_LOOP
             for (long k = first; k < end; k++, panel += PANEL, ahead += ahead_step) {
+#ifdef FETCH_AHEAD
                 fetch_for_later(ahead);
+#endif
                 const floatv weights[] = {loadv(panel), loadv(panel + VEC)};
 #pragma unroll
                 for (int r = 0; r < TILE_ROWS; r++) {

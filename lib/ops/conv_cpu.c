@@ -11,6 +11,7 @@ enum {
     WINOGRAD_CHANNELS = 512,   /* of a task's output */
     WINOGRAD_BENCH_FLOATS = 1 << 21,
     IMPLICIT_TASK_PIXELS = 96,
+    PLANE_TASK_BLOCKS = 16,
     THIN_CHANNELS = 4 /* up to this many outputs in a group, vectors of pixels beat panels that are mostly padding */
 };
 
@@ -46,12 +47,12 @@ static uint64_t tasks_per_launch(const kn_conv_job *job, uint64_t tasks)
 }
 
 /* For the kernels that have a work-item for each task, and no workspace. */
-static kiln_status launch_items(const kn_conv_job *job, const char *kernel, uint64_t tasks, uint32_t task_size)
+static kiln_status launch_items(const kn_conv_job *job, const char *kernel, uint64_t tasks, kiln_arg details)
 {
     uint64_t most = tasks_per_launch(job, tasks);
     for (uint64_t first = 0; first < tasks; first += most)
         KN_TRY(KN_LAUNCH(&job->kernels, kernel, KN_MIN(most, tasks - first), KN_CONV_ARGS(job), kiln_arg_u64(first),
-                         kiln_arg_u32(task_size)));
+                         details));
     return KILN_OK;
 }
 
@@ -163,8 +164,8 @@ static kiln_status run_thin(const kn_conv_job *job, const char *kernel)
     uint64_t channels = (uint64_t)shape->groups * shape->out_channels;
     bool planar = strcmp(kernel, "conv_planes") == 0;
     uint64_t row_products = kn_saturating_mul(shape->x.out * kn_conv_depth(shape), planar ? 1 : channels);
-    uint32_t band = (uint32_t)kn_round_up(kn_divide_up(2 * KN_CPU_CHUNK, row_products), planar ? 4 : 1);
-    return launch_items(job, kernel, shape->images * kn_divide_up(shape->y.out, band) * (planar ? channels : 1), band);
+    uint32_t band = (uint32_t)kn_round_up(kn_divide_up(2 * KN_CPU_CHUNK, row_products), planar ? CONV_PLANE_ROWS : 1);
+    return launch_items(job, kernel, shape->images * kn_divide_up(shape->y.out, band) * (planar ? channels : 1), kiln_arg_u32(band));
 }
 
 static kiln_status run_direct(const kn_conv_job *job)
@@ -187,8 +188,32 @@ static kiln_status measure_implicit(kn_conv_needs *needs, const kn_conv_job *job
     return KILN_OK;
 }
 
+static bool are_rows_joined(const conv_shape *shape)
+{
+    return shape->y.stride == 1 && shape->x.stride == 1 && shape->in.row == shape->x.out * shape->in.column &&
+           shape->out.row == shape->x.out * shape->out.column;
+}
+
+static kiln_status run_implicit_planes(const kn_conv_job *job)
+{
+    const conv_shape *shape = &job->shape;
+    machine cpu = machine_for(job);
+    uint32_t width = job->kernels.vector_width;
+    conv_stretches all = {.joined = are_rows_joined(shape)};
+    all.count = shape->images * (uint32_t)(all.joined ? kn_divide_up((uint64_t)shape->y.out * shape->x.out, width)
+                                                      : shape->y.out * kn_divide_up(shape->x.out, width));
+    uint64_t blocks = kn_divide_up(all.count, CONV_PLANE_STRETCHES);
+    uint32_t wanted_tasks = TASKS_PER_CORE * cpu.cores;
+    all.per_task = CONV_PLANE_STRETCHES * (uint32_t)KN_MIN(kn_divide_up(blocks, 4 * wanted_tasks), PLANE_TASK_BLOCKS);
+    schedule plan = share_out(shape, &cpu, kn_divide_up(all.count, all.per_task), CONV_IMPLICIT_PANELS, wanted_tasks);
+    all.panels = plan.tasks.panels;
+    return launch_items(job, "conv_implicit_planes", plan.count, KN_ARG_STRUCT(all));
+}
+
 static kiln_status run_implicit(const kn_conv_job *job)
 {
+    if (job->layout == KILN_CONV_NCHW)
+        return run_implicit_planes(job);
     const conv_shape *shape = &job->shape;
     machine cpu = machine_for(job);
     uint64_t runs = shape->groups * kn_divide_up(shape->out_channels, (uint64_t)CONV_IMPLICIT_PANELS * cpu.panel);
@@ -196,7 +221,7 @@ static kiln_status run_implicit(const kn_conv_job *job)
     uint64_t parts = kn_divide_up((uint64_t)TASKS_PER_CORE * cpu.cores, runs);
     uint32_t task_pixels =
         (uint32_t)kn_round_up(KN_MIN(kn_divide_up(pixels, parts), IMPLICIT_TASK_PIXELS), cpu.tile_rows);
-    return launch_items(job, "conv_implicit", runs * kn_divide_up(pixels, task_pixels), task_pixels);
+    return launch_items(job, "conv_implicit", runs * kn_divide_up(pixels, task_pixels), kiln_arg_u32(task_pixels));
 }
 
 /* Winograd */
