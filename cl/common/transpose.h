@@ -1,5 +1,5 @@
-/* Between rows in private memory and vectors that have a lane for each row, four columns at a time. The includer defines
- * WIDTH, `number` and `number4`, and the vectors `numbers` and `integers`. */
+/* Between rows in private memory and vectors that have a lane for each row, four columns at a time. The includer
+ * defines WIDTH, `number` and `number4`, and the vectors `numbers` and `integers`. */
 typedef union quartered {
     numbers whole;
     number4 quads[WIDTH / 4];

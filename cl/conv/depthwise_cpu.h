@@ -58,9 +58,10 @@ INLINE void convolve_channels(int vectors, bool whole, global float *out, long o
 
 /* One input channel for each output, and lanes for the channels. */
 GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, const global float *filters,
-                                 const global float *bias, conv_shape given, ulong first_task, uint band)
+                                 const global float *bias, conv_shape given, ulong first_task, conv_bands tasks)
 {
     const conv_shape shape = given;
+    const uint band = tasks.rows;
     uint task = (uint)(first_task + get_global_id(0));
     uint bands = divide_up(shape.y.out, band);
     uint image = task / bands;
@@ -75,8 +76,8 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
             taps.tap = down.x * shape.x.taps + across.x;
             taps.at = element_at(&shape.in, image, 0, first_input(&shape.y, y), first_input(&shape.x, x)) +
                       down.x * taps.row_step + across.x * taps.column_step;
-            long last = taps.at + max((taps.rows - 1L) * taps.row_step, 0L) +
-                        max((taps.columns - 1L) * taps.column_step, 0L);
+            long last =
+                taps.at + max((taps.rows - 1L) * taps.row_step, 0L) + max((taps.columns - 1L) * taps.column_step, 0L);
             bool whole = !shape.is_half && shape.in.channel == 1 && last + round_up(shape.groups, VEC) <= shape.in.end;
             long out_at = element_at(&shape.out, image, 0, y, x);
             uint c = 0;
@@ -94,7 +95,7 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
 /* A vector of pixels in each of BLOCK_ROWS rows, by one plane of the input. `step` is 1 or 2 if whole vectors may be
  * loaded with that step, even for lanes in the padding; else 0. */
 INLINE void weigh_plane(floatv *sums, int step, const global float *in, long at, const global float *weights,
-                        const conv_shape *shape, uint y, uint x)
+                        bool interleaved, const conv_shape *shape, uint y, uint x)
 {
     const uintv columns = as_uintv(LANES) * shape->x.stride + (uint)first_input(&shape->x, x);
     const long row_step = shape->y.stride * shape->in.row;
@@ -108,14 +109,17 @@ INLINE void weigh_plane(floatv *sums, int step, const global float *in, long at,
         PLAIN_LOOP
         for (uint across = 0; across < shape->x.taps; across++, weights += (size_t)shape->in_channels * PANEL) {
             intv wanted = columns + across * shape->x.dilation < shape->x.in;
+            floatv weight = interleaved ? loadv(weights) : *weights;
             wanted &= step == 0 ? LANES < (int)(shape->x.out - x) : -1;
 #pragma unroll
             for (int i = 0; i < BLOCK_ROWS; i++) {
                 long from = at + i * row_step + across * shape->x.dilation * (step ? 1 : shape->in.column);
                 if (inside[i]) {
-                    floatv value = step == 0 ? gather_wanted(in, from, shape->x.stride * shape->in.column, wanted, shape->is_half)
-                                   : step == 1 ? loadv(in + from) : load_evens(in + from);
-                    sums[i] = select(sums[i], multiply_add(value, (floatv)*weights, sums[i]), wanted);
+                    floatv value =
+                        step == 0 ? gather_wanted(in, from, shape->x.stride * shape->in.column, wanted, shape->is_half)
+                        : step == 1 ? loadv(in + from)
+                                    : load_evens(in + from);
+                    sums[i] = select(sums[i], multiply_add(value, weight, sums[i]), wanted);
                 }
             }
         }
@@ -124,9 +128,10 @@ INLINE void weigh_plane(floatv *sums, int step, const global float *in, long at,
 
 /* Lanes for the pixels of a row. A work-item has one output channel. */
 GROUP_KERNEL void conv_planes(global float *out, const global float *in, const global float *filters,
-                              const global float *bias, conv_shape given, ulong first_task, uint band)
+                              const global float *bias, conv_shape given, ulong first_task, conv_bands tasks)
 {
     const conv_shape shape = given;
+    const uint band = tasks.rows;
     ulong task = first_task + get_global_id(0);
     uint channels = shape.groups * shape.out_channels;
     uint bands = divide_up(shape.y.out, band);
@@ -140,19 +145,21 @@ GROUP_KERNEL void conv_planes(global float *out, const global float *in, const g
                  (shape.x.taps - 1) * shape.x.dilation + 2 * VEC;
     for (uint y = top; y < min(top + band, shape.y.out); y += BLOCK_ROWS)
         for (uint x = 0; x < shape.x.out; x += VEC) {
+            uint phase = tasks.period > 1 ? x % tasks.period : 0;
             floatv sums[BLOCK_ROWS];
 #pragma unroll
             for (int i = 0; i < BLOCK_ROWS; i++)
-                sums[i] = bias[channel];
+                sums[i] = tasks.period > 1 ? loadv(bias + phase) : bias[channel];
             for (uint c = 0; c < shape.in_channels; c++) {
-                long at = element_at(&shape.in, image, first_plane + c, first_input(&shape.y, y), first_input(&shape.x, x));
-                const global float *weights = filters + (size_t)c * PANEL;
+                long at =
+                    element_at(&shape.in, image, first_plane + c, first_input(&shape.y, y), first_input(&shape.x, x));
+                const global float *weights = filters + (size_t)c * PANEL + phase;
                 if (!plain || at < shape.in.first || at + reach > shape.in.end)
-                    weigh_plane(sums, 0, in, at, weights, &shape, y, x);
+                    weigh_plane(sums, 0, in, at, weights, tasks.period > 1, &shape, y, x);
                 else if (shape.x.stride == 1)
-                    weigh_plane(sums, 1, in, at, weights, &shape, y, x);
+                    weigh_plane(sums, 1, in, at, weights, tasks.period > 1, &shape, y, x);
                 else
-                    weigh_plane(sums, 2, in, at, weights, &shape, y, x);
+                    weigh_plane(sums, 2, in, at, weights, tasks.period > 1, &shape, y, x);
             }
 #pragma unroll
             for (int i = 0; i < BLOCK_ROWS; i++)

@@ -77,7 +77,8 @@ OUT_OF_LINE void stage_window(global float *bench, const global float *in, const
                               const conv_direct_plan *plan, const rectangle *area, uint group)
 {
     uint pitch = CONV_PITCH(shape->in_channels);
-    bool copies = shape->in.channel == 1 && plan->x.source_step * shape->in.column == pitch && pitch == shape->in_channels;
+    bool copies =
+        shape->in.channel == 1 && plan->x.source_step * shape->in.column == pitch && pitch == shape->in_channels;
     uint rows = plan->y.length - (plan->y.outputs - area->height) * plan->y.output_step;
     run line = {.image = area->image,
                 .step = plan->x.source_step,

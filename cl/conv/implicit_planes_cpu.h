@@ -125,7 +125,8 @@ INLINE void convolve_stretches(global float *out, const global float *in, const 
             for (uint i = 0; k + count == depth && i < BLOCK_CHANNELS; i++) {
 #pragma unroll
                 for (int s = 0; s < STRETCHES; s++)
-                    fetch_for_later(out + pixels[s].out_at + (own->first_channel + c + i) * shape->out.channel + VEC - 1);
+                    fetch_for_later(out + pixels[s].out_at + (own->first_channel + c + i) * shape->out.channel + VEC -
+                                    1);
             }
             multiply_planes(sums + c * STRETCHES, inputs,
                             filters + (packed + c / PANEL * PANEL) * depth + (size_t)k * PANEL + c % PANEL, count,
@@ -144,8 +145,7 @@ INLINE void convolve_stretches(global float *out, const global float *in, const 
 }
 
 GROUP_KERNEL void conv_implicit_planes(global float *out, const global float *in, const global float *filters,
-                                       const global float *bias, conv_shape shape, ulong first_task,
-                                       conv_stretches all)
+                                       const global float *bias, conv_shape shape, ulong first_task, conv_stretches all)
 {
     share own;
     find_share(&own, &shape, all.panels, first_task + get_global_id(0), divide_up(all.count, all.per_task));

@@ -53,6 +53,8 @@ typedef struct conv_packing {
     uint32_t depth; /* padded */
     uint32_t items;
     uint32_t is_half;
+    uint32_t repeats; /* for one group with one input channel: the outputs repeat to the end of the panel */
+    uint32_t reserved;
 } conv_packing;
 
 #define CONV_CPU_PACK_DEPTH 64 /* that a work-item packs */

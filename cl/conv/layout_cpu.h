@@ -47,6 +47,12 @@ typedef struct conv_winograd_plan {
     uint32_t reserved;
 } conv_winograd_plan;
 
+/* The tasks of depthwise filters. */
+typedef struct conv_bands {
+    uint32_t rows;
+    uint32_t period; /* if over 1, the one plane is really so many interleaved, whose filters are packed with repeats */
+} conv_bands;
+
 #define CONV_PLANE_ROWS 4 /* that a depthwise filter on NCHW takes at a time, so that no sum waits for the last */
 
 /* Panels of a task of the implicit method, whose sums are in private memory. */

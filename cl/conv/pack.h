@@ -34,6 +34,22 @@ INLINE lanes load_weights(const global float *from, const conv_packing *packing,
                   packing->is_half);
 }
 
+/* A panel that the channels leave part empty, they fill again and again. */
+INLINE lanes load_repeated(const global float *from, const conv_packing *packing, const packer *self, uint row,
+                           uint column)
+{
+    union {
+        lanes all;
+        float each[LANE_COUNT];
+    } weights;
+    PLAIN_LOOP
+    for (uint i = 0; i < LANE_COUNT; i++) {
+        long at = element_at(&packing->from, (self->channel + i) % packing->out_channels, 0, row, column);
+        weights.each[i] = row < packing->height ? load_element(from, at, packing->is_half) : 0.0f;
+    }
+    return weights.all;
+}
+
 INLINE size_t packed_at(const conv_packing *packing, const packer *self, uint operand, uint k)
 {
     size_t panel = (size_t)operand * divide_up(packing->out_channels, PANEL) + self->channel / PANEL;
@@ -47,8 +63,10 @@ GROUP_KERNEL void conv_pack(global float *to, const global float *from, conv_pac
     PLAIN_LOOP
     for (uint k = self.first; k < self.end; k++) {
         uint tap = k / packing.in_channels;
-        lanes weights =
-            load_weights(from, &packing, &self, k % packing.in_channels, tap / packing.width, tap % packing.width);
+        uint row = tap / packing.width;
+        uint column = tap % packing.width;
+        lanes weights = packing.repeats ? load_repeated(from, &packing, &self, row, column)
+                                        : load_weights(from, &packing, &self, k % packing.in_channels, row, column);
         store_lanes(weights, to + packed_at(&packing, &self, self.group, k));
     }
 }

@@ -130,7 +130,8 @@ INLINE void read_planes(floatv *to, const global float *in, const conv_shape *sh
         floatv planes[4];
 #pragma unroll
         for (uint i = 0; i < 4; i++)
-            planes[i] = c + i < channels ? load_input(in, shape, at + (c + i) * shape->in.channel, step, 0, count) : 0.0f;
+            planes[i] =
+                c + i < channels ? load_input(in, shape, at + (c + i) * shape->in.channel, step, 0, count) : 0.0f;
         write_columns((float *)to + c, planes, VEC);
     }
 }

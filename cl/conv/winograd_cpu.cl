@@ -67,28 +67,27 @@ OUT_OF_LINE void transform_strip(global float *to, const global float *in, const
 }
 
 /* A short last block repeats its last tile. */
-INLINE void multiply_points(global float *products, const global float *inputs, const global float *filters,
-                            const conv_shape *shape, const conv_winograd_plan *plan, const share *own, uint tiles)
+INLINE void multiply_point(global float *products, const global float *inputs, const global float *filters,
+                           const conv_shape *shape, const conv_winograd_plan *plan, const share *own, uint tiles,
+                           uint point)
 {
     const patch layout = {1, 1, shape->in_channels, 0, 0};
-    const size_t ahead_step = min(divide_up((uint)PANEL, divide_up(tiles, TILE_ROWS)), (uint)CONV_LINE);
-    for (uint point = 0; point < WINOGRAD_POINTS; point++)
-        for (uint channel = own->first_channel; channel < own->end_channel; channel += PANEL)
-            for (uint first = 0; first < tiles; first += TILE_ROWS) {
-                patches each;
+    patches each;
+    each.ahead_step = min(divide_up((uint)PANEL, divide_up(tiles, TILE_ROWS)), (uint)CONV_LINE);
+    for (uint channel = own->first_channel; channel < own->end_channel; channel += PANEL)
+        for (uint first = 0; first < tiles; first += TILE_ROWS) {
 #pragma unroll
-                for (uint r = 0; r < TILE_ROWS; r++) {
-                    size_t tile = min(first + r, tiles - 1);
-                    each.from[r] = inputs + point * plan->input_step + tile * plan->input_pitch;
-                    each.to[r] = products + point * plan->product_step + tile * plan->product_pitch + channel -
-                                 own->first_channel;
-                }
-                size_t packed = packed_channel(shape, own->group * WINOGRAD_POINTS + point, channel);
-                const global float *panel = filters + packed * shape->in_channels;
-                each.ahead = panel + (PANEL + first / TILE_ROWS * ahead_step) * shape->in_channels;
-                each.ahead_step = ahead_step;
-                multiply_patches(&each, &layout, panel, 0, false);
+            for (uint r = 0; r < TILE_ROWS; r++) {
+                size_t tile = min(first + r, tiles - 1);
+                each.from[r] = inputs + point * plan->input_step + tile * plan->input_pitch;
+                each.to[r] =
+                    products + point * plan->product_step + tile * plan->product_pitch + channel - own->first_channel;
             }
+            const global float *panel =
+                filters + packed_channel(shape, own->group * WINOGRAD_POINTS + point, channel) * shape->in_channels;
+            each.ahead = panel + (PANEL + first / TILE_ROWS * each.ahead_step) * shape->in_channels;
+            multiply_patches(&each, &layout, panel, 0, false);
+        }
 }
 
 OUT_OF_LINE void finish_strip(global float *out, const global float *products, floatv bias, const conv_shape *shape,
@@ -143,7 +142,8 @@ GROUP_KERNEL void conv_winograd(global float *out, const global float *in, const
             for (uint c = 0; c < shape.in_channels; c += VEC)
                 transform_strip(inputs + (size_t)done * plan.input_pitch + c, in, &shape, &plan, &tiles, own.group, c);
         }
-        multiply_points(products, inputs, filters, &shape, &plan, &own, count);
+        for (uint point = 0; point < WINOGRAD_POINTS; point++)
+            multiply_point(products, inputs, filters, &shape, &plan, &own, count, point);
         for (uint done = 0; done < count; done += tiles.tiles) {
             find_strip(&tiles, &shape, first + done, count - done);
             for (uint c = own.first_channel; c < own.end_channel; c += VEC)

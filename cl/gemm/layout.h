@@ -7,6 +7,8 @@
 #define KN_CL_GEMM_LAYOUT_H
 
 #define GEMM_CPU_PANEL(vector_width) (2 * (vector_width))
+/* Sums for this many rows by a panel fill three quarters of x86's vector registers. */
+#define GEMM_CPU_USUAL_TILE_ROWS(vector_width) ((vector_width) == 16 ? 12 : 6)
 #define GEMM_CPU_ROWS 96     /* of a task; they stay in the second-level cache while panels stream past */
 #define GEMM_CPU_COLUMNS 256 /* of a task */
 

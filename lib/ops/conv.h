@@ -46,6 +46,7 @@ static inline bool kn_conv_is_depthwise(const conv_shape *shape)
 typedef enum kn_conv_packing {
     KN_CONV_PACK_GROUPS,
     KN_CONV_PACK_AS_ONE_GROUP,
+    KN_CONV_PACK_REPEATED, /* likewise, for depthwise filters */
     KN_CONV_PACK_WINOGRAD,
     KN_CONV_PACK_PLAIN /* dense f32, in the caller's order; with no bias, there is no buffer for it */
 } kn_conv_packing;

@@ -65,14 +65,15 @@ kiln_status kn_conv_prepare_filters(kn_conv_job *job, kn_conv_packing packing, c
         return prepare_plain(job, filters, bias, borrow);
     const conv_shape *shape = &job->shape;
     bool winograd = packing == KN_CONV_PACK_WINOGRAD;
-    uint32_t groups = packing == KN_CONV_PACK_AS_ONE_GROUP ? 1 : shape->groups;
+    uint32_t groups = packing == KN_CONV_PACK_AS_ONE_GROUP || packing == KN_CONV_PACK_REPEATED ? 1 : shape->groups;
     packed offsets = {.kernel = "conv_pack",
                       .packing = {.groups = groups,
                                   .out_channels = shape->groups / groups * shape->out_channels,
                                   .in_channels = 1,
                                   .height = 1,
                                   .width = 1,
-                                  .is_half = shape->is_half}};
+                                  .is_half = shape->is_half,
+                                  .repeats = packing == KN_CONV_PACK_REPEATED}};
     packed weights = {winograd ? "conv_transform_filters" : "conv_pack", filters, offsets.packing, 0};
     weights.packing.in_channels = shape->in_channels;
     weights.packing.height = shape->y.taps;
