@@ -1,5 +1,6 @@
 """ONNX's own cases for these ops, from Debian's libonnx-testdata."""
 
+import ctypes.util
 import re
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def test_node(kiln, name, family):
 
 
 def conv_case(case):
-    """Its options, its arrays by the names x, w and b, and whether Winograd applies."""
+    """Its options, its arrays by the names x, w and b, and the algorithms that apply."""
     graph = onnx.load(str(case / "model.onnx")).graph
     (node,) = graph.node
     given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
@@ -96,19 +97,33 @@ def conv_case(case):
         pads = [*(total - total // 2), *(total // 2)]
     options = {"stride": strides, "dilation": dilations, "pad": pads, "groups": [given.get("group", 1)]}
     words = [f"--{name}={','.join(map(str, numbers))}" for name, numbers in options.items()]
-    return words + ["--bias", "b.npy"] * ("b" in inputs), inputs, [*size, *strides, *dilations] == [3, 3, 1, 1, 1, 1]
+    algos = ["direct", "implicit-gemm", "im2col"]
+    algos += ["winograd"] * ([*size, *strides, *dilations] == [3, 3, 1, 1, 1, 1])
+    algos += ["clblast"] * (options["groups"] == [1] and pads[:2] == pads[2:])
+    return words + ["--bias", "b.npy"] * ("b" in inputs), inputs, algos
+
+
+def check_conv(kiln, case, wanted, **variables):
+    """Runs the wanted algorithms that apply, and gives their count."""
+    options, inputs, algos = conv_case(case)
+    for name, array in inputs.items():
+        np.save(f"{name}.npy", array)
+    (expected,) = arrays(case, "output")
+    for algo in filter(wanted, algos):
+        kiln("run", "conv2d", "x.npy", "w.npy", *options, "--algo", algo, "-o", "out.npy", **variables)
+        got = np.load("out.npy")
+        assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
+        # The tolerance of ONNX's own runner.
+        np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-7, err_msg=f"{case.name} by {algo}")
+    return sum(map(wanted, algos))
 
 
 @pytest.mark.parametrize("family", ["cpu", "gpu"])
 @pytest.mark.parametrize("case", CONV_CASES, ids=lambda case: case.name)
 def test_conv_with_every_algorithm_that_applies(kiln, case, family):
-    options, inputs, suits_winograd = conv_case(case)
-    for name, array in inputs.items():
-        np.save(f"{name}.npy", array)
-    (expected,) = arrays(case, "output")
-    for algo in ["direct", "implicit-gemm", "im2col"] + ["winograd"] * suits_winograd:
-        kiln("run", "conv2d", "x.npy", "w.npy", *options, "--algo", algo, "-o", "out.npy", KILN_KERNELS=family)
-        got = np.load("out.npy")
-        assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-        # The tolerance of ONNX's own runner.
-        np.testing.assert_allclose(got, expected, rtol=1e-3, atol=1e-7, err_msg=algo)
+    assert check_conv(kiln, case, lambda algo: algo != "clblast", KILN_KERNELS=family) >= 3
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("clblast"), reason="CLBlast is not installed")
+def test_conv_with_clblast_where_it_applies(kiln):
+    assert sum(check_conv(kiln, case, lambda algo: algo == "clblast") for case in CONV_CASES) >= 11

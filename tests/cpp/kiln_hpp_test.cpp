@@ -192,6 +192,16 @@ void predictor_keeps_its_queue(void **)
     assert_memory_equal(got, labels, sizeof labels);
 }
 
+void a_convolutions_plan_has_a_handle(void **)
+{
+    const int64_t shapes[2][4] = {{0, 1, 5, 5}, {0, 1, 2, 2}};
+    const kiln_tensor in = kiln_tensor_dense(nullptr, KILN_F32, 4, shapes[0]);
+    const kiln_tensor filters = kiln_tensor_dense(nullptr, KILN_F32, 4, shapes[1]);
+    const kiln::conv_plan plan =
+        kiln::make(kiln_conv_plan_create, kiln::make(kiln_queue_create, kiln::open()), &in, &filters, nullptr, nullptr);
+    assert_int_equal(kiln_conv_plan_describe(plan.get())->out.shape[3], 4);
+}
+
 void a_search_leads_to_a_model_that_predicts_a_tensor(void **)
 {
     constexpr int64_t rows = 40;
@@ -281,6 +291,7 @@ int main()
         cmocka_unit_test(handles_outlive_what_they_were_made_from),
         cmocka_unit_test(fence_does_not_keep_its_queue),
         cmocka_unit_test(predictor_keeps_its_queue),
+        cmocka_unit_test(a_convolutions_plan_has_a_handle),
         cmocka_unit_test(a_search_leads_to_a_model_that_predicts_a_tensor),
         cmocka_unit_test(a_model_goes_to_a_string_and_back),
         cmocka_unit_test(objects_of_no_context_have_handles_too),
