@@ -24,7 +24,11 @@
 
 INLINE floatv load_evens(const global float *from)
 {
+#ifdef NO_INLINING /* Oclgrind crashes on the other. */
+    return shuffle2(loadv(from), loadv(from + VEC), 2 * as_uintv(LANES));
+#else
     return (floatv)(loadv(from).even, loadv(from + VEC).even);
+#endif
 }
 
 /* Lanes in [begin, end) come from the input. The others may hold anything. */
