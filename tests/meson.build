@@ -6,7 +6,7 @@ support = static_library('test-support',
   'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
   'support/check.c', 'support/pictures.c', 'support/planted.c', 'support/programs.c',
   'reference/optimality.c', 'reference/svm.c', 'support/models.c',
-  'support/samples.c', 'support/variants.c', 'support/views.c',
+  'support/forms.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
   # Its loops would be most of a sanitized run, and hold none of the library's code.
@@ -31,7 +31,8 @@ suites = {
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
     'cli/test_find.py',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
-    'builtin/programs', 'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
+    'builtin/forms', 'builtin/programs',
+    'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
     'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
@@ -54,7 +55,7 @@ more_sources = {
   'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c'),
   'svm/kernels': files(
     'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
-    'svm/validation.c', 'svm/weights.c', 'svm/extremes.c',
+    'svm/validation.c', 'svm/weights.c', 'svm/extremes.c', 'svm/finding.c',
   ),
 }
 

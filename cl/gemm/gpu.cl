@@ -53,29 +53,31 @@ INLINE void write_quad(global float *out, gemm_matrix matrix, float4 quad, uint 
 /* A group owns a tile of the results. */
 GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
-    local slabs shared;
+    TAKE_SLABS(shared);
     const gemm_matrix matrix = batch.out;
-    uint row_tiles = (matrix.rows + TILE - 1) / TILE;
-    uint column_tiles = (matrix.columns + TILE - 1) / TILE;
-    uint first_row = (uint)get_group_id(0) % row_tiles * TILE;
-    uint first_column = (uint)get_group_id(0) / row_tiles % column_tiles * TILE;
+    uint row_tiles = (matrix.rows + TILE_ROWS - 1) / TILE_ROWS;
+    uint column_tiles = (matrix.columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
+    uint first_row = (uint)get_group_id(0) % row_tiles * TILE_ROWS;
+    uint first_column = (uint)get_group_id(0) / row_tiles % column_tiles * TILE_COLUMNS;
     uint product = (uint)get_group_id(0) / row_tiles / column_tiles;
     out += product * batch.out_step;
     left += batch.left_offset + product * batch.left_step;
     panels += batch.right_offset + product * batch.right_step;
     feeds from;
 #pragma unroll
-    for (uint load = 0; load < LOADS; load++) {
+    for (uint load = 0; load < ROW_LOADS; load++) {
         uint row = min(first_row + feed_row(load), matrix.rows - 1);
         from.rows[load] = row_feed(left + row * batch.left_stride, load);
-        from.columns[load] = column_feed(panels, batch.depth, first_column, matrix.columns, load);
     }
+#pragma unroll
+    for (uint load = 0; load < COLUMN_LOADS; load++)
+        from.columns[load] = panel_feed(panels, batch.depth, first_column, matrix.columns, load);
     tile result;
-    multiply_tile(&result, &shared, &from, batch.depth, false);
+    multiply_tile(&result, shared, &from, batch.depth, false);
 #pragma unroll
-    for (uint r = 0; r < 8; r++) {
+    for (uint r = 0; r < ITEM_ROWS; r++) {
 #pragma unroll
-        for (uint c = 0; c < 2; c++)
+        for (uint c = 0; c < ITEM_QUADS; c++)
             write_quad(out, matrix, batch.alpha * result.sums[r][c], first_row + result_row(r),
                        first_column + result_column(c), batch.beta);
     }

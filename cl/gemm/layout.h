@@ -14,8 +14,8 @@
 
 #define GEMM_GPU_PANEL 16
 #define GEMM_GPU_DEPTH_STEP 8
-/* A group is a square of items, each with 8 x 8 results. */
-#define GEMM_GPU_TILE(group) ((group) == 256 ? 128 : (group) == 64 ? 64 : (group) == 16 ? 32 : 8)
+/* A group is a square of items. */
+#define GEMM_GPU_SIDE(group) ((group) == 256 ? 16 : (group) == 64 ? 8 : (group) == 16 ? 4 : 1)
 
 typedef struct gemm_matrix {
     int64_t offset;

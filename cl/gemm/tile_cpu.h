@@ -1,8 +1,10 @@
-/* The cpu family's inner product: a few rows by one panel, held in three quarters of the vector registers. */
+/* The cpu family's inner product: a few rows by one panel, held in vector registers. TILE_ROWS sets the form. */
 #include "gemm/layout.h"
 
 #define PANEL GEMM_CPU_PANEL(VEC)
-#define TILE_ROWS (VEC == 16 ? 12 : 6)
+#ifndef TILE_ROWS
+#define TILE_ROWS GEMM_CPU_USUAL_TILE_ROWS(VEC)
+#endif
 
 typedef struct tile {
     floatv sums[TILE_ROWS][2];

@@ -27,7 +27,7 @@ INLINE task take_task(global float *pool, const global svm_block *blocks, const 
     task own = {pool + block.lines + strip.column,
                 block.pitch,
                 requests + block.first_request,
-                (uint)get_group_id(0) / strip_count * TILE,
+                (uint)get_group_id(0) / strip_count * TILE_ROWS,
                 block.request_count,
                 rows,
                 columns + block.first + strip.column,
@@ -50,10 +50,10 @@ INLINE void store_tile(const task *own, uint first, const tile *result, svm_func
     bool last = run + SVM_RUN >= function.depth;
     bool usual = last && function.kind == SVM_RBF && !function.keep_faint;
 #pragma unroll
-    for (uint c = 0; c < 2; c++) {
+    for (uint c = 0; c < ITEM_QUADS; c++) {
         float4 norms = norms_at(own, result_column(c));
 #pragma unroll
-        for (uint r = 0; r < 8; r++) {
+        for (uint r = 0; r < ITEM_ROWS; r++) {
             svm_request request = own->requests[min(first + result_row(r), own->request_count - 1)];
             if (first + result_row(r) >= own->request_count || result_column(c) >= own->width)
                 continue;
@@ -63,11 +63,11 @@ INLINE void store_tile(const task *own, uint first, const tile *result, svm_func
             *quad = usual ? rbf_of(distance, function) : sum;
         }
     }
-    for (uint n = 0; n < (usual || !last || function.kind == SVM_LINEAR ? 0 : 16); n++) {
-        uint column = result_column(n % 2);
-        if (first + result_row(n / 2) >= own->request_count || column >= own->width)
+    for (uint n = 0; n < (usual || !last || function.kind == SVM_LINEAR ? 0 : ITEM_ROWS * ITEM_QUADS); n++) {
+        uint column = result_column(n % ITEM_QUADS);
+        if (first + result_row(n / ITEM_QUADS) >= own->request_count || column >= own->width)
             continue;
-        svm_request request = own->requests[first + result_row(n / 2)];
+        svm_request request = own->requests[first + result_row(n / ITEM_QUADS)];
         global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
         *quad = kernel_of(*quad, own->rows[request.row].norm, norms_at(own, column), function);
     }
@@ -78,17 +78,19 @@ INLINE void compute_lines(const task *own, uint parts, svm_function function, sh
     for (uint first = own->first_request, run = 0; first < own->request_count;) {
         feeds from;
 #pragma unroll
-        for (uint load = 0; load < LOADS; load++) {
+        for (uint load = 0; load < ROW_LOADS; load++) {
             uint row = own->requests[min(first + feed_row(load), own->request_count - 1)].row;
             from.rows[load] = row_feed(values_of(all, own->rows[row]) + run, load);
-            from.columns[load] = row_feed(values_of(all, column_at(own, feed_row(load))) + run, load);
         }
+#pragma unroll
+        for (uint load = 0; load < COLUMN_LOADS; load++)
+            from.columns[load] = row_feed(values_of(all, column_at(own, feed_column(load))) + run, load);
         tile result;
         multiply_tile(&result, shared, &from, min(function.depth - run, SVM_RUN), function.differences);
         store_tile(own, first, &result, function, run);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        release_slabs();
         run = run + SVM_RUN < function.depth ? run + SVM_RUN : 0;
-        first += run ? 0 : parts * TILE;
+        first += run ? 0 : parts * TILE_ROWS;
     }
 }
 
@@ -96,11 +98,11 @@ INLINE void compute_lines(const task *own, uint parts, svm_function function, sh
 #define DEFINE_LINES_KERNEL(name, use_differences)                                        \
     GROUP_KERNEL void name(LINES_PARAMETERS)                                              \
     {                                                                                     \
-        local slabs shared;                                                               \
+        TAKE_SLABS(shared);                                                               \
         TAKE_SHARDS(all);                                                                 \
         const task own = take_task(pool, blocks, strips, requests, rows, columns, parts); \
         function.differences = use_differences;                                           \
-        compute_lines(&own, parts, function, all, &shared);                               \
+        compute_lines(&own, parts, function, all, shared);                                \
     }
 
 DEFINE_LINES_KERNEL(svm_lines_by_products, false)
@@ -124,17 +126,18 @@ GROUP_KERNEL void svm_lines_one_by_one(LINES_PARAMETERS)
 {
     TAKE_SHARDS(all);
     const task own = take_task(pool, blocks, strips, requests, rows, columns, parts);
-    for (uint first = own.first_request; first < own.request_count; first += parts * TILE) {
-        for (uint n = get_local_id(0); n < min(own.request_count - first, (uint)TILE) * TILE; n += GROUP) {
-            if (n % TILE >= own.width)
+    for (uint first = own.first_request; first < own.request_count; first += parts * TILE_ROWS) {
+        for (uint n = get_local_id(0); n < min(own.request_count - first, (uint)TILE_ROWS) * TILE_COLUMNS; n += GROUP) {
+            if (n % TILE_COLUMNS >= own.width)
                 continue;
-            svm_request request = own.requests[first + n / TILE];
+            svm_request request = own.requests[first + n / TILE_COLUMNS];
             svm_point row = rows[request.row];
-            svm_point column = own.columns[n % TILE];
+            svm_point column = own.columns[n % TILE_COLUMNS];
             float sum = function.layout == SVM_LOOKUP
                             ? values_of(all, column)[row.count]
                             : sparse_product(entries_of(all, row), row.count, entries_of(all, column), column.count);
-            own.lines[(size_t)request.slot * own.pitch + n % TILE] = kernel_of(sum, row.norm, column.norm, function).x;
+            own.lines[(size_t)request.slot * own.pitch + n % TILE_COLUMNS] =
+                kernel_of(sum, row.norm, column.norm, function).x;
         }
     }
 }

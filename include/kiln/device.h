@@ -37,6 +37,7 @@ typedef struct kiln_device_info {
     bool has_double;
     bool has_images;
     bool shares_host_memory;
+    bool has_dedicated_local_memory; /* without it, as on Mali and on CPUs, local memory is a part of global memory */
 } kiln_device_info;
 
 /* A driver or device that is installed but cannot be used. Kiln owns this struct and its strings. */

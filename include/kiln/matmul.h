@@ -2,6 +2,7 @@
 #ifndef KILN_MATMUL_H
 #define KILN_MATMUL_H
 
+#include <kiln/finder.h>
 #include <kiln/tensor.h>
 
 #ifdef __cplusplus
@@ -31,6 +32,13 @@ KILN_API kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, cons
                                  const kiln_matmul_params *params);
 KILN_API kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
                                        const kiln_tensor *b, const kiln_matmul_params *params);
+
+/* Tries each form of the product on made-up operands of this size, as kiln_find does. The choice then serves every
+ * product of the same class, those within a convolution too. A product has "few rows" or "few columns" if the lesser of
+ * m and n is at most 64, and is otherwise "small" or, from 2^20 results, "large". Kiln's forms all give the same bits.
+ */
+KILN_API kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_t m, int64_t k, int64_t n,
+                                      const kiln_find_params *params);
 
 #ifdef __cplusplus
 }

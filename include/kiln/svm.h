@@ -2,6 +2,7 @@
 #ifndef KILN_SVM_H
 #define KILN_SVM_H
 
+#include <kiln/finder.h>
 #include <kiln/tensor.h>
 
 #ifdef __cplusplus
@@ -249,6 +250,10 @@ KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, cons
 KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                                            const kiln_tensor *probabilities,
                                                            const kiln_tensor *samples);
+
+/* Tries each form of the product from which dense kernel values come, on made-up points, as kiln_find does. Trainings
+ * and predictors that start later use the choice. Every form gives the same bits, and so the same model. */
+KILN_API kiln_status kiln_svm_find(kiln_queue *queue, kiln_findings **findings, const kiln_find_params *params);
 
 #ifdef __cplusplus
 }

@@ -11,22 +11,82 @@ static const kn_builtin *const programs[] = {&kn_svm_program,       &kn_histogra
                                              &kn_quantized_program, &kn_arithmetic_program};
 #define PROGRAM_COUNT (sizeof programs / sizeof(kn_builtin *))
 
-void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_double)
+/* The class of products with this number, of all programs' together; NULL past the last. */
+static const kn_gemm_class *class_at(size_t index)
 {
-    for (const kn_builtin *const *program = programs; program < programs + PROGRAM_COUNT; program++)
-        for (size_t flavor = 0; flavor < (*program)->flavor_count; flavor++)
-            if (with_double || !(*program)->flavors[flavor].needs_double)
-                kn_bytes_append(variants,
-                                &(kn_variant){.builtin = *program, .flavor = flavor, .gpu = gpu, .size = size},
-                                sizeof(kn_variant));
+    if (index < KN_GEMM_CLASS_COUNT)
+        return &kn_gemm_classes[index];
+    return index == KN_GEMM_CLASS_COUNT ? &kn_svm_products : NULL;
 }
 
-static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t flavor)
+static bool has_forms(const kn_builtin *program)
+{
+    for (size_t i = 0; class_at(i); i++)
+        if (class_at(i)->program == program)
+            return true;
+    return false;
+}
+
+/* With no device to ask, the gpu family may use any. A stored choice can be lost, so the usual form stays beside it. */
+static bool may_use_form(kiln_context *context, const kn_variant *variant)
+{
+    if (!context)
+        return variant->gpu || variant->form == kn_gemm_usual_cpu_form(variant->size);
+    for (size_t i = 0; class_at(i); i++)
+        if (class_at(i)->program == variant->builtin && (variant->form == kn_gemm_usual_form(context, class_at(i)) ||
+                                                         variant->form == kn_gemm_chosen_form(context, class_at(i))))
+            return true;
+    return false;
+}
+
+static void list_forms(kn_bytes *variants, kiln_context *context, kn_variant variant)
+{
+    if (!has_forms(variant.builtin)) {
+        kn_bytes_append(variants, &variant, sizeof variant);
+        return;
+    }
+    for (size_t i = 0; (variant.form = kn_gemm_form_at(variant.gpu, i)); i++)
+        if (may_use_form(context, &variant))
+            kn_bytes_append(variants, &variant, sizeof variant);
+}
+
+/* `variant` has the family and the size. */
+static void list_variants(kn_bytes *variants, kiln_context *context, kn_variant variant)
+{
+    bool with_double = !context || kiln_context_device(context)->has_double;
+    for (size_t i = 0; i < PROGRAM_COUNT; i++) {
+        variant.builtin = programs[i];
+        for (variant.flavor = 0; variant.flavor < programs[i]->flavor_count; variant.flavor++)
+            if (with_double || !programs[i]->flavors[variant.flavor].needs_double)
+                list_forms(variants, context, variant);
+    }
+}
+
+void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size)
+{
+    list_variants(variants, NULL, (kn_variant){.gpu = gpu, .size = size});
+}
+
+void kn_builtins_list_for(kn_bytes *variants, kiln_context *context)
+{
+    list_variants(variants, context, kn_variant_for(context, NULL, 0));
+}
+
+static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t flavor, const kn_form *form)
 {
     kn_variant variant = kn_variant_for(context, builtin, flavor);
+    variant.form = form;
     kiln_program *program = NULL;
     kiln_status status = kn_variant_try(&variant, &program, context, true);
     return status == KILN_ERR_NOT_READY ? KILN_OK : status;
+}
+
+static kiln_status warm_up_flavor(kiln_context *context, const kn_builtin *builtin, size_t flavor)
+{
+    for (size_t i = 0; class_at(i); i++)
+        if (class_at(i)->program == builtin)
+            KN_TRY(start_building(context, builtin, flavor, kn_gemm_chosen_form(context, class_at(i))));
+    return has_forms(builtin) ? KILN_OK : start_building(context, builtin, flavor, NULL);
 }
 
 kiln_status kiln_warm_up(kiln_context *context)
@@ -35,8 +95,8 @@ kiln_status kiln_warm_up(kiln_context *context)
     for (size_t i = PROGRAM_COUNT; i-- > 0;)
         for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
             if (programs[i]->flavors[flavor].usual)
-                KN_TRY(start_building(context, programs[i], flavor));
-    return start_building(context, &kn_svm_program,
+                KN_TRY(warm_up_flavor(context, programs[i], flavor));
+    return warm_up_flavor(context, &kn_svm_program,
                           kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
 }
 
@@ -79,9 +139,8 @@ kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_v
 kiln_status kiln_bundle_compile_builtin(kiln_bundle *bundle, kiln_context *context, const kiln_compile_params *params)
 {
     KN_REQUIRE("compile", context);
-    kn_variant first = kn_variant_for(context, NULL, 0);
     kn_bytes list = {0};
-    kn_builtins_list(&list, first.gpu, first.size, kiln_context_device(context)->has_double);
+    kn_builtins_list_for(&list, context);
     kiln_status status = kn_bytes_status(&list);
     if (status == KILN_OK)
         status = kn_builtins_compile(bundle, context, (void *)list.data, list.size / sizeof(kn_variant), params);

@@ -5,8 +5,12 @@
 #include "base/memory.h"
 #include "ops/family.h"
 
-/* Appends a kn_variant for every flavor of every program, at one VEC or GROUP. */
-void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size, bool with_double);
+/* Appends a kn_variant for every flavor of every program, at one VEC or GROUP. Where a program has forms, those are all
+ * of the gpu family's, or the usual one of the cpu family's. */
+void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size);
+
+/* The same for one context: the flavors that its device can run, in the usual forms and the chosen ones. */
+void kn_builtins_list_for(kn_bytes *variants, kiln_context *context);
 
 /* Adds them, and for each whose kernels turn out to need smaller groups, those too. It reuses the array. */
 kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,

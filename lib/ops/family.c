@@ -25,8 +25,9 @@ kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin
 kiln_program_spec kn_variant_spec(kn_variant *variant)
 {
     /* PoCL counts a compiler's warnings aloud on the application's standard error. */
-    snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s", variant->gpu ? "GROUP" : "VEC",
-             (unsigned)variant->size, variant->builtin->flavors[variant->flavor].defines);
+    snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s %s", variant->gpu ? "GROUP" : "VEC",
+             (unsigned)variant->size, variant->builtin->flavors[variant->flavor].defines,
+             variant->form ? variant->form->defines : "");
     variant->params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
     variant->params.options = variant->options;
     variant->params.group[0] = variant->gpu ? variant->size : 1;
@@ -49,10 +50,18 @@ kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_con
 
 kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor)
 {
+    return kn_kernels_get_form(kernels, queue, builtin, flavor, NULL);
+}
+
+kiln_status kn_kernels_get_form(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor,
+                                const kn_form *form)
+{
     kiln_context *context = kiln_queue_context(queue);
     const kiln_launch_hints *hints = kiln_context_hints(context);
     kn_variant variant = kn_variant_for(context, builtin, flavor);
+    variant.form = form;
     *kernels = (kn_kernels){.queue = queue,
+                            .form = form,
                             .gpu = variant.gpu,
                             .vector_width = hints->vector_width,
                             .compute_units = kiln_context_device(context)->compute_units,

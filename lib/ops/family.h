@@ -8,7 +8,7 @@
 #include <kiln/bundle.h>
 #include <kiln/tensor.h>
 
-/* One of the forms that a program is built in, besides its family's VEC or GROUP. */
+/* One of the ways in which a program is built, besides its family's VEC or GROUP. */
 typedef struct kn_flavor {
     const char *defines;
     bool needs_double;
@@ -25,23 +25,33 @@ typedef struct kn_builtin {
 
 #define KN_FEW_ITEMS 65534
 
-/* For a program that has one form. */
+/* For a program that has one flavor. */
 extern const kn_flavor kn_plain_flavor;
 
-/* For a program with a form for each type, as cl/common/element.h reads them. */
+/* For a program with a flavor for each type, as cl/common/element.h reads them. */
 enum {
     KN_TYPE_COUNT = KILN_F64
 };
 extern const kn_flavor kn_type_flavors[KN_TYPE_COUNT];
 #define KN_FLAVOR_OF(type) ((size_t)(type)-KILN_U8)
 
+/* A program that holds the matrix product is also built in one of that product's forms. They all give the same results,
+ * so a device needs only those that are fastest on it. ops/gemm_forms.h has them. */
+typedef struct kn_form {
+    const char *name;
+    const char *defines;
+    uint32_t item_rows;    /* of the results that an item holds in registers */
+    uint32_t item_columns; /* 0 for a panel */
+} kn_form;
+
 /* A built-in program, as it is asked of the runtime. */
 typedef struct kn_variant {
     const kn_builtin *builtin;
     size_t flavor;
+    const kn_form *form; /* or NULL */
     bool gpu;
     uint32_t size; /* VEC or GROUP */
-    char options[96];
+    char options[128];
     kiln_program_params params;
 } kn_variant;
 
@@ -67,6 +77,7 @@ extern const kn_builtin kn_gemm_program;
 typedef struct kn_kernels {
     kiln_queue *queue;
     kiln_program *program;
+    const kn_form *form;
     bool gpu;
     uint32_t group; /* 1 for the cpu family */
     uint32_t vector_width;
@@ -77,6 +88,8 @@ typedef struct kn_kernels {
 } kn_kernels;
 
 kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor);
+kiln_status kn_kernels_get_form(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin, size_t flavor,
+                                const kn_form *form);
 
 /* Refuses work in which one item may take this many turns of all its loops together, if the driver would cut it short.
  */
@@ -93,6 +106,12 @@ kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint6
 
 /* What all but the smallest GPUs get. */
 #define KN_USUAL_GROUP 256
+
+/* Whether gpu-family kernels that stage data in local memory lose by it. A CPU stands in for the usual kind of GPU. */
+static inline bool kn_should_avoid_local_memory(const kiln_device_info *device)
+{
+    return device->kind != KILN_DEVICE_CPU && !device->has_dedicated_local_memory;
+}
 
 /* A cpu-family item takes about this many elements: enough to pay for its start, and few enough to share out evenly. */
 #define KN_CPU_CHUNK 65536

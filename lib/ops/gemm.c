@@ -14,9 +14,10 @@ enum {
 
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
 {
-    if (kernels->gpu)
-        return (kn_gemm_shape){GEMM_GPU_PANEL, GEMM_GPU_TILE(kernels->group), GEMM_GPU_TILE(kernels->group)};
-    return (kn_gemm_shape){GEMM_CPU_PANEL(kernels->vector_width), GEMM_CPU_ROWS, GEMM_CPU_COLUMNS};
+    if (!kernels->gpu)
+        return (kn_gemm_shape){GEMM_CPU_PANEL(kernels->vector_width), GEMM_CPU_ROWS, GEMM_CPU_COLUMNS};
+    uint32_t side = GEMM_GPU_SIDE(kernels->group);
+    return (kn_gemm_shape){GEMM_GPU_PANEL, side * kernels->form->item_rows, side * kernels->form->item_columns};
 }
 
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
@@ -26,8 +27,15 @@ uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
 
 kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size)
 {
-    KN_TRY(kn_kernels_get(kernels, queue, &kn_gemm_program, 0));
-    return kn_check_turns(kernels, op, TURNS_PER_DEPTH * kn_gemm_padded_depth(kernels, size.depth) + FIXED_TURNS);
+    const kn_form *form = kn_gemm_chosen_form(kiln_queue_context(queue), kn_gemm_class_of(size));
+    return kn_gemm_form_get(kernels, queue, op, size.depth, form);
+}
+
+kiln_status kn_gemm_form_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
+                             const kn_form *form)
+{
+    KN_TRY(kn_kernels_get_form(kernels, queue, &kn_gemm_program, 0, form));
+    return kn_check_turns(kernels, op, TURNS_PER_DEPTH * kn_gemm_padded_depth(kernels, depth) + FIXED_TURNS);
 }
 
 /* As many whole units as `products` allows, and at least one. */

@@ -2,7 +2,7 @@
 #ifndef KN_OPS_GEMM_H
 #define KN_OPS_GEMM_H
 
-#include "ops/family.h"
+#include "ops/gemm_forms.h"
 
 #include "gemm/layout.h"
 
@@ -15,16 +15,13 @@ typedef struct kn_gemm_shape {
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels);
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth);
 
-/* Of one product. */
-typedef struct kn_gemm_size {
-    uint64_t rows;
-    uint64_t columns;
-    uint64_t depth;
-} kn_gemm_size;
-
 /* Gets the kernels for products of about this size. Refuses a depth whose loops the driver would cut short, in the
  * name of `op`. */
 kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size);
+
+/* The same, in a given form. */
+kiln_status kn_gemm_form_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
+                             const kn_form *form);
 
 /* The largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
 kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size);

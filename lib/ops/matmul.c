@@ -1,5 +1,5 @@
 /* The matrix product: pack the operands, then multiply. */
-#include "ops/gemm.h"
+#include "ops/matmul.h"
 
 #include "ops/tensor.h"
 
@@ -134,8 +134,8 @@ static kiln_status multiply_in_blocks(job *work, const kiln_tensor *out, const k
     return KILN_OK;
 }
 
-kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
-                        const kiln_matmul_params *params)
+kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
+                      const kiln_matmul_params *params, const kn_form *form)
 {
     job work = {.params = KILN_MATMUL_PARAMS_INIT};
     KN_TRY(kn_take_params("matmul", &work.params, params));
@@ -149,7 +149,15 @@ kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     KN_TRY(kn_check_apart("matmul", "out", out, "b", b));
     if (kn_element_count(out) == 0)
         return KILN_OK;
-    KN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size_of(&factors[0], &factors[1])));
-    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, (uint64_t)factors[0].shape[1]);
+    kn_gemm_size size = size_of(&factors[0], &factors[1]);
+    form = form ? form : kn_gemm_chosen_form(kiln_queue_context(queue), kn_gemm_class_of(size));
+    KN_TRY(kn_gemm_form_get(&work.kernels, queue, "matmul", size.depth, form));
+    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
     return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
+}
+
+kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
+                        const kiln_matmul_params *params)
+{
+    return kn_matmul(queue, out, a, b, params, NULL);
 }

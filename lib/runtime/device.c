@@ -103,10 +103,19 @@ static kiln_device_kind kind_of(cl_device_type type, bool shares_host_memory)
     return KILN_DEVICE_OTHER;
 }
 
+static bool has_dedicated_local_memory(const kiln_device_info *info, cl_device_local_mem_type type)
+{
+    /* rusticl answers CL_GLOBAL for every device. */
+    if (strcmp(info->platform, "rusticl") == 0)
+        return info->kind != KILN_DEVICE_CPU && !strstr(info->name, "Mali");
+    return type == CL_LOCAL;
+}
+
 static kiln_status query_numbers(kn_device *device)
 {
     kiln_device_info *info = &device->info;
     cl_device_type type = 0;
+    cl_device_local_mem_type local_memory = 0;
     cl_uint alignment_bits = 0;
     cl_uint address_bits = 0;
     cl_bool images = 0;
@@ -130,6 +139,7 @@ static kiln_status query_numbers(kn_device *device)
         QUERY(CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes),
         QUERY(CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_buffer_bytes),
         QUERY(CL_DEVICE_LOCAL_MEM_SIZE, info->local_memory_bytes),
+        QUERY(CL_DEVICE_LOCAL_MEM_TYPE, local_memory),
         QUERY(CL_DEVICE_MAX_WORK_GROUP_SIZE, info->max_group_size),
         QUERY(CL_DEVICE_MAX_WORK_ITEM_SIZES, extents),
         QUERY(CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits),
@@ -152,6 +162,7 @@ static kiln_status query_numbers(kn_device *device)
     info->has_images = images;
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
+    info->has_dedicated_local_memory = has_dedicated_local_memory(info, local_memory);
     device->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
     device->available = available;
     device->has_compiler = compiler;

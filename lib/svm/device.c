@@ -5,6 +5,8 @@ extern const kiln_source kn_svm_gpu;
 /* By whether it uses double. */
 static const kn_flavor flavors[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
 const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors), false};
+/* About a working set's lines. */
+const kn_gemm_class kn_svm_products = {&kn_svm_program, "svm", "dense kernel values", false, {512, 8192, 256}};
 
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision)
 {
@@ -15,6 +17,13 @@ bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precisi
 
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision)
 {
+    const kn_form *form = kn_gemm_chosen_form(kiln_queue_context(queue), &kn_svm_products);
+    return kn_svm_device_init_form(device, queue, precision, form);
+}
+
+kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                                    const kn_form *form)
+{
     *device = (kn_svm_device){.context = kiln_queue_context(queue)};
     const kiln_device_info *info = kiln_context_device(device->context);
     if ((unsigned)precision > KILN_SVM_PRECISION_FLOAT_PAIRS)
@@ -22,7 +31,7 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
     device->wide_double = kn_svm_uses_double(info, precision);
-    KN_TRY(kn_kernels_get(&device->kernels, queue, &kn_svm_program, device->wide_double));
+    KN_TRY(kn_kernels_get_form(&device->kernels, queue, &kn_svm_program, device->wide_double, form));
     kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
     device->strip_rows = shape.task_rows;
     device->strip_columns = device->kernels.gpu ? shape.task_columns : SVM_CPU_STRIP(device->kernels.vector_width);

@@ -18,6 +18,7 @@ typedef union wide {
 #include "svm/layout.h"
 
 extern const kn_builtin kn_svm_program;
+extern const kn_gemm_class kn_svm_products;
 
 typedef struct kn_svm_device {
     kn_kernels kernels;
@@ -33,6 +34,8 @@ bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precisi
 
 /* Release the device whether or not this succeeds. */
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision);
+kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                                    const kn_form *form);
 void kn_svm_device_release(kn_svm_device *device);
 
 static inline wide kn_to_pair(double value)

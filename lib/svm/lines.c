@@ -19,6 +19,14 @@ static uint32_t span_of(const kn_lines *lines)
     return (uint32_t)kn_round_up(span, device->strip_columns);
 }
 
+kiln_status kn_lines_request_first(kn_lines *lines, uint32_t count)
+{
+    kn_bytes requests = {0};
+    for (uint32_t row = 0; row < count; row++)
+        kn_bytes_append(&requests, &(svm_request){row, row}, sizeof(svm_request));
+    return kn_svm_upload_bytes(lines->device, &lines->requests, &requests);
+}
+
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width)
 {
     uint32_t step = KN_MAX(span_of(lines), lines->device->strip_columns);

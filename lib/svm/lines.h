@@ -31,6 +31,9 @@ typedef struct kn_lines {
     uint32_t workers;
 } kn_lines;
 
+/* Makes the requests those for the first `count` rows, each in the slot of its own number. */
+kiln_status kn_lines_request_first(kn_lines *lines, uint32_t count);
+
 /* Plans to compute a block's requests. */
 void kn_lines_plan_block(kn_lines *lines, uint32_t block, uint32_t width);
 

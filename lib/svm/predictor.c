@@ -37,15 +37,6 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_mo
     return model->density_marks ? kn_svm_upload(device, &predictor->marks, marks, 1, sizeof marks) : KILN_OK;
 }
 
-/* Each vector's line has the slot of its own number. */
-static kiln_status upload_requests(kiln_svm_predictor *predictor)
-{
-    kn_bytes requests = {0};
-    for (uint32_t row = 0; row < predictor->vectors.count; row++)
-        kn_bytes_append(&requests, &(svm_request){row, row}, sizeof(svm_request));
-    return kn_svm_upload_bytes(&predictor->device, &predictor->lines.requests, &requests);
-}
-
 static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libsvm_model *model,
                                     kn_expansion *expansion)
 {
@@ -86,7 +77,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
         predictor->rho[i] = model->rho[i];
     KN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
     KN_TRY(load_vectors(predictor, model));
-    KN_TRY(upload_requests(predictor));
+    KN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
     return upload_pairs(predictor, whole);
 }
 

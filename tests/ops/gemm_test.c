@@ -1,5 +1,9 @@
 #include "reference/reference.h"
+#include "support/forms.h"
 #include "support/programs.h"
+
+#include "ops/gemm_trial.h"
+#include "ops/matmul.h"
 
 #include <float.h>
 
@@ -82,6 +86,71 @@ static void a_long_product_is_cut_into_blocks(void **state)
     assert_true(counters_of(context).launches >= before + 20);
 }
 
+static void every_form_gives_the_same_bits(void **state)
+{
+    (void)state;
+    rng random = {4};
+    const int64_t m = small_cases_only() ? 11 : 141;
+    const int64_t k = 19;
+    const int64_t n = small_cases_only() ? 18 : 150;
+    float *values = random_floats(&random, (size_t)(k * n), 1, false);
+    view a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, values);
+    view b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, values);
+    double *expected = test_alloc((size_t)(m * n), sizeof *expected);
+    reference_matmul(expected, values, values, (size_t)m, (size_t)k, (size_t)n, 1, 0);
+    float *first = NULL;
+    const kn_form *form = NULL;
+    for (size_t i = 0; (form = form_at(i)); i++) {
+        view out = view_create(KILN_F32, (shape){2, {m, n}}, PADDED, &random, NULL);
+        assert_ok(kn_matmul(queue, &out.tensor, &a.tensor, &b.tensor, NULL, form));
+        float *got = view_read(&out);
+        require_close(got, expected, (size_t)(m * n), 0, (double)k * (double)FLT_EPSILON, form->name);
+        first = first ? first : got;
+        assert_memory_equal(got, first, (size_t)(m * n) * sizeof *got);
+        if (got != first)
+            free(got);
+        view_destroy(&out);
+    }
+    free(first);
+    free(expected);
+    free(values);
+    view_destroy(&a);
+    view_destroy(&b);
+}
+
+static void the_finder_checks_every_form(void **state)
+{
+    (void)state;
+    const kiln_find_params params = patient_search();
+    const kn_gemm_size size = small_cases_only() ? (kn_gemm_size){5, 6, 3} : (kn_gemm_size){70, 131, 21};
+    kiln_findings *findings = NULL;
+    assert_ok(
+        kiln_matmul_find(queue, &findings, (int64_t)size.rows, (int64_t)size.depth, (int64_t)size.columns, &params));
+    require_equal_forms(findings, kn_gemm_class_of(size));
+    kiln_findings_destroy(&findings);
+    assert_fails(kiln_matmul_find(queue, &findings, 3, 0, 3, NULL), KILN_ERR_INVALID_ARGUMENT, "each must be positive");
+    assert_fails(kiln_matmul_find(queue, &findings, 1, INT64_C(1) << 31, 1, NULL), KILN_ERR_UNSUPPORTED, "matmul: ");
+}
+
+static void the_trial_notices_one_wrong_result(void **state)
+{
+    (void)state;
+    kn_gemm_trial trial;
+    assert_ok(kn_gemm_trial_init(&trial, context, (kn_gemm_size){2, 70, 1}, 70, 0));
+    float results[2 * 70];
+    for (size_t i = 0; i < KN_COUNT_OF(results); i++)
+        results[i] = kn_trial_left(i / 70, 0) * kn_trial_right(i % 70, 0);
+    const float faults[] = {0.25f, NAN};
+    for (size_t i = 0; i < KN_COUNT_OF(faults); i++) {
+        results[KN_COUNT_OF(results) - 1 - i] += faults[i];
+        double error = 0;
+        assert_ok(kiln_write(queue, trial.out, 0, results, sizeof results));
+        assert_ok(kn_gemm_trial_check(&trial, queue, &error));
+        assert_true(i ? isnan(error) : fabs(error - 0.25) < 1e-6);
+    }
+    kn_gemm_trial_release(&trial);
+}
+
 static void mismatched_shapes_and_overlaps_are_refused(void **state)
 {
     (void)state;
@@ -101,6 +170,9 @@ int main(void)
         cmocka_unit_test(sizes_around_every_tile_edge),
         cmocka_unit_test(random_sizes_layouts_and_factors),
         cmocka_unit_test(a_long_product_is_cut_into_blocks),
+        cmocka_unit_test(every_form_gives_the_same_bits),
+        cmocka_unit_test(the_finder_checks_every_form),
+        cmocka_unit_test(the_trial_notices_one_wrong_result),
         cmocka_unit_test(mismatched_shapes_and_overlaps_are_refused),
     };
     return RUN_FOR_EACH_VARIANT(tests);

@@ -138,10 +138,10 @@ static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, b
 static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, const request *job)
 {
     if (job->builtin)
-        kn_builtins_list(builtins, true, KN_USUAL_GROUP, true);
+        kn_builtins_list(builtins, true, KN_USUAL_GROUP);
     if (job->builtin && job->spirv)
         for (uint32_t width = 4; width <= 16; width *= 2)
-            kn_builtins_list(builtins, false, width, true);
+            kn_builtins_list(builtins, false, width);
     KN_TRY(kn_bytes_status(builtins));
     kn_variant *variants = (void *)builtins->data;
     size_t count = builtins->size / sizeof *variants;

@@ -50,6 +50,7 @@ static cJSON *describe_device(const kiln_device_info *device, size_t index)
     cJSON_AddBoolToObject(json, "double", device->has_double);
     cJSON_AddBoolToObject(json, "images", device->has_images);
     cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
+    cJSON_AddBoolToObject(json, "has_dedicated_local_memory", device->has_dedicated_local_memory);
     return json;
 }
 

@@ -1,0 +1,109 @@
+/* Finding the fastest way to do a class of matrix products. */
+#include "ops/matmul.h"
+
+#include "base/memory.h"
+#include "ops/gemm_trial.h"
+#include "ops/tensor.h"
+
+#include <inttypes.h>
+
+typedef struct search {
+    kn_gemm_trial trial;
+    kiln_tensor out;
+    kiln_tensor a;
+    kiln_tensor b;
+} search;
+
+/* What a candidate's callbacks get. */
+typedef struct entrant {
+    const search *search;
+    const kn_form *form;
+} entrant;
+
+static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
+{
+    const entrant *self = user;
+    *workspace_bytes = 0; /* it borrows scratch, which the finder counts */
+    kn_kernels kernels;
+    return kn_gemm_form_get(&kernels, queue, "matmul", self->search->trial.size.depth, self->form);
+}
+
+static kiln_status run_form(void *user, kiln_queue *queue, kiln_buffer *workspace)
+{
+    (void)workspace;
+    const entrant *self = user;
+    return kn_matmul(queue, &self->search->out, &self->search->a, &self->search->b, NULL, self->form);
+}
+
+static kiln_status check(void *user, kiln_queue *queue, double *error)
+{
+    const entrant *self = user;
+    return kn_gemm_trial_check(&self->search->trial, queue, error);
+}
+
+static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, const search *job,
+                                  const kiln_find_params *params)
+{
+    kiln_context *context = kiln_queue_context(queue);
+    const kn_gemm_class *products = kn_gemm_class_of(job->trial.size);
+    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
+    entrant entrants[KN_GEMM_MAX_FORMS];
+    kiln_candidate candidates[KN_GEMM_MAX_FORMS];
+    size_t count = 0;
+    for (const kn_form *form = NULL; (form = kn_gemm_form_at(gpu, count)); count++) {
+        entrants[count] = (entrant){job, form};
+        candidates[count] = kn_gemm_trial_candidate(&job->trial, products, form);
+        candidates[count].user = &entrants[count];
+        candidates[count].prepare = prepare_form;
+        candidates[count].run = run_form;
+        candidates[count].check = check;
+    }
+    const kiln_find_key key = kn_gemm_key(context, products);
+    return kiln_find(queue, findings, &key, candidates, count, params);
+}
+
+/* Gives a described operand its buffer. */
+static kiln_status make_operand(kiln_tensor *operand, kiln_context *context, bool is_left)
+{
+    const int64_t shape[] = {operand->shape[0], operand->shape[1]};
+    float *values = NULL;
+    KN_TRY(KN_NEW(values, kn_element_count(operand)));
+    for (uint64_t row = 0, at = 0; row < (uint64_t)shape[0]; row++)
+        for (uint64_t column = 0; column < (uint64_t)shape[1]; column++)
+            values[at++] = is_left ? kn_trial_left(row, column) : kn_trial_right(column, row);
+    kiln_status status = kiln_tensor_create(context, operand, KILN_F32, 2, shape, values);
+    free(values);
+    return status;
+}
+
+static kiln_status set_up(search *job, kiln_context *context, int64_t m, int64_t k, int64_t n)
+{
+    job->a = kiln_tensor_dense(NULL, KILN_F32, 2, (int64_t[]){m, k});
+    job->b = kiln_tensor_dense(NULL, KILN_F32, 2, (int64_t[]){k, n});
+    KN_TRY(kiln_matmul_check(kiln_context_device(context), &job->out, &job->a, &job->b, NULL));
+    KN_TRY(make_operand(&job->a, context, true));
+    KN_TRY(make_operand(&job->b, context, false));
+    const kn_gemm_size size = {(uint64_t)m, (uint64_t)n, (uint64_t)k};
+    KN_TRY(kn_gemm_trial_init(&job->trial, context, size, size.columns, 0));
+    job->out.buffer = job->trial.out;
+    return KILN_OK;
+}
+
+kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_t m, int64_t k, int64_t n,
+                             const kiln_find_params *params)
+{
+    KN_REQUIRE("matmul find", findings);
+    *findings = NULL;
+    KN_REQUIRE("matmul find", queue);
+    if (m < 1 || k < 1 || n < 1)
+        return KN_INVALID("matmul find: m, k and n are %" PRId64 ", %" PRId64 " and %" PRId64 "; each must be positive",
+                          m, k, n);
+    search job = {0};
+    kiln_status status = set_up(&job, kiln_queue_context(queue), m, k, n);
+    if (status == KILN_OK)
+        status = try_candidates(queue, findings, &job, params);
+    kiln_buffer_destroy(&job.a.buffer);
+    kiln_buffer_destroy(&job.b.buffer);
+    kn_gemm_trial_release(&job.trial);
+    return status;
+}

@@ -1,0 +1,51 @@
+#include "support/forms.h"
+
+#include "support/planted.h"
+
+#include "runtime/context.h"
+
+const kn_form *form_at(size_t index)
+{
+    return kn_gemm_form_at(kiln_context_hints(context)->family == KILN_FAMILY_GPU, index);
+}
+
+void plant_choice(const kn_gemm_class *products, const char *name)
+{
+    free(context->guard.state_dir);
+    context->guard.state_dir = NULL;
+    const kiln_find_key key = kn_gemm_key(context, products);
+    kiln_findings *findings = NULL;
+    assert_ok(find_planted(context, &findings, &key, &(planted){.name = name}, 1, NULL));
+    kiln_findings_destroy(&findings);
+}
+
+int forget_choices(void **state)
+{
+    (void)state;
+    kn_choices_release(&context->choices);
+    kn_choices_init(&context->choices);
+    return 0;
+}
+
+kiln_find_params patient_search(void)
+{
+    kiln_find_params params = KILN_FIND_PARAMS_INIT;
+    params.seconds = 3600;
+    params.store = false;
+    return params;
+}
+
+size_t require_equal_forms(const kiln_findings *findings, const kn_gemm_class *products)
+{
+    assert_string_equal(kiln_findings_problem(findings), products->problem);
+    size_t count = 0;
+    for (; form_at(count); count++) {
+        const kiln_finding *row = kiln_findings_at(findings, count);
+        require(row->outcome == KILN_OUTCOME_OK, "%s: %s", row->name, row->reason);
+        require(row->deterministic && row->error > 0 && row->error < 1e-6, "%s has the error %g", row->name,
+                row->error);
+        assert_true(row->error == kiln_findings_at(findings, 0)->error);
+        assert_int_equal(row->is_default, form_at(row->index) == kn_gemm_usual_form(context, products));
+    }
+    return count;
+}
