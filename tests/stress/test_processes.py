@@ -19,15 +19,17 @@ def run(*command, status=0, **variables):
 
 def test_sixteen_processes_share_a_cold_cache_while_some_are_killed(tmp_path):
     cache = tmp_path / "cache"
-    command = [os.environ["KILN_APPLICATION"], "run", "shared"]
-    run(*command, KILN_CACHE_DIR="off")
+    command = [os.environ["KILN_APPLICATION"], "run", "shared", "600"]
+    killer = ["env", f"LD_PRELOAD={os.environ['KILN_KILL_WRITER']}"]
+    # A verdict on the driver holds for one LD_PRELOAD. Without it, a writer would come too late to miss the cache.
+    for prefix in [[], killer]:
+        run(*prefix, *command, KILN_CACHE_DIR="off")
 
     def start(number, prefix):
         env = dict(os.environ, KILN_CACHE_DIR=str(cache), POCL_CACHE_DIR=str(tmp_path / f"pocl-{number}"))
         return subprocess.Popen(prefix + command, stdout=subprocess.PIPE, text=True, env=env)
 
     # The first four die halfway through writing their entry, and two more at a seeded moment.
-    killer = ["env", f"LD_PRELOAD={os.environ['KILN_KILL_WRITER']}"]
     processes = [start(number, killer if number < 4 else []) for number in range(16)]
     moments = random.Random(1)
     for process in processes[4:6]:
