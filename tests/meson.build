@@ -11,6 +11,7 @@ support = static_library('test-support',
   dependencies: [kiln_internal_dep, cmocka],
   # Its loops would be most of a sanitized run, and hold none of the library's code.
   c_args: get_option('b_sanitize') == 'address,undefined' ? '-fno-sanitize=all' : [],
+  override_options: 'optimization=2',
 )
 support_dep = declare_dependency(
   link_with: support,
@@ -18,13 +19,16 @@ support_dep = declare_dependency(
   dependencies: [kiln_internal_dep, cmocka],
 )
 
-# The suite "kernels" is what Oclgrind and the other variants run too. In each, the slowest come first.
+# The suite "kernels" is what Oclgrind and the other variants run too. The slowest come first.
 suites = {
   'kernels': [
     'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax',
     'ops/conv', 'ops/gemm',
   ],
   'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],
+  'clblast': ['ops/clblast'],
+  'onnx': ['cli/test_onnx.py'],
+  'cache': ['runtime/cache'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm_train.py', 'cli/test_svm_cases.py',
@@ -40,11 +44,8 @@ suites = {
     'os/child', 'os/files', 'svm/api', 'svm/calibration', 'svm/folds',
     'formats/libsvm_model',
   ] + (is_windows ? ['os/windows'] : []),
-  'clblast': ['ops/clblast'],
-  'onnx': ['cli/test_onnx.py'],
   'bundle': ['cli/test_builtin_bundle.py'],
   'offline': ['cli/test_offline.py'],
-  'cache': ['runtime/cache'],
   'stress': [
     'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
   ],
@@ -126,6 +127,10 @@ foreach suite, names : suites
     # Testing the device takes seconds, so only the tests of that have a state of their own.
     state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
     environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
+    # glibc fills what malloc gives with this byte's complement, so an unset float reads as -1.7e38. Meson's own choice
+    # is random. The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
+    starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
+    environment += {'MALLOC_PERTURB_': starts_often ? '0' : '1'}
     # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
     if suite == 'kernels'
       environment += {'KILN_CACHE_DIR': 'off'}

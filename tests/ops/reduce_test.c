@@ -75,8 +75,7 @@ static void check_values(rng *random, problem asked, void *values)
     for (int axis = 0; axis < KILN_MAX_RANK; axis++)
         is_reduced[axis] = asked.axes >> axis & 1;
     reduced *expected = test_alloc(count, sizeof *expected);
-    reference_reduce(expected, values, asked.type, asked.of, is_reduced,
-                     asked.op == KILN_REDUCE_MIN || asked.op == KILN_REDUCE_ARGMIN, asked.last_tie);
+    reference_reduce(expected, values, asked.type, asked.of, is_reduced, asked.op, asked.last_tie);
     for (size_t i = 0; i < count; i++)
         require(is_right(&asked, got, i, &expected[i], values),
                 "output %zu of op %d on %s over axes 0x%x is wrong (%s)", i, (int)asked.op, kiln_type_name(asked.type),

@@ -2,15 +2,15 @@
 
 #include "ops/tensor.h"
 
-static size_t output_of(size_t index, shape of, const bool *is_reduced)
+/* Moves the index to the next element, and gives that element's output. */
+static size_t next_output(int64_t *index, shape of, const bool *is_reduced)
 {
-    size_t output = 0;
-    size_t stride = 1;
-    for (int axis = of.rank - 1; axis >= 0; index /= (size_t)of.extents[axis--]) {
-        output += is_reduced[axis] ? 0 : index % (size_t)of.extents[axis] * stride;
-        stride *= is_reduced[axis] ? 1 : (size_t)of.extents[axis];
-    }
-    return output;
+    for (int axis = of.rank - 1; axis >= 0 && ++index[axis] == of.extents[axis]; axis--)
+        index[axis] = 0;
+    int64_t output = 0;
+    for (int axis = 0; axis < of.rank; axis++)
+        output = is_reduced[axis] ? output : output * of.extents[axis] + index[axis];
+    return (size_t)output;
 }
 
 /* Positive if element i beats element j, and 0 for a tie. */
@@ -28,17 +28,27 @@ static int compare(const void *in, kiln_type type, size_t i, size_t j, bool leas
     return least ? -order : order;
 }
 
-void reference_reduce(reduced *outputs, const void *in, kiln_type type, shape of, const bool *is_reduced, bool least,
-                      bool last_tie)
+static void add(reduced *output, const void *in, kiln_type type, size_t i)
 {
-    size_t count = shape_count(of);
-    for (size_t i = 0; i < count; i++) {
-        reduced *output = &outputs[output_of(i, of, is_reduced)];
-        double number = number_at(type, in, i);
-        output->sum += (long double)number;
-        output->magnitudes += (long double)fabs(number);
+    if (kn_is_float(type)) {
+        output->sum += (long double)number_at(type, in, i);
+        output->magnitudes += (long double)fabs(number_at(type, in, i));
+    } else {
         output->integer_sum += integer_at(type, in, i);
-        if (output->count == 0 || compare(in, type, i, output->best_at, least) > -(int)last_tie) {
+    }
+}
+
+void reference_reduce(reduced *outputs, const void *in, kiln_type type, shape of, const bool *is_reduced,
+                      kiln_reduction op, bool last_tie)
+{
+    bool least = op == KILN_REDUCE_MIN || op == KILN_REDUCE_ARGMIN;
+    int64_t index[KILN_MAX_RANK] = {0};
+    size_t count = shape_count(of);
+    for (size_t i = 0, at = 0; i < count; i++, at = next_output(index, of, is_reduced)) {
+        reduced *output = &outputs[at];
+        if (op == KILN_REDUCE_SUM) {
+            add(output, in, type, i);
+        } else if (output->count == 0 || compare(in, type, i, output->best_at, least) > -(int)last_tie) {
             output->best_at = i;
             output->best_rank = (int64_t)output->count;
         }

@@ -5,7 +5,7 @@
 #include "support/numbers.h"
 #include "support/views.h"
 
-/* All that the reductions can say of one output. */
+/* What a reduction says of one output: its sums, or its best element. */
 typedef struct reduced {
     size_t count;
     long double sum; /* of floats */
@@ -15,8 +15,8 @@ typedef struct reduced {
     int64_t best_rank; /* among this output's elements */
 } reduced;
 
-/* `outputs` start as zeros. The best is the least or the greatest. */
-void reference_reduce(reduced *outputs, const void *in, kiln_type type, shape of, const bool *is_reduced, bool least,
-                      bool last_tie);
+/* `outputs` start as zeros. */
+void reference_reduce(reduced *outputs, const void *in, kiln_type type, shape of, const bool *is_reduced,
+                      kiln_reduction op, bool last_tie);
 
 #endif

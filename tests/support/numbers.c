@@ -24,11 +24,19 @@ static uint16_t to_half(double number)
     return (uint16_t)(bits | (signbit(number) ? 0x8000 : 0));
 }
 
+static uint64_t bits_at(const void *values, size_t index, size_t size)
+{
+    return size == 1   ? ((const uint8_t *)values)[index]
+           : size == 2 ? ((const uint16_t *)values)[index]
+           : size == 4 ? ((const uint32_t *)values)[index]
+                       : ((const uint64_t *)values)[index];
+}
+
 uint64_t integer_at(kiln_type type, const void *values, size_t index)
 {
-    unsigned size = (unsigned)kiln_type_size(type);
+    size_t size = kiln_type_size(type);
     uint64_t sign = kn_is_unsigned(type) || size == 0 ? 0 : UINT64_C(1) << (8 * size - 1);
-    return (kn_load_little((const char *)values + index * size, size) ^ sign) - sign;
+    return (bits_at(values, index, size) ^ sign) - sign;
 }
 
 void set_integer(kiln_type type, void *values, size_t index, uint64_t bits)

@@ -57,6 +57,19 @@ static void advance(cursor *at, const kiln_tensor *tensor)
     }
 }
 
+/* With a constant size, memcpy is one move. As a call, which a sanitizer also intercepts, it would slow every test. */
+static void copy_element(void *to, const void *from, size_t size)
+{
+    if (size == 1)
+        memcpy(to, from, 1);
+    else if (size == 2)
+        memcpy(to, from, 2);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, 8);
+}
+
 /* Sets the offset and the strides, and gives the elements that the buffer needs. */
 static size_t lay_out(kiln_tensor *tensor, layout kind, rng *random)
 {
@@ -88,7 +101,7 @@ view view_create(kiln_type type, shape of, layout kind, rng *random, const void 
     char *contents = memset(test_alloc(bytes, 1), POISON, bytes);
     cursor at = {.place = made.tensor.offset};
     for (size_t i = 0; values && i < made.count; i++, advance(&at, &made.tensor))
-        memcpy(contents + (size_t)at.place * size, (const char *)values + i * size, size);
+        copy_element(contents + (size_t)at.place * size, (const char *)values + i * size, size);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = contents;
     assert_ok(kiln_buffer_create(context, &made.tensor.buffer, bytes, &params));
@@ -108,11 +121,13 @@ void *view_read(const view *from)
     unsigned char *contents = test_alloc(bytes, 1);
     char *values = test_alloc(from->count, size);
     assert_ok(kiln_read(queue, contents, from->tensor.buffer, 0, bytes));
+    unsigned char poison[sizeof(uint64_t)];
+    memset(poison, POISON, sizeof poison);
     cursor next = {.place = from->tensor.offset};
     for (size_t i = 0; i < from->count; i++, advance(&next, &from->tensor)) {
         unsigned char *element = contents + (size_t)next.place * size;
-        memcpy(values + i * size, element, size);
-        memset(element, POISON, size);
+        copy_element(values + i * size, element, size);
+        copy_element(element, poison, size);
     }
     for (size_t at = 0; at < bytes; at++)
         require(contents[at] == POISON, "byte %zu, outside the view, was written (%s)", at, from->description);
