@@ -28,6 +28,7 @@ static uint64_t reduced_to(const kiln_tensor *in, kiln_reduction op, const kiln_
 static void the_last_rows_are_right(void **state)
 {
     (void)state;
+    skip_if_small();
     const uint64_t count = (uint64_t)ROWS * COLUMNS;
     if (kiln_context_device(context)->max_buffer_bytes < count)
         skip_because("the device has no buffer of over 2 GiB");

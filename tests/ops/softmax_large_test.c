@@ -8,6 +8,7 @@ static void check_last_rows(int64_t planes, int64_t length, int64_t columns)
     enum {
         LAST = 3
     };
+    skip_if_small();
     uint64_t bytes = (uint64_t)(planes * length * columns) * sizeof(uint16_t);
     const kiln_device_info *device = kiln_context_device(context);
     if (device->max_buffer_bytes < bytes || device->memory_bytes < 2 * bytes) {

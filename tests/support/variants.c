@@ -103,14 +103,30 @@ int close_test_context(void **state)
     return 0;
 }
 
+static bool is_set_to(const char *variable, const char *value)
+{
+    const char *set = kn_env(variable);
+    return set && strcmp(set, value) == 0;
+}
+
+static bool is_wanted(size_t number, bool each_width)
+{
+    const variant *asked = &variants[number];
+    bool is_cpu = asked->family == KILN_FAMILY_CPU;
+    if (!each_width && is_cpu && asked->size > 4)
+        return false;
+    /* Oclgrind has vectors of 4, and groups of 64 or 16. */
+    if (is_set_to("KILN_TEST_VARIANTS", "few"))
+        return asked->size == (is_cpu ? 8 : 1);
+    return is_set_to("KILN_TEST_VARIANTS", "others") == (number >= OWN_VARIANTS);
+}
+
 int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each_width)
 {
-    const char *wanted = kn_env("KILN_TEST_VARIANTS");
-    bool others = wanted && strcmp(wanted, "others") == 0;
     const char *only = kn_env("KILN_KERNELS");
     int failures = 0;
-    for (size_t i = others ? OWN_VARIANTS : 0; i < (others ? KN_COUNT_OF(variants) : OWN_VARIANTS); i++) {
-        if (!each_width && variants[i].family == KILN_FAMILY_CPU && variants[i].size > 4)
+    for (size_t i = 0; i < KN_COUNT_OF(variants); i++) {
+        if (!is_wanted(i, each_width))
             continue;
         const char *family = variants[i].family == KILN_FAMILY_CPU ? "cpu" : "gpu";
         if (only && strcmp(only, family) != 0) {
@@ -144,7 +160,7 @@ bool is_own_variant(void)
 
 bool small_cases_only(void)
 {
-    return kn_env("KILN_TEST_SMALL") != NULL;
+    return is_set_to("KILN_TEST_SMALL", "gpu") ? current.family == KILN_FAMILY_GPU : kn_env("KILN_TEST_SMALL") != NULL;
 }
 
 void skip_if_small(void)

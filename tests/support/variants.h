@@ -1,8 +1,9 @@
 /* Running a group of tests once for each variant of the kernels.
  *
  * KILN_TEST_VARIANTS=others runs the other vector widths and group sizes, in place of the device's own two.
+ * KILN_TEST_VARIANTS=few runs only vectors of 8 and groups of 1.
  * KILN_KERNELS=gpu leaves out the cpu family, which a driver that caps loops refuses.
- * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator. */
+ * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator; KILN_TEST_SMALL=gpu, only in that family. */
 #ifndef KILN_TEST_VARIANTS_H
 #define KILN_TEST_VARIANTS_H
 
