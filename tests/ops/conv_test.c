@@ -185,13 +185,19 @@ static int64_t random_channels(rng *random)
                              : PICK(random, 1, 1, 2, 3, 3, 4, 6, 7, 8, 15, 16, 17, 31, 32, 33, 64, 65, 100);
 }
 
-static void choose_channels(conv_problem *problem, rng *random)
+static void any_channels(conv_problem *problem, rng *random)
 {
     int64_t kind = rng_between(random, 0, 4);
     bool depthwise = kind == 0;
     problem->params.groups = depthwise ? random_channels(random) : kind == 1 ? rng_between(random, 2, 5) : 1;
     problem->channels = depthwise ? 1 : random_channels(random);
     problem->outputs = depthwise ? PICK(random, 1, 1, 1, 2, 3, 8) : random_channels(random);
+}
+
+static void depthwise_channels(conv_problem *problem, rng *random)
+{
+    problem->params.groups = random_channels(random);
+    problem->channels = problem->outputs = 1;
 }
 
 /* Half are the filters that networks use, for which there are fast paths. */
@@ -234,7 +240,9 @@ static size_t cost_of(const conv_problem *problem)
     return shape_count(conv_output_shape(problem)) * (terms + 10) + 10 * shape_count(conv_input_shape(problem));
 }
 
-static conv_problem random_problem(rng *random, bool for_winograd, size_t most_cost)
+typedef void channel_chooser(conv_problem *problem, rng *random);
+
+static conv_problem random_problem(rng *random, channel_chooser *choose_channels, bool for_winograd, size_t most_cost)
 {
     for (;;) {
         conv_problem problem = {.batch = PICK(random, 1, 1, 2, 3), .params = KILN_CONV_PARAMS_INIT};
@@ -247,17 +255,33 @@ static conv_problem random_problem(rng *random, bool for_winograd, size_t most_c
     }
 }
 
-static void random_shapes_and_layouts(void **state)
+static void check_random_cases(channel_chooser *choose_channels, int own_rounds, int small_rounds, uint64_t seed)
 {
-    (void)state;
-    rng random = {1 + variant_number()};
+    rng random = {seed + variant_number()};
     tally count = {0};
-    for (int round = 0; round < (small_cases_only() ? 9 : is_own_variant() ? 360 : 90); round++) {
-        conv_problem problem = random_problem(&random, round % 3 == 0, small_cases_only() ? 6000 : 1500000);
+    for (int round = 0; round < (small_cases_only() ? small_rounds
+                                 : is_own_variant() ? own_rounds
+                                                    : own_rounds / 4);
+         round++) {
+        conv_problem problem =
+            random_problem(&random, choose_channels, round % 3 == 0, small_cases_only() ? 6000 : 1500000);
         const conv_case tried = dress(&random, problem);
         check_case(&count, &random, &tried);
     }
     require_that_all_ran(&count);
+}
+
+static void random_shapes_and_layouts(void **state)
+{
+    (void)state;
+    check_random_cases(any_channels, 360, 9, 1);
+}
+
+/* These have kernels of their own, which few of the cases above reach. */
+static void random_depthwise_layers(void **state)
+{
+    (void)state;
+    check_random_cases(depthwise_channels, 120, 6, 100);
 }
 
 /* Square, and the same on every side. */
@@ -338,6 +362,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_shapes_and_layouts),
+        cmocka_unit_test(random_depthwise_layers),
         cmocka_unit_test(empty_batches_channels_and_images),
         cmocka_unit_test(layers_of_many_tasks_and_chunks),
         cmocka_unit_test_teardown(long_work_is_cut_into_launches, restore_slices),
