@@ -67,6 +67,7 @@ device_sources = files(
   'ops/histogram.c',
   'ops/histogram_launch.c',
   'ops/matmul.c',
+  'ops/matmul_clblast.c',
   'ops/matmul_find.c',
   'ops/pointwise.c',
   'ops/reduce.c',
@@ -107,6 +108,7 @@ device_sources = files(
   'svm/validate.c',
   'svm/wave.c',
   'builtin/programs.c',
+  'builtin/tune.c',
 )
 
 soversion = meson.project_version().split('.')[0]

@@ -33,7 +33,7 @@ suites = {
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm_train.py', 'cli/test_svm_cases.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
-    'cli/test_find.py',
+    'cli/test_find.py', 'cli/test_tune.py',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',

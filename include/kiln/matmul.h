@@ -36,7 +36,7 @@ KILN_API kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tens
 /* Tries each form of the product on made-up operands of this size, as kiln_find does. The choice then serves every
  * product of the same class, those within a convolution too. A product has "few rows" or "few columns" if the lesser of
  * m and n is at most 64, and is otherwise "small" or, from 2^20 results, "large". Kiln's forms all give the same bits.
- */
+ * CLBlast is a candidate too; if chosen, it serves kiln_matmul wherever each matrix has dense rows or columns. */
 KILN_API kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_t m, int64_t k, int64_t n,
                                       const kiln_find_params *params);
 

@@ -2,7 +2,7 @@
  *
  * An op checks its arguments, queues its work and returns; a refused call leaves the output untouched. Tensors may have
  * any strides, and may be empty. f64 needs a device that has double; f16 needs nothing, and is computed in f32. Results
- * repeat bit for bit on one device and kernel family.
+ * repeat bit for bit on one device and kernel family, as long as the stored choices of finder.h stay the same.
  *
  * An output may be exactly one of its inputs where the op says so; any other overlap is refused. Views that interleave
  * in one buffer count as apart if they have the same strides, and otherwise only if their spans are.
@@ -28,6 +28,26 @@ extern "C" {
 /* Starts building the programs of every op on f32, and of the SVM, in the background, and returns at once.
  * kiln_counters shows the progress. */
 KILN_API kiln_status kiln_warm_up(kiln_context *context);
+
+typedef struct kiln_tune_params {
+    size_t size;
+    double seconds; /* after which no further problem or candidate is started; compiling counts */
+    /* Gets each problem's findings, on the caller's thread. They last until it returns. */
+    void (*report)(void *user, const kiln_findings *findings);
+    void *report_user;
+    kiln_progress_fn progress;
+    void *progress_user;
+} kiln_tune_params;
+
+#define KILN_TUNE_PARAMS_INIT                                 \
+    {                                                         \
+        sizeof(kiln_tune_params), 120, NULL, NULL, NULL, NULL \
+    }
+
+/* Runs the finder for each class of matrix product, then for the SVM, and then for some usual convolution layers. What
+ * it has stored stays if it is cancelled or fails. `problems_left`, which may be NULL, gets the number that it did not
+ * reach. */
+KILN_API kiln_status kiln_tune(kiln_queue *queue, size_t *problems_left, const kiln_tune_params *params);
 
 #ifdef __cplusplus
 }

@@ -150,6 +150,10 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
     if (kn_element_count(out) == 0)
         return KILN_OK;
     kn_gemm_size size = size_of(&factors[0], &factors[1]);
+    kn_clblast_product theirs;
+    if (!form && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
+        kn_clblast_product_of(&theirs, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
+        return kn_clblast_multiply(queue, &theirs);
     form = form ? form : kn_gemm_chosen_form(kiln_queue_context(queue), kn_gemm_class_of(size));
     KN_TRY(kn_gemm_form_get(&work.kernels, queue, "matmul", size.depth, form));
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);

@@ -18,6 +18,7 @@ typedef struct search {
 typedef struct entrant {
     const search *search;
     const kn_form *form;
+    kn_clblast_product product; /* without a form */
 } entrant;
 
 static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
@@ -35,6 +36,22 @@ static kiln_status run_form(void *user, kiln_queue *queue, kiln_buffer *workspac
     return kn_matmul(queue, &self->search->out, &self->search->a, &self->search->b, NULL, self->form);
 }
 
+static kiln_status prepare_clblast(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
+{
+    entrant *self = user;
+    const search *job = self->search;
+    KN_TRY(kn_clblast_product_of(&self->product, queue, &job->out, &job->a, &job->b,
+                                 &(kiln_matmul_params)KILN_MATMUL_PARAMS_INIT));
+    *workspace_bytes = self->product.workspace_bytes;
+    return KILN_OK;
+}
+
+static kiln_status run_clblast(void *user, kiln_queue *queue, kiln_buffer *workspace)
+{
+    const entrant *self = user;
+    return kiln_clblast_gemm(queue, &self->product.call, workspace);
+}
+
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
     const entrant *self = user;
@@ -47,15 +64,19 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
     kiln_context *context = kiln_queue_context(queue);
     const kn_gemm_class *products = kn_gemm_class_of(job->trial.size);
     bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    entrant entrants[KN_GEMM_MAX_FORMS];
-    kiln_candidate candidates[KN_GEMM_MAX_FORMS];
+    entrant entrants[KN_GEMM_MAX_FORMS + 1];
+    kiln_candidate candidates[KN_GEMM_MAX_FORMS + 1];
     size_t count = 0;
-    for (const kn_form *form = NULL; (form = kn_gemm_form_at(gpu, count)); count++) {
-        entrants[count] = (entrant){job, form};
-        candidates[count] = kn_gemm_trial_candidate(&job->trial, products, form);
+    for (bool ours = true; ours; count++) {
+        const kn_form *form = kn_gemm_form_at(gpu, count);
+        ours = form != NULL;
+        entrants[count] = (entrant){.search = job, .form = form};
+        candidates[count] =
+            kn_gemm_trial_candidate(&job->trial, products, ours ? form : &(kn_form){.name = KN_CLBLAST_NAME});
+        candidates[count].uses_clblast = !ours;
         candidates[count].user = &entrants[count];
-        candidates[count].prepare = prepare_form;
-        candidates[count].run = run_form;
+        candidates[count].prepare = ours ? prepare_form : prepare_clblast;
+        candidates[count].run = ours ? run_form : run_clblast;
         candidates[count].check = check;
     }
     const kiln_find_key key = kn_gemm_key(context, products);

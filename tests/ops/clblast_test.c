@@ -2,6 +2,7 @@
 #include "support/planted.h"
 #include "support/programs.h"
 
+#include "ops/gemm_forms.h"
 #include "runtime/context.h"
 
 static char warning[KN_MESSAGE_BYTES];
@@ -18,6 +19,8 @@ static kiln_context *open_with(bool use_clblast, const char *path)
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.use_clblast = use_clblast;
     params.clblast_path = path;
+    params.cache_dir = "off"; /* to give Kiln a binary, PoCL would compile every kernel once more */
+    params.time_kernels = true;
     params.log = keep_warning;
     *warning = '\0';
     kiln_context *context = NULL;
@@ -168,6 +171,69 @@ static void its_convolution_agrees_with_ours_and_frees_the_context(void **state)
     cl->clReleaseContext(handle);
 }
 
+static bool was_launched(kiln_context *context, const char *kernel)
+{
+    kiln_timing timing = KILN_TIMING_INIT;
+    for (size_t i = 0; kiln_timing_at(context, i, &timing); i++)
+        if (strncmp(timing.kernel, kernel, strlen(kernel)) == 0)
+            return true;
+    return false;
+}
+
+/* out[2, 3] = 2 * a x b - out, with every `step`th column of `a`, and with b stored as its transpose. */
+static void expect_product(kiln_context *context, int64_t step)
+{
+    const float a_values[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    const float b_values[] = {1, 2, 3, -4, 5, 6};
+    float results[] = {1, 1, 1, 1, 1, 1};
+    kiln_tensor a, b, out;
+    assert_ok(kiln_tensor_create(context, &a, KILN_F32, 2, (int64_t[]){3, 3}, a_values));
+    assert_ok(kiln_tensor_create(context, &b, KILN_F32, 2, (int64_t[]){3, 2}, b_values));
+    assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){2, 3}, results));
+    a.offset = 3;
+    a.shape[0] = a.shape[1] = 2;
+    a.strides[1] = step;
+    kiln_matmul_params params = KILN_MATMUL_PARAMS_INIT;
+    params.alpha = 2;
+    params.beta = -1;
+    params.transpose_b = true;
+    assert_ok(kiln_matmul(kiln_default_queue(context), &out, &a, &b, &params));
+    assert_ok(kiln_read(kiln_default_queue(context), results, out.buffer, 0, sizeof results));
+    for (int64_t i = 0; i < 6; i++) {
+        const float *row = &a_values[3 + i / 3 * 3];
+        assert_true(results[i] == 2 * (row[0] * b_values[i % 3 * 2] + row[step] * b_values[i % 3 * 2 + 1]) - 1);
+    }
+}
+
+static void its_product_is_a_candidate_and_serves_the_matrices_that_it_can(void **state)
+{
+    (void)state;
+    kiln_context *context = open_or_skip();
+    free(context->guard.state_dir); /* which the tests share */
+    context->guard.state_dir = NULL;
+    const kiln_find_key key = kn_gemm_key(context, kn_gemm_class_of((kn_gemm_size){2, 3, 2}));
+    kiln_findings *findings = NULL;
+    assert_ok(find_planted(context, &findings, &key, &(planted){"clblast", .uses_clblast = true}, 1, NULL));
+    kiln_findings_destroy(&findings);
+    expect_product(context, 2);
+    assert_false(was_launched(context, "CLBlast"));
+    expect_product(context, 1);
+    assert_true(was_launched(context, "CLBlast"));
+
+    kiln_find_params params = KILN_FIND_PARAMS_INIT;
+    params.seconds = INFINITY;
+    assert_ok(kiln_matmul_find(kiln_default_queue(context), &findings, 5, 7, 6, &params));
+    bool listed = false;
+    for (size_t i = 0; i < kiln_findings_count(findings); i++) {
+        const kiln_finding *row = kiln_findings_at(findings, i);
+        require(row->outcome == KILN_OUTCOME_OK, "%s: %s", row->name, row->reason);
+        listed = listed || strcmp(row->name, "clblast") == 0;
+    }
+    assert_true(listed);
+    kiln_findings_destroy(&findings);
+    kiln_close(&context);
+}
+
 static void what_it_cannot_convolve_does_not_apply(void **state)
 {
     (void)state;
@@ -194,6 +260,7 @@ int main(void)
         cmocka_unit_test(without_it_the_rows_say_why_and_all_else_works),
         cmocka_unit_test(bad_calls_never_reach_it),
         cmocka_unit_test(its_convolution_agrees_with_ours_and_frees_the_context),
+        cmocka_unit_test(its_product_is_a_candidate_and_serves_the_matrices_that_it_can),
         cmocka_unit_test(what_it_cannot_convolve_does_not_apply),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

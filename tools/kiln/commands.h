@@ -13,5 +13,6 @@ int cli_svm_grid(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);
 int cli_svm_scale(int argc, char **argv);
 int cli_svm_train(int argc, char **argv);
+int cli_tune(int argc, char **argv);
 
 #endif

@@ -23,7 +23,7 @@ const cli_option *cli_conv_start(cli_conv *conv)
 bool cli_conv_has_options(const cli_conv *conv)
 {
     return conv->bias_path || conv->stride || conv->dilation || conv->pad || conv->groups >= 0 || conv->layout >= 0 ||
-           conv->workspace >= 0 || conv->params.relu || conv->use_clblast;
+           conv->workspace >= 0 || conv->params.relu;
 }
 
 /* One number stands for all. Which of them make sense is for the library to say. */

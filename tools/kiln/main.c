@@ -11,6 +11,7 @@ static const char help[] =
     "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
     "  run           run an op on .npy files: max, softmax, histogram, matmul, conv2d\n"
     "  find          time every algorithm of a convolution, and remember the best\n"
+    "  tune          find and remember the best variants of the ops for this device\n"
     "  svm           support vector machines: train, predict, scale, grid\n"
     "  bench         time the ops against the limits of the device\n"
     "  compile       compile kernels ahead of time into a bundle, or check them with GPU compilers\n"
@@ -47,10 +48,16 @@ static int print_version(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    static const cli_command commands[] = {{"bench", cli_bench},     {"bundle", cli_bundle},
-                                           {"cache", cli_cache},     {"compile", cli_compile},
-                                           {"devices", cli_devices}, {"find", cli_find},
-                                           {"run", cli_run},         {"--version", print_version},
-                                           {"svm", cli_svm},         {0}};
+    static const cli_command commands[] = {{"bench", cli_bench},
+                                           {"bundle", cli_bundle},
+                                           {"cache", cli_cache},
+                                           {"compile", cli_compile},
+                                           {"devices", cli_devices},
+                                           {"find", cli_find},
+                                           {"run", cli_run},
+                                           {"--version", print_version},
+                                           {"svm", cli_svm},
+                                           {"tune", cli_tune},
+                                           {0}};
     return cli_finish(cli_dispatch("", help, commands, argc, argv));
 }

@@ -15,7 +15,8 @@ static const char help[] =
     "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
     "  max|min|fmax|fmin|add|sub|mul|div A.npy B.npy\n"
     "                                of two arrays of one type, with broadcasting; fmax and fmin ignore NaN\n"
-    "  matmul A.npy B.npy            the product of two float32 matrices\n"
+    "  matmul A.npy B.npy [--clblast]\n"
+    "                                the product of two float32 matrices; by CLBlast if 'kiln tune' chose that\n"
     "  softmax|log-softmax X.npy [--axis N]\n"
     "                                along an axis (default: the last)\n"
     "  reduce-max|reduce-min|reduce-sum X.npy [--axis N[,N...]] [--keep-axes]\n"
@@ -187,8 +188,10 @@ static int take_conv_options(request *asked)
 {
     cli_conv *conv = &asked->job.conv;
     if (asked->op->steps != &cli_conv_steps && (asked->algo || cli_conv_has_options(conv)))
-        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --workspace, "
-                                      "--clblast and --algo are for conv2d");
+        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --workspace "
+                                      "and --algo are for conv2d");
+    if (conv->use_clblast && asked->op->steps != &cli_conv_steps && asked->op->steps != &matmul)
+        return cli_usage_error("run", "--clblast is for conv2d and matmul");
     kiln_conv_algo *algo = &conv->params.algo;
     for (; asked->algo && strcmp(kiln_conv_algo_name(*algo), asked->algo) != 0; *algo = (kiln_conv_algo)(*algo + 1))
         if (*algo == KILN_CONV_CLBLAST)
