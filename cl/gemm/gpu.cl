@@ -54,13 +54,13 @@ INLINE void write_quad(global float *out, gemm_matrix matrix, float4 quad, uint 
 GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
     TAKE_SLABS(shared);
-    const gemm_matrix matrix = batch.out;
+    gemm_matrix matrix = batch.out;
     uint row_tiles = (matrix.rows + TILE_ROWS - 1) / TILE_ROWS;
     uint column_tiles = (matrix.columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     uint first_row = (uint)get_group_id(0) % row_tiles * TILE_ROWS;
     uint first_column = (uint)get_group_id(0) / row_tiles % column_tiles * TILE_COLUMNS;
     uint product = (uint)get_group_id(0) / row_tiles / column_tiles;
-    out += product * batch.out_step;
+    matrix.offset += product * batch.out_step;
     left += batch.left_offset + product * batch.left_step;
     panels += batch.right_offset + product * batch.right_step;
     feeds from;
