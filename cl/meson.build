@@ -5,7 +5,7 @@ endforeach
 foreach op : ['gemm', 'histogram', 'softmax', 'svm']
   kernel_files += {'kn_' + op + '_cpu': op / 'cpu.cl', 'kn_' + op + '_gpu': op / 'gpu.cl'}
 endforeach
-foreach program : ['direct_cpu', 'patches_cpu', 'patches_gpu', 'winograd_cpu']
+foreach program : ['direct_cpu', 'direct_gpu', 'patches_cpu', 'patches_gpu', 'winograd_cpu', 'winograd_gpu']
   kernel_files += {'kn_conv_' + program: 'conv' / program + '.cl'}
 endforeach
 

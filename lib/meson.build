@@ -55,6 +55,7 @@ device_sources = files(
   'ops/conv_filters.c',
   'ops/conv_find.c',
   'ops/conv_gpu.c',
+  'ops/conv_gpu_winograd.c',
   'ops/conv_im2col.c',
   'ops/conv_plan.c',
   'ops/conv_sample.c',

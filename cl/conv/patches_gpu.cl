@@ -2,5 +2,7 @@
 #include "common/base.h"
 #include "conv/lanes.h"
 
+#include "conv/access_gpu.h"
 #include "conv/im2col_gpu.h"
+#include "conv/implicit_gpu.h"
 #include "conv/pack.h"

@@ -52,9 +52,15 @@ INLINE uint feed_column(uint load)
     return load_index(load, TILE_COLUMNS) / 2;
 }
 
+/* Which of its row's two quads in a slab a load takes. */
+INLINE uint feed_quad(uint load)
+{
+    return load_index(load, TILE_ROWS) % 2;
+}
+
 INLINE const global float4 *row_feed(const global float *row, uint load)
 {
-    return (const global float4 *)row + load_index(load, TILE_ROWS) % 2;
+    return (const global float4 *)row + feed_quad(load);
 }
 
 INLINE const global float4 *panel_feed(const global float *panels, uint depth, uint first_column, uint columns,
@@ -110,14 +116,19 @@ INLINE void multiply_slab(tile *result, local const slabs *shared, uint side, bo
     }
 }
 
+INLINE void load_columns(float4 *columns, const feeds *from, uint k)
+{
+#pragma unroll
+    for (uint load = 0; load < COLUMN_LOADS; load++)
+        columns[load] = from->columns[load][column_quad(k)];
+}
+
 INLINE void load_slab(float4 *rows, float4 *columns, const feeds *from, uint k)
 {
 #pragma unroll
     for (uint load = 0; load < ROW_LOADS; load++)
         rows[load] = from->rows[load][k / 4];
-#pragma unroll
-    for (uint load = 0; load < COLUMN_LOADS; load++)
-        columns[load] = from->columns[load][column_quad(k)];
+    load_columns(columns, from, k);
 }
 
 INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, uint depth, bool differences)

@@ -1,0 +1,231 @@
+/* The direct method. A work-item owns a block of pixels and a few channels, in registers. It uses no local memory:
+ * neighbours either share their weights and read neighbouring inputs, or the other way round. */
+#include "common/base.h"
+#include "conv/lanes.h"
+
+#include "conv/access_gpu.h"
+#include "conv/pack.h"
+
+/* A block, as one tap sees it. */
+typedef struct window {
+    long at; /* of its first pixel */
+    long step;
+    uint y;
+    uint x;
+    uint step_down;
+    uint step_across;
+} window;
+
+INLINE void find_block(spot *corner, const conv_blocks *blocks, uint number)
+{
+    find_spot(corner, number, blocks->down, blocks->across);
+    corner->y *= blocks->height;
+}
+
+INLINE void open_window(window *seen, const conv_shape *shape, const conv_blocks *blocks, const spot *corner,
+                        uint channel)
+{
+    int y = first_input(&shape->y, corner->y);
+    int x = first_input(&shape->x, corner->x);
+    seen->at = element_at(&shape->in, corner->image, channel, y, x);
+    seen->y = y;
+    seen->x = x;
+    seen->step_down = blocks->step_down * shape->y.stride;
+    seen->step_across = blocks->step_across * shape->x.stride;
+    seen->step = seen->step_down * shape->in.row + seen->step_across * shape->in.column;
+}
+
+INLINE void move_window(window *seen, const conv_shape *shape, uint down, uint across)
+{
+    seen->y += down;
+    seen->x += across;
+    seen->at += down * shape->in.row + across * shape->in.column;
+}
+
+/* A pixel past the output's edge may have a place that has wrapped round, so only `wanted` of them are looked at. */
+INLINE void find_pixels(long *at, bool *inside, uint count, uint wanted, const window *seen, const conv_shape *shape)
+{
+    EACH_OF(p, count)
+    {
+        at[p] = seen->at + p * seen->step;
+        inside[p] = p < wanted && is_in_image(shape, seen->y + p * seen->step_down, seen->x + p * seen->step_across);
+    }
+}
+
+/* How many of a block's pixels the output has. */
+INLINE uint count_pixels(const conv_shape *shape, const conv_blocks *blocks, const spot *corner, uint most)
+{
+    if (blocks->step_down)
+        return min(shape->y.out - corner->y, most);
+    return divide_up(shape->x.out - corner->x, blocks->step_across);
+}
+
+INLINE long output_step(const conv_shape *shape, const conv_blocks *blocks)
+{
+    return blocks->step_down * shape->out.row + blocks->step_across * shape->out.column;
+}
+
+#define PIXELS CONV_DIRECT_PIXELS
+#define WEIGHTS_PITCH (PANEL / 4)
+
+/* These two add one tap's terms, for every input channel. */
+
+INLINE void add_by_quads(float4 *sums, const global float *in, long *at, const bool *inside,
+                         const global float4 *weights, uint channels, bool is_half)
+{
+    PLAIN_LOOP
+    for (uint c = 0; c < channels; c += 4, weights += 4 * WEIGHTS_PITCH) {
+        float4 quads[PIXELS];
+#pragma unroll
+        for (uint p = 0; p < PIXELS; p++)
+            quads[p] = load_quad(in, at[p] + c, inside[p], is_half);
+#pragma unroll
+        for (uint i = 0; i < 4; i++) {
+#pragma unroll
+            for (uint p = 0; p < PIXELS; p++) {
+                sums[p] = multiply_add((float4)quads[p].x, weights[i * WEIGHTS_PITCH], sums[p]);
+                quads[p] = quads[p].yzwx;
+            }
+        }
+    }
+}
+
+INLINE void add_one_by_one(float4 *sums, const global float *in, long *at, const bool *inside,
+                           const global float4 *weights, const conv_shape *shape)
+{
+    PLAIN_LOOP
+    for (uint c = 0; c < shape->in_channels; c++, weights += WEIGHTS_PITCH) {
+        float4 quad = *weights;
+        float values[PIXELS];
+        load_elements(values, in, at, inside, PIXELS, shape->is_half);
+#pragma unroll
+        for (uint p = 0; p < PIXELS; p++) {
+            sums[p] = multiply_add((float4)values[p], quad, sums[p]);
+            at[p] += shape->in.channel;
+        }
+    }
+}
+
+INLINE void add_tap(float4 *sums, const global float *in, const window *seen, uint pixels, const global float4 *weights,
+                    const conv_shape *shape)
+{
+    long at[PIXELS];
+    bool inside[PIXELS];
+    find_pixels(at, inside, PIXELS, pixels, seen, shape);
+    if (!has_quads(shape))
+        add_one_by_one(sums, in, at, inside, weights, shape);
+    else if (shape->is_half)
+        add_by_quads(sums, in, at, inside, weights, shape->in_channels, true);
+    else
+        add_by_quads(sums, in, at, inside, weights, shape->in_channels, false);
+}
+
+/* A part is four output channels of one group. */
+GROUP_KERNEL void conv_direct(global float *out, const global float *in, const global float *filters,
+                              const global float *bias, conv_shape shape, conv_grid grid, conv_blocks blocks)
+{
+    task own;
+    if (!find_task(&own, &grid, get_global_id(0)))
+        return;
+    uint group = own.part / divide_up(shape.out_channels, CONV_DIRECT_CHANNELS);
+    uint channel = own.part % divide_up(shape.out_channels, CONV_DIRECT_CHANNELS) * CONV_DIRECT_CHANNELS;
+    uint column = group * round_up(shape.out_channels, PANEL) + channel;
+    const global float4 *weights = (const global float4 *)(filters + weights_at(&shape, column));
+    spot corner;
+    find_block(&corner, &blocks, own.block);
+    uint pixels = count_pixels(&shape, &blocks, &corner, PIXELS);
+    window row;
+    open_window(&row, &shape, &blocks, &corner, group * shape.in_channels);
+
+    float4 sums[PIXELS] = {0};
+    for (uint down = 0; down < shape.y.taps; down++, move_window(&row, &shape, shape.y.dilation, 0)) {
+        window seen = row;
+        for (uint across = 0; across < shape.x.taps; across++, move_window(&seen, &shape, 0, shape.x.dilation)) {
+            add_tap(sums, in, &seen, pixels, weights, &shape);
+            weights += shape.in_channels * WEIGHTS_PITCH;
+        }
+    }
+
+    float4 offsets = *(const global float4 *)(bias + column);
+    long at = element_at(&shape.out, corner.image, group * shape.out_channels + channel, corner.y, corner.x);
+    UNROLL_ON_GPU
+    for (uint p = 0; p < PIXELS; p++, at += output_step(&shape, &blocks))
+        if (p < pixels)
+            store_quad(activated_quad(sums[p] + offsets, &shape), out, at, shape.out.channel,
+                       shape.out_channels - channel, shape.is_half);
+}
+
+#define STRIP CONV_DEPTHWISE_PIXELS
+
+/* These two add the terms of one column of taps, whose weights are `pitch` apart. */
+
+INLINE void add_any_taps(float *sums, const global float *in, window seen, uint pixels, const global float *weights,
+                         uint pitch, const conv_shape *shape)
+{
+    for (uint down = 0; down < shape->y.taps; down++, move_window(&seen, shape, shape->y.dilation, 0)) {
+        long at[STRIP];
+        bool inside[STRIP];
+        float values[STRIP];
+        float weight = weights[down * pitch];
+        find_pixels(at, inside, STRIP, pixels, &seen, shape);
+        load_elements(values, in, at, inside, STRIP, shape->is_half);
+#pragma unroll
+        for (uint p = 0; p < STRIP; p++)
+            sums[p] = multiply_add(values[p], weight, sums[p]);
+    }
+}
+
+#define rows_under(stride) ((STRIP - 1) * (stride) + 3)
+
+/* For three taps, each row is loaded once. */
+INLINE void add_three_taps(float *sums, const global float *in, window seen, const global float *weights, uint pitch,
+                           const conv_shape *shape, uint stride)
+{
+    long at[rows_under(2)];
+    bool inside[rows_under(2)];
+    float values[rows_under(2)];
+    const float taps[] = {weights[0], weights[pitch], weights[2 * pitch]};
+    seen.step = shape->in.row;
+    seen.step_down = 1;
+    seen.step_across = 0;
+    find_pixels(at, inside, rows_under(stride), rows_under(stride), &seen, shape);
+    load_elements(values, in, at, inside, rows_under(stride), shape->is_half);
+#pragma unroll
+    for (uint n = 0; n < 3 * STRIP; n++)
+        sums[n / 3] = multiply_add(values[n / 3 * stride + n % 3], taps[n % 3], sums[n / 3]);
+}
+
+/* For groups of one input channel, whose filters are packed as one group. A part is one output channel. */
+GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, const global float *filters,
+                                 const global float *bias, conv_shape shape, conv_grid grid, conv_blocks blocks)
+{
+    task own;
+    if (!find_task(&own, &grid, get_global_id(0)))
+        return;
+    const global float *weights = filters + weights_at(&shape, own.part);
+    spot corner;
+    find_block(&corner, &blocks, own.block);
+    uint pixels = count_pixels(&shape, &blocks, &corner, STRIP);
+    window seen;
+    open_window(&seen, &shape, &blocks, &corner, shape.out_channels == 1 ? own.part : own.part / shape.out_channels);
+
+    float sums[STRIP] = {0};
+    bool three = blocks.step_down && shape.y.taps == 3 && shape.y.dilation == 1;
+    uint pitch = shape.x.taps * PANEL;
+    for (uint across = 0; across < shape.x.taps; across++, weights += PANEL) {
+        if (three && shape.y.stride == 1)
+            add_three_taps(sums, in, seen, weights, pitch, &shape, 1);
+        else if (three && shape.y.stride == 2)
+            add_three_taps(sums, in, seen, weights, pitch, &shape, 2);
+        else
+            add_any_taps(sums, in, seen, pixels, weights, pitch, &shape);
+        move_window(&seen, &shape, 0, shape.x.dilation);
+    }
+
+    float offset = bias[own.part];
+    long at = element_at(&shape.out, corner.image, own.part, corner.y, corner.x);
+    UNROLL_ON_GPU
+    for (uint p = 0; p < STRIP; p++, at += output_step(&shape, &blocks))
+        if (p < pixels)
+            store_element(activated(sums[p] + offset, &shape), out, at, shape.is_half);
+}

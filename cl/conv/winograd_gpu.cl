@@ -1,0 +1,92 @@
+/* Winograd's two passes round a batch of matrix products. A work-item owns one channel of one tile. The workspace has
+ * its channels last, so for a planar tensor a group is a square of tiles by channels, and uses whole cache lines of
+ * both. */
+#include "common/base.h"
+#include "conv/lanes.h"
+
+#include "conv/access_gpu.h"
+#include "conv/pack.h"
+#include "conv/winograd.h"
+
+typedef struct piece {
+    uint group;
+    uint channel; /* within the group */
+    spot corner;  /* of the tile's outputs */
+    size_t at;    /* of its first point, in the workspace's inputs or sums */
+    size_t step;  /* to the next */
+} piece;
+
+/* A group has `channels` to work on, in rows of `pitch`. False for an item past the last. */
+INLINE bool find_piece(piece *found, const conv_shape *shape, const conv_tiles *tiles, uint channels, uint pitch)
+{
+    uint runs = (uint)get_global_id(0) / tiles->run;
+    uint tile = runs % tiles->count;
+    uint channel = runs / tiles->count * tiles->run + (uint)get_global_id(0) % tiles->run;
+    found->group = channel / channels;
+    found->channel = channel % channels;
+    find_spot(&found->corner, tiles->first + tile, divide_up(shape->y.out, WINOGRAD_TILE),
+              divide_up(shape->x.out, WINOGRAD_TILE));
+    found->corner.y *= WINOGRAD_TILE;
+    found->corner.x *= WINOGRAD_TILE;
+    found->step = (size_t)tiles->count * pitch;
+    found->at = found->group * WINOGRAD_POINTS * found->step + (size_t)tile * pitch + found->channel;
+    return found->group < shape->groups;
+}
+
+GROUP_KERNEL void conv_transform_inputs(global float *workspace, const global float *in, conv_shape shape,
+                                        conv_tiles tiles)
+{
+    piece own;
+    if (!find_piece(&own, &shape, &tiles, tiles.depth, tiles.depth))
+        return;
+    int y = first_input(&shape.y, own.corner.y);
+    int x = first_input(&shape.x, own.corner.x);
+    long first = element_at(&shape.in, own.corner.image, own.group * shape.in_channels + own.channel, y, x);
+    float points[WINOGRAD_POINTS];
+    UNROLL_ON_GPU
+    for (uint row = 0; row < WINOGRAD_SIDE; row++, first += shape.in.row) {
+        long at[WINOGRAD_SIDE];
+        bool inside[WINOGRAD_SIDE];
+#pragma unroll
+        for (uint column = 0; column < WINOGRAD_SIDE; column++) {
+            at[column] = first + column * shape.in.column;
+            inside[column] = own.channel < shape.in_channels && is_in_image(&shape, y + row, x + column);
+        }
+        load_elements(points + row * WINOGRAD_SIDE, in, at, inside, WINOGRAD_SIDE, shape.is_half);
+    }
+    UNROLL_ON_GPU
+    for (uint column = 0; column < WINOGRAD_SIDE; column++)
+        transform_input(points + column, WINOGRAD_SIDE);
+    UNROLL_ON_GPU
+    for (uint row = 0; row < WINOGRAD_SIDE; row++)
+        transform_input(points + row * WINOGRAD_SIDE, 1);
+    UNROLL_ON_GPU
+    for (uint point = 0; point < WINOGRAD_POINTS; point++, own.at += own.step)
+        workspace[own.at] = points[point];
+}
+
+GROUP_KERNEL void conv_transform_sums(global float *out, const global float *workspace, const global float *bias,
+                                      conv_shape shape, conv_tiles tiles)
+{
+    piece own;
+    if (!find_piece(&own, &shape, &tiles, shape.out_channels, tiles.pitch))
+        return;
+    float points[WINOGRAD_POINTS];
+    UNROLL_ON_GPU
+    for (uint point = 0; point < WINOGRAD_POINTS; point++, own.at += own.step)
+        points[point] = workspace[tiles.sums + own.at];
+    UNROLL_ON_GPU
+    for (uint column = 0; column < WINOGRAD_SIDE; column++)
+        transform_output(points + column, WINOGRAD_SIDE);
+    float offset = bias[own.group * round_up(shape.out_channels, PANEL) + own.channel];
+    long at = element_at(&shape.out, own.corner.image, own.group * shape.out_channels + own.channel, own.corner.y,
+                         own.corner.x);
+    UNROLL_ON_GPU
+    for (uint row = 0; row < WINOGRAD_TILE; row++, at += shape.out.row) {
+        float *sums = points + row * WINOGRAD_SIDE;
+        transform_output(sums, 1);
+        if (own.corner.y + row < shape.y.out)
+            store_quad(activated_quad((float4)(sums[0], sums[1], sums[2], sums[3]) + offset, &shape), out, at,
+                       shape.out.column, shape.x.out - own.corner.x, shape.is_half);
+    }
+}
