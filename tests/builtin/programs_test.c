@@ -31,6 +31,14 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
     const kiln_tensor totals = kiln_tensor_dense(out.buffer, KILN_F32, 1, (int64_t[]){2});
     for (kiln_reduction op = KILN_REDUCE_MAX; op <= KILN_REDUCE_ARGMIN; op++)
         assert_ok(kiln_reduce(queue, op < KILN_REDUCE_ARGMAX ? &totals : &counts, &in, op, &rows));
+    const kiln_tensor image = kiln_tensor_dense(in.buffer, KILN_F32, 4, (int64_t[]){1, 1, 2, 2});
+    const kiln_tensor filtered = kiln_tensor_dense(out.buffer, KILN_F32, 4, image.shape);
+    kiln_tensor filter;
+    assert_ok(kiln_tensor_create(context, &filter, KILN_F32, 4, (int64_t[]){1, 1, 3, 3}, (float[9]){1}));
+    kiln_conv_params conv = KILN_CONV_PARAMS_INIT;
+    conv.pad[0] = conv.pad[1] = 2;
+    for (conv.algo = KILN_CONV_AUTO; conv.algo < KILN_CONV_CLBLAST; conv.algo++)
+        assert_ok(kiln_conv2d(queue, &filtered, &image, &filter, NULL, &conv));
     kiln_svm_model *model = NULL;
     kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, 2);
     assert_ok(kiln_svm_train(queue, &model, &data, (double[]){0, 1}, NULL));
