@@ -67,7 +67,8 @@ def test_a_later_process_uses_the_choice_without_searching_unless_it_is_damaged(
     assert [name for name, row in rows.items() if row["status"] == "ok"] == ["implicit-gemm"]
     assert f"it needs {rows[guessed]['memory']} bytes" in rows[guessed]["status"]
     algo, launches, _ = run(kiln, "--relu")
-    assert (algo, [name for name in launches if name != "conv_pack"]) == ("implicit-gemm", ["conv_implicit"] * 2)
+    kernels = [name.removesuffix("_planes") for name in launches if name != "conv_pack"]
+    assert (algo, kernels) == ("implicit-gemm", ["conv_implicit"] * 2)
     assert run(kiln, "--pad", "1,1,1,2")[0] == guessed
 
     (stored,) = Path("state").glob("*.choice")
