@@ -149,8 +149,8 @@ typedef struct kiln_finding {
 typedef struct kiln_findings kiln_findings;
 
 /* Waits for the queue, on which the inputs may have been made, and searches its device. That every candidate fails is
- * no failure of the search; that the device is lost is. The ranking is stored, with the earlier times of any candidates
- * that this search passed over for its own limits. */
+ * no failure of the search; that the device is lost is. The ranking is stored. A candidate that this search passed over
+ * for its own limits keeps its earlier time, in proportion to one that both searches measured. */
 KILN_API kiln_status kiln_find(kiln_queue *queue, kiln_findings **findings, const kiln_find_key *key,
                                const kiln_candidate *candidates, size_t count, const kiln_find_params *params);
 KILN_API void kiln_findings_destroy(kiln_findings **findings);

@@ -18,7 +18,7 @@ typedef struct kiln_knob {
     size_t count;
 } kiln_knob;
 
-/* The extents of a work-group. One that is left at 0 counts as 1. */
+/* The extents of a work-group, up to 65536. One that is left at 0 counts as 1. */
 typedef struct kiln_group {
     size_t x, y, z;
 } kiln_group;

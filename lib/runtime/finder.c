@@ -285,6 +285,17 @@ static bool passed_over(const kiln_findings *findings, const char *name)
     return false;
 }
 
+/* An earlier search may have had another size or load, so its times count only in relation to a candidate that both
+ * measured. This is the factor for them: infinite if there is no such candidate, and 1 if this search measured none. */
+static double pace_since(const kn_ranking *earlier, const kn_ranking *now)
+{
+    for (const kn_place *place = now->places; place < now->places + now->count; place++)
+        for (size_t i = 0; i < earlier->count; i++)
+            if (strcmp(place->name, earlier->places[i].name) == 0)
+                return ((double)place->nanoseconds + 1) / ((double)earlier->places[i].nanoseconds + 1);
+    return now->count > 0 ? HUGE_VAL : 1;
+}
+
 static kiln_status store(const search *work)
 {
     const kiln_findings *findings = work->findings;
@@ -297,9 +308,12 @@ static kiln_status store(const search *work)
     for (size_t i = 0; i < findings->count; i++)
         if (findings->in_order[i] != findings->chosen && findings->in_order[i] != findings->by_default)
             insert_if_ok(&ranking, findings, findings->in_order[i]);
-    for (size_t i = 0; i < earlier.count; i++)
-        if (passed_over(findings, earlier.places[i].name))
-            insert_place(&ranking, &earlier.places[i]);
+    double pace = pace_since(&earlier, &ranking);
+    for (kn_place *place = earlier.places; place < earlier.places + earlier.count; place++) {
+        place->nanoseconds = (uint64_t)fmin(ceil(((double)place->nanoseconds + 1) * pace - 1), 0x1p62);
+        if (passed_over(findings, place->name))
+            insert_place(&ranking, place);
+    }
     return kn_choices_store(work->context, &ranking, &work->key);
 }
 

@@ -251,6 +251,29 @@ static void a_narrower_search_keeps_what_it_did_not_try(void **state)
     kiln_close(&context);
 }
 
+static void times_of_another_size_count_only_in_proportion(void **state)
+{
+    (void)state;
+    static const struct {
+        kn_place earlier[2];
+        const char *choice;
+    } cases[] = {
+        {{{.name = "usual", .nanoseconds = 10}, {.name = "greedy", .nanoseconds = 50}}, "usual"},
+        {{{.name = "greedy", .nanoseconds = 1000000000000}, {.name = "usual", .nanoseconds = 5000000000000}}, "greedy"},
+        {{{.name = "greedy", .nanoseconds = 10}, {.name = "gone", .nanoseconds = 50}}, "usual"}};
+    kiln_context *context = open_in(NULL, NULL);
+    kiln_find_key key = planted_key("3x4", &first_source);
+    kiln_find_params params = KILN_FIND_PARAMS_INIT;
+    params.workspace_bytes = 0;
+    for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
+        kn_ranking ranking = {.count = 2, .places = {cases[i].earlier[0], cases[i].earlier[1]}};
+        assert_ok(kn_choices_store(context, &ranking, &key));
+        search(context, (planted[]){{.name = "usual"}, {"greedy", .workspace_bytes = 100}}, 2, &params);
+        assert_string_equal(choice(context), cases[i].choice);
+    }
+    kiln_close(&context);
+}
+
 static void choices_travel_in_a_bundle_and_a_local_one_wins(void **state)
 {
     (void)state;
@@ -379,6 +402,7 @@ int main(void)
         scratch_test(every_cut_and_every_flipped_byte_is_ignored),
         scratch_test(a_lookup_gets_the_best_that_meets_its_own_limits),
         scratch_test(a_narrower_search_keeps_what_it_did_not_try),
+        scratch_test(times_of_another_size_count_only_in_proportion),
         scratch_test(choices_travel_in_a_bundle_and_a_local_one_wins),
         scratch_test(a_folder_that_cannot_be_written_is_only_a_warning),
         scratch_test(the_oldest_choices_make_room_and_other_files_stay),
