@@ -293,6 +293,8 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
     return KILN_OK;
 }
 
+#define NOT_KEPT "a choice will last only until the device is closed"
+
 /* No need to wait for the disk: the checksum catches what a power cut leaves. */
 static void write_file(const kiln_context *context, const entry *stored)
 {
@@ -302,8 +304,7 @@ static void write_file(const kiln_context *context, const entry *stored)
     if (!error)
         error = kn_file_replace(path, &(kn_span){stored->record.data, stored->record.size}, 1, false);
     if (kn_file_status(error, "write in", dir) != KILN_OK)
-        kn_log(&context->logger, KILN_LOG_WARN, "a choice will last only until the device is closed: %s",
-               kiln_last_error());
+        kn_log(&context->logger, KILN_LOG_WARN, "%s: %s", NOT_KEPT, kiln_last_error());
     free(path);
     kn_cache_trim(dir, SUFFIX, STORE_BYTES);
 }
@@ -325,6 +326,8 @@ kiln_status kn_choices_store(kiln_context *context, kn_ranking *ranking, const k
         free(stored.record.data);
     if (status == KILN_OK && context->guard.state_dir)
         write_file(context, &stored);
+    else if (status == KILN_OK)
+        kn_log(&context->logger, KILN_LOG_WARN, "%s: there is no state folder", NOT_KEPT);
     kn_unlock(&context->choices.lock);
     return status;
 }

@@ -69,5 +69,8 @@ kiln_status cli_print_findings(const kiln_findings *findings, bool json)
     for (size_t i = 0; i < kiln_findings_count(findings); i++)
         print_row(kiln_findings_at(findings, i), (int)width,
                   kiln_findings_at(findings, i) == kiln_findings_chosen(findings));
+    const kiln_finding *chosen = kiln_findings_chosen(findings);
+    if (chosen && chosen != kiln_findings_at(findings, 0))
+        printf("  %s was not chosen, since its gain may be noise\n", kiln_findings_at(findings, 0)->name);
     return KILN_OK;
 }
