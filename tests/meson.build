@@ -22,7 +22,7 @@ support_dep = declare_dependency(
 # The suite "kernels" is what Oclgrind and the other variants run too. The slowest come first.
 suites = {
   'kernels': [
-    'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax',
+    'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax', 'ops/stats',
     'ops/conv', 'ops/gemm',
   ],
   'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],

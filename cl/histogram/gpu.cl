@@ -1,5 +1,4 @@
-/* Histogram. The groups take turns at tiles of HISTOGRAM_PER_ITEM values for each work-item. With `quads`, the walk has
- * rank 1 and stride 1, starts on a multiple of four elements, and goes through the channels forwards. */
+/* Histogram. The groups take turns at the tiles of tiles.h. */
 #include "common/base.h"
 #include "common/walk.h"
 #include "histogram/keys.h"
@@ -7,46 +6,11 @@
 #include "histogram/binning.h"
 #include "histogram/merge.h"
 #include "histogram/prepare.h"
+#include "histogram/tiles.h"
 
-#define TILE (GROUP * HISTOGRAM_PER_ITEM)
-#define QUADS (HISTOGRAM_PER_ITEM / 4)
 #define STREAKS 4         /* of an item: one for each channel of an ordinary image */
 #define ROUNDER 0x1.8p23f /* adding it leaves the nearest integer in the low bits */
 #define ROUNDER_LIMIT (1 << 21)
-#define word4 PASTE(word, 4)
-
-/* Unlike vload4, this tells the compiler that the address is aligned. */
-#define load_quad(stored, pointer) (*(const global PASTE(stored, 4) *)(pointer))
-
-/* The index of an item's nth value in a tile of quads. */
-INLINE uint index_in_quads(uint tile, uint nth)
-{
-    return tile + (nth / 4 * GROUP + (uint)get_local_id(0)) * 4 + nth % 4;
-}
-
-/* `type.bytes` must be a constant, so that all the loads are in flight together. */
-INLINE void load_quads(word *words, const global uchar *in, long start, histogram_type type)
-{
-    UNROLL_ON_GPU
-    for (uint q = 0; q < QUADS; q++) {
-        word4 quad = LOAD_WORDS(4, load_quad, in, start + q * 4 * GROUP, type);
-        words[4 * q] = quad.x;
-        words[4 * q + 1] = quad.y;
-        words[4 * q + 2] = quad.z;
-        words[4 * q + 3] = quad.w;
-    }
-}
-
-OUT_OF_LINE void load_tile(word *words, const global uchar *in, long start, histogram_type type)
-{
-    histogram_type one_byte = {.bytes = 1}, two_bytes = {.bytes = 2}, whole = {.bytes = KEY_BYTES};
-    if (type.bytes == 1)
-        load_quads(words, in, start, one_byte);
-    else if (type.bytes == 2)
-        load_quads(words, in, start, two_bytes);
-    else
-        load_quads(words, in, start, whole);
-}
 
 /* Each group leaves bounds of its own, which unless `fresh` take in its earlier ones. */
 GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_walk walk,

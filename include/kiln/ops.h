@@ -20,6 +20,7 @@
 #include <kiln/matmul.h>
 #include <kiln/reduce.h>
 #include <kiln/softmax.h>
+#include <kiln/stats.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -71,6 +71,7 @@ extern const kn_builtin kn_quantized_program;
 extern const kn_builtin kn_reduce_program;
 extern const kn_builtin kn_softmax_program;
 extern const kn_builtin kn_histogram_program;
+extern const kn_builtin kn_stats_program;
 extern const kn_builtin kn_gemm_program;
 
 /* One variant of a program, and the queue to run it on. */

@@ -103,18 +103,6 @@ kiln_status kiln_histogram_check(const kiln_device_info *device, kiln_tensor *co
     return KILN_OK;
 }
 
-/* The kernels write f64 edges as integers, so the device need not have double. */
-static kiln_status check_edges_output(const kiln_queue *queue, const kiln_tensor *edges, const kiln_tensor *expected)
-{
-    KN_TRY(kn_check_shape("histogram", "edges", edges));
-    if (edges->type != expected->type || !kn_same_shape(edges, expected))
-        return KN_INVALID("histogram: edges is %s %s; it must be %s %s", kiln_type_name(edges->type),
-                          kn_shape_of(edges).text, kiln_type_name(expected->type), kn_shape_of(expected).text);
-    kiln_tensor stored = *edges;
-    stored.type = stored.type == KILN_F64 ? KILN_I64 : stored.type;
-    return kn_check_output("histogram", "edges", queue, &stored, &stored);
-}
-
 static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                  const kiln_histogram_params *params, const outputs *expected)
 {
@@ -123,7 +111,7 @@ static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *cou
     if (params->edges && params->range == KILN_RANGE_EDGES)
         return KN_INVALID("histogram: the edges are given, so they cannot be an output too");
     if (params->edges)
-        KN_TRY(check_edges_output(queue, params->edges, &expected->edges));
+        KN_TRY(kn_check_soft_output("histogram", "edges", queue, params->edges, &expected->edges));
     if (params->outliers)
         KN_TRY(kn_check_output("histogram", "outliers", queue, params->outliers, &expected->outliers));
 
@@ -136,15 +124,21 @@ static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *cou
     return KILN_OK;
 }
 
+kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in, const kiln_histogram_params *params)
+{
+    KN_TRY(kn_check_shape("histogram", "counts", counts));
+    outputs expected;
+    KN_TRY(describe(kn_device_of(queue), &expected, in, counts->rank > 0 ? counts->shape[counts->rank - 1] : 1, params));
+    return check_tensors(queue, counts, in, params, &expected);
+}
+
 kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                            const kiln_histogram_params *params)
 {
     kiln_histogram_params taken = KILN_HISTOGRAM_PARAMS_INIT;
+    kn_keyed_input input;
     KN_TRY(kn_take_params("histogram", &taken, params));
-    KN_TRY(kn_check_shape("histogram", "counts", counts));
-    outputs expected;
-    KN_TRY(
-        describe(kn_device_of(queue), &expected, in, counts->rank > 0 ? counts->shape[counts->rank - 1] : 1, &taken));
-    KN_TRY(check_tensors(queue, counts, in, &taken, &expected));
-    return kn_histogram_launch(queue, counts, in, &taken);
+    KN_TRY(kn_histogram_check_call(queue, counts, in, &taken));
+    KN_TRY(kn_keyed_input_open(&input, queue, "histogram", &kn_histogram_program, in));
+    return kn_histogram_launch(&input, counts, &taken, NULL);
 }

@@ -1,44 +1,27 @@
 #include "ops/histogram_launch.h"
 
-#include "ops/family.h"
-#include "ops/walk.h"
-
-#include "histogram/layout.h"
-
-#include <string.h>
-
 _Static_assert(HISTOGRAM_MAX_CHANNELS == KILN_HISTOGRAM_MAX_CHANNELS, "the kernels have room for every channel");
 
 extern const kiln_source kn_histogram_cpu;
 extern const kiln_source kn_histogram_gpu;
-static const kn_flavor flavors[] = {{"-DKEY_BYTES=4 -DFLOAT_KEYS", false, true},
-                                    {"-DKEY_BYTES=4", false, false},
-                                    {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
-                                    {"-DKEY_BYTES=8", false, false}};
-const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, flavors, KN_COUNT_OF(flavors), true};
+const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT, true};
 
 enum {
     LINE_SLOTS = 32,        /* copies start on cache lines of their own */
     BYTES_PER_COUNTER = 48, /* of input, to pay for copies beyond the first: scratch stays under a tenth of it */
     MAX_COUNTERS = 1 << 24, /* in those copies together */
-    TURNS_PER_VALUE = 40,   /* of loops, at the most: one for each axis, and a search of the edges */
-    FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_ITEMS_PER_OWNER = 4,
-    CPU_BOUNDS_PER_UNIT = 32,
     CPU_SLOT_TURNS = 8192,
     CPU_SPREAD_SLOTS = 8192, /* the ways of a larger copy would not stay in the second-level cache */
     GPU_SLOT_TURNS = 4,
-    GPU_GROUPS_PER_UNIT = 8,
     GPU_GLOBAL_COPIES = 8,
     GPU_MAX_WAYS = 32 /* one for each bank of local memory */
 };
 
 typedef struct job {
-    kn_kernels kernels;
-    const kiln_tensor *in;
+    kn_keyed_input input;
     const kiln_tensor *counts;
     const kiln_histogram_params *params;
-    histogram_type type;
     histogram_counters counters;
     uint32_t ways;        /* cpu family: the copies of one item; gpu family: those in a group's local memory */
     uint32_t bound_count; /* 0 unless the range is the data's */
@@ -51,25 +34,6 @@ typedef struct job {
     kiln_buffer *tallies;
 } job;
 
-static uint32_t key_bytes(kiln_type type)
-{
-    return kiln_type_size(type) == 8 ? 8 : 4;
-}
-
-static size_t flavor_of(kiln_type type)
-{
-    return (key_bytes(type) == 8 ? 2u : 0u) + !kn_is_float(type);
-}
-
-static histogram_type describe_type(kiln_type type)
-{
-    uint32_t bytes = (uint32_t)kiln_type_size(type);
-    bool flips = !kn_is_float(type) && kn_is_unsigned(type) == (bytes == key_bytes(type));
-    return (histogram_type){.flip = flips ? UINT64_C(1) << (8 * bytes - 1) : 0,
-                            .bytes = bytes,
-                            .edge_bytes = (uint32_t)kiln_type_size(kn_histogram_edge_type(type))};
-}
-
 static void plan_counters(job *work)
 {
     const kiln_tensor *counts = work->counts;
@@ -77,35 +41,18 @@ static void plan_counters(job *work)
     uint32_t channels = counts->rank > 1 ? (uint32_t)counts->shape[0] : 1;
     uint32_t slots = channels * (bins + HISTOGRAM_EXTRA_SLOTS);
     uint32_t pitch = (uint32_t)kn_round_up(slots + HISTOGRAM_SPARE_SLOTS, LINE_SLOTS);
-    uint64_t bytes = kn_saturating_mul(kn_element_count(work->in), work->type.bytes);
+    uint64_t bytes = kn_saturating_mul(kn_element_count(work->input.tensor), work->input.type.bytes);
     uint32_t affordable = 1 + (uint32_t)KN_MIN(bytes / BYTES_PER_COUNTER, MAX_COUNTERS) / pitch;
     work->counters = (histogram_counters){.bins = bins, .channels = channels, .pitch = pitch};
-    if (work->kernels.gpu) {
+    if (work->input.kernels.gpu) {
         uint32_t fitting = KN_MIN(HISTOGRAM_LOCAL_SLOTS / slots, GPU_MAX_WAYS);
         work->ways = (1u << kn_log2_up(fitting + 1)) / 2;
         work->counters.copies = KN_MIN(affordable, GPU_GLOBAL_COPIES);
     } else {
-        uint32_t owners = KN_MAX(KN_MIN(affordable, work->kernels.compute_units), 1);
+        uint32_t owners = KN_MAX(KN_MIN(affordable, work->input.kernels.compute_units), 1);
         work->ways = pitch <= CPU_SPREAD_SLOTS && affordable / owners >= HISTOGRAM_WAYS ? HISTOGRAM_WAYS : 1;
         work->counters.copies = owners * work->ways;
     }
-}
-
-/* As many as can share this many values with profit, and at least one. */
-static uint32_t groups_for(const kn_kernels *kernels, uint64_t values)
-{
-    uint64_t pieces = kn_divide_up(values, kernels->gpu ? (uint64_t)kernels->group * HISTOGRAM_PER_ITEM : KN_CPU_CHUNK);
-    uint64_t most = (uint64_t)(kernels->gpu ? GPU_GROUPS_PER_UNIT : CPU_BOUNDS_PER_UNIT) * kernels->compute_units;
-    return (uint32_t)KN_MAX(KN_MIN(pieces, most), 1);
-}
-
-/* The last argument of a kernel that reads the input: `quads` in the gpu family, and `chunk` in the cpu family. */
-static kiln_arg reading_arg(const job *work, const kn_walk *walk)
-{
-    if (!work->kernels.gpu)
-        return kiln_arg_u32(KN_CPU_CHUNK);
-    return kiln_arg_u32(walk->rank == 1 && walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 &&
-                        kn_walk_is_quad_aligned(walk, 0, 1));
 }
 
 static kiln_status launch_bounds(void *user, const kn_walk *walk)
@@ -113,9 +60,9 @@ static kiln_status launch_bounds(void *user, const kn_walk *walk)
     job *work = user;
     bool fresh = !work->has_bounds;
     work->has_bounds = true;
-    return KN_LAUNCH(&work->kernels, "histogram_bounds", work->bound_count, kiln_arg_buffer(work->bounds),
-                     kiln_arg_buffer(work->in->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->type),
-                     kiln_arg_u32(fresh), reading_arg(work, walk));
+    return KN_LAUNCH(&work->input.kernels, "histogram_bounds", work->bound_count, kiln_arg_buffer(work->bounds),
+                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->input.type),
+                     kiln_arg_u32(fresh), kn_keyed_reading_arg(&work->input, walk));
 }
 
 static histogram_output place_of(const kiln_tensor *out)
@@ -130,12 +77,12 @@ static kiln_arg buffer_arg(const kiln_tensor *optional)
 
 static uint32_t slot_turns(const job *work)
 {
-    return work->kernels.gpu ? GPU_SLOT_TURNS : CPU_SLOT_TURNS;
+    return work->input.kernels.gpu ? GPU_SLOT_TURNS : CPU_SLOT_TURNS;
 }
 
 static uint64_t slot_groups(const job *work, uint32_t slots)
 {
-    return kn_divide_up(slots, (uint64_t)slot_turns(work) * work->kernels.group);
+    return kn_divide_up(slots, (uint64_t)slot_turns(work) * work->input.kernels.group);
 }
 
 static kiln_status launch_prepare(const job *work)
@@ -148,10 +95,10 @@ static kiln_status launch_prepare(const job *work)
     }
     histogram_output edges_at = place_of(params->edges);
     const int32_t least = INT32_MIN;
-    KN_TRY(kiln_fill(work->kernels.queue, work->plan, 0, sizeof(histogram_plan), &least, sizeof least));
-    return KN_LAUNCH(&work->kernels, "histogram_prepare", slot_groups(work, work->counters.pitch),
+    KN_TRY(kiln_fill(work->input.kernels.queue, work->plan, 0, sizeof(histogram_plan), &least, sizeof least));
+    return KN_LAUNCH(&work->input.kernels, "histogram_prepare", slot_groups(work, work->counters.pitch),
                      kiln_arg_buffer(work->thresholds), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->tallies),
-                     KN_ARG_STRUCT(work->counters), KN_ARG_STRUCT(work->type), kiln_arg_buffer(work->bounds),
+                     KN_ARG_STRUCT(work->counters), KN_ARG_STRUCT(work->input.type), kiln_arg_buffer(work->bounds),
                      kiln_arg_u32(work->bound_count), KN_ARG_STRUCT(range), kiln_arg_buffer(work->given_edges),
                      buffer_arg(params->edges), KN_ARG_STRUCT(edges_at), kiln_arg_u32(slot_turns(work)));
 }
@@ -162,7 +109,7 @@ static kiln_status launch_merge(job *work)
     histogram_output outliers_at = place_of(work->params->outliers);
     bool accumulate = work->accumulate;
     work->accumulate = true;
-    return KN_LAUNCH(&work->kernels, "histogram_merge", slot_groups(work, work->counters.bins),
+    return KN_LAUNCH(&work->input.kernels, "histogram_merge", slot_groups(work, work->counters.bins),
                      kiln_arg_buffer(work->counts->buffer), KN_ARG_STRUCT(counts_at),
                      buffer_arg(work->params->outliers), KN_ARG_STRUCT(outliers_at), kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_u32(accumulate),
@@ -176,83 +123,53 @@ static kiln_status count_slice(void *user, const kn_walk *slice)
     kn_walk walk = *slice;
     /* The kernels find a channel in 32 bits. Only an interleaved run counts past the last one. */
     walk.offset[1] %= work->counters.channels;
-    uint32_t groups = groups_for(&work->kernels, walk.count);
-    if (!work->kernels.gpu)
-        groups = KN_MIN(groups, CPU_ITEMS_PER_OWNER * work->kernels.compute_units);
-    KN_TRY(KN_LAUNCH(&work->kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
+    uint32_t groups = kn_keyed_groups(&work->input, walk.count);
+    if (!work->input.kernels.gpu)
+        groups = KN_MIN(groups, CPU_ITEMS_PER_OWNER * work->input.kernels.compute_units);
+    KN_TRY(KN_LAUNCH(&work->input.kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->thresholds),
-                     kiln_arg_buffer(work->in->buffer), KN_ARG_STRUCT(walk), KN_ARG_STRUCT(work->type),
-                     kiln_arg_u32(work->ways), reading_arg(work, &walk)));
+                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(walk), KN_ARG_STRUCT(work->input.type),
+                     kiln_arg_u32(work->ways), kn_keyed_reading_arg(&work->input, &walk)));
     return launch_merge(work);
-}
-
-/* The input, and beside it the channel of each element. Interleaved pixels become one run. */
-static kn_space space_with_channels(const kiln_tensor *in, uint32_t channels)
-{
-    kiln_tensor channel = *in;
-    channel.offset = 0;
-    memset(channel.strides, 0, sizeof channel.strides);
-    if (channels > 1)
-        channel.strides[in->rank - 1] = 1;
-    kn_space space = kn_space_of((const kiln_tensor *[]){in, &channel}, 2);
-    if (space.rank > 1 && space.stride[0][1] == 1 && space.stride[1][0] == space.stride[0][0] * channels) {
-        space.size[0] *= space.size[1];
-        space.rank--;
-        for (int axis = 1; axis < space.rank; axis++) {
-            space.size[axis] = space.size[axis + 1];
-            memcpy(space.stride[axis], space.stride[axis + 1], sizeof space.stride[axis]);
-        }
-    }
-    return space;
-}
-
-static kiln_status for_each_slice(job *work, uint32_t channels, kn_slice_fn run)
-{
-    kn_space space = space_with_channels(work->in, channels);
-    const kn_kernels *kernels = &work->kernels;
-    uint64_t limit = kernels->slice_elements;
-    if (kernels->loop_cap)
-        limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_TURNS) / TURNS_PER_VALUE * kernels->group);
-    return kn_space_slice(&space, (uint32_t)limit, run, work);
 }
 
 static kiln_status run_histogram(job *work)
 {
-    kiln_queue *queue = work->kernels.queue;
+    kiln_queue *queue = work->input.kernels.queue;
     const histogram_counters *counters = &work->counters;
-    uint64_t values = kn_element_count(work->in);
+    uint64_t values = kn_element_count(work->input.tensor);
     uint64_t edges = (uint64_t)counters->bins + 1;
     KN_TRY(kiln_scratch_borrow(queue, &work->plan, sizeof(histogram_plan)));
-    KN_TRY(kiln_scratch_borrow(queue, &work->thresholds, edges * key_bytes(work->in->type)));
+    KN_TRY(kiln_scratch_borrow(queue, &work->thresholds, edges * work->input.key_bytes));
     KN_TRY(kiln_scratch_borrow(queue, &work->tallies, (uint64_t)counters->copies * counters->pitch * sizeof(uint32_t)));
     if (work->params->range == KILN_RANGE_EDGES) {
         /* A write to scratch would wait for the queue. */
         kiln_buffer_params upload = KILN_BUFFER_PARAMS_INIT;
         upload.contents = work->params->given_edges;
         KN_TRY(kiln_buffer_create(kiln_queue_context(queue), &work->given_edges, edges * sizeof(double), &upload));
-    } else if (work->params->range == KILN_RANGE_OF_DATA && values > 0) {
-        work->bound_count = groups_for(&work->kernels, values);
-        KN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->bound_count * key_bytes(work->in->type)));
-        KN_TRY(for_each_slice(work, 1, launch_bounds));
+    } else if (work->params->range == KILN_RANGE_OF_DATA && values > 0 && !work->bounds) {
+        work->bound_count = kn_keyed_groups(&work->input, values);
+        KN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->bound_count * work->input.key_bytes));
+        KN_TRY(kn_keyed_slice(&work->input, 1, launch_bounds, work));
     }
     KN_TRY(launch_prepare(work));
-    return values == 0 ? launch_merge(work) : for_each_slice(work, counters->channels, count_slice);
+    return values == 0 ? launch_merge(work) : kn_keyed_slice(&work->input, counters->channels, count_slice, work);
 }
 
-kiln_status kn_histogram_launch(kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
-                                const kiln_histogram_params *params)
+kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts, const kiln_histogram_params *params, kiln_buffer *known_bounds)
 {
-    job work = {.in = in,
+    kiln_queue *queue = input->kernels.queue;
+    job work = {.input = *input,
                 .counts = counts,
                 .params = params,
-                .type = describe_type(in->type),
-                .accumulate = params->flags & KILN_HISTOGRAM_ACCUMULATE};
-    KN_TRY(kn_kernels_get(&work.kernels, queue, &kn_histogram_program, flavor_of(in->type)));
-    KN_TRY(kn_check_turns(&work.kernels, "histogram", FIXED_TURNS + TURNS_PER_VALUE));
+                .bound_count = known_bounds ? 1 : 0,
+                .accumulate = params->flags & KILN_HISTOGRAM_ACCUMULATE,
+                .bounds = known_bounds};
     plan_counters(&work);
     kiln_status status = run_histogram(&work);
     kiln_buffer_destroy(&work.given_edges);
-    kiln_scratch_return(queue, &work.bounds);
+    if (!known_bounds)
+        kiln_scratch_return(queue, &work.bounds);
     kiln_scratch_return(queue, &work.plan);
     kiln_scratch_return(queue, &work.thresholds);
     kiln_scratch_return(queue, &work.tallies);

@@ -227,6 +227,17 @@ static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
     return alike && !can_meet(a, b, axes, b->offset - a->offset, &tries);
 }
 
+kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor, const kiln_tensor *expected)
+{
+    KN_TRY(kn_check_shape(op, role, tensor));
+    if (tensor->type != expected->type || !kn_same_shape(tensor, expected))
+        return KN_INVALID("%s: %s is %s %s; it must be %s %s", op, role, kiln_type_name(tensor->type),
+                          kn_shape_of(tensor).text, kiln_type_name(expected->type), kn_shape_of(expected).text);
+    kiln_tensor stored = *tensor;
+    stored.type = stored.type == KILN_F64 ? KILN_I64 : stored.type;
+    return kn_check_output(op, role, queue, &stored, &stored);
+}
+
 kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
                            const kiln_tensor *other)
 {

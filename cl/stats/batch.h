@@ -1,0 +1,175 @@
+/* The moments of a batch of words in private memory, in three loops over it: bounds, sums, squares.
+ *
+ * Values are measured from a *pivot*, the point within their bounds that is nearest to zero. That loses no digit of a
+ * small value, and takes off what large ones have in common.
+ *
+ * The includer defines STEP, the words in a turn of a loop, and EACH_STEP(i, count). A `plain` batch is whole steps of
+ * finite values, and needs no masks. */
+#ifdef VEC
+#define WIDTH VEC
+#define lanes_at(words, i) loadv((words) + (i))
+#define lane_numbers to_lanes(key, LANES)
+#define across(op, value) fold(op, value)
+#else
+#define WIDTH 1
+#define lanes_at(words, i) (words)[i]
+#define lane_numbers 0
+#define across(op, value) (value)
+#endif
+
+/* Sums of their own, which keeps each short, and lets them overlap. */
+#define WAYS (STEP / WIDTH)
+#define EACH_WAY(way) _Pragma("unroll") for (uint way = 0; way < WAYS; way++)
+
+#ifdef FLOAT_KEYS
+
+#define is_finite_key(of) ((of) > -INFINITY_KEY && (of) < INFINITY_KEY)
+#define kept(value, mask) ((mask) ? (value) : (numberv)0)
+
+/* Not the very largest or smallest, whose reciprocal would be no normal number. */
+INLINE int unit_of(key2 bounds)
+{
+    int bias = EXPONENT_BIAS(KEY_BYTES);
+    key largest = max(bounds.y, (key)(bounds.x + 1));
+    return clamp((int)(largest >> FRACTION_BITS(KEY_BYTES)) - bias, 1 - bias, bias - 1);
+}
+
+INLINE pair pivot_value(key pivot, number scale, histogram_type type)
+{
+    return (pair)(PASTE(as_, number)(word_of(pivot, type)) * scale, 0);
+}
+
+INLINE numberv distance_from(key pivot, wordv words, number scale, histogram_type type)
+{
+    return as_lanes(number, words) * scale - pivot_value(pivot, scale, type).x;
+}
+
+#else
+
+#define is_finite_key(of) true
+#define kept(value, mask) (to_intv(mask) ? (value) : (numberv)0)
+#define unit_of(bounds) 32
+
+/* The high part has the top 24 bits, so that it converts exactly. */
+INLINE pair pivot_value(key pivot, number scale, histogram_type type)
+{
+    key zero = key_of(0, type);
+    ulong size = abs_diff(pivot, zero);
+    int dropped = max(40 - (int)clz(size), 0);
+    ulong high = size >> dropped << dropped;
+    return two_sum((float)high, (float)(size - high)) * (pivot < zero ? -scale : scale);
+}
+
+INLINE numberv distance_from(key pivot, wordv words, number scale, histogram_type type)
+{
+    keyv keys = key_of(words, type);
+    numberv size = to_floatv(abs_diff(keys, (keyv)pivot)) * scale;
+    return to_intv(keys < pivot) ? -size : size;
+}
+
+#endif
+
+#define is_present(i, count) (lane_numbers + (key)(i) < (key)(count))
+#define counts_in(words, i, count) if_finite(words, (keyv)is_present(i, count), (keyv)0)
+
+/* Gives whether the batch is plain. If not, the bounds are no use. */
+INLINE bool bound_plainly(moments *found, const word *words, uint count, histogram_type type)
+{
+    keyv least = KEY_MAX;
+    keyv greatest = KEY_MIN;
+    EACH_STEP(i, count)
+    {
+        EACH_WAY(way)
+        {
+            keyv keys = key_of(lanes_at(words, i + way * WIDTH), type);
+            least = min(least, keys);
+            greatest = max(greatest, keys);
+        }
+    }
+    found->bounds = (key2)(~across(min, least), across(max, greatest));
+    found->finite = count;
+    return is_finite_key(~found->bounds.x) && is_finite_key(found->bounds.y);
+}
+
+INLINE void bound_with_care(moments *found, const word *words, uint count, histogram_type type)
+{
+    keyv inverted_least = KEY_MIN;
+    keyv greatest = KEY_MIN;
+    keyv finite = 0;
+    intv nan = 0;
+    EACH_STEP(i, count)
+    {
+        PLAIN_LOOP
+        for (uint at = i; at < i + STEP; at += WIDTH) {
+            wordv these = lanes_at(words, at);
+            widen_bounds(&inverted_least, &greatest, these, type);
+            finite += counts_in(these, at, count) & 1;
+            nan += is_nan(these) & to_intv(is_present(at, count)) & 1;
+        }
+    }
+    found->bounds = (key2)(across(max, inverted_least), across(max, greatest));
+    found->finite = across(plus, finite);
+    found->nan = across(plus, nan);
+}
+
+INLINE number total_of(const numberv *sums)
+{
+    numberv total = 0;
+    EACH_WAY(way)
+    total += sums[way];
+    return across(plus, total);
+}
+
+INLINE void sum_up(moments *found, bool plain, const word *words, uint count, uint wanted, histogram_type type)
+{
+    found->unit = unit_of(found->bounds);
+    const number scale = power_of_two(-found->unit);
+    const key pivot = clamp((key)key_of((key)0, type), (key)~found->bounds.x, found->bounds.y);
+    numberv sums[WAYS] = {0};
+    numberv sizes[WAYS] = {0};
+    numberv squares[WAYS] = {0};
+    EACH_STEP(i, count)
+    {
+        EACH_WAY(way)
+        {
+            wordv these = lanes_at(words, i + way * WIDTH);
+            numberv distance = distance_from(pivot, these, scale, type);
+            distance = plain ? distance : kept(distance, counts_in(these, i + way * WIDTH, count));
+            sums[way] += distance;
+            sizes[way] += fabs(distance);
+        }
+    }
+    const number values = (uint)found->finite;
+    const number mean = total_of(sums) / values;
+    const pair origin = pivot_value(pivot, scale, type);
+    found->mean = moved(origin, mean);
+    found->magnitude = moved(origin.x < 0 ? -origin : origin, total_of(sizes) / values);
+    if (!(wanted & STATS_STDEV))
+        return;
+    EACH_STEP(i, count)
+    {
+        EACH_WAY(way)
+        {
+            wordv these = lanes_at(words, i + way * WIDTH);
+            numberv deviation = distance_from(pivot, these, scale, type) - mean;
+            deviation = plain ? deviation : kept(deviation, counts_in(these, i + way * WIDTH, count));
+            squares[way] += deviation * deviation;
+        }
+    }
+    found->variance = (pair)(total_of(squares) / values, 0);
+}
+
+/* Copies of one of the `count` words fill the batch up to the end of its loops, which is `whole` if none is needed. */
+OUT_OF_LINE moments moments_of(const word *words, uint count, bool whole, uint wanted, histogram_type type)
+{
+    moments found = no_moments();
+    if (whole && bound_plainly(&found, words, count, type)) {
+        if (wanted)
+            sum_up(&found, true, words, count, wanted, type);
+    } else {
+        bound_with_care(&found, words, count, type);
+        if (wanted && found.finite > 0)
+            sum_up(&found, false, words, count, wanted, type);
+    }
+    return found;
+}

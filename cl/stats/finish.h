@@ -1,0 +1,62 @@
+/* The last kernel, for both families: one work-group merges the others' moments, and writes the summary. */
+#ifdef VEC
+#define merged_in_group(cells, value) (value)
+#else
+#include "common/reduce.h"
+DEFINE_REDUCE(reduce_moments, moments, merged)
+#define merged_in_group(cells, value) reduce_moments(cells, value, GROUP)
+#endif
+
+#define NAN_BITS 0x7ff8000000000000l
+
+INLINE long bits_of(soft value)
+{
+    long encoded = soft_encode(value, 8);
+    return MIRROR(encoded, LONG_MIN);
+}
+
+INLINE soft soft_of(number value)
+{
+#if defined(FLOAT_KEYS) && KEY_BYTES == 8
+    return soft_decode(MIRROR(as_long(value), LONG_MIN), 8);
+#else
+    return soft_decode(MIRROR(as_int(value), INT_MIN), 4);
+#endif
+}
+
+OUT_OF_LINE long bits_in_unit(pair value, int unit)
+{
+    soft sum = soft_add(soft_of(value.x), soft_of(value.y));
+    sum.exponent += unit;
+    return bits_of(sum);
+}
+
+/* The summary has the bits of doubles, in the order of kiln_stat. The bounds are for histogram_prepare. */
+GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global key2 *bounds,
+                               const global moments *partials, uint partial_count, ulong elements, uint wanted,
+                               histogram_type type)
+{
+#ifndef VEC
+    local moments cells[GROUP];
+#endif
+    moments all = no_moments();
+    PLAIN_LOOP
+    for (uint i = get_local_id(0); i < partial_count; i += GROUP)
+        all = merged(all, partials[i]);
+    all = merged_in_group(cells, all);
+    if (get_local_id(0) != 0)
+        return;
+    *bounds = all.bounds;
+    bool any = all.finite > 0;
+    number variance = all.variance.x + all.variance.x / (number)(all.finite - 1);
+    summary += at.offset;
+    summary[0] = bits_of(soft_round(false, all.finite, 0));
+    summary[at.stride] = any ? bits_of(value_of(~all.bounds.x, type)) : NAN_BITS;
+    summary[2 * at.stride] = any ? bits_of(value_of(all.bounds.y, type)) : NAN_BITS;
+    summary[3 * at.stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(all.mean, all.unit) : NAN_BITS;
+    summary[4 * at.stride] =
+        all.finite > 1 && (wanted & STATS_STDEV) ? bits_in_unit((pair)(sqrt(variance), 0), all.unit) : NAN_BITS;
+    summary[5 * at.stride] = any && (wanted & STATS_MAGNITUDE) ? bits_in_unit(all.magnitude, all.unit) : NAN_BITS;
+    summary[6 * at.stride] = bits_of(soft_round(false, all.nan, 0));
+    summary[7 * at.stride] = bits_of(soft_round(false, elements - all.finite - all.nan, 0));
+}

@@ -1,0 +1,43 @@
+/* Statistics. The groups take turns at the tiles of histogram/tiles.h, and an item's part of a tile is a batch. */
+#include "common/base.h"
+#include "common/walk.h"
+#include "histogram/keys.h"
+
+#include "histogram/tiles.h"
+#include "stats/moments.h"
+
+#define STEP 1
+#define EACH_STEP(i, count) UNROLL_ON_GPU for (uint i = 0; i < HISTOGRAM_PER_ITEM; i++)
+#include "stats/batch.h"
+#include "stats/finish.h"
+
+/* Each group leaves moments of its own, which unless `fresh` take in its earlier ones. */
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
+                               uint wanted, uint fresh, uint quads)
+{
+    local moments cells[GROUP];
+    moments own = no_moments();
+    for (uint tile = get_group_id(0) * TILE; tile + get_local_id(0) < walk.count; tile += get_num_groups(0) * TILE) {
+        word words[HISTOGRAM_PER_ITEM];
+        uint count = HISTOGRAM_PER_ITEM;
+        if (quads && tile + TILE <= walk.count) {
+            load_tile(words, in, walk.offset[0] + index_in_quads(tile, 0), type);
+        } else {
+            uint first = tile + get_local_id(0);
+            count = min((walk.count - first + GROUP - 1) / GROUP, count);
+            /* Moving the words along keeps them in registers, with no need to unroll the walk. */
+            PLAIN_LOOP
+            for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
+#pragma unroll
+                for (uint i = 0; i < HISTOGRAM_PER_ITEM - 1; i++)
+                    words[i] = nth == 0 ? 0 : words[i + 1];
+                words[HISTOGRAM_PER_ITEM - 1] =
+                    load_word(in, place_at(&walk, first + min(nth, count - 1) * GROUP).offset[0], type);
+            }
+        }
+        own = merged(own, moments_of(words, count, count == HISTOGRAM_PER_ITEM, wanted, type));
+    }
+    own = merged_in_group(cells, own);
+    if (get_local_id(0) == 0)
+        partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own);
+}
