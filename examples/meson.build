@@ -1,6 +1,8 @@
-demo = executable('fashion', 'fashion/idx.c', 'fashion/main.c', 'fashion/pictures.c',
-  dependencies: [kiln_dep, dependency('zlib')],
+fashion_dependencies = [kiln_dep, dependency('zlib')]
+demo = executable('fashion', 'fashion/images.c', 'fashion/main.c', 'fashion/pictures.c',
+  dependencies: fashion_dependencies,
 )
+softmax_example = executable('softmax', 'fashion/images.c', 'softmax/main.c', dependencies: fashion_dependencies)
 
 # The with-* folders are projects of their own, which tools/check-install builds. Here they only get Kiln's warnings,
 # and an entry in compile_commands.json.

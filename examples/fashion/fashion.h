@@ -2,33 +2,17 @@
 #ifndef FASHION_H
 #define FASHION_H
 
-#include <kiln/kiln.h>
+#include "images.h"
 
 enum {
-    SIDE = 28,
-    PIXELS = SIDE * SIDE,
-    CLASSES = 10,
     PAIRS = CLASSES * (CLASSES - 1) / 2,
     IMAGES = 10000
 };
-
-/* The demo passes a failure up to main, where closing the context frees whatever is still on the device. */
-#define TRY(call)                    \
-    do {                             \
-        kiln_status status = (call); \
-        if (status != KILN_OK)       \
-            return status;           \
-    } while (0)
 
 typedef struct image_set {
     float pixels[IMAGES][PIXELS]; /* from 0 to 1 */
     double labels[IMAGES];
 } image_set;
-
-extern const char *const class_names[CLASSES];
-
-/* Reads the first images of "train" or "t10k". If it cannot, it says why and gives false. */
-bool read_images(image_set *set, const char *folder, const char *part);
 
 /* Draws an image beside its elementwise max with its mirror image. */
 kiln_status show_max(kiln_queue *queue, const image_set *set);

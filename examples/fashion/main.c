@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum {
     DOTS = 40
@@ -20,11 +19,18 @@ typedef struct demo {
     int dots; /* of progress, on the current line */
 } demo;
 
-static double seconds(void)
+static bool read_set(image_set *set, const char *folder, const char *part)
 {
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    static unsigned char pixels[IMAGES][PIXELS];
+    static unsigned char labels[IMAGES];
+    if (!read_images(pixels[0], labels, IMAGES, folder, part))
+        return false;
+    for (int image = 0; image < IMAGES; image++) {
+        set->labels[image] = labels[image];
+        for (int i = 0; i < PIXELS; i++)
+            set->pixels[image][i] = (float)pixels[image][i] / 255;
+    }
+    return true;
 }
 
 static void show_message(void *user, kiln_log_level level, const char *message)
@@ -112,7 +118,7 @@ int main(int argc, char **argv)
         return 2;
     }
     setvbuf(stdout, NULL, _IONBF, 0);
-    if (!read_images(&run.train, argv[1], "train") || !read_images(&run.test, argv[1], "t10k"))
+    if (!read_set(&run.train, argv[1], "train") || !read_set(&run.test, argv[1], "t10k"))
         return EXIT_FAILURE;
     kiln_status status = run_demo(&run);
     if (status != KILN_OK)

@@ -129,11 +129,13 @@ typedef struct kiln_counters {
     uint64_t peak_buffer_bytes;
     uint64_t scratch_bytes; /* now kept by the queues */
     uint64_t searches;      /* by the finder */
+    uint64_t scratch_trims; /* buffers that the queues freed for lack of room to keep them */
+    double trim_seconds;
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT                                        \
-    {                                                             \
-        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define KILN_COUNTERS_INIT                                              \
+    {                                                                   \
+        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);

@@ -24,6 +24,8 @@
 #include <kiln/kernel.h>
 #include <kiln/ops.h>
 #include <kiln/pitched.h>
+#include <kiln/record.h>
+#include <kiln/recorder.h>
 #include <kiln/source.h>
 #include <kiln/status.h>
 #include <kiln/svm.h>

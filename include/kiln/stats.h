@@ -1,4 +1,5 @@
-/* A tensor's statistics, in one pass over it, and its histogram in a second. ops.h has the rules that hold for every op.
+/* A tensor's statistics, in one pass over it, and its histogram in a second. ops.h has the rules that hold for every
+ * op.
  */
 #ifndef KILN_STATS_H
 #define KILN_STATS_H

@@ -3,6 +3,7 @@
 #define KILN_SVM_H
 
 #include <kiln/finder.h>
+#include <kiln/recorder.h>
 #include <kiln/tensor.h>
 
 #ifdef __cplusplus
@@ -112,13 +113,17 @@ typedef struct kiln_svm_params {
 
     kiln_progress_fn progress; /* runs on the calling thread */
     void *progress_user;
+
+    /* For kiln_svm_train. Each round of the solver is an iteration, with two scalars: "objective", the sum over the
+     * pairs of classes that have begun, which is also the score; and "gap", their largest. The model is the same. */
+    kiln_recorder *recorder;
 } kiln_svm_params;
 
 #define KILN_SVM_PARAMS_INIT                                                                                       \
     {                                                                                                              \
         sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,             \
             KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, {false}, 0, KILN_SVM_CACHE_AUTO, NULL, 0, \
-            NULL, NULL                                                                                             \
+            NULL, NULL, NULL                                                                                       \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */

@@ -9,8 +9,8 @@
 /* The slowest to compile come first, so that builds in parallel end together. */
 static const kn_builtin *const programs[] = {&kn_svm_program,           &kn_histogram_program, &kn_conv_patches_program,
                                              &kn_conv_direct_program,   &kn_softmax_program,   &kn_gemm_program,
-                                             &kn_conv_winograd_program, &kn_reduce_program,    &kn_convert_program,
-                                             &kn_quantized_program,     &kn_arithmetic_program};
+                                             &kn_conv_winograd_program, &kn_stats_program,     &kn_reduce_program,
+                                             &kn_convert_program,       &kn_quantized_program, &kn_arithmetic_program};
 #define PROGRAM_COUNT (sizeof programs / sizeof(kn_builtin *))
 
 /* The class of products with this number, of all programs' together; NULL past the last. */

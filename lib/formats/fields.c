@@ -4,6 +4,27 @@
 
 #include <string.h>
 
+void kn_append_little(kn_bytes *bytes, unsigned count, uint64_t value)
+{
+    char stored[8];
+    kn_store_little(stored, count, value);
+    kn_bytes_append(bytes, stored, count);
+}
+
+void kn_append_f32(kn_bytes *bytes, float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    kn_append_little(bytes, sizeof bits, bits);
+}
+
+void kn_append_f64(kn_bytes *bytes, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    kn_append_little(bytes, sizeof bits, bits);
+}
+
 kn_span kn_text_span(const char *text)
 {
     return (kn_span){text, text ? strlen(text) : 0};
@@ -11,9 +32,7 @@ kn_span kn_text_span(const char *text)
 
 void kn_field_append(kn_bytes *message, kn_span field)
 {
-    char length[8];
-    kn_store_little(length, sizeof length, field.size);
-    kn_bytes_append(message, length, sizeof length);
+    kn_append_little(message, 8, field.size);
     kn_bytes_append(message, field.bytes, field.size);
 }
 

@@ -1,9 +1,13 @@
-/* Runs of bytes, each after its length in eight little-endian bytes. */
+/* Little-endian numbers, and fields: runs of bytes, each after its length in eight such bytes. */
 #ifndef KN_FORMATS_FIELDS_H
 #define KN_FORMATS_FIELDS_H
 
 #include "base/memory.h"
 #include "os/os.h"
+
+void kn_append_little(kn_bytes *bytes, unsigned count, uint64_t value);
+void kn_append_f32(kn_bytes *bytes, float value);
+void kn_append_f64(kn_bytes *bytes, double value);
 
 /* Without the NUL; empty for NULL. */
 kn_span kn_text_span(const char *text);

@@ -124,11 +124,13 @@ static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *cou
     return KILN_OK;
 }
 
-kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in, const kiln_histogram_params *params)
+kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
+                                    const kiln_histogram_params *params)
 {
     KN_TRY(kn_check_shape("histogram", "counts", counts));
     outputs expected;
-    KN_TRY(describe(kn_device_of(queue), &expected, in, counts->rank > 0 ? counts->shape[counts->rank - 1] : 1, params));
+    KN_TRY(
+        describe(kn_device_of(queue), &expected, in, counts->rank > 0 ? counts->shape[counts->rank - 1] : 1, params));
     return check_tensors(queue, counts, in, params, &expected);
 }
 

@@ -4,7 +4,8 @@ _Static_assert(HISTOGRAM_MAX_CHANNELS == KILN_HISTOGRAM_MAX_CHANNELS, "the kerne
 
 extern const kiln_source kn_histogram_cpu;
 extern const kiln_source kn_histogram_gpu;
-const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT, true};
+const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT,
+                                         true};
 
 enum {
     LINE_SLOTS = 32,        /* copies start on cache lines of their own */
@@ -156,7 +157,8 @@ static kiln_status run_histogram(job *work)
     return values == 0 ? launch_merge(work) : kn_keyed_slice(&work->input, counters->channels, count_slice, work);
 }
 
-kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts, const kiln_histogram_params *params, kiln_buffer *known_bounds)
+kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts,
+                                const kiln_histogram_params *params, kiln_buffer *known_bounds)
 {
     kiln_queue *queue = input->kernels.queue;
     job work = {.input = *input,

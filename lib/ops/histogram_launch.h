@@ -13,9 +13,12 @@ static inline kiln_type kn_histogram_edge_type(kiln_type data)
 }
 
 /* All of kiln_histogram's checks. */
-kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in, const kiln_histogram_params *params);
+kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
+                                    const kiln_histogram_params *params);
 
-/* For arguments that have passed them. `known_bounds` is NULL, or has the data's range as two keys, which saves a pass. */
-kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts, const kiln_histogram_params *params, kiln_buffer *known_bounds);
+/* For arguments that have passed them. `known_bounds` is NULL, or has the data's range as two keys, which saves a pass.
+ */
+kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts,
+                                const kiln_histogram_params *params, kiln_buffer *known_bounds);
 
 #endif

@@ -5,12 +5,12 @@
 #include <string.h>
 
 const kn_flavor kn_key_flavors[KN_KEY_FLAVOR_COUNT] = {{"-DKEY_BYTES=4 -DFLOAT_KEYS", false, true},
-                                    {"-DKEY_BYTES=4", false, false},
-                                    {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
-                                    {"-DKEY_BYTES=8", false, false}};
+                                                       {"-DKEY_BYTES=4", false, false},
+                                                       {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
+                                                       {"-DKEY_BYTES=8", false, false}};
 
 enum {
-    TURNS_PER_VALUE = 40,   /* of loops, at the most: one for each axis, and a search of the edges */
+    TURNS_PER_VALUE = 40, /* of loops, at the most: one for each axis, and a search of the edges */
     FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_GROUPS_PER_UNIT = 32,
     GPU_GROUPS_PER_UNIT = 8
@@ -35,9 +35,11 @@ static histogram_type describe_type(kiln_type type)
                             .edge_bytes = kn_is_float(type) ? bytes : sizeof(double)};
 }
 
-kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const char *op, const kn_builtin *program, const kiln_tensor *tensor)
+kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const char *op, const kn_builtin *program,
+                                const kiln_tensor *tensor)
 {
-    *input = (kn_keyed_input){.tensor = tensor, .type = describe_type(tensor->type), .key_bytes = key_bytes(tensor->type)};
+    *input =
+        (kn_keyed_input){.tensor = tensor, .type = describe_type(tensor->type), .key_bytes = key_bytes(tensor->type)};
     KN_TRY(kn_kernels_get(&input->kernels, queue, program, flavor_of(tensor->type)));
     return kn_check_turns(&input->kernels, op, FIXED_TURNS + TURNS_PER_VALUE);
 }

@@ -227,7 +227,8 @@ static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
     return alike && !can_meet(a, b, axes, b->offset - a->offset, &tries);
 }
 
-kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor, const kiln_tensor *expected)
+kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
+                                 const kiln_tensor *expected)
 {
     KN_TRY(kn_check_shape(op, role, tensor));
     if (tensor->type != expected->type || !kn_same_shape(tensor, expected))

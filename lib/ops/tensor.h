@@ -51,7 +51,8 @@ kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *
                             const kiln_tensor *expected);
 
 /* The same, for an output whose f64 the kernels write as integers, so that the device need not have double. */
-kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor, const kiln_tensor *expected);
+kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
+                                 const kiln_tensor *expected);
 
 /* These need tensors that have passed the checks above. */
 

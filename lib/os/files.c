@@ -1,4 +1,4 @@
-/* Whole files and folders, from each system's single steps. */
+/* Files and folders, from each system's single steps. */
 #include "os/system.h"
 
 #include <errno.h>
@@ -69,6 +69,18 @@ int kn_raw_write_all(int file, kn_span span)
     for (size_t done = 0, put = 0; done < span.size && !error; done += put)
         error = kn_raw_write(file, (const char *)span.bytes + done, span.size - done, &put);
     return error;
+}
+
+int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size)
+{
+    int error = kn_raw_seek(handle, offset);
+    return error || kn_raw_read_all(handle, bytes, size) ? error : EIO;
+}
+
+int kn_file_write_at(int handle, uint64_t offset, kn_span span)
+{
+    int error = kn_raw_seek(handle, offset);
+    return error ? error : kn_raw_write_all(handle, span);
 }
 
 static int write_and_close(int file, const kn_span *parts, size_t part_count, bool durable)
@@ -147,7 +159,7 @@ int kn_file_size(const char *path, uint64_t *size)
     return facts.is_dir ? EISDIR : error;
 }
 
-int kn_dir_create(const char *path)
+static int create_dirs(const char *path, bool is_private)
 {
     char *prefix = malloc(strlen(path) + 1);
     if (!prefix)
@@ -156,10 +168,20 @@ int kn_dir_create(const char *path)
     for (size_t length = 0; path[length]; length++) {
         prefix[length] = '\0';
         if (length > 0 && kn_path_is_separator(path[length]))
-            kn_raw_make_dir(prefix);
+            kn_raw_make_dir(prefix, is_private);
         prefix[length] = path[length];
     }
     free(prefix);
-    int error = kn_raw_make_dir(path);
+    int error = kn_raw_make_dir(path, is_private);
     return error == EEXIST ? 0 : error;
+}
+
+int kn_dir_create(const char *path)
+{
+    return create_dirs(path, true);
+}
+
+int kn_dir_create_ordinary(const char *path)
+{
+    return create_dirs(path, false);
 }

@@ -46,6 +46,9 @@ void kn_thread_join(kn_thread thread);
 
 /* Seconds on a clock that never goes back. */
 double kn_now(void);
+
+/* Since 1970. */
+int64_t kn_calendar_ms(void);
 void kn_sleep(double seconds);
 
 /* The process */
@@ -141,8 +144,17 @@ int kn_file_hold(const char *path, int *handle);
 void kn_file_let_go(int handle);
 bool kn_file_is_held(const char *path);
 
-/* Makes the folder and any missing parents, for this user alone. */
+/* Opens a file to be read in parts, and with `writing` also to be written; it is then created if it is missing, and is
+ * EBUSY while another has it open for that. The handle is -1 after a failure, and kn_file_let_go closes it. */
+int kn_file_open_parts(const char *path, bool writing, int *handle);
+int kn_file_length(int handle, uint64_t *size);
+int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size);
+int kn_file_write_at(int handle, uint64_t offset, kn_span span);
+int kn_file_cut(int handle, uint64_t size);
+
+/* Both make the folder and any missing parents: the first for this user alone, the second as the user's programs do. */
 int kn_dir_create(const char *path);
+int kn_dir_create_ordinary(const char *path);
 
 /* Calls `visit` with the name of each entry, until it returns false. */
 int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), void *user);

@@ -101,9 +101,9 @@ int kn_raw_rename(const char *from, const char *to)
     return rename(from, to) == 0 ? 0 : errno;
 }
 
-int kn_raw_make_dir(const char *path)
+int kn_raw_make_dir(const char *path, bool is_private)
 {
-    return mkdir(path, 0700) == 0 ? 0 : errno;
+    return mkdir(path, is_private ? 0700 : 0777) == 0 ? 0 : errno;
 }
 
 bool kn_raw_is_owned_like(const char *path, const char *other)

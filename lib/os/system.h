@@ -22,6 +22,7 @@ int kn_raw_open_stream(const char *path, int *file);
 /* Both may do less than they are asked. Reading nothing means the end. */
 int kn_raw_read(int file, void *bytes, size_t size, size_t *done);
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done);
+int kn_raw_seek(int file, uint64_t offset);
 int kn_raw_close(int file, bool durable);
 
 /* Each system's names. */
@@ -41,8 +42,8 @@ char *kn_raw_resolve(const char *path);
 /* In one step, over any file at `to`. */
 int kn_raw_rename(const char *from, const char *to);
 
-/* One folder, for this user alone. EEXIST if the name is taken. */
-int kn_raw_make_dir(const char *path);
+/* One folder. EEXIST if the name is taken. */
+int kn_raw_make_dir(const char *path, bool is_private);
 
 /* Whether it is a regular file that belongs to the administrator or to the owner of `other`. */
 bool kn_raw_is_owned_like(const char *path, const char *other);

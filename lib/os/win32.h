@@ -25,6 +25,12 @@ bool kn_narrow_into(char *text, size_t capacity, const wchar_t *wide);
 /* Frees the memory and keeps the last error, which free need not. */
 void kn_win32_free(void *memory);
 
+/* Since 1970. */
+int64_t kn_nanoseconds_of(FILETIME time);
+
+/* CreateFileW. The file is -1 after a failure. */
+int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags);
+
 /* Whether an ordinary user other than this one can change the file or folder. */
 bool kn_is_shared(const char *path);
 

@@ -91,6 +91,20 @@ void kn_thread_join(kn_thread thread)
     CloseHandle(thread);
 }
 
+int64_t kn_nanoseconds_of(FILETIME time)
+{
+    const uint64_t ticks_from_1601_to_1970 = UINT64_C(116444736000000000);
+    uint64_t ticks = (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+    return (int64_t)((ticks - ticks_from_1601_to_1970) * 100);
+}
+
+int64_t kn_calendar_ms(void)
+{
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return kn_nanoseconds_of(now) / 1000000;
+}
+
 double kn_now(void)
 {
     LARGE_INTEGER ticks;

@@ -12,15 +12,12 @@ enum {
     RENAME_TRIES = 200
 };
 
-/* From 1601 to 1970, in the system's ticks of 100 ns. */
-static const uint64_t ticks_before_1970 = UINT64_C(116444736000000000);
-
 static HANDLE handle_of(int file)
 {
     return LongToHandle(file);
 }
 
-static int open_with(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags)
+int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags)
 {
     wchar_t *wide = kn_wide_path(path);
     *file = wide ? HandleToLong(CreateFileW(wide, access, sharing, NULL, disposition, flags, NULL)) : -1;
@@ -32,7 +29,7 @@ static int open_with(int *file, const char *path, DWORD access, DWORD sharing, D
 /* A folder too, and whoever else has it open. */
 static int open_for_facts(int *file, const char *path, DWORD access)
 {
-    return open_with(file, path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+    return kn_win32_open(file, path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
 static int describe(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
@@ -54,7 +51,7 @@ static bool is_dir(const char *path)
 
 static int open_existing(int *file, const char *path, DWORD access)
 {
-    int error = open_with(file, path, access, SHARE_ALL, OPEN_EXISTING, 0);
+    int error = kn_win32_open(file, path, access, SHARE_ALL, OPEN_EXISTING, 0);
     return error == EACCES && is_dir(path) ? EISDIR : error;
 }
 
@@ -83,7 +80,7 @@ int kn_raw_open(const char *path, int *file, int64_t *size)
 /* A name whose file has been removed but is still open is refused as if the folder were not ours. */
 static int create_new(int *file, const char *path, DWORD sharing)
 {
-    int error = open_with(file, path, GENERIC_WRITE, sharing, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
+    int error = kn_win32_open(file, path, GENERIC_WRITE, sharing, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
     BY_HANDLE_FILE_INFORMATION facts;
     if (error != EACCES || describe(path, &facts) == ENOENT)
         return error;
@@ -237,9 +234,8 @@ int kn_file_describe(const char *path, kn_file_facts *facts)
     int error = describe(path, &found);
     if (error)
         return error;
-    uint64_t ticks = (uint64_t)found.ftLastWriteTime.dwHighDateTime << 32 | found.ftLastWriteTime.dwLowDateTime;
     facts->size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow;
-    facts->modified = (int64_t)((ticks - ticks_before_1970) * 100);
+    facts->modified = kn_nanoseconds_of(found.ftLastWriteTime);
     facts->is_dir = (found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0;
     facts->is_shared = kn_is_shared(path);
     return 0;

@@ -121,10 +121,10 @@ static PSECURITY_DESCRIPTOR private_rights(void)
     return ConvertStringSecurityDescriptorToSecurityDescriptorW(text, SDDL_REVISION_1, &rights, NULL) ? rights : NULL;
 }
 
-int kn_raw_make_dir(const char *path)
+int kn_raw_make_dir(const char *path, bool is_private)
 {
-    SECURITY_ATTRIBUTES attributes = {sizeof attributes, private_rights(), FALSE};
-    wchar_t *wide = attributes.lpSecurityDescriptor ? kn_wide_path(path) : NULL;
+    SECURITY_ATTRIBUTES attributes = {sizeof attributes, is_private ? private_rights() : NULL, FALSE};
+    wchar_t *wide = attributes.lpSecurityDescriptor || !is_private ? kn_wide_path(path) : NULL;
     int error = wide && CreateDirectoryW(wide, &attributes) ? 0 : kn_last_errno();
     /* The root of a drive is refused, and not said to exist. */
     if (error == EACCES && wide && GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES)

@@ -54,7 +54,7 @@ int kn_dir_create_temporary(char *path, size_t capacity)
     int error = EEXIST;
     for (int attempt = 0; attempt < TEMPORARY_NAME_TRIES && error == EEXIST; attempt++) {
         int length = snprintf(path, capacity, "%skiln-%ld-%d", dir, kn_process_id(), attempt);
-        error = length < 0 || (size_t)length >= capacity ? ENAMETOOLONG : kn_raw_make_dir(path);
+        error = length < 0 || (size_t)length >= capacity ? ENAMETOOLONG : kn_raw_make_dir(path, true);
     }
     return error;
 }

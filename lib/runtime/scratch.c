@@ -59,17 +59,27 @@ kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64
     return *scratch ? KILN_OK : kiln_buffer_create(queue->context, scratch, bytes, NULL);
 }
 
+static void trim(kiln_context *context, kiln_buffer *buffer)
+{
+    double start = kn_now();
+    kiln_buffer_destroy(&buffer);
+    double seconds = kn_now() - start;
+    kn_lock(&context->lock);
+    context->counters.scratch_trims++;
+    context->counters.trim_seconds += seconds;
+    kn_unlock(&context->lock);
+}
+
 void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
 {
     if (!queue || !scratch || !*scratch)
         return;
-    /* The smaller ones make way, since the larger can do their work. */
-    bool fits = !kn_is_forked_child() && kiln_buffer_size(*scratch) <= queue->context->scratch_limit;
-    while (fits && !put_if_there_is_room(queue, *scratch)) {
-        kiln_buffer *displaced = take_smallest(queue, 0);
-        kiln_buffer_destroy(&displaced);
-    }
-    if (!fits)
+    if (kn_is_forked_child())
         kiln_buffer_destroy(scratch);
+    else if (kiln_buffer_size(*scratch) > queue->context->scratch_limit)
+        trim(queue->context, *scratch);
+    else /* The smaller ones make way, since the larger can do their work. */
+        while (!put_if_there_is_room(queue, *scratch))
+            trim(queue->context, take_smallest(queue, 0));
     *scratch = NULL;
 }

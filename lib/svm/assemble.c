@@ -16,12 +16,6 @@ typedef struct assembly {
     kn_bytes coefficients;
 } assembly;
 
-static double beta_at(const kn_problem *problem, unsigned side, uint32_t i)
-{
-    bool both = kn_block_count(problem) == 1 && problem->sides[1].count > 0;
-    return kn_sign_of(side) * problem->sides[side].alphas[i] - (both ? problem->sides[1].alphas[i] : 0);
-}
-
 static double equivalent_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary,
                             double magnitude)
 {
@@ -39,19 +33,8 @@ static double equivalent_of(const kn_solution *solution, const kn_problem *probl
 /* All but the counts of support vectors. */
 static kiln_svm_fit fit_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary)
 {
-    double objective = 0;
     double magnitude = 0;
-    for (unsigned side = 0; side < kn_block_count(problem); side++) {
-        const kn_side *own = &problem->sides[side];
-        for (uint32_t i = 0; i < own->count; i++) {
-            double beta = beta_at(problem, side, i);
-            if (beta == 0)
-                continue;
-            objective += beta * (own->sums[i] - kn_target_at(solution->set, own->first + i)) / 2;
-            magnitude += fabs(beta);
-        }
-    }
-    objective -= problem->sides[0].level * magnitude;
+    double objective = kn_objective_of(solution->set, problem, &magnitude);
     return (kiln_svm_fit){.objective = objective * boundary.scale * boundary.scale,
                           .rho = boundary.rho * boundary.scale,
                           .gap = problem->gap,
@@ -91,7 +74,7 @@ static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
 {
     const kn_side *own = &job->problems[pair]->sides[side];
     uint32_t point = job->solution->set->point_of[row];
-    double beta = beta_at(job->problems[pair], side, point - own->first);
+    double beta = kn_beta_at(job->problems[pair], side, point - own->first);
     if (beta == 0)
         return 0;
     double taken = own->cost * job->weight_before[point];

@@ -28,6 +28,7 @@ typedef struct kn_problem {
     bool converged;
     double growth; /* the factor that the sums have been multiplied by; 0 for none */
     double gap;
+    double objective; /* before the latest round; only while it is recorded */
     uint64_t iterations;
 } kn_problem;
 
@@ -50,6 +51,13 @@ static inline unsigned kn_block_count(const kn_problem *problem)
 static inline uint32_t kn_variable_count(const kn_problem *problem)
 {
     return problem->sides[0].count + problem->sides[1].count;
+}
+
+/* At a point of that side's block. */
+static inline double kn_beta_at(const kn_problem *problem, unsigned side, uint32_t i)
+{
+    bool both = kn_block_count(problem) == 1 && problem->sides[1].count > 0;
+    return kn_sign_of(side) * problem->sides[side].alphas[i] - (both ? problem->sides[1].alphas[i] : 0);
 }
 
 /* Lowers the alphas that are over their bounds, and gives the sum of a side's. */

@@ -202,6 +202,23 @@ void kn_solution_pose(kn_solution *solution, const kiln_svm_params *params)
     solution->c = c;
 }
 
+double kn_objective_of(const kn_training_set *set, const kn_problem *problem, double *magnitude)
+{
+    double objective = 0;
+    *magnitude = 0;
+    for (unsigned side = 0; side < kn_block_count(problem); side++) {
+        const kn_side *own = &problem->sides[side];
+        for (uint32_t i = 0; i < own->count; i++) {
+            double beta = kn_beta_at(problem, side, i);
+            if (beta == 0)
+                continue;
+            objective += beta * (own->sums[i] - kn_target_at(set, own->first + i)) / 2;
+            *magnitude += fabs(beta);
+        }
+    }
+    return objective - problem->sides[0].level * *magnitude;
+}
+
 kn_boundary kn_boundary_of(const kn_solution *solution, const kn_problem *problem)
 {
     double slopes[2];

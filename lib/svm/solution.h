@@ -43,6 +43,9 @@ static inline bool kn_has_separate_sides(kiln_svm_type type)
     return type == KILN_SVM_NU_SVC || type == KILN_SVM_NU_SVR;
 }
 
+/* Before a nu-SVC's is scaled by its margin. `magnitude` gets the sum of every |beta|. */
+double kn_objective_of(const kn_training_set *set, const kn_problem *problem, double *magnitude);
+
 #define KN_LEAST_MARGIN 1e-20
 
 /* A decision value is scale * (K beta - rho). */

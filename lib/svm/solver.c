@@ -84,6 +84,10 @@ static kiln_status keep_busy(const kn_solver *solver, kn_lane *lane, backlog *wo
         return KILN_OK;
     KN_TRY(kn_queue_pending(&lane->wave, &lane->catching_up));
     int rounds = lane->engine.device.kernels.gpu ? GPU_ROUNDS_PER_READ : CPU_ROUNDS_PER_READ;
+    if (solver->recording.recorder && !lane->catching_up) {
+        rounds = 1;
+        KN_TRY(kn_recording_before_round(&lane->wave, solver->set));
+    }
     for (int i = 0; !lane->catching_up && i < rounds; i++)
         KN_TRY(kn_queue_round(&lane->wave));
     return solver->lane_count > 1 ? kiln_flush(lane->queue) : KILN_OK;
@@ -130,8 +134,13 @@ static kiln_status work_off(kn_solver *solver, backlog *work, kn_stretch stretch
         double partly = 0;
         for (size_t i = 0; i < solver->lane_count; i++)
             KN_TRY(keep_busy(solver, &solver->lanes[i], work));
-        for (size_t i = 0; i < solver->lane_count; i++)
+        bool all_ran = true;
+        for (size_t i = 0; i < solver->lane_count; i++) {
+            all_ran = all_ran && !solver->lanes[i].catching_up;
             KN_TRY(collect(&solver->lanes[i], work, &partly));
+        }
+        if (solver->recording.recorder && all_ran)
+            KN_TRY(kn_recording_after_round(&solver->recording, work->problems, work->begun));
         double share = ((double)work->solved + partly) / (double)work->count;
         KN_TRY(kn_solver_report(solver, stretch.from + (stretch.to - stretch.from) * share));
     }

@@ -3,6 +3,7 @@
 #ifndef KN_SVM_SOLVER_H
 #define KN_SVM_SOLVER_H
 
+#include "svm/recording.h"
 #include "svm/solution.h"
 #include "svm/wave.h"
 
@@ -28,6 +29,7 @@ typedef struct kn_solver {
     kn_lane *lanes; /* one for each queue */
     size_t lane_count;
     double done;
+    kn_recording recording;
 } kn_solver;
 
 /* The set and the params must outlive the solver. Release it whether or not this succeeds. */

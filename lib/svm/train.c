@@ -22,7 +22,9 @@ static kiln_status train(kn_trainer *trainer, kiln_svm_model **model, kn_solutio
 {
     kn_stretch solving = kn_trainer_first_stage(trainer, (kn_stretch){0, 1});
     KN_TRY(kn_solution_init(solution, &trainer->set, trainer->params.type, NULL, (kn_fold){0}));
+    trainer->solver.recording.recorder = trainer->params.recorder;
     KN_TRY(kn_solve(&trainer->solver, solution, 1, solving));
+    trainer->solver.recording.recorder = NULL; /* the folds of the probabilities are other problems */
     KN_TRY(check_margins(trainer, solution));
     /* The model is then not in memory together with the cache. */
     if (!trainer->params.probability)

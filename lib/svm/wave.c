@@ -136,8 +136,16 @@ void kn_wave_release(kn_wave *wave)
 
 kiln_status kn_wave_read_states(kn_wave *wave)
 {
-    return kiln_read(wave->engine->device.kernels.queue, wave->host_states, wave->states, 0,
-                     kiln_buffer_size(wave->states));
+    KN_TRY(kiln_read(wave->engine->device.kernels.queue, wave->host_states, wave->states, 0,
+                     kiln_buffer_size(wave->states)));
+    for (uint32_t p = 0; p < wave->count; p++) {
+        kn_problem *problem = wave->problems[p];
+        const svm_problem *state = &wave->host_states[p];
+        problem->converged = state->status == SVM_CONVERGED;
+        problem->gap = (double)state->gap;
+        problem->iterations = state->iterations;
+    }
+    return KILN_OK;
 }
 
 static void read_side(const kn_svm_device *device, const mapped_side *side)
@@ -153,14 +161,7 @@ static void read_side(const kn_svm_device *device, const mapped_side *side)
     }
 }
 
-kiln_status kn_wave_read_solution(kn_wave *wave)
+kiln_status kn_wave_read_solution(const kn_wave *wave)
 {
-    for (uint32_t p = 0; p < wave->count; p++) {
-        kn_problem *problem = wave->problems[p];
-        const svm_problem *state = &wave->host_states[p];
-        problem->converged = state->status == SVM_CONVERGED;
-        problem->gap = (double)state->gap;
-        problem->iterations = state->iterations;
-    }
     return visit_sides(wave, KILN_ACCESS_READ, read_side);
 }

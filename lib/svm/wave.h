@@ -29,9 +29,10 @@ typedef struct kn_wave {
 kiln_status kn_wave_begin(kn_wave *wave, kn_engine *engine, kn_problem **problems, uint32_t count);
 void kn_wave_release(kn_wave *wave);
 
+/* Also sets each problem's gap, its iterations, and whether it has converged. */
 kiln_status kn_wave_read_states(kn_wave *wave);
 
-/* Sets each problem's alphas, its sums, and how it ended. */
-kiln_status kn_wave_read_solution(kn_wave *wave);
+/* Sets each problem's alphas and its sums. */
+kiln_status kn_wave_read_solution(const kn_wave *wave);
 
 #endif

@@ -25,6 +25,9 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
     assert_ok(kiln_matmul(queue, &out, &in, &in, NULL));
     assert_ok(kiln_histogram(queue, &counts, &in, NULL));
     assert_ok(kiln_convert(queue, &out, &in));
+    kiln_tensor summary;
+    assert_ok(kiln_tensor_create(context, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}, NULL));
+    assert_ok(kiln_stats(queue, &summary, &in, NULL));
     kiln_reduce_params rows = KILN_REDUCE_PARAMS_INIT;
     rows.axes = (int[]){1};
     rows.axis_count = 1;

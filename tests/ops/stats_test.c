@@ -11,12 +11,14 @@ enum {
     BINS = 7
 };
 
-static const char *const names[KILN_SUMMARY_LENGTH] = {"count", "min", "max", "mean", "stdev", "magnitude", "nan", "inf"};
+static const char *const names[KILN_SUMMARY_LENGTH] = {"count", "min",       "max", "mean",
+                                                       "stdev", "magnitude", "nan", "inf"};
 
 /* It works in a unit near the largest value, since long double is only a double on some systems. */
 static void reference_stats(double *summary, const double *numbers, size_t count)
 {
-    memcpy(summary, (double[KILN_SUMMARY_LENGTH]){0, NAN, NAN, NAN, NAN, NAN, 0, 0}, KILN_SUMMARY_LENGTH * sizeof(double));
+    memcpy(summary, (double[KILN_SUMMARY_LENGTH]){0, NAN, NAN, NAN, NAN, NAN, 0, 0},
+           KILN_SUMMARY_LENGTH * sizeof(double));
     for (size_t i = 0; i < count; i++) {
         summary[isnan(numbers[i]) ? KILN_STAT_NAN : isinf(numbers[i]) ? KILN_STAT_INF : KILN_STAT_COUNT]++;
         if (isfinite(numbers[i])) {
@@ -61,14 +63,16 @@ static double *summary_of(const view *in, const kiln_stats_params *params, rng *
 }
 
 /* The bounds that stats.h states. */
-static void require_summary(const double *got, const double *expected, const view *in)
+static void require_summary(const double *got, const double *expected, const view *in, unsigned flags)
 {
+    static const unsigned flag_of[KILN_SUMMARY_LENGTH] = {[KILN_STAT_MEAN] = KILN_STATS_NO_MEAN, [KILN_STAT_STDEV] = KILN_STATS_NO_STDEV, [KILN_STAT_MEAN_MAGNITUDE] = KILN_STATS_NO_MEAN_MAGNITUDE};
     double relative = in->tensor.type == KILN_F64 ? 1e-13 : 1e-5;
     for (int i = 0; i < KILN_SUMMARY_LENGTH; i++) {
         bool rounded = i >= KILN_STAT_MEAN && i <= KILN_STAT_MEAN_MAGNITUDE;
         double bound = rounded ? relative * expected[i == KILN_STAT_MEAN ? KILN_STAT_MEAN_MAGNITUDE : i] : 0;
-        require(got[i] == expected[i] || (isnan(got[i]) && isnan(expected[i])) || fabs(got[i] - expected[i]) <= bound,
-                "%s is %.17g, not %.17g (%s)", names[i], got[i], expected[i], in->description);
+        double wanted = flags & flag_of[i] ? (double)NAN : expected[i];
+        require(got[i] == wanted || (isnan(got[i]) && isnan(wanted)) || fabs(got[i] - wanted) <= bound,
+                "%s is %.17g, not %.17g (%s)", names[i], got[i], wanted, in->description);
     }
 }
 
@@ -79,7 +83,7 @@ static void check_values(rng *random, kiln_type type, shape of, layout kind, con
     reference_stats(expected, numbers, shape_count(of));
     view in = view_create(type, of, kind, random, values);
     double *got = summary_of(&in, NULL, random);
-    require_summary(got, expected, &in);
+    require_summary(got, expected, &in, 0);
     view_destroy(&in);
     free(got);
     free(numbers);
@@ -102,7 +106,8 @@ static void random_types_shapes_and_layouts(void **state)
     rng random = {1 + variant_number()};
     for (int round = 0; round < (small_cases_only() ? 8 : 250); round++) {
         kiln_type type = random_tested_type(&random);
-        shape of = round % 3 ? random_shape(&random) : (shape){2, {3, rng_between(&random, 0, small_cases_only() ? 400 : 9000)}};
+        shape of = round % 3 ? random_shape(&random)
+                             : (shape){2, {3, rng_between(&random, 0, small_cases_only() ? 400 : 9000)}};
         void *values = random_values(&random, type, shape_count(of), round % 4 ? 100 : 3, round % 2);
         check_values(&random, type, of, random_layout(&random), values);
         free(values);
@@ -159,7 +164,6 @@ static void exploding_and_vanishing_values_stay_in_range(void **state)
 static void what_is_left_out_is_nan(void **state)
 {
     (void)state;
-    static const kiln_stat left_out[] = {KILN_STAT_MEAN, KILN_STAT_STDEV, KILN_STAT_MEAN_MAGNITUDE};
     rng random = {4};
     float *values = random_floats(&random, 300, 5, true);
     double *numbers = numbers_from(KILN_F32, values, 300);
@@ -168,10 +172,8 @@ static void what_is_left_out_is_nan(void **state)
     for (params.flags = 1; params.flags < 8; params.flags++) {
         double expected[KILN_SUMMARY_LENGTH];
         reference_stats(expected, numbers, 300);
-        for (unsigned bit = 0; bit < KN_COUNT_OF(left_out); bit++)
-            expected[left_out[bit]] = params.flags >> bit & 1 ? (double)NAN : expected[left_out[bit]];
         double *got = summary_of(&in, &params, &random);
-        require_summary(got, expected, &in);
+        require_summary(got, expected, &in, params.flags);
         free(got);
     }
     view_destroy(&in);
@@ -210,7 +212,8 @@ static void the_histogram_is_that_of_the_data_and_costs_one_more_pass(void **sta
         uint64_t start = counters_of(context).launches;
         assert_ok(kiln_histogram(queue, &counts[1].tensor, &in.tensor, &alone));
         uint64_t launches = counters_of(context).launches - start;
-        free(summary_of(&in, &(kiln_stats_params){sizeof(kiln_stats_params), &counts[0].tensor, &edges[0].tensor, 0, 0}, &random));
+        free(summary_of(&in, &(kiln_stats_params){sizeof(kiln_stats_params), &counts[0].tensor, &edges[0].tensor, 0, 0},
+                        &random));
         /* stats_gather stands in for histogram_bounds, and stats_finish reads no data. */
         assert_int_equal(counters_of(context).launches - start, 2 * launches + 1);
         require_same_and_destroy(&counts[0], &counts[1]);
@@ -250,7 +253,8 @@ static void bad_calls_are_refused_and_write_nothing(void **state)
     assert_fails(kiln_stats(queue, &summary.tensor, &counts, NULL), KILN_ERR_INVALID_ARGUMENT, "overlaps in");
     assert_fails(kiln_stats(queue, &summary.tensor, NULL, NULL), KILN_ERR_INVALID_ARGUMENT, "in is NULL");
     params.edges = &in.tensor;
-    assert_fails(kiln_stats(queue, &summary.tensor, &in.tensor, &params), KILN_ERR_INVALID_ARGUMENT, "without the counts");
+    assert_fails(kiln_stats(queue, &summary.tensor, &in.tensor, &params), KILN_ERR_INVALID_ARGUMENT,
+                 "without the counts");
     params = (kiln_stats_params){sizeof params, &counts, NULL, 0, 0};
     assert_fails(kiln_stats(queue, &summary.tensor, &in.tensor, &params), KILN_ERR_INVALID_ARGUMENT, "overlaps counts");
     counts.shape[0] = 0;

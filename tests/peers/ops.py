@@ -41,6 +41,9 @@ def torch_workloads(scale, device):
         source = a[: len(a) // length * length].view(-1, length)
         return lambda: function(source, *axis)
 
+    def summary():
+        return a.mean(), a.std(), torch.abs(a, out=out).mean(), torch.aminmax(a)
+
     product = out[: rows * 8192].view(rows, 8192)
     workloads = {
         "copy": lambda: out.copy_(a),
@@ -64,6 +67,8 @@ def torch_workloads(scale, device):
         "softmax-short": softmax(16),
         "softmax-long": softmax(131072),
         "softmax-columns": softmax(4096, 0),
+        "stats": lambda: (*summary(), torch.histc(a, 20)),
+        "stats-summary": summary,
         "matmul": lambda: torch.matmul(left, right, out=product),
     }
     if device == "cuda":
@@ -119,13 +124,15 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("peer", choices=["torch", "torch-cuda", "boost", "openblas"])
     parser.add_argument("--scale", type=int, default=1, help="as for kiln bench")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="these workloads")
     arguments = parser.parse_args()
     if arguments.peer in ("boost", "openblas"):
         peer, workloads, wait = (boost_workloads if arguments.peer == "boost" else openblas_workloads)(arguments.scale)
     else:
         peer, workloads, wait = torch_workloads(arguments.scale, "cuda" if arguments.peer == "torch-cuda" else "cpu")
     for name, action in workloads.items():
-        compare(arguments, name, peer, action, wait)
+        if name in (arguments.only or workloads):
+            compare(arguments, name, peer, action, wait)
 
 
 if __name__ == "__main__":

@@ -70,10 +70,13 @@ static void run_ops(kiln_type type, int64_t rows, int64_t columns)
     const kiln_tensor others[] = {in, matrix(type, 1, columns), matrix(type, 1, 1),
                                   transposed(matrix(type, columns, rows))};
     kiln_tensor counts;
+    kiln_tensor summary;
+    CHECK(kiln_tensor_create(context, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}, NULL));
     CHECK(kiln_tensor_create(context, &counts, KILN_I64, 1, &columns, NULL));
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         CHECK(kiln_elementwise(queue, &out, &in, &others[i], (kiln_elementwise_op)(KILN_OP_MAX + i)));
         CHECK(kiln_histogram(queue, &counts, &others[i], NULL));
+        CHECK(kiln_stats(queue, &summary, &others[i], NULL));
     }
     run_reductions(&in);
     for (int i = 0; i < 4 && type >= KILN_F16; i++) {

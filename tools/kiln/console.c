@@ -2,7 +2,10 @@
 #include "input.h"
 
 #include "base/file.h"
+#include "base/number.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 
 enum {
@@ -98,6 +101,25 @@ kiln_status cli_check_output(const char *path, const char *const *others, size_t
         if (others[i] && kn_file_is_same(path, cli_input_path(others[i])))
             return KN_INVALID("the output %s would replace %s; give it another name", path, cli_input_name(others[i]));
     return kn_file_status(kn_file_check_writable(path), "write", path);
+}
+
+kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user)
+{
+    double fastest = HUGE_VAL;
+    for (int64_t i = 0; i < times; i++) {
+        double start = kn_now();
+        KN_TRY(step(user));
+        KN_TRY(kiln_finish(queue));
+        fastest = fmin(fastest, kn_now() - start);
+    }
+    if (times > 1)
+        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", times, 1e3 * fastest);
+    return KILN_OK;
+}
+
+cJSON *cli_json_number(double value)
+{
+    return isfinite(value) ? cJSON_CreateRaw(kn_number(value).text) : cJSON_CreateNull();
 }
 
 kiln_status cli_print_json(cJSON *json)

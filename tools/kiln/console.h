@@ -31,6 +31,12 @@ bool cli_show_progress(void *unused, double done);
  * command's other files. Those may be NULL. */
 kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count);
 
+/* Runs and awaits the step so many times. If that is more than once, it reports the fastest. */
+kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user);
+
+/* Unlike cJSON's own, it always reads back as the same double. It is null unless that is finite. */
+cJSON *cli_json_number(double value);
+
 /* Prints the value and deletes it. */
 kiln_status cli_print_json(cJSON *json);
 

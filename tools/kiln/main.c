@@ -10,6 +10,8 @@ static const char help[] =
     "usage: kiln COMMAND [ARGUMENTS]\n\n"
     "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
     "  run           run an op on .npy files: max, softmax, histogram, matmul, conv2d\n"
+    "  stats         print an array's statistics, and draw its histogram\n"
+    "  log           show a log of training statistics, or export it for TensorBoard\n"
     "  find          time every algorithm of a convolution, and remember the best\n"
     "  tune          find and remember the best variants of the ops for this device\n"
     "  svm           support vector machines: train, predict, scale, grid\n"
@@ -54,7 +56,9 @@ int main(int argc, char **argv)
                                            {"compile", cli_compile},
                                            {"devices", cli_devices},
                                            {"find", cli_find},
+                                           {"log", cli_log},
                                            {"run", cli_run},
+                                           {"stats", cli_stats},
                                            {"--version", print_version},
                                            {"svm", cli_svm},
                                            {"tune", cli_tune},

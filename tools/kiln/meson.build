@@ -9,7 +9,7 @@ program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 
 
 commands = static_library('kiln-commands',
   'arrays.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'console.c', 'conv_options.c',
-  'devices.c', 'find.c', 'findings.c', 'run_conv.c', 'tune.c',
+  'devices.c', 'find.c', 'findings.c', 'log.c', 'record_json.c', 'record_text.c', 'run_conv.c', 'stats.c', 'tune.c',
   'gpu_check.c', 'gpu_compilers.c', 'grid.c', 'gzip.c', 'heat_map.c', 'indices.c', 'input.c', 'options.c', 'run.c',
   'run_histogram.c', 'samples.c', 'scaling.c', 'spirv.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c',
   'svm_scale.c', 'svm_train.c', 'toolchain.c', 'training.c', 'training_options.c', 'workloads.c', 'xml.c',

@@ -7,9 +7,6 @@
 #include "options.h"
 
 #include "base/arith.h"
-#include "os/os.h"
-
-#include <inttypes.h>
 
 static const char help[] =
     "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
@@ -148,21 +145,18 @@ static kiln_status set_up(request *asked)
     return steps->prepare ? steps->prepare(job) : KILN_OK;
 }
 
+static kiln_status run_once(void *user)
+{
+    request *asked = user;
+    return asked->op->steps->run(&asked->job);
+}
+
 static kiln_status execute(request *asked)
 {
     cli_run_job *job = &asked->job;
     const cli_run_steps *steps = asked->op->steps;
     KN_TRY(set_up(asked));
-    double fastest = 0;
-    for (int64_t i = 0; i < job->repeat; i++) {
-        double start = kn_now();
-        KN_TRY(steps->run(job));
-        KN_TRY(kiln_finish(job->queue));
-        double seconds = kn_now() - start;
-        fastest = i == 0 ? seconds : KN_MIN(fastest, seconds);
-    }
-    if (job->repeat > 1)
-        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", job->repeat, 1e3 * fastest);
+    KN_TRY(cli_repeat(job->queue, job->repeat, run_once, asked));
     KN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
     return steps->finish ? steps->finish(job) : KILN_OK;
 }

@@ -28,12 +28,14 @@ static const char help[] =
     "  -e EPS        the tolerance at which to stop (default 0.001)\n"
     "  -m MB         the most for cached kernel values (default: a quarter of the device's memory)\n"
     "  -h 0|1        LIBSVM's shrinking, which is accepted and changes nothing\n"
+    "  --log-dir DIR record the solver's gap and objective there, for TensorBoard and 'kiln log'\n"
     "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP
     "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
     "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
 typedef struct job {
     cli_training training;
+    const char *log_dir;
     char *default_model_path;
     kiln_svm_model *model;
 } job;
@@ -70,6 +72,14 @@ static void warn_of_model(const kiln_svm_model *model, const kiln_svm_params *pa
         cli_warn("too few samples lie on one side of the boundary, so the model has no probabilities");
 }
 
+static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, const char *dir)
+{
+    kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
+    params.fields = KILN_FIELD_SCORE | KILN_FIELD_MEMORY;
+    params.every = 1;
+    return kiln_recorder_create(queue, recorder, dir, &params);
+}
+
 static kiln_status train(job *work, const char *model_path)
 {
     cli_training *training = &work->training;
@@ -80,6 +90,8 @@ static kiln_status train(job *work, const char *model_path)
     KN_TRY(cli_training_check_output(training, model_path, NULL));
     kiln_queue *queue = NULL;
     KN_TRY(cli_training_start(training, &queue));
+    if (work->log_dir)
+        KN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
     KN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
 
     cli_svm_start_writing(&training->run);
@@ -94,14 +106,18 @@ static kiln_status train(job *work, const char *model_path)
 int cli_svm_train(int argc, char **argv)
 {
     job work = {0};
+    const cli_option options[] = {{"--log-dir", .text = &work.log_dir}, {0}};
     cli_operands operands;
     int outcome =
-        cli_training_parse(&work.training, &(cli_syntax){"svm train", help, NULL, 1, 2}, &operands, argc, argv);
+        cli_training_parse(&work.training, &(cli_syntax){"svm train", help, options, 1, 2}, &operands, argc, argv);
+    if (outcome == CLI_PROCEED && work.log_dir && work.training.folds)
+        outcome = cli_usage_error("svm train", "--log-dir records one training, and -v has one for each fold");
     if (outcome == CLI_PROCEED) {
         const char *model_path = operands.count > 1 ? operands.words[1] : NULL;
         kiln_status status = work.training.folds ? cross_validate(&work.training) : train(&work, model_path);
         outcome = cli_svm_run_report(&work.training.run, status);
     }
+    kiln_recorder_destroy(&work.training.params.recorder);
     kiln_svm_model_destroy(&work.model);
     cli_training_release(&work.training);
     free(work.default_model_path);

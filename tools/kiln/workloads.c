@@ -156,6 +156,19 @@ static kiln_status run_histogram(cli_bench_data *data, const cli_workload *workl
     return kiln_histogram(data->queue, &counts, &in, &params);
 }
 
+/* The second pass is for the histogram. */
+static kiln_status run_stats(cli_bench_data *data, const cli_workload *workload, double *work)
+{
+    const kiln_tensor summary = kiln_tensor_dense(data->out, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
+    const kiln_tensor in = matrix(data->a, KILN_F32, 1, data->elements);
+    kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &workload->extent);
+    counts.offset = KILN_SUMMARY_LENGTH;
+    kiln_stats_params params = KILN_STATS_PARAMS_INIT;
+    params.counts = workload->extent ? &counts : NULL;
+    *work = bytes_of(data, params.counts ? 2 : 1);
+    return kiln_stats(data->queue, &summary, &in, &params);
+}
+
 static kiln_status run_matmul(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     int64_t rows = MATMUL_ROWS * (data->elements / BASE_ELEMENTS);
@@ -240,6 +253,8 @@ const cli_workload cli_workloads[] = {
     {"softmax-columns", "4096 columns", run_softmax, 4096, COPY, 0, COLUMN, KILN_F32},
     {"histogram", "256 bins", run_histogram, 256, READ, 0, WHOLE, KILN_F32},
     {"histogram-one-bin", "the same, with every value in one", run_histogram, 256, READ, 0, SCALAR, KILN_F32},
+    {"stats", "mean, deviation, magnitude, range and 20 bins", run_stats, 20, READ, 0, 0, KILN_F32},
+    {"stats-summary", "the same with no histogram", run_stats, 0, READ, 0, 0, KILN_F32},
     {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 8192, FMA, 0, 0, KILN_F32},
     {"conv-3x3", "64 to 64 channels, 56 x 56, batch 8", run_conv, 0, FMA, 0, KILN_CONV_NCHW, KILN_F32},
     {"conv-3x3-nhwc", "the same, with channels last", run_conv, 0, FMA, 0, KILN_CONV_NHWC, KILN_F32},

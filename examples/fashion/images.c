@@ -1,8 +1,9 @@
 /* Reading the gzipped IDX files in which the data set comes. */
-#include "fashion.h"
+#include "images.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <time.h>
 #include <zlib.h>
 
 const char *const class_names[CLASSES] = {"T-shirt", "trousers", "pullover", "dress", "coat",
@@ -28,21 +29,23 @@ static bool read_idx(unsigned char *values, int count, const char *folder, const
     return whole;
 }
 
-bool read_images(image_set *set, const char *folder, const char *part)
+bool read_images(unsigned char *pixels, unsigned char *labels, int count, const char *folder, const char *part)
 {
-    static unsigned char pixels[IMAGES * PIXELS];
-    static unsigned char labels[IMAGES];
-    if (!read_idx(pixels, IMAGES * PIXELS, folder, part, "images", 3) ||
-        !read_idx(labels, IMAGES, folder, part, "labels", 1))
+    if (!read_idx(pixels, count * PIXELS, folder, part, "images", 3) ||
+        !read_idx(labels, count, folder, part, "labels", 1))
         return false;
-    for (int image = 0; image < IMAGES; image++) {
+    for (int image = 0; image < count; image++) {
         if (labels[image] >= CLASSES) {
             fprintf(stderr, "%s has a label of %d, so it is not Fashion-MNIST\n", folder, labels[image]);
             return false;
         }
-        set->labels[image] = labels[image];
-        for (int i = 0; i < PIXELS; i++)
-            set->pixels[image][i] = (float)pixels[image * PIXELS + i] / 255;
     }
     return true;
+}
+
+double seconds(void)
+{
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }

@@ -1,0 +1,148 @@
+/* Records of training, and reading them from a log. recorder.h makes them. */
+#ifndef KILN_RECORD_H
+#define KILN_RECORD_H
+
+#include <kiln/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum kiln_role {
+    KILN_ROLE_PARAMETERS = 0,
+    KILN_ROLE_GRADIENTS = 1,
+    KILN_ROLE_UPDATES = 2,
+    KILN_ROLE_ACTIVATIONS = 3
+} kiln_role;
+
+#define KILN_ROLE_COUNT 4
+
+/* Such as "gradients"; NULL for a value that is no role. The text is static. */
+KILN_API const char *kiln_role_name(kiln_role role);
+
+/* A mask of fields. The bits are Deeplearning4j's. */
+#define KILN_FIELD_SCORE (1u << 0)
+#define KILN_FIELD_MEMORY (1u << 1)
+#define KILN_FIELD_PERFORMANCE (1u << 2)
+#define KILN_FIELD_TRIMMING (1u << 3) /* of the scratch pools; Deeplearning4j's garbage collection */
+#define KILN_FIELD_HISTOGRAM(role) (1u << (4 + (role)))
+#define KILN_FIELD_MEAN(role) (1u << (8 + (role)))
+#define KILN_FIELD_STDEV(role) (1u << (12 + (role)))
+#define KILN_FIELD_MEAN_MAGNITUDE(role) (1u << (16 + (role)))
+#define KILN_FIELD_LEARNING_RATES (1u << 20)
+#define KILN_FIELD_METADATA (1u << 21)
+
+#define KILN_FIELDS_OF_ROLE(role) (0x11110u << (role))
+#define KILN_FIELDS_ALL 0x3FFFFFu
+
+/* The most names, bins, scalars and items of metadata in a record, and the most bytes in a name or an item. */
+#define KILN_RECORD_MAX 65535
+
+/* The structs up to kiln_record mirror the stored format, and will not grow. */
+
+/* As stats.h has them. A member holds only if the entry's mask has its bit. */
+typedef struct kiln_record_stats {
+    double mean;
+    double stdev;
+    double mean_magnitude;
+    double min; /* from here on, the histogram: its bins divide this range evenly */
+    double max;
+    const uint32_t *counts; /* they stop at UINT32_MAX */
+    size_t bins;
+} kiln_record_stats;
+
+/* A parameter, with its gradients and updates; or a layer, with its activations. */
+typedef struct kiln_record_entry {
+    const char *name;
+    kiln_record_stats of[KILN_ROLE_COUNT];
+    uint32_t fields;     /* those of `of` */
+    float learning_rate; /* NaN for none */
+} kiln_record_entry;
+
+/* Kiln writes the last two: the bytes in the context's buffers, and all that the device has. */
+typedef enum kiln_memory_kind {
+    KILN_MEMORY_JVM = 0,
+    KILN_MEMORY_JVM_LIMIT = 1,
+    KILN_MEMORY_OFF_HEAP = 2,
+    KILN_MEMORY_OFF_HEAP_LIMIT = 3,
+    KILN_MEMORY_DEVICE = 4,
+    KILN_MEMORY_DEVICE_LIMIT = 5
+} kiln_memory_kind;
+
+typedef struct kiln_record_memory {
+    int64_t bytes;
+    kiln_memory_kind kind;
+} kiln_record_memory;
+
+/* The totals count from the recorder's creation, and the rates from the record before. */
+typedef struct kiln_record_performance {
+    int64_t total_ms;
+    int64_t examples;
+    int64_t minibatches;
+    float examples_per_second;
+    float minibatches_per_second;
+} kiln_record_performance;
+
+/* Buffers that a pool has freed since the record before. */
+typedef struct kiln_record_trimming {
+    const char *pool;
+    int32_t count;
+    int32_t ms;
+} kiln_record_trimming;
+
+typedef struct kiln_metadata {
+    const void *bytes;
+    size_t size;
+} kiln_metadata;
+
+typedef struct kiln_scalar {
+    const char *name;
+    double value;
+} kiln_scalar;
+
+/* Kiln owns this struct and all that it points to. Later versions add fields at its end. Every text is UTF-8. */
+typedef struct kiln_record {
+    const char *run_id;
+    const char *type_id;
+    const char *worker_id;
+    int64_t time_ms;       /* since 1970 */
+    int32_t delta_ms;      /* since the record before */
+    int32_t collection_ms; /* that making this one took */
+    int32_t iteration;
+    uint32_t fields; /* just those that it holds */
+    double score;
+    kiln_record_performance performance;
+    const kiln_record_memory *memory;
+    size_t memory_count;
+    const kiln_record_trimming *trimming;
+    size_t trimming_count;
+    const kiln_record_entry *entries; /* the parameters, and then the layers */
+    size_t parameter_count;
+    size_t layer_count;
+    const kiln_metadata *metadata;
+    size_t metadata_count;
+    const char *metadata_type;
+    const kiln_scalar *scalars; /* they have no bit in the mask */
+    size_t scalar_count;
+} kiln_record;
+
+/* Reads a log, one record at a time. It needs no device, and one thread may use it at a time. */
+typedef struct kiln_record_reader kiln_record_reader;
+
+/* A file that is no log is KILN_ERR_BAD_FORMAT, and one of a later version KILN_ERR_UNSUPPORTED. */
+KILN_API kiln_status kiln_record_reader_open(kiln_record_reader **reader, const char *path);
+KILN_API void kiln_record_reader_close(kiln_record_reader **reader);
+
+/* Gives the next whole record, which lasts until the next call; or NULL at the end. It passes over what is damaged. If
+ * a recorder is still writing, a later call goes on with what that has added. */
+KILN_API kiln_status kiln_record_reader_next(kiln_record_reader *reader, const kiln_record **record);
+
+/* NULL if nothing was passed over so far and the log does not end within a record; else a sentence that says what and
+ * where. It lasts until the next call with this reader. */
+KILN_API const char *kiln_record_reader_warning(kiln_record_reader *reader);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

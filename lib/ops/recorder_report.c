@@ -1,0 +1,262 @@
+/* Making a record: each tensor's statistics go to a slot of one buffer, and that is read once. */
+#include "ops/recorder.h"
+
+#include "base/arith.h"
+
+#include <kiln/stats.h>
+
+#include <inttypes.h>
+#include <math.h>
+
+/* A slot has a summary, and then the counts of a histogram if one is wanted. */
+typedef union cell {
+    double number;
+    int64_t count;
+} cell;
+
+typedef struct measurement {
+    const kiln_tensor *tensor;
+    kiln_record_entry *entry; /* NULL for the losses */
+    unsigned role;
+    unsigned flags; /* of kiln_stats */
+    uint32_t bins;
+    int64_t first_cell;
+} measurement;
+
+typedef struct draft {
+    kiln_record record;
+    kiln_record_entry *entries;
+    kn_bytes measurements;
+    int64_t cell_count;
+    cell *cells;
+    uint32_t *counts; /* at the places of their cells */
+    kn_bytes scalars;
+    kn_bytes own_names; /* pointers to free */
+    kiln_record_memory memory[2];
+    kiln_record_trimming trimming;
+} draft;
+
+static kiln_status check_report(const kiln_report *report)
+{
+    if (report->score && report->losses)
+        return KN_INVALID("recorder: the report has both a score and losses");
+    if (report->metadata_count > KILN_RECORD_MAX || report->scalar_count > KILN_RECORD_MAX)
+        return KN_INVALID("recorder: the report has more than %d scalars or items of metadata", KILN_RECORD_MAX);
+    if ((report->metadata_count && !report->metadata) || (report->scalar_count && !report->scalars))
+        return KN_INVALID("recorder: the report counts scalars or metadata, and they are NULL");
+    for (size_t i = 0; i < report->metadata_count; i++)
+        if (report->metadata[i].size > KILN_RECORD_MAX || (report->metadata[i].size && !report->metadata[i].bytes))
+            return KN_INVALID("recorder: item %zu of the metadata is NULL, or has more than %d bytes", i,
+                              KILN_RECORD_MAX);
+    for (size_t i = 0; i < report->scalar_count; i++)
+        KN_TRY(kn_recorder_check_text("a scalar's name", report->scalars[i].name));
+    return KILN_OK;
+}
+
+static void plan_measurement(draft *work, measurement wanted)
+{
+    wanted.first_cell = work->cell_count;
+    work->cell_count += KILN_SUMMARY_LENGTH + wanted.bins;
+    kn_bytes_append(&work->measurements, &wanted, sizeof wanted);
+}
+
+static void plan_entry(draft *work, kiln_record_entry *entry, const kn_watched *item,
+                       const kiln_recorder_params *params)
+{
+    entry->name = item->name;
+    for (unsigned role = 0; role < KILN_ROLE_COUNT; role++) {
+        uint32_t fields = item->roles >> role & 1 ? params->fields & KILN_FIELDS_OF_ROLE(role) : 0;
+        unsigned flags = (fields & KILN_FIELD_MEAN(role) ? 0U : KILN_STATS_NO_MEAN) |
+                         (fields & KILN_FIELD_STDEV(role) ? 0U : KILN_STATS_NO_STDEV) |
+                         (fields & KILN_FIELD_MEAN_MAGNITUDE(role) ? 0U : KILN_STATS_NO_MEAN_MAGNITUDE);
+        uint32_t bins = fields & KILN_FIELD_HISTOGRAM(role) ? params->bins : 0;
+        entry->fields |= fields;
+        if (fields)
+            plan_measurement(work, (measurement){&item->tensors[role], entry, role, flags, bins, 0});
+    }
+}
+
+/* A name with nothing to report gets no entry. Gives the number that do. */
+static size_t plan_entries(draft *work, const kiln_recorder *recorder, bool layers, double rate)
+{
+    const kn_watched *items = (const void *)recorder->watched[layers].data;
+    bool has_rates = !layers && recorder->params.fields & KILN_FIELD_LEARNING_RATES;
+    size_t count = 0;
+    for (size_t i = 0; i < kn_watched_count(&recorder->watched[layers]); i++) {
+        kiln_record_entry *entry = &work->entries[kn_entry_count(&work->record) + count];
+        double own_rate = isnan(items[i].learning_rate) && rate != 0 ? rate : items[i].learning_rate;
+        entry->learning_rate = has_rates ? (float)own_rate : NAN;
+        plan_entry(work, entry, &items[i], &recorder->params);
+        count += entry->fields || !isnan(entry->learning_rate);
+    }
+    return count;
+}
+
+static kiln_status plan(draft *work, const kiln_recorder *recorder, const kiln_report *report)
+{
+    kiln_record *record = &work->record;
+    KN_TRY(KN_NEW(work->entries, kn_watched_count(&recorder->watched[0]) + kn_watched_count(&recorder->watched[1])));
+    record->entries = work->entries;
+    record->parameter_count = plan_entries(work, recorder, false, report->learning_rate);
+    record->layer_count = plan_entries(work, recorder, true, 0);
+    record->fields = recorder->params.fields & ~(report->score || report->losses ? 0 : KILN_FIELD_SCORE);
+    record->score = report->score ? *report->score : 0;
+    if (record->fields & KILN_FIELD_SCORE && report->losses)
+        plan_measurement(
+            work, (measurement){.tensor = report->losses, .flags = KILN_STATS_NO_STDEV | KILN_STATS_NO_MEAN_MAGNITUDE});
+    record->metadata = report->metadata;
+    record->metadata_count = record->fields & KILN_FIELD_METADATA ? report->metadata_count : 0;
+    kn_bytes_append(&work->scalars, report->scalars, report->scalar_count * sizeof(kiln_scalar));
+    return kn_bytes_status(&work->measurements);
+}
+
+static kiln_status measure_into(draft *work, kiln_queue *queue, kiln_buffer *slots)
+{
+    const measurement *all = (void *)work->measurements.data;
+    for (size_t i = 0; i < work->measurements.size / sizeof *all; i++) {
+        kiln_tensor summary = kiln_tensor_dense(slots, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
+        kiln_tensor counts = kiln_tensor_dense(slots, KILN_I64, 1, (int64_t[]){all[i].bins});
+        summary.offset = all[i].first_cell;
+        counts.offset = summary.offset + KILN_SUMMARY_LENGTH;
+        kiln_stats_params params = KILN_STATS_PARAMS_INIT;
+        params.counts = all[i].bins ? &counts : NULL;
+        params.flags = all[i].flags;
+        KN_TRY(kiln_stats(queue, &summary, all[i].tensor, &params));
+    }
+    return kiln_read(queue, work->cells, slots, 0, (uint64_t)work->cell_count * sizeof(cell));
+}
+
+static kiln_status measure(draft *work, kiln_queue *queue)
+{
+    if (work->cell_count == 0)
+        return KILN_OK;
+    KN_TRY(KN_NEW(work->cells, (uint64_t)work->cell_count));
+    KN_TRY(KN_NEW(work->counts, (uint64_t)work->cell_count));
+    kiln_buffer *slots = NULL;
+    KN_TRY(kiln_scratch_borrow(queue, &slots, (uint64_t)work->cell_count * sizeof(cell)));
+    kiln_status status = measure_into(work, queue, slots);
+    kiln_scratch_return(queue, &slots);
+    return status;
+}
+
+static kiln_status note_not_finite(draft *work, const measurement *taken, double count)
+{
+    if (work->scalars.size == KILN_RECORD_MAX * sizeof(kiln_scalar))
+        return KILN_OK;
+    char *name = kn_format("not_finite_%s/%s", kiln_role_name((kiln_role)taken->role), taken->entry->name);
+    kn_bytes_append(&work->own_names, &name, sizeof name);
+    if (!name || kn_bytes_status(&work->own_names) != KILN_OK) {
+        free(name);
+        return KILN_ERR_OUT_OF_MEMORY;
+    }
+    kn_bytes_append(&work->scalars, &(kiln_scalar){name, count}, sizeof(kiln_scalar));
+    return KILN_OK;
+}
+
+static kiln_status take_result(draft *work, const measurement *taken)
+{
+    const cell *summary = work->cells + taken->first_cell;
+    double not_finite = summary[KILN_STAT_NAN].number + summary[KILN_STAT_INF].number;
+    if (!taken->entry) {
+        work->record.score = not_finite > 0 ? (double)NAN : summary[KILN_STAT_MEAN].number;
+        return KILN_OK;
+    }
+    uint32_t *counts = work->counts + taken->first_cell;
+    for (uint32_t bin = 0; bin < taken->bins; bin++)
+        counts[bin] = (uint32_t)KN_MIN(summary[KILN_SUMMARY_LENGTH + bin].count, UINT32_MAX);
+    taken->entry->of[taken->role] = (kiln_record_stats){.mean = summary[KILN_STAT_MEAN].number,
+                                                        .stdev = summary[KILN_STAT_STDEV].number,
+                                                        .mean_magnitude = summary[KILN_STAT_MEAN_MAGNITUDE].number,
+                                                        .min = summary[KILN_STAT_MIN].number,
+                                                        .max = summary[KILN_STAT_MAX].number,
+                                                        .counts = counts,
+                                                        .bins = taken->bins};
+    return not_finite > 0 ? note_not_finite(work, taken, not_finite) : KILN_OK;
+}
+
+static int32_t milliseconds(double seconds)
+{
+    return (int32_t)fmin(round(1000 * seconds), INT32_MAX);
+}
+
+static kiln_status take_resources(draft *work, kiln_recorder *recorder)
+{
+    kiln_context *context = kiln_queue_context(recorder->queue);
+    kiln_counters counters = KILN_COUNTERS_INIT;
+    KN_TRY(kiln_context_counters(context, &counters));
+    kn_tally *now = &recorder->now;
+    const kn_tally *before = &recorder->at_last_record;
+    *now = (kn_tally){kn_now(), now->examples, now->minibatches, counters.scratch_trims, counters.trim_seconds};
+    double seconds = fmax(now->seconds - before->seconds, 1e-9);
+
+    kiln_record *record = &work->record;
+    record->delta_ms = milliseconds(seconds);
+    record->performance = (kiln_record_performance){
+        llround(1000 * (now->seconds - recorder->start_seconds)), (int64_t)now->examples, (int64_t)now->minibatches,
+        (float)((double)(now->examples - before->examples) / seconds),
+        (float)((double)(now->minibatches - before->minibatches) / seconds)};
+    work->memory[0] = (kiln_record_memory){(int64_t)counters.buffer_bytes, KILN_MEMORY_DEVICE};
+    work->memory[1] =
+        (kiln_record_memory){(int64_t)kiln_context_device(context)->memory_bytes, KILN_MEMORY_DEVICE_LIMIT};
+    record->memory = work->memory;
+    record->memory_count = record->fields & KILN_FIELD_MEMORY ? KN_COUNT_OF(work->memory) : 0;
+    work->trimming = (kiln_record_trimming){"scratch", (int32_t)KN_MIN(now->trims - before->trims, INT32_MAX),
+                                            milliseconds(now->trim_seconds - before->trim_seconds)};
+    record->trimming = &work->trimming;
+    record->trimming_count = record->fields & KILN_FIELD_TRIMMING ? 1 : 0;
+    recorder->at_last_record = *now;
+    return KILN_OK;
+}
+
+static kiln_status make_record(draft *work, kiln_recorder *recorder, const kiln_report *report)
+{
+    double start = kn_now();
+    KN_TRY(check_report(report));
+    KN_TRY(plan(work, recorder, report));
+    KN_TRY(measure(work, recorder->queue));
+    const measurement *all = (void *)work->measurements.data;
+    for (size_t i = 0; i < work->measurements.size / sizeof *all; i++)
+        KN_TRY(take_result(work, &all[i]));
+    KN_TRY(kn_bytes_status(&work->scalars));
+    KN_TRY(take_resources(work, recorder));
+    kiln_record *record = &work->record;
+    record->scalars = (void *)work->scalars.data;
+    record->scalar_count = work->scalars.size / sizeof(kiln_scalar);
+    record->time_ms = kn_calendar_ms();
+    record->collection_ms = milliseconds(recorder->now.seconds - start);
+    return kn_record_files_write(&recorder->files, &recorder->last, record);
+}
+
+static void release(draft *work)
+{
+    char **names = (void *)work->own_names.data;
+    for (size_t i = 0; i < work->own_names.size / sizeof *names; i++)
+        free(names[i]);
+    free(names);
+    free(work->scalars.data);
+    free(work->counts);
+    free(work->cells);
+    free(work->measurements.data);
+    free(work->entries);
+}
+
+kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, const kiln_report *report)
+{
+    KN_REQUIRE("recorder", recorder);
+    kiln_report taken = KILN_REPORT_INIT;
+    KN_TRY(kn_take_params("recorder", &taken, report));
+    if (iteration < 0 || iteration > INT32_MAX)
+        return KN_INVALID("recorder: the iteration is %" PRId64 "; it must be from 0 to 2^31 - 1", iteration);
+    recorder->now.examples += taken.examples;
+    recorder->now.minibatches++;
+    if (!kiln_recorder_is_due(recorder, iteration))
+        return KILN_OK;
+    draft work = {.record = {.run_id = recorder->run_id,
+                             .type_id = "StatsListener", /* by which Deeplearning4j knows these messages */
+                             .worker_id = recorder->worker_id,
+                             .metadata_type = recorder->metadata_type,
+                             .iteration = (int32_t)iteration}};
+    kiln_status status = make_record(&work, recorder, &taken);
+    release(&work);
+    return status;
+}
