@@ -79,6 +79,7 @@ device_sources = files(
   'ops/softmax.c',
   'ops/softmax_launch.c',
   'ops/stats.c',
+  'ops/stats_many.c',
   'ops/tensor.c',
   'ops/walk.c',
   'svm/assemble.c',

@@ -33,7 +33,7 @@ suites = {
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm_train.py', 'cli/test_svm_cases.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
-    'cli/test_find.py', 'cli/test_tune.py',
+    'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
@@ -86,7 +86,12 @@ parts = {
 }
 # Only the tests in Python use these, and those drive a POSIX system. tools/check-windows runs the programs instead.
 if not is_windows
-  parts += {'KILN_DEMO': demo, 'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c')}
+  parts += {
+    'KILN_DEMO': demo,
+    'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
+    'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
+    'KILN_SOFTMAX_EXAMPLE': softmax_example,
+  }
 endif
 foreach edition : ['1', '2']
   parts += {

@@ -12,15 +12,15 @@
 #include "stats/batch.h"
 #include "stats/finish.h"
 
-/* Each item leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
-                               uint wanted, uint fresh, uint chunk)
+/* Of the chunks that fall to this one of `shares`. */
+OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, histogram_type type, uint wanted,
+                                 uint chunk, uint share, uint shares)
 {
     stage staged;
-    moments own = fresh ? no_moments() : partials[get_global_id(0)];
-    for (uint first = get_global_id(0) * chunk; first < walk.count; first += get_global_size(0) * chunk) {
-        for (uint index = first, end = min(first + chunk, walk.count); index < end;) {
-            block next = read_block(&staged, in, &walk, index, end, 1, type);
+    moments own = no_moments();
+    for (uint first = share * chunk; first < walk->count; first += shares * chunk) {
+        for (uint index = first, end = min(first + chunk, walk->count); index < end;) {
+            block next = read_block(&staged, in, walk, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; next.in_place && i < next.count; i += VEC) {
                 fetch_ahead(next.start + i * KEY_BYTES + FETCH_DISTANCE);
@@ -30,5 +30,55 @@ GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in,
             index += next.count;
         }
     }
-    partials[get_global_id(0)] = own;
+    return own;
 }
+
+/* Each item leaves moments of its own, which unless `fresh` take in its earlier ones. */
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
+                               uint wanted, uint fresh, uint chunk)
+{
+    moments own = gather_share(in, &walk, type, wanted, chunk, get_global_id(0), get_global_size(0));
+    partials[get_global_id(0)] = fresh ? own : merged(partials[get_global_id(0)], own);
+}
+
+typedef struct tally {
+    key least[STATS_SMALL_BINS + 1];
+    uint passable[STATS_SMALL_BINS + 1];
+    uint below[STATS_SMALL_BINS + 1];
+} tally;
+
+/* With so few edges, comparing each with whole vectors beats finding each value's bin. */
+OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const global uchar *in, const kn_walk *walk,
+                            histogram_type type)
+{
+    stage staged;
+    for (uint index = 0; bins > 0 && index < walk->count;) {
+        block next = read_block(&staged, in, walk, index, walk->count, 1, type);
+        PLAIN_LOOP
+        for (size_t i = 0; i < next.count; i += BATCH) {
+            EACH_WAY(way)
+            {
+                size_t at = i + way * VEC;
+                keyv keys = key_of(words_at(next, &staged, next.in_place, at), type);
+                storev(is_present(at, next.count) ? keys : (keyv)KEY_MAX, staged.words + at);
+            }
+        }
+        PLAIN_LOOP
+        for (uint edge = 0; edge <= bins; edge++) {
+            keyv below = 0;
+            EACH_STEP(i, next.count)
+            {
+                EACH_WAY(way)
+                below -= loadv(staged.words + i + way * VEC) < edges->least[edge];
+            }
+            uint earlier = index == 0 ? 0 : edges->below[edge];
+            edges->below[edge] = earlier + (edges->passable[edge] ? (uint)fold(plus, below) : next.count);
+        }
+        index += next.count;
+    }
+    PLAIN_LOOP
+    for (uint bin = 0; bin < bins; bin++)
+        counts[bin] = edges->below[bin + 1] - edges->below[bin];
+}
+
+#include "stats/small.h"

@@ -31,7 +31,24 @@ OUT_OF_LINE long bits_in_unit(pair value, int unit)
     return bits_of(sum);
 }
 
-/* The summary has the bits of doubles, in the order of kiln_stat. The bounds are for histogram_prepare. */
+/* The summary has the bits of doubles, in the order of kiln_stat. */
+OUT_OF_LINE void write_summary(global long *summary, long stride, moments all, ulong elements, uint wanted,
+                               histogram_type type)
+{
+    bool any = all.finite > 0;
+    number variance = all.variance.x + all.variance.x / (number)(all.finite - 1);
+    summary[0] = bits_of(soft_round(false, all.finite, 0));
+    summary[stride] = any ? bits_of(value_of(~all.bounds.x, type)) : NAN_BITS;
+    summary[2 * stride] = any ? bits_of(value_of(all.bounds.y, type)) : NAN_BITS;
+    summary[3 * stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(all.mean, all.unit) : NAN_BITS;
+    summary[4 * stride] =
+        all.finite > 1 && (wanted & STATS_STDEV) ? bits_in_unit((pair)(sqrt(variance), 0), all.unit) : NAN_BITS;
+    summary[5 * stride] = any && (wanted & STATS_MAGNITUDE) ? bits_in_unit(all.magnitude, all.unit) : NAN_BITS;
+    summary[6 * stride] = bits_of(soft_round(false, all.nan, 0));
+    summary[7 * stride] = bits_of(soft_round(false, elements - all.finite - all.nan, 0));
+}
+
+/* The bounds are for histogram_prepare. */
 GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global key2 *bounds,
                                const global moments *partials, uint partial_count, ulong elements, uint wanted,
                                histogram_type type)
@@ -47,16 +64,5 @@ GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global
     if (get_local_id(0) != 0)
         return;
     *bounds = all.bounds;
-    bool any = all.finite > 0;
-    number variance = all.variance.x + all.variance.x / (number)(all.finite - 1);
-    summary += at.offset;
-    summary[0] = bits_of(soft_round(false, all.finite, 0));
-    summary[at.stride] = any ? bits_of(value_of(~all.bounds.x, type)) : NAN_BITS;
-    summary[2 * at.stride] = any ? bits_of(value_of(all.bounds.y, type)) : NAN_BITS;
-    summary[3 * at.stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(all.mean, all.unit) : NAN_BITS;
-    summary[4 * at.stride] =
-        all.finite > 1 && (wanted & STATS_STDEV) ? bits_in_unit((pair)(sqrt(variance), 0), all.unit) : NAN_BITS;
-    summary[5 * at.stride] = any && (wanted & STATS_MAGNITUDE) ? bits_in_unit(all.magnitude, all.unit) : NAN_BITS;
-    summary[6 * at.stride] = bits_of(soft_round(false, all.nan, 0));
-    summary[7 * at.stride] = bits_of(soft_round(false, elements - all.finite - all.nan, 0));
+    write_summary(summary + at.offset, at.stride, all, elements, wanted, type);
 }

@@ -11,33 +11,72 @@
 #include "stats/batch.h"
 #include "stats/finish.h"
 
-/* Each group leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
-                               uint wanted, uint fresh, uint quads)
+/* An item's part of the tiles that fall to this one of `shares`. */
+INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogram_type type, uint wanted, uint quads,
+                            uint share, uint shares)
 {
-    local moments cells[GROUP];
     moments own = no_moments();
-    for (uint tile = get_group_id(0) * TILE; tile + get_local_id(0) < walk.count; tile += get_num_groups(0) * TILE) {
+    for (uint tile = share * TILE; tile + get_local_id(0) < walk->count; tile += shares * TILE) {
         word words[HISTOGRAM_PER_ITEM];
         uint count = HISTOGRAM_PER_ITEM;
-        if (quads && tile + TILE <= walk.count) {
-            load_tile(words, in, walk.offset[0] + index_in_quads(tile, 0), type);
+        if (quads && tile + TILE <= walk->count) {
+            load_tile(words, in, walk->offset[0] + index_in_quads(tile, 0), type);
         } else {
             uint first = tile + get_local_id(0);
-            count = min((walk.count - first + GROUP - 1) / GROUP, count);
-            /* Moving the words along keeps them in registers, with no need to unroll the walk. */
+            count = min((walk->count - first + GROUP - 1) / GROUP, count);
+            /* Moving the words along keeps them in registers, with no need to unroll the walk-> */
             PLAIN_LOOP
             for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
 #pragma unroll
                 for (uint i = 0; i < HISTOGRAM_PER_ITEM - 1; i++)
                     words[i] = nth == 0 ? 0 : words[i + 1];
                 words[HISTOGRAM_PER_ITEM - 1] =
-                    load_word(in, place_at(&walk, first + min(nth, count - 1) * GROUP).offset[0], type);
+                    load_word(in, place_at(walk, first + min(nth, count - 1) * GROUP).offset[0], type);
             }
         }
         own = merged(own, moments_of(words, count, count == HISTOGRAM_PER_ITEM, wanted, type));
     }
+    return own;
+}
+
+/* Each group leaves moments of its own, which unless `fresh` take in its earlier ones. */
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
+                               uint wanted, uint fresh, uint quads)
+{
+    local moments cells[GROUP];
+    moments own = gather_share(in, &walk, type, wanted, quads, get_group_id(0), get_num_groups(0));
     own = merged_in_group(cells, own);
     if (get_local_id(0) == 0)
         partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own);
 }
+
+typedef struct tally {
+    key least[STATS_SMALL_BINS + 1];
+    uint passable[STATS_SMALL_BINS + 1];
+    uint slots[STATS_SMALL_BINS + 2]; /* by the number of edges that a value passes */
+} tally;
+
+INLINE void count_bins(global long *counts, local tally *edges, uint bins, const global uchar *in, const kn_walk *walk,
+                       histogram_type type)
+{
+    PLAIN_LOOP
+    for (uint slot = get_local_id(0); slot < bins + 2; slot += GROUP)
+        edges->slots[slot] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    PLAIN_LOOP
+    for (uint i = get_local_id(0); bins > 0 && i < walk->count; i += GROUP) {
+        key value = key_of(load_word(in, walk->offset[0] + i * walk->stride[0].of[0], type), type);
+        uint passed = 0;
+        for (uint step = STATS_SMALL_BINS; step > 0; step >>= 1) {
+            uint edge = passed + step - 1;
+            passed += edge <= bins && edges->passable[edge] && value >= edges->least[edge] ? step : 0;
+        }
+        atomic_inc(&edges->slots[passed]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    PLAIN_LOOP
+    for (uint bin = get_local_id(0); bin < bins; bin += GROUP)
+        counts[bin] = edges->slots[bin + 1];
+}
+
+#include "stats/small.h"

@@ -180,6 +180,8 @@ KILN_HANDLE_(kernel, leave, maker);
 KILN_HANDLE_(opening, kiln_opening_destroy, nothing);
 KILN_HANDLE_(program, kiln_program_release, context);
 KILN_HANDLE_(queue, kiln_queue_destroy, context);
+KILN_HANDLE_(record_reader, kiln_record_reader_close, nothing);
+KILN_HANDLE_(recorder, kiln_recorder_destroy, maker);
 KILN_HANDLE_(sampler, kiln_sampler_destroy, context);
 KILN_HANDLE_(source, kiln_source_destroy, nothing);
 KILN_HANDLE_(svm_model, kiln_svm_model_destroy, nothing);

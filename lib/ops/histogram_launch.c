@@ -63,7 +63,7 @@ static kiln_status launch_bounds(void *user, const kn_walk *walk)
     work->has_bounds = true;
     return KN_LAUNCH(&work->input.kernels, "histogram_bounds", work->bound_count, kiln_arg_buffer(work->bounds),
                      kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(fresh), kn_keyed_reading_arg(&work->input, walk));
+                     kiln_arg_u32(fresh), kiln_arg_u32(kn_keyed_reading(&work->input, walk)));
 }
 
 static histogram_output place_of(const kiln_tensor *out)
@@ -130,7 +130,7 @@ static kiln_status count_slice(void *user, const kn_walk *slice)
     KN_TRY(KN_LAUNCH(&work->input.kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->thresholds),
                      kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(work->ways), kn_keyed_reading_arg(&work->input, &walk)));
+                     kiln_arg_u32(work->ways), kiln_arg_u32(kn_keyed_reading(&work->input, &walk))));
     return launch_merge(work);
 }
 

@@ -52,12 +52,12 @@ uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)
     return (uint32_t)KN_MAX(KN_MIN(pieces, most), 1);
 }
 
-kiln_arg kn_keyed_reading_arg(const kn_keyed_input *input, const kn_walk *walk)
+uint32_t kn_keyed_reading(const kn_keyed_input *input, const kn_walk *walk)
 {
     if (!input->kernels.gpu)
-        return kiln_arg_u32(KN_CPU_CHUNK);
-    return kiln_arg_u32(walk->rank == 1 && walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 &&
-                        kn_walk_is_quad_aligned(walk, 0, 1));
+        return KN_CPU_CHUNK;
+    return walk->rank == 1 && walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 &&
+           kn_walk_is_quad_aligned(walk, 0, 1);
 }
 
 /* The input, and beside it the channel of each element. Interleaved pixels become one run. */

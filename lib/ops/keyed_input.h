@@ -28,7 +28,7 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
 uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values);
 
 /* The last argument of a kernel that reads the input: `quads` in the gpu family, and `chunk` in the cpu family. */
-kiln_arg kn_keyed_reading_arg(const kn_keyed_input *input, const kn_walk *walk);
+uint32_t kn_keyed_reading(const kn_keyed_input *input, const kn_walk *walk);
 
 /* Cuts an input that is not empty into walks, as histogram/layout.h describes them. */
 kiln_status kn_keyed_slice(const kn_keyed_input *input, uint32_t channels, kn_slice_fn run, void *user);

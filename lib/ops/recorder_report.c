@@ -1,34 +1,26 @@
-/* Making a record: each tensor's statistics go to a slot of one buffer, and that is read once. */
+/* Making a record. */
 #include "ops/recorder.h"
 
 #include "base/arith.h"
-
-#include <kiln/stats.h>
+#include "ops/stats_many.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* A slot has a summary, and then the counts of a histogram if one is wanted. */
-typedef union cell {
-    double number;
-    int64_t count;
-} cell;
-
-typedef struct measurement {
-    const kiln_tensor *tensor;
+/* Where the answer to a request goes. */
+typedef struct destination {
     kiln_record_entry *entry; /* NULL for the losses */
     unsigned role;
-    unsigned flags; /* of kiln_stats */
-    uint32_t bins;
-    int64_t first_cell;
-} measurement;
+} destination;
 
 typedef struct draft {
     kiln_record record;
     kiln_record_entry *entries;
-    kn_bytes measurements;
-    int64_t cell_count;
-    cell *cells;
+    kn_stats_request *requests;
+    destination *destinations;
+    size_t request_count;
+    uint64_t cell_count;
+    kn_stats_cell *cells;
     uint32_t *counts; /* at the places of their cells */
     kn_bytes scalars;
     kn_bytes own_names; /* pointers to free */
@@ -53,11 +45,11 @@ static kiln_status check_report(const kiln_report *report)
     return KILN_OK;
 }
 
-static void plan_measurement(draft *work, measurement wanted)
+static void request(draft *work, kn_stats_request wanted, destination to)
 {
-    wanted.first_cell = work->cell_count;
-    work->cell_count += KILN_SUMMARY_LENGTH + wanted.bins;
-    kn_bytes_append(&work->measurements, &wanted, sizeof wanted);
+    work->cell_count += kn_stats_cell_count(&wanted);
+    work->requests[work->request_count] = wanted;
+    work->destinations[work->request_count++] = to;
 }
 
 static void plan_entry(draft *work, kiln_record_entry *entry, const kn_watched *item,
@@ -72,7 +64,7 @@ static void plan_entry(draft *work, kiln_record_entry *entry, const kn_watched *
         uint32_t bins = fields & KILN_FIELD_HISTOGRAM(role) ? params->bins : 0;
         entry->fields |= fields;
         if (fields)
-            plan_measurement(work, (measurement){&item->tensors[role], entry, role, flags, bins, 0});
+            request(work, (kn_stats_request){&item->tensors[role], flags, bins}, (destination){entry, role});
     }
 }
 
@@ -95,51 +87,25 @@ static size_t plan_entries(draft *work, const kiln_recorder *recorder, bool laye
 static kiln_status plan(draft *work, const kiln_recorder *recorder, const kiln_report *report)
 {
     kiln_record *record = &work->record;
-    KN_TRY(KN_NEW(work->entries, kn_watched_count(&recorder->watched[0]) + kn_watched_count(&recorder->watched[1])));
+    size_t names = kn_watched_count(&recorder->watched[0]) + kn_watched_count(&recorder->watched[1]);
+    KN_TRY(KN_NEW(work->entries, names));
+    KN_TRY(KN_NEW(work->requests, names * KILN_ROLE_COUNT + 1));
+    KN_TRY(KN_NEW(work->destinations, names * KILN_ROLE_COUNT + 1));
     record->entries = work->entries;
     record->parameter_count = plan_entries(work, recorder, false, report->learning_rate);
     record->layer_count = plan_entries(work, recorder, true, 0);
     record->fields = recorder->params.fields & ~(report->score || report->losses ? 0 : KILN_FIELD_SCORE);
     record->score = report->score ? *report->score : 0;
     if (record->fields & KILN_FIELD_SCORE && report->losses)
-        plan_measurement(
-            work, (measurement){.tensor = report->losses, .flags = KILN_STATS_NO_STDEV | KILN_STATS_NO_MEAN_MAGNITUDE});
+        request(work, (kn_stats_request){report->losses, KILN_STATS_NO_STDEV | KILN_STATS_NO_MEAN_MAGNITUDE, 0},
+                (destination){0});
     record->metadata = report->metadata;
     record->metadata_count = record->fields & KILN_FIELD_METADATA ? report->metadata_count : 0;
     kn_bytes_append(&work->scalars, report->scalars, report->scalar_count * sizeof(kiln_scalar));
-    return kn_bytes_status(&work->measurements);
+    return KILN_OK;
 }
 
-static kiln_status measure_into(draft *work, kiln_queue *queue, kiln_buffer *slots)
-{
-    const measurement *all = (void *)work->measurements.data;
-    for (size_t i = 0; i < work->measurements.size / sizeof *all; i++) {
-        kiln_tensor summary = kiln_tensor_dense(slots, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
-        kiln_tensor counts = kiln_tensor_dense(slots, KILN_I64, 1, (int64_t[]){all[i].bins});
-        summary.offset = all[i].first_cell;
-        counts.offset = summary.offset + KILN_SUMMARY_LENGTH;
-        kiln_stats_params params = KILN_STATS_PARAMS_INIT;
-        params.counts = all[i].bins ? &counts : NULL;
-        params.flags = all[i].flags;
-        KN_TRY(kiln_stats(queue, &summary, all[i].tensor, &params));
-    }
-    return kiln_read(queue, work->cells, slots, 0, (uint64_t)work->cell_count * sizeof(cell));
-}
-
-static kiln_status measure(draft *work, kiln_queue *queue)
-{
-    if (work->cell_count == 0)
-        return KILN_OK;
-    KN_TRY(KN_NEW(work->cells, (uint64_t)work->cell_count));
-    KN_TRY(KN_NEW(work->counts, (uint64_t)work->cell_count));
-    kiln_buffer *slots = NULL;
-    KN_TRY(kiln_scratch_borrow(queue, &slots, (uint64_t)work->cell_count * sizeof(cell)));
-    kiln_status status = measure_into(work, queue, slots);
-    kiln_scratch_return(queue, &slots);
-    return status;
-}
-
-static kiln_status note_not_finite(draft *work, const measurement *taken, double count)
+static kiln_status note_not_finite(draft *work, const destination *taken, double count)
 {
     if (work->scalars.size == KILN_RECORD_MAX * sizeof(kiln_scalar))
         return KILN_OK;
@@ -153,16 +119,16 @@ static kiln_status note_not_finite(draft *work, const measurement *taken, double
     return KILN_OK;
 }
 
-static kiln_status take_result(draft *work, const measurement *taken)
+static kiln_status take_result(draft *work, const destination *taken, size_t first_cell, uint32_t bins)
 {
-    const cell *summary = work->cells + taken->first_cell;
+    const kn_stats_cell *summary = work->cells + first_cell;
     double not_finite = summary[KILN_STAT_NAN].number + summary[KILN_STAT_INF].number;
     if (!taken->entry) {
         work->record.score = not_finite > 0 ? (double)NAN : summary[KILN_STAT_MEAN].number;
         return KILN_OK;
     }
-    uint32_t *counts = work->counts + taken->first_cell;
-    for (uint32_t bin = 0; bin < taken->bins; bin++)
+    uint32_t *counts = work->counts + first_cell;
+    for (uint32_t bin = 0; bin < bins; bin++)
         counts[bin] = (uint32_t)KN_MIN(summary[KILN_SUMMARY_LENGTH + bin].count, UINT32_MAX);
     taken->entry->of[taken->role] = (kiln_record_stats){.mean = summary[KILN_STAT_MEAN].number,
                                                         .stdev = summary[KILN_STAT_STDEV].number,
@@ -170,8 +136,18 @@ static kiln_status take_result(draft *work, const measurement *taken)
                                                         .min = summary[KILN_STAT_MIN].number,
                                                         .max = summary[KILN_STAT_MAX].number,
                                                         .counts = counts,
-                                                        .bins = taken->bins};
+                                                        .bins = bins};
     return not_finite > 0 ? note_not_finite(work, taken, not_finite) : KILN_OK;
+}
+
+static kiln_status measure(draft *work, kiln_queue *queue)
+{
+    KN_TRY(KN_NEW(work->cells, work->cell_count));
+    KN_TRY(KN_NEW(work->counts, work->cell_count));
+    KN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
+    for (size_t i = 0, cell = 0; i < work->request_count; cell += kn_stats_cell_count(&work->requests[i++]))
+        KN_TRY(take_result(work, &work->destinations[i], cell, work->requests[i].bins));
+    return KILN_OK;
 }
 
 static int32_t milliseconds(double seconds)
@@ -214,9 +190,6 @@ static kiln_status make_record(draft *work, kiln_recorder *recorder, const kiln_
     KN_TRY(check_report(report));
     KN_TRY(plan(work, recorder, report));
     KN_TRY(measure(work, recorder->queue));
-    const measurement *all = (void *)work->measurements.data;
-    for (size_t i = 0; i < work->measurements.size / sizeof *all; i++)
-        KN_TRY(take_result(work, &all[i]));
     KN_TRY(kn_bytes_status(&work->scalars));
     KN_TRY(take_resources(work, recorder));
     kiln_record *record = &work->record;
@@ -236,7 +209,8 @@ static void release(draft *work)
     free(work->scalars.data);
     free(work->counts);
     free(work->cells);
-    free(work->measurements.data);
+    free(work->destinations);
+    free(work->requests);
     free(work->entries);
 }
 

@@ -14,10 +14,6 @@ extern const kiln_source kn_stats_cpu;
 extern const kiln_source kn_stats_gpu;
 const kn_builtin kn_stats_program = {&kn_stats_cpu, &kn_stats_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT, true};
 
-enum {
-    ALL_FLAGS = STATS_MEAN | STATS_STDEV | STATS_MAGNITUDE
-};
-
 typedef struct job {
     kn_keyed_input input;
     uint32_t wanted;
@@ -38,7 +34,7 @@ kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summar
 static kiln_status check_call(const kiln_queue *queue, const kiln_tensor *summary, const kiln_tensor *in,
                               const kiln_stats_params *params, const kiln_histogram_params *binning)
 {
-    if (params->flags & ~(unsigned)ALL_FLAGS)
+    if (params->flags & ~(unsigned)STATS_ALL)
         return KN_INVALID("stats: flags 0x%x has unknown bits", params->flags);
     if (params->edges && !params->counts)
         return KN_INVALID("stats: the edges are asked for without the counts");
@@ -61,7 +57,8 @@ static kiln_status gather_slice(void *user, const kn_walk *walk)
     work->has_partials = true;
     return KN_LAUNCH(&work->input.kernels, "stats_gather", work->groups, kiln_arg_buffer(work->partials),
                      kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(work->wanted), kiln_arg_u32(fresh), kn_keyed_reading_arg(&work->input, walk));
+                     kiln_arg_u32(work->wanted), kiln_arg_u32(fresh),
+                     kiln_arg_u32(kn_keyed_reading(&work->input, walk)));
 }
 
 static kiln_status summarise(job *work, const kiln_tensor *summary)
@@ -90,7 +87,7 @@ kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln
     KN_TRY(check_call(queue, summary, in, &taken, &binning));
 
     /* Both programs come first, so that nothing is queued if either is not ready. */
-    job work = {.wanted = ~taken.flags & ALL_FLAGS};
+    job work = {.wanted = ~taken.flags & STATS_ALL};
     kn_keyed_input binned;
     KN_TRY(kn_keyed_input_open(&work.input, queue, "stats", &kn_stats_program, in));
     if (taken.counts)

@@ -1,4 +1,6 @@
-fuzz_sources = files('libsvm.c', 'main.c', 'memory_files.c', 'npy.c', 'number.c', 'opencl_text.c', 'stored.c')
+fuzz_sources = files(
+  'libsvm.c', 'main.c', 'memory_files.c', 'npy.c', 'number.c', 'opencl_text.c', 'record.c', 'stored.c',
+)
 
 # Every build compiles the targets, so that they keep up with the parsers.
 static_library('fuzz-targets', fuzz_sources, include_directories: private_includes)

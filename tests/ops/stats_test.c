@@ -3,6 +3,7 @@
 #include "support/programs.h"
 #include "support/views.h"
 
+#include "ops/stats_many.h"
 #include "ops/tensor.h"
 
 #include <float.h>
@@ -65,7 +66,9 @@ static double *summary_of(const view *in, const kiln_stats_params *params, rng *
 /* The bounds that stats.h states. */
 static void require_summary(const double *got, const double *expected, const view *in, unsigned flags)
 {
-    static const unsigned flag_of[KILN_SUMMARY_LENGTH] = {[KILN_STAT_MEAN] = KILN_STATS_NO_MEAN, [KILN_STAT_STDEV] = KILN_STATS_NO_STDEV, [KILN_STAT_MEAN_MAGNITUDE] = KILN_STATS_NO_MEAN_MAGNITUDE};
+    static const unsigned flag_of[KILN_SUMMARY_LENGTH] = {[KILN_STAT_MEAN] = KILN_STATS_NO_MEAN,
+                                                          [KILN_STAT_STDEV] = KILN_STATS_NO_STDEV,
+                                                          [KILN_STAT_MEAN_MAGNITUDE] = KILN_STATS_NO_MEAN_MAGNITUDE};
     double relative = in->tensor.type == KILN_F64 ? 1e-13 : 1e-5;
     for (int i = 0; i < KILN_SUMMARY_LENGTH; i++) {
         bool rounded = i >= KILN_STAT_MEAN && i <= KILN_STAT_MEAN_MAGNITUDE;
@@ -223,6 +226,56 @@ static void the_histogram_is_that_of_the_data_and_costs_one_more_pass(void **sta
     }
 }
 
+static void check_cells(const kn_stats_cell *cells, const kn_stats_request *request, const view *in, rng *random)
+{
+    view counts = output_view(KILN_I64, KN_MAX(request->bins, 1), random);
+    double *expected =
+        summary_of(in, &(kiln_stats_params){sizeof(kiln_stats_params), &counts.tensor, NULL, 0, 0}, random);
+    double got[KILN_SUMMARY_LENGTH];
+    memcpy(got, cells, sizeof got);
+    require_summary(got, expected, in, request->flags);
+    int64_t *alone = view_read(&counts);
+    for (uint32_t bin = 0; bin < request->bins; bin++)
+        require(cells[KILN_SUMMARY_LENGTH + bin].count == alone[bin], "bin %u differs (%s)", bin, in->description);
+    view_destroy(&counts);
+    free(alone);
+    free(expected);
+}
+
+/* Some have values on the edges, some the extremes of their type, and some one value alone. */
+static void many_at_once_give_what_each_gives_alone(void **state)
+{
+    (void)state;
+    enum {
+        TENSORS = 11,
+        MOST_BINS = 66
+    };
+    rng random = {8 + variant_number()};
+    for (int round = 0; round < (small_cases_only() ? 1 : 40); round++) {
+        view ins[TENSORS];
+        kn_stats_request requests[TENSORS];
+        kn_stats_cell cells[TENSORS * (KILN_SUMMARY_LENGTH + MOST_BINS)];
+        kiln_type type = round == 0 ? KILN_F32 : random_tested_type(&random);
+        size_t count = small_cases_only() ? 3 : TENSORS;
+        for (size_t i = 0; i < count; i++) {
+            type = round % 4 == 3 ? random_tested_type(&random) : type;
+            shape of = {1, {rng_between(&random, 0, i % 3 ? 60 : small_cases_only() ? 1100 : 9000)}};
+            of = i == TENSORS - 1 ? random_shape(&random) : of;
+            void *values = random_values(&random, type, shape_count(of), (double)(i % 4 * 5), i % 2);
+            ins[i] = view_create(type, of, random_layout(&random), &random, values);
+            uint32_t bins =
+                (uint32_t)(i % 5 == 4 ? rng_between(&random, MOST_BINS - 3, MOST_BINS) : rng_between(&random, 0, 20));
+            requests[i] = (kn_stats_request){&ins[i].tensor, i % 2 ? (unsigned)rng_between(&random, 0, 7) : 0, bins};
+            free(values);
+        }
+        assert_ok(kn_stats_of_many(queue, cells, requests, count));
+        for (size_t i = 0, cell = 0; i < count; cell += kn_stats_cell_count(&requests[i++])) {
+            check_cells(cells + cell, &requests[i], &ins[i], &random);
+            view_destroy(&ins[i]);
+        }
+    }
+}
+
 static void slices_are_merged(void **state)
 {
     (void)state;
@@ -277,6 +330,7 @@ int main(void)
         cmocka_unit_test(exploding_and_vanishing_values_stay_in_range),
         cmocka_unit_test(what_is_left_out_is_nan),
         cmocka_unit_test(the_histogram_is_that_of_the_data_and_costs_one_more_pass),
+        cmocka_unit_test(many_at_once_give_what_each_gives_alone),
         cmocka_unit_test(slices_are_merged),
         cmocka_unit_test(bad_calls_are_refused_and_write_nothing),
     };

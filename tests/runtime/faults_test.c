@@ -163,6 +163,38 @@ static kiln_status a_search(void)
     return status;
 }
 
+static kiln_status record_and_read(kiln_queue *own, const kiln_tensor *tensor, kiln_recorder **recorder,
+                                   kiln_record_reader **reader)
+{
+    remove("run/" KILN_RECORDER_LOG);
+    KN_TRY(kiln_recorder_create(own, recorder, "run", NULL));
+    KN_TRY(kiln_recorder_watch(*recorder, "weights", KILN_ROLE_GRADIENTS, tensor));
+    KN_TRY(kiln_recorder_report(*recorder, 0, NULL));
+    const kiln_record *record = NULL;
+    KN_TRY(kiln_record_reader_open(reader, "run/" KILN_RECORDER_LOG));
+    KN_TRY(kiln_record_reader_next(*reader, &record));
+    require(record && record->entries[0].of[KILN_ROLE_GRADIENTS].mean == 2 && record->scalar_count == 1,
+            "the record is not whole");
+    return KILN_OK;
+}
+
+static kiln_status a_recording(void)
+{
+    kiln_tensor tensor;
+    kiln_recorder *recorder = NULL;
+    kiln_record_reader *reader = NULL;
+    KN_TRY(kiln_tensor_create(context, &tensor, KILN_F32, 1, (int64_t[]){3}, (float[]){1, 3, NAN}));
+    kiln_queue *own = NULL;
+    kiln_status status = kiln_queue_create(context, &own);
+    if (status == KILN_OK)
+        status = record_and_read(own, &tensor, &recorder, &reader);
+    kiln_record_reader_close(&reader);
+    kiln_recorder_destroy(&recorder);
+    kiln_queue_destroy(&own);
+    kiln_buffer_destroy(&tensor.buffer);
+    return status;
+}
+
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
  * must give back all that it took. */
 static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long *failing)
@@ -197,7 +229,7 @@ static void any_call_or_allocation_of_a_whole_run_may_fail(void **state)
     assert_int_equal(fake->references, 0);
 }
 
-static void any_call_or_allocation_of_the_ops_the_svm_and_the_finder_may_fail(void **state)
+static void any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail(void **state)
 {
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
@@ -205,6 +237,7 @@ static void any_call_or_allocation_of_the_ops_the_svm_and_the_finder_may_fail(vo
     fail_each(a_run_of_the_ops, &allocations, &failing_allocation);
     fail_each(a_search, &fake->calls, &fake->failing_call);
     fail_each(a_search, &allocations, &failing_allocation);
+    fail_each(a_recording, &allocations, &failing_allocation);
     close_test_context(state);
     assert_int_equal(fake->references, 0);
 }
@@ -364,7 +397,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
-        cmocka_unit_test(any_call_or_allocation_of_the_ops_the_svm_and_the_finder_may_fail),
+        scratch_test(any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
         cmocka_unit_test(a_loss_reaches_those_who_wait_on_a_fence),
         cmocka_unit_test(an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers),

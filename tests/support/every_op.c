@@ -61,6 +61,17 @@ static void run_reductions(const kiln_tensor *in)
     }
 }
 
+static void record(const kiln_tensor *in)
+{
+    kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
+    params.outputs = 0;
+    kiln_recorder *recorder = NULL;
+    CHECK(kiln_recorder_create(queue, &recorder, NULL, &params));
+    CHECK(kiln_recorder_watch(recorder, "row", KILN_ROLE_PARAMETERS, in));
+    CHECK(kiln_recorder_report(recorder, 0, NULL));
+    kiln_recorder_destroy(&recorder);
+}
+
 static void run_ops(kiln_type type, int64_t rows, int64_t columns)
 {
     kiln_tensor floats = matrix(KILN_F32, rows, columns);
@@ -78,6 +89,7 @@ static void run_ops(kiln_type type, int64_t rows, int64_t columns)
         CHECK(kiln_histogram(queue, &counts, &others[i], NULL));
         CHECK(kiln_stats(queue, &summary, &others[i], NULL));
     }
+    record(&others[1]);
     run_reductions(&in);
     for (int i = 0; i < 4 && type >= KILN_F16; i++) {
         CHECK(kiln_softmax(queue, &out, &in, i % 2, i < 2 ? 0 : KILN_SOFTMAX_LOG));

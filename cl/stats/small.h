@@ -1,0 +1,53 @@
+/* The whole op for small tensors, a work-group to each, since its six commands would cost more than their work.
+ *
+ * The includer defines gather_share, and count_bins, which every item calls with the same arguments. */
+#include "histogram/edges.h"
+
+#define SUMMARY_LENGTH 8
+
+INLINE kn_walk walk_of(stats_small_tensor tensor)
+{
+    kn_walk line = {.offset = {tensor.offset},
+                    .stride = {{{tensor.stride}}},
+                    .size = {tensor.count},
+                    .shift = {31},
+                    .rank = 1,
+                    .count = tensor.count};
+    return line;
+}
+
+GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, histogram_type type,
+                                 const global uchar *in0, const global uchar *in1, const global uchar *in2,
+                                 const global uchar *in3, const global uchar *in4, const global uchar *in5,
+                                 const global uchar *in6, const global uchar *in7)
+{
+#ifdef VEC
+    tally bins[1];
+#else
+    local moments cells[GROUP];
+    local tally bins[1];
+#endif
+    uint nth = get_group_id(0);
+    const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
+                                     : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
+    stats_small_tensor tensor = tensors.of[0];
+#pragma unroll
+    for (uint i = 1; i < STATS_SMALL_TENSORS; i++)
+        if (i == nth)
+            tensor = tensors.of[i];
+    kn_walk walk = walk_of(tensor);
+    moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1));
+    if (get_local_id(0) == 0)
+        write_summary(out + tensor.cell, 1, all, tensor.count, tensor.wanted, type);
+
+    soft width;
+    spacing even = space_evenly(&width, true, all.bounds, (long2)0, max(tensor.bins, 1u), type);
+    PLAIN_LOOP
+    for (uint edge = get_local_id(0); tensor.bins > 0 && edge <= tensor.bins; edge += GROUP) {
+        long edge_key;
+        threshold at = find_threshold(&edge_key, 0, even, edge, tensor.bins, type);
+        bins->least[edge] = at.least;
+        bins->passable[edge] = at.passable;
+    }
+    count_bins(out + tensor.cell + SUMMARY_LENGTH, bins, tensor.bins, in, &walk, type);
+}

@@ -1,0 +1,26 @@
+/* The statistics of many tensors, in few launches and one read. */
+#ifndef KN_OPS_STATS_MANY_H
+#define KN_OPS_STATS_MANY_H
+
+#include <kiln/stats.h>
+
+typedef union kn_stats_cell {
+    double number; /* of a summary */
+    int64_t count; /* of a histogram */
+} kn_stats_cell;
+
+typedef struct kn_stats_request {
+    const kiln_tensor *tensor;
+    unsigned flags; /* of kiln_stats */
+    uint32_t bins;  /* 0 for no histogram */
+} kn_stats_request;
+
+static inline size_t kn_stats_cell_count(const kn_stats_request *request)
+{
+    return KILN_SUMMARY_LENGTH + request->bins;
+}
+
+/* Gives what kiln_stats would, in host memory: for each request in turn, its summary and then its counts. */
+kiln_status kn_stats_of_many(kiln_queue *queue, kn_stats_cell *cells, const kn_stats_request *requests, size_t count);
+
+#endif
