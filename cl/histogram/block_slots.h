@@ -20,7 +20,7 @@ typedef struct habits {
 /* Lists the first index of each batch that is in doubt, and gives their number. `plain` must be a constant: it says
  * that the words are in place, and that zero needs no care. */
 INLINE uint estimate_block(slot_block *slots, ushort *doubtful, block from, const stage *staged, bool plain,
-                           int zero_slot, binning plan)
+                           int zero_slot, binning plan, bool fetches)
 {
     int least_doubtful = as_int(fmax(1 - 2 * plan.margin, 0.0f));
     size_t listed = 0;
@@ -29,6 +29,8 @@ INLINE uint estimate_block(slot_block *slots, ushort *doubtful, block from, cons
         lanes_of(uint) most = 0; /* the bits of a fraction, by which NaN is the greatest of all */
 #pragma unroll
         for (size_t i = 0; i < BATCH; i += VEC) {
+            if (fetches && i * KEY_BYTES % 64 == 0)
+                fetch_ahead(from.start + (first + i) * (plain ? KEY_BYTES : plan.type.bytes) + FETCH_DISTANCE);
             wordv words = words_at(from, staged, plain || from.in_place, first + i);
             floatv estimate = estimate_slots(words, plan);
 #ifdef FLOAT_KEYS
@@ -54,8 +56,9 @@ INLINE void settle(slot_block *slots, block from, const stage *staged, size_t fi
         slots->vectors[i / VEC] = exact_slots(words_at(from, staged, from.in_place, i), thresholds, plan);
 }
 
+/* It `fetches` later input where the counting is too quick to hide that. */
 INLINE void find_slots(slot_block *slots, habits *seen, block from, const stage *staged, const global key *thresholds,
-                       binning plan)
+                       binning plan, bool fetches)
 {
     ushort doubtful[BLOCK / BATCH];
     uint listed = 1;
@@ -66,8 +69,9 @@ INLINE void find_slots(slot_block *slots, habits *seen, block from, const stage 
         length = from.count;
     } else {
         bool plain = from.in_place && !seen->minds_zero;
-        listed = plain ? estimate_block(slots, doubtful, from, staged, true, 0, plan)
-                       : estimate_block(slots, doubtful, from, staged, false, seen->zero_slot, plan);
+        listed = !plain    ? estimate_block(slots, doubtful, from, staged, false, seen->zero_slot, plan, fetches)
+                 : fetches ? estimate_block(slots, doubtful, from, staged, true, 0, plan, true)
+                           : estimate_block(slots, doubtful, from, staged, true, 0, plan, false);
         seen->minds_zero |= listed > from.count / BATCH / 4 + 1;
         seen->pause = !plain && listed > from.count / BATCH * 3 / 4 + 1 ? BLOCKS_WITHOUT_ESTIMATES : 0;
     }

@@ -9,6 +9,8 @@
 #include "histogram/blocks.h"
 
 #include "histogram/block_slots.h"
+
+#include "histogram/bit_planes.h"
 #include "histogram/bytes.h"
 #include "histogram/merge.h"
 #include "histogram/prepare.h"
@@ -119,6 +121,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     habits seen = {first_lane(exact_slots((wordv)0, thresholds, plan)), false, 0};
     byte_counts bytes;
     bool by_value = counts_by_value(&walk, counters.channels, type);
+    bool by_planes = !by_value && counters.channels == 1 && row <= PLANE_SLOTS && chunk / VEC < 1 << PLANES;
     if (by_value)
         clear_bytes(&bytes);
     for (ulong first; (first = (ulong)claim(shared_plan, 1) * chunk) < walk.count;) {
@@ -126,9 +129,15 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
         uint end = min(index + chunk, walk.count);
         if (by_value)
             count_bytes(&bytes, in, &walk, index, end, counters.channels);
+        bit_planes planes = {0};
         while (!by_value && index < end) {
             block next = read_block(&staged, in, &walk, index, end, counters.channels, type);
-            find_slots(&slots, &seen, next, &staged, thresholds, plan);
+            index += next.count;
+            find_slots(&slots, &seen, next, &staged, thresholds, plan, by_planes);
+            if (by_planes) {
+                add_to_planes(&planes, counts, &slots, next.count);
+                continue;
+            }
             int busy = next.count >= BATCH ? find_busy_slot(&slots) : -1;
             if (counters.channels > 1)
                 add_rows(&slots, next, &staged, cycle, walk.stride[0].of[1] != 0, row);
@@ -136,8 +145,9 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
                 divert_busy_slot(counts, &slots, next.count, busy + next.channel * row,
                                  counters.pitch - HISTOGRAM_SPARE_SLOTS);
             tally_block(counts, &slots, next, busy >= 0 && ways > 1 ? counters.pitch : 0, type.bytes);
-            index += next.count;
         }
+        if (by_planes)
+            add_planes_to_counts(counts, &planes, row);
     }
     if (by_value)
         bin_bytes(counts, &bytes, counters.channels, thresholds, plan);

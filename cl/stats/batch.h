@@ -3,8 +3,8 @@
  * Values are measured from a *pivot*, the point within their bounds that is nearest to zero. That loses no digit of a
  * small value, and takes off what large ones have in common.
  *
- * The includer defines STEP, the words in a turn of a loop, and EACH_STEP(i, count). A `plain` batch is whole steps of
- * finite values, and needs no masks. */
+ * The includer defines STEP, the words in a turn of a loop, EACH_STEP(i, count) and fetch_quarter. A `plain` batch is
+ * whole steps of finite values, and needs no masks. */
 #ifdef VEC
 #define WIDTH VEC
 #define lanes_at(words, i) loadv((words) + (i))
@@ -73,12 +73,13 @@ INLINE numberv distance_from(key pivot, wordv words, number scale, histogram_typ
 #define counts_in(words, i, count) if_finite(words, (keyv)is_present(i, count), (keyv)0)
 
 /* Gives whether the batch is plain. If not, the bounds are no use. */
-INLINE bool bound_plainly(moments *found, const word *words, uint count, histogram_type type)
+INLINE bool bound_plainly(moments *found, const word *words, const global uchar *ahead, uint count, histogram_type type)
 {
     keyv least = KEY_MAX;
     keyv greatest = KEY_MIN;
     EACH_STEP(i, count)
     {
+        fetch_quarter(ahead, 1, i, count);
         EACH_WAY(way)
         {
             keyv keys = key_of(lanes_at(words, i + way * WIDTH), type);
@@ -120,7 +121,8 @@ INLINE number total_of(const numberv *sums)
     return across(plus, total);
 }
 
-INLINE void sum_up(moments *found, bool plain, const word *words, uint count, uint wanted, histogram_type type)
+INLINE void sum_up(moments *found, bool plain, const word *words, const global uchar *ahead, uint count, uint wanted,
+                   histogram_type type)
 {
     found->unit = unit_of(found->bounds);
     const number scale = power_of_two(-found->unit);
@@ -130,6 +132,7 @@ INLINE void sum_up(moments *found, bool plain, const word *words, uint count, ui
     numberv squares[WAYS] = {0};
     EACH_STEP(i, count)
     {
+        fetch_quarter(ahead, 2, i, count);
         EACH_WAY(way)
         {
             wordv these = lanes_at(words, i + way * WIDTH);
@@ -148,6 +151,7 @@ INLINE void sum_up(moments *found, bool plain, const word *words, uint count, ui
         return;
     EACH_STEP(i, count)
     {
+        fetch_quarter(ahead, 3, i, count);
         EACH_WAY(way)
         {
             wordv these = lanes_at(words, i + way * WIDTH);
@@ -160,16 +164,17 @@ INLINE void sum_up(moments *found, bool plain, const word *words, uint count, ui
 }
 
 /* Copies of one of the `count` words fill the batch up to the end of its loops, which is `whole` if none is needed. */
-OUT_OF_LINE moments moments_of(const word *words, uint count, bool whole, uint wanted, histogram_type type)
+OUT_OF_LINE moments moments_of(const word *words, const global uchar *ahead, uint count, bool whole, uint wanted,
+                               histogram_type type)
 {
     moments found = no_moments();
-    if (whole && bound_plainly(&found, words, count, type)) {
+    if (whole && bound_plainly(&found, words, ahead, count, type)) {
         if (wanted)
-            sum_up(&found, true, words, count, wanted, type);
+            sum_up(&found, true, words, ahead, count, wanted, type);
     } else {
         bound_with_care(&found, words, count, type);
         if (wanted && found.finite > 0)
-            sum_up(&found, false, words, count, wanted, type);
+            sum_up(&found, false, words, ahead, count, wanted, type);
     }
     return found;
 }

@@ -9,6 +9,9 @@
 
 #define STEP BATCH
 #define EACH_STEP(i, count) PLAIN_LOOP for (size_t i = 0; i < (count); i += STEP)
+
+/* Each of a block's four loops fetches a quarter of the next block, which keeps the memory busy throughout. */
+#define fetch_quarter(ahead, nth, i, count) fetch_ahead((ahead) + ((nth) * (size_t)(count) + (i)) * (KEY_BYTES / 4))
 #include "stats/batch.h"
 #include "stats/finish.h"
 
@@ -23,10 +26,11 @@ OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, hi
             block next = read_block(&staged, in, walk, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; next.in_place && i < next.count; i += VEC) {
-                fetch_ahead(next.start + i * KEY_BYTES + FETCH_DISTANCE);
+                fetch_quarter(next.start + FETCH_DISTANCE, 0, i, next.count);
                 storev(words_at(next, &staged, true, i), staged.words + i);
             }
-            own = merged(own, moments_of(staged.words, next.count, next.count % STEP == 0, wanted, type));
+            own = merged(own, moments_of(staged.words, next.start + FETCH_DISTANCE, next.count, next.count % STEP == 0,
+                                         wanted, type));
             index += next.count;
         }
     }

@@ -8,6 +8,7 @@
 
 #define STEP 1
 #define EACH_STEP(i, count) UNROLL_ON_GPU for (uint i = 0; i < HISTOGRAM_PER_ITEM; i++)
+#define fetch_quarter(ahead, nth, i, count)
 #include "stats/batch.h"
 #include "stats/finish.h"
 
@@ -34,7 +35,7 @@ INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogr
                     load_word(in, place_at(walk, first + min(nth, count - 1) * GROUP).offset[0], type);
             }
         }
-        own = merged(own, moments_of(words, count, count == HISTOGRAM_PER_ITEM, wanted, type));
+        own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type));
     }
     return own;
 }

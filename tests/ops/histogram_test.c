@@ -267,6 +267,12 @@ static void large_inputs_images_and_many_bins(void **state)
     check_large(&random, KILN_F32, (shape){1, {500001}}, 20000, over_range(-200, 200));
     for (kiln_type type = next_type(0); type; type = next_type(type))
         check_large(&random, type, (shape){1, {200001}}, 100, of_data);
+    /* The most that the cpu family counts in bits, and one more; and a slot that gets a whole chunk. */
+    for (size_t bins = 29; bins <= 30; bins++)
+        check_large(&random, KILN_F32, (shape){1, {200001}}, bins, over_range(-200, 200));
+    float *zeros = test_alloc(200001, sizeof *zeros);
+    free(check_line(KILN_F32, zeros, 200001, 3, of_data));
+    free(zeros);
     if (type_is_tested(KILN_U8))
         check_large(&random, KILN_U8, (shape){3, {400, 1001, 3}}, 256, over_range(0, 256));
     if (type_is_tested(KILN_U16))
