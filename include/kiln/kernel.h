@@ -33,15 +33,18 @@ typedef struct kiln_program_params {
      * that time, and launches then do not check those sizes. */
     bool trust_value_sizes;
     bool small_ranges; /* beside `group`: launches have under 65535 items on each axis, so PoCL needs half the code */
-    bool reserved[5];
+    /* The text stays in place, unchanged, until the context closes, so a later call need not read it. That is true of
+     * embedded sources, but for those of a plug-in that unloads. */
+    bool static_source;
+    bool reserved[4];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT                                                 \
-    {                                                                            \
-        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, false, \
-        {                                                                        \
-            false                                                                \
-        }                                                                        \
+#define KILN_PROGRAM_PARAMS_INIT                                                        \
+    {                                                                                   \
+        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, false, false, \
+        {                                                                               \
+            false                                                                       \
+        }                                                                               \
     }
 
 /* Gives the program from memory, else from a bundle or the disk cache, else by compiling it. Threads that ask for one

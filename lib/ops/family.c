@@ -32,6 +32,7 @@ kiln_program_spec kn_variant_spec(kn_variant *variant)
     variant->params.options = variant->options;
     variant->params.group[0] = variant->gpu ? variant->size : 1;
     variant->params.small_ranges = !variant->gpu && variant->builtin->few_cpu_items;
+    variant->params.static_source = true;
     variant->params.trust_value_sizes = true; /* the host and the kernels share one definition of each struct */
     return (kiln_program_spec){variant->gpu ? variant->builtin->gpu : variant->builtin->cpu, &variant->params};
 }

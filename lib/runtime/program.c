@@ -146,18 +146,61 @@ static kiln_status get(kiln_context *context, kiln_program **program, kn_recipe 
     return status;
 }
 
-kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
-                             const kiln_program_params *params)
+/* Names a call by the address of its text. Hashing the text itself takes longer than a launch. */
+static kn_hash hash_request(const kiln_source *source, const kiln_program_params *params)
 {
-    KN_REQUIRE("get program", program);
-    *program = NULL;
-    KN_TRY(kn_context_check(context, "get program"));
+    const uintptr_t facts[] = {(uintptr_t)source->text, source->length, params->trust_value_sizes};
+    kn_hash request = {0};
+    kn_hash_add(&request, facts, sizeof facts);
+    kn_hash_add_text(&request, params->options ? params->options : "");
+    for (const char *const *macro = params->defines; macro && *macro; macro++)
+        kn_hash_add_text(&request, *macro);
+    return request;
+}
+
+/* NULL if no program was got by this request. */
+static kiln_program *hold_again(kiln_context *context, const kn_hash *request)
+{
+    kn_lock(&context->lock);
+    kiln_program *program = kn_list_first(&context->programs);
+    while (program && !kn_hash_equal(&program->request, request))
+        program = kn_list_next(&context->programs, program);
+    if (program)
+        program->holders++;
+    kn_unlock(&context->lock);
+    return program;
+}
+
+static kiln_status get_by_text(kiln_context *context, kiln_program **program, const kiln_source *source,
+                               const kiln_program_params *params)
+{
     kn_recipe recipe;
     kiln_status status = kn_recipe_make(&recipe, source, params);
     if (status == KILN_OK)
         status = get(context, program, &recipe);
     kn_recipe_release(&recipe);
     return status;
+}
+
+kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
+                             const kiln_program_params *params)
+{
+    KN_REQUIRE("get program", program);
+    *program = NULL;
+    KN_TRY(kn_context_check(context, "get program"));
+    kiln_program_params taken = KILN_PROGRAM_PARAMS_INIT;
+    KN_TRY(kn_take_params("get program", &taken, params));
+    if (!source || !taken.static_source)
+        return get_by_text(context, program, source, &taken);
+    kn_hash request = hash_request(source, &taken);
+    *program = hold_again(context, &request);
+    if (*program)
+        return KILN_OK;
+    KN_TRY(get_by_text(context, program, source, &taken));
+    kn_lock(&context->lock);
+    (*program)->request = request;
+    kn_unlock(&context->lock);
+    return KILN_OK;
 }
 
 static void destroy(kiln_program *program, bool store)

@@ -38,6 +38,7 @@ struct kiln_program {
 
     /* Under the context's lock. */
     uint64_t holders;
+    kn_hash request; /* the last that got it from a static source */
     bool ready;
     bool queued;         /* for a build in the background */
     kiln_status failure; /* of the last build */

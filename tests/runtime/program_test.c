@@ -154,6 +154,35 @@ static int32_t run_and_release(kiln_program *program)
     return answer;
 }
 
+static kiln_program *get_static(const kiln_source *source, const char *options, const char *define)
+{
+    kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
+    params.options = options;
+    params.defines = (const char *[]){define, NULL};
+    params.static_source = true;
+    kiln_program *program = NULL;
+    assert_ok(kiln_program_get(context, &program, source, &params));
+    return program;
+}
+
+static void a_static_source_is_read_once_for_each_set_of_options(void **state)
+{
+    (void)state;
+    static char text[] = "kernel void fixed(void) {}";
+    const kiln_source source = source_of(text);
+    kiln_program *plain = get_static(&source, NULL, NULL);
+    kiln_program *with_a = get_static(&source, "-DA", NULL);
+    kiln_program *with_b = get_static(&source, NULL, "B");
+    assert_true(plain != with_a && plain != with_b && with_a != with_b);
+    text[0] = '?'; /* which only a second reading would see */
+    assert_ptr_equal(get_static(&source, "-DA", NULL), with_a);
+    kiln_program *again = get_static(&source, NULL, NULL);
+    assert_ptr_equal(again, plain);
+    text[0] = 'k';
+    kiln_program_release(&again);
+    assert_ok(kiln_program_kernel(plain, &(kiln_kernel *){NULL}, "fixed"));
+}
+
 static void a_plug_in_that_is_edited_and_reloaded_runs_its_new_kernel(void **state)
 {
     (void)state;
@@ -199,6 +228,7 @@ int main(void)
         cmocka_unit_test(racing_threads_share_one_build),
         cmocka_unit_test(a_slow_build_holds_up_no_other_program),
         cmocka_unit_test(a_program_is_known_by_its_text_and_not_its_address),
+        cmocka_unit_test(a_static_source_is_read_once_for_each_set_of_options),
         scratch_test(a_plug_in_that_is_edited_and_reloaded_runs_its_new_kernel),
         scratch_test(a_build_error_names_the_original_file_and_line),
         cmocka_unit_test(a_missing_kernel_lists_those_there_are),
