@@ -169,6 +169,8 @@ static kiln_status train(const trainer *run)
                 TRY(report(run, epoch * BATCHES + batch, &targets, rate));
         }
     }
+    if (run->recorder)
+        TRY(kiln_recorder_flush(run->recorder));
     TRY(kiln_finish(run->queue));
     printf("%d iterations of %d images in %.3f s\n", EPOCHS * BATCHES, BATCH, seconds() - start);
     return KILN_OK;

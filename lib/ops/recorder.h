@@ -34,6 +34,7 @@ struct kiln_recorder {
     double start_seconds;
     kn_tally now;
     kn_tally at_last_record;
+    struct kn_draft *pending; /* the record that waits for the device, or NULL */
     kn_decoded_record last;
 };
 

@@ -1,11 +1,14 @@
-/* Making a record. */
+/* Making a record. It is begun in one call and written in a later one, so the device always has more work queued. */
 #include "ops/recorder.h"
 
 #include "base/arith.h"
 #include "ops/stats_many.h"
 
+#include <kiln/fence.h>
+
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* Where the answer to a request goes. */
 typedef struct destination {
@@ -13,7 +16,7 @@ typedef struct destination {
     unsigned role;
 } destination;
 
-typedef struct draft {
+typedef struct kn_draft {
     kiln_record record;
     kiln_record_entry *entries;
     kn_stats_request *requests;
@@ -21,9 +24,10 @@ typedef struct draft {
     size_t request_count;
     uint64_t cell_count;
     kn_stats_cell *cells;
-    uint32_t *counts; /* at the places of their cells */
+    uint32_t *counts;  /* at the places of their cells */
+    kiln_fence *fence; /* after the read of the cells */
     kn_bytes scalars;
-    kn_bytes own_names; /* pointers to free */
+    kn_bytes copies; /* pointers to free: of all that the application may change meanwhile */
     kiln_record_memory memory[2];
     kiln_record_trimming trimming;
 } draft;
@@ -45,6 +49,28 @@ static kiln_status check_report(const kiln_report *report)
     return KILN_OK;
 }
 
+/* Makes the draft its owner. If memory has run out, it gives NULL and `copies` has failed. */
+static void *keep(draft *work, void *block)
+{
+    kn_bytes_append(&work->copies, &block, sizeof block);
+    work->copies.failed |= !block;
+    if (!work->copies.failed)
+        return block;
+    free(block);
+    return NULL;
+}
+
+static void *keep_copy(draft *work, const void *bytes, size_t size)
+{
+    void *copy = size > 0 ? keep(work, kn_allocate(size, 1)) : NULL;
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+static const char *keep_text(draft *work, const char *text)
+{
+    return keep_copy(work, text, strlen(text) + 1);
+}
+
 static void request(draft *work, kn_stats_request wanted, destination to)
 {
     work->cell_count += kn_stats_cell_count(&wanted);
@@ -55,7 +81,7 @@ static void request(draft *work, kn_stats_request wanted, destination to)
 static void plan_entry(draft *work, kiln_record_entry *entry, const kn_watched *item,
                        const kiln_recorder_params *params)
 {
-    entry->name = item->name;
+    entry->name = keep_text(work, item->name);
     for (unsigned role = 0; role < KILN_ROLE_COUNT; role++) {
         uint32_t fields = item->roles >> role & 1 ? params->fields & KILN_FIELDS_OF_ROLE(role) : 0;
         unsigned flags = (fields & KILN_FIELD_MEAN(role) ? 0U : KILN_STATS_NO_MEAN) |
@@ -99,33 +125,39 @@ static kiln_status plan(draft *work, const kiln_recorder *recorder, const kiln_r
     if (record->fields & KILN_FIELD_SCORE && report->losses)
         request(work, (kn_stats_request){report->losses, KILN_STATS_NO_STDEV | KILN_STATS_NO_MEAN_MAGNITUDE, 0},
                 (destination){0});
-    record->metadata = report->metadata;
-    record->metadata_count = record->fields & KILN_FIELD_METADATA ? report->metadata_count : 0;
-    kn_bytes_append(&work->scalars, report->scalars, report->scalar_count * sizeof(kiln_scalar));
     return KILN_OK;
 }
 
-static kiln_status note_not_finite(draft *work, const destination *taken, double count)
+static kiln_status copy_report(draft *work, const kiln_report *report)
+{
+    kiln_record *record = &work->record;
+    record->metadata_count = record->fields & KILN_FIELD_METADATA ? report->metadata_count : 0;
+    kiln_metadata *items = keep_copy(work, report->metadata, record->metadata_count * sizeof *items);
+    for (size_t i = 0; items && i < record->metadata_count; i++)
+        items[i].bytes = keep_copy(work, items[i].bytes, items[i].size);
+    record->metadata = items;
+    for (size_t i = 0; i < report->scalar_count; i++) {
+        kiln_scalar scalar = {keep_text(work, report->scalars[i].name), report->scalars[i].value};
+        kn_bytes_append(&work->scalars, &scalar, sizeof scalar);
+    }
+    return kn_bytes_status(&work->copies);
+}
+
+static void note_not_finite(draft *work, const destination *taken, double count)
 {
     if (work->scalars.size == KILN_RECORD_MAX * sizeof(kiln_scalar))
-        return KILN_OK;
+        return;
     char *name = kn_format("not_finite_%s/%s", kiln_role_name((kiln_role)taken->role), taken->entry->name);
-    kn_bytes_append(&work->own_names, &name, sizeof name);
-    if (!name || kn_bytes_status(&work->own_names) != KILN_OK) {
-        free(name);
-        return KILN_ERR_OUT_OF_MEMORY;
-    }
-    kn_bytes_append(&work->scalars, &(kiln_scalar){name, count}, sizeof(kiln_scalar));
-    return KILN_OK;
+    kn_bytes_append(&work->scalars, &(kiln_scalar){keep(work, name), count}, sizeof(kiln_scalar));
 }
 
-static kiln_status take_result(draft *work, const destination *taken, size_t first_cell, uint32_t bins)
+static void take_result(draft *work, const destination *taken, size_t first_cell, uint32_t bins)
 {
     const kn_stats_cell *summary = work->cells + first_cell;
     double not_finite = summary[KILN_STAT_NAN].number + summary[KILN_STAT_INF].number;
     if (!taken->entry) {
         work->record.score = not_finite > 0 ? (double)NAN : summary[KILN_STAT_MEAN].number;
-        return KILN_OK;
+        return;
     }
     uint32_t *counts = work->counts + first_cell;
     for (uint32_t bin = 0; bin < bins; bin++)
@@ -137,7 +169,8 @@ static kiln_status take_result(draft *work, const destination *taken, size_t fir
                                                         .max = summary[KILN_STAT_MAX].number,
                                                         .counts = counts,
                                                         .bins = bins};
-    return not_finite > 0 ? note_not_finite(work, taken, not_finite) : KILN_OK;
+    if (not_finite > 0)
+        note_not_finite(work, taken, not_finite);
 }
 
 static kiln_status measure(draft *work, kiln_queue *queue)
@@ -145,9 +178,7 @@ static kiln_status measure(draft *work, kiln_queue *queue)
     KN_TRY(KN_NEW(work->cells, work->cell_count));
     KN_TRY(KN_NEW(work->counts, work->cell_count));
     KN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
-    for (size_t i = 0, cell = 0; i < work->request_count; cell += kn_stats_cell_count(&work->requests[i++]))
-        KN_TRY(take_result(work, &work->destinations[i], cell, work->requests[i].bins));
-    return KILN_OK;
+    return work->request_count > 0 ? kiln_fence_create(queue, &work->fence) : KILN_OK;
 }
 
 static int32_t milliseconds(double seconds)
@@ -184,34 +215,74 @@ static kiln_status take_resources(draft *work, kiln_recorder *recorder)
     return KILN_OK;
 }
 
-static kiln_status make_record(draft *work, kiln_recorder *recorder, const kiln_report *report)
+static kiln_status fill_draft(draft *work, kiln_recorder *recorder, const kiln_report *report)
 {
     double start = kn_now();
-    KN_TRY(check_report(report));
     KN_TRY(plan(work, recorder, report));
+    KN_TRY(copy_report(work, report));
     KN_TRY(measure(work, recorder->queue));
-    KN_TRY(kn_bytes_status(&work->scalars));
     KN_TRY(take_resources(work, recorder));
-    kiln_record *record = &work->record;
-    record->scalars = (void *)work->scalars.data;
-    record->scalar_count = work->scalars.size / sizeof(kiln_scalar);
-    record->time_ms = kn_calendar_ms();
-    record->collection_ms = milliseconds(recorder->now.seconds - start);
-    return kn_record_files_write(&recorder->files, &recorder->last, record);
+    work->record.time_ms = kn_calendar_ms();
+    work->record.collection_ms = milliseconds(recorder->now.seconds - start);
+    return KILN_OK;
 }
 
-static void release(draft *work)
+static kiln_status write_draft(draft *work, kiln_recorder *recorder)
 {
-    char **names = (void *)work->own_names.data;
-    for (size_t i = 0; i < work->own_names.size / sizeof *names; i++)
-        free(names[i]);
-    free(names);
+    for (size_t i = 0, cell = 0; i < work->request_count; cell += kn_stats_cell_count(&work->requests[i++]))
+        take_result(work, &work->destinations[i], cell, work->requests[i].bins);
+    KN_TRY(kn_bytes_status(work->copies.failed ? &work->copies : &work->scalars));
+    work->record.scalars = (void *)work->scalars.data;
+    work->record.scalar_count = work->scalars.size / sizeof(kiln_scalar);
+    return kn_record_files_write(&recorder->files, &recorder->last, &work->record);
+}
+
+/* Unless it `was_read`, the device may yet write to its cells. */
+static void drop_pending(kiln_recorder *recorder, bool was_read)
+{
+    draft *work = recorder->pending;
+    if (!was_read && work->cells)
+        kiln_finish(recorder->queue);
+    void **copies = (void *)work->copies.data;
+    for (size_t i = 0; i < work->copies.size / sizeof *copies; i++)
+        free(copies[i]);
+    free(copies);
+    kiln_fence_destroy(&work->fence);
     free(work->scalars.data);
     free(work->counts);
     free(work->cells);
     free(work->destinations);
     free(work->requests);
     free(work->entries);
+    free(work);
+    recorder->pending = NULL;
+}
+
+kiln_status kiln_recorder_flush(kiln_recorder *recorder)
+{
+    KN_REQUIRE("recorder", recorder);
+    if (!recorder->pending)
+        return KILN_OK;
+    kiln_status read = recorder->pending->fence ? kiln_fence_wait(recorder->pending->fence, NULL) : KILN_OK;
+    kiln_status status = read == KILN_OK ? write_draft(recorder->pending, recorder) : read;
+    drop_pending(recorder, read == KILN_OK);
+    return status;
+}
+
+static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, const kiln_report *report)
+{
+    KN_TRY(check_report(report));
+    KN_TRY(KN_NEW(recorder->pending, 1));
+    recorder->pending->record = (kiln_record){.run_id = recorder->run_id,
+                                              .type_id = "StatsListener", /* by which Deeplearning4j knows it */
+                                              .worker_id = recorder->worker_id,
+                                              .metadata_type = recorder->metadata_type,
+                                              .iteration = iteration};
+    kiln_status status = fill_draft(recorder->pending, recorder, report);
+    if (status == KILN_OK)
+        return recorder->pending->fence ? KILN_OK : kiln_recorder_flush(recorder);
+    drop_pending(recorder, false);
+    return status;
 }
 
 kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, const kiln_report *report)
@@ -223,14 +294,10 @@ kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, con
         return KN_INVALID("recorder: the iteration is %" PRId64 "; it must be from 0 to 2^31 - 1", iteration);
     recorder->now.examples += taken.examples;
     recorder->now.minibatches++;
-    if (!kiln_recorder_is_due(recorder, iteration))
-        return KILN_OK;
-    draft work = {.record = {.run_id = recorder->run_id,
-                             .type_id = "StatsListener", /* by which Deeplearning4j knows these messages */
-                             .worker_id = recorder->worker_id,
-                             .metadata_type = recorder->metadata_type,
-                             .iteration = (int32_t)iteration}};
-    kiln_status status = make_record(&work, recorder, &taken);
-    release(&work);
-    return status;
+    bool is_due = kiln_recorder_is_due(recorder, iteration);
+    bool is_busy = !is_due && recorder->pending && kiln_fence_poll(recorder->pending->fence) == KILN_ERR_NOT_READY;
+    kiln_status earlier = is_busy ? KILN_OK : kiln_recorder_flush(recorder);
+    if (is_due)
+        KN_TRY(begin_record(recorder, (int32_t)iteration, &taken));
+    return earlier;
 }

@@ -103,7 +103,7 @@ kiln_status kn_stats_of_many(kiln_queue *queue, kn_stats_cell *cells, const kn_s
     KN_TRY(kiln_scratch_borrow(queue, &work.cells, bytes));
     kiln_status status = measure_all(&work, requests, count);
     if (status == KILN_OK)
-        status = kiln_read(queue, cells, work.cells, 0, bytes);
+        status = kiln_read_async(queue, cells, work.cells, 0, bytes);
     kiln_scratch_return(queue, &work.cells);
     return status;
 }

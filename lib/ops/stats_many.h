@@ -20,7 +20,8 @@ static inline size_t kn_stats_cell_count(const kn_stats_request *request)
     return KILN_SUMMARY_LENGTH + request->bins;
 }
 
-/* Gives what kiln_stats would, in host memory: for each request in turn, its summary and then its counts. */
+/* Queues what kiln_stats would give, and its copy to the host: for each request in turn, its summary and then its
+ * counts. The cells hold those after the next wait. */
 kiln_status kn_stats_of_many(kiln_queue *queue, kn_stats_cell *cells, const kn_stats_request *requests, size_t count);
 
 #endif

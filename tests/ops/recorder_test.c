@@ -2,6 +2,30 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
+#include "runtime/context.h"
+
+static const kn_cl *driver;
+static uint64_t reads_seen;
+
+static cl_int CL_API_CALL count_read(cl_command_queue on, cl_mem from, cl_bool blocking, size_t offset, size_t size,
+                                     void *to, cl_uint count, const cl_event *after, cl_event *event)
+{
+    reads_seen++;
+    return driver->clEnqueueReadBuffer(on, from, blocking, offset, size, to, count, after, event);
+}
+
+static int open_spied_context(void **state)
+{
+    static kn_cl spy;
+    if (open_test_context(state) != 0)
+        return -1;
+    driver = context->cl;
+    spy = *driver;
+    spy.clEnqueueReadBuffer = count_read;
+    context->cl = &spy;
+    return 0;
+}
+
 static kiln_tensor vector_of(const float *values, int64_t count)
 {
     kiln_tensor tensor;
@@ -24,6 +48,7 @@ static kiln_recorder *recorder_of(uint32_t fields)
 static const kiln_record *report(kiln_recorder *recorder, const kiln_report *facts)
 {
     assert_ok(kiln_recorder_report(recorder, 0, facts));
+    assert_ok(kiln_recorder_flush(recorder));
     return kiln_recorder_last(recorder);
 }
 
@@ -32,9 +57,10 @@ static uint64_t launches_for(kiln_recorder *recorder, uint32_t fields, uint64_t 
 {
     assert_ok(kiln_recorder_set_fields(recorder, fields));
     kiln_counters before = counters_of(context);
+    reads_seen = 0;
     report(recorder, NULL);
     kiln_counters after = counters_of(context);
-    assert_int_equal(after.reads - before.reads, reads);
+    assert_int_equal(reads_seen + after.reads - before.reads, reads);
     return after.launches - before.launches;
 }
 
@@ -72,6 +98,8 @@ static void an_iteration_that_is_not_due_is_only_counted(void **state)
         assert_int_equal(kiln_recorder_is_due(recorder, iteration), iteration == 10);
         assert_ok(kiln_recorder_report(recorder, iteration, &facts));
     }
+    assert_ok(kiln_finish(queue));
+    assert_ok(kiln_recorder_report(recorder, 11, &facts));
     const kiln_record *record = kiln_recorder_last(recorder);
     assert_true(record->iteration == 10 && record->score == 1.5);
     assert_true(record->performance.examples == 80 && record->performance.minibatches == 10);
@@ -106,6 +134,36 @@ static void tensors_are_replaced_and_dropped_by_name_and_may_have_their_own_rate
     assert_true(isnan(entries[2].learning_rate));
     kiln_recorder_destroy(&recorder);
     kiln_buffer_destroy(&all.buffer);
+}
+
+static void a_record_is_of_the_time_of_its_report_and_destroying_writes_it(void **state)
+{
+    (void)state;
+    kiln_tensor tensor = vector_of((float[]){3}, 1);
+    kiln_recorder *recorder = NULL;
+    assert_ok(kiln_recorder_create(queue, &recorder, "run", NULL));
+    assert_ok(kiln_recorder_watch(recorder, "w", KILN_ROLE_PARAMETERS, &tensor));
+    char text[] = "old";
+    kiln_report facts = KILN_REPORT_INIT;
+    facts.scalars = &(kiln_scalar){text, 1};
+    facts.metadata = &(kiln_metadata){text, sizeof text};
+    facts.scalar_count = facts.metadata_count = 1;
+    assert_ok(kiln_recorder_report(recorder, 0, &facts));
+    text[0] = '?';
+    assert_ok(kiln_fill(queue, tensor.buffer, 0, sizeof(float), &(float){4}, sizeof(float)));
+    assert_ok(kiln_recorder_watch(recorder, "w", KILN_ROLE_PARAMETERS, NULL));
+    kiln_buffer_destroy(&tensor.buffer);
+    kiln_recorder_destroy(&recorder);
+
+    kiln_record_reader *reader = NULL;
+    const kiln_record *record = NULL;
+    assert_ok(kiln_record_reader_open(&reader, "run/" KILN_RECORDER_LOG));
+    assert_ok(kiln_record_reader_next(reader, &record));
+    require(record && record->entries[0].of[KILN_ROLE_PARAMETERS].mean == 3, "the record is missing, or later");
+    assert_string_equal(record->entries[0].name, "w");
+    assert_string_equal(record->scalars[0].name, "old");
+    assert_string_equal(record->metadata[0].bytes, "old");
+    kiln_record_reader_close(&reader);
 }
 
 /* More than one launch takes, of two types, and short and long. */
@@ -214,11 +272,12 @@ int main(void)
         cmocka_unit_test(only_what_is_asked_for_is_computed_and_it_comes_in_one_read),
         scratch_test(an_iteration_that_is_not_due_is_only_counted),
         cmocka_unit_test(tensors_are_replaced_and_dropped_by_name_and_may_have_their_own_rate),
+        scratch_test(a_record_is_of_the_time_of_its_report_and_destroying_writes_it),
         cmocka_unit_test(each_of_many_tensors_gets_its_own_figures),
         cmocka_unit_test(values_that_are_not_finite_are_counted_and_spoil_the_score),
         cmocka_unit_test(trimming_counts_from_the_record_before),
         scratch_test(bad_settings_are_refused_with_their_cause),
         cmocka_unit_test(a_bad_call_is_refused_and_the_recorder_goes_on),
     };
-    return cmocka_run_group_tests(tests, open_test_context, close_test_context);
+    return cmocka_run_group_tests(tests, open_spied_context, close_test_context);
 }

@@ -269,6 +269,7 @@ static void many_at_once_give_what_each_gives_alone(void **state)
             free(values);
         }
         assert_ok(kn_stats_of_many(queue, cells, requests, count));
+        assert_ok(kiln_finish(queue));
         for (size_t i = 0, cell = 0; i < count; cell += kn_stats_cell_count(&requests[i++])) {
             check_cells(cells + cell, &requests[i], &ins[i], &random);
             view_destroy(&ins[i]);

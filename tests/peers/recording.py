@@ -25,7 +25,8 @@ def main():
     low, middle, high = statistics.quantiles(turn[True] / turn[False] - 1 for turn in turns)
     plain, recorded = (statistics.median(turn[side] for turn in turns) for side in (False, True))
     slower = f"{middle:+.1%}, quartiles {low:+.1%} and {high:+.1%}"
-    print(f"recording            {recorded:.3f} s   without {plain:.3f} s   {slower}")
+    fastest = min(turn[True] for turn in turns) / min(turn[False] for turn in turns) - 1
+    print(f"recording   {recorded:.3f} s   without {plain:.3f} s   {slower}; fastest runs {fastest:+.1%}")
 
 
 if __name__ == "__main__":

@@ -169,7 +169,11 @@ static kiln_status record_and_read(kiln_queue *own, const kiln_tensor *tensor, k
     remove("run/" KILN_RECORDER_LOG);
     KN_TRY(kiln_recorder_create(own, recorder, "run", NULL));
     KN_TRY(kiln_recorder_watch(*recorder, "weights", KILN_ROLE_GRADIENTS, tensor));
+    const kiln_tensor twice = {
+        .buffer = tensor->buffer, .type = KILN_F32, .rank = 2, .shape = {2, 2}, .strides = {0, 1}};
+    KN_TRY(kiln_recorder_watch(*recorder, "with launches of its own", KILN_ROLE_ACTIVATIONS, &twice));
     KN_TRY(kiln_recorder_report(*recorder, 0, NULL));
+    KN_TRY(kiln_recorder_flush(*recorder));
     const kiln_record *record = NULL;
     KN_TRY(kiln_record_reader_open(reader, "run/" KILN_RECORDER_LOG));
     KN_TRY(kiln_record_reader_next(*reader, &record));
@@ -237,6 +241,7 @@ static void any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail(void *
     fail_each(a_run_of_the_ops, &allocations, &failing_allocation);
     fail_each(a_search, &fake->calls, &fake->failing_call);
     fail_each(a_search, &allocations, &failing_allocation);
+    fail_each(a_recording, &fake->calls, &fake->failing_call);
     fail_each(a_recording, &allocations, &failing_allocation);
     close_test_context(state);
     assert_int_equal(fake->references, 0);

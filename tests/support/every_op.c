@@ -69,6 +69,7 @@ static void record(const kiln_tensor *in)
     CHECK(kiln_recorder_create(queue, &recorder, NULL, &params));
     CHECK(kiln_recorder_watch(recorder, "row", KILN_ROLE_PARAMETERS, in));
     CHECK(kiln_recorder_report(recorder, 0, NULL));
+    CHECK(kiln_recorder_flush(recorder));
     kiln_recorder_destroy(&recorder);
 }
 

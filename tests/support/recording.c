@@ -57,6 +57,7 @@ int main(int argc, char **argv)
         check(kiln_recorder_set_fields(recorder, (uint32_t)strtoul(argv[i], NULL, 0)));
         check(kiln_recorder_report(recorder, i - 4, &report));
     }
+    check(kiln_recorder_flush(recorder));
     kiln_recorder_destroy(&recorder);
     kiln_close(&context);
     return EXIT_SUCCESS;
