@@ -23,7 +23,7 @@ typedef struct kn_conv_problem {
 } kn_conv_problem;
 
 kiln_status kn_conv_describe(kn_conv_problem *problem, const kiln_device_info *device, const kiln_tensor *in,
-                             const kiln_tensor *filters, const kiln_tensor *bias, const kiln_conv_params *params);
+                             const kiln_tensor *filters, const kiln_tensor *bias, const kiln_conv_params *given);
 conv_view kn_conv_view_of(const kiln_tensor *tensor, kiln_conv_layout layout);
 
 static inline uint64_t kn_conv_pixels(const conv_shape *shape)

@@ -28,7 +28,7 @@ static uint64_t tasks_per_launch(const kn_conv_job *job, uint64_t tasks)
 {
     uint64_t outputs = kn_conv_pixels(&job->shape) * job->shape.groups * job->shape.out_channels;
     uint64_t products_each = kn_saturating_mul(kn_divide_up(outputs, tasks), kn_conv_depth(&job->shape));
-    return KN_MAX(KN_MIN(job->kernels.slice_products / products_each, KN_FEW_ITEMS), 1);
+    return KN_MAX(KN_MIN(job->kernels.slice_products / KN_MAX(products_each, 1), KN_FEW_ITEMS), 1);
 }
 
 kiln_status kn_conv_launch_items(const kn_conv_job *job, const char *kernel, uint64_t tasks, kiln_arg details)

@@ -79,7 +79,8 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
 
 static uint32_t band_rows(const conv_shape *shape, uint64_t channels)
 {
-    return (uint32_t)kn_divide_up(2 * KN_CPU_CHUNK, kn_saturating_mul(shape->x.out * kn_conv_depth(shape), channels));
+    uint64_t row_products = kn_saturating_mul(shape->x.out * kn_conv_depth(shape), channels);
+    return (uint32_t)kn_divide_up(UINT64_C(2) * KN_CPU_CHUNK, KN_MAX(row_products, 1));
 }
 
 static kiln_status run_planes(const kn_conv_job *job, uint32_t period)
@@ -94,7 +95,7 @@ static kiln_status run_planes(const kn_conv_job *job, uint32_t period)
 static bool is_one_interleaved_plane(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
-    uint64_t reach = (uint64_t)shape->x.out + (shape->x.taps - 1) * shape->x.dilation + shape->x.in + shape->x.pad;
+    uint64_t reach = shape->x.out + (uint64_t)(shape->x.taps - 1) * shape->x.dilation + shape->x.in + shape->x.pad;
     return shape->groups < job->kernels.vector_width && shape->x.stride == 1 && reach * shape->groups <= INT32_MAX &&
            shape->in.channel == 1 && shape->in.column == shape->groups && shape->out.channel == 1 &&
            shape->out.column == shape->groups;

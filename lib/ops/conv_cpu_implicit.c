@@ -31,7 +31,8 @@ static kiln_status run_implicit_planes(const kn_conv_job *job)
                                                       : shape->y.out * kn_divide_up(shape->x.out, width));
     uint64_t blocks = kn_divide_up(all.count, CONV_PLANE_STRETCHES);
     uint32_t wanted_tasks = KN_CONV_TASKS_PER_CORE * cpu.cores;
-    all.per_task = CONV_PLANE_STRETCHES * (uint32_t)KN_MIN(kn_divide_up(blocks, 4 * wanted_tasks), PLANE_TASK_BLOCKS);
+    all.per_task =
+        CONV_PLANE_STRETCHES * (uint32_t)KN_MIN(kn_divide_up(blocks, UINT64_C(4) * wanted_tasks), PLANE_TASK_BLOCKS);
     kn_conv_schedule plan =
         kn_conv_share_out(shape, &cpu, kn_divide_up(all.count, all.per_task), CONV_IMPLICIT_PANELS, wanted_tasks);
     all.panels = plan.tasks.panels;

@@ -97,7 +97,7 @@ static bool rows_interleave(const plan *work)
 
 static uint64_t count_panels(const plan *work, uint64_t rows, uint64_t run)
 {
-    return rows / run * kn_divide_up(run, work->cpu.rows);
+    return rows / run * kn_divide_up(run, KN_MAX(work->cpu.rows, 1));
 }
 
 static void plan_blocks(plan *work, uint64_t interleaved)

@@ -210,12 +210,15 @@ static void trimming_counts_from_the_record_before(void **state)
 {
     (void)state;
     kiln_recorder *recorder = recorder_of(KILN_FIELD_TRIMMING);
-    kiln_buffer *borrowed[100];
-    for (size_t i = 0; i < KN_COUNT_OF(borrowed); i++)
+    enum {
+        MANY = 100
+    };
+    kiln_buffer *borrowed[MANY];
+    for (size_t i = 0; i < MANY; i++)
         assert_ok(kiln_scratch_borrow(queue, &borrowed[i], 8));
-    for (size_t i = 0; i < KN_COUNT_OF(borrowed); i++)
+    for (size_t i = 0; i < MANY; i++)
         kiln_scratch_return(queue, &borrowed[i]);
-    assert_in_range(report(recorder, NULL)->trimming[0].count, 1, KN_COUNT_OF(borrowed));
+    assert_in_range(report(recorder, NULL)->trimming[0].count, 1, MANY);
     assert_int_equal(report(recorder, NULL)->trimming[0].count, 0);
     kiln_recorder_destroy(&recorder);
 }

@@ -27,19 +27,19 @@ static void reference_stats(double *summary, const double *numbers, size_t count
             summary[KILN_STAT_MAX] = fmax(summary[KILN_STAT_MAX], numbers[i]);
         }
     }
-    long double finite = summary[KILN_STAT_COUNT];
+    long double finite = (long double)summary[KILN_STAT_COUNT];
     if (finite == 0)
         return;
-    long double unit = ldexp(1, ilogb(fmax(fmax(-summary[KILN_STAT_MIN], summary[KILN_STAT_MAX]), DBL_MIN)));
+    long double unit = ldexpl(1, ilogb(fmax(fmax(-summary[KILN_STAT_MIN], summary[KILN_STAT_MAX]), DBL_MIN)));
     long double sum = 0;
     long double magnitude = 0;
     long double squares = 0;
     for (size_t i = 0; i < count; i++) {
-        sum += isfinite(numbers[i]) ? numbers[i] / unit : 0;
-        magnitude += isfinite(numbers[i]) ? fabs(numbers[i]) / unit : 0;
+        sum += isfinite(numbers[i]) ? (long double)numbers[i] / unit : 0;
+        magnitude += isfinite(numbers[i]) ? fabsl((long double)numbers[i]) / unit : 0;
     }
     for (size_t i = 0; i < count; i++) {
-        long double deviation = isfinite(numbers[i]) ? numbers[i] / unit - sum / finite : 0;
+        long double deviation = isfinite(numbers[i]) ? (long double)numbers[i] / unit - sum / finite : 0;
         squares += deviation * deviation;
     }
     summary[KILN_STAT_MEAN] = (double)(sum / finite * unit);
@@ -122,7 +122,7 @@ static void too_few_finite_values_give_nan(void **state)
     (void)state;
     check_line(KILN_F32, NULL, 0);
     CHECK_LINE(KILN_F32, -3);
-    CHECK_LINE(KILN_F32, NAN, INFINITY, -INFINITY, NAN, NAN);
+    CHECK_LINE(KILN_F32, NAN, HUGE_VAL, -HUGE_VAL, NAN, NAN);
     CHECK_LINE(KILN_F32, NAN, 5, INFINITY);
 }
 
@@ -154,7 +154,7 @@ static void a_small_spread_far_from_zero_is_kept(void **state)
 static void exploding_and_vanishing_values_stay_in_range(void **state)
 {
     (void)state;
-    CHECK_LINE(KILN_F32, FLT_MAX, -FLT_MAX, FLT_MAX);
+    CHECK_LINE(KILN_F32, FLT_MAX, -(double)FLT_MAX, FLT_MAX);
     check_spread(KILN_F32, 20000, 2e38, 1e38, 2e38);
     check_spread(KILN_F32, 20000, 0, 1e-30, 0);
     check_spread(KILN_F32, 20000, 0, 1e-30, 1e30);
