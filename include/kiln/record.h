@@ -45,7 +45,7 @@ typedef struct kiln_record_stats {
     double mean;
     double stdev;
     double mean_magnitude;
-    double min; /* from here on, the histogram: its bins divide this range evenly */
+    double min; /* from here on, the histogram: its bins are those of kiln_histogram over this range */
     double max;
     const uint32_t *counts; /* they stop at UINT32_MAX */
     size_t bins;

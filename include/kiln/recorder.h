@@ -26,7 +26,7 @@ typedef struct kiln_recorder_params {
     uint32_t outputs;   /* with none, kiln_recorder_last is the only way to the records */
     uint32_t every;     /* an iteration is recorded if it is a multiple of this */
     uint32_t bins;      /* of each histogram */
-    const char *run_id; /* NULL makes one from the time and the process */
+    const char *run_id; /* NULL makes a new one */
     const char *worker_id;
     const char *metadata_type; /* what the items of metadata are */
 } kiln_recorder_params;

@@ -23,7 +23,9 @@ static kiln_status open_log(kn_growing_file *log, const char *dir)
     free(path);
     KN_TRY(status);
     kn_log_scanner scanner = {.name = log->path, .read = kn_log_read_file, .source = &log->handle, .size = log->size};
-    KN_TRY(kn_log_find_end(&scanner));
+    status = kn_log_find_end(&scanner);
+    free(scanner.body.data);
+    KN_TRY(status);
     KN_TRY(kn_growing_file_cut(log, scanner.at));
     if (log->size > 0)
         return KILN_OK;

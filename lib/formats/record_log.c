@@ -101,11 +101,10 @@ static void pass_over(kn_log_scanner *scanner, uint64_t bytes)
     scanner->at += bytes;
 }
 
-/* Moves to the next sound head, and gives its frame if the log has all of it. */
-static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
+/* Moves to the next sound head, and gives its frame; or to the last bytes, which are too few for one. */
+static kiln_status find_head(kn_log_scanner *scanner, frame *next)
 {
     *next = (frame){0, 0};
-    KN_TRY(kn_log_read_header(scanner));
     char window[SEARCH_BYTES];
     for (size_t most = HEAD_BYTES; !next->bytes && scanner->at + HEAD_BYTES <= scanner->size; most = sizeof window) {
         size_t size = (size_t)KN_MIN(scanner->size - scanner->at, most);
@@ -115,12 +114,10 @@ static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
             passed++;
         pass_over(scanner, passed);
     }
-    if (scanner->at + next->bytes > scanner->size)
-        next->bytes = 0;
     return KILN_OK;
 }
 
-static kiln_status decode_frame(kn_log_scanner *scanner, frame next, kn_decoded_record *decoded)
+static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_sound)
 {
     size_t size = next.bytes - HEAD_BYTES;
     scanner->body.failed = false;
@@ -128,26 +125,50 @@ static kiln_status decode_frame(kn_log_scanner *scanner, frame next, kn_decoded_
     if (!body)
         return kn_bytes_status(&scanner->body);
     KN_TRY(scanner->read(scanner, scanner->at + HEAD_BYTES, body, size));
-    if (!has_crc(body, size))
-        return KILN_ERR_BAD_FORMAT;
-    return kn_record_decode(decoded, (kn_span){body, next.message_bytes},
-                            (kn_span){body + next.message_bytes, size - CRC_BYTES - next.message_bytes});
+    *is_sound = has_crc(body, size);
+    return KILN_OK;
+}
+
+/* Moves to the next sound frame, and reads its body. A frame's length counts only if its body is sound too, since bytes
+ * may be missing from it; so one that overruns the log was cut off only if no sound one follows. */
+static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
+{
+    KN_TRY(kn_log_read_header(scanner));
+    kn_log_scanner at_cut = {0};
+    for (;; pass_over(scanner, HEAD_BYTES)) {
+        KN_TRY(find_head(scanner, next));
+        if (!next->bytes)
+            break;
+        bool is_sound = false;
+        if (scanner->at + next->bytes <= scanner->size)
+            KN_TRY(read_body(scanner, *next, &is_sound));
+        else if (!at_cut.read)
+            at_cut = *scanner;
+        if (is_sound)
+            return KILN_OK;
+    }
+    if (at_cut.read) {
+        at_cut.body = scanner->body;
+        *scanner = at_cut;
+    }
+    return KILN_OK;
 }
 
 kiln_status kn_log_next(kn_log_scanner *scanner, kn_decoded_record *decoded, bool *found)
 {
     *found = false;
-    for (frame next;;) {
+    for (frame next;; pass_over(scanner, next.bytes)) {
         KN_TRY(find_frame(scanner, &next));
         if (!next.bytes)
             return KILN_OK;
-        kiln_status status = decode_frame(scanner, next, decoded);
+        kn_span message = {scanner->body.data, next.message_bytes};
+        kn_span scalars = {scanner->body.data + message.size, next.bytes - HEAD_BYTES - CRC_BYTES - message.size};
+        kiln_status status = kn_record_decode(decoded, message, scalars);
         if (status != KILN_ERR_BAD_FORMAT) {
             *found = status == KILN_OK;
             scanner->at += *found ? next.bytes : 0;
             return status;
         }
-        pass_over(scanner, next.bytes);
     }
 }
 

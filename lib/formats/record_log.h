@@ -34,7 +34,7 @@ kiln_status kn_log_read_header(kn_log_scanner *scanner);
 /* Decodes the next sound record, if there is one. */
 kiln_status kn_log_next(kn_log_scanner *scanner, kn_decoded_record *decoded, bool *found);
 
-/* Moves to where the next frame should be written. It reads only the frames' heads. */
+/* Moves to where the next frame should be written. */
 kiln_status kn_log_find_end(kn_log_scanner *scanner);
 
 #endif

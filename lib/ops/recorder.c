@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 kiln_status kn_recorder_check_text(const char *role, const char *text)
@@ -45,8 +46,9 @@ static kiln_status take_params(kiln_recorder *recorder, const kiln_recorder_para
         return KN_INVALID("recorder: every is 0; it must be at least 1");
     if (params.bins == 0 || params.bins > KILN_RECORD_MAX)
         return KN_INVALID("recorder: bins is %" PRIu32 "; it must be from 1 to %d", params.bins, KILN_RECORD_MAX);
-    char run_id[48];
-    snprintf(run_id, sizeof run_id, "%" PRId64 "-%ld", kn_calendar_ms(), kn_process_id());
+    static atomic_uint made;
+    char run_id[64];
+    snprintf(run_id, sizeof run_id, "%" PRId64 "-%ld-%u", kn_calendar_ms(), kn_process_id(), made++);
     KN_TRY(copy_text(&recorder->run_id, "run_id", params.run_id ? params.run_id : run_id));
     KN_TRY(copy_text(&recorder->worker_id, "worker_id", params.worker_id ? params.worker_id : ""));
     KN_TRY(copy_text(&recorder->metadata_type, "metadata_type", params.metadata_type ? params.metadata_type : ""));

@@ -25,7 +25,8 @@ typedef struct kn_draft {
     uint64_t cell_count;
     kn_stats_cell *cells;
     uint32_t *counts;  /* at the places of their cells */
-    kiln_fence *fence; /* after the read of the cells */
+    bool is_reading;   /* the device may yet write to the cells */
+    kiln_fence *fence; /* after that */
     kn_bytes scalars;
     kn_bytes copies; /* pointers to free: of all that the application may change meanwhile */
     kiln_record_memory memory[2];
@@ -178,7 +179,8 @@ static kiln_status measure(draft *work, kiln_queue *queue)
     KN_TRY(KN_NEW(work->cells, work->cell_count));
     KN_TRY(KN_NEW(work->counts, work->cell_count));
     KN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
-    return work->request_count > 0 ? kiln_fence_create(queue, &work->fence) : KILN_OK;
+    work->is_reading = work->request_count > 0;
+    return work->is_reading ? kiln_fence_create(queue, &work->fence) : KILN_OK;
 }
 
 static int32_t milliseconds(double seconds)
@@ -215,12 +217,21 @@ static kiln_status take_resources(draft *work, kiln_recorder *recorder)
     return KILN_OK;
 }
 
+/* Only once the call cannot be refused, since one that was may be repeated. */
+static void count_iteration(kiln_recorder *recorder, const kiln_report *report)
+{
+    recorder->now.examples += report->examples;
+    recorder->now.minibatches++;
+}
+
 static kiln_status fill_draft(draft *work, kiln_recorder *recorder, const kiln_report *report)
 {
     double start = kn_now();
+    KN_TRY(check_report(report));
     KN_TRY(plan(work, recorder, report));
     KN_TRY(copy_report(work, report));
     KN_TRY(measure(work, recorder->queue));
+    count_iteration(recorder, report);
     KN_TRY(take_resources(work, recorder));
     work->record.time_ms = kn_calendar_ms();
     work->record.collection_ms = milliseconds(recorder->now.seconds - start);
@@ -237,11 +248,10 @@ static kiln_status write_draft(draft *work, kiln_recorder *recorder)
     return kn_record_files_write(&recorder->files, &recorder->last, &work->record);
 }
 
-/* Unless it `was_read`, the device may yet write to its cells. */
-static void drop_pending(kiln_recorder *recorder, bool was_read)
+static void drop_pending(kiln_recorder *recorder)
 {
     draft *work = recorder->pending;
-    if (!was_read && work->cells)
+    if (work->is_reading)
         kiln_finish(recorder->queue);
     void **copies = (void *)work->copies.data;
     for (size_t i = 0; i < work->copies.size / sizeof *copies; i++)
@@ -265,13 +275,13 @@ kiln_status kiln_recorder_flush(kiln_recorder *recorder)
         return KILN_OK;
     kiln_status read = recorder->pending->fence ? kiln_fence_wait(recorder->pending->fence, NULL) : KILN_OK;
     kiln_status status = read == KILN_OK ? write_draft(recorder->pending, recorder) : read;
-    drop_pending(recorder, read == KILN_OK);
+    recorder->pending->is_reading = read != KILN_OK;
+    drop_pending(recorder);
     return status;
 }
 
 static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, const kiln_report *report)
 {
-    KN_TRY(check_report(report));
     KN_TRY(KN_NEW(recorder->pending, 1));
     recorder->pending->record = (kiln_record){.run_id = recorder->run_id,
                                               .type_id = "StatsListener", /* by which Deeplearning4j knows it */
@@ -281,7 +291,7 @@ static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, cons
     kiln_status status = fill_draft(recorder->pending, recorder, report);
     if (status == KILN_OK)
         return recorder->pending->fence ? KILN_OK : kiln_recorder_flush(recorder);
-    drop_pending(recorder, false);
+    drop_pending(recorder);
     return status;
 }
 
@@ -292,12 +302,12 @@ kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, con
     KN_TRY(kn_take_params("recorder", &taken, report));
     if (iteration < 0 || iteration > INT32_MAX)
         return KN_INVALID("recorder: the iteration is %" PRId64 "; it must be from 0 to 2^31 - 1", iteration);
-    recorder->now.examples += taken.examples;
-    recorder->now.minibatches++;
     bool is_due = kiln_recorder_is_due(recorder, iteration);
     bool is_busy = !is_due && recorder->pending && kiln_fence_poll(recorder->pending->fence) == KILN_ERR_NOT_READY;
     kiln_status earlier = is_busy ? KILN_OK : kiln_recorder_flush(recorder);
     if (is_due)
         KN_TRY(begin_record(recorder, (int32_t)iteration, &taken));
+    else
+        count_iteration(recorder, &taken);
     return earlier;
 }

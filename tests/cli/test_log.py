@@ -120,6 +120,7 @@ def test_the_event_file_has_the_values_and_an_export_has_the_same_events(record,
 
 def test_runs_are_appended_picked_by_id_and_exported_to_folders_of_their_own(record, shown, kiln, refused):
     record(1, 1)
+    kiln("log", "export", "run", "-o", "board")
     record(1, run="../second")
     assert [each["run_id"] for each in shown()] == ["first", "first", "../second"]
     assert len(shown("--run", "../second")) == 1

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "formats/fields.h"
 #include "formats/record_files.h"
+#include "formats/record_log.h"
 
 #ifndef _WIN32
 #include <signal.h>
@@ -130,6 +131,29 @@ static void damage_to_any_byte_of_a_record_costs_that_record_alone(void **state)
     free(log.data);
 }
 
+/* With enough gone, the first record's length reaches past the end of the log. */
+static void bytes_missing_from_a_record_cost_no_later_one(void **state)
+{
+    (void)state;
+    size_t ends[RECORDS + 1];
+    kn_bytes log = make_log(ends);
+    static const char item[4000];
+    kiln_record large = record_of(0);
+    large.metadata = &(kiln_metadata){item, sizeof item};
+    large.metadata_count = 1;
+    for (size_t missing = 1; missing < sizeof item; missing += 111) {
+        kn_bytes copy = bytes_of(log.data, ends[0]);
+        assert_ok(kn_log_encode_frame(&copy, (kn_span[2]){{0}}, &large));
+        copy.size -= missing;
+        kn_bytes_append(&copy, log.data + ends[1], log.size - ends[1]);
+        replace_log(copy.data, copy.size);
+        append(LATER);
+        expect_log(1 << 1 | 1 << 2 | 1 << LATER, "damaged bytes");
+        free(copy.data);
+    }
+    free(log.data);
+}
+
 static void a_log_has_one_writer_and_a_reader_can_follow_it(void **state)
 {
     (void)state;
@@ -212,6 +236,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_log_cut_at_any_byte_gives_its_whole_records_and_takes_more),
         scratch_test(damage_to_any_byte_of_a_record_costs_that_record_alone),
+        scratch_test(bytes_missing_from_a_record_cost_no_later_one),
         scratch_test(a_log_has_one_writer_and_a_reader_can_follow_it),
         scratch_test(a_full_disk_is_an_error_and_earlier_records_stay),
         cmocka_unit_test(the_groups_count_where_deeplearning4j_leaves_bits_clear),

@@ -90,6 +90,7 @@ static bool run_log(kn_bytes *input)
     expect(reader.at == writer.at && reader.at <= input->size);
     kn_record_release(&decoded);
     free(reader.body.data);
+    free(writer.body.data);
     return reader.damaged_bytes == 0;
 }
 

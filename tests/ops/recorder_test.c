@@ -223,6 +223,16 @@ static void trimming_counts_from_the_record_before(void **state)
     kiln_recorder_destroy(&recorder);
 }
 
+static void each_recorder_is_a_run_of_its_own(void **state)
+{
+    (void)state;
+    kiln_recorder *first = recorder_of(0);
+    kiln_recorder *second = recorder_of(0);
+    assert_string_not_equal(report(first, NULL)->run_id, report(second, NULL)->run_id);
+    kiln_recorder_destroy(&first);
+    kiln_recorder_destroy(&second);
+}
+
 static void bad_settings_are_refused_with_their_cause(void **state)
 {
     (void)state;
@@ -264,7 +274,8 @@ static void a_bad_call_is_refused_and_the_recorder_goes_on(void **state)
     facts.losses = NULL;
     facts.scalar_count = 1;
     assert_fails(kiln_recorder_report(recorder, 0, &facts), invalid, "they are NULL");
-    assert_int_equal(report(recorder, NULL)->parameter_count, 0);
+    const kiln_record *record = report(recorder, NULL);
+    assert_true(record->parameter_count == 0 && record->performance.minibatches == 1);
     kiln_recorder_destroy(&recorder);
     kiln_buffer_destroy(&tensor.buffer);
 }
@@ -279,6 +290,7 @@ int main(void)
         cmocka_unit_test(each_of_many_tensors_gets_its_own_figures),
         cmocka_unit_test(values_that_are_not_finite_are_counted_and_spoil_the_score),
         cmocka_unit_test(trimming_counts_from_the_record_before),
+        cmocka_unit_test(each_recorder_is_a_run_of_its_own),
         scratch_test(bad_settings_are_refused_with_their_cause),
         cmocka_unit_test(a_bad_call_is_refused_and_the_recorder_goes_on),
     };

@@ -85,6 +85,8 @@ static int show(int argc, char **argv)
     return cli_exit_status(status);
 }
 
+#define EXPORT_NAME KN_TENSORBOARD_PREFIX ".kiln-export"
+
 enum {
     MOST_RUNS = 4096,
     FOLDER_BYTES = 64
@@ -132,7 +134,7 @@ static kiln_status save_run(export_job *work, size_t index, const char *dir)
     if (work->count > 1)
         name_folder(folder, index + 1, work->runs[index].id);
     char *own_dir = kn_format("%s%s%s", dir, *folder ? "/" : "", folder);
-    char *path = own_dir ? kn_format("%s/" KN_TENSORBOARD_PREFIX ".kiln-export", own_dir) : NULL;
+    char *path = own_dir ? kn_format("%s/" EXPORT_NAME, own_dir) : NULL;
     kiln_status status =
         path ? kn_file_status(kn_dir_create_ordinary(own_dir), "create", own_dir) : KILN_ERR_OUT_OF_MEMORY;
     if (status == KILN_OK)
@@ -142,6 +144,15 @@ static kiln_status save_run(export_job *work, size_t index, const char *dir)
     free(path);
     free(own_dir);
     return status;
+}
+
+/* An export from when the log had one run would show as that run again. */
+static void remove_single_export(const char *dir)
+{
+    char *path = kn_format("%s/" EXPORT_NAME, dir);
+    if (path)
+        kn_file_remove(path);
+    free(path);
 }
 
 static int export_log(int argc, char **argv)
@@ -165,6 +176,8 @@ static int export_log(int argc, char **argv)
         free(work.runs[i].id);
         free(work.runs[i].events.data);
     }
+    if (status == KILN_OK && work.count > 1)
+        remove_single_export(dir);
     return cli_exit_status(status);
 }
 
