@@ -33,7 +33,7 @@ def test_no_op_compiles(pocl, kiln, every_op):
 @pytest.mark.parametrize("group", [[], ["--group", "1"]])
 def test_an_own_kernel_pays_for_its_launch_unless_its_group_is_known(pocl, kiln, run_file, group):
     Path("a.cl").write_text("kernel void answer(global int *out) { *out = 5; }")
-    kiln("compile", "a.cl", *group, "-o", "b.kiln")
+    kiln("compile", "a.cl", *group, "-o", "b.kiln", POCL_CACHE_DIR=Path("cold").resolve())
     done, compiled_at_launch, sources = first_start(run_file, "a.cl", KILN_BUNDLE="b.kiln")
     assert done.stdout == "5 loaded\n"
     assert compiled_at_launch == bool(sources) == (not group)
