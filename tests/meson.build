@@ -31,7 +31,7 @@ suites = {
   'cache': ['runtime/cache'],
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
-    'cli/test_svm_train.py', 'cli/test_svm_cases.py',
+    'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
     'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
@@ -42,7 +42,7 @@ suites = {
     'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
     'ops/conv_api', 'ops/softmax_api', 'ops/tensor', 'ops/walk', 'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
     'os/child', 'os/files', 'svm/api', 'svm/calibration', 'svm/folds',
-    'formats/libsvm_model',
+    'formats/libsvm_model', 'formats/sheet',
   ] + (is_windows ? ['os/windows'] : []),
   'bundle': ['cli/test_builtin_bundle.py'],
   'offline': ['cli/test_offline.py'],
@@ -53,7 +53,7 @@ suites = {
 
 # Files that are one test, so that the SVM's programs are compiled once for all of them.
 more_sources = {
-  'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c'),
+  'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c', 'svm/scaling.c'),
   'svm/kernels': files(
     'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
     'svm/validation.c', 'svm/weights.c', 'svm/extremes.c', 'svm/finding.c',

@@ -103,7 +103,10 @@ typedef struct kiln_svm_params {
 
     bool probability;      /* also fit what kiln_svm_predict_probabilities needs, or for an SVR the Laplace scale */
     bool keep_unconverged; /* if the solver stalls, give its result and not KILN_ERR_NOT_CONVERGED */
-    bool reserved[6];
+    /* Maps each feature onto a width of 1, from 0 unless that would fill sparse data. The model keeps the ranges, and
+     * applies them itself. In a cross-validation or a search, each fold's come from its training rows alone. */
+    bool scale;
+    bool reserved[5];
     uint64_t seed;        /* of the folds, those of `probability` included; they are the same on every platform */
     uint64_t cache_bytes; /* for kernel values, on each device; raised to what 16 rows of them need */
 
@@ -119,11 +122,11 @@ typedef struct kiln_svm_params {
     kiln_recorder *recorder;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT                                                                                       \
-    {                                                                                                              \
-        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,             \
-            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, {false}, 0, KILN_SVM_CACHE_AUTO, NULL, 0, \
-            NULL, NULL, NULL                                                                                       \
+#define KILN_SVM_PARAMS_INIT                                                                                           \
+    {                                                                                                                  \
+        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
+            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, KILN_SVM_CACHE_AUTO, NULL, \
+            0, NULL, NULL, NULL                                                                                        \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */
@@ -134,9 +137,10 @@ typedef struct kiln_svm_model kiln_svm_model;
 KILN_API kiln_status kiln_svm_train(kiln_queue *queue, kiln_svm_model **model, const kiln_svm_data *data,
                                     const double *labels, const kiln_svm_params *params);
 
-/* How well predictions match labels. Every row counts once, whatever its weight. This struct will not grow. */
+/* How well predictions match labels. This struct will not grow. */
 typedef struct kiln_svm_score {
-    double accuracy; /* the share that is equal, from 0 to 1 */
+    double accuracy;          /* the share that is equal, from 0 to 1 */
+    double weighted_accuracy; /* the same by the samples' weights; in the rest, every row counts once */
     double mean_squared_error;
     double squared_correlation; /* NaN if either side is constant */
     uint64_t stalls;            /* problems that did not converge; only with keep_unconverged */
@@ -168,8 +172,9 @@ typedef struct kiln_svm_grid {
 KILN_API kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kiln_svm_data *data,
                                      const double *labels, const kiln_svm_grid *grid, const kiln_svm_params *params);
 
-/* These four use LIBSVM's model format, in any locale. A broken model is KILN_ERR_BAD_FORMAT, and the message has the
- * line, the column and the cause. The bytes need no closing NUL, and are read during the call alone. */
+/* These four use LIBSVM's model format, in any locale; but a model with scaling or columns has a self-contained format
+ * of Kiln's, which LIBSVM refuses. A broken model is KILN_ERR_BAD_FORMAT, and the message has the line, the column and
+ * the cause. The bytes need no closing NUL, and are read during the call alone. */
 KILN_API kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path);
 KILN_API kiln_status kiln_svm_model_parse(kiln_svm_model **model, const void *bytes, size_t size);
 
@@ -195,9 +200,41 @@ typedef struct kiln_svm_model_info {
     int32_t degree;
     bool has_probabilities; /* for kiln_svm_predict_probabilities; never for an SVR */
     double laplace_scale;   /* of an SVR's errors, if it was trained with `probability`; else NaN */
+    size_t columns;         /* of the sheet that `kiln svm` trained it on; else 0 */
+    uint64_t features;      /* that those columns make */
+    bool scales;
 } kiln_svm_model_info;
 
 KILN_API const kiln_svm_model_info *kiln_svm_model_describe(const kiln_svm_model *model);
+
+typedef enum kiln_svm_role {
+    KILN_SVM_ROLE_NUMBER = 0, /* one feature */
+    KILN_SVM_ROLE_TEXT = 1,   /* a feature for each category, which is 1 for the cell's and 0 for the others */
+    KILN_SVM_ROLE_LABEL = 2,
+    KILN_SVM_ROLE_ID = 3,
+    KILN_SVM_ROLE_IGNORED = 4
+} kiln_svm_role;
+
+/* The model owns this struct and its texts, which are UTF-8. Later versions add fields at its end. */
+typedef struct kiln_svm_column {
+    const char *name; /* empty if it had none */
+    kiln_svm_role role;
+    uint64_t first_feature; /* from 1; 0 if it makes none */
+    /* The categories, or the names of the classes with the labels 1, 2 and so on, in the order of strcmp. */
+    const char *const *values;
+    size_t value_count;
+    double usual; /* in training: the median, or the place of the most frequent category */
+} kiln_svm_column;
+
+/* NULL past the last. */
+KILN_API const kiln_svm_column *kiln_svm_model_column(const kiln_svm_model *model, size_t index);
+
+/* Of a predicted label; NULL if the classes are numbers. */
+KILN_API const char *kiln_svm_model_class_name(const kiln_svm_model *model, double label);
+
+/* Turns a row of text, with a cell for each of the model's columns, into a dense row of its `features` values. Numbers
+ * have a decimal point. NULL stands for the column's usual value, and a cell that makes no feature is not read. */
+KILN_API kiln_status kiln_svm_model_encode(const kiln_svm_model *model, double *features, const char *const *cells);
 
 /* How the training of one pair ended. The model owns this struct. Later versions add fields at its end. */
 typedef struct kiln_svm_fit {
@@ -249,7 +286,8 @@ KILN_API kiln_status kiln_svm_predict_probabilities(kiln_svm_predictor *predicto
 
 /* The same two for samples that are on the device, as f32 [rows, features], where column 0 is feature 1. They queue the
  * work and return. `labels` is [rows], f32 or for classes i32; `decisions` is f32 [rows, pairs], and `probabilities`
- * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. */
+ * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. A model that
+ * scales is KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                              const kiln_tensor *decisions, const kiln_tensor *samples);
 KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,

@@ -309,17 +309,15 @@ static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, 
     return kn_bytes_status(coefficients);
 }
 
-kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const char *name)
+kiln_status kn_libsvm_model_scan(kn_libsvm_model *model, kn_scanner *scanner)
 {
     *model = (kn_libsvm_model){0};
-    kn_scanner scanner;
     header head;
     uint64_t total = 0;
-    KN_TRY(kn_scanner_init(&scanner, text, name));
-    KN_TRY(split_header(&head, &scanner));
+    KN_TRY(split_header(&head, scanner));
     KN_TRY(take_header(model, &total, &head));
     kn_bytes coefficients = {0};
-    kiln_status status = take_vectors(model, &coefficients, &scanner, total);
+    kiln_status status = take_vectors(model, &coefficients, scanner, total);
     model->coefficients = (void *)coefficients.data;
     return status;
 }

@@ -62,7 +62,7 @@ static inline bool kn_kernel_has_gamma(kiln_svm_kernel kernel)
 
 /* A field that the type or the kernel has no use for is left 0 by the parser, and is not printed. Release the model
  * whether or not parsing succeeds. */
-kiln_status kn_libsvm_model_parse(kn_libsvm_model *model, kn_bytes *text, const char *name);
+kiln_status kn_libsvm_model_scan(kn_libsvm_model *model, kn_scanner *scanner);
 kiln_status kn_libsvm_model_print(kn_bytes *text, const kn_libsvm_model *model);
 void kn_libsvm_model_release(kn_libsvm_model *model);
 

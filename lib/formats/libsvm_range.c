@@ -1,7 +1,6 @@
 #include "formats/libsvm_range.h"
 
 #include "base/number.h"
-#include "formats/scanner.h"
 
 #include <inttypes.h>
 
@@ -69,11 +68,13 @@ static kiln_status scan_header(kn_libsvm_range *range, kn_scanner *scanner)
     return scan_interval(scanner, &range->target, true);
 }
 
-static kiln_status scan_features(kn_bytes *features, kn_scanner *scanner)
+static kiln_status scan_features(kn_bytes *features, kn_scanner *scanner, const char *last)
 {
     for (int64_t index = 0, previous = -1; kn_scanner_next_line(scanner); previous = index) {
         kn_word word;
         kn_scanner_next_word(scanner, &word);
+        if (last && kn_word_is(word, last))
+            break;
         KN_TRY(kn_scan_integer(scanner, &index, word, "an index", 0, INT32_MAX));
         if (index <= previous)
             return KN_SCAN_FAIL(scanner, word, "follows index %" PRId64 ", but the indices must ascend", previous);
@@ -85,17 +86,23 @@ static kiln_status scan_features(kn_bytes *features, kn_scanner *scanner)
     return kn_bytes_status(features);
 }
 
+kiln_status kn_libsvm_range_scan(kn_libsvm_range *range, kn_scanner *scanner, const char *last)
+{
+    *range = (kn_libsvm_range){0};
+    KN_TRY(scan_header(range, scanner));
+    kn_bytes features = {0};
+    kiln_status status = scan_features(&features, scanner, last);
+    range->features = (void *)features.data;
+    range->feature_count = features.size / sizeof *range->features;
+    return status;
+}
+
 kiln_status kn_libsvm_range_parse(kn_libsvm_range *range, kn_bytes *text, const char *name)
 {
     *range = (kn_libsvm_range){0};
     kn_scanner scanner;
     KN_TRY(kn_scanner_init(&scanner, text, name));
-    KN_TRY(scan_header(range, &scanner));
-    kn_bytes features = {0};
-    kiln_status status = scan_features(&features, &scanner);
-    range->features = (void *)features.data;
-    range->feature_count = features.size / sizeof *range->features;
-    return status;
+    return kn_libsvm_range_scan(range, &scanner, NULL);
 }
 
 static void print_interval(kn_bytes *text, const char *before, kn_interval interval)

@@ -2,7 +2,7 @@
 #ifndef KN_FORMATS_LIBSVM_RANGE_H
 #define KN_FORMATS_LIBSVM_RANGE_H
 
-#include "base/memory.h"
+#include "formats/scanner.h"
 
 typedef struct kn_interval {
     double least;
@@ -25,6 +25,9 @@ typedef struct kn_libsvm_range {
 
 /* Release the range whether or not this succeeds. */
 kiln_status kn_libsvm_range_parse(kn_libsvm_range *range, kn_bytes *text, const char *name);
+
+/* The same within another file, up to a line with the word `last`; with NULL, to the end. */
+kiln_status kn_libsvm_range_scan(kn_libsvm_range *range, kn_scanner *scanner, const char *last);
 void kn_libsvm_range_print(kn_bytes *text, const kn_libsvm_range *range);
 void kn_libsvm_range_release(kn_libsvm_range *range);
 

@@ -97,3 +97,12 @@ double kn_svm_serial(const kiln_svm_data *data, uint64_t row)
         return (double)(row + 1);
     return span.first < span.end && kn_svm_index(data, span, span.first) == 0 ? kn_svm_value(data, span.first) : 0;
 }
+
+kiln_status kn_svm_copy_row(kn_sparse *to, const kiln_svm_data *data, uint64_t row)
+{
+    kn_svm_row span = kn_svm_row_of(data, row);
+    for (uint64_t at = span.first; at < span.end; at++)
+        if (kn_svm_value(data, at) != 0)
+            kn_sparse_add(to, kn_svm_index(data, span, at), kn_svm_value(data, at));
+    return kn_sparse_end_row(to);
+}

@@ -2,7 +2,7 @@
 #ifndef KN_SVM_DATA_H
 #define KN_SVM_DATA_H
 
-#include "base/error.h"
+#include "formats/sparse.h"
 
 #include <kiln/svm.h>
 
@@ -38,6 +38,9 @@ void kn_svm_widen_row(double *to, const kiln_svm_data *data, uint64_t row);
 
 /* Fails, with the place, if the row has a value that is not finite. */
 kiln_status kn_svm_check_row(const kiln_svm_data *data, uint64_t row);
+
+/* Appends a row's values other than 0, with the indices of a model file. */
+kiln_status kn_svm_copy_row(kn_sparse *to, const kiln_svm_data *data, uint64_t row);
 
 /* A zero that is stored equals one that is not. */
 bool kn_svm_rows_equal(const kiln_svm_data *data, uint64_t one, uint64_t other);

@@ -22,6 +22,9 @@ void kn_model_describe(kiln_svm_model *model)
         .degree = kn_kernel_has_degree(contents->kernel) ? contents->degree : 0,
         .has_probabilities = !is_regression && (contents->sigmoid_a || contents->density_marks),
         .laplace_scale = is_regression && contents->sigmoid_a ? contents->sigmoid_a[0] : (double)NAN,
+        .columns = model->preamble.schema.count,
+        .features = model->preamble.schema.features,
+        .scales = model->preamble.scales,
     };
 }
 
@@ -32,7 +35,7 @@ static kiln_status parse_text(kiln_svm_model **model, kn_bytes *text, const char
     if (status == KILN_OK)
         status = KN_NEW(*model, 1);
     if (status == KILN_OK)
-        status = kn_libsvm_model_parse(&(*model)->contents, text, name);
+        status = kn_model_file_parse(&(*model)->preamble, &(*model)->contents, text, name);
     free(text->data);
     if (status == KILN_OK)
         kn_model_describe(*model);
@@ -67,7 +70,7 @@ kiln_status kiln_svm_model_save(const kiln_svm_model *model, const char *path)
     KN_REQUIRE("save model", model);
     KN_REQUIRE("save model", path);
     kn_bytes text = {0};
-    kiln_status status = kn_libsvm_model_print(&text, &model->contents);
+    kiln_status status = kn_model_file_print(&text, &model->preamble, &model->contents);
     if (status == KILN_OK)
         status = kn_save_file(path, &(kn_span){text.data, text.size}, 1);
     free(text.data);
@@ -93,7 +96,7 @@ kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, s
     if (capacity > 0)
         KN_REQUIRE("serialize model", bytes);
     kn_bytes text = {0};
-    kiln_status status = kn_libsvm_model_print(&text, &model->contents);
+    kiln_status status = kn_model_file_print(&text, &model->preamble, &model->contents);
     if (status == KILN_OK)
         status = copy_out(bytes, capacity, size, &text);
     free(text.data);
@@ -104,6 +107,7 @@ void kiln_svm_model_destroy(kiln_svm_model **model)
 {
     if (!model || !*model)
         return;
+    kn_preamble_release(&(*model)->preamble);
     kn_libsvm_model_release(&(*model)->contents);
     free((*model)->fits);
     free(*model);

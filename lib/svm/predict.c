@@ -1,6 +1,8 @@
 /* Predicting samples that are in host memory. */
 #include "svm/predictor.h"
 
+#include "svm/scaling.h"
+
 /* Some of the rows of a prediction. */
 typedef struct batch {
     kiln_svm_predictor *predictor;
@@ -156,7 +158,15 @@ static kiln_status predict_all(kiln_svm_predictor *predictor, kn_prediction want
     KN_TRY(kn_svm_take_data("svm predict", &taken, wanted.data));
     wanted.data = &taken;
     wanted.count = taken.rows;
-    return kn_predict(predictor, &wanted);
+    if (!predictor->scales)
+        return kn_predict(predictor, &wanted);
+    kn_sparse scaled;
+    kiln_status status = kn_scale_all(&scaled, &taken, &predictor->range);
+    taken = kn_sparse_view(&scaled);
+    if (status == KILN_OK)
+        status = kn_predict(predictor, &wanted);
+    kn_sparse_release(&scaled);
+    return status;
 }
 
 kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions,

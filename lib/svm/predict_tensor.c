@@ -96,6 +96,8 @@ static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
 {
     KN_REQUIRE(op, predictor);
+    if (predictor->scales)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the model scales its samples, which it does only in host memory", op);
     if (given->probabilities)
         KN_TRY(kn_predictor_check_probabilities(predictor));
     KN_TRY(check_tensors(predictor, given));

@@ -65,6 +65,17 @@ static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_m
     return status;
 }
 
+static kiln_status copy_scaling(kiln_svm_predictor *predictor, const kn_preamble *preamble)
+{
+    const kn_libsvm_range *range = &preamble->range;
+    predictor->scales = preamble->scales;
+    predictor->range = *range;
+    KN_TRY(KN_NEW(predictor->range.features, range->feature_count));
+    for (size_t i = 0; i < range->feature_count; i++)
+        predictor->range.features[i] = range->features[i];
+    return KILN_OK;
+}
+
 static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
 {
     const kn_libsvm_model *model = &whole->contents;
@@ -72,6 +83,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->has_probabilities = whole->info.has_probabilities;
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
+    KN_TRY(copy_scaling(predictor, &whole->preamble));
     KN_TRY(KN_NEW(predictor->rho, predictor->pair_count));
     for (size_t i = 0; i < predictor->pair_count; i++)
         predictor->rho[i] = model->rho[i];
@@ -114,6 +126,7 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     kn_frame_release(&ending->frame);
     kn_survey_release(&ending->survey);
     kn_svm_device_release(&ending->device);
+    kn_libsvm_range_release(&ending->range);
     free(ending->rho);
     free(ending->outgoing.data);
     free(ending->incoming.data);

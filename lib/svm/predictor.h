@@ -3,12 +3,15 @@
 #ifndef KN_SVM_PREDICTOR_H
 #define KN_SVM_PREDICTOR_H
 
+#include "formats/libsvm_range.h"
 #include "os/os.h"
 #include "svm/lines.h"
 
 struct kiln_svm_predictor {
     kiln_svm_predictor_params params;
     kn_svm_device device;
+    bool scales;
+    kn_libsvm_range range;
     kn_survey survey;
     kn_frame frame;
     bool is_regression;

@@ -27,16 +27,18 @@ static double squared_correlation(const double *x, const double *y, uint64_t cou
     return xx > 0 && yy > 0 ? (xy / xx) * (xy / yy) : (double)NAN;
 }
 
-kiln_svm_score kn_svm_score(const double *predictions, const double *labels, uint64_t count)
+kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count)
 {
     if (count == 0)
-        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, 0};
+        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0};
     uint64_t equal = 0;
     double squares = 0;
+    double weight_of[2] = {0, 0}; /* the wrong, and the right */
     for (uint64_t i = 0; i < count; i++) {
         equal += predictions[i] == labels[i];
+        weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
         squares += (predictions[i] - labels[i]) * (predictions[i] - labels[i]);
     }
-    return (kiln_svm_score){(double)equal / (double)count, squares / (double)count,
-                            squared_correlation(predictions, labels, count), 0};
+    return (kiln_svm_score){(double)equal / (double)count, weight_of[1] / (weight_of[0] + weight_of[1]),
+                            squares / (double)count, squared_correlation(predictions, labels, count), 0};
 }

@@ -5,6 +5,6 @@
 #include <kiln/svm.h>
 
 /* With a count of 0, each figure is NaN. */
-kiln_svm_score kn_svm_score(const double *predictions, const double *labels, uint64_t count);
+kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count);
 
 #endif

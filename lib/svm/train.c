@@ -30,6 +30,9 @@ static kiln_status train(kn_trainer *trainer, kiln_svm_model **model, kn_solutio
     if (!trainer->params.probability)
         kn_solver_unload(&trainer->solver);
     KN_TRY(kn_trainer_finish(trainer, model, solution, (kn_stretch){solving.to, 1}));
+    (*model)->preamble = (kn_preamble){.scales = trainer->params.scale, .range = trainer->range};
+    trainer->range = (kn_libsvm_range){0};
+    kn_model_describe(*model);
     return kn_solver_report(&trainer->solver, 1);
 }
 
@@ -40,7 +43,7 @@ kiln_status kiln_svm_train(kiln_queue *queue, kiln_svm_model **model, const kiln
     *model = NULL;
     kn_trainer trainer;
     kn_solution solution = {0};
-    kiln_status status = kn_trainer_init(&trainer, "svm train", queue, data, labels, params);
+    kiln_status status = kn_trainer_init(&trainer, "svm train", queue, data, labels, params, (kn_fold){0});
     if (status == KILN_OK)
         status = train(&trainer, model, &solution);
     if (status != KILN_OK)

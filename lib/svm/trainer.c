@@ -3,18 +3,50 @@
 #include "svm/assemble.h"
 #include "svm/params.h"
 #include "svm/probability.h"
+#include "svm/scaling.h"
 
 enum {
     STAGES_WITH_FOLDS = 3 /* the folds take about twice as long as the whole, from which they start */
 };
 
+static kiln_status measure(kn_trainer *trainer, kn_sparse *kept, const kiln_svm_data *data, kn_fold fold)
+{
+    const double *weights = trainer->params.sample_weights;
+    for (uint64_t row = 0; row < data->rows; row++) {
+        KN_TRY(kn_svm_check_row(data, row));
+        if ((!fold.fold_of || fold.fold_of[row] != fold.number) && (!weights || weights[row] != 0))
+            KN_TRY(kn_svm_copy_row(kept, data, row));
+    }
+    return kn_measure_for_training(&trainer->range, kept);
+}
+
+static kiln_status scale(kn_trainer *trainer, kiln_svm_data *scaled, const char *op, const kiln_svm_data *given,
+                         kn_fold fold)
+{
+    if (trainer->params.kernel == KILN_SVM_PRECOMPUTED)
+        return KN_INVALID("%s: a precomputed kernel cannot be scaled", op);
+    kiln_svm_data data;
+    KN_TRY(kn_svm_take_data(op, &data, given));
+    kn_sparse kept = {0};
+    kiln_status status = measure(trainer, &kept, &data, fold);
+    kn_sparse_release(&kept);
+    KN_TRY(status);
+    KN_TRY(kn_scale_all(&trainer->scaled, &data, &trainer->range));
+    *scaled = kn_sparse_view(&trainer->scaled);
+    scaled->columns = data.columns + (uint64_t)data.first_index; /* the default gamma goes by this */
+    return KILN_OK;
+}
+
 kiln_status kn_trainer_init(kn_trainer *trainer, const char *op, kiln_queue *queue, const kiln_svm_data *data,
-                            const double *labels, const kiln_svm_params *params)
+                            const double *labels, const kiln_svm_params *params, kn_fold fold)
 {
     *trainer = (kn_trainer){0};
     KN_REQUIRE(op, queue);
     KN_TRY(kn_svm_take_params(op, &trainer->params, params));
-    KN_TRY(kn_training_set_init(&trainer->set, op, data, labels, &trainer->params));
+    kiln_svm_data scaled;
+    if (trainer->params.scale)
+        KN_TRY(scale(trainer, &scaled, op, data, fold));
+    KN_TRY(kn_training_set_init(&trainer->set, op, trainer->params.scale ? &scaled : data, labels, &trainer->params));
     KN_TRY(kn_svm_fit_params(op, &trainer->params, &trainer->set));
     return kn_solver_init(&trainer->solver, op, queue, &trainer->set, &trainer->params);
 }
@@ -23,6 +55,8 @@ void kn_trainer_release(kn_trainer *trainer)
 {
     kn_solver_release(&trainer->solver);
     kn_training_set_release(&trainer->set);
+    kn_sparse_release(&trainer->scaled);
+    kn_libsvm_range_release(&trainer->range);
 }
 
 kn_stretch kn_trainer_first_stage(const kn_trainer *trainer, kn_stretch whole)

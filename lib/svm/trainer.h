@@ -8,13 +8,16 @@
 /* It must not be moved. */
 typedef struct kn_trainer {
     kiln_svm_params params;
+    kn_libsvm_range range; /* these two only with params.scale */
+    kn_sparse scaled;
     kn_training_set set;
     kn_solver solver;
 } kn_trainer;
 
-/* Checks the arguments of a public function. Release the trainer whether or not this succeeds. */
+/* Checks the arguments of a public function. Scaling is measured without the rows that the fold holds out. Release the
+ * trainer whether or not this succeeds. */
 kiln_status kn_trainer_init(kn_trainer *trainer, const char *op, kiln_queue *queue, const kiln_svm_data *data,
-                            const double *labels, const kiln_svm_params *params);
+                            const double *labels, const kiln_svm_params *params, kn_fold fold);
 void kn_trainer_release(kn_trainer *trainer);
 
 /* The part of a model's stretch that goes to solving it; the rest is for its probabilities. */

@@ -23,6 +23,7 @@ typedef struct validation {
     const char *op;
     kiln_queue *queue;
     kn_trainer trainer;
+    const kiln_svm_data *data;
     const double *labels;
     uint32_t folds;
     uint32_t *fold_of;
@@ -85,15 +86,26 @@ static kiln_status climb_costs(validation *job, uint32_t first, uint32_t count, 
     return KILN_OK;
 }
 
+/* Starts the trainer again, with the scaling of this fold. */
+static kiln_status rescale(validation *job, uint32_t fold)
+{
+    kiln_svm_params params = job->trainer.params;
+    kn_trainer_release(&job->trainer);
+    return kn_trainer_init(&job->trainer, job->op, job->queue, job->data, job->labels, &params,
+                           (kn_fold){job->fold_of, fold});
+}
+
 /* Sets the predictions and the stalls, for the gamma that the params have. */
 static kiln_status validate_costs(validation *job, kn_stretch stretch)
 {
     const kn_training_set *set = &job->trainer.set;
     uint64_t affordable = MAX_GROUP_VARIABLES / ((uint64_t)set->point_count * set->classes.count);
-    uint32_t most = (uint32_t)KN_MIN(KN_MAX(affordable, 1), MAX_GROUP);
+    uint32_t most = job->trainer.params.scale ? 1 : (uint32_t)KN_MIN(KN_MAX(affordable, 1), MAX_GROUP);
     memset(job->stalls, 0, job->cost_count * sizeof *job->stalls);
     for (uint32_t first = 0; first < job->folds; first += most) {
         uint32_t count = KN_MIN(job->folds - first, most);
+        if (job->trainer.params.scale)
+            KN_TRY(rescale(job, first));
         kiln_status status = climb_costs(job, first, count, kn_part_of(stretch, first, first + count, job->folds));
         for (uint32_t i = 0; i < count; i++)
             kn_solution_release(&job->group[i]);
@@ -112,7 +124,7 @@ static kiln_svm_score score_at(const validation *job, size_t step)
             job->predicted[row] = 1;
         labels = job->predicted;
     }
-    kiln_svm_score score = kn_svm_score(predictions, labels, rows);
+    kiln_svm_score score = kn_svm_score(predictions, labels, job->trainer.params.sample_weights, rows);
     score.stalls = job->stalls[step];
     return score;
 }
@@ -185,7 +197,8 @@ static kiln_status search(validation *job, kiln_svm_score *scores, const kiln_sv
 static kiln_status run(validation *job, kiln_svm_score *scores, double *predictions, const kiln_svm_data *data,
                        const kiln_svm_grid *grid, const kiln_svm_params *params)
 {
-    kiln_status status = kn_trainer_init(&job->trainer, job->op, job->queue, data, job->labels, params);
+    job->data = data;
+    kiln_status status = kn_trainer_init(&job->trainer, job->op, job->queue, data, job->labels, params, (kn_fold){0});
     if (status == KILN_OK)
         status = search(job, scores, grid);
     if (status == KILN_OK && predictions)

@@ -20,7 +20,7 @@ def test_every_command_has_an_entry(kiln):
     assert [command for command in commands if command not in entries] == []
 
 
-@pytest.mark.parametrize("command", ["train", "predict", "scale", "grid"])
+@pytest.mark.parametrize("command", ["train", "predict", "scale", "grid", "auto"])
 def test_every_option_of_an_svm_command_has_an_entry(svm, command):
     options = re.findall(r"^  (--?[a-zA-Z][a-z2]*)", svm(command, "--help"), re.MULTILINE)
     assert len(options) >= 5

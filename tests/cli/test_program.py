@@ -18,7 +18,7 @@ def small_input(kiln):
 @pytest.mark.parametrize(
     "command",
     ["", "devices", "cache", "run", "find", "tune", "bench", "stats", "log", "log show", "log export"]
-    + ["svm", "svm train", "svm predict", "svm scale", "svm grid"],
+    + ["svm", "svm train", "svm predict", "svm scale", "svm grid", "svm auto", "svm export"],
 )
 def test_help_has_an_example_and_an_unknown_option_is_bad_usage(kiln, refused, command):
     assert "example: kiln" in kiln(*command.split(), "--help", KILN_DEVICE="none").stdout

@@ -152,7 +152,6 @@ def test_time_ends_standard_error(kiln, command):
         ("-b 2", "-b takes a whole number from 0 to 1"),
         ("-v 1", "-v takes a whole number from 2"),
         ("-w 1", "-w must be joined to a class's label"),
-        ("-w1.5 1", "-w must be joined to a class's label"),
         ("-w1 -1", "-w1 must not be negative"),
         ("-w1 x", '-w1 takes a number, not "x"'),
         ("-w1", "-w1 needs a value"),

@@ -2,8 +2,7 @@
 #include "fuzz.h"
 
 #include "formats/libsvm_data.h"
-#include "formats/libsvm_model.h"
-#include "formats/libsvm_range.h"
+#include "formats/model_file.h"
 
 #include <math.h>
 
@@ -74,17 +73,19 @@ static void make_data(kn_bytes *seed, size_t index)
         pick_text(seed, texts, index - 1);
 }
 
-static void check_model(const kn_libsvm_model *model)
+static void check_model(const kn_preamble *preamble, const kn_libsvm_model *model)
 {
     check_rows(&model->vectors);
     kn_bytes texts[2] = {{0}};
+    kn_preamble preamble_again;
     kn_libsvm_model again;
-    expect(kn_libsvm_model_print(&texts[0], model) == KILN_OK);
-    expect(kn_libsvm_model_parse(&again, &texts[0], NAME) == KILN_OK);
-    expect(kn_libsvm_model_print(&texts[1], &again) == KILN_OK);
+    expect(kn_model_file_print(&texts[0], preamble, model) == KILN_OK);
+    expect(kn_model_file_parse(&preamble_again, &again, &texts[0], NAME) == KILN_OK);
+    expect(kn_model_file_print(&texts[1], &preamble_again, &again) == KILN_OK);
     expect(same_bytes(&texts[0], &texts[1]) && same_rows(&model->vectors, &again.vectors));
     for (size_t i = 0; i < model->vectors.rows * (model->classes - 1); i++)
         expect(model->coefficients[i] == again.coefficients[i]);
+    kn_preamble_release(&preamble_again);
     kn_libsvm_model_release(&again);
     free(texts[0].data);
     free(texts[1].data);
@@ -93,14 +94,16 @@ static void check_model(const kn_libsvm_model *model)
 static bool run_model(kn_bytes *input)
 {
     kn_libsvm_model model;
-    bool taken = was_taken(kn_libsvm_model_parse(&model, input, NAME), NAME);
+    kn_preamble preamble;
+    bool taken = was_taken(kn_model_file_parse(&preamble, &model, input, NAME), NAME);
     if (taken)
-        check_model(&model);
+        check_model(&preamble, &model);
+    kn_preamble_release(&preamble);
     kn_libsvm_model_release(&model);
     return taken;
 }
 
-/* Each type, with the kernel of the same number. */
+/* Each type, with the kernel of the same number. Two are self-contained. */
 static void make_model(kn_bytes *seed, size_t index)
 {
     if (index > KILN_SVM_NU_SVR)
@@ -124,6 +127,11 @@ static void make_model(kn_bytes *seed, size_t index)
             kn_sparse_add(&model.vectors, 5 * row, -0.25);
         expect(kn_sparse_end_row(&model.vectors) == KILN_OK);
     }
+    if (index == KILN_SVM_NU_SVC)
+        kn_bytes_print(seed,
+                       "kiln_svm_model 1\ncolumn text \"a%%20\" 1 \"\" \"%%C3%%A9\"\ncolumn label \"\"\nlibsvm\n");
+    if (index == KILN_SVM_EPSILON_SVR)
+        kn_bytes_print(seed, "kiln_svm_model 1\ncolumn id \"\"\ncolumn number \"x\" 0.5\nx\n0 1\n1 2 3\nlibsvm\n");
     expect(kn_libsvm_model_print(seed, &model) == KILN_OK);
     kn_sparse_release(&model.vectors);
 }

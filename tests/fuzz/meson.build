@@ -1,5 +1,5 @@
 fuzz_sources = files(
-  'libsvm.c', 'main.c', 'memory_files.c', 'npy.c', 'number.c', 'opencl_text.c', 'record.c', 'stored.c',
+  'libsvm.c', 'main.c', 'memory_files.c', 'npy.c', 'number.c', 'opencl_text.c', 'record.c', 'sheet.c', 'stored.c',
 )
 
 # Every build compiles the targets, so that they keep up with the parsers.

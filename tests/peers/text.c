@@ -3,7 +3,7 @@
 #include "base/arith.h"
 #include "base/file.h"
 #include "formats/libsvm_data.h"
-#include "formats/libsvm_model.h"
+#include "formats/model_file.h"
 
 #include <locale.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static double rate_since(double start, const kn_bytes *text)
 static double read_rate(contents *parsed, kn_bytes *text, const char *path)
 {
     double start = kn_now();
-    must(parsed->is_model ? kn_libsvm_model_parse(&parsed->model, text, path)
+    must(parsed->is_model ? kn_model_file_parse(&(kn_preamble){0}, &parsed->model, text, path)
                           : kn_libsvm_data_parse(&parsed->data, text, path, false));
     return rate_since(start, text);
 }

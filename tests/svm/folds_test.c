@@ -72,7 +72,7 @@ static void score_does_not_cancel_for_large_labels(void **state)
     (void)state;
     const double predictions[] = {1e9 + 1, 1e9 + 2, 1e9 + 3, 1e9 + 4};
     const double labels[] = {1e9 + 1, 1e9 + 3, 1e9 + 2, 1e9 + 6};
-    kiln_svm_score score = kn_svm_score(predictions, labels, 4);
+    kiln_svm_score score = kn_svm_score(predictions, labels, NULL, 4);
     assert_near(score.accuracy, 0.25, 0);
     assert_near(score.mean_squared_error, 1.5, 0);
     assert_near(score.squared_correlation, 0.7, 1e-15);
@@ -84,9 +84,9 @@ static void a_constant_side_has_no_correlation(void **state)
     (void)state;
     const double constant[] = {0.1, 0.1, 0.1};
     const double rising[] = {1, 2, 4};
-    assert_true(isnan(kn_svm_score(constant, rising, 3).squared_correlation));
-    assert_true(isnan(kn_svm_score(rising, constant, 3).squared_correlation));
-    assert_true(isnan(kn_svm_score(rising, constant, 0).accuracy));
+    assert_true(isnan(kn_svm_score(constant, rising, NULL, 3).squared_correlation));
+    assert_true(isnan(kn_svm_score(rising, constant, NULL, 3).squared_correlation));
+    assert_true(isnan(kn_svm_score(rising, constant, NULL, 0).accuracy));
 }
 
 int main(void)

@@ -20,5 +20,6 @@ test_list weight_tests(void);
 test_list progress_tests(void);
 test_list queue_tests(void);
 test_list refusal_tests(void);
+test_list scaling_tests(void);
 
 #endif

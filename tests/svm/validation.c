@@ -54,7 +54,7 @@ static void leaving_one_out_is_training_without_it(void **state)
         params.sample_weights = weights;
         double predictions[ROWS];
         kiln_svm_score score = validated(predictions, &set, 1000, &params);
-        require_same_score(score, kn_svm_score(predictions, set.labels, ROWS), 0);
+        require_same_score(score, kn_svm_score(predictions, set.labels, NULL, ROWS), 0);
         for (size_t row = 0; row < ROWS; row++) {
             /* A free support vector has a decision of zero, and so has a copy of it. */
             if (type != KILN_SVM_ONE_CLASS || (row < DISTINCT && counts[row] == 1))

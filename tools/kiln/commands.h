@@ -11,6 +11,8 @@ int cli_find(int argc, char **argv);
 int cli_log(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_stats(int argc, char **argv);
+int cli_svm_auto(int argc, char **argv);
+int cli_svm_export(int argc, char **argv);
 int cli_svm_grid(int argc, char **argv);
 int cli_svm_predict(int argc, char **argv);
 int cli_svm_scale(int argc, char **argv);

@@ -14,7 +14,7 @@ static const char help[] =
     "  log           show a log of training statistics, or export it for TensorBoard\n"
     "  find          time every algorithm of a convolution, and remember the best\n"
     "  tune          find and remember the best variants of the ops for this device\n"
-    "  svm           support vector machines: train, predict, scale, grid\n"
+    "  svm           support vector machines: auto, train, predict, scale, grid, export\n"
     "  bench         time the ops against the limits of the device\n"
     "  compile       compile kernels ahead of time into a bundle, or check them with GPU compilers\n"
     "  bundle        list or merge bundles\n"
@@ -23,20 +23,28 @@ static const char help[] =
     "Each command has --help. Exit status: 0 success, 1 failure, 2 bad usage.\n\n"
     "example: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n";
 
-static const char svm_help[] = "usage: kiln svm COMMAND [ARGUMENTS]\n\n"
-                               "  train         train a model, or cross-validate, as LIBSVM's svm-train does\n"
-                               "  predict       predict with a model, as svm-predict does\n"
-                               "  scale         scale each feature to a range, as svm-scale does\n"
-                               "  grid          search for the best C and gamma, as grid.py does\n\n"
-                               "Each takes LIBSVM's options and files, and has --help. The first three are also the\n"
-                               "programs kiln-svm-train, kiln-svm-predict and kiln-svm-scale.\n\n"
-                               "example: kiln svm train -c 10 samples.txt samples.model\n"
-                               "         kiln svm predict test.txt samples.model predictions.txt\n";
+static const char svm_help[] =
+    "usage: kiln svm COMMAND [ARGUMENTS]\n\n"
+    "  auto          go from a sheet to a tested model, with no option needed\n"
+    "  train         train a model, or cross-validate, as LIBSVM's svm-train does\n"
+    "  predict       predict with a model, as svm-predict does\n"
+    "  scale         scale each feature to a range, as svm-scale does\n"
+    "  grid          search for the best C and gamma, as grid.py does\n"
+    "  export        write a self-contained model as LIBSVM's files\n\n"
+    "Each has --help, and those that take data read CSV and LIBSVM's files. train, predict and scale\n"
+    "are also the programs kiln-svm-train, kiln-svm-predict and kiln-svm-scale.\n\n"
+    "example: kiln svm auto samples.csv samples.model\n"
+    "         kiln svm predict new.csv samples.model predictions.csv\n";
 
 static int cli_svm(int argc, char **argv)
 {
-    static const cli_command commands[] = {
-        {"train", cli_svm_train}, {"predict", cli_svm_predict}, {"scale", cli_svm_scale}, {"grid", cli_svm_grid}, {0}};
+    static const cli_command commands[] = {{"auto", cli_svm_auto},
+                                           {"export", cli_svm_export},
+                                           {"train", cli_svm_train},
+                                           {"predict", cli_svm_predict},
+                                           {"scale", cli_svm_scale},
+                                           {"grid", cli_svm_grid},
+                                           {0}};
     return cli_dispatch("svm", svm_help, commands, argc, argv);
 }
 

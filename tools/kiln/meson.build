@@ -8,11 +8,13 @@ bench_kernels = custom_target('bench_cl',
 program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 'system'), dependency('zlib')]
 
 commands = static_library('kiln-commands',
-  'arrays.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'console.c', 'conv_options.c',
-  'devices.c', 'find.c', 'findings.c', 'log.c', 'record_json.c', 'record_text.c', 'run_conv.c', 'stats.c', 'tune.c',
-  'gpu_check.c', 'gpu_compilers.c', 'grid.c', 'gzip.c', 'heat_map.c', 'indices.c', 'input.c', 'options.c', 'run.c',
-  'run_histogram.c', 'samples.c', 'scaling.c', 'spirv.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c',
-  'svm_scale.c', 'svm_train.c', 'toolchain.c', 'training.c', 'training_options.c', 'workloads.c', 'xml.c',
+  'arrays.c', 'auto_search.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'confusion.c', 'console.c',
+  'conv_options.c', 'devices.c', 'find.c', 'findings.c', 'gpu_check.c', 'gpu_compilers.c', 'grid.c', 'gzip.c',
+  'heat_map.c', 'input.c', 'log.c', 'models.c', 'options.c', 'predictions.c', 'record_json.c', 'record_text.c', 'run.c',
+  'run_conv.c', 'run_histogram.c', 'samples.c', 'sheet_options.c', 'spirv.c', 'stats.c', 'subset.c', 'svm_auto.c',
+  'svm_export.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c', 'svm_scale.c', 'svm_train.c', 'table.c',
+  'table_gaps.c', 'table_match.c', 'table_roles.c', 'table_text.c', 'toolchain.c', 'training.c', 'training_options.c',
+  'tune.c', 'workloads.c', 'xml.c',
   bench_kernels, os_tool_sources,
   dependencies: program_dependencies,
 )

@@ -4,6 +4,7 @@
 
 #include "formats/npy.h"
 #include "ops/tensor.h"
+#include "svm/model.h"
 
 /* Copies any type, in either order, to row-major values: floats if they hold every value of the type. */
 static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)
@@ -44,51 +45,72 @@ static kiln_status take_matrix(cli_samples *samples, kn_bytes *file, const char 
     return KILN_OK;
 }
 
-static kiln_status take_file(cli_samples *samples, kn_bytes *file, const char *name, bool has_labels_file, bool classes)
+static kiln_status take_file(cli_samples *samples, kn_bytes *file, const cli_samples_request *request)
 {
+    const char *name = cli_input_name(request->path);
+    samples->is_sheet = !kn_is_npy(file) && (kn_is_sheet(file, name) || request->sheet->delimiter);
+    if (!samples->is_sheet && cli_sheet_options_are_given(request->sheet))
+        return KN_INVALID("%s is not a sheet, and the options for columns go only with one", name);
     if (kn_is_npy(file))
         return take_matrix(samples, file, name);
-    if (has_labels_file)
+    if (request->labels_path)
         return KN_INVALID("%s is not a .npy file, and --labels goes only with one", name);
-    KN_TRY(kn_libsvm_data_parse(&samples->text, file, name, classes));
+    if (samples->is_sheet)
+        KN_TRY(cli_table_load(&samples->table, &samples->text, file, name, request->sheet, request->labels,
+                              request->model, request->quiet));
+    else
+        KN_TRY(kn_libsvm_data_parse(&samples->text, file, name, request->labels == CLI_LABELS_CLASSES));
     samples->data = kn_sparse_view(&samples->text.features);
-    samples->labels = (const void *)samples->text.labels.data;
+    if (!samples->is_sheet || samples->table.label_source != CLI_NO_COLUMN)
+        samples->labels = (const void *)samples->text.labels.data;
     return KILN_OK;
 }
 
-kiln_status cli_samples_load(cli_samples *samples, const char *path, const char *labels_path, bool classes)
+kiln_status cli_samples_load(cli_samples *samples, const cli_samples_request *request)
 {
     *samples = (cli_samples){0};
     kn_bytes file;
-    kiln_status status = cli_input_load(&file, path);
+    kiln_status status = cli_input_load(&file, request->path);
     if (status == KILN_OK)
-        status = take_file(samples, &file, cli_input_name(path), labels_path != NULL, classes);
+        status = take_file(samples, &file, request);
     free(file.data);
-    if (status != KILN_OK || !labels_path)
+    if (status != KILN_OK || !request->labels_path)
         return status;
-    status = cli_column_load(&samples->matrix_labels, labels_path, samples->data.rows,
-                             classes ? &cli_class_column : &cli_label_column);
+    status = cli_column_load(&samples->matrix_labels, request->labels_path, samples->data.rows,
+                             request->labels == CLI_LABELS_CLASSES ? &cli_class_column : &cli_label_column);
     samples->labels = samples->matrix_labels;
     return status;
 }
 
 void cli_samples_release(cli_samples *samples)
 {
+    cli_table_release(&samples->table);
     kn_libsvm_data_release(&samples->text);
     free(samples->matrix_memory);
     free(samples->matrix_labels);
     *samples = (cli_samples){0};
 }
 
-kiln_status cli_text_samples_load(kn_libsvm_data *data, const char *path)
+uint64_t cli_samples_file_rows(const cli_samples *samples)
 {
-    *data = (kn_libsvm_data){0};
-    kn_bytes file;
-    kiln_status status = cli_input_load(&file, path);
-    if (status == KILN_OK && kn_is_npy(&file))
-        status = KN_INVALID("%s is a .npy file, and this command takes only LIBSVM's text", cli_input_name(path));
-    if (status == KILN_OK)
-        status = kn_libsvm_data_parse(data, &file, cli_input_name(path), false);
-    free(file.data);
-    return status;
+    return samples->is_sheet ? samples->table.sheet.row_count : samples->data.rows;
+}
+
+bool cli_samples_keep(const cli_samples *samples, uint64_t file_row)
+{
+    return !samples->is_sheet || samples->table.is_kept[file_row];
+}
+
+kiln_status cli_samples_copy_columns(const cli_samples *samples, kiln_svm_model *model)
+{
+    const kn_schema *from = &samples->table.own_schema;
+    kn_schema *to = &model->preamble.schema;
+    for (size_t i = 0; i < from->count; i++) {
+        KN_TRY(kn_schema_add(to, from->columns[i].name, from->columns[i].role));
+        KN_TRY(kn_column_set_values(&to->columns[i], from->columns[i].values, from->columns[i].value_count));
+        to->columns[i].usual = from->columns[i].usual;
+    }
+    kn_schema_finish(to);
+    kn_model_describe(model);
+    return KILN_OK;
 }

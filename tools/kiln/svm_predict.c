@@ -1,13 +1,13 @@
 /* kiln svm predict */
 #include "commands.h"
+#include "confusion.h"
 #include "input.h"
-#include "samples.h"
+#include "models.h"
+#include "predictions.h"
 #include "svm_lines.h"
 #include "svm_run.h"
 
 #include "base/arith.h"
-#include "base/file.h"
-#include "base/number.h"
 #include "svm/score.h"
 
 #include <inttypes.h>
@@ -16,14 +16,17 @@
 static const char help[] =
     "usage: kiln svm predict [OPTIONS] DATA MODEL OUTPUT\n\n"
     "Writes a label or a value for each sample. If DATA has labels, it prints the accuracy, or the\n"
-    "mean squared error and the squared correlation. MODEL comes from Kiln or from LIBSVM.\n" CLI_INPUT_HELP "\n"
+    "mean squared error and the squared correlation. MODEL comes from Kiln or from LIBSVM.\n"
+    "If OUTPUT ends in .csv, each row has its id, its prediction, and any probabilities.\n" CLI_INPUT_HELP "\n"
     "  -b 1          also write the probability of each class; the model must be trained with -b 1\n"
-    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP
+    "  --report      print a confusion matrix, with each class's precision and recall\n"
+    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
     "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
 
 typedef struct job {
     cli_svm_run run;
     bool wants_probabilities;
+    bool wants_report;
     const char *data_path;
     const char *model_path;
     const char *output_path;
@@ -36,28 +39,26 @@ typedef struct job {
     double *probabilities; /* NULL unless they are written */
 } job;
 
-static kiln_status parse_model(kiln_svm_model **model, const kn_bytes *text, const char *name)
-{
-    static const char nameless[] = "model"; /* what the library's messages call bytes in memory */
-    kiln_status status = kiln_svm_model_parse(model, text->data, text->size);
-    if (status != KILN_OK && strncmp(kiln_last_error(), nameless, strlen(nameless)) == 0)
-        kn_set_error("%s%s", name, kiln_last_error() + strlen(nameless));
-    return status;
-}
-
 static kiln_status load_model(job *work)
 {
     const char *name = cli_input_name(work->model_path);
-    kn_bytes text;
-    kiln_status status = cli_input_load(&text, work->model_path);
-    if (status == KILN_OK)
-        status = parse_model(&work->model, &text, name);
-    free(text.data);
-    KN_TRY(status);
+    KN_TRY(cli_model_load(&work->model, work->model_path));
     work->info = kiln_svm_model_describe(work->model);
     if (work->wants_probabilities && !work->info->has_probabilities && isnan(work->info->laplace_scale))
         return KN_INVALID("%s has no probabilities, which -b 1 needs; train it with -b 1", name);
     return KILN_OK;
+}
+
+static bool writes_probabilities(const job *work)
+{
+    return work->info->has_probabilities && (work->wants_probabilities || cli_is_csv_name(work->output_path));
+}
+
+/* A self-contained model gives the same classes in every kind of output. */
+static bool goes_by_probability(const job *work)
+{
+    const kiln_svm_model_info *info = work->info;
+    return writes_probabilities(work) || (info->has_probabilities && (info->scales || info->columns > 0));
 }
 
 static kiln_status compute(job *work, kiln_queue *queue)
@@ -68,47 +69,11 @@ static kiln_status compute(job *work, kiln_queue *queue)
     params.progress = work->run.progress;
     KN_TRY(KN_NEW(work->predictions, data->rows));
     KN_TRY(kiln_svm_predictor_create(queue, &work->predictor, work->model, &params));
-    if (!work->wants_probabilities || !work->info->has_probabilities)
+    if (!goes_by_probability(work))
         return kiln_svm_predict(work->predictor, work->predictions, NULL, data);
-    KN_TRY(KN_NEW(work->probabilities, kn_saturating_mul(data->rows, work->info->classes)));
+    if (writes_probabilities(work))
+        KN_TRY(KN_NEW(work->probabilities, kn_saturating_mul(data->rows, work->info->classes)));
     return kiln_svm_predict_probabilities(work->predictor, work->predictions, work->probabilities, data);
-}
-
-static void print_heading(kn_bytes *text, const kiln_svm_model_info *info)
-{
-    if (info->type == KILN_SVM_ONE_CLASS) {
-        kn_bytes_print(text, "label normal outlier\n");
-        return;
-    }
-    kn_bytes_print(text, "labels");
-    for (size_t i = 0; i < info->classes; i++)
-        kn_bytes_print(text, " %" PRId32, info->labels[i]);
-    kn_bytes_print(text, "\n");
-}
-
-static void print_row(kn_bytes *text, const job *work, uint64_t row)
-{
-    size_t columns = work->probabilities ? work->info->classes : 0;
-    char *to = kn_bytes_reserve(text, (columns + 1) * (KN_NUMBER_BYTES + 1));
-    if (!to)
-        return;
-    to = kn_put_number_with_digits(to, work->predictions[row], CLI_EXACT_DIGITS);
-    for (size_t column = 0; column < columns; column++) {
-        *to++ = ' ';
-        to = kn_put_number_with_digits(to, work->probabilities[row * columns + column], CLI_ROUNDED_DIGITS);
-    }
-    *to++ = '\n';
-    kn_bytes_commit(text, to);
-}
-
-static kiln_status write_predictions(const job *work)
-{
-    kn_bytes text = {0};
-    if (work->probabilities)
-        print_heading(&text, work->info);
-    for (uint64_t row = 0; row < work->samples.data.rows; row++)
-        print_row(&text, work, row);
-    return kn_save_text(work->output_path, &text);
 }
 
 static void warn_of_data(const job *work)
@@ -124,17 +89,36 @@ static void warn_of_data(const job *work)
                  name, highest);
 }
 
-static void report(const job *work)
+/* Leaves in the predictions those of the rows that have labels, and those in `labels`. Gives their number. */
+static size_t keep_labelled(job *work, double *labels)
 {
-    uint64_t rows = work->samples.data.rows;
-    warn_of_data(work);
-    if (work->run.quiet)
-        return;
-    cli_print_probability_note(work->info, work->wants_probabilities);
-    if (rows > 0 && work->samples.labels) {
-        kiln_svm_score score = kn_svm_score(work->predictions, work->samples.labels, rows);
-        cli_print_test(work->info->type, &score, rows);
+    size_t count = 0;
+    for (uint64_t row = 0; work->samples.labels && row < work->samples.data.rows; row++) {
+        labels[count] = work->samples.labels[row];
+        work->predictions[count] = work->predictions[row];
+        count += isnan(labels[count]) ? 0 : 1;
     }
+    return count;
+}
+
+static kiln_status report(job *work)
+{
+    double *labels = NULL;
+    KN_TRY(KN_NEW(labels, work->samples.data.rows));
+    size_t count = keep_labelled(work, labels);
+    warn_of_data(work);
+    if (!work->run.quiet && (work->wants_probabilities || !goes_by_probability(work)))
+        cli_print_probability_note(work->info, work->wants_probabilities);
+    if (!work->run.quiet && count > 0) {
+        kiln_svm_score score = kn_svm_score(work->predictions, labels, NULL, count);
+        cli_print_test(work->info->type, &score, count);
+    }
+    if (work->wants_report && count == 0)
+        cli_warn("%s has no labels, so there is no report", cli_input_name(work->data_path));
+    kiln_status status =
+        work->wants_report && count > 0 ? cli_print_report(work->model, work->predictions, labels, count) : KILN_OK;
+    free(labels);
+    return status;
 }
 
 static kiln_status predict(job *work)
@@ -143,21 +127,24 @@ static kiln_status predict(job *work)
     KN_TRY(cli_check_output(work->output_path, inputs, KN_COUNT_OF(inputs)));
     KN_TRY(cli_svm_start_reading(&work->run));
     KN_TRY(load_model(work));
-    KN_TRY(cli_samples_load(&work->samples, work->data_path, work->run.labels_path, false));
+    KN_TRY(cli_samples_load(&work->samples,
+                            &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
+                                                   &work->run.sheet, work->model, work->run.quiet}));
     kiln_queue *queue = NULL;
     KN_TRY(cli_svm_start_computing(&work->run, &queue));
     KN_TRY(compute(work, queue));
     cli_svm_start_writing(&work->run);
-    KN_TRY(write_predictions(work));
-    report(work);
-    return KILN_OK;
+    const cli_predictions all = {work->model, &work->samples, work->predictions, work->probabilities};
+    KN_TRY(cli_predictions_save(&all, work->output_path));
+    return report(work);
 }
 
 int cli_svm_predict(int argc, char **argv)
 {
     job work = {0};
     int64_t probability = 0;
-    const cli_option options[] = {{"-b", .integer = &probability, .most = 1}, {0}};
+    const cli_option options[] = {
+        {"-b", .integer = &probability, .most = 1}, {"--report", .flag = &work.wants_report}, {0}};
     cli_operands operands;
     int outcome =
         cli_svm_run_parse(&work.run, &(cli_syntax){"svm predict", help, options, 3, 3}, &operands, argc, argv);

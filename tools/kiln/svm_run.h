@@ -1,9 +1,9 @@
-/* What train, predict and grid share: their common options, the device, and the clock of --time. */
+/* What the svm commands that use a device share: their common options, the device, and the clock of --time. */
 #ifndef KILN_CLI_SVM_RUN_H
 #define KILN_CLI_SVM_RUN_H
 
 #include "console.h"
-#include "options.h"
+#include "sheet_options.h"
 
 #define CLI_SVM_RUN_HELP                                                                     \
     "  --labels Y    the labels, as a .npy vector or one a line, if DATA is a .npy matrix\n" \
@@ -13,6 +13,7 @@
 typedef struct cli_svm_run {
     const char *device;
     const char *labels_path;
+    cli_sheet_options sheet;
     kiln_svm_precision precision;
     bool quiet;
     bool timed;

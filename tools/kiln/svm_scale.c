@@ -2,13 +2,13 @@
 #include "commands.h"
 #include "console.h"
 #include "input.h"
-#include "options.h"
+#include "models.h"
 #include "samples.h"
-#include "scaling.h"
 #include "svm_lines.h"
 
 #include "base/file.h"
 #include "base/number.h"
+#include "svm/scaling.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -24,6 +24,7 @@ static const char help[] =
     "  -y LOW HIGH   scale the labels too\n"
     "  -s FILE       save the ranges of DATA\n"
     "  -r FILE       use saved ranges and their intervals, as a test set must\n"
+    "  --model FILE  number a sheet's features and classes as this model does\n" CLI_SHEET_HELP
     "\nexample: kiln svm scale -s train.range train.txt > train.scaled\n"
     "         kiln svm scale -r train.range test.txt > test.scaled\n";
 
@@ -35,11 +36,14 @@ typedef struct job {
     const char *data_path;
     const char *save_path;
     const char *restore_path;
+    const char *model_path;
+    cli_sheet_options sheet;
     kn_libsvm_range asked; /* the targets that the options give */
 
-    kn_libsvm_data data;
+    kiln_svm_model *model;
+    cli_samples samples;
     kn_libsvm_range range;
-    cli_scaler scaler;
+    kn_scaler scaler;
     kn_bytes text;
     uint64_t values_written;
 } job;
@@ -69,12 +73,12 @@ static kiln_status settle_range(job *work)
         KN_TRY(restore_range(range, work->restore_path));
     } else {
         range->target = work->asked.target;
-        KN_TRY(cli_measure_features(range, &work->data.features));
+        KN_TRY(kn_measure_features(range, &work->samples.text.features));
     }
     if (work->asked.scales_labels && !range->scales_labels) {
         range->scales_labels = true;
         range->label_target = work->asked.label_target;
-        cli_measure_labels(range, &work->data);
+        kn_measure_labels(range, &work->samples.text);
     }
     return KILN_OK;
 }
@@ -87,18 +91,19 @@ static kiln_status refuse_row(const job *work, uint64_t row, const char *what)
 
 static kiln_status print_row(job *work, uint64_t row)
 {
-    cli_scaler *scaler = &work->scaler;
-    const double *labels = (const void *)work->data.labels.data;
-    double label = cli_scale_label(&work->range, labels[row]);
+    kn_scaler *scaler = &work->scaler;
+    const double *labels = (const void *)work->samples.text.labels.data;
+    double label = kn_scale_label(&work->range, labels[row]);
     if (!isfinite(label))
         return refuse_row(work, row, "a label");
-    cli_scale_row(scaler, &work->data.features, row);
+    const kiln_svm_data data = kn_sparse_view(&work->samples.text.features);
+    kn_scale_row(scaler, &data, row);
     char *to = kn_bytes_reserve(&work->text, (scaler->row_count + 1) * 2 * KN_NUMBER_BYTES);
     if (!to)
         return kn_bytes_status(&work->text);
     to = kn_put_number_with_digits(to, label, CLI_EXACT_DIGITS);
     *to++ = ' ';
-    for (const cli_feature *feature = scaler->row; feature < scaler->row + scaler->row_count; feature++) {
+    for (const kn_feature *feature = scaler->row; feature < scaler->row + scaler->row_count; feature++) {
         if (!isfinite(feature->value))
             return refuse_row(work, row, "a value");
         to = kn_put_integer(to, (uint64_t)feature->index);
@@ -123,7 +128,7 @@ static kiln_status write_text(kn_bytes *text)
 /* A piece at a time, since sparse rows can come out dense, and far larger than memory. */
 static kiln_status write_rows(job *work)
 {
-    uint64_t rows = work->data.features.rows;
+    uint64_t rows = work->samples.text.features.rows;
     for (uint64_t row = 0; row < rows; row++) {
         KN_TRY(print_row(work, row));
         if (work->text.size >= WRITE_BYTES || row + 1 == rows)
@@ -134,8 +139,8 @@ static kiln_status write_rows(job *work)
 
 static void warn_of_changes(const job *work)
 {
-    uint64_t values_read = work->data.features.indices.size / sizeof(int32_t);
-    if (work->data.features.rows == 0)
+    uint64_t values_read = work->samples.text.features.indices.size / sizeof(int32_t);
+    if (work->samples.text.features.rows == 0)
         cli_warn("%s has no samples", cli_input_name(work->data_path));
     if (work->restore_path && work->scaler.dropped > 0)
         cli_warn("%s has no range for feature %" PRId32 ", so its values become 0 (%" PRIu64 " such values in all)",
@@ -146,15 +151,36 @@ static void warn_of_changes(const job *work)
                  values_read, work->values_written);
 }
 
+static kiln_status load(job *work)
+{
+    const char *name = cli_input_name(work->data_path);
+    cli_samples *samples = &work->samples;
+    if (work->model_path)
+        KN_TRY(cli_model_load(&work->model, work->model_path));
+    KN_TRY(cli_samples_load(
+        samples, &(cli_samples_request){work->data_path, NULL, CLI_LABELS_EITHER, &work->sheet, work->model, false}));
+    if (samples->matrix_memory)
+        return KN_INVALID("%s is a .npy file, and this command takes only LIBSVM's text or CSV", name);
+    const cli_table *table = &samples->table;
+    if (work->restore_path && !work->model &&
+        (table->has_class_names || kn_schema_find(&table->own_schema, KILN_SVM_ROLE_TEXT)))
+        return KN_INVALID("%s has text, which might get other numbers than it had for the saved ranges; give --model",
+                          name);
+    double *labels = (void *)samples->text.labels.data;
+    for (uint64_t row = 0; row < samples->data.rows; row++)
+        labels[row] = isnan(labels[row]) ? 0 : labels[row]; /* the format needs one */
+    return KILN_OK;
+}
+
 static kiln_status scale(job *work)
 {
     if (work->save_path)
-        KN_TRY(cli_check_output(work->save_path, &work->data_path, 1));
-    KN_TRY(cli_text_samples_load(&work->data, work->data_path));
-    if (work->save_path && work->data.features.rows == 0)
+        KN_TRY(cli_check_output(work->save_path, (const char *[]){work->data_path, work->model_path}, 2));
+    KN_TRY(load(work));
+    if (work->save_path && work->samples.text.features.rows == 0)
         return KN_INVALID("%s has no samples, and so no ranges to save", cli_input_name(work->data_path));
     KN_TRY(settle_range(work));
-    KN_TRY(cli_scaler_init(&work->scaler, &work->range));
+    KN_TRY(kn_scaler_init(&work->scaler, &work->range));
     /* First, so that a reader such as `head`, which ends this process early, does not cost the file. */
     if (work->save_path)
         KN_TRY(save_range(&work->range, work->save_path));
@@ -167,11 +193,15 @@ static int take_options(job *work, int argc, char **argv)
 {
     kn_interval target = {-1, 1};
     double label_bounds[] = {NAN, NAN};
-    const cli_option options[] = {{"-l", .number = &target.least},     {"-u", .number = &target.most},
-                                  {"-y", .pair = label_bounds},        {"-s", .text = &work->save_path},
-                                  {"-r", .text = &work->restore_path}, {0}};
+    const cli_option options[] = {{"-l", .number = &target.least},
+                                  {"-u", .number = &target.most},
+                                  {"-y", .pair = label_bounds},
+                                  {"-s", .text = &work->save_path},
+                                  {"-r", .text = &work->restore_path},
+                                  {"--model", .text = &work->model_path},
+                                  {0}};
     cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
+    int outcome = cli_sheet_parse(&work->sheet, &(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
     work->data_path = operands.words[0];
@@ -193,8 +223,9 @@ int cli_svm_scale(int argc, char **argv)
     if (outcome == CLI_PROCEED)
         outcome = cli_exit_status(scale(&work));
     free(work.text.data);
-    cli_scaler_release(&work.scaler);
+    kn_scaler_release(&work.scaler);
     kn_libsvm_range_release(&work.range);
-    kn_libsvm_data_release(&work.data);
+    cli_samples_release(&work.samples);
+    kiln_svm_model_destroy(&work.model);
     return outcome;
 }

@@ -6,8 +6,8 @@
 
 static const char help[] =
     "usage: kiln svm train [OPTIONS] DATA [MODEL]\n\n"
-    "Trains a support vector machine. DATA and MODEL are in LIBSVM's formats, and MODEL is by default\n"
-    "DATA's name plus .model, in the current folder.\n" CLI_INPUT_HELP "\n"
+    "Trains a support vector machine. MODEL is by default DATA's name plus .model, in the current folder.\n"
+    "It is in LIBSVM's format, unless DATA is a sheet: then it also holds the columns.\n" CLI_INPUT_HELP "\n"
     "  -s TYPE       0 C-SVC (default), 1 nu-SVC, 2 one-class, 3 epsilon-SVR, 4 nu-SVR\n"
     "  -t KERNEL     0 u.v\n"
     "                1 (gamma * u.v + coef0)^degree\n"
@@ -20,7 +20,7 @@ static const char help[] =
     "  -c COST       of an error, for types 0, 3 and 4 (default 1)\n"
     "  -n NU         about the share of support vectors, for types 1, 2 and 4 (default 0.5)\n"
     "  -p EPSILON    the error that costs nothing, for type 3 (default 0.1)\n"
-    "  -wLABEL W     multiply the cost of that class by W, for type 0\n"
+    "  -wLABEL W     multiply the cost of the class with that label or name by W, for type 0\n"
     "  -W FILE       a weight for each sample, as a .npy vector or one a line\n"
     "  -b 1          also fit probabilities, for 'kiln svm predict -b 1'\n"
     "  -v FOLDS      cross-validate, print the score, and write no model\n"
@@ -29,7 +29,7 @@ static const char help[] =
     "  -m MB         the most for cached kernel values (default: a quarter of the device's memory)\n"
     "  -h 0|1        LIBSVM's shrinking, which is accepted and changes nothing\n"
     "  --log-dir DIR record the solver's gap and objective there, for TensorBoard and 'kiln log'\n"
-    "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP
+    "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
     "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
     "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
@@ -53,25 +53,6 @@ static kiln_status cross_validate(cli_training *training)
     return KILN_OK;
 }
 
-static void warn_of_model(const kiln_svm_model *model, const kiln_svm_params *params)
-{
-    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
-    uint64_t stalls = 0;
-    size_t marginless = 0;
-    for (size_t pair = 0; pair < info->pairs; pair++) {
-        const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);
-        stalls += !fit->converged;
-        marginless += params->type == KILN_SVM_NU_SVC && 1 / fit->equivalent < params->eps;
-    }
-    cli_warn_of_stalls(stalls);
-    if (marginless > 0)
-        cli_warn("%zu of the %zu pairs of classes have a margin below -e, so their predictions may be arbitrary; "
-                 "raise -n, or lower -e",
-                 marginless, info->pairs);
-    if (params->probability && params->type == KILN_SVM_ONE_CLASS && !info->has_probabilities)
-        cli_warn("too few samples lie on one side of the boundary, so the model has no probabilities");
-}
-
 static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, const char *dir)
 {
     kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
@@ -93,11 +74,12 @@ static kiln_status train(job *work, const char *model_path)
     if (work->log_dir)
         KN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
     KN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
+    KN_TRY(cli_samples_copy_columns(&training->samples, work->model));
 
     cli_svm_start_writing(&training->run);
     cli_training_release_data(training); /* the model's text may need as much again */
     KN_TRY(kiln_svm_model_save(work->model, model_path));
-    warn_of_model(work->model, &training->params);
+    cli_warn_of_model(work->model, &training->params);
     if (!training->run.quiet)
         cli_print_training(work->model);
     return KILN_OK;

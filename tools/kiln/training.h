@@ -1,4 +1,4 @@
-/* What train and grid share: svm-train's options, and the data with its weights. */
+/* What train, grid and auto share: svm-train's options, and the data with its weights. */
 #ifndef KILN_CLI_TRAINING_H
 #define KILN_CLI_TRAINING_H
 
@@ -14,6 +14,7 @@ typedef struct cli_training {
     const char *data_path;
     const char *weights_path;
     kiln_svm_class_weight *class_weights;
+    kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each of those */
 
     cli_samples samples;
     double *sample_weights;
@@ -31,10 +32,14 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
 /* cli_check_output, against the inputs and against `other_output`, which may be NULL. */
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);
 
-/* Reads the files while the device opens, and warns of what is odd in them. */
+/* Reads the samples and their weights. */
+kiln_status cli_training_load(cli_training *training, cli_labels labels);
+
+/* Does that while the device opens, and warns of what is odd in them. */
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
 
 void cli_warn_of_stalls(uint64_t stalls);
+void cli_warn_of_model(const kiln_svm_model *model, const kiln_svm_params *params);
 
 void cli_training_release_data(cli_training *training);
 void cli_training_release(cli_training *training);

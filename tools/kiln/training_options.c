@@ -20,11 +20,12 @@ typedef struct given {
     double c;
     double gamma;
     double megabytes;
-    kn_bytes class_weights;
 } given;
 
-static int take_class_weights(cli_training *training, const char *command, const kn_bytes *list)
+/* Their labels are found once the data is read, since a sheet may name its classes. */
+static int take_class_weights(cli_training *training, const char *command)
 {
+    const kn_bytes *list = &training->class_keys;
     const cli_keyed_number *items = (const void *)list->data;
     size_t count = list->size / sizeof *items;
     if (kn_bytes_status(list) != KILN_OK || KN_NEW(training->class_weights, count) != KILN_OK)
@@ -32,7 +33,7 @@ static int take_class_weights(cli_training *training, const char *command, const
     for (size_t i = 0; i < count; i++) {
         const char *key = items[i].key;
         kiln_svm_class_weight *weight = &training->class_weights[i];
-        if (!cli_parse_numbers(&weight->label, 1, key) || !kn_is_class_label(weight->label))
+        if (!*key)
             return cli_usage_error(command, "-w must be joined to a class's label, as in -w1 5, not \"-w%s\"", key);
         weight->weight = items[i].number;
         if (weight->weight < 0)
@@ -87,7 +88,7 @@ static int take_given(cli_training *training, const char *command, const given *
     if (options->megabytes > 0)
         params->cache_bytes = (uint64_t)KN_MIN(options->megabytes * (1 << 20), (double)INT64_MAX);
     int outcome = check_values(params, command, options);
-    return outcome == CLI_PROCEED ? take_class_weights(training, command, &options->class_weights) : outcome;
+    return outcome == CLI_PROCEED ? take_class_weights(training, command) : outcome;
 }
 
 int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
@@ -112,7 +113,7 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
                                   {"-e", .number = &params->eps},
                                   {"-h", .integer = &values.shrinking, .most = 1},
                                   {"-b", .integer = &values.probability, .most = 1},
-                                  {"-w", .keyed = &values.class_weights},
+                                  {"-w", .keyed = &training->class_keys},
                                   {"-W", .text = &training->weights_path},
                                   {"-v", .integer = &values.folds, .least = 2, .most = INT32_MAX},
                                   {"--seed", .integer = &values.seed, .most = INT64_MAX},
@@ -124,6 +125,5 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
         training->data_path = operands->words[0];
         outcome = take_given(training, syntax->name, &values);
     }
-    free(values.class_weights.data);
     return outcome;
 }

@@ -1,10 +1,12 @@
-#include "scaling.h"
+#include "svm/scaling.h"
 
 #include "base/arith.h"
+#include "svm/data.h"
 
+#include <float.h>
 #include <math.h>
 
-struct cli_ranged_value {
+struct kn_ranged_value {
     kn_feature_range feature;
     double value;
 };
@@ -22,7 +24,7 @@ static kiln_status list_features(kn_libsvm_range *range, const kiln_svm_data *da
 {
     size_t count = (size_t)data->row_starts[data->rows];
     int32_t *sorted = NULL;
-    kiln_status status = cli_sort_indices(&sorted, data->indices, count, data->columns);
+    kiln_status status = kn_sort_indices(&sorted, data->indices, count, data->columns);
     kn_bytes features = {0};
     for (size_t first = 0, end = 0; status == KILN_OK && first < count; first = end) {
         while (end < count && sorted[end] == sorted[first])
@@ -39,10 +41,10 @@ static kiln_status list_features(kn_libsvm_range *range, const kiln_svm_data *da
 static kiln_status widen_features(kn_libsvm_range *range, const kiln_svm_data *data)
 {
     const double *values = data->values;
-    cli_directory directory;
-    KN_TRY(cli_directory_init(&directory, range));
+    kn_directory directory;
+    KN_TRY(kn_directory_init(&directory, range));
     for (uint64_t at = 0; at < data->row_starts[data->rows]; at++) {
-        kn_feature_range *feature = cli_directory_find(&directory, data->indices[at]);
+        kn_feature_range *feature = kn_directory_find(&directory, data->indices[at]);
         if (feature)
             widen(&feature->seen, values[at]);
     }
@@ -59,7 +61,7 @@ static void drop_constant_features(kn_libsvm_range *range)
     range->feature_count = kept;
 }
 
-kiln_status cli_measure_features(kn_libsvm_range *range, const kn_sparse *rows)
+kiln_status kn_measure_features(kn_libsvm_range *range, const kn_sparse *rows)
 {
     kiln_svm_data data = kn_sparse_view(rows);
     KN_TRY(list_features(range, &data));
@@ -68,7 +70,7 @@ kiln_status cli_measure_features(kn_libsvm_range *range, const kn_sparse *rows)
     return KILN_OK;
 }
 
-void cli_measure_labels(kn_libsvm_range *range, const kn_libsvm_data *data)
+void kn_measure_labels(kn_libsvm_range *range, const kn_libsvm_data *data)
 {
     const double *labels = (const void *)data->labels.data;
     range->labels_seen = nothing_seen;
@@ -91,15 +93,15 @@ static double map_value(double value, kn_interval from, kn_interval to)
     return to.least * (1 - share) + to.most * share;
 }
 
-double cli_scale_label(const kn_libsvm_range *range, double label)
+double kn_scale_label(const kn_libsvm_range *range, double label)
 {
     return range->scales_labels ? map_value(label, range->labels_seen, range->label_target) : label;
 }
 
-kiln_status cli_scaler_init(cli_scaler *scaler, const kn_libsvm_range *range)
+kiln_status kn_scaler_init(kn_scaler *scaler, const kn_libsvm_range *range)
 {
-    *scaler = (cli_scaler){.range = range};
-    KN_TRY(cli_directory_init(&scaler->directory, range));
+    *scaler = (kn_scaler){.range = range};
+    KN_TRY(kn_directory_init(&scaler->directory, range));
     KN_TRY(KN_NEW(scaler->fills, range->feature_count));
     KN_TRY(KN_NEW(scaler->gathered, range->feature_count));
     KN_TRY(KN_NEW(scaler->row, range->feature_count));
@@ -107,12 +109,12 @@ kiln_status cli_scaler_init(cli_scaler *scaler, const kn_libsvm_range *range)
         const kn_feature_range *feature = &range->features[i];
         double absent = map_value(0, feature->seen, range->target);
         if (absent != 0)
-            scaler->fills[scaler->fill_count++] = (cli_feature){feature->index, absent};
+            scaler->fills[scaler->fill_count++] = (kn_feature){feature->index, absent};
     }
     return KILN_OK;
 }
 
-void cli_scaler_release(cli_scaler *scaler)
+void kn_scaler_release(kn_scaler *scaler)
 {
     free(scaler->directory.starts);
     free(scaler->fills);
@@ -121,27 +123,28 @@ void cli_scaler_release(cli_scaler *scaler)
 }
 
 /* A pass of its own, so that with many features the waits for memory overlap. Gives the count. */
-static size_t gather_ranges(cli_scaler *scaler, const kiln_svm_data *data, uint64_t row)
+static size_t gather_ranges(kn_scaler *scaler, const kiln_svm_data *data, uint64_t row)
 {
-    const double *values = data->values;
     size_t count = 0;
-    for (uint64_t at = data->row_starts[row]; at < data->row_starts[row + 1]; at++) {
-        const kn_feature_range *feature = cli_directory_find(&scaler->directory, data->indices[at]);
+    kn_svm_row span = kn_svm_row_of(data, row);
+    for (uint64_t at = span.first; at < span.end; at++) {
+        int32_t index = kn_svm_index(data, span, at);
+        double value = kn_svm_value(data, at);
+        const kn_feature_range *feature = kn_directory_find(&scaler->directory, index);
         if (feature)
-            scaler->gathered[count++] = (struct cli_ranged_value){*feature, values[at]};
-        else if (values[at] != 0 && scaler->dropped++ == 0)
-            scaler->first_dropped_index = data->indices[at];
+            scaler->gathered[count++] = (struct kn_ranged_value){*feature, value};
+        else if (value != 0 && scaler->dropped++ == 0)
+            scaler->first_dropped_index = index;
     }
     return count;
 }
 
-void cli_scale_row(cli_scaler *scaler, const kn_sparse *rows, uint64_t row)
+void kn_scale_row(kn_scaler *scaler, const kiln_svm_data *data, uint64_t row)
 {
-    kiln_svm_data data = kn_sparse_view(rows);
-    size_t count = gather_ranges(scaler, &data, row);
-    const cli_feature *fill = scaler->fills;
-    const cli_feature *fills_end = fill + scaler->fill_count;
-    cli_feature *to = scaler->row;
+    size_t count = gather_ranges(scaler, data, row);
+    const kn_feature *fill = scaler->fills;
+    const kn_feature *fills_end = fill + scaler->fill_count;
+    kn_feature *to = scaler->row;
     for (size_t i = 0; i < count; i++) {
         const kn_feature_range *feature = &scaler->gathered[i].feature;
         for (; fill < fills_end && fill->index <= feature->index; fill++)
@@ -149,9 +152,45 @@ void cli_scale_row(cli_scaler *scaler, const kn_sparse *rows, uint64_t row)
                 *to++ = *fill;
         double scaled = map_value(scaler->gathered[i].value, feature->seen, scaler->range->target);
         if (scaled != 0)
-            *to++ = (cli_feature){feature->index, scaled};
+            *to++ = (kn_feature){feature->index, scaled};
     }
     while (fill < fills_end)
         *to++ = *fill++;
     scaler->row_count = (size_t)(to - scaler->row);
+}
+
+kiln_status kn_measure_for_training(kn_libsvm_range *range, const kn_sparse *rows)
+{
+    *range = (kn_libsvm_range){.target = {0, 1}};
+    KN_TRY(kn_measure_features(range, rows));
+    /* Where 0 lies within what was seen, it stays 0, so that absent features stay absent. */
+    for (size_t i = 0; i < range->feature_count; i++) {
+        kn_interval *seen = &range->features[i].seen;
+        if (seen->least < 0 && seen->most >= 0)
+            *seen = (kn_interval){0, fmin(seen->most - seen->least, DBL_MAX)};
+    }
+    return KILN_OK;
+}
+
+static kiln_status scale_rows(kn_sparse *scaled, const kiln_svm_data *data, kn_scaler *scaler)
+{
+    for (uint64_t row = 0; row < data->rows; row++) {
+        KN_TRY(kn_svm_check_row(data, row));
+        kn_scale_row(scaler, data, row);
+        for (size_t i = 0; i < scaler->row_count; i++)
+            kn_sparse_add(scaled, scaler->row[i].index, scaler->row[i].value);
+        KN_TRY(kn_sparse_end_row(scaled));
+    }
+    return KILN_OK;
+}
+
+kiln_status kn_scale_all(kn_sparse *scaled, const kiln_svm_data *data, const kn_libsvm_range *range)
+{
+    *scaled = (kn_sparse){0};
+    kn_scaler scaler;
+    kiln_status status = kn_scaler_init(&scaler, range);
+    if (status == KILN_OK)
+        status = scale_rows(scaled, data, &scaler);
+    kn_scaler_release(&scaler);
+    return status;
 }

@@ -1,4 +1,4 @@
-#include "indices.h"
+#include "svm/indices.h"
 
 enum {
     DIGIT_BITS = 11, /* the ends of this many runs stay in the cache */
@@ -17,7 +17,7 @@ static void sort_by_digit(int32_t *to, const int32_t *from, size_t count, unsign
         to[next[((uint32_t)from[i] >> shift) % DIGITS]++] = from[i];
 }
 
-kiln_status cli_sort_indices(int32_t **sorted, const int32_t *indices, size_t count, uint64_t limit)
+kiln_status kn_sort_indices(int32_t **sorted, const int32_t *indices, size_t count, uint64_t limit)
 {
     KN_TRY(KN_NEW(*sorted, count));
     sort_by_digit(*sorted, indices, count, 0);
@@ -31,9 +31,9 @@ kiln_status cli_sort_indices(int32_t **sorted, const int32_t *indices, size_t co
     return KILN_OK;
 }
 
-kiln_status cli_directory_init(cli_directory *directory, const kn_libsvm_range *range)
+kiln_status kn_directory_init(kn_directory *directory, const kn_libsvm_range *range)
 {
-    *directory = (cli_directory){.features = range->features};
+    *directory = (kn_directory){.features = range->features};
     if (range->feature_count == 0)
         return KILN_OK;
     uint32_t highest = (uint32_t)range->features[range->feature_count - 1].index;

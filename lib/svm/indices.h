@@ -1,24 +1,24 @@
 /* Sorting and finding features by index, in memory that goes by their count and not by the highest. */
-#ifndef KILN_CLI_INDICES_H
-#define KILN_CLI_INDICES_H
+#ifndef KN_SVM_INDICES_H
+#define KN_SVM_INDICES_H
 
 #include "formats/libsvm_range.h"
 
 /* A sorted copy of indices that are all below `limit`. The caller frees it in any case. */
-kiln_status cli_sort_indices(int32_t **sorted, const int32_t *indices, size_t count, uint64_t limit);
+kiln_status kn_sort_indices(int32_t **sorted, const int32_t *indices, size_t count, uint64_t limit);
 
 /* The features whose indices agree but for their low `shift` bits are a group. Free `starts`. */
-typedef struct cli_directory {
+typedef struct kn_directory {
     kn_feature_range *features;
     uint32_t *starts; /* of each group among the features, and then their end */
     uint32_t groups;
     unsigned shift;
-} cli_directory;
+} kn_directory;
 
-kiln_status cli_directory_init(cli_directory *directory, const kn_libsvm_range *range);
+kiln_status kn_directory_init(kn_directory *directory, const kn_libsvm_range *range);
 
 /* NULL if there is none. */
-static inline kn_feature_range *cli_directory_find(const cli_directory *directory, int32_t index)
+static inline kn_feature_range *kn_directory_find(const kn_directory *directory, int32_t index)
 {
     uint32_t group = (uint32_t)index >> directory->shift;
     if (group >= directory->groups)

@@ -1,0 +1,149 @@
+#include "formats/sheet.h"
+
+#include "base/arith.h"
+#include "base/number.h"
+#include "formats/cell.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    SNIFFED_BYTES = 16 << 10,
+    BOTH_MARKS = KN_DECIMAL_POINT | KN_DECIMAL_COMMA
+};
+
+static bool has_sheet_name(const char *name)
+{
+    static const char *const suffixes[] = {".csv", ".tsv", ".csv.gz", ".tsv.gz"};
+    for (size_t i = 0; i < KN_COUNT_OF(suffixes); i++)
+        if (strlen(name) > strlen(suffixes[i]) && kn_names_match(strchr(name, '\0') - strlen(suffixes[i]), suffixes[i]))
+            return true;
+    return false;
+}
+
+static bool starts_a_pair(const char *at)
+{
+    at += strspn(at, " \t,;");
+    size_t digits = strspn(at, "0123456789");
+    return (digits > 0 && at[digits] == ':') || strncmp(at, "qid:", 4) == 0;
+}
+
+bool kn_is_sheet(const kn_bytes *text, const char *name)
+{
+    /* Its ASCII, in any encoding. */
+    char start[SNIFFED_BYTES + 1];
+    size_t size = 0;
+    for (size_t i = 0; i < text->size && size < SNIFFED_BYTES; i++)
+        if ((unsigned char)text->data[i] - 1U < 0x7F)
+            start[size++] = (char)(text->data[i] == '\r' ? '\n' : text->data[i]);
+    start[size] = '\0';
+    for (const char *line = start; *(line += strspn(line, " \t\n")); line += strcspn(line, "\n")) {
+        const char *after_label = line + strcspn(line, " \t,;\n");
+        const char *delimiter = line + strcspn(line, "\t,;#\n");
+        bool has_cells = *delimiter && *delimiter != '#' && !strchr("#\n", delimiter[strspn(delimiter, " \t")]);
+        if (*line != '#' && starts_a_pair(after_label))
+            return has_cells && *after_label != ' ' && has_sheet_name(name);
+        if (has_cells)
+            return true;
+    }
+    return has_sheet_name(name);
+}
+
+static kiln_status count_cells(kn_sheet *sheet, const kn_csv_row *row)
+{
+    const char *text = row->cells;
+    for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
+        if (!*text)
+            continue;
+        if (i >= sheet->width)
+            return KN_CSV_FAIL(&sheet->csv, row->line, i,
+                               "%s is past the table's %zu columns; a cell that holds the delimiter needs quotes",
+                               kn_quote(text).text, sheet->width);
+        kn_sheet_column *column = &sheet->columns[i];
+        kn_cell cell = kn_cell_read(text);
+        column->is_blank = false;
+        column->numbers += cell.is_number;
+        column->texts += !cell.is_number && !cell.is_missing;
+        column->signs |= cell.signs;
+    }
+    return KILN_OK;
+}
+
+static kiln_status check_lengths(const kn_sheet *sheet)
+{
+    size_t needed = sheet->width;
+    while (needed > 0 && sheet->columns[needed - 1].is_blank)
+        needed--;
+    for (const kn_csv_row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++)
+        if (row->count < needed)
+            return KN_CSV_FAIL(&sheet->csv, row->line, row->count,
+                               "the row is short: it has %" PRIu32 " of the table's %zu cells", row->count, needed);
+    return KILN_OK;
+}
+
+kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, const kn_sheet_params *params)
+{
+    *sheet = (kn_sheet){.params = *params};
+    KN_TRY(kn_csv_parse(&sheet->csv, text, name, params->delimiter));
+    if (sheet->csv.row_count == 0)
+        return KILN_OK;
+    KN_TRY(kn_sheet_find_header(sheet));
+    const kn_csv_row *header = sheet->header;
+    size_t above = sheet->title_rows + (header != NULL);
+    sheet->rows = sheet->csv.rows + above;
+    sheet->row_count = sheet->csv.row_count - above;
+    sheet->width = header ? header->count : kn_csv_usual_count(sheet->rows, sheet->row_count, NULL);
+    KN_TRY(KN_NEW(sheet->columns, sheet->width));
+    const char *heading = header ? header->cells : "";
+    for (size_t i = 0; i < sheet->width; i++) {
+        sheet->columns[i] = (kn_sheet_column){.name = heading, .is_blank = true};
+        heading = header ? kn_csv_next(header, heading, i) : "";
+    }
+    for (size_t i = 0; i < sheet->row_count; i++)
+        KN_TRY(count_cells(sheet, &sheet->rows[i]));
+    return check_lengths(sheet);
+}
+
+void kn_sheet_release(kn_sheet *sheet)
+{
+    free(sheet->csv.rows);
+    free(sheet->columns);
+    *sheet = (kn_sheet){0};
+}
+
+/* The decimal mark that settles "1,234" or "1.234", or 0. Groups of digits are believed only where some other number
+ * shows them beyond doubt. */
+static unsigned settle(const kn_sheet *sheet, const char *cell, size_t column, unsigned signs)
+{
+    unsigned own = strchr(cell, ',') ? KN_DECIMAL_COMMA : KN_DECIMAL_POINT;
+    unsigned in_column = sheet->columns[column].signs & BOTH_MARKS;
+    unsigned marks = in_column ? in_column : signs & BOTH_MARKS;
+    if (marks == 0)
+        return own == KN_DECIMAL_POINT && sheet->csv.delimiter != ';' ? own : 0;
+    return marks == own || (marks != BOTH_MARKS && signs & KN_GROUPED_DIGITS) ? marks : 0;
+}
+
+kiln_status kn_sheet_number(const kn_sheet *sheet, double *value, const char *cell, uint64_t line, size_t column,
+                            unsigned signs)
+{
+    const kn_csv *csv = &sheet->csv;
+    kn_cell read = kn_cell_read(cell);
+    *value = (double)NAN;
+    if (read.is_missing)
+        return KILN_OK;
+    if (!read.is_number)
+        return KN_CSV_FAIL(csv, line, column, "%s is not a number, as the cells of this column must be",
+                           kn_quote(cell).text);
+    unsigned mark = sheet->params.decimal ? sheet->params.decimal : read.signs & BOTH_MARKS;
+    if (!mark)
+        mark = read.with_point == read.with_comma ? KN_DECIMAL_POINT : settle(sheet, cell, column, signs);
+    if (!mark)
+        return KN_CSV_FAIL(csv, line, column, "%s is %s with --decimal point and %s with --decimal comma; give one",
+                           kn_quote(cell).text, kn_number(read.with_point).text, kn_number(read.with_comma).text);
+    *value = mark == KN_DECIMAL_POINT ? read.with_point : read.with_comma;
+    if (isnan(*value))
+        return KN_CSV_FAIL(csv, line, column, "%s is not a number with a decimal %s", kn_quote(cell).text,
+                           mark == KN_DECIMAL_POINT ? "point" : "comma");
+    return isinf(*value) ? KN_CSV_FAIL(csv, line, column, "%s is too large for a double", kn_quote(cell).text)
+                         : KILN_OK;
+}

@@ -1,0 +1,185 @@
+/* Telling a sheet's title, its header and its first row of data apart. */
+#include "formats/sheet.h"
+
+#include "base/arith.h"
+#include "formats/cell.h"
+
+/* The first rows of the file. */
+typedef struct sample {
+    const kn_csv_row *rows;
+    size_t count;
+    size_t width;
+    int *leads; /* for each column, its numbers less its texts */
+    size_t numeric_columns;
+} sample;
+
+static char folded(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+bool kn_names_match(const char *a, const char *b)
+{
+    for (; *a && folded(*a) == folded(*b); a++)
+        b++;
+    return !*a && !*b;
+}
+
+static bool is_text(kn_cell cell)
+{
+    return !cell.is_number && !cell.is_missing;
+}
+
+/* In a short file the rows above the data would outvote it, so only the later half counts. */
+static void find_numeric_columns(sample *first)
+{
+    for (const kn_csv_row *row = first->rows + first->count / 2; row < first->rows + first->count; row++) {
+        const char *text = row->cells;
+        for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++)) {
+            kn_cell cell = kn_cell_read(text);
+            first->leads[i] += cell.is_number - is_text(cell);
+        }
+    }
+    for (size_t i = 0; i < first->width; i++)
+        first->numeric_columns += first->leads[i] > 0;
+}
+
+/* In the columns of numbers: a row's numbers, less its texts. Sets whether it has any text there. */
+static int lead_of(const sample *first, const kn_csv_row *row, bool *has_text)
+{
+    int lead = 0;
+    *has_text = false;
+    const char *text = row->cells;
+    for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++)) {
+        kn_cell cell = first->leads[i] > 0 ? kn_cell_read(text) : (kn_cell){.is_missing = true};
+        lead += cell.is_number - is_text(cell);
+        *has_text |= is_text(cell);
+    }
+    return lead;
+}
+
+/* One cell alone above a wider table. */
+static bool is_title(const sample *first, const kn_csv_row *row)
+{
+    if (row->filled > 1 || first->width == 1 || first->rows[first->count - 1].filled == 1)
+        return false;
+    const char *text = row->cells;
+    for (size_t i = 0; !*text; i++)
+        text = kn_csv_next(row, text, i);
+    return row->count == 1 || is_text(kn_cell_read(text));
+}
+
+static bool is_whole_row(const sample *first, const kn_csv_row *row)
+{
+    return row->count >= first->width && !is_title(first, row);
+}
+
+/* A full row with as much text as numbers counts too: its text is then refused, where a header would pass unseen. */
+static bool is_data(const sample *first, const kn_csv_row *row)
+{
+    bool has_text = false;
+    int lead = is_whole_row(first, row) ? lead_of(first, row, &has_text) : -1;
+    return lead > 0 || (lead == 0 && has_text && row->filled >= first->rows[first->count - 1].filled);
+}
+
+/* The first of the rows before `end` that has the most cells; or `end`. */
+static size_t fullest_before(const sample *first, size_t end)
+{
+    size_t fullest = end;
+    for (size_t i = 0; i < end; i++)
+        if (!is_title(first, &first->rows[i]) &&
+            (fullest == end || first->rows[i].filled > first->rows[fullest].filled))
+            fullest = i;
+    return fullest;
+}
+
+/* The rest give the header's place, or the sample's count for none. */
+
+static size_t header_above_numbers(const sample *first)
+{
+    size_t data = 0;
+    while (data < first->count && !is_data(first, &first->rows[data]))
+        data++;
+    size_t header = fullest_before(first, data);
+    if (header == data)
+        return first->count;
+    bool has_text = false;
+    lead_of(first, &first->rows[header], &has_text);
+    return has_text ? header : first->count;
+}
+
+/* Among text alone, a header is a row whose cells do not come again in their columns. */
+static size_t header_above_text(const sample *first, const char **names)
+{
+    size_t header = fullest_before(first, first->count);
+    if (header == first->count)
+        return header;
+    kn_csv_cells(names, &first->rows[header], first->width);
+    for (const kn_csv_row *row = first->rows + header + 1; row < first->rows + first->count; row++) {
+        const char *text = row->cells;
+        for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++))
+            if (*text && strcmp(text, names[i]) == 0)
+                return first->count;
+    }
+    return header;
+}
+
+static size_t first_whole_row(const sample *first)
+{
+    size_t row = 0;
+    while (row < first->count && !is_whole_row(first, &first->rows[row]))
+        row++;
+    return row;
+}
+
+/* One with the names of all the model's features, though those be numbers. */
+static size_t header_with_names(const sample *first, const kn_schema *expected, const char **names)
+{
+    size_t wanted = 0;
+    for (size_t i = 0; i < expected->count; i++)
+        if (kn_is_feature(expected->columns[i].role) && *expected->columns[i].name)
+            names[wanted++] = expected->columns[i].name;
+    qsort(names, wanted, sizeof *names, kn_compare_texts);
+    for (const kn_csv_row *row = first->rows; wanted > 0 && row < first->rows + first->count; row++) {
+        size_t found = 0;
+        const char *text = row->cells;
+        for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++))
+            found += bsearch(&text, names, wanted, sizeof *names, kn_compare_texts) != NULL;
+        if (found >= wanted)
+            return (size_t)(row - first->rows);
+    }
+    return first->count;
+}
+
+static size_t find_header(const sample *first, const kn_sheet_params *params, const char **names)
+{
+    size_t header = params->expected ? header_with_names(first, params->expected, names) : first->count;
+    if (header == first->count && first->numeric_columns > 0)
+        header = header_above_numbers(first);
+    else if (header == first->count && !params->expected)
+        header = header_above_text(first, names);
+    return header == first->count && params->header == KN_HEADER_YES ? first_whole_row(first) : header;
+}
+
+kiln_status kn_sheet_find_header(kn_sheet *sheet)
+{
+    const kn_csv *csv = &sheet->csv;
+    const kn_sheet_params *params = &sheet->params;
+    sample first = {csv->rows, KN_MIN(csv->row_count, KN_CSV_SAMPLE_ROWS),
+                    kn_csv_usual_count(csv->rows, csv->row_count, NULL), NULL, 0};
+    const char **names = NULL;
+    kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? params->expected->count : 0));
+    if (status == KILN_OK)
+        status = KN_NEW(first.leads, first.width);
+    if (status == KILN_OK && first.count > 0) {
+        find_numeric_columns(&first);
+        size_t header = params->header == KN_HEADER_NO ? first.count : find_header(&first, params, names);
+        sheet->header = header < first.count ? &csv->rows[header] : NULL;
+        sheet->title_rows = sheet->header ? header : 0;
+        while (!sheet->header && sheet->title_rows < first.count && is_title(&first, &csv->rows[sheet->title_rows]))
+            sheet->title_rows++;
+    }
+    free(first.leads);
+    free(names);
+    return status;
+}

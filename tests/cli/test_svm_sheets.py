@@ -1,0 +1,230 @@
+"""The svm commands on CSV: forms, roles, missing cells, matching columns, and what is written."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sheets import COLOURS, HEADER, SPECIES, columns, load, plants, save, text_of
+
+ROWS = plants()
+SHEET = [HEADER, *ROWS]
+TRAIN = ["svm", "train", "-g", 1e-6, "-c", 100, "--id-column", "Sample"]
+
+
+def decimal_comma(value):
+    return repr(value).replace(".", ",")
+
+
+def grouped(value):
+    return f"{value:,}"
+
+
+FORMS = {
+    "crlf-bom": text_of(SHEET, lineterminator="\r\n").encode("utf-8-sig"),
+    "cr": text_of(SHEET, lineterminator="\r").rstrip().encode(),
+    "semicolons-1252": text_of(SHEET, decimal_comma, delimiter=";").encode("cp1252"),
+    "tabs-utf16": text_of(SHEET, delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "utf16-be": ("\ufeff" + text_of(SHEET)).encode("utf-16-be"),
+    "all-quoted-commas": text_of(SHEET, decimal_comma, quoting=csv.QUOTE_ALL).encode(),
+    "thousands": text_of(SHEET, grouped).encode(),
+    "title": text_of([["Plants; 2024", "", "", "", ""], [], ["By", "the lab"], *SHEET]).encode(),
+    "empty-rows": text_of([each for row in SHEET for each in (row, [""] * 5, [])]).encode(),
+    "off-the-corner": text_of([[""] * 8, *(["", *row, "", ""] for row in SHEET)]).encode(),
+    "padded": text_of([[f" {cell} " for cell in row] for row in SHEET]).encode(),
+    "gzipped": gzip.compress(text_of(SHEET).encode()),
+}
+
+
+@pytest.fixture
+def model(kiln):
+    kiln(*TRAIN, save("clean.csv", SHEET), "model")
+    return "model"
+
+
+@pytest.fixture
+def predict(kiln, model):
+    def run(rows, *options):
+        done = kiln("svm", "predict", *options, save("new.csv", rows), model, "out.csv")
+        return load("out.csv"), done
+
+    return run
+
+
+def test_each_way_of_saving_gives_the_same_model_and_predictions(kiln, predict):
+    expected, _ = predict(SHEET)
+    assert expected == columns(SHEET, 0, 4)
+    for form, contents in FORMS.items():
+        Path("sheet").write_bytes(contents)
+        kiln(*TRAIN, "sheet", "other")
+        assert Path("other").read_bytes() == Path("model").read_bytes(), form
+        kiln("svm", "predict", "sheet", "model", "out.csv")
+        assert load("out.csv") == expected, form
+
+
+def test_a_sheet_trains_what_its_numbers_do_in_libsvms_format(svm, model):
+    lines = [f"{SPECIES.index(row[4]) + 1} 1:{row[1]} 2:{row[2]} {COLOURS.index(row[3]) + 3}:1\n" for row in ROWS]
+    Path("data").write_text("".join(lines))
+    svm(*TRAIN[1:6], "data", "plain")
+    assert Path(model).read_text().split("libsvm\n")[1] == Path("plain").read_text()
+    for command in [["train", "-v", 3], ["grid", "-log2c", "0,2,2", "-log2g", "-20,-18,2"], ["scale"]]:
+        assert svm(*command, "--id-column", 1, "clean.csv") == svm(*command, "data")
+    svm("train", "-wsetosa", 0.01, "--id-column", 1, "clean.csv", "named")
+    svm("train", "-w1", 0.01, "data", "plain")
+    assert Path("named").read_text().endswith(Path("plain").read_text())
+
+
+def test_the_roles_are_printed_and_options_change_them(kiln):
+    save("a.csv", [[*row, "note"] if row is HEADER else [*row, ""] for row in SHEET])
+    options = ["--label-column", "colour", "--ignore-columns", "Sample,3-3"]
+    assert kiln("svm", "train", *options, "a.csv").stderr.splitlines() == [
+        "a.csv: 60 rows, with commas between the cells, and a header on line 1",
+        '  column 1 "Sample": ignored',
+        '  column 2 "Länge, cm": number',
+        '  column 3 "Weight": ignored',
+        '  column 4 "Colour": label, 3 classes: "grün" "pale blue" "red"',
+        '  column 5 "Species": text, 3 categories: "setosa" "vérsi "color"" "zinnia"',
+        '  column 6 "note": ignored',
+    ]
+
+
+def test_the_rows_numbers_are_an_id_if_they_have_no_name_and_else_get_a_warning(kiln):
+    def messages(name):
+        return kiln("svm", "scale", save("a.csv", [[name, "x", "y"], *([i, i % 7, i % 2] for i in range(20))])).stderr
+
+    assert "column 1: id" in messages("")
+    assert "column 1 counts the rows" in messages("n")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("id,x,y\na,1,u\nb,2,v\nc,3,u\n", [], "a.csv:1:1: every value in this column differs, so it is probably an id"),
+        ('x,y\n1,u\n"1,234",v\n', [], 'a.csv:3:1: "1,234" is 1234 with --decimal point and 1.234 with --decimal comma'),
+        ("x;y\n1,5;u\n", ["--decimal", "point"], 'a.csv:2:1: "1,5" is not a number with a decimal point'),
+        ("x,z,y\n1,2,u\n1,v\n", [], "a.csv:3:3: the row is short"),
+        ("x,y\n1,u\n2,u\n<3,v\n", [], 'a.csv:4:1: "<3" is not a number'),
+        ("x,y\n1e999,u\n", [], 'a.csv:2:1: "1e999" is too large'),
+        ("x,y\n1,0.5\n", [], 'a.csv:2:2: "0.5" is not a whole number'),
+        ("x,y\n1,u\n", ["-s", 3], 'a.csv:2:2: "u" is not a number'),
+        ("x,x,y\n1,2,u\n", [], 'a.csv:1:2: "x" is also the name of column 1'),
+        ("400,410,kind\n" + "1,2,u\n3,4,v\n" * 20, [], "a.csv:1:3: no other row has this class"),
+        ("400,410,kind\n1,2,0\n3,4,1\n", [], "give --header yes"),
+        ("x,y\n1,u\n", ["--label-column", "z"], 'has no column "z"'),
+        ("x,y\n1,u\n", ["--ignore-columns", "x"], "no column left to be a feature"),
+        ("x,y\n1,u\n", ["-wv", 2], 'a class\'s name, not "-wv"'),
+        ("1 1:2\n", ["-w1.5", 2], "-w must be joined to a class's label"),
+        ("x,y\n", [], "a.csv has no samples"),
+        ("1 1:2\n", ["--id-column", 1], "is not a sheet"),
+    ],
+)
+def test_what_is_in_doubt_is_refused_with_its_place(refused, text, options, words):
+    Path("a.csv").write_text(text)
+    refused(words, "svm", "train", *options, "a.csv", "model", KILN_DEVICE="none")
+
+
+def test_options_settle_what_is_in_doubt(svm):
+    Path("a.csv").write_text("400;410;kind\n1,234;7;u\n2;8;v\n")
+    Path("same").write_text("x\n0 1\n1 0 1\n2 0 1\n3 0 1\n")
+    svm("train", "--header", "yes", "--decimal", "comma", "--text-columns", 410, "a.csv", "model")
+    for mark, value in {"comma": "1.234", "point": "1234"}.items():
+        lines = svm("scale", "--model", "model", "-r", "same", "--decimal", mark, "a.csv").splitlines()
+        assert lines == [f"1 1:{value} 2:1 ", "2 1:2 3:1 "]
+
+
+def with_cells(changes):
+    rows = [list(row) for row in SHEET]
+    for (line, column), cell in changes.items():
+        rows[line - 1][column - 1] = cell
+    return rows
+
+
+def test_missing_cells_are_reported_together_and_dropped_or_filled(kiln):
+    save("gaps.csv", with_cells({(2, 2): "", (5, 3): "#N/A", (5, 4): "NA", (9, 5): ""}))
+    messages = kiln(*TRAIN, "gaps.csv", "model", status=1).stderr
+    assert [line.split(" ")[0] for line in messages.splitlines()[6:10]] == [
+        f"gaps.csv:{place}:" for place in ["2:2", "5:3", "5:4", "9:5"]
+    ]
+    assert "has 4 cells with no usable value; --missing drop" in messages
+
+    def trained(name, *options):
+        kiln(*TRAIN, *options, name, "model")
+        return Path("model").read_text()
+
+    whole = [row for line, row in enumerate(SHEET, 1) if line not in (2, 5, 9)]
+    Path("weights").write_text("".join(f"{line}\n" for line in range(2, 62)))
+    Path("fewer").write_text("".join(f"{line}\n" for line in range(2, 62) if line not in (2, 5, 9)))
+    assert trained("gaps.csv", "--missing", "drop", "-W", "weights") == trained(save("a.csv", whole), "-W", "fewer")
+
+    def seen(column, without):
+        return [row[column - 1] for line, row in enumerate(SHEET, 1) if line not in (1, 9, without)]
+
+    usual = {(2, 2): float(np.median(seen(2, 2))), (5, 3): float(np.median(seen(3, 5)))}
+    filled = with_cells(usual | {(5, 4): max(COLOURS, key=seen(4, 5).count)})
+    assert trained("gaps.csv", "--missing", "median") == trained(save("a.csv", filled[:8] + filled[9:]))
+
+
+def test_prediction_matches_columns_by_name_or_by_place_and_needs_no_label(predict):
+    expected = columns(SHEET, 0, 4)
+    shuffled = [[*row, "more"] for row in columns(SHEET, 3, 2, 0, 1)]
+    shuffled[0][1] = "WEIGHT"
+    for rows in [shuffled, ROWS, columns(ROWS, 0, 1, 2, 3), [HEADER, *([*row[:4], ""] for row in ROWS)]]:
+        found, done = predict(rows)
+        assert found[1:] == expected[1:]
+        assert ("Accuracy = 100%" in done.stdout) == (rows is ROWS)
+    assert predict(columns(ROWS[1:2], 1, 2, 3))[0] == [["row", "Species"], ["1", SPECIES[1]]]
+    assert predict(columns(SHEET[:2], 1, 2, 3))[0] == [["row", "Species"], ["1", SPECIES[0]]]
+    assert predict([HEADER])[0] == [["row", "Species"]]
+
+
+def test_prediction_names_a_missing_column_and_an_unseen_category(refused, predict, svm):
+    command = ["svm", "predict", "new.csv", "model", "out.csv"]
+    save("new.csv", columns(SHEET, 0, 1, 3, 4))
+    refused('new.csv:1:5: the model needs a column "Weight", which the header lacks', *command)
+    save("new.csv", columns(ROWS, 1, 2))
+    refused("new.csv:1:2: the rows have 2 columns to match, but the model has 5", *command)
+    odd = with_cells({(3, 4): "mauve"})[:4]
+    save("new.csv", odd)
+    refused('new.csv:3:4: "mauve" under "Colour" is a category that the model has not seen', *command)
+    assert predict(odd, "--missing", "median")[0] == columns(odd, 0, 4)
+    assert predict(odd, "--missing", "drop")[0][1:] == [["S0", SPECIES[0]], ["S1", ""], ["S2", SPECIES[2]]]
+    svm("predict", "--missing", "drop", "new.csv", "model", "out")
+    assert Path("out").read_text() == "setosa\n\nzinnia\n"
+
+
+def test_the_report_has_the_matrix_with_precision_and_recall(predict):
+    _, done = predict(with_cells({(2, 5): "zinnia", (3, 5): "rose", (4, 5): "NA"}), "--report")
+    assert 'new.csv:3:5: the model has no class "rose"' in done.stderr
+    assert done.stdout.splitlines() == [
+        "Accuracy = 96.6102% (57/59) (classification)",
+        'actual \\ predicted  (other)  setosa  vérsi "color"  zinnia  precision     recall',
+        "(other)                   0       0              1       0          -       0.0%",
+        "setosa                    0      19              0       0      95.0%     100.0%",
+        'vérsi "color"             0       0             19       0      95.0%     100.0%',
+        "zinnia                    0       1              0      19     100.0%      95.0%",
+    ]
+
+
+def test_what_a_spreadsheet_would_run_stays_text(svm):
+    names = ["=1+1", "+a", "-", "@SUM(A1)", "-5", "a,\nb#%"]
+    save("a.csv", [["=id", "x", "=y"], *([name, 10 * i, name] for i, name in enumerate(names) for _ in range(9))])
+    svm("train", "-b", 1, "--id-column", 1, "--text-columns", 3, "a.csv", "model")
+    svm("predict", "a.csv", "model", "out.csv")
+    header, *rows = load("out.csv")
+    assert header == ["'=id", "'=y", *(f"P({name})" for name in sorted(names))]
+    assert columns(rows[::9], 0, 1) == [[name] * 2 for name in ["'=1+1", "'+a", "'-", "'@SUM(A1)", "-5", "a,\nb#%"]]
+    svm("predict", "a.csv", "model", "out")
+    assert Path("out").read_text().splitlines()[::9] == [*names[:5], "a,\\nb#%"]
+
+
+def test_a_libsvm_model_takes_a_sheet_of_numbers(svm, refused):
+    Path("data").write_text("1 1:1 2:5\n2 1:4 2:1\n")
+    svm("train", "data", "model")
+    for text in ["a,b\n1,5\n4,1\n", "1;5;1\n4;1;2\n"]:
+        Path("a.csv").write_text(text)
+        assert ("Accuracy" in svm("predict", "a.csv", "model", "out.csv")) == (";" in text)
+        assert load("out.csv") == [["row", "class"], ["1", "1"], ["2", "2"]]
+    refused("knows no usual values", "svm", "predict", "--missing", "median", "a.csv", "model", "out")
+    Path("a.csv").write_text("1\n4\n")
+    refused("the model uses 2 features", "svm", "predict", "a.csv", "model", "out")

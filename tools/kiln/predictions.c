@@ -1,0 +1,143 @@
+#include "predictions.h"
+#include "models.h"
+#include "svm_lines.h"
+
+#include "base/arith.h"
+#include "base/file.h"
+#include "base/utf8.h"
+#include "svm/model.h"
+
+#include <inttypes.h>
+
+bool cli_is_csv_name(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && kn_names_match(dot, ".csv");
+}
+
+static void print_number(kn_bytes *text, char before, double value, int digits)
+{
+    char number[1 + KN_NUMBER_BYTES] = {before};
+    kn_bytes_append(text, number, (size_t)(kn_put_number_with_digits(number + (before != 0), value, digits) - number));
+}
+
+static void print_label(kn_bytes *text, const kiln_svm_model *model, double label)
+{
+    const char *name = kiln_svm_model_class_name(model, label);
+    if (name)
+        kn_utf8_append_printable(text, name, strlen(name));
+    else
+        print_number(text, 0, label, CLI_EXACT_DIGITS);
+}
+
+static void print_lines(kn_bytes *text, const cli_predictions *all)
+{
+    const kiln_svm_model_info *info = &all->model->info;
+    size_t columns = all->probabilities ? info->classes : 0;
+    if (columns > 0)
+        kn_bytes_print(text, info->type == KILN_SVM_ONE_CLASS ? "label normal outlier" : "labels");
+    for (size_t i = 0; i < columns && info->type != KILN_SVM_ONE_CLASS; i++) {
+        kn_bytes_append(text, " ", 1);
+        print_label(text, all->model, info->labels[i]);
+    }
+    kn_bytes_append(text, "\n", columns > 0);
+    for (uint64_t file_row = 0, row = 0; file_row < cli_samples_file_rows(all->samples); file_row++) {
+        if (cli_samples_keep(all->samples, file_row)) {
+            print_label(text, all->model, all->labels[row]);
+            for (size_t i = 0; i < columns; i++)
+                print_number(text, ' ', all->probabilities[row * columns + i], CLI_ROUNDED_DIGITS);
+            row++;
+        }
+        kn_bytes_append(text, "\n", 1);
+    }
+}
+
+/* A class, and its place in the model. They sort by their labels, and so by their names. */
+typedef struct ranked_class {
+    double label;
+    size_t place;
+} ranked_class;
+
+static const char *name_or(const char *name, const char *otherwise)
+{
+    return name && *name ? name : otherwise;
+}
+
+static void print_header(kn_bytes *text, const cli_predictions *all, const ranked_class *classes, size_t count)
+{
+    const cli_table *table = &all->samples->table;
+    const kiln_svm_column *label = kn_schema_find(&all->model->preamble.schema, KILN_SVM_ROLE_LABEL);
+    bool has_ids = all->samples->is_sheet && table->id_source != CLI_NO_COLUMN;
+    kn_csv_print_cell(text, has_ids ? name_or(table->sheet.columns[table->id_source].name, "id") : "row");
+    kn_bytes_append(text, ",", 1);
+    kn_csv_print_cell(text, name_or(label ? label->name : NULL, all->model->info.labels ? "class" : "value"));
+    for (size_t i = 0; i < count; i++) {
+        char *heading = kn_format("P(%s)", cli_label_text(all->model, classes[i].label, &(kn_number_text){{0}}));
+        text->failed |= !heading;
+        kn_bytes_append(text, ",", 1);
+        kn_csv_print_cell(text, heading ? heading : "");
+        free(heading);
+    }
+    kn_bytes_append(text, "\n", 1);
+}
+
+static void print_id(kn_bytes *text, const cli_samples *samples, uint64_t file_row)
+{
+    const cli_table *table = &samples->table;
+    if (!samples->is_sheet || table->id_source == CLI_NO_COLUMN) {
+        kn_bytes_print(text, "%" PRIu64, file_row + 1);
+        return;
+    }
+    cli_table_seek(table, (size_t)file_row);
+    kn_csv_print_cell(text, table->cells[table->id_source]);
+}
+
+static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
+{
+    size_t count = all->probabilities ? all->model->info.classes : 0;
+    ranked_class *classes = NULL;
+    KN_TRY(KN_NEW(classes, count));
+    for (size_t i = 0; i < count; i++)
+        classes[i] = (ranked_class){all->model->info.labels[i], i};
+    qsort(classes, count, sizeof *classes, kn_compare_doubles);
+    print_header(text, all, classes, count);
+    for (uint64_t file_row = 0, row = 0; file_row < cli_samples_file_rows(all->samples); file_row++) {
+        bool is_kept = cli_samples_keep(all->samples, file_row);
+        print_id(text, all->samples, file_row);
+        kn_bytes_append(text, ",", 1);
+        if (is_kept)
+            kn_csv_print_cell(text, cli_label_text(all->model, all->labels[row], &(kn_number_text){{0}}));
+        for (size_t i = 0; i < count; i++) {
+            kn_bytes_append(text, ",", 1);
+            if (is_kept)
+                print_number(text, 0, all->probabilities[row * count + classes[i].place], CLI_ROUNDED_DIGITS);
+        }
+        kn_bytes_append(text, "\n", 1);
+        row += is_kept;
+    }
+    free(classes);
+    return kn_bytes_status(text);
+}
+
+/* Without a byte-order mark, Excel takes UTF-8 for its own code page. */
+static kiln_status save_csv(const char *path, const kn_bytes *text)
+{
+    bool is_ascii = true;
+    for (size_t i = 0; i < text->size; i++)
+        is_ascii &= (unsigned char)text->data[i] < 0x80;
+    return kn_save_file(path, (kn_span[]){{"\xEF\xBB\xBF", is_ascii ? 0 : 3}, {text->data, text->size}}, 2);
+}
+
+kiln_status cli_predictions_save(const cli_predictions *predictions, const char *path)
+{
+    kn_bytes text = {0};
+    if (!cli_is_csv_name(path)) {
+        print_lines(&text, predictions);
+        return kn_save_text(path, &text);
+    }
+    kiln_status status = print_csv(&text, predictions);
+    if (status == KILN_OK)
+        status = save_csv(path, &text);
+    free(text.data);
+    return status;
+}
