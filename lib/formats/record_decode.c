@@ -242,7 +242,7 @@ static void take_entries(decoder *from, kiln_record *record)
     for (size_t i = 0; i < items.count; i++) {
         entries[i].name = i < record->parameter_count ? parameters[i] : layers[i - record->parameter_count];
         float rate = take_f32(from);
-        entries[i].learning_rate = record->fields & KILN_FIELD_LEARNING_RATES ? rate : NAN;
+        entries[i].learning_rate = record->fields & KILN_FIELD_LEARNING_RATES && !isnan(rate) ? rate : NAN;
         take_bytes(from, items.spare_bytes);
         take_summaries(from, &entries[i]);
         take_histograms(from, &entries[i]);
