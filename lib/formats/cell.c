@@ -11,9 +11,8 @@ enum {
     GROUP_DIGITS = 3
 };
 
-static const char *const missing_marks[] = {"",      "NA",     "N/A",   "n/a",    "NaN",     "nan",
-                                            "NULL",  "null",   "?",     "#N/A",   "#DIV/0!", "#VALUE!",
-                                            "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV",     NULL};
+static const char *const missing_marks[] = {"",     "NA", "N/A",  "n/a", "NaN",  "nan",  "NULL",
+                                            "null", "?",  "#N/A", "#NV", "#N/D", "#N/B", NULL};
 static const char *const currencies[] = {"$", "\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5", NULL};
 static const char *const minuses[] = {"-", "\xE2\x88\x92", NULL};
 static const char *const spaces[] = {" ", "\xC2\xA0", "\xE2\x80\xAF", NULL};
@@ -112,8 +111,11 @@ static double read_as(plain *number, const char *at, char decimal_mark)
     return is_negative || has_brackets ? -value : value;
 }
 
+/* A spreadsheet's errors, such as #DIV/0! and #NAME?, have this form in every language. */
 static bool is_missing(const char *text)
 {
+    if (*text == '#' && strchr("!?", text[strlen(text) - 1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz"))
+        return true;
     for (const char *const *mark = missing_marks; *mark; mark++)
         if (**mark == *text && strcmp(*mark, text) == 0)
             return true;
@@ -127,7 +129,7 @@ kn_cell kn_cell_read(const char *text)
     if (kn_parse_double(&value, text, text + size)) {
         const char *point = memchr(text, '.', size);
         if (!point)
-            return (kn_cell){false, true, value, value, 0};
+            return (kn_cell){false, true, value, value, size == GROUP_DIGITS ? KN_WHOLE_HUNDREDS : 0U};
         if (text + size - point != 1 + GROUP_DIGITS)
             return (kn_cell){false, true, value, (double)NAN, KN_DECIMAL_POINT};
     }

@@ -8,7 +8,8 @@
 enum {
     KN_DECIMAL_POINT = 1 << 0,
     KN_DECIMAL_COMMA = 1 << 1,
-    KN_GROUPED_DIGITS = 1 << 2 /* by the other of those two marks */
+    KN_GROUPED_DIGITS = 1 << 2, /* by the other of those two marks */
+    KN_WHOLE_HUNDREDS = 1 << 3  /* such as 950, beside which 1.250 may well be larger */
 };
 
 typedef struct kn_cell {
@@ -17,7 +18,7 @@ typedef struct kn_cell {
     /* With a decimal point, and with a decimal comma; NaN where it is no number. They differ in "1,234". */
     double with_point;
     double with_comma;
-    unsigned signs; /* none unless only one reading fits */
+    unsigned signs; /* no mark, unless only one reading fits */
 } kn_cell;
 
 /* A number may have groups of digits, a currency sign, a percent sign, and brackets for a minus. */

@@ -21,6 +21,7 @@ typedef struct reader {
     char *to; /* never past `at` */
     uint64_t line;
     char stops[4]; /* of a cell without quotes */
+    bool saw_number;
 } reader;
 
 void kn_csv_set_error(const kn_csv *csv, uint64_t line, size_t column, const char *format, ...)
@@ -119,6 +120,8 @@ static kiln_status take_row(reader *from, kn_csv_row *row)
             KN_TRY(take_quoted(from, &length, row->count));
         } else {
             from->at += strcspn(start, from->stops);
+            from->saw_number |=
+                !from->to && from->at > start && strspn(start, "0123456789.,-+ ") >= (size_t)(from->at - start);
             length = from->to ? move_trimmed(from->to, start, from->at) : (size_t)(from->at - start);
         }
         row->filled += length > 0;
@@ -155,7 +158,7 @@ uint32_t kn_csv_usual_count(const kn_csv_row *rows, size_t count, size_t *suppor
 }
 
 /* How many of the first rows this delimiter cuts into the same number of cells. */
-static size_t support_for(reader from, char delimiter)
+static size_t support_for(reader from, char delimiter, bool *saw_number)
 {
     kn_csv_row rows[KN_CSV_SAMPLE_ROWS];
     size_t count = 0;
@@ -168,31 +171,32 @@ static size_t support_for(reader from, char delimiter)
         count += is_sound && rows[count].filled > 0;
     }
     size_t support = 0;
+    *saw_number = from.saw_number;
     kn_csv_usual_count(rows, count, &support);
     return support;
 }
 
-/* Commas also stand in numbers and in prose, so the others win if they do nearly as well. */
+/* Commas also stand in numbers, so a tab or a semicolon that cuts out numbers wins if it does nearly as well. */
 static char find_delimiter(reader from)
 {
-    static const char delimiters[] = "\t;,";
-    size_t supports[sizeof delimiters - 1];
-    size_t best = 1;
-    for (size_t i = 0; i < KN_COUNT_OF(supports); i++) {
-        supports[i] = support_for(from, delimiters[i]);
-        best = KN_MAX(best, supports[i]);
+    char best = ',';
+    bool saw_number = false;
+    size_t most = support_for(from, best, &saw_number);
+    for (const char *other = ";\t"; *other; other++) {
+        size_t support = support_for(from, *other, &saw_number);
+        if (support > most || (saw_number && support > 0 && 3 * support >= 2 * most)) {
+            best = *other;
+            most = support;
+        }
     }
-    for (size_t i = 0; i < KN_COUNT_OF(supports); i++)
-        if (3 * supports[i] >= 2 * best)
-            return delimiters[i];
-    return ',';
+    return best;
 }
 
 kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, char delimiter)
 {
     *csv = (kn_csv){.name = name};
     KN_TRY(kn_text_to_utf8(text, name));
-    reader from = {csv, text->data ? text->data : "", text->data, 1, ",\r\n"};
+    reader from = {csv, text->data ? text->data : "", text->data, 1, ",\r\n", false};
     /* Excel's way to name it. */
     if (strncmp(from.at, "sep=", 4) == 0 && from.at[4] > 0 && strcspn(from.at, "\r\n") == 5) {
         delimiter = (char)(delimiter ? delimiter : from.at[4]);

@@ -41,9 +41,10 @@ bool kn_is_sheet(const kn_bytes *text, const char *name)
         const char *after_label = line + strcspn(line, " \t,;\n");
         const char *delimiter = line + strcspn(line, "\t,;#\n");
         bool has_cells = *delimiter && *delimiter != '#' && !strchr("#\n", delimiter[strspn(delimiter, " \t")]);
-        if (*line != '#' && starts_a_pair(after_label))
+        bool has_pair = *line != '#' && starts_a_pair(after_label);
+        if (has_pair && kn_parse_double(&(double){0}, line, after_label))
             return has_cells && *after_label != ' ' && has_sheet_name(name);
-        if (has_cells)
+        if (has_cells && !(has_pair && *after_label == '\t'))
             return true;
     }
     return has_sheet_name(name);
@@ -57,7 +58,8 @@ static kiln_status count_cells(kn_sheet *sheet, const kn_csv_row *row)
             continue;
         if (i >= sheet->width)
             return KN_CSV_FAIL(&sheet->csv, row->line, i,
-                               "%s is past the table's %zu columns; a cell that holds the delimiter needs quotes",
+                               "%s is past the table's %zu columns; a cell that holds the delimiter needs quotes, and "
+                               "a header needs a cell for each column",
                                kn_quote(text).text, sheet->width);
         kn_sheet_column *column = &sheet->columns[i];
         kn_cell cell = kn_cell_read(text);
@@ -81,6 +83,21 @@ static kiln_status check_lengths(const kn_sheet *sheet)
     return KILN_OK;
 }
 
+/* As pandas names columns that have no names. */
+static kiln_status refuse_numbered_header(const kn_sheet *sheet)
+{
+    const kn_csv_row *row = sheet->rows;
+    const char *text = row->cells;
+    size_t first = !*text;
+    for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++))
+        if (i >= first && strcmp(text, kn_integer(i - first).text) != 0)
+            return KILN_OK;
+    if (row->count < 3)
+        return KILN_OK;
+    return KN_CSV_FAIL(&sheet->csv, row->line, 0,
+                       "this line counts the columns, so it may be a header; give --header yes or no");
+}
+
 kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, const kn_sheet_params *params)
 {
     *sheet = (kn_sheet){.params = *params};
@@ -92,6 +109,8 @@ kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, co
     size_t above = sheet->title_rows + (header != NULL);
     sheet->rows = sheet->csv.rows + above;
     sheet->row_count = sheet->csv.row_count - above;
+    if (!header && params->header == KN_HEADER_FIND && sheet->row_count > 1)
+        KN_TRY(refuse_numbered_header(sheet));
     sheet->width = header ? header->count : kn_csv_usual_count(sheet->rows, sheet->row_count, NULL);
     KN_TRY(KN_NEW(sheet->columns, sheet->width));
     const char *heading = header ? header->cells : "";
@@ -118,8 +137,10 @@ static unsigned settle(const kn_sheet *sheet, const char *cell, size_t column, u
     unsigned own = strchr(cell, ',') ? KN_DECIMAL_COMMA : KN_DECIMAL_POINT;
     unsigned in_column = sheet->columns[column].signs & BOTH_MARKS;
     unsigned marks = in_column ? in_column : signs & BOTH_MARKS;
+    char delimiter = sheet->csv.delimiter;
+    bool suits_points = delimiter == ',' || (delimiter != ';' && !(sheet->columns[column].signs & KN_WHOLE_HUNDREDS));
     if (marks == 0)
-        return own == KN_DECIMAL_POINT && sheet->csv.delimiter != ';' ? own : 0;
+        return own == KN_DECIMAL_POINT && suits_points ? own : 0;
     return marks == own || (marks != BOTH_MARKS && signs & KN_GROUPED_DIGITS) ? marks : 0;
 }
 

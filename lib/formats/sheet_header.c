@@ -18,11 +18,18 @@ static char folded(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-bool kn_names_match(const char *a, const char *b)
+static int compare_names(const void *one, const void *other)
 {
+    const char *a = *(const char *const *)one;
+    const char *b = *(const char *const *)other;
     for (; *a && folded(*a) == folded(*b); a++)
         b++;
-    return !*a && !*b;
+    return (unsigned char)folded(*a) - (unsigned char)folded(*b);
+}
+
+bool kn_names_match(const char *a, const char *b)
+{
+    return compare_names(&a, &b) == 0;
 }
 
 static bool is_text(kn_cell cell)
@@ -79,7 +86,8 @@ static bool is_data(const sample *first, const kn_csv_row *row)
 {
     bool has_text = false;
     int lead = is_whole_row(first, row) ? lead_of(first, row, &has_text) : -1;
-    return lead > 0 || (lead == 0 && has_text && row->filled >= first->rows[first->count - 1].filled);
+    uint32_t full = first->rows[first->count - 1].filled;
+    return (lead > 0 && 2 * row->filled > full) || (lead == 0 && has_text && row->filled >= full);
 }
 
 /* The first of the rows before `end` that has the most cells; or `end`. */
@@ -93,9 +101,22 @@ static size_t fullest_before(const sample *first, size_t end)
     return fullest;
 }
 
+/* Whether none of this row's cells comes again in its column. `cells` is room for a row. */
+static bool is_unrepeated(const sample *first, size_t place, const char **cells)
+{
+    kn_csv_cells(cells, &first->rows[place], first->width);
+    for (const kn_csv_row *row = first->rows + place + 1; row < first->rows + first->count; row++) {
+        const char *text = row->cells;
+        for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++))
+            if (*text && strcmp(text, cells[i]) == 0)
+                return false;
+    }
+    return true;
+}
+
 /* The rest give the header's place, or the sample's count for none. */
 
-static size_t header_above_numbers(const sample *first)
+static size_t header_above_numbers(const sample *first, const char **cells)
 {
     size_t data = 0;
     while (data < first->count && !is_data(first, &first->rows[data]))
@@ -105,23 +126,14 @@ static size_t header_above_numbers(const sample *first)
         return first->count;
     bool has_text = false;
     lead_of(first, &first->rows[header], &has_text);
-    return has_text ? header : first->count;
+    bool only_an_index = first->numeric_columns == 1 && first->leads[0] > 0 && !*first->rows[header].cells;
+    return has_text || (only_an_index && is_unrepeated(first, header, cells)) ? header : first->count;
 }
 
-/* Among text alone, a header is a row whose cells do not come again in their columns. */
-static size_t header_above_text(const sample *first, const char **names)
+static size_t header_above_text(const sample *first, const char **cells)
 {
     size_t header = fullest_before(first, first->count);
-    if (header == first->count)
-        return header;
-    kn_csv_cells(names, &first->rows[header], first->width);
-    for (const kn_csv_row *row = first->rows + header + 1; row < first->rows + first->count; row++) {
-        const char *text = row->cells;
-        for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++))
-            if (*text && strcmp(text, names[i]) == 0)
-                return first->count;
-    }
-    return header;
+    return header < first->count && is_unrepeated(first, header, cells) ? header : first->count;
 }
 
 static size_t first_whole_row(const sample *first)
@@ -132,20 +144,25 @@ static size_t first_whole_row(const sample *first)
     return row;
 }
 
-/* One with the names of all the model's features, though those be numbers. */
+/* One with the names of the model's features. For the first whole row most of them are enough, and they may be numbers
+ * if all stand in their order. */
 static size_t header_with_names(const sample *first, const kn_schema *expected, const char **names)
 {
     size_t wanted = 0;
     for (size_t i = 0; i < expected->count; i++)
         if (kn_is_feature(expected->columns[i].role) && *expected->columns[i].name)
             names[wanted++] = expected->columns[i].name;
-    qsort(names, wanted, sizeof *names, kn_compare_texts);
+    const char **sorted = memcpy(names + wanted, names, wanted * sizeof *names);
+    qsort(sorted, wanted, sizeof *names, compare_names);
     for (const kn_csv_row *row = first->rows; wanted > 0 && row < first->rows + first->count; row++) {
-        size_t found = 0;
+        size_t in_order = 0;
+        size_t texts = 0;
         const char *text = row->cells;
-        for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++))
-            found += bsearch(&text, names, wanted, sizeof *names, kn_compare_texts) != NULL;
-        if (found >= wanted)
+        for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
+            in_order += in_order < wanted && strcmp(text, names[in_order]) == 0;
+            texts += bsearch(&text, sorted, wanted, sizeof *names, compare_names) && is_text(kn_cell_read(text));
+        }
+        if (row == first->rows + first_whole_row(first) ? in_order == wanted || 2 * texts > wanted : texts >= wanted)
             return (size_t)(row - first->rows);
     }
     return first->count;
@@ -155,7 +172,7 @@ static size_t find_header(const sample *first, const kn_sheet_params *params, co
 {
     size_t header = params->expected ? header_with_names(first, params->expected, names) : first->count;
     if (header == first->count && first->numeric_columns > 0)
-        header = header_above_numbers(first);
+        header = header_above_numbers(first, names);
     else if (header == first->count && !params->expected)
         header = header_above_text(first, names);
     return header == first->count && params->header == KN_HEADER_YES ? first_whole_row(first) : header;
@@ -168,7 +185,7 @@ kiln_status kn_sheet_find_header(kn_sheet *sheet)
     sample first = {csv->rows, KN_MIN(csv->row_count, KN_CSV_SAMPLE_ROWS),
                     kn_csv_usual_count(csv->rows, csv->row_count, NULL), NULL, 0};
     const char **names = NULL;
-    kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? params->expected->count : 0));
+    kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? 2 * params->expected->count : 0));
     if (status == KILN_OK)
         status = KN_NEW(first.leads, first.width);
     if (status == KILN_OK && first.count > 0) {

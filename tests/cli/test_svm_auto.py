@@ -130,3 +130,10 @@ def test_svmguide1_reaches_the_guides_accuracy_and_its_export_works_with_svm_sca
     Path("scaled").write_text(libsvm("scale", "-r", "plain.range", data / "svmguide1.t"))
     libsvm("predict", "-b", 1, "scaled", "plain", "theirs")
     assert np.mean(np.loadtxt("theirs", skiprows=1)[:, 0] == np.loadtxt("ours")) >= 0.998
+
+
+@pytest.mark.parametrize(("count", "classes"), [(25, 2), (26, 2), (51, 2), (76, 3), (101, 2)])
+def test_the_saved_model_is_as_good_as_its_score_where_every_point_of_the_search_ties(svm, count, classes):
+    save("a.csv", [[6 * (i % classes) + i / count, "ABC"[i % classes]] for i in range(count)])
+    assert figure(svm("auto", "a.csv", "model"), "Held-out accuracy") == 100
+    assert figure(svm("predict", "a.csv", "model", "out"), "Accuracy") == 100

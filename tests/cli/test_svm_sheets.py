@@ -91,7 +91,9 @@ def test_the_roles_are_printed_and_options_change_them(kiln):
 
 def test_the_rows_numbers_are_an_id_if_they_have_no_name_and_else_get_a_warning(kiln):
     def messages(name):
-        return kiln("svm", "scale", save("a.csv", [[name, "x", "y"], *([i, i % 7, i % 2] for i in range(20))])).stderr
+        return kiln(
+            "svm", "scale", save("a.csv", [[name, "x", "y"], *([i, i % 7, i % 2] for i in range(30) if i % 4)])
+        ).stderr
 
     assert "column 1: id" in messages("")
     assert "column 1 counts the rows" in messages("n")
@@ -109,12 +111,17 @@ def test_the_rows_numbers_are_an_id_if_they_have_no_name_and_else_get_a_warning(
         ("x,y\n1,0.5\n", [], 'a.csv:2:2: "0.5" is not a whole number'),
         ("x,y\n1,u\n", ["-s", 3], 'a.csv:2:2: "u" is not a number'),
         ("x,x,y\n1,2,u\n", [], 'a.csv:1:2: "x" is also the name of column 1'),
-        ("400,410,kind\n" + "1,2,u\n3,4,v\n" * 20, [], "a.csv:1:3: no other row has this class"),
+        ("400,410,kind\n" + "1,2,u\n3,4,v\n" * 2, [], "a.csv:1:3: no other row has this class"),
         ("400,410,kind\n1,2,0\n3,4,1\n", [], "give --header yes"),
         ("x,y\n1,u\n", ["--label-column", "z"], 'has no column "z"'),
         ("x,y\n1,u\n", ["--ignore-columns", "x"], "no column left to be a feature"),
         ("x,y\n1,u\n", ["-wv", 2], 'a class\'s name, not "-wv"'),
         ("1 1:2\n", ["-w1.5", 2], "-w must be joined to a class's label"),
+        (
+            "n,x,y\na,1,2.5\nb,2,3.5\nc,4,1\n\nTotal,7,7\n",
+            ["-s", 3, "--id-column", 1],
+            "a.csv:6:2: this row has the totals",
+        ),
         ("x,y\n", [], "a.csv has no samples"),
         ("1 1:2\n", ["--id-column", 1], "is not a sheet"),
     ],
@@ -141,7 +148,7 @@ def with_cells(changes):
 
 
 def test_missing_cells_are_reported_together_and_dropped_or_filled(kiln):
-    save("gaps.csv", with_cells({(2, 2): "", (5, 3): "#N/A", (5, 4): "NA", (9, 5): ""}))
+    save("gaps.csv", with_cells({(2, 2): "", (5, 3): "#N/A", (5, 4): "NA", (9, 5): "#WERT!"}))
     messages = kiln(*TRAIN, "gaps.csv", "model", status=1).stderr
     assert [line.split(" ")[0] for line in messages.splitlines()[6:10]] == [
         f"gaps.csv:{place}:" for place in ["2:2", "5:3", "5:4", "9:5"]
@@ -228,3 +235,24 @@ def test_a_libsvm_model_takes_a_sheet_of_numbers(svm, refused):
     refused("knows no usual values", "svm", "predict", "--missing", "median", "a.csv", "model", "out")
     Path("a.csv").write_text("1\n4\n")
     refused("the model uses 2 features", "svm", "predict", "a.csv", "model", "out")
+
+
+def test_a_header_above_text_alone_is_known_by_the_models_names(svm, refused):
+    Path("a.csv").write_text("Owns,Rents,Colour,Result\n" + "yes,no,red,buy\nno,yes,red,skip\n" * 3)
+    svm("train", "a.csv", "model")
+    Path("a.csv").write_text("rents,owns,colour\nno,yes,red\n")
+    svm("predict", "a.csv", "model", "out")
+    assert Path("out").read_text() == "buy\n"
+    Path("a.csv").write_text("Rents,Owns,Color\nno,yes,red\n")
+    refused('the model needs a column "Colour"', "svm", "predict", "a.csv", "model", "out")
+
+
+def test_for_a_model_of_one_number_a_comma_may_be_decimal_and_a_label_may_be_unknown(svm, refused):
+    Path("a.csv").write_text("1.2,0\n1.8,1\n")
+    svm("train", "a.csv", "model")
+    Path("a.csv").write_text("1,1\n1,9\n")
+    refused("one number with --delimiter semicolon", "svm", "predict", "a.csv", "model", "out")
+    svm("predict", "--delimiter", "semicolon", "a.csv", "model", "out")
+    assert Path("out").read_text() == "0\n1\n"
+    Path("a.csv").write_text("x,y\n1.1,unknown\n1.9,1\n")
+    assert "(1/1)" in svm("predict", "a.csv", "model", "out")

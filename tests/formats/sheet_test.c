@@ -71,6 +71,7 @@ static void the_delimiter_is_found_among_commas_in_numbers_and_prose(void **stat
     EXPECT_TABLE("x,note\n1,a;b\n2,c\n3,d;e;f\n", "x|note=1|a;b/2|c/3|d;e;f/");
     EXPECT_TABLE("1,5\ta;b\n2,5\tc;d\n", "1,5|a;b/2,5|c;d/");
     EXPECT_TABLE("\"a;b\",1\n\"c;d\",2\n", "a;b|1/c;d|2/");
+    EXPECT_TABLE("a,b\nx;y,u\nz;y,v\nx;z,u\n", "a|b=x;y|u/z;y|v/x;z|u/");
     EXPECT_TABLE("sep=|\n1|2,3\n", "1|2,3/");
 }
 
@@ -86,6 +87,9 @@ static void titles_and_headers_are_told_from_data(void **state)
     EXPECT_TABLE("x,y\n,NA\n1,2\n3,4\n", "x|y=|NA/1|2/3|4/");
     EXPECT_TABLE("cap,odour\nflat,none\nbell,none\n", "cap|odour=flat|none/bell|none/");
     EXPECT_TABLE("flat,none\nbell,none\n", "flat|none/bell|none/");
+    EXPECT_TABLE("Rows:,2,,\nk,x,y,z\na,1,2,3\nb,4,5,6\n", "k|x|y|z=a|1|2|3/b|4|5|6/");
+    EXPECT_TABLE(",a,b\n0,u,v\n1,u,w\n", "|a|b=0|u|v/1|u|w/");
+    EXPECT_REFUSAL("0,1,2\n5,6,1\n", "a.csv:1:1: this line counts the columns");
     EXPECT_TABLE("x\n1\n2\n", "x=1/2/");
     EXPECT_TABLE("1,2,3x\n4,5,6\n7,8,9\n", "1|2|3x/4|5|6/7|8|9/");
     EXPECT_TABLE("1,3x\n4,5\n7,8\n", "1|3x/4|5/7|8/");
@@ -183,6 +187,7 @@ static void three_digits_after_a_mark_go_by_the_other_numbers_or_are_refused(voi
     (void)state;
     expect_settled("1.234,1\n", 1.234);
     expect_settled("1.234\t1\n", 1.234);
+    expect_settled("1.234\t1\n950\t1\n", NAN);
     expect_settled("1.234;1\n", NAN);
     expect_settled("1.234;0.5\n", 1.234);
     expect_settled("1.234;0,5\n", NAN);
@@ -203,13 +208,10 @@ static void libsvms_text_is_no_sheet(void **state)
         const char *text;
         const char *name;
         bool is_sheet;
-    } cases[] = {{"# a, b\n1\t\n-1\t1:2\n", "a", false},
-                 {"1 1:0,5\n", "a.csv", false},
-                 {"1,1:2\n", "a", false},
-                 {"1,12:30\n", "A.CSV", true},
-                 {"Title\n1\t2\n", "a", true},
-                 {"1\n2\n", "a", false},
-                 {"1\n2\n", "a.tsv.gz", true}};
+    } cases[] = {
+        {"# a, b\n1\t\n-1\t1:2\n", "a", false}, {"1 1:0,5\n", "a.csv", false},     {"1,1:2\n", "a", false},
+        {"1,12:30\n", "A.CSV", true},           {"Title\n1\t2\n", "a", true},      {"1\n2\n", "a", false},
+        {"1\n2\n", "a.tsv.gz", true},           {"Saved 10:30\n1,2\n", "a", true}, {"2024-01-05 10:00,1\n", "a", true}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         kn_bytes text = bytes_of(cases[i].text, strlen(cases[i].text));
         require(kn_is_sheet(&text, cases[i].name) == cases[i].is_sheet, "case %zu", i);

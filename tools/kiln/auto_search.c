@@ -1,4 +1,5 @@
 #include "auto_search.h"
+#include "console.h"
 
 #include "base/arith.h"
 #include "svm/data.h"
@@ -13,6 +14,8 @@ enum {
     FIRST_COST_LOG2 = -2,
     GAMMAS = 7,
     FIRST_GAMMA_LOG2 = -8,
+    MIDDLE_COST = 2, /* the places of C = 4 and of the natural gamma */
+    MIDDLE_GAMMA = -FIRST_GAMMA_LOG2 / 2,
     PAIRING_STEP = 7919 /* a prime, which pairs rows that lie far apart in a sorted file */
 };
 
@@ -67,6 +70,25 @@ static double merit_of(const kiln_svm_score *score, bool is_regression)
     return is_regression ? -score->mean_squared_error : score->weighted_accuracy;
 }
 
+static int steps_from_middle(size_t point)
+{
+    return abs((int)(point / GAMMAS) - MIDDLE_COST) + abs((int)(point % GAMMAS) - MIDDLE_GAMMA);
+}
+
+/* Where C and gamma are both small, every row is a support vector, and the larger class wins everywhere. Folds with
+ * equal classes hide that, so those points are passed over, and of equals the nearest to the middle is taken. */
+static size_t choose(const kiln_svm_score *scores, size_t count, bool is_regression)
+{
+    size_t chosen = (size_t)MIDDLE_COST * GAMMAS + MIDDLE_GAMMA;
+    for (size_t i = 0; i < count; i++) {
+        double gain = merit_of(&scores[i], is_regression) - merit_of(&scores[chosen], is_regression);
+        bool is_firm = i / GAMMAS + i % GAMMAS > MIDDLE_GAMMA;
+        if (is_firm && (gain > 0 || (gain == 0 && steps_from_middle(i) < steps_from_middle(chosen))))
+            chosen = i;
+    }
+    return chosen;
+}
+
 kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm_score *best, const cli_subset *rows)
 {
     /* A regression in the labels' own unit is the same problem as one on labels of deviation 1. */
@@ -90,11 +112,10 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
     searching.probability = false;
     kiln_svm_score scores[COSTS * GAMMAS];
     KN_TRY(kiln_svm_search(queue, scores, &rows->data, rows->labels, &grid, &searching));
-    /* Of equals it takes the smoothest. */
-    size_t chosen = 0;
-    for (size_t i = 1; i < grid.c_count * GAMMAS; i++)
-        if (merit_of(&scores[i], is_regression) > merit_of(&scores[chosen], is_regression))
-            chosen = i;
+    size_t chosen = choose(scores, grid.c_count * GAMMAS, is_regression);
+    if (chosen % GAMMAS == GAMMAS - 1)
+        cli_warn(
+            "the best gamma is the largest that was tried; if a feature is very skewed, its logarithm may do better");
     params->c = costs[chosen / GAMMAS];
     params->gamma = gammas[chosen % GAMMAS];
     *best = scores[chosen];

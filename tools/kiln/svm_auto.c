@@ -56,6 +56,7 @@ typedef struct job {
     kiln_svm_model *model;
     kiln_svm_predictor *predictor;
     double *predictions;
+    kiln_svm_score score; /* on the held-out rows */
 } job;
 
 #define SAY(work, ...) ((work)->training.run.quiet ? (void)0 : (void)(printf(__VA_ARGS__), fflush(stdout)))
@@ -160,22 +161,45 @@ static void print_score(const job *work, kiln_svm_score score)
                100 / (double)work->census.count);
 }
 
-/* It predicts as kiln svm predict will. */
-static kiln_status test(job *work)
+/* As kiln svm predict will. */
+static kiln_status score_held_out(kiln_svm_score *score, job *work)
 {
     const cli_subset *rows = &work->held_out;
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->training.params.precision;
-    KN_TRY(train(work, &work->rest));
-    KN_TRY(KN_NEW(work->predictions, rows->data.rows));
     KN_TRY(kiln_svm_predictor_create(work->queue, &work->predictor, work->model, &params));
     KN_TRY(kiln_svm_model_describe(work->model)->has_probabilities
                ? kiln_svm_predict_probabilities(work->predictor, work->predictions, NULL, &rows->data)
                : kiln_svm_predict(work->predictor, work->predictions, NULL, &rows->data));
-    print_score(work, kn_svm_score(work->predictions, rows->labels, rows->weights, rows->data.rows));
+    *score = kn_svm_score(work->predictions, rows->labels, rows->weights, rows->data.rows);
+    return KILN_OK;
+}
+
+static kiln_status test(job *work)
+{
+    const cli_subset *rows = &work->held_out;
+    KN_TRY(train(work, &work->rest));
+    KN_TRY(KN_NEW(work->predictions, rows->data.rows));
+    KN_TRY(score_held_out(&work->score, work));
+    print_score(work, work->score);
     if (work->wants_report)
         KN_TRY(cli_print_report(work->model, work->predictions, rows->labels, (size_t)rows->data.rows));
     cli_subset_release(&work->rest);
+    return KILN_OK;
+}
+
+/* The score is of another model, which lacked the held-out rows. One that has seen them should do no worse on them. */
+static kiln_status train_on_all(job *work)
+{
+    static const double most_loss = 0.2;
+    kiln_svm_score seen;
+    KN_TRY(train(work, &work->all));
+    KN_TRY(score_held_out(&seen, work));
+    if (work->task == CLASSIFICATION && seen.weighted_accuracy < work->score.weighted_accuracy - most_loss)
+        cli_warn(
+            "the final model gets only %.4g%% of the held-out rows right, so do not trust the score above; the rows "
+            "are too few, or tell too little",
+            100 * seen.weighted_accuracy);
     return KILN_OK;
 }
 
@@ -196,7 +220,7 @@ static kiln_status run(job *work, const char *model_path)
     KN_TRY(cli_svm_start_computing(&training->run, &work->queue));
     KN_TRY(search(work));
     KN_TRY(test(work));
-    KN_TRY(train(work, &work->all));
+    KN_TRY(train_on_all(work));
     cli_svm_start_writing(&training->run);
     KN_TRY(kiln_svm_model_save(work->model, model_path));
     cli_warn_of_model(work->model, &training->params);

@@ -33,10 +33,13 @@ kiln_status cli_table_number(const cli_table *table, double *value, size_t row, 
         return status;
     if (row == 0 && !sheet->header)
         return KN_FAIL(status, "%s; if this line is a header, give --header yes", kiln_last_error());
-    if (table->is_for_training)
-        return KN_FAIL(status, "%s; if they are names, give --text-columns %zu%s", kiln_last_error(), source + 1,
-                       source == table->label_source ? " and train a classifier" : "");
-    return status;
+    if (!table->is_for_training)
+        return status;
+    if (source == table->label_source && sheet->columns[source].numbers == 0)
+        return KN_FAIL(status, "%s; only a classifier takes names, and a one-class model can ignore the column",
+                       kiln_last_error());
+    return KN_FAIL(status, "%s; correct it, or give --text-columns %zu or --ignore-columns %zu", kiln_last_error(),
+                   source + 1, source + 1);
 }
 
 static kiln_status add_features(kn_sparse *features, const cli_table *table, size_t row)
@@ -58,7 +61,7 @@ static kiln_status add_features(kn_sparse *features, const cli_table *table, siz
     return kn_sparse_end_row(features);
 }
 
-/* A missing one is NaN, and a name that the model lacks is 0. */
+/* A missing one is NaN, as is a text in place of a number that is to be predicted. A name that the model lacks is 0. */
 static kiln_status take_label(double *label, const cli_table *table, const kiln_svm_column *named, size_t row)
 {
     const char *cell = table->cells[table->label_source];
@@ -67,6 +70,8 @@ static kiln_status take_label(double *label, const cli_table *table, const kiln_
         *label = place < named->value_count ? (double)place + 1 : kn_cell_read(cell).is_missing ? (double)NAN : 0;
         return KILN_OK;
     }
+    if (!table->is_for_training && !kn_cell_read(cell).is_number)
+        return KILN_OK;
     KN_TRY(cli_table_number(table, label, row, table->label_source));
     if (table->has_whole_labels && !kn_is_class_label(*label))
         return KN_CSV_FAIL(&table->sheet.csv, table->sheet.rows[row].line, table->label_source,
@@ -80,6 +85,10 @@ static kiln_status encode(kn_libsvm_data *data, const cli_table *table)
 {
     const kiln_svm_column *named = table->has_class_names ? kn_schema_find(table->schema, KILN_SVM_ROLE_LABEL) : NULL;
     size_t strangers = 0;
+    if (!named && !table->is_for_training && table->label_source != CLI_NO_COLUMN &&
+        table->sheet.columns[table->label_source].texts > 0)
+        cli_warn("column %zu has text where the model's labels are numbers; such rows are not scored",
+                 table->label_source + 1);
     for (size_t row = 0; row < table->sheet.row_count; row++) {
         if (!table->is_kept[row])
             continue;
@@ -130,8 +139,10 @@ kiln_status cli_table_load(cli_table *table, kn_libsvm_data *data, kn_bytes *tex
     KN_TRY(model ? cli_match_columns(table, model) : cli_assign_roles(table, labels));
     gather_signs(table);
     KN_TRY(cli_choose_rows(table));
-    if (!model)
+    if (!model) {
+        KN_TRY(cli_refuse_totals(table));
         KN_TRY(cli_learn_values(table));
+    }
     if (!quiet)
         KN_TRY(cli_print_roles(table));
     KN_TRY(cli_report_gaps(table));

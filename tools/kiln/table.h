@@ -60,6 +60,9 @@ kiln_status cli_match_columns(cli_table *table, const kiln_svm_model *model);
 kiln_status cli_choose_rows(cli_table *table);
 kiln_status cli_report_gaps(const cli_table *table);
 
+/* table_totals.c */
+kiln_status cli_refuse_totals(const cli_table *table);
+
 /* table_text.c */
 kiln_status cli_print_roles(const cli_table *table);
 

@@ -3,6 +3,7 @@
 #include "table.h"
 
 #include "base/arith.h"
+#include "formats/cell.h"
 #include "svm/model.h"
 
 #include <inttypes.h>
@@ -88,10 +89,24 @@ static bool try_places(cli_table *table, size_t first, size_t end)
     return tried < FORM_COUNT;
 }
 
+/* Such as "1,5", for a model of one number. */
+static bool may_be_one_column(const cli_table *table)
+{
+    const kn_sheet *sheet = &table->sheet;
+    return table->schema->features == 1 && sheet->width == 2 && sheet->csv.delimiter == ',' &&
+           !sheet->params.delimiter && !sheet->header && sheet->columns[0].texts + sheet->columns[1].texts == 0 &&
+           !(sheet->columns[0].signs & KN_DECIMAL_POINT) && !(sheet->columns[1].signs & KN_DECIMAL_POINT) &&
+           !sheet->columns[1].is_blank;
+}
+
 /* Empty columns at the sides are tried as the table's own first, since they may be missing cells. */
 static kiln_status match_by_place(cli_table *table, size_t first, size_t end)
 {
     const kn_sheet *sheet = &table->sheet;
+    if (may_be_one_column(table))
+        return KN_CSV_FAIL(
+            &sheet->csv, sheet->rows[0].line, 0,
+            "each row is two cells with --delimiter comma, and one number with --delimiter semicolon; give one");
     if (!try_places(table, 0, sheet->width) && !try_places(table, first, end))
         return KN_CSV_FAIL(&sheet->csv, sheet->rows[0].line, end - 1,
                            "the rows have %zu columns to match, but the model has %zu, or %zu without its label",

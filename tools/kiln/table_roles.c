@@ -8,9 +8,8 @@
 #include <math.h>
 
 enum {
-    TEXTS_PER_NUMBER = 4,     /* with fewer, the texts are taken for slips in a column of numbers */
-    LEAST_COUNTER_ROWS = 10,  /* that show a column to be the rows' numbers */
-    LEAST_ROWS_PER_CLASS = 10 /* on average, for a class of one row to be odd */
+    TEXTS_PER_NUMBER = 4,    /* with fewer, the texts are taken for slips in a column of numbers */
+    LEAST_COUNTER_ROWS = 10, /* that show a column to be the rows' numbers */
 };
 
 static bool holds_text(const cli_table *table, size_t source)
@@ -19,20 +18,18 @@ static bool holds_text(const cli_table *table, size_t source)
     return table->claims[source].is_text || column->texts > TEXTS_PER_NUMBER * column->numbers;
 }
 
+/* Whether it has whole numbers that rise from row to row. */
 static bool counts_the_rows(const cli_table *table, size_t source)
 {
-    const kn_sheet *sheet = &table->sheet;
-    double first = 0;
-    for (size_t row = 0; row < sheet->row_count; row++) {
-        const char *cell = sheet->rows[row].cells;
-        for (size_t i = 0; i < source; i++)
-            cell = kn_csv_next(&sheet->rows[row], cell, i);
-        double value = kn_cell_read(cell).with_point;
-        first = row == 0 ? value : first;
-        if (value != first + (double)row)
+    double previous = -1;
+    for (size_t row = 0; row < table->sheet.row_count; row++) {
+        cli_table_seek(table, row);
+        double value = kn_cell_read(table->cells[source]).with_point;
+        if (!(value > previous && value == floor(value)))
             return false;
+        previous = value;
     }
-    return sheet->row_count >= LEAST_COUNTER_ROWS;
+    return table->sheet.row_count >= LEAST_COUNTER_ROWS;
 }
 
 static kiln_svm_role role_of(const cli_table *table, size_t source)
@@ -46,13 +43,16 @@ static kiln_svm_role role_of(const cli_table *table, size_t source)
 }
 
 /* The rows' numbers would tell a model the classes of a sorted sheet. pandas and R write them first, with no name. */
-static void mind_a_counter(cli_table *table, size_t first, size_t end)
+static void mind_an_index(cli_table *table, size_t first, size_t end)
 {
-    if (end - first < 3 || role_of(table, first) != KILN_SVM_ROLE_NUMBER || !counts_the_rows(table, first))
+    if (end - first < 3 || !kn_is_feature(role_of(table, first)) || table->claims[first].is_text)
         return;
-    if (table->sheet.header && !*table->sheet.columns[first].name && table->id_source == CLI_NO_COLUMN)
+    bool is_index = table->sheet.header && !*table->sheet.columns[first].name;
+    if (is_index && table->id_source == CLI_NO_COLUMN)
         table->id_source = first;
-    else
+    else if (is_index)
+        table->claims[first] = (cli_claim){.is_given = true, .role = KILN_SVM_ROLE_IGNORED};
+    else if (counts_the_rows(table, first))
         cli_warn("column %zu counts the rows; if it is an id, give --id-column %zu", first + 1, first + 1);
 }
 
@@ -74,7 +74,7 @@ kiln_status cli_assign_roles(cli_table *table, cli_labels labels)
     for (size_t i = first; !table->options->label && i < end; i++)
         if (!table->claims[i].is_given && !kn_sheet_column_is_void(&sheet->columns[i]))
             table->label_source = i;
-    mind_a_counter(table, first, end);
+    mind_an_index(table, first, end);
     KN_TRY(KN_NEW(table->sources, sheet->width));
     for (size_t i = first; i < end; i++) {
         table->sources[i - first] = i;
@@ -120,6 +120,7 @@ static double median_of(double *values, size_t count)
 typedef struct tally {
     size_t cells;
     size_t distinct;
+    size_t singles;          /* values that one row has */
     bool first_row_is_alone; /* in its value */
 } tally;
 
@@ -138,7 +139,7 @@ static kiln_status check_tally(const cli_table *table, size_t source, tally foun
         return KN_CSV_FAIL(&sheet->csv, line, source, "this column has %zu different texts, and the limit is %d",
                            found.distinct, KN_MAX_CATEGORIES);
     if (is_label && found.first_row_is_alone && !sheet->header && sheet->params.header == KN_HEADER_FIND &&
-        found.cells >= LEAST_ROWS_PER_CLASS * found.distinct)
+        found.singles == 1 && found.distinct > 2)
         return KN_CSV_FAIL(&sheet->csv, line, source,
                            "no other row has this class, so the line may be a header; give --header yes or no");
     if (may_be_id && found.cells >= LEAST_COUNTER_ROWS && found.distinct > found.cells / 2)
@@ -173,6 +174,7 @@ static kiln_status learn_texts(const cli_table *table, kiln_svm_column *column, 
             most = end - start;
             column->usual = (double)found.distinct;
         }
+        found.singles += end - start == 1;
         found.first_row_is_alone |= end - start == 1 && cells[start] == first_cell;
         cells[found.distinct++] = cells[start];
     }
