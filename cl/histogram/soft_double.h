@@ -38,7 +38,8 @@ OUT_OF_LINE soft soft_decode(long key, uint bytes)
     int fraction_bits = FRACTION_BITS(bytes);
     int biased = (int)(abs(key) >> fraction_bits);
     ulong mantissa = abs(key) - ((ulong)max(biased - 1, 0) << fraction_bits);
-    return soft_round(key < 0, mantissa, max(biased, 1) - EXPONENT_BIAS(bytes) - fraction_bits);
+    /* Not `key < 0`: rusticl finds that false for every int that was widened to a long. */
+    return soft_round(clz(key) == 0, mantissa, max(biased, 1) - EXPONENT_BIAS(bytes) - fraction_bits);
 }
 
 /* Rounds to nearest even, or overflows to infinity. */

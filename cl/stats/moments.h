@@ -26,7 +26,11 @@ typedef char moments_fit[sizeof(moments) <= STATS_PARTIAL_BYTES ? 1 : -1];
 
 INLINE moments no_moments(void)
 {
-    moments none = {(key2)KEY_MIN, (pair)0, (pair)0, (pair)0, 0, 0, -2000};
+    moments none; /* rusticl reads an initialiser's vectors as zeros */
+    none.bounds = KEY_MIN;
+    none.mean = none.variance = none.magnitude = 0;
+    none.finite = none.nan = 0;
+    none.unit = -2000;
     return none;
 }
 

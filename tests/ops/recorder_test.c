@@ -98,9 +98,10 @@ static void an_iteration_that_is_not_due_is_only_counted(void **state)
         assert_int_equal(kiln_recorder_is_due(recorder, iteration), iteration == 10);
         assert_ok(kiln_recorder_report(recorder, iteration, &facts));
     }
-    assert_ok(kiln_finish(queue));
-    assert_ok(kiln_recorder_report(recorder, 11, &facts));
+    for (double deadline = kn_now() + 120; !kiln_recorder_last(recorder) && kn_now() < deadline; kn_sleep(0.001))
+        assert_ok(kiln_recorder_report(recorder, 11, &facts));
     const kiln_record *record = kiln_recorder_last(recorder);
+    require(record, "no later report wrote the record");
     assert_true(record->iteration == 10 && record->score == 1.5);
     assert_true(record->performance.examples == 80 && record->performance.minibatches == 10);
     assert_true(record->performance.examples_per_second == 8 * record->performance.minibatches_per_second);

@@ -68,6 +68,13 @@ def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     np.save("t.npy", x.T)
     run(kiln, "run", "histogram", "x.npy", "--bins", 10, "--range", "-2,2", "-o", "out.npy")
     np.testing.assert_array_equal(np.load("out.npy"), np.histogram(x, 10, (-2, 2))[0])
+    stats = json.loads(run(kiln, "stats", "x.npy", "--json").stdout)
+    assert (stats["min"], stats["max"], stats["histogram"]) == (
+        x.min(),
+        x.max(),
+        list(np.histogram(x, stats["edges"])[0]),
+    )
+    assert (stats["edges"][0], stats["stdev"]) == (x.min(), pytest.approx(x.std(dtype=np.float64), rel=1e-5))
     run(kiln, "run", "softmax", "x.npy", "-o", "out.npy")
     terms = np.exp(x.astype(np.float64))
     np.testing.assert_allclose(np.load("out.npy"), terms / terms.sum(1, keepdims=True), rtol=1e-5)
