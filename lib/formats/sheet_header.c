@@ -154,6 +154,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
             names[wanted++] = expected->columns[i].name;
     const char **sorted = memcpy(names + wanted, names, wanted * sizeof *names);
     qsort(sorted, wanted, sizeof *names, compare_names);
+    const kn_csv_row *first_whole = first->rows + first_whole_row(first);
     for (const kn_csv_row *row = first->rows; wanted > 0 && row < first->rows + first->count; row++) {
         size_t in_order = 0;
         size_t texts = 0;
@@ -162,7 +163,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
             in_order += in_order < wanted && strcmp(text, names[in_order]) == 0;
             texts += bsearch(&text, sorted, wanted, sizeof *names, compare_names) && is_text(kn_cell_read(text));
         }
-        if (row == first->rows + first_whole_row(first) ? in_order == wanted || 2 * texts > wanted : texts >= wanted)
+        if (row == first_whole ? in_order == wanted || 2 * texts > wanted : texts >= wanted)
             return (size_t)(row - first->rows);
     }
     return first->count;

@@ -45,7 +45,6 @@ typedef struct job {
     int64_t task;
     bool is_balanced;
     bool wants_report;
-    char *default_model_path;
 
     kiln_queue *queue;
     cli_census census;
@@ -65,7 +64,7 @@ typedef struct job {
 static const char *choose_task(job *work)
 {
     const cli_census *census = &work->census;
-    bool has_names = work->training.samples.is_sheet && work->training.samples.table.has_class_names;
+    bool has_names = work->training.samples.table.has_class_names;
     bool are_whole = true;
     for (size_t i = 0; i < census->count; i++)
         are_whole &= kn_is_class_label(census->labels[i]);
@@ -194,8 +193,10 @@ static kiln_status train_on_all(job *work)
     static const double most_loss = 0.2;
     kiln_svm_score seen;
     KN_TRY(train(work, &work->all));
+    if (work->task == REGRESSION)
+        return KILN_OK;
     KN_TRY(score_held_out(&seen, work));
-    if (work->task == CLASSIFICATION && seen.weighted_accuracy < work->score.weighted_accuracy - most_loss)
+    if (seen.weighted_accuracy < work->score.weighted_accuracy - most_loss)
         cli_warn(
             "the final model gets only %.4g%% of the held-out rows right, so do not trust the score above; the rows "
             "are too few, or tell too little",
@@ -207,11 +208,7 @@ static kiln_status run(job *work, const char *model_path)
 {
     static const cli_labels labels_for[] = {CLI_LABELS_EITHER, CLI_LABELS_CLASSES, CLI_LABELS_NUMBERS};
     cli_training *training = &work->training;
-    if (!model_path) {
-        KN_TRY(cli_output_name(&work->default_model_path, training->data_path, ".model"));
-        model_path = work->default_model_path;
-    }
-    KN_TRY(cli_training_check_output(training, model_path, NULL));
+    KN_TRY(cli_training_settle_model_path(training, &model_path));
     KN_TRY(cli_svm_start_reading(&training->run));
     KN_TRY(cli_training_load(training, labels_for[work->task]));
     work->all = (cli_subset){.data = training->samples.data, .labels = training->samples.labels};
@@ -260,6 +257,5 @@ int cli_svm_auto(int argc, char **argv)
     cli_census_release(&work.census);
     cli_training_release(training);
     free(work.predictions);
-    free(work.default_model_path);
     return outcome;
 }

@@ -36,7 +36,6 @@ static const char help[] =
 typedef struct job {
     cli_training training;
     const char *log_dir;
-    char *default_model_path;
     kiln_svm_model *model;
 } job;
 
@@ -64,11 +63,7 @@ static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, 
 static kiln_status train(job *work, const char *model_path)
 {
     cli_training *training = &work->training;
-    if (!model_path) {
-        KN_TRY(cli_output_name(&work->default_model_path, training->data_path, ".model"));
-        model_path = work->default_model_path;
-    }
-    KN_TRY(cli_training_check_output(training, model_path, NULL));
+    KN_TRY(cli_training_settle_model_path(training, &model_path));
     kiln_queue *queue = NULL;
     KN_TRY(cli_training_start(training, &queue));
     if (work->log_dir)
@@ -102,6 +97,5 @@ int cli_svm_train(int argc, char **argv)
     kiln_recorder_destroy(&work.training.params.recorder);
     kiln_svm_model_destroy(&work.model);
     cli_training_release(&work.training);
-    free(work.default_model_path);
     return outcome;
 }

@@ -13,6 +13,15 @@ kiln_status cli_training_check_output(const cli_training *training, const char *
     return cli_check_output(path, others, KN_COUNT_OF(others));
 }
 
+kiln_status cli_training_settle_model_path(cli_training *training, const char **path)
+{
+    if (!*path) {
+        KN_TRY(cli_output_name(&training->default_model_path, training->data_path, ".model"));
+        *path = training->default_model_path;
+    }
+    return cli_training_check_output(training, *path, NULL);
+}
+
 /* The file has one for each row of the samples' own, though some of those be left out. */
 static kiln_status load_weights(cli_training *training)
 {
@@ -149,6 +158,7 @@ void cli_training_release(cli_training *training)
 {
     cli_training_release_data(training);
     cli_svm_run_release(&training->run);
+    free(training->default_model_path);
     free(training->class_weights);
     free(training->class_keys.data);
 }

@@ -13,6 +13,7 @@ typedef struct cli_training {
     uint32_t folds; /* 0 without -v */
     const char *data_path;
     const char *weights_path;
+    char *default_model_path;
     kiln_svm_class_weight *class_weights;
     kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each of those */
 
@@ -31,6 +32,9 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
 
 /* cli_check_output, against the inputs and against `other_output`, which may be NULL. */
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);
+
+/* Replaces NULL by the default name, which lasts as long as the training, and checks it as an output. */
+kiln_status cli_training_settle_model_path(cli_training *training, const char **path);
 
 /* Reads the samples and their weights. */
 kiln_status cli_training_load(cli_training *training, cli_labels labels);
