@@ -171,9 +171,9 @@ def test_small_limits_get_small_groups_or_a_clear_refusal(kiln, refused):
     x = np.random.default_rng(1).standard_normal((50, 700)).astype(np.float32)
     np.save("x.npy", x)
     np.save("big.npy", np.zeros(2**18 + 1, np.float32))
-    kiln("run", "softmax", "x.npy", "-o", "y.npy", FAKE_FAULTS="small", KILN_KERNELS="gpu")
+    kiln("run", "softmax", "x.npy", "-o", "y.npy", FAKE_DEVICE="small", KILN_KERNELS="gpu")
     np.testing.assert_allclose(np.load("y.npy"), np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5)
-    refused("over the limit of 1048576", "run", "softmax", "big.npy", "-o", "y.npy", FAKE_FAULTS="small")
+    refused("over the limit of 1048576", "run", "softmax", "big.npy", "-o", "y.npy", FAKE_DEVICE="small")
 
 
 def test_no_home_folder_is_no_obstacle(monkeypatch):

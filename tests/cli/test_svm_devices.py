@@ -17,7 +17,7 @@ def small_device(monkeypatch, request):
     cache = os.environ.get("KILN_CACHE_DIR", "")
     request.getfixturevalue("fake_driver")
     monkeypatch.setenv("KILN_CACHE_DIR", cache)
-    monkeypatch.setenv("FAKE_FAULTS", "small")
+    monkeypatch.setenv("FAKE_DEVICE", "small")
     monkeypatch.setenv("KILN_DEVICE", "fake")
 
 

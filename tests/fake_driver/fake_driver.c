@@ -1,15 +1,12 @@
 /* The loader finds an object's driver by the table that the object's first word points at. PoCL itself never reads that
  * word, so its objects are simply relabelled. Only the platform and the device, which PoCL shares with its real users,
  * need stand-ins. */
-#define CL_TARGET_OPENCL_VERSION 120
-#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
-#include <CL/cl_icd.h>
-
 #include "fake_driver.h"
+#include "imitation.h"
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef _WIN32
@@ -106,23 +103,6 @@ static cl_int relabel_event(cl_int error, cl_event *event)
         return pocl->name(object);                     \
     }
 
-#define INFO cl_uint name, size_t size, void *value, size_t *needed
-#define ASKED name, size, value, needed
-
-static cl_int answer(const void *bytes, size_t count, size_t size, void *value, size_t *needed)
-{
-    if (value && size < count)
-        return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, bytes, count);
-    if (needed)
-        *needed = count;
-    return CL_SUCCESS;
-}
-
-#define ANSWER_TEXT(text) answer(text, strlen(text) + 1, size, value, needed)
-#define ANSWER(type, number) answer(&(type){number}, sizeof(type), size, value, needed)
-
 static cl_int CL_API_CALL fake_clGetPlatformInfo(cl_platform_id own, INFO)
 {
     (void)own;
@@ -152,15 +132,9 @@ static cl_int CL_API_CALL fake_clGetDeviceInfo(cl_device_id own, INFO)
     (void)own;
     cl_int error = injected(false);
     if (error || name == CL_DEVICE_NAME)
-        return error ? error : ANSWER_TEXT("Fake device");
+        return error ? error : ANSWER_TEXT(imitation_name());
     if (name == CL_DRIVER_VERSION)
         return ANSWER_TEXT(has_fault("new-version") ? "2.0" : "1.0");
-    if (has_fault("small") && name == CL_DEVICE_MAX_WORK_GROUP_SIZE)
-        return ANSWER(size_t, 48);
-    if (has_fault("small") && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
-        return ANSWER(cl_ulong, 1 << 20);
-    if (has_fault("small") && name == CL_DEVICE_EXTENSIONS)
-        return ANSWER_TEXT("cl_khr_byte_addressable_store");
     return pocl->clGetDeviceInfo(pocl_device, ASKED);
 }
 
@@ -230,13 +204,32 @@ static cl_int CL_API_CALL fake_clCreateKernelsInProgram(cl_program program, cl_u
     return error;
 }
 
-static cl_int CL_API_CALL fake_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id own, INFO)
+static double now(void)
 {
-    (void)own;
-    cl_int error = injected(false);
-    if (error || (has_fault("small") && name == CL_KERNEL_WORK_GROUP_SIZE))
-        return error ? error : ANSWER(size_t, 24);
-    return pocl->clGetKernelWorkGroupInfo(kernel, pocl_device, ASKED);
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                                                      const size_t *offset, const size_t *items, const size_t *group,
+                                                      cl_uint count, const cl_event *waits, cl_event *event)
+{
+    static atomic_long launches;
+    const char *last_launch = getenv("FAKE_LAST_LAUNCH");
+    if (last_launch && ++launches > strtol(last_launch, NULL, 10))
+        fake_driver.lost = true;
+    double start = now();
+    cl_int error = injected(true);
+    if (!error)
+        error = pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event);
+    if (!error && has_fault("slow")) {
+        pocl->clFinish(queue);
+        /* A launch that takes longer than this is compiling. */
+        double took = now() - start;
+        nanosleep(&(struct timespec){.tv_nsec = (long)(9e9 * (took < 0.05 ? took : 0))}, NULL);
+    }
+    return relabel_event(error, event);
 }
 
 static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -295,8 +288,6 @@ ENQUEUE(clEnqueueWriteBuffer, (cl_mem m, cl_bool b, size_t o, size_t s, const vo
 ENQUEUE(clEnqueueCopyBuffer, (cl_mem a, cl_mem b, size_t x, size_t y, size_t s), (a, b, x, y, s))
 ENQUEUE(clEnqueueFillBuffer, (cl_mem m, const void *p, size_t n, size_t o, size_t s), (m, p, n, o, s))
 ENQUEUE(clEnqueueUnmapMemObject, (cl_mem m, void *p), (m, p))
-ENQUEUE(clEnqueueNDRangeKernel, (cl_kernel k, cl_uint n, const size_t *o, const size_t *g, const size_t *l),
-        (k, n, o, g, l))
 
 PASS(clFinish, true, (cl_command_queue q), (q))
 PASS(clFlush, true, (cl_command_queue q), (q))
@@ -304,6 +295,7 @@ PASS(clWaitForEvents, true, (cl_uint n, const cl_event *e), (n, e))
 PASS(clGetEventInfo, true, (cl_event e, INFO), (e, ASKED))
 PASS(clSetKernelArg, false, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
 PASS(clGetKernelInfo, false, (cl_kernel k, INFO), (k, ASKED))
+PASS(clGetKernelWorkGroupInfo, false, (cl_kernel k, cl_device_id d, INFO), (k, d ? pocl_device : NULL, ASKED))
 PASS(clGetProgramInfo, false, (cl_program p, INFO), (p, ASKED))
 PASS(clGetProgramBuildInfo, false, (cl_program p, cl_device_id d, INFO), (p, d ? pocl_device : NULL, ASKED))
 
@@ -381,7 +373,7 @@ static bool load_pocl(void)
     clIcdGetPlatformIDsKHR_fn list = extension ? (clIcdGetPlatformIDsKHR_fn)extension("clIcdGetPlatformIDsKHR") : NULL;
     if (!list || list(1, &pocl_platform, NULL) != CL_SUCCESS)
         return false;
-    pocl = ((const stand_in *)pocl_platform)->table;
+    pocl = imitate(((const stand_in *)pocl_platform)->table);
     override_table();
     const uint64_t tag = sizeof(void *) == 4 ? 0x434C3331 : 0x4F50454E434C3331;
     memcpy(&tagged_table.clGetPlatformIDs, &tag, sizeof(void *));

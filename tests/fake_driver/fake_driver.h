@@ -10,9 +10,11 @@
  *   wrong                             every read has a bit flipped
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
- *   small                             groups of 48, kernels that take only 24, buffers of 1 MiB, no double
+ *   slow                              a launch takes ten times as long
  *   layered                           it is OpenCLOn12
  *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0
+ *
+ * With FAKE_LAST_LAUNCH=N, the device is lost after that many launches. For another device's limits, see imitation.h.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

@@ -1,0 +1,166 @@
+#include "imitation.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define KIB UINT64_C(1024)
+#define MIB (KIB * KIB)
+
+typedef struct limits {
+    const char *key;
+    const char *name;
+    cl_device_type type;
+    cl_uint compute_units; /* 0 for PoCL's */
+    size_t group;
+    size_t kernel_group;
+    size_t heavy_kernel_group;
+    cl_ulong local_bytes;
+    cl_ulong buffer_bytes;
+    bool local_is_global;
+    bool separate_memory;
+    bool has_double;
+    bool flushes_denormals;
+} limits;
+
+static const limits imitations[] = {
+    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 10, 384, 384, 64, 32 * KIB, 512 * MIB, .local_is_global = true},
+    {"amd", "Fake AMD", CL_DEVICE_TYPE_GPU, 36, 256, 256, 256, 32 * KIB, 1024 * MIB, .separate_memory = true,
+     .has_double = true},
+    {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 1024 * MIB, .has_double = false},
+    {"nvidia", "Fake NVIDIA", CL_DEVICE_TYPE_GPU, 28, 1024, 256, 256, 48 * KIB, 1024 * MIB, .separate_memory = true,
+     .has_double = true},
+    /* The least that the full profile of OpenCL 1.2 allows. */
+    {"minimum", "Fake minimum", CL_DEVICE_TYPE_GPU, 1, 1, 1, 1, 32 * KIB, 128 * MIB, .separate_memory = true,
+     .flushes_denormals = true},
+    /* Below that, so that a test is quick to reach the limits. */
+    {"small", "Fake small device", CL_DEVICE_TYPE_CPU, 0, 48, 24, 24, 32 * KIB, MIB, .local_is_global = true},
+};
+
+/* Parts of the names of kernels that need many registers. */
+static const char *const heavy_kernels[] = {"gemm", "conv", "lines", "solve", "softmax"};
+
+static const char without_double[] = "#undef cl_khr_fp64\n"
+                                     "#define double this_device_has_no_double\n"
+                                     "#define double2 double\n#define double3 double\n#define double4 double\n"
+                                     "#define double8 double\n#define double16 double\n#line 1\n";
+
+static const limits *chosen;
+static const cl_icd_dispatch *real;
+
+static cl_int CL_API_CALL get_device_info(cl_device_id device, INFO)
+{
+    const size_t extents[] = {chosen->group, chosen->group, chosen->group};
+    switch (name) {
+    case CL_DEVICE_TYPE:
+        return ANSWER(cl_device_type, chosen->type);
+    case CL_DEVICE_MAX_WORK_GROUP_SIZE:
+        return ANSWER(size_t, chosen->group);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+        return answer(extents, sizeof extents, size, value, needed);
+    case CL_DEVICE_LOCAL_MEM_SIZE:
+        return ANSWER(cl_ulong, chosen->local_bytes);
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+        return ANSWER(cl_device_local_mem_type, chosen->local_is_global ? CL_GLOBAL : CL_LOCAL);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+        return ANSWER(cl_ulong, chosen->buffer_bytes);
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+        return ANSWER(cl_bool, !chosen->separate_memory);
+    default:
+        break;
+    }
+    if (name == CL_DEVICE_MAX_COMPUTE_UNITS && chosen->compute_units)
+        return ANSWER(cl_uint, chosen->compute_units);
+    if (name == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT && chosen->type == CL_DEVICE_TYPE_GPU)
+        return ANSWER(cl_uint, 1);
+    if (name == CL_DEVICE_EXTENSIONS && !chosen->has_double)
+        return ANSWER_TEXT("cl_khr_byte_addressable_store");
+    return real->clGetDeviceInfo(device, ASKED);
+}
+
+static size_t group_limit(cl_kernel kernel)
+{
+    char name[256] = "";
+    real->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    for (size_t i = 0; i < sizeof heavy_kernels / sizeof *heavy_kernels; i++)
+        if (strstr(name, heavy_kernels[i]))
+            return chosen->heavy_kernel_group;
+    return chosen->kernel_group;
+}
+
+static cl_int CL_API_CALL get_group_info(cl_kernel kernel, cl_device_id device, INFO)
+{
+    if (name == CL_KERNEL_WORK_GROUP_SIZE)
+        return ANSWER(size_t, group_limit(kernel));
+    return real->clGetKernelWorkGroupInfo(kernel, device, ASKED);
+}
+
+static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
+                                 const size_t *items, const size_t *group, cl_uint count, const cl_event *waits,
+                                 cl_event *event)
+{
+    size_t group_size = 1;
+    for (cl_uint axis = 0; group && axis < axes; axis++)
+        group_size *= group[axis];
+    if (group_size > group_limit(kernel))
+        return CL_INVALID_WORK_GROUP_SIZE;
+    cl_ulong local_bytes = 0;
+    real->clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
+    if (local_bytes > chosen->local_bytes)
+        return CL_OUT_OF_RESOURCES;
+    return real->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event);
+}
+
+static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error)
+{
+    *error = size > chosen->buffer_bytes ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
+    return *error ? NULL : real->clCreateBuffer(context, flags, size, host, error);
+}
+
+/* Kiln gives its source in one piece. */
+static cl_program CL_API_CALL create_program(cl_context context, cl_uint count, const char **texts, const size_t *sizes,
+                                             cl_int *error)
+{
+    if (chosen->has_double || count != 1)
+        return real->clCreateProgramWithSource(context, count, texts, sizes, error);
+    return real->clCreateProgramWithSource(context, 2, (const char *[]){without_double, texts[0]},
+                                           (const size_t[]){0, sizes ? sizes[0] : 0}, error);
+}
+
+static cl_int CL_API_CALL build_program(cl_program program, cl_uint count, const cl_device_id *devices,
+                                        const char *options, void(CL_CALLBACK *notify)(cl_program, void *), void *user)
+{
+    char all[4096];
+    snprintf(all, sizeof all, "%s%s", options ? options : "", chosen->flushes_denormals ? " -cl-denorms-are-zero" : "");
+    return real->clBuildProgram(program, count, devices, all, notify, user);
+}
+
+const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl)
+{
+    static cl_icd_dispatch table;
+    const char *key = getenv("FAKE_DEVICE");
+    if (!key || !*key)
+        return pocl;
+    for (size_t i = 0; i < sizeof imitations / sizeof *imitations; i++)
+        chosen = strcmp(imitations[i].key, key) == 0 ? &imitations[i] : chosen;
+    if (!chosen) {
+        fprintf(stderr, "FAKE_DEVICE: there is no imitation called %s\n", key);
+        abort();
+    }
+    real = pocl;
+    table = *pocl;
+    table.clGetDeviceInfo = get_device_info;
+    table.clGetKernelWorkGroupInfo = get_group_info;
+    table.clEnqueueNDRangeKernel = launch;
+    table.clCreateBuffer = create_buffer;
+    table.clCreateProgramWithSource = create_program;
+    table.clBuildProgram = build_program;
+    if (chosen->separate_memory)
+        separate_memory(&table);
+    return &table;
+}
+
+const char *imitation_name(void)
+{
+    return chosen ? chosen->name : "Fake device";
+}

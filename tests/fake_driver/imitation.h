@@ -1,0 +1,40 @@
+/* PoCL's device with the limits of another. It reports them, and refuses what goes past them.
+ *
+ * FAKE_DEVICE names the imitation; it is read once, and reaches the helper too. imitation.c has the list. */
+#ifndef KILN_FAKE_IMITATION_H
+#define KILN_FAKE_IMITATION_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#include <CL/cl_icd.h>
+
+#include <string.h>
+
+/* The table to call in place of PoCL's, which is PoCL's own without FAKE_DEVICE. An unknown name ends the process. */
+const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl);
+
+/* The device's name. */
+const char *imitation_name(void);
+
+/* Makes the table's buffers apart from the host's memory: a mapping is a copy, which goes back only when it ends. */
+void separate_memory(cl_icd_dispatch *table);
+
+/* The last parameters of every clGet...Info, and ways to answer it. */
+#define INFO cl_uint name, size_t size, void *value, size_t *needed
+#define ASKED name, size, value, needed
+
+static inline cl_int answer(const void *bytes, size_t count, size_t size, void *value, size_t *needed)
+{
+    if (value && size < count)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, bytes, count);
+    if (needed)
+        *needed = count;
+    return CL_SUCCESS;
+}
+
+#define ANSWER_TEXT(text) answer(text, strlen(text) + 1, size, value, needed)
+#define ANSWER(type, number) answer(&(type){number}, sizeof(type), size, value, needed)
+
+#endif
