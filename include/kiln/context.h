@@ -101,6 +101,9 @@ KILN_API void kiln_close(kiln_context **context);
 /* Lives as long as the context. */
 KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context);
 
+/* Sends a message where the context's own go. It works on any thread, and after the device is lost. */
+KILN_API void kiln_context_log(const kiln_context *context, kiln_log_level level, const char *message);
+
 /* How the ready-made ops shape their launches on this device; an application's kernels can do the same. Kiln owns this
  * struct, and later versions add fields at its end. */
 typedef struct kiln_launch_hints {

@@ -110,7 +110,10 @@ typedef struct kiln_svm_params {
     uint64_t seed;        /* of the folds, those of `probability` included; they are the same on every platform */
     uint64_t cache_bytes; /* for kernel values, on each device; raised to what 16 rows of them need */
 
-    /* More queues, as a rule of other devices, that share the pairs of classes and the folds with the call's own. */
+    /* More queues, as a rule of other devices, that share the pairs of classes, the folds and the gammas with the
+     * call's own. Each gets a thread, and no other thread may use it meanwhile. A slow one takes less. One that fails
+     * is left out, with a warning to the log of the call's own context, and the call fails only with the last. Like
+     * devices give the bits that one gives; unlike ones agree within `eps`. A recorded training is not shared. */
     kiln_queue *const *other_queues;
     size_t other_queue_count;
 

@@ -248,6 +248,12 @@ const kiln_launch_hints *kiln_context_hints(const kiln_context *context)
     return context ? &context->hints : NULL;
 }
 
+void kiln_context_log(const kiln_context *context, kiln_log_level level, const char *message)
+{
+    if (context && message && level >= KILN_LOG_ERROR && level <= KILN_LOG_DEBUG)
+        kn_log(&context->logger, level, "%s", message);
+}
+
 kiln_queue *kiln_default_queue(kiln_context *context)
 {
     return context ? context->default_queue : NULL;

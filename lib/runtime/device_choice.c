@@ -28,14 +28,14 @@ static bool contains(const char *text, const char *part)
     return starts_with(text, part);
 }
 
-static bool is_word(const char *text, const char *word)
+bool kn_is_device_word(const char *text, const char *word)
 {
     return text && strlen(text) == strlen(word) && starts_with(text, word);
 }
 
 bool kn_opencl_is_off(const char *selector)
 {
-    return is_word(selector, "none") || is_word(kn_env("KILN_DEVICE"), "none");
+    return kn_is_device_word(selector, "none") || kn_is_device_word(kn_env("KILN_DEVICE"), "none");
 }
 
 static bool is_gpu(const kiln_device_info *device)
@@ -43,7 +43,7 @@ static bool is_gpu(const kiln_device_info *device)
     return device->kind == KILN_DEVICE_DISCRETE_GPU || device->kind == KILN_DEVICE_INTEGRATED_GPU;
 }
 
-static bool is_selected(const kiln_device_info *device, size_t index, const char *selector)
+bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector)
 {
     if (!selector || !*selector)
         return true;
@@ -53,9 +53,9 @@ static bool is_selected(const kiln_device_info *device, size_t index, const char
         return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
     if (strncmp(selector, KN_DEVICE_ID_PREFIX, strlen(KN_DEVICE_ID_PREFIX)) == 0)
         return strcmp(selector, device->id) == 0;
-    if (is_word(selector, "cpu"))
+    if (kn_is_device_word(selector, "cpu"))
         return device->kind == KILN_DEVICE_CPU;
-    if (is_word(selector, "gpu"))
+    if (kn_is_device_word(selector, "gpu"))
         return is_gpu(device);
     return contains(device->name, selector) || contains(device->vendor, selector) ||
            contains(device->platform, selector);
@@ -85,7 +85,7 @@ kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devic
     const char *selector = params->device ? params->device : kn_env("KILN_DEVICE");
     const kiln_device_info *best_selected = NULL;
     for (*index = 0; *index < count; ++*index) {
-        if (!is_selected(devices[*index], *index, selector))
+        if (!kn_device_is_selected(devices[*index], *index, selector))
             continue;
         if (check_requirements(devices[*index], params) == KILN_OK)
             return KILN_OK;

@@ -46,6 +46,12 @@ kn_hash kn_start_subject(const kn_guard *guard);
 
 /* device_choice.c */
 
+/* Whether the selector, which may be NULL, is this word in any case. */
+bool kn_is_device_word(const char *text, const char *word);
+
+/* `index` is the device's on the list. */
+bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector);
+
 /* Whether the user or the selector says "none". */
 bool kn_opencl_is_off(const char *selector);
 

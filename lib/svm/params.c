@@ -78,9 +78,6 @@ kiln_status kn_svm_take_params(const char *op, kiln_svm_params *taken, const kil
     KN_TRY(kn_take_params(op, taken, given));
     KN_TRY(check_type(op, taken));
     KN_TRY(check_kernel(op, taken));
-    for (size_t i = 0; i < taken->other_queue_count; i++)
-        if (!taken->other_queues || !taken->other_queues[i])
-            return KN_INVALID("%s: other_queues, or its queue %zu, is NULL", op, i);
     return check_positive(op, "eps", taken->eps);
 }
 

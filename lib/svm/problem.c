@@ -3,9 +3,43 @@
 #include "base/arith.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Relative to a bound; float pairs resolve a little more. */
 static const double negligible = 1e-13;
+
+size_t kn_problem_values(const kn_problem *problem)
+{
+    size_t points = kn_block_count(problem) == 2 ? kn_variable_count(problem) : problem->sides[0].count;
+    return kn_variable_count(problem) + 2 * points;
+}
+
+void kn_problem_copy(kn_problem *copy, double *room, const kn_problem *problem)
+{
+    *copy = *problem;
+    for (unsigned side = 0; side < 2; side++) {
+        kn_side *own = &copy->sides[side];
+        bool shares = side >= kn_block_count(problem);
+        own->alphas = room;
+        own->sums = shares ? copy->sides[0].sums : own->alphas + own->count;
+        own->pending = shares ? copy->sides[0].pending : own->sums + own->count;
+        room += (shares ? 1 : 3) * (size_t)own->count;
+    }
+    kn_problem_assign(copy, problem);
+}
+
+void kn_problem_assign(kn_problem *to, const kn_problem *from)
+{
+    const kn_side kept[] = {to->sides[0], to->sides[1]};
+    *to = *from;
+    for (unsigned side = 0; side < 2; side++) {
+        size_t bytes = kept[side].count * sizeof(double);
+        to->sides[side] = kept[side];
+        memcpy(kept[side].alphas, from->sides[side].alphas, bytes);
+        memcpy(kept[side].sums, from->sides[side].sums, bytes);
+        memcpy(kept[side].pending, from->sides[side].pending, bytes);
+    }
+}
 
 static void set_alpha(kn_problem *problem, unsigned side, uint32_t i, double alpha)
 {

@@ -60,6 +60,15 @@ static inline double kn_beta_at(const kn_problem *problem, unsigned side, uint32
     return kn_sign_of(side) * problem->sides[side].alphas[i] - (both ? problem->sides[1].alphas[i] : 0);
 }
 
+/* How many doubles its arrays have. */
+size_t kn_problem_values(const kn_problem *problem);
+
+/* Makes a copy that has its arrays in `room`. */
+void kn_problem_copy(kn_problem *copy, double *room, const kn_problem *problem);
+
+/* Gives a problem the state of its copy, or the other way round. */
+void kn_problem_assign(kn_problem *to, const kn_problem *from);
+
 /* Lowers the alphas that are over their bounds, and gives the sum of a side's. */
 double kn_problem_clip(kn_problem *problem, unsigned side);
 

@@ -1,11 +1,11 @@
-/* Solving many problems of one training set, in waves, on one queue or several. A problem's result does not depend on
- * the others, nor on which of two like devices takes it. */
+/* Solving the problems of some solutions, on one queue or several. A problem's result does not depend on which of two
+ * like devices takes it. */
 #ifndef KN_SVM_SOLVER_H
 #define KN_SVM_SOLVER_H
 
-#include "svm/recording.h"
+#include "svm/crew.h"
+#include "svm/lane.h"
 #include "svm/solution.h"
-#include "svm/wave.h"
 
 /* A part of a whole job, which runs from 0 to 1. */
 typedef struct kn_stretch {
@@ -20,16 +20,14 @@ static inline kn_stretch kn_part_of(kn_stretch whole, uint64_t first, uint64_t e
     return (kn_stretch){whole.from + step * (double)first, whole.from + step * (double)end};
 }
 
-typedef struct kn_lane kn_lane;
-
 typedef struct kn_solver {
     const char *op;
     const kn_training_set *set;
     const kiln_svm_params *params;
-    kn_lane *lanes; /* one for each queue */
-    size_t lane_count;
+    kn_crew crew;
+    kn_lane *lanes; /* one for each of its members */
     double done;
-    kn_recording recording;
+    kn_recording recording; /* with a recorder, the call's own queue does all the work */
 } kn_solver;
 
 /* The set and the params must outlive the solver. Release it whether or not this succeeds. */

@@ -12,6 +12,7 @@ enum {
     BAR_WIDTH = 40
 };
 
+static kn_mutex bar_lock = KN_MUTEX_INIT; /* a warning may come on one of Kiln's threads */
 static bool bar_showing;
 
 static void erase_bar(void)
@@ -24,6 +25,7 @@ static void erase_bar(void)
 bool cli_show_progress(void *unused, double done)
 {
     (void)unused;
+    kn_lock(&bar_lock);
     if (done >= 1) {
         erase_bar();
     } else if (kn_is_terminal(stderr)) {
@@ -32,11 +34,13 @@ bool cli_show_progress(void *unused, double done)
         fprintf(stderr, "\r[%-*s] %3d%%", BAR_WIDTH, bar, (int)(100 * done));
         bar_showing = true;
     }
+    kn_unlock(&bar_lock);
     return true;
 }
 
 void cli_warn(const char *format, ...)
 {
+    kn_lock(&bar_lock);
     erase_bar();
     fputs("kiln: warning: ", stderr);
     va_list args;
@@ -44,6 +48,7 @@ void cli_warn(const char *format, ...)
     vfprintf(stderr, format, args);
     va_end(args);
     fputc('\n', stderr);
+    kn_unlock(&bar_lock);
 }
 
 static void show_message(void *unused, kiln_log_level level, const char *message)
@@ -77,7 +82,7 @@ kiln_status cli_open(kiln_context **context, const char *device)
 
 int cli_exit_status(kiln_status status)
 {
-    erase_bar();
+    cli_show_progress(NULL, 1);
     if (status == KILN_OK)
         return EXIT_SUCCESS;
     fflush(stdout);

@@ -9,7 +9,8 @@ program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 
 
 commands = static_library('kiln-commands',
   'arrays.c', 'auto_search.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'confusion.c', 'console.c',
-  'conv_options.c', 'devices.c', 'find.c', 'findings.c', 'gpu_check.c', 'gpu_compilers.c', 'grid.c', 'gzip.c',
+  'conv_options.c', 'device_set.c', 'devices.c', 'find.c', 'findings.c', 'gpu_check.c', 'gpu_compilers.c', 'grid.c',
+  'gzip.c',
   'heat_map.c', 'input.c', 'log.c', 'models.c', 'options.c', 'predictions.c', 'record_json.c', 'record_text.c', 'run.c',
   'run_conv.c', 'run_histogram.c', 'samples.c', 'sheet_options.c', 'spirv.c', 'stats.c', 'subset.c', 'svm_auto.c',
   'svm_export.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c', 'svm_scale.c', 'svm_train.c', 'table.c',

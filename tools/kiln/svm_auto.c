@@ -21,8 +21,8 @@ static const char help[] =
     "  --balanced    give each class the same weight, however rare it is\n"
     "  --report      print the held-out rows' confusion matrix\n"
     "  --seed N      of the held-out rows and the folds (default 0)\n"
-    "  -q            print nothing but warnings, errors and the held-out score\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
-    "\nexample: kiln svm auto samples.csv samples.model\n"
+    "  -q            print nothing but warnings, errors and the held-out score\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP
+        CLI_SHEET_HELP "\nexample: kiln svm auto samples.csv samples.model\n"
     "         kiln svm predict new.csv samples.model predictions.csv\n";
 
 enum {
@@ -161,15 +161,29 @@ static void print_score(const job *work, kiln_svm_score score)
 }
 
 /* As kiln svm predict will. */
-static kiln_status score_held_out(kiln_svm_score *score, job *work)
+static kiln_status predict_held_out(job *work)
 {
     const cli_subset *rows = &work->held_out;
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->training.params.precision;
+    kiln_svm_predictor_destroy(&work->predictor);
     KN_TRY(kiln_svm_predictor_create(work->queue, &work->predictor, work->model, &params));
-    KN_TRY(kiln_svm_model_describe(work->model)->has_probabilities
+    return kiln_svm_model_describe(work->model)->has_probabilities
                ? kiln_svm_predict_probabilities(work->predictor, work->predictions, NULL, &rows->data)
-               : kiln_svm_predict(work->predictor, work->predictions, NULL, &rows->data));
+               : kiln_svm_predict(work->predictor, work->predictions, NULL, &rows->data);
+}
+
+/* If the first device is lost, the next takes its place. */
+static kiln_status score_held_out(kiln_svm_score *score, job *work)
+{
+    const cli_subset *rows = &work->held_out;
+    kiln_svm_params *params = &work->training.params;
+    kiln_status status = predict_held_out(work);
+    for (; status == KILN_ERR_DEVICE_LOST && params->other_queue_count > 0; params->other_queue_count--) {
+        work->queue = *params->other_queues++;
+        status = predict_held_out(work);
+    }
+    KN_TRY(status);
     *score = kn_svm_score(work->predictions, rows->labels, rows->weights, rows->data.rows);
     return KILN_OK;
 }
@@ -214,7 +228,7 @@ static kiln_status run(job *work, const char *model_path)
     work->all = (cli_subset){.data = training->samples.data, .labels = training->samples.labels};
     KN_TRY(settle_task(work));
     KN_TRY(split(work));
-    KN_TRY(cli_svm_start_computing(&training->run, &work->queue));
+    KN_TRY(cli_svm_start_computing(&training->run, &work->queue, &training->params));
     KN_TRY(search(work));
     KN_TRY(test(work));
     KN_TRY(train_on_all(work));

@@ -20,7 +20,7 @@ static const char help[] =
     "  --seed N      of the folds, which differ from LIBSVM's (default 0)\n"
     "  -out FILE     for the result at each point, or null (default: DATA's name plus .out)\n"
     "  --svg FILE    draw a heat map\n"
-    "  -q            print only the last line\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
+    "  -q            print only the last line\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP CLI_SHEET_HELP
     "\nIt also takes the options of 'kiln svm train', and ignores grid.py's -svmtrain, -gnuplot and -png.\n"
     "\nexample: kiln svm grid -log2c -1,9,2 --svg search.svg train.scaled\n";
 

@@ -20,7 +20,7 @@ static const char help[] =
     "If OUTPUT ends in .csv, each row has its id, its prediction, and any probabilities.\n" CLI_INPUT_HELP "\n"
     "  -b 1          also write the probability of each class; the model must be trained with -b 1\n"
     "  --report      print a confusion matrix, with each class's precision and recall\n"
-    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
+    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP CLI_DEVICE_HELP CLI_SHEET_HELP
     "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
 
 typedef struct job {
@@ -131,7 +131,7 @@ static kiln_status predict(job *work)
                             &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
                                                    &work->run.sheet, work->model, work->run.quiet}));
     kiln_queue *queue = NULL;
-    KN_TRY(cli_svm_start_computing(&work->run, &queue));
+    KN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
     KN_TRY(compute(work, queue));
     cli_svm_start_writing(&work->run);
     const cli_predictions all = {work->model, &work->samples, work->predictions, work->probabilities};

@@ -25,19 +25,57 @@ int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *
 kiln_status cli_svm_start_reading(cli_svm_run *run)
 {
     kiln_open_params params = cli_open_params(run->device);
-    KN_TRY(kiln_opening_start(&run->opening, &params));
+    if (!cli_may_name_several(run->device))
+        KN_TRY(kiln_opening_start(&run->opening, &params));
     run->mark = kn_now();
     return KILN_OK;
 }
 
-kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue)
+static kiln_status await_opening(cli_svm_run *run)
+{
+    kiln_status status;
+    while ((status = kiln_opening_poll(run->opening, run->contexts)) == KILN_ERR_NOT_READY)
+        kn_sleep(POLL_SECONDS);
+    run->device_count = status == KILN_OK;
+    return status;
+}
+
+/* A device that was not asked for by name may stay shut, so long as another opens. */
+static kiln_status open_each(cli_svm_run *run, const cli_device_set *set, size_t most)
+{
+    for (size_t i = 0; i < set->count && run->device_count < most; i++) {
+        kiln_status status = cli_open(&run->contexts[run->device_count], set->chosen[i]->id);
+        if (status == KILN_OK)
+            run->device_count++;
+        else if (set->is_all && (run->device_count > 0 || i + 1 < set->count))
+            cli_warn("going on without %s: %s", set->chosen[i]->name, kiln_last_error());
+        else
+            return status;
+    }
+    return KILN_OK;
+}
+
+static kiln_status open_set(cli_svm_run *run, size_t most)
+{
+    cli_device_set set;
+    kiln_status status = cli_device_set_choose(&set, run->device);
+    if (status == KILN_OK)
+        status = open_each(run, &set, most);
+    cli_device_set_release(&set);
+    return status;
+}
+
+kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params)
 {
     run->read_seconds = kn_now() - run->mark;
-    kiln_status status;
-    while ((status = kiln_opening_poll(run->opening, &run->context)) == KILN_ERR_NOT_READY)
-        kn_sleep(POLL_SECONDS);
-    KN_TRY(status);
-    *queue = kiln_default_queue(run->context);
+    KN_TRY(run->opening ? await_opening(run) : open_set(run, params ? KN_MAX_DEVICES : 1));
+    for (size_t i = 0; i < run->device_count; i++)
+        run->queues[i] = kiln_default_queue(run->contexts[i]);
+    *queue = run->queues[0];
+    if (params) {
+        params->other_queues = run->queues + 1;
+        params->other_queue_count = run->device_count - 1;
+    }
     run->mark = kn_now();
     return KILN_OK;
 }
@@ -62,5 +100,6 @@ int cli_svm_run_report(const cli_svm_run *run, kiln_status status)
 void cli_svm_run_release(cli_svm_run *run)
 {
     kiln_opening_destroy(&run->opening);
-    kiln_close(&run->context);
+    while (run->device_count > 0)
+        kiln_close(&run->contexts[--run->device_count]);
 }

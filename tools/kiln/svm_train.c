@@ -29,8 +29,8 @@ static const char help[] =
     "  -m MB         the most for cached kernel values (default: a quarter of the device's memory)\n"
     "  -h 0|1        LIBSVM's shrinking, which is accepted and changes nothing\n"
     "  --log-dir DIR record the solver's gap and objective there, for TensorBoard and 'kiln log'\n"
-    "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP CLI_SHEET_HELP
-    "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
+    "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP
+        CLI_SHEET_HELP "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
     "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
 typedef struct job {
@@ -66,6 +66,8 @@ static kiln_status train(job *work, const char *model_path)
     KN_TRY(cli_training_settle_model_path(training, &model_path));
     kiln_queue *queue = NULL;
     KN_TRY(cli_training_start(training, &queue));
+    if (work->log_dir && training->params.other_queue_count > 0)
+        cli_warn("with --log-dir, the first device does the training alone");
     if (work->log_dir)
         KN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
     KN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));

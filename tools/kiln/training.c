@@ -116,7 +116,7 @@ kiln_status cli_training_start(cli_training *training, kiln_queue **queue)
     if (training->folds > training->samples.data.rows)
         cli_warn("-v asks for more folds than the %" PRIu64 " samples, so each sample is a fold",
                  training->samples.data.rows);
-    return cli_svm_start_computing(&training->run, queue);
+    return cli_svm_start_computing(&training->run, queue, &training->params);
 }
 
 void cli_warn_of_stalls(uint64_t stalls)

@@ -1,0 +1,76 @@
+#include "device_set.h"
+#include "console.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+bool cli_may_name_several(const char *text)
+{
+    return text && (kn_is_device_word(text, "all") || strchr(text, ','));
+}
+
+static bool has(const cli_device_set *set, const kiln_device_info *device)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->chosen[i] == device)
+            return true;
+    return false;
+}
+
+static kiln_status add(cli_device_set *set, const char *name)
+{
+    const kiln_device_info *devices[KN_MAX_DEVICES];
+    size_t count = kiln_device_count(set->list);
+    for (size_t i = 0; i < count; i++)
+        devices[i] = kiln_device_at(set->list, i);
+    for (size_t i = 0; i < count; i++) {
+        if (kn_device_is_selected(devices[i], i, name) && !has(set, devices[i])) {
+            set->chosen[set->count++] = devices[i];
+            return KILN_OK;
+        }
+    }
+    kiln_open_params params = cli_open_params(name);
+    KN_TRY(kn_device_choose(&(size_t){0}, devices, count, &params));
+    return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
+}
+
+static kiln_status add_each(cli_device_set *set, char *text)
+{
+    for (char *name = text, *next = NULL; name; name = next) {
+        name += strspn(name, " ");
+        size_t length = strcspn(name, ",");
+        next = name[length] ? name + length + 1 : NULL;
+        while (length > 0 && name[length - 1] == ' ')
+            length--;
+        if (length == 0)
+            return KN_INVALID("--device has a comma with no device beside it");
+        name[length] = '\0';
+        KN_TRY(add(set, name));
+    }
+    return KILN_OK;
+}
+
+kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
+{
+    *set = (cli_device_set){.is_all = kn_is_device_word(text, "all")};
+    kiln_open_params params = cli_open_params(NULL);
+    KN_TRY(kiln_device_list_create(&set->list, &params));
+    if (kiln_device_count(set->list) == 0)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(set->list));
+    for (; set->is_all && set->count < kiln_device_count(set->list); set->count++)
+        set->chosen[set->count] = kiln_device_at(set->list, set->count);
+    /* A name may have a comma of its own, as AMD's has. */
+    if (set->is_all || add(set, text) == KILN_OK)
+        return KILN_OK;
+    char *names = kn_format("%s", text);
+    kiln_status status = names ? add_each(set, names) : KILN_ERR_OUT_OF_MEMORY;
+    free(names);
+    return status;
+}
+
+void cli_device_set_release(cli_device_set *set)
+{
+    kiln_device_list_destroy(&set->list);
+    set->count = 0;
+}
