@@ -26,6 +26,7 @@ suites = {
     'ops/conv', 'ops/gemm',
   ],
   'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],
+  'remote': ['cli/test_svm_remote.py'],
   'clblast': ['ops/clblast'],
   'onnx': ['cli/test_onnx.py'],
   'cache': ['runtime/cache'],
@@ -33,7 +34,7 @@ suites = {
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
-    'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
+    'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
@@ -53,7 +54,7 @@ suites = {
 
 # Files that are one test, so that the SVM's programs are compiled once for all of them.
 more_sources = {
-  'svm/api': files('svm/progress.c', 'svm/queues.c', 'svm/refusals.c', 'svm/scaling.c'),
+  'svm/api': files('svm/crew.c', 'svm/progress.c', 'svm/queues.c', 'svm/refusals.c', 'svm/scaling.c'),
   'svm/kernels': files(
     'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
     'svm/validation.c', 'svm/weights.c', 'svm/extremes.c', 'svm/finding.c',

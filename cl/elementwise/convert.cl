@@ -16,7 +16,8 @@ DEFINE_HALVES(16)
 #ifdef IS_FLOAT
 #define from_float(width, value) from_integer(width, value)
 #else
-#define from_float(width, value) PASTE(PASTE(convert_, PASTE(number, width)), _sat)(value)
+/* A saturating conversion makes 0 of NaN, but Intel's CPU runtime gives the greatest uint. */
+#define from_float(width, value) PASTE(PASTE(convert_, PASTE(number, width)), _sat)(isnan(value) ? 0 : (value))
 #endif
 
 #ifdef TYPE_F16

@@ -83,9 +83,17 @@ static void visit_vendors(const kn_driver_visitor *visitor)
 
 void kn_drivers_visit(const kn_driver_visitor *visitor)
 {
-    static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",        "OPENCL_VENDOR_PATH",
-                                            "OPENCL_LAYERS",   "LD_LIBRARY_PATH",          "RUSTICL_ENABLE",
-                                            "LD_PRELOAD",      "HSA_OVERRIDE_GFX_VERSION", NULL};
+    static const char *const variables[] = {"OCL_ICD_VENDORS",
+                                            "OCL_ICD_FILENAMES",
+                                            "OPENCL_VENDOR_PATH",
+                                            "OPENCL_LAYERS",
+                                            "LD_LIBRARY_PATH",
+                                            "RUSTICL_ENABLE",
+                                            "LD_PRELOAD",
+                                            "HSA_OVERRIDE_GFX_VERSION",
+                                            "POCL_DEVICES",
+                                            "POCL_REMOTE0_PARAMETERS",
+                                            NULL};
     kn_visit_variables(visitor, variables);
     /* The linker's cache is rewritten by every package that has a library, a driver's compiler included. */
     kn_stamp_file(visitor, "/etc/ld.so.cache");

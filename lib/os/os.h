@@ -71,6 +71,9 @@ double kn_strtod(const char *text);
 const char *kn_error_text(char *text, size_t capacity, int error);
 bool kn_is_terminal(FILE *stream);
 
+/* Whether a read of standard input would return at once. Always false on Windows. */
+bool kn_stdin_is_ready(void);
+
 /* The system's build number where the drivers are part of the system, which is on macOS; elsewhere empty. */
 const char *kn_system_build(char *text, size_t capacity);
 

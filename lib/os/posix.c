@@ -2,6 +2,7 @@
 #include "os/os.h"
 
 #include <dlfcn.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,6 +143,11 @@ const char *kn_error_text(char *text, size_t capacity, int error)
 bool kn_is_terminal(FILE *stream)
 {
     return isatty(fileno(stream)) != 0;
+}
+
+bool kn_stdin_is_ready(void)
+{
+    return poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0;
 }
 
 void *kn_library_open(const char *name)

@@ -103,3 +103,13 @@ void kn_env_set(const char *name, const char *value)
 {
     setenv(name, value, 1);
 }
+
+void kn_stdin_silence(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return;
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    if (ends[0] != STDIN_FILENO && dup2(ends[0], STDIN_FILENO) >= 0)
+        close(ends[0]);
+}

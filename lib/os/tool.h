@@ -15,6 +15,9 @@ int kn_dir_create_temporary(char *path, size_t capacity);
 /* The folder must be empty. */
 int kn_dir_remove(const char *path);
 
+/* Replaces standard input by one that never has a byte, and never ends. It does nothing on Windows. */
+void kn_stdin_silence(void);
+
 /* For this process, the libraries that it loads later, and its children. No other thread may be reading a variable. */
 void kn_env_set(const char *name, const char *value);
 

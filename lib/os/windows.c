@@ -184,3 +184,8 @@ bool kn_is_terminal(FILE *stream)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     return file >= 0 && _isatty(file) && GetConsoleMode((HANDLE)_get_osfhandle(file), &mode);
 }
+
+bool kn_stdin_is_ready(void)
+{
+    return false;
+}

@@ -76,3 +76,7 @@ void kn_env_set(const char *name, const char *value)
     free(wide[0]);
     free(wide[1]);
 }
+
+void kn_stdin_silence(void)
+{
+}

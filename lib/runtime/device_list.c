@@ -65,34 +65,66 @@ static kiln_status add_device(kiln_device_list *list, const kn_platforms *platfo
     return status;
 }
 
-static kiln_status reject_platform(kiln_device_list *list, const kn_cl *cl, cl_platform_id platform, cl_int error)
+bool kn_pocl_is_remote(void)
+{
+    const char *devices = kn_env("POCL_DEVICES");
+    return devices && strstr(devices, "remote");
+}
+
+static bool platform_says(const kn_cl *cl, cl_platform_id platform, cl_platform_info what, const char *part)
+{
+    char *text = NULL;
+    bool says = kn_query_string(&text, cl, platform, NULL, what) == KILN_OK && strstr(text, part);
+    free(text);
+    return says;
+}
+
+static kiln_status reject_platform(kiln_device_list *list, const kn_cl *cl, cl_platform_id platform, const char *reason)
 {
     char *name = NULL;
+    char *kept = kn_format("%s", reason); /* it may be this thread's message */
     bool named = kn_query_string(&name, cl, platform, NULL, CL_PLATFORM_NAME) == KILN_OK;
-    bool failed = error != CL_DEVICE_NOT_FOUND && kn_cl_status(error, "list its devices") != KILN_OK;
-    const char *reason = named && strcmp(name, KN_POCL_PLATFORM) == 0
-                             ? "it offers no device, as happens when it cannot write its cache; set POCL_CACHE_DIR"
-                             : "it offers no device";
-    kiln_status status = kn_list_reject(list, named ? name : "a driver", failed ? kiln_last_error() : reason);
+    kiln_status status = kept ? kn_list_reject(list, named ? name : "a driver", kept) : KILN_ERR_OUT_OF_MEMORY;
     free(name);
+    free(kept);
     return status;
+}
+
+static const char *why_no_device(const kn_cl *cl, cl_platform_id platform, cl_int error)
+{
+    if (error != CL_DEVICE_NOT_FOUND && kn_cl_status(error, "list its devices") != KILN_OK)
+        return kiln_last_error();
+    if (!platform_says(cl, platform, CL_PLATFORM_NAME, KN_POCL_PLATFORM))
+        return "it offers no device";
+    return kn_pocl_is_remote() ? "it offers no device, as happens when a pocld server does not answer, or has none"
+                               : "it offers no device, as happens when it cannot write its cache; set POCL_CACHE_DIR";
+}
+
+static kiln_status add_platform(kiln_device_list *list, const kn_platforms *platforms, cl_uint index,
+                                bool allow_layered)
+{
+    const kn_cl *cl = platforms->functions[index];
+    cl_platform_id platform = platforms->ids[index];
+    if (kn_pocl_is_remote() && kn_stdin_is_ready() && platform_says(cl, platform, CL_PLATFORM_VERSION, "PoCL 7.1"))
+        return reject_platform(list, cl, platform,
+                               "PoCL-Remote 7.1 would read standard input, and hang; give the program one that stays "
+                               "open and silent");
+    cl_device_id ids[KN_MAX_DEVICES];
+    cl_uint count = 0;
+    cl_int error = cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, KN_MAX_DEVICES, ids, &count);
+    if (error != CL_SUCCESS || count == 0)
+        return reject_platform(list, cl, platform, why_no_device(cl, platform, error));
+    for (cl_uint i = 0; i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
+        KN_TRY(add_device(list, platforms, index, ids[i], allow_layered));
+    return KILN_OK;
 }
 
 kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered)
 {
     kn_platforms platforms;
     KN_TRY(kn_platforms_get(&platforms, driver));
-    for (cl_uint p = 0; p < platforms.count; p++) {
-        cl_device_id ids[KN_MAX_DEVICES];
-        cl_uint count = 0;
-        const kn_cl *cl = platforms.functions[p];
-        cl_int error = cl->clGetDeviceIDs(platforms.ids[p], CL_DEVICE_TYPE_ALL, KN_MAX_DEVICES, ids, &count);
-        if (error != CL_SUCCESS || count == 0)
-            KN_TRY(reject_platform(list, cl, platforms.ids[p], error));
-        for (cl_uint i = 0;
-             error == CL_SUCCESS && i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
-            KN_TRY(add_device(list, &platforms, p, ids[i], allow_layered));
-    }
+    for (cl_uint i = 0; i < platforms.count; i++)
+        KN_TRY(add_platform(list, &platforms, i, allow_layered));
     return KILN_OK;
 }
 

@@ -25,6 +25,11 @@ struct kiln_device_list {
 
 /* Loads a driver, or for an empty name the loader, and adds its devices in order, untested. */
 kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered);
+
+/* Whether PoCL is told to use other machines. Its version 7.1 then reads standard input, takes whatever comes for a
+ * sign that a connection has broken, and hangs. */
+bool kn_pocl_is_remote(void);
+
 kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char *reason);
 
 /* Rejects a device that is on the list. */

@@ -43,12 +43,11 @@ kiln_status kn_command_end(kn_command *command, cl_int error, bool blocking);
 cl_int kn_late_error(cl_int error);
 void kn_queue_note_failure(kiln_queue *queue, cl_int error);
 
-/* Fails as kn_context_check does, and if earlier work on the queue has failed. */
 /* Makes a queue, and gives it to the context. It takes over one reference to the handle, which it releases if it
  * fails. */
 kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
 
-/* Fails if the queue is NULL, or if earlier work on it has failed. */
+/* Fails as kn_context_check does, and if earlier work on the queue has failed. */
 kiln_status kn_queue_check(kiln_queue *queue, const char *op);
 
 /* The status of a call that waited for the queue. If the error is that of earlier work, it sticks. */

@@ -71,6 +71,8 @@ static bool serve(void)
     static kn_bytes verdict_text;
     static kn_bytes reply;
     kn_child_begin();
+    if (kn_pocl_is_remote())
+        kn_stdin_silence();
     if (!kn_child_write(KN_HELPER_GREETING, strlen(KN_HELPER_GREETING)) || !read_request(fields))
         return false;
     if (fields[KN_ERRAND_LAUNCH_FORM].size > 0)

@@ -2,6 +2,8 @@
 #include "gzip.h"
 
 #include "base/file.h"
+#include "os/tool.h"
+#include "runtime/device_list.h"
 
 #include <string.h>
 
@@ -49,4 +51,13 @@ kiln_status cli_input_load(kn_bytes *contents, const char *path)
     kiln_status status = cli_gunzip(contents, &packed, cli_input_name(path));
     free(packed.data);
     return status;
+}
+
+void cli_input_shield(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (strcmp(cli_input_path(argv[i]), "/dev/stdin") == 0)
+            return;
+    if (kn_pocl_is_remote())
+        kn_stdin_silence();
 }

@@ -16,4 +16,7 @@ const char *cli_input_name(const char *path);
 /* The default name of an output: the input's own with a suffix, in the current folder. The caller frees it. */
 kiln_status cli_output_name(char **name, const char *input_path, const char *suffix);
 
+/* Keeps standard input from a driver that would read it, unless an argument names it. */
+void cli_input_shield(int argc, char **argv);
+
 #endif

@@ -1,4 +1,5 @@
 #include "options.h"
+#include "input.h"
 
 #include "base/number.h"
 
@@ -115,6 +116,7 @@ int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char *
         fputs(syntax->help, stderr);
         return EXIT_USAGE;
     }
+    cli_input_shield(argc, argv);
     bool options_ended = false;
     for (int at = 1; at < argc; at++) {
         const char *word = argv[at];
