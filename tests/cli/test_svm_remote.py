@@ -44,7 +44,10 @@ def alone(prefix, kiln, pocl):
 
 
 @pytest.fixture
-def servers(prefix, alone, tmp_path, monkeypatch):
+def servers(prefix, alone, pocl, tmp_path, monkeypatch):
+    # By its name alone, pocld would find the PoCL beside it, which has no device of its own.
+    loaded = Path("/proc/self/maps").read_text().split()
+    (pocl / "pocl.icd").write_text(next(word for word in loaded if "/libpocl.so" in word))
     started = []
     for i, port in enumerate(PORTS):
         own = dict(os.environ, POCL_CACHE_DIR=f"{os.environ.get('POCL_CACHE_DIR', tmp_path)}/server-{i}")
