@@ -118,6 +118,13 @@ device_sources = files(
   'svm/validate.c',
   'svm/wave.c',
   'builtin/programs.c',
+  'builtin/check_elementwise.c',
+  'builtin/check_histogram.c',
+  'builtin/check_products.c',
+  'builtin/check_rows.c',
+  'builtin/check_svm.c',
+  'builtin/exam.c',
+  'builtin/selftest.c',
   'builtin/tune.c',
 )
 

@@ -26,6 +26,7 @@
 #include <kiln/pitched.h>
 #include <kiln/record.h>
 #include <kiln/recorder.h>
+#include <kiln/selftest.h>
 #include <kiln/source.h>
 #include <kiln/status.h>
 #include <kiln/svm.h>

@@ -145,6 +145,8 @@ fake_clCreateContext(const cl_context_properties *properties, cl_uint count, con
     (void)properties;
     (void)devices;
     misbehave("crash-opening", "hang-opening");
+    if (has_fault("reset"))
+        fake_driver.lost = false;
     *error = injected(false);
     return *error ? NULL : relabel(pocl->clCreateContext(NULL, count, &pocl_device, notify, user, error));
 }
@@ -217,7 +219,7 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
 {
     static atomic_long launches;
     const char *last_launch = getenv("FAKE_LAST_LAUNCH");
-    if (last_launch && ++launches > strtol(last_launch, NULL, 10))
+    if (last_launch && launches++ == strtol(last_launch, NULL, 10))
         fake_driver.lost = true;
     double start = now();
     cl_int error = injected(true);
@@ -241,6 +243,8 @@ static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_me
         error = pocl->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, waits, event);
     if (!error && blocking && has_fault("wrong"))
         ((unsigned char *)to)[size / 2] ^= 1;
+    for (size_t i = 0; !error && blocking && size >= 8 && i < 8 && has_fault("garbled"); i++)
+        ((unsigned char *)to)[size / 2 - 4 + i] ^= 0x10;
     return relabel_event(error, event);
 }
 

@@ -8,13 +8,16 @@
  *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
  *   crash-binary, hang-binary         on a binary that has code for groups of 7
  *   wrong                             every read has a bit flipped
+ *   garbled                           every read has a bit flipped in each of its middle 8 bytes, so that the error
+ *                                     is beyond rounding in any type
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
  *   slow                              a launch takes ten times as long
  *   layered                           it is OpenCLOn12
  *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0
  *
- * With FAKE_LAST_LAUNCH=N, the device is lost after that many launches. For another device's limits, see imitation.h.
+ * With FAKE_LAST_LAUNCH=N, the device is lost after that many launches; with the fault "reset", only until a context
+ * is next made. For another device's limits, see imitation.h.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

@@ -10,6 +10,7 @@ int cli_devices(int argc, char **argv);
 int cli_find(int argc, char **argv);
 int cli_log(int argc, char **argv);
 int cli_run(int argc, char **argv);
+int cli_selftest(int argc, char **argv);
 int cli_stats(int argc, char **argv);
 int cli_svm_auto(int argc, char **argv);
 int cli_svm_export(int argc, char **argv);

@@ -9,13 +9,14 @@
 static const char help[] =
     "usage: kiln COMMAND [ARGUMENTS]\n\n"
     "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
+    "  selftest      check the ops and the SVM against known answers, and print a report\n"
     "  run           run an op on .npy files: max, softmax, histogram, matmul, conv2d\n"
     "  stats         print an array's statistics, and draw its histogram\n"
     "  log           show a log of training statistics, or export it for TensorBoard\n"
     "  find          time every algorithm of a convolution, and remember the best\n"
     "  tune          find and remember the best variants of the ops for this device\n"
     "  svm           support vector machines: auto, train, predict, scale, grid, export\n"
-    "  bench         time the ops against the limits of the device\n"
+    "  bench         time the ops against the limits of the device, and the SVM\n"
     "  compile       compile kernels ahead of time into a bundle, or check them with GPU compilers\n"
     "  bundle        list or merge bundles\n"
     "  cache         inspect or clear the compiled programs\n"
@@ -66,6 +67,7 @@ int main(int argc, char **argv)
                                            {"find", cli_find},
                                            {"log", cli_log},
                                            {"run", cli_run},
+                                           {"selftest", cli_selftest},
                                            {"stats", cli_stats},
                                            {"--version", print_version},
                                            {"svm", cli_svm},

@@ -15,7 +15,9 @@ commands = static_library('kiln-commands',
   'svm_export.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c', 'svm_scale.c', 'svm_train.c', 'table.c',
   'table_gaps.c', 'table_match.c', 'table_roles.c', 'table_text.c', 'table_totals.c', 'toolchain.c', 'training.c', 'training_options.c',
   'tune.c', 'workloads.c', 'xml.c',
+  'json_file.c', 'selftest.c', 'selftest_report.c', 'workloads_svm.c',
   bench_kernels, os_tool_sources,
+  c_args: '-DCLI_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()),
   dependencies: program_dependencies,
 )
 

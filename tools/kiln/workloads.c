@@ -39,6 +39,9 @@ static kiln_status fill_uniformly(const cli_bench_data *data, kiln_buffer *buffe
 
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale)
 {
+    kiln_buffer_destroy(&data->a);
+    kiln_buffer_destroy(&data->b);
+    kiln_buffer_destroy(&data->out);
     *data = (cli_bench_data){.queue = kiln_default_queue(context), .elements = scale * BASE_ELEMENTS};
     uint64_t bytes = (uint64_t)data->elements * sizeof(float);
     KN_TRY(kiln_buffer_create(context, &data->a, bytes, NULL));

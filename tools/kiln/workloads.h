@@ -39,7 +39,8 @@ struct cli_workload {
 /* Ends with {0}. */
 extern const cli_workload cli_workloads[];
 
-/* Tensors have `scale` * 2^24 elements. The buffers end with the context. */
+/* Tensors have `scale` * 2^24 elements. Start from {0}; it may be called again after a failure. The buffers end with
+ * the context. */
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale);
 
 #endif

@@ -1,0 +1,297 @@
+#include "selftest_report.h"
+#include "json_file.h"
+
+#include "base/arith.h"
+#include "base/file.h"
+
+#include <string.h>
+
+enum {
+    MOST_RELEASE_BYTES = 1 << 16
+};
+
+/* Private names */
+
+static bool is_separator(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+/* The length of the variable's value, less a closing separator, if the text starts with it as whole parts of a path. */
+static size_t match_variable(const char *text, const char *variable)
+{
+    const char *value = kn_env(variable);
+    size_t length = value ? strlen(value) : 0;
+    while (length > 0 && is_separator(value[length - 1]))
+        length--;
+    return length > 0 && strncmp(text, value, length) == 0 && strchr("/\\:;,'\") \n", text[length]) ? length : 0;
+}
+
+/* Of a folder that holds every user's home. */
+static size_t match_any_home(const char *text)
+{
+    static const char *const parents[] = {"/home/", "/Users/", "\\Users\\"};
+    for (size_t i = 0; i < KN_COUNT_OF(parents); i++)
+        if (strncmp(text, parents[i], strlen(parents[i])) == 0)
+            return strlen(parents[i]) + strcspn(text + strlen(parents[i]), "/\\\n");
+    return 0;
+}
+
+/* Paths come with rejected drivers and with compilers' logs. */
+static void add_scrubbed(cJSON *object, const char *key, const char *text)
+{
+    kn_bytes clean = {0};
+    for (const char *at = text; *at;) {
+        size_t home = match_variable(at, "HOME");
+        home = home ? home : match_variable(at, "USERPROFILE");
+        home = home ? home : match_any_home(at);
+        size_t user = 0;
+        if (at > text && is_separator(at[-1]))
+            user = KN_MAX(match_variable(at, "USER"), match_variable(at, "USERNAME"));
+        kn_bytes_print(&clean, "%.*s", home || user ? 4 : 1, home ? "~" : user ? "USER" : at);
+        at += home ? home : KN_MAX(user, 1);
+    }
+    cJSON_AddStringToObject(object, key, clean.data && !clean.failed ? clean.data : "");
+    free(clean.data);
+}
+
+/* The machine */
+
+/* Appends what follows `key` in the file, up to a quote or the end of the line; nothing on a system without it. */
+static void add_release(kn_bytes *text, const char *path, const char *key)
+{
+    kn_bytes file = {0};
+    const char *found = kn_file_read(path, MOST_RELEASE_BYTES, &file.data, &file.size) ? NULL : strstr(file.data, key);
+    if (found)
+        kn_bytes_print(text, ", %.*s", (int)strcspn(found + strlen(key), "\"\n"), found + strlen(key));
+    free(file.data);
+}
+
+static void add_system(cJSON *json)
+{
+    char build[64];
+    kn_bytes text = {0};
+    kn_bytes_print(&text, "%s", CLI_SYSTEM);
+    if (*kn_system_build(build, sizeof build))
+        kn_bytes_print(&text, ", %s", build);
+    add_release(&text, "/proc/sys/kernel/osrelease", "");
+    add_release(&text, "/etc/os-release", "PRETTY_NAME=\"");
+    cJSON_AddStringToObject(json, "system", text.failed ? CLI_SYSTEM : text.data);
+    free(text.data);
+}
+
+static const char *text_of(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    return text ? text : "";
+}
+
+static void print_fields(const cJSON *object)
+{
+    for (const cJSON *field = object ? object->child : NULL; field; field = field->next) {
+        if (cJSON_IsNumber(field))
+            printf("%-27s %.0f\n", field->string, field->valuedouble);
+        else if (cJSON_IsBool(field))
+            printf("%-27s %s\n", field->string, cJSON_IsTrue(field) ? "yes" : "no");
+        else if (cJSON_IsString(field))
+            printf("%-27s %s\n", field->string, field->valuestring);
+    }
+}
+
+/* Until the end, a failure to write is no reason to stop. */
+static kiln_status keep(const cli_report *report)
+{
+    fflush(stdout);
+    return report->path ? cli_save_json(report->path, report->json) : KILN_OK;
+}
+
+void cli_report_begin(cli_report *report, const kiln_device_list *list)
+{
+    report->json = cJSON_CreateObject();
+    cJSON_AddStringToObject(report->json, "kiln", kiln_version());
+    add_system(report->json);
+    if (!report->as_json)
+        print_fields(report->json);
+    cJSON *rejected = cJSON_AddArrayToObject(report->json, "rejected");
+    for (size_t i = 0; list && i < kiln_rejection_count(list); i++) {
+        cJSON *entry = cJSON_CreateObject();
+        add_scrubbed(entry, "name", kiln_rejection_at(list, i)->name);
+        add_scrubbed(entry, "reason", kiln_rejection_at(list, i)->reason);
+        if (!report->as_json)
+            printf("%-27s %s: %s\n", "rejected", text_of(entry, "name"), text_of(entry, "reason"));
+        cJSON_AddItemToArray(rejected, entry);
+    }
+    cJSON_AddArrayToObject(report->json, "devices");
+    keep(report);
+}
+
+static const char *family_name(kiln_family family)
+{
+    return family == KILN_FAMILY_CPU ? "cpu" : "gpu";
+}
+
+static cJSON *add_device(cli_report *report)
+{
+    report->device = cJSON_CreateObject();
+    cJSON_AddItemToArray(cJSON_GetObjectItem(report->json, "devices"), report->device);
+    return report->device;
+}
+
+static void show_device(const cli_report *report)
+{
+    if (!report->as_json) {
+        putchar('\n');
+        print_fields(report->device);
+        putchar('\n');
+    }
+    keep(report);
+}
+
+void cli_report_device(cli_report *report, kiln_context *context)
+{
+    const kiln_device_info *device = kiln_context_device(context);
+    cJSON *json = add_device(report);
+    cJSON_AddStringToObject(json, "name", device->name);
+    cJSON_AddStringToObject(json, "kind", kiln_device_kind_name(device->kind));
+    cJSON_AddStringToObject(json, "vendor", device->vendor);
+    cJSON_AddStringToObject(json, "platform", device->platform);
+    cJSON_AddStringToObject(json, "driver_version", device->driver_version);
+    cJSON_AddStringToObject(json, "opencl_version", device->opencl_version);
+    cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
+    cJSON_AddNumberToObject(json, "vector_width", device->vector_width);
+    cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
+    cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);
+    cJSON_AddNumberToObject(json, "local_memory_bytes", (double)device->local_memory_bytes);
+    cJSON_AddNumberToObject(json, "max_group_size", (double)device->max_group_size);
+    cJSON_AddNumberToObject(json, "loop_cap", device->loop_cap);
+    cJSON_AddBoolToObject(json, "double", device->has_double);
+    cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
+    cJSON_AddBoolToObject(json, "has_dedicated_local_memory", device->has_dedicated_local_memory);
+    cJSON_AddStringToObject(json, "family", family_name(kiln_context_hints(context)->family));
+    cJSON_AddArrayToObject(json, "checks");
+    show_device(report);
+}
+
+void cli_report_error(cli_report *report, const char *message)
+{
+    add_scrubbed(add_device(report), "error", message);
+    show_device(report);
+}
+
+/* The checks */
+
+static bool same_text(const cJSON *a, const cJSON *b, const char *key)
+{
+    return strcmp(text_of(a, key), text_of(b, key)) == 0;
+}
+
+static bool has_outcome(const cJSON *check, kiln_check_outcome outcome)
+{
+    return strcmp(text_of(check, "outcome"), kiln_check_outcome_name(outcome)) == 0;
+}
+
+/* Neighbours with one reason share a line. */
+static void print_skipped(const cJSON *check)
+{
+    while (check) {
+        const cJSON *first = check;
+        int others = -1;
+        for (; check && same_text(check, first, "outcome") && same_text(check, first, "reason"); check = check->next)
+            others++;
+        if (!has_outcome(first, KILN_CHECK_SKIPPED))
+            continue;
+        printf("    skipped %s", text_of(first, "name"));
+        if (others > 0)
+            printf(" and %d more", others);
+        printf(": %s\n", text_of(first, "reason"));
+    }
+}
+
+/* A line for all the checks of one family and type. */
+static void print_stage(cli_report *report)
+{
+    const cJSON *first = report->unprinted;
+    report->unprinted = NULL;
+    if (!first || report->as_json)
+        return;
+    cli_show_progress(NULL, 1); /* erases the bar */
+    printf("%s kernels, %s", text_of(first, "family"), text_of(first, "type"));
+    const char *separator = ":";
+    for (kiln_check_outcome outcome = KILN_CHECK_PASSED; outcome <= KILN_CHECK_NOT_RUN; outcome++) {
+        int count = 0;
+        for (const cJSON *check = first; check; check = check->next)
+            count += has_outcome(check, outcome);
+        if (count > 0) {
+            printf("%s %d %s", separator, count, kiln_check_outcome_name(outcome));
+            separator = ",";
+        }
+    }
+    putchar('\n');
+    print_skipped(first);
+}
+
+static void enter_stage(cli_report *report, const kiln_check *check)
+{
+    if (strcmp(text_of(report->unprinted, "family"), family_name(check->family)) != 0 ||
+        strcmp(text_of(report->unprinted, "type"), kiln_type_name(check->type)) != 0)
+        print_stage(report);
+}
+
+void cli_report_starting(void *report, const kiln_check *check)
+{
+    cli_report *own = report;
+    char running[128];
+    enter_stage(own, check);
+    snprintf(running, sizeof running, "%s, %s kernels, %s", check->name, family_name(check->family),
+             kiln_type_name(check->type));
+    cJSON_AddStringToObject(own->json, "running", running);
+    keep(own);
+    cJSON_DeleteItemFromObject(own->json, "running");
+}
+
+void cli_report_check(void *report, const kiln_check *check)
+{
+    cli_report *own = report;
+    enter_stage(own, check);
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "name", check->name);
+    cJSON_AddStringToObject(json, "family", family_name(check->family));
+    cJSON_AddStringToObject(json, "type", kiln_type_name(check->type));
+    cJSON_AddStringToObject(json, "outcome", kiln_check_outcome_name(check->outcome));
+    add_scrubbed(json, "reason", check->reason);
+    cJSON_AddNumberToObject(json, "time_ms", (double)(int64_t)(1e3 * check->seconds));
+    if (check->outcome == KILN_CHECK_FAILED && !own->as_json) {
+        cli_show_progress(NULL, 1);
+        printf("FAILED %s, %s kernels, %s: %s\n", check->name, family_name(check->family), kiln_type_name(check->type),
+               text_of(json, "reason"));
+    }
+    cJSON_AddItemToArray(cJSON_GetObjectItem(own->device, "checks"), json);
+    own->unprinted = own->unprinted ? own->unprinted : json;
+}
+
+void cli_report_totals(cli_report *report, kiln_selftest_totals totals, double seconds)
+{
+    print_stage(report);
+    cJSON *json = cJSON_AddObjectToObject(report->device, "summary");
+    cJSON_AddNumberToObject(json, "passed", (double)totals.passed);
+    cJSON_AddNumberToObject(json, "failed", (double)totals.failed);
+    cJSON_AddNumberToObject(json, "skipped", (double)totals.skipped);
+    cJSON_AddNumberToObject(json, "not_run", (double)totals.not_run);
+    cJSON_AddNumberToObject(json, "time_ms", (double)(int64_t)(1e3 * seconds));
+    if (report->as_json)
+        return;
+    printf("\n%zu passed, %zu failed, %zu skipped", totals.passed, totals.failed, totals.skipped);
+    if (totals.not_run > 0)
+        printf(", %zu not run since the time ran out", totals.not_run);
+    printf(", in %.0f s\n", seconds);
+}
+
+kiln_status cli_report_end(cli_report *report)
+{
+    kiln_status kept = keep(report);
+    if (report->as_json)
+        KN_TRY(cli_print_json(report->json));
+    else
+        cJSON_Delete(report->json);
+    return kept;
+}

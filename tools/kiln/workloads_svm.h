@@ -1,0 +1,51 @@
+/* The SVM's workloads in kiln bench: training on seeded data, and predicting with the model. */
+#ifndef KILN_CLI_WORKLOADS_SVM_H
+#define KILN_CLI_WORKLOADS_SVM_H
+
+#include "base/error.h"
+
+#include <kiln/svm.h>
+
+typedef struct cli_svm_workload {
+    const char *name;
+    const char *description;
+    uint32_t rows; /* for training; a quarter as many others are predicted */
+    uint32_t features;
+    uint32_t entries; /* of a row; fewer than the features make it sparse, and all ones */
+    uint32_t classes; /* 0 for a regression */
+    double noise;     /* how far a row strays from its cluster's centre, in the spread of the centres */
+    double c;
+    double gamma;
+} cli_svm_workload;
+
+/* Ends with {0}. */
+extern const cli_svm_workload cli_svm_workloads[];
+
+/* The training rows, and then the others. */
+typedef struct cli_svm_samples {
+    const cli_svm_workload *workload;
+    float *values;
+    int32_t *indices;
+    uint64_t *row_starts;
+    double *labels;
+    double *predictions;
+} cli_svm_samples;
+
+/* Release them whether or not this succeeds. */
+kiln_status cli_svm_samples_create(cli_svm_samples *samples, const cli_svm_workload *workload);
+void cli_svm_samples_release(cli_svm_samples *samples);
+
+/* Both times are from host memory to host memory. */
+typedef struct cli_svm_timing {
+    double train_seconds;
+    double predict_seconds;
+    uint64_t support_vectors;
+    double score; /* on the predicted rows: the share that is right, or for a regression the root mean squared error */
+} cli_svm_timing;
+
+/* A warm-up takes few rows, so that it costs little more than the compiler. At the deadline, on the clock of kn_now,
+ * it gives KILN_ERR_CANCELLED. */
+kiln_status cli_svm_time(cli_svm_timing *timing, kiln_queue *queue, const cli_svm_samples *samples, bool warm_up,
+                         double deadline);
+
+#endif
