@@ -35,7 +35,7 @@ suites = {
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
     'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
-    'builtin/forms', 'builtin/programs',
+    'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',

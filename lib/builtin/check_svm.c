@@ -10,8 +10,10 @@ enum {
     UNSEEN = 19 /* rows after those for training, which are only predicted */
 };
 
-/* Of a decision value, relative to its largest term. Kernel values are floats. */
+/* Of a decision value, relative to its largest term. */
 #define DECISION_TOLERANCE 1e-5
+/* Or, relative to all of many terms together: kernel values are floats, and may all be 4 ulp out in one direction. */
+#define KERNEL_TOLERANCE 0x1p-21
 /* A coefficient that is this near to its bound is at it, and so is a sum of them. */
 #define BOUND_TOLERANCE 1e-9
 
@@ -148,13 +150,15 @@ static kiln_status decide(kn_exam *exam, problem *work)
     for (size_t i = 0; i < work->all_rows * work->pairs; i++) {
         size_t pair = i % work->pairs;
         double largest = 1;
+        double magnitudes = 0;
         work->decisions[i] = -work->model->contents.rho[pair];
         for (size_t row = 0; row < rows; row++) {
             double term = work->coefficients[pair * rows + row] * work->kernel[i / work->pairs * rows + row];
             work->decisions[i] += term;
             largest = KN_MAX(largest, fabs(term));
+            magnitudes += fabs(term);
         }
-        work->tolerances[i] = DECISION_TOLERANCE * largest;
+        work->tolerances[i] = fmax(DECISION_TOLERANCE * largest, KERNEL_TOLERANCE * magnitudes);
     }
     return KILN_OK;
 }
@@ -205,7 +209,10 @@ static void expect_optimal(kn_exam *exam, const problem *work, size_t pair)
     }
     if (params->type != KILN_SVM_ONE_CLASS)
         kn_expect(exam, "the mean coefficient of pair", pair, balance / members, 0, BOUND_TOLERANCE);
-    if (params->type != KILN_SVM_C_SVC && params->type != KILN_SVM_EPSILON_SVR)
+    /* A nu-SVR whose tube has no width need not use all of its nu. */
+    bool may_fall_short = params->type == KILN_SVM_NU_SVR && fabs(epsilon) <= tolerance;
+    if (params->type != KILN_SVM_C_SVC && params->type != KILN_SVM_EPSILON_SVR &&
+        !(may_fall_short && total / members < params->nu))
         kn_expect(exam, "the nu of pair", pair, total / members, params->nu, BOUND_TOLERANCE);
 }
 

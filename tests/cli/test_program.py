@@ -18,7 +18,7 @@ def small_input(kiln):
 @pytest.mark.parametrize(
     "command",
     ["", "devices", "cache", "run", "find", "tune", "bench", "stats", "log", "log show", "log export"]
-    + ["svm", "svm train", "svm predict", "svm scale", "svm grid", "svm auto", "svm export"],
+    + ["selftest", "svm", "svm train", "svm predict", "svm scale", "svm grid", "svm auto", "svm export"],
 )
 def test_help_has_an_example_and_an_unknown_option_is_bad_usage(kiln, refused, command):
     assert "example: kiln" in kiln(*command.split(), "--help", KILN_DEVICE="none").stdout
@@ -73,3 +73,24 @@ def test_bench_gives_each_workloads_share_of_its_limit(kiln, refused):
     assert largest["limit"] == "copy"
     assert copy["share"] == pytest.approx(1)
     refused('no workload "maxx"', "bench", "maxx", status=2)
+
+
+def test_bench_trains_and_predicts_with_an_svm(kiln):
+    text = kiln("bench", "svm-tall", "--repeat", 1, "-o", "times.json", KILN_CACHE_DIR="off").stdout
+    (entry,) = json.loads(Path("times.json").read_text())
+    assert entry["accuracy"] > 0.99
+    assert f"{entry['time_ms']:.1f} ms to train" in text
+
+
+def test_bench_names_what_it_had_no_time_for(kiln):
+    names = [line.split()[0] for line in kiln("bench", "--list").stdout.splitlines()]
+    for kind in ["ops", "svm"]:
+        expected = [name for name in names if name.startswith("svm-") == (kind == "svm")]
+        entries = json.loads(kiln("bench", kind, "--seconds", 1e-9, "--json").stdout)
+        assert entries == [{"name": name, "skipped": "the time ran out"} for name in expected]
+
+
+def test_bench_goes_on_after_a_failure(kiln, fake_driver):
+    kiln("devices")
+    done = kiln("bench", "copy", "read", "--device", "fake", FAKE_FAULTS="full", status=1)
+    assert done.stdout.count("FAILED") == 2

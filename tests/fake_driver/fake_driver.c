@@ -219,8 +219,10 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
 {
     static atomic_long launches;
     const char *last_launch = getenv("FAKE_LAST_LAUNCH");
-    if (last_launch && launches++ == strtol(last_launch, NULL, 10))
+    if (last_launch && launches++ == strtol(last_launch, NULL, 10)) {
+        misbehave("crash-launching", "hang-launching");
         fake_driver.lost = true;
+    }
     double start = now();
     cl_int error = injected(true);
     if (!error)

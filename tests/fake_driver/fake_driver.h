@@ -16,8 +16,11 @@
  *   layered                           it is OpenCLOn12
  *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0
  *
- * With FAKE_LAST_LAUNCH=N, the device is lost after that many launches; with the fault "reset", only until a context
- * is next made. For another device's limits, see imitation.h.
+ * With FAKE_LAST_LAUNCH=N, the device is lost after that many launches. These faults change that:
+ *   reset                             it is back once a context is made
+ *   crash-launching, hang-launching   in place of the loss
+ *
+ * For another device's limits, see imitation.h.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

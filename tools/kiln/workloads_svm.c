@@ -12,13 +12,13 @@ enum {
     WARM_UP_ROWS = 600 /* more than a working set */
 };
 
-/* Each has the shape and the options of a well-known set. The noise gives it about that set's accuracy. */
+/* Each has the shape and the options of a well-known set. The noise leaves some rows misjudged, as there. */
 const cli_svm_workload cli_svm_workloads[] = {
-    {"svm-many-classes", "15000 x 16, 26 classes, as letter", 15000, 16, 16, 26, 0.8, 16, 4},
+    {"svm-many-classes", "15000 x 16, 26 classes, as letter", 15000, 16, 16, 26, 0.6, 16, 4},
     {"svm-tall", "43500 x 9, 7 classes, as shuttle", 43500, 9, 9, 7, 0.33, 2048, 8},
     {"svm-regression", "20433 x 8, epsilon-SVR, as housing", 20433, 8, 8, 0, 0.6, 4, 1},
-    {"svm-wide", "10000 x 784, 10 classes, as Fashion-MNIST", 10000, 784, 784, 10, 4.5, 10, 0.02},
-    {"svm-sparse", "32561 x 123, 14 ones a row, 2 classes, as a9a", 32561, 123, 14, 2, 2, 32, 0.0078125},
+    {"svm-wide", "10000 x 784, 10 classes, as Fashion-MNIST", 10000, 784, 784, 10, 3.9, 10, 0.02},
+    {"svm-sparse", "32561 x 123, 14 ones a row, 2 classes, as a9a", 32561, 123, 14, 2, 2.3, 32, 0.0078125},
     {"svm-sparse-wide", "49749 x 300, 12 ones a row, 2 classes, as w8a", 49749, 300, 12, 2, 0.9, 16, 0.03125},
     {0},
 };
