@@ -53,6 +53,13 @@ def test_every_check_fails_on_a_driver_that_is_silently_wrong(selftest, trusted_
     assert f"{len(checks)} of the checks failed" in done.stderr
 
 
+def test_every_svm_check_sees_a_wrong_solution(selftest, trusted_driver):
+    """Predictions from it are right for the model, so only the conditions of optimality can tell."""
+    checks = checks_of(selftest(*FAKE, "svm", "--types", "f32", "--json", FAKE_FAULTS="blank-maps", status=1).stdout)
+    assert len(checks) == 50
+    assert [check for check in checks if "the distance from the margin of row" not in check["reason"]] == []
+
+
 def test_a_lost_device_is_opened_again_for_the_next_check(selftest, trusted_driver):
     checks = checks_of(selftest(*FAKE, *FEW, "--json", FAKE_FAULTS="reset", FAKE_LAST_LAUNCH=8, status=1).stdout)
     assert [check["outcome"] for check in checks] == ["passed", "failed", "passed"]

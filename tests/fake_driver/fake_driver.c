@@ -213,6 +213,16 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+/* What is read after a round of the SVM's solver steers the host, and is no result. */
+static atomic_bool after_a_round;
+
+static void note_launch(cl_kernel kernel)
+{
+    char name[64] = "";
+    pocl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    after_a_round = strncmp(name, "svm_add", strlen("svm_add")) == 0;
+}
+
 static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                                                       const size_t *offset, const size_t *items, const size_t *group,
                                                       cl_uint count, const cl_event *waits, cl_event *event)
@@ -223,6 +233,8 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
         misbehave("crash-launching", "hang-launching");
         fake_driver.lost = true;
     }
+    if (has_fault("garbled"))
+        note_launch(kernel);
     double start = now();
     cl_int error = injected(true);
     if (!error)
@@ -245,7 +257,8 @@ static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_me
         error = pocl->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, waits, event);
     if (!error && blocking && has_fault("wrong"))
         ((unsigned char *)to)[size / 2] ^= 1;
-    for (size_t i = 0; !error && blocking && size >= 8 && i < 8 && has_fault("garbled"); i++)
+    bool garbled = !error && blocking && size >= 8 && !after_a_round && has_fault("garbled");
+    for (size_t i = 0; garbled && i < 8; i++)
         ((unsigned char *)to)[size / 2 - 4 + i] ^= 0x10;
     return relabel_event(error, event);
 }
@@ -259,6 +272,8 @@ static void *CL_API_CALL fake_clEnqueueMapBuffer(cl_command_queue queue, cl_mem 
         *error ? NULL
                : pocl->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits, event, error);
     relabel_event(*error, event);
+    if (mapped && blocking && flags == CL_MAP_READ && has_fault("blank-maps"))
+        memset(mapped, 0, size / 4);
     return mapped;
 }
 

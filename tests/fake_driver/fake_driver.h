@@ -8,8 +8,9 @@
  *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
  *   crash-binary, hang-binary         on a binary that has code for groups of 7
  *   wrong                             every read has a bit flipped
- *   garbled                           every read has a bit flipped in each of its middle 8 bytes, so that the error
- *                                     is beyond rounding in any type
+ *   garbled                           every read of a result has a bit flipped in each of its middle 8 bytes, so that
+ *                                     the error is beyond rounding in any type
+ *   blank-maps                        the first quarter of what is mapped for reading is zeros
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
  *   slow                              a launch takes ten times as long

@@ -189,7 +189,16 @@ static bool is_wanted(const job *bench, any_workload workload)
     return wanted;
 }
 
-/* What the device cannot run, or has no time for, is no failure; and no failure ends the others. */
+/* What the device cannot run is a failure only if it was asked for by its own name. */
+static bool is_failure(const job *bench, any_workload workload, kiln_status status)
+{
+    for (size_t i = 0; status == KILN_ERR_UNSUPPORTED && i < bench->names.count; i++)
+        if (strcmp(bench->names.words[i], workload.name) == 0)
+            return true;
+    return status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED;
+}
+
+/* A workload that fails does not end the others. */
 static kiln_status run_one(job *bench, any_workload workload)
 {
     cJSON *entry = cJSON_CreateObject();
@@ -200,7 +209,7 @@ static kiln_status run_one(job *bench, any_workload workload)
     kiln_conv_plan_destroy(&bench->data.plan);
     if (status != KILN_OK) {
         const char *reason = status == KILN_ERR_CANCELLED ? "the time ran out" : kiln_last_error();
-        bool failed = status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED;
+        bool failed = is_failure(bench, workload, status);
         bench->failures += failed;
         cJSON_AddStringToObject(entry, failed ? "failed" : "skipped", reason);
         if (!bench->as_json)
