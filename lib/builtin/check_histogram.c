@@ -122,7 +122,7 @@ static kiln_status check_histogram(kn_exam *exam)
     KN_TRY(kn_array_output(exam, &outliers, KILN_I64, rank, (int64_t[]){wanted->shape[1], OUTLIER_KINDS} + 2 - rank));
     KN_TRY(kn_array_output(exam, &edges, edge_type(exam->type), 1, (int64_t[]){wanted->bins + 1}));
     params.outliers = &outliers.tensor;
-    params.edges = params.given_edges ? NULL : &edges.tensor;
+    params.edges = wanted->range == KILN_RANGE_EDGES ? NULL : &edges.tensor;
     KN_TRY(kiln_histogram(exam->queue, &counts.tensor, &in.tensor, &params));
     KN_TRY(kn_array_download(exam, &counts));
     KN_TRY(kn_array_download(exam, &outliers));

@@ -229,6 +229,7 @@ static kiln_status run_all(job *bench)
     if (!bench->as_json)
         printf("%s, %s kernels\n", kiln_context_device(bench->context)->name,
                kiln_context_hints(bench->context)->family == KILN_FAMILY_GPU ? "gpu" : "cpu");
+    fflush(stdout);
     for (size_t i = 0; workload_at(i).name; i++)
         bench->workloads_left += is_wanted(bench, workload_at(i));
     for (size_t i = 0; workload_at(i).name; i++)

@@ -207,12 +207,12 @@ static void print_skipped(const cJSON *check)
     }
 }
 
-/* A line for all the checks of one family and type. */
+/* A line for all the checks of one family and type, unless the time had run out before them. */
 static void print_stage(cli_report *report)
 {
     const cJSON *first = report->unprinted;
     report->unprinted = NULL;
-    if (!first || report->as_json)
+    if (!first || report->as_json || has_outcome(first, KILN_CHECK_NOT_RUN))
         return;
     cli_show_progress(NULL, 1); /* erases the bar */
     printf("%s kernels, %s", text_of(first, "family"), text_of(first, "type"));
