@@ -3,6 +3,8 @@
 
 #include <kiln/clblast.h>
 
+#include <string.h>
+
 /* Along each axis, Winograd's transforms make a product up to 88/3 times as large before it is rounded. */
 #define WINOGRAD_GROWTH (88.0 / 3 * 88.0 / 3)
 
@@ -196,8 +198,12 @@ static kiln_status check_conv(kn_exam *exam)
     if (!applies((kiln_conv_algo)exam->op, work.size))
         return KILN_OK;
     KN_TRY(make_convolution(exam, &work));
-    KN_TRY(kiln_conv2d(exam->queue, &work.out.tensor, &work.in.tensor, &work.filters.tensor, &work.bias.tensor,
-                       &work.params));
+    kiln_status status = kiln_conv2d(exam->queue, &work.out.tensor, &work.in.tensor, &work.filters.tensor,
+                                     &work.bias.tensor, &work.params);
+    /* The limit is the device's largest buffer. */
+    if (status == KILN_ERR_OUT_OF_MEMORY && strstr(kiln_last_error(), "too little workspace"))
+        return KILN_ERR_UNSUPPORTED;
+    KN_TRY(status);
     KN_TRY(kn_array_download(exam, &work.out));
     for (size_t i = 0; i < work.out.count; i++)
         expect_output(exam, &work, i);
