@@ -99,17 +99,16 @@ INLINE void multiply_patches(tile *result, local stage *shared, const global flo
     barrier(CLK_LOCAL_MEM_FENCE);
     gather_slab(rows, in, patches, shared->in.taps, 0, shape);
     load_columns(columns, from, 0);
+    stage_slab(&shared->in.operands, 0, rows, columns);
     for (uint k = 0; k < depth; k += SLAB) {
         uint side = k / SLAB % 2;
         if (k % TABLE_TAPS == 0 && k + TABLE_TAPS < depth)
             fill_table(shared->in.taps, shape, k + TABLE_TAPS);
-        stage_rows(&shared->in.operands, side, rows);
-        stage_columns(&shared->in.operands, side, columns);
-        barrier(CLK_LOCAL_MEM_FENCE);
         uint next = min(k + SLAB, depth - SLAB);
         gather_slab(rows, in, patches, shared->in.taps, next, shape);
         load_columns(columns, from, next);
-        multiply_slab(result, &shared->in.operands, side, false);
+        multiply_slab(result, &shared->in.operands, side, depth - k, false);
+        stage_slab(&shared->in.operands, side ^ 1, rows, columns);
     }
 }
 

@@ -1,6 +1,6 @@
 /* The forms of gemm/tile_gpu.h in which slabs of the operands pass through local memory. There are two buffers, so that
- * a slab costs one barrier. The next slab's loads are written ahead of the arithmetic, though LLVM sinks them below it.
- */
+ * a slab costs one barrier, and the next slab's loads are under way during the arithmetic. A turn of the loop stages
+ * what it loaded: LLVM would move a load that the next turn uses into that turn. */
 #define SLAB GEMM_GPU_DEPTH_STEP
 #define slab_quads(extent) ((extent)*SLAB / 4)
 #define ROW_LOADS ((slab_quads(TILE_ROWS) + GROUP - 1) / GROUP)
@@ -23,7 +23,6 @@ typedef struct slabs {
 #define TAKE_SLABS(name)      \
     local slabs name##_space; \
     local slabs *const name = &name##_space
-#define release_slabs() barrier(CLK_LOCAL_MEM_FENCE)
 
 /* Where an item's loads come from, at depth 0. */
 typedef struct feeds {
@@ -102,10 +101,20 @@ INLINE void stage_columns(local slabs *shared, uint side, const float4 *columns)
     }
 }
 
-INLINE void multiply_slab(tile *result, local const slabs *shared, uint side, bool differences)
+INLINE void stage_slab(local slabs *shared, uint side, const float4 *rows, const float4 *columns)
 {
-#pragma unroll
-    for (uint k = 0; k < SLAB; k++) {
+    stage_rows(shared, side, rows);
+    stage_columns(shared, side, columns);
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* The depth that is `left` is never less than a slab, but compilers cannot know that, and so leave the loop rolled.
+ * Given even two depths in a line, Intel's runs out of registers and keeps the sums in memory; given all eight, AMD's
+ * moves the next slab's loads down to their use. */
+INLINE void multiply_slab(tile *result, local const slabs *shared, uint side, uint left, bool differences)
+{
+#pragma nounroll
+    for (uint k = 0; k < min(left, (uint)SLAB); k++) {
         float4 columns[ITEM_QUADS];
 #pragma unroll
         for (uint c = 0; c < ITEM_QUADS; c++)
@@ -137,12 +146,11 @@ INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, 
     float4 columns[COLUMN_LOADS];
     clear_tile(result);
     load_slab(rows, columns, from, 0);
+    stage_slab(shared, 0, rows, columns);
     for (uint k = 0; k < depth; k += SLAB) {
         uint side = k / SLAB % 2;
-        stage_rows(shared, side, rows);
-        stage_columns(shared, side, columns);
-        barrier(CLK_LOCAL_MEM_FENCE);
         load_slab(rows, columns, from, min(k + SLAB, depth - SLAB));
-        multiply_slab(result, shared, side, differences);
+        multiply_slab(result, shared, side, depth - k, differences);
+        stage_slab(shared, side ^ 1, rows, columns);
     }
 }

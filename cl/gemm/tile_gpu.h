@@ -18,10 +18,13 @@ typedef struct tile {
     float4 sums[ITEM_ROWS][ITEM_QUADS];
 } tile;
 
+/* From an item's first row to that of sums[r] */
+#define rows_down(r) ((r) / 4 * SIDE * 4 + (r) % 4)
+
 /* The row and column, within the tile, of sums[r][c].x */
 INLINE uint result_row(uint r)
 {
-    return ((uint)get_local_id(0) / SIDE + r / 4 * SIDE) * 4 + r % 4;
+    return (uint)get_local_id(0) / SIDE * 4 + rows_down(r);
 }
 
 INLINE uint result_column(uint c)
@@ -66,7 +69,7 @@ INLINE const global float4 *quad_in_panels(const global float *panels, uint dept
  * for panels with panel_feed.
  *
  * multiply_tile gives dot products, or with `differences` squared distances. The depth must not be zero. The whole
- * group must call it, with what TAKE_SLABS declared in the kernel, and call release_slabs before it calls it again. */
+ * group must call it, with what TAKE_SLABS declared in the kernel. */
 #ifdef NO_LOCAL_MEMORY
 #include "gemm/unstaged_gpu.h"
 #else

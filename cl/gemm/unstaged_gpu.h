@@ -11,7 +11,6 @@
 
 typedef float slabs;
 #define TAKE_SLABS(name) local slabs *const name = 0
-#define release_slabs()
 
 /* Where an item's loads come from, at depth 0. */
 typedef struct feeds {

@@ -43,28 +43,46 @@ INLINE float4 norms_at(const task *own, uint column)
                     column_at(own, column + 3).norm);
 }
 
-/* The usual kernel is applied in registers. Another gets the sums stored, and then a second, rolled pass. The lines
- * hold the sums of the runs before this one. */
+/* The value itself, since a block has fewer than 2^31 requests. But a compiler cannot work out what follows from it
+ * before the loop over tiles, and hold that in registers that the product needs. */
+#define for_this_tile(value, first_request) ((value) + ((first_request) >> 31))
+
+/* One quad of each of an item's rows. The lines hold the sums of the runs before this one. */
+INLINE void store_quads(const task *own, uint first, const tile *result, uint c, svm_function function, uint run,
+                        bool usual)
+{
+    uint column = for_this_tile(result_column(c), first);
+    if (column >= own->width)
+        return;
+    float4 norms = norms_at(own, column);
+#pragma unroll
+    for (uint r = 0; r < ITEM_ROWS; r++) {
+        uint row = first + result_row(0) + rows_down(r);
+        svm_request request = own->requests[min(row, own->request_count - 1)];
+        if (row >= own->request_count)
+            continue;
+        global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
+        float4 sum = run ? result->sums[r][c] + *quad : result->sums[r][c];
+        float4 distance = function.differences ? sum : distance_of(sum, own->rows[request.row].norm, norms);
+        *quad = usual ? rbf_of(distance, function) : sum;
+    }
+}
+
+/* The usual kernel is applied in registers. Another gets the sums stored, and then a second, rolled pass. */
 INLINE void store_tile(const task *own, uint first, const tile *result, svm_function function, uint run)
 {
+    function.kind = for_this_tile(function.kind, first);
+    function.degree = for_this_tile(function.degree, first);
+    function.keep_faint = for_this_tile(function.keep_faint, first);
     bool last = run + SVM_RUN >= function.depth;
     bool usual = last && function.kind == SVM_RBF && !function.keep_faint;
-#pragma unroll
-    for (uint c = 0; c < ITEM_QUADS; c++) {
-        float4 norms = norms_at(own, result_column(c));
-#pragma unroll
-        for (uint r = 0; r < ITEM_ROWS; r++) {
-            svm_request request = own->requests[min(first + result_row(r), own->request_count - 1)];
-            if (first + result_row(r) >= own->request_count || result_column(c) >= own->width)
-                continue;
-            global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + result_column(c));
-            float4 sum = run ? result->sums[r][c] + *quad : result->sums[r][c];
-            float4 distance = function.differences ? sum : distance_of(sum, own->rows[request.row].norm, norms);
-            *quad = usual ? rbf_of(distance, function) : sum;
-        }
-    }
+    /* Intel's compiler would not unroll a loop this long, and so would keep the sums in memory. */
+    store_quads(own, first, result, 0, function, run, usual);
+#if ITEM_QUADS == 2
+    store_quads(own, first, result, 1, function, run, usual);
+#endif
     for (uint n = 0; n < (usual || !last || function.kind == SVM_LINEAR ? 0 : ITEM_ROWS * ITEM_QUADS); n++) {
-        uint column = result_column(n % ITEM_QUADS);
+        uint column = for_this_tile(result_column(n % ITEM_QUADS), first);
         if (first + result_row(n / ITEM_QUADS) >= own->request_count || column >= own->width)
             continue;
         svm_request request = own->requests[first + result_row(n / ITEM_QUADS)];
@@ -88,7 +106,6 @@ INLINE void compute_lines(const task *own, uint parts, svm_function function, sh
         tile result;
         multiply_tile(&result, shared, &from, min(function.depth - run, SVM_RUN), function.differences);
         store_tile(own, first, &result, function, run);
-        release_slabs();
         run = run + SVM_RUN < function.depth ? run + SVM_RUN : 0;
         first += run ? 0 : parts * TILE_ROWS;
     }

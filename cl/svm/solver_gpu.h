@@ -167,13 +167,14 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
     const global uint *set = sets + get_group_id(0) * rules.set_size;
     const global float *tile = tiles + get_group_id(0) * rules.set_size * rules.set_size;
     variables += problem.first;
-    const room no_room = {wide_from(0.0f), wide_from(0.0f)};
     for (uint i = get_local_id(0); i < size; i += GROUP) {
         bool hole = set[i] == SVM_NONE;
         bool negative = is_negative(&problem, set[i]);
         sub.slopes[i] = hole ? 0.0f : slope_of(&problem, set[i], sums);
         sub.diagonal[i] = hole ? 0.0f : tile[i * rules.set_size + i];
-        sub.rooms[i] = hole ? no_room : room_of(variables[set[i]], negative);
+        sub.rooms[i].up = sub.rooms[i].down = wide_from(0.0f);
+        if (!hole)
+            sub.rooms[i] = room_of(variables[set[i]], negative);
         sub.flags[i] = flags_of(sub.rooms[i]) << (negative ? rules.separate * PART_SHIFT : 0);
     }
     uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules), rules);
