@@ -2,9 +2,28 @@
 #ifdef VEC
 #define merged_in_group(cells, value) (value)
 #else
-#include "common/reduce.h"
-DEFINE_REDUCE(reduce_moments, moments, merged)
-#define merged_in_group(cells, value) reduce_moments(cells, value, GROUP)
+#define MERGE_CELLS ((GROUP + 1) / 2)
+
+/* A merge costs far more than a barrier, so this is a tree, and not the two passes of common/reduce.h. At each level
+ * the upper half of the items that are left hands over to the lower. An item writes only a cell that no other has
+ * read. The whole group must call it. Every item gets the bounds, but only the first the rest. */
+INLINE moments merged_in_group(local moments *cells, moments own)
+{
+    uint id = get_local_id(0);
+    PLAIN_LOOP
+    for (uint left = GROUP / 2; left > 0; left /= 2) {
+        if (id >= left && id < 2 * left)
+            cells[id % MERGE_CELLS] = own;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < left)
+            own = merged(own, cells[(id + left) % MERGE_CELLS]);
+    }
+    if (id == 0)
+        cells[0].bounds = own.bounds;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    own.bounds = cells[0].bounds;
+    return own;
+}
 #endif
 
 #define NAN_BITS 0x7ff8000000000000l
@@ -54,7 +73,7 @@ GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global
                                histogram_type type)
 {
 #ifndef VEC
-    local moments cells[GROUP];
+    local moments cells[MERGE_CELLS];
 #endif
     moments all = no_moments();
     PLAIN_LOOP

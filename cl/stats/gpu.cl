@@ -25,7 +25,7 @@ INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogr
         } else {
             uint first = tile + get_local_id(0);
             count = min((walk->count - first + GROUP - 1) / GROUP, count);
-            /* Moving the words along keeps them in registers, with no need to unroll the walk-> */
+            /* Moving the words along keeps them in registers, with no need to unroll the walk. */
             PLAIN_LOOP
             for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
 #pragma unroll
@@ -44,25 +44,28 @@ INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogr
 GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
                                uint wanted, uint fresh, uint quads)
 {
-    local moments cells[GROUP];
+    local moments cells[MERGE_CELLS];
     moments own = gather_share(in, &walk, type, wanted, quads, get_group_id(0), get_num_groups(0));
     own = merged_in_group(cells, own);
     if (get_local_id(0) == 0)
         partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own);
 }
 
+/* Neighbouring items count in different copies, and so different banks, even when their values are equal. */
+#define TALLY_COPIES (GROUP < 16 ? GROUP : 16)
+
 typedef struct tally {
     key least[STATS_SMALL_BINS + 1];
     uint passable[STATS_SMALL_BINS + 1];
-    uint slots[STATS_SMALL_BINS + 2]; /* by the number of edges that a value passes */
+    uint slots[STATS_SMALL_BINS + 2][TALLY_COPIES]; /* by the number of edges that a value passes */
 } tally;
 
 INLINE void count_bins(global long *counts, local tally *edges, uint bins, const global uchar *in, const kn_walk *walk,
                        histogram_type type)
 {
     PLAIN_LOOP
-    for (uint slot = get_local_id(0); slot < bins + 2; slot += GROUP)
-        edges->slots[slot] = 0;
+    for (uint i = get_local_id(0); i < (bins + 2) * TALLY_COPIES; i += GROUP)
+        edges->slots[i / TALLY_COPIES][i % TALLY_COPIES] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     PLAIN_LOOP
     for (uint i = get_local_id(0); bins > 0 && i < walk->count; i += GROUP) {
@@ -72,12 +75,17 @@ INLINE void count_bins(global long *counts, local tally *edges, uint bins, const
             uint edge = passed + step - 1;
             passed += edge <= bins && edges->passable[edge] && value >= edges->least[edge] ? step : 0;
         }
-        atomic_inc(&edges->slots[passed]);
+        atomic_inc(&edges->slots[passed][get_local_id(0) % TALLY_COPIES]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     PLAIN_LOOP
-    for (uint bin = get_local_id(0); bin < bins; bin += GROUP)
-        counts[bin] = edges->slots[bin + 1];
+    for (uint bin = get_local_id(0); bin < bins; bin += GROUP) {
+        uint total = 0;
+        PLAIN_LOOP
+        for (uint i = 0; i < TALLY_COPIES; i++)
+            total += edges->slots[bin + 1][(bin + i) % TALLY_COPIES];
+        counts[bin] = total;
+    }
 }
 
 #include "stats/small.h"

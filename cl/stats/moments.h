@@ -19,7 +19,8 @@ typedef struct moments {
     pair magnitude;
     ulong finite;
     ulong nan;
-    int unit; /* its exponent */
+    int unit;   /* its exponent */
+    int unused; /* AMD's compiler keeps twelve bytes of padding in scratch memory */
 } moments;
 
 typedef char moments_fit[sizeof(moments) <= STATS_PARTIAL_BYTES ? 1 : -1];
@@ -31,6 +32,7 @@ INLINE moments no_moments(void)
     none.mean = none.variance = none.magnitude = 0;
     none.finite = none.nan = 0;
     none.unit = -2000;
+    none.unused = 0;
     return none;
 }
 
@@ -72,12 +74,25 @@ INLINE moments in_unit(moments of, int unit)
     return of;
 }
 
+/* A choice between whole structs becomes one between their addresses, which puts both in scratch memory. */
+INLINE moments one_of(bool is_first, moments first, moments second)
+{
+    first.bounds = is_first ? first.bounds : second.bounds;
+    first.mean = is_first ? first.mean : second.mean;
+    first.variance = is_first ? first.variance : second.variance;
+    first.magnitude = is_first ? first.magnitude : second.magnitude;
+    first.finite = is_first ? first.finite : second.finite;
+    first.nan = is_first ? first.nan : second.nan;
+    first.unit = is_first ? first.unit : second.unit;
+    return first;
+}
+
 /* It starts from the side with more values, since a move is rounded in proportion to its length. */
 OUT_OF_LINE moments merged(moments first, moments second)
 {
     int unit = max(first.unit, second.unit);
-    moments most = in_unit(first.finite >= second.finite ? first : second, unit);
-    moments rest = in_unit(first.finite >= second.finite ? second : first, unit);
+    moments most = in_unit(one_of(first.finite >= second.finite, first, second), unit);
+    moments rest = in_unit(one_of(first.finite >= second.finite, second, first), unit);
     most.bounds = max(most.bounds, rest.bounds);
     most.finite += rest.finite;
     most.nan += rest.nan;

@@ -16,6 +16,24 @@ INLINE kn_walk walk_of(stats_small_tensor tensor)
     return line;
 }
 
+/* An index into an argument, or a choice that a compiler can turn into one, has it copied to scratch memory. */
+INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nth)
+{
+    stats_small_tensor found = {0};
+#pragma unroll
+    for (uint i = 0; i < STATS_SMALL_TENSORS; i++) {
+        int mask = i == nth ? -1 : 0;
+        found.offset |= tensors->of[i].offset & mask;
+        found.stride |= tensors->of[i].stride & mask;
+        found.cell |= tensors->of[i].cell & mask;
+        found.count |= tensors->of[i].count & mask;
+        found.wanted |= tensors->of[i].wanted & mask;
+        found.bins |= tensors->of[i].bins & mask;
+        found.reading |= tensors->of[i].reading & mask;
+    }
+    return found;
+}
+
 GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, histogram_type type,
                                  const global uchar *in0, const global uchar *in1, const global uchar *in2,
                                  const global uchar *in3, const global uchar *in4, const global uchar *in5,
@@ -24,17 +42,13 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
 #ifdef VEC
     tally bins[1];
 #else
-    local moments cells[GROUP];
+    local moments cells[MERGE_CELLS];
     local tally bins[1];
 #endif
     uint nth = get_group_id(0);
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
-    stats_small_tensor tensor = tensors.of[0];
-#pragma unroll
-    for (uint i = 1; i < STATS_SMALL_TENSORS; i++)
-        if (i == nth)
-            tensor = tensors.of[i];
+    stats_small_tensor tensor = nth_tensor(&tensors, nth);
     kn_walk walk = walk_of(tensor);
     moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1));
     if (get_local_id(0) == 0)
