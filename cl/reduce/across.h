@@ -13,7 +13,8 @@ INLINE void take_rows(lanes *states, const global element *in, long across, long
 #pragma unroll
             for (uint j = 0; j < 4; j++)
                 fetch_ahead(at + j * down + ahead);
-            take_vectors(&states[v], at, across, down, columns - v * WIDTH, wide, (many(int))(position + row), 1, job);
+            take_vectors(&states[v], at, across, down, columns - v * WIDTH, wide, true, (many(int))(position + row), 1,
+                         job);
         }
     }
     for (; row < rows; row++, in += down)

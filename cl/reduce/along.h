@@ -36,8 +36,8 @@ INLINE void take_run(lanes *state, const global element *in, long stride, uint p
 #pragma unroll
         for (uint line = 0; line < 4 * WIDTH; line += 64 / ELEMENT_BYTES)
             fetch_ahead(in + i * stride + AHEAD + line);
-        take_vectors(state, in + i * stride, stride, step * stride, WIDTH, wide, (int)(position + i) + LANE_NUMBERS,
-                     step, job);
+        take_vectors(state, in + i * stride, stride, step * stride, WIDTH, wide, false,
+                     (int)(position + i) + LANE_NUMBERS, step, job);
     }
 #ifdef VEC
     if (wide && count >= WIDTH) {

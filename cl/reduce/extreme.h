@@ -41,7 +41,9 @@ DEFINE_FOLD(max)
 
 typedef struct partial {
     total value;
+#ifdef INDEXED
     long extra; /* the index, or for first ties its complement: of equal values, the greater wins */
+#endif
 } partial;
 
 typedef struct lanes {
@@ -88,6 +90,13 @@ INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job
     return all;
 }
 
+INLINE partial merge(partial a, partial b)
+{
+    bool second = b.value > a.value || (b.value == a.value && b.extra > a.extra);
+    partial best = {second ? b.value : a.value, second ? b.extra : a.extra};
+    return best;
+}
+
 #else
 
 #define result signed_bits
@@ -100,7 +109,7 @@ INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job
 #define take_four(state, a, b, c, d, positions, step, job) take(state, max(max(a, b), max(c, d)), positions, job)
 #define partial_of(value, extra, first_index, job) \
     {                                              \
-        value, 0                                   \
+        value                                      \
     }
 
 INLINE keys elements_of(keys best, const reduce_job *job)
@@ -113,15 +122,14 @@ INLINE keys elements_of(keys best, const reduce_job *job)
 
 INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
 {
-    partial all = {fold_vector(state->value), 0};
+    partial all = {fold_vector(state->value)};
     return all;
 }
 
-#endif
-
 INLINE partial merge(partial a, partial b)
 {
-    bool second = b.value > a.value || (b.value == a.value && b.extra > a.extra);
-    partial best = {second ? b.value : a.value, second ? b.extra : a.extra};
+    partial best = {larger(a.value, b.value)};
     return best;
 }
+
+#endif

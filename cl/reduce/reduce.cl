@@ -71,6 +71,20 @@ DEFINE_REDUCE(merge_lanes, partial, merge)
 #endif
 
 /* Lanes past `count` add nothing: they are zero, or repeat the last. */
+#ifndef VEC
+INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
+{
+    if (wide && count >= WIDTH)
+        return terms_of(load_whole(in), job);
+    many(element) elements = 0;
+#pragma unroll
+    for (uint i = 0; i < WIDTH; i++) {
+        elements = (many(element))(elements.yzw, *in);
+        in += i + 1 < count ? stride : 0;
+    }
+    return terms_of(unless_repeated(elements, LANE_NUMBERS >= (int)count), job);
+}
+#else
 INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
 {
 #define STRIDED(i) in[(i)*stride]
@@ -88,6 +102,7 @@ INLINE terms load(const global element *in, long stride, uint count, bool wide, 
     }
     return terms_of(elements, job);
 }
+#endif
 
 INLINE void start_lanes(lanes *state, uint first_position)
 {
@@ -103,7 +118,7 @@ INLINE void write_result(global result *out, partial all, const reduce_job *job)
 /* Four vectors, `spacing` elements and `step` positions apart, of `count` lanes each. Whichever way they are loaded,
  * they are added in the same order. */
 INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count, bool wide,
-                         many(int) positions, int step, const reduce_job *job)
+                         bool across, many(int) positions, int step, const reduce_job *job)
 {
 #ifdef INDEXED
     int first = job->ties_win ? 3 : 0;
@@ -118,6 +133,19 @@ INLINE void take_vectors(lanes *state, const global element *in, long stride, lo
         for (uint j = 0; j < 4; j++)
             whole[j] = terms_of(load_whole(in + j * spacing), job);
         take_four(state, whole[0], whole[1], whole[2], whole[3], positions, step, job);
+#ifndef VEC
+    } else if (across) {
+        /* Unrolled, this has sixteen addresses kept in registers, and halves the occupancy of the wide loads too. */
+        terms a = 0, b = 0, c = 0, d = 0;
+#pragma nounroll
+        for (uint j = 0; j < 4; j++, in += spacing) {
+            a = b;
+            b = c;
+            c = d;
+            d = load(in, stride, count, false, job);
+        }
+        take_four(state, a, b, c, d, positions, step, job);
+#endif
     } else {
         terms gathered[4];
         SHORT_LOOP

@@ -40,7 +40,9 @@ DEFINE_FOLD(plus)
 
 typedef struct partial {
     total value;
+#ifdef IS_FLOAT
     total extra; /* what rounding has added to it */
+#endif
 } partial;
 
 typedef struct lanes {
@@ -63,12 +65,12 @@ INLINE partial merge(partial a, partial b)
 
 INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
 {
-    partial all = {fold_vector(state->value), 0};
+    partial all = {fold_vector(state->value)};
     return all;
 }
 
 #define partial_of(value, extra, first_index, job) \
     {                                              \
-        value, 0                                   \
+        value                                      \
     }
 #define results_of(values, extras, job) to_results(values)
