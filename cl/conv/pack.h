@@ -1,8 +1,10 @@
 /* Preparing filters, in both families. A work-item owns LANE_COUNT output channels, over PACK_DEPTH of the depth. */
 #ifdef VEC
 #define PACK_DEPTH CONV_CPU_PACK_DEPTH
+#define next_depth(k, self) ((k) + 1)
 #else
 #define PACK_DEPTH 1
+#define next_depth(k, self) (self)->end /* shows that there is no loop, for which to keep addresses in registers */
 #endif
 
 typedef struct packer {
@@ -61,7 +63,7 @@ GROUP_KERNEL void conv_pack(global float *to, const global float *from, conv_pac
     packer self;
     find_packer(&self, &packing);
     PLAIN_LOOP
-    for (uint k = self.first; k < self.end; k++) {
+    for (uint k = self.first; k < self.end; k = next_depth(k, &self)) {
         uint tap = k / packing.in_channels;
         uint row = tap / packing.width;
         uint column = tap % packing.width;

@@ -58,7 +58,7 @@ GROUP_KERNEL void conv_transform_filters(global float *to, const global float *f
     packer self;
     find_packer(&self, &packing);
     PLAIN_LOOP
-    for (uint k = self.first; k < self.end; k++) {
+    for (uint k = self.first; k < self.end; k = next_depth(k, &self)) {
         lanes g[WINOGRAD_POINTS];
         SHORT_LOOP
         for (uint column = 0; column < 3; column++) {
