@@ -7,7 +7,8 @@ enum {
     SHORT_ROW = 32,     /* gathering these costs less than starting a line for each */
     PERIODIC_ROW = 128, /* and so does one line for these, if nothing is gathered more than once */
     STREAMED_LINE = 64, /* shorter lines would mostly stream parts of cache lines */
-    TRANSPOSED_COLUMNS = 64
+    TRANSPOSED_COLUMNS = 64,
+    STRIP_BYTES = 64 /* of each row of the output: a cache line */
 };
 
 typedef struct launch {
@@ -138,6 +139,35 @@ static void bring_in_transposed_axis(kn_space *space)
                 kn_space_swap_axes(space, 1, axis);
 }
 
+static bool has_transposed_input(const kn_space *space)
+{
+    bool found = false;
+    for (int operand = 1; operand < WALK_OPERANDS && space->rank > 1; operand++)
+        found |= kn_magnitude(space->stride[0][operand]) > 1 && kn_magnitude(space->stride[1][operand]) == 1;
+    return found;
+}
+
+/* Along a whole row, a group would use one element of each cache line that it reads of a transposed input. So it goes
+ * down narrow strips, and uses whole lines of both tensors. The columns that are left over are one more strip. */
+static kiln_status launch_in_strips(launch *work, kn_space space)
+{
+    int64_t columns = STRIP_BYTES / work->job.bytes[ELEMENTWISE_OUT];
+    if (space.size[0] >= 2 * columns && space.rank < WALK_AXES) {
+        kn_space strips = space;
+        int across = strips.rank++;
+        strips.size[0] = columns;
+        strips.size[across] = space.size[0] / columns;
+        space.size[0] %= columns;
+        for (int i = 0; i < WALK_OPERANDS; i++) {
+            strips.stride[across][i] = columns * space.stride[0][i];
+            space.offset[i] += strips.size[across] * strips.stride[across][i];
+        }
+        kn_space_swap_axes(&strips, 2, across);
+        KN_TRY(kn_space_slice(&strips, work->kernels.slice_elements, launch_slice, work));
+    }
+    return space.size[0] ? kn_space_slice(&space, work->kernels.slice_elements, launch_slice, work) : KILN_OK;
+}
+
 kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work)
 {
     static const char *const roles[][2] = {{"in"}, {"a", "b"}};
@@ -159,7 +189,8 @@ kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work)
         return KILN_OK;
     KN_TRY(kn_kernels_get(&state.kernels, queue, work->program, work->flavor));
     kn_space space = kn_space_of(state.operands, state.operand_count);
-    if (!state.kernels.gpu)
-        bring_in_transposed_axis(&space);
+    bring_in_transposed_axis(&space);
+    if (state.kernels.gpu && has_transposed_input(&space))
+        return launch_in_strips(&state, space);
     return kn_space_slice(&space, state.kernels.slice_elements, launch_slice, &state);
 }

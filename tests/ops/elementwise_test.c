@@ -116,6 +116,35 @@ static void tensors_of_many_tiles(void **state)
     }
 }
 
+static void transposed_inputs_around_the_width_of_a_strip(void **state)
+{
+    (void)state;
+    static const int64_t widths[] = {31, 32, 33, 47, 50};
+    for (size_t i = 0; i < 2 * KN_COUNT_OF(widths); i++) {
+        const int64_t extents[] = {5, i % 2 ? 3 : 1, widths[i / 2]};
+        size_t count = (size_t)(extents[0] * extents[1] * extents[2]);
+        float *values = test_alloc(count, sizeof *values);
+        for (size_t at = 0; at < count; at++)
+            values[at] = (float)at;
+        kiln_tensor a;
+        assert_ok(kiln_tensor_create(context, &a, KILN_F32, 3, extents, values));
+        kiln_tensor b;
+        assert_ok(kiln_tensor_create(context, &b, KILN_F32, 3, extents, values));
+        memcpy(b.strides, (int64_t[]){1, extents[0], extents[0] * extents[1]}, sizeof extents);
+        /* In place, an element that two strips shared would be subtracted from twice. */
+        assert_ok(kiln_elementwise(queue, &a, &a, &b, KILN_OP_SUB));
+        assert_ok(kiln_read(queue, values, a.buffer, 0, count * sizeof *values));
+        for (int64_t at = 0; at < (int64_t)count; at++) {
+            int64_t row = at / extents[2];
+            int64_t in_b = row / extents[1] + row % extents[1] * b.strides[1] + at % extents[2] * b.strides[2];
+            require(values[at] == (float)(at - in_b), "case %zu, element %d is %g", i, (int)at, (double)values[at]);
+        }
+        kiln_buffer_destroy(&a.buffer);
+        kiln_buffer_destroy(&b.buffer);
+        free(values);
+    }
+}
+
 static void outputs_large_enough_to_stream(void **state)
 {
     (void)state;
@@ -204,6 +233,7 @@ int main(void)
         cmocka_unit_test(no_fast_path_loses_nan),
         cmocka_unit_test(random_shapes_layouts_types_and_slices),
         cmocka_unit_test(tensors_of_many_tiles),
+        cmocka_unit_test(transposed_inputs_around_the_width_of_a_strip),
         cmocka_unit_test(outputs_large_enough_to_stream),
         cmocka_unit_test(output_may_be_an_input_or_lie_between_its_elements),
         cmocka_unit_test(quantized_results_are_the_nearest_step),
