@@ -7,7 +7,7 @@
 #include "common/reduce.h"
 DEFINE_REDUCE(reduce_bounds, key2, max)
 DEFINE_REDUCE(reduce_errors, int4, max)
-#define greatest_in_group(cells, value) reduce_##cells(cells, value, GROUP)
+#define greatest_in_group(cells, value) reduce_##cells(cells, value, GROUP, 1)
 #endif
 
 INLINE void store_edge(global uchar *edges, long index, long edge, uint bytes)

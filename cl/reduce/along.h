@@ -55,7 +55,7 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
                                kn_walk folded, reduce_job job, reduce_plan plan)
 {
     local partial cells[GROUP];
-    uint lane = get_local_id(0) & (LANE_COUNT(plan) - 1);
+    uint lane = OWN_LANE(plan);
     for (uint nth = 0; nth < TASKS_PER_ITEM(plan); nth++) {
         bool idle = FIRST_TASK(plan) + nth >= plan.tasks;
         uint task = idle ? 0 : FIRST_TASK(plan) + nth;
@@ -83,7 +83,7 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
                      position, count, lane, LANE_COUNT(plan), plan.wide, &job);
             position += count;
         }
-        partial all = merge_lanes(cells, fold_lanes(&state, plan.first_index, &job), LANE_COUNT(plan));
+        partial all = merge_lanes(cells, fold_lanes(&state, plan.first_index, &job), LANE_COUNT(plan), 1);
         if (lane == 0 && !idle && plan.parts == 1)
             write_result(out + start.offset[REDUCE_OUT], all, &job);
         else if (lane == 0 && !idle)

@@ -60,14 +60,29 @@
 #define FIRST_TASK(plan) ((uint)get_global_id(0) * (plan).tasks_per_item)
 #define TASKS_PER_ITEM(plan) min((plan).tasks_per_item, (plan).tasks - FIRST_TASK(plan))
 #define LANE_COUNT(plan) 1u
-#define merge_lanes(cells, mine, count) (mine)
+#define OWN_LANE(plan) 0u
+#define merge_lanes(cells, mine, count, spacing) (mine)
 #else
 #include "common/reduce.h"
-#define FIRST_TASK(plan) \
-    ((uint)get_group_id(0) * (GROUP >> (plan).lanes_log2) + ((uint)get_local_id(0) >> (plan).lanes_log2))
+#define FIRST_TASK(plan) ((uint)get_group_id(0) * (GROUP >> (plan).lanes_log2) + (item_id() >> (plan).lanes_log2))
 #define TASKS_PER_ITEM(plan) 1u
 #define LANE_COUNT(plan) (1u << (plan).lanes_log2)
-DEFINE_REDUCE(merge_lanes, partial, merge)
+#define OWN_LANE(plan) (item_id() & (LANE_COUNT(plan) - 1))
+
+#ifdef SHUFFLE_XOR
+/* Of the other side of a merge, only an index is read besides the value. There is no shuffle of narrow types, so
+ * the plus promotes them. */
+INLINE partial shuffle_partial(partial own, uint step)
+{
+    own.value = (total)SHUFFLE_XOR(+own.value, step);
+#ifdef INDEXED
+    own.extra = SHUFFLE_XOR(own.extra, step);
+#endif
+    return own;
+}
+#endif
+
+DEFINE_SHUFFLED_REDUCE(merge_lanes, partial, merge, shuffle_partial)
 #endif
 
 /* Lanes past `count` add nothing: they are zero, or repeat the last. */
@@ -163,13 +178,13 @@ GROUP_KERNEL void reduce_parts(global result *out, const global partial *partial
                                reduce_plan plan)
 {
     local partial cells[GROUP];
-    uint lane = get_local_id(0) & (LANE_COUNT(plan) - 1);
+    uint lane = OWN_LANE(plan);
     for (uint nth = 0; nth < TASKS_PER_ITEM(plan); nth++) {
         uint output = min(FIRST_TASK(plan) + nth, kept.count - 1);
         partial all = partials[(ulong)lane * kept.count + output];
         for (uint part = lane + LANE_COUNT(plan); part < plan.parts; part += LANE_COUNT(plan))
             all = merge(all, partials[(ulong)part * kept.count + output]);
-        all = merge_lanes(cells, all, LANE_COUNT(plan));
+        all = merge_lanes(cells, all, LANE_COUNT(plan), 1);
         if (lane == 0 && FIRST_TASK(plan) + nth < kept.count)
             write_result(out + locate(&kept, output).offset[REDUCE_OUT], all, &job);
     }

@@ -57,10 +57,10 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
 
     tile values = load_tile(in + at.offset[IN], job.stride[IN], count, own);
     tile slopes = GRADIENT ? load_tile(dy + at.offset[DY], job.stride[DY], count, own) : values;
-    number shift = GRADIENT ? 0 : shift_for(combine_lanes(top_cells, tile_top(&values), own, true)).x;
+    number shift = GRADIENT ? 0 : shift_for(greatest_of_lanes(top_cells, tile_top(&values), own.lanes, own.spacing)).x;
     uint used = (count + own.lanes - 1) >> shape.lanes_log2;
     number sum = sum_tile(&values, &slopes, shift, used, job.logarithmic, scales_terms(&job));
-    number factor = factor_for(combine_lanes(sum_cells, sum, own, false), &job).x;
+    number factor = factor_for(sum_of_lanes(sum_cells, sum, own.lanes, own.spacing), &job).x;
     finish_tile(&values, &slopes, shift, factor, used, job.logarithmic, scales_terms(&job));
     store_tile(out + at.offset[OUT], job.stride[OUT], &values, count, own);
 }
@@ -101,8 +101,8 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
         number2 partial = partials[first_partial + i * partial_step];
         merge(&part, partial.x, partial.y);
     }
-    number top = GRADIENT ? 0 : combine_lanes(top_cells, part.top.x, own, true);
-    number sum = combine_lanes(sum_cells, part.sum.x * rescaling(part.top, top).x, own, false);
+    number top = GRADIENT ? 0 : greatest_of_lanes(top_cells, part.top.x, own.lanes, own.spacing);
+    number sum = sum_of_lanes(sum_cells, part.sum.x * rescaling(part.top, top).x, own.lanes, own.spacing);
     if (job.phases == SOFTMAX_SUM && own.lane == 0 && length > 0)
         partials[first_partial + segment * partial_step] = (number2)(top, sum);
 

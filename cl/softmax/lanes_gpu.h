@@ -1,12 +1,11 @@
 /* How a group's items share out its rows, and combine what they find. */
-
-#define RADIX 16 /* GROUP is at most its square */
+#include "common/reduce.h"
 
 typedef struct seat {
     uint row;
     uint lane;
     uint lanes;
-    uint spacing; /* between the local ids of a row's lanes */
+    uint spacing; /* between the item ids of a row's lanes */
     uint values;  /* of a tile, for each lane; a constant */
     bool quads;
 } seat;
@@ -14,7 +13,7 @@ typedef struct seat {
 /* A band is as many rows as a group has. */
 INLINE seat seat_of(softmax_gpu_shape shape, uint band, uint values)
 {
-    uint id = get_local_id(0);
+    uint id = item_id();
     uint lanes = 1u << shape.lanes_log2;
     uint spacing = 1u << shape.spacing_log2;
     uint row = (id & (spacing - 1)) + (id >> shape.spacing_log2 >> shape.lanes_log2);
@@ -27,21 +26,5 @@ INLINE seat seat_of(softmax_gpu_shape shape, uint band, uint values)
     return own;
 }
 
-/* Gives each lane the greatest of its row's values, or their sum. The whole group must call it. */
-INLINE number combine_lanes(local number *cells, number value, seat own, bool greatest)
-{
-    uint id = get_local_id(0);
-    cells[id] = value;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (own.lane < RADIX) {
-        for (uint i = RADIX; i < own.lanes; i += RADIX)
-            value = greatest ? fmax(value, cells[id + i * own.spacing]) : value + cells[id + i * own.spacing];
-        cells[id] = value;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    cells += id - own.lane * own.spacing;
-    value = cells[0];
-    for (uint i = 1; i < min(own.lanes, (uint)RADIX); i++)
-        value = greatest ? fmax(value, cells[i * own.spacing]) : value + cells[i * own.spacing];
-    return value;
-}
+DEFINE_SHUFFLED_REDUCE(greatest_of_lanes, number, fmax, SHUFFLE_XOR)
+DEFINE_SHUFFLED_REDUCE(sum_of_lanes, number, plus, SHUFFLE_XOR)

@@ -102,7 +102,7 @@ GROUP_KERNEL void svm_select(global uint *members, global uint *member_counts, S
         extremes = -INFINITY;
         for (uint cell = get_local_id(0); cell < cell_count; cell += GROUP)
             cells[cell] = scan_cell(&extremes, &problem, first + cell, end, cell_count, flags, sums);
-        extremes = reduce_extremes(extreme_cells, extremes, GROUP);
+        extremes = reduce_extremes(extreme_cells, extremes, GROUP, 1);
         first_extremes = part ? first_extremes : extremes;
         barrier(CLK_GLOBAL_MEM_FENCE);
         for (uint stripe = get_local_id(0); !whole && stripe < stripes; stripe += GROUP) {

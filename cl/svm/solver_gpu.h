@@ -14,9 +14,16 @@ INLINE void clear_ballot(local ballot *box)
         box->cells[i] = NO_KEY;
 }
 
+/* The whole group must call it. */
 INLINE void cast_key(local ballot *box, int key)
 {
+#ifdef SUB_GROUPS
+    key = sub_group_reduce_max(key);
+    if (get_sub_group_local_id() == 0)
+        atomic_max(&box->cells[get_sub_group_id() % BALLOT_CELLS], key);
+#else
     atomic_max(&box->cells[get_local_id(0) % BALLOT_CELLS], key);
+#endif
 }
 
 INLINE int winner_of(local const ballot *box)

@@ -101,6 +101,15 @@ KILN_API void kiln_close(kiln_context **context);
 /* Lives as long as the context. */
 KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context);
 
+/* The sub-group functions that a device has. Each kind can do all that those before it can. The two of Khronos need
+ * -cl-std=CL2.0, or on an OpenCL 3 device -cl-std=CL3.0. */
+typedef enum kiln_sub_groups {
+    KILN_SUB_GROUPS_NONE = 0,
+    KILN_SUB_GROUPS_KHR = 1,         /* cl_khr_subgroups: reductions, scans and broadcasts */
+    KILN_SUB_GROUPS_KHR_SHUFFLE = 2, /* those, and cl_khr_subgroup_shuffle */
+    KILN_SUB_GROUPS_INTEL = 3        /* cl_intel_subgroups: both, in OpenCL C 1.2, with its own names for shuffles */
+} kiln_sub_groups;
+
 /* How the ready-made ops shape their launches on this device; an application's kernels can do the same. Kiln owns this
  * struct, and later versions add fields at its end. */
 typedef struct kiln_launch_hints {
@@ -109,6 +118,7 @@ typedef struct kiln_launch_hints {
     uint32_t group_size;     /* for gpu-family kernels: 256, 64, 16 or 1 work-items */
     uint32_t slice_elements; /* a larger tensor takes several launches, so that none lasts much over 50 ms on a GPU */
     uint64_t slice_products; /* the same, for the multiply-adds of a matrix product */
+    kiln_sub_groups sub_groups; /* for gpu-family kernels; none if KILN_SUB_GROUPS is "off" */
 } kiln_launch_hints;
 
 /* Lives as long as the context. */

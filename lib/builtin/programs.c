@@ -69,6 +69,18 @@ void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size)
     list_variants(variants, NULL, (kn_variant){.gpu = gpu, .size = size});
 }
 
+void kn_builtins_list_with_sub_groups(kn_bytes *variants, kiln_sub_groups kind)
+{
+    kn_bytes all = {0};
+    list_variants(&all, NULL, (kn_variant){.gpu = true, .size = KN_USUAL_GROUP, .sub_groups = kind});
+    variants->failed |= all.failed;
+    const kn_variant *listed = (void *)all.data;
+    for (size_t i = 0; i < all.size / sizeof *listed; i++)
+        if (kn_variant_uses_sub_groups(&listed[i]))
+            kn_bytes_append(variants, &listed[i], sizeof *listed);
+    free(all.data);
+}
+
 void kn_builtins_list_for(kn_bytes *variants, kiln_context *context)
 {
     list_variants(variants, context, kn_variant_for(context, NULL, 0));
@@ -128,11 +140,25 @@ static kiln_status keep_unfit(kiln_context *context, kn_variant *variants, size_
     return KILN_OK;
 }
 
+/* Gives whether any of them used sub-groups. */
+static bool drop_sub_groups(kn_variant *variants, size_t count)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        any |= kn_variant_uses_sub_groups(&variants[i]);
+        variants[i].sub_groups = KILN_SUB_GROUPS_NONE;
+    }
+    return any;
+}
+
 kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,
                                 const kiln_compile_params *params)
 {
     while (count > 0) {
-        KN_TRY(compile_variants(bundle, context, variants, count, params));
+        kiln_status status = compile_variants(bundle, context, variants, count, params);
+        if (status == KILN_ERR_BUILD_FAILED && drop_sub_groups(variants, count))
+            continue;
+        KN_TRY(status);
         KN_TRY(keep_unfit(context, variants, &count));
     }
     return KILN_OK;

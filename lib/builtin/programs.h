@@ -9,6 +9,9 @@
  * of the gpu family's, or the usual one of the cpu family's. */
 void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size);
 
+/* Those of the gpu family, at the usual group, that such sub-groups change. */
+void kn_builtins_list_with_sub_groups(kn_bytes *variants, kiln_sub_groups kind);
+
 /* The same for one context: the flavors that its device can run, in the usual forms and the chosen ones. */
 void kn_builtins_list_for(kn_bytes *variants, kiln_context *context);
 

@@ -9,9 +9,12 @@ extern const kiln_source kn_arithmetic_cl;
 extern const kiln_source kn_convert_cl;
 extern const kiln_source kn_quantized_cl;
 static const kn_flavor quantized_flavor = {"", false, false};
-const kn_builtin kn_arithmetic_program = {&kn_arithmetic_cl, &kn_arithmetic_cl, kn_type_flavors, KN_TYPE_COUNT, true};
-const kn_builtin kn_convert_program = {&kn_convert_cl, &kn_convert_cl, kn_type_flavors, KN_TYPE_COUNT, true};
-const kn_builtin kn_quantized_program = {&kn_quantized_cl, &kn_quantized_cl, &quantized_flavor, 1, true};
+const kn_builtin kn_arithmetic_program = {&kn_arithmetic_cl,   &kn_arithmetic_cl, kn_type_flavors, KN_TYPE_COUNT, true,
+                                          KILN_SUB_GROUPS_NONE};
+const kn_builtin kn_convert_program = {&kn_convert_cl, &kn_convert_cl, kn_type_flavors,
+                                       KN_TYPE_COUNT,  true,           KILN_SUB_GROUPS_NONE};
+const kn_builtin kn_quantized_program = {&kn_quantized_cl,    &kn_quantized_cl, &quantized_flavor, 1, true,
+                                         KILN_SUB_GROUPS_NONE};
 
 /* Within these, no step of the computation overflows or is a denormal. */
 #define LEAST_SCALE 1e-30f

@@ -1,6 +1,7 @@
 #include "ops/family.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum {
     LARGE_LAUNCH_GROUPS = 64 /* enough work that sending it off at once costs nothing, and holding it back might */
@@ -18,8 +19,29 @@ kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin
 {
     const kiln_launch_hints *hints = kiln_context_hints(context);
     bool gpu = hints->family == KILN_FAMILY_GPU;
-    return (kn_variant){
-        .builtin = builtin, .flavor = flavor, .gpu = gpu, .size = gpu ? hints->group_size : hints->vector_width};
+    return (kn_variant){.builtin = builtin,
+                        .flavor = flavor,
+                        .gpu = gpu,
+                        .size = gpu ? hints->group_size : hints->vector_width,
+                        .sub_groups = hints->sub_groups,
+                        .is_opencl_2 = strncmp(kiln_context_device(context)->opencl_version, "OpenCL 2.", 9) == 0};
+}
+
+bool kn_variant_uses_sub_groups(const kn_variant *variant)
+{
+    kiln_sub_groups least = variant->builtin->sub_groups;
+    return variant->gpu && variant->size > 1 && least != KILN_SUB_GROUPS_NONE && variant->sub_groups >= least;
+}
+
+/* cl/common/sub_groups.h reads the defines. */
+static void add_sub_group_options(kn_variant *variant)
+{
+    bool intel = variant->sub_groups == KILN_SUB_GROUPS_INTEL;
+    const char *language = variant->is_opencl_2 ? "-cl-std=CL2.0" : "-cl-std=CL3.0";
+    const char *shuffle = intel ? "-DSHUFFLE_XOR=intel_sub_group_shuffle_xor" : "-DSHUFFLE_XOR=sub_group_shuffle_xor";
+    size_t length = strlen(variant->options);
+    snprintf(variant->options + length, sizeof variant->options - length, " -DSUB_GROUPS %s %s", intel ? "" : language,
+             variant->builtin->sub_groups == KILN_SUB_GROUPS_KHR ? "" : shuffle);
 }
 
 kiln_program_spec kn_variant_spec(kn_variant *variant)
@@ -28,6 +50,8 @@ kiln_program_spec kn_variant_spec(kn_variant *variant)
     snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s %s", variant->gpu ? "GROUP" : "VEC",
              (unsigned)variant->size, variant->builtin->flavors[variant->flavor].defines,
              variant->form ? variant->form->defines : "");
+    if (kn_variant_uses_sub_groups(variant))
+        add_sub_group_options(variant);
     variant->params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
     variant->params.options = variant->options;
     variant->params.group[0] = variant->gpu ? variant->size : 1;
@@ -41,7 +65,12 @@ kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_con
 {
     kiln_program_spec spec = kn_variant_spec(variant);
     variant->params.no_wait = no_wait;
-    KN_TRY(kiln_program_get(context, program, spec.source, spec.params));
+    kiln_status status = kiln_program_get(context, program, spec.source, spec.params);
+    if (status == KILN_ERR_BUILD_FAILED && kn_variant_uses_sub_groups(variant)) {
+        variant->sub_groups = KILN_SUB_GROUPS_NONE;
+        return KILN_OK;
+    }
+    KN_TRY(status);
     if (spec.params->group[0] > KN_MAX(kiln_program_max_group_size(*program), 1)) {
         *program = NULL;
         variant->size = variant->size > 16 ? variant->size / 4 : 1;

@@ -21,6 +21,7 @@ typedef struct kn_builtin {
     const kn_flavor *flavors;
     size_t flavor_count;
     bool few_cpu_items; /* its cpu family never launches more than KN_FEW_ITEMS, which makes it quicker to precompile */
+    kiln_sub_groups sub_groups; /* the least kind that its gpu family gains by, or none if no kind helps */
 } kn_builtin;
 
 #define KN_FEW_ITEMS 65534
@@ -50,19 +51,24 @@ typedef struct kn_variant {
     size_t flavor;
     const kn_form *form; /* or NULL */
     bool gpu;
-    uint32_t size; /* VEC or GROUP */
-    char options[128];
+    uint32_t size;              /* VEC or GROUP */
+    kiln_sub_groups sub_groups; /* the device's */
+    bool is_opencl_2;           /* and not 3, which has another version of the language */
+    char options[192];
     kiln_program_params params;
 } kn_variant;
 
 /* The first to try on this context. */
 kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin, size_t flavor);
 
+bool kn_variant_uses_sub_groups(const kn_variant *variant);
+
 /* The result points into the variant. */
 kiln_program_spec kn_variant_spec(kn_variant *variant);
 
 /* Gets the program. A kernel's own limit shows only once it is built: on Mali, one that needs many registers gets 64.
- * If the group is over that limit, this gives no program, and changes the variant to the next to try. */
+ * If the group is over that limit, or the driver cannot build the program with sub-groups, this gives no program, and
+ * changes the variant to the next to try. */
 kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait);
 
 extern const kn_builtin kn_arithmetic_program;

@@ -4,7 +4,7 @@
 
 extern const kiln_source kn_gemm_cpu;
 extern const kiln_source kn_gemm_gpu;
-const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, &kn_plain_flavor, 1, false};
+const kn_builtin kn_gemm_program = {&kn_gemm_cpu, &kn_gemm_gpu, &kn_plain_flavor, 1, false, KILN_SUB_GROUPS_NONE};
 
 enum {
     /* Of an item's loops, if a compiler unrolls none of them. */

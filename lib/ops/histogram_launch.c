@@ -4,8 +4,8 @@ _Static_assert(HISTOGRAM_MAX_CHANNELS == KILN_HISTOGRAM_MAX_CHANNELS, "the kerne
 
 extern const kiln_source kn_histogram_cpu;
 extern const kiln_source kn_histogram_gpu;
-const kn_builtin kn_histogram_program = {&kn_histogram_cpu, &kn_histogram_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT,
-                                         true};
+const kn_builtin kn_histogram_program = {
+    &kn_histogram_cpu, &kn_histogram_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT, true, KILN_SUB_GROUPS_NONE};
 
 enum {
     LINE_SLOTS = 32,        /* copies start on cache lines of their own */

@@ -23,7 +23,8 @@ static const kn_flavor flavors[] = {{"-DTYPE_I8", false, false},           {"-DT
                                     {"-DSUM -DTYPE_F64", true, false}};
 
 extern const kiln_source kn_reduce_cl;
-const kn_builtin kn_reduce_program = {&kn_reduce_cl, &kn_reduce_cl, flavors, KN_COUNT_OF(flavors), true};
+const kn_builtin kn_reduce_program = {&kn_reduce_cl,        &kn_reduce_cl, flavors,
+                                      KN_COUNT_OF(flavors), true,          KILN_SUB_GROUPS_KHR_SHUFFLE};
 
 typedef struct request {
     const char *name;

@@ -15,7 +15,8 @@ static const kn_flavor flavors[] = {
     {"-DTYPE_F16 -DGRADIENT=0", false, false}, {"-DTYPE_F16 -DGRADIENT=1", false, false},
     {"-DTYPE_F32 -DGRADIENT=0", false, true},  {"-DTYPE_F32 -DGRADIENT=1", false, true},
     {"-DTYPE_F64 -DGRADIENT=0", true, false},  {"-DTYPE_F64 -DGRADIENT=1", true, false}};
-const kn_builtin kn_softmax_program = {&kn_softmax_cpu, &kn_softmax_gpu, flavors, KN_COUNT_OF(flavors), true};
+const kn_builtin kn_softmax_program = {
+    &kn_softmax_cpu, &kn_softmax_gpu, flavors, KN_COUNT_OF(flavors), true, KILN_SUB_GROUPS_KHR_SHUFFLE};
 
 enum {
     MOST_SEGMENTS = 1024,

@@ -12,7 +12,8 @@ _Static_assert(STATS_MEAN == KILN_STATS_NO_MEAN && STATS_STDEV == KILN_STATS_NO_
 
 extern const kiln_source kn_stats_cpu;
 extern const kiln_source kn_stats_gpu;
-const kn_builtin kn_stats_program = {&kn_stats_cpu, &kn_stats_gpu, kn_key_flavors, KN_KEY_FLAVOR_COUNT, true};
+const kn_builtin kn_stats_program = {&kn_stats_cpu,       &kn_stats_gpu, kn_key_flavors,
+                                     KN_KEY_FLAVOR_COUNT, true,          KILN_SUB_GROUPS_NONE};
 
 typedef struct job {
     kn_keyed_input input;

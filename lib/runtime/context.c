@@ -124,6 +124,9 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
     const kn_device *device = &context->device;
     context->cl = device->cl;
     context->hints = hints_for(&device->info, resolved->family);
+    const char *sub_groups = kn_env("KILN_SUB_GROUPS");
+    if (!sub_groups || strcmp(sub_groups, "off") != 0)
+        context->hints.sub_groups = kn_device_sub_groups(device);
     context->scratch_limit = resolved->scratch_bytes == KILN_BYTES_AUTO
                                  ? device->info.memory_bytes / SCRATCH_MEMORY_SHARE
                                  : resolved->scratch_bytes;

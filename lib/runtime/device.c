@@ -93,6 +93,18 @@ bool kn_device_has_extension(const kn_device *device, const char *name)
     return false;
 }
 
+kiln_sub_groups kn_device_sub_groups(const kn_device *device)
+{
+    if (kn_device_has_extension(device, "cl_intel_subgroups"))
+        return KILN_SUB_GROUPS_INTEL;
+    if (strncmp(device->info.opencl_version, "OpenCL 1.", 9) == 0)
+        return KILN_SUB_GROUPS_NONE;
+    /* An OpenCL 3 device may have sub-groups and not list cl_khr_subgroups, which also promises forward progress. */
+    if (kn_device_has_extension(device, "cl_khr_subgroup_shuffle"))
+        return KILN_SUB_GROUPS_KHR_SHUFFLE;
+    return kn_device_has_extension(device, "cl_khr_subgroups") ? KILN_SUB_GROUPS_KHR : KILN_SUB_GROUPS_NONE;
+}
+
 static kiln_device_kind kind_of(cl_device_type type, bool shares_host_memory)
 {
     /* A simulator claims every type at once, and runs on the CPU. */

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "runtime/opencl.h"
 
+#include <kiln/context.h>
 #include <kiln/device.h>
 
 #define KN_POCL_PLATFORM "Portable Computing Language"
@@ -36,6 +37,8 @@ kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id p
 void kn_device_release(kn_device *device);
 
 bool kn_device_has_extension(const kn_device *device, const char *name);
+
+kiln_sub_groups kn_device_sub_groups(const kn_device *device);
 
 /* Why Kiln cannot use the device, or NULL. */
 const char *kn_device_defect(const kn_device *device, bool allow_layered);

@@ -4,7 +4,7 @@ extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
 /* By whether it uses double. */
 static const kn_flavor flavors[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
-const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors), false};
+const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu, flavors, KN_COUNT_OF(flavors), false, KILN_SUB_GROUPS_KHR};
 /* About a working set's lines. */
 const kn_gemm_class kn_svm_products = {&kn_svm_program, "svm", "dense kernel values", false, {512, 8192, 256}};
 

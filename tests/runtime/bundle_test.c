@@ -218,7 +218,7 @@ static void a_built_in_program_is_added_down_to_the_group_that_its_kernels_take(
     limited.clGetKernelWorkGroupInfo = take_groups_of_64;
     opened->cl = &limited;
     const kiln_source source = source_of(answer_text);
-    const kn_builtin builtin = {&source, &source, &kn_plain_flavor, 1, false};
+    const kn_builtin builtin = {&source, &source, &kn_plain_flavor, 1, false, KILN_SUB_GROUPS_NONE};
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));
     assert_ok(

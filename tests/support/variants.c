@@ -1,6 +1,7 @@
 #include "support/variants.h"
 
 #include "runtime/context.h"
+#include "runtime/program.h"
 
 typedef struct variant {
     kiln_family family;
@@ -9,19 +10,22 @@ typedef struct variant {
 } variant;
 
 enum {
-    OWN_VARIANTS = 2
+    OWN_VARIANTS = 2,
+    OWN_GPU_VARIANT = 1,
+    KHRONOS_VARIANT = 8 /* with its sub-groups, on a device that would get Intel's */
 };
 
-static const variant variants[] = {{KILN_FAMILY_CPU, 0, true},  {KILN_FAMILY_GPU, 0, true},
-                                   {KILN_FAMILY_CPU, 4, false}, {KILN_FAMILY_CPU, 8, true},
-                                   {KILN_FAMILY_CPU, 16, true}, {KILN_FAMILY_GPU, 64, false},
-                                   {KILN_FAMILY_GPU, 16, true}, {KILN_FAMILY_GPU, 1, false}};
+static const variant variants[] = {
+    {KILN_FAMILY_CPU, 0, true},  {KILN_FAMILY_GPU, 0, true},  {KILN_FAMILY_CPU, 4, false},
+    {KILN_FAMILY_CPU, 8, true},  {KILN_FAMILY_CPU, 16, true}, {KILN_FAMILY_GPU, 64, false},
+    {KILN_FAMILY_GPU, 16, true}, {KILN_FAMILY_GPU, 1, false}, {KILN_FAMILY_GPU, 0, true}};
 
 kiln_context *context;
 kiln_queue *queue;
 static variant current;
 static size_t current_number;
 static bool frugal;
+static int lapses; /* cmocka does not count a group's teardown */
 static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
@@ -109,10 +113,40 @@ static bool is_set_to(const char *variable, const char *value)
     return set && strcmp(set, value) == 0;
 }
 
+static int open_variant(void **state)
+{
+    if (open_test_context(state) != 0)
+        return -1;
+    if (is_set_to("KILN_TEST_VARIANTS", "sub-groups") && context->hints.sub_groups < KILN_SUB_GROUPS_KHR_SHUFFLE) {
+        print_error("%s has no sub-groups with shuffles\n", kiln_context_device(context)->name);
+        lapses++;
+    } else if (current_number == KHRONOS_VARIANT) {
+        context->hints.sub_groups = KILN_SUB_GROUPS_KHR_SHUFFLE;
+    }
+    return 0;
+}
+
+/* A program that does not build with sub-groups is built without, so the tests would pass and not have run them. */
+static int close_variant(void **state)
+{
+    for (const kiln_program *program = context ? kn_list_first(&context->programs) : NULL; program;
+         program = kn_list_next(&context->programs, program)) {
+        if (program->failure == KILN_ERR_BUILD_FAILED) {
+            print_error("%s\n", program->failure_message ? program->failure_message : program->name);
+            lapses++;
+        }
+    }
+    return close_test_context(state);
+}
+
 static bool is_wanted(size_t number, bool each_width)
 {
     const variant *asked = &variants[number];
     bool is_cpu = asked->family == KILN_FAMILY_CPU;
+    if (is_set_to("KILN_TEST_VARIANTS", "sub-groups"))
+        return number == OWN_GPU_VARIANT || number == KHRONOS_VARIANT;
+    if (number == KHRONOS_VARIANT)
+        return false;
     if (!each_width && is_cpu && asked->size > 4)
         return false;
     /* Oclgrind has vectors of 4, and groups of 64 or 16. */
@@ -137,10 +171,10 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
         current_number = i;
         char name[64];
         snprintf(name, sizeof name, current.size ? "%s family, size %u" : "%s family", family, (unsigned)current.size);
-        print_message("%s\n", name);
-        failures += _cmocka_run_group_tests(name, tests, count, open_test_context, close_test_context) != 0;
+        print_message("%s%s\n", name, i == KHRONOS_VARIANT ? ", sub-groups of Khronos" : "");
+        failures += _cmocka_run_group_tests(name, tests, count, open_variant, close_variant) != 0;
     }
-    return failures;
+    return failures + lapses;
 }
 
 void make_variants_frugal(void)

@@ -2,6 +2,8 @@
  *
  * KILN_TEST_VARIANTS=others runs the other vector widths and group sizes, in place of the device's own two.
  * KILN_TEST_VARIANTS=few runs only vectors of 8 and groups of 1.
+ * KILN_TEST_VARIANTS=sub-groups runs only the gpu family, with the device's sub-groups and then with those of Khronos.
+ *   It needs a driver that has both. The other runs have the device's own kind, unless KILN_SUB_GROUPS=off.
  * KILN_KERNELS=gpu leaves out the cpu family, which a driver that caps loops refuses.
  * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator; KILN_TEST_SMALL=gpu, only in that family. */
 #ifndef KILN_TEST_VARIANTS_H

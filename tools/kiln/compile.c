@@ -126,19 +126,22 @@ static kiln_status load_sources(request *job)
     return KILN_OK;
 }
 
-static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, bool needs_double)
+static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, const kn_variant *builtin)
 {
     cli_program *program = &programs->at[programs->count++];
-    program->needs_double = needs_double;
+    program->needs_double = builtin && builtin->builtin->flavors[builtin->flavor].needs_double;
+    program->needs_sub_groups = builtin && kn_variant_uses_sub_groups(builtin);
     return kn_recipe_make(&program->recipe, spec.source, spec.params);
 }
 
-/* Without a device to ask, the built-in programs are the gpu family at the usual group, and for SPIR-V also the cpu
- * family at every width. */
+/* Without a device to ask, the built-in programs are the gpu family at the usual group. A check adds those with
+ * sub-groups, and SPIR-V the cpu family at every width. */
 static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, const request *job)
 {
     if (job->builtin)
         kn_builtins_list(builtins, true, KN_USUAL_GROUP);
+    if (job->builtin && job->check_for)
+        kn_builtins_list_with_sub_groups(builtins, KILN_SUB_GROUPS_INTEL);
     if (job->builtin && job->spirv)
         for (uint32_t width = 4; width <= 16; width *= 2)
             kn_builtins_list(builtins, false, width);
@@ -147,10 +150,9 @@ static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, con
     size_t count = builtins->size / sizeof *variants;
     KN_TRY(KN_NEW(programs->at, job->files.count + count));
     for (size_t i = 0; i < job->files.count; i++)
-        KN_TRY(add_program(programs, job->specs[i], false));
+        KN_TRY(add_program(programs, job->specs[i], NULL));
     for (kn_variant *variant = variants; variant < variants + count; variant++)
-        KN_TRY(
-            add_program(programs, kn_variant_spec(variant), variant->builtin->flavors[variant->flavor].needs_double));
+        KN_TRY(add_program(programs, kn_variant_spec(variant), variant));
     return KILN_OK;
 }
 

@@ -135,7 +135,8 @@ kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool a
         if (!(vendors >> v & 1) || !find_tools(&missing, compiler, programs->tools))
             continue;
         for (const cli_program *program = programs->at; program < programs->at + programs->count; program++)
-            if (compiler->has_double || !program->needs_double)
+            if ((compiler->has_double || !program->needs_double) &&
+                (compiler->has_sub_groups || !program->needs_sub_groups))
                 checks[count++] = (check){.program = program, .compiler = compiler, .tools = programs->tools};
     }
     kiln_status status =

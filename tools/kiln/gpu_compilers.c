@@ -201,7 +201,7 @@ static kiln_status run_nvidia(kn_bytes *kernels, cli_workshop *shop, const char 
 }
 
 const cli_gpu_compiler cli_gpu_compilers[CLI_GPU_COMPILERS] = {
-    {"intel", INTEL_CHIP, "simd", false, {CLI_OCLOC, CLI_TOOLS}, run_intel},
-    {"amd", AMD_CHIP, "waves", true, {CLI_CLANG, CLI_LIBCLC, CLI_TOOLS}, run_amd},
-    {"nvidia", NVIDIA_CHIP, NULL, true, {CLI_CLANG, CLI_LIBCLC, CLI_PTXAS, CLI_TOOLS}, run_nvidia},
+    {"intel", INTEL_CHIP, "simd", false, true, {CLI_OCLOC, CLI_TOOLS}, run_intel},
+    {"amd", AMD_CHIP, "waves", true, false, {CLI_CLANG, CLI_LIBCLC, CLI_TOOLS}, run_amd},
+    {"nvidia", NVIDIA_CHIP, NULL, true, false, {CLI_CLANG, CLI_LIBCLC, CLI_PTXAS, CLI_TOOLS}, run_nvidia},
 };

@@ -18,7 +18,8 @@ typedef struct cli_gpu_compiler {
     const char *chip;
     const char *extra; /* the name of one more figure that it gives, or NULL */
     bool has_double;
-    cli_tool tools[4]; /* ends with CLI_TOOLS */
+    bool has_sub_groups; /* Intel's; libclc has none */
+    cli_tool tools[4];   /* ends with CLI_TOOLS */
     /* Compiles the workshop's source, using its second file. Appends a cli_kernel_usage for each kernel. */
     kiln_status (*run)(kn_bytes *kernels, cli_workshop *shop, const char *options);
 } cli_gpu_compiler;

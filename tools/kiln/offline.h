@@ -8,7 +8,8 @@
 
 typedef struct cli_program {
     kn_recipe recipe;
-    bool needs_double; /* known of built-in programs alone */
+    bool needs_double; /* this and the next are known of built-in programs alone */
+    bool needs_sub_groups;
 } cli_program;
 
 typedef struct cli_programs {

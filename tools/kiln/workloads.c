@@ -3,7 +3,8 @@
 #include <kiln/ops.h>
 
 extern const kiln_source cli_bench_cl;
-static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl, &kn_plain_flavor, 1, false};
+static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl,       &kn_plain_flavor, 1,
+                                          false,         KILN_SUB_GROUPS_NONE};
 
 enum {
     BASE_ELEMENTS = 1 << 24,
