@@ -1,10 +1,13 @@
-"""SPIR-V, and the GPU vendors' compilers. `tools/check offline` installs them."""
+"""SPIR-V, sub-groups, and the GPU vendors' compilers. `tools/check offline` installs them."""
 
 import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+from conftest import run_part
+from svm_data import Samples, write_text
 
 VENDORS = ["intel", "amd", "nvidia"]
 TAKES_A_STRUCT = """
@@ -88,14 +91,75 @@ def test_a_function_that_nothing_defines_gives_no_figures(kiln):
         assert result["vendor"] == "intel" or "absent" in result["error"]
 
 
-def test_every_gpu_program_builds_for_every_vendor_with_no_spill(kiln):
-    results = check(kiln, "--builtin")
-    assert {result["vendor"] for result in results} == set(VENDORS)
-    assert all(result["kernels"] for result in results)
-    spilling = [
-        (result["vendor"], result["options"], kernel)
-        for result in results
-        for kernel in result["kernels"]
-        if kernel["spills"]
+@pytest.fixture(scope="module")
+def builds():
+    return check(lambda *arguments, status: run_part("KILN_PROGRAM", *arguments, status=status), "--builtin")
+
+
+def offenders(builds, offends):
+    return [
+        (build["vendor"], build["options"], kernel)
+        for build in builds
+        for kernel in build["kernels"]
+        if offends(kernel, build)
     ]
-    assert not spilling
+
+
+def test_every_gpu_program_builds_for_every_vendor(builds):
+    assert {build["vendor"] for build in builds} == set(VENDORS)
+    assert all(build["kernels"] for build in builds)
+    assert {(build["vendor"], build["program"]) for build in builds if "SUB_GROUPS" in build["options"]} == {
+        ("intel", program) for program in ["reduce/reduce.cl", "softmax/gpu.cl", "svm/gpu.cl"]
+    }
+
+
+def test_no_kernel_spills_or_has_scratch(builds):
+    """When Intel's compiler spills much, it starts again with arrays in memory, and then reports only scratch."""
+    assert not offenders(builds, lambda kernel, _: kernel["spills"] or kernel["scratch"])
+
+
+def test_three_groups_fit_in_64_kib_of_local_memory(builds):
+    assert not offenders(builds, lambda kernel, _: 3 * kernel["local"] > 64 * 1024)
+
+
+def test_two_groups_fit_in_a_units_registers_unless_the_type_has_64_bits(builds):
+    def is_heavy(kernel, build):
+        is_wide = any(define in build["options"] for define in ["TYPE_F64", "KEY_BYTES=8"])
+        return kernel["registers"] > 128 and not is_wide
+
+    assert not offenders(builds, is_heavy)
+
+
+@pytest.fixture
+def both_ways(kiln, spirv_driver):
+    """Runs a command of the gpu family on PoCL 7 with sub-groups, and without. The output's name is added to it."""
+
+    def run(*arguments, output):
+        entries = {}
+        for setting in ["on", "off"]:
+            cache = Path(f"cache-{arguments[1]}-{setting}")
+            settings = {"KILN_SUB_GROUPS": setting, "KILN_KERNELS": "gpu", **spirv_driver}
+            kiln(*arguments, f"{setting}.{output}", KILN_CACHE_DIR=cache, **settings)
+            entries[setting] = {path.name for path in cache.rglob("*")}
+        assert entries["off"] - entries["on"], "the first run built the plain program"
+        return Path(f"on.{output}"), Path(f"off.{output}")
+
+    return run
+
+
+@pytest.mark.parametrize("shape", [(70, 24), (5, 3000)])
+def test_sub_groups_give_the_right_rows(both_ways, shape):
+    x = np.random.default_rng(1).normal(size=shape).astype(np.float32)
+    np.save("x.npy", x)
+    for path in both_ways("run", "argmax", "x.npy", "--axis", 1, "-o", output="npy"):
+        np.testing.assert_array_equal(np.load(path), x.argmax(axis=1))
+    terms = np.exp(x.astype(float))
+    for path in both_ways("run", "softmax", "x.npy", "-o", output="npy"):
+        np.testing.assert_allclose(np.load(path), terms / terms.sum(axis=1, keepdims=True), rtol=2e-6)
+
+
+def test_sub_groups_change_no_bit_of_a_model(both_ways):
+    x = np.random.default_rng(2).normal(size=(700, 5))
+    write_text("train", Samples(x, np.sign(x[:, 0] * x[:, 1])))
+    with_them, without = both_ways("svm", "train", "train", output="model")
+    assert with_them.read_bytes() == without.read_bytes()
