@@ -18,13 +18,10 @@ typedef struct tile {
     float4 sums[ITEM_ROWS][ITEM_QUADS];
 } tile;
 
-/* From an item's first row to that of sums[r] */
-#define rows_down(r) ((r) / 4 * SIDE * 4 + (r) % 4)
-
 /* The row and column, within the tile, of sums[r][c].x */
 INLINE uint result_row(uint r)
 {
-    return (uint)get_local_id(0) / SIDE * 4 + rows_down(r);
+    return ((uint)get_local_id(0) / SIDE + r / 4 * SIDE) * 4 + r % 4;
 }
 
 INLINE uint result_column(uint c)

@@ -94,10 +94,11 @@ INLINE terms load(const global element *in, long stride, uint count, bool wide, 
     many(element) elements = 0;
 #pragma unroll
     for (uint i = 0; i < WIDTH; i++) {
-        elements = (many(element))(elements.yzw, *in);
+        element next = *in;
+        elements = (many(element))(elements.yzw, i < count ? next : (element)PADDING(next));
         in += i + 1 < count ? stride : 0;
     }
-    return terms_of(unless_repeated(elements, LANE_NUMBERS >= (int)count), job);
+    return terms_of(elements, job);
 }
 #else
 INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)

@@ -22,7 +22,7 @@ INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nt
     stats_small_tensor found = {0};
 #pragma unroll
     for (uint i = 0; i < STATS_SMALL_TENSORS; i++) {
-        int mask = i == nth ? -1 : 0;
+        long mask = i == nth ? -1l : 0l;
         found.offset |= tensors->of[i].offset & mask;
         found.stride |= tensors->of[i].stride & mask;
         found.cell |= tensors->of[i].cell & mask;

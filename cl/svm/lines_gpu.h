@@ -47,6 +47,9 @@ INLINE float4 norms_at(const task *own, uint column)
  * before the loop over tiles, and hold that in registers that the product needs. */
 #define for_this_tile(value, first_request) ((value) + ((first_request) >> 31))
 
+/* result_row(r) less result_row(0), as a constant. */
+#define rows_down(r) ((r) / 4 * SIDE * 4 + (r) % 4)
+
 /* One quad of each of an item's rows. The lines hold the sums of the runs before this one. */
 INLINE void store_quads(const task *own, uint first, const tile *result, uint c, svm_function function, uint run,
                         bool usual)
