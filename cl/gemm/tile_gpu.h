@@ -66,7 +66,7 @@ INLINE const global float4 *quad_in_panels(const global float *panels, uint dept
  * for panels with panel_feed.
  *
  * multiply_tile gives dot products, or with `differences` squared distances. The depth must not be zero. The whole
- * group must call it, with what TAKE_SLABS declared in the kernel, and call release_slabs before it calls it again. */
+ * group must call it, with what TAKE_SLABS declared in the kernel. */
 #ifdef NO_LOCAL_MEMORY
 #include "gemm/unstaged_gpu.h"
 #else

@@ -60,17 +60,47 @@
 #define FIRST_TASK(plan) ((uint)get_global_id(0) * (plan).tasks_per_item)
 #define TASKS_PER_ITEM(plan) min((plan).tasks_per_item, (plan).tasks - FIRST_TASK(plan))
 #define LANE_COUNT(plan) 1u
-#define merge_lanes(cells, mine, count) (mine)
+#define OWN_LANE(plan) 0u
+#define merge_lanes(cells, mine, count, spacing) (mine)
 #else
 #include "common/reduce.h"
-#define FIRST_TASK(plan) \
-    ((uint)get_group_id(0) * (GROUP >> (plan).lanes_log2) + ((uint)get_local_id(0) >> (plan).lanes_log2))
+#define FIRST_TASK(plan) ((uint)get_group_id(0) * (GROUP >> (plan).lanes_log2) + (item_id() >> (plan).lanes_log2))
 #define TASKS_PER_ITEM(plan) 1u
 #define LANE_COUNT(plan) (1u << (plan).lanes_log2)
-DEFINE_REDUCE(merge_lanes, partial, merge)
+#define OWN_LANE(plan) (item_id() & (LANE_COUNT(plan) - 1))
+
+#ifdef SHUFFLE_XOR
+/* Of the other side of a merge, only an index is read besides the value. There is no shuffle of narrow types, so
+ * the plus promotes them. */
+INLINE partial shuffle_partial(partial own, uint step)
+{
+    own.value = (total)SHUFFLE_XOR(+own.value, step);
+#ifdef INDEXED
+    own.extra = SHUFFLE_XOR(own.extra, step);
+#endif
+    return own;
+}
+#endif
+
+DEFINE_SHUFFLED_REDUCE(merge_lanes, partial, merge, shuffle_partial)
 #endif
 
 /* Lanes past `count` add nothing: they are zero, or repeat the last. */
+#ifndef VEC
+INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
+{
+    if (wide && count >= WIDTH)
+        return terms_of(load_whole(in), job);
+    many(element) elements = 0;
+#pragma unroll
+    for (uint i = 0; i < WIDTH; i++) {
+        element next = *in;
+        elements = (many(element))(elements.yzw, i < count ? next : (element)PADDING(next));
+        in += i + 1 < count ? stride : 0;
+    }
+    return terms_of(elements, job);
+}
+#else
 INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
 {
 #define STRIDED(i) in[(i)*stride]
@@ -88,6 +118,7 @@ INLINE terms load(const global element *in, long stride, uint count, bool wide, 
     }
     return terms_of(elements, job);
 }
+#endif
 
 INLINE void start_lanes(lanes *state, uint first_position)
 {
@@ -103,7 +134,7 @@ INLINE void write_result(global result *out, partial all, const reduce_job *job)
 /* Four vectors, `spacing` elements and `step` positions apart, of `count` lanes each. Whichever way they are loaded,
  * they are added in the same order. */
 INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count, bool wide,
-                         many(int) positions, int step, const reduce_job *job)
+                         bool across, many(int) positions, int step, const reduce_job *job)
 {
 #ifdef INDEXED
     int first = job->ties_win ? 3 : 0;
@@ -118,6 +149,19 @@ INLINE void take_vectors(lanes *state, const global element *in, long stride, lo
         for (uint j = 0; j < 4; j++)
             whole[j] = terms_of(load_whole(in + j * spacing), job);
         take_four(state, whole[0], whole[1], whole[2], whole[3], positions, step, job);
+#ifndef VEC
+    } else if (across) {
+        /* Unrolled, this has sixteen addresses kept in registers, and halves the occupancy of the wide loads too. */
+        terms a = 0, b = 0, c = 0, d = 0;
+#pragma nounroll
+        for (uint j = 0; j < 4; j++, in += spacing) {
+            a = b;
+            b = c;
+            c = d;
+            d = load(in, stride, count, false, job);
+        }
+        take_four(state, a, b, c, d, positions, step, job);
+#endif
     } else {
         terms gathered[4];
         SHORT_LOOP
@@ -135,13 +179,13 @@ GROUP_KERNEL void reduce_parts(global result *out, const global partial *partial
                                reduce_plan plan)
 {
     local partial cells[GROUP];
-    uint lane = get_local_id(0) & (LANE_COUNT(plan) - 1);
+    uint lane = OWN_LANE(plan);
     for (uint nth = 0; nth < TASKS_PER_ITEM(plan); nth++) {
         uint output = min(FIRST_TASK(plan) + nth, kept.count - 1);
         partial all = partials[(ulong)lane * kept.count + output];
         for (uint part = lane + LANE_COUNT(plan); part < plan.parts; part += LANE_COUNT(plan))
             all = merge(all, partials[(ulong)part * kept.count + output]);
-        all = merge_lanes(cells, all, LANE_COUNT(plan));
+        all = merge_lanes(cells, all, LANE_COUNT(plan), 1);
         if (lane == 0 && FIRST_TASK(plan) + nth < kept.count)
             write_result(out + locate(&kept, output).offset[REDUCE_OUT], all, &job);
     }

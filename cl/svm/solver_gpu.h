@@ -14,9 +14,16 @@ INLINE void clear_ballot(local ballot *box)
         box->cells[i] = NO_KEY;
 }
 
+/* The whole group must call it. */
 INLINE void cast_key(local ballot *box, int key)
 {
+#ifdef SUB_GROUPS
+    key = sub_group_reduce_max(key);
+    if (get_sub_group_local_id() == 0)
+        atomic_max(&box->cells[get_sub_group_id() % BALLOT_CELLS], key);
+#else
     atomic_max(&box->cells[get_local_id(0) % BALLOT_CELLS], key);
+#endif
 }
 
 INLINE int winner_of(local const ballot *box)
@@ -167,13 +174,14 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
     const global uint *set = sets + get_group_id(0) * rules.set_size;
     const global float *tile = tiles + get_group_id(0) * rules.set_size * rules.set_size;
     variables += problem.first;
-    const room no_room = {wide_from(0.0f), wide_from(0.0f)};
     for (uint i = get_local_id(0); i < size; i += GROUP) {
         bool hole = set[i] == SVM_NONE;
         bool negative = is_negative(&problem, set[i]);
         sub.slopes[i] = hole ? 0.0f : slope_of(&problem, set[i], sums);
         sub.diagonal[i] = hole ? 0.0f : tile[i * rules.set_size + i];
-        sub.rooms[i] = hole ? no_room : room_of(variables[set[i]], negative);
+        sub.rooms[i].up = sub.rooms[i].down = wide_from(0.0f);
+        if (!hole)
+            sub.rooms[i] = room_of(variables[set[i]], negative);
         sub.flags[i] = flags_of(sub.rooms[i]) << (negative ? rules.separate * PART_SHIFT : 0);
     }
     uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules), rules);
