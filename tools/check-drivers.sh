@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The steps of tools/check that run tests on other drivers than Debian's PoCL. It sets $brief.
+# The steps of tools/check that run tests on other drivers than Debian's PoCL. It sets the variables.
+# shellcheck disable=SC2154
 
 # from_conda NAME PACKAGE...: each driver has a folder of its own, so that it is the only one there.
 from_conda() {
@@ -18,15 +19,19 @@ on_driver() {
     OCL_ICD_VENDORS=$1 run_tests build "${@:3}"
 }
 
-# All that uses a device and is no test of PoCL itself.
-device_suites=(--suite={kernels,device,libsvm,onnx})
+# selftest_on VENDORS: every op on every type, where the kernel tests have only their small cases. CI leaves it out.
+selftest_on() {
+    local caches=$PWD/build/tests/caches
+    [[ -n $brief ]] || OCL_ICD_VENDORS=$1 KILN_CACHE_DIR=off KILN_STATE_DIR=off POCL_CACHE_DIR=$caches/pocl-selftest \
+        tools/share-pocl-cache build/tools/kiln/kiln selftest --family gpu
+}
 
 prepare_pocl7() {
     from_conda pocl7 pocl-cpu=7.1
 }
 
 step_pocl7() {
-    on_driver "$(vendors_of pocl7)" "driver 7.1" "${device_suites[@]}"
+    on_driver "$(vendors_of pocl7)" "driver 7.1" "${usual_suites[@]}"
 }
 
 prepare_intel() {
@@ -34,17 +39,20 @@ prepare_intel() {
 }
 
 step_intel() {
-    on_driver "$(vendors_of intel)" "Intel(R) OpenCL" "${device_suites[@]}"
+    # It does not load into a C++ program that has Debian's older library.
+    LD_PRELOAD=$PWD/build/conda/intel/lib/libstdc++.so.6 on_driver "$(vendors_of intel)" "Intel(R) OpenCL" "${usual_suites[@]}"
 }
 
 step_rusticl() {
     RUSTICL_ENABLE=llvmpipe KILN_KERNELS=gpu KILN_TEST_SMALL=1 on_driver rusticl.icd rusticl --suite kernels
+    RUSTICL_ENABLE=llvmpipe selftest_on rusticl.icd
 }
 
 step_imitations() {
-    local device
+    local device fake=$PWD/build/tests/libfake_driver.so
     for device in mali amd intel nvidia minimum; do
-        FAKE_DEVICE=$device KILN_KERNELS=gpu KILN_TEST_SMALL=1 on_driver "$PWD/build/tests/libfake_driver.so" Fake --suite kernels
+        FAKE_DEVICE=$device KILN_KERNELS=gpu KILN_TEST_SMALL=1 on_driver "$fake" Fake --suite kernels
+        FAKE_DEVICE=$device selftest_on "$fake"
     done
 }
 

@@ -17,8 +17,8 @@ INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, 
     soft low = soft_decode(double_key(given.x), 8);
     soft high = soft_decode(double_key(given.y), 8);
     if (of_data) {
-        bool any_finite = ~found.x <= found.y;
-        low = any_finite ? value_of(~found.x, type) : soft_round(false, 0, 0);
+        bool any_finite = inverted(found.x, type) <= found.y;
+        low = any_finite ? value_of(inverted(found.x, type), type) : soft_round(false, 0, 0);
         high = any_finite ? value_of(found.y, type) : soft_round(false, 1, 0);
     }
     if (soft_encode(low, 8) == soft_encode(high, 8)) {

@@ -88,10 +88,14 @@ INLINE word load_word(const global uchar *in, long index, histogram_type type)
 /* The data's range is kept as two keys that only ever rise from KEY_MIN: the least one inverted, and the greatest. */
 #define key2 PASTE(key, 2)
 
+/* ~keys, with ones that no compiler can see. With AVX-512, Intel's CPU runtime makes a wrong instruction of ~ on a
+ * single long. */
+#define inverted(keys, type) ((keys) ^ -(key)((type).bytes > 0))
+
 INLINE void widen_bounds(keyv *inverted_least, keyv *greatest, wordv words, histogram_type type)
 {
     keyv keys = key_of(words, type);
-    *inverted_least = max(*inverted_least, if_finite(words, ~keys, (keyv)KEY_MIN));
+    *inverted_least = max(*inverted_least, if_finite(words, inverted(keys, type), (keyv)KEY_MIN));
     *greatest = max(*greatest, if_finite(words, keys, (keyv)KEY_MIN));
 }
 

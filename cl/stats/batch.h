@@ -87,9 +87,9 @@ INLINE bool bound_plainly(moments *found, const word *words, const global uchar 
             greatest = max(greatest, keys);
         }
     }
-    found->bounds = (key2)(~across(min, least), across(max, greatest));
+    found->bounds = (key2)(inverted(across(min, least), type), across(max, greatest));
     found->finite = count;
-    return is_finite_key(~found->bounds.x) && is_finite_key(found->bounds.y);
+    return is_finite_key(inverted(found->bounds.x, type)) && is_finite_key(found->bounds.y);
 }
 
 INLINE void bound_with_care(moments *found, const word *words, uint count, histogram_type type)
@@ -126,7 +126,7 @@ INLINE void sum_up(moments *found, bool plain, const word *words, const global u
 {
     found->unit = unit_of(found->bounds);
     const number scale = power_of_two(-found->unit);
-    const key pivot = clamp((key)key_of((key)0, type), (key)~found->bounds.x, found->bounds.y);
+    const key pivot = clamp((key)key_of((key)0, type), inverted(found->bounds.x, type), found->bounds.y);
     numberv sums[WAYS] = {0};
     numberv sizes[WAYS] = {0};
     numberv squares[WAYS] = {0};

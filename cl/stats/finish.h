@@ -57,7 +57,7 @@ OUT_OF_LINE void write_summary(global long *summary, long stride, moments all, u
     bool any = all.finite > 0;
     number variance = all.variance.x + all.variance.x / (number)(all.finite - 1);
     summary[0] = bits_of(soft_round(false, all.finite, 0));
-    summary[stride] = any ? bits_of(value_of(~all.bounds.x, type)) : NAN_BITS;
+    summary[stride] = any ? bits_of(value_of(inverted(all.bounds.x, type), type)) : NAN_BITS;
     summary[2 * stride] = any ? bits_of(value_of(all.bounds.y, type)) : NAN_BITS;
     summary[3 * stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(all.mean, all.unit) : NAN_BITS;
     summary[4 * stride] =

@@ -38,7 +38,7 @@ typedef void (*side_visitor)(const kn_svm_device *device, const mapped_side *sid
 static void visit_mapped(const kn_wave *wave, void *const arrays[3], side_visitor visit)
 {
     for (uint32_t p = 0; p < wave->count; p++) {
-        const svm_problem *state = &wave->host_states[p];
+        const svm_problem *state = &wave->placed[p];
         for (unsigned side = 0; side < 2; side++) {
             const kn_side *own = &wave->problems[p]->sides[side];
             size_t first = state->first + (side ? state->sides[0].count : 0);
@@ -90,8 +90,9 @@ static kiln_status upload_problems(kn_wave *wave)
 {
     const kn_svm_device *device = &wave->engine->device;
     KN_TRY(KN_NEW(wave->host_states, wave->count));
+    KN_TRY(KN_NEW(wave->placed, wave->count));
     for (uint32_t p = 0; p < wave->count; p++)
-        wave->host_states[p] = place_problem(wave, wave->problems[p]);
+        wave->host_states[p] = wave->placed[p] = place_problem(wave, wave->problems[p]);
     KN_TRY(kn_svm_upload(device, &wave->states, wave->host_states, wave->count, sizeof(svm_problem)));
     KN_TRY(kn_svm_reserve(device, &wave->variables, wave->variable_count, sizeof(svm_variable)));
     KN_TRY(kn_svm_reserve(device, &wave->sums, wave->sum_count, sizeof(wide)));
@@ -130,6 +131,7 @@ void kn_wave_release(kn_wave *wave)
                                &wave->members, &wave->member_counts, &wave->lists, &wave->terms};
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
+    free(wave->placed);
     free(wave->host_states);
     *wave = (kn_wave){0};
 }

@@ -22,7 +22,8 @@ typedef struct kn_wave {
     kiln_buffer *lists;
     kiln_buffer *terms;
 
-    svm_problem *host_states;
+    svm_problem *placed;      /* as they were uploaded: no index that comes from the device is followed on the host */
+    svm_problem *host_states; /* as they were last read */
 } kn_wave;
 
 /* Takes up to `count` problems; wave->count says how many. Release the wave whether or not this succeeds. */

@@ -102,3 +102,9 @@ def test_a_bad_choice_is_bad_usage(refused):
     refused("--types takes", "selftest", "--types", "f32,", status=2)
     refused("must be positive", "selftest", "--seconds", 0, status=2)
     refused("-o takes a file", "selftest", "-o", "/dev/stdout")
+
+
+def test_each_of_several_devices_gets_its_own_report(selftest, fake_driver):
+    devices = json.loads(selftest(*FEW, "--device", "all", "--json").stdout)["devices"]
+    assert [device["platform"] for device in devices] == ["Fake", "Portable Computing Language"]
+    assert [len(device["checks"]) for device in devices] == [3, 3]

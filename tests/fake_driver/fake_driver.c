@@ -213,16 +213,6 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* What is read after a round of the SVM's solver steers the host, and is no result. */
-static atomic_bool after_a_round;
-
-static void note_launch(cl_kernel kernel)
-{
-    char name[64] = "";
-    pocl->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-    after_a_round = strncmp(name, "svm_add", strlen("svm_add")) == 0;
-}
-
 static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                                                       const size_t *offset, const size_t *items, const size_t *group,
                                                       cl_uint count, const cl_event *waits, cl_event *event)
@@ -233,8 +223,6 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
         misbehave("crash-launching", "hang-launching");
         fake_driver.lost = true;
     }
-    if (has_fault("garbled"))
-        note_launch(kernel);
     double start = now();
     cl_int error = injected(true);
     if (!error)
@@ -257,7 +245,7 @@ static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_me
         error = pocl->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, waits, event);
     if (!error && blocking && has_fault("wrong"))
         ((unsigned char *)to)[size / 2] ^= 1;
-    bool garbled = !error && blocking && size >= 8 && !after_a_round && has_fault("garbled");
+    bool garbled = !error && blocking && size >= 8 && has_fault("garbled");
     for (size_t i = 0; garbled && i < 8; i++)
         ((unsigned char *)to)[size / 2 - 4 + i] ^= 0x10;
     return relabel_event(error, event);

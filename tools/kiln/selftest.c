@@ -1,5 +1,6 @@
 /* kiln selftest */
 #include "commands.h"
+#include "device_set.h"
 #include "json_file.h"
 #include "options.h"
 #include "selftest_report.h"
@@ -21,7 +22,7 @@ static const char help[] =
     "  --seconds S   start no further check after this long\n" CLI_CLBLAST_HELP
     "  --json        the report as JSON, with every check\n"
     "  -o FILE       also keep that JSON in a file; after a crash, it names the check that was "
-    "running\n" CLI_DEVICE_HELP "\nexample: kiln selftest softmax conv --types f32\n";
+    "running\n" CLI_DEVICES_HELP "\nexample: kiln selftest softmax conv --types f32\n";
 
 typedef struct job {
     kiln_selftest_params params;
@@ -54,6 +55,21 @@ static kiln_status test_device(job *test, const char *device)
     return status;
 }
 
+/* One that does not open keeps no other from being tested. */
+static kiln_status test_devices(job *test, const char *text)
+{
+    cli_device_set set;
+    kiln_status status = cli_device_set_choose(&set, text);
+    size_t count = status == KILN_OK ? set.count : 0;
+    if (status != KILN_OK)
+        cli_report_error(&test->report, kiln_last_error());
+    for (size_t i = 0; i < count; i++)
+        if (test_device(test, set.chosen[i]->id) != KILN_OK)
+            status = KILN_ERR_NO_DEVICE;
+    cli_device_set_release(&set);
+    return count > 0 && status != KILN_OK ? KN_FAIL(status, "not every device could be tested") : status;
+}
+
 static kiln_status run_test(job *test, const char *device)
 {
     KN_TRY(cli_check_json_file(test->report.path));
@@ -61,7 +77,7 @@ static kiln_status run_test(job *test, const char *device)
     kiln_device_list_create(&list, NULL); /* whatever fails here does so again in the opening */
     cli_report_begin(&test->report, list);
     kiln_device_list_destroy(&list);
-    kiln_status status = test_device(test, device);
+    kiln_status status = cli_may_name_several(device) ? test_devices(test, device) : test_device(test, device);
     KN_TRY(cli_report_end(&test->report));
     KN_TRY(status);
     if (test->failures > 0)
