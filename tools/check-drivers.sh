@@ -41,6 +41,7 @@ prepare_intel() {
 step_intel() {
     # It does not load into a C++ program that has Debian's older library.
     LD_PRELOAD=$PWD/build/conda/intel/lib/libstdc++.so.6 on_driver "$(vendors_of intel)" "Intel(R) OpenCL" "${usual_suites[@]}"
+    KILN_TEST_VARIANTS=sub-groups KILN_TEST_SMALL=gpu on_driver "$(vendors_of intel)" "Intel(R) OpenCL" --suite kernels
 }
 
 step_rusticl() {
