@@ -81,6 +81,7 @@ device_sources = files(
   'ops/stats.c',
   'ops/stats_many.c',
   'ops/tensor.c',
+  'ops/tensor_transfer.c',
   'ops/walk.c',
   'svm/assemble.c',
   'svm/batch.c',

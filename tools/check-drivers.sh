@@ -52,7 +52,7 @@ step_rusticl() {
 step_imitations() {
     local device fake=$PWD/build/tests/libfake_driver.so
     for device in mali amd intel nvidia minimum; do
-        FAKE_DEVICE=$device KILN_KERNELS=gpu KILN_TEST_SMALL=1 on_driver "$fake" Fake --suite kernels
+        FAKE_DEVICE=$device KILN_KERNELS=gpu KILN_TEST_SMALL=$brief on_driver "$fake" Fake --suite kernels
         FAKE_DEVICE=$device selftest_on "$fake"
     done
 }

@@ -212,10 +212,18 @@ typedef struct svm_feature {
     float centre[2]; /* their sum */
 } svm_feature;
 
+/* A model's scaling of one column: (value - least) * factor + start. All zeros drop it. */
+typedef struct svm_stretch {
+    float least[2]; /* their sum */
+    float factor;
+    float start;
+} svm_stretch;
+
 typedef struct svm_frame {
     uint32_t features;
     uint32_t columns;
-    uint32_t quads; /* that each point has room for */
+    uint32_t quads;     /* that each point has room for */
+    uint32_t stretches; /* 0 if the model does not scale; else the last also serves every later column */
     float scale;
     float shrink; /* takes the longest point that is allowed to length 1 */
 } svm_frame;

@@ -78,8 +78,8 @@ INLINE uint put_value(global float *values, uint count, uint feature, float valu
 /* A work-item owns a row of a tensor, and does with it what kn_frame_write does on the host. The batch has the
  * points, and then their values. */
 GROUP_KERNEL void svm_take_samples(global float4 *quads, global uchar *refused, uint count, const global float *samples,
-                                   svm_view view, const global svm_feature *features, svm_frame frame,
-                                   svm_function function)
+                                   svm_view view, const global svm_feature *features,
+                                   const global svm_stretch *stretches, svm_frame frame, svm_function function)
 {
     uint row = get_global_id(0);
     if (row >= count)
@@ -95,6 +95,11 @@ GROUP_KERNEL void svm_take_samples(global float4 *quads, global uchar *refused, 
         bool given = column < frame.columns && (!known || features[f].index == column + 1);
         float value = given ? samples[column * view.column_stride] : 0.0f;
         finite = finite && isfinite(value);
+        if (given && frame.stretches) {
+            svm_stretch stretch = stretches[min(column, frame.stretches - 1)];
+            value = (value - stretch.least[0] - stretch.least[1]) * stretch.factor + stretch.start;
+            finite = finite && isfinite(value);
+        }
         value = (known ? value - features[f].centre[0] - features[f].centre[1] : value) * frame.scale;
         float shrunk = value * frame.shrink;
         norms += known ? (float2)(shrunk * shrunk, 0.0f) : (float2)(0.0f, value * value);

@@ -10,14 +10,6 @@ enum {
     CLASSES = 10
 };
 
-/* The examples pass a failure up to main, where closing the context frees whatever is still on the device. */
-#define TRY(call)                    \
-    do {                             \
-        kiln_status status = (call); \
-        if (status != KILN_OK)       \
-            return status;           \
-    } while (0)
-
 extern const char *const class_names[CLASSES];
 
 /* Reads the first images of "train" or "t10k". If it cannot, it says why and gives false. */

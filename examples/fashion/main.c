@@ -62,7 +62,7 @@ static kiln_status train(demo *run, kiln_queue *queue)
     params.progress_user = &run->dots;
     kiln_svm_data data = kiln_svm_dense(KILN_F32, run->train.pixels, IMAGES, PIXELS);
     double start = seconds();
-    TRY(kiln_svm_train(queue, &run->model, &data, run->train.labels, &params));
+    KILN_TRY(kiln_svm_train(queue, &run->model, &data, run->train.labels, &params));
     const kiln_svm_model_info *info = kiln_svm_model_describe(run->model);
     printf("  %zu classes, %lu support vectors, %.2f s\n", info->classes, (unsigned long)info->support_vectors,
            seconds() - start);
@@ -77,8 +77,8 @@ static kiln_status classify(demo *run, kiln_queue *queue)
     params.progress_user = &run->dots;
     kiln_svm_data data = kiln_svm_dense(KILN_F32, run->test.pixels, IMAGES, PIXELS);
     double start = seconds();
-    TRY(kiln_svm_predictor_create(queue, &run->predictor, run->model, &params));
-    TRY(kiln_svm_predict(run->predictor, run->predictions, run->decisions, &data));
+    KILN_TRY(kiln_svm_predictor_create(queue, &run->predictor, run->model, &params));
+    KILN_TRY(kiln_svm_predict(run->predictor, run->predictions, run->decisions, &data));
     int right = 0;
     for (int image = 0; image < IMAGES; image++)
         right += run->predictions[image] == run->test.labels[image];
@@ -91,19 +91,19 @@ static kiln_status run_demo(demo *run)
     puts("Opening the best OpenCL device");
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.log = show_message;
-    TRY(kiln_open(&run->context, &params));
+    KILN_TRY(kiln_open(&run->context, &params));
     kiln_queue *queue = kiln_default_queue(run->context);
-    TRY(train(run, queue));
-    TRY(classify(run, queue));
+    KILN_TRY(train(run, queue));
+    KILN_TRY(classify(run, queue));
     puts("\nSoftmax of each test image's class scores (a ranking, not a calibrated probability)");
-    TRY(show_softmax(queue, &run->test, run->model, run->decisions));
+    KILN_TRY(show_softmax(queue, &run->test, run->model, run->decisions));
     puts("\nMax of each test image and its mirror image");
-    TRY(show_max(queue, &run->test));
+    KILN_TRY(show_max(queue, &run->test));
     puts("\nHistogram of the test images' pixels");
-    TRY(show_histogram(queue, &run->test));
+    KILN_TRY(show_histogram(queue, &run->test));
 
     kiln_counters counters = KILN_COUNTERS_INIT;
-    TRY(kiln_context_counters(run->context, &counters));
+    KILN_TRY(kiln_context_counters(run->context, &counters));
     printf("\n%d programs compiled, %d loaded from the cache.%s\n", (int)counters.programs_compiled,
            (int)counters.programs_loaded,
            counters.programs_compiled ? " The times above include compiling: run it again." : "");

@@ -26,16 +26,16 @@ static void draw_rows(const float *image, int row)
 kiln_status show_max(kiln_queue *queue, const image_set *set)
 {
     kiln_tensor images;
-    TRY(upload_images(queue, &images, set));
+    KILN_TRY(upload_images(queue, &images, set));
     kiln_tensor mirrored = images; /* a view, not a copy */
     mirrored.offset = SIDE - 1;
     mirrored.strides[2] = -1;
     kiln_tensor both;
-    TRY(kiln_tensor_create(kiln_queue_context(queue), &both, KILN_F32, 3, images.shape, NULL));
-    TRY(kiln_elementwise(queue, &both, &images, &mirrored, KILN_OP_MAX));
+    KILN_TRY(kiln_tensor_create(kiln_queue_context(queue), &both, KILN_F32, 3, images.shape, NULL));
+    KILN_TRY(kiln_elementwise(queue, &both, &images, &mirrored, KILN_OP_MAX));
 
     float first[PIXELS];
-    TRY(kiln_read(queue, first, both.buffer, 0, sizeof first));
+    KILN_TRY(kiln_tensor_read(queue, first, &both));
     printf("  the first image (%s), and the result\n", class_names[(int)set->labels[0]]);
     for (int row = 6; row < SIDE - 4; row += 2) {
         printf("    ");
@@ -44,8 +44,8 @@ kiln_status show_max(kiln_queue *queue, const image_set *set)
         draw_rows(first, row);
         putchar('\n');
     }
-    kiln_buffer_destroy(&images.buffer);
-    kiln_buffer_destroy(&both.buffer);
+    kiln_tensor_destroy(&images);
+    kiln_tensor_destroy(&both);
     return KILN_OK;
 }
 
@@ -53,23 +53,23 @@ kiln_status show_histogram(kiln_queue *queue, const image_set *set)
 {
     kiln_tensor images;
     kiln_tensor bins;
-    TRY(upload_images(queue, &images, set));
-    TRY(kiln_tensor_create(kiln_queue_context(queue), &bins, KILN_I64, 1, (int64_t[]){BINS}, NULL));
+    KILN_TRY(upload_images(queue, &images, set));
+    KILN_TRY(kiln_tensor_create(kiln_queue_context(queue), &bins, KILN_I64, 1, (int64_t[]){BINS}, NULL));
     kiln_histogram_params params = KILN_HISTOGRAM_PARAMS_INIT;
-    params.range = KILN_RANGE_GIVEN;
+    params.range = KILN_HISTOGRAM_RANGE_GIVEN;
     params.high = 1;
-    TRY(kiln_histogram(queue, &bins, &images, &params));
+    KILN_TRY(kiln_histogram(queue, &bins, &images, &params));
 
     int64_t counts[BINS];
-    TRY(kiln_read(queue, counts, bins.buffer, 0, sizeof counts));
+    KILN_TRY(kiln_tensor_read(queue, counts, &bins));
     for (int bin = 0; bin < BINS; bin++) {
         printf("  %.3f to %.3f %8ld ", (double)bin / BINS, (double)(bin + 1) / BINS, (long)counts[bin]);
         for (int64_t i = 0; i < counts[bin] * BAR_WIDTH / IMAGES / PIXELS; i++)
             putchar('#');
         putchar('\n');
     }
-    kiln_buffer_destroy(&images.buffer);
-    kiln_buffer_destroy(&bins.buffer);
+    kiln_tensor_destroy(&images);
+    kiln_tensor_destroy(&bins);
     return KILN_OK;
 }
 
@@ -93,10 +93,10 @@ kiln_status show_softmax(kiln_queue *queue, const image_set *set, const kiln_svm
     for (size_t image = 0; image < IMAGES; image++)
         score_classes(scores[image], kiln_svm_model_describe(model)->labels, decisions + image * PAIRS);
     kiln_tensor tensor;
-    TRY(kiln_tensor_create(kiln_queue_context(queue), &tensor, KILN_F32, 2, (int64_t[]){IMAGES, CLASSES}, scores));
-    TRY(kiln_softmax(queue, &tensor, &tensor, -1, 0));
-    TRY(kiln_read(queue, scores, tensor.buffer, 0, sizeof scores));
-    kiln_buffer_destroy(&tensor.buffer);
+    KILN_TRY(kiln_tensor_create(kiln_queue_context(queue), &tensor, KILN_F32, 2, (int64_t[]){IMAGES, CLASSES}, scores));
+    KILN_TRY(kiln_softmax(queue, &tensor, &tensor, -1, 0));
+    KILN_TRY(kiln_tensor_read(queue, scores, &tensor));
+    kiln_tensor_destroy(&tensor);
 
     for (int image = 0; image < IMAGES_LISTED; image++) {
         printf("  image %d (%s):", image, class_names[(int)set->labels[image]]);

@@ -46,7 +46,7 @@ static kiln_status fill(const trainer *run, const kiln_tensor *tensor, float val
 
 static kiln_status make(const trainer *run, kiln_tensor *tensor, int64_t rows, int64_t columns, float value)
 {
-    TRY(kiln_tensor_create(run->context, tensor, KILN_F32, 2, (int64_t[]){rows, columns}, NULL));
+    KILN_TRY(kiln_tensor_create(run->context, tensor, KILN_F32, 2, (int64_t[]){rows, columns}, NULL));
     return fill(run, tensor, value);
 }
 
@@ -55,27 +55,28 @@ static kiln_status make_tensors(trainer *run)
     static float targets[TRAINING_IMAGES][CLASSES];
     for (int image = 0; image < TRAINING_IMAGES; image++)
         targets[image][labels[image]] = 1;
-    TRY(kiln_tensor_create(run->context, &run->images, KILN_U8, 2, (int64_t[]){sizeof labels, PIXELS}, pixels));
-    TRY(kiln_tensor_create(run->context, &run->targets, KILN_F32, 2, (int64_t[]){TRAINING_IMAGES, CLASSES}, targets));
+    KILN_TRY(kiln_tensor_create(run->context, &run->images, KILN_U8, 2, (int64_t[]){sizeof labels, PIXELS}, pixels));
+    KILN_TRY(
+        kiln_tensor_create(run->context, &run->targets, KILN_F32, 2, (int64_t[]){TRAINING_IMAGES, CLASSES}, targets));
     for (kiln_role role = KILN_ROLE_PARAMETERS; role <= KILN_ROLE_UPDATES; role++) {
-        TRY(make(run, &run->weights.of[role], PIXELS, CLASSES, 0));
-        TRY(make(run, &run->bias.of[role], 1, CLASSES, 0));
+        KILN_TRY(make(run, &run->weights.of[role], PIXELS, CLASSES, 0));
+        KILN_TRY(make(run, &run->bias.of[role], 1, CLASSES, 0));
     }
-    TRY(make(run, &run->inputs, BATCH, PIXELS, 0));
-    TRY(make(run, &run->logits, BATCH, CLASSES, 0));
-    TRY(make(run, &run->errors, BATCH, CLASSES, 0));
-    TRY(make(run, &run->losses, BATCH, 1, 0));
-    TRY(make(run, &run->minus_rate, 1, 1, 0));
-    TRY(make(run, &run->minus_one, 1, 1, -1));
+    KILN_TRY(make(run, &run->inputs, BATCH, PIXELS, 0));
+    KILN_TRY(make(run, &run->logits, BATCH, CLASSES, 0));
+    KILN_TRY(make(run, &run->errors, BATCH, CLASSES, 0));
+    KILN_TRY(make(run, &run->losses, BATCH, 1, 0));
+    KILN_TRY(make(run, &run->minus_rate, 1, 1, 0));
+    KILN_TRY(make(run, &run->minus_one, 1, 1, -1));
     return make(run, &run->batch_share, 1, 1, 1.0f / BATCH);
 }
 
 static kiln_status start_recording(trainer *run, const char *dir)
 {
-    TRY(kiln_recorder_create(run->queue, &run->recorder, dir, NULL)); /* every field, at every tenth iteration */
+    KILN_TRY(kiln_recorder_create(run->queue, &run->recorder, dir, NULL)); /* every field, at every tenth iteration */
     for (kiln_role role = KILN_ROLE_PARAMETERS; role <= KILN_ROLE_UPDATES; role++) {
-        TRY(kiln_recorder_watch(run->recorder, "weights", role, &run->weights.of[role]));
-        TRY(kiln_recorder_watch(run->recorder, "bias", role, &run->bias.of[role]));
+        KILN_TRY(kiln_recorder_watch(run->recorder, "weights", role, &run->weights.of[role]));
+        KILN_TRY(kiln_recorder_watch(run->recorder, "bias", role, &run->bias.of[role]));
     }
     return kiln_recorder_watch(run->recorder, "logits", KILN_ROLE_ACTIVATIONS, &run->logits);
 }
@@ -109,8 +110,8 @@ static kiln_status reduce(const trainer *run, const kiln_tensor *out, const kiln
 static kiln_status find_logits(const trainer *run, int batch)
 {
     const kiln_tensor images = batch_of(run->images, batch);
-    TRY(kiln_convert(run->queue, &run->inputs, &images));
-    TRY(multiply(run, &run->logits, false, &run->weights.of[KILN_ROLE_PARAMETERS]));
+    KILN_TRY(kiln_convert(run->queue, &run->inputs, &images));
+    KILN_TRY(multiply(run, &run->logits, false, &run->weights.of[KILN_ROLE_PARAMETERS]));
     return kiln_elementwise(run->queue, &run->logits, &run->logits, &run->bias.of[KILN_ROLE_PARAMETERS], KILN_OP_ADD);
 }
 
@@ -118,19 +119,19 @@ static kiln_status descend(const trainer *run, const parameter *learned)
 {
     const kiln_tensor *values = &learned->of[KILN_ROLE_PARAMETERS];
     const kiln_tensor *updates = &learned->of[KILN_ROLE_UPDATES];
-    TRY(kiln_elementwise(run->queue, updates, &learned->of[KILN_ROLE_GRADIENTS], &run->minus_rate, KILN_OP_MUL));
+    KILN_TRY(kiln_elementwise(run->queue, updates, &learned->of[KILN_ROLE_GRADIENTS], &run->minus_rate, KILN_OP_MUL));
     return kiln_elementwise(run->queue, values, values, updates, KILN_OP_ADD);
 }
 
 static kiln_status learn(const trainer *run, const kiln_tensor *targets)
 {
     const kiln_tensor *errors = &run->errors;
-    TRY(kiln_softmax(run->queue, errors, &run->logits, 1, 0));
-    TRY(kiln_elementwise(run->queue, errors, errors, targets, KILN_OP_SUB));
-    TRY(kiln_elementwise(run->queue, errors, errors, &run->batch_share, KILN_OP_MUL));
-    TRY(multiply(run, &run->weights.of[KILN_ROLE_GRADIENTS], true, errors));
-    TRY(reduce(run, &run->bias.of[KILN_ROLE_GRADIENTS], errors, KILN_REDUCE_SUM, 0));
-    TRY(descend(run, &run->weights));
+    KILN_TRY(kiln_softmax(run->queue, errors, &run->logits, 1, 0));
+    KILN_TRY(kiln_elementwise(run->queue, errors, errors, targets, KILN_OP_SUB));
+    KILN_TRY(kiln_elementwise(run->queue, errors, errors, &run->batch_share, KILN_OP_MUL));
+    KILN_TRY(multiply(run, &run->weights.of[KILN_ROLE_GRADIENTS], true, errors));
+    KILN_TRY(reduce(run, &run->bias.of[KILN_ROLE_GRADIENTS], errors, KILN_REDUCE_SUM, 0));
+    KILN_TRY(descend(run, &run->weights));
     return descend(run, &run->bias);
 }
 
@@ -138,16 +139,16 @@ static kiln_status learn(const trainer *run, const kiln_tensor *targets)
 static kiln_status find_losses(const trainer *run, const kiln_tensor *targets)
 {
     const kiln_tensor *terms = &run->errors;
-    TRY(kiln_softmax(run->queue, terms, &run->logits, 1, KILN_SOFTMAX_LOG));
-    TRY(kiln_elementwise(run->queue, terms, terms, targets, KILN_OP_MUL));
-    TRY(reduce(run, &run->losses, terms, KILN_REDUCE_SUM, 1));
+    KILN_TRY(kiln_softmax(run->queue, terms, &run->logits, 1, KILN_SOFTMAX_LOG));
+    KILN_TRY(kiln_elementwise(run->queue, terms, terms, targets, KILN_OP_MUL));
+    KILN_TRY(reduce(run, &run->losses, terms, KILN_REDUCE_SUM, 1));
     return kiln_elementwise(run->queue, &run->losses, &run->losses, &run->minus_one, KILN_OP_MUL);
 }
 
 static kiln_status report(const trainer *run, int iteration, const kiln_tensor *targets, float rate)
 {
     if (kiln_recorder_is_due(run->recorder, iteration))
-        TRY(find_losses(run, targets));
+        KILN_TRY(find_losses(run, targets));
     kiln_report facts = KILN_REPORT_INIT;
     facts.examples = BATCH;
     facts.losses = &run->losses;
@@ -160,18 +161,18 @@ static kiln_status train(const trainer *run)
     double start = seconds();
     for (int epoch = 0; epoch < EPOCHS; epoch++) {
         float rate = first_rate * (float)(EPOCHS - epoch) / EPOCHS;
-        TRY(fill(run, &run->minus_rate, -rate));
+        KILN_TRY(fill(run, &run->minus_rate, -rate));
         for (int batch = 0; batch < BATCHES; batch++) {
             const kiln_tensor targets = batch_of(run->targets, batch);
-            TRY(find_logits(run, batch));
-            TRY(learn(run, &targets));
+            KILN_TRY(find_logits(run, batch));
+            KILN_TRY(learn(run, &targets));
             if (run->recorder)
-                TRY(report(run, epoch * BATCHES + batch, &targets, rate));
+                KILN_TRY(report(run, epoch * BATCHES + batch, &targets, rate));
         }
     }
     if (run->recorder)
-        TRY(kiln_recorder_flush(run->recorder));
-    TRY(kiln_finish(run->queue));
+        KILN_TRY(kiln_recorder_flush(run->recorder));
+    KILN_TRY(kiln_finish(run->queue));
     printf("%d iterations of %d images in %.3f s\n", EPOCHS * BATCHES, BATCH, seconds() - start);
     return KILN_OK;
 }
@@ -179,13 +180,13 @@ static kiln_status train(const trainer *run)
 static kiln_status test(const trainer *run)
 {
     kiln_tensor chosen;
-    TRY(kiln_tensor_create(run->context, &chosen, KILN_I64, 2, (int64_t[]){BATCH, 1}, NULL));
+    KILN_TRY(kiln_tensor_create(run->context, &chosen, KILN_I64, 2, (int64_t[]){BATCH, 1}, NULL));
     int right = 0;
     for (int first = TRAINING_IMAGES; first < TRAINING_IMAGES + TEST_IMAGES; first += BATCH) {
         int64_t classes[BATCH];
-        TRY(find_logits(run, first / BATCH));
-        TRY(reduce(run, &chosen, &run->logits, KILN_REDUCE_ARGMAX, 1));
-        TRY(kiln_read(run->queue, classes, chosen.buffer, 0, sizeof classes));
+        KILN_TRY(find_logits(run, first / BATCH));
+        KILN_TRY(reduce(run, &chosen, &run->logits, KILN_REDUCE_ARGMAX, 1));
+        KILN_TRY(kiln_tensor_read(run->queue, classes, &chosen));
         for (int i = 0; i < BATCH; i++)
             right += classes[i] == labels[first + i];
     }
@@ -195,12 +196,12 @@ static kiln_status test(const trainer *run)
 
 static kiln_status run_example(trainer *run, const char *log_dir)
 {
-    TRY(kiln_open(&run->context, NULL));
+    KILN_TRY(kiln_open(&run->context, NULL));
     run->queue = kiln_default_queue(run->context);
-    TRY(make_tensors(run));
+    KILN_TRY(make_tensors(run));
     if (log_dir)
-        TRY(start_recording(run, log_dir));
-    TRY(train(run));
+        KILN_TRY(start_recording(run, log_dir));
+    KILN_TRY(train(run));
     return test(run);
 }
 

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(blur CXX)
 
-find_package(Kiln 0.1 REQUIRED)
+find_package(Kiln 1.0 REQUIRED)
 
 add_executable(blur main.cpp)
 target_compile_features(blur PRIVATE cxx_std_17)

@@ -17,7 +17,7 @@ typedef struct kiln_bundle kiln_bundle;
 /* An empty one. */
 KILN_API kiln_status kiln_bundle_create(kiln_bundle **bundle);
 
-/* One that is truncated, damaged or of a newer format is KILN_ERR_BAD_FORMAT. The limit is 2 GiB. */
+/* One that is truncated or damaged is KILN_ERR_BAD_FORMAT. The limit is 2 GiB. */
 KILN_API kiln_status kiln_bundle_load(kiln_bundle **bundle, const char *path);
 KILN_API kiln_status kiln_bundle_parse(kiln_bundle **bundle, const void *bytes, size_t size);
 

@@ -24,7 +24,8 @@ enum {
     KILN_REQUIRE_DOUBLE = 1 << 2
 };
 
-#define KILN_BYTES_AUTO UINT64_MAX
+#define KILN_BYTES_AUTO UINT64_MAX /* as a limit on memory: Kiln picks it, as the field's comment says */
+#define KILN_FOREVER (-1.0)        /* as a limit on time, where the field's comment allows it */
 
 /* An application's own store for compiled programs. A key is 32 hexadecimal digits. Kiln checks whatever it is given
  * back. Both may be called on any thread that uses the context, or on one of Kiln's, and on several at once. */
@@ -43,8 +44,11 @@ typedef struct kiln_open_params {
     kiln_family family;
     uint64_t min_memory_bytes;
     bool allow_layered; /* also use OpenCL that is emulated on Direct3D or Vulkan */
-    bool time_kernels;  /* for kiln_timing_at; it makes launches a little slower */
-    bool use_clblast; /* load CLBlast for the finder and the ops to use; failing to is only a warning. See clblast.h. */
+    bool time_kernels;  /* for kiln_context_timing; it makes launches a little slower */
+    /* Load CLBlast for the finder and the ops to use; failing to is only a warning. It is outside Kiln's guarantees: it
+     * compiles in the caller's thread, with no helper and no disk cache, so a no-wait queue does not use it; it does
+     * not slice long work; and it prints a driver's errors. */
+    bool use_clblast;
 
     /* Each of these three may be "off". NULL means as its variable says, else the default. */
     const char *cache_dir;   /* for compiled programs: KILN_CACHE_DIR */
@@ -167,7 +171,7 @@ typedef struct kiln_timing {
     }
 
 /* False for an index past the last kernel. There are none without time_kernels or KILN_TRACE. */
-KILN_API bool kiln_timing_at(kiln_context *context, size_t index, kiln_timing *timing);
+KILN_API bool kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index);
 
 /* The queue that every context has. It ends with the context. */
 KILN_API kiln_queue *kiln_default_queue(kiln_context *context);

@@ -56,10 +56,10 @@ KILN_API kiln_status kiln_device_list_create(kiln_device_list **list, const stru
 KILN_API void kiln_device_list_destroy(kiln_device_list **list);
 
 /* The entries live as long as the list. An index past the end gives NULL. */
-KILN_API size_t kiln_device_count(const kiln_device_list *list);
-KILN_API const kiln_device_info *kiln_device_at(const kiln_device_list *list, size_t index);
-KILN_API size_t kiln_rejection_count(const kiln_device_list *list);
-KILN_API const kiln_rejection *kiln_rejection_at(const kiln_device_list *list, size_t index);
+KILN_API size_t kiln_device_list_count(const kiln_device_list *list);
+KILN_API const kiln_device_info *kiln_device_list_at(const kiln_device_list *list, size_t index);
+KILN_API size_t kiln_device_list_rejection_count(const kiln_device_list *list);
+KILN_API const kiln_rejection *kiln_device_list_rejection_at(const kiln_device_list *list, size_t index);
 
 /* For an empty list, what the user should install or change; otherwise NULL. */
 KILN_API const char *kiln_device_list_advice(const kiln_device_list *list);

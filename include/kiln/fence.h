@@ -17,11 +17,9 @@ KILN_API void kiln_fence_destroy(kiln_fence **fence);
 /* Never waits. KILN_OK once the fence has passed, KILN_ERR_NOT_READY before that, or the failure of the work. */
 KILN_API kiln_status kiln_fence_poll(kiln_fence *fence);
 
-#define KILN_FOREVER (-1.0)
-
 typedef struct kiln_wait_params {
     size_t size;
-    double seconds; /* after which to give KILN_ERR_TIMED_OUT */
+    double seconds; /* after which to give KILN_ERR_TIMED_OUT, or KILN_FOREVER */
     bool sleep;     /* some drivers spin on a core while they wait; this sleeps, and may wake a millisecond late */
     bool reserved[7];
 } kiln_wait_params;

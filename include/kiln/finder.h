@@ -94,12 +94,11 @@ typedef struct kiln_candidate {
 /* For a callback that fails for a reason of its own: makes `reason` this thread's message, and gives `status`. */
 KILN_API kiln_status kiln_candidate_fail(kiln_status status, const char *reason);
 
-#define KILN_ANY_WORKSPACE UINT64_MAX
 #define KILN_TOLERANCE_AUTO (-1.0)
 
 typedef struct kiln_find_params {
     size_t size;
-    uint64_t workspace_bytes; /* the most that a candidate may have */
+    uint64_t workspace_limit; /* the most bytes that a candidate may have; auto is any that the device can give */
     /* After this long no further candidate is started, and those that have been are timed only a few times more. The
      * default is measured even with 0. Compiling counts. */
     double seconds;
@@ -111,13 +110,13 @@ typedef struct kiln_find_params {
     void *progress_user;
 } kiln_find_params;
 
-#define KILN_FIND_PARAMS_INIT                                                                               \
-    {                                                                                                       \
-        sizeof(kiln_find_params), KILN_ANY_WORKSPACE, 30, KILN_TOLERANCE_AUTO, 0, true, {false}, NULL, NULL \
+#define KILN_FIND_PARAMS_INIT                                                                            \
+    {                                                                                                    \
+        sizeof(kiln_find_params), KILN_BYTES_AUTO, 30, KILN_TOLERANCE_AUTO, 0, true, {false}, NULL, NULL \
     }
 
 /* In the order in which a report lists them. */
-typedef enum kiln_outcome {
+typedef enum kiln_find_outcome {
     KILN_OUTCOME_OK = 0,
     KILN_OUTCOME_OUT_OF_TIME = 1,
     KILN_OUTCOME_WORKSPACE = 2,    /* it needs more than the limit */
@@ -126,16 +125,16 @@ typedef enum kiln_outcome {
     KILN_OUTCOME_DOES_NOT_APPLY = 5,
     KILN_OUTCOME_FAILED = 6,
     KILN_OUTCOME_WRONG_RESULT = 7
-} kiln_outcome;
+} kiln_find_outcome;
 
 /* A few words, such as "ok" or "does not apply". The text is static. */
-KILN_API const char *kiln_outcome_name(kiln_outcome outcome);
+KILN_API const char *kiln_find_outcome_name(kiln_find_outcome outcome);
 
 /* What became of one candidate. Kiln owns this struct and its strings. Later versions add fields at its end. */
 typedef struct kiln_finding {
     const char *name;
     size_t index; /* among the candidates */
-    kiln_outcome outcome;
+    kiln_find_outcome outcome;
     const char *reason;       /* empty if it is ok */
     double seconds;           /* the median for one run; NaN if it was not timed */
     uint64_t workspace_bytes; /* 0 if it was not prepared */
@@ -168,7 +167,7 @@ KILN_API const char *kiln_findings_problem(const kiln_findings *findings);
 
 typedef struct kiln_choice_params {
     size_t size;
-    uint64_t workspace_bytes;
+    uint64_t workspace_limit; /* these two as in kiln_find_params */
     unsigned requirements;
     unsigned reserved;
     /* Is offered the names that meet those, best first, until it takes one. NULL takes the first. */
@@ -176,9 +175,9 @@ typedef struct kiln_choice_params {
     void *accept_user;
 } kiln_choice_params;
 
-#define KILN_CHOICE_PARAMS_INIT                                          \
-    {                                                                    \
-        sizeof(kiln_choice_params), KILN_ANY_WORKSPACE, 0, 0, NULL, NULL \
+#define KILN_CHOICE_PARAMS_INIT                                       \
+    {                                                                 \
+        sizeof(kiln_choice_params), KILN_BYTES_AUTO, 0, 0, NULL, NULL \
     }
 
 /* Gives the name of the best stored candidate that meets the params, or an empty name: then use the default. It is

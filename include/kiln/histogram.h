@@ -14,9 +14,9 @@ extern "C" {
 /* The first two space the edges evenly, as NumPy does: in double, and then rounded to the type of f16 or f32 data. They
  * widen a range of no width by 0.5 each way. */
 typedef enum kiln_histogram_range {
-    KILN_RANGE_OF_DATA = 0, /* from the least to the greatest finite value; 0 to 1 if there is none */
-    KILN_RANGE_GIVEN = 1,   /* from `low` to `high`, which must be finite in the type of the edges */
-    KILN_RANGE_EDGES = 2    /* `given_edges` */
+    KILN_HISTOGRAM_RANGE_OF_DATA = 0, /* from the least to the greatest finite value; 0 to 1 if there is none */
+    KILN_HISTOGRAM_RANGE_GIVEN = 1,   /* from `low` to `high`, which must be finite in the type of the edges */
+    KILN_HISTOGRAM_RANGE_EDGES = 2    /* `given_edges` */
 } kiln_histogram_range;
 
 enum {
@@ -44,9 +44,9 @@ typedef struct kiln_histogram_params {
     const kiln_tensor *outliers; /* NULL, or an i64 output of shape [3]: the values below, above, and NaN */
 } kiln_histogram_params;
 
-#define KILN_HISTOGRAM_PARAMS_INIT                                                      \
-    {                                                                                   \
-        sizeof(kiln_histogram_params), KILN_RANGE_OF_DATA, 0, 0, 0, NULL, 0, NULL, NULL \
+#define KILN_HISTOGRAM_PARAMS_INIT                                                                \
+    {                                                                                             \
+        sizeof(kiln_histogram_params), KILN_HISTOGRAM_RANGE_OF_DATA, 0, 0, 0, NULL, 0, NULL, NULL \
     }
 
 /* Counts the elements of `in`, which may have any type. `counts` is i64 of shape [bins]. Bin i holds

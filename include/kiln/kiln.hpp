@@ -175,6 +175,7 @@ KILN_HANDLE_(context, kiln_close, nothing);
 KILN_HANDLE_(conv_plan, kiln_conv_plan_destroy, context);
 KILN_HANDLE_(device_list, kiln_device_list_destroy, nothing);
 KILN_HANDLE_(fence, kiln_fence_destroy, context);
+KILN_HANDLE_(findings, kiln_findings_destroy, nothing);
 KILN_HANDLE_(image, kiln_image_destroy, context);
 KILN_HANDLE_(kernel, leave, maker);
 KILN_HANDLE_(opening, kiln_opening_destroy, nothing);

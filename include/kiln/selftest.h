@@ -9,31 +9,31 @@
 extern "C" {
 #endif
 
-typedef enum kiln_check_outcome {
-    KILN_CHECK_PASSED = 0,
-    KILN_CHECK_FAILED = 1,  /* a wrong result, or an error such as a failed build or a lost device */
-    KILN_CHECK_SKIPPED = 2, /* the device cannot run it, or not all of it */
-    KILN_CHECK_NOT_RUN = 3  /* the time ran out; or it is about to start */
-} kiln_check_outcome;
+typedef enum kiln_selftest_outcome {
+    KILN_SELFTEST_PASSED = 0,
+    KILN_SELFTEST_FAILED = 1,  /* a wrong result, or an error such as a failed build or a lost device */
+    KILN_SELFTEST_SKIPPED = 2, /* the device cannot run it, or not all of it */
+    KILN_SELFTEST_NOT_RUN = 3  /* the time ran out; or it is about to start */
+} kiln_selftest_outcome;
 
 /* "passed", "failed", "skipped" or "not run". The text is static. */
-KILN_API const char *kiln_check_outcome_name(kiln_check_outcome outcome);
+KILN_API const char *kiln_selftest_outcome_name(kiln_selftest_outcome outcome);
 
 /* One op on one type in one family, over several shapes. Kiln owns this struct and its strings. Later versions add
  * fields at its end. */
-typedef struct kiln_check {
+typedef struct kiln_selftest_check {
     const char *name; /* such as "softmax" or "svm-c-svc-rbf" */
     kiln_type type;   /* for a conversion, the output's; for the SVM, f32 is float pairs and f64 is double */
     kiln_family family;
-    kiln_check_outcome outcome;
+    kiln_selftest_outcome outcome;
     const char *reason; /* empty if it passed; else the shape, and the first wrong element or the error */
     double seconds;     /* compiling included */
-} kiln_check;
+} kiln_selftest_check;
 
 /* The names of the checks, in order; NULL past the last. The text is static. */
-KILN_API const char *kiln_check_name_at(size_t index);
+KILN_API const char *kiln_selftest_name_at(size_t index);
 
-typedef void (*kiln_check_fn)(void *user, const kiln_check *check);
+typedef void (*kiln_selftest_fn)(void *user, const kiln_selftest_check *check);
 
 /* The callbacks run on the caller's thread, and a check lasts until its callback returns. */
 typedef struct kiln_selftest_params {
@@ -43,22 +43,19 @@ typedef struct kiln_selftest_params {
     size_t name_count;
     const kiln_type *types; /* with a count of 0, all; most of the time goes to compiling for each */
     size_t type_count;
-    double seconds;     /* after which no further check is started, or KILN_SELFTEST_UNLIMITED; compiling counts */
+    double seconds;     /* after which no further check is started, or KILN_FOREVER; compiling counts */
     bool both_families; /* false checks only the family that kiln_open gives */
     bool reserved[7];
-    kiln_check_fn starting; /* before a check runs, so that a crash or a hang in the driver can be put down to it */
-    kiln_check_fn report;   /* once for every check that was asked for */
+    kiln_selftest_fn starting; /* before a check runs, so that a crash or a hang in the driver can be put down to it */
+    kiln_selftest_fn report;   /* once for every check that was asked for */
     void *report_user;
     kiln_progress_fn progress; /* between shapes; a build is not interrupted */
     void *progress_user;
 } kiln_selftest_params;
 
-#define KILN_SELFTEST_UNLIMITED (-1.0)
-
 #define KILN_SELFTEST_PARAMS_INIT                                                                                 \
     {                                                                                                             \
-        sizeof(kiln_selftest_params), NULL, 0, NULL, 0, KILN_SELFTEST_UNLIMITED, true, {false}, NULL, NULL, NULL, \
-            NULL, NULL                                                                                            \
+        sizeof(kiln_selftest_params), NULL, 0, NULL, 0, KILN_FOREVER, true, {false}, NULL, NULL, NULL, NULL, NULL \
     }
 
 /* How many checks had each outcome. This struct will not grow. */

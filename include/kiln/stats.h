@@ -34,7 +34,7 @@ enum {
 
 typedef struct kiln_stats_params {
     size_t size;
-    /* NULL, or outputs as kiln_histogram gives them for KILN_RANGE_OF_DATA. The edges need the counts. */
+    /* NULL, or outputs as kiln_histogram gives them for KILN_HISTOGRAM_RANGE_OF_DATA. The edges need the counts. */
     const kiln_tensor *counts;
     const kiln_tensor *edges;
     unsigned flags;

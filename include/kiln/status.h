@@ -17,6 +17,11 @@
 #define KILN_API
 #endif
 
+/* Of these headers. kiln_version() gives that of the library, which may be later. */
+#define KILN_VERSION_MAJOR 1
+#define KILN_VERSION_MINOR 0
+#define KILN_VERSION_PATCH 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -33,10 +38,18 @@ typedef enum kiln_status {
     KILN_ERR_DEVICE_LOST = 8,
     KILN_ERR_FORKED = 9,
     KILN_ERR_IO = 10,
-    KILN_ERR_BAD_FORMAT = 11,
+    KILN_ERR_BAD_FORMAT = 11, /* a file of a later format version is KILN_ERR_UNSUPPORTED */
     KILN_ERR_NOT_CONVERGED = 12,
     KILN_ERR_CANCELLED = 13
 } kiln_status;
+
+/* In a function that returns a kiln_status: makes the call, and returns its status if it failed. */
+#define KILN_TRY(call)                    \
+    do {                                  \
+        kiln_status kiln_tried_ = (call); \
+        if (kiln_tried_ != KILN_OK)       \
+            return kiln_tried_;           \
+    } while (0)
 
 /* A few words for a status, such as "out of memory". The text is static. */
 KILN_API const char *kiln_status_name(kiln_status status);

@@ -79,8 +79,7 @@ typedef struct kiln_svm_class_weight {
     double weight;
 } kiln_svm_class_weight;
 
-#define KILN_SVM_GAMMA_AUTO (-1.0)     /* 1 / the highest feature index */
-#define KILN_SVM_CACHE_AUTO UINT64_MAX /* a quarter of the device's memory */
+#define KILN_SVM_GAMMA_AUTO (-1.0) /* 1 / the highest feature index */
 
 /* What it points to is read during the call alone. A field that the type or the kernel has no use for is ignored. */
 typedef struct kiln_svm_params {
@@ -107,8 +106,9 @@ typedef struct kiln_svm_params {
      * applies them itself. In a cross-validation or a search, each fold's come from its training rows alone. */
     bool scale;
     bool reserved[5];
-    uint64_t seed;        /* of the folds, those of `probability` included; they are the same on every platform */
-    uint64_t cache_bytes; /* for kernel values, on each device; raised to what 16 rows of them need */
+    uint64_t seed; /* of the folds, those of `probability` included; they are the same on every platform */
+    /* For kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its memory. */
+    uint64_t cache_bytes;
 
     /* More queues, as a rule of other devices, that share the pairs of classes, the folds and the gammas with the
      * call's own. Each gets a thread, and no other thread may use it meanwhile. A slow one takes less. One that fails
@@ -125,11 +125,11 @@ typedef struct kiln_svm_params {
     kiln_recorder *recorder;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT                                                                                           \
-    {                                                                                                                  \
-        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
-            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, KILN_SVM_CACHE_AUTO, NULL, \
-            0, NULL, NULL, NULL                                                                                        \
+#define KILN_SVM_PARAMS_INIT                                                                                          \
+    {                                                                                                                 \
+        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                \
+            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, KILN_BYTES_AUTO, NULL, 0, \
+            NULL, NULL, NULL                                                                                          \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */
@@ -152,7 +152,7 @@ typedef struct kiln_svm_score {
 /* Predicts each row with a model that was trained without that row's fold. A classifier's folds are stratified. There
  * must be at least 2, and more than there are rows means one a row. Either output may be NULL. */
 KILN_API kiln_status kiln_svm_cross_validate(kiln_queue *queue, kiln_svm_score *score, double *predictions,
-                                             const kiln_svm_data *data, const double *labels, uint32_t folds,
+                                             const kiln_svm_data *data, const double *labels, uint64_t folds,
                                              const kiln_svm_params *params);
 
 /* An axis with a count of 0 has the one value that the params have. */
@@ -289,8 +289,8 @@ KILN_API kiln_status kiln_svm_predict_probabilities(kiln_svm_predictor *predicto
 
 /* The same two for samples that are on the device, as f32 [rows, features], where column 0 is feature 1. They queue the
  * work and return. `labels` is [rows], f32 or for classes i32; `decisions` is f32 [rows, pairs], and `probabilities`
- * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. A model that
- * scales is KILN_ERR_UNSUPPORTED. */
+ * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. The samples must have every
+ * feature that the model scales. */
 KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                              const kiln_tensor *decisions, const kiln_tensor *samples);
 KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,

@@ -37,9 +37,17 @@ typedef struct kiln_tensor {
 /* A row-major view from the start of the buffer. A bad rank or shape is reported by the op that gets it. */
 KILN_API kiln_tensor kiln_tensor_dense(kiln_buffer *buffer, kiln_type type, int rank, const int64_t *shape);
 
-/* Makes a buffer and a row-major view of it. `contents` is copied, or NULL. The caller destroys tensor->buffer. */
+/* Makes a buffer and a row-major view of it. `contents` is copied, or NULL. */
 KILN_API kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_type type, int rank,
                                         const int64_t *shape, const void *contents);
+
+/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has none. */
+KILN_API void kiln_tensor_destroy(kiln_tensor *tensor);
+
+/* Both move all the elements, which the host has packed in row-major order, and wait as kiln_write and kiln_read do. A
+ * view that is not packed itself goes through kiln_convert, and so may need its program. */
+KILN_API kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from);
+KILN_API kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from);
 
 /* Bytes in an element; 0 for a value that is no type. */
 KILN_API size_t kiln_type_size(kiln_type type);

@@ -14,20 +14,19 @@ typedef enum kiln_tile_storage {
     KILN_TILES_IN_IMAGES = 1 /* which limit the width and the height too */
 } kiln_tile_storage;
 
-/* As memory_bytes: half of the device's memory, since the display and other programs use it too. */
-#define KILN_TILE_MEMORY_AUTO UINT64_MAX
-
 typedef struct kiln_tile_params {
     size_t size;
     uint64_t halo;   /* how far from a pixel the job reads, to each side */
     uint32_t copies; /* how many buffers or images of a tile's size the job holds at once; at least 1 */
     kiln_tile_storage storage;
-    uint64_t memory_bytes; /* for all the copies together; never more than the device has */
+    /* For all the copies together, and never more than the device has. Auto is half of that, since the display and
+     * other programs use it too. */
+    uint64_t memory_bytes;
 } kiln_tile_params;
 
-#define KILN_TILE_PARAMS_INIT                                                        \
-    {                                                                                \
-        sizeof(kiln_tile_params), 0, 1, KILN_TILES_IN_BUFFERS, KILN_TILE_MEMORY_AUTO \
+#define KILN_TILE_PARAMS_INIT                                                  \
+    {                                                                          \
+        sizeof(kiln_tile_params), 0, 1, KILN_TILES_IN_BUFFERS, KILN_BYTES_AUTO \
     }
 
 /* In each pair, the width comes first. */
@@ -41,8 +40,8 @@ typedef struct kiln_tile_plan {
 
 /* Plans tiles that fit the device, and that repeat few pixels in their halos. A picture that fits is one tile. If not
  * even one pixel fits with its halo, this is KILN_ERR_UNSUPPORTED. */
-KILN_API kiln_status kiln_plan_tiles(kiln_context *context, kiln_tile_plan *plan, uint64_t width, uint64_t height,
-                                     size_t pixel_bytes, const kiln_tile_params *params);
+KILN_API kiln_status kiln_tile_plan_init(kiln_context *context, kiln_tile_plan *plan, uint64_t width, uint64_t height,
+                                         size_t pixel_bytes, const kiln_tile_params *params);
 
 typedef struct kiln_rect {
     uint64_t x;
@@ -58,7 +57,7 @@ typedef struct kiln_tile {
 } kiln_tile;
 
 /* Tiles are numbered row by row. An index past the end gives empty rectangles. */
-KILN_API kiln_tile kiln_tile_at(const kiln_tile_plan *plan, uint64_t index);
+KILN_API kiln_tile kiln_tile_plan_at(const kiln_tile_plan *plan, uint64_t index);
 
 #ifdef __cplusplus
 }

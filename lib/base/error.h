@@ -17,13 +17,6 @@ void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
 #define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (kiln_status)(status))
 #define KN_INVALID(...) KN_FAIL(KILN_ERR_INVALID_ARGUMENT, __VA_ARGS__)
 
-#define KN_TRY(call)                 \
-    do {                             \
-        kiln_status tried_ = (call); \
-        if (tried_ != KILN_OK)       \
-            return tried_;           \
-    } while (0)
-
 /* Refuses a NULL argument of a public function by name. */
 #define KN_REQUIRE(op, pointer)                                \
     do {                                                       \

@@ -15,7 +15,7 @@ kiln_status kn_file_status(int error, const char *verb, const char *path)
 kiln_status kn_load_file(kn_bytes *contents, const char *path)
 {
     *contents = (kn_bytes){0};
-    KN_TRY(kn_file_status(kn_file_read(path, PTRDIFF_MAX / 2, &contents->data, &contents->size), "read", path));
+    KILN_TRY(kn_file_status(kn_file_read(path, PTRDIFF_MAX / 2, &contents->data, &contents->size), "read", path));
     contents->capacity = contents->size + 1;
     return KILN_OK;
 }

@@ -24,14 +24,14 @@ void kn_growing_file_close(kn_growing_file *file)
 
 kiln_status kn_growing_file_cut(kn_growing_file *file, uint64_t size)
 {
-    KN_TRY(kn_file_status(size < file->size ? kn_file_cut(file->handle, size) : 0, "write", file->path));
+    KILN_TRY(kn_file_status(size < file->size ? kn_file_cut(file->handle, size) : 0, "write", file->path));
     file->size = size;
     return KILN_OK;
 }
 
 kiln_status kn_growing_file_append(kn_growing_file *file, const kn_bytes *record)
 {
-    KN_TRY(kn_bytes_status(record));
+    KILN_TRY(kn_bytes_status(record));
     int error = kn_file_write_at(file->handle, file->size, (kn_span){record->data, record->size});
     if (error) /* If this fails too, the next record overwrites the part. */
         kn_file_cut(file->handle, file->size);

@@ -63,7 +63,7 @@ static kiln_status watch(kn_batch *batch)
         done = batch->done;
         batch->cancelled = status != KILN_OK;
         kn_unlock(&batch->lock);
-        KN_TRY(status);
+        KILN_TRY(status);
     }
     return kn_report_progress(tasks->op, tasks->progress, tasks->progress_user, 1);
 }
@@ -98,7 +98,7 @@ kiln_status kn_run_tasks(const kn_tasks *tasks)
     if (tasks->threads == 0)
         return KN_INVALID("%s: jobs is 0; it must be at least 1", tasks->op);
     kn_batch batch = {.tasks = tasks};
-    KN_TRY(KN_NEW(batch.outcomes, tasks->count));
+    KILN_TRY(KN_NEW(batch.outcomes, tasks->count));
     kn_mutex_init(&batch.lock);
     size_t wanted = tasks->threads == KN_THREADS_AUTO ? KN_MIN(kn_processor_count(), MAX_AUTO_THREADS) : tasks->threads;
     kn_thread threads[MAX_THREADS];

@@ -15,8 +15,8 @@ static const pairing pairings[] = {{{3, 1031}, {3, 1031}, false}, {{19, 260}, {1
 static kiln_status make_operands(kn_exam *exam, kn_array *out, kn_array *a, kn_array *b, kiln_type type_of_b)
 {
     const pairing *shapes = &pairings[exam->number];
-    KN_TRY(kn_array_random(exam, a, exam->type, 2, shapes->a, -100, 100));
-    KN_TRY(kn_array_random(exam, b, type_of_b, 2, shapes->b, -100, 100));
+    KILN_TRY(kn_array_random(exam, a, exam->type, 2, shapes->a, -100, 100));
+    KILN_TRY(kn_array_random(exam, b, type_of_b, 2, shapes->b, -100, 100));
     kn_exam_describe(exam, "%s with %s%s", kn_shape_of(&a->tensor).text, kn_shape_of(&b->tensor).text,
                      shapes->transposed ? " transposed" : "");
     kn_array_add_specials(exam, a);
@@ -25,8 +25,8 @@ static kiln_status make_operands(kn_exam *exam, kn_array *out, kn_array *a, kn_a
         b->tensor.strides[0] = 1;
         b->tensor.strides[1] = shapes->b[0];
     }
-    KN_TRY(kn_array_upload(exam, a));
-    KN_TRY(kn_array_upload(exam, b));
+    KILN_TRY(kn_array_upload(exam, a));
+    KILN_TRY(kn_array_upload(exam, b));
     return kn_array_output(exam, out, exam->type, 2, shapes->a);
 }
 
@@ -88,9 +88,9 @@ static kiln_status check_elementwise(kn_exam *exam)
     kn_array out;
     kn_array a;
     kn_array b;
-    KN_TRY(make_operands(exam, &out, &a, &b, exam->type));
-    KN_TRY(kiln_elementwise(exam->queue, &out.tensor, &a.tensor, &b.tensor, op));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(make_operands(exam, &out, &a, &b, exam->type));
+    KILN_TRY(kiln_elementwise(exam->queue, &out.tensor, &a.tensor, &b.tensor, op));
+    KILN_TRY(kn_array_download(exam, &out));
     for (size_t i = 0; i < out.count; i++) {
         size_t j = partner_of(i, &a, &b);
         if (kn_is_float(exam->type)) {
@@ -132,12 +132,12 @@ static kiln_status check_quantized(kn_exam *exam)
     kn_array out;
     kn_array a;
     kn_array b;
-    KN_TRY(make_operands(exam, &out, &a, &b, types[exam->number % KN_COUNT_OF(types)]));
+    KILN_TRY(make_operands(exam, &out, &a, &b, types[exam->number % KN_COUNT_OF(types)]));
     const kiln_quantized result = quantize(&out, 7, -5);
     const kiln_quantized left = quantize(&a, 8, 3);
     const kiln_quantized right = quantize(&b, 6, 11);
-    KN_TRY(kiln_elementwise_quantized(exam->queue, &result, &left, &right, (kiln_elementwise_op)exam->op));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(kiln_elementwise_quantized(exam->queue, &result, &left, &right, (kiln_elementwise_op)exam->op));
+    KILN_TRY(kn_array_download(exam, &out));
     for (size_t i = 0; i < out.count; i++) {
         double x = (double)left.scale * (a.numbers[i] - left.zero_point);
         double y = (double)right.scale * (b.numbers[partner_of(i, &a, &b)] - right.zero_point);
@@ -178,7 +178,7 @@ static kiln_status check_convert(kn_exam *exam)
         return KILN_OK;
     kn_array in;
     kn_array out;
-    KN_TRY(kn_array_random(exam, &in, from, 2, shape, -2, 2));
+    KILN_TRY(kn_array_random(exam, &in, from, 2, shape, -2, 2));
     kn_exam_describe(exam, "%s%s from %s", kn_shape_of(&in.tensor).text, transposed ? " transposed" : "",
                      kiln_type_name(from));
     /* From fractions to beyond the range of every integer. */
@@ -189,10 +189,10 @@ static kiln_status check_convert(kn_exam *exam)
         in.tensor.strides[0] = 1;
         in.tensor.strides[1] = shape[0];
     }
-    KN_TRY(kn_array_upload(exam, &in));
-    KN_TRY(kn_array_output(exam, &out, exam->type, 2, shape));
-    KN_TRY(kiln_convert(exam->queue, &out.tensor, &in.tensor));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(kn_array_upload(exam, &in));
+    KILN_TRY(kn_array_output(exam, &out, exam->type, 2, shape));
+    KILN_TRY(kiln_convert(exam->queue, &out.tensor, &in.tensor));
+    KILN_TRY(kn_array_download(exam, &out));
     for (size_t i = 0; i < out.count; i++) {
         size_t j = partner_of(i, &out, &in);
         if (kn_is_float(exam->type))

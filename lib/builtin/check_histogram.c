@@ -8,11 +8,11 @@ typedef struct binning {
 } binning;
 
 /* The last has more bins than a group's local memory holds. */
-static const binning binnings[] = {{{1031, 1}, 20, KILN_RANGE_OF_DATA},
-                                   {{70001, 1}, 256, KILN_RANGE_GIVEN},
-                                   {{4099, 1}, 37, KILN_RANGE_EDGES},
-                                   {{2063, 3}, 64, KILN_RANGE_GIVEN},
-                                   {{9001, 1}, 10007, KILN_RANGE_OF_DATA}};
+static const binning binnings[] = {{{1031, 1}, 20, KILN_HISTOGRAM_RANGE_OF_DATA},
+                                   {{70001, 1}, 256, KILN_HISTOGRAM_RANGE_GIVEN},
+                                   {{4099, 1}, 37, KILN_HISTOGRAM_RANGE_EDGES},
+                                   {{2063, 3}, 64, KILN_HISTOGRAM_RANGE_GIVEN},
+                                   {{9001, 1}, 10007, KILN_HISTOGRAM_RANGE_OF_DATA}};
 
 enum {
     BELOW,
@@ -44,7 +44,7 @@ static kiln_type edge_type(kiln_type type)
 /* Evenly, as NumPy does; or ever wider. */
 static kiln_status make_edges(kn_exam *exam, double **edges, size_t bins, range span, bool even)
 {
-    KN_TRY(KN_EXAM_NEW(exam, *edges, bins + 1));
+    KILN_TRY(KN_EXAM_NEW(exam, *edges, bins + 1));
     double step = (span.high - span.low) / (double)bins;
     for (size_t i = 0; i <= bins; i++) {
         double rise = (even ? (double)i : (double)(i * i) / (double)bins) * step; /* apart, so that nothing fuses */
@@ -73,7 +73,7 @@ static kiln_status expect_counts(kn_exam *exam, const kn_array *counts, const kn
     size_t channels = counts->count / bins;
     size_t slots = bins + OUTLIER_KINDS;
     uint64_t *tallies = NULL;
-    KN_TRY(KN_EXAM_NEW(exam, tallies, channels * slots));
+    KILN_TRY(KN_EXAM_NEW(exam, tallies, channels * slots));
     for (size_t i = 0; i < in->count; i++)
         tallies[i % channels * slots + slot_of(in->numbers[i], edges, bins)]++;
     for (size_t i = 0; i < counts->count; i++)
@@ -89,14 +89,14 @@ static kiln_status plan_histogram(kn_exam *exam, kiln_histogram_params *params, 
 {
     const binning *wanted = &binnings[exam->number];
     range span = finite_range(in);
-    double margin = wanted->range == KILN_RANGE_OF_DATA ? 0 : (span.high - span.low) / 9;
+    double margin = wanted->range == KILN_HISTOGRAM_RANGE_OF_DATA ? 0 : (span.high - span.low) / 9;
     span = (range){span.low + margin / 1000, span.high - margin};
-    KN_TRY(make_edges(exam, edges, (size_t)wanted->bins, span, wanted->range != KILN_RANGE_EDGES));
+    KILN_TRY(make_edges(exam, edges, (size_t)wanted->bins, span, wanted->range != KILN_HISTOGRAM_RANGE_EDGES));
     params->range = wanted->range;
     params->flags = wanted->shape[1] > 1 ? KILN_HISTOGRAM_CHANNELS : 0;
     params->low = span.low;
     params->high = span.high;
-    if (wanted->range == KILN_RANGE_EDGES) {
+    if (wanted->range == KILN_HISTOGRAM_RANGE_EDGES) {
         params->given_edges = *edges;
         params->given_edge_count = (size_t)wanted->bins + 1;
     }
@@ -113,21 +113,21 @@ static kiln_status check_histogram(kn_exam *exam)
     kn_array counts;
     kn_array outliers;
     kn_array edges;
-    KN_TRY(kn_array_random(exam, &in, exam->type, 2, wanted->shape, -4, 4));
+    KILN_TRY(kn_array_random(exam, &in, exam->type, 2, wanted->shape, -4, 4));
     kn_exam_describe(exam, "%s into %d bins", kn_shape_of(&in.tensor).text, (int)wanted->bins);
     kn_array_add_specials(exam, &in);
-    KN_TRY(kn_array_upload(exam, &in));
-    KN_TRY(plan_histogram(exam, &params, &expected_edges, &in));
-    KN_TRY(kn_array_output(exam, &counts, KILN_I64, rank, (int64_t[]){wanted->shape[1], wanted->bins} + 2 - rank));
-    KN_TRY(kn_array_output(exam, &outliers, KILN_I64, rank, (int64_t[]){wanted->shape[1], OUTLIER_KINDS} + 2 - rank));
-    KN_TRY(kn_array_output(exam, &edges, edge_type(exam->type), 1, (int64_t[]){wanted->bins + 1}));
+    KILN_TRY(kn_array_upload(exam, &in));
+    KILN_TRY(plan_histogram(exam, &params, &expected_edges, &in));
+    KILN_TRY(kn_array_output(exam, &counts, KILN_I64, rank, (int64_t[]){wanted->shape[1], wanted->bins} + 2 - rank));
+    KILN_TRY(kn_array_output(exam, &outliers, KILN_I64, rank, (int64_t[]){wanted->shape[1], OUTLIER_KINDS} + 2 - rank));
+    KILN_TRY(kn_array_output(exam, &edges, edge_type(exam->type), 1, (int64_t[]){wanted->bins + 1}));
     params.outliers = &outliers.tensor;
-    params.edges = wanted->range == KILN_RANGE_EDGES ? NULL : &edges.tensor;
-    KN_TRY(kiln_histogram(exam->queue, &counts.tensor, &in.tensor, &params));
-    KN_TRY(kn_array_download(exam, &counts));
-    KN_TRY(kn_array_download(exam, &outliers));
-    KN_TRY(kn_array_download(exam, &edges));
-    KN_TRY(expect_counts(exam, &counts, &outliers, &in, expected_edges, (size_t)wanted->bins));
+    params.edges = wanted->range == KILN_HISTOGRAM_RANGE_EDGES ? NULL : &edges.tensor;
+    KILN_TRY(kiln_histogram(exam->queue, &counts.tensor, &in.tensor, &params));
+    KILN_TRY(kn_array_download(exam, &counts));
+    KILN_TRY(kn_array_download(exam, &outliers));
+    KILN_TRY(kn_array_download(exam, &edges));
+    KILN_TRY(expect_counts(exam, &counts, &outliers, &in, expected_edges, (size_t)wanted->bins));
     for (size_t i = 0; params.edges && i < edges.count; i++)
         kn_expect_number(exam, "edge", &edges, i, expected_edges[i], 0);
     return KILN_OK;
@@ -171,17 +171,17 @@ static kiln_status check_stats(kn_exam *exam)
     kn_array in;
     kn_array summary;
     kn_array counts;
-    KN_TRY(kn_array_random(exam, &in, exam->type, 1, &samples[exam->number].count, values.low, values.high));
+    KILN_TRY(kn_array_random(exam, &in, exam->type, 1, &samples[exam->number].count, values.low, values.high));
     kn_exam_describe(exam, "%s", kn_shape_of(&in.tensor).text);
     kn_array_add_specials(exam, &in);
-    KN_TRY(kn_array_upload(exam, &in));
-    KN_TRY(kn_array_output(exam, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}));
-    KN_TRY(kn_array_output(exam, &counts, KILN_I64, 1, (int64_t[]){STATS_BINS}));
+    KILN_TRY(kn_array_upload(exam, &in));
+    KILN_TRY(kn_array_output(exam, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}));
+    KILN_TRY(kn_array_output(exam, &counts, KILN_I64, 1, (int64_t[]){STATS_BINS}));
     kiln_stats_params params = KILN_STATS_PARAMS_INIT;
     params.counts = &counts.tensor;
-    KN_TRY(kiln_stats(exam->queue, &summary.tensor, &in.tensor, &params));
-    KN_TRY(kn_array_download(exam, &summary));
-    KN_TRY(kn_array_download(exam, &counts));
+    KILN_TRY(kiln_stats(exam->queue, &summary.tensor, &in.tensor, &params));
+    KILN_TRY(kn_array_download(exam, &summary));
+    KILN_TRY(kn_array_download(exam, &counts));
 
     double expected[KILN_SUMMARY_LENGTH] = {0};
     summarise(expected, &in);
@@ -192,7 +192,7 @@ static kiln_status check_stats(kn_exam *exam)
         kn_expect_number(exam, "statistic", &summary, i, expected[i],
                          (exam->type == KILN_F64 ? 1e-13 : 1e-5) * sizes[i]);
     double *edges = NULL;
-    KN_TRY(make_edges(exam, &edges, STATS_BINS, finite_range(&in), true));
+    KILN_TRY(make_edges(exam, &edges, STATS_BINS, finite_range(&in), true));
     return expect_counts(exam, &counts, NULL, &in, edges, STATS_BINS);
 }
 

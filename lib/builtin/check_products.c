@@ -1,7 +1,7 @@
 /* The self-test of the matrix product and of convolution. */
 #include "builtin/checks.h"
 
-#include <kiln/clblast.h>
+#include "runtime/clblast_routines.h"
 
 #include <string.h>
 
@@ -61,18 +61,18 @@ static kiln_status check_matmul(kn_exam *exam)
     kn_array a;
     kn_array b;
     kn_array out;
-    KN_TRY(make_factor(exam, &a, size->m, size->k, size->transpose_a));
-    KN_TRY(make_factor(exam, &b, size->k, size->n, size->transpose_b));
+    KILN_TRY(make_factor(exam, &a, size->m, size->k, size->transpose_a));
+    KILN_TRY(make_factor(exam, &b, size->k, size->n, size->transpose_b));
     if (size->accumulates) {
         params.alpha = 0.5f;
         params.beta = -2;
-        KN_TRY(kn_array_input(exam, &out, KILN_F32, 2, (int64_t[]){size->m, size->n}, 0.75, 0.75));
+        KILN_TRY(kn_array_input(exam, &out, KILN_F32, 2, (int64_t[]){size->m, size->n}, 0.75, 0.75));
     } else {
-        KN_TRY(kn_array_output(exam, &out, KILN_F32, 2, (int64_t[]){size->m, size->n}));
+        KILN_TRY(kn_array_output(exam, &out, KILN_F32, 2, (int64_t[]){size->m, size->n}));
     }
     double before = out.numbers[0];
-    KN_TRY(kiln_matmul(exam->queue, &out.tensor, &a.tensor, &b.tensor, &params));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(kiln_matmul(exam->queue, &out.tensor, &a.tensor, &b.tensor, &params));
+    KILN_TRY(kn_array_download(exam, &out));
     for (int64_t i = 0; i < size->m * size->n; i++) {
         dot_product dot = {0};
         add_term(&dot, (double)params.beta * before);
@@ -178,15 +178,15 @@ static kiln_status make_convolution(kn_exam *exam, convolution *work)
     int64_t shape[4];
     for (int i = 0; i < 4; i++)
         shape[axes_of(work)[i]] = (int64_t[]){size->batch, size->channels, size->height, size->width}[i];
-    KN_TRY(kn_array_input(exam, &work->in, exam->type, 4, shape, -1, 1));
-    KN_TRY(kn_array_input(exam, &work->filters, exam->type, 4,
-                          (int64_t[]){size->outputs, size->channels / size->groups, size->taps, size->taps}, -1, 1));
+    KILN_TRY(kn_array_input(exam, &work->in, exam->type, 4, shape, -1, 1));
+    KILN_TRY(kn_array_input(exam, &work->filters, exam->type, 4,
+                            (int64_t[]){size->outputs, size->channels / size->groups, size->taps, size->taps}, -1, 1));
     kn_exam_describe(exam, "%s %s with filters %s, stride %d, dilation %d", exam->number % 2 ? "NHWC" : "NCHW",
                      kn_shape_of(&work->in.tensor).text, kn_shape_of(&work->filters.tensor).text, (int)size->stride,
                      (int)size->dilation);
-    KN_TRY(kn_array_input(exam, &work->bias, exam->type, 1, &size->outputs, -1, 1));
+    KILN_TRY(kn_array_input(exam, &work->bias, exam->type, 1, &size->outputs, -1, 1));
     kiln_tensor out;
-    KN_TRY(kiln_conv2d_check(NULL, &out, &work->in.tensor, &work->filters.tensor, &work->bias.tensor, params));
+    KILN_TRY(kiln_conv2d_check(NULL, &out, &work->in.tensor, &work->filters.tensor, &work->bias.tensor, params));
     return kn_array_output(exam, &work->out, exam->type, 4, out.shape);
 }
 
@@ -194,17 +194,17 @@ static kiln_status check_conv(kn_exam *exam)
 {
     convolution work = {.size = &layers[exam->number / 2], .params = KILN_CONV_PARAMS_INIT};
     if (exam->op == KILN_CONV_CLBLAST)
-        KN_TRY(kiln_clblast_check(kiln_queue_context(exam->queue)));
+        KILN_TRY(kn_clblast_check(kiln_queue_context(exam->queue)));
     if (!applies((kiln_conv_algo)exam->op, work.size))
         return KILN_OK;
-    KN_TRY(make_convolution(exam, &work));
+    KILN_TRY(make_convolution(exam, &work));
     kiln_status status = kiln_conv2d(exam->queue, &work.out.tensor, &work.in.tensor, &work.filters.tensor,
                                      &work.bias.tensor, &work.params);
     /* The limit is the device's largest buffer. */
     if (status == KILN_ERR_OUT_OF_MEMORY && strstr(kiln_last_error(), "too little workspace"))
         return KILN_ERR_UNSUPPORTED;
-    KN_TRY(status);
-    KN_TRY(kn_array_download(exam, &work.out));
+    KILN_TRY(status);
+    KILN_TRY(kn_array_download(exam, &work.out));
     for (size_t i = 0; i < work.out.count; i++)
         expect_output(exam, &work, i);
     return KILN_OK;

@@ -37,7 +37,7 @@ static size_t place_in(row line, size_t index)
 static kiln_status make_rows(kn_exam *exam, kn_array *array, double low, double high)
 {
     const rows *of = &all_rows[exam->number];
-    KN_TRY(kn_array_random(exam, array, exam->type, 2, of->shape, low, high));
+    KILN_TRY(kn_array_random(exam, array, exam->type, 2, of->shape, low, high));
     kn_exam_describe(exam, "%s along axis %d", kn_shape_of(&array->tensor).text, of->axis);
     return KILN_OK;
 }
@@ -93,14 +93,14 @@ static kiln_status check_reduce(kn_exam *exam)
     kn_array in;
     kn_array out;
     kiln_tensor result;
-    KN_TRY(make_rows(exam, &in, -4, 4));
+    KILN_TRY(make_rows(exam, &in, -4, 4));
     if (row_count(of) > 30) /* so that most rows have none */
         kn_array_add_specials(exam, &in);
-    KN_TRY(kn_array_upload(exam, &in));
-    KN_TRY(kiln_reduce_check(NULL, &result, &in.tensor, op, &params));
-    KN_TRY(kn_array_output(exam, &out, result.type, result.rank, result.shape));
-    KN_TRY(kiln_reduce(exam->queue, &out.tensor, &in.tensor, op, &params));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(kn_array_upload(exam, &in));
+    KILN_TRY(kiln_reduce_check(NULL, &result, &in.tensor, op, &params));
+    KILN_TRY(kn_array_output(exam, &out, result.type, result.rank, result.shape));
+    KILN_TRY(kiln_reduce(exam->queue, &out.tensor, &in.tensor, op, &params));
+    KILN_TRY(kn_array_download(exam, &out));
     for (size_t i = 0; i < out.count; i++) {
         if (op == KILN_REDUCE_SUM)
             expect_sum(exam, &out, i, &in, row_at(of, i));
@@ -143,13 +143,13 @@ static kiln_status check_softmax(kn_exam *exam)
     const rows *of = &all_rows[exam->number];
     kn_array in;
     kn_array out;
-    KN_TRY(make_rows(exam, &in, 84, 100));
+    KILN_TRY(make_rows(exam, &in, 84, 100));
     if (row_count(of) > 30)
         kn_array_add_specials(exam, &in);
-    KN_TRY(kn_array_upload(exam, &in));
-    KN_TRY(kn_array_output(exam, &out, exam->type, 2, of->shape));
-    KN_TRY(kiln_softmax(exam->queue, &out.tensor, &in.tensor, of->axis, (unsigned)exam->op));
-    KN_TRY(kn_array_download(exam, &out));
+    KILN_TRY(kn_array_upload(exam, &in));
+    KILN_TRY(kn_array_output(exam, &out, exam->type, 2, of->shape));
+    KILN_TRY(kiln_softmax(exam->queue, &out.tensor, &in.tensor, of->axis, (unsigned)exam->op));
+    KILN_TRY(kn_array_download(exam, &out));
     for (size_t i = 0; i < row_count(of); i++)
         expect_softmax(exam, &out, &in, row_at(of, i));
     return KILN_OK;
@@ -184,12 +184,12 @@ static kiln_status check_gradient(kn_exam *exam)
     kn_array y;
     kn_array dy;
     kn_array dx;
-    KN_TRY(make_rows(exam, &y, exam->op ? log(mean) - 2 : 0, exam->op ? log(mean) + 1 : 2 * mean));
-    KN_TRY(kn_array_upload(exam, &y));
-    KN_TRY(kn_array_input(exam, &dy, exam->type, 2, of->shape, -1, 3));
-    KN_TRY(kn_array_output(exam, &dx, exam->type, 2, of->shape));
-    KN_TRY(kiln_softmax_gradient(exam->queue, &dx.tensor, &y.tensor, &dy.tensor, of->axis, (unsigned)exam->op));
-    KN_TRY(kn_array_download(exam, &dx));
+    KILN_TRY(make_rows(exam, &y, exam->op ? log(mean) - 2 : 0, exam->op ? log(mean) + 1 : 2 * mean));
+    KILN_TRY(kn_array_upload(exam, &y));
+    KILN_TRY(kn_array_input(exam, &dy, exam->type, 2, of->shape, -1, 3));
+    KILN_TRY(kn_array_output(exam, &dx, exam->type, 2, of->shape));
+    KILN_TRY(kiln_softmax_gradient(exam->queue, &dx.tensor, &y.tensor, &dy.tensor, of->axis, (unsigned)exam->op));
+    KILN_TRY(kn_array_download(exam, &dx));
     for (size_t i = 0; i < row_count(of); i++)
         expect_gradient(exam, &dx, &y, &dy, row_at(of, i));
     return KILN_OK;

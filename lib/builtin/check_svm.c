@@ -50,10 +50,10 @@ static kiln_status make_samples(kn_exam *exam, problem *work)
     size_t entries = work->size.entries;
     size_t stripe = work->size.features / entries;
     uint64_t *starts = NULL;
-    KN_TRY(KN_EXAM_NEW(exam, work->values, work->all_rows * entries));
-    KN_TRY(KN_EXAM_NEW(exam, work->columns, work->all_rows * entries));
-    KN_TRY(KN_EXAM_NEW(exam, work->labels, work->all_rows));
-    KN_TRY(KN_EXAM_NEW(exam, starts, work->all_rows + 1));
+    KILN_TRY(KN_EXAM_NEW(exam, work->values, work->all_rows * entries));
+    KILN_TRY(KN_EXAM_NEW(exam, work->columns, work->all_rows * entries));
+    KILN_TRY(KN_EXAM_NEW(exam, work->labels, work->all_rows));
+    KILN_TRY(KN_EXAM_NEW(exam, starts, work->all_rows + 1));
     for (size_t row = 0; row < work->all_rows; row++) {
         size_t label = row % CLASSES;
         for (size_t i = 0; i < entries; i++) {
@@ -102,7 +102,7 @@ static double kernel_value(const problem *work, size_t one, size_t other)
 static kiln_status make_kernel(kn_exam *exam, problem *work)
 {
     size_t rows = work->size.rows;
-    KN_TRY(KN_EXAM_NEW(exam, work->kernel, work->all_rows * rows));
+    KILN_TRY(KN_EXAM_NEW(exam, work->kernel, work->all_rows * rows));
     for (size_t i = 0; i < work->all_rows; i++)
         for (size_t j = 0; j < rows; j++)
             work->kernel[i * rows + j] = j < i && i < rows ? work->kernel[j * rows + i] : kernel_value(work, i, j);
@@ -129,7 +129,7 @@ static kiln_status read_coefficients(kn_exam *exam, problem *work)
     const kn_libsvm_model *model = &work->model->contents;
     const kiln_svm_data vectors = kn_sparse_view(&model->vectors);
     size_t rows = work->size.rows;
-    KN_TRY(KN_EXAM_NEW(exam, work->coefficients, work->pairs * rows));
+    KILN_TRY(KN_EXAM_NEW(exam, work->coefficients, work->pairs * rows));
     for (size_t vector = 0; vector < vectors.rows; vector++) {
         size_t row = row_of_vector(work, &vectors, vector);
         kn_expect(exam, "the count of rows that equal support vector", vector, row < rows, 1, 0);
@@ -145,8 +145,8 @@ static kiln_status read_coefficients(kn_exam *exam, problem *work)
 static kiln_status decide(kn_exam *exam, problem *work)
 {
     size_t rows = work->size.rows;
-    KN_TRY(KN_EXAM_NEW(exam, work->decisions, work->all_rows * work->pairs));
-    KN_TRY(KN_EXAM_NEW(exam, work->tolerances, work->all_rows * work->pairs));
+    KILN_TRY(KN_EXAM_NEW(exam, work->decisions, work->all_rows * work->pairs));
+    KILN_TRY(KN_EXAM_NEW(exam, work->tolerances, work->all_rows * work->pairs));
     for (size_t i = 0; i < work->all_rows * work->pairs; i++) {
         size_t pair = i % work->pairs;
         double largest = 1;
@@ -262,17 +262,17 @@ static void expect_coupled(kn_exam *exam, const problem *work, size_t row, const
 static kiln_status predict_from_host(kn_exam *exam, const problem *work)
 {
     double *labels = NULL;
-    KN_TRY(KN_EXAM_NEW(exam, labels, work->all_rows * (1 + PAIRS)));
+    KILN_TRY(KN_EXAM_NEW(exam, labels, work->all_rows * (1 + PAIRS)));
     double *outputs = labels + work->all_rows;
     kiln_svm_data one_row = work->data;
     one_row.rows = 1;
-    KN_TRY(kiln_svm_predict(work->predictor, labels, outputs, &one_row));
+    KILN_TRY(kiln_svm_predict(work->predictor, labels, outputs, &one_row));
     expect_predictions(exam, work, labels, outputs, 1);
-    KN_TRY(kiln_svm_predict(work->predictor, labels, outputs, &work->data));
+    KILN_TRY(kiln_svm_predict(work->predictor, labels, outputs, &work->data));
     expect_predictions(exam, work, labels, outputs, work->all_rows);
     if (!work->params.probability)
         return KILN_OK;
-    KN_TRY(kiln_svm_predict_probabilities(work->predictor, labels, outputs, &work->data));
+    KILN_TRY(kiln_svm_predict_probabilities(work->predictor, labels, outputs, &work->data));
     for (size_t row = 0; row < work->all_rows; row++)
         expect_coupled(exam, work, row, outputs + row * CLASSES);
     return KILN_OK;
@@ -284,28 +284,28 @@ static kiln_status predict_on_device(kn_exam *exam, const problem *work)
     kn_array samples;
     kn_array labels;
     kn_array decisions;
-    KN_TRY(kn_array_random(exam, &samples, KILN_F32, 2, (int64_t[]){rows, (int64_t)work->data.columns}, 0, 0));
+    KILN_TRY(kn_array_random(exam, &samples, KILN_F32, 2, (int64_t[]){rows, (int64_t)work->data.columns}, 0, 0));
     for (size_t i = 0; i < samples.count; i++)
         samples.numbers[i] = work->params.kernel == KILN_SVM_PRECOMPUTED ? work->kernel[i] : (double)work->values[i];
-    KN_TRY(kn_array_upload(exam, &samples));
-    KN_TRY(kn_array_output(exam, &labels, KILN_F32, 1, &rows));
-    KN_TRY(kn_array_output(exam, &decisions, KILN_F32, 2, (int64_t[]){rows, (int64_t)work->pairs}));
-    KN_TRY(kiln_svm_predict_tensor(work->predictor, &labels.tensor, &decisions.tensor, &samples.tensor));
-    KN_TRY(kn_array_download(exam, &labels));
-    KN_TRY(kn_array_download(exam, &decisions));
+    KILN_TRY(kn_array_upload(exam, &samples));
+    KILN_TRY(kn_array_output(exam, &labels, KILN_F32, 1, &rows));
+    KILN_TRY(kn_array_output(exam, &decisions, KILN_F32, 2, (int64_t[]){rows, (int64_t)work->pairs}));
+    KILN_TRY(kiln_svm_predict_tensor(work->predictor, &labels.tensor, &decisions.tensor, &samples.tensor));
+    KILN_TRY(kn_array_download(exam, &labels));
+    KILN_TRY(kn_array_download(exam, &decisions));
     expect_predictions(exam, work, labels.numbers, decisions.numbers, work->all_rows);
     return KILN_OK;
 }
 
 static kiln_status train_and_predict(kn_exam *exam, problem *work)
 {
-    KN_TRY(make_samples(exam, work));
-    KN_TRY(make_kernel(exam, work));
+    KILN_TRY(make_samples(exam, work));
+    KILN_TRY(make_kernel(exam, work));
     kiln_svm_data training = work->data;
     training.rows = work->size.rows;
-    KN_TRY(kiln_svm_train(exam->queue, &work->model, &training, work->labels, &work->params));
-    KN_TRY(read_coefficients(exam, work));
-    KN_TRY(decide(exam, work));
+    KILN_TRY(kiln_svm_train(exam->queue, &work->model, &training, work->labels, &work->params));
+    KILN_TRY(read_coefficients(exam, work));
+    KILN_TRY(decide(exam, work));
     for (size_t pair = 0; pair < work->pairs; pair++)
         expect_optimal(exam, work, pair);
     if (*exam->mistake)
@@ -313,8 +313,8 @@ static kiln_status train_and_predict(kn_exam *exam, problem *work)
 
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->params.precision;
-    KN_TRY(kiln_svm_predictor_create(exam->queue, &work->predictor, work->model, &params));
-    KN_TRY(predict_from_host(exam, work));
+    KILN_TRY(kiln_svm_predictor_create(exam->queue, &work->predictor, work->model, &params));
+    KILN_TRY(predict_from_host(exam, work));
     return work->data.indices ? KILN_OK : predict_on_device(exam, work);
 }
 

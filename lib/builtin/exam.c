@@ -162,7 +162,7 @@ static kiln_status create_buffer(kn_exam *exam, kn_array *array)
         slot++;
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = array->bytes;
-    KN_TRY(kiln_buffer_create(kiln_queue_context(exam->queue), &exam->buffers[slot], buffer_bytes(array), &params));
+    KILN_TRY(kiln_buffer_create(kiln_queue_context(exam->queue), &exam->buffers[slot], buffer_bytes(array), &params));
     array->tensor.buffer = exam->buffers[slot];
     return KILN_OK;
 }
@@ -170,7 +170,7 @@ static kiln_status create_buffer(kn_exam *exam, kn_array *array)
 kiln_status kn_array_random(kn_exam *exam, kn_array *array, kiln_type type, int rank, const int64_t *shape, double low,
                             double high)
 {
-    KN_TRY(create(exam, array, type, rank, shape));
+    KILN_TRY(create(exam, array, type, rank, shape));
     uint64_t width = 8 * kiln_type_size(type);
     for (size_t i = 0; i < array->count; i++) {
         if (kn_is_float(type)) {
@@ -205,13 +205,13 @@ kiln_status kn_array_upload(kn_exam *exam, kn_array *array)
 kiln_status kn_array_input(kn_exam *exam, kn_array *array, kiln_type type, int rank, const int64_t *shape, double low,
                            double high)
 {
-    KN_TRY(kn_array_random(exam, array, type, rank, shape, low, high));
+    KILN_TRY(kn_array_random(exam, array, type, rank, shape, low, high));
     return kn_array_upload(exam, array);
 }
 
 kiln_status kn_array_output(kn_exam *exam, kn_array *array, kiln_type type, int rank, const int64_t *shape)
 {
-    KN_TRY(create(exam, array, type, rank, shape));
+    KILN_TRY(create(exam, array, type, rank, shape));
     return create_buffer(exam, array);
 }
 
@@ -219,7 +219,7 @@ kiln_status kn_array_download(kn_exam *exam, kn_array *array)
 {
     kiln_type type = array->tensor.type;
     size_t size = kiln_type_size(type);
-    KN_TRY(kiln_read(exam->queue, array->bytes, array->tensor.buffer, 0, buffer_bytes(array)));
+    KILN_TRY(kiln_read(exam->queue, array->bytes, array->tensor.buffer, 0, buffer_bytes(array)));
     for (size_t i = 0; i < array->count; i++) {
         uint64_t bits = kn_load_little(array->bytes + MARGIN_BYTES + i * size, (unsigned)size);
         if (kn_is_float(type))

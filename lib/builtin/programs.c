@@ -99,7 +99,7 @@ static kiln_status warm_up_flavor(kiln_context *context, const kn_builtin *built
 {
     for (size_t i = 0; class_at(i); i++)
         if (class_at(i)->program == builtin)
-            KN_TRY(start_building(context, builtin, flavor, kn_gemm_chosen_form(context, class_at(i))));
+            KILN_TRY(start_building(context, builtin, flavor, kn_gemm_chosen_form(context, class_at(i))));
     return has_forms(builtin) ? KILN_OK : start_building(context, builtin, flavor, NULL);
 }
 
@@ -109,7 +109,7 @@ kiln_status kiln_warm_up(kiln_context *context)
     for (size_t i = PROGRAM_COUNT; i-- > 0;)
         for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
             if (programs[i]->flavors[flavor].usual)
-                KN_TRY(warm_up_flavor(context, programs[i], flavor));
+                KILN_TRY(warm_up_flavor(context, programs[i], flavor));
     return warm_up_flavor(context, &kn_svm_program,
                           kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
 }
@@ -118,7 +118,7 @@ static kiln_status compile_variants(kiln_bundle *bundle, kiln_context *context, 
                                     const kiln_compile_params *params)
 {
     kiln_program_spec *specs = NULL;
-    KN_TRY(KN_NEW(specs, count));
+    KILN_TRY(KN_NEW(specs, count));
     for (size_t i = 0; i < count; i++)
         specs[i] = kn_variant_spec(&variants[i]);
     kiln_status status = kiln_bundle_compile(bundle, context, specs, count, params);
@@ -132,7 +132,7 @@ static kiln_status keep_unfit(kiln_context *context, kn_variant *variants, size_
     size_t kept = 0;
     for (size_t i = 0; i < *count && variants[i].gpu; i++) {
         kiln_program *program = NULL;
-        KN_TRY(kn_variant_try(&variants[i], &program, context, false));
+        KILN_TRY(kn_variant_try(&variants[i], &program, context, false));
         if (!program)
             variants[kept++] = variants[i];
     }
@@ -158,8 +158,8 @@ kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_v
         kiln_status status = compile_variants(bundle, context, variants, count, params);
         if (status == KILN_ERR_BUILD_FAILED && drop_sub_groups(variants, count))
             continue;
-        KN_TRY(status);
-        KN_TRY(keep_unfit(context, variants, &count));
+        KILN_TRY(status);
+        KILN_TRY(keep_unfit(context, variants, &count));
     }
     return KILN_OK;
 }

@@ -83,13 +83,13 @@ typedef struct selftest {
     char reason[KN_MESSAGE_BYTES];
 } selftest;
 
-const char *kiln_check_outcome_name(kiln_check_outcome outcome)
+const char *kiln_selftest_outcome_name(kiln_selftest_outcome outcome)
 {
     static const char *const names[] = {"passed", "failed", "skipped", "not run"};
     return (size_t)outcome < KN_COUNT_OF(names) ? names[outcome] : "unknown outcome";
 }
 
-const char *kiln_check_name_at(size_t index)
+const char *kiln_selftest_name_at(size_t index)
 {
     return index < KN_COUNT_OF(entries) ? entries[index].name : NULL;
 }
@@ -115,7 +115,7 @@ static bool is_wanted(const kiln_selftest_params *params, const entry *candidate
 
 static kiln_status check_params(const kiln_selftest_params *params)
 {
-    if (!(params->seconds >= 0) && params->seconds != KILN_SELFTEST_UNLIMITED)
+    if (!(params->seconds >= 0) && params->seconds != KILN_FOREVER)
         return KN_INVALID("selftest: seconds is %s; it cannot be negative", kn_number(params->seconds).text);
     for (size_t i = 0; i < params->type_count; i++)
         if (!params->types || kiln_type_size(params->types[i]) == 0)
@@ -134,7 +134,7 @@ static kiln_status check_params(const kiln_selftest_params *params)
 
 static kiln_status plan(selftest *test)
 {
-    KN_TRY(check_params(&test->params));
+    KILN_TRY(check_params(&test->params));
     for (size_t i = 0; i < KN_COUNT_OF(entries); i++)
         for (kiln_type type = KILN_U8; type <= KILN_F64; type++)
             if (is_wanted(&test->params, &entries[i], type))
@@ -153,7 +153,7 @@ static kiln_status report_progress(const selftest *test, double of_this_check)
 static kiln_status run_case(selftest *test, kn_exam *exam, const entry *chosen)
 {
     if (!test->context)
-        KN_TRY(kiln_open(&test->context, &test->opening));
+        KILN_TRY(kiln_open(&test->context, &test->opening));
     const kiln_device_info *device = kiln_context_device(test->context);
     if (test->opening.family == KILN_FAMILY_CPU && device->loop_cap)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the cpu family needs longer loops than the driver runs");
@@ -170,16 +170,16 @@ static bool is_beyond_the_device(kiln_status status)
 }
 
 /* A case that is skipped does not keep a later one from failing. */
-static kiln_status run_cases(selftest *test, kiln_check *check, const entry *chosen)
+static kiln_status run_cases(selftest *test, kiln_selftest_check *check, const entry *chosen)
 {
-    check->outcome = KILN_CHECK_PASSED;
-    for (size_t i = 0; i < chosen->cases->count && check->outcome != KILN_CHECK_FAILED; i++) {
-        KN_TRY(report_progress(test, (double)i / (double)chosen->cases->count));
+    check->outcome = KILN_SELFTEST_PASSED;
+    for (size_t i = 0; i < chosen->cases->count && check->outcome != KILN_SELFTEST_FAILED; i++) {
+        KILN_TRY(report_progress(test, (double)i / (double)chosen->cases->count));
         kn_exam exam = {.type = check->type, .op = chosen->op, .number = i, .random = i};
         kiln_status status = run_case(test, &exam, chosen);
         bool failed = *exam.mistake || (status != KILN_OK && !is_beyond_the_device(status));
-        if (failed || (status != KILN_OK && check->outcome == KILN_CHECK_PASSED)) {
-            check->outcome = failed ? KILN_CHECK_FAILED : KILN_CHECK_SKIPPED;
+        if (failed || (status != KILN_OK && check->outcome == KILN_SELFTEST_PASSED)) {
+            check->outcome = failed ? KILN_SELFTEST_FAILED : KILN_SELFTEST_SKIPPED;
             snprintf(test->reason, sizeof test->reason, "%s%s%s", exam.shape, *exam.shape ? ": " : "",
                      *exam.mistake ? exam.mistake : kiln_last_error());
         }
@@ -195,15 +195,15 @@ static kiln_status run_cases(selftest *test, kiln_check *check, const entry *cho
 static kiln_status run_check(selftest *test, const entry *chosen, kiln_type type)
 {
     const kiln_selftest_params *params = &test->params;
-    kiln_check check = {chosen->name, type, test->opening.family, KILN_CHECK_NOT_RUN, test->reason, 0};
+    kiln_selftest_check check = {chosen->name, type, test->opening.family, KILN_SELFTEST_NOT_RUN, test->reason, 0};
     double start = kn_now();
     *test->reason = '\0';
-    if (params->seconds != KILN_SELFTEST_UNLIMITED && start - test->start >= params->seconds) {
+    if (params->seconds != KILN_FOREVER && start - test->start >= params->seconds) {
         check.reason = "the time ran out";
     } else {
         if (params->starting)
             params->starting(params->report_user, &check);
-        KN_TRY(run_cases(test, &check, chosen));
+        KILN_TRY(run_cases(test, &check, chosen));
         check.seconds = kn_now() - start;
     }
     kiln_selftest_totals *totals = test->totals;
@@ -221,7 +221,7 @@ static kiln_status run_family(selftest *test, kiln_family family)
     for (size_t i = 0; i < KN_COUNT_OF(types_in_order); i++)
         for (size_t j = 0; j < KN_COUNT_OF(entries); j++)
             if (is_wanted(&test->params, &entries[j], types_in_order[i]))
-                KN_TRY(run_check(test, &entries[j], types_in_order[i]));
+                KILN_TRY(run_check(test, &entries[j], types_in_order[i]));
     kiln_close(&test->context);
     return KILN_OK;
 }
@@ -229,14 +229,14 @@ static kiln_status run_family(selftest *test, kiln_family family)
 /* Later openings go by the device's id, so that one that has gone is not replaced by the next best. */
 static kiln_status run_families(selftest *test)
 {
-    KN_TRY(kiln_open(&test->context, &test->opening));
+    KILN_TRY(kiln_open(&test->context, &test->opening));
     test->opening.device = test->device_id = kn_format("%s", kiln_context_device(test->context)->id);
     if (!test->device_id)
         return KILN_ERR_OUT_OF_MEMORY;
     kiln_family own = kiln_context_hints(test->context)->family;
-    KN_TRY(run_family(test, own));
+    KILN_TRY(run_family(test, own));
     if (test->params.both_families)
-        KN_TRY(run_family(test, own == KILN_FAMILY_CPU ? KILN_FAMILY_GPU : KILN_FAMILY_CPU));
+        KILN_TRY(run_family(test, own == KILN_FAMILY_CPU ? KILN_FAMILY_GPU : KILN_FAMILY_CPU));
     return report_progress(test, 0);
 }
 
@@ -247,9 +247,9 @@ kiln_status kiln_selftest(kiln_selftest_totals *totals, const kiln_open_params *
     *totals = (kiln_selftest_totals){0};
     selftest test = {
         .params = KILN_SELFTEST_PARAMS_INIT, .opening = KILN_OPEN_PARAMS_INIT, .totals = totals, .start = kn_now()};
-    KN_TRY(kn_take_params("selftest", &test.params, params));
-    KN_TRY(kn_take_params("selftest", &test.opening, open_params));
-    KN_TRY(plan(&test));
+    KILN_TRY(kn_take_params("selftest", &test.params, params));
+    KILN_TRY(kn_take_params("selftest", &test.opening, open_params));
+    KILN_TRY(plan(&test));
     kiln_status status = run_families(&test);
     kiln_close(&test.context);
     free(test.device_id);

@@ -73,7 +73,7 @@ static kiln_status tune_problem(tuning *work, kiln_queue *queue, double seconds)
     params.progress = work->params.progress ? report_progress : NULL;
     params.progress_user = work;
     kiln_findings *findings = NULL;
-    KN_TRY(find_problem(queue, &findings, work->problem, &params));
+    KILN_TRY(find_problem(queue, &findings, work->problem, &params));
     if (work->params.report)
         work->params.report(work->params.report_user, findings);
     kiln_findings_destroy(&findings);
@@ -87,12 +87,12 @@ kiln_status kiln_tune(kiln_queue *queue, size_t *problems_left, const kiln_tune_
     *left = PROBLEM_COUNT;
     KN_REQUIRE("tune", queue);
     tuning work = {.params = KILN_TUNE_PARAMS_INIT};
-    KN_TRY(kn_take_params("tune", &work.params, params));
+    KILN_TRY(kn_take_params("tune", &work.params, params));
     double seconds = work.params.seconds;
     if (!(seconds > 0))
         return KN_INVALID("tune: seconds is %s; it must be positive", kn_number(seconds).text);
     for (double start = kn_now(); work.problem < PROBLEM_COUNT && seconds > 0; work.problem++) {
-        KN_TRY(tune_problem(&work, queue, seconds));
+        KILN_TRY(tune_problem(&work, queue, seconds));
         seconds = work.params.seconds - (kn_now() - start);
         --*left;
     }

@@ -133,14 +133,14 @@ static kiln_status insert(kiln_bundle *bundle, kn_item *item)
 kiln_status kn_bundle_add(kiln_bundle *bundle, const kn_item *item)
 {
     kn_item *copy = NULL;
-    KN_TRY(kn_item_copy(&copy, item));
+    KILN_TRY(kn_item_copy(&copy, item));
     return insert(bundle, copy);
 }
 
 static kiln_status add_from_own_file(kiln_bundle *bundle, const kn_item *item)
 {
     kn_item *view = NULL;
-    KN_TRY(KN_NEW(view, 1));
+    KILN_TRY(KN_NEW(view, 1));
     *view = *item;
     return insert(bundle, view);
 }
@@ -174,7 +174,7 @@ kiln_status kiln_bundle_merge(kiln_bundle *bundle, const kiln_bundle *other)
     KN_REQUIRE("merge bundles", bundle);
     KN_REQUIRE("merge bundles", other);
     for (size_t i = 0; i < kiln_bundle_count(other); i++)
-        KN_TRY(kn_bundle_add(bundle, kn_bundle_at(other, i)));
+        KILN_TRY(kn_bundle_add(bundle, kn_bundle_at(other, i)));
     return KILN_OK;
 }
 
@@ -186,7 +186,7 @@ static kiln_status decode(kiln_bundle *bundle, const char *bytes, size_t size)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is truncated");
     uint64_t version = kn_load_little(bytes + VERSION_AT, 4);
     if (version > VERSION)
-        return KN_FAIL(KILN_ERR_BAD_FORMAT, "it has format version %" PRIu64 ", and this Kiln reads up to %d", version,
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "it has format version %" PRIu64 ", and this Kiln reads up to %d", version,
                        VERSION);
     size -= KN_HASH_BYTES;
     kn_hash checksum = kn_checksum(bytes, size);
@@ -198,8 +198,8 @@ static kiln_status decode(kiln_bundle *bundle, const char *bytes, size_t size)
         kn_item item;
         if (!kn_field_take(&record, &rest))
             return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is damaged: it has fewer items than its header says");
-        KN_TRY(kn_item_decode(&item, record));
-        KN_TRY(bundle->file ? add_from_own_file(bundle, &item) : kn_bundle_add(bundle, &item));
+        KILN_TRY(kn_item_decode(&item, record));
+        KILN_TRY(bundle->file ? add_from_own_file(bundle, &item) : kn_bundle_add(bundle, &item));
     }
     return KILN_OK;
 }
@@ -219,7 +219,7 @@ kiln_status kiln_bundle_parse(kiln_bundle **bundle, const void *bytes, size_t si
     KN_REQUIRE("parse bundle", bundle);
     *bundle = NULL;
     KN_REQUIRE("parse bundle", bytes);
-    KN_TRY(kiln_bundle_create(bundle));
+    KILN_TRY(kiln_bundle_create(bundle));
     return parse(bundle, bytes, size, "the bundle in memory");
 }
 
@@ -229,7 +229,7 @@ kiln_status kiln_bundle_load(kiln_bundle **bundle, const char *path)
     *bundle = NULL;
     KN_REQUIRE("load bundle", path);
     kn_bytes file = {0};
-    KN_TRY(kn_file_status(kn_file_read(path, MAX_BYTES, &file.data, &file.size), "read", path));
+    KILN_TRY(kn_file_status(kn_file_read(path, MAX_BYTES, &file.data, &file.size), "read", path));
     kiln_status status = kiln_bundle_create(bundle);
     if (status != KILN_OK) {
         free(file.data);
@@ -247,7 +247,7 @@ static kiln_status encode(kn_bytes *bytes, const kiln_bundle *bundle)
     kn_bytes_append(bytes, header, sizeof header);
     for (size_t i = 0; i < kiln_bundle_count(bundle); i++)
         kn_field_append(bytes, kn_bundle_at(bundle, i)->record);
-    KN_TRY(kn_bytes_status(bytes));
+    KILN_TRY(kn_bytes_status(bytes));
     if (bytes->size > MAX_BYTES - KN_HASH_BYTES)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "save bundle: %zu bytes are over the limit of 2 GiB", bytes->size);
     kn_hash checksum = kn_checksum(bytes->data, bytes->size);

@@ -159,6 +159,6 @@ kiln_status kn_cl_survey(bool *is_guarded, bool *has_pragma_once, kn_scanner sca
     }
     *is_guarded = guarded && code_lines > 2 && depth == 0;
     free(name.data);
-    KN_TRY(kn_cl_line_release(&line));
+    KILN_TRY(kn_cl_line_release(&line));
     return kn_bytes_status(&name);
 }

@@ -69,18 +69,18 @@ static kiln_status learn_file(expansion *state, known_file **learnt, const char 
     known_file *file = *learnt = &state->files[state->file_count++];
     if (text) {
         kn_bytes_append(&file->contents, text, strlen(text));
-        KN_TRY(kn_bytes_status(&file->contents));
+        KILN_TRY(kn_bytes_status(&file->contents));
     } else {
         file->path = kn_format("%s", path);
         if (!file->path)
             return KILN_ERR_OUT_OF_MEMORY;
-        KN_TRY(kn_file_status(kn_file_read(path, MAX_EXPANDED_BYTES, &file->contents.data, &file->contents.size),
-                              "read", path));
+        KILN_TRY(kn_file_status(kn_file_read(path, MAX_EXPANDED_BYTES, &file->contents.data, &file->contents.size),
+                                "read", path));
         kn_bytes_append(&state->source->files, path, strlen(path) + 1);
     }
-    KN_TRY(kn_scanner_init(&file->start, &file->contents, path));
+    KILN_TRY(kn_scanner_init(&file->start, &file->contents, path));
     bool has_pragma_once = false;
-    KN_TRY(kn_cl_survey(&file->is_guarded, &has_pragma_once, file->start));
+    KILN_TRY(kn_cl_survey(&file->is_guarded, &has_pragma_once, file->start));
     if (has_pragma_once)
         snprintf(file->once, sizeof file->once, "KILN_ONCE_%zu", state->file_count);
     return KILN_OK;
@@ -187,7 +187,7 @@ static void end_once(expansion *state, const known_file *file)
 static kiln_status include_found(expansion *state, const char *included, const char *path, const char *name)
 {
     known_file *file = NULL;
-    KN_TRY(find_file(state, &file, path));
+    KILN_TRY(find_file(state, &file, path));
     if (state->source->text.size > MAX_EXPANDED_BYTES)
         return fail_with_chain(state, included, "takes the source past 64 MiB");
     if (++state->includes > MAX_INCLUDES)
@@ -274,7 +274,7 @@ static kiln_status answer_has_include(expansion *state)
         kn_bytes_print(text, "%.*s(%d", (int)(start - rest), rest, search(&path, &name, state, included));
         free(path.data);
         free(name.data);
-        KN_TRY(kn_bytes_status(&path));
+        KILN_TRY(kn_bytes_status(&path));
         at = rest = included + strlen(included) + 1;
     }
     kn_bytes_print(text, "%s", rest);
@@ -318,7 +318,7 @@ static kiln_status expand_line(expansion *state)
     if (kn_cl_directive(line, "undef"))
         kn_cl_note_undef(branches, kn_cl_directive(line, "undef"));
     if ((kn_cl_directive(line, "if") || kn_cl_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
-        KN_TRY(answer_has_include(state));
+        KILN_TRY(answer_has_include(state));
     else
         kn_bytes_append(&state->source->text, line->text.data, line->text.size);
 
@@ -349,18 +349,18 @@ static kiln_status expand_all(expansion *state)
     const kn_cl_origin *origin = state->origin;
     const char *path = origin->text ? origin->name : origin->path;
     known_file *first = NULL;
-    KN_TRY(learn_file(state, &first, path, origin->text));
+    KILN_TRY(learn_file(state, &first, path, origin->text));
     begin_once(state, first);
-    KN_TRY(push(state, first, path, origin->name));
+    KILN_TRY(push(state, first, path, origin->name));
     while (state->depth > 0) {
         if (kn_cl_line_read(&state->line, &current(state)->scanner))
-            KN_TRY(expand_line(state));
+            KILN_TRY(expand_line(state));
         else
             end_file(state);
     }
-    KN_TRY(kn_cl_line_release(&state->line));
-    KN_TRY(kn_cl_branches_status(&state->branches));
-    KN_TRY(kn_bytes_status(&state->source->files));
+    KILN_TRY(kn_cl_line_release(&state->line));
+    KILN_TRY(kn_cl_branches_status(&state->branches));
+    KILN_TRY(kn_bytes_status(&state->source->files));
     return kn_bytes_status(&state->source->text);
 }
 
@@ -368,7 +368,7 @@ kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin
 {
     *source = (kn_cl_source){0};
     expansion *state = NULL;
-    KN_TRY(KN_NEW(state, 1));
+    KILN_TRY(KN_NEW(state, 1));
     state->source = source;
     state->origin = origin;
     kiln_status status = expand_all(state);

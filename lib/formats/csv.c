@@ -117,7 +117,7 @@ static kiln_status take_row(reader *from, kn_csv_row *row)
         const char *start = from->at;
         size_t length = 0;
         if (*start == '"') {
-            KN_TRY(take_quoted(from, &length, row->count));
+            KILN_TRY(take_quoted(from, &length, row->count));
         } else {
             from->at += strcspn(start, from->stops);
             from->saw_number |=
@@ -195,7 +195,7 @@ static char find_delimiter(reader from)
 kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, char delimiter)
 {
     *csv = (kn_csv){.name = name};
-    KN_TRY(kn_text_to_utf8(text, name));
+    KILN_TRY(kn_text_to_utf8(text, name));
     reader from = {csv, text->data ? text->data : "", text->data, 1, ",\r\n", false};
     /* Excel's way to name it. */
     if (strncmp(from.at, "sep=", 4) == 0 && from.at[4] > 0 && strcspn(from.at, "\r\n") == 5) {

@@ -95,7 +95,7 @@ kiln_status kn_text_to_utf8(kn_bytes *text, const char *name)
         return KILN_OK;
     if (strncmp(text->data, "PK\3\4", 4) == 0 || strncmp(text->data, "\xD0\xCF\x11\xE0", 4) == 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is a workbook or an archive; save the sheet as CSV", name);
-    KN_TRY(convert(text, name));
+    KILN_TRY(convert(text, name));
     if (strlen(text->data) < text->size)
         return refuse_at(name, text->data, strlen(text->data), "a NUL, so this is not text");
     const char *rest = text->data;

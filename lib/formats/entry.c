@@ -27,7 +27,7 @@ kiln_status kn_entry_encode(kn_bytes *bytes, const kn_entry *entry)
     kn_bytes_append(bytes, header, sizeof header);
     kn_bytes_append(bytes, entry->binary.bytes, entry->binary.size);
     kn_bytes_append(bytes, entry->signatures.bytes, entry->signatures.size);
-    KN_TRY(kn_bytes_status(bytes));
+    KILN_TRY(kn_bytes_status(bytes));
     kn_hash checksum = kn_checksum(bytes->data, bytes->size);
     kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
     return kn_bytes_status(bytes);

@@ -53,12 +53,12 @@ kiln_status kn_libsvm_data_parse(kn_libsvm_data *data, kn_bytes *text, const cha
     *data = (kn_libsvm_data){0};
     class_set met = {0};
     kn_scanner scanner;
-    KN_TRY(kn_scanner_init(&scanner, text, name));
+    KILN_TRY(kn_scanner_init(&scanner, text, name));
     while (kn_scanner_next_line(&scanner)) {
         double label = 0;
-        KN_TRY(scan_label(&scanner, &label, classes ? &met : NULL));
+        KILN_TRY(scan_label(&scanner, &label, classes ? &met : NULL));
         kn_bytes_append(&data->labels, &label, sizeof label);
-        KN_TRY(kn_sparse_scan_row(&data->features, &scanner));
+        KILN_TRY(kn_sparse_scan_row(&data->features, &scanner));
     }
     return kn_bytes_status(&data->labels);
 }

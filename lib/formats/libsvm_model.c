@@ -111,24 +111,24 @@ static kiln_status take_integer(kn_scanner *line, int64_t *value, key which, int
 static kiln_status take_numbers(double **values, const header *head, key which, size_t count)
 {
     kn_scanner line;
-    KN_TRY(open_line(&line, head, which, count));
-    KN_TRY(KN_NEW(*values, count));
+    KILN_TRY(open_line(&line, head, which, count));
+    KILN_TRY(KN_NEW(*values, count));
     for (size_t i = 0; i < count; i++)
-        KN_TRY(take_number(&line, &(*values)[i], key_names[which]));
+        KILN_TRY(take_number(&line, &(*values)[i], key_names[which]));
     return KILN_OK;
 }
 
 static kiln_status take_one_number(double *value, const header *head, key which)
 {
     kn_scanner line;
-    KN_TRY(open_line(&line, head, which, 1));
+    KILN_TRY(open_line(&line, head, which, 1));
     return take_number(&line, value, key_names[which]);
 }
 
 static kiln_status take_one_integer(int64_t *value, const header *head, key which, int64_t least, int64_t most)
 {
     kn_scanner line;
-    KN_TRY(open_line(&line, head, which, 1));
+    KILN_TRY(open_line(&line, head, which, 1));
     return take_integer(&line, value, which, least, most);
 }
 
@@ -136,7 +136,7 @@ static kiln_status take_name(size_t *found, const header *head, key which, const
 {
     kn_scanner line;
     kn_word word;
-    KN_TRY(open_line(&line, head, which, 1));
+    KILN_TRY(open_line(&line, head, which, 1));
     kn_scanner_next_word(&line, &word);
     *found = find_name(names, word);
     if (!names[*found])
@@ -148,9 +148,9 @@ static kiln_status take_name(size_t *found, const header *head, key which, const
 static kiln_status take_kind(kn_libsvm_model *model, const header *head)
 {
     size_t found = 0;
-    KN_TRY(take_name(&found, head, SVM_TYPE, type_names));
+    KILN_TRY(take_name(&found, head, SVM_TYPE, type_names));
     model->type = (kiln_svm_type)found;
-    KN_TRY(take_name(&found, head, KERNEL_TYPE, kernel_names));
+    KILN_TRY(take_name(&found, head, KERNEL_TYPE, kernel_names));
     model->kernel = (kiln_svm_kernel)found;
     return KILN_OK;
 }
@@ -159,24 +159,24 @@ static kiln_status take_kernel_parameters(kn_libsvm_model *model, const header *
 {
     int64_t degree = 0;
     if (kn_kernel_has_degree(model->kernel))
-        KN_TRY(take_one_integer(&degree, head, DEGREE, 0, INT32_MAX));
+        KILN_TRY(take_one_integer(&degree, head, DEGREE, 0, INT32_MAX));
     model->degree = (int32_t)degree;
     if (kn_kernel_has_gamma(model->kernel))
-        KN_TRY(take_one_number(&model->gamma, head, GAMMA));
+        KILN_TRY(take_one_number(&model->gamma, head, GAMMA));
     if (kn_kernel_has_coef0(model->kernel))
-        KN_TRY(take_one_number(&model->coef0, head, COEF0));
+        KILN_TRY(take_one_number(&model->coef0, head, COEF0));
     return model->gamma < 0 ? KEY_FAIL(head, GAMMA, "gamma is negative") : KILN_OK;
 }
 
 static kiln_status take_counts(kn_libsvm_model *model, uint64_t *total, const header *head)
 {
     int64_t value = 0;
-    KN_TRY(take_one_integer(&value, head, NR_CLASS, 1, KILN_SVM_MAX_CLASSES));
+    KILN_TRY(take_one_integer(&value, head, NR_CLASS, 1, KILN_SVM_MAX_CLASSES));
     model->classes = (size_t)value;
     if (!kiln_svm_is_classifier(model->type) && model->classes != 2)
         return KEY_FAIL(head, NR_CLASS, "nr_class is %zu, but must be 2 for %s", model->classes,
                         type_names[model->type]);
-    KN_TRY(take_one_integer(&value, head, TOTAL_SV, 0, INT32_MAX));
+    KILN_TRY(take_one_integer(&value, head, TOTAL_SV, 0, INT32_MAX));
     *total = (uint64_t)value;
     if (model->classes == 1 && *total > 0)
         return KEY_FAIL(head, TOTAL_SV, "total_sv must be 0 where nr_class is 1");
@@ -186,13 +186,13 @@ static kiln_status take_counts(kn_libsvm_model *model, uint64_t *total, const he
 static kiln_status take_labels(kn_libsvm_model *model, const header *head)
 {
     kn_scanner line;
-    KN_TRY(open_line(&line, head, LABEL, model->classes));
-    KN_TRY(KN_NEW(model->labels, model->classes));
+    KILN_TRY(open_line(&line, head, LABEL, model->classes));
+    KILN_TRY(KN_NEW(model->labels, model->classes));
     for (size_t i = 0; i < model->classes; i++) {
         kn_word word;
         int64_t label = 0;
         kn_scanner_next_word(&line, &word);
-        KN_TRY(kn_scan_integer(&line, &label, word, "a label", INT32_MIN, INT32_MAX));
+        KILN_TRY(kn_scan_integer(&line, &label, word, "a label", INT32_MIN, INT32_MAX));
         model->labels[i] = (int32_t)label;
         for (size_t earlier = 0; earlier < i; earlier++)
             if (model->labels[earlier] == label)
@@ -204,12 +204,12 @@ static kiln_status take_labels(kn_libsvm_model *model, const header *head)
 static kiln_status take_class_sizes(kn_libsvm_model *model, uint64_t total, const header *head)
 {
     kn_scanner line;
-    KN_TRY(open_line(&line, head, NR_SV, model->classes));
-    KN_TRY(KN_NEW(model->class_sizes, model->classes));
+    KILN_TRY(open_line(&line, head, NR_SV, model->classes));
+    KILN_TRY(KN_NEW(model->class_sizes, model->classes));
     uint64_t sum = 0;
     for (size_t i = 0; i < model->classes; i++) {
         int64_t size = 0;
-        KN_TRY(take_integer(&line, &size, NR_SV, 0, INT32_MAX));
+        KILN_TRY(take_integer(&line, &size, NR_SV, 0, INT32_MAX));
         model->class_sizes[i] = (uint64_t)size;
         sum += (uint64_t)size;
     }
@@ -222,7 +222,7 @@ static kiln_status take_sigmoids(kn_libsvm_model *model, const header *head)
 {
     if (!has_key(head, PROB_A) && !has_key(head, PROB_B))
         return KILN_OK;
-    KN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, kn_pair_count(model->classes)));
+    KILN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, kn_pair_count(model->classes)));
     return take_numbers(&model->sigmoid_b, head, PROB_B, kn_pair_count(model->classes));
 }
 
@@ -230,7 +230,7 @@ static kiln_status take_laplace_scale(kn_libsvm_model *model, const header *head
 {
     if (!has_key(head, PROB_A))
         return KILN_OK;
-    KN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, 1));
+    KILN_TRY(take_numbers(&model->sigmoid_a, head, PROB_A, 1));
     return model->sigmoid_a[0] < 0 ? KEY_FAIL(head, PROB_A, "probA, the scale of the errors, is negative") : KILN_OK;
 }
 
@@ -238,7 +238,7 @@ static kiln_status take_density_marks(kn_libsvm_model *model, const header *head
 {
     if (!has_key(head, PROB_DENSITY_MARKS))
         return KILN_OK;
-    KN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KN_DENSITY_MARKS));
+    KILN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KN_DENSITY_MARKS));
     for (size_t i = 1; i < KN_DENSITY_MARKS; i++)
         if (model->density_marks[i] < model->density_marks[i - 1])
             return KEY_FAIL(head, PROB_DENSITY_MARKS, "prob_density_marks do not ascend");
@@ -247,16 +247,16 @@ static kiln_status take_density_marks(kn_libsvm_model *model, const header *head
 
 static kiln_status take_header(kn_libsvm_model *model, uint64_t *total, const header *head)
 {
-    KN_TRY(take_kind(model, head));
-    KN_TRY(take_kernel_parameters(model, head));
-    KN_TRY(take_counts(model, total, head));
-    KN_TRY(take_numbers(&model->rho, head, RHO, kn_pair_count(model->classes)));
+    KILN_TRY(take_kind(model, head));
+    KILN_TRY(take_kernel_parameters(model, head));
+    KILN_TRY(take_counts(model, total, head));
+    KILN_TRY(take_numbers(&model->rho, head, RHO, kn_pair_count(model->classes)));
     if (model->type == KILN_SVM_ONE_CLASS)
         return take_density_marks(model, head);
     if (kiln_svm_is_regression(model->type))
         return take_laplace_scale(model, head);
-    KN_TRY(take_labels(model, head));
-    KN_TRY(take_class_sizes(model, *total, head));
+    KILN_TRY(take_labels(model, head));
+    KILN_TRY(take_class_sizes(model, *total, head));
     return take_sigmoids(model, head);
 }
 
@@ -269,7 +269,7 @@ static kiln_status take_serial(kn_sparse *vectors, kn_scanner *scanner)
         return KN_SCAN_FAIL(scanner, word, "is not 0:serial, as a vector of a precomputed kernel must be");
     word.start += 2;
     double serial = 0;
-    KN_TRY(kn_scan_number(scanner, &serial, word, "a serial number"));
+    KILN_TRY(kn_scan_number(scanner, &serial, word, "a serial number"));
     if (serial < 1 || serial > INT32_MAX || serial != (int32_t)serial)
         return KN_SCAN_FAIL(scanner, word, "is not a whole number from 1 to %d, as a serial number must be", INT32_MAX);
     if (kn_scanner_next_word(scanner, &word))
@@ -282,7 +282,7 @@ static kiln_status take_vector(kn_libsvm_model *model, kn_bytes *coefficients, k
 {
     for (size_t i = 1; i < model->classes; i++) {
         double coefficient = 0;
-        KN_TRY(take_number(scanner, &coefficient, "a coefficient"));
+        KILN_TRY(take_number(scanner, &coefficient, "a coefficient"));
         kn_bytes_append(coefficients, &coefficient, sizeof coefficient);
     }
     if (model->kernel == KILN_SVM_PRECOMPUTED)
@@ -296,7 +296,7 @@ static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, 
         if (model->vectors.rows == total)
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "more support vectors than total_sv, %" PRIu64,
                                 total);
-        KN_TRY(take_vector(model, coefficients, scanner));
+        KILN_TRY(take_vector(model, coefficients, scanner));
         /* Nothing else would show a cut within the last vector. */
         if (scanner->line_end == scanner->end && model->vectors.rows == total)
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner),
@@ -314,8 +314,8 @@ kiln_status kn_libsvm_model_scan(kn_libsvm_model *model, kn_scanner *scanner)
     *model = (kn_libsvm_model){0};
     header head;
     uint64_t total = 0;
-    KN_TRY(split_header(&head, scanner));
-    KN_TRY(take_header(model, &total, &head));
+    KILN_TRY(split_header(&head, scanner));
+    KILN_TRY(take_header(model, &total, &head));
     kn_bytes coefficients = {0};
     kiln_status status = take_vectors(model, &coefficients, scanner, total);
     model->coefficients = (void *)coefficients.data;

@@ -28,9 +28,9 @@ static kiln_status scan_interval(kn_scanner *scanner, kn_interval *interval, boo
 {
     kn_word word;
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_number(scanner, &interval->least, word, "a lower bound"));
+    KILN_TRY(kn_scan_number(scanner, &interval->least, word, "a lower bound"));
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_number(scanner, &interval->most, word, "an upper bound"));
+    KILN_TRY(kn_scan_number(scanner, &interval->most, word, "an upper bound"));
     if (interval->most < interval->least || (is_target && interval->most == interval->least))
         return KN_SCAN_FAIL(scanner, word, "is not above the lower bound");
     return end_line(scanner);
@@ -38,7 +38,7 @@ static kiln_status scan_interval(kn_scanner *scanner, kn_interval *interval, boo
 
 static kiln_status scan_heading(kn_scanner *scanner, kn_word *heading)
 {
-    KN_TRY(need_line(scanner, "the line \"x\""));
+    KILN_TRY(need_line(scanner, "the line \"x\""));
     kn_scanner_next_word(scanner, heading);
     return KILN_OK;
 }
@@ -46,25 +46,25 @@ static kiln_status scan_heading(kn_scanner *scanner, kn_word *heading)
 static kiln_status scan_label_section(kn_libsvm_range *range, kn_scanner *scanner)
 {
     range->scales_labels = true;
-    KN_TRY(end_line(scanner));
-    KN_TRY(need_line(scanner, "the bounds of the scaled labels"));
-    KN_TRY(scan_interval(scanner, &range->label_target, true));
-    KN_TRY(need_line(scanner, "the bounds of the labels"));
+    KILN_TRY(end_line(scanner));
+    KILN_TRY(need_line(scanner, "the bounds of the scaled labels"));
+    KILN_TRY(scan_interval(scanner, &range->label_target, true));
+    KILN_TRY(need_line(scanner, "the bounds of the labels"));
     return scan_interval(scanner, &range->labels_seen, false);
 }
 
 static kiln_status scan_header(kn_libsvm_range *range, kn_scanner *scanner)
 {
     kn_word heading;
-    KN_TRY(scan_heading(scanner, &heading));
+    KILN_TRY(scan_heading(scanner, &heading));
     if (kn_word_is(heading, "y")) {
-        KN_TRY(scan_label_section(range, scanner));
-        KN_TRY(scan_heading(scanner, &heading));
+        KILN_TRY(scan_label_section(range, scanner));
+        KILN_TRY(scan_heading(scanner, &heading));
     }
     if (!kn_word_is(heading, "x"))
         return KN_SCAN_FAIL(scanner, heading, "is not the line \"x\" of a range file");
-    KN_TRY(end_line(scanner));
-    KN_TRY(need_line(scanner, "the bounds of the scaled features"));
+    KILN_TRY(end_line(scanner));
+    KILN_TRY(need_line(scanner, "the bounds of the scaled features"));
     return scan_interval(scanner, &range->target, true);
 }
 
@@ -75,11 +75,11 @@ static kiln_status scan_features(kn_bytes *features, kn_scanner *scanner, const 
         kn_scanner_next_word(scanner, &word);
         if (last && kn_word_is(word, last))
             break;
-        KN_TRY(kn_scan_integer(scanner, &index, word, "an index", 0, INT32_MAX));
+        KILN_TRY(kn_scan_integer(scanner, &index, word, "an index", 0, INT32_MAX));
         if (index <= previous)
             return KN_SCAN_FAIL(scanner, word, "follows index %" PRId64 ", but the indices must ascend", previous);
         kn_feature_range feature = {.index = (int32_t)index};
-        KN_TRY(scan_interval(scanner, &feature.seen, false));
+        KILN_TRY(scan_interval(scanner, &feature.seen, false));
         if (feature.seen.least < feature.seen.most)
             kn_bytes_append(features, &feature, sizeof feature);
     }
@@ -89,7 +89,7 @@ static kiln_status scan_features(kn_bytes *features, kn_scanner *scanner, const 
 kiln_status kn_libsvm_range_scan(kn_libsvm_range *range, kn_scanner *scanner, const char *last)
 {
     *range = (kn_libsvm_range){0};
-    KN_TRY(scan_header(range, scanner));
+    KILN_TRY(scan_header(range, scanner));
     kn_bytes features = {0};
     kiln_status status = scan_features(&features, scanner, last);
     range->features = (void *)features.data;
@@ -101,7 +101,7 @@ kiln_status kn_libsvm_range_parse(kn_libsvm_range *range, kn_bytes *text, const 
 {
     *range = (kn_libsvm_range){0};
     kn_scanner scanner;
-    KN_TRY(kn_scanner_init(&scanner, text, name));
+    KILN_TRY(kn_scanner_init(&scanner, text, name));
     return kn_libsvm_range_scan(range, &scanner, NULL);
 }
 

@@ -74,7 +74,7 @@ static kiln_status scan_text(kn_bytes *texts, const kn_scanner *scanner, kn_word
         kn_bytes_append(texts, &byte, 1);
     }
     kn_bytes_append(texts, "", 1);
-    KN_TRY(kn_bytes_status(texts));
+    KILN_TRY(kn_bytes_status(texts));
     return kn_utf8_is_valid(texts->data + start, texts->size - start) ? KILN_OK
                                                                       : KN_SCAN_FAIL(scanner, word, "is not UTF-8");
 }
@@ -89,13 +89,13 @@ static kiln_status scan_values(kiln_svm_column *column, kn_scanner *scanner, kn_
         if (!takes_values || count == KN_MAX_CATEGORIES)
             return KN_SCAN_FAIL(scanner, word, "is one word too many for this column");
         size_t start = texts->size;
-        KN_TRY(scan_text(texts, scanner, word));
+        KILN_TRY(scan_text(texts, scanner, word));
         if (count > 0 && strcmp(texts->data + previous, texts->data + start) >= 0)
             return KN_SCAN_FAIL(scanner, word, "is out of order; a column's values must ascend");
         previous = start;
     }
     const char **values = NULL;
-    KN_TRY(KN_NEW(values, count));
+    KILN_TRY(KN_NEW(values, count));
     for (size_t i = 0; i < count; i++)
         values[i] = i == 0 ? texts->data : strchr(values[i - 1], '\0') + 1;
     kiln_status status = kn_column_set_values(column, values, count);
@@ -117,14 +117,14 @@ static kiln_status scan_column(kn_schema *schema, kn_scanner *scanner, kn_bytes 
         return KN_SCAN_FAIL(scanner, word, "is one such column too many");
     kn_scanner_next_word(scanner, &word);
     texts->size = 0;
-    KN_TRY(scan_text(texts, scanner, word));
-    KN_TRY(kn_schema_add(schema, texts->data, role));
+    KILN_TRY(scan_text(texts, scanner, word));
+    KILN_TRY(kn_schema_add(schema, texts->data, role));
     kiln_svm_column *column = &schema->columns[schema->count - 1];
     if (kn_is_feature(role)) {
         kn_scanner_next_word(scanner, &word);
-        KN_TRY(kn_scan_number(scanner, &column->usual, word, "a column's usual value"));
+        KILN_TRY(kn_scan_number(scanner, &column->usual, word, "a column's usual value"));
     }
-    KN_TRY(scan_values(column, scanner, texts));
+    KILN_TRY(scan_values(column, scanner, texts));
     double place = column->usual;
     if (role == KILN_SVM_ROLE_TEXT && !(place >= 0 && place < (double)column->value_count && place == (int)place))
         return KN_SCAN_FAIL(scanner, word, "is not the place of one of the column's values");
@@ -146,17 +146,17 @@ static kiln_status scan_preamble(kn_preamble *preamble, kn_scanner *scanner, kn_
     kn_word word;
     int64_t version = 0;
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_integer(scanner, &version, word, "the version", 1, INT32_MAX));
+    KILN_TRY(kn_scan_integer(scanner, &version, word, "the version", 1, INT32_MAX));
     if (version > VERSION)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is a model of version %" PRId64 ", and this Kiln reads version %d",
                        scanner->name, version, VERSION);
     while (take_key(scanner, "column"))
-        KN_TRY(scan_column(&preamble->schema, scanner, texts));
+        KILN_TRY(scan_column(&preamble->schema, scanner, texts));
     kn_schema_finish(&preamble->schema);
     if (take_key(scanner, "libsvm"))
         return KILN_OK;
     preamble->scales = true;
-    KN_TRY(kn_libsvm_range_scan(&preamble->range, scanner, "libsvm"));
+    KILN_TRY(kn_libsvm_range_scan(&preamble->range, scanner, "libsvm"));
     if (preamble->range.scales_labels)
         return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "a model cannot scale its labels");
     return KILN_OK;
@@ -176,12 +176,12 @@ kiln_status kn_model_file_parse(kn_preamble *preamble, kn_libsvm_model *model, k
     *preamble = (kn_preamble){0};
     *model = (kn_libsvm_model){0};
     kn_scanner scanner;
-    KN_TRY(kn_scanner_init(&scanner, text, name));
+    KILN_TRY(kn_scanner_init(&scanner, text, name));
     kn_bytes texts = {0};
     kiln_status status = take_key(&scanner, MAGIC) ? scan_preamble(preamble, &scanner, &texts) : KILN_OK;
     free(texts.data);
-    KN_TRY(status);
-    KN_TRY(kn_libsvm_model_scan(model, &scanner));
+    KILN_TRY(status);
+    KILN_TRY(kn_libsvm_model_scan(model, &scanner));
     return check_class_names(&preamble->schema, model, name);
 }
 

@@ -68,7 +68,7 @@ static kiln_status find_value(const char **value, const header *head, const char
 static kiln_status parse_type(kiln_type *type, header *head)
 {
     const char *at = NULL;
-    KN_TRY(find_value(&at, head, "descr"));
+    KILN_TRY(find_value(&at, head, "descr"));
     if (head->end - at >= 5 && is_quote(head, at) && at[1] && strchr("<>|=", at[1]) && is_quote(head, at + 4)) {
         head->swapped = at[1] == (host_is_little_endian() ? '>' : '<');
         for (*type = KILN_U8; *type <= KILN_F64; ++*type)
@@ -81,7 +81,7 @@ static kiln_status parse_type(kiln_type *type, header *head)
 static kiln_status parse_order(header *head)
 {
     const char *at = NULL;
-    KN_TRY(find_value(&at, head, "fortran_order"));
+    KILN_TRY(find_value(&at, head, "fortran_order"));
     head->fortran_order = starts_with(head, at, "True");
     if (!head->fortran_order && !starts_with(head, at, "False"))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s: 'fortran_order' is neither True nor False", head->name);
@@ -91,7 +91,7 @@ static kiln_status parse_order(header *head)
 static kiln_status parse_shape(kiln_tensor *layout, const header *head)
 {
     const char *at = NULL;
-    KN_TRY(find_value(&at, head, "shape"));
+    KILN_TRY(find_value(&at, head, "shape"));
     bool more = starts_with(head, at, "(");
     while (more) {
         at = skip_spaces(head, at + 1);
@@ -160,10 +160,10 @@ kiln_status kn_npy_parse(kn_npy *array, kn_bytes *file, const char *name)
 {
     *array = (kn_npy){0};
     header head;
-    KN_TRY(find_header(&head, file, name));
-    KN_TRY(parse_type(&array->layout.type, &head));
-    KN_TRY(parse_order(&head));
-    KN_TRY(parse_shape(&array->layout, &head));
+    KILN_TRY(find_header(&head, file, name));
+    KILN_TRY(parse_type(&array->layout.type, &head));
+    KILN_TRY(parse_order(&head));
+    KILN_TRY(parse_shape(&array->layout, &head));
     set_strides(array, head.fortran_order);
 
     size_t size = kiln_type_size(array->layout.type);

@@ -50,7 +50,7 @@ kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking)
     kn_field_append_text(bytes, ranking->problem);
     for (size_t i = 0; i < ranking->count; i++)
         encode_place(bytes, &ranking->places[i]);
-    KN_TRY(kn_bytes_status(bytes));
+    KILN_TRY(kn_bytes_status(bytes));
     kn_hash checksum = kn_checksum(bytes->data, bytes->size);
     kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
     return kn_bytes_status(bytes);

@@ -301,7 +301,7 @@ kiln_status kn_record_decode(kn_decoded_record *decoded, kn_span message, kn_spa
     record->type_id = take_text(&from);
     record->worker_id = take_text(&from);
     record->metadata_type = take_text(&from);
-    KN_TRY(from.status);
+    KILN_TRY(from.status);
     from = (decoder){decoded, scalars.bytes, scalars.size, KILN_OK};
     if (scalars.size > 0)
         take_scalars(&from, record);

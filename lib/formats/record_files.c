@@ -21,12 +21,12 @@ static kiln_status open_log(kn_growing_file *log, const char *dir)
     char *path = kn_format("%s/%s", dir, KILN_RECORDER_LOG);
     kiln_status status = path ? kn_growing_file_open(log, path) : KILN_ERR_OUT_OF_MEMORY;
     free(path);
-    KN_TRY(status);
+    KILN_TRY(status);
     kn_log_scanner scanner = {.name = log->path, .read = kn_log_read_file, .source = &log->handle, .size = log->size};
     status = kn_log_find_end(&scanner);
     free(scanner.body.data);
-    KN_TRY(status);
-    KN_TRY(kn_growing_file_cut(log, scanner.at));
+    KILN_TRY(status);
+    KILN_TRY(kn_growing_file_cut(log, scanner.at));
     if (log->size > 0)
         return KILN_OK;
     kn_bytes header = {0};
@@ -52,7 +52,7 @@ static kiln_status open_events(kn_growing_file *events, const char *dir)
     char *path = unused_events_path(dir, time_ms);
     kiln_status status = path ? kn_growing_file_open(events, path) : KILN_ERR_OUT_OF_MEMORY;
     free(path);
-    KN_TRY(status);
+    KILN_TRY(status);
     kn_bytes start = {0};
     kn_tensorboard_encode_start(&start, time_ms);
     return append(events, &start);
@@ -61,9 +61,9 @@ static kiln_status open_events(kn_growing_file *events, const char *dir)
 kiln_status kn_record_files_open(kn_record_files *files, const char *dir, uint32_t outputs)
 {
     if (outputs)
-        KN_TRY(kn_file_status(kn_dir_create_ordinary(dir), "create", dir));
+        KILN_TRY(kn_file_status(kn_dir_create_ordinary(dir), "create", dir));
     if (outputs & KILN_RECORD_TO_LOG)
-        KN_TRY(open_log(&files->log, dir));
+        KILN_TRY(open_log(&files->log, dir));
     return outputs & KILN_RECORD_TO_TENSORBOARD ? open_events(&files->events, dir) : KILN_OK;
 }
 
@@ -84,11 +84,11 @@ static kiln_status write_both(kn_record_files *files, kn_decoded_record *copy, c
                               kn_bytes *frame)
 {
     kn_span parts[2];
-    KN_TRY(kn_log_encode_frame(frame, parts, record));
-    KN_TRY(kn_record_decode(copy, parts[0], parts[1]));
+    KILN_TRY(kn_log_encode_frame(frame, parts, record));
+    KILN_TRY(kn_record_decode(copy, parts[0], parts[1]));
     kiln_status events_status = files->events.is_open ? write_event(&files->events, &copy->record) : KILN_OK;
     if (files->log.is_open)
-        KN_TRY(kn_growing_file_append(&files->log, frame));
+        KILN_TRY(kn_growing_file_append(&files->log, frame));
     return events_status;
 }
 

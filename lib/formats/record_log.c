@@ -35,7 +35,7 @@ kiln_status kn_log_encode_frame(kn_bytes *bytes, kn_span parts[2], const kiln_re
     size_t message_end = bytes->size;
     kn_record_encode_scalars(bytes, record);
     kn_append_little(bytes, CRC_BYTES, 0);
-    KN_TRY(kn_bytes_status(bytes));
+    KILN_TRY(kn_bytes_status(bytes));
     if (bytes->size - start > KN_LOG_MOST_FRAME_BYTES)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "recorder: the record has %zu bytes, and the limit is %d MiB",
                        bytes->size - start, KN_LOG_MOST_FRAME_BYTES >> 20);
@@ -61,7 +61,7 @@ kiln_status kn_log_read_header(kn_log_scanner *scanner)
         return KILN_OK;
     char header[HEADER_BYTES];
     size_t size = (size_t)KN_MIN(scanner->size, HEADER_BYTES);
-    KN_TRY(scanner->read(scanner, 0, header, size));
+    KILN_TRY(scanner->read(scanner, 0, header, size));
     if (memcmp(header, MAGIC, KN_MIN(size, MAGIC_BYTES)) != 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is not a statistics log of Kiln's", scanner->name);
     if (size < HEADER_BYTES)
@@ -108,7 +108,7 @@ static kiln_status find_head(kn_log_scanner *scanner, frame *next)
     char window[SEARCH_BYTES];
     for (size_t most = HEAD_BYTES; !next->bytes && scanner->at + HEAD_BYTES <= scanner->size; most = sizeof window) {
         size_t size = (size_t)KN_MIN(scanner->size - scanner->at, most);
-        KN_TRY(scanner->read(scanner, scanner->at, window, size));
+        KILN_TRY(scanner->read(scanner, scanner->at, window, size));
         size_t passed = 0;
         while (passed + HEAD_BYTES <= size && !(*next = frame_of(window + passed)).bytes)
             passed++;
@@ -124,7 +124,7 @@ static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_sound
     char *body = kn_bytes_reserve(&scanner->body, size);
     if (!body)
         return kn_bytes_status(&scanner->body);
-    KN_TRY(scanner->read(scanner, scanner->at + HEAD_BYTES, body, size));
+    KILN_TRY(scanner->read(scanner, scanner->at + HEAD_BYTES, body, size));
     *is_sound = has_crc(body, size);
     return KILN_OK;
 }
@@ -133,15 +133,15 @@ static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_sound
  * may be missing from it; so one that overruns the log was cut off only if no sound one follows. */
 static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
 {
-    KN_TRY(kn_log_read_header(scanner));
+    KILN_TRY(kn_log_read_header(scanner));
     kn_log_scanner at_cut = {0};
     for (;; pass_over(scanner, HEAD_BYTES)) {
-        KN_TRY(find_head(scanner, next));
+        KILN_TRY(find_head(scanner, next));
         if (!next->bytes)
             break;
         bool is_sound = false;
         if (scanner->at + next->bytes <= scanner->size)
-            KN_TRY(read_body(scanner, *next, &is_sound));
+            KILN_TRY(read_body(scanner, *next, &is_sound));
         else if (!at_cut.read)
             at_cut = *scanner;
         if (is_sound)
@@ -158,7 +158,7 @@ kiln_status kn_log_next(kn_log_scanner *scanner, kn_decoded_record *decoded, boo
 {
     *found = false;
     for (frame next;; pass_over(scanner, next.bytes)) {
-        KN_TRY(find_frame(scanner, &next));
+        KILN_TRY(find_frame(scanner, &next));
         if (!next.bytes)
             return KILN_OK;
         kn_span message = {scanner->body.data, next.message_bytes};
@@ -176,7 +176,7 @@ kiln_status kn_log_find_end(kn_log_scanner *scanner)
 {
     frame next;
     do {
-        KN_TRY(find_frame(scanner, &next));
+        KILN_TRY(find_frame(scanner, &next));
         scanner->at += next.bytes;
     } while (next.bytes);
     return KILN_OK;

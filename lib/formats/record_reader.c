@@ -24,9 +24,9 @@ static kiln_status start(kiln_record_reader *reader, const char *path)
 {
     reader->file = -1;
     reader->path = kn_format("%s", path);
-    KN_TRY(kn_file_status(reader->path ? kn_file_open_parts(path, false, &reader->file) : ENOMEM, "read", path));
+    KILN_TRY(kn_file_status(reader->path ? kn_file_open_parts(path, false, &reader->file) : ENOMEM, "read", path));
     reader->scanner = (kn_log_scanner){.name = reader->path, .read = kn_log_read_file, .source = &reader->file};
-    KN_TRY(measure(reader));
+    KILN_TRY(measure(reader));
     return kn_log_read_header(&reader->scanner);
 }
 
@@ -35,7 +35,7 @@ kiln_status kiln_record_reader_open(kiln_record_reader **reader, const char *pat
     KN_REQUIRE("read log", reader);
     *reader = NULL;
     KN_REQUIRE("read log", path);
-    KN_TRY(KN_NEW(*reader, 1));
+    KILN_TRY(KN_NEW(*reader, 1));
     kiln_status status = start(*reader, path);
     if (status != KILN_OK)
         kiln_record_reader_close(reader);
@@ -61,8 +61,8 @@ kiln_status kiln_record_reader_next(kiln_record_reader *reader, const kiln_recor
     *record = NULL;
     KN_REQUIRE("read log", reader);
     bool found = false;
-    KN_TRY(measure(reader));
-    KN_TRY(kn_log_next(&reader->scanner, &reader->decoded, &found));
+    KILN_TRY(measure(reader));
+    KILN_TRY(kn_log_next(&reader->scanner, &reader->decoded, &found));
     reader->at_end = !found;
     *record = found ? &reader->decoded.record : NULL;
     return KILN_OK;

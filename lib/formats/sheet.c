@@ -101,25 +101,25 @@ static kiln_status refuse_numbered_header(const kn_sheet *sheet)
 kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, const kn_sheet_params *params)
 {
     *sheet = (kn_sheet){.params = *params};
-    KN_TRY(kn_csv_parse(&sheet->csv, text, name, params->delimiter));
+    KILN_TRY(kn_csv_parse(&sheet->csv, text, name, params->delimiter));
     if (sheet->csv.row_count == 0)
         return KILN_OK;
-    KN_TRY(kn_sheet_find_header(sheet));
+    KILN_TRY(kn_sheet_find_header(sheet));
     const kn_csv_row *header = sheet->header;
     size_t above = sheet->title_rows + (header != NULL);
     sheet->rows = sheet->csv.rows + above;
     sheet->row_count = sheet->csv.row_count - above;
     if (!header && params->header == KN_HEADER_FIND && sheet->row_count > 1)
-        KN_TRY(refuse_numbered_header(sheet));
+        KILN_TRY(refuse_numbered_header(sheet));
     sheet->width = header ? header->count : kn_csv_usual_count(sheet->rows, sheet->row_count, NULL);
-    KN_TRY(KN_NEW(sheet->columns, sheet->width));
+    KILN_TRY(KN_NEW(sheet->columns, sheet->width));
     const char *heading = header ? header->cells : "";
     for (size_t i = 0; i < sheet->width; i++) {
         sheet->columns[i] = (kn_sheet_column){.name = heading, .is_blank = true};
         heading = header ? kn_csv_next(header, heading, i) : "";
     }
     for (size_t i = 0; i < sheet->row_count; i++)
-        KN_TRY(count_cells(sheet, &sheet->rows[i]));
+        KILN_TRY(count_cells(sheet, &sheet->rows[i]));
     return check_lengths(sheet);
 }
 

@@ -20,7 +20,7 @@ static kiln_status pack(kiln_source **source, const char *name, const kn_bytes *
 static kiln_status expand(kiln_source **source, kn_cl_origin origin, const kiln_source_params *params)
 {
     kiln_source_params resolved = KILN_SOURCE_PARAMS_INIT;
-    KN_TRY(kn_take_params("read source", &resolved, params));
+    KILN_TRY(kn_take_params("read source", &resolved, params));
     origin.include_dirs = resolved.include_dirs;
     kn_cl_source expanded;
     kiln_status status = kn_cl_source_expand(&expanded, &origin);

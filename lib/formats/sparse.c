@@ -33,9 +33,9 @@ kiln_status kn_sparse_end_row(kn_sparse *sparse)
     if (sparse->rows == 0)
         kn_bytes_append(&sparse->row_starts, &bounds[0], sizeof *bounds);
     kn_bytes_append(&sparse->row_starts, &bounds[1], sizeof *bounds);
-    KN_TRY(kn_bytes_status(&sparse->row_starts));
-    KN_TRY(kn_bytes_status(&sparse->indices));
-    KN_TRY(kn_bytes_status(&sparse->values));
+    KILN_TRY(kn_bytes_status(&sparse->row_starts));
+    KILN_TRY(kn_bytes_status(&sparse->indices));
+    KILN_TRY(kn_bytes_status(&sparse->values));
     sparse->rows++;
     return KILN_OK;
 }
@@ -44,7 +44,7 @@ kiln_status kn_sparse_reserve(kn_sparse *sparse, kn_sparse_room *room, uint64_t 
 {
     room->indices = (void *)kn_bytes_reserve(&sparse->indices, kn_saturating_mul(most, sizeof(int32_t)));
     room->values = (void *)kn_bytes_reserve(&sparse->values, kn_saturating_mul(most, sizeof(double)));
-    KN_TRY(kn_bytes_status(&sparse->indices));
+    KILN_TRY(kn_bytes_status(&sparse->indices));
     return kn_bytes_status(&sparse->values);
 }
 
@@ -89,7 +89,7 @@ static kiln_status scan_feature(feature *next, bool *found, kn_scanner *scanner)
     if (!colon)
         return KN_SCAN_FAIL(scanner, word, "is not of the form index:value");
     int64_t index = 0;
-    KN_TRY(kn_scan_integer(scanner, &index, (kn_word){word.start, colon}, "an index", 0, INT32_MAX));
+    KILN_TRY(kn_scan_integer(scanner, &index, (kn_word){word.start, colon}, "an index", 0, INT32_MAX));
     next->index = (int32_t)index;
     return kn_scan_number(scanner, &next->value, value_after(colon, word, scanner), "a feature's value");
 }
@@ -135,7 +135,7 @@ static kiln_status scan_features(kn_sparse_room room, size_t *count, kn_scanner 
             continue;
         feature next;
         bool found = false;
-        KN_TRY(scan_feature(&next, &found, scanner));
+        KILN_TRY(scan_feature(&next, &found, scanner));
         if (!found)
             return KILN_OK;
         room.indices[i] = next.index;
@@ -166,7 +166,7 @@ static kiln_status scan_in_order(kn_sparse_room room, feature *features, size_t 
 {
     bool found = false;
     for (size_t i = 0; i < count; i++)
-        KN_TRY(scan_feature(&features[i], &found, scanner));
+        KILN_TRY(scan_feature(&features[i], &found, scanner));
     qsort(features, count, sizeof *features, by_index_then_place);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && features[i].index == features[i - 1].index)
@@ -180,7 +180,7 @@ static kiln_status scan_in_order(kn_sparse_room room, feature *features, size_t 
 static kiln_status sort_row(kn_sparse_room room, size_t count, kn_scanner row_start)
 {
     feature *features = NULL;
-    KN_TRY(KN_NEW(features, count));
+    KILN_TRY(KN_NEW(features, count));
     kiln_status status = scan_in_order(room, features, count, &row_start);
     free(features);
     return status;
@@ -205,10 +205,10 @@ kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
     size_t count = 0;
     /* The first feature needs no blank before it, and one that turns out to be broken is written too. */
     uint64_t most = (uint64_t)(scanner->line_end - scanner->at) / LEAST_FEATURE_BYTES + 2;
-    KN_TRY(kn_sparse_reserve(sparse, &room, sparse->rows == 0 ? most + expected_features(scanner) : most));
-    KN_TRY(scan_features(room, &count, scanner));
+    KILN_TRY(kn_sparse_reserve(sparse, &room, sparse->rows == 0 ? most + expected_features(scanner) : most));
+    KILN_TRY(scan_features(room, &count, scanner));
     if (!ascend(room.indices, count))
-        KN_TRY(sort_row(room, count, row_start));
+        KILN_TRY(sort_row(room, count, row_start));
     return kn_sparse_commit_row(sparse, count);
 }
 

@@ -43,7 +43,7 @@ static kiln_status take_key(kn_scanner *scanner, const char *key)
 
 static kiln_status take_integer(kn_scanner *scanner, int64_t *value, const char *key, int64_t least, int64_t most)
 {
-    KN_TRY(take_key(scanner, key));
+    KILN_TRY(take_key(scanner, key));
     return kn_scan_integer(scanner, value, (kn_word){scanner->at, scanner->line_end}, key, least, most);
 }
 
@@ -52,19 +52,19 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     *verdict = (kn_verdict){0};
     kn_scanner scanner;
     int64_t value = 0;
-    KN_TRY(kn_scanner_init(&scanner, text, "verdict"));
-    KN_TRY(take_integer(&scanner, &value, "kiln-verdict", VERSION, VERSION));
+    KILN_TRY(kn_scanner_init(&scanner, text, "verdict"));
+    KILN_TRY(take_integer(&scanner, &value, "kiln-verdict", VERSION, VERSION));
     int64_t finding = 0;
-    KN_TRY(take_integer(&scanner, &finding, "finding", KN_GOOD, KN_UNSURE));
-    KN_TRY(take_integer(&scanner, &value, "loop-cap", 0, UINT32_MAX));
+    KILN_TRY(take_integer(&scanner, &finding, "finding", KN_GOOD, KN_UNSURE));
+    KILN_TRY(take_integer(&scanner, &value, "loop-cap", 0, UINT32_MAX));
     verdict->loop_cap = (uint32_t)value;
-    KN_TRY(take_integer(&scanner, &value, "attempts", 0, INT32_MAX));
+    KILN_TRY(take_integer(&scanner, &value, "attempts", 0, INT32_MAX));
     verdict->attempts = (uint32_t)value;
-    KN_TRY(take_integer(&scanner, &verdict->time, "time", 0, INT64_MAX / 2));
-    KN_TRY(take_key(&scanner, "drivers"));
+    KILN_TRY(take_integer(&scanner, &verdict->time, "time", 0, INT64_MAX / 2));
+    KILN_TRY(take_key(&scanner, "drivers"));
     if (!kn_hash_from_hex(&verdict->drivers, scanner.at))
         return KN_SCAN_FAIL(&scanner, kn_scanner_here(&scanner), "a hash is missing");
-    KN_TRY(take_key(&scanner, "reason"));
+    KILN_TRY(take_key(&scanner, "reason"));
     kn_verdict_set(verdict, (kn_finding)finding, "%.*s", (int)(scanner.line_end - scanner.at), scanner.at);
     return KILN_OK;
 }

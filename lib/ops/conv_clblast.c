@@ -2,7 +2,7 @@
  * chunk of images at a time. The bias and the ReLU are elementwise ops. */
 #include "ops/conv.h"
 
-#include <kiln/clblast.h>
+#include "runtime/clblast_routines.h"
 #include <kiln/elementwise.h>
 
 enum {
@@ -60,7 +60,7 @@ static const char *obstacle(const conv_shape *shape)
 static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
 {
     const conv_shape *shape = &job->shape;
-    const char *cause = kiln_clblast_check(context) == KILN_OK ? obstacle(shape) : kiln_last_error();
+    const char *cause = kn_clblast_check(context) == KILN_OK ? obstacle(shape) : kiln_last_error();
     if (cause)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: clblast does not apply: %s", cause);
     *needs = (kn_conv_needs){chunk_images(shape) * (in_floats(shape) + out_floats(shape)) * sizeof(float),
@@ -105,20 +105,20 @@ static kiln_tensor stand_in(kiln_buffer *workspace, uint64_t offset, const kiln_
 static kiln_status convolve(const kn_conv_job *job, const kiln_tensor *out, const kiln_tensor *in)
 {
     const conv_shape *shape = &job->shape;
-    const kiln_clblast_convolution convolution = {.batch = (uint64_t)in->shape[0],
-                                                  .channels = shape->in_channels,
-                                                  .filters = shape->out_channels,
-                                                  .image_size = {shape->y.in, shape->x.in},
-                                                  .filter_size = {shape->y.taps, shape->x.taps},
-                                                  .padding = {shape->y.pad, shape->x.pad},
-                                                  .stride = {stride_of(&shape->y), stride_of(&shape->x)},
-                                                  .dilation = {shape->y.dilation, shape->x.dilation},
-                                                  .images = in->buffer,
-                                                  .weights = job->filters,
-                                                  .out = out->buffer,
-                                                  .images_offset = (uint64_t)in->offset,
-                                                  .out_offset = (uint64_t)out->offset};
-    return kiln_clblast_convgemm(job->kernels.queue, &convolution);
+    const kn_clblast_convolution convolution = {.batch = (uint64_t)in->shape[0],
+                                                .channels = shape->in_channels,
+                                                .filters = shape->out_channels,
+                                                .image_size = {shape->y.in, shape->x.in},
+                                                .filter_size = {shape->y.taps, shape->x.taps},
+                                                .padding = {shape->y.pad, shape->x.pad},
+                                                .stride = {stride_of(&shape->y), stride_of(&shape->x)},
+                                                .dilation = {shape->y.dilation, shape->x.dilation},
+                                                .images = in->buffer,
+                                                .weights = job->filters,
+                                                .out = out->buffer,
+                                                .images_offset = (uint64_t)in->offset,
+                                                .out_offset = (uint64_t)out->offset};
+    return kn_clblast_convgemm(job->kernels.queue, &convolution);
 }
 
 /* The zero is the workspace's first float, which the convolution has done with. */
@@ -128,10 +128,10 @@ static kiln_status add_bias_and_rectify(const kn_conv_job *job, const kiln_tenso
     kiln_tensor bias = kiln_tensor_dense(job->bias, KILN_F32, 3, (int64_t[]){job->shape.out_channels, 1, 1});
     kiln_tensor zero = kiln_tensor_dense(job->workspace, KILN_F32, 1, (int64_t[]){1});
     if (job->bias)
-        KN_TRY(kiln_elementwise(queue, out, out, &bias, KILN_OP_ADD));
+        KILN_TRY(kiln_elementwise(queue, out, out, &bias, KILN_OP_ADD));
     if (!job->shape.relu)
         return KILN_OK;
-    KN_TRY(kiln_fill(queue, job->workspace, 0, sizeof(float), &(float){0}, sizeof(float)));
+    KILN_TRY(kiln_fill(queue, job->workspace, 0, sizeof(float), &(float){0}, sizeof(float)));
     return kiln_elementwise(queue, out, out, &zero, KILN_OP_MAX);
 }
 
@@ -147,9 +147,9 @@ static kiln_status run_chunk(const kn_conv_job *job, uint64_t first, int64_t ima
     kiln_tensor dense_in = copy_in ? stand_in(job->workspace, 0, &in) : in;
     kiln_tensor dense_out = copy_out ? stand_in(job->workspace, (uint64_t)images * in_floats(shape), &out) : out;
     if (copy_in)
-        KN_TRY(kiln_convert(job->kernels.queue, &dense_in, &in));
-    KN_TRY(convolve(job, &dense_out, &dense_in));
-    KN_TRY(add_bias_and_rectify(job, &dense_out));
+        KILN_TRY(kiln_convert(job->kernels.queue, &dense_in, &in));
+    KILN_TRY(convolve(job, &dense_out, &dense_in));
+    KILN_TRY(add_bias_and_rectify(job, &dense_out));
     return copy_out ? kiln_convert(job->kernels.queue, &out, &dense_out) : KILN_OK;
 }
 
@@ -157,7 +157,7 @@ static kiln_status run(const kn_conv_job *job)
 {
     uint64_t chunk = chunk_images(&job->shape);
     for (uint64_t first = 0; first < job->shape.images; first += chunk)
-        KN_TRY(run_chunk(job, first, (int64_t)KN_MIN(chunk, job->shape.images - first)));
+        KILN_TRY(run_chunk(job, first, (int64_t)KN_MIN(chunk, job->shape.images - first)));
     return KILN_OK;
 }
 

@@ -35,8 +35,8 @@ kiln_status kn_conv_launch_items(const kn_conv_job *job, const char *kernel, uin
 {
     uint64_t most = tasks_per_launch(job, tasks);
     for (uint64_t first = 0; first < tasks; first += most)
-        KN_TRY(KN_LAUNCH(&job->kernels, kernel, KN_MIN(most, tasks - first), KN_CONV_ARGS(job), kiln_arg_u64(first),
-                         details));
+        KILN_TRY(KN_LAUNCH(&job->kernels, kernel, KN_MIN(most, tasks - first), KN_CONV_ARGS(job), kiln_arg_u64(first),
+                           details));
     return KILN_OK;
 }
 
@@ -61,11 +61,11 @@ uint64_t kn_conv_bench_bytes(const kn_conv_schedule *plan)
 kiln_status kn_conv_launch_workers(const kn_conv_job *job, const char *kernel, kn_conv_schedule plan, kiln_arg details)
 {
     uint64_t most = tasks_per_launch(job, plan.count);
-    KN_TRY(kiln_fill(job->kernels.queue, job->workspace, 0, sizeof(uint32_t), &(uint32_t){0}, sizeof(uint32_t)));
+    KILN_TRY(kiln_fill(job->kernels.queue, job->workspace, 0, sizeof(uint32_t), &(uint32_t){0}, sizeof(uint32_t)));
     for (; plan.tasks.first < plan.count; plan.tasks.first += most) {
         plan.tasks.count = (uint32_t)KN_MIN(most, plan.count - plan.tasks.first);
-        KN_TRY(KN_LAUNCH(&job->kernels, kernel, plan.workers, KN_CONV_ARGS(job), kiln_arg_buffer(job->workspace),
-                         KN_ARG_STRUCT(plan.tasks), details));
+        KILN_TRY(KN_LAUNCH(&job->kernels, kernel, plan.workers, KN_CONV_ARGS(job), kiln_arg_buffer(job->workspace),
+                           KN_ARG_STRUCT(plan.tasks), details));
     }
     return KILN_OK;
 }

@@ -35,7 +35,7 @@ static kiln_status allocate(kiln_buffer **to, kiln_queue *queue, uint64_t bytes,
 
 static kiln_status copy_plain(kiln_buffer **to, kiln_queue *queue, const kiln_tensor *from, bool borrow)
 {
-    KN_TRY(allocate(to, queue, kn_element_count(from) * sizeof(float), borrow));
+    KILN_TRY(allocate(to, queue, kn_element_count(from) * sizeof(float), borrow));
     kiln_tensor dense = kiln_tensor_dense(*to, KILN_F32, from->rank, from->shape);
     return kiln_convert(queue, &dense, from);
 }
@@ -43,14 +43,14 @@ static kiln_status copy_plain(kiln_buffer **to, kiln_queue *queue, const kiln_te
 static kiln_status prepare_plain(kn_conv_job *job, const kiln_tensor *filters, const kiln_tensor *bias, bool borrow)
 {
     kiln_queue *queue = job->kernels.queue;
-    KN_TRY(copy_plain(&job->filters, queue, filters, borrow));
+    KILN_TRY(copy_plain(&job->filters, queue, filters, borrow));
     return bias ? copy_plain(&job->bias, queue, bias, borrow) : KILN_OK;
 }
 
 static kiln_status pack(kiln_buffer **to, packed *what, const kn_kernels *kernels, bool borrow)
 {
     uint64_t bytes = what->floats * sizeof(float);
-    KN_TRY(allocate(to, kernels->queue, bytes, borrow));
+    KILN_TRY(allocate(to, kernels->queue, bytes, borrow));
     if (!what->from || kn_element_count(what->from) == 0)
         return kiln_fill(kernels->queue, *to, 0, bytes, &(float){0}, sizeof(float));
     what->packing.from = kn_conv_view_of(what->from, KILN_CONV_NCHW);
@@ -86,9 +86,9 @@ kiln_status kn_conv_prepare_filters(kn_conv_job *job, kn_conv_packing packing, c
         offsets.from = &bias_as_filters;
     }
     uint64_t depth = winograd ? shape->in_channels : kn_conv_depth(shape);
-    KN_TRY(measure(&weights, &job->kernels, job->kernels.gpu ? kn_round_up(depth, GEMM_GPU_DEPTH_STEP) : depth,
-                   winograd ? WINOGRAD_POINTS : 1));
-    KN_TRY(measure(&offsets, &job->kernels, 1, 1));
-    KN_TRY(pack(&job->filters, &weights, &job->kernels, borrow));
+    KILN_TRY(measure(&weights, &job->kernels, job->kernels.gpu ? kn_round_up(depth, GEMM_GPU_DEPTH_STEP) : depth,
+                     winograd ? WINOGRAD_POINTS : 1));
+    KILN_TRY(measure(&offsets, &job->kernels, 1, 1));
+    KILN_TRY(pack(&job->filters, &weights, &job->kernels, borrow));
     return pack(&job->bias, &offsets, &job->kernels, borrow);
 }

@@ -81,9 +81,9 @@ static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_by
     problem.params.algo = self->algo;
     problem.params.workspace_limit = KILN_BYTES_AUTO;
     kiln_conv_plan_info info;
-    KN_TRY(kn_conv_foresee(&info, &problem, kiln_queue_context(queue)));
+    KILN_TRY(kn_conv_foresee(&info, &problem, kiln_queue_context(queue)));
     *workspace_bytes = info.workspace_bytes;
-    if (info.workspace_bytes > self->search->params.workspace_bytes)
+    if (info.workspace_bytes > self->search->params.workspace_limit)
         return KILN_OK;
     return kiln_conv_plan_create(queue, &self->plan, &sample->in, &sample->filters, &sample->bias, &problem.params);
 }
@@ -141,14 +141,14 @@ kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const 
     *findings = NULL;
     KN_REQUIRE("conv2d", queue);
     search state = {.params = KILN_FIND_PARAMS_INIT};
-    KN_TRY(kn_take_params("conv2d", &state.params, find_params));
-    KN_TRY(kn_conv_describe(&state.problem, kn_device_of(queue), in, filters, NULL, params));
+    KILN_TRY(kn_take_params("conv2d", &state.params, find_params));
+    KILN_TRY(kn_conv_describe(&state.problem, kn_device_of(queue), in, filters, NULL, params));
     kiln_conv_params *own = &state.problem.params;
-    own->workspace_limit = state.params.workspace_bytes = KN_MIN(own->workspace_limit, state.params.workspace_bytes);
+    own->workspace_limit = state.params.workspace_limit = KN_MIN(own->workspace_limit, state.params.workspace_limit);
     own->algo = KILN_CONV_AUTO;
     own->relu = false; /* which is not linear, as the check needs */
     kiln_conv_plan_info guessed;
-    KN_TRY(kn_conv_foresee(&guessed, &state.problem, kiln_queue_context(queue)));
+    KILN_TRY(kn_conv_foresee(&guessed, &state.problem, kiln_queue_context(queue)));
 
     kiln_status status = kn_conv_sample_create(&state.sample, queue, &state.problem.out, in, filters, own);
     if (status == KILN_OK)

@@ -43,11 +43,11 @@ static kiln_status launch_in_slices(const kn_conv_job *job, const work *all)
     uint32_t blocks = tasks / parts;
     for (uint32_t block = 0; block < all->blocks; block += blocks)
         for (uint32_t part = 0; part < all->parts; part += parts)
-            KN_TRY(launch_grid(job, all,
-                               (conv_grid){.first_block = block,
-                                           .blocks = KN_MIN(blocks, all->blocks - block),
-                                           .first_part = part,
-                                           .parts = KN_MIN(parts, all->parts - part)}));
+            KILN_TRY(launch_grid(job, all,
+                                 (conv_grid){.first_block = block,
+                                             .blocks = KN_MIN(blocks, all->blocks - block),
+                                             .first_part = part,
+                                             .parts = KN_MIN(parts, all->parts - part)}));
     return KILN_OK;
 }
 

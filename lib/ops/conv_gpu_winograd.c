@@ -66,9 +66,9 @@ static kiln_status run_chunk(const kn_conv_job *job, conv_tiles chunk)
 {
     const conv_shape *shape = &job->shape;
     uint64_t groups = plan_pass(&chunk, job, shape->in, chunk.depth);
-    KN_TRY(KN_LAUNCH(&job->kernels, "conv_transform_inputs", groups, kiln_arg_buffer(job->workspace),
-                     kiln_arg_buffer(job->in), KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
-    KN_TRY(multiply(job, chunk));
+    KILN_TRY(KN_LAUNCH(&job->kernels, "conv_transform_inputs", groups, kiln_arg_buffer(job->workspace),
+                       kiln_arg_buffer(job->in), KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
+    KILN_TRY(multiply(job, chunk));
     groups = plan_pass(&chunk, job, shape->out, shape->out_channels);
     return KN_LAUNCH(&job->kernels, "conv_transform_sums", groups, kiln_arg_buffer(job->out),
                      kiln_arg_buffer(job->workspace), kiln_arg_buffer(job->bias), KN_ARG_STRUCT(*shape),
@@ -81,7 +81,7 @@ static kiln_status run(const kn_conv_job *job)
     conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
     for (; chunk.first < tiles; chunk.first += chunk.count) {
         chunk.count = KN_MIN(chunk.count, tiles - chunk.first);
-        KN_TRY(run_chunk(job, chunk));
+        KILN_TRY(run_chunk(job, chunk));
     }
     return KILN_OK;
 }

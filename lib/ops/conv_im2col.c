@@ -30,7 +30,7 @@ static kiln_status equip(kn_conv_job *job)
     kiln_queue *queue = job->kernels.queue;
     conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
     uint64_t squares = kn_divide_up(KN_MAX(chunk.depth, job->shape.out_channels), CONV_CHUNK_PIXELS) + 2;
-    KN_TRY(
+    KILN_TRY(
         kn_check_turns(&job->kernels, "conv2d", squares * CONV_CHUNK_PIXELS * CONV_CHUNK_PIXELS / job->kernels.group));
     return kn_gemm_kernels_get(&job->product, queue, "conv2d",
                                (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth});
@@ -50,9 +50,9 @@ static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
                               .depth = chunk.depth,
                               .count = shape->groups,
                               .alpha = 1};
-    KN_TRY(KN_LAUNCH(&job->kernels, "conv_spread", tasks, kiln_arg_buffer(job->workspace), kiln_arg_buffer(job->in),
-                     KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
-    KN_TRY(kn_gemm_multiply(&job->product, job->workspace, job->workspace, job->filters, &batch));
+    KILN_TRY(KN_LAUNCH(&job->kernels, "conv_spread", tasks, kiln_arg_buffer(job->workspace), kiln_arg_buffer(job->in),
+                       KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
+    KILN_TRY(kn_gemm_multiply(&job->product, job->workspace, job->workspace, job->filters, &batch));
     return KN_LAUNCH(&job->kernels, "conv_finish", tasks, kiln_arg_buffer(job->out), kiln_arg_buffer(job->workspace),
                      kiln_arg_buffer(job->bias), KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk));
 }
@@ -63,7 +63,7 @@ static kiln_status run(const kn_conv_job *job)
     conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
     for (; chunk.first < pixels; chunk.first += chunk.pixels) {
         chunk.pixels = KN_MIN(chunk.pixels, pixels - chunk.first);
-        KN_TRY(run_chunk(job, chunk));
+        KILN_TRY(run_chunk(job, chunk));
     }
     return KILN_OK;
 }

@@ -42,7 +42,7 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
     kn_conv_needs needs = {0};
     bool empty = kn_element_count(&plan->info.out) == 0;
     if (!empty)
-        KN_TRY(method->measure(&needs, &plan->job, plan->context));
+        KILN_TRY(method->measure(&needs, &plan->job, plan->context));
     uint64_t limit = KN_MIN(plan->problem.params.workspace_limit, kiln_context_device(plan->context)->max_buffer_bytes);
     if (needs.workspace_bytes > limit)
         return KN_FAIL(KILN_ERR_OUT_OF_MEMORY,
@@ -72,7 +72,7 @@ static kiln_status choose(kiln_conv_plan *plan, bool use_stored)
     if (plan->problem.params.algo != KILN_CONV_AUTO)
         return try_algo(plan, plan->problem.params.algo);
     if (use_stored)
-        KN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_named, plan));
+        KILN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_named, plan));
     if (plan->info.algo != KILN_CONV_AUTO)
         return KILN_OK;
     if (try_algo(plan, kn_conv_family_of(plan->context)->guess(&plan->job, plan->context)) == KILN_OK)
@@ -94,7 +94,7 @@ kiln_status kn_conv_foresee(kiln_conv_plan_info *info, const kn_conv_problem *pr
 {
     kiln_conv_plan plan = {.problem = *problem};
     outline(&plan, context);
-    KN_TRY(choose(&plan, false));
+    KILN_TRY(choose(&plan, false));
     *info = plan.info;
     return KILN_OK;
 }
@@ -102,27 +102,27 @@ kiln_status kn_conv_foresee(kiln_conv_plan_info *info, const kn_conv_problem *pr
 /* Does all that may refuse the call or have to wait for a program, and queues nothing. */
 static kiln_status draw_up(kiln_conv_plan *plan, kiln_queue *queue, const kiln_tensor *filters, const kiln_tensor *bias)
 {
-    KN_TRY(kn_check_input("conv2d", "filters", queue, filters));
+    KILN_TRY(kn_check_input("conv2d", "filters", queue, filters));
     if (bias)
-        KN_TRY(kn_check_input("conv2d", "bias", queue, bias));
+        KILN_TRY(kn_check_input("conv2d", "bias", queue, bias));
     outline(plan, kiln_queue_context(queue));
     plan->job.kernels.queue = queue;
-    KN_TRY(choose(plan, true));
+    KILN_TRY(choose(plan, true));
     if (!plan->method)
         return KILN_OK;
     if (plan->method->program)
-        KN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
+        KILN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
     return plan->method->equip ? plan->method->equip(&plan->job) : KILN_OK;
 }
 
 static kiln_status check_tensors(const kn_conv_problem *problem, const kiln_queue *queue, const kiln_tensor *out,
                                  const kiln_tensor *in)
 {
-    KN_TRY(kn_check_input("conv2d", "in", queue, in));
+    KILN_TRY(kn_check_input("conv2d", "in", queue, in));
     if (in->type != problem->in.type || !kn_same_shape(in, &problem->in))
         return KN_INVALID("conv2d: in is %s of shape %s, and the plan is for %s of shape %s", kiln_type_name(in->type),
                           kn_shape_of(in).text, kiln_type_name(problem->in.type), kn_shape_of(&problem->in).text);
-    KN_TRY(kn_check_output("conv2d", "out", queue, out, &problem->out));
+    KILN_TRY(kn_check_output("conv2d", "out", queue, out, &problem->out));
     return kn_check_apart("conv2d", "out", out, "in", in);
 }
 
@@ -138,7 +138,7 @@ static kiln_status run_images(const kiln_conv_plan *plan, kiln_queue *queue, con
     job.shape.out = kn_conv_view_of(out, job.layout);
     for (uint32_t left = plan->problem.shape.images; left > 0; left -= job.shape.images) {
         job.shape.images = KN_MIN(job.shape.images, left);
-        KN_TRY(plan->method->run(&job));
+        KILN_TRY(plan->method->run(&job));
         job.shape.in.offset += job.shape.images * job.shape.in.image;
         job.shape.out.offset += job.shape.images * job.shape.out.image;
     }
@@ -150,7 +150,7 @@ static kiln_status run(const kiln_conv_plan *plan, kiln_queue *queue, const kiln
 {
     kiln_buffer *scratch = NULL;
     if (!workspace && plan->info.workspace_bytes > 0)
-        KN_TRY(kiln_scratch_borrow(queue, &scratch, plan->info.workspace_bytes));
+        KILN_TRY(kiln_scratch_borrow(queue, &scratch, plan->info.workspace_bytes));
     kiln_status status = run_images(plan, queue, out, in, scratch ? scratch : workspace);
     kiln_scratch_return(queue, &scratch);
     return status;
@@ -160,12 +160,12 @@ kiln_status kiln_conv2d(kiln_queue *queue, const kiln_tensor *out, const kiln_te
                         const kiln_tensor *bias, const kiln_conv_params *params)
 {
     kiln_conv_plan plan = {0};
-    KN_TRY(kn_conv_describe(&plan.problem, kn_device_of(queue), in, filters, bias, params));
-    KN_TRY(check_tensors(&plan.problem, queue, out, in));
-    KN_TRY(kn_check_apart("conv2d", "out", out, "filters", filters));
+    KILN_TRY(kn_conv_describe(&plan.problem, kn_device_of(queue), in, filters, bias, params));
+    KILN_TRY(check_tensors(&plan.problem, queue, out, in));
+    KILN_TRY(kn_check_apart("conv2d", "out", out, "filters", filters));
     if (bias)
-        KN_TRY(kn_check_apart("conv2d", "out", out, "bias", bias));
-    KN_TRY(draw_up(&plan, queue, filters, bias));
+        KILN_TRY(kn_check_apart("conv2d", "out", out, "bias", bias));
+    KILN_TRY(draw_up(&plan, queue, filters, bias));
     if (!plan.method)
         return KILN_OK;
     kiln_status status = kn_conv_prepare_filters(&plan.job, plan.packing, filters, bias, true);
@@ -180,7 +180,7 @@ kiln_status kiln_conv_plan_create(kiln_queue *queue, kiln_conv_plan **plan, cons
                                   const kiln_tensor *filters, const kiln_tensor *bias, const kiln_conv_params *params)
 {
     KN_REQUIRE("conv2d", plan);
-    KN_TRY(KN_NEW(*plan, 1));
+    KILN_TRY(KN_NEW(*plan, 1));
     kiln_conv_plan *made = *plan;
     kiln_status status = kn_conv_describe(&made->problem, kn_device_of(queue), in, filters, bias, params);
     if (status == KILN_OK)
@@ -225,10 +225,10 @@ kiln_status kiln_conv_plan_run(kiln_queue *queue, const kiln_conv_plan *plan, co
                                const kiln_tensor *in, kiln_buffer *workspace)
 {
     KN_REQUIRE("conv2d", plan);
-    KN_TRY(check_tensors(&plan->problem, queue, out, in));
+    KILN_TRY(check_tensors(&plan->problem, queue, out, in));
     if (kiln_queue_context(queue) != plan->context)
         return KN_INVALID("conv2d: the plan belongs to another context than the queue");
     if (workspace)
-        KN_TRY(check_workspace(plan, workspace, out, in));
+        KILN_TRY(check_workspace(plan, workspace, out, in));
     return plan->method ? run(plan, queue, out, in, workspace) : KILN_OK;
 }

@@ -74,16 +74,16 @@ static kiln_status make_operand(kiln_queue *queue, kiln_tensor *tensor, float **
                                 uint64_t *random)
 {
     uint64_t count = kn_element_count(model);
-    KN_TRY(KN_NEW(*values, count));
+    KILN_TRY(KN_NEW(*values, count));
     for (uint64_t i = 0; i < count; i++)
         (*values)[i] = (float)next_random(random, model->type == KILN_F16 ? 11 : 24);
     if (model->type == KILN_F32)
         return create_like(queue, tensor, KILN_F32, model, *values);
     kiln_tensor floats;
-    KN_TRY(create_like(queue, tensor, model->type, model, NULL));
-    KN_TRY(create_like(queue, &floats, KILN_F32, model, *values));
+    KILN_TRY(create_like(queue, tensor, model->type, model, NULL));
+    KILN_TRY(create_like(queue, &floats, KILN_F32, model, *values));
     kiln_status status = kiln_convert(queue, tensor, &floats);
-    kiln_buffer_destroy(&floats.buffer);
+    kiln_tensor_destroy(&floats);
     return status;
 }
 
@@ -93,8 +93,8 @@ static kiln_status sum_filters(kn_conv_sample *sample, operands *host)
     const int64_t *shape = sample->filters.shape;
     int64_t taps = shape[2] * shape[3];
     int64_t all_channels = shape[1] * sample->params.groups;
-    KN_TRY(KN_NEW(sample->weights, (uint64_t)shape[0]));
-    KN_TRY(KN_NEW(host->summed_filter, shape[0] == 0 ? 0 : (uint64_t)(taps * all_channels)));
+    KILN_TRY(KN_NEW(sample->weights, (uint64_t)shape[0]));
+    KILN_TRY(KN_NEW(host->summed_filter, shape[0] == 0 ? 0 : (uint64_t)(taps * all_channels)));
     double squares = 0;
     for (int64_t k = 0; k < shape[0]; k++) {
         double weight = next_random(&host->random, 24);
@@ -139,8 +139,8 @@ static kiln_status compute_reference(kn_conv_sample *sample, operands *host)
 {
     int64_t pixels = pixel_count(sample);
     double products = (double)pixels * terms_of(sample) * (double)sample->params.groups;
-    KN_TRY(sum_filters(sample, host));
-    KN_TRY(KN_NEW(sample->expected, (uint64_t)pixels));
+    KILN_TRY(sum_filters(sample, host));
+    KILN_TRY(KN_NEW(sample->expected, (uint64_t)pixels));
     for (int64_t pixel = 0; pixel < pixels; pixel++) {
         bool taken =
             pixel == 0 || pixel == pixels - 1 || fabs(next_random(&host->random, 40)) * products <= MOST_PRODUCTS;
@@ -153,13 +153,13 @@ static kiln_status fill(kn_conv_sample *sample, operands *host, kiln_queue *queu
                         const kiln_tensor *in, const kiln_tensor *filters)
 {
     const kiln_tensor bias = kiln_tensor_dense(NULL, filters->type, 1, filters->shape);
-    KN_TRY(create_like(queue, &sample->out, out->type, out, NULL));
+    KILN_TRY(create_like(queue, &sample->out, out->type, out, NULL));
     sample->floats = sample->out;
     if (out->type != KILN_F32)
-        KN_TRY(create_like(queue, &sample->floats, KILN_F32, out, NULL));
-    KN_TRY(make_operand(queue, &sample->in, &host->in, in, &host->random));
-    KN_TRY(make_operand(queue, &sample->filters, &host->filters, filters, &host->random));
-    KN_TRY(make_operand(queue, &sample->bias, &host->bias, &bias, &host->random));
+        KILN_TRY(create_like(queue, &sample->floats, KILN_F32, out, NULL));
+    KILN_TRY(make_operand(queue, &sample->in, &host->in, in, &host->random));
+    KILN_TRY(make_operand(queue, &sample->filters, &host->filters, filters, &host->random));
+    KILN_TRY(make_operand(queue, &sample->bias, &host->bias, &bias, &host->random));
     return compute_reference(sample, host);
 }
 
@@ -179,11 +179,11 @@ kiln_status kn_conv_sample_create(kn_conv_sample *sample, kiln_queue *queue, con
 void kn_conv_sample_destroy(kn_conv_sample *sample)
 {
     if (sample->floats.buffer != sample->out.buffer)
-        kiln_buffer_destroy(&sample->floats.buffer);
-    kiln_buffer_destroy(&sample->out.buffer);
-    kiln_buffer_destroy(&sample->in.buffer);
-    kiln_buffer_destroy(&sample->filters.buffer);
-    kiln_buffer_destroy(&sample->bias.buffer);
+        kiln_tensor_destroy(&sample->floats);
+    kiln_tensor_destroy(&sample->out);
+    kiln_tensor_destroy(&sample->in);
+    kiln_tensor_destroy(&sample->filters);
+    kiln_tensor_destroy(&sample->bias);
     free(sample->weights);
     free(sample->expected);
 }
@@ -209,9 +209,9 @@ kiln_status kn_conv_sample_error(const kn_conv_sample *sample, kiln_queue *queue
 {
     kiln_buffer *buffer = sample->floats.buffer;
     if (buffer != sample->out.buffer)
-        KN_TRY(kiln_convert(queue, &sample->floats, &sample->out));
+        KILN_TRY(kiln_convert(queue, &sample->floats, &sample->out));
     void *results = NULL;
-    KN_TRY(kiln_map(queue, &results, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
+    KILN_TRY(kiln_map(queue, &results, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
     *error = largest_error(sample, results);
     return kiln_unmap(queue, &results, buffer);
 }

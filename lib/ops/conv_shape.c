@@ -58,7 +58,7 @@ static kiln_status check_params(const kiln_conv_params *params)
 static kiln_status check_operand(const char *role, const kiln_device_info *device, const kiln_tensor *tensor, int rank,
                                  const kiln_tensor *in)
 {
-    KN_TRY(kn_check_description("conv2d", role, device, tensor));
+    KILN_TRY(kn_check_description("conv2d", role, device, tensor));
     if (tensor->rank != rank)
         return KN_INVALID("conv2d: %s has shape %s; it must have rank %d", role, kn_shape_of(tensor).text, rank);
     if (tensor->type != in->type)
@@ -135,16 +135,16 @@ kiln_status kn_conv_describe(kn_conv_problem *problem, const kiln_device_info *d
     *problem = (kn_conv_problem){.params = KILN_CONV_PARAMS_INIT};
     const kiln_conv_params *params = &problem->params;
     conv_shape *shape = &problem->shape;
-    KN_TRY(kn_take_params("conv2d", &problem->params, given));
-    KN_TRY(check_params(params));
-    KN_TRY(check_operand("in", device, in, 4, in));
-    KN_TRY(check_operand("filters", device, filters, 4, in));
+    KILN_TRY(kn_take_params("conv2d", &problem->params, given));
+    KILN_TRY(check_params(params));
+    KILN_TRY(check_operand("in", device, in, 4, in));
+    KILN_TRY(check_operand("filters", device, filters, 4, in));
     if (bias)
-        KN_TRY(check_operand("bias", device, bias, 1, in));
+        KILN_TRY(check_operand("bias", device, bias, 1, in));
     axes order = axes_of(params->layout);
-    KN_TRY(check_channels(in->shape[order.channel], filters, bias, params->groups));
-    KN_TRY(describe_axis(&shape->y, 0, in->shape[order.row], filters->shape[2], params));
-    KN_TRY(describe_axis(&shape->x, 1, in->shape[order.column], filters->shape[3], params));
+    KILN_TRY(check_channels(in->shape[order.channel], filters, bias, params->groups));
+    KILN_TRY(describe_axis(&shape->y, 0, in->shape[order.row], filters->shape[2], params));
+    KILN_TRY(describe_axis(&shape->x, 1, in->shape[order.column], filters->shape[3], params));
     shape->images = (uint32_t)in->shape[0];
     shape->groups = (uint32_t)KN_MIN(params->groups, INT32_MAX);
     shape->in_channels = (uint32_t)KN_MAX(filters->shape[1], 1);
@@ -153,13 +153,13 @@ kiln_status kn_conv_describe(kn_conv_problem *problem, const kiln_device_info *d
     shape->relu = params->relu;
     if (kn_element_count(in) == 0)
         shape->y.in = shape->x.in = 0;
-    KN_TRY(check_sizes(shape, filters));
+    KILN_TRY(check_sizes(shape, filters));
 
     int64_t extents[4] = {in->shape[0]};
     extents[order.channel] = filters->shape[0];
     extents[order.row] = shape->y.out;
     extents[order.column] = shape->x.out;
-    KN_TRY(kn_describe_output("conv2d", device, &problem->out, in->type, 4, extents));
+    KILN_TRY(kn_describe_output("conv2d", device, &problem->out, in->type, 4, extents));
     problem->in = kiln_tensor_dense(NULL, in->type, 4, in->shape);
     shape->in = kn_conv_view_of(&problem->in, params->layout);
     shape->out = kn_conv_view_of(&problem->out, params->layout);
@@ -171,7 +171,7 @@ kiln_status kiln_conv2d_check(const kiln_device_info *device, kiln_tensor *out, 
 {
     kn_conv_problem problem;
     KN_REQUIRE("conv2d", out);
-    KN_TRY(kn_conv_describe(&problem, device, in, filters, bias, params));
+    KILN_TRY(kn_conv_describe(&problem, device, in, filters, bias, params));
     *out = problem.out;
     return KILN_OK;
 }

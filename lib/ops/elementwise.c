@@ -31,8 +31,8 @@ static const char *name_of(kiln_elementwise_op op)
 static kiln_status describe_pair(const char *op, const kiln_device_info *device, kiln_tensor *both,
                                  const kiln_tensor *a, const kiln_tensor *b)
 {
-    KN_TRY(kn_check_description(op, "a", device, a));
-    KN_TRY(kn_check_description(op, "b", device, b));
+    KILN_TRY(kn_check_description(op, "a", device, a));
+    KILN_TRY(kn_check_description(op, "b", device, b));
     return kn_broadcast(op, both, a, b);
 }
 
@@ -43,7 +43,7 @@ kiln_status kiln_elementwise_check(const kiln_device_info *device, kiln_tensor *
     if (!name)
         return KN_INVALID("elementwise: op %d is not a kiln_elementwise_op", (int)op);
     kiln_tensor both;
-    KN_TRY(describe_pair(name, device, &both, a, b));
+    KILN_TRY(describe_pair(name, device, &both, a, b));
     if (a->type != b->type)
         return KN_INVALID("%s: a is %s and b is %s; they must have one type", name, kiln_type_name(a->type),
                           kiln_type_name(b->type));
@@ -54,8 +54,8 @@ kiln_status kiln_elementwise(kiln_queue *queue, const kiln_tensor *out, const ki
                              kiln_elementwise_op op)
 {
     kiln_tensor expected;
-    KN_TRY(kiln_elementwise_check(kn_device_of(queue), &expected, a, b, op));
-    KN_TRY(kn_check_output(name_of(op), "out", queue, out, &expected));
+    KILN_TRY(kiln_elementwise_check(kn_device_of(queue), &expected, a, b, op));
+    KILN_TRY(kn_check_output(name_of(op), "out", queue, out, &expected));
     return kn_pointwise_run(
         queue, &(kn_pointwise){name_of(op), &kn_arithmetic_program, KN_FLAVOR_OF(out->type), {.op = op}, out, {a, b}});
 }
@@ -89,11 +89,11 @@ kiln_status kiln_elementwise_quantized_check(const kiln_device_info *device, kil
         return KN_FAIL(name_of(op) ? KILN_ERR_UNSUPPORTED : KILN_ERR_INVALID_ARGUMENT,
                        "quantized elementwise: op %d is not max or min", (int)op);
     const char *name = quantized_name_of(op);
-    KN_TRY(check_quantization(name, "out", out));
-    KN_TRY(check_quantization(name, "a", a));
-    KN_TRY(check_quantization(name, "b", b));
+    KILN_TRY(check_quantization(name, "out", out));
+    KILN_TRY(check_quantization(name, "a", a));
+    KILN_TRY(check_quantization(name, "b", b));
     kiln_tensor both;
-    KN_TRY(describe_pair(name, device, &both, &a->tensor, &b->tensor));
+    KILN_TRY(describe_pair(name, device, &both, &a->tensor, &b->tensor));
     return kn_describe_output(name, device, &out->tensor, out->tensor.type, both.rank, both.shape);
 }
 
@@ -103,8 +103,8 @@ kiln_status kiln_elementwise_quantized(kiln_queue *queue, const kiln_quantized *
     const char *name = quantized_name_of(op);
     KN_REQUIRE(name, out);
     kiln_quantized expected = *out;
-    KN_TRY(kiln_elementwise_quantized_check(kn_device_of(queue), &expected, a, b, op));
-    KN_TRY(kn_check_output(name, "out", queue, &out->tensor, &expected.tensor));
+    KILN_TRY(kiln_elementwise_quantized_check(kn_device_of(queue), &expected, a, b, op));
+    KILN_TRY(kn_check_output(name, "out", queue, &out->tensor, &expected.tensor));
     const elementwise_job job = {.op = op,
                                  .scale = {out->scale, a->scale, b->scale},
                                  .zero_point = {(float)out->zero_point, (float)a->zero_point, (float)b->zero_point}};
@@ -114,16 +114,16 @@ kiln_status kiln_elementwise_quantized(kiln_queue *queue, const kiln_quantized *
 
 kiln_status kiln_convert_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in, kiln_type type)
 {
-    KN_TRY(kn_check_description("convert", "in", device, in));
+    KILN_TRY(kn_check_description("convert", "in", device, in));
     return kn_describe_output("convert", device, out, type, in->rank, in->shape);
 }
 
 kiln_status kiln_convert(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in)
 {
-    KN_TRY(kn_check_description("convert", "in", kn_device_of(queue), in));
-    KN_TRY(kn_check_output("convert", "out", queue, out, out));
+    KILN_TRY(kn_check_description("convert", "in", kn_device_of(queue), in));
+    KILN_TRY(kn_check_output("convert", "out", queue, out, out));
     kiln_tensor both;
-    KN_TRY(kn_broadcast("convert", &both, in, out));
+    KILN_TRY(kn_broadcast("convert", &both, in, out));
     if (!kn_same_shape(&both, out))
         return KN_INVALID("convert: shape %s does not broadcast to %s", kn_shape_of(in).text, kn_shape_of(out).text);
     return kn_pointwise_run(

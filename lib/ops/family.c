@@ -70,7 +70,7 @@ kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_con
         variant->sub_groups = KILN_SUB_GROUPS_NONE;
         return KILN_OK;
     }
-    KN_TRY(status);
+    KILN_TRY(status);
     if (spec.params->group[0] > KN_MAX(kiln_program_max_group_size(*program), 1)) {
         *program = NULL;
         variant->size = variant->size > 16 ? variant->size / 4 : 1;
@@ -99,9 +99,9 @@ kiln_status kn_kernels_get_form(kn_kernels *kernels, kiln_queue *queue, const kn
                             .slice_products = hints->slice_products,
                             .loop_cap = kiln_context_device(context)->loop_cap};
     if (!kernels->gpu)
-        KN_TRY(kn_check_turns(kernels, builtin->cpu->name, UINT64_MAX));
+        KILN_TRY(kn_check_turns(kernels, builtin->cpu->name, UINT64_MAX));
     while (!kernels->program)
-        KN_TRY(kn_variant_try(&variant, &kernels->program, context, kiln_queue_no_wait(queue)));
+        KILN_TRY(kn_variant_try(&variant, &kernels->program, context, kiln_queue_no_wait(queue)));
     kernels->group = variant.gpu ? variant.size : 1;
     return KILN_OK;
 }
@@ -119,7 +119,7 @@ kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint6
                               size_t arg_count)
 {
     kiln_kernel *kernel = NULL;
-    KN_TRY(kiln_program_kernel(kernels->program, &kernel, name));
-    KN_TRY(kiln_launch(kernels->queue, kernel, kiln_range_groups(groups, kernels->group), args, arg_count));
+    KILN_TRY(kiln_program_kernel(kernels->program, &kernel, name));
+    KILN_TRY(kiln_launch(kernels->queue, kernel, kiln_range_groups(groups, kernels->group), args, arg_count));
     return kernels->gpu && groups >= LARGE_LAUNCH_GROUPS ? kiln_flush(kernels->queue) : KILN_OK;
 }

@@ -34,7 +34,7 @@ kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const ch
 kiln_status kn_gemm_form_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
                              const kn_form *form)
 {
-    KN_TRY(kn_kernels_get_form(kernels, queue, &kn_gemm_program, 0, form));
+    KILN_TRY(kn_kernels_get_form(kernels, queue, &kn_gemm_program, 0, form));
     return kn_check_turns(kernels, op, TURNS_PER_DEPTH * kn_gemm_padded_depth(kernels, depth) + FIXED_TURNS);
 }
 
@@ -93,8 +93,8 @@ kiln_status kn_gemm_multiply(const kn_kernels *kernels, kiln_buffer *out, kiln_b
                 gemm_batch part = part_of(batch, &most, product, row, column);
                 uint64_t tasks = kn_divide_up(part.out.rows, shape.task_rows) *
                                  kn_divide_up(part.out.columns, shape.task_columns) * part.count;
-                KN_TRY(KN_LAUNCH(kernels, "gemm", tasks, kiln_arg_buffer(out), kiln_arg_buffer(left),
-                                 kiln_arg_buffer(right), KN_ARG_STRUCT(part)));
+                KILN_TRY(KN_LAUNCH(kernels, "gemm", tasks, kiln_arg_buffer(out), kiln_arg_buffer(left),
+                                   kiln_arg_buffer(right), KN_ARG_STRUCT(part)));
             }
     return KILN_OK;
 }

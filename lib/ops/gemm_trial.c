@@ -40,8 +40,8 @@ kiln_status kn_gemm_trial_init(kn_gemm_trial *trial, kiln_context *context, kn_g
                                double gamma)
 {
     *trial = (kn_gemm_trial){.size = size, .pitch = pitch, .scale = gamma == 0 ? sqrt((double)size.depth) : 1};
-    KN_TRY(kiln_buffer_create(context, &trial->out, kn_saturating_mul(size.rows * pitch, sizeof(float)), NULL));
-    KN_TRY(KN_NEW(trial->expected, PERIOD * PERIOD));
+    KILN_TRY(kiln_buffer_create(context, &trial->out, kn_saturating_mul(size.rows * pitch, sizeof(float)), NULL));
+    KILN_TRY(KN_NEW(trial->expected, PERIOD * PERIOD));
     for (uint64_t row = 0; row < KN_MIN(size.rows, PERIOD); row++)
         for (uint64_t column = 0; column < KN_MIN(size.columns, PERIOD); column++)
             trial->expected[row * PERIOD + column] = reference(row, column, size.depth, gamma);
@@ -72,7 +72,7 @@ static double error_of(const kn_gemm_trial *trial, const float *results)
 kiln_status kn_gemm_trial_check(const kn_gemm_trial *trial, kiln_queue *queue, double *error)
 {
     float *results = NULL;
-    KN_TRY(KN_NEW(results, trial->size.rows * trial->pitch));
+    KILN_TRY(KN_NEW(results, trial->size.rows * trial->pitch));
     kiln_status status = kiln_read(queue, results, trial->out, 0, kiln_buffer_size(trial->out));
     if (status == KILN_OK)
         *error = error_of(trial, results);

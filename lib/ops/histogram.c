@@ -53,13 +53,13 @@ static kiln_status check_params(const kiln_histogram_params *params, kiln_type e
     if (params->flags & ~(unsigned)ALL_FLAGS)
         return KN_INVALID("histogram: flags 0x%x has unknown bits", params->flags);
     switch (params->range) {
-    case KILN_RANGE_OF_DATA:
+    case KILN_HISTOGRAM_RANGE_OF_DATA:
         if (params->flags & KILN_HISTOGRAM_ACCUMULATE)
             return KN_INVALID("histogram: counts can accumulate only over a given range or given edges");
         return KILN_OK;
-    case KILN_RANGE_GIVEN:
+    case KILN_HISTOGRAM_RANGE_GIVEN:
         return check_given_range(params->low, params->high, edge_type);
-    case KILN_RANGE_EDGES:
+    case KILN_HISTOGRAM_RANGE_EDGES:
         return check_given_edges(params->given_edges, params->given_edge_count, bins);
     }
     return KN_INVALID("histogram: range %d is not a kiln_histogram_range", (int)params->range);
@@ -68,11 +68,11 @@ static kiln_status check_params(const kiln_histogram_params *params, kiln_type e
 static kiln_status describe(const kiln_device_info *device, outputs *out, const kiln_tensor *in, int64_t bins,
                             const kiln_histogram_params *params)
 {
-    KN_TRY(kn_check_description("histogram", "in", device, in));
+    KILN_TRY(kn_check_description("histogram", "in", device, in));
     if (bins < 1 || bins > KILN_HISTOGRAM_MAX_BINS)
         return KN_INVALID("histogram: there must be 1 to %d bins, not %" PRId64, KILN_HISTOGRAM_MAX_BINS, bins);
     kiln_type edge_type = kn_histogram_edge_type(in->type);
-    KN_TRY(check_params(params, edge_type, bins));
+    KILN_TRY(check_params(params, edge_type, bins));
     int channel_axes = params->flags & KILN_HISTOGRAM_CHANNELS ? 1 : 0;
     int64_t channels = in->rank > 0 ? in->shape[in->rank - 1] : 0;
     if (channel_axes && (channels < 1 || channels > KILN_HISTOGRAM_MAX_CHANNELS))
@@ -92,9 +92,9 @@ kiln_status kiln_histogram_check(const kiln_device_info *device, kiln_tensor *co
 {
     KN_REQUIRE("histogram", counts);
     kiln_histogram_params taken = KILN_HISTOGRAM_PARAMS_INIT;
-    KN_TRY(kn_take_params("histogram", &taken, params));
+    KILN_TRY(kn_take_params("histogram", &taken, params));
     outputs expected;
-    KN_TRY(describe(device, &expected, in, bins, &taken));
+    KILN_TRY(describe(device, &expected, in, bins, &taken));
     *counts = expected.counts;
     if (edges)
         *edges = expected.edges;
@@ -106,30 +106,30 @@ kiln_status kiln_histogram_check(const kiln_device_info *device, kiln_tensor *co
 static kiln_status check_tensors(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                  const kiln_histogram_params *params, const outputs *expected)
 {
-    KN_TRY(kn_check_input("histogram", "in", queue, in));
-    KN_TRY(kn_check_output("histogram", "counts", queue, counts, &expected->counts));
-    if (params->edges && params->range == KILN_RANGE_EDGES)
+    KILN_TRY(kn_check_input("histogram", "in", queue, in));
+    KILN_TRY(kn_check_output("histogram", "counts", queue, counts, &expected->counts));
+    if (params->edges && params->range == KILN_HISTOGRAM_RANGE_EDGES)
         return KN_INVALID("histogram: the edges are given, so they cannot be an output too");
     if (params->edges)
-        KN_TRY(kn_check_soft_output("histogram", "edges", queue, params->edges, &expected->edges));
+        KILN_TRY(kn_check_soft_output("histogram", "edges", queue, params->edges, &expected->edges));
     if (params->outliers)
-        KN_TRY(kn_check_output("histogram", "outliers", queue, params->outliers, &expected->outliers));
+        KILN_TRY(kn_check_output("histogram", "outliers", queue, params->outliers, &expected->outliers));
 
     const kiln_tensor *const tensors[] = {in, counts, params->edges, params->outliers};
     static const char *const roles[] = {"in", "counts", "edges", "outliers"};
     for (size_t i = 1; i < KN_COUNT_OF(roles); i++)
         for (size_t other = 0; tensors[i] && other < i; other++)
             if (tensors[other])
-                KN_TRY(kn_check_apart("histogram", roles[i], tensors[i], roles[other], tensors[other]));
+                KILN_TRY(kn_check_apart("histogram", roles[i], tensors[i], roles[other], tensors[other]));
     return KILN_OK;
 }
 
 kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                     const kiln_histogram_params *params)
 {
-    KN_TRY(kn_check_shape("histogram", "counts", counts));
+    KILN_TRY(kn_check_shape("histogram", "counts", counts));
     outputs expected;
-    KN_TRY(
+    KILN_TRY(
         describe(kn_device_of(queue), &expected, in, counts->rank > 0 ? counts->shape[counts->rank - 1] : 1, params));
     return check_tensors(queue, counts, in, params, &expected);
 }
@@ -139,8 +139,8 @@ kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const k
 {
     kiln_histogram_params taken = KILN_HISTOGRAM_PARAMS_INIT;
     kn_keyed_input input;
-    KN_TRY(kn_take_params("histogram", &taken, params));
-    KN_TRY(kn_histogram_check_call(queue, counts, in, &taken));
-    KN_TRY(kn_keyed_input_open(&input, queue, "histogram", &kn_histogram_program, in));
+    KILN_TRY(kn_take_params("histogram", &taken, params));
+    KILN_TRY(kn_histogram_check_call(queue, counts, in, &taken));
+    KILN_TRY(kn_keyed_input_open(&input, queue, "histogram", &kn_histogram_program, in));
     return kn_histogram_launch(&input, counts, &taken, NULL);
 }

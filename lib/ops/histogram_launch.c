@@ -90,13 +90,13 @@ static kiln_status launch_prepare(const job *work)
 {
     const kiln_histogram_params *params = work->params;
     double range[] = {0, 1};
-    if (params->range != KILN_RANGE_OF_DATA) {
+    if (params->range != KILN_HISTOGRAM_RANGE_OF_DATA) {
         range[0] = work->given_edges ? params->given_edges[0] : params->low;
         range[1] = work->given_edges ? params->given_edges[work->counters.bins] : params->high;
     }
     histogram_output edges_at = place_of(params->edges);
     const int32_t least = INT32_MIN;
-    KN_TRY(kiln_fill(work->input.kernels.queue, work->plan, 0, sizeof(histogram_plan), &least, sizeof least));
+    KILN_TRY(kiln_fill(work->input.kernels.queue, work->plan, 0, sizeof(histogram_plan), &least, sizeof least));
     return KN_LAUNCH(&work->input.kernels, "histogram_prepare", slot_groups(work, work->counters.pitch),
                      kiln_arg_buffer(work->thresholds), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), KN_ARG_STRUCT(work->input.type), kiln_arg_buffer(work->bounds),
@@ -127,10 +127,11 @@ static kiln_status count_slice(void *user, const kn_walk *slice)
     uint32_t groups = kn_keyed_groups(&work->input, walk.count);
     if (!work->input.kernels.gpu)
         groups = KN_MIN(groups, CPU_ITEMS_PER_OWNER * work->input.kernels.compute_units);
-    KN_TRY(KN_LAUNCH(&work->input.kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
-                     KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->thresholds),
-                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(work->ways), kiln_arg_u32(kn_keyed_reading(&work->input, &walk))));
+    KILN_TRY(KN_LAUNCH(&work->input.kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
+                       KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->thresholds),
+                       kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(walk),
+                       KN_ARG_STRUCT(work->input.type), kiln_arg_u32(work->ways),
+                       kiln_arg_u32(kn_keyed_reading(&work->input, &walk))));
     return launch_merge(work);
 }
 
@@ -140,20 +141,21 @@ static kiln_status run_histogram(job *work)
     const histogram_counters *counters = &work->counters;
     uint64_t values = kn_element_count(work->input.tensor);
     uint64_t edges = (uint64_t)counters->bins + 1;
-    KN_TRY(kiln_scratch_borrow(queue, &work->plan, sizeof(histogram_plan)));
-    KN_TRY(kiln_scratch_borrow(queue, &work->thresholds, edges * work->input.key_bytes));
-    KN_TRY(kiln_scratch_borrow(queue, &work->tallies, (uint64_t)counters->copies * counters->pitch * sizeof(uint32_t)));
-    if (work->params->range == KILN_RANGE_EDGES) {
+    KILN_TRY(kiln_scratch_borrow(queue, &work->plan, sizeof(histogram_plan)));
+    KILN_TRY(kiln_scratch_borrow(queue, &work->thresholds, edges * work->input.key_bytes));
+    KILN_TRY(
+        kiln_scratch_borrow(queue, &work->tallies, (uint64_t)counters->copies * counters->pitch * sizeof(uint32_t)));
+    if (work->params->range == KILN_HISTOGRAM_RANGE_EDGES) {
         /* A write to scratch would wait for the queue. */
         kiln_buffer_params upload = KILN_BUFFER_PARAMS_INIT;
         upload.contents = work->params->given_edges;
-        KN_TRY(kiln_buffer_create(kiln_queue_context(queue), &work->given_edges, edges * sizeof(double), &upload));
-    } else if (work->params->range == KILN_RANGE_OF_DATA && values > 0 && !work->bounds) {
+        KILN_TRY(kiln_buffer_create(kiln_queue_context(queue), &work->given_edges, edges * sizeof(double), &upload));
+    } else if (work->params->range == KILN_HISTOGRAM_RANGE_OF_DATA && values > 0 && !work->bounds) {
         work->bound_count = kn_keyed_groups(&work->input, values);
-        KN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->bound_count * work->input.key_bytes));
-        KN_TRY(kn_keyed_slice(&work->input, 1, launch_bounds, work));
+        KILN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->bound_count * work->input.key_bytes));
+        KILN_TRY(kn_keyed_slice(&work->input, 1, launch_bounds, work));
     }
-    KN_TRY(launch_prepare(work));
+    KILN_TRY(launch_prepare(work));
     return values == 0 ? launch_merge(work) : kn_keyed_slice(&work->input, counters->channels, count_slice, work);
 }
 

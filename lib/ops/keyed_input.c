@@ -40,7 +40,7 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
 {
     *input =
         (kn_keyed_input){.tensor = tensor, .type = describe_type(tensor->type), .key_bytes = key_bytes(tensor->type)};
-    KN_TRY(kn_kernels_get(&input->kernels, queue, program, flavor_of(tensor->type)));
+    KILN_TRY(kn_kernels_get(&input->kernels, queue, program, flavor_of(tensor->type)));
     return kn_check_turns(&input->kernels, op, FIXED_TURNS + TURNS_PER_VALUE);
 }
 

@@ -16,7 +16,7 @@ typedef struct job {
 static kiln_status take_factor(kiln_tensor *factor, const char *role, const kiln_device_info *device,
                                const kiln_tensor *given, bool transpose)
 {
-    KN_TRY(kn_check_description("matmul", role, device, given));
+    KILN_TRY(kn_check_description("matmul", role, device, given));
     if (given->type != KILN_F32)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "matmul: %s is %s; it must be f32", role, kiln_type_name(given->type));
     *factor = *given;
@@ -31,8 +31,8 @@ static kiln_status take_factor(kiln_tensor *factor, const char *role, const kiln
 static kiln_status describe_product(const kiln_device_info *device, kiln_tensor *out, kiln_tensor factors[2],
                                     const kiln_tensor *a, const kiln_tensor *b, const kiln_matmul_params *params)
 {
-    KN_TRY(take_factor(&factors[0], "a", device, a, params->transpose_a));
-    KN_TRY(take_factor(&factors[1], "b", device, b, params->transpose_b));
+    KILN_TRY(take_factor(&factors[0], "a", device, a, params->transpose_a));
+    KILN_TRY(take_factor(&factors[1], "b", device, b, params->transpose_b));
     a = &factors[0];
     b = &factors[1];
     if (a->rank != 2 || b->rank != 2 || a->shape[1] != b->shape[0])
@@ -49,7 +49,7 @@ kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, 
 {
     kiln_matmul_params resolved = KILN_MATMUL_PARAMS_INIT;
     kiln_tensor factors[2];
-    KN_TRY(kn_take_params("matmul", &resolved, params));
+    KILN_TRY(kn_take_params("matmul", &resolved, params));
     return describe_product(device, out, factors, a, b, &resolved);
 }
 
@@ -71,7 +71,7 @@ static kiln_status pack(const job *work, const char *kernel, kiln_buffer **to, c
                         uint32_t cpu_share)
 {
     const kn_kernels *kernels = &work->kernels;
-    KN_TRY(kiln_scratch_borrow(kernels->queue, to, kn_saturating_mul(extent * work->depth, sizeof(float))));
+    KILN_TRY(kiln_scratch_borrow(kernels->queue, to, kn_saturating_mul(extent * work->depth, sizeof(float))));
     uint64_t groups = kernels->gpu ? kn_divide_up(extent, GEMM_GPU_PANEL) * kn_divide_up(work->depth, GEMM_GPU_PANEL)
                                    : kn_divide_up(extent, cpu_share);
     gemm_matrix matrix = matrix_of(from);
@@ -85,11 +85,11 @@ static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor
     gemm_matrix matrix = matrix_of(out);
     kiln_tensor left = *a;
     if (work->depth == 0 || !is_packed_rows(work, a)) {
-        KN_TRY(pack(work, "gemm_pack_rows", &work->rows, a, matrix.rows, GEMM_CPU_ROWS));
+        KILN_TRY(pack(work, "gemm_pack_rows", &work->rows, a, matrix.rows, GEMM_CPU_ROWS));
         left = (kiln_tensor){.buffer = work->rows, .strides = {work->depth}};
     }
-    KN_TRY(pack(work, "gemm_pack_panels", &work->panels, b,
-                kn_round_up(matrix.columns, kn_gemm_shape_for(&work->kernels).panel), GEMM_CPU_COLUMNS));
+    KILN_TRY(pack(work, "gemm_pack_panels", &work->panels, b,
+                  kn_round_up(matrix.columns, kn_gemm_shape_for(&work->kernels).panel), GEMM_CPU_COLUMNS));
     const gemm_batch batch = {.out = matrix,
                               .left_offset = left.offset,
                               .left_stride = left.strides[0],
@@ -128,7 +128,7 @@ static kiln_status multiply_in_blocks(job *work, const kiln_tensor *out, const k
             kiln_status status = multiply(work, &block, &left, &right);
             kiln_scratch_return(work->kernels.queue, &work->rows);
             kiln_scratch_return(work->kernels.queue, &work->panels);
-            KN_TRY(status);
+            KILN_TRY(status);
         }
     }
     return KILN_OK;
@@ -138,24 +138,24 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
                       const kiln_matmul_params *params, const kn_form *form)
 {
     job work = {.params = KILN_MATMUL_PARAMS_INIT};
-    KN_TRY(kn_take_params("matmul", &work.params, params));
+    KILN_TRY(kn_take_params("matmul", &work.params, params));
     kiln_tensor expected;
     kiln_tensor factors[2];
-    KN_TRY(describe_product(kn_device_of(queue), &expected, factors, a, b, &work.params));
-    KN_TRY(kn_check_input("matmul", "a", queue, a));
-    KN_TRY(kn_check_input("matmul", "b", queue, b));
-    KN_TRY(kn_check_output("matmul", "out", queue, out, &expected));
-    KN_TRY(kn_check_apart("matmul", "out", out, "a", a));
-    KN_TRY(kn_check_apart("matmul", "out", out, "b", b));
+    KILN_TRY(describe_product(kn_device_of(queue), &expected, factors, a, b, &work.params));
+    KILN_TRY(kn_check_input("matmul", "a", queue, a));
+    KILN_TRY(kn_check_input("matmul", "b", queue, b));
+    KILN_TRY(kn_check_output("matmul", "out", queue, out, &expected));
+    KILN_TRY(kn_check_apart("matmul", "out", out, "a", a));
+    KILN_TRY(kn_check_apart("matmul", "out", out, "b", b));
     if (kn_element_count(out) == 0)
         return KILN_OK;
     kn_gemm_size size = size_of(&factors[0], &factors[1]);
-    kn_clblast_product theirs;
+    kn_clblast_matmul theirs;
     if (!form && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
-        kn_clblast_product_of(&theirs, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
+        kn_clblast_matmul_of(&theirs, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
         return kn_clblast_multiply(queue, &theirs);
     form = form ? form : kn_gemm_chosen_form(kiln_queue_context(queue), kn_gemm_class_of(size));
-    KN_TRY(kn_gemm_form_get(&work.kernels, queue, "matmul", size.depth, form));
+    KILN_TRY(kn_gemm_form_get(&work.kernels, queue, "matmul", size.depth, form));
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
     return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
 }

@@ -18,7 +18,7 @@ typedef struct search {
 typedef struct entrant {
     const search *search;
     const kn_form *form;
-    kn_clblast_product product; /* without a form */
+    kn_clblast_matmul product; /* without a form */
 } entrant;
 
 static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
@@ -40,8 +40,8 @@ static kiln_status prepare_clblast(void *user, kiln_queue *queue, uint64_t *work
 {
     entrant *self = user;
     const search *job = self->search;
-    KN_TRY(kn_clblast_product_of(&self->product, queue, &job->out, &job->a, &job->b,
-                                 &(kiln_matmul_params)KILN_MATMUL_PARAMS_INIT));
+    KILN_TRY(kn_clblast_matmul_of(&self->product, queue, &job->out, &job->a, &job->b,
+                                  &(kiln_matmul_params)KILN_MATMUL_PARAMS_INIT));
     *workspace_bytes = self->product.workspace_bytes;
     return KILN_OK;
 }
@@ -49,7 +49,7 @@ static kiln_status prepare_clblast(void *user, kiln_queue *queue, uint64_t *work
 static kiln_status run_clblast(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
     const entrant *self = user;
-    return kiln_clblast_gemm(queue, &self->product.call, workspace);
+    return kn_clblast_gemm(queue, &self->product.call, workspace);
 }
 
 static kiln_status check(void *user, kiln_queue *queue, double *error)
@@ -88,7 +88,7 @@ static kiln_status make_operand(kiln_tensor *operand, kiln_context *context, boo
 {
     const int64_t shape[] = {operand->shape[0], operand->shape[1]};
     float *values = NULL;
-    KN_TRY(KN_NEW(values, kn_element_count(operand)));
+    KILN_TRY(KN_NEW(values, kn_element_count(operand)));
     for (uint64_t row = 0, at = 0; row < (uint64_t)shape[0]; row++)
         for (uint64_t column = 0; column < (uint64_t)shape[1]; column++)
             values[at++] = is_left ? kn_trial_left(row, column) : kn_trial_right(column, row);
@@ -101,11 +101,11 @@ static kiln_status set_up(search *job, kiln_context *context, int64_t m, int64_t
 {
     job->a = kiln_tensor_dense(NULL, KILN_F32, 2, (int64_t[]){m, k});
     job->b = kiln_tensor_dense(NULL, KILN_F32, 2, (int64_t[]){k, n});
-    KN_TRY(kiln_matmul_check(kiln_context_device(context), &job->out, &job->a, &job->b, NULL));
-    KN_TRY(make_operand(&job->a, context, true));
-    KN_TRY(make_operand(&job->b, context, false));
+    KILN_TRY(kiln_matmul_check(kiln_context_device(context), &job->out, &job->a, &job->b, NULL));
+    KILN_TRY(make_operand(&job->a, context, true));
+    KILN_TRY(make_operand(&job->b, context, false));
     const kn_gemm_size size = {(uint64_t)m, (uint64_t)n, (uint64_t)k};
-    KN_TRY(kn_gemm_trial_init(&job->trial, context, size, size.columns, 0));
+    KILN_TRY(kn_gemm_trial_init(&job->trial, context, size, size.columns, 0));
     job->out.buffer = job->trial.out;
     return KILN_OK;
 }
@@ -123,8 +123,8 @@ kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_
     kiln_status status = set_up(&job, kiln_queue_context(queue), m, k, n);
     if (status == KILN_OK)
         status = try_candidates(queue, findings, &job, params);
-    kiln_buffer_destroy(&job.a.buffer);
-    kiln_buffer_destroy(&job.b.buffer);
+    kiln_tensor_destroy(&job.a);
+    kiln_tensor_destroy(&job.b);
     kn_gemm_trial_release(&job.trial);
     return status;
 }

@@ -163,7 +163,7 @@ static kiln_status launch_in_strips(launch *work, kn_space space)
             space.offset[i] += strips.size[across] * strips.stride[across][i];
         }
         kn_space_swap_axes(&strips, 2, across);
-        KN_TRY(kn_space_slice(&strips, work->kernels.slice_elements, launch_slice, work));
+        KILN_TRY(kn_space_slice(&strips, work->kernels.slice_elements, launch_slice, work));
     }
     return space.size[0] ? kn_space_slice(&space, work->kernels.slice_elements, launch_slice, work) : KILN_OK;
 }
@@ -175,10 +175,10 @@ kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work)
     launch state = {.job = work->job, .operands = {work->out}, .operand_count = 1 + inputs};
     kiln_tensor stretched[2];
     for (int i = 0; i < inputs; i++) {
-        KN_TRY(kn_check_input(work->op, roles[inputs - 1][i], queue, work->in[i]));
+        KILN_TRY(kn_check_input(work->op, roles[inputs - 1][i], queue, work->in[i]));
         stretched[i] = stretched_to(work->out, work->in[i]);
         if (!kn_same_view(work->out, &stretched[i]))
-            KN_TRY(kn_check_apart(work->op, "out", work->out, roles[inputs - 1][i], work->in[i]));
+            KILN_TRY(kn_check_apart(work->op, "out", work->out, roles[inputs - 1][i], work->in[i]));
         state.operands[1 + i] = &stretched[i];
     }
     for (int i = 0; i < state.operand_count; i++) {
@@ -187,7 +187,7 @@ kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work)
     }
     if (kn_element_count(work->out) == 0)
         return KILN_OK;
-    KN_TRY(kn_kernels_get(&state.kernels, queue, work->program, work->flavor));
+    KILN_TRY(kn_kernels_get(&state.kernels, queue, work->program, work->flavor));
     kn_space space = kn_space_of(state.operands, state.operand_count);
     bring_in_transposed_axis(&space);
     if (state.kernels.gpu && has_transposed_input(&space))

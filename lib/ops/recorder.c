@@ -22,7 +22,7 @@ kiln_status kn_recorder_check_text(const char *role, const char *text)
 
 static kiln_status copy_text(char **copy, const char *role, const char *text)
 {
-    KN_TRY(kn_recorder_check_text(role, text));
+    KILN_TRY(kn_recorder_check_text(role, text));
     *copy = kn_format("%s", text);
     return *copy ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
@@ -39,7 +39,7 @@ kiln_status kiln_recorder_set_fields(kiln_recorder *recorder, uint32_t fields)
 static kiln_status take_params(kiln_recorder *recorder, const kiln_recorder_params *given)
 {
     kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
-    KN_TRY(kn_take_params("recorder", &params, given));
+    KILN_TRY(kn_take_params("recorder", &params, given));
     if (params.outputs & ~(uint32_t)(KILN_RECORD_TO_LOG | KILN_RECORD_TO_TENSORBOARD))
         return KN_INVALID("recorder: outputs 0x%" PRIx32 " has unknown bits", params.outputs);
     if (params.every == 0)
@@ -49,9 +49,9 @@ static kiln_status take_params(kiln_recorder *recorder, const kiln_recorder_para
     static atomic_uint made;
     char run_id[64];
     snprintf(run_id, sizeof run_id, "%" PRId64 "-%ld-%u", kn_calendar_ms(), kn_process_id(), made++);
-    KN_TRY(copy_text(&recorder->run_id, "run_id", params.run_id ? params.run_id : run_id));
-    KN_TRY(copy_text(&recorder->worker_id, "worker_id", params.worker_id ? params.worker_id : ""));
-    KN_TRY(copy_text(&recorder->metadata_type, "metadata_type", params.metadata_type ? params.metadata_type : ""));
+    KILN_TRY(copy_text(&recorder->run_id, "run_id", params.run_id ? params.run_id : run_id));
+    KILN_TRY(copy_text(&recorder->worker_id, "worker_id", params.worker_id ? params.worker_id : ""));
+    KILN_TRY(copy_text(&recorder->metadata_type, "metadata_type", params.metadata_type ? params.metadata_type : ""));
     params.run_id = params.worker_id = params.metadata_type = NULL;
     recorder->params = params;
     return kiln_recorder_set_fields(recorder, params.fields);
@@ -59,12 +59,12 @@ static kiln_status take_params(kiln_recorder *recorder, const kiln_recorder_para
 
 static kiln_status start(kiln_recorder *recorder, const char *dir, const kiln_recorder_params *params)
 {
-    KN_TRY(take_params(recorder, params));
+    KILN_TRY(take_params(recorder, params));
     if (recorder->params.outputs)
         KN_REQUIRE("recorder", dir);
     kiln_counters counters = KILN_COUNTERS_INIT;
-    KN_TRY(kiln_context_counters(kiln_queue_context(recorder->queue), &counters));
-    KN_TRY(kn_record_files_open(&recorder->files, dir, recorder->params.outputs));
+    KILN_TRY(kiln_context_counters(kiln_queue_context(recorder->queue), &counters));
+    KILN_TRY(kn_record_files_open(&recorder->files, dir, recorder->params.outputs));
     recorder->start_seconds = kn_now();
     recorder->at_last_record = (kn_tally){
         .seconds = recorder->start_seconds, .trims = counters.scratch_trims, .trim_seconds = counters.trim_seconds};
@@ -77,7 +77,7 @@ kiln_status kiln_recorder_create(kiln_queue *queue, kiln_recorder **recorder, co
     KN_REQUIRE("recorder", recorder);
     *recorder = NULL;
     KN_REQUIRE("recorder", queue);
-    KN_TRY(KN_NEW(*recorder, 1));
+    KILN_TRY(KN_NEW(*recorder, 1));
     (*recorder)->queue = queue;
     kiln_status status = start(*recorder, dir, params);
     if (status != KILN_OK)
@@ -120,7 +120,7 @@ static kiln_status add(kiln_recorder *recorder, kn_bytes *list, kn_watched **ite
     if (kn_watched_count(&recorder->watched[0]) + kn_watched_count(&recorder->watched[1]) == KILN_RECORD_MAX)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "recorder: it has %d names, which is the limit", KILN_RECORD_MAX);
     kn_watched fresh = {.learning_rate = (double)NAN};
-    KN_TRY(copy_text(&fresh.name, "the name", name));
+    KILN_TRY(copy_text(&fresh.name, "the name", name));
     kn_bytes_append(list, &fresh, sizeof fresh);
     kiln_status status = kn_bytes_status(list);
     list->failed = false;
@@ -154,9 +154,9 @@ kiln_status kiln_recorder_watch(kiln_recorder *recorder, const char *name, kiln_
             stop_watching(list, item, role);
         return KILN_OK;
     }
-    KN_TRY(kn_check_input("recorder", "tensor", recorder->queue, tensor));
+    KILN_TRY(kn_check_input("recorder", "tensor", recorder->queue, tensor));
     if (!item)
-        KN_TRY(add(recorder, list, &item, name));
+        KILN_TRY(add(recorder, list, &item, name));
     item->roles |= 1U << role;
     item->tensors[role] = *tensor;
     return KILN_OK;
@@ -165,7 +165,7 @@ kiln_status kiln_recorder_watch(kiln_recorder *recorder, const char *name, kiln_
 kiln_status kiln_recorder_set_learning_rate(kiln_recorder *recorder, const char *name, double rate)
 {
     KN_REQUIRE("recorder", recorder);
-    KN_TRY(kn_recorder_check_text("the name", name));
+    KILN_TRY(kn_recorder_check_text("the name", name));
     kn_watched *item = find(&recorder->watched[0], name);
     if (!item)
         return KN_INVALID("recorder: no parameter named \"%s\" is watched", name);

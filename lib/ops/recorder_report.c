@@ -46,7 +46,7 @@ static kiln_status check_report(const kiln_report *report)
             return KN_INVALID("recorder: item %zu of the metadata is NULL, or has more than %d bytes", i,
                               KILN_RECORD_MAX);
     for (size_t i = 0; i < report->scalar_count; i++)
-        KN_TRY(kn_recorder_check_text("a scalar's name", report->scalars[i].name));
+        KILN_TRY(kn_recorder_check_text("a scalar's name", report->scalars[i].name));
     return KILN_OK;
 }
 
@@ -115,9 +115,9 @@ static kiln_status plan(draft *work, const kiln_recorder *recorder, const kiln_r
 {
     kiln_record *record = &work->record;
     size_t names = kn_watched_count(&recorder->watched[0]) + kn_watched_count(&recorder->watched[1]);
-    KN_TRY(KN_NEW(work->entries, names));
-    KN_TRY(KN_NEW(work->requests, names * KILN_ROLE_COUNT + 1));
-    KN_TRY(KN_NEW(work->destinations, names * KILN_ROLE_COUNT + 1));
+    KILN_TRY(KN_NEW(work->entries, names));
+    KILN_TRY(KN_NEW(work->requests, names * KILN_ROLE_COUNT + 1));
+    KILN_TRY(KN_NEW(work->destinations, names * KILN_ROLE_COUNT + 1));
     record->entries = work->entries;
     record->parameter_count = plan_entries(work, recorder, false, report->learning_rate);
     record->layer_count = plan_entries(work, recorder, true, 0);
@@ -176,9 +176,9 @@ static void take_result(draft *work, const destination *taken, size_t first_cell
 
 static kiln_status measure(draft *work, kiln_queue *queue)
 {
-    KN_TRY(KN_NEW(work->cells, work->cell_count));
-    KN_TRY(KN_NEW(work->counts, work->cell_count));
-    KN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
+    KILN_TRY(KN_NEW(work->cells, work->cell_count));
+    KILN_TRY(KN_NEW(work->counts, work->cell_count));
+    KILN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
     work->is_reading = work->request_count > 0;
     return work->is_reading ? kiln_fence_create(queue, &work->fence) : KILN_OK;
 }
@@ -192,7 +192,7 @@ static kiln_status take_resources(draft *work, kiln_recorder *recorder)
 {
     kiln_context *context = kiln_queue_context(recorder->queue);
     kiln_counters counters = KILN_COUNTERS_INIT;
-    KN_TRY(kiln_context_counters(context, &counters));
+    KILN_TRY(kiln_context_counters(context, &counters));
     kn_tally *now = &recorder->now;
     const kn_tally *before = &recorder->at_last_record;
     *now = (kn_tally){kn_now(), now->examples, now->minibatches, counters.scratch_trims, counters.trim_seconds};
@@ -227,12 +227,12 @@ static void count_iteration(kiln_recorder *recorder, const kiln_report *report)
 static kiln_status fill_draft(draft *work, kiln_recorder *recorder, const kiln_report *report)
 {
     double start = kn_now();
-    KN_TRY(check_report(report));
-    KN_TRY(plan(work, recorder, report));
-    KN_TRY(copy_report(work, report));
-    KN_TRY(measure(work, recorder->queue));
+    KILN_TRY(check_report(report));
+    KILN_TRY(plan(work, recorder, report));
+    KILN_TRY(copy_report(work, report));
+    KILN_TRY(measure(work, recorder->queue));
     count_iteration(recorder, report);
-    KN_TRY(take_resources(work, recorder));
+    KILN_TRY(take_resources(work, recorder));
     work->record.time_ms = kn_calendar_ms();
     work->record.collection_ms = milliseconds(recorder->now.seconds - start);
     return KILN_OK;
@@ -242,7 +242,7 @@ static kiln_status write_draft(draft *work, kiln_recorder *recorder)
 {
     for (size_t i = 0, cell = 0; i < work->request_count; cell += kn_stats_cell_count(&work->requests[i++]))
         take_result(work, &work->destinations[i], cell, work->requests[i].bins);
-    KN_TRY(kn_bytes_status(work->copies.failed ? &work->copies : &work->scalars));
+    KILN_TRY(kn_bytes_status(work->copies.failed ? &work->copies : &work->scalars));
     work->record.scalars = (void *)work->scalars.data;
     work->record.scalar_count = work->scalars.size / sizeof(kiln_scalar);
     return kn_record_files_write(&recorder->files, &recorder->last, &work->record);
@@ -282,7 +282,7 @@ kiln_status kiln_recorder_flush(kiln_recorder *recorder)
 
 static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, const kiln_report *report)
 {
-    KN_TRY(KN_NEW(recorder->pending, 1));
+    KILN_TRY(KN_NEW(recorder->pending, 1));
     recorder->pending->record = (kiln_record){.run_id = recorder->run_id,
                                               .type_id = "StatsListener", /* by which Deeplearning4j knows it */
                                               .worker_id = recorder->worker_id,
@@ -299,14 +299,14 @@ kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, con
 {
     KN_REQUIRE("recorder", recorder);
     kiln_report taken = KILN_REPORT_INIT;
-    KN_TRY(kn_take_params("recorder", &taken, report));
+    KILN_TRY(kn_take_params("recorder", &taken, report));
     if (iteration < 0 || iteration > INT32_MAX)
         return KN_INVALID("recorder: the iteration is %" PRId64 "; it must be from 0 to 2^31 - 1", iteration);
     bool is_due = kiln_recorder_is_due(recorder, iteration);
     bool is_busy = !is_due && recorder->pending && kiln_fence_poll(recorder->pending->fence) == KILN_ERR_NOT_READY;
     kiln_status earlier = is_busy ? KILN_OK : kiln_recorder_flush(recorder);
     if (is_due)
-        KN_TRY(begin_record(recorder, (int32_t)iteration, &taken));
+        KILN_TRY(begin_record(recorder, (int32_t)iteration, &taken));
     else
         count_iteration(recorder, &taken);
     return earlier;

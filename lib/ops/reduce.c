@@ -49,7 +49,7 @@ static kiln_status take_axes(request *asked, const kiln_tensor *in)
         asked->is_reduced[axis] = !params->axes;
     for (size_t i = 0; i < params->axis_count; i++) {
         int axis = params->axes[i];
-        KN_TRY(kn_check_axis(asked->name, &axis, in));
+        KILN_TRY(kn_check_axis(asked->name, &axis, in));
         if (asked->is_reduced[axis])
             return KN_INVALID("%s: axis %d of shape %s is named twice", asked->name, axis, kn_shape_of(in).text);
         asked->is_reduced[axis] = true;
@@ -75,9 +75,9 @@ static kiln_status describe(request *asked, const kiln_device_info *device, kiln
     if ((size_t)op >= KN_COUNT_OF(names) || !names[op])
         return KN_INVALID("reduce: op %d is not a kiln_reduction", (int)op);
     *asked = (request){.name = names[op], .op = op, .params = KILN_REDUCE_PARAMS_INIT};
-    KN_TRY(kn_take_params(asked->name, &asked->params, params));
-    KN_TRY(kn_check_description(asked->name, "in", device, in));
-    KN_TRY(take_axes(asked, in));
+    KILN_TRY(kn_take_params(asked->name, &asked->params, params));
+    KILN_TRY(kn_check_description(asked->name, "in", device, in));
+    KILN_TRY(take_axes(asked, in));
     if (asked->params.last_tie && !gives_index(op))
         return KN_INVALID("%s: last_tie is for argmax and argmin", asked->name);
     kiln_tensor result = {0};
@@ -156,14 +156,14 @@ kiln_status kiln_reduce(kiln_queue *queue, const kiln_tensor *out, const kiln_te
 {
     request asked;
     kiln_tensor expected;
-    KN_TRY(describe(&asked, kn_device_of(queue), &expected, in, op, params));
-    KN_TRY(kn_check_input(asked.name, "in", queue, in));
-    KN_TRY(kn_check_output(asked.name, "out", queue, out, &expected));
-    KN_TRY(kn_check_apart(asked.name, "out", out, "in", in));
+    KILN_TRY(describe(&asked, kn_device_of(queue), &expected, in, op, params));
+    KILN_TRY(kn_check_input(asked.name, "in", queue, in));
+    KILN_TRY(kn_check_output(asked.name, "out", queue, out, &expected));
+    KILN_TRY(kn_check_apart(asked.name, "out", out, "in", in));
     if (kn_element_count(out) == 0)
         return KILN_OK;
     kn_reduction reduction = {.op = asked.name, .job = job_for(&asked, in->type), .out = out, .in = in};
-    KN_TRY(kn_kernels_get(&reduction.kernels, queue, &kn_reduce_program, flavor_for(op, in->type)));
+    KILN_TRY(kn_kernels_get(&reduction.kernels, queue, &kn_reduce_program, flavor_for(op, in->type)));
     split_axes(&reduction, &asked);
     return kn_reduction_launch(&reduction);
 }

@@ -99,7 +99,7 @@ static kiln_status take_folded_walk(void *user, const kn_walk *folded)
     kn_walk joined[] = {kn_walk_resized(kept, kept->count * rows), kn_walk_resized(folded, folded->count / rows)};
     joined[1].stride[0].of[REDUCE_IN] *= rows;
     work->plan.rows_joined = rows;
-    KN_TRY(run(work, &joined[0], &joined[1]));
+    KILN_TRY(run(work, &joined[0], &joined[1]));
     if (folded->count % rows == 0)
         return KILN_OK;
     kn_walk rest = kn_walk_resized(folded, folded->count % rows);
@@ -164,7 +164,7 @@ static kiln_status launch_parts(schedule *work, const kn_walk *kept, const kn_wa
         uint64_t tasks =
             KN_MIN(parts_per_launch, parts - plan->first_part) * blocks_in(kept->count, kept->size[0], plan->columns);
         uint64_t groups = share_out(plan, kernels, tasks, length * KN_MIN(plan->columns, kept->size[0]));
-        KN_TRY(KN_LAUNCH(
+        KILN_TRY(KN_LAUNCH(
             kernels, work->across ? "reduce_across" : "reduce_along", groups, kiln_arg_buffer(reduction->out->buffer),
             kiln_arg_buffer(reduction->length ? reduction->in->buffer : NULL), kiln_arg_buffer(work->partials),
             KN_ARG_STRUCT(*kept), KN_ARG_STRUCT(*folded), KN_ARG_STRUCT(reduction->job), KN_ARG_STRUCT(*plan)));
@@ -198,15 +198,15 @@ static kiln_status launch_outputs(void *user, const kn_walk *kept)
     reduce_plan *plan = &work.plan;
     work.kept = kept;
     plan->row_length = kept->count;
-    KN_TRY(each_stretch(&work, count_parts));
+    KILN_TRY(each_stretch(&work, count_parts));
     uint64_t per_item = KN_MIN(plan->part_length, work.reduction->length) >> plan->lanes_log2;
-    KN_TRY(
+    KILN_TRY(
         kn_check_turns(kernels, work.reduction->op,
                        KN_MAX(TURNS_PER_ELEMENT * per_item, plan->parts >> merging_lanes_log2(kernels, plan->parts))));
     if (plan->parts == 1)
         return each_stretch(&work, launch_parts);
-    KN_TRY(kiln_scratch_borrow(kernels->queue, &work.partials,
-                               (uint64_t)plan->parts * kept->count * REDUCE_PARTIAL_BYTES));
+    KILN_TRY(kiln_scratch_borrow(kernels->queue, &work.partials,
+                                 (uint64_t)plan->parts * kept->count * REDUCE_PARTIAL_BYTES));
     kiln_status status = each_stretch(&work, launch_parts);
     if (status == KILN_OK)
         status = launch_merge(&work);

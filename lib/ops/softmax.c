@@ -8,7 +8,7 @@
 static kiln_status check_rows(const char *op, const char *role, const kiln_device_info *device, const kiln_tensor *in,
                               int axis, unsigned flags)
 {
-    KN_TRY(kn_check_description(op, role, device, in));
+    KILN_TRY(kn_check_description(op, role, device, in));
     if (!kn_is_float(in->type))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s is %s; it must be f16, f32 or f64", op, role,
                        kiln_type_name(in->type));
@@ -20,31 +20,31 @@ static kiln_status check_rows(const char *op, const char *role, const kiln_devic
 static kiln_status check_source(const char *op, const kiln_queue *queue, const char *out_role, const kiln_tensor *out,
                                 const char *role, const kiln_tensor *in)
 {
-    KN_TRY(kn_check_input(op, role, queue, in));
+    KILN_TRY(kn_check_input(op, role, queue, in));
     return kn_same_view(out, in) ? KILN_OK : kn_check_apart(op, out_role, out, role, in);
 }
 
 kiln_status kiln_softmax_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in, int axis,
                                unsigned flags)
 {
-    KN_TRY(check_rows(FORWARD, "in", device, in, axis, flags));
+    KILN_TRY(check_rows(FORWARD, "in", device, in, axis, flags));
     return kn_describe_output(FORWARD, device, out, in->type, in->rank, in->shape);
 }
 
 kiln_status kiln_softmax(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in, int axis, unsigned flags)
 {
     kiln_tensor expected;
-    KN_TRY(kiln_softmax_check(kn_device_of(queue), &expected, in, axis, flags));
-    KN_TRY(kn_check_output(FORWARD, "out", queue, out, &expected));
-    KN_TRY(check_source(FORWARD, queue, "out", out, "in", in));
+    KILN_TRY(kiln_softmax_check(kn_device_of(queue), &expected, in, axis, flags));
+    KILN_TRY(kn_check_output(FORWARD, "out", queue, out, &expected));
+    KILN_TRY(check_source(FORWARD, queue, "out", out, "in", in));
     return kn_softmax_launch(queue, out, in, NULL, axis, flags);
 }
 
 kiln_status kiln_softmax_gradient_check(const kiln_device_info *device, kiln_tensor *dx, const kiln_tensor *y,
                                         const kiln_tensor *dy, int axis, unsigned flags)
 {
-    KN_TRY(check_rows(GRADIENT, "y", device, y, axis, flags));
-    KN_TRY(kn_check_description(GRADIENT, "dy", device, dy));
+    KILN_TRY(check_rows(GRADIENT, "y", device, y, axis, flags));
+    KILN_TRY(kn_check_description(GRADIENT, "dy", device, dy));
     if (dy->type != y->type || !kn_same_shape(dy, y))
         return KN_INVALID(GRADIENT ": y is %s %s and dy is %s %s; they must have one type and shape",
                           kiln_type_name(y->type), kn_shape_of(y).text, kiln_type_name(dy->type), kn_shape_of(dy).text);
@@ -55,9 +55,9 @@ kiln_status kiln_softmax_gradient(kiln_queue *queue, const kiln_tensor *dx, cons
                                   int axis, unsigned flags)
 {
     kiln_tensor expected;
-    KN_TRY(kiln_softmax_gradient_check(kn_device_of(queue), &expected, y, dy, axis, flags));
-    KN_TRY(kn_check_output(GRADIENT, "dx", queue, dx, &expected));
-    KN_TRY(check_source(GRADIENT, queue, "dx", dx, "y", y));
-    KN_TRY(check_source(GRADIENT, queue, "dx", dx, "dy", dy));
+    KILN_TRY(kiln_softmax_gradient_check(kn_device_of(queue), &expected, y, dy, axis, flags));
+    KILN_TRY(kn_check_output(GRADIENT, "dx", queue, dx, &expected));
+    KILN_TRY(check_source(GRADIENT, queue, "dx", dx, "y", y));
+    KILN_TRY(check_source(GRADIENT, queue, "dx", dx, "dy", dy));
     return kn_softmax_launch(queue, dx, y, dy, axis, flags);
 }

@@ -227,7 +227,7 @@ static kiln_status launch_slice(void *user, const kn_walk *rows)
         return launch_phases(work, rows, SOFTMAX_SUM | SOFTMAX_WRITE, work->tensors[SOFTMAX_OUT].buffer);
     uint64_t numbers = 2 * (uint64_t)rows->count * work->job.segments;
     kiln_buffer *partials = NULL;
-    KN_TRY(kiln_scratch_borrow(work->kernels.queue, &partials, numbers * number_bytes(work)));
+    KILN_TRY(kiln_scratch_borrow(work->kernels.queue, &partials, numbers * number_bytes(work)));
     kiln_status status = launch_phases(work, rows, SOFTMAX_SUM, partials);
     if (status == KILN_OK)
         status = launch_phases(work, rows, SOFTMAX_WRITE, partials);
@@ -246,11 +246,11 @@ kiln_status kn_softmax_launch(kiln_queue *queue, const kiln_tensor *out, const k
                  .element_bytes = kiln_type_size(out->type),
                  .job = {.logarithmic = (flags & KILN_SOFTMAX_LOG) != 0,
                          .masked_rows_zero = (flags & KILN_SOFTMAX_MASKED_ROWS_ZERO) != 0}};
-    KN_TRY(
+    KILN_TRY(
         kn_kernels_get(&work.kernels, queue, &kn_softmax_program, 2 * (size_t)(out->type - KILN_F16) + work.gradient));
     find_rows(&work);
     if (work.kernels.gpu)
-        KN_TRY(plan_gpu(&work));
+        KILN_TRY(plan_gpu(&work));
     else
         plan_cpu(&work);
     uint32_t rows_per_slice = (uint32_t)(work.kernels.slice_elements / work.job.length);

@@ -27,7 +27,7 @@ typedef struct job {
 kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in)
 {
     KN_REQUIRE("stats", summary);
-    KN_TRY(kn_check_description("stats", "in", device, in));
+    KILN_TRY(kn_check_description("stats", "in", device, in));
     *summary = kiln_tensor_dense(NULL, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
     return KILN_OK;
 }
@@ -40,14 +40,14 @@ static kiln_status check_call(const kiln_queue *queue, const kiln_tensor *summar
     if (params->edges && !params->counts)
         return KN_INVALID("stats: the edges are asked for without the counts");
     kiln_tensor expected;
-    KN_TRY(kiln_stats_check(kn_device_of(queue), &expected, in));
-    KN_TRY(kn_check_input("stats", "in", queue, in));
-    KN_TRY(kn_check_soft_output("stats", "summary", queue, summary, &expected));
-    KN_TRY(kn_check_apart("stats", "summary", summary, "in", in));
+    KILN_TRY(kiln_stats_check(kn_device_of(queue), &expected, in));
+    KILN_TRY(kn_check_input("stats", "in", queue, in));
+    KILN_TRY(kn_check_soft_output("stats", "summary", queue, summary, &expected));
+    KILN_TRY(kn_check_apart("stats", "summary", summary, "in", in));
     if (!params->counts)
         return KILN_OK;
-    KN_TRY(kn_histogram_check_call(queue, params->counts, in, binning));
-    KN_TRY(kn_check_apart("stats", "summary", summary, "counts", params->counts));
+    KILN_TRY(kn_histogram_check_call(queue, params->counts, in, binning));
+    KILN_TRY(kn_check_apart("stats", "summary", summary, "counts", params->counts));
     return params->edges ? kn_check_apart("stats", "summary", summary, "edges", params->edges) : KILN_OK;
 }
 
@@ -66,11 +66,11 @@ static kiln_status summarise(job *work, const kiln_tensor *summary)
 {
     kiln_queue *queue = work->input.kernels.queue;
     uint64_t values = kn_element_count(work->input.tensor);
-    KN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->input.key_bytes));
+    KILN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->input.key_bytes));
     if (values > 0) {
         work->groups = kn_keyed_groups(&work->input, values);
-        KN_TRY(kiln_scratch_borrow(queue, &work->partials, (uint64_t)work->groups * STATS_PARTIAL_BYTES));
-        KN_TRY(kn_keyed_slice(&work->input, 1, gather_slice, work));
+        KILN_TRY(kiln_scratch_borrow(queue, &work->partials, (uint64_t)work->groups * STATS_PARTIAL_BYTES));
+        KILN_TRY(kn_keyed_slice(&work->input, 1, gather_slice, work));
     }
     histogram_output at = {summary->offset, summary->strides[0], 0};
     return KN_LAUNCH(&work->input.kernels, "stats_finish", 1, kiln_arg_buffer(summary->buffer), KN_ARG_STRUCT(at),
@@ -82,17 +82,17 @@ kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln
                        const kiln_stats_params *params)
 {
     kiln_stats_params taken = KILN_STATS_PARAMS_INIT;
-    KN_TRY(kn_take_params("stats", &taken, params));
+    KILN_TRY(kn_take_params("stats", &taken, params));
     kiln_histogram_params binning = KILN_HISTOGRAM_PARAMS_INIT;
     binning.edges = taken.edges;
-    KN_TRY(check_call(queue, summary, in, &taken, &binning));
+    KILN_TRY(check_call(queue, summary, in, &taken, &binning));
 
     /* Both programs come first, so that nothing is queued if either is not ready. */
     job work = {.wanted = ~taken.flags & STATS_ALL};
     kn_keyed_input binned;
-    KN_TRY(kn_keyed_input_open(&work.input, queue, "stats", &kn_stats_program, in));
+    KILN_TRY(kn_keyed_input_open(&work.input, queue, "stats", &kn_stats_program, in));
     if (taken.counts)
-        KN_TRY(kn_keyed_input_open(&binned, queue, "stats", &kn_histogram_program, in));
+        KILN_TRY(kn_keyed_input_open(&binned, queue, "stats", &kn_histogram_program, in));
     kiln_status status = summarise(&work, summary);
     kiln_scratch_return(queue, &work.partials);
     if (status == KILN_OK && taken.counts)

@@ -66,13 +66,13 @@ static kiln_status measure(job *work, const kn_stats_request *request, int64_t c
 {
     kn_keyed_input input;
     kn_walk walk;
-    KN_TRY(kn_check_input("stats", "in", work->queue, request->tensor));
-    KN_TRY(kn_keyed_input_open(&input, work->queue, "stats", &kn_stats_program, request->tensor));
+    KILN_TRY(kn_check_input("stats", "in", work->queue, request->tensor));
+    KILN_TRY(kn_keyed_input_open(&input, work->queue, "stats", &kn_stats_program, request->tensor));
     if (!is_small(&walk, &input, request->bins))
         return measure_alone(work, request, cell);
     batch *small = &work->waiting;
     if (small->count == STATS_SMALL_TENSORS || (small->count && small->input.tensor->type != request->tensor->type))
-        KN_TRY(launch_waiting(work));
+        KILN_TRY(launch_waiting(work));
     small->input = input;
     small->buffers[small->count] = kiln_arg_buffer(request->tensor->buffer);
     small->tensors.of[small->count++] = (stats_small_tensor){.offset = walk.offset[0],
@@ -88,7 +88,7 @@ static kiln_status measure(job *work, const kn_stats_request *request, int64_t c
 static kiln_status measure_all(job *work, const kn_stats_request *requests, size_t count)
 {
     for (size_t i = 0, cell = 0; i < count; cell += kn_stats_cell_count(&requests[i++]))
-        KN_TRY(measure(work, &requests[i], (int64_t)cell));
+        KILN_TRY(measure(work, &requests[i], (int64_t)cell));
     return launch_waiting(work);
 }
 
@@ -100,7 +100,7 @@ kiln_status kn_stats_of_many(kiln_queue *queue, kn_stats_cell *cells, const kn_s
     if (bytes == 0)
         return KILN_OK;
     job work = {.queue = queue};
-    KN_TRY(kiln_scratch_borrow(queue, &work.cells, bytes));
+    KILN_TRY(kiln_scratch_borrow(queue, &work.cells, bytes));
     kiln_status status = measure_all(&work, requests, count);
     if (status == KILN_OK)
         status = kiln_read_async(queue, cells, work.cells, 0, bytes);

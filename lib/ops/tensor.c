@@ -32,13 +32,19 @@ kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_
 {
     KN_REQUIRE("create tensor", tensor);
     *tensor = kiln_tensor_dense(NULL, type, rank, shape);
-    KN_TRY(kn_check_shape("create tensor", "the tensor", tensor));
+    KILN_TRY(kn_check_shape("create tensor", "the tensor", tensor));
     if (kiln_type_size(type) == 0)
         return KN_INVALID("create tensor: type %d is not a kiln_type", (int)type);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = contents;
     return kiln_buffer_create(context, &tensor->buffer,
                               kn_saturating_mul(kn_element_count(tensor), kiln_type_size(type)), &params);
+}
+
+void kiln_tensor_destroy(kiln_tensor *tensor)
+{
+    if (tensor)
+        kiln_buffer_destroy(&tensor->buffer);
 }
 
 kn_shape_text kn_shape_of(const kiln_tensor *tensor)
@@ -105,7 +111,7 @@ static uint64_t reach_in_bytes(const kiln_tensor *tensor)
 kiln_status kn_check_description(const char *op, const char *role, const kiln_device_info *device,
                                  const kiln_tensor *tensor)
 {
-    KN_TRY(kn_check_shape(op, role, tensor));
+    KILN_TRY(kn_check_shape(op, role, tensor));
     if (kiln_type_size(tensor->type) == 0)
         return KN_INVALID("%s: %s has type %d, which is not a kiln_type", op, role, (int)tensor->type);
     if (device && tensor->type == KILN_F64 && !device->has_double)
@@ -124,7 +130,7 @@ kiln_status kn_describe_output(const char *op, const kiln_device_info *device, k
 {
     KN_REQUIRE(op, out);
     kiln_tensor dense = kiln_tensor_dense(NULL, type, rank, shape);
-    KN_TRY(kn_check_description(op, "the output", device, &dense));
+    KILN_TRY(kn_check_description(op, "the output", device, &dense));
     *out = dense;
     return KILN_OK;
 }
@@ -145,7 +151,7 @@ const kiln_device_info *kn_device_of(const kiln_queue *queue)
 kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor)
 {
     KN_REQUIRE(op, queue);
-    KN_TRY(kn_check_description(op, role, kn_device_of(queue), tensor));
+    KILN_TRY(kn_check_description(op, role, kn_device_of(queue), tensor));
     if (kn_element_count(tensor) == 0)
         return KILN_OK;
     if (kiln_buffer_context(tensor->buffer) != kiln_queue_context(queue))
@@ -176,7 +182,7 @@ static bool elements_are_distinct(const kiln_tensor *tensor)
 kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
                             const kiln_tensor *expected)
 {
-    KN_TRY(kn_check_input(op, role, queue, tensor));
+    KILN_TRY(kn_check_input(op, role, queue, tensor));
     if (tensor->type != expected->type || !kn_same_shape(tensor, expected))
         return KN_INVALID("%s: %s is %s %s; it must be %s %s", op, role, kiln_type_name(tensor->type),
                           kn_shape_of(tensor).text, kiln_type_name(expected->type), kn_shape_of(expected).text);
@@ -230,7 +236,7 @@ static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
 kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
                                  const kiln_tensor *expected)
 {
-    KN_TRY(kn_check_shape(op, role, tensor));
+    KILN_TRY(kn_check_shape(op, role, tensor));
     if (tensor->type != expected->type || !kn_same_shape(tensor, expected))
         return KN_INVALID("%s: %s is %s %s; it must be %s %s", op, role, kiln_type_name(tensor->type),
                           kn_shape_of(tensor).text, kiln_type_name(expected->type), kn_shape_of(expected).text);

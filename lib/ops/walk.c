@@ -114,7 +114,7 @@ kiln_status kn_space_slice(const kn_space *space, uint32_t limit, kn_slice_fn ru
     int64_t index[WALK_AXES] = {0};
     for (int axis = cut; axis < space->rank;) {
         kn_walk walk = slice_at(space, index, cut, KN_MIN(step, space->size[cut] - index[cut]));
-        KN_TRY(run(user, &walk));
+        KILN_TRY(run(user, &walk));
         for (axis = cut; axis < space->rank; axis++) {
             int64_t advance = axis == cut ? step : 1;
             if (advance < space->size[axis] - index[axis]) {

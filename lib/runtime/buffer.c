@@ -61,9 +61,9 @@ kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint
 {
     KN_REQUIRE("create buffer", buffer);
     *buffer = NULL;
-    KN_TRY(kn_context_check(context, "create buffer"));
+    KILN_TRY(kn_context_check(context, "create buffer"));
     kiln_buffer_params resolved = KILN_BUFFER_PARAMS_INIT;
-    KN_TRY(kn_take_params("create buffer", &resolved, params));
+    KILN_TRY(kn_take_params("create buffer", &resolved, params));
     if ((unsigned)resolved.placement > KILN_PLACE_HOST)
         return KN_INVALID("create buffer: placement %d is not a kiln_placement", (int)resolved.placement);
     cl_mem_flags flags = resolved.placement == KILN_PLACE_HOST ? CL_MEM_ALLOC_HOST_PTR : 0;
@@ -85,7 +85,7 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
 {
     KN_REQUIRE("wrap memory", buffer);
     *buffer = NULL;
-    KN_TRY(kn_context_check(context, "wrap memory"));
+    KILN_TRY(kn_context_check(context, "wrap memory"));
     if (bytes > 0)
         KN_REQUIRE("wrap memory", memory);
     cl_mem_flags flags = can_use_in_place(&context->device, memory, bytes) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;

@@ -111,7 +111,7 @@ static kiln_status use_item(build *state, const kn_item *item)
     kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
     if (status != KILN_ERR_UNSUPPORTED)
         return status;
-    KN_TRY(kn_executable_load_item(&program->executable, program->context, item, state->recipe->options));
+    KILN_TRY(kn_executable_load_item(&program->executable, program->context, item, state->recipe->options));
     if (kn_item_is_spirv(item))
         store_in_time(state);
     return KILN_OK;

@@ -35,7 +35,7 @@ static bool suits(const kn_item *item, const kn_device *device, bool takes_spirv
 
 kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bundle)
 {
-    KN_TRY(kn_context_check(context, "use bundle"));
+    KILN_TRY(kn_context_check(context, "use bundle"));
     KN_REQUIRE("use bundle", bundle);
     const kn_device *device = &context->device;
     bool takes_spirv = kn_takes_spirv(device);
@@ -47,10 +47,10 @@ kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bu
         kn_lock(&context->lock);
         kiln_status status = kn_bundle_add(&context->bundled, item);
         kn_unlock(&context->lock);
-        KN_TRY(status);
+        KILN_TRY(status);
         found = true;
     }
-    KN_TRY(kn_choices_adopt(context, bundle));
+    KILN_TRY(kn_choices_adopt(context, bundle));
     if (!found)
         kn_log(&context->logger, KILN_LOG_WARN, "a bundle is passed over: it has nothing for %s with driver %s%s",
                device->info.name, device->info.driver_version, takes_spirv ? "" : ", which takes no SPIR-V");

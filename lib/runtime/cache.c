@@ -35,7 +35,7 @@ static kiln_status load_from_application(const kn_cache *cache, kn_bytes *entry,
     size_t size = cache->load(cache->user, hex, NULL, 0);
     if (size == 0 || size > KN_ENTRY_MAX_BYTES)
         return KN_FAIL(KILN_ERR_NOT_READY, "%s", absent);
-    KN_TRY(KN_NEW(entry->data, size + 1));
+    KILN_TRY(KN_NEW(entry->data, size + 1));
     if (cache->load(cache->user, hex, entry->data, size) != size)
         return KN_FAIL(KILN_ERR_NOT_READY, "the entry changed while it was being read");
     entry->size = size;
@@ -52,7 +52,7 @@ kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash 
     if (!cache->dir)
         return KN_FAIL(KILN_ERR_NOT_READY, "the cache is off");
     char *path = NULL;
-    KN_TRY(entry_path(&path, cache, hex));
+    KILN_TRY(entry_path(&path, cache, hex));
     int error = kn_file_read(path, KN_ENTRY_MAX_BYTES, &entry->data, &entry->size);
     kiln_status status =
         error == ENOENT ? KN_FAIL(KILN_ERR_NOT_READY, "%s", absent) : kn_file_status(error, "read", path);
@@ -74,8 +74,8 @@ kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_b
     if (entry->size > cache->limit)
         return KN_FAIL(KILN_ERR_IO, "its %zu bytes are more than the whole cache may take", entry->size);
     char *path = NULL;
-    KN_TRY(kn_file_status(kn_dir_create(cache->dir), "create", cache->dir));
-    KN_TRY(entry_path(&path, cache, hex));
+    KILN_TRY(kn_file_status(kn_dir_create(cache->dir), "create", cache->dir));
+    KILN_TRY(entry_path(&path, cache, hex));
     /* No need to wait for the disk: the checksum catches what a power cut leaves. */
     kiln_status status =
         kn_file_status(kn_file_replace(path, &(kn_span){entry->data, entry->size}, 1, false), "write", path);

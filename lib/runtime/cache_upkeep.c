@@ -109,7 +109,7 @@ static kiln_status act_on(kiln_cache_report *report, const cache_file *file, kil
 
 static kiln_status scan(owned_report *owned, const char *cache_dir, kiln_cache_action action)
 {
-    KN_TRY(kn_find_dir(&owned->dir, cache_dir, "KILN_CACHE_DIR", KN_USER_CACHE));
+    KILN_TRY(kn_find_dir(&owned->dir, cache_dir, "KILN_CACHE_DIR", KN_USER_CACHE));
     owned->report.dir = owned->dir;
     cache_file *files = NULL;
     size_t count = 0;
@@ -127,7 +127,7 @@ kiln_status kiln_cache_scan(kiln_cache_report **report, const char *cache_dir, k
     if ((unsigned)action > KILN_CACHE_CLEAR)
         return KN_INVALID("scan cache: action %d is not a kiln_cache_action", (int)action);
     owned_report *owned = NULL;
-    KN_TRY(KN_NEW(owned, 1));
+    KILN_TRY(KN_NEW(owned, 1));
     *report = &owned->report;
     kiln_status status = scan(owned, cache_dir, action);
     if (status != KILN_OK)

@@ -7,7 +7,7 @@
 #include "runtime/context.h"
 #include "runtime/recipe.h"
 
-#include <kiln/clblast.h>
+#include "runtime/clblast_routines.h"
 
 #include <errno.h>
 
@@ -58,7 +58,7 @@ kiln_status kn_key_take(const char *op, kiln_find_key *resolved, const kiln_find
 {
     KN_REQUIRE(op, key);
     *resolved = (kiln_find_key)KILN_FIND_KEY_INIT;
-    KN_TRY(kn_take_params(op, resolved, key));
+    KILN_TRY(kn_take_params(op, resolved, key));
     key = resolved;
     KN_REQUIRE(op, key->name);
     KN_REQUIRE(op, key->problem);
@@ -217,7 +217,7 @@ static kiln_status open_entry(kiln_context *context, kn_ranking *ranking, entry 
 {
     ranking->name = NULL;
     if (stored)
-        KN_TRY(read_once(context, stored));
+        KILN_TRY(read_once(context, stored));
     if (!stored || !stored->record.data ||
         kn_ranking_decode(ranking, &stored->key, (kn_span){stored->record.data, stored->record.size}) == KILN_OK)
         return KILN_OK;
@@ -233,14 +233,14 @@ static kiln_status open_entry(kiln_context *context, kn_ranking *ranking, entry 
 
 static kiln_status open_local_or_bundled(kiln_context *context, kn_ranking *ranking, const kn_hash *key)
 {
-    KN_TRY(open_entry(context, ranking, find_entry(&context->choices, key, false)));
+    KILN_TRY(open_entry(context, ranking, find_entry(&context->choices, key, false)));
     return ranking->name ? KILN_OK : open_entry(context, ranking, find_entry(&context->choices, key, true));
 }
 
 static kiln_status recall(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
 {
     kn_choices *choices = &context->choices;
-    KN_TRY(list_once(context));
+    KILN_TRY(list_once(context));
     if (count_of(choices) == 0)
         return KILN_OK;
     kn_hash problem = hash_problem(context, key);
@@ -276,18 +276,18 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
 {
     KN_REQUIRE("get choice", name);
     *name = '\0';
-    KN_TRY(kn_context_check(context, "get choice"));
+    KILN_TRY(kn_context_check(context, "get choice"));
     kiln_find_key own_key;
     kiln_choice_params wanted = KILN_CHOICE_PARAMS_INIT;
-    KN_TRY(kn_key_take("get choice", &own_key, key));
-    KN_TRY(kn_take_params("get choice", &wanted, params));
-    KN_TRY(kn_requirements_check("get choice", wanted.requirements));
+    KILN_TRY(kn_key_take("get choice", &own_key, key));
+    KILN_TRY(kn_take_params("get choice", &wanted, params));
+    KILN_TRY(kn_requirements_check("get choice", wanted.requirements));
     kn_ranking ranking;
-    KN_TRY(kn_choices_recall(context, &ranking, &own_key));
+    KILN_TRY(kn_choices_recall(context, &ranking, &own_key));
     for (const kn_place *place = ranking.places; place < ranking.places + ranking.count && !*name; place++)
-        if (place->workspace_bytes <= wanted.workspace_bytes &&
+        if (place->workspace_bytes <= wanted.workspace_limit &&
             !kn_requirement_broken(wanted.requirements, place->math, place->deterministic) &&
-            (!place->uses_clblast || kiln_clblast_check(context) == KILN_OK) &&
+            (!place->uses_clblast || kn_clblast_check(context) == KILN_OK) &&
             (!wanted.accept || wanted.accept(wanted.accept_user, place->name)))
             memcpy(name, place->name, strlen(place->name) + 1);
     return KILN_OK;
@@ -342,11 +342,11 @@ kiln_status kn_choices_adopt(kiln_context *context, const kiln_bundle *bundle)
             continue;
         entry adopted = {.key = item->key, .bundled = true};
         kn_bytes_append(&adopted.record, item->entry.bytes, item->entry.size);
-        KN_TRY(kn_bytes_status(&adopted.record));
+        KILN_TRY(kn_bytes_status(&adopted.record));
         kn_lock(&context->choices.lock);
         kiln_status status = put_entry(&context->choices, &adopted);
         kn_unlock(&context->choices.lock);
-        KN_TRY(status);
+        KILN_TRY(status);
     }
     return KILN_OK;
 }
@@ -354,11 +354,11 @@ kiln_status kn_choices_adopt(kiln_context *context, const kiln_bundle *bundle)
 static kiln_status export_entries(kiln_bundle *bundle, kiln_context *context)
 {
     const kn_device *device = &context->device;
-    KN_TRY(list_once(context));
+    KILN_TRY(list_once(context));
     for (size_t i = 0; i < count_of(&context->choices); i++) {
         entry *stored = &entries_of(&context->choices)[i];
         kn_ranking ranking;
-        KN_TRY(open_entry(context, &ranking, stored->bundled ? NULL : stored));
+        KILN_TRY(open_entry(context, &ranking, stored->bundled ? NULL : stored));
         if (!ranking.name || !kn_hash_equal(&ranking.device, &device->identity))
             continue;
         const kn_item item = {
@@ -366,14 +366,14 @@ static kiln_status export_entries(kiln_bundle *bundle, kiln_context *context)
             .key = ranking.key,
             .device = ranking.device,
             .entry = {stored->record.data, stored->record.size}};
-        KN_TRY(kn_bundle_add(bundle, &item));
+        KILN_TRY(kn_bundle_add(bundle, &item));
     }
     return KILN_OK;
 }
 
 kiln_status kiln_bundle_add_choices(kiln_bundle *bundle, kiln_context *context)
 {
-    KN_TRY(kn_context_check(context, "add choices"));
+    KILN_TRY(kn_context_check(context, "add choices"));
     KN_REQUIRE("add choices", bundle);
     kn_lock(&context->choices.lock);
     kiln_status status = export_entries(bundle, context);

@@ -56,7 +56,7 @@ static kiln_status open_library(void **library, const char *path)
 kiln_status kn_clblast_load(kiln_context *context, const char *path)
 {
     void *library = NULL;
-    KN_TRY(open_library(&library, path));
+    KILN_TRY(open_library(&library, path));
     const struct kn_clblast found = {(gemm_fn)kn_library_function(library, "CLBlastSgemmWithTempBuffer"),
                                      (temp_size_fn)kn_library_function(library, "CLBlastSGemmTempBufferSize"),
                                      (convgemm_fn)kn_library_function(library, "CLBlastSconvgemm"),
@@ -64,7 +64,7 @@ kiln_status kn_clblast_load(kiln_context *context, const char *path)
     if (!found.gemm || !found.temp_size || !found.convgemm || !found.clear_cache)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is not CLBlast 1.5.3 or later: it lacks a function",
                        path ? path : kn_clblast_library_names[0]);
-    KN_TRY(KN_NEW(context->clblast, 1));
+    KILN_TRY(KN_NEW(context->clblast, 1));
     *context->clblast = found;
     kn_lock(&users_lock);
     users++;
@@ -85,8 +85,8 @@ void kn_clblast_release(kiln_context *context)
 
 static kiln_status check_queue(kiln_queue *queue)
 {
-    KN_TRY(kn_queue_check(queue, OP));
-    KN_TRY(kiln_clblast_check(queue->context));
+    KILN_TRY(kn_queue_check(queue, OP));
+    KILN_TRY(kn_clblast_check(queue->context));
     if (kiln_queue_no_wait(queue))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": it may compile at any call, so a no-wait queue cannot use it");
     return KILN_OK;
@@ -112,22 +112,22 @@ static kiln_status check_span(kiln_queue *queue, const kiln_buffer *buffer, uint
     return queue ? kn_check_range(OP, queue, buffer, offset * sizeof(float), elements * sizeof(float)) : KILN_OK;
 }
 
-static kiln_status check_matrix(kiln_queue *queue, const kiln_clblast_matrix *matrix, uint64_t rows, uint64_t columns)
+static kiln_status check_matrix(kiln_queue *queue, const kn_clblast_matrix *matrix, uint64_t rows, uint64_t columns)
 {
     uint64_t lines = matrix->column_major ? columns : rows;
     uint64_t length = matrix->column_major ? rows : columns;
-    KN_TRY(check_extents((const uint64_t[]){rows, columns, matrix->stride}, 3));
+    KILN_TRY(check_extents((const uint64_t[]){rows, columns, matrix->stride}, 3));
     if (matrix->stride < length)
         return KN_INVALID(OP ": a stride of %" PRIu64 " is less than the %" PRIu64 " elements of a %s", matrix->stride,
                           length, matrix->column_major ? "column" : "row");
     return check_span(queue, matrix->buffer, matrix->offset, (lines - 1) * matrix->stride + length);
 }
 
-static kiln_status check_product(kiln_queue *queue, const kiln_clblast_product *product)
+static kiln_status check_product(kiln_queue *queue, const kn_clblast_product *product)
 {
     KN_REQUIRE(OP, product);
-    KN_TRY(check_matrix(queue, &product->a, product->m, product->k));
-    KN_TRY(check_matrix(queue, &product->b, product->k, product->n));
+    KILN_TRY(check_matrix(queue, &product->a, product->m, product->k));
+    KILN_TRY(check_matrix(queue, &product->b, product->k, product->n));
     return check_matrix(queue, &product->c, product->m, product->n);
 }
 
@@ -140,54 +140,54 @@ static kiln_status end_command(kn_command *command, CLBlastStatusCode code)
 {
     if (code == CLBlastOpenCLBuildProgramFailure)
         return KN_FAIL(KILN_ERR_BUILD_FAILED, OP ": its kernels do not compile for this device");
-    KN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_command_end(command, code, false));
+    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_command_end(command, code, false));
     kn_count(command->queue->context, &command->queue->context->counters.launches);
     return KILN_OK;
 }
 
 /* The layout is the output's, and an input that has the other is transposed. */
-static CLBlastLayout layout_of(const kiln_clblast_product *product)
+static CLBlastLayout layout_of(const kn_clblast_product *product)
 {
     return product->c.column_major ? CLBlastLayoutColMajor : CLBlastLayoutRowMajor;
 }
 
-static CLBlastTranspose transpose_of(const kiln_clblast_product *product, const kiln_clblast_matrix *input)
+static CLBlastTranspose transpose_of(const kn_clblast_product *product, const kn_clblast_matrix *input)
 {
     return input->column_major == product->c.column_major ? CLBlastTransposeNo : CLBlastTransposeYes;
 }
 
-kiln_status kiln_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kiln_clblast_product *product)
+kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product)
 {
     KN_REQUIRE(OP, bytes);
     *bytes = 0;
-    KN_TRY(check_queue(queue));
-    KN_TRY(check_product(NULL, product));
-    const kiln_clblast_matrix *a = &product->a;
-    const kiln_clblast_matrix *b = &product->b;
+    KILN_TRY(check_queue(queue));
+    KILN_TRY(check_product(NULL, product));
+    const kn_clblast_matrix *a = &product->a;
+    const kn_clblast_matrix *b = &product->b;
     size_t size = 0;
     CLBlastStatusCode code = queue->context->clblast->temp_size(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
         (size_t)product->k, (size_t)a->offset, (size_t)a->stride, (size_t)b->offset, (size_t)b->stride,
         (size_t)product->c.offset, (size_t)product->c.stride, &queue->handle, &size);
-    KN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(queue->context, code, OP));
-    KN_TRY(check_span(NULL, NULL, 0, size / sizeof(float)));
+    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(queue->context, code, OP));
+    KILN_TRY(check_span(NULL, NULL, 0, size / sizeof(float)));
     *bytes = size;
     return KILN_OK;
 }
 
-kiln_status kiln_clblast_gemm(kiln_queue *queue, const kiln_clblast_product *product, kiln_buffer *workspace)
+kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product, kiln_buffer *workspace)
 {
     uint64_t needed = 0;
-    KN_TRY(kiln_clblast_gemm_workspace(queue, &needed, product));
-    KN_TRY(check_product(queue, product));
+    KILN_TRY(kn_clblast_gemm_workspace(queue, &needed, product));
+    KILN_TRY(check_product(queue, product));
     if (kiln_buffer_size(workspace) < needed)
         return KN_INVALID(OP ": the workspace has %" PRIu64 " bytes, and %" PRIu64 " are needed",
                           kiln_buffer_size(workspace), needed);
     if (needed > 0)
-        KN_TRY(kn_check_range(OP, queue, workspace, 0, needed));
-    const kiln_clblast_matrix *a = &product->a;
-    const kiln_clblast_matrix *b = &product->b;
-    const kiln_clblast_matrix *c = &product->c;
+        KILN_TRY(kn_check_range(OP, queue, workspace, 0, needed));
+    const kn_clblast_matrix *a = &product->a;
+    const kn_clblast_matrix *b = &product->b;
+    const kn_clblast_matrix *c = &product->c;
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
     kn_signals_keep();
@@ -205,32 +205,33 @@ static uint64_t volume(uint64_t a, uint64_t b, const uint64_t size[2])
     return kn_saturating_mul(a * b, size[0] * size[1]);
 }
 
-static kiln_status check_convolution(kiln_queue *queue, const kiln_clblast_convolution *job)
+static kiln_status check_convolution(kiln_queue *queue, const kn_clblast_convolution *job)
 {
     uint64_t out_size[2];
-    KN_TRY(check_extents((const uint64_t[]){job->batch, job->channels, job->filters}, 3));
+    KILN_TRY(check_extents((const uint64_t[]){job->batch, job->channels, job->filters}, 3));
     for (int axis = 0; axis < 2; axis++) {
-        KN_TRY(check_extents(
+        KILN_TRY(check_extents(
             (const uint64_t[]){job->image_size[axis], job->filter_size[axis], job->stride[axis], job->dilation[axis]},
             4));
         uint64_t padded = job->image_size[axis] + 2 * KN_MIN(job->padding[axis], INT32_MAX);
         uint64_t reach = (job->filter_size[axis] - 1) * job->dilation[axis] + 1;
-        KN_TRY(check_extents(&padded, 1));
+        KILN_TRY(check_extents(&padded, 1));
         if (reach > padded)
             return KN_INVALID(OP ": the filter spans %" PRIu64 ", and the padded image only %" PRIu64, reach, padded);
         out_size[axis] = (padded - reach) / job->stride[axis] + 1;
     }
-    KN_TRY(check_span(queue, job->images, job->images_offset, volume(job->batch, job->channels, job->image_size)));
-    KN_TRY(check_span(queue, job->weights, job->weights_offset, volume(job->filters, job->channels, job->filter_size)));
+    KILN_TRY(check_span(queue, job->images, job->images_offset, volume(job->batch, job->channels, job->image_size)));
+    KILN_TRY(
+        check_span(queue, job->weights, job->weights_offset, volume(job->filters, job->channels, job->filter_size)));
     return check_span(queue, job->out, job->out_offset, volume(job->batch, job->filters, out_size));
 }
 
-kiln_status kiln_clblast_convgemm(kiln_queue *queue, const kiln_clblast_convolution *convolution)
+kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution)
 {
-    KN_TRY(check_queue(queue));
+    KILN_TRY(check_queue(queue));
     KN_REQUIRE(OP, convolution);
-    const kiln_clblast_convolution *job = convolution;
-    KN_TRY(check_convolution(queue, job));
+    const kn_clblast_convolution *job = convolution;
+    KILN_TRY(check_convolution(queue, job));
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
     kn_signals_keep();

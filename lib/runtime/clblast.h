@@ -2,7 +2,7 @@
 #ifndef KN_RUNTIME_CLBLAST_H
 #define KN_RUNTIME_CLBLAST_H
 
-#include <kiln/clblast.h>
+#include "runtime/clblast_routines.h"
 
 /* Sets context->clblast. KILN_ERR_UNSUPPORTED says why it cannot. `path` is NULL for the system's. */
 kiln_status kn_clblast_load(kiln_context *context, const char *path);

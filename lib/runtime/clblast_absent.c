@@ -14,22 +14,22 @@ void kn_clblast_release(kiln_context *context)
     (void)context;
 }
 
-kiln_status kiln_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kiln_clblast_product *product)
+kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product)
 {
     KN_REQUIRE("CLBlast", bytes);
     *bytes = 0;
-    return kiln_clblast_gemm(queue, product, NULL);
+    return kn_clblast_gemm(queue, product, NULL);
 }
 
-kiln_status kiln_clblast_gemm(kiln_queue *queue, const kiln_clblast_product *product, kiln_buffer *workspace)
+kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product, kiln_buffer *workspace)
 {
     (void)product;
     (void)workspace;
-    return kiln_clblast_check(kiln_queue_context(queue));
+    return kn_clblast_check(kiln_queue_context(queue));
 }
 
-kiln_status kiln_clblast_convgemm(kiln_queue *queue, const kiln_clblast_convolution *convolution)
+kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution)
 {
     (void)convolution;
-    return kiln_clblast_check(kiln_queue_context(queue));
+    return kn_clblast_check(kiln_queue_context(queue));
 }

@@ -17,7 +17,7 @@ cl_int kn_late_error(cl_int error)
 kiln_status kn_queue_check(kiln_queue *queue, const char *op)
 {
     KN_REQUIRE(op, queue);
-    KN_TRY(kn_context_check(queue->context, op));
+    KILN_TRY(kn_context_check(queue->context, op));
     kn_lock(&queue->lock);
     cl_int failure = queue->failure;
     kn_unlock(&queue->lock);
@@ -42,7 +42,7 @@ kiln_status kn_queue_waited(kiln_queue *queue, cl_int error, const char *op)
     /* The call itself may have been refused, as for want of memory, which leaves the queue sound. */
     cl_int late = error == CL_SUCCESS ? CL_SUCCESS : context->cl->clFinish(queue->handle);
     kn_queue_note_failure(queue, late);
-    KN_TRY(kn_context_status(context, late != CL_SUCCESS ? kn_late_error(late) : error, op));
+    KILN_TRY(kn_context_status(context, late != CL_SUCCESS ? kn_late_error(late) : error, op));
     kn_profile_collect(&context->profile, context->cl);
     kn_programs_store_launched(context, queue);
     return KILN_OK;
@@ -85,7 +85,7 @@ kiln_status kn_command_end(kn_command *command, cl_int error, bool blocking)
             kn_profile_command(&context->profile, context->cl, command->event, command->activity, command->name,
                                queue->number, command->queued);
         if (command->is_milestone)
-            KN_TRY(pass_milestone(queue, command->event, command->name));
+            KILN_TRY(pass_milestone(queue, command->event, command->name));
         else
             context->cl->clReleaseEvent(command->event);
     }

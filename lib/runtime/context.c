@@ -58,7 +58,7 @@ static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family f
 
 static kiln_status allocate(kiln_context **context)
 {
-    KN_TRY(KN_NEW(*context, 1));
+    KILN_TRY(KN_NEW(*context, 1));
     kiln_context *made = *context;
     kn_mutex_init(&made->lock);
     kn_mutex_init(&made->queues_lock);
@@ -79,15 +79,15 @@ kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved
 {
     *context = NULL;
     *resolved = (kiln_open_params)KILN_OPEN_PARAMS_INIT;
-    KN_TRY(kn_cl_check_process());
-    KN_TRY(kn_take_params("open", resolved, params));
-    KN_TRY(resolve_family(&resolved->family));
+    KILN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_take_params("open", resolved, params));
+    KILN_TRY(resolve_family(&resolved->family));
     if (resolved->require & ~(unsigned)KNOWN_REQUIREMENTS)
         return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved->require);
-    KN_TRY(allocate(context));
-    KN_TRY(kn_guard_init(&(*context)->guard, resolved));
+    KILN_TRY(allocate(context));
+    KILN_TRY(kn_guard_init(&(*context)->guard, resolved));
     (*context)->logger = (*context)->guard.logger;
-    KN_TRY(kn_cache_init(&(*context)->cache, resolved));
+    KILN_TRY(kn_cache_init(&(*context)->cache, resolved));
     return kn_profile_enable(&(*context)->profile, resolved->time_kernels);
 }
 
@@ -113,7 +113,7 @@ static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *
     return KILN_OK;
 }
 
-kiln_status kiln_clblast_check(const kiln_context *context)
+kiln_status kn_clblast_check(const kiln_context *context)
 {
     KN_REQUIRE("CLBlast", context);
     return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->no_clblast);
@@ -143,26 +143,26 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
         status = kiln_queue_create(context, &context->default_queue);
     kn_signals_restore();
     kn_marker_clear(&marker);
-    KN_TRY(status);
+    KILN_TRY(status);
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
-    KN_TRY(offer_clblast(context, resolved));
+    KILN_TRY(offer_clblast(context, resolved));
     return kn_bundles_hand_over(context, &context->guard.bundle);
 }
 
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device)
 {
-    KN_TRY(allocate(context));
-    KN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
+    KILN_TRY(allocate(context));
+    KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
     return kn_context_start(*context, &(kiln_open_params)KILN_OPEN_PARAMS_INIT);
 }
 
 static kiln_status open_best(kiln_context **context, const kiln_open_params *params)
 {
     kiln_open_params resolved;
-    KN_TRY(kn_context_create(context, &resolved, params));
-    KN_TRY(kn_device_find(&(*context)->device, &(*context)->guard, &resolved));
-    KN_TRY(kn_context_start(*context, &resolved));
+    KILN_TRY(kn_context_create(context, &resolved, params));
+    KILN_TRY(kn_device_find(&(*context)->device, &(*context)->guard, &resolved));
+    KILN_TRY(kn_context_start(*context, &resolved));
     return kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
 }
 
@@ -216,7 +216,7 @@ void kiln_close(kiln_context **context)
 kiln_status kn_context_check(kiln_context *context, const char *op)
 {
     KN_REQUIRE(op, context);
-    KN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_cl_check_process());
     kn_lock(&context->lock);
     bool lost = context->lost;
     kn_unlock(&context->lock);
@@ -273,9 +273,9 @@ kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters
 {
     KN_REQUIRE("counters", context);
     KN_REQUIRE("counters", counters);
-    KN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_cl_check_process());
     kiln_counters current = KILN_COUNTERS_INIT;
-    KN_TRY(kn_take_params("counters", &current, counters));
+    KILN_TRY(kn_take_params("counters", &current, counters));
     kn_lock(&context->lock);
     current = context->counters;
     kn_unlock(&context->lock);

@@ -54,8 +54,8 @@ kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platfor
     size_t size = 0;
     cl_int error =
         id ? cl->clGetDeviceInfo(id, name, 0, NULL, &size) : cl->clGetPlatformInfo(platform, name, 0, NULL, &size);
-    KN_TRY(kn_cl_status(error, "describe the device"));
-    KN_TRY(KN_NEW(*text, (uint64_t)size + 1));
+    KILN_TRY(kn_cl_status(error, "describe the device"));
+    KILN_TRY(KN_NEW(*text, (uint64_t)size + 1));
     error = id ? cl->clGetDeviceInfo(id, name, size, *text, NULL)
                : cl->clGetPlatformInfo(platform, name, size, *text, NULL);
     trim(*text);
@@ -66,7 +66,7 @@ static kiln_status query_strings(kn_device *device)
 {
     for (int i = 0; i < KN_DEVICE_STRINGS; i++) {
         cl_device_id id = i < PLATFORM_NAME ? device->id : NULL;
-        KN_TRY(kn_query_string(&device->strings[i], device->cl, device->platform, id, string_queries[i]));
+        KILN_TRY(kn_query_string(&device->strings[i], device->cl, device->platform, id, string_queries[i]));
         kn_hash_add_text(&device->identity, device->strings[i]);
     }
     /* Apple's compiler changes with the system, and its strings need not. */
@@ -163,7 +163,7 @@ static kiln_status query_numbers(kn_device *device)
         QUERY(CL_DEVICE_ENDIAN_LITTLE, little_endian),
     };
     for (size_t i = 0; i < KN_COUNT_OF(queries); i++)
-        KN_TRY(kn_cl_status(
+        KILN_TRY(kn_cl_status(
             device->cl->clGetDeviceInfo(device->id, queries[i].name, queries[i].size, queries[i].value, NULL),
             "describe the device"));
 
@@ -204,13 +204,13 @@ kn_hash kn_device_fingerprint(const kn_device *device)
 kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id)
 {
     *device = (kn_device){.driver = "", .cl = cl, .platform = platform, .id = id};
-    KN_TRY(query_strings(device));
+    KILN_TRY(query_strings(device));
     /* Mesa ends a device's name with the versions of its compiler and of the kernel. */
     const char *name = device->info.name;
     const char *versions = strstr(name, " (");
     kn_hash_add(&device->model, name, versions ? (size_t)(versions - name) : strlen(name));
     kn_hash_add_text(&device->model, device->info.platform);
-    KN_TRY(kn_device_set_id(device, 0));
+    KILN_TRY(kn_device_set_id(device, 0));
     return query_numbers(device);
 }
 

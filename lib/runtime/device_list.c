@@ -14,7 +14,7 @@ kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char 
     size_t reason_at = text.size;
     kn_bytes_print(&text, "%s", reason);
     list->rejection_texts[list->rejection_count] = text.data;
-    KN_TRY(kn_bytes_status(&text));
+    KILN_TRY(kn_bytes_status(&text));
     list->rejections[list->rejection_count++] = (kiln_rejection){text.data, text.data + reason_at};
     return KILN_OK;
 }
@@ -30,7 +30,7 @@ static void insert_in_order(kiln_device_list *list, const kn_device *device)
 
 kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason)
 {
-    KN_TRY(kn_list_reject(list, list->devices[index].info.name, reason));
+    KILN_TRY(kn_list_reject(list, list->devices[index].info.name, reason));
     kn_device_release(&list->devices[index]);
     list->device_count--;
     memmove(&list->devices[index], &list->devices[index + 1], (list->device_count - index) * sizeof(kn_device));
@@ -115,23 +115,23 @@ static kiln_status add_platform(kiln_device_list *list, const kn_platforms *plat
     if (error != CL_SUCCESS || count == 0)
         return reject_platform(list, cl, platform, why_no_device(cl, platform, error));
     for (cl_uint i = 0; i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
-        KN_TRY(add_device(list, platforms, index, ids[i], allow_layered));
+        KILN_TRY(add_device(list, platforms, index, ids[i], allow_layered));
     return KILN_OK;
 }
 
 kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered)
 {
     kn_platforms platforms;
-    KN_TRY(kn_platforms_get(&platforms, driver));
+    KILN_TRY(kn_platforms_get(&platforms, driver));
     for (cl_uint i = 0; i < platforms.count; i++)
-        KN_TRY(add_platform(list, &platforms, i, allow_layered));
+        KILN_TRY(add_platform(list, &platforms, i, allow_layered));
     return KILN_OK;
 }
 
 kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span fingerprint)
 {
     static kiln_device_list list;
-    KN_TRY(kn_list_add_driver(&list, driver, true));
+    KILN_TRY(kn_list_add_driver(&list, driver, true));
     for (*device = list.devices; *device < list.devices + list.device_count; ++*device) {
         kn_hash own = kn_device_fingerprint(*device);
         if (fingerprint.size == KN_HASH_BYTES && memcmp(own.bytes, fingerprint.bytes, KN_HASH_BYTES) == 0)
@@ -153,24 +153,24 @@ void kiln_device_list_destroy(kiln_device_list **list)
     *list = NULL;
 }
 
-size_t kiln_device_count(const kiln_device_list *list)
+size_t kiln_device_list_count(const kiln_device_list *list)
 {
     return list ? list->device_count : 0;
 }
 
-const kiln_device_info *kiln_device_at(const kiln_device_list *list, size_t index)
+const kiln_device_info *kiln_device_list_at(const kiln_device_list *list, size_t index)
 {
-    return index < kiln_device_count(list) ? &list->devices[index].info : NULL;
+    return index < kiln_device_list_count(list) ? &list->devices[index].info : NULL;
 }
 
-size_t kiln_rejection_count(const kiln_device_list *list)
+size_t kiln_device_list_rejection_count(const kiln_device_list *list)
 {
     return list ? list->rejection_count : 0;
 }
 
-const kiln_rejection *kiln_rejection_at(const kiln_device_list *list, size_t index)
+const kiln_rejection *kiln_device_list_rejection_at(const kiln_device_list *list, size_t index)
 {
-    return index < kiln_rejection_count(list) ? &list->rejections[index] : NULL;
+    return index < kiln_device_list_rejection_count(list) ? &list->rejections[index] : NULL;
 }
 
 const char *kiln_device_list_advice(const kiln_device_list *list)

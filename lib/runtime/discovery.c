@@ -90,10 +90,10 @@ static kiln_status judge_device(search *state, const kn_device *device, kn_verdi
     if (recall(state, &subject, verdict))
         return KILN_OK;
     const kn_item *bundled = kn_probe_find(state->guard->bundle, device);
-    KN_TRY(probe(state, device, bundled, verdict));
+    KILN_TRY(probe(state, device, bundled, verdict));
     /* The fault may be the bundle's. */
     if (bundled && verdict->finding != KN_GOOD)
-        KN_TRY(probe(state, device, NULL, verdict));
+        KILN_TRY(probe(state, device, NULL, verdict));
     kn_verdict_remember(state->guard, &subject, verdict);
     return KILN_OK;
 }
@@ -101,7 +101,7 @@ static kiln_status judge_device(search *state, const kn_device *device, kn_verdi
 kiln_status kn_device_vet(kn_device *device, const kn_guard *guard, const kiln_open_params *params)
 {
     kn_verdict verdict;
-    KN_TRY(judge_device(&(search){.guard = guard, .params = params}, device, &verdict));
+    KILN_TRY(judge_device(&(search){.guard = guard, .params = params}, device, &verdict));
     if (verdict.finding != KN_GOOD)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "%s cannot be used: %s", device->info.name, verdict.reason);
     device->info.loop_cap = verdict.loop_cap;
@@ -115,12 +115,12 @@ static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
     for (size_t at = 0; at < libraries->size; at += strlen(libraries->data + at) + 1) {
         const char *driver = libraries->data + at;
         kn_verdict verdict;
-        KN_TRY(judge_driver(state, driver, &verdict));
+        KILN_TRY(judge_driver(state, driver, &verdict));
         found_culprit = found_culprit || verdict.finding != KN_GOOD;
         kiln_status status = verdict.finding == KN_GOOD
                                  ? kn_list_add_driver(state->list, driver, state->params->allow_layered)
                                  : KN_FAIL(KILN_ERR_NO_DEVICE, "%s", verdict.reason);
-        KN_TRY(status == KILN_ERR_NO_DEVICE ? kn_list_reject(state->list, driver, kiln_last_error()) : status);
+        KILN_TRY(status == KILN_ERR_NO_DEVICE ? kn_list_reject(state->list, driver, kiln_last_error()) : status);
     }
     return found_culprit ? KILN_OK : kn_list_reject(state->list, "the OpenCL loader", loader->reason);
 }
@@ -134,7 +134,7 @@ static kiln_status add_drivers(search *state)
     state->distrust = kn_markers_reap(state->guard, &start);
     kn_marker_set(&state->marker, state->guard, &start);
     kn_verdict loader;
-    KN_TRY(judge_driver(state, "", &loader));
+    KILN_TRY(judge_driver(state, "", &loader));
     if (loader.finding != KN_GOOD)
         return add_drivers_singly(state, &loader);
     return kn_list_add_driver(state->list, "", state->params->allow_layered);
@@ -145,7 +145,7 @@ static kiln_status test_next(search *state)
 {
     kn_device *device = &state->list->devices[state->tested];
     kn_verdict verdict;
-    KN_TRY(judge_device(state, device, &verdict));
+    KILN_TRY(judge_device(state, device, &verdict));
     if (verdict.finding != KN_GOOD)
         return kn_list_drop(state->list, state->tested, verdict.reason);
     device->info.loop_cap = verdict.loop_cap;
@@ -166,9 +166,9 @@ static kiln_status require_a_device(const kiln_device_list *list)
 
 static kiln_status list_all(search *state)
 {
-    KN_TRY(add_drivers(state));
+    KILN_TRY(add_drivers(state));
     while (state->tested < state->list->device_count)
-        KN_TRY(test_next(state));
+        KILN_TRY(test_next(state));
     return require_a_device(state->list);
 }
 
@@ -176,20 +176,20 @@ static kiln_status list_all(search *state)
 static kiln_status find_best(search *state, kn_device *device)
 {
     kiln_device_list *list = state->list;
-    KN_TRY(add_drivers(state));
+    KILN_TRY(add_drivers(state));
     for (;;) {
-        KN_TRY(require_a_device(list));
+        KILN_TRY(require_a_device(list));
         const kiln_device_info *infos[KN_MAX_DEVICES];
         for (size_t i = 0; i < list->device_count; i++)
             infos[i] = &list->devices[i].info;
         size_t index = 0;
-        KN_TRY(kn_device_choose(&index, infos, list->device_count, state->params));
+        KILN_TRY(kn_device_choose(&index, infos, list->device_count, state->params));
         if (index < state->tested) {
             *device = list->devices[index];
             list->devices[index] = (kn_device){0};
             return KILN_OK;
         }
-        KN_TRY(test_next(state));
+        KILN_TRY(test_next(state));
     }
 }
 
@@ -197,8 +197,8 @@ static kiln_status find_best(search *state, kn_device *device)
 static kiln_status run_search(kiln_device_list **list, kn_device *device, const kn_guard *guard,
                               const kiln_open_params *params)
 {
-    KN_TRY(kn_cl_check_process());
-    KN_TRY(KN_NEW(*list, 1));
+    KILN_TRY(kn_cl_check_process());
+    KILN_TRY(KN_NEW(*list, 1));
     search state = {.list = *list, .guard = guard, .params = params};
     kn_signals_keep();
     kiln_status status = device ? find_best(&state, device) : list_all(&state);
@@ -222,7 +222,7 @@ kiln_status kiln_device_list_create(kiln_device_list **list, const kiln_open_par
     KN_REQUIRE("list devices", list);
     *list = NULL;
     kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
-    KN_TRY(kn_take_params("list devices", &resolved, params));
+    KILN_TRY(kn_take_params("list devices", &resolved, params));
     kn_guard guard;
     kiln_status status = kn_guard_init(&guard, &resolved);
     if (status == KILN_OK)

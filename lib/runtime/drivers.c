@@ -70,7 +70,7 @@ static kiln_status find_or_load(kn_platforms *platforms, const char *name)
     while (found && strcmp(found->name, name) != 0)
         found = found->next;
     if (!found) {
-        KN_TRY(KN_NEW(found, 1));
+        KILN_TRY(KN_NEW(found, 1));
         snprintf(found->name, sizeof found->name, "%s", name);
         kiln_status status = load(found);
         if (status != KILN_OK) {
@@ -87,7 +87,7 @@ static kiln_status find_or_load(kn_platforms *platforms, const char *name)
 kiln_status kn_platforms_get(kn_platforms *platforms, const char *name)
 {
     *platforms = (kn_platforms){.driver = ""};
-    KN_TRY(kn_cl_claim_process());
+    KILN_TRY(kn_cl_claim_process());
     if (*name) {
         kn_lock(&drivers_lock);
         kiln_status status = find_or_load(platforms, name);
@@ -95,7 +95,7 @@ kiln_status kn_platforms_get(kn_platforms *platforms, const char *name)
         return status;
     }
     const kn_cl *cl = NULL;
-    KN_TRY(kn_cl_load(&cl));
+    KILN_TRY(kn_cl_load(&cl));
     if (cl->clGetPlatformIDs(KN_MAX_PLATFORMS, platforms->ids, &platforms->count) != CL_SUCCESS)
         platforms->count = 0;
     platforms->count = KN_MIN(platforms->count, KN_MAX_PLATFORMS);

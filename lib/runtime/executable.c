@@ -11,8 +11,8 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     cl_device_id device = kernel->context->device.id;
     const char *doing = "describe kernel";
     size_t name_size = 0;
-    KN_TRY(kn_cl_status(cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
-    KN_TRY(KN_NEW(kernel->name, (uint64_t)name_size + 1));
+    KILN_TRY(kn_cl_status(cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
+    KILN_TRY(KN_NEW(kernel->name, (uint64_t)name_size + 1));
     cl_int error = cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, name_size, kernel->name, NULL);
     if (error == CL_SUCCESS)
         error =
@@ -26,15 +26,16 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     if (error == CL_SUCCESS)
         error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
                                              sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
-    KN_TRY(kn_cl_status(error, doing));
+    KILN_TRY(kn_cl_status(error, doing));
     return KN_NEW(kernel->parameters, kernel->arg_count);
 }
 
 static kiln_status create_kernels(kn_executable *executable, kiln_context *context)
 {
     cl_uint count = 0;
-    KN_TRY(kn_cl_status(context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count), "create kernels"));
-    KN_TRY(KN_NEW(executable->kernels, count));
+    KILN_TRY(
+        kn_cl_status(context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count), "create kernels"));
+    KILN_TRY(KN_NEW(executable->kernels, count));
     if (count == 0)
         return KILN_OK;
     cl_kernel *handles = kn_allocate(count, sizeof(cl_kernel));
@@ -47,9 +48,9 @@ static kiln_status create_kernels(kn_executable *executable, kiln_context *conte
         kn_mutex_init(&kernel->lock);
     }
     free(handles);
-    KN_TRY(kn_cl_status(error, "create kernels"));
+    KILN_TRY(kn_cl_status(error, "create kernels"));
     for (size_t i = 0; i < executable->kernel_count; i++)
-        KN_TRY(describe_kernel(&executable->kernels[i]));
+        KILN_TRY(describe_kernel(&executable->kernels[i]));
     return KILN_OK;
 }
 
@@ -94,7 +95,7 @@ static kiln_status build(kn_executable *executable, kiln_context *context, cl_in
 kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
                                 const char *options)
 {
-    KN_TRY(kn_bytes_status(text));
+    KILN_TRY(kn_bytes_status(text));
     const char *start = text->data;
     cl_int error = CL_SUCCESS;
     executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &text->size, &error);
@@ -106,7 +107,7 @@ static kiln_status query_signatures(kn_executable *executable, kiln_context *con
     for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
          kernel++)
         for (cl_uint i = 0; i < kernel->arg_count; i++)
-            KN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
+            KILN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
     return kn_measure_values(executable, context, recipe);
 }
 
@@ -143,12 +144,12 @@ kiln_status kn_executable_load(kn_executable *executable, kiln_context *context,
                                const char *options)
 {
     kn_entry parts;
-    KN_TRY(kn_entry_decode(&parts, key, entry.bytes, entry.size));
+    KILN_TRY(kn_entry_decode(&parts, key, entry.bytes, entry.size));
     const unsigned char *binary = parts.binary.bytes;
     cl_int error = CL_SUCCESS;
     executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
                                                                 &parts.binary.size, &binary, NULL, &error);
-    KN_TRY(build(executable, context, error, options));
+    KILN_TRY(build(executable, context, error, options));
     return take_signatures(executable, context, parts.signatures);
 }
 
@@ -158,20 +159,20 @@ kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *con
     if (!kn_item_is_spirv(item))
         return kn_executable_load(executable, context, &item->key, item->entry, options);
     kn_entry parts;
-    KN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
-    KN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
-    KN_TRY(build(executable, context, CL_SUCCESS, options));
+    KILN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
+    KILN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
+    KILN_TRY(build(executable, context, CL_SUCCESS, options));
     return take_signatures(executable, context, parts.signatures);
 }
 
 static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program program)
 {
-    KN_TRY(
+    KILN_TRY(
         kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary->size, &binary->size, NULL),
                      "read the binary"));
     if (binary->size == 0)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the driver gives no binary");
-    KN_TRY(KN_NEW(binary->data, (uint64_t)binary->size + 1));
+    KILN_TRY(KN_NEW(binary->data, (uint64_t)binary->size + 1));
     return kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->data, &binary->data, NULL),
                         "read the binary");
 }

@@ -26,10 +26,10 @@ kiln_status kiln_fence_create(kiln_queue *queue, kiln_fence **fence)
 {
     KN_REQUIRE("create fence", fence);
     *fence = NULL;
-    KN_TRY(kn_queue_check(queue, "create fence"));
+    KILN_TRY(kn_queue_check(queue, "create fence"));
     kiln_context *context = queue->context;
     kiln_fence *made = NULL;
-    KN_TRY(KN_NEW(made, 1));
+    KILN_TRY(KN_NEW(made, 1));
     cl_int error = context->cl->clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &made->event);
     kiln_status status = kn_context_status(context, error, "create fence");
     if (status != KILN_OK) {
@@ -76,11 +76,11 @@ kiln_status kiln_fence_poll(kiln_fence *fence)
 {
     KN_REQUIRE("poll fence", fence);
     kiln_context *context = fence->context;
-    KN_TRY(kn_context_check(context, "poll fence"));
+    KILN_TRY(kn_context_check(context, "poll fence"));
     cl_int state = CL_QUEUED;
     cl_int error =
         context->cl->clGetEventInfo(fence->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    KN_TRY(kn_context_status(context, error, "poll fence"));
+    KILN_TRY(kn_context_status(context, error, "poll fence"));
     if (state > CL_COMPLETE)
         return KN_FAIL(KILN_ERR_NOT_READY, "the fence has not passed yet");
     kn_profile_collect(&context->profile, context->cl);
@@ -90,7 +90,7 @@ kiln_status kiln_fence_poll(kiln_fence *fence)
 kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
 {
     kiln_wait_params resolved = KILN_WAIT_PARAMS_INIT;
-    KN_TRY(kn_take_params("wait for fence", &resolved, params));
+    KILN_TRY(kn_take_params("wait for fence", &resolved, params));
     if (resolved.seconds != KILN_FOREVER && !(resolved.seconds >= 0))
         return KN_INVALID("wait for fence: seconds is %s; it must not be negative", kn_number(resolved.seconds).text);
     double start = kn_now();
@@ -108,13 +108,13 @@ kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
         /* For work that has failed, the next poll has the cause. */
         cl_int error = fence->context->cl->clWaitForEvents(1, &fence->event);
         if (error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
-            KN_TRY(kn_context_status(fence->context, kn_late_error(error), "wait for fence"));
+            KILN_TRY(kn_context_status(fence->context, kn_late_error(error), "wait for fence"));
     }
 }
 
 kiln_status kiln_queue_await(kiln_queue *queue, kiln_fence *fence)
 {
-    KN_TRY(kn_queue_check(queue, "await fence"));
+    KILN_TRY(kn_queue_check(queue, "await fence"));
     KN_REQUIRE("await fence", fence);
     if (fence->context != queue->context)
         return KN_INVALID("await fence: the fence and the queue belong to different contexts");
@@ -144,9 +144,9 @@ kiln_status kiln_fence_notify(kiln_fence *fence, kiln_fence_fn callback, void *u
     KN_REQUIRE("notify", fence);
     KN_REQUIRE("notify", callback);
     kiln_context *context = fence->context;
-    KN_TRY(kn_context_check(context, "notify"));
+    KILN_TRY(kn_context_check(context, "notify"));
     notice *made = NULL;
-    KN_TRY(KN_NEW(made, 1));
+    KILN_TRY(KN_NEW(made, 1));
     *made = (notice){{.run = notify_if_passed}, {.context = context, .event = fence->event}, callback, user};
     context->cl->clRetainEvent(fence->event);
     kiln_status status = kn_worker_add(&context->notifier, &made->job);

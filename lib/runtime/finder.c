@@ -45,7 +45,7 @@ const char *kiln_math_name(kiln_math math)
     return (size_t)math < KN_COUNT_OF(names) ? names[math] : "unknown";
 }
 
-const char *kiln_outcome_name(kiln_outcome outcome)
+const char *kiln_find_outcome_name(kiln_find_outcome outcome)
 {
     static const char *const names[] = {
         [KILN_OUTCOME_OK] = "ok",
@@ -70,7 +70,7 @@ kiln_status kiln_candidate_fail(kiln_status status, const char *reason)
 static kiln_status take_params(kiln_find_params *resolved, const kiln_find_params *params)
 {
     *resolved = (kiln_find_params)KILN_FIND_PARAMS_INIT;
-    KN_TRY(kn_take_params("find", resolved, params));
+    KILN_TRY(kn_take_params("find", resolved, params));
     if (!(resolved->seconds >= 0))
         return KN_INVALID("find: seconds is %s; it must be 0 or more", kn_number(resolved->seconds).text);
     if (resolved->tolerance != KILN_TOLERANCE_AUTO && !(resolved->tolerance >= 0 && isfinite(resolved->tolerance)))
@@ -103,8 +103,8 @@ static kiln_status enter(const search *work, const void *given, size_t index)
     kn_trial *trial = &work->findings->trials[index];
     *trial = (kn_trial){.candidate = KILN_CANDIDATE_INIT, .params = &work->params};
     const kiln_candidate *candidate = &trial->candidate;
-    KN_TRY(kn_take_params("find", &trial->candidate, given));
-    KN_TRY(check_candidate(work, candidate, index));
+    KILN_TRY(kn_take_params("find", &trial->candidate, given));
+    KILN_TRY(check_candidate(work, candidate, index));
     snprintf(trial->name, sizeof trial->name, "%s", candidate->name);
     trial->finding = (kiln_finding){.name = trial->name,
                                     .index = index,
@@ -129,12 +129,12 @@ static kiln_status enter_all(const search *work, const kiln_candidate *candidate
     findings->in_order = kn_allocate(count, sizeof(kn_trial *));
     if (!findings->name || !findings->problem || !findings->in_order)
         return KILN_ERR_OUT_OF_MEMORY;
-    KN_TRY(KN_NEW(findings->trials, count));
+    KILN_TRY(KN_NEW(findings->trials, count));
     findings->count = count;
     size_t defaults = 0;
     for (size_t i = 0; i < count; i++) {
         /* An older caller's structs are smaller, and so closer together. */
-        KN_TRY(enter(work, (const char *)candidates + i * candidates->size, i));
+        KILN_TRY(enter(work, (const char *)candidates + i * candidates->size, i));
         if (findings->trials[i].candidate.is_default) {
             findings->by_default = &findings->trials[i];
             defaults++;
@@ -164,7 +164,7 @@ static kiln_status conclude_hopeless(kiln_findings *findings, size_t *left)
     *left = 0;
     for (kn_trial *trial = findings->trials; trial < findings->trials + findings->count; trial++) {
         if (trial->queue && trial->finding.seconds > HOPELESS_RATIO * best)
-            KN_TRY(kn_trial_conclude(trial));
+            KILN_TRY(kn_trial_conclude(trial));
         *left += trial->queue != NULL;
     }
     return KILN_OK;
@@ -172,21 +172,21 @@ static kiln_status conclude_hopeless(kiln_findings *findings, size_t *left)
 
 static kiln_status admit(const search *work, kn_trial *trial, bool in_time, size_t *left)
 {
-    KN_TRY(kn_trial_admit(trial, work->context, in_time));
+    KILN_TRY(kn_trial_admit(trial, work->context, in_time));
     for (int turn = 0; turn < FIRST_TURNS; turn++)
-        KN_TRY(kn_trial_take_turn(trial));
+        KILN_TRY(kn_trial_take_turn(trial));
     return conclude_hopeless(work->findings, left);
 }
 
 static kiln_status admit_all(const search *work, size_t *left)
 {
     kiln_findings *findings = work->findings;
-    KN_TRY(report(work, 0));
-    KN_TRY(admit(work, findings->by_default, true, left));
+    KILN_TRY(report(work, 0));
+    KILN_TRY(admit(work, findings->by_default, true, left));
     for (size_t i = 0; i < findings->count; i++) {
-        KN_TRY(report(work, ADMISSION_SHARE * (double)(i + 1) / (double)(findings->count + 1)));
+        KILN_TRY(report(work, ADMISSION_SHARE * (double)(i + 1) / (double)(findings->count + 1)));
         if (&findings->trials[i] != findings->by_default)
-            KN_TRY(admit(work, &findings->trials[i], has_time(work), left));
+            KILN_TRY(admit(work, &findings->trials[i], has_time(work), left));
     }
     return KILN_OK;
 }
@@ -196,13 +196,13 @@ static kiln_status race(const search *work, size_t left)
 {
     kiln_findings *findings = work->findings;
     for (int turn = FIRST_TURNS; turn < KN_MAX_TURNS && (turn < LEAST_TURNS || (left > 1 && has_time(work))); turn++) {
-        KN_TRY(report(work, ADMISSION_SHARE + (1 - ADMISSION_SHARE) * turn / KN_MAX_TURNS));
+        KILN_TRY(report(work, ADMISSION_SHARE + (1 - ADMISSION_SHARE) * turn / KN_MAX_TURNS));
         for (size_t i = 0; i < findings->count; i++)
-            KN_TRY(kn_trial_take_turn(&findings->trials[i]));
-        KN_TRY(conclude_hopeless(findings, &left));
+            KILN_TRY(kn_trial_take_turn(&findings->trials[i]));
+        KILN_TRY(conclude_hopeless(findings, &left));
     }
     for (size_t i = 0; i < findings->count; i++)
-        KN_TRY(kn_trial_conclude(&findings->trials[i]));
+        KILN_TRY(kn_trial_conclude(&findings->trials[i]));
     return report(work, 1);
 }
 
@@ -301,7 +301,7 @@ static kiln_status store(const search *work)
     const kiln_findings *findings = work->findings;
     kn_ranking earlier;
     kn_ranking ranking = {0};
-    KN_TRY(kn_choices_recall(work->context, &earlier, &work->key));
+    KILN_TRY(kn_choices_recall(work->context, &earlier, &work->key));
     insert_if_ok(&ranking, findings, findings->chosen);
     if (findings->by_default != findings->chosen)
         insert_if_ok(&ranking, findings, findings->by_default);
@@ -320,12 +320,12 @@ static kiln_status store(const search *work)
 static kiln_status run_search(search *work, kiln_queue *queue, const kiln_candidate *candidates, size_t count)
 {
     size_t left = 0;
-    KN_TRY(enter_all(work, candidates, count));
-    KN_TRY(kiln_finish(queue));
+    KILN_TRY(enter_all(work, candidates, count));
+    KILN_TRY(kiln_finish(queue));
     kn_count(work->context, &work->context->counters.searches);
     work->start = kn_now();
-    KN_TRY(admit_all(work, &left));
-    KN_TRY(race(work, left));
+    KILN_TRY(admit_all(work, &left));
+    KILN_TRY(race(work, left));
     rank(work->findings);
     const kn_trial *chosen = work->findings->chosen;
     kn_log(&work->context->logger, KILN_LOG_INFO, "for %s %s the finder chose %s", work->key.name, work->key.problem,
@@ -340,10 +340,10 @@ kiln_status kiln_find(kiln_queue *queue, kiln_findings **findings, const kiln_fi
     *findings = NULL;
     KN_REQUIRE("find", queue);
     search work = {.context = kiln_queue_context(queue)};
-    KN_TRY(kn_context_check(work.context, "find"));
-    KN_TRY(kn_key_take("find", &work.key, key));
-    KN_TRY(take_params(&work.params, params));
-    KN_TRY(KN_NEW(work.findings, 1));
+    KILN_TRY(kn_context_check(work.context, "find"));
+    KILN_TRY(kn_key_take("find", &work.key, key));
+    KILN_TRY(take_params(&work.params, params));
+    KILN_TRY(KN_NEW(work.findings, 1));
     kiln_status status = run_search(&work, queue, candidates, count);
     for (size_t i = 0; i < work.findings->count; i++)
         kn_trial_end(&work.findings->trials[i]);

@@ -61,8 +61,8 @@ kiln_status kn_guard_init(kn_guard *guard, const kiln_open_params *params)
     /* A 32-bit and a 64-bit application have different drivers under the same names. */
     note_setting(guard, (kn_span){&(size_t){0}, sizeof(size_t)});
     kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, guard});
-    KN_TRY(kn_bytes_status(&guard->libraries));
-    KN_TRY(kn_find_dir(&guard->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
+    KILN_TRY(kn_bytes_status(&guard->libraries));
+    KILN_TRY(kn_find_dir(&guard->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
     kn_bundles_read(&guard->bundle, params, &guard->logger);
     return find_helper(guard, params->helper_path);
 }

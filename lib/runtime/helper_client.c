@@ -39,8 +39,8 @@ static kiln_status take_answer(const kn_span answer[3], kn_verdict *verdict, kn_
     }
     uint32_t attempts = verdict->attempts;
     kn_bytes_append(product, answer[1].bytes, answer[1].size);
-    KN_TRY(kn_bytes_status(product));
-    KN_TRY(kn_verdict_parse(verdict, product));
+    KILN_TRY(kn_bytes_status(product));
+    KILN_TRY(kn_verdict_parse(verdict, product));
     verdict->attempts = attempts;
     product->size = 0;
     kn_bytes_append(product, answer[2].bytes, answer[2].size);
@@ -54,7 +54,7 @@ static kiln_status interpret(conversation *talk, kn_child_end end, kn_verdict *v
     size_t greeting = strlen(KN_HELPER_GREETING);
     if (talk->cancelled)
         return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", errand->doing);
-    KN_TRY(kn_bytes_status(&talk->reply));
+    KILN_TRY(kn_bytes_status(&talk->reply));
     bool greeted = talk->reply.size >= greeting && memcmp(talk->reply.data, KN_HELPER_GREETING, greeting) == 0;
     if (!greeted && end != KN_CHILD_STOPPED)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
@@ -102,7 +102,7 @@ kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_ver
     if (!guard->helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
     bool crashed = false;
-    KN_TRY(run_once(guard, errand, verdict, product, &crashed));
+    KILN_TRY(run_once(guard, errand, verdict, product, &crashed));
     if (!crashed)
         return KILN_OK;
     /* A bad verdict lasts, and PoCL crashes now and then when processes share its cache. So it takes two crashes. */

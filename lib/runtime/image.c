@@ -13,7 +13,7 @@ static kiln_status check_size(kiln_context *context, const kiln_image_info *info
     static const char *const names[] = {"width", "height", "depth"};
     const char *device = context->device.info.name;
     kiln_image_limits limits;
-    KN_TRY(kn_image_limits_query(context, &limits, "create image"));
+    KILN_TRY(kn_image_limits_query(context, &limits, "create image"));
     const uint64_t *most = info->axes == 2 ? limits.max_extent_2d : limits.max_extent_3d;
     uint64_t bytes = kiln_pixel_size(info->format);
     for (unsigned axis = 0; axis < info->axes; axis++) {
@@ -68,16 +68,16 @@ static kiln_status create(kiln_context *context, kiln_image **image, kiln_image_
 {
     KN_REQUIRE("create image", image);
     *image = NULL;
-    KN_TRY(kn_images_check(context, "create image"));
+    KILN_TRY(kn_images_check(context, "create image"));
     kiln_image_params resolved = KILN_IMAGE_PARAMS_INIT;
-    KN_TRY(kn_take_params("create image", &resolved, params));
+    KILN_TRY(kn_take_params("create image", &resolved, params));
     if ((unsigned)resolved.placement > KILN_PLACE_HOST)
         return KN_INVALID("create image: placement %d is not a kiln_placement", (int)resolved.placement);
     info.access = resolved.access;
-    KN_TRY(kn_image_format_check(context, &info, "create image"));
-    KN_TRY(check_size(context, &info));
+    KILN_TRY(kn_image_format_check(context, &info, "create image"));
+    KILN_TRY(check_size(context, &info));
     kiln_image fields = {.context = context, .info = info};
-    KN_TRY(create_handle(&fields.handle, context, &info, resolved.placement));
+    KILN_TRY(create_handle(&fields.handle, context, &info, resolved.placement));
     return kn_image_register(image, &fields);
 }
 

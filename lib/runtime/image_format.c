@@ -69,7 +69,7 @@ cl_mem_flags kn_image_flags(kiln_access access)
 
 kiln_status kn_images_check(kiln_context *context, const char *op)
 {
-    KN_TRY(kn_context_check(context, op));
+    KILN_TRY(kn_context_check(context, op));
     if (!context->device.info.has_images)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s has no images", op, context->device.info.name);
     return KILN_OK;
@@ -91,12 +91,12 @@ static kiln_status query_formats(const kiln_context *context, format_set *set, u
     const kn_cl *cl = context->cl;
     cl_mem_flags flags = kn_image_flags(access);
     cl_uint count = 0;
-    KN_TRY(
+    KILN_TRY(
         kn_cl_status(cl->clGetSupportedImageFormats(context->handle, flags, kn_image_type(axes), 0, NULL, &count), op));
     if (count == 0)
         return KILN_OK;
     cl_image_format *listed = NULL;
-    KN_TRY(KN_NEW(listed, count));
+    KILN_TRY(KN_NEW(listed, count));
     cl_int error = cl->clGetSupportedImageFormats(context->handle, flags, kn_image_type(axes), count, listed, NULL);
     for (cl_uint i = 0; i < count; i++) {
         kiln_image_format format = kn_image_format_from_cl(listed[i]);
@@ -111,11 +111,11 @@ kiln_status kiln_image_formats(kiln_context *context, kiln_image_format *formats
 {
     KN_REQUIRE("image formats", count);
     *count = 0;
-    KN_TRY(kn_images_check(context, "image formats"));
+    KILN_TRY(kn_images_check(context, "image formats"));
     if (capacity > 0)
         KN_REQUIRE("image formats", formats);
     format_set set;
-    KN_TRY(query_formats(context, &set, axes, access, "image formats"));
+    KILN_TRY(query_formats(context, &set, axes, access, "image formats"));
     for (size_t order = 0; order < KN_COUNT_OF(orders); order++) {
         for (size_t type = 0; type < KN_COUNT_OF(types); type++) {
             if (set.has[order][type] && *count < capacity)
@@ -133,7 +133,7 @@ kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_
         return KN_INVALID("%s: channels %d of type %d are not a kiln_image_format", op, (int)format.channels,
                           (int)format.type);
     format_set set;
-    KN_TRY(query_formats(context, &set, info->axes, info->access, op));
+    KILN_TRY(query_formats(context, &set, info->axes, info->access, op));
     if (!set.has[format.channels][format.type])
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s has no %u-D images of %s %s with this access", op,
                        context->device.info.name, info->axes, orders[format.channels].name, types[format.type].name);
@@ -145,10 +145,10 @@ kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limi
     static const cl_device_info names[] = {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT,
                                            CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,
                                            CL_DEVICE_IMAGE3D_MAX_DEPTH};
-    KN_TRY(kn_images_check(context, op));
+    KILN_TRY(kn_images_check(context, op));
     size_t values[KN_COUNT_OF(names)] = {0};
     for (size_t i = 0; i < KN_COUNT_OF(names); i++)
-        KN_TRY(kn_cl_status(
+        KILN_TRY(kn_cl_status(
             context->cl->clGetDeviceInfo(context->device.id, names[i], sizeof *values, &values[i], NULL), op));
     *limits = (kiln_image_limits){.size = sizeof *limits,
                                   .max_extent_2d = {values[0], values[1]},
@@ -161,8 +161,8 @@ kiln_status kiln_context_image_limits(kiln_context *context, kiln_image_limits *
 {
     KN_REQUIRE("image limits", limits);
     kiln_image_limits current = KILN_IMAGE_LIMITS_INIT;
-    KN_TRY(kn_take_params("image limits", &current, limits));
-    KN_TRY(kn_image_limits_query(context, &current, "image limits"));
+    KILN_TRY(kn_take_params("image limits", &current, limits));
+    KILN_TRY(kn_image_limits_query(context, &current, "image limits"));
     current.size = limits->size;
     memcpy(limits, &current, current.size);
     return KILN_OK;

@@ -31,14 +31,14 @@ kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler, c
 {
     KN_REQUIRE("create sampler", sampler);
     *sampler = NULL;
-    KN_TRY(kn_images_check(context, "create sampler"));
+    KILN_TRY(kn_images_check(context, "create sampler"));
     kiln_sampler_params resolved = KILN_SAMPLER_PARAMS_INIT;
-    KN_TRY(kn_take_params("create sampler", &resolved, params));
-    KN_TRY(check_params(&resolved));
+    KILN_TRY(kn_take_params("create sampler", &resolved, params));
+    KILN_TRY(check_params(&resolved));
     cl_bool normalized = resolved.flags & KILN_SAMPLE_NORMALIZED ? CL_TRUE : CL_FALSE;
     cl_filter_mode filter = resolved.flags & KILN_SAMPLE_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST;
     kiln_sampler *made = NULL;
-    KN_TRY(KN_NEW(made, 1));
+    KILN_TRY(KN_NEW(made, 1));
     cl_int error = CL_SUCCESS;
     made->handle =
         context->cl->clCreateSampler(context->handle, normalized, modes[resolved.addressing], filter, &error);

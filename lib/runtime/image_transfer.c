@@ -19,7 +19,7 @@ static bool is_empty(const box *pixels)
 
 static kiln_status check_image(const char *op, kiln_queue *queue, const kiln_image *image)
 {
-    KN_TRY(kn_queue_check(queue, op));
+    KILN_TRY(kn_queue_check(queue, op));
     KN_REQUIRE(op, image);
     if (image->context != queue->context)
         return KN_INVALID("%s: the image and the queue belong to different contexts", op);
@@ -29,7 +29,7 @@ static kiln_status check_image(const char *op, kiln_queue *queue, const kiln_ima
 static kiln_status resolve_region(const char *op, box *pixels, kiln_queue *queue, const kiln_image *image,
                                   const kiln_region *region)
 {
-    KN_TRY(check_image(op, queue, image));
+    KILN_TRY(check_image(op, queue, image));
     for (unsigned axis = 0; axis < 3; axis++) {
         uint64_t whole = image->info.extent[axis];
         uint64_t origin = region ? region->origin[axis] : 0;
@@ -47,7 +47,7 @@ static kiln_status resolve_pitches(const char *op, uint64_t *row_pitch, uint64_t
                                    const box *pixels)
 {
     uint64_t row_bytes = (uint64_t)pixels->extent[0] * kiln_pixel_size(image->info.format);
-    KN_TRY(kn_resolve_pitch(op, "row_pitch", row_pitch, row_bytes, pixels->extent[1]));
+    KILN_TRY(kn_resolve_pitch(op, "row_pitch", row_pitch, row_bytes, pixels->extent[1]));
     if (pixels->extent[2] > 1)
         return kn_resolve_pitch(op, "slice_pitch", slice_pitch, *row_pitch * pixels->extent[1], pixels->extent[2]);
     *slice_pitch = 0; /* as OpenCL demands for a 2-D image */
@@ -58,11 +58,11 @@ kiln_status kiln_image_write(kiln_queue *queue, kiln_image *to, const kiln_regio
                              uint64_t row_pitch, uint64_t slice_pitch)
 {
     box pixels;
-    KN_TRY(resolve_region("write image", &pixels, queue, to, region));
+    KILN_TRY(resolve_region("write image", &pixels, queue, to, region));
     if (is_empty(&pixels))
         return KILN_OK;
     KN_REQUIRE("write image", from);
-    KN_TRY(resolve_pitches("write image", &row_pitch, &slice_pitch, to, &pixels));
+    KILN_TRY(resolve_pitches("write image", &row_pitch, &slice_pitch, to, &pixels));
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write image");
     cl_int error =
@@ -75,11 +75,11 @@ kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const
                             uint64_t row_pitch, uint64_t slice_pitch)
 {
     box pixels;
-    KN_TRY(resolve_region("read image", &pixels, queue, from, region));
+    KILN_TRY(resolve_region("read image", &pixels, queue, from, region));
     if (is_empty(&pixels))
         return KILN_OK;
     KN_REQUIRE("read image", to);
-    KN_TRY(resolve_pitches("read image", &row_pitch, &slice_pitch, from, &pixels));
+    KILN_TRY(resolve_pitches("read image", &row_pitch, &slice_pitch, from, &pixels));
     kiln_context *context = queue->context;
     kn_count(context, &context->counters.reads);
     kn_command command;
@@ -118,9 +118,9 @@ kiln_status kiln_image_copy(kiln_queue *queue, kiln_image *to, const kiln_region
 {
     box target;
     box source;
-    KN_TRY(resolve_region("copy image", &target, queue, to, to_region));
-    KN_TRY(resolve_region("copy image", &source, queue, from, from_region));
-    KN_TRY(check_copy(to, &target, from, &source));
+    KILN_TRY(resolve_region("copy image", &target, queue, to, to_region));
+    KILN_TRY(resolve_region("copy image", &source, queue, from, from_region));
+    KILN_TRY(check_copy(to, &target, from, &source));
     if (is_empty(&source))
         return KILN_OK;
     kn_command command;
@@ -136,9 +136,9 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
     KN_REQUIRE("map image", mapping);
     *mapping = (kiln_mapping){0};
     box pixels;
-    KN_TRY(resolve_region("map image", &pixels, queue, image, region));
+    KILN_TRY(resolve_region("map image", &pixels, queue, image, region));
     cl_map_flags flags = 0;
-    KN_TRY(kn_map_flags("map image", &flags, access));
+    KILN_TRY(kn_map_flags("map image", &flags, access));
     if (is_empty(&pixels))
         return KILN_OK;
     kiln_context *context = queue->context;
@@ -149,7 +149,7 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
     made.pixels = context->cl->clEnqueueMapImage(
         queue->handle, image->handle, CL_TRUE, flags, pixels.origin, pixels.extent, &made.row_pitch,
         image->info.axes == 3 ? &made.slice_pitch : NULL, 0, NULL, NULL, &error);
-    KN_TRY(kn_queue_waited(queue, error, "map image"));
+    KILN_TRY(kn_queue_waited(queue, error, "map image"));
     *mapping = made;
     return KILN_OK;
 }
@@ -157,7 +157,7 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
 kiln_status kiln_image_unmap(kiln_queue *queue, kiln_mapping *mapping, kiln_image *image)
 {
     KN_REQUIRE("unmap image", mapping);
-    KN_TRY(check_image("unmap image", queue, image));
+    KILN_TRY(check_image("unmap image", queue, image));
     if (!mapping->pixels)
         return KILN_OK;
     cl_int error =

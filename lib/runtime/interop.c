@@ -23,7 +23,7 @@ static kiln_status handle_status(cl_int error, const char *op)
 static kiln_status check_membership(const kn_cl *cl, const adoption *given)
 {
     size_t bytes = 0;
-    KN_TRY(handle_status(cl->clGetContextInfo(given->handle, CL_CONTEXT_DEVICES, 0, NULL, &bytes), "adopt context"));
+    KILN_TRY(handle_status(cl->clGetContextInfo(given->handle, CL_CONTEXT_DEVICES, 0, NULL, &bytes), "adopt context"));
     cl_device_id *members = kn_allocate(bytes, 1);
     if (!members)
         return KILN_ERR_OUT_OF_MEMORY;
@@ -32,7 +32,7 @@ static kiln_status check_membership(const kn_cl *cl, const adoption *given)
     for (size_t i = 0; i < bytes / sizeof(cl_device_id); i++)
         found = found || members[i] == given->device;
     free(members);
-    KN_TRY(handle_status(error, "adopt context"));
+    KILN_TRY(handle_status(error, "adopt context"));
     return found ? KILN_OK : KN_INVALID("adopt context: the device is not one of the cl_context's");
 }
 
@@ -56,17 +56,17 @@ static kiln_status attach_given(kiln_context *context, const kiln_open_params *p
         return KN_INVALID("adopt context: params->device is \"%s\"; it must be NULL", params->device);
     if (kn_opencl_is_off(NULL))
         return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: KILN_DEVICE is \"none\"");
-    KN_TRY(kn_cl_load(&context->cl));
+    KILN_TRY(kn_cl_load(&context->cl));
     const kn_cl *cl = context->cl;
-    KN_TRY(check_membership(cl, given));
+    KILN_TRY(check_membership(cl, given));
     cl_platform_id platform = NULL;
-    KN_TRY(
+    KILN_TRY(
         handle_status(cl->clGetDeviceInfo(given->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL),
                       "adopt context"));
-    KN_TRY(kn_device_query(&context->device, cl, platform, given->device));
-    KN_TRY(check_device(&context->device, params));
-    KN_TRY(kn_device_vet(&context->device, &context->guard, params));
-    KN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
+    KILN_TRY(kn_device_query(&context->device, cl, platform, given->device));
+    KILN_TRY(check_device(&context->device, params));
+    KILN_TRY(kn_device_vet(&context->device, &context->guard, params));
+    KILN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
     context->handle = given->handle;
     return kn_context_start(context, params);
 }
@@ -95,7 +95,7 @@ static kiln_status check_queue(const kiln_context *context, cl_command_queue han
         error = cl->clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
     if (error == CL_SUCCESS)
         error = cl->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    KN_TRY(handle_status(error, "adopt queue"));
+    KILN_TRY(handle_status(error, "adopt queue"));
     if (owner != context->handle)
         return KN_INVALID("adopt queue: it belongs to another cl_context");
     if (device != context->device.id)
@@ -109,10 +109,10 @@ kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue, cl_comma
 {
     KN_REQUIRE("adopt queue", queue);
     *queue = NULL;
-    KN_TRY(kn_context_check(context, "adopt queue"));
+    KILN_TRY(kn_context_check(context, "adopt queue"));
     KN_REQUIRE("adopt queue", handle);
-    KN_TRY(check_queue(context, handle));
-    KN_TRY(handle_status(context->cl->clRetainCommandQueue(handle), "adopt queue"));
+    KILN_TRY(check_queue(context, handle));
+    KILN_TRY(handle_status(context->cl->clRetainCommandQueue(handle), "adopt queue"));
     return kn_queue_register(context, queue, handle);
 }
 
@@ -124,7 +124,7 @@ typedef struct memory_facts {
 
 static kiln_status describe_memory(memory_facts *facts, kiln_context *context, cl_mem handle, const char *op)
 {
-    KN_TRY(kn_context_check(context, op));
+    KILN_TRY(kn_context_check(context, op));
     KN_REQUIRE(op, handle);
     const kn_cl *cl = context->cl;
     cl_context owner = NULL;
@@ -135,7 +135,7 @@ static kiln_status describe_memory(memory_facts *facts, kiln_context *context, c
         error = cl->clGetMemObjectInfo(handle, CL_MEM_FLAGS, sizeof facts->flags, &facts->flags, NULL);
     if (error == CL_SUCCESS)
         error = cl->clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof facts->bytes, &facts->bytes, NULL);
-    KN_TRY(kn_cl_status(error, op));
+    KILN_TRY(kn_cl_status(error, op));
     return owner == context->handle ? KILN_OK : KN_INVALID("%s: it belongs to another cl_context", op);
 }
 
@@ -144,10 +144,10 @@ kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_me
     KN_REQUIRE("adopt buffer", buffer);
     *buffer = NULL;
     memory_facts facts = {0};
-    KN_TRY(describe_memory(&facts, context, handle, "adopt buffer"));
+    KILN_TRY(describe_memory(&facts, context, handle, "adopt buffer"));
     if (facts.type != CL_MEM_OBJECT_BUFFER)
         return KN_INVALID("adopt buffer: the cl_mem is not a buffer");
-    KN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt buffer"));
+    KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt buffer"));
     const kiln_buffer fields = {
         .context = context, .handle = handle, .bytes = facts.bytes, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
     return kn_buffer_register(buffer, &fields);
@@ -169,7 +169,7 @@ static kiln_status describe_image(kiln_image_info *info, const kn_cl *cl, cl_mem
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "adopt image: its type is 0x%x; it must be a 2-D or a 3-D image",
                        (unsigned)facts->type);
     cl_image_format format = {0};
-    KN_TRY(kn_cl_status(cl->clGetImageInfo(handle, CL_IMAGE_FORMAT, sizeof format, &format, NULL), "adopt image"));
+    KILN_TRY(kn_cl_status(cl->clGetImageInfo(handle, CL_IMAGE_FORMAT, sizeof format, &format, NULL), "adopt image"));
     *info = (kiln_image_info){.format = kn_image_format_from_cl(format),
                               .axes = facts->type == CL_MEM_OBJECT_IMAGE2D ? 2 : 3,
                               .access = access_of(facts->flags),
@@ -179,7 +179,7 @@ static kiln_status describe_image(kiln_image_info *info, const kn_cl *cl, cl_mem
                        (unsigned)format.image_channel_order, (unsigned)format.image_channel_data_type);
     for (unsigned axis = 0; axis < info->axes; axis++) {
         size_t extent = 0;
-        KN_TRY(kn_cl_status(cl->clGetImageInfo(handle, extents[axis], sizeof extent, &extent, NULL), "adopt image"));
+        KILN_TRY(kn_cl_status(cl->clGetImageInfo(handle, extents[axis], sizeof extent, &extent, NULL), "adopt image"));
         info->extent[axis] = extent;
     }
     return KILN_OK;
@@ -189,12 +189,12 @@ kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem h
 {
     KN_REQUIRE("adopt image", image);
     *image = NULL;
-    KN_TRY(kn_images_check(context, "adopt image"));
+    KILN_TRY(kn_images_check(context, "adopt image"));
     memory_facts facts = {0};
-    KN_TRY(describe_memory(&facts, context, handle, "adopt image"));
+    KILN_TRY(describe_memory(&facts, context, handle, "adopt image"));
     kiln_image fields = {.context = context, .handle = handle, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
-    KN_TRY(describe_image(&fields.info, context->cl, handle, &facts));
-    KN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt image"));
+    KILN_TRY(describe_image(&fields.info, context->cl, handle, &facts));
+    KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt image"));
     return kn_image_register(image, &fields);
 }
 

@@ -83,7 +83,7 @@ static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const ki
 kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_kernel *kernel)
 {
     grid shape;
-    KN_TRY(resolve_grid(&shape, kernel, range));
+    KILN_TRY(resolve_grid(&shape, kernel, range));
     if (!shape.driver_picks_group)
         memcpy(range->group, shape.group, sizeof range->group);
     memcpy(group, shape.group, sizeof shape.group);
@@ -99,12 +99,12 @@ static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, s
         KN_REQUIRE("launch", args);
     uint64_t local_bytes = kernel->own_local_bytes;
     for (size_t i = 0; i < count; i++) {
-        KN_TRY(kn_parameter_check(&kernel->parameters[i], &args[i], kernel->name, i));
+        KILN_TRY(kn_parameter_check(&kernel->parameters[i], &args[i], kernel->name, i));
         if (args[i].kind == KILN_ARG_LOCAL && !kn_checked_add(&local_bytes, local_bytes, args[i].bytes))
             local_bytes = UINT64_MAX;
         if (args[i].kind == KILN_ARG_BUFFER && args[i].as.buffer && args[i].as.buffer->context != kernel->context)
             return KN_INVALID("launch %s: argument %zu is a buffer of another context", kernel->name, i);
-        KN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
+        KILN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
     }
     const kiln_device_info *device = &kernel->context->device.info;
     /* A kernel that takes none has been built to fit, whatever a driver says that it uses: rusticl says double. */
@@ -152,18 +152,18 @@ static kiln_status enqueue(kiln_queue *queue, kiln_kernel *kernel, const grid *s
 kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                         size_t arg_count)
 {
-    KN_TRY(kn_queue_check(queue, "launch"));
+    KILN_TRY(kn_queue_check(queue, "launch"));
     KN_REQUIRE("launch", kernel);
     kiln_context *context = queue->context;
     if (kernel->context != context)
         return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
     grid shape;
-    KN_TRY(check_args(kernel, args, arg_count));
-    KN_TRY(resolve_grid(&shape, kernel, &range));
+    KILN_TRY(check_args(kernel, args, arg_count));
+    KILN_TRY(resolve_grid(&shape, kernel, &range));
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    KN_TRY(enqueue(queue, kernel, &shape, args));
+    KILN_TRY(enqueue(queue, kernel, &shape, args));
     kn_program_launched(kernel->program, queue);
     return KILN_OK;
 }

@@ -84,7 +84,7 @@ kiln_status kn_cl_check_process(void)
 
 kiln_status kn_cl_claim_process(void)
 {
-    KN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_cl_check_process());
     kn_watch_for_fork();
     return KILN_OK;
 }
@@ -134,7 +134,7 @@ static kiln_status open_loader(void)
 
 kiln_status kn_cl_load(const kn_cl **cl)
 {
-    KN_TRY(kn_cl_claim_process());
+    KILN_TRY(kn_cl_claim_process());
     kn_lock(&loader_lock);
     kiln_status status = loader_ready ? KILN_OK : open_loader();
     kn_unlock(&loader_lock);

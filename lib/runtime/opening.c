@@ -46,7 +46,7 @@ static void *open_context(void *user)
 static kiln_status start(kiln_opening *opening, const kiln_open_params *params)
 {
     kiln_open_params *own = &opening->params;
-    KN_TRY(kn_take_params("open", own, params));
+    KILN_TRY(kn_take_params("open", own, params));
     const char **strings[STRINGS] = {&own->device,      &own->cache_dir,   &own->state_dir,
                                      &own->helper_path, &own->bundle_path, &own->clblast_path};
     for (size_t i = 0; i < STRINGS; i++) {
@@ -78,8 +78,8 @@ kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_params *p
 {
     KN_REQUIRE("open", opening);
     *opening = NULL;
-    KN_TRY(kn_cl_claim_process());
-    KN_TRY(KN_NEW(*opening, 1));
+    KILN_TRY(kn_cl_claim_process());
+    KILN_TRY(KN_NEW(*opening, 1));
     **opening = (kiln_opening){
         .params = KILN_OPEN_PARAMS_INIT, .status = KILN_ERR_NOT_READY, .message = "the device is still being opened"};
     kn_mutex_init(&(*opening)->lock);
@@ -94,7 +94,7 @@ kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context)
     KN_REQUIRE("poll opening", opening);
     KN_REQUIRE("poll opening", context);
     *context = NULL;
-    KN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_cl_check_process());
     kn_lock(&opening->lock);
     kiln_status status = opening->status;
     *context = opening->context;

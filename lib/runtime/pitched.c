@@ -30,8 +30,8 @@ kiln_status kn_resolve_pitch(const char *op, const char *name, uint64_t *pitch, 
 
 static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buffer *buffer, kiln_rows rows)
 {
-    KN_TRY(kn_resolve_pitch(op, "buffer_pitch", &rows.buffer_pitch, rows.row_bytes, rows.count));
-    KN_TRY(kn_resolve_pitch(op, "host_pitch", &rows.host_pitch, rows.row_bytes, rows.count));
+    KILN_TRY(kn_resolve_pitch(op, "buffer_pitch", &rows.buffer_pitch, rows.row_bytes, rows.count));
+    KILN_TRY(kn_resolve_pitch(op, "host_pitch", &rows.host_pitch, rows.row_bytes, rows.count));
     uint64_t span = (rows.count - 1) * rows.buffer_pitch + rows.row_bytes;
     if (rows.buffer_offset > buffer->bytes || span > buffer->bytes - rows.buffer_offset)
         return KN_INVALID("%s: rows that span %" PRIu64 " bytes at offset %" PRIu64 " do not fit a buffer of %" PRIu64,
@@ -46,12 +46,12 @@ static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buf
 
 kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, kiln_rows rows)
 {
-    KN_TRY(kn_check_range("write rows", queue, to, 0, 0));
+    KILN_TRY(kn_check_range("write rows", queue, to, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("write rows", from);
     rectangle shape;
-    KN_TRY(resolve_rows("write rows", &shape, to, rows));
+    KILN_TRY(resolve_rows("write rows", &shape, to, rows));
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write rows");
     cl_int error = queue->context->cl->clEnqueueWriteBufferRect(queue->handle, to->handle, CL_TRUE, shape.buffer_origin,
@@ -62,12 +62,12 @@ kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, 
 
 kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows)
 {
-    KN_TRY(kn_check_range("read rows", queue, from, 0, 0));
+    KILN_TRY(kn_check_range("read rows", queue, from, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("read rows", to);
     rectangle shape;
-    KN_TRY(resolve_rows("read rows", &shape, from, rows));
+    KILN_TRY(resolve_rows("read rows", &shape, from, rows));
     kiln_context *context = queue->context;
     kn_count(context, &context->counters.reads);
     kn_command command;

@@ -39,7 +39,7 @@ static kiln_status add_entries(kiln_bundle *bundle, const precompilation *work)
                               .device = device->identity,
                               .entry = {work->entries[i].data, work->entries[i].size}};
         if (item.entry.size > 0)
-            KN_TRY(kn_bundle_add(bundle, &item));
+            KILN_TRY(kn_bundle_add(bundle, &item));
     }
     return KILN_OK;
 }
@@ -47,29 +47,29 @@ static kiln_status add_entries(kiln_bundle *bundle, const precompilation *work)
 static kiln_status compile_all(kiln_bundle *bundle, precompilation *work, const kiln_program_spec *programs,
                                size_t count, const kiln_compile_params *params)
 {
-    KN_TRY(KN_NEW(work->recipes, (uint64_t)count + 1));
-    KN_TRY(KN_NEW(work->entries, (uint64_t)count + 1));
+    KILN_TRY(KN_NEW(work->recipes, (uint64_t)count + 1));
+    KILN_TRY(KN_NEW(work->entries, (uint64_t)count + 1));
     for (size_t i = 0; i < count; i++)
-        KN_TRY(kn_recipe_make(&work->recipes[work->count++], programs[i].source, programs[i].params));
+        KILN_TRY(kn_recipe_make(&work->recipes[work->count++], programs[i].source, programs[i].params));
     kiln_program_params probe_params;
     kiln_program_spec probe = kn_probe_spec(&work->context->device, &probe_params);
     if (!kn_probe_find(bundle, &work->context->device))
-        KN_TRY(kn_recipe_make(&work->recipes[work->count++], probe.source, probe.params));
+        KILN_TRY(kn_recipe_make(&work->recipes[work->count++], probe.source, probe.params));
     kiln_status status = kn_run_tasks(
         &(kn_tasks){"compile", work->count, params->jobs, compile_one, work, params->progress, params->progress_user});
-    KN_TRY(add_entries(bundle, work));
+    KILN_TRY(add_entries(bundle, work));
     return status;
 }
 
 kiln_status kiln_bundle_compile(kiln_bundle *bundle, kiln_context *context, const kiln_program_spec *programs,
                                 size_t count, const kiln_compile_params *params)
 {
-    KN_TRY(kn_context_check(context, "compile"));
+    KILN_TRY(kn_context_check(context, "compile"));
     KN_REQUIRE("compile", bundle);
     if (count > 0)
         KN_REQUIRE("compile", programs);
     kiln_compile_params resolved = KILN_COMPILE_PARAMS_INIT;
-    KN_TRY(kn_take_params("compile", &resolved, params));
+    KILN_TRY(kn_take_params("compile", &resolved, params));
     if (!context->guard.helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "compile: each build runs in kiln-helper, which is off or was not found");
     precompilation work = {.context = context};

@@ -37,14 +37,14 @@ static kiln_status run_kernel(kiln_context *context, uint32_t *out, size_t *item
     kiln_program *program = NULL;
     kiln_kernel *kernel = NULL;
     kiln_buffer *buffer = NULL;
-    KN_TRY(kiln_program_get(context, &program, &kn_probe_cl, NULL));
-    KN_TRY(kiln_program_kernel(program, &kernel, "probe"));
+    KILN_TRY(kiln_program_get(context, &program, &kn_probe_cl, NULL));
+    KILN_TRY(kiln_program_kernel(program, &kernel, "probe"));
     *items = KN_MIN(kiln_program_max_group_size(program), most_items(&context->device));
     size_t bytes = (3 * *items + 1) * sizeof *out;
-    KN_TRY(kiln_buffer_create(context, &buffer, bytes, NULL));
+    KILN_TRY(kiln_buffer_create(context, &buffer, bytes, NULL));
     const kiln_arg args[] = {kiln_arg_buffer(buffer), kiln_arg_local(*items * sizeof *out), kiln_arg_u32(SEED),
                              kiln_arg_f32(0.5f), kiln_arg_u32(TURNS)};
-    KN_TRY(kiln_launch(context->default_queue, kernel, kiln_range_groups(1, *items), args, KN_COUNT_OF(args)));
+    KILN_TRY(kiln_launch(context->default_queue, kernel, kiln_range_groups(1, *items), args, KN_COUNT_OF(args)));
     return kiln_read(context->default_queue, out, buffer, 0, bytes);
 }
 

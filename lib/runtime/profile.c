@@ -167,7 +167,7 @@ void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *l
     kn_mutex_destroy(&profile->lock);
 }
 
-bool kiln_timing_at(kiln_context *context, size_t index, kiln_timing *timing)
+bool kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index)
 {
     kiln_timing found = KILN_TIMING_INIT;
     if (!context || !timing || kn_is_forked_child() || kn_take_params("timing", &found, timing) != KILN_OK)

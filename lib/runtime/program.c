@@ -12,7 +12,7 @@ typedef struct background_build {
 static kiln_status add_program(kiln_program **program, kiln_context *context, const kn_hash *key, const char *name)
 {
     kiln_program *added = NULL;
-    KN_TRY(KN_NEW(added, 1));
+    KILN_TRY(KN_NEW(added, 1));
     *added = (kiln_program){.context = context, .key = *key, .name = kn_format("%s", name)};
     if (!added->name) {
         free(added);
@@ -107,8 +107,8 @@ static bool run_background_build(kn_job *job)
 /* Takes the recipe. */
 static kiln_status queue_build(background_build **build, kiln_program *program, kn_recipe *recipe)
 {
-    KN_TRY(kn_recipe_keep(recipe));
-    KN_TRY(KN_NEW(*build, 1));
+    KILN_TRY(kn_recipe_keep(recipe));
+    KILN_TRY(KN_NEW(*build, 1));
     **build = (background_build){.job.run = run_background_build, .program = program, .recipe = *recipe};
     *recipe = (kn_recipe){0};
     return kn_worker_add(&program->context->builder, &(*build)->job);
@@ -135,7 +135,7 @@ static kiln_status build_in_background(kiln_program *program, kn_recipe *recipe)
 static kiln_status get(kiln_context *context, kiln_program **program, kn_recipe *recipe)
 {
     kiln_program *found = NULL;
-    KN_TRY(hold(&found, context, recipe));
+    KILN_TRY(hold(&found, context, recipe));
     kiln_status status = outcome(found);
     if (status == KILN_ERR_NOT_READY)
         status = recipe->no_wait ? build_in_background(found, recipe) : build_once(found, recipe, false);
@@ -187,16 +187,16 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
 {
     KN_REQUIRE("get program", program);
     *program = NULL;
-    KN_TRY(kn_context_check(context, "get program"));
+    KILN_TRY(kn_context_check(context, "get program"));
     kiln_program_params taken = KILN_PROGRAM_PARAMS_INIT;
-    KN_TRY(kn_take_params("get program", &taken, params));
+    KILN_TRY(kn_take_params("get program", &taken, params));
     if (!source || !taken.static_source)
         return get_by_text(context, program, source, &taken);
     kn_hash request = hash_request(source, &taken);
     *program = hold_again(context, &request);
     if (*program)
         return KILN_OK;
-    KN_TRY(get_by_text(context, program, source, &taken));
+    KILN_TRY(get_by_text(context, program, source, &taken));
     kn_lock(&context->lock);
     (*program)->request = request;
     kn_unlock(&context->lock);
@@ -275,7 +275,7 @@ kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const k
     KN_REQUIRE("get kernel", kernel);
     *kernel = NULL;
     kiln_program *program = NULL;
-    KN_TRY(kiln_program_get(context, &program, source, NULL));
+    KILN_TRY(kiln_program_get(context, &program, source, NULL));
     return kiln_program_kernel(program, kernel, name);
 }
 

@@ -7,12 +7,12 @@ kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
 {
     KN_REQUIRE("create queue", queue);
     *queue = NULL;
-    KN_TRY(kn_context_check(context, "create queue"));
+    KILN_TRY(kn_context_check(context, "create queue"));
     cl_int error = CL_SUCCESS;
     cl_command_queue_properties properties = context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
     cl_command_queue handle =
         context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
-    KN_TRY(kn_context_status(context, error, "create queue"));
+    KILN_TRY(kn_context_status(context, error, "create queue"));
     return kn_queue_register(context, queue, handle);
 }
 
@@ -95,13 +95,13 @@ bool kiln_queue_no_wait(kiln_queue *queue)
 
 kiln_status kiln_flush(kiln_queue *queue)
 {
-    KN_TRY(kn_queue_check(queue, "flush"));
+    KILN_TRY(kn_queue_check(queue, "flush"));
     return kn_context_status(queue->context, queue->context->cl->clFlush(queue->handle), "flush");
 }
 
 kiln_status kiln_finish(kiln_queue *queue)
 {
-    KN_TRY(kn_queue_check(queue, "finish"));
+    KILN_TRY(kn_queue_check(queue, "finish"));
     cl_int error = queue->context->cl->clFinish(queue->handle);
     kn_queue_note_failure(queue, error);
     return error == CL_SUCCESS ? kn_queue_waited(queue, error, "finish") : kn_cl_status(kn_late_error(error), "finish");

@@ -61,7 +61,7 @@ static kiln_status sort_options(kn_bytes *defines, kn_bytes *others, const char 
         const char *macro = strncmp(at, "-D", 2) == 0 ? at + 2 + strspn(at + 2, BLANKS) : NULL;
         size_t macro_length = macro ? kn_option_length(macro) : 0;
         if (macro && strcspn(macro, "\"'") >= macro_length) {
-            KN_TRY(add_define(defines, macro, macro_length));
+            KILN_TRY(add_define(defines, macro, macro_length));
             at = macro + macro_length;
         } else {
             kn_bytes_print(others, "%s%.*s", others->size ? " " : "", (int)length, at);
@@ -102,10 +102,10 @@ static kiln_status settle_strings(kn_recipe *recipe, kn_bytes *defines, kn_bytes
                                   const kiln_program_params *params)
 {
     kn_bytes_append(others, "", 0);
-    KN_TRY(sort_options(defines, others, params->options ? params->options : ""));
+    KILN_TRY(sort_options(defines, others, params->options ? params->options : ""));
     for (const char *const *macro = params->defines; macro && *macro; macro++)
-        KN_TRY(add_define(defines, *macro, strlen(*macro)));
-    KN_TRY(kn_bytes_status(defines->failed ? defines : others));
+        KILN_TRY(add_define(defines, *macro, strlen(*macro)));
+    KILN_TRY(kn_bytes_status(defines->failed ? defines : others));
     define *macros = (void *)defines->data;
     size_t count = defines->size / sizeof *macros;
     if (count > 1)
@@ -115,7 +115,7 @@ static kiln_status settle_strings(kn_recipe *recipe, kn_bytes *defines, kn_bytes
     print_defines(strings, macros, count, true);
     kn_bytes_print(strings, "%c%s%c%s", '\0', others->data, '\0', others->data);
     print_defines(strings, macros, count, false);
-    KN_TRY(kn_bytes_status(strings));
+    KILN_TRY(kn_bytes_status(strings));
     recipe->defines = strings->data;
     recipe->options = recipe->defines + strlen(recipe->defines) + 1;
     recipe->summary = recipe->options + others->size + 1;
@@ -156,7 +156,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     KN_REQUIRE("get program", source);
     KN_REQUIRE("get program", source->text);
     kiln_program_params resolved = KILN_PROGRAM_PARAMS_INIT;
-    KN_TRY(kn_take_params("get program", &resolved, params));
+    KILN_TRY(kn_take_params("get program", &resolved, params));
     size_t byte_order_mark = source->length >= 3 && memcmp(source->text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     recipe->source = (kiln_source){source->name ? source->name : "a program", source->text + byte_order_mark,
                                    source->length - byte_order_mark};
@@ -170,7 +170,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     kiln_status status = settle_strings(recipe, &defines, &others, &resolved);
     free(defines.data);
     free(others.data);
-    KN_TRY(status);
+    KILN_TRY(status);
     kn_hash_add_source(&recipe->content, &recipe->source);
     kn_hash_add_text(&recipe->content, recipe->defines);
     kn_hash_add_text(&recipe->content, recipe->options);
@@ -182,7 +182,7 @@ kiln_status kn_recipe_keep(kn_recipe *recipe)
     kn_bytes *kept = &recipe->kept_source;
     kn_bytes_append(kept, recipe->source.text, recipe->source.length);
     kn_bytes_print(kept, "%s", recipe->source.name);
-    KN_TRY(kn_bytes_status(kept));
+    KILN_TRY(kn_bytes_status(kept));
     recipe->source = (kiln_source){kept->data + recipe->source.length, kept->data, recipe->source.length};
     return KILN_OK;
 }

@@ -54,7 +54,7 @@ kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64
 {
     KN_REQUIRE("borrow scratch", scratch);
     *scratch = NULL;
-    KN_TRY(kn_queue_check(queue, "borrow scratch"));
+    KILN_TRY(kn_queue_check(queue, "borrow scratch"));
     *scratch = take_smallest(queue, bytes);
     return *scratch ? KILN_OK : kiln_buffer_create(queue->context, scratch, bytes, NULL);
 }

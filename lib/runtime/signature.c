@@ -58,7 +58,7 @@ kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kern
         *parameter = (kn_parameter){0};
         return KILN_OK;
     }
-    KN_TRY(kn_cl_status(error, "describe kernel"));
+    KILN_TRY(kn_cl_status(error, "describe kernel"));
     kn_parameter_classify(parameter,
                           space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? KN_TAKES_VALUE
                           : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? KN_TAKES_LOCAL
@@ -79,10 +79,10 @@ static kiln_status parse_parameter(kn_parameter *parameter, kn_scanner *scanner)
     kn_word word;
     int64_t value = 0;
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_integer(scanner, &value, word, "a kind", KN_TAKES_ANYTHING, KN_TAKES_SAMPLER));
+    KILN_TRY(kn_scan_integer(scanner, &value, word, "a kind", KN_TAKES_ANYTHING, KN_TAKES_SAMPLER));
     parameter->kind = (kn_parameter_kind)value;
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_integer(scanner, &value, word, "a size", 0, UINT32_MAX));
+    KILN_TRY(kn_scan_integer(scanner, &value, word, "a size", 0, UINT32_MAX));
     parameter->bytes = (uint32_t)value;
     kn_scanner_next_word(scanner, &word);
     snprintf(parameter->name, sizeof parameter->name, "%.*s", (int)(word.end - word.start), word.start);
@@ -94,12 +94,12 @@ static kiln_status parse_parameter(kn_parameter *parameter, kn_scanner *scanner)
 kiln_status kn_parameters_parse(kn_parameter *parameters, size_t count, const char *kernel, kn_bytes *text)
 {
     kn_scanner scanner;
-    KN_TRY(kn_scanner_init(&scanner, text, "signatures"));
+    KILN_TRY(kn_scanner_init(&scanner, text, "signatures"));
     size_t found = 0;
     while (found < count && kn_scanner_next_line(&scanner)) {
         kn_word word;
         if (kn_scanner_next_word(&scanner, &word) && kn_word_is(word, kernel))
-            KN_TRY(parse_parameter(&parameters[found++], &scanner));
+            KILN_TRY(parse_parameter(&parameters[found++], &scanner));
     }
     return found == count ? KILN_OK : KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry lacks the signature of %s", kernel);
 }

@@ -12,14 +12,14 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
                                size_t arg_count, const kiln_slice_params *params)
 {
     kiln_slice_params resolved = KILN_SLICE_PARAMS_INIT;
-    KN_TRY(kn_take_params("launch", &resolved, params));
+    KILN_TRY(kn_take_params("launch", &resolved, params));
     if (!(resolved.seconds > 0))
         return KN_INVALID("launch: a slice of %s s; it must be positive", kn_number(resolved.seconds).text);
     KN_REQUIRE("launch", kernel);
     size_t group[3];
-    KN_TRY(kn_range_fix_group(&range, group, kernel));
+    KILN_TRY(kn_range_fix_group(&range, group, kernel));
     /* Earlier work must not count in the first slice's time. */
-    KN_TRY(kiln_finish(queue));
+    KILN_TRY(kiln_finish(queue));
 
     unsigned axis = range.axes - 1;
     while (axis > 0 && range.items[axis] == group[axis])
@@ -34,12 +34,12 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
         uint64_t length = KN_MAX((uint64_t)KN_MIN(wanted, (double)total) / unit, 1) * unit;
         range.items[axis] = KN_MIN(length, total - done);
         double start = kn_now();
-        KN_TRY(kiln_launch(queue, kernel, range, args, arg_count));
-        KN_TRY(kiln_finish(queue));
+        KILN_TRY(kiln_launch(queue, kernel, range, args, arg_count));
+        KILN_TRY(kiln_finish(queue));
         wanted = (double)range.items[axis] * KN_MIN(resolved.seconds / (kn_now() - start), MOST_GROWTH);
         range.offset[axis] += range.items[axis];
         done += range.items[axis];
-        KN_TRY(
+        KILN_TRY(
             kn_report_progress(kernel->name, resolved.progress, resolved.progress_user, (double)done / (double)total));
     }
     return KILN_OK;

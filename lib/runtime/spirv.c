@@ -34,7 +34,7 @@ kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device
     /* A driver reads it as words, and in a bundle it may lie at any address. */
     kn_bytes aligned = {0};
     kn_bytes_append(&aligned, module.bytes, module.size);
-    KN_TRY(kn_bytes_status(&aligned));
+    KILN_TRY(kn_bytes_status(&aligned));
     cl_int error = CL_SUCCESS;
     kn_signals_keep();
     *program = create(context, aligned.data, aligned.size, &error);

@@ -34,13 +34,12 @@ static kiln_status check_job(uint64_t width, uint64_t height, size_t pixel_bytes
 static kiln_status find_room(room *most, kiln_context *context, size_t pixel_bytes, const kiln_tile_params *params)
 {
     const kiln_device_info *device = &context->device.info;
-    uint64_t memory = params->memory_bytes == KILN_TILE_MEMORY_AUTO
-                          ? device->memory_bytes / 2
-                          : KN_MIN(params->memory_bytes, device->memory_bytes);
+    uint64_t memory = params->memory_bytes == KILN_BYTES_AUTO ? device->memory_bytes / 2
+                                                              : KN_MIN(params->memory_bytes, device->memory_bytes);
     *most = (room){{UINT64_MAX, UINT64_MAX}, KN_MIN(memory / params->copies, device->max_buffer_bytes) / pixel_bytes};
     if (params->storage == KILN_TILES_IN_IMAGES) {
         kiln_image_limits limits;
-        KN_TRY(kn_image_limits_query(context, &limits, "plan tiles"));
+        KILN_TRY(kn_image_limits_query(context, &limits, "plan tiles"));
         memcpy(most->extent, limits.max_extent_2d, sizeof most->extent);
     }
     return KILN_OK;
@@ -90,17 +89,17 @@ static void pick_cheapest(kiln_tile_plan *best, const room *most)
     }
 }
 
-kiln_status kiln_plan_tiles(kiln_context *context, kiln_tile_plan *plan, uint64_t width, uint64_t height,
-                            size_t pixel_bytes, const kiln_tile_params *params)
+kiln_status kiln_tile_plan_init(kiln_context *context, kiln_tile_plan *plan, uint64_t width, uint64_t height,
+                                size_t pixel_bytes, const kiln_tile_params *params)
 {
     KN_REQUIRE("plan tiles", plan);
     *plan = (kiln_tile_plan){0};
     KN_REQUIRE("plan tiles", context);
     kiln_tile_params resolved = KILN_TILE_PARAMS_INIT;
-    KN_TRY(kn_take_params("plan tiles", &resolved, params));
-    KN_TRY(check_job(width, height, pixel_bytes, &resolved));
+    KILN_TRY(kn_take_params("plan tiles", &resolved, params));
+    KILN_TRY(check_job(width, height, pixel_bytes, &resolved));
     room most;
-    KN_TRY(find_room(&most, context, pixel_bytes, &resolved));
+    KILN_TRY(find_room(&most, context, pixel_bytes, &resolved));
     *plan = (kiln_tile_plan){.picture_extent = {width, height}, .halo = resolved.halo};
     if (width == 0 || height == 0)
         return KILN_OK;
@@ -123,7 +122,7 @@ static kiln_rect add_halo(kiln_rect inner, const kiln_tile_plan *plan)
     return (kiln_rect){inner.x - left, inner.y - above, left + inner.width + right, above + inner.height + below};
 }
 
-kiln_tile kiln_tile_at(const kiln_tile_plan *plan, uint64_t index)
+kiln_tile kiln_tile_plan_at(const kiln_tile_plan *plan, uint64_t index)
 {
     if (!plan || index >= plan->count)
         return (kiln_tile){0};

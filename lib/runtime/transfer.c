@@ -11,7 +11,7 @@ enum {
 kiln_status kn_check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
                            uint64_t bytes)
 {
-    KN_TRY(kn_queue_check(queue, op));
+    KILN_TRY(kn_queue_check(queue, op));
     KN_REQUIRE(op, buffer);
     if (buffer->context != queue->context)
         return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
@@ -24,7 +24,7 @@ kiln_status kn_check_range(const char *op, kiln_queue *queue, const kiln_buffer 
 static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
                                bool blocking)
 {
-    KN_TRY(kn_check_range("write", queue, to, offset, bytes));
+    KILN_TRY(kn_check_range("write", queue, to, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
@@ -38,7 +38,7 @@ static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offs
 static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes,
                               bool blocking)
 {
-    KN_TRY(kn_check_range("read", queue, from, offset, bytes));
+    KILN_TRY(kn_check_range("read", queue, from, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("read", to);
@@ -75,8 +75,8 @@ kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint
 kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
                       uint64_t bytes)
 {
-    KN_TRY(kn_check_range("copy", queue, to, to_offset, bytes));
-    KN_TRY(kn_check_range("copy", queue, from, from_offset, bytes));
+    KILN_TRY(kn_check_range("copy", queue, to, to_offset, bytes));
+    KILN_TRY(kn_check_range("copy", queue, from, from_offset, bytes));
     if (bytes == 0)
         return KILN_OK;
     if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
@@ -92,7 +92,7 @@ kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, ki
 kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
                       size_t pattern_bytes)
 {
-    KN_TRY(kn_check_range("fill", queue, to, offset, bytes));
+    KILN_TRY(kn_check_range("fill", queue, to, offset, bytes));
     KN_REQUIRE("fill", pattern);
     if (pattern_bytes == 0 || MAX_PATTERN_BYTES % pattern_bytes != 0)
         return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
@@ -126,9 +126,9 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
 {
     KN_REQUIRE("map", memory);
     *memory = NULL;
-    KN_TRY(kn_check_range("map", queue, buffer, offset, bytes));
+    KILN_TRY(kn_check_range("map", queue, buffer, offset, bytes));
     cl_map_flags flags = 0;
-    KN_TRY(kn_map_flags("map", &flags, access));
+    KILN_TRY(kn_map_flags("map", &flags, access));
     if (bytes == 0)
         return kiln_finish(queue);
     kiln_context *context = queue->context;
@@ -145,7 +145,7 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
 kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
 {
     KN_REQUIRE("unmap", memory);
-    KN_TRY(kn_check_range("unmap", queue, buffer, 0, 0));
+    KILN_TRY(kn_check_range("unmap", queue, buffer, 0, 0));
     if (!*memory)
         return KILN_OK;
     cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, buffer->handle, *memory, 0, NULL, NULL);

@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "runtime/queue.h"
 
-#include <kiln/clblast.h>
+#include "runtime/clblast_routines.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -31,8 +31,8 @@ void kn_trial_end(kn_trial *trial)
     kn_set_error("%s", message);
 }
 
-static void reject(kn_trial *trial, kiln_outcome outcome, const char *format, ...) KN_PRINTF(3, 4);
-static void reject(kn_trial *trial, kiln_outcome outcome, const char *format, ...)
+static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *format, ...) KN_PRINTF(3, 4);
+static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *format, ...)
 {
     trial->finding.outcome = outcome;
     va_list args;
@@ -43,7 +43,7 @@ static void reject(kn_trial *trial, kiln_outcome outcome, const char *format, ..
 }
 
 /* Makes a failure the candidate's own, unless the search cannot go on after it. */
-static kiln_status absorb(kn_trial *trial, kiln_status status, kiln_outcome outcome)
+static kiln_status absorb(kn_trial *trial, kiln_status status, kiln_find_outcome outcome)
 {
     if (status == KILN_ERR_DEVICE_LOST || status == KILN_ERR_CANCELLED)
         return KN_FAIL(status, "find: %s: %s", trial->name, kiln_last_error());
@@ -60,13 +60,13 @@ static kiln_status poison(kiln_queue *queue, kiln_buffer *buffer)
 static kiln_status run_in(const kn_trial *trial, kiln_buffer *workspace, unsigned runs, double *seconds)
 {
     /* This also has a driver find the pages of a new buffer before the clock starts. */
-    KN_TRY(poison(trial->queue, workspace));
-    KN_TRY(kiln_finish(trial->queue));
+    KILN_TRY(poison(trial->queue, workspace));
+    KILN_TRY(kiln_finish(trial->queue));
     kn_set_error("%s", "");
     double start = kn_now();
     for (unsigned i = 0; i < runs; i++)
-        KN_TRY(trial->candidate.run(trial->candidate.user, trial->queue, workspace));
-    KN_TRY(kiln_finish(trial->queue));
+        KILN_TRY(trial->candidate.run(trial->candidate.user, trial->queue, workspace));
+    KILN_TRY(kiln_finish(trial->queue));
     *seconds = (kn_now() - start) / runs;
     return KILN_OK;
 }
@@ -76,7 +76,7 @@ static kiln_status run(const kn_trial *trial, unsigned runs, double *seconds)
 {
     kiln_buffer *workspace = NULL;
     if (trial->asked_bytes > 0)
-        KN_TRY(kiln_buffer_create(trial->queue->context, &workspace, trial->asked_bytes, NULL));
+        KILN_TRY(kiln_buffer_create(trial->queue->context, &workspace, trial->asked_bytes, NULL));
     kiln_status status = run_in(trial, workspace, runs, seconds);
     kiln_buffer_destroy(&workspace);
     return status;
@@ -89,9 +89,9 @@ static kiln_status hash_output(const kn_trial *trial, kn_hash *hash)
     void *bytes = NULL;
     if (size == 0)
         return KILN_OK;
-    KN_TRY(kiln_map(trial->queue, &bytes, output, 0, size, KILN_ACCESS_READ));
+    KILN_TRY(kiln_map(trial->queue, &bytes, output, 0, size, KILN_ACCESS_READ));
     *hash = kn_checksum(bytes, (size_t)size);
-    KN_TRY(kiln_unmap(trial->queue, &bytes, output));
+    KILN_TRY(kiln_unmap(trial->queue, &bytes, output));
     return kiln_finish(trial->queue);
 }
 
@@ -99,12 +99,12 @@ static kiln_status run_from_scratch(const kn_trial *trial, double *error, kn_has
 {
     const kiln_candidate *candidate = &trial->candidate;
     double seconds = 0;
-    KN_TRY(poison(trial->queue, candidate->output));
+    KILN_TRY(poison(trial->queue, candidate->output));
     if (candidate->reset)
-        KN_TRY(candidate->reset(candidate->user, trial->queue));
-    KN_TRY(run(trial, 1, &seconds));
-    KN_TRY(hash_output(trial, output));
-    KN_TRY(candidate->check(candidate->user, trial->queue, error));
+        KILN_TRY(candidate->reset(candidate->user, trial->queue));
+    KILN_TRY(run(trial, 1, &seconds));
+    KILN_TRY(hash_output(trial, output));
+    KILN_TRY(candidate->check(candidate->user, trial->queue, error));
     return kiln_finish(trial->queue);
 }
 
@@ -117,7 +117,7 @@ static double tolerance_of(const kn_trial *trial)
 static kiln_status check_run(kn_trial *trial, kn_hash *output, const char *which)
 {
     double error = NAN;
-    KN_TRY(absorb(trial, run_from_scratch(trial, &error, output), KILN_OUTCOME_FAILED));
+    KILN_TRY(absorb(trial, run_from_scratch(trial, &error, output), KILN_OUTCOME_FAILED));
     if (!trial->queue)
         return KILN_OK;
     error = fabs(error);
@@ -137,9 +137,9 @@ static void check_workspace(kn_trial *trial)
         return;
     if (!kn_checked_add(bytes, trial->asked_bytes, trial->queue->scratch_bytes))
         *bytes = UINT64_MAX;
-    if (*bytes > trial->params->workspace_bytes)
+    if (*bytes > trial->params->workspace_limit)
         reject(trial, KILN_OUTCOME_WORKSPACE, "it needs %" PRIu64 " bytes, and the limit is %" PRIu64, *bytes,
-               trial->params->workspace_bytes);
+               trial->params->workspace_limit);
 }
 
 static void check_requirements(kn_trial *trial)
@@ -153,11 +153,11 @@ static void check_requirements(kn_trial *trial)
 static kiln_status prepare(kn_trial *trial, kiln_context *context)
 {
     const kiln_candidate *candidate = &trial->candidate;
-    KN_TRY(kiln_queue_create(context, &trial->queue));
+    KILN_TRY(kiln_queue_create(context, &trial->queue));
     kn_set_error("%s", "");
     kiln_status status =
         candidate->prepare ? candidate->prepare(candidate->user, trial->queue, &trial->asked_bytes) : KILN_OK;
-    KN_TRY(absorb(trial, status, status == KILN_ERR_UNSUPPORTED ? KILN_OUTCOME_DOES_NOT_APPLY : KILN_OUTCOME_FAILED));
+    KILN_TRY(absorb(trial, status, status == KILN_ERR_UNSUPPORTED ? KILN_OUTCOME_DOES_NOT_APPLY : KILN_OUTCOME_FAILED));
     if (trial->queue)
         kn_scratch_empty(trial->queue);
     return KILN_OK;
@@ -165,7 +165,7 @@ static kiln_status prepare(kn_trial *trial, kiln_context *context)
 
 kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time)
 {
-    if (trial->candidate.uses_clblast && kiln_clblast_check(context) != KILN_OK)
+    if (trial->candidate.uses_clblast && kn_clblast_check(context) != KILN_OK)
         reject(trial, KILN_OUTCOME_UNAVAILABLE, "%s", kiln_last_error());
     else
         check_requirements(trial);
@@ -174,11 +174,11 @@ kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time)
                kn_number_with_digits(trial->params->seconds, 3).text);
     if (trial->finding.outcome != KILN_OUTCOME_OK)
         return KILN_OK;
-    KN_TRY(prepare(trial, context));
+    KILN_TRY(prepare(trial, context));
     check_workspace(trial);
     /* This run is not timed, since a driver may compile for it. */
     if (trial->queue)
-        KN_TRY(check_run(trial, &trial->first_output, "first"));
+        KILN_TRY(check_run(trial, &trial->first_output, "first"));
     check_workspace(trial);
     return KILN_OK;
 }
@@ -186,7 +186,7 @@ kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time)
 static kiln_status time_turn(kn_trial *trial, double *seconds)
 {
     if (trial->runs_a_turn == 0) {
-        KN_TRY(run(trial, 1, seconds));
+        KILN_TRY(run(trial, 1, seconds));
         trial->runs_a_turn = (unsigned)fmax(1, fmin(TURN_SECONDS / *seconds, MAX_RUNS_A_TURN));
         if (trial->runs_a_turn == 1)
             return KILN_OK;
@@ -206,7 +206,7 @@ static double median_seconds(const kn_trial *trial)
 kiln_status kn_trial_take_turn(kn_trial *trial)
 {
     if (trial->queue)
-        KN_TRY(absorb(trial, time_turn(trial, &trial->seconds[trial->turns]), KILN_OUTCOME_FAILED));
+        KILN_TRY(absorb(trial, time_turn(trial, &trial->seconds[trial->turns]), KILN_OUTCOME_FAILED));
     if (trial->queue) {
         trial->turns++;
         trial->finding.seconds = median_seconds(trial);
@@ -218,7 +218,7 @@ kiln_status kn_trial_conclude(kn_trial *trial)
 {
     kn_hash last_output = {0};
     if (trial->queue)
-        KN_TRY(check_run(trial, &last_output, "last"));
+        KILN_TRY(check_run(trial, &last_output, "last"));
     if (trial->queue && !kn_hash_equal(&last_output, &trial->first_output)) {
         trial->finding.deterministic = false;
         check_requirements(trial);

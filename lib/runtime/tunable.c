@@ -93,14 +93,14 @@ static kiln_status take_tunable(space *variants, const kiln_tunable *tunable)
 {
     KN_REQUIRE(OP, tunable);
     *variants = (space){.tunable = KILN_TUNABLE_INIT, .params = KILN_PROGRAM_PARAMS_INIT, .key = KILN_FIND_KEY_INIT};
-    KN_TRY(kn_take_params(OP, &variants->tunable, tunable));
+    KILN_TRY(kn_take_params(OP, &variants->tunable, tunable));
     tunable = &variants->tunable;
     KN_REQUIRE(OP, tunable->source);
     KN_REQUIRE(OP, tunable->kernel);
-    KN_TRY(kn_take_params(OP, &variants->params, tunable->params));
+    KILN_TRY(kn_take_params(OP, &variants->params, tunable->params));
     if (!tunable->groups || tunable->group_count == 0)
         return KN_INVALID(OP ": there are no groups; give at least one");
-    KN_TRY(check_knobs(variants));
+    KILN_TRY(check_knobs(variants));
     for (const kiln_group *group = tunable->groups; group < tunable->groups + tunable->group_count; group++)
         if (KN_MAX(group->x, KN_MAX(group->y, group->z)) > MAX_EXTENT)
             return KN_INVALID(OP ": group %d has an extent over %d", (int)(group - tunable->groups), MAX_EXTENT);
@@ -193,7 +193,7 @@ kiln_status kiln_tunable_get(kiln_context *context, kiln_variant *variant, const
     KN_REQUIRE(OP, variant);
     *variant = (kiln_variant){.group = {1, 1, 1}};
     space variants;
-    KN_TRY(take_tunable(&variants, tunable));
+    KILN_TRY(take_tunable(&variants, tunable));
     lookup found = {&variants.tunable, 0};
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
     params.requirements = requirements;
@@ -201,7 +201,7 @@ kiln_status kiln_tunable_get(kiln_context *context, kiln_variant *variant, const
     params.accept_user = &found;
     char name[KILN_CANDIDATE_NAME_BYTES];
     kiln_program *program = NULL;
-    KN_TRY(kiln_choice_get(context, name, &variants.key, &params));
+    KILN_TRY(kiln_choice_get(context, name, &variants.key, &params));
     return build_variant(context, &program, variant, &variants, found.index);
 }
 
@@ -212,7 +212,8 @@ static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_by
     entrant *self = user;
     const size_t *group = self->variant.group;
     *workspace_bytes = 0;
-    KN_TRY(build_variant(kiln_queue_context(queue), &self->program, &self->variant, &self->tuning->space, self->index));
+    KILN_TRY(
+        build_variant(kiln_queue_context(queue), &self->program, &self->variant, &self->tuning->space, self->index));
     kiln_range one_group = {3, {group[0], group[1], group[2]}, {group[0], group[1], group[2]}, {0}};
     size_t fixed[3];
     return kn_range_fix_group(&one_group, fixed, self->variant.kernel) == KILN_OK ? KILN_OK : KILN_ERR_UNSUPPORTED;
@@ -265,7 +266,7 @@ static kiln_status check(void *user, kiln_queue *queue, double *error)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the default variant gave no result to compare it with");
     uint64_t bytes = kiln_buffer_size(work->job.output);
     char *got = NULL;
-    KN_TRY(KN_NEW(got, bytes));
+    KILN_TRY(KN_NEW(got, bytes));
     kiln_status status = kiln_read(queue, got, work->job.output, 0, bytes);
     if (status == KILN_OK && !work->reference)
         work->reference = got;
@@ -280,7 +281,7 @@ static kiln_status take_job(kiln_tunable_job *resolved, const kiln_tunable_job *
 {
     KN_REQUIRE(OP, job);
     *resolved = (kiln_tunable_job)KILN_TUNABLE_JOB_INIT;
-    KN_TRY(kn_take_params(OP, resolved, job));
+    KILN_TRY(kn_take_params(OP, resolved, job));
     job = resolved;
     KN_REQUIRE(OP, job->launch);
     if (!job->check && (!job->output || kiln_type_size(job->output_type) == 0))
@@ -309,8 +310,8 @@ kiln_status kiln_tunable_find(kiln_queue *queue, kiln_findings **findings, const
     KN_REQUIRE(OP, findings);
     *findings = NULL;
     tuning work = {0};
-    KN_TRY(take_tunable(&work.space, tunable));
-    KN_TRY(take_job(&work.job, job));
+    KILN_TRY(take_tunable(&work.space, tunable));
+    KILN_TRY(take_job(&work.job, job));
     work.space.params.no_wait = false;
     size_t count = work.space.count;
     entrant *entrants = kn_allocate(count, sizeof *entrants);

@@ -41,7 +41,7 @@ static kiln_status take_sizes(const kn_executable *executable, const kn_executab
     if (!kernel)
         return KN_FAIL(KILN_ERR_BUILD_FAILED, "the source hides what is added to its end");
     uint32_t *sizes = NULL;
-    KN_TRY(KN_NEW(sizes, count));
+    KILN_TRY(KN_NEW(sizes, count));
     kiln_status status =
         kn_context_status(context, run(context, kernel->handle, sizes, count * sizeof *sizes), "measure types");
     /* From the last, since each that is filled in leaves the list. */

@@ -48,9 +48,9 @@ static kiln_status describe_pairs(assembly *job)
     const kn_solution *solution = job->solution;
     kiln_svm_model *model = job->model;
     size_t pairs = kn_pair_count(model->contents.classes);
-    KN_TRY(KN_NEW(model->fits, pairs));
-    KN_TRY(KN_NEW(model->contents.rho, pairs));
-    KN_TRY(KN_NEW(job->scales, pairs));
+    KILN_TRY(KN_NEW(model->fits, pairs));
+    KILN_TRY(KN_NEW(model->contents.rho, pairs));
+    KILN_TRY(KN_NEW(job->scales, pairs));
     job->problems = kn_allocate(pairs, sizeof(kn_problem *));
     if (!job->problems)
         return KILN_ERR_OUT_OF_MEMORY;
@@ -96,7 +96,7 @@ static kiln_status add_vector(kn_libsvm_model *model, const kiln_svm_data *data,
     }
     kn_svm_row span = kn_svm_row_of(data, row);
     kn_sparse_room room;
-    KN_TRY(kn_sparse_reserve(&model->vectors, &room, span.end - span.first));
+    KILN_TRY(kn_sparse_reserve(&model->vectors, &room, span.end - span.first));
     size_t count = 0;
     for (uint64_t at = span.first; at < span.end; at++) {
         double value = kn_svm_value(data, at);
@@ -113,7 +113,7 @@ static kiln_status add_row(assembly *job, size_t own, uint32_t row)
     kn_libsvm_model *model = &job->model->contents;
     size_t columns = model->classes - 1;
     double *coefficients = (void *)kn_bytes_reserve(&job->coefficients, columns * sizeof(double));
-    KN_TRY(kn_bytes_status(&job->coefficients));
+    KILN_TRY(kn_bytes_status(&job->coefficients));
     bool supports = false;
     for (size_t column = 0; column < columns; column++) {
         size_t other = column + (column >= own);
@@ -132,8 +132,8 @@ static kiln_status add_row(assembly *job, size_t own, uint32_t row)
 static kiln_status list_classes(kn_libsvm_model *model, const kn_solution *solution)
 {
     const kn_classes *classes = &solution->set->classes;
-    KN_TRY(KN_NEW(model->labels, classes->count));
-    KN_TRY(KN_NEW(model->class_sizes, classes->count));
+    KILN_TRY(KN_NEW(model->labels, classes->count));
+    KILN_TRY(KN_NEW(model->class_sizes, classes->count));
     model->classes = 0;
     for (uint32_t c = 0; c < classes->count; c++)
         if (solution->class_weights[c] > 0)
@@ -149,19 +149,19 @@ static kiln_status assemble(assembly *job)
     const kn_solution *solution = job->solution;
     const kn_classes *classes = &solution->set->classes;
     if (kiln_svm_is_classifier(solution->type))
-        KN_TRY(list_classes(&job->model->contents, solution));
-    KN_TRY(describe_pairs(job));
-    KN_TRY(KN_NEW(job->weight_before, solution->set->point_count));
+        KILN_TRY(list_classes(&job->model->contents, solution));
+    KILN_TRY(describe_pairs(job));
+    KILN_TRY(KN_NEW(job->weight_before, solution->set->point_count));
     for (uint32_t c = 0, own = 0; c<classes->count; own += solution->class_weights[c++]> 0)
         for (uint32_t i = classes->starts[c]; i < classes->starts[c + 1]; i++)
             if (solution->row_weights[classes->rows[i]] > 0)
-                KN_TRY(add_row(job, own, classes->rows[i]));
+                KILN_TRY(add_row(job, own, classes->rows[i]));
     return KILN_OK;
 }
 
 kiln_status kn_model_assemble(kiln_svm_model **model, const kn_solution *solution, const kiln_svm_params *params)
 {
-    KN_TRY(KN_NEW(*model, 1));
+    KILN_TRY(KN_NEW(*model, 1));
     (*model)->contents = (kn_libsvm_model){.type = params->type,
                                            .kernel = params->kernel,
                                            .degree = params->degree,

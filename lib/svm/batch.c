@@ -27,19 +27,19 @@ static kiln_status plan_batch(kiln_svm_predictor *predictor)
     const kn_svm_device *device = &predictor->device;
     const kn_points *samples = &predictor->samples;
     kn_lines *lines = &predictor->lines;
-    KN_TRY(kn_lines_reserve_workspace(lines, 1));
+    KILN_TRY(kn_lines_reserve_workspace(lines, 1));
     if (samples->count == predictor->planned_count && samples->longest <= predictor->planned_longest)
         return KILN_OK;
     predictor->planned_count = 0;
     uint32_t pitch = predictor->pitch = (uint32_t)kn_round_up(samples->count, device->pitch_unit);
-    KN_TRY(kn_svm_grow(device, &lines->pool, (uint64_t)predictor->vectors.count * pitch * sizeof(float)));
-    KN_TRY(kn_svm_grow(device, &predictor->sums, (uint64_t)predictor->pair_count * pitch * sizeof(wide)));
+    KILN_TRY(kn_svm_grow(device, &lines->pool, (uint64_t)predictor->vectors.count * pitch * sizeof(float)));
+    KILN_TRY(kn_svm_grow(device, &predictor->sums, (uint64_t)predictor->pair_count * pitch * sizeof(wide)));
     const svm_block block = {.width = samples->count, .pitch = pitch, .request_count = predictor->vectors.count};
-    KN_TRY(kn_svm_upload(device, &lines->blocks, &block, 1, sizeof block));
+    KILN_TRY(kn_svm_upload(device, &lines->blocks, &block, 1, sizeof block));
     kn_lines_plan_block(lines, 0, block.width);
     for (uint32_t pair = 0; pair < predictor->pair_count; pair++)
         kn_lines_plan_sums(lines, (svm_piece){.list = pair, .sums = pair * pitch}, block.width);
-    KN_TRY(kn_lines_commit_plan(lines, predictor->vectors.count, predictor->longest_list));
+    KILN_TRY(kn_lines_commit_plan(lines, predictor->vectors.count, predictor->longest_list));
     predictor->planned_count = samples->count;
     predictor->planned_longest = samples->longest;
     return KILN_OK;
@@ -88,7 +88,7 @@ static kiln_status queue_at_once(const kiln_svm_predictor *predictor, kn_span co
         pocket.count = (uint32_t)(contents.size / sizeof *pocket.words);
         memcpy(pocket.words, contents.bytes, contents.size);
     } else {
-        KN_TRY(queue_contents(predictor, contents));
+        KILN_TRY(queue_contents(predictor, contents));
     }
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(predictor->vectors.table), kiln_arg_buffer(lines->requests),
@@ -103,10 +103,10 @@ static kiln_status queue_at_once(const kiln_svm_predictor *predictor, kn_span co
 static kiln_status queue_in_steps(const kiln_svm_predictor *predictor, kn_span contents, const kn_verdicts *verdicts)
 {
     const kn_lines *lines = &predictor->lines;
-    KN_TRY(queue_contents(predictor, contents));
-    KN_TRY(kn_points_measure(&predictor->samples, &predictor->device, lines->function, predictor->samples.table));
-    KN_TRY(kn_lines_compute(lines));
-    KN_TRY(kn_lines_add(lines, predictor->sums, predictor->lists, predictor->terms));
+    KILN_TRY(queue_contents(predictor, contents));
+    KILN_TRY(kn_points_measure(&predictor->samples, &predictor->device, lines->function, predictor->samples.table));
+    KILN_TRY(kn_lines_compute(lines));
+    KILN_TRY(kn_lines_add(lines, predictor->sums, predictor->lists, predictor->terms));
     if (!verdicts->labels && !verdicts->values)
         return KILN_OK;
     kn_args args = {0};
@@ -117,13 +117,13 @@ static kiln_status queue_in_steps(const kiln_svm_predictor *predictor, kn_span c
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_verdicts verdicts)
 {
     const kn_svm_device *device = &predictor->device;
-    KN_TRY(plan_batch(predictor));
+    KILN_TRY(plan_batch(predictor));
     verdicts.outputs.classes = predictor->is_regression ? 0 : predictor->classes;
     verdicts.outputs.keep_faint = predictor->lines.function.keep_faint;
     if (verdicts.labels || verdicts.values)
-        KN_TRY(kn_check_turns(&device->kernels, "svm predict", turns_of(predictor, &verdicts.outputs)));
+        KILN_TRY(kn_check_turns(&device->kernels, "svm predict", turns_of(predictor, &verdicts.outputs)));
     uint64_t scratch_rows = (uint64_t)SCRATCH_PER_CLASS * predictor->classes + predictor->pair_count;
     if (verdicts.outputs.probabilities)
-        KN_TRY(kn_svm_grow(device, &predictor->scratch, scratch_rows * predictor->pitch * sizeof(float)));
+        KILN_TRY(kn_svm_grow(device, &predictor->scratch, scratch_rows * predictor->pitch * sizeof(float)));
     return (is_small_job(predictor) ? queue_at_once : queue_in_steps)(predictor, contents, &verdicts);
 }

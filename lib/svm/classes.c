@@ -50,8 +50,8 @@ static kiln_status group_rows(kn_classes *classes, uint32_t row_count)
         classes->labels[0] = 1;
         classes->labels[1] = -1;
     }
-    KN_TRY(KN_NEW(classes->starts, classes->count + 1));
-    KN_TRY(KN_NEW(classes->rows, row_count));
+    KILN_TRY(KN_NEW(classes->starts, classes->count + 1));
+    KILN_TRY(KN_NEW(classes->rows, row_count));
     for (uint32_t row = 0; row < row_count; row++) {
         uint32_t *own = &classes->class_of[row];
         *own = *own == NO_CLASS ? classes->count : *own ^ swap;
@@ -68,9 +68,9 @@ kiln_status kn_classes_find(kn_classes *classes, const char *op, const double *l
                             uint32_t row_count)
 {
     *classes = (kn_classes){0};
-    KN_TRY(KN_NEW(classes->labels, KILN_SVM_MAX_CLASSES));
-    KN_TRY(KN_NEW(classes->class_of, row_count));
-    KN_TRY(number_classes(classes, op, labels, weights, row_count));
+    KILN_TRY(KN_NEW(classes->labels, KILN_SVM_MAX_CLASSES));
+    KILN_TRY(KN_NEW(classes->class_of, row_count));
+    KILN_TRY(number_classes(classes, op, labels, weights, row_count));
     return group_rows(classes, row_count);
 }
 

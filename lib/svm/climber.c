@@ -10,7 +10,7 @@ enum {
 kiln_status kn_outcome_init(kn_outcome *outcome, const kn_route *route)
 {
     kn_outcome_release(outcome);
-    KN_TRY(KN_NEW(outcome->predictions, kn_saturating_mul(route->cost_count, route->rows)));
+    KILN_TRY(KN_NEW(outcome->predictions, kn_saturating_mul(route->cost_count, route->rows)));
     return KN_NEW(outcome->stalls, route->cost_count);
 }
 
@@ -56,7 +56,7 @@ static kiln_status predict_fold(kn_climber *climber, double *predictions, const 
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = climber->trainer.params.precision;
     kiln_svm_predictor *predictor = NULL;
-    KN_TRY(kiln_svm_predictor_create(climber->queue, &predictor, model, &params));
+    KILN_TRY(kiln_svm_predictor_create(climber->queue, &predictor, model, &params));
     kiln_status status = kn_predict(predictor, &wanted);
     kiln_svm_predictor_destroy(&predictor);
     for (size_t i = 0; status == KILN_OK && i < wanted.count; i++)
@@ -82,16 +82,16 @@ static kiln_status climb_costs(kn_climber *climber, uint32_t first, uint32_t cou
     const kn_route *route = climber->route;
     kn_trainer *trainer = &climber->trainer;
     for (uint32_t i = 0; i < count; i++)
-        KN_TRY(kn_solution_init(&climber->group[i], &trainer->set, trainer->params.type, NULL,
-                                (kn_fold){route->fold_of, first + i}));
+        KILN_TRY(kn_solution_init(&climber->group[i], &trainer->set, trainer->params.type, NULL,
+                                  (kn_fold){route->fold_of, first + i}));
     for (size_t step = 0; step < route->cost_count; step++) {
         kn_stretch own = kn_part_of(stretch, step, step + 1, route->cost_count);
         kn_stretch solving = kn_trainer_first_stage(trainer, own);
         trainer->params.c = route->costs[step].c;
-        KN_TRY(kn_solve(&trainer->solver, climber->group, count, solving));
+        KILN_TRY(kn_solve(&trainer->solver, climber->group, count, solving));
         for (uint32_t i = 0; i < count; i++)
-            KN_TRY(judge_fold(climber, step, &climber->group[i], first + i,
-                              kn_part_of((kn_stretch){solving.to, own.to}, i, i + 1, count)));
+            KILN_TRY(judge_fold(climber, step, &climber->group[i], first + i,
+                                kn_part_of((kn_stretch){solving.to, own.to}, i, i + 1, count)));
     }
     return KILN_OK;
 }
@@ -101,7 +101,7 @@ static kiln_status take_gamma(kn_trainer *trainer, const kn_route *route, double
     double earlier = trainer->params.gamma;
     trainer->params.gamma = gamma;
     trainer->params.c = route->costs[0].c;
-    KN_TRY(kn_svm_fit_params(route->op, &trainer->params, &trainer->set));
+    KILN_TRY(kn_svm_fit_params(route->op, &trainer->params, &trainer->set));
     if (trainer->params.gamma != earlier)
         kn_solver_unload(&trainer->solver);
     return KILN_OK;
@@ -112,22 +112,22 @@ static kiln_status prepare(kn_climber *climber, const kn_turn *turn)
     const kn_route *route = climber->route;
     kn_trainer *trainer = &climber->trainer;
     if (!climber->has_trainer)
-        KN_TRY(kn_climber_start(climber));
+        KILN_TRY(kn_climber_start(climber));
     if (!climber->held_out)
-        KN_TRY(KN_NEW(climber->held_out, route->rows));
+        KILN_TRY(KN_NEW(climber->held_out, route->rows));
     if (!climber->predicted)
-        KN_TRY(KN_NEW(climber->predicted, route->rows));
+        KILN_TRY(KN_NEW(climber->predicted, route->rows));
     trainer->params.progress = turn->progress;
     trainer->params.progress_user = turn->progress_user;
     trainer->solver.done = 0;
     if (route->gammas)
-        KN_TRY(take_gamma(trainer, route, route->gammas[turn->first / route->folds]));
+        KILN_TRY(take_gamma(trainer, route, route->gammas[turn->first / route->folds]));
     return kn_outcome_init(&climber->outcome, route);
 }
 
 kiln_status kn_climb(kn_climber *climber, const kn_turn *turn)
 {
-    KN_TRY(prepare(climber, turn));
+    KILN_TRY(prepare(climber, turn));
     const kn_route *route = climber->route;
     const kn_training_set *set = &climber->trainer.set;
     uint64_t affordable = MOST_VARIABLES_TOGETHER / ((uint64_t)set->point_count * set->classes.count);
@@ -136,12 +136,12 @@ kiln_status kn_climb(kn_climber *climber, const kn_turn *turn)
         uint32_t first = (uint32_t)((turn->first + done) % route->folds);
         uint32_t count = (uint32_t)KN_MIN(turn->count - done, most);
         if (route->params.scale)
-            KN_TRY(start_trainer(climber, climber->trainer.params, (kn_fold){route->fold_of, first}));
+            KILN_TRY(start_trainer(climber, climber->trainer.params, (kn_fold){route->fold_of, first}));
         kiln_status status =
             climb_costs(climber, first, count, kn_part_of((kn_stretch){0, 1}, done, done + count, turn->count));
         for (uint32_t i = 0; i < count; i++)
             kn_solution_release(&climber->group[i]);
-        KN_TRY(status);
+        KILN_TRY(status);
     }
     return KILN_OK;
 }

@@ -43,6 +43,6 @@ kiln_status kiln_svm_model_encode(const kiln_svm_model *model, double *features,
         return KN_INVALID("encode: the model has no columns, since it was not trained on a sheet");
     for (size_t i = 0; i < schema->count; i++)
         if (kn_is_feature(schema->columns[i].role))
-            KN_TRY(encode_cell(features, &schema->columns[i], i, cells[i]));
+            KILN_TRY(encode_cell(features, &schema->columns[i], i, cells[i]));
     return KILN_OK;
 }

@@ -50,7 +50,7 @@ kiln_status kn_crew_init(kn_crew *crew, const char *op, kiln_queue *queue, const
 {
     *crew = (kn_crew){.op = op};
     KN_REQUIRE(op, queue);
-    KN_TRY(KN_NEW(crew->members, (uint64_t)params->other_queue_count + 1));
+    KILN_TRY(KN_NEW(crew->members, (uint64_t)params->other_queue_count + 1));
     crew->members[crew->count++].queue = queue;
     for (size_t i = 0; i < params->other_queue_count; i++) {
         if (!params->other_queues || !params->other_queues[i])
@@ -313,7 +313,7 @@ static void supervise(shift *work)
 kiln_status kn_crew_work(kn_crew *crew, const kn_shared_job *job)
 {
     shift work = {.crew = crew, .job = job};
-    KN_TRY(KN_NEW(work.hands, crew->count));
+    KILN_TRY(KN_NEW(work.hands, crew->count));
     hand *last = NULL;
     for (size_t i = 0; i < crew->count; i++) {
         work.hands[i] = (hand){.work = &work, .member = &crew->members[i]};

@@ -26,7 +26,7 @@ kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_sv
     if (!given)
         return KN_INVALID("%s: data is NULL", op);
     *taken = kiln_svm_dense(KILN_F64, NULL, 0, 0);
-    KN_TRY(kn_take_params(op, taken, given));
+    KILN_TRY(kn_take_params(op, taken, given));
     if (taken->type != KILN_F32 && taken->type != KILN_F64)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the data is %s; it must be f32 or f64", op,
                        kiln_type_name(taken->type));
@@ -40,7 +40,7 @@ kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_sv
     if (!taken->row_starts && !taken->values && taken->rows > 0 && taken->columns > 0)
         return KN_INVALID("%s: the data's values are NULL", op);
     for (uint64_t row = 0; taken->row_starts && row < taken->rows; row++)
-        KN_TRY(check_sparse_row(op, taken, row));
+        KILN_TRY(check_sparse_row(op, taken, row));
     return KILN_OK;
 }
 

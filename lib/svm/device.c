@@ -31,7 +31,7 @@ kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, ki
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
     device->wide_double = kn_svm_uses_double(info, precision);
-    KN_TRY(kn_kernels_get_form(&device->kernels, queue, &kn_svm_program, device->wide_double, form));
+    KILN_TRY(kn_kernels_get_form(&device->kernels, queue, &kn_svm_program, device->wide_double, form));
     kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
     device->strip_rows = shape.task_rows;
     device->strip_columns = device->kernels.gpu ? shape.task_columns : SVM_CPU_STRIP(device->kernels.vector_width);
@@ -65,7 +65,7 @@ kiln_status kn_svm_grow(const kn_svm_device *device, kiln_buffer **buffer, uint6
 
 kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count, size_t size)
 {
-    KN_TRY(kn_svm_reserve(device, buffer, count, size));
+    KILN_TRY(kn_svm_reserve(device, buffer, count, size));
     return kiln_fill(device->kernels.queue, *buffer, 0, kiln_buffer_size(*buffer), &word, sizeof word);
 }
 

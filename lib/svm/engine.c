@@ -33,8 +33,8 @@ static kiln_status load_points(kn_engine *engine, const kn_training_set *set, co
     kn_frame *frame = &engine->frame;
     kn_points *points = &engine->points;
     const kn_svm_kernel kernel = {params->kernel, params->degree, params->gamma, params->coef0};
-    KN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kernel, &device->kernels, set->rows, set->point_count));
-    KN_TRY(kn_points_load(points, device, frame, &set->data, set->rows, set->point_count));
+    KILN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kernel, &device->kernels, set->rows, set->point_count));
+    KILN_TRY(kn_points_load(points, device, frame, &set->data, set->rows, set->point_count));
     kn_frame_settle(frame, points->greatest_norm, 1);
     if (points->greatest_norm > frame->greatest_norm)
         return kn_frame_refuse(frame, points->longest_row);
@@ -46,7 +46,7 @@ static kiln_status load_points(kn_engine *engine, const kn_training_set *set, co
 static kiln_status make_blocks(kn_engine *engine, const kn_training_set *set)
 {
     engine->block_count = set->classes.count;
-    KN_TRY(KN_NEW(engine->blocks, engine->block_count));
+    KILN_TRY(KN_NEW(engine->blocks, engine->block_count));
     for (uint32_t b = 0; b < engine->block_count; b++) {
         uint32_t width = set->starts[b + 1] - set->starts[b];
         engine->blocks[b] = (svm_block){
@@ -114,16 +114,16 @@ kiln_status kn_engine_init(kn_engine *engine, kiln_queue *queue, const kn_traini
 {
     *engine = (kn_engine){0};
     const kn_svm_device *device = &engine->device;
-    KN_TRY(kn_svm_device_init(&engine->device, queue, params->precision));
-    KN_TRY(load_points(engine, set, params));
-    KN_TRY(make_blocks(engine, set));
+    KILN_TRY(kn_svm_device_init(&engine->device, queue, params->precision));
+    KILN_TRY(load_points(engine, set, params));
+    KILN_TRY(make_blocks(engine, set));
     engine->has_cache = wants_cache(engine, set);
     if (engine->has_cache)
-        KN_TRY(kn_line_cache_init(&engine->cache, &engine->lines, engine->blocks, engine->block_count,
-                                  params->cache_bytes, LEAST_SET));
+        KILN_TRY(kn_line_cache_init(&engine->cache, &engine->lines, engine->blocks, engine->block_count,
+                                    params->cache_bytes, LEAST_SET));
     engine->rules = choose_rules(engine, params);
     /* Selection goes through every variable. */
-    KN_TRY(kn_check_turns(&device->kernels, "svm", 8 * (uint64_t)set->point_count / device->kernels.group));
+    KILN_TRY(kn_check_turns(&device->kernels, "svm", 8 * (uint64_t)set->point_count / device->kernels.group));
     uint64_t strips = engine->has_cache ? 1 : kn_divide_up(engine->rules.set_size, device->strip_columns);
     return kn_lines_reserve_workspace(&engine->lines, strips);
 }
@@ -221,10 +221,10 @@ kiln_status kn_engine_admit(kn_engine *engine, kn_problem **problems, uint32_t *
     for (uint32_t b = 0; b < engine->block_count; b++)
         most_users = KN_MAX(most_users, engine->blocks[b].user_count);
     if (engine->has_cache)
-        KN_TRY(kn_line_cache_plan(&engine->cache, problems, *count, set_size));
-    KN_TRY(kn_svm_upload(device, &engine->lines.blocks, engine->blocks, engine->block_count, sizeof(svm_block)));
+        KILN_TRY(kn_line_cache_plan(&engine->cache, problems, *count, set_size));
+    KILN_TRY(kn_svm_upload(device, &engine->lines.blocks, engine->blocks, engine->block_count, sizeof(svm_block)));
     uint64_t tiles = device->kernels.gpu ? *count : KN_MIN(*count, engine->lines.workers);
-    KN_TRY(kn_svm_grow(device, &engine->tiles, tiles * tile_bytes(engine)));
+    KILN_TRY(kn_svm_grow(device, &engine->tiles, tiles * tile_bytes(engine)));
     return kn_lines_commit_plan(&engine->lines, KN_MIN((uint64_t)most_users * set_size, engine->points.count),
                                 set_size);
 }

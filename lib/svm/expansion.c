@@ -62,7 +62,7 @@ static kiln_status list_pairs(kn_expansion *expansion, const kn_svm_device *devi
             end_list(expansion, &first_term);
         }
     }
-    KN_TRY(kn_bytes_status(&expansion->lists));
+    KILN_TRY(kn_bytes_status(&expansion->lists));
     return kn_bytes_status(&expansion->terms);
 }
 
@@ -72,7 +72,7 @@ static kiln_status add_up_list(kn_expansion *expansion, const kn_survey *survey,
     const kiln_svm_data *vectors = &expansion->vectors;
     const svm_term *terms = (const void *)expansion->terms.data;
     kn_sparse_room room;
-    KN_TRY(kn_sparse_reserve(&expansion->own_vectors, &room, survey->features));
+    KILN_TRY(kn_sparse_reserve(&expansion->own_vectors, &room, survey->features));
     for (size_t feature = 0; feature < survey->features; feature++) {
         room.indices[feature] = survey->indices[feature];
         room.values[feature] = 0;
@@ -91,7 +91,7 @@ static kiln_status collapse(kn_expansion *expansion, kn_survey *survey, const kn
 {
     const svm_list *lists = (const void *)expansion->lists.data;
     for (uint32_t pair = 0; pair < pairs; pair++)
-        KN_TRY(add_up_list(expansion, survey, device, lists[pair]));
+        KILN_TRY(add_up_list(expansion, survey, device, lists[pair]));
     expansion->vectors = kn_sparse_view(&expansion->own_vectors);
     expansion->lists.size = expansion->terms.size = 0;
     expansion->longest_list = 0;
@@ -108,9 +108,9 @@ kiln_status kn_expand_model(kn_expansion *expansion, kn_survey *survey, const kn
                             const kn_libsvm_model *model)
 {
     *expansion = (kn_expansion){.vectors = kn_sparse_view(&model->vectors)};
-    KN_TRY(check_range(model));
-    KN_TRY(list_pairs(expansion, device, model));
-    KN_TRY(kn_survey_take(survey, &expansion->vectors, model->kernel));
+    KILN_TRY(check_range(model));
+    KILN_TRY(list_pairs(expansion, device, model));
+    KILN_TRY(kn_survey_take(survey, &expansion->vectors, model->kernel));
     uint32_t pairs = (uint32_t)kn_pair_count(model->classes);
     bool is_less = (uint64_t)pairs * survey->features < survey->nonzeros;
     /* A one-class model's terms do not cancel, so one float product of their sum would lose what the wide sum keeps. */

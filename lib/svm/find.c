@@ -27,8 +27,9 @@ static kiln_status load_points(entrant *self)
 {
     const search *job = self->search;
     uint32_t count = (uint32_t)job->data.rows;
-    KN_TRY(kn_frame_fit(&self->frame, &job->survey, &job->data, job->kernel, &self->device.kernels, job->order, count));
-    KN_TRY(kn_points_load(&self->points, &self->device, &self->frame, &job->data, job->order, count));
+    KILN_TRY(
+        kn_frame_fit(&self->frame, &job->survey, &job->data, job->kernel, &self->device.kernels, job->order, count));
+    KILN_TRY(kn_points_load(&self->points, &self->device, &self->frame, &job->data, job->order, count));
     kn_frame_settle(&self->frame, self->points.greatest_norm, 1);
     return kn_points_measure(&self->points, &self->device, self->frame.function, NULL);
 }
@@ -46,9 +47,9 @@ static kiln_status request_lines(entrant *self)
                         .columns = &self->points,
                         .function = self->frame.function,
                         .pool = trial->out};
-    KN_TRY(kn_svm_upload(&self->device, &lines->blocks, &block, 1, sizeof block));
-    KN_TRY(kn_lines_request_first(lines, block.request_count));
-    KN_TRY(kn_lines_reserve_workspace(lines, 1));
+    KILN_TRY(kn_svm_upload(&self->device, &lines->blocks, &block, 1, sizeof block));
+    KILN_TRY(kn_lines_request_first(lines, block.request_count));
+    KILN_TRY(kn_lines_reserve_workspace(lines, 1));
     kn_lines_plan_block(lines, 0, block.width);
     return kn_lines_commit_plan(lines, block.request_count, 0);
 }
@@ -57,8 +58,8 @@ static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspa
 {
     entrant *self = user;
     *workspace_bytes = 0;
-    KN_TRY(kn_svm_device_init_form(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->form));
-    KN_TRY(load_points(self));
+    KILN_TRY(kn_svm_device_init_form(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->form));
+    KILN_TRY(load_points(self));
     return request_lines(self);
 }
 
@@ -123,8 +124,8 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
 static kiln_status set_up(search *job, kiln_context *context, kn_gemm_size size)
 {
     uint64_t count = size.rows + size.columns;
-    KN_TRY(KN_NEW(job->values, count * size.depth));
-    KN_TRY(KN_NEW(job->order, count));
+    KILN_TRY(KN_NEW(job->values, count * size.depth));
+    KILN_TRY(KN_NEW(job->order, count));
     for (uint64_t point = 0; point < count; point++) {
         job->order[point] = (uint32_t)point;
         for (uint64_t k = 0; k < size.depth; k++)
@@ -133,7 +134,7 @@ static kiln_status set_up(search *job, kiln_context *context, kn_gemm_size size)
     }
     job->data = kiln_svm_dense(KILN_F32, job->values, count, size.depth);
     job->kernel = (kn_svm_kernel){.kind = KILN_SVM_RBF, .gamma = 1 / (double)size.depth};
-    KN_TRY(kn_survey_take(&job->survey, &job->data, job->kernel.kind));
+    KILN_TRY(kn_survey_take(&job->survey, &job->data, job->kernel.kind));
     /* No family's panels are wider than this. */
     uint64_t pitch = kn_round_up(size.columns, GEMM_CPU_PANEL(UINT64_C(16)));
     return kn_gemm_trial_init(&job->trial, context, size, pitch, job->kernel.gamma);

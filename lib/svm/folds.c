@@ -45,7 +45,7 @@ kiln_status kn_deal_folds(uint32_t *fold_of, const uint32_t *class_of, uint32_t 
                           uint64_t seed)
 {
     uint32_t *order = NULL;
-    KN_TRY(KN_NEW(order, (uint64_t)rows + (class_of ? classes : 1)));
+    KILN_TRY(KN_NEW(order, (uint64_t)rows + (class_of ? classes : 1)));
     uint32_t *next_fold = order + rows;
     shuffle_rows(order, rows, seed);
     if (class_of)

@@ -99,7 +99,7 @@ static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data, const
     size_t features = frame->survey->features;
     size_t count = (size_t)KN_MIN(row_count, CENTRE_SAMPLES);
     double *samples = NULL;
-    KN_TRY(KN_NEW(samples, (uint64_t)features * count));
+    KILN_TRY(KN_NEW(samples, (uint64_t)features * count));
     for (size_t i = 0; i < count; i++) {
         uint64_t at = i * row_count / count;
         expand(frame, data, rows ? rows[at] : at);
@@ -139,8 +139,8 @@ kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_sv
     frame->function.depth = (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)survey->features + frame->has_outside);
     if (kn_frame_is_sparse(frame))
         return KILN_OK;
-    KN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
-    KN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
+    KILN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
+    KILN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
     return kernel.kind == KILN_SVM_RBF ? find_centre(frame, data, rows, count) : KILN_OK;
 }
 
@@ -231,7 +231,7 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
     if (!sparse)
         *norm = write_dense(frame, to);
     if (!isfinite(*norm + outside))
-        KN_TRY(kn_svm_check_row(data, row));
+        KILN_TRY(kn_svm_check_row(data, row));
     if (!(*norm <= frame->greatest_norm))
         return kn_frame_refuse(frame, row);
     if (!frame->has_outside || outside == 0)

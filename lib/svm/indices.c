@@ -19,11 +19,11 @@ static void sort_by_digit(int32_t *to, const int32_t *from, size_t count, unsign
 
 kiln_status kn_sort_indices(int32_t **sorted, const int32_t *indices, size_t count, uint64_t limit)
 {
-    KN_TRY(KN_NEW(*sorted, count));
+    KILN_TRY(KN_NEW(*sorted, count));
     sort_by_digit(*sorted, indices, count, 0);
     for (unsigned shift = DIGIT_BITS; UINT64_C(1) << shift < limit; shift += DIGIT_BITS) {
         int32_t *further = NULL;
-        KN_TRY(KN_NEW(further, count));
+        KILN_TRY(KN_NEW(further, count));
         sort_by_digit(further, *sorted, count, shift);
         free(*sorted);
         *sorted = further;
@@ -40,7 +40,7 @@ kiln_status kn_directory_init(kn_directory *directory, const kn_libsvm_range *ra
     while (highest >> directory->shift >= (uint64_t)range->feature_count * GROUPS_PER_FEATURE)
         directory->shift++;
     directory->groups = (highest >> directory->shift) + 1;
-    KN_TRY(KN_NEW(directory->starts, (uint64_t)directory->groups + 1));
+    KILN_TRY(KN_NEW(directory->starts, (uint64_t)directory->groups + 1));
     for (size_t i = 0; i < range->feature_count; i++)
         directory->starts[((uint32_t)range->features[i].index >> directory->shift) + 1]++;
     for (uint32_t group = 0; group < directory->groups; group++)

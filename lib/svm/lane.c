@@ -39,10 +39,10 @@ static kiln_status run_rounds(const kn_lane *lane, kn_wave *wave, const kn_backl
 {
     int rounds = work->recording ? 1 : lane->engine.device.kernels.gpu ? GPU_ROUNDS_PER_READ : CPU_ROUNDS_PER_READ;
     if (work->recording)
-        KN_TRY(kn_recording_before_round(wave, lane->set));
+        KILN_TRY(kn_recording_before_round(wave, lane->set));
     for (int i = 0; i < rounds; i++)
-        KN_TRY(kn_queue_round(wave));
-    KN_TRY(kn_wave_read_states(wave));
+        KILN_TRY(kn_queue_round(wave));
+    KILN_TRY(kn_wave_read_states(wave));
     return work->recording ? kn_recording_after_round(work->recording, work->problems, begun) : KILN_OK;
 }
 
@@ -50,13 +50,13 @@ static kiln_status solve_wave(const kn_lane *lane, kn_wave *wave, const kn_backl
 {
     while (is_running(wave)) {
         bool catching_up = false;
-        KN_TRY(kn_queue_pending(wave, &catching_up));
+        KILN_TRY(kn_queue_pending(wave, &catching_up));
         if (!catching_up)
-            KN_TRY(run_rounds(lane, wave, work, solved + wave->count));
+            KILN_TRY(run_rounds(lane, wave, work, solved + wave->count));
         double done = (double)solved;
         for (uint32_t p = 0; p < wave->count; p++)
             done += share_done(&wave->host_states[p], lane->engine.rules.eps);
-        KN_TRY(kn_report_progress(lane->op, work->progress, work->progress_user, done / (double)work->count));
+        KILN_TRY(kn_report_progress(lane->op, work->progress, work->progress_user, done / (double)work->count));
     }
     return kn_wave_read_solution(wave);
 }
@@ -64,7 +64,7 @@ static kiln_status solve_wave(const kn_lane *lane, kn_wave *wave, const kn_backl
 kiln_status kn_lane_solve(kn_lane *lane, const kn_backlog *work)
 {
     if (!lane->loaded)
-        KN_TRY(kn_engine_init(&lane->engine, lane->queue, lane->set, lane->params));
+        KILN_TRY(kn_engine_init(&lane->engine, lane->queue, lane->set, lane->params));
     lane->loaded = true;
     kiln_status status = KILN_OK;
     for (size_t solved = 0; solved < work->count && status == KILN_OK;) {

@@ -14,16 +14,16 @@ kiln_status kn_line_cache_init(kn_line_cache *cache, kn_lines *lines, svm_block 
     uint64_t columns = 0;
     for (uint32_t b = 0; b < block_count; b++)
         columns += blocks[b].pitch;
-    if (bytes == KILN_SVM_CACHE_AUTO)
+    if (bytes == KILN_BYTES_AUTO)
         bytes = info->memory_bytes / AUTO_MEMORY_SHARE;
     uint64_t affordable = KN_MIN(bytes, info->max_buffer_bytes) / sizeof(float) / KN_MAX(columns, 1);
     cache->slot_count = (uint32_t)KN_MIN(KN_MAX(affordable, least_slots), points);
     for (uint32_t b = 1; b < block_count; b++)
         blocks[b].lines = blocks[b - 1].lines + (uint64_t)cache->slot_count * blocks[b - 1].pitch;
 
-    KN_TRY(kn_svm_reserve(device, &lines->pool, cache->slot_count * columns, sizeof(float)));
-    KN_TRY(kn_svm_filled(device, &lines->slot_of, SVM_NONE, (uint64_t)block_count * points, sizeof(uint32_t)));
-    KN_TRY(kn_svm_filled(device, &cache->slots, 0, (uint64_t)block_count * cache->slot_count, 2 * sizeof(uint32_t)));
+    KILN_TRY(kn_svm_reserve(device, &lines->pool, cache->slot_count * columns, sizeof(float)));
+    KILN_TRY(kn_svm_filled(device, &lines->slot_of, SVM_NONE, (uint64_t)block_count * points, sizeof(uint32_t)));
+    KILN_TRY(kn_svm_filled(device, &cache->slots, 0, (uint64_t)block_count * cache->slot_count, 2 * sizeof(uint32_t)));
     return kn_svm_filled(device, &cache->cursors, 0, block_count, sizeof(uint32_t));
 }
 
@@ -53,13 +53,13 @@ kiln_status kn_line_cache_plan(kn_line_cache *cache, kn_problem *const *problems
         block->first_user = user_count; /* the end, until the users are placed */
     }
     uint32_t *users = NULL;
-    KN_TRY(KN_NEW(users, user_count));
+    KILN_TRY(KN_NEW(users, user_count));
     for (uint32_t p = count; p-- > 0;)
         for (unsigned side = 0; side < kn_block_count(problems[p]); side++)
             users[--cache->blocks[problems[p]->sides[side].block].first_user] = p;
     kiln_status status = kn_svm_upload(lines->device, &cache->users, users, user_count, sizeof *users);
     free(users);
-    KN_TRY(status);
+    KILN_TRY(status);
     return kn_svm_reserve(lines->device, &lines->requests, (uint64_t)user_count * set_size, sizeof(svm_request));
 }
 
@@ -68,10 +68,10 @@ kiln_status kn_line_cache_fetch(kn_line_cache *cache, kiln_buffer *members, kiln
 {
     const kn_lines *lines = cache->lines;
     cache->round = cache->round == UINT32_MAX ? 1 : cache->round + 1; /* 0 marks a slot that was never used */
-    KN_TRY(KN_LAUNCH(&lines->device->kernels, "svm_claim_slots", cache->block_count, kiln_arg_buffer(lines->blocks),
-                     kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->slot_of), kiln_arg_buffer(cache->slots),
-                     kiln_arg_buffer(cache->cursors), kiln_arg_buffer(cache->users), kiln_arg_buffer(members),
-                     kiln_arg_buffer(member_counts), kiln_arg_u32(set_size), kiln_arg_u32(lines->rows->count),
-                     kiln_arg_u32(cache->slot_count), kiln_arg_u32(cache->round)));
+    KILN_TRY(KN_LAUNCH(&lines->device->kernels, "svm_claim_slots", cache->block_count, kiln_arg_buffer(lines->blocks),
+                       kiln_arg_buffer(lines->requests), kiln_arg_buffer(lines->slot_of), kiln_arg_buffer(cache->slots),
+                       kiln_arg_buffer(cache->cursors), kiln_arg_buffer(cache->users), kiln_arg_buffer(members),
+                       kiln_arg_buffer(member_counts), kiln_arg_u32(set_size), kiln_arg_u32(lines->rows->count),
+                       kiln_arg_u32(cache->slot_count), kiln_arg_u32(cache->round)));
     return kn_lines_compute(lines);
 }

@@ -67,14 +67,14 @@ static kiln_status upload_slices(kn_task_list *tasks, const kn_svm_device *devic
     kn_bytes planned = tasks->planned;
     forget_plan(tasks);
     drop_slices(tasks);
-    KN_TRY(kn_bytes_status(&planned));
+    KILN_TRY(kn_bytes_status(&planned));
     uint64_t count = planned.size / task_size;
     tasks->slices = kn_allocate(kn_divide_up(count, tasks_per_slice), sizeof(kiln_buffer *));
     if (!tasks->slices)
         return KILN_ERR_OUT_OF_MEMORY;
     for (uint64_t first = 0; first < count; first += tasks_per_slice)
-        KN_TRY(kn_svm_upload(device, &tasks->slices[tasks->slice_count++], planned.data + first * task_size,
-                             KN_MIN(tasks_per_slice, count - first), task_size));
+        KILN_TRY(kn_svm_upload(device, &tasks->slices[tasks->slice_count++], planned.data + first * task_size,
+                               KN_MIN(tasks_per_slice, count - first), task_size));
     return KILN_OK;
 }
 
@@ -116,7 +116,7 @@ kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64
         status = upload_slices(&lines->pieces, device, sizeof(svm_piece),
                                tasks_within(kernels->slice_elements, most_terms * piece_columns(kernels)));
     forget_plan(&lines->pieces);
-    KN_TRY(status);
+    KILN_TRY(status);
     return kn_check_turns(kernels, "svm", KN_MAX(turns_per_tile(lines), 2 * most_terms + FIXED_TURNS));
 }
 
@@ -137,9 +137,9 @@ kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips)
     lines->workers = (uint32_t)KN_MIN(KN_MAX(affordable, 1), device->kernels.compute_units);
     lines->workspace_floats = 0;
     if (function->layout == SVM_DENSE)
-        KN_TRY(kn_svm_reserve(device, &lines->workspace, floats * lines->workers, sizeof(float)));
+        KILN_TRY(kn_svm_reserve(device, &lines->workspace, floats * lines->workers, sizeof(float)));
     else
-        KN_TRY(kn_svm_filled(device, &lines->workspace, 0, floats * lines->workers, sizeof(float)));
+        KILN_TRY(kn_svm_filled(device, &lines->workspace, 0, floats * lines->workers, sizeof(float)));
     lines->workspace_floats = floats;
     return KILN_OK;
 }
@@ -173,8 +173,8 @@ kiln_status kn_lines_compute(const kn_lines *lines)
         if (!lines->device->kernels.gpu)
             KN_ADD_ARGS(&args, kiln_arg_u32(span_of(lines)));
         kn_lines_add_workbench(&args, lines);
-        KN_TRY(kn_svm_launch_tasks(lines->device, kernel_for(lines),
-                                   kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts, &args));
+        KILN_TRY(kn_svm_launch_tasks(lines->device, kernel_for(lines),
+                                     kiln_buffer_size(strips) / sizeof(svm_strip) * lines->parts, &args));
     }
     return KILN_OK;
 }
@@ -193,8 +193,8 @@ kiln_status kn_lines_add(const kn_lines *lines, kiln_buffer *sums, kiln_buffer *
             KN_ADD_ARGS(&args, kiln_arg_buffer(lines->rows->table));
             kn_lines_add_workbench(&args, lines);
         }
-        KN_TRY(kn_svm_launch_tasks(lines->device, lines->pool ? "svm_add_lines" : "svm_add_directly",
-                                   kiln_buffer_size(pieces) / sizeof(svm_piece), &args));
+        KILN_TRY(kn_svm_launch_tasks(lines->device, lines->pool ? "svm_add_lines" : "svm_add_directly",
+                                     kiln_buffer_size(pieces) / sizeof(svm_piece), &args));
     }
     return KILN_OK;
 }

@@ -50,7 +50,7 @@ kiln_status kiln_svm_model_load(kiln_svm_model **model, const char *path)
     *model = NULL;
     KN_REQUIRE("load model", path);
     kn_bytes text;
-    KN_TRY(kn_load_file(&text, path));
+    KILN_TRY(kn_load_file(&text, path));
     return parse_text(model, &text, path);
 }
 

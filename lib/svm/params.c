@@ -29,7 +29,7 @@ static kiln_status check_not_negative(const char *op, const char *name, double v
 
 kiln_status kn_svm_check_c(const char *op, double c)
 {
-    KN_TRY(check_positive(op, "C", c));
+    KILN_TRY(check_positive(op, "C", c));
     if (c < least_c || c > greatest_c)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: C is %s; the limits are 1e-20 and 1e20", op, kn_number(c).text);
     return KILN_OK;
@@ -60,7 +60,7 @@ static kiln_status check_type(const char *op, const kiln_svm_params *params)
     if ((unsigned)type > KILN_SVM_NU_SVR)
         return KN_INVALID("%s: type %d is not a kiln_svm_type", op, (int)type);
     if (kn_type_has_c(type))
-        KN_TRY(kn_svm_check_c(op, params->c));
+        KILN_TRY(kn_svm_check_c(op, params->c));
     if (type != KILN_SVM_C_SVC && type != KILN_SVM_EPSILON_SVR && !(params->nu > 0 && params->nu <= 1))
         return KN_INVALID("%s: nu is %s; it must be above 0, and at most 1", op, kn_number(params->nu).text);
     if (type == KILN_SVM_EPSILON_SVR && !(params->epsilon >= 0 && params->epsilon <= greatest_epsilon))
@@ -68,16 +68,16 @@ static kiln_status check_type(const char *op, const kiln_svm_params *params)
     if (type == KILN_SVM_C_SVC && params->class_weight_count > 0)
         KN_REQUIRE(op, params->class_weights);
     for (size_t i = 0; type == KILN_SVM_C_SVC && i < params->class_weight_count; i++)
-        KN_TRY(check_not_negative(op, "a class's weight", params->class_weights[i].weight));
+        KILN_TRY(check_not_negative(op, "a class's weight", params->class_weights[i].weight));
     return KILN_OK;
 }
 
 kiln_status kn_svm_take_params(const char *op, kiln_svm_params *taken, const kiln_svm_params *given)
 {
     *taken = (kiln_svm_params)KILN_SVM_PARAMS_INIT;
-    KN_TRY(kn_take_params(op, taken, given));
-    KN_TRY(check_type(op, taken));
-    KN_TRY(check_kernel(op, taken));
+    KILN_TRY(kn_take_params(op, taken, given));
+    KILN_TRY(check_type(op, taken));
+    KILN_TRY(check_kernel(op, taken));
     return check_positive(op, "eps", taken->eps);
 }
 

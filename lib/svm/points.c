@@ -45,7 +45,7 @@ static kiln_status place_points(const loading *job)
         used[shard] += quads;
     }
     for (uint32_t i = 0; i <= shard; i++)
-        KN_TRY(kn_svm_reserve(job->device, &job->points->shards[i], used[i], KN_QUAD_BYTES));
+        KILN_TRY(kn_svm_reserve(job->device, &job->points->shards[i], used[i], KN_QUAD_BYTES));
     return KILN_OK;
 }
 
@@ -66,7 +66,7 @@ static kiln_status write_points(const loading *job, char *to, uint32_t first, ui
         svm_point *own = &job->table[point];
         void *values = to + (own->start - job->table[first].start) * KN_QUAD_BYTES;
         double norm = 0;
-        KN_TRY(kn_frame_write(job->frame, values, &own->count, &norm, job->data, row_of(job, point)));
+        KILN_TRY(kn_frame_write(job->frame, values, &own->count, &norm, job->data, row_of(job, point)));
         compare_entries(job->points, values, own->count);
         if (norm > job->points->greatest_norm) {
             job->points->greatest_norm = norm;
@@ -88,11 +88,11 @@ static kiln_status write_values(const loading *job)
             continue;
         kiln_buffer *shard = job->points->shards[table[first].shard];
         void *mapped = NULL;
-        KN_TRY(kiln_map(queue, &mapped, shard, table[first].start * KN_QUAD_BYTES, quads * KN_QUAD_BYTES,
-                        KILN_ACCESS_OVERWRITE));
+        KILN_TRY(kiln_map(queue, &mapped, shard, table[first].start * KN_QUAD_BYTES, quads * KN_QUAD_BYTES,
+                          KILN_ACCESS_OVERWRITE));
         kiln_status written = write_points(job, mapped, first, end);
-        KN_TRY(kiln_unmap(queue, &mapped, shard));
-        KN_TRY(written);
+        KILN_TRY(kiln_unmap(queue, &mapped, shard));
+        KILN_TRY(written);
     }
     return KILN_OK;
 }
@@ -103,8 +103,8 @@ static kiln_status load(const loading *job)
     bool lookup = frame->function.layout == SVM_LOOKUP;
     /* A precomputed model's support vectors are only serial numbers. */
     if (!lookup || job->rows) {
-        KN_TRY(place_points(job));
-        KN_TRY(write_values(job));
+        KILN_TRY(place_points(job));
+        KILN_TRY(write_values(job));
     }
     kn_points_count_entries(job->points, job->table);
     for (uint32_t point = 0; lookup && point < job->points->count; point++)
@@ -118,7 +118,7 @@ kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_fr
 {
     *points = (kn_points){.count = count};
     loading job = {points, device, frame, data, rows, NULL};
-    KN_TRY(KN_NEW(job.table, count));
+    KILN_TRY(KN_NEW(job.table, count));
     kiln_status status = load(&job);
     free(job.table);
     return status;

@@ -50,13 +50,13 @@ static kiln_status make_points(batch *own)
     kiln_svm_predictor *predictor = own->predictor;
     kn_points *samples = &predictor->samples;
     void *memory = NULL;
-    KN_TRY(stage(&memory, &predictor->outgoing, (own->count + own->quads) * KN_QUAD_BYTES));
+    KILN_TRY(stage(&memory, &predictor->outgoing, (own->count + own->quads) * KN_QUAD_BYTES));
     svm_point *table = memory;
     uint64_t used = own->count;
     for (uint32_t i = 0; i < own->count; i++) {
         double norm = 0;
         table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = (uint32_t)used};
-        KN_TRY(
+        KILN_TRY(
             kn_frame_write(&predictor->frame, table + used, &table[i].count, &norm, own->wanted->data, row_of(own, i)));
         used += kn_frame_is_sparse(&predictor->frame) ? kn_divide_up(table[i].count, 2)
                                                       : kn_frame_quads(&predictor->frame, 0);
@@ -69,7 +69,7 @@ static kiln_status make_points(batch *own)
 
 static kiln_status read_back(void **memory, kiln_svm_predictor *predictor, kiln_buffer *from, uint64_t bytes)
 {
-    KN_TRY(stage(memory, &predictor->incoming, bytes));
+    KILN_TRY(stage(memory, &predictor->incoming, bytes));
     return kiln_read(predictor->device.kernels.queue, *memory, from, 0, bytes);
 }
 
@@ -79,7 +79,7 @@ static kiln_status read_decisions(const batch *own, double *decisions)
     kiln_svm_predictor *predictor = own->predictor;
     size_t pairs = predictor->pair_count;
     void *memory = NULL;
-    KN_TRY(read_back(&memory, predictor, predictor->sums, pairs * predictor->pitch * sizeof(wide)));
+    KILN_TRY(read_back(&memory, predictor, predictor->sums, pairs * predictor->pitch * sizeof(wide)));
     const wide *sums = memory;
     for (size_t i = 0; i < own->count; i++)
         for (size_t pair = 0; pair < pairs; pair++)
@@ -93,22 +93,22 @@ static kiln_status decide(const batch *own, double *labels, double *probabilitie
     kiln_svm_predictor *predictor = own->predictor;
     uint64_t count = own->count;
     uint64_t value_count = probabilities ? count * predictor->classes : 0;
-    KN_TRY(kn_svm_grow(&predictor->device, &predictor->labels, count * sizeof(int32_t)));
+    KILN_TRY(kn_svm_grow(&predictor->device, &predictor->labels, count * sizeof(int32_t)));
     if (probabilities)
-        KN_TRY(kn_svm_grow(&predictor->device, &predictor->values, value_count * sizeof(float)));
+        KILN_TRY(kn_svm_grow(&predictor->device, &predictor->values, value_count * sizeof(float)));
     const svm_outputs outputs = {.labels = {0, 1, 0},
                                  .values = {0, predictor->classes, 1},
                                  .integer_labels = true,
                                  .probabilities = own->wanted->by_probability};
-    KN_TRY(kn_queue_batch(predictor, own->contents,
-                          (kn_verdicts){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
+    KILN_TRY(kn_queue_batch(predictor, own->contents,
+                            (kn_verdicts){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
     void *memory = NULL;
     if (labels)
-        KN_TRY(read_back(&memory, predictor, predictor->labels, count * sizeof(int32_t)));
+        KILN_TRY(read_back(&memory, predictor, predictor->labels, count * sizeof(int32_t)));
     for (size_t i = 0; labels && i < count; i++)
         labels[own->first + i] = ((const int32_t *)memory)[i];
     if (probabilities)
-        KN_TRY(read_back(&memory, predictor, predictor->values, value_count * sizeof(float)));
+        KILN_TRY(read_back(&memory, predictor, predictor->values, value_count * sizeof(float)));
     for (size_t i = 0; i < value_count; i++)
         probabilities[own->first * predictor->classes + i] = (double)((const float *)memory)[i];
     return KILN_OK;
@@ -119,15 +119,15 @@ static kiln_status predict_batch(batch *own)
     const kn_prediction *wanted = own->wanted;
     bool is_regression = own->predictor->is_regression;
     double *probabilities = wanted->by_probability ? wanted->values : NULL;
-    KN_TRY(make_points(own));
+    KILN_TRY(make_points(own));
     if ((wanted->labels && !is_regression) || probabilities)
-        KN_TRY(decide(own, wanted->labels, probabilities));
+        KILN_TRY(decide(own, wanted->labels, probabilities));
     else
-        KN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_verdicts){0}));
+        KILN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_verdicts){0}));
     if (wanted->labels && is_regression)
-        KN_TRY(read_decisions(own, wanted->labels));
+        KILN_TRY(read_decisions(own, wanted->labels));
     if (wanted->values && !probabilities)
-        KN_TRY(read_decisions(own, wanted->values));
+        KILN_TRY(read_decisions(own, wanted->values));
     return KILN_OK;
 }
 
@@ -140,11 +140,11 @@ kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wante
         /* Unless a read has waited for it, the write may still need its memory. */
         if (status != KILN_OK || !wanted->labels) {
             kiln_status finished = kiln_finish(predictor->device.kernels.queue);
-            KN_TRY(status != KILN_OK ? status : finished);
+            KILN_TRY(status != KILN_OK ? status : finished);
         }
         first += own.count;
-        KN_TRY(kn_report_progress("svm predict", predictor->params.progress, predictor->params.progress_user,
-                                  (double)first / (double)wanted->count));
+        KILN_TRY(kn_report_progress("svm predict", predictor->params.progress, predictor->params.progress_user,
+                                    (double)first / (double)wanted->count));
     }
     return KILN_OK;
 }
@@ -153,9 +153,9 @@ static kiln_status predict_all(kiln_svm_predictor *predictor, kn_prediction want
 {
     KN_REQUIRE("svm predict", predictor);
     if (wanted.by_probability)
-        KN_TRY(kn_predictor_check_probabilities(predictor));
+        KILN_TRY(kn_predictor_check_probabilities(predictor));
     kiln_svm_data taken;
-    KN_TRY(kn_svm_take_data("svm predict", &taken, wanted.data));
+    KILN_TRY(kn_svm_take_data("svm predict", &taken, wanted.data));
     wanted.data = &taken;
     wanted.count = taken.rows;
     if (!predictor->scales)

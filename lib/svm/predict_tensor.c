@@ -16,7 +16,7 @@ typedef struct tensors {
 
 static kiln_status check_samples(kiln_queue *queue, const kiln_tensor *samples)
 {
-    KN_TRY(kn_check_input(op, "samples", queue, samples));
+    KILN_TRY(kn_check_input(op, "samples", queue, samples));
     if (samples->type != KILN_F32)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: samples is %s; it must be f32", op, kiln_type_name(samples->type));
     if (samples->rank != 2)
@@ -31,8 +31,8 @@ static kiln_status check_output(kiln_queue *queue, const char *role, const kiln_
                                 const int64_t *shape, const kiln_tensor *samples)
 {
     kiln_tensor expected;
-    KN_TRY(kn_describe_output(op, NULL, &expected, type, rank, shape));
-    KN_TRY(kn_check_output(op, role, queue, out, &expected));
+    KILN_TRY(kn_describe_output(op, NULL, &expected, type, rank, shape));
+    KILN_TRY(kn_check_output(op, role, queue, out, &expected));
     return kn_check_apart(op, role, out, "samples", samples);
 }
 
@@ -40,7 +40,7 @@ static kiln_status check_tensors(const kiln_svm_predictor *predictor, const tens
 {
     kiln_queue *queue = predictor->device.kernels.queue;
     const char *role = given->probabilities ? "probabilities" : "decisions";
-    KN_TRY(check_samples(queue, given->samples));
+    KILN_TRY(check_samples(queue, given->samples));
     const int64_t shape[] = {given->samples->shape[0],
                              given->probabilities ? predictor->classes : predictor->pair_count};
     if (given->labels) {
@@ -48,10 +48,10 @@ static kiln_status check_tensors(const kiln_svm_predictor *predictor, const tens
         if (type != KILN_F32 && (type != KILN_I32 || predictor->is_regression))
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: labels is %s; it must be f32, or for classes i32", op,
                            kiln_type_name(type));
-        KN_TRY(check_output(queue, "labels", given->labels, type, 1, shape, given->samples));
+        KILN_TRY(check_output(queue, "labels", given->labels, type, 1, shape, given->samples));
     }
     if (given->values)
-        KN_TRY(check_output(queue, role, given->values, KILN_F32, 2, shape, given->samples));
+        KILN_TRY(check_output(queue, role, given->values, KILN_F32, 2, shape, given->samples));
     return given->labels && given->values ? kn_check_apart(op, "labels", given->labels, role, given->values) : KILN_OK;
 }
 
@@ -65,6 +65,39 @@ static kiln_status upload_features(kiln_svm_predictor *predictor)
         kn_bytes_append(&features, &feature, sizeof feature);
     }
     return kn_svm_upload_bytes(&predictor->device, &predictor->features, &features);
+}
+
+/* The columns up to the last that the model scales, and one more for all the others. */
+static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
+{
+    const kn_libsvm_range *range = &predictor->range;
+    *count = predictor->scales;
+    if (!predictor->scales || range->feature_count == 0)
+        return KILN_OK;
+    int32_t first = range->features[0].index;
+    int32_t last = range->features[range->feature_count - 1].index;
+    if (first < 1 || (uint32_t)last > columns)
+        return KN_INVALID("%s: the model scales feature %" PRId32 ", and samples has features 1 to %" PRIu32, op,
+                          first < 1 ? first : last, columns);
+    *count += (uint32_t)last;
+    return KILN_OK;
+}
+
+static kiln_status upload_stretches(kiln_svm_predictor *predictor, uint32_t count)
+{
+    const kn_libsvm_range *range = &predictor->range;
+    kn_bytes stretches = {0};
+    for (size_t column = 0, next = 0; column < count; column++) {
+        svm_stretch stretch = {{0, 0}, 0, 0};
+        if (next < range->feature_count && (size_t)range->features[next].index == column + 1) {
+            kn_interval seen = range->features[next++].seen;
+            wide least = kn_to_pair(seen.least);
+            double factor = (range->target.most - range->target.least) / (seen.most - seen.least);
+            stretch = (svm_stretch){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.least};
+        }
+        kn_bytes_append(&stretches, &stretch, sizeof stretch);
+    }
+    return kn_svm_upload_bytes(&predictor->device, &predictor->stretches, &stretches);
 }
 
 static svm_view view_of(const kiln_tensor *tensor, int64_t row)
@@ -83,40 +116,45 @@ static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor
     samples->count = count;
     samples->longest = kn_frame_is_sparse(&predictor->frame) ? 2 * frame.quads : 0;
     samples->strip_entries = samples->longest; /* they all have the same columns */
-    KN_TRY(kn_svm_grow(device, &samples->table, count * (1 + (uint64_t)frame.quads) * KN_QUAD_BYTES));
-    KN_TRY(kn_svm_grow(device, &predictor->refused, count));
+    KILN_TRY(kn_svm_grow(device, &samples->table, count * (1 + (uint64_t)frame.quads) * KN_QUAD_BYTES));
+    KILN_TRY(kn_svm_grow(device, &predictor->refused, count));
     const svm_view view = view_of(tensor, first);
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(samples->table), kiln_arg_buffer(predictor->refused), kiln_arg_u32(count),
                 kiln_arg_buffer(tensor->buffer), KN_ARG_STRUCT(view), kiln_arg_buffer(predictor->features),
-                KN_ARG_STRUCT(frame), KN_ARG_STRUCT(predictor->lines.function));
+                kiln_arg_buffer(predictor->stretches), KN_ARG_STRUCT(frame), KN_ARG_STRUCT(predictor->lines.function));
     return kn_svm_launch_items(device, "svm_take_samples", count, &args);
 }
 
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
 {
     KN_REQUIRE(op, predictor);
-    if (predictor->scales)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the model scales its samples, which it does only in host memory", op);
     if (given->probabilities)
-        KN_TRY(kn_predictor_check_probabilities(predictor));
-    KN_TRY(check_tensors(predictor, given));
+        KILN_TRY(kn_predictor_check_probabilities(predictor));
+    KILN_TRY(check_tensors(predictor, given));
     int64_t rows = given->samples->shape[0];
     uint32_t columns = (uint32_t)given->samples->shape[1];
-    const svm_frame frame = {(uint32_t)predictor->survey.features, columns,
-                             (uint32_t)kn_frame_quads(&predictor->frame, columns), (float)predictor->frame.scale,
+    uint32_t stretches = 0;
+    KILN_TRY(count_stretches(&stretches, predictor, columns));
+    const svm_frame frame = {(uint32_t)predictor->survey.features,
+                             columns,
+                             (uint32_t)kn_frame_quads(&predictor->frame, columns),
+                             stretches,
+                             (float)predictor->frame.scale,
                              (float)(1 / sqrt(predictor->frame.greatest_norm))};
-    KN_TRY(kn_check_turns(&predictor->device.kernels, op, (uint64_t)frame.features + columns + SVM_FEW_FEATURES));
+    KILN_TRY(kn_check_turns(&predictor->device.kernels, op, (uint64_t)frame.features + columns + SVM_FEW_FEATURES));
     if (!predictor->features)
-        KN_TRY(upload_features(predictor));
+        KILN_TRY(upload_features(predictor));
+    if (stretches > 0 && !predictor->stretches)
+        KILN_TRY(upload_stretches(predictor, stretches));
     uint32_t widest = kn_widest_batch(predictor, frame.quads);
     for (int64_t first = 0; first < rows; first += widest) {
-        KN_TRY(take_samples(predictor, given->samples, frame, first, (uint32_t)KN_MIN(rows - first, widest)));
+        KILN_TRY(take_samples(predictor, given->samples, frame, first, (uint32_t)KN_MIN(rows - first, widest)));
         const svm_outputs outputs = {.labels = view_of(given->labels, first),
                                      .values = view_of(given->values, first),
                                      .integer_labels = given->labels && given->labels->type == KILN_I32,
                                      .probabilities = given->probabilities};
-        KN_TRY(
+        KILN_TRY(
             kn_queue_batch(predictor, (kn_span){0},
                            (kn_verdicts){given->labels ? given->labels->buffer : NULL,
                                          given->values ? given->values->buffer : NULL, predictor->refused, outputs}));

@@ -28,9 +28,9 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_mo
         if (fabs(rho) < faint_rho && model->kernel == KILN_SVM_RBF && !predictor->is_regression)
             predictor->lines.function.keep_faint = true;
     }
-    KN_TRY(kn_svm_upload_bytes(device, &predictor->pairs, &pairs));
+    KILN_TRY(kn_svm_upload_bytes(device, &predictor->pairs, &pairs));
     if (whole->info.labels)
-        KN_TRY(kn_svm_upload(device, &predictor->class_labels, whole->info.labels, model->classes, sizeof(int32_t)));
+        KILN_TRY(kn_svm_upload(device, &predictor->class_labels, whole->info.labels, model->classes, sizeof(int32_t)));
     float marks[KN_DENSITY_MARKS];
     for (size_t i = 0; i < KN_DENSITY_MARKS; i++)
         marks[i] = narrow(model->density_marks, i);
@@ -44,14 +44,14 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     kn_frame *frame = &predictor->frame;
     const kiln_svm_data *data = &expansion->vectors;
     const kn_svm_kernel kernel = {model->kernel, model->degree, model->gamma, model->coef0};
-    KN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, NULL, (uint32_t)data->rows));
-    KN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
+    KILN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, NULL, (uint32_t)data->rows));
+    KILN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
     kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
     predictor->lines = (kn_lines){
         .device = device, .rows = &predictor->vectors, .columns = &predictor->samples, .function = frame->function};
     predictor->longest_list = expansion->longest_list;
-    KN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
-    KN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
+    KILN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
+    KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
     return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
 }
 
@@ -70,7 +70,7 @@ static kiln_status copy_scaling(kiln_svm_predictor *predictor, const kn_preamble
     const kn_libsvm_range *range = &preamble->range;
     predictor->scales = preamble->scales;
     predictor->range = *range;
-    KN_TRY(KN_NEW(predictor->range.features, range->feature_count));
+    KILN_TRY(KN_NEW(predictor->range.features, range->feature_count));
     for (size_t i = 0; i < range->feature_count; i++)
         predictor->range.features[i] = range->features[i];
     return KILN_OK;
@@ -83,13 +83,13 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->has_probabilities = whole->info.has_probabilities;
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
-    KN_TRY(copy_scaling(predictor, &whole->preamble));
-    KN_TRY(KN_NEW(predictor->rho, predictor->pair_count));
+    KILN_TRY(copy_scaling(predictor, &whole->preamble));
+    KILN_TRY(KN_NEW(predictor->rho, predictor->pair_count));
     for (size_t i = 0; i < predictor->pair_count; i++)
         predictor->rho[i] = model->rho[i];
-    KN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
-    KN_TRY(load_vectors(predictor, model));
-    KN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
+    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
+    KILN_TRY(load_vectors(predictor, model));
+    KILN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
     return upload_pairs(predictor, whole);
 }
 
@@ -101,8 +101,8 @@ kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **pr
     KN_REQUIRE("create predictor", queue);
     KN_REQUIRE("create predictor", model);
     kiln_svm_predictor_params resolved = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    KN_TRY(kn_take_params("create predictor", &resolved, params));
-    KN_TRY(KN_NEW(*predictor, 1));
+    KILN_TRY(kn_take_params("create predictor", &resolved, params));
+    KILN_TRY(KN_NEW(*predictor, 1));
     (*predictor)->params = resolved;
     kiln_status status = make_resident(*predictor, queue, model);
     if (status != KILN_OK)
@@ -115,9 +115,9 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     if (!predictor || !*predictor)
         return;
     kiln_svm_predictor *ending = *predictor;
-    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs, &ending->class_labels,
-                               &ending->marks,   &ending->features, &ending->sums,  &ending->scratch,
-                               &ending->refused, &ending->labels,   &ending->values};
+    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs,     &ending->class_labels,
+                               &ending->marks,   &ending->features, &ending->stretches, &ending->sums,
+                               &ending->scratch, &ending->refused,  &ending->labels,    &ending->values};
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
     kn_lines_release(&ending->lines);

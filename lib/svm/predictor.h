@@ -27,7 +27,8 @@ struct kiln_svm_predictor {
     kiln_buffer *pairs;
     kiln_buffer *class_labels;
     kiln_buffer *marks;
-    kiln_buffer *features; /* the frame; made when a tensor first needs it */
+    kiln_buffer *features; /* the frame and the scaling; made when a tensor first needs them */
+    kiln_buffer *stretches;
 
     /* These are for a batch, and grow with it. */
     kn_points samples;

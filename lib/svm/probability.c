@@ -20,14 +20,14 @@ typedef struct fitting {
 static kiln_status solve_folds(fitting *job, kn_solver *solver, kn_stretch stretch)
 {
     const kn_training_set *set = job->whole->set;
-    KN_TRY(KN_NEW(job->fold_of, set->row_count));
-    KN_TRY(kn_deal_folds(job->fold_of, set->classes.class_of, set->row_count, set->classes.count + 1, FOLDS,
-                         solver->params->seed));
+    KILN_TRY(KN_NEW(job->fold_of, set->row_count));
+    KILN_TRY(kn_deal_folds(job->fold_of, set->classes.class_of, set->row_count, set->classes.count + 1, FOLDS,
+                           solver->params->seed));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
-        KN_TRY(kn_solution_init(&job->folds[fold], set, job->whole->type, job->whole, (kn_fold){job->fold_of, fold}));
-    KN_TRY(kn_solve(solver, job->folds, FOLDS, stretch));
+        KILN_TRY(kn_solution_init(&job->folds[fold], set, job->whole->type, job->whole, (kn_fold){job->fold_of, fold}));
+    KILN_TRY(kn_solve(solver, job->folds, FOLDS, stretch));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
-        KN_TRY(kn_solver_check(solver, &job->folds[fold]));
+        KILN_TRY(kn_solver_check(solver, &job->folds[fold]));
     return KILN_OK;
 }
 
@@ -67,9 +67,9 @@ static kiln_status fit_to_folds(kiln_svm_model *model, const fitting *job)
     const kn_solution *whole = job->whole;
     kn_libsvm_model *contents = &model->contents;
     bool is_regression = whole->set->is_regression;
-    KN_TRY(KN_NEW(contents->sigmoid_a, kn_pair_count(contents->classes)));
+    KILN_TRY(KN_NEW(contents->sigmoid_a, kn_pair_count(contents->classes)));
     if (!is_regression)
-        KN_TRY(KN_NEW(contents->sigmoid_b, kn_pair_count(contents->classes)));
+        KILN_TRY(KN_NEW(contents->sigmoid_b, kn_pair_count(contents->classes)));
     for (size_t i = 0, pair = 0; i < whole->count; i++) {
         if (!is_regression && !kn_is_in_model(whole, &whole->problems[i]))
             continue;
@@ -97,17 +97,17 @@ static kiln_status fit_marks(kn_libsvm_model *model, const fitting *job)
     double marks[KN_DENSITY_MARKS];
     if (!kn_fit_density_marks(marks, job->decisions, count))
         return KILN_OK;
-    KN_TRY(KN_NEW(model->density_marks, KN_DENSITY_MARKS));
+    KILN_TRY(KN_NEW(model->density_marks, KN_DENSITY_MARKS));
     memcpy(model->density_marks, marks, sizeof marks);
     return KILN_OK;
 }
 
 static kiln_status fit(kiln_svm_model *model, fitting *job, kn_solver *solver, kn_stretch stretch)
 {
-    KN_TRY(KN_NEW(job->decisions, job->whole->set->row_count));
+    KILN_TRY(KN_NEW(job->decisions, job->whole->set->row_count));
     if (job->whole->type == KILN_SVM_ONE_CLASS)
         return fit_marks(&model->contents, job);
-    KN_TRY(solve_folds(job, solver, stretch));
+    KILN_TRY(solve_folds(job, solver, stretch));
     return fit_to_folds(model, job);
 }
 

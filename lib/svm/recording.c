@@ -6,7 +6,7 @@
 
 kiln_status kn_recording_before_round(kn_wave *wave, const kn_training_set *set)
 {
-    KN_TRY(kn_wave_read_solution(wave));
+    KILN_TRY(kn_wave_read_solution(wave));
     for (uint32_t p = 0; p < wave->count; p++)
         wave->problems[p]->objective = kn_objective_of(set, wave->problems[p], &(double){0});
     return KILN_OK;

@@ -56,11 +56,11 @@ static kiln_status solve_sets(const kn_wave *wave)
 
 kiln_status kn_queue_round(const kn_wave *wave)
 {
-    KN_TRY(select_sets(wave));
-    KN_TRY(fetch_lines(wave));
+    KILN_TRY(select_sets(wave));
+    KILN_TRY(fetch_lines(wave));
     if (wave->engine->device.kernels.gpu)
-        KN_TRY(gather_tiles(wave));
-    KN_TRY(solve_sets(wave));
+        KILN_TRY(gather_tiles(wave));
+    KILN_TRY(solve_sets(wave));
     return kn_lines_add(&wave->engine->lines, wave->sums, wave->lists, wave->terms);
 }
 
@@ -98,24 +98,24 @@ static kiln_status write_some(const kn_wave *wave, kiln_buffer *to, const void *
 static kiln_status run_script(const kn_wave *wave, script *round)
 {
     uint64_t places = (uint64_t)wave->count * wave->engine->rules.set_size;
-    KN_TRY(KN_NEW(round->terms, places));
-    KN_TRY(KN_NEW(round->lists, wave->count));
+    KILN_TRY(KN_NEW(round->terms, places));
+    KILN_TRY(KN_NEW(round->lists, wave->count));
     uint32_t total = 0;
     for (uint32_t p = 0; p < wave->count; total += round->lists[p++].count)
         round->lists[p] = (svm_list){total, take_pending(wave->engine, wave->problems[p], round->terms + total)};
-    KN_TRY(write_some(wave, wave->lists, round->lists, wave->count * sizeof(svm_list)));
-    KN_TRY(write_some(wave, wave->terms, round->terms, total * sizeof(svm_term)));
+    KILN_TRY(write_some(wave, wave->lists, round->lists, wave->count * sizeof(svm_list)));
+    KILN_TRY(write_some(wave, wave->terms, round->terms, total * sizeof(svm_term)));
     if (wave->engine->has_cache) {
-        KN_TRY(KN_NEW(round->members, places));
-        KN_TRY(KN_NEW(round->member_counts, wave->count));
+        KILN_TRY(KN_NEW(round->members, places));
+        KILN_TRY(KN_NEW(round->member_counts, wave->count));
         for (size_t p = 0; p < wave->count; p++) {
             round->member_counts[p] = round->lists[p].count;
             for (uint32_t i = 0; i < round->lists[p].count; i++)
                 round->members[p * wave->engine->rules.set_size + i] = round->terms[round->lists[p].first + i].row;
         }
-        KN_TRY(write_some(wave, wave->members, round->members, places * sizeof(uint32_t)));
-        KN_TRY(write_some(wave, wave->member_counts, round->member_counts, wave->count * sizeof(uint32_t)));
-        KN_TRY(fetch_lines(wave));
+        KILN_TRY(write_some(wave, wave->members, round->members, places * sizeof(uint32_t)));
+        KILN_TRY(write_some(wave, wave->member_counts, round->member_counts, wave->count * sizeof(uint32_t)));
+        KILN_TRY(fetch_lines(wave));
     }
     return kn_lines_add(&wave->engine->lines, wave->sums, wave->lists, wave->terms);
 }

@@ -42,7 +42,7 @@ static kiln_status widen_features(kn_libsvm_range *range, const kiln_svm_data *d
 {
     const double *values = data->values;
     kn_directory directory;
-    KN_TRY(kn_directory_init(&directory, range));
+    KILN_TRY(kn_directory_init(&directory, range));
     for (uint64_t at = 0; at < data->row_starts[data->rows]; at++) {
         kn_feature_range *feature = kn_directory_find(&directory, data->indices[at]);
         if (feature)
@@ -64,8 +64,8 @@ static void drop_constant_features(kn_libsvm_range *range)
 kiln_status kn_measure_features(kn_libsvm_range *range, const kn_sparse *rows)
 {
     kiln_svm_data data = kn_sparse_view(rows);
-    KN_TRY(list_features(range, &data));
-    KN_TRY(widen_features(range, &data));
+    KILN_TRY(list_features(range, &data));
+    KILN_TRY(widen_features(range, &data));
     drop_constant_features(range);
     return KILN_OK;
 }
@@ -101,10 +101,10 @@ double kn_scale_label(const kn_libsvm_range *range, double label)
 kiln_status kn_scaler_init(kn_scaler *scaler, const kn_libsvm_range *range)
 {
     *scaler = (kn_scaler){.range = range};
-    KN_TRY(kn_directory_init(&scaler->directory, range));
-    KN_TRY(KN_NEW(scaler->fills, range->feature_count));
-    KN_TRY(KN_NEW(scaler->gathered, range->feature_count));
-    KN_TRY(KN_NEW(scaler->row, range->feature_count));
+    KILN_TRY(kn_directory_init(&scaler->directory, range));
+    KILN_TRY(KN_NEW(scaler->fills, range->feature_count));
+    KILN_TRY(KN_NEW(scaler->gathered, range->feature_count));
+    KILN_TRY(KN_NEW(scaler->row, range->feature_count));
     for (size_t i = 0; i < range->feature_count; i++) {
         const kn_feature_range *feature = &range->features[i];
         double absent = map_value(0, feature->seen, range->target);
@@ -162,7 +162,7 @@ void kn_scale_row(kn_scaler *scaler, const kiln_svm_data *data, uint64_t row)
 kiln_status kn_measure_for_training(kn_libsvm_range *range, const kn_sparse *rows)
 {
     *range = (kn_libsvm_range){.target = {0, 1}};
-    KN_TRY(kn_measure_features(range, rows));
+    KILN_TRY(kn_measure_features(range, rows));
     /* Where 0 lies within what was seen, it stays 0, so that absent features stay absent. */
     for (size_t i = 0; i < range->feature_count; i++) {
         kn_interval *seen = &range->features[i].seen;
@@ -175,11 +175,11 @@ kiln_status kn_measure_for_training(kn_libsvm_range *range, const kn_sparse *row
 static kiln_status scale_rows(kn_sparse *scaled, const kiln_svm_data *data, kn_scaler *scaler)
 {
     for (uint64_t row = 0; row < data->rows; row++) {
-        KN_TRY(kn_svm_check_row(data, row));
+        KILN_TRY(kn_svm_check_row(data, row));
         kn_scale_row(scaler, data, row);
         for (size_t i = 0; i < scaler->row_count; i++)
             kn_sparse_add(scaled, scaler->row[i].index, scaler->row[i].value);
-        KN_TRY(kn_sparse_end_row(scaled));
+        KILN_TRY(kn_sparse_end_row(scaled));
     }
     return KILN_OK;
 }

@@ -12,9 +12,9 @@ static const double rounding = 1e-13;      /* of a side's sum */
 static kiln_status weigh(kn_solution *solution, const double *weights, kn_fold fold)
 {
     const kn_training_set *set = solution->set;
-    KN_TRY(KN_NEW(solution->row_weights, set->row_count));
-    KN_TRY(KN_NEW(solution->point_weights, set->point_count));
-    KN_TRY(KN_NEW(solution->class_weights, set->classes.count));
+    KILN_TRY(KN_NEW(solution->row_weights, set->row_count));
+    KILN_TRY(KN_NEW(solution->point_weights, set->point_count));
+    KILN_TRY(KN_NEW(solution->class_weights, set->classes.count));
     for (uint32_t row = 0; row < set->row_count; row++) {
         double weight = weights ? weights[row] : 1;
         if (weight == 0 || (fold.fold_of && fold.fold_of[row] == fold.number))
@@ -68,11 +68,11 @@ kiln_status kn_solution_init(kn_solution *solution, const kn_training_set *set, 
                               .c = whole ? whole->c : 0,
                               .count = classifier ? (size_t)(classes * (classes - 1) / 2) : 1,
                               .stored = (classifier ? classes - 1 : 2) * set->point_count};
-    KN_TRY(weigh(solution, whole ? whole->row_weights : set->weights, fold));
-    KN_TRY(KN_NEW(solution->problems, solution->count));
-    KN_TRY(KN_NEW(solution->alphas, solution->stored));
-    KN_TRY(KN_NEW(solution->sums, solution->stored));
-    KN_TRY(KN_NEW(solution->pending, solution->stored));
+    KILN_TRY(weigh(solution, whole ? whole->row_weights : set->weights, fold));
+    KILN_TRY(KN_NEW(solution->problems, solution->count));
+    KILN_TRY(KN_NEW(solution->alphas, solution->stored));
+    KILN_TRY(KN_NEW(solution->sums, solution->stored));
+    KILN_TRY(KN_NEW(solution->pending, solution->stored));
     lay_out_problems(solution);
     if (whole) {
         memcpy(solution->alphas, whole->alphas, (size_t)solution->stored * sizeof(double));

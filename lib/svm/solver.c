@@ -26,8 +26,8 @@ kiln_status kn_solver_init(kn_solver *solver, const char *op, kiln_queue *queue,
                            const kiln_svm_params *params)
 {
     *solver = (kn_solver){.op = op, .set = set, .params = params};
-    KN_TRY(kn_crew_init(&solver->crew, op, queue, params));
-    KN_TRY(KN_NEW(solver->lanes, solver->crew.count));
+    KILN_TRY(kn_crew_init(&solver->crew, op, queue, params));
+    KILN_TRY(KN_NEW(solver->lanes, solver->crew.count));
     for (size_t i = 0; i < solver->crew.count; i++)
         solver->lanes[i] = (kn_lane){.op = op, .queue = solver->crew.members[i].queue, .set = set, .params = params};
     return KILN_OK;
@@ -77,8 +77,8 @@ static kiln_status copy_turn(void *user, const kn_turn *turn)
     for (size_t i = 0; i < turn->count; i++)
         values += kn_problem_values(problems[i]);
     release_copies(own);
-    KN_TRY(KN_NEW(own->problems, turn->count));
-    KN_TRY(KN_NEW(own->values, values));
+    KILN_TRY(KN_NEW(own->problems, turn->count));
+    KILN_TRY(KN_NEW(own->values, values));
     own->order = kn_allocate(turn->count, sizeof(kn_problem *));
     if (!own->order)
         return KILN_ERR_OUT_OF_MEMORY;
@@ -108,7 +108,7 @@ static void keep_turn(void *user, const kn_turn *turn)
 static kiln_status share_out(solving *work)
 {
     kn_crew *crew = &work->solver->crew;
-    KN_TRY(KN_NEW(work->copies, crew->count));
+    KILN_TRY(KN_NEW(work->copies, crew->count));
     const kn_shared_job job = {work->count, work->count, copy_turn, solve_turn, keep_turn, work, report, work};
     kiln_status status = kn_crew_work(crew, &job);
     for (size_t i = 0; i < crew->count; i++)
@@ -172,6 +172,6 @@ static kiln_status check_converged(const kn_solver *solver, const kn_problem *pr
 kiln_status kn_solver_check(const kn_solver *solver, const kn_solution *solution)
 {
     for (size_t i = 0; i < solution->count; i++)
-        KN_TRY(check_converged(solver, &solution->problems[i]));
+        KILN_TRY(check_converged(solver, &solution->problems[i]));
     return KILN_OK;
 }

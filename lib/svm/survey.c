@@ -68,7 +68,7 @@ static kiln_status survey_dense_rows(kn_survey *survey, const kiln_svm_data *dat
 {
     size_t width = (size_t)kn_round_up(data->columns, LANES);
     double *values = NULL;
-    KN_TRY(KN_NEW(values, 3 * (uint64_t)width));
+    KILN_TRY(KN_NEW(values, 3 * (uint64_t)width));
     double *keys = values + width;
     double *column_counts = keys + width;
     for (size_t i = 0; i < data->columns; i++)
@@ -86,15 +86,15 @@ static kiln_status survey_dense_rows(kn_survey *survey, const kiln_svm_data *dat
 
 static kiln_status survey_rows(kn_survey *survey, const kiln_svm_data *data)
 {
-    KN_TRY(KN_NEW(survey->counts, data->rows));
-    KN_TRY(KN_NEW(survey->fingerprints, data->rows));
+    KILN_TRY(KN_NEW(survey->counts, data->rows));
+    KILN_TRY(KN_NEW(survey->fingerprints, data->rows));
     if (!data->row_starts)
-        KN_TRY(survey_dense_rows(survey, data));
+        KILN_TRY(survey_dense_rows(survey, data));
     for (uint64_t row = 0; row < data->rows; row++) {
         if (data->row_starts)
             survey_sparse_row(survey, data, row);
         if (!isfinite(survey->fingerprints[row]))
-            KN_TRY(kn_svm_check_row(data, row));
+            KILN_TRY(kn_svm_check_row(data, row));
         survey->nonzeros += survey->counts[row];
     }
     return KILN_OK;
@@ -130,12 +130,12 @@ kiln_status kn_survey_take(kn_survey *survey, const kiln_svm_data *data, kiln_sv
         survey->index_end = KN_MAX(survey->index_end, (uint64_t)kn_svm_serial(data, row) + 1);
     bool has_table = survey->index_end <= KN_MAX(stored, SMALL_TABLE);
     if (has_table)
-        KN_TRY(KN_NEW(survey->numbers, survey->index_end));
-    KN_TRY(KN_NEW(survey->indices, serials ? data->rows : has_table ? survey->index_end : stored));
+        KILN_TRY(KN_NEW(survey->numbers, survey->index_end));
+    KILN_TRY(KN_NEW(survey->indices, serials ? data->rows : has_table ? survey->index_end : stored));
     for (uint64_t row = 0; serials && row < data->rows; row++)
         meet(survey, (int32_t)kn_svm_serial(data, row));
     if (!serials)
-        KN_TRY(survey_rows(survey, data));
+        KILN_TRY(survey_rows(survey, data));
     number_features(survey);
     return KILN_OK;
 }

@@ -21,15 +21,15 @@ static kiln_status check_margins(const kn_trainer *trainer, const kn_solution *s
 static kiln_status train(kn_trainer *trainer, kiln_svm_model **model, kn_solution *solution)
 {
     kn_stretch solving = kn_trainer_first_stage(trainer, (kn_stretch){0, 1});
-    KN_TRY(kn_solution_init(solution, &trainer->set, trainer->params.type, NULL, (kn_fold){0}));
+    KILN_TRY(kn_solution_init(solution, &trainer->set, trainer->params.type, NULL, (kn_fold){0}));
     trainer->solver.recording.recorder = trainer->params.recorder;
-    KN_TRY(kn_solve(&trainer->solver, solution, 1, solving));
+    KILN_TRY(kn_solve(&trainer->solver, solution, 1, solving));
     trainer->solver.recording.recorder = NULL; /* the folds of the probabilities are other problems */
-    KN_TRY(check_margins(trainer, solution));
+    KILN_TRY(check_margins(trainer, solution));
     /* The model is then not in memory together with the cache. */
     if (!trainer->params.probability)
         kn_solver_unload(&trainer->solver);
-    KN_TRY(kn_trainer_finish(trainer, model, solution, (kn_stretch){solving.to, 1}));
+    KILN_TRY(kn_trainer_finish(trainer, model, solution, (kn_stretch){solving.to, 1}));
     (*model)->preamble = (kn_preamble){.scales = trainer->params.scale, .range = trainer->range};
     trainer->range = (kn_libsvm_range){0};
     kn_model_describe(*model);

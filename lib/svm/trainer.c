@@ -13,9 +13,9 @@ static kiln_status measure(kn_trainer *trainer, kn_sparse *kept, const kiln_svm_
 {
     const double *weights = trainer->params.sample_weights;
     for (uint64_t row = 0; row < data->rows; row++) {
-        KN_TRY(kn_svm_check_row(data, row));
+        KILN_TRY(kn_svm_check_row(data, row));
         if ((!fold.fold_of || fold.fold_of[row] != fold.number) && (!weights || weights[row] != 0))
-            KN_TRY(kn_svm_copy_row(kept, data, row));
+            KILN_TRY(kn_svm_copy_row(kept, data, row));
     }
     return kn_measure_for_training(&trainer->range, kept);
 }
@@ -26,12 +26,12 @@ static kiln_status scale(kn_trainer *trainer, kiln_svm_data *scaled, const char 
     if (trainer->params.kernel == KILN_SVM_PRECOMPUTED)
         return KN_INVALID("%s: a precomputed kernel cannot be scaled", op);
     kiln_svm_data data;
-    KN_TRY(kn_svm_take_data(op, &data, given));
+    KILN_TRY(kn_svm_take_data(op, &data, given));
     kn_sparse kept = {0};
     kiln_status status = measure(trainer, &kept, &data, fold);
     kn_sparse_release(&kept);
-    KN_TRY(status);
-    KN_TRY(kn_scale_all(&trainer->scaled, &data, &trainer->range));
+    KILN_TRY(status);
+    KILN_TRY(kn_scale_all(&trainer->scaled, &data, &trainer->range));
     *scaled = kn_sparse_view(&trainer->scaled);
     scaled->columns = data.columns + (uint64_t)data.first_index; /* the default gamma goes by this */
     return KILN_OK;
@@ -42,12 +42,12 @@ kiln_status kn_trainer_init(kn_trainer *trainer, const char *op, kiln_queue *que
 {
     *trainer = (kn_trainer){0};
     KN_REQUIRE(op, queue);
-    KN_TRY(kn_svm_take_params(op, &trainer->params, params));
+    KILN_TRY(kn_svm_take_params(op, &trainer->params, params));
     kiln_svm_data scaled;
     if (trainer->params.scale)
-        KN_TRY(scale(trainer, &scaled, op, data, fold));
-    KN_TRY(kn_training_set_init(&trainer->set, op, trainer->params.scale ? &scaled : data, labels, &trainer->params));
-    KN_TRY(kn_svm_fit_params(op, &trainer->params, &trainer->set));
+        KILN_TRY(scale(trainer, &scaled, op, data, fold));
+    KILN_TRY(kn_training_set_init(&trainer->set, op, trainer->params.scale ? &scaled : data, labels, &trainer->params));
+    KILN_TRY(kn_svm_fit_params(op, &trainer->params, &trainer->set));
     return kn_solver_init(&trainer->solver, op, queue, &trainer->set, &trainer->params);
 }
 
@@ -68,10 +68,10 @@ kn_stretch kn_trainer_first_stage(const kn_trainer *trainer, kn_stretch whole)
 kiln_status kn_trainer_finish(kn_trainer *trainer, kiln_svm_model **model, const kn_solution *solution,
                               kn_stretch stretch)
 {
-    KN_TRY(kn_model_assemble(model, solution, &trainer->params));
-    KN_TRY(kn_solver_check(&trainer->solver, solution));
+    KILN_TRY(kn_model_assemble(model, solution, &trainer->params));
+    KILN_TRY(kn_solver_check(&trainer->solver, solution));
     if (trainer->params.probability)
-        KN_TRY(kn_fit_probabilities(*model, &trainer->solver, solution, stretch));
+        KILN_TRY(kn_fit_probabilities(*model, &trainer->solver, solution, stretch));
     kn_model_describe(*model);
     return KILN_OK;
 }

@@ -44,7 +44,7 @@ static kiln_status check_precomputed(const kiln_svm_data *data, const char *op)
         return KN_INVALID("%s: a precomputed kernel needs a column for each of its %" PRIu64 " rows, but has %" PRIu64,
                           op, data->rows, data->columns);
     for (uint64_t row = 0; row < data->rows; row++) {
-        KN_TRY(kn_svm_check_row(data, row));
+        KILN_TRY(kn_svm_check_row(data, row));
         double serial = kn_svm_serial(data, row);
         if (serial < 1 || serial > highest || serial != floor(serial))
             return KN_INVALID("%s: row %" PRIu64 " (counting from 0) has serial number %s as its feature 0; for this "
@@ -92,12 +92,12 @@ static uint32_t point_for(kn_training_set *set, uint32_t row, uint32_t *table, u
 static kiln_status make_points(kn_training_set *set)
 {
     const kn_classes *classes = &set->classes;
-    KN_TRY(KN_NEW(set->rows, set->row_count));
-    KN_TRY(KN_NEW(set->point_of, set->row_count));
-    KN_TRY(KN_NEW(set->starts, classes->count + 1));
+    KILN_TRY(KN_NEW(set->rows, set->row_count));
+    KILN_TRY(KN_NEW(set->point_of, set->row_count));
+    KILN_TRY(KN_NEW(set->starts, classes->count + 1));
     unsigned bits = kn_log2_up(set->row_count) + 1;
     uint32_t *table = NULL;
-    KN_TRY(KN_NEW(table, UINT64_C(1) << bits));
+    KILN_TRY(KN_NEW(table, UINT64_C(1) << bits));
     for (uint32_t c = 0; c < classes->count; c++) {
         for (uint32_t i = classes->starts[c]; i < classes->starts[c + 1]; i++)
             set->point_of[classes->rows[i]] = point_for(set, classes->rows[i], table, bits, set->starts[c]);
@@ -113,7 +113,7 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
     *set = (kn_training_set){.labels = params->type == KILN_SVM_ONE_CLASS ? NULL : labels,
                              .weights = params->sample_weights,
                              .is_regression = kiln_svm_is_regression(params->type)};
-    KN_TRY(kn_svm_take_data(op, &set->data, data));
+    KILN_TRY(kn_svm_take_data(op, &set->data, data));
     if (set->data.rows == 0)
         return KN_INVALID("%s: the data has no rows", op);
     if (set->data.rows > MAX_ROWS)
@@ -121,12 +121,12 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
     set->row_count = (uint32_t)set->data.rows;
     if (params->type != KILN_SVM_ONE_CLASS)
         KN_REQUIRE(op, labels);
-    KN_TRY(check_weights(set, op));
-    KN_TRY(check_targets(set, op));
-    KN_TRY(kn_classes_find(&set->classes, op, set->is_regression ? NULL : set->labels, set->weights, set->row_count));
+    KILN_TRY(check_weights(set, op));
+    KILN_TRY(check_targets(set, op));
+    KILN_TRY(kn_classes_find(&set->classes, op, set->is_regression ? NULL : set->labels, set->weights, set->row_count));
     if (params->kernel == KILN_SVM_PRECOMPUTED)
-        KN_TRY(check_precomputed(&set->data, op));
-    KN_TRY(kn_survey_take(&set->survey, &set->data, params->kernel));
+        KILN_TRY(check_precomputed(&set->data, op));
+    KILN_TRY(kn_survey_take(&set->survey, &set->data, params->kernel));
     return make_points(set);
 }
 

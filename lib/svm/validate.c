@@ -90,13 +90,13 @@ static kiln_status take_axes(kn_route *route, const kiln_svm_grid *grid, const k
         return KN_INVALID("%s: an axis of the grid has a count, but is NULL", route->op);
     route->gammas = kn_kernel_has_gamma(params.kernel) && grid->gamma_count > 0 ? grid->gamma : NULL;
     for (size_t i = 0; route->gammas && i < grid->gamma_count; i++)
-        KN_TRY(kn_svm_check_gamma(route->op, grid->gamma[i]));
+        KILN_TRY(kn_svm_check_gamma(route->op, grid->gamma[i]));
     route->cost_count = KN_MAX(grid->c_count, 1);
-    KN_TRY(KN_NEW(route->costs, route->cost_count));
+    KILN_TRY(KN_NEW(route->costs, route->cost_count));
     for (size_t i = 0; i < route->cost_count; i++) {
         params.c = !kn_type_has_c(params.type) ? 1 : grid->c_count ? grid->c[i] : params.c;
-        KN_TRY(kn_svm_check_c(route->op, params.c));
-        KN_TRY(kn_svm_fit_params(route->op, &params, set));
+        KILN_TRY(kn_svm_check_c(route->op, params.c));
+        KILN_TRY(kn_svm_fit_params(route->op, &params, set));
         route->costs[i] = (kn_cost){params.c, i};
     }
     qsort(route->costs, route->cost_count, sizeof *route->costs, compare_costs);
@@ -109,10 +109,10 @@ static kiln_status plan_route(kn_route *route, const kiln_svm_grid *grid, const 
     if (grid->folds < 2)
         return KN_INVALID("%s: %" PRIu64 " folds; there must be at least 2", route->op, grid->folds);
     route->params = trainer->params;
-    KN_TRY(take_axes(route, grid, set));
+    KILN_TRY(take_axes(route, grid, set));
     route->rows = set->row_count;
     route->folds = (uint32_t)KN_MIN(grid->folds, route->rows);
-    KN_TRY(KN_NEW(route->fold_of, route->rows));
+    KILN_TRY(KN_NEW(route->fold_of, route->rows));
     return kn_deal_folds(route->fold_of, set->classes.class_of, route->rows, set->classes.count + 1, route->folds,
                          route->params.seed);
 }
@@ -120,10 +120,10 @@ static kiln_status plan_route(kn_route *route, const kiln_svm_grid *grid, const 
 static kiln_status hire_climbers(validation *job, kiln_queue *queue, const kiln_svm_params *params)
 {
     kn_route *route = &job->route;
-    KN_TRY(kn_svm_take_params(route->op, &route->params, params));
-    KN_TRY(kn_crew_init(&job->crew, route->op, queue, &route->params));
+    KILN_TRY(kn_svm_take_params(route->op, &route->params, params));
+    KILN_TRY(kn_crew_init(&job->crew, route->op, queue, &route->params));
     route->params.other_queue_count = 0;
-    KN_TRY(KN_NEW(job->climbers, job->crew.count));
+    KILN_TRY(KN_NEW(job->climbers, job->crew.count));
     for (size_t i = 0; i < job->crew.count; i++) {
         job->climbers[i].route = route;
         job->climbers[i].queue = job->crew.members[i].queue;
@@ -134,16 +134,16 @@ static kiln_status hire_climbers(validation *job, kiln_queue *queue, const kiln_
 static kiln_status search(validation *job, const kiln_svm_grid *grid)
 {
     const kn_route *route = &job->route;
-    KN_TRY(plan_route(&job->route, grid, &job->climbers->trainer));
+    KILN_TRY(plan_route(&job->route, grid, &job->climbers->trainer));
     job->gamma_count = KN_MAX(grid->gamma_count, 1);
     job->tally_count = route->gammas ? job->gamma_count : 1;
-    KN_TRY(KN_NEW(job->tallies, job->tally_count));
+    KILN_TRY(KN_NEW(job->tallies, job->tally_count));
     if (!route->labels)
-        KN_TRY(KN_NEW(job->ones, route->rows));
+        KILN_TRY(KN_NEW(job->ones, route->rows));
     for (uint32_t row = 0; job->ones && row < route->rows; row++)
         job->ones[row] = 1;
     const kiln_svm_params *params = &route->params;
-    KN_TRY(
+    KILN_TRY(
         kn_crew_work(&job->crew, &(kn_shared_job){(uint64_t)job->tally_count * route->folds, route->folds, open_tally,
                                                   climb, add_to_tally, job, params->progress, params->progress_user}));
     return kn_report_progress(route->op, params->progress, params->progress_user, 1);
@@ -168,7 +168,7 @@ static kiln_status run(validation *job, kiln_queue *queue, const kiln_svm_grid *
 }
 
 kiln_status kiln_svm_cross_validate(kiln_queue *queue, kiln_svm_score *score, double *predictions,
-                                    const kiln_svm_data *data, const double *labels, uint32_t folds,
+                                    const kiln_svm_data *data, const double *labels, uint64_t folds,
                                     const kiln_svm_params *params)
 {
     kiln_svm_grid grid = KILN_SVM_GRID_INIT;
@@ -184,6 +184,6 @@ kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kil
     validation job = {.route = {.op = "svm search", .data = data, .labels = labels}, .scores = scores};
     KN_REQUIRE(job.route.op, scores);
     kiln_svm_grid taken = KILN_SVM_GRID_INIT;
-    KN_TRY(kn_take_params(job.route.op, &taken, grid));
+    KILN_TRY(kn_take_params(job.route.op, &taken, grid));
     return run(&job, queue, &taken, params);
 }

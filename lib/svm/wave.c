@@ -89,14 +89,14 @@ static void write_side(const kn_svm_device *device, const mapped_side *side)
 static kiln_status upload_problems(kn_wave *wave)
 {
     const kn_svm_device *device = &wave->engine->device;
-    KN_TRY(KN_NEW(wave->host_states, wave->count));
-    KN_TRY(KN_NEW(wave->placed, wave->count));
+    KILN_TRY(KN_NEW(wave->host_states, wave->count));
+    KILN_TRY(KN_NEW(wave->placed, wave->count));
     for (uint32_t p = 0; p < wave->count; p++)
         wave->host_states[p] = wave->placed[p] = place_problem(wave, wave->problems[p]);
-    KN_TRY(kn_svm_upload(device, &wave->states, wave->host_states, wave->count, sizeof(svm_problem)));
-    KN_TRY(kn_svm_reserve(device, &wave->variables, wave->variable_count, sizeof(svm_variable)));
-    KN_TRY(kn_svm_reserve(device, &wave->sums, wave->sum_count, sizeof(wide)));
-    KN_TRY(kn_svm_reserve(device, &wave->flags, (uint64_t)wave->variable_count + FLAG_PADDING, 1));
+    KILN_TRY(kn_svm_upload(device, &wave->states, wave->host_states, wave->count, sizeof(svm_problem)));
+    KILN_TRY(kn_svm_reserve(device, &wave->variables, wave->variable_count, sizeof(svm_variable)));
+    KILN_TRY(kn_svm_reserve(device, &wave->sums, wave->sum_count, sizeof(wide)));
+    KILN_TRY(kn_svm_reserve(device, &wave->flags, (uint64_t)wave->variable_count + FLAG_PADDING, 1));
     return visit_sides(wave, KILN_ACCESS_OVERWRITE, write_side);
 }
 
@@ -107,21 +107,21 @@ static kiln_status reserve_sets(kn_wave *wave)
     uint64_t places = (uint64_t)wave->count * set_size;
     /* The gpu family's sets start as holes. */
     if (device->kernels.gpu)
-        KN_TRY(kn_svm_filled(device, &wave->sets, SVM_NONE, places, sizeof(uint32_t)));
+        KILN_TRY(kn_svm_filled(device, &wave->sets, SVM_NONE, places, sizeof(uint32_t)));
     else
-        KN_TRY(kn_svm_reserve(device, &wave->sets, places, sizeof(uint32_t)));
+        KILN_TRY(kn_svm_reserve(device, &wave->sets, places, sizeof(uint32_t)));
     if (wave->engine->has_cache)
-        KN_TRY(kn_svm_reserve(device, &wave->members, places, sizeof(uint32_t)));
-    KN_TRY(kn_svm_reserve(device, &wave->member_counts, wave->count, sizeof(uint32_t)));
-    KN_TRY(kn_svm_reserve(device, &wave->terms, places, sizeof(svm_term)));
+        KILN_TRY(kn_svm_reserve(device, &wave->members, places, sizeof(uint32_t)));
+    KILN_TRY(kn_svm_reserve(device, &wave->member_counts, wave->count, sizeof(uint32_t)));
+    KILN_TRY(kn_svm_reserve(device, &wave->terms, places, sizeof(svm_term)));
     return kn_svm_reserve(device, &wave->lists, wave->count, sizeof(svm_list));
 }
 
 kiln_status kn_wave_begin(kn_wave *wave, kn_engine *engine, kn_problem **problems, uint32_t count)
 {
     *wave = (kn_wave){.engine = engine, .problems = problems, .count = count};
-    KN_TRY(kn_engine_admit(engine, problems, &wave->count));
-    KN_TRY(upload_problems(wave));
+    KILN_TRY(kn_engine_admit(engine, problems, &wave->count));
+    KILN_TRY(upload_problems(wave));
     return reserve_sets(wave);
 }
 
@@ -138,8 +138,8 @@ void kn_wave_release(kn_wave *wave)
 
 kiln_status kn_wave_read_states(kn_wave *wave)
 {
-    KN_TRY(kiln_read(wave->engine->device.kernels.queue, wave->host_states, wave->states, 0,
-                     kiln_buffer_size(wave->states)));
+    KILN_TRY(kiln_read(wave->engine->device.kernels.queue, wave->host_states, wave->states, 0,
+                       kiln_buffer_size(wave->states)));
     for (uint32_t p = 0; p < wave->count; p++) {
         kn_problem *problem = wave->problems[p];
         const svm_problem *state = &wave->host_states[p];

@@ -8,12 +8,12 @@ typedef struct observer {
     double done;
 } observer;
 
-static void note_check(void *user, const kiln_check *check)
+static void note_check(void *user, const kiln_selftest_check *check)
 {
     observer *seen = user;
     kn_bytes_print(&seen->events, "%s %s %s %s;", check->name, kiln_type_name(check->type),
-                   check->family == KILN_FAMILY_CPU ? "cpu" : "gpu", kiln_check_outcome_name(check->outcome));
-    seen->reports += check->outcome != KILN_CHECK_NOT_RUN;
+                   check->family == KILN_FAMILY_CPU ? "cpu" : "gpu", kiln_selftest_outcome_name(check->outcome));
+    seen->reports += check->outcome != KILN_SELFTEST_NOT_RUN;
 }
 
 static bool note_progress(void *user, double done)

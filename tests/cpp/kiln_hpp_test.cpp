@@ -261,7 +261,7 @@ void a_model_goes_to_a_string_and_back(void **)
 void objects_of_no_context_have_handles_too(void **)
 {
     kiln::device_list devices = kiln::make(kiln_device_list_create, nullptr);
-    assert_true(kiln_device_count(devices.get()) > 0);
+    assert_true(kiln_device_list_count(devices.get()) > 0);
     kiln::cache_report report = kiln::make(kiln_cache_scan, "off", KILN_CACHE_COUNT);
     assert_null(report.get()->dir);
     assert_int_equal(kiln_bundle_count(kiln::make(kiln_bundle_create).get()), 0);

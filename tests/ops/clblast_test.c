@@ -3,6 +3,7 @@
 #include "support/programs.h"
 
 #include "ops/gemm_forms.h"
+#include "runtime/clblast_routines.h"
 #include "runtime/context.h"
 
 static char warning[KN_MESSAGE_BYTES];
@@ -31,7 +32,7 @@ static kiln_context *open_with(bool use_clblast, const char *path)
 static kiln_context *open_or_skip(void)
 {
     kiln_context *context = open_with(true, NULL);
-    if (kiln_clblast_check(context) == KILN_OK)
+    if (kn_clblast_check(context) == KILN_OK)
         return context;
     kiln_close(&context);
     skip_because(warning);
@@ -39,15 +40,15 @@ static kiln_context *open_or_skip(void)
 
 static bool was_built_without_it(kiln_context *context)
 {
-    return kiln_clblast_check(context) != KILN_OK && strstr(kiln_last_error(), "built without");
+    return kn_clblast_check(context) != KILN_OK && strstr(kiln_last_error(), "built without");
 }
 
 /* Closes the context. */
 static void expect_absent(kiln_context *context, const char *words)
 {
     words = was_built_without_it(context) ? "built without" : words;
-    assert_fails(kiln_clblast_check(context), KILN_ERR_UNSUPPORTED, words);
-    assert_fails(kiln_clblast_convgemm(kiln_default_queue(context), NULL), KILN_ERR_UNSUPPORTED, words);
+    assert_fails(kn_clblast_check(context), KILN_ERR_UNSUPPORTED, words);
+    assert_fails(kn_clblast_convgemm(kiln_default_queue(context), NULL), KILN_ERR_UNSUPPORTED, words);
     planted plants[] = {{.name = "usual"}, {"clblast", .uses_clblast = true}};
     kiln_find_key key = planted_key("", NULL);
     kiln_find_params params = KILN_FIND_PARAMS_INIT;
@@ -78,13 +79,13 @@ static void bad_calls_never_reach_it(void **state)
     kiln_queue *queue = kiln_default_queue(context);
     kiln_buffer *buffer = NULL;
     assert_ok(kiln_buffer_create(context, &buffer, 16 * sizeof(float), NULL));
-    const kiln_clblast_matrix square = {buffer, 0, 4, false};
-    const kiln_clblast_product good = {4, 4, 4, 1, 0, square, square, square};
-#define REFUSED(change, status, words)                                         \
-    do {                                                                       \
-        kiln_clblast_product product = good;                                   \
-        change;                                                                \
-        assert_fails(kiln_clblast_gemm(queue, &product, NULL), status, words); \
+    const kn_clblast_matrix square = {buffer, 0, 4, false};
+    const kn_clblast_product good = {4, 4, 4, 1, 0, square, square, square};
+#define REFUSED(change, status, words)                                       \
+    do {                                                                     \
+        kn_clblast_product product = good;                                   \
+        change;                                                              \
+        assert_fails(kn_clblast_gemm(queue, &product, NULL), status, words); \
     } while (0)
     REFUSED(product.k = 0, KILN_ERR_INVALID_ARGUMENT, "is 0");
     REFUSED(product.b.stride = 3, KILN_ERR_INVALID_ARGUMENT, "stride of 3");
@@ -93,12 +94,12 @@ static void bad_calls_never_reach_it(void **state)
     REFUSED(kiln_queue_set_no_wait(queue, true), KILN_ERR_UNSUPPORTED, "no-wait");
     kiln_queue_set_no_wait(queue, false);
 
-    kiln_clblast_convolution convolution = {1,      1,      1,      {4, 4}, {5, 3}, {0, 0}, {1, 1},
-                                            {1, 1}, buffer, buffer, buffer, 0,      0,      0};
-    assert_fails(kiln_clblast_convgemm(queue, &convolution), KILN_ERR_INVALID_ARGUMENT, "filter spans 5");
+    kn_clblast_convolution convolution = {1,      1,      1,      {4, 4}, {5, 3}, {0, 0}, {1, 1},
+                                          {1, 1}, buffer, buffer, buffer, 0,      0,      0};
+    assert_fails(kn_clblast_convgemm(queue, &convolution), KILN_ERR_INVALID_ARGUMENT, "filter spans 5");
     convolution.padding[0] = 4;
     convolution.padding[1] = 1;
-    assert_fails(kiln_clblast_convgemm(queue, &convolution), KILN_ERR_INVALID_ARGUMENT, "buffer");
+    assert_fails(kn_clblast_convgemm(queue, &convolution), KILN_ERR_INVALID_ARGUMENT, "buffer");
     assert_int_equal(counters_of(context).launches, 0);
     kiln_close(&context);
 }
@@ -174,7 +175,7 @@ static void its_convolution_agrees_with_ours_and_frees_the_context(void **state)
 static bool was_launched(kiln_context *context, const char *kernel)
 {
     kiln_timing timing = KILN_TIMING_INIT;
-    for (size_t i = 0; kiln_timing_at(context, i, &timing); i++)
+    for (size_t i = 0; kiln_context_timing(context, &timing, i); i++)
         if (strncmp(timing.kernel, kernel, strlen(kernel)) == 0)
             return true;
     return false;

@@ -420,7 +420,7 @@ static void a_choice_travels_in_a_bundle(void **state)
     reopen_with_no_store();
     layer usual = layer_create();
     kiln_find_params frugal = KILN_FIND_PARAMS_INIT;
-    frugal.workspace_bytes = 0;
+    frugal.workspace_limit = 0;
     kiln_findings *findings = NULL;
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_conv2d_find(queue, &findings, &usual.in, &usual.filters, &usual.params, &frugal));

@@ -73,7 +73,7 @@ static void check_random_case(rng *random, kiln_type type, size_t bins)
         of_data, over_range(rng_uniform(random, -scale, 30), rng_uniform(random, 30, scale)), over_edges(edges, bins)};
     histogram_case tried = {.type = type, .bins = bins, .params = choices[rng_between(random, 0, 2)]};
     tried.params.flags = (unsigned)rng_between(random, 0, 7);
-    if (tried.params.range == KILN_RANGE_OF_DATA)
+    if (tried.params.range == KILN_HISTOGRAM_RANGE_OF_DATA)
         tried.params.flags &= ~(unsigned)KILN_HISTOGRAM_ACCUMULATE;
     tried.kind = random_layout(random);
     tried.of = random_long_shape(random, tried.params.flags & KILN_HISTOGRAM_CHANNELS);

@@ -2,6 +2,7 @@
 #include "reference/elementwise.h"
 
 #include "ops/tensor.h"
+#include "support/programs.h"
 
 static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
 {
@@ -173,11 +174,42 @@ static void views_with_the_same_strides_overlap_only_if_they_share_an_element(vo
     assert_in_range(refusals, 300, 2700);
 }
 
+static void any_view_is_read_and_written_in_row_major_order(void **state)
+{
+    (void)state;
+    kiln_tensor whole;
+    assert_ok(kiln_tensor_create(context, &whole, KILN_F64, 2, (int64_t[]){2, 3}, (double[]){1, 2, 3, 4, 5, 6}));
+    const kiln_tensor last_row = {whole.buffer, KILN_F64, 2, 3, {1, 3}, {99, 1}};
+    const kiln_tensor turned = {whole.buffer, KILN_F64, 2, 2, {2, 2}, {-2, 3}};
+    double got[6];
+    uint64_t launches = counters_of(context).launches;
+    assert_ok(kiln_tensor_write(queue, &last_row, (double[]){7, 8, 9}));
+    assert_ok(kiln_tensor_read(queue, got, &last_row));
+    assert_memory_equal(got, ((double[]){7, 8, 9}), 3 * sizeof(double));
+    assert_int_equal(counters_of(context).launches, launches);
+
+    assert_ok(kiln_tensor_read(queue, got, &turned));
+    assert_memory_equal(got, ((double[]){3, 9, 1, 7}), 4 * sizeof(double));
+    assert_ok(kiln_tensor_write(queue, &turned, (double[]){-1, -2, -3, -4}));
+    assert_ok(kiln_tensor_read(queue, got, &whole));
+    assert_memory_equal(got, ((double[]){-3, 2, -1, -4, 8, -2}), sizeof got);
+
+    kiln_tensor other = last_row;
+    other.offset = 4;
+    assert_fails(kiln_tensor_read(queue, got, &other), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
+    other.shape[1] = 0;
+    assert_ok(kiln_tensor_read(queue, NULL, &other));
+    kiln_tensor_destroy(&whole);
+    kiln_tensor_destroy(&whole);
+    assert_null(whole.buffer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_tensors_are_refused_and_the_output_is_untouched),
         cmocka_unit_test(each_check_tells_the_output_with_no_buffer_or_device),
+        cmocka_unit_test(any_view_is_read_and_written_in_row_major_order),
         cmocka_unit_test(checks_name_the_values_at_fault),
         cmocka_unit_test(a_device_refuses_what_it_cannot_do_or_hold),
         cmocka_unit_test(views_with_the_same_strides_overlap_only_if_they_share_an_element),

@@ -31,13 +31,13 @@ double *reference_edges(kiln_type type, size_t bins, double low, double high)
 kiln_histogram_params over_range(double low, double high)
 {
     return (kiln_histogram_params){
-        .size = sizeof(kiln_histogram_params), .range = KILN_RANGE_GIVEN, .low = low, .high = high};
+        .size = sizeof(kiln_histogram_params), .range = KILN_HISTOGRAM_RANGE_GIVEN, .low = low, .high = high};
 }
 
 kiln_histogram_params over_edges(const double *edges, size_t bins)
 {
     return (kiln_histogram_params){.size = sizeof(kiln_histogram_params),
-                                   .range = KILN_RANGE_EDGES,
+                                   .range = KILN_HISTOGRAM_RANGE_EDGES,
                                    .given_edges = edges,
                                    .given_edge_count = bins + 1};
 }
@@ -115,15 +115,15 @@ int64_t *check_histogram(rng *random, histogram_case tried)
     view counts = view_like(&described[0], tried.kind, random, accumulates ? expected : NULL);
     view edges = view_like(&described[1], tried.kind, random, NULL);
     view outliers = view_like(&described[2], tried.kind, random, accumulates ? expected_outliers : NULL);
-    params.edges = params.range == KILN_RANGE_EDGES ? NULL : &edges.tensor;
+    params.edges = params.range == KILN_HISTOGRAM_RANGE_EDGES ? NULL : &edges.tensor;
     params.outliers = &outliers.tensor;
     assert_ok(kiln_histogram(queue, &counts.tensor, &in.tensor, &params));
 
     double *numbers = numbers_from(tried.type, tried.values, in.count);
     double *spaced = NULL;
-    if (params.range != KILN_RANGE_EDGES) {
-        spaced = params.range == KILN_RANGE_GIVEN ? reference_edges(tried.type, bins, params.low, params.high)
-                                                  : edges_of_data(tried.type, bins, numbers, in.count);
+    if (params.range != KILN_HISTOGRAM_RANGE_EDGES) {
+        spaced = params.range == KILN_HISTOGRAM_RANGE_GIVEN ? reference_edges(tried.type, bins, params.low, params.high)
+                                                            : edges_of_data(tried.type, bins, numbers, in.count);
         require_edges(&edges, spaced);
     }
     const double *limits = spaced ? spaced : params.given_edges;

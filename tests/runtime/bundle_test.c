@@ -127,7 +127,8 @@ static void every_cut_and_every_flipped_byte_is_refused(void **state)
     for (size_t at = 0; at < bytes.size; at++) {
         assert_fails(kiln_bundle_parse(&parsed, bytes.data, at), KILN_ERR_BAD_FORMAT, "cannot read the bundle");
         bytes.data[at] ^= 2;
-        assert_fails(kiln_bundle_parse(&parsed, bytes.data, bytes.size), KILN_ERR_BAD_FORMAT,
+        assert_fails(kiln_bundle_parse(&parsed, bytes.data, bytes.size),
+                     at >= 8 && at < 12 ? KILN_ERR_UNSUPPORTED : KILN_ERR_BAD_FORMAT,
                      at == 8 ? "format version 3" : "");
         bytes.data[at] ^= 2;
     }

@@ -222,7 +222,7 @@ static void a_lookup_gets_the_best_that_meets_its_own_limits(void **state)
                  {99, 0, "lean"}};
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
-        params.workspace_bytes = cases[i].workspace_bytes;
+        params.workspace_limit = cases[i].workspace_bytes;
         params.requirements = cases[i].requirements;
         assert_string_equal(choice_for(context, key, &params), cases[i].name);
     }
@@ -242,7 +242,7 @@ static void a_narrower_search_keeps_what_it_did_not_try(void **state)
     assert_string_equal(choice(context), "");
     search(context, plants, 2, NULL);
     params.store = true;
-    params.workspace_bytes = 0;
+    params.workspace_limit = 0;
     search(context, plants, 2, &params);
     assert_string_equal(choice(context), "greedy");
     plants[1].fault = GOES_WRONG;
@@ -264,7 +264,7 @@ static void times_of_another_size_count_only_in_proportion(void **state)
     kiln_context *context = open_in(NULL, NULL);
     kiln_find_key key = planted_key("3x4", &first_source);
     kiln_find_params params = KILN_FIND_PARAMS_INIT;
-    params.workspace_bytes = 0;
+    params.workspace_limit = 0;
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         kn_ranking ranking = {.count = 2, .places = {cases[i].earlier[0], cases[i].earlier[1]}};
         assert_ok(kn_choices_store(context, &ranking, &key));

@@ -30,7 +30,7 @@ static kiln_status choose(size_t expected, const char *selector, unsigned requir
     params.require = requirements;
     params.min_memory_bytes = memory;
     size_t index = 0;
-    KN_TRY(kn_device_choose(&index, machine, DEVICES, &params));
+    KILN_TRY(kn_device_choose(&index, machine, DEVICES, &params));
     assert_int_equal(index, expected);
     return KILN_OK;
 }

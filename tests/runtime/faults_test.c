@@ -70,22 +70,23 @@ static kiln_status use_the_runtime(kiln_context *opened)
     void *mapped = NULL;
     int32_t answer = 0;
     char text[] = "abcd";
-    KN_TRY(kiln_queue_create(opened, &own));
-    KN_TRY(ask(own, &answer, answer_text, NULL));
+    KILN_TRY(kiln_queue_create(opened, &own));
+    KILN_TRY(ask(own, &answer, answer_text, NULL));
     assert_int_equal(answer, 42);
-    KN_TRY(kiln_buffer_create(opened, &buffer, 4, NULL));
-    KN_TRY(kiln_fill(own, buffer, 0, 4, "x", 1));
-    KN_TRY(kiln_write_async(own, buffer, 0, "12", 2));
-    KN_TRY(kiln_copy(own, buffer, 3, buffer, 0, 1));
-    KN_TRY(kiln_fence_create(own, &fence));
-    KN_TRY(kiln_finish(own));
-    KN_TRY(kiln_fence_wait(fence, NULL));
-    KN_TRY(kiln_map(own, &mapped, buffer, 0, 4, KILN_ACCESS_READ));
+    KILN_TRY(kiln_buffer_create(opened, &buffer, 4, NULL));
+    KILN_TRY(kiln_fill(own, buffer, 0, 4, "x", 1));
+    KILN_TRY(kiln_write_async(own, buffer, 0, "12", 2));
+    KILN_TRY(kiln_copy(own, buffer, 3, buffer, 0, 1));
+    KILN_TRY(kiln_fence_create(own, &fence));
+    KILN_TRY(kiln_finish(own));
+    KILN_TRY(kiln_fence_wait(fence, NULL));
+    KILN_TRY(kiln_map(own, &mapped, buffer, 0, 4, KILN_ACCESS_READ));
     memcpy(text, mapped, 4);
     assert_string_equal(text, "12x1");
-    KN_TRY(kiln_unmap(own, &mapped, buffer));
-    KN_TRY(kiln_image_create_2d(opened, &image, (kiln_image_format){KILN_CHANNELS_RGBA, KILN_CHANNEL_F32}, 4, 4, NULL));
-    KN_TRY(kiln_sampler_create(opened, &sampler, NULL));
+    KILN_TRY(kiln_unmap(own, &mapped, buffer));
+    KILN_TRY(
+        kiln_image_create_2d(opened, &image, (kiln_image_format){KILN_CHANNELS_RGBA, KILN_CHANNEL_F32}, 4, 4, NULL));
+    KILN_TRY(kiln_sampler_create(opened, &sampler, NULL));
     return kiln_fence_notify(fence, ignore_notice, NULL);
 }
 
@@ -103,22 +104,22 @@ static kiln_status use_the_ops(kiln_queue *own, kiln_tensor tensors[3], kiln_svm
                                kiln_svm_predictor **predictor)
 {
     const float values[] = {1, 2, 3, 4};
-    KN_TRY(kiln_tensor_create(context, &tensors[0], KILN_F32, 2, (int64_t[]){2, 2}, values));
-    KN_TRY(kiln_tensor_create(context, &tensors[1], KILN_F32, 2, (int64_t[]){2, 2}, NULL));
-    KN_TRY(kiln_tensor_create(context, &tensors[2], KILN_I64, 1, (int64_t[]){2}, NULL));
-    KN_TRY(kiln_matmul(own, &tensors[1], &tensors[0], &tensors[0], NULL));
-    KN_TRY(kiln_elementwise(own, &tensors[1], &tensors[1], &tensors[0], KILN_OP_MAX));
-    KN_TRY(kiln_softmax(own, &tensors[1], &tensors[1], 0, 0));
-    KN_TRY(kiln_histogram(own, &tensors[2], &tensors[1], NULL));
+    KILN_TRY(kiln_tensor_create(context, &tensors[0], KILN_F32, 2, (int64_t[]){2, 2}, values));
+    KILN_TRY(kiln_tensor_create(context, &tensors[1], KILN_F32, 2, (int64_t[]){2, 2}, NULL));
+    KILN_TRY(kiln_tensor_create(context, &tensors[2], KILN_I64, 1, (int64_t[]){2}, NULL));
+    KILN_TRY(kiln_matmul(own, &tensors[1], &tensors[0], &tensors[0], NULL));
+    KILN_TRY(kiln_elementwise(own, &tensors[1], &tensors[1], &tensors[0], KILN_OP_MAX));
+    KILN_TRY(kiln_softmax(own, &tensors[1], &tensors[1], 0, 0));
+    KILN_TRY(kiln_histogram(own, &tensors[2], &tensors[1], NULL));
     int64_t counts[2];
-    KN_TRY(kiln_read(own, counts, tensors[2].buffer, 0, sizeof counts));
+    KILN_TRY(kiln_read(own, counts, tensors[2].buffer, 0, sizeof counts));
     assert_true(counts[0] == 2 && counts[1] == 2);
 
     kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, 2);
     double labels[2];
-    KN_TRY(kiln_svm_train(own, model, &data, (double[]){5, 6}, NULL));
-    KN_TRY(kiln_svm_predictor_create(own, predictor, *model, NULL));
-    KN_TRY(kiln_svm_predict(*predictor, labels, NULL, &data));
+    KILN_TRY(kiln_svm_train(own, model, &data, (double[]){5, 6}, NULL));
+    KILN_TRY(kiln_svm_predictor_create(own, predictor, *model, NULL));
+    KILN_TRY(kiln_svm_predict(*predictor, labels, NULL, &data));
     assert_true(labels[0] == 5 && labels[1] == 6);
     return KILN_OK;
 }
@@ -147,15 +148,15 @@ static kiln_status a_search(void)
     kiln_find_key key = planted_key("", NULL);
     kiln_findings *findings = NULL;
     kiln_bundle *bundle = NULL;
-    KN_TRY(find_planted(context, &findings, &key, &plant, 1, NULL));
-    kiln_outcome outcome = kiln_findings_at(findings, 0)->outcome;
+    KILN_TRY(find_planted(context, &findings, &key, &plant, 1, NULL));
+    kiln_find_outcome outcome = kiln_findings_at(findings, 0)->outcome;
     kiln_findings_destroy(&findings);
     if (outcome == KILN_OUTCOME_FAILED)
         return KILN_ERR_OUT_OF_MEMORY;
     char name[KILN_CANDIDATE_NAME_BYTES];
-    KN_TRY(kiln_choice_get(context, name, &key, NULL));
+    KILN_TRY(kiln_choice_get(context, name, &key, NULL));
     assert_string_equal(name, "only");
-    KN_TRY(kiln_bundle_create(&bundle));
+    KILN_TRY(kiln_bundle_create(&bundle));
     kiln_status status = kiln_bundle_add_choices(bundle, context);
     if (status == KILN_OK)
         status = kiln_context_use_bundle(context, bundle);
@@ -167,16 +168,16 @@ static kiln_status record_and_read(kiln_queue *own, const kiln_tensor *tensor, k
                                    kiln_record_reader **reader)
 {
     remove("run/" KILN_RECORDER_LOG);
-    KN_TRY(kiln_recorder_create(own, recorder, "run", NULL));
-    KN_TRY(kiln_recorder_watch(*recorder, "weights", KILN_ROLE_GRADIENTS, tensor));
+    KILN_TRY(kiln_recorder_create(own, recorder, "run", NULL));
+    KILN_TRY(kiln_recorder_watch(*recorder, "weights", KILN_ROLE_GRADIENTS, tensor));
     const kiln_tensor twice = {
         .buffer = tensor->buffer, .type = KILN_F32, .rank = 2, .shape = {2, 2}, .strides = {0, 1}};
-    KN_TRY(kiln_recorder_watch(*recorder, "with launches of its own", KILN_ROLE_ACTIVATIONS, &twice));
-    KN_TRY(kiln_recorder_report(*recorder, 0, NULL));
-    KN_TRY(kiln_recorder_flush(*recorder));
+    KILN_TRY(kiln_recorder_watch(*recorder, "with launches of its own", KILN_ROLE_ACTIVATIONS, &twice));
+    KILN_TRY(kiln_recorder_report(*recorder, 0, NULL));
+    KILN_TRY(kiln_recorder_flush(*recorder));
     const kiln_record *record = NULL;
-    KN_TRY(kiln_record_reader_open(reader, "run/" KILN_RECORDER_LOG));
-    KN_TRY(kiln_record_reader_next(*reader, &record));
+    KILN_TRY(kiln_record_reader_open(reader, "run/" KILN_RECORDER_LOG));
+    KILN_TRY(kiln_record_reader_next(*reader, &record));
     require(record && record->entries[0].of[KILN_ROLE_GRADIENTS].mean == 2 && record->scalar_count == 1,
             "the record is not whole");
     return KILN_OK;
@@ -187,7 +188,7 @@ static kiln_status a_recording(void)
     kiln_tensor tensor;
     kiln_recorder *recorder = NULL;
     kiln_record_reader *reader = NULL;
-    KN_TRY(kiln_tensor_create(context, &tensor, KILN_F32, 1, (int64_t[]){3}, (float[]){1, 3, NAN}));
+    KILN_TRY(kiln_tensor_create(context, &tensor, KILN_F32, 1, (int64_t[]){3}, (float[]){1, 3, NAN}));
     kiln_queue *own = NULL;
     kiln_status status = kiln_queue_create(context, &own);
     if (status == KILN_OK)

@@ -129,10 +129,10 @@ static void a_trace_has_builds_transfers_and_launches_and_kernels_are_timed(void
     for (int i = 0; i < 100; i++)
         assert_ok(ask(queue, &answer, answer_text, NULL));
     kiln_timing timing = KILN_TIMING_INIT;
-    assert_true(kiln_timing_at(context, 0, &timing));
+    assert_true(kiln_context_timing(context, &timing, 0));
     assert_string_equal(timing.kernel, "answer");
     assert_true(timing.launches == 100 && timing.seconds > 0);
-    assert_false(kiln_timing_at(context, 1, &timing));
+    assert_false(kiln_context_timing(context, &timing, 1));
     close_test_context(state);
 
     kn_bytes trace;

@@ -36,13 +36,13 @@ static kiln_status search(planted *plants, size_t count, kiln_find_params params
     return find_planted(context, &findings, &key, plants, count, &params);
 }
 
-static const kiln_finding *row(size_t place, const char *name, kiln_outcome outcome, const char *words)
+static const kiln_finding *row(size_t place, const char *name, kiln_find_outcome outcome, const char *words)
 {
     const kiln_finding *finding = kiln_findings_at(findings, place);
     require(finding && strcmp(finding->name, name) == 0 && finding->outcome == outcome &&
                 strstr(finding->reason, words) && (outcome != KILN_OUTCOME_OK || !*finding->reason),
-            "row %zu is not %s, %s: %s; it is %s, %s: %s", place, name, kiln_outcome_name(outcome), words,
-            finding ? finding->name : "missing", finding ? kiln_outcome_name(finding->outcome) : "",
+            "row %zu is not %s, %s: %s; it is %s, %s: %s", place, name, kiln_find_outcome_name(outcome), words,
+            finding ? finding->name : "missing", finding ? kiln_find_outcome_name(finding->outcome) : "",
             finding ? finding->reason : "");
     return finding;
 }
@@ -56,7 +56,7 @@ static void every_candidate_has_a_row_and_only_a_right_one_is_chosen(void **stat
         {"odd", .fault = DOES_NOT_APPLY},    {"clblast", .uses_clblast = true}, {"rough", .math = KILN_MATH_RELAXED},
         {"greedy", .workspace_bytes = 1001}, {"quick", .workspace_bytes = 1000}};
     kiln_find_params params = unstored();
-    params.workspace_bytes = 1000;
+    params.workspace_limit = 1000;
     assert_ok(search(plants, KN_COUNT_OF(plants), params));
     assert_int_equal(kiln_findings_count(findings), KN_COUNT_OF(plants));
     assert_null(kiln_findings_at(findings, KN_COUNT_OF(plants)));
@@ -145,7 +145,7 @@ static void one_workspace_exists_at_a_time_and_scratch_counts(void **state)
                         {"two", .workspace_bytes = MIB},
                         {"huge", .workspace_bytes = UINT64_C(4) * MIB}};
     kiln_find_params params = unstored();
-    params.workspace_bytes = MIB;
+    params.workspace_limit = MIB;
     assert_ok(search(plants, 3, params));
     assert_int_equal(counters_of(context).peak_buffer_bytes, MIB + sizeof(float));
 

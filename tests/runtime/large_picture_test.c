@@ -37,7 +37,7 @@ static void a_blur_and_a_histogram_in_tiles_of_256_mib_equal_the_untiled_ones(vo
     params.halo = BLUR_RADIUS;
     params.copies = 2;
     kiln_tile_plan plan;
-    assert_ok(kiln_plan_tiles(limited, &plan, WIDTH, HEIGHT, PIXEL_BYTES, &params));
+    assert_ok(kiln_tile_plan_init(limited, &plan, WIDTH, HEIGHT, PIXEL_BYTES, &params));
     assert_in_range(plan.count, 7, 12);
     picture source = picture_of_noise(WIDTH, HEIGHT, 1);
     require_tiles_equal_the_whole(&source, kiln_default_queue(limited), &plan, params.storage);

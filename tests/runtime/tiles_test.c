@@ -72,7 +72,7 @@ static bool fits(const job *work, uint64_t width, uint64_t height)
     const kiln_device_info *device = &small.device.info;
     uint64_t bytes = width * height * work->pixel_bytes;
     uint64_t memory =
-        work->params.memory_bytes == KILN_TILE_MEMORY_AUTO ? device->memory_bytes / 2 : work->params.memory_bytes;
+        work->params.memory_bytes == KILN_BYTES_AUTO ? device->memory_bytes / 2 : work->params.memory_bytes;
     if (work->params.storage == KILN_TILES_IN_IMAGES && (width > image_extent[0] || height > image_extent[1]))
         return false;
     return bytes <= device->max_buffer_bytes && bytes * work->params.copies <= KN_MIN(memory, device->memory_bytes);
@@ -96,7 +96,7 @@ static void require_sound_plan(const job *work, const kiln_tile_plan *plan)
     require(fits(work, plan->outer_extent[0], plan->outer_extent[1]), "trial %d: the storage is too large",
             work->trial);
     for (uint64_t i = 0; i < plan->count; i++) {
-        kiln_tile tile = kiln_tile_at(plan, i);
+        kiln_tile tile = kiln_tile_plan_at(plan, i);
         kiln_rect in = tile.inner;
         require(in.width > 0 && in.height > 0 && in.x + in.width <= work->width && in.y + in.height <= work->height,
                 "trial %d: tile %" PRIu64 " is empty or outside", work->trial, i);
@@ -110,7 +110,7 @@ static void require_sound_plan(const job *work, const kiln_tile_plan *plan)
     }
     require(pixels == work->width * work->height, "trial %d: some pixels are in no tile", work->trial);
     require((plan->count == 1) == fits(work, work->width, work->height), "trial %d: needless tiles", work->trial);
-    assert_int_equal(kiln_tile_at(plan, plan->count).outer.width, 0);
+    assert_int_equal(kiln_tile_plan_at(plan, plan->count).outer.width, 0);
 }
 
 static void tiles_cover_each_pixel_once_and_fit_whenever_any_can(void **state)
@@ -121,7 +121,8 @@ static void tiles_cover_each_pixel_once_and_fit_whenever_any_can(void **state)
     for (int trial = 0; trial < TRIALS; trial++) {
         job work = random_job(trial);
         kiln_tile_plan plan;
-        kiln_status status = kiln_plan_tiles(&small, &plan, work.width, work.height, work.pixel_bytes, &work.params);
+        kiln_status status =
+            kiln_tile_plan_init(&small, &plan, work.width, work.height, work.pixel_bytes, &work.params);
         uint64_t least = 1 + 2 * work.params.halo;
         bool possible = fits(&work, KN_MIN(least, work.width), KN_MIN(least, work.height));
         require(status == (possible ? KILN_OK : KILN_ERR_UNSUPPORTED), "trial %d: %s", trial, kiln_status_name(status));
@@ -140,7 +141,7 @@ static void a_wide_halo_gives_tiles_that_are_nearly_square(void **state)
     kiln_tile_params params = KILN_TILE_PARAMS_INIT;
     params.halo = 100;
     kiln_tile_plan plan;
-    assert_ok(kiln_plan_tiles(&small, &plan, 40000, 30000, 1, &params));
+    assert_ok(kiln_tile_plan_init(&small, &plan, 40000, 30000, 1, &params));
     assert_in_range(plan.outer_extent[0], 800, 1250);
     assert_in_range(plan.outer_extent[1], 800, 1250);
 }
@@ -152,16 +153,16 @@ static void huge_pictures_and_halos_do_not_overflow(void **state)
     kiln_tile_params params = KILN_TILE_PARAMS_INIT;
     params.halo = 3;
     kiln_tile_plan plan;
-    assert_ok(kiln_plan_tiles(&small, &plan, UINT64_MAX, 1, 4, &params));
-    kiln_tile last = kiln_tile_at(&plan, plan.count - 1);
+    assert_ok(kiln_tile_plan_init(&small, &plan, UINT64_MAX, 1, 4, &params));
+    kiln_tile last = kiln_tile_plan_at(&plan, plan.count - 1);
     assert_int_equal(last.inner.x + last.inner.width, UINT64_MAX);
     assert_int_equal(last.outer.width, last.inner.width + 3);
 
     params.halo = UINT64_MAX;
-    assert_ok(kiln_plan_tiles(&small, &plan, 100, 50, 4, &params));
+    assert_ok(kiln_tile_plan_init(&small, &plan, 100, 50, 4, &params));
     assert_memory_equal(
-        &(kiln_tile[]) { kiln_tile_at(&plan, 0) } -> outer, (&(kiln_rect){0, 0, 100, 50}), sizeof(kiln_rect));
-    assert_fails(kiln_plan_tiles(&small, &plan, 1000, 500, 4, &params), KILN_ERR_UNSUPPORTED,
+        &(kiln_tile[]) { kiln_tile_plan_at(&plan, 0) } -> outer, (&(kiln_rect){0, 0, 100, 50}), sizeof(kiln_rect));
+    assert_fails(kiln_tile_plan_init(&small, &plan, 1000, 500, 4, &params), KILN_ERR_UNSUPPORTED,
                  "the least tile is 1000 x 500 pixels");
 }
 
@@ -169,22 +170,22 @@ static void an_empty_picture_has_no_tiles_and_a_bad_job_is_refused(void **state)
 {
     (void)state;
     kiln_tile_plan plan;
-    assert_ok(kiln_plan_tiles(context, &plan, 0, 7, 4, NULL));
+    assert_ok(kiln_tile_plan_init(context, &plan, 0, 7, 4, NULL));
     assert_int_equal(plan.count, 0);
-    assert_int_equal(kiln_tile_at(&plan, 0).inner.height, 0);
-    assert_fails(kiln_plan_tiles(NULL, &plan, 1, 1, 4, NULL), KILN_ERR_INVALID_ARGUMENT, "context is NULL");
-    assert_fails(kiln_plan_tiles(context, &plan, 1, 1, 0, NULL), KILN_ERR_INVALID_ARGUMENT, "pixel_bytes is 0");
-    assert_fails(kiln_plan_tiles(context, &plan, UINT64_MAX, 2, 1, NULL), KILN_ERR_INVALID_ARGUMENT, "too many");
+    assert_int_equal(kiln_tile_plan_at(&plan, 0).inner.height, 0);
+    assert_fails(kiln_tile_plan_init(NULL, &plan, 1, 1, 4, NULL), KILN_ERR_INVALID_ARGUMENT, "context is NULL");
+    assert_fails(kiln_tile_plan_init(context, &plan, 1, 1, 0, NULL), KILN_ERR_INVALID_ARGUMENT, "pixel_bytes is 0");
+    assert_fails(kiln_tile_plan_init(context, &plan, UINT64_MAX, 2, 1, NULL), KILN_ERR_INVALID_ARGUMENT, "too many");
     kiln_tile_params params = KILN_TILE_PARAMS_INIT;
     params.copies = 0;
-    assert_fails(kiln_plan_tiles(context, &plan, 1, 1, 4, &params), KILN_ERR_INVALID_ARGUMENT, "copies is 0");
+    assert_fails(kiln_tile_plan_init(context, &plan, 1, 1, 4, &params), KILN_ERR_INVALID_ARGUMENT, "copies is 0");
     params.copies = 1;
     params.storage = (kiln_tile_storage)2;
-    assert_fails(kiln_plan_tiles(context, &plan, 1, 1, 4, &params), KILN_ERR_INVALID_ARGUMENT, "storage 2");
+    assert_fails(kiln_tile_plan_init(context, &plan, 1, 1, 4, &params), KILN_ERR_INVALID_ARGUMENT, "storage 2");
     params.storage = KILN_TILES_IN_IMAGES;
     limit_device(1024, 1024, 8, 8);
     small.device.info.has_images = false;
-    assert_fails(kiln_plan_tiles(&small, &plan, 1, 1, 4, &params), KILN_ERR_UNSUPPORTED, "has no images");
+    assert_fails(kiln_tile_plan_init(&small, &plan, 1, 1, 4, &params), KILN_ERR_UNSUPPORTED, "has no images");
 }
 
 static void require_tiled_work_equals_untiled(kiln_tile_storage storage)
@@ -192,7 +193,7 @@ static void require_tiled_work_equals_untiled(kiln_tile_storage storage)
     const kiln_tile_params params = {sizeof params, BLUR_RADIUS, 2, storage, UINT64_C(2) * 20 * 20 * PIXEL_BYTES};
     picture source = picture_of_noise(61, 47, 5);
     kiln_tile_plan plan;
-    assert_ok(kiln_plan_tiles(context, &plan, source.width, source.height, PIXEL_BYTES, &params));
+    assert_ok(kiln_tile_plan_init(context, &plan, source.width, source.height, PIXEL_BYTES, &params));
     assert_true(plan.outer_extent[0] < source.width && plan.outer_extent[1] < source.height);
     require_tiles_equal_the_whole(&source, queue, &plan, storage);
     free(source.rows);

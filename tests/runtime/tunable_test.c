@@ -118,10 +118,10 @@ static void the_fastest_right_variant_is_found_and_then_given(void **state)
     assert_string_equal(kiln_findings_chosen(findings)->name, "8x1x1 STEP=16");
     for (size_t i = 0; i < 9; i++) {
         const kiln_finding *finding = kiln_findings_at(findings, i);
-        kiln_outcome expected = strstr(finding->name, "4096x16x1") ? KILN_OUTCOME_DOES_NOT_APPLY
-                                : strstr(finding->name, "STEP=3")  ? KILN_OUTCOME_WRONG_RESULT
-                                                                   : KILN_OUTCOME_OK;
-        require(finding->outcome == expected, "%s: %s", finding->name, kiln_outcome_name(finding->outcome));
+        kiln_find_outcome expected = strstr(finding->name, "4096x16x1") ? KILN_OUTCOME_DOES_NOT_APPLY
+                                     : strstr(finding->name, "STEP=3")  ? KILN_OUTCOME_WRONG_RESULT
+                                                                        : KILN_OUTCOME_OK;
+        require(finding->outcome == expected, "%s: %s", finding->name, kiln_find_outcome_name(finding->outcome));
     }
     kiln_findings_destroy(&findings);
     expect_variant(&tunable, 8, 16);

@@ -114,7 +114,7 @@ static void add_counts(workspace *work, const kiln_tensor *values)
 {
     /* Counts add up only if every tile has the same edges. */
     kiln_histogram_params params = KILN_HISTOGRAM_PARAMS_INIT;
-    params.range = KILN_RANGE_GIVEN;
+    params.range = KILN_HISTOGRAM_RANGE_GIVEN;
     params.high = 1;
     int64_t counts[PICTURE_BINS];
     assert_ok(kiln_histogram(work->queue, &work->counts, values, &params));
@@ -166,7 +166,7 @@ void require_tiles_equal_the_whole(const picture *source, kiln_queue *tiling, co
     picture result = blank_picture(source->width, source->height);
     workspace tiled = workspace_create(tiling, plan->outer_extent[0], plan->outer_extent[1], storage);
     for (uint64_t i = 0; i < plan->count; i++)
-        run_tile(&tiled, &result, source, kiln_tile_at(plan, i));
+        run_tile(&tiled, &result, source, kiln_tile_plan_at(plan, i));
 
     require_same_pixels(&result, whole.out);
     assert_memory_equal(tiled.totals, whole.totals, sizeof whole.totals);

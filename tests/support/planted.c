@@ -27,7 +27,7 @@ static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
         return kiln_candidate_fail(KILN_ERR_DEVICE_LOST, "it is gone");
     kiln_buffer *scratch = NULL;
     if (plant->scratch_bytes > 0)
-        KN_TRY(kiln_scratch_borrow(queue, &scratch, plant->scratch_bytes));
+        KILN_TRY(kiln_scratch_borrow(queue, &scratch, plant->scratch_bytes));
     kiln_scratch_return(queue, &scratch);
     if (plant->seconds > 0)
         kn_sleep(plant->seconds);
@@ -39,7 +39,7 @@ static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
     float value = 0;
-    KN_TRY(kiln_read(queue, &value, ((planted *)user)->output, 0, sizeof value));
+    KILN_TRY(kiln_read(queue, &value, ((planted *)user)->output, 0, sizeof value));
     *error = fabs((double)value - 1);
     return KILN_OK;
 }
@@ -83,7 +83,7 @@ kiln_status find_planted(kiln_context *context, kiln_findings **findings, const 
     kiln_buffer *output = NULL;
     kiln_candidate candidates[MAX_PLANTS];
     assert_in_range(count, 1, MAX_PLANTS);
-    KN_TRY(kiln_buffer_create(context, &output, sizeof(float), NULL));
+    KILN_TRY(kiln_buffer_create(context, &output, sizeof(float), NULL));
     for (size_t i = 0; i < count; i++)
         candidates[i] = planted_candidate(&plants[i], output);
     candidates[0].is_default = true;

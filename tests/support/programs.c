@@ -16,9 +16,9 @@ kiln_status ask(kiln_queue *on, int32_t *answer, const char *text, const char *o
     kiln_program *program = NULL;
     kiln_kernel *kernel = NULL;
     kiln_buffer *out = NULL;
-    KN_TRY(kiln_program_get(kiln_queue_context(on), &program, &source, &params));
-    KN_TRY(kiln_program_kernel(program, &kernel, "answer"));
-    KN_TRY(kiln_buffer_create(kiln_queue_context(on), &out, sizeof *answer, NULL));
+    KILN_TRY(kiln_program_get(kiln_queue_context(on), &program, &source, &params));
+    KILN_TRY(kiln_program_kernel(program, &kernel, "answer"));
+    KILN_TRY(kiln_buffer_create(kiln_queue_context(on), &out, sizeof *answer, NULL));
     kiln_status status = kiln_launch(on, kernel, kiln_range_1d(1), (kiln_arg[]){kiln_arg_buffer(out)}, 1);
     if (status == KILN_OK)
         status = kiln_read(on, answer, out, 0, sizeof *answer);

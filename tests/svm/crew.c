@@ -78,7 +78,7 @@ static kiln_status run(void *user, const kn_turn *turn)
         return KN_FAIL(play->failure, "member %zu broke", turn->member);
     do {
         kn_sleep(0.0001);
-        KN_TRY(kn_report_progress("turn", turn->progress, turn->progress_user, 0));
+        KILN_TRY(kn_report_progress("turn", turn->progress, turn->progress_user, 0));
     } while (play->stalls[turn->member]);
     play->finished[turn->member] = true;
     return KILN_OK;

@@ -59,7 +59,7 @@ static void cache_bytes_bound_the_device_memory(void **state)
     kiln_svm_model *bounded = NULL;
     kiln_svm_model *roomy = NULL;
     assert_in_range(peak_of_training(&bounded, &set, CACHE_BYTES), 1, CACHE_BYTES + OTHER_BYTES);
-    assert_in_range(peak_of_training(&roomy, &set, KILN_SVM_CACHE_AUTO), 1, 2 * ROWS * ROWS * 4 + OTHER_BYTES);
+    assert_in_range(peak_of_training(&roomy, &set, KILN_BYTES_AUTO), 1, 2 * ROWS * ROWS * 4 + OTHER_BYTES);
     require_same_solution(bounded, roomy, &set);
     samples_destroy(&set);
 }

@@ -38,6 +38,33 @@ static kiln_svm_params regression(bool scale)
     return params;
 }
 
+static void assert_the_device_scales_alike(kiln_svm_predictor *predictor, const wild_set *set)
+{
+    float values[ROWS][FEATURES];
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t i = 0; i < FEATURES; i++)
+            values[row][i] = (float)set->values[row][i];
+    values[1][2] = 1e6F; /* constant in training, and so dropped */
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, values, ROWS, FEATURES);
+    double expected[ROWS];
+    assert_ok(kiln_svm_predict(predictor, expected, NULL, &data));
+
+    kiln_tensor rows;
+    kiln_tensor labels;
+    float found[ROWS];
+    assert_ok(kiln_tensor_create(context, &rows, KILN_F32, 2, (int64_t[]){ROWS, FEATURES}, values));
+    assert_ok(kiln_tensor_create(context, &labels, KILN_F32, 1, (int64_t[]){ROWS}, NULL));
+    assert_ok(kiln_svm_predict_tensor(predictor, &labels, NULL, &rows));
+    assert_ok(kiln_tensor_read(queue, found, &labels));
+    for (size_t row = 0; row < ROWS; row++)
+        assert_near((double)found[row], expected[row], 1e-5);
+    rows.shape[1] = 1;
+    assert_fails(kiln_svm_predict_tensor(predictor, &labels, NULL, &rows), KILN_ERR_INVALID_ARGUMENT,
+                 "scales feature 2, and samples has features 1 to 1");
+    kiln_tensor_destroy(&rows);
+    kiln_tensor_destroy(&labels);
+}
+
 /* Through the model's file. */
 static void train_and_predict(double *predictions, const wild_set *set, kiln_svm_params params)
 {
@@ -53,7 +80,7 @@ static void train_and_predict(double *predictions, const wild_set *set, kiln_svm
     kiln_svm_model_destroy(&model);
     assert_ok(kiln_svm_predict(predictor, predictions, NULL, &data));
     if (params.scale)
-        assert_fails(kiln_svm_predict_tensor(predictor, NULL, NULL, NULL), KILN_ERR_UNSUPPORTED, "scales its samples");
+        assert_the_device_scales_alike(predictor, set);
     kiln_svm_predictor_destroy(&predictor);
 }
 

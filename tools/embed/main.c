@@ -155,13 +155,13 @@ static kiln_status check_output(const char *path, const kn_cl_source *source)
 
 static kiln_status embed(const request *job, kn_cl_source *source)
 {
-    KN_TRY(kn_cl_source_expand(source, &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs}));
-    KN_TRY(check_output(job->output, source));
-    KN_TRY(check_output(job->header, source));
-    KN_TRY(check_output(job->depfile, source));
-    KN_TRY(write_source(job, source));
+    KILN_TRY(kn_cl_source_expand(source, &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs}));
+    KILN_TRY(check_output(job->output, source));
+    KILN_TRY(check_output(job->header, source));
+    KILN_TRY(check_output(job->depfile, source));
+    KILN_TRY(write_source(job, source));
     if (job->header)
-        KN_TRY(write_header(job));
+        KILN_TRY(write_header(job));
     return job->depfile ? write_depfile(job, source) : KILN_OK;
 }
 

@@ -35,10 +35,10 @@ static kiln_status build(const kn_span *fields, const kn_device *device, const k
     memcpy(key.bytes, fields[KN_ERRAND_KEY].bytes, KN_MIN(fields[KN_ERRAND_KEY].size, sizeof key.bytes));
     kiln_context *context = NULL;
     kn_executable compiled = {0};
-    KN_TRY(kn_context_open_bare(&context, device));
-    KN_TRY(item ? kn_executable_load_item(&compiled, context, item, recipe.options)
-                : kn_executable_compile(&compiled, context, &recipe));
-    KN_TRY(kn_executable_encode(product, context, &compiled, &key));
+    KILN_TRY(kn_context_open_bare(&context, device));
+    KILN_TRY(item ? kn_executable_load_item(&compiled, context, item, recipe.options)
+                  : kn_executable_compile(&compiled, context, &recipe));
+    KILN_TRY(kn_executable_encode(product, context, &compiled, &key));
     /* The application is about to load it, so a crash in that had better come here. */
     kn_executable loaded = {0};
     kn_executable_load(&loaded, context, &key, (kn_span){product->data, product->size}, recipe.options);
@@ -52,11 +52,11 @@ static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_byt
     kiln_status found = kn_device_find_identical(&device, fields[KN_ERRAND_DRIVER].bytes, fields[KN_ERRAND_DEVICE]);
     if (strcmp(task, "list") == 0)
         return KILN_OK; /* To have come this far is all that is asked. */
-    KN_TRY(found);
+    KILN_TRY(found);
     kn_item item;
     const kn_item *bundled = fields[KN_ERRAND_ITEM].size ? &item : NULL;
     if (bundled)
-        KN_TRY(kn_item_decode(&item, fields[KN_ERRAND_ITEM]));
+        KILN_TRY(kn_item_decode(&item, fields[KN_ERRAND_ITEM]));
     if (strcmp(task, "build") == 0)
         return build(fields, device, bundled, product);
     kn_probe(device, bundled, verdict);

@@ -5,7 +5,7 @@
 
 kiln_status cli_array_load(cli_array *array, const char *path)
 {
-    KN_TRY(kn_load_file(&array->file, path));
+    KILN_TRY(kn_load_file(&array->file, path));
     return kn_npy_parse(&array->npy, &array->file, path);
 }
 
@@ -20,11 +20,11 @@ kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const c
 static kiln_status save_after(const kn_bytes *header, kiln_queue *queue, kiln_buffer *buffer, const char *path)
 {
     void *elements = NULL;
-    KN_TRY(kn_bytes_status(header));
-    KN_TRY(kiln_map(queue, &elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
+    KILN_TRY(kn_bytes_status(header));
+    KILN_TRY(kiln_map(queue, &elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
     const kn_span parts[] = {{header->data, header->size}, {elements, (size_t)kiln_buffer_size(buffer)}};
     kiln_status saved = kn_save_file(path, parts, KN_COUNT_OF(parts));
-    KN_TRY(kiln_unmap(queue, &elements, buffer));
+    KILN_TRY(kiln_unmap(queue, &elements, buffer));
     return saved;
 }
 

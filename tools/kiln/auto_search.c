@@ -98,7 +98,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
     params->epsilon = epsilon_share * unit;
     params->eps *= unit;
     double natural_gamma = 1;
-    KN_TRY(find_natural_gamma(&natural_gamma, rows));
+    KILN_TRY(find_natural_gamma(&natural_gamma, rows));
     double costs[COSTS];
     double gammas[GAMMAS];
     for (int i = 0; i < COSTS; i++)
@@ -111,7 +111,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
     searching.sample_weights = rows->weights;
     searching.probability = false;
     kiln_svm_score scores[COSTS * GAMMAS];
-    KN_TRY(kiln_svm_search(queue, scores, &rows->data, rows->labels, &grid, &searching));
+    KILN_TRY(kiln_svm_search(queue, scores, &rows->data, rows->labels, &grid, &searching));
     size_t chosen = choose(scores, grid.c_count * GAMMAS, is_regression);
     if (chosen % GAMMAS == GAMMAS - 1)
         cli_warn(

@@ -66,8 +66,8 @@ static double even_share(const job *bench)
 static kiln_status time_once(double *seconds, double *work, job *bench, const cli_workload *workload)
 {
     double start = kn_now();
-    KN_TRY(workload->run(&bench->data, workload, work));
-    KN_TRY(kiln_finish(bench->data.queue));
+    KILN_TRY(workload->run(&bench->data, workload, work));
+    KILN_TRY(kiln_finish(bench->data.queue));
     *seconds = kn_now() - start;
     return KILN_OK;
 }
@@ -91,7 +91,7 @@ static void report_op(const job *bench, cJSON *entry, const cli_workload *worklo
 static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *workload)
 {
     if (!bench->data.limits.program)
-        KN_TRY(cli_bench_data_create(&bench->data, bench->context, bench->scale));
+        KILN_TRY(cli_bench_data_create(&bench->data, bench->context, bench->scale));
     const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
     double times[2][WARM_UP_RUNS + MAX_REPEAT];
     double work[2] = {0};
@@ -100,7 +100,7 @@ static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *work
     int64_t runs = 0;
     for (; runs < WARM_UP_RUNS + bench->repeat && (runs < 2 || kn_now() < end); runs++)
         for (size_t side = 0; side < count; side++)
-            KN_TRY(time_once(&times[side][runs], &work[side], bench, sides[side]));
+            KILN_TRY(time_once(&times[side][runs], &work[side], bench, sides[side]));
     int64_t first = KN_MIN(WARM_UP_RUNS, runs - 1);
     double seconds = median_of(times[0] + first, runs - first);
     double limit_rate = work[count - 1] / median_of(times[count - 1] + first, runs - first);
@@ -127,14 +127,14 @@ static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samp
 {
     kiln_queue *queue = kiln_default_queue(bench->context);
     cli_svm_timing timing;
-    KN_TRY(cli_svm_time(&timing, queue, samples, true, bench->deadline));
+    KILN_TRY(cli_svm_time(&timing, queue, samples, true, bench->deadline));
     double times[2][MAX_REPEAT];
     double start = kn_now();
     double enough = start + fmin(SVM_REPEAT_SECONDS, even_share(bench) / 3);
     double deadline = fmin(bench->deadline, start + SVM_PATIENCE * even_share(bench));
     int64_t runs = 0;
     do {
-        KN_TRY(cli_svm_time(&timing, queue, samples, false, deadline));
+        KILN_TRY(cli_svm_time(&timing, queue, samples, false, deadline));
         times[0][runs] = timing.train_seconds;
         times[1][runs] = timing.predict_seconds;
     } while (++runs < bench->repeat && kn_now() < enough);
@@ -224,8 +224,8 @@ static kiln_status run_one(job *bench, any_workload workload)
 static kiln_status run_all(job *bench)
 {
     bench->deadline = kn_now() + bench->seconds;
-    KN_TRY(cli_check_json_file(bench->path));
-    KN_TRY(cli_open(&bench->context, bench->device));
+    KILN_TRY(cli_check_json_file(bench->path));
+    KILN_TRY(cli_open(&bench->context, bench->device));
     if (!bench->as_json)
         printf("%s, %s kernels\n", kiln_context_device(bench->context)->name,
                kiln_context_hints(bench->context)->family == KILN_FAMILY_GPU ? "gpu" : "cpu");
@@ -234,7 +234,7 @@ static kiln_status run_all(job *bench)
         bench->workloads_left += is_wanted(bench, workload_at(i));
     for (size_t i = 0; workload_at(i).name; i++)
         if (is_wanted(bench, workload_at(i)))
-            KN_TRY(run_one(bench, workload_at(i)));
+            KILN_TRY(run_one(bench, workload_at(i)));
     return KILN_OK;
 }
 

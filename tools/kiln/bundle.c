@@ -68,14 +68,14 @@ static int list(int argc, char **argv)
 /* The output may be one of the inputs, since it holds all of each. */
 static kiln_status merge_files(kiln_bundle **merged, const cli_operands *files, const char *output)
 {
-    KN_TRY(cli_check_output(output, NULL, 0));
-    KN_TRY(kiln_bundle_create(merged));
+    KILN_TRY(cli_check_output(output, NULL, 0));
+    KILN_TRY(kiln_bundle_create(merged));
     for (size_t i = 0; i < files->count; i++) {
         kiln_bundle *part = NULL;
-        KN_TRY(kiln_bundle_load(&part, files->words[i]));
+        KILN_TRY(kiln_bundle_load(&part, files->words[i]));
         kiln_status status = kiln_bundle_merge(*merged, part);
         kiln_bundle_destroy(&part);
-        KN_TRY(status);
+        KILN_TRY(status);
     }
     return kiln_bundle_save(*merged, output);
 }

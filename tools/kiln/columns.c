@@ -41,7 +41,7 @@ static kiln_status take_vector(const column *wanted, kn_bytes *file)
 {
     const cli_column_kind *kind = wanted->kind;
     kn_npy npy;
-    KN_TRY(kn_npy_parse(&npy, file, wanted->name));
+    KILN_TRY(kn_npy_parse(&npy, file, wanted->name));
     const kiln_tensor *layout = &npy.layout;
     if (layout->rank < 1 || layout->rank > 2 || (uint64_t)layout->shape[0] != wanted->rows || npy.count != wanted->rows)
         return KN_INVALID("%s has shape %s, but the data needs %s of shape [%" PRIu64 "]", wanted->name,
@@ -59,7 +59,7 @@ static kiln_status scan_value(kn_scanner *scanner, double *value, const cli_colu
 {
     kn_word word;
     kn_scanner_next_word(scanner, &word);
-    KN_TRY(kn_scan_number(scanner, value, word, kind->one));
+    KILN_TRY(kn_scan_number(scanner, value, word, kind->one));
     if (!kind->allows(*value))
         return KN_SCAN_FAIL(scanner, word, "is not %s, as %s must be", kind->rule, kind->one);
     if (kn_scanner_next_word(scanner, &word))
@@ -70,10 +70,10 @@ static kiln_status scan_value(kn_scanner *scanner, double *value, const cli_colu
 static kiln_status take_lines(const column *wanted, kn_bytes *file)
 {
     kn_scanner scanner;
-    KN_TRY(kn_scanner_init(&scanner, file, wanted->name));
+    KILN_TRY(kn_scanner_init(&scanner, file, wanted->name));
     uint64_t count = 0;
     for (double spare = 0; kn_scanner_next_line(&scanner); count++)
-        KN_TRY(scan_value(&scanner, count < wanted->rows ? &wanted->values[count] : &spare, wanted->kind));
+        KILN_TRY(scan_value(&scanner, count < wanted->rows ? &wanted->values[count] : &spare, wanted->kind));
     if (count != wanted->rows)
         return KN_INVALID("%s has %" PRIu64 " %s, but the data has %" PRIu64 " samples", wanted->name, count,
                           wanted->kind->many, wanted->rows);
@@ -82,7 +82,7 @@ static kiln_status take_lines(const column *wanted, kn_bytes *file)
 
 kiln_status cli_column_load(double **values, const char *path, uint64_t rows, const cli_column_kind *kind)
 {
-    KN_TRY(KN_NEW(*values, rows));
+    KILN_TRY(KN_NEW(*values, rows));
     const column wanted = {kind, cli_input_name(path), *values, rows};
     kn_bytes file;
     kiln_status status = cli_input_load(&file, path);

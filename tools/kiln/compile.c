@@ -109,9 +109,9 @@ static int parse_request(request *job, int argc, char **argv)
 static kiln_status load_sources(request *job)
 {
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
-    KN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
-    KN_TRY(cli_list_end(&job->params.defines, &job->defines));
-    KN_TRY(KN_NEW(job->specs, job->files.count));
+    KILN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
+    KILN_TRY(cli_list_end(&job->params.defines, &job->defines));
+    KILN_TRY(KN_NEW(job->specs, job->files.count));
     job->sources = kn_allocate(job->files.count, sizeof(kiln_source *));
     if (!job->sources)
         return KILN_ERR_OUT_OF_MEMORY;
@@ -120,7 +120,7 @@ static kiln_status load_sources(request *job)
         /* A place in a file starts a line, as in a compiler's messages. */
         if (status == KILN_ERR_BAD_FORMAT)
             kn_set_error("cannot expand %s:\n%s", job->files.words[i], kiln_last_error());
-        KN_TRY(status);
+        KILN_TRY(status);
         job->specs[i] = (kiln_program_spec){job->sources[i], &job->params};
     }
     return KILN_OK;
@@ -145,14 +145,14 @@ static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, con
     if (job->builtin && job->spirv)
         for (uint32_t width = 4; width <= 16; width *= 2)
             kn_builtins_list(builtins, false, width);
-    KN_TRY(kn_bytes_status(builtins));
+    KILN_TRY(kn_bytes_status(builtins));
     kn_variant *variants = (void *)builtins->data;
     size_t count = builtins->size / sizeof *variants;
-    KN_TRY(KN_NEW(programs->at, job->files.count + count));
+    KILN_TRY(KN_NEW(programs->at, job->files.count + count));
     for (size_t i = 0; i < job->files.count; i++)
-        KN_TRY(add_program(programs, job->specs[i], NULL));
+        KILN_TRY(add_program(programs, job->specs[i], NULL));
     for (kn_variant *variant = variants; variant < variants + count; variant++)
-        KN_TRY(add_program(programs, kn_variant_spec(variant), variant));
+        KILN_TRY(add_program(programs, kn_variant_spec(variant), variant));
     return KILN_OK;
 }
 
@@ -195,20 +195,20 @@ static kiln_status compile_for_all(kiln_bundle *bundle, const request *job)
     kiln_status status = kiln_device_list_create(&list, NULL);
     if (status == KILN_OK && kiln_device_list_advice(list))
         status = KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(list));
-    for (size_t i = 0; i < kiln_device_count(list) && status == KILN_OK; i++)
-        status = compile_for(bundle, job, kiln_device_at(list, i)->id);
+    for (size_t i = 0; i < kiln_device_list_count(list) && status == KILN_OK; i++)
+        status = compile_for(bundle, job, kiln_device_list_at(list, i)->id);
     kiln_device_list_destroy(&list);
     return status;
 }
 
 static kiln_status make_bundle(kiln_bundle **bundle, request *job)
 {
-    KN_TRY(cli_check_output(job->output, job->files.words, job->files.count));
-    KN_TRY(kiln_bundle_create(bundle));
+    KILN_TRY(cli_check_output(job->output, job->files.words, job->files.count));
+    KILN_TRY(kiln_bundle_create(bundle));
     if (job->spirv)
-        KN_TRY(compile_offline(*bundle, job));
+        KILN_TRY(compile_offline(*bundle, job));
     if (!is_device(job, "none"))
-        KN_TRY(is_device(job, "all") ? compile_for_all(*bundle, job) : compile_for(*bundle, job, job->device));
+        KILN_TRY(is_device(job, "all") ? compile_for_all(*bundle, job) : compile_for(*bundle, job, job->device));
     return kiln_bundle_save(*bundle, job->output);
 }
 

@@ -57,15 +57,15 @@ static kiln_status name_class(class_tally *tally, const kiln_svm_model *model, d
 static kiln_status fill(matrix *table, const kiln_svm_model *model, const double *predictions, const double *labels,
                         size_t count)
 {
-    KN_TRY(KN_NEW(table->labels, 2 * (uint64_t)count));
+    KILN_TRY(KN_NEW(table->labels, 2 * (uint64_t)count));
     memcpy(table->labels, labels, count * sizeof *labels);
     memcpy(table->labels + count, predictions, count * sizeof *labels);
     size_t classes = cli_sort_distinct(table->labels, 2 * count);
-    KN_TRY(KN_NEW(table->classes, classes));
+    KILN_TRY(KN_NEW(table->classes, classes));
     table->count = classes;
     table->columns = classes <= MOST_MATRIX_CLASSES ? classes : 0;
     table->digits = strlen(kn_integer(count).text);
-    KN_TRY(KN_NEW(table->cells, classes * table->columns));
+    KILN_TRY(KN_NEW(table->cells, classes * table->columns));
     for (size_t i = 0; i < count; i++) {
         size_t actual = cli_place_among(table->labels, classes, labels[i]);
         size_t predicted = cli_place_among(table->labels, classes, predictions[i]);
@@ -76,7 +76,7 @@ static kiln_status fill(matrix *table, const kiln_svm_model *model, const double
             table->cells[actual * classes + predicted]++;
     }
     for (size_t i = 0; i < classes; i++)
-        KN_TRY(name_class(&table->classes[i], model, table->labels[i]));
+        KILN_TRY(name_class(&table->classes[i], model, table->labels[i]));
     return KILN_OK;
 }
 

@@ -113,8 +113,8 @@ kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(voi
     double fastest = HUGE_VAL;
     for (int64_t i = 0; i < times; i++) {
         double start = kn_now();
-        KN_TRY(step(user));
-        KN_TRY(kiln_finish(queue));
+        KILN_TRY(step(user));
+        KILN_TRY(kiln_finish(queue));
         fastest = fmin(fastest, kn_now() - start);
     }
     if (times > 1)

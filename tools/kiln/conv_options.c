@@ -57,7 +57,7 @@ kiln_status cli_conv_check(cli_conv *conv, const kiln_device_info *device, kiln_
                            const kiln_tensor *filters)
 {
     if (conv->bias_path && !conv->bias.file.data)
-        KN_TRY(cli_array_load(&conv->bias, conv->bias_path));
+        KILN_TRY(cli_array_load(&conv->bias, conv->bias_path));
     return kiln_conv2d_check(device, out, in, filters, conv->bias_path ? &conv->bias.npy.layout : NULL, &conv->params);
 }
 

@@ -21,9 +21,9 @@ static bool has(const cli_device_set *set, const kiln_device_info *device)
 static kiln_status add(cli_device_set *set, const char *name)
 {
     const kiln_device_info *devices[KN_MAX_DEVICES];
-    size_t count = kiln_device_count(set->list);
+    size_t count = kiln_device_list_count(set->list);
     for (size_t i = 0; i < count; i++)
-        devices[i] = kiln_device_at(set->list, i);
+        devices[i] = kiln_device_list_at(set->list, i);
     for (size_t i = 0; i < count; i++) {
         if (kn_device_is_selected(devices[i], i, name) && !has(set, devices[i])) {
             set->chosen[set->count++] = devices[i];
@@ -31,7 +31,7 @@ static kiln_status add(cli_device_set *set, const char *name)
         }
     }
     kiln_open_params params = cli_open_params(name);
-    KN_TRY(kn_device_choose(&(size_t){0}, devices, count, &params));
+    KILN_TRY(kn_device_choose(&(size_t){0}, devices, count, &params));
     return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
 }
 
@@ -46,7 +46,7 @@ static kiln_status add_each(cli_device_set *set, char *text)
         if (length == 0)
             return KN_INVALID("--device has a comma with no device beside it");
         name[length] = '\0';
-        KN_TRY(add(set, name));
+        KILN_TRY(add(set, name));
     }
     return KILN_OK;
 }
@@ -55,11 +55,11 @@ kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
 {
     *set = (cli_device_set){.is_all = kn_is_device_word(text, "all")};
     kiln_open_params params = cli_open_params(NULL);
-    KN_TRY(kiln_device_list_create(&set->list, &params));
-    if (kiln_device_count(set->list) == 0)
+    KILN_TRY(kiln_device_list_create(&set->list, &params));
+    if (kiln_device_list_count(set->list) == 0)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(set->list));
-    for (; set->is_all && set->count < kiln_device_count(set->list); set->count++)
-        set->chosen[set->count] = kiln_device_at(set->list, set->count);
+    for (; set->is_all && set->count < kiln_device_list_count(set->list); set->count++)
+        set->chosen[set->count] = kiln_device_list_at(set->list, set->count);
     /* A name may have a comma of its own, as AMD's has. */
     if (set->is_all || add(set, text) == KILN_OK)
         return KILN_OK;

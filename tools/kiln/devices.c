@@ -17,8 +17,8 @@ static double gibibytes(uint64_t bytes)
 
 static void print_text(const kiln_device_list *list)
 {
-    for (size_t i = 0; i < kiln_device_count(list); i++) {
-        const kiln_device_info *device = kiln_device_at(list, i);
+    for (size_t i = 0; i < kiln_device_list_count(list); i++) {
+        const kiln_device_info *device = kiln_device_list_at(list, i);
         printf("%zu: %s\n", i, device->name);
         printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s\n", kiln_device_kind_name(device->kind),
                (unsigned)device->compute_units, gibibytes(device->memory_bytes), gibibytes(device->max_buffer_bytes),
@@ -27,8 +27,9 @@ static void print_text(const kiln_device_list *list)
         if (device->loop_cap)
             printf("   ends loops after %u turns, so some ops are unsupported\n", (unsigned)device->loop_cap);
     }
-    for (size_t i = 0; i < kiln_rejection_count(list); i++)
-        printf("not used: %s: %s\n", kiln_rejection_at(list, i)->name, kiln_rejection_at(list, i)->reason);
+    for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++)
+        printf("not used: %s: %s\n", kiln_device_list_rejection_at(list, i)->name,
+               kiln_device_list_rejection_at(list, i)->reason);
 }
 
 static cJSON *describe_device(const kiln_device_info *device, size_t index)
@@ -59,12 +60,12 @@ static kiln_status print_json(const kiln_device_list *list)
     cJSON *json = cJSON_CreateObject();
     cJSON *devices = cJSON_AddArrayToObject(json, "devices");
     cJSON *rejected = cJSON_AddArrayToObject(json, "rejected");
-    for (size_t i = 0; i < kiln_device_count(list); i++)
-        cJSON_AddItemToArray(devices, describe_device(kiln_device_at(list, i), i));
-    for (size_t i = 0; i < kiln_rejection_count(list); i++) {
+    for (size_t i = 0; i < kiln_device_list_count(list); i++)
+        cJSON_AddItemToArray(devices, describe_device(kiln_device_list_at(list, i), i));
+    for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++) {
         cJSON *entry = cJSON_CreateObject();
-        cJSON_AddStringToObject(entry, "name", kiln_rejection_at(list, i)->name);
-        cJSON_AddStringToObject(entry, "reason", kiln_rejection_at(list, i)->reason);
+        cJSON_AddStringToObject(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        cJSON_AddStringToObject(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
         cJSON_AddItemToArray(rejected, entry);
     }
     return cli_print_json(json);

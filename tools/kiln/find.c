@@ -31,13 +31,13 @@ static kiln_status search(job *asked, const char *const *paths)
     const kiln_tensor *in = &asked->in.npy.layout;
     const kiln_tensor *filters = &asked->filters.npy.layout;
     kiln_tensor out;
-    KN_TRY(cli_array_load(&asked->in, paths[0]));
-    KN_TRY(cli_array_load(&asked->filters, paths[1]));
-    KN_TRY(cli_conv_check(&asked->conv, NULL, &out, in, filters));
-    KN_TRY(cli_open_with_clblast(&asked->context, asked->device, asked->conv.use_clblast));
-    KN_TRY(kiln_conv2d_find(kiln_default_queue(asked->context), &asked->findings, in, filters, &asked->conv.params,
-                            &asked->params));
-    KN_TRY(cli_print_findings(asked->findings, asked->as_json));
+    KILN_TRY(cli_array_load(&asked->in, paths[0]));
+    KILN_TRY(cli_array_load(&asked->filters, paths[1]));
+    KILN_TRY(cli_conv_check(&asked->conv, NULL, &out, in, filters));
+    KILN_TRY(cli_open_with_clblast(&asked->context, asked->device, asked->conv.use_clblast));
+    KILN_TRY(kiln_conv2d_find(kiln_default_queue(asked->context), &asked->findings, in, filters, &asked->conv.params,
+                              &asked->params));
+    KILN_TRY(cli_print_findings(asked->findings, asked->as_json));
     if (!kiln_findings_chosen(asked->findings))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "no algorithm can be used");
     return KILN_OK;

@@ -14,7 +14,7 @@ typedef struct status_text {
 static status_text status_of(const kiln_finding *finding)
 {
     status_text status;
-    snprintf(status.text, sizeof status.text, "%s%s%s", kiln_outcome_name(finding->outcome),
+    snprintf(status.text, sizeof status.text, "%s%s%s", kiln_find_outcome_name(finding->outcome),
              *finding->reason ? ": " : "", finding->reason);
     return status;
 }

@@ -106,7 +106,7 @@ static kiln_status report(const check *checks, size_t count, bool as_json)
             print_text(job);
     }
     if (as_json)
-        KN_TRY(cli_print_json(json));
+        KILN_TRY(cli_print_json(json));
     return failures ? KN_FAIL(KILN_ERR_BUILD_FAILED, "%zu of %zu builds failed", failures, count) : KILN_OK;
 }
 
@@ -127,7 +127,7 @@ static bool find_tools(kn_bytes *missing, const cli_gpu_compiler *compiler, cli_
 kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool as_json)
 {
     check *checks = NULL;
-    KN_TRY(KN_NEW(checks, programs->count * CLI_GPU_COMPILERS));
+    KILN_TRY(KN_NEW(checks, programs->count * CLI_GPU_COMPILERS));
     size_t count = 0;
     kn_bytes missing = {0};
     for (unsigned v = 0; v < CLI_GPU_COMPILERS; v++) {

@@ -80,7 +80,7 @@ static kiln_status read_intel_binary(kn_bytes *kernels, kn_bytes *binary, const 
         const section buffers = {.start = find_in(&part, "per_thread_memory_buffers:"), .end = part.end};
         part.usage.scratch = number_after(&buffers, " size:") / KN_MAX(part.usage.extra, 1);
         if (find_in(&part, "execution_env:") && strcmp(part.usage.name, "Intel_Symbol_Table_Void_Program") != 0)
-            KN_TRY(add_kernel(kernels, &part));
+            KILN_TRY(add_kernel(kernels, &part));
     }
     return KILN_OK;
 }
@@ -102,13 +102,13 @@ static kiln_status run_intel(kn_bytes *kernels, cli_workshop *shop, const char *
                                *options ? "-options" : NULL,
                                options,
                                NULL};
-    KN_TRY(cli_workshop_run(shop, CLI_OCLOC, arguments, ""));
+    KILN_TRY(cli_workshop_run(shop, CLI_OCLOC, arguments, ""));
     /* Later versions add a suffix whatever they are told. */
     char suffixed[KN_PATH_BYTES + 16];
     snprintf(suffixed, sizeof suffixed, "%s.bin", shop->files[1]);
     uint64_t size = 0;
     kn_bytes binary;
-    KN_TRY(kn_load_file(&binary, kn_file_size(suffixed, &size) == 0 ? suffixed : shop->files[1]));
+    KILN_TRY(kn_load_file(&binary, kn_file_size(suffixed, &size) == 0 ? suffixed : shop->files[1]));
     kiln_status status = read_intel_binary(kernels, &binary, shop->output.data);
     free(binary.data);
     return status;
@@ -160,18 +160,18 @@ static kiln_status read_amd_remarks(kn_bytes *kernels, const char *assembly, con
         part.usage.scratch = number_after(&part, "ScratchSize [bytes/lane]:");
         part.usage.local = number_after(&part, "LDS Size [bytes/block]:");
         part.usage.extra = number_after(&part, "Occupancy [waves/SIMD]:");
-        KN_TRY(add_kernel(kernels, &part));
+        KILN_TRY(add_kernel(kernels, &part));
     }
     return KILN_OK;
 }
 
 static kiln_status run_amd(kn_bytes *kernels, cli_workshop *shop, const char *options)
 {
-    KN_TRY(run_clang(shop,
-                     "-target amdgcn-mesa-mesa3d -mcpu=" AMD_CHIP " -nogpulib -Rpass-analysis=kernel-resource-usage",
-                     AMD_CHIP "-amdgcn-mesa-mesa3d.bc", options));
+    KILN_TRY(run_clang(shop,
+                       "-target amdgcn-mesa-mesa3d -mcpu=" AMD_CHIP " -nogpulib -Rpass-analysis=kernel-resource-usage",
+                       AMD_CHIP "-amdgcn-mesa-mesa3d.bc", options));
     kn_bytes assembly;
-    KN_TRY(kn_load_file(&assembly, shop->files[1]));
+    KILN_TRY(kn_load_file(&assembly, shop->files[1]));
     kiln_status status = check_amd_calls(assembly.data);
     if (status == KILN_OK)
         status = read_amd_remarks(kernels, assembly.data, shop->output.data);
@@ -181,7 +181,7 @@ static kiln_status run_amd(kn_bytes *kernels, cli_workshop *shop, const char *op
 
 static kiln_status run_nvidia(kn_bytes *kernels, cli_workshop *shop, const char *options)
 {
-    KN_TRY(run_clang(shop, "-target nvptx64--nvidiacl -march=sm_80", "nvptx64--nvidiacl.bc", options));
+    KILN_TRY(run_clang(shop, "-target nvptx64--nvidiacl -march=sm_80", "nvptx64--nvidiacl.bc", options));
     /* The source is no longer needed, so its file takes the machine code. */
     const char *arguments[] = {"-arch", NVIDIA_CHIP, "-v", shop->files[1], "-o", shop->files[0], NULL};
     kiln_status status = cli_workshop_run(shop, CLI_PTXAS, arguments, "");
@@ -195,7 +195,7 @@ static kiln_status run_nvidia(kn_bytes *kernels, cli_workshop *shop, const char 
         part.usage.spills = number_before(&part, " bytes spill stores");
         part.usage.scratch = number_before(&part, " bytes stack frame");
         part.usage.local = number_before(&part, " bytes smem");
-        KN_TRY(add_kernel(kernels, &part));
+        KILN_TRY(add_kernel(kernels, &part));
     }
     return KILN_OK;
 }

@@ -41,9 +41,9 @@ static kiln_status unpack_member(kn_bytes *contents, z_stream *stream, const Byt
         stream->avail_out = sizeof piece;
         result = inflate(stream, Z_NO_FLUSH);
         stream->next_out = NULL;
-        KN_TRY(status_of(result, stream, name));
+        KILN_TRY(status_of(result, stream, name));
         kn_bytes_append(contents, piece, sizeof piece - stream->avail_out);
-        KN_TRY(kn_bytes_status(contents));
+        KILN_TRY(kn_bytes_status(contents));
         if ((uint64_t)contents->size > (uint64_t)CLI_GZIP_MOST_GIB << 30)
             return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s unpacks to more than %d GiB, the limit for gzip; unpack it first",
                            name, CLI_GZIP_MOST_GIB);
@@ -54,7 +54,7 @@ static kiln_status unpack_member(kn_bytes *contents, z_stream *stream, const Byt
 static kiln_status unpack_members(kn_bytes *contents, z_stream *stream, const Bytef *end, const char *name)
 {
     while (has_mark(stream->next_in, end))
-        KN_TRY(unpack_member(contents, stream, end, name));
+        KILN_TRY(unpack_member(contents, stream, end, name));
     /* Archivers pad with zeros. Anything else may be a member that has lost its start. */
     for (const Bytef *at = stream->next_in; at < end; at++)
         if (*at != 0)
@@ -65,7 +65,7 @@ static kiln_status unpack_members(kn_bytes *contents, z_stream *stream, const By
 kiln_status cli_gunzip(kn_bytes *contents, const kn_bytes *file, const char *name)
 {
     z_stream stream = {.next_in = (const Bytef *)file->data};
-    KN_TRY(status_of(inflateInit2(&stream, GZIP_WINDOW_BITS), &stream, name));
+    KILN_TRY(status_of(inflateInit2(&stream, GZIP_WINDOW_BITS), &stream, name));
     kiln_status status = unpack_members(contents, &stream, (const Bytef *)file->data + file->size, name);
     inflateEnd(&stream);
     return status;

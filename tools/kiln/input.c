@@ -42,8 +42,8 @@ kiln_status cli_input_load(kn_bytes *contents, const char *path)
 {
     *contents = (kn_bytes){0};
     if (is_standard_input(path))
-        KN_TRY(claim_standard_input());
-    KN_TRY(kn_load_file(contents, cli_input_path(path)));
+        KILN_TRY(claim_standard_input());
+    KILN_TRY(kn_load_file(contents, cli_input_path(path)));
     if (!cli_is_gzip(contents))
         return KILN_OK;
     kn_bytes packed = *contents;

@@ -23,10 +23,10 @@ static kiln_status visit_all(kiln_record_reader *reader, const char *run, record
     bool any = false;
     const kiln_record *record = NULL;
     do {
-        KN_TRY(kiln_record_reader_next(reader, &record));
+        KILN_TRY(kiln_record_reader_next(reader, &record));
         if (record && (!run || strcmp(run, record->run_id) == 0)) {
             any = true;
-            KN_TRY(visit(user, record));
+            KILN_TRY(visit(user, record));
         }
     } while (record);
     fflush(stdout);

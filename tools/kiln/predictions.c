@@ -96,7 +96,7 @@ static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
 {
     size_t count = all->probabilities ? all->model->info.classes : 0;
     ranked_class *classes = NULL;
-    KN_TRY(KN_NEW(classes, count));
+    KILN_TRY(KN_NEW(classes, count));
     for (size_t i = 0; i < count; i++)
         classes[i] = (ranked_class){all->model->info.labels[i], i};
     qsort(classes, count, sizeof *classes, kn_compare_doubles);

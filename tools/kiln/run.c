@@ -131,17 +131,17 @@ static kiln_status set_up(request *asked)
     cli_run_job *job = &asked->job;
     const cli_run_steps *steps = asked->op->steps;
     for (size_t i = 0; i < asked->op->inputs; i++) {
-        KN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
+        KILN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
         job->in[i] = asked->arrays[i].npy.layout;
     }
-    KN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
-    KN_TRY(steps->describe(job, NULL));
-    KN_TRY(cli_open_with_clblast(&job->context, asked->device, job->conv.use_clblast));
+    KILN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
+    KILN_TRY(steps->describe(job, NULL));
+    KILN_TRY(cli_open_with_clblast(&job->context, asked->device, job->conv.use_clblast));
     job->queue = kiln_default_queue(job->context);
-    KN_TRY(steps->describe(job, kiln_context_device(job->context)));
+    KILN_TRY(steps->describe(job, kiln_context_device(job->context)));
     for (size_t i = 0; i < asked->op->inputs; i++)
-        KN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
-    KN_TRY(kiln_tensor_create(job->context, &job->out, job->out.type, job->out.rank, job->out.shape, NULL));
+        KILN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
+    KILN_TRY(kiln_tensor_create(job->context, &job->out, job->out.type, job->out.rank, job->out.shape, NULL));
     return steps->prepare ? steps->prepare(job) : KILN_OK;
 }
 
@@ -155,9 +155,9 @@ static kiln_status execute(request *asked)
 {
     cli_run_job *job = &asked->job;
     const cli_run_steps *steps = asked->op->steps;
-    KN_TRY(set_up(asked));
-    KN_TRY(cli_repeat(job->queue, job->repeat, run_once, asked));
-    KN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
+    KILN_TRY(set_up(asked));
+    KILN_TRY(cli_repeat(job->queue, job->repeat, run_once, asked));
+    KILN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
     return steps->finish ? steps->finish(job) : KILN_OK;
 }
 

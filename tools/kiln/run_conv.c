@@ -7,7 +7,7 @@
 
 static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
 {
-    KN_TRY(cli_check_output(job->output, &job->conv.bias_path, 1));
+    KILN_TRY(cli_check_output(job->output, &job->conv.bias_path, 1));
     return cli_conv_check(&job->conv, device, &job->out, &job->in[0], &job->in[1]);
 }
 
@@ -16,14 +16,14 @@ static kiln_status prepare(cli_run_job *job)
     const cli_conv *conv = &job->conv;
     kiln_tensor bias;
     if (conv->bias_path)
-        KN_TRY(cli_array_upload(job->context, &bias, &conv->bias));
-    KN_TRY(kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1], conv->bias_path ? &bias : NULL,
-                                 &conv->params));
+        KILN_TRY(cli_array_upload(job->context, &bias, &conv->bias));
+    KILN_TRY(kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1],
+                                   conv->bias_path ? &bias : NULL, &conv->params));
     const kiln_conv_plan_info *info = kiln_conv_plan_describe(job->conv_plan);
     if (job->repeat > 1)
         fprintf(stderr, "kiln: %s, with %" PRIu64 " bytes of workspace\n", kiln_conv_algo_name(info->algo),
                 info->workspace_bytes);
-    KN_TRY(kiln_buffer_create(job->context, &job->workspace, info->workspace_bytes, NULL));
+    KILN_TRY(kiln_buffer_create(job->context, &job->workspace, info->workspace_bytes, NULL));
     return kiln_finish(job->queue);
 }
 

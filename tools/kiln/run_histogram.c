@@ -12,7 +12,7 @@
 static bool parse_range(kiln_histogram_params *params, const char *text)
 {
     const char *comma = strchr(text, ',');
-    params->range = KILN_RANGE_GIVEN;
+    params->range = KILN_HISTOGRAM_RANGE_GIVEN;
     return comma && kn_parse_double(&params->low, text, comma) &&
            kn_parse_double(&params->high, comma + 1 + strspn(comma + 1, " "), text + strlen(text));
 }
@@ -44,11 +44,11 @@ static kiln_status take_given_edges(cli_histogram *histogram, const kn_npy *arra
 {
     if (array->layout.rank != 1 || array->count < 2)
         return KN_INVALID("%s must have one axis, and at least two edges", histogram->given_edges_path);
-    KN_TRY(KN_NEW(histogram->given_edges, (size_t)array->count));
+    KILN_TRY(KN_NEW(histogram->given_edges, (size_t)array->count));
     for (uint64_t i = 0; i < array->count; i++)
         histogram->given_edges[i] = kn_npy_value(array, (int64_t)i);
     histogram->bins = (int64_t)array->count - 1;
-    histogram->params.range = KILN_RANGE_EDGES;
+    histogram->params.range = KILN_HISTOGRAM_RANGE_EDGES;
     histogram->params.given_edges = histogram->given_edges;
     histogram->params.given_edge_count = (size_t)array->count;
     return KILN_OK;
@@ -68,11 +68,11 @@ static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
 {
     cli_histogram *histogram = &job->histogram;
     if (histogram->given_edges_path && !histogram->given_edges) {
-        KN_TRY(load_given_edges(histogram));
-        KN_TRY(cli_check_output(job->output, &histogram->given_edges_path, 1));
+        KILN_TRY(load_given_edges(histogram));
+        KILN_TRY(cli_check_output(job->output, &histogram->given_edges_path, 1));
     }
     if (histogram->edges_path)
-        KN_TRY(cli_check_output(histogram->edges_path, (const char *[]){job->inputs[0], job->output}, 2));
+        KILN_TRY(cli_check_output(histogram->edges_path, (const char *[]){job->inputs[0], job->output}, 2));
     return kiln_histogram_check(device, &job->out, &histogram->edges, &histogram->outliers, &job->in[0],
                                 histogram->bins, &histogram->params);
 }
@@ -88,7 +88,7 @@ static kiln_status prepare(cli_run_job *job)
     cli_histogram *histogram = &job->histogram;
     if (histogram->edges_path) {
         histogram->params.edges = &histogram->edges;
-        KN_TRY(allocate(job->context, &histogram->edges));
+        KILN_TRY(allocate(job->context, &histogram->edges));
     }
     histogram->params.outliers = &histogram->outliers;
     return allocate(job->context, &histogram->outliers);
@@ -104,7 +104,7 @@ static kiln_status report_outliers(const cli_run_job *job)
     const cli_histogram *histogram = &job->histogram;
     int64_t channels[KILN_HISTOGRAM_MAX_CHANNELS][3] = {{0}};
     kiln_buffer *outliers = histogram->outliers.buffer;
-    KN_TRY(kiln_read(job->queue, channels, outliers, 0, kiln_buffer_size(outliers)));
+    KILN_TRY(kiln_read(job->queue, channels, outliers, 0, kiln_buffer_size(outliers)));
     int64_t totals[3] = {0};
     for (size_t channel = 0; channel < KILN_HISTOGRAM_MAX_CHANNELS; channel++)
         for (size_t kind = 0; kind < 3; kind++)
@@ -119,7 +119,7 @@ static kiln_status report_outliers(const cli_run_job *job)
 static kiln_status finish(cli_run_job *job)
 {
     const cli_histogram *histogram = &job->histogram;
-    KN_TRY(report_outliers(job));
+    KILN_TRY(report_outliers(job));
     return histogram->edges_path ? cli_tensor_save(job->queue, &histogram->edges, histogram->edges_path) : KILN_OK;
 }
 

@@ -33,7 +33,7 @@ static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)
 static kiln_status take_matrix(cli_samples *samples, kn_bytes *file, const char *name)
 {
     kn_npy npy;
-    KN_TRY(kn_npy_parse(&npy, file, name));
+    KILN_TRY(kn_npy_parse(&npy, file, name));
     const kiln_tensor *layout = &npy.layout;
     if (layout->rank != 2 || layout->shape[1] == 0)
         return KN_INVALID("%s has shape %s; it must be [samples, features]", name, kn_shape_of(layout).text);
@@ -56,10 +56,10 @@ static kiln_status take_file(cli_samples *samples, kn_bytes *file, const cli_sam
     if (request->labels_path)
         return KN_INVALID("%s is not a .npy file, and --labels goes only with one", name);
     if (samples->is_sheet)
-        KN_TRY(cli_table_load(&samples->table, &samples->text, file, name, request->sheet, request->labels,
-                              request->model, request->quiet));
+        KILN_TRY(cli_table_load(&samples->table, &samples->text, file, name, request->sheet, request->labels,
+                                request->model, request->quiet));
     else
-        KN_TRY(kn_libsvm_data_parse(&samples->text, file, name, request->labels == CLI_LABELS_CLASSES));
+        KILN_TRY(kn_libsvm_data_parse(&samples->text, file, name, request->labels == CLI_LABELS_CLASSES));
     samples->data = kn_sparse_view(&samples->text.features);
     if (!samples->is_sheet || samples->table.label_source != CLI_NO_COLUMN)
         samples->labels = (const void *)samples->text.labels.data;
@@ -106,8 +106,8 @@ kiln_status cli_samples_copy_columns(const cli_samples *samples, kiln_svm_model 
     const kn_schema *from = &samples->table.own_schema;
     kn_schema *to = &model->preamble.schema;
     for (size_t i = 0; i < from->count; i++) {
-        KN_TRY(kn_schema_add(to, from->columns[i].name, from->columns[i].role));
-        KN_TRY(kn_column_set_values(&to->columns[i], from->columns[i].values, from->columns[i].value_count));
+        KILN_TRY(kn_schema_add(to, from->columns[i].name, from->columns[i].role));
+        KILN_TRY(kn_column_set_values(&to->columns[i], from->columns[i].values, from->columns[i].value_count));
         to->columns[i].usual = from->columns[i].usual;
     }
     kn_schema_finish(to);

@@ -72,14 +72,14 @@ static kiln_status test_devices(job *test, const char *text)
 
 static kiln_status run_test(job *test, const char *device)
 {
-    KN_TRY(cli_check_json_file(test->report.path));
+    KILN_TRY(cli_check_json_file(test->report.path));
     kiln_device_list *list = NULL;
     kiln_device_list_create(&list, NULL); /* whatever fails here does so again in the opening */
     cli_report_begin(&test->report, list);
     kiln_device_list_destroy(&list);
     kiln_status status = cli_may_name_several(device) ? test_devices(test, device) : test_device(test, device);
-    KN_TRY(cli_report_end(&test->report));
-    KN_TRY(status);
+    KILN_TRY(cli_report_end(&test->report));
+    KILN_TRY(status);
     if (test->failures > 0)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%zu of the checks failed", test->failures);
     return KILN_OK;
@@ -134,8 +134,8 @@ int cli_selftest(int argc, char **argv)
     int outcome = cli_parse(&(cli_syntax){"selftest", help, options, 0, SIZE_MAX}, &names, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
-    for (size_t i = 0; list && kiln_check_name_at(i); i++)
-        puts(kiln_check_name_at(i));
+    for (size_t i = 0; list && kiln_selftest_name_at(i); i++)
+        puts(kiln_selftest_name_at(i));
     if (list)
         return EXIT_SUCCESS;
     if (seconds <= 0)

@@ -113,10 +113,10 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list)
     if (!report->as_json)
         print_fields(report->json);
     cJSON *rejected = cJSON_AddArrayToObject(report->json, "rejected");
-    for (size_t i = 0; list && i < kiln_rejection_count(list); i++) {
+    for (size_t i = 0; list && i < kiln_device_list_rejection_count(list); i++) {
         cJSON *entry = cJSON_CreateObject();
-        add_scrubbed(entry, "name", kiln_rejection_at(list, i)->name);
-        add_scrubbed(entry, "reason", kiln_rejection_at(list, i)->reason);
+        add_scrubbed(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        add_scrubbed(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
         if (!report->as_json)
             printf("%-27s %s: %s\n", "rejected", text_of(entry, "name"), text_of(entry, "reason"));
         cJSON_AddItemToArray(rejected, entry);
@@ -185,9 +185,9 @@ static bool same_text(const cJSON *a, const cJSON *b, const char *key)
     return strcmp(text_of(a, key), text_of(b, key)) == 0;
 }
 
-static bool has_outcome(const cJSON *check, kiln_check_outcome outcome)
+static bool has_outcome(const cJSON *check, kiln_selftest_outcome outcome)
 {
-    return strcmp(text_of(check, "outcome"), kiln_check_outcome_name(outcome)) == 0;
+    return strcmp(text_of(check, "outcome"), kiln_selftest_outcome_name(outcome)) == 0;
 }
 
 /* Neighbours with one reason share a line. */
@@ -198,7 +198,7 @@ static void print_skipped(const cJSON *check)
         int others = -1;
         for (; check && same_text(check, first, "outcome") && same_text(check, first, "reason"); check = check->next)
             others++;
-        if (!has_outcome(first, KILN_CHECK_SKIPPED))
+        if (!has_outcome(first, KILN_SELFTEST_SKIPPED))
             continue;
         printf("    skipped %s", text_of(first, "name"));
         if (others > 0)
@@ -212,17 +212,17 @@ static void print_stage(cli_report *report)
 {
     const cJSON *first = report->unprinted;
     report->unprinted = NULL;
-    if (!first || report->as_json || has_outcome(first, KILN_CHECK_NOT_RUN))
+    if (!first || report->as_json || has_outcome(first, KILN_SELFTEST_NOT_RUN))
         return;
     cli_show_progress(NULL, 1); /* erases the bar */
     printf("%s kernels, %s", text_of(first, "family"), text_of(first, "type"));
     const char *separator = ":";
-    for (kiln_check_outcome outcome = KILN_CHECK_PASSED; outcome <= KILN_CHECK_NOT_RUN; outcome++) {
+    for (kiln_selftest_outcome outcome = KILN_SELFTEST_PASSED; outcome <= KILN_SELFTEST_NOT_RUN; outcome++) {
         int count = 0;
         for (const cJSON *check = first; check; check = check->next)
             count += has_outcome(check, outcome);
         if (count > 0) {
-            printf("%s %d %s", separator, count, kiln_check_outcome_name(outcome));
+            printf("%s %d %s", separator, count, kiln_selftest_outcome_name(outcome));
             separator = ",";
         }
     }
@@ -230,14 +230,14 @@ static void print_stage(cli_report *report)
     print_skipped(first);
 }
 
-static void enter_stage(cli_report *report, const kiln_check *check)
+static void enter_stage(cli_report *report, const kiln_selftest_check *check)
 {
     if (strcmp(text_of(report->unprinted, "family"), family_name(check->family)) != 0 ||
         strcmp(text_of(report->unprinted, "type"), kiln_type_name(check->type)) != 0)
         print_stage(report);
 }
 
-void cli_report_starting(void *report, const kiln_check *check)
+void cli_report_starting(void *report, const kiln_selftest_check *check)
 {
     cli_report *own = report;
     char running[128];
@@ -249,7 +249,7 @@ void cli_report_starting(void *report, const kiln_check *check)
     cJSON_DeleteItemFromObject(own->json, "running");
 }
 
-void cli_report_check(void *report, const kiln_check *check)
+void cli_report_check(void *report, const kiln_selftest_check *check)
 {
     cli_report *own = report;
     enter_stage(own, check);
@@ -257,10 +257,10 @@ void cli_report_check(void *report, const kiln_check *check)
     cJSON_AddStringToObject(json, "name", check->name);
     cJSON_AddStringToObject(json, "family", family_name(check->family));
     cJSON_AddStringToObject(json, "type", kiln_type_name(check->type));
-    cJSON_AddStringToObject(json, "outcome", kiln_check_outcome_name(check->outcome));
+    cJSON_AddStringToObject(json, "outcome", kiln_selftest_outcome_name(check->outcome));
     add_scrubbed(json, "reason", check->reason);
     cJSON_AddNumberToObject(json, "time_ms", (double)(int64_t)(1e3 * check->seconds));
-    if (check->outcome == KILN_CHECK_FAILED && !own->as_json) {
+    if (check->outcome == KILN_SELFTEST_FAILED && !own->as_json) {
         cli_show_progress(NULL, 1);
         printf("FAILED %s, %s kernels, %s: %s\n", check->name, family_name(check->family), kiln_type_name(check->type),
                text_of(json, "reason"));
@@ -290,7 +290,7 @@ kiln_status cli_report_end(cli_report *report)
 {
     kiln_status kept = keep(report);
     if (report->as_json)
-        KN_TRY(cli_print_json(report->json));
+        KILN_TRY(cli_print_json(report->json));
     else
         cJSON_Delete(report->json);
     return kept;

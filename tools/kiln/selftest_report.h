@@ -19,8 +19,8 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list);
 
 /* For each device: this, the two callbacks of kiln_selftest, and the totals. */
 void cli_report_device(cli_report *report, kiln_context *context);
-void cli_report_starting(void *report, const kiln_check *check);
-void cli_report_check(void *report, const kiln_check *check);
+void cli_report_starting(void *report, const kiln_selftest_check *check);
+void cli_report_check(void *report, const kiln_selftest_check *check);
 void cli_report_totals(cli_report *report, kiln_selftest_totals totals, double seconds);
 
 /* Why a device was not tested. */

@@ -60,7 +60,7 @@ typedef struct span {
 /* A name wins over a number. The span is empty if there is no such column. */
 static kiln_status find_span(span *found, const kn_sheet *sheet, const char *text)
 {
-    KN_TRY(cli_column_named(&found->first, sheet, text));
+    KILN_TRY(cli_column_named(&found->first, sheet, text));
     found->end = found->first + (found->first < sheet->width);
     const char *end = strchr(text, '\0');
     const char *dash = strchr(text, '-');
@@ -82,7 +82,7 @@ typedef struct request {
 static kiln_status claim(cli_claim *claims, const kn_sheet *sheet, const request *asked, const char *text)
 {
     span found;
-    KN_TRY(find_span(&found, sheet, text));
+    KILN_TRY(find_span(&found, sheet, text));
     bool is_single = asked->role == KILN_SVM_ROLE_LABEL || asked->role == KILN_SVM_ROLE_ID;
     if (found.first == found.end && asked->role == KILN_SVM_ROLE_LABEL && strcmp(text, "none") == 0)
         return KILN_OK;
@@ -104,7 +104,7 @@ static kiln_status claim(cli_claim *claims, const kn_sheet *sheet, const request
 static kiln_status claim_list(cli_claim *claims, const kn_sheet *sheet, const request *asked)
 {
     size_t column = 0;
-    KN_TRY(cli_column_named(&column, sheet, asked->text));
+    KILN_TRY(cli_column_named(&column, sheet, asked->text));
     if (column < sheet->width || asked->role == KILN_SVM_ROLE_LABEL || asked->role == KILN_SVM_ROLE_ID)
         return claim(claims, sheet, asked, asked->text);
     kiln_status status = KILN_OK;
@@ -118,13 +118,13 @@ static kiln_status claim_list(cli_claim *claims, const kn_sheet *sheet, const re
 
 kiln_status cli_claim_columns(cli_claim **claims, const kn_sheet *sheet, const cli_sheet_options *options)
 {
-    KN_TRY(KN_NEW(*claims, sheet->width));
+    KILN_TRY(KN_NEW(*claims, sheet->width));
     const request requests[] = {{"--label-column", options->label, KILN_SVM_ROLE_LABEL},
                                 {"--id-column", options->id, KILN_SVM_ROLE_ID},
                                 {"--ignore-columns", options->ignored, KILN_SVM_ROLE_IGNORED},
                                 {"--text-columns", options->texts, KILN_SVM_ROLE_TEXT}};
     for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
         if (requests[i].text)
-            KN_TRY(claim_list(*claims, sheet, &requests[i]));
+            KILN_TRY(claim_list(*claims, sheet, &requests[i]));
     return KILN_OK;
 }

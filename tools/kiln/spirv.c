@@ -113,8 +113,8 @@ static kiln_status compile_to_text(kn_bytes *text, cli_workshop *shop, const kn_
 {
     free(text->data);
     *text = (kn_bytes){0};
-    KN_TRY(cli_workshop_write(shop, recipe, extra));
-    KN_TRY(run_clang(shop, recipe, TEXT));
+    KILN_TRY(cli_workshop_write(shop, recipe, extra));
+    KILN_TRY(run_clang(shop, recipe, TEXT));
     return kn_load_file(text, shop->files[TEXT]);
 }
 
@@ -158,11 +158,11 @@ static kiln_status print_signatures(kn_bytes *signatures, cli_workshop *shop, co
 
 static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_recipe *recipe)
 {
-    KN_TRY(cli_workshop_write(shop, recipe, ""));
-    KN_TRY(run_clang(shop, recipe, BITCODE));
+    KILN_TRY(cli_workshop_write(shop, recipe, ""));
+    KILN_TRY(run_clang(shop, recipe, BITCODE));
     /* Every driver that takes SPIR-V takes version 1.0. */
     const char *arguments[] = {"--spirv-max-version=1.0", shop->files[BITCODE], "-o", shop->files[MODULE], NULL};
-    KN_TRY(cli_workshop_run(shop, CLI_LLVM_SPIRV, arguments, ""));
+    KILN_TRY(cli_workshop_run(shop, CLI_LLVM_SPIRV, arguments, ""));
     return kn_load_file(module, shop->files[MODULE]);
 }
 
@@ -193,10 +193,10 @@ static kiln_status translate(void *user, size_t index, kn_batch *batch)
 
 kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
 {
-    KN_TRY(cli_tool_find(programs->tools, CLI_LLVM_SPIRV));
-    KN_TRY(cli_tool_find(programs->tools, CLI_CLANG));
+    KILN_TRY(cli_tool_find(programs->tools, CLI_LLVM_SPIRV));
+    KILN_TRY(cli_tool_find(programs->tools, CLI_CLANG));
     translation work = {programs, NULL};
-    KN_TRY(KN_NEW(work.entries, programs->count));
+    KILN_TRY(KN_NEW(work.entries, programs->count));
     kiln_status status = kn_run_tasks(
         &(kn_tasks){"compile", programs->count, programs->jobs, translate, &work, cli_show_progress, NULL});
     for (size_t i = 0; i < programs->count; i++) {

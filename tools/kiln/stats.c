@@ -42,15 +42,15 @@ typedef struct job {
 
 static kiln_status set_up(job *work, const char *path, const char *device)
 {
-    KN_TRY(cli_array_load(&work->array, path));
-    KN_TRY(cli_open(&work->context, device));
+    KILN_TRY(cli_array_load(&work->array, path));
+    KILN_TRY(cli_open(&work->context, device));
     const kiln_device_info *info = kiln_context_device(work->context);
     const kiln_tensor *layout = &work->array.npy.layout;
     kiln_tensor described[3];
-    KN_TRY(kiln_stats_check(info, &described[0], layout));
-    KN_TRY(kiln_histogram_check(info, &described[1], &described[2], NULL, layout, work->bins, NULL));
+    KILN_TRY(kiln_stats_check(info, &described[0], layout));
+    KILN_TRY(kiln_histogram_check(info, &described[1], &described[2], NULL, layout, work->bins, NULL));
     for (size_t i = 0; i < KN_COUNT_OF(described); i++)
-        KN_TRY(kiln_tensor_create(work->context, &work->outputs[i], described[i].type, 1, described[i].shape, NULL));
+        KILN_TRY(kiln_tensor_create(work->context, &work->outputs[i], described[i].type, 1, described[i].shape, NULL));
     return cli_array_upload(work->context, &work->in, &work->array);
 }
 
@@ -66,13 +66,13 @@ static kiln_status run(void *user)
 static kiln_status read_results(job *work)
 {
     kiln_queue *queue = kiln_default_queue(work->context);
-    KN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
-    KN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
-    KN_TRY(kiln_read(queue, work->summary, work->outputs[0].buffer, 0, sizeof work->summary));
-    KN_TRY(kiln_read(queue, work->counts, work->outputs[1].buffer, 0, kiln_buffer_size(work->outputs[1].buffer)));
+    KILN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
+    KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
+    KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0]));
+    KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1]));
     kn_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
     kiln_buffer *buffer = edges.layout.buffer;
-    KN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
+    KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
     for (int64_t i = 0; i <= work->bins; i++)
         work->edges[i] = kn_npy_value(&edges, i);
     return kiln_unmap(queue, &edges.elements, buffer);

@@ -10,10 +10,10 @@
 kiln_status cli_census_take(cli_census *census, const cli_subset *subset)
 {
     size_t rows = (size_t)subset->data.rows;
-    KN_TRY(KN_NEW(census->labels, rows));
-    KN_TRY(KN_NEW(census->class_of, rows));
+    KILN_TRY(KN_NEW(census->labels, rows));
+    KILN_TRY(KN_NEW(census->class_of, rows));
     census->count = cli_sort_distinct(memcpy(census->labels, subset->labels, rows * sizeof(double)), rows);
-    KN_TRY(KN_NEW(census->sizes, census->count));
+    KILN_TRY(KN_NEW(census->sizes, census->count));
     for (size_t row = 0; row < rows; row++) {
         census->class_of[row] = (uint32_t)cli_place_among(census->labels, census->count, subset->labels[row]);
         census->sizes[census->class_of[row]]++;
@@ -38,8 +38,8 @@ static kiln_status copy_rows(cli_subset *to, const cli_subset *all, const uint32
     for (uint64_t row = 0; row < all->data.rows; row++) {
         if ((part_of[row] == 0) != of_first)
             continue;
-        KN_TRY(kn_svm_check_row(&all->data, row));
-        KN_TRY(kn_svm_copy_row(&to->features, &all->data, row));
+        KILN_TRY(kn_svm_check_row(&all->data, row));
+        KILN_TRY(kn_svm_copy_row(&to->features, &all->data, row));
         kn_bytes_append(&to->own_labels, &all->labels[row], sizeof(double));
     }
     to->data = kn_sparse_view(&to->features);
@@ -51,7 +51,7 @@ kiln_status cli_subset_split(cli_subset *first, cli_subset *rest, const cli_subs
                              bool has_classes, uint64_t seed)
 {
     uint32_t *part_of = NULL;
-    KN_TRY(KN_NEW(part_of, all->data.rows));
+    KILN_TRY(KN_NEW(part_of, all->data.rows));
     cli_census census = {0};
     kiln_status status = has_classes ? cli_census_take(&census, all) : KILN_OK;
     if (status == KILN_OK)
@@ -67,7 +67,7 @@ kiln_status cli_subset_split(cli_subset *first, cli_subset *rest, const cli_subs
 
 kiln_status cli_subset_balance(cli_subset *subset)
 {
-    KN_TRY(KN_NEW(subset->weights, subset->data.rows));
+    KILN_TRY(KN_NEW(subset->weights, subset->data.rows));
     cli_census census = {0};
     kiln_status status = cli_census_take(&census, subset);
     for (uint64_t row = 0; status == KILN_OK && row < subset->data.rows; row++)

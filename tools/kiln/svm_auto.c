@@ -87,7 +87,7 @@ static kiln_status settle_task(job *work)
     if (work->all.data.rows < LEAST_ROWS || work->all.data.rows > INT32_MAX)
         return KN_INVALID("%s has %" PRIu64 " samples; a search and a test need from %d to 2^31 - 1", name,
                           work->all.data.rows, LEAST_ROWS);
-    KN_TRY(cli_census_take(&work->census, &work->all));
+    KILN_TRY(cli_census_take(&work->census, &work->all));
     if (work->census.count < 2)
         return KN_INVALID("every sample of %s has the same label, so there is nothing to learn", name);
     const char *reason = work->task == BY_LABELS ? choose_task(work) : "--task says so";
@@ -108,12 +108,12 @@ static kiln_status split(job *work)
 {
     bool has_classes = work->task == CLASSIFICATION;
     uint64_t seed = work->training.params.seed;
-    KN_TRY(cli_subset_split(&work->held_out, &work->rest, &work->all, HELD_OUT_PARTS, has_classes, seed));
+    KILN_TRY(cli_subset_split(&work->held_out, &work->rest, &work->all, HELD_OUT_PARTS, has_classes, seed));
     uint32_t parts = (uint32_t)kn_divide_up(work->rest.data.rows, MOST_SEARCH_ROWS);
-    KN_TRY(cli_subset_split(&work->searched, NULL, &work->rest, parts, has_classes, seed));
+    KILN_TRY(cli_subset_split(&work->searched, NULL, &work->rest, parts, has_classes, seed));
     cli_subset *const subsets[] = {&work->all, &work->held_out, &work->rest, &work->searched, NULL};
     for (size_t i = 0; work->is_balanced && subsets[i]; i++)
-        KN_TRY(cli_subset_balance(subsets[i]));
+        KILN_TRY(cli_subset_balance(subsets[i]));
     return KILN_OK;
 }
 
@@ -123,7 +123,7 @@ static kiln_status search(job *work)
     SAY(work, "Searching C and gamma with %d folds of %" PRIu64 " rows; %" PRIu64 " others are held out\n",
         CLI_AUTO_FOLDS, work->searched.data.rows, work->held_out.data.rows);
     kiln_svm_score best;
-    KN_TRY(cli_auto_search(work->queue, params, &best, &work->searched));
+    KILN_TRY(cli_auto_search(work->queue, params, &best, &work->searched));
     cli_subset_release(&work->searched);
     if (work->task == REGRESSION)
         SAY(work, "Best C = %g, gamma = %g, with epsilon = %g; root mean squared error in the search = %g\n", params->c,
@@ -139,7 +139,7 @@ static kiln_status train(job *work, const cli_subset *rows)
     kiln_svm_predictor_destroy(&work->predictor);
     kiln_svm_model_destroy(&work->model);
     work->training.params.sample_weights = rows->weights;
-    KN_TRY(kiln_svm_train(work->queue, &work->model, &rows->data, rows->labels, &work->training.params));
+    KILN_TRY(kiln_svm_train(work->queue, &work->model, &rows->data, rows->labels, &work->training.params));
     return cli_samples_copy_columns(&work->training.samples, work->model);
 }
 
@@ -167,7 +167,7 @@ static kiln_status predict_held_out(job *work)
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->training.params.precision;
     kiln_svm_predictor_destroy(&work->predictor);
-    KN_TRY(kiln_svm_predictor_create(work->queue, &work->predictor, work->model, &params));
+    KILN_TRY(kiln_svm_predictor_create(work->queue, &work->predictor, work->model, &params));
     return kiln_svm_model_describe(work->model)->has_probabilities
                ? kiln_svm_predict_probabilities(work->predictor, work->predictions, NULL, &rows->data)
                : kiln_svm_predict(work->predictor, work->predictions, NULL, &rows->data);
@@ -183,7 +183,7 @@ static kiln_status score_held_out(kiln_svm_score *score, job *work)
         work->queue = *params->other_queues++;
         status = predict_held_out(work);
     }
-    KN_TRY(status);
+    KILN_TRY(status);
     *score = kn_svm_score(work->predictions, rows->labels, rows->weights, rows->data.rows);
     return KILN_OK;
 }
@@ -191,12 +191,12 @@ static kiln_status score_held_out(kiln_svm_score *score, job *work)
 static kiln_status test(job *work)
 {
     const cli_subset *rows = &work->held_out;
-    KN_TRY(train(work, &work->rest));
-    KN_TRY(KN_NEW(work->predictions, rows->data.rows));
-    KN_TRY(score_held_out(&work->score, work));
+    KILN_TRY(train(work, &work->rest));
+    KILN_TRY(KN_NEW(work->predictions, rows->data.rows));
+    KILN_TRY(score_held_out(&work->score, work));
     print_score(work, work->score);
     if (work->wants_report)
-        KN_TRY(cli_print_report(work->model, work->predictions, rows->labels, (size_t)rows->data.rows));
+        KILN_TRY(cli_print_report(work->model, work->predictions, rows->labels, (size_t)rows->data.rows));
     cli_subset_release(&work->rest);
     return KILN_OK;
 }
@@ -206,10 +206,10 @@ static kiln_status train_on_all(job *work)
 {
     static const double most_loss = 0.2;
     kiln_svm_score seen;
-    KN_TRY(train(work, &work->all));
+    KILN_TRY(train(work, &work->all));
     if (work->task == REGRESSION)
         return KILN_OK;
-    KN_TRY(score_held_out(&seen, work));
+    KILN_TRY(score_held_out(&seen, work));
     if (seen.weighted_accuracy < work->score.weighted_accuracy - most_loss)
         cli_warn(
             "the final model gets only %.4g%% of the held-out rows right, so do not trust the score above; the rows "
@@ -222,18 +222,18 @@ static kiln_status run(job *work, const char *model_path)
 {
     static const cli_labels labels_for[] = {CLI_LABELS_EITHER, CLI_LABELS_CLASSES, CLI_LABELS_NUMBERS};
     cli_training *training = &work->training;
-    KN_TRY(cli_training_settle_model_path(training, &model_path));
-    KN_TRY(cli_svm_start_reading(&training->run));
-    KN_TRY(cli_training_load(training, labels_for[work->task]));
+    KILN_TRY(cli_training_settle_model_path(training, &model_path));
+    KILN_TRY(cli_svm_start_reading(&training->run));
+    KILN_TRY(cli_training_load(training, labels_for[work->task]));
     work->all = (cli_subset){.data = training->samples.data, .labels = training->samples.labels};
-    KN_TRY(settle_task(work));
-    KN_TRY(split(work));
-    KN_TRY(cli_svm_start_computing(&training->run, &work->queue, &training->params));
-    KN_TRY(search(work));
-    KN_TRY(test(work));
-    KN_TRY(train_on_all(work));
+    KILN_TRY(settle_task(work));
+    KILN_TRY(split(work));
+    KILN_TRY(cli_svm_start_computing(&training->run, &work->queue, &training->params));
+    KILN_TRY(search(work));
+    KILN_TRY(test(work));
+    KILN_TRY(train_on_all(work));
     cli_svm_start_writing(&training->run);
-    KN_TRY(kiln_svm_model_save(work->model, model_path));
+    KILN_TRY(kiln_svm_model_save(work->model, model_path));
     cli_warn_of_model(work->model, &training->params);
     SAY(work, "Trained on all %" PRIu64 " rows, with %" PRIu64 " support vectors, and saved as %s\n",
         work->all.data.rows, kiln_svm_model_describe(work->model)->support_vectors, model_path);

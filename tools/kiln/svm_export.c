@@ -24,7 +24,7 @@ static const char help[] =
 static kiln_status save_range(const kn_preamble *preamble, const char *path)
 {
     kn_libsvm_range same = {.target = {0, 1}, .feature_count = (size_t)preamble->schema.features};
-    KN_TRY(KN_NEW(same.features, same.feature_count));
+    KILN_TRY(KN_NEW(same.features, same.feature_count));
     for (size_t i = 0; i < same.feature_count; i++)
         same.features[i] = (kn_feature_range){(int32_t)i + 1, same.target};
     kn_bytes text = {0};
@@ -62,14 +62,14 @@ static void print_numbers(const kiln_svm_column *column, size_t number)
 static kiln_status export_model(kiln_svm_model **model, const char *path, const char *model_path,
                                 const char *range_path)
 {
-    KN_TRY(cli_check_output(model_path, &path, 1));
-    KN_TRY(cli_check_output(range_path, (const char *[]){path, model_path}, 2));
-    KN_TRY(cli_model_load(model, path));
+    KILN_TRY(cli_check_output(model_path, &path, 1));
+    KILN_TRY(cli_check_output(range_path, (const char *[]){path, model_path}, 2));
+    KILN_TRY(cli_model_load(model, path));
     const kn_preamble *preamble = &(*model)->preamble;
     if (!preamble->scales && preamble->schema.count == 0)
         return KN_INVALID("%s is in LIBSVM's format already", cli_input_name(path));
-    KN_TRY(save_range(preamble, range_path));
-    KN_TRY(save_model(&(*model)->contents, model_path));
+    KILN_TRY(save_range(preamble, range_path));
+    KILN_TRY(save_model(&(*model)->contents, model_path));
     for (size_t i = 0; i < preamble->schema.count; i++)
         print_numbers(&preamble->schema.columns[i], i + 1);
     return KILN_OK;

@@ -44,13 +44,13 @@ typedef struct job {
 static kiln_status check_outputs(job *work)
 {
     if (work->names_own_table) {
-        KN_TRY(cli_output_name(&work->default_table_path, work->training.data_path, ".out"));
+        KILN_TRY(cli_output_name(&work->default_table_path, work->training.data_path, ".out"));
         work->table_path = work->default_table_path;
     }
     if (work->table_path)
-        KN_TRY(cli_training_check_output(&work->training, work->table_path, NULL));
+        KILN_TRY(cli_training_check_output(&work->training, work->table_path, NULL));
     if (work->picture_path)
-        KN_TRY(cli_training_check_output(&work->training, work->picture_path, work->table_path));
+        KILN_TRY(cli_training_check_output(&work->training, work->picture_path, work->table_path));
     return KILN_OK;
 }
 
@@ -67,16 +67,16 @@ static kiln_status compute(job *work, kiln_queue *queue)
     const cli_training *training = &work->training;
     cli_grid *grid = &work->grid;
     size_t points = grid->c.count * grid->gamma.count;
-    KN_TRY(KN_NEW(work->scores, points));
-    KN_TRY(KN_NEW(grid->rates, points));
+    KILN_TRY(KN_NEW(work->scores, points));
+    KILN_TRY(KN_NEW(grid->rates, points));
     kiln_svm_grid axes = KILN_SVM_GRID_INIT;
     axes.c = grid->c.values;
     axes.c_count = grid->c.is_searched ? grid->c.count : 0;
     axes.gamma = grid->gamma.values;
     axes.gamma_count = grid->gamma.is_searched ? grid->gamma.count : 0;
     axes.folds = training->folds;
-    KN_TRY(kiln_svm_search(queue, work->scores, &training->samples.data, training->samples.labels, &axes,
-                           &training->params));
+    KILN_TRY(kiln_svm_search(queue, work->scores, &training->samples.data, training->samples.labels, &axes,
+                             &training->params));
     uint64_t stalls = 0;
     for (size_t i = 0; i < points; i++) {
         grid->rates[i] = rate_of(&work->scores[i], grid->is_regression);
@@ -97,12 +97,12 @@ static kiln_status write_results(job *work)
 {
     cli_grid_point best = cli_grid_rank(&work->grid, &work->log, &work->table);
     if (work->table_path)
-        KN_TRY(kn_save_text(work->table_path, &work->table));
+        KILN_TRY(kn_save_text(work->table_path, &work->table));
     if (work->picture_path)
-        KN_TRY(save_picture(work, best));
+        KILN_TRY(save_picture(work, best));
     size_t last_line = work->log.size;
     cli_grid_print_point(&work->log, &work->grid, best);
-    KN_TRY(kn_bytes_status(&work->log));
+    KILN_TRY(kn_bytes_status(&work->log));
     fputs(work->log.data + (work->training.run.quiet ? last_line : 0), stdout);
     return KILN_OK;
 }
@@ -118,11 +118,11 @@ static void warn_of_idle_axes(const job *work)
 
 static kiln_status search(job *work)
 {
-    KN_TRY(check_outputs(work));
+    KILN_TRY(check_outputs(work));
     warn_of_idle_axes(work);
     kiln_queue *queue = NULL;
-    KN_TRY(cli_training_start(&work->training, &queue));
-    KN_TRY(compute(work, queue));
+    KILN_TRY(cli_training_start(&work->training, &queue));
+    KILN_TRY(compute(work, queue));
     cli_svm_start_writing(&work->training.run);
     return write_results(work);
 }

@@ -42,7 +42,7 @@ typedef struct job {
 static kiln_status load_model(job *work)
 {
     const char *name = cli_input_name(work->model_path);
-    KN_TRY(cli_model_load(&work->model, work->model_path));
+    KILN_TRY(cli_model_load(&work->model, work->model_path));
     work->info = kiln_svm_model_describe(work->model);
     if (work->wants_probabilities && !work->info->has_probabilities && isnan(work->info->laplace_scale))
         return KN_INVALID("%s has no probabilities, which -b 1 needs; train it with -b 1", name);
@@ -67,12 +67,12 @@ static kiln_status compute(job *work, kiln_queue *queue)
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->run.precision;
     params.progress = work->run.progress;
-    KN_TRY(KN_NEW(work->predictions, data->rows));
-    KN_TRY(kiln_svm_predictor_create(queue, &work->predictor, work->model, &params));
+    KILN_TRY(KN_NEW(work->predictions, data->rows));
+    KILN_TRY(kiln_svm_predictor_create(queue, &work->predictor, work->model, &params));
     if (!goes_by_probability(work))
         return kiln_svm_predict(work->predictor, work->predictions, NULL, data);
     if (writes_probabilities(work))
-        KN_TRY(KN_NEW(work->probabilities, kn_saturating_mul(data->rows, work->info->classes)));
+        KILN_TRY(KN_NEW(work->probabilities, kn_saturating_mul(data->rows, work->info->classes)));
     return kiln_svm_predict_probabilities(work->predictor, work->predictions, work->probabilities, data);
 }
 
@@ -104,7 +104,7 @@ static size_t keep_labelled(job *work, double *labels)
 static kiln_status report(job *work)
 {
     double *labels = NULL;
-    KN_TRY(KN_NEW(labels, work->samples.data.rows));
+    KILN_TRY(KN_NEW(labels, work->samples.data.rows));
     size_t count = keep_labelled(work, labels);
     warn_of_data(work);
     if (!work->run.quiet && (work->wants_probabilities || !goes_by_probability(work)))
@@ -124,18 +124,18 @@ static kiln_status report(job *work)
 static kiln_status predict(job *work)
 {
     const char *inputs[] = {work->data_path, work->model_path, work->run.labels_path};
-    KN_TRY(cli_check_output(work->output_path, inputs, KN_COUNT_OF(inputs)));
-    KN_TRY(cli_svm_start_reading(&work->run));
-    KN_TRY(load_model(work));
-    KN_TRY(cli_samples_load(&work->samples,
-                            &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
-                                                   &work->run.sheet, work->model, work->run.quiet}));
+    KILN_TRY(cli_check_output(work->output_path, inputs, KN_COUNT_OF(inputs)));
+    KILN_TRY(cli_svm_start_reading(&work->run));
+    KILN_TRY(load_model(work));
+    KILN_TRY(cli_samples_load(&work->samples,
+                              &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
+                                                     &work->run.sheet, work->model, work->run.quiet}));
     kiln_queue *queue = NULL;
-    KN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
-    KN_TRY(compute(work, queue));
+    KILN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
+    KILN_TRY(compute(work, queue));
     cli_svm_start_writing(&work->run);
     const cli_predictions all = {work->model, &work->samples, work->predictions, work->probabilities};
-    KN_TRY(cli_predictions_save(&all, work->output_path));
+    KILN_TRY(cli_predictions_save(&all, work->output_path));
     return report(work);
 }
 

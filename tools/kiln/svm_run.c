@@ -26,7 +26,7 @@ kiln_status cli_svm_start_reading(cli_svm_run *run)
 {
     kiln_open_params params = cli_open_params(run->device);
     if (!cli_may_name_several(run->device))
-        KN_TRY(kiln_opening_start(&run->opening, &params));
+        KILN_TRY(kiln_opening_start(&run->opening, &params));
     run->mark = kn_now();
     return KILN_OK;
 }
@@ -68,7 +68,7 @@ static kiln_status open_set(cli_svm_run *run, size_t most)
 kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params)
 {
     run->read_seconds = kn_now() - run->mark;
-    KN_TRY(run->opening ? await_opening(run) : open_set(run, params ? KN_MAX_DEVICES : 1));
+    KILN_TRY(run->opening ? await_opening(run) : open_set(run, params ? KN_MAX_DEVICES : 1));
     for (size_t i = 0; i < run->device_count; i++)
         run->queues[i] = kiln_default_queue(run->contexts[i]);
     *queue = run->queues[0];

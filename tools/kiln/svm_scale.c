@@ -70,10 +70,10 @@ static kiln_status settle_range(job *work)
 {
     kn_libsvm_range *range = &work->range;
     if (work->restore_path) {
-        KN_TRY(restore_range(range, work->restore_path));
+        KILN_TRY(restore_range(range, work->restore_path));
     } else {
         range->target = work->asked.target;
-        KN_TRY(kn_measure_features(range, &work->samples.text.features));
+        KILN_TRY(kn_measure_features(range, &work->samples.text.features));
     }
     if (work->asked.scales_labels && !range->scales_labels) {
         range->scales_labels = true;
@@ -130,9 +130,9 @@ static kiln_status write_rows(job *work)
 {
     uint64_t rows = work->samples.text.features.rows;
     for (uint64_t row = 0; row < rows; row++) {
-        KN_TRY(print_row(work, row));
+        KILN_TRY(print_row(work, row));
         if (work->text.size >= WRITE_BYTES || row + 1 == rows)
-            KN_TRY(write_text(&work->text));
+            KILN_TRY(write_text(&work->text));
     }
     return KILN_OK;
 }
@@ -156,8 +156,8 @@ static kiln_status load(job *work)
     const char *name = cli_input_name(work->data_path);
     cli_samples *samples = &work->samples;
     if (work->model_path)
-        KN_TRY(cli_model_load(&work->model, work->model_path));
-    KN_TRY(cli_samples_load(
+        KILN_TRY(cli_model_load(&work->model, work->model_path));
+    KILN_TRY(cli_samples_load(
         samples, &(cli_samples_request){work->data_path, NULL, CLI_LABELS_EITHER, &work->sheet, work->model, false}));
     if (samples->matrix_memory)
         return KN_INVALID("%s is a .npy file, and this command takes only LIBSVM's text or CSV", name);
@@ -175,16 +175,16 @@ static kiln_status load(job *work)
 static kiln_status scale(job *work)
 {
     if (work->save_path)
-        KN_TRY(cli_check_output(work->save_path, (const char *[]){work->data_path, work->model_path}, 2));
-    KN_TRY(load(work));
+        KILN_TRY(cli_check_output(work->save_path, (const char *[]){work->data_path, work->model_path}, 2));
+    KILN_TRY(load(work));
     if (work->save_path && work->samples.text.features.rows == 0)
         return KN_INVALID("%s has no samples, and so no ranges to save", cli_input_name(work->data_path));
-    KN_TRY(settle_range(work));
-    KN_TRY(kn_scaler_init(&work->scaler, &work->range));
+    KILN_TRY(settle_range(work));
+    KILN_TRY(kn_scaler_init(&work->scaler, &work->range));
     /* First, so that a reader such as `head`, which ends this process early, does not cost the file. */
     if (work->save_path)
-        KN_TRY(save_range(&work->range, work->save_path));
-    KN_TRY(write_rows(work));
+        KILN_TRY(save_range(&work->range, work->save_path));
+    KILN_TRY(write_rows(work));
     warn_of_changes(work);
     return KILN_OK;
 }

@@ -42,10 +42,10 @@ typedef struct job {
 static kiln_status cross_validate(cli_training *training)
 {
     kiln_queue *queue = NULL;
-    KN_TRY(cli_training_start(training, &queue));
+    KILN_TRY(cli_training_start(training, &queue));
     kiln_svm_score score;
-    KN_TRY(kiln_svm_cross_validate(queue, &score, NULL, &training->samples.data, training->samples.labels,
-                                   training->folds, &training->params));
+    KILN_TRY(kiln_svm_cross_validate(queue, &score, NULL, &training->samples.data, training->samples.labels,
+                                     training->folds, &training->params));
     cli_svm_start_writing(&training->run);
     cli_warn_of_stalls(score.stalls);
     cli_print_validation(training->params.type, &score);
@@ -63,19 +63,19 @@ static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, 
 static kiln_status train(job *work, const char *model_path)
 {
     cli_training *training = &work->training;
-    KN_TRY(cli_training_settle_model_path(training, &model_path));
+    KILN_TRY(cli_training_settle_model_path(training, &model_path));
     kiln_queue *queue = NULL;
-    KN_TRY(cli_training_start(training, &queue));
+    KILN_TRY(cli_training_start(training, &queue));
     if (work->log_dir && training->params.other_queue_count > 0)
         cli_warn("with --log-dir, the first device does the training alone");
     if (work->log_dir)
-        KN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
-    KN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
-    KN_TRY(cli_samples_copy_columns(&training->samples, work->model));
+        KILN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
+    KILN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
+    KILN_TRY(cli_samples_copy_columns(&training->samples, work->model));
 
     cli_svm_start_writing(&training->run);
     cli_training_release_data(training); /* the model's text may need as much again */
-    KN_TRY(kiln_svm_model_save(work->model, model_path));
+    KILN_TRY(kiln_svm_model_save(work->model, model_path));
     cli_warn_of_model(work->model, &training->params);
     if (!training->run.quiet)
         cli_print_training(work->model);

@@ -48,7 +48,7 @@ static kiln_status add_features(kn_sparse *features, const cli_table *table, siz
         const kiln_svm_column *column = &table->schema->columns[i];
         double value = 0;
         if (column->role == KILN_SVM_ROLE_NUMBER) {
-            KN_TRY(cli_table_number(table, &value, row, table->sources[i]));
+            KILN_TRY(cli_table_number(table, &value, row, table->sources[i]));
             value = isnan(value) ? column->usual : value;
             if (value != 0)
                 kn_sparse_add(features, (int32_t)column->first_feature, value);
@@ -72,7 +72,7 @@ static kiln_status take_label(double *label, const cli_table *table, const kiln_
     }
     if (!table->is_for_training && !kn_cell_read(cell).is_number)
         return KILN_OK;
-    KN_TRY(cli_table_number(table, label, row, table->label_source));
+    KILN_TRY(cli_table_number(table, label, row, table->label_source));
     if (table->has_whole_labels && !kn_is_class_label(*label))
         return KN_CSV_FAIL(&table->sheet.csv, table->sheet.rows[row].line, table->label_source,
                            "%s is not a whole number of 32 bits, as a class must be; train a regression, or give "
@@ -93,10 +93,10 @@ static kiln_status encode(kn_libsvm_data *data, const cli_table *table)
         if (!table->is_kept[row])
             continue;
         cli_table_seek(table, row);
-        KN_TRY(add_features(&data->features, table, row));
+        KILN_TRY(add_features(&data->features, table, row));
         double label = (double)NAN;
         if (table->label_source != CLI_NO_COLUMN)
-            KN_TRY(take_label(&label, table, named, row));
+            KILN_TRY(take_label(&label, table, named, row));
         if (named && label == 0 && strangers++ == 0)
             cli_warn("%s:%" PRIu64 ":%zu: the model has no class %s; such rows count as wrong", table->sheet.csv.name,
                      table->sheet.rows[row].line, table->label_source + 1,
@@ -128,24 +128,24 @@ kiln_status cli_table_load(cli_table *table, kn_libsvm_data *data, kn_bytes *tex
     *text = (kn_bytes){0};
     kn_sheet_params params = cli_sheet_params(options);
     params.expected = model ? &model->preamble.schema : NULL;
-    KN_TRY(kn_sheet_parse(&table->sheet, &table->text, name, &params));
+    KILN_TRY(kn_sheet_parse(&table->sheet, &table->text, name, &params));
     if (table->sheet.row_count == 0)
         return KILN_OK;
-    KN_TRY(KN_NEW(table->cells, table->sheet.width));
-    KN_TRY(cli_claim_columns(&table->claims, &table->sheet, options));
+    KILN_TRY(KN_NEW(table->cells, table->sheet.width));
+    KILN_TRY(cli_claim_columns(&table->claims, &table->sheet, options));
     for (size_t i = 0; i < table->sheet.width; i++)
         if (table->claims[i].is_given && table->claims[i].role != KILN_SVM_ROLE_IGNORED)
             *(table->claims[i].role == KILN_SVM_ROLE_ID ? &table->id_source : &table->label_source) = i;
-    KN_TRY(model ? cli_match_columns(table, model) : cli_assign_roles(table, labels));
+    KILN_TRY(model ? cli_match_columns(table, model) : cli_assign_roles(table, labels));
     gather_signs(table);
-    KN_TRY(cli_choose_rows(table));
+    KILN_TRY(cli_choose_rows(table));
     if (!model) {
-        KN_TRY(cli_refuse_totals(table));
-        KN_TRY(cli_learn_values(table));
+        KILN_TRY(cli_refuse_totals(table));
+        KILN_TRY(cli_learn_values(table));
     }
     if (!quiet)
-        KN_TRY(cli_print_roles(table));
-    KN_TRY(cli_report_gaps(table));
+        KILN_TRY(cli_print_roles(table));
+    KILN_TRY(cli_report_gaps(table));
     return encode(data, table);
 }
 

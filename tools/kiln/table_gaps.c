@@ -35,7 +35,7 @@ static gap gap_at(const cli_table *table, size_t i)
 kiln_status cli_choose_rows(cli_table *table)
 {
     int64_t way = table->options->missing;
-    KN_TRY(KN_NEW(table->is_kept, table->sheet.row_count));
+    KILN_TRY(KN_NEW(table->is_kept, table->sheet.row_count));
     for (size_t row = 0; row < table->sheet.row_count; row++) {
         table->is_kept[row] = true;
         cli_table_seek(table, row);
@@ -82,7 +82,7 @@ static size_t list_gaps(const cli_table *table, size_t *in_column)
 kiln_status cli_report_gaps(const cli_table *table)
 {
     size_t *in_column = NULL;
-    KN_TRY(KN_NEW(in_column, table->schema->count));
+    KILN_TRY(KN_NEW(in_column, table->schema->count));
     size_t total = list_gaps(table, in_column);
     free(in_column);
     if (total == 0)

@@ -31,7 +31,7 @@ static kiln_status match_by_name(cli_table *table)
         const kiln_svm_column *column = &table->schema->columns[i];
         if (column->role == KILN_SVM_ROLE_IGNORED || !is_sought(table, column->role))
             continue;
-        KN_TRY(cli_column_named(&source, sheet, column->name));
+        KILN_TRY(cli_column_named(&source, sheet, column->name));
         bool is_there = source < sheet->width && !table->claims[source].is_given;
         if (!is_there && kn_is_feature(column->role))
             return KN_CSV_FAIL(&sheet->csv, sheet->header->line, source, "the model needs a column %s, %s",
@@ -132,8 +132,8 @@ static kiln_status make_plain_schema(cli_table *table, const kiln_svm_model *mod
                            "the rows have %zu columns to match, but the model uses %" PRIu64 " features%s", columns,
                            features, columns < features ? "" : "; to take them all the same, give --label-column");
     for (size_t i = 0; i < columns; i++)
-        KN_TRY(kn_schema_add(&table->own_schema, "",
-                             has_label && i + 1 == columns ? KILN_SVM_ROLE_LABEL : KILN_SVM_ROLE_NUMBER));
+        KILN_TRY(kn_schema_add(&table->own_schema, "",
+                               has_label && i + 1 == columns ? KILN_SVM_ROLE_LABEL : KILN_SVM_ROLE_NUMBER));
     kn_schema_finish(&table->own_schema);
     return KILN_OK;
 }
@@ -147,8 +147,8 @@ kiln_status cli_match_columns(cli_table *table, const kiln_svm_model *model)
     if (model->preamble.schema.count > 0)
         table->schema = &model->preamble.schema;
     else
-        KN_TRY(make_plain_schema(table, model, count_unclaimed(table, first, end)));
-    KN_TRY(KN_NEW(table->sources, table->schema->count));
+        KILN_TRY(make_plain_schema(table, model, count_unclaimed(table, first, end)));
+    KILN_TRY(KN_NEW(table->sources, table->schema->count));
     for (size_t i = 0; i < table->schema->count; i++)
         table->sources[i] = CLI_NO_COLUMN;
     table->has_class_names = kn_schema_class_name(table->schema, 1) != NULL;

@@ -61,7 +61,7 @@ static kiln_status check_names(const cli_table *table)
     const kn_schema *schema = table->schema;
     for (size_t i = 0, found = 0; table->sheet.header && i < schema->count; i++)
         if (schema->columns[i].role != KILN_SVM_ROLE_IGNORED)
-            KN_TRY(cli_column_named(&found, &table->sheet, schema->columns[i].name));
+            KILN_TRY(cli_column_named(&found, &table->sheet, schema->columns[i].name));
     return KILN_OK;
 }
 
@@ -75,10 +75,10 @@ kiln_status cli_assign_roles(cli_table *table, cli_labels labels)
         if (!table->claims[i].is_given && !kn_sheet_column_is_void(&sheet->columns[i]))
             table->label_source = i;
     mind_an_index(table, first, end);
-    KN_TRY(KN_NEW(table->sources, sheet->width));
+    KILN_TRY(KN_NEW(table->sources, sheet->width));
     for (size_t i = first; i < end; i++) {
         table->sources[i - first] = i;
-        KN_TRY(kn_schema_add(&table->own_schema, sheet->columns[i].name, role_of(table, i)));
+        KILN_TRY(kn_schema_add(&table->own_schema, sheet->columns[i].name, role_of(table, i)));
     }
     if (!kn_schema_find(table->schema, KILN_SVM_ROLE_NUMBER) && !kn_schema_find(table->schema, KILN_SVM_ROLE_TEXT))
         return KN_INVALID("%s has no column left to be a feature; it has %zu in all", sheet->csv.name, end - first);
@@ -102,7 +102,7 @@ static kiln_status collect(kn_bytes *lists, const cli_table *table, size_t row)
         const char *cell = table->cells[table->sources[i]];
         double value = (double)NAN;
         if (column->role == KILN_SVM_ROLE_NUMBER)
-            KN_TRY(cli_table_number(table, &value, row, table->sources[i]));
+            KILN_TRY(cli_table_number(table, &value, row, table->sources[i]));
         if (!isnan(value))
             kn_bytes_append(&lists[i], &value, sizeof value);
         else if (has_values(table, column) && !kn_cell_read(cell).is_missing)
@@ -178,8 +178,8 @@ static kiln_status learn_texts(const cli_table *table, kiln_svm_column *column, 
         found.first_row_is_alone |= end - start == 1 && cells[start] == first_cell;
         cells[found.distinct++] = cells[start];
     }
-    KN_TRY(check_tally(table, source, found));
-    KN_TRY(kn_column_set_values(column, cells, found.distinct));
+    KILN_TRY(check_tally(table, source, found));
+    KILN_TRY(kn_column_set_values(column, cells, found.distinct));
     warn_of_case(column, source);
     return KILN_OK;
 }
@@ -188,14 +188,14 @@ static kiln_status learn_from(cli_table *table, kn_bytes *lists)
 {
     for (size_t row = 0; row < table->sheet.row_count; row++)
         if (table->is_kept[row])
-            KN_TRY(collect(lists, table, row));
+            KILN_TRY(collect(lists, table, row));
     for (size_t i = 0; i < table->schema->count; i++) {
         kiln_svm_column *column = &table->own_schema.columns[i];
-        KN_TRY(kn_bytes_status(&lists[i]));
+        KILN_TRY(kn_bytes_status(&lists[i]));
         if (lists[i].size > 0 && column->role == KILN_SVM_ROLE_NUMBER)
             column->usual = median_of((void *)lists[i].data, lists[i].size / sizeof(double));
         else if (lists[i].size > 0)
-            KN_TRY(
+            KILN_TRY(
                 learn_texts(table, column, table->sources[i], (void *)lists[i].data, lists[i].size / sizeof(char *)));
         else if (kn_is_feature(column->role) && memchr(table->is_kept, true, table->sheet.row_count))
             column->role = KILN_SVM_ROLE_IGNORED;
@@ -207,7 +207,7 @@ static kiln_status learn_from(cli_table *table, kn_bytes *lists)
 kiln_status cli_learn_values(cli_table *table)
 {
     kn_bytes *lists = NULL;
-    KN_TRY(KN_NEW(lists, table->schema->count));
+    KILN_TRY(KN_NEW(lists, table->schema->count));
     kiln_status status = learn_from(table, lists);
     for (size_t i = 0; i < table->schema->count; i++)
         free(lists[i].data);

@@ -58,7 +58,7 @@ static void print_columns(kn_bytes *text, const kn_sheet *sheet, const kiln_svm_
 kiln_status cli_print_roles(const cli_table *table)
 {
     kiln_svm_column *roles = NULL;
-    KN_TRY(KN_NEW(roles, table->sheet.width));
+    KILN_TRY(KN_NEW(roles, table->sheet.width));
     for (size_t i = 0; i < table->sheet.width; i++)
         roles[i].role = i == table->label_source ? KILN_SVM_ROLE_LABEL
                         : i == table->id_source  ? KILN_SVM_ROLE_ID

@@ -48,9 +48,10 @@ static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_b
     int exit_status = 0;
     output->size = 0;
     kn_bytes_append(output, "", 0);
-    KN_TRY(kn_file_status(kn_tool_run(arguments, &(kn_child_io){{NULL, 0}, receive, proceed, &run}, &end, &exit_status),
-                          "run", arguments[0]));
-    KN_TRY(kn_bytes_status(output));
+    KILN_TRY(
+        kn_file_status(kn_tool_run(arguments, &(kn_child_io){{NULL, 0}, receive, proceed, &run}, &end, &exit_status),
+                       "run", arguments[0]));
+    KILN_TRY(kn_bytes_status(output));
     if (end == KN_CHILD_STOPPED)
         return KN_FAIL(KILN_ERR_TIMED_OUT, "%s did not end within %s s", arguments[0], kn_number(seconds).text);
     if (end == KN_CHILD_EXITED && exit_status == 0)

@@ -16,7 +16,7 @@ kiln_status cli_training_check_output(const cli_training *training, const char *
 kiln_status cli_training_settle_model_path(cli_training *training, const char **path)
 {
     if (!*path) {
-        KN_TRY(cli_output_name(&training->default_model_path, training->data_path, ".model"));
+        KILN_TRY(cli_output_name(&training->default_model_path, training->data_path, ".model"));
         *path = training->default_model_path;
     }
     return cli_training_check_output(training, *path, NULL);
@@ -26,7 +26,7 @@ kiln_status cli_training_settle_model_path(cli_training *training, const char **
 static kiln_status load_weights(cli_training *training)
 {
     uint64_t rows = cli_samples_file_rows(&training->samples);
-    KN_TRY(cli_column_load(&training->sample_weights, training->weights_path, rows, &cli_weight_column));
+    KILN_TRY(cli_column_load(&training->sample_weights, training->weights_path, rows, &cli_weight_column));
     for (uint64_t row = 0, kept = 0; row < rows; row++)
         if (cli_samples_keep(&training->samples, row))
             training->sample_weights[kept++] = training->sample_weights[row];
@@ -56,14 +56,14 @@ kiln_status cli_training_load(cli_training *training, cli_labels labels)
     const char *name = cli_input_name(training->data_path);
     const cli_svm_run *run = &training->run;
     cli_samples *samples = &training->samples;
-    KN_TRY(cli_samples_load(
+    KILN_TRY(cli_samples_load(
         samples, &(cli_samples_request){training->data_path, run->labels_path, labels, &run->sheet, NULL, run->quiet}));
     if (samples->data.rows == 0)
         return KN_INVALID("%s has no samples", name);
     if (!samples->labels && (training->params.type != KILN_SVM_ONE_CLASS || training->folds > 0))
         return samples->is_sheet ? KN_INVALID("only a one-class model can do without a label column")
                                  : KN_INVALID("%s is a .npy file; give its labels with --labels Y.npy", name);
-    KN_TRY(find_weighted_classes(training));
+    KILN_TRY(find_weighted_classes(training));
     return training->weights_path ? load_weights(training) : KILN_OK;
 }
 
@@ -107,9 +107,9 @@ static void warn_of_one_class(const cli_training *training)
 
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue)
 {
-    KN_TRY(cli_svm_start_reading(&training->run));
-    KN_TRY(cli_training_load(training,
-                             kiln_svm_is_classifier(training->params.type) ? CLI_LABELS_CLASSES : CLI_LABELS_NUMBERS));
+    KILN_TRY(cli_svm_start_reading(&training->run));
+    KILN_TRY(cli_training_load(training, kiln_svm_is_classifier(training->params.type) ? CLI_LABELS_CLASSES
+                                                                                       : CLI_LABELS_NUMBERS));
     warn_of_idle_class_weights(training);
     if (kiln_svm_is_classifier(training->params.type))
         warn_of_one_class(training);

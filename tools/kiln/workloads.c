@@ -30,7 +30,7 @@ enum {
 static kiln_status fill_uniformly(const cli_bench_data *data, kiln_buffer *buffer, uint32_t state)
 {
     void *mapped = NULL;
-    KN_TRY(kiln_map(data->queue, &mapped, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_OVERWRITE));
+    KILN_TRY(kiln_map(data->queue, &mapped, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_OVERWRITE));
     for (int64_t i = 0; i < data->elements; i++) {
         state = state * 1664525 + 1013904223;
         ((float *)mapped)[i] = (float)(state >> 8) * 0x1p-21f - 4;
@@ -45,11 +45,11 @@ kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, i
     kiln_buffer_destroy(&data->out);
     *data = (cli_bench_data){.queue = kiln_default_queue(context), .elements = scale * BASE_ELEMENTS};
     uint64_t bytes = (uint64_t)data->elements * sizeof(float);
-    KN_TRY(kiln_buffer_create(context, &data->a, bytes, NULL));
-    KN_TRY(kiln_buffer_create(context, &data->b, bytes, NULL));
-    KN_TRY(kiln_buffer_create(context, &data->out, bytes, NULL));
-    KN_TRY(fill_uniformly(data, data->a, 1));
-    KN_TRY(fill_uniformly(data, data->b, 2));
+    KILN_TRY(kiln_buffer_create(context, &data->a, bytes, NULL));
+    KILN_TRY(kiln_buffer_create(context, &data->b, bytes, NULL));
+    KILN_TRY(kiln_buffer_create(context, &data->out, bytes, NULL));
+    KILN_TRY(fill_uniformly(data, data->a, 1));
+    KILN_TRY(fill_uniformly(data, data->b, 2));
     return kn_kernels_get(&data->limits, data->queue, &limits_program, 0);
 }
 
@@ -133,7 +133,7 @@ static kiln_status run_reduce(cli_bench_data *data, const cli_workload *workload
     params.axis_count = workload->form != WHOLE;
     params.axes = params.axis_count ? (int[]){workload->form == ROW} : NULL;
     kiln_tensor out;
-    KN_TRY(kiln_reduce_check(NULL, &out, &in, (kiln_reduction)workload->op, &params));
+    KILN_TRY(kiln_reduce_check(NULL, &out, &in, (kiln_reduction)workload->op, &params));
     out.buffer = data->out;
     *work = bytes_of(data, 1);
     return kiln_reduce(data->queue, &out, &in, (kiln_reduction)workload->op, &params);
@@ -153,7 +153,7 @@ static kiln_status run_histogram(cli_bench_data *data, const cli_workload *workl
     const kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &workload->extent);
     const kiln_tensor in = rows_in(data->a, workload);
     kiln_histogram_params params = KILN_HISTOGRAM_PARAMS_INIT;
-    params.range = KILN_RANGE_GIVEN;
+    params.range = KILN_HISTOGRAM_RANGE_GIVEN;
     params.low = -4;
     params.high = -4 + 8 * (double)(workload->form == SCALAR ? workload->extent : 1);
     *work = bytes_of(data, 1);
@@ -215,7 +215,7 @@ static kiln_status run_conv(cli_bench_data *data, const cli_workload *workload, 
     shape[workload->form == KILN_CONV_NHWC ? 3 : 1] = layer->channels;
     const kiln_tensor in = kiln_tensor_dense(data->a, KILN_F32, 4, shape);
     if (!data->plan)
-        KN_TRY(plan_conv(data, layer, &in, (kiln_conv_layout)workload->form));
+        KILN_TRY(plan_conv(data, layer, &in, (kiln_conv_layout)workload->form));
     kiln_tensor out = kiln_conv_plan_describe(data->plan)->out;
     out.buffer = data->out;
     *work = 2.0 * (double)(out.shape[0] * out.strides[0]) * (double)(layer->channels * layer->filter * layer->filter);

@@ -64,12 +64,12 @@ kiln_status cli_svm_samples_create(cli_svm_samples *samples, const cli_svm_workl
 {
     *samples = (cli_svm_samples){.workload = workload};
     size_t rows = workload->rows + unseen_rows(workload->rows);
-    KN_TRY(KN_NEW(samples->values, rows * workload->entries));
-    KN_TRY(KN_NEW(samples->row_starts, rows + 1));
-    KN_TRY(KN_NEW(samples->labels, rows));
-    KN_TRY(KN_NEW(samples->predictions, unseen_rows(workload->rows)));
+    KILN_TRY(KN_NEW(samples->values, rows * workload->entries));
+    KILN_TRY(KN_NEW(samples->row_starts, rows + 1));
+    KILN_TRY(KN_NEW(samples->labels, rows));
+    KILN_TRY(KN_NEW(samples->predictions, unseen_rows(workload->rows)));
     if (workload->entries < workload->features)
-        KN_TRY(KN_NEW(samples->indices, rows * workload->entries));
+        KILN_TRY(KN_NEW(samples->indices, rows * workload->entries));
     uint64_t random = 1;
     for (size_t row = 0; row < rows; row++)
         draw_row(samples, row, &random);
@@ -109,7 +109,7 @@ static kiln_status predict(kiln_queue *queue, const cli_svm_samples *samples, co
     params.progress = is_in_time;
     params.progress_user = &deadline;
     kiln_svm_predictor *predictor = NULL;
-    KN_TRY(kiln_svm_predictor_create(queue, &predictor, model, &params));
+    KILN_TRY(kiln_svm_predictor_create(queue, &predictor, model, &params));
     kiln_status status = kiln_svm_predict(predictor, samples->predictions, NULL, &data);
     kiln_svm_predictor_destroy(&predictor);
     return status;
@@ -142,7 +142,7 @@ kiln_status cli_svm_time(cli_svm_timing *timing, kiln_queue *queue, const cli_sv
 
     kiln_svm_model *model = NULL;
     double start = kn_now();
-    KN_TRY(kiln_svm_train(queue, &model, &data, samples->labels, &params));
+    KILN_TRY(kiln_svm_train(queue, &model, &data, samples->labels, &params));
     timing->train_seconds = kn_now() - start;
     kiln_status status = predict(queue, samples, model, unseen_rows(rows), deadline);
     timing->predict_seconds = kn_now() - start - timing->train_seconds;

@@ -1,46 +1,38 @@
 /* The two routines of CLBlast that the ready-made ops offer to the finder. CLBlast is loaded only for a context whose
  * kiln_open_params ask for it.
- *
- * It is outside Kiln's guarantees: it compiles in the caller's thread at its first call, with no helper and no disk
- * cache, so a no-wait queue refuses it; it does not slice long work; and it prints a driver's errors. Its programs keep
- * a context alive, so its cache is cleared when the last context that loaded it is closed.
+ * Its programs keep a context alive, so its cache is cleared when the last context that loaded it is closed.
  *
  * All data is f32. Offsets and strides count elements, and nothing may reach past element 2^31 - 1 of its buffer. No
  * extent may be 0, and an output must not overlap an input. */
-#ifndef KILN_CLBLAST_H
-#define KILN_CLBLAST_H
+#ifndef KN_RUNTIME_CLBLAST_ROUTINES_H
+#define KN_RUNTIME_CLBLAST_ROUTINES_H
 
 #include <kiln/buffer.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 /* KILN_ERR_UNSUPPORTED if the context has no CLBlast; the message says why not. The other calls then give the same. */
-KILN_API kiln_status kiln_clblast_check(const kiln_context *context);
+kiln_status kn_clblast_check(const kiln_context *context);
 
-typedef struct kiln_clblast_matrix {
-    kiln_buffer *buffer; /* kiln_clblast_gemm_workspace does not look at it */
+typedef struct kn_clblast_matrix {
+    kiln_buffer *buffer; /* kn_clblast_gemm_workspace does not look at it */
     uint64_t offset;
     uint64_t stride; /* from one row to the next; or if it is column-major, from one column */
     bool column_major;
-} kiln_clblast_matrix;
+} kn_clblast_matrix;
 
 /* c[m, n] = alpha * a[m, k] x b[k, n] + beta * c */
-typedef struct kiln_clblast_product {
+typedef struct kn_clblast_product {
     uint64_t m, n, k;
     float alpha, beta;
-    kiln_clblast_matrix a, b, c;
-} kiln_clblast_product;
+    kn_clblast_matrix a, b, c;
+} kn_clblast_product;
 
-KILN_API kiln_status kiln_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes,
-                                                 const kiln_clblast_product *product);
+kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product);
 
 /* The workspace has at least those bytes, and may be NULL for 0. */
-KILN_API kiln_status kiln_clblast_gemm(kiln_queue *queue, const kiln_clblast_product *product, kiln_buffer *workspace);
+kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product, kiln_buffer *workspace);
 
 /* A cross-correlation of dense tensors: NCHW images with OIHW filters. Each pair is the height, then the width. */
-typedef struct kiln_clblast_convolution {
+typedef struct kn_clblast_convolution {
     uint64_t batch, channels, filters;
     uint64_t image_size[2];
     uint64_t filter_size[2];
@@ -49,13 +41,9 @@ typedef struct kiln_clblast_convolution {
     uint64_t dilation[2];
     kiln_buffer *images, *weights, *out;
     uint64_t images_offset, weights_offset, out_offset;
-} kiln_clblast_convolution;
+} kn_clblast_convolution;
 
 /* It is one kernel, and needs no workspace. */
-KILN_API kiln_status kiln_clblast_convgemm(kiln_queue *queue, const kiln_clblast_convolution *convolution);
-
-#ifdef __cplusplus
-}
-#endif
+kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution);
 
 #endif
