@@ -135,10 +135,11 @@ foreach suite, names : suites
     # Testing the device takes seconds, so only the tests of that have a state of their own.
     state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
     environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
-    # glibc fills what malloc gives with this byte's complement, so an unset float reads as -1.7e38. Meson's own choice
-    # is random. The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
+    # glibc fills what malloc gives with this byte's complement, so an unset float reads as 3.4e38. Meson's own choice
+    # is random, and with a low byte rusticl's compiler crashes, since it reads what it has freed.
+    # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
     starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
-    environment += {'MALLOC_PERTURB_': starts_often ? '0' : '1'}
+    environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
     # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
     if suite == 'kernels'
       environment += {'KILN_CACHE_DIR': 'off'}

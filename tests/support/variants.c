@@ -149,9 +149,9 @@ static bool is_wanted(size_t number, bool each_width)
         return false;
     if (!each_width && is_cpu && asked->size > 4)
         return false;
-    /* Oclgrind has vectors of 4, and groups of 64 or 16. */
+    /* Oclgrind has vectors of 4, and the imitations have groups of 64 and 1. */
     if (is_set_to("KILN_TEST_VARIANTS", "few"))
-        return asked->size == (is_cpu ? 8 : 1);
+        return is_cpu && asked->size == 8;
     return is_set_to("KILN_TEST_VARIANTS", "others") == (number >= OWN_VARIANTS);
 }
 
