@@ -26,6 +26,7 @@ suites = {
     'ops/conv', 'ops/gemm',
   ],
   'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],
+  'segment': ['cli/test_segment.py'],
   'remote': ['cli/test_svm_remote.py'],
   'clblast': ['ops/clblast'],
   'onnx': ['cli/test_onnx.py'],
@@ -35,7 +36,7 @@ suites = {
     'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
     'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
-    'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_manual.py',
+    'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
@@ -89,7 +90,7 @@ parts = {
 }
 # Only the tests in Python use these, and those drive a POSIX system. tools/check-windows runs the programs instead.
 if not is_windows
-  parts += {
+  parts += first_examples + {
     'KILN_DEMO': demo,
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),

@@ -19,6 +19,14 @@ build_needs=(
     "zlib1g-dev:pkg-config --exists zlib"
     "dataset-fashion-mnist:has_fashion"
 )
+# shellcheck disable=SC2034 # likewise
+segment_needs=(
+    "libsdl2-dev:pkg-config --exists sdl2"
+    "libsdl2-image-dev:pkg-config --exists SDL2_image"
+    "libsdl2-ttf-dev:pkg-config --exists SDL2_ttf"
+    "libfontconfig-dev:pkg-config --exists fontconfig"
+    "libexif-dev:pkg-config --exists libexif"
+)
 
 fashion_dir=${KILN_FASHION_DIR:-/usr/share/datasets/fashion-mnist}
 
@@ -75,6 +83,17 @@ set_up() {
 build() {
     set_up "$@"
     silently ninja -C "$1"
+}
+
+# build_segment [MESON_OPTION...]: installs the plain build under build/segment, and builds the application against that.
+build_segment() {
+    local root=$PWD/build/segment/root embed package
+    rm -rf build/segment
+    silently meson install -C build --no-rebuild --destdir "$root"
+    embed=$(find "$root" -name kiln-embed)
+    package=$(find "$root" -name kiln.pc)
+    PATH=${embed%/*}:$PATH PKG_CONFIG_PATH=${package%/*} silently meson setup "$@" build/segment/build examples/segment
+    silently ninja -C build/segment/build
 }
 
 # run_tests DIR [MESON_TEST_OPTION...]

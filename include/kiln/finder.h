@@ -51,7 +51,7 @@ enum {
 
 /* One way of doing the job. The callbacks run on the thread that called kiln_find, and get a queue that is the
  * candidate's own until `release` returns. Several candidates are prepared at a time, but one runs. A callback that
- * fails ends the candidate, with kiln_last_error() as its reason. */
+ * fails ends the candidate, with kiln_last_error() as its reason; see kiln_fail. */
 typedef struct kiln_candidate {
     size_t size;
     const char *name; /* unique in the search; it is what is stored */
@@ -90,9 +90,6 @@ typedef struct kiln_candidate {
         sizeof(kiln_candidate), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, KILN_MATH_FULL, true, false, false, \
             false                                                                                                   \
     }
-
-/* For a callback that fails for a reason of its own: makes `reason` this thread's message, and gives `status`. */
-KILN_API kiln_status kiln_candidate_fail(kiln_status status, const char *reason);
 
 #define KILN_TOLERANCE_AUTO (-1.0)
 

@@ -57,6 +57,10 @@ KILN_API const char *kiln_status_name(kiln_status status);
 /* Why this thread's last call failed. Never NULL; valid until the thread's next call into Kiln. */
 KILN_API const char *kiln_last_error(void);
 
+/* For code that fails for a reason of its own, such as a callback: makes `reason` this thread's message, and gives
+ * `status`. */
+KILN_API kiln_status kiln_fail(kiln_status status, const char *reason);
+
 /* The library's version, as "major.minor.patch". The text is static. */
 KILN_API const char *kiln_version(void);
 

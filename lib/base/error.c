@@ -21,6 +21,11 @@ const char *kiln_last_error(void)
     return last_error;
 }
 
+kiln_status kiln_fail(kiln_status status, const char *reason)
+{
+    return KN_FAIL(status, "%s", reason ? reason : kiln_status_name(status));
+}
+
 const char *kiln_version(void)
 {
     return KN_VERSION;

@@ -60,11 +60,6 @@ const char *kiln_find_outcome_name(kiln_find_outcome outcome)
     return (size_t)outcome < KN_COUNT_OF(names) ? names[outcome] : "unknown";
 }
 
-kiln_status kiln_candidate_fail(kiln_status status, const char *reason)
-{
-    return KN_FAIL(status, "%s", reason ? reason : kiln_status_name(status));
-}
-
 /* Setting up */
 
 static kiln_status take_params(kiln_find_params *resolved, const kiln_find_params *params)

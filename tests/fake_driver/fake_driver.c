@@ -186,7 +186,8 @@ static cl_int CL_API_CALL fake_clBuildProgram(cl_program program, cl_uint count,
     (void)devices;
     char *source = source_of(program);
     fake_driver.builds += source != NULL;
-    if (source && strstr(source, "BREAKS_THE_COMPILER"))
+    const char *breaker = getenv("FAKE_BREAKER");
+    if (source && strstr(source, breaker ? breaker : "BREAKS_THE_COMPILER"))
         misbehave("crash-compiler", "hang-compiler");
     free(source);
     cl_int error = injected(false);

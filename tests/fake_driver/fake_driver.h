@@ -5,7 +5,7 @@
  *   crash-opening, hang-opening       as a context is made
  *   full                              no buffer can be made
  *   no-arg-info                       it will not describe a kernel's arguments
- *   crash-compiler, hang-compiler     on source that holds BREAKS_THE_COMPILER
+ *   crash-compiler, hang-compiler     on source that holds the text of FAKE_BREAKER, or else BREAKS_THE_COMPILER
  *   crash-binary, hang-binary         on a binary that has code for groups of 7
  *   wrong                             every read has a bit flipped
  *   garbled                           every read of a result has a bit flipped in each of its middle 8 bytes, so that

@@ -11,8 +11,8 @@ static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_by
     plant->prepares++;
     *workspace_bytes = plant->workspace_bytes;
     if (plant->fault == DOES_NOT_APPLY)
-        return kiln_candidate_fail(KILN_ERR_UNSUPPORTED, "100% of it is for odd sizes");
-    return plant->fault == CANNOT_PREPARE ? kiln_candidate_fail(KILN_ERR_BUILD_FAILED, "no such type") : KILN_OK;
+        return kiln_fail(KILN_ERR_UNSUPPORTED, "100% of it is for odd sizes");
+    return plant->fault == CANNOT_PREPARE ? kiln_fail(KILN_ERR_BUILD_FAILED, "no such type") : KILN_OK;
 }
 
 static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
@@ -24,7 +24,7 @@ static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
     if (plant->fault == CANNOT_RUN)
         return kiln_fill(queue, plant->output, 0, 8, &first, 1);
     if (plant->fault == LOSES_DEVICE)
-        return kiln_candidate_fail(KILN_ERR_DEVICE_LOST, "it is gone");
+        return kiln_fail(KILN_ERR_DEVICE_LOST, "it is gone");
     kiln_buffer *scratch = NULL;
     if (plant->scratch_bytes > 0)
         KILN_TRY(kiln_scratch_borrow(queue, &scratch, plant->scratch_bytes));

@@ -1,0 +1,127 @@
+#include "photo.h"
+
+#include "segment.h"
+
+#include <SDL_image.h>
+#include <libexif/exif-data.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_PIXELS = 2 << 20,
+    LONGEST_SIDE = 4096 /* of a texture, on an old GPU */
+};
+
+/* How the stored pixels become upright ones: the axes are swapped first. */
+typedef struct turn {
+    bool swap, flip_x, flip_y;
+} turn;
+
+/* Cameras store a portrait on its side, and say so in a tag. */
+static turn turn_of(const char *path)
+{
+    static const turn turns[] = {{0, 0, 0}, {0, 1, 0}, {0, 1, 1}, {0, 0, 1},
+                                 {1, 0, 0}, {1, 1, 0}, {1, 1, 1}, {1, 0, 1}};
+    ExifData *exif = exif_data_new_from_file(path);
+    if (!exif)
+        return turns[0];
+    const ExifEntry *tag = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    int orientation = tag && tag->size >= 2 ? exif_get_short(tag->data, exif_data_get_byte_order(exif)) : 1;
+    exif_data_unref(exif);
+    return turns[orientation >= 1 && orientation <= 8 ? orientation - 1 : 0];
+}
+
+/* The mean of an upright box of pixels, over white. */
+static void average(uint8_t *to, const SDL_Surface *stored, turn by, const photo *of, SDL_Rect box)
+{
+    uint64_t sums[3] = {0};
+    for (int y = box.y; y < box.y + box.h; y++) {
+        for (int x = box.x; x < box.x + box.w; x++) {
+            size_t across = (size_t)(by.flip_x ? of->full_width - 1 - x : x);
+            size_t down = (size_t)(by.flip_y ? of->full_height - 1 - y : y);
+            const uint8_t *row = (const uint8_t *)stored->pixels + (by.swap ? across : down) * (size_t)stored->pitch;
+            const uint8_t *pixel = row + 4 * (by.swap ? down : across);
+            for (int channel = 0; channel < 3; channel++)
+                sums[channel] += (unsigned)(pixel[channel] * pixel[3] + 255 * (255 - pixel[3]));
+        }
+    }
+    for (int channel = 0; channel < 3; channel++)
+        to[channel] = (uint8_t)(sums[channel] / (UINT64_C(255) * (unsigned)box.w * (unsigned)box.h));
+    to[3] = 255;
+}
+
+static int scaled(int value, int to, int from)
+{
+    return (int)((int64_t)value * to / from);
+}
+
+static bool shrink(photo *loaded, const SDL_Surface *stored, turn by)
+{
+    int full_width = loaded->full_width = by.swap ? stored->h : stored->w;
+    int full_height = loaded->full_height = by.swap ? stored->w : stored->h;
+    double factor = SDL_min(SDL_sqrt(MOST_PIXELS / ((double)full_width * full_height)), 1);
+    factor = SDL_min(factor, (double)LONGEST_SIDE / SDL_max(full_width, full_height));
+    int width = SDL_max((int)(full_width * factor), 1);
+    int height = SDL_max((int)(full_height * factor), 1);
+    loaded->pixels = SDL_CreateRGBSurfaceWithFormat(0, width, height, 32, SDL_PIXELFORMAT_RGBA32);
+    if (!loaded->pixels)
+        return false;
+    uint8_t *to = loaded->pixels->pixels;
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++, to += 4) {
+            SDL_Rect box = {scaled(x, full_width, width), scaled(y, full_height, height), 0, 0};
+            box.w = scaled(x + 1, full_width, width) - box.x;
+            box.h = scaled(y + 1, full_height, height) - box.y;
+            average(to, stored, by, loaded, box);
+        }
+    }
+    return true;
+}
+
+bool photo_load(photo *loaded, const char *path)
+{
+    SDL_Surface *decoded = IMG_Load(path);
+    if (!decoded)
+        return false;
+    SDL_Surface *stored = SDL_ConvertSurfaceFormat(decoded, SDL_PIXELFORMAT_RGBA32, 0);
+    SDL_FreeSurface(decoded);
+    if (stored && (stored->w == 0 || stored->h == 0))
+        SDL_SetError("it has no pixels");
+    bool done = stored && stored->w > 0 && stored->h > 0 && shrink(loaded, stored, turn_of(path));
+    SDL_FreeSurface(stored);
+    return done;
+}
+
+static bool save_whole(SDL_Surface *picture, const char *path)
+{
+    char *draft = NULL;
+    if (SDL_asprintf(&draft, "%s.part", path) < 0)
+        return false;
+    bool done = IMG_SavePNG(picture, draft) == 0;
+    if (done && rename(draft, path) != 0)
+        done = SDL_SetError("%s", strerror(errno)) == 0;
+    if (!done)
+        remove(draft);
+    SDL_free(draft);
+    return done;
+}
+
+bool photo_save_mask(const photo *of, const uint8_t *mask, const char *path)
+{
+    static const SDL_Color colours[REGIONS] = REGION_COLOURS;
+    SDL_Surface *full = SDL_CreateRGBSurfaceWithFormat(0, of->full_width, of->full_height, 8, SDL_PIXELFORMAT_INDEX8);
+    if (!full)
+        return false;
+    SDL_SetPaletteColors(full->format->palette, colours, 0, REGIONS);
+    for (int y = 0; y < full->h; y++) {
+        const uint8_t *from = mask + (ptrdiff_t)scaled(y, of->pixels->h, full->h) * of->pixels->w;
+        uint8_t *to = (uint8_t *)full->pixels + (ptrdiff_t)y * full->pitch;
+        for (int x = 0; x < full->w; x++)
+            to[x] = from[scaled(x, of->pixels->w, full->w)];
+    }
+    bool done = save_whole(full, path);
+    SDL_FreeSurface(full);
+    return done;
+}

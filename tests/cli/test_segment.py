@@ -1,0 +1,135 @@
+"""examples/segment, which KILN_SEGMENT names. `tools/check segment` builds it against an installed Kiln."""
+
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "segment"))
+from scenery import MEADOW, ROCK, STROKES, WATER, landscape
+from window import PANEL, Window, x_server
+
+if "KILN_SEGMENT" not in os.environ:
+    pytest.skip("this needs the application; run tools/check segment", allow_module_level=True)
+from PIL import Image, ImageGrab
+
+PICTURE, REGIONS = landscape(840, 630)
+COLOURS = np.array([(255, 96, 64), (72, 208, 96), (80, 144, 255)])
+
+
+@pytest.fixture(scope="module")
+def display():
+    with x_server() as name:
+        yield name
+
+
+@pytest.fixture
+def start(display, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(PICTURE).save("lake.png")
+    windows = []
+
+    def run(photo="lake.png", **variables):
+        windows.append(Window(os.environ["KILN_SEGMENT"], display, "--time", photo, **variables))
+        return windows[-1]
+
+    yield run
+    assert [window.close() for window in windows] == [0] * len(windows)
+
+
+def scribble(window, regions, **where):
+    """With the kernels ready, so that each stroke after the first region's has an update of its own."""
+    window.await_headline("Ready")
+    for region in regions:
+        for points in STROKES[region]:
+            window.stroke(region, points, **where)
+            if region != regions[0]:
+                window.await_update()
+
+
+def saved_mask(window, photo="lake.png"):
+    window.await_headline("Segmented")
+    window.click("save")
+    window.await_headline("Saved")
+    return np.asarray(Image.open(f"{photo}.mask.png"))
+
+
+def screen(display):
+    return np.asarray(ImageGrab.grab(xdisplay=display))
+
+
+def test_strokes_on_three_regions_give_the_mask_and_its_overlay(start, display):
+    window = start()
+    scribble(window, [ROCK, MEADOW, WATER])
+    shown = screen(display)
+    Image.fromarray(shown).save(Path(os.environ["KILN_SEGMENT"]).with_name("screenshot.png"))
+    mask = saved_mask(window)
+    assert mask.shape == REGIONS.shape
+    assert (mask == REGIONS).mean() > 0.98
+    assert (shown[:, PANEL:].argmax(axis=2) == COLOURS.argmax(axis=1)[mask]).mean() > 0.97
+    for colour in COLOURS:
+        assert (shown[275:385, :PANEL] == colour).all(axis=2).sum() > 100, "the histogram lacks a region"
+
+
+def test_undo_and_clear_take_strokes_back(start):
+    window = start()
+    scribble(window, [WATER, ROCK])
+    two = saved_mask(window)
+    assert set(np.unique(two)) == {ROCK, WATER}
+    assert (two == REGIONS)[REGIONS != MEADOW].mean() > 0.98
+    window.stroke(MEADOW, STROKES[MEADOW][0])
+    window.await_update()
+    assert MEADOW in saved_mask(window)
+    window.click("undo")
+    window.await_update()
+    np.testing.assert_array_equal(saved_mask(window), two)
+    window.click("clear")
+    window.await_headline("Ready")
+    window.click("save")
+    window.await_headline("There is no mask to save yet")
+
+
+def test_the_window_takes_strokes_while_the_compiler_hangs(start, display, fake_driver):
+    window = start(FAKE_FAULTS="hang-compiler", FAKE_BREAKER="kernel void describe")
+    window.await_headline("Warming up")
+    window.stroke(WATER, [(0.4, 0.5), (0.6, 0.5)])
+    window.click("save")
+    window.await_headline("There is no mask to save yet")
+    assert tuple(screen(display)[315, PANEL + 420]) == tuple(COLOURS[WATER])
+
+
+def test_the_menu_moves_the_work_to_another_device(start, fake_driver):
+    window = start(KILN_LOG="info", FAKE_DEVICE="mali")
+    scribble(window, [ROCK, MEADOW, WATER])
+    on_the_gpu = saved_mask(window)
+    window.click("menu")
+    window.click("device 1")
+    assert "Portable Computing Language" in next(line for line in window.process.stderr if "opened" in line)
+    window.await_update()
+    assert (saved_mask(window) == on_the_gpu).mean() > 0.999
+    assert (on_the_gpu == REGIONS).mean() > 0.98
+
+
+def test_it_says_when_there_is_no_opencl_and_still_shows_the_photo(start, display, tmp_path):
+    (tmp_path / "no-drivers").mkdir()
+    window = start(OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off")
+    window.await_headline("OpenCL is not available")
+    window.click("save")
+    window.await_headline("There is no mask to save yet")
+    np.testing.assert_array_equal(screen(display)[:, PANEL:], PICTURE)
+
+
+def test_a_file_that_is_no_photo_is_reported(start):
+    Path("notes.jpg").write_text("not a photo")
+    start("notes.jpg").await_headline("Cannot open the photo")
+
+
+def test_a_large_jpeg_that_was_taken_sideways_gets_an_upright_mask_of_its_size(start):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(PICTURE.repeat(3, 0).repeat(3, 1))).save("café.jpg", exif=exif, quality=95)
+    window = start("café.jpg")
+    scribble(window, [ROCK, MEADOW, WATER])
+    assert (saved_mask(window, "café.jpg") == REGIONS.repeat(3, 0).repeat(3, 1)).mean() > 0.98
