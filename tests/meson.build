@@ -38,6 +38,7 @@ suites = {
     'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
+    'cli/test_released.py',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
@@ -82,7 +83,7 @@ parts = {
   'KILN_EVERY_OP': executable('every_op', 'support/every_op.c', dependencies: kiln_dep),
   'KILN_RUN_FILE': executable('run_file', 'support/run_file.c', dependencies: kiln_dep),
   'KILN_FAKE_DRIVER': shared_module('fake_driver',
-    'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/separate_memory.c',
+    'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/portable.c', 'fake_driver/separate_memory.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
@@ -95,6 +96,7 @@ if not is_windows
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
     'KILN_SOFTMAX_EXAMPLE': softmax_example,
+    'KILN_TUNED': executable('tuned', 'released/tuned.c', dependencies: kiln_dep),
   }
 endif
 foreach edition : ['1', '2']

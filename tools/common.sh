@@ -38,6 +38,15 @@ has_fashion() {
     test -f "$fashion_dir/t10k-images-idx3-ubyte.gz"
 }
 
+# Debian's NumPy is for Debian's Python, which need not be the first on the path.
+find_python() {
+    local candidate
+    for candidate in python3 /usr/bin/python3; do
+        "$candidate" -c 'import numpy, onnx, pytest' 2>/dev/null && command -v "$candidate" && return
+    done
+    return 1
+}
+
 say() {
     printf '\n== %s\n' "$*"
 }

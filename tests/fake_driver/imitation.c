@@ -21,6 +21,7 @@ typedef struct limits {
     bool separate_memory;
     bool has_double;
     bool flushes_denormals;
+    bool portable;
 } limits;
 
 static const limits imitations[] = {
@@ -35,6 +36,9 @@ static const limits imitations[] = {
      .flushes_denormals = true},
     /* Below that, so that a test is quick to reach the limits. */
     {"small", "Fake small device", CL_DEVICE_TYPE_CPU, 0, 48, 24, 24, 32 * KIB, MIB, .local_is_global = true},
+    /* The device of the files in tests/released. */
+    {"portable", "Fake portable device", CL_DEVICE_TYPE_CPU, 2, 256, 256, 256, 32 * KIB, 128 * MIB, .has_double = true,
+     .portable = true},
 };
 
 /* Parts of the names of kernels that need many registers. */
@@ -157,6 +161,8 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl)
     table.clBuildProgram = build_program;
     if (chosen->separate_memory)
         separate_memory(&table);
+    if (chosen->portable)
+        make_portable(&table);
     return &table;
 }
 

@@ -19,6 +19,9 @@ const char *imitation_name(void);
 /* Makes the table's buffers apart from the host's memory: a mapping is a copy, which goes back only when it ends. */
 void separate_memory(cl_icd_dispatch *table);
 
+/* Makes the device the same on every machine: its strings are fixed, and a program's binary is its source. */
+void make_portable(cl_icd_dispatch *table);
+
 /* The last parameters of every clGet...Info, and ways to answer it. */
 #define INFO cl_uint name, size_t size, void *value, size_t *needed
 #define ASKED name, size, value, needed
