@@ -119,7 +119,7 @@ void kn_array_set_number(kn_array *array, size_t index, double number)
     array->numbers[index] = kn_round_to(array->tensor.type, number);
 }
 
-void kn_array_set_integer(kn_array *array, size_t index, uint64_t integer)
+static void set_integer(kn_array *array, size_t index, uint64_t integer)
 {
     integer = array->integers[index] = wrap(array->tensor.type, integer);
     array->numbers[index] = kn_is_unsigned(array->tensor.type) ? (double)integer : (double)(int64_t)integer;
@@ -180,7 +180,7 @@ kiln_status kn_array_random(kn_exam *exam, kn_array *array, kiln_type type, int 
         /* Half have the full width. The others are shorter, or most quotients would be 0 or 1. */
         uint64_t choice = random_bits(exam);
         uint64_t magnitude = random_bits(exam) >> (64 - width + (choice & 1 ? (choice >> 2) % width : 0));
-        kn_array_set_integer(array, i, choice & 2 && !kn_is_unsigned(type) ? 0 - magnitude : magnitude);
+        set_integer(array, i, choice & 2 && !kn_is_unsigned(type) ? 0 - magnitude : magnitude);
     }
     return KILN_OK;
 }
@@ -225,7 +225,7 @@ kiln_status kn_array_download(kn_exam *exam, kn_array *array)
         if (kn_is_float(type))
             array->numbers[i] = float_from_bits(type, bits);
         else
-            kn_array_set_integer(array, i, bits);
+            set_integer(array, i, bits);
     }
     const unsigned char *end = array->bytes + MARGIN_BYTES + array->count * size;
     for (size_t i = 0; i < MARGIN_BYTES; i++) {

@@ -54,9 +54,8 @@ double kn_exam_uniform(kn_exam *exam, double low, double high);
 kiln_status kn_array_random(kn_exam *exam, kn_array *array, kiln_type type, int rank, const int64_t *shape, double low,
                             double high);
 
-/* The first rounds to the float type, and the second wraps to the integer type. */
+/* Rounds it to the float type. */
 void kn_array_set_number(kn_array *array, size_t index, double number);
-void kn_array_set_integer(kn_array *array, size_t index, uint64_t integer);
 
 /* Makes a few floats NaN and infinite. */
 void kn_array_add_specials(kn_exam *exam, kn_array *array);

@@ -1,6 +1,5 @@
 #include "formats/libsvm_model.h"
 
-#include "base/arith.h"
 #include "base/number.h"
 
 #include <inttypes.h>

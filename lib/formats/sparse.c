@@ -212,7 +212,7 @@ kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
     return kn_sparse_commit_row(sparse, count);
 }
 
-void kn_sparse_print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row)
+static void print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row)
 {
     kiln_svm_data view = kn_sparse_view(sparse);
     const double *values = view.values;
@@ -240,7 +240,7 @@ void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, c
         *to++ = ' ';
     }
     kn_bytes_commit(text, to);
-    kn_sparse_print_row(text, sparse, row);
+    print_row(text, sparse, row);
     kn_bytes_append(text, "\n", 1);
 }
 

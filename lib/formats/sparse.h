@@ -33,9 +33,7 @@ kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count);
 /* Adds the rest of the scanner's line as a row. Indices may come in any order, and qid: fields are dropped. */
 kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner);
 
-void kn_sparse_print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row);
-
-/* The same as a whole line, after its label or its coefficients. */
+/* Prints a row as a whole line, after its label or its coefficients. */
 void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, const kn_sparse *sparse, uint64_t row);
 
 /* Valid until the rows change. */

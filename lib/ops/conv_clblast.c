@@ -3,6 +3,7 @@
 #include "ops/conv.h"
 
 #include "runtime/clblast_routines.h"
+
 #include <kiln/elementwise.h>
 
 enum {

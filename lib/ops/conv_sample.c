@@ -1,6 +1,5 @@
 #include "ops/conv_sample.h"
 
-#include "base/arith.h"
 #include "base/memory.h"
 #include "ops/tensor.h"
 

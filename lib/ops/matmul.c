@@ -3,8 +3,6 @@
 
 #include "ops/tensor.h"
 
-#include <kiln/ops.h>
-
 typedef struct job {
     kn_kernels kernels;
     kiln_matmul_params params;

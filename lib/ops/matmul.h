@@ -3,8 +3,8 @@
 #define KN_OPS_MATMUL_H
 
 #include "ops/gemm.h"
-
 #include "runtime/clblast_routines.h"
+
 #include <kiln/matmul.h>
 
 /* kiln_matmul, which passes NULL for the choice, which may be CLBlast. */

@@ -1,7 +1,6 @@
 #include "ops/walk.h"
 
 #include "base/arith.h"
-#include "base/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
 #include "runtime/bundles.h"
-#include "runtime/helper.h"
 #include "runtime/program.h"
 
 typedef enum origin {

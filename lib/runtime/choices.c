@@ -2,12 +2,10 @@
  * that was never searched is a miss without a look at the sources or the disk, and a stale ranking shows by its key. */
 #include "runtime/choices.h"
 
-#include "base/arith.h"
 #include "base/file.h"
+#include "runtime/clblast_routines.h"
 #include "runtime/context.h"
 #include "runtime/recipe.h"
-
-#include "runtime/clblast_routines.h"
 
 #include <errno.h>
 

@@ -1,5 +1,4 @@
 /* kiln_open on a thread of its own. */
-#include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/context.h"
 

@@ -2,9 +2,8 @@
 
 #include "base/arith.h"
 #include "base/number.h"
-#include "runtime/queue.h"
-
 #include "runtime/clblast_routines.h"
+#include "runtime/queue.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "svm/assemble.h"
 
-#include "base/arith.h"
-
 #include <math.h>
 
 /* Relative to a bound: what is left of a point's alpha, once its earlier rows have had theirs, is rounded. */

@@ -3,7 +3,6 @@
 
 #include "base/crc32c.h"
 #include "base/file.h"
-#include "formats/fields.h"
 #include "formats/record_files.h"
 #include "formats/record_log.h"
 

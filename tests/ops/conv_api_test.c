@@ -1,8 +1,9 @@
 /* What convolution refuses and promises, and its search. conv_test.c has the comparisons with the reference. */
-#include "ops/conv_sample.h"
 #include "support/numbers.h"
 #include "support/programs.h"
 #include "support/views.h"
+
+#include "ops/conv_sample.h"
 
 #define FOR_EACH_ALGO(algo) \
     for (kiln_conv_algo algo = KILN_CONV_DIRECT; (algo) <= KILN_CONV_WINOGRAD; (algo) = (kiln_conv_algo)((algo) + 1))

@@ -1,9 +1,5 @@
 #include "reference/elementwise.h"
 
-#include "ops/tensor.h"
-
-#include <float.h>
-
 static void check(rng *random, kiln_type to, shape out_shape, kiln_type from, shape in_shape, char *values,
                   const layout layouts[2])
 {

@@ -1,8 +1,8 @@
 /* What every op asks of its tensors, and the checks that need no buffers. */
 #include "reference/elementwise.h"
+#include "support/programs.h"
 
 #include "ops/tensor.h"
-#include "support/programs.h"
 
 static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
 {

@@ -1,7 +1,6 @@
 /* Child processes. This program is its own child: the first argument says what the child does. */
 #include "support/check.h"
 
-#include "base/file.h"
 #include "os/system.h"
 
 #include <errno.h>

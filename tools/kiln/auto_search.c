@@ -1,7 +1,6 @@
 #include "auto_search.h"
 #include "console.h"
 
-#include "base/arith.h"
 #include "svm/data.h"
 #include "svm/scaling.h"
 

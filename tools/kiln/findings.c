@@ -1,7 +1,6 @@
 #include "findings.h"
 
 #include "base/arith.h"
-#include "base/memory.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,11 +2,9 @@
 #include "training.h"
 
 #include "base/arith.h"
-#include "base/number.h"
 #include "formats/libsvm_model.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Those that need more than storing. A number that was not given is NaN. */
 typedef struct given {

@@ -1,6 +1,5 @@
 #include "workloads_svm.h"
 
-#include "base/arith.h"
 #include "base/memory.h"
 #include "os/os.h"
 
