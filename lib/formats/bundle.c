@@ -188,11 +188,9 @@ static kiln_status decode(kiln_bundle *bundle, const char *bytes, size_t size)
     if (version > VERSION)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "it has format version %" PRIu64 ", and this Kiln reads up to %d", version,
                        VERSION);
-    size -= KN_HASH_BYTES;
-    kn_hash checksum = kn_checksum(bytes, size);
-    if (memcmp(checksum.bytes, bytes + size, KN_HASH_BYTES) != 0)
+    if (!kn_checksum_holds(bytes, size))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is truncated or damaged: its checksum is wrong");
-    kn_span rest = {bytes + HEADER_BYTES, size - HEADER_BYTES};
+    kn_span rest = {bytes + HEADER_BYTES, size - HEADER_BYTES - KN_HASH_BYTES};
     for (uint64_t count = kn_load_little(bytes + COUNT_AT, 4); count > 0; count--) {
         kn_span record;
         kn_item item;
@@ -250,9 +248,7 @@ static kiln_status encode(kn_bytes *bytes, const kiln_bundle *bundle)
     KILN_TRY(kn_bytes_status(bytes));
     if (bytes->size > MAX_BYTES - KN_HASH_BYTES)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "save bundle: %zu bytes are over the limit of 2 GiB", bytes->size);
-    kn_hash checksum = kn_checksum(bytes->data, bytes->size);
-    kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
-    return kn_bytes_status(bytes);
+    return kn_append_checksum(bytes);
 }
 
 kiln_status kiln_bundle_save(const kiln_bundle *bundle, const char *path)

@@ -1,6 +1,7 @@
 #include "formats/entry.h"
 
 #include "base/arith.h"
+#include "formats/fields.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,10 +28,7 @@ kiln_status kn_entry_encode(kn_bytes *bytes, const kn_entry *entry)
     kn_bytes_append(bytes, header, sizeof header);
     kn_bytes_append(bytes, entry->binary.bytes, entry->binary.size);
     kn_bytes_append(bytes, entry->signatures.bytes, entry->signatures.size);
-    KILN_TRY(kn_bytes_status(bytes));
-    kn_hash checksum = kn_checksum(bytes->data, bytes->size);
-    kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
-    return kn_bytes_status(bytes);
+    return kn_append_checksum(bytes);
 }
 
 kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *bytes, size_t size)
@@ -46,8 +44,7 @@ kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *byt
     uint64_t signatures_size = kn_load_little(bytes + SIGNATURES_SIZE_AT, 4);
     if (binary_size > body_size || signatures_size != body_size - binary_size)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: its length is not what its header says");
-    kn_hash checksum = kn_checksum(bytes, size - KN_HASH_BYTES);
-    if (memcmp(checksum.bytes, bytes + size - KN_HASH_BYTES, KN_HASH_BYTES) != 0)
+    if (!kn_checksum_holds(bytes, size))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: its checksum is wrong");
     if (memcmp(key->bytes, bytes + KEY_AT, KN_HASH_BYTES) != 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry belongs to another program");

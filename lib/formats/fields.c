@@ -1,6 +1,7 @@
 #include "formats/fields.h"
 
 #include "base/arith.h"
+#include "base/hash.h"
 
 #include <string.h>
 
@@ -57,4 +58,18 @@ bool kn_field_take_text(const char **text, kn_span *rest)
         return false;
     *text = field.bytes;
     return (*text)[field.size - 1] == '\0';
+}
+
+kiln_status kn_append_checksum(kn_bytes *bytes)
+{
+    KILN_TRY(kn_bytes_status(bytes));
+    kn_hash checksum = kn_checksum(bytes->data, bytes->size);
+    kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
+    return kn_bytes_status(bytes);
+}
+
+bool kn_checksum_holds(const char *bytes, size_t size)
+{
+    kn_hash checksum = kn_checksum(bytes, size - KN_HASH_BYTES);
+    return memcmp(checksum.bytes, bytes + size - KN_HASH_BYTES, KN_HASH_BYTES) == 0;
 }

@@ -1,4 +1,5 @@
-/* Little-endian numbers, and fields: runs of bytes, each after its length in eight such bytes. */
+/* What the binary formats are made of: little-endian numbers; fields, which are runs of bytes, each after its length in
+ * eight such bytes; and a closing checksum. */
 #ifndef KN_FORMATS_FIELDS_H
 #define KN_FORMATS_FIELDS_H
 
@@ -20,5 +21,11 @@ bool kn_field_take(kn_span *field, kn_span *rest);
 /* The same two for a text, whose field includes its NUL. */
 void kn_field_append_text(kn_bytes *message, const char *text);
 bool kn_field_take_text(const char **text, kn_span *rest);
+
+/* Appends the checksum of all that is there. It also fails if an earlier append did. */
+kiln_status kn_append_checksum(kn_bytes *bytes);
+
+/* `size` includes the checksum, and must have room for one. */
+bool kn_checksum_holds(const char *bytes, size_t size);
 
 #endif

@@ -50,10 +50,7 @@ kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking)
     kn_field_append_text(bytes, ranking->problem);
     for (size_t i = 0; i < ranking->count; i++)
         encode_place(bytes, &ranking->places[i]);
-    KILN_TRY(kn_bytes_status(bytes));
-    kn_hash checksum = kn_checksum(bytes->data, bytes->size);
-    kn_bytes_append(bytes, checksum.bytes, KN_HASH_BYTES);
-    return kn_bytes_status(bytes);
+    return kn_append_checksum(bytes);
 }
 
 /* Refuses a NUL within the text, so that a ranking has one encoding. */
@@ -99,15 +96,14 @@ kiln_status kn_ranking_decode(kn_ranking *ranking, const kn_hash *key, kn_span b
     uint64_t version = kn_load_little(start + VERSION_AT, 4);
     if (version != VERSION)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it has format version %" PRIu64 ", not %d", version, VERSION);
-    size_t size = bytes.size - KN_HASH_BYTES;
-    kn_hash checksum = kn_checksum(start, size);
-    if (memcmp(checksum.bytes, start + size, KN_HASH_BYTES) != 0)
+    if (!kn_checksum_holds(start, bytes.size))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is truncated or damaged: its checksum is wrong");
     if (memcmp(key->bytes, start + KEY_AT, KN_HASH_BYTES) != 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it belongs to another problem");
     ranking->key = *key;
     memcpy(ranking->device.bytes, start + DEVICE_AT, KN_HASH_BYTES);
-    if (!take_body(ranking, kn_load_little(start + COUNT_AT, 4), (kn_span){start + HEADER_BYTES, size - HEADER_BYTES}))
+    kn_span body = {start + HEADER_BYTES, bytes.size - HEADER_BYTES - KN_HASH_BYTES};
+    if (!take_body(ranking, kn_load_little(start + COUNT_AT, 4), body))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "it is damaged: its fields are not what its header says");
     return KILN_OK;
 }

@@ -20,6 +20,9 @@ enum {
 /* NULL past the family's last. */
 const kn_form *kn_gemm_form_at(bool gpu, size_t index);
 
+/* What the finder calls CLBlast, which it ranks among the forms. */
+#define KN_CLBLAST_NAME "clblast"
+
 /* Products that share one stored choice. */
 typedef struct kn_gemm_class {
     const kn_builtin *program;

@@ -80,11 +80,19 @@ kiln_status kn_gemm_trial_check(const kn_gemm_trial *trial, kiln_queue *queue, d
     return status;
 }
 
-kiln_candidate kn_gemm_trial_candidate(const kn_gemm_trial *trial, const kn_gemm_class *products, const kn_form *form)
+void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_trial *trial, const kn_gemm_class *products)
 {
-    kiln_candidate candidate = KILN_CANDIDATE_INIT;
-    candidate.name = form->name;
-    candidate.output = trial->out;
-    candidate.is_default = form == kn_gemm_usual_form(kiln_buffer_context(trial->out), products);
-    return candidate;
+    const kiln_context *context = kiln_buffer_context(trial->out);
+    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
+    const kn_form *form = NULL;
+    candidates->count = 0;
+    do {
+        size_t index = candidates->count++;
+        form = candidates->forms[index] = kn_gemm_form_at(gpu, index);
+        kiln_candidate *candidate = &candidates->at[index];
+        *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
+        candidate->name = form ? form->name : KN_CLBLAST_NAME;
+        candidate->output = trial->out;
+        candidate->is_default = form == kn_gemm_usual_form(context, products);
+    } while (form);
 }

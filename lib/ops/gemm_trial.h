@@ -26,7 +26,19 @@ void kn_gemm_trial_release(kn_gemm_trial *trial);
 /* A candidate's check. */
 kiln_status kn_gemm_trial_check(const kn_gemm_trial *trial, kiln_queue *queue, double *error);
 
-/* Describes the candidate for a form, but for its callbacks. */
-kiln_candidate kn_gemm_trial_candidate(const kn_gemm_trial *trial, const kn_gemm_class *products, const kn_form *form);
+enum {
+    KN_GEMM_MAX_CANDIDATES = KN_GEMM_MAX_FORMS + 1
+};
+
+/* Each form of the context's family, and last CLBlast. */
+typedef struct kn_gemm_candidates {
+    kiln_candidate at[KN_GEMM_MAX_CANDIDATES];
+    const kn_form *forms[KN_GEMM_MAX_CANDIDATES]; /* NULL for CLBlast */
+    size_t count;
+} kn_gemm_candidates;
+
+/* Describes them, but for their callbacks. */
+void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_trial *trial,
+                              const kn_gemm_class *products);
 
 #endif

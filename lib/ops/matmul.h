@@ -13,8 +13,6 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
 
 /* matmul_clblast.c */
 
-#define KN_CLBLAST_NAME "clblast"
-
 typedef struct kn_clblast_matmul {
     kn_clblast_product call;
     uint64_t workspace_bytes;

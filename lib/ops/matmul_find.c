@@ -61,26 +61,22 @@ static kiln_status check(void *user, kiln_queue *queue, double *error)
 static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, const search *job,
                                   const kiln_find_params *params)
 {
-    kiln_context *context = kiln_queue_context(queue);
     const kn_gemm_class *products = kn_gemm_class_of(job->trial.size);
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    entrant entrants[KN_GEMM_MAX_FORMS + 1];
-    kiln_candidate candidates[KN_GEMM_MAX_FORMS + 1];
-    size_t count = 0;
-    for (bool ours = true; ours; count++) {
-        const kn_form *form = kn_gemm_form_at(gpu, count);
-        ours = form != NULL;
-        entrants[count] = (entrant){.search = job, .form = form};
-        candidates[count] =
-            kn_gemm_trial_candidate(&job->trial, products, ours ? form : &(kn_form){.name = KN_CLBLAST_NAME});
-        candidates[count].uses_clblast = !ours;
-        candidates[count].user = &entrants[count];
-        candidates[count].prepare = ours ? prepare_form : prepare_clblast;
-        candidates[count].run = ours ? run_form : run_clblast;
-        candidates[count].check = check;
+    entrant entrants[KN_GEMM_MAX_CANDIDATES];
+    kn_gemm_candidates candidates;
+    kn_gemm_trial_candidates(&candidates, &job->trial, products);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const kn_form *form = candidates.forms[i];
+        kiln_candidate *candidate = &candidates.at[i];
+        entrants[i] = (entrant){.search = job, .form = form};
+        candidate->user = &entrants[i];
+        candidate->uses_clblast = !form;
+        candidate->prepare = form ? prepare_form : prepare_clblast;
+        candidate->run = form ? run_form : run_clblast;
+        candidate->check = check;
     }
-    const kiln_find_key key = kn_gemm_key(context, products);
-    return kiln_find(queue, findings, &key, candidates, count, params);
+    const kiln_find_key key = kn_gemm_key(kiln_queue_context(queue), products);
+    return kiln_find(queue, findings, &key, candidates.at, candidates.count, params);
 }
 
 /* Gives a described operand its buffer. */

@@ -100,25 +100,21 @@ static void release(void *user)
 static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, const search *job,
                                   const kiln_find_params *params)
 {
-    static const kn_form clblast = {.name = "clblast"};
-    kiln_context *context = kiln_queue_context(queue);
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    entrant entrants[KN_GEMM_MAX_FORMS + 1];
-    kiln_candidate candidates[KN_GEMM_MAX_FORMS + 1];
-    size_t count = 0;
-    for (bool ours = true; ours; count++) {
-        const kn_form *form = kn_gemm_form_at(gpu, count);
-        ours = form != NULL;
-        entrants[count] = (entrant){.search = job, .form = form};
-        candidates[count] = kn_gemm_trial_candidate(&job->trial, &kn_svm_products, ours ? form : &clblast);
-        candidates[count].user = &entrants[count];
-        candidates[count].prepare = ours ? prepare_form : refuse_clblast;
-        candidates[count].run = run;
-        candidates[count].check = check;
-        candidates[count].release = release;
+    entrant entrants[KN_GEMM_MAX_CANDIDATES];
+    kn_gemm_candidates candidates;
+    kn_gemm_trial_candidates(&candidates, &job->trial, &kn_svm_products);
+    for (size_t i = 0; i < candidates.count; i++) {
+        const kn_form *form = candidates.forms[i];
+        kiln_candidate *candidate = &candidates.at[i];
+        entrants[i] = (entrant){.search = job, .form = form};
+        candidate->user = &entrants[i];
+        candidate->prepare = form ? prepare_form : refuse_clblast;
+        candidate->run = run;
+        candidate->check = check;
+        candidate->release = release;
     }
-    const kiln_find_key key = kn_gemm_key(context, &kn_svm_products);
-    return kiln_find(queue, findings, &key, candidates, count, params);
+    const kiln_find_key key = kn_gemm_key(kiln_queue_context(queue), &kn_svm_products);
+    return kiln_find(queue, findings, &key, candidates.at, candidates.count, params);
 }
 
 static kiln_status set_up(search *job, kiln_context *context, kn_gemm_size size)

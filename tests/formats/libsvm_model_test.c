@@ -1,4 +1,4 @@
-#include "support/check.h"
+#include "support/models.h"
 
 #include "svm/model.h"
 
@@ -26,16 +26,9 @@ static const char constant[] = "svm_type c_svc\nkernel_type rbf\ngamma 1\nnr_cla
 
 static const char *const every_kind[] = {classifier, precomputed, one_class, regression, linear, constant};
 
-static kiln_svm_model *parsed(const char *text)
-{
-    kiln_svm_model *model = NULL;
-    assert_ok(kiln_svm_model_parse(&model, text, strlen(text)));
-    return model;
-}
-
 static void assert_is_written_as(const char *text, const char *clean)
 {
-    kiln_svm_model *model = parsed(text);
+    kiln_svm_model *model = parsed_model(text);
     char written[512] = "";
     size_t size = 0;
     assert_ok(kiln_svm_model_serialize(model, written, sizeof written - 1, &size));
@@ -147,7 +140,8 @@ static void a_broken_model_gets_its_place_and_cause(void **state)
 static void each_type_is_described(void **state)
 {
     (void)state;
-    kiln_svm_model *models[] = {parsed(classifier), parsed(one_class), parsed(regression), parsed(linear), NULL};
+    kiln_svm_model *models[] = {parsed_model(classifier), parsed_model(one_class), parsed_model(regression),
+                                parsed_model(linear), NULL};
     const kiln_svm_model_info *info = kiln_svm_model_describe(models[0]);
     assert_true(info->type == KILN_SVM_C_SVC && info->kernel == KILN_SVM_RBF && info->gamma == 0.1);
     assert_true(info->classes == 3 && info->pairs == 3 && info->support_vectors == 3 && info->labels[0] == 2);
@@ -166,7 +160,7 @@ static void each_type_is_described(void **state)
 static void serializing_gives_the_size_and_stays_within_the_capacity(void **state)
 {
     (void)state;
-    kiln_svm_model *model = parsed(linear);
+    kiln_svm_model *model = parsed_model(linear);
     char bytes[sizeof linear] = "";
     size_t size = 0;
     assert_ok(kiln_svm_model_serialize(model, NULL, 0, &size));
@@ -184,7 +178,7 @@ static void serializing_gives_the_size_and_stays_within_the_capacity(void **stat
 static void a_vector_too_long_to_be_loaded_is_not_saved(void **state)
 {
     (void)state;
-    kiln_svm_model *model = parsed(linear);
+    kiln_svm_model *model = parsed_model(linear);
     kn_sparse *vectors = &model->contents.vectors;
     kn_sparse_release(vectors);
     for (int32_t i = 0; i <= KN_MAX_LINE_BYTES / (int32_t)strlen("1000000000:-1.2345678901234567e-100 "); i++)

@@ -8,13 +8,6 @@
 
 static char warning[KN_MESSAGE_BYTES];
 
-static void keep_warning(void *user, kiln_log_level level, const char *message)
-{
-    (void)user;
-    if (level == KILN_LOG_WARN)
-        snprintf(warning, sizeof warning, "%s", message);
-}
-
 static kiln_context *open_with(bool use_clblast, const char *path)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
@@ -23,6 +16,7 @@ static kiln_context *open_with(bool use_clblast, const char *path)
     params.cache_dir = "off"; /* to give Kiln a binary, PoCL would compile every kernel once more */
     params.time_kernels = true;
     params.log = keep_warning;
+    params.log_user = warning;
     *warning = '\0';
     kiln_context *context = NULL;
     assert_ok(kiln_open(&context, &params));

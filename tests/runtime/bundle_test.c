@@ -10,18 +10,12 @@
 static kiln_bundle *compiled; /* answer_text, with OPTIONS */
 static char warning[KN_MESSAGE_BYTES];
 
-static void keep_warning(void *user, kiln_log_level level, const char *message)
-{
-    (void)user;
-    if (level == KILN_LOG_WARN)
-        snprintf(warning, sizeof warning, "%s", message);
-}
-
 static kiln_context *open_with(const char *path, const kn_bytes *bytes)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.cache_dir = "off";
     params.log = keep_warning;
+    params.log_user = warning;
     params.bundle_path = path;
     params.bundle = bytes ? bytes->data : NULL;
     params.bundle_bytes = bytes ? bytes->size : 0;

@@ -43,12 +43,6 @@ static cl_program CL_API_CALL compile_at_once(cl_context handle, cl_uint count, 
     return driver->clCreateProgramWithBinary(handle, 1, &device, &current->compiler_output.size, &binary, NULL, error);
 }
 
-static void keep_warning(void *user, kiln_log_level level, const char *message)
-{
-    if (level == KILN_LOG_WARN)
-        snprintf(((start *)user)->warning, KN_MESSAGE_BYTES, "%s", message);
-}
-
 static kn_bytes stored; /* an application's store, with room for one entry */
 
 static size_t load_stored(void *user, const char *key, void *entry, size_t capacity)
@@ -71,7 +65,7 @@ static kiln_context *open_for(start *run)
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.cache_dir = run->dir;
     params.log = keep_warning;
-    params.log_user = run;
+    params.log_user = run->warning;
     params.cache_load = run->own_store ? load_stored : NULL;
     params.cache_store = run->own_store ? store : NULL;
     params.cache_user = &stored;

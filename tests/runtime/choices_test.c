@@ -14,7 +14,7 @@ static const kiln_source *const first_source = &first_text;
 static char warning[KN_MESSAGE_BYTES];
 static int warnings;
 
-static void keep_warning(void *user, kiln_log_level level, const char *message)
+static void count_warning(void *user, kiln_log_level level, const char *message)
 {
     (void)user;
     if (level == KILN_LOG_WARN) {
@@ -36,7 +36,7 @@ static void forget(kiln_context *context)
 static kiln_context *open_in(const char *state_dir, const char *bundle_path)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
-    params.log = keep_warning;
+    params.log = count_warning;
     params.bundle_path = bundle_path;
     kiln_context *context = NULL;
     assert_ok(kiln_open(&context, &params));

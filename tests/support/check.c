@@ -99,6 +99,12 @@ int leave_scratch_dir(void **state)
     return kn_dir_remove(scratch_dir);
 }
 
+void keep_warning(void *kept, kiln_log_level level, const char *message)
+{
+    if (level == KILN_LOG_WARN)
+        snprintf(kept, KN_MESSAGE_BYTES, "%s", message);
+}
+
 void write_text(const char *path, const char *text)
 {
     assert_ok(kn_save_file(path, &(kn_span){text, strlen(text)}, 1));

@@ -68,6 +68,9 @@ typedef struct test_list {
 /* Copies the lists into one array, and gives its count. */
 size_t join_tests(struct CMUnitTest *all, size_t capacity, const test_list *lists, size_t list_count);
 
+/* A kiln_log_fn. It keeps the last warning in `kept`, which has KN_MESSAGE_BYTES. */
+void keep_warning(void *kept, kiln_log_level level, const char *message);
+
 void write_text(const char *path, const char *text);
 
 /* The caller frees the result's data. */

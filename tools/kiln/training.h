@@ -21,11 +21,6 @@ typedef struct cli_training {
     double *sample_weights;
 } cli_training;
 
-static inline bool cli_type_has_c(kiln_svm_type type)
-{
-    return type == KILN_SVM_C_SVC || kiln_svm_is_regression(type);
-}
-
 /* cli_parse, with svm-train's options besides those of the syntax. The first operand is the data. Start from {0}, and
  * release the training in any case. */
 int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);

@@ -3,6 +3,7 @@
 
 #include "base/arith.h"
 #include "formats/libsvm_model.h"
+#include "svm/params.h"
 
 #include <math.h>
 
@@ -51,7 +52,7 @@ static int check_values(const kiln_svm_params *params, const char *command, cons
         const char *rule;
         double value;
     } rules[] = {
-        {cli_type_has_c(params->type) && options->c <= 0, "-c must be positive", options->c},
+        {kn_type_has_c(params->type) && options->c <= 0, "-c must be positive", options->c},
         {uses_nu && (params->nu <= 0 || params->nu > 1), "-n must be above 0 and at most 1", params->nu},
         {params->type == KILN_SVM_EPSILON_SVR && params->epsilon < 0, "-p must not be negative", params->epsilon},
         {kn_kernel_has_gamma(params->kernel) && options->gamma < 0, "-g must not be negative", options->gamma},
