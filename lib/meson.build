@@ -20,6 +20,7 @@ device_sources = files(
   'runtime/executable.c',
   'runtime/fence.c',
   'runtime/finder.c',
+  'runtime/findings.c',
   'runtime/guard.c',
   'runtime/helper_client.c',
   'runtime/image.c',
