@@ -1,6 +1,7 @@
 /* kiln bench */
 #include "commands.h"
-#include "json_file.h"
+#include "console.h"
+#include "json.h"
 #include "options.h"
 #include "workloads.h"
 #include "workloads_svm.h"

@@ -1,6 +1,7 @@
 /* kiln bundle */
 #include "commands.h"
 #include "console.h"
+#include "json.h"
 #include "options.h"
 
 #include <inttypes.h>

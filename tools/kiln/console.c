@@ -2,7 +2,6 @@
 #include "input.h"
 
 #include "base/file.h"
-#include "base/number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -119,21 +118,5 @@ kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(voi
     }
     if (times > 1)
         fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", times, 1e3 * fastest);
-    return KILN_OK;
-}
-
-cJSON *cli_json_number(double value)
-{
-    return isfinite(value) ? cJSON_CreateRaw(kn_number(value).text) : cJSON_CreateNull();
-}
-
-kiln_status cli_print_json(cJSON *json)
-{
-    char *text = cJSON_Print(json);
-    cJSON_Delete(json);
-    if (!text)
-        return KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory");
-    puts(text);
-    cJSON_free(text);
     return KILN_OK;
 }

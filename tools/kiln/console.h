@@ -6,8 +6,6 @@
 
 #include <kiln/kiln.h>
 
-#include <cJSON.h>
-
 #define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
 #define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
 
@@ -33,11 +31,5 @@ kiln_status cli_check_output(const char *path, const char *const *others, size_t
 
 /* Runs and awaits the step so many times. If that is more than once, it reports the fastest. */
 kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user);
-
-/* Unlike cJSON's own, it always reads back as the same double. It is null unless that is finite. */
-cJSON *cli_json_number(double value);
-
-/* Prints the value and deletes it. */
-kiln_status cli_print_json(cJSON *json);
 
 #endif

@@ -1,6 +1,7 @@
 /* kiln devices */
 #include "commands.h"
 #include "console.h"
+#include "json.h"
 #include "options.h"
 
 #include <stdio.h>
@@ -37,12 +38,7 @@ static cJSON *describe_device(const kiln_device_info *device, size_t index)
     cJSON *json = cJSON_CreateObject();
     cJSON_AddNumberToObject(json, "index", (double)index);
     cJSON_AddStringToObject(json, "id", device->id);
-    cJSON_AddStringToObject(json, "name", device->name);
-    cJSON_AddStringToObject(json, "kind", kiln_device_kind_name(device->kind));
-    cJSON_AddStringToObject(json, "vendor", device->vendor);
-    cJSON_AddStringToObject(json, "platform", device->platform);
-    cJSON_AddStringToObject(json, "driver_version", device->driver_version);
-    cJSON_AddStringToObject(json, "opencl_version", device->opencl_version);
+    cli_json_add_identity(json, device);
     cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
     cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
     cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);

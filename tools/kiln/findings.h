@@ -3,6 +3,7 @@
 #define KILN_CLI_FINDINGS_H
 
 #include "console.h"
+#include "json.h"
 
 /* An array with an object for each candidate; NULL if memory ran out. */
 cJSON *cli_findings_json(const kiln_findings *findings);

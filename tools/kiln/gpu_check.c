@@ -1,6 +1,7 @@
 /* kiln compile --check-for */
 #include "console.h"
 #include "gpu_compilers.h"
+#include "json.h"
 #include "offline.h"
 
 typedef struct check {

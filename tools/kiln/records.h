@@ -3,6 +3,7 @@
 #define KILN_CLI_RECORDS_H
 
 #include "console.h"
+#include "json.h"
 
 /* NULL if memory ran out. */
 cJSON *cli_record_json(const kiln_record *record);

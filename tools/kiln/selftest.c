@@ -1,7 +1,7 @@
 /* kiln selftest */
 #include "commands.h"
 #include "device_set.h"
-#include "json_file.h"
+#include "json.h"
 #include "options.h"
 #include "selftest_report.h"
 

@@ -1,7 +1,6 @@
 #include "selftest_report.h"
-#include "json_file.h"
+#include "private_names.h"
 
-#include "base/arith.h"
 #include "base/file.h"
 
 #include <string.h>
@@ -9,51 +8,6 @@
 enum {
     MOST_RELEASE_BYTES = 1 << 16
 };
-
-/* Private names */
-
-static bool is_separator(char c)
-{
-    return c == '/' || c == '\\';
-}
-
-/* The length of the variable's value, less a closing separator, if the text starts with it as whole parts of a path. */
-static size_t match_variable(const char *text, const char *variable)
-{
-    const char *value = kn_env(variable);
-    size_t length = value ? strlen(value) : 0;
-    while (length > 0 && is_separator(value[length - 1]))
-        length--;
-    return length > 0 && strncmp(text, value, length) == 0 && strchr("/\\:;,'\") \n", text[length]) ? length : 0;
-}
-
-/* Of a folder that holds every user's home. */
-static size_t match_any_home(const char *text)
-{
-    static const char *const parents[] = {"/home/", "/Users/", "\\Users\\"};
-    for (size_t i = 0; i < KN_COUNT_OF(parents); i++)
-        if (strncmp(text, parents[i], strlen(parents[i])) == 0)
-            return strlen(parents[i]) + strcspn(text + strlen(parents[i]), "/\\\n");
-    return 0;
-}
-
-/* Paths come with rejected drivers and with compilers' logs. */
-static void add_scrubbed(cJSON *object, const char *key, const char *text)
-{
-    kn_bytes clean = {0};
-    for (const char *at = text; *at;) {
-        size_t home = match_variable(at, "HOME");
-        home = home ? home : match_variable(at, "USERPROFILE");
-        home = home ? home : match_any_home(at);
-        size_t user = 0;
-        if (at > text && is_separator(at[-1]))
-            user = KN_MAX(match_variable(at, "USER"), match_variable(at, "USERNAME"));
-        kn_bytes_print(&clean, "%.*s", home || user ? 4 : 1, home ? "~" : user ? "USER" : at);
-        at += home ? home : KN_MAX(user, 1);
-    }
-    cJSON_AddStringToObject(object, key, clean.data && !clean.failed ? clean.data : "");
-    free(clean.data);
-}
 
 /* The machine */
 
@@ -115,8 +69,8 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list)
     cJSON *rejected = cJSON_AddArrayToObject(report->json, "rejected");
     for (size_t i = 0; list && i < kiln_device_list_rejection_count(list); i++) {
         cJSON *entry = cJSON_CreateObject();
-        add_scrubbed(entry, "name", kiln_device_list_rejection_at(list, i)->name);
-        add_scrubbed(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
+        cli_add_scrubbed(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        cli_add_scrubbed(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
         if (!report->as_json)
             printf("%-27s %s: %s\n", "rejected", text_of(entry, "name"), text_of(entry, "reason"));
         cJSON_AddItemToArray(rejected, entry);
@@ -151,12 +105,7 @@ void cli_report_device(cli_report *report, kiln_context *context)
 {
     const kiln_device_info *device = kiln_context_device(context);
     cJSON *json = add_device(report);
-    cJSON_AddStringToObject(json, "name", device->name);
-    cJSON_AddStringToObject(json, "kind", kiln_device_kind_name(device->kind));
-    cJSON_AddStringToObject(json, "vendor", device->vendor);
-    cJSON_AddStringToObject(json, "platform", device->platform);
-    cJSON_AddStringToObject(json, "driver_version", device->driver_version);
-    cJSON_AddStringToObject(json, "opencl_version", device->opencl_version);
+    cli_json_add_identity(json, device);
     cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
     cJSON_AddNumberToObject(json, "vector_width", device->vector_width);
     cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
@@ -174,7 +123,7 @@ void cli_report_device(cli_report *report, kiln_context *context)
 
 void cli_report_error(cli_report *report, const char *message)
 {
-    add_scrubbed(add_device(report), "error", message);
+    cli_add_scrubbed(add_device(report), "error", message);
     show_device(report);
 }
 
@@ -258,7 +207,7 @@ void cli_report_check(void *report, const kiln_selftest_check *check)
     cJSON_AddStringToObject(json, "family", family_name(check->family));
     cJSON_AddStringToObject(json, "type", kiln_type_name(check->type));
     cJSON_AddStringToObject(json, "outcome", kiln_selftest_outcome_name(check->outcome));
-    add_scrubbed(json, "reason", check->reason);
+    cli_add_scrubbed(json, "reason", check->reason);
     cJSON_AddNumberToObject(json, "time_ms", (double)(int64_t)(1e3 * check->seconds));
     if (check->outcome == KILN_SELFTEST_FAILED && !own->as_json) {
         cli_show_progress(NULL, 1);

@@ -4,6 +4,7 @@
 #define KILN_CLI_SELFTEST_REPORT_H
 
 #include "console.h"
+#include "json.h"
 
 /* Set the first two fields, and zero the rest. */
 typedef struct cli_report {

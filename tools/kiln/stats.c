@@ -2,6 +2,7 @@
 #include "arrays.h"
 #include "commands.h"
 #include "console.h"
+#include "json.h"
 #include "options.h"
 
 #include "base/arith.h"

@@ -1,0 +1,24 @@
+/* JSON on standard output, and in a file that a long command keeps up to date. */
+#ifndef KILN_CLI_JSON_H
+#define KILN_CLI_JSON_H
+
+#include <kiln/device.h>
+
+#include <cJSON.h>
+
+/* Unlike cJSON's own, it always reads back as the same double. It is null unless that is finite. */
+cJSON *cli_json_number(double value);
+
+/* Adds the device's name and kind, and the names and versions of what drives it. */
+void cli_json_add_identity(cJSON *object, const kiln_device_info *device);
+
+/* Prints the value and deletes it. */
+kiln_status cli_print_json(cJSON *json);
+
+/* Replaces the file whole. It does not wait for the disk, since it is the process that may die. */
+kiln_status cli_save_json(const char *path, const cJSON *json);
+
+/* As cli_check_output, and refuses standard output, which would get every version. `path` may be NULL. */
+kiln_status cli_check_json_file(const char *path);
+
+#endif
