@@ -1,7 +1,7 @@
 /* The kiln program. */
-#include "commands.h"
-#include "console.h"
-#include "options.h"
+#include "commands/commands.h"
+#include "support/console.h"
+#include "support/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 bench_kernels = custom_target('bench_cl',
-  input: 'bench.cl',
+  input: 'workloads/bench.cl',
   output: 'bench_cl.c',
   depfile: 'bench_cl.d',
   command: [embed_command, '--symbol', 'cli_bench_cl'],
@@ -7,16 +7,32 @@ bench_kernels = custom_target('bench_cl',
 
 program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 'system'), dependency('zlib')]
 
+# A folder includes only those listed above it.
 commands = static_library('kiln-commands',
-  'arrays.c', 'auto_search.c', 'bench.c', 'bundle.c', 'cache.c', 'columns.c', 'compile.c', 'confusion.c', 'console.c',
-  'conv_options.c', 'device_set.c', 'devices.c', 'find.c', 'findings.c', 'gpu_check.c', 'gpu_compilers.c', 'grid.c',
-  'gzip.c',
-  'heat_map.c', 'input.c', 'log.c', 'models.c', 'options.c', 'predictions.c', 'record_json.c', 'record_text.c', 'run.c',
-  'run_conv.c', 'run_histogram.c', 'samples.c', 'sheet_options.c', 'spirv.c', 'stats.c', 'subset.c', 'svm_auto.c',
-  'svm_export.c', 'svm_grid.c', 'svm_lines.c', 'svm_predict.c', 'svm_run.c', 'svm_scale.c', 'svm_train.c', 'table.c',
-  'table_gaps.c', 'table_match.c', 'table_roles.c', 'table_text.c', 'table_totals.c', 'toolchain.c', 'training.c', 'training_options.c',
-  'tune.c', 'workloads.c', 'xml.c',
-  'json.c', 'private_names.c', 'selftest.c', 'selftest_report.c', 'workloads_svm.c',
+  # Options, messages, input and JSON, for every command.
+  'support/console.c', 'support/device_set.c', 'support/gzip.c', 'support/input.c', 'support/json.c',
+  'support/options.c',
+  # What find, tune, log and selftest print.
+  'reports/findings.c', 'reports/private_names.c', 'reports/record_json.c', 'reports/record_text.c',
+  'reports/selftest_report.c',
+  # .npy files on the device, and the ops of run that have options of their own.
+  'arrays/arrays.c', 'arrays/conv_options.c', 'arrays/run_conv.c', 'arrays/run_histogram.c',
+  # What bench times.
+  'workloads/workloads.c', 'workloads/workloads_svm.c',
+  # What compile does without a device.
+  'offline/gpu_check.c', 'offline/gpu_compilers.c', 'offline/spirv.c', 'offline/toolchain.c',
+  # Reading the SVM's data: LIBSVM's text, sheets and .npy files.
+  'samples/columns.c', 'samples/samples.c', 'samples/sheet_options.c', 'samples/table.c', 'samples/table_gaps.c',
+  'samples/table_match.c', 'samples/table_roles.c', 'samples/table_text.c', 'samples/table_totals.c',
+  # What the svm commands share beyond their data: options, searches, models and results.
+  'learning/auto_search.c', 'learning/confusion.c', 'learning/grid.c', 'learning/heat_map.c', 'learning/models.c',
+  'learning/predictions.c', 'learning/subset.c', 'learning/svm_lines.c', 'learning/svm_run.c', 'learning/training.c',
+  'learning/training_options.c', 'learning/xml.c',
+  # One file for each subcommand.
+  'commands/bench.c', 'commands/bundle.c', 'commands/cache.c', 'commands/compile.c', 'commands/devices.c',
+  'commands/find.c', 'commands/log.c', 'commands/run.c', 'commands/selftest.c', 'commands/stats.c',
+  'commands/svm_auto.c', 'commands/svm_export.c', 'commands/svm_grid.c', 'commands/svm_predict.c',
+  'commands/svm_scale.c', 'commands/svm_train.c', 'commands/tune.c',
   bench_kernels, os_tool_sources,
   c_args: '-DCLI_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()),
   dependencies: program_dependencies,

@@ -1,6 +1,6 @@
 /* kiln-svm-train and its kin: one command as a program, for scripts that take the path of LIBSVM's. */
-#include "commands.h"
-#include "console.h"
+#include "commands/commands.h"
+#include "support/console.h"
 
 int main(int argc, char **argv)
 {

@@ -1,0 +1,126 @@
+/* kiln run histogram */
+#include "arrays.h"
+#include "run.h"
+#include "support/console.h"
+#include "support/options.h"
+
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool parse_range(kiln_histogram_params *params, const char *text)
+{
+    const char *comma = strchr(text, ',');
+    params->range = KILN_HISTOGRAM_RANGE_GIVEN;
+    return comma && kn_parse_double(&params->low, text, comma) &&
+           kn_parse_double(&params->high, comma + 1 + strspn(comma + 1, " "), text + strlen(text));
+}
+
+int cli_histogram_take_options(cli_histogram *histogram, bool is_the_op)
+{
+    kiln_histogram_params *params = &histogram->params;
+    *params = (kiln_histogram_params)KILN_HISTOGRAM_PARAMS_INIT;
+    params->flags = (histogram->clamp ? KILN_HISTOGRAM_CLAMP : 0) | (histogram->channels ? KILN_HISTOGRAM_CHANNELS : 0);
+    bool spaces_edges = histogram->bins || histogram->range || histogram->edges_path;
+    if (!is_the_op && (spaces_edges || histogram->given_edges_path || params->flags))
+        return cli_usage_error("run",
+                               "--bins, --range, --edges, --bin-edges, --clamp and --channels are for histogram");
+    if (histogram->given_edges_path && spaces_edges)
+        return cli_usage_error("run", "--bin-edges takes the place of --bins, --range and --edges");
+    if (is_the_op && !histogram->bins && !histogram->given_edges_path)
+        return cli_usage_error("run", "histogram needs --bins or --bin-edges");
+    if (histogram->range && !parse_range(params, histogram->range))
+        return cli_usage_error("run", "--range takes two finite numbers as LO,HI, not \"%s\"", histogram->range);
+    return CLI_PROCEED;
+}
+
+void cli_histogram_free(cli_histogram *histogram)
+{
+    free(histogram->given_edges);
+}
+
+static kiln_status take_given_edges(cli_histogram *histogram, const kn_npy *array)
+{
+    if (array->layout.rank != 1 || array->count < 2)
+        return KN_INVALID("%s must have one axis, and at least two edges", histogram->given_edges_path);
+    KILN_TRY(KN_NEW(histogram->given_edges, (size_t)array->count));
+    for (uint64_t i = 0; i < array->count; i++)
+        histogram->given_edges[i] = kn_npy_value(array, (int64_t)i);
+    histogram->bins = (int64_t)array->count - 1;
+    histogram->params.range = KILN_HISTOGRAM_RANGE_EDGES;
+    histogram->params.given_edges = histogram->given_edges;
+    histogram->params.given_edge_count = (size_t)array->count;
+    return KILN_OK;
+}
+
+static kiln_status load_given_edges(cli_histogram *histogram)
+{
+    cli_array array = {0};
+    kiln_status status = cli_array_load(&array, histogram->given_edges_path);
+    if (status == KILN_OK)
+        status = take_given_edges(histogram, &array.npy);
+    free(array.file.data);
+    return status;
+}
+
+static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
+{
+    cli_histogram *histogram = &job->histogram;
+    if (histogram->given_edges_path && !histogram->given_edges) {
+        KILN_TRY(load_given_edges(histogram));
+        KILN_TRY(cli_check_output(job->output, &histogram->given_edges_path, 1));
+    }
+    if (histogram->edges_path)
+        KILN_TRY(cli_check_output(histogram->edges_path, (const char *[]){job->inputs[0], job->output}, 2));
+    return kiln_histogram_check(device, &job->out, &histogram->edges, &histogram->outliers, &job->in[0],
+                                histogram->bins, &histogram->params);
+}
+
+static kiln_status allocate(kiln_context *context, kiln_tensor *tensor)
+{
+    const kiln_tensor described = *tensor;
+    return kiln_tensor_create(context, tensor, described.type, described.rank, described.shape, NULL);
+}
+
+static kiln_status prepare(cli_run_job *job)
+{
+    cli_histogram *histogram = &job->histogram;
+    if (histogram->edges_path) {
+        histogram->params.edges = &histogram->edges;
+        KILN_TRY(allocate(job->context, &histogram->edges));
+    }
+    histogram->params.outliers = &histogram->outliers;
+    return allocate(job->context, &histogram->outliers);
+}
+
+static kiln_status run(cli_run_job *job)
+{
+    return kiln_histogram(job->queue, &job->out, &job->in[0], &job->histogram.params);
+}
+
+static kiln_status report_outliers(const cli_run_job *job)
+{
+    const cli_histogram *histogram = &job->histogram;
+    int64_t channels[KILN_HISTOGRAM_MAX_CHANNELS][3] = {{0}};
+    kiln_buffer *outliers = histogram->outliers.buffer;
+    KILN_TRY(kiln_read(job->queue, channels, outliers, 0, kiln_buffer_size(outliers)));
+    int64_t totals[3] = {0};
+    for (size_t channel = 0; channel < KILN_HISTOGRAM_MAX_CHANNELS; channel++)
+        for (size_t kind = 0; kind < 3; kind++)
+            totals[kind] += channels[channel][kind];
+    if (totals[0] || totals[1] || totals[2])
+        fprintf(stderr, "kiln: in %s: %" PRId64 " below the range, %" PRId64 " above it%s %" PRId64 " NaN\n",
+                histogram->clamp ? "the end bins" : "no bin", totals[0], totals[1],
+                histogram->clamp ? "; in no bin:" : ",", totals[2]);
+    return KILN_OK;
+}
+
+static kiln_status finish(cli_run_job *job)
+{
+    const cli_histogram *histogram = &job->histogram;
+    KILN_TRY(report_outliers(job));
+    return histogram->edges_path ? cli_tensor_save(job->queue, &histogram->edges, histogram->edges_path) : KILN_OK;
+}
+
+const cli_run_steps cli_histogram_steps = {describe, run, prepare, finish};

@@ -1,0 +1,280 @@
+/* kiln bench */
+#include "commands.h"
+#include "support/console.h"
+#include "support/json.h"
+#include "support/options.h"
+#include "workloads/workloads.h"
+#include "workloads/workloads_svm.h"
+
+#include "os/os.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char help[] =
+    "usage: kiln bench [NAME...] [OPTIONS]\n\n"
+    "Gives each op's median time, with the data already on the device and each run awaited, and its share of\n"
+    "the limit measured for this device. Tensors have the bytes of 2^24 floats, but those of matmul and the\n"
+    "convolutions. Then it trains SVMs on made-up data, and predicts a quarter as many other rows; those times\n"
+    "include packing and upload. A NAME is a workload's, or ops or svm for all of that kind.\n\n"
+    "  --list        name the workloads\n"
+    "  --repeat N    timed runs of each (default 21); an SVM is not run again once it has taken 3 s\n"
+    "  --scale N     for the ops, N times as many rows or images, for a device that is done too quickly\n"
+    "  --seconds S   make fewer runs, to end in about this long; what does not fit is named\n"
+    "  --json\n"
+    "  -o FILE       also keep the JSON in a file, as the results come\n" CLI_DEVICE_HELP
+    "\nexample: kiln bench softmax histogram\n";
+
+enum {
+    MAX_REPEAT = 1000,
+    WARM_UP_RUNS = 3,
+    SVM_REPEAT_SECONDS = 3,
+    SVM_PATIENCE = 3 /* one run may take this many times its even share of the time */
+};
+
+typedef struct job {
+    const char *device;
+    int64_t repeat;
+    int64_t scale;
+    double seconds;
+    bool as_json;
+    bool list;
+    const char *path;
+    cli_operands names;
+
+    kiln_context *context;
+    cli_bench_data data;
+    cJSON *json;
+    double deadline;
+    size_t workloads_left;
+    size_t failures;
+} job;
+
+static double median_of(double *times, int64_t count)
+{
+    qsort(times, (size_t)count, sizeof *times, kn_compare_doubles);
+    return times[count / 2];
+}
+
+/* Of the time that is left, for the workload that is about to start. */
+static double even_share(const job *bench)
+{
+    return (bench->deadline - kn_now()) / (double)bench->workloads_left;
+}
+
+/* The ops */
+
+static kiln_status time_once(double *seconds, double *work, job *bench, const cli_workload *workload)
+{
+    double start = kn_now();
+    KILN_TRY(workload->run(&bench->data, workload, work));
+    KILN_TRY(kiln_finish(bench->data.queue));
+    *seconds = kn_now() - start;
+    return KILN_OK;
+}
+
+static void report_op(const job *bench, cJSON *entry, const cli_workload *workload, double seconds, double rate,
+                      double share)
+{
+    const char *unit = workload->limit == CLI_FMA_LIMIT ? "GFLOP/s" : "GB/s";
+    const char *limit = cli_workloads[workload->limit].name;
+    if (!bench->as_json)
+        printf("%-18s %9.3f ms %9.1f %-7s %4.0f%% of %s\n", workload->name, 1e3 * seconds, 1e-9 * rate, unit,
+               100 * share, limit);
+    cJSON_AddNumberToObject(entry, "time_ms", 1e3 * seconds);
+    cJSON_AddNumberToObject(entry, "rate", 1e-9 * rate);
+    cJSON_AddStringToObject(entry, "unit", unit);
+    cJSON_AddStringToObject(entry, "limit", limit);
+    cJSON_AddNumberToObject(entry, "share", share);
+}
+
+/* The workload and its limit take turns, since a machine's speed drifts. The first run compiles, and never counts. */
+static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *workload)
+{
+    if (!bench->data.limits.program)
+        KILN_TRY(cli_bench_data_create(&bench->data, bench->context, bench->scale));
+    const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
+    double times[2][WARM_UP_RUNS + MAX_REPEAT];
+    double work[2] = {0};
+    size_t count = sides[0] == sides[1] ? 1 : 2;
+    double end = kn_now() + even_share(bench) / 2; /* the rest is kept for later compiles */
+    int64_t runs = 0;
+    for (; runs < WARM_UP_RUNS + bench->repeat && (runs < 2 || kn_now() < end); runs++)
+        for (size_t side = 0; side < count; side++)
+            KILN_TRY(time_once(&times[side][runs], &work[side], bench, sides[side]));
+    int64_t first = KN_MIN(WARM_UP_RUNS, runs - 1);
+    double seconds = median_of(times[0] + first, runs - first);
+    double limit_rate = work[count - 1] / median_of(times[count - 1] + first, runs - first);
+    report_op(bench, entry, workload, seconds, work[0] / seconds, work[0] / seconds / limit_rate);
+    cJSON_AddNumberToObject(entry, "runs", (double)(runs - first));
+    return KILN_OK;
+}
+
+/* The SVM */
+
+static void report_svm(const job *bench, cJSON *entry, const cli_svm_workload *workload, cli_svm_timing timing)
+{
+    if (!bench->as_json)
+        printf("%-18s %9.1f ms to train, %7.1f ms to predict; %5.0f support vectors, %s %.4f\n", workload->name,
+               1e3 * timing.train_seconds, 1e3 * timing.predict_seconds, (double)timing.support_vectors,
+               workload->classes ? "accuracy" : "RMS error", timing.score);
+    cJSON_AddNumberToObject(entry, "time_ms", 1e3 * timing.train_seconds);
+    cJSON_AddNumberToObject(entry, "predict_ms", 1e3 * timing.predict_seconds);
+    cJSON_AddNumberToObject(entry, "support_vectors", (double)timing.support_vectors);
+    cJSON_AddNumberToObject(entry, workload->classes ? "accuracy" : "rms_error", timing.score);
+}
+
+static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samples *samples)
+{
+    kiln_queue *queue = kiln_default_queue(bench->context);
+    cli_svm_timing timing;
+    KILN_TRY(cli_svm_time(&timing, queue, samples, true, bench->deadline));
+    double times[2][MAX_REPEAT];
+    double start = kn_now();
+    double enough = start + fmin(SVM_REPEAT_SECONDS, even_share(bench) / 3);
+    double deadline = fmin(bench->deadline, start + SVM_PATIENCE * even_share(bench));
+    int64_t runs = 0;
+    do {
+        KILN_TRY(cli_svm_time(&timing, queue, samples, false, deadline));
+        times[0][runs] = timing.train_seconds;
+        times[1][runs] = timing.predict_seconds;
+    } while (++runs < bench->repeat && kn_now() < enough);
+    timing.train_seconds = median_of(times[0], runs);
+    timing.predict_seconds = median_of(times[1], runs);
+    report_svm(bench, entry, samples->workload, timing);
+    cJSON_AddNumberToObject(entry, "runs", (double)runs);
+    return KILN_OK;
+}
+
+static kiln_status measure_svm(const job *bench, cJSON *entry, const cli_svm_workload *workload)
+{
+    cli_svm_samples samples;
+    kiln_status status = cli_svm_samples_create(&samples, workload);
+    if (status == KILN_OK)
+        status = repeat_svm(bench, entry, &samples);
+    cli_svm_samples_release(&samples);
+    return status;
+}
+
+/* Both kinds */
+
+/* One of the two pointers is set, or past the last workload neither. */
+typedef struct any_workload {
+    const char *name;
+    const char *description;
+    const cli_workload *op;
+    const cli_svm_workload *svm;
+} any_workload;
+
+static any_workload workload_at(size_t index)
+{
+    for (const cli_workload *op = cli_workloads; op->name; op++)
+        if (index-- == 0)
+            return (any_workload){op->name, op->description, op, NULL};
+    for (const cli_svm_workload *svm = cli_svm_workloads; svm->name; svm++)
+        if (index-- == 0)
+            return (any_workload){svm->name, svm->description, NULL, svm};
+    return (any_workload){0};
+}
+
+static bool is_called(any_workload workload, const char *name)
+{
+    return strcmp(name, workload.name) == 0 || strcmp(name, workload.svm ? "svm" : "ops") == 0;
+}
+
+static bool is_wanted(const job *bench, any_workload workload)
+{
+    bool wanted = bench->names.count == 0;
+    for (size_t i = 0; i < bench->names.count; i++)
+        wanted = wanted || is_called(workload, bench->names.words[i]);
+    return wanted;
+}
+
+/* What the device cannot run is a failure only if it was asked for by its own name. */
+static bool is_failure(const job *bench, any_workload workload, kiln_status status)
+{
+    for (size_t i = 0; status == KILN_ERR_UNSUPPORTED && i < bench->names.count; i++)
+        if (strcmp(bench->names.words[i], workload.name) == 0)
+            return true;
+    return status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED;
+}
+
+/* A workload that fails does not end the others. */
+static kiln_status run_one(job *bench, any_workload workload)
+{
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddStringToObject(entry, "name", workload.name);
+    kiln_status status = KILN_ERR_CANCELLED;
+    if (kn_now() < bench->deadline)
+        status = workload.svm ? measure_svm(bench, entry, workload.svm) : measure_op(bench, entry, workload.op);
+    kiln_conv_plan_destroy(&bench->data.plan);
+    if (status != KILN_OK) {
+        const char *reason = status == KILN_ERR_CANCELLED ? "the time ran out" : kiln_last_error();
+        bool failed = is_failure(bench, workload, status);
+        bench->failures += failed;
+        cJSON_AddStringToObject(entry, failed ? "failed" : "skipped", reason);
+        if (!bench->as_json)
+            printf("%-18s %s: %s\n", workload.name, failed ? "FAILED" : "skipped", reason);
+    }
+    cJSON_AddItemToArray(bench->json, entry);
+    bench->workloads_left--;
+    fflush(stdout);
+    return bench->path ? cli_save_json(bench->path, bench->json) : KILN_OK;
+}
+
+static kiln_status run_all(job *bench)
+{
+    bench->deadline = kn_now() + bench->seconds;
+    KILN_TRY(cli_check_json_file(bench->path));
+    KILN_TRY(cli_open(&bench->context, bench->device));
+    if (!bench->as_json)
+        printf("%s, %s kernels\n", kiln_context_device(bench->context)->name,
+               kiln_context_hints(bench->context)->family == KILN_FAMILY_GPU ? "gpu" : "cpu");
+    fflush(stdout);
+    for (size_t i = 0; workload_at(i).name; i++)
+        bench->workloads_left += is_wanted(bench, workload_at(i));
+    for (size_t i = 0; workload_at(i).name; i++)
+        if (is_wanted(bench, workload_at(i)))
+            KILN_TRY(run_one(bench, workload_at(i)));
+    return KILN_OK;
+}
+
+int cli_bench(int argc, char **argv)
+{
+    job bench = {.repeat = 21, .scale = 1, .seconds = HUGE_VAL};
+    const cli_option options[] = {{"--repeat", .integer = &bench.repeat, .least = 1, .most = MAX_REPEAT},
+                                  {"--scale", .integer = &bench.scale, .least = 1, .most = 256},
+                                  {"--seconds", .number = &bench.seconds},
+                                  {"--json", .flag = &bench.as_json},
+                                  {"-o", .text = &bench.path},
+                                  {"--list", .flag = &bench.list},
+                                  {"--device", .text = &bench.device},
+                                  {0}};
+    int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, SIZE_MAX}, &bench.names, argc, argv);
+    if (outcome != CLI_PROCEED)
+        return outcome;
+    for (size_t i = 0; bench.list && workload_at(i).name; i++)
+        printf("%-18s %s\n", workload_at(i).name, workload_at(i).description);
+    if (bench.list)
+        return EXIT_SUCCESS;
+    if (bench.seconds <= 0)
+        return cli_usage_error("bench", "--seconds must be positive");
+    for (size_t i = 0; i < bench.names.count; i++) {
+        size_t found = 0;
+        while (workload_at(found).name && !is_called(workload_at(found), bench.names.words[i]))
+            found++;
+        if (!workload_at(found).name)
+            return cli_usage_error("bench", "there is no workload \"%s\"", bench.names.words[i]);
+    }
+
+    bench.json = cJSON_CreateArray();
+    kiln_status status = run_all(&bench);
+    if (status == KILN_OK && bench.as_json)
+        status = cli_print_json(bench.json);
+    else
+        cJSON_Delete(bench.json);
+    kiln_close(&bench.context);
+    if (status == KILN_OK && bench.failures > 0)
+        status = KN_FAIL(KILN_ERR_UNSUPPORTED, "%zu of the workloads failed", bench.failures);
+    return cli_exit_status(status);
+}

@@ -1,0 +1,235 @@
+/* kiln compile */
+#include "commands.h"
+#include "offline/offline.h"
+#include "support/console.h"
+#include "support/options.h"
+
+#include "builtin/programs.h"
+
+static const char help[] =
+    "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
+    "       kiln compile [FILE.cl...] [--builtin] [OPTIONS] --check-for intel,amd,nvidia [--json]\n\n"
+    "The first compiles programs into a bundle, so that an application runs no compiler where the driver matches.\n"
+    "The second runs those vendors' GPU compilers, with no GPU, and prints each kernel's registers and spills.\n\n"
+    "  --builtin       also the programs of Kiln's ops and SVM\n"
+    "  -I DIR          look for includes there\n"
+    "  -D NAME[=VALUE] this and the next apply to the files; give what the application will\n"
+    "  --options TEXT  for the OpenCL compiler, such as -cl-std=CL2.0\n"
+    "  --group X[,Y,Z] the work-group that the files' kernels are launched with; PoCL compiles again for each\n"
+    "  --spirv         add SPIR-V, for drivers that take it and have no binary in the bundle\n"
+    "  --no-choices    leave out the choices that the finder has stored here for the device\n"
+    "  --device D      an index or id from 'kiln devices', cpu, gpu, part of a name, all, or none\n"
+    "  --timeout S     seconds for each build (default 300)\n"
+    "  --jobs N        builds at once (default: one for each processor, up to 8)\n\n"
+    "example: kiln compile blur.cl --builtin -D RADIUS=3 --device all -o app.kiln\n";
+
+typedef struct request {
+    cli_operands files;
+    kn_bytes include_dirs;
+    kn_bytes defines;
+    const char *group;
+    const char *device;
+    const char *check_for;
+    const char *output;
+    bool builtin;
+    bool spirv;
+    bool no_choices;
+    bool json;
+    int64_t jobs;
+    unsigned vendors;
+    kiln_program_params params;
+    cli_toolchain tools;
+
+    kiln_source **sources;
+    kiln_program_spec *specs;
+} request;
+
+static size_t jobs_of(const request *job)
+{
+    return job->jobs ? (size_t)job->jobs : KILN_JOBS_AUTO;
+}
+
+static bool parse_group(size_t group[3], const char *text)
+{
+    int64_t extents[3];
+    size_t count = cli_parse_integers(extents, 3, text, 1, INT32_MAX);
+    for (size_t axis = 0; axis < count; axis++)
+        group[axis] = (size_t)extents[axis];
+    return count > 0;
+}
+
+static bool is_device(const request *job, const char *word)
+{
+    return job->device && strcmp(job->device, word) == 0;
+}
+
+static const char *fault_of(request *job)
+{
+    if (job->files.count == 0 && !job->builtin)
+        return "name a file, or --builtin";
+    if (!job->output == !job->check_for)
+        return "give either -o or --check-for";
+    const char *suffix = job->output ? strrchr(job->output, '.') : NULL;
+    if (suffix && (strcmp(suffix, ".cl") == 0 || strcmp(suffix, ".h") == 0))
+        return "the output is a bundle, and would replace a source; name it such as app.kiln";
+    if (job->check_for && !cli_parse_vendors(&job->vendors, job->check_for))
+        return "--check-for takes intel, amd or nvidia, with commas between them";
+    if (job->check_for ? job->spirv || job->device || job->no_choices : job->json)
+        return "--spirv, --no-choices and --device go with -o, and --json with --check-for";
+    if (job->files.count == 0 && (job->defines.size || job->params.options || job->group))
+        return "-D, --options and --group apply to files, and there are none";
+    if (job->group && !parse_group(job->params.group, job->group))
+        return "--group takes one to three positive numbers, with commas between them";
+    if (is_device(job, "none") && !job->spirv)
+        return "--device none needs --spirv, or the bundle would be empty";
+    return job->tools.seconds > 0 ? NULL : "--timeout must be positive";
+}
+
+static int parse_request(request *job, int argc, char **argv)
+{
+    const cli_option options[] = {{"--builtin", .flag = &job->builtin},
+                                  {"-I", .list = &job->include_dirs},
+                                  {"-D", .list = &job->defines},
+                                  {"--options", .text = &job->params.options},
+                                  {"--group", .text = &job->group},
+                                  {"--spirv", .flag = &job->spirv},
+                                  {"--no-choices", .flag = &job->no_choices},
+                                  {"--device", .text = &job->device},
+                                  {"--timeout", .number = &job->tools.seconds},
+                                  {"--jobs", .integer = &job->jobs, .least = 1, .most = 64},
+                                  {"--check-for", .text = &job->check_for},
+                                  {"--json", .flag = &job->json},
+                                  {"-o", .text = &job->output},
+                                  {0}};
+    int outcome = cli_parse(&(cli_syntax){"compile", help, options, 0, SIZE_MAX}, &job->files, argc, argv);
+    const char *fault = outcome == CLI_PROCEED ? fault_of(job) : NULL;
+    return fault ? cli_usage_error("compile", "%s", fault) : outcome;
+}
+
+static kiln_status load_sources(request *job)
+{
+    kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
+    KILN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
+    KILN_TRY(cli_list_end(&job->params.defines, &job->defines));
+    KILN_TRY(KN_NEW(job->specs, job->files.count));
+    job->sources = kn_allocate(job->files.count, sizeof(kiln_source *));
+    if (!job->sources)
+        return KILN_ERR_OUT_OF_MEMORY;
+    for (size_t i = 0; i < job->files.count; i++) {
+        kiln_status status = kiln_source_load(&job->sources[i], job->files.words[i], &params);
+        /* A place in a file starts a line, as in a compiler's messages. */
+        if (status == KILN_ERR_BAD_FORMAT)
+            kn_set_error("cannot expand %s:\n%s", job->files.words[i], kiln_last_error());
+        KILN_TRY(status);
+        job->specs[i] = (kiln_program_spec){job->sources[i], &job->params};
+    }
+    return KILN_OK;
+}
+
+static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, const kn_variant *builtin)
+{
+    cli_program *program = &programs->at[programs->count++];
+    program->needs_double = builtin && builtin->builtin->flavors[builtin->flavor].needs_double;
+    program->needs_sub_groups = builtin && kn_variant_uses_sub_groups(builtin);
+    return kn_recipe_make(&program->recipe, spec.source, spec.params);
+}
+
+/* Without a device to ask, the built-in programs are the gpu family at the usual group. A check adds those with
+ * sub-groups, and SPIR-V the cpu family at every width. */
+static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, const request *job)
+{
+    if (job->builtin)
+        kn_builtins_list(builtins, true, KN_USUAL_GROUP);
+    if (job->builtin && job->check_for)
+        kn_builtins_list_with_sub_groups(builtins, KILN_SUB_GROUPS_INTEL);
+    if (job->builtin && job->spirv)
+        for (uint32_t width = 4; width <= 16; width *= 2)
+            kn_builtins_list(builtins, false, width);
+    KILN_TRY(kn_bytes_status(builtins));
+    kn_variant *variants = (void *)builtins->data;
+    size_t count = builtins->size / sizeof *variants;
+    KILN_TRY(KN_NEW(programs->at, job->files.count + count));
+    for (size_t i = 0; i < job->files.count; i++)
+        KILN_TRY(add_program(programs, job->specs[i], NULL));
+    for (kn_variant *variant = variants; variant < variants + count; variant++)
+        KILN_TRY(add_program(programs, kn_variant_spec(variant), variant));
+    return KILN_OK;
+}
+
+/* Adds SPIR-V to the bundle, or without one checks. */
+static kiln_status compile_offline(kiln_bundle *bundle, request *job)
+{
+    cli_programs programs = {.jobs = jobs_of(job), .tools = &job->tools};
+    kn_bytes builtins = {0};
+    kiln_status status = list_programs(&programs, &builtins, job);
+    if (status == KILN_OK)
+        status = bundle ? cli_add_spirv(bundle, &programs) : cli_check_for(job->vendors, &programs, job->json);
+    for (size_t i = 0; i < programs.count; i++)
+        kn_recipe_release(&programs.at[i].recipe);
+    free(programs.at);
+    free(builtins.data);
+    return status;
+}
+
+static kiln_status compile_for(kiln_bundle *bundle, const request *job, const char *device)
+{
+    kiln_open_params open = cli_open_params(device);
+    open.build_seconds = job->tools.seconds;
+    open.bundle_path = "off";
+    const kiln_compile_params params = {sizeof params, jobs_of(job), cli_show_progress, NULL};
+    kiln_context *context = NULL;
+    kiln_status status = kiln_open(&context, &open);
+    if (status == KILN_OK && job->files.count > 0)
+        status = kiln_bundle_compile(bundle, context, job->specs, job->files.count, &params);
+    if (status == KILN_OK && job->builtin)
+        status = kiln_bundle_compile_builtin(bundle, context, &params);
+    if (status == KILN_OK && !job->no_choices)
+        status = kiln_bundle_add_choices(bundle, context);
+    kiln_close(&context);
+    return status;
+}
+
+static kiln_status compile_for_all(kiln_bundle *bundle, const request *job)
+{
+    kiln_device_list *list = NULL;
+    kiln_status status = kiln_device_list_create(&list, NULL);
+    if (status == KILN_OK && kiln_device_list_advice(list))
+        status = KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(list));
+    for (size_t i = 0; i < kiln_device_list_count(list) && status == KILN_OK; i++)
+        status = compile_for(bundle, job, kiln_device_list_at(list, i)->id);
+    kiln_device_list_destroy(&list);
+    return status;
+}
+
+static kiln_status make_bundle(kiln_bundle **bundle, request *job)
+{
+    KILN_TRY(cli_check_output(job->output, job->files.words, job->files.count));
+    KILN_TRY(kiln_bundle_create(bundle));
+    if (job->spirv)
+        KILN_TRY(compile_offline(*bundle, job));
+    if (!is_device(job, "none"))
+        KILN_TRY(is_device(job, "all") ? compile_for_all(*bundle, job) : compile_for(*bundle, job, job->device));
+    return kiln_bundle_save(*bundle, job->output);
+}
+
+int cli_compile(int argc, char **argv)
+{
+    request job = {.params = KILN_PROGRAM_PARAMS_INIT,
+                   .tools.seconds = ((kiln_open_params)KILN_OPEN_PARAMS_INIT).build_seconds};
+    int outcome = parse_request(&job, argc, argv);
+    if (outcome == CLI_PROCEED) {
+        kiln_bundle *bundle = NULL;
+        kiln_status status = load_sources(&job);
+        if (status == KILN_OK)
+            status = job.check_for ? compile_offline(NULL, &job) : make_bundle(&bundle, &job);
+        kiln_bundle_destroy(&bundle);
+        outcome = cli_exit_status(status);
+    }
+    for (size_t i = 0; job.sources && i < job.files.count; i++)
+        kiln_source_destroy(&job.sources[i]);
+    free(job.sources);
+    free(job.specs);
+    free(job.include_dirs.data);
+    free(job.defines.data);
+    return outcome;
+}

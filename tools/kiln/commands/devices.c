@@ -1,0 +1,89 @@
+/* kiln devices */
+#include "commands.h"
+#include "support/console.h"
+#include "support/json.h"
+#include "support/options.h"
+
+#include <stdio.h>
+
+static const char help[] = "usage: kiln devices [--json]\n\n"
+                           "Lists the usable devices, best first, and each rejected driver with the reason.\n"
+                           "The exit status is 1 if no device is usable.\n\n"
+                           "example: kiln devices --json\n";
+
+static double gibibytes(uint64_t bytes)
+{
+    return (double)bytes / (1 << 30);
+}
+
+static void print_text(const kiln_device_list *list)
+{
+    for (size_t i = 0; i < kiln_device_list_count(list); i++) {
+        const kiln_device_info *device = kiln_device_list_at(list, i);
+        printf("%zu: %s\n", i, device->name);
+        printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s\n", kiln_device_kind_name(device->kind),
+               (unsigned)device->compute_units, gibibytes(device->memory_bytes), gibibytes(device->max_buffer_bytes),
+               device->has_double ? ", double" : "", device->has_images ? ", images" : "");
+        printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
+        if (device->loop_cap)
+            printf("   ends loops after %u turns, so some ops are unsupported\n", (unsigned)device->loop_cap);
+    }
+    for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++)
+        printf("not used: %s: %s\n", kiln_device_list_rejection_at(list, i)->name,
+               kiln_device_list_rejection_at(list, i)->reason);
+}
+
+static cJSON *describe_device(const kiln_device_info *device, size_t index)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "index", (double)index);
+    cJSON_AddStringToObject(json, "id", device->id);
+    cli_json_add_identity(json, device);
+    cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
+    cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
+    cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);
+    cJSON_AddNumberToObject(json, "max_group_size", (double)device->max_group_size);
+    cJSON_AddNumberToObject(json, "loop_cap", device->loop_cap);
+    cJSON_AddBoolToObject(json, "double", device->has_double);
+    cJSON_AddBoolToObject(json, "images", device->has_images);
+    cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
+    cJSON_AddBoolToObject(json, "has_dedicated_local_memory", device->has_dedicated_local_memory);
+    return json;
+}
+
+static kiln_status print_json(const kiln_device_list *list)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON *devices = cJSON_AddArrayToObject(json, "devices");
+    cJSON *rejected = cJSON_AddArrayToObject(json, "rejected");
+    for (size_t i = 0; i < kiln_device_list_count(list); i++)
+        cJSON_AddItemToArray(devices, describe_device(kiln_device_list_at(list, i), i));
+    for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++) {
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddStringToObject(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        cJSON_AddStringToObject(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
+        cJSON_AddItemToArray(rejected, entry);
+    }
+    return cli_print_json(json);
+}
+
+int cli_devices(int argc, char **argv)
+{
+    bool json = false;
+    const cli_option options[] = {{"--json", .flag = &json}, {0}};
+    cli_operands operands;
+    int outcome = cli_parse(&(cli_syntax){"devices", help, options, 0, 0}, &operands, argc, argv);
+    if (outcome != CLI_PROCEED)
+        return outcome;
+
+    kiln_device_list *list = NULL;
+    kiln_status status = kiln_device_list_create(&list, NULL);
+    if (status == KILN_OK && json)
+        status = print_json(list);
+    else if (status == KILN_OK)
+        print_text(list);
+    if (status == KILN_OK && kiln_device_list_advice(list))
+        status = KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(list));
+    kiln_device_list_destroy(&list);
+    return cli_exit_status(status);
+}

@@ -1,0 +1,247 @@
+/* kiln run */
+#include "arrays/run.h"
+
+#include "arrays/arrays.h"
+#include "commands.h"
+#include "support/console.h"
+#include "support/options.h"
+
+#include "base/arith.h"
+
+static const char help[] =
+    "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
+    "  max|min|fmax|fmin|add|sub|mul|div A.npy B.npy\n"
+    "                                of two arrays of one type, with broadcasting; fmax and fmin ignore NaN\n"
+    "  matmul A.npy B.npy [--clblast]\n"
+    "                                the product of two float32 matrices; by CLBlast if 'kiln tune' chose that\n"
+    "  softmax|log-softmax X.npy [--axis N]\n"
+    "                                along an axis (default: the last)\n"
+    "  reduce-max|reduce-min|reduce-sum X.npy [--axis N[,N...]] [--keep-axes]\n"
+    "  argmax|argmin X.npy [--axis N] [--keep-axes] [--last-tie]\n"
+    "                                over those axes (default: all)\n" CLI_HISTOGRAM_HELP
+    "  conv2d X.npy W.npy            2-D convolution of float32 or float16, with the options below\n\n" CLI_CONV_HELP
+    "  --algo NAME               direct, implicit-gemm, im2col, winograd or clblast (default: auto, which is\n"
+    "                            the choice that 'kiln find' stored, or else a heuristic's)\n\n"
+    "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
+    "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
+
+static kiln_status describe_elementwise(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_elementwise_check(device, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+}
+
+static kiln_status run_elementwise(cli_run_job *job)
+{
+    return kiln_elementwise(job->queue, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+}
+
+static kiln_status describe_matmul(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_matmul_check(device, &job->out, &job->in[0], &job->in[1], NULL);
+}
+
+static kiln_status run_matmul(cli_run_job *job)
+{
+    return kiln_matmul(job->queue, &job->out, &job->in[0], &job->in[1], NULL);
+}
+
+static int softmax_axis(const cli_run_job *job)
+{
+    return job->axis_count ? job->axes[0] : -1;
+}
+
+static kiln_status describe_softmax(cli_run_job *job, const kiln_device_info *device)
+{
+    return kiln_softmax_check(device, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
+}
+
+static kiln_status run_softmax(cli_run_job *job)
+{
+    return kiln_softmax(job->queue, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
+}
+
+static kiln_reduce_params reduce_params(const cli_run_job *job)
+{
+    kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
+    params.axes = job->axis_count ? job->axes : NULL;
+    params.axis_count = job->axis_count;
+    params.keep_axes = job->keep_axes;
+    params.last_tie = job->last_tie;
+    return params;
+}
+
+static kiln_status describe_reduce(cli_run_job *job, const kiln_device_info *device)
+{
+    kiln_reduce_params params = reduce_params(job);
+    return kiln_reduce_check(device, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+}
+
+static kiln_status run_reduce(cli_run_job *job)
+{
+    kiln_reduce_params params = reduce_params(job);
+    return kiln_reduce(job->queue, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+}
+
+static const cli_run_steps elementwise = {describe_elementwise, run_elementwise, NULL, NULL};
+static const cli_run_steps matmul = {describe_matmul, run_matmul, NULL, NULL};
+static const cli_run_steps softmax = {describe_softmax, run_softmax, NULL, NULL};
+static const cli_run_steps reduce = {describe_reduce, run_reduce, NULL, NULL};
+
+typedef struct op {
+    const char *name;
+    const cli_run_steps *steps;
+    int variant;
+    unsigned inputs;
+    size_t most_axes;
+} op;
+
+static const op ops[] = {
+    {"max", &elementwise, KILN_OP_MAX, 2, 0},
+    {"min", &elementwise, KILN_OP_MIN, 2, 0},
+    {"fmax", &elementwise, KILN_OP_FMAX, 2, 0},
+    {"fmin", &elementwise, KILN_OP_FMIN, 2, 0},
+    {"add", &elementwise, KILN_OP_ADD, 2, 0},
+    {"sub", &elementwise, KILN_OP_SUB, 2, 0},
+    {"mul", &elementwise, KILN_OP_MUL, 2, 0},
+    {"div", &elementwise, KILN_OP_DIV, 2, 0},
+    {"matmul", &matmul, 0, 2, 0},
+    {"softmax", &softmax, 0, 1, 1},
+    {"log-softmax", &softmax, KILN_SOFTMAX_LOG, 1, 1},
+    {"reduce-max", &reduce, KILN_REDUCE_MAX, 1, KILN_MAX_RANK},
+    {"reduce-min", &reduce, KILN_REDUCE_MIN, 1, KILN_MAX_RANK},
+    {"reduce-sum", &reduce, KILN_REDUCE_SUM, 1, KILN_MAX_RANK},
+    {"argmax", &reduce, KILN_REDUCE_ARGMAX, 1, 1},
+    {"argmin", &reduce, KILN_REDUCE_ARGMIN, 1, 1},
+    {"histogram", &cli_histogram_steps, 0, 1, 0},
+    {"conv2d", &cli_conv_steps, 0, 2, 0},
+};
+
+typedef struct request {
+    const op *op;
+    const char *device;
+    const char *axes;
+    const char *algo;
+    cli_array arrays[CLI_MAX_INPUTS];
+    cli_run_job job;
+} request;
+
+/* Faults of the inputs show before a device is opened, and its limits before anything is allocated there. */
+static kiln_status set_up(request *asked)
+{
+    cli_run_job *job = &asked->job;
+    const cli_run_steps *steps = asked->op->steps;
+    for (size_t i = 0; i < asked->op->inputs; i++) {
+        KILN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
+        job->in[i] = asked->arrays[i].npy.layout;
+    }
+    KILN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
+    KILN_TRY(steps->describe(job, NULL));
+    KILN_TRY(cli_open_with_clblast(&job->context, asked->device, job->conv.use_clblast));
+    job->queue = kiln_default_queue(job->context);
+    KILN_TRY(steps->describe(job, kiln_context_device(job->context)));
+    for (size_t i = 0; i < asked->op->inputs; i++)
+        KILN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
+    KILN_TRY(kiln_tensor_create(job->context, &job->out, job->out.type, job->out.rank, job->out.shape, NULL));
+    return steps->prepare ? steps->prepare(job) : KILN_OK;
+}
+
+static kiln_status run_once(void *user)
+{
+    request *asked = user;
+    return asked->op->steps->run(&asked->job);
+}
+
+static kiln_status execute(request *asked)
+{
+    cli_run_job *job = &asked->job;
+    const cli_run_steps *steps = asked->op->steps;
+    KILN_TRY(set_up(asked));
+    KILN_TRY(cli_repeat(job->queue, job->repeat, run_once, asked));
+    KILN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
+    return steps->finish ? steps->finish(job) : KILN_OK;
+}
+
+static int take_axes(request *asked)
+{
+    const op *chosen = asked->op;
+    int64_t axes[KILN_MAX_RANK];
+    cli_run_job *job = &asked->job;
+    job->axis_count = cli_parse_integers(axes, chosen->most_axes, asked->axes, -INT32_MAX, INT32_MAX);
+    if (job->axis_count == 0 && chosen->most_axes == 0)
+        return cli_usage_error("run", "%s takes no --axis", chosen->name);
+    if (job->axis_count == 0)
+        return cli_usage_error("run", "--axis for %s takes %s, not \"%s\"", chosen->name,
+                               chosen->most_axes == 1 ? "one whole number" : "whole numbers with commas between them",
+                               asked->axes);
+    for (size_t i = 0; i < job->axis_count; i++)
+        job->axes[i] = (int)axes[i];
+    return CLI_PROCEED;
+}
+
+static int take_conv_options(request *asked)
+{
+    cli_conv *conv = &asked->job.conv;
+    if (asked->op->steps != &cli_conv_steps && (asked->algo || cli_conv_has_options(conv)))
+        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --workspace "
+                                      "and --algo are for conv2d");
+    if (conv->use_clblast && asked->op->steps != &cli_conv_steps && asked->op->steps != &matmul)
+        return cli_usage_error("run", "--clblast is for conv2d and matmul");
+    kiln_conv_algo *algo = &conv->params.algo;
+    for (; asked->algo && strcmp(kiln_conv_algo_name(*algo), asked->algo) != 0; *algo = (kiln_conv_algo)(*algo + 1))
+        if (*algo == KILN_CONV_CLBLAST)
+            return cli_usage_error("run", "there is no algorithm \"%s\"", asked->algo);
+    conv->use_clblast = conv->use_clblast || *algo == KILN_CONV_CLBLAST;
+    return cli_conv_take_options(conv, "run");
+}
+
+static int check_usage(request *asked, const cli_operands *operands)
+{
+    const op *chosen = ops;
+    while (strcmp(chosen->name, operands->words[0]) != 0)
+        if (++chosen == ops + KN_COUNT_OF(ops))
+            return cli_usage_error("run", "there is no op \"%s\"", operands->words[0]);
+    cli_run_job *job = &asked->job;
+    asked->op = chosen;
+    job->variant = chosen->variant;
+    job->inputs = operands->words + 1;
+    if (operands->count - 1 != chosen->inputs)
+        return cli_usage_error("run", "%s takes %s", chosen->name, chosen->inputs == 1 ? "one input" : "two inputs");
+    if (!job->output)
+        return cli_usage_error("run", "name the output with -o");
+    if ((job->keep_axes || job->last_tie) && chosen->steps != &reduce)
+        return cli_usage_error("run", "--keep-axes and --last-tie are for reductions");
+    int outcome = asked->axes ? take_axes(asked) : CLI_PROCEED;
+    if (outcome == CLI_PROCEED)
+        outcome = take_conv_options(asked);
+    return outcome == CLI_PROCEED ? cli_histogram_take_options(&job->histogram, chosen->steps == &cli_histogram_steps)
+                                  : outcome;
+}
+
+int cli_run(int argc, char **argv)
+{
+    request asked = {.job.repeat = 1};
+    const cli_option options[] = {{"-o", .text = &asked.job.output},
+                                  {"--device", .text = &asked.device},
+                                  {"--axis", .text = &asked.axes},
+                                  {"--keep-axes", .flag = &asked.job.keep_axes},
+                                  {"--last-tie", .flag = &asked.job.last_tie},
+                                  {"--repeat", .integer = &asked.job.repeat, .least = 1, .most = INT32_MAX},
+                                  CLI_HISTOGRAM_OPTIONS(asked.job.histogram),
+                                  {"--algo", .text = &asked.algo},
+                                  {.more = cli_conv_start(&asked.job.conv)}};
+    cli_operands operands;
+    int outcome = cli_parse(&(cli_syntax){"run", help, options, 1, 1 + CLI_MAX_INPUTS}, &operands, argc, argv);
+    if (outcome == CLI_PROCEED)
+        outcome = check_usage(&asked, &operands);
+    if (outcome != CLI_PROCEED)
+        return outcome;
+
+    outcome = cli_exit_status(execute(&asked));
+    kiln_conv_plan_destroy(&asked.job.conv_plan);
+    kiln_close(&asked.job.context);
+    cli_conv_free(&asked.job.conv);
+    cli_histogram_free(&asked.job.histogram);
+    for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
+        free(asked.arrays[i].file.data);
+    return outcome;
+}

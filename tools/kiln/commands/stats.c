@@ -1,0 +1,169 @@
+/* kiln stats */
+#include "arrays/arrays.h"
+#include "commands.h"
+#include "support/console.h"
+#include "support/json.h"
+#include "support/options.h"
+
+#include "base/arith.h"
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const char help[] =
+    "usage: kiln stats X.npy [OPTIONS]\n\n"
+    "Prints an array's statistics, and draws its histogram. They are of the finite values, which 'count' counts.\n\n"
+    "  --bins N      (default 20)\n"
+    "  --json        count, min, max, mean, stdev, mean_magnitude, nan, inf, histogram, edges\n"
+    "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
+    "\nexample: kiln stats weights.npy --bins 40\n";
+
+enum {
+    BAR_WIDTH = 40,
+    LEAST_DIGITS = 4,
+    SUMMARY_DIGITS = 7,
+    MOST_DIGITS = 17
+};
+
+static const char *const names[KILN_SUMMARY_LENGTH] = {"count",          "min", "max", "mean", "stdev",
+                                                       "mean_magnitude", "nan", "inf"};
+
+typedef struct job {
+    int64_t bins;
+    cli_array array;
+    kiln_context *context;
+    kiln_tensor in;
+    kiln_tensor outputs[3]; /* the summary, the counts and the edges */
+    double summary[KILN_SUMMARY_LENGTH];
+    int64_t *counts;
+    double *edges;
+} job;
+
+static kiln_status set_up(job *work, const char *path, const char *device)
+{
+    KILN_TRY(cli_array_load(&work->array, path));
+    KILN_TRY(cli_open(&work->context, device));
+    const kiln_device_info *info = kiln_context_device(work->context);
+    const kiln_tensor *layout = &work->array.npy.layout;
+    kiln_tensor described[3];
+    KILN_TRY(kiln_stats_check(info, &described[0], layout));
+    KILN_TRY(kiln_histogram_check(info, &described[1], &described[2], NULL, layout, work->bins, NULL));
+    for (size_t i = 0; i < KN_COUNT_OF(described); i++)
+        KILN_TRY(kiln_tensor_create(work->context, &work->outputs[i], described[i].type, 1, described[i].shape, NULL));
+    return cli_array_upload(work->context, &work->in, &work->array);
+}
+
+static kiln_status run(void *user)
+{
+    job *work = user;
+    kiln_stats_params params = KILN_STATS_PARAMS_INIT;
+    params.counts = &work->outputs[1];
+    params.edges = &work->outputs[2];
+    return kiln_stats(kiln_default_queue(work->context), &work->outputs[0], &work->in, &params);
+}
+
+static kiln_status read_results(job *work)
+{
+    kiln_queue *queue = kiln_default_queue(work->context);
+    KILN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
+    KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
+    KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0]));
+    KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1]));
+    kn_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
+    kiln_buffer *buffer = edges.layout.buffer;
+    KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
+    for (int64_t i = 0; i <= work->bins; i++)
+        work->edges[i] = kn_npy_value(&edges, i);
+    return kiln_unmap(queue, &edges.elements, buffer);
+}
+
+static kiln_status print_json(const job *work)
+{
+    cJSON *json = cJSON_CreateObject();
+    for (size_t i = 0; i < KILN_SUMMARY_LENGTH; i++)
+        cJSON_AddItemToObject(json, names[i], cli_json_number(work->summary[i]));
+    cJSON *counts = cJSON_AddArrayToObject(json, "histogram");
+    cJSON *edges = cJSON_AddArrayToObject(json, "edges");
+    for (int64_t i = 0; i <= work->bins; i++) {
+        if (i < work->bins)
+            cJSON_AddItemToArray(counts, cli_json_number((double)work->counts[i]));
+        cJSON_AddItemToArray(edges, cli_json_number(work->edges[i]));
+    }
+    return cli_print_json(json);
+}
+
+/* Enough to tell neighbours apart. */
+static int digits_for_edges(const job *work)
+{
+    double largest = fmax(fabs(work->edges[0]), fabs(work->edges[work->bins]));
+    double width = work->edges[work->bins] / (double)work->bins - work->edges[0] / (double)work->bins;
+    return (int)fmin(fmax(ceil(log10(largest / width)) + 2, LEAST_DIGITS), MOST_DIGITS);
+}
+
+static void draw_histogram(const job *work)
+{
+    int digits = digits_for_edges(work);
+    int64_t tallest = 1;
+    size_t width = 0;
+    for (int64_t i = 0; i <= work->bins; i++) {
+        tallest = i < work->bins ? KN_MAX(tallest, work->counts[i]) : tallest;
+        width = KN_MAX(width, strlen(kn_number_with_digits(work->edges[i], digits).text));
+    }
+    char bar[BAR_WIDTH + 1] = " ";
+    memset(bar + 1, '#', BAR_WIDTH);
+    for (int64_t i = 0; i < work->bins; i++) {
+        int length = (int)ceil((double)work->counts[i] / (double)tallest * BAR_WIDTH);
+        printf("%*s to %*s  %*" PRId64 "%.*s\n", (int)width, kn_number_with_digits(work->edges[i], digits).text,
+               (int)width, kn_number_with_digits(work->edges[i + 1], digits).text,
+               (int)strlen(kn_integer((uint64_t)tallest).text), work->counts[i], length ? length + 1 : 0, bar);
+    }
+}
+
+static void print_text(const job *work)
+{
+    int digits = KN_MAX(digits_for_edges(work), SUMMARY_DIGITS);
+    for (size_t i = 0; i < KILN_SUMMARY_LENGTH; i++) {
+        bool is_count = i == KILN_STAT_COUNT || i >= KILN_STAT_NAN;
+        double value = work->summary[i];
+        printf("%-15s %s\n", names[i],
+               isnan(value) ? "-" : kn_number_with_digits(value, is_count ? MOST_DIGITS : digits).text);
+    }
+    if (work->summary[KILN_STAT_COUNT] > 0) {
+        putchar('\n');
+        draw_histogram(work);
+    }
+}
+
+int cli_stats(int argc, char **argv)
+{
+    job work = {.bins = 20};
+    const char *device = NULL;
+    bool json = false;
+    int64_t repeat = 1;
+    const cli_option options[] = {{"--bins", .integer = &work.bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS},
+                                  {"--json", .flag = &json},
+                                  {"--repeat", .integer = &repeat, .least = 1, .most = INT32_MAX},
+                                  {"--device", .text = &device},
+                                  {0}};
+    cli_operands operands;
+    int outcome = cli_parse(&(cli_syntax){"stats", help, options, 1, 1}, &operands, argc, argv);
+    if (outcome != CLI_PROCEED)
+        return outcome;
+    kiln_status status = set_up(&work, operands.words[0], device);
+    if (status == KILN_OK)
+        status = cli_repeat(kiln_default_queue(work.context), repeat, run, &work);
+    if (status == KILN_OK)
+        status = read_results(&work);
+    if (status == KILN_OK && json)
+        status = print_json(&work);
+    else if (status == KILN_OK)
+        print_text(&work);
+    outcome = cli_exit_status(status);
+    kiln_close(&work.context);
+    free(work.array.file.data);
+    free(work.counts);
+    free(work.edges);
+    return outcome;
+}

@@ -1,0 +1,47 @@
+/* What the svm commands that use a device share: their common options, the device, and the clock of --time. */
+#ifndef KILN_CLI_SVM_RUN_H
+#define KILN_CLI_SVM_RUN_H
+
+#include "samples/sheet_options.h"
+#include "support/console.h"
+#include "support/device_set.h"
+
+#define CLI_SVM_RUN_HELP                                                                     \
+    "  --labels Y    the labels, as a .npy vector or one a line, if DATA is a .npy matrix\n" \
+    "  --precision P auto, double or float-pairs: the arithmetic that sums kernel values\n"  \
+    "  --time        end with the seconds spent reading, computing and writing\n"
+
+typedef struct cli_svm_run {
+    const char *device;
+    const char *labels_path;
+    cli_sheet_options sheet;
+    kiln_svm_precision precision;
+    bool quiet;
+    bool timed;
+    kiln_progress_fn progress;
+
+    kiln_opening *opening; /* NULL for a set of devices */
+    kiln_context *contexts[KN_MAX_DEVICES];
+    kiln_queue *queues[KN_MAX_DEVICES];
+    size_t device_count;
+    double mark;
+    double read_seconds;
+    double compute_seconds;
+} cli_svm_run;
+
+/* cli_parse, with the common options besides those of the syntax. */
+int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+/* The three stages, in this order. The device opens during the first, and a failure to do so shows only in the second,
+ * so that a bad file is reported on a machine that has no device. Of several devices, the params get all but the
+ * first; without params, only the first is opened. */
+kiln_status cli_svm_start_reading(cli_svm_run *run);
+kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params);
+void cli_svm_start_writing(cli_svm_run *run);
+
+/* Prints the failure, or the times if they are wanted, and gives the exit status. */
+int cli_svm_run_report(const cli_svm_run *run, kiln_status status);
+
+void cli_svm_run_release(cli_svm_run *run);
+
+#endif

@@ -1,0 +1,46 @@
+/* What train, grid and auto share: svm-train's options, and the data with its weights. */
+#ifndef KILN_CLI_TRAINING_H
+#define KILN_CLI_TRAINING_H
+
+#include "samples/samples.h"
+#include "svm_run.h"
+
+typedef struct cli_training {
+    cli_svm_run run;
+    kiln_svm_params params;
+    bool has_c; /* among the options */
+    bool has_gamma;
+    uint32_t folds; /* 0 without -v */
+    const char *data_path;
+    const char *weights_path;
+    char *default_model_path;
+    kiln_svm_class_weight *class_weights;
+    kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each of those */
+
+    cli_samples samples;
+    double *sample_weights;
+} cli_training;
+
+/* cli_parse, with svm-train's options besides those of the syntax. The first operand is the data. Start from {0}, and
+ * release the training in any case. */
+int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+/* cli_check_output, against the inputs and against `other_output`, which may be NULL. */
+kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);
+
+/* Replaces NULL by the default name, which lasts as long as the training, and checks it as an output. */
+kiln_status cli_training_settle_model_path(cli_training *training, const char **path);
+
+/* Reads the samples and their weights. */
+kiln_status cli_training_load(cli_training *training, cli_labels labels);
+
+/* Does that while the device opens, and warns of what is odd in them. */
+kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
+
+void cli_warn_of_stalls(uint64_t stalls);
+void cli_warn_of_model(const kiln_svm_model *model, const kiln_svm_params *params);
+
+void cli_training_release_data(cli_training *training);
+void cli_training_release(cli_training *training);
+
+#endif

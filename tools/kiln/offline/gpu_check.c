@@ -1,0 +1,156 @@
+/* kiln compile --check-for */
+#include "gpu_compilers.h"
+#include "offline.h"
+#include "support/console.h"
+#include "support/json.h"
+
+typedef struct check {
+    const cli_program *program;
+    const cli_gpu_compiler *compiler;
+    const cli_toolchain *tools;
+    kn_bytes kernels;
+    char *error;
+} check;
+
+bool cli_parse_vendors(unsigned *vendors, const char *text)
+{
+    for (*vendors = 0;; text++) {
+        size_t length = strcspn(text, ",");
+        unsigned i = 0;
+        while (strlen(cli_gpu_compilers[i].vendor) != length || strncmp(cli_gpu_compilers[i].vendor, text, length) != 0)
+            if (++i == CLI_GPU_COMPILERS)
+                return false;
+        *vendors |= 1u << i;
+        text += length;
+        if (!*text)
+            return true;
+    }
+}
+
+static kiln_status run_check(void *checks, size_t index, kn_batch *batch)
+{
+    check *job = (check *)checks + index;
+    const kn_recipe *recipe = &job->program->recipe;
+    cli_workshop shop;
+    kiln_status status = cli_workshop_open(&shop, job->tools, batch, (const char *[]){CLI_GPU_OUTPUT, NULL});
+    if (status == KILN_OK)
+        status = cli_workshop_write(&shop, recipe, "");
+    if (status == KILN_OK)
+        status = job->compiler->run(&job->kernels, &shop, recipe->options);
+    job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());
+    cli_workshop_close(&shop);
+    return status == KILN_OK || job->error ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+static const cli_kernel_usage *kernel_at(const check *job, size_t index)
+{
+    return index < job->kernels.size / sizeof(cli_kernel_usage)
+               ? (const cli_kernel_usage *)(void *)job->kernels.data + index
+               : NULL;
+}
+
+static void print_text(const check *job)
+{
+    const kn_recipe *recipe = &job->program->recipe;
+    const cli_gpu_compiler *compiler = job->compiler;
+    printf("%s%s%s for %s %s: %s\n", recipe->source.name, *recipe->summary ? " " : "", recipe->summary,
+           compiler->vendor, compiler->chip,
+           job->error          ? "failed"
+           : job->kernels.size ? "built"
+                               : "built, with no kernel");
+    fflush(stdout);
+    if (job->error)
+        fprintf(stderr, "%s\n", job->error);
+    const cli_kernel_usage *kernel = NULL;
+    for (size_t i = 0; (kernel = kernel_at(job, i)); i++) {
+        printf("  %-24s registers %3lu  spills %4lu  scratch %5lu  local %5lu", kernel->name, kernel->registers,
+               kernel->spills, kernel->scratch, kernel->local);
+        if (compiler->extra)
+            printf("  %s %2lu", compiler->extra, kernel->extra);
+        putchar('\n');
+    }
+}
+
+static cJSON *describe(const check *job)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "program", job->program->recipe.source.name);
+    cJSON_AddStringToObject(json, "options", job->program->recipe.summary);
+    cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
+    cJSON_AddStringToObject(json, "chip", job->compiler->chip);
+    cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());
+    cJSON *kernels = cJSON_AddArrayToObject(json, "kernels");
+    const cli_kernel_usage *kernel = NULL;
+    for (size_t i = 0; (kernel = kernel_at(job, i)); i++) {
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddStringToObject(entry, "name", kernel->name);
+        cJSON_AddNumberToObject(entry, "registers", (double)kernel->registers);
+        cJSON_AddNumberToObject(entry, "spills", (double)kernel->spills);
+        cJSON_AddNumberToObject(entry, "scratch", (double)kernel->scratch);
+        cJSON_AddNumberToObject(entry, "local", (double)kernel->local);
+        if (job->compiler->extra)
+            cJSON_AddNumberToObject(entry, job->compiler->extra, (double)kernel->extra);
+        cJSON_AddItemToArray(kernels, entry);
+    }
+    return json;
+}
+
+static kiln_status report(const check *checks, size_t count, bool as_json)
+{
+    cJSON *json = as_json ? cJSON_CreateArray() : NULL;
+    size_t failures = 0;
+    for (const check *job = checks; job < checks + count; job++) {
+        failures += job->error != NULL;
+        if (as_json)
+            cJSON_AddItemToArray(json, describe(job));
+        else
+            print_text(job);
+    }
+    if (as_json)
+        KILN_TRY(cli_print_json(json));
+    return failures ? KN_FAIL(KILN_ERR_BUILD_FAILED, "%zu of %zu builds failed", failures, count) : KILN_OK;
+}
+
+/* The other vendors are still checked. `missing` gets a line for each that cannot be. */
+static bool find_tools(kn_bytes *missing, const cli_gpu_compiler *compiler, cli_toolchain *tools)
+{
+    bool found = true;
+    for (const cli_tool *tool = compiler->tools; *tool != CLI_TOOLS; tool++) {
+        if (cli_tool_find(tools, *tool) == KILN_OK)
+            continue;
+        kn_bytes_print(missing, "%scannot check for %s: %s", missing->size ? "\n" : "", compiler->vendor,
+                       kiln_last_error());
+        found = false;
+    }
+    return found;
+}
+
+kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool as_json)
+{
+    check *checks = NULL;
+    KILN_TRY(KN_NEW(checks, programs->count * CLI_GPU_COMPILERS));
+    size_t count = 0;
+    kn_bytes missing = {0};
+    for (unsigned v = 0; v < CLI_GPU_COMPILERS; v++) {
+        const cli_gpu_compiler *compiler = &cli_gpu_compilers[v];
+        if (!(vendors >> v & 1) || !find_tools(&missing, compiler, programs->tools))
+            continue;
+        for (const cli_program *program = programs->at; program < programs->at + programs->count; program++)
+            if ((compiler->has_double || !program->needs_double) &&
+                (compiler->has_sub_groups || !program->needs_sub_groups))
+                checks[count++] = (check){.program = program, .compiler = compiler, .tools = programs->tools};
+    }
+    kiln_status status =
+        kn_run_tasks(&(kn_tasks){"compile", count, programs->jobs, run_check, checks, cli_show_progress, NULL});
+    if (status == KILN_OK)
+        status = report(checks, count, as_json);
+    if (missing.size > 0 || missing.failed)
+        status = KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", missing.data ? missing.data : "a compiler is missing");
+    for (size_t i = 0; i < count; i++) {
+        free(checks[i].kernels.data);
+        free(checks[i].error);
+    }
+    free(checks);
+    free(missing.data);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* The report of kiln selftest. It names no user and no home folder. Its text is printed as it grows, and its file
+ * is rewritten, so that a driver that crashes or hangs leaves all that came before. */
+#ifndef KILN_CLI_SELFTEST_REPORT_H
+#define KILN_CLI_SELFTEST_REPORT_H
+
+#include "support/console.h"
+#include "support/json.h"
+
+/* Set the first two fields, and zero the rest. */
+typedef struct cli_report {
+    bool as_json;
+    const char *path; /* for the JSON, or NULL */
+    cJSON *json;
+    cJSON *device;
+    cJSON *unprinted; /* the first check of the family and type that are running */
+} cli_report;
+
+/* `list` may be NULL. */
+void cli_report_begin(cli_report *report, const kiln_device_list *list);
+
+/* For each device: this, the two callbacks of kiln_selftest, and the totals. */
+void cli_report_device(cli_report *report, kiln_context *context);
+void cli_report_starting(void *report, const kiln_selftest_check *check);
+void cli_report_check(void *report, const kiln_selftest_check *check);
+void cli_report_totals(cli_report *report, kiln_selftest_totals totals, double seconds);
+
+/* Why a device was not tested. */
+void cli_report_error(cli_report *report, const char *message);
+
+kiln_status cli_report_end(cli_report *report);
+
+#endif

@@ -1,0 +1,54 @@
+/* The options with which every svm command reads a sheet. */
+#ifndef KILN_CLI_SHEET_OPTIONS_H
+#define KILN_CLI_SHEET_OPTIONS_H
+
+#include "support/options.h"
+
+#include "formats/sheet.h"
+
+#define CLI_SHEET_HELP                                                                                \
+    "\nDATA may be a sheet, saved as CSV. A column C is given by its name, or its number from 1.\n"   \
+    "  --label-column C       what is to be predicted, or none (default: the last, or the model's)\n" \
+    "  --id-column C          names each row, and is no feature\n"                                    \
+    "  --ignore-columns C,... such as notes,7,10-12\n"                                                \
+    "  --text-columns C,...   hold categories or class names, though they look like numbers or ids\n" \
+    "  --missing WAY          error (default), drop the row, or median: the column's usual value\n"   \
+    "  --header yes|no, --delimiter comma|semicolon|tab, --decimal point|comma   if the file leaves doubt\n"
+
+typedef enum cli_missing {
+    CLI_MISSING_ERROR,
+    CLI_MISSING_DROP,
+    CLI_MISSING_MEDIAN
+} cli_missing;
+
+typedef struct cli_sheet_options {
+    const char *label;
+    const char *id;
+    const char *ignored;
+    const char *texts;
+    int64_t missing;
+    int64_t header;
+    int64_t delimiter;
+    int64_t decimal;
+} cli_sheet_options;
+
+/* cli_parse, with these options besides those of the syntax. */
+int cli_sheet_parse(cli_sheet_options *sheet, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+
+bool cli_sheet_options_are_given(const cli_sheet_options *options);
+kn_sheet_params cli_sheet_params(const cli_sheet_options *options);
+
+/* What the options say of a column. */
+typedef struct cli_claim {
+    bool is_given;
+    kiln_svm_role role; /* the label, the id or ignored */
+    bool is_text;
+} cli_claim;
+
+/* Gives one for each column of the sheet. The caller frees them in any case. */
+kiln_status cli_claim_columns(cli_claim **claims, const kn_sheet *sheet, const cli_sheet_options *options);
+
+/* The column with this name, or failing that with it in another case; the sheet's width if there is none. */
+kiln_status cli_column_named(size_t *column, const kn_sheet *sheet, const char *name);
+
+#endif
