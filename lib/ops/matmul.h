@@ -3,8 +3,8 @@
 #define KN_OPS_MATMUL_H
 
 #include "ops/gemm.h"
-
 #include "runtime/clblast_routines.h"
+
 #include <kiln/matmul.h>
 
 /* kiln_matmul, which passes NULL for the choice, which may be CLBlast. */
@@ -12,8 +12,6 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
                       const kiln_matmul_params *params, const kn_form *form);
 
 /* matmul_clblast.c */
-
-#define KN_CLBLAST_NAME "clblast"
 
 typedef struct kn_clblast_matmul {
     kn_clblast_product call;

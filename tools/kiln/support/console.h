@@ -1,0 +1,35 @@
+/* What the subcommands share in talking to their user. */
+#ifndef KILN_CLI_CONSOLE_H
+#define KILN_CLI_CONSOLE_H
+
+#include "base/error.h"
+
+#include <kiln/kiln.h>
+
+#define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
+#define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
+
+/* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
+kiln_status cli_open(kiln_context **context, const char *device);
+kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast);
+kiln_open_params cli_open_params(const char *device);
+
+/* Prints the message of a failure, and gives the exit status. */
+int cli_exit_status(kiln_status status);
+
+/* What main returns: the command's exit status, unless its results could not be written. */
+int cli_finish(int exit_status);
+
+void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
+
+/* A kiln_progress_fn that draws a bar if standard error is a terminal. */
+bool cli_show_progress(void *unused, double done);
+
+/* Fails early for an output that could not be written after a long computation, or that would replace one of the
+ * command's other files. Those may be NULL. */
+kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count);
+
+/* Runs and awaits the step so many times. If that is more than once, it reports the fastest. */
+kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user);
+
+#endif
