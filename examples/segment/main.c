@@ -21,6 +21,8 @@ typedef struct app {
     segmentation result;
     bool is_drawing;
     bool scribbles_changed;
+    bool has_samples;
+    bool wants_save; /* once the mask is up to date */
     bool prints_times;
     bool quit;
     Uint32 asked_at;
@@ -48,7 +50,7 @@ static void open_photo(app *self, const char *path)
     self->photo = loaded;
     self->path = SDL_strdup(path);
     self->notice = NULL;
-    self->is_drawing = false;
+    self->is_drawing = self->has_samples = self->wants_save = false;
     segmentation_release(&self->result);
     if (!self->path || !scribbles_reset(&self->scribbles, pixels->w, pixels->h) ||
         !view_resize_layers(&self->view, pixels->w, pixels->h) || !worker_set_photo(self->worker, pixels)) {
@@ -63,6 +65,9 @@ static void open_photo(app *self, const char *path)
 
 static void save_mask(app *self)
 {
+    if (self->has_samples && self->progress.phase < IDLE)
+        return;
+    self->wants_save = false;
     char *path = NULL;
     if (!self->result.mask || self->progress.phase != IDLE)
         notify(self, "There is no mask to save yet", "", "");
@@ -76,9 +81,9 @@ static void save_mask(app *self)
 
 static void ask_for_update(app *self, Uint32 time)
 {
-    bool is_enough = scribbles_sample(&self->scribbles, &self->marked) >= 2;
-    worker_set_samples(self->worker, is_enough ? &self->marked : NULL);
-    if (!is_enough)
+    self->has_samples = scribbles_sample(&self->scribbles, &self->marked) >= 2;
+    worker_set_samples(self->worker, self->has_samples ? &self->marked : NULL);
+    if (!self->has_samples)
         segmentation_release(&self->result);
     self->scribbles_changed = true;
     self->is_drawing = false;
@@ -87,7 +92,8 @@ static void ask_for_update(app *self, Uint32 time)
 
 static void act(app *self, int which, Uint32 time)
 {
-    self->notice = NULL;
+    if (self->path)
+        self->notice = NULL;
     self->scene.shows_menu = which == TOGGLE_MENU && !self->scene.shows_menu;
     if (which >= PICK_DEVICE) {
         worker_set_device(self->worker, which - PICK_DEVICE);
@@ -97,9 +103,9 @@ static void act(app *self, int which, Uint32 time)
     } else if (which == TOGGLE_OVERLAY) {
         self->scene.shows_overlay = !self->scene.shows_overlay;
     } else if (which == SAVE) {
-        save_mask(self);
+        self->wants_save = true;
     } else if ((which == UNDO || which == CLEAR) && self->path) {
-        scribbles_keep(&self->scribbles, which == UNDO ? self->scribbles.stroke_count - 1 : 0);
+        (which == UNDO ? scribbles_undo : scribbles_clear)(&self->scribbles);
         ask_for_update(self, time);
     }
 }
@@ -159,9 +165,11 @@ static void describe(app *self)
         [WORKING] = {"Working", ""},
         [IDLE] = {"Ready", "Pick a region, and scribble on it. Mark at least two."},
         [NO_OPENCL] = {"OpenCL is not available", ""},
-        [FAILED] = {"The device failed; pick one to try again", ""}};
+        [FAILED] = {"Cannot use the device; pick one in the menu", ""}};
     const progress *now = &self->progress;
     self->scene.result = self->result.mask ? &self->result : NULL;
+    if (now->phase > IDLE)
+        self->notice = NULL;
     self->scene.headline = self->notice ? self->notice : phases[now->phase][0];
     if (self->notice)
         return;
@@ -183,6 +191,8 @@ static void show(app *self)
     if (self->scribbles_changed)
         view_set_layer(&self->view, SCRIBBLE_LAYER, self->scribbles.picture->pixels);
     self->scribbles_changed = false;
+    if (self->wants_save)
+        save_mask(self);
     describe(self);
     view_draw(&self->view, &self->scene);
     if (is_new && self->prints_times)
@@ -208,7 +218,8 @@ static void run(app *self, const char *path)
         do {
             has_changed = has_changed || !is_idle_motion(self, &event);
             handle(self, &event);
-        } while (SDL_PollEvent(&event));
+            /* A click may change what is under the next one. */
+        } while (event.type != SDL_MOUSEBUTTONDOWN && SDL_PollEvent(&event));
         if (has_changed)
             show(self);
     }

@@ -19,7 +19,7 @@ typedef struct turn {
     bool swap, flip_x, flip_y;
 } turn;
 
-/* Cameras store a portrait on its side, and say so in a tag. */
+/* Cameras store a portrait on its side, and say so in a tag. libexif finds that only in a JPEG. */
 static turn turn_of(const char *path)
 {
     static const turn turns[] = {{0, 0, 0}, {0, 1, 0}, {0, 1, 1}, {0, 0, 1},
@@ -80,9 +80,35 @@ static bool shrink(photo *loaded, const SDL_Surface *stored, turn by)
     return true;
 }
 
+/* A JPEG has no alpha. SDL_image gives one of four channels as it is stored: CMYK, with 255 for no ink. */
+static void mix_inks(SDL_Surface *picture)
+{
+    for (int y = 0; y < picture->h; y++) {
+        Uint8 *ink = (Uint8 *)picture->pixels + (ptrdiff_t)y * picture->pitch;
+        for (int x = 0; x < picture->w; x++, ink += 4) {
+            Uint32 colour = SDL_MapRGB(picture->format, (Uint8)(ink[0] * ink[3] / 255), (Uint8)(ink[1] * ink[3] / 255),
+                                       (Uint8)(ink[2] * ink[3] / 255));
+            memcpy(ink, &colour, sizeof colour);
+        }
+    }
+}
+
+static SDL_Surface *decode(const char *path)
+{
+    SDL_RWops *file = SDL_RWFromFile(path, "rb");
+    if (!file)
+        return NULL;
+    bool is_jpeg = IMG_isJPG(file);
+    SDL_RWclose(file);
+    SDL_Surface *decoded = IMG_Load(path);
+    if (decoded && is_jpeg && decoded->format->Amask)
+        mix_inks(decoded);
+    return decoded;
+}
+
 bool photo_load(photo *loaded, const char *path)
 {
-    SDL_Surface *decoded = IMG_Load(path);
+    SDL_Surface *decoded = decode(path);
     if (!decoded)
         return false;
     SDL_Surface *stored = SDL_ConvertSurfaceFormat(decoded, SDL_PIXELFORMAT_RGBA32, 0);

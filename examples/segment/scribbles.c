@@ -21,7 +21,7 @@ bool scribbles_reset(scribbles *self, int width, int height)
     scribbles_release(self);
     self->picture = picture;
     self->owners = owners;
-    self->stroke_count = self->point_count = 0;
+    self->stroke_count = self->point_count = self->cleared_strokes = 0;
     return true;
 }
 
@@ -67,6 +67,7 @@ bool scribbles_begin(scribbles *self, int region, int radius)
 {
     if (self->stroke_count == MOST_STROKES || self->point_count == MOST_POINTS)
         return false;
+    self->cleared_strokes = 0;
     self->strokes[self->stroke_count++] = (stroke){region, radius, self->point_count};
     return true;
 }
@@ -79,18 +80,37 @@ void scribbles_extend(scribbles *self, SDL_Point to)
     draw_to(self, self->stroke_count - 1, self->point_count++);
 }
 
-void scribbles_keep(scribbles *self, int count)
+static void redraw(scribbles *self)
 {
-    if (count < 0 || count >= self->stroke_count)
-        return;
-    self->point_count = self->strokes[count].first_point;
-    self->stroke_count = count;
+    const int count = self->stroke_count;
     SDL_FillRect(self->picture, NULL, 0);
     memset(self->owners, 0, (size_t)self->picture->w * (size_t)self->picture->h);
     for (int point = 0, number = 0; point < self->point_count; point++) {
         number += number + 1 < count && point == self->strokes[number + 1].first_point;
         draw_to(self, number, point);
     }
+}
+
+void scribbles_clear(scribbles *self)
+{
+    if (self->stroke_count == 0)
+        return;
+    self->cleared_strokes = self->stroke_count;
+    self->cleared_points = self->point_count;
+    self->stroke_count = self->point_count = 0;
+    redraw(self);
+}
+
+void scribbles_undo(scribbles *self)
+{
+    if (self->cleared_strokes > 0) {
+        self->stroke_count = self->cleared_strokes;
+        self->point_count = self->cleared_points;
+        self->cleared_strokes = 0;
+    } else if (self->stroke_count > 0) {
+        self->point_count = self->strokes[--self->stroke_count].first_point;
+    }
+    redraw(self);
 }
 
 /* A region's strokes get equal shares, so that a short one that corrects a mistake is heard. */

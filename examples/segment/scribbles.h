@@ -24,6 +24,7 @@ typedef struct scribbles {
     int stroke_count;
     SDL_Point points[MOST_POINTS];
     int point_count;
+    int cleared_strokes, cleared_points; /* until the next stroke, the arrays still hold them */
 } scribbles;
 
 /* Start from zeros. It is left as it was if there is no memory. */
@@ -34,8 +35,10 @@ void scribbles_release(scribbles *self);
 bool scribbles_begin(scribbles *self, int region, int radius);
 void scribbles_extend(scribbles *self, SDL_Point to);
 
-/* Leaves the first so many strokes. */
-void scribbles_keep(scribbles *self, int count);
+void scribbles_clear(scribbles *self);
+
+/* Takes back the last stroke, or a clearing. */
+void scribbles_undo(scribbles *self);
 
 /* Gives the number of regions that the samples are of. */
 int scribbles_sample(const scribbles *self, samples *marked);

@@ -37,7 +37,8 @@ kiln_status segmenter_load(segmenter *self, kiln_queue *queue, const uint8_t *rg
 {
     self->queue = queue;
     self->pixels = (int64_t)width * height;
-    KILN_TRY(get_program(self, kiln_queue_context(queue)));
+    if (!self->program)
+        KILN_TRY(get_program(self, kiln_queue_context(queue)));
     KILN_TRY(make(self, &self->photo, KILN_U8, self->pixels, 4));
     KILN_TRY(make(self, &self->backdrop, KILN_U8, self->pixels, 4));
     KILN_TRY(make(self, &self->overlay, KILN_U8, self->pixels, 4));
@@ -63,7 +64,6 @@ void segmenter_release(segmenter *self)
                           &self->decisions, &self->scores,   &self->overlay,  &self->mask,   &self->histogram};
     for (size_t i = 0; i < sizeof all / sizeof(kiln_tensor *); i++)
         kiln_tensor_destroy(all[i]);
-    self->program = NULL; /* the context keeps it for the next photo */
 }
 
 /* The mean squared distance of the rows from their centre. */

@@ -26,7 +26,7 @@ typedef struct segmentation {
 
 typedef struct segmenter {
     kiln_queue *queue;
-    kiln_program *program;
+    kiln_program *program; /* it stays for the next photo, and ends with the context */
     size_t group;
     int64_t pixels;
     kiln_tensor photo, backdrop, features, marked, gathered, decisions, scores, overlay, mask, histogram;

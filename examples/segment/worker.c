@@ -3,10 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    RETRY_MS = 30 /* while a program is being built */
-};
-
 /* What the window asks for. */
 typedef struct request {
     SDL_Surface *photo; /* NULL once the thread has taken it */
@@ -94,6 +90,7 @@ static kiln_status open_device(worker *self, int index)
     enter(self, OPENING);
     unload(self);
     kiln_close(&self->context);
+    self->segmenter.program = NULL;
     self->is_warm = false;
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.progress = is_wanted;
@@ -178,6 +175,18 @@ static kiln_status serve(worker *self)
     return status;
 }
 
+/* With the lock, which it gives up while it waits. */
+static void await_builds(worker *self)
+{
+    kiln_wait_params briefly = KILN_WAIT_PARAMS_INIT;
+    briefly.seconds = 0.05;
+    for (kiln_status status = KILN_ERR_TIMED_OUT; status == KILN_ERR_TIMED_OUT && !self->asked.pending;) {
+        SDL_UnlockMutex(self->lock);
+        status = kiln_context_wait_builds(self->context, &briefly);
+        SDL_LockMutex(self->lock);
+    }
+}
+
 static int work(void *user)
 {
     worker *self = user;
@@ -189,10 +198,10 @@ static int work(void *user)
         }
         kiln_status status = serve(self);
         if (status == KILN_ERR_NOT_READY) {
+            await_builds(self);
             self->asked.pending = true;
-            SDL_CondWaitTimeout(self->wake, self->lock, RETRY_MS);
         } else if (status != KILN_OK) {
-            tell(self, status == KILN_ERR_NO_DEVICE ? NO_OPENCL : FAILED, kiln_last_error());
+            tell(self, self->told.device_count == 0 ? NO_OPENCL : FAILED, kiln_last_error());
         }
     }
     SDL_UnlockMutex(self->lock);

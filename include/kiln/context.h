@@ -25,7 +25,7 @@ enum {
 };
 
 #define KILN_BYTES_AUTO UINT64_MAX /* as a limit on memory: Kiln picks it, as the field's comment says */
-#define KILN_FOREVER (-1.0)        /* as a limit on time, where the field's comment allows it */
+#define KILN_FOREVER (-1.0)        /* as a limit on time, in any field called `seconds` */
 
 /* An application's own store for compiled programs. A key is 32 hexadecimal digits. Kiln checks whatever it is given
  * back. Both may be called on any thread that uses the context, or on one of Kiln's, and on several at once. */
@@ -67,7 +67,6 @@ typedef struct kiln_open_params {
     kiln_cache_load_fn cache_load; /* with both set, the cache folder is not used */
     kiln_cache_store_fn cache_store;
     void *cache_user;
-    uint64_t scratch_bytes; /* that each queue may keep between ops; auto is 1/16 of the device's memory */
 
     kiln_log_fn log; /* gets the messages of every level */
     void *log_user;
@@ -75,12 +74,13 @@ typedef struct kiln_open_params {
     void *progress_user;
 
     const char *clblast_path; /* of the library; NULL means as KILN_CLBLAST_PATH says, else the system's */
+    uint64_t scratch_bytes;   /* that each queue may keep between ops; auto is 1/16 of the device's memory */
 } kiln_open_params;
 
 #define KILN_OPEN_PARAMS_INIT                                                                                         \
     {                                                                                                                 \
         sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, false, NULL, NULL, NULL, 30, 300, NULL, \
-            NULL, 0, UINT64_C(256) << 20, NULL, NULL, NULL, KILN_BYTES_AUTO, NULL, NULL, NULL, NULL, NULL             \
+            NULL, 0, UINT64_C(256) << 20, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, KILN_BYTES_AUTO             \
     }
 
 /* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
@@ -94,7 +94,8 @@ KILN_API kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_
 /* Never waits. KILN_ERR_NOT_READY until the opening has ended; then its status, and once only the context. */
 KILN_API kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context);
 
-/* Cancels it if it is still going, and closes a context that was not taken. */
+/* Cancels it if it is still going, and closes a context that was not taken. It waits for the thread, which may be in a
+ * call to the driver. */
 KILN_API void kiln_opening_destroy(kiln_opening **opening);
 
 /* Ends background builds and waits for queued work, then ends the context and all that it still owns. It is safe after
@@ -170,8 +171,9 @@ typedef struct kiln_timing {
         sizeof(kiln_timing), NULL, 0, 0 \
     }
 
-/* False for an index past the last kernel. There are none without time_kernels or KILN_TRACE. */
-KILN_API bool kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index);
+/* Of the kernels that have been timed, which only rises. There are none without time_kernels or KILN_TRACE. */
+KILN_API size_t kiln_context_timing_count(kiln_context *context);
+KILN_API kiln_status kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index);
 
 /* The queue that every context has. It ends with the context. */
 KILN_API kiln_queue *kiln_default_queue(kiln_context *context);
@@ -184,8 +186,9 @@ KILN_API void kiln_queue_destroy(kiln_queue **queue);
 
 KILN_API kiln_context *kiln_queue_context(const kiln_queue *queue);
 
-/* On a no-wait queue, an op whose program is not built yet has it built in the background, queues nothing, and gives
- * KILN_ERR_NOT_READY. */
+/* On a no-wait queue, an op or a call of the SVM whose program is not built yet has it built in the background, changes
+ * no output, and gives KILN_ERR_NOT_READY; kiln_context_wait_builds tells when to call again. An application's own
+ * programs belong to no queue, and have `no_wait` in kiln_program_params. */
 KILN_API void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait);
 KILN_API bool kiln_queue_no_wait(kiln_queue *queue);
 

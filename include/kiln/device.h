@@ -18,7 +18,9 @@ typedef enum kiln_device_kind {
 
 /* Kiln owns this struct and its strings. Later versions add fields at its end. */
 typedef struct kiln_device_info {
-    const char *id; /* to keep in settings, and open the device by: it outlasts restarts and driver updates */
+    /* To keep in settings, and open the device by. It outlasts restarts, and any driver update that leaves the device's
+     * name alone. If it gives KILN_ERR_NO_DEVICE, open with NULL. */
+    const char *id;
     const char *name;
     const char *vendor;
     const char *platform;

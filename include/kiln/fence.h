@@ -34,6 +34,10 @@ typedef struct kiln_wait_params {
 
 KILN_API kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params);
 
+/* Waits, always asleep, until the context has no background build left. One that failed is no failure of this call: the
+ * call that needs the program gives that. */
+KILN_API kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_params *params);
+
 /* Makes later work on the queue wait for a fence of another queue of the same context. The host does not wait. */
 KILN_API kiln_status kiln_queue_await(kiln_queue *queue, kiln_fence *fence);
 

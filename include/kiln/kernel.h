@@ -62,7 +62,7 @@ KILN_API kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **ke
 /* The largest work-group that every kernel of the program can run. It may be less than the device's limit. */
 KILN_API size_t kiln_program_max_group_size(const kiln_program *program);
 
-/* kiln_program_get with no options, then kiln_program_kernel. */
+/* kiln_program_get with no options, so it waits for a build; then kiln_program_kernel. */
 KILN_API kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const kiln_source *source,
                                      const char *name);
 

@@ -21,10 +21,10 @@ typedef enum kiln_reduction {
 
 typedef struct kiln_reduce_params {
     size_t size;
-    const int *axes; /* each counts from the end if negative; NULL means all */
-    size_t axis_count;
-    bool keep_axes; /* the reduced axes stay in the output's shape, with an extent of 1 */
-    bool last_tie;  /* for an index: of equal elements the last wins, not the first */
+    const int *axes;   /* each counts from the end if negative; NULL means all */
+    size_t axis_count; /* with `axes` set, 0 reduces over none */
+    bool keep_axes;    /* the reduced axes stay in the output's shape, with an extent of 1 */
+    bool last_tie;     /* for an index: of equal elements the last wins, not the first */
     bool reserved[6];
 } kiln_reduce_params;
 

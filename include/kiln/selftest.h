@@ -43,7 +43,6 @@ typedef struct kiln_selftest_params {
     size_t name_count;
     const kiln_type *types; /* with a count of 0, all; most of the time goes to compiling for each */
     size_t type_count;
-    double seconds;     /* after which no further check is started, or KILN_FOREVER; compiling counts */
     bool both_families; /* false checks only the family that kiln_open gives */
     bool reserved[7];
     kiln_selftest_fn starting; /* before a check runs, so that a crash or a hang in the driver can be put down to it */
@@ -51,11 +50,12 @@ typedef struct kiln_selftest_params {
     void *report_user;
     kiln_progress_fn progress; /* between shapes; a build is not interrupted */
     void *progress_user;
+    double seconds; /* after which no further check is started, or KILN_FOREVER; compiling counts */
 } kiln_selftest_params;
 
 #define KILN_SELFTEST_PARAMS_INIT                                                                                 \
     {                                                                                                             \
-        sizeof(kiln_selftest_params), NULL, 0, NULL, 0, KILN_FOREVER, true, {false}, NULL, NULL, NULL, NULL, NULL \
+        sizeof(kiln_selftest_params), NULL, 0, NULL, 0, true, {false}, NULL, NULL, NULL, NULL, NULL, KILN_FOREVER \
     }
 
 /* How many checks had each outcome. This struct will not grow. */

@@ -55,7 +55,8 @@ KILN_API kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, c
                                 const kiln_stats_params *params);
 
 /* kiln_histogram_check describes the other two outputs. */
-KILN_API kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in);
+KILN_API kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in,
+                                      const kiln_stats_params *params);
 
 #ifdef __cplusplus
 }

@@ -54,7 +54,8 @@ typedef enum kiln_status {
 /* A few words for a status, such as "out of memory". The text is static. */
 KILN_API const char *kiln_status_name(kiln_status status);
 
-/* Why this thread's last call failed. Never NULL; valid until the thread's next call into Kiln. */
+/* Why this thread's last call failed. Never NULL. It lasts until the thread's next call that returns a kiln_status,
+ * so handles may be ended before it is read. */
 KILN_API const char *kiln_last_error(void);
 
 /* For code that fails for a reason of its own, such as a callback: makes `reason` this thread's message, and gives

@@ -15,8 +15,6 @@ extern "C" {
 /* Samples in host memory, one a row, dense or sparse. Make it with one of the two functions below. */
 typedef struct kiln_svm_data {
     size_t size;
-    uint64_t rows;
-    uint64_t columns;
     kiln_type type;      /* of the values: KILN_F32 or KILN_F64 */
     int32_t first_index; /* the index that column 0 has in a model file: 1, or 0 */
     const void *values;  /* all finite */
@@ -24,12 +22,14 @@ typedef struct kiln_svm_data {
      * column in `indices`, ascending within its row. */
     const uint64_t *row_starts;
     const int32_t *indices;
+    uint64_t rows;
+    uint64_t columns;
 } kiln_svm_data;
 
 static inline kiln_svm_data kiln_svm_sparse(kiln_type type, const void *values, const int32_t *indices,
                                             const uint64_t *row_starts, uint64_t rows, uint64_t columns)
 {
-    kiln_svm_data data = {sizeof(kiln_svm_data), rows, columns, type, 1, values, row_starts, indices};
+    kiln_svm_data data = {sizeof(kiln_svm_data), type, 1, values, row_starts, indices, rows, columns};
     return data;
 }
 
@@ -93,7 +93,7 @@ typedef struct kiln_svm_params {
     double coef0;
     int32_t degree;
     kiln_svm_precision precision;
-    double eps; /* training ends when no pair of samples violates optimality by this much */
+    double tolerance; /* LIBSVM's eps: training ends when no pair of samples violates optimality by this much */
 
     /* For C-SVC, factors of C. Two for one label multiply, and one for a label that no row has does nothing. */
     const kiln_svm_class_weight *class_weights;
@@ -107,13 +107,11 @@ typedef struct kiln_svm_params {
     bool scale;
     bool reserved[5];
     uint64_t seed; /* of the folds, those of `probability` included; they are the same on every platform */
-    /* For kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its memory. */
-    uint64_t cache_bytes;
 
     /* More queues, as a rule of other devices, that share the pairs of classes, the folds and the gammas with the
      * call's own. Each gets a thread, and no other thread may use it meanwhile. A slow one takes less. One that fails
      * is left out, with a warning to the log of the call's own context, and the call fails only with the last. Like
-     * devices give the bits that one gives; unlike ones agree within `eps`. A recorded training is not shared. */
+     * devices give the bits that one gives; unlike ones agree within `tolerance`. A recorded training is not shared. */
     kiln_queue *const *other_queues;
     size_t other_queue_count;
 
@@ -123,13 +121,16 @@ typedef struct kiln_svm_params {
     /* For kiln_svm_train. Each round of the solver is an iteration, with two scalars: "objective", the sum over the
      * pairs of classes that have begun, which is also the score; and "gap", their largest. The model is the same. */
     kiln_recorder *recorder;
+
+    /* For kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its memory. */
+    uint64_t cache_bytes;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT                                                                                          \
-    {                                                                                                                 \
-        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                \
-            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, KILN_BYTES_AUTO, NULL, 0, \
-            NULL, NULL, NULL                                                                                          \
+#define KILN_SVM_PARAMS_INIT                                                                                           \
+    {                                                                                                                  \
+        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
+            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, NULL, 0, NULL, NULL, NULL, \
+            KILN_BYTES_AUTO                                                                                            \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */
@@ -140,13 +141,14 @@ typedef struct kiln_svm_model kiln_svm_model;
 KILN_API kiln_status kiln_svm_train(kiln_queue *queue, kiln_svm_model **model, const kiln_svm_data *data,
                                     const double *labels, const kiln_svm_params *params);
 
-/* How well predictions match labels. This struct will not grow. */
+/* How well predictions match labels. */
 typedef struct kiln_svm_score {
     double accuracy;          /* the share that is equal, from 0 to 1 */
     double weighted_accuracy; /* the same by the samples' weights; in the rest, every row counts once */
     double mean_squared_error;
     double squared_correlation; /* NaN if either side is constant */
     uint64_t stalls;            /* problems that did not converge; only with keep_unconverged */
+    double reserved[7];
 } kiln_svm_score;
 
 /* Predicts each row with a model that was trained without that row's fold. A classifier's folds are stratified. There

@@ -1,4 +1,4 @@
-/* A tensor is a view of a buffer. It owns nothing; copy and change it freely. */
+/* A tensor is a view of a buffer. Copy and change it freely: the copies share the buffer, which is ended once. */
 #ifndef KILN_TENSOR_H
 #define KILN_TENSOR_H
 

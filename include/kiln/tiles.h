@@ -36,6 +36,7 @@ typedef struct kiln_tile_plan {
     uint64_t inner_extent[2]; /* without the halo; the last column and the last row may be smaller */
     uint64_t picture_extent[2];
     uint64_t halo;
+    uint64_t reserved[4];
 } kiln_tile_plan;
 
 /* Plans tiles that fit the device, and that repeat few pixels in their halos. A picture that fits is one tile. If not

@@ -51,6 +51,7 @@ typedef struct kiln_variant {
     kiln_kernel *kernel;
     size_t group[3];
     int32_t values[KILN_MAX_KNOBS]; /* of the knobs, in their order */
+    size_t reserved[4];
 } kiln_variant;
 
 /* The range in the variant's groups, with its items rounded up to fill them. The kernel must guard its edges. */

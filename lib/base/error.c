@@ -1,5 +1,10 @@
 #include "base/error.h"
 
+#include "base/number.h"
+
+#include <kiln/context.h>
+
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -64,6 +69,15 @@ kiln_status kn_take_params(const char *op, void *defaults, const void *given)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: a struct has size %zu, but Kiln %s knows only %zu bytes of it", op,
                        given_size, KN_VERSION, known_size);
     memcpy(defaults, given, given_size);
+    return KILN_OK;
+}
+
+kiln_status kn_take_seconds(const char *op, double *seconds)
+{
+    if (*seconds == KILN_FOREVER)
+        *seconds = HUGE_VAL;
+    if (!(*seconds >= 0))
+        return KN_INVALID("%s: seconds is %s; it must be 0 or more, or KILN_FOREVER", op, kn_number(*seconds).text);
     return KILN_OK;
 }
 

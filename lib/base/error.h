@@ -6,6 +6,8 @@
 
 #include <kiln/status.h>
 
+#include <stdio.h>
+
 enum {
     KN_MESSAGE_BYTES = 4096 /* room for the first screens of a compiler's log */
 };
@@ -17,6 +19,15 @@ void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
 #define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (kiln_status)(status))
 #define KN_INVALID(...) KN_FAIL(KILN_ERR_INVALID_ARGUMENT, __VA_ARGS__)
 
+/* For a call that ends a handle: a caller that cleans up before it reports a failure still has the message. */
+#define KN_KEEPING_MESSAGE(call)                              \
+    do {                                                      \
+        char kept[KN_MESSAGE_BYTES];                          \
+        snprintf(kept, sizeof kept, "%s", kiln_last_error()); \
+        call;                                                 \
+        kn_set_error("%s", kept);                             \
+    } while (0)
+
 /* Refuses a NULL argument of a public function by name. */
 #define KN_REQUIRE(op, pointer)                                \
     do {                                                       \
@@ -27,6 +38,9 @@ void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
 /* Copies the caller's struct, which starts with its size, over `defaults`. An older caller's smaller struct leaves the
  * newer fields at their defaults. For that to hold, no such struct may end in padding. */
 kiln_status kn_take_params(const char *op, void *defaults, const void *given);
+
+/* Refuses a limit on time that is negative, and makes KILN_FOREVER infinity. */
+kiln_status kn_take_seconds(const char *op, double *seconds);
 
 /* Reports progress, and fails if the callback cancels. */
 kiln_status kn_report_progress(const char *op, kiln_progress_fn progress, void *user, double done);

@@ -185,7 +185,7 @@ static void expect_optimal(kn_exam *exam, const problem *work, size_t pair)
     double equivalent = kiln_svm_model_fit(work->model, pair)->equivalent;
     double bound = params->type == KILN_SVM_NU_SVC ? equivalent : params->type == KILN_SVM_ONE_CLASS ? 1 : params->c;
     double epsilon = params->type == KILN_SVM_NU_SVR ? equivalent : params->epsilon;
-    double tolerance = 2 * params->eps * (params->type == KILN_SVM_NU_SVC ? bound : 1);
+    double tolerance = 2 * params->tolerance * (params->type == KILN_SVM_NU_SVC ? bound : 1);
     double members = 0;
     double balance = 0;
     double total = 0;

@@ -113,10 +113,9 @@ static bool is_wanted(const kiln_selftest_params *params, const entry *candidate
     return named && typed && (candidate->types & ONLY(type));
 }
 
-static kiln_status check_params(const kiln_selftest_params *params)
+static kiln_status check_params(kiln_selftest_params *params)
 {
-    if (!(params->seconds >= 0) && params->seconds != KILN_FOREVER)
-        return KN_INVALID("selftest: seconds is %s; it cannot be negative", kn_number(params->seconds).text);
+    KILN_TRY(kn_take_seconds("selftest", &params->seconds));
     for (size_t i = 0; i < params->type_count; i++)
         if (!params->types || kiln_type_size(params->types[i]) == 0)
             return KN_INVALID("selftest: type %zu is not a kiln_type", i);
@@ -198,7 +197,7 @@ static kiln_status run_check(selftest *test, const entry *chosen, kiln_type type
     kiln_selftest_check check = {chosen->name, type, test->opening.family, KILN_SELFTEST_NOT_RUN, test->reason, 0};
     double start = kn_now();
     *test->reason = '\0';
-    if (params->seconds != KILN_FOREVER && start - test->start >= params->seconds) {
+    if (start - test->start >= params->seconds) {
         check.reason = "the time ran out";
     } else {
         if (params->starting)

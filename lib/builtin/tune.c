@@ -88,9 +88,8 @@ kiln_status kiln_tune(kiln_queue *queue, size_t *problems_left, const kiln_tune_
     KN_REQUIRE("tune", queue);
     tuning work = {.params = KILN_TUNE_PARAMS_INIT};
     KILN_TRY(kn_take_params("tune", &work.params, params));
+    KILN_TRY(kn_take_seconds("tune", &work.params.seconds));
     double seconds = work.params.seconds;
-    if (!(seconds > 0))
-        return KN_INVALID("tune: seconds is %s; it must be positive", kn_number(seconds).text);
     for (double start = kn_now(); work.problem < PROBLEM_COUNT && seconds > 0; work.problem++) {
         KILN_TRY(tune_problem(&work, queue, seconds));
         seconds = work.params.seconds - (kn_now() - start);

@@ -90,7 +90,7 @@ void kiln_recorder_destroy(kiln_recorder **recorder)
     if (!recorder || !*recorder)
         return;
     kiln_recorder *ended = *recorder;
-    kiln_recorder_flush(ended);
+    KN_KEEPING_MESSAGE(kiln_recorder_flush(ended));
     for (size_t list = 0; list < KN_COUNT_OF(ended->watched); list++) {
         kn_watched *items = (void *)ended->watched[list].data;
         for (size_t i = 0; i < kn_watched_count(&ended->watched[list]); i++)

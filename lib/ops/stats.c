@@ -24,9 +24,16 @@ typedef struct job {
     kiln_buffer *bounds;
 } job;
 
-kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in)
+kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in,
+                             const kiln_stats_params *params)
 {
     KN_REQUIRE("stats", summary);
+    kiln_stats_params taken = KILN_STATS_PARAMS_INIT;
+    KILN_TRY(kn_take_params("stats", &taken, params));
+    if (taken.flags & ~(unsigned)STATS_ALL)
+        return KN_INVALID("stats: flags 0x%x has unknown bits", taken.flags);
+    if (taken.edges && !taken.counts)
+        return KN_INVALID("stats: the edges are asked for without the counts");
     KILN_TRY(kn_check_description("stats", "in", device, in));
     *summary = kiln_tensor_dense(NULL, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
     return KILN_OK;
@@ -35,12 +42,8 @@ kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summar
 static kiln_status check_call(const kiln_queue *queue, const kiln_tensor *summary, const kiln_tensor *in,
                               const kiln_stats_params *params, const kiln_histogram_params *binning)
 {
-    if (params->flags & ~(unsigned)STATS_ALL)
-        return KN_INVALID("stats: flags 0x%x has unknown bits", params->flags);
-    if (params->edges && !params->counts)
-        return KN_INVALID("stats: the edges are asked for without the counts");
     kiln_tensor expected;
-    KILN_TRY(kiln_stats_check(kn_device_of(queue), &expected, in));
+    KILN_TRY(kiln_stats_check(kn_device_of(queue), &expected, in, params));
     KILN_TRY(kn_check_input("stats", "in", queue, in));
     KILN_TRY(kn_check_soft_output("stats", "summary", queue, summary, &expected));
     KILN_TRY(kn_check_apart("stats", "summary", summary, "in", in));

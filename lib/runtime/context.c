@@ -203,14 +203,10 @@ static void destroy(kiln_context *context)
 
 void kiln_close(kiln_context **context)
 {
-    /* A caller that cleans up before it reports a failure still has the message. */
-    char message[KN_MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s", kiln_last_error());
     if (context && *context && !kn_is_forked_child())
-        destroy(*context);
+        KN_KEEPING_MESSAGE(destroy(*context));
     if (context)
         *context = NULL;
-    kn_set_error("%s", message);
 }
 
 kiln_status kn_context_check(kiln_context *context, const char *op)

@@ -6,6 +6,8 @@
 #include "base/number.h"
 #include "runtime/queue.h"
 
+#include <math.h>
+
 struct kiln_fence {
     kn_link link;
     kiln_context *context;
@@ -87,28 +89,47 @@ kiln_status kiln_fence_poll(kiln_fence *fence)
     return kn_context_status(context, kn_late_error(state), "the work before the fence");
 }
 
+static double nap_after(double waited)
+{
+    return KN_MIN(KN_MAX(waited / 8, shortest_nap), longest_nap);
+}
+
 kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
 {
     kiln_wait_params resolved = KILN_WAIT_PARAMS_INIT;
     KILN_TRY(kn_take_params("wait for fence", &resolved, params));
-    if (resolved.seconds != KILN_FOREVER && !(resolved.seconds >= 0))
-        return KN_INVALID("wait for fence: seconds is %s; it must not be negative", kn_number(resolved.seconds).text);
+    KILN_TRY(kn_take_seconds("wait for fence", &resolved.seconds));
     double start = kn_now();
     for (;;) {
         kiln_status status = kiln_fence_poll(fence);
         double waited = kn_now() - start;
         if (status != KILN_ERR_NOT_READY)
             return status;
-        if (resolved.seconds != KILN_FOREVER && waited >= resolved.seconds)
+        if (waited >= resolved.seconds)
             return KN_FAIL(KILN_ERR_TIMED_OUT, "the fence did not pass in %s s", kn_number(resolved.seconds).text);
-        if (resolved.sleep || resolved.seconds != KILN_FOREVER) {
-            kn_sleep(KN_MIN(KN_MAX(waited / 8, shortest_nap), longest_nap));
+        if (resolved.sleep || isfinite(resolved.seconds)) {
+            kn_sleep(nap_after(waited));
             continue;
         }
         /* For work that has failed, the next poll has the cause. */
         cl_int error = fence->context->cl->clWaitForEvents(1, &fence->event);
         if (error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
             KILN_TRY(kn_context_status(fence->context, kn_late_error(error), "wait for fence"));
+    }
+}
+
+kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_params *params)
+{
+    kiln_wait_params resolved = KILN_WAIT_PARAMS_INIT;
+    KILN_TRY(kn_take_params("wait for builds", &resolved, params));
+    KILN_TRY(kn_take_seconds("wait for builds", &resolved.seconds));
+    for (double start = kn_now();; kn_sleep(nap_after(kn_now() - start))) {
+        kiln_counters counters = KILN_COUNTERS_INIT;
+        KILN_TRY(kiln_context_counters(context, &counters));
+        if (counters.background_builds_done == counters.background_builds)
+            return KILN_OK;
+        if (kn_now() - start >= resolved.seconds)
+            return KN_FAIL(KILN_ERR_TIMED_OUT, "the builds did not end in %s s", kn_number(resolved.seconds).text);
     }
 }
 

@@ -28,8 +28,7 @@ static kiln_status take_params(kiln_find_params *resolved, const kiln_find_param
 {
     *resolved = (kiln_find_params)KILN_FIND_PARAMS_INIT;
     KILN_TRY(kn_take_params("find", resolved, params));
-    if (!(resolved->seconds >= 0))
-        return KN_INVALID("find: seconds is %s; it must be 0 or more", kn_number(resolved->seconds).text);
+    KILN_TRY(kn_take_seconds("find", &resolved->seconds));
     if (resolved->tolerance != KILN_TOLERANCE_AUTO && !(resolved->tolerance >= 0 && isfinite(resolved->tolerance)))
         return KN_INVALID("find: the tolerance is %s; it must be finite and 0 or more, or KILN_TOLERANCE_AUTO",
                           kn_number(resolved->tolerance).text);

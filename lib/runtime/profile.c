@@ -167,19 +167,36 @@ void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *l
     kn_mutex_destroy(&profile->lock);
 }
 
-bool kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index)
+/* Gives their number, and fills in `timing` if one has this index. */
+static size_t list_kernels(kn_profile *profile, kiln_timing *timing, size_t index)
 {
-    kiln_timing found = KILN_TIMING_INIT;
-    if (!context || !timing || kn_is_forked_child() || kn_take_params("timing", &found, timing) != KILN_OK)
-        return false;
-    found.kernel = NULL;
-    kn_lock(&context->profile.lock);
+    kn_lock(&profile->lock);
     size_t count = 0;
-    const total *totals = totals_of(&context->profile, &count);
-    for (size_t i = 0; i < count && !found.kernel; i++)
-        if (totals[i].activity == KN_LAUNCH_OF_KERNEL && index-- == 0)
-            found = (kiln_timing){found.size, totals[i].name, totals[i].count, totals[i].seconds};
-    kn_unlock(&context->profile.lock);
+    size_t kernels = 0;
+    const total *totals = totals_of(profile, &count);
+    for (size_t i = 0; i < count; i++)
+        if (totals[i].activity == KN_LAUNCH_OF_KERNEL && kernels++ == index)
+            *timing = (kiln_timing){timing->size, totals[i].name, totals[i].count, totals[i].seconds};
+    kn_unlock(&profile->lock);
+    return kernels;
+}
+
+size_t kiln_context_timing_count(kiln_context *context)
+{
+    return context && !kn_is_forked_child() ? list_kernels(&context->profile, &(kiln_timing){0}, 0) : 0;
+}
+
+kiln_status kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index)
+{
+    KN_REQUIRE("timing", context);
+    KN_REQUIRE("timing", timing);
+    if (kn_is_forked_child())
+        return kn_context_check(context, "timing");
+    kiln_timing found = KILN_TIMING_INIT;
+    KILN_TRY(kn_take_params("timing", &found, timing));
+    size_t count = list_kernels(&context->profile, &found, index);
+    if (index >= count)
+        return KN_INVALID("timing: index %zu is out of range for %zu kernels", index, count);
     memcpy(timing, &found, found.size);
-    return found.kernel != NULL;
+    return KILN_OK;
 }

@@ -228,7 +228,7 @@ void kiln_program_release(kiln_program **program)
         }
         kn_unlock(&context->lock);
         if (last)
-            destroy(*program, !lost);
+            KN_KEEPING_MESSAGE(destroy(*program, !lost));
     }
     if (program)
         *program = NULL;

@@ -55,7 +55,7 @@ void kiln_queue_destroy(kiln_queue **queue)
     if (!queue || !*queue)
         return;
     if (*queue != (*queue)->context->default_queue && !kn_is_forked_child())
-        destroy(*queue);
+        KN_KEEPING_MESSAGE(destroy(*queue));
     *queue = NULL;
 }
 
@@ -111,6 +111,6 @@ void kn_queues_finish(kiln_context *context)
 {
     kn_lock(&context->queues_lock);
     for (kiln_queue *queue = kn_list_first(&context->queues); queue; queue = kn_list_next(&context->queues, queue))
-        kn_queue_note_failure(queue, context->cl->clFinish(queue->handle));
+        KN_KEEPING_MESSAGE(kn_queue_note_failure(queue, context->cl->clFinish(queue->handle)));
     kn_unlock(&context->queues_lock);
 }

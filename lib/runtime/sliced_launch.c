@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "runtime/program.h"
 
+#include <math.h>
+
 enum {
     FIRST_ITEMS = 1024,
     MOST_GROWTH = 4 /* a slice that was too small to fill the device says little about a large one */
@@ -13,6 +15,8 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
 {
     kiln_slice_params resolved = KILN_SLICE_PARAMS_INIT;
     KILN_TRY(kn_take_params("launch", &resolved, params));
+    if (resolved.seconds == KILN_FOREVER)
+        resolved.seconds = HUGE_VAL;
     if (!(resolved.seconds > 0))
         return KN_INVALID("launch: a slice of %s s; it must be positive", kn_number(resolved.seconds).text);
     KN_REQUIRE("launch", kernel);

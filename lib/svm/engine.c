@@ -104,7 +104,7 @@ static svm_rules choose_rules(const kn_engine *engine, const kiln_svm_params *pa
     rules.least_fresh = KN_MIN(rules.least_fresh, rules.set_size / 2);
     rules.most_fresh = KN_MIN(rules.most_fresh, rules.set_size / 2);
     rules.max_steps = loop_cap ? loop_cap / TURNS_PER_STEP : STEPS_PER_MEMBER * rules.set_size;
-    rules.eps = (float)KN_MIN(KN_MAX(params->eps, (double)FLT_MIN), (double)FLT_MAX);
+    rules.eps = (float)KN_MIN(KN_MAX(params->tolerance, (double)FLT_MIN), (double)FLT_MAX);
     rules.separate = kn_has_separate_sides(params->type);
     return rules;
 }

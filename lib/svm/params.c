@@ -78,7 +78,7 @@ kiln_status kn_svm_take_params(const char *op, kiln_svm_params *taken, const kil
     KILN_TRY(kn_take_params(op, taken, given));
     KILN_TRY(check_type(op, taken));
     KILN_TRY(check_kernel(op, taken));
-    return check_positive(op, "eps", taken->eps);
+    return check_positive(op, "tolerance", taken->tolerance);
 }
 
 /* The weight of a class's rows: in all, and the greatest. */

@@ -30,7 +30,7 @@ static double squared_correlation(const double *x, const double *y, uint64_t cou
 kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count)
 {
     if (count == 0)
-        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0};
+        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0, {0}};
     uint64_t equal = 0;
     double squares = 0;
     double weight_of[2] = {0, 0}; /* the wrong, and the right */
@@ -39,6 +39,10 @@ kiln_svm_score kn_svm_score(const double *predictions, const double *labels, con
         weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
         squares += (predictions[i] - labels[i]) * (predictions[i] - labels[i]);
     }
-    return (kiln_svm_score){(double)equal / (double)count, weight_of[1] / (weight_of[0] + weight_of[1]),
-                            squares / (double)count, squared_correlation(predictions, labels, count), 0};
+    return (kiln_svm_score){(double)equal / (double)count,
+                            weight_of[1] / (weight_of[0] + weight_of[1]),
+                            squares / (double)count,
+                            squared_correlation(predictions, labels, count),
+                            0,
+                            {0}};
 }

@@ -179,7 +179,7 @@ static void pose(const kn_solution *solution, kn_problem *problem, const kiln_sv
                             c * kn_class_factor(params, labels[problem->sides[1].block])};
     if (solution->c > 0 && c > solution->c) {
         raise_costs(solution, problem, costs, c / solution->c);
-        refresh_sums(solution->set, problem, params->eps);
+        refresh_sums(solution->set, problem, params->tolerance);
     }
     double level = params->type == KILN_SVM_C_SVC ? 1 : params->type == KILN_SVM_EPSILON_SVR ? -params->epsilon : 0;
     double totals[2] = {0, 0};

@@ -165,7 +165,8 @@ static kiln_status check_converged(const kn_solver *solver, const kn_problem *pr
         snprintf(subject, sizeof subject, "classes %" PRId32 " and %" PRId32, labels[problem->sides[0].block],
                  labels[problem->sides[1].block]);
     return KN_FAIL(KILN_ERR_NOT_CONVERGED,
-                   "%s: %s stalled at a gap of %s after %" PRIu64 " iterations; scale the data, lower C or raise eps",
+                   "%s: %s stalled at a gap of %s after %" PRIu64
+                   " iterations; scale the data, lower C or raise the tolerance",
                    solver->op, subject, kn_number_with_digits(problem->gap, 3).text, problem->iterations);
 }
 

@@ -48,7 +48,7 @@ def test_given_edges_with_clamping(kiln, family):
     x = np.round(np.random.default_rng(3).standard_normal(20000), 1).astype(np.float32)
     edges = np.array([-1.1, -0.3, 0, 0, 0.1, 0.7, 2])
     np.save("edges.npy", edges)
-    counts, said = histogram(kiln, family, np.append(x, np.float32("nan")), "--bin-edges", "edges.npy", "--clamp")
+    counts, said = histogram(kiln, family, np.append(x, np.float32("nan")), "--given-edges", "edges.npy", "--clamp")
     assert_array_equal(counts, np.histogram(np.clip(x.astype(np.float64), -1.1, 2), edges)[0], strict=True)
     assert f"{np.sum(x > 2)} above it; in no bin: 1 NaN" in said
 
@@ -56,10 +56,10 @@ def test_given_edges_with_clamping(kiln, family):
 @pytest.mark.parametrize(
     ("options", "status", "words"),
     [
-        ("--bin-edges falling.npy", 1, "edge 2 is 1, after 3"),
-        ("--bin-edges x.npy", 1, "must have one axis"),
-        ("--bin-edges falling.npy -o falling.npy", 1, "would replace falling.npy"),
-        ("--bin-edges falling.npy --bins 2", 2, "takes the place of --bins"),
+        ("--given-edges falling.npy", 1, "edge 2 is 1, after 3"),
+        ("--given-edges x.npy", 1, "must have one axis"),
+        ("--given-edges falling.npy -o falling.npy", 1, "would replace falling.npy"),
+        ("--given-edges falling.npy --bins 2", 2, "takes the place of --bins"),
         ("--bins 2 --channels", 1, "1 to 16 channels"),
         ("--bins 2 --range 0,1e5", 1, "is not finite in f16"),
     ],

@@ -84,6 +84,7 @@ def test_bench_trains_and_predicts_with_an_svm(kiln):
 
 def test_bench_names_what_it_had_no_time_for(kiln):
     names = [line.split()[0] for line in kiln("bench", "--list").stdout.splitlines()]
+    assert [entry["name"] for entry in json.loads(kiln("bench", "--list", "--json").stdout)] == names
     for kind in ["ops", "svm"]:
         expected = [name for name in names if name.startswith("svm-") == (kind == "svm")]
         entries = json.loads(kiln("bench", kind, "--seconds", 1e-9, "--json").stdout)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import sys
@@ -9,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import run_part
+from conftest import run_part, run_program
 
 RELEASED = Path(__file__).resolve().parents[1] / "released"
 sys.path.append(str(RELEASED))
 
-from interface import INCLUDE, command_facts, header_facts  # noqa: E402
+from interface import INCLUDE, command_facts, header_facts, structs  # noqa: E402
 from record import MODELS, OPTIONS  # noqa: E402
 
 RELEASES = sorted(path.name for path in RELEASED.glob("[0-9]*"))
@@ -62,6 +63,20 @@ def test_the_headers_keep_every_name_value_layout_and_default(release):
     assert sorted(set(lines_of(release / "headers.txt")) - set(header_facts())) == []
 
 
+@pytest.mark.parametrize("options", ["", "-m32 -malign-double"])
+def test_no_struct_that_grows_by_its_size_ends_in_padding(kiln, options):
+    """A field that was added there would be read from whatever an older program left."""
+    if options and platform.machine() != "x86_64":
+        pytest.skip("this needs a compiler for x86")
+    lasts = {name: fields[-1] for _, name, fields in structs() if fields[0] == "size"}
+    assert "kiln_open_params" in lasts
+    rule = '_Static_assert(sizeof({0}) == offsetof({0}, {1}) + sizeof (({0} *)0)->{1}, "{0}");\n'
+    Path("ends.c").write_text("#include <kiln/kiln.h>\n" + "".join(rule.format(*last) for last in lasts.items()))
+    # The C library's headers for 32 bits need not be installed.
+    Path("string.h").write_text("#define memcpy __builtin_memcpy\n#define memset __builtin_memset\n")
+    run_program("cc", "-ffreestanding", "-fsyntax-only", "-I.", f"-I{INCLUDE}", *options.split(), "ends.c")
+
+
 def test_the_program_keeps_every_command_and_option(release):
     assert sorted(set(lines_of(release / "commands.txt")) - set(command_facts(os.environ["KILN_PROGRAM"]))) == []
 
@@ -99,7 +114,8 @@ def test_a_bundle_lists_what_it_did_and_survives_a_merge(release, kiln, name):
 
 @needs_64_bits
 @pytest.mark.parametrize(
-    ("place", "how"), [({}, "compiled"), ({"KILN_BUNDLE": "programs.kiln"}, "loaded"), ({"KILN_CACHE_DIR": "cache"}, "loaded")]
+    ("place", "how"),
+    [({}, "compiled"), ({"KILN_BUNDLE": "programs.kiln"}, "loaded"), ({"KILN_CACHE_DIR": "cache"}, "loaded")],
 )
 def test_a_bundled_or_cached_program_is_not_compiled_again(portable, place, how):
     answer = run_part("KILN_RUN_FILE", "answer.cl", OPTIONS, **{"KILN_CACHE_DIR": "off", **place})

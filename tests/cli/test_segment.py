@@ -89,6 +89,18 @@ def test_undo_and_clear_take_strokes_back(start):
     window.await_headline("Ready")
     window.click("save")
     window.await_headline("There is no mask to save yet")
+    window.click("undo")
+    np.testing.assert_array_equal(saved_mask(window), two)
+
+
+def test_a_save_waits_for_the_strokes_before_it(start):
+    window = start()
+    for region, strokes in STROKES.items():
+        for points in strokes:
+            window.stroke(region, points)
+    window.click("save")
+    window.await_headline("Saved")
+    assert (np.asarray(Image.open("lake.png.mask.png")) == REGIONS).mean() > 0.98
 
 
 def test_the_window_takes_strokes_while_the_compiler_hangs(start, display, fake_driver):
@@ -112,13 +124,21 @@ def test_the_menu_moves_the_work_to_another_device(start, fake_driver):
     assert (on_the_gpu == REGIONS).mean() > 0.98
 
 
-def test_it_says_when_there_is_no_opencl_and_still_shows_the_photo(start, display, tmp_path):
+@pytest.mark.parametrize(("name", "mode", "error"), [("lake.png", "RGB", 0), ("print.jpg", "CMYK", 2)])
+def test_it_says_when_there_is_no_opencl_and_still_shows_the_photo(start, display, tmp_path, name, mode, error):
+    Image.fromarray(PICTURE).convert(mode).save(name, quality=100)
     (tmp_path / "no-drivers").mkdir()
-    window = start(OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off")
+    window = start(name, OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off")
     window.await_headline("OpenCL is not available")
-    window.click("save")
-    window.await_headline("There is no mask to save yet")
-    np.testing.assert_array_equal(screen(display)[:, PANEL:], PICTURE)
+    window.await_picture(lambda: np.abs(screen(display)[:, PANEL:] - PICTURE.astype(int)).max() <= error)
+
+
+def test_a_device_that_is_not_there_leaves_the_menu(start):
+    window = start(KILN_DEVICE="no such card")
+    window.await_headline("Cannot use the device; pick one in the menu")
+    window.click("menu")
+    window.click("device 0")
+    window.await_headline("Ready")
 
 
 def test_a_file_that_is_no_photo_is_reported(start):

@@ -33,6 +33,7 @@ def test_every_check_passes_and_no_choice_is_stored(selftest, tmp_path):
     (device,) = json.loads(Path("report.json").read_text())["devices"]
     passed = [check for check in device["checks"] if check["outcome"] == "passed"]
     names = set(selftest("--list").stdout.split()) - {"conv-clblast"}
+    assert names <= {entry["name"] for entry in json.loads(selftest("--list", "--json").stdout)}
     for family in ["cpu", "gpu"]:
         assert {check["name"] for check in passed if check["family"] == family} == names
     reasons = {check["reason"] for check in device["checks"]}

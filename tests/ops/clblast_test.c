@@ -169,7 +169,7 @@ static void its_convolution_agrees_with_ours_and_frees_the_context(void **state)
 static bool was_launched(kiln_context *context, const char *kernel)
 {
     kiln_timing timing = KILN_TIMING_INIT;
-    for (size_t i = 0; kiln_context_timing(context, &timing, i); i++)
+    for (size_t i = 0; kiln_context_timing(context, &timing, i) == KILN_OK; i++)
         if (strncmp(timing.kernel, kernel, strlen(kernel)) == 0)
             return true;
     return false;

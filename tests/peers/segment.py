@@ -75,7 +75,9 @@ def kiln_side(window):
 
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument("--segment", default=str(ROOT / "build/segment/build/segment"), help="tools/check segment builds it")
+    parser.add_argument(
+        "--segment", default=str(ROOT / "build/segment/build/segment"), help="tools/check segment builds it"
+    )
     arguments = parser.parse_args()
     picture, _ = landscape(WIDTH, HEIGHT)
     with tempfile.TemporaryDirectory() as folder, x_server() as display:

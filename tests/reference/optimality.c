@@ -124,7 +124,7 @@ static void add_class(pair_totals *totals, const problem *posed, size_t own, siz
 
 static void require_stationary(const pair_totals *totals, const kiln_svm_params *params, const kiln_svm_fit *fit)
 {
-    double tolerance = 2 * params->eps * (params->type == KILN_SVM_NU_SVC ? fit->equivalent : 1);
+    double tolerance = 2 * params->tolerance * (params->type == KILN_SVM_NU_SVC ? fit->equivalent : 1);
     const extremes *sides = totals->by_sign;
     double highest = fmax(sides[0].highest, sides[1].highest);
     double lowest = fmin(sides[0].lowest, sides[1].lowest);

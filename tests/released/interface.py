@@ -27,7 +27,6 @@ static void as_text(const char *name, const void *value, size_t size) {
 #define FIELD(T, f) printf("field " #T "." #f " at %zu, %zu bytes\n", offsetof(T, f), sizeof ((T *)0)->f);
 #define DEFAULT(T, f) _Generic(T##_.f, const char *: as_text, default: as_bytes)(#T "." #f, &T##_.f, sizeof T##_.f);
 #define SIZE(T) printf("size " #T " %zu\n", sizeof(T));
-#define NO_TAIL(T, f) _Static_assert(sizeof(T) == offsetof(T, f) + sizeof ((T *)0)->f, #T " ends in padding");
 #define VALUE(x) printf(_Generic(x, char *: "value %s \"%s\"\n", double: "value %s %g\n", int: "value %s %d\n", \
                                  unsigned: "value %s %u\n", unsigned long: "value %s %lu\n"), #x, x);
 """
@@ -45,18 +44,24 @@ def fields_of(body):
         yield from [pointer[1]] if pointer else [re.findall(r"\w+", each)[-1] for each in plain]
 
 
-def statements_for_structs(text):
+def header_text():
+    return "".join(path.read_text() for path in sorted(INCLUDE.glob("kiln/*.h")))
+
+
+def structs():
+    """Each one's comment, name and fields."""
     pattern = r"(/\*(?:(?!\*/).)*\*/\n)?typedef struct (\w+) \{(.*?)\} \2;"
-    for comment, name, body in re.findall(pattern, text, re.DOTALL):
-        every_field = list(fields_of(body))
+    return [(comment, name, list(fields_of(body))) for comment, name, body in re.findall(pattern, header_text(), re.S)]
+
+
+def statements_for_structs(text):
+    for comment, name, every_field in structs():
         fields = [field for field in every_field if not field.startswith("reserved")]
         yield from (f"FIELD({name}, {field})" for field in fields)
         if f"#define {name.upper()}_INIT" in text:
             yield f"static const {name} {name}_ = {name.upper()}_INIT;"
-            # A field that was added in the padding would be read from whatever an older program has there.
-            yield f"NO_TAIL({name}, {every_field[-1]})"
             yield from (f"DEFAULT({name}, {field})" for field in fields[1:])
-        elif not re.search(r"owns this[\s*]+struct", comment):
+        if fields[0] != "size" and not re.search(r"owns this[\s*]+struct", comment):
             yield f"SIZE({name})"
 
 
@@ -75,7 +80,16 @@ def statements_for_constants(code):
 def printed_by(statements):
     with tempfile.TemporaryDirectory() as folder:
         source = "\n".join([PROLOGUE, "int main(void) {", *statements, "}"])
-        command = ["cc", "-std=c11", "-DCL_TARGET_OPENCL_VERSION=120", f"-I{INCLUDE}", "-xc", "-", "-o", f"{folder}/facts"]
+        command = [
+            "cc",
+            "-std=c11",
+            "-DCL_TARGET_OPENCL_VERSION=120",
+            f"-I{INCLUDE}",
+            "-xc",
+            "-",
+            "-o",
+            f"{folder}/facts",
+        ]
         subprocess.run(command, input=source, text=True, check=True)
         return subprocess.check_output([f"{folder}/facts"], text=True).splitlines()
 
@@ -90,7 +104,7 @@ def names_in_cpp():
 
 def header_facts():
     """The numbers are those of a little-endian system with 64-bit longs and pointers."""
-    text = "".join(path.read_text() for path in sorted(INCLUDE.glob("kiln/*.h")))
+    text = header_text()
     code = without_comments(text)
     facts = printed_by([*statements_for_structs(text), *statements_for_constants(code)])
     facts += [f"function {name}" for name in re.findall(r"^(?:static inline|KILN_API) [^(]*?(\w+)\(", code, re.M)]

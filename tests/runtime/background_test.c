@@ -72,10 +72,8 @@ static void a_no_wait_op_queues_nothing_until_its_program_is_built(void **state)
     kiln_queue_set_no_wait(own, true);
     assert_fails(kiln_softmax(own, &values, &values, 0, 0), KILN_ERR_NOT_READY, "is still being built");
     assert_int_equal(counters_of(opened).launches, 0);
-    kiln_status status = KILN_ERR_NOT_READY;
-    for (; status == KILN_ERR_NOT_READY; status = kiln_softmax(own, &values, &values, 0, 0))
-        kn_sleep(0.001);
-    assert_ok(status);
+    assert_ok(kiln_context_wait_builds(opened, NULL));
+    assert_ok(kiln_softmax(own, &values, &values, 0, 0));
     float first = 0;
     assert_ok(kiln_read(own, &first, values.buffer, 0, sizeof first));
     assert_near((double)first, 0.5, 1e-6);
@@ -96,8 +94,10 @@ static void a_background_build_copies_its_source_and_reports_its_error(void **st
     kiln_source source = source_of(copy.data);
     assert_fails(kiln_program_get(opened, &program, &source, &params), KILN_ERR_NOT_READY, "test.cl");
     free(copy.data);
-    while (counters_of(opened).background_builds_done == 0)
-        kn_sleep(0.001);
+    kiln_wait_params briefly = KILN_WAIT_PARAMS_INIT;
+    briefly.seconds = 0;
+    assert_fails(kiln_context_wait_builds(opened, &briefly), KILN_ERR_TIMED_OUT, "did not end in 0 s");
+    assert_ok(kiln_context_wait_builds(opened, NULL));
     source = source_of(broken);
     assert_fails(kiln_program_get(opened, &program, &source, &params), KILN_ERR_BUILD_FAILED, "mine.cl:7:");
     kiln_close(&opened);

@@ -266,6 +266,29 @@ static void a_lost_device_fails_every_queue_and_can_be_opened_again(void **state
     assert_ok(a_whole_run());
 }
 
+static void ending_handles_on_a_lost_device_leaves_the_message(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    kiln_queue *other = NULL;
+    kiln_recorder *recorder = NULL;
+    assert_ok(kiln_queue_create(context, &other));
+    kiln_recorder_params no_files = KILN_RECORDER_PARAMS_INIT;
+    no_files.outputs = 0;
+    assert_ok(kiln_recorder_create(other, &recorder, NULL, &no_files));
+    static _Alignas(KILN_HOST_ALIGNMENT) char memory[64];
+    kiln_buffer *wrapped = NULL;
+    assert_ok(kiln_buffer_wrap(context, &wrapped, memory, sizeof memory));
+    fake->lost = true;
+    kiln_fail(KILN_ERR_IO, "the first cause");
+    kiln_buffer_destroy(&wrapped);
+    kiln_recorder_destroy(&recorder);
+    kiln_queue_destroy(&other);
+    close_test_context(state);
+    fake->lost = false;
+    assert_string_equal(kiln_last_error(), "the first cause");
+}
+
 static void keep_status(void *kept, kiln_status status)
 {
     *(kiln_status *)kept = status;
@@ -405,6 +428,7 @@ int main(void)
         cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
         scratch_test(any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
+        cmocka_unit_test(ending_handles_on_a_lost_device_leaves_the_message),
         cmocka_unit_test(a_loss_reaches_those_who_wait_on_a_fence),
         cmocka_unit_test(an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers),
         cmocka_unit_test(running_out_of_device_memory_spoils_nothing),

@@ -129,10 +129,11 @@ static void a_trace_has_builds_transfers_and_launches_and_kernels_are_timed(void
     for (int i = 0; i < 100; i++)
         assert_ok(ask(queue, &answer, answer_text, NULL));
     kiln_timing timing = KILN_TIMING_INIT;
-    assert_true(kiln_context_timing(context, &timing, 0));
+    assert_int_equal(kiln_context_timing_count(context), 1);
+    assert_ok(kiln_context_timing(context, &timing, 0));
     assert_string_equal(timing.kernel, "answer");
     assert_true(timing.launches == 100 && timing.seconds > 0);
-    assert_false(kiln_context_timing(context, &timing, 1));
+    assert_fails(kiln_context_timing(context, &timing, 1), KILN_ERR_INVALID_ARGUMENT, "out of range");
     close_test_context(state);
 
     kn_bytes trace;

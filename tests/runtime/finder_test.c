@@ -104,6 +104,9 @@ static void the_default_is_measured_with_no_time_at_all(void **state)
     assert_true(row(0, "usual", KILN_OUTCOME_OK, "")->seconds > 0);
     row(1, "other", KILN_OUTCOME_OUT_OF_TIME, "0 s");
     assert_int_equal(plants[1].prepares, 0);
+    params.seconds = KILN_FOREVER;
+    assert_ok(search(plants, 2, params));
+    assert_true(plants[1].prepares > 0);
 }
 
 static void determinism_is_measured_and_can_be_required(void **state)

@@ -46,6 +46,12 @@ class Window:
             assert time.monotonic() < end, f"the window says {found!r}, and not one of {wanted}"
             time.sleep(0.03)
 
+    def await_picture(self, is_right, seconds=60):
+        end = time.monotonic() + seconds
+        while not is_right():
+            assert time.monotonic() < end, "the window does not show what it should"
+            time.sleep(0.1)
+
     def click(self, button):
         self.xdotool("mousemove", *BUTTONS[button], "click", 1)
 

@@ -189,7 +189,7 @@ static void run_every_svm(size_t rows, kiln_svm_precision precision)
     kiln_svm_params params = KILN_SVM_PARAMS_INIT;
     params.precision = precision;
     params.keep_unconverged = true;
-    params.eps = 0.1;
+    params.tolerance = 0.1;
     for (size_t i = 0; i < 15; i++) {
         params.type = (kiln_svm_type)(i % 5);
         params.kernel = (kiln_svm_kernel)(i % 4);

@@ -47,7 +47,7 @@ static void a_search_from_a_tiny_c_keeps_its_precision(void **state)
     for (size_t row = 0; row < set.rows; row++)
         set.labels[row] += 1e5;
     kiln_svm_params params = params_for(KILN_SVM_EPSILON_SVR, KILN_SVM_RBF, set.features);
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     params.c = costs[KN_COUNT_OF(costs) - 1];
     const kiln_svm_grid grid = {sizeof grid, costs, KN_COUNT_OF(costs), NULL, 0, 2};
     kiln_svm_score scores[KN_COUNT_OF(costs)];
@@ -83,7 +83,7 @@ static void very_wide_dense_rows_cost_no_precision(void **state)
     for (size_t at = 0; at < set.rows * set.features; at++)
         set.values[at] = (double)(set.values[at] > 0 ? 0.7f : 0.3f);
     kiln_svm_params params = params_with(100, 1 / (double)set.features, KILN_SVM_PRECISION_AUTO);
-    params.eps = 1e-4;
+    params.tolerance = 1e-4;
     kiln_svm_model *model = trained(&set, &params);
     const kiln_svm_fit *fit = kiln_svm_model_fit(model, 0);
     params.kernel = KILN_SVM_PRECOMPUTED;

@@ -155,7 +155,7 @@ static void density_marks_are_those_of_the_weighted_training_rows(void **state)
     kiln_svm_params params = params_for(KILN_SVM_ONE_CLASS, KILN_SVM_RBF, set.features);
     params.probability = true;
     params.sample_weights = weights;
-    params.eps = 0.05; /* keeps the free support vectors further from zero than rounding reaches */
+    params.tolerance = 0.05; /* keeps the free support vectors further from zero than rounding reaches */
     kiln_svm_model *model = trained(&set, &params);
     kn_weighted *decisions = decisions_on(model, &set, weights);
     double marks[KN_DENSITY_MARKS];

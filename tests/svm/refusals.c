@@ -51,7 +51,7 @@ static void bad_parameters_are_refused(void **state)
     REFUSED(NU_SVR, RBF, bad.params.c = HUGE_VAL, INVALID, "C is inf");
     REFUSED(C_SVC, RBF, bad.params.c = 1e30, UNSUPPORTED, "C is 1e+30");
     REFUSED(C_SVC, RBF, bad.params.gamma = -0.5, INVALID, "gamma is -0.5");
-    REFUSED(C_SVC, RBF, bad.params.eps = 0, INVALID, "eps is 0");
+    REFUSED(C_SVC, RBF, bad.params.tolerance = 0, INVALID, "tolerance is 0");
     REFUSED(NU_SVC, RBF, bad.params.nu = 0, INVALID, "nu is 0");
     REFUSED(ONE_CLASS, RBF, bad.params.nu = 1.5, INVALID, "nu is 1.5");
     REFUSED(NU_SVC, RBF, bad.params.nu = 0.9, INVALID, "infeasible");

@@ -38,7 +38,7 @@ static uint64_t peak_of_training(kiln_svm_model **model, const samples *set, uin
 {
     kiln_svm_params params = params_with(1, 0.02, KILN_SVM_PRECISION_AUTO);
     params.cache_bytes = cache_bytes;
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     uint64_t before = context->counters.peak_buffer_bytes = context->counters.buffer_bytes;
     *model = trained(set, &params);
     return context->counters.peak_buffer_bytes - before;
@@ -66,7 +66,7 @@ static void cache_bytes_bound_the_device_memory(void **state)
 
 static void require_trained_within(const samples *set, kiln_svm_params params, uint64_t buffer_bytes)
 {
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     context->device.info.max_buffer_bytes = buffer_bytes;
     kiln_svm_model *model = trained(set, &params);
     samples some = *set;

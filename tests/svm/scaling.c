@@ -33,7 +33,7 @@ static kiln_svm_params regression(bool scale)
     kiln_svm_params params = KILN_SVM_PARAMS_INIT;
     params.type = KILN_SVM_EPSILON_SVR;
     params.gamma = 4;
-    params.eps = 1e-6;
+    params.tolerance = 1e-6;
     params.scale = scale;
     return params;
 }

@@ -195,7 +195,7 @@ static void an_unreachable_eps_is_a_stall_and_not_convergence(void **state)
     samples set = samples_create(5, 200, 4, 2);
     for (const kiln_svm_precision *precision = precisions(); *precision; precision++) {
         kiln_svm_params params = params_with(10, 1, *precision);
-        params.eps = 1e-30;
+        params.tolerance = 1e-30;
         kiln_svm_model *model = NULL;
         assert_fails(kiln_svm_train(queue, &model, &set.data, set.labels, &params), KILN_ERR_NOT_CONVERGED,
                      "stalled at a gap");

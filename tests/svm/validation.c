@@ -50,7 +50,7 @@ static void leaving_one_out_is_training_without_it(void **state)
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, 1);
         params.c = 4;
         params.nu = 0.3;
-        params.eps = FINE_EPS;
+        params.tolerance = FINE_EPS;
         params.sample_weights = weights;
         double predictions[ROWS];
         kiln_svm_score score = validated(predictions, &set, 1000, &params);
@@ -109,7 +109,7 @@ static void the_seed_alone_sets_the_folds(void **state)
     samples set = samples_for(KILN_SVM_EPSILON_SVR, 1, KN_COUNT_OF(predictions[0]), 3);
     samples table = samples_precomputed(&set, &set, false);
     kiln_svm_params params = params_for(KILN_SVM_EPSILON_SVR, KILN_SVM_RBF, set.features);
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     for (size_t i = 0; i < 3; i++) {
         params.seed = i / 2;
         validated(predictions[i], &set, 4, &params);
@@ -157,7 +157,7 @@ static void a_search_scores_each_point_as_cross_validation_does(void **state)
         samples set = samples_for(cases[i].type, i, sized(80, 8), cases[i].features);
         kiln_svm_params params = params_for(cases[i].type, cases[i].kernel, set.features);
         params.precision = precision_number(i);
-        params.eps = small_cases_only() ? params.eps : FINE_EPS;
+        params.tolerance = small_cases_only() ? params.tolerance : FINE_EPS;
         params.seed = i;
         params.class_weights = &(const kiln_svm_class_weight){4, 2};
         params.class_weight_count = 1;
@@ -173,7 +173,7 @@ static void stalls_fail_a_validation_or_are_counted(void **state)
     skip_if_small();
     samples set = samples_create(5, 100, 4, 2);
     kiln_svm_params params = params_with(10, 1, KILN_SVM_PRECISION_AUTO);
-    params.eps = 1e-30;
+    params.tolerance = 1e-30;
     assert_fails(kiln_svm_cross_validate(queue, &(kiln_svm_score){0}, NULL, &set.data, set.labels, 2, &params),
                  KILN_ERR_NOT_CONVERGED, "stalled");
     params.keep_unconverged = true;

@@ -20,7 +20,7 @@ static void a_weight_counts_as_that_many_copies(void **state)
         double *weights = whole_weights(set.rows, 0, 3);
         samples copies = samples_repeated(&set, weights);
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
-        params.eps = FINE_EPS;
+        params.tolerance = FINE_EPS;
         kiln_svm_model *of_copies = trained_optimally(&copies, &params);
         params.sample_weights = weights;
         require_same_solution(trained_optimally(&set, &params), of_copies, &set);
@@ -66,7 +66,7 @@ static void copies_may_differ_in_their_labels(void **state)
         for (size_t row = set.rows; row < copies.rows; row += 4)
             copies.labels[row] = set.labels[row % 3];
         kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
-        params.eps = FINE_EPS;
+        params.tolerance = FINE_EPS;
         kiln_svm_model *of_copies = trained(&copies, &params);
         for (size_t row = set.rows; row < copies.rows; row++)
             copies.values[row * copies.features] += 1e-6;
@@ -85,7 +85,7 @@ static void class_weights_multiply_c_and_each_other(void **state)
     samples set = samples_for(KILN_SVM_C_SVC, 4, 150, 6);
     double *weights = whole_weights(set.rows, 1, 2);
     kiln_svm_params params = params_with(2, 0.2, KILN_SVM_PRECISION_AUTO);
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     params.sample_weights = weights;
     params.class_weights = factors;
     params.class_weight_count = KN_COUNT_OF(factors);
@@ -124,7 +124,7 @@ static void a_class_with_no_weight_is_not_in_the_model(void **state)
         weights[row] = set.labels[row] != set.labels[0];
     samples rest = samples_repeated(&set, weights);
     kiln_svm_params params = params_with(1, 0.5, KILN_SVM_PRECISION_AUTO);
-    params.eps = FINE_EPS;
+    params.tolerance = FINE_EPS;
     kiln_svm_model *of_the_rest = trained(&rest, &params);
     params.sample_weights = weights;
     require_same_solution(trained_optimally(&set, &params), of_the_rest, &set);

@@ -25,11 +25,11 @@ int cli_histogram_take_options(cli_histogram *histogram, bool is_the_op)
     bool spaces_edges = histogram->bins || histogram->range || histogram->edges_path;
     if (!is_the_op && (spaces_edges || histogram->given_edges_path || params->flags))
         return cli_usage_error("run",
-                               "--bins, --range, --edges, --bin-edges, --clamp and --channels are for histogram");
+                               "--bins, --range, --edges, --given-edges, --clamp and --channels are for histogram");
     if (histogram->given_edges_path && spaces_edges)
-        return cli_usage_error("run", "--bin-edges takes the place of --bins, --range and --edges");
+        return cli_usage_error("run", "--given-edges takes the place of --bins, --range and --edges");
     if (is_the_op && !histogram->bins && !histogram->given_edges_path)
-        return cli_usage_error("run", "histogram needs --bins or --bin-edges");
+        return cli_usage_error("run", "histogram needs --bins or --given-edges");
     if (histogram->range && !parse_range(params, histogram->range))
         return cli_usage_error("run", "--range takes two finite numbers as LO,HI, not \"%s\"", histogram->range);
     return CLI_PROCEED;

@@ -19,17 +19,17 @@ typedef struct cli_histogram {
     kiln_tensor outliers;
 } cli_histogram;
 
-#define CLI_HISTOGRAM_HELP                                                                                        \
-    "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy] [--clamp] [--channels]\n"                     \
-    "  histogram X.npy --bin-edges EDGES.npy [--clamp] [--channels]\n"                                            \
-    "                                int64 counts (default range: that of the finite data); --edges writes the\n" \
-    "                                edges, and --bin-edges reads them; --clamp counts what is outside in the\n"  \
+#define CLI_HISTOGRAM_HELP                                                                                         \
+    "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy] [--clamp] [--channels]\n"                      \
+    "  histogram X.npy --given-edges EDGES.npy [--clamp] [--channels]\n"                                           \
+    "                                int64 counts (default range: that of the finite data); --edges writes the\n"  \
+    "                                edges, and --given-edges reads them; --clamp counts what is outside in the\n" \
     "                                end bins; --channels gives a histogram for each index of the last axis\n"
 
 /* As elements of an array of cli_option. */
 #define CLI_HISTOGRAM_OPTIONS(of)                                                                                     \
     {"--bins", .integer = &(of).bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS}, {"--range", .text = &(of).range}, \
-        {"--bin-edges", .text = &(of).given_edges_path}, {"--clamp", .flag = &(of).clamp},                            \
+        {"--given-edges", .text = &(of).given_edges_path}, {"--clamp", .flag = &(of).clamp},                          \
         {"--channels", .flag = &(of).channels},                                                                       \
     {                                                                                                                 \
         "--edges", .text = &(of).edges_path                                                                           \

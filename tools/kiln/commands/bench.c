@@ -202,8 +202,8 @@ static bool is_failure(const job *bench, any_workload workload, kiln_status stat
 /* A workload that fails does not end the others. */
 static kiln_status run_one(job *bench, any_workload workload)
 {
-    cJSON *entry = cJSON_CreateObject();
-    cJSON_AddStringToObject(entry, "name", workload.name);
+    cJSON *entry = cli_json_add_named(bench->json, workload.name);
+    cJSON_AddStringToObject(entry, "device", kiln_context_device(bench->context)->name);
     kiln_status status = KILN_ERR_CANCELLED;
     if (kn_now() < bench->deadline)
         status = workload.svm ? measure_svm(bench, entry, workload.svm) : measure_op(bench, entry, workload.op);
@@ -216,7 +216,6 @@ static kiln_status run_one(job *bench, any_workload workload)
         if (!bench->as_json)
             printf("%-18s %s: %s\n", workload.name, failed ? "FAILED" : "skipped", reason);
     }
-    cJSON_AddItemToArray(bench->json, entry);
     bench->workloads_left--;
     fflush(stdout);
     return bench->path ? cli_save_json(bench->path, bench->json) : KILN_OK;
@@ -239,6 +238,19 @@ static kiln_status run_all(job *bench)
     return KILN_OK;
 }
 
+static kiln_status list_workloads(bool as_json)
+{
+    cJSON *json = as_json ? cJSON_CreateArray() : NULL;
+    for (size_t i = 0; workload_at(i).name; i++) {
+        any_workload workload = workload_at(i);
+        if (as_json)
+            cJSON_AddStringToObject(cli_json_add_named(json, workload.name), "description", workload.description);
+        else
+            printf("%-18s %s\n", workload.name, workload.description);
+    }
+    return as_json ? cli_print_json(json) : KILN_OK;
+}
+
 int cli_bench(int argc, char **argv)
 {
     job bench = {.repeat = 21, .scale = 1, .seconds = HUGE_VAL};
@@ -253,10 +265,8 @@ int cli_bench(int argc, char **argv)
     int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, SIZE_MAX}, &bench.names, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
-    for (size_t i = 0; bench.list && workload_at(i).name; i++)
-        printf("%-18s %s\n", workload_at(i).name, workload_at(i).description);
     if (bench.list)
-        return EXIT_SUCCESS;
+        return cli_exit_status(list_workloads(bench.as_json));
     if (bench.seconds <= 0)
         return cli_usage_error("bench", "--seconds must be positive");
     for (size_t i = 0; i < bench.names.count; i++) {

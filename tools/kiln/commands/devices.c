@@ -37,17 +37,7 @@ static cJSON *describe_device(const kiln_device_info *device, size_t index)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddNumberToObject(json, "index", (double)index);
-    cJSON_AddStringToObject(json, "id", device->id);
-    cli_json_add_identity(json, device);
-    cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
-    cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
-    cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);
-    cJSON_AddNumberToObject(json, "max_group_size", (double)device->max_group_size);
-    cJSON_AddNumberToObject(json, "loop_cap", device->loop_cap);
-    cJSON_AddBoolToObject(json, "double", device->has_double);
-    cJSON_AddBoolToObject(json, "images", device->has_images);
-    cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
-    cJSON_AddBoolToObject(json, "has_dedicated_local_memory", device->has_dedicated_local_memory);
+    cli_json_add_device(json, device);
     return json;
 }
 

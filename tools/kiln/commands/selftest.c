@@ -113,6 +113,18 @@ static int check_choice(const job *test)
     return cli_usage_error("selftest", "%s", kiln_last_error() + strlen("selftest: "));
 }
 
+static kiln_status list_checks(bool as_json)
+{
+    cJSON *json = as_json ? cJSON_CreateArray() : NULL;
+    for (size_t i = 0; kiln_selftest_name_at(i); i++) {
+        if (as_json)
+            cli_json_add_named(json, kiln_selftest_name_at(i));
+        else
+            puts(kiln_selftest_name_at(i));
+    }
+    return as_json ? cli_print_json(json) : KILN_OK;
+}
+
 int cli_selftest(int argc, char **argv)
 {
     job test = {.params = KILN_SELFTEST_PARAMS_INIT};
@@ -134,10 +146,8 @@ int cli_selftest(int argc, char **argv)
     int outcome = cli_parse(&(cli_syntax){"selftest", help, options, 0, SIZE_MAX}, &names, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
-    for (size_t i = 0; list && kiln_selftest_name_at(i); i++)
-        puts(kiln_selftest_name_at(i));
     if (list)
-        return EXIT_SUCCESS;
+        return cli_exit_status(list_checks(test.report.as_json));
     if (seconds <= 0)
         return cli_usage_error("selftest", "--seconds must be positive");
 

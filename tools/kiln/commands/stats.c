@@ -48,7 +48,7 @@ static kiln_status set_up(job *work, const char *path, const char *device)
     const kiln_device_info *info = kiln_context_device(work->context);
     const kiln_tensor *layout = &work->array.npy.layout;
     kiln_tensor described[3];
-    KILN_TRY(kiln_stats_check(info, &described[0], layout));
+    KILN_TRY(kiln_stats_check(info, &described[0], layout, NULL));
     KILN_TRY(kiln_histogram_check(info, &described[1], &described[2], NULL, layout, work->bins, NULL));
     for (size_t i = 0; i < KN_COUNT_OF(described); i++)
         KILN_TRY(kiln_tensor_create(work->context, &work->outputs[i], described[i].type, 1, described[i].shape, NULL));

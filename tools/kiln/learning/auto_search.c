@@ -95,7 +95,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
     double deviation = cli_standard_deviation(rows->labels, rows->data.rows);
     double unit = is_regression && deviation > 0 ? deviation : 1;
     params->epsilon = epsilon_share * unit;
-    params->eps *= unit;
+    params->tolerance *= unit;
     double natural_gamma = 1;
     KILN_TRY(find_natural_gamma(&natural_gamma, rows));
     double costs[COSTS];

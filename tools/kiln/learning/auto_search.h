@@ -8,7 +8,8 @@ enum {
     CLI_AUTO_FOLDS = 5
 };
 
-/* Sets the best C and gamma in the params, and for a regression epsilon and eps; and gives that point's score. */
+/* Sets the best C and gamma in the params, and for a regression epsilon and the tolerance; and gives that point's
+ * score. */
 kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm_score *best, const cli_subset *rows);
 
 double cli_standard_deviation(const double *values, uint64_t count);

@@ -135,7 +135,7 @@ void cli_warn_of_model(const kiln_svm_model *model, const kiln_svm_params *param
     for (size_t pair = 0; pair < info->pairs; pair++) {
         const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);
         stalls += !fit->converged;
-        marginless += params->type == KILN_SVM_NU_SVC && 1 / fit->equivalent < params->eps;
+        marginless += params->type == KILN_SVM_NU_SVC && 1 / fit->equivalent < params->tolerance;
     }
     cli_warn_of_stalls(stalls);
     if (marginless > 0)

@@ -57,7 +57,7 @@ static int check_values(const kiln_svm_params *params, const char *command, cons
         {params->type == KILN_SVM_EPSILON_SVR && params->epsilon < 0, "-p must not be negative", params->epsilon},
         {kn_kernel_has_gamma(params->kernel) && options->gamma < 0, "-g must not be negative", options->gamma},
         {kn_kernel_has_degree(params->kernel) && params->degree < 0, "-d must not be negative", params->degree},
-        {params->eps <= 0, "-e must be positive", params->eps},
+        {params->tolerance <= 0, "-e must be positive", params->tolerance},
         {options->megabytes <= 0, "-m must be positive", options->megabytes},
     };
     for (size_t i = 0; i < KN_COUNT_OF(rules); i++)
@@ -109,7 +109,7 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
                                   {"-n", .number = &params->nu},
                                   {"-p", .number = &params->epsilon},
                                   {"-m", .number = &values.megabytes},
-                                  {"-e", .number = &params->eps},
+                                  {"-e", .number = &params->tolerance},
                                   {"-h", .integer = &values.shrinking, .most = 1},
                                   {"-b", .integer = &values.probability, .most = 1},
                                   {"-w", .keyed = &training->class_keys},

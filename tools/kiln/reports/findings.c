@@ -26,6 +26,7 @@ cJSON *cli_findings_json(const kiln_findings *findings)
         cJSON *row = cJSON_CreateObject();
         cJSON_AddStringToObject(row, "algo", finding->name);
         cJSON_AddStringToObject(row, "status", status_of(finding).text);
+        cJSON_AddStringToObject(row, "outcome", kiln_find_outcome_name(finding->outcome));
         /* cJSON writes null for a number that is not finite. */
         cJSON_AddNumberToObject(row, "time_ms", finding->seconds * 1e3);
         cJSON_AddNumberToObject(row, "memory", (double)finding->workspace_bytes);

@@ -105,17 +105,7 @@ void cli_report_device(cli_report *report, kiln_context *context)
 {
     const kiln_device_info *device = kiln_context_device(context);
     cJSON *json = add_device(report);
-    cli_json_add_identity(json, device);
-    cJSON_AddNumberToObject(json, "compute_units", device->compute_units);
-    cJSON_AddNumberToObject(json, "vector_width", device->vector_width);
-    cJSON_AddNumberToObject(json, "memory_bytes", (double)device->memory_bytes);
-    cJSON_AddNumberToObject(json, "max_buffer_bytes", (double)device->max_buffer_bytes);
-    cJSON_AddNumberToObject(json, "local_memory_bytes", (double)device->local_memory_bytes);
-    cJSON_AddNumberToObject(json, "max_group_size", (double)device->max_group_size);
-    cJSON_AddNumberToObject(json, "loop_cap", device->loop_cap);
-    cJSON_AddBoolToObject(json, "double", device->has_double);
-    cJSON_AddBoolToObject(json, "shares_host_memory", device->shares_host_memory);
-    cJSON_AddBoolToObject(json, "has_dedicated_local_memory", device->has_dedicated_local_memory);
+    cli_json_add_device(json, device);
     cJSON_AddStringToObject(json, "family", family_name(kiln_context_hints(context)->family));
     cJSON_AddArrayToObject(json, "checks");
     show_device(report);

@@ -12,14 +12,36 @@ cJSON *cli_json_number(double value)
     return isfinite(value) ? cJSON_CreateRaw(kn_number(value).text) : cJSON_CreateNull();
 }
 
-void cli_json_add_identity(cJSON *object, const kiln_device_info *device)
+cJSON *cli_json_add_named(cJSON *array, const char *name)
 {
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "name", name);
+    if (cJSON_AddItemToArray(array, object))
+        return object;
+    cJSON_Delete(object);
+    return NULL;
+}
+
+void cli_json_add_device(cJSON *object, const kiln_device_info *device)
+{
+    cJSON_AddStringToObject(object, "id", device->id);
     cJSON_AddStringToObject(object, "name", device->name);
     cJSON_AddStringToObject(object, "kind", kiln_device_kind_name(device->kind));
     cJSON_AddStringToObject(object, "vendor", device->vendor);
     cJSON_AddStringToObject(object, "platform", device->platform);
     cJSON_AddStringToObject(object, "driver_version", device->driver_version);
     cJSON_AddStringToObject(object, "opencl_version", device->opencl_version);
+    cJSON_AddNumberToObject(object, "compute_units", (double)device->compute_units);
+    cJSON_AddNumberToObject(object, "vector_width", (double)device->vector_width);
+    cJSON_AddNumberToObject(object, "memory_bytes", (double)device->memory_bytes);
+    cJSON_AddNumberToObject(object, "max_buffer_bytes", (double)device->max_buffer_bytes);
+    cJSON_AddNumberToObject(object, "local_memory_bytes", (double)device->local_memory_bytes);
+    cJSON_AddNumberToObject(object, "max_group_size", (double)device->max_group_size);
+    cJSON_AddNumberToObject(object, "loop_cap", (double)device->loop_cap);
+    cJSON_AddBoolToObject(object, "has_double", device->has_double);
+    cJSON_AddBoolToObject(object, "has_images", device->has_images);
+    cJSON_AddBoolToObject(object, "has_dedicated_local_memory", device->has_dedicated_local_memory);
+    cJSON_AddBoolToObject(object, "shares_host_memory", device->shares_host_memory);
 }
 
 kiln_status cli_print_json(cJSON *json)

@@ -9,8 +9,11 @@
 /* Unlike cJSON's own, it always reads back as the same double. It is null unless that is finite. */
 cJSON *cli_json_number(double value);
 
-/* Adds the device's name and kind, and the names and versions of what drives it. */
-void cli_json_add_identity(cJSON *object, const kiln_device_info *device);
+/* Appends an object that has this name, and gives it. */
+cJSON *cli_json_add_named(cJSON *array, const char *name);
+
+/* Adds all that is known of the device. */
+void cli_json_add_device(cJSON *object, const kiln_device_info *device);
 
 /* Prints the value and deletes it. */
 kiln_status cli_print_json(cJSON *json);
