@@ -36,9 +36,12 @@ def without_comments(text):
     return re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
 
 
+def declarations_of(body):
+    return [" ".join(each.split()) for each in re.sub(r"\{[^{}]*\}", "", without_comments(body)).split(";")[:-1]]
+
+
 def fields_of(body):
-    declarations = re.sub(r"\{[^{}]*\}", "", without_comments(body)).split(";")[:-1]
-    for declaration in declarations:
+    for declaration in declarations_of(body):
         pointer = re.search(r"\(\*(\w+)\)", declaration)
         plain = re.sub(r"\[.*?\]", "", declaration).split(",")
         yield from [pointer[1]] if pointer else [re.findall(r"\w+", each)[-1] for each in plain]
@@ -109,6 +112,8 @@ def header_facts():
     facts = printed_by([*statements_for_structs(text), *statements_for_constants(code)])
     facts += [f"function {name}" for name in re.findall(r"^(?:static inline|KILN_API) [^(]*?(\w+)\(", code, re.M)]
     facts += [f"type {name}" for name in re.findall(r"^(?:typedef [^;{]*?|\} )\b(kiln_\w+)(?:;|\)\()", code, re.M)]
+    for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\} \1;", code, re.DOTALL):
+        facts += [f"member of {name}: {each}" for each in declarations_of(body) if "reserved" not in each]
     facts += [f"header {path.name}" for path in INCLUDE.glob("kiln/*.h*")]
     return sorted({fact for fact in facts + names_in_cpp() if not fact.endswith("_")})
 
