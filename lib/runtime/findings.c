@@ -70,7 +70,7 @@ static void insert_place(kn_ranking *ranking, const kn_place *place)
 
 static void insert_if_ok(kn_ranking *ranking, const kiln_findings *findings, const kn_trial *trial)
 {
-    if (!trial || !is_ok(trial))
+    if (!is_ok(trial))
         return;
     kn_place place = {.nanoseconds = (uint64_t)(standing(findings, trial) * 1e9),
                       .workspace_bytes = trial->finding.workspace_bytes,
@@ -79,6 +79,17 @@ static void insert_if_ok(kn_ranking *ranking, const kiln_findings *findings, con
                       .uses_clblast = trial->candidate.uses_clblast};
     memcpy(place.name, trial->name, sizeof place.name);
     insert_place(ranking, &place);
+}
+
+/* Of equal times, the chosen one comes first, and then the default. */
+static void insert_all(kn_ranking *ranking, const kiln_findings *findings)
+{
+    insert_if_ok(ranking, findings, findings->chosen);
+    if (findings->by_default != findings->chosen)
+        insert_if_ok(ranking, findings, findings->by_default);
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->in_order[i] != findings->chosen && findings->in_order[i] != findings->by_default)
+            insert_if_ok(ranking, findings, findings->in_order[i]);
 }
 
 /* Whether the search left the candidate unrun for limits of its own, and so has learnt nothing new of it. */
@@ -106,12 +117,8 @@ kiln_status kn_findings_store(const kiln_findings *findings, kiln_context *conte
     kn_ranking earlier;
     kn_ranking ranking = {0};
     KILN_TRY(kn_choices_recall(context, &earlier, key));
-    insert_if_ok(&ranking, findings, findings->chosen);
-    if (findings->by_default != findings->chosen)
-        insert_if_ok(&ranking, findings, findings->by_default);
-    for (size_t i = 0; i < findings->count; i++)
-        if (findings->in_order[i] != findings->chosen && findings->in_order[i] != findings->by_default)
-            insert_if_ok(&ranking, findings, findings->in_order[i]);
+    if (findings->chosen)
+        insert_all(&ranking, findings);
     double pace = pace_since(&earlier, &ranking);
     for (kn_place *place = earlier.places; place < earlier.places + earlier.count; place++) {
         place->nanoseconds = (uint64_t)fmin(ceil(((double)place->nanoseconds + 1) * pace - 1), 0x1p62);
