@@ -24,7 +24,7 @@ shared_dir = windows ? bindir : libdir
 
 helper_places = [shared_dir, fs.parent(shared_dir) / 'libexec', fs.parent(fs.parent(shared_dir)) / 'libexec']
 if libexecdir not in helper_places and './' + libexecdir not in helper_places
-  warning('The library in @0@ will not find kiln-helper in @1@: see docs/install.md'.format(shared_dir, libexecdir))
+  warning('The library in @0@ will not find kiln-helper in @1@: see docs/embedding.md'.format(shared_dir, libexecdir))
 endif
 
 # The way from libdir to the prefix, which lets the installation move. Meson leaves a folder absolute only if it is

@@ -19,7 +19,7 @@ static void add_term(dot_product *dot, double term)
     dot->magnitudes += fabs(term);
 }
 
-/* The bound of docs/conv.md, for a sum in floats of this many products and one more term. */
+/* The bound of docs/ops.md, for a sum in floats of this many products and one more term. */
 static double sum_tolerance(dot_product dot, int64_t products)
 {
     return (double)(products + 2) * kn_roundoff(KILN_F32) * dot.magnitudes;

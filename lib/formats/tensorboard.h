@@ -1,4 +1,4 @@
-/* TensorBoard's event files. docs/stats.md lists the tags. */
+/* TensorBoard's event files. docs/statistics.md lists the tags. */
 #ifndef KN_FORMATS_TENSORBOARD_H
 #define KN_FORMATS_TENSORBOARD_H
 

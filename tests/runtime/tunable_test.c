@@ -1,7 +1,7 @@
 #include "support/planted.h"
 #include "support/programs.h"
 
-/* As in docs/finder.md, but for the fault at STEP 3. */
+/* As in docs/tuning.md, but for the fault at STEP 3. */
 static const char scale_text[] = "kernel void scale(global float *out, global const float *in, uint count)\n"
                                  "{\n"
                                  "    size_t first = get_global_id(0) * STEP;\n"
