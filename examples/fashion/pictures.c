@@ -35,7 +35,7 @@ kiln_status show_max(kiln_queue *queue, const image_set *set)
     KILN_TRY(kiln_elementwise(queue, &both, &images, &mirrored, KILN_OP_MAX));
 
     float first[PIXELS];
-    KILN_TRY(kiln_tensor_read(queue, first, &both));
+    KILN_TRY(kiln_read(queue, first, both.buffer, 0, sizeof first));
     printf("  the first image (%s), and the result\n", class_names[(int)set->labels[0]]);
     for (int row = 6; row < SIDE - 4; row += 2) {
         printf("    ");
@@ -61,7 +61,7 @@ kiln_status show_histogram(kiln_queue *queue, const image_set *set)
     KILN_TRY(kiln_histogram(queue, &bins, &images, &params));
 
     int64_t counts[BINS];
-    KILN_TRY(kiln_tensor_read(queue, counts, &bins));
+    KILN_TRY(kiln_tensor_read(queue, counts, &bins, sizeof counts));
     for (int bin = 0; bin < BINS; bin++) {
         printf("  %.3f to %.3f %8ld ", (double)bin / BINS, (double)(bin + 1) / BINS, (long)counts[bin]);
         for (int64_t i = 0; i < counts[bin] * BAR_WIDTH / IMAGES / PIXELS; i++)
@@ -95,7 +95,7 @@ kiln_status show_softmax(kiln_queue *queue, const image_set *set, const kiln_svm
     kiln_tensor tensor;
     KILN_TRY(kiln_tensor_create(kiln_queue_context(queue), &tensor, KILN_F32, 2, (int64_t[]){IMAGES, CLASSES}, scores));
     KILN_TRY(kiln_softmax(queue, &tensor, &tensor, -1, 0));
-    KILN_TRY(kiln_tensor_read(queue, scores, &tensor));
+    KILN_TRY(kiln_tensor_read(queue, scores, &tensor, sizeof scores));
     kiln_tensor_destroy(&tensor);
 
     for (int image = 0; image < IMAGES_LISTED; image++) {

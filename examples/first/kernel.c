@@ -13,7 +13,7 @@ static kiln_status brighten(kiln_context *context, uint8_t *pixels, int64_t coun
     KILN_TRY(kiln_tensor_create(context, &picture, KILN_U8, 1, &count, pixels));
     const kiln_arg args[] = {kiln_arg_buffer(picture.buffer), kiln_arg_f32(gain)};
     KILN_TRY(kiln_launch(queue, kernel, kiln_range_1d((uint64_t)count), args, 2));
-    return kiln_tensor_read(queue, pixels, &picture);
+    return kiln_tensor_read(queue, pixels, &picture, (size_t)count);
 }
 
 int main(void)

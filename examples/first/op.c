@@ -7,7 +7,7 @@ static kiln_status softmax(kiln_context *context, float values[3])
     kiln_tensor scores;
     KILN_TRY(kiln_tensor_create(context, &scores, KILN_F32, 1, (int64_t[]){3}, values));
     KILN_TRY(kiln_softmax(queue, &scores, &scores, -1, 0));
-    return kiln_tensor_read(queue, values, &scores);
+    return kiln_tensor_read(queue, values, &scores, 3 * sizeof(float));
 }
 
 int main(void)

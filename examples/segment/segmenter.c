@@ -51,7 +51,7 @@ kiln_status segmenter_load(segmenter *self, kiln_queue *queue, const uint8_t *rg
     KILN_TRY(make(self, &self->histogram, KILN_I64, REGIONS, BINS));
 
     const int32_t size[2] = {width, height};
-    KILN_TRY(kiln_tensor_write(queue, &self->photo, rgba));
+    KILN_TRY(kiln_tensor_write(queue, &self->photo, rgba, 4 * (size_t)self->pixels));
     KILN_TRY(LAUNCH(self, "describe", self->pixels, kiln_arg_buffer(self->features.buffer),
                     kiln_arg_buffer(self->backdrop.buffer), kiln_arg_buffer(self->photo.buffer),
                     kiln_arg_value(size, sizeof size)));
@@ -86,11 +86,11 @@ static double spread_of(const segmenter *self, uint32_t count)
 static kiln_status train(segmenter *self, kiln_svm_model **model, const samples *marked)
 {
     self->marked.shape[0] = self->gathered.shape[0] = marked->count;
-    KILN_TRY(kiln_tensor_write(self->queue, &self->marked, marked->pixels));
+    KILN_TRY(kiln_tensor_write(self->queue, &self->marked, marked->pixels, sizeof marked->pixels));
     KILN_TRY(LAUNCH(self, "gather", marked->count, kiln_arg_buffer(self->gathered.buffer),
                     kiln_arg_buffer(self->features.buffer), kiln_arg_buffer(self->marked.buffer),
                     kiln_arg_u32(marked->count)));
-    KILN_TRY(kiln_tensor_read(self->queue, self->rows, &self->gathered));
+    KILN_TRY(kiln_tensor_read(self->queue, self->rows, &self->gathered, sizeof self->rows));
 
     kiln_svm_params params = KILN_SVM_PARAMS_INIT;
     params.c = cost;
@@ -142,7 +142,7 @@ kiln_status segmenter_run(segmenter *self, segmentation *result, const samples *
     kiln_svm_model_destroy(&model);
     KILN_TRY(status);
     KILN_TRY(paint(self));
-    KILN_TRY(kiln_tensor_read(self->queue, result->overlay, &self->overlay));
-    KILN_TRY(kiln_tensor_read(self->queue, result->mask, &self->mask));
-    return kiln_tensor_read(self->queue, result->histogram, &self->histogram);
+    KILN_TRY(kiln_tensor_read(self->queue, result->overlay, &self->overlay, 4 * (size_t)self->pixels));
+    KILN_TRY(kiln_tensor_read(self->queue, result->mask, &self->mask, (size_t)self->pixels));
+    return kiln_tensor_read(self->queue, result->histogram, &self->histogram, sizeof result->histogram);
 }

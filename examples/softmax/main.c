@@ -186,7 +186,7 @@ static kiln_status test(const trainer *run)
         int64_t classes[BATCH];
         KILN_TRY(find_logits(run, first / BATCH));
         KILN_TRY(reduce(run, &chosen, &run->logits, KILN_REDUCE_ARGMAX, 1));
-        KILN_TRY(kiln_tensor_read(run->queue, classes, &chosen));
+        KILN_TRY(kiln_tensor_read(run->queue, classes, &chosen, sizeof classes));
         for (int i = 0; i < BATCH; i++)
             right += classes[i] == labels[first + i];
     }

@@ -52,8 +52,8 @@ typedef struct kiln_device_list kiln_device_list;
 
 struct kiln_open_params;
 
-/* Lists the usable devices, best first: by kind, then by memory. Finding none is no failure. It tests those that it has
- * no verdict on, as kiln_open does, and of the params it uses the fields that govern that. */
+/* Lists the usable devices, best first: by kind, and GPUs then by memory. Finding none is no failure. It tests those
+ * that it has no verdict on, as kiln_open does, and of the params it uses the fields that govern that. */
 KILN_API kiln_status kiln_device_list_create(kiln_device_list **list, const struct kiln_open_params *params);
 KILN_API void kiln_device_list_destroy(kiln_device_list **list);
 

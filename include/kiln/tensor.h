@@ -44,10 +44,11 @@ KILN_API kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tens
 /* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has none. */
 KILN_API void kiln_tensor_destroy(kiln_tensor *tensor);
 
-/* Both move all the elements, which the host has packed in row-major order, and wait as kiln_write and kiln_read do. A
- * view that is not packed itself goes through kiln_convert, and so may need its program. */
-KILN_API kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from);
-KILN_API kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from);
+/* Both move all the elements, which the host has packed in row-major order, and wait as kiln_write and kiln_read do.
+ * `host_bytes` is the size of the host's array, which must be enough. A view that is not packed itself goes through
+ * kiln_convert, and so may need its program. */
+KILN_API kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from, size_t host_bytes);
+KILN_API kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from, size_t host_bytes);
 
 /* Bytes in an element; 0 for a value that is no type. */
 KILN_API size_t kiln_type_size(kiln_type type);

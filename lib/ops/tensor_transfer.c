@@ -4,6 +4,8 @@
 
 #include <kiln/elementwise.h>
 
+#include <inttypes.h>
+
 typedef struct transfer {
     kiln_tensor view;
     kiln_tensor packed; /* the view itself, or scratch of its shape */
@@ -20,7 +22,7 @@ static bool is_packed(const kiln_tensor *view, const kiln_tensor *packed)
     return true;
 }
 
-static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const kiln_tensor *tensor)
+static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const kiln_tensor *tensor, size_t host_bytes)
 {
     KN_REQUIRE(op, tensor);
     *job = (transfer){.view = *tensor};
@@ -29,6 +31,9 @@ static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const
     KILN_TRY(kn_check_input(op, "the tensor", queue, &job->view));
     job->packed = kiln_tensor_dense(tensor->buffer, job->view.type, tensor->rank, tensor->shape);
     job->bytes = kn_saturating_mul(kn_element_count(tensor), kiln_type_size(tensor->type));
+    if (job->bytes > host_bytes)
+        return KN_INVALID("%s: the tensor has %" PRIu64 " bytes, and the host's array only %zu", op, job->bytes,
+                          host_bytes);
     if (job->bytes == 0)
         return KILN_OK;
     if (is_packed(tensor, &job->packed)) {
@@ -40,10 +45,10 @@ static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const
     return KILN_OK;
 }
 
-kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from)
+kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from, size_t host_bytes)
 {
     transfer job;
-    KILN_TRY(begin(&job, "write tensor", queue, to));
+    KILN_TRY(begin(&job, "write tensor", queue, to, host_bytes));
     if (job.bytes == 0)
         return kiln_finish(queue);
     kiln_status status = kiln_write(queue, job.packed.buffer, job.offset, from, job.bytes);
@@ -53,10 +58,10 @@ kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const vo
     return status;
 }
 
-kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from)
+kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from, size_t host_bytes)
 {
     transfer job;
-    KILN_TRY(begin(&job, "read tensor", queue, from));
+    KILN_TRY(begin(&job, "read tensor", queue, from, host_bytes));
     if (job.bytes == 0)
         return kiln_finish(queue);
     kiln_status status = job.scratch ? kiln_convert(queue, &job.packed, &job.view) : KILN_OK;

@@ -183,22 +183,24 @@ static void any_view_is_read_and_written_in_row_major_order(void **state)
     const kiln_tensor turned = {whole.buffer, KILN_F64, 2, 2, {2, 2}, {-2, 3}};
     double got[6];
     uint64_t launches = counters_of(context).launches;
-    assert_ok(kiln_tensor_write(queue, &last_row, (double[]){7, 8, 9}));
-    assert_ok(kiln_tensor_read(queue, got, &last_row));
+    assert_ok(kiln_tensor_write(queue, &last_row, (double[]){7, 8, 9}, 3 * sizeof(double)));
+    assert_ok(kiln_tensor_read(queue, got, &last_row, sizeof got));
     assert_memory_equal(got, ((double[]){7, 8, 9}), 3 * sizeof(double));
     assert_int_equal(counters_of(context).launches, launches);
 
-    assert_ok(kiln_tensor_read(queue, got, &turned));
+    assert_ok(kiln_tensor_read(queue, got, &turned, sizeof got));
     assert_memory_equal(got, ((double[]){3, 9, 1, 7}), 4 * sizeof(double));
-    assert_ok(kiln_tensor_write(queue, &turned, (double[]){-1, -2, -3, -4}));
-    assert_ok(kiln_tensor_read(queue, got, &whole));
+    assert_ok(kiln_tensor_write(queue, &turned, (double[]){-1, -2, -3, -4}, 4 * sizeof(double)));
+    assert_ok(kiln_tensor_read(queue, got, &whole, sizeof got));
     assert_memory_equal(got, ((double[]){-3, 2, -1, -4, 8, -2}), sizeof got);
 
+    assert_fails(kiln_tensor_read(queue, got, &whole, 47), KILN_ERR_INVALID_ARGUMENT, "has 48 bytes");
+    assert_fails(kiln_tensor_write(queue, &turned, got, 31), KILN_ERR_INVALID_ARGUMENT, "array only 31");
     kiln_tensor other = last_row;
     other.offset = 4;
-    assert_fails(kiln_tensor_read(queue, got, &other), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
+    assert_fails(kiln_tensor_read(queue, got, &other, sizeof got), KILN_ERR_INVALID_ARGUMENT, "reaches outside");
     other.shape[1] = 0;
-    assert_ok(kiln_tensor_read(queue, NULL, &other));
+    assert_ok(kiln_tensor_read(queue, NULL, &other, 0));
     kiln_tensor_destroy(&whole);
     kiln_tensor_destroy(&whole);
     assert_null(whole.buffer);

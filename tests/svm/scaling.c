@@ -55,7 +55,7 @@ static void assert_the_device_scales_alike(kiln_svm_predictor *predictor, const 
     assert_ok(kiln_tensor_create(context, &rows, KILN_F32, 2, (int64_t[]){ROWS, FEATURES}, values));
     assert_ok(kiln_tensor_create(context, &labels, KILN_F32, 1, (int64_t[]){ROWS}, NULL));
     assert_ok(kiln_svm_predict_tensor(predictor, &labels, NULL, &rows));
-    assert_ok(kiln_tensor_read(queue, found, &labels));
+    assert_ok(kiln_tensor_read(queue, found, &labels, sizeof found));
     for (size_t row = 0; row < ROWS; row++)
         assert_near((double)found[row], expected[row], 1e-5);
     rows.shape[1] = 1;

@@ -69,8 +69,8 @@ static kiln_status read_results(job *work)
     kiln_queue *queue = kiln_default_queue(work->context);
     KILN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
     KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
-    KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0]));
-    KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1]));
+    KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0], sizeof work->summary));
+    KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1], (size_t)work->bins * sizeof *work->counts));
     kn_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
     kiln_buffer *buffer = edges.layout.buffer;
     KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
