@@ -63,13 +63,6 @@ kiln_status kn_libsvm_data_parse(kn_libsvm_data *data, kn_bytes *text, const cha
     return kn_bytes_status(&data->labels);
 }
 
-void kn_libsvm_data_print(kn_bytes *text, const kn_libsvm_data *data)
-{
-    const double *labels = (const void *)data->labels.data;
-    for (uint64_t row = 0; row < data->features.rows; row++)
-        kn_sparse_print_line(text, &labels[row], 1, &data->features, row);
-}
-
 void kn_libsvm_data_release(kn_libsvm_data *data)
 {
     kn_sparse_release(&data->features);

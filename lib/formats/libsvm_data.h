@@ -12,7 +12,6 @@ typedef struct kn_libsvm_data {
 /* With `classes`, each label must be a whole number, and at most KILN_SVM_MAX_CLASSES may differ. Release the data
  * whether or not this succeeds. */
 kiln_status kn_libsvm_data_parse(kn_libsvm_data *data, kn_bytes *text, const char *name, bool classes);
-void kn_libsvm_data_print(kn_bytes *text, const kn_libsvm_data *data);
 void kn_libsvm_data_release(kn_libsvm_data *data);
 
 /* Whether a model file can hold this label of a class. */

@@ -1,6 +1,6 @@
 #include "support/check.h"
 
-#include "formats/libsvm_data.h"
+#include "support/data_text.h"
 
 static const char clean_data[] = "1 1:0.5 3:-2 \n-1 \n2 0:7 \n";
 
@@ -12,7 +12,7 @@ static kiln_status parse_data(const char *bytes, size_t size)
     kiln_status status = kn_libsvm_data_parse(&data, &text, "f", true);
     if (status == KILN_OK) {
         text.size = 0;
-        kn_libsvm_data_print(&text, &data);
+        print_libsvm_data(&text, &data);
         assert_string_equal(text.data, clean_data);
     }
     kn_libsvm_data_release(&data);

@@ -1,7 +1,7 @@
 /* LIBSVM's data, model and range files. What is read must survive being written and read again. */
 #include "fuzz.h"
 
-#include "formats/libsvm_data.h"
+#include "../support/data_text.h"
 #include "formats/model_file.h"
 
 #include <math.h>
@@ -52,7 +52,7 @@ static bool run_data(kn_bytes *input)
     if (taken) {
         check_rows(&data.features);
         kn_bytes text = {0};
-        kn_libsvm_data_print(&text, &data);
+        print_libsvm_data(&text, &data);
         expect_data(&text, &data, true, classes);
         free(text.data);
     }

@@ -1,8 +1,8 @@
 /* The rates at which LIBSVM's files are parsed from memory and printed to it, in the environment's locale. A name that
  * ends with ".model" is a model's. The first turn is shown apart: as in a real run, it pays for fresh memory. */
+#include "../support/data_text.h"
 #include "base/arith.h"
 #include "base/file.h"
-#include "formats/libsvm_data.h"
 #include "formats/model_file.h"
 
 #include <locale.h>
@@ -46,7 +46,7 @@ static double write_rate(const contents *parsed)
     if (parsed->is_model)
         must(kn_libsvm_model_print(&text, &parsed->model));
     else
-        kn_libsvm_data_print(&text, &parsed->data);
+        print_libsvm_data(&text, &parsed->data);
     double rate = rate_since(start, &text);
     must(kn_bytes_status(&text));
     free(text.data);
