@@ -85,10 +85,11 @@ def test_bench_trains_and_predicts_with_an_svm(kiln):
 def test_bench_names_what_it_had_no_time_for(kiln):
     names = [line.split()[0] for line in kiln("bench", "--list").stdout.splitlines()]
     assert [entry["name"] for entry in json.loads(kiln("bench", "--list", "--json").stdout)] == names
+    device = json.loads(kiln("bench", "copy", "--json", "--repeat", 1).stdout)[0]["device"]
     for kind in ["ops", "svm"]:
         expected = [name for name in names if name.startswith("svm-") == (kind == "svm")]
         entries = json.loads(kiln("bench", kind, "--seconds", 1e-9, "--json").stdout)
-        assert entries == [{"name": name, "skipped": "the time ran out"} for name in expected]
+        assert entries == [{"name": name, "device": device, "skipped": "the time ran out"} for name in expected]
 
 
 def test_bench_goes_on_after_a_failure(kiln, fake_driver):
