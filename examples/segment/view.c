@@ -174,7 +174,8 @@ static int draw_histogram(view *self, const segmentation *result, int top)
         most = SDL_max(most, result->histogram[i % REGIONS][i / REGIONS]);
     const int width = INNER / (REGIONS * BINS);
     for (int i = 0; i < REGIONS * BINS && result; i++) {
-        int height = (int)((BARS - GAP) * SDL_sqrt((double)result->histogram[i % REGIONS][i / REGIONS] / (double)most));
+        int64_t count = result->histogram[i % REGIONS][i / REGIONS];
+        int height = (int)((BARS - GAP) * SDL_sqrt((double)count / (double)most));
         fill(self, (SDL_Rect){MARGIN + GAP + i * width, top + BARS - height, width - 1, height}, regions[i % REGIONS]);
     }
     top += BARS + 2;
