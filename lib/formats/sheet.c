@@ -120,13 +120,15 @@ kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, co
     }
     for (size_t i = 0; i < sheet->row_count; i++)
         KILN_TRY(count_cells(sheet, &sheet->rows[i]));
-    return check_lengths(sheet);
+    KILN_TRY(check_lengths(sheet));
+    return kn_sheet_sort_names(sheet);
 }
 
 void kn_sheet_release(kn_sheet *sheet)
 {
     free(sheet->csv.rows);
     free(sheet->columns);
+    free(sheet->names);
     *sheet = (kn_sheet){0};
 }
 

@@ -26,6 +26,11 @@ typedef struct kn_sheet_column {
     unsigned signs;
 } kn_sheet_column;
 
+typedef struct kn_sheet_name {
+    const char *name;
+    size_t column;
+} kn_sheet_name;
+
 typedef struct kn_sheet {
     kn_csv csv;
     kn_sheet_params params;
@@ -35,6 +40,8 @@ typedef struct kn_sheet {
     size_t row_count;
     kn_sheet_column *columns;
     size_t width;
+    kn_sheet_name *names; /* sorted; void columns have none */
+    size_t name_count;
 } kn_sheet;
 
 /* Whether a file is for this reader, and not LIBSVM's. Its name counts only where its text leaves doubt. */
@@ -54,8 +61,20 @@ static inline bool kn_sheet_column_is_void(const kn_sheet_column *column)
 kiln_status kn_sheet_number(const kn_sheet *sheet, double *value, const char *cell, uint64_t line, size_t column,
                             unsigned signs);
 
-/* Whether these are the same name, but for the case of ASCII letters. */
-bool kn_names_match(const char *a, const char *b);
+/* For qsort and bsearch, over pointers to names. The case of ASCII letters does not count. */
+int kn_compare_names(const void *one, const void *other);
+
+static inline bool kn_names_match(const char *a, const char *b)
+{
+    return kn_compare_names(&a, &b) == 0;
+}
+
+/* The column with this name, or failing that with it in another case; the sheet's width if there is none. It fails if
+ * there are two. */
+kiln_status kn_sheet_column_named(const kn_sheet *sheet, size_t *column, const char *name);
+
+/* sheet_names.c: sets the names, once it is known which columns are void. */
+kiln_status kn_sheet_sort_names(kn_sheet *sheet);
 
 /* sheet_header.c: sets title_rows, and the header if there is one. */
 kiln_status kn_sheet_find_header(kn_sheet *sheet);

@@ -13,25 +13,6 @@ typedef struct sample {
     size_t numeric_columns;
 } sample;
 
-static char folded(char c)
-{
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
-static int compare_names(const void *one, const void *other)
-{
-    const char *a = *(const char *const *)one;
-    const char *b = *(const char *const *)other;
-    for (; *a && folded(*a) == folded(*b); a++)
-        b++;
-    return (unsigned char)folded(*a) - (unsigned char)folded(*b);
-}
-
-bool kn_names_match(const char *a, const char *b)
-{
-    return compare_names(&a, &b) == 0;
-}
-
 static bool is_text(kn_cell cell)
 {
     return !cell.is_number && !cell.is_missing;
@@ -153,7 +134,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
         if (kn_is_feature(expected->columns[i].role) && *expected->columns[i].name)
             names[wanted++] = expected->columns[i].name;
     const char **sorted = memcpy(names + wanted, names, wanted * sizeof *names);
-    qsort(sorted, wanted, sizeof *names, compare_names);
+    qsort(sorted, wanted, sizeof *names, kn_compare_names);
     const kn_csv_row *first_whole = first->rows + first_whole_row(first);
     for (const kn_csv_row *row = first->rows; wanted > 0 && row < first->rows + first->count; row++) {
         size_t in_order = 0;
@@ -161,7 +142,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
         const char *text = row->cells;
         for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
             in_order += in_order < wanted && strcmp(text, names[in_order]) == 0;
-            texts += bsearch(&text, sorted, wanted, sizeof *names, compare_names) && is_text(kn_cell_read(text));
+            texts += bsearch(&text, sorted, wanted, sizeof *names, kn_compare_names) && is_text(kn_cell_read(text));
         }
         if (row == first_whole ? in_order == wanted || 2 * texts > wanted : texts >= wanted)
             return (size_t)(row - first->rows);

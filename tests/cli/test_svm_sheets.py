@@ -111,6 +111,7 @@ def test_the_rows_numbers_are_an_id_if_they_have_no_name_and_else_get_a_warning(
         ("x,y\n1,0.5\n", [], 'a.csv:2:2: "0.5" is not a whole number'),
         ("x,y\n1,u\n", ["-s", 3], 'a.csv:2:2: "u" is not a number'),
         ("x,x,y\n1,2,u\n", [], 'a.csv:1:2: "x" is also the name of column 1'),
+        ("ab,z,AB,y\n1,2,3,u\n", ["--id-column", "Ab"], 'a.csv:1:3: "Ab" is also the name of column 1'),
         ("400,410,kind\n" + "1,2,u\n3,4,v\n" * 2, [], "a.csv:1:3: no other row has this class"),
         ("400,410,kind\n1,2,0\n3,4,1\n", [], "give --header yes"),
         ("x,y\n1,u\n", ["--label-column", "z"], 'has no column "z"'),
@@ -183,6 +184,20 @@ def test_prediction_matches_columns_by_name_or_by_place_and_needs_no_label(predi
     assert predict(columns(ROWS[1:2], 1, 2, 3))[0] == [["row", "Species"], ["1", SPECIES[1]]]
     assert predict(columns(SHEET[:2], 1, 2, 3))[0] == [["row", "Species"], ["1", SPECIES[0]]]
     assert predict([HEADER])[0] == [["row", "Species"]]
+
+
+def test_a_name_in_the_right_case_wins_among_the_most_columns_that_a_sheet_may_have(svm):
+    names = [f"{letter}{i}" for i in range(32767) for letter in "gG"]
+    rows = [[*names, "y"], *([*(sign * (-1) ** i for i in range(len(names))), f"is {sign}"] for sign in [1, -1] * 2)]
+    svm("train", "-t", 0, save("wide.csv", rows), "model")
+    svm("predict", save("new.csv", [row[-2::-1] for row in rows]), "model", "out.csv")
+    assert [row[1] for row in load("out.csv")] == [row[-1] for row in rows]
+
+
+def test_categories_that_differ_only_in_case_get_a_warning(kiln):
+    rows = [["x", "y"], *([colour, 1] for colour in ["red", "blue", "Red", "Tan"] * 2)]
+    warnings = [line for line in kiln("svm", "scale", save("a.csv", rows)).stderr.splitlines() if "has both" in line]
+    assert [sorted(line.split('"')[1::2]) for line in warnings] == [["Red", "red"]]
 
 
 def test_prediction_names_a_missing_column_and_an_unseen_category(refused, predict, svm):

@@ -34,24 +34,6 @@ kn_sheet_params cli_sheet_params(const cli_sheet_options *options)
                              .header = (kn_header)options->header};
 }
 
-kiln_status cli_column_named(size_t *column, const kn_sheet *sheet, const char *name)
-{
-    *column = sheet->width;
-    for (int exactly = 1; sheet->header && exactly >= 0 && *column == sheet->width; exactly--) {
-        for (size_t i = 0; i < sheet->width; i++) {
-            const kn_sheet_column *other = &sheet->columns[i];
-            if (!(exactly ? strcmp(name, other->name) == 0 : kn_names_match(name, other->name)) ||
-                kn_sheet_column_is_void(other))
-                continue;
-            if (*column < sheet->width)
-                return KN_CSV_FAIL(&sheet->csv, sheet->header->line, i, "%s is also the name of column %zu",
-                                   kn_quote(name).text, *column + 1);
-            *column = i;
-        }
-    }
-    return KILN_OK;
-}
-
 typedef struct span {
     size_t first;
     size_t end;
@@ -60,7 +42,7 @@ typedef struct span {
 /* A name wins over a number. The span is empty if there is no such column. */
 static kiln_status find_span(span *found, const kn_sheet *sheet, const char *text)
 {
-    KILN_TRY(cli_column_named(&found->first, sheet, text));
+    KILN_TRY(kn_sheet_column_named(sheet, &found->first, text));
     found->end = found->first + (found->first < sheet->width);
     const char *end = strchr(text, '\0');
     const char *dash = strchr(text, '-');
@@ -104,7 +86,7 @@ static kiln_status claim(cli_claim *claims, const kn_sheet *sheet, const request
 static kiln_status claim_list(cli_claim *claims, const kn_sheet *sheet, const request *asked)
 {
     size_t column = 0;
-    KILN_TRY(cli_column_named(&column, sheet, asked->text));
+    KILN_TRY(kn_sheet_column_named(sheet, &column, asked->text));
     if (column < sheet->width || asked->role == KILN_SVM_ROLE_LABEL || asked->role == KILN_SVM_ROLE_ID)
         return claim(claims, sheet, asked, asked->text);
     kiln_status status = KILN_OK;

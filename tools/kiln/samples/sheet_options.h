@@ -48,7 +48,4 @@ typedef struct cli_claim {
 /* Gives one for each column of the sheet. The caller frees them in any case. */
 kiln_status cli_claim_columns(cli_claim **claims, const kn_sheet *sheet, const cli_sheet_options *options);
 
-/* The column with this name, or failing that with it in another case; the sheet's width if there is none. */
-kiln_status cli_column_named(size_t *column, const kn_sheet *sheet, const char *name);
-
 #endif

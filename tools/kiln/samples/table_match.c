@@ -31,7 +31,7 @@ static kiln_status match_by_name(cli_table *table)
         const kiln_svm_column *column = &table->schema->columns[i];
         if (column->role == KILN_SVM_ROLE_IGNORED || !is_sought(table, column->role))
             continue;
-        KILN_TRY(cli_column_named(&source, sheet, column->name));
+        KILN_TRY(kn_sheet_column_named(sheet, &source, column->name));
         bool is_there = source < sheet->width && !table->claims[source].is_given;
         if (!is_there && kn_is_feature(column->role))
             return KN_CSV_FAIL(&sheet->csv, sheet->header->line, source, "the model needs a column %s, %s",

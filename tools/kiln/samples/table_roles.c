@@ -61,7 +61,7 @@ static kiln_status check_names(const cli_table *table)
     const kn_schema *schema = table->schema;
     for (size_t i = 0, found = 0; table->sheet.header && i < schema->count; i++)
         if (schema->columns[i].role != KILN_SVM_ROLE_IGNORED)
-            KILN_TRY(cli_column_named(&found, &table->sheet, schema->columns[i].name));
+            KILN_TRY(kn_sheet_column_named(&table->sheet, &found, schema->columns[i].name));
     return KILN_OK;
 }
 
@@ -148,16 +148,16 @@ static kiln_status check_tally(const cli_table *table, size_t source, tally foun
     return KILN_OK;
 }
 
-static void warn_of_case(const kiln_svm_column *column, size_t source)
+/* It sorts the values anew. */
+static void warn_of_case(const char **values, size_t count, size_t source)
 {
-    for (size_t i = 0; i < column->value_count; i++) {
-        for (size_t j = 0; j < i; j++) {
-            if (!kn_names_match(column->values[i], column->values[j]))
-                continue;
-            cli_warn("column %zu has both %s and %s, which count as different", source + 1,
-                     kn_quote(column->values[j]).text, kn_quote(column->values[i]).text);
-            return;
-        }
+    qsort(values, count, sizeof *values, kn_compare_names);
+    for (size_t i = 1; i < count; i++) {
+        if (!kn_names_match(values[i - 1], values[i]))
+            continue;
+        cli_warn("column %zu has both %s and %s, which count as different", source + 1, kn_quote(values[i - 1]).text,
+                 kn_quote(values[i]).text);
+        return;
     }
 }
 
@@ -180,7 +180,7 @@ static kiln_status learn_texts(const cli_table *table, kiln_svm_column *column, 
     }
     KILN_TRY(check_tally(table, source, found));
     KILN_TRY(kn_column_set_values(column, cells, found.distinct));
-    warn_of_case(column, source);
+    warn_of_case(cells, found.distinct, source);
     return KILN_OK;
 }
 
