@@ -106,6 +106,15 @@ static kiln_status take_quoted(reader *from, size_t *length, size_t column)
     return KILN_OK;
 }
 
+/* strspn would run on through the rest of the row, for every cell. */
+static bool looks_like_a_number(const char *start, const char *end)
+{
+    const char *at = start;
+    while (at < end && strchr("0123456789.,-+ ", *at))
+        at++;
+    return at == end && end > start;
+}
+
 static kiln_status take_row(reader *from, kn_csv_row *row)
 {
     *row = (kn_csv_row){.cells = from->to, .line = from->line};
@@ -120,8 +129,7 @@ static kiln_status take_row(reader *from, kn_csv_row *row)
             KILN_TRY(take_quoted(from, &length, row->count));
         } else {
             from->at += strcspn(start, from->stops);
-            from->saw_number |=
-                !from->to && from->at > start && strspn(start, "0123456789.,-+ ") >= (size_t)(from->at - start);
+            from->saw_number |= !from->to && looks_like_a_number(start, from->at);
             length = from->to ? move_trimmed(from->to, start, from->at) : (size_t)(from->at - start);
         }
         row->filled += length > 0;
