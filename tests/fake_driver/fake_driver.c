@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #ifdef _WIN32
+#include <windows.h>
 #define EXPORT __declspec(dllexport)
 #else
 #include <dlfcn.h>
@@ -209,9 +210,23 @@ static cl_int CL_API_CALL fake_clCreateKernelsInProgram(cl_program program, cl_u
 
 static double now(void)
 {
+#ifdef _WIN32
+    return (double)clock() / CLOCKS_PER_SEC; /* there it counts the wall clock */
+#else
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+#endif
+}
+
+/* For less than a second. */
+static void pause_for(double seconds)
+{
+#ifdef _WIN32
+    Sleep((DWORD)(1e3 * seconds));
+#else
+    nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
+#endif
 }
 
 static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
@@ -232,7 +247,7 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
         pocl->clFinish(queue);
         /* A launch that takes longer than this is compiling. */
         double took = now() - start;
-        nanosleep(&(struct timespec){.tv_nsec = (long)(9e9 * (took < 0.05 ? took : 0))}, NULL);
+        pause_for(took < 0.05 ? 9 * took : 0);
     }
     return relabel_event(error, event);
 }
