@@ -148,7 +148,7 @@ static void deal(hand *own)
 {
     shift *work = own->work;
     const kn_shared_job *job = work->job;
-    uint64_t members = members_left(work->crew);
+    uint64_t members = KN_MAX(members_left(work->crew), 1); /* `own` is one of them */
     uint64_t rest = job->items - work->dealt;
     uint64_t fair = KN_MAX(kn_divide_up(rest, PARTS_OF_REST * members), job->items / (PARTS_OF_WHOLE * members));
     uint64_t count = KN_MIN(members > 1 ? KN_MIN(fair, rest) : rest, job->period - work->dealt % job->period);

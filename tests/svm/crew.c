@@ -118,7 +118,7 @@ static void each_item_is_committed_once_whoever_fails_or_stalls(void **state)
         for (size_t i = 0; i < members; i++)
             play.last_turn[i] = i == sound ? 0 : (int)rng_between(&random, 0, 3);
         /* A stalled member is overtaken only by one that has had a turn, and so knows its own speed. */
-        play.stalls[(sound + 1) % members] = members > 1 && items > MEMBERS && rng_between(&random, 0, 1);
+        play.stalls[sound + 1 < members ? sound + 1 : 0] = members > 1 && items > MEMBERS && rng_between(&random, 0, 1);
         hire(members);
         require_each_once(&play, items);
     }
