@@ -49,10 +49,8 @@ static kiln_status print_json(const kiln_device_list *list)
     for (size_t i = 0; i < kiln_device_list_count(list); i++)
         cJSON_AddItemToArray(devices, describe_device(kiln_device_list_at(list, i), i));
     for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++) {
-        cJSON *entry = cJSON_CreateObject();
-        cJSON_AddStringToObject(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        cJSON *entry = cli_json_add_named(rejected, kiln_device_list_rejection_at(list, i)->name);
         cJSON_AddStringToObject(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
-        cJSON_AddItemToArray(rejected, entry);
     }
     return cli_print_json(json);
 }

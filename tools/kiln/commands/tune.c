@@ -24,11 +24,9 @@ static void print_table(void *unused, const kiln_findings *findings)
 
 static void add_json(void *array, const kiln_findings *findings)
 {
-    cJSON *problem = cJSON_CreateObject();
-    cJSON_AddStringToObject(problem, "name", kiln_findings_name(findings));
+    cJSON *problem = cli_json_add_named(array, kiln_findings_name(findings));
     cJSON_AddStringToObject(problem, "problem", kiln_findings_problem(findings));
     cJSON_AddItemToObject(problem, "findings", cli_findings_json(findings));
-    cJSON_AddItemToArray(array, problem);
 }
 
 static kiln_status tune(kiln_context *context, kiln_tune_params params, bool as_json)

@@ -82,15 +82,13 @@ static cJSON *describe(const check *job)
     cJSON *kernels = cJSON_AddArrayToObject(json, "kernels");
     const cli_kernel_usage *kernel = NULL;
     for (size_t i = 0; (kernel = kernel_at(job, i)); i++) {
-        cJSON *entry = cJSON_CreateObject();
-        cJSON_AddStringToObject(entry, "name", kernel->name);
+        cJSON *entry = cli_json_add_named(kernels, kernel->name);
         cJSON_AddNumberToObject(entry, "registers", (double)kernel->registers);
         cJSON_AddNumberToObject(entry, "spills", (double)kernel->spills);
         cJSON_AddNumberToObject(entry, "scratch", (double)kernel->scratch);
         cJSON_AddNumberToObject(entry, "local", (double)kernel->local);
         if (job->compiler->extra)
             cJSON_AddNumberToObject(entry, job->compiler->extra, (double)kernel->extra);
-        cJSON_AddItemToArray(kernels, entry);
     }
     return json;
 }

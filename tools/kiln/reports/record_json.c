@@ -10,14 +10,6 @@ static void add_number(cJSON *object, const char *key, double value)
     cJSON_AddItemToObject(object, key, cli_json_number(value));
 }
 
-static cJSON *append_named(cJSON *array, const char *name)
-{
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "name", name);
-    cJSON_AddItemToArray(array, object);
-    return object;
-}
-
 static void add_stats(cJSON *object, const kiln_record_entry *entry, unsigned role)
 {
     const kiln_record_stats *stats = &entry->of[role];
@@ -35,7 +27,7 @@ static void add_stats(cJSON *object, const kiln_record_entry *entry, unsigned ro
 
 static void add_entry(cJSON *array, const kiln_record_entry *entry)
 {
-    cJSON *object = append_named(array, entry->name);
+    cJSON *object = cli_json_add_named(array, entry->name);
     if (!isnan(entry->learning_rate))
         add_number(object, "learning_rate", (double)entry->learning_rate);
     if (isfinite(kn_update_ratio(entry)))
@@ -49,7 +41,7 @@ static void add_resources(cJSON *json, const kiln_record *record)
 {
     cJSON *memory = record->memory_count ? cJSON_AddArrayToObject(json, "memory") : NULL;
     for (size_t i = 0; i < record->memory_count; i++)
-        add_number(append_named(memory, kn_memory_kind_name(record->memory[i].kind)), "bytes",
+        add_number(cli_json_add_named(memory, kn_memory_kind_name(record->memory[i].kind)), "bytes",
                    (double)record->memory[i].bytes);
     if (record->fields & KILN_FIELD_PERFORMANCE) {
         cJSON *performance = cJSON_AddObjectToObject(json, "performance");
@@ -61,7 +53,7 @@ static void add_resources(cJSON *json, const kiln_record *record)
     }
     cJSON *trimming = record->trimming_count ? cJSON_AddArrayToObject(json, "trimming") : NULL;
     for (size_t i = 0; i < record->trimming_count; i++) {
-        cJSON *pool = append_named(trimming, record->trimming[i].pool);
+        cJSON *pool = cli_json_add_named(trimming, record->trimming[i].pool);
         add_number(pool, "count", record->trimming[i].count);
         add_number(pool, "ms", record->trimming[i].ms);
     }
@@ -96,7 +88,7 @@ cJSON *cli_record_json(const kiln_record *record)
         add_number(json, "score", record->score);
     cJSON *scalars = cJSON_AddArrayToObject(json, "scalars");
     for (size_t i = 0; i < record->scalar_count; i++)
-        add_number(append_named(scalars, record->scalars[i].name), "value", record->scalars[i].value);
+        add_number(cli_json_add_named(scalars, record->scalars[i].name), "value", record->scalars[i].value);
     cJSON *tensors = cJSON_AddArrayToObject(json, "tensors");
     for (size_t i = 0; i < kn_entry_count(record); i++)
         add_entry(tensors, &record->entries[i]);
