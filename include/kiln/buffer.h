@@ -43,13 +43,19 @@ KILN_API void kiln_buffer_destroy(kiln_buffer **buffer);
 
 KILN_API uint64_t kiln_buffer_size(const kiln_buffer *buffer);
 KILN_API bool kiln_buffer_in_place(const kiln_buffer *buffer);
-KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer);
+KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer); /* NULL once the buffer has ended */
+
+/* Whether two buffers have bytes in common: they are one, or wrap the same memory in place, or were adopted from one
+ * cl_mem or its sub-buffers. `offset`, which may be NULL, gets where `other` starts, counted from the start of
+ * `buffer`. */
+KILN_API bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other);
 
 /* Both wait for the queue's earlier work, and return once the host memory is free to use. */
 KILN_API kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes);
 KILN_API kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
 
-/* Both return at once. The host memory is Kiln's until a later fence or wait on the queue has passed. */
+/* Both return without waiting for the device. The host memory is Kiln's until a later fence or wait on the queue has
+ * passed. */
 KILN_API kiln_status kiln_write_async(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from,
                                       uint64_t bytes);
 KILN_API kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);

@@ -181,7 +181,8 @@ KILN_API kiln_queue *kiln_default_queue(kiln_context *context);
 /* Makes another queue, whose work does not wait behind that of the others. */
 KILN_API kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue);
 
-/* Waits for the queue's work, then ends it. The default queue is left as it is. */
+/* Waits for the queue's work, then ends it. If that work failed and no call has said so, the context's next wait or
+ * read does. The default queue is left as it is. */
 KILN_API void kiln_queue_destroy(kiln_queue **queue);
 
 KILN_API kiln_context *kiln_queue_context(const kiln_queue *queue);
@@ -196,7 +197,8 @@ KILN_API bool kiln_queue_no_wait(kiln_queue *queue);
  * and makes a caller wait who is more than about a hundred commands ahead of the device. */
 KILN_API kiln_status kiln_flush(kiln_queue *queue);
 
-/* Waits for all work queued so far. If queued work has failed, this and every later call on the queue says so. */
+/* Waits for all work queued so far. If any of it has failed, whatever the driver's own wait says, this and every later
+ * call on the queue gives that failure; so does a read, a write, a map or a fence. */
 KILN_API kiln_status kiln_finish(kiln_queue *queue);
 
 #ifdef __cplusplus

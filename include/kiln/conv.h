@@ -66,8 +66,8 @@ KILN_API kiln_status kiln_conv2d_check(const kiln_device_info *device, kiln_tens
                                        const kiln_tensor *filters, const kiln_tensor *bias,
                                        const kiln_conv_params *params);
 
-/* An algorithm, and its own copy of the filters and the bias, for inputs of one shape and type. Destroy it before its
- * context is closed. Running does not change it, so threads and queues may share one. */
+/* An algorithm, and its own copy of the filters and the bias, for inputs of one shape and type. Running does not
+ * change it, so threads and queues may share one. */
 typedef struct kiln_conv_plan kiln_conv_plan;
 
 /* Of `in`, only the shape and the type matter. The copying is queued, so another queue must wait for it as for any

@@ -25,9 +25,8 @@ KILN_API kiln_status kiln_adopt_context(kiln_context **context, cl_context handl
  * KILN_ERR_UNSUPPORTED. Kiln's work and the application's run in the order in which they were queued. */
 KILN_API kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
 
-/* The object must be of the context's own cl_context, and its flags must allow what is done with it. Kiln cannot see
- * that two handles share memory, so do not write through one in a call that also uses the other. If the object uses
- * host memory in place, destroying the handle waits for the context's queues. */
+/* The object must be of the context's own cl_context, and its flags must allow what is done with it. If the object
+ * uses host memory in place, destroying the handle waits for the context's queues. */
 KILN_API kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_mem handle);
 
 /* Likewise. An image that is neither 2-D nor 3-D, or has no kiln_image_format, is KILN_ERR_UNSUPPORTED. */

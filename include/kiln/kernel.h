@@ -69,10 +69,12 @@ KILN_API kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel
 typedef enum kiln_arg_kind {
     KILN_ARG_BUFFER = 1,
     KILN_ARG_LOCAL = 2,
-    KILN_ARG_SCALAR = 3,
+    KILN_ARG_SCALAR = 3, /* this and the next are bytes of any type */
     KILN_ARG_VALUE = 4,
     KILN_ARG_IMAGE = 5, /* this and the next are made in image.h */
-    KILN_ARG_SAMPLER = 6
+    KILN_ARG_SAMPLER = 6,
+    KILN_ARG_INTEGER = 7,
+    KILN_ARG_FLOAT = 8
 } kiln_arg_kind;
 
 /* One kernel argument. Make it with the functions below. */
@@ -97,9 +99,9 @@ static inline kiln_arg kiln_arg_of_kind_(kiln_arg_kind kind, size_t bytes)
     return arg;
 }
 
-static inline kiln_arg kiln_arg_scalar_(const void *value, size_t bytes)
+static inline kiln_arg kiln_arg_scalar_(kiln_arg_kind kind, const void *value, size_t bytes)
 {
-    kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_SCALAR, bytes);
+    kiln_arg arg = kiln_arg_of_kind_(kind, bytes);
     memcpy(arg.as.scalar, value, bytes);
     return arg;
 }
@@ -118,7 +120,8 @@ static inline kiln_arg kiln_arg_local(size_t bytes)
     return kiln_arg_of_kind_(KILN_ARG_LOCAL, bytes);
 }
 
-/* For a vector or a struct. The value is read during kiln_launch, and must last until then. */
+/* For a vector, a struct or any other bytes, of which only the size is checked. The value is read during kiln_launch,
+ * and must last until then. */
 static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_VALUE, bytes);
@@ -126,37 +129,39 @@ static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
     return arg;
 }
 
+/* An integer is refused for a floating-point parameter, and the reverse. Nothing is converted. */
 static inline kiln_arg kiln_arg_i32(int32_t value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
 static inline kiln_arg kiln_arg_u32(uint32_t value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
 static inline kiln_arg kiln_arg_i64(int64_t value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
 static inline kiln_arg kiln_arg_u64(uint64_t value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
 static inline kiln_arg kiln_arg_f32(float value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
 
 static inline kiln_arg kiln_arg_f64(double value)
 {
-    return kiln_arg_scalar_(&value, sizeof value);
+    return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
 
-/* As a range's group[0]: use the kernel's required size if it has one, else a legal size that divides the range. */
+/* As a range's group[0]: use the kernel's required size if it has one, else a legal size that divides the range.
+ * That settles every axis, so a group larger than 1 on another is refused. */
 #define KILN_GROUP_AUTO ((size_t)-1)
 
 /* The work-items of a launch. Axes past `axes` are ignored. Exactly `items` run, so each is a multiple of `group`. */

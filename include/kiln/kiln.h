@@ -4,6 +4,8 @@
  *  - A call that can fail returns a kiln_status, and kiln_last_error() then gives the cause.
  *  - A call that makes a handle leaves it NULL when it fails. A call that ends one takes the handle's address, clears
  *    it, and accepts a NULL handle.
+ *  - Handles may be ended in any order. Ending one that has already ended, with its context or as a copy of a buffer's
+ *    handle, does nothing.
  *  - The arguments are the queue or object that the call works with, then the outputs, the inputs, and the options.
  *  - A handle that is got with _create, _load or _parse is ended with _destroy; with _open, _close. What _get gives
  *    belongs to the context. _count and _at go through a list, and _describe gives a handle's facts.

@@ -287,6 +287,10 @@ template <class T> kiln_arg to_arg(const T &arg) noexcept
         return kiln_arg_image(arg);
     else if constexpr (std::is_same_v<T, kiln_sampler *>)
         return kiln_arg_sampler(arg);
+    else if constexpr (std::is_floating_point_v<T>)
+        return kiln_arg_scalar_(KILN_ARG_FLOAT, &arg, sizeof(T));
+    else if constexpr ((std::is_integral_v<T> || std::is_enum_v<T>)&&sizeof(T) != sizeof(uint16_t))
+        return kiln_arg_scalar_(KILN_ARG_INTEGER, &arg, sizeof(T));
     else
         return kiln_arg_value(std::addressof(arg), sizeof(T));
 }
@@ -301,8 +305,8 @@ inline constexpr bool is_argument = detail::is_one_of<std::remove_cv_t<T>, buffe
                                                       kiln_image *, kiln_sampler *, kiln_arg> ||
                                     detail::is_value<std::remove_cv_t<T>>::test();
 
-/* kiln_launch. Nothing is converted: a double for a kernel's float throws, as does any other wrong size, kind or count.
- * An int has a float's size, so that mistake is not caught. */
+/* kiln_launch. Nothing is converted: a double or an int for a kernel's float throws, as does any other wrong size,
+ * kind or count. A 16-bit integer may stand for a half, which C++17 lacks. */
 template <class... Args> void launch(kiln_queue *on, kiln_kernel *what, const kiln_range &range, const Args &...args)
 {
     static_assert((is_argument<Args> && ...),

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* One thread may use it at a time, and it must be destroyed before its queue. */
+/* One thread may use it at a time. Once its queue has ended it can only be flushed and destroyed. */
 typedef struct kiln_recorder kiln_recorder;
 
 /* The name of the log in a recorder's folder. */
@@ -77,20 +77,22 @@ typedef struct kiln_report {
     }
 
 /* Call it at every iteration, from 0 to INT32_MAX, once that iteration's work is queued. One that is not due is only
- * counted. One that is due queues what the mask asks for, and one read of all of it. The first later report that finds
- * that done writes the record; only one that is due waits for it. A record with no tensor is written at once.
+ * counted. One that is due queues what the mask asks for, and one read of all of it. A thread of Kiln's writes the
+ * record as soon as that is done, and before kiln_close returns; the next report that is due waits for it. A record
+ * with no tensor is written at once. If the device's work fails, the record is written without its tensors.
  *
  * A tensor with NaN or infinities adds a scalar with their number, such as "not_finite_gradients/NAME".
  *
- * A failed write is KILN_ERR_IO. That output then holds just its earlier records, and later ones try it again. */
+ * A failed write is KILN_ERR_IO, from the report or flush that finds it. That output then holds just its earlier
+ * records, and later ones try it again. */
 KILN_API kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, const kiln_report *report);
 
 /* Waits for the record that is not yet written, if there is one, and writes it. Destroying the recorder does the same,
  * but cannot tell of a failure. */
 KILN_API kiln_status kiln_recorder_flush(kiln_recorder *recorder);
 
-/* The latest record that was written, for an application that draws its own charts; NULL before the first. It lasts
- * until the next report or flush. */
+/* The latest record that a report or a flush has found written, for an application that draws its own charts; NULL
+ * before the first. It lasts until the next report or flush. */
 KILN_API const kiln_record *kiln_recorder_last(const kiln_recorder *recorder);
 
 #ifdef __cplusplus

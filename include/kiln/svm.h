@@ -258,8 +258,8 @@ typedef struct kiln_svm_fit {
 /* NULL for a pair past the last, and for a model that was loaded. */
 KILN_API const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, size_t pair);
 
-/* A model made resident on a device. It keeps no pointer to the model. One thread may use it at a time, and it must be
- * destroyed before its queue. */
+/* A model made resident on a device. It keeps no pointer to the model. One thread may use it at a time. Once its queue
+ * has ended it can only be destroyed. */
 typedef struct kiln_svm_predictor kiln_svm_predictor;
 
 typedef struct kiln_svm_predictor_params {

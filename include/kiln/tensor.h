@@ -1,4 +1,4 @@
-/* A tensor is a view of a buffer. Copy and change it freely: the copies share the buffer, which is ended once. */
+/* A tensor is a view of a buffer. Copy and change it freely: the copies share the buffer. */
 #ifndef KILN_TENSOR_H
 #define KILN_TENSOR_H
 
@@ -41,7 +41,8 @@ KILN_API kiln_tensor kiln_tensor_dense(kiln_buffer *buffer, kiln_type type, int 
 KILN_API kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_type type, int rank,
                                         const int64_t *shape, const void *contents);
 
-/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has none. */
+/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has none, or whose buffer
+ * has ended already: through a copy, or with its context. */
 KILN_API void kiln_tensor_destroy(kiln_tensor *tensor);
 
 /* Both move all the elements, which the host has packed in row-major order, and wait as kiln_write and kiln_read do.

@@ -1,6 +1,7 @@
 /* Running the finder for the built-in ops. */
 #include "base/number.h"
 #include "ops/gemm_forms.h"
+#include "ops/tensor.h"
 #include "os/os.h"
 
 #include <kiln/ops.h>
@@ -85,7 +86,7 @@ kiln_status kiln_tune(kiln_queue *queue, size_t *problems_left, const kiln_tune_
     size_t unwanted = 0;
     size_t *left = problems_left ? problems_left : &unwanted;
     *left = PROBLEM_COUNT;
-    KN_REQUIRE("tune", queue);
+    KILN_TRY(kn_check_queue("tune", queue));
     tuning work = {.params = KILN_TUNE_PARAMS_INIT};
     KILN_TRY(kn_take_params("tune", &work.params, params));
     KILN_TRY(kn_take_seconds("tune", &work.params.seconds));

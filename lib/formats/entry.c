@@ -9,7 +9,8 @@
 #define MAGIC "KILNPROG"
 
 enum {
-    VERSION = 1,
+    OLDEST_VERSION = 1, /* its signatures have fewer kinds */
+    VERSION = 2,
     MAGIC_BYTES = 8,
     VERSION_AT = MAGIC_BYTES,
     SIGNATURES_SIZE_AT = VERSION_AT + 4,
@@ -36,8 +37,9 @@ kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *byt
     if (size < HEADER_BYTES + KN_HASH_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES) != 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: it has no header");
     uint64_t version = kn_load_little(bytes + VERSION_AT, 4);
-    if (version != VERSION)
-        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry has format version %" PRIu64 ", not %d", version, VERSION);
+    if (version < OLDEST_VERSION || version > VERSION)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry has format version %" PRIu64 ", and the latest known is %d",
+                       version, VERSION);
 
     size_t body_size = size - HEADER_BYTES - KN_HASH_BYTES;
     uint64_t binary_size = kn_load_little(bytes + BINARY_SIZE_AT, 8);

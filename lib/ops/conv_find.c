@@ -139,7 +139,7 @@ kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const 
 {
     KN_REQUIRE("conv2d", findings);
     *findings = NULL;
-    KN_REQUIRE("conv2d", queue);
+    KILN_TRY(kn_check_queue("conv2d", queue));
     search state = {.params = KILN_FIND_PARAMS_INIT};
     KILN_TRY(kn_take_params("conv2d", &state.params, find_params));
     KILN_TRY(kn_conv_describe(&state.problem, kn_device_of(queue), in, filters, NULL, params));

@@ -213,8 +213,9 @@ static kiln_status check_workspace(const kiln_conv_plan *plan, const kiln_buffer
 {
     if (kiln_buffer_context(workspace) != plan->context)
         return KN_INVALID("conv2d: the workspace belongs to another context");
-    if (workspace == in->buffer || workspace == out->buffer)
-        return KN_INVALID("conv2d: the workspace is the buffer of %s", workspace == in->buffer ? "in" : "out");
+    bool holds_in = kiln_buffer_shares_memory(workspace, NULL, in->buffer);
+    if (holds_in || kiln_buffer_shares_memory(workspace, NULL, out->buffer))
+        return KN_INVALID("conv2d: the workspace is the buffer of %s", holds_in ? "in" : "out");
     if (kiln_buffer_size(workspace) < plan->info.workspace_bytes)
         return KN_INVALID("conv2d: too little workspace: the plan needs %" PRIu64 " bytes, and the buffer has %" PRIu64,
                           plan->info.workspace_bytes, kiln_buffer_size(workspace));

@@ -70,11 +70,13 @@ kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_con
         variant->sub_groups = KILN_SUB_GROUPS_NONE;
         return KILN_OK;
     }
-    KILN_TRY(status);
-    if (spec.params->group[0] > KN_MAX(kiln_program_max_group_size(*program), 1)) {
-        *program = NULL;
-        variant->size = variant->size > 16 ? variant->size / 4 : 1;
-    }
+    size_t group = spec.params->group[0];
+    bool too_large =
+        status == KILN_OK ? group > kiln_program_max_group_size(*program) : status == KILN_ERR_BUILD_FAILED;
+    if (!too_large || group == 1)
+        return status;
+    *program = NULL;
+    variant->size = variant->size > 16 ? variant->size / 4 : 1;
     return KILN_OK;
 }
 

@@ -67,8 +67,8 @@ bool kn_variant_uses_sub_groups(const kn_variant *variant);
 kiln_program_spec kn_variant_spec(kn_variant *variant);
 
 /* Gets the program. A kernel's own limit shows only once it is built: on Mali, one that needs many registers gets 64.
- * If the group is over that limit, or the driver cannot build the program with sub-groups, this gives no program, and
- * changes the variant to the next to try. */
+ * Other compilers refuse such a kernel outright. In either case this gives no program, and changes the variant to the
+ * next to try: first one without sub-groups, and then one with a smaller group. */
 kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait);
 
 extern const kn_builtin kn_arithmetic_program;

@@ -111,7 +111,7 @@ kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_
 {
     KN_REQUIRE("matmul find", findings);
     *findings = NULL;
-    KN_REQUIRE("matmul find", queue);
+    KILN_TRY(kn_check_queue("matmul find", queue));
     if (m < 1 || k < 1 || n < 1)
         return KN_INVALID("matmul find: m, k and n are %" PRId64 ", %" PRId64 " and %" PRId64 "; each must be positive",
                           m, k, n);

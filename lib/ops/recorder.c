@@ -76,7 +76,7 @@ kiln_status kiln_recorder_create(kiln_queue *queue, kiln_recorder **recorder, co
 {
     KN_REQUIRE("recorder", recorder);
     *recorder = NULL;
-    KN_REQUIRE("recorder", queue);
+    KILN_TRY(kn_check_queue("recorder", queue));
     KILN_TRY(KN_NEW(*recorder, 1));
     (*recorder)->queue = queue;
     kiln_status status = start(*recorder, dir, params);

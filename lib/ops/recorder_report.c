@@ -1,13 +1,15 @@
-/* Making a record. It is begun in one call and written in a later one, so the device always has more work queued. */
+/* Making a record. It is written once the device has read its tensors, so no report leaves the device idle. */
 #include "ops/recorder.h"
 
 #include "base/arith.h"
 #include "ops/stats_many.h"
+#include "ops/tensor.h"
 
 #include <kiln/fence.h>
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 /* Where the answer to a request goes. */
@@ -25,12 +27,19 @@ typedef struct kn_draft {
     uint64_t cell_count;
     kn_stats_cell *cells;
     uint32_t *counts;  /* at the places of their cells */
-    bool is_reading;   /* the device may yet write to the cells */
-    kiln_fence *fence; /* after that */
+    kiln_fence *fence; /* after the read into the cells */
     kn_bytes scalars;
     kn_bytes copies; /* pointers to free: of all that the application may change meanwhile */
     kiln_record_memory memory[2];
     kiln_record_trimming trimming;
+
+    /* The fence's callback and the recorder's next flush both hold the draft, and the earlier of them writes it. */
+    atomic_uint holders;
+    kn_mutex lock;          /* for the rest */
+    kn_record_files *files; /* the recorder's; NULL once the draft is written or given up */
+    kn_decoded_record written;
+    kiln_status status;
+    char message[KN_MESSAGE_BYTES];
 } draft;
 
 static kiln_status check_report(const kiln_report *report)
@@ -179,8 +188,7 @@ static kiln_status measure(draft *work, kiln_queue *queue)
     KILN_TRY(KN_NEW(work->cells, work->cell_count));
     KILN_TRY(KN_NEW(work->counts, work->cell_count));
     KILN_TRY(kn_stats_of_many(queue, work->cells, work->requests, work->request_count));
-    work->is_reading = work->request_count > 0;
-    return work->is_reading ? kiln_fence_create(queue, &work->fence) : KILN_OK;
+    return work->request_count > 0 ? kiln_fence_create(queue, &work->fence) : KILN_OK;
 }
 
 static int32_t milliseconds(double seconds)
@@ -238,66 +246,120 @@ static kiln_status fill_draft(draft *work, kiln_recorder *recorder, const kiln_r
     return KILN_OK;
 }
 
-static kiln_status write_draft(draft *work, kiln_recorder *recorder)
+static kiln_status write_draft(draft *work, bool has_results)
 {
-    for (size_t i = 0, cell = 0; i < work->request_count; cell += kn_stats_cell_count(&work->requests[i++]))
+    for (size_t i = 0, cell = 0; has_results && i < work->request_count;
+         cell += kn_stats_cell_count(&work->requests[i++]))
         take_result(work, &work->destinations[i], cell, work->requests[i].bins);
+    if (!has_results) {
+        work->record.parameter_count = work->record.layer_count = 0;
+        /* The losses are the last request, and have no entry. */
+        if (!work->destinations[work->request_count - 1].entry)
+            work->record.fields &= ~(uint32_t)KILN_FIELD_SCORE;
+    }
     KILN_TRY(kn_bytes_status(work->copies.failed ? &work->copies : &work->scalars));
     work->record.scalars = (void *)work->scalars.data;
     work->record.scalar_count = work->scalars.size / sizeof(kiln_scalar);
-    return kn_record_files_write(&recorder->files, &recorder->last, &work->record);
+    return kn_record_files_write(work->files, &work->written, &work->record);
 }
 
-static void drop_pending(kiln_recorder *recorder)
+/* `read` is the outcome of the fence, with this thread's message. */
+static void write_once(draft *work, kiln_status read)
 {
-    draft *work = recorder->pending;
-    if (work->is_reading)
-        kiln_finish(recorder->queue);
+    kn_lock(&work->lock);
+    if (work->files) {
+        work->status = read;
+        if (read == KILN_OK)
+            work->status = write_draft(work, true);
+        else
+            KN_KEEPING_MESSAGE(write_draft(work, false));
+        snprintf(work->message, sizeof work->message, "%s", kiln_last_error());
+        work->files = NULL;
+    }
+    kn_unlock(&work->lock);
+}
+
+static void release(draft *work)
+{
+    if (--work->holders > 0)
+        return;
     void **copies = (void *)work->copies.data;
     for (size_t i = 0; i < work->copies.size / sizeof *copies; i++)
         free(copies[i]);
     free(copies);
-    kiln_fence_destroy(&work->fence);
     free(work->scalars.data);
     free(work->counts);
     free(work->cells);
     free(work->destinations);
     free(work->requests);
     free(work->entries);
+    kn_mutex_destroy(&work->lock);
     free(work);
+}
+
+static void write_when_read(void *work, kiln_status read)
+{
+    write_once(work, read);
+    release(work);
+}
+
+static void drop_pending(kiln_recorder *recorder, bool may_be_reading)
+{
+    if (may_be_reading)
+        KN_KEEPING_MESSAGE(kiln_finish(recorder->queue));
+    kiln_fence_destroy(&recorder->pending->fence);
+    release(recorder->pending);
     recorder->pending = NULL;
 }
 
 kiln_status kiln_recorder_flush(kiln_recorder *recorder)
 {
     KN_REQUIRE("recorder", recorder);
-    if (!recorder->pending)
+    draft *work = recorder->pending;
+    if (!work)
         return KILN_OK;
-    kiln_status read = recorder->pending->fence ? kiln_fence_wait(recorder->pending->fence, NULL) : KILN_OK;
-    kiln_status status = read == KILN_OK ? write_draft(recorder->pending, recorder) : read;
-    recorder->pending->is_reading = read != KILN_OK;
-    drop_pending(recorder);
+    /* If the context has closed, this fails, and the callback has written the record. */
+    kiln_status read = work->fence ? kiln_fence_wait(work->fence, NULL) : KILN_OK;
+    if (read == KILN_ERR_FORKED)
+        return read; /* The record is the parent's to write. */
+    write_once(work, read);
+    if (work->written.record.run_id) {
+        kn_record_release(&recorder->last);
+        recorder->last = work->written;
+    }
+    kiln_status status = work->status == KILN_OK ? KILN_OK : kiln_fail(work->status, work->message);
+    drop_pending(recorder, read != KILN_OK);
     return status;
 }
 
 static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, const kiln_report *report)
 {
     KILN_TRY(KN_NEW(recorder->pending, 1));
-    recorder->pending->record = (kiln_record){.run_id = recorder->run_id,
-                                              .type_id = "StatsListener", /* by which Deeplearning4j knows it */
-                                              .worker_id = recorder->worker_id,
-                                              .metadata_type = recorder->metadata_type,
-                                              .iteration = iteration};
-    kiln_status status = fill_draft(recorder->pending, recorder, report);
-    if (status == KILN_OK)
-        return recorder->pending->fence ? KILN_OK : kiln_recorder_flush(recorder);
-    drop_pending(recorder);
-    return status;
+    draft *work = recorder->pending;
+    work->record = (kiln_record){.run_id = recorder->run_id,
+                                 .type_id = "StatsListener", /* by which Deeplearning4j knows it */
+                                 .worker_id = recorder->worker_id,
+                                 .metadata_type = recorder->metadata_type,
+                                 .iteration = iteration};
+    work->files = &recorder->files;
+    work->holders = 1;
+    kn_mutex_init(&work->lock);
+    kiln_status status = fill_draft(work, recorder, report);
+    if (status != KILN_OK) {
+        drop_pending(recorder, work->cells && status != KILN_ERR_NOT_READY);
+        return status;
+    }
+    work->holders++;
+    if (work->fence && kiln_fence_notify(work->fence, write_when_read, work) == KILN_OK)
+        return KILN_OK;
+    work->holders--;
+    return kiln_recorder_flush(recorder);
 }
 
 kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, const kiln_report *report)
 {
     KN_REQUIRE("recorder", recorder);
+    KILN_TRY(kn_check_queue("recorder", recorder->queue));
     kiln_report taken = KILN_REPORT_INIT;
     KILN_TRY(kn_take_params("recorder", &taken, report));
     if (iteration < 0 || iteration > INT32_MAX)
@@ -305,6 +367,8 @@ kiln_status kiln_recorder_report(kiln_recorder *recorder, int64_t iteration, con
     bool is_due = kiln_recorder_is_due(recorder, iteration);
     bool is_busy = !is_due && recorder->pending && kiln_fence_poll(recorder->pending->fence) == KILN_ERR_NOT_READY;
     kiln_status earlier = is_busy ? KILN_OK : kiln_recorder_flush(recorder);
+    if (earlier == KILN_ERR_FORKED)
+        return earlier;
     if (is_due)
         KILN_TRY(begin_record(recorder, (int32_t)iteration, &taken));
     else

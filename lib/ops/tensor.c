@@ -148,14 +148,24 @@ const kiln_device_info *kn_device_of(const kiln_queue *queue)
     return kiln_context_device(kiln_queue_context(queue));
 }
 
-kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor)
+kiln_status kn_check_queue(const char *op, const kiln_queue *queue)
 {
     KN_REQUIRE(op, queue);
+    return kiln_queue_context(queue) ? KILN_OK
+                                     : KN_INVALID("%s: the queue has been destroyed, or its context closed", op);
+}
+
+kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor)
+{
+    KILN_TRY(kn_check_queue(op, queue));
     KILN_TRY(kn_check_description(op, role, kn_device_of(queue), tensor));
     if (kn_element_count(tensor) == 0)
         return KILN_OK;
     if (kiln_buffer_context(tensor->buffer) != kiln_queue_context(queue))
-        return KN_INVALID("%s: %s has %s", op, role, tensor->buffer ? "a buffer of another context" : "no buffer");
+        return KN_INVALID("%s: %s has %s", op, role,
+                          !tensor->buffer                       ? "no buffer"
+                          : kiln_buffer_context(tensor->buffer) ? "a buffer of another context"
+                                                                : "a buffer that has been destroyed");
     span bytes;
     if (!find_span(&bytes, tensor) || bytes.end > kiln_buffer_size(tensor->buffer))
         return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64
@@ -219,10 +229,12 @@ static bool can_meet(const kiln_tensor *a, const kiln_tensor *b, unsigned axes_l
     return false;
 }
 
-/* Such as the left and the right half of a matrix, or two channels of an image. */
-static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
+/* Such as the left and the right half of a matrix, or two channels of an image. The buffer of `b` starts
+ * `shift` bytes after that of `a`. */
+static bool interleave(const kiln_tensor *a, const kiln_tensor *b, int64_t shift)
 {
-    bool alike = kiln_type_size(a->type) == kiln_type_size(b->type) && a->rank == b->rank;
+    int64_t size = (int64_t)kiln_type_size(a->type);
+    bool alike = size == (int64_t)kiln_type_size(b->type) && shift % size == 0 && a->rank == b->rank;
     unsigned axes = 0;
     for (int axis = 0; alike && axis < a->rank; axis++) {
         bool counts = a->shape[axis] > 1 || b->shape[axis] > 1;
@@ -230,7 +242,7 @@ static bool interleave(const kiln_tensor *a, const kiln_tensor *b)
         axes |= (unsigned)counts << axis;
     }
     unsigned tries = 0;
-    return alike && !can_meet(a, b, axes, b->offset - a->offset, &tries);
+    return alike && !can_meet(a, b, axes, b->offset + shift / size - a->offset, &tries);
 }
 
 kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
@@ -245,14 +257,22 @@ kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_qu
     return kn_check_output(op, role, queue, &stored, &stored);
 }
 
+/* `shift` starts at 0, and gets the bytes by which the buffer of `b` starts after that of `a`. */
+static bool share_memory(const kiln_tensor *a, const kiln_tensor *b, int64_t *shift)
+{
+    return a->buffer == b->buffer || kiln_buffer_shares_memory(a->buffer, shift, b->buffer);
+}
+
 kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
                            const kiln_tensor *other)
 {
     span a;
     span b;
-    if (out->buffer != other->buffer || kn_element_count(out) == 0 || kn_element_count(other) == 0)
+    int64_t shift = 0;
+    if (!share_memory(out, other, &shift) || kn_element_count(out) == 0 || kn_element_count(other) == 0)
         return KILN_OK;
-    if (find_span(&a, out) && find_span(&b, other) && a.first < b.end && b.first < a.end && !interleave(out, other))
+    if (find_span(&a, out) && find_span(&b, other) && (int64_t)a.first < (int64_t)b.end + shift &&
+        (int64_t)b.first + shift < (int64_t)a.end && !interleave(out, other, shift))
         return KN_INVALID("%s: %s, at bytes %" PRIu64 " to %" PRIu64 ", overlaps %s, at %" PRIu64 " to %" PRIu64, op,
                           role, a.first, a.end, other_role, b.first, b.end);
     return KILN_OK;
@@ -268,8 +288,10 @@ bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b)
 
 bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b)
 {
-    bool same = a->buffer == b->buffer && kiln_type_size(a->type) == kiln_type_size(b->type) &&
-                a->offset == b->offset && kn_same_shape(a, b);
+    int64_t shift = 0;
+    uint64_t size = kiln_type_size(a->type);
+    bool same = share_memory(a, b, &shift) && size == kiln_type_size(b->type) &&
+                (uint64_t)a->offset * size == (uint64_t)b->offset * size + (uint64_t)shift && kn_same_shape(a, b);
     for (int axis = 0; same && axis < a->rank; axis++)
         same = a->shape[axis] == 1 || a->strides[axis] == b->strides[axis];
     return same;

@@ -43,6 +43,9 @@ kiln_status kn_check_axis(const char *op, int *axis, const kiln_tensor *tensor);
 /* NULL for no queue, which kn_check_input then refuses. */
 const kiln_device_info *kn_device_of(const kiln_queue *queue);
 
+/* That it is not NULL, and has not ended. */
+kiln_status kn_check_queue(const char *op, const kiln_queue *queue);
+
 /* The description, and that the view stays within a buffer of the queue's context. */
 kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor);
 

@@ -3,7 +3,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "runtime/queue.h"
 
 #include <inttypes.h>
 
@@ -25,7 +24,7 @@ static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t 
     if (bytes > device->max_buffer_bytes)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "a buffer of %" PRIu64 " bytes is over the limit of %" PRIu64 " on %s",
                        bytes, device->max_buffer_bytes, device->name);
-    kiln_buffer fields = {.context = context, .bytes = bytes, .in_place = bytes && (flags & CL_MEM_USE_HOST_PTR)};
+    kn_buffer fields = {.context = context, .bytes = bytes, .in_place = bytes && (flags & CL_MEM_USE_HOST_PTR)};
     cl_int error = CL_SUCCESS;
     if (bytes == 0) /* OpenCL has no empty buffers. */
         fields.handle = context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, 1, NULL, &error);
@@ -35,24 +34,26 @@ static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t 
     kiln_status status = kn_context_status(context, error, "create buffer");
     if (status != KILN_OK)
         return KN_FAIL(status, "%s for %" PRIu64 " bytes on %s", kiln_last_error(), bytes, device->name);
+    fields.root = fields.in_place ? NULL : fields.handle;
+    fields.start = fields.in_place ? (uintptr_t)host.to_use : 0;
     return kn_buffer_register(buffer, &fields);
 }
 
-kiln_status kn_buffer_register(kiln_buffer **buffer, const kiln_buffer *fields)
+kiln_status kn_buffer_register(kiln_buffer **buffer, const kn_buffer *fields)
 {
     kiln_context *context = fields->context;
-    kiln_buffer *made = NULL;
-    if (KN_NEW(made, 1) != KILN_OK) {
+    kn_buffer *made = kn_handle_object(*buffer = kn_handle_create(sizeof *made));
+    if (!made) {
         context->cl->clReleaseMemObject(fields->handle);
         return KILN_ERR_OUT_OF_MEMORY;
     }
     *made = *fields;
+    made->self = *buffer;
     kn_lock(&context->lock);
     kn_list_append(&context->buffers, &made->link);
     context->counters.buffer_bytes += made->bytes;
     context->counters.peak_buffer_bytes = KN_MAX(context->counters.peak_buffer_bytes, context->counters.buffer_bytes);
     kn_unlock(&context->lock);
-    *buffer = made;
     return KILN_OK;
 }
 
@@ -94,43 +95,56 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
 
 void kiln_buffer_destroy(kiln_buffer **buffer)
 {
-    if (buffer && *buffer && kn_is_forked_child())
-        *buffer = NULL;
-    if (!buffer || !*buffer)
+    kn_buffer *ended = NULL;
+    KN_END_HANDLE(ended, buffer);
+    if (!ended)
         return;
-    kiln_context *context = (*buffer)->context;
-    if ((*buffer)->in_place)
+    kiln_context *context = ended->context;
+    if (ended->in_place)
         kn_queues_finish(context);
     kn_lock(&context->lock);
-    kn_list_remove(&(*buffer)->link);
-    context->counters.buffer_bytes -= (*buffer)->bytes;
+    kn_list_remove(&ended->link);
+    context->counters.buffer_bytes -= ended->bytes;
     kn_unlock(&context->lock);
-    context->cl->clReleaseMemObject((*buffer)->handle);
-    free(*buffer);
-    *buffer = NULL;
+    context->cl->clReleaseMemObject(ended->handle);
+    free(ended);
 }
 
 void kn_buffers_destroy(kiln_context *context)
 {
-    kiln_buffer *next = kn_list_first(&context->buffers);
-    while (next) {
-        kiln_buffer *buffer = next;
-        next = kn_list_next(&context->buffers, buffer);
-        kiln_buffer_destroy(&buffer);
-    }
+    for (const kn_buffer *buffer; (buffer = kn_list_first(&context->buffers));)
+        kiln_buffer_destroy(&(kiln_buffer *){buffer->self});
+}
+
+/* A handle that is NULL or has ended reads as all zeros. */
+static const kn_buffer *facts_of(const kiln_buffer *buffer)
+{
+    static const kn_buffer none;
+    const kn_buffer *state = kn_handle_object(buffer);
+    return state ? state : &none;
 }
 
 uint64_t kiln_buffer_size(const kiln_buffer *buffer)
 {
-    return buffer ? buffer->bytes : 0;
+    return facts_of(buffer)->bytes;
 }
 
 bool kiln_buffer_in_place(const kiln_buffer *buffer)
 {
-    return buffer && buffer->in_place;
+    return facts_of(buffer)->in_place;
 }
 
 kiln_context *kiln_buffer_context(const kiln_buffer *buffer)
 {
-    return buffer ? buffer->context : NULL;
+    return facts_of(buffer)->context;
+}
+
+bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other)
+{
+    const kn_buffer *a = facts_of(buffer);
+    const kn_buffer *b = facts_of(other);
+    bool shares = a->root == b->root && KN_MAX(a->start, b->start) < KN_MIN(a->start + a->bytes, b->start + b->bytes);
+    if (offset)
+        *offset = shares ? (int64_t)(b->start - a->start) : 0;
+    return shares;
 }

@@ -10,7 +10,7 @@ typedef enum origin {
 } origin;
 
 typedef struct build {
-    kiln_program *program;
+    kn_program *program;
     const kn_recipe *recipe;
     kn_verdict verdict; /* on compiling the source */
     bool suspect;       /* a process died with this program in hand */
@@ -20,13 +20,13 @@ typedef struct build {
     origin from;
 } build;
 
-static kn_hash subject_of(const kiln_program *program)
+static kn_hash subject_of(const kn_program *program)
 {
     return kn_guard_subject(&program->context->guard, "program", program->key.bytes, KN_HASH_BYTES);
 }
 
 /* A miss is KILN_ERR_NOT_READY. */
-static kiln_status load_from_cache(kiln_program *program, const char *options)
+static kiln_status load_from_cache(kn_program *program, const char *options)
 {
     kiln_context *context = program->context;
     kn_bytes entry;
@@ -42,7 +42,7 @@ static kiln_status load_from_cache(kiln_program *program, const char *options)
     return KILN_ERR_NOT_READY;
 }
 
-static void store_entry(const kiln_program *program, kiln_status encoded, const kn_bytes *entry)
+static void store_entry(const kn_program *program, kiln_status encoded, const kn_bytes *entry)
 {
     const kiln_context *context = program->context;
     if (encoded != KILN_OK || kn_cache_store(&context->cache, &program->key, entry) != KILN_OK)
@@ -50,7 +50,7 @@ static void store_entry(const kiln_program *program, kiln_status encoded, const 
 }
 
 /* Mali compiles when the kernels are created, so this comes after that. */
-void kn_program_store(kiln_program *program)
+void kn_program_store(kn_program *program)
 {
     kn_bytes entry = {0};
     kn_signals_keep(); /* PoCL compiles in here too */
@@ -70,7 +70,7 @@ static bool is_still_open(void *context)
 /* From the item, or if that is NULL the source. KILN_ERR_UNSUPPORTED means that it has to be done in this process. */
 static kiln_status build_in_helper(const build *state, const kn_item *item, const kn_hash *subject, kn_verdict *verdict)
 {
-    kiln_program *program = state->program;
+    kn_program *program = state->program;
     kiln_context *context = program->context;
     kn_bytes entry;
     kiln_status status =
@@ -99,7 +99,7 @@ static void store_in_time(build *state)
 /* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
 static kiln_status use_item(build *state, const kn_item *item)
 {
-    kiln_program *program = state->program;
+    kn_program *program = state->program;
     const kn_guard *guard = &program->context->guard;
     kn_hash subject = kn_guard_subject(guard, "item", item->record.bytes, item->record.size);
     kn_hash_add(&subject, program->key.bytes, KN_HASH_BYTES);
@@ -134,7 +134,7 @@ static kiln_status load_from_bundle(build *state, const char *kind)
 
 static kiln_status compile(build *state)
 {
-    kiln_program *program = state->program;
+    kn_program *program = state->program;
     kiln_context *context = program->context;
     kn_hash subject = subject_of(program);
     bool timed_out_before = state->verdict.attempts > 0;
@@ -165,7 +165,7 @@ static kiln_status try_origin(build *state)
     return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
 }
 
-static void record(kiln_program *program, origin from, double start)
+static void record(kn_program *program, origin from, double start)
 {
     static const char *const places[] = {[FROM_BUNDLE] = " from a bundle",
                                          [FROM_CACHE] = " from the cache",
@@ -187,7 +187,7 @@ static void record(kiln_program *program, origin from, double start)
            places[from], 1e3 * (end - start));
 }
 
-kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool in_background)
+kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_recipe *recipe, bool in_background)
 {
     kiln_context *context = program->context;
     const kn_guard *guard = &context->guard;
@@ -204,8 +204,6 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
         status = try_origin(&state);
     if (state.suspect && status == KILN_ERR_CANCELLED)
         kn_marker_abandon(&program->marker);
-    if (status == KILN_ERR_DEVICE_LOST)
-        kn_context_note_loss(context);
     *store_later = state.store_later;
     if (!*store_later)
         kn_marker_clear(&program->marker);

@@ -5,6 +5,8 @@
 #include "runtime/buffer.h"
 #include "runtime/queue.h"
 
+#include <kiln/interop.h>
+
 #include <clblast_c.h>
 
 #include <inttypes.h>
@@ -83,10 +85,10 @@ void kn_clblast_release(kiln_context *context)
     free(context->clblast);
 }
 
-static kiln_status check_queue(kiln_queue *queue)
+static kiln_status check_queue(kn_queue **on, kiln_queue *queue)
 {
-    KILN_TRY(kn_queue_check(queue, OP));
-    KILN_TRY(kn_clblast_check(queue->context));
+    KILN_TRY(kn_queue_check(on, queue, OP));
+    KILN_TRY(kn_clblast_check((*on)->context));
     if (kiln_queue_no_wait(queue))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": it may compile at any call, so a no-wait queue cannot use it");
     return KILN_OK;
@@ -104,15 +106,16 @@ static kiln_status check_extents(const uint64_t *extents, size_t count)
 }
 
 /* Without a queue, it does not look at the buffer. */
-static kiln_status check_span(kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset, uint64_t elements)
+static kiln_status check_span(const kn_queue *queue, const kiln_buffer *buffer, uint64_t offset, uint64_t elements)
 {
     if (offset > INT32_MAX || elements > INT32_MAX - offset)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": %" PRIu64 " elements from %" PRIu64 " do not fit its 32-bit indices",
                        elements, offset);
-    return queue ? kn_check_range(OP, queue, buffer, offset * sizeof(float), elements * sizeof(float)) : KILN_OK;
+    return queue ? kn_check_range(OP, &(cl_mem){NULL}, queue, buffer, offset * sizeof(float), elements * sizeof(float))
+                 : KILN_OK;
 }
 
-static kiln_status check_matrix(kiln_queue *queue, const kn_clblast_matrix *matrix, uint64_t rows, uint64_t columns)
+static kiln_status check_matrix(const kn_queue *queue, const kn_clblast_matrix *matrix, uint64_t rows, uint64_t columns)
 {
     uint64_t lines = matrix->column_major ? columns : rows;
     uint64_t length = matrix->column_major ? rows : columns;
@@ -123,7 +126,7 @@ static kiln_status check_matrix(kiln_queue *queue, const kn_clblast_matrix *matr
     return check_span(queue, matrix->buffer, matrix->offset, (lines - 1) * matrix->stride + length);
 }
 
-static kiln_status check_product(kiln_queue *queue, const kn_clblast_product *product)
+static kiln_status check_product(const kn_queue *queue, const kn_clblast_product *product)
 {
     KN_REQUIRE(OP, product);
     KILN_TRY(check_matrix(queue, &product->a, product->m, product->k));
@@ -136,12 +139,12 @@ static kiln_status own_failure(CLBlastStatusCode code)
     return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": it refuses the call with its status %d", (int)code);
 }
 
-static kiln_status end_command(kn_command *command, CLBlastStatusCode code)
+static kiln_status end_command(kn_command *command, kn_queue *queue, CLBlastStatusCode code)
 {
     if (code == CLBlastOpenCLBuildProgramFailure)
         return KN_FAIL(KILN_ERR_BUILD_FAILED, OP ": its kernels do not compile for this device");
-    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_command_end(command, code, false));
-    kn_count(command->queue->context, &command->queue->context->counters.launches);
+    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_command_end(command, queue, code, false));
+    kn_count(queue->context, &queue->context->counters.launches);
     return KILN_OK;
 }
 
@@ -160,16 +163,17 @@ kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const 
 {
     KN_REQUIRE(OP, bytes);
     *bytes = 0;
-    KILN_TRY(check_queue(queue));
+    kn_queue *on = NULL;
+    KILN_TRY(check_queue(&on, queue));
     KILN_TRY(check_product(NULL, product));
     const kn_clblast_matrix *a = &product->a;
     const kn_clblast_matrix *b = &product->b;
     size_t size = 0;
-    CLBlastStatusCode code = queue->context->clblast->temp_size(
+    CLBlastStatusCode code = on->context->clblast->temp_size(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
         (size_t)product->k, (size_t)a->offset, (size_t)a->stride, (size_t)b->offset, (size_t)b->stride,
-        (size_t)product->c.offset, (size_t)product->c.stride, &queue->handle, &size);
-    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(queue->context, code, OP));
+        (size_t)product->c.offset, (size_t)product->c.stride, &on->handle, &size);
+    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(on->context, code, OP));
     KILN_TRY(check_span(NULL, NULL, 0, size / sizeof(float)));
     *bytes = size;
     return KILN_OK;
@@ -179,25 +183,26 @@ kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product
 {
     uint64_t needed = 0;
     KILN_TRY(kn_clblast_gemm_workspace(queue, &needed, product));
-    KILN_TRY(check_product(queue, product));
+    kn_queue *on = kn_handle_object(queue);
+    KILN_TRY(check_product(on, product));
     if (kiln_buffer_size(workspace) < needed)
         return KN_INVALID(OP ": the workspace has %" PRIu64 " bytes, and %" PRIu64 " are needed",
                           kiln_buffer_size(workspace), needed);
     if (needed > 0)
-        KILN_TRY(kn_check_range(OP, queue, workspace, 0, needed));
+        KILN_TRY(kn_check_range(OP, &(cl_mem){NULL}, on, workspace, 0, needed));
     const kn_clblast_matrix *a = &product->a;
     const kn_clblast_matrix *b = &product->b;
     const kn_clblast_matrix *c = &product->c;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
+    cl_event *event = kn_command_begin(&command, on, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
     kn_signals_keep();
-    CLBlastStatusCode code = queue->context->clblast->gemm(
+    CLBlastStatusCode code = on->context->clblast->gemm(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
-        (size_t)product->k, product->alpha, a->buffer->handle, (size_t)a->offset, (size_t)a->stride, b->buffer->handle,
-        (size_t)b->offset, (size_t)b->stride, product->beta, c->buffer->handle, (size_t)c->offset, (size_t)c->stride,
-        &queue->handle, event, needed > 0 ? workspace->handle : NULL);
+        (size_t)product->k, product->alpha, kiln_cl_buffer(a->buffer), (size_t)a->offset, (size_t)a->stride,
+        kiln_cl_buffer(b->buffer), (size_t)b->offset, (size_t)b->stride, product->beta, kiln_cl_buffer(c->buffer),
+        (size_t)c->offset, (size_t)c->stride, &on->handle, event, needed > 0 ? kiln_cl_buffer(workspace) : NULL);
     kn_signals_restore();
-    return end_command(&command, code);
+    return end_command(&command, on, code);
 }
 
 static uint64_t volume(uint64_t a, uint64_t b, const uint64_t size[2])
@@ -205,7 +210,7 @@ static uint64_t volume(uint64_t a, uint64_t b, const uint64_t size[2])
     return kn_saturating_mul(a * b, size[0] * size[1]);
 }
 
-static kiln_status check_convolution(kiln_queue *queue, const kn_clblast_convolution *job)
+static kiln_status check_convolution(const kn_queue *queue, const kn_clblast_convolution *job)
 {
     uint64_t out_size[2];
     KILN_TRY(check_extents((const uint64_t[]){job->batch, job->channels, job->filters}, 3));
@@ -228,20 +233,21 @@ static kiln_status check_convolution(kiln_queue *queue, const kn_clblast_convolu
 
 kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution)
 {
-    KILN_TRY(check_queue(queue));
+    kn_queue *on = NULL;
+    KILN_TRY(check_queue(&on, queue));
     KN_REQUIRE(OP, convolution);
     const kn_clblast_convolution *job = convolution;
-    KILN_TRY(check_convolution(queue, job));
+    KILN_TRY(check_convolution(on, job));
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
+    cl_event *event = kn_command_begin(&command, on, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
     kn_signals_keep();
-    CLBlastStatusCode code = queue->context->clblast->convgemm(
+    CLBlastStatusCode code = on->context->clblast->convgemm(
         CLBlastKernelModeCrossCorrelation, (size_t)job->channels, (size_t)job->image_size[0],
         (size_t)job->image_size[1], (size_t)job->filter_size[0], (size_t)job->filter_size[1], (size_t)job->padding[0],
         (size_t)job->padding[1], (size_t)job->stride[0], (size_t)job->stride[1], (size_t)job->dilation[0],
-        (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, job->images->handle,
-        (size_t)job->images_offset, job->weights->handle, (size_t)job->weights_offset, job->out->handle,
-        (size_t)job->out_offset, &queue->handle, event);
+        (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, kiln_cl_buffer(job->images),
+        (size_t)job->images_offset, kiln_cl_buffer(job->weights), (size_t)job->weights_offset, kiln_cl_buffer(job->out),
+        (size_t)job->out_offset, &on->handle, event);
     kn_signals_restore();
-    return end_command(&command, code);
+    return end_command(&command, on, code);
 }

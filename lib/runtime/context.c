@@ -72,6 +72,8 @@ static kiln_status allocate(kiln_context **context)
     kn_choices_init(&made->choices);
     kn_worker_init(&made->builder);
     kn_worker_init(&made->notifier);
+    kn_worker_init(&made->watcher);
+    kn_staging_init(&made->staging);
     return KILN_OK;
 }
 
@@ -123,6 +125,7 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
 {
     const kn_device *device = &context->device;
     context->cl = device->cl;
+    KILN_TRY(kn_quirks_query(&context->quirks, device));
     context->hints = hints_for(&device->info, resolved->family);
     const char *sub_groups = kn_env("KILN_SUB_GROUPS");
     if (!sub_groups || strcmp(sub_groups, "off") != 0)
@@ -179,7 +182,11 @@ static void destroy(kiln_context *context)
 {
     kn_worker_stop(&context->builder);
     kn_worker_stop(&context->notifier);
+    kn_worker_stop(&context->watcher);
     kn_queues_destroy(context);
+    if (kn_context_report_orphan(context, "close") != KILN_OK)
+        kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
+    kn_staging_release(context);
     kn_fences_destroy(context);
     kn_buffers_destroy(context);
     kn_images_destroy(context);
@@ -188,13 +195,14 @@ static void destroy(kiln_context *context)
     kn_clblast_release(context);
     kn_bundle_empty(&context->bundled);
     kn_choices_release(&context->choices);
-    kn_profile_release(&context->profile, context->cl, &context->logger);
+    kn_profile_release(&context->profile, &context->logger);
     if (context->handle)
         context->cl->clReleaseContext(context->handle);
     kn_device_release(&context->device);
     kn_guard_release(&context->guard);
     kn_worker_destroy(&context->builder);
     kn_worker_destroy(&context->notifier);
+    kn_worker_destroy(&context->watcher);
     kn_mutex_destroy(&context->lock);
     kn_mutex_destroy(&context->queues_lock);
     free(context->cache.dir);
@@ -213,27 +221,43 @@ kiln_status kn_context_check(kiln_context *context, const char *op)
 {
     KN_REQUIRE(op, context);
     KILN_TRY(kn_cl_check_process());
-    kn_lock(&context->lock);
-    bool lost = context->lost;
-    kn_unlock(&context->lock);
-    if (lost)
+    if (context->lost)
         return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost; close it and open it again", op,
                        context->device.info.name);
     return KILN_OK;
 }
 
-void kn_context_note_loss(kiln_context *context)
+void kn_context_own(kiln_context *context, kn_link *list, kn_link *link)
 {
     kn_lock(&context->lock);
-    context->lost = true;
+    kn_list_append(list, link);
     kn_unlock(&context->lock);
 }
 
-kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing)
+void kn_context_disown(kiln_context *context, kn_link *link)
 {
-    kiln_status status = kn_cl_status(error, doing);
-    if (status == KILN_ERR_DEVICE_LOST)
-        kn_context_note_loss(context);
+    kn_lock(&context->lock);
+    kn_list_remove(link);
+    kn_unlock(&context->lock);
+}
+
+void kn_context_keep_orphan(kiln_context *context, const kn_failure *failure)
+{
+    kn_lock(&context->lock);
+    context->orphan = *failure;
+    context->has_orphan = true;
+    kn_unlock(&context->lock);
+}
+
+kiln_status kn_context_report_orphan(kiln_context *context, const char *op)
+{
+    if (!context->has_orphan)
+        return KILN_OK;
+    kn_lock(&context->lock);
+    kiln_status status = KN_FAIL(context->orphan.status, "%s: work failed on a queue that has been destroyed: %s", op,
+                                 context->orphan.message);
+    context->has_orphan = false;
+    kn_unlock(&context->lock);
     return status;
 }
 

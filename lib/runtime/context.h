@@ -2,16 +2,28 @@
 #ifndef KN_RUNTIME_CONTEXT_H
 #define KN_RUNTIME_CONTEXT_H
 
+#include "base/handle.h"
 #include "base/list.h"
 #include "base/worker.h"
 #include "formats/bundle.h"
 #include "runtime/cache.h"
 #include "runtime/choices.h"
 #include "runtime/device.h"
+#include "runtime/failure.h"
 #include "runtime/guard.h"
 #include "runtime/profile.h"
+#include "runtime/quirks.h"
+#include "runtime/staging.h"
 
 #include <kiln/context.h>
+
+#include <stdatomic.h>
+
+/* Of queued work. */
+typedef struct kn_failure {
+    kiln_status status;
+    char message[256];
+} kn_failure;
 
 struct kiln_context {
     /* Fixed once the context is open. */
@@ -19,6 +31,7 @@ struct kiln_context {
     const kn_cl *cl;
     cl_context handle;
     kiln_launch_hints hints;
+    kn_quirks quirks;
     kn_logger logger;
     kn_guard guard;
     kn_cache cache;
@@ -30,11 +43,17 @@ struct kiln_context {
     /* These have locks of their own. */
     kn_profile profile;
     kn_choices choices;
+    kn_staging staging;
     kn_worker builder;
     kn_worker notifier;
+    kn_worker watcher; /* waits for fences, where only that finds a hang */
 
-    kn_mutex lock; /* for the rest; never held across a call into the driver */
-    bool lost;
+    atomic_bool lost;
+    atomic_bool has_failed_work;
+    atomic_bool has_orphan; /* changes under `lock` */
+
+    kn_mutex lock;     /* for the rest; never held across a call into the driver */
+    kn_failure orphan; /* of a queue that ended before any call had reported it */
     kn_link buffers;
     kn_link images;
     kn_link samplers;
@@ -62,10 +81,13 @@ kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device
  * and no driver called, so there the calls that end a handle do nothing. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
 
-void kn_context_note_loss(kiln_context *context);
+/* Add an object to one of the lists of what ends with the context, and take it off. */
+void kn_context_own(kiln_context *context, kn_link *list, kn_link *link);
+void kn_context_disown(kiln_context *context, kn_link *link);
 
-/* kn_cl_status, which also notes the loss of the device. */
-kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing);
+/* Ending a queue gives no status, so the next wait on any queue reports a failure that only that found. */
+void kn_context_keep_orphan(kiln_context *context, const kn_failure *failure);
+kiln_status kn_context_report_orphan(kiln_context *context, const char *op);
 
 /* Adds one to a field of context->counters. */
 void kn_count(kiln_context *context, uint64_t *counter);

@@ -11,7 +11,8 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     cl_device_id device = kernel->context->device.id;
     const char *doing = "describe kernel";
     size_t name_size = 0;
-    KILN_TRY(kn_cl_status(cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
+    KILN_TRY(kn_context_status(
+        kernel->context, cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
     KILN_TRY(KN_NEW(kernel->name, (uint64_t)name_size + 1));
     cl_int error = cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, name_size, kernel->name, NULL);
     if (error == CL_SUCCESS)
@@ -26,67 +27,80 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     if (error == CL_SUCCESS)
         error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
                                              sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
-    KILN_TRY(kn_cl_status(error, doing));
+    KILN_TRY(kn_context_status(kernel->context, error, doing));
     return KN_NEW(kernel->parameters, kernel->arg_count);
 }
 
-static kiln_status create_kernels(kn_executable *executable, kiln_context *context)
+/* A driver's refusal is left in `error`, for the caller to explain with the compiler's log. */
+static kiln_status create_kernels(kn_executable *executable, kiln_context *context, cl_int *error)
 {
     cl_uint count = 0;
-    KILN_TRY(
-        kn_cl_status(context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count), "create kernels"));
-    KILN_TRY(KN_NEW(executable->kernels, count));
-    if (count == 0)
+    *error = context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count);
+    if (*error != CL_SUCCESS || count == 0)
         return KILN_OK;
+    KILN_TRY(KN_NEW(executable->kernels, count));
     cl_kernel *handles = kn_allocate(count, sizeof(cl_kernel));
     if (!handles)
         return KILN_ERR_OUT_OF_MEMORY;
-    cl_int error = context->cl->clCreateKernelsInProgram(executable->handle, count, handles, NULL);
-    for (cl_uint i = 0; i < count && error == CL_SUCCESS; i++) {
+    *error = context->cl->clCreateKernelsInProgram(executable->handle, count, handles, NULL);
+    for (cl_uint i = 0; i < count && *error == CL_SUCCESS; i++) {
         kiln_kernel *kernel = &executable->kernels[executable->kernel_count++];
         *kernel = (kiln_kernel){.context = context, .handle = handles[i]};
         kn_mutex_init(&kernel->lock);
     }
     free(handles);
-    KILN_TRY(kn_cl_status(error, "create kernels"));
     for (size_t i = 0; i < executable->kernel_count; i++)
         KILN_TRY(describe_kernel(&executable->kernels[i]));
     return KILN_OK;
 }
 
-/* Replaces the message with the compiler's log, if there is one. */
-static void report_log(const kiln_context *context, cl_program program)
+/* Appends the compiler's messages, if it has any. */
+static void read_log(kn_bytes *messages, const kiln_context *context, cl_program program)
 {
     const kn_cl *cl = context->cl;
     size_t size = 0;
     char *log = NULL;
     if (cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) == CL_SUCCESS &&
         KN_NEW(log, (uint64_t)size + 1) == KILN_OK &&
-        cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS) {
-        kn_bytes messages = {0};
-        kn_build_log_print(&messages, log);
-        if (messages.size > 0)
-            kn_set_error("%s", messages.data);
-        free(messages.data);
-    }
+        cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS)
+        kn_build_log_print(messages, log);
     free(log);
 }
 
-static kiln_status build(kn_executable *executable, kiln_context *context, cl_int creation_error, const char *options)
+static kiln_status explain_refusal(kiln_context *context, cl_program program, cl_int error, const char *doing)
 {
-    kiln_status status = kn_cl_status(creation_error, "create program");
-    if (status == KILN_OK) {
+    kn_bytes messages = {0};
+    if (program)
+        read_log(&messages, context, program);
+    kiln_status status = kn_build_status(context, error, messages.size > 0, doing);
+    /* With another code than the usual one, the log may have only warnings. */
+    if (status == KILN_ERR_BUILD_FAILED && messages.size > 0 && error == CL_BUILD_PROGRAM_FAILURE)
+        kn_set_error("%s", messages.data);
+    else if (messages.size > 0)
+        kn_set_error("%s\n%s", kiln_last_error(), messages.data);
+    free(messages.data);
+    return status;
+}
+
+/* `error` is that of creating the program. */
+static kiln_status build(kn_executable *executable, kiln_context *context, cl_int error, const char *options)
+{
+    const char *doing = "create program";
+    kiln_status status = KILN_OK;
+    if (error == CL_SUCCESS) {
+        doing = "build";
         /* LLVM installs signal handlers when it first writes a file, which may be now. */
         kn_signals_keep();
-        cl_int error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, options, NULL, NULL);
+        error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, options, NULL, NULL);
         kn_signals_restore();
-        status = kn_cl_status(error, "build");
-        if (status == KILN_ERR_BUILD_FAILED)
-            report_log(context, executable->handle);
     }
-    /* A driver may refuse a binary as late as this. */
-    if (status == KILN_OK)
-        status = create_kernels(executable, context);
+    /* A driver may refuse a program as late as this. */
+    if (error == CL_SUCCESS) {
+        doing = "create kernels";
+        status = create_kernels(executable, context, &error);
+    }
+    if (error != CL_SUCCESS)
+        status = explain_refusal(context, executable->handle, error, doing);
     if (status != KILN_OK)
         kn_executable_release(executable, context);
     return status;

@@ -49,17 +49,17 @@ static kiln_status create_handle(cl_mem *handle, kiln_context *context, const ki
     return KILN_OK;
 }
 
-kiln_status kn_image_register(kiln_image **image, const kiln_image *fields)
+kiln_status kn_image_register(kiln_image **image, const kn_image *fields)
 {
     kiln_context *context = fields->context;
-    if (KN_NEW(*image, 1) != KILN_OK) {
+    kn_image *made = kn_handle_object(*image = kn_handle_create(sizeof *made));
+    if (!made) {
         context->cl->clReleaseMemObject(fields->handle);
         return KILN_ERR_OUT_OF_MEMORY;
     }
-    **image = *fields;
-    kn_lock(&context->lock);
-    kn_list_append(&context->images, &(*image)->link);
-    kn_unlock(&context->lock);
+    *made = *fields;
+    made->self = *image;
+    kn_context_own(context, &context->images, &made->link);
     return KILN_OK;
 }
 
@@ -76,7 +76,7 @@ static kiln_status create(kiln_context *context, kiln_image **image, kiln_image_
     info.access = resolved.access;
     KILN_TRY(kn_image_format_check(context, &info, "create image"));
     KILN_TRY(check_size(context, &info));
-    kiln_image fields = {.context = context, .info = info};
+    kn_image fields = {.context = context, .info = info};
     KILN_TRY(create_handle(&fields.handle, context, &info, resolved.placement));
     return kn_image_register(image, &fields);
 }
@@ -96,48 +96,31 @@ kiln_status kiln_image_create_3d(kiln_context *context, kiln_image **image, kiln
 
 void kiln_image_destroy(kiln_image **image)
 {
-    if (image && *image && kn_is_forked_child())
-        *image = NULL;
-    if (!image || !*image)
+    kn_image *ended = NULL;
+    KN_END_HANDLE(ended, image);
+    if (!ended)
         return;
-    kiln_context *context = (*image)->context;
-    if ((*image)->in_place)
-        kn_queues_finish(context);
-    kn_lock(&context->lock);
-    kn_list_remove(&(*image)->link);
-    kn_unlock(&context->lock);
-    context->cl->clReleaseMemObject((*image)->handle);
-    free(*image);
-    *image = NULL;
+    if (ended->in_place)
+        kn_queues_finish(ended->context);
+    kn_context_disown(ended->context, &ended->link);
+    ended->context->cl->clReleaseMemObject(ended->handle);
+    free(ended);
 }
 
 void kn_images_destroy(kiln_context *context)
 {
-    kiln_image *next = kn_list_first(&context->images);
-    while (next) {
-        kiln_image *image = next;
-        next = kn_list_next(&context->images, image);
-        kiln_image_destroy(&image);
-    }
+    for (const kn_image *image; (image = kn_list_first(&context->images));)
+        kiln_image_destroy(&(kiln_image *){image->self});
 }
 
 const kiln_image_info *kiln_image_describe(const kiln_image *image)
 {
-    return image ? &image->info : NULL;
+    const kn_image *state = kn_handle_object(image);
+    return state ? &state->info : NULL;
 }
 
 kiln_context *kiln_image_context(const kiln_image *image)
 {
-    return image ? image->context : NULL;
-}
-
-kiln_status kn_image_arg_check(const kiln_context *context, const char *kernel, size_t index, const kiln_arg *arg)
-{
-    if (arg->kind == KILN_ARG_IMAGE && kiln_image_context(arg->as.image) != context)
-        return KN_INVALID("launch %s: argument %zu is %s", kernel, index,
-                          arg->as.image ? "an image of another context" : "a NULL image");
-    if (arg->kind == KILN_ARG_SAMPLER && (!arg->as.sampler || arg->as.sampler->context != context))
-        return KN_INVALID("launch %s: argument %zu is %s", kernel, index,
-                          arg->as.sampler ? "a sampler of another context" : "a NULL sampler");
-    return KILN_OK;
+    const kn_image *state = kn_handle_object(image);
+    return state ? state->context : NULL;
 }

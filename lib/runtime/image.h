@@ -6,19 +6,21 @@
 
 #include <kiln/image.h>
 
-struct kiln_image {
+typedef struct kn_image {
     kn_link link;
+    kiln_image *self;
     kiln_context *context;
     cl_mem handle;
     kiln_image_info info;
     bool in_place; /* the memory is the application's */
-};
+} kn_image;
 
-struct kiln_sampler {
+typedef struct kn_sampler {
     kn_link link;
+    kiln_sampler *self;
     kiln_context *context;
     cl_sampler handle;
-};
+} kn_sampler;
 
 /* Fails if the context is NULL, or its device has no images. */
 kiln_status kn_images_check(kiln_context *context, const char *op);
@@ -40,10 +42,7 @@ cl_mem_flags kn_image_flags(kiln_access access);
 
 /* Makes an image like `fields`, and gives it to its context. It takes over one reference to the handle, which it
  * releases if it fails. */
-kiln_status kn_image_register(kiln_image **image, const kiln_image *fields);
-
-/* For an argument of the kind KILN_ARG_IMAGE or KILN_ARG_SAMPLER; any other kind passes. */
-kiln_status kn_image_arg_check(const kiln_context *context, const char *kernel, size_t index, const kiln_arg *arg);
+kiln_status kn_image_register(kiln_image **image, const kn_image *fields);
 
 void kn_images_destroy(kiln_context *context);
 void kn_samplers_destroy(kiln_context *context);

@@ -37,46 +37,35 @@ kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler, c
     KILN_TRY(check_params(&resolved));
     cl_bool normalized = resolved.flags & KILN_SAMPLE_NORMALIZED ? CL_TRUE : CL_FALSE;
     cl_filter_mode filter = resolved.flags & KILN_SAMPLE_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST;
-    kiln_sampler *made = NULL;
-    KILN_TRY(KN_NEW(made, 1));
     cl_int error = CL_SUCCESS;
-    made->handle =
+    cl_sampler handle =
         context->cl->clCreateSampler(context->handle, normalized, modes[resolved.addressing], filter, &error);
-    if (error != CL_SUCCESS) {
-        free(made);
-        return kn_context_status(context, error, "create sampler");
+    KILN_TRY(kn_context_status(context, error, "create sampler"));
+    kn_sampler *made = kn_handle_object(*sampler = kn_handle_create(sizeof *made));
+    if (!made) {
+        context->cl->clReleaseSampler(handle);
+        return KILN_ERR_OUT_OF_MEMORY;
     }
-    made->context = context;
-    kn_lock(&context->lock);
-    kn_list_append(&context->samplers, &made->link);
-    kn_unlock(&context->lock);
-    *sampler = made;
+    *made = (kn_sampler){.self = *sampler, .context = context, .handle = handle};
+    kn_context_own(context, &context->samplers, &made->link);
     return KILN_OK;
 }
 
 void kiln_sampler_destroy(kiln_sampler **sampler)
 {
-    if (sampler && *sampler && kn_is_forked_child())
-        *sampler = NULL;
-    if (!sampler || !*sampler)
+    kn_sampler *ended = NULL;
+    KN_END_HANDLE(ended, sampler);
+    if (!ended)
         return;
-    kiln_context *context = (*sampler)->context;
     /* Not every driver keeps a sampler alive for the launches that are queued with it. */
-    kn_queues_finish(context);
-    kn_lock(&context->lock);
-    kn_list_remove(&(*sampler)->link);
-    kn_unlock(&context->lock);
-    context->cl->clReleaseSampler((*sampler)->handle);
-    free(*sampler);
-    *sampler = NULL;
+    kn_queues_finish(ended->context);
+    kn_context_disown(ended->context, &ended->link);
+    ended->context->cl->clReleaseSampler(ended->handle);
+    free(ended);
 }
 
 void kn_samplers_destroy(kiln_context *context)
 {
-    kiln_sampler *next = kn_list_first(&context->samplers);
-    while (next) {
-        kiln_sampler *sampler = next;
-        next = kn_list_next(&context->samplers, sampler);
-        kiln_sampler_destroy(&sampler);
-    }
+    for (const kn_sampler *sampler; (sampler = kn_list_first(&context->samplers));)
+        kiln_sampler_destroy(&(kiln_sampler *){sampler->self});
 }

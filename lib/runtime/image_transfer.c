@@ -6,8 +6,10 @@
 
 #include <inttypes.h>
 
-/* A region that lies within its image, as OpenCL takes it. */
+/* A region that lies within its image, as OpenCL takes it, and the queue to move it on. */
 typedef struct box {
+    kn_queue *queue;
+    const kn_image *image;
     size_t origin[3];
     size_t extent[3];
 } box;
@@ -17,21 +19,15 @@ static bool is_empty(const box *pixels)
     return pixels->extent[0] == 0 || pixels->extent[1] == 0 || pixels->extent[2] == 0;
 }
 
-static kiln_status check_image(const char *op, kiln_queue *queue, const kiln_image *image)
-{
-    KILN_TRY(kn_queue_check(queue, op));
-    KN_REQUIRE(op, image);
-    if (image->context != queue->context)
-        return KN_INVALID("%s: the image and the queue belong to different contexts", op);
-    return KILN_OK;
-}
-
 static kiln_status resolve_region(const char *op, box *pixels, kiln_queue *queue, const kiln_image *image,
                                   const kiln_region *region)
 {
-    KILN_TRY(check_image(op, queue, image));
+    KILN_TRY(kn_queue_check(&pixels->queue, queue, op));
+    KN_RESOLVE(op, pixels->image, image);
+    if (pixels->image->context != pixels->queue->context)
+        return KN_INVALID("%s: the image and the queue belong to different contexts", op);
     for (unsigned axis = 0; axis < 3; axis++) {
-        uint64_t whole = image->info.extent[axis];
+        uint64_t whole = pixels->image->info.extent[axis];
         uint64_t origin = region ? region->origin[axis] : 0;
         uint64_t extent = region ? region->extent[axis] : whole;
         if (origin > whole || extent > whole - origin)
@@ -43,10 +39,9 @@ static kiln_status resolve_region(const char *op, box *pixels, kiln_queue *queue
     return KILN_OK;
 }
 
-static kiln_status resolve_pitches(const char *op, uint64_t *row_pitch, uint64_t *slice_pitch, const kiln_image *image,
-                                   const box *pixels)
+static kiln_status resolve_pitches(const char *op, uint64_t *row_pitch, uint64_t *slice_pitch, const box *pixels)
 {
-    uint64_t row_bytes = (uint64_t)pixels->extent[0] * kiln_pixel_size(image->info.format);
+    uint64_t row_bytes = (uint64_t)pixels->extent[0] * kiln_pixel_size(pixels->image->info.format);
     KILN_TRY(kn_resolve_pitch(op, "row_pitch", row_pitch, row_bytes, pixels->extent[1]));
     if (pixels->extent[2] > 1)
         return kn_resolve_pitch(op, "slice_pitch", slice_pitch, *row_pitch * pixels->extent[1], pixels->extent[2]);
@@ -62,13 +57,13 @@ kiln_status kiln_image_write(kiln_queue *queue, kiln_image *to, const kiln_regio
     if (is_empty(&pixels))
         return KILN_OK;
     KN_REQUIRE("write image", from);
-    KILN_TRY(resolve_pitches("write image", &row_pitch, &slice_pitch, to, &pixels));
+    KILN_TRY(resolve_pitches("write image", &row_pitch, &slice_pitch, &pixels));
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write image");
-    cl_int error =
-        queue->context->cl->clEnqueueWriteImage(queue->handle, to->handle, CL_TRUE, pixels.origin, pixels.extent,
-                                                (size_t)row_pitch, (size_t)slice_pitch, from, 0, NULL, event);
-    return kn_command_end(&command, error, true);
+    cl_event *event = kn_command_begin(&command, pixels.queue, KN_TRANSFER, "write image");
+    cl_int error = pixels.queue->context->cl->clEnqueueWriteImage(pixels.queue->handle, pixels.image->handle, CL_TRUE,
+                                                                  pixels.origin, pixels.extent, (size_t)row_pitch,
+                                                                  (size_t)slice_pitch, from, 0, NULL, event);
+    return kn_command_end(&command, pixels.queue, error, true);
 }
 
 kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const kiln_region *region,
@@ -79,14 +74,15 @@ kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const
     if (is_empty(&pixels))
         return KILN_OK;
     KN_REQUIRE("read image", to);
-    KILN_TRY(resolve_pitches("read image", &row_pitch, &slice_pitch, from, &pixels));
-    kiln_context *context = queue->context;
+    KILN_TRY(resolve_pitches("read image", &row_pitch, &slice_pitch, &pixels));
+    kiln_context *context = pixels.queue->context;
     kn_count(context, &context->counters.reads);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "read image");
-    cl_int error = context->cl->clEnqueueReadImage(queue->handle, from->handle, CL_TRUE, pixels.origin, pixels.extent,
-                                                   (size_t)row_pitch, (size_t)slice_pitch, to, 0, NULL, event);
-    return kn_command_end(&command, error, true);
+    cl_event *event = kn_command_begin(&command, pixels.queue, KN_TRANSFER, "read image");
+    cl_int error =
+        context->cl->clEnqueueReadImage(pixels.queue->handle, pixels.image->handle, CL_TRUE, pixels.origin,
+                                        pixels.extent, (size_t)row_pitch, (size_t)slice_pitch, to, 0, NULL, event);
+    return kn_command_end(&command, pixels.queue, error, true);
 }
 
 static bool overlap(const box *a, const box *b)
@@ -98,8 +94,10 @@ static bool overlap(const box *a, const box *b)
     return true;
 }
 
-static kiln_status check_copy(const kiln_image *to, const box *target, const kiln_image *from, const box *source)
+static kiln_status check_copy(const box *target, const box *source)
 {
+    const kn_image *to = target->image;
+    const kn_image *from = source->image;
     if (to->info.format.channels != from->info.format.channels || to->info.format.type != from->info.format.type)
         return KN_INVALID("copy image: the two images have different formats");
     for (unsigned axis = 0; axis < 3; axis++)
@@ -120,14 +118,15 @@ kiln_status kiln_image_copy(kiln_queue *queue, kiln_image *to, const kiln_region
     box source;
     KILN_TRY(resolve_region("copy image", &target, queue, to, to_region));
     KILN_TRY(resolve_region("copy image", &source, queue, from, from_region));
-    KILN_TRY(check_copy(to, &target, from, &source));
+    KILN_TRY(check_copy(&target, &source));
     if (is_empty(&source))
         return KILN_OK;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "copy image");
-    cl_int error = queue->context->cl->clEnqueueCopyImage(queue->handle, from->handle, to->handle, source.origin,
-                                                          target.origin, source.extent, 0, NULL, event);
-    return kn_command_end(&command, error, false);
+    cl_event *event = kn_command_begin(&command, source.queue, KN_TRANSFER, "copy image");
+    cl_int error =
+        source.queue->context->cl->clEnqueueCopyImage(source.queue->handle, source.image->handle, target.image->handle,
+                                                      source.origin, target.origin, source.extent, 0, NULL, event);
+    return kn_command_end(&command, source.queue, error, false);
 }
 
 kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image *image, const kiln_region *region,
@@ -141,15 +140,17 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
     KILN_TRY(kn_map_flags("map image", &flags, access));
     if (is_empty(&pixels))
         return KILN_OK;
-    kiln_context *context = queue->context;
+    kiln_context *context = pixels.queue->context;
     if (access != KILN_ACCESS_OVERWRITE)
         kn_count(context, &context->counters.reads);
     kiln_mapping made = {0};
     cl_int error = CL_SUCCESS;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, pixels.queue, KN_TRANSFER, "map image");
     made.pixels = context->cl->clEnqueueMapImage(
-        queue->handle, image->handle, CL_TRUE, flags, pixels.origin, pixels.extent, &made.row_pitch,
-        image->info.axes == 3 ? &made.slice_pitch : NULL, 0, NULL, NULL, &error);
-    KILN_TRY(kn_queue_waited(queue, error, "map image"));
+        pixels.queue->handle, pixels.image->handle, CL_TRUE, flags, pixels.origin, pixels.extent, &made.row_pitch,
+        pixels.image->info.axes == 3 ? &made.slice_pitch : NULL, 0, NULL, event, &error);
+    KILN_TRY(kn_map_end(&command, pixels.queue, error, pixels.image->handle, &made.pixels));
     *mapping = made;
     return KILN_OK;
 }
@@ -157,11 +158,9 @@ kiln_status kiln_image_map(kiln_queue *queue, kiln_mapping *mapping, kiln_image 
 kiln_status kiln_image_unmap(kiln_queue *queue, kiln_mapping *mapping, kiln_image *image)
 {
     KN_REQUIRE("unmap image", mapping);
-    KILN_TRY(check_image("unmap image", queue, image));
-    if (!mapping->pixels)
-        return KILN_OK;
-    cl_int error =
-        queue->context->cl->clEnqueueUnmapMemObject(queue->handle, image->handle, mapping->pixels, 0, NULL, NULL);
+    box whole;
+    KILN_TRY(resolve_region("unmap image", &whole, queue, image, NULL));
+    void *pixels = mapping->pixels;
     *mapping = (kiln_mapping){0};
-    return kn_context_status(queue->context, error, "unmap image");
+    return kn_unmap(whole.queue, whole.image->handle, &pixels, "unmap image");
 }

@@ -113,7 +113,9 @@ kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue, cl_comma
     KN_REQUIRE("adopt queue", handle);
     KILN_TRY(check_queue(context, handle));
     KILN_TRY(handle_status(context->cl->clRetainCommandQueue(handle), "adopt queue"));
-    return kn_queue_register(context, queue, handle);
+    KILN_TRY(kn_queue_register(context, queue, handle));
+    ((kn_queue *)kn_handle_object(*queue))->is_shared = true;
+    return KILN_OK;
 }
 
 typedef struct memory_facts {
@@ -139,6 +141,23 @@ static kiln_status describe_memory(memory_facts *facts, kiln_context *context, c
     return owner == context->handle ? KILN_OK : KN_INVALID("%s: it belongs to another cl_context", op);
 }
 
+/* A sub-buffer's parent is never a sub-buffer itself. */
+static kiln_status locate_buffer(kn_buffer *buffer)
+{
+    const kn_cl *cl = buffer->context->cl;
+    cl_mem parent = NULL;
+    size_t offset = 0;
+    void *host = NULL;
+    cl_int error = cl->clGetMemObjectInfo(buffer->handle, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetMemObjectInfo(buffer->handle, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+    if (error == CL_SUCCESS && buffer->in_place)
+        error = cl->clGetMemObjectInfo(parent ? parent : buffer->handle, CL_MEM_HOST_PTR, sizeof host, &host, NULL);
+    buffer->root = host ? NULL : parent ? parent : buffer->handle;
+    buffer->start = (uintptr_t)host + offset;
+    return kn_cl_status(error, "adopt buffer");
+}
+
 kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_mem handle)
 {
     KN_REQUIRE("adopt buffer", buffer);
@@ -147,9 +166,10 @@ kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_me
     KILN_TRY(describe_memory(&facts, context, handle, "adopt buffer"));
     if (facts.type != CL_MEM_OBJECT_BUFFER)
         return KN_INVALID("adopt buffer: the cl_mem is not a buffer");
-    KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt buffer"));
-    const kiln_buffer fields = {
+    kn_buffer fields = {
         .context = context, .handle = handle, .bytes = facts.bytes, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
+    KILN_TRY(locate_buffer(&fields));
+    KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt buffer"));
     return kn_buffer_register(buffer, &fields);
 }
 
@@ -192,7 +212,7 @@ kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem h
     KILN_TRY(kn_images_check(context, "adopt image"));
     memory_facts facts = {0};
     KILN_TRY(describe_memory(&facts, context, handle, "adopt image"));
-    kiln_image fields = {.context = context, .handle = handle, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
+    kn_image fields = {.context = context, .handle = handle, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
     KILN_TRY(describe_image(&fields.info, context->cl, handle, &facts));
     KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt image"));
     return kn_image_register(image, &fields);
@@ -210,15 +230,20 @@ cl_device_id kiln_cl_device(const kiln_context *context)
 
 cl_command_queue kiln_cl_queue(const kiln_queue *queue)
 {
-    return queue ? queue->handle : NULL;
+    kn_queue *state = kn_handle_object(queue);
+    if (state && !atomic_exchange(&state->is_shared, true) && !kn_is_forked_child())
+        kn_queue_await_staged(state, NULL, SIZE_MAX);
+    return state ? state->handle : NULL;
 }
 
 cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
 {
-    return buffer ? buffer->handle : NULL;
+    const kn_buffer *state = kn_handle_object(buffer);
+    return state ? state->handle : NULL;
 }
 
 cl_mem kiln_cl_image(const kiln_image *image)
 {
-    return image ? image->handle : NULL;
+    const kn_image *state = kn_handle_object(image);
+    return state ? state->handle : NULL;
 }

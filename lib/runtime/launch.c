@@ -1,9 +1,6 @@
 /* Checking a launch, and handing it to the driver. */
 #include "base/arith.h"
-#include "runtime/buffer.h"
-#include "runtime/image.h"
 #include "runtime/program.h"
-#include "runtime/queue.h"
 
 #include <inttypes.h>
 
@@ -69,6 +66,10 @@ static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const ki
         if (range->items[axis] > PTRDIFF_MAX || range->offset[axis] > PTRDIFF_MAX)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "launch %s: %" PRIu64 " items on axis %u are too many", kernel->name,
                            range->items[axis], axis);
+        if (range->group[0] == KILN_GROUP_AUTO && range->group[axis] > 1 && range->group[axis] != KILN_GROUP_AUTO)
+            return KN_INVALID(
+                "launch %s: group[%u] is %zu, but group[0] is KILN_GROUP_AUTO; set the whole group or none",
+                kernel->name, axis, range->group[axis]);
         shape->items[axis] = (size_t)range->items[axis];
         shape->group[axis] = range->group[axis];
         shape->offset[axis] = (size_t)range->offset[axis];
@@ -90,80 +91,36 @@ kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_ke
     return KILN_OK;
 }
 
-static kiln_status check_args(const kiln_kernel *kernel, const kiln_arg *args, size_t count)
-{
-    if (count != kernel->arg_count)
-        return KN_INVALID("launch %s: %zu arguments were given, but the kernel takes %u", kernel->name, count,
-                          (unsigned)kernel->arg_count);
-    if (count > 0)
-        KN_REQUIRE("launch", args);
-    uint64_t local_bytes = kernel->own_local_bytes;
-    for (size_t i = 0; i < count; i++) {
-        KILN_TRY(kn_parameter_check(&kernel->parameters[i], &args[i], kernel->name, i));
-        if (args[i].kind == KILN_ARG_LOCAL && !kn_checked_add(&local_bytes, local_bytes, args[i].bytes))
-            local_bytes = UINT64_MAX;
-        if (args[i].kind == KILN_ARG_BUFFER && args[i].as.buffer && args[i].as.buffer->context != kernel->context)
-            return KN_INVALID("launch %s: argument %zu is a buffer of another context", kernel->name, i);
-        KILN_TRY(kn_image_arg_check(kernel->context, kernel->name, i, &args[i]));
-    }
-    const kiln_device_info *device = &kernel->context->device.info;
-    /* A kernel that takes none has been built to fit, whatever a driver says that it uses: rusticl says double. */
-    if (local_bytes > kernel->own_local_bytes && local_bytes > device->local_memory_bytes)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                       "launch %s: %" PRIu64 " bytes of local memory are over the limit of %" PRIu64 " on %s",
-                       kernel->name, local_bytes, device->local_memory_bytes, device->name);
-    return KILN_OK;
-}
-
-static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *arg)
-{
-    const kn_cl *cl = kernel->context->cl;
-    if (arg->kind == KILN_ARG_BUFFER) {
-        cl_mem handle = arg->as.buffer ? arg->as.buffer->handle : NULL;
-        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &handle);
-    }
-    if (arg->kind == KILN_ARG_IMAGE)
-        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &arg->as.image->handle);
-    if (arg->kind == KILN_ARG_SAMPLER)
-        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_sampler), &arg->as.sampler->handle);
-    if (arg->kind == KILN_ARG_LOCAL)
-        return cl->clSetKernelArg(kernel->handle, index, arg->bytes, NULL);
-    const void *value = arg->kind == KILN_ARG_SCALAR ? arg->as.scalar : arg->as.value;
-    return cl->clSetKernelArg(kernel->handle, index, arg->bytes, value);
-}
-
-static kiln_status enqueue(kiln_queue *queue, kiln_kernel *kernel, const grid *shape, const kiln_arg *args)
+static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const grid *shape, const kiln_arg *args)
 {
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, kernel->name);
-    cl_int error = CL_SUCCESS;
     kn_lock(&kernel->lock);
-    for (cl_uint i = 0; i < kernel->arg_count && error == CL_SUCCESS; i++)
-        error = set_arg(kernel, i, &args[i]);
+    cl_int error = kn_args_set(kernel, args);
     if (error == CL_SUCCESS)
         error = kernel->context->cl->clEnqueueNDRangeKernel(
             queue->handle, kernel->handle, shape->axes, shape->offset, shape->items,
             shape->driver_picks_group ? NULL : shape->group, 0, NULL, event);
     kn_unlock(&kernel->lock);
-    kiln_status status = kn_command_end(&command, error, false);
+    kiln_status status = kn_command_end(&command, queue, error, false);
     return status == KILN_OK ? KILN_OK : KN_FAIL(status, "launch %s", kiln_last_error());
 }
 
 kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                         size_t arg_count)
 {
-    KILN_TRY(kn_queue_check(queue, "launch"));
+    kn_queue *on = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "launch"));
     KN_REQUIRE("launch", kernel);
-    kiln_context *context = queue->context;
-    if (kernel->context != context)
+    if (kernel->context != on->context)
         return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
     grid shape;
-    KILN_TRY(check_args(kernel, args, arg_count));
+    KILN_TRY(kn_args_check(kernel, args, arg_count));
     KILN_TRY(resolve_grid(&shape, kernel, &range));
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    KILN_TRY(enqueue(queue, kernel, &shape, args));
-    kn_program_launched(kernel->program, queue);
+    KILN_TRY(enqueue(on, kernel, &shape, args));
+    kn_program_launched(kernel->program, on);
     return KILN_OK;
 }

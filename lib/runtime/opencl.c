@@ -197,3 +197,10 @@ kiln_status kn_cl_status(cl_int error, const char *doing)
     /* Kiln passes only live handles, so any other code means that the driver has lost its state. */
     return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the driver reports error %d", doing, (int)error);
 }
+
+cl_int kn_event_state(const kn_cl *cl, cl_event event)
+{
+    cl_int state = CL_QUEUED;
+    cl_int error = cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return error == CL_SUCCESS ? state : error;
+}

@@ -25,4 +25,7 @@ kiln_status kn_cl_claim_process(void);
 /* The status for an OpenCL error code; the message starts with `doing`. */
 kiln_status kn_cl_status(cl_int error, const char *doing);
 
+/* The execution status of an event, or the error of asking for it. */
+cl_int kn_event_state(const kn_cl *cl, cl_event event);
+
 #endif

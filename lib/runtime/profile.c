@@ -17,13 +17,6 @@ typedef struct total {
     double seconds;
 } total;
 
-typedef struct command {
-    cl_event event;
-    size_t total;
-    unsigned lane;
-    double queued;
-} command;
-
 void kn_profile_init(kn_profile *profile)
 {
     *profile = (kn_profile){.origin = kn_now()};
@@ -84,17 +77,16 @@ static bool find_total(size_t *index, kn_profile *profile, kn_activity activity,
     return profile->totals.size / sizeof added > count;
 }
 
-void kn_profile_command(kn_profile *profile, const kn_cl *cl, cl_event event, kn_activity activity, const char *name,
-                        unsigned lane, double queued)
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_activity activity, const char *name, unsigned lane)
 {
-    command added = {.event = event, .lane = lane, .queued = queued};
+    kn_profile_tag tag = {0};
+    if (!profile->enabled || activity == KN_UNTIMED)
+        return tag;
     kn_lock(&profile->lock);
-    if (find_total(&added.total, profile, activity, name)) {
-        kn_bytes_append(&profile->pending, &added, sizeof added);
-        if (!profile->pending.failed)
-            cl->clRetainEvent(event);
-    }
+    tag.lane = find_total(&tag.total, profile, activity, name) ? lane : 0;
     kn_unlock(&profile->lock);
+    tag.queued = kn_now();
+    return tag;
 }
 
 void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end)
@@ -104,54 +96,31 @@ void kn_profile_build(kn_profile *profile, const char *verb, const char *name, d
     kn_unlock(&profile->lock);
 }
 
-static void record(kn_profile *profile, const kn_cl *cl, const command *done)
+void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag)
 {
     static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
                                               CL_PROFILING_COMMAND_END};
-    cl_ulong nanoseconds[3] = {0};
+    cl_ulong ticks[3] = {0};
     for (size_t i = 0; i < 3; i++)
-        if (cl->clGetEventProfilingInfo(done->event, names[i], sizeof *nanoseconds, &nanoseconds[i], NULL) !=
-            CL_SUCCESS)
+        if (tag->lane == 0 ||
+            context->cl->clGetEventProfilingInfo(event, names[i], sizeof *ticks, &ticks[i], NULL) != CL_SUCCESS)
             return;
+    double tick = context->quirks.tick_seconds;
+    double seconds = tick * (double)(ticks[2] - ticks[1]);
+    kn_profile *profile = &context->profile;
+    kn_lock(&profile->lock);
     size_t count = 0;
-    total *own = &totals_of(profile, &count)[done->total];
-    double seconds = 1e-9 * (double)(nanoseconds[2] - nanoseconds[1]);
+    total *own = &totals_of(profile, &count)[tag->total];
     own->count++;
     own->seconds += seconds;
     /* The device's clock has an origin of its own. */
-    trace(profile, own->activity == KN_TRANSFER ? "transfer" : "launch", own->name, done->lane,
-          done->queued + 1e-9 * (double)(int64_t)(nanoseconds[1] - nanoseconds[0]), seconds);
-}
-
-static void collect(kn_profile *profile, const kn_cl *cl, bool drop_unfinished)
-{
-    command *commands = (void *)profile->pending.data;
-    size_t kept = 0;
-    for (size_t i = 0; i < profile->pending.size / sizeof *commands; i++) {
-        cl_int state = CL_COMPLETE;
-        cl->clGetEventInfo(commands[i].event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-        if (state > CL_COMPLETE && !drop_unfinished) {
-            commands[kept++] = commands[i];
-            continue;
-        }
-        record(profile, cl, &commands[i]);
-        cl->clReleaseEvent(commands[i].event);
-    }
-    profile->pending.size = kept * sizeof *commands;
-}
-
-void kn_profile_collect(kn_profile *profile, const kn_cl *cl)
-{
-    if (!profile->enabled)
-        return;
-    kn_lock(&profile->lock);
-    collect(profile, cl, false);
+    trace(profile, own->activity == KN_TRANSFER ? "transfer" : "launch", own->name, tag->lane,
+          tag->queued + tick * (double)(int64_t)(ticks[1] - ticks[0]), seconds);
     kn_unlock(&profile->lock);
 }
 
-void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *logger)
+void kn_profile_release(kn_profile *profile, const kn_logger *logger)
 {
-    collect(profile, cl, true);
     const kn_span parts[] = {{"[\n", 2}, {profile->trace.data, profile->trace.size}, {"\n]\n", 3}};
     if (profile->trace_path &&
         (kn_bytes_status(&profile->trace) != KILN_OK || kn_save_file(profile->trace_path, parts, 3) != KILN_OK))
@@ -161,7 +130,6 @@ void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *l
     for (size_t i = 0; i < count; i++)
         free(totals[i].name);
     free(totals);
-    free(profile->pending.data);
     free(profile->trace.data);
     free(profile->trace_path);
     kn_mutex_destroy(&profile->lock);

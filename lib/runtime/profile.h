@@ -9,6 +9,7 @@
 #include <kiln/context.h>
 
 typedef enum kn_activity {
+    KN_UNTIMED,
     KN_TRANSFER,
     KN_LAUNCH_OF_KERNEL
 } kn_activity;
@@ -19,8 +20,7 @@ typedef struct kn_profile {
     char *trace_path;
     double origin;
 
-    kn_mutex lock;    /* for the rest */
-    kn_bytes pending; /* commands that have not been seen to finish */
+    kn_mutex lock; /* for the rest */
     kn_bytes totals;
     kn_bytes trace;
 } kn_profile;
@@ -28,15 +28,20 @@ typedef struct kn_profile {
 void kn_profile_init(kn_profile *profile);
 kiln_status kn_profile_enable(kn_profile *profile, bool time_kernels);
 
-/* Keeps a reference of its own to the event. `lane` tells the queues apart, and `queued` is by kn_now. */
-void kn_profile_command(kn_profile *profile, const kn_cl *cl, cl_event event, kn_activity activity, const char *name,
-                        unsigned lane, double queued);
+/* What a command needs to be accounted for once it has ended. */
+typedef struct kn_profile_tag {
+    size_t total;  /* an index into the totals */
+    unsigned lane; /* tells the queues apart, from 1; 0 for a command that is not timed */
+    double queued; /* by kn_now */
+} kn_profile_tag;
+
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_activity activity, const char *name, unsigned lane);
+
+/* Takes the times of a command that has completed. */
+void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag);
 void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end);
 
-/* Takes the times of the commands that have finished. */
-void kn_profile_collect(kn_profile *profile, const kn_cl *cl);
-
 /* Writes the trace, if there is one. */
-void kn_profile_release(kn_profile *profile, const kn_cl *cl, const kn_logger *logger);
+void kn_profile_release(kn_profile *profile, const kn_logger *logger);
 
 #endif

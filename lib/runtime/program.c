@@ -5,17 +5,19 @@
 
 typedef struct background_build {
     kn_job job;
-    kiln_program *program;
+    kn_program *program;
     kn_recipe recipe;
 } background_build;
 
-static kiln_status add_program(kiln_program **program, kiln_context *context, const kn_hash *key, const char *name)
+static kiln_status add_program(kn_program **program, kiln_context *context, const kn_hash *key, const char *name)
 {
-    kiln_program *added = NULL;
-    KILN_TRY(KN_NEW(added, 1));
-    *added = (kiln_program){.context = context, .key = *key, .name = kn_format("%s", name)};
+    kiln_program *self = kn_handle_create(sizeof(kn_program));
+    kn_program *added = kn_handle_object(self);
+    if (!added)
+        return KILN_ERR_OUT_OF_MEMORY;
+    *added = (kn_program){.self = self, .context = context, .key = *key, .name = kn_format("%s", name)};
     if (!added->name) {
-        free(added);
+        free(kn_handle_end(self));
         return KILN_ERR_OUT_OF_MEMORY;
     }
     kn_mutex_init(&added->build_lock);
@@ -24,7 +26,7 @@ static kiln_status add_program(kiln_program **program, kiln_context *context, co
     return KILN_OK;
 }
 
-static kiln_status hold(kiln_program **program, kiln_context *context, const kn_recipe *recipe)
+static kiln_status hold(kn_program **program, kiln_context *context, const kn_recipe *recipe)
 {
     kn_hash key = kn_recipe_key(recipe, &context->device.identity, recipe->trust_value_sizes);
     kn_lock(&context->lock);
@@ -39,7 +41,7 @@ static kiln_status hold(kiln_program **program, kiln_context *context, const kn_
 }
 
 /* For a hold that the application never got. The program stays, with whatever became of its build. */
-static void let_go(kiln_program *program)
+static void let_go(kn_program *program)
 {
     kn_lock(&program->context->lock);
     program->holders--;
@@ -48,7 +50,7 @@ static void let_go(kiln_program *program)
 
 /* KILN_ERR_NOT_READY if the program is yet to be built. Source that does not build never will; any other failure is
  * told once, and the build is then tried again. */
-static kiln_status outcome(kiln_program *program)
+static kiln_status outcome(kn_program *program)
 {
     kn_lock(&program->context->lock);
     kiln_status status = program->ready ? KILN_OK : program->failure != KILN_OK ? program->failure : KILN_ERR_NOT_READY;
@@ -60,7 +62,7 @@ static kiln_status outcome(kiln_program *program)
     return status;
 }
 
-static kiln_status build_once(kiln_program *program, const kn_recipe *recipe, bool in_background)
+static kiln_status build_once(kn_program *program, const kn_recipe *recipe, bool in_background)
 {
     kiln_context *context = program->context;
     kn_lock(&program->build_lock);
@@ -82,7 +84,7 @@ static kiln_status build_once(kiln_program *program, const kn_recipe *recipe, bo
     return status;
 }
 
-static void end_background_build(kiln_program *program, background_build *build)
+static void end_background_build(kn_program *program, background_build *build)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
@@ -105,7 +107,7 @@ static bool run_background_build(kn_job *job)
 }
 
 /* Takes the recipe. */
-static kiln_status queue_build(background_build **build, kiln_program *program, kn_recipe *recipe)
+static kiln_status queue_build(background_build **build, kn_program *program, kn_recipe *recipe)
 {
     KILN_TRY(kn_recipe_keep(recipe));
     KILN_TRY(KN_NEW(*build, 1));
@@ -115,7 +117,7 @@ static kiln_status queue_build(background_build **build, kiln_program *program, 
 }
 
 /* Gives KILN_ERR_NOT_READY unless it fails. */
-static kiln_status build_in_background(kiln_program *program, kn_recipe *recipe)
+static kiln_status build_in_background(kn_program *program, kn_recipe *recipe)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
@@ -132,9 +134,9 @@ static kiln_status build_in_background(kiln_program *program, kn_recipe *recipe)
     return status;
 }
 
-static kiln_status get(kiln_context *context, kiln_program **program, kn_recipe *recipe)
+static kiln_status get(kiln_context *context, kn_program **program, kn_recipe *recipe)
 {
-    kiln_program *found = NULL;
+    kn_program *found = NULL;
     KILN_TRY(hold(&found, context, recipe));
     kiln_status status = outcome(found);
     if (status == KILN_ERR_NOT_READY)
@@ -159,10 +161,10 @@ static kn_hash hash_request(const kiln_source *source, const kiln_program_params
 }
 
 /* NULL if no program was got by this request. */
-static kiln_program *hold_again(kiln_context *context, const kn_hash *request)
+static kn_program *hold_again(kiln_context *context, const kn_hash *request)
 {
     kn_lock(&context->lock);
-    kiln_program *program = kn_list_first(&context->programs);
+    kn_program *program = kn_list_first(&context->programs);
     while (program && !kn_hash_equal(&program->request, request))
         program = kn_list_next(&context->programs, program);
     if (program)
@@ -171,7 +173,7 @@ static kiln_program *hold_again(kiln_context *context, const kn_hash *request)
     return program;
 }
 
-static kiln_status get_by_text(kiln_context *context, kiln_program **program, const kiln_source *source,
+static kiln_status get_by_text(kiln_context *context, kn_program **program, const kiln_source *source,
                                const kiln_program_params *params)
 {
     kn_recipe recipe;
@@ -182,6 +184,20 @@ static kiln_status get_by_text(kiln_context *context, kiln_program **program, co
     return status;
 }
 
+static kiln_status get_by_address(kiln_context *context, kn_program **program, const kiln_source *source,
+                                  const kiln_program_params *params)
+{
+    kn_hash request = hash_request(source, params);
+    *program = hold_again(context, &request);
+    if (*program)
+        return KILN_OK;
+    KILN_TRY(get_by_text(context, program, source, params));
+    kn_lock(&context->lock);
+    (*program)->request = request;
+    kn_unlock(&context->lock);
+    return KILN_OK;
+}
+
 kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
                              const kiln_program_params *params)
 {
@@ -190,57 +206,62 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
     KILN_TRY(kn_context_check(context, "get program"));
     kiln_program_params taken = KILN_PROGRAM_PARAMS_INIT;
     KILN_TRY(kn_take_params("get program", &taken, params));
-    if (!source || !taken.static_source)
-        return get_by_text(context, program, source, &taken);
-    kn_hash request = hash_request(source, &taken);
-    *program = hold_again(context, &request);
-    if (*program)
-        return KILN_OK;
-    KILN_TRY(get_by_text(context, program, source, &taken));
-    kn_lock(&context->lock);
-    (*program)->request = request;
-    kn_unlock(&context->lock);
+    kn_program *found = NULL;
+    KILN_TRY(source && taken.static_source ? get_by_address(context, &found, source, &taken)
+                                           : get_by_text(context, &found, source, &taken));
+    *program = found->self;
     return KILN_OK;
 }
 
-static void destroy(kiln_program *program, bool store)
+/* A launch may have failed in PoCL's compiler, and the binary would then hold what that left behind. */
+static bool can_store(const kiln_context *context)
 {
-    if (store && program->unstored)
+    return !context->lost && !context->has_failed_work;
+}
+
+static void destroy(kn_program *program)
+{
+    if (program->unstored && can_store(program->context))
         kn_program_store(program);
     kn_marker_clear(&program->marker);
     kn_executable_release(&program->executable, program->context);
     kn_mutex_destroy(&program->build_lock);
     free(program->name);
     free(program->failure_message);
-    free(program);
+    free(kn_handle_end(program->self));
+}
+
+static void release(kn_program *program)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    bool last = --program->holders == 0;
+    if (last) {
+        kn_list_remove(&program->link);
+        context->stores_due -= program->first_queue != NULL;
+    }
+    kn_unlock(&context->lock);
+    if (last)
+        KN_KEEPING_MESSAGE(destroy(program));
 }
 
 void kiln_program_release(kiln_program **program)
 {
-    if (program && *program && !kn_is_forked_child()) {
-        kiln_context *context = (*program)->context;
-        kn_lock(&context->lock);
-        bool last = --(*program)->holders == 0;
-        bool lost = context->lost;
-        if (last) {
-            kn_list_remove(&(*program)->link);
-            context->stores_due -= (*program)->first_queue != NULL;
-        }
-        kn_unlock(&context->lock);
-        if (last)
-            KN_KEEPING_MESSAGE(destroy(*program, !lost));
-    }
-    if (program)
-        *program = NULL;
+    if (!program)
+        return;
+    kn_program *state = kn_handle_object(*program);
+    if (state && !kn_is_forked_child())
+        release(state);
+    *program = NULL;
 }
 
 void kn_programs_destroy(kiln_context *context)
 {
-    kiln_program *next = kn_list_first(&context->programs);
+    kn_program *next = kn_list_first(&context->programs);
     while (next) {
-        kiln_program *program = next;
+        kn_program *program = next;
         next = kn_list_next(&context->programs, program);
-        destroy(program, !context->lost);
+        destroy(program);
     }
 }
 
@@ -248,13 +269,14 @@ kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, con
 {
     KN_REQUIRE("get kernel", kernel);
     *kernel = NULL;
-    KN_REQUIRE("get kernel", program);
+    const kn_program *state = NULL;
+    KN_RESOLVE("get kernel", state, program);
     KN_REQUIRE("get kernel", name);
-    const kn_executable *executable = &program->executable;
+    const kn_executable *executable = &state->executable;
     *kernel = kn_executable_kernel(executable, name);
     if (*kernel)
         return KILN_OK;
-    kn_set_error("get kernel: %s has no kernel \"%s\"", program->name, name);
+    kn_set_error("get kernel: %s has no kernel \"%s\"", state->name, name);
     for (size_t i = 0; i < executable->kernel_count; i++)
         kn_set_error("%s%s %s", kiln_last_error(), i ? "," : "; it has", executable->kernels[i].name);
     return KILN_ERR_INVALID_ARGUMENT;
@@ -262,11 +284,12 @@ kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, con
 
 size_t kiln_program_max_group_size(const kiln_program *program)
 {
-    if (!program)
+    const kn_program *state = kn_handle_object(program);
+    if (!state)
         return 0;
-    size_t limit = program->context->device.info.max_group_size;
-    for (size_t i = 0; i < program->executable.kernel_count; i++)
-        limit = KN_MIN(limit, program->executable.kernels[i].max_group_size);
+    size_t limit = state->context->device.info.max_group_size;
+    for (size_t i = 0; i < state->executable.kernel_count; i++)
+        limit = KN_MIN(limit, state->executable.kernels[i].max_group_size);
     return limit;
 }
 
@@ -279,7 +302,7 @@ kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const k
     return kiln_program_kernel(program, kernel, name);
 }
 
-void kn_program_launched(kiln_program *program, kiln_queue *queue)
+void kn_program_launched(kn_program *program, kn_queue *queue)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
@@ -292,10 +315,10 @@ void kn_program_launched(kiln_program *program, kiln_queue *queue)
 }
 
 /* With a hold on it. */
-static kiln_program *take_due_store(kiln_context *context, const kiln_queue *queue)
+static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
 {
     kn_lock(&context->lock);
-    kiln_program *program = context->stores_due && !context->lost ? kn_list_first(&context->programs) : NULL;
+    kn_program *program = context->stores_due && can_store(context) ? kn_list_first(&context->programs) : NULL;
     while (program && program->first_queue != queue)
         program = kn_list_next(&context->programs, program);
     if (program) {
@@ -308,10 +331,10 @@ static kiln_program *take_due_store(kiln_context *context, const kiln_queue *que
     return program;
 }
 
-void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue)
+void kn_programs_store_launched(kiln_context *context, const kn_queue *queue)
 {
-    for (kiln_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
+    for (kn_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
         kn_program_store(program);
-        kiln_program_release(&program);
+        release(program);
     }
 }

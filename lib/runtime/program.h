@@ -2,13 +2,15 @@
 #ifndef KN_RUNTIME_PROGRAM_H
 #define KN_RUNTIME_PROGRAM_H
 
-#include "runtime/context.h"
+#include "runtime/queue.h"
 #include "runtime/recipe.h"
 #include "runtime/signature.h"
 
+typedef struct kn_program kn_program;
+
 struct kiln_kernel {
     kiln_context *context;
-    kiln_program *program;
+    kn_program *program;
     cl_kernel handle;
     char *name;
     cl_uint arg_count;
@@ -26,8 +28,9 @@ typedef struct kn_executable {
     size_t kernel_count;
 } kn_executable;
 
-struct kiln_program {
+struct kn_program {
     kn_link link;
+    kiln_program *self;
     kiln_context *context;
     kn_hash key;
     char *name;
@@ -43,8 +46,8 @@ struct kiln_program {
     bool queued;         /* for a build in the background */
     kiln_status failure; /* of the last build */
     char *failure_message;
-    bool unstored;           /* its binary waits for its first launches to finish */
-    kiln_queue *first_queue; /* that has those launches */
+    bool unstored;         /* its binary waits for its first launches to finish */
+    kn_queue *first_queue; /* that has those launches */
 };
 
 /* executable.c. Those that make an executable leave it empty when they fail. */
@@ -93,18 +96,23 @@ void kn_explain_build_failure(const kiln_context *context, const char *name);
 
 /* Fills in the executable: from a bundle or the cache, else by compiling. `store_later` says that it is yet to be
  * stored. */
-kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_recipe *recipe, bool in_background);
-void kn_program_store(kiln_program *program);
+kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_recipe *recipe, bool in_background);
+void kn_program_store(kn_program *program);
 
 /* program.c */
 
 /* PoCL compiles a kernel again at its first launch, for most of a second. A binary holds that work only if it is first
  * read after the launch. So on such a driver a program is stored once a wait has seen its first launches finish, or
  * failing that when it ends. */
-void kn_program_launched(kiln_program *program, kiln_queue *queue);
-void kn_programs_store_launched(kiln_context *context, const kiln_queue *queue);
+void kn_program_launched(kn_program *program, kn_queue *queue);
+void kn_programs_store_launched(kiln_context *context, const kn_queue *queue);
 
 void kn_programs_destroy(kiln_context *context);
+
+/* arguments.c. The second takes arguments that have passed the first, and needs the kernel's lock. */
+
+kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_t count);
+cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args);
 
 /* launch.c */
 

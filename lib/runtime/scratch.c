@@ -2,7 +2,7 @@
 #include "runtime/queue.h"
 
 /* Needs the queue's lock. Gives what was in the slot. */
-static kiln_buffer *exchange(kiln_queue *queue, size_t slot, kiln_buffer *buffer)
+static kiln_buffer *exchange(kn_queue *queue, size_t slot, kiln_buffer *buffer)
 {
     kiln_buffer *old = queue->scratch[slot];
     uint64_t change = kiln_buffer_size(buffer) - kiln_buffer_size(old);
@@ -15,7 +15,7 @@ static kiln_buffer *exchange(kiln_queue *queue, size_t slot, kiln_buffer *buffer
 }
 
 /* Takes out the smallest buffer of at least this size, if there is one. */
-static kiln_buffer *take_smallest(kiln_queue *queue, uint64_t bytes)
+static kiln_buffer *take_smallest(kn_queue *queue, uint64_t bytes)
 {
     size_t best = KN_SCRATCH_SLOTS;
     kn_lock(&queue->lock);
@@ -30,7 +30,7 @@ static kiln_buffer *take_smallest(kiln_queue *queue, uint64_t bytes)
     return taken;
 }
 
-static bool put_if_there_is_room(kiln_queue *queue, kiln_buffer *buffer)
+static bool put_if_there_is_room(kn_queue *queue, kiln_buffer *buffer)
 {
     kn_lock(&queue->lock);
     size_t slot = 0;
@@ -44,7 +44,7 @@ static bool put_if_there_is_room(kiln_queue *queue, kiln_buffer *buffer)
     return room;
 }
 
-void kn_scratch_empty(kiln_queue *queue)
+void kn_scratch_empty(kn_queue *queue)
 {
     for (kiln_buffer *buffer = take_smallest(queue, 0); buffer; buffer = take_smallest(queue, 0))
         kiln_buffer_destroy(&buffer);
@@ -54,9 +54,10 @@ kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64
 {
     KN_REQUIRE("borrow scratch", scratch);
     *scratch = NULL;
-    KILN_TRY(kn_queue_check(queue, "borrow scratch"));
-    *scratch = take_smallest(queue, bytes);
-    return *scratch ? KILN_OK : kiln_buffer_create(queue->context, scratch, bytes, NULL);
+    kn_queue *pool = NULL;
+    KILN_TRY(kn_queue_check(&pool, queue, "borrow scratch"));
+    *scratch = take_smallest(pool, bytes);
+    return *scratch ? KILN_OK : kiln_buffer_create(pool->context, scratch, bytes, NULL);
 }
 
 static void trim(kiln_context *context, kiln_buffer *buffer)
@@ -74,12 +75,13 @@ void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
 {
     if (!queue || !scratch || !*scratch)
         return;
-    if (kn_is_forked_child())
+    kn_queue *pool = kn_handle_object(queue);
+    if (!pool || kiln_buffer_context(*scratch) != pool->context || kn_is_forked_child())
         kiln_buffer_destroy(scratch);
-    else if (kiln_buffer_size(*scratch) > queue->context->scratch_limit)
-        trim(queue->context, *scratch);
+    else if (kiln_buffer_size(*scratch) > pool->context->scratch_limit)
+        trim(pool->context, *scratch);
     else /* The smaller ones make way, since the larger can do their work. */
-        while (!put_if_there_is_room(queue, *scratch))
-            trim(queue->context, take_smallest(queue, 0));
+        while (!put_if_there_is_room(pool, *scratch))
+            trim(pool->context, take_smallest(pool, 0));
     *scratch = NULL;
 }

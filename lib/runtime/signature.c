@@ -3,35 +3,67 @@
 #include "base/arith.h"
 #include "formats/scanner.h"
 
-/* 0 for a type that is not a scalar or a vector of OpenCL C's own. */
-static uint32_t size_of_builtin(const char *type)
+enum {
+    /* What __builtin_classify_type gives. */
+    INTEGER_TYPE_CLASS = 1,
+    REAL_TYPE_CLASS = 8,
+    TYPE_CLASS_BITS = 5
+};
+
+/* Sets the kind and the size, if the type is a scalar or a vector of OpenCL C's own. */
+static void describe_builtin(kn_parameter *parameter)
 {
+    const char *type = parameter->type;
     static const struct {
         const char *name;
         uint32_t bytes;
-    } scalars[] = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"half", 2},  {"int", 4},
-                   {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
+        bool is_float;
+    } scalars[] = {{"char", 1, false}, {"uchar", 1, false}, {"short", 2, false}, {"ushort", 2, false},
+                   {"half", 2, true},  {"int", 4, false},   {"uint", 4, false},  {"float", 4, true},
+                   {"long", 8, false}, {"ulong", 8, false}, {"double", 8, true}};
     /* A vector of three takes the room of four. */
     static const struct {
         const char *suffix;
         uint32_t lanes;
     } widths[] = {{"", 1}, {"2", 2}, {"3", 4}, {"4", 4}, {"8", 8}, {"16", 16}};
-    for (size_t i = 0; i < KN_COUNT_OF(scalars); i++)
-        for (size_t j = 0; j < KN_COUNT_OF(widths); j++)
-            if (strncmp(type, scalars[i].name, strlen(scalars[i].name)) == 0 &&
-                strcmp(type + strlen(scalars[i].name), widths[j].suffix) == 0)
-                return scalars[i].bytes * widths[j].lanes;
-    return 0;
+    for (size_t i = 0; i < KN_COUNT_OF(scalars); i++) {
+        size_t length = strlen(scalars[i].name);
+        for (size_t j = 0; j < KN_COUNT_OF(widths); j++) {
+            if (strncmp(type, scalars[i].name, length) != 0 || strcmp(type + length, widths[j].suffix) != 0)
+                continue;
+            parameter->kind = !scalars[i].is_float ? KN_TAKES_INTEGERS
+                              : j == 0             ? KN_TAKES_FLOAT
+                                                   : KN_TAKES_FLOAT_VECTOR;
+            parameter->bytes = scalars[i].bytes * widths[j].lanes;
+        }
+    }
 }
 
-void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, bool has_access)
+void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, const char *access)
 {
+    parameter->kind = strcmp(parameter->type, "sampler_t") == 0 ? KN_TAKES_SAMPLER : by_space;
     /* Only an image has an access qualifier, whatever a typedef calls it. */
-    if (has_access && !strchr(parameter->type, '*') && by_space == KN_TAKES_BUFFER)
-        parameter->kind = KN_TAKES_IMAGE;
-    else
-        parameter->kind = strcmp(parameter->type, "sampler_t") == 0 ? KN_TAKES_SAMPLER : by_space;
-    parameter->bytes = parameter->kind == KN_TAKES_VALUE ? size_of_builtin(parameter->type) : 0;
+    if (strcmp(access, "none") != 0 && !strchr(parameter->type, '*') && by_space == KN_TAKES_BUFFER)
+        parameter->kind = strcmp(access, "read_only") == 0    ? KN_TAKES_READ_ONLY_IMAGE
+                          : strcmp(access, "write_only") == 0 ? KN_TAKES_WRITE_ONLY_IMAGE
+                                                              : KN_TAKES_READ_WRITE_IMAGE;
+    if (parameter->kind == KN_TAKES_VALUE)
+        describe_builtin(parameter);
+}
+
+/* Only clang can say what a typedef stands for, and every known driver's compiler is built on it. */
+void kn_parameter_print_measure(kn_bytes *text, const kn_parameter *parameter)
+{
+    kn_bytes_print(text, "sizeof(%s) << %d\n#ifdef __clang__\n| (__builtin_classify_type(*(%s *)0) & %d)\n#endif\n",
+                   parameter->type, TYPE_CLASS_BITS, parameter->type, (1 << TYPE_CLASS_BITS) - 1);
+}
+
+void kn_parameter_take_measure(kn_parameter *parameter, uint32_t value)
+{
+    uint32_t type_class = value % (1 << TYPE_CLASS_BITS);
+    parameter->bytes = value >> TYPE_CLASS_BITS;
+    if (type_class == INTEGER_TYPE_CLASS || type_class == REAL_TYPE_CLASS)
+        parameter->kind = type_class == INTEGER_TYPE_CLASS ? KN_TAKES_INTEGERS : KN_TAKES_FLOAT;
 }
 
 bool kn_parameter_is_unmeasured(const kn_parameter *parameter)
@@ -63,7 +95,10 @@ kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kern
                           space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? KN_TAKES_VALUE
                           : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? KN_TAKES_LOCAL
                                                                  : KN_TAKES_BUFFER,
-                          access != CL_KERNEL_ARG_ACCESS_NONE);
+                          access == CL_KERNEL_ARG_ACCESS_READ_ONLY    ? "read_only"
+                          : access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? "write_only"
+                          : access == CL_KERNEL_ARG_ACCESS_READ_WRITE ? "read_write"
+                                                                      : "none");
     return KILN_OK;
 }
 
@@ -79,7 +114,7 @@ static kiln_status parse_parameter(kn_parameter *parameter, kn_scanner *scanner)
     kn_word word;
     int64_t value = 0;
     kn_scanner_next_word(scanner, &word);
-    KILN_TRY(kn_scan_integer(scanner, &value, word, "a kind", KN_TAKES_ANYTHING, KN_TAKES_SAMPLER));
+    KILN_TRY(kn_scan_integer(scanner, &value, word, "a kind", KN_TAKES_ANYTHING, KN_TAKES_READ_WRITE_IMAGE));
     parameter->kind = (kn_parameter_kind)value;
     kn_scanner_next_word(scanner, &word);
     KILN_TRY(kn_scan_integer(scanner, &value, word, "a size", 0, UINT32_MAX));
@@ -88,6 +123,9 @@ static kiln_status parse_parameter(kn_parameter *parameter, kn_scanner *scanner)
     snprintf(parameter->name, sizeof parameter->name, "%.*s", (int)(word.end - word.start), word.start);
     kn_scanner_next_word(scanner, &word);
     snprintf(parameter->type, sizeof parameter->type, "%.*s", (int)(scanner->line_end - word.start), word.start);
+    /* Version 1 of the text has one kind for all values. */
+    if (parameter->kind == KN_TAKES_VALUE)
+        describe_builtin(parameter);
     return KILN_OK;
 }
 
@@ -102,38 +140,4 @@ kiln_status kn_parameters_parse(kn_parameter *parameters, size_t count, const ch
             KILN_TRY(parse_parameter(&parameters[found++], &scanner));
     }
     return found == count ? KILN_OK : KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry lacks the signature of %s", kernel);
-}
-
-static kn_parameter_kind kind_of(const kiln_arg *arg)
-{
-    static const kn_parameter_kind kinds[] = {
-        [KILN_ARG_BUFFER] = KN_TAKES_BUFFER, [KILN_ARG_LOCAL] = KN_TAKES_LOCAL, [KILN_ARG_SCALAR] = KN_TAKES_VALUE,
-        [KILN_ARG_VALUE] = KN_TAKES_VALUE,   [KILN_ARG_IMAGE] = KN_TAKES_IMAGE, [KILN_ARG_SAMPLER] = KN_TAKES_SAMPLER};
-    return (size_t)arg->kind < KN_COUNT_OF(kinds) ? kinds[arg->kind] : KN_TAKES_ANYTHING;
-}
-
-kiln_status kn_parameter_check(const kn_parameter *parameter, const kiln_arg *arg, const char *kernel, size_t index)
-{
-    static const char *const nouns[] = {[KN_TAKES_BUFFER] = "a buffer",
-                                        [KN_TAKES_LOCAL] = "local memory",
-                                        [KN_TAKES_VALUE] = "a value",
-                                        [KN_TAKES_IMAGE] = "an image",
-                                        [KN_TAKES_SAMPLER] = "a sampler"};
-    kn_parameter_kind given = kind_of(arg);
-    if (given == KN_TAKES_ANYTHING)
-        return KN_INVALID("launch %s: argument %zu was not made by a kiln_arg function", kernel, index);
-    /* A sampler behind a typedef looks like a value of some size that a driver has not been asked for. */
-    bool may_be_sampler =
-        given == KN_TAKES_SAMPLER && parameter->kind == KN_TAKES_VALUE && !size_of_builtin(parameter->type);
-    if (parameter->kind == KN_TAKES_ANYTHING || may_be_sampler)
-        return KILN_OK;
-    if (given != parameter->kind)
-        return KN_INVALID("launch %s: argument %zu (%s %s) takes %s, but was given %s", kernel, index, parameter->type,
-                          parameter->name, nouns[parameter->kind], nouns[given]);
-    if (parameter->bytes && arg->bytes != parameter->bytes)
-        return KN_INVALID("launch %s: argument %zu (%s %s) takes %u bytes, but was given %zu", kernel, index,
-                          parameter->type, parameter->name, (unsigned)parameter->bytes, arg->bytes);
-    if ((given == KN_TAKES_LOCAL && arg->bytes == 0) || (arg->kind == KILN_ARG_VALUE && !arg->as.value))
-        return KN_INVALID("launch %s: argument %zu (%s %s) is empty", kernel, index, parameter->type, parameter->name);
-    return KILN_OK;
 }

@@ -1,6 +1,6 @@
 /* Moving bytes to, from and between buffers. */
+#include "base/arith.h"
 #include "runtime/buffer.h"
-#include "runtime/queue.h"
 
 #include <inttypes.h>
 
@@ -8,48 +8,68 @@ enum {
     MAX_PATTERN_BYTES = 128
 };
 
-kiln_status kn_check_range(const char *op, kiln_queue *queue, const kiln_buffer *buffer, uint64_t offset,
-                           uint64_t bytes)
+kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue, const kiln_buffer *buffer,
+                           uint64_t offset, uint64_t bytes)
 {
-    KILN_TRY(kn_queue_check(queue, op));
-    KN_REQUIRE(op, buffer);
-    if (buffer->context != queue->context)
+    const kn_buffer *state = NULL;
+    KN_RESOLVE(op, state, buffer);
+    if (state->context != queue->context)
         return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
-    if (offset > buffer->bytes || bytes > buffer->bytes - offset)
+    if (offset > state->bytes || bytes > state->bytes - offset)
         return KN_INVALID("%s: %" PRIu64 " bytes at offset %" PRIu64 " do not fit a buffer of %" PRIu64, op, bytes,
-                          offset, buffer->bytes);
+                          offset, state->bytes);
+    *memory = state->handle;
     return KILN_OK;
+}
+
+/* Staged bytes move when Kiln is called, so a queue that the application may drive without Kiln does without. */
+static bool is_staged(const kn_queue *queue, bool blocking)
+{
+    return !blocking && queue->context->quirks.blocks_on_pageable_memory && !queue->is_shared;
 }
 
 static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
                                bool blocking)
 {
-    KILN_TRY(kn_check_range("write", queue, to, offset, bytes));
+    kn_queue *on = NULL;
+    cl_mem memory = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "write"));
+    KILN_TRY(kn_check_range("write", &memory, on, to, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "write");
-    cl_int error = queue->context->cl->clEnqueueWriteBuffer(queue->handle, to->handle, blocking, (size_t)offset,
-                                                            (size_t)bytes, from, 0, NULL, event);
-    return kn_command_end(&command, error, blocking);
+    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "write");
+    kn_queue_await_staged(on, from, (size_t)bytes);
+    if (is_staged(on, blocking))
+        from = kn_stage_write(on->context, &command.staged, from, (size_t)bytes);
+    cl_int error = on->context->cl->clEnqueueWriteBuffer(on->handle, memory, blocking, (size_t)offset, (size_t)bytes,
+                                                         from, 0, NULL, event);
+    return kn_command_end(&command, on, error, blocking);
 }
 
 static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes,
                               bool blocking)
 {
-    KILN_TRY(kn_check_range("read", queue, from, offset, bytes));
+    kn_queue *on = NULL;
+    cl_mem memory = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "read"));
+    KILN_TRY(kn_check_range("read", &memory, on, from, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("read", to);
-    kiln_context *context = queue->context;
+    kiln_context *context = on->context;
     if (blocking)
         kn_count(context, &context->counters.reads);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "read");
-    cl_int error = context->cl->clEnqueueReadBuffer(queue->handle, from->handle, blocking, (size_t)offset,
-                                                    (size_t)bytes, to, 0, NULL, event);
-    return kn_command_end(&command, error, blocking);
+    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "read");
+    if (is_staged(on, blocking))
+        to = kn_stage_read(context, &command.staged, to, (size_t)bytes);
+    if (!command.staged.block)
+        kn_queue_await_staged(on, to, (size_t)bytes);
+    cl_int error = context->cl->clEnqueueReadBuffer(on->handle, memory, blocking, (size_t)offset, (size_t)bytes, to, 0,
+                                                    NULL, event);
+    return kn_command_end(&command, on, error, blocking);
 }
 
 kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
@@ -75,24 +95,33 @@ kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint
 kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
                       uint64_t bytes)
 {
-    KILN_TRY(kn_check_range("copy", queue, to, to_offset, bytes));
-    KILN_TRY(kn_check_range("copy", queue, from, from_offset, bytes));
+    kn_queue *on = NULL;
+    cl_mem target = NULL;
+    cl_mem source = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "copy"));
+    KILN_TRY(kn_check_range("copy", &target, on, to, to_offset, bytes));
+    KILN_TRY(kn_check_range("copy", &source, on, from, from_offset, bytes));
     if (bytes == 0)
         return KILN_OK;
-    if (to == from && to_offset < from_offset + bytes && from_offset < to_offset + bytes)
+    int64_t shift = 0;
+    if (kiln_buffer_shares_memory(to, &shift, from) &&
+        kn_magnitude((int64_t)from_offset + shift - (int64_t)to_offset) < bytes)
         return KN_INVALID("copy: the %" PRIu64 " bytes at %" PRIu64 " overlap those at %" PRIu64, bytes, from_offset,
                           to_offset);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "copy");
-    cl_int error = queue->context->cl->clEnqueueCopyBuffer(queue->handle, from->handle, to->handle, (size_t)from_offset,
-                                                           (size_t)to_offset, (size_t)bytes, 0, NULL, event);
-    return kn_command_end(&command, error, false);
+    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "copy");
+    cl_int error = on->context->cl->clEnqueueCopyBuffer(on->handle, source, target, (size_t)from_offset,
+                                                        (size_t)to_offset, (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, on, error, false);
 }
 
 kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
                       size_t pattern_bytes)
 {
-    KILN_TRY(kn_check_range("fill", queue, to, offset, bytes));
+    kn_queue *on = NULL;
+    cl_mem memory = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "fill"));
+    KILN_TRY(kn_check_range("fill", &memory, on, to, offset, bytes));
     KN_REQUIRE("fill", pattern);
     if (pattern_bytes == 0 || MAX_PATTERN_BYTES % pattern_bytes != 0)
         return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
@@ -104,10 +133,10 @@ kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint6
     if (bytes == 0)
         return KILN_OK;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "fill");
-    cl_int error = queue->context->cl->clEnqueueFillBuffer(queue->handle, to->handle, pattern, pattern_bytes,
-                                                           (size_t)offset, (size_t)bytes, 0, NULL, event);
-    return kn_command_end(&command, error, false);
+    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "fill");
+    cl_int error = on->context->cl->clEnqueueFillBuffer(on->handle, memory, pattern, pattern_bytes, (size_t)offset,
+                                                        (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, on, error, false);
 }
 
 kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access)
@@ -121,34 +150,55 @@ kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access
     return KILN_OK;
 }
 
+kiln_status kn_map_end(kn_command *command, kn_queue *queue, cl_int error, cl_mem object, void **memory)
+{
+    kiln_status status = kn_command_end(command, queue, error, true);
+    if (status != KILN_OK)
+        KN_KEEPING_MESSAGE(kn_unmap(queue, object, memory, "unmap"));
+    return status;
+}
+
+kiln_status kn_unmap(kn_queue *queue, cl_mem object, void **memory, const char *op)
+{
+    if (!*memory)
+        return KILN_OK;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_UNTIMED, op);
+    cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, object, *memory, 0, NULL, event);
+    *memory = NULL;
+    return kn_command_end(&command, queue, error, false);
+}
+
 kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
                      kiln_access access)
 {
     KN_REQUIRE("map", memory);
     *memory = NULL;
-    KILN_TRY(kn_check_range("map", queue, buffer, offset, bytes));
+    kn_queue *on = NULL;
+    cl_mem object = NULL;
     cl_map_flags flags = 0;
+    KILN_TRY(kn_queue_check(&on, queue, "map"));
+    KILN_TRY(kn_check_range("map", &object, on, buffer, offset, bytes));
     KILN_TRY(kn_map_flags("map", &flags, access));
     if (bytes == 0)
         return kiln_finish(queue);
-    kiln_context *context = queue->context;
+    kiln_context *context = on->context;
     if (access != KILN_ACCESS_OVERWRITE)
         kn_count(context, &context->counters.reads);
     cl_int error = CL_SUCCESS;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_TRANSFER, "map");
-    *memory = context->cl->clEnqueueMapBuffer(queue->handle, buffer->handle, CL_TRUE, flags, (size_t)offset,
-                                              (size_t)bytes, 0, NULL, event, &error);
-    return kn_command_end(&command, error, true);
+    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "map");
+    *memory = context->cl->clEnqueueMapBuffer(on->handle, object, CL_TRUE, flags, (size_t)offset, (size_t)bytes, 0,
+                                              NULL, event, &error);
+    return kn_map_end(&command, on, error, object, memory);
 }
 
 kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
 {
     KN_REQUIRE("unmap", memory);
-    KILN_TRY(kn_check_range("unmap", queue, buffer, 0, 0));
-    if (!*memory)
-        return KILN_OK;
-    cl_int error = queue->context->cl->clEnqueueUnmapMemObject(queue->handle, buffer->handle, *memory, 0, NULL, NULL);
-    *memory = NULL;
-    return kn_context_status(queue->context, error, "unmap");
+    kn_queue *on = NULL;
+    cl_mem object = NULL;
+    KILN_TRY(kn_queue_check(&on, queue, "unmap"));
+    KILN_TRY(kn_check_range("unmap", &object, on, buffer, 0, 0));
+    return kn_unmap(on, object, memory, "unmap");
 }

@@ -75,7 +75,7 @@ static kiln_status run(const kn_trial *trial, unsigned runs, double *seconds)
 {
     kiln_buffer *workspace = NULL;
     if (trial->asked_bytes > 0)
-        KILN_TRY(kiln_buffer_create(trial->queue->context, &workspace, trial->asked_bytes, NULL));
+        KILN_TRY(kiln_buffer_create(kiln_queue_context(trial->queue), &workspace, trial->asked_bytes, NULL));
     kiln_status status = run_in(trial, workspace, runs, seconds);
     kiln_buffer_destroy(&workspace);
     return status;
@@ -134,7 +134,7 @@ static void check_workspace(kn_trial *trial)
     uint64_t *bytes = &trial->finding.workspace_bytes;
     if (!trial->queue)
         return;
-    if (!kn_checked_add(bytes, trial->asked_bytes, trial->queue->scratch_bytes))
+    if (!kn_checked_add(bytes, trial->asked_bytes, ((const kn_queue *)kn_handle_object(trial->queue))->scratch_bytes))
         *bytes = UINT64_MAX;
     if (*bytes > trial->params->workspace_limit)
         reject(trial, KILN_OUTCOME_WORKSPACE, "it needs %" PRIu64 " bytes, and the limit is %" PRIu64, *bytes,
@@ -158,7 +158,7 @@ static kiln_status prepare(kn_trial *trial, kiln_context *context)
         candidate->prepare ? candidate->prepare(candidate->user, trial->queue, &trial->asked_bytes) : KILN_OK;
     KILN_TRY(absorb(trial, status, status == KILN_ERR_UNSUPPORTED ? KILN_OUTCOME_DOES_NOT_APPLY : KILN_OUTCOME_FAILED));
     if (trial->queue)
-        kn_scratch_empty(trial->queue);
+        kn_scratch_empty(kn_handle_object(trial->queue));
     return KILN_OK;
 }
 

@@ -1,6 +1,9 @@
-/* The sizes of the structs and typedefs that kernels take by value. A driver names such a type but not its size, and
- * PoCL accepts any; so the source is compiled once more, with a kernel that reports each sizeof. */
+/* The sizes of the structs and typedefs that kernels take by value. A driver names such a type but does not
+ * describe it, and PoCL accepts any size. So the source is compiled once more, with a kernel that reports each size,
+ * and whether the type is an integer or a float. */
 #include "runtime/program.h"
+
+#include <kiln/interop.h>
 
 /* The nth unmeasured parameter of the program, or NULL. */
 static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
@@ -12,26 +15,34 @@ static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
     return NULL;
 }
 
-/* It runs on a queue of its own, straight on the driver: the program is not one of the context's. */
-static cl_int run(const kiln_context *context, cl_kernel kernel, uint32_t *sizes, size_t bytes)
+static kiln_status launch_and_read(kiln_context *context, kn_queue *queue, cl_kernel kernel, cl_mem out,
+                                   uint32_t *measures, size_t bytes)
 {
     const kn_cl *cl = context->cl;
     const size_t one = 1;
-    cl_int error = CL_SUCCESS;
-    cl_command_queue queue = cl->clCreateCommandQueue(context->handle, context->device.id, 0, &error);
-    if (error != CL_SUCCESS)
-        return error;
-    cl_mem out = cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &error);
-    if (error == CL_SUCCESS) {
-        error = cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &out);
-        if (error == CL_SUCCESS)
-            error = cl->clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
-        if (error == CL_SUCCESS)
-            error = cl->clEnqueueReadBuffer(queue, out, CL_TRUE, 0, bytes, sizes, 0, NULL, NULL);
-        cl->clReleaseMemObject(out);
-    }
-    cl->clReleaseCommandQueue(queue);
-    return error;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_UNTIMED, "measure types");
+    cl_int error = cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &out);
+    if (error == CL_SUCCESS)
+        error = cl->clEnqueueNDRangeKernel(queue->handle, kernel, 1, NULL, &one, &one, 0, NULL, event);
+    KILN_TRY(kn_command_end(&command, queue, error, false));
+    event = kn_command_begin(&command, queue, KN_UNTIMED, "measure types");
+    error = cl->clEnqueueReadBuffer(queue->handle, out, CL_TRUE, 0, bytes, measures, 0, NULL, event);
+    return kn_command_end(&command, queue, error, true);
+}
+
+/* The kernel is of no program of the context's, and its launch is in none of the counters. */
+static kiln_status run(kiln_context *context, cl_kernel kernel, uint32_t *measures, size_t bytes)
+{
+    kiln_queue *queue = NULL;
+    kiln_buffer *out = NULL;
+    KILN_TRY(kiln_queue_create(context, &queue));
+    kiln_status status = kiln_buffer_create(context, &out, bytes, NULL);
+    if (status == KILN_OK)
+        status = launch_and_read(context, kn_handle_object(queue), kernel, kiln_cl_buffer(out), measures, bytes);
+    kiln_buffer_destroy(&out);
+    kiln_queue_destroy(&queue);
+    return status;
 }
 
 static kiln_status take_sizes(const kn_executable *executable, const kn_executable *measurer, kiln_context *context,
@@ -42,11 +53,10 @@ static kiln_status take_sizes(const kn_executable *executable, const kn_executab
         return KN_FAIL(KILN_ERR_BUILD_FAILED, "the source hides what is added to its end");
     uint32_t *sizes = NULL;
     KILN_TRY(KN_NEW(sizes, count));
-    kiln_status status =
-        kn_context_status(context, run(context, kernel->handle, sizes, count * sizeof *sizes), "measure types");
+    kiln_status status = run(context, kernel->handle, sizes, count * sizeof *sizes);
     /* From the last, since each that is filled in leaves the list. */
     while (status == KILN_OK && count-- > 0)
-        unmeasured(executable, count)->bytes = sizes[count];
+        kn_parameter_take_measure(unmeasured(executable, count), sizes[count]);
     free(sizes);
     return status;
 }
@@ -59,8 +69,11 @@ kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, 
     kn_recipe_print(&text, recipe);
     kn_bytes_print(&text, "\n\n__kernel void kiln_value_sizes(__global unsigned *kiln_sizes)\n{\n");
     size_t count = 0;
-    for (; unmeasured(executable, count); count++)
-        kn_bytes_print(&text, "    kiln_sizes[%zu] = sizeof(%s);\n", count, unmeasured(executable, count)->type);
+    for (; unmeasured(executable, count); count++) {
+        kn_bytes_print(&text, "    kiln_sizes[%zu] = ", count);
+        kn_parameter_print_measure(&text, unmeasured(executable, count));
+        kn_bytes_print(&text, ";\n");
+    }
     kn_bytes_print(&text, "}\n");
 
     kn_executable measurer = {0};

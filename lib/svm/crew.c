@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "ops/tensor.h"
 #include "os/os.h"
 
 #include <stdio.h>
@@ -49,7 +50,7 @@ struct shift {
 kiln_status kn_crew_init(kn_crew *crew, const char *op, kiln_queue *queue, const kiln_svm_params *params)
 {
     *crew = (kn_crew){.op = op};
-    KN_REQUIRE(op, queue);
+    KILN_TRY(kn_check_queue(op, queue));
     KILN_TRY(KN_NEW(crew->members, (uint64_t)params->other_queue_count + 1));
     crew->members[crew->count++].queue = queue;
     for (size_t i = 0; i < params->other_queue_count; i++) {

@@ -2,6 +2,7 @@
 #include "svm/find.h"
 
 #include "ops/gemm_trial.h"
+#include "ops/tensor.h"
 #include "svm/lines.h"
 
 typedef struct search {
@@ -140,7 +141,7 @@ kiln_status kn_svm_find(kiln_queue *queue, kiln_findings **findings, kn_gemm_siz
 {
     KN_REQUIRE("svm find", findings);
     *findings = NULL;
-    KN_REQUIRE("svm find", queue);
+    KILN_TRY(kn_check_queue("svm find", queue));
     search job = {0};
     kiln_status status = set_up(&job, kiln_queue_context(queue), size);
     if (status == KILN_OK)

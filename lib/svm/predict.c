@@ -1,6 +1,7 @@
 /* Predicting samples that are in host memory. */
 #include "svm/predictor.h"
 
+#include "ops/tensor.h"
 #include "svm/scaling.h"
 
 /* Some of the rows of a prediction. */
@@ -152,6 +153,7 @@ kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wante
 static kiln_status predict_all(kiln_svm_predictor *predictor, kn_prediction wanted)
 {
     KN_REQUIRE("svm predict", predictor);
+    KILN_TRY(kn_check_queue("svm predict", predictor->device.kernels.queue));
     if (wanted.by_probability)
         KILN_TRY(kn_predictor_check_probabilities(predictor));
     kiln_svm_data taken;

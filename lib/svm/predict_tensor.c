@@ -129,6 +129,7 @@ static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
 {
     KN_REQUIRE(op, predictor);
+    KILN_TRY(kn_check_queue(op, predictor->device.kernels.queue));
     if (given->probabilities)
         KILN_TRY(kn_predictor_check_probabilities(predictor));
     KILN_TRY(check_tensors(predictor, given));

@@ -1,6 +1,7 @@
 /* Making a model resident. */
 #include "svm/predictor.h"
 
+#include "ops/tensor.h"
 #include "svm/expansion.h"
 #include "svm/model.h"
 
@@ -98,7 +99,7 @@ kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **pr
 {
     KN_REQUIRE("create predictor", predictor);
     *predictor = NULL;
-    KN_REQUIRE("create predictor", queue);
+    KILN_TRY(kn_check_queue("create predictor", queue));
     KN_REQUIRE("create predictor", model);
     kiln_svm_predictor_params resolved = KILN_SVM_PREDICTOR_PARAMS_INIT;
     KILN_TRY(kn_take_params("create predictor", &resolved, params));

@@ -1,5 +1,6 @@
 #include "svm/trainer.h"
 
+#include "ops/tensor.h"
 #include "svm/assemble.h"
 #include "svm/params.h"
 #include "svm/probability.h"
@@ -41,7 +42,7 @@ kiln_status kn_trainer_init(kn_trainer *trainer, const char *op, kiln_queue *que
                             const double *labels, const kiln_svm_params *params, kn_fold fold)
 {
     *trainer = (kn_trainer){0};
-    KN_REQUIRE(op, queue);
+    KILN_TRY(kn_check_queue(op, queue));
     KILN_TRY(kn_svm_take_params(op, &trainer->params, params));
     kiln_svm_data scaled;
     if (trainer->params.scale)

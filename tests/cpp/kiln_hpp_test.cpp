@@ -107,7 +107,8 @@ void launch_throws_for_the_wrong_size_kind_or_count(void **)
         assert_throws(KILN_ERR_INVALID_ARGUMENT, words, [&] { kiln::launch(queue, kernel, one_item, args...); });
     };
     refused("takes 4 bytes, but was given 8", out, int64_t{1});
-    refused("takes a buffer, but was given a value", 1, 1);
+    refused("takes a buffer, but was given an integer", 1, 1);
+    refused("(int value) takes an integer, but was given a floating-point number", out, 1.0f);
     refused("the kernel takes 2", out);
 }
 

@@ -2,7 +2,7 @@
  * word, so its objects are simply relabelled. Only the platform and the device, which PoCL shares with its real users,
  * need stand-ins. */
 #include "fake_driver.h"
-#include "imitation.h"
+#include "vendors.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -48,11 +48,9 @@ static void misbehave(const char *crash, const char *hang)
         sleep(1);
 }
 
-static cl_int injected(bool on_a_queue)
+static cl_int injected(void)
 {
-    if (++fake_driver.calls == fake_driver.failing_call)
-        return fake_driver.failure;
-    return on_a_queue && fake_driver.lost ? CL_INVALID_COMMAND_QUEUE : CL_SUCCESS;
+    return ++fake_driver.calls == fake_driver.failing_call ? fake_driver.failure : CL_SUCCESS;
 }
 
 static void *relabel(void *object)
@@ -66,34 +64,48 @@ static void *relabel(void *object)
     return object;
 }
 
-static cl_int relabel_event(cl_int error, cl_event *event)
+static fate begin_command(cl_command_queue queue, bool blocking)
+{
+    cl_int error = injected();
+    return error ? (fate){error, CL_COMPLETE} : fate_of_command(queue, blocking);
+}
+
+static cl_int end_command(fate decided, cl_int error, cl_event *event)
 {
     if (error == CL_SUCCESS && event)
-        relabel(*event);
+        note_event(relabel(*event), decided.state);
     return error;
 }
 
+/* A marker stands in for a command that is not to run. */
+#define RUN(decided, call)                                                                        \
+    end_command(decided,                                                                          \
+                (decided).error   ? (decided).error                                               \
+                : (decided).state ? pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event) \
+                                  : (call),                                                       \
+                event)
+
 #define LIST(...) __VA_ARGS__
 
-#define PASS(name, on_a_queue, parameters, arguments)                                         \
+#define PASS(name, parameters, arguments)                                                     \
     static cl_int CL_API_CALL fake_##name parameters                                          \
     {                                                                                         \
-        cl_int error = injected(on_a_queue);                                                  \
+        cl_int error = injected();                                                            \
         return error ? error : pocl->name arguments; /* NOLINT(bugprone-macro-parentheses) */ \
     }
 
-#define ENQUEUE(name, parameters, arguments)                                                                 \
-    static cl_int CL_API_CALL fake_##name(cl_command_queue queue, LIST parameters, cl_uint count,            \
-                                          const cl_event *waits, cl_event *event)                            \
-    {                                                                                                        \
-        cl_int error = injected(true);                                                                       \
-        return error ? error : relabel_event(pocl->name(queue, LIST arguments, count, waits, event), event); \
+#define ENQUEUE(name, blocking, parameters, arguments)                                            \
+    static cl_int CL_API_CALL fake_##name(cl_command_queue queue, LIST parameters, cl_uint count, \
+                                          const cl_event *waits, cl_event *event)                 \
+    {                                                                                             \
+        fate decided = begin_command(queue, blocking);                                            \
+        return RUN(decided, pocl->name(queue, LIST arguments, count, waits, event));              \
     }
 
 #define CREATE(type, name, parameters, arguments)                          \
     static type CL_API_CALL fake_##name(LIST parameters, cl_int *error)    \
     {                                                                      \
-        *error = injected(false);                                          \
+        *error = injected();                                               \
         return *error ? NULL : relabel(pocl->name(LIST arguments, error)); \
     }
 
@@ -107,9 +119,9 @@ static cl_int relabel_event(cl_int error, cl_event *event)
 static cl_int CL_API_CALL fake_clGetPlatformInfo(cl_platform_id own, INFO)
 {
     (void)own;
-    cl_int error = injected(false);
+    cl_int error = injected();
     if (error || name == CL_PLATFORM_NAME)
-        return error ? error : ANSWER_TEXT(has_fault("layered") ? "OpenCLOn12" : "Fake");
+        return error ? error : ANSWER_TEXT(has_fault("layered") ? "OpenCLOn12" : current_vendor()->platform);
     return pocl->clGetPlatformInfo(pocl_platform, ASKED);
 }
 
@@ -117,7 +129,7 @@ static cl_int CL_API_CALL fake_clGetDeviceIDs(cl_platform_id own, cl_device_type
                                               cl_device_id *devices, cl_uint *count)
 {
     (void)own;
-    cl_int error = injected(false);
+    cl_int error = injected();
     cl_uint found = 0;
     if (!error)
         error = pocl->clGetDeviceIDs(pocl_platform, type, 1, &pocl_device, &found);
@@ -131,11 +143,20 @@ static cl_int CL_API_CALL fake_clGetDeviceIDs(cl_platform_id own, cl_device_type
 static cl_int CL_API_CALL fake_clGetDeviceInfo(cl_device_id own, INFO)
 {
     (void)own;
-    cl_int error = injected(false);
+    cl_int error = injected();
     if (error || name == CL_DEVICE_NAME)
         return error ? error : ANSWER_TEXT(imitation_name());
     if (name == CL_DRIVER_VERSION)
         return ANSWER_TEXT(has_fault("new-version") ? "2.0" : "1.0");
+    if (name == CL_DEVICE_PLATFORM)
+        return ANSWER(cl_platform_id, (cl_platform_id)&platform);
+    const vendor *like = current_vendor();
+    if (like->name && name == CL_DEVICE_VENDOR)
+        return ANSWER_TEXT(like->name);
+    if (like->name && name == CL_DEVICE_VENDOR_ID)
+        return ANSWER(cl_uint, like->id);
+    if (like->name && name == CL_DEVICE_TYPE)
+        return ANSWER(cl_device_type, CL_DEVICE_TYPE_GPU);
     return pocl->clGetDeviceInfo(pocl_device, ASKED);
 }
 
@@ -147,8 +168,8 @@ fake_clCreateContext(const cl_context_properties *properties, cl_uint count, con
     (void)devices;
     misbehave("crash-opening", "hang-opening");
     if (has_fault("reset"))
-        fake_driver.lost = false;
-    *error = injected(false);
+        fake_driver.lost = fake_driver.hang_found = false;
+    *error = injected();
     return *error ? NULL : relabel(pocl->clCreateContext(NULL, count, &pocl_device, notify, user, error));
 }
 
@@ -163,7 +184,7 @@ static cl_program CL_API_CALL fake_clCreateProgramWithBinary(cl_context context,
     for (size_t at = 0; at + sizeof group_of_7 < sizes[0]; at++)
         if (memcmp(binaries[0] + at, group_of_7, sizeof group_of_7 - 1) == 0)
             misbehave("crash-binary", "hang-binary");
-    *error = injected(false);
+    *error = injected();
     return *error ? NULL
                   : relabel(pocl->clCreateProgramWithBinary(context, count, &pocl_device, sizes, binaries, statuses,
                                                             error));
@@ -180,6 +201,28 @@ static char *source_of(cl_program program)
     return source;
 }
 
+static bool breaks_the_compiler(cl_program program)
+{
+    char *source = source_of(program);
+    const char *breaker = getenv("FAKE_BREAKER");
+    bool breaks = source && strstr(source, breaker ? breaker : "BREAKS_THE_COMPILER");
+    free(source);
+    return breaks;
+}
+
+static bool is_refused(cl_program program)
+{
+    return has_fault("refuse-compiling") && breaks_the_compiler(program);
+}
+
+static cl_int CL_API_CALL fake_clGetProgramBuildInfo(cl_program program, cl_device_id own, INFO)
+{
+    cl_int error = injected();
+    if (error || (name == CL_PROGRAM_BUILD_LOG && is_refused(program)))
+        return error ? error : ANSWER_TEXT("error: the kernel needs more registers than there are");
+    return pocl->clGetProgramBuildInfo(program, own ? pocl_device : NULL, ASKED);
+}
+
 static cl_int CL_API_CALL fake_clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                                               const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
                                               void *user)
@@ -187,11 +230,10 @@ static cl_int CL_API_CALL fake_clBuildProgram(cl_program program, cl_uint count,
     (void)devices;
     char *source = source_of(program);
     fake_driver.builds += source != NULL;
-    const char *breaker = getenv("FAKE_BREAKER");
-    if (source && strstr(source, breaker ? breaker : "BREAKS_THE_COMPILER"))
-        misbehave("crash-compiler", "hang-compiler");
     free(source);
-    cl_int error = injected(false);
+    if (breaks_the_compiler(program))
+        misbehave("crash-compiler", "hang-compiler");
+    cl_int error = is_refused(program) ? current_vendor()->build_error : injected();
     return error ? error : pocl->clBuildProgram(program, count, &pocl_device, options, notify, user);
 }
 
@@ -199,8 +241,10 @@ static cl_int CL_API_CALL fake_clCreateKernelsInProgram(cl_program program, cl_u
                                                         cl_uint *count)
 {
     char *source = source_of(program);
-    cl_int error = !source && has_fault("refuse-binaries") ? CL_INVALID_PROGRAM_EXECUTABLE : injected(false);
+    cl_int error = !source && has_fault("refuse-binaries") ? CL_INVALID_PROGRAM_EXECUTABLE : injected();
     free(source);
+    if (is_refused(program))
+        error = current_vendor()->kernel_error;
     if (!error)
         error = pocl->clCreateKernelsInProgram(program, capacity, kernels, count);
     for (cl_uint i = 0; !error && i < capacity; i++)
@@ -240,89 +284,195 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
         fake_driver.lost = true;
     }
     double start = now();
-    cl_int error = injected(true);
-    if (!error)
-        error = pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event);
+    fate decided = begin_command(queue, false);
+    cl_int error =
+        RUN(decided, pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event));
     if (!error && has_fault("slow")) {
         pocl->clFinish(queue);
         /* A launch that takes longer than this is compiling. */
         double took = now() - start;
         pause_for(took < 0.05 ? 9 * took : 0);
     }
-    return relabel_event(error, event);
+    return error;
 }
 
 static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                                    size_t offset, size_t size, void *to, cl_uint count,
                                                    const cl_event *waits, cl_event *event)
 {
-    cl_int error = injected(true);
-    if (!error)
-        error = pocl->clEnqueueReadBuffer(queue, buffer, blocking, offset, size, to, count, waits, event);
+    fate decided = begin_command(queue, blocking);
+    cl_int error = RUN(decided, pocl->clEnqueueReadBuffer(queue, buffer, blocking || transfer_blocks(to), offset, size,
+                                                          to, count, waits, event));
     if (!error && blocking && has_fault("wrong"))
         ((unsigned char *)to)[size / 2] ^= 1;
     bool garbled = !error && blocking && size >= 8 && has_fault("garbled");
     for (size_t i = 0; garbled && i < 8; i++)
         ((unsigned char *)to)[size / 2 - 4 + i] ^= 0x10;
-    return relabel_event(error, event);
+    return error;
 }
 
+/* A map or an unmap that is to fail still takes place, so that they stay in pairs. */
 static void *CL_API_CALL fake_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                                  cl_map_flags flags, size_t offset, size_t size, cl_uint count,
                                                  const cl_event *waits, cl_event *event, cl_int *error)
 {
-    *error = injected(true);
+    fate decided = begin_command(queue, blocking);
+    *error = decided.error;
     void *mapped =
         *error ? NULL
                : pocl->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits, event, error);
-    relabel_event(*error, event);
+    end_command(decided, *error, event);
+    cl_mem_flags placement = 0;
+    pocl->clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof placement, &placement, NULL);
+    if (mapped && placement & CL_MEM_ALLOC_HOST_PTR)
+        note_page_locked(mapped, size);
     if (mapped && blocking && flags == CL_MAP_READ && has_fault("blank-maps"))
         memset(mapped, 0, size / 4);
     return mapped;
 }
 
+static void *CL_API_CALL fake_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                                                cl_map_flags flags, const size_t *origin, const size_t *extent,
+                                                size_t *row_pitch, size_t *slice_pitch, cl_uint count,
+                                                const cl_event *waits, cl_event *event, cl_int *error)
+{
+    fate decided = begin_command(queue, blocking);
+    *error = decided.error;
+    void *mapped = *error ? NULL
+                          : pocl->clEnqueueMapImage(queue, image, blocking, flags, origin, extent, row_pitch,
+                                                    slice_pitch, count, waits, event, error);
+    end_command(decided, *error, event);
+    return mapped;
+}
+
+static cl_int CL_API_CALL fake_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem object, void *mapped,
+                                                       cl_uint count, const cl_event *waits, cl_event *event)
+{
+    fate decided = begin_command(queue, false);
+    note_page_locked(mapped, 0);
+    cl_int error = pocl->clEnqueueUnmapMemObject(queue, object, mapped, count, waits, decided.error ? NULL : event);
+    return end_command(decided, decided.error ? decided.error : error, event);
+}
+
 static cl_int CL_API_CALL fake_clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint count, const cl_event *waits,
                                                            cl_event *event)
 {
-    cl_int error = injected(true);
-    return error ? error : relabel_event(pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event), event);
+    fate decided = begin_command(queue, false);
+    return end_command(
+        decided, decided.error ? decided.error : pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event), event);
+}
+
+static cl_int CL_API_CALL fake_clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint count,
+                                                            const cl_event *waits, cl_event *event)
+{
+    fate decided = begin_command(queue, false);
+    return RUN(decided, pocl->clEnqueueBarrierWithWaitList(queue, count, waits, event));
+}
+
+static cl_int CL_API_CALL fake_clFinish(cl_command_queue queue)
+{
+    cl_int error = injected();
+    error = error ? error : pocl->clFinish(queue);
+    return error ? error : wait_for_queue();
+}
+
+static cl_int CL_API_CALL fake_clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    cl_int error = injected();
+    error = error ? error : pocl->clWaitForEvents(count, events);
+    return error ? error : wait_for_events(count, events);
+}
+
+static cl_int CL_API_CALL fake_clGetEventInfo(cl_event event, INFO)
+{
+    cl_int error = injected();
+    error = error ? error : pocl->clGetEventInfo(event, ASKED);
+    if (!error && name == CL_EVENT_COMMAND_EXECUTION_STATUS && *(cl_int *)value == CL_COMPLETE)
+        *(cl_int *)value = state_of_event(event);
+    return error;
+}
+
+static cl_int CL_API_CALL fake_clGetEventProfilingInfo(cl_event event, INFO)
+{
+    cl_int error = pocl->clGetEventProfilingInfo(event, ASKED);
+    cl_command_type type = 0;
+    cl_ulong start = 0;
+    pocl->clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    pocl->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    if (!error && type == CL_COMMAND_NDRANGE_KERNEL && name == CL_PROFILING_COMMAND_END)
+        fake_driver.last_launch_nanoseconds = (long long)(*(cl_ulong *)value - start);
+    double tick = current_vendor()->nanoseconds_per_tick;
+    if (!error && tick > 0)
+        *(cl_ulong *)value = (cl_ulong)((double)*(cl_ulong *)value / tick);
+    return error;
+}
+
+static cl_command_queue CL_API_CALL fake_clCreateCommandQueue(cl_context context, cl_device_id own,
+                                                              cl_command_queue_properties properties, cl_int *error)
+{
+    *error = injected();
+    cl_command_queue queue =
+        *error ? NULL : pocl->clCreateCommandQueue(context, own ? pocl_device : NULL, properties, error);
+    note_queue(queue);
+    return relabel(queue);
+}
+
+static cl_int CL_API_CALL fake_clGetCommandQueueInfo(cl_command_queue queue, INFO)
+{
+    cl_int error = injected();
+    if (error || name == CL_QUEUE_DEVICE)
+        return error ? error : ANSWER(cl_device_id, (cl_device_id)&device);
+    return pocl->clGetCommandQueueInfo(queue, ASKED);
+}
+
+static cl_int CL_API_CALL fake_clGetContextInfo(cl_context context, INFO)
+{
+    cl_int error = injected();
+    if (error || name == CL_CONTEXT_DEVICES)
+        return error ? error : ANSWER(cl_device_id, (cl_device_id)&device);
+    return pocl->clGetContextInfo(context, ASKED);
 }
 
 static cl_mem CL_API_CALL fake_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                                               cl_int *error)
 {
-    *error = has_fault("full") ? CL_MEM_OBJECT_ALLOCATION_FAILURE : injected(false);
+    *error = has_fault("full") ? CL_MEM_OBJECT_ALLOCATION_FAILURE : injected();
     return *error ? NULL : relabel(pocl->clCreateBuffer(context, flags, size, host, error));
 }
 
 static cl_int CL_API_CALL fake_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, INFO)
 {
-    cl_int error = has_fault("no-arg-info") ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE : injected(false);
+    cl_int error = has_fault("no-arg-info") ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE : injected();
     return error ? error : pocl->clGetKernelArgInfo(kernel, index, ASKED);
 }
 
 /* clang-format off */
-CREATE(cl_command_queue, clCreateCommandQueue, (cl_context c, cl_device_id d, cl_command_queue_properties p),
-       (c, d ? pocl_device : NULL, p))
 CREATE(cl_mem, clCreateImage, (cl_context c, cl_mem_flags f, const cl_image_format *t, const cl_image_desc *d, void *h),
        (c, f, t, d, h))
 CREATE(cl_sampler, clCreateSampler, (cl_context c, cl_bool n, cl_addressing_mode a, cl_filter_mode f), (c, n, a, f))
 CREATE(cl_program, clCreateProgramWithSource, (cl_context c, cl_uint n, const char **t, const size_t *s), (c, n, t, s))
 
-ENQUEUE(clEnqueueWriteBuffer, (cl_mem m, cl_bool b, size_t o, size_t s, const void *p), (m, b, o, s, p))
-ENQUEUE(clEnqueueCopyBuffer, (cl_mem a, cl_mem b, size_t x, size_t y, size_t s), (a, b, x, y, s))
-ENQUEUE(clEnqueueFillBuffer, (cl_mem m, const void *p, size_t n, size_t o, size_t s), (m, p, n, o, s))
-ENQUEUE(clEnqueueUnmapMemObject, (cl_mem m, void *p), (m, p))
+#define BOX const size_t *o, const size_t *e
+#define RECTANGLE cl_mem m, cl_bool b, const size_t *x, BOX, size_t r, size_t s, size_t t, size_t u
+ENQUEUE(clEnqueueWriteBuffer, b, (cl_mem m, cl_bool b, size_t o, size_t s, const void *p),
+        (m, b || transfer_blocks(p), o, s, p))
+ENQUEUE(clEnqueueCopyBuffer, false, (cl_mem a, cl_mem b, size_t x, size_t y, size_t s), (a, b, x, y, s))
+ENQUEUE(clEnqueueFillBuffer, false, (cl_mem m, const void *p, size_t n, size_t o, size_t s), (m, p, n, o, s))
+ENQUEUE(clEnqueueReadBufferRect, b, (RECTANGLE, void *p), (m, b, x, o, e, r, s, t, u, p))
+ENQUEUE(clEnqueueWriteBufferRect, b, (RECTANGLE, const void *p), (m, b, x, o, e, r, s, t, u, p))
+ENQUEUE(clEnqueueReadImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, void *p), (m, b, o, e, r, s, p))
+ENQUEUE(clEnqueueWriteImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, const void *p), (m, b, o, e, r, s, p))
+ENQUEUE(clEnqueueCopyImage, false, (cl_mem a, cl_mem b, const size_t *x, BOX), (a, b, x, o, e))
 
-PASS(clFinish, true, (cl_command_queue q), (q))
-PASS(clFlush, true, (cl_command_queue q), (q))
-PASS(clWaitForEvents, true, (cl_uint n, const cl_event *e), (n, e))
-PASS(clGetEventInfo, true, (cl_event e, INFO), (e, ASKED))
-PASS(clSetKernelArg, false, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
-PASS(clGetKernelInfo, false, (cl_kernel k, INFO), (k, ASKED))
-PASS(clGetKernelWorkGroupInfo, false, (cl_kernel k, cl_device_id d, INFO), (k, d ? pocl_device : NULL, ASKED))
-PASS(clGetProgramInfo, false, (cl_program p, INFO), (p, ASKED))
-PASS(clGetProgramBuildInfo, false, (cl_program p, cl_device_id d, INFO), (p, d ? pocl_device : NULL, ASKED))
+PASS(clFlush, (cl_command_queue q), (q))
+PASS(clSetKernelArg, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
+PASS(clGetImageInfo, (cl_mem m, INFO), (m, ASKED))
+PASS(clGetKernelInfo, (cl_kernel k, INFO), (k, ASKED))
+PASS(clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id d, INFO), (k, d ? pocl_device : NULL, ASKED))
+PASS(clGetMemObjectInfo, (cl_mem m, INFO), (m, ASKED))
+PASS(clGetProgramInfo, (cl_program p, INFO), (p, ASKED))
+PASS(clGetSupportedImageFormats,
+     (cl_context c, cl_mem_flags f, cl_mem_object_type t, cl_uint n, cl_image_format *l, cl_uint *m), (c, f, t, n, l, m))
 
 COUNT(clReleaseCommandQueue, cl_command_queue, -1)
 COUNT(clReleaseContext, cl_context, -1)
@@ -339,13 +489,16 @@ COUNT(clRetainMemObject, cl_mem, 1)
 #define OVERRIDES(X) \
     X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext) X(clCreateImage) \
     X(clCreateKernelsInProgram) X(clCreateProgramWithBinary) X(clCreateProgramWithSource) X(clCreateSampler) \
-    X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) \
-    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) \
-    X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo) X(clGetKernelArgInfo) X(clGetKernelInfo) \
-    X(clGetKernelWorkGroupInfo) X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
-    X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) \
-    X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) X(clRetainContext) X(clRetainEvent) \
-    X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents)
+    X(clEnqueueBarrierWithWaitList) X(clEnqueueCopyBuffer) X(clEnqueueCopyImage) X(clEnqueueFillBuffer) \
+    X(clEnqueueMapBuffer) X(clEnqueueMapImage) X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) \
+    X(clEnqueueReadBuffer) X(clEnqueueReadBufferRect) X(clEnqueueReadImage) X(clEnqueueUnmapMemObject) \
+    X(clEnqueueWriteBuffer) X(clEnqueueWriteBufferRect) X(clEnqueueWriteImage) X(clFinish) X(clFlush) \
+    X(clGetCommandQueueInfo) X(clGetContextInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo) \
+    X(clGetEventProfilingInfo) X(clGetImageInfo) X(clGetKernelArgInfo) X(clGetKernelInfo) \
+    X(clGetKernelWorkGroupInfo) X(clGetMemObjectInfo) X(clGetPlatformInfo) X(clGetProgramBuildInfo) \
+    X(clGetProgramInfo) X(clGetSupportedImageFormats) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) \
+    X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) \
+    X(clRetainContext) X(clRetainEvent) X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents)
 /* clang-format on */
 
 static void override_table(void)

@@ -6,6 +6,7 @@
  *   full                              no buffer can be made
  *   no-arg-info                       it will not describe a kernel's arguments
  *   crash-compiler, hang-compiler     on source that holds the text of FAKE_BREAKER, or else BREAKS_THE_COMPILER
+ *   refuse-compiling                  likewise, in the way of its vendor
  *   crash-binary, hang-binary         on a binary that has code for groups of 7
  *   wrong                             every read has a bit flipped
  *   garbled                           every read of a result has a bit flipped in each of its middle 8 bytes, so that
@@ -21,7 +22,7 @@
  *   reset                             it is back once a context is made
  *   crash-launching, hang-launching   in place of the loss
  *
- * For another device's limits, see imitation.h.
+ * For another device's limits, see imitation.h, and for the ways in which real drivers fail, vendors.h.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.
@@ -38,10 +39,15 @@
 typedef struct fake_state {
     atomic_long calls;        /* that can fail */
     atomic_long failing_call; /* the number of the one that does; 0 for none */
-    atomic_int failure;       /* its error code */
-    atomic_bool lost;         /* while set, all work on a queue fails */
-    atomic_long references;   /* creates and retains, less releases */
+    atomic_long commands;
+    atomic_long failing_command; /* the number of one that is accepted and not run, which only its event tells */
+    atomic_int failure;          /* the error code of either */
+    atomic_bool lost;            /* while set, all work on a queue fails, in the way of the vendor */
+    atomic_bool hang_found;
+    atomic_long blocked_transfers; /* that were not to block */
+    atomic_long references;        /* creates and retains, less releases */
     atomic_long builds;
+    atomic_llong last_launch_nanoseconds; /* of the last launch whose times were asked for */
     atomic_long binaries_seen;
 } fake_state;
 

@@ -22,15 +22,17 @@ typedef struct limits {
     bool has_double;
     bool flushes_denormals;
     bool portable;
+    const char *vendor;
 } limits;
 
 static const limits imitations[] = {
-    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 10, 384, 384, 64, 32 * KIB, 512 * MIB, .local_is_global = true},
+    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 10, 384, 384, 64, 32 * KIB, 512 * MIB, .local_is_global = true,
+     .vendor = "mesa"},
     {"amd", "Fake AMD", CL_DEVICE_TYPE_GPU, 36, 256, 256, 256, 32 * KIB, 1024 * MIB, .separate_memory = true,
-     .has_double = true},
-    {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 1024 * MIB, .has_double = false},
+     .has_double = true, .vendor = "amd"},
+    {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 1024 * MIB, .vendor = "intel"},
     {"nvidia", "Fake NVIDIA", CL_DEVICE_TYPE_GPU, 28, 1024, 256, 256, 48 * KIB, 1024 * MIB, .separate_memory = true,
-     .has_double = true},
+     .has_double = true, .vendor = "nvidia"},
     /* The least that the full profile of OpenCL 1.2 allows. */
     {"minimum", "Fake minimum", CL_DEVICE_TYPE_GPU, 1, 1, 1, 1, 32 * KIB, 128 * MIB, .separate_memory = true,
      .flushes_denormals = true},
@@ -169,4 +171,9 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl)
 const char *imitation_name(void)
 {
     return chosen ? chosen->name : "Fake device";
+}
+
+const char *imitation_vendor(void)
+{
+    return chosen && chosen->vendor ? chosen->vendor : "";
 }

@@ -16,6 +16,9 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl);
 /* The device's name. */
 const char *imitation_name(void);
 
+/* The one of vendors.h whose driver it fails like; empty for none. */
+const char *imitation_vendor(void);
+
 /* Makes the table's buffers apart from the host's memory: a mapping is a copy, which goes back only when it ends. */
 void separate_memory(cl_icd_dispatch *table);
 

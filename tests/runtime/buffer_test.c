@@ -133,7 +133,7 @@ static void a_late_failure_sticks_to_its_own_queue(void **state)
     context->cl = &broken;
     assert_fails(kiln_finish(failing), KILN_ERR_OUT_OF_MEMORY, "ALLOCATION_FAILURE");
     context->cl = driver;
-    assert_fails(kiln_finish(failing), KILN_ERR_OUT_OF_MEMORY, "earlier work on this queue failed");
+    assert_fails(kiln_finish(failing), KILN_ERR_OUT_OF_MEMORY, "queued work failed");
     assert_ok(kiln_finish(queue));
 }
 

@@ -1,18 +1,19 @@
-/* Failures inside a running process: of any one call into the driver, of any one allocation, and of the whole device.
+/* Failures inside a running process: of any one call into the driver, command or allocation, and of the whole device.
  */
+#include "support/fake.h"
 #include "support/planted.h"
 #include "support/programs.h"
 #include "support/samples.h"
 
-#include "fake_driver/fake_driver.h"
 #include "runtime/opencl.h"
+
+#include <kiln/interop.h>
 
 #ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
 
-static fake_state *fake;
 static atomic_long allocations;
 static atomic_long failing_allocation;
 
@@ -31,29 +32,6 @@ WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(strdup, (const char *text), (text))
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static int load_fake_driver(void **state)
-{
-    (void)state;
-    void *library = kn_library_open(kn_env("KILN_FAKE_DRIVER"));
-#ifdef _WIN32
-    bool (*replace)(const kn_cl *) = (bool (*)(const kn_cl *))kn_library_function(library, "fake_driver_replace");
-    const kn_cl *loader = NULL;
-    bool usable = replace && kn_cl_load(&loader) == KILN_OK && replace(loader);
-    kn_env_set("KILN_HELPER", "off");
-#else
-    bool usable = library && kn_library_open(FAKE_POCL);
-    kn_env_set("OCL_ICD_VENDORS", kn_env("KILN_FAKE_DRIVER"));
-#endif
-    fake = usable ? library_variable(library, "fake_driver") : NULL;
-    return 0;
-}
-
-static void skip_without_pocl(void)
-{
-    if (!fake)
-        skip_because("the fake driver needs PoCL");
-}
-
 static void ignore_notice(void *user, kiln_status status)
 {
     (void)user;
@@ -65,8 +43,6 @@ static kiln_status use_the_runtime(kiln_context *opened)
     kiln_queue *own = NULL;
     kiln_buffer *buffer = NULL;
     kiln_fence *fence = NULL;
-    kiln_image *image = NULL;
-    kiln_sampler *sampler = NULL;
     void *mapped = NULL;
     int32_t answer = 0;
     char text[] = "abcd";
@@ -84,10 +60,88 @@ static kiln_status use_the_runtime(kiln_context *opened)
     memcpy(text, mapped, 4);
     assert_string_equal(text, "12x1");
     KILN_TRY(kiln_unmap(own, &mapped, buffer));
-    KILN_TRY(
-        kiln_image_create_2d(opened, &image, (kiln_image_format){KILN_CHANNELS_RGBA, KILN_CHANNEL_F32}, 4, 4, NULL));
-    KILN_TRY(kiln_sampler_create(opened, &sampler, NULL));
+    KILN_TRY(kiln_queue_await(kiln_default_queue(opened), fence));
+    const kiln_rows rows = {.row_bytes = 1, .count = 2, .buffer_pitch = 2, .host_pitch = 1};
+    KILN_TRY(kiln_write_2d(own, buffer, "yz", rows));
+    KILN_TRY(kiln_read_2d(kiln_default_queue(opened), text, buffer, rows));
+    assert_string_equal(text, "yzx1");
+    KILN_TRY(kiln_read_async(own, text, buffer, 0, 4));
+    KILN_TRY(kiln_finish(own));
+    assert_string_equal(text, "y2z1");
     return kiln_fence_notify(fence, ignore_notice, NULL);
+}
+
+static const kiln_image_format rgba = {KILN_CHANNELS_RGBA, KILN_CHANNEL_F32};
+
+/* The program is built in the background, and the type of its last argument has to be measured. */
+static kiln_status get_brighten(kiln_context *opened, kiln_kernel **kernel)
+{
+    kiln_source source =
+        source_of("typedef float gain;\n"
+                  "kernel void brighten(write_only image2d_t to, read_only image2d_t from, sampler_t s, gain g)\n"
+                  "{ write_imagef(to, (int2)0, g * read_imagef(from, s, (int2)0)); }\n");
+    kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
+    params.no_wait = true;
+    kiln_program *program = NULL;
+    kiln_status status;
+    while ((status = kiln_program_get(opened, &program, &source, &params)) == KILN_ERR_NOT_READY)
+        KILN_TRY(kiln_context_wait_builds(opened, NULL));
+    return status == KILN_OK ? kiln_program_kernel(program, kernel, "brighten") : status;
+}
+
+static kiln_status use_images(kiln_queue *own, kiln_image *given)
+{
+    static float runs; /* so that what an earlier run left in memory is wrong */
+    kiln_context *opened = kiln_queue_context(own);
+    kiln_kernel *kernel = NULL;
+    kiln_image *image = NULL;
+    kiln_sampler *sampler = NULL;
+    kiln_mapping mapping;
+    float pixel[4] = {++runs};
+    KILN_TRY(get_brighten(opened, &kernel));
+    KILN_TRY(kiln_image_create_2d(opened, &image, rgba, 1, 1, NULL));
+    KILN_TRY(kiln_sampler_create(opened, &sampler, NULL));
+    KILN_TRY(kiln_image_write(own, given, NULL, pixel, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
+    const kiln_arg args[] = {kiln_arg_image(image), kiln_arg_image(given), kiln_arg_sampler(sampler), kiln_arg_f32(-2)};
+    KILN_TRY(kiln_launch(own, kernel, kiln_range_1d(1), args, KN_COUNT_OF(args)));
+    KILN_TRY(kiln_image_copy(own, given, NULL, image, NULL));
+    KILN_TRY(kiln_image_map(own, &mapping, image, NULL, KILN_ACCESS_READ));
+    assert_true(*(const float *)mapping.pixels == -2 * runs);
+    KILN_TRY(kiln_image_unmap(own, &mapping, image));
+    KILN_TRY(kiln_image_read(own, pixel, given, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
+    assert_true(pixel[0] == -2 * runs);
+    return KILN_OK;
+}
+
+/* The objects that are adopted are those of the test's context. */
+static kiln_buffer *lent_buffer;
+static kiln_image *lent_image;
+
+static kiln_status use_adopted(kiln_context *adopted)
+{
+    static int32_t runs;
+    kiln_queue *own = NULL;
+    kiln_buffer *buffer = NULL;
+    kiln_image *image = NULL;
+    int32_t value = ++runs;
+    KILN_TRY(kiln_adopt_queue(adopted, &own, kiln_cl_queue(queue)));
+    KILN_TRY(kiln_adopt_buffer(adopted, &buffer, kiln_cl_buffer(lent_buffer)));
+    KILN_TRY(kiln_adopt_image(adopted, &image, kiln_cl_image(lent_image)));
+    KILN_TRY(kiln_fill(own, buffer, 0, sizeof value, &value, sizeof value));
+    value = 0;
+    KILN_TRY(kiln_read(own, &value, buffer, 0, sizeof value));
+    assert_int_equal(value, runs);
+    return use_images(own, image);
+}
+
+static kiln_status a_run_of_adopted_images(void)
+{
+    kiln_context *adopted = NULL;
+    kiln_status status = kiln_adopt_context(&adopted, kiln_cl_context(context), kiln_cl_device(context), NULL);
+    if (status == KILN_OK)
+        status = use_adopted(adopted);
+    kiln_close(&adopted);
+    return status;
 }
 
 static kiln_status a_whole_run(void)
@@ -152,7 +206,7 @@ static kiln_status a_search(void)
     kiln_find_outcome outcome = kiln_findings_at(findings, 0)->outcome;
     kiln_findings_destroy(&findings);
     if (outcome == KILN_OUTCOME_FAILED)
-        return KILN_ERR_OUT_OF_MEMORY;
+        return fake->failure == CL_INVALID_OPERATION ? KILN_ERR_UNSUPPORTED : KILN_ERR_OUT_OF_MEMORY;
     char name[KILN_CANDIDATE_NAME_BYTES];
     KILN_TRY(kiln_choice_get(context, name, &key, NULL));
     assert_string_equal(name, "only");
@@ -200,13 +254,18 @@ static kiln_status a_recording(void)
     return status;
 }
 
+/* A callback holds its fence a moment longer than a wait does, so a count may take that long to fall. */
+static void check_references(long most, long nth)
+{
+    for (double start = kn_now(); fake->references > most; kn_sleep(1e-3))
+        require(kn_now() - start < 60, "failure %ld leaked %ld references", nth, fake->references - most);
+}
+
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
  * must give back all that it took. */
-static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long *failing)
+static void fail_each(kiln_status (*run)(void), long references, atomic_long *count, atomic_long *failing)
 {
     fake->failure = CL_OUT_OF_HOST_MEMORY;
-    assert_ok(run());
-    long references = fake->references;
     long reported = 0;
     for (long nth = 1;; nth += small_cases_only() ? 3 : 1) {
         *count = 0;
@@ -216,8 +275,7 @@ static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long 
         bool device_dropped = status == KILN_ERR_NO_DEVICE && strstr(kiln_last_error(), "CL_OUT_OF_HOST_MEMORY");
         require(status == KILN_OK || status == KILN_ERR_OUT_OF_MEMORY || device_dropped, "failure %ld gave %s: %s", nth,
                 kiln_status_name(status), kiln_last_error());
-        require(fake->references == references, "failure %ld leaked %ld references", nth,
-                fake->references - references);
+        check_references(references, nth);
         reported += status != KILN_OK;
         if (*count < nth)
             break;
@@ -225,25 +283,62 @@ static void fail_each(kiln_status (*run)(void), atomic_long *count, atomic_long 
     assert_true(reported > (small_cases_only() ? 6 : 20));
 }
 
-static void any_call_or_allocation_of_a_whole_run_may_fail(void **state)
+/* Has each of a run's commands in turn accepted and not run, which only its event tells. The run must say so, whether
+ * or not its output happens to be right. */
+static void fail_each_command(kiln_status (*run)(void), long references)
+{
+    fake->failure = CL_INVALID_OPERATION;
+    for (long nth = 1;; nth++) {
+        fake->commands = 0;
+        fake->failing_command = nth;
+        kiln_status status = run();
+        fake->failing_command = 0;
+        check_references(references, nth);
+        if (fake->commands < nth) {
+            require(status == KILN_OK && nth > 2, "with none of %ld commands failing, it gave %s", nth - 1,
+                    kiln_status_name(status));
+            return;
+        }
+        require(status == KILN_ERR_UNSUPPORTED, "failure %ld gave %s: %s", nth, kiln_status_name(status),
+                kiln_last_error());
+    }
+}
+
+static void fail_everything(kiln_status (*run)(void))
+{
+    assert_ok(run());
+    long references = fake->references;
+    fail_each(run, references, &fake->calls, &fake->failing_call);
+    fail_each(run, references, &allocations, &failing_allocation);
+    fail_each_command(run, references);
+}
+
+static void any_call_command_or_allocation_of_a_whole_run_may_fail(void **state)
 {
     (void)state;
     skip_without_pocl();
-    fail_each(a_whole_run, &fake->calls, &fake->failing_call);
-    fail_each(a_whole_run, &allocations, &failing_allocation);
+    fail_everything(a_whole_run);
     assert_int_equal(fake->references, 0);
 }
 
-static void any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail(void **state)
+static void any_call_command_or_allocation_of_images_background_builds_and_adoption_may_fail(void **state)
 {
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
-    fail_each(a_run_of_the_ops, &fake->calls, &fake->failing_call);
-    fail_each(a_run_of_the_ops, &allocations, &failing_allocation);
-    fail_each(a_search, &fake->calls, &fake->failing_call);
-    fail_each(a_search, &allocations, &failing_allocation);
-    fail_each(a_recording, &fake->calls, &fake->failing_call);
-    fail_each(a_recording, &allocations, &failing_allocation);
+    assert_ok(kiln_buffer_create(context, &lent_buffer, sizeof(int32_t), NULL));
+    assert_ok(kiln_image_create_2d(context, &lent_image, rgba, 1, 1, NULL));
+    fail_everything(a_run_of_adopted_images);
+    close_test_context(state);
+    assert_int_equal(fake->references, 0);
+}
+
+static void any_call_command_or_allocation_of_the_ops_and_what_uses_them_may_fail(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context(state), 0);
+    fail_everything(a_run_of_the_ops);
+    fail_everything(a_search);
+    fail_everything(a_recording);
     close_test_context(state);
     assert_int_equal(fake->references, 0);
 }
@@ -302,7 +397,6 @@ static void a_loss_reaches_those_who_wait_on_a_fence(void **state)
         kiln_fence *fence = NULL;
         kiln_status status = KILN_OK;
         assert_ok(kiln_fence_create(queue, &fence));
-        assert_ok(kiln_finish(queue));
         fake->lost = true;
         if (by_callback)
             assert_ok(kiln_fence_notify(fence, keep_status, &status));
@@ -425,8 +519,9 @@ static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_call_or_allocation_of_a_whole_run_may_fail),
-        scratch_test(any_call_or_allocation_of_the_ops_and_what_uses_them_may_fail),
+        cmocka_unit_test(any_call_command_or_allocation_of_a_whole_run_may_fail),
+        cmocka_unit_test(any_call_command_or_allocation_of_images_background_builds_and_adoption_may_fail),
+        scratch_test(any_call_command_or_allocation_of_the_ops_and_what_uses_them_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
         cmocka_unit_test(ending_handles_on_a_lost_device_leaves_the_message),
         cmocka_unit_test(a_loss_reaches_those_who_wait_on_a_fence),

@@ -3,7 +3,9 @@
 #include "support/variants.h"
 
 #include "base/file.h"
-#include "runtime/queue.h"
+#include "runtime/context.h"
+
+#include <kiln/interop.h>
 
 #include <stdatomic.h>
 
@@ -17,7 +19,7 @@ static kn_function loader_function(const char *name)
 static cl_event hold_queue(kiln_queue *held)
 {
     cl_event gate = ((cl_api_clCreateUserEvent)loader_function("clCreateUserEvent"))(context->handle, NULL);
-    assert_int_equal(context->cl->clEnqueueBarrierWithWaitList(held->handle, 1, &gate, NULL), CL_SUCCESS);
+    assert_int_equal(context->cl->clEnqueueBarrierWithWaitList(kiln_cl_queue(held), 1, &gate, NULL), CL_SUCCESS);
     return gate;
 }
 

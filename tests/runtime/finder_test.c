@@ -164,7 +164,9 @@ static kiln_status spoil_queue(void *user, kiln_queue *queue, kiln_buffer *works
 {
     (void)user;
     (void)workspace;
-    kn_queue_note_failure(queue, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    kn_queue *spoilt = kn_handle_object(queue);
+    spoilt->failure = (kn_failure){KILN_ERR_OUT_OF_MEMORY, "CL_MEM_OBJECT_ALLOCATION_FAILURE"};
+    spoilt->has_failed = true;
     return KILN_OK;
 }
 
@@ -182,7 +184,7 @@ static void a_failure_that_sticks_to_a_queue_harms_no_other_candidate(void **sta
     kiln_findings_destroy(&findings);
     assert_ok(kiln_find(kiln_default_queue(context), &findings, &key, candidates, 2, &params));
     row(0, "other", KILN_OUTCOME_OK, "");
-    row(1, "spoiler", KILN_OUTCOME_FAILED, "earlier work");
+    row(1, "spoiler", KILN_OUTCOME_FAILED, "queued work failed");
     assert_ok(kiln_finish(kiln_default_queue(context)));
     kiln_buffer_destroy(&output);
 }

@@ -394,12 +394,10 @@ static void images_and_samplers_stay_within_their_context(void **state)
     assert_ok(kiln_image_create_2d(other, &theirs, rgba32f, 1, 1, NULL));
     assert_ok(kiln_sampler_create(other, &sampler, NULL));
     assert_invalid(kiln_image_copy(queue, ours, NULL, theirs, NULL), "different contexts");
-    assert_invalid(launch_sampling("sample_2d", ours, theirs, sampler, 0, 0),
-                   "launch sample_2d: argument 1 is an image of another context");
-    assert_invalid(launch_sampling("sample_2d", ours, ours, sampler, 0, 0),
-                   "argument 2 is a sampler of another context");
-    assert_invalid(launch_sampling("sample_2d", NULL, ours, sampler, 0, 0), "argument 0 is a NULL image");
-    assert_invalid(launch_sampling("sample_2d", ours, ours, NULL, 0, 0), "argument 2 is a NULL sampler");
+    assert_invalid(launch_sampling("sample_2d", ours, theirs, sampler, 0, 0), "is an image of another context");
+    assert_invalid(launch_sampling("sample_2d", ours, ours, sampler, 0, 0), "is a sampler of another context");
+    assert_invalid(launch_sampling("sample_2d", NULL, ours, sampler, 0, 0), "is an image that is NULL");
+    assert_invalid(launch_sampling("sample_2d", ours, ours, NULL, 0, 0), "is a sampler that is NULL");
     kiln_close(&other);
 }
 

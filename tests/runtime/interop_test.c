@@ -123,6 +123,66 @@ static void each_adoption_holds_one_reference_until_its_handle_ends(void **state
     assert_int_equal(context_references(), at_first);
 }
 
+static kiln_tensor adopt_floats(kiln_context *adopted, cl_mem handle, int64_t count)
+{
+    kiln_buffer *buffer = NULL;
+    assert_ok(kiln_adopt_buffer(adopted, &buffer, handle));
+    return kiln_tensor_dense(buffer, KILN_F32, 1, &count);
+}
+
+static void overlap_is_seen_through_any_two_handles_of_the_same_memory(void **state)
+{
+    (void)state;
+    enum {
+        PART = KILN_HOST_ALIGNMENT / sizeof(float) /* as aligned as any device wants a sub-buffer */
+    };
+    static _Alignas(KILN_HOST_ALIGNMENT) float values[3 * PART];
+    cl_api_clCreateSubBuffer create_part =
+        (cl_api_clCreateSubBuffer)kn_library_function(kn_library_open(kn_opencl_library_names[0]), "clCreateSubBuffer");
+    for (size_t i = 0; i < KN_COUNT_OF(values); i++)
+        values[i] = (float)i;
+    cl_mem whole = cl->clCreateBuffer(own, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+    cl_mem parts[2];
+    for (size_t i = 0; i < 2; i++)
+        parts[i] = create_part(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                               &(cl_buffer_region){i * KILN_HOST_ALIGNMENT, sizeof values / 3 * 2}, NULL);
+    kiln_context *adopted = adopt_own();
+    kiln_queue *on = kiln_default_queue(adopted);
+    kiln_tensor parent = adopt_floats(adopted, whole, 2 * (int64_t)PART);
+    kiln_tensor again = adopt_floats(adopted, whole, 2 * (int64_t)PART);
+    kiln_tensor front = adopt_floats(adopted, parts[0], 2 * (int64_t)PART);
+    kiln_tensor back = adopt_floats(adopted, parts[1], 2 * (int64_t)PART);
+    again.offset = 1;
+    assert_invalid(kiln_elementwise(on, &back, &parent, &parent, KILN_OP_ADD), "overlaps");
+    assert_invalid(kiln_elementwise(on, &again, &parent, &parent, KILN_OP_ADD), "overlaps");
+    assert_invalid(kiln_softmax(on, &front, &back, 0, 0), "overlaps");
+    assert_invalid(kiln_copy(on, back.buffer, 0, parent.buffer, KILN_HOST_ALIGNMENT - 4, 8), "overlap");
+    int64_t offset = 0;
+    assert_true(kiln_buffer_shares_memory(back.buffer, &offset, parent.buffer));
+    assert_true(offset == -KILN_HOST_ALIGNMENT);
+
+    /* The same elements, and elements that are apart, are as good as through one handle. */
+    again.offset = 0;
+    assert_ok(kiln_elementwise(on, &again, &parent, &parent, KILN_OP_ADD));
+    again.shape[0] = parent.shape[0] = PART;
+    again.offset = 2 * (int64_t)PART;
+    assert_ok(kiln_elementwise(on, &again, &parent, &parent, KILN_OP_ADD));
+    assert_ok(kiln_read(on, values, parent.buffer, 0, sizeof values));
+    assert_true(values[2 * PART + 5] == 20);
+
+    kiln_tensor wrapped[2] = {parent, parent};
+    for (size_t i = 0; i < 2; i++) {
+        wrapped[i].shape[0] = 2 * (int64_t)PART;
+        assert_ok(kiln_buffer_wrap(adopted, &wrapped[i].buffer, values + i * PART, sizeof values / 3 * 2));
+    }
+    if (kiln_buffer_in_place(wrapped[0].buffer))
+        assert_invalid(kiln_convert(on, &wrapped[1], &wrapped[0]), "overlaps");
+    kiln_close(&adopted);
+    for (size_t i = 0; i < 2; i++)
+        assert_cl(cl->clReleaseMemObject(parts[i]));
+    assert_cl(cl->clReleaseMemObject(whole));
+}
+
 static void an_adopted_image_is_described_and_released(void **state)
 {
     (void)state;
@@ -266,6 +326,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         own_context_test(kiln_and_the_application_share_a_queue_and_a_buffer),
         own_context_test(each_adoption_holds_one_reference_until_its_handle_ends),
+        own_context_test(overlap_is_seen_through_any_two_handles_of_the_same_memory),
         own_context_test(an_adopted_image_is_described_and_released),
         own_context_test(the_application_can_use_kilns_objects),
         own_context_test(a_refused_context_keeps_its_references),

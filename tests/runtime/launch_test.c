@@ -110,6 +110,10 @@ static void bad_launches_name_the_kernel_and_the_rule(void **state)
     assert_fails(kiln_launch(queue, count, kiln_range_groups(1, 1 << 20), &arg, 1), KILN_ERR_UNSUPPORTED,
                  "over the limit");
     assert_fails(kiln_launch(queue, count, (kiln_range){0}, &arg, 1), KILN_ERR_INVALID_ARGUMENT, "0 axes");
+    kiln_range half_set = kiln_range_2d(16, 16);
+    half_set.group[1] = 4;
+    assert_fails(kiln_launch(queue, count, half_set, &arg, 1), KILN_ERR_INVALID_ARGUMENT,
+                 "group[1] is 4, but group[0] is KILN_GROUP_AUTO");
 
     kiln_context *other = NULL;
     assert_ok(kiln_open(&other, NULL));

@@ -126,10 +126,11 @@ static int open_variant(void **state)
     return 0;
 }
 
-/* A program that does not build with sub-groups is built without, so the tests would pass and not have run them. */
+/* A program that does not build is built without sub-groups or for a smaller group, so the tests would pass and not
+ * have run them. */
 static int close_variant(void **state)
 {
-    for (const kiln_program *program = context ? kn_list_first(&context->programs) : NULL; program;
+    for (const kn_program *program = context ? kn_list_first(&context->programs) : NULL; program;
          program = kn_list_next(&context->programs, program)) {
         if (program->failure == KILN_ERR_BUILD_FAILED) {
             print_error("%s\n", program->failure_message ? program->failure_message : program->name);

@@ -95,7 +95,7 @@ static void read_arguments(kn_bytes *arguments, const char *text, const char *de
         argument found = {0};
         kn_parameter *parameter = &found.parameter;
         snprintf(found.kernel, sizeof found.kernel, "%.*s", (int)strcspn(name, "("), name);
-        char access[16] = "";
+        char access[16] = "none";
         take_item(access, sizeof access, &accesses);
         bool whole = take_item(parameter->type, sizeof parameter->type, &types);
         take_item(parameter->name, sizeof parameter->name, &names);
@@ -104,7 +104,7 @@ static void read_arguments(kn_bytes *arguments, const char *text, const char *de
                                   *space - '0' == PRIVATE ? KN_TAKES_VALUE
                                   : *space - '0' == LOCAL ? KN_TAKES_LOCAL
                                                           : KN_TAKES_BUFFER,
-                                  strcmp(access, "none") != 0);
+                                  access);
         kn_bytes_append(arguments, &found, sizeof found);
     }
 }
@@ -123,16 +123,20 @@ static void measure_values(argument *arguments, size_t count, cli_workshop *shop
 {
     kn_bytes constants = {0};
     kn_bytes text = {0};
-    for (size_t i = 0; i < count && !recipe->trust_value_sizes; i++)
-        if (kn_parameter_is_unmeasured(&arguments[i].parameter))
-            kn_bytes_print(&constants, "__constant unsigned " SIZE_PREFIX "%zu = sizeof(%s);\n", i,
-                           arguments[i].parameter.type);
+    for (size_t i = 0; i < count && !recipe->trust_value_sizes; i++) {
+        if (!kn_parameter_is_unmeasured(&arguments[i].parameter))
+            continue;
+        kn_bytes_print(&constants, "__constant unsigned " SIZE_PREFIX "%zu = ", i);
+        kn_parameter_print_measure(&constants, &arguments[i].parameter);
+        kn_bytes_print(&constants, ";\n");
+    }
     if (constants.size > 0 && compile_to_text(&text, shop, recipe, constants.data) == KILN_OK) {
         for (const char *at = text.data; (at = strstr(at, "\n@" SIZE_PREFIX)); at++) {
             size_t index = (size_t)strtoul(at + strlen("\n@" SIZE_PREFIX), NULL, 10);
             const char *value = strstr(at, " i32 ");
             if (index < count && value)
-                arguments[index].parameter.bytes = (uint32_t)strtoul(value + strlen(" i32 "), NULL, 10);
+                kn_parameter_take_measure(&arguments[index].parameter,
+                                          (uint32_t)strtoul(value + strlen(" i32 "), NULL, 10));
         }
     }
     free(constants.data);

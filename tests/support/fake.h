@@ -1,0 +1,14 @@
+/* The fake driver, as the only driver of the test's own process. */
+#ifndef KILN_TEST_FAKE_H
+#define KILN_TEST_FAKE_H
+
+#include "fake_driver/fake_driver.h"
+
+/* NULL without PoCL. */
+extern fake_state *fake;
+
+/* As cmocka's setup of a group. It must come before any device is opened. */
+int load_fake_driver(void **state);
+void skip_without_pocl(void);
+
+#endif
