@@ -124,13 +124,18 @@ typedef struct kiln_svm_params {
 
     /* For kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its memory. */
     uint64_t cache_bytes;
+
+    /* NULL, or any number for each row. Rows with the same one, such as a patient's, stay together in every fold, those
+     * of `probability` included. There must be at least two groups, and there are never more folds than groups. */
+    const uint64_t *groups;
+    size_t reserved_size; /* keeps the struct from ending in padding on 32-bit systems */
 } kiln_svm_params;
 
 #define KILN_SVM_PARAMS_INIT                                                                                           \
     {                                                                                                                  \
         sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
             KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, NULL, 0, NULL, NULL, NULL, \
-            KILN_BYTES_AUTO                                                                                            \
+            KILN_BYTES_AUTO, NULL, 0                                                                                   \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */

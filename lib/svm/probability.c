@@ -21,8 +21,8 @@ static kiln_status solve_folds(fitting *job, kn_solver *solver, kn_stretch stret
 {
     const kn_training_set *set = job->whole->set;
     KILN_TRY(KN_NEW(job->fold_of, set->row_count));
-    KILN_TRY(kn_deal_folds(job->fold_of, set->classes.class_of, set->row_count, set->classes.count + 1, FOLDS,
-                           solver->params->seed));
+    KILN_TRY(kn_deal_groups(job->fold_of, &(uint32_t){FOLDS}, solver->params->groups, set->classes.class_of,
+                            set->row_count, set->classes.count + 1, solver->params->seed));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
         KILN_TRY(kn_solution_init(&job->folds[fold], set, job->whole->type, job->whole, (kn_fold){job->fold_of, fold}));
     KILN_TRY(kn_solve(solver, job->folds, FOLDS, stretch));

@@ -113,8 +113,8 @@ static kiln_status plan_route(kn_route *route, const kiln_svm_grid *grid, const 
     route->rows = set->row_count;
     route->folds = (uint32_t)KN_MIN(grid->folds, route->rows);
     KILN_TRY(KN_NEW(route->fold_of, route->rows));
-    return kn_deal_folds(route->fold_of, set->classes.class_of, route->rows, set->classes.count + 1, route->folds,
-                         route->params.seed);
+    return kn_deal_groups(route->fold_of, &route->folds, route->params.groups, set->classes.class_of, route->rows,
+                          set->classes.count + 1, route->params.seed);
 }
 
 static kiln_status hire_climbers(validation *job, kiln_queue *queue, const kiln_svm_params *params)
