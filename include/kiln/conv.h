@@ -24,8 +24,9 @@ typedef enum kiln_conv_algo {
     KILN_CONV_DIRECT = 1,        /* has a path of its own for depthwise filters */
     KILN_CONV_IMPLICIT_GEMM = 2, /* never needs workspace */
     KILN_CONV_IM2COL = 3,
-    /* For 3 x 3 filters, with no stride or dilation. It rounds a few times worse than the others, and a NaN or an
-     * infinity may spread to all of the 4 x 4 tiles of output that it touches. */
+    /* For 3 x 3 filters, with no stride or dilation. Its maths is relaxed, so it runs only if it is named or `relaxed`
+     * is set: its error is in proportion to the largest input of a 6 x 6 tile, and a NaN or an infinity may spread to
+     * all of the 4 x 4 tiles of output that it touches. */
     KILN_CONV_WINOGRAD = 4,
     KILN_CONV_CLBLAST = 5
 } kiln_conv_algo;
@@ -45,16 +46,16 @@ typedef struct kiln_conv_params {
     kiln_conv_layout layout;
     kiln_conv_algo algo; /* one that does not apply is KILN_ERR_UNSUPPORTED */
     bool relu;           /* after the bias; NaN stays NaN */
-    bool reserved[7];
+    bool reserved[6];
+    /* Lets KILN_CONV_AUTO take Winograd. Without it, an output depends only on the inputs under its filter, and with n
+     * products it is within (n + 2) * 2^-24 of the sum of their and the bias's magnitudes. */
+    bool relaxed;
 } kiln_conv_params;
 
 #define KILN_CONV_PARAMS_INIT                                                                                       \
     {                                                                                                               \
         sizeof(kiln_conv_params), {1, 1}, {1, 1}, {0, 0, 0, 0}, 1, KILN_BYTES_AUTO, KILN_CONV_NCHW, KILN_CONV_AUTO, \
-            false,                                                                                                  \
-        {                                                                                                           \
-            false                                                                                                   \
-        }                                                                                                           \
+            false, {false}, false                                                                                   \
     }
 
 /* Prepares the filters anew at each call; a plan does that once. */
@@ -99,7 +100,10 @@ KILN_API kiln_status kiln_conv_plan_run(kiln_queue *queue, const kiln_conv_plan 
  *
  * Of `in` and `filters`, only the shapes and the type matter: it makes dense tensors of its own, with seeded values.
  * The smaller of the two workspace limits holds, and `algo` is ignored. A finding's index is its algorithm less 1. Its
- * error is relative to the usual size of an output, and the automatic tolerance follows from the filters' size. */
+ * error is relative to the usual size of an output, and the automatic tolerance follows from the filters' size.
+ *
+ * Winograd is tried only with `relaxed` or KILN_FIND_ALLOW_RELAXED. Such a ranking serves the calls without `relaxed`
+ * too, which get the best of the other algorithms. */
 KILN_API kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const kiln_tensor *in,
                                       const kiln_tensor *filters, const kiln_conv_params *params,
                                       const kiln_find_params *find_params);

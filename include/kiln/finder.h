@@ -14,7 +14,8 @@ typedef struct kiln_find_key {
     size_t size;
     const char *name;    /* of the job, such as "blur" */
     const char *problem; /* all else that the best choice depends on, such as "1920x1080 radius 3" */
-    /* Of the candidates' kernels. A choice that was made with other text is stale. */
+    /* Of the candidates' kernels. A choice that was made with other text is stale; with none, any choice for the job
+     * and the problem holds. */
     const kiln_source *const *sources;
     size_t source_count;
     /* Their text stays in place, unchanged, until the context closes, so one look at it is enough. That is true of

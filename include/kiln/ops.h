@@ -38,11 +38,16 @@ typedef struct kiln_tune_params {
     void *report_user;
     kiln_progress_fn progress;
     void *progress_user;
+    bool relaxed; /* also measures Winograd, for the convolutions that allow it */
+    bool reserved[7];
 } kiln_tune_params;
 
-#define KILN_TUNE_PARAMS_INIT                                 \
-    {                                                         \
-        sizeof(kiln_tune_params), 120, NULL, NULL, NULL, NULL \
+#define KILN_TUNE_PARAMS_INIT                                         \
+    {                                                                 \
+        sizeof(kiln_tune_params), 120, NULL, NULL, NULL, NULL, false, \
+        {                                                             \
+            false                                                     \
+        }                                                             \
     }
 
 /* Runs the finder for each class of matrix product, then for the SVM, and then for some usual convolution layers. What

@@ -70,6 +70,7 @@ static kiln_status tune_problem(tuning *work, kiln_queue *queue, double seconds)
 {
     kiln_find_params params = KILN_FIND_PARAMS_INIT;
     params.seconds = seconds;
+    params.requirements = work->params.relaxed ? KILN_FIND_ALLOW_RELAXED : 0;
     params.progress = work->params.progress ? report_progress : NULL;
     params.progress_user = work;
     kiln_findings *findings = NULL;

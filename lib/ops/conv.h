@@ -86,8 +86,11 @@ typedef struct kn_conv_method {
 } kn_conv_method;
 
 typedef struct kn_conv_family {
-    const kn_conv_method *methods[KN_CONV_ALGO_END];                              /* by algorithm */
-    kiln_conv_algo (*guess)(const kn_conv_job *job, const kiln_context *context); /* at the fastest that applies */
+    const kn_conv_method *methods[KN_CONV_ALGO_END]; /* by algorithm */
+    /* Guesses at the fastest algorithm with full maths. */
+    kiln_conv_algo (*guess)(const kn_conv_job *job, const kiln_context *context);
+    /* Guesses whether Winograd would beat that one, supposing that it applies. */
+    bool (*winograd_pays)(const kn_conv_job *job, const kiln_context *context);
 } kn_conv_family;
 
 extern const kn_conv_family kn_conv_cpu_family;
@@ -104,16 +107,19 @@ extern const kn_builtin kn_conv_direct_program;
 extern const kn_builtin kn_conv_patches_program;
 extern const kn_builtin kn_conv_winograd_program;
 
-/* Whether Winograd applies. */
-static inline bool kn_conv_is_plain_3x3(const conv_shape *shape)
+static inline kiln_math kn_conv_math_of(kiln_conv_algo algo)
 {
-    return shape->y.taps == 3 && shape->y.stride == 1 && shape->y.dilation == 1 && shape->x.taps == 3 &&
-           shape->x.stride == 1 && shape->x.dilation == 1;
+    return algo == KILN_CONV_WINOGRAD ? KILN_MATH_RELAXED : KILN_MATH_FULL;
 }
 
 static inline uint64_t kn_conv_winograd_tiles(const conv_shape *shape)
 {
     return shape->images * kn_divide_up(shape->y.out, WINOGRAD_TILE) * kn_divide_up(shape->x.out, WINOGRAD_TILE);
+}
+
+static inline bool kn_conv_half_fills_tiles(const conv_shape *shape)
+{
+    return 2 * kn_conv_pixels(shape) >= kn_conv_winograd_tiles(shape) * WINOGRAD_TILE * WINOGRAD_TILE;
 }
 
 /* conv_plan.c */

@@ -70,12 +70,12 @@ kiln_status kn_conv_launch_workers(const kn_conv_job *job, const char *kernel, k
     return KILN_OK;
 }
 
-static bool winograd_pays(const conv_shape *shape)
+static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
 {
-    uint64_t tiles = kn_conv_winograd_tiles(shape);
-    bool tiles_are_used = 2 * kn_conv_pixels(shape) >= tiles * WINOGRAD_TILE * WINOGRAD_TILE;
-    return kn_conv_is_plain_3x3(shape) && shape->in_channels >= WINOGRAD_LEAST_CHANNELS &&
-           tiles >= WINOGRAD_LEAST_TILES && tiles_are_used;
+    const conv_shape *shape = &job->shape;
+    bool has_outputs = job->layout == KILN_CONV_NHWC || shape->out_channels > kn_conv_machine_of(context).panel / 4;
+    return has_outputs && shape->in_channels >= WINOGRAD_LEAST_CHANNELS &&
+           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
 }
 
 /* On NCHW the direct method transposes both tensors, which pays only if it then does much with each value. */
@@ -92,8 +92,6 @@ static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
     bool planar = job->layout == KILN_CONV_NCHW;
     if (shape->in_channels == 1 && shape->out_channels <= 2)
         return KILN_CONV_DIRECT;
-    if (winograd_pays(shape) && (!planar || shape->out_channels > panel / 4))
-        return KILN_CONV_WINOGRAD;
     return planar && !transposing_pays(shape, panel) ? KILN_CONV_IMPLICIT_GEMM : KILN_CONV_DIRECT;
 }
 
@@ -101,4 +99,5 @@ const kn_conv_family kn_conv_cpu_family = {{[KILN_CONV_DIRECT] = &kn_conv_cpu_di
                                             [KILN_CONV_IMPLICIT_GEMM] = &kn_conv_cpu_implicit,
                                             [KILN_CONV_IM2COL] = &kn_conv_im2col,
                                             [KILN_CONV_WINOGRAD] = &kn_conv_cpu_winograd},
-                                           guess};
+                                           guess,
+                                           winograd_pays};

@@ -14,17 +14,11 @@ enum {
 typedef struct conv_key {
     kiln_find_key key; /* points into the rest */
     char problem[384];
-    const kiln_source *sources[ALGO_COUNT + 1];
 } conv_key;
 
-static void add_source(conv_key *made, const kn_builtin *program, const kiln_context *context)
-{
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    made->sources[made->key.source_count++] = gpu ? program->gpu : program->cpu;
-}
-
-/* The bias and the ReLU cost every algorithm the same, so they are no part of it. */
-static void make_key(conv_key *made, const kn_conv_problem *problem, const kiln_context *context)
+/* The bias and the ReLU cost every algorithm the same, so they are no part of it. It has no sources, so that a choice
+ * outlasts an upgrade. */
+static void make_key(conv_key *made, const kn_conv_problem *problem)
 {
     const kiln_conv_params *params = &problem->params;
     const conv_shape *shape = &problem->shape;
@@ -38,22 +32,15 @@ static void make_key(conv_key *made, const kn_conv_problem *problem, const kiln_
     made->key = (kiln_find_key)KILN_FIND_KEY_INIT;
     made->key.name = "conv2d";
     made->key.problem = made->problem;
-    made->key.sources = made->sources;
-    made->key.static_sources = true;
-    add_source(made, &kn_gemm_program, context);
-    for (int algo = KILN_CONV_DIRECT; algo < KN_CONV_ALGO_END; algo++) {
-        const kn_conv_method *method = kn_conv_family_of(context)->methods[algo];
-        if (method)
-            add_source(made, method->program, context);
-    }
 }
 
 kiln_status kn_conv_offer_stored(const kn_conv_problem *problem, kiln_context *context,
                                  bool (*accept)(void *user, const char *name), void *user)
 {
     conv_key made;
-    make_key(&made, problem, context);
+    make_key(&made, problem);
     kiln_choice_params wanted = KILN_CHOICE_PARAMS_INIT;
+    wanted.requirements = KILN_FIND_ALLOW_RELAXED; /* `accept` judges the maths */
     wanted.accept = accept;
     wanted.accept_user = user;
     char name[KILN_CANDIDATE_NAME_BYTES];
@@ -121,7 +108,7 @@ static kiln_status try_all(search *state, kiln_queue *queue, kiln_findings **fin
                                          .check = check,
                                          .release = release,
                                          .output = state->sample.out.buffer,
-                                         .math = KILN_MATH_FULL,
+                                         .math = kn_conv_math_of(algo),
                                          .deterministic = true,
                                          .is_default = algo == guessed,
                                          .uses_clblast = algo == KILN_CONV_CLBLAST};
@@ -129,7 +116,7 @@ static kiln_status try_all(search *state, kiln_queue *queue, kiln_findings **fin
     if (state->params.tolerance == KILN_TOLERANCE_AUTO)
         state->params.tolerance = kn_conv_sample_tolerance(&state->sample);
     conv_key made;
-    make_key(&made, &state->problem, kiln_queue_context(queue));
+    make_key(&made, &state->problem);
     return kiln_find(queue, findings, &made.key, candidates, ALGO_COUNT, &state->params);
 }
 
@@ -145,6 +132,8 @@ kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const 
     KILN_TRY(kn_conv_describe(&state.problem, kn_device_of(queue), in, filters, NULL, params));
     kiln_conv_params *own = &state.problem.params;
     own->workspace_limit = state.params.workspace_limit = KN_MIN(own->workspace_limit, state.params.workspace_limit);
+    state.params.requirements |= own->relaxed ? KILN_FIND_ALLOW_RELAXED : 0;
+    own->relaxed = state.params.requirements & KILN_FIND_ALLOW_RELAXED;
     own->algo = KILN_CONV_AUTO;
     own->relu = false; /* which is not linear, as the check needs */
     kiln_conv_plan_info guessed;

@@ -118,19 +118,17 @@ static kiln_status run_implicit(const kn_conv_job *job)
     return launch_in_slices(job, &all);
 }
 
-static bool winograd_pays(const conv_shape *shape)
+static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
 {
-    uint64_t tiles = kn_conv_winograd_tiles(shape);
-    bool tiles_are_used = 2 * kn_conv_pixels(shape) >= tiles * WINOGRAD_TILE * WINOGRAD_TILE;
-    return kn_conv_is_plain_3x3(shape) && KN_MIN(shape->in_channels, shape->out_channels) >= WINOGRAD_LEAST_CHANNELS &&
-           tiles >= WINOGRAD_LEAST_TILES && tiles_are_used;
+    (void)context;
+    const conv_shape *shape = &job->shape;
+    return KN_MIN(shape->in_channels, shape->out_channels) >= WINOGRAD_LEAST_CHANNELS &&
+           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
 }
 
 /* It rests on counts of loads and multiply-adds, and not on times from a GPU. */
 static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
 {
-    if (winograd_pays(&job->shape))
-        return KILN_CONV_WINOGRAD;
     bool is_direct =
         job->shape.out_channels <= DIRECT_MOST_CHANNELS || kn_should_avoid_local_memory(kiln_context_device(context));
     return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
@@ -143,4 +141,5 @@ const kn_conv_family kn_conv_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
                                             [KILN_CONV_IMPLICIT_GEMM] = &implicit,
                                             [KILN_CONV_IM2COL] = &kn_conv_im2col,
                                             [KILN_CONV_WINOGRAD] = &kn_conv_gpu_winograd},
-                                           guess};
+                                           guess,
+                                           winograd_pays};

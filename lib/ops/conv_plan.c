@@ -28,6 +28,12 @@ struct kiln_conv_plan {
     kn_conv_job job; /* for as many images as one run of the method takes */
 };
 
+static bool is_plain_3x3(const conv_shape *shape)
+{
+    return shape->y.taps == 3 && shape->y.stride == 1 && shape->y.dilation == 1 && shape->x.taps == 3 &&
+           shape->x.stride == 1 && shape->x.dilation == 1;
+}
+
 /* Takes this algorithm, if it applies and fits. */
 static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
 {
@@ -36,7 +42,7 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
         algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : kn_conv_family_of(plan->context)->methods[algo];
     if (!method)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: %s does not apply: this kernel family lacks it", name);
-    if (algo == KILN_CONV_WINOGRAD && !kn_conv_is_plain_3x3(&plan->job.shape))
+    if (algo == KILN_CONV_WINOGRAD && !is_plain_3x3(&plan->job.shape))
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
                        "conv2d: %s does not apply: it needs 3 x 3 filters, with a stride and a dilation of 1", name);
     kn_conv_needs needs = {0};
@@ -56,14 +62,21 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
     return KILN_OK;
 }
 
+/* Takes an algorithm that the caller did not name. Its maths is judged here and not by a stored ranking, since those of
+ * release 1.0 give Winograd's as full. */
+static bool try_unnamed(kiln_conv_plan *plan, kiln_conv_algo algo)
+{
+    return (plan->problem.params.relaxed || kn_conv_math_of(algo) == KILN_MATH_FULL) && try_algo(plan, algo) == KILN_OK;
+}
+
 /* A stored choice of CLBlast is passed over on a no-wait queue, which it cannot serve. */
-static bool try_named(void *user, const char *name)
+static bool try_stored(void *user, const char *name)
 {
     kiln_conv_plan *plan = user;
     int end = kiln_queue_no_wait(plan->job.kernels.queue) ? KILN_CONV_CLBLAST : KN_CONV_ALGO_END;
     for (int algo = KILN_CONV_DIRECT; algo < end; algo++)
         if (strcmp(name, kiln_conv_algo_name((kiln_conv_algo)algo)) == 0)
-            return try_algo(plan, (kiln_conv_algo)algo) == KILN_OK;
+            return try_unnamed(plan, (kiln_conv_algo)algo);
     return false;
 }
 
@@ -72,10 +85,13 @@ static kiln_status choose(kiln_conv_plan *plan, bool use_stored)
     if (plan->problem.params.algo != KILN_CONV_AUTO)
         return try_algo(plan, plan->problem.params.algo);
     if (use_stored)
-        KILN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_named, plan));
+        KILN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_stored, plan));
     if (plan->info.algo != KILN_CONV_AUTO)
         return KILN_OK;
-    if (try_algo(plan, kn_conv_family_of(plan->context)->guess(&plan->job, plan->context)) == KILN_OK)
+    const kn_conv_family *family = kn_conv_family_of(plan->context);
+    if (family->winograd_pays(&plan->job, plan->context) && try_unnamed(plan, KILN_CONV_WINOGRAD))
+        return KILN_OK;
+    if (try_unnamed(plan, family->guess(&plan->job, plan->context)))
         return KILN_OK;
     return try_algo(plan, KILN_CONV_IMPLICIT_GEMM);
 }

@@ -66,15 +66,12 @@ const kn_form *kn_gemm_usual_form(const kiln_context *context, const kn_gemm_cla
     return &gpu_forms[products->has_few_tiles ? SMALL_TILE : LARGE_TILE];
 }
 
-kiln_find_key kn_gemm_key(const kiln_context *context, const kn_gemm_class *products)
+/* It has no sources, so that a choice outlasts an upgrade. */
+kiln_find_key kn_gemm_key(const kn_gemm_class *products)
 {
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
     kiln_find_key key = KILN_FIND_KEY_INIT;
     key.name = products->job;
     key.problem = products->problem;
-    key.sources = gpu ? &products->program->gpu : &products->program->cpu;
-    key.source_count = 1;
-    key.static_sources = true;
     return key;
 }
 
@@ -95,7 +92,7 @@ static bool is_form(void *context, const char *name)
 
 const kn_form *kn_gemm_chosen_form(kiln_context *context, const kn_gemm_class *products)
 {
-    const kiln_find_key key = kn_gemm_key(context, products);
+    const kiln_find_key key = kn_gemm_key(products);
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
     params.requirements = KILN_FIND_DETERMINISTIC;
     params.accept = is_form;

@@ -43,7 +43,7 @@ const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size);
 const kn_form *kn_gemm_usual_cpu_form(uint32_t vector_width);
 const kn_form *kn_gemm_usual_form(const kiln_context *context, const kn_gemm_class *products);
 
-kiln_find_key kn_gemm_key(const kiln_context *context, const kn_gemm_class *products);
+kiln_find_key kn_gemm_key(const kn_gemm_class *products);
 
 /* The best form in the stored ranking, or else the usual one. */
 const kn_form *kn_gemm_chosen_form(kiln_context *context, const kn_gemm_class *products);

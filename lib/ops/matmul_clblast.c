@@ -35,7 +35,7 @@ bool kn_clblast_is_chosen(kiln_context *context, const kn_gemm_class *products)
 {
     if (kn_clblast_check(context) != KILN_OK)
         return false;
-    const kiln_find_key key = kn_gemm_key(context, products);
+    const kiln_find_key key = kn_gemm_key(products);
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
     params.requirements = KILN_FIND_DETERMINISTIC;
     char name[KILN_CANDIDATE_NAME_BYTES];

@@ -75,7 +75,7 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
         candidate->run = form ? run_form : run_clblast;
         candidate->check = check;
     }
-    const kiln_find_key key = kn_gemm_key(kiln_queue_context(queue), products);
+    const kiln_find_key key = kn_gemm_key(products);
     return kiln_find(queue, findings, &key, candidates.at, candidates.count, params);
 }
 

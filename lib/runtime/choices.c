@@ -248,6 +248,8 @@ static kiln_status recall(kiln_context *context, kn_ranking *ranking, const kiln
     kn_hash whole = join(problem, hash_sources_once(first, key));
     if (find_entry(choices, &whole, false) || find_entry(choices, &whole, true))
         return open_local_or_bundled(context, ranking, &whole);
+    if (key->source_count == 0)
+        return open_local_or_bundled(context, ranking, &first->key);
     if (!first->warned_stale)
         kn_log(&context->logger, KILN_LOG_WARN, "the choice for %s %s is passed over: it was made with other kernels",
                key->name, key->problem);

@@ -113,7 +113,7 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
         candidate->check = check;
         candidate->release = release;
     }
-    const kiln_find_key key = kn_gemm_key(kiln_queue_context(queue), &kn_svm_products);
+    const kiln_find_key key = kn_gemm_key(&kn_svm_products);
     return kiln_find(queue, findings, &key, candidates.at, candidates.count, params);
 }
 

@@ -37,16 +37,24 @@ def run(kiln, *options):
 
 
 def test_every_algorithm_has_a_row_with_the_fastest_first(kiln):
-    rows = find(kiln, "--deterministic")
+    rows = find(kiln, "--deterministic", "--relaxed")
     *good, last = rows.values()
     assert {row["algo"] for row in good} == OWN
     assert [row["time_ms"] for row in good] == sorted(row["time_ms"] for row in good)
     for row in good:
-        assert (row["status"], row["deterministic"], row["math"]) == ("ok", True, "full")
+        math = "relaxed" if row["algo"] == "winograd" else "full"
+        assert (row["status"], row["deterministic"], row["math"]) == ("ok", True, math)
         assert 0 < row["error"] < 1e-4
     assert (last["algo"], last["time_ms"]) == ("clblast", None)
     assert "CLBlast" in last["status"]
-    assert [row["algo"] for row in good if row["chosen"]] == [run(kiln)[0]]
+    assert [row["algo"] for row in good if row["chosen"]] == [run(kiln, "--relaxed")[0]]
+    assert run(kiln)[0] != "winograd"
+
+
+def test_winograd_is_tried_only_with_relaxed_maths(kiln):
+    rows = find(kiln)
+    assert (rows["winograd"]["outcome"], rows["winograd"]["default"]) == ("against the requirements", False)
+    assert [name for name, row in rows.items() if row["chosen"]] == [run(kiln)[0]]
 
 
 def test_the_table_says_why_an_algorithm_was_left_out(kiln):
@@ -55,7 +63,7 @@ def test_the_table_says_why_an_algorithm_was_left_out(kiln):
     assert "ok, chosen (the default)" in table.splitlines()[2]
     assert re.search(r"im2col .* out of time", table)
     assert re.search(r"clblast .* unavailable.*gone\.so", table)
-    assert find(kiln, "--stride", 2)["winograd"]["status"].startswith("does not apply")
+    assert find(kiln, "--stride", 2, "--relaxed")["winograd"]["status"].startswith("does not apply")
 
 
 def test_a_later_process_uses_the_choice_without_searching_unless_it_is_damaged(kiln):

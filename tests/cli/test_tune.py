@@ -15,7 +15,7 @@ def empty_store(kiln, tmp_path, monkeypatch):
 
 @pytest.mark.skipif(bool(os.environ.get("KILN_TEST_SMALL")), reason="its problems are large")
 def test_every_problem_gets_a_choice(kiln):
-    done = kiln("tune", "--json", "--seconds", 1e6, KILN_HELPER="off", KILN_CACHE_DIR="off")
+    done = kiln("tune", "--json", "--relaxed", "--seconds", 1e6, KILN_HELPER="off", KILN_CACHE_DIR="off")
     problems = json.loads(done.stdout)
     assert [problem["name"] for problem in problems] == ["matmul"] * 4 + ["svm"] + ["conv2d"] * 7
     assert len(list(Path("state").glob("*.choice"))) == len(problems)

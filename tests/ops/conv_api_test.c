@@ -1,5 +1,6 @@
 /* What convolution refuses and promises, and its search. conv_test.c has the comparisons with the reference. */
 #include "support/numbers.h"
+#include "support/planted.h"
 #include "support/programs.h"
 #include "support/views.h"
 
@@ -180,8 +181,8 @@ static void the_check_describes_the_output_without_buffers(void **state)
     (void)state;
     const kiln_tensor in = described(KILN_F16, 2, 30, 20, 6);
     const kiln_tensor filters = described(KILN_F16, 8, 3, 5, 2);
-    const kiln_conv_params params = {sizeof params,  {3, 2},         {2, 4}, {1, 0, 2, 5}, 2, 0,
-                                     KILN_CONV_NHWC, KILN_CONV_AUTO, false,  {false}};
+    const kiln_conv_params params = {sizeof params,  {3, 2},         {2, 4}, {1, 0, 2, 5}, 2,    0,
+                                     KILN_CONV_NHWC, KILN_CONV_AUTO, false,  {false},      false};
     kiln_tensor out;
     assert_ok(kiln_conv2d_check(NULL, &out, &in, &filters, NULL, &params));
     const kiln_tensor expected = described(KILN_F16, 2, 9, 11, 8);
@@ -335,11 +336,11 @@ static double error_with(const kn_conv_sample *sample, uint64_t index, double va
 {
     size_t size = kiln_type_size(sample->out.type);
     any_element old;
-    any_element planted;
+    any_element wrong;
     double error = 0;
     assert_ok(kiln_read(queue, &old, sample->out.buffer, index * size, size));
-    set_number(sample->out.type, &planted, 0, number_at(sample->out.type, &old, 0) + value);
-    assert_ok(kiln_write(queue, sample->out.buffer, index * size, &planted, size));
+    set_number(sample->out.type, &wrong, 0, number_at(sample->out.type, &old, 0) + value);
+    assert_ok(kiln_write(queue, sample->out.buffer, index * size, &wrong, size));
     assert_ok(kn_conv_sample_error(sample, queue, &error));
     assert_ok(kiln_write(queue, sample->out.buffer, index * size, &old, size));
     return error;
@@ -353,8 +354,8 @@ static void the_searchs_check_sees_any_one_wrong_output(void **state)
         const kiln_tensor in = nhwc ? described(type, 2, 7, 6, 4) : described(type, 2, 4, 7, 6);
         const kiln_tensor filters = described(type, 6, 2, 3, 2);
         const kiln_conv_params params = {
-            sizeof params,          {2, 1},           {1, 3}, {1, 0, 2, 1}, 2, KILN_BYTES_AUTO,
-            (kiln_conv_layout)nhwc, KILN_CONV_IM2COL, false,  {false}};
+            sizeof params,          {2, 1},           {1, 3}, {1, 0, 2, 1}, 2,    KILN_BYTES_AUTO,
+            (kiln_conv_layout)nhwc, KILN_CONV_IM2COL, false,  {false},      false};
         kiln_tensor out;
         kn_conv_sample sample;
         assert_ok(kiln_conv2d_check(NULL, &out, &in, &filters, NULL, &params));
@@ -386,7 +387,7 @@ static void a_search_reports_every_algorithm_whatever_the_callers_data(void **st
     reopen_with_no_store();
     layer usual = layer_create();
     fill_with_nan(&usual.in);
-    usual.params.relu = true;
+    usual.params.relu = usual.params.relaxed = true;
     kiln_conv_algo guessed = info_of(&usual).algo;
     uint64_t bytes = counters_of(context).buffer_bytes;
 
@@ -412,6 +413,26 @@ static void a_search_reports_every_algorithm_whatever_the_callers_data(void **st
     usual.params.stride[0] = 0;
     assert_fails(kiln_conv2d_find(queue, &findings, &usual.in, &usual.filters, &usual.params, NULL),
                  KILN_ERR_INVALID_ARGUMENT, "the stride is 0 by 1");
+}
+
+/* Release 1.0 stored Winograd with full maths, and under a key that held the text of its kernels. */
+static void a_choice_of_release_1_0_is_followed_within_the_rule_on_maths(void **state)
+{
+    (void)state;
+    reopen_with_no_store();
+    const kiln_source old_kernels = {.name = "old.cl", .text = "kernel", .length = 6};
+    kiln_find_key key =
+        planted_key("f32 nchw [2, 20, 14, 14] filters [24, 20, 3, 3] stride 1,1 dilation 1,1 pad 1,1,1,1 groups 1",
+                    (const kiln_source *[]){&old_kernels});
+    key.name = "conv2d";
+    planted ranked[] = {{.name = "winograd"}, {.name = "im2col", .seconds = SLOW}};
+    kiln_findings *findings = NULL;
+    assert_ok(find_planted(context, &findings, &key, ranked, KN_COUNT_OF(ranked), NULL));
+    kiln_findings_destroy(&findings);
+    layer usual = layer_create();
+    assert_int_equal(info_of(&usual).algo, KILN_CONV_IM2COL);
+    usual.params.relaxed = true;
+    assert_int_equal(info_of(&usual).algo, KILN_CONV_WINOGRAD);
 }
 
 /* A search with no workspace makes a choice that the heuristic would not. */
@@ -455,6 +476,7 @@ int main(void)
     const struct CMUnitTest searches[] = {
         cmocka_unit_test(the_searchs_check_sees_any_one_wrong_output),
         cmocka_unit_test(a_search_reports_every_algorithm_whatever_the_callers_data),
+        cmocka_unit_test(a_choice_of_release_1_0_is_followed_within_the_rule_on_maths),
         cmocka_unit_test(a_choice_travels_in_a_bundle),
     };
     return RUN_FOR_EACH_VARIANT(tests) + cmocka_run_group_tests(searches, open_test_context, close_test_context);

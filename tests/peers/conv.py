@@ -1,9 +1,11 @@
 """Times convolution layers beside PyTorch, in both layouts, and the heuristic's pick beside the finder's best.
 
 Each side has its filters prepared and its data in place beforehand, and counts the fastest of its runs in a turn.
+Kiln has two figures: the default, and with --relaxed, which lets it take Winograd.
 """
 
 import ctypes
+import functools
 import json
 import os
 import re
@@ -17,6 +19,7 @@ import torch
 from common import argument_parser, run, seconds_of, take_turns
 
 RUNS = 24
+MATHS = {"default": [], "relaxed": ["--relaxed"]}
 LAYOUTS = {"nchw": (0, 1, 2, 3), "nhwc": (0, 2, 3, 1)}
 
 
@@ -95,7 +98,7 @@ class Comparison:
         w = w.astype(np.float32)
         self.kiln, self.folder, self.layout = kiln, folder, layout
         self.forms = torch_forms(layer, x, w, layout)
-        self.algo = self.form = None
+        self.algos, self.form = {}, None
         np.save(folder / f"{layout}.npy", np.ascontiguousarray(x.transpose(LAYOUTS[layout])))
         np.save(folder / "w.npy", w)
         self.arguments = ["conv2d", folder / f"{layout}.npy", folder / "w.npy", "--layout", layout]
@@ -106,13 +109,14 @@ class Comparison:
         variables = dict(os.environ, KILN_STATE_DIR=str(self.folder / state), KILN_BUNDLE="off")
         return run(self.kiln, command, *self.arguments, *options, env=variables)
 
-    def kiln_seconds(self):
+    def kiln_seconds(self, maths):
         """Nothing searches in this state folder, so the heuristic picks."""
-        messages = self.kiln_with_state("run", "run", "--repeat", RUNS, "-o", self.folder / "out.npy").stderr
-        if not self.algo:
+        options = [*MATHS[maths], "--repeat", RUNS, "-o", self.folder / "out.npy"]
+        messages = self.kiln_with_state("run", "run", *options).stderr
+        if maths not in self.algos:
             expected = self.forms["plain"]().numpy().transpose(LAYOUTS[self.layout])
             np.testing.assert_allclose(np.load(self.folder / "out.npy"), expected, atol=1e-4 * np.abs(expected).max())
-        self.algo = re.search(r"kiln: (\S+), with", messages)[1]
+        self.algos[maths] = re.search(r"kiln: (\S+), with", messages)[1]
         return float(re.search(r"runs: (\S+) ms", messages)[1]) / 1e3
 
     def torch_seconds(self):
@@ -120,34 +124,46 @@ class Comparison:
         self.form = min(times, key=times.get)
         return times[self.form]
 
+    def turns(self):
+        return [*(functools.partial(self.kiln_seconds, maths) for maths in MATHS), self.torch_seconds]
+
     def search(self):
-        """The heuristic's time over the best, and every time."""
-        rows = [
-            row for row in json.loads(self.kiln_with_state("find", "find", "--json").stdout) if row["status"] == "ok"
-        ]
-        (default,) = (row for row in rows if row["default"])
-        return default["time_ms"] / rows[0]["time_ms"], "  ".join(f"{row['algo']} {row['time_ms']:.2f}" for row in rows)
+        """For each kind of maths, the heuristic's time over the best that is allowed; and every time."""
+        found = json.loads(self.kiln_with_state("find", "find", "--relaxed", "--json").stdout)
+        rows = [row for row in found if row["status"] == "ok"]
+        times = {row["algo"]: row["time_ms"] for row in rows}
+        best = {"default": min(row["time_ms"] for row in rows if row["math"] == "full"), "relaxed": min(times.values())}
+        losses = {maths: times[self.algos[maths]] / best[maths] for maths in MATHS}
+        return losses, "  ".join(f"{algo} {time:.2f}" for algo, time in times.items())
 
 
-def compare(arguments, folder, name, layer):
-    """Gives PyTorch's best time over Kiln's, that ratio in each layout, and the heuristic's loss in each."""
-    sides = [Comparison(arguments.kiln, folder, layer, layout) for layout in LAYOUTS]
-    times = take_turns(arguments.rounds, *(turn for side in sides for turn in (side.kiln_seconds, side.torch_seconds)))
-    ours, theirs = times[0::2], times[1::2]
-    figures = {"best against best": min(theirs) / min(ours)}
-    print(f"{name}: {min(theirs) / min(ours):.2f}x, best against best")
+def report(name, sides, ours, theirs, maths):
+    """Gives PyTorch's best time over Kiln's, and that ratio in each layout."""
+    figures = {f"{maths}, best against best": min(theirs) / min(ours)}
+    print(f"{name}, {maths}: {min(theirs) / min(ours):.2f}x, best against best")
     for side, kiln_time, torch_time in zip(sides, ours, theirs):
-        figures[side.layout] = torch_time / kiln_time
+        figures[f"{maths}, {side.layout}"] = torch_time / kiln_time
         print(
-            f"  {side.layout}  Kiln {1e3 * kiln_time:8.3f} ms {side.algo:14} PyTorch {1e3 * torch_time:8.3f} ms"
+            f"  {side.layout}  Kiln {1e3 * kiln_time:8.3f} ms {side.algos[maths]:14} PyTorch {1e3 * torch_time:8.3f} ms"
             f" {side.form:10}{torch_time / kiln_time:6.2f}x",
             flush=True,
         )
-    losses = {}
+    return figures
+
+
+def compare(arguments, folder, name, layer):
+    """Gives the figures of each kind of maths, and the heuristic's losses."""
+    sides = [Comparison(arguments.kiln, folder, layer, layout) for layout in LAYOUTS]
+    times = take_turns(arguments.rounds, *(turn for side in sides for turn in side.turns()))
+    period = len(MATHS) + 1
+    figures, losses = {}, {}
+    for index, maths in enumerate(MATHS):
+        figures |= report(name, sides, times[index::period], times[period - 1 :: period], maths)
     for side in [] if arguments.no_search else sides:
-        loss, table = side.search()
-        losses[f"{name} in {side.layout}"] = loss
-        print(f"  {side.layout}  the heuristic takes {loss:.2f}x the finder's best, in ms: {table}", flush=True)
+        own, table = side.search()
+        losses |= {f"{name} in {side.layout}, {maths}": loss for maths, loss in own.items()}
+        ratios = " and ".join(f"{loss:.2f}x ({maths})" for maths, loss in own.items())
+        print(f"  {side.layout}  the heuristic takes {ratios} the finder's best, in ms: {table}", flush=True)
     return figures, losses
 
 
@@ -155,7 +171,7 @@ def summarise(title, results):
     print(f"\n{title} ({len(results)})")
     for kind in results[0][0]:
         ratios = [figures[kind] for figures, _ in results]
-        print(f"  {kind:18} geometric mean {statistics.geometric_mean(ratios):.2f}x, lowest {min(ratios):.2f}x")
+        print(f"  {kind:27} geometric mean {statistics.geometric_mean(ratios):.2f}x, lowest {min(ratios):.2f}x")
     if losses := {where: loss for _, each in results for where, loss in each.items()}:
         worst = max(losses, key=losses.get)
         print(f"  the heuristic takes at most {losses[worst]:.2f}x the finder's best, for {worst}")

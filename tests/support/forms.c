@@ -13,7 +13,7 @@ void plant_choice(const kn_gemm_class *products, const char *name)
 {
     free(context->guard.state_dir);
     context->guard.state_dir = NULL;
-    const kiln_find_key key = kn_gemm_key(context, products);
+    const kiln_find_key key = kn_gemm_key(products);
     kiln_findings *findings = NULL;
     assert_ok(find_planted(context, &findings, &key, &(planted){.name = name}, 1, NULL));
     kiln_findings_destroy(&findings);

@@ -10,6 +10,7 @@ const cli_option *cli_conv_start(cli_conv *conv)
                     {"--groups", .integer = &conv->groups, .most = INT64_MAX},
                     {"--layout", .integer = &conv->layout, .words = "nchw|nhwc"},
                     {"--relu", .flag = &conv->params.relu},
+                    {"--relaxed", .flag = &conv->params.relaxed},
                     {"--workspace", .integer = &conv->workspace, .most = INT64_MAX},
                     {"--clblast", .flag = &conv->use_clblast}},
         .groups = -1,
@@ -23,7 +24,7 @@ const cli_option *cli_conv_start(cli_conv *conv)
 bool cli_conv_has_options(const cli_conv *conv)
 {
     return conv->bias_path || conv->stride || conv->dilation || conv->pad || conv->groups >= 0 || conv->layout >= 0 ||
-           conv->workspace >= 0 || conv->params.relu;
+           conv->workspace >= 0 || conv->params.relu || conv->params.relaxed;
 }
 
 /* One number stands for all. Which of them make sense is for the library to say. */

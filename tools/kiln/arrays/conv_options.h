@@ -8,7 +8,7 @@
 #include <kiln/conv.h>
 
 enum {
-    CLI_CONV_OPTION_COUNT = 9
+    CLI_CONV_OPTION_COUNT = 10
 };
 
 typedef struct cli_conv {
@@ -34,6 +34,7 @@ typedef struct cli_conv {
     "  --groups N                as many as X has channels for a depthwise filter\n"     \
     "  --layout nchw|nhwc        the axes of X and the output; W is always O, I, H, W\n" \
     "  --relu                    replace negative results by 0\n"                        \
+    "  --relaxed                 allow Winograd, which has a weaker error bound\n"       \
     "  --workspace BYTES         the most working memory that an algorithm may have\n"   \
     "  --clblast                 also use CLBlast, if it is installed\n"
 

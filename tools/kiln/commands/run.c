@@ -182,8 +182,8 @@ static int take_conv_options(request *asked)
 {
     cli_conv *conv = &asked->job.conv;
     if (asked->op->steps != &cli_conv_steps && (asked->algo || cli_conv_has_options(conv)))
-        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --workspace "
-                                      "and --algo are for conv2d");
+        return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --relaxed, "
+                                      "--workspace and --algo are for conv2d");
     if (conv->use_clblast && asked->op->steps != &cli_conv_steps && asked->op->steps != &matmul)
         return cli_usage_error("run", "--clblast is for conv2d and matmul");
     kiln_conv_algo *algo = &conv->params.algo;

@@ -6,10 +6,11 @@
 #include <stdio.h>
 
 static const char help[] =
-    "usage: kiln tune [--seconds S] [--clblast] [--json] [--device D]\n\n"
+    "usage: kiln tune [--seconds S] [--relaxed] [--clblast] [--json] [--device D]\n\n"
     "Finds the fastest variants for this device of the matrix product, of the SVM's, and of some usual convolution\n"
     "layers, and stores them for every application that uses Kiln. Run it on an idle machine.\n\n"
-    "  --seconds S   start nothing further after this long; compiling counts (default 120)\n" CLI_CLBLAST_HELP
+    "  --seconds S   start nothing further after this long; compiling counts (default 120)\n"
+    "  --relaxed     also measure Winograd, for the convolutions that allow relaxed maths\n" CLI_CLBLAST_HELP
     "  --json        an array of {name, problem, findings}, with findings as 'kiln find' gives them\n" CLI_DEVICE_HELP
     "\nexample: kiln tune --seconds 60\n";
 
@@ -53,6 +54,7 @@ int cli_tune(int argc, char **argv)
     bool use_clblast = false;
     bool as_json = false;
     const cli_option options[] = {{"--seconds", .number = &params.seconds},
+                                  {"--relaxed", .flag = &params.relaxed},
                                   {"--clblast", .flag = &use_clblast},
                                   {"--json", .flag = &as_json},
                                   {"--device", .text = &device},

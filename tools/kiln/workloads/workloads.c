@@ -189,10 +189,12 @@ typedef struct conv_layer {
     int64_t image;
     int64_t filter;
     int64_t stride;
+    bool relaxed;
 } conv_layer;
 
-static const conv_layer conv_layers[] = {
-    {64, 64, 56, 3, 1}, {256, 256, 14, 3, 1}, {256, 64, 56, 1, 1}, {3, 64, 224, 7, 2}};
+static const conv_layer conv_layers[] = {{64, 64, 56, 3, 1, false},  {256, 256, 14, 3, 1, false},
+                                         {256, 64, 56, 1, 1, false}, {3, 64, 224, 7, 2, false},
+                                         {64, 64, 56, 3, 1, true},   {256, 256, 14, 3, 1, true}};
 
 static kiln_status plan_conv(cli_bench_data *data, const conv_layer *layer, const kiln_tensor *in,
                              kiln_conv_layout layout)
@@ -201,6 +203,7 @@ static kiln_status plan_conv(cli_bench_data *data, const conv_layer *layer, cons
         data->b, KILN_F32, 4, (int64_t[]){layer->outputs, layer->channels, layer->filter, layer->filter});
     kiln_conv_params params = KILN_CONV_PARAMS_INIT;
     params.layout = layout;
+    params.relaxed = layer->relaxed;
     params.stride[0] = params.stride[1] = layer->stride;
     for (int side = 0; side < 4; side++)
         params.pad[side] = layer->filter / 2;
@@ -268,5 +271,9 @@ const cli_workload cli_workloads[] = {
     {"conv-1x1-nhwc", "the same, with channels last", run_conv, 0, FMA, 2, KILN_CONV_NHWC, KILN_F32},
     {"conv-7x7", "3 to 64 channels, 224 x 224, stride 2, batch 8", run_conv, 0, FMA, 3, KILN_CONV_NCHW, KILN_F32},
     {"conv-7x7-nhwc", "the same, with channels last", run_conv, 0, FMA, 3, KILN_CONV_NHWC, KILN_F32},
+    {"relaxed-3x3", "conv-3x3 with relaxed maths", run_conv, 0, FMA, 4, KILN_CONV_NCHW, KILN_F32},
+    {"relaxed-3x3-nhwc", "the same, with channels last", run_conv, 0, FMA, 4, KILN_CONV_NHWC, KILN_F32},
+    {"relaxed-deep", "conv-3x3-deep with relaxed maths", run_conv, 0, FMA, 5, KILN_CONV_NCHW, KILN_F32},
+    {"relaxed-deep-nhwc", "the same, with channels last", run_conv, 0, FMA, 5, KILN_CONV_NHWC, KILN_F32},
     {0},
 };
