@@ -3,7 +3,8 @@
 typedef struct spacing {
     soft low;
     soft step;
-    long high; /* the key of a double */
+    long high;  /* the key of a double */
+    long bytes; /* of the format that the arithmetic is done in; a narrower field would leave padding */
 } spacing;
 
 INLINE long double_key(long bits)
@@ -11,30 +12,46 @@ INLINE long double_key(long bits)
     return MIRROR(bits, LONG_MIN);
 }
 
+/* The start of numpy.linspace, after a range of no width has been widened. */
+INLINE spacing space_in_format(soft *width, soft low, soft high, uint divisor, uint bytes)
+{
+    if (soft_encode(low, 8) == soft_encode(high, 8)) {
+        low = soft_narrow(soft_add(low, soft_round(true, 1, -1)), bytes);
+        high = soft_narrow(soft_add(high, soft_round(false, 1, -1)), bytes);
+    }
+    *width = soft_narrow(soft_add(high, soft_negate(low)), bytes);
+    spacing even = {low, soft_narrow(soft_divide(*width, divisor), bytes), soft_encode(high, 8), bytes};
+    return even;
+}
+
 /* `found` are the data's bounds if they were looked for. Otherwise the range is given, as the bits of two doubles. */
 INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, uint bins, histogram_type type)
 {
     soft low = soft_decode(double_key(given.x), 8);
     soft high = soft_decode(double_key(given.y), 8);
+    bool any_finite = of_data && inverted(found.x, type) <= found.y;
     if (of_data) {
-        bool any_finite = inverted(found.x, type) <= found.y;
         low = any_finite ? value_of(inverted(found.x, type), type) : soft_round(false, 0, 0);
         high = any_finite ? value_of(found.y, type) : soft_round(false, 1, 0);
     }
-    if (soft_encode(low, 8) == soft_encode(high, 8)) {
-        low = soft_add(low, soft_round(true, 1, -1));
-        high = soft_add(high, soft_round(false, 1, -1));
+#if defined(FLOAT_KEYS) && KEY_BYTES == 4
+    /* NumPy 2 spaces the data's own range in the data's type, and converts the number of bins to that type too. It
+     * refuses a step of zero, and edges whose numbers the type cannot hold; those are spaced in double here. */
+    uint exact_up_to = 2u << FRACTION_BITS(type.edge_bytes);
+    if (any_finite && bins - 1 <= exact_up_to) {
+        spacing narrow = space_in_format(width, low, high, min(bins, exact_up_to), type.edge_bytes);
+        if (narrow.step.mantissa != 0)
+            return narrow;
     }
-    *width = soft_add(high, soft_negate(low));
-    spacing even = {low, soft_divide(*width, bins), soft_encode(high, 8)};
-    return even;
+#endif
+    return space_in_format(width, low, high, bins, 8);
 }
 
 /* As numpy.linspace: the key of an edge in the type of the edges. A denormal step can carry one past the end. */
 INLINE long even_edge(spacing even, uint edge, uint bins, histogram_type type)
 {
-    long spaced =
-        edge == bins ? even.high : min(soft_encode(soft_add(soft_multiply(even.step, edge), even.low), 8), even.high);
+    soft rise = soft_narrow(soft_multiply(even.step, edge), even.bytes);
+    long spaced = edge == bins ? even.high : min(soft_encode(soft_add(rise, even.low), 8), even.high);
     return type.edge_bytes == 8 ? spaced : soft_encode(soft_decode(spaced, 8), type.edge_bytes);
 }
 

@@ -1,5 +1,5 @@
-/* As much of IEEE double arithmetic as spacing bin edges needs, in integers. NumPy spaces them in double, and this
- * gives its very bits on devices that have no double or that flush denormals. */
+/* As much of IEEE double arithmetic as spacing bin edges needs, in integers. NumPy spaces them in double or in the
+ * data's type, and this gives its very bits on devices that have no double or that flush denormals. */
 
 /* mantissa * 2^exponent. A mantissa that is not zero has 53 bits, or is 2^53. */
 typedef struct soft {
@@ -51,6 +51,16 @@ OUT_OF_LINE long soft_encode(soft a, uint bytes)
     ulong mantissa = shift_rounding(abs(a.mantissa) << 1, 53 - fraction_bits + max(1 - biased, 0));
     long bits = min(((ulong)max(biased - 1, 0) << fraction_bits) + mantissa, (ulong)infinite << fraction_bits);
     return a.mantissa == 0 ? 0 : a.mantissa < 0 ? -bits : bits;
+}
+
+/* Rounds to a format's precision, with its denormals. Like soft_round, it never overflows. A double has over twice the
+ * digits of f32, so an operation in double and then this give the bits of that operation in the narrower format. */
+OUT_OF_LINE soft soft_narrow(soft a, uint bytes)
+{
+    if (bytes == 8)
+        return a;
+    int excess = max(52, 1 - EXPONENT_BIAS(bytes) - a.exponent) - FRACTION_BITS(bytes);
+    return soft_round(a.mantissa < 0, shift_rounding(abs(a.mantissa), excess), a.exponent + excess);
 }
 
 INLINE soft soft_negate(soft a)

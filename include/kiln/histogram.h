@@ -11,8 +11,10 @@ extern "C" {
 #define KILN_HISTOGRAM_MAX_BINS (1 << 24)
 #define KILN_HISTOGRAM_MAX_CHANNELS 16
 
-/* The first two space the edges evenly, as NumPy does: in double, and then rounded to the type of f16 or f32 data. They
- * widen a range of no width by 0.5 each way. */
+/* The first two space the edges evenly, with the bits that NumPy 2 gives: the range of f16 or f32 data in that type's
+ * own arithmetic, and any other range in double, rounded to the type of f16 or f32 data. They widen a range of no width
+ * by 0.5 each way. Where NumPy refuses too many bins for a range, edges repeat, and the bins between those are empty.
+ */
 typedef enum kiln_histogram_range {
     KILN_HISTOGRAM_RANGE_OF_DATA = 0, /* from the least to the greatest finite value; 0 to 1 if there is none */
     KILN_HISTOGRAM_RANGE_GIVEN = 1,   /* from `low` to `high`, which must be finite in the type of the edges */

@@ -19,7 +19,8 @@ enum {
     ABOVE,
     NOT_A_NUMBER,
     OUTLIER_KINDS,
-    STATS_BINS = 20
+    STATS_BINS = 20,
+    F16_WHOLE_NUMBERS = 2048
 };
 
 typedef struct range {
@@ -41,13 +42,17 @@ static kiln_type edge_type(kiln_type type)
     return kn_is_float(type) ? type : KILN_F64;
 }
 
-/* Evenly, as NumPy does; or ever wider. */
-static kiln_status make_edges(kn_exam *exam, double **edges, size_t bins, range span, bool even)
+/* Evenly, as NumPy 2 does; or for given edges, ever wider. The cases have no range that overflows or underflows, and
+ * more bins than f16 can number only by far. */
+static kiln_status make_edges(kn_exam *exam, double **edges, size_t bins, range span, kiln_histogram_range kind)
 {
     KILN_TRY(KN_EXAM_NEW(exam, *edges, bins + 1));
-    double step = (span.high - span.low) / (double)bins;
+    bool even = kind != KILN_HISTOGRAM_RANGE_EDGES;
+    bool in_own_type = kind == KILN_HISTOGRAM_RANGE_OF_DATA && (exam->type != KILN_F16 || bins <= F16_WHOLE_NUMBERS);
+    kiln_type arithmetic = in_own_type ? edge_type(exam->type) : KILN_F64;
+    double step = kn_round_to(arithmetic, kn_round_to(arithmetic, span.high - span.low) / (double)bins);
     for (size_t i = 0; i <= bins; i++) {
-        double rise = (even ? (double)i : (double)(i * i) / (double)bins) * step; /* apart, so that nothing fuses */
+        double rise = kn_round_to(arithmetic, (even ? (double)i : (double)(i * i) / (double)bins) * step);
         double edge = i < bins ? span.low + rise : span.high;
         (*edges)[i] = even ? kn_round_to(edge_type(exam->type), edge) : edge;
     }
@@ -91,7 +96,7 @@ static kiln_status plan_histogram(kn_exam *exam, kiln_histogram_params *params, 
     range span = finite_range(in);
     double margin = wanted->range == KILN_HISTOGRAM_RANGE_OF_DATA ? 0 : (span.high - span.low) / 9;
     span = (range){span.low + margin / 1000, span.high - margin};
-    KILN_TRY(make_edges(exam, edges, (size_t)wanted->bins, span, wanted->range != KILN_HISTOGRAM_RANGE_EDGES));
+    KILN_TRY(make_edges(exam, edges, (size_t)wanted->bins, span, wanted->range));
     params->range = wanted->range;
     params->flags = wanted->shape[1] > 1 ? KILN_HISTOGRAM_CHANNELS : 0;
     params->low = span.low;
@@ -192,7 +197,7 @@ static kiln_status check_stats(kn_exam *exam)
         kn_expect_number(exam, "statistic", &summary, i, expected[i],
                          (exam->type == KILN_F64 ? 1e-13 : 1e-5) * sizes[i]);
     double *edges = NULL;
-    KILN_TRY(make_edges(exam, &edges, STATS_BINS, finite_range(&in), true));
+    KILN_TRY(make_edges(exam, &edges, STATS_BINS, finite_range(&in), KILN_HISTOGRAM_RANGE_OF_DATA));
     return expect_counts(exam, &counts, NULL, &in, edges, STATS_BINS);
 }
 

@@ -1,5 +1,7 @@
 """kiln run histogram, held against numpy.histogram."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -32,6 +34,39 @@ def test_counts_and_edges_equal_numpys(kiln, family, dtype):
     assert_array_equal(counts, np.histogram(x[x == x], edges)[0], strict=True)
     below, above = np.sum(x < edges[:1]), np.sum(x > edges[-1:])
     assert f"{below} below the range, {above} above it, {np.sum(x != x)} NaN" in said
+
+
+@both_families
+@pytest.mark.parametrize(
+    ("dtype", "values", "bins"),
+    [
+        ("f4", np.arange(1, 12) / 10, 10),
+        ("f4", np.linspace(-7e37, 2e38, 91), 30),
+        ("f4", np.linspace(1e-44, 9e-42, 91), 30),
+        ("f4", [0.1], 6),
+        ("f2", np.linspace(-0.3, 1.1, 141), 70),
+        ("f2", np.linspace(0, 1e-4, 141), 70),
+        ("f2", [-1, 0.3, 1.001], 2049),
+        ("f2", [0.3], 7),
+    ],
+)
+def test_the_range_of_floats_is_spaced_in_their_own_type(kiln, family, dtype, values, bins):
+    """NumPy 1 spaces it in double, so NumPy 2's steps are written out."""
+    x = np.array(values, dtype)
+    widening, divisor = np.array([0.5 * (x.min() == x.max()), bins], dtype)
+    low, high = x.min() - widening, x.max() + widening
+    edges = np.append(np.arange(bins).astype(dtype) * ((high - low) / divisor) + low, high)
+    counts, _ = histogram(kiln, family, x, "--bins", bins, "--edges", "edges.npy")
+    assert_array_equal(np.load("edges.npy"), edges, strict=True)
+    assert_array_equal(counts, np.histogram(x, edges)[0])
+    assert json.loads(kiln("stats", "x.npy", "--bins", bins, "--json", KILN_KERNELS=family).stdout)[
+        "histogram"
+    ] == list(counts)
+
+
+def test_tenths_fall_as_in_numpy_2(kiln):
+    counts, _ = histogram(kiln, "cpu", (np.arange(1, 12) / 10).astype(np.float32), "--bins", 10)
+    assert list(counts) == [1, 1, 1, 1, 1, 2, 0, 2, 0, 2]
 
 
 @both_families

@@ -42,6 +42,30 @@ kiln_histogram_params over_edges(const double *edges, size_t bins)
                                    .given_edge_count = bins + 1};
 }
 
+/* To the nearest f16 or f32, as if the type had no greatest exponent. */
+static double rounded_as(kiln_type type, double value)
+{
+    int exponent = 0;
+    frexp(value, &exponent);
+    int last_place = type == KILN_F16 ? KN_MAX(exponent - 11, -24) : KN_MAX(exponent - 24, -149);
+    return ldexp(nearbyint(ldexp(value, -last_place)), last_place);
+}
+
+/* NumPy 2's arithmetic for the range of f16 or f32 data. NULL where that has no step, or cannot number the edges. */
+static double *edges_in_type(kiln_type type, size_t bins, double low, double high)
+{
+    double widening = low == high ? 0.5 : 0;
+    low = rounded_as(type, low - widening);
+    high = rounded_as(type, high + widening);
+    double step = rounded_as(type, rounded_as(type, high - low) / rounded_as(type, (double)bins));
+    if (step == 0 || (type == KILN_F16 && bins > 2049))
+        return NULL;
+    double *edges = test_alloc(bins + 1, sizeof *edges);
+    for (size_t i = 0; i <= bins; i++)
+        edges[i] = i < bins ? fmin(rounded_as(type, rounded_as(type, (double)i * step) + low), high) : high;
+    return edges;
+}
+
 static double *edges_of_data(kiln_type type, size_t bins, const double *in, size_t count)
 {
     double low = (double)INFINITY;
@@ -52,7 +76,10 @@ static double *edges_of_data(kiln_type type, size_t bins, const double *in, size
             high = fmax(high, in[i]);
         }
     }
-    return low > high ? reference_edges(type, bins, 0, 1) : reference_edges(type, bins, low, high);
+    if (low > high)
+        return reference_edges(type, bins, 0, 1);
+    double *edges = type == KILN_F16 || type == KILN_F32 ? edges_in_type(type, bins, low, high) : NULL;
+    return edges ? edges : reference_edges(type, bins, low, high);
 }
 
 static void count_value(int64_t *counts, int64_t *outliers, const double *edges, size_t bins, bool clamps, double value)

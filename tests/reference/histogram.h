@@ -5,7 +5,7 @@
 #include "support/numbers.h"
 #include "support/views.h"
 
-/* As numpy.histogram spaces them for data of this type. The caller frees them. */
+/* As numpy.histogram spaces a given range for data of this type. The caller frees them. */
 double *reference_edges(kiln_type type, size_t bins, double low, double high);
 
 /* The defaults, but for a given range, or given edges. */
