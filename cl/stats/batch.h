@@ -1,7 +1,5 @@
-/* The moments of a batch of words in private memory, in three loops over it: bounds, sums, squares.
- *
- * Values are measured from a *pivot*, the point within their bounds that is nearest to zero. That loses no digit of a
- * small value, and takes off what large ones have in common.
+/* The moments of a batch of words in private memory, in three loops over it: bounds, sums, squares. Values are
+ * measured from their pivot.
  *
  * The includer defines STEP, the words in a turn of a loop, EACH_STEP(i, count) and fetch_quarter. A `plain` batch is
  * whole steps of finite values, and needs no masks. */
@@ -48,17 +46,8 @@ INLINE numberv distance_from(key pivot, wordv words, number scale, histogram_typ
 
 #define is_finite_key(of) true
 #define kept(value, mask) (to_intv(mask) ? (value) : (numberv)0)
-#define unit_of(bounds) 32
-
-/* The high part has the top 24 bits, so that it converts exactly. */
-INLINE pair pivot_value(key pivot, number scale, histogram_type type)
-{
-    key zero = key_of(0, type);
-    ulong size = abs_diff(pivot, zero);
-    int dropped = max(40 - (int)clz(size), 0);
-    ulong high = size >> dropped << dropped;
-    return two_sum((float)high, (float)(size - high)) * (pivot < zero ? -scale : scale);
-}
+#define unit_of(bounds) INTEGER_UNIT
+#define pivot_value(pivot, scale, type) integer_gap(key_of(0, type), pivot)
 
 INLINE numberv distance_from(key pivot, wordv words, number scale, histogram_type type)
 {
@@ -126,7 +115,7 @@ INLINE void sum_up(moments *found, bool plain, const word *words, const global u
 {
     found->unit = unit_of(found->bounds);
     const number scale = power_of_two(-found->unit);
-    const key pivot = clamp((key)key_of((key)0, type), inverted(found->bounds.x, type), found->bounds.y);
+    const key pivot = pivot_of(found->bounds, type);
     numberv sums[WAYS] = {0};
     numberv sizes[WAYS] = {0};
     numberv squares[WAYS] = {0};
@@ -145,7 +134,11 @@ INLINE void sum_up(moments *found, bool plain, const word *words, const global u
     const number values = (uint)found->finite;
     const number mean = total_of(sums) / values;
     const pair origin = pivot_value(pivot, scale, type);
+#ifdef MEAN_LESS_PIVOT
+    found->mean = (pair)(mean, 0);
+#else
     found->mean = moved(origin, mean);
+#endif
     found->magnitude = moved(origin.x < 0 ? -origin : origin, total_of(sizes) / values);
     if (!(wanted & STATS_STDEV))
         return;

@@ -30,7 +30,7 @@ OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, hi
                 storev(words_at(next, &staged, true, i), staged.words + i);
             }
             own = merged(own, moments_of(staged.words, next.start + FETCH_DISTANCE, next.count, next.count % STEP == 0,
-                                         wanted, type));
+                                         wanted, type), type);
             index += next.count;
         }
     }
@@ -42,7 +42,7 @@ GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in,
                                uint wanted, uint fresh, uint chunk)
 {
     moments own = gather_share(in, &walk, type, wanted, chunk, get_global_id(0), get_global_size(0));
-    partials[get_global_id(0)] = fresh ? own : merged(partials[get_global_id(0)], own);
+    partials[get_global_id(0)] = fresh ? own : merged(partials[get_global_id(0)], own, type);
 }
 
 typedef struct tally {

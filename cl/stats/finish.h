@@ -1,13 +1,13 @@
 /* The last kernel, for both families: one work-group merges the others' moments, and writes the summary. */
 #ifdef VEC
-#define merged_in_group(cells, value) (value)
+#define merged_in_group(cells, value, type) (value)
 #else
 #define MERGE_CELLS ((GROUP + 1) / 2)
 
 /* A merge costs far more than a barrier, so this is a tree, and not the two passes of common/reduce.h. At each level
  * the upper half of the items that are left hands over to the lower. An item writes only a cell that no other has
  * read. The whole group must call it. Every item gets the bounds, but only the first the rest. */
-INLINE moments merged_in_group(local moments *cells, moments own)
+INLINE moments merged_in_group(local moments *cells, moments own, histogram_type type)
 {
     uint id = get_local_id(0);
     PLAIN_LOOP
@@ -16,7 +16,7 @@ INLINE moments merged_in_group(local moments *cells, moments own)
             cells[id % MERGE_CELLS] = own;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (id < left)
-            own = merged(own, cells[(id + left) % MERGE_CELLS]);
+            own = merged(own, cells[(id + left) % MERGE_CELLS], type);
     }
     if (id == 0)
         cells[0].bounds = own.bounds;
@@ -56,10 +56,15 @@ OUT_OF_LINE void write_summary(global long *summary, long stride, moments all, u
 {
     bool any = all.finite > 0;
     number variance = all.variance.x + all.variance.x / (number)(all.finite - 1);
+    pair mean = all.mean;
+#ifdef MEAN_LESS_PIVOT
+    pair pivot = integer_gap(key_of(0, type), pivot_of(all.bounds, type));
+    mean = moved(moved(mean, pivot.x), pivot.y);
+#endif
     summary[0] = bits_of(soft_round(false, all.finite, 0));
     summary[stride] = any ? bits_of(value_of(inverted(all.bounds.x, type), type)) : NAN_BITS;
     summary[2 * stride] = any ? bits_of(value_of(all.bounds.y, type)) : NAN_BITS;
-    summary[3 * stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(all.mean, all.unit) : NAN_BITS;
+    summary[3 * stride] = any && (wanted & STATS_MEAN) ? bits_in_unit(mean, all.unit) : NAN_BITS;
     summary[4 * stride] =
         all.finite > 1 && (wanted & STATS_STDEV) ? bits_in_unit((pair)(sqrt(variance), 0), all.unit) : NAN_BITS;
     summary[5 * stride] = any && (wanted & STATS_MAGNITUDE) ? bits_in_unit(all.magnitude, all.unit) : NAN_BITS;
@@ -78,8 +83,8 @@ GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global
     moments all = no_moments();
     PLAIN_LOOP
     for (uint i = get_local_id(0); i < partial_count; i += GROUP)
-        all = merged(all, partials[i]);
-    all = merged_in_group(cells, all);
+        all = merged(all, partials[i], type);
+    all = merged_in_group(cells, all, type);
     if (get_local_id(0) != 0)
         return;
     *bounds = all.bounds;

@@ -35,7 +35,7 @@ INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogr
                     load_word(in, place_at(walk, first + min(nth, count - 1) * GROUP).offset[0], type);
             }
         }
-        own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type));
+        own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type), type);
     }
     return own;
 }
@@ -46,9 +46,9 @@ GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in,
 {
     local moments cells[MERGE_CELLS];
     moments own = gather_share(in, &walk, type, wanted, quads, get_group_id(0), get_num_groups(0));
-    own = merged_in_group(cells, own);
+    own = merged_in_group(cells, own, type);
     if (get_local_id(0) == 0)
-        partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own);
+        partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own, type);
 }
 
 /* Neighbouring items count in different copies, and so different banks, even when their values are equal. */

@@ -1,7 +1,9 @@
 /* The moments of some values, and merging them.
  *
  * They are means rather than sums, so a merge only moves each a little, and each is kept as a pair of numbers, so those
- * small moves are not rounded away. They count in a unit near the largest magnitude, so no square leaves the range. */
+ * small moves are not rounded away. They count in a unit near the largest magnitude, so no square leaves the range.
+ *
+ * A pair of floats cannot tell neighbouring 64-bit integers apart, so the mean of those is kept less their pivot. */
 #include "stats/layout.h"
 
 #if defined(FLOAT_KEYS) && KEY_BYTES == 8
@@ -9,6 +11,10 @@
 #else
 #define number float
 #endif
+#if !defined(FLOAT_KEYS) && KEY_BYTES == 8
+#define MEAN_LESS_PIVOT
+#endif
+#define INTEGER_UNIT 32
 #define numberv lanes_of(number)
 #define pair PASTE(number, 2)
 
@@ -74,6 +80,36 @@ INLINE moments in_unit(moments of, int unit)
     return of;
 }
 
+/* The *pivot* is the point within the bounds that is nearest to zero. Measuring from it loses no digit of a small
+ * value, and takes off what large ones have in common. */
+INLINE key pivot_of(key2 bounds, histogram_type type)
+{
+    return min(max((key)key_of((key)0, type), inverted(bounds.x, type)), bounds.y);
+}
+
+#ifndef FLOAT_KEYS
+/* In the integers' unit. The high part has the top 24 bits, so that it converts exactly. */
+INLINE pair integer_gap(key from, key to)
+{
+    ulong size = abs_diff(to, from);
+    int dropped = max(40 - (int)clz(size), 0);
+    ulong high = size >> dropped << dropped;
+    number scale = power_of_two(-INTEGER_UNIT);
+    return two_sum((float)high, (float)(size - high)) * (to < from ? -scale : scale);
+}
+#endif
+
+/* The same moments, within wider bounds. */
+INLINE moments within(moments of, key2 bounds, histogram_type type)
+{
+#ifdef MEAN_LESS_PIVOT
+    pair shift = integer_gap(pivot_of(bounds, type), pivot_of(of.bounds, type));
+    of.mean = moved(moved(of.mean, shift.x), shift.y);
+#endif
+    of.bounds = bounds;
+    return of;
+}
+
 /* A choice between whole structs becomes one between their addresses, which puts both in scratch memory. */
 INLINE moments one_of(bool is_first, moments first, moments second)
 {
@@ -88,12 +124,12 @@ INLINE moments one_of(bool is_first, moments first, moments second)
 }
 
 /* It starts from the side with more values, since a move is rounded in proportion to its length. */
-OUT_OF_LINE moments merged(moments first, moments second)
+OUT_OF_LINE moments merged(moments first, moments second, histogram_type type)
 {
     int unit = max(first.unit, second.unit);
-    moments most = in_unit(one_of(first.finite >= second.finite, first, second), unit);
-    moments rest = in_unit(one_of(first.finite >= second.finite, second, first), unit);
-    most.bounds = max(most.bounds, rest.bounds);
+    key2 bounds = max(first.bounds, second.bounds);
+    moments most = within(in_unit(one_of(first.finite >= second.finite, first, second), unit), bounds, type);
+    moments rest = within(in_unit(one_of(first.finite >= second.finite, second, first), unit), bounds, type);
     most.finite += rest.finite;
     most.nan += rest.nan;
     number share = (number)rest.finite / (number)(most.finite + (most.finite == 0));

@@ -50,7 +50,7 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
     kn_walk walk = walk_of(tensor);
-    moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1));
+    moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1), type);
     if (get_local_id(0) == 0)
         write_summary(out + tensor.cell, 1, all, tensor.count, tensor.wanted, type);
 

@@ -50,7 +50,7 @@ typedef struct kiln_stats_params {
  *
  * No sum overflows or underflows, whatever the size of the values. The standard deviation and the mean magnitude are
  * within 1e-5 relative, and the mean within 1e-5 of the mean magnitude; for f64 data, 1e-13. That holds however far
- * from zero the values lie, but 64-bit integers must spread over more than 1e-9 of their size. */
+ * from zero the values lie. */
 KILN_API kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln_tensor *in,
                                 const kiln_stats_params *params);
 

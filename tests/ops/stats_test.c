@@ -151,6 +151,45 @@ static void a_small_spread_far_from_zero_is_kept(void **state)
     check_spread(KILN_I64, 100000, 1e15, 1e6, 1e15);
 }
 
+/* Their deviation is that of their offsets, which doubles hold exactly. */
+static void neighbouring_64_bit_integers_keep_their_spread(void **state)
+{
+    (void)state;
+    static const struct {
+        kiln_type type;
+        uint64_t least;
+        int64_t spread;
+    } cases[] = {{KILN_I64, UINT64_C(1700000000123456789), 1000},
+                 {KILN_I64, UINT64_C(0x8123456789abcdef), 3},
+                 {KILN_U64, UINT64_C(0xfedcba9876543210), 100000}};
+    rng random = {6};
+    size_t count = small_cases_only() ? 300 : 100000;
+    for (size_t i = 0; i < KN_COUNT_OF(cases) && type_is_tested(cases[i].type); i++) {
+        uint64_t *values = test_alloc(count, sizeof *values);
+        double *offsets = test_alloc(count, sizeof *offsets);
+        for (size_t at = 0; at < count; at++) {
+            /* The range drifts, so that the parts have different means and bounds. */
+            offsets[at] =
+                (double)(rng_between(&random, 0, cases[i].spread) + cases[i].spread * (int64_t)(4 * at / count));
+            values[at] = cases[i].least + (uint64_t)offsets[at];
+        }
+        double *numbers = numbers_from(cases[i].type, values, count);
+        double expected[KILN_SUMMARY_LENGTH];
+        double of_offsets[KILN_SUMMARY_LENGTH];
+        reference_stats(expected, numbers, count);
+        reference_stats(of_offsets, offsets, count);
+        expected[KILN_STAT_STDEV] = of_offsets[KILN_STAT_STDEV];
+        view in = view_create(cases[i].type, (shape){1, {(int64_t)count}}, DENSE, &random, values);
+        double *got = summary_of(&in, NULL, &random);
+        require_summary(got, expected, &in, 0);
+        view_destroy(&in);
+        free(got);
+        free(numbers);
+        free(offsets);
+        free(values);
+    }
+}
+
 static void exploding_and_vanishing_values_stay_in_range(void **state)
 {
     (void)state;
@@ -328,6 +367,7 @@ int main(void)
         cmocka_unit_test(random_types_shapes_and_layouts),
         cmocka_unit_test(too_few_finite_values_give_nan),
         cmocka_unit_test(a_small_spread_far_from_zero_is_kept),
+        cmocka_unit_test(neighbouring_64_bit_integers_keep_their_spread),
         cmocka_unit_test(exploding_and_vanishing_values_stay_in_range),
         cmocka_unit_test(what_is_left_out_is_nan),
         cmocka_unit_test(the_histogram_is_that_of_the_data_and_costs_one_more_pass),
