@@ -1,6 +1,6 @@
 /* A CPU driver generates each kernel's code several times, while its user waits, so there the code is kept small
  * wherever speed does not depend on it. On a GPU a call or an indexed array would need scratch memory. */
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef NATIVE_CPU
 #define OUT_OF_LINE static __attribute__((noinline))
 #define UNROLL_ON_GPU _Pragma("nounroll")
 #define PLAIN_LOOP _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")

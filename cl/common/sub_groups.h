@@ -5,6 +5,7 @@
  * their reductions add floats. */
 #pragma once
 
+/* The pragma changes no result. Compilers that lack the macro neither need it nor know it. */
 #if defined(SUB_GROUPS) && defined(cl_khr_subgroups) && __OPENCL_C_VERSION__ >= 200
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable
 #endif

@@ -18,7 +18,7 @@ typedef number4 __attribute__((aligned(sizeof(number)))) loose_quad;
 #else
 #define PAIR_LANES(odd) FOUR_LANES(odd), FOUR_LANES(odd + 4), FOUR_LANES(odd + 8), FOUR_LANES(odd + 12)
 #endif
-#if defined(__clang__) && !defined(NO_INLINING)
+#if defined(CLANG) && !defined(NO_INLINING)
 #define PAIRS(a, b, odd) __builtin_shufflevector(a, b, PAIR_LANES(odd))
 #else
 #define PAIRS(a, b, odd) shuffle2(a, b, (PASTE(u, integers))(PAIR_LANES(odd)))

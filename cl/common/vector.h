@@ -9,7 +9,7 @@
 #define to_intv PASTE(convert_int, VEC)
 
 /* PoCL's vload and vstore are made of halves, which LLVM does not always put together again. */
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef NATIVE_CPU
 #define loadv(pointer)                                       \
     ({                                                       \
         __typeof__(PASTE(vload, VEC)(0, pointer)) loaded_;   \
@@ -38,7 +38,7 @@
 #define LANES PASTE(LANES_, VEC)
 
 /* A streaming store goes past the cache, which spares reading the line first. It needs an aligned address. */
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef NATIVE_CPU
 #define stream_as(type, value, pointer) __builtin_nontemporal_store(value, (global type *)(pointer))
 #define fetch_ahead(pointer) __builtin_prefetch((const char *)(size_t)(pointer))
 #else
@@ -48,7 +48,7 @@
 #define stream(value, pointer) stream_as(floatv, value, pointer)
 
 /* Streaming stores are weakly ordered, so a kernel that made some ends with this. */
-#if defined(__x86_64__)
+#ifdef NATIVE_X86
 #define end_streaming() __builtin_ia32_sfence()
 #else
 #define end_streaming()

@@ -106,18 +106,18 @@ INLINE float4 activated_quad(float4 sums, const conv_shape *shape)
 }
 
 /* Stores no more than `count` of the four. */
-INLINE void store_quad(float4 quad, global float *data, long at, long stride, uint count, bool is_half)
+INLINE void store_quad(float4 four, global float *data, long at, long stride, uint count, bool is_half)
 {
     if (stride != 1 || (at & 3) != 0 || count < 4) {
         PLAIN_LOOP
         for (uint i = 0; i < min(count, 4u); i++) {
-            store_element(quad.x, data, at, is_half);
+            store_element(four.x, data, at, is_half);
             at += stride;
-            quad = quad.yzwx;
+            four = four.yzwx;
         }
     } else if (is_half) {
-        vstorea_half4_rte(quad, 0, (global half *)data + at);
+        vstorea_half4_rte(four, 0, (global half *)data + at);
     } else {
-        *(global float4 *)(data + at) = quad;
+        *(global float4 *)(data + at) = four;
     }
 }

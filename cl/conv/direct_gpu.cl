@@ -95,12 +95,12 @@ INLINE void add_one_by_one(float4 *sums, const global float *in, long *at, const
 {
     PLAIN_LOOP
     for (uint c = 0; c < shape->in_channels; c++, weights += WEIGHTS_PITCH) {
-        float4 quad = *weights;
+        float4 four = *weights;
         float values[PIXELS];
         load_elements(values, in, at, inside, PIXELS, shape->is_half);
 #pragma unroll
         for (uint p = 0; p < PIXELS; p++) {
-            sums[p] = multiply_add((float4)values[p], quad, sums[p]);
+            sums[p] = multiply_add((float4)values[p], four, sums[p]);
             at[p] += shape->in.channel;
         }
     }

@@ -128,12 +128,12 @@ INLINE void stage_sums(local stage *shared, const float4 (*sums)[ITEM_QUADS], fl
 {
 #pragma unroll
     for (uint r = 0; r < 4; r++) {
-        float4 quad = activated_quad(sums[r][0] + offsets, shape);
+        float4 four = activated_quad(sums[r][0] + offsets, shape);
         local float *to = &shared->sums[result_row(r)][result_column(0)];
-        to[0] = quad.x;
-        to[1] = quad.y;
-        to[2] = quad.z;
-        to[3] = quad.w;
+        to[0] = four.x;
+        to[1] = four.y;
+        to[2] = four.z;
+        to[3] = four.w;
     }
 }
 

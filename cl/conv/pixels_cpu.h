@@ -16,7 +16,7 @@
 #define as_uintv PASTE(as_uint, VEC)
 
 /* Into the second-level cache. */
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef NATIVE_CPU
 #define fetch_for_later(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
 #else
 #define fetch_for_later(pointer)

@@ -1,4 +1,5 @@
-/* From a tensor of any type to one of the type that the program is built for. */
+/* From a tensor of any type to one of the type that the program is built for. It takes f64 only if the host
+ * defines FROM_DOUBLE. */
 #include "elementwise/start.h"
 
 #include "elementwise/typed_output.h"
@@ -31,7 +32,7 @@ DEFINE_HALVES(16)
 #define from_double(width, value) from_float(width, value)
 #endif
 
-#ifdef cl_khr_fp64
+#ifdef FROM_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define DOUBLE_CASE(width, read) \
     case IS_F64:                 \

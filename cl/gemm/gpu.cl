@@ -33,20 +33,20 @@ GROUP_KERNEL void gemm_pack_panels(global float *to, const global float *from, g
     }
 }
 
-INLINE void write_quad(global float *out, gemm_matrix matrix, float4 quad, uint row, uint column, float beta)
+INLINE void write_quad(global float *out, gemm_matrix matrix, float4 four, uint row, uint column, float beta)
 {
     long at = matrix.offset + row * matrix.row_stride + column * matrix.column_stride;
     if (row >= matrix.rows)
         return;
     if (matrix.column_stride == 1 && at % 4 == 0 && column + 4 <= matrix.columns) {
         global float4 *to = (global float4 *)(out + at);
-        *to = beta != 0 ? quad + beta * *to : quad;
+        *to = beta != 0 ? four + beta * *to : four;
         return;
     }
     for (uint i = column; i < min(column + 4, matrix.columns); i++) {
-        out[at] = beta != 0 ? quad.x + beta * out[at] : quad.x;
+        out[at] = beta != 0 ? four.x + beta * out[at] : four.x;
         at += matrix.column_stride;
-        quad = quad.yzwx;
+        four = four.yzwx;
     }
 }
 

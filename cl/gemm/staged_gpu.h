@@ -70,13 +70,13 @@ INLINE const global float4 *panel_feed(const global float *panels, uint depth, u
            index / (TILE_COLUMNS / 4) * (PANEL / 4);
 }
 
-INLINE void stage_transposed(local float4 *slab, uint pitch, float4 quad, uint index)
+INLINE void stage_transposed(local float4 *slab, uint pitch, float4 four, uint index)
 {
     local float *cell = (local float *)(slab + index % 2 * 4 * pitch) + index / 2;
-    cell[0] = quad.x;
-    cell[4 * pitch] = quad.y;
-    cell[8 * pitch] = quad.z;
-    cell[12 * pitch] = quad.w;
+    cell[0] = four.x;
+    cell[4 * pitch] = four.y;
+    cell[8 * pitch] = four.z;
+    cell[12 * pitch] = four.w;
 }
 
 INLINE void stage_rows(local slabs *shared, uint side, const float4 *rows)

@@ -7,11 +7,7 @@
 #define LEAST_BYTE_RUN 96
 
 /* Loads are what limits the counting, so four bytes come in one. */
-#ifdef __ENDIAN_LITTLE__
-#define BYTE_SHIFT(nth) (8 * (nth))
-#else
-#define BYTE_SHIFT(nth) (24 - 8 * (nth))
-#endif
+#define BYTE_SHIFT(nth) (8 * BYTE_PLACE(nth))
 
 typedef struct byte_counts {
     uint tables[BYTE_TABLES][BYTE_TABLE_PITCH];

@@ -18,11 +18,11 @@ INLINE void load_quads(word *words, const global uchar *in, long start, histogra
 {
     UNROLL_ON_GPU
     for (uint q = 0; q < QUADS; q++) {
-        word4 quad = LOAD_WORDS(4, load_quad, in, start + q * 4 * GROUP, type);
-        words[4 * q] = quad.x;
-        words[4 * q + 1] = quad.y;
-        words[4 * q + 2] = quad.z;
-        words[4 * q + 3] = quad.w;
+        word4 four = LOAD_WORDS(4, load_quad, in, start + q * 4 * GROUP, type);
+        words[4 * q] = four.x;
+        words[4 * q + 1] = four.y;
+        words[4 * q + 2] = four.z;
+        words[4 * q + 3] = four.w;
     }
 }
 

@@ -36,8 +36,8 @@
             totals all;                                     \
             PASTE(total, 4) quads[WIDTH / 4];               \
         } parts = {all};                                    \
-        PASTE(total, 4) quad = FOLD_QUADS(op, parts.quads); \
-        return FOLD_4(op, quad);                            \
+        PASTE(total, 4) four = FOLD_QUADS(op, parts.quads); \
+        return FOLD_4(op, four);                            \
     }
 
 #ifdef SUM

@@ -44,7 +44,7 @@ INLINE numbers exp_reduced(numbers r)
 /* A fused product is exact, and the constant's own error then costs 3e-7 at most. */
 INLINE numbers reduce(numbers x, numbers n)
 {
-#ifdef __FMA__
+#if defined(VEC) && !defined(SLOW_FMA)
     return fma(n, (numbers)-LN2, x);
 #else
     return multiply_add(n, (numbers)-LN2_LOW, multiply_add(n, (numbers)-LN2_HIGH, x));

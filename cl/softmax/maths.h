@@ -26,7 +26,7 @@
 
 /* A function that a CPU keeps out of line. Within a large one, a compiler loads a loop's constants again at every turn,
  * and PoCL compiles what is inlined in a kernel several times over. */
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef NATIVE_CPU
 #define APART static __attribute__((noinline))
 #else
 #define APART INLINE

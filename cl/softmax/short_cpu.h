@@ -41,12 +41,12 @@ APART void compute_rows(number *out, const number *in, const number *dy, long st
     ROLLED
     for (long i = 0; i < length; i += 4) {
         long at = min(i, last);
-        numbers *quad = values + at;
-        read_columns(quad, in + at, length);
+        numbers *four = values + at;
+        read_columns(four, in + at, length);
         if (GRADIENT)
             read_columns(slopes + at, dy + at, length);
         else
-            top = larger(larger(larger(quad[0], quad[1]), larger(quad[2], quad[3])), top);
+            top = larger(larger(larger(four[0], four[1]), larger(four[2], four[3])), top);
     }
 
     numbers scale = 1;
@@ -74,8 +74,8 @@ APART void compute_rows(number *out, const number *in, const number *dy, long st
     ROLLED
     for (long i = 0; i < length; i += 4) {
         long at = min(i, last);
-        numbers quad[4] = {values[at] * scale, values[at + 1] * scale, values[at + 2] * scale, values[at + 3] * scale};
-        write_columns(out + at, quad, length);
+        numbers four[4] = {values[at] * scale, values[at + 1] * scale, values[at + 2] * scale, values[at + 3] * scale};
+        write_columns(out + at, four, length);
     }
 }
 

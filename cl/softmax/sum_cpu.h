@@ -91,11 +91,11 @@ INLINE void sum_columns(totals *found, number *stage, const panel *of, bool loga
 INLINE number fold_lanes(numbers lanes, bool greatest)
 {
     quartered parts = {lanes};
-    number4 quad = parts.quads[0];
+    number4 four = parts.quads[0];
 #pragma unroll
     for (int i = 1; i < WIDTH / 4; i++)
-        quad = COMBINE(quad, parts.quads[i]);
-    return COMBINE(COMBINE(quad.x, quad.y), COMBINE(quad.z, quad.w));
+        four = COMBINE(four, parts.quads[i]);
+    return COMBINE(COMBINE(four.x, four.y), COMBINE(four.z, four.w));
 }
 
 /* Leaves each row's total in its first column. Rows that repeat are fewer than a vector's lanes. */

@@ -26,13 +26,13 @@ APART tile load_tile(const global element *from, long stride, uint count, seat o
     from += min(own.lane, count) * stride;
 #pragma unroll
     for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
-        elements quad = padding;
+        elements four = padding;
 #pragma unroll
         for (uint i = 4 * q; i < 4 * q + 4; i++) {
-            quad = (elements)(quad.yzw, (int)(i * own.lanes) < (int)(count - own.lane) ? *from : padding.x);
+            four = (elements)(four.yzw, (int)(i * own.lanes) < (int)(count - own.lane) ? *from : padding.x);
             from += own.lanes * stride;
         }
-        values.quads[q] = to_number(4, quad);
+        values.quads[q] = to_number(4, four);
     }
     return values;
 }
@@ -51,13 +51,13 @@ APART void store_tile(global element *to, long stride, const tile *values, uint 
     to += min(own.lane, count) * stride;
 #pragma unroll
     for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
-        elements quad = to_element(4, values->quads[q]);
+        elements four = to_element(4, values->quads[q]);
 #pragma unroll
         for (uint i = 4 * q; i < 4 * q + 4; i++) {
             if ((int)(i * own.lanes) < (int)(count - own.lane))
-                *to = quad.x;
+                *to = four.x;
             to += own.lanes * stride;
-            quad = quad.yzwx;
+            four = four.yzwx;
         }
     }
 }

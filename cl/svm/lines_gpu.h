@@ -64,10 +64,10 @@ INLINE void store_quads(const task *own, uint first, const tile *result, uint c,
         svm_request request = own->requests[min(row, own->request_count - 1)];
         if (row >= own->request_count)
             continue;
-        global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
-        float4 sum = run ? result->sums[r][c] + *quad : result->sums[r][c];
+        global float4 *four = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
+        float4 sum = run ? result->sums[r][c] + *four : result->sums[r][c];
         float4 distance = function.differences ? sum : distance_of(sum, own->rows[request.row].norm, norms);
-        *quad = usual ? rbf_of(distance, function) : sum;
+        *four = usual ? rbf_of(distance, function) : sum;
     }
 }
 
@@ -89,8 +89,8 @@ INLINE void store_tile(const task *own, uint first, const tile *result, svm_func
         if (first + result_row(n / ITEM_QUADS) >= own->request_count || column >= own->width)
             continue;
         svm_request request = own->requests[first + result_row(n / ITEM_QUADS)];
-        global float4 *quad = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
-        *quad = kernel_of(*quad, own->rows[request.row].norm, norms_at(own, column), function);
+        global float4 *four = (global float4 *)(own->lines + (size_t)request.slot * own->pitch + column);
+        *four = kernel_of(*four, own->rows[request.row].norm, norms_at(own, column), function);
     }
 }
 

@@ -45,9 +45,9 @@ INLINE float norm_of(shards all, svm_point point, svm_function function)
         for (uint first = 0; first < function.depth; first += SVM_RUN) {
             float run = 0;
             for (uint k = first; k < min(first + SVM_RUN, function.depth); k += 4) {
-                float4 quad = quads[k / 4];
-                run = multiply_add(quad.y, quad.y, multiply_add(quad.x, quad.x, run));
-                run = multiply_add(quad.w, quad.w, multiply_add(quad.z, quad.z, run));
+                float4 four = quads[k / 4];
+                run = multiply_add(four.y, four.y, multiply_add(four.x, four.x, run));
+                run = multiply_add(four.w, four.w, multiply_add(four.z, four.z, run));
             }
             sum += run;
         }

@@ -4,11 +4,6 @@
 #define STRIP SVM_CPU_STRIP(VEC)
 #define STRIP_VECTORS (STRIP / VEC)
 #define MATCHES_AT_ONCE 64
-#ifdef __ENDIAN_LITTLE__
-#define BYTE_PLACE(byte) (byte)
-#else
-#define BYTE_PLACE(byte) (3 - (byte))
-#endif
 #define EACH_VECTOR(v) _Pragma("unroll") for (uint v = 0; v < STRIP_VECTORS; v++)
 #define OUT_OF_LINE static __attribute__((noinline))
 

@@ -52,14 +52,23 @@ static void list_forms(kn_bytes *variants, kiln_context *context, kn_variant var
             kn_bytes_append(variants, &variant, sizeof variant);
 }
 
+/* With no device to ask, any may be used. */
+static bool may_use_flavor(const kiln_context *context, const kn_builtin *program, size_t flavor)
+{
+    if (!context)
+        return true;
+    bool has_double = kiln_context_device(context)->has_double;
+    bool needs_double = program->flavors[flavor].needs_double;
+    return program == &kn_convert_program ? needs_double == has_double : has_double || !needs_double;
+}
+
 /* `variant` has the family and the size. */
 static void list_variants(kn_bytes *variants, kiln_context *context, kn_variant variant)
 {
-    bool with_double = !context || kiln_context_device(context)->has_double;
     for (size_t i = 0; i < PROGRAM_COUNT; i++) {
         variant.builtin = programs[i];
         for (variant.flavor = 0; variant.flavor < programs[i]->flavor_count; variant.flavor++)
-            if (with_double || !programs[i]->flavors[variant.flavor].needs_double)
+            if (may_use_flavor(context, programs[i], variant.flavor))
                 list_forms(variants, context, variant);
     }
 }
@@ -108,7 +117,7 @@ kiln_status kiln_warm_up(kiln_context *context)
     KN_REQUIRE("warm up", context);
     for (size_t i = PROGRAM_COUNT; i-- > 0;)
         for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
-            if (programs[i]->flavors[flavor].usual)
+            if (programs[i]->flavors[flavor].usual && may_use_flavor(context, programs[i], flavor))
                 KILN_TRY(warm_up_flavor(context, programs[i], flavor));
     return warm_up_flavor(context, &kn_svm_program,
                           kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));

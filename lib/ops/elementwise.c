@@ -9,10 +9,32 @@ extern const kiln_source kn_arithmetic_cl;
 extern const kiln_source kn_convert_cl;
 extern const kiln_source kn_quantized_cl;
 static const kn_flavor quantized_flavor = {"", false, false};
+/* By the output's type: first for a device with double, and then for one without. */
+static const kn_flavor convert_flavors[] = {{"-DTYPE_U8 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_I8 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_U16 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_I16 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_U32 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_I32 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_U64 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_I64 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_F16 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_F32 -DFROM_DOUBLE", true, true},
+                                            {"-DTYPE_F64 -DFROM_DOUBLE", true, false},
+                                            {"-DTYPE_U8", false, false},
+                                            {"-DTYPE_I8", false, false},
+                                            {"-DTYPE_U16", false, false},
+                                            {"-DTYPE_I16", false, false},
+                                            {"-DTYPE_U32", false, false},
+                                            {"-DTYPE_I32", false, false},
+                                            {"-DTYPE_U64", false, false},
+                                            {"-DTYPE_I64", false, false},
+                                            {"-DTYPE_F16", false, false},
+                                            {"-DTYPE_F32", false, true}};
 const kn_builtin kn_arithmetic_program = {&kn_arithmetic_cl,   &kn_arithmetic_cl, kn_type_flavors, KN_TYPE_COUNT, true,
                                           KILN_SUB_GROUPS_NONE};
-const kn_builtin kn_convert_program = {&kn_convert_cl, &kn_convert_cl, kn_type_flavors,
-                                       KN_TYPE_COUNT,  true,           KILN_SUB_GROUPS_NONE};
+const kn_builtin kn_convert_program = {
+    &kn_convert_cl, &kn_convert_cl, convert_flavors, KN_COUNT_OF(convert_flavors), true, KILN_SUB_GROUPS_NONE};
 const kn_builtin kn_quantized_program = {&kn_quantized_cl,    &kn_quantized_cl, &quantized_flavor, 1, true,
                                          KILN_SUB_GROUPS_NONE};
 
@@ -126,6 +148,6 @@ kiln_status kiln_convert(kiln_queue *queue, const kiln_tensor *out, const kiln_t
     KILN_TRY(kn_broadcast("convert", &both, in, out));
     if (!kn_same_shape(&both, out))
         return KN_INVALID("convert: shape %s does not broadcast to %s", kn_shape_of(in).text, kn_shape_of(out).text);
-    return kn_pointwise_run(
-        queue, &(kn_pointwise){"convert", &kn_convert_program, KN_FLAVOR_OF(out->type), {0}, out, {in, NULL}});
+    size_t flavor = KN_FLAVOR_OF(out->type) + (kn_device_of(queue)->has_double ? 0 : KN_TYPE_COUNT);
+    return kn_pointwise_run(queue, &(kn_pointwise){"convert", &kn_convert_program, flavor, {0}, out, {in, NULL}});
 }

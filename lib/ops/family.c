@@ -19,12 +19,14 @@ kn_variant kn_variant_for(const kiln_context *context, const kn_builtin *builtin
 {
     const kiln_launch_hints *hints = kiln_context_hints(context);
     bool gpu = hints->family == KILN_FAMILY_GPU;
+    const kiln_device_info *device = kiln_context_device(context);
     return (kn_variant){.builtin = builtin,
                         .flavor = flavor,
                         .gpu = gpu,
                         .size = gpu ? hints->group_size : hints->vector_width,
                         .sub_groups = hints->sub_groups,
-                        .is_opencl_2 = strncmp(kiln_context_device(context)->opencl_version, "OpenCL 2.", 9) == 0};
+                        .slow_fma = device->kind == KILN_DEVICE_CPU && KN_EMULATES_FMA(device->vector_width),
+                        .is_opencl_2 = strncmp(device->opencl_version, "OpenCL 2.", 9) == 0};
 }
 
 bool kn_variant_uses_sub_groups(const kn_variant *variant)
@@ -47,9 +49,9 @@ static void add_sub_group_options(kn_variant *variant)
 kiln_program_spec kn_variant_spec(kn_variant *variant)
 {
     /* PoCL counts a compiler's warnings aloud on the application's standard error. */
-    snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s %s", variant->gpu ? "GROUP" : "VEC",
+    snprintf(variant->options, sizeof variant->options, "-w -D%s=%u %s %s%s", variant->gpu ? "GROUP" : "VEC",
              (unsigned)variant->size, variant->builtin->flavors[variant->flavor].defines,
-             variant->form ? variant->form->defines : "");
+             variant->form ? variant->form->defines : "", variant->slow_fma ? " -DSLOW_FMA" : "");
     if (kn_variant_uses_sub_groups(variant))
         add_sub_group_options(variant);
     variant->params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;

@@ -54,6 +54,7 @@ typedef struct kn_variant {
     uint32_t size;              /* VEC or GROUP */
     kiln_sub_groups sub_groups; /* the device's */
     bool is_opencl_2;           /* and not 3, which has another version of the language */
+    bool slow_fma;              /* the device would emulate it */
     char options[192];
     kiln_program_params params;
 } kn_variant;

@@ -83,8 +83,9 @@ int open_test_context(void **state)
     default_hints = context->hints;
     if (frugal && !current.keeps_double)
         context->device.info.has_double = false;
+    /* On x86, vectors of 4 also stand for a CPU without fma. */
     if (current.size && current.family == KILN_FAMILY_CPU)
-        context->hints.vector_width = current.size;
+        context->hints.vector_width = context->device.info.vector_width = current.size;
     else if (current.size)
         context->hints.group_size = KN_MIN(current.size, context->hints.group_size);
     if (strcmp(kiln_context_device(context)->platform, "Oclgrind") == 0) {
