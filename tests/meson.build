@@ -34,6 +34,7 @@ suites = {
   'host': [
     'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
     'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
+    'cli/test_conv.py', 'cli/test_kernel_text.py', 'cli/test_svm_memory.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
     'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
@@ -83,6 +84,7 @@ parts = {
   'KILN_EVERY_OP': executable('every_op', 'support/every_op.c', dependencies: kiln_dep),
   'KILN_RUN_FILE': executable('run_file', 'support/run_file.c', dependencies: kiln_dep),
   'KILN_FAKE_DRIVER': shared_module('fake_driver',
+    'fake_driver/late_memory.c',
     'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/portable.c', 'fake_driver/separate_memory.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',

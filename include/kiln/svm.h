@@ -122,7 +122,8 @@ typedef struct kiln_svm_params {
      * pairs of classes that have begun, which is also the score; and "gap", their largest. The model is the same. */
     kiln_recorder *recorder;
 
-    /* For kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its memory. */
+    /* The most for kernel values, on each device, and raised to what 16 rows of them need. Auto is a quarter of its
+     * memory. If the device has less free, the cache is made smaller. */
     uint64_t cache_bytes;
 } kiln_svm_params;
 

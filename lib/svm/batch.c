@@ -19,7 +19,22 @@ uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads)
     uint64_t width = budget / (own_bytes + sizeof(wide) * predictor->pair_count +
                                sizeof(float) * (predictor->vectors.count + SCRATCH_PER_CLASS * predictor->classes));
     uint32_t unit = width >= device->strip_columns ? device->strip_columns : device->pitch_unit;
-    return (uint32_t)KN_MIN(KN_MAX(width / unit, 1) * unit, KN_MAX(budget / own_bytes, 1));
+    width = KN_MIN(KN_MAX(width / unit, 1) * unit, KN_MAX(budget / own_bytes, 1));
+    return (uint32_t)(predictor->most_samples ? KN_MIN(width, predictor->most_samples) : width);
+}
+
+bool kn_narrow_batches(kiln_svm_predictor *predictor, kiln_status status, uint32_t count)
+{
+    if (count == 1 || !kn_svm_may_retry(predictor->device.kernels.queue, status))
+        return false;
+    predictor->most_samples = 1u << (kn_log2_up(count) - 1);
+    predictor->planned_count = 0;
+    kiln_buffer **buffers[] = {&predictor->samples.table, &predictor->lines.pool, &predictor->sums,
+                               &predictor->scratch,       &predictor->refused,    &predictor->labels,
+                               &predictor->values};
+    for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
+        kiln_buffer_destroy(buffers[i]);
+    return true;
 }
 
 static kiln_status plan_batch(kiln_svm_predictor *predictor)

@@ -45,6 +45,17 @@ void kn_climber_release(kn_climber *climber)
     free(climber->predicted);
 }
 
+static kiln_status predict_rows(const kn_climber *climber, const kiln_svm_model *model, const kn_prediction *wanted)
+{
+    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    params.precision = climber->trainer.params.precision;
+    kiln_svm_predictor *predictor = NULL;
+    KILN_TRY(kiln_svm_predictor_create(climber->queue, &predictor, model, &params));
+    kiln_status status = kn_predict(predictor, wanted);
+    kiln_svm_predictor_destroy(&predictor);
+    return status;
+}
+
 static kiln_status predict_fold(kn_climber *climber, double *predictions, const kiln_svm_model *model, uint32_t fold)
 {
     const kn_training_set *set = &climber->trainer.set;
@@ -53,12 +64,12 @@ static kiln_status predict_fold(kn_climber *climber, double *predictions, const 
     for (uint32_t row = 0; row < set->row_count; row++)
         if (climber->route->fold_of[row] == fold)
             climber->held_out[wanted.count++] = row;
-    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    params.precision = climber->trainer.params.precision;
-    kiln_svm_predictor *predictor = NULL;
-    KILN_TRY(kiln_svm_predictor_create(climber->queue, &predictor, model, &params));
-    kiln_status status = kn_predict(predictor, &wanted);
-    kiln_svm_predictor_destroy(&predictor);
+    kiln_status status = predict_rows(climber, model, &wanted);
+    /* The kernel cache may hold the memory that the model needs. */
+    if (kn_svm_may_retry(climber->queue, status)) {
+        kn_solver_unload(&climber->trainer.solver);
+        status = predict_rows(climber, model, &wanted);
+    }
     for (size_t i = 0; status == KILN_OK && i < wanted.count; i++)
         predictions[climber->held_out[i]] = climber->predicted[i];
     return status;

@@ -1,5 +1,14 @@
 #include "svm/device.h"
 
+#include <inttypes.h>
+
+enum {
+    /* Asking the driver whether a buffer's memory is there costs a wait, which only a large buffer's work hides. So
+     * each large one must leave room for the dozen or so of small ones that a job has. */
+    LARGE_BUFFER_BYTES = 128 << 10,
+    SPARE_BYTES = 16 * LARGE_BUFFER_BYTES
+};
+
 extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
 /* By whether it uses double. */
@@ -44,13 +53,54 @@ void kn_svm_device_release(kn_svm_device *device)
     kiln_buffer_destroy(&device->tickets);
 }
 
+static kiln_status touch(kiln_queue *queue, kiln_buffer *buffer, const void *first_byte, kiln_buffer *spare)
+{
+    KILN_TRY(kiln_fill(queue, buffer, 0, 1, first_byte, 1));
+    kiln_status status = kiln_fill(queue, spare, 0, 1, first_byte, 1);
+    KILN_TRY(kiln_finish(queue));
+    return status;
+}
+
+/* Drivers commit a buffer's memory at its first command. If that fails it may spoil its queue, so it gets its own. */
+static kiln_status commit(kiln_context *context, kiln_buffer *buffer, const void *first_byte)
+{
+    kiln_queue *queue = NULL;
+    kiln_buffer *spare = NULL;
+    KILN_TRY(kiln_queue_create(context, &queue));
+    kiln_status status =
+        kiln_buffer_create(context, &spare, KN_MIN(SPARE_BYTES, kiln_context_device(context)->max_buffer_bytes), NULL);
+    if (status == KILN_OK)
+        status = touch(queue, buffer, first_byte, spare);
+    kiln_queue_destroy(&queue);
+    kiln_buffer_destroy(&spare);
+    if (status == KILN_ERR_OUT_OF_MEMORY)
+        return KN_FAIL(status, "svm: %s has no room for %" PRIu64 " bytes more: %s", kiln_context_device(context)->name,
+                       kiln_buffer_size(buffer), kiln_last_error());
+    return status;
+}
+
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
                           size_t size)
 {
     kiln_buffer_destroy(buffer);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = items;
-    return kiln_buffer_create(device->context, buffer, kn_saturating_mul(count, size), &params);
+    KILN_TRY(kiln_buffer_create(device->context, buffer, kn_saturating_mul(count, size), &params));
+    if (kiln_buffer_size(*buffer) < LARGE_BUFFER_BYTES)
+        return KILN_OK;
+    kiln_status status = commit(device->context, *buffer, items ? items : "");
+    if (status != KILN_OK)
+        kiln_buffer_destroy(buffer);
+    return status;
+}
+
+bool kn_svm_may_retry(kiln_queue *queue, kiln_status status)
+{
+    if (status != KILN_ERR_OUT_OF_MEMORY)
+        return false;
+    kiln_context_log(kiln_queue_context(queue), KILN_LOG_INFO, kiln_last_error());
+    KN_KEEPING_MESSAGE(status = kiln_finish(queue));
+    return status == KILN_OK;
 }
 
 kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size)

@@ -55,7 +55,9 @@ static inline double kn_from_wide(const kn_svm_device *device, wide value)
     return device->wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
 }
 
-/* These three replace *buffer, if there is one. */
+/* These three replace *buffer, if there is one. A lack of memory for a large one shows here, and leaves the queue
+ * sound.
+ */
 kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size);
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
                           size_t size);
@@ -65,6 +67,10 @@ kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uin
 
 /* Replaces *buffer, contents and all, unless it has this many bytes already. */
 kiln_status kn_svm_grow(const kn_svm_device *device, kiln_buffer **buffer, uint64_t bytes);
+
+/* Whether the status is a lack of memory that has left the queue sound, so that the work can be tried with less. It
+ * then waits for the queue, whose commands keep the memory of destroyed buffers. */
+bool kn_svm_may_retry(kiln_queue *queue, kiln_status status);
 
 /* Uploads an array that was built in `bytes`, and frees that. */
 kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffer, kn_bytes *bytes);

@@ -96,14 +96,18 @@ static uint32_t affordable_set(const kn_engine *engine, uint32_t size, uint64_t 
     return size;
 }
 
+static void limit_set(svm_rules *rules, uint32_t size, const kn_kernels *kernels)
+{
+    rules->set_size = size;
+    rules->least_fresh = KN_MIN(rules->least_fresh, size / 2);
+    rules->most_fresh = KN_MIN(rules->most_fresh, size / 2);
+    rules->max_steps = kernels->loop_cap ? kernels->loop_cap / TURNS_PER_STEP : STEPS_PER_MEMBER * size;
+}
+
 static svm_rules choose_rules(const kn_engine *engine, const kiln_svm_params *params)
 {
     svm_rules rules = usual_rules(engine);
-    uint32_t loop_cap = engine->device.kernels.loop_cap;
-    rules.set_size = affordable_set(engine, rules.set_size, params->cache_bytes);
-    rules.least_fresh = KN_MIN(rules.least_fresh, rules.set_size / 2);
-    rules.most_fresh = KN_MIN(rules.most_fresh, rules.set_size / 2);
-    rules.max_steps = loop_cap ? loop_cap / TURNS_PER_STEP : STEPS_PER_MEMBER * rules.set_size;
+    limit_set(&rules, affordable_set(engine, rules.set_size, params->cache_bytes), &engine->device.kernels);
     rules.eps = (float)KN_MIN(KN_MAX(params->tolerance, (double)FLT_MIN), (double)FLT_MAX);
     rules.separate = kn_has_separate_sides(params->type);
     return rules;
@@ -112,20 +116,18 @@ static svm_rules choose_rules(const kn_engine *engine, const kiln_svm_params *pa
 kiln_status kn_engine_init(kn_engine *engine, kiln_queue *queue, const kn_training_set *set,
                            const kiln_svm_params *params)
 {
-    *engine = (kn_engine){0};
+    *engine = (kn_engine){.most_problems = MAX_WAVE_PROBLEMS};
     const kn_svm_device *device = &engine->device;
     KILN_TRY(kn_svm_device_init(&engine->device, queue, params->precision));
     KILN_TRY(load_points(engine, set, params));
     KILN_TRY(make_blocks(engine, set));
     engine->has_cache = wants_cache(engine, set);
     if (engine->has_cache)
-        KILN_TRY(kn_line_cache_init(&engine->cache, &engine->lines, engine->blocks, engine->block_count,
-                                    params->cache_bytes, LEAST_SET));
+        kn_line_cache_init(&engine->cache, &engine->lines, engine->blocks, engine->block_count, params->cache_bytes,
+                           LEAST_SET);
     engine->rules = choose_rules(engine, params);
     /* Selection goes through every variable. */
-    KILN_TRY(kn_check_turns(&device->kernels, "svm", 8 * (uint64_t)set->point_count / device->kernels.group));
-    uint64_t strips = engine->has_cache ? 1 : kn_divide_up(engine->rules.set_size, device->strip_columns);
-    return kn_lines_reserve_workspace(&engine->lines, strips);
+    return kn_check_turns(&device->kernels, "svm", 8 * (uint64_t)set->point_count / device->kernels.group);
 }
 
 void kn_engine_release(kn_engine *engine)
@@ -150,7 +152,7 @@ static uint64_t tile_bytes(const kn_engine *engine)
 static uint32_t take_users(kn_engine *engine, kn_problem *const *problems, uint32_t count)
 {
     uint64_t room = kiln_context_device(engine->device.context)->max_buffer_bytes;
-    uint64_t most = KN_MIN(MAX_WAVE_PROBLEMS, room / sizeof(svm_term) / engine->rules.set_size);
+    uint64_t most = KN_MIN(engine->most_problems, room / sizeof(svm_term) / engine->rules.set_size);
     if (engine->device.kernels.gpu)
         most = KN_MIN(most, KN_MIN(room, MAX_TILE_BYTES) / tile_bytes(engine));
     uint32_t most_users = engine->has_cache ? kn_line_cache_room(&engine->cache, engine->rules.set_size) : UINT32_MAX;
@@ -214,6 +216,10 @@ kiln_status kn_engine_admit(kn_engine *engine, kn_problem **problems, uint32_t *
 {
     const kn_svm_device *device = &engine->device;
     uint32_t set_size = engine->rules.set_size;
+    uint64_t strips = engine->has_cache ? 1 : kn_divide_up(set_size, device->strip_columns);
+    KILN_TRY(kn_lines_reserve_workspace(&engine->lines, strips));
+    if (engine->has_cache)
+        KILN_TRY(kn_line_cache_reserve(&engine->cache));
     *count = take_users(engine, problems, *count);
     qsort(problems, *count, sizeof(kn_problem *), larger_first);
     plan_sums(engine, problems, *count);
@@ -227,4 +233,27 @@ kiln_status kn_engine_admit(kn_engine *engine, kn_problem **problems, uint32_t *
     KILN_TRY(kn_svm_grow(device, &engine->tiles, tiles * tile_bytes(engine)));
     return kn_lines_commit_plan(&engine->lines, KN_MIN((uint64_t)most_users * set_size, engine->points.count),
                                 set_size);
+}
+
+/* The working set comes last, since its size alone decides the last bits of a solution. */
+bool kn_engine_economize(kn_engine *engine, uint32_t problems)
+{
+    problems = KN_MIN(problems, engine->most_problems);
+    uint32_t set_size = engine->rules.set_size;
+    bool has_spare_slots = engine->cache.slot_count > set_size;
+    if (!has_spare_slots && problems == 1) {
+        if (set_size == LEAST_SET)
+            return false;
+        set_size /= 2;
+        limit_set(&engine->rules, set_size, &engine->device.kernels);
+    }
+    /* If the cache itself did not fit, the problems have not been tried yet. */
+    if (!has_spare_slots || engine->lines.pool)
+        engine->most_problems = KN_MAX(problems / 2, 1);
+    uint32_t slots = engine->cache.slot_count;
+    if (engine->has_cache)
+        kn_line_cache_resize(&engine->cache, KN_MAX(slots / 2, KN_MIN(slots, set_size)));
+    kiln_buffer_destroy(&engine->tiles);
+    kn_lines_forget_plan(&engine->lines);
+    return true;
 }

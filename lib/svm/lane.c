@@ -61,6 +61,16 @@ static kiln_status solve_wave(const kn_lane *lane, kn_wave *wave, const kn_backl
     return kn_wave_read_solution(wave);
 }
 
+static kiln_status begin_wave(kn_lane *lane, kn_wave *wave, kn_problem **problems, uint32_t count)
+{
+    kiln_status status = kn_wave_begin(wave, &lane->engine, problems, count);
+    while (kn_svm_may_retry(lane->queue, status) && kn_engine_economize(&lane->engine, wave->count)) {
+        kn_wave_release(wave);
+        status = kn_wave_begin(wave, &lane->engine, problems, count);
+    }
+    return status;
+}
+
 kiln_status kn_lane_solve(kn_lane *lane, const kn_backlog *work)
 {
     if (!lane->loaded)
@@ -69,8 +79,7 @@ kiln_status kn_lane_solve(kn_lane *lane, const kn_backlog *work)
     kiln_status status = KILN_OK;
     for (size_t solved = 0; solved < work->count && status == KILN_OK;) {
         kn_wave wave;
-        status = kn_wave_begin(&wave, &lane->engine, work->problems + solved,
-                               (uint32_t)KN_MIN(work->count - solved, UINT32_MAX));
+        status = begin_wave(lane, &wave, work->problems + solved, (uint32_t)KN_MIN(work->count - solved, UINT32_MAX));
         if (status == KILN_OK)
             status = solve_wave(lane, &wave, work, solved);
         solved += wave.count;

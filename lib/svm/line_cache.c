@@ -4,27 +4,48 @@ enum {
     AUTO_MEMORY_SHARE = 4
 };
 
-kiln_status kn_line_cache_init(kn_line_cache *cache, kn_lines *lines, svm_block *blocks, uint32_t block_count,
-                               uint64_t bytes, uint32_t least_slots)
+static uint64_t column_count(const kn_line_cache *cache)
+{
+    uint64_t columns = 0;
+    for (uint32_t b = 0; b < cache->block_count; b++)
+        columns += cache->blocks[b].pitch;
+    return columns;
+}
+
+void kn_line_cache_init(kn_line_cache *cache, kn_lines *lines, svm_block *blocks, uint32_t block_count, uint64_t bytes,
+                        uint32_t least_slots)
 {
     *cache = (kn_line_cache){.lines = lines, .blocks = blocks, .block_count = block_count};
-    const kn_svm_device *device = lines->device;
-    const kiln_device_info *info = kiln_context_device(device->context);
-    uint32_t points = lines->rows->count;
-    uint64_t columns = 0;
-    for (uint32_t b = 0; b < block_count; b++)
-        columns += blocks[b].pitch;
+    const kiln_device_info *info = kiln_context_device(lines->device->context);
     if (bytes == KILN_BYTES_AUTO)
         bytes = info->memory_bytes / AUTO_MEMORY_SHARE;
-    uint64_t affordable = KN_MIN(bytes, info->max_buffer_bytes) / sizeof(float) / KN_MAX(columns, 1);
-    cache->slot_count = (uint32_t)KN_MIN(KN_MAX(affordable, least_slots), points);
+    uint64_t affordable = KN_MIN(bytes, info->max_buffer_bytes) / sizeof(float) / KN_MAX(column_count(cache), 1);
+    cache->slot_count = (uint32_t)KN_MIN(KN_MAX(affordable, least_slots), lines->rows->count);
+}
+
+kiln_status kn_line_cache_reserve(kn_line_cache *cache)
+{
+    if (cache->cursors)
+        return KILN_OK;
+    kn_lines *lines = cache->lines;
+    const kn_svm_device *device = lines->device;
+    svm_block *blocks = cache->blocks;
+    uint64_t block_count = cache->block_count;
     for (uint32_t b = 1; b < block_count; b++)
         blocks[b].lines = blocks[b - 1].lines + (uint64_t)cache->slot_count * blocks[b - 1].pitch;
-
-    KILN_TRY(kn_svm_reserve(device, &lines->pool, cache->slot_count * columns, sizeof(float)));
-    KILN_TRY(kn_svm_filled(device, &lines->slot_of, SVM_NONE, (uint64_t)block_count * points, sizeof(uint32_t)));
-    KILN_TRY(kn_svm_filled(device, &cache->slots, 0, (uint64_t)block_count * cache->slot_count, 2 * sizeof(uint32_t)));
+    KILN_TRY(kn_svm_reserve(device, &lines->pool, cache->slot_count * column_count(cache), sizeof(float)));
+    KILN_TRY(kn_svm_filled(device, &lines->slot_of, SVM_NONE, block_count * lines->rows->count, sizeof(uint32_t)));
+    KILN_TRY(kn_svm_filled(device, &cache->slots, 0, block_count * cache->slot_count, 2 * sizeof(uint32_t)));
     return kn_svm_filled(device, &cache->cursors, 0, block_count, sizeof(uint32_t));
+}
+
+void kn_line_cache_resize(kn_line_cache *cache, uint32_t slot_count)
+{
+    kiln_buffer_destroy(&cache->lines->pool);
+    kiln_buffer_destroy(&cache->lines->requests);
+    kiln_buffer_destroy(&cache->slots);
+    kiln_buffer_destroy(&cache->cursors);
+    cache->slot_count = slot_count;
 }
 
 void kn_line_cache_release(kn_line_cache *cache)

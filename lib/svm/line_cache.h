@@ -17,11 +17,16 @@ typedef struct kn_line_cache {
     kiln_buffer *users;
 } kn_line_cache;
 
-/* It has at least `least_slots`, whatever the bytes. The lines and the blocks must outlive the cache. Release it
- * whether or not this succeeds. */
-kiln_status kn_line_cache_init(kn_line_cache *cache, kn_lines *lines, svm_block *blocks, uint32_t block_count,
-                               uint64_t bytes, uint32_t least_slots);
+/* It has at least `least_slots`, whatever the bytes. The lines and the blocks must outlive the cache. */
+void kn_line_cache_init(kn_line_cache *cache, kn_lines *lines, svm_block *blocks, uint32_t block_count, uint64_t bytes,
+                        uint32_t least_slots);
 void kn_line_cache_release(kn_line_cache *cache);
+
+/* Takes the device's memory, unless it has that already. After a failure, resize the cache or release it. */
+kiln_status kn_line_cache_reserve(kn_line_cache *cache);
+
+/* Forgets every line, and frees the memory until it is reserved again. */
+void kn_line_cache_resize(kn_line_cache *cache, uint32_t slot_count);
 
 /* How many working sets of this size can have all their lines in a block together. */
 uint32_t kn_line_cache_room(const kn_line_cache *cache, uint32_t set_size);

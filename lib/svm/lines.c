@@ -61,6 +61,12 @@ static void forget_plan(kn_task_list *tasks)
     tasks->planned.failed = false;
 }
 
+void kn_lines_forget_plan(kn_lines *lines)
+{
+    forget_plan(&lines->strips);
+    forget_plan(&lines->pieces);
+}
+
 static kiln_status upload_slices(kn_task_list *tasks, const kn_svm_device *device, size_t task_size,
                                  uint64_t tasks_per_slice)
 {
@@ -120,6 +126,13 @@ kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64
     return kn_check_turns(kernels, "svm", KN_MAX(turns_per_tile(lines), 2 * most_terms + FIXED_TURNS));
 }
 
+static kiln_status make_workspace(kn_lines *lines, uint64_t floats)
+{
+    if (lines->function.layout == SVM_DENSE)
+        return kn_svm_reserve(lines->device, &lines->workspace, floats * lines->workers, sizeof(float));
+    return kn_svm_filled(lines->device, &lines->workspace, 0, floats * lines->workers, sizeof(float));
+}
+
 /* cl/svm/strip_cpu.h has the layout. */
 kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips)
 {
@@ -136,10 +149,12 @@ kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips)
         KN_MIN(budget, kiln_context_device(device->context)->max_buffer_bytes) / sizeof(float) / floats;
     lines->workers = (uint32_t)KN_MIN(KN_MAX(affordable, 1), device->kernels.compute_units);
     lines->workspace_floats = 0;
-    if (function->layout == SVM_DENSE)
-        KILN_TRY(kn_svm_reserve(device, &lines->workspace, floats * lines->workers, sizeof(float)));
-    else
-        KILN_TRY(kn_svm_filled(device, &lines->workspace, 0, floats * lines->workers, sizeof(float)));
+    kiln_status status = make_workspace(lines, floats);
+    while (lines->workers > 1 && kn_svm_may_retry(device->kernels.queue, status)) {
+        lines->workers /= 2;
+        status = make_workspace(lines, floats);
+    }
+    KILN_TRY(status);
     lines->workspace_floats = floats;
     return KILN_OK;
 }

@@ -43,7 +43,10 @@ void kn_lines_plan_sums(kn_lines *lines, svm_piece piece, uint32_t width);
 /* Replaces the earlier plan. No block will have more than `most_requests`, and no list more than `most_terms`. */
 kiln_status kn_lines_commit_plan(kn_lines *lines, uint64_t most_requests, uint64_t most_terms);
 
-/* Makes sure that each core has room for this many strips of the columns. */
+/* Drops what has been planned and not committed. */
+void kn_lines_forget_plan(kn_lines *lines);
+
+/* Makes sure that each core has room for this many strips of the columns. With too little memory, fewer cores work. */
 kiln_status kn_lines_reserve_workspace(kn_lines *lines, uint64_t strips);
 
 /* Adds WORKBENCH_PARAMETERS. */

@@ -137,6 +137,8 @@ kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wante
         batch own = {.predictor = predictor, .wanted = wanted, .first = first};
         take_rows(&own);
         kiln_status status = predict_batch(&own);
+        if (kn_narrow_batches(predictor, status, own.count))
+            continue;
         /* Unless a read has waited for it, the write may still need its memory. */
         if (status != KILN_OK || !wanted->labels) {
             kiln_status finished = kiln_finish(predictor->device.kernels.queue);

@@ -126,6 +126,19 @@ static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor
     return kn_svm_launch_items(device, "svm_take_samples", count, &args);
 }
 
+static kiln_status queue_rows(kiln_svm_predictor *predictor, const tensors *given, svm_frame frame, int64_t first,
+                              uint32_t count)
+{
+    KILN_TRY(take_samples(predictor, given->samples, frame, first, count));
+    const svm_outputs outputs = {.labels = view_of(given->labels, first),
+                                 .values = view_of(given->values, first),
+                                 .integer_labels = given->labels && given->labels->type == KILN_I32,
+                                 .probabilities = given->probabilities};
+    return kn_queue_batch(predictor, (kn_span){0},
+                          (kn_verdicts){given->labels ? given->labels->buffer : NULL,
+                                        given->values ? given->values->buffer : NULL, predictor->refused, outputs});
+}
+
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
 {
     KN_REQUIRE(op, predictor);
@@ -147,17 +160,13 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
         KILN_TRY(upload_features(predictor));
     if (stretches > 0 && !predictor->stretches)
         KILN_TRY(upload_stretches(predictor, stretches));
-    uint32_t widest = kn_widest_batch(predictor, frame.quads);
-    for (int64_t first = 0; first < rows; first += widest) {
-        KILN_TRY(take_samples(predictor, given->samples, frame, first, (uint32_t)KN_MIN(rows - first, widest)));
-        const svm_outputs outputs = {.labels = view_of(given->labels, first),
-                                     .values = view_of(given->values, first),
-                                     .integer_labels = given->labels && given->labels->type == KILN_I32,
-                                     .probabilities = given->probabilities};
-        KILN_TRY(
-            kn_queue_batch(predictor, (kn_span){0},
-                           (kn_verdicts){given->labels ? given->labels->buffer : NULL,
-                                         given->values ? given->values->buffer : NULL, predictor->refused, outputs}));
+    for (int64_t first = 0; first < rows;) {
+        uint32_t count = (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, frame.quads));
+        kiln_status status = queue_rows(predictor, given, frame, first, count);
+        if (kn_narrow_batches(predictor, status, count))
+            continue;
+        KILN_TRY(status);
+        first += count;
     }
     return KILN_OK;
 }

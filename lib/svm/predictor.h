@@ -32,6 +32,7 @@ struct kiln_svm_predictor {
 
     /* These are for a batch, and grow with it. */
     kn_points samples;
+    uint32_t most_samples; /* 0 until a batch has not fitted */
     uint32_t planned_count;
     uint32_t planned_longest;
     uint32_t pitch;
@@ -49,6 +50,10 @@ kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor
 
 /* The most samples for a batch, if each takes this many quads. */
 uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);
+
+/* After a batch of `count` samples has ended with this status, gives whether to try a narrower one, and frees its
+ * memory if so. */
+bool kn_narrow_batches(kiln_svm_predictor *predictor, kiln_status status, uint32_t count);
 
 /* Where decisions go: svm_decide's outputs. Any buffer may be NULL. */
 typedef struct kn_verdicts {

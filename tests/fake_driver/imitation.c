@@ -163,6 +163,7 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl)
         separate_memory(&table);
     if (chosen->portable)
         make_portable(&table);
+    late_memory(&table);
     return &table;
 }
 

@@ -19,6 +19,10 @@ const char *imitation_name(void);
 /* Makes the table's buffers apart from the host's memory: a mapping is a copy, which goes back only when it ends. */
 void separate_memory(cl_icd_dispatch *table);
 
+/* With FAKE_FREE_BYTES=N, a buffer takes its memory at its first command, which is refused if the buffers would then
+ * hold more than N bytes. With FAKE_REFUSE_IN_EVENT as well, that command is queued, and only its event fails. */
+void late_memory(cl_icd_dispatch *table);
+
 /* Makes the device the same on every machine: its strings are fixed, and a program's binary is its source. */
 void make_portable(cl_icd_dispatch *table);
 

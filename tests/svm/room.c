@@ -2,6 +2,7 @@
 #include "svm/lists.h"
 
 #include "runtime/context.h"
+#include "support/views.h"
 
 static uint64_t device_limit;
 
@@ -107,9 +108,72 @@ static void data_past_eight_buffers_is_refused(void **state)
     samples_destroy(&set);
 }
 
+static const kn_cl *real_functions;
+static int refusals;
+
+static cl_mem CL_API_CALL create_small_buffer(cl_context owner, cl_mem_flags flags, size_t size, void *host,
+                                              cl_int *error)
+{
+    if (size <= 2 << 20)
+        return real_functions->clCreateBuffer(owner, flags, size, host, error);
+    refusals++;
+    *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+/* The caller frees them. */
+static float *decisions_for_tensor(const kiln_svm_model *model, const kiln_tensor *rows)
+{
+    kiln_svm_predictor *predictor = NULL;
+    kiln_tensor out;
+    float *decisions = test_alloc((size_t)rows->shape[0], sizeof *decisions);
+    assert_ok(kiln_tensor_create(context, &out, KILN_F32, 2, (int64_t[]){rows->shape[0], 1}, decisions));
+    assert_ok(kiln_svm_predictor_create(queue, &predictor, model, NULL));
+    assert_ok(kiln_svm_predict_tensor(predictor, NULL, &out, rows));
+    assert_ok(kiln_read(queue, decisions, out.buffer, 0, kiln_buffer_size(out.buffer)));
+    kiln_svm_predictor_destroy(&predictor);
+    kiln_tensor_destroy(&out);
+    return decisions;
+}
+
+static void a_tensor_is_predicted_in_narrower_batches_when_memory_is_short(void **state)
+{
+    (void)state;
+    skip_if_small();
+    enum {
+        ROWS = 10000,
+        FEATURES = 5
+    };
+    samples set = samples_for(KILN_SVM_EPSILON_SVR, 1, 400, FEATURES);
+    kiln_svm_params params = params_for(KILN_SVM_EPSILON_SVR, KILN_SVM_RBF, FEATURES);
+    kiln_svm_model *model = trained(&set, &params);
+    float *values = random_floats(&(rng){2}, (size_t)ROWS * FEATURES, 1, false);
+    kiln_tensor rows;
+    assert_ok(kiln_tensor_create(context, &rows, KILN_F32, 2, (int64_t[]){ROWS, FEATURES}, values));
+    float *roomy = decisions_for_tensor(model, &rows);
+
+    static kn_cl stingy;
+    real_functions = context->cl;
+    stingy = *real_functions;
+    stingy.clCreateBuffer = create_small_buffer;
+    context->cl = &stingy;
+    refusals = 0;
+    float *tight = decisions_for_tensor(model, &rows);
+    context->cl = real_functions;
+    assert_true(refusals > 0);
+    assert_memory_equal(tight, roomy, ROWS * sizeof *tight);
+    free(tight);
+    free(roomy);
+    free(values);
+    kiln_tensor_destroy(&rows);
+    discard(model);
+    samples_destroy(&set);
+}
+
 static const struct CMUnitTest tests[] = {
     cmocka_unit_test(small_caches_evict_and_still_reach_the_optimum),
     cmocka_unit_test(cache_bytes_bound_the_device_memory),
+    cmocka_unit_test(a_tensor_is_predicted_in_narrower_batches_when_memory_is_short),
     cmocka_unit_test_setup_teardown(data_may_be_larger_than_the_biggest_buffer, note_limit, restore_limit),
     cmocka_unit_test_setup_teardown(data_past_eight_buffers_is_refused, note_limit, restore_limit),
 };
