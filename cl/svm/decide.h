@@ -2,6 +2,7 @@
 
 #define NEGLIGIBLE 1e-20f
 #define LEAST_PROBABILITY 1e-7f
+#define PROBABILITY_ROUNDING 1e-5f /* of the coupling in floats */
 
 /* What is known of one sample. Its arrays are columns: their elements are `pitch` apart. */
 typedef struct sample {
@@ -65,6 +66,44 @@ INLINE uint vote(const sample *own, const global svm_list *lists, const global s
         most_votes = max(most_votes, votes);
     }
     return winner;
+}
+
+/* A class that surely beats every other has won. That is the usual case, and spares a look at the other pairs. */
+INLINE bool surely_beats_all(const sample *own, uint winner, float value_error)
+{
+    bool beats = true;
+    for (uint other = 0; other < own->classes; other++) {
+        if (other == winner)
+            continue;
+        uint pair = pair_number(own->classes, winner, other);
+        beats &= (winner < other ? 1 : -1) * decision_of(own, pair) > value_error * own->pairs[pair].reach;
+    }
+    return beats;
+}
+
+/* Whether the votes that errors of this size may have turned could give another class as many as the winner. */
+INLINE bool is_close_vote(const sample *own, uint winner, float value_error)
+{
+    if (surely_beats_all(own, winner, value_error))
+        return false;
+    uint sure_votes = 0;
+    uint rivals = 0;
+    uint doubts = 0;
+    for (uint one = 0; one < own->classes; one++) {
+        uint wins = 0;
+        uint unsure = 0;
+        for (uint other = 0; other < own->classes; other++) {
+            uint pair = pair_number(own->classes, one, other);
+            float decision = other == one ? 0.0f : decision_of(own, pair);
+            bool is_sure = other == one || fabs(decision) > value_error * own->pairs[pair].reach;
+            wins += other != one && is_sure && (decision > 0) == (one < other);
+            unsure += !is_sure;
+        }
+        sure_votes = one == winner ? wins : sure_votes;
+        rivals = one == winner ? rivals : max(rivals, wins + unsure);
+        doubts += unsure;
+    }
+    return doubts > 0 && rivals >= sure_votes;
 }
 
 /* The scratch has three rows for each class, and then one for each pair. */
@@ -156,6 +195,15 @@ INLINE uint most_probable(const sample *own)
     return winner;
 }
 
+INLINE bool is_close_lead(const sample *own, uint winner, float probability_error)
+{
+    bool close = false;
+    for (uint a = 0; a < own->classes; a++)
+        close |=
+            a != winner && !(probability(own, winner) - probability(own, a) > probability_error + PROBABILITY_ROUNDING);
+    return close;
+}
+
 /* A one-class model's probability is about the share of its training samples that had a lower decision. */
 INLINE void rank_among_marks(const sample *own, const global float *marks)
 {
@@ -190,6 +238,10 @@ INLINE void decide(uint column, DECIDE_PARAMETERS)
     else if (labels)
         winner = vote(&own, outputs.keep_faint ? lists : 0, terms);
 
+    if (labels && outputs.value_error > 0)
+        labels[outputs.labels.offset + column * outputs.labels.row_stride + 1] =
+            outputs.probabilities && !marks ? is_close_lead(&own, winner, outputs.probability_error)
+                                            : is_close_vote(&own, winner, outputs.value_error);
     if (labels) {
         float label = bad ? NAN : own.classes ? (float)class_labels[winner] : decision_of(&own, 0);
         labels[outputs.labels.offset + column * outputs.labels.row_stride] = !outputs.integer_labels ? as_int(label)

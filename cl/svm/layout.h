@@ -177,6 +177,8 @@ typedef struct svm_pair {
     float rho_log2;
     float sigmoid_a;
     float sigmoid_b;
+    float reach; /* the most that its sum is off by, for each unit of error in a kernel value */
+    uint32_t unused;
 } svm_pair;
 
 /* Where a batch's part of a tensor is. */
@@ -196,6 +198,10 @@ typedef struct svm_outputs {
     uint32_t integer_labels;
     uint32_t probabilities;
     uint32_t keep_faint;
+    /* The most that a kernel value, and so the lead of one probability over another, is off by. If the first is not 0,
+     * each label is followed by whether rounding may have decided it. */
+    float value_error;
+    float probability_error;
 } svm_outputs;
 
 /* A batch this small can travel as an argument, which spares a write. */

@@ -55,10 +55,12 @@ static void *work(void *user)
 static kiln_status watch(kn_batch *batch)
 {
     const kn_tasks *tasks = batch->tasks;
+    double start = kn_now();
     for (size_t done = 0; done < tasks->count;) {
         kiln_status status =
             kn_report_progress(tasks->op, tasks->progress, tasks->progress_user, (double)done / (double)tasks->count);
-        kn_sleep(REPORT_SECONDS);
+        /* A short job is not kept waiting for long. */
+        kn_sleep(KN_MIN((kn_now() - start) / 16 + 1e-4, REPORT_SECONDS));
         kn_lock(&batch->lock);
         done = batch->done;
         batch->cancelled = status != KILN_OK;

@@ -1,6 +1,15 @@
 #include "svm/assemble.h"
 
+#include "base/arith.h"
+#include "base/number.h"
+#include "svm/exact_model.h"
+
+#include <inttypes.h>
 #include <math.h>
+
+enum {
+    RHO_SAMPLES = 7
+};
 
 /* Relative to a bound: what is left of a point's alpha, once its earlier rows have had theirs, is rounded. */
 static const double rounding = 1e-12;
@@ -157,6 +166,61 @@ static kiln_status assemble(assembly *job)
     return KILN_OK;
 }
 
+/* The model's own decision at a point, less what the solver has. */
+static double deviation_at(const assembly *job, const kn_exact_model *exact, const size_t classes[2], uint32_t point)
+{
+    size_t pair = kn_pair_number(exact->model->classes, classes[0], classes[1]);
+    const kn_side *side = &job->problems[pair]->sides[0];
+    const kn_training_set *set = job->solution->set;
+    double solved =
+        (side->sums[point] + kn_target_at(set, side->first + point)) * job->scales[pair] - job->model->fits[pair].rho;
+    return kn_exact_decision(exact, classes[0], classes[1], &set->data, set->rows[side->first + point], NULL) - solved;
+}
+
+/* The coefficients are rounded as they are shared out and scaled. With huge kernel values that moves every decision,
+ * which rho has to follow. */
+static kiln_status refit_rho(const assembly *job, const kn_exact_model *exact, const size_t classes[2],
+                             double tolerance)
+{
+    size_t pair = kn_pair_number(exact->model->classes, classes[0], classes[1]);
+    const kn_problem *problem = job->problems[pair];
+    double magnitude = 0;
+    kn_objective_of(job->solution->set, problem, &magnitude);
+    double limit = fmax(tolerance, 1e-5 * problem->scale);
+    if (!problem->float_error.is_shifted && 0x1p-29 * problem->float_error.bound * magnitude < limit / 16)
+        return KILN_OK;
+    double deviations[RHO_SAMPLES];
+    size_t count = KN_MIN(problem->sides[0].count, RHO_SAMPLES);
+    for (size_t i = 0; i < count; i++)
+        deviations[i] = deviation_at(job, exact, classes, (uint32_t)(i * problem->sides[0].count / count));
+    double shift = 0;
+    double spread = kn_median_deviation(deviations, count, &shift);
+    double *rho = &job->model->contents.rho[pair];
+    job->model->fits[pair].rho = *rho += shift;
+    if (job->solution->is_fold ||
+        spread + 0x1p-53 * fabs(*rho) <= fmax(limit, problem->scale / 1024) * fabs(job->scales[pair]))
+        return KILN_OK;
+    kn_largest largest = kn_largest_value(job->solution->set);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                   "svm: a model's numbers have too few digits for feature %" PRId32
+                   ", with values up to %s; scale the data",
+                   largest.index, kn_number(largest.value).text);
+}
+
+static kiln_status refit_rhos(const assembly *job, double tolerance)
+{
+    const kn_libsvm_model *model = &job->model->contents;
+    if (model->kernel != KILN_SVM_LINEAR && model->kernel != KILN_SVM_POLYNOMIAL)
+        return KILN_OK;
+    kn_exact_model exact;
+    kiln_status status = kn_exact_model_init(&exact, model);
+    for (size_t one = 0; one < model->classes; one++)
+        for (size_t other = one + 1; other < model->classes && status == KILN_OK; other++)
+            status = refit_rho(job, &exact, (const size_t[]){one, other}, tolerance);
+    kn_exact_model_release(&exact);
+    return status;
+}
+
 kiln_status kn_model_assemble(kiln_svm_model **model, const kn_solution *solution, const kiln_svm_params *params)
 {
     KILN_TRY(KN_NEW(*model, 1));
@@ -169,6 +233,8 @@ kiln_status kn_model_assemble(kiln_svm_model **model, const kn_solution *solutio
     assembly job = {.model = *model, .solution = solution};
     kiln_status status = assemble(&job);
     (*model)->contents.coefficients = (void *)job.coefficients.data;
+    if (status == KILN_OK)
+        status = refit_rhos(&job, params->tolerance);
     free(job.problems);
     free(job.scales);
     free(job.weight_before);

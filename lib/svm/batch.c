@@ -65,7 +65,7 @@ static uint64_t turns_of(const kiln_svm_predictor *predictor, const svm_outputs 
     uint64_t square = (uint64_t)(predictor->classes + 1) * (predictor->classes + 1);
     if (outputs->probabilities)
         return square * TURNS_PER_SWEEP * KN_MAX(predictor->classes, SVM_LEAST_SWEEPS);
-    return square * (2 + (outputs->keep_faint ? 2 * (uint64_t)predictor->longest_list : 0));
+    return square * (3 + (outputs->keep_faint ? 2 * (uint64_t)predictor->longest_list : 0));
 }
 
 static bool is_small_job(const kiln_svm_predictor *predictor)

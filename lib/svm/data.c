@@ -106,3 +106,11 @@ kiln_status kn_svm_copy_row(kn_sparse *to, const kiln_svm_data *data, uint64_t r
             kn_sparse_add(to, kn_svm_index(data, span, at), kn_svm_value(data, at));
     return kn_sparse_end_row(to);
 }
+
+void kn_svm_note_largest(kn_largest *largest, const kiln_svm_data *data, uint64_t row)
+{
+    kn_svm_row span = kn_svm_row_of(data, row);
+    for (uint64_t at = span.first; at < span.end; at++)
+        if (fabs(kn_svm_value(data, at)) > fabs(largest->value))
+            *largest = (kn_largest){kn_svm_index(data, span, at), kn_svm_value(data, at)};
+}

@@ -42,6 +42,14 @@ kiln_status kn_svm_check_row(const kiln_svm_data *data, uint64_t row);
 /* Appends a row's values other than 0, with the indices of a model file. */
 kiln_status kn_svm_copy_row(kn_sparse *to, const kiln_svm_data *data, uint64_t row);
 
+/* The value of greatest magnitude so far, by which a message names the feature that is to blame. */
+typedef struct kn_largest {
+    int32_t index;
+    double value;
+} kn_largest;
+
+void kn_svm_note_largest(kn_largest *largest, const kiln_svm_data *data, uint64_t row);
+
 /* A zero that is stored equals one that is not. */
 bool kn_svm_rows_equal(const kiln_svm_data *data, uint64_t one, uint64_t other);
 

@@ -1,5 +1,6 @@
 #include "svm/engine.h"
 
+#include "svm/centre.h"
 #include "svm/solution.h"
 
 #include <float.h>
@@ -32,12 +33,18 @@ static kiln_status load_points(kn_engine *engine, const kn_training_set *set, co
     const kn_svm_device *device = &engine->device;
     kn_frame *frame = &engine->frame;
     kn_points *points = &engine->points;
-    const kn_svm_kernel kernel = {params->kernel, params->degree, params->gamma, params->coef0};
-    KILN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kernel, &device->kernels, set->rows, set->point_count));
+    /* Where the betas add up to zero, moving the origin adds only a constant to a linear kernel's sums. */
+    bool shifts = params->kernel == KILN_SVM_LINEAR && params->type != KILN_SVM_ONE_CLASS;
+    KILN_TRY(kn_frame_fit(frame, &set->survey, &set->data, kn_kernel_of(params), &device->kernels, set->rows,
+                          set->point_count));
+    if (shifts)
+        KILN_TRY(kn_find_centre(frame, &set->data, set->rows, set->point_count, false));
     KILN_TRY(kn_points_load(points, device, frame, &set->data, set->rows, set->point_count));
     kn_frame_settle(frame, points->greatest_norm, 1);
     if (points->greatest_norm > frame->greatest_norm)
-        return kn_frame_refuse(frame, points->longest_row);
+        return kn_frame_refuse(frame, &set->data, points->longest_row);
+    engine->float_error = kn_points_error(points, frame, points->greatest_norm);
+    engine->float_error.is_shifted = shifts && frame->centred_count > 0;
     frame->function.unit = unit_of(engine);
     engine->lines = (kn_lines){.device = device, .rows = points, .columns = points, .function = frame->function};
     return kn_points_measure(points, device, frame->function, NULL);

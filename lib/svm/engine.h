@@ -10,6 +10,7 @@ typedef struct kn_engine {
     kn_svm_device device;
     kn_frame frame;
     kn_points points;
+    kn_float_error float_error;
     kn_lines lines;
     svm_block *blocks;
     uint32_t block_count;
@@ -17,7 +18,7 @@ typedef struct kn_engine {
     kn_line_cache cache;
     svm_rules rules;
     uint32_t most_problems; /* that are solved together */
-    kiln_buffer *tiles; /* K(set, set): for each core, or in the gpu family for each problem of a wave */
+    kiln_buffer *tiles;     /* K(set, set): for each core, or in the gpu family for each problem of a wave */
 } kn_engine;
 
 /* Release the engine whether or not this succeeds. */

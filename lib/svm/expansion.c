@@ -1,5 +1,7 @@
 #include "svm/expansion.h"
 
+#include "svm/exact.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -22,7 +24,8 @@ static kiln_status check_range(const kn_libsvm_model *model)
 static void add_term(kn_expansion *expansion, const kn_svm_device *device, double weight, uint32_t row)
 {
     kn_bytes_append(&expansion->terms, &(svm_term){kn_to_wide(device, weight), row, 0}, sizeof(svm_term));
-    expansion->weight += fabs(weight);
+    expansion->total += fabs(weight);
+    expansion->squares += weight * weight;
 }
 
 /* The list has the terms from `*first` on. */
@@ -32,6 +35,11 @@ static void end_list(kn_expansion *expansion, uint32_t *first)
     kn_bytes_append(&expansion->lists, &list, sizeof list);
     expansion->longest_list = KN_MAX(expansion->longest_list, list.count);
     *first += list.count;
+    const kn_pair_weights weights = {sqrt(expansion->squares),
+                                     kn_error_reach(expansion->total, sqrt(expansion->squares))};
+    kn_bytes_append(&expansion->pair_weights, &weights, sizeof weights);
+    expansion->weight += expansion->total;
+    expansion->total = expansion->squares = 0;
 }
 
 /* A model that is not a classifier has all its vectors in the first of two classes. */
@@ -63,6 +71,7 @@ static kiln_status list_pairs(kn_expansion *expansion, const kn_svm_device *devi
         }
     }
     KILN_TRY(kn_bytes_status(&expansion->lists));
+    KILN_TRY(kn_bytes_status(&expansion->pair_weights));
     return kn_bytes_status(&expansion->terms);
 }
 
@@ -93,7 +102,7 @@ static kiln_status collapse(kn_expansion *expansion, kn_survey *survey, const kn
     for (uint32_t pair = 0; pair < pairs; pair++)
         KILN_TRY(add_up_list(expansion, survey, device, lists[pair]));
     expansion->vectors = kn_sparse_view(&expansion->own_vectors);
-    expansion->lists.size = expansion->terms.size = 0;
+    expansion->lists.size = expansion->terms.size = expansion->pair_weights.size = 0;
     expansion->longest_list = 0;
     expansion->weight = 0;
     for (uint32_t pair = 0, first = 0; pair < pairs; pair++) {
@@ -102,6 +111,19 @@ static kiln_status collapse(kn_expansion *expansion, kn_survey *survey, const kn
     }
     kn_survey_release(survey);
     return kn_survey_take(survey, &expansion->vectors, KILN_SVM_LINEAR);
+}
+
+/* The weights may have only the 46 bits of a float pair, and what their sum loses is then multiplied by a sample. */
+static bool adds_up_exactly(const kn_expansion *expansion, uint32_t pairs)
+{
+    const kn_pair_weights *weights = (const void *)expansion->pair_weights.data;
+    kn_largest largest = {0};
+    double reach = 0;
+    for (uint64_t row = 0; row < expansion->vectors.rows; row++)
+        kn_svm_note_largest(&largest, &expansion->vectors, row);
+    for (uint32_t pair = 0; pair < pairs; pair++)
+        reach = fmax(reach, weights[pair].reach);
+    return 0x1p-46 * reach * largest.value * largest.value < 1e-8;
 }
 
 kiln_status kn_expand_model(kn_expansion *expansion, kn_survey *survey, const kn_svm_device *device,
@@ -114,7 +136,8 @@ kiln_status kn_expand_model(kn_expansion *expansion, kn_survey *survey, const kn
     uint32_t pairs = (uint32_t)kn_pair_count(model->classes);
     bool is_less = (uint64_t)pairs * survey->features < survey->nonzeros;
     /* A one-class model's terms do not cancel, so one float product of their sum would lose what the wide sum keeps. */
-    bool collapses = model->kernel == KILN_SVM_LINEAR && model->type != KILN_SVM_ONE_CLASS && is_less;
+    bool collapses = model->kernel == KILN_SVM_LINEAR && model->type != KILN_SVM_ONE_CLASS && is_less &&
+                     adds_up_exactly(expansion, pairs);
     return collapses ? collapse(expansion, survey, device, pairs) : KILN_OK;
 }
 
@@ -122,6 +145,7 @@ void kn_expansion_release(kn_expansion *expansion)
 {
     kn_sparse_release(&expansion->own_vectors);
     free(expansion->lists.data);
+    free(expansion->pair_weights.data);
     free(expansion->terms.data);
     *expansion = (kn_expansion){0};
 }

@@ -6,11 +6,20 @@
 #include "svm/device.h"
 #include "svm/survey.h"
 
+/* How the errors of its kernel values add up in a pair's sum. */
+typedef struct kn_pair_weights {
+    double length; /* the Euclidean norm of the weights */
+    double reach;  /* see kn_error_reach */
+} kn_pair_weights;
+
 typedef struct kn_expansion {
     kiln_svm_data vectors; /* the model's, or those below */
     kn_sparse own_vectors;
     kn_bytes lists; /* of svm_list */
     kn_bytes terms; /* of svm_term */
+    kn_bytes pair_weights;
+    double total;   /* of the magnitudes of the weights in the list that is being made */
+    double squares; /* likewise */
     uint32_t longest_list;
     double weight; /* the sum of the terms' magnitudes */
 } kn_expansion;

@@ -1,16 +1,19 @@
 #include "svm/frame.h"
 
+#include "base/number.h"
+#include "svm/centre.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-    CENTRE_SAMPLES = 31,
     LANES = 4, /* independent sums, which a compiler can keep in vectors */
     LEAST_SPARSE_FEATURES = 33,
     MAX_NARROW_FEATURES = 1024,
     CHEAP_DENSE_BYTES = 128 << 20,
     /* Distances from norms and a dot product have an error of about gamma * norm * 1e-7 in the exponent. */
     GREATEST_SAFE_NORM = 16,
+    FARTHEST_SAFE_NORM = 1 << 12, /* the same for sums of squared differences, whose error grows with its root */
     GREATEST_EXACT_NORM = 1 << 22 /* of whole numbers, for their distances to have no error at all */
 };
 
@@ -23,7 +26,7 @@ static const double greatest_value = 1e36;
 static const double farthest = (double)SVM_FARTHEST;
 static const double log2_e = 1.4426950408889634;
 
-/* Sparse points cannot be centred, so their distances must not cancel as they are. */
+/* Sparse points can be centred in only a few features, so their distances should not cancel as they are. */
 static bool is_safe_uncentred(const kiln_svm_data *data, double gamma, bool for_prediction)
 {
     double greatest = 0;
@@ -81,37 +84,6 @@ static double expand(kn_frame *frame, const kiln_svm_data *data, uint64_t row)
     return outside;
 }
 
-static double median_of(double *values, size_t count)
-{
-    for (size_t sorted = 1; sorted < count; sorted++) {
-        double next = values[sorted];
-        size_t at = sorted;
-        for (; at > 0 && values[at - 1] > next; at--)
-            values[at] = values[at - 1];
-        values[at] = next;
-    }
-    return values[count / 2];
-}
-
-/* A median, not a mean: one wild value must not cost all the others their precision. */
-static kiln_status find_centre(kn_frame *frame, const kiln_svm_data *data, const uint32_t *rows, uint64_t row_count)
-{
-    size_t features = frame->survey->features;
-    size_t count = (size_t)KN_MIN(row_count, CENTRE_SAMPLES);
-    double *samples = NULL;
-    KILN_TRY(KN_NEW(samples, (uint64_t)features * count));
-    for (size_t i = 0; i < count; i++) {
-        uint64_t at = i * row_count / count;
-        expand(frame, data, rows ? rows[at] : at);
-        for (size_t feature = 0; feature < features; feature++)
-            samples[feature * count + i] = frame->row[feature];
-    }
-    for (size_t feature = 0; feature < features; feature++)
-        frame->centre[feature] = median_of(samples + feature * count, count);
-    free(samples);
-    return KILN_OK;
-}
-
 static void describe_function(kn_frame *frame, kn_svm_kernel kernel)
 {
     svm_function *function = &frame->function;
@@ -137,16 +109,19 @@ kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_sv
                         .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(frame, kernel);
     frame->function.depth = (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)survey->features + frame->has_outside);
-    if (kn_frame_is_sparse(frame))
-        return KILN_OK;
-    KILN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
-    KILN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
-    return kernel.kind == KILN_SVM_RBF ? find_centre(frame, data, rows, count) : KILN_OK;
+    bool dense = !kn_frame_is_sparse(frame);
+    frame->is_whole = !dense && !for_prediction;
+    if (dense) {
+        KILN_TRY(KN_NEW(frame->centre, LANES * kn_frame_quads(frame, 0)));
+        KILN_TRY(KN_NEW(frame->row, LANES * kn_frame_quads(frame, 0)));
+    }
+    return kernel.kind == KILN_SVM_RBF ? kn_find_centre(frame, data, rows, count, dense) : KILN_OK;
 }
 
 void kn_frame_release(kn_frame *frame)
 {
     free(frame->centre);
+    free(frame->centred);
     free(frame->row);
     *frame = (kn_frame){0};
 }
@@ -177,7 +152,7 @@ void kn_frame_settle(kn_frame *frame, double norm, double weight)
 uint64_t kn_frame_quads(const kn_frame *frame, uint64_t values)
 {
     if (kn_frame_is_sparse(frame))
-        return kn_divide_up(KN_MIN(values, frame->survey->features) + frame->has_outside, 2);
+        return kn_divide_up(KN_MIN(values + frame->centred_count, frame->survey->features) + frame->has_outside, 2);
     return kn_divide_up(frame->function.depth, 4);
 }
 
@@ -199,26 +174,53 @@ static double write_dense(const kn_frame *frame, float *restrict to)
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
+/* A sparse point, as it is written. */
+typedef struct entries {
+    svm_entry *to;
+    uint32_t count;
+    uint32_t centred; /* of the frame's centred features, those that it has passed */
+    double norm;
+} entries;
+
+static void put_entry(kn_frame *frame, entries *point, uint32_t feature, double value)
+{
+    frame->is_whole = frame->is_whole && fabs(value) < GREATEST_EXACT_NORM && value == (int32_t)value;
+    value *= frame->scale;
+    point->norm += value * value;
+    if (value != 0)
+        point->to[point->count++] = (svm_entry){feature, (float)value};
+}
+
+/* A centred feature that a row lacks is not zero in the frame. */
+static void put_absent_before(kn_frame *frame, entries *point, uint32_t end)
+{
+    for (; point->centred < frame->centred_count && frame->centred[point->centred] <= end; point->centred++)
+        if (frame->centred[point->centred] < end)
+            put_entry(frame, point, frame->centred[point->centred], -frame->centre[frame->centred[point->centred]]);
+}
+
 /* Gives the squared length of the features that the frame does not have. */
-static double write_sparse(const kn_frame *frame, svm_entry *to, uint32_t *count, double *norm,
-                           const kiln_svm_data *data, uint64_t row)
+static double write_sparse(kn_frame *frame, svm_entry *to, uint32_t *count, double *norm, const kiln_svm_data *data,
+                           uint64_t row)
 {
     kn_svm_row span = kn_svm_row_of(data, row);
-    double inside = 0;
+    entries point = {.to = to};
     double outside = 0;
-    uint32_t written = 0;
     for (uint64_t at = span.first; at < span.end; at++) {
-        double value = kn_svm_value(data, at) * frame->scale;
+        double value = kn_svm_value(data, at);
         if (value == 0)
             continue;
         uint32_t number = kn_feature_number(frame->survey, kn_svm_index(data, span, at));
-        inside += number ? value * value : 0;
-        outside += number ? 0 : value * value;
-        if (number)
-            to[written++] = (svm_entry){number - 1, (float)value};
+        if (!number) {
+            outside += value * frame->scale * value * frame->scale;
+            continue;
+        }
+        put_absent_before(frame, &point, number - 1);
+        put_entry(frame, &point, number - 1, frame->centre ? value - frame->centre[number - 1] : value);
     }
-    *count = written;
-    *norm = inside;
+    put_absent_before(frame, &point, UINT32_MAX);
+    *count = point.count;
+    *norm = point.norm;
     return outside;
 }
 
@@ -233,7 +235,7 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
     if (!isfinite(*norm + outside))
         KILN_TRY(kn_svm_check_row(data, row));
     if (!(*norm <= frame->greatest_norm))
-        return kn_frame_refuse(frame, row);
+        return kn_frame_refuse(frame, data, row);
     if (!frame->has_outside || outside == 0)
         return KILN_OK;
     svm_entry last = {(uint32_t)frame->survey->features, (float)KN_MIN(sqrt(outside), farthest)};
@@ -244,13 +246,47 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
     return KILN_OK;
 }
 
-kiln_status kn_frame_refuse(const kn_frame *frame, uint64_t row)
+kiln_status kn_frame_refuse(const kn_frame *frame, const kiln_svm_data *data, uint64_t row)
 {
+    kn_largest largest = {0};
+    kn_svm_note_largest(&largest, data, row);
     if (frame->function.kind == SVM_RBF)
-        return KN_FAIL(
-            KILN_ERR_UNSUPPORTED,
-            "svm: row %" PRIu64 " (counting from 0) lies too many kernel widths from the others; scale the data", row);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "svm: row %" PRIu64
+                       " (counting from 0) lies too many kernel widths from the others, and has %s as feature %" PRId32
+                       "; scale the data",
+                       row, kn_number(largest.value).text, largest.index);
     return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                   "svm: the kernel would overflow at row %" PRIu64 " (counting from 0); scale the data%s", row,
+                   "svm: the kernel would overflow at row %" PRIu64
+                   " (counting from 0), which has %s as feature %" PRId32 "; scale the data%s",
+                   row, kn_number(largest.value).text, largest.index,
                    frame->function.kind == SVM_POLYNOMIAL ? ", or lower the degree, gamma or coef0" : "");
+}
+
+/* docs/svm-method.md derives these. The errors count roundings, each of which is 2^-24 of its result. */
+kn_float_error kn_frame_error(const kn_frame *frame, double norm, double other_norm, uint64_t terms)
+{
+    const svm_function *function = &frame->function;
+    double summing = 2 + sqrt((double)KN_MIN(terms, kn_frame_is_sparse(frame) ? terms : SVM_RUN)) / 2;
+    double product = (double)function->gamma * sqrt(norm * other_norm);
+    double inner = product + fabs((double)function->coef0);
+    double roundings = function->layout == SVM_LOOKUP ? sqrt(norm) : summing * product;
+    bool is_bounded = function->kind == SVM_RBF || function->kind == SVM_SIGMOID;
+    bool is_far = is_bounded && product > log2_e * GREATEST_SAFE_NORM;
+    if (function->kind == SVM_POLYNOMIAL) {
+        roundings = (summing + 1) * function->degree * pow(inner, function->degree);
+    } else if (function->kind == SVM_SIGMOID) {
+        roundings += 4 + fabs((double)function->coef0);
+    } else if (function->kind == SVM_RBF) {
+        /* A value is not zero only for two points that are close, and so about equally long. */
+        double widths =
+            (double)function->gamma / log2_e * KN_MIN(KN_MAX(norm, other_norm), 2 * KN_MIN(norm, other_norm) + 8);
+        bool is_exact = frame->is_whole && norm <= GREATEST_EXACT_NORM * frame->scale * frame->scale;
+        roundings = is_exact ? 3 : function->differences ? 1 + summing / 2 + 2 * sqrt(widths) : 2 + summing * widths;
+        is_far = !is_exact && widths > (function->differences ? FARTHEST_SAFE_NORM : GREATEST_SAFE_NORM);
+    }
+    /* The second term is for a value that underflows. */
+    double bound = 0x1p-24 * roundings + 0x1p-120;
+    return (kn_float_error){
+        .bound = bound, .typical = is_bounded && !is_far ? 0x1p-25 : bound / 8, .is_uneven = is_far};
 }

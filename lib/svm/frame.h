@@ -1,23 +1,20 @@
-/* The frame in which samples become points: only the features that occur, scaled to the kernel's width, and for a dense
- * RBF centred. All that happens in double, so that 10000 and 10001 keep their difference. */
+/* The frame in which samples become points: only the features that occur, scaled to the kernel's width, and centred
+ * where that changes no result. All that happens in double, so that 10000 and 10001 keep their difference. */
 #ifndef KN_SVM_FRAME_H
 #define KN_SVM_FRAME_H
 
 #include "svm/device.h"
+#include "svm/exact.h"
 #include "svm/survey.h"
-
-typedef struct kn_svm_kernel {
-    kiln_svm_kernel kind;
-    int32_t degree;
-    double gamma;
-    double coef0;
-} kn_svm_kernel;
 
 typedef struct kn_frame {
     const kn_survey *survey;
     svm_function function;
-    bool has_outside; /* a last feature has the length of all that the survey has not seen, so that it counts */
-    double *centre;
+    bool has_outside;  /* a last feature has the length of all that the survey has not seen, so that it counts */
+    double *centre;    /* for each feature; NULL for sparse points with no centred feature */
+    uint32_t *centred; /* the features that are, ascending */
+    uint32_t centred_count;
+    bool is_whole;        /* all the sparse values so far are small whole numbers, whose distances have no error */
     double scale;         /* a power of two, so that scaling is exact */
     double greatest_norm; /* squared, that a point may have */
     double *row;          /* working space */
@@ -47,6 +44,9 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
                            uint64_t row);
 
 /* Fails, since this row is too long. */
-kiln_status kn_frame_refuse(const kn_frame *frame, uint64_t row);
+kiln_status kn_frame_refuse(const kn_frame *frame, const kiln_svm_data *data, uint64_t row);
+
+/* Of the kernel value between points of these squared lengths, which have up to `terms` features in common. */
+kn_float_error kn_frame_error(const kn_frame *frame, double norm, double other_norm, uint64_t terms);
 
 #endif

@@ -103,15 +103,27 @@ kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, s
     return status;
 }
 
+kiln_svm_model *kn_model_share(const kiln_svm_model *model)
+{
+    /* The count is no part of what the caller holds constant. */
+    const union {
+        const kiln_svm_model *given;
+        kiln_svm_model *shared;
+    } handle = {model};
+    handle.shared->sharers++;
+    return handle.shared;
+}
+
 void kiln_svm_model_destroy(kiln_svm_model **model)
 {
-    if (!model || !*model)
-        return;
-    kn_preamble_release(&(*model)->preamble);
-    kn_libsvm_model_release(&(*model)->contents);
-    free((*model)->fits);
-    free(*model);
-    *model = NULL;
+    if (model && *model && (*model)->sharers-- == 0) {
+        kn_preamble_release(&(*model)->preamble);
+        kn_libsvm_model_release(&(*model)->contents);
+        free((*model)->fits);
+        free(*model);
+    }
+    if (model)
+        *model = NULL;
 }
 
 const kiln_svm_model_info *kiln_svm_model_describe(const kiln_svm_model *model)

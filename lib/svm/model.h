@@ -4,7 +4,10 @@
 
 #include "formats/model_file.h"
 
+#include <stdatomic.h>
+
 struct kiln_svm_model {
+    atomic_uint sharers; /* the predictors that hold it, besides its owner */
     kn_preamble preamble;
     kn_libsvm_model contents;
     kiln_svm_model_info info;
@@ -13,5 +16,8 @@ struct kiln_svm_model {
 
 /* Fills in the info from the contents. */
 void kn_model_describe(kiln_svm_model *model);
+
+/* Gives another handle of the model, which kiln_svm_model_destroy ends. */
+kiln_svm_model *kn_model_share(const kiln_svm_model *model);
 
 #endif

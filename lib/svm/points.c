@@ -4,6 +4,8 @@
 #include <math.h>
 
 enum {
+    NORM_SAMPLES = 15,
+    OUTLIER_NORM = 1024,   /* times the median */
     MAPPED_QUADS = 1 << 20 /* at a time, since a driver may keep a copy of all that is mapped */
 };
 
@@ -15,6 +17,7 @@ typedef struct loading {
     const kiln_svm_data *data;
     const uint32_t *rows;
     svm_point *table;
+    double *norms; /* NORM_SAMPLES, of points at even steps */
 } loading;
 
 static uint64_t row_of(const loading *job, uint32_t point)
@@ -68,6 +71,7 @@ static kiln_status write_points(const loading *job, char *to, uint32_t first, ui
         double norm = 0;
         KILN_TRY(kn_frame_write(job->frame, values, &own->count, &norm, job->data, row_of(job, point)));
         compare_entries(job->points, values, own->count);
+        job->norms[(uint64_t)point * KN_MIN(job->points->count, NORM_SAMPLES) / job->points->count] = norm;
         if (norm > job->points->greatest_norm) {
             job->points->greatest_norm = norm;
             job->points->longest_row = row_of(job, point);
@@ -117,9 +121,11 @@ kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_fr
                            const uint32_t *rows, uint32_t count)
 {
     *points = (kn_points){.count = count};
-    loading job = {points, device, frame, data, rows, NULL};
+    double norms[NORM_SAMPLES] = {0};
+    loading job = {points, device, frame, data, rows, NULL, norms};
     KILN_TRY(KN_NEW(job.table, count));
     kiln_status status = load(&job);
+    kn_median_deviation(norms, KN_MAX(KN_MIN(count, NORM_SAMPLES), 1), &points->median_norm);
     free(job.table);
     return status;
 }
@@ -129,6 +135,16 @@ void kn_points_release(kn_points *points)
     kiln_buffer_destroy(&points->table);
     for (size_t i = 0; i < SVM_SHARDS; i++)
         kiln_buffer_destroy(&points->shards[i]);
+}
+
+kn_float_error kn_points_error(const kn_points *points, const kn_frame *frame, double norm)
+{
+    const svm_function *function = &frame->function;
+    kn_float_error error = kn_frame_error(frame, norm, points->greatest_norm,
+                                          kn_frame_is_sparse(frame) ? points->longest : function->depth);
+    /* The error of a dot product grows with its rows. */
+    error.is_uneven |= function->kind != SVM_RBF && points->greatest_norm > OUTLIER_NORM * points->median_norm;
+    return error;
 }
 
 void kn_points_count_entries(kn_points *points, const svm_point *table)

@@ -14,6 +14,7 @@ typedef struct kn_points {
     uint64_t strip_entries; /* and that a strip of wide ones may have */
     float only_value;       /* that all entries have, or NaN */
     double greatest_norm;
+    double median_norm;   /* of a few */
     uint64_t longest_row; /* of the data, which has that norm */
 } kn_points;
 
@@ -22,6 +23,9 @@ typedef struct kn_points {
 kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
                            const uint32_t *rows, uint32_t count);
 void kn_points_release(kn_points *points);
+
+/* Of the kernel values between the points and a sample of this squared length. */
+kn_float_error kn_points_error(const kn_points *points, const kn_frame *frame, double norm);
 
 /* Sets `longest` and `strip_entries`. */
 void kn_points_count_entries(kn_points *points, const svm_point *table);

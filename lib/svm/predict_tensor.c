@@ -7,13 +7,6 @@
 
 static const char op[] = "svm predict";
 
-typedef struct tensors {
-    const kiln_tensor *labels;
-    const kiln_tensor *values;
-    const kiln_tensor *samples;
-    bool probabilities;
-} tensors;
-
 static kiln_status check_samples(kiln_queue *queue, const kiln_tensor *samples)
 {
     KILN_TRY(kn_check_input(op, "samples", queue, samples));
@@ -36,7 +29,7 @@ static kiln_status check_output(kiln_queue *queue, const char *role, const kiln_
     return kn_check_apart(op, role, out, "samples", samples);
 }
 
-static kiln_status check_tensors(const kiln_svm_predictor *predictor, const tensors *given)
+static kiln_status check_tensors(const kiln_svm_predictor *predictor, const kn_tensors *given)
 {
     kiln_queue *queue = predictor->device.kernels.queue;
     const char *role = given->probabilities ? "probabilities" : "decisions";
@@ -70,9 +63,9 @@ static kiln_status upload_features(kiln_svm_predictor *predictor)
 /* The columns up to the last that the model scales, and one more for all the others. */
 static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
 {
-    const kn_libsvm_range *range = &predictor->range;
-    *count = predictor->scales;
-    if (!predictor->scales || range->feature_count == 0)
+    const kn_libsvm_range *range = &predictor->model->preamble.range;
+    *count = predictor->model->preamble.scales;
+    if (!predictor->model->preamble.scales || range->feature_count == 0)
         return KILN_OK;
     int32_t first = range->features[0].index;
     int32_t last = range->features[range->feature_count - 1].index;
@@ -85,7 +78,7 @@ static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *pr
 
 static kiln_status upload_stretches(kiln_svm_predictor *predictor, uint32_t count)
 {
-    const kn_libsvm_range *range = &predictor->range;
+    const kn_libsvm_range *range = &predictor->model->preamble.range;
     kn_bytes stretches = {0};
     for (size_t column = 0, next = 0; column < count; column++) {
         svm_stretch stretch = {{0, 0}, 0, 0};
@@ -126,7 +119,7 @@ static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor
     return kn_svm_launch_items(device, "svm_take_samples", count, &args);
 }
 
-static kiln_status queue_rows(kiln_svm_predictor *predictor, const tensors *given, svm_frame frame, int64_t first,
+static kiln_status queue_rows(kiln_svm_predictor *predictor, const kn_tensors *given, svm_frame frame, int64_t first,
                               uint32_t count)
 {
     KILN_TRY(take_samples(predictor, given->samples, frame, first, count));
@@ -139,7 +132,7 @@ static kiln_status queue_rows(kiln_svm_predictor *predictor, const tensors *give
                                         given->values ? given->values->buffer : NULL, predictor->refused, outputs});
 }
 
-static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
+static kiln_status predict_tensor(kiln_svm_predictor *predictor, const kn_tensors *given)
 {
     KN_REQUIRE(op, predictor);
     KILN_TRY(kn_check_queue(op, predictor->device.kernels.queue));
@@ -150,6 +143,9 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
     uint32_t columns = (uint32_t)given->samples->shape[1];
     uint32_t stretches = 0;
     KILN_TRY(count_stretches(&stretches, predictor, columns));
+    kn_float_error usual = kn_points_error(&predictor->vectors, &predictor->frame, predictor->vectors.greatest_norm);
+    if (kn_values_are_coarse(&predictor->rechecker, predictor->rechecker.heaviest, usual))
+        return kn_predict_through_host(predictor, given);
     const svm_frame frame = {(uint32_t)predictor->survey.features,
                              columns,
                              (uint32_t)kn_frame_quads(&predictor->frame, columns),
@@ -175,11 +171,11 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
 kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                     const kiln_tensor *decisions, const kiln_tensor *samples)
 {
-    return predict_tensor(predictor, &(tensors){labels, decisions, samples, false});
+    return predict_tensor(predictor, &(kn_tensors){labels, decisions, samples, false});
 }
 
 kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                                   const kiln_tensor *probabilities, const kiln_tensor *samples)
 {
-    return predict_tensor(predictor, &(tensors){labels, probabilities, samples, true});
+    return predict_tensor(predictor, &(kn_tensors){labels, probabilities, samples, true});
 }

@@ -23,8 +23,13 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_mo
     kn_bytes pairs = {0};
     for (size_t i = 0; i < predictor->pair_count; i++) {
         double rho = model->rho[i];
-        svm_pair pair = {kn_to_wide(device, rho), rho < 0 ? -1.0f : 1.0f, rho == 0 ? -INFINITY : (float)log2(fabs(rho)),
-                         narrow(model->sigmoid_a, i), narrow(model->sigmoid_b, i)};
+        svm_pair pair = {kn_to_wide(device, rho),
+                         rho < 0 ? -1.0f : 1.0f,
+                         rho == 0 ? -INFINITY : (float)log2(fabs(rho)),
+                         narrow(model->sigmoid_a, i),
+                         narrow(model->sigmoid_b, i),
+                         narrow(&predictor->rechecker.weights[i].reach, 0),
+                         0};
         kn_bytes_append(&pairs, &pair, sizeof pair);
         if (fabs(rho) < faint_rho && model->kernel == KILN_SVM_RBF && !predictor->is_regression)
             predictor->lines.function.keep_faint = true;
@@ -44,12 +49,13 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     const kn_svm_device *device = &predictor->device;
     kn_frame *frame = &predictor->frame;
     const kiln_svm_data *data = &expansion->vectors;
-    const kn_svm_kernel kernel = {model->kernel, model->degree, model->gamma, model->coef0};
-    KILN_TRY(kn_frame_fit(frame, &predictor->survey, data, kernel, &device->kernels, NULL, (uint32_t)data->rows));
+    KILN_TRY(kn_frame_fit(frame, &predictor->survey, data, kn_kernel_of_model(model), &device->kernels, NULL,
+                          (uint32_t)data->rows));
     KILN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
     kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
     predictor->lines = (kn_lines){
         .device = device, .rows = &predictor->vectors, .columns = &predictor->samples, .function = frame->function};
+    KILN_TRY(kn_rechecker_init(&predictor->rechecker, model, expansion));
     predictor->longest_list = expansion->longest_list;
     KILN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
@@ -66,17 +72,6 @@ static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_m
     return status;
 }
 
-static kiln_status copy_scaling(kiln_svm_predictor *predictor, const kn_preamble *preamble)
-{
-    const kn_libsvm_range *range = &preamble->range;
-    predictor->scales = preamble->scales;
-    predictor->range = *range;
-    KILN_TRY(KN_NEW(predictor->range.features, range->feature_count));
-    for (size_t i = 0; i < range->feature_count; i++)
-        predictor->range.features[i] = range->features[i];
-    return KILN_OK;
-}
-
 static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
 {
     const kn_libsvm_model *model = &whole->contents;
@@ -84,10 +79,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->has_probabilities = whole->info.has_probabilities;
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
-    KILN_TRY(copy_scaling(predictor, &whole->preamble));
-    KILN_TRY(KN_NEW(predictor->rho, predictor->pair_count));
-    for (size_t i = 0; i < predictor->pair_count; i++)
-        predictor->rho[i] = model->rho[i];
+    predictor->model = kn_model_share(whole);
     KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
     KILN_TRY(load_vectors(predictor, model));
     KILN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
@@ -127,8 +119,10 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     kn_frame_release(&ending->frame);
     kn_survey_release(&ending->survey);
     kn_svm_device_release(&ending->device);
-    kn_libsvm_range_release(&ending->range);
-    free(ending->rho);
+    kn_rechecker_release(&ending->rechecker);
+    kiln_svm_model_destroy(&ending->model);
+    free(ending->doubts.data);
+    free(ending->decisions.data);
     free(ending->outgoing.data);
     free(ending->incoming.data);
     free(ending);

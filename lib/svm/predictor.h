@@ -3,15 +3,16 @@
 #ifndef KN_SVM_PREDICTOR_H
 #define KN_SVM_PREDICTOR_H
 
-#include "formats/libsvm_range.h"
 #include "os/os.h"
 #include "svm/lines.h"
+#include "svm/model.h"
+#include "svm/recheck.h"
 
 struct kiln_svm_predictor {
     kiln_svm_predictor_params params;
     kn_svm_device device;
-    bool scales;
-    kn_libsvm_range range;
+    kiln_svm_model *model; /* shared with the caller */
+    kn_rechecker rechecker;
     kn_survey survey;
     kn_frame frame;
     bool is_regression;
@@ -19,7 +20,6 @@ struct kiln_svm_predictor {
     uint32_t classes;
     uint32_t pair_count;
     uint32_t longest_list;
-    double *rho;
     kn_points vectors;
     kn_lines lines;
     kiln_buffer *lists;
@@ -43,6 +43,8 @@ struct kiln_svm_predictor {
     kiln_buffer *values;
     kn_bytes outgoing; /* host memory for what is written, and for what is read */
     kn_bytes incoming;
+    kn_bytes doubts;    /* a kn_doubt for each sample */
+    kn_bytes decisions; /* of those that are in doubt */
 };
 
 /* Refuses a model that has none. */
@@ -67,16 +69,20 @@ typedef struct kn_verdicts {
  * work is done. It also leaves the sums: for each pair, `pitch` of them. */
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_verdicts verdicts);
 
-/* A prediction from host memory, of rows rows[0] ... or with NULL of the first `count`. */
-typedef struct kn_prediction {
-    const kiln_svm_data *data;
-    const uint32_t *rows;
-    uint64_t count;
-    bool by_probability;
-    double *labels;
-    double *values; /* decisions or probabilities */
-} kn_prediction;
-
+/* Scales the data if the model does, and predicts all its rows. */
+kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted);
 kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wanted);
+
+/* A prediction on the device. Either output may be NULL. */
+typedef struct kn_tensors {
+    const kiln_tensor *labels;
+    const kiln_tensor *values;
+    const kiln_tensor *samples;
+    bool probabilities;
+} kn_tensors;
+
+/* For a model that floats cannot evaluate: reads the samples, predicts them as from host memory, and writes the
+ * results. */
+kiln_status kn_predict_through_host(kiln_svm_predictor *predictor, const kn_tensors *given);
 
 #endif

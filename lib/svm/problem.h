@@ -7,7 +7,7 @@
 #ifndef KN_SVM_PROBLEM_H
 #define KN_SVM_PROBLEM_H
 
-#include "base/error.h"
+#include "svm/exact.h"
 
 typedef struct kn_side {
     uint32_t block;
@@ -28,7 +28,9 @@ typedef struct kn_problem {
     bool converged;
     double growth; /* the factor that the sums have been multiplied by; 0 for none */
     double gap;
-    double objective; /* before the latest round; only while it is recorded */
+    double scale;               /* of the decision values, once the problem is verified */
+    kn_float_error float_error; /* on the device that solved it */
+    double objective;           /* before the latest round; only while it is recorded */
     uint64_t iterations;
 } kn_problem;
 

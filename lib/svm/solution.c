@@ -65,6 +65,7 @@ kiln_status kn_solution_init(kn_solution *solution, const kn_training_set *set, 
     bool classifier = kiln_svm_is_classifier(type);
     *solution = (kn_solution){.set = set,
                               .type = type,
+                              .is_fold = fold.fold_of != NULL,
                               .c = whole ? whole->c : 0,
                               .count = classifier ? (size_t)(classes * (classes - 1) / 2) : 1,
                               .stored = (classifier ? classes - 1 : 2) * set->point_count};

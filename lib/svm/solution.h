@@ -8,6 +8,7 @@
 typedef struct kn_solution {
     const kn_training_set *set;
     kiln_svm_type type;
+    bool is_fold;
     double c;              /* that it was last posed for; 0 before that */
     double *row_weights;   /* 0 for a row that is left out */
     double *point_weights; /* their sums */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "formats/libsvm_model.h"
+#include "svm/verify.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -58,6 +59,13 @@ static bool report(void *user, double done)
     const solving *work = user;
     return kn_solver_report(work->solver, work->stretch.from + (work->stretch.to - work->stretch.from) * done) ==
            KILN_OK;
+}
+
+/* Work on the host may be cancelled, but has no share of the progress. */
+static bool proceed(void *solver, double done)
+{
+    (void)done;
+    return kn_solver_report(solver, 0) == KILN_OK;
 }
 
 static void release_copies(copies *own)
@@ -151,28 +159,38 @@ kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn
         kn_solution_pose(&solutions[i], solver->params);
     list_problems(&work, solutions, count);
     kiln_status status = work_off(&work);
+    const kn_host_problem common = {
+        .op = solver->op, .set = solver->set, .params = solver->params, .proceed = proceed, .proceed_user = solver};
+    if (status == KILN_OK)
+        status = kn_verify(&common, work.problems, work.count, solutions->is_fold);
     free(work.problems);
     return status;
 }
 
-static kiln_status check_converged(const kn_solver *solver, const kn_problem *problem)
+/* A model that is far from its optimum is of no use, even to a caller who accepts a stall. */
+static kiln_status check_converged(const kn_solver *solver, const kn_solution *solution, const kn_problem *problem)
 {
-    if (problem->converged || solver->params->keep_unconverged)
+    const kiln_svm_params *params = solver->params;
+    bool is_useless = !solution->is_fold && !(problem->gap < KN_MAX(params->tolerance, problem->scale / 16));
+    if (problem->converged || (params->keep_unconverged && !is_useless))
         return KILN_OK;
     const int32_t *labels = solver->set->classes.labels;
     char subject[48] = "the solver";
     if (kn_block_count(problem) == 2)
         snprintf(subject, sizeof subject, "classes %" PRId32 " and %" PRId32, labels[problem->sides[0].block],
                  labels[problem->sides[1].block]);
+    kn_largest largest = kn_largest_value(solver->set);
     return KN_FAIL(KILN_ERR_NOT_CONVERGED,
                    "%s: %s stalled at a gap of %s after %" PRIu64
-                   " iterations; scale the data, lower C or raise the tolerance",
-                   solver->op, subject, kn_number_with_digits(problem->gap, 3).text, problem->iterations);
+                   " iterations, also in double precision; feature %" PRId32
+                   " has the largest values, up to %s: scale the data, lower C or raise the tolerance",
+                   solver->op, subject, kn_number_with_digits(problem->gap, 3).text, problem->iterations, largest.index,
+                   kn_number(largest.value).text);
 }
 
 kiln_status kn_solver_check(const kn_solver *solver, const kn_solution *solution)
 {
     for (size_t i = 0; i < solution->count; i++)
-        KILN_TRY(check_converged(solver, &solution->problems[i]));
+        KILN_TRY(check_converged(solver, solution, &solution->problems[i]));
     return KILN_OK;
 }

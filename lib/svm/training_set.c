@@ -138,3 +138,11 @@ void kn_training_set_release(kn_training_set *set)
     free(set->point_of);
     free(set->starts);
 }
+
+kn_largest kn_largest_value(const kn_training_set *set)
+{
+    kn_largest largest = {0};
+    for (uint32_t point = 0; point < set->point_count; point++)
+        kn_svm_note_largest(&largest, &set->data, set->rows[point]);
+    return largest;
+}

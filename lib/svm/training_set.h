@@ -26,6 +26,8 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
                                  const kiln_svm_params *params);
 void kn_training_set_release(kn_training_set *set);
 
+kn_largest kn_largest_value(const kn_training_set *set);
+
 /* What a regression is to predict at a point; otherwise 0. */
 static inline double kn_target_at(const kn_training_set *set, uint32_t point)
 {

@@ -4,14 +4,26 @@ enum {
     /* LIBSVM's limit on iterations is the greater of these two. */
     LEAST_ITERATION_LIMIT = 10000000,
     ITERATIONS_PER_VARIABLE = 100,
+    /* For each two variables. A small problem that takes more is badly conditioned, and the host's solver is quicker.
+     */
+    SMALL_PROBLEM_ITERATIONS = 4,
     FLAG_PADDING = 16 /* they are read a vector at a time */
 };
+
+/* Where one kernel value's error, times a bound, is a good share of the margin, floats may never converge. */
+static bool may_be_hopeless(const kn_engine *engine, const kn_problem *problem)
+{
+    return engine->float_error.bound * KN_MAX(problem->sides[0].cost, problem->sides[1].cost) > 1.0 / 16;
+}
 
 static svm_problem place_problem(kn_wave *wave, const kn_problem *problem)
 {
     uint64_t count = kn_variable_count(problem);
+    uint64_t least_limit = may_be_hopeless(wave->engine, problem)
+                               ? 0
+                               : KN_MIN(SMALL_PROBLEM_ITERATIONS * count * count, LEAST_ITERATION_LIMIT);
     svm_problem state = {.first = wave->variable_count,
-                         .max_iterations = KN_MAX(count * ITERATIONS_PER_VARIABLE, LEAST_ITERATION_LIMIT)};
+                         .max_iterations = KN_MAX(count * ITERATIONS_PER_VARIABLE, least_limit)};
     wave->variable_count += (uint32_t)count;
     for (unsigned side = 0; side < 2; side++) {
         const kn_side *own = &problem->sides[side];
@@ -146,6 +158,7 @@ kiln_status kn_wave_read_states(kn_wave *wave)
         problem->converged = state->status == SVM_CONVERGED;
         problem->gap = (double)state->gap;
         problem->iterations = state->iterations;
+        problem->float_error = wave->engine->float_error;
     }
     return KILN_OK;
 }

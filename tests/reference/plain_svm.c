@@ -1,0 +1,185 @@
+#include "reference/plain_svm.h"
+
+#include <math.h>
+
+quadruple plain_kernel(const plain_problem *problem, const double *x, const double *y)
+{
+    const kiln_svm_params *params = &problem->params;
+    quadruple product = 0;
+    quadruple distance = 0;
+    for (size_t i = 0; i < problem->features; i++) {
+        product += (quadruple)x[i] * (quadruple)y[i];
+        distance += ((quadruple)x[i] - (quadruple)y[i]) * ((quadruple)x[i] - (quadruple)y[i]);
+    }
+    quadruple inner = (quadruple)params->gamma * product + (quadruple)params->coef0;
+    quadruple power = 1;
+    for (int32_t i = 0; i < params->degree; i++)
+        power *= inner;
+    switch (params->kernel) {
+    case KILN_SVM_POLYNOMIAL:
+        return power;
+    case KILN_SVM_RBF:
+        return (quadruple)expl(-(long double)((quadruple)params->gamma * distance));
+    case KILN_SVM_SIGMOID:
+        return (quadruple)tanhl((long double)inner);
+    case KILN_SVM_PRECOMPUTED:
+        return (quadruple)(double)product;
+    default:
+        return product;
+    }
+}
+
+void plain_fill_kernel(plain_problem *problem, bool as_floats)
+{
+    for (size_t i = 0; i < problem->rows; i++) {
+        for (size_t j = 0; j < problem->rows; j++) {
+            quadruple value = plain_kernel(problem, problem->values[i], problem->values[j]);
+            problem->kernel[i][j] = as_floats ? (quadruple)(float)value : value;
+        }
+    }
+}
+
+/* A regression has two variables for each row, one of either sign. */
+typedef struct variable {
+    size_t row;
+    int group;
+    quadruple value;
+    quadruple least;
+    quadruple most;
+    quadruple reward; /* the objective has -reward * value */
+} variable;
+
+static size_t list_variables(variable *all, const plain_solution *solution, const plain_problem *problem, bool cold)
+{
+    const kiln_svm_params *params = &problem->params;
+    bool is_regression = kiln_svm_is_regression(params->type);
+    bool is_separate = params->type == KILN_SVM_NU_SVC || params->type == KILN_SVM_NU_SVR;
+    quadruple bound = params->type == KILN_SVM_NU_SVC || params->type == KILN_SVM_ONE_CLASS ? 1 : (quadruple)params->c;
+    quadruple total = bound * (quadruple)params->nu * (quadruple)problem->rows;
+    quadruple left[] = {is_separate                          ? total / 2
+                        : params->type == KILN_SVM_ONE_CLASS ? total
+                                                             : 0,
+                        is_separate ? total / 2 : 0};
+    size_t count = is_regression ? 2 * problem->rows : problem->rows;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = i % problem->rows;
+        bool negative =
+            is_regression ? i >= problem->rows : params->type != KILN_SVM_ONE_CLASS && problem->labels[row] < 0;
+        quadruple sign = negative ? -1 : 1;
+        quadruple size = cold ? (left[negative] < bound ? left[negative] : bound) : sign * solution->coefficients[row];
+        size = size < 0 ? 0 : size > bound * (1 - (quadruple)1e-13) ? bound : size;
+        left[negative] -= size;
+        quadruple reward = params->type == KILN_SVM_C_SVC ? sign : is_regression ? (quadruple)problem->labels[row] : 0;
+        reward -= params->type == KILN_SVM_EPSILON_SVR ? sign * (quadruple)params->epsilon : 0;
+        all[i] =
+            (variable){row, is_separate && negative, sign * size, negative ? -bound : 0, negative ? 0 : bound, reward};
+    }
+    return count;
+}
+
+static quadruple slope_of(const variable *own, const plain_solution *solution)
+{
+    return own->reward - solution->sums[own->row];
+}
+
+static void move(variable *own, quadruple to, plain_solution *solution, const plain_problem *problem)
+{
+    for (size_t row = 0; row < problem->rows; row++)
+        solution->sums[row] += (to - own->value) * problem->kernel[row][own->row];
+    solution->coefficients[own->row] += to - own->value;
+    own->value = to;
+}
+
+/* The greatest slope that can rise, or the least that can fall; NULL if there is none. */
+static variable *extreme_of(variable *all, size_t count, const plain_solution *solution, int group, bool rising)
+{
+    variable *best = NULL;
+    for (variable *own = all; own < all + count; own++)
+        if (own->group == group && (rising ? own->value < own->most : own->value > own->least) &&
+            (!best || (slope_of(own, solution) > slope_of(best, solution)) == rising))
+            best = own;
+    return best;
+}
+
+/* Sets the gap, and gives the variable that can rise in the group that has it. */
+static variable *worst_violator(variable *all, size_t count, plain_solution *solution)
+{
+    variable *worst = NULL;
+    solution->gap = 0;
+    for (int group = 0; group < 2; group++) {
+        variable *rising = extreme_of(all, count, solution, group, true);
+        const variable *falling = extreme_of(all, count, solution, group, false);
+        if (rising && falling && slope_of(rising, solution) - slope_of(falling, solution) > solution->gap) {
+            solution->gap = slope_of(rising, solution) - slope_of(falling, solution);
+            worst = rising;
+        }
+    }
+    return worst;
+}
+
+static void step(variable *all, size_t count, variable *rising, plain_solution *solution, const plain_problem *problem)
+{
+    variable *partner = NULL;
+    quadruple best_gain = 0;
+    quadruple length = 0;
+    for (variable *own = all; own < all + count; own++) {
+        quadruple difference = slope_of(rising, solution) - slope_of(own, solution);
+        if (own->group != rising->group || own->value <= own->least || difference <= 0)
+            continue;
+        quadruple curvature = problem->kernel[rising->row][rising->row] + problem->kernel[own->row][own->row] -
+                              2 * problem->kernel[rising->row][own->row];
+        quadruple free_length = difference / (curvature > 0 ? curvature : (quadruple)1e-100);
+        if (difference * free_length > best_gain) {
+            best_gain = difference * free_length;
+            length = free_length;
+            partner = own;
+        }
+    }
+    if (!partner)
+        return;
+    quadruple up = rising->most - rising->value;
+    quadruple down = partner->value - partner->least;
+    length = length < up ? length : up;
+    length = length < down ? length : down;
+    move(rising, length == up ? rising->most : rising->value + length, solution, problem);
+    move(partner, length == down ? partner->least : partner->value - length, solution, problem);
+}
+
+/* The mean over the free variables, else the midpoint of the range. */
+static quadruple common_slope(variable *all, size_t count, const plain_solution *solution, int group)
+{
+    quadruple sum = 0;
+    int free_count = 0;
+    for (const variable *own = all; own < all + count; own++) {
+        if (own->group == group && own->least < own->value && own->value < own->most) {
+            sum += slope_of(own, solution);
+            free_count++;
+        }
+    }
+    const variable *rising = extreme_of(all, count, solution, group, true);
+    const variable *falling = extreme_of(all, count, solution, group, false);
+    if (free_count > 0 || (!rising && !falling))
+        return free_count ? sum / free_count : 0;
+    return (slope_of(rising ? rising : falling, solution) + slope_of(falling ? falling : rising, solution)) / 2;
+}
+
+void plain_solve(plain_solution *solution, const plain_problem *problem, bool cold, double tolerance, long most_steps)
+{
+    variable all[2 * PLAIN_ROWS];
+    size_t count = list_variables(all, solution, problem, cold);
+    *solution = (plain_solution){0};
+    for (variable *own = all; own < all + count; own++) {
+        quadruple value = own->value;
+        own->value = 0;
+        move(own, value, solution, problem);
+    }
+    for (variable *rising;
+         (rising = worst_violator(all, count, solution)) && solution->gap >= (quadruple)tolerance && most_steps-- > 0;)
+        step(all, count, rising, solution, problem);
+    for (const variable *own = all; own < all + count; own++)
+        solution->objective += own->value * (solution->sums[own->row] / 2 - own->reward);
+    bool is_separate = problem->params.type == KILN_SVM_NU_SVC || problem->params.type == KILN_SVM_NU_SVR;
+    const quadruple slopes[] = {common_slope(all, count, solution, 0), common_slope(all, count, solution, is_separate)};
+    solution->rho = -(slopes[0] + slopes[1]) / 2;
+    solution->margin = (slopes[1] - slopes[0]) / 2;
+}
