@@ -285,8 +285,11 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
     }
     double start = now();
     fate decided = begin_command(queue, false);
-    cl_int error =
-        RUN(decided, pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event));
+    /* A kernel that lacks its input could index anywhere, so after a failed command none runs, and none says so. */
+    bool follows_failure = fake_driver.failing_command && fake_driver.commands > fake_driver.failing_command;
+    cl_int error = RUN(decided, follows_failure ? pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event)
+                                                : pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items,
+                                                                               group, count, waits, event));
     if (!error && has_fault("slow")) {
         pocl->clFinish(queue);
         /* A launch that takes longer than this is compiling. */
