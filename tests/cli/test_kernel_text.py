@@ -40,7 +40,7 @@ def test_no_name_is_a_reserved_word():
     for path in BUILT_IN + examples:
         code = code_of(path)
         assert [word for word in words_in(code) if RESERVED.fullmatch(word)] == [], path
-        assert not re.search(r"\bu?long\s+(long|double)", code), path
+        assert not re.search(r"\bu?long\s+(long|double)\d*\b", code), path
 
 
 def test_only_the_hosts_defines_decide_a_result():

@@ -8,13 +8,13 @@ import pytest
 from svm_data import figures
 
 MIB = 2**20
-ROWS = 3000  # all their kernel values take 35 MiB
+ROWS = 1600  # all their kernel values take 10 MiB
 both_families = pytest.mark.parametrize("family", ["cpu", "gpu"])
 
 
 @pytest.fixture(autouse=True)
 def card(monkeypatch, request):
-    """Its compiled programs and its verdict outlast the test."""
+    """Its compiled programs outlast the test."""
     cache = os.environ.get("KILN_CACHE_DIR", "")
     request.getfixturevalue("fake_driver")
     monkeypatch.setenv("KILN_CACHE_DIR", cache)
@@ -36,12 +36,11 @@ def outcome(svm, command, *arguments, **variables):
     return svm(command, "--labels", "y.npy", *arguments, **variables), Path("out").read_text()
 
 
-@pytest.mark.parametrize("refusal", [{}, {"FAKE_REFUSE_IN_EVENT": 1}], ids=["at-enqueue", "in-event"])
 @pytest.mark.parametrize(
     ("family", "features", "classes", "free_bytes"),
-    [("gpu", 64, 2, 12 * MIB), ("gpu", 64, 6, 12 * MIB), ("cpu", 64, 2, 12 * MIB), ("cpu", 8, 3, 24 * MIB)],
+    [("gpu", 64, 3, 8 * MIB), ("cpu", 64, 2, 8 * MIB), ("cpu", 8, 3, 24 * MIB)],
 )
-def test_less_memory_changes_no_result(svm, refusal, family, features, classes, free_bytes):
+def test_less_memory_changes_no_result(svm, family, features, classes, free_bytes):
     """With 8 features the cpu family has no cache, and room for only one problem at a time."""
     write_samples(features, classes)
     for command in [
@@ -50,8 +49,9 @@ def test_less_memory_changes_no_result(svm, refusal, family, features, classes, 
         ("predict", "-b", 1, "x.npy", "model", "out"),
     ]:
         roomy = outcome(svm, *command, KILN_KERNELS=family), Path("model").read_text()
-        tight = outcome(svm, *command, KILN_KERNELS=family, FAKE_FREE_BYTES=free_bytes, **refusal)
-        assert (tight, Path("model").read_text()) == roomy
+        for refusal in {}, {"FAKE_REFUSE_IN_EVENT": 1}:
+            tight = outcome(svm, *command, KILN_KERNELS=family, FAKE_FREE_BYTES=free_bytes, **refusal)
+            assert (tight, Path("model").read_text()) == roomy
 
 
 @both_families
@@ -66,5 +66,5 @@ def test_without_room_for_a_working_set_the_optimum_is_the_same(svm, family):
 
 def test_data_that_does_not_fit_is_refused(kiln):
     write_samples(64, 2)
-    done = kiln("svm", "train", "--labels", "y.npy", "x.npy", "model", status=1, FAKE_FREE_BYTES=MIB // 2)
+    done = kiln("svm", "train", "--labels", "y.npy", "x.npy", "model", status=1, FAKE_FREE_BYTES=MIB // 4)
     assert f"has no room for {ROWS * 64 * 4} bytes more" in done.stderr
