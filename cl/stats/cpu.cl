@@ -29,8 +29,10 @@ OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, hi
                 fetch_quarter(next.start + FETCH_DISTANCE, 0, i, next.count);
                 storev(words_at(next, &staged, true, i), staged.words + i);
             }
-            own = merged(own, moments_of(staged.words, next.start + FETCH_DISTANCE, next.count, next.count % STEP == 0,
-                                         wanted, type), type);
+            own = merged(
+                own,
+                moments_of(staged.words, next.start + FETCH_DISTANCE, next.count, next.count % STEP == 0, wanted, type),
+                type);
             index += next.count;
         }
     }

@@ -13,8 +13,7 @@ extern "C" {
 
 /* The first two space the edges evenly, with the bits that NumPy 2 gives: the range of f16 or f32 data in that type's
  * own arithmetic, and any other range in double, rounded to the type of f16 or f32 data. They widen a range of no width
- * by 0.5 each way. Where NumPy refuses too many bins for a range, edges repeat, and the bins between those are empty.
- */
+ * by 0.5 each way. With more bins than the range has values, edges repeat, and the bins between those are empty. */
 typedef enum kiln_histogram_range {
     KILN_HISTOGRAM_RANGE_OF_DATA = 0, /* from the least to the greatest finite value; 0 to 1 if there is none */
     KILN_HISTOGRAM_RANGE_GIVEN = 1,   /* from `low` to `high`, which must be finite in the type of the edges */

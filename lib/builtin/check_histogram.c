@@ -42,8 +42,8 @@ static kiln_type edge_type(kiln_type type)
     return kn_is_float(type) ? type : KILN_F64;
 }
 
-/* Evenly, as NumPy 2 does; or for given edges, ever wider. The cases have no range that overflows or underflows, and
- * more bins than f16 can number only by far. */
+/* Evenly, as NumPy 2 does; or for given edges, ever wider. No case has a range that overflows or underflows, or a
+ * number of bins near the last whole number of f16. */
 static kiln_status make_edges(kn_exam *exam, double **edges, size_t bins, range span, kiln_histogram_range kind)
 {
     KILN_TRY(KN_EXAM_NEW(exam, *edges, bins + 1));

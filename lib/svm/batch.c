@@ -25,9 +25,9 @@ uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads)
 
 bool kn_narrow_batches(kiln_svm_predictor *predictor, kiln_status status, uint32_t count)
 {
-    if (count == 1 || !kn_svm_may_retry(predictor->device.kernels.queue, status))
+    if (count <= 1 || !kn_svm_may_retry(predictor->device.kernels.queue, status))
         return false;
-    predictor->most_samples = 1u << (kn_log2_up(count) - 1);
+    predictor->most_samples = (1u << kn_log2_up(count)) / 2;
     predictor->planned_count = 0;
     kiln_buffer **buffers[] = {&predictor->samples.table, &predictor->lines.pool, &predictor->sums,
                                &predictor->scratch,       &predictor->refused,    &predictor->labels,

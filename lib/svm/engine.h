@@ -17,7 +17,7 @@ typedef struct kn_engine {
     kn_line_cache cache;
     svm_rules rules;
     uint32_t most_problems; /* that are solved together */
-    kiln_buffer *tiles; /* K(set, set): for each core, or in the gpu family for each problem of a wave */
+    kiln_buffer *tiles;     /* K(set, set): for each core, or in the gpu family for each problem of a wave */
 } kn_engine;
 
 /* Release the engine whether or not this succeeds. */
