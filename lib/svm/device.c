@@ -6,7 +6,9 @@ enum {
     /* Asking the driver whether a buffer's memory is there costs a wait, which only a large buffer's work hides. So
      * each large one must leave room for the dozen or so of small ones that a job has. */
     LARGE_BUFFER_BYTES = 128 << 10,
-    SPARE_BYTES = 16 * LARGE_BUFFER_BYTES
+    SPARE_BYTES = 16 * LARGE_BUFFER_BYTES,
+    /* A CPU's buffers are the host's virtual memory, which refuses only what passes a limit on the process. */
+    LARGE_CPU_BUFFER_BYTES = 32 << 20
 };
 
 extern const kiln_source kn_svm_cpu;
@@ -86,7 +88,8 @@ kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, con
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = items;
     KILN_TRY(kiln_buffer_create(device->context, buffer, kn_saturating_mul(count, size), &params));
-    if (kiln_buffer_size(*buffer) < LARGE_BUFFER_BYTES)
+    bool is_cpu = kiln_context_device(device->context)->kind == KILN_DEVICE_CPU;
+    if (kiln_buffer_size(*buffer) < (is_cpu ? LARGE_CPU_BUFFER_BYTES : LARGE_BUFFER_BYTES))
         return KILN_OK;
     kiln_status status = commit(device->context, *buffer, items ? items : "");
     if (status != KILN_OK)
