@@ -2,6 +2,7 @@
 
 /* A program is also built as SPIR-V, with no device's macros, so only the host's defines may decide a result. These
  * pick between spellings that give the same bits, and only the compiler knows which of those it accepts. */
+#define KILN_ALLOW_SPIRV
 #ifdef __clang__
 #define CLANG
 #endif
