@@ -6,6 +6,7 @@ device_sources = files(
   has_clblast ? 'runtime/clblast.c' : 'runtime/clblast_absent.c',
   'runtime/buffer.c',
   'runtime/build.c',
+  'runtime/build_variables.c',
   'runtime/bundles.c',
   'runtime/cache.c',
   'runtime/cache_upkeep.c',

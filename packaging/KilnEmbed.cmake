@@ -1,7 +1,8 @@
-# kiln_embed(TARGET FILE.cl... [INCLUDE_DIRECTORIES DIR...] [SYMBOL NAME])
+# kiln_embed(TARGET FILE.cl... [INCLUDE_DIRECTORIES DIR...] [DEFINITIONS NAME[=VALUE]...] [SYMBOL NAME])
 #
 # Compiles each file into the target as a kiln_source. For blur.cl that is blur_cl, which "blur_cl.h" declares; SYMBOL
-# gives both another name. Editing the file, or one that it includes, rebuilds the target.
+# gives both another name. Editing the file, or one that it includes, rebuilds the target. DEFINITIONS are for the
+# includes that macros name.
 #
 # KILN_EMBED_EXECUTABLE names the kiln-embed to run. The default is the package's own; in a cross build, that on PATH.
 
@@ -60,7 +61,7 @@ function(_kiln_embed_file target file symbol)
 endfunction()
 
 function(kiln_embed target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SYMBOL" "INCLUDE_DIRECTORIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SYMBOL" "INCLUDE_DIRECTORIES;DEFINITIONS")
   list(LENGTH arg_UNPARSED_ARGUMENTS count)
   if(NOT TARGET ${target})
     message(FATAL_ERROR "kiln_embed: ${target} is not a target")
@@ -81,6 +82,15 @@ function(kiln_embed target)
     endif()
   endforeach()
 
+  set(defines "")
+  foreach(define IN LISTS arg_DEFINITIONS)
+    if(define MATCHES "^\\$<")
+      list(APPEND defines "$<$<BOOL:${define}>:-D$<JOIN:${define},$<SEMICOLON>-D>>")
+    else()
+      list(APPEND defines "-D${define}")
+    endif()
+  endforeach()
+
   foreach(file IN LISTS arg_UNPARSED_ARGUMENTS)
     get_filename_component(file "${file}" ABSOLUTE)
     get_filename_component(name "${file}" NAME)
@@ -88,7 +98,7 @@ function(kiln_embed target)
     if(DEFINED arg_SYMBOL)
       set(symbol ${arg_SYMBOL})
     endif()
-    _kiln_embed_file(${target} "${file}" ${symbol} ${includes})
+    _kiln_embed_file(${target} "${file}" ${symbol} ${includes} ${defines})
   endforeach()
 endfunction()
 

@@ -38,7 +38,7 @@ suites = {
     'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
-    'cli/test_released.py',
+    'cli/test_released.py', 'cli/test_includes.py', 'runtime/sliced_launch',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',

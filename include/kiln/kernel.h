@@ -209,8 +209,9 @@ typedef struct kiln_slice_params {
         sizeof(kiln_slice_params), 0.05, NULL, NULL \
     }
 
-/* For a launch that might trip a display watchdog: runs the range in slices of its last long axis, sized by timing
- * them, and waits for each. The kernel must go by get_global_id: sizes and group ids are those of a slice. */
+/* For a launch that might trip a display watchdog: runs the range in slices, sized by timing them, and waits for each.
+ * The result is that of one launch. So it cuts the last long axis on which the kernel reads no global size, group id,
+ * number of groups or offset; if there is none, this is KILN_ERR_UNSUPPORTED and nothing runs. */
 KILN_API kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                                         size_t arg_count, const kiln_slice_params *params);
 

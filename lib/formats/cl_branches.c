@@ -22,6 +22,7 @@ typedef struct known_macro {
 typedef struct branch {
     size_t macro; /* or NOWHERE */
     bool guards_a_file;
+    size_t number;
 } branch;
 
 static known_macro *macros_of(const kn_cl_branches *branches, size_t *count)
@@ -50,6 +51,24 @@ size_t kn_cl_branch_depth(const kn_cl_branches *branches)
     return branches->open.size / sizeof(branch);
 }
 
+size_t kn_cl_branch_number(const kn_cl_branches *branches)
+{
+    size_t depth = kn_cl_branch_depth(branches);
+    return depth ? ((const branch *)(void *)branches->open.data)[depth - 1].number : 0;
+}
+
+static int compare_numbers(const void *number, const void *open)
+{
+    size_t wanted = *(const size_t *)number;
+    return (wanted > ((const branch *)open)->number) - (wanted < ((const branch *)open)->number);
+}
+
+bool kn_cl_branch_is_open(const kn_cl_branches *branches, size_t number)
+{
+    size_t depth = kn_cl_branch_depth(branches);
+    return number == 0 || (depth > 0 && bsearch(&number, branches->open.data, depth, sizeof(branch), compare_numbers));
+}
+
 static void define_within(known_macro *macro, size_t depth)
 {
     macro->sure_within = KN_MIN(macro->sure_within, depth);
@@ -60,7 +79,8 @@ kn_cl_fate kn_cl_branch_open(kn_cl_branches *branches, const char *macro, bool g
 {
     known_macro *tested = macro ? find(branches, macro, true) : NULL;
     size_t count = 0;
-    const branch opened = {tested ? (size_t)(tested - macros_of(branches, &count)) : NOWHERE, guards_a_file};
+    const branch opened = {tested ? (size_t)(tested - macros_of(branches, &count)) : NOWHERE, guards_a_file,
+                           ++branches->opened};
     kn_bytes_append(&branches->open, &opened, sizeof opened);
     if (tested && tested->sure_within != NOWHERE)
         return KN_CL_DEAD;

@@ -9,6 +9,7 @@
 typedef struct kn_cl_branches {
     kn_bytes macros;
     kn_bytes open;
+    size_t opened;
 } kn_cl_branches;
 
 typedef enum kn_cl_fate {
@@ -28,6 +29,11 @@ void kn_cl_note_undef(kn_cl_branches *branches, const char *macro);
 void kn_cl_note_likely(kn_cl_branches *branches, const char *macro, size_t depth);
 
 size_t kn_cl_branch_depth(const kn_cl_branches *branches);
+
+/* Branches are numbered from 1 as they open. This gives the number of the innermost, or 0 outside them all. */
+size_t kn_cl_branch_number(const kn_cl_branches *branches);
+bool kn_cl_branch_is_open(const kn_cl_branches *branches, size_t number);
+
 bool kn_cl_only_files_are_guarded(const kn_cl_branches *branches);
 
 /* Whether memory has lasted. */

@@ -3,8 +3,9 @@
 #include "formats/cl_source.h"
 
 #include "base/file.h"
-#include "formats/cl_branches.h"
-#include "formats/cl_lines.h"
+#include "formats/cl_computed.h"
+#include "formats/cl_search.h"
+#include "formats/cl_unexpanded.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,6 +41,7 @@ typedef struct open_file {
 typedef struct expansion {
     kn_cl_source *source;
     const kn_cl_origin *origin;
+    kn_cl_definitions *definitions;
     known_file files[MAX_FILES];
     size_t file_count;
     open_file stack[MAX_DEPTH];
@@ -122,7 +124,8 @@ static kiln_status fail_with_chain(expansion *state, const char *name, const cha
 {
     const kn_scanner *place = &state->line.place;
     const char *start = place->at + strcspn(place->at, "\"<\r\n");
-    kn_set_error("%s:%" PRIu64 ":%td: \"%s\" %s", place->name, place->line_number, start - place->line + 2, name,
+    start = *start == '"' || *start == '<' ? start + 1 : place->at;
+    kn_set_error("%s:%" PRIu64 ":%td: \"%s\" %s", place->name, place->line_number, start - place->line + 1, name,
                  cause);
     for (size_t i = state->depth - 1; i-- > 0;)
         kn_set_error("%s\n  included from %s:%" PRIu64, kiln_last_error(), state->stack[i].path,
@@ -200,31 +203,10 @@ static kiln_status include_found(expansion *state, const char *included, const c
     return status;
 }
 
-static bool is_file(const kn_bytes *path)
-{
-    uint64_t size = 0;
-    return !path->failed && kn_file_size(path->data, &size) == 0;
-}
-
-static void print_beside(kn_bytes *out, const char *neighbour, const char *name)
-{
-    kn_bytes_print(out, "%.*s%s", kn_path_is_absolute(name) ? 0 : (int)(kn_path_name(neighbour) - neighbour), neighbour,
-                   name);
-}
-
-/* The caller frees the data of `path` and of `name`, and checks that they are whole. */
-static bool search(kn_bytes *path, kn_bytes *name, expansion *state, const char *included)
+static kn_cl_search search_from(expansion *state, kn_bytes *probed)
 {
     const open_file *parent = current(state);
-    print_beside(path, parent->path, included);
-    bool found = (parent->file->path || kn_path_is_absolute(included)) && is_file(path);
-    print_beside(name, found ? parent->name : "", included);
-    for (const char *const *dir = state->origin->include_dirs; !found && dir && *dir; dir++) {
-        path->size = 0;
-        kn_bytes_print(path, "%s/%s", *dir, included);
-        found = is_file(path);
-    }
-    return found;
+    return (kn_cl_search){parent->file->path ? parent->path : NULL, state->origin->include_dirs, probed};
 }
 
 static kiln_status include(expansion *state, const char *included)
@@ -233,11 +215,13 @@ static kiln_status include(expansion *state, const char *included)
     parent->lines_differ = true;
     kn_bytes path = {0};
     kn_bytes name = {0};
-    bool found = search(&path, &name, state, included);
+    const kn_cl_search search = search_from(state, NULL);
+    kn_cl_found found = kn_cl_find_file(&path, &search, included);
+    kn_cl_print_beside(&name, found == KN_CL_FOUND_BESIDE ? parent->name : "", included);
     kiln_status status = kn_bytes_status(path.failed ? &path : &name);
     if (status == KILN_OK)
-        status = found ? include_found(state, included, path.data, name.data)
-                       : fail_if_reached(state, included, "was not found");
+        status = found != KN_CL_NOT_FOUND ? include_found(state, included, path.data, name.data)
+                                          : fail_if_reached(state, included, "was not found");
     if (status == KILN_OK && current(state) == parent)
         mark_next_line(state);
     free(path.data);
@@ -245,42 +229,65 @@ static kiln_status include(expansion *state, const char *included)
     return status;
 }
 
-/* If a file's name in quotes or brackets starts here, in the line's code, ends it with a NUL and gives it. */
-static char *cut_name(kn_cl_line *line, const char *at)
+static kiln_status refuse_line(expansion *state, const char *name, const char *cause)
 {
-    if (!at || (*at != '"' && *at != '<'))
-        return NULL;
-    char *name = line->code.data + (at - line->code.data) + 1;
-    char *end = strchr(name, *at == '"' ? '"' : '>');
-    if (end)
-        *end = '\0';
-    return end ? name : NULL;
+    current(state)->lines_differ = true;
+    KILN_TRY(fail_if_reached(state, name, cause));
+    mark_next_line(state);
+    return KILN_OK;
 }
 
-/* Writes the line with the answer to each __has_include("name"), since a driver would look in other folders. */
-static kiln_status answer_has_include(expansion *state)
+/* NOLINTBEGIN(misc-no-recursion): a computed include may hold another, at most MAX_DEPTH deep. */
+static kiln_status expand_down_to(expansion *state, size_t depth);
+
+/* Each file stands in a branch of its own, and the compiler takes the one that its definitions name. */
+static kiln_status include_each(expansion *state, const kn_cl_candidates *candidates)
 {
-    static const char question[] = "__has_include";
+    const kn_scanner place = state->line.place;
+    size_t depth = state->depth;
     kn_bytes *text = &state->source->text;
-    const char *rest = state->line.code.data;
-    for (const char *at = strstr(rest, question); at; at = strstr(at, question)) {
-        const char *start = at;
-        at += strlen(question);
-        char *included = cut_name(&state->line, at + strspn(at, " \t("));
-        if (!included)
-            continue;
-        kn_bytes path = {0};
-        kn_bytes name = {0};
-        kn_bytes_print(text, "%.*s(%d", (int)(start - rest), rest, search(&path, &name, state, included));
-        free(path.data);
-        free(name.data);
-        KILN_TRY(kn_bytes_status(&path));
-        at = rest = included + strlen(included) + 1;
+    for (size_t i = 0; i < candidates->count; i++) {
+        kn_bytes_print(text, "#%s %s\n", i > 0 ? "elif" : "if", candidates->at[i].condition.data);
+        open_branch(state, NULL, false);
+        KILN_TRY(include(state, candidates->at[i].name));
+        KILN_TRY(expand_down_to(state, depth));
+        kn_cl_branch_close(&state->branches);
+        state->line.place = place;
     }
-    kn_bytes_print(text, "%s", rest);
-    for (const char *at = state->line.text.data; (at = strchr(at, '\n')); at++)
-        kn_bytes_append(text, "\n", 1);
     return KILN_OK;
+}
+
+/* A lone file comes after its test, so that what its guards define stays known. */
+static kiln_status include_candidates(expansion *state, const kn_cl_candidates *candidates, const char *written)
+{
+    kn_bytes *text = &state->source->text;
+    if (candidates->count == 1)
+        kn_bytes_print(text, "#if %s\n", candidates->at[0].condition.data);
+    else
+        KILN_TRY(include_each(state, candidates));
+    kn_bytes_print(text, "#else\n");
+    mark_next_line(state);
+    leave_error(state, written,
+                "does not name the file that it did when the includes were expanded; give the expansion and the build "
+                "the same defines");
+    kn_bytes_print(text, "#endif\n");
+    if (candidates->count == 1)
+        return include(state, candidates->at[0].name);
+    mark_next_line(state);
+    return KILN_OK;
+}
+
+static kiln_status include_computed(expansion *state, const char *code)
+{
+    char *written = kn_format("%s", code);
+    if (!written)
+        return KILN_ERR_OUT_OF_MEMORY;
+    kn_cl_candidates candidates;
+    const char *fault = kn_cl_candidates_find(&candidates, state->definitions, written, &state->branches);
+    kiln_status status = fault ? refuse_line(state, written, fault) : include_candidates(state, &candidates, written);
+    kn_cl_candidates_release(&candidates);
+    free(written);
+    return status;
 }
 
 /* Leaves the scanner before the line that ends the branch. */
@@ -302,11 +309,13 @@ static kiln_status expand_line(expansion *state)
 {
     kn_cl_line *line = &state->line;
     kn_cl_branches *branches = &state->branches;
-    const open_file *opened = current(state);
-    /* An include that a macro names is left to the compiler. */
-    const char *included = cut_name(line, kn_cl_directive(line, "include"));
-    if (included)
-        return include(state, included);
+    open_file *opened = current(state);
+    const char *operand = kn_cl_directive(line, "include");
+    const char *included = kn_cl_cut_name(line, operand);
+    if (operand)
+        return included ? include(state, included) : include_computed(state, operand);
+    if (kn_cl_file_directive(line))
+        return refuse_line(state, kn_cl_file_directive(line), "is not OpenCL C, and is not expanded; use #include");
     if (kn_cl_is_pragma_once(line)) {
         kn_bytes_print(&state->source->text, "#define %s\n", opened->file->once);
         kn_cl_note_define(branches, opened->file->once);
@@ -317,10 +326,15 @@ static kiln_status expand_line(expansion *state)
         kn_cl_note_define(branches, kn_cl_directive(line, "define"));
     if (kn_cl_directive(line, "undef"))
         kn_cl_note_undef(branches, kn_cl_directive(line, "undef"));
+    const kn_cl_search search = search_from(state, &state->source->probed);
     if ((kn_cl_directive(line, "if") || kn_cl_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
-        KILN_TRY(answer_has_include(state));
+        KILN_TRY(kn_cl_answer_has_include(&state->source->text, line, &search));
     else
         kn_bytes_append(&state->source->text, line->text.data, line->text.size);
+    if (kn_cl_definitions_follow(state->definitions, &state->source->text, line, branches)) {
+        opened->lines_differ = true;
+        mark_next_line(state);
+    }
 
     bool inside = kn_cl_branch_depth(branches) > opened->outer_conditionals;
     bool starts_next = inside && kn_cl_starts_next_branch(line);
@@ -344,33 +358,42 @@ static void end_file(expansion *state)
         mark_next_line(state);
 }
 
-static kiln_status expand_all(expansion *state)
+static kiln_status expand_down_to(expansion *state, size_t depth)
 {
-    const kn_cl_origin *origin = state->origin;
-    const char *path = origin->text ? origin->name : origin->path;
-    known_file *first = NULL;
-    KILN_TRY(learn_file(state, &first, path, origin->text));
-    begin_once(state, first);
-    KILN_TRY(push(state, first, path, origin->name));
-    while (state->depth > 0) {
+    while (state->depth > depth) {
         if (kn_cl_line_read(&state->line, &current(state)->scanner))
             KILN_TRY(expand_line(state));
         else
             end_file(state);
     }
+    return KILN_OK;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static kiln_status expand_all(expansion *state)
+{
+    const kn_cl_origin *origin = state->origin;
+    const char *path = origin->text ? origin->name : origin->path;
+    known_file *first = NULL;
+    KILN_TRY(kn_cl_definitions_start(state->definitions, origin->defines));
+    KILN_TRY(learn_file(state, &first, path, origin->text));
+    begin_once(state, first);
+    KILN_TRY(push(state, first, path, origin->name));
+    KILN_TRY(expand_down_to(state, 0));
     KILN_TRY(kn_cl_line_release(&state->line));
     KILN_TRY(kn_cl_branches_status(&state->branches));
     KILN_TRY(kn_bytes_status(&state->source->files));
+    KILN_TRY(kn_bytes_status(&state->source->probed));
     return kn_bytes_status(&state->source->text);
 }
 
-kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin)
+static kiln_status run_pass(kn_cl_source *source, const kn_cl_origin *origin, kn_cl_definitions *definitions)
 {
-    *source = (kn_cl_source){0};
     expansion *state = NULL;
     KILN_TRY(KN_NEW(state, 1));
     state->source = source;
     state->origin = origin;
+    state->definitions = definitions;
     kiln_status status = expand_all(state);
     while (state->depth > 0)
         pop(state);
@@ -384,9 +407,23 @@ kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin
     return status;
 }
 
+kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin)
+{
+    *source = (kn_cl_source){0};
+    kn_cl_definitions definitions = {0};
+    kiln_status status = run_pass(source, origin, &definitions);
+    while (status == KILN_OK && definitions.needs_another_pass) {
+        kn_cl_source_release(source);
+        status = run_pass(source, origin, &definitions);
+    }
+    KILN_TRY(kn_cl_symbols_release(&definitions.symbols));
+    return status;
+}
+
 void kn_cl_source_release(kn_cl_source *source)
 {
     free(source->text.data);
     free(source->files.data);
+    free(source->probed.data);
     *source = (kn_cl_source){0};
 }

@@ -7,6 +7,8 @@
 typedef struct kn_cl_source {
     kn_bytes text;  /* #line directives give each line its file */
     kn_bytes files; /* the path of each file that was read, each ending with a NUL */
+    /* This has the same form, for each file that __has_include found, and each folder where it found none. */
+    kn_bytes probed;
 } kn_cl_source;
 
 typedef struct kn_cl_origin {
@@ -16,6 +18,7 @@ typedef struct kn_cl_origin {
      * every file goes by its path. */
     const char *name;
     const char *const *include_dirs; /* searched after the including file's own folder; ends with NULL */
+    const char *const *defines;      /* for the includes that macros name; NULL, or ends with NULL */
 } kn_cl_origin;
 
 /* Release the source whether or not this succeeds. */

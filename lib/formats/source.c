@@ -22,6 +22,7 @@ static kiln_status expand(kiln_source **source, kn_cl_origin origin, const kiln_
     kiln_source_params resolved = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(kn_take_params("read source", &resolved, params));
     origin.include_dirs = resolved.include_dirs;
+    origin.defines = resolved.defines;
     kn_cl_source expanded;
     kiln_status status = kn_cl_source_expand(&expanded, &origin);
     if (status == KILN_OK)

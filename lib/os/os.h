@@ -65,6 +65,9 @@ bool kn_is_forked_child(void);
 /* NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);
 
+/* Gives each variable as NAME=VALUE. */
+void kn_env_visit(void (*visit)(void *user, const char *setting), void *user);
+
 /* strtod, correctly rounded on every system. */
 double kn_strtod(const char *text);
 

@@ -9,6 +9,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron())
+#else
+extern char **environ;
+#endif
+
 void kn_mutex_init(kn_mutex *mutex)
 {
     pthread_mutex_init(mutex, NULL);
@@ -126,6 +133,12 @@ const char *kn_env(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
+}
+
+void kn_env_visit(void (*visit)(void *user, const char *setting), void *user)
+{
+    for (char *const *setting = environ; setting && *setting; setting++)
+        visit(user, *setting);
 }
 
 double kn_strtod(const char *text)

@@ -49,6 +49,20 @@ const char *kn_env(const char *name)
     return text;
 }
 
+void kn_env_visit(void (*visit)(void *user, const char *setting), void *user)
+{
+    wchar_t *block = GetEnvironmentStringsW();
+    if (!block)
+        return;
+    for (const wchar_t *wide = block; *wide; wide += wcslen(wide) + 1) {
+        char *setting = kn_narrow(wide);
+        if (setting)
+            visit(user, setting);
+        free(setting);
+    }
+    FreeEnvironmentStringsW(block);
+}
+
 /* For a process started with a bare environment. The shell's library is heavy, so it is loaded only then. */
 static const char *ask_the_shell(void)
 {

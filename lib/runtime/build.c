@@ -1,6 +1,7 @@
 /* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
 #include "runtime/bundles.h"
 #include "runtime/program.h"
+#include "runtime/spirv.h"
 
 typedef enum origin {
     FROM_BUNDLE,
@@ -30,10 +31,10 @@ static kiln_status load_from_cache(kiln_program *program, const char *options)
 {
     kiln_context *context = program->context;
     kn_bytes entry;
-    kiln_status status = kn_cache_load(&context->cache, &entry, &program->key);
+    kiln_status status = kn_cache_load(&context->cache, &entry, &program->cache_key);
     if (status == KILN_OK)
-        status = kn_executable_load(&program->executable, context, &program->key, (kn_span){entry.data, entry.size},
-                                    options);
+        status = kn_executable_load(&program->executable, context, &program->cache_key,
+                                    (kn_span){entry.data, entry.size}, options);
     free(entry.data);
     if (status == KILN_OK)
         return KILN_OK;
@@ -45,7 +46,7 @@ static kiln_status load_from_cache(kiln_program *program, const char *options)
 static void store_entry(const kiln_program *program, kiln_status encoded, const kn_bytes *entry)
 {
     const kiln_context *context = program->context;
-    if (encoded != KILN_OK || kn_cache_store(&context->cache, &program->key, entry) != KILN_OK)
+    if (encoded != KILN_OK || kn_cache_store_as(&context->cache, &program->cache_key, entry, &program->key) != KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
 }
 
@@ -100,6 +101,8 @@ static void store_in_time(build *state)
 static kiln_status use_item(build *state, const kn_item *item)
 {
     kiln_program *program = state->program;
+    if (kn_item_is_spirv(item))
+        KILN_TRY(kn_spirv_check_source(state->recipe, &program->context->device));
     const kn_guard *guard = &program->context->guard;
     kn_hash subject = kn_guard_subject(guard, "item", item->record.bytes, item->record.size);
     kn_hash_add(&subject, program->key.bytes, KN_HASH_BYTES);
@@ -192,6 +195,9 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
     kiln_context *context = program->context;
     const kn_guard *guard = &context->guard;
     double start = kn_now();
+    kn_recipe_release(&program->recipe);
+    KILN_TRY(kn_recipe_copy(&program->recipe, recipe));
+    program->cache_key = kn_cache_key(&context->cache, &program->key, recipe, &context->device);
     kn_hash subject = subject_of(program);
     build state = {.program = program, .recipe = recipe, .in_background = in_background, .from = FROM_BUNDLE};
     kn_verdict_recall(guard, &subject, &state.verdict);

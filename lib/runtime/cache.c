@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "formats/entry.h"
+#include "runtime/build_variables.h"
+#include "runtime/spirv.h"
 
 #include <errno.h>
 
@@ -18,6 +20,22 @@ kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params)
 bool kn_cache_is_on(const kn_cache *cache)
 {
     return cache->dir || cache->load;
+}
+
+kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn_recipe *recipe,
+                     const kn_device *device)
+{
+    kn_hash key = *program_key;
+    /* The device's identity has the variables as they were at opening, but some drivers read them at each build. */
+    kn_hash_add_build_variables(&key, device->info.platform);
+    /* No key covers a header that a variable adds, so such an entry gets one that is never asked for again. */
+    if (kn_build_variables_have(device->info.platform, "-include") ||
+        kn_build_variables_have(device->info.platform, "-imacros"))
+        kn_hash_add(&key, (const double[]){kn_now(), (double)kn_process_id()}, 2 * sizeof(double));
+    /* Under the program's own key, release 1.0 may have stored what it made of such a source's SPIR-V. */
+    if (kn_cache_is_on(cache) && kn_takes_spirv(device) && kn_spirv_check_source(recipe, NULL) != KILN_OK)
+        kn_hash_add_text(&key, "from source");
+    return key;
 }
 
 /* An entry is machine code, so whoever can write the folder can run code in this process. The caller frees the path. */
@@ -81,5 +99,21 @@ kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_b
         kn_file_status(kn_file_replace(path, &(kn_span){entry->data, entry->size}, 1, false), "write", path);
     free(path);
     kn_cache_trim(cache->dir, KN_ENTRY_SUFFIX, cache->limit);
+    return status;
+}
+
+kiln_status kn_cache_store_as(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry,
+                              const kn_hash *program_key)
+{
+    if (kn_hash_equal(key, program_key))
+        return kn_cache_store(cache, key, entry);
+    kn_entry parts;
+    KILN_TRY(kn_entry_decode(&parts, program_key, entry->data, entry->size));
+    parts.key = *key;
+    kn_bytes renamed = {0};
+    kiln_status status = kn_entry_encode(&renamed, &parts);
+    if (status == KILN_OK)
+        status = kn_cache_store(cache, key, &renamed);
+    free(renamed.data);
     return status;
 }

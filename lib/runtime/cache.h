@@ -3,8 +3,8 @@
 #ifndef KN_RUNTIME_CACHE_H
 #define KN_RUNTIME_CACHE_H
 
-#include "base/hash.h"
-#include "base/memory.h"
+#include "runtime/device.h"
+#include "runtime/recipe.h"
 
 #include <kiln/context.h>
 
@@ -23,10 +23,18 @@ typedef struct kn_cache {
 kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params);
 bool kn_cache_is_on(const kn_cache *cache);
 
+/* The key of a program's entry. For most programs it is their own. */
+kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn_recipe *recipe,
+                     const kn_device *device);
+
 /* The caller frees entry->data in any case. The message says why it missed; KILN_ERR_NOT_READY is an entry that is
  * simply not there. */
 kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key);
 kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry);
+
+/* The same for an entry that was encoded with `program_key`, which may differ. */
+kiln_status kn_cache_store_as(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry,
+                              const kn_hash *program_key);
 
 /* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. An
  * entry is a file named by a hash and the suffix. */

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "runtime/build_variables.h"
 
 #include <string.h>
 
@@ -73,6 +74,7 @@ static kiln_status query_strings(kn_device *device)
     char build[64];
     if (*kn_system_build(build, sizeof build))
         kn_hash_add_text(&device->identity, build);
+    kn_hash_add_build_variables(&device->identity, device->strings[PLATFORM_NAME]);
     device->info.name = device->strings[NAME];
     device->info.vendor = device->strings[VENDOR];
     device->info.platform = device->strings[PLATFORM_NAME];

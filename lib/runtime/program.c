@@ -210,6 +210,7 @@ static void destroy(kiln_program *program, bool store)
     kn_marker_clear(&program->marker);
     kn_executable_release(&program->executable, program->context);
     kn_mutex_destroy(&program->build_lock);
+    kn_recipe_release(&program->recipe);
     free(program->name);
     free(program->failure_message);
     free(program);

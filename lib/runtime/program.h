@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_PROGRAM_H
 #define KN_RUNTIME_PROGRAM_H
 
+#include "formats/cl_range_reads.h"
 #include "runtime/context.h"
 #include "runtime/recipe.h"
 #include "runtime/signature.h"
@@ -17,6 +18,9 @@ struct kiln_kernel {
     size_t required_group[3]; /* zeros if the kernel takes any */
     cl_ulong own_local_bytes; /* besides those of its arguments */
     kn_mutex lock;            /* makes setting the arguments and enqueueing one step */
+    /* The first sliced launch fills these in, under the program's build_lock. */
+    bool knows_range_reads;
+    kn_cl_range_reads range_reads;
 };
 
 /* A program as the driver has built it. */
@@ -35,6 +39,8 @@ struct kiln_program {
     kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
     kn_executable executable; /* fixed once the program is ready */
     kn_marker marker;
+    kn_hash cache_key;
+    kn_recipe recipe; /* It is kept for sliced launches, which read the source. */
 
     /* Under the context's lock. */
     uint64_t holders;

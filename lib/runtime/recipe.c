@@ -1,9 +1,13 @@
 #include "runtime/recipe.h"
 
-#include "formats/cl_lines.h"
+#include "formats/cl_defines.h"
+#include "formats/cl_options.h"
+#include "formats/cl_unexpanded.h"
 #include "os/os.h"
 
-#define BLANKS " \t\r\n"
+enum {
+    REMEMBERED_TEXTS = 64
+};
 
 typedef struct define {
     const char *text; /* NAME, NAME=VALUE or NAME(ARGUMENTS)=VALUE */
@@ -11,62 +15,29 @@ typedef struct define {
     size_t order;
 } define;
 
-size_t kn_option_length(const char *text)
-{
-    size_t length = 0;
-    for (bool quoted = false; text[length] && (quoted || !strchr(BLANKS, text[length])); length++)
-        quoted ^= text[length] == '"';
-    return length;
-}
-
 static size_t name_length(const define *macro)
 {
     return kn_identifier_length(macro->text);
 }
 
-static size_t head_length(const define *macro)
-{
-    const char *equals = memchr(macro->text, '=', macro->length);
-    return equals ? (size_t)(equals - macro->text) : macro->length;
-}
-
-/* A value must not reach past its own line. */
 static kiln_status add_define(kn_bytes *defines, const char *text, size_t length)
 {
-    const define macro = {text, length, defines->size};
-    size_t name = name_length(&macro);
-    if (name == 0 || (name != head_length(&macro) && text[name] != '('))
-        return KN_INVALID("get program: the define \"%.*s\" is not NAME or NAME=VALUE", (int)length, text);
-    size_t end = length;
-    while (strchr(" \t", text[end - 1]))
-        end--;
-    bool spills = text[end - 1] == '\\' || (end >= 3 && strncmp(text + end - 3, "?\?/", 3) == 0);
-    for (size_t i = 0; i < length; i++)
-        spills |= text[i] == '\n' || text[i] == '\r' || (text[i] == '/' && i + 1 < length && text[i + 1] == '*');
-    if (spills)
-        return KN_INVALID("get program: the value of %.*s has a line end, a comment or a last backslash", (int)name,
-                          text);
-    kn_bytes_append(defines, &macro, sizeof macro);
-    return KILN_OK;
+    KILN_TRY(kn_cl_define_check("get program", text, length));
+    kn_bytes_append(defines, &(define){text, length, defines->size}, sizeof(define));
+    return kn_cl_refuse_file_questions(text, length);
 }
 
 /* A -D with quotes in it stays an option, since drivers differ on what they mean. */
 static kiln_status sort_options(kn_bytes *defines, kn_bytes *others, const char *options)
 {
-    for (const char *at = options + strspn(options, BLANKS); *at; at += strspn(at, BLANKS)) {
-        size_t length = kn_option_length(at);
-        if (strncmp(at, "-I", 2) == 0)
-            return KN_INVALID("get program: the options have -I, whose files the cache could not follow; give the "
-                              "folder to kiln-embed or kiln_source_load");
-        const char *macro = strncmp(at, "-D", 2) == 0 ? at + 2 + strspn(at + 2, BLANKS) : NULL;
-        size_t macro_length = macro ? kn_option_length(macro) : 0;
-        if (macro && strcspn(macro, "\"'") >= macro_length) {
-            KILN_TRY(add_define(defines, macro, macro_length));
-            at = macro + macro_length;
-        } else {
-            kn_bytes_print(others, "%s%.*s", others->size ? " " : "", (int)length, at);
-            at += length;
+    for (kn_cl_option option; kn_cl_option_next(&option, &options);) {
+        if (option.is_define && strcspn(option.text, "\"'") >= option.length) {
+            KILN_TRY(add_define(defines, option.text, option.length));
+            continue;
         }
+        KILN_TRY(kn_cl_refuse_file_option(&option));
+        const char *flag = !option.is_define ? "" : option.text[-1] == 'D' ? "-D" : "-D ";
+        kn_bytes_print(others, "%s%s%.*s", others->size ? " " : "", flag, (int)option.length, option.text);
     }
     return KILN_OK;
 }
@@ -90,10 +61,9 @@ static void print_defines(kn_bytes *out, const define *macros, size_t count, boo
     for (const define *macro = macros; macro < macros + count; macro++) {
         if (macro + 1 < macros + count && compare_names(macro, macro + 1) == 0)
             continue;
-        size_t head = head_length(macro);
-        bool has_value = head < macro->length;
-        kn_bytes_print(out, as_source ? "#define %.*s %.*s\n" : " -D%.*s=%.*s", (int)head, macro->text,
-                       has_value ? (int)(macro->length - head - 1) : 1, has_value ? macro->text + head + 1 : "1");
+        kn_bytes_print(out, as_source ? "#define " : " -D");
+        kn_cl_define_print(out, macro->text, macro->length, as_source ? ' ' : '=');
+        kn_bytes_append(out, "\n", as_source);
     }
 }
 
@@ -150,6 +120,29 @@ void kn_hash_add_source(kn_hash *hash, const kiln_source *source)
     kn_hash_add(hash, unhashed, (size_t)(end - unhashed));
 }
 
+/* A text that would have a driver open a file is changed first. So it has a key of its own, and a binary that a driver
+ * once made with such a file is not found. */
+static kiln_status hash_text(kn_recipe *recipe)
+{
+    /* The check takes a few times as long as the hash, and an application may ask for one program at every launch. */
+    static KN_THREAD_LOCAL kn_hash harmless[REMEMBERED_TEXTS];
+    kn_hash_add_source(&recipe->content, &recipe->source);
+    kn_hash *remembered = &harmless[recipe->content.bytes[0] % REMEMBERED_TEXTS];
+    if (kn_hash_equal(remembered, &recipe->content))
+        return KILN_OK;
+    kn_bytes *blocked = &recipe->kept_source;
+    KILN_TRY(kn_cl_block_files(blocked, recipe->source.text, recipe->source.length));
+    if (!blocked->data) {
+        *remembered = recipe->content;
+        return KILN_OK;
+    }
+    recipe->source = (kiln_source){recipe->source.name, blocked->data, blocked->size};
+    recipe->static_source = false;
+    recipe->content = (kn_hash){0};
+    kn_hash_add_source(&recipe->content, &recipe->source);
+    return KILN_OK;
+}
+
 kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const kiln_program_params *params)
 {
     *recipe = (kn_recipe){0};
@@ -163,6 +156,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     recipe->trust_value_sizes = resolved.trust_value_sizes;
     recipe->small_ranges = resolved.small_ranges;
     recipe->no_wait = resolved.no_wait;
+    recipe->static_source = resolved.static_source;
     memcpy(recipe->group, resolved.group, sizeof recipe->group);
 
     kn_bytes defines = {0};
@@ -171,7 +165,7 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
     free(defines.data);
     free(others.data);
     KILN_TRY(status);
-    kn_hash_add_source(&recipe->content, &recipe->source);
+    KILN_TRY(hash_text(recipe));
     kn_hash_add_text(&recipe->content, recipe->defines);
     kn_hash_add_text(&recipe->content, recipe->options);
     return KILN_OK;
@@ -179,12 +173,29 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
 
 kiln_status kn_recipe_keep(kn_recipe *recipe)
 {
-    kn_bytes *kept = &recipe->kept_source;
-    kn_bytes_append(kept, recipe->source.text, recipe->source.length);
-    kn_bytes_print(kept, "%s", recipe->source.name);
-    KILN_TRY(kn_bytes_status(kept));
-    recipe->source = (kiln_source){kept->data + recipe->source.length, kept->data, recipe->source.length};
+    kn_bytes kept = {0};
+    size_t length = recipe->static_source ? 0 : recipe->source.length;
+    kn_bytes_reserve(&kept, (uint64_t)length + strlen(recipe->source.name));
+    kn_bytes_append(&kept, recipe->source.text, length);
+    kn_bytes_print(&kept, "%s", recipe->source.name);
+    free(recipe->kept_source.data);
+    recipe->kept_source = kept;
+    KILN_TRY(kn_bytes_status(&kept));
+    recipe->source.name = kept.data + length;
+    recipe->source.text = recipe->static_source ? recipe->source.text : kept.data;
     return KILN_OK;
+}
+
+kiln_status kn_recipe_copy(kn_recipe *copy, const kn_recipe *recipe)
+{
+    *copy = *recipe;
+    copy->strings = copy->kept_source = (kn_bytes){0};
+    kn_bytes_append(&copy->strings, recipe->strings.data, recipe->strings.size);
+    KILN_TRY(kn_bytes_status(&copy->strings));
+    copy->defines = copy->strings.data;
+    copy->options = copy->defines + (recipe->options - recipe->defines);
+    copy->summary = copy->defines + (recipe->summary - recipe->defines);
+    return kn_recipe_keep(copy);
 }
 
 void kn_recipe_release(kn_recipe *recipe)
@@ -200,8 +211,43 @@ const char *kn_recipe_label(const kn_recipe *recipe)
     return kn_path_is_absolute(name) ? kn_path_name(name) : name;
 }
 
+/* Calls `print` with what would follow #define, for each define that stayed among the options. */
+static void print_quoted_defines(kn_bytes *text, const kn_recipe *recipe, void (*print)(kn_bytes *, const char *))
+{
+    kn_bytes definition = {0};
+    const char *options = recipe->options;
+    for (kn_cl_option option; kn_cl_option_next(&option, &options);) {
+        definition.size = 0;
+        kn_cl_define_print(&definition, option.text, option.length, ' ');
+        if (option.is_define && !definition.failed)
+            print(text, definition.data + strspn(definition.data, "\"'"));
+    }
+    text->failed |= definition.failed;
+    free(definition.data);
+}
+
+/* Where a driver keeps the quotes, the value is only a string. So the reading without them covers every driver. */
+static void print_without_quotes(kn_bytes *text, const char *definition)
+{
+    kn_bytes_print(text, "#define ");
+    for (; *definition; definition++)
+        kn_bytes_append(text, definition, !strchr("\"'\\\r\n", *definition));
+    kn_bytes_append(text, "\n", 1);
+}
+
+void kn_recipe_print_with_options(kn_bytes *text, const kn_recipe *recipe)
+{
+    print_quoted_defines(text, recipe, print_without_quotes);
+    kn_recipe_print(text, recipe);
+}
+
 void kn_recipe_print(kn_bytes *text, const kn_recipe *recipe)
 {
+    if (kn_text_has(recipe->source.text, recipe->source.length, KN_CL_FINGERPRINT_PREFIX)) {
+        print_quoted_defines(text, recipe, kn_cl_fingerprint_print);
+        for (const char *line = recipe->defines; *line; line = strchr(line, '\n') + 1)
+            kn_cl_fingerprint_print(text, line + strlen("#define "));
+    }
     kn_bytes_print(text, "%s#line 1 ", recipe->defines);
     kn_cl_print_string(text, recipe->source.name);
     kn_bytes_append(text, "\n", 1);

@@ -16,6 +16,7 @@ typedef struct kn_recipe {
     bool trust_value_sizes;
     bool small_ranges;
     bool no_wait;
+    bool static_source;
     kn_hash content; /* of the text, the defines and the options */
     kn_bytes strings;
     kn_bytes kept_source;
@@ -26,19 +27,22 @@ kiln_status kn_recipe_make(kn_recipe *recipe, const kiln_source *source, const k
 kiln_status kn_recipe_keep(kn_recipe *recipe);
 void kn_recipe_release(kn_recipe *recipe);
 
+/* The copy has a text of its own, unless the source is static. Release it whether or not this succeeds. */
+kiln_status kn_recipe_copy(kn_recipe *copy, const kn_recipe *recipe);
+
 /* Its name for a bundle, which must not show where it was built. */
 const char *kn_recipe_label(const kn_recipe *recipe);
 
 /* Appends what a compiler is to read. */
 void kn_recipe_print(kn_bytes *text, const kn_recipe *recipe);
 
+/* The same, after the defines that stayed among the options. This is for Kiln's own reading of the program. */
+void kn_recipe_print_with_options(kn_bytes *text, const kn_recipe *recipe);
+
 /* Of a binary for the device that has this identity. That of SPIR-V is recipe->content. */
 kn_hash kn_recipe_key(const kn_recipe *recipe, const kn_hash *device, bool trust_value_sizes);
 
 /* Leaves out the names of the files, so that it does not matter where they were, or how their paths were spelt. */
 void kn_hash_add_source(kn_hash *hash, const kiln_source *source);
-
-/* The length of the option that the text starts with. Quotes keep blanks within one. */
-size_t kn_option_length(const char *text);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/spirv.h"
 
-#include "base/memory.h"
+#include "formats/cl_predefined.h"
+#include "runtime/build_variables.h"
 
 #include <string.h>
 
@@ -24,6 +25,20 @@ static create_fn find_function(const kn_device *device)
 bool kn_takes_spirv(const kn_device *device)
 {
     return find_function(device) != NULL;
+}
+
+kiln_status kn_spirv_check_source(const kn_recipe *recipe, const kn_device *device)
+{
+    if (device && kn_build_variables_have(device->info.platform, ""))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "an environment variable changes how this driver builds source");
+    char macro[KN_CL_NAME_BYTES] = "";
+    kn_bytes text = {0};
+    kn_recipe_print_with_options(&text, recipe);
+    kiln_status status = text.failed ? kn_bytes_status(&text) : kn_cl_find_device_macro(macro, text.data, text.size);
+    free(text.data);
+    if (status == KILN_OK && *macro)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the source depends on %s, which may differ from device to device", macro);
+    return status;
 }
 
 kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device, cl_context context, kn_span module)

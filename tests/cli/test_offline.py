@@ -2,6 +2,7 @@
 
 import json
 import os
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ typedef struct { char tag; float4 colour; } brush;
 #endif
 kernel void answer(global int *out, brush b) { *out = ANSWER + b.tag; }
 """
+ASKS_THE_DEVICE = "kernel void answer(global int *out) { *out = __OPENCL_VERSION__; }"
 SPILLS = """
 kernel void light(global float *x)
 {
@@ -64,6 +66,58 @@ def test_spirv_falls_back_to_source_on_a_driver_without_it(spirv_only, fake_driv
     done = run_file("a.cl", "-DANSWER=9", 32, **spirv_only)
     assert done.stdout == "9 compiled\n"
     assert "which takes no SPIR-V" in done.stderr
+
+
+def plant_entry(kiln, driver):
+    """Puts a.cl in the cache under its own key, as release 1.0 did whether it came from source or from SPIR-V."""
+    kiln("compile", "a.cl", "-o", "binary.kiln", **driver)
+    entry = b"KILNPROG" + Path("binary.kiln").read_bytes().split(b"KILNPROG")[1]
+    signatures, binary = struct.unpack_from("<IQ", entry, 12)
+    Path("c").mkdir(mode=0o700)
+    Path(f"c/{entry[24:40].hex()}.program").write_bytes(entry[: 40 + binary + signatures + 16])
+
+
+def test_spirv_is_not_used_where_the_devices_macros_decide(kiln, spirv_driver, run_file):
+    Path("a.cl").write_text(ASKS_THE_DEVICE)
+    said = kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln").stderr
+    done = run_file("a.cl", KILN_BUNDLE="b.kiln", **spirv_driver)
+    assert done.stdout == "300 compiled\n"
+    assert "passed over: the source depends on __OPENCL_VERSION__" in done.stderr
+    assert "will not be used: the source depends on __OPENCL_VERSION__" in said
+
+
+def test_spirv_is_not_used_where_a_variable_changes_the_build(spirv_only, spirv_driver, run_file):
+    done = run_file("a.cl", "-DANSWER=9", 32, **spirv_only, **spirv_driver, POCL_EXTRA_BUILD_FLAGS="-DOTHER")
+    assert done.stdout == "9 compiled\n"
+
+
+def test_an_entry_that_spirv_may_have_spoilt_is_replaced_but_a_bundled_binary_stays(kiln, spirv_driver, run_file):
+    Path("a.cl").write_text(ASKS_THE_DEVICE)
+    plant_entry(kiln, spirv_driver)
+    for how in ["compiled", "loaded"]:
+        assert run_file("a.cl", KILN_CACHE_DIR="c", **spirv_driver).stdout == f"300 {how}\n"
+    kiln("cache", "verify", KILN_CACHE_DIR="c")
+    assert run_file("a.cl", KILN_BUNDLE="binary.kiln", **spirv_driver).stdout == "300 loaded\n"
+
+
+def test_other_entries_keep_their_keys_on_a_driver_with_spirv(kiln, spirv_driver, run_file):
+    Path("a.cl").write_text(ASKS_THE_DEVICE.replace("__OPENCL_VERSION__", "7"))
+    plant_entry(kiln, spirv_driver)
+    assert run_file("a.cl", KILN_CACHE_DIR="c", **spirv_driver).stdout == "7 loaded\n"
+
+
+def test_the_built_in_programs_load_from_spirv(kiln, spirv_driver):
+    assert "will not be used" not in kiln("compile", "--builtin", "--spirv", "--device", "none", "-o", "b.kiln").stderr
+    np.save("x.npy", np.zeros((2, 4), np.float32))
+    settings = {"KILN_BUNDLE": "b.kiln", "KILN_CACHE_DIR": "off", "KILN_LOG": "info", **spirv_driver}
+    assert "from SPIR-V" in kiln("run", "softmax", "x.npy", "-o", "y.npy", **settings).stderr
+    np.testing.assert_allclose(np.load("y.npy"), 0.25, rtol=1e-6)
+
+
+def test_clang_reads_no_header_of_the_current_folder(kiln):
+    Path("opencl-c-base.h").write_text("#error read from the current folder\n")
+    Path("a.cl").write_text("kernel void k(global uint *out) { out[get_global_id(0)] = UINT_MAX; }")
+    kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln")
 
 
 def check(kiln, *arguments, status=0):

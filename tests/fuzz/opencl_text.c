@@ -2,6 +2,10 @@
 #include "fuzz.h"
 
 #include "formats/build_log.h"
+#include "formats/cl_options.h"
+#include "formats/cl_predefined.h"
+#include "formats/cl_range_reads.h"
+#include "formats/cl_unexpanded.h"
 
 #include <kiln/source.h>
 
@@ -10,6 +14,7 @@ static bool expand(const kn_bytes *input, bool from_file)
 {
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
     params.include_dirs = (const char *const[]){"include", NULL};
+    params.defines = (const char *const[]){"H=\"b\"", "Q(x)=#x", NULL};
     kiln_source *source = NULL;
     memory_files_begin(input, NULL);
     kiln_status status = from_file ? kiln_source_load(&source, "dir/a", &params)
@@ -34,9 +39,51 @@ static void make_source(kn_bytes *seed, size_t index)
          "#ifndef B\n#define B\n#include \"c\"\n#endif\n", "#pragma once\n#include \"b\"\n"},
         {"#if __has_include(\"b\")\n#include \"b\"\n#elif __has_include(<z>)\n#include <z>\n#else\n#undef B\n#endif\n",
          "#if !defined(B)\r\n#def\\\r\nine B\r\n#include \"a\"\r\n#elifndef C\r\n#endif", "#ifdef B\n#endif\n"},
+        {"#ifdef A\n#undef H\n#define H <c>\n#endif\n#include H\n",
+         "#define J(a, ...) Q(a##__VA_ARGS__)\n#include J(, c)\n", "c\n"},
     };
     for (size_t i = 0; index < KN_COUNT_OF(files) && i < KN_COUNT_OF(*files); i++)
         kn_bytes_append(seed, files[index][i], strlen(files[index][i]) + 1);
+}
+
+/* No line may be left that opens a file, even where the quick test saw none. */
+static void check_blocking(const kn_bytes *input)
+{
+    kn_bytes blocked = {0};
+    kn_bytes copy = {0};
+    expect(kn_cl_block_files(&blocked, input->data, input->size) == KILN_OK);
+    const kn_bytes *text = blocked.data ? &blocked : input;
+    kn_scanner scanner = kn_cl_scan(&copy, text->data, text->size);
+    kn_cl_line line = {0};
+    while (kn_cl_line_read(&line, &scanner))
+        expect(!kn_cl_file_directive(&line));
+    expect(kn_cl_line_release(&line) == KILN_OK);
+    free(copy.data);
+    free(blocked.data);
+}
+
+/* The text of a program as the runtime gets it, and the same bytes as options. */
+static bool run_program(kn_bytes *input)
+{
+    check_blocking(input);
+    char name[KN_CL_NAME_BYTES];
+    expect(kn_cl_find_device_macro(name, input->data, input->size) == KILN_OK);
+    kn_cl_range_reads reads;
+    expect(kn_cl_find_range_reads(&reads, input->data, input->size, "k") == KILN_OK);
+    const char *options = input->data;
+    for (kn_cl_option option; kn_cl_option_next(&option, &options);)
+        kn_cl_refuse_file_option(&option);
+    return true;
+}
+
+static void make_program(kn_bytes *seed, size_t index)
+{
+    static const char *const texts[] = {
+        "#define J(a, b...) a##b #a\nint f() { J(get_, group_id)(1); }\nkernel void k() { f(); }\n",
+        "#if defined(__A) || (1 << 2) * 3u > -N ? 1 : 0\n#error\n#elifndef cl_x\nvoid k() { get_num_groups(0); "
+        "}\n#endif",
+        "%:inc\\\nlude H\n?\?=/**/import <a>\n#if __has_include(\"a\")\n#endif -D A=1 -Wp,-I", NULL};
+    pick_text(seed, texts, index);
 }
 
 static bool run_build_log(kn_bytes *input)
@@ -59,4 +106,5 @@ static void make_build_log(kn_bytes *seed, size_t index)
 }
 
 const fuzz_target fuzz_cl_source = {"cl_source", run_source, make_source};
+const fuzz_target fuzz_cl_program = {"cl_program", run_program, make_program};
 const fuzz_target fuzz_build_log = {"build_log", run_build_log, make_build_log};

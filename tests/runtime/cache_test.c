@@ -309,6 +309,31 @@ static void clearing_removes_only_kilns_files(void **state)
     assert_int_equal(kn_file_remove("cache/notes.program"), 0);
 }
 
+static void no_driver_opens_a_file_that_a_hand_filled_source_names(void **state)
+{
+    (void)state;
+    write_text("a.h", "#define ANSWER 7\n");
+    kiln_context *opened = open_for(&(start){.dir = "cache"});
+    kiln_queue *on = kiln_default_queue(opened);
+    const char *const lines[][2] = {{"\n#define H \"a.h\"\n#include H\n", "test.cl:3:"},
+                                    {"#include \"a.h\"\n", "Kiln lets no driver open a file"},
+                                    {"#if __has_include(\"a.h\")\n#endif\n", "kiln_lets_no_driver_answer"},
+                                    {"#if 0\n#include \"a.h\"\n#endif\n", NULL}};
+    for (size_t i = 0; i < KN_COUNT_OF(lines); i++) {
+        char *text = kn_format("%s%s", lines[i][0], answer_text);
+        int32_t answer = 0;
+        kiln_status status = ask(on, &answer, text, NULL);
+        if (lines[i][1])
+            assert_fails(status, KILN_ERR_BUILD_FAILED, lines[i][1]);
+        assert_int_equal(answer, lines[i][1] ? 0 : 42);
+        free(text);
+    }
+    kiln_source *source = NULL;
+    assert_fails(kiln_source_create(&source, "b.cl", "#define H \"a.h\"\n#include H\n", NULL), KILN_ERR_BAD_FORMAT,
+                 "\"a.h\" was not found");
+    kiln_close(&opened);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +347,7 @@ int main(void)
         cmocka_unit_test(after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing),
         scratch_test(past_the_cap_the_entry_unused_for_longest_goes),
         scratch_test(the_folder_is_private_and_one_that_others_can_write_is_not_used),
+        scratch_test(no_driver_opens_a_file_that_a_hand_filled_source_names),
         scratch_test(clearing_removes_only_kilns_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

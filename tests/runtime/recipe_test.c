@@ -63,6 +63,77 @@ static void a_define_stays_on_its_line(void **state)
     assert_fails(make(&content, "", "-w -I dir", NULL), KILN_ERR_INVALID_ARGUMENT, "kiln_source_load");
 }
 
+static void options_that_read_files_are_refused(void **state)
+{
+    (void)state;
+    kn_hash content;
+    const char *options[] = {"-include a.h",  "-w -isystem d",    "-imacros a.h",
+                             "@more",         "-iquote.",         "\"-Ia b\"",
+                             "--include=a.h", "-Wp,-include,a.h", "-Xclang -idirafter -Xclang d"};
+    for (size_t i = 0; i < KN_COUNT_OF(options); i++)
+        assert_fails(make(&content, "", options[i], NULL), KILN_ERR_INVALID_ARGUMENT, "the cache could not follow");
+    assert_fails(make(&content, "", "-DA=__has_include(<a>)", NULL), KILN_ERR_INVALID_ARGUMENT, "look for a file");
+    assert_fails(make(&content, "", "-DA=__has_include(\"a\")", NULL), KILN_ERR_INVALID_ARGUMENT, "look for a file");
+    assert_ok(make(&content, "", "-DA=-I -D B=\"a -I\" -cl-mad-enable -igc_opts x", NULL));
+}
+
+/* Whether the text keeps the key that release 1.0 gave it, and so reaches the driver as it is. */
+static bool is_unchanged(const char *text)
+{
+    kn_hash now;
+    kn_hash released = {0};
+    assert_ok(make(&now, text, "", NULL));
+    kn_hash_add_text(&released, text);
+    kn_hash_add_text(&released, "");
+    kn_hash_add_text(&released, "");
+    return kn_hash_equal(&now, &released);
+}
+
+static void only_text_that_would_open_a_file_gets_a_new_key(void **state)
+{
+    (void)state;
+    const char *opening[] = {"#include H",
+                             "x\r# \tinclude<a>",
+                             "#include_next <a>",
+                             "#import \"a\"",
+                             "#embed \"a\"",
+                             "%:include H",
+                             "?\?=include H",
+                             "#inc\\\nlude H",
+                             "#i\\ \r\nnclude H",
+                             "#\\\ninclude H",
+                             "#in?\?/\nclude H",
+                             "%\\\n:include H",
+                             "/* a\n*/ #/**/include H",
+                             "/* *\\\n/ #include H",
+                             "#\f\xC2\xA0include H",
+                             "#if __has_include(H)",
+                             "#elif __has_\\\ninclude_next(H)",
+                             "#define A __has_include",
+                             "#if __has_embed(H)",
+                             "'\"' /* */\n#include H"};
+    for (size_t i = 0; i < KN_COUNT_OF(opening); i++)
+        require(!is_unchanged(opening[i]), "%s reaches the driver", opening[i]);
+    const char *harmless[] = {"",
+                              "#",
+                              "// #include H",
+                              "/*\n#include H\n*/",
+                              "// \\\n#include H",
+                              "f(\"#include H\");",
+                              "#define include 1",
+                              "#included",
+                              "#if defined(__has_include) && defined __has_embed",
+                              "#ifndef __has_include\n#define __has_include(x) 0\n#endif",
+                              "/\\\n*\n#include H\n*/"};
+    for (size_t i = 0; i < KN_COUNT_OF(harmless); i++)
+        require(is_unchanged(harmless[i]), "%s was changed", harmless[i]);
+    for (int indent = 0; indent < 30; indent++) {
+        char *text = kn_format("#if %*s__has_include", indent, "");
+        assert_false(is_unchanged(text));
+        free(text);
+    }
+}
+
 static void a_log_starts_each_message_with_its_place(void **state)
 {
     (void)state;
@@ -80,6 +151,8 @@ int main(void)
         cmocka_unit_test(how_defines_are_spelt_makes_no_new_program),
         cmocka_unit_test(the_names_of_files_make_no_new_program),
         cmocka_unit_test(a_define_stays_on_its_line),
+        cmocka_unit_test(options_that_read_files_are_refused),
+        cmocka_unit_test(only_text_that_would_open_a_file_gets_a_new_key),
         cmocka_unit_test(a_log_starts_each_message_with_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,16 +7,21 @@
 
 enum {
     BYTES_PER_LINE = 20,
-    MAX_INCLUDE_DIRS = 64,
+    MAX_LISTED = 1024, /* This many folders may be given, and as many defines. */
     EXIT_USAGE = 2
 };
 
 static const char usage[] =
     "usage: kiln-embed FILE.cl -o OUT.c [--header OUT.h] [--depfile OUT.d] [--symbol NAME]\n"
-    "                  [--name TEXT] [-I DIR]...\n\n"
+    "                  [--name TEXT] [-I DIR]... [-D NAME[=VALUE]]...\n\n"
     "Expands the includes, and defines `const kiln_source NAME` (default: blur_cl for blur.cl).\n"
-    "Build errors call the file TEXT (default: its name).\n\n"
+    "Build errors call the file TEXT (default: its name). The defines are for includes that macros name.\n\n"
     "example: kiln-embed blur.cl -o blur_cl.c --header blur_cl.h\n";
+
+typedef struct word_list {
+    const char *at[MAX_LISTED + 1];
+    size_t count;
+} word_list;
 
 typedef struct request {
     const char *input;
@@ -25,8 +30,8 @@ typedef struct request {
     const char *output;
     const char *header;
     const char *depfile;
-    const char *include_dirs[MAX_INCLUDE_DIRS + 1];
-    size_t include_count;
+    word_list include_dirs;
+    word_list defines;
     char default_symbol[FILENAME_MAX];
 } request;
 
@@ -42,9 +47,10 @@ static const char **slot_for(request *job, const char *option)
         return &job->header;
     if (strcmp(option, "--depfile") == 0)
         return &job->depfile;
-    if (strcmp(option, "-I") == 0 && job->include_count < MAX_INCLUDE_DIRS)
-        return &job->include_dirs[job->include_count++];
-    return NULL;
+    word_list *list = strncmp(option, "-I", 2) == 0   ? &job->include_dirs
+                      : strncmp(option, "-D", 2) == 0 ? &job->defines
+                                                      : NULL;
+    return list && list->count < MAX_LISTED ? &list->at[list->count++] : NULL;
 }
 
 static bool is_identifier(const char *text)
@@ -66,10 +72,10 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
         const char **slot = slot_for(job, argv[i]);
-        if (slot && i + 1 < argc)
+        if (slot && argv[i][1] != '-' && argv[i][2])
+            *slot = argv[i] + 2;
+        else if (slot && i + 1 < argc)
             *slot = argv[++i];
-        else if (strncmp(argv[i], "-I", 2) == 0 && argv[i][2] && job->include_count < MAX_INCLUDE_DIRS)
-            job->include_dirs[job->include_count++] = argv[i] + 2;
         else if (argv[i][0] != '-' && !job->input)
             job->input = argv[i];
         else
@@ -126,22 +132,27 @@ static void print_for_make(kn_bytes *rule, const char *path)
     }
 }
 
+/* Prints each of the paths from the byte `first` on, between two texts. */
+static void print_paths(kn_bytes *rule, const kn_bytes *paths, size_t first, const char *before, const char *after)
+{
+    for (size_t at = first; at < paths->size; at += strlen(paths->data + at) + 1) {
+        kn_bytes_print(rule, "%s", before);
+        print_for_make(rule, paths->data + at);
+        kn_bytes_print(rule, "%s", after);
+    }
+}
+
 static kiln_status write_depfile(const request *job, const kn_cl_source *source)
 {
     kn_bytes rule = {0};
     print_for_make(&rule, job->output);
     kn_bytes_print(&rule, ":");
-    for (size_t at = 0; at < source->files.size; at += strlen(source->files.data + at) + 1) {
-        kn_bytes_print(&rule, " ");
-        print_for_make(&rule, source->files.data + at);
-    }
+    print_paths(&rule, &source->files, 0, " ", "");
+    print_paths(&rule, &source->probed, 0, " ", "");
     kn_bytes_print(&rule, "\n");
     /* With a rule of its own, a header can be removed without stopping make. */
-    for (size_t at = strlen(source->files.data) + 1; at < source->files.size;
-         at += strlen(source->files.data + at) + 1) {
-        print_for_make(&rule, source->files.data + at);
-        kn_bytes_print(&rule, ":\n");
-    }
+    print_paths(&rule, &source->files, strlen(source->files.data) + 1, "", ":\n");
+    print_paths(&rule, &source->probed, 0, "", ":\n");
     return kn_save_text(job->depfile, &rule);
 }
 
@@ -155,7 +166,8 @@ static kiln_status check_output(const char *path, const kn_cl_source *source)
 
 static kiln_status embed(const request *job, kn_cl_source *source)
 {
-    KILN_TRY(kn_cl_source_expand(source, &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs}));
+    KILN_TRY(kn_cl_source_expand(source,
+                                 &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs.at, job->defines.at}));
     KILN_TRY(check_output(job->output, source));
     KILN_TRY(check_output(job->header, source));
     KILN_TRY(check_output(job->depfile, source));

@@ -1,6 +1,8 @@
-# For a target of another folder, from a file whose name makes no symbol, with includes from a generator expression.
+# For a target of another folder, from a file whose name makes no symbol, with includes from a generator expression,
+# and one that a define names.
 target_include_directories(scale PRIVATE include)
-kiln_embed(scale "scale by.cl" SYMBOL scale_cl INCLUDE_DIRECTORIES $<TARGET_PROPERTY:scale,INCLUDE_DIRECTORIES>)
+kiln_embed(scale "scale by.cl" SYMBOL scale_cl INCLUDE_DIRECTORIES $<TARGET_PROPERTY:scale,INCLUDE_DIRECTORIES>
+  DEFINITIONS "QUOTE(name)=#name" [[NAMED="named.h"]])
 
 if(MISTAKE STREQUAL "same_symbol")
   kiln_embed(scale scale.cl)

@@ -5,6 +5,8 @@
 #include "support/options.h"
 
 #include "builtin/programs.h"
+#include "formats/cl_defines.h"
+#include "formats/cl_options.h"
 
 static const char help[] =
     "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
@@ -27,6 +29,8 @@ typedef struct request {
     cli_operands files;
     kn_bytes include_dirs;
     kn_bytes defines;
+    kn_bytes option_defines; /* This has the text of each -D in --options, with a NUL after it. */
+    kn_bytes all_defines;
     const char *group;
     const char *device;
     const char *check_for;
@@ -106,10 +110,26 @@ static int parse_request(request *job, int argc, char **argv)
     return fault ? cli_usage_error("compile", "%s", fault) : outcome;
 }
 
+/* A macro that names an include may be defined in either way. As in a build, -D wins over --options. */
+static kiln_status list_all_defines(const char *const **defines, request *job)
+{
+    kn_bytes *texts = &job->option_defines;
+    const char *options = job->params.options ? job->params.options : "";
+    for (kn_cl_option option; kn_cl_option_next(&option, &options);)
+        if (option.is_define && kn_cl_define_check("compile", option.text, option.length) == KILN_OK)
+            kn_bytes_print(texts, "%.*s%c", (int)option.length, option.text, '\0');
+    KILN_TRY(kn_bytes_status(texts));
+    for (size_t at = 0; at < texts->size; at += strlen(texts->data + at) + 1)
+        kn_bytes_append(&job->all_defines, &(const char *){texts->data + at}, sizeof(char *));
+    kn_bytes_append(&job->all_defines, job->defines.data, job->defines.size);
+    return cli_list_end(defines, &job->all_defines);
+}
+
 static kiln_status load_sources(request *job)
 {
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
+    KILN_TRY(list_all_defines(&params.defines, job));
     KILN_TRY(cli_list_end(&job->params.defines, &job->defines));
     KILN_TRY(KN_NEW(job->specs, job->files.count));
     job->sources = kn_allocate(job->files.count, sizeof(kiln_source *));
@@ -231,5 +251,7 @@ int cli_compile(int argc, char **argv)
     free(job.specs);
     free(job.include_dirs.data);
     free(job.defines.data);
+    free(job.option_defines.data);
+    free(job.all_defines.data);
     return outcome;
 }

@@ -7,6 +7,7 @@
 #include "formats/bundle.h"
 #include "formats/entry.h"
 #include "runtime/signature.h"
+#include "runtime/spirv.h"
 
 #include <inttypes.h>
 
@@ -204,6 +205,8 @@ kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
         const kn_item item = {.label = {KN_ITEM_SPIRV, kn_recipe_label(recipe), recipe->summary, "", "", 0},
                               .key = recipe->content,
                               .entry = {work.entries[i].data, work.entries[i].size}};
+        if (status == KILN_OK && kn_spirv_check_source(recipe, NULL) != KILN_OK)
+            cli_warn("the SPIR-V of %s will not be used: %s", recipe->source.name, kiln_last_error());
         if (status == KILN_OK)
             status = kn_bundle_add(bundle, &item);
         free(work.entries[i].data);

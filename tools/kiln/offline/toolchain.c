@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "formats/build_log.h"
+#include "formats/cl_options.h"
 #include "os/tool.h"
 
 enum {
@@ -11,6 +12,12 @@ enum {
     NEWEST_LLVM = 30,
     VERSION_SECONDS = 30
 };
+
+/* Clang looks for its own header of OpenCL in the current folder first. So it is told to leave that out, and the source
+ * includes it in brackets, which searches only clang's folders. */
+#define HEADER_MACRO "KILN_INCLUDE_OPENCL_HEADER"
+static const char *const clang_arguments[] = {"-cl-no-stdinc", "-Xclang", "-fdeclare-opencl-builtins",
+                                              ("-D" HEADER_MACRO)};
 
 static const struct {
     const char *name;
@@ -145,6 +152,7 @@ void cli_workshop_close(cli_workshop *shop)
 kiln_status cli_workshop_write(cli_workshop *shop, const kn_recipe *recipe, const char *extra)
 {
     kn_bytes text = {0};
+    kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n#include <opencl-c-base.h>\n#endif\n");
     kn_recipe_print(&text, recipe);
     kn_bytes_print(&text, "\n\n%s", extra);
     return kn_save_text(shop->files[0], &text);
@@ -180,8 +188,10 @@ kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *cons
         return KILN_ERR_OUT_OF_MEMORY;
     kn_bytes words = {0};
     kn_bytes_append(&words, &(const char *){shop->tools->paths[tool]}, sizeof(char *));
-    if (tool == CLI_CLANG)
+    if (tool == CLI_CLANG) {
+        kn_bytes_append(&words, clang_arguments, sizeof clang_arguments);
         kn_bytes_append(&words, &(const char *){version_macro(options)}, sizeof(char *));
+    }
     for (; *arguments; arguments++)
         kn_bytes_append(&words, arguments, sizeof *arguments);
     add_words(&words, copy);

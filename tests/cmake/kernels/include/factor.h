@@ -1,1 +1,3 @@
 #define FACTOR 5
+#include NAMED
+#include QUOTE(named.h)

@@ -1,0 +1,1 @@
+/* Only macros name this file, so embedding fails unless their definitions arrive. */
