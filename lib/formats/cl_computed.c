@@ -10,8 +10,8 @@
 
 enum {
     NAMES_A_FILE = 1,       /* This is the note of a symbol that a computed include has depended on. */
-    NAME_BUDGET = 1 << 15,  /* One name may take this many steps to expand, */
-    SOURCE_BUDGET = 1 << 24 /* and all of a source's names together this many. */
+    NAME_BUDGET = 1 << 15,  /* One name may take this many steps to expand. */
+    SOURCE_BUDGET = 1 << 24 /* All of a source's names together may take this many. */
 };
 
 typedef struct search {

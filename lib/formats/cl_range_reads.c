@@ -117,7 +117,7 @@ static bool take_definition(definition *found, kn_cl_tokens tokens, size_t *at)
 /* Moves the definitions of a name, if it still has any, to the list of those that are reached. */
 static void reach(kn_bytes *reached, const kn_bytes *all, kn_cl_symbol *name)
 {
-    while (name->note > 0) {
+    while (all->data && name->note > 0) {
         const definition *next = (const definition *)(const void *)all->data + (name->note - 1);
         kn_bytes_append(reached, next, sizeof *next);
         name->note = next->overload;

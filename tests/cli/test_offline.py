@@ -106,14 +106,6 @@ def test_other_entries_keep_their_keys_on_a_driver_with_spirv(kiln, spirv_driver
     assert run_file("a.cl", KILN_CACHE_DIR="c", **spirv_driver).stdout == "7 loaded\n"
 
 
-def test_the_built_in_programs_load_from_spirv(kiln, spirv_driver):
-    assert "will not be used" not in kiln("compile", "--builtin", "--spirv", "--device", "none", "-o", "b.kiln").stderr
-    np.save("x.npy", np.zeros((2, 4), np.float32))
-    settings = {"KILN_BUNDLE": "b.kiln", "KILN_CACHE_DIR": "off", "KILN_LOG": "info", **spirv_driver}
-    assert "from SPIR-V" in kiln("run", "softmax", "x.npy", "-o", "y.npy", **settings).stderr
-    np.testing.assert_allclose(np.load("y.npy"), 0.25, rtol=1e-6)
-
-
 def test_clang_reads_no_header_of_the_current_folder(kiln):
     Path("opencl-c-base.h").write_text("#error read from the current folder\n")
     Path("a.cl").write_text("kernel void k(global uint *out) { out[get_global_id(0)] = UINT_MAX; }")

@@ -1,7 +1,8 @@
 #include "support/programs.h"
 
+#include "builtin/programs.h"
 #include "formats/build_log.h"
-#include "runtime/recipe.h"
+#include "runtime/spirv.h"
 
 static kiln_status make(kn_hash *content, const char *text, const char *options, const char *const *defines)
 {
@@ -134,6 +135,24 @@ static void only_text_that_would_open_a_file_gets_a_new_key(void **state)
     }
 }
 
+static void every_built_in_program_may_come_from_spirv(void **state)
+{
+    (void)state;
+    kn_bytes list = {0};
+    kn_builtins_list(&list, true, KN_USUAL_GROUP);
+    kn_builtins_list(&list, false, 8);
+    kn_variant *variants = (void *)list.data;
+    assert_true(list.size > 0);
+    for (size_t i = 0; i < list.size / sizeof *variants; i++) {
+        kiln_program_spec spec = kn_variant_spec(&variants[i]);
+        kn_recipe recipe;
+        assert_ok(kn_recipe_make(&recipe, spec.source, spec.params));
+        require(kn_spirv_check_source(&recipe, NULL) == KILN_OK, "%s: %s", spec.source->name, kiln_last_error());
+        kn_recipe_release(&recipe);
+    }
+    free(list.data);
+}
+
 static void a_log_starts_each_message_with_its_place(void **state)
 {
     (void)state;
@@ -153,6 +172,7 @@ int main(void)
         cmocka_unit_test(a_define_stays_on_its_line),
         cmocka_unit_test(options_that_read_files_are_refused),
         cmocka_unit_test(only_text_that_would_open_a_file_gets_a_new_key),
+        cmocka_unit_test(every_built_in_program_may_come_from_spirv),
         cmocka_unit_test(a_log_starts_each_message_with_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
