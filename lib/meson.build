@@ -7,6 +7,7 @@ device_sources = files(
   'runtime/arguments.c',
   'runtime/buffer.c',
   'runtime/build.c',
+  'runtime/build_variables.c',
   'runtime/bundles.c',
   'runtime/cache.c',
   'runtime/cache_upkeep.c',
