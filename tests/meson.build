@@ -38,7 +38,7 @@ suites = {
     'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
-    'cli/test_released.py',
+    'cli/test_released.py', 'cli/test_cards.py', 'cli/test_racing_starts.py', 'cli/test_shortages.py',
     'runtime/faults', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
@@ -52,6 +52,7 @@ suites = {
   'offline': ['cli/test_offline.py'],
   'stress': [
     'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
+    'stress/test_starts.py',
   ],
 }
 
@@ -84,6 +85,7 @@ parts = {
   'KILN_RUN_FILE': executable('run_file', 'support/run_file.c', dependencies: kiln_dep),
   'KILN_FAKE_DRIVER': shared_module('fake_driver',
     'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/portable.c', 'fake_driver/separate_memory.c',
+    is_windows ? [] : 'fake_driver/cards.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
@@ -96,6 +98,7 @@ if not is_windows
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
     'KILN_SOFTMAX_EXAMPLE': softmax_example,
+    'KILN_STARTS': executable('starts', 'support/starts.c', dependencies: [kiln_dep, os_dependencies]),
     'KILN_TUNED': executable('tuned', 'released/tuned.c', dependencies: kiln_dep),
   }
 endif

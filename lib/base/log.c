@@ -1,7 +1,7 @@
 #include "base/log.h"
 
 #include "base/error.h"
-#include "os/os.h"
+#include "os/resources.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -29,7 +29,7 @@ void kn_log(const kn_logger *logger, kiln_log_level level, const char *format, .
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    if (to_stderr)
+    if (to_stderr && kn_stream_has_room(stderr, sizeof "kiln error: " + strlen(message)))
         fprintf(stderr, "kiln %s: %s\n", level_names[level], message);
     if (logger->callback)
         logger->callback(logger->user, level, message);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     VERSION = 1
@@ -13,10 +14,12 @@ enum {
 void kn_verdict_set(kn_verdict *verdict, kn_finding finding, const char *format, ...)
 {
     verdict->finding = finding;
+    char reason[sizeof verdict->reason];
     va_list args;
     va_start(args, format);
-    vsnprintf(verdict->reason, sizeof verdict->reason, format, args);
+    vsnprintf(reason, sizeof reason, format, args);
     va_end(args);
+    memcpy(verdict->reason, reason, strlen(reason) + 1);
     for (char *at = verdict->reason; *at; at++)
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
 }

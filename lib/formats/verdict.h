@@ -14,13 +14,15 @@ typedef enum kn_finding {
 typedef struct kn_verdict {
     kn_finding finding;
     uint32_t loop_cap;
-    uint32_t attempts; /* in a row that were unsure */
+    uint32_t attempts; /* in a row that failed */
     int64_t time;      /* of the last, in seconds since 1970 */
     kn_hash drivers;   /* the stamp of those that it holds for */
-    char reason[256];
+    char reason[640];
+    /* If this is not KILN_OK, the failure was for want of something such as memory, and the verdict is not stored. */
+    kiln_status shortage;
 } kn_verdict;
 
-/* The reason is kept to one line. */
+/* The reason is kept to one line. The arguments may include the present one. */
 void kn_verdict_set(kn_verdict *verdict, kn_finding finding, const char *format, ...) KN_PRINTF(3, 4);
 
 void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict);

@@ -1,4 +1,4 @@
-/* A child process that gets one request and gives one reply. Neither side's standard streams are involved. */
+/* A child process that gets one request and gives one reply. The parent's standard streams are not involved. */
 #ifndef KN_OS_CHILD_H
 #define KN_OS_CHILD_H
 
@@ -7,8 +7,10 @@
 typedef enum kn_child_end {
     KN_CHILD_EXITED,
     KN_CHILD_CRASHED,
-    KN_CHILD_KILLED, /* from outside, which says nothing about the child */
-    KN_CHILD_STOPPED /* because `proceed` said so */
+    KN_CHILD_KILLED,  /* from outside or by a limit, which says nothing about the child */
+    KN_CHILD_STOPPED, /* because `proceed` said so */
+    KN_CHILD_HUNG,    /* it slept or computed for all of its time */
+    KN_CHILD_STARVED  /* it waited for a processor for many times as long */
 } kn_child_end;
 
 typedef struct kn_child_io {
@@ -18,8 +20,15 @@ typedef struct kn_child_io {
     void *user;
 } kn_child_io;
 
-/* Runs the program with one argument, until it ends or is stopped. */
-int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end);
+typedef struct kn_child_report {
+    kn_child_end end;
+    char messages[8192]; /* the end of what it wrote to its standard error */
+} kn_child_report;
+
+/* Runs the program with one argument, until it ends, is stopped or has used up its seconds. Time in which it waits for
+ * a processor does not count. */
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
+                 kn_child_report *report);
 
 /* Looks for a program of Kiln's, relative to the library or program that this code is in. */
 bool kn_child_find(char *path, size_t capacity, const char *name);

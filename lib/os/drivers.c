@@ -1,6 +1,7 @@
 /* What every system needs to describe its drivers, and to tell their code from the application's. */
 #include "os/system.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void kn_stamp_file(const kn_driver_visitor *visitor, const char *path)
@@ -16,11 +17,39 @@ void kn_stamp_text(const kn_driver_visitor *visitor, const char *text)
     visitor->stamp(visitor->user, (kn_span){text, strlen(text)});
 }
 
+void kn_visit_setting(const kn_driver_visitor *visitor, const char *text)
+{
+    visitor->setting(visitor->user, (kn_span){text, strlen(text)});
+}
+
 void kn_visit_variables(const kn_driver_visitor *visitor, const char *const *names)
 {
-    for (; *names; names++) {
-        const char *value = kn_env(*names);
-        visitor->setting(visitor->user, value ? (kn_span){value, strlen(value)} : (kn_span){"", 0});
+    for (; *names; names++)
+        kn_visit_setting(visitor, kn_env(*names) ? kn_env(*names) : "");
+}
+
+/* One that is unset adds nothing, so that the list can grow and the stored verdicts keep their names. */
+void kn_visit_device_variables(const kn_driver_visitor *visitor)
+{
+    static const char *const names[] = {
+        /* NVIDIA */
+        "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+        /* AMD */
+        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROC_ENABLE_PRE_VEGA",
+        /* Intel */
+        "ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY", "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "CL_CONFIG_DEVICES",
+        /* Mesa, and the drivers that are layered on Vulkan */
+        "RUSTICL_FEATURES", "RUSTICL_DEVICE_TYPE", "DRI_PRIME", "MESA_LOADER_DRIVER_OVERRIDE", "MESA_VK_DEVICE_SELECT",
+        "VK_DRIVER_FILES", "VK_ICD_FILENAMES",
+        /* PoCL */
+        "POCL_REMOTE1_PARAMETERS", "POCL_REMOTE2_PARAMETERS", "POCL_REMOTE3_PARAMETERS"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        /* An empty CUDA_VISIBLE_DEVICES hides every card, and kn_env would take it for unset. */
+        const char *value = getenv(names[i]);
+        if (value) {
+            kn_visit_setting(visitor, names[i]);
+            kn_visit_setting(visitor, value);
+        }
     }
 }
 

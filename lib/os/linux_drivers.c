@@ -1,10 +1,16 @@
-/* The places that ocl-icd and the Khronos loader look in. */
+/* The places that ocl-icd and the Khronos loader look in, and the cards that are present. */
 #include "os/system.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
+
+enum {
+    MOST_UEVENT_BYTES = 1 << 16
+};
 
 /* The unversioned name exists only where development files are installed. */
 const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
@@ -56,13 +62,17 @@ static int by_name(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static void visit_icd_dir(const kn_driver_visitor *visitor, const char *dir)
+static void visit_icd_dir(const kn_driver_visitor *visitor, const char *dir, bool with_subfolders)
 {
     struct dirent **entries = NULL;
     int count = scandir(dir, &entries, NULL, by_name);
     for (int i = 0; i < count; i++) {
-        if (is_icd_name(entries[i]->d_name))
-            visit_icd_file(visitor, dir, entries[i]->d_name);
+        const char *name = entries[i]->d_name;
+        char path[KN_PATH_BYTES];
+        if (is_icd_name(name))
+            visit_icd_file(visitor, dir, name);
+        else if (with_subfolders && *name != '.' && snprintf(path, sizeof path, "%s/%s", dir, name) < KN_PATH_BYTES)
+            visit_icd_dir(visitor, path, false);
         free(entries[i]);
     }
     free(entries);
@@ -70,15 +80,47 @@ static void visit_icd_dir(const kn_driver_visitor *visitor, const char *dir)
 
 static void visit_vendors(const kn_driver_visitor *visitor)
 {
-    const char *dir = kn_env("OPENCL_VENDOR_PATH") ? kn_env("OPENCL_VENDOR_PATH") : "/etc/OpenCL/vendors";
+    static const char usual[] = "/etc/OpenCL/vendors";
+    char loader[KN_PATH_BYTES];
+    char own[KN_PATH_BYTES];
+    bool has_own = kn_loader_find_vendors(loader, own) && strcmp(own, usual) != 0;
+    if (has_own) {
+        visitor->loader(visitor->user, loader);
+        kn_visit_setting(visitor, own);
+        kn_stamp_file(visitor, loader);
+    }
+    const char *dir = kn_env("OPENCL_VENDOR_PATH") ? kn_env("OPENCL_VENDOR_PATH") : has_own ? own : usual;
     const char *chosen = kn_env("OCL_ICD_VENDORS");
     kn_file_facts facts;
+    /* conda's loader also looks in subfolders, one of which may be a link to the system's folder. */
     if (!chosen || (kn_file_describe(chosen, &facts) == 0 && facts.is_dir))
-        visit_icd_dir(visitor, chosen ? chosen : dir);
+        visit_icd_dir(visitor, chosen ? chosen : dir, has_own);
     else if (is_icd_name(chosen))
         visit_icd_file(visitor, strchr(chosen, '/') ? "" : dir, chosen);
     else
         visit_library(visitor, chosen);
+}
+
+/* The kernel describes each card without waking it. A container, or a user outside the group `render`, may see a card
+ * there and have no access to its node. */
+static void visit_cards(const kn_driver_visitor *visitor)
+{
+    static const char *const patterns[] = {"/sys/class/drm/renderD*/device/uevent", "/proc/driver/nvidia/gpus/*",
+                                           "/dev/dri/renderD*", "/dev/kfd", "/dev/nvidia[0-9]*", "/dev/mali[0-9]*"};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        glob_t found = {0};
+        glob(patterns[i], 0, NULL, &found);
+        for (size_t j = 0; j < found.gl_pathc; j++) {
+            const char *path = found.gl_pathv[j];
+            char *text = NULL;
+            if (access(path, R_OK) == 0)
+                kn_visit_setting(visitor, path);
+            if (i == 0 && kn_file_read(path, MOST_UEVENT_BYTES, &text, &(size_t){0}) == 0)
+                kn_visit_setting(visitor, text);
+            free(text);
+        }
+        globfree(&found);
+    }
 }
 
 void kn_drivers_visit(const kn_driver_visitor *visitor)
@@ -95,6 +137,8 @@ void kn_drivers_visit(const kn_driver_visitor *visitor)
                                             "POCL_REMOTE0_PARAMETERS",
                                             NULL};
     kn_visit_variables(visitor, variables);
+    kn_visit_device_variables(visitor);
+    visit_cards(visitor);
     /* The linker's cache is rewritten by every package that has a library, a driver's compiler included. */
     kn_stamp_file(visitor, "/etc/ld.so.cache");
     struct utsname kernel;

@@ -1,8 +1,11 @@
-/* What macOS does in its own way: OpenCL as a part of the system, the user's folders and the loaded code. */
+/* What macOS does in its own way: OpenCL as a part of the system, folders, processes and the loaded code. */
+#include "os/child_watch.h"
 #include "os/system.h"
 
 #include <dlfcn.h>
+#include <libproc.h>
 #include <mach-o/dyld.h>
+#include <mach/mach_time.h>
 #include <string.h>
 #include <sys/sysctl.h>
 
@@ -49,6 +52,17 @@ bool kn_program_path(char path[KN_PATH_BYTES])
 {
     uint32_t capacity = KN_PATH_BYTES;
     return _NSGetExecutablePath(path, &capacity) == 0;
+}
+
+void kn_activity_sample(kn_activity *activity, intptr_t process)
+{
+    struct proc_taskinfo task;
+    mach_timebase_info_data_t tick;
+    bool known = proc_pidinfo((int)process, PROC_PIDTASKINFO, 0, &task, (int)sizeof task) == (int)sizeof task &&
+                 mach_timebase_info(&tick) == KERN_SUCCESS;
+    activity->is_runnable = known && task.pti_numrunning > 0;
+    if (known)
+        activity->cpu_seconds = 1e-9 * (double)(task.pti_total_user + task.pti_total_system) * tick.numer / tick.denom;
 }
 
 size_t kn_module_count(void)

@@ -1,4 +1,4 @@
-#include "os/child.h"
+#include "os/child_watch.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -46,10 +46,24 @@ static int open_channel(int ends[2])
 enum {
     CHANNEL = 3, /* the child's end; drivers print to the standard streams */
     POLL_MILLISECONDS = 20,
+    MESSAGE_READS = 32,
     REAP_TRIES = 2000 /* a millisecond apart: a child that is stuck in the kernel must not hang its parent */
 };
 
-static int spawn(pid_t *child, const char *path, const char *argument, int channel)
+/* The child's end is above the descriptors that `spawn` sets, which an application may have closed. */
+static int open_messages(int ends[2])
+{
+    int error = open_channel(ends);
+    if (error || ends[1] > CHANNEL)
+        return error;
+    int low = ends[1];
+    ends[1] = fcntl(low, F_DUPFD_CLOEXEC, CHANNEL + 1);
+    error = ends[1] < 0 ? errno : 0;
+    close(low);
+    return error;
+}
+
+static int spawn(pid_t *child, const char *path, const char *argument, int channel, int messages)
 {
     char program[KN_PATH_BYTES];
     char word[64];
@@ -70,8 +84,10 @@ static int spawn(pid_t *child, const char *path, const char *argument, int chann
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
     int error = posix_spawn_file_actions_adddup2(&files, channel, CHANNEL);
-    for (int stream = 0; stream < CHANNEL && !error; stream++)
+    for (int stream = 0; stream < STDERR_FILENO && !error; stream++)
         error = posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+    if (!error)
+        error = posix_spawn_file_actions_adddup2(&files, messages, STDERR_FILENO);
     if (!error)
         error = posix_spawn(child, program, &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
@@ -79,10 +95,20 @@ static int spawn(pid_t *child, const char *path, const char *argument, int chann
     return error;
 }
 
-/* False if it was stopped before the child closed its end. */
-static bool converse(int channel, const kn_child_io *io)
+/* The number of reads is bounded, so that a child that never stops printing is still timed. */
+static void take_messages(int messages, kn_child_report *report)
 {
-    for (size_t sent = 0; io->proceed(io->user);) {
+    char bytes[1 << 14];
+    ssize_t got = 0;
+    for (int i = 0; i < MESSAGE_READS && (got = recv(messages, bytes, sizeof bytes, MSG_DONTWAIT)) > 0; i++)
+        kn_report_add_messages(report, bytes, (size_t)got);
+}
+
+/* False if it was stopped before the child closed its end. */
+static bool converse(int channel, int messages, const kn_child_io *io, kn_watch *watch, kn_child_report *report)
+{
+    for (size_t sent = 0; kn_watch_proceeds(watch, io);) {
+        take_messages(messages, report);
         struct pollfd waiting = {channel, sent < io->request.size ? POLLIN | POLLOUT : POLLIN, 0};
         if (poll(&waiting, 1, POLL_MILLISECONDS) <= 0)
             continue;
@@ -110,27 +136,42 @@ static kn_child_end reap(pid_t child)
     if (!WIFSIGNALED(status))
         return KN_CHILD_EXITED;
     int number = WTERMSIG(status);
-    bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP;
+    bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+ number == SIGXFSZ || number == SIGXCPU;
     return from_outside ? KN_CHILD_KILLED : KN_CHILD_CRASHED;
 }
 
-int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end)
+static void close_end(int end)
 {
-    int ends[2];
-    int error = open_channel(ends);
-    if (error)
-        return error;
+    if (end >= 0)
+        close(end);
+}
+
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
+                 kn_child_report *report)
+{
+    *report = (kn_child_report){0};
+    int channel[2] = {-1, -1};
+    int messages[2] = {-1, -1};
     pid_t child = 0;
-    error = spawn(&child, path, argument, ends[1]);
-    close(ends[1]);
+    int error = open_channel(channel);
+    if (!error)
+        error = open_messages(messages);
+    if (!error)
+        error = spawn(&child, path, argument, channel[1], messages[1]);
+    close_end(channel[1]);
+    close_end(messages[1]);
     if (!error) {
-        bool finished = converse(ends[0], io);
+        kn_watch watch = kn_watch_start(child, seconds);
+        bool finished = converse(channel[0], messages[0], io, &watch, report);
         if (!finished)
             kill(-child, SIGKILL);
-        *end = reap(child);
-        *end = finished ? *end : KN_CHILD_STOPPED;
+        kn_child_end end = reap(child);
+        report->end = finished ? end : watch.end;
+        take_messages(messages[0], report);
     }
-    close(ends[0]);
+    close_end(channel[0]);
+    close_end(messages[0]);
     return error;
 }
 

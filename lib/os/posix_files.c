@@ -66,6 +66,9 @@ int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done)
 {
+    *done = 0;
+    if (!kn_raw_has_room(file, size))
+        return EFBIG;
     ssize_t put = write(file, bytes, size < KN_RAW_MOST_BYTES ? size : KN_RAW_MOST_BYTES);
     *done = put > 0 ? (size_t)put : 0;
     return put < 0 && errno != EINTR ? errno : 0;

@@ -1,5 +1,7 @@
 #include "os/tool.h"
 
+#include "os/resources.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -88,7 +90,7 @@ int kn_tool_run(const char *const *arguments, const kn_child_io *io, kn_child_en
 
 int kn_dir_create_temporary(char *path, size_t capacity)
 {
-    int length = snprintf(path, capacity, "%s/kiln-XXXXXX", kn_env("TMPDIR") ? kn_env("TMPDIR") : "/tmp");
+    int length = snprintf(path, capacity, "%s/kiln-XXXXXX", kn_temporary_dir());
     if (length < 0 || (size_t)length >= capacity)
         return ENAMETOOLONG;
     return mkdtemp(path) ? 0 : errno;
@@ -102,6 +104,11 @@ int kn_dir_remove(const char *path)
 void kn_env_set(const char *name, const char *value)
 {
     setenv(name, value, 1);
+}
+
+void kn_survive_file_limit(void)
+{
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 void kn_stdin_silence(void)

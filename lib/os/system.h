@@ -25,6 +25,9 @@ int kn_raw_write(int file, const void *bytes, size_t size, size_t *done);
 int kn_raw_seek(int file, uint64_t offset);
 int kn_raw_close(int file, bool durable);
 
+/* On POSIX systems: false if writing so much would pass the limit on a file's size, and so raise SIGXFSZ. */
+bool kn_raw_has_room(int file, size_t size);
+
 /* Each system's names. */
 
 typedef struct kn_raw_identity {
@@ -58,6 +61,10 @@ bool kn_program_path(char path[KN_PATH_BYTES]);
 size_t kn_module_count(void);
 bool kn_module_find(uintptr_t address, size_t *index, bool *is_llvm);
 
+/* On Linux: the file of the loader that this process has or would get, and the folder of drivers that it was built with.
+ * False if either is unknown. */
+bool kn_loader_find_vendors(char loader[KN_PATH_BYTES], char vendors[KN_PATH_BYTES]);
+
 /* Shared. */
 
 /* False if the file ends first. */
@@ -76,6 +83,10 @@ void kn_stamp_text(const kn_driver_visitor *visitor, const char *text);
 
 /* The list ends with NULL. */
 void kn_visit_variables(const kn_driver_visitor *visitor, const char *const *names);
+
+/* Visits those that are set of the variables that choose, order or alter a driver's devices. */
+void kn_visit_device_variables(const kn_driver_visitor *visitor);
+void kn_visit_setting(const kn_driver_visitor *visitor, const char *text);
 
 /* The first call notes which libraries came before any driver. The caller holds one lock around both. */
 void kn_note_modules(void);

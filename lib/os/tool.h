@@ -18,6 +18,9 @@ int kn_dir_remove(const char *path);
 /* Replaces standard input by one that never has a byte, and never ends. It does nothing on Windows. */
 void kn_stdin_silence(void);
 
+/* Makes any write past the limit on a file's size fail with EFBIG, where it would end this process. */
+void kn_survive_file_limit(void);
+
 /* For this process, the libraries that it loads later, and its children. No other thread may be reading a variable. */
 void kn_env_set(const char *name, const char *value);
 

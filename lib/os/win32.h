@@ -38,8 +38,9 @@ typedef struct kn_process {
     const char *path;
     const char *const *arguments; /* from the program's name to a NULL */
     bool is_helper;               /* it has the channel as its input; any other has it as its output and its messages */
+    double seconds;
 } kn_process;
 
-int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_end *end, int *exit_status);
+int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_report *report, int *exit_status);
 
 #endif

@@ -1,21 +1,41 @@
 /* The helper's two sides on Windows. The channel arrives as its standard input, and is moved out of the drivers' way.
  */
+#include "os/child_watch.h"
 #include "os/win32.h"
 
 #include <signal.h>
 #include <stdlib.h>
 
 enum {
-    WATCH_MILLISECONDS = 200
+    WATCH_MILLISECONDS = 200,
+    STARVATION_BOOST_SECONDS = 5
 };
 
 static HANDLE channel;
 
-int kn_child_run(const char *path, const char *argument, const kn_child_io *io, kn_child_end *end)
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
+                 kn_child_report *report)
 {
     const char *const arguments[] = {path, argument, NULL};
     int exit_status = 0;
-    return kn_process_run(&(kn_process){path, arguments, true}, io, end, &exit_status);
+    return kn_process_run(&(kn_process){path, arguments, true, seconds}, io, report, &exit_status);
+}
+
+static double seconds_of(FILETIME span)
+{
+    return 1e-7 * (double)((uint64_t)span.dwHighDateTime << 32 | span.dwLowDateTime);
+}
+
+/* Windows does not tell whether a thread waits for a processor, but it runs a starved one every few seconds. */
+void kn_activity_sample(kn_activity *activity, intptr_t process)
+{
+    FILETIME times[4];
+    if (GetProcessTimes(LongToHandle((long)process), &times[0], &times[1], &times[2], &times[3])) {
+        double used = seconds_of(times[2]) + seconds_of(times[3]);
+        activity->last_ran = used > activity->cpu_seconds ? kn_now() : activity->last_ran;
+        activity->cpu_seconds = used;
+    }
+    activity->is_runnable = kn_now() - activity->last_ran < STARVATION_BOOST_SECONDS;
 }
 
 static LONG WINAPI end_at_once(EXCEPTION_POINTERS *exception)

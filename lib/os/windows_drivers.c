@@ -8,7 +8,8 @@
 enum {
     MAX_DRIVERS = 32,
     VALUE_LETTERS = KN_PATH_BYTES / 3, /* so that it fits as UTF-8 */
-    KEY_LETTERS = 256
+    KEY_LETTERS = 256,
+    PRESENT_DEVICES_OF_CLASS = 0x300 /* CM_GETIDLIST_FILTER_PRESENT and CM_GETIDLIST_FILTER_CLASS */
 };
 
 const char *const kn_opencl_library_names[] = {"OpenCL.dll", NULL};
@@ -20,7 +21,8 @@ const char kn_opencl_driver_advice[] =
     "Applications to compute on the CPU";
 
 #define CLASSES L"SYSTEM\\CurrentControlSet\\Control\\Class\\"
-static const wchar_t display_adapters[] = CLASSES L"{4d36e968-e325-11ce-bfc1-08002be10318}";
+#define DISPLAY_CLASS L"{4d36e968-e325-11ce-bfc1-08002be10318}"
+static const wchar_t display_adapters[] = CLASSES DISPLAY_CLASS;
 static const wchar_t software_components[] = CLASSES L"{5c4c3332-344d-483c-8739-259e934c9cc8}";
 static const wchar_t vendors[] = L"SOFTWARE\\Khronos\\OpenCL\\Vendors";
 
@@ -112,10 +114,25 @@ static void visit_vendors(search *state)
     RegCloseKey(key);
 }
 
+/* The registry keeps the keys of a card that is gone, so this asks the configuration manager for those present. */
+static void visit_cards(const kn_driver_visitor *visitor)
+{
+    typedef DWORD(WINAPI * list_fn)(const wchar_t *filter, wchar_t *ids, ULONG capacity, ULONG flags);
+    void *manager = kn_library_open("cfgmgr32.dll");
+    list_fn list = manager ? (list_fn)kn_library_function(manager, "CM_Get_Device_ID_ListW") : NULL;
+    wchar_t ids[KN_PATH_BYTES] = {0};
+    if (!list || list(DISPLAY_CLASS, ids, KN_PATH_BYTES - 1, PRESENT_DEVICES_OF_CLASS) != 0)
+        return;
+    for (const wchar_t *id = ids; *id; id += wcslen(id) + 1)
+        visitor->setting(visitor->user, (kn_span){id, wcslen(id) * sizeof *id});
+}
+
 void kn_drivers_visit(const kn_driver_visitor *visitor)
 {
     static const char *const variables[] = {"OCL_ICD_FILENAMES", "OPENCL_LAYERS", NULL};
     kn_visit_variables(visitor, variables);
+    kn_visit_device_variables(visitor);
+    visit_cards(visitor);
     stamp_library(visitor, kn_opencl_library_names[0]);
 
     search state = {.visitor = visitor};

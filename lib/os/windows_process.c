@@ -1,4 +1,5 @@
 /* Running another program on Windows, and talking to it through a pipe. */
+#include "os/child_watch.h"
 #include "os/win32.h"
 
 #include <errno.h>
@@ -15,10 +16,14 @@ typedef struct child {
     HANDLE channel; /* this process's end */
     HANDLE far_end;
     HANDLE nothing; /* NUL */
+    HANDLE messages;
+    HANDLE far_messages; /* the helper's standard error */
     HANDLE job;
     HANDLE process;
     OVERLAPPED reading;
     OVERLAPPED writing;
+    kn_watch watch;
+    kn_child_report *report;
 } child;
 
 static bool is_open(HANDLE handle)
@@ -90,7 +95,8 @@ static bool open_channel(child *run)
                                OPEN_EXISTING, 0, NULL);
     run->reading.hEvent = is_open(run->nothing) ? CreateEventW(NULL, TRUE, FALSE, NULL) : NULL;
     run->writing.hEvent = run->reading.hEvent ? CreateEventW(NULL, TRUE, FALSE, NULL) : NULL;
-    return run->writing.hEvent != NULL;
+    return run->writing.hEvent && CreatePipe(&run->messages, &run->far_messages, NULL, PIPE_BYTES) &&
+           SetHandleInformation(run->far_messages, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
 }
 
 /* The job ends the child, and the linker that a driver runs, once this process closes it or dies. It also keeps a crash
@@ -111,7 +117,7 @@ static bool create(child *run, const kn_process *process, STARTUPINFOEXW *start)
     start->StartupInfo.dwFlags = STARTF_USESTDHANDLES | STARTF_FORCEOFFFEEDBACK;
     start->StartupInfo.hStdInput = process->is_helper ? run->far_end : run->nothing;
     start->StartupInfo.hStdOutput = process->is_helper ? run->nothing : run->far_end;
-    start->StartupInfo.hStdError = start->StartupInfo.hStdOutput;
+    start->StartupInfo.hStdError = process->is_helper ? run->far_messages : run->far_end;
     wchar_t *path = kn_wide_path(process->path);
     wchar_t *line = path ? command_line(process->arguments) : NULL;
     PROCESS_INFORMATION made;
@@ -129,10 +135,10 @@ static bool create(child *run, const kn_process *process, STARTUPINFOEXW *start)
     return true;
 }
 
-/* Of all the application's inheritable handles, the child gets these two. */
+/* Of all the application's inheritable handles, the child gets these three. */
 static int spawn(child *run, const kn_process *process)
 {
-    HANDLE inherited[] = {run->far_end, run->nothing};
+    HANDLE inherited[] = {run->far_end, run->nothing, run->far_messages};
     SIZE_T size = 0;
     InitializeProcThreadAttributeList(NULL, 1, 0, &size);
     STARTUPINFOEXW start = {.lpAttributeList = kn_win32_allocate(size)};
@@ -161,14 +167,28 @@ static bool settle(const child *run, OVERLAPPED *transfer, DWORD *size)
     return GetOverlappedResult(run->channel, transfer, size, TRUE);
 }
 
+static void take_messages(const child *run)
+{
+    char bytes[1 << 14];
+    DWORD waiting = 0;
+    PeekNamedPipe(run->messages, NULL, 0, NULL, &waiting, NULL);
+    for (DWORD got = 1; waiting > 0 && got > 0; waiting -= got) {
+        if (!ReadFile(run->messages, bytes, waiting < sizeof bytes ? waiting : sizeof bytes, &got, NULL))
+            return;
+        kn_report_add_messages(run->report, bytes, got);
+    }
+}
+
 /* The child's exit is watched too: a program that the application starts meanwhile may inherit the far end, and keep
  * the pipe open. */
-static bool await_reading(const child *run, const kn_child_io *io)
+static bool await_reading(child *run, const kn_child_io *io)
 {
     const HANDLE events[] = {run->reading.hEvent, run->process};
-    while (io->proceed(io->user))
+    while (kn_watch_proceeds(&run->watch, io)) {
+        take_messages(run);
         if (WaitForMultipleObjects(2, events, FALSE, POLL_MILLISECONDS) != WAIT_TIMEOUT)
             return true;
+    }
     return false;
 }
 
@@ -209,24 +229,29 @@ static kn_child_end reap(const child *run, int *exit_status)
     return code >= 0x80000000 && code < 0xF0000000 ? KN_CHILD_CRASHED : KN_CHILD_EXITED;
 }
 
-int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_end *end, int *exit_status)
+int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_report *report, int *exit_status)
 {
+    *report = (kn_child_report){0};
     if (io->request.size > MAXDWORD)
         return EFBIG;
-    child run = {0};
+    child run = {.report = report};
     int error = open_channel(&run) ? spawn(&run, process) : kn_last_errno();
     close_handle(&run.far_end);
     close_handle(&run.nothing);
+    close_handle(&run.far_messages);
     if (!error) {
+        run.watch = kn_watch_start(HandleToLong(run.process), process->seconds);
         bool finished = converse(&run, io);
         if (!finished)
             TerminateProcess(run.process, EXIT_FAILURE);
-        *end = reap(&run, exit_status);
-        *end = finished ? *end : KN_CHILD_STOPPED;
+        kn_child_end end = reap(&run, exit_status);
+        report->end = finished ? end : run.watch.end;
+        take_messages(&run);
     }
     close_handle(&run.job);
     close_handle(&run.process);
     close_handle(&run.channel);
+    close_handle(&run.messages);
     close_handle(&run.reading.hEvent);
     close_handle(&run.writing.hEvent);
     return error;

@@ -2,6 +2,7 @@
 #include "os/win32.h"
 
 #include <errno.h>
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +42,10 @@ int kn_tool_run(const char *const *arguments, const kn_child_io *io, kn_child_en
         return ENOENT;
     kn_child_io listening = *io;
     listening.request = (kn_span){NULL, 0};
-    return kn_process_run(&(kn_process){path, arguments, false}, &listening, end, exit_status);
+    kn_child_report report;
+    int error = kn_process_run(&(kn_process){path, arguments, false, DBL_MAX}, &listening, &report, exit_status);
+    *end = report.end;
+    return error;
 }
 
 int kn_dir_create_temporary(char *path, size_t capacity)
@@ -75,6 +79,10 @@ void kn_env_set(const char *name, const char *value)
         _wputenv_s(wide[0], wide[1]);
     free(wide[0]);
     free(wide[1]);
+}
+
+void kn_survive_file_limit(void)
+{
 }
 
 void kn_stdin_silence(void)

@@ -1,6 +1,7 @@
 /* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
 #include "runtime/bundles.h"
 #include "runtime/program.h"
+#include "runtime/shortage.h"
 
 typedef enum origin {
     FROM_BUNDLE,
@@ -96,6 +97,18 @@ static void store_in_time(build *state)
         kn_program_store(state->program);
 }
 
+/* What has failed before is tried only where a crash does no harm. */
+static bool needs_helper(const build *state, const kn_verdict *verdict)
+{
+    return state->suspect || verdict->attempts > 0;
+}
+
+static void clear_old_failure(const kn_guard *guard, const kn_hash *subject, const kn_verdict *verdict)
+{
+    if (verdict->attempts > 0)
+        kn_verdict_remember(guard, subject, &(kn_verdict){.finding = KN_GOOD});
+}
+
 /* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
 static kiln_status use_item(build *state, const kn_item *item)
 {
@@ -106,14 +119,16 @@ static kiln_status use_item(build *state, const kn_item *item)
     kn_verdict verdict;
     if (kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD)
         return kn_fail_by_verdict(&verdict);
-    bool use_helper = state->suspect || verdict.attempts > 0 || (state->in_background && kn_item_is_spirv(item));
+    bool use_helper = needs_helper(state, &verdict) || (state->in_background && kn_item_is_spirv(item));
     kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
-    if (status != KILN_ERR_UNSUPPORTED)
-        return status;
-    KILN_TRY(kn_executable_load_item(&program->executable, program->context, item, state->recipe->options));
-    if (kn_item_is_spirv(item))
-        store_in_time(state);
-    return KILN_OK;
+    if (status == KILN_ERR_UNSUPPORTED) {
+        status = kn_executable_load_item(&program->executable, program->context, item, state->recipe->options);
+        if (status == KILN_OK && kn_item_is_spirv(item))
+            store_in_time(state);
+    }
+    if (status == KILN_OK)
+        clear_old_failure(guard, &subject, &verdict);
+    return status;
 }
 
 /* A miss is KILN_ERR_NOT_READY. */
@@ -137,31 +152,30 @@ static kiln_status compile(build *state)
     kiln_program *program = state->program;
     kiln_context *context = program->context;
     kn_hash subject = subject_of(program);
-    bool timed_out_before = state->verdict.attempts > 0;
     if (!state->was_bundled)
         kn_bundles_explain_miss(context, state->recipe);
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
-    kiln_status status = state->suspect || timed_out_before || state->in_background
-                             ? build_in_helper(state, NULL, &subject, &state->verdict)
-                             : KILN_ERR_UNSUPPORTED;
+    /* LLVM ends its process when it runs short of anything. */
+    bool use_helper =
+        needs_helper(state, &state->verdict) || state->in_background || kn_shortage_find("").status != KILN_OK;
+    kiln_status status = use_helper ? build_in_helper(state, NULL, &subject, &state->verdict) : KILN_ERR_UNSUPPORTED;
     if (status == KILN_ERR_UNSUPPORTED) {
         status = kn_executable_compile(&program->executable, context, state->recipe);
         if (status == KILN_OK)
             store_in_time(state);
     }
-    if (status == KILN_OK && timed_out_before)
-        kn_verdict_remember(&context->guard, &subject, &(kn_verdict){.finding = KN_GOOD});
+    if (status == KILN_OK)
+        clear_old_failure(&context->guard, &subject, &state->verdict);
     return status;
 }
 
 static kiln_status try_origin(build *state)
 {
-    bool condemned = state->verdict.finding != KN_GOOD;
     if (state->from == FROM_CACHE)
-        return condemned || state->suspect ? KILN_ERR_NOT_READY
+        return needs_helper(state, &state->verdict) ? KILN_ERR_NOT_READY
                                            : load_from_cache(state->program, state->recipe->options);
     if (state->from == FROM_SOURCE)
-        return condemned ? kn_fail_by_verdict(&state->verdict) : compile(state);
+        return state->verdict.finding != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
     return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
 }
 
@@ -202,7 +216,8 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
     kiln_status status = try_origin(&state);
     while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
         status = try_origin(&state);
-    if (state.suspect && status == KILN_ERR_CANCELLED)
+    bool ran_short = state.verdict.shortage != KILN_OK;
+    if (state.suspect && (status == KILN_ERR_CANCELLED || ran_short))
         kn_marker_abandon(&program->marker);
     if (status == KILN_ERR_DEVICE_LOST)
         kn_context_note_loss(context);
@@ -212,7 +227,7 @@ kiln_status kn_program_build(kiln_program *program, bool *store_later, const kn_
 
     if (status == KILN_OK) {
         record(program, state.from, start);
-    } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT) {
+    } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT || ran_short) {
         kn_explain_build_failure(context, program->name);
         kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
     }

@@ -150,10 +150,13 @@ kiln_status kn_context_start(kiln_context *context, const kiln_open_params *reso
     return kn_bundles_hand_over(context, &context->guard.bundle);
 }
 
-kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device)
+kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted)
 {
     KILN_TRY(allocate(context));
     KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
+    if (adopted)
+        KILN_TRY(kn_cl_status(device->cl->clRetainContext(adopted), "adopt context"));
+    (*context)->handle = adopted;
     return kn_context_start(*context, &(kiln_open_params)KILN_OPEN_PARAMS_INIT);
 }
 

@@ -55,8 +55,9 @@ kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved
 /* Makes the OpenCL context, unless it is already set, and the default queue. */
 kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved);
 
-/* A context for testing a device, with no cache, state, helper or trace. Close it whether or not this succeeds. */
-kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device);
+/* A context for testing a device, with no cache, state, helper or trace. It shares `adopted`, unless that is NULL.
+ * Close it whether or not this succeeds. */
+kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted);
 
 /* Fails if the context is NULL, has lost its device, or is a parent process's. In a forked child no lock may be taken
  * and no driver called, so there the calls that end a handle do nothing. */

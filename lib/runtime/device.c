@@ -170,7 +170,8 @@ static kiln_status query_numbers(kn_device *device)
     memcpy(info->max_group_extent, extents, sizeof info->max_group_extent);
     info->compute_units = KN_MAX(info->compute_units, 1);
     info->max_buffer_bytes = KN_MIN(info->max_buffer_bytes, (uint64_t)PTRDIFF_MAX);
-    info->kind = kind_of(type, unified);
+    /* Older drivers of AMD's deny that an APU shares the host's memory. */
+    info->kind = kind_of(type, unified || kn_card_is_apu(info));
     info->has_images = images;
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
@@ -197,7 +198,10 @@ kiln_status kn_device_set_id(kn_device *device, unsigned twins)
 kn_hash kn_device_fingerprint(const kn_device *device)
 {
     kn_hash fingerprint = device->identity;
-    kn_hash_add_text(&fingerprint, device->info.id);
+    if (kn_card_is_known(&device->card))
+        kn_hash_add(&fingerprint, &device->card, sizeof device->card);
+    else
+        kn_hash_add_text(&fingerprint, device->info.id);
     return fingerprint;
 }
 
@@ -211,7 +215,9 @@ kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id p
     kn_hash_add(&device->model, name, versions ? (size_t)(versions - name) : strlen(name));
     kn_hash_add_text(&device->model, device->info.platform);
     KILN_TRY(kn_device_set_id(device, 0));
-    return query_numbers(device);
+    KILN_TRY(query_numbers(device));
+    device->card = kn_card_query(device);
+    return KILN_OK;
 }
 
 void kn_device_release(kn_device *device)
@@ -227,10 +233,16 @@ static bool predates_1_2(const char *version)
     return strncmp(version, "OpenCL 1.0", 10) == 0 || strncmp(version, "OpenCL 1.1", 10) == 0;
 }
 
+bool kn_device_is_layered(const kn_device *device)
+{
+    const char *platform = device->info.platform;
+    return strcmp(platform, "OpenCLOn12") == 0 || strcmp(platform, "clvk") == 0 ||
+           (strcmp(platform, "rusticl") == 0 && strncmp(device->info.name, "zink", strlen("zink")) == 0);
+}
+
 const char *kn_device_defect(const kn_device *device, bool allow_layered)
 {
-    bool layered = strcmp(device->info.platform, "OpenCLOn12") == 0 || strcmp(device->info.platform, "clvk") == 0;
-    if (layered && !allow_layered)
+    if (kn_device_is_layered(device) && !allow_layered)
         return "it is emulated on another graphics API, and the application has not asked for that";
     if (!device->available)
         return "the driver says that the device is not available";

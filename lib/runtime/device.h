@@ -3,6 +3,7 @@
 #define KN_RUNTIME_DEVICE_H
 
 #include "base/hash.h"
+#include "runtime/card.h"
 #include "runtime/opencl.h"
 
 #include <kiln/context.h>
@@ -23,6 +24,7 @@ typedef struct kn_device {
     cl_device_id id;
     kn_hash identity;        /* of all that a compiled program may depend on */
     kn_hash model;           /* of what stays the same through updates */
+    kn_card card;
     size_t buffer_alignment; /* in bytes */
     bool available;
     bool has_compiler;
@@ -40,10 +42,14 @@ bool kn_device_has_extension(const kn_device *device, const char *name);
 
 kiln_sub_groups kn_device_sub_groups(const kn_device *device);
 
+/* Whether it is emulated on Direct3D or Vulkan. */
+bool kn_device_is_layered(const kn_device *device);
+
 /* Why Kiln cannot use the device, or NULL. */
 const char *kn_device_defect(const kn_device *device, bool allow_layered);
 
-/* Tells a device from every other, an identical card included. */
+/* Tells a device from every other, an identical card included: by the card itself where the driver tells, else by
+ * its place in the driver's order. */
 kn_hash kn_device_fingerprint(const kn_device *device);
 
 /* `twins` counts the devices of the same model before this one. */

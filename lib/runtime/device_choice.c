@@ -21,7 +21,7 @@ static bool starts_with(const char *text, const char *part)
     return *part == '\0';
 }
 
-static bool contains(const char *text, const char *part)
+bool kn_name_contains(const char *text, const char *part)
 {
     while (*text && !starts_with(text, part))
         text++;
@@ -43,7 +43,7 @@ static bool is_gpu(const kiln_device_info *device)
     return device->kind == KILN_DEVICE_DISCRETE_GPU || device->kind == KILN_DEVICE_INTEGRATED_GPU;
 }
 
-bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector)
+static bool matches(const kiln_device_info *device, size_t index, const char *selector)
 {
     if (!selector || !*selector)
         return true;
@@ -57,8 +57,19 @@ bool kn_device_is_selected(const kiln_device_info *device, size_t index, const c
         return device->kind == KILN_DEVICE_CPU;
     if (kn_is_device_word(selector, "gpu"))
         return is_gpu(device);
-    return contains(device->name, selector) || contains(device->vendor, selector) ||
-           contains(device->platform, selector);
+    return kn_name_contains(device->name, selector) || kn_name_contains(device->vendor, selector) ||
+           kn_name_contains(device->platform, selector);
+}
+
+bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector)
+{
+    bool is_named = selector && *selector && !kn_is_device_word(selector, "cpu") && !kn_is_device_word(selector, "gpu");
+    return matches(device, index, selector) && (is_named || !device->loop_cap);
+}
+
+const char *kn_device_selector(const kiln_open_params *params)
+{
+    return params->device ? params->device : kn_env("KILN_DEVICE");
 }
 
 static kiln_status check_requirements(const kiln_device_info *device, const kiln_open_params *params)
@@ -79,27 +90,40 @@ static kiln_status check_requirements(const kiln_device_info *device, const kiln
     return KILN_OK;
 }
 
-kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
-                             const kiln_open_params *params)
+bool kn_device_suits(const kiln_device_info *device, size_t index, const kiln_open_params *params)
 {
-    const char *selector = params->device ? params->device : kn_env("KILN_DEVICE");
-    const kiln_device_info *best_selected = NULL;
-    for (*index = 0; *index < count; ++*index) {
-        if (!kn_device_is_selected(devices[*index], *index, selector))
+    return kn_device_is_selected(device, index, kn_device_selector(params)) &&
+           check_requirements(device, params) == KILN_OK;
+}
+
+static kiln_status explain_no_choice(const kiln_device_info *const *devices, size_t count,
+                                     const kiln_open_params *params)
+{
+    const char *selector = kn_device_selector(params);
+    for (size_t i = 0; i < count; i++) {
+        if (!matches(devices[i], i, selector))
             continue;
-        if (check_requirements(devices[*index], params) == KILN_OK)
-            return KILN_OK;
-        if (!best_selected)
-            best_selected = devices[*index];
+        KILN_TRY(check_requirements(devices[i], params));
+        return KN_FAIL(KILN_ERR_NO_DEVICE,
+                       "%s is used only if it is named, since its driver silently ends loops after %" PRIu32
+                       " iterations: name it as %s, for example in KILN_DEVICE, or install or update %s",
+                       devices[i]->name, devices[i]->loop_cap, devices[i]->id, kn_opencl_driver_advice);
     }
-    if (best_selected)
-        return check_requirements(best_selected, params);
     kn_set_error("no device matches %s\"%s\"; there is",
                  params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
     for (size_t i = 0; i < count; i++)
         kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i]->name,
                      kiln_device_kind_name(devices[i]->kind));
     return KILN_ERR_NO_DEVICE;
+}
+
+kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
+                             const kiln_open_params *params)
+{
+    for (*index = 0; *index < count; ++*index)
+        if (kn_device_suits(devices[*index], *index, params))
+            return KILN_OK;
+    return explain_no_choice(devices, count, params);
 }
 
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)

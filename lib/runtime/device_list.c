@@ -31,7 +31,12 @@ static void insert_in_order(kiln_device_list *list, const kn_device *device)
 kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason)
 {
     KILN_TRY(kn_list_reject(list, list->devices[index].info.name, reason));
+    size_t spare = kn_list_find_spare(list, &list->devices[index], 0);
     kn_device_release(&list->devices[index]);
+    if (spare < list->spare_count) {
+        list->devices[index] = kn_list_take_spare(list, spare);
+        return KILN_OK;
+    }
     list->device_count--;
     memmove(&list->devices[index], &list->devices[index + 1], (list->device_count - index) * sizeof(kn_device));
     return KILN_OK;
@@ -46,15 +51,22 @@ static kiln_status name_device(kn_device *device, const kiln_device_list *list)
     return kn_device_set_id(device, twins);
 }
 
+/* To give a layered device's id is to ask for it. */
+static const char *defect_of(const kn_device *device, const kiln_open_params *params)
+{
+    const char *selector = kn_device_selector(params);
+    return kn_device_defect(device, params->allow_layered || (selector && strcmp(selector, device->info.id) == 0));
+}
+
 static kiln_status add_device(kiln_device_list *list, const kn_platforms *platforms, cl_uint index, cl_device_id id,
-                              bool allow_layered)
+                              const kiln_open_params *params)
 {
     kn_device device;
     kiln_status status = kn_device_query(&device, platforms->functions[index], platforms->ids[index], id);
     device.driver = platforms->driver;
     if (status == KILN_OK)
         status = name_device(&device, list);
-    const char *defect = status == KILN_OK ? kn_device_defect(&device, allow_layered) : kiln_last_error();
+    const char *defect = status == KILN_OK ? defect_of(&device, params) : kiln_last_error();
     if (!defect) {
         insert_in_order(list, &device);
         return KILN_OK;
@@ -101,7 +113,7 @@ static const char *why_no_device(const kn_cl *cl, cl_platform_id platform, cl_in
 }
 
 static kiln_status add_platform(kiln_device_list *list, const kn_platforms *platforms, cl_uint index,
-                                bool allow_layered)
+                                const kiln_open_params *params)
 {
     const kn_cl *cl = platforms->functions[index];
     cl_platform_id platform = platforms->ids[index];
@@ -115,23 +127,60 @@ static kiln_status add_platform(kiln_device_list *list, const kn_platforms *plat
     if (error != CL_SUCCESS || count == 0)
         return reject_platform(list, cl, platform, why_no_device(cl, platform, error));
     for (cl_uint i = 0; i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
-        KILN_TRY(add_device(list, platforms, index, ids[i], allow_layered));
+        KILN_TRY(add_device(list, platforms, index, ids[i], params));
     return KILN_OK;
 }
 
-kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, bool allow_layered)
+static kiln_status reject_driver(kiln_device_list *list, const char *driver, kiln_status status)
+{
+    if (status != KILN_ERR_UNSUPPORTED && status != KILN_ERR_NO_DEVICE)
+        return status;
+    list->failed_to_load |= status == KILN_ERR_UNSUPPORTED;
+    return kn_list_reject(list, driver, kiln_last_error());
+}
+
+/* The loader says nothing of a driver that it passes over, so where platforms are missing each is asked again. */
+static kiln_status reject_missing(kiln_device_list *list, kn_span libraries, size_t platform_count)
+{
+    const char *names = libraries.bytes;
+    size_t count = 0;
+    for (size_t at = 0; at < libraries.size; at += strlen(names + at) + 1)
+        count++;
+    for (size_t at = 0; count > platform_count && at < libraries.size; at += strlen(names + at) + 1)
+        KILN_TRY(reject_driver(list, names + at, kn_driver_check(names + at)));
+    return KILN_OK;
+}
+
+static kiln_status add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+                              const kiln_open_params *params)
 {
     kn_platforms platforms;
-    KILN_TRY(kn_platforms_get(&platforms, driver));
+    kiln_status status = kn_platforms_get(&platforms, driver);
+    if (status != KILN_OK)
+        return *driver ? reject_driver(list, driver, status) : status;
     for (cl_uint i = 0; i < platforms.count; i++)
-        KILN_TRY(add_platform(list, &platforms, i, allow_layered));
-    return KILN_OK;
+        KILN_TRY(add_platform(list, &platforms, i, params));
+    return *driver ? KILN_OK : reject_missing(list, libraries, platforms.count);
 }
 
-kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span fingerprint)
+kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+                               const kiln_open_params *params)
+{
+    /* While one thread sets up PoCL's devices, another gets none, or gets them half made. No test runs under this lock,
+     * so it holds up no cancelling for long. */
+    static kn_mutex listing_lock = KN_MUTEX_INIT;
+    KILN_TRY(kn_cl_claim_process());
+    kn_lock(&listing_lock);
+    kiln_status status = add_driver(list, driver, libraries, params);
+    kn_unlock(&listing_lock);
+    return status;
+}
+
+kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
+                                     kn_span fingerprint)
 {
     static kiln_device_list list;
-    KILN_TRY(kn_list_add_driver(&list, driver, true));
+    KILN_TRY(kn_list_add_driver(&list, driver, libraries, &(kiln_open_params){.allow_layered = true}));
     for (*device = list.devices; *device < list.devices + list.device_count; ++*device) {
         kn_hash own = kn_device_fingerprint(*device);
         if (fingerprint.size == KN_HASH_BYTES && memcmp(own.bytes, fingerprint.bytes, KN_HASH_BYTES) == 0)
@@ -146,6 +195,8 @@ void kiln_device_list_destroy(kiln_device_list **list)
         return;
     for (size_t i = 0; i < (*list)->device_count; i++)
         kn_device_release(&(*list)->devices[i]);
+    for (size_t i = 0; i < (*list)->spare_count; i++)
+        kn_device_release(&(*list)->spares[i]);
     for (size_t i = 0; i < KN_MAX_REJECTIONS; i++)
         free((*list)->rejection_texts[i]);
     free((*list)->advice);

@@ -40,18 +40,30 @@ static kn_function find_function(void *user, const char *name, size_t offset)
     return function;
 }
 
-static kiln_status load(driver *loading)
+static kiln_status list_platforms(kn_platforms *platforms, extension_fn *extension, const char *name)
 {
-    void *library = kn_library_open(loading->name);
-    extension_fn extension =
-        library ? (extension_fn)kn_library_function(library, "clGetExtensionFunctionAddress") : NULL;
-    list_platforms_fn list = extension ? (list_platforms_fn)extension("clIcdGetPlatformIDsKHR") : NULL;
+    void *library = kn_library_open(name);
+    if (!library)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "its library cannot be loaded in this process: %s", kn_library_error());
+    *extension = (extension_fn)kn_library_function(library, "clGetExtensionFunctionAddress");
+    list_platforms_fn list = *extension ? (list_platforms_fn)(*extension)("clIcdGetPlatformIDsKHR") : NULL;
     if (!list)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s",
-                       library ? "it is not an OpenCL driver" : "its library cannot be loaded");
-    kn_platforms *platforms = &loading->platforms;
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "it is not an OpenCL driver");
     if (list(KN_MAX_PLATFORMS, platforms->ids, &platforms->count) != CL_SUCCESS || platforms->count == 0)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "it offers no device");
+    return KILN_OK;
+}
+
+kiln_status kn_driver_check(const char *name)
+{
+    return list_platforms(&(kn_platforms){0}, &(extension_fn){NULL}, name);
+}
+
+static kiln_status load(driver *loading)
+{
+    kn_platforms *platforms = &loading->platforms;
+    extension_fn extension = NULL;
+    KILN_TRY(list_platforms(platforms, &extension, loading->name));
     platforms->driver = loading->name;
     platforms->count = KN_MIN(platforms->count, KN_MAX_PLATFORMS);
     for (cl_uint i = 0; i < platforms->count; i++) {

@@ -6,6 +6,7 @@
 #include "os/child.h"
 #include "os/drivers.h"
 #include "runtime/bundles.h"
+#include "runtime/shortage.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,8 +14,9 @@
 
 enum {
     MAX_VERDICT_BYTES = 4096,
-    /* An unsure verdict holds for a minute, then four times as long after each further one, up to 17 hours. */
-    FIRST_RETRY_SECONDS = 60,
+    /* A failure holds this long, and four times as long after each further one: up to 17 hours, or 11 days. */
+    UNSURE_SECONDS = 60,
+    BAD_SECONDS = 16 * 60,
     MOST_LENGTHENINGS = 5,
     MARKER_NAME_TRIES = 1000
 };
@@ -32,6 +34,12 @@ static void note_setting(void *guard, kn_span bytes)
 static void note_stamp(void *guard, kn_span bytes)
 {
     kn_hash_add(&((kn_guard *)guard)->drivers, bytes.bytes, bytes.size);
+}
+
+static void note_loader(void *user, const char *path)
+{
+    kn_guard *guard = user;
+    guard->loader = kn_format("%s", path);
 }
 
 static kiln_status find_helper(kn_guard *guard, const char *requested)
@@ -60,7 +68,8 @@ kiln_status kn_guard_init(kn_guard *guard, const kiln_open_params *params)
                           kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
     /* A 32-bit and a 64-bit application have different drivers under the same names. */
     note_setting(guard, (kn_span){&(size_t){0}, sizeof(size_t)});
-    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, guard});
+    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, guard, note_loader});
+    guard->is_limited = kn_limits_hash(&guard->limits);
     KILN_TRY(kn_bytes_status(&guard->libraries));
     KILN_TRY(kn_find_dir(&guard->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
     kn_bundles_read(&guard->bundle, params, &guard->logger);
@@ -71,6 +80,7 @@ void kn_guard_release(kn_guard *guard)
 {
     free(guard->state_dir);
     free(guard->helper);
+    free(guard->loader);
     kiln_bundle_destroy(&guard->bundle);
     free(guard->libraries.data);
     *guard = (kn_guard){0};
@@ -84,8 +94,15 @@ kn_hash kn_guard_subject(const kn_guard *guard, const char *kind, const void *by
     return subject;
 }
 
-/* NULL if there is no state folder, or no memory: either way nothing is kept. */
-static char *path_of(const kn_guard *guard, const kn_hash *subject, const char *suffix)
+kn_hash kn_guard_under_limits(const kn_guard *guard, const kn_hash *subject)
+{
+    kn_hash limited = *subject;
+    if (guard->is_limited)
+        kn_hash_add(&limited, guard->limits.bytes, KN_HASH_BYTES);
+    return limited;
+}
+
+char *kn_guard_path(const kn_guard *guard, const kn_hash *subject, const char *suffix)
 {
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, subject);
@@ -95,33 +112,57 @@ static char *path_of(const kn_guard *guard, const kn_hash *subject, const char *
 static bool is_due_for_retry(const kn_verdict *verdict)
 {
     int64_t age = (int64_t)time(NULL) - verdict->time;
-    int64_t wait = (int64_t)FIRST_RETRY_SECONDS << 2 * KN_MIN(KN_MAX(verdict->attempts, 1) - 1, MOST_LENGTHENINGS);
-    return verdict->finding == KN_UNSURE && (age < 0 || age >= wait);
+    int64_t first = verdict->finding == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS;
+    return verdict->finding != KN_GOOD && (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MOST_LENGTHENINGS));
 }
 
-bool kn_verdict_recall(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
+static bool load(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
 {
     kn_bytes text = {0};
-    char *path = path_of(guard, subject, ".verdict");
+    char *path = kn_guard_path(guard, subject, ".verdict");
     bool current = path && kn_file_read(path, MAX_VERDICT_BYTES, &text.data, &text.size) == 0 &&
                    kn_verdict_parse(verdict, &text) == KILN_OK && kn_hash_equal(&verdict->drivers, &guard->drivers);
     free(text.data);
     free(path);
+    /* Release 1.0 counted no attempt for a bad verdict. */
+    if (current && verdict->finding != KN_GOOD)
+        verdict->attempts = KN_MAX(verdict->attempts, 1);
+    return current;
+}
+
+bool kn_verdict_recall(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
+{
+    kn_hash limited = kn_guard_under_limits(guard, subject);
+    bool current = (guard->is_limited && load(guard, &limited, verdict)) || load(guard, subject, verdict);
     if (current && !is_due_for_retry(verdict))
         return true;
     *verdict = (kn_verdict){.attempts = current ? verdict->attempts : 0};
     return false;
 }
 
+static void forget(const kn_guard *guard, const kn_hash *subject)
+{
+    char *path = kn_guard_path(guard, subject, ".verdict");
+    if (path)
+        kn_file_remove(path);
+    free(path);
+}
+
 void kn_verdict_remember(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)
 {
+    if (verdict->shortage != KILN_OK)
+        return;
+    bool failed = verdict->finding != KN_GOOD;
     verdict->drivers = guard->drivers;
     verdict->time = (int64_t)time(NULL);
-    verdict->attempts = verdict->finding == KN_UNSURE ? verdict->attempts + 1 : 0;
-    size_t length = strlen(verdict->reason);
-    if (verdict->finding == KN_UNSURE)
-        snprintf(verdict->reason + length, sizeof verdict->reason - length, "; it will be tried again later");
-    char *path = path_of(guard, subject, ".verdict");
+    verdict->attempts = failed ? verdict->attempts + 1 : 0;
+    if (failed)
+        kn_verdict_set(verdict, verdict->finding, "%s%s; it will be tried again later", verdict->reason,
+                       guard->is_limited ? ", under this process's limits (ulimit)" : "");
+    kn_hash limited = kn_guard_under_limits(guard, subject);
+    if (!failed && guard->is_limited)
+        forget(guard, &limited);
+    char *path = kn_guard_path(guard, failed ? &limited : subject, ".verdict");
     if (!path)
         return;
     kn_bytes text = {0};
@@ -141,7 +182,7 @@ void kn_marker_set(kn_marker *marker, const kn_guard *guard, const kn_hash *subj
     for (int attempt = 0, error = EEXIST; attempt < MARKER_NAME_TRIES && error == EEXIST; attempt++) {
         char suffix[64];
         snprintf(suffix, sizeof suffix, ".marker-%ld-%d", kn_process_id(), attempt);
-        marker->path = path_of(guard, subject, suffix);
+        marker->path = kn_guard_path(guard, subject, suffix);
         error = marker->path ? kn_file_hold(marker->path, &marker->handle) : ENOMEM;
         if (error == ENOENT && kn_dir_create(guard->state_dir) == 0)
             error = kn_file_hold(marker->path, &marker->handle);
@@ -180,7 +221,7 @@ static bool reap_if_dead(void *user, const char *name)
     kn_hash subject;
     if (!kn_hash_from_hex(&subject, name) || !kn_hash_equal(&subject, search->subject) || !strstr(name, ".marker-"))
         return true;
-    char *path = path_of(search->guard, &subject, name + KN_HASH_DIGITS);
+    char *path = kn_guard_path(search->guard, &subject, name + KN_HASH_DIGITS);
     /* An owner that has just finished removes its marker before it lets go of it. */
     if (path && !kn_file_is_held(path) && kn_file_remove(path) == 0)
         search->found = true;

@@ -21,6 +21,8 @@ typedef enum kn_errand_field {
     KN_ERRAND_OPTIONS,
     KN_ERRAND_LAUNCH_FORM, /* for PoCL to put in the binary, or empty */
     KN_ERRAND_TRUST_SIZES, /* empty for false */
+    KN_ERRAND_LIBRARIES, /* for a listing: those of the installed drivers, as the guard has them */
+    KN_ERRAND_LOADER, /* its file, or empty for the system's; kn_helper_run fills this in */
     KN_ERRAND_FIELDS
 } kn_errand_field;
 
@@ -33,9 +35,8 @@ typedef struct kn_errand {
 } kn_errand;
 
 /* KILN_OK means that there is a verdict, and if it is good, a product, which the caller frees in any case. Otherwise
- * KILN_ERR_UNSUPPORTED is a helper that is off, does not work or does not see the device, and KILN_ERR_BUILD_FAILED has
- * the log as its message.
- */
+ * KILN_ERR_UNSUPPORTED is a helper that is off, does not work, or cannot see or open the device; and
+ * KILN_ERR_BUILD_FAILED has the log as its message. */
 kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product);
 
 #endif

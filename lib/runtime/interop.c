@@ -65,7 +65,7 @@ static kiln_status attach_given(kiln_context *context, const kiln_open_params *p
                       "adopt context"));
     KILN_TRY(kn_device_query(&context->device, cl, platform, given->device));
     KILN_TRY(check_device(&context->device, params));
-    KILN_TRY(kn_device_vet(&context->device, &context->guard, params));
+    KILN_TRY(kn_device_vet(&context->device, given->handle, &context->guard, params));
     KILN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
     context->handle = given->handle;
     return kn_context_start(context, params);

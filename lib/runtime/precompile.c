@@ -1,14 +1,26 @@
-/* Compiling programs into a bundle, each in a helper of its own. */
+/* Compiling programs into a bundle, each in a helper of its own where a helper can open the device. */
 #include "base/parallel.h"
 #include "runtime/probe.h"
 #include "runtime/program.h"
 
 typedef struct precompilation {
-    const kiln_context *context;
+    kiln_context *context;
     kn_recipe *recipes;
     kn_bytes *entries; /* empty for a build that failed */
     size_t count;
 } precompilation;
+
+static kiln_status compile_here(kiln_context *context, const kn_recipe *recipe, kn_bytes *entry)
+{
+    kn_hash key = kn_recipe_key(recipe, &context->device.identity, recipe->trust_value_sizes);
+    kn_executable compiled = {0};
+    KILN_TRY(kn_executable_compile(&compiled, context, recipe));
+    kn_signals_keep(); /* PoCL compiles when its binary is read */
+    kiln_status status = kn_executable_encode(entry, context, &compiled, &key);
+    kn_signals_restore();
+    kn_executable_release(&compiled, context);
+    return status;
+}
 
 static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
 {
@@ -17,9 +29,10 @@ static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
     kn_verdict verdict = {0};
     kiln_status status = kn_helper_build(&(kn_remote_build){work->context, recipe, NULL, kn_batch_proceeds, batch},
                                          &verdict, &work->entries[index]);
-    if (status == KILN_OK && verdict.finding != KN_GOOD)
-        status = verdict.finding == KN_BAD ? kn_fail_by_verdict(&verdict)
-                                           : KN_FAIL(KILN_ERR_TIMED_OUT, "%s", verdict.reason);
+    if (status == KILN_ERR_UNSUPPORTED)
+        status = compile_here(work->context, recipe, &work->entries[index]);
+    else if (status == KILN_OK && verdict.finding != KN_GOOD)
+        status = kn_fail_by_verdict(&verdict);
     if (status != KILN_OK) {
         work->entries[index].size = 0;
         kn_explain_build_failure(work->context, recipe->source.name);

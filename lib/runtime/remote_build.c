@@ -2,6 +2,7 @@
 #include "base/arith.h"
 #include "runtime/helper.h"
 #include "runtime/program.h"
+#include "runtime/shortage.h"
 
 /* `grid` is how PoCL's name for a kernel's launch code ends. */
 static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_verdict *verdict, kn_bytes *entry)
@@ -54,11 +55,17 @@ kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, k
 
 kiln_status kn_fail_by_verdict(const kn_verdict *verdict)
 {
+    if (verdict->shortage != KILN_OK)
+        return KN_FAIL(verdict->shortage, "the driver could not finish: %s", verdict->reason);
     return KN_FAIL(verdict->finding == KN_BAD ? KILN_ERR_BUILD_FAILED : KILN_ERR_TIMED_OUT,
                    "the driver is at fault: %s", verdict->reason);
 }
 
 void kn_explain_build_failure(const kiln_context *context, const char *name)
 {
+    /* A compiler that cannot write its files may give no log at all. */
+    kn_shortage shortage = kn_shortage_find("");
+    if (shortage.status != KILN_OK && !strstr(kiln_last_error(), shortage.cause))
+        kn_set_error("note: %s\n%s", shortage.cause, kiln_last_error());
     kn_set_error("%s does not build for %s:\n%s", name, context->device.info.name, kiln_last_error());
 }

@@ -1,42 +1,27 @@
 """Drivers that crash, hang or compute wrongly, installed beside a good one."""
 
 import contextlib
+import ctypes
 import json
 import os
 import re
 import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from applications import age_the_verdicts, application, start
+from conftest import run_program
 
 BREAKER = "BREAKS_THE_COMPILER"
+SHARED = ["cc", "-shared", "-fPIC"]
 
 
 @pytest.fixture(autouse=True)
 def drivers(fake_driver, monkeypatch):
     monkeypatch.setenv("KILN_LOG", "info")
-
-
-def start(faults, *arguments, **variables):
-    command = [os.environ["KILN_APPLICATION"], *map(str, arguments or ["run", ""])]
-    env = dict(os.environ, FAKE_FAULTS=faults, **variables)
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
-
-
-def application(faults, *arguments, status=0, **variables):
-    process = start(faults, *arguments, **variables)
-    output = process.communicate(timeout=120)[0]
-    assert process.returncode == status, output
-    return output
-
-
-def age_the_verdicts():
-    for path in Path("state").glob("*.verdict"):
-        path.write_text(re.sub(r"time \d+", "time 1", path.read_text()))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +37,6 @@ def test_a_bad_driver_is_left_out_with_the_reason_and_the_other_works(kiln, faul
     listing = json.loads(kiln("devices", "--json", FAKE_FAULTS=fault).stdout)
     assert [device["platform"] for device in listing["devices"]] == ["Portable Computing Language"]
     assert [reason in entry["reason"] for entry in listing["rejected"]] == [True]
-    age_the_verdicts()
     output = application(fault)
     assert "Portable Computing Language says 42" in output
     assert "in the helper" not in output
@@ -82,6 +66,56 @@ def test_a_device_that_is_full_or_hangs_in_the_test_is_passed_over_for_now():
     age_the_verdicts()
     assert "Portable Computing Language says 42" in application("hang-opening", "run", "", 2)
     age_the_verdicts()
+    assert "Fake says 42" in application("")
+
+
+@pytest.mark.parametrize(
+    ("needs", "cause", "advice"),
+    [
+        ("OTHER_2", "version `OTHER_2' not found", "is installed but does not load"),
+        ("GLIBCXX_9", "version `GLIBCXX_9' not found", "libstdc++ in LD_PRELOAD"),
+    ],
+)
+def test_a_driver_that_does_not_load_in_this_process_is_rejected_with_the_cause(kiln, pocl, needs, cause, advice):
+    """The application has loaded an older version of a library that the driver needs, and the helper has not."""
+    Path("part.c").write_text("void part(void) {}")
+    Path("driver.c").write_text("void part(void); void driver(void) { part(); }")
+    for folder, version in {"old": "OLD_1", "new": needs}.items():
+        Path(folder).mkdir()
+        Path("versions").write_text(version + " { part; };")
+        run_program(*SHARED, "part.c", "-Wl,--version-script=versions,-soname=libpart.so", "-o", f"{folder}/libpart.so")
+    rest = ["-Wl,--no-as-needed", f"{Path.cwd()}/fake.so", "-Lnew", "-lpart", f"-Wl,-rpath,{Path.cwd()}/new"]
+    run_program(*SHARED, "driver.c", *rest, "-o", "driver.so")
+    (pocl / "fake.icd").write_text(f"{Path.cwd()}/driver.so\n")
+    assert "Fake says 42" in application("")
+
+    Path("older.c").write_text("""#include <dlfcn.h>
+        extern char *program_invocation_short_name;
+        __attribute__((constructor)) static void load(void) {
+            if (*program_invocation_short_name == 'a') dlopen("old/libpart.so", RTLD_NOW); }""")
+    run_program(*SHARED, "older.c", "-ldl", "-o", "older.so")
+    older = {"LD_PRELOAD": f"{Path.cwd()}/older.so", "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+    output = application("", **older)
+    assert "Portable Computing Language says 42" in output
+    assert f"not using {Path.cwd()}/driver.so: its library cannot be loaded in this process" in output
+    (pocl / "pocl.icd").unlink()
+    message = application("", status=1, KILN_LOG="", **older)
+    assert cause in message
+    assert advice in message
+    assert "install or update" not in message
+
+
+def test_a_loader_with_a_folder_of_its_own_has_its_drivers_told_apart_and_stamped(pocl, monkeypatch):
+    ctypes.CDLL("libOpenCL.so.1")
+    loader = Path(re.search(r"/\S*/libOpenCL\.so\S*", Path("/proc/self/maps").read_text())[0]).read_bytes()
+    if b"/etc/OpenCL/vendors" not in loader:
+        pytest.skip("this machine's loader has a folder of its own")
+    Path("libOpenCL.so.1").write_bytes(loader.replace(b"/etc/OpenCL/vendors", b"./my/OpenCL/vendors"))
+    shutil.copytree(pocl, "my/OpenCL/vendors")
+    monkeypatch.delenv("OCL_ICD_VENDORS")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
+    assert "fake.so: it crashed while listing" in application("crash-listing")
+    os.utime("fake.so", (1, 1))
     assert "Fake says 42" in application("")
 
 

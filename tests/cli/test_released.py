@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from applications import age_the_verdicts
 from conftest import run_part, run_program
 
 RELEASED = Path(__file__).resolve().parents[1] / "released"
@@ -130,10 +131,12 @@ def test_a_bundled_or_stored_choice_is_followed(portable, place, waste):
     assert run_part("KILN_TUNED", "answer.cl", **{"KILN_STATE_DIR": "off", **place}).stdout == f"{waste}\n"
 
 
-def test_a_verdict_still_keeps_a_driver_out(portable, kiln):
+def test_a_verdict_keeps_a_driver_out_while_it_is_fresh_and_is_then_tried_again(portable, kiln):
     kiln("devices")
-    # A verdict holds only for the driver files of the machine that made it.
+    # A verdict holds only for the driver files of the machine that made it, and a bad one only for a time.
     for path in Path("state").glob("*.verdict"):
-        stamp = re.search(r"drivers \w+", path.read_text())[0]
-        path.write_text(re.sub(r"drivers \w+", stamp, Path("crashed.verdict").read_text()))
+        stamp = re.search(r"time \d+\ndrivers \w+", path.read_text())[0]
+        path.write_text(re.sub(r"time \d+\ndrivers \w+", stamp, Path("crashed.verdict").read_text()))
     assert "it crashed while listing its devices" in kiln("devices", status=1).stdout
+    age_the_verdicts(3600)
+    assert "not used" not in kiln("devices").stdout

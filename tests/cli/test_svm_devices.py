@@ -46,6 +46,7 @@ def test_rusticl(kiln, svm, libsvm, tmp_path, monkeypatch):
     """It is slow, so the other types and kernels are left to tests/peers/agreement.py."""
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")
     monkeypatch.setenv("OCL_ICD_VENDORS", "rusticl.icd")
+    monkeypatch.setenv("KILN_DEVICE", "llvmpipe")
     (device,) = json.loads(kiln("devices", "--json").stdout)["devices"]
     assert device["platform"] == "rusticl"
     reference = Reference.of_samples(libsvm, tmp_path, "c_svc", "rbf", blobs(600), 100, 500)

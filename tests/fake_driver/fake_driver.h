@@ -21,7 +21,7 @@
  *   reset                             it is back once a context is made
  *   crash-launching, hang-launching   in place of the loss
  *
- * For another device's limits, see imitation.h.
+ * For another device's limits, see imitation.h; for several cards, see cards.h.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

@@ -7,6 +7,7 @@
 
 enum {
     REQUEST_BYTES = 1 << 20, /* more than a pipe holds */
+    CHATTER_LINES = 20000,
     PATIENCE_SECONDS = 60
 };
 
@@ -27,6 +28,11 @@ static int act_as_helper(const char *task)
         char *volatile nowhere = NULL;
         *nowhere = 1; /* NOLINT(clang-analyzer-core.NullDereference) */
     }
+    for (int line = 0; strcmp(task, "chatter") == 0 && line <= CHATTER_LINES; line++)
+        fprintf(stderr, "line %d.", line);
+    fflush(stderr);
+    while (strcmp(task, "spin") == 0)
+        kn_now();
     int handle = -1;
     if (strcmp(task, "hang") == 0 && kn_file_hold("marker", &handle) == 0 && kn_child_write("!", 1))
         kn_sleep(2 * PATIENCE_SECONDS);
@@ -47,6 +53,7 @@ typedef struct listener {
     bool stops_at_first_byte;
     bool saw_marker_held;
     double deadline;
+    kn_child_report report;
 } listener;
 
 static void receive(void *user, const void *bytes, size_t size)
@@ -68,18 +75,22 @@ static kn_child_io io_for(listener *own, kn_span request)
     return (kn_child_io){request, receive, proceed, own};
 }
 
-static kn_child_end run_helper(listener *own, const char *task)
+static kn_child_end run_helper_for(listener *own, const char *task, double seconds)
 {
     static char request[REQUEST_BYTES];
     for (size_t i = 0; i < sizeof request; i++)
         request[i] = (char)(i % 127);
     const kn_child_io io = io_for(own, (kn_span){request, sizeof request});
-    kn_child_end end = KN_CHILD_KILLED;
-    assert_int_equal(kn_child_run(self, task, &io, &end), 0);
+    assert_int_equal(kn_child_run(self, task, &io, seconds, &own->report), 0);
     if (own->heard.size == sizeof request)
         assert_memory_equal(own->heard.data, request, sizeof request);
     free(own->heard.data);
-    return end;
+    return own->report.end;
+}
+
+static kn_child_end run_helper(listener *own, const char *task)
+{
+    return run_helper_for(own, task, PATIENCE_SECONDS);
 }
 
 static void a_large_request_comes_back_whole_and_without_what_the_child_prints(void **state)
@@ -106,6 +117,21 @@ static void a_child_that_hangs_is_stopped_and_its_marker_let_go(void **state)
     assert_false(kn_file_is_held("marker"));
 }
 
+static void a_child_that_sleeps_or_spins_through_its_time_is_hung(void **state)
+{
+    (void)state;
+    assert_int_equal(run_helper_for(&(listener){0}, "hang", 1), KN_CHILD_HUNG);
+    assert_int_equal(run_helper_for(&(listener){0}, "spin", 1), KN_CHILD_HUNG);
+}
+
+static void the_end_of_a_childs_messages_is_kept(void **state)
+{
+    (void)state;
+    listener own = {0};
+    assert_int_equal(run_helper(&own, "chatter"), KN_CHILD_CRASHED);
+    assert_non_null(strstr(own.report.messages, "line 19999.line 20000."));
+}
+
 static void a_tool_is_found_on_the_path_and_gets_each_argument_as_it_is(void **state)
 {
     (void)state;
@@ -122,7 +148,7 @@ static void a_tool_is_found_on_the_path_and_gets_each_argument_as_it_is(void **s
     assert_int_equal(kn_tool_run(arguments, &io, &end, &exit_status), 0);
     assert_true(end == KN_CHILD_EXITED && exit_status == 7);
     assert_string_equal(own.heard.data, "[][a b][\"q\"][end\\][\\\\\"][%PATH% & *][\xc3\xa9\xe6\x97\xa5]message");
-    assert_int_equal(kn_child_run("./absent", "echo", &io, &end), ENOENT);
+    assert_int_equal(kn_child_run("./absent", "echo", &io, 1, &own.report), ENOENT);
     free(own.heard.data);
     free(name);
     free(dir);
@@ -139,6 +165,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_large_request_comes_back_whole_and_without_what_the_child_prints),
         cmocka_unit_test(a_fault_and_an_abort_are_crashes),
         scratch_test(a_child_that_hangs_is_stopped_and_its_marker_let_go),
+        scratch_test(a_child_that_sleeps_or_spins_through_its_time_is_hung),
+        cmocka_unit_test(the_end_of_a_childs_messages_is_kept),
         scratch_test(a_tool_is_found_on_the_path_and_gets_each_argument_as_it_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

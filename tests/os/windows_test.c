@@ -54,7 +54,7 @@ static void note_stamp(void *user, kn_span bytes)
 static findings find_drivers(void)
 {
     findings found = {0};
-    kn_drivers_visit(&(kn_driver_visitor){note_library, note_stamp, note_stamp, &found});
+    kn_drivers_visit(&(kn_driver_visitor){note_library, note_stamp, note_stamp, &found, NULL});
     return found;
 }
 

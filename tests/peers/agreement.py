@@ -23,7 +23,7 @@ WHOLE_SETS = {"svmguide1": "", "svmguide3": "", "pendigits": "-g 0.000244140625"
 DEVICES = {
     "default": (VARIANTS, {}),
     "small": ([("cpu", "auto"), ("gpu", "auto")], {"KILN_DEVICE": "fake", "FAKE_FAULTS": "small"}),
-    "rusticl": ([("gpu", "auto")], {"OCL_ICD_VENDORS": "rusticl.icd", "RUSTICL_ENABLE": "llvmpipe"}),
+    "rusticl": ([("gpu", "auto")], {"KILN_DEVICE": "llvmpipe", "RUSTICL_ENABLE": "llvmpipe"}),
 }
 
 

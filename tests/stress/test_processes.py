@@ -62,6 +62,8 @@ def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     if not device["loop_cap"]:
         pytest.skip("this rusticl has no loop cap")
     assert 60000 < device["loop_cap"] < 70000
+    assert "used only if it is named" in run(os.environ["KILN_APPLICATION"], "run", "", status=1).stdout
+    monkeypatch.setenv("KILN_DEVICE", "llvmpipe")
 
     x = np.random.default_rng(1).standard_normal((3, 700000)).astype(np.float32)
     np.save("x.npy", x)

@@ -35,7 +35,7 @@ static kiln_status build(const kn_span *fields, const kn_device *device, const k
     memcpy(key.bytes, fields[KN_ERRAND_KEY].bytes, KN_MIN(fields[KN_ERRAND_KEY].size, sizeof key.bytes));
     kiln_context *context = NULL;
     kn_executable compiled = {0};
-    KILN_TRY(kn_context_open_bare(&context, device));
+    KILN_TRY(kn_probe_open(&context, device, NULL));
     KILN_TRY(item ? kn_executable_load_item(&compiled, context, item, recipe.options)
                   : kn_executable_compile(&compiled, context, &recipe));
     KILN_TRY(kn_executable_encode(product, context, &compiled, &key));
@@ -48,8 +48,12 @@ static kiln_status build(const kn_span *fields, const kn_device *device, const k
 static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_bytes *product)
 {
     const char *task = fields[KN_ERRAND_TASK].bytes;
+    /* The application's loader then answers to the usual name here too. */
+    if (fields[KN_ERRAND_LOADER].size > 0)
+        kn_library_open(fields[KN_ERRAND_LOADER].bytes);
     const kn_device *device = NULL;
-    kiln_status found = kn_device_find_identical(&device, fields[KN_ERRAND_DRIVER].bytes, fields[KN_ERRAND_DEVICE]);
+    kiln_status found = kn_device_find_identical(&device, fields[KN_ERRAND_DRIVER].bytes, fields[KN_ERRAND_LIBRARIES],
+                                                 fields[KN_ERRAND_DEVICE]);
     if (strcmp(task, "list") == 0)
         return KILN_OK; /* To have come this far is all that is asked. */
     KILN_TRY(found);
@@ -59,8 +63,7 @@ static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_byt
         KILN_TRY(kn_item_decode(&item, fields[KN_ERRAND_ITEM]));
     if (strcmp(task, "build") == 0)
         return build(fields, device, bundled, product);
-    kn_probe(device, bundled, verdict);
-    return KILN_OK;
+    return kn_probe(device, NULL, bundled, verdict);
 }
 
 /* False if there was no request. */

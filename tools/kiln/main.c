@@ -3,6 +3,8 @@
 #include "support/console.h"
 #include "support/options.h"
 
+#include "os/tool.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -73,5 +75,6 @@ int main(int argc, char **argv)
                                            {"svm", cli_svm},
                                            {"tune", cli_tune},
                                            {0}};
+    kn_survive_file_limit();
     return cli_finish(cli_dispatch("", help, commands, argc, argv));
 }

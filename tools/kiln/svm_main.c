@@ -2,7 +2,10 @@
 #include "commands/commands.h"
 #include "support/console.h"
 
+#include "os/tool.h"
+
 int main(int argc, char **argv)
 {
+    kn_survive_file_limit();
     return cli_finish(CLI_COMMAND(argc, argv));
 }

@@ -18,21 +18,43 @@ static bool has(const cli_device_set *set, const kiln_device_info *device)
     return false;
 }
 
-static kiln_status add(cli_device_set *set, const char *name)
+static bool add_if_selected(cli_device_set *set, const kiln_device_info *device, size_t index, const char *name)
+{
+    bool is_new = kn_device_is_selected(device, index, name) && !has(set, device);
+    if (is_new)
+        set->chosen[set->count++] = device;
+    return is_new;
+}
+
+/* Fails, with the library's reason, unless the name selects some device of the list. */
+static kiln_status require_a_match(const cli_device_set *set, const char *name)
 {
     const kiln_device_info *devices[KN_MAX_DEVICES];
-    size_t count = kiln_device_list_count(set->list);
-    for (size_t i = 0; i < count; i++)
-        devices[i] = kiln_device_list_at(set->list, i);
-    for (size_t i = 0; i < count; i++) {
-        if (kn_device_is_selected(devices[i], i, name) && !has(set, devices[i])) {
-            set->chosen[set->count++] = devices[i];
-            return KILN_OK;
-        }
-    }
+    for (size_t i = 0; i < set->list->device_count; i++)
+        devices[i] = &set->list->devices[i].info;
     kiln_open_params params = cli_open_params(name);
-    KILN_TRY(kn_device_choose(&(size_t){0}, devices, count, &params));
-    return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
+    return kn_device_choose(&(size_t){0}, devices, set->list->device_count, &params);
+}
+
+static kiln_status add(cli_device_set *set, const char *name)
+{
+    const kiln_device_list *list = set->list;
+    for (size_t i = 0; i < list->device_count; i++)
+        if (add_if_selected(set, &list->devices[i].info, i, name))
+            return KILN_OK;
+    if (require_a_match(set, name) == KILN_OK)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
+    for (size_t i = 0; i < list->spare_count; i++)
+        if (add_if_selected(set, &list->spares[i].info, SIZE_MAX, name))
+            return KILN_OK;
+    return KILN_ERR_NO_DEVICE;
+}
+
+static kiln_status add_all(cli_device_set *set)
+{
+    for (size_t i = 0; i < set->list->device_count; i++)
+        add_if_selected(set, &set->list->devices[i].info, i, "");
+    return require_a_match(set, "");
 }
 
 static kiln_status add_each(cli_device_set *set, char *text)
@@ -58,10 +80,10 @@ kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
     KILN_TRY(kiln_device_list_create(&set->list, &params));
     if (kiln_device_list_count(set->list) == 0)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(set->list));
-    for (; set->is_all && set->count < kiln_device_list_count(set->list); set->count++)
-        set->chosen[set->count] = kiln_device_list_at(set->list, set->count);
+    if (set->is_all)
+        return add_all(set);
     /* A name may have a comma of its own, as AMD's has. */
-    if (set->is_all || add(set, text) == KILN_OK)
+    if (add(set, text) == KILN_OK)
         return KILN_OK;
     char *names = kn_format("%s", text);
     kiln_status status = names ? add_each(set, names) : KILN_ERR_OUT_OF_MEMORY;
