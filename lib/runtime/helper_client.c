@@ -37,7 +37,9 @@ static kiln_status take_answer(const kn_errand *errand, const kn_span answer[3],
     kiln_status status = (kiln_status)kn_load_little(answer[0].bytes, 1);
     if (status != KILN_OK) {
         kn_set_error("%.*s", (int)answer[2].size, (const char *)answer[2].bytes);
-        if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_NO_DEVICE)
+        /* Where memory is what kept the helper from the device, the compiler would end the application too. */
+        if (status == KILN_ERR_BUILD_FAILED ||
+            (status == KILN_ERR_NO_DEVICE && kn_shortage_find("").status != KILN_ERR_OUT_OF_MEMORY))
             return status;
         kn_verdict_set_failure(verdict, status, errand->doing);
         return KILN_OK;

@@ -147,7 +147,7 @@ def test_a_device_that_cuts_loops_short_is_used_only_if_it_is_named(kiln, listin
     assert device["loop_cap"] == 65535
     for selector in ["", "gpu"]:
         assert "Capped is used only if it is named" in application("", status=1, KILN_DEVICE=selector)
-    assert "used only if it is named" in kiln("selftest", "fill", "--device", "all", status=1).stderr
+    assert "used only if it is named" in kiln("selftest", "max", "--device", "all", status=1).stderr
     for selector in ["0", "capped", device["id"]]:
         assert "Fake says 42" in application("", KILN_DEVICE=selector)
     run_part("KILN_STARTS", "again", "a", KILN_DEVICE="capped")

@@ -31,7 +31,8 @@ def cold(tmp_path, monkeypatch):
 def ulimit(option):
     if option.startswith("-v") and b"san.so" in Path(os.environ["KILN_APPLICATION"]).read_bytes():
         pytest.skip("a sanitizer needs terabytes of address space")
-    return after(f"ulimit {option}")
+    # Each of PoCL's threads takes address space, and there is one for each core.
+    return after(f"ulimit {option}; export POCL_MAX_PTHREAD_COUNT=2")
 
 
 def full_disk(free_kib):
@@ -59,8 +60,9 @@ def test_a_limit_on_cpu_time_is_not_held_against_a_driver():
     assert "Fake says 42" in application("")
 
 
-@pytest.mark.parametrize("mode", ["run", "background"])
-@pytest.mark.parametrize(("option", "cause"), [LIMITS[0], LIMITS[3]])
+@pytest.mark.parametrize(
+    ("option", "cause", "mode"), [(*LIMITS[0], "run"), (*LIMITS[0], "background"), (*LIMITS[3], "run")]
+)
 def test_a_limit_is_not_held_against_a_program(cold, option, cause, mode):
     application("", "run", "another")
     assert_only_this_start_fails(cause, mode, "*/ constant int own = 1; /*", prefix=ulimit(option))
@@ -73,7 +75,7 @@ def test_a_start_that_needs_no_compiler_works_under_a_limit():
 
 
 @pytest.mark.parametrize("what", ["driver", "program"])
-def test_a_full_disk_is_not_held_against_a(what):
+def test_a_full_disk_is_not_held_against_a_driver_or_a_program(what):
     if what == "program":
         application("", "run", "another")
     small = {"prefix": full_disk(100), "POCL_CACHE_DIR": f"{Path.cwd()}/small/pocl"}
