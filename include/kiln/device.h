@@ -35,14 +35,17 @@ typedef struct kiln_device_info {
     uint64_t local_memory_bytes;
     size_t max_group_size;      /* work-items in a group, in all */
     size_t max_group_extent[3]; /* and along each axis */
-    uint32_t loop_cap; /* if not 0, the driver silently ends a work-item's loops after this many turns in all */
+    /* If not 0, the driver silently ends a work-item's loops after this many turns in all. Such a device is opened only
+     * if it is named: by id, index or name. */
+    uint32_t loop_cap;
     bool has_double;
     bool has_images;
     bool shares_host_memory;
     bool has_dedicated_local_memory; /* without it, as on Mali and on CPUs, local memory is a part of global memory */
 } kiln_device_info;
 
-/* A driver or device that is installed but cannot be used. Kiln owns this struct and its strings. */
+/* A driver or device that is installed but is not used. That includes a listed card as a second driver offers it, which
+ * can still be opened by name, or by the id in the reason. Kiln owns this struct and its strings. */
 typedef struct kiln_rejection {
     const char *name;
     const char *reason;

@@ -105,8 +105,12 @@ static void visit_vendors(const kn_driver_visitor *visitor)
  * there and have no access to its node. */
 static void visit_cards(const kn_driver_visitor *visitor)
 {
-    static const char *const patterns[] = {"/sys/class/drm/renderD*/device/uevent", "/proc/driver/nvidia/gpus/*",
-                                           "/dev/dri/renderD*", "/dev/kfd", "/dev/nvidia[0-9]*", "/dev/mali[0-9]*"};
+    static const char *const patterns[] = {"/sys/class/drm/renderD*/device/uevent",
+                                           "/proc/driver/nvidia/gpus/*",
+                                           "/dev/dri/renderD*",
+                                           "/dev/kfd",
+                                           "/dev/nvidia[0-9]*",
+                                           "/dev/mali[0-9]*"};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
         glob_t found = {0};
         glob(patterns[i], 0, NULL, &found);

@@ -137,7 +137,7 @@ static kn_child_end reap(pid_t child)
         return KN_CHILD_EXITED;
     int number = WTERMSIG(status);
     bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
- number == SIGXFSZ || number == SIGXCPU;
+                        number == SIGXFSZ || number == SIGXCPU;
     return from_outside ? KN_CHILD_KILLED : KN_CHILD_CRASHED;
 }
 
@@ -147,8 +147,7 @@ static void close_end(int end)
         close(end);
 }
 
-int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
-                 kn_child_report *report)
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds, kn_child_report *report)
 {
     *report = (kn_child_report){0};
     int channel[2] = {-1, -1};

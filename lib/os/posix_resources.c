@@ -16,8 +16,9 @@ enum {
 uint64_t kn_limit_get(kn_limit limit)
 {
     static const int resources[KN_LIMITS] = {
-        [KN_LIMIT_FILE_BYTES] = RLIMIT_FSIZE,  [KN_LIMIT_ADDRESS_BYTES] = RLIMIT_AS, [KN_LIMIT_DATA_BYTES] = RLIMIT_DATA,
-        [KN_LIMIT_OPEN_FILES] = RLIMIT_NOFILE, [KN_LIMIT_PROCESSES] = RLIMIT_NPROC,  [KN_LIMIT_CPU_SECONDS] = RLIMIT_CPU};
+        [KN_LIMIT_FILE_BYTES] = RLIMIT_FSIZE, [KN_LIMIT_ADDRESS_BYTES] = RLIMIT_AS,
+        [KN_LIMIT_DATA_BYTES] = RLIMIT_DATA,  [KN_LIMIT_OPEN_FILES] = RLIMIT_NOFILE,
+        [KN_LIMIT_PROCESSES] = RLIMIT_NPROC,  [KN_LIMIT_CPU_SECONDS] = RLIMIT_CPU};
     struct rlimit found;
     return getrlimit(resources[limit], &found) != 0 || found.rlim_cur == RLIM_INFINITY ? UINT64_MAX : found.rlim_cur;
 }

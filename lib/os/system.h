@@ -61,8 +61,8 @@ bool kn_program_path(char path[KN_PATH_BYTES]);
 size_t kn_module_count(void);
 bool kn_module_find(uintptr_t address, size_t *index, bool *is_llvm);
 
-/* On Linux: the file of the loader that this process has or would get, and the folder of drivers that it was built with.
- * False if either is unknown. */
+/* On Linux: the file of the loader that this process has or would get, and the folder of drivers that it was built
+ * with. False if either is unknown. */
 bool kn_loader_find_vendors(char loader[KN_PATH_BYTES], char vendors[KN_PATH_BYTES]);
 
 /* Shared. */

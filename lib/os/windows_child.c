@@ -13,8 +13,7 @@ enum {
 
 static HANDLE channel;
 
-int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
-                 kn_child_report *report)
+int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds, kn_child_report *report)
 {
     const char *const arguments[] = {path, argument, NULL};
     int exit_status = 0;

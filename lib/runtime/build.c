@@ -173,7 +173,7 @@ static kiln_status try_origin(build *state)
 {
     if (state->from == FROM_CACHE)
         return needs_helper(state, &state->verdict) ? KILN_ERR_NOT_READY
-                                           : load_from_cache(state->program, state->recipe->options);
+                                                    : load_from_cache(state->program, state->recipe->options);
     if (state->from == FROM_SOURCE)
         return state->verdict.finding != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
     return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);

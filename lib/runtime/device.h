@@ -22,8 +22,8 @@ typedef struct kn_device {
     const kn_cl *cl;
     cl_platform_id platform;
     cl_device_id id;
-    kn_hash identity;        /* of all that a compiled program may depend on */
-    kn_hash model;           /* of what stays the same through updates */
+    kn_hash identity; /* of all that a compiled program may depend on */
+    kn_hash model;    /* of what stays the same through updates */
     kn_card card;
     size_t buffer_alignment; /* in bytes */
     bool available;

@@ -42,7 +42,7 @@ kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reaso
 
 /* For the helper: the driver's device that has this fingerprint. It lasts as long as the process. */
 kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
- kn_span fingerprint);
+                                     kn_span fingerprint);
 
 /* device_spares.c: cards that several drivers offer. */
 

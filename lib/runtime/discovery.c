@@ -192,7 +192,8 @@ static kiln_status run_search(kiln_device_list **list, kn_device *device, const 
     if (state.vetting.distrust && (status == KILN_ERR_CANCELLED || state.ran_short))
         kn_marker_abandon(&state.marker);
     kn_marker_clear(&state.marker);
-    for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count; left++)
+    for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;
+         left++)
         kn_log(&guard->logger, KILN_LOG_INFO, "not using %s: %s", left->name, left->reason);
     return status;
 }

@@ -19,8 +19,8 @@ typedef struct kn_platforms {
  * name, all of the loader's. It fails as kn_driver_check does. */
 kiln_status kn_platforms_get(kn_platforms *platforms, const char *name);
 
-/* For a driver that the loader may have passed over. It is KILN_ERR_UNSUPPORTED, with the system's reason, if the library
- * cannot be loaded, and KILN_ERR_NO_DEVICE if it gives no platform. */
+/* For a driver that the loader may have passed over. It is KILN_ERR_UNSUPPORTED, with the system's reason, if the
+ * library cannot be loaded, and KILN_ERR_NO_DEVICE if it gives no platform. */
 kiln_status kn_driver_check(const char *name);
 
 #endif

@@ -113,7 +113,8 @@ static bool is_due_for_retry(const kn_verdict *verdict)
 {
     int64_t age = (int64_t)time(NULL) - verdict->time;
     int64_t first = verdict->finding == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS;
-    return verdict->finding != KN_GOOD && (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MOST_LENGTHENINGS));
+    return verdict->finding != KN_GOOD &&
+           (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MOST_LENGTHENINGS));
 }
 
 static bool load(const kn_guard *guard, const kn_hash *subject, kn_verdict *verdict)

@@ -21,8 +21,8 @@ typedef enum kn_errand_field {
     KN_ERRAND_OPTIONS,
     KN_ERRAND_LAUNCH_FORM, /* for PoCL to put in the binary, or empty */
     KN_ERRAND_TRUST_SIZES, /* empty for false */
-    KN_ERRAND_LIBRARIES, /* for a listing: those of the installed drivers, as the guard has them */
-    KN_ERRAND_LOADER, /* its file, or empty for the system's; kn_helper_run fills this in */
+    KN_ERRAND_LIBRARIES,   /* for a listing: those of the installed drivers, as the guard has them */
+    KN_ERRAND_LOADER,      /* its file, or empty for the system's; kn_helper_run fills this in */
     KN_ERRAND_FIELDS
 } kn_errand_field;
 

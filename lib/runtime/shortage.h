@@ -10,7 +10,8 @@ typedef struct kn_shortage {
     char cause[256];    /* a clause, such as "a disk is full" */
 } kn_shortage;
 
-/* The shortage that the message tells of, or else one that is there now and that a driver's compiler may not survive. */
+/* The shortage that the message tells of, or else one that is there now and that a driver's compiler may not survive.
+ */
 kn_shortage kn_shortage_find(const char *message);
 
 /* The first line of a driver's messages that tells of a shortage, or else the last line. */

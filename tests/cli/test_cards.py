@@ -65,7 +65,9 @@ def test_a_verdict_follows_the_variable_that_chooses_cards(fault):
     assert "crashed" in application("", status=1, CUDA_VISIBLE_DEVICES="0")
 
 
-@pytest.mark.parametrize("name", ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"])
+@pytest.mark.parametrize(
+    "name", ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"]
+)
 def test_other_makers_variables_count_too_even_when_empty(name):
     application("crash-listing", status=1)
     assert "Fake says 42" in application("", **{name: ""})
@@ -108,7 +110,8 @@ def test_rusticl_on_zink_is_layered_but_the_id_that_release_1_0_gave_opens_it():
 
 
 @pytest.mark.parametrize(
-    ("makers", "mesas"), [("pci=3", "pci=3"), ("amd=131;uuid=1", "pci=131;uuid=2"), ("nvidia=3", "pci=3"), ("uuid=7",) * 2]
+    ("makers", "mesas"),
+    [("pci=3", "pci=3"), ("amd=131;uuid=1", "pci=131;uuid=2"), ("nvidia=3", "pci=3"), ("uuid=7",) * 2],
 )
 def test_a_card_with_two_drivers_is_listed_once_and_the_other_driver_can_be_named(listing, makers, mesas):
     offer(f"name=Card;{makers}")

@@ -152,7 +152,8 @@ static cl_context CL_API_CALL create_context(const cl_context_properties *proper
     const card *chosen = (const card *)devices[0];
     misbehave(chosen);
     *error = CL_INVALID_DEVICE;
-    cl_context context = is_taken(chosen) ? NULL : inner.clCreateContext(properties, count, devices, notify, user, error);
+    cl_context context =
+        is_taken(chosen) ? NULL : inner.clCreateContext(properties, count, devices, notify, user, error);
     context_references += context != NULL;
     opened = chosen;
     return context;
