@@ -41,7 +41,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-def age_the_verdicts(seconds=10**9):
+def age_the_verdicts(seconds=10**7):
     for path in Path("state").glob("*.verdict"):
         path.write_text(re.sub(r"time (\d+)", lambda found: f"time {int(found[1]) - seconds}", path.read_text()))
 
