@@ -62,20 +62,31 @@ static int by_name(const struct dirent **a, const struct dirent **b)
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static void visit_icd_dir(const kn_driver_visitor *visitor, const char *dir, bool with_subfolders)
+static void visit_entries(const kn_driver_visitor *visitor, const char *dir,
+                          void (*visit)(const kn_driver_visitor *visitor, const char *dir, const char *name))
 {
     struct dirent **entries = NULL;
     int count = scandir(dir, &entries, NULL, by_name);
     for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        char path[KN_PATH_BYTES];
-        if (is_icd_name(name))
-            visit_icd_file(visitor, dir, name);
-        else if (with_subfolders && *name != '.' && snprintf(path, sizeof path, "%s/%s", dir, name) < KN_PATH_BYTES)
-            visit_icd_dir(visitor, path, false);
+        visit(visitor, dir, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
+}
+
+static void visit_if_icd(const kn_driver_visitor *visitor, const char *dir, const char *name)
+{
+    if (is_icd_name(name))
+        visit_icd_file(visitor, dir, name);
+}
+
+/* conda's loader also looks in subfolders, one of which may be a link to the system's folder. */
+static void visit_icd_or_subfolder(const kn_driver_visitor *visitor, const char *dir, const char *name)
+{
+    char path[KN_PATH_BYTES];
+    visit_if_icd(visitor, dir, name);
+    if (*name != '.' && snprintf(path, sizeof path, "%s/%s", dir, name) < KN_PATH_BYTES)
+        visit_entries(visitor, path, visit_if_icd);
 }
 
 static void visit_vendors(const kn_driver_visitor *visitor)
@@ -92,9 +103,8 @@ static void visit_vendors(const kn_driver_visitor *visitor)
     const char *dir = kn_env("OPENCL_VENDOR_PATH") ? kn_env("OPENCL_VENDOR_PATH") : has_own ? own : usual;
     const char *chosen = kn_env("OCL_ICD_VENDORS");
     kn_file_facts facts;
-    /* conda's loader also looks in subfolders, one of which may be a link to the system's folder. */
     if (!chosen || (kn_file_describe(chosen, &facts) == 0 && facts.is_dir))
-        visit_icd_dir(visitor, chosen ? chosen : dir, has_own);
+        visit_entries(visitor, chosen ? chosen : dir, has_own ? visit_icd_or_subfolder : visit_if_icd);
     else if (is_icd_name(chosen))
         visit_icd_file(visitor, strchr(chosen, '/') ? "" : dir, chosen);
     else

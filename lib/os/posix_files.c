@@ -151,13 +151,15 @@ int kn_file_touch(const char *path)
     return utimensat(AT_FDCWD, path, NULL, 0) == 0 ? 0 : errno;
 }
 
-/* A lock, not a process number: those are reused, and mean nothing across sandboxes. */
+/* A lock, not a process number: those are reused, and mean nothing across sandboxes. The file is read-only
+ * until it is locked, so that in between it does not pass for a dead process's. */
 int kn_file_hold(const char *path, int *handle)
 {
-    *handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    *handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (*handle < 0)
         return errno;
     flock(*handle, LOCK_EX | LOCK_NB);
+    fchmod(*handle, S_IRUSR | S_IWUSR);
     return 0;
 }
 
@@ -169,9 +171,12 @@ void kn_file_let_go(int handle)
 bool kn_file_is_held(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
+    /* Without a descriptor to ask with, a live marker must not pass for a dead one. */
     if (file < 0)
-        return false;
-    bool held = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+        return errno == EMFILE || errno == ENFILE;
+    struct stat facts;
+    bool is_new = fstat(file, &facts) == 0 && !(facts.st_mode & S_IWUSR);
+    bool held = is_new || (flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK);
     close(file);
     return held;
 }
