@@ -45,7 +45,8 @@ step_intel() {
 }
 
 step_rusticl() {
-    RUSTICL_ENABLE=llvmpipe KILN_DEVICE=llvmpipe KILN_KERNELS=gpu KILN_TEST_SMALL=1 on_driver rusticl.icd rusticl --suite kernels
+    RUSTICL_ENABLE=llvmpipe KILN_DEVICE=llvmpipe KILN_KERNELS=gpu KILN_TEST_SMALL=1 \
+        on_driver rusticl.icd rusticl --suite kernels
     RUSTICL_ENABLE=llvmpipe KILN_DEVICE=llvmpipe selftest_on rusticl.icd
 }
 
