@@ -40,6 +40,7 @@ suites = {
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
     'cli/test_released.py', 'cli/test_includes.py', 'runtime/sliced_launch',
+    'cli/test_cards.py', 'cli/test_racing_starts.py', 'cli/test_shortages.py',
     'runtime/faults', 'runtime/failures', 'runtime/handles', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
     'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
     'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
@@ -53,6 +54,7 @@ suites = {
   'offline': ['cli/test_offline.py'],
   'stress': [
     'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
+    'stress/test_starts.py',
   ],
 }
 
@@ -87,6 +89,7 @@ parts = {
     'fake_driver/late_memory.c',
     'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/portable.c', 'fake_driver/separate_memory.c',
     'fake_driver/vendors.c',
+    is_windows ? [] : 'fake_driver/cards.c',
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
@@ -99,6 +102,7 @@ if not is_windows
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
     'KILN_SOFTMAX_EXAMPLE': softmax_example,
+    'KILN_STARTS': executable('starts', 'support/starts.c', dependencies: [kiln_dep, os_dependencies]),
     'KILN_TUNED': executable('tuned', 'released/tuned.c', dependencies: kiln_dep),
   }
 endif
