@@ -71,8 +71,9 @@ typedef struct kiln_compile_params {
 
 /* Compiles the programs for the context's device, and adds them, with the program that tests a device at its first
  * start. Each build runs in the helper, within the context's build_seconds; with no helper this is
- * KILN_ERR_UNSUPPORTED. One that fails stops no other: the status is the first failure's, and the message has the start
- * of each log. */
+ * KILN_ERR_UNSUPPORTED. Where the helper cannot open the device, as in an exclusive compute mode, the builds run in
+ * this process. One that fails stops no other: the status is the first failure's, and the message has the start of each
+ * log. */
 KILN_API kiln_status kiln_bundle_compile(kiln_bundle *bundle, kiln_context *context, const kiln_program_spec *programs,
                                          size_t count, const kiln_compile_params *params);
 

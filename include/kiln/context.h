@@ -38,7 +38,8 @@ typedef struct kiln_open_params {
     size_t size;
     /* A device's id. Digits: an index into the device list. "cpu" or "gpu": the best of that kind. "none": no device.
      * Other text: part of the name of a device, its vendor or its platform, in any case. NULL: as KILN_DEVICE says,
-     * else the best device. KILN_DEVICE=none wins over this field, so that a user can always switch OpenCL off. */
+     * else the best device. KILN_DEVICE=none wins over this field, so that a user can always switch OpenCL off. A
+     * device with a loop_cap is opened only by id, index or name. */
     const char *device;
     unsigned require; /* KILN_REQUIRE_ flags */
     kiln_family family;
@@ -55,7 +56,7 @@ typedef struct kiln_open_params {
     const char *state_dir;   /* for verdicts on drivers and the finder's choices: KILN_STATE_DIR */
     const char *helper_path; /* of kiln-helper: KILN_HELPER. With "off", Kiln starts no process. */
     double probe_seconds;    /* that the helper has for each test of a driver */
-    double build_seconds;    /* and for each build */
+    double build_seconds;    /* and for each build; neither counts time spent waiting for a processor */
 
     /* A bundle from a file, from memory, or both; see bundle.h. One that cannot be read, or has nothing for the device,
      * is passed over with a warning. */

@@ -19,15 +19,17 @@ typedef struct kiln_kernel kiln_kernel;
 
 typedef struct kiln_program_params {
     size_t size;
-    /* For the OpenCL compiler, such as "-cl-std=CL2.0 -DRADIUS=3", but never -I. Each set of options and defines makes
-     * a program of its own; the order of the defines, and which of these two fields has them, do not matter. */
+    /* For the OpenCL compiler, such as "-cl-std=CL2.0 -DRADIUS=3", but never one that reads files, such as -I. Each set
+     * of options and defines makes a program of its own; the order of the defines, and which of these two fields has
+     * them, do not matter. */
     const char *options;
     const char *const *defines; /* each "NAME" or "NAME=VALUE", where VALUE may hold spaces; NULL, or ends with NULL */
     /* The work-group that the kernels will be launched with, or zeros. PoCL compiles a kernel again for each; given
      * this, a bundle or a background build has that done already. */
     size_t group[3];
     /* Give KILN_ERR_NOT_READY at once unless the program is in memory, and have it built in the background: in the
-     * helper, within build_seconds. Without a helper that is on a thread of Kiln's, and closing waits for it. */
+     * helper, within build_seconds. Where no helper can open the device, that is on a thread of Kiln's, and closing
+     * waits for it. */
     bool no_wait;
     /* Only a second, small compile can tell the size of a struct or a typedef that a kernel takes by value. This saves
      * that time, and launches then do not check those sizes. */

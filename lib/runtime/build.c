@@ -159,8 +159,8 @@ static kiln_status compile(build *state)
         kn_bundles_explain_miss(context, state->recipe);
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
     /* LLVM ends its process when it runs short of anything. */
-    bool use_helper =
-        needs_helper(state, &state->verdict) || state->in_background || kn_shortage_find("").status != KILN_OK;
+    bool use_helper = needs_helper(state, &state->verdict) || state->in_background ||
+                      atomic_load(&context->compiler_has_failed) || kn_shortage_find("").status != KILN_OK;
     kiln_status status = use_helper ? build_in_helper(state, NULL, &subject, &state->verdict) : KILN_ERR_UNSUPPORTED;
     if (status == KILN_ERR_UNSUPPORTED) {
         status = kn_executable_compile(&program->executable, context, state->recipe);
@@ -222,6 +222,8 @@ kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_re
     kiln_status status = try_origin(&state);
     while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
         status = try_origin(&state);
+    if (state.verdict.finding != KN_GOOD)
+        atomic_store(&context->compiler_has_failed, true);
     bool ran_short = state.verdict.shortage != KILN_OK;
     if (state.suspect && (status == KILN_ERR_CANCELLED || ran_short))
         kn_marker_abandon(&program->marker);

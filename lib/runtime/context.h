@@ -50,7 +50,8 @@ struct kiln_context {
 
     atomic_bool lost;
     atomic_bool has_failed_work;
-    atomic_bool has_orphan; /* changes under `lock` */
+    atomic_bool compiler_has_failed; /* it crashed or hung on a program, and may well on the next that is tried */
+    atomic_bool has_orphan;          /* changes under `lock` */
 
     kn_mutex lock;     /* for the rest; never held across a call into the driver */
     kn_failure orphan; /* of a queue that ended before any call had reported it */

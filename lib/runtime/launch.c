@@ -1,12 +1,15 @@
 /* Checking a launch, and handing it to the driver. */
 #include "base/arith.h"
+#include "formats/cl_private_bytes.h"
 #include "runtime/program.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     AUTO_GROUP_SIZE = 256, /* fills a compute unit of every vendor's GPUs */
-    POOR_GROUP_SIZE = 16   /* a smaller group leaves most of a GPU's lanes idle */
+    POOR_GROUP_SIZE = 16,  /* a smaller group leaves most of a GPU's lanes idle */
+    STACK_SHARE = 2 << 20  /* a quarter of a usual stack, since inlining may copy an array */
 };
 
 typedef struct grid {
@@ -17,11 +20,48 @@ typedef struct grid {
     bool driver_picks_group;
 } grid;
 
+static kiln_status limit_by_stack(size_t *limit, kn_program *program)
+{
+    kiln_status status = KILN_OK;
+    kn_lock(&program->build_lock);
+    if (program->stack_group_limit == 0) {
+        kn_bytes text = {0};
+        double bytes = 0;
+        kn_recipe_print_with_options(&text, &program->recipe);
+        status = kn_bytes_status(&text);
+        if (status == KILN_OK)
+            status = kn_cl_estimate_private_bytes(&bytes, text.data, text.size);
+        if (status == KILN_OK)
+            program->stack_group_limit = (size_t)fmax(STACK_SHARE / fmax(bytes, 1), 1);
+        free(text.data);
+    }
+    *limit = KN_MIN(*limit, program->stack_group_limit);
+    kn_unlock(&program->build_lock);
+    return status;
+}
+
+static kiln_status find_auto_limit(size_t *limit, kiln_kernel *kernel)
+{
+    kn_lock(&kernel->lock);
+    *limit = kernel->auto_group_limit;
+    kn_unlock(&kernel->lock);
+    if (*limit > 0)
+        return KILN_OK;
+    *limit = KN_MIN(kernel->max_group_size, AUTO_GROUP_SIZE);
+    if (kernel->context->quirks.has_private_memory_on_stack)
+        KILN_TRY(limit_by_stack(limit, kernel->program));
+    kn_lock(&kernel->lock);
+    kernel->auto_group_limit = *limit;
+    kn_unlock(&kernel->lock);
+    return KILN_OK;
+}
+
 /* Powers of two only, so that few sizes ever occur: PoCL compiles a kernel anew for each. */
-static void pick_group(grid *shape, const kiln_kernel *kernel)
+static kiln_status pick_group(grid *shape, kiln_kernel *kernel)
 {
     const kiln_device_info *device = &kernel->context->device.info;
-    size_t limit = KN_MIN(kernel->max_group_size, AUTO_GROUP_SIZE);
+    size_t limit = 0;
+    KILN_TRY(find_auto_limit(&limit, kernel));
     size_t size = 1;
     for (cl_uint axis = 0; axis < shape->axes; axis++) {
         size_t *extent = &shape->group[axis];
@@ -31,6 +71,7 @@ static void pick_group(grid *shape, const kiln_kernel *kernel)
             size *= 2;
     }
     shape->driver_picks_group = size < POOR_GROUP_SIZE && device->kind != KILN_DEVICE_CPU;
+    return KILN_OK;
 }
 
 static kiln_status check_group(const grid *shape, const kiln_kernel *kernel)
@@ -57,7 +98,7 @@ static kiln_status check_group(const grid *shape, const kiln_kernel *kernel)
     return KILN_OK;
 }
 
-static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const kiln_range *range)
+static kiln_status resolve_grid(grid *shape, kiln_kernel *kernel, const kiln_range *range)
 {
     if (range->axes < 1 || range->axes > 3)
         return KN_INVALID("launch %s: the range has %u axes; it must have 1 to 3", kernel->name, range->axes);
@@ -77,11 +118,11 @@ static kiln_status resolve_grid(grid *shape, const kiln_kernel *kernel, const ki
     if (range->group[0] == KILN_GROUP_AUTO && kernel->required_group[0])
         memcpy(shape->group, kernel->required_group, sizeof shape->group);
     else if (range->group[0] == KILN_GROUP_AUTO)
-        pick_group(shape, kernel);
+        KILN_TRY(pick_group(shape, kernel));
     return check_group(shape, kernel);
 }
 
-kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_kernel *kernel)
+kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel)
 {
     grid shape;
     KILN_TRY(resolve_grid(&shape, kernel, range));

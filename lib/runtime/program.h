@@ -20,6 +20,7 @@ struct kiln_kernel {
     size_t required_group[3]; /* zeros if the kernel takes any */
     cl_ulong own_local_bytes; /* besides those of its arguments */
     kn_mutex lock;            /* makes setting the arguments and enqueueing one step */
+    size_t auto_group_limit;  /* under `lock`; 0 until a launch leaves the group to Kiln */
     /* The first sliced launch fills these in, under the program's build_lock. */
     bool knows_range_reads;
     kn_cl_range_reads range_reads;
@@ -43,7 +44,8 @@ struct kn_program {
     kn_executable executable; /* fixed once the program is ready */
     kn_marker marker;
     kn_hash cache_key;
-    kn_recipe recipe; /* It is kept for sliced launches, which read the source. */
+    size_t stack_group_limit; /* the most items whose private arrays fit a stack; 0 until a launch needs it */
+    kn_recipe recipe;         /* It is kept for the launches that read the source. */
 
     /* Under the context's lock. */
     uint64_t holders;
@@ -124,6 +126,6 @@ cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args);
 
 /* Checks a range, and settles its group, so that every slice of it has the same. A group that the driver picks counts
  * as what Kiln would. */
-kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], const kiln_kernel *kernel);
+kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel);
 
 #endif

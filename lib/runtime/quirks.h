@@ -9,6 +9,8 @@ typedef struct kn_quirks {
     bool finds_hangs_only_in_waits;
     /* NVIDIA's driver may make a non-blocking transfer wait for the queue, unless the host memory is page-locked. */
     bool blocks_on_pageable_memory;
+    /* PoCL keeps the private memory of a whole group on a thread's stack, and neither reports nor checks its size. */
+    bool has_private_memory_on_stack;
     /* The unit of profiling times. Apple's driver for its own GPUs counts ticks of the system's 24 MHz clock. */
     double tick_seconds;
 } kn_quirks;

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import numpy as np
 import pytest
 from applications import age_the_verdicts, application, start
 from conftest import run_program
@@ -152,6 +153,13 @@ def test_a_crash_in_the_compiler_does_not_recur():
     for _ in range(2):
         assert "crashed while compiling" in application("crash-compiler", "run", BREAKER, status=1)
     assert "Fake says 42" in application("crash-compiler")
+
+
+def test_an_op_that_tries_smaller_groups_does_not_crash_on_each(kiln):
+    np.save("a.npy", np.ones(3, np.float32))
+    driver = {"FAKE_FAULTS": "crash-compiler", "FAKE_BREAKER": "softmax", "KILN_DEVICE": "Fake", "KILN_KERNELS": "gpu"}
+    kiln("run", "softmax", "a.npy", "-o", "b.npy", status=-signal.SIGSEGV, **driver)
+    assert "crashed while compiling" in kiln("run", "softmax", "a.npy", "-o", "b.npy", status=1, **driver).stderr
 
 
 def test_a_marker_counts_only_once_its_owner_is_dead_and_never_bans():

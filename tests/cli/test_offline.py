@@ -2,7 +2,9 @@
 
 import json
 import os
+import signal
 import struct
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,21 @@ def test_spirv_runs_with_its_signatures_and_is_then_cached(spirv_only, spirv_dri
         "(brush b) takes 32 bytes" in run_file("a.cl", "-DANSWER=9", 20, status=1, **spirv_only, **spirv_driver).stdout
     )
     assert run_file("a.cl", "-DANSWER=8", 32, **spirv_only, **spirv_driver).stdout == "8 compiled\n"
+
+
+def test_a_launch_that_fails_in_the_driver_fails_the_read(spirv_driver, run_file, tmp_path):
+    """With SIGCHLD ignored, PoCL 7 cannot wait for its linker. It then fails the launch's event, and nothing else."""
+    Path("a.cl").write_text("kernel void answer(global int *out) { *out = 42; }")
+    environment = {**os.environ, **spirv_driver, "KILN_CACHE_DIR": "off", "POCL_CACHE_DIR": str(tmp_path / "cold")}
+    done = subprocess.run(
+        [os.environ["KILN_RUN_FILE"], "a.cl"],
+        env=environment,
+        preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.stdout == "42 compiled\n" or (done.returncode == 1 and "queued work failed: answer" in done.stdout)
 
 
 def test_spirv_falls_back_to_source_on_a_driver_without_it(spirv_only, fake_driver, run_file):

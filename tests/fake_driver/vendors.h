@@ -5,9 +5,10 @@
  *   amd      -66                             every call succeeds, and only events tell
  *   intel    -5, with a log                  events stay submitted until a wait finds the hang; then commands give -5,
  *                                            and clFinish succeeds
- *   mesa     CL_BUILD_PROGRAM_FAILURE        events and blocking calls give -5, clFinish succeeds, and a new queue
- * works nvidia   -9999                           events and blocking calls give -5, and clFinish -36 apple    -48, as
- * the kernels are made    as with amd none     CL_BUILD_PROGRAM_FAILURE        every call on a queue gives -36
+ *   mesa     CL_BUILD_PROGRAM_FAILURE        events and blocking calls give -5, clFinish succeeds, new queues work
+ *   nvidia   -9999                           events and blocking calls give -5, and clFinish -36
+ *   apple    -48, as the kernels are made    as with amd
+ *   none     CL_BUILD_PROGRAM_FAILURE        every call on a queue gives -36
  *
  * With nvidia, a non-blocking transfer waits for its queue unless the host memory is a mapped CL_MEM_ALLOC_HOST_PTR
  * buffer. With apple, profiling times count ticks of 125/3 ns. */

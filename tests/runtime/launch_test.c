@@ -124,11 +124,46 @@ static void bad_launches_name_the_kernel_and_the_rule(void **state)
     kiln_close(&other);
 }
 
+/* PoCL keeps the arrays of a whole group on one stack of 8 MiB. */
+static void large_private_arrays_run_with_the_group_left_to_kiln(void **state)
+{
+    (void)state;
+    enum {
+        ITEMS = 1024
+    };
+    static const char *const declarations[] = {"int kept[COUNT];", "int first = 0, kept[2 * COUNT];",
+                                               "__attribute__((aligned(16))) int kept[sizeof(int) * 2048];",
+                                               "typedef int row[COUNT]; row rows[4];\n#define kept rows[n % 4]\n",
+                                               "struct { int cells[COUNT]; } holder;\n#define kept holder.cells\n"};
+    for (size_t i = 0; i < KN_COUNT_OF(declarations); i++) {
+        char text[1024];
+        snprintf(text, sizeof text,
+                 "#define COUNT (8 * 1024)\n"
+                 "kernel void keep(global int *out, int n) {\n%s\n"
+                 "    for (int i = 0; i < n; i++) kept[i] = i + get_global_id(0);\n"
+                 "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+                 "    out[get_global_id(0)] = kept[out[get_global_id(0)] + 5] + kept[n - 1];\n}",
+                 declarations[i]);
+        kiln_source source = source_of(text);
+        kiln_kernel *kernel = NULL;
+        kiln_tensor out;
+        int32_t values[ITEMS] = {0};
+        assert_ok(kiln_kernel_get(context, &kernel, &source, "keep"));
+        assert_ok(kiln_tensor_create(context, &out, KILN_I32, 1, (int64_t[]){ITEMS}, values));
+        assert_ok(kiln_launch(queue, kernel, kiln_range_1d(ITEMS),
+                              (kiln_arg[]){kiln_arg_buffer(out.buffer), kiln_arg_i32(8192)}, 2));
+        assert_ok(kiln_read(queue, values, out.buffer, 0, sizeof values));
+        for (int item = 0; item < ITEMS; item++)
+            assert_int_equal(values[item], 2 * item + 5 + 8191);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exactly_the_items_of_the_range_run),
         cmocka_unit_test(slices_cover_an_offset_range_once_and_can_be_cancelled),
+        cmocka_unit_test(large_private_arrays_run_with_the_group_left_to_kiln),
         cmocka_unit_test(every_kind_of_argument_arrives),
         cmocka_unit_test(bad_launches_name_the_kernel_and_the_rule),
     };
