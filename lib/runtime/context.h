@@ -50,7 +50,8 @@ struct kiln_context {
 
     atomic_bool lost;
     atomic_bool has_failed_work;
-    atomic_bool has_orphan; /* changes under `lock` */
+    atomic_bool compiler_has_failed; /* it crashed or hung on a program, and may well on the next that is tried */
+    atomic_bool has_orphan;          /* changes under `lock` */
 
     kn_mutex lock;     /* for the rest; never held across a call into the driver */
     kn_failure orphan; /* of a queue that ended before any call had reported it */
@@ -74,8 +75,9 @@ kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved
 /* Makes the OpenCL context, unless it is already set, and the default queue. */
 kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved);
 
-/* A context for testing a device, with no cache, state, helper or trace. Close it whether or not this succeeds. */
-kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device);
+/* A context for testing a device, with no cache, state, helper or trace. It shares `adopted`, unless that is NULL.
+ * Close it whether or not this succeeds. */
+kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted);
 
 /* Fails if the context is NULL, has lost its device, or is a parent process's. In a forked child no lock may be taken
  * and no driver called, so there the calls that end a handle do nothing. */

@@ -2,6 +2,8 @@
  * word, so its objects are simply relabelled. Only the platform and the device, which PoCL shares with its real users,
  * need stand-ins. */
 #include "fake_driver.h"
+#include "cards.h"
+#include "imitation.h"
 #include "vendors.h"
 
 #include <signal.h>
@@ -285,8 +287,11 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
     }
     double start = now();
     fate decided = begin_command(queue, false);
-    cl_int error =
-        RUN(decided, pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, waits, event));
+    /* A kernel that lacks its input could index anywhere, so after a failed command none runs, and none says so. */
+    bool follows_failure = fake_driver.failing_command && fake_driver.commands > fake_driver.failing_command;
+    cl_int error = RUN(decided, follows_failure ? pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event)
+                                                : pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items,
+                                                                               group, count, waits, event));
     if (!error && has_fault("slow")) {
         pocl->clFinish(queue);
         /* A launch that takes longer than this is compiling. */
@@ -553,6 +558,7 @@ static bool load_pocl(void)
         return false;
     pocl = imitate(((const stand_in *)pocl_platform)->table);
     override_table();
+    offer_cards(&table);
     const uint64_t tag = sizeof(void *) == 4 ? 0x434C3331 : 0x4F50454E434C3331;
     memcpy(&tagged_table.clGetPlatformIDs, &tag, sizeof(void *));
     platform.table = has_fault("icd2") ? &tagged_table : &table;
