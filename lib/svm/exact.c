@@ -14,8 +14,8 @@ kn_exact_kernel kn_exact_kernel_for(kn_svm_kernel kernel, kn_float_error error, 
 {
     /* A double has 29 more bits than a float. */
     bool double_is_enough = error.bound * weight < 0x1p29 * 1e-9 && !error.is_shifted;
-    bool is_product = kernel.kind == KILN_SVM_LINEAR || kernel.kind == KILN_SVM_POLYNOMIAL;
-    return (kn_exact_kernel){kernel, is_product && !double_is_enough};
+    bool is_bounded = kernel.kind == KILN_SVM_RBF || kernel.kind == KILN_SVM_SIGMOID;
+    return (kn_exact_kernel){kernel, !is_bounded && !double_is_enough};
 }
 
 double kn_median_deviation(double *values, size_t count, double *median)

@@ -39,7 +39,7 @@ double kn_median_deviation(double *values, size_t count, double *median);
 
 typedef struct kn_exact_kernel {
     kn_svm_kernel kernel;
-    bool is_extended; /* dot products and their powers are double-double */
+    bool is_extended; /* dot products, their powers and the sums of values are double-double */
 } kn_exact_kernel;
 
 /* Picks arithmetic that is enough for sums of values whose weights add up to `weight` in magnitude. */

@@ -108,6 +108,8 @@ kiln_status kn_frame_fit(kn_frame *frame, const kn_survey *survey, const kiln_sv
                         .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
                         .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(frame, kernel);
+    if (frame->function.layout == SVM_LOOKUP)
+        frame->greatest_norm *= greatest_value;
     frame->function.depth = (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)survey->features + frame->has_outside);
     bool dense = !kn_frame_is_sparse(frame);
     frame->is_whole = !dense && !for_prediction;

@@ -17,10 +17,12 @@ enum {
     LEAST_STEPS_PER_ROUND = 16
 };
 
-/* In updates of a slope, for a small problem and for each two variables of a large one. That is more than LIBSVM needs
- * wherever it converges. */
-static const double least_work_limit = 2e9;
-static const double work_per_pair = 400;
+/* Limits on updates of a slope: for each two variables of a small problem, for a middling one, and for each two of a
+ * large one. A pass takes only a share, since its rounding may be what keeps it from converging. */
+static const double small_work_per_pair = 5e4;
+static const double middling_work = 2e9;
+static const double large_work_per_pair = 400;
+static const double share_of_a_pass = 0.25;
 
 /* For each group, the variable with the greatest slope that can rise, and the least slope that can fall. */
 typedef struct extremes {
@@ -127,17 +129,18 @@ static double granularity(const kn_dual *dual)
     return 0x1p-54 * greatest;
 }
 
-static bool has_work_left(const kn_dual *dual)
+static double work_limit(const kn_dual *dual)
 {
-    return dual->work < fmax(least_work_limit, work_per_pair * dual->count * dual->count);
+    double pairs = (double)dual->count * dual->count;
+    return fmax(fmin(small_work_per_pair * pairs, middling_work), large_work_per_pair * pairs);
 }
 
 /* Solves for the active variables, and shrinks their set as it goes. */
-static kiln_status solve_active(kn_dual *dual, double goal, bool may_shrink)
+static kiln_status solve_active(kn_dual *dual, double goal, double end_of_work, bool may_shrink)
 {
     const kn_host_problem *host = dual->host;
     double since_newton = dual->work;
-    for (bool moved = true; moved && has_work_left(dual);) {
+    for (bool moved = true; moved && dual->work < end_of_work;) {
         double reachable = fmax(goal, granularity(dual));
         extremes found = find_extremes(dual);
         for (uint32_t step = KN_MAX(dual->active_count / 2, LEAST_STEPS_PER_ROUND); step > 0 && moved; step--) {
@@ -179,10 +182,11 @@ static kiln_status unshrink(kn_dual *dual, kn_dual_variable *start)
 
 static kiln_status run_pass(kn_dual *dual, kn_dual_variable *start, double goal)
 {
+    double end_of_work = dual->work + share_of_a_pass * work_limit(dual);
     /* Shrinking can go round in circles where rounding is as large as the gap, so the last round does without. */
     for (int rounds_left = 16; rounds_left >= 0; rounds_left--) {
         memcpy(start, dual->variables, dual->count * sizeof *start);
-        KILN_TRY(solve_active(dual, goal, rounds_left > 0));
+        KILN_TRY(solve_active(dual, goal, end_of_work, rounds_left > 0));
         if (dual->active_count == dual->count)
             break;
         KILN_TRY(unshrink(dual, start));
@@ -255,7 +259,7 @@ static kiln_status run_passes(kn_dual *dual, kn_dual_variable *start)
         if (getenv("DBG"))
             fprintf(stderr, "DBG pass %d gap %g goal %g work %g it %ld t %.2f gran %g\n", pass, problem->gap, goal,
                     dual->work, (long)problem->iterations, 0., granularity(dual));
-        if (problem->converged || pass == MOST_PASSES || !has_work_left(dual))
+        if (problem->converged || pass == MOST_PASSES || dual->work >= work_limit(dual))
             return KILN_OK;
         KILN_TRY(run_pass(dual, start, goal / 2));
         store(dual);

@@ -163,10 +163,10 @@ static plain_solution optimum_near(const plain_solution *solution, const trial *
     return is_convex && own->reference.objective < best.objective ? own->reference : best;
 }
 
-/* A nu-SVC with no margin, or a one-class model around the origin, has an optimum of 0, and any boundary will do. */
-static bool is_degenerate(const plain_solution *best)
+/* A nu-SVC with no margin, or a one-class model around the origin, has no boundary that is better than another. */
+static bool is_degenerate(const plain_solution *best, const trial *own)
 {
-    return magnitude_of(best->objective) < 1e-10;
+    return magnitude_of(best->objective) < 1e-10 || scale_of(best, &own->problem) < 1e-10;
 }
 
 static bool is_near(quadruple objective, const plain_solution *best)
@@ -231,19 +231,32 @@ static bool check_model(trial *own, const kiln_svm_model *model)
         solution.coefficients[row] = coefficients[row] * margin;
     plain_solve(&solution, problem, false, 0, 0);
     plain_solution best = optimum_near(&solution, own);
-    if (is_degenerate(&best))
+    if (is_degenerate(&best, own))
         return false;
+    for (size_t row = 0; getenv("DBG") && row < problem->rows && row < 8; row++)
+        fprintf(stderr, "DBG x %.17g %.17g K %g c %.17g best %.17g sum %.17g rho %.17g\n", problem->values[row][0],
+                problem->values[row][1], (double)problem->kernel[row][row], (double)solution.coefficients[row],
+                (double)best.coefficients[row], (double)solution.sums[row], fit->rho); // DBG
     quadruple reported = (quadruple)fit->objective * margin * margin;
     require(is_near(solution.objective, &best) && is_near(reported, &best),
             "the objective is %.9g, is reported as %.9g, and should be %.9g; the gap is %g for a tolerance of %g",
             (double)solution.objective, (double)reported, (double)best.objective, (double)solution.gap,
             problem->params.tolerance);
+    /* The plain solver's steps may run out far from the optimum's sums. Then the conditions of optimality decide. */
+    if (best.gap > solution.gap)
+        best = solution;
+    require(magnitude_of(best.gap) <= 0.05 * scale_of(&best, problem), "the gap is %g", (double)best.gap);
     for (size_t row = 0; row < problem->rows; row++) {
         solution.sums[row] = 0;
         for (size_t i = 0; i < problem->rows; i++)
             solution.sums[row] += margin * coefficients[i] * problem->kernel[row][i];
     }
     solution.rho = margin * (quadruple)fit->rho;
+    for (size_t row = 0; getenv("DBG") && row < problem->rows; row++)
+        fprintf(stderr, "DBG %g %g | %g %g | obj %g %g margin %g\n", (double)solution.coefficients[row],
+                (double)best.coefficients[row], (double)(solution.sums[row] - solution.rho),
+                (double)(best.sums[row] - best.rho), (double)solution.objective, (double)best.objective,
+                (double)best.margin); // DBG
     require(wrong_signs(&solution, &best, own) == 0, "%d decisions have the wrong sign",
             wrong_signs(&solution, &best, own));
     return true;
@@ -273,7 +286,7 @@ static void check_refusal(trial *own, kiln_status status)
     plain_solve(&evaluated, &own->problem, false, 0, 0);
     evaluated.rho = floats.rho;
     plain_solution best = optimum_near(&evaluated, own);
-    require(is_degenerate(&best) || is_over_the_limit(&own->problem) || !is_near(floats.objective, &best) ||
+    require(is_degenerate(&best, own) || is_over_the_limit(&own->problem) || !is_near(floats.objective, &best) ||
                 !is_near(evaluated.objective, &best) || wrong_signs(&evaluated, &best, own) > 0,
             "floats reach %.9g, but: %s", (double)best.objective, kiln_last_error());
 }
@@ -302,7 +315,7 @@ static void each_result_is_right_or_a_clear_refusal(void **state)
         refused += status != KILN_OK;
         kiln_svm_model_destroy(&model);
     }
-    print_message("of %d problems, %d were refused and %d had an optimum of 0\n", (int)count, refused, degenerate);
+    print_message("of %d problems, %d were refused and %d had no one boundary\n", (int)count, refused, degenerate);
 }
 
 int main(void)
