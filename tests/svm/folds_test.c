@@ -67,6 +67,97 @@ static void a_seed_gives_the_same_folds_on_every_platform(void **state)
     assert_memory_equal(fold_of, expected, sizeof expected);
 }
 
+static void require_spread(const uint32_t *sizes, uint32_t folds, uint32_t most_apart)
+{
+    for (uint32_t i = 0; i < folds; i++)
+        for (uint32_t j = 0; j < folds; j++)
+            require(sizes[i] <= sizes[j] + most_apart, "folds have %u and %u rows", sizes[i], sizes[j]);
+}
+
+static void groups_stay_whole_and_the_folds_stay_even(void **state)
+{
+    (void)state;
+    enum {
+        FOLDS = 5,
+        LARGEST = 7
+    };
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        rng random = {seed + 1};
+        uint64_t groups[ROWS];
+        uint64_t renamed[ROWS];
+        uint32_t class_of[ROWS];
+        /* A stride that is prime to the count scatters each group's rows. */
+        for (uint32_t i = 0, group = 0, left = 0; i < ROWS; i++, left--) {
+            group += left == 0;
+            left = left ? left : (uint32_t)rng_between(&random, 1, LARGEST);
+            uint32_t row = i * 37 % ROWS;
+            groups[row] = group;
+            renamed[row] = UINT64_MAX - group * UINT64_C(1000003);
+            class_of[row] = group % 3;
+        }
+        uint32_t folds = FOLDS;
+        uint32_t fold_of[ROWS];
+        uint32_t again[ROWS];
+        assert_ok(kn_deal_groups(fold_of, &folds, groups, class_of, ROWS, 3, seed));
+        assert_ok(kn_deal_groups(again, &folds, renamed, class_of, ROWS, 3, seed));
+        assert_memory_equal(fold_of, again, sizeof again);
+        uint32_t sizes[3][FOLDS] = {{0}};
+        for (size_t row = 0; row < ROWS; row++) {
+            assert_in_range(fold_of[row], 0, FOLDS - 1);
+            sizes[class_of[row]][fold_of[row]]++;
+            for (size_t other = 0; other < row; other++)
+                assert_true(groups[row] != groups[other] || fold_of[row] == fold_of[other]);
+        }
+        for (size_t i = 0; i < 3; i++)
+            require_spread(sizes[i], FOLDS, LARGEST);
+    }
+}
+
+static void groups_of_one_row_are_dealt_as_rows_are(void **state)
+{
+    (void)state;
+    uint64_t groups[ROWS];
+    uint32_t expected[ROWS];
+    uint32_t fold_of[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        groups[row] = 1000 - row;
+    assert_ok(kn_deal_folds(expected, NULL, ROWS, 0, 5, 7));
+    assert_ok(kn_deal_groups(fold_of, &(uint32_t){5}, groups, NULL, ROWS, 0, 7));
+    assert_memory_equal(fold_of, expected, sizeof expected);
+}
+
+static void a_rare_class_is_spread_though_no_group_starts_with_it(void **state)
+{
+    (void)state;
+    uint64_t groups[ROWS];
+    uint32_t class_of[ROWS];
+    for (size_t row = 0; row < ROWS; row++) {
+        groups[row] = row / 2;
+        class_of[row] = row % 22 == 1;
+    }
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        uint32_t fold_of[ROWS];
+        uint32_t rare[5] = {0};
+        assert_ok(kn_deal_groups(fold_of, &(uint32_t){5}, groups, class_of, ROWS, 2, seed));
+        for (size_t row = 0; row < ROWS; row++)
+            rare[fold_of[row]] += class_of[row];
+        require_spread(rare, 5, 0);
+    }
+}
+
+static void there_are_no_more_folds_than_groups_and_one_group_is_refused(void **state)
+{
+    (void)state;
+    static const uint64_t groups[] = {9, 9, 9, 9, 4, 2};
+    static const uint32_t class_of[] = {0, 0, 0, 0, 1, 2};
+    uint32_t fold_of[KN_COUNT_OF(groups)];
+    uint32_t folds = 5;
+    assert_ok(kn_deal_groups(fold_of, &folds, groups, class_of, KN_COUNT_OF(groups), 3, 0));
+    assert_int_equal(folds, 3);
+    assert_int_equal(1U << fold_of[0] | 1U << fold_of[4] | 1U << fold_of[5], 7);
+    assert_fails(kn_deal_groups(fold_of, &folds, groups, NULL, 4, 0, 0), KILN_ERR_INVALID_ARGUMENT, "one group");
+}
+
 static void score_does_not_cancel_for_large_labels(void **state)
 {
     (void)state;
@@ -95,6 +186,10 @@ int main(void)
         cmocka_unit_test(folds_are_even_in_all_and_within_each_class),
         cmocka_unit_test(every_deal_is_about_as_likely),
         cmocka_unit_test(a_seed_gives_the_same_folds_on_every_platform),
+        cmocka_unit_test(groups_stay_whole_and_the_folds_stay_even),
+        cmocka_unit_test(groups_of_one_row_are_dealt_as_rows_are),
+        cmocka_unit_test(a_rare_class_is_spread_though_no_group_starts_with_it),
+        cmocka_unit_test(there_are_no_more_folds_than_groups_and_one_group_is_refused),
         cmocka_unit_test(score_does_not_cancel_for_large_labels),
         cmocka_unit_test(a_constant_side_has_no_correlation),
     };
