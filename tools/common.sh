@@ -16,6 +16,7 @@ build_needs=(
     "${library_needs[@]}"
     "libclblast-dev:has_header clblast_c.h"
     "libcjson-dev:pkg-config --exists libcjson"
+    "libutf8proc-dev:pkg-config --exists libutf8proc"
     "zlib1g-dev:pkg-config --exists zlib"
     "dataset-fashion-mnist:has_fashion"
 )

@@ -49,23 +49,25 @@ fetch_source() (
     fail "no source of $1 could be fetched"
 )
 
-# add_library TARGET NAME SOURCE... HEADER... [FLAG...]: a static library, with its pkg-config file.
+# add_library TARGET NAME SOURCE... HEADER... [FLAG...]: a static library, with its pkg-config file. A flag that ends in
+# _STATIC goes into that file too, since without it a header would declare the functions of a DLL.
 add_library() {
-    local target=$1 name=$2 root=$cross_dir/$1/root word compiled=()
+    local target=$1 name=$2 root=$cross_dir/$1/root word compiled=() passed=
     shift 2
     [[ ! -f $root/lib/$name.pc ]] || return 0
     for word in "$@"; do
         if [[ $word == *.h ]]; then cp "$word" "$root/include"; else compiled+=("$word"); fi
+        [[ $word != -D*_STATIC ]] || passed+=" $word"
     done
     mkdir -p "$root/objects/$name"
     env -C "$root/objects/$name" "$(tool_of "$target" c)" -O2 -w -I "$root/include" -c "${compiled[@]}"
     "$(tool_of "$target" ar)" rcs "$root/lib/lib${name#lib}.a" "$root/objects/$name"/*.o
     printf '%s\n' "Name: $name" "Description: $name" "Version: 1" "Libs: -L\${pcfiledir} -l${name#lib}" \
-        "Cflags: -I\${pcfiledir}/../include" >"$root/lib/$name.pc"
+        "Cflags: -I\${pcfiledir}/../include$passed" >"$root/lib/$name.pc"
 }
 
 # Makes build-cross/TARGET/root, with what Kiln needs there: two sets of headers that are the same on every system,
-# cJSON, and the half of zlib that unpacks. Those are static, so the program runs where they are not installed.
+# cJSON, utf8proc, and the half of zlib that unpacks. Those are static, so the program runs where they are not installed.
 prepare_root() {
     local root=$cross_dir/$1/root
     mkdir -p "$root"/{include,lib}
@@ -80,6 +82,8 @@ c_args = ['-isystem', '$root/include']
 END
     fetch_source cjson
     add_library "$1" libcjson "$cross_dir"/sources/cjson/cJSON.{c,h} -DCJSON_HIDE_SYMBOLS
+    fetch_source utf8proc
+    add_library "$1" libutf8proc "$cross_dir"/sources/utf8proc/utf8proc.{c,h} -DUTF8PROC_STATIC
     fetch_source zlib
     add_library "$1" zlib "$cross_dir"/sources/zlib/{{adler32,crc32,inffast,inflate,inftrees,zutil}.c,zconf.h,zlib.h}
 }
