@@ -225,6 +225,17 @@ typedef enum kiln_svm_role {
     KILN_SVM_ROLE_IGNORED = 4
 } kiln_svm_role;
 
+/* How a column's cells are read. Dates and times are numbers of days. */
+typedef enum kiln_svm_format {
+    KILN_SVM_FORMAT_PLAIN = 0,    /* a number, or a name; marks such as NA and ? are missing values */
+    KILN_SVM_FORMAT_VERBATIM = 1, /* a name, which may be such a mark */
+    KILN_SVM_FORMAT_TIME = 2,     /* a time of day, or a duration */
+    KILN_SVM_FORMAT_DATE = 3,     /* a date with or without a time, from 1970-01-01 in UTC; 01/02/2024 is refused */
+    KILN_SVM_FORMAT_DATE_DMY = 4, /* the same, where 01/02/03 is day/month/year, */
+    KILN_SVM_FORMAT_DATE_MDY = 5, /* month/day/year, */
+    KILN_SVM_FORMAT_DATE_YMD = 6  /* or year/month/day */
+} kiln_svm_format;
+
 /* The model owns this struct and its texts, which are UTF-8. Later versions add fields at its end. */
 typedef struct kiln_svm_column {
     const char *name; /* empty if it had none */
@@ -234,6 +245,7 @@ typedef struct kiln_svm_column {
     const char *const *values;
     size_t value_count;
     double usual; /* in training: the median, or the place of the most frequent category */
+    kiln_svm_format format;
 } kiln_svm_column;
 
 /* NULL past the last. */
@@ -242,8 +254,12 @@ KILN_API const kiln_svm_column *kiln_svm_model_column(const kiln_svm_model *mode
 /* Of a predicted label; NULL if the classes are numbers. */
 KILN_API const char *kiln_svm_model_class_name(const kiln_svm_model *model, double label);
 
-/* Turns a row of text, with a cell for each of the model's columns, into a dense row of its `features` values. Numbers
- * have a decimal point. NULL stands for the column's usual value, and a cell that makes no feature is not read. */
+/* Turns a row of text, with a cell for each of the model's columns, into a dense row of its `features` values, as
+ * `kiln svm predict` does. Numbers have a decimal point. NULL stands for the column's usual value, a missing value is
+ * refused, and a cell that makes no feature is not read. A category with no exact match takes the only one that differs
+ * in case or in its Unicode form. One that the model has not seen leaves all of its column's features 0. The library
+ * has no Unicode tables: beyond ASCII it knows the spellings that the model lists, which are each category composed and
+ * decomposed, as it is, in lower case, in upper case and with capitals. */
 KILN_API kiln_status kiln_svm_model_encode(const kiln_svm_model *model, double *features, const char *const *cells);
 
 /* How the training of one pair ended. The model owns this struct. Later versions add fields at its end. */

@@ -112,7 +112,7 @@ static double read_as(plain *number, const char *at, char decimal_mark)
 }
 
 /* A spreadsheet's errors, such as #DIV/0! and #NAME?, have this form in every language. */
-static bool is_missing(const char *text)
+bool kn_cell_is_missing(const char *text)
 {
     if (*text == '#' && strchr("!?", text[strlen(text) - 1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz"))
         return true;
@@ -133,7 +133,7 @@ kn_cell kn_cell_read(const char *text)
         if (text + size - point != 1 + GROUP_DIGITS)
             return (kn_cell){false, true, value, (double)NAN, KN_DECIMAL_POINT};
     }
-    kn_cell cell = {is_missing(text), false, (double)NAN, (double)NAN, 0};
+    kn_cell cell = {kn_cell_is_missing(text), false, (double)NAN, (double)NAN, 0};
     if (cell.is_missing || size > MOST_BYTES || !strpbrk(text, "0123456789"))
         return cell;
     plain numbers[2];

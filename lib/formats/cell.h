@@ -24,4 +24,7 @@ typedef struct kn_cell {
 /* A number may have groups of digits, a currency sign, a percent sign, and brackets for a minus. */
 kn_cell kn_cell_read(const char *text);
 
+/* Its is_missing alone. */
+bool kn_cell_is_missing(const char *text);
+
 #endif

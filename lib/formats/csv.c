@@ -22,6 +22,8 @@ typedef struct reader {
     uint64_t line;
     char stops[4]; /* of a cell without quotes */
     bool saw_number;
+    bool escapes_quotes; /* A backslash comes before a quote within quotes, as R's write.table has it. */
+    bool quotes_names;   /* The file starts with a quote, as that function's files do. */
 } reader;
 
 void kn_csv_set_error(const kn_csv *csv, uint64_t line, size_t column, const char *format, ...)
@@ -32,6 +34,21 @@ void kn_csv_set_error(const kn_csv *csv, uint64_t line, size_t column, const cha
     vsnprintf(cause, sizeof cause, format, args);
     va_end(args);
     kn_set_error("%s:%" PRIu64 ":%zu: %s", csv->name, line, column + 1, cause);
+}
+
+kiln_status kn_csv_pass_fault(const kn_csv *csv, kiln_status status)
+{
+    if (!csv->params.on_fault)
+        return status;
+    csv->params.on_fault(csv->params.user);
+    return KILN_OK;
+}
+
+bool kn_match_in_any_case(const char *a, const char *b)
+{
+    for (; *a && kn_lower_ascii(*a) == kn_lower_ascii(*b); a++)
+        b++;
+    return *a == *b;
 }
 
 kn_quoted kn_quote(const char *cell)
@@ -76,6 +93,11 @@ static size_t move_trimmed(char *to, const char *start, const char *end)
     return (size_t)(end - start);
 }
 
+void kn_csv_trim(char *text)
+{
+    text[move_trimmed(text, text, strchr(text, '\0'))] = '\0';
+}
+
 static void pass_line_end(reader *from)
 {
     from->at += from->at[0] == '\r' && from->at[1] == '\n' ? 2 : 1;
@@ -88,7 +110,8 @@ static kiln_status take_quoted(reader *from, size_t *length, size_t column)
     uint64_t first_line = from->line;
     size_t size = 0;
     for (from->at++; *from->at && (from->at[0] != '"' || from->at[1] == '"'); size++) {
-        char byte = *from->at;
+        bool is_escaped = from->escapes_quotes && from->at[0] == '\\' && from->at[1] == '"';
+        char byte = from->at[is_escaped];
         if (byte == '\r' || byte == '\n')
             pass_line_end(from);
         else
@@ -98,7 +121,7 @@ static kiln_status take_quoted(reader *from, size_t *length, size_t column)
     }
     if (!*from->at)
         return KN_CSV_FAIL(from->csv, first_line, column, "the quote that opens this cell is never closed");
-    from->at += 1 + strspn(from->at + 1, " ");
+    from->at += 1 + (from->stops[0] == ' ' ? 0 : strspn(from->at + 1, " "));
     if (*from->at && !strchr(from->stops, *from->at))
         return KN_CSV_FAIL(from->csv, first_line, column,
                            "the cell goes on after its closing quote; a quote within quotes must be doubled");
@@ -110,14 +133,45 @@ static kiln_status take_quoted(reader *from, size_t *length, size_t column)
 static bool looks_like_a_number(const char *start, const char *end)
 {
     const char *at = start;
-    while (at < end && strchr("0123456789.,-+ ", *at))
+    while (at < end &&
+           (strchr("0123456789.,-+ ", *at) || (kn_lower_ascii(*at) == 'e' && at > start && kn_is_digit(at[-1]))))
         at++;
     return at == end && end > start;
+}
+
+/* Between spaces, R leaves a date with its time out of quotes. */
+static size_t plain_length(const reader *from)
+{
+    static const char shape[] = "0000-00-00 00:";
+    size_t same = 0;
+    while (from->quotes_names && shape[same] &&
+           (shape[same] == '0' ? kn_is_digit(from->at[same]) : from->at[same] == shape[same]))
+        same++;
+    same = shape[same] || from->stops[0] != ' ' ? 0 : same;
+    return same + strcspn(from->at + same, from->stops);
+}
+
+/* Moves past a delimiter or a line end, and says whether the row goes on. */
+static bool pass_delimiter(reader *from)
+{
+    bool more = *from->at == from->stops[0];
+    if (from->stops[0] == ' ') {
+        from->at += strspn(from->at, " ");
+        more = !strchr("\r\n", *from->at);
+    } else {
+        from->at += more;
+    }
+    if (!more && *from->at)
+        pass_line_end(from);
+    return more;
 }
 
 static kiln_status take_row(reader *from, kn_csv_row *row)
 {
     *row = (kn_csv_row){.cells = from->to, .line = from->line};
+    /* NumPy's savetxt writes its header as a comment. */
+    if (from->stops[0] == ' ' && strncmp(from->at, "# ", 2) == 0)
+        from->at++;
     for (bool more = true; more; row->count++) {
         if (row->count == KN_MAX_COLUMNS)
             return KN_CSV_FAIL(from->csv, row->line, row->count, "the limit is %d columns", KN_MAX_COLUMNS);
@@ -128,16 +182,12 @@ static kiln_status take_row(reader *from, kn_csv_row *row)
         if (*start == '"') {
             KILN_TRY(take_quoted(from, &length, row->count));
         } else {
-            from->at += strcspn(start, from->stops);
+            from->at += plain_length(from);
             from->saw_number |= !from->to && looks_like_a_number(start, from->at);
             length = from->to ? move_trimmed(from->to, start, from->at) : (size_t)(from->at - start);
         }
         row->filled += length > 0;
-        more = *from->at == from->stops[0];
-        if (more)
-            from->at++;
-        else if (*from->at)
-            pass_line_end(from);
+        more = pass_delimiter(from);
         if (from->to) {
             from->to[length] = '\0';
             from->to += length + 1;
@@ -165,62 +215,94 @@ uint32_t kn_csv_usual_count(const kn_csv_row *rows, size_t count, size_t *suppor
     return usual;
 }
 
-/* How many of the first rows this delimiter cuts into the same number of cells. */
-static size_t support_for(reader from, char delimiter, bool *saw_number)
+/* How a delimiter does on the first rows. */
+typedef struct trial {
+    size_t rows;
+    size_t support; /* the rows that it cuts into the same number of cells */
+    bool saw_number;
+} trial;
+
+static trial try_delimiter(reader from, char delimiter)
 {
     kn_csv_row rows[KN_CSV_SAMPLE_ROWS];
-    size_t count = 0;
+    trial found = {0};
     from.stops[0] = delimiter;
     from.to = NULL;
-    for (size_t faults = 0; *from.at && count + faults < KN_CSV_SAMPLE_ROWS;) {
-        bool is_sound = take_row(&from, &rows[count]) == KILN_OK;
+    for (size_t faults = 0; *from.at && found.rows + faults < KN_CSV_SAMPLE_ROWS;) {
+        bool is_sound = take_row(&from, &rows[found.rows]) == KILN_OK;
         from.at += is_sound ? 0 : strcspn(from.at, "\r\n");
         faults += !is_sound;
-        count += is_sound && rows[count].filled > 0;
+        found.rows += is_sound && rows[found.rows].filled > 0;
     }
-    size_t support = 0;
-    *saw_number = from.saw_number;
-    kn_csv_usual_count(rows, count, &support);
-    return support;
+    found.saw_number = from.saw_number;
+    kn_csv_usual_count(rows, found.rows, &found.support);
+    return found;
 }
 
-/* Commas also stand in numbers, so a tab or a semicolon that cuts out numbers wins if it does nearly as well. */
+/* Commas also stand in numbers, so another mark that cuts out numbers wins if it does nearly as well. Spaces stand in
+ * any text, so they must do for half of the rows, and far better than the rest. */
 static char find_delimiter(reader from)
 {
     char best = ',';
-    bool saw_number = false;
-    size_t most = support_for(from, best, &saw_number);
-    for (const char *other = ";\t"; *other; other++) {
-        size_t support = support_for(from, *other, &saw_number);
-        if (support > most || (saw_number && support > 0 && 3 * support >= 2 * most)) {
+    size_t most = try_delimiter(from, best).support;
+    for (const char *other = "|;\t"; *other; other++) {
+        trial found = try_delimiter(from, *other);
+        bool is_near = *other != '|' && found.saw_number && found.support > 0 && 3 * found.support >= 2 * most;
+        if (found.support > most || is_near) {
             best = *other;
-            most = support;
+            most = found.support;
         }
     }
-    return best;
+    trial spaces = try_delimiter(from, ' ');
+    bool are_cells = (spaces.saw_number || from.quotes_names) && 2 * spaces.support >= spaces.rows;
+    return (char)(are_cells && spaces.support > 2 * most && !from.csv->params.keeps_spaces ? ' ' : best);
 }
 
-kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, char delimiter)
+static bool reads_whole(reader from, bool escapes_quotes)
 {
-    *csv = (kn_csv){.name = name};
+    from.to = NULL;
+    from.escapes_quotes = escapes_quotes;
+    for (kn_csv_row row; *from.at;)
+        if (take_row(&from, &row) != KILN_OK)
+            return false;
+    return true;
+}
+
+static kiln_status take_rows(kn_csv *csv, kn_bytes *rows, reader *from)
+{
+    for (kn_csv_row row; *from->at;) {
+        bool is_quoted = *from->at == '"';
+        kiln_status status = take_row(from, &row);
+        if (status != KILN_OK) {
+            KILN_TRY(kn_csv_pass_fault(csv, status));
+            from->at += strcspn(from->at, "\r\n");
+        } else if (row.filled > 0) {
+            kn_bytes_append(rows, &row, sizeof row);
+            csv->quoted_starts += is_quoted;
+        }
+    }
+    return kn_bytes_status(rows);
+}
+
+kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, const kn_csv_params *params)
+{
+    *csv = (kn_csv){.name = name, .params = *params};
     KILN_TRY(kn_text_to_utf8(text, name));
-    reader from = {csv, text->data ? text->data : "", text->data, 1, ",\r\n", false};
+    reader from = {.csv = csv, .at = text->data ? text->data : "", .to = text->data, .line = 1, .stops = ",\r\n"};
+    from.quotes_names = *from.at == '"';
+    char delimiter = params->delimiter;
     /* Excel's way to name it. */
     if (strncmp(from.at, "sep=", 4) == 0 && from.at[4] > 0 && strcspn(from.at, "\r\n") == 5) {
         delimiter = (char)(delimiter ? delimiter : from.at[4]);
         from.at += 5;
     }
     csv->delimiter = from.stops[0] = (char)(delimiter ? delimiter : find_delimiter(from));
+    from.escapes_quotes = strstr(from.at, "\\\"") && !reads_whole(from, false) && reads_whole(from, true);
     kn_bytes rows = {0};
-    kiln_status status = KILN_OK;
-    for (kn_csv_row row; status == KILN_OK && *from.at;) {
-        status = take_row(&from, &row);
-        if (row.filled > 0)
-            kn_bytes_append(&rows, &row, sizeof row);
-    }
+    kiln_status status = take_rows(csv, &rows, &from);
     csv->rows = (void *)rows.data;
     csv->row_count = rows.size / sizeof *csv->rows;
-    return status == KILN_OK ? kn_bytes_status(&rows) : status;
+    return status;
 }
 
 void kn_csv_cells(const char **cells, const kn_csv_row *row, size_t count)

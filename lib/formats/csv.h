@@ -1,4 +1,4 @@
-/* CSV as rows of cells, by RFC 4180 but with any of three delimiters and any line end. */
+/* CSV as rows of cells, by RFC 4180 but with any delimiter and any line end. */
 #ifndef KN_FORMATS_CSV_H
 #define KN_FORMATS_CSV_H
 
@@ -13,15 +13,32 @@ typedef struct kn_csv_row {
     uint32_t filled; /* those that are not empty */
 } kn_csv_row;
 
+/* How to read a file. All zeros finds the delimiter, and fails at the first fault. */
+typedef struct kn_csv_params {
+    char delimiter;    /* 0 to find it: a comma, semicolon, tab or bar, or else spaces */
+    bool keeps_spaces; /* The file may be a single column, so spaces are not found to be the delimiter. */
+    /* If this is set, a broken row is left out and reading goes on. kiln_last_error() has the fault. */
+    void (*on_fault)(void *user);
+    void *user;
+} kn_csv_params;
+
 typedef struct kn_csv {
     const char *name;
-    char delimiter;
+    kn_csv_params params;
+    char delimiter;   /* A space stands for any run of spaces. */
     kn_csv_row *rows; /* without those whose cells are all empty; the caller frees them in any case */
     size_t row_count;
+    size_t quoted_starts; /* the rows whose first cell is in quotes */
 } kn_csv;
 
-/* Rewrites the text, in which the cells then lie. With a delimiter of 0 it finds that: a tab, semicolon or comma. */
-kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, char delimiter);
+/* Rewrites the text, in which the cells then lie. */
+kiln_status kn_csv_parse(kn_csv *csv, kn_bytes *text, const char *name, const kn_csv_params *params);
+
+/* Takes the status of a broken row. It gives KILN_OK if on_fault has taken the fault, and else that status. */
+kiln_status kn_csv_pass_fault(const kn_csv *csv, kiln_status status);
+
+/* Removes the blanks at the ends of a text, as those of a cell are. */
+void kn_csv_trim(char *text);
 
 /* The cell after one of this row, where each past the last is empty. `column` is the given one's, from 0. */
 static inline const char *kn_csv_next(const kn_csv_row *row, const char *cell, size_t column)
@@ -34,6 +51,14 @@ void kn_csv_cells(const char **cells, const kn_csv_row *row, size_t count);
 
 /* The most frequent count of cells over 1, among the first rows; or 1. `support` may be NULL, or gets its frequency. */
 uint32_t kn_csv_usual_count(const kn_csv_row *rows, size_t count, size_t *support);
+
+static inline char kn_lower_ascii(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+/* Whether the texts differ at most in the case of ASCII letters. */
+bool kn_match_in_any_case(const char *a, const char *b);
 
 /* Appends a cell that a spreadsheet shows as this text or number, and never takes for a formula. */
 void kn_csv_print_cell(kn_bytes *csv, const char *text);

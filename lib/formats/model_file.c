@@ -1,7 +1,9 @@
 #include "formats/model_file.h"
 
+#include "base/arith.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "formats/date.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,10 +11,11 @@
 #define MAGIC "kiln_svm_model"
 
 enum {
-    VERSION = 1
+    VERSION = 2
 };
 
 static const char hex_digits[] = "0123456789ABCDEF";
+static const char *const format_names[] = {"plain", "verbatim", "time", "date", "date-dmy", "date-mdy", "date-ymd"};
 
 /* Any text is one word of ASCII, which no editor's encoding changes. */
 static void print_text(kn_bytes *file, const char *text)
@@ -38,17 +41,41 @@ static void print_column(kn_bytes *text, const kiln_svm_column *column)
     kn_bytes_print(text, "\n");
 }
 
+/* Prints the lines that version 2 adds after a column's own. `next` is the first spelling that is not yet printed. */
+static void print_details(kn_bytes *text, const kn_schema *schema, size_t column, size_t *next)
+{
+    if (schema->columns[column].format != KILN_SVM_FORMAT_PLAIN)
+        kn_bytes_print(text, "format %s\n", format_names[schema->columns[column].format]);
+    size_t count = 0;
+    const kn_spelling *spellings = kn_schema_spellings(schema, &count);
+    for (; *next < count && spellings[*next].column == column; ++*next) {
+        kn_bytes_print(text, "spelling %zu", spellings[*next].place);
+        print_text(text, spellings[*next].text);
+        kn_bytes_print(text, "\n");
+    }
+}
+
+/* A model that needs nothing of version 2 is written as version 1, so that older applications can read it. */
+static int version_for(const kn_schema *schema)
+{
+    bool has_details = schema->spellings.size > 0;
+    for (size_t i = 0; i < schema->count; i++)
+        has_details |= schema->columns[i].format != KILN_SVM_FORMAT_PLAIN;
+    return has_details ? VERSION : 1;
+}
+
 kiln_status kn_model_file_print(kn_bytes *text, const kn_preamble *preamble, const kn_libsvm_model *model)
 {
     if (preamble->schema.count == 0 && !preamble->scales)
         return kn_libsvm_model_print(text, model);
-    kn_bytes_print(text, MAGIC " %d\n", VERSION);
-    for (size_t i = 0; i < preamble->schema.count; i++) {
+    kn_bytes_print(text, MAGIC " %d\n", version_for(&preamble->schema));
+    for (size_t i = 0, spelling = 0; i < preamble->schema.count; i++) {
         size_t start = text->size;
         print_column(text, &preamble->schema.columns[i]);
         if (text->size - start > KN_MAX_LINE_BYTES)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "save model: column %zu needs a line longer than the limit of %d MiB",
                            i + 1, KN_MAX_LINE_BYTES >> 20);
+        print_details(text, &preamble->schema, i, &spelling);
     }
     if (preamble->scales)
         kn_libsvm_range_print(text, &preamble->range);
@@ -141,6 +168,38 @@ static bool take_key(kn_scanner *scanner, const char *key)
     return found;
 }
 
+static kiln_status scan_format(kiln_svm_column *column, kn_scanner *scanner)
+{
+    kn_word word;
+    kn_scanner_next_word(scanner, &word);
+    size_t format = 0;
+    while (format < KN_COUNT_OF(format_names) && !kn_word_is(word, format_names[format]))
+        format++;
+    if (format == KN_COUNT_OF(format_names) ||
+        (column->value_count > 0 ? kn_format_has_days((kiln_svm_format)format) : format == KILN_SVM_FORMAT_VERBATIM))
+        return KN_SCAN_FAIL(scanner, word, "is not a format that this column can have");
+    column->format = (kiln_svm_format)format;
+    return KILN_OK;
+}
+
+static kiln_status scan_details(kn_schema *schema, kn_scanner *scanner, kn_bytes *texts)
+{
+    kiln_svm_column *column = &schema->columns[schema->count - 1];
+    if (take_key(scanner, "format"))
+        KILN_TRY(scan_format(column, scanner));
+    while (column->role == KILN_SVM_ROLE_TEXT && take_key(scanner, "spelling")) {
+        kn_word word;
+        int64_t place = 0;
+        kn_scanner_next_word(scanner, &word);
+        KILN_TRY(kn_scan_integer(scanner, &place, word, "a category's place", 0, (int64_t)column->value_count));
+        kn_scanner_next_word(scanner, &word);
+        texts->size = 0;
+        KILN_TRY(scan_text(texts, scanner, word));
+        KILN_TRY(kn_schema_add_spelling(schema, (size_t)place, texts->data));
+    }
+    return KILN_OK;
+}
+
 static kiln_status scan_preamble(kn_preamble *preamble, kn_scanner *scanner, kn_bytes *texts)
 {
     kn_word word;
@@ -148,10 +207,13 @@ static kiln_status scan_preamble(kn_preamble *preamble, kn_scanner *scanner, kn_
     kn_scanner_next_word(scanner, &word);
     KILN_TRY(kn_scan_integer(scanner, &version, word, "the version", 1, INT32_MAX));
     if (version > VERSION)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is a model of version %" PRId64 ", and this Kiln reads version %d",
-                       scanner->name, version, VERSION);
-    while (take_key(scanner, "column"))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "%s is a model of version %" PRId64 ", and this Kiln reads up to version %d", scanner->name,
+                       version, VERSION);
+    while (take_key(scanner, "column")) {
         KILN_TRY(scan_column(&preamble->schema, scanner, texts));
+        KILN_TRY(scan_details(&preamble->schema, scanner, texts));
+    }
     kn_schema_finish(&preamble->schema);
     if (take_key(scanner, "libsvm"))
         return KILN_OK;

@@ -1,6 +1,8 @@
 #include "formats/schema.h"
 
 #include "base/arith.h"
+#include "formats/cell.h"
+#include "formats/date.h"
 
 #include <string.h>
 
@@ -43,6 +45,17 @@ kiln_status kn_column_set_values(kiln_svm_column *column, const char *const *val
     return KILN_OK;
 }
 
+kiln_status kn_schema_add_spelling(kn_schema *schema, size_t place, const char *text)
+{
+    kn_spelling spelling = {schema->count - 1, place, kn_format("%s", text)};
+    if (!spelling.text)
+        return KILN_ERR_OUT_OF_MEMORY;
+    kn_bytes_append(&schema->spellings, &spelling, sizeof spelling);
+    if (schema->spellings.failed)
+        free(spelling.text);
+    return kn_bytes_status(&schema->spellings);
+}
+
 void kn_schema_finish(kn_schema *schema)
 {
     schema->features = 0;
@@ -59,6 +72,11 @@ void kn_schema_release(kn_schema *schema)
         free_constant(schema->columns[i].name);
         free_constant(schema->columns[i].values);
     }
+    size_t count = 0;
+    const kn_spelling *spellings = kn_schema_spellings(schema, &count);
+    for (size_t i = 0; i < count; i++)
+        free(spellings[i].text);
+    free(schema->spellings.data);
     free(schema->list.data);
     *schema = (kn_schema){0};
 }
@@ -88,6 +106,22 @@ bool kn_schema_has_names(const kn_schema *schema)
 int kn_compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+bool kn_texts_all_differ(const char **texts, size_t count)
+{
+    qsort(texts, count, sizeof *texts, kn_compare_texts);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(texts[i - 1], texts[i]) == 0)
+            return false;
+    return true;
+}
+
+bool kn_is_missing_in(kiln_svm_format format, const char *cell)
+{
+    if (format == KILN_SVM_FORMAT_VERBATIM)
+        return !*cell;
+    return kn_cell_is_missing(cell) || (kn_format_has_days(format) && strcmp(cell, "NaT") == 0);
 }
 
 size_t kn_column_place(const kiln_svm_column *column, const char *text)

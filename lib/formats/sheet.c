@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/number.h"
 #include "formats/cell.h"
+#include "formats/date.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +17,8 @@ static bool has_sheet_name(const char *name)
 {
     static const char *const suffixes[] = {".csv", ".tsv", ".csv.gz", ".tsv.gz"};
     for (size_t i = 0; i < KN_COUNT_OF(suffixes); i++)
-        if (strlen(name) > strlen(suffixes[i]) && kn_names_match(strchr(name, '\0') - strlen(suffixes[i]), suffixes[i]))
+        if (strlen(name) > strlen(suffixes[i]) &&
+            kn_match_in_any_case(strchr(name, '\0') - strlen(suffixes[i]), suffixes[i]))
             return true;
     return false;
 }
@@ -37,49 +39,77 @@ bool kn_is_sheet(const kn_bytes *text, const char *name)
         if ((unsigned char)text->data[i] - 1U < 0x7F)
             start[size++] = (char)(text->data[i] == '\r' ? '\n' : text->data[i]);
     start[size] = '\0';
+    bool has_words = false;
+    bool has_pairs = false;
     for (const char *line = start; *(line += strspn(line, " \t\n")); line += strcspn(line, "\n")) {
         const char *after_label = line + strcspn(line, " \t,;\n");
-        const char *delimiter = line + strcspn(line, "\t,;#\n");
+        const char *delimiter = line + strcspn(line, "\t,;|#\n");
         bool has_cells = *delimiter && *delimiter != '#' && !strchr("#\n", delimiter[strspn(delimiter, " \t")]);
         bool has_pair = *line != '#' && starts_a_pair(after_label);
         if (has_pair && kn_parse_double(&(double){0}, line, after_label))
             return has_cells && *after_label != ' ' && has_sheet_name(name);
         if (has_cells && !(has_pair && *after_label == '\t'))
             return true;
+        has_pairs |= has_pair;
+        has_words |= *line != '#' && *after_label == ' ' && !strchr("#\n", after_label[strspn(after_label, " \t")]);
     }
-    return has_sheet_name(name);
+    return has_sheet_name(name) || (has_words && !has_pairs);
+}
+
+static void count_cell(kn_sheet_column *column, const char *text)
+{
+    kn_cell cell = kn_cell_read(text);
+    column->is_blank = false;
+    column->numbers += cell.is_number;
+    column->signs |= cell.signs;
+    if (cell.is_number || cell.is_missing)
+        return;
+    kiln_svm_format kind = kn_date_read(text).kind;
+    column->texts++;
+    column->dates += kind == KILN_SVM_FORMAT_DATE;
+    column->times += kind == KILN_SVM_FORMAT_TIME;
 }
 
 static kiln_status count_cells(kn_sheet *sheet, const kn_csv_row *row)
 {
     const char *text = row->cells;
-    for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
-        if (!*text)
-            continue;
-        if (i >= sheet->width)
+    for (size_t i = 0; row->count > sheet->width && i < row->count; text = kn_csv_next(row, text, i++))
+        if (i >= sheet->width && *text)
             return KN_CSV_FAIL(&sheet->csv, row->line, i,
                                "%s is past the table's %zu columns; a cell that holds the delimiter needs quotes, and "
                                "a header needs a cell for each column",
                                kn_quote(text).text, sheet->width);
-        kn_sheet_column *column = &sheet->columns[i];
-        kn_cell cell = kn_cell_read(text);
-        column->is_blank = false;
-        column->numbers += cell.is_number;
-        column->texts += !cell.is_number && !cell.is_missing;
-        column->signs |= cell.signs;
+    text = row->cells;
+    for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
+        if (*text) {
+            count_cell(&sheet->columns[i], text);
+            sheet->filled_width = KN_MAX(sheet->filled_width, i + 1);
+        }
     }
     return KILN_OK;
 }
 
-static kiln_status check_lengths(const kn_sheet *sheet)
+static kiln_status check_length(kn_sheet *sheet, const kn_csv_row *row)
 {
-    size_t needed = sheet->width;
-    while (needed > 0 && sheet->columns[needed - 1].is_blank)
-        needed--;
-    for (const kn_csv_row *row = sheet->rows; row < sheet->rows + sheet->row_count; row++)
-        if (row->count < needed)
-            return KN_CSV_FAIL(&sheet->csv, row->line, row->count,
-                               "the row is short: it has %" PRIu32 " of the table's %zu cells", row->count, needed);
+    if (row->count < sheet->filled_width)
+        return KN_CSV_FAIL(&sheet->csv, row->line, row->count,
+                           "the row is short: it has %" PRIu32 " of the table's %zu cells", row->count,
+                           sheet->filled_width);
+    return KILN_OK;
+}
+
+/* Leaves out the rows that the step fails on, if their faults are passed on. */
+static kiln_status keep_rows(kn_sheet *sheet, kiln_status (*step)(kn_sheet *sheet, const kn_csv_row *row))
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < sheet->row_count; i++) {
+        kiln_status status = step(sheet, &sheet->rows[i]);
+        if (status == KILN_OK)
+            sheet->rows[kept++] = sheet->rows[i];
+        else
+            KILN_TRY(kn_csv_pass_fault(&sheet->csv, status));
+    }
+    sheet->row_count = kept;
     return KILN_OK;
 }
 
@@ -98,37 +128,52 @@ static kiln_status refuse_numbered_header(const kn_sheet *sheet)
                        "this line counts the columns, so it may be a header; give --header yes or no");
 }
 
+static size_t count_features(const kn_schema *schema)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        count += kn_is_feature(schema->columns[i].role);
+    return count;
+}
+
+static void name_columns(kn_sheet *sheet)
+{
+    for (size_t i = 0; i < sheet->width; i++)
+        sheet->columns[i] = (kn_sheet_column){.name = "", .is_blank = true};
+    const kn_csv_row *header = sheet->header;
+    const char *text = header ? header->cells : "";
+    for (size_t i = 0; header && i < header->count; text = kn_csv_next(header, text, i++))
+        sheet->columns[i + sheet->has_row_names].name = text;
+}
+
 kiln_status kn_sheet_parse(kn_sheet *sheet, kn_bytes *text, const char *name, const kn_sheet_params *params)
 {
     *sheet = (kn_sheet){.params = *params};
-    KILN_TRY(kn_csv_parse(&sheet->csv, text, name, params->delimiter));
+    const kn_schema *expected = params->expected;
+    sheet->params.csv.keeps_spaces = expected && count_features(expected) == 1 && has_sheet_name(name);
+    KILN_TRY(kn_csv_parse(&sheet->csv, text, name, &sheet->params.csv));
     if (sheet->csv.row_count == 0)
         return KILN_OK;
     KILN_TRY(kn_sheet_find_header(sheet));
+    KILN_TRY(kn_sheet_find_row_names(sheet));
     const kn_csv_row *header = sheet->header;
     size_t above = sheet->title_rows + (header != NULL);
     sheet->rows = sheet->csv.rows + above;
     sheet->row_count = sheet->csv.row_count - above;
     if (!header && params->header == KN_HEADER_FIND && sheet->row_count > 1)
         KILN_TRY(refuse_numbered_header(sheet));
-    sheet->width = header ? header->count : kn_csv_usual_count(sheet->rows, sheet->row_count, NULL);
+    sheet->width =
+        header ? header->count + sheet->has_row_names : kn_csv_usual_count(sheet->rows, sheet->row_count, NULL);
     KILN_TRY(KN_NEW(sheet->columns, sheet->width));
-    const char *heading = header ? header->cells : "";
-    for (size_t i = 0; i < sheet->width; i++) {
-        sheet->columns[i] = (kn_sheet_column){.name = heading, .is_blank = true};
-        heading = header ? kn_csv_next(header, heading, i) : "";
-    }
-    for (size_t i = 0; i < sheet->row_count; i++)
-        KILN_TRY(count_cells(sheet, &sheet->rows[i]));
-    KILN_TRY(check_lengths(sheet));
-    return kn_sheet_sort_names(sheet);
+    name_columns(sheet);
+    KILN_TRY(keep_rows(sheet, count_cells));
+    return keep_rows(sheet, check_length);
 }
 
 void kn_sheet_release(kn_sheet *sheet)
 {
     free(sheet->csv.rows);
     free(sheet->columns);
-    free(sheet->names);
     *sheet = (kn_sheet){0};
 }
 

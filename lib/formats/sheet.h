@@ -12,36 +12,35 @@ typedef enum kn_header {
 } kn_header;
 
 typedef struct kn_sheet_params {
-    char delimiter;   /* 0 to find it */
+    kn_csv_params csv;
     unsigned decimal; /* KN_DECIMAL_POINT, KN_DECIMAL_COMMA, or 0 to find it */
     kn_header header;
     const kn_schema *expected; /* NULL, or the columns of the model that the rows are for */
+    /* With `expected`: whether a cell is the name of one of its features. It gets the user of `csv`. */
+    bool (*names_a_feature)(void *user, const char *cell);
 } kn_sheet_params;
 
 typedef struct kn_sheet_column {
     const char *name; /* empty if it has none */
     size_t numbers;   /* cells of each kind; the rest are missing */
     size_t texts;
+    size_t dates; /* these two are among the texts */
+    size_t times;
     bool is_blank; /* in every row */
     unsigned signs;
 } kn_sheet_column;
-
-typedef struct kn_sheet_name {
-    const char *name;
-    size_t column;
-} kn_sheet_name;
 
 typedef struct kn_sheet {
     kn_csv csv;
     kn_sheet_params params;
     size_t title_rows;
     const kn_csv_row *header; /* or NULL */
-    const kn_csv_row *rows;
+    bool has_row_names;       /* The header has no cell for the first column. */
+    kn_csv_row *rows;
     size_t row_count;
     kn_sheet_column *columns;
     size_t width;
-    kn_sheet_name *names; /* sorted; void columns have none */
-    size_t name_count;
+    size_t filled_width; /* up to the last column that is not blank */
 } kn_sheet;
 
 /* Whether a file is for this reader, and not LIBSVM's. Its name counts only where its text leaves doubt. */
@@ -61,22 +60,10 @@ static inline bool kn_sheet_column_is_void(const kn_sheet_column *column)
 kiln_status kn_sheet_number(const kn_sheet *sheet, double *value, const char *cell, uint64_t line, size_t column,
                             unsigned signs);
 
-/* For qsort and bsearch, over pointers to names. The case of ASCII letters does not count. */
-int kn_compare_names(const void *one, const void *other);
-
-static inline bool kn_names_match(const char *a, const char *b)
-{
-    return kn_compare_names(&a, &b) == 0;
-}
-
-/* The column with this name, or failing that with it in another case; the sheet's width if there is none. It fails if
- * there are two. */
-kiln_status kn_sheet_column_named(const kn_sheet *sheet, size_t *column, const char *name);
-
-/* sheet_names.c: sets the names, once it is known which columns are void. */
-kiln_status kn_sheet_sort_names(kn_sheet *sheet);
-
 /* sheet_header.c: sets title_rows, and the header if there is one. */
 kiln_status kn_sheet_find_header(kn_sheet *sheet);
+
+/* sheet_row_names.c: makes the first row the header, if each of the others starts with a name of its own. */
+kiln_status kn_sheet_find_row_names(kn_sheet *sheet);
 
 #endif

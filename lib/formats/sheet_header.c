@@ -3,19 +3,35 @@
 
 #include "base/arith.h"
 #include "formats/cell.h"
+#include "formats/date.h"
+
+/* By how many cells a column's numbers outnumber the rest of its values, and likewise its dates. */
+typedef struct leads {
+    int numbers;
+    int dates;
+} leads;
 
 /* The first rows of the file. */
 typedef struct sample {
     const kn_csv_row *rows;
     size_t count;
     size_t width;
-    int *leads; /* for each column, its numbers less its texts */
-    size_t numeric_columns;
+    leads *leads;           /* for each column */
+    size_t numeric_columns; /* those of dates included */
 } sample;
 
 static bool is_text(kn_cell cell)
 {
     return !cell.is_number && !cell.is_missing;
+}
+
+static leads leads_of_cell(const char *text)
+{
+    kn_cell cell = kn_cell_read(text);
+    if (cell.is_missing)
+        return (leads){0, 0};
+    bool is_date = is_text(cell) && kn_date_read(text).kind != KILN_SVM_FORMAT_PLAIN;
+    return (leads){cell.is_number ? 1 : -1, is_date ? 1 : -1};
 }
 
 /* In a short file the rows above the data would outvote it, so only the later half counts. */
@@ -24,24 +40,26 @@ static void find_numeric_columns(sample *first)
     for (const kn_csv_row *row = first->rows + first->count / 2; row < first->rows + first->count; row++) {
         const char *text = row->cells;
         for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++)) {
-            kn_cell cell = kn_cell_read(text);
-            first->leads[i] += cell.is_number - is_text(cell);
+            leads own = leads_of_cell(text);
+            first->leads[i].numbers += own.numbers;
+            first->leads[i].dates += own.dates;
         }
     }
     for (size_t i = 0; i < first->width; i++)
-        first->numeric_columns += first->leads[i] > 0;
+        first->numeric_columns += first->leads[i].numbers > 0 || first->leads[i].dates > 0;
 }
 
-/* In the columns of numbers: a row's numbers, less its texts. Sets whether it has any text there. */
+/* In the columns of numbers or dates: a row's cells that fit, less those that do not. Sets whether any does not. */
 static int lead_of(const sample *first, const kn_csv_row *row, bool *has_text)
 {
     int lead = 0;
     *has_text = false;
     const char *text = row->cells;
     for (size_t i = 0; i < first->width; text = kn_csv_next(row, text, i++)) {
-        kn_cell cell = first->leads[i] > 0 ? kn_cell_read(text) : (kn_cell){.is_missing = true};
-        lead += cell.is_number - is_text(cell);
-        *has_text |= is_text(cell);
+        leads own = leads_of_cell(text);
+        int fit = first->leads[i].numbers > 0 ? own.numbers : first->leads[i].dates > 0 ? own.dates : 0;
+        lead += fit;
+        *has_text |= fit < 0;
     }
     return lead;
 }
@@ -107,7 +125,7 @@ static size_t header_above_numbers(const sample *first, const char **cells)
         return first->count;
     bool has_text = false;
     lead_of(first, &first->rows[header], &has_text);
-    bool only_an_index = first->numeric_columns == 1 && first->leads[0] > 0 && !*first->rows[header].cells;
+    bool only_an_index = first->numeric_columns == 1 && first->leads[0].numbers > 0 && !*first->rows[header].cells;
     return has_text || (only_an_index && is_unrepeated(first, header, cells)) ? header : first->count;
 }
 
@@ -127,14 +145,13 @@ static size_t first_whole_row(const sample *first)
 
 /* One with the names of the model's features. For the first whole row most of them are enough, and they may be numbers
  * if all stand in their order. */
-static size_t header_with_names(const sample *first, const kn_schema *expected, const char **names)
+static size_t header_with_names(const sample *first, const kn_sheet_params *params, const char **names)
 {
+    const kn_schema *expected = params->expected;
     size_t wanted = 0;
     for (size_t i = 0; i < expected->count; i++)
         if (kn_is_feature(expected->columns[i].role) && *expected->columns[i].name)
             names[wanted++] = expected->columns[i].name;
-    const char **sorted = memcpy(names + wanted, names, wanted * sizeof *names);
-    qsort(sorted, wanted, sizeof *names, kn_compare_names);
     const kn_csv_row *first_whole = first->rows + first_whole_row(first);
     for (const kn_csv_row *row = first->rows; wanted > 0 && row < first->rows + first->count; row++) {
         size_t in_order = 0;
@@ -142,7 +159,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
         const char *text = row->cells;
         for (size_t i = 0; i < row->count; text = kn_csv_next(row, text, i++)) {
             in_order += in_order < wanted && strcmp(text, names[in_order]) == 0;
-            texts += bsearch(&text, sorted, wanted, sizeof *names, kn_compare_names) && is_text(kn_cell_read(text));
+            texts += is_text(kn_cell_read(text)) && params->names_a_feature(params->csv.user, text);
         }
         if (row == first_whole ? in_order == wanted || 2 * texts > wanted : texts >= wanted)
             return (size_t)(row - first->rows);
@@ -152,7 +169,7 @@ static size_t header_with_names(const sample *first, const kn_schema *expected, 
 
 static size_t find_header(const sample *first, const kn_sheet_params *params, const char **names)
 {
-    size_t header = params->expected ? header_with_names(first, params->expected, names) : first->count;
+    size_t header = params->expected ? header_with_names(first, params, names) : first->count;
     if (header == first->count && first->numeric_columns > 0)
         header = header_above_numbers(first, names);
     else if (header == first->count && !params->expected)
@@ -167,7 +184,7 @@ kiln_status kn_sheet_find_header(kn_sheet *sheet)
     sample first = {csv->rows, KN_MIN(csv->row_count, KN_CSV_SAMPLE_ROWS),
                     kn_csv_usual_count(csv->rows, csv->row_count, NULL), NULL, 0};
     const char **names = NULL;
-    kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? 2 * params->expected->count : 0));
+    kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? params->expected->count : 0));
     if (status == KILN_OK)
         status = KN_NEW(first.leads, first.width);
     if (status == KILN_OK && first.count > 0) {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,10 @@ def save(name, rows):
 def load(name):
     with open(name, encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file))
+
+
+def figure(output, name):
+    return float(re.search(rf"{name} = ([-+.e\d]+)", output)[1])
 
 
 def columns(rows, *picked):

@@ -1,16 +1,11 @@
 """kiln svm auto, its self-contained model, and kiln svm export."""
 
-import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from sheets import HEADER, SPECIES, columns, load, plants, save
-
-
-def figure(output, name):
-    return float(re.search(rf"{name} = ([-+.e\d]+)", output)[1])
+from sheets import HEADER, SPECIES, columns, figure, load, plants, save
 
 
 @pytest.fixture
@@ -52,7 +47,7 @@ def test_libsvm_refuses_the_model_and_agrees_with_its_export(svm, libsvm, model,
 def test_a_broken_or_later_model_is_refused(refused, model):
     text = Path(model).read_text()
     changes = {
-        ("kiln_svm_model 1", "kiln_svm_model 2"): "bad is a model of version 2",
+        ("kiln_svm_model 2", "kiln_svm_model 3"): "bad is a model of version 3",
         ("column text", "column prose"): 'bad:5:8: "prose" is not a column\'s role',
         ('"red"', '"a"'): "is out of order",
         ("%C3%A4", "%E4"): "is not UTF-8",
@@ -79,7 +74,9 @@ def test_balanced_finds_a_rare_class(svm):
 
     def recall(*options):
         svm("auto", *options, sheet("a.csv", 1), "model")
-        return float(svm("predict", "--report", sheet("b.csv", 2), "model", "out").split()[-1].rstrip("%"))
+        return float(
+            svm("predict", "--report", sheet("b.csv", 2), "model", "out").splitlines()[3].split()[-2].rstrip("%")
+        )
 
     assert recall() < 30
     assert recall("--balanced") > 60
@@ -106,6 +103,29 @@ def test_a_regression_is_as_good_in_any_unit(svm, unit):
 def test_it_says_which_task_it_chose(kiln, label, options, task):
     save("a.csv", [[i % 11, label(i)] for i in range(200)])
     assert kiln("svm", "auto", *options, "a.csv", status=1, KILN_DEVICE="none").stdout.startswith(task)
+
+
+@pytest.mark.parametrize(
+    ("first", "place", "noise", "task"),
+    [
+        (20, lambda k: k, 3, "Regression"),
+        (0, lambda k: k, 3, "Regression"),
+        (20, lambda k: 0, 1, "Regression"),
+        (0, lambda k: k * 17 % 40, 3, "Classification"),
+        (101, lambda k: k * 17 % 40, 3, "Classification"),
+        (0, lambda k: k, 0.1, "Classification"),
+    ],
+)
+def test_many_equally_common_numbers_are_a_quantity_if_neighbours_are_alike(kiln, first, place, noise, task):
+    random = np.random.default_rng(5)
+    rows = [[random.normal(place(i % 40), noise), *random.normal(size=6).tolist(), first + i % 40] for i in range(320)]
+    assert kiln("svm", "auto", save("a.csv", rows), status=1, KILN_DEVICE="none").stdout.startswith(task)
+
+
+def test_an_age_is_predicted_to_within_its_noise(svm):
+    random = np.random.default_rng(6)
+    output = svm("auto", save("a.csv", [[random.normal(age, 2), age] for age in list(range(30, 60)) * 8]))
+    assert figure(output, "Held-out root mean squared error") < 2.6
 
 
 def test_what_cannot_be_learned_is_refused(refused):

@@ -56,6 +56,21 @@ def test_regression_takes_the_least_mean_squared_error(svm):
     assert figures("Cross Validation Mean squared error", alone) == pytest.approx([float(error)], rel=1e-4)
 
 
+def test_scale_makes_the_units_of_the_features_irrelevant(svm):
+    def results(units):
+        write_text("train", Samples(blobs(120).x * units, blobs(120).y))
+        write_text("test", Samples(blobs(80).x * units, blobs(80).y))
+        best = svm("grid", "-q", "--scale", "-log2c", "0,4,4", "-log2g", "0,2,2", "train")
+        c, gamma, rate = best.split()
+        options = ["--scale", "-c", c, "-g", gamma]
+        assert svm("train", *options, "-v", 5, "train") == f"Cross Validation Accuracy = {rate}%\n"
+        svm("train", *options, "train", "model")
+        assert figures("Accuracy", svm("predict", "test", "model", "out")) > 55
+        return best, Path("out").read_text()
+
+    assert results(2.0 ** np.array([0, 16, -3, 10, 5])) == results(1)
+
+
 def test_an_axis_that_is_null_keeps_its_option(svm):
     gamma, rate = svm("grid", "-q", "-log2c", "null", "-c", 0.25, "-log2g", "1,1,1", "-out", "null", "classes").split()
     assert figures("Cross Validation Accuracy", svm("train", "-v", 5, "-c", 0.25, "-g", gamma, "classes")) == [

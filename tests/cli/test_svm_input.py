@@ -133,7 +133,7 @@ BROKEN = {
         ("train nan model", 'nan:2:6: "nan" is not a finite number'),
         ("train huge model", 'huge:1:5: "1e999" is too large'),
         ("train repeat model", 'repeat:1:11: "2:3" repeats index 2'),
-        ("train dense model", 'dense:1:3: "0.5" is not of the form index:value'),
+        ("train dense model", "dense:1:1: this may be the label, as in LIBSVM's rows of index:value"),
         ("train half model", 'half:2:1: "1.5" is not a whole number'),
         ("grid word", 'word:2:6: "x"'),
         ("scale word", 'word:2:6: "x"'),

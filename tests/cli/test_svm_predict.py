@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sheets import figure, load
 from svm_agreement import SAME_MODEL_VALUE_TOLERANCE, TYPES, VARIANTS, in_variant
-from svm_data import Samples, blobs, figures, text_of, to_unit, waves
+from svm_data import Samples, blobs, figures, text_of, to_unit, waves, write_text
 
 PROBABILITY_TOLERANCE = 1e-5  # they are printed with six digits
 
@@ -84,6 +85,63 @@ def test_the_lines_and_the_file_are_those_of_svm_predict(svm, libsvm, kind, trai
     assert_same_table("a", "b", SAME_MODEL_VALUE_TOLERANCE)
     assert all(line == f"{float(line):.17g}" for line in Path("a").read_text().splitlines())
     assert svm("predict", "-q", "-b", asked, f"{name}.t", "model", "a") == ""
+
+
+def decisions_of(model, x):
+    """The classes, and each pair's decision values, from the text of a model with the RBF kernel."""
+    head, body = Path(model).read_text().split("SV\n")
+    keys = {key: np.array(values, float) for key, *values in map(str.split, head.splitlines()[2:])}
+    count = int(keys["nr_class"][0])
+    lines = [line.split() for line in body.splitlines()]
+    weights = np.array([line[: count - 1] for line in lines], float)
+    vectors = np.zeros((len(lines), x.shape[1]))
+    for vector, line in zip(vectors, lines):
+        for index, value in (field.split(":") for field in line[count - 1 :]):
+            vector[int(index) - 1] = float(value)
+    kernel = np.exp(-keys["gamma"] * ((x[:, None] - vectors) ** 2).sum(2))
+    owner = np.repeat(range(count), keys["nr_sv"].astype(int))
+    pairs = itertools.combinations(range(count), 2)
+    sums = [kernel @ ((owner == i) * weights[:, j - 1] + (owner == j) * weights[:, i]) for i, j in pairs]
+    return keys["label"].astype(int), np.transpose(sums) - keys["rho"]
+
+
+def area(positive, negative):
+    return np.mean(np.sign(positive[:, None] - negative) + 1) / 2
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_decision_values_are_the_models_and_give_the_reports_auc(svm, classes):
+    train, test = (Samples(each.x, each.y % classes) for each in (blobs(150), blobs(200)))
+    write_text("train", train)
+    write_text("test", test)
+    svm("train", "-g", 0.002, "-b", 1, "train", "model")
+    labels, expected = decisions_of("model", test.x)
+    pairs = list(itertools.combinations(labels, 2))
+    report = svm("predict", "--decision-values", "--report", "test", "model", "out")
+    assert Path("out").read_text().splitlines()[0] == f"labels {' '.join(map(str, labels))}"
+    found = np.loadtxt("out", skiprows=1)
+    assert found[:, 1:] == pytest.approx(expected, abs=1e-4)
+    areas = [area(values[test.y == i], values[test.y == j]) for values, (i, j) in zip(found[:, 1:].T, pairs)]
+    assert figure(report, "AUC") == pytest.approx(np.mean(areas), abs=1e-6)
+    hits = [2 * np.sum((found[:, 0] == i) & (test.y == i)) / np.sum([found[:, 0] == i, test.y == i]) for i in labels]
+    assert figure(report, "Macro F1") == pytest.approx(np.mean(hits), abs=1e-6)
+
+    report = svm("predict", "--decision-values", "--report", "test", "model", "out.csv")
+    header, *rows = load("out.csv")
+    assert header[2 + classes :] == [f"D({i} vs {j})" for i, j in pairs]
+    table = np.array(rows, float)
+    assert table[:, 2 + classes :] == pytest.approx(found[:, 1:])
+    areas = [area(table[test.y == i, 2 + i], table[test.y == j, 2 + i]) for i, j in itertools.permutations(labels, 2)]
+    assert figure(report, "AUC") == pytest.approx(np.mean(areas), abs=1e-4)
+
+
+def test_tied_rows_count_half_in_the_auc_and_one_class_has_none(svm):
+    Path("train").write_text("1 1:1\n-1 1:-1\n")
+    Path("test").write_text("1 1:2\n1 1:0.5\n-1 1:0.5\n-1 1:-1\n")
+    svm("train", "-t", 0, "train", "model")
+    assert figure(svm("predict", "--report", "test", "model", "out"), "AUC") == 3.5 / 4
+    Path("test").write_text("1 1:2\n")
+    assert "AUC" not in svm("predict", "--report", "test", "model", "out")
 
 
 def test_probabilities_need_a_model_that_has_them(svm, refused):

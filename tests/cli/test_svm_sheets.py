@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,9 @@ FORMS = {
     "empty-rows": text_of([each for row in SHEET for each in (row, [""] * 5, [])]).encode(),
     "off-the-corner": text_of([[""] * 8, *(["", *row, "", ""] for row in SHEET)]).encode(),
     "padded": text_of([[f" {cell} " for cell in row] for row in SHEET]).encode(),
+    "bars": text_of(SHEET, delimiter="|").encode(),
+    "spaces": text_of(SHEET, delimiter=" ", quoting=csv.QUOTE_NONNUMERIC).encode(),
+    "decomposed": unicodedata.normalize("NFD", text_of(SHEET)).encode(),
     "gzipped": gzip.compress(text_of(SHEET).encode()),
 }
 
@@ -200,31 +204,32 @@ def test_categories_that_differ_only_in_case_get_a_warning(kiln):
     assert [sorted(line.split('"')[1::2]) for line in warnings] == [["Red", "red"]]
 
 
-def test_prediction_names_a_missing_column_and_an_unseen_category(refused, predict, svm):
+def test_prediction_names_a_missing_column_and_keeps_the_line_of_a_dropped_row(refused, predict, svm):
     command = ["svm", "predict", "new.csv", "model", "out.csv"]
     save("new.csv", columns(SHEET, 0, 1, 3, 4))
     refused('new.csv:1:5: the model needs a column "Weight", which the header lacks', *command)
     save("new.csv", columns(ROWS, 1, 2))
     refused("new.csv:1:2: the rows have 2 columns to match, but the model has 5", *command)
-    odd = with_cells({(3, 4): "mauve"})[:4]
+    odd = with_cells({(3, 4): "NA"})[:4]
     save("new.csv", odd)
-    refused('new.csv:3:4: "mauve" under "Colour" is a category that the model has not seen', *command)
+    refused('new.csv:3:4: "NA" under "Colour" is a missing value, or with --text-columns 4 a name', *command)
     assert predict(odd, "--missing", "median")[0] == columns(odd, 0, 4)
     assert predict(odd, "--missing", "drop")[0][1:] == [["S0", SPECIES[0]], ["S1", ""], ["S2", SPECIES[2]]]
     svm("predict", "--missing", "drop", "new.csv", "model", "out")
     assert Path("out").read_text() == "setosa\n\nzinnia\n"
 
 
-def test_the_report_has_the_matrix_with_precision_and_recall(predict):
+def test_the_report_has_the_matrix_with_precision_recall_and_f1(predict):
     _, done = predict(with_cells({(2, 5): "zinnia", (3, 5): "rose", (4, 5): "NA"}), "--report")
     assert 'new.csv:3:5: the model has no class "rose"' in done.stderr
-    assert done.stdout.splitlines() == [
+    assert done.stdout.splitlines()[:-1] == [
         "Accuracy = 96.6102% (57/59) (classification)",
-        'actual \\ predicted  (other)  setosa  vérsi "color"  zinnia  precision     recall',
-        "(other)                   0       0              1       0          -       0.0%",
-        "setosa                    0      19              0       0      95.0%     100.0%",
-        'vérsi "color"             0       0             19       0      95.0%     100.0%',
-        "zinnia                    0       1              0      19     100.0%      95.0%",
+        'actual \\ predicted  (other)  setosa  vérsi "color"  zinnia  precision     recall         F1',
+        "(other)                   0       0              1       0          -       0.0%       0.0%",
+        "setosa                    0      19              0       0      95.0%     100.0%      97.4%",
+        'vérsi "color"             0       0             19       0      95.0%     100.0%      97.4%',
+        "zinnia                    0       1              0      19     100.0%      95.0%      97.4%",
+        f"Macro F1 = {3 * 38 / 39 / 4:g}",
     ]
 
 
@@ -271,3 +276,70 @@ def test_for_a_model_of_one_number_a_comma_may_be_decimal_and_a_label_may_be_unk
     assert Path("out").read_text() == "0\n1\n"
     Path("a.csv").write_text("x,y\n1.1,unknown\n1.9,1\n")
     assert "(1/1)" in svm("predict", "a.csv", "model", "out")
+
+
+def test_the_defaults_of_r_and_numpy_are_read(svm):
+    rows = [[row[1], row[2], i % 3] for i, row in enumerate(ROWS)]
+    expected = svm("scale", save("a.csv", rows))
+    np.savetxt("plain.txt", rows)
+    np.savetxt("named.txt", rows, header="a b y")
+    for name, mark in {"r.txt": " ", "r.tsv": "\t"}.items():
+        table = [['"a"', '"b"', '"y"'], *([f'"{i}"', *map(str, row)] for i, row in enumerate(rows, 1))]
+        Path(name).write_text("".join(mark.join(row) + "\n" for row in table))
+    for name in "plain.txt", "named.txt", "r.txt", "r.tsv":
+        assert svm("scale", name) == expected, name
+    svm("train", "--scale", "r.txt", "model")
+    Path("new.txt").write_text('"b" "a"\n"last one" 3300 11\n')
+    svm("predict", "new.txt", "model", "out.csv")
+    assert load("out.csv") == [["id", "y"], ["last one", "2"]]
+
+
+def test_one_run_reports_every_problem(kiln):
+    rows = [["name", "x", "x", "day", "z", "y"], *([f"n{i}", i, i % 4, f"1/{i + 1}/2024", i, i % 2] for i in range(12))]
+    rows[2][1], rows[4][2], rows[5][5], rows[6][4] = "12 kg", "1e999", 0.5, ""
+    rows[8].pop()
+    rows[10].append(7)
+    Path("a.csv").write_text(text_of(rows) + '"a"b,1,1,1/1/2024,1,1\n')
+    lines = kiln("svm", "train", "-q", "a.csv", status=1).stderr.splitlines()
+    places = ["7:5", "14:1", "11:7", "9:6", "1:3", "3:4", "1:1", "3:2", "5:3", "6:6"]
+    assert [line.split(" ")[0] for line in lines[:-2]] == [f"a.csv:{place}:" for place in places]
+    assert "1 cell with no usable value" in lines[-2]
+    assert lines[-1] == "kiln: a.csv has 10 problems, which are listed above"
+
+
+def test_a_column_full_of_problems_does_not_hide_the_next_ones(kiln, model):
+    rows = [[HEADER[1], HEADER[2]], *(["?!", 1] for _ in range(500)), [1, "heavy"]]
+    messages = kiln("svm", "predict", "-q", "--header", "yes", save("a.csv", rows), model, "out", status=1).stderr
+    assert len(messages.splitlines()) < 20
+    for words in 'needs a column "Colour"', "490 more problems in column 1", 'a.csv:502:2: "heavy"':
+        assert words in messages
+
+
+@pytest.mark.parametrize("label", [lambda x: "ab"[x > 0], lambda x: int(x > 0)])
+def test_without_a_header_the_cells_tell_whether_the_id_or_the_label_is_left_out(svm, label):
+    rows = [[1000 + 7 * i, x, z, label(x)] for i, (x, z) in enumerate([[-2.5, 3.5], [2.5, 3.5], [-2.5, -3.5]] * 4)]
+    svm("train", "--id-column", 1, save("a.csv", [["id", "x", "z", "y"], *rows]), "model")
+    assert "Accuracy = 100%" in svm("predict", save("b.csv", columns(rows, 1, 2, 3)), "model", "out.csv")
+    assert load("out.csv")[1:] == [[str(i), str(row[3])] for i, row in enumerate(rows, 1)]
+    assert svm("predict", save("b.csv", columns(rows, 0, 1, 2)), "model", "out.csv") == ""
+    assert load("out.csv")[1:] == [[str(row[0]), str(row[3])] for row in rows]
+
+
+def test_where_the_cells_do_not_tell_that_an_option_must(svm, refused):
+    rows = [[i, i * i % 7, i % 3, i * i % 7 + 10] for i in range(12)]
+    svm("train", "-s", 3, "-t", 0, "--id-column", 1, save("a.csv", [["id", "x", "z", "y"], *rows]), "model")
+    svm("predict", "a.csv", "model", "expected")
+    save("b.csv", columns(rows, 1, 2, 3))
+    refused("add a header, or give --id-column 1 or --label-column 3", "svm", "predict", "b.csv", "model", "out")
+    for arguments in ["--label-column", 3, "b.csv"], [save("counted.csv", columns(rows, 0, 1, 2))]:
+        svm("predict", *arguments, "model", "out")
+        assert Path("out").read_text() == Path("expected").read_text()
+
+
+def test_a_model_that_scales_tells_ids_from_features_by_their_ranges(svm):
+    rows = [[900 + 3 * i, i * i % 7, i % 3, 50 + i] for i in range(12)]
+    svm("train", "-s", 3, "--scale", "--id-column", 1, save("a.csv", [["id", "x", "z", "y"], *rows]), "model")
+    svm("predict", "a.csv", "model", "expected")
+    for picked in (0, 1, 2), (1, 2, 3):
+        svm("predict", save("b.csv", columns(rows, *picked)), "model", "out")
+        assert Path("out").read_text() == Path("expected").read_text()

@@ -21,11 +21,11 @@ static void release(parsed *from)
     free(from->text.data);
 }
 
-static void print_row(kn_bytes *text, const kn_csv_row *row, size_t width, const char *end)
+static void print_row(kn_bytes *text, const kn_csv_row *row, size_t width)
 {
     const char *cell = row->cells;
     for (size_t i = 0; i < width; cell = kn_csv_next(row, cell, i++))
-        kn_bytes_print(text, "%s%s", cell, i + 1 < width ? "|" : end);
+        kn_bytes_print(text, "%s%s", cell, i + 1 < width ? "|" : "/");
 }
 
 /* The header ends with "=", and each row with "/". */
@@ -35,10 +35,10 @@ static void expect_table(const char *text, size_t size, const char *expected)
     describe_case("%s", expected);
     assert_ok(parse(&file, text, size));
     kn_bytes table = bytes_of("", 0);
-    if (file.sheet.header)
-        print_row(&table, file.sheet.header, file.sheet.width, "=");
+    for (size_t i = 0; file.sheet.header && i < file.sheet.width; i++)
+        kn_bytes_print(&table, "%s%s", file.sheet.columns[i].name, i + 1 < file.sheet.width ? "|" : "=");
     for (size_t i = 0; i < file.sheet.row_count; i++)
-        print_row(&table, &file.sheet.rows[i], file.sheet.width, "/");
+        print_row(&table, &file.sheet.rows[i], file.sheet.width);
     require(strcmp(table.data, expected) == 0, "the table is %s", table.data);
     free(table.data);
     release(&file);
@@ -201,6 +201,62 @@ static void three_digits_after_a_mark_go_by_the_other_numbers_or_are_refused(voi
     expect_settled("1,234;1\n0,5;1\n0.5;1\n", NAN);
 }
 
+static void spaces_part_cells_as_r_and_numpy_write_them(void **state)
+{
+    (void)state;
+    EXPECT_TABLE("1.5e+00 2e-01\n3.5e+00 4e-01\n", "1.5e+00|2e-01/3.5e+00|4e-01/");
+    EXPECT_TABLE("# x y\n1 2\n3 4\n", "x|y=1|2/3|4/");
+    EXPECT_TABLE("   x    y \r\n 1.5    2 \r\n10.5   -4\r\n", "x|y=1.5|2/10.5|-4/");
+    EXPECT_TABLE("\"who\" \"y\"\n\"Li, J\" 1,5\n\"say \\\"a\\\"\" 2\n", "who|y=Li, J|1,5/say \"a\"|2/");
+    EXPECT_TABLE("\"at\" \"y\"\n2024-01-05 10:00:00 1\n2024-01-06 2\n", "at|y=2024-01-05 10:00:00|1/2024-01-06|2/");
+    EXPECT_TABLE("\"C:\\\",1\n\"D:\\\",2\n", "C:\\|1/D:\\|2/");
+    EXPECT_TABLE("a b,1 2\na b,3 4\n", "a b|1 2/a b|3 4/");
+    EXPECT_TABLE("x|y\n1|2\n", "x|y=1|2/");
+}
+
+static void row_names_have_no_cell_in_the_header(void **state)
+{
+    (void)state;
+    EXPECT_TABLE("\"x\" \"y\"\n\"1\" 0.5 \"a\"\n\"2\" 1.5 \"b\"\n", "|x|y=1|0.5|a/2|1.5|b/");
+    EXPECT_TABLE("\"k\",\"y\"\n\"Fiat 128\",\"u\",3\n\"Volvo\",\"u\",4\n", "|k|y=Fiat 128|u|3/Volvo|u|4/");
+    EXPECT_TABLE("\"k\" \"y\"\n\"r\" \"u\" \"a\"\n\"s\" \"v\" \"b\"\n", "|k|y=r|u|a/s|v|b/");
+    EXPECT_TABLE("\"x\"\n\"1\" 0.5\n", "|x=1|0.5/");
+    EXPECT_TABLE("x\ty\n1\t5\t6\n2\t7\t8\n", "|x|y=1|5|6/2|7|8/");
+    EXPECT_TABLE("Our\tplants\nk\tx\ty\na\t1\t2\nb\t3\t4\n", "k|x|y=a|1|2/b|3|4/");
+    EXPECT_TABLE("x\ty\n1\t2\t\n3\t4\t\n", "x|y=1|2/3|4/");
+    EXPECT_REFUSAL("x\ty\n1.5\t5\t6\n2.5\t7\t8\n", "a header needs a cell for each column");
+    EXPECT_REFUSAL("x\ty\n1\t5\t6\n1\t7\t8\n", "a header needs a cell for each column");
+    EXPECT_REFUSAL("x,y\n1,5,6\n2,7,8\n", "a header needs a cell for each column");
+}
+
+static void dates_are_data_below_a_header_and_names_above_numbers(void **state)
+{
+    (void)state;
+    EXPECT_TABLE("2024-01-01,a\n2024-01-02,b\n2024-01-03,b\n", "2024-01-01|a/2024-01-02|b/2024-01-03|b/");
+    EXPECT_TABLE("day,b\n2024-01-01,a\n2024-01-02,b\n", "day|b=2024-01-01|a/2024-01-02|b/");
+    EXPECT_TABLE("2024-01-01,2024-02-01\n1,2\n3,4\n", "2024-01-01|2024-02-01=1|2/3|4/");
+}
+
+static void keep_fault(void *faults)
+{
+    kn_bytes_print(faults, "%.9s ", kiln_last_error());
+}
+
+static void reading_goes_on_past_broken_rows_if_they_are_passed_on(void **state)
+{
+    (void)state;
+    static const char text[] = "x,y\n1,2\n3,\"a\"b\n4\n5,6,7\n8,9\n";
+    parsed file = {.text = bytes_of(text, strlen(text))};
+    kn_bytes faults = {0};
+    const kn_sheet_params params = {.csv = {.on_fault = keep_fault, .user = &faults}};
+    assert_ok(kn_sheet_parse(&file.sheet, &file.text, "a.csv", &params));
+    assert_string_equal(faults.data, "a.csv:3:2 a.csv:5:3 a.csv:4:2 ");
+    assert_int_equal(file.sheet.row_count, 2);
+    assert_int_equal(file.sheet.rows[1].line, 6);
+    free(faults.data);
+    release(&file);
+}
+
 static void libsvms_text_is_no_sheet(void **state)
 {
     (void)state;
@@ -211,7 +267,8 @@ static void libsvms_text_is_no_sheet(void **state)
     } cases[] = {
         {"# a, b\n1\t\n-1\t1:2\n", "a", false}, {"1 1:0,5\n", "a.csv", false},     {"1,1:2\n", "a", false},
         {"1,12:30\n", "A.CSV", true},           {"Title\n1\t2\n", "a", true},      {"1\n2\n", "a", false},
-        {"1\n2\n", "a.tsv.gz", true},           {"Saved 10:30\n1,2\n", "a", true}, {"2024-01-05 10:00,1\n", "a", true}};
+        {"1\n2\n", "a.tsv.gz", true},           {"Saved 10:30\n1,2\n", "a", true}, {"2024-01-05 10:00,1\n", "a", true},
+        {"# x y\n0.5 1 2\n", "a", true},        {"1 2 3\n1 1:2\n", "a", false},    {"1 # a b\n2 \n", "a", false}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         kn_bytes text = bytes_of(cases[i].text, strlen(cases[i].text));
         require(kn_is_sheet(&text, cases[i].name) == cases[i].is_sheet, "case %zu", i);
@@ -229,6 +286,10 @@ int main(void)
         cmocka_unit_test(a_broken_row_is_refused_with_its_place),
         cmocka_unit_test(numbers_are_read_as_locales_write_them),
         cmocka_unit_test(three_digits_after_a_mark_go_by_the_other_numbers_or_are_refused),
+        cmocka_unit_test(spaces_part_cells_as_r_and_numpy_write_them),
+        cmocka_unit_test(row_names_have_no_cell_in_the_header),
+        cmocka_unit_test(dates_are_data_below_a_header_and_names_above_numbers),
+        cmocka_unit_test(reading_goes_on_past_broken_rows_if_they_are_passed_on),
         cmocka_unit_test(libsvms_text_is_no_sheet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

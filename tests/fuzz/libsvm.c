@@ -131,7 +131,8 @@ static void make_model(kn_bytes *seed, size_t index)
         kn_bytes_print(seed,
                        "kiln_svm_model 1\ncolumn text \"a%%20\" 1 \"\" \"%%C3%%A9\"\ncolumn label \"\"\nlibsvm\n");
     if (index == KILN_SVM_EPSILON_SVR)
-        kn_bytes_print(seed, "kiln_svm_model 1\ncolumn id \"\"\ncolumn number \"x\" 0.5\nx\n0 1\n1 2 3\nlibsvm\n");
+        kn_bytes_print(seed, "kiln_svm_model 2\ncolumn id \"\"\ncolumn text \"k\" 0 \"a\"\nspelling 0 \"b\"\ncolumn "
+                             "number \"x\" 0.5\nformat date-dmy\nx\n0 1\n1 2 3\nlibsvm\n");
     expect(kn_libsvm_model_print(seed, &model) == KILN_OK);
     kn_sparse_release(&model.vectors);
 }

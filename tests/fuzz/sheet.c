@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
+#include "formats/date.h"
 #include "formats/sheet.h"
 
 #include <math.h>
@@ -13,37 +14,54 @@ static void check_cell(const kn_sheet *sheet, const char *cell, size_t column)
     if (was_taken(kn_sheet_number(sheet, &value, cell, 1, column, sheet->columns[0].signs), "fuzzed"))
         expect(!isinf(value));
 
+    kiln_svm_format kind = kn_date_read(cell).kind;
+    for (kiln_svm_format format = KILN_SVM_FORMAT_TIME; format <= KILN_SVM_FORMAT_DATE_YMD; format++)
+        if (kn_date_days(&value, cell, format) == KILN_OK)
+            expect(isfinite(value) && kind != KILN_SVM_FORMAT_PLAIN);
+
     /* What is written for it is one cell, which no spreadsheet runs. */
     kn_bytes text = {0};
     kn_csv again;
     kn_bytes_print(&text, "x,");
     kn_csv_print_cell(&text, cell);
-    expect(kn_csv_parse(&again, &text, "again", ',') == KILN_OK && again.row_count == 1 && again.rows->count == 2);
+    expect(kn_csv_parse(&again, &text, "again", &(kn_csv_params){.delimiter = ','}) == KILN_OK &&
+           again.row_count == 1 && again.rows->count == 2);
     const char *copy = again.rows->cells + 2;
     expect(*copy != '=' && *copy != '@' && strcmp(copy + (*copy != *cell), cell) == 0);
     free(again.rows);
     free(text.data);
 }
 
+static void count_fault(void *count)
+{
+    ++*(size_t *)count;
+}
+
 static bool run_sheet(kn_bytes *input)
 {
     kn_is_sheet(input, "fuzzed");
     kn_sheet sheet;
-    bool taken = was_taken(kn_sheet_parse(&sheet, input, "fuzzed", &(kn_sheet_params){0}), "fuzzed");
+    size_t faults = 0;
+    const kn_sheet_params params = {.csv = {.on_fault = count_fault, .user = &faults}};
+    bool taken = was_taken(kn_sheet_parse(&sheet, input, "fuzzed", &params), "fuzzed");
     for (size_t row = 0; taken && row < sheet.row_count; row++) {
         const char *cell = sheet.rows[row].cells;
         for (size_t i = 0; i < sheet.width; cell = kn_csv_next(&sheet.rows[row], cell, i++))
             check_cell(&sheet, cell, i);
     }
     kn_sheet_release(&sheet);
-    return taken;
+    return taken && faults == 0;
 }
 
 static void make_sheet(kn_bytes *seed, size_t index)
 {
     static const char *const texts[] = {
         "\xEF\xBB\xBFTitle,,\r\n\r\nx,\"y \"\"z\"\"\",k\r\n1.5,\"1,234.5\",=a\r\nNA,(2%),b",
-        "sep=;\n1,5;-1.234 \x80;\xE9\n2e3;$1 000;\"a\nb\"\n", NULL};
+        "sep=;\n1,5;-1.234 \x80;\xE9\n2e3;$1 000;\"a\nb\"\n",
+        "\"at\" \"k\"\n\"1\" 2024-01-05 10:00:00.5 \"a\\\"b\"\n\"2\" 2024-W05-3 NA\n",
+        "2024-01-05T10:00+01:00;13/01/24 1:05 p.m.;Fri, 5th Jan 2024;Q1 2024\n",
+        "-1 days +23:00:00;20240105T1030Z;5. M\xC3\xA4rz 24;1.2.2024\n",
+        NULL};
     static const char utf16[] = "\xFF\xFE"
                                 "a\0\t\0\x3D\xD8\0\xDE";
     if (index == 0)

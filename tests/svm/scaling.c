@@ -145,8 +145,8 @@ static void an_application_predicts_a_row_of_text(void **state)
     double rows[2][3];
     double labels[2];
     double decisions[2];
-    assert_fails(kiln_svm_model_encode(model, rows[0], (const char *[]){"", "blue", "1", ""}),
-                 KILN_ERR_INVALID_ARGUMENT, "\"blue\", is a category that the model has not seen");
+    assert_ok(kiln_svm_model_encode(model, rows[0], (const char *[]){"", "blue", "1", ""}));
+    assert_true(rows[0][0] == 0 && rows[0][1] == 0);
     assert_fails(kiln_svm_model_encode(model, rows[0], (const char *[]){"", "red", "1,5", ""}),
                  KILN_ERR_INVALID_ARGUMENT, "cell 2, \"1,5\", is not a finite number");
     assert_ok(kiln_svm_model_encode(model, rows[0], (const char *[]){"a", "gr\xC3\xBCn", "17.5", NULL}));

@@ -5,7 +5,8 @@ bench_kernels = custom_target('bench_cl',
   command: [embed_command, '--symbol', 'cli_bench_cl'],
 )
 
-program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 'system'), dependency('zlib')]
+program_dependencies = [kiln_internal_dep, dependency('libcjson', include_type: 'system'), dependency('zlib'),
+                        dependency('libutf8proc', include_type: 'system')]
 
 # A folder includes only those listed above it.
 commands = static_library('kiln-commands',
@@ -22,11 +23,15 @@ commands = static_library('kiln-commands',
   # What compile does without a device.
   'offline/gpu_check.c', 'offline/gpu_compilers.c', 'offline/spirv.c', 'offline/toolchain.c',
   # Reading the SVM's data: LIBSVM's text, sheets and .npy files.
-  'samples/columns.c', 'samples/samples.c', 'samples/sheet_options.c', 'samples/table.c', 'samples/table_gaps.c',
-  'samples/table_match.c', 'samples/table_roles.c', 'samples/table_text.c', 'samples/table_totals.c',
+  'samples/columns.c', 'samples/names.c', 'samples/samples.c', 'samples/sheet_options.c', 'samples/table.c',
+  'samples/table_claims.c', 'samples/table_dates.c', 'samples/table_encode.c', 'samples/table_faults.c',
+  'samples/table_gaps.c', 'samples/table_match.c', 'samples/table_places.c', 'samples/table_roles.c',
+  'samples/table_text.c', 'samples/table_totals.c', 'samples/table_values.c',
   # What the svm commands share beyond their data: options, searches, models and results.
-  'learning/auto_search.c', 'learning/confusion.c', 'learning/grid.c', 'learning/heat_map.c', 'learning/models.c',
-  'learning/predictions.c', 'learning/subset.c', 'learning/svm_lines.c', 'learning/svm_run.c', 'learning/training.c',
+  'learning/auc.c', 'learning/auto_score.c', 'learning/auto_search.c', 'learning/auto_split.c', 'learning/auto_task.c',
+  'learning/confusion.c', 'learning/grid.c', 'learning/groups.c', 'learning/heat_map.c', 'learning/interval.c',
+  'learning/models.c', 'learning/predictions.c', 'learning/results.c', 'learning/subset.c', 'learning/svm_lines.c',
+  'learning/svm_run.c', 'learning/training.c',
   'learning/training_options.c', 'learning/xml.c',
   # One file for each subcommand.
   'commands/bench.c', 'commands/bundle.c', 'commands/cache.c', 'commands/compile.c', 'commands/devices.c',

@@ -18,6 +18,7 @@ static const char help[] =
     "  -log2c B,E,S  C from 2^B to 2^E, in steps of S in the exponent (default -5,15,2); null keeps -c\n"
     "  -log2g B,E,S  the same for gamma (default 3,-15,-2); null keeps -g\n"
     "  -v FOLDS      (default 5)\n"
+    "  --scale       scale the features in each fold, as 'kiln svm train --scale' does\n"
     "  --seed N      of the folds, which differ from LIBSVM's (default 0)\n"
     "  -out FILE     for the result at each point, or null (default: DATA's name plus .out)\n"
     "  --svg FILE    draw a heat map\n"

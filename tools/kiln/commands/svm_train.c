@@ -7,7 +7,7 @@
 static const char help[] =
     "usage: kiln svm train [OPTIONS] DATA [MODEL]\n\n"
     "Trains a support vector machine. MODEL is by default DATA's name plus .model, in the current folder.\n"
-    "It is in LIBSVM's format, unless DATA is a sheet: then it also holds the columns.\n" CLI_INPUT_HELP "\n"
+    "It is in LIBSVM's format, unless it also holds a sheet's columns, or the ranges of --scale.\n" CLI_INPUT_HELP "\n"
     "  -s TYPE       0 C-SVC (default), 1 nu-SVC, 2 one-class, 3 epsilon-SVR, 4 nu-SVR\n"
     "  -t KERNEL     0 u.v\n"
     "                1 (gamma * u.v + coef0)^degree\n"
@@ -22,6 +22,7 @@ static const char help[] =
     "  -p EPSILON    the error that costs nothing, for type 3 (default 0.1)\n"
     "  -wLABEL W     multiply the cost of the class with that label or name by W, for type 0\n"
     "  -W FILE       a weight for each sample, as a .npy vector or one a line\n"
+    "  --scale       map each feature onto a width of 1; the model keeps the ranges and applies them\n"
     "  -b 1          also fit probabilities, for 'kiln svm predict -b 1'\n"
     "  -v FOLDS      cross-validate, print the score, and write no model\n"
     "  --seed N      of the folds of -v and -b, which differ from LIBSVM's (default 0)\n"
@@ -71,7 +72,7 @@ static kiln_status train(job *work, const char *model_path)
     if (work->log_dir)
         KILN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
     KILN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
-    KILN_TRY(cli_samples_copy_columns(&training->samples, work->model));
+    KILN_TRY(cli_copy_columns(&training->samples.table.own_schema, work->model));
 
     cli_svm_start_writing(&training->run);
     cli_training_release_data(training); /* the model's text may need as much again */

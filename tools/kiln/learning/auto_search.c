@@ -20,7 +20,7 @@ enum {
 
 static const double epsilon_share = 0.1; /* of the labels' standard deviation */
 
-double cli_standard_deviation(const double *values, uint64_t count)
+static double standard_deviation(const double *values, uint64_t count)
 {
     double mean = 0;
     double squares = 0;
@@ -50,7 +50,7 @@ static kiln_status find_natural_gamma(double *gamma, const cli_subset *rows)
 {
     kn_libsvm_range range;
     kn_sparse scaled = {0};
-    kiln_status status = kn_measure_for_training(&range, &rows->features);
+    kiln_status status = kn_measure_for_training(&range, &rows->own.features);
     if (status == KILN_OK)
         status = kn_scale_all(&scaled, &rows->data, &range);
     const kiln_svm_data data = kn_sparse_view(&scaled);
@@ -92,7 +92,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
 {
     /* A regression in the labels' own unit is the same problem as one on labels of deviation 1. */
     bool is_regression = kiln_svm_is_regression(params->type);
-    double deviation = cli_standard_deviation(rows->labels, rows->data.rows);
+    double deviation = standard_deviation(rows->labels, rows->data.rows);
     double unit = is_regression && deviation > 0 ? deviation : 1;
     params->epsilon = epsilon_share * unit;
     params->tolerance *= unit;
@@ -108,6 +108,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
                                 gammas,      GAMMAS, CLI_AUTO_FOLDS};
     kiln_svm_params searching = *params;
     searching.sample_weights = rows->weights;
+    searching.groups = rows->groups;
     searching.probability = false;
     kiln_svm_score scores[COSTS * GAMMAS];
     KILN_TRY(kiln_svm_search(queue, scores, &rows->data, rows->labels, &grid, &searching));

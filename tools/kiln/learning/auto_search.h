@@ -12,6 +12,4 @@ enum {
  * score. */
 kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm_score *best, const cli_subset *rows);
 
-double cli_standard_deviation(const double *values, uint64_t count);
-
 #endif

@@ -1,4 +1,5 @@
 #include "confusion.h"
+#include "auc.h"
 #include "models.h"
 
 #include "base/arith.h"
@@ -97,7 +98,7 @@ static void print_matrix(const matrix *table)
     printf("%-*s", (int)first_width, corner);
     for (const class_tally *column = table->classes; column < table->classes + table->columns; column++)
         printf("  %*s%s", (int)(KN_MAX(column->letters, table->digits) - column->letters), "", column->name.data);
-    printf("  %9s  %9s\n", "precision", "recall");
+    printf("  %9s  %9s  %9s\n", "precision", "recall", "F1");
     for (size_t i = 0; i < table->count; i++) {
         const class_tally *row = &table->classes[i];
         printf("%s%*s", row->name.data, (int)(first_width - row->letters), "");
@@ -105,8 +106,22 @@ static void print_matrix(const matrix *table)
             printf("  %*zu", (int)KN_MAX(table->classes[j].letters, table->digits), table->cells[i * table->count + j]);
         print_share(row->right, row->predicted);
         print_share(row->right, row->actual);
+        print_share(2 * row->right, row->predicted + row->actual);
         putchar('\n');
     }
+}
+
+static kiln_status print_summary(const matrix *table, const cli_results *results, const double *labels)
+{
+    double auc = 0;
+    KILN_TRY(cli_find_auc(&auc, results, labels));
+    double sum = 0;
+    for (const class_tally *own = table->classes; own < table->classes + table->count; own++)
+        sum += 2 * (double)own->right / (double)(own->predicted + own->actual);
+    printf("Macro F1 = %g\n", sum / (double)table->count);
+    if (!isnan(auc))
+        printf("AUC = %g\n", auc);
+    return KILN_OK;
 }
 
 static void print_errors(const double *predictions, const double *labels, size_t count)
@@ -120,16 +135,18 @@ static void print_errors(const double *predictions, const double *labels, size_t
     printf("Mean absolute error = %g, largest = %g\n", sum / (double)count, largest);
 }
 
-kiln_status cli_print_report(const kiln_svm_model *model, const double *predictions, const double *labels, size_t count)
+kiln_status cli_print_report(const cli_results *results, const double *labels)
 {
-    if (kiln_svm_is_regression(kiln_svm_model_describe(model)->type)) {
-        print_errors(predictions, labels, count);
+    if (kiln_svm_is_regression(kiln_svm_model_describe(results->model)->type)) {
+        print_errors(results->predictions, labels, results->rows);
         return KILN_OK;
     }
     matrix table = {0};
-    kiln_status status = fill(&table, model, predictions, labels, count);
-    if (status == KILN_OK)
+    kiln_status status = fill(&table, results->model, results->predictions, labels, results->rows);
+    if (status == KILN_OK) {
         print_matrix(&table);
+        status = print_summary(&table, results, labels);
+    }
     for (size_t i = 0; i < table.count; i++)
         free(table.classes[i].name.data);
     free(table.classes);

@@ -1,12 +1,11 @@
-/* How predictions went: for classes, a confusion matrix with each one's precision and recall. */
+/* How predictions went: for classes, a confusion matrix with each one's precision, recall and F1, and the AUC. */
 #ifndef KILN_CLI_CONFUSION_H
 #define KILN_CLI_CONFUSION_H
 
-#include <kiln/svm.h>
+#include "results.h"
 
 /* For a regression it prints the sizes of the errors. */
-kiln_status cli_print_report(const kiln_svm_model *model, const double *predictions, const double *labels,
-                             size_t count);
+kiln_status cli_print_report(const cli_results *results, const double *labels);
 
 /* Sorts the values, and moves one of each to the front. Gives their number. */
 size_t cli_sort_distinct(double *values, size_t count);

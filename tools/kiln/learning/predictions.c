@@ -12,7 +12,7 @@
 bool cli_is_csv_name(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    return dot && kn_names_match(dot, ".csv");
+    return dot && kn_match_in_any_case(dot, ".csv");
 }
 
 static void print_number(kn_bytes *text, char before, double value, int digits)
@@ -30,22 +30,37 @@ static void print_label(kn_bytes *text, const kiln_svm_model *model, double labe
         print_number(text, 0, label, CLI_EXACT_DIGITS);
 }
 
+/* Without a row, it prints as many empty cells. */
+static void print_decisions(kn_bytes *text, const cli_predictions *all, char before, const uint64_t *row)
+{
+    size_t pairs = all->decisions ? all->model->info.pairs : 0;
+    for (size_t i = 0; i < pairs; i++) {
+        if (row)
+            print_number(text, before, all->decisions[*row * pairs + i], CLI_EXACT_DIGITS);
+        else
+            kn_bytes_append(text, &before, 1);
+    }
+}
+
+/* The classes' order tells the probabilities apart, and likewise the decision values and their signs. */
 static void print_lines(kn_bytes *text, const cli_predictions *all)
 {
     const kiln_svm_model_info *info = &all->model->info;
     size_t columns = all->probabilities ? info->classes : 0;
-    if (columns > 0)
+    bool has_header = columns > 0 || (all->decisions && kiln_svm_is_classifier(info->type));
+    if (has_header)
         kn_bytes_print(text, info->type == KILN_SVM_ONE_CLASS ? "label normal outlier" : "labels");
-    for (size_t i = 0; i < columns && info->type != KILN_SVM_ONE_CLASS; i++) {
+    for (size_t i = 0; has_header && i < info->classes && info->type != KILN_SVM_ONE_CLASS; i++) {
         kn_bytes_append(text, " ", 1);
         print_label(text, all->model, info->labels[i]);
     }
-    kn_bytes_append(text, "\n", columns > 0);
+    kn_bytes_append(text, "\n", has_header);
     for (uint64_t file_row = 0, row = 0; file_row < cli_samples_file_rows(all->samples); file_row++) {
         if (cli_samples_keep(all->samples, file_row)) {
             print_label(text, all->model, all->labels[row]);
             for (size_t i = 0; i < columns; i++)
                 print_number(text, ' ', all->probabilities[row * columns + i], CLI_ROUNDED_DIGITS);
+            print_decisions(text, all, ' ', &row);
             row++;
         }
         kn_bytes_append(text, "\n", 1);
@@ -63,6 +78,28 @@ static const char *name_or(const char *name, const char *otherwise)
     return name && *name ? name : otherwise;
 }
 
+/* Frees the heading. */
+static void add_heading(kn_bytes *text, char *heading)
+{
+    text->failed |= !heading;
+    kn_bytes_append(text, ",", 1);
+    kn_csv_print_cell(text, heading ? heading : "");
+    free(heading);
+}
+
+static void add_decision_headings(kn_bytes *text, const kiln_svm_model *model)
+{
+    const kiln_svm_model_info *info = &model->info;
+    if (!info->labels || info->type == KILN_SVM_ONE_CLASS) {
+        kn_bytes_print(text, ",D");
+        return;
+    }
+    for (size_t i = 0; i < info->classes; i++)
+        for (size_t j = i + 1; j < info->classes; j++)
+            add_heading(text, kn_format("D(%s vs %s)", cli_label_text(model, info->labels[i], &(kn_number_text){{0}}),
+                                        cli_label_text(model, info->labels[j], &(kn_number_text){{0}})));
+}
+
 static void print_header(kn_bytes *text, const cli_predictions *all, const ranked_class *classes, size_t count)
 {
     const cli_table *table = &all->samples->table;
@@ -71,13 +108,10 @@ static void print_header(kn_bytes *text, const cli_predictions *all, const ranke
     kn_csv_print_cell(text, has_ids ? name_or(table->sheet.columns[table->id_source].name, "id") : "row");
     kn_bytes_append(text, ",", 1);
     kn_csv_print_cell(text, name_or(label ? label->name : NULL, all->model->info.labels ? "class" : "value"));
-    for (size_t i = 0; i < count; i++) {
-        char *heading = kn_format("P(%s)", cli_label_text(all->model, classes[i].label, &(kn_number_text){{0}}));
-        text->failed |= !heading;
-        kn_bytes_append(text, ",", 1);
-        kn_csv_print_cell(text, heading ? heading : "");
-        free(heading);
-    }
+    for (size_t i = 0; i < count; i++)
+        add_heading(text, kn_format("P(%s)", cli_label_text(all->model, classes[i].label, &(kn_number_text){{0}})));
+    if (all->decisions)
+        add_decision_headings(text, all->model);
     kn_bytes_append(text, "\n", 1);
 }
 
@@ -112,6 +146,7 @@ static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
             if (is_kept)
                 print_number(text, 0, all->probabilities[row * count + classes[i].place], CLI_ROUNDED_DIGITS);
         }
+        print_decisions(text, all, ',', is_kept ? &row : NULL);
         kn_bytes_append(text, "\n", 1);
         row += is_kept;
     }
@@ -122,9 +157,7 @@ static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
 /* Without a byte-order mark, Excel takes UTF-8 for its own code page. */
 static kiln_status save_csv(const char *path, const kn_bytes *text)
 {
-    bool is_ascii = true;
-    for (size_t i = 0; i < text->size; i++)
-        is_ascii &= (unsigned char)text->data[i] < 0x80;
+    bool is_ascii = cli_is_ascii(text->data, text->size);
     return kn_save_file(path, (kn_span[]){{"\xEF\xBB\xBF", is_ascii ? 0 : 3}, {text->data, text->size}}, 2);
 }
 

@@ -9,6 +9,7 @@ typedef struct cli_predictions {
     const cli_samples *samples;
     const double *labels;
     const double *probabilities; /* NULL unless they are to be written */
+    const double *decisions;     /* likewise */
 } cli_predictions;
 
 bool cli_is_csv_name(const char *path);

@@ -3,19 +3,18 @@
 
 #include "base/arith.h"
 #include "svm/data.h"
-#include "svm/folds.h"
 
 #include <string.h>
 
-kiln_status cli_census_take(cli_census *census, const cli_subset *subset)
+kiln_status cli_census_take(cli_census *census, const double *labels, size_t rows)
 {
-    size_t rows = (size_t)subset->data.rows;
     KILN_TRY(KN_NEW(census->labels, rows));
     KILN_TRY(KN_NEW(census->class_of, rows));
-    census->count = cli_sort_distinct(memcpy(census->labels, subset->labels, rows * sizeof(double)), rows);
-    KILN_TRY(KN_NEW(census->sizes, census->count));
+    size_t count = rows > 0 ? cli_sort_distinct(memcpy(census->labels, labels, rows * sizeof(double)), rows) : 0;
+    KILN_TRY(KN_NEW(census->sizes, count));
+    census->count = count;
     for (size_t row = 0; row < rows; row++) {
-        census->class_of[row] = (uint32_t)cli_place_among(census->labels, census->count, subset->labels[row]);
+        census->class_of[row] = (uint32_t)cli_place_among(census->labels, census->count, labels[row]);
         census->sizes[census->class_of[row]]++;
     }
     census->smallest = rows;
@@ -33,43 +32,45 @@ void cli_census_release(cli_census *census)
     free(census->sizes);
 }
 
-static kiln_status copy_rows(cli_subset *to, const cli_subset *all, const uint32_t *part_of, bool of_first)
+static kiln_status copy_rows(kn_libsvm_data *to, const cli_subset *from, const bool *marks, bool side)
 {
-    for (uint64_t row = 0; row < all->data.rows; row++) {
-        if ((part_of[row] == 0) != of_first)
+    for (uint64_t row = 0; row < from->data.rows; row++) {
+        if (marks[row] != side)
             continue;
-        KILN_TRY(kn_svm_check_row(&all->data, row));
-        KILN_TRY(kn_svm_copy_row(&to->features, &all->data, row));
-        kn_bytes_append(&to->own_labels, &all->labels[row], sizeof(double));
+        KILN_TRY(kn_svm_check_row(&from->data, row));
+        KILN_TRY(kn_svm_copy_row(&to->features, &from->data, row));
+        kn_bytes_append(&to->labels, &from->labels[row], sizeof(double));
     }
-    to->data = kn_sparse_view(&to->features);
-    to->labels = (const void *)to->own_labels.data;
-    return kn_bytes_status(&to->own_labels);
+    return kn_bytes_status(&to->labels);
 }
 
-kiln_status cli_subset_split(cli_subset *first, cli_subset *rest, const cli_subset *all, uint32_t parts,
-                             bool has_classes, uint64_t seed)
+kiln_status cli_subset_pick(cli_subset *to, const cli_subset *from, const bool *marks, bool side)
 {
-    uint32_t *part_of = NULL;
-    KILN_TRY(KN_NEW(part_of, all->data.rows));
-    cli_census census = {0};
-    kiln_status status = has_classes ? cli_census_take(&census, all) : KILN_OK;
-    if (status == KILN_OK)
-        status = kn_deal_folds(part_of, census.class_of, (uint32_t)all->data.rows, (uint32_t)census.count, parts, seed);
-    if (status == KILN_OK)
-        status = copy_rows(first, all, part_of, true);
-    if (status == KILN_OK && rest)
-        status = copy_rows(rest, all, part_of, false);
-    cli_census_release(&census);
-    free(part_of);
-    return status;
+    if (to->own.features.rows == 0)
+        KILN_TRY(copy_rows(&to->own, from, marks, side));
+    to->data = kn_sparse_view(&to->own.features);
+    to->labels = (const void *)to->own.labels.data;
+    KILN_TRY(KN_NEW(to->copies, to->data.rows));
+    KILN_TRY(KN_NEW(to->groups, to->data.rows));
+    if (from->times)
+        KILN_TRY(KN_NEW(to->times, to->data.rows));
+    for (uint64_t row = 0, taken = 0; row < from->data.rows; row++) {
+        if (marks[row] != side)
+            continue;
+        to->copies[taken] = from->copies[row];
+        to->groups[taken] = from->groups[row];
+        if (from->times)
+            to->times[taken] = from->times[row];
+        taken++;
+    }
+    return KILN_OK;
 }
 
 kiln_status cli_subset_balance(cli_subset *subset)
 {
     KILN_TRY(KN_NEW(subset->weights, subset->data.rows));
     cli_census census = {0};
-    kiln_status status = cli_census_take(&census, subset);
+    kiln_status status = cli_census_take(&census, subset->labels, (size_t)subset->data.rows);
     for (uint64_t row = 0; status == KILN_OK && row < subset->data.rows; row++)
         subset->weights[row] =
             (double)subset->data.rows / (double)census.count / (double)census.sizes[census.class_of[row]];
@@ -79,8 +80,10 @@ kiln_status cli_subset_balance(cli_subset *subset)
 
 void cli_subset_release(cli_subset *subset)
 {
-    kn_sparse_release(&subset->features);
-    free(subset->own_labels.data);
+    kn_libsvm_data_release(&subset->own);
+    free(subset->copies);
+    free(subset->groups);
+    free(subset->times);
     free(subset->weights);
     *subset = (cli_subset){0};
 }

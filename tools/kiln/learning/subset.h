@@ -2,29 +2,29 @@
 #ifndef KILN_CLI_SUBSET_H
 #define KILN_CLI_SUBSET_H
 
-#include "formats/sparse.h"
+#include "formats/libsvm_data.h"
 
-/* Start from {0}. */
+/* Start from {0}. The arrays have an element for each row. */
 typedef struct cli_subset {
     kiln_svm_data data;
     const double *labels;
-    double *weights; /* or NULL */
+    double *weights;  /* or NULL */
+    uint64_t *copies; /* Copies of a row have the same number. */
+    uint64_t *groups; /* So have the rows that stay in one fold, copies among them. */
+    double *times;    /* NULL, or the earliest of the row's group */
 
-    kn_sparse features;
-    kn_bytes own_labels;
+    kn_libsvm_data own;
 } cli_subset;
 
-/* Deals the rows into `parts`, with each class spread evenly if they have classes. One goes to `first`, and the others
- * to `rest` unless that is NULL. */
-kiln_status cli_subset_split(cli_subset *first, cli_subset *rest, const cli_subset *all, uint32_t parts,
-                             bool has_classes, uint64_t seed);
+/* Takes the rows whose mark equals `side`. If `to` has features and labels of its own for them, it keeps those. */
+kiln_status cli_subset_pick(cli_subset *to, const cli_subset *from, const bool *marks, bool side);
 
 /* Sets weights that give each class the same total, and average 1. */
 kiln_status cli_subset_balance(cli_subset *subset);
 
 void cli_subset_release(cli_subset *subset);
 
-/* The different labels, and how many rows have each. Start from {0}. */
+/* The different labels in ascending order, and how many rows have each. Start from {0}. */
 typedef struct cli_census {
     double *labels;
     size_t count;
@@ -34,7 +34,7 @@ typedef struct cli_census {
     size_t largest;
 } cli_census;
 
-kiln_status cli_census_take(cli_census *census, const cli_subset *subset);
+kiln_status cli_census_take(cli_census *census, const double *labels, size_t rows);
 void cli_census_release(cli_census *census);
 
 #endif

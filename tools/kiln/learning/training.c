@@ -9,7 +9,8 @@
 
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output)
 {
-    const char *others[] = {training->data_path, training->run.labels_path, training->weights_path, other_output};
+    const char *others[] = {training->data_path, training->run.labels_path,  training->weights_path,
+                            training->test_path, training->test_labels_path, other_output};
     return cli_check_output(path, others, KN_COUNT_OF(others));
 }
 
@@ -41,8 +42,10 @@ static kiln_status find_weighted_classes(cli_training *training)
     const kiln_svm_column *named = table->has_class_names ? kn_schema_find(table->schema, KILN_SVM_ROLE_LABEL) : NULL;
     for (size_t i = 0; i < training->params.class_weight_count; i++) {
         double *label = &training->class_weights[i].label;
+        size_t place = 0;
         if (named)
-            *label = (double)kn_column_place(named, keys[i].key) + 1;
+            KILN_TRY(cli_find_value(&place, &table->values[named - table->schema->columns], named, keys[i].key));
+        *label = (double)place + 1;
         if (named ? *label > (double)named->value_count
                   : !cli_parse_numbers(label, 1, keys[i].key) || !kn_is_class_label(*label))
             return KN_INVALID("-w must be joined to a class's %s, not \"-w%s\"", named ? "name" : "label, as in -w1 5",

@@ -13,6 +13,8 @@ typedef struct cli_training {
     uint32_t folds; /* 0 without -v */
     const char *data_path;
     const char *weights_path;
+    const char *test_path; /* only auto has these two */
+    const char *test_labels_path;
     char *default_model_path;
     kiln_svm_class_weight *class_weights;
     kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each of those */

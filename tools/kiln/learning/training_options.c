@@ -115,6 +115,7 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
                                   {"-w", .keyed = &training->class_keys},
                                   {"-W", .text = &training->weights_path},
                                   {"-v", .integer = &values.folds, .least = 2, .most = INT32_MAX},
+                                  {"--scale", .flag = &params->scale},
                                   {"--seed", .integer = &values.seed, .most = INT64_MAX},
                                   {.more = syntax->options}};
     cli_syntax whole = *syntax;

@@ -101,16 +101,21 @@ bool cli_samples_keep(const cli_samples *samples, uint64_t file_row)
     return !samples->is_sheet || samples->table.is_kept[file_row];
 }
 
-kiln_status cli_samples_copy_columns(const cli_samples *samples, kiln_svm_model *model)
+static kiln_status copy_column(kn_schema *to, const kiln_svm_column *from)
 {
-    const kn_schema *from = &samples->table.own_schema;
-    kn_schema *to = &model->preamble.schema;
-    for (size_t i = 0; i < from->count; i++) {
-        KILN_TRY(kn_schema_add(to, from->columns[i].name, from->columns[i].role));
-        KILN_TRY(kn_column_set_values(&to->columns[i], from->columns[i].values, from->columns[i].value_count));
-        to->columns[i].usual = from->columns[i].usual;
-    }
-    kn_schema_finish(to);
+    KILN_TRY(kn_schema_add(to, from->name, from->role));
+    kiln_svm_column *copy = &to->columns[to->count - 1];
+    copy->usual = from->usual;
+    copy->format = from->format;
+    KILN_TRY(kn_column_set_values(copy, from->values, from->value_count));
+    return cli_add_spellings(to);
+}
+
+kiln_status cli_copy_columns(const kn_schema *from, kiln_svm_model *model)
+{
+    for (size_t i = 0; i < from->count; i++)
+        KILN_TRY(copy_column(&model->preamble.schema, &from->columns[i]));
+    kn_schema_finish(&model->preamble.schema);
     kn_model_describe(model);
     return KILN_OK;
 }

@@ -34,6 +34,6 @@ uint64_t cli_samples_file_rows(const cli_samples *samples);
 bool cli_samples_keep(const cli_samples *samples, uint64_t file_row);
 
 /* Gives a model the columns of the sheet that it was trained on. */
-kiln_status cli_samples_copy_columns(const cli_samples *samples, kiln_svm_model *model);
+kiln_status cli_copy_columns(const kn_schema *from, kiln_svm_model *model);
 
 #endif

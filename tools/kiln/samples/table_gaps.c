@@ -1,34 +1,20 @@
-/* Cells that give a model nothing to go on: missing ones, and categories that it has not seen. */
+/* Missing cells. */
 #include "support/console.h"
 #include "table.h"
-
-#include "formats/cell.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 enum {
-    MOST_PLACES = 40 /* of each kind that are listed; past that, each column's count is */
+    MOST_PLACES = 40 /* that are listed; past that, each column's count is */
 };
 
-typedef enum gap {
-    NO_GAP,
-    MISSING,
-    UNSEEN
-} gap;
-
-/* In the current row. */
-static gap gap_at(const cli_table *table, size_t i)
+/* Whether the current row lacks a value that this column needs. */
+static bool gap_at(const cli_table *table, size_t i)
 {
-    const kiln_svm_column *column = &table->schema->columns[i];
-    if (!kn_is_feature(column->role) && !(column->role == KILN_SVM_ROLE_LABEL && table->is_for_training))
-        return NO_GAP;
-    const kn_sheet_column *counts = &table->sheet.columns[table->sources[i]];
-    const char *cell = table->cells[table->sources[i]];
-    if (counts->numbers + counts->texts < table->sheet.row_count && kn_cell_read(cell).is_missing)
-        return MISSING;
-    bool is_checked = column->role == KILN_SVM_ROLE_TEXT && !table->is_for_training;
-    return is_checked && kn_column_place(column, cell) == column->value_count ? UNSEEN : NO_GAP;
+    kiln_svm_role role = table->schema->columns[i].role;
+    return (kn_is_feature(role) || (role == KILN_SVM_ROLE_LABEL && table->is_for_training)) &&
+           table->sources[i] != CLI_NO_COLUMN && cli_table_misses(table, table->sources[i]);
 }
 
 /* No label is made up. */
@@ -46,32 +32,34 @@ kiln_status cli_choose_rows(cli_table *table)
     return KILN_OK;
 }
 
-static void print_place(const cli_table *table, size_t row, size_t source, gap kind)
+static void print_place(const cli_table *table, size_t row, size_t column)
 {
     const kn_sheet *sheet = &table->sheet;
+    size_t source = table->sources[column];
     const char *cell = table->cells[source];
     const char *name = sheet->columns[source].name;
-    fprintf(stderr, "%s:%" PRIu64 ":%zu: %s%s%s is %s\n", sheet->csv.name, sheet->rows[row].line, source + 1,
+    fprintf(stderr, "%s:%" PRIu64 ":%zu: %s%s%s is %s", sheet->csv.name, sheet->rows[row].line, source + 1,
             *cell ? kn_quote(cell).text : "the cell", *name ? " under " : "", *name ? kn_quote(name).text : "",
-            kind == UNSEEN ? "a category that the model has not seen"
-            : *cell        ? "a missing value"
-                           : "blank");
+            *cell ? "a missing value" : "blank");
+    if (*cell && table->schema->columns[column].value_count > 0)
+        fprintf(stderr, ", or with --text-columns %zu a name", source + 1);
+    fputc('\n', stderr);
 }
 
 /* Gives their number. */
 static size_t list_gaps(const cli_table *table, size_t *in_column)
 {
-    size_t listed[UNSEEN + 1] = {0};
+    size_t total = 0;
     for (size_t row = 0; row < table->sheet.row_count; row++) {
         cli_table_seek(table, row);
         for (size_t i = 0; i < table->schema->count; i++) {
-            gap kind = gap_at(table, i);
-            in_column[i] += kind != NO_GAP;
-            if (kind && listed[kind]++ < MOST_PLACES)
-                print_place(table, row, table->sources[i], kind);
+            if (!gap_at(table, i))
+                continue;
+            in_column[i]++;
+            if (total++ < MOST_PLACES)
+                print_place(table, row, i);
         }
     }
-    size_t total = listed[MISSING] + listed[UNSEEN];
     for (size_t i = 0; total > MOST_PLACES && i < table->schema->count; i++)
         if (in_column[i] > 0)
             fprintf(stderr, "%s: %zu in all in column %zu\n", table->sheet.csv.name, in_column[i],

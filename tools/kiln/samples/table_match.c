@@ -1,22 +1,19 @@
 /* Finding a model's columns in another sheet: by name if both have names, and else by place. */
-#include "support/console.h"
 #include "table.h"
 
 #include "base/arith.h"
-#include "formats/cell.h"
 #include "svm/model.h"
 
 #include <inttypes.h>
 
-/* Whether the options leave this column of the model to be found. */
-static bool is_sought(const cli_table *table, kiln_svm_role role)
+bool cli_is_sought(const cli_table *table, kiln_svm_role role)
 {
     const cli_sheet_options *options = table->options;
     return !(role == KILN_SVM_ROLE_LABEL && options->label) && !(role == KILN_SVM_ROLE_ID && options->id) &&
            !(role == KILN_SVM_ROLE_IGNORED && options->ignored);
 }
 
-static void take(cli_table *table, size_t column, size_t source)
+void cli_take_source(cli_table *table, size_t column, size_t source)
 {
     kiln_svm_role role = table->schema->columns[column].role;
     table->sources[column] = source;
@@ -24,97 +21,49 @@ static void take(cli_table *table, size_t column, size_t source)
         *(role == KILN_SVM_ROLE_ID ? &table->id_source : &table->label_source) = source;
 }
 
-static kiln_status match_by_name(cli_table *table)
+/* Where the model has both "a" and "A", the sheet's "a" does not stand in for the other. */
+static kiln_status find_source(const cli_table *table, size_t *source, size_t column)
+{
+    const char *name = table->schema->columns[column].name;
+    KILN_TRY(cli_source_named(table, source, name));
+    if (*source == CLI_NO_COLUMN || !*name)
+        return KILN_OK;
+    cli_match ours;
+    cli_match theirs;
+    KILN_TRY(cli_names_find(&ours, &table->model_headings, name));
+    KILN_TRY(cli_names_find(&theirs, &table->model_headings, table->sheet.columns[*source].name));
+    if (theirs.place != ours.place || (!theirs.has_same_case && theirs.rival != CLI_NO_NAME))
+        *source = CLI_NO_COLUMN;
+    return KILN_OK;
+}
+
+static kiln_status match_by_name(cli_table *table, size_t i)
 {
     const kn_sheet *sheet = &table->sheet;
-    for (size_t i = 0, source = 0; i < table->schema->count; i++) {
+    const kiln_svm_column *column = &table->schema->columns[i];
+    if (column->role == KILN_SVM_ROLE_IGNORED || !cli_is_sought(table, column->role))
+        return KILN_OK;
+    size_t source = 0;
+    KILN_TRY(find_source(table, &source, i));
+    bool is_named = source != CLI_NO_COLUMN;
+    if (is_named && !table->claims[source].is_given)
+        cli_take_source(table, i, source);
+    else if (kn_is_feature(column->role))
+        return KN_CSV_FAIL(&sheet->csv, sheet->header->line, is_named ? source : sheet->width,
+                           "the model needs a column %s, %s", kn_quote(column->name).text,
+                           is_named ? "but the options give it another role" : "which the header lacks");
+    return KILN_OK;
+}
+
+static void take_formats(cli_table *table)
+{
+    for (size_t i = 0; i < table->schema->count; i++) {
         const kiln_svm_column *column = &table->schema->columns[i];
-        if (column->role == KILN_SVM_ROLE_IGNORED || !is_sought(table, column->role))
-            continue;
-        KILN_TRY(kn_sheet_column_named(sheet, &source, column->name));
-        bool is_there = source < sheet->width && !table->claims[source].is_given;
-        if (!is_there && kn_is_feature(column->role))
-            return KN_CSV_FAIL(&sheet->csv, sheet->header->line, source, "the model needs a column %s, %s",
-                               kn_quote(column->name).text,
-                               source < sheet->width ? "but the options give it another role"
-                                                     : "which the header lacks");
-        if (is_there)
-            take(table, i, source);
+        size_t source = column->role == KILN_SVM_ROLE_LABEL ? table->label_source : table->sources[i];
+        if (source != CLI_NO_COLUMN)
+            table->formats[source] =
+                column->value_count > 0 && table->claims[source].is_text ? KILN_SVM_FORMAT_VERBATIM : column->format;
     }
-    return KILN_OK;
-}
-
-/* The model's columns that a sheet without names may have. */
-typedef enum form {
-    WHOLE,
-    WITHOUT_LABEL,
-    FEATURES_ALONE,
-    FORM_COUNT
-} form;
-
-static bool form_has(const cli_table *table, form tried, kiln_svm_role role)
-{
-    return is_sought(table, role) &&
-           (tried == WHOLE || kn_is_feature(role) || (tried == WITHOUT_LABEL && role != KILN_SVM_ROLE_LABEL));
-}
-
-static size_t count_unclaimed(const cli_table *table, size_t first, size_t end)
-{
-    size_t count = 0;
-    for (size_t i = first; i < end; i++)
-        count += !table->claims[i].is_given;
-    return count;
-}
-
-static size_t length_of(const cli_table *table, form tried)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < table->schema->count; i++)
-        count += form_has(table, tried, table->schema->columns[i].role);
-    return count;
-}
-
-static bool try_places(cli_table *table, size_t first, size_t end)
-{
-    form tried = WHOLE;
-    while (tried < FORM_COUNT && length_of(table, tried) != count_unclaimed(table, first, end))
-        tried++;
-    for (size_t i = 0, source = first; tried < FORM_COUNT && i < table->schema->count; i++) {
-        if (!form_has(table, tried, table->schema->columns[i].role))
-            continue;
-        while (table->claims[source].is_given)
-            source++;
-        take(table, i, source++);
-    }
-    return tried < FORM_COUNT;
-}
-
-/* Such as "1,5", for a model of one number. */
-static bool may_be_one_column(const cli_table *table)
-{
-    const kn_sheet *sheet = &table->sheet;
-    return table->schema->features == 1 && sheet->width == 2 && sheet->csv.delimiter == ',' &&
-           !sheet->params.delimiter && !sheet->header && sheet->columns[0].texts + sheet->columns[1].texts == 0 &&
-           !(sheet->columns[0].signs & KN_DECIMAL_POINT) && !(sheet->columns[1].signs & KN_DECIMAL_POINT) &&
-           !sheet->columns[1].is_blank;
-}
-
-/* Empty columns at the sides are tried as the table's own first, since they may be missing cells. */
-static kiln_status match_by_place(cli_table *table, size_t first, size_t end)
-{
-    const kn_sheet *sheet = &table->sheet;
-    if (may_be_one_column(table))
-        return KN_CSV_FAIL(
-            &sheet->csv, sheet->rows[0].line, 0,
-            "each row is two cells with --delimiter comma, and one number with --delimiter semicolon; give one");
-    if (!try_places(table, 0, sheet->width) && !try_places(table, first, end))
-        return KN_CSV_FAIL(&sheet->csv, sheet->rows[0].line, end - 1,
-                           "the rows have %zu columns to match, but the model has %zu, or %zu without its label",
-                           count_unclaimed(table, first, end), length_of(table, WHOLE),
-                           length_of(table, WITHOUT_LABEL));
-    if (kn_schema_has_names(table->schema))
-        cli_warn("%s has no header, so its columns must be in the model's order", sheet->csv.name);
-    return KILN_OK;
 }
 
 /* For a model that was not trained on a sheet, and so knows only the highest feature that it uses. */
@@ -147,12 +96,17 @@ kiln_status cli_match_columns(cli_table *table, const kiln_svm_model *model)
     if (model->preamble.schema.count > 0)
         table->schema = &model->preamble.schema;
     else
-        KILN_TRY(make_plain_schema(table, model, count_unclaimed(table, first, end)));
+        KILN_TRY(make_plain_schema(table, model, cli_count_unclaimed(table, first, end)));
     KILN_TRY(KN_NEW(table->sources, table->schema->count));
     for (size_t i = 0; i < table->schema->count; i++)
         table->sources[i] = CLI_NO_COLUMN;
     table->has_class_names = kn_schema_class_name(table->schema, 1) != NULL;
-    if (sheet->header && kn_schema_has_names(table->schema))
-        return match_by_name(table);
-    return match_by_place(table, first, end);
+    KILN_TRY(cli_index_values(table));
+    bool has_names = sheet->header && kn_schema_has_names(table->schema);
+    for (size_t i = 0; has_names && i < table->schema->count; i++)
+        KILN_TRY(cli_table_note(table, CLI_NO_COLUMN, match_by_name(table, i)));
+    if (!has_names)
+        KILN_TRY(cli_match_by_place(table, model));
+    take_formats(table);
+    return KILN_OK;
 }

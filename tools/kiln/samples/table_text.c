@@ -2,6 +2,7 @@
 #include "table.h"
 
 #include "base/arith.h"
+#include "formats/date.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +15,10 @@ enum {
 static void print_role(kn_bytes *text, const kiln_svm_column *column)
 {
     kn_bytes_print(text, "%s", kn_role_name(column->role));
+    if (kn_format_has_days(column->format))
+        kn_bytes_print(text, ", %s in days", column->format == KILN_SVM_FORMAT_TIME ? "a time" : "a date");
+    if (column->format >= KILN_SVM_FORMAT_DATE_DMY)
+        kn_bytes_print(text, ", read as %s", kn_date_order_name((unsigned)(column->format - KILN_SVM_FORMAT_DATE_DMY)));
     if (column->value_count > 0)
         kn_bytes_print(text, ", %zu %s:", column->value_count,
                        column->role == KILN_SVM_ROLE_TEXT ? "categories" : "classes");
@@ -29,6 +34,8 @@ static void print_form(kn_bytes *text, const kn_sheet *sheet)
                    delimiter == ','    ? "commas"
                    : delimiter == ';'  ? "semicolons"
                    : delimiter == '\t' ? "tabs"
+                   : delimiter == ' '  ? "spaces"
+                   : delimiter == '|'  ? "bars"
                                        : "its own mark");
     if (sheet->title_rows > 0)
         kn_bytes_print(text, ", a title up to line %" PRIu64, sheet->csv.rows[sheet->title_rows - 1].line);
@@ -38,11 +45,16 @@ static void print_form(kn_bytes *text, const kn_sheet *sheet)
         kn_bytes_print(text, ", and no header\n");
 }
 
+static bool is_plain_number(const kiln_svm_column *column)
+{
+    return column->role == KILN_SVM_ROLE_NUMBER && column->format == KILN_SVM_FORMAT_PLAIN;
+}
+
 static void print_columns(kn_bytes *text, const kn_sheet *sheet, const kiln_svm_column *roles)
 {
     for (size_t first = 0, last = 0; first < sheet->width; first = ++last) {
-        while (sheet->width > MOST_SINGLE_LINES && last + 1 < sheet->width &&
-               roles[first].role == KILN_SVM_ROLE_NUMBER && roles[last + 1].role == KILN_SVM_ROLE_NUMBER)
+        while (sheet->width > MOST_SINGLE_LINES && last + 1 < sheet->width && is_plain_number(&roles[first]) &&
+               is_plain_number(&roles[last + 1]))
             last++;
         const char *name = sheet->columns[first].name;
         if (kn_sheet_column_is_void(&sheet->columns[first]) && roles[first].role == KILN_SVM_ROLE_IGNORED)
@@ -66,6 +78,8 @@ kiln_status cli_print_roles(const cli_table *table)
     for (size_t i = 0; i < table->schema->count; i++)
         if (table->sources[i] != CLI_NO_COLUMN)
             roles[table->sources[i]] = table->schema->columns[i];
+    for (size_t i = 0; i < table->sheet.width; i++)
+        roles[i].format = table->formats[i];
     kn_bytes text = {0};
     print_form(&text, &table->sheet);
     print_columns(&text, &table->sheet, roles);

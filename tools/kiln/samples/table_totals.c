@@ -1,6 +1,8 @@
 /* A last row of totals, which would pass for a sample far from all the others. */
 #include "table.h"
 
+#include "formats/date.h"
+
 #include <math.h>
 
 enum {
@@ -17,6 +19,8 @@ kiln_status cli_refuse_totals(const cli_table *table)
     for (size_t i = 0; table->is_kept[last] && i < table->schema->count; i++) {
         const kiln_svm_column *column = &table->schema->columns[i];
         if (column->role != KILN_SVM_ROLE_NUMBER && (column->role != KILN_SVM_ROLE_LABEL || table->has_class_names))
+            continue;
+        if (kn_format_has_days(table->formats[table->sources[i]]))
             continue;
         double sum = 0;
         double value = 0;
