@@ -47,6 +47,7 @@ suites = {
     'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
     'os/child', 'os/files', 'svm/api', 'svm/calibration', 'svm/folds',
     'formats/libsvm_model', 'formats/sheet',
+    'formats/date', 'svm/columns', 'cli/test_svm_held_out.py', 'cli/test_svm_cells.py',
   ] + (is_windows ? ['os/windows'] : []),
   'bundle': ['cli/test_builtin_bundle.py'],
   'offline': ['cli/test_offline.py'],
@@ -94,6 +95,7 @@ parts = {
 if not is_windows
   parts += first_examples + {
     'KILN_DEMO': demo,
+    'KILN_ENCODE': executable('encode', 'support/encode.c', dependencies: kiln_dep),
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
     'KILN_SOFTMAX_EXAMPLE': softmax_example,
