@@ -36,7 +36,7 @@ suites = {
     'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
     'cli/test_conv.py', 'cli/test_kernel_text.py', 'cli/test_svm_memory.py',
     'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
-    'cli/test_svm_spread.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
+    'cli/test_svm_spread.py', 'cli/test_svm_unscaled.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
     'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
     'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
     'cli/test_released.py', 'cli/test_includes.py', 'runtime/sliced_launch',

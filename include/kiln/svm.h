@@ -67,7 +67,8 @@ static inline bool kiln_svm_is_regression(kiln_svm_type type)
     return type == KILN_SVM_EPSILON_SVR || type == KILN_SVM_NU_SVR;
 }
 
-/* Kernel values are floats; this is the arithmetic in which they are weighted and summed. */
+/* The arithmetic in which the device weights and sums its kernel values, which are floats. Where those are not enough
+ * for the data, the host goes on in double or wider, whichever this is. */
 typedef enum kiln_svm_precision {
     KILN_SVM_PRECISION_AUTO = 0, /* double on a CPU that has it, else float pairs */
     KILN_SVM_PRECISION_DOUBLE = 1,
@@ -101,7 +102,7 @@ typedef struct kiln_svm_params {
     const double *sample_weights; /* NULL, or one for each row: a row of weight 2 counts as two, and of 0 as none */
 
     bool probability;      /* also fit what kiln_svm_predict_probabilities needs, or for an SVR the Laplace scale */
-    bool keep_unconverged; /* if the solver stalls, give its result and not KILN_ERR_NOT_CONVERGED */
+    bool keep_unconverged; /* if it stalls near the optimum, give its result and not KILN_ERR_NOT_CONVERGED */
     /* Maps each feature onto a width of 1, from 0 unless that would fill sparse data. The model keeps the ranges, and
      * applies them itself. In a cross-validation or a search, each fold's come from its training rows alone. */
     bool scale;
@@ -280,8 +281,8 @@ typedef struct kiln_svm_fit {
 /* NULL for a pair past the last, and for a model that was loaded. */
 KILN_API const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, size_t pair);
 
-/* A model made resident on a device. It keeps no pointer to the model. One thread may use it at a time. Once its queue
- * has ended it can only be destroyed. */
+/* A model made resident on a device. The model may be destroyed before it. One thread may use it at a time. Once its
+ * queue has ended it can only be destroyed. */
 typedef struct kiln_svm_predictor kiln_svm_predictor;
 
 typedef struct kiln_svm_predictor_params {
@@ -313,8 +314,9 @@ KILN_API kiln_status kiln_svm_predict_probabilities(kiln_svm_predictor *predicto
 
 /* The same two for samples that are on the device, as f32 [rows, features], where column 0 is feature 1. They queue the
  * work and return. `labels` is [rows], f32 or for classes i32; `decisions` is f32 [rows, pairs], and `probabilities`
- * f32 [rows, classes]. A row that the first two would refuse gets NaN, or INT32_MIN. The samples must have every
- * feature that the model scales. */
+ * f32 [rows, classes]. A row that is not finite, or whose kernel values would overflow floats, gets NaN, or INT32_MIN.
+ * The samples must have every feature that the model scales. A model whose decisions floats cannot hold to a thousandth
+ * of its margin, as is usual with unscaled data, is evaluated on the host instead, and the call then waits. */
 KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                              const kiln_tensor *decisions, const kiln_tensor *samples);
 KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,

@@ -210,7 +210,7 @@ static kiln_status refit_rho(const assembly *job, const kn_exact_model *exact, c
 static kiln_status refit_rhos(const assembly *job, double tolerance)
 {
     const kn_libsvm_model *model = &job->model->contents;
-    if (model->kernel != KILN_SVM_LINEAR && model->kernel != KILN_SVM_POLYNOMIAL)
+    if (model->kernel == KILN_SVM_RBF || model->kernel == KILN_SVM_SIGMOID)
         return KILN_OK;
     kn_exact_model exact;
     kiln_status status = kn_exact_model_init(&exact, model);

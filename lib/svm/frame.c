@@ -248,21 +248,28 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
     return KILN_OK;
 }
 
-kiln_status kn_frame_refuse(const kn_frame *frame, const kiln_svm_data *data, uint64_t row)
+kiln_status kn_refuse_overflow(bool is_polynomial, const kiln_svm_data *data, uint64_t row)
 {
     kn_largest largest = {0};
     kn_svm_note_largest(&largest, data, row);
-    if (frame->function.kind == SVM_RBF)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                       "svm: row %" PRIu64
-                       " (counting from 0) lies too many kernel widths from the others, and has %s as feature %" PRId32
-                       "; scale the data",
-                       row, kn_number(largest.value).text, largest.index);
     return KN_FAIL(KILN_ERR_UNSUPPORTED,
                    "svm: the kernel would overflow at row %" PRIu64
                    " (counting from 0), which has %s as feature %" PRId32 "; scale the data%s",
                    row, kn_number(largest.value).text, largest.index,
-                   frame->function.kind == SVM_POLYNOMIAL ? ", or lower the degree, gamma or coef0" : "");
+                   is_polynomial ? ", or lower the degree, gamma or coef0" : "");
+}
+
+kiln_status kn_frame_refuse(const kn_frame *frame, const kiln_svm_data *data, uint64_t row)
+{
+    if (frame->function.kind != SVM_RBF)
+        return kn_refuse_overflow(frame->function.kind == SVM_POLYNOMIAL, data, row);
+    kn_largest largest = {0};
+    kn_svm_note_largest(&largest, data, row);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                   "svm: row %" PRIu64
+                   " (counting from 0) lies too many kernel widths from the others, and has %s as feature %" PRId32
+                   "; scale the data",
+                   row, kn_number(largest.value).text, largest.index);
 }
 
 /* docs/svm-method.md derives these. The errors count roundings, each of which is 2^-24 of its result. */

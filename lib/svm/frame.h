@@ -45,6 +45,7 @@ kiln_status kn_frame_write(kn_frame *frame, void *to, uint32_t *count, double *n
 
 /* Fails, since this row is too long. */
 kiln_status kn_frame_refuse(const kn_frame *frame, const kiln_svm_data *data, uint64_t row);
+kiln_status kn_refuse_overflow(bool is_polynomial, const kiln_svm_data *data, uint64_t row);
 
 /* Of the kernel value between points of these squared lengths, which have up to `terms` features in common. */
 kn_float_error kn_frame_error(const kn_frame *frame, double norm, double other_norm, uint64_t terms);

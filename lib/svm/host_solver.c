@@ -9,7 +9,6 @@
 #include "svm/solution.h"
 
 #include <math.h>
-#include <stdio.h> //DBG
 #include <string.h>
 
 enum {
@@ -23,6 +22,9 @@ static const double small_work_per_pair = 5e4;
 static const double middling_work = 2e9;
 static const double large_work_per_pair = 400;
 static const double share_of_a_pass = 0.25;
+
+/* A gap that the last bit of a beta accounts for counts as converged, up to this share of the margin. */
+static const double finest_share = 1.0 / 32;
 
 /* For each group, the variable with the greatest slope that can rise, and the least slope that can fall. */
 typedef struct extremes {
@@ -253,12 +255,10 @@ static kiln_status run_passes(kn_dual *dual, kn_dual_variable *start)
     KILN_TRY(start_again_if_better(host));
     for (int pass = 0;; pass++) {
         problem->scale = kn_decision_scale(host);
-        double goal = goal_for(host);
         problem->gap = load(dual);
+        double goal = goal_for(host);
+        goal = pass > 0 ? fmax(goal, fmin(granularity(dual), problem->scale * finest_share)) : goal;
         problem->converged = problem->gap < goal;
-        if (getenv("DBG"))
-            fprintf(stderr, "DBG pass %d gap %g goal %g work %g it %ld t %.2f gran %g\n", pass, problem->gap, goal,
-                    dual->work, (long)problem->iterations, 0., granularity(dual));
         if (problem->converged || pass == MOST_PASSES || dual->work >= work_limit(dual))
             return KILN_OK;
         KILN_TRY(run_pass(dual, start, goal / 2));

@@ -6,6 +6,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* Some of the rows of a prediction. */
 typedef struct batch {
@@ -50,6 +51,28 @@ static kiln_status stage(void **memory, kn_bytes *staging, uint64_t bytes)
     return status;
 }
 
+/* A row that would overflow floats is left to the host, and the device gets the origin in its place. */
+static kiln_status make_point(batch *own, uint32_t i, void *values, uint32_t *count)
+{
+    kiln_svm_predictor *predictor = own->predictor;
+    kn_doubt *sample = &own->samples[i];
+    double norm = 0;
+    *sample = (kn_doubt){
+        .row = row_of(own, i), .place = own->first + i, .error = {HUGE_VAL, HUGE_VAL, false, false}, .is_close = true};
+    kiln_status status = kn_frame_write(&predictor->frame, values, count, &norm, own->wanted->data, sample->row);
+    if (status == KILN_ERR_UNSUPPORTED) {
+        *count = 0;
+        if (!kn_frame_is_sparse(&predictor->frame))
+            memset(values, 0, (size_t)kn_frame_quads(&predictor->frame, 0) * KN_QUAD_BYTES);
+        return KILN_OK;
+    }
+    KILN_TRY(status);
+    sample->is_close = false;
+    sample->error = kn_points_error(&predictor->vectors, &predictor->frame, norm);
+    own->worst_error = fmax(own->worst_error, sample->error.bound);
+    return KILN_OK;
+}
+
 /* The points and their values go in one write. */
 static kiln_status make_points(batch *own)
 {
@@ -62,14 +85,8 @@ static kiln_status make_points(batch *own)
     own->samples = memory;
     uint64_t used = own->count;
     for (uint32_t i = 0; i < own->count; i++) {
-        double norm = 0;
         table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = (uint32_t)used};
-        KILN_TRY(
-            kn_frame_write(&predictor->frame, table + used, &table[i].count, &norm, own->wanted->data, row_of(own, i)));
-        own->samples[i] = (kn_doubt){.row = row_of(own, i),
-                                     .place = own->first + i,
-                                     .error = kn_points_error(&predictor->vectors, &predictor->frame, norm)};
-        own->worst_error = fmax(own->worst_error, own->samples[i].error.bound);
+        KILN_TRY(make_point(own, i, table + used, &table[i].count));
         used += kn_frame_is_sparse(&predictor->frame) ? kn_divide_up(table[i].count, 2)
                                                       : kn_frame_quads(&predictor->frame, 0);
     }
@@ -102,7 +119,7 @@ static kiln_status take_labels(batch *own)
     const int32_t *labels = memory;
     for (size_t i = 0; i < own->count; i++) {
         wanted->labels[own->first + i] = labels[2 * i];
-        own->samples[i].is_close = labels[2 * i + 1] != 0;
+        own->samples[i].is_close |= labels[2 * i + 1] != 0;
     }
     return KILN_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "svm/frame.h"
 
 #include <math.h>
 #include <string.h>
@@ -79,6 +80,15 @@ static void mend_decisions(const rechecking *job, const kn_doubt *doubt, kn_dd *
     }
 }
 
+static kiln_status check_finite(const rechecking *job, const kn_doubt *doubt)
+{
+    const kn_libsvm_model *model = job->rechecker->exact.model;
+    for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++)
+        if (!isfinite(doubt->decisions[pair]))
+            return kn_refuse_overflow(model->kernel == KILN_SVM_POLYNOMIAL, job->wanted->data, doubt->row);
+    return KILN_OK;
+}
+
 static void conclude(const rechecking *job, const kn_doubt *doubt, double *scratch)
 {
     const kn_prediction *wanted = job->wanted;
@@ -104,7 +114,9 @@ static kiln_status recheck_some(void *user, uint64_t first, uint64_t end)
         status = KN_NEW(scratch, job->wanted->by_probability ? kn_probability_room(model->classes) : 0);
     for (uint64_t i = first; i < end && status == KILN_OK; i++) {
         mend_decisions(job, &job->doubts[i], values);
-        conclude(job, &job->doubts[i], scratch);
+        status = check_finite(job, &job->doubts[i]);
+        if (status == KILN_OK)
+            conclude(job, &job->doubts[i], scratch);
     }
     free(scratch);
     free(values);

@@ -14,6 +14,7 @@ enum {
 };
 
 static const double objective_tolerance = 1e-4;
+static const double value_limit = 1e36; /* on kernel values, as docs/formats.md states it */
 
 typedef struct trial {
     plain_problem problem;
@@ -92,15 +93,23 @@ static void make_trial(trial *own, uint64_t seed)
     plain_fill_kernel(problem, false);
 }
 
-/* LIBSVM's rule is absolute, so on tiny kernel values it stops anywhere. The tolerance follows the problem down. */
+/* LIBSVM's rule is absolute, so on tiny kernel values it stops anywhere. The tolerance follows the objective down, for
+ * each unit of the coefficients. Gives whether it fell by more than half. */
+static bool lower_tolerance(trial *own, double objective, double total)
+{
+    double *tolerance = &own->problem.params.tolerance;
+    double before = *tolerance;
+    *tolerance = fmin(before, fmax(1e-3 * fabs(objective) / total, 1e-14));
+    return *tolerance < before / 2;
+}
+
 static void solve_reference(trial *own)
 {
     plain_solve(&own->reference, &own->problem, true, 0, PLAIN_STEPS);
     double total = 0;
     for (size_t row = 0; row < own->problem.rows; row++)
         total += magnitude_of(own->reference.coefficients[row]);
-    double *tolerance = &own->problem.params.tolerance;
-    *tolerance = fmax(*tolerance * fmin(1, magnitude_of(own->reference.objective) / total), 1e-14);
+    lower_tolerance(own, (double)own->reference.objective, total);
 }
 
 /* The samples as Kiln takes them. The arrays last until the next call. */
@@ -153,13 +162,22 @@ static double scale_of(const plain_solution *solution, const plain_problem *prob
     return problem->params.type == KILN_SVM_ONE_CLASS ? magnitude_of(solution->rho) : 1;
 }
 
+static double greatest_value(const trial *own)
+{
+    double greatest = 0;
+    for (size_t row = 0; row < own->problem.rows; row++)
+        greatest = fmax(greatest, magnitude_of(own->problem.kernel[row][row]));
+    return greatest;
+}
+
 /* The optimum is the better of a cold start's and of going on from the solution. A kernel that is not positive has
- * several optima, so there it is the second. */
+ * several optima, so there it is the second. Rounding to double makes a large precomputed kernel one of those. */
 static plain_solution optimum_near(const plain_solution *solution, const trial *own)
 {
     plain_solution best = *solution;
     plain_solve(&best, &own->problem, false, own->problem.params.tolerance / 1000, PLAIN_STEPS);
-    bool is_convex = own->problem.params.kernel != KILN_SVM_SIGMOID;
+    kiln_svm_kernel kernel = own->problem.params.kernel;
+    bool is_convex = kernel != KILN_SVM_SIGMOID && (kernel != KILN_SVM_PRECOMPUTED || greatest_value(own) < 1e10);
     return is_convex && own->reference.objective < best.objective ? own->reference : best;
 }
 
@@ -174,14 +192,26 @@ static bool is_near(quadruple objective, const plain_solution *best)
     return magnitude_of(objective - best->objective) <= objective_tolerance * magnitude_of(best->objective);
 }
 
+/* A decision within this of zero may go either way. */
+static double boundary_width(const plain_solution *best, const trial *own)
+{
+    return fmax(0.05 * scale_of(best, &own->problem), 2 * own->problem.params.tolerance);
+}
+
+/* Some decision is off by more than the whole margin, so its sign is luck. */
+static bool is_unsettled(const plain_solution *solution, const trial *own)
+{
+    return magnitude_of(solution->gap) > 2 * scale_of(solution, &own->problem);
+}
+
 /* Counts the rows whose decision has the wrong sign, of those that lie clearly on one side. */
 static int wrong_signs(const plain_solution *solution, const plain_solution *best, const trial *own)
 {
     int wrong = 0;
     for (size_t row = 0; row < own->problem.rows; row++) {
         quadruple right = best->sums[row] - best->rho;
-        wrong += magnitude_of(right) > 0.05 * scale_of(best, &own->problem) &&
-                 (solution->sums[row] > solution->rho) != (right > 0);
+        wrong +=
+            magnitude_of(right) > boundary_width(best, own) && (solution->sums[row] > solution->rho) != (right > 0);
     }
     return wrong;
 }
@@ -233,10 +263,6 @@ static bool check_model(trial *own, const kiln_svm_model *model)
     plain_solution best = optimum_near(&solution, own);
     if (is_degenerate(&best, own))
         return false;
-    for (size_t row = 0; getenv("DBG") && row < problem->rows && row < 8; row++)
-        fprintf(stderr, "DBG x %.17g %.17g K %g c %.17g best %.17g sum %.17g rho %.17g\n", problem->values[row][0],
-                problem->values[row][1], (double)problem->kernel[row][row], (double)solution.coefficients[row],
-                (double)best.coefficients[row], (double)solution.sums[row], fit->rho); // DBG
     quadruple reported = (quadruple)fit->objective * margin * margin;
     require(is_near(solution.objective, &best) && is_near(reported, &best),
             "the objective is %.9g, is reported as %.9g, and should be %.9g; the gap is %g for a tolerance of %g",
@@ -245,30 +271,16 @@ static bool check_model(trial *own, const kiln_svm_model *model)
     /* The plain solver's steps may run out far from the optimum's sums. Then the conditions of optimality decide. */
     if (best.gap > solution.gap)
         best = solution;
-    require(magnitude_of(best.gap) <= 0.05 * scale_of(&best, problem), "the gap is %g", (double)best.gap);
+    require(magnitude_of(best.gap) <= boundary_width(&best, own), "the gap is %g", (double)best.gap);
     for (size_t row = 0; row < problem->rows; row++) {
         solution.sums[row] = 0;
         for (size_t i = 0; i < problem->rows; i++)
             solution.sums[row] += margin * coefficients[i] * problem->kernel[row][i];
     }
     solution.rho = margin * (quadruple)fit->rho;
-    for (size_t row = 0; getenv("DBG") && row < problem->rows; row++)
-        fprintf(stderr, "DBG %g %g | %g %g | obj %g %g margin %g\n", (double)solution.coefficients[row],
-                (double)best.coefficients[row], (double)(solution.sums[row] - solution.rho),
-                (double)(best.sums[row] - best.rho), (double)solution.objective, (double)best.objective,
-                (double)best.margin); // DBG
     require(wrong_signs(&solution, &best, own) == 0, "%d decisions have the wrong sign",
             wrong_signs(&solution, &best, own));
     return true;
-}
-
-/* On kernel values, as docs/formats.md states it. */
-static bool is_over_the_limit(const plain_problem *problem)
-{
-    bool over = false;
-    for (size_t row = 0; row < problem->rows; row++)
-        over = over || magnitude_of(problem->kernel[row][row]) > 1e36;
-    return over;
 }
 
 /* A refusal names a feature, and the problem must be one that kernel values in floats, as LIBSVM has them, get wrong.
@@ -286,9 +298,26 @@ static void check_refusal(trial *own, kiln_status status)
     plain_solve(&evaluated, &own->problem, false, 0, 0);
     evaluated.rho = floats.rho;
     plain_solution best = optimum_near(&evaluated, own);
-    require(is_degenerate(&best, own) || is_over_the_limit(&own->problem) || !is_near(floats.objective, &best) ||
-                !is_near(evaluated.objective, &best) || wrong_signs(&evaluated, &best, own) > 0,
+    require(is_degenerate(&best, own) || greatest_value(own) > value_limit || is_unsettled(&evaluated, own) ||
+                !is_near(floats.objective, &best) || !is_near(evaluated.objective, &best) ||
+                wrong_signs(&evaluated, &best, own) > 0,
             "floats reach %.9g, but: %s", (double)best.objective, kiln_last_error());
+}
+
+/* Where the plain solver's steps ran out, only the first model shows how small the objective is. */
+static kiln_status train(trial *own, kiln_svm_model **model)
+{
+    kiln_svm_data data = data_of(own, own->problem.rows);
+    KILN_TRY(kiln_svm_train(queue, model, &data, own->problem.labels, &own->problem.params));
+    const kiln_svm_fit *fit = kiln_svm_model_fit(*model, 0);
+    double total = 0;
+    for (uint64_t i = 0; i < (*model)->contents.vectors.rows; i++)
+        total += fabs((*model)->contents.coefficients[i]);
+    total *= own->problem.params.type == KILN_SVM_NU_SVC ? fabs(fit->equivalent) : 1;
+    if (!lower_tolerance(own, fit->objective, total))
+        return KILN_OK;
+    kiln_svm_model_destroy(model);
+    return kiln_svm_train(queue, model, &data, own->problem.labels, &own->problem.params);
 }
 
 static void each_result_is_right_or_a_clear_refusal(void **state)
@@ -306,8 +335,7 @@ static void each_result_is_right_or_a_clear_refusal(void **state)
         solve_reference(&own);
         describe_case("problem %d, -s %d -t %d", (int)seed, own.problem.params.type, own.problem.params.kernel);
         kiln_svm_model *model = NULL;
-        kiln_svm_data data = data_of(&own, own.problem.rows);
-        kiln_status status = kiln_svm_train(queue, &model, &data, own.problem.labels, &own.problem.params);
+        kiln_status status = train(&own, &model);
         if (status == KILN_OK)
             degenerate += !check_model(&own, model);
         else
@@ -321,7 +349,5 @@ static void each_result_is_right_or_a_clear_refusal(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_result_is_right_or_a_clear_refusal)};
-    if (getenv("ONE"))
-        return cmocka_run_group_tests(tests, open_test_context, close_test_context); // DBG
     return RUN_FOR_EACH_GROUP_SIZE(tests);
 }

@@ -166,7 +166,34 @@ static void a_row_that_is_not_finite_spoils_only_its_own_answers(void **state)
     }
 }
 
+/* Kernel values near 1e7 cancel down to about 1, which floats cannot follow. */
+static void a_model_of_unscaled_data_gives_exact_decisions_on_tensors(void **state)
+{
+    (void)state;
+    enum {
+        ROWS = 8
+    };
+    static const char text[] = "svm_type c_svc\nkernel_type polynomial\ndegree 2\ngamma 1\ncoef0 0\nnr_class 2\n"
+                               "total_sv 2\nrho 2315.25\nlabel 1 -1\nnr_sv 1 1\nSV\n1 1:52.504\n-1 1:52.496\n";
+    kiln_svm_model *model = parsed_model(text);
+    double latitudes[ROWS];
+    for (size_t row = 0; row < ROWS; row++)
+        latitudes[row] = 52.5 + ((double)row - 3.5) / 1024;
+    samples set = {.rows = ROWS, .features = 1, .values = latitudes};
+    request asked = {predictor_for(model, precision_number(0)), &set, 1, false, KILN_I32};
+    answers got = from_tensors(&asked, SCATTERED);
+    for (size_t row = 0; row < ROWS; row++) {
+        double decision = (52.504 * 52.504 - 52.496 * 52.496) * latitudes[row] * latitudes[row] - 2315.25;
+        assert_near(got.values[row], decision, 1e-5);
+        assert_near(got.labels[row], row < ROWS / 2 ? -1 : 1, 0);
+    }
+    release(&got);
+    kiln_svm_predictor_destroy(&asked.predictor);
+    kiln_svm_model_destroy(&model);
+}
+
 static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(a_model_of_unscaled_data_gives_exact_decisions_on_tensors),
     cmocka_unit_test(tensors_in_any_layout_get_the_hosts_answers),
     cmocka_unit_test(sparse_and_precomputed_models_take_tensors_too),
     cmocka_unit_test(a_tensor_of_many_batches_gets_the_hosts_answers),
