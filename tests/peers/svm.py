@@ -283,8 +283,30 @@ def launches(bench):
     bench.each([workload for workload in [*SEVEN, WIDE] if named or not workload.is_long], count_commands)
 
 
+def compare_builds(bench, workload):
+    if not bench.arguments.baseline:
+        raise Missing("there is no --baseline")
+    builds = {"kiln": bench.kiln, "baseline": Kiln(bench.arguments.baseline)}
+    operands, model = bench.data(workload.data).kiln_operands, bench.model_path(workload, "build")
+    jobs = {"train": lambda build: build.train(workload, operands, model)}
+    if workload.test_data:
+        words = [*bench.data(workload.test_data).kiln_operands, model, bench.folder / "predictions"]
+        jobs["predict"] = lambda build: build.timed("predict", *words)
+    for name, job in jobs.items():
+        rounds = [[job(build).compute for build in builds.values()] for _ in range(bench.arguments.rounds + 1)]
+        ours, theirs = np.median(rounds[1:], axis=0)
+        columns = [f"{name:7}", f"compute {ours:8.4f} s", f"baseline {theirs:8.4f} s {ours / theirs:6.3f}x as long"]
+        bench.show(workload.name, *columns, misses=ours > 1.05 * theirs)
+
+
+def baseline(bench):
+    """Beside the build of --baseline: at most 1.05x as long"""
+    bench.each(SEVEN, compare_builds)
+
+
 PARTS = {
-    part.__name__: part for part in [train, predict, row, small, wide, grid, probability, optimality, memory, launches]
+    part.__name__: part
+    for part in [train, predict, row, small, wide, grid, probability, optimality, memory, launches, baseline]
 }
 
 
@@ -293,6 +315,7 @@ def parse_arguments():
     names = [workload.name for workload in ALL]
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument("--only", nargs="+", choices=names, metavar="WORKLOAD", help=", ".join(names))
+    parser.add_argument("--baseline", help="the kiln program of another build, such as the last release's")
     parser.add_argument("--kiln-only", action="store_true", help="run no peer")
     parser.add_argument(
         "--patient", action="store_true", help="on fashion60k and wide, let LIBSVM and `launches` finish"

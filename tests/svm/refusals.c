@@ -142,8 +142,12 @@ static void a_kernel_that_overflows_is_an_error_that_says_so(void **state)
     kiln_svm_model *model = parsed_model("svm_type one_class\nkernel_type polynomial\ndegree 30\ngamma 1\ncoef0 0\n"
                                          "nr_class 2\ntotal_sv 1\nrho 1\nSV\n1 1:1\n");
     kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
-    const kiln_svm_data data = kiln_svm_dense(KILN_F32, (const float[]){1, 1e4f}, 2, 1);
-    assert_fails(kiln_svm_predict(predictor, (double[2]){0}, NULL, &data), UNSUPPORTED, "overflow");
+    kiln_svm_data data = kiln_svm_dense(KILN_F32, (const float[]){1, 1e4f, 1e11f}, 2, 1);
+    double decisions[3];
+    assert_ok(kiln_svm_predict(predictor, NULL, decisions, &data));
+    assert_near(decisions[1], 1e120, 1e106);
+    data.rows = 3;
+    assert_fails(kiln_svm_predict(predictor, (double[3]){0}, NULL, &data), UNSUPPORTED, "overflow at row 2");
     kiln_svm_predictor_destroy(&predictor);
     discard(model);
 }
