@@ -4,8 +4,10 @@
 #include "base/parallel.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
+    LANES = 4,
     FUNCTION_COST = 16, /* of an exponential, and of finding two rows */
     TASK_COST = 1 << 22 /* some milliseconds, which is worth a thread's start */
 };
@@ -55,16 +57,16 @@ static inline int64_t index_at(const cursor *own)
     return own->at < own->row.end ? kn_svm_index(own->data, own->row, own->at) : INT64_MAX;
 }
 
-/* Gives the two rows' values of the next feature that either has. */
-static inline bool next_values(double *x, double *y, cursor *a, cursor *b)
+/* Gives the next feature that either row has, with their values of it; or INT64_MAX. */
+static inline int64_t next_values(double *x, double *y, cursor *a, cursor *b)
 {
     int64_t in_a = index_at(a);
     int64_t in_b = index_at(b);
     if (in_a == INT64_MAX && in_b == INT64_MAX)
-        return false;
+        return INT64_MAX;
     *x = in_a <= in_b ? kn_svm_value(a->data, a->at++) : 0;
     *y = in_b <= in_a ? kn_svm_value(b->data, b->at++) : 0;
-    return true;
+    return KN_MIN(in_a, in_b);
 }
 
 static inline double term_of(double x, double y, bool differences)
@@ -72,24 +74,51 @@ static inline double term_of(double x, double y, bool differences)
     return differences ? (x - y) * (x - y) : x * y;
 }
 
-/* The sum of squared differences, or the dot product. The order of the terms is the same for dense and sparse rows. */
+/* Adds whole runs of LANES terms, and gives how many terms that was. The compiler makes vectors of the inner loops. */
+#define DEFINE_ADD_RUNS(name, type)                                                                           \
+    static uint64_t name(double lanes[LANES], const type *x, const type *y, uint64_t count, bool differences) \
+    {                                                                                                         \
+        double sums[LANES] = {0};                                                                             \
+        uint64_t at = 0;                                                                                      \
+        for (; differences && at + LANES <= count; at += LANES)                                               \
+            for (unsigned i = 0; i < LANES; i++)                                                              \
+                sums[i] += term_of((double)x[at + i], (double)y[at + i], true);                               \
+        for (; !differences && at + LANES <= count; at += LANES)                                              \
+            for (unsigned i = 0; i < LANES; i++)                                                              \
+                sums[i] += term_of((double)x[at + i], (double)y[at + i], false);                              \
+        memcpy(lanes, sums, sizeof sums);                                                                     \
+        return at;                                                                                            \
+    }
+
+DEFINE_ADD_RUNS(add_float_runs, float)
+DEFINE_ADD_RUNS(add_double_runs, double)
+
+/* The sum of squared differences, or the dot product. A term's column picks its lane, so that dense and sparse rows
+ * give the same bits. */
 static double sum_terms(cursor a, cursor b, bool differences)
 {
-    double sum = 0;
-    if (a.data == b.data && !a.data->row_starts) {
-        for (; a.at < a.row.end; a.at++, b.at++)
-            sum += term_of(kn_svm_value(a.data, a.at), kn_svm_value(a.data, b.at), differences);
-        return sum;
+    const kiln_svm_data *data = a.data;
+    double lanes[LANES] = {0};
+    if (data == b.data && !data->row_starts) {
+        const float *floats = data->values;
+        const double *doubles = data->values;
+        uint64_t done = data->type == KILN_F32
+                            ? add_float_runs(lanes, floats + a.at, floats + b.at, data->columns, differences)
+                            : add_double_runs(lanes, doubles + a.at, doubles + b.at, data->columns, differences);
+        a.at += done;
+        b.at += done;
     }
-    for (double x, y; next_values(&x, &y, &a, &b);)
-        sum += term_of(x, y, differences);
-    return sum;
+    double x = 0;
+    double y = 0;
+    for (int64_t index; (index = next_values(&x, &y, &a, &b)) != INT64_MAX;)
+        lanes[(uint64_t)(index - data->first_index) % LANES] += term_of(x, y, differences);
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
 }
 
 static kn_dd extended_product(cursor a, cursor b)
 {
     kn_dd sum = {0, 0};
-    for (double x, y; next_values(&x, &y, &a, &b);)
+    for (double x = 0, y = 0; next_values(&x, &y, &a, &b) != INT64_MAX;)
         if (x != 0 && y != 0)
             sum = kn_dd_add(sum, kn_dd_product(x, y));
     return sum;

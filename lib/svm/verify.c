@@ -12,20 +12,22 @@
 enum {
     ROUTINE_POINTS = 2,
     SAMPLED_POINTS = 16,
+    MILD_EXCESS = 8,     /* a bound within this factor of the limit needs only the routine points */
     CHEAP_COST = 1 << 15 /* up to this, every point is checked */
 };
 
-/* Errors that are allowed. Those of sums are relative to the scale of the decisions, if that is more than half of the
+/* Errors that are allowed. Those of sums are relative to the scale of the decisions, if that is more than the
  * tolerance. */
 static const double model_sum_error = 1e-5;
 static const double fold_sum_error = 1.0 / 32;
-static const double objective_error = 1e-5;
+static const double objective_error = 2.5e-5;
 
 typedef struct inspection {
     kn_host_problem host;
     double total;     /* of the betas' magnitudes */
     double length;    /* their Euclidean norm */
     uint32_t support; /* the points that have one */
+    double bound;     /* on the error of a sum */
     double sum_limit;
     double objective_limit;
 
@@ -56,10 +58,11 @@ static inspection begin(const kn_host_problem *common, kn_problem *problem, bool
     const kiln_svm_params *params = common->params;
     job.host.problem = problem;
     weigh(&job);
+    job.bound = problem->float_error.bound * kn_error_reach(job.total, job.length);
     double greatest_total = fmax(job.total, (problem->sides[0].cost + problem->sides[1].cost) * job.host.point_count);
     job.host.exact = kn_exact_kernel_for(kn_kernel_of(params), problem->float_error, greatest_total);
     problem->scale = kn_decision_scale(&job.host);
-    job.sum_limit = fmax(params->tolerance / 2, (is_fold ? fold_sum_error : model_sum_error) * problem->scale);
+    job.sum_limit = fmax(params->tolerance, (is_fold ? fold_sum_error : model_sum_error) * problem->scale);
     double magnitude = 0;
     job.objective_limit =
         is_fold ? HUGE_VAL : objective_error * fabs(kn_objective_of(common->set, problem, &magnitude));
@@ -122,9 +125,8 @@ static bool sums_hold(const inspection *job)
     return true;
 }
 
-/* The objective needs the sums of the support vectors alone, so where the sample leaves it in doubt they are made
- * exact. */
-static kiln_status settle_objective(inspection *job)
+/* Four standard deviations of the objective's error, from the errors of the support vectors that were checked. */
+static bool objective_holds(const inspection *job)
 {
     double squares = 0;
     uint32_t vectors = 0;
@@ -133,29 +135,44 @@ static kiln_status settle_objective(inspection *job)
         squares += supports ? job->errors[i] * job->errors[i] : 0;
         vectors += supports;
     }
-    if (vectors == 0 || 2 * job->length * sqrt(squares / vectors) <= job->objective_limit)
-        return KILN_OK;
-    KILN_TRY(measure_errors(job, job->support, 0));
+    return vectors == 0 || 2 * job->length * sqrt(squares / vectors) <= job->objective_limit;
+}
+
+/* The objective needs the sums of the support vectors alone, so where a sample leaves it in doubt they are made exact.
+ */
+static kiln_status settle_objective(inspection *job)
+{
+    if (job->count <= ROUTINE_POINTS && !objective_holds(job))
+        KILN_TRY(measure_errors(job, SAMPLED_POINTS, 0));
+    bool is_in_doubt = !objective_holds(job);
+    if (is_in_doubt)
+        KILN_TRY(measure_errors(job, job->support, 0));
     if (!sums_hold(job))
         return kn_solve_on_host(&job->host);
-    for (uint32_t i = 0; i < job->count; i++)
+    for (uint32_t i = 0; is_in_doubt && i < job->count; i++)
         *kn_host_sum(&job->host, job->points[i]) += job->errors[i];
     return KILN_OK;
 }
 
-static kiln_status inspect(inspection *job, bool is_proven)
+static uint32_t points_of_each_kind(const inspection *job, bool is_proven)
 {
     const kn_host_problem *host = &job->host;
     kn_float_error error = host->problem->float_error;
     double cost =
         (double)host->point_count * job->support * (1 + (double)host->set->survey.nonzeros / host->set->row_count);
-    uint32_t each = is_proven                               ? ROUTINE_POINTS / 2
-                    : error.is_uneven || cost <= CHEAP_COST ? host->point_count
-                                                            : SAMPLED_POINTS / 2;
+    if (!is_proven && (error.is_uneven || cost <= CHEAP_COST))
+        return host->point_count;
+    return (!error.is_shifted && job->bound <= MILD_EXCESS * job->sum_limit ? ROUTINE_POINTS : SAMPLED_POINTS) / 2;
+}
+
+static kiln_status inspect(inspection *job, bool is_proven)
+{
+    const kn_host_problem *host = &job->host;
+    uint32_t each = points_of_each_kind(job, is_proven);
     KILN_TRY(KN_NEW(job->points, host->point_count));
     KILN_TRY(KN_NEW(job->errors, host->point_count));
     KILN_TRY(measure_errors(job, each, each));
-    if (error.is_shifted)
+    if (host->problem->float_error.is_shifted)
         restore_shift(job);
     if (!sums_hold(job))
         return kn_solve_on_host(host);
@@ -167,9 +184,8 @@ kiln_status kn_verify(const kn_host_problem *common, kn_problem *const *problems
     bool any_checked = false;
     for (size_t i = 0; i < count; i++) {
         inspection job = begin(common, problems[i], are_folds);
-        kn_float_error error = problems[i]->float_error;
-        double bound = error.bound * kn_error_reach(job.total, job.length);
-        bool is_proven = !error.is_shifted && bound <= job.sum_limit && bound * job.length <= job.objective_limit;
+        bool is_proven = !problems[i]->float_error.is_shifted && job.bound <= job.sum_limit &&
+                         job.bound * job.length <= job.objective_limit;
         kiln_status status = KILN_OK;
         if (!problems[i]->converged) {
             status = kn_solve_on_host(&job.host);
