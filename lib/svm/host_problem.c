@@ -37,16 +37,28 @@ double *kn_host_sum(const kn_host_problem *host, uint32_t point)
     return &host->problem->sides[side].sums[point];
 }
 
-typedef struct term {
-    double beta;
-    uint32_t row;
-} term;
+kiln_status kn_list_support(kn_support *support, const kn_host_problem *host)
+{
+    const kn_problem problem = *host->problem;
+    kn_bytes list = {0};
+    for (unsigned side = 0; side < kn_block_count(&problem); side++) {
+        for (uint32_t i = 0; i < problem.sides[side].count; i++) {
+            double beta = kn_beta_at(&problem, side, i);
+            if (beta == 0)
+                continue;
+            uint32_t point = side * problem.sides[0].count + i;
+            kn_bytes_append(&list, &(kn_support_vector){beta, point, kn_host_row(host, point)},
+                            sizeof(kn_support_vector));
+        }
+    }
+    *support = (kn_support){(void *)list.data, (uint32_t)(list.size / sizeof(kn_support_vector))};
+    return kn_bytes_status(&list);
+}
 
 typedef struct summing {
     const kn_host_problem *host;
     const uint32_t *points;
-    const term *terms;
-    size_t term_count;
+    kn_support support;
     double *sums;
 } summing;
 
@@ -58,35 +70,33 @@ static kiln_status add_up(void *user, uint64_t first, uint64_t end)
     for (uint64_t i = first; i < end; i++) {
         uint32_t row = kn_host_row(job->host, job->points ? job->points[i] : (uint32_t)i);
         kn_dd sum = kn_dd_of(0);
-        for (const term *next = job->terms; next < job->terms + job->term_count; next++)
+        for (uint32_t term = 0; term < job->support.count; term++) {
+            const kn_support_vector *next = &job->support.vectors[term];
             sum = kn_add_term(exact, sum, next->beta, kn_exact_value(exact, &set->data, row, &set->data, next->row));
+        }
         job->sums[i] = kn_dd_subtract(sum, kn_dd_of(set->is_regression ? set->labels[row] : 0)).high;
     }
     return KILN_OK;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the job writes the sums */
-kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, const uint32_t *points, uint32_t count)
+kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, kn_support support, const uint32_t *points,
+                          uint32_t count)
 {
-    kn_bytes terms = {0};
-    for (uint32_t point = 0; point < host->point_count; point++)
-        if (kn_host_beta(host, point) != 0)
-            kn_bytes_append(&terms, &(term){kn_host_beta(host, point), kn_host_row(host, point)}, sizeof(term));
-    summing job = {host, points, (const void *)terms.data, terms.size / sizeof(term), sums};
-    kiln_status status = kn_bytes_status(&terms);
-    if (status == KILN_OK)
-        status =
-            kn_run_on_host(&(kn_host_job){host->op, count, (double)job.term_count * kn_exact_cost(&host->set->data),
-                                          add_up, &job, host->proceed, host->proceed_user});
-    free(terms.data);
-    return status;
+    summing job = {host, points, support, sums};
+    return kn_run_on_host(&(kn_host_job){host->op, count, (double)support.count * kn_exact_cost(&host->set->data),
+                                         add_up, &job, host->proceed, host->proceed_user});
 }
 
 kiln_status kn_refresh_sums(const kn_host_problem *host)
 {
     double *sums = NULL;
     KILN_TRY(KN_NEW(sums, host->point_count));
-    kiln_status status = kn_exact_sums(sums, host, NULL, host->point_count);
+    kn_support support;
+    kiln_status status = kn_list_support(&support, host);
+    if (status == KILN_OK)
+        status = kn_exact_sums(sums, host, support, NULL, host->point_count);
+    free(support.vectors);
     for (uint32_t point = 0; status == KILN_OK && point < host->point_count; point++)
         *kn_host_sum(host, point) = sums[point];
     free(sums);

@@ -24,8 +24,24 @@ uint32_t kn_host_row(const kn_host_problem *host, uint32_t point);
 double kn_host_beta(const kn_host_problem *host, uint32_t point);
 double *kn_host_sum(const kn_host_problem *host, uint32_t point);
 
-/* Computes what these points' sums should be, from the alphas alone. With NULL they are the first `count` points. */
-kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, const uint32_t *points, uint32_t count);
+/* A point whose beta is not zero. */
+typedef struct kn_support_vector {
+    double beta;
+    uint32_t point;
+    uint32_t row;
+} kn_support_vector;
+
+typedef struct kn_support {
+    kn_support_vector *vectors;
+    uint32_t count;
+} kn_support;
+
+/* They are in the order of their points. The caller frees `vectors` in any case. */
+kiln_status kn_list_support(kn_support *support, const kn_host_problem *host);
+
+/* Computes what these points' sums should be. With NULL they are the first `count` points. */
+kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, kn_support support, const uint32_t *points,
+                          uint32_t count);
 
 /* Puts such sums in the place of all the problem's own. */
 kiln_status kn_refresh_sums(const kn_host_problem *host);

@@ -24,10 +24,10 @@ static const double objective_error = 2.5e-5;
 
 typedef struct inspection {
     kn_host_problem host;
-    double total;     /* of the betas' magnitudes */
-    double length;    /* their Euclidean norm */
-    uint32_t support; /* the points that have one */
-    double bound;     /* on the error of a sum */
+    kn_support support;
+    double total;  /* of the betas' magnitudes */
+    double length; /* their Euclidean norm */
+    double bound;  /* on the error of a sum */
     double sum_limit;
     double objective_limit;
 
@@ -38,58 +38,58 @@ typedef struct inspection {
 
 static void weigh(inspection *job)
 {
-    const kn_problem *problem = job->host.problem;
     double squares = 0;
-    for (unsigned side = 0; side < kn_block_count(problem); side++) {
-        for (uint32_t i = 0; i < problem->sides[side].count; i++) {
-            double beta = kn_beta_at(problem, side, i);
-            job->total += fabs(beta);
-            job->support += beta != 0;
-            squares += beta * beta;
-        }
-        job->host.point_count += problem->sides[side].count;
+    for (uint32_t i = 0; i < job->support.count; i++) {
+        double beta = job->support.vectors[i].beta;
+        job->total += fabs(beta);
+        squares += beta * beta;
     }
     job->length = sqrt(squares);
+    job->bound = job->host.problem->float_error.bound * kn_error_reach(job->total, job->length);
 }
 
-static inspection begin(const kn_host_problem *common, kn_problem *problem, bool is_fold)
+static kiln_status begin(inspection *job, const kn_host_problem *common, kn_problem *problem, bool is_fold)
 {
-    inspection job = {.host = *common};
     const kiln_svm_params *params = common->params;
-    job.host.problem = problem;
-    weigh(&job);
-    job.bound = problem->float_error.bound * kn_error_reach(job.total, job.length);
-    double greatest_total = fmax(job.total, (problem->sides[0].cost + problem->sides[1].cost) * job.host.point_count);
-    job.host.exact = kn_exact_kernel_for(kn_kernel_of(params), problem->float_error, greatest_total);
-    problem->scale = kn_decision_scale(&job.host);
-    job.sum_limit = fmax(params->tolerance, (is_fold ? fold_sum_error : model_sum_error) * problem->scale);
+    kn_host_problem *host = &job->host;
+    *job = (inspection){.host = *common};
+    host->problem = problem;
+    for (unsigned side = 0; side < kn_block_count(problem); side++)
+        host->point_count += problem->sides[side].count;
+    KILN_TRY(kn_list_support(&job->support, host));
+    weigh(job);
+    double greatest_total = fmax(job->total, (problem->sides[0].cost + problem->sides[1].cost) * host->point_count);
+    host->exact = kn_exact_kernel_for(kn_kernel_of(params), problem->float_error, greatest_total);
+    problem->scale = kn_decision_scale(host);
+    job->sum_limit = fmax(params->tolerance, (is_fold ? fold_sum_error : model_sum_error) * problem->scale);
     double magnitude = 0;
-    job.objective_limit =
+    job->objective_limit =
         is_fold ? HUGE_VAL : objective_error * fabs(kn_objective_of(common->set, problem, &magnitude));
-    return job;
+    return KILN_OK;
 }
 
-/* Takes support vectors and other points at even steps, this many of each. */
+/* Takes support vectors and other points at even steps, up to this many of each. */
 static void pick_points(inspection *job, uint32_t vectors, uint32_t others)
 {
-    const uint64_t wanted[] = {others, vectors};
-    const uint64_t there_are[] = {job->host.point_count - job->support, job->support};
-    uint64_t seen[] = {0, 0};
-    uint64_t taken[] = {0, 0};
+    const kn_support *support = &job->support;
+    uint32_t other_count = job->host.point_count - support->count;
+    vectors = KN_MIN(vectors, support->count);
+    others = KN_MIN(others, other_count);
     job->count = 0;
-    for (uint32_t point = 0; point < job->host.point_count; point++) {
-        bool kind = kn_host_beta(&job->host, point) != 0;
-        if (seen[kind]++ * wanted[kind] >= taken[kind] * there_are[kind] && taken[kind] < wanted[kind]) {
-            taken[kind]++;
-            job->points[job->count++] = point;
-        }
+    for (uint64_t i = 0; i < vectors; i++)
+        job->points[job->count++] = support->vectors[i * support->count / vectors].point;
+    for (uint32_t i = 0, passed = 0; i < others; i++) {
+        uint32_t place = (uint32_t)((uint64_t)i * other_count / others);
+        while (passed < support->count && support->vectors[passed].point <= place + passed)
+            passed++;
+        job->points[job->count++] = place + passed;
     }
 }
 
 static kiln_status measure_errors(inspection *job, uint32_t vectors, uint32_t others)
 {
     pick_points(job, vectors, others);
-    KILN_TRY(kn_exact_sums(job->errors, &job->host, job->points, job->count));
+    KILN_TRY(kn_exact_sums(job->errors, &job->host, job->support, job->points, job->count));
     for (uint32_t i = 0; i < job->count; i++)
         job->errors[i] -= *kn_host_sum(&job->host, job->points[i]);
     return KILN_OK;
@@ -109,17 +109,27 @@ static void restore_shift(inspection *job)
         job->errors[i] -= shift;
 }
 
+/* A sum that is too large for a double to hold to the limit has not passed. */
+static double error_at(const inspection *job, uint32_t i)
+{
+    return fabs(job->errors[i]) + 0x1p-52 * fabs(*kn_host_sum(&job->host, job->points[i]));
+}
+
 /* The sum of a point that is far from moving may be off in proportion. */
 static bool sums_hold(const inspection *job)
 {
+    uint32_t i = 0;
+    while (i < job->count && error_at(job, i) <= job->sum_limit)
+        i++;
+    if (i == job->count)
+        return true;
     double common[2];
     kn_problem_slopes(common, job->host.problem, kn_has_separate_sides(job->host.params->type));
     const kn_side *sides = job->host.problem->sides;
-    for (uint32_t i = 0; i < job->count; i++) {
+    for (; i < job->count; i++) {
         double sum = *kn_host_sum(&job->host, job->points[i]);
         double distance = fmin(fabs(sides[0].level - sum - common[0]), fabs(sides[1].level - sum - common[1]));
-        /* A sum that is too large for a double to hold to the limit has not passed. */
-        if (!(fabs(job->errors[i]) + 0x1p-52 * fabs(sum) <= job->sum_limit + model_sum_error * distance))
+        if (!(error_at(job, i) <= job->sum_limit + model_sum_error * distance))
             return false;
     }
     return true;
@@ -146,7 +156,7 @@ static kiln_status settle_objective(inspection *job)
         KILN_TRY(measure_errors(job, SAMPLED_POINTS, 0));
     bool is_in_doubt = !objective_holds(job);
     if (is_in_doubt)
-        KILN_TRY(measure_errors(job, job->support, 0));
+        KILN_TRY(measure_errors(job, job->support.count, 0));
     if (!sums_hold(job))
         return kn_solve_on_host(&job->host);
     for (uint32_t i = 0; is_in_doubt && i < job->count; i++)
@@ -158,8 +168,8 @@ static uint32_t points_of_each_kind(const inspection *job, bool is_proven)
 {
     const kn_host_problem *host = &job->host;
     kn_float_error error = host->problem->float_error;
-    double cost =
-        (double)host->point_count * job->support * (1 + (double)host->set->survey.nonzeros / host->set->row_count);
+    double cost = (double)host->point_count * job->support.count *
+                  (1 + (double)host->set->survey.nonzeros / host->set->row_count);
     if (!is_proven && (error.is_uneven || cost <= CHEAP_COST))
         return host->point_count;
     return (!error.is_shifted && job->bound <= MILD_EXCESS * job->sum_limit ? ROUTINE_POINTS : SAMPLED_POINTS) / 2;
@@ -179,20 +189,28 @@ static kiln_status inspect(inspection *job, bool is_proven)
     return is_proven ? KILN_OK : settle_objective(job);
 }
 
+static kiln_status verify(inspection *job, bool *any_checked, bool is_last)
+{
+    const kn_problem *problem = job->host.problem;
+    if (!problem->converged)
+        return kn_solve_on_host(&job->host);
+    bool is_proven = !problem->float_error.is_shifted && job->bound <= job->sum_limit &&
+                     job->bound * job->length <= job->objective_limit;
+    if (is_proven && (*any_checked || !is_last))
+        return KILN_OK;
+    *any_checked = true;
+    return inspect(job, is_proven);
+}
+
 kiln_status kn_verify(const kn_host_problem *common, kn_problem *const *problems, size_t count, bool are_folds)
 {
     bool any_checked = false;
     for (size_t i = 0; i < count; i++) {
-        inspection job = begin(common, problems[i], are_folds);
-        bool is_proven = !problems[i]->float_error.is_shifted && job.bound <= job.sum_limit &&
-                         job.bound * job.length <= job.objective_limit;
-        kiln_status status = KILN_OK;
-        if (!problems[i]->converged) {
-            status = kn_solve_on_host(&job.host);
-        } else if (!is_proven || (!any_checked && i + 1 == count)) {
-            status = inspect(&job, is_proven);
-            any_checked = true;
-        }
+        inspection job;
+        kiln_status status = begin(&job, common, problems[i], are_folds);
+        if (status == KILN_OK)
+            status = verify(&job, &any_checked, i + 1 == count);
+        free(job.support.vectors);
         free(job.points);
         free(job.errors);
         KILN_TRY(status);
