@@ -36,16 +36,22 @@ typedef struct inspection {
     double *errors;
 } inspection;
 
-static void weigh(inspection *job)
+/* Gives the objective. */
+static double weigh(inspection *job)
 {
+    const kn_training_set *set = job->host.set;
     double squares = 0;
+    double objective = 0;
     for (uint32_t i = 0; i < job->support.count; i++) {
-        double beta = job->support.vectors[i].beta;
-        job->total += fabs(beta);
-        squares += beta * beta;
+        kn_support_vector vector = job->support.vectors[i];
+        double target = set->is_regression ? set->labels[vector.row] : 0;
+        job->total += fabs(vector.beta);
+        squares += vector.beta * vector.beta;
+        objective += vector.beta * (*kn_host_sum(&job->host, vector.point) - target) / 2;
     }
     job->length = sqrt(squares);
     job->bound = job->host.problem->float_error.bound * kn_error_reach(job->total, job->length);
+    return objective - job->host.problem->sides[0].level * job->total;
 }
 
 static kiln_status begin(inspection *job, const kn_host_problem *common, kn_problem *problem, bool is_fold)
@@ -57,14 +63,12 @@ static kiln_status begin(inspection *job, const kn_host_problem *common, kn_prob
     for (unsigned side = 0; side < kn_block_count(problem); side++)
         host->point_count += problem->sides[side].count;
     KILN_TRY(kn_list_support(&job->support, host));
-    weigh(job);
+    double objective = weigh(job);
     double greatest_total = fmax(job->total, (problem->sides[0].cost + problem->sides[1].cost) * host->point_count);
     host->exact = kn_exact_kernel_for(kn_kernel_of(params), problem->float_error, greatest_total);
     problem->scale = kn_decision_scale(host);
     job->sum_limit = fmax(params->tolerance, (is_fold ? fold_sum_error : model_sum_error) * problem->scale);
-    double magnitude = 0;
-    job->objective_limit =
-        is_fold ? HUGE_VAL : objective_error * fabs(kn_objective_of(common->set, problem, &magnitude));
+    job->objective_limit = is_fold ? HUGE_VAL : objective_error * fabs(objective);
     return KILN_OK;
 }
 
