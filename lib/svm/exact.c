@@ -8,6 +8,8 @@
 
 enum {
     LANES = 4,
+    NARROWEST_COPY = 32,
+    WIDEST_COPY = 1024,
     FUNCTION_COST = 16, /* of an exponential, and of finding two rows */
     TASK_COST = 1 << 22 /* some milliseconds, which is worth a thread's start */
 };
@@ -93,6 +95,35 @@ static inline double term_of(double x, double y, bool differences)
 DEFINE_ADD_RUNS(add_float_runs, float)
 DEFINE_ADD_RUNS(add_double_runs, double)
 
+/* Where a row's last feature falls in a dense copy whose places keep their lanes. */
+static uint64_t end_of_copy(cursor row, int32_t first_index)
+{
+    row.at = KN_MAX(row.row.end, row.at + 1) - 1;
+    return row.at < row.row.end ? (uint64_t)(index_at(&row) - first_index + LANES + 1) : 0;
+}
+
+static void make_copy(double *copy, uint64_t width, cursor row, int32_t first_index)
+{
+    memset(copy, 0, (size_t)width * sizeof *copy);
+    for (; row.at < row.row.end; row.at++)
+        copy[kn_svm_index(row.data, row.row, row.at) - first_index + LANES] = kn_svm_value(row.data, row.at);
+}
+
+/* Merging two well-filled rows mispredicts a branch at every other value, so short ones are made dense instead. */
+static bool add_as_dense(double lanes[LANES], cursor a, cursor b, bool differences)
+{
+    int32_t first_index = a.data->first_index;
+    uint64_t width = kn_divide_up(KN_MAX(end_of_copy(a, first_index), end_of_copy(b, first_index)), LANES) * LANES;
+    if (width < NARROWEST_COPY || width > WIDEST_COPY || 8 * (a.row.end - a.at + b.row.end - b.at) < width)
+        return false;
+    double x[WIDEST_COPY];
+    double y[WIDEST_COPY];
+    make_copy(x, width, a, first_index);
+    make_copy(y, width, b, first_index);
+    add_double_runs(lanes, x, y, width, differences);
+    return true;
+}
+
 /* The sum of squared differences, or the dot product. A term's column picks its lane, so that dense and sparse rows
  * give the same bits. */
 static double sum_terms(cursor a, cursor b, bool differences)
@@ -107,6 +138,9 @@ static double sum_terms(cursor a, cursor b, bool differences)
                             : add_double_runs(lanes, doubles + a.at, doubles + b.at, data->columns, differences);
         a.at += done;
         b.at += done;
+    } else if (add_as_dense(lanes, a, b, differences)) {
+        a.at = a.row.end;
+        b.at = b.row.end;
     }
     double x = 0;
     double y = 0;
