@@ -46,7 +46,7 @@ KILN_API bool kiln_buffer_in_place(const kiln_buffer *buffer);
 KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer); /* NULL once the buffer has ended */
 
 /* Whether two buffers have bytes in common: they are one, or wrap the same memory in place, or were adopted from one
- * cl_mem or its sub-buffers. `offset`, which may be NULL, gets where `other` starts, counted from the start of
+ * OpenCL buffer or its parts. `offset`, which may be NULL, gets where `other` starts, counted from the start of
  * `buffer`. */
 KILN_API bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other);
 

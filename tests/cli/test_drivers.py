@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import numpy as np
 import pytest
 from applications import age_the_verdicts, application, start
 from conftest import run_program
