@@ -2,7 +2,7 @@ kernel_files = {'kn_probe_cl': 'probe/probe.cl', 'kn_reduce_cl': 'reduce/reduce.
 foreach program : ['arithmetic', 'convert', 'quantized']
   kernel_files += {'kn_' + program + '_cl': 'elementwise' / program + '.cl'}
 endforeach
-foreach op : ['gemm', 'histogram', 'softmax', 'stats', 'svm']
+foreach op : ['matmul', 'histogram', 'softmax', 'stats', 'svm']
   kernel_files += {'kn_' + op + '_cpu': op / 'cpu.cl', 'kn_' + op + '_gpu': op / 'gpu.cl'}
 endforeach
 foreach program : ['direct_cpu', 'direct_gpu', 'patches_cpu', 'patches_gpu', 'winograd_cpu', 'winograd_gpu']

@@ -1,12 +1,10 @@
 cmocka = dependency('cmocka')
 is_windows = host_machine.system() == 'windows'
 
-support = static_library('test-support',
-  'reference/conv.c', 'reference/elementwise.c', 'reference/reduce.c',
-  'reference/histogram.c', 'reference/reference.c', 'reference/softmax.c', 'support/numbers.c',
-  'support/check.c', 'support/fake.c', 'support/pictures.c', 'support/planted.c', 'support/programs.c',
-  'reference/optimality.c', 'reference/plain_svm.c', 'reference/svm.c', 'support/models.c',
-  'support/forms.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
+subdir('reference')
+support = static_library('test-support', reference_sources,
+  'support/check.c', 'support/fake.c', 'support/forms.c', 'support/models.c', 'support/numbers.c', 'support/pictures.c',
+  'support/planted.c', 'support/programs.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],
   # Its loops would be most of a sanitized run, and hold none of the library's code.
@@ -19,54 +17,19 @@ support_dep = declare_dependency(
   dependencies: [kiln_internal_dep, cmocka],
 )
 
-# The suite "kernels" is what Oclgrind and the other variants run too. The slowest come first.
-suites = {
-  'kernels': [
-    'svm/kernels', 'ops/reduce', 'ops/elementwise', 'ops/convert', 'ops/histogram', 'ops/softmax', 'ops/stats',
-    'ops/conv', 'ops/gemm',
-  ],
-  'libsvm': ['cli/test_svm_agreement.py', 'cli/test_svm_devices.py'],
-  'segment': ['cli/test_segment.py'],
-  'remote': ['cli/test_svm_remote.py'],
-  'clblast': ['ops/clblast'],
-  'onnx': ['cli/test_onnx.py'],
-  'cache': ['runtime/cache'],
-  'host': [
-    'cli/test_demo.py', 'cli/test_drivers.py', 'cli/test_compile.py', 'cli/test_histogram.py',
-    'cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_svm_auto.py', 'cli/test_svm_sheets.py',
-    'cli/test_conv.py', 'cli/test_kernel_text.py', 'cli/test_svm_memory.py',
-    'cli/test_svm_predict.py', 'cli/test_svm_input.py', 'cli/test_svm_grid.py', 'cli/test_svm_scale.py',
-    'cli/test_svm_spread.py', 'cli/test_svm_unscaled.py', 'cli/test_find.py', 'cli/test_tune.py', 'cli/test_log.py', 'cli/test_stats.py', 'ops/recorder', 'formats/record',
-    'cli/test_run.py', 'cli/test_program.py', 'cli/test_embed.py', 'cli/test_examples.py', 'cli/test_manual.py',
-    'builtin/forms', 'builtin/programs', 'builtin/selftest', 'cli/test_selftest.py', 'cli/test_device_report.py',
-    'cli/test_released.py', 'cli/test_includes.py', 'runtime/sliced_launch',
-    'cli/test_cards.py', 'cli/test_racing_starts.py', 'cli/test_shortages.py',
-    'runtime/faults', 'runtime/failures', 'runtime/handles', 'runtime/background', 'runtime/buffer', 'runtime/bundle', 'runtime/device',
-    'runtime/fence', 'runtime/choices', 'runtime/finder', 'runtime/tunable',
-    'runtime/image', 'runtime/interop', 'runtime/launch', 'runtime/pitched', 'runtime/program',
-    'runtime/recipe', 'runtime/signature', 'runtime/threads', 'runtime/tiles', 'ops/histogram_rules',
-    'ops/conv_api', 'ops/softmax_api', 'ops/sub_groups', 'ops/tensor', 'ops/walk',
-    'formats/cl_source', 'formats/libsvm', 'formats/npy', 'base/number',
-    'os/child', 'os/files', 'svm/api', 'svm/sweep', 'svm/calibration', 'svm/folds',
-    'formats/libsvm_model', 'formats/sheet',
-    'formats/date', 'svm/columns', 'cli/test_svm_held_out.py', 'cli/test_svm_cells.py',
-  ] + (is_windows ? ['os/windows'] : []),
-  'bundle': ['cli/test_builtin_bundle.py'],
-  'offline': ['cli/test_offline.py'],
-  'stress': [
-    'ops/softmax_large', 'ops/large_tensor', 'ops/histogram_huge', 'runtime/large_picture', 'stress/test_processes.py',
-    'stress/test_starts.py',
-  ],
-}
-
-# Files that are one test, so that the SVM's programs are compiled once for all of them.
-more_sources = {
-  'svm/api': files('svm/crew.c', 'svm/progress.c', 'svm/queues.c', 'svm/refusals.c', 'svm/scaling.c'),
-  'svm/kernels': files(
-    'svm/forms.c', 'svm/prediction.c', 'svm/probabilities.c', 'svm/room.c', 'svm/tensors.c', 'svm/training.c',
-    'svm/validation.c', 'svm/weights.c', 'svm/extremes.c', 'svm/finding.c',
-  ),
-}
+# Each folder's meson.build lists its tests by suite, slowest first. NAME is built from NAME_test.c, and NAME.py is run
+# by pytest. The suite "kernels" is what Oclgrind and the other drivers run too.
+suite_of = {}
+more_sources = {}
+more_dependencies = {'os/child': os_entry_dep}
+foreach folder : ['svm', 'ops', 'cli', 'builtin', 'recorder', 'runtime', 'base', 'os', 'stress']
+  subdir(folder)
+  foreach suite, names : suites
+    foreach name : names
+      suite_of += {folder + '/' + name: suite}
+    endforeach
+  endforeach
+endforeach
 
 # Processes that share a cold PoCL cache can crash it, so each test has its own; but see tools/share-pocl-cache.
 cache_root = get_option('cache_dir') == '' ? meson.current_build_dir() / 'caches' : get_option('cache_dir')
@@ -128,50 +91,48 @@ quick_to_compile = get_option('optimization') in ['2', '3'] ? ['optimization=1']
 failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
 python = find_program(get_option('python'), required: not is_windows)
 
-foreach suite, names : suites
-  foreach name : names
-    id = name.underscorify()
-    if name.endswith('.py') and is_windows
-      continue
-    elif name.endswith('.py')
-      program = python
-      arguments = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name]
-    else
-      program = executable(id + '_test', name + '_test.c', more_sources.get(name, []),
-        dependencies: [support_dep, name == 'os/child' ? os_entry_dep : []],
-        override_options: quick_to_compile,
-        link_args: name == 'runtime/faults' ? failing_allocations : [],
-      )
-      arguments = []
-    endif
-    # Testing the device takes seconds, so only the tests of that have a state of their own.
-    state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
-    environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
-    # glibc fills what malloc gives with this byte's complement, so an unset float reads as 3.4e38. Meson's own choice
-    # is random, and with a low byte rusticl's compiler crashes, since it reads what it has freed.
-    # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
-    starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
-    environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
-    # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
-    if suite == 'kernels'
-      environment += {'KILN_CACHE_DIR': 'off'}
-    endif
-    # PoCL puts all that its cache holds of a program into the binary, which would hide a form that Kiln leaves out.
-    if suite == 'bundle'
-      environment += {'KILN_TEST_COLD': '1'}
-    endif
-    # Not set by the test itself, since a Windows program's variables do not reach the driver behind Wine.
-    if name == 'runtime/interop'
-      environment += {'POCL_DEVICES': 'pthread pthread'}
-    endif
-    test(name, program,
-      args: arguments,
-      suite: suite,
-      depends: needed,
-      env: environment,
-      timeout: 900,
+foreach name, suite : suite_of
+  id = name.underscorify()
+  if name.endswith('.py') and is_windows
+    continue
+  elif name.endswith('.py')
+    program = python
+    arguments = ['-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider', meson.current_source_dir() / name]
+  else
+    program = executable(id + '_test', name + '_test.c', more_sources.get(name, []),
+      dependencies: [support_dep, more_dependencies.get(name, [])],
+      override_options: quick_to_compile,
+      link_args: name == 'runtime/faults' ? failing_allocations : [],
     )
-  endforeach
+    arguments = []
+  endif
+  # Testing the device takes seconds, so only the tests of that have a state of their own.
+  state = name in ['runtime/device', 'runtime/faults', 'stress/test_processes.py'] ? 'state-' + id : 'state'
+  environment = common_env + {'POCL_CACHE_DIR': cache_root / 'pocl-' + id, 'KILN_STATE_DIR': own_root / state}
+  # glibc fills what malloc gives with this byte's complement, so an unset float reads as 3.4e38. Meson's own choice
+  # is random, and with a low byte rusticl's compiler crashes, since it reads what it has freed.
+  # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
+  starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
+  environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
+  # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
+  if suite == 'kernels'
+    environment += {'KILN_CACHE_DIR': 'off'}
+  endif
+  # PoCL puts all that its cache holds of a program into the binary, which would hide a form that Kiln leaves out.
+  if suite == 'bundle'
+    environment += {'KILN_TEST_COLD': '1'}
+  endif
+  # Not set by the test itself, since a Windows program's variables do not reach the driver behind Wine.
+  if name == 'runtime/interop'
+    environment += {'POCL_DEVICES': 'pthread pthread'}
+  endif
+  test(name, program,
+    args: arguments,
+    suite: suite,
+    depends: needed,
+    env: environment,
+    timeout: 900,
+  )
 endforeach
 
 if not is_windows

@@ -1,10 +1,10 @@
-/* The implicit product: gemm/tile_gpu.h's, with pixels for rows, whose patches are gathered straight into the slabs.
+/* The implicit product: matmul/tile_gpu.h's, with pixels for rows, whose patches are gathered straight into the slabs.
  *
  * An item gathers four depths of a pixel, and its neighbour the next four. So a warp reads runs of pixels if the tensor
  * is planar, and runs of channels if they come last. The results pass through local memory, to be stored likewise. */
 #define ITEM_ROWS CONV_ITEM_PIXELS
 #define ITEM_COLUMNS CONV_ITEM_CHANNELS
-#include "gemm/tile_gpu.h"
+#include "matmul/tile_gpu.h"
 
 /* What a depth adds to a pixel's place. They are worked out a table at a time, while the last table is in use, so that
  * gathering takes no division. */

@@ -1,12 +1,13 @@
 /* Shared with the host: a convolution's geometry, and how its filters are prepared.
  *
- * A group's filters become the right operand of gemm/layout.h: a column for each output channel, and a depth that runs
- * over filter rows, then filter columns, then input channels. One group's panels follow another's. The bias is packed
- * the same way, with a depth of one. For Winograd a group has 36 such operands, whose depth is the input channels. */
+ * A group's filters become the right operand of matmul/layout.h: a column for each output channel, and a depth that
+ * runs over filter rows, then filter columns, then input channels. One group's panels follow another's. The bias is
+ * packed the same way, with a depth of one. For Winograd a group has 36 such operands, whose depth is the input
+ * channels. */
 #ifndef KN_CL_CONV_LAYOUT_H
 #define KN_CL_CONV_LAYOUT_H
 
-#include "gemm/layout.h"
+#include "matmul/layout.h"
 
 /* In elements. */
 typedef struct conv_view {

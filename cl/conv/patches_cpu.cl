@@ -5,7 +5,7 @@
 
 #include "conv/pack.h"
 #include "conv/pixels_cpu.h"
-#include "gemm/tile_cpu.h"
+#include "matmul/tile_cpu.h"
 
 #define SLAB_VECTORS 16
 

@@ -1,6 +1,6 @@
 /* TILE_ROWS patches times one panel of filters. */
 #include "common/tickets.h"
-#include "gemm/tile_cpu.h"
+#include "matmul/tile_cpu.h"
 
 /* How the values of a patch lie, from its first: as a grid of contiguous runs. */
 typedef struct patch {

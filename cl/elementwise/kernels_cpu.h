@@ -24,7 +24,7 @@ typedef struct tile {
     uint rows;
 } tile;
 
-INLINE tile tile_at(const kn_walk *walk, const elementwise_tiling *tiling, uint index)
+INLINE tile tile_at(const kn_iterator *walk, const elementwise_tiling *tiling, uint index)
 {
     uint height = walk->rank > 1 ? walk->size[1] : 1;
     uint band = index / tiling->across;
@@ -37,7 +37,7 @@ INLINE tile tile_at(const kn_walk *walk, const elementwise_tiling *tiling, uint 
 }
 
 /* Goes the way in which the input's elements are closer. */
-INLINE void gather(number *stage, const global void *in, const tile *part, const kn_walk *walk,
+INLINE void gather(number *stage, const global void *in, const tile *part, const kn_iterator *walk,
                    const elementwise_job *job, int operand)
 {
     long along = walk->stride[0].of[operand];
@@ -59,7 +59,7 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
     }
 }
 
-INLINE void scatter(global void *out, const number *stage, const tile *part, const kn_walk *walk,
+INLINE void scatter(global void *out, const number *stage, const tile *part, const kn_iterator *walk,
                     const elementwise_job *job)
 {
     for (uint row = 0; row < part->rows; row++) {
@@ -70,7 +70,7 @@ INLINE void scatter(global void *out, const number *stage, const tile *part, con
     }
 }
 
-INLINE cursor start_line(number *stage, const global void *base, const tile *part, uint row, const kn_walk *walk,
+INLINE cursor start_line(number *stage, const global void *base, const tile *part, uint row, const kn_iterator *walk,
                          uint access, const elementwise_job *job, int operand)
 {
     cursor line = {part->start.offset[operand] + row * walk->stride[1].of[operand], stage, 0,
@@ -163,7 +163,7 @@ INLINE void compute_line(global void *out, const global void *a, const global vo
     } while (few > 0);
 }
 
-GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
+GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
                                     elementwise_job job, elementwise_tiling tiling)
 {
     number stages[3][ELEMENTWISE_STAGE] __attribute__((aligned(64)));

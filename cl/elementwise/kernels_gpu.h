@@ -2,7 +2,7 @@
  * that it needs before it stores, so that its loads overlap even though the output may be an input. */
 
 /* Lanes past the end of the walk repeat its last element. */
-INLINE numbers load_quad(const global void *in, const place *at, const kn_walk *walk, const elementwise_job *job,
+INLINE numbers load_quad(const global void *in, const place *at, const kn_iterator *walk, const elementwise_job *job,
                          int operand)
 {
     long first = at->offset[operand];
@@ -17,7 +17,7 @@ INLINE numbers load_quad(const global void *in, const place *at, const kn_walk *
 /* For contiguous tensors, scalars, and broadcast rows and columns. The output's innermost stride is 1, and each input's
  * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only a walk of rank 1 may end within a quad.
  */
-GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
+GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
                                     elementwise_job job)
 {
     uint first = 4 * (uint)(get_group_id(0) * GROUP * ELEMENTWISE_GPU_QUADS + get_local_id(0));
@@ -50,7 +50,7 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
 }
 
 /* An item owns four single indices. Any strides will do. */
-GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b, kn_walk walk,
+GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
                                       elementwise_job job)
 {
     uint first = get_group_id(0) * GROUP * 4 + get_local_id(0);

@@ -8,7 +8,7 @@
  *
  * and then includes kernels.h, which walks the tensors. */
 #include "common/base.h"
-#include "common/walk.h"
+#include "common/iterator.h"
 #include "elementwise/layout.h"
 
 #define OUT ELEMENTWISE_OUT

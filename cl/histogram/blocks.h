@@ -24,7 +24,7 @@ INLINE wordv words_at(block from, const stage *staged, bool in_place, size_t ind
 }
 
 /* Takes elements one at a time, from as many runs as it needs. */
-OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_walk *walk, uint index, uint count,
+OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_iterator *walk, uint index, uint count,
                               uint channels, histogram_type type)
 {
     int channel_step = walk->stride[0].of[1];
@@ -46,8 +46,8 @@ OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_wa
     }
 }
 
-INLINE block read_block(stage *staged, const global uchar *in, const kn_walk *walk, uint index, uint end, uint channels,
-                        histogram_type type)
+INLINE block read_block(stage *staged, const global uchar *in, const kn_iterator *walk, uint index, uint end,
+                        uint channels, histogram_type type)
 {
     place at = place_at(walk, index);
     bool dense = walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 && walk->size[0] >= BATCH;

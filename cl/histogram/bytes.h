@@ -13,7 +13,7 @@ typedef struct byte_counts {
     uint tables[BYTE_TABLES][BYTE_TABLE_PITCH];
 } byte_counts;
 
-INLINE bool counts_by_value(const kn_walk *walk, uint channels, histogram_type type)
+INLINE bool counts_by_value(const kn_iterator *walk, uint channels, histogram_type type)
 {
 #if KEY_BYTES == 4 && !defined(FLOAT_KEYS)
     return type.bytes == 1 && walk->stride[0].of[0] == 1 && walk->size[0] >= LEAST_BYTE_RUN &&
@@ -33,7 +33,7 @@ INLINE void clear_bytes(byte_counts *bytes)
     }
 }
 
-OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_walk *walk, uint index, uint end,
+OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_iterator *walk, uint index, uint end,
                              uint channels)
 {
     while (index < end) {

@@ -1,8 +1,8 @@
 /* Histogram. A work-item takes chunks of `chunk` consecutive indices of the walk, and counts them in copies of its own.
  */
 #include "common/base.h"
+#include "common/iterator.h"
 #include "common/vector.h"
-#include "common/walk.h"
 #include "histogram/keys.h"
 
 #include "histogram/binning.h"
@@ -18,7 +18,7 @@
 #define TALLY_STEP 16 /* values; of 32 bits they are a cache line */
 
 /* The items take turns at the chunks. Each leaves bounds of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_walk walk,
+GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator walk,
                                    histogram_type type, uint fresh, uint chunk)
 {
     stage staged;
@@ -102,7 +102,7 @@ INLINE uint claim(global histogram_plan *plan, uint what)
 /* A driver deals out items in runs, which would leave cores idle. So there are more items than owners of `ways` copies:
  * the first to start become the owners, and take chunks until none is left. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters, global histogram_plan *shared_plan,
-                                  const global key *thresholds, const global uchar *in, kn_walk walk,
+                                  const global key *thresholds, const global uchar *in, kn_iterator walk,
                                   histogram_type type, uint ways, uint chunk)
 {
     uint owner = claim(shared_plan, 0);

@@ -1,6 +1,6 @@
 /* Histogram. The groups take turns at the tiles of tiles.h. */
 #include "common/base.h"
-#include "common/walk.h"
+#include "common/iterator.h"
 #include "histogram/keys.h"
 
 #include "histogram/binning.h"
@@ -13,7 +13,7 @@
 #define ROUNDER_LIMIT (1 << 21)
 
 /* Each group leaves bounds of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_walk walk,
+GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator walk,
                                    histogram_type type, uint fresh, uint quads)
 {
     local key2 bounds[GROUP];
@@ -76,7 +76,7 @@ INLINE bool estimate_holds(uint *slot, word of, binning plan)
 }
 
 /* Counts the item's values of a tile of quads that are in no doubt, and gives a bit for each of the others. */
-INLINE uint count_estimates(tallies to, const global uchar *in, const kn_walk *walk, uint tile, uint channels,
+INLINE uint count_estimates(tallies to, const global uchar *in, const kn_iterator *walk, uint tile, uint channels,
                             binning plan)
 {
     word words[HISTOGRAM_PER_ITEM];
@@ -117,7 +117,7 @@ INLINE void flush(tallies from, const local uint *cells, uint slots)
 /* Values in doubt are put off to the end of their tile, where the items of a warp search together. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters,
                                   const global histogram_plan *shared_plan, const global key *thresholds,
-                                  const global uchar *in, kn_walk walk, histogram_type type, uint ways, uint quads)
+                                  const global uchar *in, kn_iterator walk, histogram_type type, uint ways, uint quads)
 {
     local uint cells[HISTOGRAM_LOCAL_SLOTS];
     uint row = counters.bins + HISTOGRAM_EXTRA_SLOTS;

@@ -12,7 +12,7 @@
 #define HISTOGRAM_WAYS 8           /* cpu family: copies that one item uses in turn, so equal values do not queue */
 #define HISTOGRAM_SPARE_SLOTS 16   /* cpu family: at the end of a copy, one for each lane; they are never merged */
 
-/* What a program's flavor leaves open about the type of the input. */
+/* What a program's specialization leaves open about the type of the input. */
 typedef struct histogram_type {
     uint64_t flip; /* of an integer: the bit to invert, so that its bits, widened with zeros, order as a signed key */
     uint32_t bytes;

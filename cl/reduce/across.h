@@ -59,8 +59,8 @@ INLINE void write_lanes(global result *out, long stride, global partial *partial
 }
 
 /* A task is one part of a block of outputs, which are neighbours along the innermost axis. */
-GROUP_KERNEL void reduce_across(global result *out, const global element *in, global partial *partials, kn_walk kept,
-                                kn_walk folded, reduce_job job, reduce_plan plan)
+GROUP_KERNEL void reduce_across(global result *out, const global element *in, global partial *partials,
+                                kn_iterator kept, kn_iterator folded, reduce_job job, reduce_plan plan)
 {
     uint blocks_in_run = (kept.size[0] + plan.columns - 1) / plan.columns;
     uint blocks = kept.count / kept.size[0] * blocks_in_run;

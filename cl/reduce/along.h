@@ -13,8 +13,8 @@ INLINE void take_rest(lanes *state, const global element *in, uint position, uin
 }
 
 /* Whole outputs of one to four vectors each, for which the general loops would be most of the work. */
-INLINE void reduce_short_rows(global result *out, const global element *in, const kn_walk *kept, uint rows, uint length,
-                              const reduce_job *job)
+INLINE void reduce_short_rows(global result *out, const global element *in, const kn_iterator *kept, uint rows,
+                              uint length, const reduce_job *job)
 {
     SHORT_LOOP
     for (; rows > 0; rows--, in += kept->stride[0].of[REDUCE_IN], out += kept->stride[0].of[REDUCE_OUT]) {
@@ -51,8 +51,8 @@ INLINE void take_run(lanes *state, const global element *in, long stride, uint p
 }
 
 /* A task is one part of one output. */
-GROUP_KERNEL void reduce_along(global result *out, const global element *in, global partial *partials, kn_walk kept,
-                               kn_walk folded, reduce_job job, reduce_plan plan)
+GROUP_KERNEL void reduce_along(global result *out, const global element *in, global partial *partials, kn_iterator kept,
+                               kn_iterator folded, reduce_job job, reduce_plan plan)
 {
     local partial cells[GROUP];
     uint lane = OWN_LANE(plan);

@@ -4,7 +4,7 @@
 #include "common/base.h"
 #include "common/element.h"
 #include "common/fold.h"
-#include "common/walk.h"
+#include "common/iterator.h"
 #include "reduce/layout.h"
 
 #define many(type) PASTE(type, WIDTH)
@@ -175,7 +175,7 @@ INLINE void take_vectors(lanes *state, const global element *in, long stride, lo
 #include "reduce/along.h"
 
 /* A task is one output, and merges the partial results of its parts. There are no more lanes than parts. */
-GROUP_KERNEL void reduce_parts(global result *out, const global partial *partials, kn_walk kept, reduce_job job,
+GROUP_KERNEL void reduce_parts(global result *out, const global partial *partials, kn_iterator kept, reduce_job job,
                                reduce_plan plan)
 {
     local partial cells[GROUP];

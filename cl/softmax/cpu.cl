@@ -72,16 +72,16 @@ INLINE void fetch_inputs(const tensors *from, long in, long dy)
 #include "softmax/panels_cpu.h"
 #include "softmax/short_cpu.h"
 
-GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
-                                softmax_job job, softmax_cpu_shape shape)
+GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy,
+                                kn_iterator rows, softmax_job job, softmax_cpu_shape shape)
 {
     const tensors all = {out, in, dy};
     run_blocks(get_global_id(0), &all, &rows, &job, &shape);
     end_streaming();
 }
 
-GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy, kn_walk rows,
-                               softmax_job job, softmax_cpu_shape shape, global number *partials)
+GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy,
+                               kn_iterator rows, softmax_job job, softmax_cpu_shape shape, global number *partials)
 {
     const tensors all = {out, in, dy};
     run_panels(get_global_id(0), &all, &rows, &job, &shape, partials);

@@ -46,8 +46,8 @@ APART void finish_tile(tile *in, const tile *dy, number shift, number factor, ui
                 kept ? in->quads[q] * factor : result_of(in->quads[q], dy->quads[q], shift, factor, logarithmic);
 }
 
-GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy, kn_walk rows,
-                                softmax_job job, softmax_gpu_shape shape)
+GROUP_KERNEL void softmax_short(global element *out, const global element *in, const global element *dy,
+                                kn_iterator rows, softmax_job job, softmax_gpu_shape shape)
 {
     local number top_cells[GROUP];
     local number sum_cells[GROUP];
@@ -67,8 +67,8 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
 
 /* A second launch takes the groups in the opposite order, and the tiles are written from the last, so as to start with
  * what the summing left in the cache. */
-GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy, kn_walk rows,
-                               softmax_job job, softmax_gpu_shape shape, global number2 *partials)
+GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy,
+                               kn_iterator rows, softmax_job job, softmax_gpu_shape shape, global number2 *partials)
 {
     local number top_cells[GROUP];
     local number sum_cells[GROUP];

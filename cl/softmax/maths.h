@@ -1,7 +1,7 @@
 /* The arithmetic of both families, on `numbers` of WIDTH independent lanes. The host defines a type, and GRADIENT as 0
  * or 1. Either way a row's terms are summed, the sum becomes a factor, and that gives each element's result. */
 #include "common/element.h"
-#include "common/walk.h"
+#include "common/iterator.h"
 #include "softmax/layout.h"
 
 #ifdef VEC

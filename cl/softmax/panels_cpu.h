@@ -44,7 +44,7 @@ INLINE numbers load_lanes(const global element *from, long step, long count)
 #include "softmax/sum_cpu.h"
 #include "softmax/write_cpu.h"
 
-INLINE void find_panel(panel *found, const tensors *all, const kn_walk *rows, uint row, uint segment,
+INLINE void find_panel(panel *found, const tensors *all, const kn_iterator *rows, uint row, uint segment,
                        const softmax_job *job, const softmax_cpu_shape *shape)
 {
     place at = locate(rows, row);
@@ -76,7 +76,7 @@ INLINE void find_panel(panel *found, const tensors *all, const kn_walk *rows, ui
     found->start.dy = all->dy + at.offset[DY];
 }
 
-APART void run_panels(uint item, const tensors *all, const kn_walk *rows, const softmax_job *job,
+APART void run_panels(uint item, const tensors *all, const kn_iterator *rows, const softmax_job *job,
                       const softmax_cpu_shape *shape, global number *partials)
 {
     __attribute__((aligned(64))) totals found;

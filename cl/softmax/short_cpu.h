@@ -106,7 +106,7 @@ INLINE void move_run(number *stage, const tensors *all, int operand, long at, lo
 }
 
 /* Gives the offset at which the next rows are likely to be. */
-INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_walk *rows, uint row, uint end,
+INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_iterator *rows, uint row, uint end,
                       const softmax_job *job, bool streaming)
 {
     long length = job->length;
@@ -131,7 +131,7 @@ INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_w
     return at;
 }
 
-APART void run_blocks(uint item, const tensors *all, const kn_walk *rows, const softmax_job *job,
+APART void run_blocks(uint item, const tensors *all, const kn_iterator *rows, const softmax_job *job,
                       const softmax_cpu_shape *shape)
 {
     __attribute__((aligned(64))) number stages[2 + GRADIENT][STAGE];

@@ -1,7 +1,7 @@
 /* Statistics. The work-items take turns at chunks of `chunk` consecutive indices of the walk. */
 #include "common/base.h"
+#include "common/iterator.h"
 #include "common/vector.h"
-#include "common/walk.h"
 #include "histogram/keys.h"
 
 #include "histogram/blocks.h"
@@ -16,7 +16,7 @@
 #include "stats/finish.h"
 
 /* Of the chunks that fall to this one of `shares`. */
-OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, histogram_type type, uint wanted,
+OUT_OF_LINE moments gather_share(const global uchar *in, const kn_iterator *walk, histogram_type type, uint wanted,
                                  uint chunk, uint share, uint shares)
 {
     stage staged;
@@ -40,7 +40,7 @@ OUT_OF_LINE moments gather_share(const global uchar *in, const kn_walk *walk, hi
 }
 
 /* Each item leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator walk, histogram_type type,
                                uint wanted, uint fresh, uint chunk)
 {
     moments own = gather_share(in, &walk, type, wanted, chunk, get_global_id(0), get_global_size(0));
@@ -54,8 +54,8 @@ typedef struct tally {
 } tally;
 
 /* With so few edges, comparing each with whole vectors beats finding each value's bin. */
-OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const global uchar *in, const kn_walk *walk,
-                            histogram_type type)
+OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const global uchar *in,
+                            const kn_iterator *walk, histogram_type type)
 {
     stage staged;
     for (uint index = 0; bins > 0 && index < walk->count;) {

@@ -1,6 +1,6 @@
 /* Statistics. The groups take turns at the tiles of histogram/tiles.h, and an item's part of a tile is a batch. */
 #include "common/base.h"
-#include "common/walk.h"
+#include "common/iterator.h"
 #include "histogram/keys.h"
 
 #include "histogram/tiles.h"
@@ -13,8 +13,8 @@
 #include "stats/finish.h"
 
 /* An item's part of the tiles that fall to this one of `shares`. */
-INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogram_type type, uint wanted, uint quads,
-                            uint share, uint shares)
+INLINE moments gather_share(const global uchar *in, const kn_iterator *walk, histogram_type type, uint wanted,
+                            uint quads, uint share, uint shares)
 {
     moments own = no_moments();
     for (uint tile = share * TILE; tile + get_local_id(0) < walk->count; tile += shares * TILE) {
@@ -41,7 +41,7 @@ INLINE moments gather_share(const global uchar *in, const kn_walk *walk, histogr
 }
 
 /* Each group leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_walk walk, histogram_type type,
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator walk, histogram_type type,
                                uint wanted, uint fresh, uint quads)
 {
     local moments cells[MERGE_CELLS];
@@ -60,8 +60,8 @@ typedef struct tally {
     uint slots[STATS_SMALL_BINS + 2][TALLY_COPIES]; /* by the number of edges that a value passes */
 } tally;
 
-INLINE void count_bins(global long *counts, local tally *edges, uint bins, const global uchar *in, const kn_walk *walk,
-                       histogram_type type)
+INLINE void count_bins(global long *counts, local tally *edges, uint bins, const global uchar *in,
+                       const kn_iterator *walk, histogram_type type)
 {
     PLAIN_LOOP
     for (uint i = get_local_id(0); i < (bins + 2) * TALLY_COPIES; i += GROUP)

@@ -5,14 +5,14 @@
 
 #define SUMMARY_LENGTH 8
 
-INLINE kn_walk walk_of(stats_small_tensor tensor)
+INLINE kn_iterator walk_of(stats_small_tensor tensor)
 {
-    kn_walk line = {.offset = {tensor.offset},
-                    .stride = {{{tensor.stride}}},
-                    .size = {tensor.count},
-                    .shift = {31},
-                    .rank = 1,
-                    .count = tensor.count};
+    kn_iterator line = {.offset = {tensor.offset},
+                        .stride = {{{tensor.stride}}},
+                        .size = {tensor.count},
+                        .shift = {31},
+                        .rank = 1,
+                        .count = tensor.count};
     return line;
 }
 
@@ -49,7 +49,7 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
-    kn_walk walk = walk_of(tensor);
+    kn_iterator walk = walk_of(tensor);
     moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1), type);
     if (get_local_id(0) == 0)
         write_summary(out + tensor.cell, 1, all, tensor.count, tensor.wanted, type);

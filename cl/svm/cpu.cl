@@ -6,7 +6,7 @@
 #include "common/exp.h"
 #include "common/tickets.h"
 #include "common/wide.h"
-#include "gemm/tile_cpu.h"
+#include "matmul/tile_cpu.h"
 #include "svm/layout.h"
 
 #include "svm/cache.h"

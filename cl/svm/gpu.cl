@@ -11,7 +11,7 @@
 #include "common/exp.h"
 #include "common/reduce.h"
 #include "common/wide.h"
-#include "gemm/tile_gpu.h"
+#include "matmul/tile_gpu.h"
 #include "svm/layout.h"
 
 #include "svm/cache.h"

@@ -131,13 +131,17 @@ typedef struct kiln_svm_params {
      * of `probability` included. There must be at least two groups, and there are never more folds than groups. */
     const uint64_t *groups;
     size_t reserved_size; /* keeps the struct from ending in padding on 32-bit systems */
+
+    /* The most iterations for each pair of classes, as kiln_svm_fit counts them; 0 for no limit. A pair that reaches it
+     * has not converged, so the training fails with KILN_ERR_NOT_CONVERGED unless `keep_unconverged` is set. */
+    uint64_t max_iterations;
 } kiln_svm_params;
 
 #define KILN_SVM_PARAMS_INIT                                                                                           \
     {                                                                                                                  \
         sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
             KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, NULL, 0, NULL, NULL, NULL, \
-            KILN_BYTES_AUTO, NULL, 0                                                                                   \
+            KILN_BYTES_AUTO, NULL, 0, 0                                                                                \
     }
 
 /* A model lives in host memory, belongs to no context, and never changes. */

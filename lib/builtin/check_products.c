@@ -1,7 +1,7 @@
 /* The self-test of the matrix product and of convolution. */
 #include "builtin/checks.h"
 
-#include "runtime/clblast_routines.h"
+#include "runtime/tune/clblast_routines.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * took. The host works those out, and the predictions, from kernel values of its own. */
 #include "builtin/checks.h"
 
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 enum {
     CLASSES = 3,

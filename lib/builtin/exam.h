@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Every built-in program: warming them up, and compiling them into a bundle. */
 #include "builtin/programs.h"
 
-#include "ops/conv.h"
-#include "svm/device.h"
+#include "ops/conv/conv.h"
+#include "svm/kernel/device.h"
 
 #include <kiln/ops.h>
 
@@ -33,10 +33,11 @@ static bool has_forms(const kn_builtin *program)
 static bool may_use_form(kiln_context *context, const kn_variant *variant)
 {
     if (!context)
-        return variant->gpu || variant->form == kn_gemm_usual_cpu_form(variant->size);
+        return variant->gpu || variant->form == kn_tile_config_default_cpu(variant->size);
     for (size_t i = 0; class_at(i); i++)
-        if (class_at(i)->program == variant->builtin && (variant->form == kn_gemm_usual_form(context, class_at(i)) ||
-                                                         variant->form == kn_gemm_chosen_form(context, class_at(i))))
+        if (class_at(i)->program == variant->builtin &&
+            (variant->form == kn_tile_config_default(context, class_at(i)) ||
+             variant->form == kn_tile_config_chosen(context, class_at(i))))
             return true;
     return false;
 }
@@ -47,18 +48,18 @@ static void list_forms(kn_bytes *variants, kiln_context *context, kn_variant var
         kn_bytes_append(variants, &variant, sizeof variant);
         return;
     }
-    for (size_t i = 0; (variant.form = kn_gemm_form_at(variant.gpu, i)); i++)
+    for (size_t i = 0; (variant.form = kn_tile_config_at(variant.gpu, i)); i++)
         if (may_use_form(context, &variant))
             kn_bytes_append(variants, &variant, sizeof variant);
 }
 
 /* With no device to ask, any may be used. */
-static bool may_use_flavor(const kiln_context *context, const kn_builtin *program, size_t flavor)
+static bool may_use_specialization(const kiln_context *context, const kn_builtin *program, size_t specialization)
 {
     if (!context)
         return true;
     bool has_double = kiln_context_device(context)->has_double;
-    bool needs_double = program->flavors[flavor].needs_double;
+    bool needs_double = program->specializations[specialization].needs_double;
     return program == &kn_convert_program ? needs_double == has_double : has_double || !needs_double;
 }
 
@@ -67,8 +68,9 @@ static void list_variants(kn_bytes *variants, kiln_context *context, kn_variant 
 {
     for (size_t i = 0; i < PROGRAM_COUNT; i++) {
         variant.builtin = programs[i];
-        for (variant.flavor = 0; variant.flavor < programs[i]->flavor_count; variant.flavor++)
-            if (may_use_flavor(context, programs[i], variant.flavor))
+        for (variant.specialization = 0; variant.specialization < programs[i]->specialization_count;
+             variant.specialization++)
+            if (may_use_specialization(context, programs[i], variant.specialization))
                 list_forms(variants, context, variant);
     }
 }
@@ -95,32 +97,34 @@ void kn_builtins_list_for(kn_bytes *variants, kiln_context *context)
     list_variants(variants, context, kn_variant_for(context, NULL, 0));
 }
 
-static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t flavor, const kn_form *form)
+static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t specialization,
+                                  const kn_tile_config *form)
 {
-    kn_variant variant = kn_variant_for(context, builtin, flavor);
+    kn_variant variant = kn_variant_for(context, builtin, specialization);
     variant.form = form;
     kiln_program *program = NULL;
     kiln_status status = kn_variant_try(&variant, &program, context, true);
     return status == KILN_ERR_NOT_READY ? KILN_OK : status;
 }
 
-static kiln_status warm_up_flavor(kiln_context *context, const kn_builtin *builtin, size_t flavor)
+static kiln_status warm_up_specialization(kiln_context *context, const kn_builtin *builtin, size_t specialization)
 {
     for (size_t i = 0; class_at(i); i++)
         if (class_at(i)->program == builtin)
-            KILN_TRY(start_building(context, builtin, flavor, kn_gemm_chosen_form(context, class_at(i))));
-    return has_forms(builtin) ? KILN_OK : start_building(context, builtin, flavor, NULL);
+            KILN_TRY(start_building(context, builtin, specialization, kn_tile_config_chosen(context, class_at(i))));
+    return has_forms(builtin) ? KILN_OK : start_building(context, builtin, specialization, NULL);
 }
 
 kiln_status kiln_warm_up(kiln_context *context)
 {
     KN_REQUIRE("warm up", context);
     for (size_t i = PROGRAM_COUNT; i-- > 0;)
-        for (size_t flavor = 0; flavor < programs[i]->flavor_count; flavor++)
-            if (programs[i]->flavors[flavor].usual && may_use_flavor(context, programs[i], flavor))
-                KILN_TRY(warm_up_flavor(context, programs[i], flavor));
-    return warm_up_flavor(context, &kn_svm_program,
-                          kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
+        for (size_t specialization = 0; specialization < programs[i]->specialization_count; specialization++)
+            if (programs[i]->specializations[specialization].usual &&
+                may_use_specialization(context, programs[i], specialization))
+                KILN_TRY(warm_up_specialization(context, programs[i], specialization));
+    return warm_up_specialization(context, &kn_svm_program,
+                                  kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
 }
 
 static kiln_status compile_variants(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,

@@ -1,7 +1,7 @@
 /* Running the finder for the built-in ops. */
 #include "base/number.h"
-#include "ops/gemm_forms.h"
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
+#include "ops/matmul/tile_configs.h"
 #include "os/os.h"
 
 #include <kiln/ops.h>

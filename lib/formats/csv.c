@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "formats/encoding.h"
-#include "formats/schema.h"
+#include "svm/model/schema.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,8 +2,8 @@
 
 #include "base/arith.h"
 #include "base/number.h"
-#include "formats/cell.h"
-#include "formats/date.h"
+#include "svm/model/cell.h"
+#include "svm/model/date.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #define KN_FORMATS_SHEET_H
 
 #include "formats/csv.h"
-#include "formats/schema.h"
+#include "svm/model/schema.h"
 
 typedef enum kn_header {
     KN_HEADER_FIND,

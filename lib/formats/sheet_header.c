@@ -2,8 +2,8 @@
 #include "formats/sheet.h"
 
 #include "base/arith.h"
-#include "formats/cell.h"
-#include "formats/date.h"
+#include "svm/model/cell.h"
+#include "svm/model/date.h"
 
 /* By how many cells a column's numbers outnumber the rest of its values, and likewise its dates. */
 typedef struct leads {

@@ -1,7 +1,7 @@
 /* The names that R's write.table puts before each row, and for which its header has no cell. */
 #include "formats/sheet.h"
 
-#include "formats/cell.h"
+#include "svm/model/cell.h"
 
 static bool is_all_text(const kn_csv_row *row)
 {

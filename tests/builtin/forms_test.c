@@ -2,12 +2,12 @@
 #include "support/forms.h"
 
 #include "builtin/programs.h"
-#include "runtime/context.h"
-#include "svm/device.h"
+#include "runtime/core/context.h"
+#include "svm/kernel/device.h"
 
 static const char *chosen_for(uint64_t rows, uint64_t columns)
 {
-    return kn_gemm_chosen_form(context, kn_gemm_class_of((kn_gemm_size){rows, columns, 100}))->name;
+    return kn_tile_config_chosen(context, kn_gemm_class_of((kn_gemm_size){rows, columns, 100}))->name;
 }
 
 static void pose_as(kiln_device_kind kind, bool has_dedicated_local_memory)
@@ -23,7 +23,7 @@ static void require_forms(kn_bytes list, const kn_builtin *program, const char *
     kn_bytes names = {0};
     const kn_variant *variants = (void *)list.data;
     for (size_t i = 0; i < list.size / sizeof *variants; i++)
-        if (variants[i].builtin == program && variants[i].flavor == 0)
+        if (variants[i].builtin == program && variants[i].specialization == 0)
             kn_bytes_print(&names, "%s%s", names.size ? " " : "", variants[i].form->name);
     assert_string_equal(names.data, expected);
     free(names.data);

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "../support/data_text.h"
-#include "formats/model_file.h"
+#include "svm/model/model_file.h"
 
 #include <math.h>
 

@@ -1,11 +1,11 @@
 /* What goes to an OpenCL compiler and comes back: sources with their includes, and build logs. */
 #include "fuzz.h"
 
-#include "formats/build_log.h"
-#include "formats/cl_options.h"
-#include "formats/cl_predefined.h"
-#include "formats/cl_range_reads.h"
-#include "formats/cl_unexpanded.h"
+#include "runtime/preprocessor/predefined.h"
+#include "runtime/preprocessor/unexpanded.h"
+#include "runtime/source/build_log.h"
+#include "runtime/source/options.h"
+#include "runtime/source/range_reads.h"
 
 #include <kiln/source.h>
 

@@ -1,8 +1,8 @@
 /* The statistics log, and the message in its frames. */
 #include "fuzz.h"
 
-#include "formats/record_log.h"
-#include "formats/tensorboard.h"
+#include "recorder/record_log.h"
+#include "recorder/tensorboard.h"
 
 static const uint32_t counts[] = {1, 0, 2};
 static const kiln_record_entry entries[] = {

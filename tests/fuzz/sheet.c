@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
-#include "formats/date.h"
 #include "formats/sheet.h"
+#include "svm/model/date.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* Kiln's own stored formats: fields, cache entries, bundles, rankings and verdicts. */
 #include "fuzz.h"
 
-#include "formats/bundle.h"
-#include "formats/entry.h"
-#include "formats/ranking.h"
-#include "formats/verdict.h"
+#include "runtime/isolation/verdict.h"
+#include "runtime/program/bundle_file.h"
+#include "runtime/program/cache_entry.h"
+#include "runtime/tune/ranking.h"
 
 static const kn_hash key = {{1, 2, 3}};
 

@@ -2,9 +2,9 @@
 #include "support/planted.h"
 #include "support/programs.h"
 
-#include "ops/gemm_forms.h"
-#include "runtime/clblast_routines.h"
-#include "runtime/context.h"
+#include "ops/matmul/tile_configs.h"
+#include "runtime/core/context.h"
+#include "runtime/tune/clblast_routines.h"
 
 static char warning[KN_MESSAGE_BYTES];
 

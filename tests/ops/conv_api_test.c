@@ -4,7 +4,7 @@
 #include "support/programs.h"
 #include "support/views.h"
 
-#include "ops/conv_sample.h"
+#include "ops/conv/sample.h"
 
 #define FOR_EACH_ALGO(algo) \
     for (kiln_conv_algo algo = KILN_CONV_DIRECT; (algo) <= KILN_CONV_WINOGRAD; (algo) = (kiln_conv_algo)((algo) + 1))

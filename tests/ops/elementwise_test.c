@@ -1,6 +1,6 @@
 #include "reference/elementwise.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 #include <float.h>
 

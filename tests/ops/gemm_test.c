@@ -2,8 +2,8 @@
 #include "support/forms.h"
 #include "support/programs.h"
 
-#include "ops/gemm_trial.h"
-#include "ops/matmul.h"
+#include "ops/matmul/gemm_trial.h"
+#include "ops/matmul/matmul.h"
 
 #include <float.h>
 
@@ -99,7 +99,7 @@ static void every_form_gives_the_same_bits(void **state)
     double *expected = test_alloc((size_t)(m * n), sizeof *expected);
     reference_matmul(expected, values, values, (size_t)m, (size_t)k, (size_t)n, 1, 0);
     float *first = NULL;
-    const kn_form *form = NULL;
+    const kn_tile_config *form = NULL;
     for (size_t i = 0; (form = form_at(i)); i++) {
         view out = view_create(KILN_F32, (shape){2, {m, n}}, PADDED, &random, NULL);
         assert_ok(kn_matmul(queue, &out.tensor, &a.tensor, &b.tensor, NULL, form));

@@ -1,7 +1,7 @@
 /* What the histogram refuses, describes, and asks of the device. */
 #include "reference/histogram.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 static kiln_tensor line(kiln_type type, int64_t length, const void *contents)
 {

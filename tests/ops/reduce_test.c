@@ -1,7 +1,7 @@
 #include "reference/reduce.h"
 #include "support/programs.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 #include <float.h>
 

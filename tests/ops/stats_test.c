@@ -3,8 +3,8 @@
 #include "support/programs.h"
 #include "support/views.h"
 
-#include "ops/stats_many.h"
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
+#include "ops/stats/many.h"
 
 #include <float.h>
 

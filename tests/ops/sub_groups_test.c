@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "builtin/programs.h"
-#include "runtime/context.h"
-#include "svm/device.h"
+#include "runtime/core/context.h"
+#include "svm/kernel/device.h"
 
 enum {
     ITEMS = 64
@@ -73,7 +73,7 @@ static void a_program_that_fails_with_them_is_built_without(void **state)
     (void)state;
     static const char text[] = "#ifdef SUB_GROUPS\n#error\n#endif\nkernel void plain(global int *x) { *x = 1; }";
     static const kiln_source source = {"fussy.cl", text, sizeof text - 1};
-    static const kn_builtin fussy = {&source, &source, &kn_plain_flavor, 1, false, KILN_SUB_GROUPS_KHR};
+    static const kn_builtin fussy = {&source, &source, &kn_plain_specialization, 1, false, KILN_SUB_GROUPS_KHR};
     context->hints.family = KILN_FAMILY_GPU;
     context->hints.sub_groups = KILN_SUB_GROUPS_INTEL;
     kn_kernels kernels;

@@ -2,7 +2,7 @@
 #include "reference/elementwise.h"
 #include "support/programs.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 static void bad_tensors_are_refused_and_the_output_is_untouched(void **state)
 {

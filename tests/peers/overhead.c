@@ -1,6 +1,6 @@
 /* What Kiln costs over the raw OpenCL calls: for a launch, for a start, and in memory. */
 #include "base/arith.h"
-#include "runtime/drivers.h"
+#include "runtime/driver/drivers.h"
 
 #include <kiln/interop.h>
 #include <kiln/kiln.h>

@@ -3,7 +3,7 @@
 #include "../support/data_text.h"
 #include "base/arith.h"
 #include "base/file.h"
-#include "formats/model_file.h"
+#include "svm/model/model_file.h"
 
 #include <locale.h>
 #include <string.h>

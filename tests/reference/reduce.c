@@ -1,6 +1,6 @@
 #include "reference/reduce.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 /* Moves the index to the next element, and gives that element's output. */
 static size_t next_output(int64_t *index, shape of, const bool *is_reduced)

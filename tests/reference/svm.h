@@ -4,7 +4,7 @@
 
 #include "support/check.h"
 
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 enum {
     REFERENCE_CLASSES = 64,

@@ -1,7 +1,7 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 static void require_contents(kiln_buffer *buffer, const char *expected)
 {

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "builtin/programs.h"
-#include "formats/bundle.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
+#include "runtime/program/bundle_file.h"
 
 #define OPTIONS "-DANSWER=3+4"
 
@@ -213,7 +213,7 @@ static void a_built_in_program_is_added_down_to_the_group_that_its_kernels_take(
     limited.clGetKernelWorkGroupInfo = take_groups_of_64;
     opened->cl = &limited;
     const kiln_source source = source_of(answer_text);
-    const kn_builtin builtin = {&source, &source, &kn_plain_flavor, 1, false, KILN_SUB_GROUPS_NONE};
+    const kn_builtin builtin = {&source, &source, &kn_plain_specialization, 1, false, KILN_SUB_GROUPS_NONE};
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));
     assert_ok(

@@ -1,8 +1,8 @@
 #include "support/programs.h"
 
 #include "base/file.h"
-#include "formats/entry.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
+#include "runtime/program/cache_entry.h"
 
 /* One start of an application, and what it is like. */
 typedef struct start {

@@ -3,7 +3,7 @@
 #include "support/programs.h"
 
 #include "base/file.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 enum {
     THREADS = 4

@@ -1,6 +1,6 @@
 #include "support/programs.h"
 
-#include "runtime/device_list.h"
+#include "runtime/open/device_list.h"
 
 #include <signal.h>
 

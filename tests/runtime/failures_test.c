@@ -3,7 +3,7 @@
 #include "support/programs.h"
 #include "support/variants.h"
 
-#include "runtime/opencl.h"
+#include "runtime/driver/opencl.h"
 
 #include <kiln/interop.h>
 

@@ -5,7 +5,7 @@
 #include "support/programs.h"
 #include "support/samples.h"
 
-#include "runtime/opencl.h"
+#include "runtime/driver/opencl.h"
 
 #include <kiln/interop.h>
 

@@ -3,7 +3,7 @@
 #include "support/variants.h"
 
 #include "base/file.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 #include <kiln/interop.h>
 

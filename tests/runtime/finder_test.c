@@ -1,7 +1,7 @@
 #include "support/planted.h"
 #include "support/programs.h"
 
-#include "runtime/queue.h"
+#include "runtime/core/queue.h"
 
 static kiln_context *context;
 static kiln_findings *findings;

@@ -1,7 +1,7 @@
 #include "support/pictures.h"
 #include "support/programs.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 #include <kiln/interop.h>
 

@@ -1,6 +1,6 @@
 #include "support/pictures.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 enum {
     WIDTH = 12000,

@@ -2,8 +2,8 @@
 #include "support/variants.h"
 
 #include "base/file.h"
-#include "formats/cl_source.h"
-#include "runtime/context.h"
+#include "runtime/core/context.h"
+#include "runtime/source/includes.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "support/pictures.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 #include <inttypes.h>
 

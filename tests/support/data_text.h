@@ -2,7 +2,7 @@
 #ifndef KILN_TEST_DATA_TEXT_H
 #define KILN_TEST_DATA_TEXT_H
 
-#include "formats/libsvm_data.h"
+#include "svm/data/libsvm_data.h"
 
 static inline void print_libsvm_data(kn_bytes *text, const kn_libsvm_data *data)
 {

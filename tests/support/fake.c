@@ -1,6 +1,6 @@
 #include "support/fake.h"
 
-#include "runtime/opencl.h"
+#include "runtime/driver/opencl.h"
 #include "support/check.h"
 
 fake_state *fake;

@@ -2,11 +2,11 @@
 
 #include "support/planted.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
-const kn_form *form_at(size_t index)
+const kn_tile_config *form_at(size_t index)
 {
-    return kn_gemm_form_at(kiln_context_hints(context)->family == KILN_FAMILY_GPU, index);
+    return kn_tile_config_at(kiln_context_hints(context)->family == KILN_FAMILY_GPU, index);
 }
 
 void plant_choice(const kn_gemm_class *products, const char *name)
@@ -45,7 +45,7 @@ size_t require_equal_forms(const kiln_findings *findings, const kn_gemm_class *p
         require(row->deterministic && row->error > 0 && row->error < 1e-6, "%s has the error %g", row->name,
                 row->error);
         assert_true(row->error == kiln_findings_at(findings, 0)->error);
-        assert_int_equal(row->is_default, form_at(row->index) == kn_gemm_usual_form(context, products));
+        assert_int_equal(row->is_default, form_at(row->index) == kn_tile_config_default(context, products));
     }
     return count;
 }

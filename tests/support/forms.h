@@ -4,9 +4,9 @@
 
 #include "support/variants.h"
 
-#include "ops/gemm_forms.h"
+#include "ops/matmul/tile_configs.h"
 
-const kn_form *form_at(size_t index);
+const kn_tile_config *form_at(size_t index);
 
 /* Makes this the context's choice. It is kept from the state folder, which the tests share. */
 void plant_choice(const kn_gemm_class *products, const char *name);

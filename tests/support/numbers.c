@@ -1,6 +1,6 @@
 #include "support/numbers.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 #include <float.h>
 

@@ -1,7 +1,7 @@
 #include "support/variants.h"
 
-#include "runtime/context.h"
-#include "runtime/program.h"
+#include "runtime/core/context.h"
+#include "runtime/program/program.h"
 
 typedef struct variant {
     kiln_family family;

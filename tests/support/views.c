@@ -1,6 +1,6 @@
 #include "support/views.h"
 
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The fits behind probabilities, on the host. */
 #include "support/check.h"
 
-#include "svm/calibration.h"
+#include "svm/train/calibration.h"
 
 /* Two classes whose decisions lie about `distance` either side of zero. The caller frees them. */
 static kn_weighted *two_classes(size_t first_count, size_t count, double distance, double spread, int heaviest)

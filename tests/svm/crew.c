@@ -2,7 +2,7 @@
 #include "svm/lists.h"
 
 #include "os/os.h"
-#include "svm/crew.h"
+#include "svm/solver/crew.h"
 
 enum {
     MEMBERS = 4,

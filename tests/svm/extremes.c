@@ -1,7 +1,7 @@
 /* Data of extreme sizes and shapes, where precision or memory is easily lost. */
 #include "svm/lists.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 /* Each row has a large whole number, and a feature of its own. */
 static void sparse_whole_numbers_predict_samples_that_are_not_whole(void **state)

@@ -2,7 +2,7 @@
 #include "support/forms.h"
 #include "svm/lists.h"
 
-#include "svm/find.h"
+#include "svm/kernel/find.h"
 
 static void every_form_is_found_right_and_a_stored_one_is_used(void **state)
 {

@@ -1,8 +1,8 @@
 /* Dealing rows into folds, and scoring what the folds predict. */
 #include "support/check.h"
 
-#include "svm/folds.h"
-#include "svm/score.h"
+#include "svm/data/folds.h"
+#include "svm/data/score.h"
 
 enum {
     ROWS = 103,

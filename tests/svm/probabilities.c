@@ -1,7 +1,7 @@
 /* Probability estimates: what training fits for them, and what prediction makes of that. */
 #include "svm/lists.h"
 
-#include "svm/calibration.h"
+#include "svm/train/calibration.h"
 
 static void require_probabilities(const kiln_svm_model *model, const samples *set, kiln_svm_precision precision)
 {

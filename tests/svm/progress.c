@@ -1,7 +1,7 @@
 /* Progress, and cancelling at any point of it. */
 #include "svm/lists.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 typedef struct watcher {
     double last;

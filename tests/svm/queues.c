@@ -1,7 +1,7 @@
 /* Several queues, of one context or of two, give what one gives. */
 #include "svm/lists.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 static void require_same_validation(const samples *set, const kiln_svm_params *alone, const kiln_svm_params *shared)
 {

@@ -1,7 +1,7 @@
 /* What the SVM refuses, with which status and which words. */
 #include "svm/lists.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 
 #define INVALID KILN_ERR_INVALID_ARGUMENT
 #define UNSUPPORTED KILN_ERR_UNSUPPORTED

@@ -1,7 +1,7 @@
 /* Training and predicting with little room on the device. */
 #include "svm/lists.h"
 
-#include "runtime/context.h"
+#include "runtime/core/context.h"
 #include "support/views.h"
 
 static uint64_t device_limit;

@@ -1,7 +1,7 @@
 /* Models that scale their samples, and those that know a sheet's columns. */
 #include "svm/lists.h"
 
-#include "svm/folds.h"
+#include "svm/data/folds.h"
 
 enum {
     ROWS = 60,

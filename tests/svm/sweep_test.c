@@ -3,7 +3,7 @@
 #include "reference/plain_svm.h"
 #include "support/variants.h"
 
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 enum {
     USUAL_COUNT = 150,

@@ -1,7 +1,7 @@
 /* Training reaches the optimum, for every type and kernel and on hard cases. */
 #include "svm/lists.h"
 
-#include "formats/libsvm_data.h"
+#include "svm/data/libsvm_data.h"
 
 static kiln_svm_model *train_text(const char *lines, kiln_svm_params params)
 {

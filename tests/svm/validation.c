@@ -1,7 +1,7 @@
 /* Cross-validation and the search of a grid. */
 #include "svm/lists.h"
 
-#include "svm/score.h"
+#include "svm/data/score.h"
 
 static kiln_svm_score validated(double *predictions, const samples *set, uint32_t folds, const kiln_svm_params *params)
 {

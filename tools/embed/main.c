@@ -1,7 +1,7 @@
 /* kiln-embed: turns a .cl file, with its includes, into a kiln_source in C. It needs no OpenCL. */
 #include "base/file.h"
-#include "formats/cl_lines.h"
-#include "formats/cl_source.h"
+#include "runtime/preprocessor/lines.h"
+#include "runtime/source/includes.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
 /* kiln-helper: runs whatever might crash or hang inside an OpenCL driver, on behalf of libkiln. */
-#include "runtime/helper.h"
+#include "runtime/isolation/helper.h"
 
 #include "base/arith.h"
-#include "formats/entry.h"
 #include "os/tool.h"
-#include "runtime/device_list.h"
-#include "runtime/probe.h"
-#include "runtime/program.h"
+#include "runtime/open/device_list.h"
+#include "runtime/open/probe.h"
+#include "runtime/program/cache_entry.h"
+#include "runtime/program/program.h"
 
 /* The process ends after one errand, and without running a driver's exit handlers, so nothing here is released. */
 
@@ -27,21 +27,21 @@ static bool read_request(kn_span fields[KN_ERRAND_FIELDS])
 
 static kiln_status build(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *product)
 {
-    const kn_recipe recipe = {.source = {"defines", fields[KN_ERRAND_TEXT].bytes, fields[KN_ERRAND_TEXT].size},
-                              .defines = "",
-                              .options = fields[KN_ERRAND_OPTIONS].bytes,
-                              .trust_value_sizes = fields[KN_ERRAND_TRUST_SIZES].size > 0};
+    const kn_build_key build_key = {.source = {"defines", fields[KN_ERRAND_TEXT].bytes, fields[KN_ERRAND_TEXT].size},
+                                    .defines = "",
+                                    .options = fields[KN_ERRAND_OPTIONS].bytes,
+                                    .trust_value_sizes = fields[KN_ERRAND_TRUST_SIZES].size > 0};
     kn_hash key = {0};
     memcpy(key.bytes, fields[KN_ERRAND_KEY].bytes, KN_MIN(fields[KN_ERRAND_KEY].size, sizeof key.bytes));
     kiln_context *context = NULL;
     kn_executable compiled = {0};
     KILN_TRY(kn_probe_open(&context, device, NULL));
-    KILN_TRY(item ? kn_executable_load_item(&compiled, context, item, recipe.options)
-                  : kn_executable_compile(&compiled, context, &recipe));
+    KILN_TRY(item ? kn_executable_load_item(&compiled, context, item, build_key.options)
+                  : kn_executable_compile(&compiled, context, &build_key));
     KILN_TRY(kn_executable_encode(product, context, &compiled, &key));
     /* The application is about to load it, so a crash in that had better come here. */
     kn_executable loaded = {0};
-    kn_executable_load(&loaded, context, &key, (kn_span){product->data, product->size}, recipe.options);
+    kn_executable_load(&loaded, context, &key, (kn_span){product->data, product->size}, build_key.options);
     return KILN_OK;
 }
 

@@ -5,8 +5,8 @@
 #include "support/options.h"
 
 #include "builtin/programs.h"
-#include "formats/cl_defines.h"
-#include "formats/cl_options.h"
+#include "runtime/preprocessor/defines.h"
+#include "runtime/source/options.h"
 
 static const char help[] =
     "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
@@ -149,9 +149,9 @@ static kiln_status load_sources(request *job)
 static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, const kn_variant *builtin)
 {
     cli_program *program = &programs->at[programs->count++];
-    program->needs_double = builtin && builtin->builtin->flavors[builtin->flavor].needs_double;
+    program->needs_double = builtin && builtin->builtin->specializations[builtin->specialization].needs_double;
     program->needs_sub_groups = builtin && kn_variant_uses_sub_groups(builtin);
-    return kn_recipe_make(&program->recipe, spec.source, spec.params);
+    return kn_build_key_make(&program->build_key, spec.source, spec.params);
 }
 
 /* Without a device to ask, the built-in programs are the gpu family at the usual group. A check adds those with
@@ -185,7 +185,7 @@ static kiln_status compile_offline(kiln_bundle *bundle, request *job)
     if (status == KILN_OK)
         status = bundle ? cli_add_spirv(bundle, &programs) : cli_check_for(job->vendors, &programs, job->json);
     for (size_t i = 0; i < programs.count; i++)
-        kn_recipe_release(&programs.at[i].recipe);
+        kn_build_key_release(&programs.at[i].build_key);
     free(programs.at);
     free(builtins.data);
     return status;

@@ -4,7 +4,7 @@
 #include "support/options.h"
 
 #include "base/file.h"
-#include "formats/tensorboard.h"
+#include "recorder/tensorboard.h"
 
 static const char help[] =
     "usage: kiln log show FILE [--json] [--run ID]\n"

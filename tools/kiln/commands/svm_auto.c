@@ -8,8 +8,8 @@
 #include "learning/training.h"
 #include "support/input.h"
 
-#include "svm/model.h"
-#include "svm/score.h"
+#include "svm/data/score.h"
+#include "svm/model/model.h"
 
 #include <inttypes.h>
 #include <math.h>

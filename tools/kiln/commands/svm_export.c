@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "formats/csv.h"
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 #include <inttypes.h>
 

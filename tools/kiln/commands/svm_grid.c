@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "formats/libsvm_model.h"
-#include "svm/params.h"
+#include "svm/model/libsvm_model.h"
+#include "svm/train/params.h"
 
 static const char command[] = "svm grid";
 static const char help[] =

@@ -8,7 +8,7 @@
 #include "support/input.h"
 
 #include "base/arith.h"
-#include "svm/score.h"
+#include "svm/data/score.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "svm/scaling.h"
+#include "svm/data/scaling.h"
 
 #include <errno.h>
 #include <inttypes.h>

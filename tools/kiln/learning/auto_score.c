@@ -1,7 +1,7 @@
 #include "auto_score.h"
 #include "interval.h"
 
-#include "svm/score.h"
+#include "svm/data/score.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "auto_search.h"
 #include "support/console.h"
 
-#include "svm/data.h"
-#include "svm/scaling.h"
+#include "svm/data/data.h"
+#include "svm/data/scaling.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "auto_search.h"
 
 #include "base/arith.h"
-#include "svm/folds.h"
+#include "svm/data/folds.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,8 +2,8 @@
 #include "auto_search.h"
 
 #include "base/arith.h"
-#include "formats/date.h"
-#include "svm/data.h"
+#include "svm/data/data.h"
+#include "svm/model/date.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/arith.h"
 #include "base/hash.h"
-#include "svm/data.h"
-#include "svm/folds.h"
+#include "svm/data/data.h"
+#include "svm/data/folds.h"
 
 #include <math.h>
 

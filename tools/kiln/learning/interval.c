@@ -1,7 +1,7 @@
 #include "interval.h"
 
 #include "base/arith.h"
-#include "svm/folds.h"
+#include "svm/data/folds.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "base/file.h"
 #include "base/utf8.h"
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 #include <inttypes.h>
 

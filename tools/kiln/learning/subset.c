@@ -2,7 +2,7 @@
 #include "confusion.h"
 
 #include "base/arith.h"
-#include "svm/data.h"
+#include "svm/data/data.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef KILN_CLI_SUBSET_H
 #define KILN_CLI_SUBSET_H
 
-#include "formats/libsvm_data.h"
+#include "svm/data/libsvm_data.h"
 
 /* Start from {0}. The arrays have an element for each row. */
 typedef struct cli_subset {

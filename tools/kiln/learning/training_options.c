@@ -2,8 +2,8 @@
 #include "training.h"
 
 #include "base/arith.h"
-#include "formats/libsvm_model.h"
-#include "svm/params.h"
+#include "svm/model/libsvm_model.h"
+#include "svm/train/params.h"
 
 #include <math.h>
 

@@ -30,13 +30,13 @@ bool cli_parse_vendors(unsigned *vendors, const char *text)
 static kiln_status run_check(void *checks, size_t index, kn_batch *batch)
 {
     check *job = (check *)checks + index;
-    const kn_recipe *recipe = &job->program->recipe;
+    const kn_build_key *build_key = &job->program->build_key;
     cli_workshop shop;
     kiln_status status = cli_workshop_open(&shop, job->tools, batch, (const char *[]){CLI_GPU_OUTPUT, NULL});
     if (status == KILN_OK)
-        status = cli_workshop_write(&shop, recipe, "");
+        status = cli_workshop_write(&shop, build_key, "");
     if (status == KILN_OK)
-        status = job->compiler->run(&job->kernels, &shop, recipe->options);
+        status = job->compiler->run(&job->kernels, &shop, build_key->options);
     job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());
     cli_workshop_close(&shop);
     return status == KILN_OK || job->error ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
@@ -51,9 +51,9 @@ static const cli_kernel_usage *kernel_at(const check *job, size_t index)
 
 static void print_text(const check *job)
 {
-    const kn_recipe *recipe = &job->program->recipe;
+    const kn_build_key *build_key = &job->program->build_key;
     const cli_gpu_compiler *compiler = job->compiler;
-    printf("%s%s%s for %s %s: %s\n", recipe->source.name, *recipe->summary ? " " : "", recipe->summary,
+    printf("%s%s%s for %s %s: %s\n", build_key->source.name, *build_key->summary ? " " : "", build_key->summary,
            compiler->vendor, compiler->chip,
            job->error          ? "failed"
            : job->kernels.size ? "built"
@@ -74,8 +74,8 @@ static void print_text(const check *job)
 static cJSON *describe(const check *job)
 {
     cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "program", job->program->recipe.source.name);
-    cJSON_AddStringToObject(json, "options", job->program->recipe.summary);
+    cJSON_AddStringToObject(json, "program", job->program->build_key.source.name);
+    cJSON_AddStringToObject(json, "options", job->program->build_key.summary);
     cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
     cJSON_AddStringToObject(json, "chip", job->compiler->chip);
     cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());

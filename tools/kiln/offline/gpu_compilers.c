@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/file.h"
-#include "formats/cl_lines.h"
+#include "runtime/preprocessor/lines.h"
 
 #define INTEL_CHIP "tgllp"
 #define AMD_CHIP "gfx906"

@@ -7,7 +7,7 @@
 #include <kiln/bundle.h>
 
 typedef struct cli_program {
-    kn_recipe recipe;
+    kn_build_key build_key;
     bool needs_double; /* this and the next are known of built-in programs alone */
     bool needs_sub_groups;
 } cli_program;

@@ -4,10 +4,10 @@
 #include "support/console.h"
 
 #include "base/file.h"
-#include "formats/bundle.h"
-#include "formats/entry.h"
-#include "runtime/signature.h"
-#include "runtime/spirv.h"
+#include "runtime/program/bundle_file.h"
+#include "runtime/program/cache_entry.h"
+#include "runtime/program/signature.h"
+#include "runtime/program/spirv.h"
 
 #include <inttypes.h>
 
@@ -37,7 +37,7 @@ typedef struct translation {
 } translation;
 
 /* The passes are left to the driver. -O0 would do that too, but marks each function as never to be optimised. */
-static kiln_status run_clang(cli_workshop *shop, const kn_recipe *recipe, int output)
+static kiln_status run_clang(cli_workshop *shop, const kn_build_key *build_key, int output)
 {
     const char *arguments[] = {"-cl-std=CL1.2",
                                "-target",
@@ -53,7 +53,7 @@ static kiln_status run_clang(cli_workshop *shop, const kn_recipe *recipe, int ou
                                "-o",
                                shop->files[output],
                                NULL};
-    return cli_workshop_run(shop, CLI_CLANG, arguments, recipe->options);
+    return cli_workshop_run(shop, CLI_CLANG, arguments, build_key->options);
 }
 
 /* The start of the items of the node that a kernel's definition names, as in `!kernel_arg_type !6` and `!6 = !{`. */
@@ -110,28 +110,28 @@ static void read_arguments(kn_bytes *arguments, const char *text, const char *de
     }
 }
 
-static kiln_status compile_to_text(kn_bytes *text, cli_workshop *shop, const kn_recipe *recipe, const char *extra)
+static kiln_status compile_to_text(kn_bytes *text, cli_workshop *shop, const kn_build_key *build_key, const char *extra)
 {
     free(text->data);
     *text = (kn_bytes){0};
-    KILN_TRY(cli_workshop_write(shop, recipe, extra));
-    KILN_TRY(run_clang(shop, recipe, TEXT));
+    KILN_TRY(cli_workshop_write(shop, build_key, extra));
+    KILN_TRY(run_clang(shop, build_key, TEXT));
     return kn_load_file(text, shop->files[TEXT]);
 }
 
 /* A size that cannot be had stays unknown, as it does with a driver. */
-static void measure_values(argument *arguments, size_t count, cli_workshop *shop, const kn_recipe *recipe)
+static void measure_values(argument *arguments, size_t count, cli_workshop *shop, const kn_build_key *build_key)
 {
     kn_bytes constants = {0};
     kn_bytes text = {0};
-    for (size_t i = 0; i < count && !recipe->trust_value_sizes; i++) {
+    for (size_t i = 0; i < count && !build_key->trust_value_sizes; i++) {
         if (!kn_parameter_is_unmeasured(&arguments[i].parameter))
             continue;
         kn_bytes_print(&constants, "__constant unsigned " SIZE_PREFIX "%zu = ", i);
         kn_parameter_print_measure(&constants, &arguments[i].parameter);
         kn_bytes_print(&constants, ";\n");
     }
-    if (constants.size > 0 && compile_to_text(&text, shop, recipe, constants.data) == KILN_OK) {
+    if (constants.size > 0 && compile_to_text(&text, shop, build_key, constants.data) == KILN_OK) {
         for (const char *at = text.data; (at = strstr(at, "\n@" SIZE_PREFIX)); at++) {
             size_t index = (size_t)strtoul(at + strlen("\n@" SIZE_PREFIX), NULL, 10);
             const char *value = strstr(at, " i32 ");
@@ -144,16 +144,16 @@ static void measure_values(argument *arguments, size_t count, cli_workshop *shop
     free(text.data);
 }
 
-static kiln_status print_signatures(kn_bytes *signatures, cli_workshop *shop, const kn_recipe *recipe)
+static kiln_status print_signatures(kn_bytes *signatures, cli_workshop *shop, const kn_build_key *build_key)
 {
     kn_bytes text = {0};
     kn_bytes list = {0};
-    kiln_status status = compile_to_text(&text, shop, recipe, "");
+    kiln_status status = compile_to_text(&text, shop, build_key, "");
     for (const char *at = text.data; status == KILN_OK && (at = strstr(at, "\ndefine ")); at++)
         read_arguments(&list, text.data, at + 1);
     argument *arguments = (void *)list.data;
     size_t count = list.size / sizeof *arguments;
-    measure_values(arguments, count, shop, recipe);
+    measure_values(arguments, count, shop, build_key);
     for (size_t i = 0; i < count; i++)
         kn_parameters_print(signatures, arguments[i].kernel, &arguments[i].parameter, 1);
     free(text.data);
@@ -161,10 +161,10 @@ static kiln_status print_signatures(kn_bytes *signatures, cli_workshop *shop, co
     return status == KILN_OK ? kn_bytes_status(list.failed ? &list : signatures) : status;
 }
 
-static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_recipe *recipe)
+static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_build_key *build_key)
 {
-    KILN_TRY(cli_workshop_write(shop, recipe, ""));
-    KILN_TRY(run_clang(shop, recipe, BITCODE));
+    KILN_TRY(cli_workshop_write(shop, build_key, ""));
+    KILN_TRY(run_clang(shop, build_key, BITCODE));
     /* Every driver that takes SPIR-V takes version 1.0. */
     const char *arguments[] = {"--spirv-max-version=1.0", shop->files[BITCODE], "-o", shop->files[MODULE], NULL};
     KILN_TRY(cli_workshop_run(shop, CLI_LLVM_SPIRV, arguments, ""));
@@ -174,22 +174,22 @@ static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_re
 static kiln_status translate(void *user, size_t index, kn_batch *batch)
 {
     const translation *work = user;
-    const kn_recipe *recipe = &work->programs->at[index].recipe;
+    const kn_build_key *build_key = &work->programs->at[index].build_key;
     kn_bytes signatures = {0};
     kn_bytes module = {0};
     cli_workshop shop;
     kiln_status status = cli_workshop_open(&shop, work->programs->tools, batch,
                                            (const char *[]){"text.ll", "code.bc", "module.spv", NULL});
     if (status == KILN_OK)
-        status = print_signatures(&signatures, &shop, recipe);
+        status = print_signatures(&signatures, &shop, build_key);
     if (status == KILN_OK)
-        status = make_module(&module, &shop, recipe);
+        status = make_module(&module, &shop, build_key);
     if (status == KILN_OK)
         status = kn_entry_encode(
             &work->entries[index],
-            &(kn_entry){recipe->content, {signatures.data, signatures.size}, {module.data, module.size}});
+            &(kn_entry){build_key->content, {signatures.data, signatures.size}, {module.data, module.size}});
     if (status != KILN_OK)
-        kn_set_error("%s does not build as SPIR-V:\n%s", recipe->source.name, kiln_last_error());
+        kn_set_error("%s does not build as SPIR-V:\n%s", build_key->source.name, kiln_last_error());
     cli_workshop_close(&shop);
     free(signatures.data);
     free(module.data);
@@ -205,12 +205,12 @@ kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
     kiln_status status = kn_run_tasks(
         &(kn_tasks){"compile", programs->count, programs->jobs, translate, &work, cli_show_progress, NULL});
     for (size_t i = 0; i < programs->count; i++) {
-        const kn_recipe *recipe = &programs->at[i].recipe;
-        const kn_item item = {.label = {KN_ITEM_SPIRV, kn_recipe_label(recipe), recipe->summary, "", "", 0},
-                              .key = recipe->content,
+        const kn_build_key *build_key = &programs->at[i].build_key;
+        const kn_item item = {.label = {KN_ITEM_SPIRV, kn_build_key_label(build_key), build_key->summary, "", "", 0},
+                              .key = build_key->content,
                               .entry = {work.entries[i].data, work.entries[i].size}};
-        if (status == KILN_OK && kn_spirv_check_source(recipe, NULL) != KILN_OK)
-            cli_warn("the SPIR-V of %s will not be used: %s", recipe->source.name, kiln_last_error());
+        if (status == KILN_OK && kn_spirv_check_source(build_key, NULL) != KILN_OK)
+            cli_warn("the SPIR-V of %s will not be used: %s", build_key->source.name, kiln_last_error());
         if (status == KILN_OK)
             status = kn_bundle_add(bundle, &item);
         free(work.entries[i].data);

@@ -3,9 +3,9 @@
 #include "base/arith.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "formats/build_log.h"
-#include "formats/cl_options.h"
 #include "os/tool.h"
+#include "runtime/source/build_log.h"
+#include "runtime/source/options.h"
 
 enum {
     OLDEST_LLVM = 15, /* the first to report an AMD kernel's spills */
@@ -149,11 +149,11 @@ void cli_workshop_close(cli_workshop *shop)
     free(shop->output.data);
 }
 
-kiln_status cli_workshop_write(cli_workshop *shop, const kn_recipe *recipe, const char *extra)
+kiln_status cli_workshop_write(cli_workshop *shop, const kn_build_key *build_key, const char *extra)
 {
     kn_bytes text = {0};
     kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n#include <opencl-c-base.h>\n#endif\n");
-    kn_recipe_print(&text, recipe);
+    kn_build_key_print(&text, build_key);
     kn_bytes_print(&text, "\n\n%s", extra);
     return kn_save_text(shop->files[0], &text);
 }

@@ -1,10 +1,10 @@
-/* Compilers that are installed as programs, run on the text of a recipe. */
+/* Compilers that are installed as programs, run on the text of a build_key. */
 #ifndef KILN_CLI_TOOLCHAIN_H
 #define KILN_CLI_TOOLCHAIN_H
 
 #include "base/parallel.h"
 #include "os/os.h"
-#include "runtime/recipe.h"
+#include "runtime/program/build_key.h"
 
 #include <stdio.h>
 
@@ -44,8 +44,8 @@ kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn
                               const char *const *names);
 void cli_workshop_close(cli_workshop *shop);
 
-/* Writes the recipe's text, and then `extra`, as the source. */
-kiln_status cli_workshop_write(cli_workshop *shop, const kn_recipe *recipe, const char *extra);
+/* Writes the build_key's text, and then `extra`, as the source. */
+kiln_status cli_workshop_write(cli_workshop *shop, const kn_build_key *build_key, const char *extra);
 
 /* `arguments` ends with NULL, and each word of `options` follows them. A tool that fails gives KILN_ERR_BUILD_FAILED,
  * with what it printed as the message. */

@@ -1,7 +1,7 @@
 /* A record as JSON. It has just the fields that the record holds. */
 #include "records.h"
 
-#include "formats/record.h"
+#include "recorder/record.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 #include "base/utf8.h"
-#include "formats/record.h"
+#include "recorder/record.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 #include "support/input.h"
 
 #include "base/number.h"
-#include "formats/libsvm_data.h"
 #include "formats/npy.h"
-#include "ops/tensor.h"
+#include "ops/common/tensor.h"
+#include "svm/data/libsvm_data.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef KILN_CLI_NAMES_H
 #define KILN_CLI_NAMES_H
 
-#include "formats/schema.h"
+#include "svm/model/schema.h"
 
 #define CLI_NO_NAME SIZE_MAX
 

@@ -3,8 +3,8 @@
 #include "support/input.h"
 
 #include "formats/npy.h"
-#include "ops/tensor.h"
-#include "svm/model.h"
+#include "ops/common/tensor.h"
+#include "svm/model/model.h"
 
 /* Copies any type, in either order, to row-major values: floats if they hold every value of the type. */
 static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)

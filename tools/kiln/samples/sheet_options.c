@@ -1,6 +1,6 @@
 #include "sheet_options.h"
 
-#include "formats/cell.h"
+#include "svm/model/cell.h"
 
 _Static_assert(KN_DECIMAL_POINT == 1 && KN_DECIMAL_COMMA == 2, "these are the places of the words of --decimal");
 

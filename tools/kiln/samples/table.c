@@ -1,9 +1,9 @@
 /* The steps of reading a sheet, and its cells. */
 #include "table.h"
 
-#include "formats/cell.h"
-#include "formats/date.h"
-#include "svm/model.h"
+#include "svm/model/cell.h"
+#include "svm/model/date.h"
+#include "svm/model/model.h"
 
 #include <math.h>
 

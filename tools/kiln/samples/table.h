@@ -5,7 +5,7 @@
 #include "names.h"
 #include "sheet_options.h"
 
-#include "formats/libsvm_data.h"
+#include "svm/data/libsvm_data.h"
 
 typedef enum cli_labels {
     CLI_LABELS_NUMBERS,

@@ -2,7 +2,7 @@
 #include "table.h"
 
 #include "base/arith.h"
-#include "formats/date.h"
+#include "svm/model/date.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #include "table.h"
 
 #include "base/arith.h"
-#include "svm/model.h"
+#include "svm/model/model.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #include "table.h"
 
 #include "base/arith.h"
-#include "formats/cell.h"
-#include "formats/date.h"
-#include "svm/model.h"
+#include "svm/model/cell.h"
+#include "svm/model/date.h"
+#include "svm/model/model.h"
 
 #include <math.h>
 

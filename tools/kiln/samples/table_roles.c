@@ -3,7 +3,7 @@
 #include "table.h"
 
 #include "base/arith.h"
-#include "formats/cell.h"
+#include "svm/model/cell.h"
 
 #include <math.h>
 

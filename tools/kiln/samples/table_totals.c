@@ -1,7 +1,7 @@
 /* A last row of totals, which would pass for a sample far from all the others. */
 #include "table.h"
 
-#include "formats/date.h"
+#include "svm/model/date.h"
 
 #include <math.h>
 

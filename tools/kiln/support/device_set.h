@@ -2,7 +2,7 @@
 #ifndef KILN_CLI_DEVICE_SET_H
 #define KILN_CLI_DEVICE_SET_H
 
-#include "runtime/device_list.h"
+#include "runtime/open/device_list.h"
 
 #define CLI_DEVICES_HELP                                                                 \
     "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name;\n" \

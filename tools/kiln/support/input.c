@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "os/tool.h"
-#include "runtime/device_list.h"
+#include "runtime/open/device_list.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include <kiln/ops.h>
 
 extern const kiln_source cli_bench_cl;
-static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl,       &kn_plain_flavor, 1,
+static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl,       &kn_plain_specialization, 1,
                                           false,         KILN_SUB_GROUPS_NONE};
 
 enum {

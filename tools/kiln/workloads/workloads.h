@@ -2,7 +2,7 @@
 #ifndef KILN_CLI_WORKLOADS_H
 #define KILN_CLI_WORKLOADS_H
 
-#include "ops/family.h"
+#include "ops/common/family.h"
 
 #include <kiln/conv.h>
 

@@ -1,0 +1,34 @@
+/* The cpu family's inner product: a few rows by one panel, held in vector registers. TILE_ROWS sets the form. */
+#include "matmul/layout.h"
+
+#define PANEL GEMM_CPU_PANEL(VEC)
+#ifndef TILE_ROWS
+#define TILE_ROWS GEMM_CPU_USUAL_TILE_ROWS(VEC)
+#endif
+
+typedef struct tile {
+    floatv sums[TILE_ROWS][2];
+} tile;
+
+/* Dot products, or with `differences` squared distances. Each is summed in order of depth. */
+INLINE void multiply_tile(tile *result, const global float *const *rows, const global float *panel, uint depth,
+                          bool differences)
+{
+#pragma unroll
+    for (int r = 0; r < TILE_ROWS; r++)
+        result->sums[r][0] = result->sums[r][1] = 0.0f;
+#pragma unroll 2
+    for (size_t k = 0; k < depth; k++) {
+        const floatv columns[] = {loadv(panel + k * PANEL), loadv(panel + k * PANEL + VEC)};
+#pragma unroll
+        for (int r = 0; r < TILE_ROWS; r++) {
+            floatv value = rows[r][k];
+#pragma unroll
+            for (int c = 0; c < 2; c++) {
+                floatv gap = value - columns[c];
+                result->sums[r][c] = differences ? multiply_add(gap, gap, result->sums[r][c])
+                                                 : multiply_add(value, columns[c], result->sums[r][c]);
+            }
+        }
+    }
+}

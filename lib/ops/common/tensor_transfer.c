@@ -1,0 +1,72 @@
+/* Moving a tensor's elements to and from packed host memory. */
+#include "base/arith.h"
+#include "ops/common/tensor.h"
+
+#include <kiln/elementwise.h>
+
+#include <inttypes.h>
+
+typedef struct transfer {
+    kiln_tensor view;
+    kiln_tensor packed; /* the view itself, or scratch of its shape */
+    kiln_buffer *scratch;
+    uint64_t offset; /* these two in bytes */
+    uint64_t bytes;
+} transfer;
+
+static bool is_packed(const kiln_tensor *view, const kiln_tensor *packed)
+{
+    for (int axis = 0; axis < view->rank; axis++)
+        if (view->shape[axis] > 1 && view->strides[axis] != packed->strides[axis])
+            return false;
+    return true;
+}
+
+static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const kiln_tensor *tensor, size_t host_bytes)
+{
+    KN_REQUIRE(op, tensor);
+    *job = (transfer){.view = *tensor};
+    if (tensor->type == KILN_F64)
+        job->view.type = KILN_U64; /* statistics are f64 on a device without double too */
+    KILN_TRY(kn_check_input(op, "the tensor", queue, &job->view));
+    job->packed = kiln_tensor_dense(tensor->buffer, job->view.type, tensor->rank, tensor->shape);
+    job->bytes = kn_saturating_mul(kn_element_count(tensor), kiln_type_size(tensor->type));
+    if (job->bytes > host_bytes)
+        return KN_INVALID("%s: the tensor has %" PRIu64 " bytes, and the host's array only %zu", op, job->bytes,
+                          host_bytes);
+    if (job->bytes == 0)
+        return KILN_OK;
+    if (is_packed(tensor, &job->packed)) {
+        job->offset = (uint64_t)tensor->offset * kiln_type_size(tensor->type);
+        return KILN_OK;
+    }
+    KILN_TRY(kiln_scratch_borrow(queue, &job->scratch, job->bytes));
+    job->packed.buffer = job->scratch;
+    return KILN_OK;
+}
+
+kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from, size_t host_bytes)
+{
+    transfer job;
+    KILN_TRY(begin(&job, "write tensor", queue, to, host_bytes));
+    if (job.bytes == 0)
+        return kiln_finish(queue);
+    kiln_status status = kiln_write(queue, job.packed.buffer, job.offset, from, job.bytes);
+    if (status == KILN_OK && job.scratch)
+        status = kiln_convert(queue, &job.view, &job.packed);
+    kiln_scratch_return(queue, &job.scratch);
+    return status;
+}
+
+kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from, size_t host_bytes)
+{
+    transfer job;
+    KILN_TRY(begin(&job, "read tensor", queue, from, host_bytes));
+    if (job.bytes == 0)
+        return kiln_finish(queue);
+    kiln_status status = job.scratch ? kiln_convert(queue, &job.packed, &job.view) : KILN_OK;
+    if (status == KILN_OK)
+        status = kiln_read(queue, to, job.packed.buffer, job.offset, job.bytes);
+    kiln_scratch_return(queue, &job.scratch);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* What the cpu family's methods of convolution share: dealing tasks out to the cores. */
+#ifndef KN_OPS_CONV_CPU_H
+#define KN_OPS_CONV_CPU_H
+
+#include "ops/conv/conv.h"
+
+#include "conv/layout_cpu.h"
+
+enum {
+    KN_CONV_TASKS_PER_CORE = 4 /* so that none waits long for the last */
+};
+
+extern const kn_conv_method kn_conv_cpu_direct;
+extern const kn_conv_method kn_conv_cpu_implicit;
+extern const kn_conv_method kn_conv_cpu_winograd;
+
+typedef struct kn_conv_machine {
+    uint32_t cores;
+    uint32_t panel;
+    uint32_t tile_rows;
+} kn_conv_machine;
+
+kn_conv_machine kn_conv_machine_of(const kiln_context *context);
+kn_conv_machine kn_conv_machine_for(const kn_conv_job *job);
+
+/* The size that cuts `extent` into as few parts as `most` does, but evenly. */
+uint32_t kn_conv_even_share(uint64_t extent, uint64_t most);
+
+typedef struct kn_conv_schedule {
+    conv_tasks tasks;
+    uint64_t count;
+    uint32_t workers;
+} kn_conv_schedule;
+
+/* Where there are too few parts of the output's pixels to go round, the output channels are cut too. */
+kn_conv_schedule kn_conv_share_out(const conv_shape *shape, const kn_conv_machine *cpu, uint64_t parts,
+                                   uint32_t most_panels, uint32_t wanted_tasks);
+
+/* For a kernel that has a work-item for each task, and no workspace. `details` is its last argument. */
+kiln_status kn_conv_launch_items(const kn_conv_job *job, const char *kernel, uint64_t tasks, kiln_arg details);
+
+/* For one that has a work-item and a bench for each core. */
+uint64_t kn_conv_bench_bytes(const kn_conv_schedule *plan);
+kiln_status kn_conv_launch_workers(const kn_conv_job *job, const char *kernel, kn_conv_schedule plan, kiln_arg details);
+
+#endif

@@ -1,0 +1,145 @@
+/* The gpu family's methods of convolution that need no workspace, and its guess at the fastest method. */
+#include "ops/conv/gpu.h"
+
+enum {
+    /* Of an item's loops, if a compiler unrolls none of them. */
+    TURNS_PER_DEPTH = 48,
+    FIXED_TURNS = 1024,
+    LONGEST_RUN = 256, /* of blocks: their inputs are still cached when the next channels want them */
+    /* Below these, the transforms move more than the smaller product saves, or most of its tiles are empty. */
+    WINOGRAD_LEAST_CHANNELS = 64,
+    WINOGRAD_LEAST_TILES = 64,
+    DIRECT_MOST_CHANNELS = 16 /* with more, the implicit product wins although its tile is part empty */
+};
+
+/* All of a method's tasks. */
+typedef struct work {
+    const char *kernel;
+    uint32_t blocks;
+    uint32_t parts;
+    uint32_t longest_run;
+    uint32_t task_outputs;
+    uint32_t group_tasks;
+    conv_blocks *shape_of_blocks; /* NULL if the kernel takes none */
+} work;
+
+static kiln_status launch_grid(const kn_conv_job *job, const work *all, conv_grid grid)
+{
+    uint64_t runs = kn_divide_up(grid.blocks, all->longest_run);
+    grid.run = (uint32_t)kn_divide_up(grid.blocks, runs);
+    uint64_t groups = kn_divide_up(runs * grid.run * grid.parts, all->group_tasks);
+    if (!all->shape_of_blocks)
+        return KN_LAUNCH(&job->kernels, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid));
+    return KN_LAUNCH(&job->kernels, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid),
+                     KN_ARG_STRUCT(*all->shape_of_blocks));
+}
+
+static kiln_status launch_in_slices(const kn_conv_job *job, const work *all)
+{
+    const kn_kernels *kernels = &job->kernels;
+    uint64_t outputs = KN_MIN(kernels->slice_products / kn_conv_depth(&job->shape), kernels->slice_elements);
+    uint32_t tasks = (uint32_t)KN_MAX(outputs / all->task_outputs, all->group_tasks);
+    uint32_t parts = KN_MIN(tasks, all->parts);
+    uint32_t blocks = tasks / parts;
+    for (uint32_t block = 0; block < all->blocks; block += blocks)
+        for (uint32_t part = 0; part < all->parts; part += parts)
+            KILN_TRY(launch_grid(job, all,
+                                 (conv_grid){.first_block = block,
+                                             .blocks = KN_MIN(blocks, all->blocks - block),
+                                             .first_part = part,
+                                             .parts = KN_MIN(parts, all->parts - part)}));
+    return KILN_OK;
+}
+
+static kiln_status check_turns(kn_conv_job *job)
+{
+    return kn_check_iterations(&job->kernels, "conv2d", TURNS_PER_DEPTH * kn_conv_depth(&job->shape) + FIXED_TURNS);
+}
+
+static bool goes_depthwise(const conv_shape *shape)
+{
+    return shape->in_channels == 1 && shape->out_channels < CONV_DIRECT_CHANNELS;
+}
+
+static kiln_status measure_direct(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+{
+    (void)context;
+    *needs = (kn_conv_needs){0, goes_depthwise(&job->shape) ? KN_CONV_PACK_AS_ONE_GROUP : KN_CONV_PACK_GROUPS};
+    return KILN_OK;
+}
+
+static conv_blocks cut_into_blocks(const conv_shape *shape, uint32_t pixels)
+{
+    if (shape->y.out <= pixels / 2 && shape->x.out > shape->y.out) {
+        uint32_t across = (uint32_t)kn_divide_up(shape->x.out, pixels);
+        return (conv_blocks){.down = shape->y.out, .across = across, .height = 1, .step_across = across};
+    }
+    uint32_t down = (uint32_t)kn_divide_up(shape->y.out, pixels);
+    return (conv_blocks){.down = down, .across = shape->x.out, .height = pixels, .step_down = 1};
+}
+
+static kiln_status run_direct(const kn_conv_job *job)
+{
+    const conv_shape *shape = &job->shape;
+    bool depthwise = goes_depthwise(shape);
+    uint32_t pixels = depthwise ? CONV_DEPTHWISE_PIXELS : CONV_DIRECT_PIXELS;
+    uint32_t channels = depthwise ? 1 : CONV_DIRECT_CHANNELS;
+    conv_blocks blocks = cut_into_blocks(shape, pixels);
+    const work all = {.kernel = depthwise ? "conv_depthwise" : "conv_direct",
+                      .blocks = shape->images * blocks.down * blocks.across,
+                      .parts = shape->groups * (uint32_t)kn_divide_up(shape->out_channels, channels),
+                      .longest_run = conv_has_channels_last(shape->in) ? 1 : LONGEST_RUN,
+                      .task_outputs = pixels * channels,
+                      .group_tasks = job->kernels.group,
+                      .shape_of_blocks = &blocks};
+    return launch_in_slices(job, &all);
+}
+
+static kiln_status measure_implicit(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+{
+    (void)job;
+    (void)context;
+    *needs = (kn_conv_needs){0, KN_CONV_PACK_GROUPS};
+    return KILN_OK;
+}
+
+static kiln_status run_implicit(const kn_conv_job *job)
+{
+    const conv_shape *shape = &job->shape;
+    uint32_t side = GEMM_GPU_SIDE(job->kernels.group);
+    uint32_t pixels = side * CONV_ITEM_PIXELS;
+    uint32_t channels = side * CONV_ITEM_CHANNELS;
+    const work all = {.kernel = "conv_implicit",
+                      .blocks = (uint32_t)kn_divide_up(kn_conv_pixels(shape), pixels),
+                      .parts = shape->groups * (uint32_t)kn_divide_up(shape->out_channels, channels),
+                      .longest_run = 1,
+                      .task_outputs = pixels * channels,
+                      .group_tasks = 1};
+    return launch_in_slices(job, &all);
+}
+
+static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
+{
+    (void)context;
+    const conv_shape *shape = &job->shape;
+    return KN_MIN(shape->in_channels, shape->out_channels) >= WINOGRAD_LEAST_CHANNELS &&
+           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
+}
+
+/* It rests on counts of loads and multiply-adds, and not on times from a GPU. */
+static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
+{
+    bool is_direct =
+        job->shape.out_channels <= DIRECT_MOST_CHANNELS || kn_should_avoid_local_memory(kiln_context_device(context));
+    return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
+}
+
+static const kn_conv_method direct = {&kn_conv_direct_program, measure_direct, check_turns, run_direct};
+static const kn_conv_method implicit = {&kn_conv_patches_program, measure_implicit, check_turns, run_implicit};
+
+const kn_conv_family kn_conv_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
+                                            [KILN_CONV_IMPLICIT_GEMM] = &implicit,
+                                            [KILN_CONV_IM2COL] = &kn_conv_im2col,
+                                            [KILN_CONV_WINOGRAD] = &kn_conv_gpu_winograd},
+                                           guess,
+                                           winograd_pays};

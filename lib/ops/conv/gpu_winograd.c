@@ -1,0 +1,89 @@
+/* Winograd in the gpu family: a chunk of tiles at a time is transformed, multiplied by the filters at each point, and
+ * transformed back. */
+#include "ops/conv/gpu.h"
+
+#include "ops/matmul/gemm.h"
+
+enum {
+    CHUNK_FLOATS = 1 << 23, /* enough to fill a GPU */
+    CHUNK_UNIT = 128,       /* tiles that are whole tasks of the product, in every form */
+    PLANAR_RUN = 16         /* a cache line of channels */
+};
+
+static conv_tiles largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
+{
+    uint64_t operands = (uint64_t)shape->groups * WINOGRAD_POINTS;
+    uint64_t depth = kn_round_up(shape->in_channels, GEMM_GPU_DEPTH_STEP);
+    uint64_t pitch = kn_round_up(shape->out_channels, 4);
+    uint64_t most = KN_MAX(KN_MIN(CHUNK_FLOATS, hints->slice_elements) / (depth + pitch) / operands, 1);
+    uint64_t count = kn_conv_winograd_tiles(shape);
+    if (count > most)
+        count = most > CHUNK_UNIT ? most - most % CHUNK_UNIT : most;
+    return (conv_tiles){
+        .sums = operands * count * depth, .count = (uint32_t)count, .depth = (uint32_t)depth, .pitch = (uint32_t)pitch};
+}
+
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+{
+    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(context));
+    uint64_t floats = chunk.sums + chunk.sums / chunk.depth * chunk.pitch;
+    *needs = (kn_conv_needs){floats * sizeof(float), KN_CONV_PACK_WINOGRAD};
+    return KILN_OK;
+}
+
+static kiln_status equip(kn_conv_job *job)
+{
+    kiln_queue *queue = job->kernels.queue;
+    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
+    /* The batch fills the device as one product with all of its rows would. */
+    const kn_gemm_size size = {chunk.sums / chunk.depth, job->shape.out_channels, chunk.depth};
+    return kn_gemm_kernels_get(&job->product, queue, "conv2d", size);
+}
+
+/* Sets the run for a pass over this view, with this many channels to a group, and gives the work-groups. */
+static uint64_t plan_pass(conv_tiles *chunk, const kn_conv_job *job, conv_view view, uint32_t channels)
+{
+    uint32_t all = job->shape.groups * channels;
+    chunk->run = conv_has_channels_last(view) ? all : KN_MIN(all, PLANAR_RUN);
+    return kn_divide_up(kn_round_up(all, chunk->run) * chunk->count, job->kernels.group);
+}
+
+static kiln_status multiply(const kn_conv_job *job, conv_tiles chunk)
+{
+    const conv_shape *shape = &job->shape;
+    const gemm_batch batch = {.out = {(int64_t)chunk.sums, chunk.pitch, 1, chunk.count, shape->out_channels},
+                              .out_step = (int64_t)chunk.count * chunk.pitch,
+                              .left_stride = chunk.depth,
+                              .left_step = (int64_t)chunk.count * chunk.depth,
+                              .right_step = (int64_t)kn_round_up(shape->out_channels, GEMM_GPU_PANEL) * chunk.depth,
+                              .depth = chunk.depth,
+                              .count = shape->groups * WINOGRAD_POINTS,
+                              .alpha = 1};
+    return kn_gemm_multiply(&job->product, job->workspace, job->workspace, job->filters, &batch);
+}
+
+static kiln_status run_chunk(const kn_conv_job *job, conv_tiles chunk)
+{
+    const conv_shape *shape = &job->shape;
+    uint64_t groups = plan_pass(&chunk, job, shape->in, chunk.depth);
+    KILN_TRY(KN_LAUNCH(&job->kernels, "conv_transform_inputs", groups, kiln_arg_buffer(job->workspace),
+                       kiln_arg_buffer(job->in), KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
+    KILN_TRY(multiply(job, chunk));
+    groups = plan_pass(&chunk, job, shape->out, shape->out_channels);
+    return KN_LAUNCH(&job->kernels, "conv_transform_sums", groups, kiln_arg_buffer(job->out),
+                     kiln_arg_buffer(job->workspace), kiln_arg_buffer(job->bias), KN_ARG_STRUCT(*shape),
+                     KN_ARG_STRUCT(chunk));
+}
+
+static kiln_status run(const kn_conv_job *job)
+{
+    uint32_t tiles = (uint32_t)kn_conv_winograd_tiles(&job->shape);
+    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
+    for (; chunk.first < tiles; chunk.first += chunk.count) {
+        chunk.count = KN_MIN(chunk.count, tiles - chunk.first);
+        KILN_TRY(run_chunk(job, chunk));
+    }
+    return KILN_OK;
+}
+
+const kn_conv_method kn_conv_gpu_winograd = {&kn_conv_winograd_program, measure, equip, run};

@@ -1,0 +1,71 @@
+/* im2col, in both families: a chunk of pixels at a time, spread into rows and multiplied by the filters. */
+#include "ops/conv/conv.h"
+
+#include "ops/matmul/gemm.h"
+
+enum {
+    CHUNK_FLOATS = 1 << 23, /* enough to fill a GPU */
+    CHUNK_UNIT = 384        /* pixels that are whole tasks of the product, in either family */
+};
+
+static conv_chunk largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
+{
+    uint64_t depth = kn_round_up(kn_conv_depth(shape), hints->family == KILN_FAMILY_GPU ? GEMM_GPU_DEPTH_STEP : 1);
+    uint64_t pixels =
+        KN_MAX(KN_MIN(CHUNK_FLOATS, hints->slice_elements) / (depth + shape->out_channels) / shape->groups, 1);
+    pixels = KN_MIN(pixels > CHUNK_UNIT ? pixels - pixels % CHUNK_UNIT : pixels, kn_conv_pixels(shape));
+    return (conv_chunk){.sums = pixels * shape->groups * depth, .pixels = (uint32_t)pixels, .depth = (uint32_t)depth};
+}
+
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+{
+    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(context));
+    uint64_t floats = chunk.sums + (uint64_t)chunk.pixels * job->shape.groups * job->shape.out_channels;
+    *needs = (kn_conv_needs){kn_saturating_mul(floats, sizeof(float)), KN_CONV_PACK_GROUPS};
+    return KILN_OK;
+}
+
+static kiln_status equip(kn_conv_job *job)
+{
+    kiln_queue *queue = job->kernels.queue;
+    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
+    uint64_t squares = kn_divide_up(KN_MAX(chunk.depth, job->shape.out_channels), CONV_CHUNK_PIXELS) + 2;
+    KILN_TRY(kn_check_iterations(&job->kernels, "conv2d",
+                                 squares * CONV_CHUNK_PIXELS * CONV_CHUNK_PIXELS / job->kernels.group));
+    return kn_gemm_kernels_get(&job->product, queue, "conv2d",
+                               (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth});
+}
+
+static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
+{
+    const conv_shape *shape = &job->shape;
+    uint64_t tasks = kn_divide_up(chunk.pixels, CONV_CHUNK_PIXELS) * shape->groups;
+    uint64_t columns = kn_round_up(shape->out_channels, kn_gemm_shape_for(&job->product).panel);
+    const gemm_batch batch = {.out = {(int64_t)chunk.sums, (int64_t)shape->groups * shape->out_channels, 1,
+                                      chunk.pixels, shape->out_channels},
+                              .out_step = shape->out_channels,
+                              .left_stride = chunk.depth,
+                              .left_step = (int64_t)chunk.pixels * chunk.depth,
+                              .right_step = (int64_t)columns * chunk.depth,
+                              .depth = chunk.depth,
+                              .count = shape->groups,
+                              .alpha = 1};
+    KILN_TRY(KN_LAUNCH(&job->kernels, "conv_spread", tasks, kiln_arg_buffer(job->workspace), kiln_arg_buffer(job->in),
+                       KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk)));
+    KILN_TRY(kn_gemm_multiply(&job->product, job->workspace, job->workspace, job->filters, &batch));
+    return KN_LAUNCH(&job->kernels, "conv_finish", tasks, kiln_arg_buffer(job->out), kiln_arg_buffer(job->workspace),
+                     kiln_arg_buffer(job->bias), KN_ARG_STRUCT(*shape), KN_ARG_STRUCT(chunk));
+}
+
+static kiln_status run(const kn_conv_job *job)
+{
+    uint32_t pixels = (uint32_t)kn_conv_pixels(&job->shape);
+    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
+    for (; chunk.first < pixels; chunk.first += chunk.pixels) {
+        chunk.pixels = KN_MIN(chunk.pixels, pixels - chunk.first);
+        KILN_TRY(run_chunk(job, chunk));
+    }
+    return KILN_OK;
+}
+
+const kn_conv_method kn_conv_im2col = {&kn_conv_patches_program, measure, equip, run};

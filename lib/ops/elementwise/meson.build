@@ -1,0 +1,1 @@
+ops_sources += files('elementwise.c', 'pointwise.c')

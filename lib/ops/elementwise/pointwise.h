@@ -1,0 +1,24 @@
+/* The one mechanism behind every op that takes each element by itself. */
+#ifndef KN_OPS_ELEMENTWISE_POINTWISE_H
+#define KN_OPS_ELEMENTWISE_POINTWISE_H
+
+#include "ops/common/family.h"
+
+#include "elementwise/layout.h"
+
+typedef struct kn_pointwise {
+    const char *op;
+    const kn_builtin *program;
+    size_t specialization;
+    elementwise_job job; /* but for its types */
+    const kiln_tensor *out;
+    const kiln_tensor *in[2]; /* the second may be NULL */
+} kn_pointwise;
+
+/* Sets result's rank and shape to those that a and b broadcast to, by NumPy's rule. */
+kiln_status kn_broadcast(const char *op, kiln_tensor *result, const kiln_tensor *a, const kiln_tensor *b);
+
+/* The output has passed its checks, and the inputs broadcast to it. This checks their buffers, and queues the work. */
+kiln_status kn_pointwise_run(kiln_queue *queue, const kn_pointwise *work);
+
+#endif

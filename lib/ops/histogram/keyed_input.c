@@ -1,0 +1,92 @@
+#include "ops/histogram/keyed_input.h"
+
+#include "ops/common/tensor.h"
+
+#include <string.h>
+
+const kn_specialization kn_key_specializations[KN_KEY_SPECIALIZATION_COUNT] = {
+    {"-DKEY_BYTES=4 -DFLOAT_KEYS", false, true},
+    {"-DKEY_BYTES=4", false, false},
+    {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
+    {"-DKEY_BYTES=8", false, false}};
+
+enum {
+    TURNS_PER_VALUE = 40, /* of loops, at the most: one for each axis, and a search of the edges */
+    FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
+    CPU_GROUPS_PER_UNIT = 32,
+    GPU_GROUPS_PER_UNIT = 8
+};
+
+static uint32_t key_bytes(kiln_type type)
+{
+    return kiln_type_size(type) == 8 ? 8 : 4;
+}
+
+static size_t specialization_of(kiln_type type)
+{
+    return (key_bytes(type) == 8 ? 2u : 0u) + !kn_is_float(type);
+}
+
+static histogram_type describe_type(kiln_type type)
+{
+    uint32_t bytes = (uint32_t)kiln_type_size(type);
+    bool flips = !kn_is_float(type) && kn_is_unsigned(type) == (bytes == key_bytes(type));
+    return (histogram_type){.flip = flips ? UINT64_C(1) << (8 * bytes - 1) : 0,
+                            .bytes = bytes,
+                            .edge_bytes = kn_is_float(type) ? bytes : sizeof(double)};
+}
+
+kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const char *op, const kn_builtin *program,
+                                const kiln_tensor *tensor)
+{
+    *input =
+        (kn_keyed_input){.tensor = tensor, .type = describe_type(tensor->type), .key_bytes = key_bytes(tensor->type)};
+    KILN_TRY(kn_kernels_get(&input->kernels, queue, program, specialization_of(tensor->type)));
+    return kn_check_iterations(&input->kernels, op, FIXED_TURNS + TURNS_PER_VALUE);
+}
+
+uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)
+{
+    const kn_kernels *kernels = &input->kernels;
+    uint64_t pieces = kn_divide_up(values, kernels->gpu ? (uint64_t)kernels->group * HISTOGRAM_PER_ITEM : KN_CPU_CHUNK);
+    uint64_t most = (uint64_t)(kernels->gpu ? GPU_GROUPS_PER_UNIT : CPU_GROUPS_PER_UNIT) * kernels->compute_units;
+    return (uint32_t)KN_MAX(KN_MIN(pieces, most), 1);
+}
+
+uint32_t kn_keyed_reading(const kn_keyed_input *input, const kn_iterator *walk)
+{
+    if (!input->kernels.gpu)
+        return KN_CPU_CHUNK;
+    return walk->rank == 1 && walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 &&
+           kn_iterator_is_quad_aligned(walk, 0, 1);
+}
+
+/* The input, and beside it the channel of each element. Interleaved pixels become one run. */
+static kn_coalesced space_with_channels(const kiln_tensor *in, uint32_t channels)
+{
+    kiln_tensor channel = *in;
+    channel.offset = 0;
+    memset(channel.strides, 0, sizeof channel.strides);
+    if (channels > 1)
+        channel.strides[in->rank - 1] = 1;
+    kn_coalesced space = kn_coalesce((const kiln_tensor *[]){in, &channel}, 2);
+    if (space.rank > 1 && space.stride[0][1] == 1 && space.stride[1][0] == space.stride[0][0] * channels) {
+        space.size[0] *= space.size[1];
+        space.rank--;
+        for (int axis = 1; axis < space.rank; axis++) {
+            space.size[axis] = space.size[axis + 1];
+            memcpy(space.stride[axis], space.stride[axis + 1], sizeof space.stride[axis]);
+        }
+    }
+    return space;
+}
+
+kiln_status kn_keyed_slice(const kn_keyed_input *input, uint32_t channels, kn_slice_fn run, void *user)
+{
+    kn_coalesced space = space_with_channels(input->tensor, channels);
+    const kn_kernels *kernels = &input->kernels;
+    uint64_t limit = kernels->slice_elements;
+    if (kernels->loop_cap)
+        limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_TURNS) / TURNS_PER_VALUE * kernels->group);
+    return kn_coalesced_slice(&space, (uint32_t)limit, run, user);
+}

@@ -1,0 +1,36 @@
+/* Reading a tensor of any type as the keys of cl/histogram/keys.h, for the histogram and the statistics. */
+#ifndef KN_OPS_HISTOGRAM_KEYED_INPUT_H
+#define KN_OPS_HISTOGRAM_KEYED_INPUT_H
+
+#include "ops/common/family.h"
+#include "ops/common/iterator.h"
+
+#include "histogram/layout.h"
+
+enum {
+    KN_KEY_SPECIALIZATION_COUNT = 4
+};
+
+extern const kn_specialization kn_key_specializations[KN_KEY_SPECIALIZATION_COUNT];
+
+typedef struct kn_keyed_input {
+    kn_kernels kernels;
+    const kiln_tensor *tensor;
+    histogram_type type;
+    uint32_t key_bytes;
+} kn_keyed_input;
+
+/* Gets the kernels of a program that has those specializations. */
+kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const char *op, const kn_builtin *program,
+                                const kiln_tensor *tensor);
+
+/* As many as can share this many values with profit, and at least one. */
+uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values);
+
+/* The last argument of a kernel that reads the input: `quads` in the gpu family, and `chunk` in the cpu family. */
+uint32_t kn_keyed_reading(const kn_keyed_input *input, const kn_iterator *walk);
+
+/* Cuts an input that is not empty into walks, as histogram/layout.h describes them. */
+kiln_status kn_keyed_slice(const kn_keyed_input *input, uint32_t channels, kn_slice_fn run, void *user);
+
+#endif

@@ -1,0 +1,24 @@
+/* The histogram's launches: find the range, prepare the edges, count, merge. */
+#ifndef KN_OPS_HISTOGRAM_LAUNCH_H
+#define KN_OPS_HISTOGRAM_LAUNCH_H
+
+#include "ops/common/tensor.h"
+#include "ops/histogram/keyed_input.h"
+
+#include <kiln/histogram.h>
+
+static inline kiln_type kn_histogram_edge_type(kiln_type data)
+{
+    return kn_is_float(data) ? data : KILN_F64;
+}
+
+/* All of kiln_histogram's checks. */
+kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
+                                    const kiln_histogram_params *params);
+
+/* For arguments that have passed them. `known_bounds` is NULL, or has the data's range as two keys, which saves a pass.
+ */
+kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts,
+                                const kiln_histogram_params *params, kiln_buffer *known_bounds);
+
+#endif

@@ -1,0 +1,1 @@
+ops_sources += files('histogram.c', 'keyed_input.c', 'launch.c')

@@ -1,0 +1,33 @@
+/* Products of operands that are laid out as matmul/layout.h has them. */
+#ifndef KN_OPS_MATMUL_GEMM_H
+#define KN_OPS_MATMUL_GEMM_H
+
+#include "ops/matmul/tile_configs.h"
+
+#include "matmul/layout.h"
+
+typedef struct kn_gemm_shape {
+    uint32_t panel;     /* columns */
+    uint32_t task_rows; /* of what one group computes */
+    uint32_t task_columns;
+} kn_gemm_shape;
+
+kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels);
+uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth);
+
+/* Gets the kernels for products of about this size. Refuses a depth whose loops the driver would cut short, in the
+ * name of `op`. */
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size);
+
+/* The same, in a given form. */
+kiln_status kn_tile_config_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
+                               const kn_tile_config *form);
+
+/* The largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
+kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size);
+
+/* Queues the products, in as many launches as keep each short. It borrows no scratch. */
+kiln_status kn_gemm_multiply(const kn_kernels *kernels, kiln_buffer *out, kiln_buffer *left, kiln_buffer *right,
+                             const gemm_batch *batch);
+
+#endif

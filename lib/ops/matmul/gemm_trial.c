@@ -1,0 +1,98 @@
+#include "ops/matmul/gemm_trial.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+#define PERIOD UINT64_C(61)
+
+/* Any well-mixed function would do. */
+static float value_at(uint64_t line, uint64_t k)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = (k * 2 * PERIOD + line + 1) * golden_ratio;
+    bits = (bits ^ bits >> 32) * golden_ratio;
+    return (float)(bits >> 40) * 0x1p-23f - 1;
+}
+
+float kn_trial_left(uint64_t row, uint64_t k)
+{
+    return value_at(row % PERIOD, k);
+}
+
+float kn_trial_right(uint64_t column, uint64_t k)
+{
+    return value_at(PERIOD + column % PERIOD, k);
+}
+
+static double reference(uint64_t row, uint64_t column, uint64_t depth, double gamma)
+{
+    double sum = 0;
+    for (uint64_t k = 0; k < depth; k++) {
+        double left = (double)kn_trial_left(row, k);
+        double right = (double)kn_trial_right(column, k);
+        sum += gamma == 0 ? left * right : (left - right) * (left - right);
+    }
+    return gamma == 0 ? sum : exp(-gamma * sum);
+}
+
+kiln_status kn_gemm_trial_init(kn_gemm_trial *trial, kiln_context *context, kn_gemm_size size, uint64_t pitch,
+                               double gamma)
+{
+    *trial = (kn_gemm_trial){.size = size, .pitch = pitch, .scale = gamma == 0 ? sqrt((double)size.depth) : 1};
+    KILN_TRY(kiln_buffer_create(context, &trial->out, kn_saturating_mul(size.rows * pitch, sizeof(float)), NULL));
+    KILN_TRY(KN_NEW(trial->expected, PERIOD * PERIOD));
+    for (uint64_t row = 0; row < KN_MIN(size.rows, PERIOD); row++)
+        for (uint64_t column = 0; column < KN_MIN(size.columns, PERIOD); column++)
+            trial->expected[row * PERIOD + column] = reference(row, column, size.depth, gamma);
+    return KILN_OK;
+}
+
+void kn_gemm_trial_release(kn_gemm_trial *trial)
+{
+    kiln_buffer_destroy(&trial->out);
+    free(trial->expected);
+}
+
+static double error_of(const kn_gemm_trial *trial, const float *results)
+{
+    double worst = 0;
+    for (uint64_t row = 0; row < trial->size.rows; row++) {
+        const double *expected = trial->expected + row % PERIOD * PERIOD;
+        for (uint64_t column = 0; column < trial->size.columns; column++) {
+            double error = fabs((double)results[row * trial->pitch + column] - expected[column % PERIOD]);
+            if (isnan(error))
+                return error;
+            worst = KN_MAX(worst, error);
+        }
+    }
+    return worst / trial->scale;
+}
+
+kiln_status kn_gemm_trial_check(const kn_gemm_trial *trial, kiln_queue *queue, double *error)
+{
+    float *results = NULL;
+    KILN_TRY(KN_NEW(results, trial->size.rows * trial->pitch));
+    kiln_status status = kiln_read(queue, results, trial->out, 0, kiln_buffer_size(trial->out));
+    if (status == KILN_OK)
+        *error = error_of(trial, results);
+    free(results);
+    return status;
+}
+
+void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_trial *trial, const kn_gemm_class *products)
+{
+    const kiln_context *context = kiln_buffer_context(trial->out);
+    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
+    const kn_tile_config *form = NULL;
+    candidates->count = 0;
+    do {
+        size_t index = candidates->count++;
+        form = candidates->forms[index] = kn_tile_config_at(gpu, index);
+        kiln_candidate *candidate = &candidates->at[index];
+        *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
+        candidate->name = form ? form->name : KN_CLBLAST_NAME;
+        candidate->output = trial->out;
+        candidate->is_default = form == kn_tile_config_default(context, products);
+    } while (form);
+}

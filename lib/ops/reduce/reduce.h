@@ -1,0 +1,24 @@
+/* Planning and launching a reduction whose tensors have passed their checks. */
+#ifndef KN_OPS_REDUCE_REDUCE_H
+#define KN_OPS_REDUCE_REDUCE_H
+
+#include "ops/common/family.h"
+#include "ops/common/iterator.h"
+
+#include "reduce/layout.h"
+
+typedef struct kn_reduction {
+    const char *op;
+    kn_kernels kernels;
+    reduce_job job;
+    const kiln_tensor *out;
+    const kiln_tensor *in;
+    kn_coalesced kept;
+    kn_coalesced folded;
+    uint64_t outputs;
+    uint64_t length; /* of each output's elements; with 0, `folded` is not read */
+} kn_reduction;
+
+kiln_status kn_reduction_launch(const kn_reduction *reduction);
+
+#endif

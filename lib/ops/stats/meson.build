@@ -1,0 +1,1 @@
+ops_sources += files('many.c', 'stats.c')

@@ -1,0 +1,76 @@
+/* A record of training as bytes: Deeplearning4j's SBE Update message, and the scalars, which that has no place for. */
+#ifndef KN_RECORDER_RECORD_H
+#define KN_RECORDER_RECORD_H
+
+#include "base/memory.h"
+#include "os/os.h"
+
+#include <kiln/record.h>
+
+/* The numbers of the schema's SummaryType. */
+enum {
+    KN_SUMMARY_MEAN,
+    KN_SUMMARY_STDEV,
+    KN_SUMMARY_MEAN_MAGNITUDE,
+    KN_SUMMARY_KINDS
+};
+
+extern const char *const kn_summary_names[KN_SUMMARY_KINDS];
+
+static inline uint32_t kn_summary_field(unsigned role, unsigned summary)
+{
+    return KILN_FIELD_MEAN(role) << KILN_ROLE_COUNT * summary;
+}
+
+static inline double kn_summary_of(const kiln_record_stats *stats, unsigned summary)
+{
+    return summary == KN_SUMMARY_MEAN    ? stats->mean
+           : summary == KN_SUMMARY_STDEV ? stats->stdev
+                                         : stats->mean_magnitude;
+}
+
+static inline size_t kn_entry_count(const kiln_record *record)
+{
+    return record->parameter_count + record->layer_count;
+}
+
+/* Such as "device_limit". */
+const char *kn_memory_kind_name(kiln_memory_kind kind);
+
+/* log10(mean |update| / mean |parameter|); not finite if the entry lacks either, or one is zero. */
+double kn_update_ratio(const kiln_record_entry *entry);
+
+/* What the record holds. Its own mask counts only for the score and the performance, which nothing else shows. */
+uint32_t kn_record_fields(const kiln_record *record);
+
+/* Both append. No count may pass KILN_RECORD_MAX. */
+void kn_record_encode_message(kn_bytes *message, const kiln_record *record);
+void kn_record_encode_scalars(kn_bytes *scalars, const kiln_record *record);
+
+/* A record with the memory that it points to. Start from {0}. */
+typedef struct kn_decoded_record {
+    kiln_record record;
+    kn_bytes blocks; /* pointers to free */
+} kn_decoded_record;
+
+/* Replaces what `decoded` held. Release it whether or not this succeeds. */
+kiln_status kn_record_decode(kn_decoded_record *decoded, kn_span message, kn_span scalars);
+void kn_record_release(kn_decoded_record *decoded);
+
+/* The message's header, and the lengths of its blocks. */
+enum {
+    KN_SBE_TEMPLATE = 2,
+    KN_SBE_SCHEMA = 1,
+    KN_SBE_VERSION = 0,
+    KN_SBE_ROOT_BYTES = 32,
+    KN_SBE_MEMORY_BYTES = 9,
+    KN_SBE_PERFORMANCE_BYTES = 32,
+    KN_SBE_TRIMMING_BYTES = 8,
+    KN_SBE_ENTRY_BYTES = 4,
+    KN_SBE_SUMMARY_BYTES = 10,
+    KN_SBE_HISTOGRAM_BYTES = 21,
+    KN_SBE_COUNT_BYTES = 4,
+    KN_SBE_SCALAR_BYTES = 8
+};
+
+#endif

@@ -1,0 +1,106 @@
+#include "recorder/record_files.h"
+
+#include "base/file.h"
+#include "recorder/record_log.h"
+#include "recorder/tensorboard.h"
+
+#include <kiln/recorder.h>
+
+#include <inttypes.h>
+
+/* Frees the bytes. */
+static kiln_status append(kn_growing_file *file, kn_bytes *bytes)
+{
+    kiln_status status = kn_growing_file_append(file, bytes);
+    free(bytes->data);
+    return status;
+}
+
+static kiln_status open_log(kn_growing_file *log, const char *dir)
+{
+    char *path = kn_format("%s/%s", dir, KILN_RECORDER_LOG);
+    kiln_status status = path ? kn_growing_file_open(log, path) : KILN_ERR_OUT_OF_MEMORY;
+    free(path);
+    KILN_TRY(status);
+    kn_log_scanner scanner = {.name = log->path, .read = kn_log_read_file, .source = &log->handle, .size = log->size};
+    status = kn_log_find_end(&scanner);
+    free(scanner.body.data);
+    KILN_TRY(status);
+    KILN_TRY(kn_growing_file_cut(log, scanner.at));
+    if (log->size > 0)
+        return KILN_OK;
+    kn_bytes header = {0};
+    kn_log_encode_header(&header);
+    return append(log, &header);
+}
+
+/* The caller frees it. */
+static char *unused_events_path(const char *dir, int64_t time_ms)
+{
+    for (int attempt = 0;; attempt++) {
+        char *path = kn_format("%s/" KN_TENSORBOARD_PREFIX ".%010" PRId64 ".kiln.%03d.%ld.%d", dir, time_ms / 1000,
+                               (int)(time_ms % 1000), kn_process_id(), attempt);
+        if (!path || kn_file_describe(path, &(kn_file_facts){0}) != 0)
+            return path;
+        free(path);
+    }
+}
+
+static kiln_status open_events(kn_growing_file *events, const char *dir)
+{
+    int64_t time_ms = kn_calendar_ms();
+    char *path = unused_events_path(dir, time_ms);
+    kiln_status status = path ? kn_growing_file_open(events, path) : KILN_ERR_OUT_OF_MEMORY;
+    free(path);
+    KILN_TRY(status);
+    kn_bytes start = {0};
+    kn_tensorboard_encode_start(&start, time_ms);
+    return append(events, &start);
+}
+
+kiln_status kn_record_files_open(kn_record_files *files, const char *dir, uint32_t outputs)
+{
+    if (outputs)
+        KILN_TRY(kn_file_status(kn_dir_create_ordinary(dir), "create", dir));
+    if (outputs & KILN_RECORD_TO_LOG)
+        KILN_TRY(open_log(&files->log, dir));
+    return outputs & KILN_RECORD_TO_TENSORBOARD ? open_events(&files->events, dir) : KILN_OK;
+}
+
+void kn_record_files_close(kn_record_files *files)
+{
+    kn_growing_file_close(&files->log);
+    kn_growing_file_close(&files->events);
+}
+
+static kiln_status write_event(kn_growing_file *events, const kiln_record *record)
+{
+    kn_bytes event = {0};
+    kn_tensorboard_encode(&event, record);
+    return append(events, &event);
+}
+
+static kiln_status write_both(kn_record_files *files, kn_decoded_record *copy, const kiln_record *record,
+                              kn_bytes *frame)
+{
+    kn_span parts[2];
+    KILN_TRY(kn_log_encode_frame(frame, parts, record));
+    KILN_TRY(kn_record_decode(copy, parts[0], parts[1]));
+    kiln_status events_status = files->events.is_open ? write_event(&files->events, &copy->record) : KILN_OK;
+    if (files->log.is_open)
+        KILN_TRY(kn_growing_file_append(&files->log, frame));
+    return events_status;
+}
+
+kiln_status kn_record_files_write(kn_record_files *files, kn_decoded_record *copy, const kiln_record *record)
+{
+    kn_bytes frame = {0};
+    kn_decoded_record fresh = {0};
+    kiln_status status = write_both(files, &fresh, record, &frame);
+    free(frame.data);
+    bool is_whole = status == KILN_OK || status == KILN_ERR_IO;
+    kn_record_release(is_whole ? copy : &fresh);
+    if (is_whole)
+        *copy = fresh;
+    return status;
+}

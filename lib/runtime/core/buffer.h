@@ -1,0 +1,38 @@
+/* The state behind a buffer. */
+#ifndef KN_RUNTIME_CORE_BUFFER_H
+#define KN_RUNTIME_CORE_BUFFER_H
+
+#include "runtime/core/queue.h"
+
+#include <kiln/buffer.h>
+
+typedef struct kn_buffer {
+    kn_link link;
+    kiln_buffer *self;
+    kiln_context *context;
+    cl_mem handle;
+    uint64_t bytes;
+    bool in_place; /* the memory is the application's */
+    /* Where the bytes are, by which buffers are known to share them: at an offset in a cl_mem that is no sub-buffer, or
+     * with no `root` at an address of the host. */
+    cl_mem root;
+    uint64_t start;
+} kn_buffer;
+
+/* Makes a buffer like `fields`, and gives it to its context. It takes over one reference to the handle, which it
+ * releases if it fails. */
+kiln_status kn_buffer_register(kiln_buffer **buffer, const kn_buffer *fields);
+
+/* Gives the buffer's cl_mem, if it is of the queue's context and the range lies within it. */
+kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue, const kiln_buffer *buffer,
+                           uint64_t offset, uint64_t bytes);
+
+/* For buffers and images alike. The first ends the command of a blocking map, and undoes the map if that fails. */
+kiln_status kn_map_end(kn_command *command, kn_queue *queue, cl_int error, cl_mem object, void **memory);
+kiln_status kn_unmap(kn_queue *queue, cl_mem object, void **memory, const char *op);
+
+kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access);
+
+void kn_buffers_destroy(kiln_context *context);
+
+#endif

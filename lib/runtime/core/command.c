@@ -1,0 +1,210 @@
+/* The life of a command: it is submitted, its event is kept, and once its outcome is known it is retired. */
+#include "runtime/core/queue.h"
+#include "runtime/program/program.h"
+
+#include <string.h>
+
+static kn_command *command_at(kn_queue *queue, uint64_t number)
+{
+    return &queue->pending[number % KN_MOST_PENDING];
+}
+
+uint64_t kn_queue_submitted(kn_queue *queue)
+{
+    kn_lock(&queue->lock);
+    uint64_t submitted = queue->submitted;
+    kn_unlock(&queue->lock);
+    return submitted;
+}
+
+/* Keeps the first failure, with this thread's message. It needs the queue's lock. */
+static void note_failure(kn_queue *queue, kiln_status status)
+{
+    if (status == KILN_OK || queue->has_failed)
+        return;
+    queue->failure.status = status;
+    strncat(queue->failure.message, kiln_last_error(), sizeof queue->failure.message - 1);
+    queue->failed_command = queue->retired;
+    queue->has_failed = true;
+    queue->context->has_failed_work = true;
+}
+
+/* Needs the queue's lock. */
+static void retire_oldest(kn_queue *queue, kiln_status outcome)
+{
+    kiln_context *context = queue->context;
+    kn_command *command = command_at(queue, queue->retired);
+    note_failure(queue, outcome);
+    if (outcome == KILN_OK)
+        kn_profile_command(context, command->event, &command->tag);
+    kn_staged_end(context, &command->staged, outcome == KILN_OK);
+    kn_queue_point_release(command->awaited);
+    context->cl->clReleaseEvent(command->event);
+    queue->retired++;
+}
+
+/* Gives a state that is final. Waiting for a later command first spares a wake-up for each one before it. */
+static cl_int await_state(const kn_queue *queue, cl_event event, cl_event later)
+{
+    const kn_cl *cl = queue->context->cl;
+    cl_int error = cl->clWaitForEvents(later == event ? 1 : 2, (const cl_event[]){later, event});
+    cl_int state = kn_event_state(cl, event);
+    if (state > CL_COMPLETE) {
+        /* The wait has failed and the command may still run, with the host's memory. */
+        cl->clFinish(queue->handle);
+        state = kn_event_state(cl, event);
+    }
+    return state > CL_COMPLETE ? error : state;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a command awaits only work that was queued before it */
+static kiln_status outcome_of(const kn_queue *queue, const kn_command *command, cl_int state)
+{
+    kn_queue_point awaited = command->awaited;
+    if (awaited.queue) {
+        kn_queue_retire(awaited.queue, awaited.end, true);
+        KILN_TRY(kn_queue_outcome(awaited.queue, awaited.end, command->name));
+    }
+    return kn_execution_status(queue->context, state, command->name);
+}
+
+/* For a command that has not simply completed. It lets go of the queue's lock while it waits or tests the device. */
+static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
+{
+    const kn_cl *cl = queue->context->cl;
+    uint64_t number = queue->retired;
+    kn_command command = *command_at(queue, number);
+    cl_event later = command_at(queue, state > CL_COMPLETE ? end - 1 : number)->event;
+    cl->clRetainEvent(command.event);
+    cl->clRetainEvent(later);
+    kn_queue_point_hold(command.awaited.queue, 0);
+    kn_unlock(&queue->lock);
+    /* A negative state may be the failure of the query alone. The wait returns at once if it is not. */
+    if (state != CL_COMPLETE)
+        state = await_state(queue, command.event, later);
+    /* Only the first failure is told, so the device need not be tested again. */
+    kiln_status outcome =
+        state != CL_COMPLETE && queue->has_failed ? queue->failure.status : outcome_of(queue, &command, state);
+    kn_queue_point_release(command.awaited);
+    cl->clReleaseEvent(later);
+    cl->clReleaseEvent(command.event);
+    kn_lock(&queue->lock);
+    if (queue->retired == number)
+        retire_oldest(queue, outcome);
+}
+
+bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait)
+{
+    kn_lock(&queue->lock);
+    while (queue->retired < end) {
+        const kn_command *oldest = command_at(queue, queue->retired);
+        cl_int state = kn_event_state(queue->context->cl, oldest->event);
+        if (state > CL_COMPLETE && !wait)
+            break;
+        if (state == CL_COMPLETE && !oldest->awaited.queue)
+            retire_oldest(queue, KILN_OK);
+        else
+            examine_oldest(queue, end, state);
+    }
+    bool all = queue->retired >= end;
+    kn_unlock(&queue->lock);
+    return all;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+/* For an error of the queue as a whole. A failed command, if there is one, tells more. */
+static void fail_queue(kn_queue *queue, cl_int error, const char *doing)
+{
+    if (error == CL_SUCCESS || queue->has_failed)
+        return;
+    kiln_status status = kn_execution_status(queue->context, error, doing);
+    kn_lock(&queue->lock);
+    note_failure(queue, status);
+    kn_unlock(&queue->lock);
+}
+
+void kn_queue_drain(kn_queue *queue)
+{
+    uint64_t end = kn_queue_submitted(queue);
+    cl_int error = queue->context->cl->clFinish(queue->handle);
+    kn_queue_retire(queue, end, true);
+    fail_queue(queue, error, "wait for the queue");
+}
+
+kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op)
+{
+    if (!queue->has_failed || queue->failed_command >= end)
+        return KILN_OK;
+    queue->has_reported = true;
+    return KN_FAIL(queue->failure.status, "%s: queued work failed: %s", op, queue->failure.message);
+}
+
+kiln_status kn_queue_waited(kn_queue *queue, uint64_t end, const char *op)
+{
+    KILN_TRY(kn_queue_outcome(queue, end, op));
+    return kn_context_report_orphan(queue->context, op);
+}
+
+void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
+{
+    if (!queue->context->quirks.blocks_on_pageable_memory)
+        return;
+    kn_lock(&queue->lock);
+    uint64_t end = queue->submitted;
+    while (end > queue->retired && !kn_staged_reads_into(&command_at(queue, end - 1)->staged, host, bytes))
+        end--;
+    kn_unlock(&queue->lock);
+    kn_queue_retire(queue, end, true);
+}
+
+cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_activity activity, const char *name)
+{
+    *command = (kn_command){.tag = kn_profile_tag_for(&queue->context->profile, activity, name, queue->number)};
+    strncat(command->name, name, sizeof command->name - 1);
+    return &command->event;
+}
+
+/* Gives the number after the command's. */
+static uint64_t submit(kn_queue *queue, const kn_command *command)
+{
+    kn_lock(&queue->lock);
+    while (queue->submitted - queue->retired == KN_MOST_PENDING) {
+        uint64_t older_half = queue->retired + KN_MOST_PENDING / 2;
+        kn_unlock(&queue->lock);
+        kn_queue_retire(queue, older_half, true);
+        kn_lock(&queue->lock);
+    }
+    *command_at(queue, queue->submitted) = *command;
+    uint64_t end = ++queue->submitted;
+    kn_unlock(&queue->lock);
+    return end;
+}
+
+/* A blocking call also fails for earlier work, which then is the cause to give. Otherwise the call itself was refused,
+ * as for want of memory, and that leaves the queue sound. */
+static kiln_status explain_refusal(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
+{
+    kn_staged_end(queue->context, &command->staged, false);
+    kn_queue_point_release(command->awaited);
+    if (blocking)
+        kn_queue_drain(queue);
+    KILN_TRY(kn_queue_outcome(queue, UINT64_MAX, command->name));
+    return kn_enqueue_status(queue->context, queue->handle, error, command->name);
+}
+
+kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
+{
+    if (error != CL_SUCCESS)
+        return explain_refusal(command, queue, error, blocking);
+    uint64_t end = submit(queue, command);
+    if (!blocking) {
+        /* A driver may otherwise hold work back until a wait. */
+        if (end % (KN_MOST_PENDING / 2) == 0)
+            fail_queue(queue, queue->context->cl->clFlush(queue->handle), "flush");
+        return kn_queue_outcome(queue, UINT64_MAX, command->name);
+    }
+    kn_queue_retire(queue, end, true);
+    KILN_TRY(kn_queue_waited(queue, UINT64_MAX, command->name));
+    kn_programs_store_launched(queue->context, queue);
+    return KILN_OK;
+}

@@ -1,0 +1,47 @@
+/* The time of each kernel, and the trace that KILN_TRACE asks for. */
+#ifndef KN_RUNTIME_CORE_PROFILE_H
+#define KN_RUNTIME_CORE_PROFILE_H
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "runtime/driver/opencl.h"
+
+#include <kiln/context.h>
+
+typedef enum kn_activity {
+    KN_UNTIMED,
+    KN_TRANSFER,
+    KN_LAUNCH_OF_KERNEL
+} kn_activity;
+
+/* Running out of memory loses records, and fails nothing. */
+typedef struct kn_profile {
+    bool enabled;
+    char *trace_path;
+    double origin;
+
+    kn_mutex lock; /* for the rest */
+    kn_bytes totals;
+    kn_bytes trace;
+} kn_profile;
+
+void kn_profile_init(kn_profile *profile);
+kiln_status kn_profile_enable(kn_profile *profile, bool time_kernels);
+
+/* What a command needs to be accounted for once it has ended. */
+typedef struct kn_profile_tag {
+    size_t total;  /* an index into the totals */
+    unsigned lane; /* tells the queues apart, from 1; 0 for a command that is not timed */
+    double queued; /* by kn_now */
+} kn_profile_tag;
+
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_activity activity, const char *name, unsigned lane);
+
+/* Takes the times of a command that has completed. */
+void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag);
+void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end);
+
+/* Writes the trace, if there is one. */
+void kn_profile_release(kn_profile *profile, const kn_logger *logger);
+
+#endif

@@ -1,0 +1,136 @@
+/* Making, waiting for and ending queues. */
+#include "runtime/core/queue.h"
+
+#include "base/memory.h"
+#include "runtime/program/program.h"
+
+kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
+{
+    KN_REQUIRE("create queue", queue);
+    *queue = NULL;
+    KILN_TRY(kn_context_check(context, "create queue"));
+    cl_int error = CL_SUCCESS;
+    cl_command_queue_properties properties = context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
+    cl_command_queue handle =
+        context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
+    KILN_TRY(kn_context_status(context, error, "create queue"));
+    return kn_queue_register(context, queue, handle);
+}
+
+kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle)
+{
+    kn_queue *made = kn_handle_object(*queue = kn_handle_create(sizeof *made));
+    if (!made) {
+        context->cl->clReleaseCommandQueue(handle);
+        return KILN_ERR_OUT_OF_MEMORY;
+    }
+    made->self = *queue;
+    made->handle = handle;
+    made->context = context;
+    made->references = 1;
+    kn_mutex_init(&made->lock);
+    kn_lock(&context->queues_lock);
+    made->number = ++context->queues_made;
+    kn_list_append(&context->queues, &made->link);
+    kn_unlock(&context->queues_lock);
+    return KILN_OK;
+}
+
+kiln_status kn_queue_check(kn_queue **state, const kiln_queue *queue, const char *op)
+{
+    KN_RESOLVE(op, *state, queue);
+    KILN_TRY(kn_context_check((*state)->context, op));
+    return kn_queue_outcome(*state, UINT64_MAX, op);
+}
+
+kn_queue_point kn_queue_point_hold(kn_queue *queue, uint64_t end)
+{
+    if (queue)
+        queue->references++;
+    return (kn_queue_point){queue, end};
+}
+
+void kn_queue_point_release(kn_queue_point point)
+{
+    if (!point.queue || --point.queue->references > 0)
+        return;
+    point.queue->context->cl->clReleaseCommandQueue(point.queue->handle);
+    kn_mutex_destroy(&point.queue->lock);
+    free(point.queue);
+}
+
+static void destroy(kn_queue *queue)
+{
+    kiln_context *context = queue->context;
+    kn_queue_drain(queue);
+    if (queue->has_failed && !queue->has_reported)
+        kn_context_keep_orphan(context, &queue->failure);
+    kn_programs_store_launched(context, queue);
+    kn_lock(&context->queues_lock);
+    kn_list_remove(&queue->link);
+    kn_unlock(&context->queues_lock);
+    kn_scratch_empty(queue);
+    kn_queue_point_release((kn_queue_point){queue, 0});
+}
+
+void kiln_queue_destroy(kiln_queue **queue)
+{
+    if (!queue)
+        return;
+    kn_queue *ended = *queue == kiln_default_queue(kiln_queue_context(*queue)) ? NULL : kn_handle_end(*queue);
+    if (ended)
+        KN_KEEPING_MESSAGE(destroy(ended));
+    *queue = NULL;
+}
+
+void kn_queues_destroy(kiln_context *context)
+{
+    for (const kn_queue *queue; (queue = kn_list_first(&context->queues));)
+        destroy(kn_handle_end(queue->self));
+}
+
+kiln_context *kiln_queue_context(const kiln_queue *queue)
+{
+    const kn_queue *state = kn_handle_object(queue);
+    return state ? state->context : NULL;
+}
+
+void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait)
+{
+    kn_queue *state = kn_handle_object(queue);
+    if (state)
+        state->no_wait = no_wait;
+}
+
+bool kiln_queue_no_wait(kiln_queue *queue)
+{
+    const kn_queue *state = kn_handle_object(queue);
+    return state && state->no_wait;
+}
+
+kiln_status kiln_flush(kiln_queue *queue)
+{
+    kn_queue *state = NULL;
+    KILN_TRY(kn_queue_check(&state, queue, "flush"));
+    return kn_enqueue_status(state->context, state->handle, state->context->cl->clFlush(state->handle), "flush");
+}
+
+kiln_status kiln_finish(kiln_queue *queue)
+{
+    kn_queue *state = NULL;
+    KN_RESOLVE("finish", state, queue);
+    KILN_TRY(kn_cl_check_process());
+    kn_queue_drain(state);
+    KILN_TRY(kn_queue_waited(state, UINT64_MAX, "finish"));
+    KILN_TRY(kn_context_check(state->context, "finish"));
+    kn_programs_store_launched(state->context, state);
+    return KILN_OK;
+}
+
+void kn_queues_finish(kiln_context *context)
+{
+    kn_lock(&context->queues_lock);
+    for (kn_queue *queue = kn_list_first(&context->queues); queue; queue = kn_list_next(&context->queues, queue))
+        KN_KEEPING_MESSAGE(kn_queue_drain(queue));
+    kn_unlock(&context->queues_lock);
+}

@@ -1,0 +1,100 @@
+/* The state behind a queue, and the commands on it.
+ *
+ * clFinish and blocking reads succeed on some drivers even if a command has failed. So every command has an event,
+ * which the queue keeps until it has seen the outcome; the command is then *retired*. Commands are numbered from 0. */
+#ifndef KN_RUNTIME_CORE_QUEUE_H
+#define KN_RUNTIME_CORE_QUEUE_H
+
+#include "runtime/core/context.h"
+
+#include <kiln/buffer.h>
+
+enum {
+    KN_SCRATCH_SLOTS = 8,
+    /* A host that is this many commands ahead waits for the older half. So the device always has work. */
+    KN_MOST_PENDING = 128
+};
+
+typedef struct kn_queue kn_queue;
+
+/* All the commands of a queue below a number. It holds a reference to the queue's state, and so may outlive the queue.
+ */
+typedef struct kn_queue_point {
+    kn_queue *queue;
+    uint64_t end;
+} kn_queue_point;
+
+typedef struct kn_command {
+    cl_event event;
+    kn_profile_tag tag;
+    kn_queue_point awaited; /* the work of another queue, whose failure is this command's too */
+    kn_staged staged;
+    char name[48];
+} kn_command;
+
+struct kn_queue {
+    kn_link link;
+    kiln_queue *self;
+    kiln_context *context;
+    cl_command_queue handle;
+    unsigned number;        /* from 1, for a trace */
+    atomic_uint references; /* the application's, and those of kn_queue_points */
+    atomic_bool no_wait;
+    atomic_bool is_shared;    /* the application has the cl_command_queue, and may wait for it without Kiln */
+    atomic_bool has_failed;   /* once this is set, `failure` and `failed_command` never change */
+    atomic_bool has_reported; /* some call has returned the failure */
+    kn_failure failure;
+    uint64_t failed_command;
+
+    kn_mutex lock; /* for the rest */
+    uint64_t retired;
+    uint64_t submitted;
+    kn_command pending[KN_MOST_PENDING]; /* a ring */
+    uint64_t scratch_bytes;
+    kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* those not on loan */
+};
+
+/* queue.c */
+
+/* Makes a queue, and gives it to the context. It takes over one reference to the handle, which it releases if it
+ * fails. */
+kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
+
+/* Gives the state behind a handle. It fails as kn_context_check does, and if earlier work on the queue has failed. */
+kiln_status kn_queue_check(kn_queue **state, const kiln_queue *queue, const char *op);
+
+kn_queue_point kn_queue_point_hold(kn_queue *queue, uint64_t end);
+void kn_queue_point_release(kn_queue_point point);
+
+/* For ending what queued work may still use. A failure stays with its queue. */
+void kn_queues_finish(kiln_context *context);
+void kn_queues_destroy(kiln_context *context);
+
+/* command.c */
+
+/* The first gives the event argument for the driver's call, and the second takes that call's result. */
+cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_activity activity, const char *name);
+kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking);
+
+/* The number that the next command will get. */
+uint64_t kn_queue_submitted(kn_queue *queue);
+
+/* Retires the commands below `end`. Without `wait` it stops at one that has not ended, and then gives false. */
+bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait);
+
+/* Waits for all the queue's work and retires it, even after a failure, so that none still uses the host's memory. */
+void kn_queue_drain(kn_queue *queue);
+
+/* Fails if a retired command below `end` has failed. */
+kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op);
+
+/* The same as the result of a wait, which also tells of a failure that ended unreported with its queue. */
+kiln_status kn_queue_waited(kn_queue *queue, uint64_t end, const char *op);
+
+/* Waits for the reads that will yet be copied from staging memory into any of these bytes. */
+void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes);
+
+/* scratch.c */
+void kn_scratch_empty(kn_queue *queue);
+
+#endif

@@ -1,0 +1,133 @@
+/* A mapped buffer with CL_MEM_ALLOC_HOST_PTR is the one way that OpenCL has to page-locked memory. */
+#include "runtime/core/staging.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "runtime/core/context.h"
+
+#include <string.h>
+
+enum {
+    LEAST_BLOCK_BYTES = 1 << 16,
+    MOST_IDLE_BYTES = 256 << 20 /* locking pages is slow, but the system cannot swap them out */
+};
+
+typedef struct kn_staging_block {
+    kn_link link;
+    cl_mem buffer;
+    void *memory;
+    size_t bytes;
+} block;
+
+void kn_staging_init(kn_staging *staging)
+{
+    kn_mutex_init(&staging->lock);
+    kn_list_init(&staging->idle);
+}
+
+static void destroy_block(kiln_context *context, block *ended)
+{
+    const kn_cl *cl = context->cl;
+    if (ended->memory) {
+        cl->clEnqueueUnmapMemObject(context->staging.queue, ended->buffer, ended->memory, 0, NULL, NULL);
+        cl->clFlush(context->staging.queue);
+    }
+    if (ended->buffer)
+        cl->clReleaseMemObject(ended->buffer);
+    free(ended);
+}
+
+static block *create_block(kiln_context *context, size_t bytes)
+{
+    const kn_cl *cl = context->cl;
+    kn_staging *staging = &context->staging;
+    cl_int error = CL_SUCCESS;
+    if (!staging->queue)
+        staging->queue = cl->clCreateCommandQueue(context->handle, context->device.id, 0, &error);
+    block *made = staging->queue ? kn_allocate(1, sizeof *made) : NULL;
+    if (!made)
+        return NULL;
+    made->bytes = bytes;
+    made->buffer = cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &error);
+    if (made->buffer)
+        made->memory = cl->clEnqueueMapBuffer(staging->queue, made->buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                              bytes, 0, NULL, NULL, &error);
+    if (made->memory)
+        return made;
+    destroy_block(context, made);
+    return NULL;
+}
+
+static block *take_block(kiln_context *context, size_t bytes)
+{
+    kn_staging *staging = &context->staging;
+    kn_lock(&staging->lock);
+    block *best = NULL;
+    for (block *idle = kn_list_first(&staging->idle); idle; idle = kn_list_next(&staging->idle, idle))
+        if (idle->bytes >= bytes && (!best || idle->bytes < best->bytes))
+            best = idle;
+    if (best) {
+        kn_list_remove(&best->link);
+        staging->idle_bytes -= best->bytes;
+    } else {
+        best = create_block(context, KN_MAX(bytes, LEAST_BLOCK_BYTES));
+    }
+    kn_unlock(&staging->lock);
+    return best;
+}
+
+/* Frees the blocks that have been idle longest. It needs the lock. */
+static void trim(kiln_context *context, size_t most_bytes)
+{
+    kn_staging *staging = &context->staging;
+    block *next = kn_list_first(&staging->idle);
+    while (next && staging->idle_bytes > most_bytes) {
+        block *oldest = next;
+        next = kn_list_next(&staging->idle, oldest);
+        kn_list_remove(&oldest->link);
+        staging->idle_bytes -= oldest->bytes;
+        destroy_block(context, oldest);
+    }
+}
+
+const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes)
+{
+    *staged = (kn_staged){take_block(context, bytes), NULL, bytes};
+    return staged->block ? memcpy(staged->block->memory, from, bytes) : from;
+}
+
+void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes)
+{
+    *staged = (kn_staged){take_block(context, bytes), to, bytes};
+    return staged->block ? staged->block->memory : to;
+}
+
+bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes)
+{
+    uintptr_t start = (uintptr_t)staged->read_into;
+    return staged->block && start && start < (uintptr_t)host + bytes && (uintptr_t)host < start + staged->bytes;
+}
+
+void kn_staged_end(kiln_context *context, kn_staged *staged, bool succeeded)
+{
+    if (!staged->block)
+        return;
+    if (succeeded && staged->read_into)
+        memcpy(staged->read_into, staged->block->memory, staged->bytes);
+    kn_staging *staging = &context->staging;
+    kn_lock(&staging->lock);
+    kn_list_append(&staging->idle, &staged->block->link);
+    staging->idle_bytes += staged->block->bytes;
+    trim(context, MOST_IDLE_BYTES);
+    kn_unlock(&staging->lock);
+}
+
+void kn_staging_release(kiln_context *context)
+{
+    trim(context, 0);
+    if (context->staging.queue) {
+        context->cl->clFinish(context->staging.queue);
+        context->cl->clReleaseCommandQueue(context->staging.queue);
+    }
+    kn_mutex_destroy(&context->staging.lock);
+}

@@ -1,0 +1,37 @@
+/* Page-locked memory through which a transfer goes, where the driver would otherwise make the caller wait for it. */
+#ifndef KN_RUNTIME_CORE_STAGING_H
+#define KN_RUNTIME_CORE_STAGING_H
+
+#include "base/list.h"
+#include "runtime/driver/opencl.h"
+
+#include <kiln/context.h>
+
+/* A context's idle blocks of such memory. */
+typedef struct kn_staging {
+    kn_mutex lock;
+    cl_command_queue queue; /* only maps the blocks, so that doing so waits for nothing; made when first needed */
+    kn_link idle;
+    size_t idle_bytes;
+} kn_staging;
+
+/* One transfer's use of a block. All zeros is a transfer that is not staged. */
+typedef struct kn_staged {
+    struct kn_staging_block *block;
+    void *read_into; /* where the bytes go once a read has ended; NULL for a write */
+    size_t bytes;
+} kn_staged;
+
+void kn_staging_init(kn_staging *staging);
+void kn_staging_release(kiln_context *context);
+
+/* Each gives the host memory for the driver's call. That is the application's own if no block can be had. */
+const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes);
+void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes);
+
+bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes);
+
+/* Completes a read that has succeeded, and gives the block back. */
+void kn_staged_end(kiln_context *context, kn_staged *staged, bool succeeded);
+
+#endif

@@ -1,0 +1,61 @@
+/* One device: what it is, and what it can do. */
+#ifndef KN_RUNTIME_DRIVER_DEVICE_H
+#define KN_RUNTIME_DRIVER_DEVICE_H
+
+#include "base/hash.h"
+#include "runtime/driver/card.h"
+#include "runtime/driver/opencl.h"
+
+#include <kiln/context.h>
+#include <kiln/device.h>
+
+#define KN_POCL_PLATFORM "Portable Computing Language"
+#define KN_DEVICE_ID_PREFIX "id-"
+
+enum {
+    KN_DEVICE_STRINGS = 12
+};
+
+typedef struct kn_device {
+    kiln_device_info info;
+    const char *driver; /* its library, or empty if it is reached through the loader */
+    const kn_cl *cl;
+    cl_platform_id platform;
+    cl_device_id id;
+    kn_hash identity; /* of all that a compiled program may depend on */
+    kn_hash model;    /* of what stays the same through updates */
+    kn_card card;
+    size_t buffer_alignment; /* in bytes */
+    bool available;
+    bool has_compiler;
+    bool little_endian;
+    bool compiles_at_launch;
+    char *id_text;
+    char *strings[KN_DEVICE_STRINGS]; /* those of `info` point here */
+} kn_device;
+
+/* Release the device whether or not this succeeds. */
+kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id);
+void kn_device_release(kn_device *device);
+
+bool kn_device_has_extension(const kn_device *device, const char *name);
+
+kiln_sub_groups kn_device_sub_groups(const kn_device *device);
+
+/* Whether it is emulated on Direct3D or Vulkan. */
+bool kn_device_is_layered(const kn_device *device);
+
+/* Why Kiln cannot use the device, or NULL. */
+const char *kn_device_defect(const kn_device *device, bool allow_layered);
+
+/* Tells a device from every other, an identical card included: by the card itself where the driver tells, else by
+ * its place in the driver's order. */
+kn_hash kn_device_fingerprint(const kn_device *device);
+
+/* `twins` counts the devices of the same model before this one. */
+kiln_status kn_device_set_id(kn_device *device, unsigned twins);
+
+/* A string of the device, or of the platform if `id` is NULL. The caller frees it. */
+kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platform, cl_device_id id, cl_uint name);
+
+#endif

@@ -1,0 +1,1 @@
+runtime_sources += files('build_variables.c', 'card.c', 'device.c', 'drivers.c', 'opencl.c', 'quirks.c')

@@ -1,0 +1,206 @@
+#include "runtime/driver/opencl.h"
+
+#include "base/arith.h"
+#include "os/os.h"
+
+#include <string.h>
+
+#define FUNCTION(name)               \
+    {                                \
+#name, offsetof(kn_cl, name) \
+    }
+
+static const struct {
+    const char *name;
+    size_t offset;
+} functions[] = {
+    FUNCTION(clBuildProgram),
+    FUNCTION(clCreateBuffer),
+    FUNCTION(clCreateCommandQueue),
+    FUNCTION(clCreateContext),
+    FUNCTION(clCreateImage),
+    FUNCTION(clCreateKernelsInProgram),
+    FUNCTION(clCreateProgramWithBinary),
+    FUNCTION(clCreateProgramWithSource),
+    FUNCTION(clCreateSampler),
+    FUNCTION(clEnqueueBarrierWithWaitList),
+    FUNCTION(clEnqueueCopyBuffer),
+    FUNCTION(clEnqueueCopyImage),
+    FUNCTION(clEnqueueFillBuffer),
+    FUNCTION(clEnqueueMapBuffer),
+    FUNCTION(clEnqueueMapImage),
+    FUNCTION(clEnqueueMarkerWithWaitList),
+    FUNCTION(clEnqueueNDRangeKernel),
+    FUNCTION(clEnqueueReadBuffer),
+    FUNCTION(clEnqueueReadBufferRect),
+    FUNCTION(clEnqueueReadImage),
+    FUNCTION(clEnqueueUnmapMemObject),
+    FUNCTION(clEnqueueWriteBuffer),
+    FUNCTION(clEnqueueWriteBufferRect),
+    FUNCTION(clEnqueueWriteImage),
+    FUNCTION(clFinish),
+    FUNCTION(clFlush),
+    FUNCTION(clGetCommandQueueInfo),
+    FUNCTION(clGetContextInfo),
+    FUNCTION(clGetDeviceIDs),
+    FUNCTION(clGetDeviceInfo),
+    FUNCTION(clGetEventInfo),
+    FUNCTION(clGetEventProfilingInfo),
+    FUNCTION(clGetImageInfo),
+    FUNCTION(clGetKernelArgInfo),
+    FUNCTION(clGetKernelInfo),
+    FUNCTION(clGetKernelWorkGroupInfo),
+    FUNCTION(clGetMemObjectInfo),
+    FUNCTION(clGetPlatformInfo),
+    FUNCTION(clGetProgramBuildInfo),
+    FUNCTION(clGetProgramInfo),
+    FUNCTION(clGetSupportedImageFormats),
+    FUNCTION(clReleaseCommandQueue),
+    FUNCTION(clReleaseContext),
+    FUNCTION(clReleaseEvent),
+    FUNCTION(clReleaseKernel),
+    FUNCTION(clReleaseMemObject),
+    FUNCTION(clReleaseProgram),
+    FUNCTION(clReleaseSampler),
+    FUNCTION(clRetainCommandQueue),
+    FUNCTION(clRetainContext),
+    FUNCTION(clRetainEvent),
+    FUNCTION(clRetainMemObject),
+    FUNCTION(clSetKernelArg),
+    FUNCTION(clWaitForEvents),
+};
+
+static kn_mutex loader_lock = KN_MUTEX_INIT;
+static kn_cl loader;
+static bool loader_ready;
+
+kiln_status kn_cl_check_process(void)
+{
+    if (kn_is_forked_child())
+        return KN_FAIL(KILN_ERR_FORKED,
+                       "OpenCL cannot be used in a forked child; fork before opening a device, or exec");
+    return KILN_OK;
+}
+
+kiln_status kn_cl_claim_process(void)
+{
+    KILN_TRY(kn_cl_check_process());
+    kn_watch_for_fork();
+    return KILN_OK;
+}
+
+const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char *name, size_t offset), void *user)
+{
+    for (size_t i = 0; i < KN_COUNT_OF(functions); i++) {
+        kn_function function = find(user, functions[i].name, functions[i].offset);
+        if (!function)
+            return functions[i].name;
+        memcpy((char *)table + functions[i].offset, &function, sizeof function);
+    }
+    /* Only SPIR-V needs this one. */
+    kn_function optional = find(user, "clGetExtensionFunctionAddressForPlatform",
+                                offsetof(kn_cl, clGetExtensionFunctionAddressForPlatform));
+    memcpy(&table->clGetExtensionFunctionAddressForPlatform, &optional, sizeof optional);
+    return NULL;
+}
+
+static kn_function find_export(void *library, const char *name, size_t offset)
+{
+    (void)offset;
+    return kn_library_function(library, name);
+}
+
+static kiln_status open_loader(void)
+{
+    void *library = NULL;
+    for (const char *const *name = kn_opencl_library_names; *name && !library; name++) {
+        library = kn_library_open(*name);
+        if (!library && name == kn_opencl_library_names)
+            kn_set_error("%s", kn_library_error());
+    }
+    if (!library)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "there is no OpenCL (%s): install %s, and %s", kiln_last_error(),
+                       kn_opencl_loader_advice, kn_opencl_driver_advice);
+    /* A driver's own table need not have this one. */
+    kn_function list_platforms = kn_library_function(library, "clGetPlatformIDs");
+    memcpy(&loader.clGetPlatformIDs, &list_platforms, sizeof list_platforms);
+    const char *missing = list_platforms ? kn_cl_fill(&loader, find_export, library) : "clGetPlatformIDs";
+    if (missing)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "the OpenCL library lacks %s: install a current version of %s", missing,
+                       kn_opencl_loader_advice);
+    loader_ready = true;
+    return KILN_OK;
+}
+
+kiln_status kn_cl_load(const kn_cl **cl)
+{
+    KILN_TRY(kn_cl_claim_process());
+    kn_lock(&loader_lock);
+    kiln_status status = loader_ready ? KILN_OK : open_loader();
+    kn_unlock(&loader_lock);
+    *cl = &loader;
+    return status;
+}
+
+#define MEANS(code, status) \
+    {                       \
+#code, code, status \
+    }
+
+static const struct {
+    const char *name;
+    cl_int code;
+    kiln_status status;
+} errors[] = {
+    MEANS(CL_DEVICE_NOT_FOUND, KILN_ERR_NO_DEVICE),
+    MEANS(CL_DEVICE_NOT_AVAILABLE, KILN_ERR_DEVICE_LOST),
+    MEANS(CL_COMPILER_NOT_AVAILABLE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_MEM_OBJECT_ALLOCATION_FAILURE, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_OUT_OF_RESOURCES, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_OUT_OF_HOST_MEMORY, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_MEM_COPY_OVERLAP, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_BUILD_PROGRAM_FAILURE, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_MAP_FAILURE, KILN_ERR_OUT_OF_MEMORY),
+    MEANS(CL_INVALID_VALUE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_MEM_OBJECT, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_BINARY, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_BUILD_OPTIONS, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_PROGRAM_EXECUTABLE, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_KERNEL_DEFINITION, KILN_ERR_BUILD_FAILED),
+    MEANS(CL_INVALID_ARG_INDEX, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_ARG_VALUE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_ARG_SIZE, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_KERNEL_ARGS, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_WORK_GROUP_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_WORK_ITEM_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_BUFFER_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_GLOBAL_WORK_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_GLOBAL_OFFSET, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_MISALIGNED_SUB_BUFFER_OFFSET, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_HOST_PTR, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_INVALID_OPERATION, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_IMAGE_FORMAT_MISMATCH, KILN_ERR_INVALID_ARGUMENT),
+    MEANS(CL_IMAGE_FORMAT_NOT_SUPPORTED, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_IMAGE_DESCRIPTOR, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_IMAGE_SIZE, KILN_ERR_UNSUPPORTED),
+    MEANS(CL_INVALID_SAMPLER, KILN_ERR_INVALID_ARGUMENT),
+};
+
+kiln_status kn_cl_status(cl_int error, const char *doing)
+{
+    if (error == CL_SUCCESS)
+        return KILN_OK;
+    for (size_t i = 0; i < KN_COUNT_OF(errors); i++)
+        if (errors[i].code == error)
+            return KN_FAIL(errors[i].status, "%s: the driver reports %s", doing, errors[i].name);
+    /* Kiln passes only live handles, so any other code means that the driver has lost its state. */
+    return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the driver reports error %d", doing, (int)error);
+}
+
+cl_int kn_event_state(const kn_cl *cl, cl_event event)
+{
+    cl_int state = CL_QUEUED;
+    cl_int error = cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return error == CL_SUCCESS ? state : error;
+}

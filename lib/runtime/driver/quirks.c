@@ -1,0 +1,24 @@
+#include "runtime/driver/quirks.h"
+
+#include <string.h>
+
+/* PCI's numbers. */
+enum {
+    VENDOR_NVIDIA = 0x10de,
+    VENDOR_INTEL = 0x8086
+};
+
+kiln_status kn_quirks_query(kn_quirks *quirks, const kn_device *device)
+{
+    const kiln_device_info *info = &device->info;
+    cl_uint vendor = 0;
+    KILN_TRY(kn_cl_status(device->cl->clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL),
+                          "describe the device"));
+    bool is_gpu = info->kind != KILN_DEVICE_CPU;
+    bool is_apple_gpu = is_gpu && strcmp(info->platform, "Apple") == 0 && strcmp(info->vendor, "Apple") == 0;
+    *quirks = (kn_quirks){.finds_hangs_only_in_waits = is_gpu && vendor == VENDOR_INTEL,
+                          .blocks_on_pageable_memory = is_gpu && vendor == VENDOR_NVIDIA,
+                          .has_private_memory_on_stack = !is_gpu && strcmp(info->platform, KN_POCL_PLATFORM) == 0,
+                          .tick_seconds = is_apple_gpu ? 1 / 24e6 : 1e-9};
+    return KILN_OK;
+}

@@ -1,0 +1,20 @@
+/* The ways in which a device's driver departs from what the specification lets one expect. */
+#ifndef KN_RUNTIME_DRIVER_QUIRKS_H
+#define KN_RUNTIME_DRIVER_QUIRKS_H
+
+#include "runtime/driver/device.h"
+
+typedef struct kn_quirks {
+    /* Intel's GPU driver looks for a hang only inside a wait. An event that is only polled stays submitted for ever. */
+    bool finds_hangs_only_in_waits;
+    /* NVIDIA's driver may make a non-blocking transfer wait for the queue, unless the host memory is page-locked. */
+    bool blocks_on_pageable_memory;
+    /* PoCL keeps the private memory of a whole group on a thread's stack, and neither reports nor checks its size. */
+    bool has_private_memory_on_stack;
+    /* The unit of profiling times. Apple's driver for its own GPUs counts ticks of the system's 24 MHz clock. */
+    double tick_seconds;
+} kn_quirks;
+
+kiln_status kn_quirks_query(kn_quirks *quirks, const kn_device *device);
+
+#endif

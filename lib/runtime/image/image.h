@@ -1,0 +1,50 @@
+/* The state behind images and samplers. */
+#ifndef KN_RUNTIME_IMAGE_IMAGE_H
+#define KN_RUNTIME_IMAGE_IMAGE_H
+
+#include "runtime/core/context.h"
+
+#include <kiln/image.h>
+
+typedef struct kn_image {
+    kn_link link;
+    kiln_image *self;
+    kiln_context *context;
+    cl_mem handle;
+    kiln_image_info info;
+    bool in_place; /* the memory is the application's */
+} kn_image;
+
+typedef struct kn_sampler {
+    kn_link link;
+    kiln_sampler *self;
+    kiln_context *context;
+    cl_sampler handle;
+} kn_sampler;
+
+/* Fails if the context is NULL, or its device has no images. */
+kiln_status kn_images_check(kiln_context *context, const char *op);
+
+/* Fills all of `limits`. */
+kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limits, const char *op);
+
+/* Fails unless the device has the image's format, for its axes and its access. */
+kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_info *info, const char *op);
+
+/* The format must be valid. */
+cl_image_format kn_image_format_to_cl(kiln_image_format format);
+
+/* A format for which Kiln has no name gives one whose pixel size is 0. */
+kiln_image_format kn_image_format_from_cl(cl_image_format format);
+
+cl_mem_object_type kn_image_type(unsigned axes);
+cl_mem_flags kn_image_flags(kiln_access access);
+
+/* Makes an image like `fields`, and gives it to its context. It takes over one reference to the handle, which it
+ * releases if it fails. */
+kiln_status kn_image_register(kiln_image **image, const kn_image *fields);
+
+void kn_images_destroy(kiln_context *context);
+void kn_samplers_destroy(kiln_context *context);
+
+#endif

@@ -1,0 +1,1 @@
+runtime_sources += files('format.c', 'image.c', 'sampler.c', 'tiles.c', 'transfer.c')

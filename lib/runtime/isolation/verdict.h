@@ -1,0 +1,31 @@
+/* What a test of a driver, a device or a build found, as stored text. docs/formats.md has the layout. */
+#ifndef KN_RUNTIME_ISOLATION_VERDICT_H
+#define KN_RUNTIME_ISOLATION_VERDICT_H
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+typedef enum kn_finding {
+    KN_GOOD,
+    KN_BAD,
+    KN_UNSURE /* it failed in a way that may pass, such as by timing out */
+} kn_finding;
+
+typedef struct kn_verdict {
+    kn_finding finding;
+    uint32_t loop_cap;
+    uint32_t attempts; /* in a row that failed */
+    int64_t time;      /* of the last, in seconds since 1970 */
+    kn_hash drivers;   /* the stamp of those that it holds for */
+    char reason[640];
+    /* If this is not KILN_OK, the failure was for want of something such as memory, and the verdict is not stored. */
+    kiln_status shortage;
+} kn_verdict;
+
+/* The reason is kept to one line. The arguments may include the present one. */
+void kn_verdict_set(kn_verdict *verdict, kn_finding finding, const char *format, ...) KN_PRINTF(3, 4);
+
+void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict);
+kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text);
+
+#endif

@@ -1,0 +1,142 @@
+/* Which device an application gets. */
+#include "runtime/open/device_list.h"
+
+#include "base/number.h"
+#include "os/os.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static int fold_case(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static bool starts_with(const char *text, const char *part)
+{
+    while (*part && fold_case(*text) == fold_case(*part)) {
+        text++;
+        part++;
+    }
+    return *part == '\0';
+}
+
+bool kn_name_contains(const char *text, const char *part)
+{
+    while (*text && !starts_with(text, part))
+        text++;
+    return starts_with(text, part);
+}
+
+bool kn_is_device_word(const char *text, const char *word)
+{
+    return text && strlen(text) == strlen(word) && starts_with(text, word);
+}
+
+bool kn_opencl_is_off(const char *selector)
+{
+    return kn_is_device_word(selector, "none") || kn_is_device_word(kn_env("KILN_DEVICE"), "none");
+}
+
+static bool is_gpu(const kiln_device_info *device)
+{
+    return device->kind == KILN_DEVICE_DISCRETE_GPU || device->kind == KILN_DEVICE_INTEGRATED_GPU;
+}
+
+static bool matches(const kiln_device_info *device, size_t index, const char *selector)
+{
+    if (!selector || !*selector)
+        return true;
+    size_t length = strlen(selector);
+    int64_t number = 0;
+    if (strspn(selector, "0123456789") == length)
+        return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
+    if (strncmp(selector, KN_DEVICE_ID_PREFIX, strlen(KN_DEVICE_ID_PREFIX)) == 0)
+        return strcmp(selector, device->id) == 0;
+    if (kn_is_device_word(selector, "cpu"))
+        return device->kind == KILN_DEVICE_CPU;
+    if (kn_is_device_word(selector, "gpu"))
+        return is_gpu(device);
+    return kn_name_contains(device->name, selector) || kn_name_contains(device->vendor, selector) ||
+           kn_name_contains(device->platform, selector);
+}
+
+bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector)
+{
+    bool is_named = selector && *selector && !kn_is_device_word(selector, "cpu") && !kn_is_device_word(selector, "gpu");
+    return matches(device, index, selector) && (is_named || !device->loop_cap);
+}
+
+const char *kn_device_selector(const kiln_open_params *params)
+{
+    return params->device ? params->device : kn_env("KILN_DEVICE");
+}
+
+static kiln_status check_requirements(const kiln_device_info *device, const kiln_open_params *params)
+{
+    const char *lack = NULL;
+    if ((params->require & KILN_REQUIRE_GPU) && !is_gpu(device))
+        lack = "is not a GPU";
+    else if ((params->require & KILN_REQUIRE_IMAGES) && !device->has_images)
+        lack = "has no images";
+    else if ((params->require & KILN_REQUIRE_DOUBLE) && !device->has_double)
+        lack = "has no double precision";
+    if (lack)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "no device meets the requirements: %s %s", device->name, lack);
+    if (device->memory_bytes < params->min_memory_bytes)
+        return KN_FAIL(KILN_ERR_NO_DEVICE,
+                       "no device meets the requirements: %s has %" PRIu64 " bytes of memory, not %" PRIu64,
+                       device->name, device->memory_bytes, params->min_memory_bytes);
+    return KILN_OK;
+}
+
+bool kn_device_suits(const kiln_device_info *device, size_t index, const kiln_open_params *params)
+{
+    return kn_device_is_selected(device, index, kn_device_selector(params)) &&
+           check_requirements(device, params) == KILN_OK;
+}
+
+static kiln_status explain_no_choice(const kiln_device_info *const *devices, size_t count,
+                                     const kiln_open_params *params)
+{
+    const char *selector = kn_device_selector(params);
+    for (size_t i = 0; i < count; i++) {
+        if (!matches(devices[i], i, selector))
+            continue;
+        KILN_TRY(check_requirements(devices[i], params));
+        return KN_FAIL(KILN_ERR_NO_DEVICE,
+                       "%s is used only if it is named, since its driver silently ends loops after %" PRIu32
+                       " iterations: name it as %s, for example in KILN_DEVICE, or install or update %s",
+                       devices[i]->name, devices[i]->loop_cap, devices[i]->id, kn_opencl_driver_advice);
+    }
+    kn_set_error("no device matches %s\"%s\"; there is",
+                 params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
+    for (size_t i = 0; i < count; i++)
+        kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i]->name,
+                     kiln_device_kind_name(devices[i]->kind));
+    return KILN_ERR_NO_DEVICE;
+}
+
+kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
+                             const kiln_open_params *params)
+{
+    for (*index = 0; *index < count; ++*index)
+        if (kn_device_suits(devices[*index], *index, params))
+            return KILN_OK;
+    return explain_no_choice(devices, count, params);
+}
+
+int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
+{
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    /* rusticl's CPU device is an emulated GPU, and far slower than a real CPU driver. */
+    bool a_is_emulated = strncmp(a->name, "llvmpipe", strlen("llvmpipe")) == 0;
+    if (a_is_emulated != (strncmp(b->name, "llvmpipe", strlen("llvmpipe")) == 0))
+        return a_is_emulated ? 1 : -1;
+    /* CPU drivers all run on the same cores, and report shares of the same memory. */
+    if (a->kind != KILN_DEVICE_CPU && a->memory_bytes != b->memory_bytes)
+        return a->memory_bytes > b->memory_bytes ? -1 : 1;
+    int by_platform = strcmp(a->platform, b->platform);
+    return by_platform ? by_platform : strcmp(a->name, b->name);
+}

@@ -1,0 +1,75 @@
+/* Cards that several drivers offer. The best driver's device is listed, and the others are its spares. */
+#include "runtime/open/device_list.h"
+
+#include <string.h>
+
+/* Lower is better: the maker's own driver, then Mesa's, then PoCL on the maker's API, and last an emulation. */
+static int driver_rank(const kn_device *device)
+{
+    if (kn_device_is_layered(device))
+        return 3;
+    if (strcmp(device->info.platform, KN_POCL_PLATFORM) == 0)
+        return 2;
+    return strcmp(device->info.platform, "rusticl") == 0 || strcmp(device->info.platform, "Clover") == 0;
+}
+
+/* One driver may offer the parts of a card as devices, all at one address. */
+static bool is_same_card(const kn_device *a, const kn_device *b)
+{
+    return a->platform == b->platform ? a->id == b->id : kn_card_is_same(&a->card, &b->card);
+}
+
+static bool has_better_driver(const kiln_device_list *list, size_t index)
+{
+    const kn_device *device = &list->devices[index];
+    for (size_t i = 0; i < list->device_count; i++) {
+        int worse_by = driver_rank(device) - driver_rank(&list->devices[i]);
+        if (is_same_card(device, &list->devices[i]) && (worse_by > 0 || (worse_by == 0 && i < index)))
+            return true;
+    }
+    return false;
+}
+
+static kn_device take(kn_device *devices, size_t *count, size_t index)
+{
+    kn_device taken = devices[index];
+    --*count;
+    memmove(&devices[index], &devices[index + 1], (*count - index) * sizeof *devices);
+    return taken;
+}
+
+void kn_list_set_spares_aside(kiln_device_list *list)
+{
+    for (size_t i = list->device_count; i-- > 0;) {
+        if (!has_better_driver(list, i))
+            continue;
+        kn_device spare = take(list->devices, &list->device_count, i);
+        size_t at = list->spare_count++;
+        for (; at > 0 && driver_rank(&spare) <= driver_rank(&list->spares[at - 1]); at--)
+            list->spares[at] = list->spares[at - 1];
+        list->spares[at] = spare;
+    }
+}
+
+size_t kn_list_find_spare(const kiln_device_list *list, const kn_device *device, size_t start)
+{
+    while (start < list->spare_count && !is_same_card(device, &list->spares[start]))
+        start++;
+    return start;
+}
+
+kn_device kn_list_take_spare(kiln_device_list *list, size_t index)
+{
+    return take(list->spares, &list->spare_count, index);
+}
+
+kiln_status kn_list_reject_spares(kiln_device_list *list)
+{
+    for (const kn_device *spare = list->spares; spare < list->spares + list->spare_count; spare++) {
+        char reason[256];
+        snprintf(reason, sizeof reason, "this card is listed with another driver; to use %s for it, name it as %s",
+                 spare->info.platform, spare->info.id);
+        KILN_TRY(kn_list_reject(list, spare->info.name, reason));
+    }
+    return KILN_OK;
+}

@@ -1,0 +1,227 @@
+/* Finding devices without being brought down by a driver.
+ *
+ * The loader is used if the helper survives listing through it, since it finds drivers that Kiln would not. If not,
+ * each driver is tried alone, and those that survive are loaded directly. A device must then pass a test of its own. */
+#include "runtime/open/device_list.h"
+
+#include "runtime/isolation/shortage.h"
+#include "runtime/open/vetting.h"
+
+#include <string.h>
+
+typedef struct search {
+    kiln_device_list *list;
+    kn_vetting vetting;
+    size_t tested;  /* devices at the front of the list */
+    bool ran_short; /* some test failed for a shortage */
+    kn_marker marker;
+} search;
+
+kn_hash kn_start_subject(const kn_guard *guard)
+{
+    return kn_guard_subject(guard, "start", NULL, 0);
+}
+
+static bool passes(search *state, const kn_verdict *verdict)
+{
+    state->ran_short |= verdict->shortage != KILN_OK;
+    return verdict->finding == KN_GOOD;
+}
+
+static kiln_status add_driver(search *state, const char *driver)
+{
+    return kn_list_add_driver(state->list, driver, kn_guard_libraries(state->vetting.guard), state->vetting.params);
+}
+
+static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
+{
+    const kn_bytes *libraries = &state->vetting.guard->libraries;
+    bool found_culprit = false;
+    for (size_t at = 0; at < libraries->size; at += strlen(libraries->data + at) + 1) {
+        const char *driver = libraries->data + at;
+        kn_verdict verdict;
+        KILN_TRY(kn_vet_driver(&state->vetting, driver, &verdict));
+        found_culprit = found_culprit || verdict.finding != KN_GOOD;
+        KILN_TRY(passes(state, &verdict) ? add_driver(state, driver)
+                                         : kn_list_reject(state->list, driver, verdict.reason));
+    }
+    return found_culprit ? KILN_OK : kn_list_reject(state->list, "the OpenCL loader", loader->reason);
+}
+
+static kiln_status add_drivers(search *state)
+{
+    const kn_guard *guard = state->vetting.guard;
+    if (kn_opencl_is_off(state->vetting.params->device))
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
+                       kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
+    kn_hash start = kn_start_subject(guard);
+    state->vetting.distrust = kn_markers_reap(guard, &start);
+    kn_marker_set(&state->marker, guard, &start);
+    kn_verdict loader;
+    KILN_TRY(kn_vet_driver(&state->vetting, "", &loader));
+    KILN_TRY(passes(state, &loader) ? add_driver(state, "") : add_drivers_singly(state, &loader));
+    kn_list_set_spares_aside(state->list);
+    return KILN_OK;
+}
+
+/* Tests the next device, and drops it if it fails. */
+static kiln_status test_next(search *state)
+{
+    kn_device *device = &state->list->devices[state->tested];
+    kn_verdict verdict;
+    KILN_TRY(kn_vet_device(&state->vetting, device, &verdict));
+    if (!passes(state, &verdict))
+        return kn_list_drop(state->list, state->tested, verdict.reason);
+    device->info.loop_cap = verdict.loop_cap;
+    state->tested++;
+    return KILN_OK;
+}
+
+static void append_rejections(const kiln_device_list *list)
+{
+    for (size_t i = 0; i < list->rejection_count; i++)
+        kn_set_error("%s%s %s: %s", kiln_last_error(), i ? ";" : ". Not used:", list->rejections[i].name,
+                     list->rejections[i].reason);
+}
+
+static bool needs_newer_cpp_library(const kiln_device_list *list)
+{
+    for (size_t i = 0; i < list->rejection_count; i++)
+        if (strstr(list->rejections[i].reason, "GLIBCXX_") || strstr(list->rejections[i].reason, "CXXABI_"))
+            return true;
+    return false;
+}
+
+static kiln_status require_a_device(const search *state)
+{
+    static const char none[] = "no usable OpenCL device was found";
+    const kiln_device_list *list = state->list;
+    if (list->device_count > 0)
+        return KILN_OK;
+    /* A driver that runs short may just offer no device, or fail to load. */
+    kn_shortage shortage = kn_shortage_find("");
+    if (needs_newer_cpp_library(list))
+        kn_set_error("%s: a driver needs a newer C++ library than this program has loaded, so name the driver's own "
+                     "libstdc++ in LD_PRELOAD",
+                     none);
+    else if (state->ran_short)
+        kn_set_error("%s this time, and the next start tries again", none);
+    else if (shortage.status != KILN_OK && list->rejection_count > 0)
+        kn_set_error("%s, perhaps because %s", none, shortage.cause);
+    else if (list->failed_to_load)
+        kn_set_error("%s: a driver is installed but does not load, so repair or update it", none);
+    else
+        kn_set_error("%s: install or update %s", none, kn_opencl_driver_advice);
+    append_rejections(list);
+    return list->ran_out_of_memory ? KILN_ERR_OUT_OF_MEMORY : KILN_ERR_NO_DEVICE;
+}
+
+static kiln_status list_all(search *state)
+{
+    KILN_TRY(add_drivers(state));
+    while (state->tested < state->list->device_count)
+        KILN_TRY(test_next(state));
+    KILN_TRY(kn_list_reject_spares(state->list));
+    return require_a_device(state);
+}
+
+/* Takes the first spare that suits and passes, of the devices before `end`. `device` stays empty if there is none. */
+static kiln_status take_spare(search *state, size_t end, kn_device *device)
+{
+    kiln_device_list *list = state->list;
+    for (size_t i = 0; i < end; i++) {
+        for (size_t at = 0; (at = kn_list_find_spare(list, &list->devices[i], at)) < list->spare_count; at++) {
+            kn_device *spare = &list->spares[at];
+            if (!kn_device_suits(&spare->info, SIZE_MAX, state->vetting.params))
+                continue;
+            kn_verdict verdict;
+            KILN_TRY(kn_vet_device(&state->vetting, spare, &verdict));
+            spare->info.loop_cap = verdict.loop_cap;
+            if (!passes(state, &verdict)) {
+                KILN_TRY(kn_list_reject(list, spare->info.name, verdict.reason));
+            } else if (kn_device_suits(&spare->info, SIZE_MAX, state->vetting.params)) {
+                *device = kn_list_take_spare(list, at);
+                return KILN_OK;
+            }
+        }
+    }
+    return KILN_OK;
+}
+
+static kiln_status choose(const search *state, size_t *index)
+{
+    const kiln_device_list *list = state->list;
+    const kiln_device_info *infos[KN_MAX_DEVICES];
+    for (size_t i = 0; i < list->device_count; i++)
+        infos[i] = &list->devices[i].info;
+    return kn_device_choose(index, infos, list->device_count, state->vetting.params);
+}
+
+/* Devices after the chosen one are left untested: they cannot change the choice, or its index. */
+static kiln_status find_best(search *state, kn_device *device)
+{
+    kiln_device_list *list = state->list;
+    size_t index = 0;
+    KILN_TRY(add_drivers(state));
+    while (choose(state, &index) == KILN_OK && index >= state->tested)
+        KILN_TRY(test_next(state));
+    KILN_TRY(require_a_device(state));
+    KILN_TRY(take_spare(state, index, device));
+    if (device->id)
+        return KILN_OK;
+    kiln_status status = choose(state, &index);
+    if (status != KILN_OK) {
+        append_rejections(list);
+        return status;
+    }
+    *device = list->devices[index];
+    list->devices[index] = (kn_device){0};
+    return KILN_OK;
+}
+
+/* Finds the best device, or without `device` lists them all. */
+static kiln_status run_search(kiln_device_list **list, kn_device *device, const kn_guard *guard,
+                              const kiln_open_params *params)
+{
+    KILN_TRY(kn_cl_check_process());
+    KILN_TRY(KN_NEW(*list, 1));
+    search state = {.list = *list, .vetting = {.guard = guard, .params = params}};
+    kn_signals_keep();
+    kiln_status status = device ? find_best(&state, device) : list_all(&state);
+    kn_signals_restore();
+    if (state.vetting.distrust && (status == KILN_ERR_CANCELLED || state.ran_short))
+        kn_marker_abandon(&state.marker);
+    kn_marker_clear(&state.marker);
+    for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;
+         left++)
+        kn_log(&guard->logger, KILN_LOG_INFO, "not using %s: %s", left->name, left->reason);
+    return status;
+}
+
+kiln_status kn_device_find(kn_device *device, const kn_guard *guard, const kiln_open_params *params)
+{
+    kiln_device_list *list = NULL;
+    kiln_status status = run_search(&list, device, guard, params);
+    kiln_device_list_destroy(&list);
+    return status;
+}
+
+kiln_status kiln_device_list_create(kiln_device_list **list, const kiln_open_params *params)
+{
+    KN_REQUIRE("list devices", list);
+    *list = NULL;
+    kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
+    KILN_TRY(kn_take_params("list devices", &resolved, params));
+    kn_guard guard;
+    kiln_status status = kn_guard_init(&guard, &resolved);
+    if (status == KILN_OK)
+        status = run_search(list, NULL, &guard, &resolved);
+    kn_guard_release(&guard);
+    if (status == KILN_ERR_NO_DEVICE && *list) {
+        (*list)->advice = kn_format("%s", kiln_last_error());
+        status = (*list)->advice ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    }
+    if (status != KILN_OK)
+        kiln_device_list_destroy(list);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* The conditionals that are open at a place in OpenCL C, and what is known there of the macros that #ifndef has tested.
+ * Nothing is known of any other condition, or of what the compiler and its options define. */
+#ifndef KN_RUNTIME_PREPROCESSOR_BRANCHES_H
+#define KN_RUNTIME_PREPROCESSOR_BRANCHES_H
+
+#include "base/memory.h"
+
+/* Start from {0}. A macro's name ends with its identifier. */
+typedef struct kn_cl_branches {
+    kn_bytes macros;
+    kn_bytes open;
+    size_t opened;
+} kn_cl_branches;
+
+typedef enum kn_cl_fate {
+    KN_CL_LIVE, /* it may be taken */
+    KN_CL_DEAD,
+    KN_CL_GIVEN_UP /* it has been met several times, and is taken only if other guards hid every one of those */
+} kn_cl_fate;
+
+/* `macro` is NULL unless the branch is taken just when that is undefined. */
+kn_cl_fate kn_cl_branch_open(kn_cl_branches *branches, const char *macro, bool guards_a_file);
+void kn_cl_branch_close(kn_cl_branches *branches);
+
+void kn_cl_note_define(kn_cl_branches *branches, const char *macro);
+void kn_cl_note_undef(kn_cl_branches *branches, const char *macro);
+
+/* For a define under a condition that is all but always true. */
+void kn_cl_note_likely(kn_cl_branches *branches, const char *macro, size_t depth);
+
+size_t kn_cl_branch_depth(const kn_cl_branches *branches);
+
+/* Branches are numbered from 1 as they open. This gives the number of the innermost, or 0 outside them all. */
+size_t kn_cl_branch_number(const kn_cl_branches *branches);
+bool kn_cl_branch_is_open(const kn_cl_branches *branches, size_t number);
+
+bool kn_cl_only_files_are_guarded(const kn_cl_branches *branches);
+
+/* Whether memory has lasted. */
+kiln_status kn_cl_branches_status(const kn_cl_branches *branches);
+void kn_cl_branches_release(kn_cl_branches *branches);
+
+#endif

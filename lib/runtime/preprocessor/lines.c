@@ -1,0 +1,248 @@
+#include "runtime/preprocessor/lines.h"
+
+#include "base/arith.h"
+
+#include <string.h>
+
+#define BLANKS " \t\f\v"
+
+typedef struct lexer {
+    bool in_block_comment;
+    bool in_line_comment;
+    char quote;
+    char last; /* This is the character before, unless that ended a pair such as a comment's start. */
+} lexer;
+
+size_t kn_identifier_length(const char *text)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+    return *text >= '0' && *text <= '9' ? 0 : strspn(text, allowed);
+}
+
+void kn_cl_print_string(kn_bytes *out, const char *text)
+{
+    kn_bytes_append(out, "\"", 1);
+    for (; *text; text++) {
+        /* Two question marks could start a trigraph. */
+        if (*text == '"' || *text == '\\' || *text == '?')
+            kn_bytes_append(out, "\\", 1);
+        kn_bytes_append(out, (unsigned char)*text < ' ' ? " " : text, 1);
+    }
+    kn_bytes_append(out, "\"", 1);
+}
+
+void kn_cl_print_line_ends(kn_bytes *out, const kn_cl_line *line)
+{
+    for (const char *at = line->text.data; (at = strchr(at, '\n')); at++)
+        kn_bytes_append(out, "\n", 1);
+}
+
+kn_scanner kn_cl_scan(kn_bytes *copy, const char *text, size_t length)
+{
+    kn_bytes_append(copy, text, length);
+    for (char *at = copy->data; at && (at = memchr(at, '\0', copy->size - (size_t)(at - copy->data)));)
+        *at = ' ';
+    const char *start = copy->data ? copy->data : "";
+    return (kn_scanner){.name = "", .end = start + copy->size, .next_line = start};
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\f' || c == '\v';
+}
+
+static char take_character(const char **at, const char *end)
+{
+    static const char trigraphs[] = "=/'()!<>-";
+    const char *third = **at == '?' && end - *at >= 3 && (*at)[1] == '?' ? strchr(trigraphs, (*at)[2]) : NULL;
+    *at += third ? 3 : 1;
+    return *(third ? &"#\\^[]|{}~"[third - trigraphs] : *at - 1);
+}
+
+/* A backslash may split any pair of characters, so the state has the first of them. */
+static void strip_comments(kn_cl_line *line, lexer *state, const kn_scanner *scanner, const char *end)
+{
+    char *out = kn_bytes_reserve(&line->code, (size_t)(end - scanner->line));
+    if (!out)
+        return;
+    for (const char *at = scanner->line; at < end && !state->in_line_comment;) {
+        const char *start = at;
+        char last = state->last;
+        char c = state->last = take_character(&at, end);
+        if (state->in_block_comment) {
+            state->in_block_comment = last != '*' || c != '/';
+            if (!state->in_block_comment)
+                state->last = ' ';
+            continue;
+        }
+        if (state->quote && last == '\\') {
+            state->last = ' ';
+        } else if (state->quote) {
+            if (c == state->quote)
+                state->quote = '\0';
+        } else if (last == '/' && (c == '/' || c == '*')) {
+            *(c == '/' ? &state->in_line_comment : &state->in_block_comment) = true;
+            c = state->last = ' ';
+            out--;
+        } else if (c == '"' || c == '\'') {
+            state->quote = c;
+        }
+        if (out == line->code.data && is_blank(c))
+            continue;
+        if (out == line->code.data) {
+            line->place = *scanner;
+            line->place.at = start;
+        }
+        *out++ = c;
+    }
+    kn_bytes_commit(&line->code, out);
+}
+
+/* The length of the backslash that ends a line, in either spelling, or 0. */
+static size_t splice_length(const char *start, const char *end)
+{
+    if (end - start >= 3 && memcmp(end - 3, "?\?/", 3) == 0)
+        return 3;
+    return end > start && end[-1] == '\\';
+}
+
+bool kn_cl_line_read(kn_cl_line *line, kn_scanner *scanner)
+{
+    line->text.size = 0;
+    line->code.size = 0;
+    lexer state = {0};
+    for (bool joined = true; joined && kn_scanner_next_raw_line(scanner);) {
+        kn_bytes_append(&line->text, scanner->line, (size_t)(scanner->line_end - scanner->line));
+        kn_bytes_append(&line->text, "\n", 1);
+        const char *end = scanner->line_end;
+        while (end > scanner->line && is_blank(end[-1]))
+            end--;
+        size_t splice = splice_length(scanner->line, end);
+        bool spliced = splice > 0;
+        strip_comments(line, &state, scanner, end - splice);
+        if (!spliced)
+            state.last = ' ';
+        joined = spliced || state.in_block_comment;
+        /* A backslash at the end of a file must not join what comes after the file. */
+        if (spliced && scanner->next_line == scanner->end)
+            kn_bytes_append(&line->text, "\n", 1);
+    }
+    return line->text.size > 0 && !line->text.failed && !line->code.failed;
+}
+
+kiln_status kn_cl_line_release(kn_cl_line *line)
+{
+    kiln_status status = kn_bytes_status(line->text.failed ? &line->text : &line->code);
+    free(line->text.data);
+    free(line->code.data);
+    *line = (kn_cl_line){0};
+    return status;
+}
+
+/* What follows `token` and its blanks, or NULL if the text is NULL or starts otherwise. */
+static const char *after(const char *text, const char *token)
+{
+    size_t length = strlen(token);
+    if (!text || strncmp(text, token, length) != 0 ||
+        (kn_identifier_length(token) && kn_identifier_length(text) > length))
+        return NULL;
+    return text + length + strspn(text + length, BLANKS);
+}
+
+/* Clang also takes Unicode's spaces as blanks. */
+static const char *skip_blanks(const char *text)
+{
+    while (is_blank(*text) || (unsigned char)*text > 127)
+        text++;
+    return text;
+}
+
+/* Where the name of the line's directive starts, or NULL if the line is none. */
+static const char *directive_name(const kn_cl_line *line)
+{
+    const char *start = skip_blanks(line->code.size ? line->code.data : "");
+    size_t sign = *start == '#' ? 1 : start[0] == '%' && start[1] == ':' ? 2 : 0;
+    return sign ? skip_blanks(start + sign) : NULL;
+}
+
+const char *kn_cl_directive(const kn_cl_line *line, const char *name)
+{
+    return after(directive_name(line), name);
+}
+
+kn_cl_line_kind kn_cl_line_classify(const kn_cl_line *line, const char **rest)
+{
+    static const char *const names[] = {
+        [KN_CL_DEFINE] = "define",     [KN_CL_UNDEF] = "undef",   [KN_CL_ERROR] = "error", [KN_CL_IF] = "if",
+        [KN_CL_IFDEF] = "ifdef",       [KN_CL_IFNDEF] = "ifndef", [KN_CL_ELIF] = "elif",   [KN_CL_ELIFDEF] = "elifdef",
+        [KN_CL_ELIFNDEF] = "elifndef", [KN_CL_ELSE] = "else",     [KN_CL_ENDIF] = "endif"};
+    const char *name = directive_name(line);
+    for (size_t kind = KN_CL_DEFINE; name && kind < KN_COUNT_OF(names); kind++) {
+        *rest = after(name, names[kind]);
+        if (*rest)
+            return (kn_cl_line_kind)kind;
+    }
+    *rest = name ? name : line->code.size ? line->code.data : "";
+    return name ? KN_CL_OTHER_DIRECTIVE : KN_CL_CODE;
+}
+
+static bool is_between(const kn_cl_line *line, kn_cl_line_kind first, kn_cl_line_kind last)
+{
+    kn_cl_line_kind kind = kn_cl_line_classify(line, &(const char *){NULL});
+    return kind >= first && kind <= last;
+}
+
+bool kn_cl_opens_conditional(const kn_cl_line *line)
+{
+    return is_between(line, KN_CL_IF, KN_CL_IFNDEF);
+}
+
+bool kn_cl_starts_next_branch(const kn_cl_line *line)
+{
+    return is_between(line, KN_CL_ELIF, KN_CL_ELSE);
+}
+
+bool kn_cl_is_pragma_once(const kn_cl_line *line)
+{
+    return after(kn_cl_directive(line, "pragma"), "once") != NULL;
+}
+
+const char *kn_cl_tested_macro(const kn_cl_line *line)
+{
+    const char *name = kn_cl_directive(line, "ifndef");
+    if (!name)
+        name = after(after(kn_cl_directive(line, "if"), "!"), "defined");
+    name = after(name, "(") ? after(name, "(") : name;
+    if (!name || kn_identifier_length(name) == 0)
+        return NULL;
+    const char *rest = name + kn_identifier_length(name);
+    return rest[strspn(rest, BLANKS ")")] == '\0' ? name : NULL;
+}
+
+kiln_status kn_cl_survey(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner)
+{
+    kn_cl_line line = {0};
+    kn_bytes name = {0};
+    bool guarded = true;
+    size_t code_lines = 0;
+    size_t depth = 0;
+    *has_pragma_once = false;
+    while (kn_cl_line_read(&line, &scanner)) {
+        *has_pragma_once |= kn_cl_is_pragma_once(&line);
+        if (line.code.size == 0 || kn_cl_directive(&line, "pragma"))
+            continue;
+        const char *tested = ++code_lines == 1 ? kn_cl_tested_macro(&line) : NULL;
+        if (tested)
+            kn_bytes_append(&name, tested, kn_identifier_length(tested));
+        else if (code_lines == 2)
+            guarded = name.data && after(kn_cl_directive(&line, "define"), name.data);
+        else if (depth == 0 || (depth == 1 && kn_cl_starts_next_branch(&line)))
+            guarded = false;
+        depth += kn_cl_opens_conditional(&line);
+        depth -= depth > 0 && kn_cl_directive(&line, "endif");
+    }
+    *is_guarded = guarded && code_lines > 2 && depth == 0;
+    free(name.data);
+    KILN_TRY(kn_cl_line_release(&line));
+    return kn_bytes_status(&name);
+}

@@ -1,0 +1,183 @@
+#include "runtime/preprocessor/unexpanded.h"
+
+#include "base/arith.h"
+#include "runtime/preprocessor/tokens.h"
+
+#include <string.h>
+
+#define HAS_INCLUDE "__has_include"
+#define HAS_EMBED "__has_embed"
+
+static const char *const file_directives[] = {"include", "include_next", "import", "embed", "__include_macros"};
+
+const char *kn_cl_file_directive(const kn_cl_line *line)
+{
+    for (size_t i = 0; i < KN_COUNT_OF(file_directives); i++)
+        if (kn_cl_directive(line, file_directives[i]))
+            return file_directives[i];
+    return NULL;
+}
+
+/* Looks for two words at once, of which the first is not the longer. Wherever one stands, it covers one of the triples
+ * of bytes that are looked at. */
+static bool has_either(const char *text, size_t length, const char *const words[2])
+{
+    const size_t sizes[] = {strlen(words[0]), strlen(words[1])};
+    uint64_t places[256] = {0};
+    for (size_t w = 0; w < 2; w++)
+        for (size_t i = 0; i < sizes[w]; i++)
+            places[(unsigned char)words[w][i]] |= (uint64_t)1 << (32 * w + i);
+    const unsigned char *bytes = (const unsigned char *)text;
+    for (size_t at = 0; at + 2 < length; at += sizes[0] - 2) {
+        uint64_t fits = places[bytes[at]] & places[bytes[at + 1]] >> 1 & places[bytes[at + 2]] >> 2;
+        for (size_t bit = 0; fits != 0; bit++, fits >>= 1)
+            if (fits & 1 && bit % 32 <= at && at - bit % 32 + sizes[bit / 32] <= length &&
+                memcmp(text + at - bit % 32, words[bit / 32], sizes[bit / 32]) == 0)
+                return true;
+    }
+    return false;
+}
+
+bool kn_text_has(const char *text, size_t length, const char *word)
+{
+    return has_either(text, length, (const char *[]){word, word});
+}
+
+bool kn_cl_mentions_file_question(const char *text, size_t length)
+{
+    return has_either(text, length, (const char *[]){HAS_EMBED, HAS_INCLUDE});
+}
+
+static bool is_name_part(char c)
+{
+    return ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_';
+}
+
+/* Each of these three says whether the byte at `at` may be part of something that opens a file. */
+
+static bool follows_number_sign(const char *at, const char *end)
+{
+    for (at++; at < end && (*at == ' ' || *at == '\t');)
+        at++;
+    if (end - at < 3)
+        return false;
+    if (!is_name_part(*at))
+        return *at == '/' || *at == '\\' || (*at != '\n' && *at != '\r' && (*at < ' ' || *at > '~'));
+    for (size_t i = 0; i < KN_COUNT_OF(file_directives); i++)
+        if (memcmp(at, file_directives[i], 3) == 0)
+            return true;
+    return false;
+}
+
+static bool starts_other_spelling(const char *at, const char *end)
+{
+    if (end - at < 3)
+        return false;
+    return *at == '%' ? at[1] == ':' || at[1] == '\\' : at[1] == '?' && (at[2] == '=' || at[2] == '/');
+}
+
+static bool splits_a_name(const char *at, const char *end)
+{
+    if (!is_name_part(at[-1]))
+        return false;
+    for (at++; at < end && strchr(" \t\f\v", *at);)
+        at++;
+    return at < end && (*at == '\n' || *at == '\r');
+}
+
+static bool any_byte(const char *at, const char *end, char byte, bool (*matters)(const char *at, const char *end))
+{
+    for (; at < end && (at = memchr(at, byte, (size_t)(end - at))); at++)
+        if (matters(at, end))
+            return true;
+    return false;
+}
+
+/* This quick test knows no comments or strings, so it errs, but only towards true. */
+static bool may_open_files(const char *text, size_t length)
+{
+    const char *end = text + length;
+    return length > 0 &&
+           (any_byte(text, end, '#', follows_number_sign) || any_byte(text, end, '%', starts_other_spelling) ||
+            any_byte(text, end, '?', starts_other_spelling) || any_byte(text + 1, end, '\\', splits_a_name) ||
+            kn_cl_mentions_file_question(text, length));
+}
+
+static bool is_token(const char *at, size_t length, const char *text)
+{
+    return length == strlen(text) && memcmp(at, text, length) == 0;
+}
+
+/* Gives each question about a file a name that no compiler knows, which is an error where it is asked. Asking whether
+ * the operator exists, and defining a stand-in for it, stay as they are. False if the line has no such question. */
+static bool rename_questions(kn_bytes *out, const kn_cl_line *line)
+{
+    const char *defined = kn_cl_directive(line, "define");
+    if (!defined && !kn_cl_directive(line, "if") && !kn_cl_directive(line, "elif"))
+        return false;
+    bool renamed = false;
+    bool is_operand = false;
+    for (const char *at = line->code.data; *at;) {
+        size_t length = kn_cl_token_length(at);
+        bool asks = is_token(at, length, HAS_INCLUDE) || is_token(at, length, HAS_INCLUDE "_next") ||
+                    is_token(at, length, HAS_EMBED);
+        if (asks && !is_operand && at != defined) {
+            kn_bytes_print(out, "kiln_lets_no_driver_answer");
+            renamed = true;
+        }
+        is_operand = is_token(at, length, "defined") || (is_operand && strchr("( \t", *at));
+        kn_bytes_append(out, at, length);
+        at += length;
+    }
+    return renamed;
+}
+
+/* Appends what takes the line's place, and gives true; or gives false if the line is harmless. */
+static bool block_line(kn_bytes *out, const kn_cl_line *line)
+{
+    const char *directive = kn_cl_file_directive(line);
+    if (!directive)
+        return rename_questions(out, line);
+    kn_bytes message = {0};
+    kn_bytes_print(&message,
+                   "#%s %s was not expanded, and Kiln lets no driver open a file; give the text to "
+                   "kiln_source_create, or embed it again",
+                   directive, kn_cl_directive(line, directive));
+    kn_bytes_print(out, "#error ");
+    kn_cl_print_string(out, message.failed ? directive : message.data);
+    free(message.data);
+    return true;
+}
+
+/* A changed line is followed by as many line ends as it had, so later lines keep their numbers. */
+static kiln_status block_lines(kn_bytes *blocked, bool *changed, const char *text, size_t length)
+{
+    kn_bytes copy = {0};
+    kn_cl_line line = {0};
+    kn_scanner scanner = kn_cl_scan(&copy, text, length);
+    while (kn_cl_line_read(&line, &scanner)) {
+        size_t start = blocked->size;
+        if (block_line(blocked, &line)) {
+            *changed = true;
+            kn_cl_print_line_ends(blocked, &line);
+        } else {
+            blocked->size = start;
+            kn_bytes_append(blocked, line.text.data, line.text.size);
+        }
+    }
+    free(copy.data);
+    KILN_TRY(kn_cl_line_release(&line));
+    return kn_bytes_status(copy.failed ? &copy : blocked);
+}
+
+kiln_status kn_cl_block_files(kn_bytes *blocked, const char *text, size_t length)
+{
+    bool changed = false;
+    if (may_open_files(text, length))
+        KILN_TRY(block_lines(blocked, &changed, text, length));
+    if (!changed) {
+        free(blocked->data);
+        *blocked = (kn_bytes){0};
+    }
+    return KILN_OK;
+}

@@ -1,0 +1,241 @@
+/* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
+#include "runtime/isolation/shortage.h"
+#include "runtime/program/bundles.h"
+#include "runtime/program/program.h"
+#include "runtime/program/spirv.h"
+
+typedef enum origin {
+    FROM_BUNDLE,
+    FROM_CACHE,
+    FROM_SPIRV,
+    FROM_SOURCE
+} origin;
+
+typedef struct build {
+    kn_program *program;
+    const kn_build_key *build_key;
+    kn_verdict verdict; /* on compiling the source */
+    bool suspect;       /* a process died with this program in hand */
+    bool in_background;
+    bool store_later;
+    bool was_bundled;
+    origin from;
+} build;
+
+static kn_hash subject_of(const kn_program *program)
+{
+    return kn_guard_subject(&program->context->guard, "program", program->key.bytes, KN_HASH_BYTES);
+}
+
+/* A miss is KILN_ERR_NOT_READY. */
+static kiln_status load_from_cache(kn_program *program, const char *options)
+{
+    kiln_context *context = program->context;
+    kn_bytes entry;
+    kiln_status status = kn_cache_load(&context->cache, &entry, &program->cache_key);
+    if (status == KILN_OK)
+        status = kn_executable_load(&program->executable, context, &program->cache_key,
+                                    (kn_span){entry.data, entry.size}, options);
+    free(entry.data);
+    if (status == KILN_OK)
+        return KILN_OK;
+    kn_log(&context->logger, status == KILN_ERR_NOT_READY ? KILN_LOG_DEBUG : KILN_LOG_WARN, "cache miss for %s: %s",
+           program->name, kiln_last_error());
+    return KILN_ERR_NOT_READY;
+}
+
+static void store_entry(const kn_program *program, kiln_status encoded, const kn_bytes *entry)
+{
+    const kiln_context *context = program->context;
+    if (encoded != KILN_OK || kn_cache_store_as(&context->cache, &program->cache_key, entry, &program->key) != KILN_OK)
+        kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
+}
+
+/* Mali compiles when the kernels are created, so this comes after that. */
+void kn_program_store(kn_program *program)
+{
+    kn_bytes entry = {0};
+    kn_signals_keep(); /* PoCL compiles in here too */
+    if (kn_cache_is_on(&program->context->cache))
+        store_entry(program, kn_executable_encode(&entry, program->context, &program->executable, &program->key),
+                    &entry);
+    kn_signals_restore();
+    free(entry.data);
+    kn_marker_clear(&program->marker);
+}
+
+static bool is_still_open(void *context)
+{
+    return !kn_worker_is_stopping(&((kiln_context *)context)->builder);
+}
+
+/* From the item, or if that is NULL the source. KILN_ERR_UNSUPPORTED means that it has to be done in this process. */
+static kiln_status build_in_helper(const build *state, const kn_item *item, const kn_hash *subject, kn_verdict *verdict)
+{
+    kn_program *program = state->program;
+    kiln_context *context = program->context;
+    kn_bytes entry;
+    kiln_status status =
+        kn_helper_build(&(kn_remote_build){context, state->build_key, item, is_still_open, context}, verdict, &entry);
+    if (status == KILN_OK && verdict->finding != KN_GOOD) {
+        kn_verdict_remember(&context->guard, subject, verdict);
+        status = kn_fail_by_verdict(verdict);
+    } else if (status == KILN_OK) {
+        bool loaded = kn_executable_load(&program->executable, context, &program->key,
+                                         (kn_span){entry.data, entry.size}, state->build_key->options) == KILN_OK;
+        if (loaded)
+            store_entry(program, KILN_OK, &entry);
+        status = loaded ? KILN_OK : KILN_ERR_UNSUPPORTED;
+    }
+    free(entry.data);
+    return status;
+}
+
+static void store_in_time(build *state)
+{
+    state->store_later = state->program->context->device.compiles_at_launch;
+    if (!state->store_later)
+        kn_program_store(state->program);
+}
+
+/* What has failed before is tried only where a crash does no harm. */
+static bool needs_helper(const build *state, const kn_verdict *verdict)
+{
+    return state->suspect || verdict->attempts > 0;
+}
+
+static void clear_old_failure(const kn_guard *guard, const kn_hash *subject, const kn_verdict *verdict)
+{
+    if (verdict->attempts > 0)
+        kn_verdict_remember(guard, subject, &(kn_verdict){.finding = KN_GOOD});
+}
+
+/* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
+static kiln_status use_item(build *state, const kn_item *item)
+{
+    kn_program *program = state->program;
+    if (kn_item_is_spirv(item))
+        KILN_TRY(kn_spirv_check_source(state->build_key, &program->context->device));
+    const kn_guard *guard = &program->context->guard;
+    kn_hash subject = kn_guard_subject(guard, "item", item->record.bytes, item->record.size);
+    kn_hash_add(&subject, program->key.bytes, KN_HASH_BYTES);
+    kn_verdict verdict;
+    if (kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD)
+        return kn_fail_by_verdict(&verdict);
+    bool use_helper = needs_helper(state, &verdict) || (state->in_background && kn_item_is_spirv(item));
+    kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
+    if (status == KILN_ERR_UNSUPPORTED) {
+        status = kn_executable_load_item(&program->executable, program->context, item, state->build_key->options);
+        if (status == KILN_OK && kn_item_is_spirv(item))
+            store_in_time(state);
+    }
+    if (status == KILN_OK)
+        clear_old_failure(guard, &subject, &verdict);
+    return status;
+}
+
+/* A miss is KILN_ERR_NOT_READY. */
+static kiln_status load_from_bundle(build *state, const char *kind)
+{
+    kiln_context *context = state->program->context;
+    kn_item *item = kn_bundles_find(context, kind, state->build_key);
+    state->was_bundled |= item != NULL;
+    kiln_status status = item ? use_item(state, item) : KILN_ERR_NOT_READY;
+    if (item && status != KILN_OK && status != KILN_ERR_CANCELLED) {
+        kn_log(&context->logger, KILN_LOG_WARN, "the bundle's %s of %s is passed over: %s",
+               kn_item_is_spirv(item) ? "SPIR-V" : "binary", state->program->name, kiln_last_error());
+        status = KILN_ERR_NOT_READY;
+    }
+    free(item);
+    return status;
+}
+
+static kiln_status compile(build *state)
+{
+    kn_program *program = state->program;
+    kiln_context *context = program->context;
+    kn_hash subject = subject_of(program);
+    if (!state->was_bundled)
+        kn_bundles_explain_miss(context, state->build_key);
+    kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
+    /* LLVM ends its process when it runs short of anything. */
+    bool use_helper = needs_helper(state, &state->verdict) || state->in_background ||
+                      atomic_load(&context->compiler_has_failed) || kn_shortage_find("").status != KILN_OK;
+    kiln_status status = use_helper ? build_in_helper(state, NULL, &subject, &state->verdict) : KILN_ERR_UNSUPPORTED;
+    if (status == KILN_ERR_UNSUPPORTED) {
+        status = kn_executable_compile(&program->executable, context, state->build_key);
+        if (status == KILN_OK)
+            store_in_time(state);
+    }
+    if (status == KILN_OK)
+        clear_old_failure(&context->guard, &subject, &state->verdict);
+    return status;
+}
+
+static kiln_status try_origin(build *state)
+{
+    if (state->from == FROM_CACHE)
+        return needs_helper(state, &state->verdict) ? KILN_ERR_NOT_READY
+                                                    : load_from_cache(state->program, state->build_key->options);
+    if (state->from == FROM_SOURCE)
+        return state->verdict.finding != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
+    return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
+}
+
+static void record(kn_program *program, origin from, double start)
+{
+    static const char *const places[] = {[FROM_BUNDLE] = " from a bundle",
+                                         [FROM_CACHE] = " from the cache",
+                                         [FROM_SPIRV] = " from SPIR-V",
+                                         [FROM_SOURCE] = ""};
+    kiln_context *context = program->context;
+    double end = kn_now();
+    bool loaded = from == FROM_BUNDLE || from == FROM_CACHE;
+    for (size_t i = 0; i < program->executable.kernel_count; i++)
+        program->executable.kernels[i].program = program;
+    kn_lock(&context->lock);
+    context->counters.programs_loaded += loaded;
+    context->counters.programs_from_spirv += from == FROM_SPIRV;
+    context->counters.programs_compiled += from == FROM_SOURCE;
+    context->counters.build_seconds += end - start;
+    kn_unlock(&context->lock);
+    kn_profile_build(&context->profile, loaded ? "load" : "compile", program->name, start, end);
+    kn_log(&context->logger, KILN_LOG_INFO, "%s %s%s in %.0f ms", loaded ? "loaded" : "compiled", program->name,
+           places[from], 1e3 * (end - start));
+}
+
+kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background)
+{
+    kiln_context *context = program->context;
+    const kn_guard *guard = &context->guard;
+    double start = kn_now();
+    kn_build_key_release(&program->build_key);
+    KILN_TRY(kn_build_key_copy(&program->build_key, build_key));
+    program->cache_key = kn_cache_key(&context->cache, &program->key, build_key, &context->device);
+    kn_hash subject = subject_of(program);
+    build state = {.program = program, .build_key = build_key, .in_background = in_background, .from = FROM_BUNDLE};
+    kn_verdict_recall(guard, &subject, &state.verdict);
+    /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
+    state.suspect = kn_markers_reap(guard, &subject) && guard->helper;
+
+    kn_marker_set(&program->marker, guard, &subject);
+    kiln_status status = try_origin(&state);
+    while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
+        status = try_origin(&state);
+    if (state.verdict.finding != KN_GOOD)
+        atomic_store(&context->compiler_has_failed, true);
+    bool ran_short = state.verdict.shortage != KILN_OK;
+    if (state.suspect && (status == KILN_ERR_CANCELLED || ran_short))
+        kn_marker_abandon(&program->marker);
+    *store_later = state.store_later;
+    if (!*store_later)
+        kn_marker_clear(&program->marker);
+
+    if (status == KILN_OK) {
+        record(program, state.from, start);
+    } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT || ran_short) {
+        kn_explain_build_failure(context, program->name);
+        kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
+    }
+    return status;
+}

@@ -1,0 +1,43 @@
+/* Where compiled programs are kept: a folder with a file for each, or the application's own store. Nothing here takes a
+ * lock, and nothing here checks an entry. */
+#ifndef KN_RUNTIME_PROGRAM_CACHE_H
+#define KN_RUNTIME_PROGRAM_CACHE_H
+
+#include "runtime/driver/device.h"
+#include "runtime/program/build_key.h"
+
+#include <kiln/context.h>
+
+#define KN_ENTRY_SUFFIX ".program"
+
+/* All zeros is a cache that is off. */
+typedef struct kn_cache {
+    char *dir;
+    uint64_t limit;
+    kiln_cache_load_fn load;
+    kiln_cache_store_fn store;
+    void *user;
+} kn_cache;
+
+/* The caller frees cache->dir. */
+kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params);
+bool kn_cache_is_on(const kn_cache *cache);
+
+/* The key of a program's entry. For most programs it is their own. */
+kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn_build_key *build_key,
+                     const kn_device *device);
+
+/* The caller frees entry->data in any case. The message says why it missed; KILN_ERR_NOT_READY is an entry that is
+ * simply not there. */
+kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key);
+kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry);
+
+/* The same for an entry that was encoded with `program_key`, which may differ. */
+kiln_status kn_cache_store_as(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry,
+                              const kn_hash *program_key);
+
+/* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. An
+ * entry is a file named by a hash and the suffix. */
+void kn_cache_trim(const char *dir, const char *suffix, uint64_t limit);
+
+#endif

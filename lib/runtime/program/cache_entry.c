@@ -1,0 +1,58 @@
+#include "runtime/program/cache_entry.h"
+
+#include "base/arith.h"
+#include "base/fields.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define MAGIC "KILNPROG"
+
+enum {
+    OLDEST_VERSION = 1, /* its signatures have fewer kinds */
+    VERSION = 2,
+    MAGIC_BYTES = 8,
+    VERSION_AT = MAGIC_BYTES,
+    SIGNATURES_SIZE_AT = VERSION_AT + 4,
+    BINARY_SIZE_AT = SIGNATURES_SIZE_AT + 4,
+    KEY_AT = BINARY_SIZE_AT + 8,
+    HEADER_BYTES = KEY_AT + KN_HASH_BYTES
+};
+
+kiln_status kn_entry_encode(kn_bytes *bytes, const kn_entry *entry)
+{
+    char header[HEADER_BYTES] = MAGIC;
+    kn_store_little(header + VERSION_AT, 4, VERSION);
+    kn_store_little(header + SIGNATURES_SIZE_AT, 4, entry->signatures.size);
+    kn_store_little(header + BINARY_SIZE_AT, 8, entry->binary.size);
+    memcpy(header + KEY_AT, entry->key.bytes, KN_HASH_BYTES);
+    kn_bytes_append(bytes, header, sizeof header);
+    kn_bytes_append(bytes, entry->binary.bytes, entry->binary.size);
+    kn_bytes_append(bytes, entry->signatures.bytes, entry->signatures.size);
+    return kn_append_checksum(bytes);
+}
+
+kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *bytes, size_t size)
+{
+    if (size < HEADER_BYTES + KN_HASH_BYTES || memcmp(bytes, MAGIC, MAGIC_BYTES) != 0)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: it has no header");
+    uint64_t version = kn_load_little(bytes + VERSION_AT, 4);
+    if (version < OLDEST_VERSION || version > VERSION)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry has format version %" PRIu64 ", and the latest known is %d",
+                       version, VERSION);
+
+    size_t body_size = size - HEADER_BYTES - KN_HASH_BYTES;
+    uint64_t binary_size = kn_load_little(bytes + BINARY_SIZE_AT, 8);
+    uint64_t signatures_size = kn_load_little(bytes + SIGNATURES_SIZE_AT, 4);
+    if (binary_size > body_size || signatures_size != body_size - binary_size)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: its length is not what its header says");
+    if (!kn_checksum_holds(bytes, size))
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry is damaged: its checksum is wrong");
+    if (memcmp(key->bytes, bytes + KEY_AT, KN_HASH_BYTES) != 0)
+        return KN_FAIL(KILN_ERR_BAD_FORMAT, "the entry belongs to another program");
+
+    entry->key = *key;
+    entry->binary = (kn_span){bytes + HEADER_BYTES, (size_t)binary_size};
+    entry->signatures = (kn_span){bytes + HEADER_BYTES + binary_size, (size_t)signatures_size};
+    return KILN_OK;
+}

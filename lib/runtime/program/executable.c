@@ -1,0 +1,233 @@
+/* Asking the driver for a program, from source or from a binary, and for its kernels. */
+#include "runtime/program/program.h"
+
+#include "runtime/program/cache_entry.h"
+#include "runtime/program/spirv.h"
+#include "runtime/source/build_log.h"
+
+static kiln_status describe_kernel(kiln_kernel *kernel)
+{
+    const kn_cl *cl = kernel->context->cl;
+    cl_device_id device = kernel->context->device.id;
+    const char *doing = "describe kernel";
+    size_t name_size = 0;
+    KILN_TRY(kn_context_status(
+        kernel->context, cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &name_size), doing));
+    KILN_TRY(KN_NEW(kernel->name, (uint64_t)name_size + 1));
+    cl_int error = cl->clGetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, name_size, kernel->name, NULL);
+    if (error == CL_SUCCESS)
+        error =
+            cl->clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof kernel->arg_count, &kernel->arg_count, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                             sizeof kernel->max_group_size, &kernel->max_group_size, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                             sizeof kernel->required_group, kernel->required_group, NULL);
+    if (error == CL_SUCCESS)
+        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
+                                             sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
+    KILN_TRY(kn_context_status(kernel->context, error, doing));
+    return KN_NEW(kernel->parameters, kernel->arg_count);
+}
+
+/* A driver's refusal is left in `error`, for the caller to explain with the compiler's log. */
+static kiln_status create_kernels(kn_executable *executable, kiln_context *context, cl_int *error)
+{
+    cl_uint count = 0;
+    *error = context->cl->clCreateKernelsInProgram(executable->handle, 0, NULL, &count);
+    if (*error != CL_SUCCESS || count == 0)
+        return KILN_OK;
+    KILN_TRY(KN_NEW(executable->kernels, count));
+    cl_kernel *handles = kn_allocate(count, sizeof(cl_kernel));
+    if (!handles)
+        return KILN_ERR_OUT_OF_MEMORY;
+    *error = context->cl->clCreateKernelsInProgram(executable->handle, count, handles, NULL);
+    for (cl_uint i = 0; i < count && *error == CL_SUCCESS; i++) {
+        kiln_kernel *kernel = &executable->kernels[executable->kernel_count++];
+        *kernel = (kiln_kernel){.context = context, .handle = handles[i]};
+        kn_mutex_init(&kernel->lock);
+    }
+    free(handles);
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        KILN_TRY(describe_kernel(&executable->kernels[i]));
+    return KILN_OK;
+}
+
+/* Appends the compiler's messages, if it has any. */
+static void read_log(kn_bytes *messages, const kiln_context *context, cl_program program)
+{
+    const kn_cl *cl = context->cl;
+    size_t size = 0;
+    char *log = NULL;
+    if (cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) == CL_SUCCESS &&
+        KN_NEW(log, (uint64_t)size + 1) == KILN_OK &&
+        cl->clGetProgramBuildInfo(program, context->device.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS)
+        kn_build_log_print(messages, log);
+    free(log);
+}
+
+static kiln_status explain_refusal(kiln_context *context, cl_program program, cl_int error, const char *doing)
+{
+    kn_bytes messages = {0};
+    if (program)
+        read_log(&messages, context, program);
+    kiln_status status = kn_build_status(context, error, messages.size > 0, doing);
+    /* With another code than the usual one, the log may have only warnings. */
+    if (status == KILN_ERR_BUILD_FAILED && messages.size > 0 && error == CL_BUILD_PROGRAM_FAILURE)
+        kn_set_error("%s", messages.data);
+    else if (messages.size > 0)
+        kn_set_error("%s\n%s", kiln_last_error(), messages.data);
+    free(messages.data);
+    return status;
+}
+
+/* `error` is that of creating the program. */
+static kiln_status build(kn_executable *executable, kiln_context *context, cl_int error, const char *options)
+{
+    const char *doing = "create program";
+    kiln_status status = KILN_OK;
+    if (error == CL_SUCCESS) {
+        doing = "build";
+        /* LLVM installs signal handlers when it first writes a file, which may be now. */
+        kn_signals_keep();
+        error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, options, NULL, NULL);
+        kn_signals_restore();
+    }
+    /* A driver may refuse a program as late as this. */
+    if (error == CL_SUCCESS) {
+        doing = "create kernels";
+        status = create_kernels(executable, context, &error);
+    }
+    if (error != CL_SUCCESS)
+        status = explain_refusal(context, executable->handle, error, doing);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
+                                const char *options)
+{
+    KILN_TRY(kn_bytes_status(text));
+    const char *start = text->data;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &text->size, &error);
+    return build(executable, context, error, options);
+}
+
+static kiln_status query_signatures(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
+{
+    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
+         kernel++)
+        for (cl_uint i = 0; i < kernel->arg_count; i++)
+            KILN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
+    return kn_measure_values(executable, context, build_key);
+}
+
+kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
+{
+    char *options = kn_format("-cl-kernel-arg-info %s", build_key->options);
+    kn_bytes text = {0};
+    kn_build_key_print(&text, build_key);
+    kiln_status status = options ? kn_executable_build(executable, context, &text, options) : KILN_ERR_OUT_OF_MEMORY;
+    free(text.data);
+    free(options);
+    if (status == KILN_OK)
+        status = query_signatures(executable, context, build_key);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+static kiln_status take_signatures(kn_executable *executable, kiln_context *context, kn_span signatures)
+{
+    kn_bytes text = {0};
+    kn_bytes_append(&text, signatures.bytes, signatures.size);
+    kiln_status status = kn_bytes_status(&text);
+    for (size_t i = 0; i < executable->kernel_count && status == KILN_OK; i++)
+        status = kn_parameters_parse(executable->kernels[i].parameters, executable->kernels[i].arg_count,
+                                     executable->kernels[i].name, &text);
+    free(text.data);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
+                               const char *options)
+{
+    kn_entry parts;
+    KILN_TRY(kn_entry_decode(&parts, key, entry.bytes, entry.size));
+    const unsigned char *binary = parts.binary.bytes;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
+                                                                &parts.binary.size, &binary, NULL, &error);
+    KILN_TRY(build(executable, context, error, options));
+    return take_signatures(executable, context, parts.signatures);
+}
+
+kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *context, const kn_item *item,
+                                    const char *options)
+{
+    if (!kn_item_is_spirv(item))
+        return kn_executable_load(executable, context, &item->key, item->entry, options);
+    kn_entry parts;
+    KILN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
+    KILN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
+    KILN_TRY(build(executable, context, CL_SUCCESS, options));
+    return take_signatures(executable, context, parts.signatures);
+}
+
+static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program program)
+{
+    KILN_TRY(
+        kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary->size, &binary->size, NULL),
+                     "read the binary"));
+    if (binary->size == 0)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the driver gives no binary");
+    KILN_TRY(KN_NEW(binary->data, (uint64_t)binary->size + 1));
+    return kn_cl_status(cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary->data, &binary->data, NULL),
+                        "read the binary");
+}
+
+kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                                 const kn_hash *key)
+{
+    kn_bytes binary = {0};
+    kn_bytes text = {0};
+    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
+         kernel++)
+        kn_parameters_print(&text, kernel->name, kernel->parameters, kernel->arg_count);
+    kiln_status status = kn_bytes_status(&text);
+    if (status == KILN_OK)
+        status = read_binary(&binary, context->cl, executable->handle);
+    if (status == KILN_OK)
+        status = kn_entry_encode(entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}});
+    free(binary.data);
+    free(text.data);
+    return status;
+}
+
+kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name)
+{
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        if (strcmp(executable->kernels[i].name, name) == 0)
+            return &executable->kernels[i];
+    return NULL;
+}
+
+void kn_executable_release(kn_executable *executable, const kiln_context *context)
+{
+    for (size_t i = 0; i < executable->kernel_count; i++) {
+        kiln_kernel *kernel = &executable->kernels[i];
+        context->cl->clReleaseKernel(kernel->handle);
+        kn_mutex_destroy(&kernel->lock);
+        free(kernel->name);
+        free(kernel->parameters);
+    }
+    free(executable->kernels);
+    if (executable->handle)
+        context->cl->clReleaseProgram(executable->handle);
+    *executable = (kn_executable){0};
+}

@@ -1,0 +1,341 @@
+/* A context's programs: each is built once, now or in the background, and lasts while anyone holds it. */
+#include "runtime/program/program.h"
+
+#include "base/arith.h"
+
+typedef struct background_build {
+    kn_job job;
+    kn_program *program;
+    kn_build_key build_key;
+} background_build;
+
+static kiln_status add_program(kn_program **program, kiln_context *context, const kn_hash *key, const char *name)
+{
+    kiln_program *self = kn_handle_create(sizeof(kn_program));
+    kn_program *added = kn_handle_object(self);
+    if (!added)
+        return KILN_ERR_OUT_OF_MEMORY;
+    *added = (kn_program){.self = self, .context = context, .key = *key, .name = kn_format("%s", name)};
+    if (!added->name) {
+        free(kn_handle_end(self));
+        return KILN_ERR_OUT_OF_MEMORY;
+    }
+    kn_mutex_init(&added->build_lock);
+    kn_list_append(&context->programs, &added->link);
+    *program = added;
+    return KILN_OK;
+}
+
+static kiln_status hold(kn_program **program, kiln_context *context, const kn_build_key *build_key)
+{
+    kn_hash key = kn_build_key_hash(build_key, &context->device.identity, build_key->trust_value_sizes);
+    kn_lock(&context->lock);
+    *program = kn_list_first(&context->programs);
+    while (*program && !kn_hash_equal(&(*program)->key, &key))
+        *program = kn_list_next(&context->programs, *program);
+    kiln_status status = *program ? KILN_OK : add_program(program, context, &key, build_key->source.name);
+    if (status == KILN_OK)
+        (*program)->holders++;
+    kn_unlock(&context->lock);
+    return status;
+}
+
+/* For a hold that the application never got. The program stays, with whatever became of its build. */
+static void let_go(kn_program *program)
+{
+    kn_lock(&program->context->lock);
+    program->holders--;
+    kn_unlock(&program->context->lock);
+}
+
+/* KILN_ERR_NOT_READY if the program is yet to be built. Source that does not build never will; any other failure is
+ * told once, and the build is then tried again. */
+static kiln_status outcome(kn_program *program)
+{
+    kn_lock(&program->context->lock);
+    kiln_status status = program->ready ? KILN_OK : program->failure != KILN_OK ? program->failure : KILN_ERR_NOT_READY;
+    if (program->failure != KILN_OK)
+        kn_set_error("%s", program->failure_message ? program->failure_message : kiln_status_name(status));
+    if (program->failure != KILN_ERR_BUILD_FAILED)
+        program->failure = KILN_OK;
+    kn_unlock(&program->context->lock);
+    return status;
+}
+
+static kiln_status build_once(kn_program *program, const kn_build_key *build_key, bool in_background)
+{
+    kiln_context *context = program->context;
+    kn_lock(&program->build_lock);
+    kiln_status status = outcome(program);
+    if (status == KILN_ERR_NOT_READY) {
+        bool store_later = false;
+        status = kn_program_build(program, &store_later, build_key, in_background);
+        bool keep_failure = status == KILN_ERR_BUILD_FAILED || (status != KILN_OK && in_background);
+        char *message = keep_failure ? kn_format("%s", kiln_last_error()) : NULL;
+        kn_lock(&context->lock);
+        program->ready = status == KILN_OK;
+        program->unstored = store_later;
+        program->failure = keep_failure ? status : KILN_OK;
+        free(program->failure_message);
+        program->failure_message = message;
+        kn_unlock(&context->lock);
+    }
+    kn_unlock(&program->build_lock);
+    return status;
+}
+
+static void end_background_build(kn_program *program, background_build *build)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    program->queued = false;
+    program->holders--;
+    context->counters.background_builds_done++;
+    kn_unlock(&context->lock);
+    if (build)
+        kn_build_key_release(&build->build_key);
+    free(build);
+}
+
+static bool run_background_build(kn_job *job)
+{
+    background_build *build = (background_build *)job;
+    if (!kn_worker_is_stopping(&build->program->context->builder))
+        build_once(build->program, &build->build_key, true);
+    end_background_build(build->program, build);
+    return true;
+}
+
+/* Takes the build_key. */
+static kiln_status queue_build(background_build **build, kn_program *program, kn_build_key *build_key)
+{
+    KILN_TRY(kn_build_key_keep(build_key));
+    KILN_TRY(KN_NEW(*build, 1));
+    **build = (background_build){.job.run = run_background_build, .program = program, .build_key = *build_key};
+    *build_key = (kn_build_key){0};
+    return kn_worker_add(&program->context->builder, &(*build)->job);
+}
+
+/* Gives KILN_ERR_NOT_READY unless it fails. */
+static kiln_status build_in_background(kn_program *program, kn_build_key *build_key)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    bool wanted = !program->queued && !program->ready && program->failure == KILN_OK;
+    program->queued |= wanted;
+    program->holders += wanted;
+    context->counters.background_builds += wanted;
+    kn_unlock(&context->lock);
+    background_build *build = NULL;
+    kiln_status status = wanted ? queue_build(&build, program, build_key) : KILN_OK;
+    if (status == KILN_OK)
+        return KN_FAIL(KILN_ERR_NOT_READY, "%s is still being built", program->name);
+    end_background_build(program, build);
+    return status;
+}
+
+static kiln_status get(kiln_context *context, kn_program **program, kn_build_key *build_key)
+{
+    kn_program *found = NULL;
+    KILN_TRY(hold(&found, context, build_key));
+    kiln_status status = outcome(found);
+    if (status == KILN_ERR_NOT_READY)
+        status = build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false);
+    if (status == KILN_OK)
+        *program = found;
+    else
+        let_go(found);
+    return status;
+}
+
+/* Names a call by the address of its text. Hashing the text itself takes longer than a launch. */
+static kn_hash hash_request(const kiln_source *source, const kiln_program_params *params)
+{
+    const uintptr_t facts[] = {(uintptr_t)source->text, source->length, params->trust_value_sizes};
+    kn_hash request = {0};
+    kn_hash_add(&request, facts, sizeof facts);
+    kn_hash_add_text(&request, params->options ? params->options : "");
+    for (const char *const *macro = params->defines; macro && *macro; macro++)
+        kn_hash_add_text(&request, *macro);
+    return request;
+}
+
+/* NULL if no program was got by this request. */
+static kn_program *hold_again(kiln_context *context, const kn_hash *request)
+{
+    kn_lock(&context->lock);
+    kn_program *program = kn_list_first(&context->programs);
+    while (program && !kn_hash_equal(&program->request, request))
+        program = kn_list_next(&context->programs, program);
+    if (program)
+        program->holders++;
+    kn_unlock(&context->lock);
+    return program;
+}
+
+static kiln_status get_by_text(kiln_context *context, kn_program **program, const kiln_source *source,
+                               const kiln_program_params *params)
+{
+    kn_build_key build_key;
+    kiln_status status = kn_build_key_make(&build_key, source, params);
+    if (status == KILN_OK)
+        status = get(context, program, &build_key);
+    kn_build_key_release(&build_key);
+    return status;
+}
+
+static kiln_status get_by_address(kiln_context *context, kn_program **program, const kiln_source *source,
+                                  const kiln_program_params *params)
+{
+    kn_hash request = hash_request(source, params);
+    *program = hold_again(context, &request);
+    if (*program)
+        return KILN_OK;
+    KILN_TRY(get_by_text(context, program, source, params));
+    kn_lock(&context->lock);
+    (*program)->request = request;
+    kn_unlock(&context->lock);
+    return KILN_OK;
+}
+
+kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
+                             const kiln_program_params *params)
+{
+    KN_REQUIRE("get program", program);
+    *program = NULL;
+    KILN_TRY(kn_context_check(context, "get program"));
+    kiln_program_params taken = KILN_PROGRAM_PARAMS_INIT;
+    KILN_TRY(kn_take_params("get program", &taken, params));
+    kn_program *found = NULL;
+    KILN_TRY(source && taken.static_source ? get_by_address(context, &found, source, &taken)
+                                           : get_by_text(context, &found, source, &taken));
+    *program = found->self;
+    return KILN_OK;
+}
+
+/* A launch may have failed in PoCL's compiler, and the binary would then hold what that left behind. */
+static bool can_store(const kiln_context *context)
+{
+    return !context->lost && !context->has_failed_work;
+}
+
+static void destroy(kn_program *program)
+{
+    if (program->unstored && can_store(program->context))
+        kn_program_store(program);
+    kn_marker_clear(&program->marker);
+    kn_executable_release(&program->executable, program->context);
+    kn_mutex_destroy(&program->build_lock);
+    kn_build_key_release(&program->build_key);
+    free(program->name);
+    free(program->failure_message);
+    free(kn_handle_end(program->self));
+}
+
+static void release(kn_program *program)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    bool last = --program->holders == 0;
+    if (last) {
+        kn_list_remove(&program->link);
+        context->stores_due -= program->first_queue != NULL;
+    }
+    kn_unlock(&context->lock);
+    if (last)
+        KN_KEEPING_MESSAGE(destroy(program));
+}
+
+void kiln_program_release(kiln_program **program)
+{
+    if (!program)
+        return;
+    kn_program *state = kn_handle_object(*program);
+    if (state && !kn_is_forked_child())
+        release(state);
+    *program = NULL;
+}
+
+void kn_programs_destroy(kiln_context *context)
+{
+    kn_program *next = kn_list_first(&context->programs);
+    while (next) {
+        kn_program *program = next;
+        next = kn_list_next(&context->programs, program);
+        destroy(program);
+    }
+}
+
+kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name)
+{
+    KN_REQUIRE("get kernel", kernel);
+    *kernel = NULL;
+    const kn_program *state = NULL;
+    KN_RESOLVE("get kernel", state, program);
+    KN_REQUIRE("get kernel", name);
+    const kn_executable *executable = &state->executable;
+    *kernel = kn_executable_kernel(executable, name);
+    if (*kernel)
+        return KILN_OK;
+    kn_set_error("get kernel: %s has no kernel \"%s\"", state->name, name);
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        kn_set_error("%s%s %s", kiln_last_error(), i ? "," : "; it has", executable->kernels[i].name);
+    return KILN_ERR_INVALID_ARGUMENT;
+}
+
+size_t kiln_program_max_group_size(const kiln_program *program)
+{
+    const kn_program *state = kn_handle_object(program);
+    if (!state)
+        return 0;
+    size_t limit = state->context->device.info.max_group_size;
+    for (size_t i = 0; i < state->executable.kernel_count; i++)
+        limit = KN_MIN(limit, state->executable.kernels[i].max_group_size);
+    return limit;
+}
+
+kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const kiln_source *source, const char *name)
+{
+    KN_REQUIRE("get kernel", kernel);
+    *kernel = NULL;
+    kiln_program *program = NULL;
+    KILN_TRY(kiln_program_get(context, &program, source, NULL));
+    return kiln_program_kernel(program, kernel, name);
+}
+
+void kn_program_launched(kn_program *program, kn_queue *queue)
+{
+    kiln_context *context = program->context;
+    kn_lock(&context->lock);
+    context->counters.launches++;
+    if (program->unstored && !program->first_queue) {
+        program->first_queue = queue;
+        context->stores_due++;
+    }
+    kn_unlock(&context->lock);
+}
+
+/* With a hold on it. */
+static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
+{
+    kn_lock(&context->lock);
+    kn_program *program = context->stores_due && can_store(context) ? kn_list_first(&context->programs) : NULL;
+    while (program && program->first_queue != queue)
+        program = kn_list_next(&context->programs, program);
+    if (program) {
+        program->unstored = false;
+        program->first_queue = NULL;
+        program->holders++;
+        context->stores_due--;
+    }
+    kn_unlock(&context->lock);
+    return program;
+}
+
+void kn_programs_store_launched(kiln_context *context, const kn_queue *queue)
+{
+    for (kn_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
+        kn_program_store(program);
+        release(program);
+    }
+}

@@ -1,0 +1,131 @@
+/* The state behind programs and kernels. */
+#ifndef KN_RUNTIME_PROGRAM_PROGRAM_H
+#define KN_RUNTIME_PROGRAM_PROGRAM_H
+
+#include "runtime/core/queue.h"
+#include "runtime/program/build_key.h"
+#include "runtime/program/signature.h"
+#include "runtime/source/range_reads.h"
+
+typedef struct kn_program kn_program;
+
+struct kiln_kernel {
+    kiln_context *context;
+    kn_program *program;
+    cl_kernel handle;
+    char *name;
+    cl_uint arg_count;
+    kn_parameter *parameters;
+    size_t max_group_size;
+    size_t required_group[3]; /* zeros if the kernel takes any */
+    cl_ulong own_local_bytes; /* besides those of its arguments */
+    kn_mutex lock;            /* makes setting the arguments and enqueueing one step */
+    size_t auto_group_limit;  /* under `lock`; 0 until a launch leaves the group to Kiln */
+    /* The first sliced launch fills these in, under the program's build_lock. */
+    bool knows_range_reads;
+    kn_cl_range_reads range_reads;
+};
+
+/* A program as the driver has built it. */
+typedef struct kn_executable {
+    cl_program handle;
+    kiln_kernel *kernels;
+    size_t kernel_count;
+} kn_executable;
+
+struct kn_program {
+    kn_link link;
+    kiln_program *self;
+    kiln_context *context;
+    kn_hash key;
+    char *name;
+
+    kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
+    kn_executable executable; /* fixed once the program is ready */
+    kn_marker marker;
+    kn_hash cache_key;
+    size_t stack_group_limit; /* the most items whose private arrays fit a stack; 0 until a launch needs it */
+    kn_build_key build_key;   /* It is kept for the launches that read the source. */
+
+    /* Under the context's lock. */
+    uint64_t holders;
+    kn_hash request; /* the last that got it from a static source */
+    bool ready;
+    bool queued;         /* for a build in the background */
+    kiln_status failure; /* of the last build */
+    char *failure_message;
+    bool unstored;         /* its binary waits for its first launches to finish */
+    kn_queue *first_queue; /* that has those launches */
+};
+
+/* executable.c. Those that make an executable leave it empty when they fail. */
+
+kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_build_key *build_key);
+
+/* The same, without the kernels' signatures. */
+kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
+                                const char *options);
+
+/* The driver sees the binary only if the entry is whole and has this key. */
+kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
+                               const char *options);
+kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *context, const kn_item *item,
+                                    const char *options);
+
+/* Fills `entry`, which starts empty. The caller frees entry->data in any case. */
+kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                                 const kn_hash *key);
+
+kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name);
+void kn_executable_release(kn_executable *executable, const kiln_context *context);
+
+/* value_sizes.c */
+kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_build_key *build_key);
+
+/* remote_build.c */
+
+typedef struct kn_remote_build {
+    const kiln_context *context;
+    const kn_build_key *build_key;
+    const kn_item *item; /* to build from; NULL for the source */
+    bool (*proceed)(void *user);
+    void *user;
+} kn_remote_build;
+
+/* Has the helper make a cache entry. The results are those of kn_helper_run. */
+kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, kn_bytes *entry);
+
+kiln_status kn_fail_by_verdict(const kn_verdict *verdict);
+
+/* Puts the program and the device before the message. */
+void kn_explain_build_failure(const kiln_context *context, const char *name);
+
+/* build.c. One thread at a time may call these for a program. */
+
+/* Fills in the executable: from a bundle or the cache, else by compiling. `store_later` says that it is yet to be
+ * stored. */
+kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background);
+void kn_program_store(kn_program *program);
+
+/* program.c */
+
+/* PoCL compiles a kernel again at its first launch, for most of a second. A binary holds that work only if it is first
+ * read after the launch. So on such a driver a program is stored once a wait has seen its first launches finish, or
+ * failing that when it ends. */
+void kn_program_launched(kn_program *program, kn_queue *queue);
+void kn_programs_store_launched(kiln_context *context, const kn_queue *queue);
+
+void kn_programs_destroy(kiln_context *context);
+
+/* arguments.c. The second takes arguments that have passed the first, and needs the kernel's lock. */
+
+kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_t count);
+cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args);
+
+/* launch.c */
+
+/* Checks a range, and settles its group, so that every slice of it has the same. A group that the driver picks counts
+ * as what Kiln would. */
+kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel);
+
+#endif

@@ -1,0 +1,89 @@
+/* The sizes of the structs and typedefs that kernels take by value. A driver names such a type but does not
+ * describe it, and PoCL accepts any size. So the source is compiled once more, with a kernel that reports each size,
+ * and whether the type is an integer or a float. */
+#include "runtime/program/program.h"
+
+#include <kiln/interop.h>
+
+/* The nth unmeasured parameter of the program, or NULL. */
+static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
+{
+    for (size_t k = 0; k < executable->kernel_count; k++)
+        for (cl_uint i = 0; i < executable->kernels[k].arg_count; i++)
+            if (kn_parameter_is_unmeasured(&executable->kernels[k].parameters[i]) && nth-- == 0)
+                return &executable->kernels[k].parameters[i];
+    return NULL;
+}
+
+static kiln_status launch_and_read(kiln_context *context, kn_queue *queue, cl_kernel kernel, cl_mem out,
+                                   uint32_t *measures, size_t bytes)
+{
+    const kn_cl *cl = context->cl;
+    const size_t one = 1;
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_UNTIMED, "measure types");
+    cl_int error = cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &out);
+    if (error == CL_SUCCESS)
+        error = cl->clEnqueueNDRangeKernel(queue->handle, kernel, 1, NULL, &one, &one, 0, NULL, event);
+    KILN_TRY(kn_command_end(&command, queue, error, false));
+    event = kn_command_begin(&command, queue, KN_UNTIMED, "measure types");
+    error = cl->clEnqueueReadBuffer(queue->handle, out, CL_TRUE, 0, bytes, measures, 0, NULL, event);
+    return kn_command_end(&command, queue, error, true);
+}
+
+/* The kernel is of no program of the context's, and its launch is in none of the counters. */
+static kiln_status run(kiln_context *context, cl_kernel kernel, uint32_t *measures, size_t bytes)
+{
+    kiln_queue *queue = NULL;
+    kiln_buffer *out = NULL;
+    KILN_TRY(kiln_queue_create(context, &queue));
+    kiln_status status = kiln_buffer_create(context, &out, bytes, NULL);
+    if (status == KILN_OK)
+        status = launch_and_read(context, kn_handle_object(queue), kernel, kiln_cl_buffer(out), measures, bytes);
+    kiln_buffer_destroy(&out);
+    kiln_queue_destroy(&queue);
+    return status;
+}
+
+static kiln_status take_sizes(const kn_executable *executable, const kn_executable *measurer, kiln_context *context,
+                              size_t count)
+{
+    const kiln_kernel *kernel = kn_executable_kernel(measurer, "kiln_value_sizes");
+    if (!kernel)
+        return KN_FAIL(KILN_ERR_BUILD_FAILED, "the source hides what is added to its end");
+    uint32_t *sizes = NULL;
+    KILN_TRY(KN_NEW(sizes, count));
+    kiln_status status = run(context, kernel->handle, sizes, count * sizeof *sizes);
+    /* From the last, since each that is filled in leaves the list. */
+    while (status == KILN_OK && count-- > 0)
+        kn_parameter_take_measure(unmeasured(executable, count), sizes[count]);
+    free(sizes);
+    return status;
+}
+
+kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
+{
+    if (build_key->trust_value_sizes || !unmeasured(executable, 0))
+        return KILN_OK;
+    kn_bytes text = {0};
+    kn_build_key_print(&text, build_key);
+    kn_bytes_print(&text, "\n\n__kernel void kiln_value_sizes(__global unsigned *kiln_sizes)\n{\n");
+    size_t count = 0;
+    for (; unmeasured(executable, count); count++) {
+        kn_bytes_print(&text, "    kiln_sizes[%zu] = ", count);
+        kn_parameter_print_measure(&text, unmeasured(executable, count));
+        kn_bytes_print(&text, ";\n");
+    }
+    kn_bytes_print(&text, "}\n");
+
+    kn_executable measurer = {0};
+    kiln_status status = kn_executable_build(&measurer, context, &text, build_key->options);
+    if (status == KILN_OK)
+        status = take_sizes(executable, &measurer, context, count);
+    kn_executable_release(&measurer, context);
+    free(text.data);
+    if (status == KILN_ERR_BUILD_FAILED)
+        kn_log(&context->logger, KILN_LOG_WARN, "the sizes of struct arguments will not be checked: %s",
+               kiln_last_error());
+    return status == KILN_ERR_BUILD_FAILED ? KILN_OK : status;
+}

@@ -1,0 +1,82 @@
+#include "runtime/source/options.h"
+
+#include "base/arith.h"
+#include "runtime/preprocessor/unexpanded.h"
+
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+size_t kn_option_length(const char *text)
+{
+    size_t length = 0;
+    for (bool quoted = false; text[length] && (quoted || !strchr(BLANKS, text[length])); length++)
+        quoted ^= text[length] == '"';
+    return length;
+}
+
+bool kn_cl_option_next(kn_cl_option *option, const char **options)
+{
+    const char *start = *options + strspn(*options, BLANKS);
+    option->is_define = strncmp(start, "-D", 2) == 0;
+    option->text = option->is_define ? start + 2 + strspn(start + 2, BLANKS) : start;
+    option->length = kn_option_length(option->text);
+    *options = option->text + option->length;
+    return *start != '\0';
+}
+
+kiln_status kn_cl_refuse_file_questions(const char *define, size_t length)
+{
+    if (kn_cl_mentions_file_question(define, length))
+        return KN_INVALID("get program: the define %.*s would have the driver look for a file", (int)length, define);
+    return KILN_OK;
+}
+
+static bool reads_files(const char *option)
+{
+    static const char *const starts[] = {"@",
+                                         "-I",
+                                         "-F",
+                                         "-B",
+                                         "-include",
+                                         "-imacros",
+                                         "-isystem",
+                                         "-iquote",
+                                         "-idirafter",
+                                         "-iprefix",
+                                         "-iwith",
+                                         "-isysroot",
+                                         "-iframework",
+                                         "-ivfsoverlay",
+                                         "-internal-",
+                                         "--include",
+                                         "--imacros",
+                                         "--sysroot",
+                                         "--config",
+                                         "--embed-dir",
+                                         "-fmodule",
+                                         "-fplugin",
+                                         "-fpass-plugin",
+                                         "-load",
+                                         "-mlink-",
+                                         "-fprofile-use",
+                                         "-fprofile-instr-use",
+                                         "-fprofile-sample-use",
+                                         "-resource-dir",
+                                         "-remap-file"};
+    for (size_t i = 0; i < KN_COUNT_OF(starts); i++)
+        if (strncmp(option, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Options such as -Wp, hand on others, and drivers differ on whether quotes hide one. */
+kiln_status kn_cl_refuse_file_option(const kn_cl_option *option)
+{
+    for (size_t i = 0; i < option->length && !option->is_define; i++)
+        if ((i == 0 || strchr(",\"'" BLANKS, option->text[i - 1])) && reads_files(option->text + i))
+            return KN_INVALID("get program: the options have %.*s, whose files the cache could not follow; give "
+                              "include folders to kiln-embed or kiln_source_load",
+                              (int)option->length, option->text);
+    return kn_cl_refuse_file_questions(option->text, option->length);
+}

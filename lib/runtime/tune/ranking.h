@@ -1,0 +1,40 @@
+/* The candidates that a search found good, best first, as stored bytes. docs/formats.md has the layout. */
+#ifndef KN_RUNTIME_TUNE_RANKING_H
+#define KN_RUNTIME_TUNE_RANKING_H
+
+#include "base/fields.h"
+#include "base/hash.h"
+
+#include <kiln/finder.h>
+
+enum {
+    KN_MAX_PLACES = 32,
+    KN_MAX_KEY_TEXT = 1024, /* of the name, and of the problem */
+    KN_MAX_RANKING_BYTES = 8192
+};
+
+typedef struct kn_place {
+    char name[KILN_CANDIDATE_NAME_BYTES];
+    uint64_t nanoseconds;
+    uint64_t workspace_bytes;
+    kiln_math math;
+    bool deterministic;
+    bool uses_clblast;
+} kn_place;
+
+typedef struct kn_ranking {
+    kn_hash key;
+    kn_hash device; /* its identity */
+    const char *name;
+    const char *problem;
+    size_t count;
+    kn_place places[KN_MAX_PLACES];
+} kn_ranking;
+
+/* Fills `bytes`, which starts empty. The caller frees bytes->data in any case. */
+kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking);
+
+/* The name and the problem point into the bytes. */
+kiln_status kn_ranking_decode(kn_ranking *ranking, const kn_hash *key, kn_span bytes);
+
+#endif

@@ -1,0 +1,59 @@
+/* Reading the caller's samples, in any of their forms. */
+#ifndef KN_SVM_DATA_DATA_H
+#define KN_SVM_DATA_DATA_H
+
+#include "svm/data/sparse.h"
+
+#include <kiln/svm.h>
+
+/* Copies the caller's struct, and checks its layout. The values are checked as they are used. */
+kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_svm_data *given);
+
+static inline double kn_svm_value(const kiln_svm_data *data, uint64_t at)
+{
+    return data->type == KILN_F32 ? (double)((const float *)data->values)[at] : ((const double *)data->values)[at];
+}
+
+/* The values of a row are those from `first` up to `end`. */
+typedef struct kn_svm_row {
+    uint64_t first;
+    uint64_t end;
+} kn_svm_row;
+
+static inline kn_svm_row kn_svm_row_of(const kiln_svm_data *data, uint64_t row)
+{
+    if (data->row_starts)
+        return (kn_svm_row){data->row_starts[row], data->row_starts[row + 1]};
+    return (kn_svm_row){row * data->columns, (row + 1) * data->columns};
+}
+
+/* As in a model file. */
+static inline int32_t kn_svm_index(const kiln_svm_data *data, kn_svm_row row, uint64_t at)
+{
+    return data->first_index + (data->row_starts ? data->indices[at] : (int32_t)(at - row.first));
+}
+
+/* Writes all the values of a dense row. */
+void kn_svm_widen_row(double *to, const kiln_svm_data *data, uint64_t row);
+
+/* Fails, with the place, if the row has a value that is not finite. */
+kiln_status kn_svm_check_row(const kiln_svm_data *data, uint64_t row);
+
+/* Appends a row's values other than 0, with the indices of a model file. */
+kiln_status kn_svm_copy_row(kn_sparse *to, const kiln_svm_data *data, uint64_t row);
+
+/* The value of greatest magnitude so far, by which a message names the feature that is to blame. */
+typedef struct kn_largest {
+    int32_t index;
+    double value;
+} kn_largest;
+
+void kn_svm_note_largest(kn_largest *largest, const kiln_svm_data *data, uint64_t row);
+
+/* A zero that is stored equals one that is not. */
+bool kn_svm_rows_equal(const kiln_svm_data *data, uint64_t one, uint64_t other);
+
+/* The serial number of a row of a precomputed kernel's training data, which may be any number until it is checked. */
+double kn_svm_serial(const kiln_svm_data *data, uint64_t row);
+
+#endif

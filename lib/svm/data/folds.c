@@ -1,0 +1,171 @@
+#include "svm/data/folds.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+/* Steele, Lea and Flood's SplitMix64: any seed is a good one, zero included. */
+static uint64_t next_random(uint64_t *state)
+{
+    uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
+    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
+    return bits ^ bits >> 31;
+}
+
+/* A product in place of a remainder, which would cost a division a row. */
+static uint32_t random_below(uint64_t *state, uint32_t limit)
+{
+    return (uint32_t)((next_random(state) >> 32) * limit >> 32);
+}
+
+/* `order` starts as zeros. */
+static void shuffle_rows(uint32_t *order, uint32_t rows, uint64_t seed)
+{
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t place = random_below(&seed, row + 1);
+        order[row] = order[place];
+        order[place] = row;
+    }
+}
+
+/* The deal goes round the folds, and each class takes it up where the class before leaves it. */
+static void find_first_folds(uint32_t *first_fold, const uint32_t *class_of, uint32_t rows, uint32_t classes,
+                             uint32_t folds)
+{
+    for (uint32_t row = 0; row < rows; row++)
+        first_fold[class_of[row]]++;
+    uint32_t dealt = 0;
+    for (uint32_t i = 0; i < classes; i++) {
+        uint32_t size = first_fold[i];
+        first_fold[i] = dealt % folds;
+        dealt += size;
+    }
+}
+
+kiln_status kn_deal_folds(uint32_t *fold_of, const uint32_t *class_of, uint32_t rows, uint32_t classes, uint32_t folds,
+                          uint64_t seed)
+{
+    uint32_t *order = NULL;
+    KILN_TRY(KN_NEW(order, (uint64_t)rows + (class_of ? classes : 1)));
+    uint32_t *next_fold = order + rows;
+    shuffle_rows(order, rows, seed);
+    if (class_of)
+        find_first_folds(next_fold, class_of, rows, classes, folds);
+    for (uint32_t i = 0; i < rows; i++) {
+        uint32_t *next = &next_fold[class_of ? class_of[order[i]] : 0];
+        fold_of[order[i]] = *next;
+        *next = *next + 1 < folds ? *next + 1 : 0;
+    }
+    free(order);
+    return KILN_OK;
+}
+
+typedef struct grouped_row {
+    uint64_t group;
+    uint32_t row;
+} grouped_row;
+
+static int compare_grouped_rows(const void *left, const void *right)
+{
+    const grouped_row *a = left;
+    const grouped_row *b = right;
+    return a->group != b->group ? (a->group > b->group) - (a->group < b->group) : (a->row > b->row) - (a->row < b->row);
+}
+
+kiln_status kn_number_groups(uint32_t *number_of, uint32_t *count, const uint64_t *groups, uint32_t rows)
+{
+    grouped_row *sorted = NULL;
+    KILN_TRY(KN_NEW(sorted, rows));
+    for (uint32_t row = 0; row < rows; row++)
+        sorted[row] = (grouped_row){groups[row], row};
+    qsort(sorted, rows, sizeof *sorted, compare_grouped_rows);
+    for (uint32_t i = 0, first = 0; i < rows; i++) {
+        first = i > 0 && sorted[i].group == sorted[i - 1].group ? first : sorted[i].row;
+        number_of[sorted[i].row] = first;
+    }
+    free(sorted);
+    *count = 0;
+    for (uint32_t row = 0; row < rows; row++)
+        number_of[row] = number_of[row] == row ? (*count)++ : number_of[number_of[row]];
+    return KILN_OK;
+}
+
+/* The arrays lie in one block, which `sizes` starts, and begin as zeros. */
+typedef struct deal {
+    uint32_t *sizes; /* these four for each group */
+    uint32_t *classes;
+    uint32_t *order;
+    uint32_t *fold_of;
+    uint32_t *class_sizes;
+    uint32_t *fold_sizes; /* these two for each fold: all of its rows, and those of the class that is being dealt */
+    uint32_t *fold_shares;
+    grouped_row *by_class;
+} deal;
+
+static void measure_groups(const deal *job, const uint32_t *group_of, const uint32_t *class_of, uint32_t rows)
+{
+    for (uint32_t row = 0; class_of && row < rows; row++)
+        job->class_sizes[class_of[row]]++;
+    for (uint32_t row = 0; row < rows; row++) {
+        uint32_t *rarest = &job->classes[group_of[row]];
+        bool is_first = job->sizes[group_of[row]]++ == 0;
+        if (class_of && (is_first || job->class_sizes[class_of[row]] < job->class_sizes[*rarest]))
+            *rarest = class_of[row];
+    }
+}
+
+/* Class by class, each group goes to the fold that has least of that class, and of those to the smallest. An empty fold
+ * is always such a one, so none stays empty. */
+static void fill_folds(const deal *job, uint32_t count, uint32_t folds, uint64_t seed)
+{
+    shuffle_rows(job->order, count, seed);
+    for (uint32_t i = 0; i < count; i++)
+        job->by_class[i] = (grouped_row){job->classes[job->order[i]], i};
+    qsort(job->by_class, count, sizeof *job->by_class, compare_grouped_rows);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0 && job->by_class[i].group != job->by_class[i - 1].group)
+            memset(job->fold_shares, 0, folds * sizeof *job->fold_shares);
+        uint32_t best = 0;
+        for (uint32_t fold = 1; fold < folds; fold++)
+            if (job->fold_shares[fold] != job->fold_shares[best] ? job->fold_shares[fold] < job->fold_shares[best]
+                                                                 : job->fold_sizes[fold] < job->fold_sizes[best])
+                best = fold;
+        uint32_t group = job->order[job->by_class[i].row];
+        job->fold_of[group] = best;
+        job->fold_shares[best] += job->sizes[group];
+        job->fold_sizes[best] += job->sizes[group];
+    }
+}
+
+kiln_status kn_deal_groups(uint32_t *fold_of, uint32_t *folds, const uint64_t *groups, const uint32_t *class_of,
+                           uint32_t rows, uint32_t classes, uint64_t seed)
+{
+    uint32_t count = rows;
+    if (groups)
+        KILN_TRY(kn_number_groups(fold_of, &count, groups, rows));
+    *folds = KN_MIN(*folds, count);
+    if (count == rows)
+        return kn_deal_folds(fold_of, class_of, rows, classes, *folds, seed);
+    if (count == 1)
+        return KN_INVALID("svm: all the rows are in one group, so none can be held out");
+    deal job = {0};
+    KILN_TRY(KN_NEW(job.sizes, 4 * (uint64_t)count + classes + 2 * (uint64_t)*folds));
+    job.classes = job.sizes + count;
+    job.order = job.classes + count;
+    job.fold_of = job.order + count;
+    job.class_sizes = job.fold_of + count;
+    job.fold_sizes = job.class_sizes + classes;
+    job.fold_shares = job.fold_sizes + *folds;
+    kiln_status status = KN_NEW(job.by_class, count);
+    if (status == KILN_OK) {
+        measure_groups(&job, fold_of, class_of, rows);
+        fill_folds(&job, count, *folds, seed);
+        for (uint32_t row = 0; row < rows; row++)
+            fold_of[row] = job.fold_of[fold_of[row]];
+    }
+    free(job.by_class);
+    free(job.sizes);
+    return status;
+}

@@ -1,0 +1,48 @@
+#include "svm/data/score.h"
+
+#include <math.h>
+
+/* Summed as distances from the first value, so that the mean of equal values is exactly that value. */
+static double mean_of(const double *values, uint64_t count)
+{
+    double sum = 0;
+    for (uint64_t i = 0; i < count; i++)
+        sum += values[i] - values[0];
+    return values[0] + sum / (double)count;
+}
+
+/* About the means: sums of raw squares would cancel for labels such as years or prices. */
+static double squared_correlation(const double *x, const double *y, uint64_t count)
+{
+    double mean_x = mean_of(x, count);
+    double mean_y = mean_of(y, count);
+    double xx = 0;
+    double xy = 0;
+    double yy = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        xx += (x[i] - mean_x) * (x[i] - mean_x);
+        xy += (x[i] - mean_x) * (y[i] - mean_y);
+        yy += (y[i] - mean_y) * (y[i] - mean_y);
+    }
+    return xx > 0 && yy > 0 ? (xy / xx) * (xy / yy) : (double)NAN;
+}
+
+kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count)
+{
+    if (count == 0)
+        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0, {0}};
+    uint64_t equal = 0;
+    double squares = 0;
+    double weight_of[2] = {0, 0}; /* the wrong, and the right */
+    for (uint64_t i = 0; i < count; i++) {
+        equal += predictions[i] == labels[i];
+        weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
+        squares += (predictions[i] - labels[i]) * (predictions[i] - labels[i]);
+    }
+    return (kiln_svm_score){(double)equal / (double)count,
+                            weight_of[1] / (weight_of[0] + weight_of[1]),
+                            squares / (double)count,
+                            squared_correlation(predictions, labels, count),
+                            0,
+                            {0}};
+}

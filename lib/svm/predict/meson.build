@@ -1,0 +1,4 @@
+svm_sources += files(
+  'batch.c', 'exact_model.c', 'expansion.c', 'predict.c', 'predict_tensor.c', 'predict_through_host.c', 'predictor.c',
+  'recheck.c',
+)

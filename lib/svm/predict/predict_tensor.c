@@ -1,0 +1,182 @@
+/* Predicting samples that are already on the device. */
+#include "ops/common/tensor.h"
+#include "svm/predict/predictor.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const char op[] = "svm predict";
+
+static kiln_status check_samples(kiln_queue *queue, const kiln_tensor *samples)
+{
+    KILN_TRY(kn_check_input(op, "samples", queue, samples));
+    if (samples->type != KILN_F32)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: samples is %s; it must be f32", op, kiln_type_name(samples->type));
+    if (samples->rank != 2)
+        return KN_INVALID("%s: samples is %s; it must be [rows, features]", op, kn_shape_of(samples).text);
+    if (samples->shape[1] > INT32_MAX)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %" PRId64 " features; the highest index is 2^31 - 1", op,
+                       samples->shape[1]);
+    return KILN_OK;
+}
+
+static kiln_status check_output(kiln_queue *queue, const char *role, const kiln_tensor *out, kiln_type type, int rank,
+                                const int64_t *shape, const kiln_tensor *samples)
+{
+    kiln_tensor expected;
+    KILN_TRY(kn_describe_output(op, NULL, &expected, type, rank, shape));
+    KILN_TRY(kn_check_output(op, role, queue, out, &expected));
+    return kn_check_apart(op, role, out, "samples", samples);
+}
+
+static kiln_status check_tensors(const kiln_svm_predictor *predictor, const kn_tensors *given)
+{
+    kiln_queue *queue = predictor->device.kernels.queue;
+    const char *role = given->probabilities ? "probabilities" : "decisions";
+    KILN_TRY(check_samples(queue, given->samples));
+    const int64_t shape[] = {given->samples->shape[0],
+                             given->probabilities ? predictor->classes : predictor->pair_count};
+    if (given->labels) {
+        kiln_type type = given->labels->type;
+        if (type != KILN_F32 && (type != KILN_I32 || predictor->is_regression))
+            return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: labels is %s; it must be f32, or for classes i32", op,
+                           kiln_type_name(type));
+        KILN_TRY(check_output(queue, "labels", given->labels, type, 1, shape, given->samples));
+    }
+    if (given->values)
+        KILN_TRY(check_output(queue, role, given->values, KILN_F32, 2, shape, given->samples));
+    return given->labels && given->values ? kn_check_apart(op, "labels", given->labels, role, given->values) : KILN_OK;
+}
+
+static kiln_status upload_features(kiln_svm_predictor *predictor)
+{
+    const kn_frame *frame = &predictor->frame;
+    kn_bytes features = {0};
+    for (size_t i = 0; i < predictor->survey.features; i++) {
+        wide centre = kn_to_pair(frame->centre ? frame->centre[i] : 0);
+        svm_feature feature = {(uint32_t)predictor->survey.indices[i], {centre.pair[0], centre.pair[1]}};
+        kn_bytes_append(&features, &feature, sizeof feature);
+    }
+    return kn_svm_upload_bytes(&predictor->device, &predictor->features, &features);
+}
+
+/* The columns up to the last that the model scales, and one more for all the others. */
+static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
+{
+    const kn_libsvm_range *range = &predictor->model->preamble.range;
+    *count = predictor->model->preamble.scales;
+    if (!predictor->model->preamble.scales || range->feature_count == 0)
+        return KILN_OK;
+    int32_t first = range->features[0].index;
+    int32_t last = range->features[range->feature_count - 1].index;
+    if (first < 1 || (uint32_t)last > columns)
+        return KN_INVALID("%s: the model scales feature %" PRId32 ", and samples has features 1 to %" PRIu32, op,
+                          first < 1 ? first : last, columns);
+    *count += (uint32_t)last;
+    return KILN_OK;
+}
+
+static kiln_status upload_stretches(kiln_svm_predictor *predictor, uint32_t count)
+{
+    const kn_libsvm_range *range = &predictor->model->preamble.range;
+    kn_bytes stretches = {0};
+    for (size_t column = 0, next = 0; column < count; column++) {
+        svm_stretch stretch = {{0, 0}, 0, 0};
+        if (next < range->feature_count && (size_t)range->features[next].index == column + 1) {
+            kn_interval seen = range->features[next++].seen;
+            wide least = kn_to_pair(seen.least);
+            double factor = (range->target.most - range->target.least) / (seen.most - seen.least);
+            stretch = (svm_stretch){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.least};
+        }
+        kn_bytes_append(&stretches, &stretch, sizeof stretch);
+    }
+    return kn_svm_upload_bytes(&predictor->device, &predictor->stretches, &stretches);
+}
+
+static svm_view view_of(const kiln_tensor *tensor, int64_t row)
+{
+    if (!tensor)
+        return (svm_view){0, 0, 0};
+    return (svm_view){(int64_t)tensor->offset + row * tensor->strides[0], tensor->strides[0],
+                      tensor->rank > 1 ? tensor->strides[1] : 0};
+}
+
+static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor *tensor, svm_frame frame,
+                                int64_t first, uint32_t count)
+{
+    const kn_svm_device *device = &predictor->device;
+    kn_points *samples = &predictor->samples;
+    samples->count = count;
+    samples->longest = kn_frame_is_sparse(&predictor->frame) ? 2 * frame.quads : 0;
+    samples->strip_entries = samples->longest; /* they all have the same columns */
+    KILN_TRY(kn_svm_grow(device, &samples->table, count * (1 + (uint64_t)frame.quads) * KN_QUAD_BYTES));
+    KILN_TRY(kn_svm_grow(device, &predictor->refused, count));
+    const svm_view view = view_of(tensor, first);
+    kn_args args = {0};
+    KN_ADD_ARGS(&args, kiln_arg_buffer(samples->table), kiln_arg_buffer(predictor->refused), kiln_arg_u32(count),
+                kiln_arg_buffer(tensor->buffer), KN_ARG_STRUCT(view), kiln_arg_buffer(predictor->features),
+                kiln_arg_buffer(predictor->stretches), KN_ARG_STRUCT(frame), KN_ARG_STRUCT(predictor->lines.function));
+    return kn_svm_launch_items(device, "svm_take_samples", count, &args);
+}
+
+static kiln_status queue_rows(kiln_svm_predictor *predictor, const kn_tensors *given, svm_frame frame, int64_t first,
+                              uint32_t count)
+{
+    KILN_TRY(take_samples(predictor, given->samples, frame, first, count));
+    const svm_outputs outputs = {.labels = view_of(given->labels, first),
+                                 .values = view_of(given->values, first),
+                                 .integer_labels = given->labels && given->labels->type == KILN_I32,
+                                 .probabilities = given->probabilities};
+    return kn_queue_batch(predictor, (kn_span){0},
+                          (kn_verdicts){given->labels ? given->labels->buffer : NULL,
+                                        given->values ? given->values->buffer : NULL, predictor->refused, outputs});
+}
+
+static kiln_status predict_tensor(kiln_svm_predictor *predictor, const kn_tensors *given)
+{
+    KN_REQUIRE(op, predictor);
+    KILN_TRY(kn_check_queue(op, predictor->device.kernels.queue));
+    if (given->probabilities)
+        KILN_TRY(kn_predictor_check_probabilities(predictor));
+    KILN_TRY(check_tensors(predictor, given));
+    int64_t rows = given->samples->shape[0];
+    uint32_t columns = (uint32_t)given->samples->shape[1];
+    uint32_t stretches = 0;
+    KILN_TRY(count_stretches(&stretches, predictor, columns));
+    kn_float_error usual = kn_points_error(&predictor->vectors, &predictor->frame, predictor->vectors.greatest_norm);
+    if (kn_values_are_coarse(&predictor->rechecker, predictor->rechecker.heaviest, usual))
+        return kn_predict_through_host(predictor, given);
+    const svm_frame frame = {(uint32_t)predictor->survey.features,
+                             columns,
+                             (uint32_t)kn_frame_quads(&predictor->frame, columns),
+                             stretches,
+                             (float)predictor->frame.scale,
+                             (float)(1 / sqrt(predictor->frame.greatest_norm))};
+    KILN_TRY(
+        kn_check_iterations(&predictor->device.kernels, op, (uint64_t)frame.features + columns + SVM_FEW_FEATURES));
+    if (!predictor->features)
+        KILN_TRY(upload_features(predictor));
+    if (stretches > 0 && !predictor->stretches)
+        KILN_TRY(upload_stretches(predictor, stretches));
+    for (int64_t first = 0; first < rows;) {
+        uint32_t count = (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, frame.quads));
+        kiln_status status = queue_rows(predictor, given, frame, first, count);
+        if (kn_narrow_batches(predictor, status, count))
+            continue;
+        KILN_TRY(status);
+        first += count;
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
+                                    const kiln_tensor *decisions, const kiln_tensor *samples)
+{
+    return predict_tensor(predictor, &(kn_tensors){labels, decisions, samples, false});
+}
+
+kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,
+                                                  const kiln_tensor *probabilities, const kiln_tensor *samples)
+{
+    return predict_tensor(predictor, &(kn_tensors){labels, probabilities, samples, true});
+}

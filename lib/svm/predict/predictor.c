@@ -1,0 +1,138 @@
+/* Making a model resident. */
+#include "svm/predict/predictor.h"
+
+#include "ops/common/tensor.h"
+#include "svm/model/model.h"
+#include "svm/predict/expansion.h"
+
+#include <float.h>
+#include <math.h>
+
+/* With a rho below this, kernel values too small for a float can decide a class. */
+static const double faint_rho = 1e-20;
+
+static float narrow(const double *values, size_t i)
+{
+    return values ? (float)KN_MIN(KN_MAX(values[i], -(double)FLT_MAX), (double)FLT_MAX) : 0;
+}
+
+static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_model *whole)
+{
+    const kn_svm_device *device = &predictor->device;
+    const kn_libsvm_model *model = &whole->contents;
+    kn_bytes pairs = {0};
+    for (size_t i = 0; i < predictor->pair_count; i++) {
+        double rho = model->rho[i];
+        svm_pair pair = {kn_to_wide(device, rho),
+                         rho < 0 ? -1.0f : 1.0f,
+                         rho == 0 ? -INFINITY : (float)log2(fabs(rho)),
+                         narrow(model->sigmoid_a, i),
+                         narrow(model->sigmoid_b, i),
+                         narrow(&predictor->rechecker.weights[i].reach, 0),
+                         0};
+        kn_bytes_append(&pairs, &pair, sizeof pair);
+        if (fabs(rho) < faint_rho && model->kernel == KILN_SVM_RBF && !predictor->is_regression)
+            predictor->lines.function.keep_faint = true;
+    }
+    KILN_TRY(kn_svm_upload_bytes(device, &predictor->pairs, &pairs));
+    if (whole->info.labels)
+        KILN_TRY(kn_svm_upload(device, &predictor->class_labels, whole->info.labels, model->classes, sizeof(int32_t)));
+    float marks[KN_DENSITY_MARKS];
+    for (size_t i = 0; i < KN_DENSITY_MARKS; i++)
+        marks[i] = narrow(model->density_marks, i);
+    return model->density_marks ? kn_svm_upload(device, &predictor->marks, marks, 1, sizeof marks) : KILN_OK;
+}
+
+static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libsvm_model *model,
+                                    kn_expansion *expansion)
+{
+    const kn_svm_device *device = &predictor->device;
+    kn_frame *frame = &predictor->frame;
+    const kiln_svm_data *data = &expansion->vectors;
+    KILN_TRY(kn_frame_fit(frame, &predictor->survey, data, kn_kernel_of_model(model), &device->kernels, NULL,
+                          (uint32_t)data->rows));
+    KILN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
+    kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
+    predictor->lines = (kn_lines){
+        .device = device, .rows = &predictor->vectors, .columns = &predictor->samples, .function = frame->function};
+    KILN_TRY(kn_rechecker_init(&predictor->rechecker, model, expansion));
+    predictor->longest_list = expansion->longest_list;
+    KILN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
+    KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
+    return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
+}
+
+static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_model *model)
+{
+    kn_expansion expansion;
+    kiln_status status = kn_expand_model(&expansion, &predictor->survey, &predictor->device, model);
+    if (status == KILN_OK)
+        status = upload_expansion(predictor, model, &expansion);
+    kn_expansion_release(&expansion);
+    return status;
+}
+
+static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
+{
+    const kn_libsvm_model *model = &whole->contents;
+    predictor->is_regression = kiln_svm_is_regression(model->type);
+    predictor->has_probabilities = whole->info.has_probabilities;
+    predictor->classes = (uint32_t)model->classes;
+    predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
+    predictor->model = kn_model_share(whole);
+    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
+    KILN_TRY(load_vectors(predictor, model));
+    KILN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
+    return upload_pairs(predictor, whole);
+}
+
+kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor, const kiln_svm_model *model,
+                                      const kiln_svm_predictor_params *params)
+{
+    KN_REQUIRE("create predictor", predictor);
+    *predictor = NULL;
+    KILN_TRY(kn_check_queue("create predictor", queue));
+    KN_REQUIRE("create predictor", model);
+    kiln_svm_predictor_params resolved = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    KILN_TRY(kn_take_params("create predictor", &resolved, params));
+    KILN_TRY(KN_NEW(*predictor, 1));
+    (*predictor)->params = resolved;
+    kiln_status status = make_resident(*predictor, queue, model);
+    if (status != KILN_OK)
+        kiln_svm_predictor_destroy(predictor);
+    return status;
+}
+
+void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
+{
+    if (!predictor || !*predictor)
+        return;
+    kiln_svm_predictor *ending = *predictor;
+    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs,     &ending->class_labels,
+                               &ending->marks,   &ending->features, &ending->stretches, &ending->sums,
+                               &ending->scratch, &ending->refused,  &ending->labels,    &ending->values};
+    for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
+        kiln_buffer_destroy(buffers[i]);
+    kn_lines_release(&ending->lines);
+    kn_points_release(&ending->samples);
+    kn_points_release(&ending->vectors);
+    kn_frame_release(&ending->frame);
+    kn_survey_release(&ending->survey);
+    kn_svm_device_release(&ending->device);
+    kn_rechecker_release(&ending->rechecker);
+    kiln_svm_model_destroy(&ending->model);
+    free(ending->doubts.data);
+    free(ending->decisions.data);
+    free(ending->outgoing.data);
+    free(ending->incoming.data);
+    free(ending);
+    *predictor = NULL;
+}
+
+kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor)
+{
+    if (predictor->has_probabilities)
+        return KILN_OK;
+    return KN_INVALID("svm predict: the model has no probabilities%s",
+                      predictor->is_regression ? ", since it is a regression" : "; train it with them");
+}

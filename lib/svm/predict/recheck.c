@@ -1,0 +1,132 @@
+#include "svm/predict/recheck.h"
+
+#include "base/arith.h"
+#include "base/memory.h"
+#include "svm/kernel/frame.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    SCALE_SAMPLES = 7
+};
+
+/* Relative to the scale of the decisions. A model that was trained to the usual tolerance is no surer than this. */
+static const double value_error = 1e-3;
+
+/* A classifier's margin is 1. For the other types it is how far the decisions vary among a few support vectors. */
+static double decision_scale(const kn_exact_model *exact)
+{
+    const kn_libsvm_model *model = exact->model;
+    if (kiln_svm_is_classifier(model->type) || model->kernel == KILN_SVM_PRECOMPUTED)
+        return 1;
+    double decisions[SCALE_SAMPLES] = {0};
+    size_t count = (size_t)KN_MIN(exact->vectors.rows, SCALE_SAMPLES);
+    for (size_t i = 0; i < count; i++)
+        decisions[i] = kn_exact_decision(exact, 0, 1, &exact->vectors, i * exact->vectors.rows / count, NULL);
+    double spread = kn_median_deviation(decisions, KN_MAX(count, 1), NULL);
+    /* The support vectors of a one-class model all lie near its boundary. */
+    return model->type == KILN_SVM_ONE_CLASS && model->kernel == KILN_SVM_RBF ? fmax(spread, fabs(model->rho[0]))
+                                                                              : spread;
+}
+
+kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *model, kn_expansion *expansion)
+{
+    *rechecker = (kn_rechecker){.weights = (void *)expansion->pair_weights.data};
+    expansion->pair_weights = (kn_bytes){0};
+    for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++) {
+        kn_pair_weights own = rechecker->weights[pair];
+        rechecker->heaviest.length = fmax(rechecker->heaviest.length, own.length);
+        rechecker->heaviest.reach = fmax(rechecker->heaviest.reach, own.reach);
+        /* A sigmoid's slope is at most a quarter of its factor, and the other class loses what one gains. */
+        if (model->sigmoid_b)
+            rechecker->steepest = fmax(rechecker->steepest, fabs(model->sigmoid_a[pair]) * own.reach / 2);
+    }
+    KILN_TRY(kn_exact_model_init(&rechecker->exact, model));
+    rechecker->value_limit = value_error * decision_scale(&rechecker->exact);
+    return KILN_OK;
+}
+
+void kn_rechecker_release(kn_rechecker *rechecker)
+{
+    kn_exact_model_release(&rechecker->exact);
+    free(rechecker->weights);
+}
+
+typedef struct rechecking {
+    const kn_rechecker *rechecker;
+    const kn_prediction *wanted;
+    const kn_doubt *doubts;
+} rechecking;
+
+static void mend_decisions(const rechecking *job, const kn_doubt *doubt, kn_dd *values)
+{
+    const kn_rechecker *rechecker = job->rechecker;
+    const kn_prediction *wanted = job->wanted;
+    const kn_libsvm_model *model = rechecker->exact.model;
+    bool needs_values = kn_needs_values(rechecker, wanted);
+    /* Every pair has a say in a probability. */
+    bool redo_all = doubt->is_close && wanted->by_probability;
+    for (uint64_t vector = 0; vector < model->vectors.rows; vector++)
+        values[vector].high = (double)NAN;
+    for (size_t one = 0, pair = 0; one < model->classes; one++) {
+        for (size_t other = one + 1; other < model->classes; other++, pair++) {
+            kn_pair_weights weights = rechecker->weights[pair];
+            if (redo_all || !(fabs(doubt->decisions[pair]) > doubt->error.bound * weights.reach) ||
+                (needs_values && kn_values_are_coarse(rechecker, weights, doubt->error)))
+                doubt->decisions[pair] =
+                    kn_exact_decision(&rechecker->exact, one, other, wanted->data, doubt->row, values);
+        }
+    }
+}
+
+static kiln_status check_finite(const rechecking *job, const kn_doubt *doubt)
+{
+    const kn_libsvm_model *model = job->rechecker->exact.model;
+    for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++)
+        if (!isfinite(doubt->decisions[pair]))
+            return kn_refuse_overflow(model->kernel == KILN_SVM_POLYNOMIAL, job->wanted->data, doubt->row);
+    return KILN_OK;
+}
+
+static void conclude(const rechecking *job, const kn_doubt *doubt, double *scratch)
+{
+    const kn_prediction *wanted = job->wanted;
+    const kn_libsvm_model *model = job->rechecker->exact.model;
+    size_t count = wanted->by_probability ? model->classes : kn_pair_count(model->classes);
+    double label = wanted->by_probability ? kn_most_probable(scratch, model, doubt->decisions)
+                                          : kn_voted_label(model, doubt->decisions);
+    if (wanted->labels)
+        wanted->labels[doubt->place] = label;
+    if (wanted->values)
+        memcpy(wanted->values + doubt->place * count, wanted->by_probability ? scratch : doubt->decisions,
+               count * sizeof(double));
+}
+
+static kiln_status recheck_some(void *user, uint64_t first, uint64_t end)
+{
+    const rechecking *job = user;
+    const kn_libsvm_model *model = job->rechecker->exact.model;
+    kn_dd *values = NULL;
+    double *scratch = NULL;
+    kiln_status status = KN_NEW(values, model->vectors.rows);
+    if (status == KILN_OK)
+        status = KN_NEW(scratch, job->wanted->by_probability ? kn_probability_room(model->classes) : 0);
+    for (uint64_t i = first; i < end && status == KILN_OK; i++) {
+        mend_decisions(job, &job->doubts[i], values);
+        status = check_finite(job, &job->doubts[i]);
+        if (status == KILN_OK)
+            conclude(job, &job->doubts[i], scratch);
+    }
+    free(scratch);
+    free(values);
+    return status;
+}
+
+kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_doubt *doubts, size_t count)
+{
+    const kiln_svm_data *vectors = &rechecker->exact.vectors;
+    rechecking job = {rechecker, wanted, doubts};
+    return kn_run_on_host(&(kn_host_job){"svm predict", count, (double)vectors->rows * kn_exact_cost(vectors),
+                                         recheck_some, &job, NULL, NULL});
+}

@@ -1,0 +1,3 @@
+suites = {
+  'host': ['number'],
+}

@@ -1,0 +1,3 @@
+suites = {
+  'host': ['forms', 'programs', 'selftest'],
+}

@@ -1,0 +1,3 @@
+suites = {
+  'host': ['child', 'files'] + (is_windows ? ['windows'] : []),
+}

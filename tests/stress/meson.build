@@ -1,0 +1,3 @@
+suites = {
+  'stress': ['test_processes.py', 'test_starts.py'],
+}

@@ -1,0 +1,13 @@
+suites = {
+  'kernels': ['kernels'],
+  'host': ['libsvm_data', 'api', 'sweep', 'calibration', 'folds', 'libsvm_model', 'date', 'columns'],
+}
+
+# These files are linked into two tests, so that the SVM's programs are compiled once for each.
+more_sources += {
+  'svm/api': files('crew.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
+  'svm/kernels': files(
+    'forms.c', 'prediction.c', 'probabilities.c', 'room.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
+    'extremes.c', 'finding.c',
+  ),
+}
