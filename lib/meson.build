@@ -6,7 +6,7 @@ subdir('builtin')
 soversion = meson.project_version().split('.')[0]
 libkiln = both_libraries('kiln', runtime_sources, ops_sources, recorder_sources, svm_sources, builtin_sources,
   format_sources, embedded_sources,
-  objects: lower_layers.extract_all_objects(recursive: false),
+  objects: [os_and_base.extract_all_objects(recursive: false), lower_layers.extract_all_objects(recursive: false)],
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: os_dependencies,
@@ -23,8 +23,9 @@ kiln_static_dep = declare_dependency(
   include_directories: public_includes,
 )
 
-# For the program and the tests, which also use the library's own functions.
+# For kiln-helper and the tests, which also call the library's private functions.
 kiln_internal_dep = declare_dependency(
+  compile_args: '-DKILN_STATIC',
   link_with: libkiln.get_static_lib(),
   include_directories: private_includes,
   dependencies: os_dependencies,

@@ -9,8 +9,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static KN_THREAD_LOCAL char last_error[KN_MESSAGE_BYTES];
-
 void kn_set_error(const char *format, ...)
 {
     char message[KN_MESSAGE_BYTES];
@@ -18,43 +16,7 @@ void kn_set_error(const char *format, ...)
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    memcpy(last_error, message, strlen(message) + 1);
-}
-
-const char *kiln_last_error(void)
-{
-    return last_error;
-}
-
-kiln_status kiln_fail(kiln_status status, const char *reason)
-{
-    return KN_FAIL(status, "%s", reason ? reason : kiln_status_name(status));
-}
-
-const char *kiln_version(void)
-{
-    return KN_VERSION;
-}
-
-const char *kiln_status_name(kiln_status status)
-{
-    static const char *const names[] = {
-        [KILN_OK] = "ok",
-        [KILN_ERR_INVALID_ARGUMENT] = "invalid argument",
-        [KILN_ERR_UNSUPPORTED] = "unsupported",
-        [KILN_ERR_NO_DEVICE] = "no device",
-        [KILN_ERR_BUILD_FAILED] = "build failed",
-        [KILN_ERR_NOT_READY] = "not ready",
-        [KILN_ERR_TIMED_OUT] = "timed out",
-        [KILN_ERR_OUT_OF_MEMORY] = "out of memory",
-        [KILN_ERR_DEVICE_LOST] = "device lost",
-        [KILN_ERR_FORKED] = "used after fork",
-        [KILN_ERR_IO] = "I/O error",
-        [KILN_ERR_BAD_FORMAT] = "bad format",
-        [KILN_ERR_NOT_CONVERGED] = "not converged",
-        [KILN_ERR_CANCELLED] = "cancelled",
-    };
-    return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
+    kiln_fail(KILN_OK, message);
 }
 
 kiln_status kn_take_params(const char *op, void *defaults, const void *given)

@@ -1,6 +1,16 @@
 base_sources = files(
-  'crc32c.c', 'decimal.c', 'error.c', 'fields.c', 'file.c', 'growing_file.c', 'handle.c', 'hash.c', 'log.c', 'memory.c',
-  'number_read.c', 'number_write.c', 'parallel.c', 'scanner.c', 'type.c', 'utf8.c', 'worker.c',
+  'decimal.c', 'error.c', 'fields.c', 'file.c', 'handle.c', 'hash.c', 'log.c', 'memory.c', 'number_read.c',
+  'number_write.c', 'parallel.c', 'scanner.c', 'utf8.c', 'worker.c',
 )
+base_export_sources = files('exports.c')
 base_arguments = ['-DKILN_BUILDING', '-DKN_VERSION="@0@"'.format(meson.project_version())]
 cc.has_header('xxhash.h', required: true)
+
+# These objects go into the library. They define no public symbol, so a program can also link them as a private copy.
+os_and_base = static_library('os-and-base', os_sources, base_sources,
+  c_args: base_arguments,
+  include_directories: private_includes,
+  dependencies: os_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)

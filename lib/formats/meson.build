@@ -1,1 +1,1 @@
-format_sources = files('csv.c', 'encoding.c', 'npy.c', 'sheet.c', 'sheet_header.c', 'sheet_row_names.c')
+format_sources = files('csv.c', 'encoding.c', 'sheet.c', 'sheet_header.c', 'sheet_row_names.c')

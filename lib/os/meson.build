@@ -15,7 +15,6 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
     # compiler's to ship.
     needs = [
       compiler.find_library('advapi32'),
-      declare_dependency(compile_args: '-DKILN_STATIC'), # whoever calls lib/os has the library linked in
       declare_dependency(
         compile_args: is_mingw ? ['-D__USE_MINGW_ANSI_STDIO=1', '-Wno-float-conversion'] : '-D_CRT_SECURE_NO_WARNINGS',
         link_args: is_mingw ? '-static-libgcc' : [],

@@ -2,7 +2,7 @@
 #ifndef KN_RECORDER_RECORD_FILES_H
 #define KN_RECORDER_RECORD_FILES_H
 
-#include "base/growing_file.h"
+#include "recorder/growing_file.h"
 #include "recorder/record.h"
 
 /* Start from {0}, and close it whether or not it opened. */

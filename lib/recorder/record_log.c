@@ -1,9 +1,9 @@
 #include "recorder/record_log.h"
 
 #include "base/arith.h"
-#include "base/crc32c.h"
 #include "base/fields.h"
 #include "base/file.h"
+#include "recorder/crc32c.h"
 
 #include <inttypes.h>
 #include <string.h>

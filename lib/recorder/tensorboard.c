@@ -1,8 +1,8 @@
 #include "recorder/tensorboard.h"
 
 #include "base/arith.h"
-#include "base/crc32c.h"
 #include "base/fields.h"
+#include "recorder/crc32c.h"
 
 #include <float.h>
 #include <math.h>

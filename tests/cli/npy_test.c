@@ -1,15 +1,15 @@
 /* Files that NumPy would not write. tests/cli has those that it does. */
 #include "support/check.h"
 
-#include "formats/npy.h"
+#include "arrays/npy.h"
 
 static kiln_status parse_exactly(const char *bytes, size_t size, double *first)
 {
     kn_bytes file = {memcpy(test_alloc(size + 1, 1), bytes, size), size, size + 1, false};
-    kn_npy array;
-    kiln_status status = kn_npy_parse(&array, &file, "f");
+    cli_npy array;
+    kiln_status status = cli_npy_parse(&array, &file, "f");
     if (status == KILN_OK && array.count > 0)
-        *first = kn_npy_value(&array, 0);
+        *first = cli_npy_value(&array, 0);
     free(file.data);
     return status;
 }
@@ -48,7 +48,7 @@ static void a_file_cut_anywhere_is_refused(void **state)
 {
     (void)state;
     kn_bytes file = {0};
-    kn_npy_print_header(&file, KILN_I16, 1, (int64_t[]){2});
+    cli_npy_print_header(&file, KILN_I16, 1, (int64_t[]){2});
     assert_int_equal(file.size % 64, 0);
     kn_bytes_append(&file, (int16_t[]){-7, 1}, 4);
     double first = 0;

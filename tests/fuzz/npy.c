@@ -1,28 +1,28 @@
 /* .npy files. Every element that the layout names must be there, and the header must survive being written. */
 #include "fuzz.h"
 
-#include "formats/npy.h"
+#include "arrays/npy.h"
 
 #define NAME "fuzzed"
 
-static void check_last_element(const kn_npy *array)
+static void check_last_element(const cli_npy *array)
 {
     int64_t last = 0;
     for (int axis = 0; axis < array->layout.rank; axis++)
         last += (array->layout.shape[axis] - 1) * array->layout.strides[axis];
     expect((uint64_t)last == array->count - 1);
-    kn_npy_value(array, last);
+    cli_npy_value(array, last);
 }
 
-static void check_round_trip(const kn_npy *array)
+static void check_round_trip(const cli_npy *array)
 {
     const kiln_tensor *layout = &array->layout;
     size_t size = (size_t)array->count * kiln_type_size(layout->type);
     kn_bytes file = {0};
-    kn_npy_print_header(&file, layout->type, layout->rank, layout->shape);
+    cli_npy_print_header(&file, layout->type, layout->rank, layout->shape);
     kn_bytes_append(&file, array->elements, size);
-    kn_npy again;
-    expect(kn_npy_parse(&again, &file, NAME) == KILN_OK);
+    cli_npy again;
+    expect(cli_npy_parse(&again, &file, NAME) == KILN_OK);
     expect(again.layout.type == layout->type && again.layout.rank == layout->rank && again.count == array->count);
     expect(memcmp(again.layout.shape, layout->shape, sizeof layout->shape) == 0);
     expect(memcmp(again.elements, array->elements, size) == 0);
@@ -31,8 +31,8 @@ static void check_round_trip(const kn_npy *array)
 
 static bool run(kn_bytes *input)
 {
-    kn_npy array;
-    if (!was_taken(kn_npy_parse(&array, input, NAME), NAME))
+    cli_npy array;
+    if (!was_taken(cli_npy_parse(&array, input, NAME), NAME))
         return false;
     if (array.count > 0)
         check_last_element(&array);
@@ -48,7 +48,7 @@ static void make_seed(kn_bytes *seed, size_t index)
     if (type > KILN_F64 + 1)
         return;
     if (type <= KILN_F64)
-        kn_npy_print_header(seed, (kiln_type)type, (int)(index % 4), (const int64_t[]){2, 1, 3});
+        cli_npy_print_header(seed, (kiln_type)type, (int)(index % 4), (const int64_t[]){2, 1, 3});
     else
         kn_bytes_print(seed, "\x93NUMPY\2%c%c%c%c%c%s", 0, (int)strlen(dictionary), 0, 0, 0, dictionary);
     kn_bytes_append(seed, elements, sizeof elements);

@@ -1,8 +1,8 @@
 /* The log as a file: cut off, damaged, shared and full. cli/test_log.py checks its bytes against the schema. */
 #include "support/check.h"
 
-#include "base/crc32c.h"
 #include "base/file.h"
+#include "recorder/crc32c.h"
 #include "recorder/record_files.h"
 #include "recorder/record_log.h"
 

@@ -1,5 +1,5 @@
 # The layers that need no device, compiled once for this program and for the library, whose kernels it embeds.
-lower_layers = static_library('lower-layers', os_sources, base_sources, source_text_sources,
+lower_layers = static_library('lower-layers', base_export_sources, source_text_sources,
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: os_dependencies,
@@ -8,7 +8,7 @@ lower_layers = static_library('lower-layers', os_sources, base_sources, source_t
 )
 
 embed = executable('kiln-embed', 'main.c',
-  link_with: lower_layers,
+  link_with: [lower_layers, os_and_base],
   c_args: base_arguments,
   include_directories: private_includes,
   dependencies: [os_dependencies, os_entry_dep],
@@ -17,7 +17,8 @@ embed = executable('kiln-embed', 'main.c',
 
 # From here on, `embed` is the one that runs on the build machine.
 if meson.is_cross_build()
-  embed = executable('kiln-embed-native', 'main.c', os_parts['build']['sources'], base_sources, source_text_sources,
+  embed = executable('kiln-embed-native', 'main.c',
+    os_parts['build']['sources'], base_sources, base_export_sources, source_text_sources,
     c_args: base_arguments,
     include_directories: private_includes,
     dependencies: [os_parts['build']['dependencies'], os_parts['build']['entry']],

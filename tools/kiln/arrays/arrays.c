@@ -6,7 +6,7 @@
 kiln_status cli_array_load(cli_array *array, const char *path)
 {
     KILN_TRY(kn_load_file(&array->file, path));
-    return kn_npy_parse(&array->npy, &array->file, path);
+    return cli_npy_parse(&array->npy, &array->file, path);
 }
 
 kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const cli_array *array)
@@ -31,7 +31,7 @@ static kiln_status save_after(const kn_bytes *header, kiln_queue *queue, kiln_bu
 kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path)
 {
     kn_bytes header = {0};
-    kn_npy_print_header(&header, tensor->type, tensor->rank, tensor->shape);
+    cli_npy_print_header(&header, tensor->type, tensor->rank, tensor->shape);
     kiln_status status = save_after(&header, queue, tensor->buffer, path);
     free(header.data);
     return status;

@@ -2,11 +2,11 @@
 #ifndef KILN_CLI_ARRAYS_H
 #define KILN_CLI_ARRAYS_H
 
-#include "formats/npy.h"
+#include "npy.h"
 
 typedef struct cli_array {
     kn_bytes file;
-    kn_npy npy;
+    cli_npy npy;
 } cli_array;
 
 /* The caller frees array->file.data in any case. */

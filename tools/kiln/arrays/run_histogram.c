@@ -40,13 +40,13 @@ void cli_histogram_free(cli_histogram *histogram)
     free(histogram->given_edges);
 }
 
-static kiln_status take_given_edges(cli_histogram *histogram, const kn_npy *array)
+static kiln_status take_given_edges(cli_histogram *histogram, const cli_npy *array)
 {
     if (array->layout.rank != 1 || array->count < 2)
         return KN_INVALID("%s must have one axis, and at least two edges", histogram->given_edges_path);
     KILN_TRY(KN_NEW(histogram->given_edges, (size_t)array->count));
     for (uint64_t i = 0; i < array->count; i++)
-        histogram->given_edges[i] = kn_npy_value(array, (int64_t)i);
+        histogram->given_edges[i] = cli_npy_value(array, (int64_t)i);
     histogram->bins = (int64_t)array->count - 1;
     histogram->params.range = KILN_HISTOGRAM_RANGE_EDGES;
     histogram->params.given_edges = histogram->given_edges;

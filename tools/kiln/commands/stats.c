@@ -71,11 +71,11 @@ static kiln_status read_results(job *work)
     KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
     KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0], sizeof work->summary));
     KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1], (size_t)work->bins * sizeof *work->counts));
-    kn_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
+    cli_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
     kiln_buffer *buffer = edges.layout.buffer;
     KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
     for (int64_t i = 0; i <= work->bins; i++)
-        work->edges[i] = kn_npy_value(&edges, i);
+        work->edges[i] = cli_npy_value(&edges, i);
     return kiln_unmap(queue, &edges.elements, buffer);
 }
 

@@ -1,8 +1,8 @@
 #include "columns.h"
 #include "support/input.h"
 
+#include "arrays/npy.h"
 #include "base/number.h"
-#include "formats/npy.h"
 #include "ops/common/tensor.h"
 #include "svm/data/libsvm_data.h"
 
@@ -40,14 +40,14 @@ typedef struct column {
 static kiln_status take_vector(const column *wanted, kn_bytes *file)
 {
     const cli_column_kind *kind = wanted->kind;
-    kn_npy npy;
-    KILN_TRY(kn_npy_parse(&npy, file, wanted->name));
+    cli_npy npy;
+    KILN_TRY(cli_npy_parse(&npy, file, wanted->name));
     const kiln_tensor *layout = &npy.layout;
     if (layout->rank < 1 || layout->rank > 2 || (uint64_t)layout->shape[0] != wanted->rows || npy.count != wanted->rows)
         return KN_INVALID("%s has shape %s, but the data needs %s of shape [%" PRIu64 "]", wanted->name,
                           kn_shape_of(layout).text, kind->many, wanted->rows);
     for (int64_t row = 0; row < layout->shape[0]; row++) {
-        wanted->values[row] = kn_npy_value(&npy, row * layout->strides[0]);
+        wanted->values[row] = cli_npy_value(&npy, row * layout->strides[0]);
         if (!kind->allows(wanted->values[row]))
             return KN_INVALID("%s[%" PRId64 "]: %s is not %s, as %s must be", wanted->name, row,
                               kn_number(wanted->values[row]).text, kind->rule, kind->one);
@@ -87,7 +87,7 @@ kiln_status cli_column_load(double **values, const char *path, uint64_t rows, co
     kn_bytes file;
     kiln_status status = cli_input_load(&file, path);
     if (status == KILN_OK)
-        status = kn_is_npy(&file) ? take_vector(&wanted, &file) : take_lines(&wanted, &file);
+        status = cli_is_npy(&file) ? take_vector(&wanted, &file) : take_lines(&wanted, &file);
     free(file.data);
     return status;
 }

@@ -2,12 +2,12 @@
 #include "columns.h"
 #include "support/input.h"
 
-#include "formats/npy.h"
+#include "arrays/npy.h"
 #include "ops/common/tensor.h"
 #include "svm/model/model.h"
 
 /* Copies any type, in either order, to row-major values: floats if they hold every value of the type. */
-static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)
+static kiln_status convert_matrix(cli_samples *samples, const cli_npy *npy)
 {
     const kiln_tensor *layout = &npy->layout;
     bool is_narrow = layout->type == KILN_F32 || kiln_type_size(layout->type) < sizeof(float);
@@ -16,7 +16,7 @@ static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)
         return KILN_ERR_OUT_OF_MEMORY;
     for (int64_t row = 0, at = 0; row < layout->shape[0]; row++) {
         for (int64_t column = 0; column < layout->shape[1]; column++, at++) {
-            double value = kn_npy_value(npy, row * layout->strides[0] + column * layout->strides[1]);
+            double value = cli_npy_value(npy, row * layout->strides[0] + column * layout->strides[1]);
             if (is_narrow)
                 ((float *)values)[at] = (float)value;
             else
@@ -32,8 +32,8 @@ static kiln_status convert_matrix(cli_samples *samples, const kn_npy *npy)
 /* Takes the file's memory if its values can be used where they lie. */
 static kiln_status take_matrix(cli_samples *samples, kn_bytes *file, const char *name)
 {
-    kn_npy npy;
-    KILN_TRY(kn_npy_parse(&npy, file, name));
+    cli_npy npy;
+    KILN_TRY(cli_npy_parse(&npy, file, name));
     const kiln_tensor *layout = &npy.layout;
     if (layout->rank != 2 || layout->shape[1] == 0)
         return KN_INVALID("%s has shape %s; it must be [samples, features]", name, kn_shape_of(layout).text);
@@ -48,10 +48,10 @@ static kiln_status take_matrix(cli_samples *samples, kn_bytes *file, const char 
 static kiln_status take_file(cli_samples *samples, kn_bytes *file, const cli_samples_request *request)
 {
     const char *name = cli_input_name(request->path);
-    samples->is_sheet = !kn_is_npy(file) && (kn_is_sheet(file, name) || request->sheet->delimiter);
+    samples->is_sheet = !cli_is_npy(file) && (kn_is_sheet(file, name) || request->sheet->delimiter);
     if (!samples->is_sheet && cli_sheet_options_are_given(request->sheet))
         return KN_INVALID("%s is not a sheet, and the options for columns go only with one", name);
-    if (kn_is_npy(file))
+    if (cli_is_npy(file))
         return take_matrix(samples, file, name);
     if (request->labels_path)
         return KN_INVALID("%s is not a .npy file, and --labels goes only with one", name);

@@ -1,26 +1,26 @@
 /* NumPy's .npy files, versions 1 to 3. */
-#ifndef KN_FORMATS_NPY_H
-#define KN_FORMATS_NPY_H
+#ifndef CLI_ARRAYS_NPY_H
+#define CLI_ARRAYS_NPY_H
 
 #include "base/memory.h"
 
 #include <kiln/tensor.h>
 
-typedef struct kn_npy {
+typedef struct cli_npy {
     kiln_tensor layout; /* with no buffer; Fortran order shows in the strides */
     uint64_t count;     /* of elements */
     void *elements;     /* within the file's bytes, aligned, and in the host's byte order */
-} kn_npy;
+} cli_npy;
 
-bool kn_is_npy(const kn_bytes *file);
+bool cli_is_npy(const kn_bytes *file);
 
 /* Allocates nothing, and may rewrite the file's bytes. */
-kiln_status kn_npy_parse(kn_npy *array, kn_bytes *file, const char *name);
+kiln_status cli_npy_parse(cli_npy *array, kn_bytes *file, const char *name);
 
 /* The value at an offset, counted in elements, for any type. */
-double kn_npy_value(const kn_npy *array, int64_t offset);
+double cli_npy_value(const cli_npy *array, int64_t offset);
 
 /* Appends all that comes before the elements of a row-major array. */
-void kn_npy_print_header(kn_bytes *out, kiln_type type, int rank, const int64_t *shape);
+void cli_npy_print_header(kn_bytes *out, kiln_type type, int rank, const int64_t *shape);
 
 #endif

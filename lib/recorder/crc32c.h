@@ -1,6 +1,6 @@
 /* CRC-32C, Castagnoli's. */
-#ifndef KN_BASE_CRC32C_H
-#define KN_BASE_CRC32C_H
+#ifndef KN_RECORDER_CRC32C_H
+#define KN_RECORDER_CRC32C_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* A file that grows by whole records. */
-#ifndef KN_BASE_GROWING_FILE_H
-#define KN_BASE_GROWING_FILE_H
+#ifndef KN_RECORDER_GROWING_FILE_H
+#define KN_RECORDER_GROWING_FILE_H
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "base/growing_file.h"
+#include "recorder/growing_file.h"
 
 #include "base/file.h"
 

@@ -1,4 +1,4 @@
-#include "base/crc32c.h"
+#include "recorder/crc32c.h"
 
 #define SHIFT_BIT(crc) ((crc) >> 1 ^ ((crc)&1 ? 0x82F63B78u : 0))
 #define SHIFT_NIBBLE(crc) SHIFT_BIT(SHIFT_BIT(SHIFT_BIT(SHIFT_BIT(crc))))

@@ -1,4 +1,4 @@
-#include "formats/npy.h"
+#include "npy.h"
 
 #include "base/arith.h"
 #include "base/number.h"
@@ -114,7 +114,7 @@ static kiln_status parse_shape(kiln_tensor *layout, const header *head)
 
 static kiln_status find_header(header *head, const kn_bytes *file, const char *name)
 {
-    if (!kn_is_npy(file))
+    if (!cli_is_npy(file))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is not a .npy file%s", name,
                        strncmp(file->data, "PK", 2) == 0 ? ", but an archive such as .npz; save one array" : "");
     int version = file->size > MAGIC_BYTES ? (unsigned char)file->data[MAGIC_BYTES] : 1;
@@ -129,7 +129,7 @@ static kiln_status find_header(header *head, const kn_bytes *file, const char *n
     return KILN_OK;
 }
 
-static void set_strides(kn_npy *array, bool fortran_order)
+static void set_strides(cli_npy *array, bool fortran_order)
 {
     kiln_tensor *layout = &array->layout;
     array->count = 1;
@@ -151,14 +151,14 @@ static void swap_bytes(unsigned char *elements, uint64_t count, size_t size)
     }
 }
 
-bool kn_is_npy(const kn_bytes *file)
+bool cli_is_npy(const kn_bytes *file)
 {
     return file->size >= MAGIC_BYTES && memcmp(file->data, MAGIC, MAGIC_BYTES) == 0;
 }
 
-kiln_status kn_npy_parse(kn_npy *array, kn_bytes *file, const char *name)
+kiln_status cli_npy_parse(cli_npy *array, kn_bytes *file, const char *name)
 {
-    *array = (kn_npy){0};
+    *array = (cli_npy){0};
     header head;
     KILN_TRY(find_header(&head, file, name));
     KILN_TRY(parse_type(&array->layout.type, &head));
@@ -188,7 +188,7 @@ static double from_half(uint16_t bits)
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-double kn_npy_value(const kn_npy *array, int64_t offset)
+double cli_npy_value(const cli_npy *array, int64_t offset)
 {
     const void *elements = array->elements;
     switch (array->layout.type) {
@@ -218,7 +218,7 @@ double kn_npy_value(const kn_npy *array, int64_t offset)
     return ((const double *)elements)[offset];
 }
 
-void kn_npy_print_header(kn_bytes *out, kiln_type type, int rank, const int64_t *shape)
+void cli_npy_print_header(kn_bytes *out, kiln_type type, int rank, const int64_t *shape)
 {
     size_t start = out->size;
     kn_bytes_append(out, MAGIC "\1\0\0\0", LENGTH_AT + 2);
