@@ -14,6 +14,7 @@
 #ifndef KILN_OPS_H
 #define KILN_OPS_H
 
+#include <kiln/bundle.h>
 #include <kiln/conv.h>
 #include <kiln/elementwise.h>
 #include <kiln/histogram.h>
@@ -29,6 +30,28 @@ extern "C" {
 /* Starts building the programs of every op on f32, and of the SVM, in the background, and returns at once.
  * kiln_counters shows the progress. */
 KILN_API kiln_status kiln_warm_up(kiln_context *context);
+
+/* A list of the programs behind the ops and the SVM, for a tool that compiles them without a device. It never changes,
+ * so threads may share it. */
+typedef struct kiln_builtin_list kiln_builtin_list;
+
+/* The list owns this struct and all that it points to. Later versions add fields at its end. */
+typedef struct kiln_builtin_program {
+    kiln_program_spec spec;
+    bool needs_double;
+    bool needs_sub_groups; /* The list of the same family and size without sub-groups has its fallback. */
+} kiln_builtin_program;
+
+/* Lists every program that a context with these launch hints could ask for, whatever the types. The family must not be
+ * KILN_FAMILY_AUTO. `size` is the cpu family's vector width (4, 8 or 16), or the gpu family's group size (256, 64, 16
+ * or 1). The cpu family ignores `sub_groups`, and is listed in its default tile configuration alone. */
+KILN_API kiln_status kiln_builtin_list_create(kiln_builtin_list **list, kiln_family family, uint32_t size,
+                                              kiln_sub_groups sub_groups);
+KILN_API void kiln_builtin_list_destroy(kiln_builtin_list **list);
+
+/* A NULL list is empty. An index past the end gives NULL. */
+KILN_API size_t kiln_builtin_list_count(const kiln_builtin_list *list);
+KILN_API const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_list *list, size_t index);
 
 typedef struct kiln_tune_params {
     size_t size;

@@ -97,6 +97,74 @@ void kn_builtins_list_for(kn_bytes *variants, kiln_context *context)
     list_variants(variants, context, kn_variant_for(context, NULL, 0));
 }
 
+struct kiln_builtin_list {
+    kn_bytes variants; /* The programs point into this array of kn_variant. */
+    kiln_builtin_program *programs;
+    size_t count;
+};
+
+static kiln_status check_hints(kiln_family family, uint32_t size, kiln_sub_groups sub_groups)
+{
+    if (family != KILN_FAMILY_CPU && family != KILN_FAMILY_GPU)
+        return KN_INVALID("list programs: the family is %d; it must be cpu or gpu", (int)family);
+    if (family == KILN_FAMILY_CPU && size != 4 && size != 8 && size != 16)
+        return KN_INVALID("list programs: the vector width is %u; it must be 4, 8 or 16", (unsigned)size);
+    if (family == KILN_FAMILY_GPU && size != 256 && size != 64 && size != 16 && size != 1)
+        return KN_INVALID("list programs: the group size is %u; it must be 256, 64, 16 or 1", (unsigned)size);
+    if ((unsigned)sub_groups > KILN_SUB_GROUPS_INTEL)
+        return KN_INVALID("list programs: %d is not a kiln_sub_groups", (int)sub_groups);
+    return KILN_OK;
+}
+
+static kiln_status describe_programs(kiln_builtin_list *list)
+{
+    KILN_TRY(kn_bytes_status(&list->variants));
+    list->count = list->variants.size / sizeof(kn_variant);
+    KILN_TRY(KN_NEW(list->programs, list->count));
+    kn_variant *variant = (void *)list->variants.data;
+    for (size_t i = 0; i < list->count; i++, variant++)
+        list->programs[i] = (kiln_builtin_program){
+            .spec = kn_variant_spec(variant),
+            .needs_double = variant->builtin->specializations[variant->specialization].needs_double,
+            .needs_sub_groups = kn_variant_uses_sub_groups(variant)};
+    return KILN_OK;
+}
+
+kiln_status kiln_builtin_list_create(kiln_builtin_list **list, kiln_family family, uint32_t size,
+                                     kiln_sub_groups sub_groups)
+{
+    KN_REQUIRE("list programs", list);
+    *list = NULL;
+    KILN_TRY(check_hints(family, size, sub_groups));
+    KILN_TRY(KN_NEW(*list, 1));
+    list_variants(&(*list)->variants, NULL,
+                  (kn_variant){.gpu = family == KILN_FAMILY_GPU, .size = size, .sub_groups = sub_groups});
+    kiln_status status = describe_programs(*list);
+    if (status != KILN_OK)
+        kiln_builtin_list_destroy(list);
+    return status;
+}
+
+void kiln_builtin_list_destroy(kiln_builtin_list **list)
+{
+    if (!list || !*list)
+        return;
+    free((*list)->variants.data);
+    free((*list)->programs);
+    free(*list);
+    *list = NULL;
+}
+
+size_t kiln_builtin_list_count(const kiln_builtin_list *list)
+{
+    return list ? list->count : 0;
+}
+
+const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_list *list, size_t index)
+{
+    return index < kiln_builtin_list_count(list) ? &list->programs[index] : NULL;
+}
+
 static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t specialization,
                                   const kn_tile_config *form)
 {

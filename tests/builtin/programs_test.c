@@ -52,8 +52,62 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
                      before.programs_compiled + before.programs_loaded);
 }
 
+/* Checks the list for one set of hints, and gives the number of its programs that need sub-groups. */
+static size_t check_list(kiln_family family, uint32_t size, kiln_sub_groups sub_groups, const char *define)
+{
+    kiln_builtin_list *list = NULL;
+    assert_ok(kiln_builtin_list_create(&list, family, size, sub_groups));
+    size_t count = kiln_builtin_list_count(list);
+    size_t with_double = 0;
+    size_t with_sub_groups = 0;
+    for (size_t i = 0; i < count; i++) {
+        const kiln_builtin_program *program = kiln_builtin_list_at(list, i);
+        const char *options = program->spec.params->options;
+        assert_non_null(program->spec.source);
+        assert_non_null(strstr(options, define));
+        assert_int_equal(program->needs_sub_groups, strstr(options, "-DSUB_GROUPS") != NULL);
+        assert_true(program->needs_double || !strstr(options, "-DTYPE_F64"));
+        with_double += program->needs_double;
+        with_sub_groups += program->needs_sub_groups;
+    }
+    assert_in_range(with_double, 1, count - 1);
+    assert_null(kiln_builtin_list_at(list, count));
+    kiln_builtin_list_destroy(&list);
+    assert_null(list);
+    return with_sub_groups;
+}
+
+static void the_programs_are_listed_with_what_each_needs(void **state)
+{
+    (void)state;
+    assert_int_equal(check_list(KILN_FAMILY_CPU, 8, KILN_SUB_GROUPS_INTEL, "-DVEC=8 "), 0);
+    assert_int_equal(check_list(KILN_FAMILY_GPU, 64, KILN_SUB_GROUPS_NONE, "-DGROUP=64 "), 0);
+    assert_true(check_list(KILN_FAMILY_GPU, 256, KILN_SUB_GROUPS_INTEL, "-DGROUP=256 ") > 0);
+}
+
+static void a_list_is_refused_for_hints_that_no_context_has(void **state)
+{
+    (void)state;
+    kiln_builtin_list *list = NULL;
+    const kiln_sub_groups none = KILN_SUB_GROUPS_NONE;
+    assert_fails(kiln_builtin_list_create(NULL, KILN_FAMILY_CPU, 8, none), KILN_ERR_INVALID_ARGUMENT, "list is NULL");
+    assert_fails(kiln_builtin_list_create(&list, KILN_FAMILY_AUTO, 16, none), KILN_ERR_INVALID_ARGUMENT, "cpu or gpu");
+    assert_fails(kiln_builtin_list_create(&list, KILN_FAMILY_CPU, 64, none), KILN_ERR_INVALID_ARGUMENT,
+                 "vector width is 64");
+    assert_fails(kiln_builtin_list_create(&list, KILN_FAMILY_GPU, 8, none), KILN_ERR_INVALID_ARGUMENT,
+                 "group size is 8");
+    assert_fails(kiln_builtin_list_create(&list, KILN_FAMILY_GPU, 64, (kiln_sub_groups)4), KILN_ERR_INVALID_ARGUMENT,
+                 "kiln_sub_groups");
+    assert_int_equal(kiln_builtin_list_count(list), 0);
+    assert_null(kiln_builtin_list_at(list, 0));
+    kiln_builtin_list_destroy(&list);
+    kiln_builtin_list_destroy(NULL);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program),
+                                       cmocka_unit_test(the_programs_are_listed_with_what_each_needs),
+                                       cmocka_unit_test(a_list_is_refused_for_hints_that_no_context_has)};
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);
 }
