@@ -1,4 +1,15 @@
-/* What every built-in program starts from. The host defines VEC for the cpu family, or GROUP for the gpu family. */
+/* The definitions that every built-in program starts from.
+ *
+ * The host defines VEC, the lanes of a vector, for the cpu family, or GROUP, the local size, for the gpu family. In
+ * these files a lane is a component of a vector, a quad is a vector of four, and an item is a work-item.
+ *
+ * A file that another includes is a fragment. It has an include guard and includes what it uses, so it compiles alone
+ * with only the host's defines. A layout header, which the host also includes, takes only its integer types from this
+ * file. A template, which needs definitions from its includer, lists them in its opening comment: after a line that
+ * ends in "Expects:" come an empty line and an example of each, as indented OpenCL C (see common/transpose.h). It may
+ * say "Expects the same as FILE." in place of a list. tests/cli/test_fragments.py compiles each fragment after that
+ * list alone. Kernels stand in .cl files. */
+#pragma once
 
 /* A program is also built as SPIR-V, with no device's macros, so only the host's defines may decide a result. These
  * pick between spellings that give the same bits, and only the compiler knows which of those it accepts. */
@@ -13,7 +24,8 @@
 #define NATIVE_X86
 #endif
 
-/* The headers that the host shares use its names for types. */
+/* The layout headers use the host's names for integers. These are macros, not typedefs, so that they cannot clash with
+ * a declaration in a driver's own headers. */
 #define int32_t int
 #define uint32_t uint
 #define int64_t long
@@ -37,8 +49,8 @@
 #define group_barrier(memory) barrier(memory)
 #endif
 
-/* For a short or scalar loop. A GPU needs it unrolled, to keep its arrays in registers. On a CPU, unrolling or
- * vectorising it would only take the compiler seconds. */
+/* SHORT_LOOP stands before a short or scalar loop. A GPU needs the loop unrolled, to keep its arrays in registers. On a
+ * CPU, unrolling or vectorising it would only cost the compiler seconds. */
 #ifndef VEC
 #define SHORT_LOOP _Pragma("unroll")
 #elif defined(CLANG)
@@ -49,17 +61,18 @@
 
 #define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
-/* a * b + c, rounded the same way wherever it stands in a program. The host defines SLOW_FMA for a CPU that would
- * emulate fma. */
+/* Computes a * b + c, rounded the same way wherever it stands in a program. The host defines SLOW_FMA for a CPU that
+ * would emulate fma. */
 #ifdef SLOW_FMA
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #else
 #define multiply_add(a, b, c) fma(a, b, c)
 #endif
 
-/* Where the nth byte in memory lies in a uint, counted from the least significant. Compilers fold the test. */
-#define BYTE_PLACE(nth) (as_uchar4(1u).x ? (nth) : 3 - (nth))
+/* Gives the position in a uint, from the least significant byte, of its nth byte in memory. Compilers fold the test. */
+#define BYTE_POSITION(nth) (as_uchar4(1u).x ? (nth) : 3 - (nth))
 
-/* An integer that orders as the float does, with -0 equal to 0, whether or not the device flushes denormals. */
+/* Turns a float's bits into an integer that orders as the float does, with -0 equal to 0, whether or not the device
+ * flushes denormals. */
 #define ORDER_KEY(bits) ((bits) < 0 ? -((bits)&INT_MAX) : (bits))
 #define INFINITY_BITS 0x7f800000

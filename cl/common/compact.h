@@ -1,5 +1,10 @@
-/* A CPU driver generates each kernel's code several times, while its user waits, so there the code is kept small
- * wherever speed does not depend on it. On a GPU a call or an indexed array would need scratch memory. */
+/* Attributes that keep code small. A CPU driver generates each kernel's code several times while its user waits, so
+ * there a function stays out of line and a loop stays rolled wherever speed does not depend on it. On a GPU a call or
+ * an indexed array would need scratch memory. */
+#pragma once
+
+#include "common/base.h"
+
 #ifdef NATIVE_CPU
 #define OUT_OF_LINE static __attribute__((noinline))
 #define UNROLL_ON_GPU _Pragma("nounroll")

@@ -1,7 +1,12 @@
-/* The type that a program is built for. The host defines one of TYPE_U8 to TYPE_F64.
+/* The element type that a program is built for. The host defines one of TYPE_U8 to TYPE_F64.
  *
- * `element` is what memory holds, `number` what is computed with, and `bits` and `signed_bits` the integers of an
- * element's size. f16 is only stored, so it needs no extension. */
+ * `element` is what memory holds, `number` is what is computed with, and `bits` and `signed_bits` are the integers of
+ * an element's size. They are macros because vector types and conversions are pasted from them. f16 is only stored, so
+ * it needs no extension. */
+#pragma once
+
+#include "common/base.h"
+
 #if defined(TYPE_U8) || defined(TYPE_I8)
 #define ELEMENT_BYTES 1
 #define bits uchar
@@ -52,7 +57,7 @@
         return stored;                                       \
     }
 
-/* Between elements and numbers, for a vector of `width`, or with an empty width a scalar. */
+/* to_number and to_element convert a vector of `width` lanes, or a scalar if the width is left empty. */
 #ifdef TYPE_F16
 DEFINE_HALVES()
 DEFINE_HALVES(4)

@@ -1,4 +1,4 @@
-/* Combining the lanes of a vector, pairwise. */
+/* FOLD_N(op, v) combines the N lanes of a vector pairwise, with one of the operations below or any like them. */
 #pragma once
 
 #define FOLD_2(op, v) op((v).lo, (v).hi)
@@ -6,7 +6,7 @@
 #define FOLD_8(op, v) FOLD_4(op, op((v).lo, (v).hi))
 #define FOLD_16(op, v) FOLD_8(op, op((v).lo, (v).hi))
 
-/* One instruction each, unlike fmax and fmin. They give `b` if either is NaN. */
+/* Unlike fmax and fmin, larger and smaller take one instruction. They give `b` if either argument is NaN. */
 #define larger(a, b) ((a) > (b) ? (a) : (b))
 #define smaller(a, b) ((a) < (b) ? (a) : (b))
 #define plus(a, b) ((a) + (b))

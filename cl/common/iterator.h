@@ -1,4 +1,7 @@
-/* From an index within a walk to each tensor's element. */
+/* Finds each operand's element from an index of a strided iterator. */
+#pragma once
+
+#include "common/base.h"
 #include "common/iterator_layout.h"
 
 /* PoCL's mul_hi works in 16-bit pieces. */
@@ -8,25 +11,25 @@
 #define high_half mul_hi
 #endif
 
-typedef struct place {
+typedef struct location {
     long offset[ITERATOR_OPERANDS];
-    uint run; /* elements from here to the end of the innermost axis */
-} place;
+    uint run; /* the number of elements from this one to the end of the innermost axis */
+} location;
 
-INLINE place locate(const kn_iterator *walk, uint index)
+INLINE location locate(const kn_iterator *iterator, uint index)
 {
-    place at = {{walk->offset[0], walk->offset[1], walk->offset[2]}, 0};
+    location at = {{iterator->offset[0], iterator->offset[1], iterator->offset[2]}, 0};
     SHORT_LOOP
     for (uint axis = 0; axis < ITERATOR_AXES; axis++) {
-        if (axis >= walk->rank)
+        if (axis >= iterator->rank)
             break;
-        uint outer = (high_half(index, walk->magic[axis]) + index) >> walk->shift[axis];
-        uint within = index - outer * walk->size[axis];
-        at.offset[0] += within * walk->stride[axis].of[0];
-        at.offset[1] += within * walk->stride[axis].of[1];
-        at.offset[2] += within * walk->stride[axis].of[2];
+        uint outer = (high_half(index, iterator->magic[axis]) + index) >> iterator->shift[axis];
+        uint within = index - outer * iterator->size[axis];
+        at.offset[0] += within * iterator->stride[axis].of[0];
+        at.offset[1] += within * iterator->stride[axis].of[1];
+        at.offset[2] += within * iterator->stride[axis].of[2];
         if (axis == 0)
-            at.run = walk->size[0] - within;
+            at.run = iterator->size[0] - within;
         index = outer;
     }
     return at;

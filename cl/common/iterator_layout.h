@@ -1,4 +1,4 @@
-/* Shared with the host: a walk over fewer than 2^31 elements of up to three tensors in step. */
+/* Shared with the host: a strided iterator over fewer than 2^31 elements of up to three tensors in step. */
 #ifndef KN_CL_ITERATOR_LAYOUT_H
 #define KN_CL_ITERATOR_LAYOUT_H
 
@@ -8,12 +8,12 @@
 /* Axis 0 is the innermost. Offsets and strides count elements. */
 typedef struct kn_iterator {
     int64_t offset[ITERATOR_OPERANDS];
-    /* Not an array of arrays: rusticl gets the size of an argument that has one wrong. */
+    /* This is not an array of arrays, because rusticl gets the size of an argument that has one wrong. */
     struct {
         int64_t of[ITERATOR_OPERANDS];
     } stride[ITERATOR_AXES];
     uint32_t size[ITERATOR_AXES];
-    /* index / size is (mul_hi(index, magic) + index) >> shift */
+    /* The quotient index / size is (mul_hi(index, magic) + index) >> shift. */
     uint32_t magic[ITERATOR_AXES];
     uint32_t shift[ITERATOR_AXES];
     uint32_t rank; /* at least 1 */

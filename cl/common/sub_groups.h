@@ -1,4 +1,5 @@
-/* Sub-groups, if the host defines SUB_GROUPS; and their shuffles, if it defines SHUFFLE_XOR as that function's name.
+/* Enables sub-groups if the host defines SUB_GROUPS, and their shuffles if it defines SHUFFLE_XOR as the name of that
+ * function.
  *
  * OpenCL promises only that a group's sub-groups have one size, but for the last, and that a kernel is always cut into
  * them in the same way. It does not say which items they hold, that their size is a power of two, or in which order
@@ -12,13 +13,14 @@
 
 #ifdef SHUFFLE_XOR
 
-#define WIDEST_SHUFFLE 64u /* a wider sub-group counts as several, so that on PoCL too a long run takes both stages */
+/* A wider sub-group counts as several, so that on PoCL too a large cluster takes both stages of a reduction. */
+#define WIDEST_SHUFFLE 64u
 
 /* Numbers a group's items so that those of a sub-group are consecutive. A kernel that shuffles shares out its work by
  * this, and never by get_local_id. */
 #define item_id() (get_sub_group_id() * get_max_sub_group_size() + get_sub_group_local_id())
 
-/* A power of two, such that each run of that many item ids from a multiple of it lies in one sub-group. */
+/* Gives a power of two, such that this many item ids, starting from any multiple of it, lie in one sub-group. */
 #define shuffle_width() min(get_max_sub_group_size() & -get_max_sub_group_size(), WIDEST_SHUFFLE)
 
 #else

@@ -1,15 +1,26 @@
-/* Between rows in private memory and vectors that have a lane for each row, four columns at a time. The includer
- * defines WIDTH, `number` and `number4`, and the vectors `numbers` and `integers`. */
-typedef union quartered {
+/* Transposes between rows in private memory and vectors that have a lane for each row, four columns at a time. Expects:
+ *
+ *   #define WIDTH 8          // 4, 8 or 16
+ *   #define number float
+ *   #define LANE_INTEGER int // the signed integer of a number's size
+ *   typedef float8 numbers;  // WIDTH numbers
+ */
+#pragma once
+
+#include "common/base.h"
+
+typedef PASTE(number, 4) number4;
+
+typedef union quad_view {
     numbers whole;
     number4 quads[WIDTH / 4];
-} quartered;
+} quad_view;
 
-typedef number4 __attribute__((aligned(sizeof(number)))) loose_quad;
-#define quad_at(pointer) (*(loose_quad *)(pointer))
+typedef number4 __attribute__((aligned(sizeof(number)))) unaligned_quad;
+#define quad_at(pointer) (*(unaligned_quad *)(pointer))
 
-/* Within each four lanes, two of `a` and two of `b`. Only clang's built-in reliably becomes one instruction, but
- * Oclgrind takes its result to be uninitialised. */
+/* PAIRS takes, within each four lanes, the even or the odd two of `a` and then of `b`. Only clang's built-in reliably
+ * becomes one instruction, but Oclgrind takes its result to be uninitialised. */
 #define FOUR_LANES(at) at, at + 2, WIDTH + at, WIDTH + at + 2
 #if WIDTH == 4
 #define PAIR_LANES(odd) FOUR_LANES(odd)
@@ -21,7 +32,7 @@ typedef number4 __attribute__((aligned(sizeof(number)))) loose_quad;
 #if defined(CLANG) && !defined(NO_INLINING)
 #define PAIRS(a, b, odd) __builtin_shufflevector(a, b, PAIR_LANES(odd))
 #else
-#define PAIRS(a, b, odd) shuffle2(a, b, (PASTE(u, integers))(PAIR_LANES(odd)))
+#define PAIRS(a, b, odd) shuffle2(a, b, (PASTE(PASTE(u, LANE_INTEGER), WIDTH))(PAIR_LANES(odd)))
 #endif
 
 /* Transposes each 4 x 4 square of four vectors. */
@@ -35,13 +46,13 @@ INLINE void transpose(numbers *to, const numbers *from)
     to[3] = PAIRS(odds[0], odds[1], 1);
 }
 
-/* Four columns of WIDTH packed rows. */
+/* Reads four columns of WIDTH packed rows, each of `length` numbers. */
 INLINE void read_columns(numbers *columns, const number *rows, long length)
 {
     numbers squares[4];
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        quartered parts;
+        quad_view parts;
 #pragma unroll
         for (int square = 0; square < WIDTH / 4; square++)
             parts.quads[square] = quad_at(rows + (4 * square + i) * length);
@@ -50,14 +61,15 @@ INLINE void read_columns(numbers *columns, const number *rows, long length)
     transpose(columns, squares);
 }
 
-/* In order, so that each row overwrites what one of fewer than four elements spilled into it. */
+/* Writes four columns. The rows go in order, so that if they have fewer than four elements, each overwrites what the
+ * one before spilled into it. */
 INLINE void write_columns(number *rows, const numbers *columns, long length)
 {
     numbers squares[4];
     transpose(squares, columns);
 #pragma unroll
     for (int row = 0; row < WIDTH; row++) {
-        quartered parts = {squares[row % 4]};
+        quad_view parts = {squares[row % 4]};
         quad_at(rows + row * length) = parts.quads[row / 4];
     }
 }

@@ -1,8 +1,11 @@
-/* The cpu family's vectors, of VEC lanes. */
+/* The cpu family's vectors, which have VEC lanes, and their loads and stores. */
+#pragma once
+
+#include "common/base.h"
 #include "common/fold.h"
 
-#define floatv PASTE(float, VEC)
-#define intv PASTE(int, VEC)
+typedef PASTE(float, VEC) floatv;
+typedef PASTE(int, VEC) intv;
 #define as_floatv PASTE(as_float, VEC)
 #define as_intv PASTE(as_int, VEC)
 #define to_floatv PASTE(convert_float, VEC)
@@ -26,7 +29,7 @@
 #define storev(value, pointer) PASTE(vstore, VEC)(value, 0, pointer)
 #endif
 
-/* The vector at any element's address. PoCL's vload and vstore move narrow types a byte at a time. */
+/* Names the vector at any element's address. PoCL's vload and vstore move narrow types a byte at a time. */
 #define unaligned(space, type, pointer) (((space struct __attribute__((packed)) { type all; } *)(pointer))->all)
 
 /* Combines a vector's lanes, pairwise. */
@@ -40,22 +43,22 @@
 /* A streaming store goes past the cache, which spares reading the line first. It needs an aligned address. */
 #ifdef NATIVE_CPU
 #define stream_as(type, value, pointer) __builtin_nontemporal_store(value, (global type *)(pointer))
-#define fetch_ahead(pointer) __builtin_prefetch((const char *)(size_t)(pointer))
+#define prefetch_line(pointer) __builtin_prefetch((const char *)(size_t)(pointer))
 #else
 #define stream_as(type, value, pointer) (void)(*(global type *)(pointer) = (value))
-#define fetch_ahead(pointer)
+#define prefetch_line(pointer)
 #endif
 #define stream(value, pointer) stream_as(floatv, value, pointer)
 
-/* Streaming stores are weakly ordered, so a kernel that made some ends with this. */
+/* Streaming stores are weakly ordered, so a kernel that made any must end with this fence. */
 #ifdef NATIVE_X86
 #define end_streaming() __builtin_ia32_sfence()
 #else
 #define end_streaming()
 #endif
 
-/* The first `count` lanes come from memory, and the rest are `padding`. */
-INLINE floatv load_some(const global float *from, long stride, long count, float padding)
+/* Loads the first `count` lanes from memory, and fills the rest with `padding`. */
+INLINE floatv load_partial(const global float *from, long stride, long count, float padding)
 {
     if (stride == 1 && count >= VEC)
         return loadv(from);
@@ -65,7 +68,7 @@ INLINE floatv load_some(const global float *from, long stride, long count, float
     return loadv(lanes);
 }
 
-INLINE void store_some(floatv value, global float *to, long stride, long count)
+INLINE void store_partial(floatv value, global float *to, long stride, long count)
 {
     if (stride == 1 && count >= VEC) {
         storev(value, to);

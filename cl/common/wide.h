@@ -1,5 +1,11 @@
-/* `wide` has more precision than float: a double if the host defines WIDE_DOUBLE, else the unevaluated sum of two
- * floats, with about 46 bits. The cpu family also gets `widev`, of VEC lanes. */
+/* Extended precision. `wide` is a double if the host defines WIDE_DOUBLE, and otherwise a float-float: the unevaluated
+ * sum of two floats, with about 46 bits. The cpu family also gets `widev`, which has VEC lanes. */
+#pragma once
+
+#include "common/base.h"
+#ifdef VEC
+#include "common/vector.h"
+#endif
 
 #ifdef WIDE_DOUBLE
 
@@ -28,7 +34,7 @@ typedef float2 wide;
 #define wide_to_float(a) ((a).x)
 #define wide_is_zero(a) ((a).x == 0)
 
-/* The exact error of sum = a + b. */
+/* Gives the exact rounding error of sum = a + b. */
 #define SUM_ERROR(sum, a, b) (((a) - ((sum) - ((sum) - (a)))) + ((b) - ((sum) - (a))))
 
 INLINE wide renormalise(float high, float low)
@@ -73,7 +79,7 @@ typedef struct widev {
 
 DEFINE_ADD_PRODUCT(widev_add_product, widev, floatv)
 
-/* a - all, rounded to float. Where the high parts cancel, their difference is exact. */
+/* Gives a - all, rounded to float. Where the high parts cancel, their difference is exact. */
 INLINE floatv widev_float_difference(wide a, widev all)
 {
     return (a.x - all.x) + (a.y - all.y);
@@ -88,14 +94,14 @@ INLINE widev widev_zero(void)
 INLINE widev widev_load(const global wide *from)
 {
     const global float *parts = (const global float *)from;
-    widev value = {load_some(parts, 2, VEC, 0), load_some(parts + 1, 2, VEC, 0)};
+    widev value = {load_partial(parts, 2, VEC, 0), load_partial(parts + 1, 2, VEC, 0)};
     return value;
 }
 
 INLINE void widev_store(widev value, global wide *to)
 {
-    store_some(value.x, (global float *)to, 2, VEC);
-    store_some(value.y, (global float *)to + 1, 2, VEC);
+    store_partial(value.x, (global float *)to, 2, VEC);
+    store_partial(value.y, (global float *)to + 1, 2, VEC);
 }
 #endif
 

@@ -181,7 +181,7 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
     uint down = divide_up(shape.y.out, plan.y.outputs);
     uint across = divide_up(shape.x.out, plan.x.outputs);
     uint depth = shape.y.taps * shape.x.taps * shape.in_channels;
-    for (uint ticket; take_ticket(&ticket, (global uint *)workspace, tasks.count);) {
+    for (uint ticket; claim_task(&ticket, (global uint *)workspace, tasks.count);) {
         share own;
         find_share(&own, &shape, tasks.panels, tasks.first + ticket, shape.images * down * across);
         rectangle area = {own.part / across / down, own.part / across % down * plan.y.outputs,

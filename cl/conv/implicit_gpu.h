@@ -54,7 +54,7 @@ INLINE void find_patches(patch *patches, const conv_shape *shape, uint first_pix
     UNROLL_ON_GPU
     for (uint load = 0; load < ROW_LOADS; load++) {
         spot pixel;
-        find_spot(&pixel, min(first_pixel + feed_row(load), pixels_of(shape) - 1), shape->y.out, shape->x.out);
+        find_spot(&pixel, min(first_pixel + row_of_load(load), pixels_of(shape) - 1), shape->y.out, shape->x.out);
         int y = first_input(&shape->y, pixel.y);
         int x = first_input(&shape->x, pixel.x);
         patches[load].at = element_at(&shape->in, pixel.image, group * shape->in_channels, y, x);
@@ -85,11 +85,11 @@ INLINE void gather_slab(float4 *rows, const global float *in, const patch *patch
 {
     UNROLL_ON_GPU
     for (uint load = 0; load < ROW_LOADS; load++)
-        rows[load] = gather_quad(in, &patches[load], taps + k % (2 * TABLE_TAPS) + feed_quad(load) * 4, shape);
+        rows[load] = gather_quad(in, &patches[load], taps + k % (2 * TABLE_TAPS) + quad_of_load(load) * 4, shape);
 }
 
 INLINE void multiply_patches(tile *result, local stage *shared, const global float *in, const patch *patches,
-                             const feeds *from, const conv_shape *shape)
+                             const load_pointers *from, const conv_shape *shape)
 {
     const uint depth = round_up(depth_of(shape), SLAB);
     float4 rows[ROW_LOADS];
@@ -101,14 +101,14 @@ INLINE void multiply_patches(tile *result, local stage *shared, const global flo
     load_columns(columns, from, 0);
     stage_slab(&shared->in.operands, 0, rows, columns);
     for (uint k = 0; k < depth; k += SLAB) {
-        uint side = k / SLAB % 2;
+        uint buffer = k / SLAB % 2;
         if (k % TABLE_TAPS == 0 && k + TABLE_TAPS < depth)
             fill_table(shared->in.taps, shape, k + TABLE_TAPS);
         uint next = min(k + SLAB, depth - SLAB);
         gather_slab(rows, in, patches, shared->in.taps, next, shape);
         load_columns(columns, from, next);
-        multiply_slab(result, &shared->in.operands, side, depth - k, false);
-        stage_slab(&shared->in.operands, side ^ 1, rows, columns);
+        multiply_slab(result, &shared->in.operands, buffer, depth - k, false);
+        stage_slab(&shared->in.operands, buffer ^ 1, rows, columns);
     }
 }
 
@@ -164,11 +164,11 @@ GROUP_KERNEL void conv_implicit(global float *out, const global float *in, const
     place_outputs(places, &shape, own.block * TILE_ROWS, group * shape.out_channels + channel);
     patch patches[ROW_LOADS];
     find_patches(patches, &shape, own.block * TILE_ROWS, group);
-    feeds from;
+    load_pointers from;
 #pragma unroll
     for (uint load = 0; load < COLUMN_LOADS; load++)
-        from.columns[load] = panel_feed(filters + weights_at(&shape, group_column), round_up(depth_of(&shape), SLAB),
-                                        channel, shape.out_channels, load);
+        from.columns[load] = panel_pointer(filters + weights_at(&shape, group_column), round_up(depth_of(&shape), SLAB),
+                                           channel, shape.out_channels, load);
     tile result;
     multiply_patches(&result, &shared, in, patches, &from, &shape);
 

@@ -1,7 +1,7 @@
 /* Implicit GEMM for NCHW, where a vector's lanes are pixels and nothing need be transposed. A work-item owns some
  * *stretches* of VEC pixels, numbered through the images, in up to CONV_IMPLICIT_PANELS. It gathers a few stretches'
  * patches a slab at a time, and multiplies each slab by all of its filters. */
-#define STRETCHES CONV_PLANE_STRETCHES
+#define STRETCHES CONV_PLANE_VECTORS
 #define BLOCK_CHANNELS (TILE_ROWS * 2 / STRETCHES)
 #define PLANE_SLAB 64
 
@@ -13,7 +13,7 @@ typedef struct stretch {
     int count;
 } stretch;
 
-INLINE void find_stretch(stretch *found, const conv_shape *shape, const conv_stretches *all, uint index, uint group)
+INLINE void find_stretch(stretch *found, const conv_shape *shape, const conv_pixel_vectors *all, uint index, uint group)
 {
     uint lines = all->joined ? 1 : shape->y.out;
     uint length = all->joined ? shape->y.out * shape->x.out : shape->x.out;
@@ -145,7 +145,8 @@ INLINE void convolve_stretches(global float *out, const global float *in, const 
 }
 
 GROUP_KERNEL void conv_implicit_planes(global float *out, const global float *in, const global float *filters,
-                                       const global float *bias, conv_shape shape, ulong first_task, conv_stretches all)
+                                       const global float *bias, conv_shape shape, ulong first_task,
+                                       conv_pixel_vectors all)
 {
     share own;
     find_share(&own, &shape, all.panels, first_task + get_global_id(0), divide_up(all.count, all.per_task));

@@ -13,7 +13,7 @@
  * ticket counter, and then has a *bench* for each work-item. */
 typedef struct conv_tasks {
     uint64_t first; /* of this launch */
-    uint64_t bench_floats;
+    uint64_t scratch_floats;
     uint32_t count;  /* in this launch */
     uint32_t panels; /* of a task */
 } conv_tasks;
@@ -59,13 +59,13 @@ typedef struct conv_bands {
 #define CONV_IMPLICIT_PANELS 8
 
 /* For NCHW that method cuts the output's rows into stretches of a vector each. */
-typedef struct conv_stretches {
+typedef struct conv_pixel_vectors {
     uint32_t count;
-    uint32_t per_task; /* a multiple of CONV_PLANE_STRETCHES */
+    uint32_t per_task; /* a multiple of CONV_PLANE_VECTORS */
     uint32_t panels;   /* of a task */
     uint32_t joined;   /* each row follows the last in both tensors, so that an image counts as one long row */
-} conv_stretches;
+} conv_pixel_vectors;
 
-#define CONV_PLANE_STRETCHES 3 /* at a time */
+#define CONV_PLANE_VECTORS 3 /* at a time */
 
 #endif

@@ -4,9 +4,8 @@
 
 #define WIDTH VEC
 #define number float
-#define number4 float4
-#define numbers floatv
-#define integers intv
+#define LANE_INTEGER int
+typedef floatv numbers;
 #include "common/transpose.h"
 
 /* An array of pixels has this many to spare after its last, since they are turned VEC at a time. */

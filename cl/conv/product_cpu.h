@@ -1,5 +1,5 @@
 /* TILE_ROWS patches times one panel of filters. */
-#include "common/tickets.h"
+#include "common/task_queue.h"
 #include "matmul/tile_cpu.h"
 
 /* How the values of a patch lie, from its first: as a grid of contiguous runs. */
@@ -67,5 +67,5 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
 
 INLINE global float *own_bench(global float *workspace, const conv_tasks *tasks)
 {
-    return workspace + CONV_LINE + get_global_id(0) * tasks->bench_floats;
+    return workspace + CONV_LINE + get_global_id(0) * tasks->scratch_floats;
 }

@@ -131,7 +131,7 @@ GROUP_KERNEL void conv_winograd(global float *out, const global float *in, const
     global float *inputs = own_bench(workspace, &tasks);
     global float *products = inputs + WINOGRAD_POINTS * plan.input_step;
     uint all_tiles = shape.images * divide_up(shape.y.out, WINOGRAD_TILE) * divide_up(shape.x.out, WINOGRAD_TILE);
-    for (uint ticket; take_ticket(&ticket, (global uint *)workspace, tasks.count);) {
+    for (uint ticket; claim_task(&ticket, (global uint *)workspace, tasks.count);) {
         share own;
         strip tiles;
         find_share(&own, &shape, tasks.panels, tasks.first + ticket, divide_up(all_tiles, plan.tiles));

@@ -19,29 +19,29 @@ typedef struct cursor {
 } cursor;
 
 typedef struct tile {
-    place start;
+    location start;
     uint columns;
     uint rows;
 } tile;
 
-INLINE tile tile_at(const kn_iterator *walk, const elementwise_tiling *tiling, uint index)
+INLINE tile tile_at(const kn_iterator *iterator, const elementwise_tiling *tiling, uint index)
 {
-    uint height = walk->rank > 1 ? walk->size[1] : 1;
+    uint height = iterator->rank > 1 ? iterator->size[1] : 1;
     uint band = index / tiling->across;
     uint column = (index - band * tiling->across) * tiling->columns;
     uint plane = band / tiling->down;
     uint row = (band - plane * tiling->down) * tiling->rows;
-    tile found = {locate(walk, (plane * height + row) * walk->size[0] + column),
-                  min(tiling->columns, walk->size[0] - column), min(tiling->rows, height - row)};
+    tile found = {locate(iterator, (plane * height + row) * iterator->size[0] + column),
+                  min(tiling->columns, iterator->size[0] - column), min(tiling->rows, height - row)};
     return found;
 }
 
 /* Goes the way in which the input's elements are closer. */
-INLINE void gather(number *stage, const global void *in, const tile *part, const kn_iterator *walk,
+INLINE void gather(number *stage, const global void *in, const tile *part, const kn_iterator *iterator,
                    const elementwise_job *job, int operand)
 {
-    long along = walk->stride[0].of[operand];
-    long down = walk->stride[1].of[operand];
+    long along = iterator->stride[0].of[operand];
+    long down = iterator->stride[1].of[operand];
     bool by_columns = down != 0 && (abs(down) < abs(along) || part->columns < 8);
     uint inner_count = by_columns ? part->rows : part->columns;
     uint inner_step = by_columns ? part->columns : 1;
@@ -52,28 +52,28 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
         /* No hardware prefetcher follows a transposed input from page to page. */
         const global uchar *upcoming = (const global uchar *)in + (from + AHEAD_COLUMNS * along) * job->bytes[operand];
         for (uint byte = 0; by_columns && abs(down) == 1 && byte <= inner_count * job->bytes[operand]; byte += 64)
-            fetch_ahead(upcoming + byte * down);
+            prefetch_line(upcoming + byte * down);
         SHORT_LOOP
         for (uint i = 0; i < inner_count; i++)
             to[i * inner_step] = load_one(in, from + i * inner_stride, job, operand);
     }
 }
 
-INLINE void scatter(global void *out, const number *stage, const tile *part, const kn_iterator *walk,
+INLINE void scatter(global void *out, const number *stage, const tile *part, const kn_iterator *iterator,
                     const elementwise_job *job)
 {
     for (uint row = 0; row < part->rows; row++) {
-        long first = part->start.offset[OUT] + row * walk->stride[1].of[OUT];
+        long first = part->start.offset[OUT] + row * iterator->stride[1].of[OUT];
         SHORT_LOOP
         for (uint i = 0; i < part->columns; i++)
-            store_one(out, first + i * walk->stride[0].of[OUT], *stage++, job);
+            store_one(out, first + i * iterator->stride[0].of[OUT], *stage++, job);
     }
 }
 
-INLINE cursor start_line(number *stage, const global void *base, const tile *part, uint row, const kn_iterator *walk,
-                         uint access, const elementwise_job *job, int operand)
+INLINE cursor start_line(number *stage, const global void *base, const tile *part, uint row,
+                         const kn_iterator *iterator, uint access, const elementwise_job *job, int operand)
 {
-    cursor line = {part->start.offset[operand] + row * walk->stride[1].of[operand], stage, 0,
+    cursor line = {part->start.offset[operand] + row * iterator->stride[1].of[operand], stage, 0,
                    access == ELEMENTWISE_DIRECT};
     if (access == ELEMENTWISE_STAGED) {
         line.staged += row * part->columns;
@@ -92,7 +92,7 @@ INLINE void fetch(numbers *values, uint count, const global void *in, const curs
     if (line->direct) {
         const global uchar *upcoming = (const global uchar *)in + (line->at + i) * job->bytes[operand] + AHEAD_BYTES;
         EACH_VECTOR(count, values[j] = load_many(in, line->at + i + j * WIDTH, job, operand));
-        EACH_VECTOR(count * sizeof(numbers) / 64 + (count == 1), fetch_ahead(upcoming + 64 * j));
+        EACH_VECTOR(count * sizeof(numbers) / 64 + (count == 1), prefetch_line(upcoming + 64 * j));
     } else {
         EACH_VECTOR(count, values[j] = vector_at(line->staged + (i & line->mask) + j * WIDTH));
     }
@@ -163,34 +163,34 @@ INLINE void compute_line(global void *out, const global void *a, const global vo
     } while (few > 0);
 }
 
-GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
-                                    elementwise_job job, elementwise_tiling tiling)
+GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b,
+                                    kn_iterator iterator, elementwise_job job, elementwise_tiling tiling)
 {
     number stages[3][ELEMENTWISE_STAGE] __attribute__((aligned(64)));
     tile gathered = {0};
     uint first = get_global_id(0) * tiling.per_item;
     for (uint index = first; index < min(first + tiling.per_item, tiling.count); index++) {
-        tile part = tile_at(&walk, &tiling, index);
+        tile part = tile_at(&iterator, &tiling, index);
         /* A row that is broadcast is gathered once. */
 #pragma unroll
         for (int operand = A; operand <= INPUTS; operand++)
             if (tiling.access[operand] == ELEMENTWISE_STAGED &&
                 (part.start.offset[operand] != gathered.start.offset[operand] || part.rows != gathered.rows ||
                  part.columns != gathered.columns))
-                gather(stages[operand], operand == A ? a : b, &part, &walk, &job, operand);
+                gather(stages[operand], operand == A ? a : b, &part, &iterator, &job, operand);
         gathered = part;
 
         for (uint row = 0; row < (tiling.one_line ? 1 : part.rows); row++) {
             cursor lines[3];
 #pragma unroll
             for (int operand = OUT; operand <= INPUTS; operand++)
-                lines[operand] = start_line(stages[operand], operand == A ? a : b, &part, row, &walk,
+                lines[operand] = start_line(stages[operand], operand == A ? a : b, &part, row, &iterator,
                                             tiling.access[operand], &job, operand);
             compute_line(out, a, b, lines, tiling.one_line ? part.rows * part.columns : part.columns, &job,
                          tiling.streaming);
         }
         if (tiling.access[OUT] == ELEMENTWISE_STAGED)
-            scatter(out, stages[OUT], &part, &walk, &job);
+            scatter(out, stages[OUT], &part, &iterator, &job);
     }
     end_streaming();
 }

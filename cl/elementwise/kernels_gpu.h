@@ -2,11 +2,11 @@
  * that it needs before it stores, so that its loads overlap even though the output may be an input. */
 
 /* Lanes past the end of the walk repeat its last element. */
-INLINE numbers load_quad(const global void *in, const place *at, const kn_iterator *walk, const elementwise_job *job,
-                         int operand)
+INLINE numbers load_quad(const global void *in, const location *at, const kn_iterator *iterator,
+                         const elementwise_job *job, int operand)
 {
     long first = at->offset[operand];
-    if (walk->stride[0].of[operand] == 0)
+    if (iterator->stride[0].of[operand] == 0)
         return load_one(in, first, job, operand);
     if (at->run >= 4)
         return load_many(in, first, job, operand);
@@ -17,26 +17,26 @@ INLINE numbers load_quad(const global void *in, const place *at, const kn_iterat
 /* For contiguous tensors, scalars, and broadcast rows and columns. The output's innermost stride is 1, and each input's
  * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only a walk of rank 1 may end within a quad.
  */
-GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
-                                    elementwise_job job)
+GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b,
+                                    kn_iterator iterator, elementwise_job job)
 {
     uint first = 4 * (uint)(get_group_id(0) * GROUP * ELEMENTWISE_GPU_QUADS + get_local_id(0));
-    place at[ELEMENTWISE_GPU_QUADS];
+    location at[ELEMENTWISE_GPU_QUADS];
     numbers left[ELEMENTWISE_GPU_QUADS];
     numbers right[ELEMENTWISE_GPU_QUADS];
-    if (first >= walk.count)
+    if (first >= iterator.count)
         return;
 #pragma unroll
     for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        at[q] = locate(&walk, first + 4 * q * GROUP < walk.count ? first + 4 * q * GROUP : first);
-        left[q] = load_quad(a, &at[q], &walk, &job, A);
-        right[q] = INPUTS == 2 ? load_quad(b, &at[q], &walk, &job, B) : left[q];
+        at[q] = locate(&iterator, first + 4 * q * GROUP < iterator.count ? first + 4 * q * GROUP : first);
+        left[q] = load_quad(a, &at[q], &iterator, &job, A);
+        right[q] = INPUTS == 2 ? load_quad(b, &at[q], &iterator, &job, B) : left[q];
     }
     numbers results[ELEMENTWISE_GPU_QUADS];
     combine(results, left, right, ELEMENTWISE_GPU_QUADS, &job);
 #pragma unroll
     for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        if (first + 4 * q * GROUP >= walk.count)
+        if (first + 4 * q * GROUP >= iterator.count)
             break;
         numbers result = results[q];
         long to = at[q].offset[OUT];
@@ -50,17 +50,17 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
 }
 
 /* An item owns four single indices. Any strides will do. */
-GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b, kn_iterator walk,
-                                      elementwise_job job)
+GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b,
+                                      kn_iterator iterator, elementwise_job job)
 {
     uint first = get_group_id(0) * GROUP * 4 + get_local_id(0);
     numbers left = 0;
     numbers right = 0;
     long4 to = 0;
-    if (first >= walk.count)
+    if (first >= iterator.count)
         return;
     for (uint i = 0; i < 4; i++) {
-        place at = locate(&walk, first + i * GROUP < walk.count ? first + i * GROUP : first);
+        location at = locate(&iterator, first + i * GROUP < iterator.count ? first + i * GROUP : first);
         to = (long4)(to.yzw, at.offset[OUT]);
         left = (numbers)(left.yzw, load_one(a, at.offset[A], &job, A));
         if (INPUTS == 2)
@@ -68,6 +68,6 @@ GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, 
     }
     numbers result;
     combine(&result, &left, &right, 1, &job);
-    for (uint i = 0; i < 4 && first + i * GROUP < walk.count; i++, result = result.yzwx, to = to.yzwx)
+    for (uint i = 0; i < 4 && first + i * GROUP < iterator.count; i++, result = result.yzwx, to = to.yzwx)
         store_one(out, to.x, result.x, &job);
 }

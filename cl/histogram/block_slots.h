@@ -30,7 +30,7 @@ INLINE uint estimate_block(slot_block *slots, ushort *doubtful, block from, cons
 #pragma unroll
         for (size_t i = 0; i < BATCH; i += VEC) {
             if (fetches && i * KEY_BYTES % 64 == 0)
-                fetch_ahead(from.start + (first + i) * (plain ? KEY_BYTES : plan.type.bytes) + FETCH_DISTANCE);
+                prefetch_line(from.start + (first + i) * (plain ? KEY_BYTES : plan.type.bytes) + FETCH_DISTANCE);
             wordv words = words_at(from, staged, plain || from.in_place, first + i);
             floatv estimate = estimate_slots(words, plan);
 #ifdef FLOAT_KEYS

@@ -24,18 +24,18 @@ INLINE wordv words_at(block from, const stage *staged, bool in_place, size_t ind
 }
 
 /* Takes elements one at a time, from as many runs as it needs. */
-OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_iterator *walk, uint index, uint count,
-                              uint channels, histogram_type type)
+OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_iterator *iterator, uint index,
+                              uint count, uint channels, histogram_type type)
 {
-    int channel_step = walk->stride[0].of[1];
+    int channel_step = iterator->stride[0].of[1];
     for (uint filled = 0; filled < count;) {
-        place at = place_at(walk, index + filled);
+        location at = place_at(iterator, index + filled);
         int channel = channels > 1 ? (uint)at.offset[1] % channels : 0;
         PLAIN_LOOP
         for (uint end = min(filled + at.run, count); filled < end; filled++) {
             staged->words[filled] = load_word(in, at.offset[0], type);
             staged->channels[filled] = channel;
-            at.offset[0] += walk->stride[0].of[0];
+            at.offset[0] += iterator->stride[0].of[0];
             channel = channel + channel_step == channels ? 0 : channel + channel_step;
         }
     }
@@ -46,17 +46,17 @@ OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_it
     }
 }
 
-INLINE block read_block(stage *staged, const global uchar *in, const kn_iterator *walk, uint index, uint end,
+INLINE block read_block(stage *staged, const global uchar *in, const kn_iterator *iterator, uint index, uint end,
                         uint channels, histogram_type type)
 {
-    place at = place_at(walk, index);
-    bool dense = walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 && walk->size[0] >= BATCH;
+    location at = place_at(iterator, index);
+    bool dense = iterator->stride[0].of[0] == 1 && iterator->stride[0].of[1] >= 0 && iterator->size[0] >= BATCH;
     uint run = min(min(at.run, end - index), (uint)BLOCK);
     block next = {in + at.offset[0] * type.bytes, run - run % BATCH, channels > 1 ? (uint)at.offset[1] % channels : 0,
                   !dense || run < BATCH};
     if (next.gathered) {
         next.count = min(end - index, dense ? (uint)BATCH : (uint)BLOCK);
-        gather_block(staged, in, walk, index, next.count, channels, type);
+        gather_block(staged, in, iterator, index, next.count, channels, type);
     } else if (type.bytes == KEY_BYTES) {
         next.in_place = true;
     } else {

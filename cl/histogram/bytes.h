@@ -7,17 +7,17 @@
 #define LEAST_BYTE_RUN 96
 
 /* Loads are what limits the counting, so four bytes come in one. */
-#define BYTE_SHIFT(nth) (8 * BYTE_PLACE(nth))
+#define BYTE_SHIFT(nth) (8 * BYTE_POSITION(nth))
 
 typedef struct byte_counts {
     uint tables[BYTE_TABLES][BYTE_TABLE_PITCH];
 } byte_counts;
 
-INLINE bool counts_by_value(const kn_iterator *walk, uint channels, histogram_type type)
+INLINE bool counts_by_value(const kn_iterator *iterator, uint channels, histogram_type type)
 {
 #if KEY_BYTES == 4 && !defined(FLOAT_KEYS)
-    return type.bytes == 1 && walk->stride[0].of[0] == 1 && walk->size[0] >= LEAST_BYTE_RUN &&
-           (channels == 1 || (walk->stride[0].of[1] == 1 && BYTE_TABLES % channels == 0));
+    return type.bytes == 1 && iterator->stride[0].of[0] == 1 && iterator->size[0] >= LEAST_BYTE_RUN &&
+           (channels == 1 || (iterator->stride[0].of[1] == 1 && BYTE_TABLES % channels == 0));
 #else
     return false;
 #endif
@@ -33,11 +33,11 @@ INLINE void clear_bytes(byte_counts *bytes)
     }
 }
 
-OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_iterator *walk, uint index, uint end,
-                             uint channels)
+OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const kn_iterator *iterator, uint index,
+                             uint end, uint channels)
 {
     while (index < end) {
-        place at = place_at(walk, index);
+        location at = place_at(iterator, index);
         uint run = min(at.run, end - index);
         const global uchar *next = in + at.offset[0];
         const global uchar *stop = next + run;

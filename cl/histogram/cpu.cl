@@ -18,19 +18,19 @@
 #define TALLY_STEP 16 /* values; of 32 bits they are a cache line */
 
 /* The items take turns at the chunks. Each leaves bounds of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator walk,
+GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator iterator,
                                    histogram_type type, uint fresh, uint chunk)
 {
     stage staged;
     key2 earlier = fresh ? (key2)KEY_MIN : partial_bounds[get_global_id(0)];
     keyv inverted_least = earlier.x;
     keyv greatest = earlier.y;
-    for (uint first = get_global_id(0) * chunk; first < walk.count; first += get_global_size(0) * chunk) {
-        for (uint index = first, end = min(first + chunk, walk.count); index < end;) {
-            block next = read_block(&staged, in, &walk, index, end, 1, type);
+    for (uint first = get_global_id(0) * chunk; first < iterator.count; first += get_global_size(0) * chunk) {
+        for (uint index = first, end = min(first + chunk, iterator.count); index < end;) {
+            block next = read_block(&staged, in, &iterator, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; i < next.count; i += VEC) {
-                fetch_ahead(next.start + i * type.bytes + FETCH_DISTANCE);
+                prefetch_line(next.start + i * type.bytes + FETCH_DISTANCE);
                 widen_bounds(&inverted_least, &greatest, words_at(next, &staged, next.in_place, i), type);
             }
             index += next.count;
@@ -71,7 +71,7 @@ INLINE void tally_block(global uint *counts, const slot_block *slots, block from
          steps--, pairs += TALLY_STEP / 2, ahead += TALLY_STEP * bytes) {
 #pragma unroll
         for (size_t line = 0; line < TALLY_STEP * KEY_BYTES; line += 64)
-            fetch_ahead(ahead + line);
+            prefetch_line(ahead + line);
 #pragma unroll
         for (size_t i = 0; i < TALLY_STEP; i += 2) {
             ulong both = pairs[i / 2];
@@ -102,7 +102,7 @@ INLINE uint claim(global histogram_plan *plan, uint what)
 /* A driver deals out items in runs, which would leave cores idle. So there are more items than owners of `ways` copies:
  * the first to start become the owners, and take chunks until none is left. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters, global histogram_plan *shared_plan,
-                                  const global key *thresholds, const global uchar *in, kn_iterator walk,
+                                  const global key *thresholds, const global uchar *in, kn_iterator iterator,
                                   histogram_type type, uint ways, uint chunk)
 {
     uint owner = claim(shared_plan, 0);
@@ -120,18 +120,18 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     slot_block slots;
     habits seen = {first_lane(exact_slots((wordv)0, thresholds, plan)), false, 0};
     byte_counts bytes;
-    bool by_value = counts_by_value(&walk, counters.channels, type);
+    bool by_value = counts_by_value(&iterator, counters.channels, type);
     bool by_planes = !by_value && counters.channels == 1 && row <= PLANE_SLOTS && chunk / VEC < 1 << PLANES;
     if (by_value)
         clear_bytes(&bytes);
-    for (ulong first; (first = (ulong)claim(shared_plan, 1) * chunk) < walk.count;) {
+    for (ulong first; (first = (ulong)claim(shared_plan, 1) * chunk) < iterator.count;) {
         uint index = first;
-        uint end = min(index + chunk, walk.count);
+        uint end = min(index + chunk, iterator.count);
         if (by_value)
-            count_bytes(&bytes, in, &walk, index, end, counters.channels);
+            count_bytes(&bytes, in, &iterator, index, end, counters.channels);
         bit_planes planes = {0};
         while (!by_value && index < end) {
-            block next = read_block(&staged, in, &walk, index, end, counters.channels, type);
+            block next = read_block(&staged, in, &iterator, index, end, counters.channels, type);
             index += next.count;
             find_slots(&slots, &seen, next, &staged, thresholds, plan, by_planes);
             if (by_planes) {
@@ -140,7 +140,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
             }
             int busy = next.count >= BATCH ? find_busy_slot(&slots) : -1;
             if (counters.channels > 1)
-                add_rows(&slots, next, &staged, cycle, walk.stride[0].of[1] != 0, row);
+                add_rows(&slots, next, &staged, cycle, iterator.stride[0].of[1] != 0, row);
             if (busy >= 0 && ways == 1)
                 divert_busy_slot(counts, &slots, next.count, busy + next.channel * row,
                                  counters.pitch - HISTOGRAM_SPARE_SLOTS);

@@ -13,23 +13,23 @@
 #define ROUNDER_LIMIT (1 << 21)
 
 /* Each group leaves bounds of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator walk,
+GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator iterator,
                                    histogram_type type, uint fresh, uint quads)
 {
     local key2 bounds[GROUP];
     key inverted_least = KEY_MIN;
     key greatest = KEY_MIN;
-    for (uint tile = get_group_id(0) * TILE; tile < walk.count; tile += get_num_groups(0) * TILE) {
-        if (quads && tile + TILE <= walk.count) {
+    for (uint tile = get_group_id(0) * TILE; tile < iterator.count; tile += get_num_groups(0) * TILE) {
+        if (quads && tile + TILE <= iterator.count) {
             word words[HISTOGRAM_PER_ITEM];
-            load_tile(words, in, walk.offset[0] + index_in_quads(tile, 0), type);
+            load_tile(words, in, iterator.offset[0] + index_in_quads(tile, 0), type);
             UNROLL_ON_GPU
             for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++)
                 widen_bounds(&inverted_least, &greatest, words[nth], type);
         } else {
             PLAIN_LOOP
-            for (uint i = tile + get_local_id(0); i < min(tile + TILE, walk.count); i += GROUP)
-                widen_bounds(&inverted_least, &greatest, load_word(in, place_at(&walk, i).offset[0], type), type);
+            for (uint i = tile + get_local_id(0); i < min(tile + TILE, iterator.count); i += GROUP)
+                widen_bounds(&inverted_least, &greatest, load_word(in, place_at(&iterator, i).offset[0], type), type);
         }
     }
     key2 found = greatest_in_group(bounds, (key2)(inverted_least, greatest));
@@ -76,23 +76,24 @@ INLINE bool estimate_holds(uint *slot, word of, binning plan)
 }
 
 /* Counts the item's values of a tile of quads that are in no doubt, and gives a bit for each of the others. */
-INLINE uint count_estimates(tallies to, const global uchar *in, const kn_iterator *walk, uint tile, uint channels,
+INLINE uint count_estimates(tallies to, const global uchar *in, const kn_iterator *iterator, uint tile, uint channels,
                             binning plan)
 {
     word words[HISTOGRAM_PER_ITEM];
-    load_tile(words, in, walk->offset[0] + index_in_quads(tile, 0), plan.type);
+    load_tile(words, in, iterator->offset[0] + index_in_quads(tile, 0), plan.type);
     uint doubtful = 0;
     uint channel = 0;
     UNROLL_ON_GPU
     for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
         if (nth % 4 == 0 && channels > 1)
-            channel = ((uint)walk->offset[1] + index_in_quads(tile, nth) * (uint)walk->stride[0].of[1]) % channels;
+            channel =
+                ((uint)iterator->offset[1] + index_in_quads(tile, nth) * (uint)iterator->stride[0].of[1]) % channels;
         uint slot;
         if (estimate_holds(&slot, words[nth], plan))
             tally(to, channel, slot);
         else
             doubtful |= 1u << nth;
-        channel += (uint)walk->stride[0].of[1];
+        channel += (uint)iterator->stride[0].of[1];
         channel = channel == channels ? 0 : channel;
     }
     return doubtful;
@@ -117,7 +118,8 @@ INLINE void flush(tallies from, const local uint *cells, uint slots)
 /* Values in doubt are put off to the end of their tile, where the items of a warp search together. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters,
                                   const global histogram_plan *shared_plan, const global key *thresholds,
-                                  const global uchar *in, kn_iterator walk, histogram_type type, uint ways, uint quads)
+                                  const global uchar *in, kn_iterator iterator, histogram_type type, uint ways,
+                                  uint quads)
 {
     local uint cells[HISTOGRAM_LOCAL_SLOTS];
     uint row = counters.bins + HISTOGRAM_EXTRA_SLOTS;
@@ -130,17 +132,17 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     binning plan = plan_binning(shared_plan, counters.bins, type);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (uint tile = get_group_id(0) * TILE; tile < walk.count; tile += get_num_groups(0) * TILE) {
-        bool estimated = quads && tile + TILE <= walk.count && plan.margin < 0.25f && plan.bins < ROUNDER_LIMIT;
-        uint left =
-            estimated ? count_estimates(to, in, &walk, tile, counters.channels, plan) : (1u << HISTOGRAM_PER_ITEM) - 1;
+    for (uint tile = get_group_id(0) * TILE; tile < iterator.count; tile += get_num_groups(0) * TILE) {
+        bool estimated = quads && tile + TILE <= iterator.count && plan.margin < 0.25f && plan.bins < ROUNDER_LIMIT;
+        uint left = estimated ? count_estimates(to, in, &iterator, tile, counters.channels, plan)
+                              : (1u << HISTOGRAM_PER_ITEM) - 1;
         while (left) {
             uint nth = 31 - clz(left);
             left ^= 1u << nth;
             uint index = estimated ? index_in_quads(tile, nth) : tile + nth * GROUP + (uint)get_local_id(0);
-            if (index >= walk.count)
+            if (index >= iterator.count)
                 continue;
-            place at = place_at(&walk, index);
+            location at = place_at(&iterator, index);
             tally(to, counters.channels > 1 ? (uint)at.offset[1] % counters.channels : 0,
                   exact_slots(load_word(in, at.offset[0], type), thresholds, plan));
         }

@@ -99,7 +99,7 @@ INLINE void widen_bounds(keyv *inverted_least, keyv *greatest, wordv words, hist
     *greatest = max(*greatest, if_finite(words, keys, (keyv)KEY_MIN));
 }
 
-OUT_OF_LINE place place_at(const kn_iterator *walk, uint index)
+OUT_OF_LINE location place_at(const kn_iterator *iterator, uint index)
 {
-    return locate(walk, index);
+    return locate(iterator, index);
 }

@@ -1,34 +1,35 @@
-/* Matrix product, on the layouts of matmul/layout.h. */
-#include "common/base.h"
-#include "common/vector.h"
+/* The cpu family's matrix product, on the layouts of matmul/layout.h. */
 #include "matmul/tile_cpu.h"
 
-#define SLAB 1024 /* of depth: more would push a task's rows out of the second-level cache */
+/* The depth is taken in slabs of this size. More would push a task's rows out of the second-level cache. */
+#define SLAB 1024
 
-/* A work-item owns GEMM_CPU_ROWS rows. */
+/* Packs the left operand, of any strides, into contiguous rows. A group is one work-item, which owns GEMM_CPU_ROWS
+ * rows. */
 GROUP_KERNEL void gemm_pack_rows(global float *to, const global float *from, gemm_matrix matrix, uint depth)
 {
     uint first = get_global_id(0) * GEMM_CPU_ROWS;
     for (uint k = 0; k < depth; k += VEC)
         for (uint row = first; row < min(first + GEMM_CPU_ROWS, matrix.rows); row++) {
             const global float *source = from + matrix.offset + row * matrix.row_stride + k * matrix.column_stride;
-            store_some(load_some(source, matrix.column_stride, depth - k, 0), to + (size_t)row * depth + k, 1,
-                       depth - k);
+            store_partial(load_partial(source, matrix.column_stride, depth - k, 0), to + (size_t)row * depth + k, 1,
+                          depth - k);
         }
 }
 
-/* A work-item owns GEMM_CPU_COLUMNS columns. */
+/* Packs the right operand, of any strides, into panels. A group is one work-item, which owns GEMM_CPU_COLUMNS
+ * columns. */
 GROUP_KERNEL void gemm_pack_panels(global float *to, const global float *from, gemm_matrix matrix, uint depth)
 {
     uint first = get_global_id(0) * GEMM_CPU_COLUMNS;
     uint end = min(first + GEMM_CPU_COLUMNS, (matrix.columns + PANEL - 1) / PANEL * PANEL);
     /* Sixteen depths at a time fill whole cache lines, whichever way the source runs. */
-    for (uint top = 0; top < depth; top += 16)
+    for (uint first_k = 0; first_k < depth; first_k += 16)
         for (uint column = first; column < end; column += VEC)
-            for (uint k = top; k < min(top + 16, depth); k++) {
+            for (uint k = first_k; k < min(first_k + 16, depth); k++) {
                 const global float *source =
                     from + matrix.offset + k * matrix.row_stride + column * matrix.column_stride;
-                storev(load_some(source, matrix.column_stride, (long)matrix.columns - column, 0),
+                storev(load_partial(source, matrix.column_stride, (long)matrix.columns - column, 0),
                        to + ((size_t)(column / PANEL) * depth + k) * PANEL + column % PANEL);
             }
 }
@@ -45,13 +46,14 @@ INLINE void write_tile(global float *out, gemm_matrix matrix, const tile *result
                 out + matrix.offset + (row + r) * matrix.row_stride + (column + c * VEC) * matrix.column_stride;
             floatv value = alpha * result->sums[r][c];
             if (beta != 0)
-                value += beta * load_some(to, matrix.column_stride, count, 0);
-            store_some(value, to, matrix.column_stride, count);
+                value += beta * load_partial(to, matrix.column_stride, count, 0);
+            store_partial(value, to, matrix.column_stride, count);
         }
     }
 }
 
-/* A work-item owns GEMM_CPU_ROWS x GEMM_CPU_COLUMNS results. */
+/* Multiplies contiguous rows by panels. A group is one work-item, which owns GEMM_CPU_ROWS x GEMM_CPU_COLUMNS results
+ * of one product. The output may have any strides. */
 GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
     const gemm_matrix matrix = batch.out;

@@ -1,9 +1,5 @@
-/* Matrix product, on the layouts of matmul/layout.h. */
-#include "common/base.h"
+/* The gpu family's matrix product, on the layouts of matmul/layout.h. */
 #include "matmul/tile_gpu.h"
-
-/* In both packing kernels a group owns a square of PANEL x PANEL, and so uses whole cache lines whichever way the
- * source runs. `depth` is the padded one. */
 
 INLINE float element(const global float *from, gemm_matrix matrix, uint row, uint column)
 {
@@ -11,6 +7,8 @@ INLINE float element(const global float *from, gemm_matrix matrix, uint row, uin
     return inside ? from[matrix.offset + row * matrix.row_stride + column * matrix.column_stride] : 0.0f;
 }
 
+/* Packs the left operand, of any strides, into rows of the padded `depth`. A group owns a square of PANEL x PANEL, and
+ * so uses whole cache lines whichever way the source runs. A work-item owns every GROUPth element of the square. */
 GROUP_KERNEL void gemm_pack_rows(global float *to, const global float *from, gemm_matrix matrix, uint depth)
 {
     uint squares = (depth + PANEL - 1) / PANEL;
@@ -22,6 +20,7 @@ GROUP_KERNEL void gemm_pack_rows(global float *to, const global float *from, gem
     }
 }
 
+/* Packs the right operand into panels of the padded `depth`. The work is shared out as in gemm_pack_rows. */
 GROUP_KERNEL void gemm_pack_panels(global float *to, const global float *from, gemm_matrix matrix, uint depth)
 {
     uint squares = (depth + PANEL - 1) / PANEL;
@@ -50,10 +49,11 @@ INLINE void write_quad(global float *out, gemm_matrix matrix, float4 four, uint 
     }
 }
 
-/* A group owns a tile of the results. */
+/* Multiplies packed rows by panels. A group owns TILE_ROWS x TILE_COLUMNS results of one product, and a work-item
+ * ITEM_ROWS x ITEM_COLUMNS of them. The output may have any strides. */
 GROUP_KERNEL void gemm(global float *out, const global float *left, const global float *panels, gemm_batch batch)
 {
-    TAKE_SLABS(shared);
+    DECLARE_SLABS(shared);
     gemm_matrix matrix = batch.out;
     uint row_tiles = (matrix.rows + TILE_ROWS - 1) / TILE_ROWS;
     uint column_tiles = (matrix.columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
@@ -63,15 +63,15 @@ GROUP_KERNEL void gemm(global float *out, const global float *left, const global
     matrix.offset += product * batch.out_step;
     left += batch.left_offset + product * batch.left_step;
     panels += batch.right_offset + product * batch.right_step;
-    feeds from;
+    load_pointers from;
 #pragma unroll
     for (uint load = 0; load < ROW_LOADS; load++) {
-        uint row = min(first_row + feed_row(load), matrix.rows - 1);
-        from.rows[load] = row_feed(left + row * batch.left_stride, load);
+        uint row = min(first_row + row_of_load(load), matrix.rows - 1);
+        from.rows[load] = row_pointer(left + row * batch.left_stride, load);
     }
 #pragma unroll
     for (uint load = 0; load < COLUMN_LOADS; load++)
-        from.columns[load] = panel_feed(panels, batch.depth, first_column, matrix.columns, load);
+        from.columns[load] = panel_pointer(panels, batch.depth, first_column, matrix.columns, load);
     tile result;
     multiply_tile(&result, shared, &from, batch.depth, false);
 #pragma unroll

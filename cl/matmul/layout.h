@@ -9,8 +9,10 @@
 #define GEMM_CPU_PANEL(vector_width) (2 * (vector_width))
 /* Sums for this many rows by a panel fill three quarters of x86's vector registers. */
 #define GEMM_CPU_USUAL_TILE_ROWS(vector_width) ((vector_width) == 16 ? 12 : 6)
-#define GEMM_CPU_ROWS 96     /* of a task; they stay in the second-level cache while panels stream past */
-#define GEMM_CPU_COLUMNS 256 /* of a task */
+/* The rows and columns of the results that one task owns. Its rows stay in the second-level cache while the panels
+ * stream past. */
+#define GEMM_CPU_ROWS 96
+#define GEMM_CPU_COLUMNS 256
 
 #define GEMM_GPU_PANEL 16
 #define GEMM_GPU_DEPTH_STEP 8
@@ -36,10 +38,10 @@ typedef struct gemm_batch {
     int64_t left_step;
     int64_t right_offset;
     int64_t right_step;
-    uint32_t depth; /* padded */
+    uint32_t depth; /* with its padding */
     uint32_t count;
     float alpha;
-    float beta; /* with 0, `out` is not read */
+    float beta; /* If this is 0, the output is not read. */
 } gemm_batch;
 
 #endif

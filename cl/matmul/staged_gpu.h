@@ -1,6 +1,11 @@
-/* The forms of matmul/tile_gpu.h in which slabs of the operands pass through local memory. There are two buffers, so
- * that a slab costs one barrier, and the next slab's loads are under way during the arithmetic. A turn of the loop
- * stages what it loaded: LLVM would move a load that the next turn uses into that turn. */
+/* The configurations of matmul/tile_gpu.h that pass the operands through local memory, in slabs of SLAB depths. The
+ * slabs are double-buffered, so each costs one barrier, and the next one's loads are under way during the arithmetic.
+ * An iteration stages what it has loaded itself, because LLVM would move a load that the next iteration uses into that
+ * one. */
+#pragma once
+
+#include "matmul/accumulator_gpu.h"
+
 #define SLAB GEMM_GPU_DEPTH_STEP
 #define slab_quads(extent) ((extent)*SLAB / 4)
 #define ROW_LOADS ((slab_quads(TILE_ROWS) + GROUP - 1) / GROUP)
@@ -20,15 +25,15 @@ typedef struct slabs {
     float4 columns[2][SLAB][COLUMN_PITCH];
 } slabs;
 
-#define TAKE_SLABS(name)      \
+#define DECLARE_SLABS(name)   \
     local slabs name##_space; \
     local slabs *const name = &name##_space
 
-/* Where an item's loads come from, at depth 0. */
-typedef struct feeds {
+/* The addresses from which an item loads, at depth 0. */
+typedef struct load_pointers {
     const global float4 *rows[ROW_LOADS];
     const global float4 *columns[COLUMN_LOADS];
-} feeds;
+} load_pointers;
 
 /* A slab may have fewer quads than the group has items. Those beyond it load as the first do, and stage nothing. */
 INLINE uint load_index(uint load, uint extent)
@@ -41,29 +46,29 @@ INLINE bool stages(uint extent)
     return slab_quads(extent) >= GROUP || get_local_id(0) < slab_quads(extent);
 }
 
-INLINE uint feed_row(uint load)
+INLINE uint row_of_load(uint load)
 {
     return load_index(load, TILE_ROWS) / 2;
 }
 
-INLINE uint feed_column(uint load)
+INLINE uint column_of_load(uint load)
 {
     return load_index(load, TILE_COLUMNS) / 2;
 }
 
-/* Which of its row's two quads in a slab a load takes. */
-INLINE uint feed_quad(uint load)
+/* Says which of its row's two quads in a slab a load takes. */
+INLINE uint quad_of_load(uint load)
 {
     return load_index(load, TILE_ROWS) % 2;
 }
 
-INLINE const global float4 *row_feed(const global float *row, uint load)
+INLINE const global float4 *row_pointer(const global float *row, uint load)
 {
-    return (const global float4 *)row + feed_quad(load);
+    return (const global float4 *)row + quad_of_load(load);
 }
 
-INLINE const global float4 *panel_feed(const global float *panels, uint depth, uint first_column, uint columns,
-                                       uint load)
+INLINE const global float4 *panel_pointer(const global float *panels, uint depth, uint first_column, uint columns,
+                                          uint load)
 {
     uint index = load_index(load, TILE_COLUMNS);
     return quad_in_panels(panels, depth, first_column + index % (TILE_COLUMNS / 4) * 4, columns) +
@@ -79,60 +84,60 @@ INLINE void stage_transposed(local float4 *slab, uint pitch, float4 four, uint i
     cell[12 * pitch] = four.w;
 }
 
-INLINE void stage_rows(local slabs *shared, uint side, const float4 *rows)
+INLINE void stage_rows(local slabs *shared, uint buffer, const float4 *rows)
 {
 #pragma unroll
     for (uint load = 0; load < ROW_LOADS; load++)
         if (stages(TILE_ROWS))
-            stage_transposed(shared->rows[side][0], ROW_PITCH, rows[load], load_index(load, TILE_ROWS));
+            stage_transposed(shared->rows[buffer][0], ROW_PITCH, rows[load], load_index(load, TILE_ROWS));
 }
 
-INLINE void stage_columns(local slabs *shared, uint side, const float4 *columns)
+INLINE void stage_columns(local slabs *shared, uint buffer, const float4 *columns)
 {
 #pragma unroll
     for (uint load = 0; load < COLUMN_LOADS; load++) {
         uint index = load_index(load, TILE_COLUMNS);
         if (stages(TILE_COLUMNS))
 #ifdef COLUMNS_AS_ROWS
-            stage_transposed(shared->columns[side][0], COLUMN_PITCH, columns[load], index);
+            stage_transposed(shared->columns[buffer][0], COLUMN_PITCH, columns[load], index);
 #else
-            shared->columns[side][index / COLUMN_PITCH][index % COLUMN_PITCH] = columns[load];
+            shared->columns[buffer][index / COLUMN_PITCH][index % COLUMN_PITCH] = columns[load];
 #endif
     }
 }
 
-INLINE void stage_slab(local slabs *shared, uint side, const float4 *rows, const float4 *columns)
+INLINE void stage_slab(local slabs *shared, uint buffer, const float4 *rows, const float4 *columns)
 {
-    stage_rows(shared, side, rows);
-    stage_columns(shared, side, columns);
+    stage_rows(shared, buffer, rows);
+    stage_columns(shared, buffer, columns);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-/* The depth that is `left` is never less than a slab, but compilers cannot know that, and so leave the loop rolled.
- * Given even two depths in a line, Intel's runs out of registers and keeps the sums in memory; given all eight, AMD's
- * moves the next slab's loads down to their use. */
-INLINE void multiply_slab(tile *result, local const slabs *shared, uint side, uint left, bool differences)
+/* `depth_left` is never less than a slab, but compilers cannot know that, and so leave the loop rolled. With even two
+ * depths unrolled, Intel's runs out of registers and keeps the sums in memory; with all eight, AMD's moves the next
+ * slab's loads down to their use. */
+INLINE void multiply_slab(tile *result, local const slabs *shared, uint buffer, uint depth_left, bool differences)
 {
 #pragma nounroll
-    for (uint k = 0; k < min(left, (uint)SLAB); k++) {
+    for (uint k = 0; k < min(depth_left, (uint)SLAB); k++) {
         float4 columns[ITEM_QUADS];
 #pragma unroll
         for (uint c = 0; c < ITEM_QUADS; c++)
-            columns[c] = shared->columns[side][k][result_column(c) / 4];
+            columns[c] = shared->columns[buffer][k][result_column(c) / 4];
 #pragma unroll
         for (uint r = 0; r < ITEM_ROWS; r += 4)
-            add_terms_of(result, r, shared->rows[side][k][result_row(r) / 4], columns, differences);
+            add_terms_of(result, r, shared->rows[buffer][k][result_row(r) / 4], columns, differences);
     }
 }
 
-INLINE void load_columns(float4 *columns, const feeds *from, uint k)
+INLINE void load_columns(float4 *columns, const load_pointers *from, uint k)
 {
 #pragma unroll
     for (uint load = 0; load < COLUMN_LOADS; load++)
         columns[load] = from->columns[load][column_quad(k)];
 }
 
-INLINE void load_slab(float4 *rows, float4 *columns, const feeds *from, uint k)
+INLINE void load_slab(float4 *rows, float4 *columns, const load_pointers *from, uint k)
 {
 #pragma unroll
     for (uint load = 0; load < ROW_LOADS; load++)
@@ -140,7 +145,7 @@ INLINE void load_slab(float4 *rows, float4 *columns, const feeds *from, uint k)
     load_columns(columns, from, k);
 }
 
-INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, uint depth, bool differences)
+INLINE void multiply_tile(tile *result, local slabs *shared, const load_pointers *from, uint depth, bool differences)
 {
     float4 rows[ROW_LOADS];
     float4 columns[COLUMN_LOADS];
@@ -148,9 +153,9 @@ INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, 
     load_slab(rows, columns, from, 0);
     stage_slab(shared, 0, rows, columns);
     for (uint k = 0; k < depth; k += SLAB) {
-        uint side = k / SLAB % 2;
+        uint buffer = k / SLAB % 2;
         load_slab(rows, columns, from, min(k + SLAB, depth - SLAB));
-        multiply_slab(result, shared, side, depth - k, differences);
-        stage_slab(shared, side ^ 1, rows, columns);
+        multiply_slab(result, shared, buffer, depth - k, differences);
+        stage_slab(shared, buffer ^ 1, rows, columns);
     }
 }

@@ -1,4 +1,8 @@
-/* The cpu family's inner product: a few rows by one panel, held in vector registers. TILE_ROWS sets the form. */
+/* The cpu family's micro-kernel: TILE_ROWS rows by one panel, held in vector registers. The host's tile configuration
+ * may define TILE_ROWS. */
+#pragma once
+
+#include "common/vector.h"
 #include "matmul/layout.h"
 
 #define PANEL GEMM_CPU_PANEL(VEC)
@@ -10,7 +14,7 @@ typedef struct tile {
     floatv sums[TILE_ROWS][2];
 } tile;
 
-/* Dot products, or with `differences` squared distances. Each is summed in order of depth. */
+/* Computes dot products, or with `differences` squared distances. Each is summed in order of depth. */
 INLINE void multiply_tile(tile *result, const global float *const *rows, const global float *panel, uint depth,
                           bool differences)
 {
@@ -25,8 +29,8 @@ INLINE void multiply_tile(tile *result, const global float *const *rows, const g
             floatv value = rows[r][k];
 #pragma unroll
             for (int c = 0; c < 2; c++) {
-                floatv gap = value - columns[c];
-                result->sums[r][c] = differences ? multiply_add(gap, gap, result->sums[r][c])
+                floatv difference = value - columns[c];
+                result->sums[r][c] = differences ? multiply_add(difference, difference, result->sums[r][c])
                                                  : multiply_add(value, columns[c], result->sums[r][c]);
             }
         }

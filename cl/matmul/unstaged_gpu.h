@@ -1,7 +1,10 @@
-/* The form of matmul/tile_gpu.h with no local memory and no barrier. On Mali local memory is ordinary memory behind the
- * same cache, so staging only adds a copy. Each item loads its own quads, and the cache shares them with its
- * neighbours.
- */
+/* The configuration of matmul/tile_gpu.h with no local memory and no barrier. On Mali local memory is ordinary memory
+ * behind the same cache, so staging only adds a copy. Each item loads its own quads, and the cache shares them with its
+ * neighbours. */
+#pragma once
+
+#include "matmul/accumulator_gpu.h"
+
 #define ROW_LOADS ITEM_ROWS
 #ifdef COLUMNS_AS_ROWS
 #define COLUMN_LOADS ITEM_COLUMNS
@@ -10,21 +13,21 @@
 #endif
 
 typedef float slabs;
-#define TAKE_SLABS(name) local slabs *const name = 0
+#define DECLARE_SLABS(name) local slabs *const name = 0
 
-/* Where an item's loads come from, at depth 0. */
-typedef struct feeds {
+/* The addresses from which an item loads, at depth 0. */
+typedef struct load_pointers {
     const global float4 *rows[ROW_LOADS];
     const global float4 *columns[COLUMN_LOADS];
-} feeds;
+} load_pointers;
 
-#define feed_row(load) result_row(load)
-#define feed_column(load) (result_column((load) / 4) + (load) % 4)
-#define row_feed(row, load) ((const global float4 *)(row))
-#define panel_feed(panels, depth, first_column, columns, load) \
+#define row_of_load(load) result_row(load)
+#define column_of_load(load) (result_column((load) / 4) + (load) % 4)
+#define row_pointer(row, load) ((const global float4 *)(row))
+#define panel_pointer(panels, depth, first_column, columns, load) \
     quad_in_panels(panels, depth, (first_column) + result_column(load), columns)
 
-/* Gives what four rows hold at each of the depths k to k + 3, every `pitch` quads. */
+/* Loads what four rows hold at each of the depths k to k + 3, into quads that are `pitch` apart. */
 INLINE void load_transposed(float4 *to, uint pitch, const global float4 *const *rows, uint k)
 {
     float4 a = rows[0][k / 4], b = rows[1][k / 4], c = rows[2][k / 4], d = rows[3][k / 4];
@@ -34,7 +37,7 @@ INLINE void load_transposed(float4 *to, uint pitch, const global float4 *const *
     to[3 * pitch] = (float4)(a.w, b.w, c.w, d.w);
 }
 
-INLINE void load_columns(float4 *columns, const feeds *from, uint k)
+INLINE void load_columns(float4 *columns, const load_pointers *from, uint k)
 {
 #pragma unroll
     for (uint c = 0; c < ITEM_QUADS; c++) {
@@ -48,7 +51,7 @@ INLINE void load_columns(float4 *columns, const feeds *from, uint k)
     }
 }
 
-INLINE void multiply_tile(tile *result, local slabs *shared, const feeds *from, uint depth, bool differences)
+INLINE void multiply_tile(tile *result, local slabs *shared, const load_pointers *from, uint depth, bool differences)
 {
     clear_tile(result);
     for (uint k = 0; k < depth; k += 4) {

@@ -1,6 +1,7 @@
-/* The known-answer test. Each item of one group passes a value on through local memory, and does integer and float
- * arithmetic whose result is exact. The first then counts the turns of a long loop. */
-kernel void probe(global uint *out, local uint *shared, uint seed, float half_unit, uint turns)
+/* The known-answer test, which is launched as one work-group. Each work-item passes a value on through local memory,
+ * does integer and float arithmetic whose result is exact, and owns three consecutive words of `out`. The first item
+ * then counts the iterations of a long loop, into the word after the last item's. */
+kernel void probe(global uint *out, local uint *shared, uint seed, float half_unit, uint iterations)
 {
     uint item = get_local_id(0);
     uint size = get_local_size(0);
@@ -12,9 +13,9 @@ kernel void probe(global uint *out, local uint *shared, uint seed, float half_un
 
     /* The state keeps a compiler from working out the count without running the loop. */
     uint state = seed;
-    uint turn = 0;
-    for (; item == 0 && turn < turns && state != 0; turn++)
+    uint iteration = 0;
+    for (; item == 0 && iteration < iterations && state != 0; iteration++)
         state = (state >> 1) ^ (state & 1 ? 0xedb88320u : 0);
     if (item == 0)
-        out[3 * size] = turn;
+        out[3 * size] = iteration;
 }

@@ -2,7 +2,7 @@
 
 /* `rows` elements, `down` apart, of each of `columns` outputs. */
 INLINE void take_rows(lanes *states, const global element *in, long across, long down, uint position, uint rows,
-                      uint columns, bool wide, const reduce_job *job)
+                      uint columns, bool vector_loads, const reduce_job *job)
 {
     uint row = 0;
     for (; row + 4 <= rows; row += 4, in += 4 * down) {
@@ -12,14 +12,14 @@ INLINE void take_rows(lanes *states, const global element *in, long across, long
             long ahead = AHEAD / 4 + (v * WIDTH + AHEAD / 4 < columns ? 0 : 4 * down - columns);
 #pragma unroll
             for (uint j = 0; j < 4; j++)
-                fetch_ahead(at + j * down + ahead);
-            take_vectors(&states[v], at, across, down, columns - v * WIDTH, wide, true, (many(int))(position + row), 1,
-                         job);
+                prefetch_line(at + j * down + ahead);
+            take_vectors(&states[v], at, across, down, columns - v * WIDTH, vector_loads, true,
+                         (many(int))(position + row), 1, job);
         }
     }
     for (; row < rows; row++, in += down)
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
-            take(&states[v], load(in + v * WIDTH * across, across, columns - v * WIDTH, wide, job),
+            take(&states[v], load(in + v * WIDTH * across, across, columns - v * WIDTH, vector_loads, job),
                  (many(int))(position + row), job);
 }
 
@@ -69,7 +69,7 @@ GROUP_KERNEL void reduce_across(global result *out, const global element *in, gl
         uint part = plan.first_part + task / blocks;
         uint block = task % blocks;
         uint output = block / blocks_in_run * kept.size[0] + block % blocks_in_run * plan.columns;
-        place start = locate(&kept, output);
+        location start = locate(&kept, output);
         uint columns = min(plan.columns, start.run);
         uint position = part * plan.part_length;
         uint end = min(position + plan.part_length, folded.count);
@@ -77,10 +77,10 @@ GROUP_KERNEL void reduce_across(global result *out, const global element *in, gl
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
             start_lanes(&states[v], position);
         while (position < end) {
-            place at = locate(&folded, position);
+            location at = locate(&folded, position);
             uint rows = min(at.run, end - position);
             take_rows(states, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), kept.stride[0].of[REDUCE_IN],
-                      folded.stride[0].of[REDUCE_IN], position, rows, columns, plan.wide, &job);
+                      folded.stride[0].of[REDUCE_IN], position, rows, columns, plan.vector_loads, &job);
             position += rows;
         }
         long stride = kept.stride[0].of[REDUCE_OUT];

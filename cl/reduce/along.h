@@ -18,7 +18,7 @@ INLINE void reduce_short_rows(global result *out, const global element *in, cons
 {
     SHORT_LOOP
     for (; rows > 0; rows--, in += kept->stride[0].of[REDUCE_IN], out += kept->stride[0].of[REDUCE_OUT]) {
-        fetch_ahead(in + AHEAD);
+        prefetch_line(in + AHEAD);
         lanes state = {PASTE(convert_, totals)(terms_of(load_whole(in), job)),
                        EXTRA_AT(PASTE(convert_, totals)(LANE_NUMBERS))};
         take_rest(&state, in, 0, WIDTH, length, job);
@@ -28,25 +28,25 @@ INLINE void reduce_short_rows(global result *out, const global element *in, cons
 #endif
 
 INLINE void take_run(lanes *state, const global element *in, long stride, uint position, uint count, uint lane,
-                     uint lane_count, bool wide, const reduce_job *job)
+                     uint lane_count, bool vector_loads, const reduce_job *job)
 {
     uint step = lane_count * WIDTH;
     uint i = lane * WIDTH;
     for (; i + 3 * step + WIDTH <= count; i += 4 * step) {
 #pragma unroll
         for (uint line = 0; line < 4 * WIDTH; line += 64 / ELEMENT_BYTES)
-            fetch_ahead(in + i * stride + AHEAD + line);
-        take_vectors(state, in + i * stride, stride, step * stride, WIDTH, wide, false,
+            prefetch_line(in + i * stride + AHEAD + line);
+        take_vectors(state, in + i * stride, stride, step * stride, WIDTH, vector_loads, false,
                      (int)(position + i) + LANE_NUMBERS, step, job);
     }
 #ifdef VEC
-    if (wide && count >= WIDTH) {
+    if (vector_loads && count >= WIDTH) {
         take_rest(state, in, position, i, count, job);
         return;
     }
 #endif
     for (; i < count; i += step)
-        take(state, load(in + i * stride, stride, count - i, wide, job),
+        take(state, load(in + i * stride, stride, count - i, vector_loads, job),
              (int)position + min((int)i + LANE_NUMBERS, (many(int))(count - 1)), job);
 }
 
@@ -61,9 +61,10 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
         uint task = idle ? 0 : FIRST_TASK(plan) + nth;
         uint part = plan.first_part + task / kept.count;
         uint output = task % kept.count;
-        place start = locate(&kept, output);
+        location start = locate(&kept, output);
 #ifdef VEC
-        if (plan.wide && folded.rank == 1 && plan.parts == 1 && folded.count >= WIDTH && folded.count <= 4 * WIDTH) {
+        if (plan.vector_loads && folded.rank == 1 && plan.parts == 1 && folded.count >= WIDTH &&
+            folded.count <= 4 * WIDTH) {
             uint rows = min(start.run, TASKS_PER_ITEM(plan) - nth);
             reduce_short_rows(out + start.offset[REDUCE_OUT], in + (start.offset[REDUCE_IN] + folded.offset[REDUCE_IN]),
                               &kept, rows, folded.count, &job);
@@ -71,16 +72,16 @@ GROUP_KERNEL void reduce_along(global result *out, const global element *in, glo
             continue;
         }
 #endif
-        fetch_ahead(in + start.offset[REDUCE_IN] + AHEAD);
+        prefetch_line(in + start.offset[REDUCE_IN] + AHEAD);
         uint position = part * plan.part_length;
         uint end = idle ? 0 : min(position + plan.part_length, folded.count);
         lanes state;
         start_lanes(&state, position);
         while (position < end) {
-            place at = locate(&folded, position);
+            location at = locate(&folded, position);
             uint count = min(at.run, end - position);
             take_run(&state, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), folded.stride[0].of[REDUCE_IN],
-                     position, count, lane, LANE_COUNT(plan), plan.wide, &job);
+                     position, count, lane, LANE_COUNT(plan), plan.vector_loads, &job);
             position += count;
         }
         partial all = merge_lanes(cells, fold_lanes(&state, plan.first_index, &job), LANE_COUNT(plan), 1);

@@ -31,9 +31,9 @@ typedef struct reduce_plan {
     uint32_t part_length;
     uint32_t tasks;
     uint32_t tasks_per_item; /* cpu family */
-    uint32_t lanes_log2;     /* gpu family: of the items that share a task */
+    uint32_t cluster_log2;   /* gpu family: of the items that share a task */
     uint32_t columns;        /* of a block */
-    uint32_t wide;           /* a vector of elements can be loaded whole */
+    uint32_t vector_loads;   /* a vector of elements can be loaded whole */
     /* Rows of few outputs are joined into long ones, and each of the joined rows then counts as a part. */
     uint32_t rows_joined;
     uint32_t row_length;

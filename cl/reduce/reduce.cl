@@ -25,7 +25,7 @@
 #define EACH_LANE(f) EACH_4(f, 0)
 #define FOLD_QUADS(op, quads) quads[0]
 #define load_whole(pointer) (*(const global many(element) *)(pointer))
-#define fetch_ahead(pointer)
+#define prefetch_line(pointer)
 #endif
 
 /* Defines fold_vector, which combines a vector's lanes pairwise. Oclgrind misreads the halves of a long vector. */
@@ -64,9 +64,9 @@
 #define merge_lanes(cells, mine, count, spacing) (mine)
 #else
 #include "common/reduce.h"
-#define FIRST_TASK(plan) ((uint)get_group_id(0) * (GROUP >> (plan).lanes_log2) + (item_id() >> (plan).lanes_log2))
+#define FIRST_TASK(plan) ((uint)get_group_id(0) * (GROUP >> (plan).cluster_log2) + (item_id() >> (plan).cluster_log2))
 #define TASKS_PER_ITEM(plan) 1u
-#define LANE_COUNT(plan) (1u << (plan).lanes_log2)
+#define LANE_COUNT(plan) (1u << (plan).cluster_log2)
 #define OWN_LANE(plan) (item_id() & (LANE_COUNT(plan) - 1))
 
 #ifdef SHUFFLE_XOR
@@ -87,9 +87,9 @@ DEFINE_SHUFFLED_REDUCE(merge_lanes, partial, merge, shuffle_partial)
 
 /* Lanes past `count` add nothing: they are zero, or repeat the last. */
 #ifndef VEC
-INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
+INLINE terms load(const global element *in, long stride, uint count, bool vector_loads, const reduce_job *job)
 {
-    if (wide && count >= WIDTH)
+    if (vector_loads && count >= WIDTH)
         return terms_of(load_whole(in), job);
     many(element) elements = 0;
 #pragma unroll
@@ -101,13 +101,13 @@ INLINE terms load(const global element *in, long stride, uint count, bool wide, 
     return terms_of(elements, job);
 }
 #else
-INLINE terms load(const global element *in, long stride, uint count, bool wide, const reduce_job *job)
+INLINE terms load(const global element *in, long stride, uint count, bool vector_loads, const reduce_job *job)
 {
 #define STRIDED(i) in[(i)*stride]
 #define GATHERED(i) some[i]
     many(element) elements;
     if (count >= WIDTH) {
-        elements = wide ? load_whole(in) : (many(element))(EACH_LANE(STRIDED));
+        elements = vector_loads ? load_whole(in) : (many(element))(EACH_LANE(STRIDED));
     } else {
         element some[WIDTH];
         element padding = PADDING(in[(count - 1) * stride]);
@@ -133,8 +133,8 @@ INLINE void write_result(global result *out, partial all, const reduce_job *job)
 
 /* Four vectors, `spacing` elements and `step` positions apart, of `count` lanes each. Whichever way they are loaded,
  * they are added in the same order. */
-INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count, bool wide,
-                         bool across, many(int) positions, int step, const reduce_job *job)
+INLINE void take_vectors(lanes *state, const global element *in, long stride, long spacing, uint count,
+                         bool vector_loads, bool across, many(int) positions, int step, const reduce_job *job)
 {
 #ifdef INDEXED
     int first = job->ties_win ? 3 : 0;
@@ -144,7 +144,7 @@ INLINE void take_vectors(lanes *state, const global element *in, long stride, lo
     step = first ? -step : step;
 #endif
     terms whole[4];
-    if (wide && count >= WIDTH) {
+    if (vector_loads && count >= WIDTH) {
 #pragma unroll
         for (uint j = 0; j < 4; j++)
             whole[j] = terms_of(load_whole(in + j * spacing), job);

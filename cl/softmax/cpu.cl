@@ -64,9 +64,9 @@ INLINE body body_of(const global element *to, long count, bool streaming)
 
 INLINE void fetch_inputs(const tensors *from, long in, long dy)
 {
-    fetch_ahead(from->in + in);
+    prefetch_line(from->in + in);
     if (GRADIENT)
-        fetch_ahead(from->dy + dy);
+        prefetch_line(from->dy + dy);
 }
 
 #include "softmax/panels_cpu.h"

@@ -53,12 +53,12 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
     local number sum_cells[GROUP];
     seat own = seat_of(shape, get_group_id(0), SOFTMAX_PER_ITEM);
     uint count = own.row < rows.count ? (uint)job.length : 0;
-    place at = locate(&rows, min(own.row, rows.count - 1));
+    location at = locate(&rows, min(own.row, rows.count - 1));
 
     tile values = load_tile(in + at.offset[IN], job.stride[IN], count, own);
     tile slopes = GRADIENT ? load_tile(dy + at.offset[DY], job.stride[DY], count, own) : values;
     number shift = GRADIENT ? 0 : shift_for(greatest_of_lanes(top_cells, tile_top(&values), own.lanes, own.spacing)).x;
-    uint used = (count + own.lanes - 1) >> shape.lanes_log2;
+    uint used = (count + own.lanes - 1) >> shape.cluster_log2;
     number sum = sum_tile(&values, &slopes, shift, used, job.logarithmic, scales_terms(&job));
     number factor = factor_for(sum_of_lanes(sum_cells, sum, own.lanes, own.spacing), &job).x;
     finish_tile(&values, &slopes, shift, factor, used, job.logarithmic, scales_terms(&job));
@@ -79,7 +79,7 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
     long first = segment * job.segment_length;
     long length = own.row < rows.count ? min(job.segment_length, job.length - first) : 0;
     uint row = min(own.row, rows.count - 1);
-    place at = locate(&rows, row);
+    location at = locate(&rows, row);
     in += at.offset[IN] + first * job.stride[IN];
     dy += at.offset[DY] + first * job.stride[DY];
     out += at.offset[OUT] + first * job.stride[OUT];

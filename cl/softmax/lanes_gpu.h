@@ -14,10 +14,10 @@ typedef struct seat {
 INLINE seat seat_of(softmax_gpu_shape shape, uint band, uint values)
 {
     uint id = item_id();
-    uint lanes = 1u << shape.lanes_log2;
+    uint lanes = 1u << shape.cluster_log2;
     uint spacing = 1u << shape.spacing_log2;
-    uint row = (id & (spacing - 1)) + (id >> shape.spacing_log2 >> shape.lanes_log2);
-    seat own = {band * (GROUP >> shape.lanes_log2) + row,
+    uint row = (id & (spacing - 1)) + (id >> shape.spacing_log2 >> shape.cluster_log2);
+    seat own = {band * (GROUP >> shape.cluster_log2) + row,
                 id >> shape.spacing_log2 & (lanes - 1),
                 lanes,
                 spacing,

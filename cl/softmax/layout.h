@@ -43,7 +43,7 @@ typedef struct softmax_cpu_shape {
 } softmax_cpu_shape;
 
 typedef struct softmax_gpu_shape {
-    uint32_t lanes_log2;   /* of the items that share a row */
+    uint32_t cluster_log2; /* of the items that share a row */
     uint32_t spacing_log2; /* of the step between their item ids: 0, or so much that neighbours have different rows */
     uint32_t quads;        /* the strides are 1, and the length and every row's start are multiples of 4 */
 } softmax_gpu_shape;

@@ -17,11 +17,11 @@
 #define numbers PASTE(number, WIDTH)
 #define elements PASTE(element, WIDTH)
 #ifdef TYPE_F64
-#define integers PASTE(long, WIDTH)
+#define LANE_INTEGER long
 #else
-#define integers PASTE(int, WIDTH)
+#define LANE_INTEGER int
 #endif
-#define number4 PASTE(number, 4)
+#define integers PASTE(LANE_INTEGER, WIDTH)
 #define number2 PASTE(number, 2)
 
 /* A function that a CPU keeps out of line. Within a large one, a compiler loads a loop's constants again at every turn,

@@ -47,7 +47,7 @@ INLINE numbers load_lanes(const global element *from, long step, long count)
 INLINE void find_panel(panel *found, const tensors *all, const kn_iterator *rows, uint row, uint segment,
                        const softmax_job *job, const softmax_cpu_shape *shape)
 {
-    place at = locate(rows, row);
+    location at = locate(rows, row);
     long first = segment * job->segment_length;
     found->rows = min(shape->rows, at.run);
     found->width = found->rows * shape->repeats;

@@ -116,7 +116,7 @@ INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_i
     long at = 0;
     ROLLED
     while (row < end) {
-        place start = locate(rows, row);
+        location start = locate(rows, row);
         uint run_end = row + min(start.run, end - row);
         uint together = packed ? run_end - row : 1;
         ROLLED

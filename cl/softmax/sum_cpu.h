@@ -42,7 +42,7 @@ APART void sum_staged(summary *columns, number *stage, long stage_pitch, int dep
         ROLLED
         for (int i = min(depth, PLAIN_TERMS); i > 0; i--, stage += stage_pitch, next += pitch) {
             if (!GRADIENT) {
-                fetch_ahead(next);
+                prefetch_line(next);
                 numbers_at(stage) = exponential(numbers_at(stage) - shift);
             }
             sum += numbers_at(stage);
@@ -90,7 +90,7 @@ INLINE void sum_columns(totals *found, number *stage, const panel *of, bool loga
 /* The greatest of a vector's lanes, or their sum. */
 INLINE number fold_lanes(numbers lanes, bool greatest)
 {
-    quartered parts = {lanes};
+    quad_view parts = {lanes};
     number4 four = parts.quads[0];
 #pragma unroll
     for (int i = 1; i < WIDTH / 4; i++)

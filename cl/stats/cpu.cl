@@ -11,19 +11,19 @@
 #define EACH_STEP(i, count) PLAIN_LOOP for (size_t i = 0; i < (count); i += STEP)
 
 /* Each of a block's four loops fetches a quarter of the next block, which keeps the memory busy throughout. */
-#define fetch_quarter(ahead, nth, i, count) fetch_ahead((ahead) + ((nth) * (size_t)(count) + (i)) * (KEY_BYTES / 4))
+#define fetch_quarter(ahead, nth, i, count) prefetch_line((ahead) + ((nth) * (size_t)(count) + (i)) * (KEY_BYTES / 4))
 #include "stats/batch.h"
 #include "stats/finish.h"
 
 /* Of the chunks that fall to this one of `shares`. */
-OUT_OF_LINE moments gather_share(const global uchar *in, const kn_iterator *walk, histogram_type type, uint wanted,
+OUT_OF_LINE moments gather_share(const global uchar *in, const kn_iterator *iterator, histogram_type type, uint wanted,
                                  uint chunk, uint share, uint shares)
 {
     stage staged;
     moments own = no_moments();
-    for (uint first = share * chunk; first < walk->count; first += shares * chunk) {
-        for (uint index = first, end = min(first + chunk, walk->count); index < end;) {
-            block next = read_block(&staged, in, walk, index, end, 1, type);
+    for (uint first = share * chunk; first < iterator->count; first += shares * chunk) {
+        for (uint index = first, end = min(first + chunk, iterator->count); index < end;) {
+            block next = read_block(&staged, in, iterator, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; next.in_place && i < next.count; i += VEC) {
                 fetch_quarter(next.start + FETCH_DISTANCE, 0, i, next.count);
@@ -40,10 +40,10 @@ OUT_OF_LINE moments gather_share(const global uchar *in, const kn_iterator *walk
 }
 
 /* Each item leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator walk, histogram_type type,
-                               uint wanted, uint fresh, uint chunk)
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
+                               histogram_type type, uint wanted, uint fresh, uint chunk)
 {
-    moments own = gather_share(in, &walk, type, wanted, chunk, get_global_id(0), get_global_size(0));
+    moments own = gather_share(in, &iterator, type, wanted, chunk, get_global_id(0), get_global_size(0));
     partials[get_global_id(0)] = fresh ? own : merged(partials[get_global_id(0)], own, type);
 }
 
@@ -55,11 +55,11 @@ typedef struct tally {
 
 /* With so few edges, comparing each with whole vectors beats finding each value's bin. */
 OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const global uchar *in,
-                            const kn_iterator *walk, histogram_type type)
+                            const kn_iterator *iterator, histogram_type type)
 {
     stage staged;
-    for (uint index = 0; bins > 0 && index < walk->count;) {
-        block next = read_block(&staged, in, walk, index, walk->count, 1, type);
+    for (uint index = 0; bins > 0 && index < iterator->count;) {
+        block next = read_block(&staged, in, iterator, index, iterator->count, 1, type);
         PLAIN_LOOP
         for (size_t i = 0; i < next.count; i += BATCH) {
             EACH_WAY(way)

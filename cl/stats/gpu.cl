@@ -13,18 +13,18 @@
 #include "stats/finish.h"
 
 /* An item's part of the tiles that fall to this one of `shares`. */
-INLINE moments gather_share(const global uchar *in, const kn_iterator *walk, histogram_type type, uint wanted,
+INLINE moments gather_share(const global uchar *in, const kn_iterator *iterator, histogram_type type, uint wanted,
                             uint quads, uint share, uint shares)
 {
     moments own = no_moments();
-    for (uint tile = share * TILE; tile + get_local_id(0) < walk->count; tile += shares * TILE) {
+    for (uint tile = share * TILE; tile + get_local_id(0) < iterator->count; tile += shares * TILE) {
         word words[HISTOGRAM_PER_ITEM];
         uint count = HISTOGRAM_PER_ITEM;
-        if (quads && tile + TILE <= walk->count) {
-            load_tile(words, in, walk->offset[0] + index_in_quads(tile, 0), type);
+        if (quads && tile + TILE <= iterator->count) {
+            load_tile(words, in, iterator->offset[0] + index_in_quads(tile, 0), type);
         } else {
             uint first = tile + get_local_id(0);
-            count = min((walk->count - first + GROUP - 1) / GROUP, count);
+            count = min((iterator->count - first + GROUP - 1) / GROUP, count);
             /* Moving the words along keeps them in registers, with no need to unroll the walk. */
             PLAIN_LOOP
             for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
@@ -32,7 +32,7 @@ INLINE moments gather_share(const global uchar *in, const kn_iterator *walk, his
                 for (uint i = 0; i < HISTOGRAM_PER_ITEM - 1; i++)
                     words[i] = nth == 0 ? 0 : words[i + 1];
                 words[HISTOGRAM_PER_ITEM - 1] =
-                    load_word(in, place_at(walk, first + min(nth, count - 1) * GROUP).offset[0], type);
+                    load_word(in, place_at(iterator, first + min(nth, count - 1) * GROUP).offset[0], type);
             }
         }
         own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type), type);
@@ -41,11 +41,11 @@ INLINE moments gather_share(const global uchar *in, const kn_iterator *walk, his
 }
 
 /* Each group leaves moments of its own, which unless `fresh` take in its earlier ones. */
-GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator walk, histogram_type type,
-                               uint wanted, uint fresh, uint quads)
+GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
+                               histogram_type type, uint wanted, uint fresh, uint quads)
 {
     local moments cells[MERGE_CELLS];
-    moments own = gather_share(in, &walk, type, wanted, quads, get_group_id(0), get_num_groups(0));
+    moments own = gather_share(in, &iterator, type, wanted, quads, get_group_id(0), get_num_groups(0));
     own = merged_in_group(cells, own, type);
     if (get_local_id(0) == 0)
         partials[get_group_id(0)] = fresh ? own : merged(partials[get_group_id(0)], own, type);
@@ -61,15 +61,15 @@ typedef struct tally {
 } tally;
 
 INLINE void count_bins(global long *counts, local tally *edges, uint bins, const global uchar *in,
-                       const kn_iterator *walk, histogram_type type)
+                       const kn_iterator *iterator, histogram_type type)
 {
     PLAIN_LOOP
     for (uint i = get_local_id(0); i < (bins + 2) * TALLY_COPIES; i += GROUP)
         edges->slots[i / TALLY_COPIES][i % TALLY_COPIES] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     PLAIN_LOOP
-    for (uint i = get_local_id(0); bins > 0 && i < walk->count; i += GROUP) {
-        key value = key_of(load_word(in, walk->offset[0] + i * walk->stride[0].of[0], type), type);
+    for (uint i = get_local_id(0); bins > 0 && i < iterator->count; i += GROUP) {
+        key value = key_of(load_word(in, iterator->offset[0] + i * iterator->stride[0].of[0], type), type);
         uint passed = 0;
         for (uint step = STATS_SMALL_BINS; step > 0; step >>= 1) {
             uint edge = passed + step - 1;

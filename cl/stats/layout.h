@@ -12,11 +12,11 @@
 #define STATS_SMALL_TENSORS 8 /* in one launch of stats_of_small, which has an argument for each */
 #define STATS_SMALL_BINS 64   /* at the most */
 
-/* A tensor that is one run in memory. Its summary starts at `cell`, and its counts follow that. */
+/* A tensor that is one run in memory. Its summary starts at `out_offset`, and its counts follow that. */
 typedef struct stats_small_tensor {
     int64_t offset;
     int64_t stride;
-    int64_t cell;
+    int64_t out_offset;
     uint32_t count;
     uint32_t wanted;
     uint32_t bins;

@@ -25,7 +25,7 @@ INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nt
         long mask = i == nth ? -1l : 0l;
         found.offset |= tensors->of[i].offset & mask;
         found.stride |= tensors->of[i].stride & mask;
-        found.cell |= tensors->of[i].cell & mask;
+        found.out_offset |= tensors->of[i].out_offset & mask;
         found.count |= tensors->of[i].count & mask;
         found.wanted |= tensors->of[i].wanted & mask;
         found.bins |= tensors->of[i].bins & mask;
@@ -49,10 +49,10 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
-    kn_iterator walk = walk_of(tensor);
-    moments all = merged_in_group(cells, gather_share(in, &walk, type, tensor.wanted, tensor.reading, 0, 1), type);
+    kn_iterator iterator = walk_of(tensor);
+    moments all = merged_in_group(cells, gather_share(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
     if (get_local_id(0) == 0)
-        write_summary(out + tensor.cell, 1, all, tensor.count, tensor.wanted, type);
+        write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
 
     soft width;
     spacing even = space_evenly(&width, true, all.bounds, (long2)0, max(tensor.bins, 1u), type);
@@ -63,5 +63,5 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
         bins->least[edge] = at.least;
         bins->passable[edge] = at.passable;
     }
-    count_bins(out + tensor.cell + SUMMARY_LENGTH, bins, tensor.bins, in, &walk, type);
+    count_bins(out + tensor.out_offset + SUMMARY_LENGTH, bins, tensor.bins, in, &iterator, type);
 }

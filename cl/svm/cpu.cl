@@ -4,7 +4,7 @@
 #include "common/vector.h"
 
 #include "common/exp.h"
-#include "common/tickets.h"
+#include "common/task_queue.h"
 #include "common/wide.h"
 #include "matmul/tile_cpu.h"
 #include "svm/layout.h"

@@ -3,9 +3,13 @@
 #ifdef VEC
 #define floats floatv
 #define ints intv
+#define as_floats as_floatv
+#define as_ints as_intv
 #else
 #define floats float4
 #define ints int4
+#define as_floats as_float4
+#define as_ints as_int4
 #endif
 
 /* Far from every support vector a kernel value underflows a float, but not LIBSVM's double; and where rho is zero,
@@ -27,7 +31,7 @@ INLINE floats decay(floats x, float rate)
     p = multiply_add(r, p, (floats)0.0555033237f);
     p = multiply_add(r, p, (floats)0.240226477f);
     p = multiply_add(r, p, (floats)0.693147182f);
-    return multiply_add(r, p, (floats)1.0f) * PASTE(as_, floats)(PASTE(as_, ints)(rounded) << 23);
+    return multiply_add(r, p, (floats)1.0f) * as_floats(as_ints(rounded) << 23);
 }
 
 INLINE floats distance_of(floats product, float row_norm, floats column_norms)

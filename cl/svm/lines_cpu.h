@@ -113,7 +113,7 @@ GROUP_KERNEL void svm_compute_lines(global float *pool, const global svm_block *
                                     uint task_count, volatile global uint *tickets)
 {
     TAKE_WORKBENCH(bench);
-    for (uint task; take_ticket(&task, tickets, task_count);) {
+    for (uint task; claim_task(&task, tickets, task_count);) {
         svm_strip strip = strips[task / parts];
         svm_block block = blocks[strip.block];
         uint least = span ? STRIP : GEMM_CPU_ROWS;

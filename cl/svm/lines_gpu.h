@@ -97,15 +97,15 @@ INLINE void store_tile(const task *own, uint first, const tile *result, svm_func
 INLINE void compute_lines(const task *own, uint parts, svm_function function, shards all, local slabs *shared)
 {
     for (uint first = own->first_request, run = 0; first < own->request_count;) {
-        feeds from;
+        load_pointers from;
 #pragma unroll
         for (uint load = 0; load < ROW_LOADS; load++) {
-            uint row = own->requests[min(first + feed_row(load), own->request_count - 1)].row;
-            from.rows[load] = row_feed(values_of(all, own->rows[row]) + run, load);
+            uint row = own->requests[min(first + row_of_load(load), own->request_count - 1)].row;
+            from.rows[load] = row_pointer(values_of(all, own->rows[row]) + run, load);
         }
 #pragma unroll
         for (uint load = 0; load < COLUMN_LOADS; load++)
-            from.columns[load] = row_feed(values_of(all, column_at(own, feed_column(load))) + run, load);
+            from.columns[load] = row_pointer(values_of(all, column_at(own, column_of_load(load))) + run, load);
         tile result;
         multiply_tile(&result, shared, &from, min(function.depth - run, SVM_RUN), function.differences);
         store_tile(own, first, &result, function, run);
@@ -118,7 +118,7 @@ INLINE void compute_lines(const task *own, uint parts, svm_function function, sh
 #define DEFINE_LINES_KERNEL(name, use_differences)                                        \
     GROUP_KERNEL void name(LINES_PARAMETERS)                                              \
     {                                                                                     \
-        TAKE_SLABS(shared);                                                               \
+        DECLARE_SLABS(shared);                                                            \
         TAKE_SHARDS(all);                                                                 \
         const task own = take_task(pool, blocks, strips, requests, rows, columns, parts); \
         function.differences = use_differences;                                           \

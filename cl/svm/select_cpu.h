@@ -144,7 +144,7 @@ INLINE void select_set(svm_problem *problem, global uint *set, global uchar *fla
 GROUP_KERNEL void svm_select(global uint *members, global uint *member_counts, SOLVER_PARAMETERS, uint task_count,
                              volatile global uint *tickets)
 {
-    for (uint task; take_ticket(&task, tickets, task_count);) {
+    for (uint task; claim_task(&task, tickets, task_count);) {
         svm_problem problem = problems[task];
         global uint *set = sets + task * rules.set_size;
         if (problem.status == SVM_RUNNING) {

@@ -112,7 +112,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, glob
     sub.bench = &bench;
     sub.all_points = points;
     sub.pool = pool;
-    for (uint task; take_ticket(&task, tickets, task_count);) {
+    for (uint task; claim_task(&task, tickets, task_count);) {
         const svm_problem problem = problems[task];
         svm_list list = {task * rules.set_size, 0};
         if (problem.status == SVM_RUNNING) {

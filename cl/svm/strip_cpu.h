@@ -93,7 +93,7 @@ OUT_OF_LINE void scatter_marks(global float *strip, const svm_point *points, uin
         const global svm_entry *entries = entries_of(bench->all, points[column]);
         /* Byte b of a vector's integers makes the b-th vector of sums. */
         uint byte = column / VEC % 4;
-        size_t place = column / (4 * VEC) * (4 * VEC) + column % VEC * 4 + BYTE_PLACE(byte);
+        size_t place = column / (4 * VEC) * (4 * VEC) + column % VEC * 4 + BYTE_POSITION(byte);
         SHORT_LOOP
         for (size_t i = 0, end = points[column].count; i < end; i++)
             marks[(size_t)entries[i].feature * STRIP + place] = 1;

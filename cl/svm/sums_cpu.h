@@ -68,7 +68,7 @@ GROUP_KERNEL void svm_add_lines(global wide *sums, const global svm_piece *piece
                                 const global uint *slot_of, uint row_count, uint task_count,
                                 volatile global uint *tickets)
 {
-    for (uint task; take_ticket(&task, tickets, task_count);) {
+    for (uint task; claim_task(&task, tickets, task_count);) {
         svm_piece piece = pieces[task];
         if (lists[piece.list].count > 0 || !slot_of)
             add_piece(sums, piece, lists[piece.list], terms, blocks[piece.block], pool, slot_of, row_count);
@@ -137,7 +137,7 @@ GROUP_KERNEL void svm_add_directly(global wide *sums, const global svm_piece *pi
                                    volatile global uint *tickets)
 {
     TAKE_WORKBENCH(bench);
-    for (uint task; take_ticket(&task, tickets, task_count);) {
+    for (uint task; claim_task(&task, tickets, task_count);) {
         svm_piece piece = pieces[task];
         svm_block block = blocks[piece.block];
         busy_folds folds;

@@ -54,7 +54,7 @@ kn_conv_schedule kn_conv_share_out(const conv_shape *shape, const kn_conv_machin
 
 uint64_t kn_conv_bench_bytes(const kn_conv_schedule *plan)
 {
-    uint64_t floats = kn_saturating_mul(plan->tasks.bench_floats, plan->workers);
+    uint64_t floats = kn_saturating_mul(plan->tasks.scratch_floats, plan->workers);
     return kn_saturating_mul(KN_MAX(floats, floats + CONV_LINE), sizeof(float));
 }
 

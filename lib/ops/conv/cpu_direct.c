@@ -46,7 +46,7 @@ static kn_conv_schedule plan_direct(conv_direct_plan *plan, const conv_shape *sh
     plan->sums = kn_round_up(window_floats(shape, plan), CONV_LINE) + CONV_LINE;
     uint64_t parts = shape->images * kn_divide_up(shape->y.out, plan->y.outputs) * kn_divide_up(shape->x.out, columns);
     kn_conv_schedule tasks = kn_conv_share_out(shape, cpu, parts, UINT32_MAX, KN_CONV_TASKS_PER_CORE * cpu->cores);
-    tasks.tasks.bench_floats = plan->sums + kn_round_up((uint64_t)plan->y.outputs * columns * cpu->panel, CONV_LINE);
+    tasks.tasks.scratch_floats = plan->sums + kn_round_up((uint64_t)plan->y.outputs * columns * cpu->panel, CONV_LINE);
     return tasks;
 }
 

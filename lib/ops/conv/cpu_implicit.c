@@ -26,13 +26,13 @@ static kiln_status run_implicit_planes(const kn_conv_job *job)
     const conv_shape *shape = &job->shape;
     kn_conv_machine cpu = kn_conv_machine_for(job);
     uint32_t width = job->kernels.vector_width;
-    conv_stretches all = {.joined = are_rows_joined(shape)};
+    conv_pixel_vectors all = {.joined = are_rows_joined(shape)};
     all.count = shape->images * (uint32_t)(all.joined ? kn_divide_up((uint64_t)shape->y.out * shape->x.out, width)
                                                       : shape->y.out * kn_divide_up(shape->x.out, width));
-    uint64_t blocks = kn_divide_up(all.count, CONV_PLANE_STRETCHES);
+    uint64_t blocks = kn_divide_up(all.count, CONV_PLANE_VECTORS);
     uint32_t wanted_tasks = KN_CONV_TASKS_PER_CORE * cpu.cores;
     all.per_task =
-        CONV_PLANE_STRETCHES * (uint32_t)KN_MIN(kn_divide_up(blocks, UINT64_C(4) * wanted_tasks), PLANE_TASK_BLOCKS);
+        CONV_PLANE_VECTORS * (uint32_t)KN_MIN(kn_divide_up(blocks, UINT64_C(4) * wanted_tasks), PLANE_TASK_BLOCKS);
     kn_conv_schedule plan =
         kn_conv_share_out(shape, &cpu, kn_divide_up(all.count, all.per_task), CONV_IMPLICIT_PANELS, wanted_tasks);
     all.panels = plan.tasks.panels;

@@ -33,7 +33,7 @@ static kn_conv_schedule plan_winograd(conv_winograd_plan *plan, const conv_shape
     /* An odd number of lines spreads the points over the cache's sets. */
     plan->input_step = kn_round_up((uint64_t)plan->tiles * plan->input_pitch, CONV_LINE) | CONV_LINE;
     plan->product_step = kn_round_up((uint64_t)plan->tiles * plan->product_pitch, CONV_LINE) | CONV_LINE;
-    tasks.tasks.bench_floats = WINOGRAD_POINTS * (plan->input_step + plan->product_step);
+    tasks.tasks.scratch_floats = WINOGRAD_POINTS * (plan->input_step + plan->product_step);
     return tasks;
 }
 

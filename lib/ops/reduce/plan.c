@@ -68,14 +68,15 @@ static uint32_t part_length_for(const schedule *work)
     const reduce_plan *plan = &work->plan;
     uint64_t busy = blocks_in(reduction->outputs * work->rows_to_join,
                               (uint64_t)reduction->kept.size[0] * work->rows_to_join, plan->columns);
-    uint64_t wanted = (uint64_t)kernels->compute_units *
-                      (kernels->gpu ? (unsigned)GPU_ITEMS_PER_UNIT >> plan->lanes_log2 : (unsigned)CPU_TASKS_PER_UNIT);
-    uint64_t least = kernels->gpu ? (uint64_t)PART_MULTIPLE << plan->lanes_log2 : KN_CPU_CHUNK / plan->columns;
+    uint64_t wanted =
+        (uint64_t)kernels->compute_units *
+        (kernels->gpu ? (unsigned)GPU_ITEMS_PER_UNIT >> plan->cluster_log2 : (unsigned)CPU_TASKS_PER_UNIT);
+    uint64_t least = kernels->gpu ? (uint64_t)PART_MULTIPLE << plan->cluster_log2 : KN_CPU_CHUNK / plan->columns;
     /* On a CPU, the outputs whose elements interleave then find a part still in the cache. */
-    uint64_t most = kernels->gpu ? (uint64_t)GPU_MOST_PER_ITEM << plan->lanes_log2 : KN_CPU_CHUNK;
+    uint64_t most = kernels->gpu ? (uint64_t)GPU_MOST_PER_ITEM << plan->cluster_log2 : KN_CPU_CHUNK;
     uint64_t length = KN_MAX(reduction->length / work->rows_to_join / kn_divide_up(wanted, busy) + 1, least);
     length = KN_MAX(KN_MIN(length, most), LEAST_PART_BYTES / kiln_type_size(reduction->in->type));
-    return (uint32_t)kn_round_up(length, (uint64_t)PART_MULTIPLE << plan->lanes_log2);
+    return (uint32_t)kn_round_up(length, (uint64_t)PART_MULTIPLE << plan->cluster_log2);
 }
 
 /* One stretch of each output's elements, with the outputs as its kernel sees them. */
@@ -149,7 +150,7 @@ static uint64_t share_out(reduce_plan *plan, const kn_kernels *kernels, uint64_t
     plan->tasks = (uint32_t)tasks;
     plan->tasks_per_item =
         (uint32_t)KN_MAX(kn_divide_up(KN_CPU_CHUNK, KN_MAX(task_elements, 1)), kn_divide_up(tasks, KN_FEW_ITEMS));
-    return kn_divide_up(tasks, kernels->gpu ? kernels->group >> plan->lanes_log2 : plan->tasks_per_item);
+    return kn_divide_up(tasks, kernels->gpu ? kernels->group >> plan->cluster_log2 : plan->tasks_per_item);
 }
 
 static kiln_status launch_parts(schedule *work, const kn_iterator *kept, const kn_iterator *folded)
@@ -160,7 +161,7 @@ static kiln_status launch_parts(schedule *work, const kn_iterator *kept, const k
     uint64_t length = KN_MAX(KN_MIN(plan->part_length, folded->count), 1);
     uint32_t parts = parts_in(folded, plan);
     uint32_t parts_per_launch = (uint32_t)KN_MAX(kernels->slice_elements / (length * kept->count), 1);
-    plan->wide = can_load_whole(work, kept, folded);
+    plan->vector_loads = can_load_whole(work, kept, folded);
     for (plan->first_part = 0; plan->first_part < parts; plan->first_part += parts_per_launch) {
         uint64_t tasks =
             KN_MIN(parts_per_launch, parts - plan->first_part) * blocks_in(kept->count, kept->size[0], plan->columns);
@@ -185,7 +186,7 @@ static kiln_status launch_merge(const schedule *work)
 {
     const kn_reduction *reduction = work->reduction;
     reduce_plan plan = work->plan;
-    plan.lanes_log2 = merging_lanes_log2(&reduction->kernels, plan.parts);
+    plan.cluster_log2 = merging_lanes_log2(&reduction->kernels, plan.parts);
     uint64_t groups = share_out(&plan, &reduction->kernels, work->kept->count, plan.parts);
     return KN_LAUNCH(&reduction->kernels, "reduce_parts", groups, kiln_arg_buffer(reduction->out->buffer),
                      kiln_arg_buffer(work->partials), KN_ARG_STRUCT(*work->kept), KN_ARG_STRUCT(reduction->job),
@@ -200,7 +201,7 @@ static kiln_status launch_outputs(void *user, const kn_iterator *kept)
     work.kept = kept;
     plan->row_length = kept->count;
     KILN_TRY(each_stretch(&work, count_parts));
-    uint64_t per_item = KN_MIN(plan->part_length, work.reduction->length) >> plan->lanes_log2;
+    uint64_t per_item = KN_MIN(plan->part_length, work.reduction->length) >> plan->cluster_log2;
     KILN_TRY(kn_check_iterations(
         kernels, work.reduction->op,
         KN_MAX(TURNS_PER_ELEMENT * per_item, plan->parts >> merging_lanes_log2(kernels, plan->parts))));
@@ -226,7 +227,7 @@ kiln_status kn_reduction_launch(const kn_reduction *reduction)
     else if (work.across)
         plan->columns = REDUCE_GPU_WIDTH;
     else if (kernels->gpu)
-        plan->lanes_log2 = lanes_log2_for(kernels, (uint64_t)reduction->folded.size[0]);
+        plan->cluster_log2 = lanes_log2_for(kernels, (uint64_t)reduction->folded.size[0]);
     plan->part_length = part_length_for(&work);
     /* Rows that are to be joined stay whole. */
     uint64_t outputs = kernels->slice_elements / KN_MAX(KN_MIN(plan->part_length, reduction->length), 1);

@@ -187,7 +187,7 @@ static kiln_status plan_gpu(plan *work)
     if (work->is_short)
         return KILN_OK;
 
-    uint64_t tile = (uint64_t)SOFTMAX_PER_ITEM_LONG << work->gpu.lanes_log2;
+    uint64_t tile = (uint64_t)SOFTMAX_PER_ITEM_LONG << work->gpu.cluster_log2;
     bool busy = work->row_count >> rows_log2 >= (uint64_t)GROUPS_PER_UNIT * work->kernels.compute_units;
     cut_into_segments(work, busy && length <= MOST_CACHED_TILES * tile ? 1 : MOST_SEGMENTS, tile);
     /* Two passes over the tiles, and the partial results, with loops that a compiler may leave rolled. */

@@ -77,7 +77,7 @@ static kiln_status measure(job *work, const kn_stats_request *request, int64_t c
     small->buffers[small->count] = kiln_arg_buffer(request->tensor->buffer);
     small->tensors.of[small->count++] = (stats_small_tensor){.offset = walk.offset[0],
                                                              .stride = walk.stride[0].of[0],
-                                                             .cell = cell,
+                                                             .out_offset = cell,
                                                              .count = walk.count,
                                                              .wanted = ~request->flags & STATS_ALL,
                                                              .bins = request->bins,

@@ -7,7 +7,7 @@
 #else
 #define floatv float4
 #define stream(value, pointer) (*(pointer) = (value))
-#define fetch_ahead(pointer)
+#define prefetch_line(pointer)
 #define end_streaming()
 #endif
 
@@ -27,8 +27,8 @@ GROUP_KERNEL void bench_read(global floatv *out, const global floatv *in, uint s
     floatv sum = 0.0f;
     in += FIRST_VECTOR;
     for (size_t i = 0; i < steps; i += 4) {
-        fetch_ahead(in + i + 128);
-        fetch_ahead(in + i + 130);
+        prefetch_line(in + i + 128);
+        prefetch_line(in + i + 130);
         sum += (in[i * GROUP] + in[(i + 1) * GROUP]) + (in[(i + 2) * GROUP] + in[(i + 3) * GROUP]);
     }
     if (any(sum == INFINITY)) /* never, but the compiler cannot know */
