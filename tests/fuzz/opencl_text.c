@@ -1,8 +1,8 @@
 /* What goes to an OpenCL compiler and comes back: sources with their includes, and build logs. */
 #include "fuzz.h"
 
+#include "runtime/preprocessor/file_access.h"
 #include "runtime/preprocessor/predefined.h"
-#include "runtime/preprocessor/unexpanded.h"
 #include "runtime/source/build_log.h"
 #include "runtime/source/options.h"
 #include "runtime/source/range_reads.h"
@@ -51,13 +51,13 @@ static void check_blocking(const kn_bytes *input)
 {
     kn_bytes blocked = {0};
     kn_bytes copy = {0};
-    expect(kn_cl_block_files(&blocked, input->data, input->size) == KILN_OK);
+    expect(kn_pp_block_files(&blocked, input->data, input->size) == KILN_OK);
     const kn_bytes *text = blocked.data ? &blocked : input;
-    kn_scanner scanner = kn_cl_scan(&copy, text->data, text->size);
-    kn_cl_line line = {0};
-    while (kn_cl_line_read(&line, &scanner))
-        expect(!kn_cl_file_directive(&line));
-    expect(kn_cl_line_release(&line) == KILN_OK);
+    kn_scanner scanner = kn_pp_scan(&copy, text->data, text->size);
+    kn_pp_line line = {0};
+    while (kn_pp_line_read(&line, &scanner))
+        expect(!kn_pp_file_directive(&line));
+    expect(kn_pp_line_release(&line) == KILN_OK);
     free(copy.data);
     free(blocked.data);
 }
@@ -66,13 +66,13 @@ static void check_blocking(const kn_bytes *input)
 static bool run_program(kn_bytes *input)
 {
     check_blocking(input);
-    char name[KN_CL_NAME_BYTES];
-    expect(kn_cl_find_device_macro(name, input->data, input->size) == KILN_OK);
-    kn_cl_range_reads reads;
-    expect(kn_cl_find_range_reads(&reads, input->data, input->size, "k") == KILN_OK);
+    char name[KN_PP_NAME_BYTES];
+    expect(kn_pp_find_device_macro(name, input->data, input->size) == KILN_OK);
+    kn_range_reads reads;
+    expect(kn_find_range_reads(&reads, input->data, input->size, "k") == KILN_OK);
     const char *options = input->data;
-    for (kn_cl_option option; kn_cl_option_next(&option, &options);)
-        kn_cl_refuse_file_option(&option);
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        kn_refuse_file_option(&option);
     return true;
 }
 

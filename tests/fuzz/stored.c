@@ -139,10 +139,10 @@ static bool run_ranking(kn_bytes *input)
 /* Empty, with one place, and full. */
 static void make_ranking(kn_bytes *seed, size_t index)
 {
-    kn_ranking ranking = {.key = key, .name = "blur", .problem = "3x4", .count = index < 2 ? index : KN_MAX_PLACES};
+    kn_ranking ranking = {.key = key, .name = "blur", .problem = "3x4", .count = index < 2 ? index : KN_MAX_RANKED};
     for (size_t i = 0; i < ranking.count; i++)
-        ranking.places[i] = (kn_place){"tiled", 1000, i, (kiln_math)(i % 3), true, false};
-    memset(ranking.places[1].name, 'x', KILN_CANDIDATE_NAME_BYTES - 1);
+        ranking.ranked[i] = (kn_ranked){"tiled", 1000, i, (kiln_math)(i % 3), true, false};
+    memset(ranking.ranked[1].name, 'x', KILN_CANDIDATE_NAME_BYTES - 1);
     if (index <= 2)
         expect(kn_ranking_encode(seed, &ranking) == KILN_OK);
 }
@@ -165,7 +165,7 @@ static bool run_verdict(kn_bytes *input)
 static void make_verdict(kn_bytes *seed, size_t index)
 {
     if (index <= KN_UNSURE)
-        kn_verdict_print(seed, &(kn_verdict){(kn_finding)index, 65535, 2, 1700000000, key, "it crashed", KILN_OK});
+        kn_verdict_print(seed, &(kn_verdict){(kn_health)index, 65535, 2, 1700000000, key, "it crashed", KILN_OK});
 }
 
 const fuzz_target fuzz_fields = {"fields", run_fields, make_fields};

@@ -204,8 +204,8 @@ static void its_product_is_a_candidate_and_serves_the_matrices_that_it_can(void 
 {
     (void)state;
     kiln_context *context = open_or_skip();
-    free(context->guard.state_dir); /* which the tests share */
-    context->guard.state_dir = NULL;
+    free(context->isolation.state_dir); /* which the tests share */
+    context->isolation.state_dir = NULL;
     const kiln_find_key key = kn_gemm_key(kn_gemm_class_of((kn_gemm_size){2, 3, 2}));
     kiln_findings *findings = NULL;
     assert_ok(find_planted(context, &findings, &key, &(planted){"clblast", .uses_clblast = true}, 1, NULL));

@@ -79,7 +79,7 @@ static void a_program_that_fails_with_them_is_built_without(void **state)
     kn_kernels kernels;
     assert_ok(kn_kernels_get(&kernels, queue, &fussy, 0));
     assert_int_equal(kernels.group, context->hints.group_size);
-    if (!context->guard.helper)
+    if (!context->isolation.helper)
         return;
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));

@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 #include "builtin/programs.h"
-#include "runtime/core/context.h"
-#include "runtime/program/bundle_file.h"
+#include "runtime/program/program.h"
 
 #define OPTIONS "-DANSWER=3+4"
 
@@ -93,8 +92,8 @@ static void a_context_keeps_a_bundles_file_only_if_it_can_use_all_of_it(void **s
     kn_file_facts facts;
     assert_int_equal(kn_file_describe("own.kiln", &facts), 0);
     kiln_context *opened = open_with("own.kiln", NULL);
-    uintptr_t entry = (uintptr_t)kn_bundle_at(&opened->bundled, 0)->entry.bytes;
-    require(entry - (uintptr_t)opened->bundled.file < facts.size, "the item was copied");
+    uintptr_t entry = (uintptr_t)kn_bundle_at(&opened->programs->bundled, 0)->entry.bytes;
+    require(entry - (uintptr_t)opened->programs->bundled.file < facts.size, "the item was copied");
     /* Copies now replace the items that lie in the file. */
     assert_ok(kiln_context_use_bundle(opened, compiled));
     assert_true(answers_without_compiling(opened));
@@ -105,8 +104,8 @@ static void a_context_keeps_a_bundles_file_only_if_it_can_use_all_of_it(void **s
     assert_ok(kiln_bundle_save(mixed, "mixed.kiln"));
     kiln_bundle_destroy(&mixed);
     opened = open_with("mixed.kiln", NULL);
-    assert_null(opened->bundled.file);
-    assert_int_equal(kiln_bundle_count(&opened->bundled), kiln_bundle_count(compiled));
+    assert_null(opened->programs->bundled.file);
+    assert_int_equal(kiln_bundle_count(&opened->programs->bundled), kiln_bundle_count(compiled));
     assert_true(answers_without_compiling(opened));
 }
 

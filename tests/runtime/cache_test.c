@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "runtime/core/context.h"
+#include "runtime/program/cache.h"
 #include "runtime/program/cache_entry.h"
 
 /* One start of an application, and what it is like. */

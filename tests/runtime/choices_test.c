@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "runtime/core/context.h"
+#include "runtime/tune/choices.h"
 
 enum {
     THREADS = 4
@@ -26,8 +27,8 @@ static void count_warning(void *user, kiln_log_level level, const char *message)
 /* As if in a new process. */
 static void forget(kiln_context *context)
 {
-    kn_choices_release(&context->choices);
-    kn_choices_init(&context->choices);
+    kn_choices_destroy(&context->choices);
+    assert_ok(kn_choices_create(&context->choices));
     warnings = 0;
     *warning = '\0';
 }
@@ -40,8 +41,8 @@ static kiln_context *open_in(const char *state_dir, const char *bundle_path)
     params.bundle_path = bundle_path;
     kiln_context *context = NULL;
     assert_ok(kiln_open(&context, &params));
-    free(context->guard.state_dir);
-    context->guard.state_dir = state_dir ? kn_format("%s", state_dir) : NULL;
+    free(context->isolation.state_dir);
+    context->isolation.state_dir = state_dir ? kn_format("%s", state_dir) : NULL;
     warnings = 0;
     return context;
 }
@@ -181,7 +182,7 @@ static void every_cut_and_every_flipped_byte_is_ignored(void **state)
 
     kn_bytes foreign = {0};
     assert_ok(
-        kn_ranking_encode(&foreign, &(kn_ranking){.name = "a", .problem = "", .count = 1, .places = {{.name = "b"}}}));
+        kn_ranking_encode(&foreign, &(kn_ranking){.name = "a", .problem = "", .count = 1, .ranked = {{.name = "b"}}}));
     expect_ignored(context, files.last, foreign.data, foreign.size, "another problem");
     store(context, "again");
     forget(context);
@@ -203,7 +204,7 @@ static void a_lookup_gets_the_best_that_meets_its_own_limits(void **state)
     kiln_context *context = open_in(NULL, NULL);
     kiln_find_key key = planted_key("3x4", &first_source);
     kn_ranking ranking = {.count = 7,
-                          .places = {{"clblast", 1, 0, KILN_MATH_FULL, true, true},
+                          .ranked = {{"clblast", 1, 0, KILN_MATH_FULL, true, true},
                                      {"half", 2, 0, KILN_MATH_HALF, true, false},
                                      {"relaxed", 3, 0, KILN_MATH_RELAXED, true, false},
                                      {"varying", 4, 100, KILN_MATH_FULL, false, false},
@@ -255,7 +256,7 @@ static void times_of_another_size_count_only_in_proportion(void **state)
 {
     (void)state;
     static const struct {
-        kn_place earlier[2];
+        kn_ranked earlier[2];
         const char *choice;
     } cases[] = {
         {{{.name = "usual", .nanoseconds = 10}, {.name = "greedy", .nanoseconds = 50}}, "usual"},
@@ -266,7 +267,7 @@ static void times_of_another_size_count_only_in_proportion(void **state)
     kiln_find_params params = KILN_FIND_PARAMS_INIT;
     params.workspace_limit = 0;
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
-        kn_ranking ranking = {.count = 2, .places = {cases[i].earlier[0], cases[i].earlier[1]}};
+        kn_ranking ranking = {.count = 2, .ranked = {cases[i].earlier[0], cases[i].earlier[1]}};
         assert_ok(kn_choices_store(context, &ranking, &key));
         search(context, (planted[]){{.name = "usual"}, {"greedy", .workspace_bytes = 100}}, 2, &params);
         assert_string_equal(choice(context), cases[i].choice);
@@ -361,7 +362,7 @@ static void *store_and_look_up(void *user)
         key.static_sources = true;
         kn_ranking ranking = {.count = 1};
         char name[KILN_CANDIDATE_NAME_BYTES];
-        snprintf(ranking.places[0].name, sizeof name, "%s", key.problem);
+        snprintf(ranking.ranked[0].name, sizeof name, "%s", key.problem);
         self->right &= kn_choices_store(self->context, &ranking, &key) == KILN_OK &&
                        kiln_choice_get(self->context, name, &key, NULL) == KILN_OK && strcmp(name, key.problem) == 0;
     }

@@ -7,12 +7,12 @@
 
 static kiln_status expand(const char *expected)
 {
-    kn_cl_source source;
-    kiln_status status = kn_cl_source_expand(
-        &source, &(kn_cl_origin){"main.cl", NULL, "main.cl", (const char *[]){"my includes", NULL}, NULL});
+    kn_expanded_source source;
+    kiln_status status = kn_source_expand(
+        &source, &(kn_source_origin){"main.cl", NULL, "main.cl", (const char *[]){"my includes", NULL}, NULL});
     if (status == KILN_OK)
         assert_string_equal(source.text.data, expected);
-    kn_cl_source_release(&source);
+    kn_expanded_source_release(&source);
     return status;
 }
 
@@ -73,8 +73,8 @@ static void a_source_depends_on_the_macros_that_devices_define(void **state)
         {"#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n// __SPIR__\nf(\"__SPIR__\");", ""},
         {"__kernel __attribute__((x)) void k(__global cl_mem_fence_flags *f, __read_only image2d_t i);", ""}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
-        char name[KN_CL_NAME_BYTES];
-        assert_ok(kn_cl_find_device_macro(name, cases[i][0], strlen(cases[i][0])));
+        char name[KN_PP_NAME_BYTES];
+        assert_ok(kn_pp_find_device_macro(name, cases[i][0], strlen(cases[i][0])));
         require(strcmp(name, cases[i][1]) == 0, "%s\ndepends on \"%s\"", cases[i][0], name);
     }
 }
@@ -83,8 +83,8 @@ static void a_source_depends_on_the_macros_that_devices_define(void **state)
 static unsigned axes_read(const char *text)
 {
     char *whole = kn_format("kernel void other(void) { get_global_linear_id(); }\n%s", text);
-    kn_cl_range_reads reads;
-    assert_ok(kn_cl_find_range_reads(&reads, whole, strlen(whole), "k"));
+    kn_range_reads reads;
+    assert_ok(kn_find_range_reads(&reads, whole, strlen(whole), "k"));
     free(whole);
     return (reads.function[0] ? 1u : 0u) | (reads.function[1] ? 2u : 0u) | (reads.function[2] ? 4u : 0u);
 }

@@ -202,14 +202,14 @@ static void a_build_error_names_the_original_file_and_line(void **state)
     write_text("helper.h", "\n\nint helper(void) { return missing_in_helper; }\n");
     write_text("main.cl", "#include \"helper.h\"\n#if 0\n#include \"helper.h\"\n#endif\n"
                           "kernel void answer(global int *out) { *out = missing_in_main; }\n");
-    kn_cl_source expanded;
-    assert_ok(kn_cl_source_expand(&expanded, &(kn_cl_origin){.path = "main.cl", .name = "main.cl"}));
+    kn_expanded_source expanded;
+    assert_ok(kn_source_expand(&expanded, &(kn_source_origin){.path = "main.cl", .name = "main.cl"}));
     int32_t answer = 0;
     builds = 0;
     assert_fails(ask(queue, &answer, expanded.text.data, NULL), KILN_ERR_BUILD_FAILED, "helper.h:3:");
     assert_fails(ask(queue, &answer, expanded.text.data, NULL), KILN_ERR_BUILD_FAILED, "main.cl:5:");
     assert_int_equal(builds, 1);
-    kn_cl_source_release(&expanded);
+    kn_expanded_source_release(&expanded);
 }
 
 static void a_missing_kernel_lists_those_there_are(void **state)

@@ -3,6 +3,7 @@
 #include "support/planted.h"
 
 #include "runtime/core/context.h"
+#include "runtime/tune/choices.h"
 
 const kn_tile_config *form_at(size_t index)
 {
@@ -11,8 +12,8 @@ const kn_tile_config *form_at(size_t index)
 
 void plant_choice(const kn_gemm_class *products, const char *name)
 {
-    free(context->guard.state_dir);
-    context->guard.state_dir = NULL;
+    free(context->isolation.state_dir);
+    context->isolation.state_dir = NULL;
     const kiln_find_key key = kn_gemm_key(products);
     kiln_findings *findings = NULL;
     assert_ok(find_planted(context, &findings, &key, &(planted){.name = name}, 1, NULL));
@@ -22,8 +23,8 @@ void plant_choice(const kn_gemm_class *products, const char *name)
 int forget_choices(void **state)
 {
     (void)state;
-    kn_choices_release(&context->choices);
-    kn_choices_init(&context->choices);
+    kn_choices_destroy(&context->choices);
+    assert_ok(kn_choices_create(&context->choices));
     return 0;
 }
 

@@ -131,8 +131,8 @@ static int open_variant(void **state)
  * have run them. */
 static int close_variant(void **state)
 {
-    for (const kn_program *program = context ? kn_list_first(&context->programs) : NULL; program;
-         program = kn_list_next(&context->programs, program)) {
+    for (const kn_program *program = context ? kn_list_first(&context->programs->list) : NULL; program;
+         program = kn_list_next(&context->programs->list, program)) {
         if (program->failure == KILN_ERR_BUILD_FAILED) {
             print_error("%s\n", program->failure_message ? program->failure_message : program->name);
             lapses++;

@@ -99,7 +99,7 @@ static void print_array(kn_bytes *code, const char *name, const char *bytes, siz
     kn_bytes_print(code, "0};\n\n");
 }
 
-static kiln_status write_source(const request *job, const kn_cl_source *source)
+static kiln_status write_source(const request *job, const kn_expanded_source *source)
 {
     kn_bytes code = {0};
     kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/source.h>\n\n");
@@ -142,7 +142,7 @@ static void print_paths(kn_bytes *rule, const kn_bytes *paths, size_t first, con
     }
 }
 
-static kiln_status write_depfile(const request *job, const kn_cl_source *source)
+static kiln_status write_depfile(const request *job, const kn_expanded_source *source)
 {
     kn_bytes rule = {0};
     print_for_make(&rule, job->output);
@@ -156,7 +156,7 @@ static kiln_status write_depfile(const request *job, const kn_cl_source *source)
     return kn_save_text(job->depfile, &rule);
 }
 
-static kiln_status check_output(const char *path, const kn_cl_source *source)
+static kiln_status check_output(const char *path, const kn_expanded_source *source)
 {
     for (size_t at = 0; path && at < source->files.size; at += strlen(source->files.data + at) + 1)
         if (kn_file_is_same(path, source->files.data + at))
@@ -164,10 +164,10 @@ static kiln_status check_output(const char *path, const kn_cl_source *source)
     return KILN_OK;
 }
 
-static kiln_status embed(const request *job, kn_cl_source *source)
+static kiln_status embed(const request *job, kn_expanded_source *source)
 {
-    KILN_TRY(kn_cl_source_expand(source,
-                                 &(kn_cl_origin){job->input, NULL, job->name, job->include_dirs.at, job->defines.at}));
+    KILN_TRY(kn_source_expand(source,
+                              &(kn_source_origin){job->input, NULL, job->name, job->include_dirs.at, job->defines.at}));
     KILN_TRY(check_output(job->output, source));
     KILN_TRY(check_output(job->header, source));
     KILN_TRY(check_output(job->depfile, source));
@@ -188,9 +188,9 @@ int main(int argc, char **argv)
         fprintf(stderr, "kiln-embed: %s\n%s", kiln_last_error(), usage);
         return EXIT_USAGE;
     }
-    kn_cl_source source;
+    kn_expanded_source source;
     kiln_status status = embed(&job, &source);
-    kn_cl_source_release(&source);
+    kn_expanded_source_release(&source);
     if (status != KILN_OK)
         fprintf(stderr, "%s%s\n", status == KILN_ERR_BAD_FORMAT ? "" : "kiln-embed: ", kiln_last_error());
     return status == KILN_OK ? EXIT_SUCCESS : EXIT_FAILURE;

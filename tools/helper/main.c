@@ -4,15 +4,15 @@
 #include "base/arith.h"
 #include "os/tool.h"
 #include "runtime/open/device_list.h"
-#include "runtime/open/probe.h"
+#include "runtime/open/lifecycle.h"
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/program.h"
 
 /* The process ends after one errand, and without running a driver's exit handlers, so nothing here is released. */
 
-static bool read_request(kn_span fields[KN_ERRAND_FIELDS])
+static bool read_request(kn_span fields[KN_REQUEST_FIELDS])
 {
-    for (int i = 0; i < KN_ERRAND_FIELDS; i++) {
+    for (int i = 0; i < KN_REQUEST_FIELDS; i++) {
         char length[8];
         if (!kn_child_read(length, sizeof length) || kn_load_little(length, sizeof length) > KN_ENTRY_MAX_BYTES)
             return false;
@@ -25,52 +25,52 @@ static bool read_request(kn_span fields[KN_ERRAND_FIELDS])
     return true;
 }
 
-static kiln_status build(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *product)
+static kiln_status build(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *result)
 {
-    const kn_build_key build_key = {.source = {"defines", fields[KN_ERRAND_TEXT].bytes, fields[KN_ERRAND_TEXT].size},
+    const kn_build_key build_key = {.source = {"defines", fields[KN_REQUEST_TEXT].bytes, fields[KN_REQUEST_TEXT].size},
                                     .defines = "",
-                                    .options = fields[KN_ERRAND_OPTIONS].bytes,
-                                    .trust_value_sizes = fields[KN_ERRAND_TRUST_SIZES].size > 0};
+                                    .options = fields[KN_REQUEST_OPTIONS].bytes,
+                                    .trust_value_sizes = fields[KN_REQUEST_TRUST_SIZES].size > 0};
     kn_hash key = {0};
-    memcpy(key.bytes, fields[KN_ERRAND_KEY].bytes, KN_MIN(fields[KN_ERRAND_KEY].size, sizeof key.bytes));
+    memcpy(key.bytes, fields[KN_REQUEST_KEY].bytes, KN_MIN(fields[KN_REQUEST_KEY].size, sizeof key.bytes));
     kiln_context *context = NULL;
     kn_executable compiled = {0};
-    KILN_TRY(kn_probe_open(&context, device, NULL));
+    KILN_TRY(kn_context_open_bare(&context, device, NULL));
     KILN_TRY(item ? kn_executable_load_item(&compiled, context, item, build_key.options)
                   : kn_executable_compile(&compiled, context, &build_key));
-    KILN_TRY(kn_executable_encode(product, context, &compiled, &key));
+    KILN_TRY(kn_executable_encode(result, context, &compiled, &key));
     /* The application is about to load it, so a crash in that had better come here. */
     kn_executable loaded = {0};
-    kn_executable_load(&loaded, context, &key, (kn_span){product->data, product->size}, build_key.options);
+    kn_executable_load(&loaded, context, &key, (kn_span){result->data, result->size}, build_key.options);
     return KILN_OK;
 }
 
-static kiln_status run_errand(const kn_span *fields, kn_verdict *verdict, kn_bytes *product)
+static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_bytes *result)
 {
-    const char *task = fields[KN_ERRAND_TASK].bytes;
+    const char *task = fields[KN_REQUEST_TASK].bytes;
     /* The application's loader then answers to the usual name here too. */
-    if (fields[KN_ERRAND_LOADER].size > 0)
-        kn_library_open(fields[KN_ERRAND_LOADER].bytes);
+    if (fields[KN_REQUEST_LOADER].size > 0)
+        kn_library_open(fields[KN_REQUEST_LOADER].bytes);
     const kn_device *device = NULL;
-    kiln_status found = kn_device_find_identical(&device, fields[KN_ERRAND_DRIVER].bytes, fields[KN_ERRAND_LIBRARIES],
-                                                 fields[KN_ERRAND_DEVICE]);
+    kiln_status found = kn_device_find_identical(&device, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
+                                                 fields[KN_REQUEST_DEVICE]);
     if (strcmp(task, "list") == 0)
         return KILN_OK; /* To have come this far is all that is asked. */
     KILN_TRY(found);
     kn_item item;
-    const kn_item *bundled = fields[KN_ERRAND_ITEM].size ? &item : NULL;
+    const kn_item *bundled = fields[KN_REQUEST_ITEM].size ? &item : NULL;
     if (bundled)
-        KILN_TRY(kn_item_decode(&item, fields[KN_ERRAND_ITEM]));
+        KILN_TRY(kn_item_decode(&item, fields[KN_REQUEST_ITEM]));
     if (strcmp(task, "build") == 0)
-        return build(fields, device, bundled, product);
-    return kn_probe(device, NULL, bundled, verdict);
+        return build(fields, device, bundled, result);
+    return kn_probe_in_process(device, NULL, bundled, verdict);
 }
 
 /* False if there was no request. */
 static bool serve(void)
 {
-    static kn_span fields[KN_ERRAND_FIELDS];
-    static kn_bytes product;
+    static kn_span fields[KN_REQUEST_FIELDS];
+    static kn_bytes result;
     static kn_bytes verdict_text;
     static kn_bytes reply;
     kn_child_begin();
@@ -78,17 +78,16 @@ static bool serve(void)
         kn_stdin_silence();
     if (!kn_child_write(KN_HELPER_GREETING, strlen(KN_HELPER_GREETING)) || !read_request(fields))
         return false;
-    if (fields[KN_ERRAND_LAUNCH_FORM].size > 0)
-        kn_env_set("POCL_BINARY_SPECIALIZE_WG", fields[KN_ERRAND_LAUNCH_FORM].bytes);
+    if (fields[KN_REQUEST_POCL_GROUP].size > 0)
+        kn_env_set("POCL_BINARY_SPECIALIZE_WG", fields[KN_REQUEST_POCL_GROUP].bytes);
     kn_child_follow_parent();
 
     kn_verdict verdict = {0};
-    unsigned char status = (unsigned char)run_errand(fields, &verdict, &product);
+    unsigned char status = (unsigned char)run_request(fields, &verdict, &result);
     kn_verdict_print(&verdict_text, &verdict);
     kn_field_append(&reply, (kn_span){&status, 1});
     kn_field_append(&reply, (kn_span){verdict_text.data, verdict_text.size});
-    kn_field_append(&reply,
-                    status == KILN_OK ? (kn_span){product.data, product.size} : kn_text_span(kiln_last_error()));
+    kn_field_append(&reply, status == KILN_OK ? (kn_span){result.data, result.size} : kn_text_span(kiln_last_error()));
     return kn_child_write(reply.data, reply.size);
 }
 

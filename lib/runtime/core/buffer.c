@@ -4,6 +4,8 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
+#include <kiln/interop.h>
+
 #include <inttypes.h>
 
 enum {
@@ -147,4 +149,10 @@ bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const
     if (offset)
         *offset = shares ? (int64_t)(b->start - a->start) : 0;
     return shares;
+}
+
+cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
+{
+    const kn_buffer *state = kn_handle_object(buffer);
+    return state ? state->handle : NULL;
 }

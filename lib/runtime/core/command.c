@@ -1,12 +1,11 @@
 /* The life of a command: it is submitted, its event is kept, and once its outcome is known it is retired. */
 #include "runtime/core/queue.h"
-#include "runtime/program/program.h"
 
 #include <string.h>
 
 static kn_command *command_at(kn_queue *queue, uint64_t number)
 {
-    return &queue->pending[number % KN_MOST_PENDING];
+    return &queue->pending[number % KN_MAX_PENDING];
 }
 
 uint64_t kn_queue_submitted(kn_queue *queue)
@@ -142,7 +141,7 @@ kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op)
 kiln_status kn_queue_waited(kn_queue *queue, uint64_t end, const char *op)
 {
     KILN_TRY(kn_queue_outcome(queue, end, op));
-    return kn_context_report_orphan(queue->context, op);
+    return kn_context_take_unreported(queue->context, op);
 }
 
 void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
@@ -168,8 +167,8 @@ cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_activity act
 static uint64_t submit(kn_queue *queue, const kn_command *command)
 {
     kn_lock(&queue->lock);
-    while (queue->submitted - queue->retired == KN_MOST_PENDING) {
-        uint64_t older_half = queue->retired + KN_MOST_PENDING / 2;
+    while (queue->submitted - queue->retired == KN_MAX_PENDING) {
+        uint64_t older_half = queue->retired + KN_MAX_PENDING / 2;
         kn_unlock(&queue->lock);
         kn_queue_retire(queue, older_half, true);
         kn_lock(&queue->lock);
@@ -199,12 +198,12 @@ kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, b
     uint64_t end = submit(queue, command);
     if (!blocking) {
         /* A driver may otherwise hold work back until a wait. */
-        if (end % (KN_MOST_PENDING / 2) == 0)
+        if (end % (KN_MAX_PENDING / 2) == 0)
             fail_queue(queue, queue->context->cl->clFlush(queue->handle), "flush");
         return kn_queue_outcome(queue, UINT64_MAX, command->name);
     }
     kn_queue_retire(queue, end, true);
     KILN_TRY(kn_queue_waited(queue, UINT64_MAX, command->name));
-    kn_programs_store_launched(queue->context, queue);
+    queue->context->after_wait(queue->context, queue);
     return KILN_OK;
 }

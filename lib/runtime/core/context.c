@@ -1,224 +1,6 @@
 #include "runtime/core/context.h"
 
-#include "base/arith.h"
-#include "base/memory.h"
-#include "runtime/core/buffer.h"
-#include "runtime/core/fence.h"
-#include "runtime/core/queue.h"
-#include "runtime/image/image.h"
-#include "runtime/open/device_list.h"
-#include "runtime/program/bundles.h"
-#include "runtime/program/program.h"
-#include "runtime/tune/clblast.h"
-
 #include <string.h>
-
-enum {
-    KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE,
-    /* No watchdog minds a CPU; this keeps every index within a launch in 31 bits. */
-    CPU_SLICE_ELEMENTS = 1 << 30,
-    /* 50 ms, at 12 bytes an element, of a slow card's 64 GB/s and of slow shared memory's 16 GB/s. */
-    DISCRETE_SLICE_ELEMENTS = 1 << 28,
-    INTEGRATED_SLICE_ELEMENTS = 1 << 26,
-    PRODUCTS_PER_ELEMENT = 64, /* what those devices multiply in the time that they move one */
-    SCRATCH_MEMORY_SHARE = 16
-};
-
-static kiln_status resolve_family(kiln_family *family)
-{
-    if ((unsigned)*family > KILN_FAMILY_GPU)
-        return KN_INVALID("open: family %d is not a kiln_family", (int)*family);
-    const char *forced = kn_env("KILN_KERNELS");
-    if (*family != KILN_FAMILY_AUTO || !forced)
-        return KILN_OK;
-    if (strcmp(forced, "cpu") != 0 && strcmp(forced, "gpu") != 0)
-        return KN_INVALID("open: KILN_KERNELS is \"%s\"; it must be cpu or gpu", forced);
-    *family = strcmp(forced, "cpu") == 0 ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
-    return KILN_OK;
-}
-
-static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family family)
-{
-    kiln_launch_hints hints = {
-        .family = family, .vector_width = 4, .group_size = 256, .slice_elements = CPU_SLICE_ELEMENTS};
-    if (device->kind != KILN_DEVICE_CPU)
-        hints.slice_elements =
-            device->kind == KILN_DEVICE_DISCRETE_GPU ? DISCRETE_SLICE_ELEMENTS : INTEGRATED_SLICE_ELEMENTS;
-    hints.slice_products =
-        device->kind == KILN_DEVICE_CPU ? UINT64_MAX : (uint64_t)PRODUCTS_PER_ELEMENT * hints.slice_elements;
-    /* The cpu family lives on long loops. */
-    if (family == KILN_FAMILY_AUTO)
-        hints.family = device->kind == KILN_DEVICE_CPU && !device->loop_cap ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
-    if (device->vector_width >= 8)
-        hints.vector_width = device->vector_width >= 16 ? 16 : 8;
-    while (hints.group_size > 1 && hints.group_size > KN_MIN(device->max_group_size, device->max_group_extent[0]))
-        hints.group_size = hints.group_size > 16 ? hints.group_size / 4 : 1;
-    return hints;
-}
-
-static kiln_status allocate(kiln_context **context)
-{
-    KILN_TRY(KN_NEW(*context, 1));
-    kiln_context *made = *context;
-    kn_mutex_init(&made->lock);
-    kn_mutex_init(&made->queues_lock);
-    kn_list_init(&made->buffers);
-    kn_list_init(&made->images);
-    kn_list_init(&made->samplers);
-    kn_list_init(&made->programs);
-    kn_list_init(&made->fences);
-    kn_list_init(&made->queues);
-    kn_profile_init(&made->profile);
-    kn_choices_init(&made->choices);
-    kn_worker_init(&made->builder);
-    kn_worker_init(&made->notifier);
-    kn_worker_init(&made->watcher);
-    kn_staging_init(&made->staging);
-    return KILN_OK;
-}
-
-kiln_status kn_context_create(kiln_context **context, kiln_open_params *resolved, const kiln_open_params *params)
-{
-    *context = NULL;
-    *resolved = (kiln_open_params)KILN_OPEN_PARAMS_INIT;
-    KILN_TRY(kn_cl_check_process());
-    KILN_TRY(kn_take_params("open", resolved, params));
-    KILN_TRY(resolve_family(&resolved->family));
-    if (resolved->require & ~(unsigned)KNOWN_REQUIREMENTS)
-        return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved->require);
-    KILN_TRY(allocate(context));
-    KILN_TRY(kn_guard_init(&(*context)->guard, resolved));
-    (*context)->logger = (*context)->guard.logger;
-    KILN_TRY(kn_cache_init(&(*context)->cache, resolved));
-    return kn_profile_enable(&(*context)->profile, resolved->time_kernels);
-}
-
-static kiln_status load_clblast(kiln_context *context, const char *path)
-{
-    const kn_device *device = &context->device;
-    if (device->driver && *device->driver)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "CLBlast is not loaded, since it would start a driver that was rejected");
-    if (device->info.loop_cap)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "CLBlast is not loaded, since this driver would cut its loops short");
-    return kn_clblast_load(context, path && *path ? path : kn_env("KILN_CLBLAST_PATH"));
-}
-
-/* A context does without it. */
-static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *params)
-{
-    kiln_status status = params->use_clblast ? load_clblast(context, params->clblast_path) : KILN_OK;
-    snprintf(context->no_clblast, sizeof context->no_clblast, "%s",
-             params->use_clblast ? kiln_last_error() : "CLBlast was not asked for");
-    if (status != KILN_ERR_UNSUPPORTED)
-        return status;
-    kn_log(&context->logger, KILN_LOG_WARN, "%s", context->no_clblast);
-    return KILN_OK;
-}
-
-kiln_status kn_clblast_check(const kiln_context *context)
-{
-    KN_REQUIRE("CLBlast", context);
-    return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->no_clblast);
-}
-
-kiln_status kn_context_start(kiln_context *context, const kiln_open_params *resolved)
-{
-    const kn_device *device = &context->device;
-    context->cl = device->cl;
-    KILN_TRY(kn_quirks_query(&context->quirks, device));
-    context->hints = hints_for(&device->info, resolved->family);
-    const char *sub_groups = kn_env("KILN_SUB_GROUPS");
-    if (!sub_groups || strcmp(sub_groups, "off") != 0)
-        context->hints.sub_groups = kn_device_sub_groups(device);
-    context->scratch_limit = resolved->scratch_bytes == KILN_BYTES_AUTO
-                                 ? device->info.memory_bytes / SCRATCH_MEMORY_SHARE
-                                 : resolved->scratch_bytes;
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
-    cl_int error = CL_SUCCESS;
-    kn_marker marker;
-    kn_hash subject = kn_start_subject(&context->guard);
-    kn_marker_set(&marker, &context->guard, &subject);
-    kn_signals_keep();
-    if (!context->handle)
-        context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
-    kiln_status status = kn_cl_status(error, "open the device");
-    if (status == KILN_OK)
-        status = kiln_queue_create(context, &context->default_queue);
-    kn_signals_restore();
-    kn_marker_clear(&marker);
-    KILN_TRY(status);
-    kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
-           device->info.driver_version);
-    KILN_TRY(offer_clblast(context, resolved));
-    return kn_bundles_hand_over(context, &context->guard.bundle);
-}
-
-kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted)
-{
-    KILN_TRY(allocate(context));
-    KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
-    if (adopted)
-        KILN_TRY(kn_cl_status(device->cl->clRetainContext(adopted), "adopt context"));
-    (*context)->handle = adopted;
-    return kn_context_start(*context, &(kiln_open_params)KILN_OPEN_PARAMS_INIT);
-}
-
-static kiln_status open_best(kiln_context **context, const kiln_open_params *params)
-{
-    kiln_open_params resolved;
-    KILN_TRY(kn_context_create(context, &resolved, params));
-    KILN_TRY(kn_device_find(&(*context)->device, &(*context)->guard, &resolved));
-    KILN_TRY(kn_context_start(*context, &resolved));
-    return kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
-}
-
-kiln_status kiln_open(kiln_context **context, const kiln_open_params *params)
-{
-    KN_REQUIRE("open", context);
-    kiln_status status = open_best(context, params);
-    if (status != KILN_OK)
-        kiln_close(context);
-    return status;
-}
-
-static void destroy(kiln_context *context)
-{
-    kn_worker_stop(&context->builder);
-    kn_worker_stop(&context->notifier);
-    kn_worker_stop(&context->watcher);
-    kn_queues_destroy(context);
-    if (kn_context_report_orphan(context, "close") != KILN_OK)
-        kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
-    kn_staging_release(context);
-    kn_fences_destroy(context);
-    kn_buffers_destroy(context);
-    kn_images_destroy(context);
-    kn_samplers_destroy(context);
-    kn_programs_destroy(context);
-    kn_clblast_release(context);
-    kn_bundle_empty(&context->bundled);
-    kn_choices_release(&context->choices);
-    kn_profile_release(&context->profile, &context->logger);
-    if (context->handle)
-        context->cl->clReleaseContext(context->handle);
-    kn_device_release(&context->device);
-    kn_guard_release(&context->guard);
-    kn_worker_destroy(&context->builder);
-    kn_worker_destroy(&context->notifier);
-    kn_worker_destroy(&context->watcher);
-    kn_mutex_destroy(&context->lock);
-    kn_mutex_destroy(&context->queues_lock);
-    free(context->cache.dir);
-    free(context);
-}
-
-void kiln_close(kiln_context **context)
-{
-    if (context && *context && !kn_is_forked_child())
-        KN_KEEPING_MESSAGE(destroy(*context));
-    if (context)
-        *context = NULL;
-}
 
 kiln_status kn_context_check(kiln_context *context, const char *op)
 {
@@ -244,22 +26,22 @@ void kn_context_disown(kiln_context *context, kn_link *link)
     kn_unlock(&context->lock);
 }
 
-void kn_context_keep_orphan(kiln_context *context, const kn_failure *failure)
+void kn_context_keep_unreported(kiln_context *context, const kn_failure *failure)
 {
     kn_lock(&context->lock);
-    context->orphan = *failure;
-    context->has_orphan = true;
+    context->unreported = *failure;
+    context->has_unreported = true;
     kn_unlock(&context->lock);
 }
 
-kiln_status kn_context_report_orphan(kiln_context *context, const char *op)
+kiln_status kn_context_take_unreported(kiln_context *context, const char *op)
 {
-    if (!context->has_orphan)
+    if (!context->has_unreported)
         return KILN_OK;
     kn_lock(&context->lock);
-    kiln_status status = KN_FAIL(context->orphan.status, "%s: work failed on a queue that has been destroyed: %s", op,
-                                 context->orphan.message);
-    context->has_orphan = false;
+    kiln_status status = KN_FAIL(context->unreported.status, "%s: work failed on a queue that has been destroyed: %s",
+                                 op, context->unreported.message);
+    context->has_unreported = false;
     kn_unlock(&context->lock);
     return status;
 }

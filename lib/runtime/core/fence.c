@@ -1,10 +1,11 @@
 /* Fences are polled, not called back by the driver: Wine has no event callbacks, and others run them under their locks.
  */
-#include "runtime/core/fence.h"
 
 #include "base/arith.h"
 #include "base/number.h"
 #include "runtime/core/queue.h"
+
+#include <kiln/fence.h>
 
 #include <math.h>
 

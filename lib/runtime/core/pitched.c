@@ -1,8 +1,9 @@
 /* Moving rows with padding to and from buffers. */
-#include "runtime/core/pitched.h"
 
 #include "base/arith.h"
 #include "runtime/core/buffer.h"
+
+#include <kiln/pitched.h>
 
 #include <inttypes.h>
 

@@ -2,7 +2,6 @@
 #include "runtime/core/queue.h"
 
 #include "base/memory.h"
-#include "runtime/program/program.h"
 
 kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
 {
@@ -64,8 +63,8 @@ static void destroy(kn_queue *queue)
     kiln_context *context = queue->context;
     kn_queue_drain(queue);
     if (queue->has_failed && !queue->has_reported)
-        kn_context_keep_orphan(context, &queue->failure);
-    kn_programs_store_launched(context, queue);
+        kn_context_keep_unreported(context, &queue->failure);
+    context->after_wait(context, queue);
     kn_lock(&context->queues_lock);
     kn_list_remove(&queue->link);
     kn_unlock(&context->queues_lock);
@@ -123,7 +122,7 @@ kiln_status kiln_finish(kiln_queue *queue)
     kn_queue_drain(state);
     KILN_TRY(kn_queue_waited(state, UINT64_MAX, "finish"));
     KILN_TRY(kn_context_check(state->context, "finish"));
-    kn_programs_store_launched(state->context, state);
+    state->context->after_wait(state->context, state);
     return KILN_OK;
 }
 

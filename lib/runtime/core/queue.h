@@ -12,10 +12,8 @@
 enum {
     KN_SCRATCH_SLOTS = 8,
     /* A host that is this many commands ahead waits for the older half. So the device always has work. */
-    KN_MOST_PENDING = 128
+    KN_MAX_PENDING = 128
 };
-
-typedef struct kn_queue kn_queue;
 
 /* All the commands of a queue below a number. It holds a reference to the queue's state, and so may outlive the queue.
  */
@@ -49,7 +47,7 @@ struct kn_queue {
     kn_mutex lock; /* for the rest */
     uint64_t retired;
     uint64_t submitted;
-    kn_command pending[KN_MOST_PENDING]; /* a ring */
+    kn_command pending[KN_MAX_PENDING]; /* a ring */
     uint64_t scratch_bytes;
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* those not on loan */
 };
@@ -96,5 +94,8 @@ void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes);
 
 /* scratch.c */
 void kn_scratch_empty(kn_queue *queue);
+
+/* fence.c */
+void kn_fences_destroy(kiln_context *context);
 
 #endif

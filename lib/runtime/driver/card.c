@@ -1,7 +1,7 @@
 #include "runtime/driver/card.h"
 
 #include "base/arith.h"
-#include "runtime/open/device_list.h"
+#include "runtime/driver/device.h"
 
 #include <string.h>
 

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "runtime/core/queue.h"
 
+#include <kiln/interop.h>
+
 #include <inttypes.h>
 
 /* Some drivers accept an oversize image, and then compute wrongly with it. */
@@ -123,4 +125,10 @@ kiln_context *kiln_image_context(const kiln_image *image)
 {
     const kn_image *state = kn_handle_object(image);
     return state ? state->context : NULL;
+}
+
+cl_mem kiln_cl_image(const kiln_image *image)
+{
+    const kn_image *state = kn_handle_object(image);
+    return state ? state->handle : NULL;
 }

@@ -1,7 +1,5 @@
 /* Moving pixels to, from and between images. */
 #include "runtime/core/buffer.h"
-#include "runtime/core/pitched.h"
-#include "runtime/core/queue.h"
 #include "runtime/image/image.h"
 
 #include <inttypes.h>

@@ -6,37 +6,38 @@
 #define KN_RUNTIME_ISOLATION_HELPER_H
 
 #include "base/fields.h"
-#include "runtime/isolation/guard.h"
+#include "runtime/isolation/verdict.h"
 
 #define KN_HELPER_GREETING "kiln-helper " KN_VERSION "\n"
 #define KN_HELPER_ARGUMENT "--serve"
 
-typedef enum kn_errand_field {
-    KN_ERRAND_TASK,   /* "list", "probe" or "build" */
-    KN_ERRAND_DRIVER, /* a library, or empty for the loader */
-    KN_ERRAND_DEVICE, /* its fingerprint */
-    KN_ERRAND_KEY,    /* of the program, for its entry */
-    KN_ERRAND_ITEM,   /* of a bundle, to use in place of the source; or empty */
-    KN_ERRAND_TEXT,
-    KN_ERRAND_OPTIONS,
-    KN_ERRAND_LAUNCH_FORM, /* for PoCL to put in the binary, or empty */
-    KN_ERRAND_TRUST_SIZES, /* empty for false */
-    KN_ERRAND_LIBRARIES,   /* for a listing: those of the installed drivers, as the guard has them */
-    KN_ERRAND_LOADER,      /* its file, or empty for the system's; kn_helper_run fills this in */
-    KN_ERRAND_FIELDS
-} kn_errand_field;
+typedef enum kn_request_field {
+    KN_REQUEST_TASK,   /* "list", "probe" or "build" */
+    KN_REQUEST_DRIVER, /* a library, or empty for the loader */
+    KN_REQUEST_DEVICE, /* its fingerprint */
+    KN_REQUEST_KEY,    /* of the program, for its entry */
+    KN_REQUEST_ITEM,   /* of a bundle, to use in place of the source; or empty */
+    KN_REQUEST_TEXT,
+    KN_REQUEST_OPTIONS,
+    KN_REQUEST_POCL_GROUP,  /* for PoCL to put in the binary, or empty */
+    KN_REQUEST_TRUST_SIZES, /* empty for false */
+    KN_REQUEST_LIBRARIES,   /* for a listing: those of the installed drivers, as the guard has them */
+    KN_REQUEST_LOADER,      /* its file, or empty for the system's; kn_helper_run fills this in */
+    KN_REQUEST_FIELDS
+} kn_request_field;
 
-typedef struct kn_errand {
-    kn_span fields[KN_ERRAND_FIELDS];
+typedef struct kn_helper_request {
+    kn_span fields[KN_REQUEST_FIELDS];
     const char *doing; /* for a verdict's reason, such as "listing its devices" */
     double seconds;
     bool (*proceed)(void *user);
     void *user;
-} kn_errand;
+} kn_helper_request;
 
 /* KILN_OK means that there is a verdict, and if it is good, a product, which the caller frees in any case. Otherwise
  * KILN_ERR_UNSUPPORTED is a helper that is off, does not work, or cannot see or open the device; and
  * KILN_ERR_BUILD_FAILED has the log as its message. */
-kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product);
+kiln_status kn_helper_run(const kn_isolation *isolation, const kn_helper_request *request, kn_verdict *verdict,
+                          kn_bytes *result);
 
 #endif

@@ -1,1 +1,1 @@
-runtime_sources += files('guard.c', 'helper_client.c', 'probe_lock.c', 'shortage.c', 'verdict.c')
+runtime_sources += files('helper.c', 'isolation.c', 'probe_lock.c', 'shortage.c', 'verdict.c')

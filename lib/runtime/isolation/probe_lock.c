@@ -26,11 +26,11 @@ static bool has_gone_silent(kn_probe_lock *lock)
 }
 
 /* Two may come to own the lock, each through a file of its own. That costs only a second test. */
-bool kn_probe_lock_try(kn_probe_lock *lock, const kn_guard *guard, const kn_hash *subject)
+bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const kn_hash *subject)
 {
     if (!lock->path) {
-        lock->path = kn_guard_path(guard, subject, ".lock");
-        if (!lock->path || kn_dir_create(guard->state_dir) != 0)
+        lock->path = kn_isolation_path(isolation, subject, ".lock");
+        if (!lock->path || kn_dir_create(isolation->state_dir) != 0)
             return true;
     }
     int error = kn_file_open_parts(lock->path, true, &lock->handle);

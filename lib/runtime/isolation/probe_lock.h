@@ -2,7 +2,7 @@
 #ifndef KN_RUNTIME_ISOLATION_PROBE_LOCK_H
 #define KN_RUNTIME_ISOLATION_PROBE_LOCK_H
 
-#include "runtime/isolation/guard.h"
+#include "runtime/isolation/isolation.h"
 
 /* It is a file beside the verdict, which the system unlocks when its owner dies. Start from {0}. */
 typedef struct kn_probe_lock {
@@ -16,7 +16,7 @@ typedef struct kn_probe_lock {
 
 /* False while another has the lock and shows signs of life; the caller then tries again after a short sleep. Where no
  * lock can be made, as in a read-only folder, it is true without one. Release the lock in either case. */
-bool kn_probe_lock_try(kn_probe_lock *lock, const kn_guard *guard, const kn_hash *subject);
+bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const kn_hash *subject);
 
 /* The owner calls this many times a second, to show that it has not been stopped. */
 void kn_probe_lock_beat(kn_probe_lock *lock);

@@ -145,7 +145,7 @@ kn_shortage kn_shortage_find(const char *message)
     return shortage;
 }
 
-kn_span kn_telling_line(const char *messages)
+kn_span kn_most_relevant_line(const char *messages)
 {
     const char *start = find_sign(&(resource){DISK}, messages);
     if (!start)
@@ -158,9 +158,9 @@ kn_span kn_telling_line(const char *messages)
     return (kn_span){start, strcspn(start, "\r\n")};
 }
 
-void kn_verdict_excuse(kn_verdict *verdict)
+void kn_verdict_blame_shortage(kn_verdict *verdict)
 {
-    kn_shortage shortage = verdict->finding == KN_GOOD ? (kn_shortage){KILN_OK, ""} : kn_shortage_find(verdict->reason);
+    kn_shortage shortage = verdict->health == KN_GOOD ? (kn_shortage){KILN_OK, ""} : kn_shortage_find(verdict->reason);
     if (shortage.status == KILN_OK)
         return;
     verdict->shortage = shortage.status;

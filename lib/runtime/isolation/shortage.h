@@ -15,10 +15,10 @@ typedef struct kn_shortage {
 kn_shortage kn_shortage_find(const char *message);
 
 /* The first line of a driver's messages that tells of a shortage, or else the last line. */
-kn_span kn_telling_line(const char *messages);
+kn_span kn_most_relevant_line(const char *messages);
 
 /* Puts a failed verdict down to a shortage, if kn_shortage_find finds one for its reason. */
-void kn_verdict_excuse(kn_verdict *verdict);
+void kn_verdict_blame_shortage(kn_verdict *verdict);
 
 /* The verdict on a step that gave this status, with this thread's message. */
 void kn_verdict_set_failure(kn_verdict *verdict, kiln_status status, const char *doing);

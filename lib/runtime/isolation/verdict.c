@@ -1,19 +1,29 @@
 #include "runtime/isolation/verdict.h"
 
+#include "base/arith.h"
+#include "base/file.h"
 #include "base/scanner.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
-    VERSION = 1
+    VERSION = 1,
+    MAX_VERDICT_BYTES = 4096,
+    /* A failure holds this long, and four times as long after each further one: up to 17 hours, or 11 days. */
+    UNSURE_SECONDS = 60,
+    BAD_SECONDS = 16 * 60,
+    MOST_LENGTHENINGS = 5
 };
 
-void kn_verdict_set(kn_verdict *verdict, kn_finding finding, const char *format, ...)
+void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, ...)
 {
-    verdict->finding = finding;
+    verdict->health = health;
     char reason[sizeof verdict->reason];
     va_list args;
     va_start(args, format);
@@ -29,7 +39,7 @@ void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict)
     char drivers[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(drivers, &verdict->drivers);
     kn_bytes_print(text, "kiln-verdict %d\nfinding %d\nloop-cap %" PRIu32 "\nattempts %" PRIu32 "\ntime %" PRId64 "\n",
-                   VERSION, (int)verdict->finding, verdict->loop_cap, verdict->attempts, verdict->time);
+                   VERSION, (int)verdict->health, verdict->loop_cap, verdict->attempts, verdict->time);
     kn_bytes_print(text, "drivers %s\nreason %s\n", drivers, verdict->reason);
 }
 
@@ -56,8 +66,8 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     int64_t value = 0;
     KILN_TRY(kn_scanner_init(&scanner, text, "verdict"));
     KILN_TRY(take_integer(&scanner, &value, "kiln-verdict", VERSION, VERSION));
-    int64_t finding = 0;
-    KILN_TRY(take_integer(&scanner, &finding, "finding", KN_GOOD, KN_UNSURE));
+    int64_t health = 0;
+    KILN_TRY(take_integer(&scanner, &health, "finding", KN_GOOD, KN_UNSURE));
     KILN_TRY(take_integer(&scanner, &value, "loop-cap", 0, UINT32_MAX));
     verdict->loop_cap = (uint32_t)value;
     KILN_TRY(take_integer(&scanner, &value, "attempts", 0, INT32_MAX));
@@ -67,6 +77,74 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     if (!kn_hash_from_hex(&verdict->drivers, scanner.at))
         return KN_SCAN_FAIL(&scanner, kn_scanner_here(&scanner), "a hash is missing");
     KILN_TRY(take_key(&scanner, "reason"));
-    kn_verdict_set(verdict, (kn_finding)finding, "%.*s", (int)(scanner.line_end - scanner.at), scanner.at);
+    kn_verdict_set(verdict, (kn_health)health, "%.*s", (int)(scanner.line_end - scanner.at), scanner.at);
     return KILN_OK;
+}
+
+static bool is_due_for_retry(const kn_verdict *verdict)
+{
+    int64_t age = (int64_t)time(NULL) - verdict->time;
+    int64_t first = verdict->health == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS;
+    return verdict->health != KN_GOOD &&
+           (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MOST_LENGTHENINGS));
+}
+
+static bool load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict)
+{
+    kn_bytes text = {0};
+    char *path = kn_isolation_path(isolation, subject, ".verdict");
+    bool current = path && kn_file_read(path, MAX_VERDICT_BYTES, &text.data, &text.size) == 0 &&
+                   kn_verdict_parse(verdict, &text) == KILN_OK && kn_hash_equal(&verdict->drivers, &isolation->drivers);
+    free(text.data);
+    free(path);
+    /* Release 1.0 counted no attempt for a bad verdict. */
+    if (current && verdict->health != KN_GOOD)
+        verdict->attempts = KN_MAX(verdict->attempts, 1);
+    return current;
+}
+
+bool kn_verdict_load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict)
+{
+    kn_hash limited = kn_isolation_under_limits(isolation, subject);
+    bool current = (isolation->is_limited && load(isolation, &limited, verdict)) || load(isolation, subject, verdict);
+    if (current && !is_due_for_retry(verdict))
+        return true;
+    *verdict = (kn_verdict){.attempts = current ? verdict->attempts : 0};
+    return false;
+}
+
+static void forget(const kn_isolation *isolation, const kn_hash *subject)
+{
+    char *path = kn_isolation_path(isolation, subject, ".verdict");
+    if (path)
+        kn_file_remove(path);
+    free(path);
+}
+
+void kn_verdict_store(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict)
+{
+    if (verdict->shortage != KILN_OK)
+        return;
+    bool failed = verdict->health != KN_GOOD;
+    verdict->drivers = isolation->drivers;
+    verdict->time = (int64_t)time(NULL);
+    verdict->attempts = failed ? verdict->attempts + 1 : 0;
+    if (failed)
+        kn_verdict_set(verdict, verdict->health, "%s%s; it will be tried again later", verdict->reason,
+                       isolation->is_limited ? ", under this process's limits (ulimit)" : "");
+    kn_hash limited = kn_isolation_under_limits(isolation, subject);
+    if (!failed && isolation->is_limited)
+        forget(isolation, &limited);
+    char *path = kn_isolation_path(isolation, failed ? &limited : subject, ".verdict");
+    if (!path)
+        return;
+    kn_bytes text = {0};
+    kn_verdict_print(&text, verdict);
+    int error = text.failed ? ENOMEM : kn_dir_create(isolation->state_dir);
+    if (!error)
+        error = kn_file_replace(path, &(kn_span){text.data, text.size}, 1, false);
+    if (kn_file_status(error, "write", path) != KILN_OK)
+        kn_log(&isolation->logger, KILN_LOG_WARN, "the next start will test the driver again: %s", kiln_last_error());
+    free(text.data);
+    free(path);
 }

@@ -7,32 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static int fold_case(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static bool starts_with(const char *text, const char *part)
-{
-    while (*part && fold_case(*text) == fold_case(*part)) {
-        text++;
-        part++;
-    }
-    return *part == '\0';
-}
-
-bool kn_name_contains(const char *text, const char *part)
-{
-    while (*text && !starts_with(text, part))
-        text++;
-    return starts_with(text, part);
-}
-
-bool kn_is_device_word(const char *text, const char *word)
-{
-    return text && strlen(text) == strlen(word) && starts_with(text, word);
-}
-
 bool kn_opencl_is_off(const char *selector)
 {
     return kn_is_device_word(selector, "none") || kn_is_device_word(kn_env("KILN_DEVICE"), "none");

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char *reason)
+kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, const char *reason)
 {
     if (list->rejection_count == KN_MAX_REJECTIONS)
         return KILN_OK;
@@ -28,13 +28,13 @@ static void insert_in_order(kiln_device_list *list, const kn_device *device)
     list->devices[at] = *device;
 }
 
-kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason)
+kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char *reason)
 {
-    KILN_TRY(kn_list_reject(list, list->devices[index].info.name, reason));
-    size_t spare = kn_list_find_spare(list, &list->devices[index], 0);
+    KILN_TRY(kn_device_list_reject(list, list->devices[index].info.name, reason));
+    size_t fallback = kn_fallback_find(list, &list->devices[index], 0);
     kn_device_release(&list->devices[index]);
-    if (spare < list->spare_count) {
-        list->devices[index] = kn_list_take_spare(list, spare);
+    if (fallback < list->fallback_count) {
+        list->devices[index] = kn_fallback_take(list, fallback);
         return KILN_OK;
     }
     list->device_count--;
@@ -72,15 +72,9 @@ static kiln_status add_device(kiln_device_list *list, const kn_platforms *platfo
         return KILN_OK;
     }
     list->ran_out_of_memory |= status == KILN_ERR_OUT_OF_MEMORY;
-    status = kn_list_reject(list, device.info.name ? device.info.name : "a device", defect);
+    status = kn_device_list_reject(list, device.info.name ? device.info.name : "a device", defect);
     kn_device_release(&device);
     return status;
-}
-
-bool kn_pocl_is_remote(void)
-{
-    const char *devices = kn_env("POCL_DEVICES");
-    return devices && strstr(devices, "remote");
 }
 
 static bool platform_says(const kn_cl *cl, cl_platform_id platform, cl_platform_info what, const char *part)
@@ -96,7 +90,7 @@ static kiln_status reject_platform(kiln_device_list *list, const kn_cl *cl, cl_p
     char *name = NULL;
     char *kept = kn_format("%s", reason); /* it may be this thread's message */
     bool named = kn_query_string(&name, cl, platform, NULL, CL_PLATFORM_NAME) == KILN_OK;
-    kiln_status status = kept ? kn_list_reject(list, named ? name : "a driver", kept) : KILN_ERR_OUT_OF_MEMORY;
+    kiln_status status = kept ? kn_device_list_reject(list, named ? name : "a driver", kept) : KILN_ERR_OUT_OF_MEMORY;
     free(name);
     free(kept);
     return status;
@@ -136,7 +130,7 @@ static kiln_status reject_driver(kiln_device_list *list, const char *driver, kil
     if (status != KILN_ERR_UNSUPPORTED && status != KILN_ERR_NO_DEVICE)
         return status;
     list->failed_to_load |= status == KILN_ERR_UNSUPPORTED;
-    return kn_list_reject(list, driver, kiln_last_error());
+    return kn_device_list_reject(list, driver, kiln_last_error());
 }
 
 /* The loader says nothing of a driver that it passes over, so where platforms are missing each is asked again. */
@@ -163,8 +157,8 @@ static kiln_status add_driver(kiln_device_list *list, const char *driver, kn_spa
     return *driver ? KILN_OK : reject_missing(list, libraries, platforms.count);
 }
 
-kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
-                               const kiln_open_params *params)
+kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+                                      const kiln_open_params *params)
 {
     /* While one thread sets up PoCL's devices, another gets none, or gets them half made. No test runs under this lock,
      * so it holds up no cancelling for long. */
@@ -180,7 +174,7 @@ kiln_status kn_device_find_identical(const kn_device **device, const char *drive
                                      kn_span fingerprint)
 {
     static kiln_device_list list;
-    KILN_TRY(kn_list_add_driver(&list, driver, libraries, &(kiln_open_params){.allow_layered = true}));
+    KILN_TRY(kn_device_list_add_driver(&list, driver, libraries, &(kiln_open_params){.allow_layered = true}));
     for (*device = list.devices; *device < list.devices + list.device_count; ++*device) {
         kn_hash own = kn_device_fingerprint(*device);
         if (fingerprint.size == KN_HASH_BYTES && memcmp(own.bytes, fingerprint.bytes, KN_HASH_BYTES) == 0)
@@ -195,8 +189,8 @@ void kiln_device_list_destroy(kiln_device_list **list)
         return;
     for (size_t i = 0; i < (*list)->device_count; i++)
         kn_device_release(&(*list)->devices[i]);
-    for (size_t i = 0; i < (*list)->spare_count; i++)
-        kn_device_release(&(*list)->spares[i]);
+    for (size_t i = 0; i < (*list)->fallback_count; i++)
+        kn_device_release(&(*list)->fallbacks[i]);
     for (size_t i = 0; i < KN_MAX_REJECTIONS; i++)
         free((*list)->rejection_texts[i]);
     free((*list)->advice);

@@ -2,9 +2,9 @@
 #ifndef KN_RUNTIME_OPEN_DEVICE_LIST_H
 #define KN_RUNTIME_OPEN_DEVICE_LIST_H
 
+#include "base/memory.h"
 #include "os/os.h"
 #include "runtime/driver/device.h"
-#include "runtime/isolation/guard.h"
 
 enum {
     KN_MAX_DEVICES = 128,
@@ -14,8 +14,8 @@ enum {
 struct kiln_device_list {
     kn_device devices[KN_MAX_DEVICES];
     size_t device_count;
-    kn_device spares[KN_MAX_DEVICES]; /* cards of the list, as lesser drivers offer them; the best driver's first */
-    size_t spare_count;
+    kn_device fallbacks[KN_MAX_DEVICES]; /* cards of the list, as lesser drivers offer them; the best driver's first */
+    size_t fallback_count;
     kiln_rejection rejections[KN_MAX_REJECTIONS];
     char *rejection_texts[KN_MAX_REJECTIONS];
     size_t rejection_count;
@@ -28,17 +28,13 @@ struct kiln_device_list {
 
 /* Loads a driver, or for an empty name the loader, and adds its devices in order, untested. `libraries` are those that
  * the loader should load, each ending with a NUL; any that it cannot are rejected. */
-kiln_status kn_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
-                               const kiln_open_params *params);
+kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+                                      const kiln_open_params *params);
 
-/* Whether PoCL is told to use other machines. Its version 7.1 then reads standard input, takes whatever comes for a
- * sign that a connection has broken, and hangs. */
-bool kn_pocl_is_remote(void);
-
-kiln_status kn_list_reject(kiln_device_list *list, const char *name, const char *reason);
+kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, const char *reason);
 
 /* Rejects a device that is on the list. If its card has a spare, that takes its place. */
-kiln_status kn_list_drop(kiln_device_list *list, size_t index, const char *reason);
+kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char *reason);
 
 /* For the helper: the driver's device that has this fingerprint. It lasts as long as the process. */
 kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
@@ -47,38 +43,21 @@ kiln_status kn_device_find_identical(const kn_device **device, const char *drive
 /* device_spares.c: cards that several drivers offer. */
 
 /* Leaves each card on the list once, with its best driver. */
-void kn_list_set_spares_aside(kiln_device_list *list);
+void kn_fallbacks_set_aside(kiln_device_list *list);
 
 /* The first spare for the device's card, from `start` on; the count of spares if there is none. */
-size_t kn_list_find_spare(const kiln_device_list *list, const kn_device *device, size_t start);
+size_t kn_fallback_find(const kiln_device_list *list, const kn_device *device, size_t start);
 
 /* The caller releases it. */
-kn_device kn_list_take_spare(kiln_device_list *list, size_t index);
+kn_device kn_fallback_take(kiln_device_list *list, size_t index);
 
 /* Adds a rejection for each spare, which says how to open it. */
-kiln_status kn_list_reject_spares(kiln_device_list *list);
-
-/* discovery.c: filling a list without being brought down. */
-
-/* Takes the best device that meets the params and has passed its test. The caller releases it. */
-kiln_status kn_device_find(kn_device *device, const kn_guard *guard, const kiln_open_params *params);
-
-/* What a marker is about while a process lists devices or opens one. */
-kn_hash kn_start_subject(const kn_guard *guard);
-
-/* vetting.c: tests the device of a context that the application made itself. */
-kiln_status kn_device_vet(kn_device *device, cl_context adopted, const kn_guard *guard, const kiln_open_params *params);
+kiln_status kn_fallbacks_reject(kiln_device_list *list);
 
 /* device_choice.c */
 
-/* In any case. */
-bool kn_name_contains(const char *text, const char *part);
-
 /* What the application or else the user asks for, or NULL. */
 const char *kn_device_selector(const kiln_open_params *params);
-
-/* Whether the selector, which may be NULL, is this word in any case. */
-bool kn_is_device_word(const char *text, const char *word);
 
 /* `index` is the device's on the list, or SIZE_MAX for a spare. One that cuts loops short has to be named. */
 bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector);

@@ -5,62 +5,58 @@
 #include "runtime/open/device_list.h"
 
 #include "runtime/isolation/shortage.h"
-#include "runtime/open/vetting.h"
+#include "runtime/open/lifecycle.h"
 
 #include <string.h>
 
 typedef struct search {
     kiln_device_list *list;
-    kn_vetting vetting;
+    kn_prober *prober;
     size_t tested;  /* devices at the front of the list */
     bool ran_short; /* some test failed for a shortage */
-    kn_marker marker;
+    kn_crash_marker marker;
 } search;
-
-kn_hash kn_start_subject(const kn_guard *guard)
-{
-    return kn_guard_subject(guard, "start", NULL, 0);
-}
 
 static bool passes(search *state, const kn_verdict *verdict)
 {
     state->ran_short |= verdict->shortage != KILN_OK;
-    return verdict->finding == KN_GOOD;
+    return verdict->health == KN_GOOD;
 }
 
 static kiln_status add_driver(search *state, const char *driver)
 {
-    return kn_list_add_driver(state->list, driver, kn_guard_libraries(state->vetting.guard), state->vetting.params);
+    return kn_device_list_add_driver(state->list, driver, kn_isolation_libraries(state->prober->isolation),
+                                     state->prober->params);
 }
 
 static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
 {
-    const kn_bytes *libraries = &state->vetting.guard->libraries;
+    const kn_bytes *libraries = &state->prober->isolation->libraries;
     bool found_culprit = false;
     for (size_t at = 0; at < libraries->size; at += strlen(libraries->data + at) + 1) {
         const char *driver = libraries->data + at;
         kn_verdict verdict;
-        KILN_TRY(kn_vet_driver(&state->vetting, driver, &verdict));
-        found_culprit = found_culprit || verdict.finding != KN_GOOD;
+        KILN_TRY(kn_probe_driver(state->prober, driver, &verdict));
+        found_culprit = found_culprit || verdict.health != KN_GOOD;
         KILN_TRY(passes(state, &verdict) ? add_driver(state, driver)
-                                         : kn_list_reject(state->list, driver, verdict.reason));
+                                         : kn_device_list_reject(state->list, driver, verdict.reason));
     }
-    return found_culprit ? KILN_OK : kn_list_reject(state->list, "the OpenCL loader", loader->reason);
+    return found_culprit ? KILN_OK : kn_device_list_reject(state->list, "the OpenCL loader", loader->reason);
 }
 
 static kiln_status add_drivers(search *state)
 {
-    const kn_guard *guard = state->vetting.guard;
-    if (kn_opencl_is_off(state->vetting.params->device))
+    const kn_isolation *isolation = state->prober->isolation;
+    if (kn_opencl_is_off(state->prober->params->device))
         return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
                        kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
-    kn_hash start = kn_start_subject(guard);
-    state->vetting.distrust = kn_markers_reap(guard, &start);
-    kn_marker_set(&state->marker, guard, &start);
+    kn_hash start = kn_start_subject(isolation);
+    state->prober->distrust = kn_crash_markers_reap(isolation, &start);
+    kn_crash_marker_set(&state->marker, isolation, &start);
     kn_verdict loader;
-    KILN_TRY(kn_vet_driver(&state->vetting, "", &loader));
+    KILN_TRY(kn_probe_driver(state->prober, "", &loader));
     KILN_TRY(passes(state, &loader) ? add_driver(state, "") : add_drivers_singly(state, &loader));
-    kn_list_set_spares_aside(state->list);
+    kn_fallbacks_set_aside(state->list);
     return KILN_OK;
 }
 
@@ -69,9 +65,9 @@ static kiln_status test_next(search *state)
 {
     kn_device *device = &state->list->devices[state->tested];
     kn_verdict verdict;
-    KILN_TRY(kn_vet_device(&state->vetting, device, &verdict));
+    KILN_TRY(kn_probe_device(state->prober, device, &verdict));
     if (!passes(state, &verdict))
-        return kn_list_drop(state->list, state->tested, verdict.reason);
+        return kn_device_list_drop(state->list, state->tested, verdict.reason);
     device->info.loop_cap = verdict.loop_cap;
     state->tested++;
     return KILN_OK;
@@ -121,26 +117,26 @@ static kiln_status list_all(search *state)
     KILN_TRY(add_drivers(state));
     while (state->tested < state->list->device_count)
         KILN_TRY(test_next(state));
-    KILN_TRY(kn_list_reject_spares(state->list));
+    KILN_TRY(kn_fallbacks_reject(state->list));
     return require_a_device(state);
 }
 
 /* Takes the first spare that suits and passes, of the devices before `end`. `device` stays empty if there is none. */
-static kiln_status take_spare(search *state, size_t end, kn_device *device)
+static kiln_status take_fallback(search *state, size_t end, kn_device *device)
 {
     kiln_device_list *list = state->list;
     for (size_t i = 0; i < end; i++) {
-        for (size_t at = 0; (at = kn_list_find_spare(list, &list->devices[i], at)) < list->spare_count; at++) {
-            kn_device *spare = &list->spares[at];
-            if (!kn_device_suits(&spare->info, SIZE_MAX, state->vetting.params))
+        for (size_t at = 0; (at = kn_fallback_find(list, &list->devices[i], at)) < list->fallback_count; at++) {
+            kn_device *fallback = &list->fallbacks[at];
+            if (!kn_device_suits(&fallback->info, SIZE_MAX, state->prober->params))
                 continue;
             kn_verdict verdict;
-            KILN_TRY(kn_vet_device(&state->vetting, spare, &verdict));
-            spare->info.loop_cap = verdict.loop_cap;
+            KILN_TRY(kn_probe_device(state->prober, fallback, &verdict));
+            fallback->info.loop_cap = verdict.loop_cap;
             if (!passes(state, &verdict)) {
-                KILN_TRY(kn_list_reject(list, spare->info.name, verdict.reason));
-            } else if (kn_device_suits(&spare->info, SIZE_MAX, state->vetting.params)) {
-                *device = kn_list_take_spare(list, at);
+                KILN_TRY(kn_device_list_reject(list, fallback->info.name, verdict.reason));
+            } else if (kn_device_suits(&fallback->info, SIZE_MAX, state->prober->params)) {
+                *device = kn_fallback_take(list, at);
                 return KILN_OK;
             }
         }
@@ -154,7 +150,7 @@ static kiln_status choose(const search *state, size_t *index)
     const kiln_device_info *infos[KN_MAX_DEVICES];
     for (size_t i = 0; i < list->device_count; i++)
         infos[i] = &list->devices[i].info;
-    return kn_device_choose(index, infos, list->device_count, state->vetting.params);
+    return kn_device_choose(index, infos, list->device_count, state->prober->params);
 }
 
 /* Devices after the chosen one are left untested: they cannot change the choice, or its index. */
@@ -166,7 +162,7 @@ static kiln_status find_best(search *state, kn_device *device)
     while (choose(state, &index) == KILN_OK && index >= state->tested)
         KILN_TRY(test_next(state));
     KILN_TRY(require_a_device(state));
-    KILN_TRY(take_spare(state, index, device));
+    KILN_TRY(take_fallback(state, index, device));
     if (device->id)
         return KILN_OK;
     kiln_status status = choose(state, &index);
@@ -180,28 +176,27 @@ static kiln_status find_best(search *state, kn_device *device)
 }
 
 /* Finds the best device, or without `device` lists them all. */
-static kiln_status run_search(kiln_device_list **list, kn_device *device, const kn_guard *guard,
-                              const kiln_open_params *params)
+static kiln_status run_search(kiln_device_list **list, kn_device *device, kn_prober *prober)
 {
     KILN_TRY(kn_cl_check_process());
     KILN_TRY(KN_NEW(*list, 1));
-    search state = {.list = *list, .vetting = {.guard = guard, .params = params}};
+    search state = {.list = *list, .prober = prober};
     kn_signals_keep();
     kiln_status status = device ? find_best(&state, device) : list_all(&state);
     kn_signals_restore();
-    if (state.vetting.distrust && (status == KILN_ERR_CANCELLED || state.ran_short))
-        kn_marker_abandon(&state.marker);
-    kn_marker_clear(&state.marker);
+    if (prober->distrust && (status == KILN_ERR_CANCELLED || state.ran_short))
+        kn_crash_marker_abandon(&state.marker);
+    kn_crash_marker_clear(&state.marker);
     for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;
          left++)
-        kn_log(&guard->logger, KILN_LOG_INFO, "not using %s: %s", left->name, left->reason);
+        kn_log(&prober->isolation->logger, KILN_LOG_INFO, "not using %s: %s", left->name, left->reason);
     return status;
 }
 
-kiln_status kn_device_find(kn_device *device, const kn_guard *guard, const kiln_open_params *params)
+kiln_status kn_device_find(kn_device *device, kn_prober *prober)
 {
     kiln_device_list *list = NULL;
-    kiln_status status = run_search(&list, device, guard, params);
+    kiln_status status = run_search(&list, device, prober);
     kiln_device_list_destroy(&list);
     return status;
 }
@@ -212,11 +207,15 @@ kiln_status kiln_device_list_create(kiln_device_list **list, const kiln_open_par
     *list = NULL;
     kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
     KILN_TRY(kn_take_params("list devices", &resolved, params));
-    kn_guard guard;
-    kiln_status status = kn_guard_init(&guard, &resolved);
-    if (status == KILN_OK)
-        status = run_search(list, NULL, &guard, &resolved);
-    kn_guard_release(&guard);
+    kn_isolation isolation;
+    kiln_status status = kn_isolation_init(&isolation, &resolved);
+    if (status == KILN_OK) {
+        kiln_bundle *bundle = NULL;
+        kn_bundles_read(&bundle, &resolved, &isolation.logger);
+        status = run_search(list, NULL, &(kn_prober){.isolation = &isolation, .params = &resolved, .bundle = bundle});
+        kiln_bundle_destroy(&bundle);
+    }
+    kn_isolation_release(&isolation);
     if (status == KILN_ERR_NO_DEVICE && *list) {
         (*list)->advice = kn_format("%s", kiln_last_error());
         status = (*list)->advice ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;

@@ -1,16 +1,11 @@
 /* Taking the application's OpenCL objects, and handing out ours. */
 #include "base/memory.h"
 #include "runtime/core/buffer.h"
-#include "runtime/core/queue.h"
 #include "runtime/image/image.h"
 #include "runtime/open/device_list.h"
+#include "runtime/open/lifecycle.h"
 
 #include <kiln/interop.h>
-
-typedef struct adoption {
-    cl_context handle;
-    cl_device_id device;
-} adoption;
 
 /* The handle is the application's, so here a driver's refusal of it does not mean that the device is lost. */
 static kiln_status handle_status(cl_int error, const char *op)
@@ -20,7 +15,7 @@ static kiln_status handle_status(cl_int error, const char *op)
     return kn_cl_status(error, op);
 }
 
-static kiln_status check_membership(const kn_cl *cl, const adoption *given)
+static kiln_status check_membership(const kn_cl *cl, const kn_adoption *given)
 {
     size_t bytes = 0;
     KILN_TRY(handle_status(cl->clGetContextInfo(given->handle, CL_CONTEXT_DEVICES, 0, NULL, &bytes), "adopt context"));
@@ -48,8 +43,9 @@ static kiln_status check_device(const kn_device *device, const kiln_open_params 
     return kn_device_choose(&index, &only, 1, &any_device);
 }
 
-static kiln_status attach_given(kiln_context *context, const kiln_open_params *params, const adoption *given)
+kiln_status kn_device_adopt(kiln_context *context, kn_prober *prober, const kn_adoption *given)
 {
+    const kiln_open_params *params = prober->params;
     if (!given->handle || !given->device)
         return KN_INVALID("adopt context: %s is NULL", given->handle ? "device" : "handle");
     if (params->device)
@@ -65,23 +61,15 @@ static kiln_status attach_given(kiln_context *context, const kiln_open_params *p
                       "adopt context"));
     KILN_TRY(kn_device_query(&context->device, cl, platform, given->device));
     KILN_TRY(check_device(&context->device, params));
-    KILN_TRY(kn_device_vet(&context->device, given->handle, &context->guard, params));
+    kn_verdict verdict;
+    prober->adopted = given->handle;
+    KILN_TRY(kn_probe_device(prober, &context->device, &verdict));
+    if (verdict.health != KN_GOOD)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s cannot be used: %s", context->device.info.name, verdict.reason);
+    context->device.info.loop_cap = verdict.loop_cap;
     KILN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
     context->handle = given->handle;
-    return kn_context_start(context, params);
-}
-
-kiln_status kiln_adopt_context(kiln_context **context, cl_context handle, cl_device_id device,
-                               const kiln_open_params *params)
-{
-    KN_REQUIRE("adopt context", context);
-    kiln_open_params resolved;
-    kiln_status status = kn_context_create(context, &resolved, params);
-    if (status == KILN_OK)
-        status = attach_given(*context, &resolved, &(adoption){handle, device});
-    if (status != KILN_OK)
-        kiln_close(context);
-    return status;
+    return KILN_OK;
 }
 
 static kiln_status check_queue(const kiln_context *context, cl_command_queue handle)
@@ -233,17 +221,5 @@ cl_command_queue kiln_cl_queue(const kiln_queue *queue)
     kn_queue *state = kn_handle_object(queue);
     if (state && !atomic_exchange(&state->is_shared, true) && !kn_is_forked_child())
         kn_queue_await_staged(state, NULL, SIZE_MAX);
-    return state ? state->handle : NULL;
-}
-
-cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
-{
-    const kn_buffer *state = kn_handle_object(buffer);
-    return state ? state->handle : NULL;
-}
-
-cl_mem kiln_cl_image(const kiln_image *image)
-{
-    const kn_image *state = kn_handle_object(image);
     return state ? state->handle : NULL;
 }

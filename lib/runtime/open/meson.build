@@ -1,4 +1,4 @@
 runtime_sources += files(
-  'device_choice.c', 'device_list.c', 'device_spares.c', 'discovery.c', 'interop.c', 'opening.c', 'probe.c',
-  'vetting.c',
+  'bundles.c', 'device_choice.c', 'device_fallbacks.c', 'device_list.c', 'discovery.c', 'interop.c', 'lifecycle.c',
+  'opening.c', 'prober.c',
 )

@@ -25,13 +25,13 @@ typedef struct branch {
     size_t number;
 } branch;
 
-static known_macro *macros_of(const kn_cl_branches *branches, size_t *count)
+static known_macro *macros_of(const kn_pp_branches *branches, size_t *count)
 {
     *count = branches->macros.size / sizeof(known_macro);
     return (void *)branches->macros.data;
 }
 
-static known_macro *find(kn_cl_branches *branches, const char *text, bool add)
+static known_macro *find(kn_pp_branches *branches, const char *text, bool add)
 {
     kn_hash name = kn_checksum(text, kn_identifier_length(text));
     size_t count = 0;
@@ -46,14 +46,14 @@ static known_macro *find(kn_cl_branches *branches, const char *text, bool add)
     return branches->macros.failed ? NULL : &macros[count - 1];
 }
 
-size_t kn_cl_branch_depth(const kn_cl_branches *branches)
+size_t kn_pp_branch_depth(const kn_pp_branches *branches)
 {
     return branches->open.size / sizeof(branch);
 }
 
-size_t kn_cl_branch_number(const kn_cl_branches *branches)
+size_t kn_pp_branch_number(const kn_pp_branches *branches)
 {
-    size_t depth = kn_cl_branch_depth(branches);
+    size_t depth = kn_pp_branch_depth(branches);
     return depth ? ((const branch *)(void *)branches->open.data)[depth - 1].number : 0;
 }
 
@@ -63,9 +63,9 @@ static int compare_numbers(const void *number, const void *open)
     return (wanted > ((const branch *)open)->number) - (wanted < ((const branch *)open)->number);
 }
 
-bool kn_cl_branch_is_open(const kn_cl_branches *branches, size_t number)
+bool kn_pp_branch_is_open(const kn_pp_branches *branches, size_t number)
 {
-    size_t depth = kn_cl_branch_depth(branches);
+    size_t depth = kn_pp_branch_depth(branches);
     return number == 0 || (depth > 0 && bsearch(&number, branches->open.data, depth, sizeof(branch), compare_numbers));
 }
 
@@ -75,7 +75,7 @@ static void define_within(known_macro *macro, size_t depth)
     macro->likely_within = KN_MIN(macro->likely_within, depth);
 }
 
-kn_cl_fate kn_cl_branch_open(kn_cl_branches *branches, const char *macro, bool guards_a_file)
+kn_pp_reachability kn_pp_branch_open(kn_pp_branches *branches, const char *macro, bool guards_a_file)
 {
     known_macro *tested = macro ? find(branches, macro, true) : NULL;
     size_t count = 0;
@@ -83,17 +83,17 @@ kn_cl_fate kn_cl_branch_open(kn_cl_branches *branches, const char *macro, bool g
                            ++branches->opened};
     kn_bytes_append(&branches->open, &opened, sizeof opened);
     if (tested && tested->sure_within != NOWHERE)
-        return KN_CL_DEAD;
+        return KN_PP_DEAD;
     if (!tested || tested->likely_within == NOWHERE || ++tested->live_times < MAX_LIVE_TIMES)
-        return KN_CL_LIVE;
-    define_within(tested, kn_cl_branch_depth(branches));
-    return KN_CL_GIVEN_UP;
+        return KN_PP_LIVE;
+    define_within(tested, kn_pp_branch_depth(branches));
+    return KN_PP_GIVEN_UP;
 }
 
 /* A branch that defines the macro that it tested is a guard: taken or not, that macro is defined after it. */
-void kn_cl_branch_close(kn_cl_branches *branches)
+void kn_pp_branch_close(kn_pp_branches *branches)
 {
-    size_t depth = kn_cl_branch_depth(branches);
+    size_t depth = kn_pp_branch_depth(branches);
     if (depth == 0)
         return;
     size_t count = 0;
@@ -111,41 +111,41 @@ void kn_cl_branch_close(kn_cl_branches *branches)
     }
 }
 
-void kn_cl_note_define(kn_cl_branches *branches, const char *macro)
+void kn_pp_note_define(kn_pp_branches *branches, const char *macro)
 {
     known_macro *known = find(branches, macro, false);
     if (known)
-        define_within(known, kn_cl_branch_depth(branches));
+        define_within(known, kn_pp_branch_depth(branches));
 }
 
-void kn_cl_note_likely(kn_cl_branches *branches, const char *macro, size_t depth)
+void kn_pp_note_likely(kn_pp_branches *branches, const char *macro, size_t depth)
 {
     known_macro *known = find(branches, macro, false);
     if (known)
         known->likely_within = KN_MIN(known->likely_within, depth);
 }
 
-void kn_cl_note_undef(kn_cl_branches *branches, const char *macro)
+void kn_pp_note_undef(kn_pp_branches *branches, const char *macro)
 {
     known_macro *known = find(branches, macro, false);
     if (known)
         known->sure_within = known->likely_within = NOWHERE;
 }
 
-bool kn_cl_only_files_are_guarded(const kn_cl_branches *branches)
+bool kn_pp_only_files_are_guarded(const kn_pp_branches *branches)
 {
-    for (size_t i = 0; i < kn_cl_branch_depth(branches); i++)
+    for (size_t i = 0; i < kn_pp_branch_depth(branches); i++)
         if (!((const branch *)(void *)branches->open.data)[i].guards_a_file)
             return false;
     return true;
 }
 
-kiln_status kn_cl_branches_status(const kn_cl_branches *branches)
+kiln_status kn_pp_branches_status(const kn_pp_branches *branches)
 {
     return kn_bytes_status(branches->macros.failed ? &branches->macros : &branches->open);
 }
 
-void kn_cl_branches_release(kn_cl_branches *branches)
+void kn_pp_branches_release(kn_pp_branches *branches)
 {
     free(branches->macros.data);
     free(branches->open.data);

@@ -6,38 +6,38 @@
 #include "base/memory.h"
 
 /* Start from {0}. A macro's name ends with its identifier. */
-typedef struct kn_cl_branches {
+typedef struct kn_pp_branches {
     kn_bytes macros;
     kn_bytes open;
     size_t opened;
-} kn_cl_branches;
+} kn_pp_branches;
 
-typedef enum kn_cl_fate {
-    KN_CL_LIVE, /* it may be taken */
-    KN_CL_DEAD,
-    KN_CL_GIVEN_UP /* it has been met several times, and is taken only if other guards hid every one of those */
-} kn_cl_fate;
+typedef enum kn_pp_reachability {
+    KN_PP_LIVE, /* it may be taken */
+    KN_PP_DEAD,
+    KN_PP_GIVEN_UP /* it has been met several times, and is taken only if other guards hid every one of those */
+} kn_pp_reachability;
 
 /* `macro` is NULL unless the branch is taken just when that is undefined. */
-kn_cl_fate kn_cl_branch_open(kn_cl_branches *branches, const char *macro, bool guards_a_file);
-void kn_cl_branch_close(kn_cl_branches *branches);
+kn_pp_reachability kn_pp_branch_open(kn_pp_branches *branches, const char *macro, bool guards_a_file);
+void kn_pp_branch_close(kn_pp_branches *branches);
 
-void kn_cl_note_define(kn_cl_branches *branches, const char *macro);
-void kn_cl_note_undef(kn_cl_branches *branches, const char *macro);
+void kn_pp_note_define(kn_pp_branches *branches, const char *macro);
+void kn_pp_note_undef(kn_pp_branches *branches, const char *macro);
 
 /* For a define under a condition that is all but always true. */
-void kn_cl_note_likely(kn_cl_branches *branches, const char *macro, size_t depth);
+void kn_pp_note_likely(kn_pp_branches *branches, const char *macro, size_t depth);
 
-size_t kn_cl_branch_depth(const kn_cl_branches *branches);
+size_t kn_pp_branch_depth(const kn_pp_branches *branches);
 
 /* Branches are numbered from 1 as they open. This gives the number of the innermost, or 0 outside them all. */
-size_t kn_cl_branch_number(const kn_cl_branches *branches);
-bool kn_cl_branch_is_open(const kn_cl_branches *branches, size_t number);
+size_t kn_pp_branch_number(const kn_pp_branches *branches);
+bool kn_pp_branch_is_open(const kn_pp_branches *branches, size_t number);
 
-bool kn_cl_only_files_are_guarded(const kn_cl_branches *branches);
+bool kn_pp_only_files_are_guarded(const kn_pp_branches *branches);
 
 /* Whether memory has lasted. */
-kiln_status kn_cl_branches_status(const kn_cl_branches *branches);
-void kn_cl_branches_release(kn_cl_branches *branches);
+kiln_status kn_pp_branches_status(const kn_pp_branches *branches);
+void kn_pp_branches_release(kn_pp_branches *branches);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct value {
 } value;
 
 typedef struct parser {
-    kn_cl_tokens tokens;
+    kn_pp_tokens tokens;
     size_t at;
     bool failed;
 } parser;
@@ -40,15 +40,15 @@ static value checked(int64_t number, bool is_unsigned)
 
 static bool take(parser *state, const char *text)
 {
-    bool found = kn_cl_token_is(state->tokens, state->at, text);
+    bool found = kn_pp_token_is(state->tokens, state->at, text);
     state->at += found;
     return found;
 }
 
-static value read_operand(const kn_cl_symbol *symbol)
+static value read_operand(const kn_pp_symbol *symbol)
 {
     if (symbol->is_identifier)
-        return kn_cl_kind_of_name(symbol->text) == KN_CL_OWN_NAME ? truth(false) : unknown;
+        return kn_pp_kind_of_name(symbol->text) == KN_PP_OWN_NAME ? truth(false) : unknown;
     char *suffix = NULL;
     unsigned long long number = strtoull(symbol->text, &suffix, 0);
     if (suffix == symbol->text || suffix[strspn(suffix, "uUlL")] || number > (unsigned long long)LARGEST)
@@ -64,7 +64,7 @@ static unsigned level_of(const parser *state)
         {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}};
     for (unsigned level = 0; level < KN_COUNT_OF(levels); level++)
         for (size_t i = 0; i < KN_COUNT_OF(*levels) && levels[level][i]; i++)
-            if (kn_cl_token_is(state->tokens, state->at, levels[level][i]))
+            if (kn_pp_token_is(state->tokens, state->at, levels[level][i]))
                 return level + 1;
     return 0;
 }
@@ -132,7 +132,7 @@ static value parse_unary(parser *state, unsigned nesting)
         state->failed |= !take(state, ")");
         return inner;
     }
-    const kn_cl_symbol *symbol = state->tokens.at[state->at++].symbol;
+    const kn_pp_symbol *symbol = state->tokens.at[state->at++].symbol;
     char sign = *symbol->text;
     if (!sign || !strchr("+-~!", sign) || symbol->text[1])
         return read_operand(symbol);
@@ -166,7 +166,7 @@ static value parse_conditional(parser *state, unsigned nesting)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-bool kn_cl_evaluate(int64_t *result, kn_cl_tokens tokens)
+bool kn_pp_evaluate(int64_t *result, kn_pp_tokens tokens)
 {
     parser state = {tokens, 0, false};
     value whole = parse_conditional(&state, 0);

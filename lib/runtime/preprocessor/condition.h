@@ -6,6 +6,6 @@
 
 /* Takes tokens whose macros have been expanded. Gives false if the value is not known: where it rests on a macro of the
  * compiler, on the width of its arithmetic, or on anything else than integers. */
-bool kn_cl_evaluate(int64_t *result, kn_cl_tokens tokens);
+bool kn_pp_evaluate(int64_t *result, kn_pp_tokens tokens);
 
 #endif

@@ -13,7 +13,7 @@ static size_t head_length(const char *text, size_t length)
     return equals ? (size_t)(equals - text) : length;
 }
 
-kiln_status kn_cl_define_check(const char *op, const char *text, size_t length)
+kiln_status kn_pp_define_check(const char *op, const char *text, size_t length)
 {
     size_t name = kn_identifier_length(text);
     if (name == 0 || (name != head_length(text, length) && text[name] != '('))
@@ -29,7 +29,7 @@ kiln_status kn_cl_define_check(const char *op, const char *text, size_t length)
     return KILN_OK;
 }
 
-void kn_cl_define_print(kn_bytes *out, const char *text, size_t length, char separator)
+void kn_pp_define_print(kn_bytes *out, const char *text, size_t length, char separator)
 {
     size_t head = head_length(text, length);
     bool has_value = head < length;
@@ -37,7 +37,7 @@ void kn_cl_define_print(kn_bytes *out, const char *text, size_t length, char sep
                    has_value ? text + head + 1 : "1");
 }
 
-uint64_t kn_cl_fingerprint(const char *definition)
+uint64_t kn_pp_fingerprint(const char *definition)
 {
     kn_hash hash = {0};
     for (const char *at = definition; *at && *at != '\n'; at += strspn(at, " \t")) {
@@ -49,8 +49,8 @@ uint64_t kn_cl_fingerprint(const char *definition)
     return kn_load_little(hash.bytes, 7) + 1;
 }
 
-void kn_cl_fingerprint_print(kn_bytes *out, const char *definition)
+void kn_pp_fingerprint_print(kn_bytes *out, const char *definition)
 {
-    kn_bytes_print(out, "#define " KN_CL_FINGERPRINT_PREFIX "%.*s 0x%" PRIx64 "\n",
-                   (int)kn_identifier_length(definition), definition, kn_cl_fingerprint(definition));
+    kn_bytes_print(out, "#define " KN_PP_FINGERPRINT_PREFIX "%.*s 0x%" PRIx64 "\n",
+                   (int)kn_identifier_length(definition), definition, kn_pp_fingerprint(definition));
 }

@@ -5,19 +5,19 @@
 #include "base/memory.h"
 
 /* Refuses a define that has no name, or whose value would reach past its own line. */
-kiln_status kn_cl_define_check(const char *op, const char *text, size_t length);
+kiln_status kn_pp_define_check(const char *op, const char *text, size_t length);
 
 /* Appends the name, the separator and the value, which is 1 if the define has none. */
-void kn_cl_define_print(kn_bytes *out, const char *text, size_t length, char separator);
+void kn_pp_define_print(kn_bytes *out, const char *text, size_t length, char separator);
 
 /* A preprocessor cannot compare the text of two definitions. So where a macro names an include, a second macro with
  * this prefix holds a number for its definition, and an #if compares that. */
-#define KN_CL_FINGERPRINT_PREFIX "KILN_DEFINITION_OF_"
+#define KN_PP_FINGERPRINT_PREFIX "KILN_DEFINITION_OF_"
 
 /* That number, for what follows a #define. It is never 0, and does not depend on the widths of blanks. */
-uint64_t kn_cl_fingerprint(const char *definition);
+uint64_t kn_pp_fingerprint(const char *definition);
 
 /* Appends the line that defines the second macro. */
-void kn_cl_fingerprint_print(kn_bytes *out, const char *definition);
+void kn_pp_fingerprint_print(kn_bytes *out, const char *definition);
 
 #endif

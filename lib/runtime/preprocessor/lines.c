@@ -19,7 +19,7 @@ size_t kn_identifier_length(const char *text)
     return *text >= '0' && *text <= '9' ? 0 : strspn(text, allowed);
 }
 
-void kn_cl_print_string(kn_bytes *out, const char *text)
+void kn_pp_print_string(kn_bytes *out, const char *text)
 {
     kn_bytes_append(out, "\"", 1);
     for (; *text; text++) {
@@ -31,13 +31,13 @@ void kn_cl_print_string(kn_bytes *out, const char *text)
     kn_bytes_append(out, "\"", 1);
 }
 
-void kn_cl_print_line_ends(kn_bytes *out, const kn_cl_line *line)
+void kn_pp_print_line_ends(kn_bytes *out, const kn_pp_line *line)
 {
     for (const char *at = line->text.data; (at = strchr(at, '\n')); at++)
         kn_bytes_append(out, "\n", 1);
 }
 
-kn_scanner kn_cl_scan(kn_bytes *copy, const char *text, size_t length)
+kn_scanner kn_pp_scan(kn_bytes *copy, const char *text, size_t length)
 {
     kn_bytes_append(copy, text, length);
     for (char *at = copy->data; at && (at = memchr(at, '\0', copy->size - (size_t)(at - copy->data)));)
@@ -60,7 +60,7 @@ static char take_character(const char **at, const char *end)
 }
 
 /* A backslash may split any pair of characters, so the state has the first of them. */
-static void strip_comments(kn_cl_line *line, lexer *state, const kn_scanner *scanner, const char *end)
+static void strip_comments(kn_pp_line *line, lexer *state, const kn_scanner *scanner, const char *end)
 {
     char *out = kn_bytes_reserve(&line->code, (size_t)(end - scanner->line));
     if (!out)
@@ -106,7 +106,7 @@ static size_t splice_length(const char *start, const char *end)
     return end > start && end[-1] == '\\';
 }
 
-bool kn_cl_line_read(kn_cl_line *line, kn_scanner *scanner)
+bool kn_pp_line_read(kn_pp_line *line, kn_scanner *scanner)
 {
     line->text.size = 0;
     line->code.size = 0;
@@ -130,12 +130,12 @@ bool kn_cl_line_read(kn_cl_line *line, kn_scanner *scanner)
     return line->text.size > 0 && !line->text.failed && !line->code.failed;
 }
 
-kiln_status kn_cl_line_release(kn_cl_line *line)
+kiln_status kn_pp_line_release(kn_pp_line *line)
 {
     kiln_status status = kn_bytes_status(line->text.failed ? &line->text : &line->code);
     free(line->text.data);
     free(line->code.data);
-    *line = (kn_cl_line){0};
+    *line = (kn_pp_line){0};
     return status;
 }
 
@@ -158,60 +158,60 @@ static const char *skip_blanks(const char *text)
 }
 
 /* Where the name of the line's directive starts, or NULL if the line is none. */
-static const char *directive_name(const kn_cl_line *line)
+static const char *directive_name(const kn_pp_line *line)
 {
     const char *start = skip_blanks(line->code.size ? line->code.data : "");
     size_t sign = *start == '#' ? 1 : start[0] == '%' && start[1] == ':' ? 2 : 0;
     return sign ? skip_blanks(start + sign) : NULL;
 }
 
-const char *kn_cl_directive(const kn_cl_line *line, const char *name)
+const char *kn_pp_directive(const kn_pp_line *line, const char *name)
 {
     return after(directive_name(line), name);
 }
 
-kn_cl_line_kind kn_cl_line_classify(const kn_cl_line *line, const char **rest)
+kn_pp_line_kind kn_pp_line_classify(const kn_pp_line *line, const char **rest)
 {
     static const char *const names[] = {
-        [KN_CL_DEFINE] = "define",     [KN_CL_UNDEF] = "undef",   [KN_CL_ERROR] = "error", [KN_CL_IF] = "if",
-        [KN_CL_IFDEF] = "ifdef",       [KN_CL_IFNDEF] = "ifndef", [KN_CL_ELIF] = "elif",   [KN_CL_ELIFDEF] = "elifdef",
-        [KN_CL_ELIFNDEF] = "elifndef", [KN_CL_ELSE] = "else",     [KN_CL_ENDIF] = "endif"};
+        [KN_PP_DEFINE] = "define",     [KN_PP_UNDEF] = "undef",   [KN_PP_ERROR] = "error", [KN_PP_IF] = "if",
+        [KN_PP_IFDEF] = "ifdef",       [KN_PP_IFNDEF] = "ifndef", [KN_PP_ELIF] = "elif",   [KN_PP_ELIFDEF] = "elifdef",
+        [KN_PP_ELIFNDEF] = "elifndef", [KN_PP_ELSE] = "else",     [KN_PP_ENDIF] = "endif"};
     const char *name = directive_name(line);
-    for (size_t kind = KN_CL_DEFINE; name && kind < KN_COUNT_OF(names); kind++) {
+    for (size_t kind = KN_PP_DEFINE; name && kind < KN_COUNT_OF(names); kind++) {
         *rest = after(name, names[kind]);
         if (*rest)
-            return (kn_cl_line_kind)kind;
+            return (kn_pp_line_kind)kind;
     }
     *rest = name ? name : line->code.size ? line->code.data : "";
-    return name ? KN_CL_OTHER_DIRECTIVE : KN_CL_CODE;
+    return name ? KN_PP_OTHER_DIRECTIVE : KN_PP_CODE;
 }
 
-static bool is_between(const kn_cl_line *line, kn_cl_line_kind first, kn_cl_line_kind last)
+static bool is_between(const kn_pp_line *line, kn_pp_line_kind first, kn_pp_line_kind last)
 {
-    kn_cl_line_kind kind = kn_cl_line_classify(line, &(const char *){NULL});
+    kn_pp_line_kind kind = kn_pp_line_classify(line, &(const char *){NULL});
     return kind >= first && kind <= last;
 }
 
-bool kn_cl_opens_conditional(const kn_cl_line *line)
+bool kn_pp_opens_conditional(const kn_pp_line *line)
 {
-    return is_between(line, KN_CL_IF, KN_CL_IFNDEF);
+    return is_between(line, KN_PP_IF, KN_PP_IFNDEF);
 }
 
-bool kn_cl_starts_next_branch(const kn_cl_line *line)
+bool kn_pp_starts_next_branch(const kn_pp_line *line)
 {
-    return is_between(line, KN_CL_ELIF, KN_CL_ELSE);
+    return is_between(line, KN_PP_ELIF, KN_PP_ELSE);
 }
 
-bool kn_cl_is_pragma_once(const kn_cl_line *line)
+bool kn_pp_is_pragma_once(const kn_pp_line *line)
 {
-    return after(kn_cl_directive(line, "pragma"), "once") != NULL;
+    return after(kn_pp_directive(line, "pragma"), "once") != NULL;
 }
 
-const char *kn_cl_tested_macro(const kn_cl_line *line)
+const char *kn_pp_tested_macro(const kn_pp_line *line)
 {
-    const char *name = kn_cl_directive(line, "ifndef");
+    const char *name = kn_pp_directive(line, "ifndef");
     if (!name)
-        name = after(after(kn_cl_directive(line, "if"), "!"), "defined");
+        name = after(after(kn_pp_directive(line, "if"), "!"), "defined");
     name = after(name, "(") ? after(name, "(") : name;
     if (!name || kn_identifier_length(name) == 0)
         return NULL;
@@ -219,30 +219,30 @@ const char *kn_cl_tested_macro(const kn_cl_line *line)
     return rest[strspn(rest, BLANKS ")")] == '\0' ? name : NULL;
 }
 
-kiln_status kn_cl_survey(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner)
+kiln_status kn_pp_find_guards(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner)
 {
-    kn_cl_line line = {0};
+    kn_pp_line line = {0};
     kn_bytes name = {0};
     bool guarded = true;
     size_t code_lines = 0;
     size_t depth = 0;
     *has_pragma_once = false;
-    while (kn_cl_line_read(&line, &scanner)) {
-        *has_pragma_once |= kn_cl_is_pragma_once(&line);
-        if (line.code.size == 0 || kn_cl_directive(&line, "pragma"))
+    while (kn_pp_line_read(&line, &scanner)) {
+        *has_pragma_once |= kn_pp_is_pragma_once(&line);
+        if (line.code.size == 0 || kn_pp_directive(&line, "pragma"))
             continue;
-        const char *tested = ++code_lines == 1 ? kn_cl_tested_macro(&line) : NULL;
+        const char *tested = ++code_lines == 1 ? kn_pp_tested_macro(&line) : NULL;
         if (tested)
             kn_bytes_append(&name, tested, kn_identifier_length(tested));
         else if (code_lines == 2)
-            guarded = name.data && after(kn_cl_directive(&line, "define"), name.data);
-        else if (depth == 0 || (depth == 1 && kn_cl_starts_next_branch(&line)))
+            guarded = name.data && after(kn_pp_directive(&line, "define"), name.data);
+        else if (depth == 0 || (depth == 1 && kn_pp_starts_next_branch(&line)))
             guarded = false;
-        depth += kn_cl_opens_conditional(&line);
-        depth -= depth > 0 && kn_cl_directive(&line, "endif");
+        depth += kn_pp_opens_conditional(&line);
+        depth -= depth > 0 && kn_pp_directive(&line, "endif");
     }
     *is_guarded = guarded && code_lines > 2 && depth == 0;
     free(name.data);
-    KILN_TRY(kn_cl_line_release(&line));
+    KILN_TRY(kn_pp_line_release(&line));
     return kn_bytes_status(&name);
 }

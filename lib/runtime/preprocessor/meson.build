@@ -1,4 +1,4 @@
 source_text_sources += files(
-  'branches.c', 'choices.c', 'condition.c', 'defines.c', 'lines.c', 'macros.c', 'predefined.c', 'preprocessor.c',
-  'tokens.c', 'unexpanded.c',
+  'assumptions.c', 'branches.c', 'condition.c', 'defines.c', 'file_access.c', 'lines.c', 'macros.c', 'predefined.c',
+  'preprocessor.c', 'tokens.c',
 )

@@ -1,9 +1,9 @@
 #include "runtime/preprocessor/predefined.h"
 
 #include "base/arith.h"
+#include "runtime/preprocessor/file_access.h"
 #include "runtime/preprocessor/lines.h"
 #include "runtime/preprocessor/macros.h"
-#include "runtime/preprocessor/unexpanded.h"
 
 #include <string.h>
 
@@ -54,15 +54,15 @@ static bool matches(const char *name, const char *const *patterns)
 }
 
 /* Extensions have names in lower case, and some drivers make macros of the built-in functions. */
-kn_cl_name_kind kn_cl_kind_of_name(const char *name)
+kn_pp_name_kind kn_pp_kind_of_name(const char *name)
 {
     if (matches(name, version_names))
-        return KN_CL_VERSION_NAME;
+        return KN_PP_VERSION_NAME;
     if (matches(name, standard_names))
-        return KN_CL_STANDARD_NAME;
+        return KN_PP_STANDARD_NAME;
     if (matches(name, own_names) && strncmp(name, "_OPENCL", 7) != 0 && strncmp(name, "M_", 2) != 0)
-        return KN_CL_OWN_NAME;
-    return (*name >= 'a' && *name <= 'z') || matches(name, device_names) ? KN_CL_DEVICE_NAME : KN_CL_OWN_NAME;
+        return KN_PP_OWN_NAME;
+    return (*name >= 'a' && *name <= 'z') || matches(name, device_names) ? KN_PP_DEVICE_NAME : KN_PP_OWN_NAME;
 }
 
 enum {
@@ -74,7 +74,7 @@ enum {
 };
 
 typedef struct survey {
-    kn_cl_symbols symbols;
+    kn_pp_symbols symbols;
     kn_bytes tested; /* This has a token for each name whose definitions are yet to be read. */
     size_t depth;
     bool past_defines;
@@ -85,20 +85,20 @@ typedef struct survey {
 static void find(survey *state, const char *name)
 {
     if (!*state->found)
-        snprintf(state->found, KN_CL_NAME_BYTES, "%s", name);
+        snprintf(state->found, KN_PP_NAME_BYTES, "%s", name);
 }
 
-static bool is_one_of(kn_cl_tokens tokens, size_t index, const char *a, const char *b, const char *c)
+static bool is_one_of(kn_pp_tokens tokens, size_t index, const char *a, const char *b, const char *c)
 {
-    return index >= tokens.count || kn_cl_token_is(tokens, index, a) || kn_cl_token_is(tokens, index, b) ||
-           kn_cl_token_is(tokens, index, c);
+    return index >= tokens.count || kn_pp_token_is(tokens, index, a) || kn_pp_token_is(tokens, index, b) ||
+           kn_pp_token_is(tokens, index, c);
 }
 
 /* Whether the version at `index` is only compared with one that every device has. */
-static bool asks_for_old_version(kn_cl_tokens tokens, size_t index)
+static bool asks_for_old_version(kn_pp_tokens tokens, size_t index)
 {
-    if (!kn_cl_token_is(tokens, index, "__OPENCL_VERSION__") || index + 2 >= tokens.count ||
-        !(kn_cl_token_is(tokens, index + 1, ">=") || kn_cl_token_is(tokens, index + 1, "<")))
+    if (!kn_pp_token_is(tokens, index, "__OPENCL_VERSION__") || index + 2 >= tokens.count ||
+        !(kn_pp_token_is(tokens, index + 1, ">=") || kn_pp_token_is(tokens, index + 1, "<")))
         return false;
     const char *version = tokens.at[index + 2].symbol->text;
     bool is_old = strncmp(version, "CL_VERSION_1_", 13) == 0 ||
@@ -107,20 +107,20 @@ static bool asks_for_old_version(kn_cl_tokens tokens, size_t index)
 }
 
 /* Reads a condition, or the body of a macro that a condition uses. */
-static void read_condition(survey *state, kn_cl_tokens tokens, const kn_cl_macro *within, bool tests_existence)
+static void read_condition(survey *state, kn_pp_tokens tokens, const kn_pp_macro *within, bool tests_existence)
 {
     for (size_t i = 0; i < tokens.count; i++) {
-        kn_cl_symbol *name = tokens.at[i].symbol;
-        if (kn_cl_token_is(tokens, i, "##"))
+        kn_pp_symbol *name = tokens.at[i].symbol;
+        if (kn_pp_token_is(tokens, i, "##"))
             find(state, within ? within->name->text : name->text);
-        if (!name->is_identifier || kn_cl_token_is(tokens, i, "defined") ||
-            (within && kn_cl_macro_parameter(within, name) < within->parameters.count))
+        if (!name->is_identifier || kn_pp_token_is(tokens, i, "defined") ||
+            (within && kn_pp_macro_parameter(within, name) < within->parameters.count))
             continue;
-        bool is_operand = tests_existence || kn_cl_token_is(tokens, i - 1, "defined") ||
-                          (kn_cl_token_is(tokens, i - 1, "(") && kn_cl_token_is(tokens, i - 2, "defined"));
-        kn_cl_name_kind kind = name->note & GIVEN ? KN_CL_OWN_NAME : kn_cl_kind_of_name(name->text);
-        if (kind == KN_CL_DEVICE_NAME ||
-            (kind == KN_CL_VERSION_NAME && !is_operand && !asks_for_old_version(tokens, i)))
+        bool is_operand = tests_existence || kn_pp_token_is(tokens, i - 1, "defined") ||
+                          (kn_pp_token_is(tokens, i - 1, "(") && kn_pp_token_is(tokens, i - 2, "defined"));
+        kn_pp_name_kind kind = name->note & GIVEN ? KN_PP_OWN_NAME : kn_pp_kind_of_name(name->text);
+        if (kind == KN_PP_DEVICE_NAME ||
+            (kind == KN_PP_VERSION_NAME && !is_operand && !asks_for_old_version(tokens, i)))
             find(state, name->text);
         if (!is_operand && !(name->note & TESTED)) {
             name->note |= TESTED;
@@ -134,65 +134,65 @@ static void read_code(survey *state, const char *code)
 {
     if (!strchr(code, '_'))
         return;
-    for (size_t length = 0; (length = kn_cl_token_length(code)) > 0; code += length) {
+    for (size_t length = 0; (length = kn_pp_token_length(code)) > 0; code += length) {
         if (length < 3 || !strchr("_cCFP", *code) || !memchr(code, '_', KN_MIN(length, 5)))
             continue;
-        const kn_cl_symbol *name = kn_cl_intern(&state->symbols, code, length);
+        const kn_pp_symbol *name = kn_pp_intern(&state->symbols, code, length);
         if (!(name->note & GIVEN) && matches(name->text, device_values) && !matches(name->text, keywords) &&
-            kn_cl_kind_of_name(name->text) >= KN_CL_VERSION_NAME)
+            kn_pp_kind_of_name(name->text) >= KN_PP_VERSION_NAME)
             find(state, name->text);
     }
 }
 
 static void read_definition(survey *state, const char *code)
 {
-    kn_cl_macro *macro = kn_cl_macro_parse(&state->symbols, code, true);
+    kn_pp_macro *macro = kn_pp_macro_parse(&state->symbols, code, true);
     if (!macro)
         return;
     macro->earlier = macro->name->macro;
     macro->name->macro = macro;
     macro->name->note |= state->past_defines ? 0 : GIVEN;
-    state->is_vouched_for |= state->depth == 0 && strcmp(macro->name->text, KN_CL_ALLOW_SPIRV) == 0;
-    read_code(state, code + kn_cl_token_length(code));
+    state->is_vouched_for |= state->depth == 0 && strcmp(macro->name->text, KN_PP_ALLOW_SPIRV) == 0;
+    read_code(state, code + kn_pp_token_length(code));
 }
 
-static void read_line(survey *state, const kn_cl_line *line)
+static void read_line(survey *state, const kn_pp_line *line)
 {
     const char *code = NULL;
-    kn_cl_line_kind kind = kn_cl_line_classify(line, &code);
-    state->past_defines |= kind != KN_CL_DEFINE;
-    state->depth += kn_cl_opens_conditional(line);
-    state->depth -= kind == KN_CL_ENDIF && state->depth > 0;
-    if (kind == KN_CL_CODE) {
+    kn_pp_line_kind kind = kn_pp_line_classify(line, &code);
+    state->past_defines |= kind != KN_PP_DEFINE;
+    state->depth += kn_pp_opens_conditional(line);
+    state->depth -= kind == KN_PP_ENDIF && state->depth > 0;
+    if (kind == KN_PP_CODE) {
         read_code(state, code);
-    } else if (kind == KN_CL_DEFINE) {
+    } else if (kind == KN_PP_DEFINE) {
         read_definition(state, code);
-    } else if (kind >= KN_CL_IF && kind < KN_CL_ELSE) {
+    } else if (kind >= KN_PP_IF && kind < KN_PP_ELSE) {
         kn_bytes tokens = {0};
-        kn_cl_tokenize(&tokens, &state->symbols, code);
-        read_condition(state, kn_cl_tokens_of(&tokens), NULL, kind != KN_CL_IF && kind != KN_CL_ELIF);
+        kn_pp_tokenize(&tokens, &state->symbols, code);
+        read_condition(state, kn_pp_tokens_of(&tokens), NULL, kind != KN_PP_IF && kind != KN_PP_ELIF);
         free(tokens.data);
     }
 }
 
-kiln_status kn_cl_find_device_macro(char name[KN_CL_NAME_BYTES], const char *text, size_t length)
+kiln_status kn_pp_find_device_macro(char name[KN_PP_NAME_BYTES], const char *text, size_t length)
 {
     *name = '\0';
     survey state = {.found = name};
     kn_bytes copy = {0};
-    kn_cl_line line = {0};
-    kn_scanner scanner = kn_cl_scan(&copy, text, length);
-    bool may_vouch = kn_text_has(text, length, KN_CL_ALLOW_SPIRV);
-    while (!state.is_vouched_for && (may_vouch || !*name) && kn_cl_line_read(&line, &scanner))
+    kn_pp_line line = {0};
+    kn_scanner scanner = kn_pp_scan(&copy, text, length);
+    bool may_vouch = kn_text_has(text, length, KN_PP_ALLOW_SPIRV);
+    while (!state.is_vouched_for && (may_vouch || !*name) && kn_pp_line_read(&line, &scanner))
         read_line(&state, &line);
-    for (size_t i = 0; i < kn_cl_tokens_of(&state.tested).count; i++)
-        for (const kn_cl_macro *macro = kn_cl_tokens_of(&state.tested).at[i].symbol->macro; macro;
+    for (size_t i = 0; i < kn_pp_tokens_of(&state.tested).count; i++)
+        for (const kn_pp_macro *macro = kn_pp_tokens_of(&state.tested).at[i].symbol->macro; macro;
              macro = macro->earlier)
             read_condition(&state, macro->body, macro, false);
     if (state.is_vouched_for)
         *name = '\0';
-    state.symbols.failed |= kn_cl_line_release(&line) != KILN_OK || copy.failed || state.tested.failed;
+    state.symbols.failed |= kn_pp_line_release(&line) != KILN_OK || copy.failed || state.tested.failed;
     free(copy.data);
     free(state.tested.data);
-    return kn_cl_symbols_release(&state.symbols);
+    return kn_pp_symbols_release(&state.symbols);
 }

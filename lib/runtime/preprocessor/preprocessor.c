@@ -16,10 +16,10 @@ enum {
 };
 
 typedef struct text_line {
-    kn_cl_line_kind kind;
+    kn_pp_line_kind kind;
     size_t first; /* This is the index in `written` of what follows the directive's name. */
     size_t count;
-    kn_cl_macro *macro;
+    kn_pp_macro *macro;
 } text_line;
 
 /* Each open conditional has one of these in `branches`, as a byte. */
@@ -29,51 +29,51 @@ enum {
     DONE     /* An earlier branch was taken, or the whole conditional is skipped. */
 };
 
-static void add_line(kn_cl_preprocessor *state, const kn_cl_line *line)
+static void add_line(kn_preprocessor *state, const kn_pp_line *line)
 {
     const char *code = NULL;
-    text_line added = {.kind = kn_cl_line_classify(line, &code), .first = kn_cl_tokens_of(&state->written).count};
-    kn_cl_tokenize(&state->written, &state->symbols, code);
-    added.count = kn_cl_tokens_of(&state->written).count - added.first;
-    if (added.kind == KN_CL_DEFINE || added.kind == KN_CL_UNDEF)
-        added.macro = kn_cl_macro_parse(&state->symbols, code, added.kind == KN_CL_DEFINE);
+    text_line added = {.kind = kn_pp_line_classify(line, &code), .first = kn_pp_tokens_of(&state->written).count};
+    kn_pp_tokenize(&state->written, &state->symbols, code);
+    added.count = kn_pp_tokens_of(&state->written).count - added.first;
+    if (added.kind == KN_PP_DEFINE || added.kind == KN_PP_UNDEF)
+        added.macro = kn_pp_macro_parse(&state->symbols, code, added.kind == KN_PP_DEFINE);
     state->gave_up |= strstr(code, "pop_macro") != NULL;
     kn_bytes_append(&state->lines, &added, sizeof added);
 }
 
-void kn_cl_preprocessor_init(kn_cl_preprocessor *preprocessor, const char *text, size_t length)
+void kn_preprocessor_init(kn_preprocessor *preprocessor, const char *text, size_t length)
 {
-    *preprocessor = (kn_cl_preprocessor){0};
+    *preprocessor = (kn_preprocessor){0};
     kn_bytes copy = {0};
-    kn_cl_line line = {0};
-    kn_scanner scanner = kn_cl_scan(&copy, text, length);
-    while (kn_cl_line_read(&line, &scanner))
+    kn_pp_line line = {0};
+    kn_scanner scanner = kn_pp_scan(&copy, text, length);
+    while (kn_pp_line_read(&line, &scanner))
         if (line.code.size > 0)
             add_line(preprocessor, &line);
-    preprocessor->symbols.failed |= kn_cl_line_release(&line) != KILN_OK || copy.failed || preprocessor->lines.failed;
+    preprocessor->symbols.failed |= kn_pp_line_release(&line) != KILN_OK || copy.failed || preprocessor->lines.failed;
     free(copy.data);
 }
 
 /* Appends 1 or 0 for whether the name is defined. If only the compiler knows, it appends a name that no evaluation
  * knows either, and that differs for each name asked about. */
-static void append_whether_defined(kn_bytes *out, kn_cl_symbols *symbols, const kn_cl_symbol *name)
+static void append_whether_defined(kn_bytes *out, kn_pp_symbols *symbols, const kn_pp_symbol *name)
 {
-    kn_cl_name_kind kind = kn_cl_kind_of_name(name->text);
+    kn_pp_name_kind kind = kn_pp_kind_of_name(name->text);
     kn_bytes code = {0};
-    if (name->macro || kind == KN_CL_OWN_NAME || kind == KN_CL_VERSION_NAME)
-        kn_bytes_print(&code, " %d", name->macro ? name->macro->is_defined : kind == KN_CL_VERSION_NAME);
+    if (name->macro || kind == KN_PP_OWN_NAME || kind == KN_PP_VERSION_NAME)
+        kn_bytes_print(&code, " %d", name->macro ? name->macro->is_defined : kind == KN_PP_VERSION_NAME);
     else
         kn_bytes_print(&code, " __is_%s_defined", name->text);
     symbols->failed |= code.failed;
-    kn_cl_tokenize(out, symbols, code.failed ? "" : code.data);
+    kn_pp_tokenize(out, symbols, code.failed ? "" : code.data);
     free(code.data);
 }
 
-static void replace_defined(kn_bytes *out, kn_cl_symbols *symbols, kn_cl_tokens tokens)
+static void replace_defined(kn_bytes *out, kn_pp_symbols *symbols, kn_pp_tokens tokens)
 {
     for (size_t i = 0; i < tokens.count; i++) {
-        size_t parentheses = kn_cl_token_is(tokens, i + 1, "(");
-        if (kn_cl_token_is(tokens, i, "defined") && i + 1 + parentheses < tokens.count) {
+        size_t parentheses = kn_pp_token_is(tokens, i + 1, "(");
+        if (kn_pp_token_is(tokens, i, "defined") && i + 1 + parentheses < tokens.count) {
             append_whether_defined(out, symbols, tokens.at[i + 1 + parentheses].symbol);
             i += 1 + 2 * parentheses;
         } else {
@@ -83,52 +83,52 @@ static void replace_defined(kn_bytes *out, kn_cl_symbols *symbols, kn_cl_tokens 
 }
 
 /* Conditions that expand to the same text go the same way. */
-static bool decide(kn_cl_preprocessor *state, kn_cl_tokens expanded)
+static bool decide(kn_preprocessor *state, kn_pp_tokens expanded)
 {
     int64_t value = 0;
-    if (kn_cl_evaluate(&value, expanded))
+    if (kn_pp_evaluate(&value, expanded))
         return value != 0;
     kn_bytes text = {0};
-    kn_cl_tokens_print(&text, expanded);
-    kn_cl_symbol *question = kn_cl_intern(&state->symbols, text.data, text.size);
+    kn_pp_tokens_print(&text, expanded);
+    kn_pp_symbol *question = kn_pp_intern(&state->symbols, text.data, text.size);
     state->symbols.failed |= text.failed;
     free(text.data);
-    return kn_cl_choose(&state->choices, question, 2) != 0;
+    return kn_pp_assume(&state->assumptions, question, 2) != 0;
 }
 
-static bool is_true(kn_cl_preprocessor *state, kn_cl_line_kind kind, kn_cl_tokens tokens)
+static bool is_true(kn_preprocessor *state, kn_pp_line_kind kind, kn_pp_tokens tokens)
 {
-    if (kind == KN_CL_ELSE)
+    if (kind == KN_PP_ELSE)
         return true;
     kn_bytes plain = {0};
     kn_bytes expanded = {0};
-    if (kind == KN_CL_IF || kind == KN_CL_ELIF)
+    if (kind == KN_PP_IF || kind == KN_PP_ELIF)
         replace_defined(&plain, &state->symbols, tokens);
     else if (tokens.count > 0)
         append_whether_defined(&plain, &state->symbols, tokens.at[0].symbol);
     state->symbols.failed |= plain.failed;
-    kn_cl_expand(&expanded, &state->expander, kn_cl_tokens_of(&plain));
-    bool result = decide(state, kn_cl_tokens_of(&expanded)) != (kind == KN_CL_IFNDEF || kind == KN_CL_ELIFNDEF);
+    kn_pp_expand(&expanded, &state->expander, kn_pp_tokens_of(&plain));
+    bool result = decide(state, kn_pp_tokens_of(&expanded)) != (kind == KN_PP_IFNDEF || kind == KN_PP_ELIFNDEF);
     free(plain.data);
     free(expanded.data);
     return result;
 }
 
-static bool is_taking(const kn_cl_preprocessor *state)
+static bool is_taking(const kn_preprocessor *state)
 {
     return state->branches.size == 0 || state->branches.data[state->branches.size - 1] == TAKING;
 }
 
-static void follow_conditional(kn_cl_preprocessor *state, kn_cl_line_kind kind, kn_cl_tokens tokens)
+static void follow_conditional(kn_preprocessor *state, kn_pp_line_kind kind, kn_pp_tokens tokens)
 {
     kn_bytes *branches = &state->branches;
-    if (kind < KN_CL_ELIF)
+    if (kind < KN_PP_ELIF)
         kn_bytes_append(branches, &(char){is_taking(state) ? SEEKING : DONE}, 1);
     state->gave_up |= branches->size == 0;
     if (state->gave_up)
         return;
     char *innermost = &branches->data[branches->size - 1];
-    if (kind == KN_CL_ENDIF)
+    if (kind == KN_PP_ENDIF)
         branches->size--;
     else if (*innermost != SEEKING)
         *innermost = DONE;
@@ -137,27 +137,27 @@ static void follow_conditional(kn_cl_preprocessor *state, kn_cl_line_kind kind, 
 }
 
 /* Code is gathered until a definition changes, since a macro's arguments may span lines. */
-static void expand_code(kn_cl_preprocessor *state)
+static void expand_code(kn_preprocessor *state)
 {
-    kn_cl_expand(&state->output, &state->expander, kn_cl_tokens_of(&state->unexpanded));
+    kn_pp_expand(&state->output, &state->expander, kn_pp_tokens_of(&state->unexpanded));
     state->unexpanded.size = 0;
 }
 
 /* False if it reached an #error. */
-static bool read_lines(kn_cl_preprocessor *state)
+static bool read_lines(kn_preprocessor *state)
 {
     const text_line *lines = (const void *)state->lines.data;
     for (size_t i = 0; i < state->lines.size / sizeof *lines && !state->gave_up; i++) {
         const text_line *line = &lines[i];
-        const kn_cl_tokens tokens = {line->count ? kn_cl_tokens_of(&state->written).at + line->first : NULL,
+        const kn_pp_tokens tokens = {line->count ? kn_pp_tokens_of(&state->written).at + line->first : NULL,
                                      line->count};
-        if (line->kind >= KN_CL_IF) {
+        if (line->kind >= KN_PP_IF) {
             follow_conditional(state, line->kind, tokens);
         } else if (!is_taking(state)) {
             continue;
-        } else if (line->kind == KN_CL_ERROR) {
+        } else if (line->kind == KN_PP_ERROR) {
             return false;
-        } else if (line->kind == KN_CL_CODE) {
+        } else if (line->kind == KN_PP_CODE) {
             kn_bytes_append(&state->unexpanded, tokens.at, tokens.count * sizeof *tokens.at);
         } else if (line->macro) {
             expand_code(state);
@@ -168,31 +168,31 @@ static bool read_lines(kn_cl_preprocessor *state)
     return true;
 }
 
-bool kn_cl_preprocessor_next(kn_cl_preprocessor *preprocessor)
+bool kn_preprocessor_next(kn_preprocessor *preprocessor)
 {
-    kn_cl_preprocessor *state = preprocessor;
-    size_t written = kn_cl_tokens_of(&state->written).count;
+    kn_preprocessor *state = preprocessor;
+    size_t written = kn_pp_tokens_of(&state->written).count;
     size_t steps = (size_t)KN_MIN(((uint64_t)written + 1) * STEPS_PER_TOKEN, MAX_STEPS);
     bool builds = false;
-    while (!builds && !state->gave_up && (state->readings == 0 || kn_cl_choices_next(&state->choices))) {
+    while (!builds && !state->gave_up && (state->readings == 0 || kn_pp_assumptions_next(&state->assumptions))) {
         state->gave_up = ++state->readings > MAX_READINGS || state->work > MAX_WORK;
-        state->expander = (kn_cl_expander){.symbols = &state->symbols, .budget = steps};
+        state->expander = (kn_pp_expander){.symbols = &state->symbols, .budget = steps};
         state->output.size = state->branches.size = state->unexpanded.size = 0;
-        kn_cl_symbols_forget_macros(&state->symbols);
+        kn_pp_symbols_forget_macros(&state->symbols);
         builds = read_lines(state);
         state->work += written + steps - state->expander.budget;
         state->symbols.failed |= state->branches.failed || state->unexpanded.failed;
-        state->gave_up |= state->expander.gave_up || state->choices.overflowed || state->symbols.failed;
+        state->gave_up |= state->expander.gave_up || state->assumptions.overflowed || state->symbols.failed;
     }
     return builds && !state->gave_up;
 }
 
-kiln_status kn_cl_preprocessor_release(kn_cl_preprocessor *preprocessor)
+kiln_status kn_preprocessor_release(kn_preprocessor *preprocessor)
 {
     free(preprocessor->written.data);
     free(preprocessor->output.data);
     free(preprocessor->lines.data);
     free(preprocessor->branches.data);
     free(preprocessor->unexpanded.data);
-    return kn_cl_symbols_release(&preprocessor->symbols);
+    return kn_pp_symbols_release(&preprocessor->symbols);
 }

@@ -3,11 +3,11 @@
 #ifndef KN_RUNTIME_PREPROCESSOR_PREPROCESSOR_H
 #define KN_RUNTIME_PREPROCESSOR_PREPROCESSOR_H
 
-#include "runtime/preprocessor/choices.h"
+#include "runtime/preprocessor/assumptions.h"
 #include "runtime/preprocessor/macros.h"
 
-typedef struct kn_cl_preprocessor {
-    kn_cl_symbols symbols;
+typedef struct kn_preprocessor {
+    kn_pp_symbols symbols;
     kn_bytes written; /* This has the tokens of the whole text, directives too, with nothing expanded. */
     kn_bytes output;  /* This has those of the current reading. */
     bool gave_up;     /* Some readings are missing, since there were too many or one could not be made. */
@@ -15,18 +15,18 @@ typedef struct kn_cl_preprocessor {
     kn_bytes lines;
     kn_bytes branches;
     kn_bytes unexpanded;
-    kn_cl_choices choices;
-    kn_cl_expander expander;
+    kn_pp_assumptions assumptions;
+    kn_pp_expander expander;
     size_t readings;
     size_t work;
-} kn_cl_preprocessor;
+} kn_preprocessor;
 
-void kn_cl_preprocessor_init(kn_cl_preprocessor *preprocessor, const char *text, size_t length);
+void kn_preprocessor_init(kn_preprocessor *preprocessor, const char *text, size_t length);
 
 /* Makes the next reading that reaches no #error. False after the last, or on giving up. */
-bool kn_cl_preprocessor_next(kn_cl_preprocessor *preprocessor);
+bool kn_preprocessor_next(kn_preprocessor *preprocessor);
 
 /* Fails if memory ran out at any time. */
-kiln_status kn_cl_preprocessor_release(kn_cl_preprocessor *preprocessor);
+kiln_status kn_preprocessor_release(kn_preprocessor *preprocessor);
 
 #endif

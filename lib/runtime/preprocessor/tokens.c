@@ -19,7 +19,7 @@ static bool is_letter(char c)
     return ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_' || c == '$' || (unsigned char)c > 127;
 }
 
-void *kn_cl_symbols_allocate(kn_cl_symbols *symbols, size_t size)
+void *kn_pp_symbols_allocate(kn_pp_symbols *symbols, size_t size)
 {
     void *memory = kn_allocate(1, size);
     kn_bytes_append(&symbols->allocations, &memory, sizeof memory);
@@ -31,7 +31,7 @@ void *kn_cl_symbols_allocate(kn_cl_symbols *symbols, size_t size)
 }
 
 /* The hash is FNV-1a. */
-static kn_cl_symbol **bucket_of(const kn_cl_symbols *symbols, const char *text, size_t length)
+static kn_pp_symbol **bucket_of(const kn_pp_symbols *symbols, const char *text, size_t length)
 {
     uint32_t hash = 2166136261u;
     for (size_t i = 0; i < length; i++)
@@ -39,28 +39,28 @@ static kn_cl_symbol **bucket_of(const kn_cl_symbols *symbols, const char *text, 
     return &symbols->buckets[hash % symbols->bucket_count];
 }
 
-static void insert(const kn_cl_symbols *symbols, kn_cl_symbol *symbol)
+static void insert(const kn_pp_symbols *symbols, kn_pp_symbol *symbol)
 {
-    kn_cl_symbol **bucket = bucket_of(symbols, symbol->text, strlen(symbol->text));
+    kn_pp_symbol **bucket = bucket_of(symbols, symbol->text, strlen(symbol->text));
     symbol->next = *bucket;
     *bucket = symbol;
 }
 
-static bool make_room(kn_cl_symbols *symbols)
+static bool make_room(kn_pp_symbols *symbols)
 {
     size_t old_count = symbols->bucket_count;
     if (symbols->count < old_count)
         return true;
-    kn_cl_symbol **old = symbols->buckets;
+    kn_pp_symbol **old = symbols->buckets;
     size_t count = KN_MAX(4 * old_count, FIRST_BUCKETS);
-    kn_cl_symbol **buckets = kn_cl_symbols_allocate(symbols, count * sizeof(kn_cl_symbol *));
+    kn_pp_symbol **buckets = kn_pp_symbols_allocate(symbols, count * sizeof(kn_pp_symbol *));
     if (!buckets)
         return false;
     symbols->buckets = buckets;
     symbols->bucket_count = count;
     for (size_t i = 0; i < old_count; i++) {
         while (old[i]) {
-            kn_cl_symbol *moved = old[i];
+            kn_pp_symbol *moved = old[i];
             old[i] = moved->next;
             insert(symbols, moved);
         }
@@ -68,15 +68,15 @@ static bool make_room(kn_cl_symbols *symbols)
     return true;
 }
 
-kn_cl_symbol *kn_cl_intern(kn_cl_symbols *symbols, const char *text, size_t length)
+kn_pp_symbol *kn_pp_intern(kn_pp_symbols *symbols, const char *text, size_t length)
 {
     symbols->empty.text = "";
     if (length == 0 || !make_room(symbols))
         return &symbols->empty;
-    for (kn_cl_symbol *known = *bucket_of(symbols, text, length); known; known = known->next)
+    for (kn_pp_symbol *known = *bucket_of(symbols, text, length); known; known = known->next)
         if (strncmp(known->text, text, length) == 0 && known->text[length] == '\0')
             return known;
-    kn_cl_symbol *added = kn_cl_symbols_allocate(symbols, sizeof *added + length + 1);
+    kn_pp_symbol *added = kn_pp_symbols_allocate(symbols, sizeof *added + length + 1);
     if (!added)
         return &symbols->empty;
     added->text = memcpy(added + 1, text, length);
@@ -86,21 +86,21 @@ kn_cl_symbol *kn_cl_intern(kn_cl_symbols *symbols, const char *text, size_t leng
     return added;
 }
 
-void kn_cl_symbols_forget_macros(kn_cl_symbols *symbols)
+void kn_pp_symbols_forget_macros(kn_pp_symbols *symbols)
 {
     for (size_t i = 0; i < symbols->bucket_count; i++)
-        for (kn_cl_symbol *symbol = symbols->buckets[i]; symbol; symbol = symbol->next)
+        for (kn_pp_symbol *symbol = symbols->buckets[i]; symbol; symbol = symbol->next)
             symbol->macro = NULL;
 }
 
-kiln_status kn_cl_symbols_release(kn_cl_symbols *symbols)
+kiln_status kn_pp_symbols_release(kn_pp_symbols *symbols)
 {
     bool failed = symbols->failed;
     void **allocations = (void *)symbols->allocations.data;
     for (size_t i = 0; i < symbols->allocations.size / sizeof *allocations; i++)
         free(allocations[i]);
     free(allocations);
-    *symbols = (kn_cl_symbols){0};
+    *symbols = (kn_pp_symbols){0};
     return failed ? KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory while reading OpenCL C") : KILN_OK;
 }
 
@@ -132,7 +132,7 @@ static size_t punctuator_length(const char *code)
     return 1;
 }
 
-size_t kn_cl_token_length(const char *code)
+size_t kn_pp_token_length(const char *code)
 {
     size_t length = 0;
     while (is_letter(code[length]) || (length > 0 && is_digit(code[length])))
@@ -146,41 +146,41 @@ size_t kn_cl_token_length(const char *code)
     return *code == '"' || *code == '\'' ? quoted_length(code) : punctuator_length(code);
 }
 
-static kn_cl_symbol *intern_token(kn_cl_symbols *symbols, const char *code, size_t length)
+static kn_pp_symbol *intern_token(kn_pp_symbols *symbols, const char *code, size_t length)
 {
     static const char *const digraphs[][2] = {{"%:%:", "##"}, {"%:", "#"}, {"<%", "{"}, {"%>", "}"}};
     for (size_t i = 0; i < KN_COUNT_OF(digraphs); i++)
         if (*code == *digraphs[i][0] && length == strlen(digraphs[i][0]) && memcmp(code, digraphs[i][0], length) == 0)
-            return kn_cl_intern(symbols, digraphs[i][1], strlen(digraphs[i][1]));
-    return kn_cl_intern(symbols, code, length);
+            return kn_pp_intern(symbols, digraphs[i][1], strlen(digraphs[i][1]));
+    return kn_pp_intern(symbols, code, length);
 }
 
-void kn_cl_tokenize(kn_bytes *tokens, kn_cl_symbols *symbols, const char *code)
+void kn_pp_tokenize(kn_bytes *tokens, kn_pp_symbols *symbols, const char *code)
 {
     for (;;) {
         size_t blanks = strspn(code, " \t\f\v");
-        size_t length = kn_cl_token_length(code + blanks);
+        size_t length = kn_pp_token_length(code + blanks);
         if (length == 0)
             break;
-        const kn_cl_token token = {.symbol = intern_token(symbols, code + blanks, length), .spaced = blanks > 0};
+        const kn_pp_token token = {.symbol = intern_token(symbols, code + blanks, length), .spaced = blanks > 0};
         kn_bytes_append(tokens, &token, sizeof token);
         code += blanks + length;
     }
     symbols->failed |= tokens->failed;
 }
 
-kn_cl_tokens kn_cl_tokens_of(const kn_bytes *tokens)
+kn_pp_tokens kn_pp_tokens_of(const kn_bytes *tokens)
 {
-    return (kn_cl_tokens){(const void *)tokens->data, tokens->size / sizeof(kn_cl_token)};
+    return (kn_pp_tokens){(const void *)tokens->data, tokens->size / sizeof(kn_pp_token)};
 }
 
-bool kn_cl_token_is(kn_cl_tokens tokens, size_t index, const char *text)
+bool kn_pp_token_is(kn_pp_tokens tokens, size_t index, const char *text)
 {
     return index < tokens.count && *tokens.at[index].symbol->text == *text &&
            strcmp(tokens.at[index].symbol->text, text) == 0;
 }
 
-void kn_cl_tokens_print(kn_bytes *out, kn_cl_tokens tokens)
+void kn_pp_tokens_print(kn_bytes *out, kn_pp_tokens tokens)
 {
     kn_bytes_append(out, "", 0);
     for (size_t i = 0; i < tokens.count; i++) {

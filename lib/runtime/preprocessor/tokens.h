@@ -4,60 +4,60 @@
 
 #include "base/memory.h"
 
-typedef struct kn_cl_symbol {
-    struct kn_cl_symbol *next;
+typedef struct kn_pp_symbol {
+    struct kn_pp_symbol *next;
     const char *text;
     bool is_identifier;
     bool expanding;            /* True while the expansion of its macro is being read. */
-    struct kn_cl_macro *macro; /* The latest #define or #undef of this name, or NULL. */
+    struct kn_pp_macro *macro; /* The latest #define or #undef of this name, or NULL. */
     size_t note;               /* The table's owner may use this freely. It starts as 0. */
-} kn_cl_symbol;
+} kn_pp_symbol;
 
 /* Start from {0}. Once memory has run out, every new symbol is the empty one, so one check at the end is enough. */
-typedef struct kn_cl_symbols {
-    kn_cl_symbol **buckets;
+typedef struct kn_pp_symbols {
+    kn_pp_symbol **buckets;
     size_t bucket_count;
     size_t count;
     kn_bytes allocations;
-    kn_cl_symbol empty;
+    kn_pp_symbol empty;
     bool failed;
-} kn_cl_symbols;
+} kn_pp_symbols;
 
-typedef struct kn_cl_token {
-    kn_cl_symbol *symbol;
+typedef struct kn_pp_token {
+    kn_pp_symbol *symbol;
     bool spaced;         /* A blank comes before it. */
     bool inert;          /* It was met within its own macro, and so is never expanded. */
     bool ends_expansion; /* It is no token, but marks where the expansion of its symbol ends. */
-} kn_cl_token;
+} kn_pp_token;
 
-typedef struct kn_cl_tokens {
-    const kn_cl_token *at;
+typedef struct kn_pp_tokens {
+    const kn_pp_token *at;
     size_t count;
-} kn_cl_tokens;
+} kn_pp_tokens;
 
-kn_cl_symbol *kn_cl_intern(kn_cl_symbols *symbols, const char *text, size_t length);
+kn_pp_symbol *kn_pp_intern(kn_pp_symbols *symbols, const char *text, size_t length);
 
 /* Gives zeroed memory that lasts as long as the table, or NULL. */
-void *kn_cl_symbols_allocate(kn_cl_symbols *symbols, size_t size);
+void *kn_pp_symbols_allocate(kn_pp_symbols *symbols, size_t size);
 
 /* Makes every name undefined again. */
-void kn_cl_symbols_forget_macros(kn_cl_symbols *symbols);
+void kn_pp_symbols_forget_macros(kn_pp_symbols *symbols);
 
 /* Fails if memory ran out at any time. */
-kiln_status kn_cl_symbols_release(kn_cl_symbols *symbols);
+kiln_status kn_pp_symbols_release(kn_pp_symbols *symbols);
 
 /* The length of the token that the code starts with. The code has no comments. */
-size_t kn_cl_token_length(const char *code);
+size_t kn_pp_token_length(const char *code);
 
-/* Appends a kn_cl_token for each token of the code. */
-void kn_cl_tokenize(kn_bytes *tokens, kn_cl_symbols *symbols, const char *code);
+/* Appends a kn_pp_token for each token of the code. */
+void kn_pp_tokenize(kn_bytes *tokens, kn_pp_symbols *symbols, const char *code);
 
-kn_cl_tokens kn_cl_tokens_of(const kn_bytes *tokens);
+kn_pp_tokens kn_pp_tokens_of(const kn_bytes *tokens);
 
 /* False for an index past the end. */
-bool kn_cl_token_is(kn_cl_tokens tokens, size_t index, const char *text);
+bool kn_pp_token_is(kn_pp_tokens tokens, size_t index, const char *text);
 
 /* Appends the tokens as text, with one space wherever there were blanks between two. */
-void kn_cl_tokens_print(kn_bytes *out, kn_cl_tokens tokens);
+void kn_pp_tokens_print(kn_bytes *out, kn_pp_tokens tokens);
 
 #endif

@@ -1,8 +1,9 @@
 /* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
 #include "runtime/isolation/shortage.h"
-#include "runtime/program/bundles.h"
 #include "runtime/program/program.h"
 #include "runtime/program/spirv.h"
+
+#include <string.h>
 
 typedef enum origin {
     FROM_BUNDLE,
@@ -24,7 +25,7 @@ typedef struct build {
 
 static kn_hash subject_of(const kn_program *program)
 {
-    return kn_guard_subject(&program->context->guard, "program", program->key.bytes, KN_HASH_BYTES);
+    return kn_isolation_subject(&program->context->isolation, "program", program->key.bytes, KN_HASH_BYTES);
 }
 
 /* A miss is KILN_ERR_NOT_READY. */
@@ -32,7 +33,7 @@ static kiln_status load_from_cache(kn_program *program, const char *options)
 {
     kiln_context *context = program->context;
     kn_bytes entry;
-    kiln_status status = kn_cache_load(&context->cache, &entry, &program->cache_key);
+    kiln_status status = kn_cache_load(&context->programs->cache, &entry, &program->cache_key);
     if (status == KILN_OK)
         status = kn_executable_load(&program->executable, context, &program->cache_key,
                                     (kn_span){entry.data, entry.size}, options);
@@ -47,7 +48,8 @@ static kiln_status load_from_cache(kn_program *program, const char *options)
 static void store_entry(const kn_program *program, kiln_status encoded, const kn_bytes *entry)
 {
     const kiln_context *context = program->context;
-    if (encoded != KILN_OK || kn_cache_store_as(&context->cache, &program->cache_key, entry, &program->key) != KILN_OK)
+    if (encoded != KILN_OK ||
+        kn_cache_store_as(&context->programs->cache, &program->cache_key, entry, &program->key) != KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
 }
 
@@ -56,12 +58,12 @@ void kn_program_store(kn_program *program)
 {
     kn_bytes entry = {0};
     kn_signals_keep(); /* PoCL compiles in here too */
-    if (kn_cache_is_on(&program->context->cache))
+    if (kn_cache_is_on(&program->context->programs->cache))
         store_entry(program, kn_executable_encode(&entry, program->context, &program->executable, &program->key),
                     &entry);
     kn_signals_restore();
     free(entry.data);
-    kn_marker_clear(&program->marker);
+    kn_crash_marker_clear(&program->marker);
 }
 
 static bool is_still_open(void *context)
@@ -77,8 +79,8 @@ static kiln_status build_in_helper(const build *state, const kn_item *item, cons
     kn_bytes entry;
     kiln_status status =
         kn_helper_build(&(kn_remote_build){context, state->build_key, item, is_still_open, context}, verdict, &entry);
-    if (status == KILN_OK && verdict->finding != KN_GOOD) {
-        kn_verdict_remember(&context->guard, subject, verdict);
+    if (status == KILN_OK && verdict->health != KN_GOOD) {
+        kn_verdict_store(&context->isolation, subject, verdict);
         status = kn_fail_by_verdict(verdict);
     } else if (status == KILN_OK) {
         bool loaded = kn_executable_load(&program->executable, context, &program->key,
@@ -104,10 +106,10 @@ static bool needs_helper(const build *state, const kn_verdict *verdict)
     return state->suspect || verdict->attempts > 0;
 }
 
-static void clear_old_failure(const kn_guard *guard, const kn_hash *subject, const kn_verdict *verdict)
+static void clear_old_failure(const kn_isolation *isolation, const kn_hash *subject, const kn_verdict *verdict)
 {
     if (verdict->attempts > 0)
-        kn_verdict_remember(guard, subject, &(kn_verdict){.finding = KN_GOOD});
+        kn_verdict_store(isolation, subject, &(kn_verdict){.health = KN_GOOD});
 }
 
 /* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
@@ -116,11 +118,11 @@ static kiln_status use_item(build *state, const kn_item *item)
     kn_program *program = state->program;
     if (kn_item_is_spirv(item))
         KILN_TRY(kn_spirv_check_source(state->build_key, &program->context->device));
-    const kn_guard *guard = &program->context->guard;
-    kn_hash subject = kn_guard_subject(guard, "item", item->record.bytes, item->record.size);
+    const kn_isolation *isolation = &program->context->isolation;
+    kn_hash subject = kn_isolation_subject(isolation, "item", item->record.bytes, item->record.size);
     kn_hash_add(&subject, program->key.bytes, KN_HASH_BYTES);
     kn_verdict verdict;
-    if (kn_verdict_recall(guard, &subject, &verdict) && verdict.finding != KN_GOOD)
+    if (kn_verdict_load(isolation, &subject, &verdict) && verdict.health != KN_GOOD)
         return kn_fail_by_verdict(&verdict);
     bool use_helper = needs_helper(state, &verdict) || (state->in_background && kn_item_is_spirv(item));
     kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
@@ -130,15 +132,33 @@ static kiln_status use_item(build *state, const kn_item *item)
             store_in_time(state);
     }
     if (status == KILN_OK)
-        clear_old_failure(guard, &subject, &verdict);
+        clear_old_failure(isolation, &subject, &verdict);
     return status;
+}
+
+/* Returns a copy of the context's item of this kind for the build key, or NULL. The caller frees it. */
+static kn_item *find_item(kiln_context *context, const char *kind, const kn_build_key *build_key)
+{
+    /* A binary whose value sizes were measured serves those who would have trusted them, too. */
+    const kn_hash *device = &context->device.identity;
+    const kn_hash keys[] = {strcmp(kind, KN_ITEM_SPIRV) == 0 ? build_key->content
+                                                             : kn_build_key_hash(build_key, device, false),
+                            kn_build_key_hash(build_key, device, build_key->trust_value_sizes)};
+    kn_item *copy = NULL;
+    kn_lock(&context->lock);
+    const kn_item *item = kn_bundle_find(&context->programs->bundled, kind, &keys[0]);
+    item = item ? item : kn_bundle_find(&context->programs->bundled, kind, &keys[1]);
+    if (item)
+        kn_item_copy(&copy, item);
+    kn_unlock(&context->lock);
+    return copy;
 }
 
 /* A miss is KILN_ERR_NOT_READY. */
 static kiln_status load_from_bundle(build *state, const char *kind)
 {
     kiln_context *context = state->program->context;
-    kn_item *item = kn_bundles_find(context, kind, state->build_key);
+    kn_item *item = find_item(context, kind, state->build_key);
     state->was_bundled |= item != NULL;
     kiln_status status = item ? use_item(state, item) : KILN_ERR_NOT_READY;
     if (item && status != KILN_OK && status != KILN_ERR_CANCELLED) {
@@ -150,17 +170,37 @@ static kiln_status load_from_bundle(build *state, const char *kind)
     return status;
 }
 
+/* Warns if a bundle has a program of this name with another text or other options, since that is likely stale. */
+static void explain_bundle_miss(kiln_context *context, const kn_build_key *build_key)
+{
+    const char *name = kn_path_name(build_key->source.name);
+    char options[256];
+    bool has_namesake = false;
+    kn_lock(&context->lock);
+    for (size_t i = 0; i < kiln_bundle_count(&context->programs->bundled) && !has_namesake; i++) {
+        const kiln_bundle_item *item = kiln_bundle_at(&context->programs->bundled, i);
+        has_namesake = strcmp(item->kind, KN_ITEM_CHOICE) != 0 && strcmp(kn_path_name(item->name), name) == 0;
+        if (has_namesake)
+            snprintf(options, sizeof options, "%s", item->options);
+    }
+    kn_unlock(&context->lock);
+    if (has_namesake)
+        kn_log(&context->logger, KILN_LOG_WARN,
+               "the bundle has %s with the options \"%s\", but not this text with \"%s\"", name, options,
+               build_key->summary);
+}
+
 static kiln_status compile(build *state)
 {
     kn_program *program = state->program;
     kiln_context *context = program->context;
     kn_hash subject = subject_of(program);
     if (!state->was_bundled)
-        kn_bundles_explain_miss(context, state->build_key);
+        explain_bundle_miss(context, state->build_key);
     kn_log(&context->logger, KILN_LOG_INFO, "compiling %s", program->name);
     /* LLVM ends its process when it runs short of anything. */
     bool use_helper = needs_helper(state, &state->verdict) || state->in_background ||
-                      atomic_load(&context->compiler_has_failed) || kn_shortage_find("").status != KILN_OK;
+                      atomic_load(&context->programs->compiler_has_failed) || kn_shortage_find("").status != KILN_OK;
     kiln_status status = use_helper ? build_in_helper(state, NULL, &subject, &state->verdict) : KILN_ERR_UNSUPPORTED;
     if (status == KILN_ERR_UNSUPPORTED) {
         status = kn_executable_compile(&program->executable, context, state->build_key);
@@ -168,7 +208,7 @@ static kiln_status compile(build *state)
             store_in_time(state);
     }
     if (status == KILN_OK)
-        clear_old_failure(&context->guard, &subject, &state->verdict);
+        clear_old_failure(&context->isolation, &subject, &state->verdict);
     return status;
 }
 
@@ -178,7 +218,7 @@ static kiln_status try_origin(build *state)
         return needs_helper(state, &state->verdict) ? KILN_ERR_NOT_READY
                                                     : load_from_cache(state->program, state->build_key->options);
     if (state->from == FROM_SOURCE)
-        return state->verdict.finding != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
+        return state->verdict.health != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
     return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
 }
 
@@ -207,29 +247,29 @@ static void record(kn_program *program, origin from, double start)
 kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background)
 {
     kiln_context *context = program->context;
-    const kn_guard *guard = &context->guard;
+    const kn_isolation *isolation = &context->isolation;
     double start = kn_now();
     kn_build_key_release(&program->build_key);
     KILN_TRY(kn_build_key_copy(&program->build_key, build_key));
-    program->cache_key = kn_cache_key(&context->cache, &program->key, build_key, &context->device);
+    program->cache_key = kn_cache_key(&context->programs->cache, &program->key, build_key, &context->device);
     kn_hash subject = subject_of(program);
     build state = {.program = program, .build_key = build_key, .in_background = in_background, .from = FROM_BUNDLE};
-    kn_verdict_recall(guard, &subject, &state.verdict);
+    kn_verdict_load(isolation, &subject, &state.verdict);
     /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
-    state.suspect = kn_markers_reap(guard, &subject) && guard->helper;
+    state.suspect = kn_crash_markers_reap(isolation, &subject) && isolation->helper;
 
-    kn_marker_set(&program->marker, guard, &subject);
+    kn_crash_marker_set(&program->marker, isolation, &subject);
     kiln_status status = try_origin(&state);
     while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
         status = try_origin(&state);
-    if (state.verdict.finding != KN_GOOD)
-        atomic_store(&context->compiler_has_failed, true);
+    if (state.verdict.health != KN_GOOD)
+        atomic_store(&context->programs->compiler_has_failed, true);
     bool ran_short = state.verdict.shortage != KILN_OK;
     if (state.suspect && (status == KILN_ERR_CANCELLED || ran_short))
-        kn_marker_abandon(&program->marker);
+        kn_crash_marker_abandon(&program->marker);
     *store_later = state.store_later;
     if (!*store_later)
-        kn_marker_clear(&program->marker);
+        kn_crash_marker_clear(&program->marker);
 
     if (status == KILN_OK) {
         record(program, state.from, start);

@@ -2,7 +2,7 @@
 
 #include "os/os.h"
 #include "runtime/preprocessor/defines.h"
-#include "runtime/preprocessor/unexpanded.h"
+#include "runtime/preprocessor/file_access.h"
 #include "runtime/source/options.h"
 
 enum {
@@ -22,20 +22,20 @@ static size_t name_length(const define *macro)
 
 static kiln_status add_define(kn_bytes *defines, const char *text, size_t length)
 {
-    KILN_TRY(kn_cl_define_check("get program", text, length));
+    KILN_TRY(kn_pp_define_check("get program", text, length));
     kn_bytes_append(defines, &(define){text, length, defines->size}, sizeof(define));
-    return kn_cl_refuse_file_questions(text, length);
+    return kn_refuse_file_queries(text, length);
 }
 
 /* A -D with quotes in it stays an option, since drivers differ on what they mean. */
 static kiln_status sort_options(kn_bytes *defines, kn_bytes *others, const char *options)
 {
-    for (kn_cl_option option; kn_cl_option_next(&option, &options);) {
+    for (kn_build_option option; kn_build_option_next(&option, &options);) {
         if (option.is_define && strcspn(option.text, "\"'") >= option.length) {
             KILN_TRY(add_define(defines, option.text, option.length));
             continue;
         }
-        KILN_TRY(kn_cl_refuse_file_option(&option));
+        KILN_TRY(kn_refuse_file_option(&option));
         const char *flag = !option.is_define ? "" : option.text[-1] == 'D' ? "-D" : "-D ";
         kn_bytes_print(others, "%s%s%.*s", others->size ? " " : "", flag, (int)option.length, option.text);
     }
@@ -62,7 +62,7 @@ static void print_defines(kn_bytes *out, const define *macros, size_t count, boo
         if (macro + 1 < macros + count && compare_names(macro, macro + 1) == 0)
             continue;
         kn_bytes_print(out, as_source ? "#define " : " -D");
-        kn_cl_define_print(out, macro->text, macro->length, as_source ? ' ' : '=');
+        kn_pp_define_print(out, macro->text, macro->length, as_source ? ' ' : '=');
         kn_bytes_append(out, "\n", as_source);
     }
 }
@@ -131,7 +131,7 @@ static kiln_status hash_text(kn_build_key *build_key)
     if (kn_hash_equal(remembered, &build_key->content))
         return KILN_OK;
     kn_bytes *blocked = &build_key->kept_source;
-    KILN_TRY(kn_cl_block_files(blocked, build_key->source.text, build_key->source.length));
+    KILN_TRY(kn_pp_block_files(blocked, build_key->source.text, build_key->source.length));
     if (!blocked->data) {
         *remembered = build_key->content;
         return KILN_OK;
@@ -216,9 +216,9 @@ static void print_quoted_defines(kn_bytes *text, const kn_build_key *build_key, 
 {
     kn_bytes definition = {0};
     const char *options = build_key->options;
-    for (kn_cl_option option; kn_cl_option_next(&option, &options);) {
+    for (kn_build_option option; kn_build_option_next(&option, &options);) {
         definition.size = 0;
-        kn_cl_define_print(&definition, option.text, option.length, ' ');
+        kn_pp_define_print(&definition, option.text, option.length, ' ');
         if (option.is_define && !definition.failed)
             print(text, definition.data + strspn(definition.data, "\"'"));
     }
@@ -243,13 +243,13 @@ void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_k
 
 void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key)
 {
-    if (kn_text_has(build_key->source.text, build_key->source.length, KN_CL_FINGERPRINT_PREFIX)) {
-        print_quoted_defines(text, build_key, kn_cl_fingerprint_print);
+    if (kn_text_has(build_key->source.text, build_key->source.length, KN_PP_FINGERPRINT_PREFIX)) {
+        print_quoted_defines(text, build_key, kn_pp_fingerprint_print);
         for (const char *line = build_key->defines; *line; line = strchr(line, '\n') + 1)
-            kn_cl_fingerprint_print(text, line + strlen("#define "));
+            kn_pp_fingerprint_print(text, line + strlen("#define "));
     }
     kn_bytes_print(text, "%s#line 1 ", build_key->defines);
-    kn_cl_print_string(text, build_key->source.name);
+    kn_pp_print_string(text, build_key->source.name);
     kn_bytes_append(text, "\n", 1);
     kn_bytes_append(text, build_key->source.text, build_key->source.length);
 }

@@ -30,7 +30,7 @@ static kiln_status limit_by_stack(size_t *limit, kn_program *program)
         kn_build_key_print_with_options(&text, &program->build_key);
         status = kn_bytes_status(&text);
         if (status == KILN_OK)
-            status = kn_cl_estimate_private_bytes(&bytes, text.data, text.size);
+            status = kn_estimate_private_bytes(&bytes, text.data, text.size);
         if (status == KILN_OK)
             program->stack_group_limit = (size_t)fmax(STACK_SHARE / fmax(bytes, 1), 1);
         free(text.data);

@@ -1,6 +1,6 @@
 /* Compiling programs into a bundle, each in a helper of its own where a helper can open the device. */
 #include "base/parallel.h"
-#include "runtime/open/probe.h"
+#include "runtime/program/probe.h"
 #include "runtime/program/program.h"
 
 typedef struct precompilation {
@@ -31,7 +31,7 @@ static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
                                          &verdict, &work->entries[index]);
     if (status == KILN_ERR_UNSUPPORTED)
         status = compile_here(work->context, build_key, &work->entries[index]);
-    else if (status == KILN_OK && verdict.finding != KN_GOOD)
+    else if (status == KILN_OK && verdict.health != KN_GOOD)
         status = kn_fail_by_verdict(&verdict);
     if (status != KILN_OK) {
         work->entries[index].size = 0;
@@ -83,7 +83,7 @@ kiln_status kiln_bundle_compile(kiln_bundle *bundle, kiln_context *context, cons
         KN_REQUIRE("compile", programs);
     kiln_compile_params resolved = KILN_COMPILE_PARAMS_INIT;
     KILN_TRY(kn_take_params("compile", &resolved, params));
-    if (!context->guard.helper)
+    if (!context->isolation.helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "compile: each build runs in kiln-helper, which is off or was not found");
     precompilation work = {.context = context};
     kiln_status status = compile_all(bundle, &work, programs, count, &resolved);

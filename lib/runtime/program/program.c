@@ -21,7 +21,7 @@ static kiln_status add_program(kn_program **program, kiln_context *context, cons
         return KILN_ERR_OUT_OF_MEMORY;
     }
     kn_mutex_init(&added->build_lock);
-    kn_list_append(&context->programs, &added->link);
+    kn_list_append(&context->programs->list, &added->link);
     *program = added;
     return KILN_OK;
 }
@@ -30,9 +30,9 @@ static kiln_status hold(kn_program **program, kiln_context *context, const kn_bu
 {
     kn_hash key = kn_build_key_hash(build_key, &context->device.identity, build_key->trust_value_sizes);
     kn_lock(&context->lock);
-    *program = kn_list_first(&context->programs);
+    *program = kn_list_first(&context->programs->list);
     while (*program && !kn_hash_equal(&(*program)->key, &key))
-        *program = kn_list_next(&context->programs, *program);
+        *program = kn_list_next(&context->programs->list, *program);
     kiln_status status = *program ? KILN_OK : add_program(program, context, &key, build_key->source.name);
     if (status == KILN_OK)
         (*program)->holders++;
@@ -164,9 +164,9 @@ static kn_hash hash_request(const kiln_source *source, const kiln_program_params
 static kn_program *hold_again(kiln_context *context, const kn_hash *request)
 {
     kn_lock(&context->lock);
-    kn_program *program = kn_list_first(&context->programs);
+    kn_program *program = kn_list_first(&context->programs->list);
     while (program && !kn_hash_equal(&program->request, request))
-        program = kn_list_next(&context->programs, program);
+        program = kn_list_next(&context->programs->list, program);
     if (program)
         program->holders++;
     kn_unlock(&context->lock);
@@ -223,7 +223,7 @@ static void destroy(kn_program *program)
 {
     if (program->unstored && can_store(program->context))
         kn_program_store(program);
-    kn_marker_clear(&program->marker);
+    kn_crash_marker_clear(&program->marker);
     kn_executable_release(&program->executable, program->context);
     kn_mutex_destroy(&program->build_lock);
     kn_build_key_release(&program->build_key);
@@ -239,7 +239,7 @@ static void release(kn_program *program)
     bool last = --program->holders == 0;
     if (last) {
         kn_list_remove(&program->link);
-        context->stores_due -= program->first_queue != NULL;
+        context->programs->stores_due -= program->first_queue != NULL;
     }
     kn_unlock(&context->lock);
     if (last)
@@ -254,16 +254,6 @@ void kiln_program_release(kiln_program **program)
     if (state && !kn_is_forked_child())
         release(state);
     *program = NULL;
-}
-
-void kn_programs_destroy(kiln_context *context)
-{
-    kn_program *next = kn_list_first(&context->programs);
-    while (next) {
-        kn_program *program = next;
-        next = kn_list_next(&context->programs, program);
-        destroy(program);
-    }
 }
 
 kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name)
@@ -310,7 +300,7 @@ void kn_program_launched(kn_program *program, kn_queue *queue)
     context->counters.launches++;
     if (program->unstored && !program->first_queue) {
         program->first_queue = queue;
-        context->stores_due++;
+        context->programs->stores_due++;
     }
     kn_unlock(&context->lock);
 }
@@ -319,23 +309,48 @@ void kn_program_launched(kn_program *program, kn_queue *queue)
 static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
 {
     kn_lock(&context->lock);
-    kn_program *program = context->stores_due && can_store(context) ? kn_list_first(&context->programs) : NULL;
+    kn_program *program =
+        context->programs->stores_due && can_store(context) ? kn_list_first(&context->programs->list) : NULL;
     while (program && program->first_queue != queue)
-        program = kn_list_next(&context->programs, program);
+        program = kn_list_next(&context->programs->list, program);
     if (program) {
         program->unstored = false;
         program->first_queue = NULL;
         program->holders++;
-        context->stores_due--;
+        context->programs->stores_due--;
     }
     kn_unlock(&context->lock);
     return program;
 }
 
-void kn_programs_store_launched(kiln_context *context, const kn_queue *queue)
+static void store_launched(kiln_context *context, const kn_queue *queue)
 {
     for (kn_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
         kn_program_store(program);
         release(program);
     }
+}
+
+kiln_status kn_programs_create(kiln_context *context)
+{
+    KILN_TRY(KN_NEW(context->programs, 1));
+    kn_list_init(&context->programs->list);
+    context->after_wait = store_launched;
+    return KILN_OK;
+}
+
+void kn_programs_destroy(kiln_context *context)
+{
+    kn_programs *programs = context->programs;
+    if (!programs)
+        return;
+    kn_program *next = kn_list_first(&programs->list);
+    while (next) {
+        kn_program *program = next;
+        next = kn_list_next(&programs->list, program);
+        destroy(program);
+    }
+    kn_bundle_empty(&programs->bundled);
+    free(programs->cache.dir);
+    free(programs);
 }

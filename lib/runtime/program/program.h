@@ -3,7 +3,10 @@
 #define KN_RUNTIME_PROGRAM_PROGRAM_H
 
 #include "runtime/core/queue.h"
+#include "runtime/isolation/verdict.h"
 #include "runtime/program/build_key.h"
+#include "runtime/program/bundle_file.h"
+#include "runtime/program/cache.h"
 #include "runtime/program/signature.h"
 #include "runtime/source/range_reads.h"
 
@@ -23,7 +26,7 @@ struct kiln_kernel {
     size_t auto_group_limit;  /* under `lock`; 0 until a launch leaves the group to Kiln */
     /* The first sliced launch fills these in, under the program's build_lock. */
     bool knows_range_reads;
-    kn_cl_range_reads range_reads;
+    kn_range_reads range_reads;
 };
 
 /* A program as the driver has built it. */
@@ -42,7 +45,7 @@ struct kn_program {
 
     kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
     kn_executable executable; /* fixed once the program is ready */
-    kn_marker marker;
+    kn_crash_marker marker;
     kn_hash cache_key;
     size_t stack_group_limit; /* the most items whose private arrays fit a stack; 0 until a launch needs it */
     kn_build_key build_key;   /* It is kept for the launches that read the source. */
@@ -57,6 +60,17 @@ struct kn_program {
     bool unstored;         /* its binary waits for its first launches to finish */
     kn_queue *first_queue; /* that has those launches */
 };
+
+/* What a context keeps about its programs. */
+typedef struct kn_programs {
+    kn_cache cache;
+    atomic_bool compiler_has_failed; /* The compiler has crashed or hung on one program, and may on the next. */
+
+    /* The context's lock guards these fields. */
+    kn_link list;
+    size_t stores_due;   /* The number of programs that have a first_queue. */
+    kiln_bundle bundled; /* The items of the application's bundles that this device can use. */
+} kn_programs;
 
 /* executable.c. Those that make an executable leave it empty when they fail. */
 
@@ -113,8 +127,9 @@ void kn_program_store(kn_program *program);
  * read after the launch. So on such a driver a program is stored once a wait has seen its first launches finish, or
  * failing that when it ends. */
 void kn_program_launched(kn_program *program, kn_queue *queue);
-void kn_programs_store_launched(kiln_context *context, const kn_queue *queue);
 
+/* The first sets context->programs, with the cache off. The second also takes a context on which that failed. */
+kiln_status kn_programs_create(kiln_context *context);
 void kn_programs_destroy(kiln_context *context);
 
 /* arguments.c. The second takes arguments that have passed the first, and needs the kernel's lock. */

@@ -18,23 +18,24 @@ static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_
                  KN_MAX(build_key->group[2], 1), grid);
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);
-    const kn_errand errand = {.fields = {[KN_ERRAND_TASK] = kn_text_span("build"),
-                                         [KN_ERRAND_DRIVER] = kn_text_span(device->driver),
-                                         [KN_ERRAND_DEVICE] = {fingerprint.bytes, KN_HASH_BYTES},
-                                         [KN_ERRAND_KEY] = {key.bytes, KN_HASH_BYTES},
-                                         [KN_ERRAND_ITEM] = build->item ? build->item->record : (kn_span){NULL, 0},
-                                         [KN_ERRAND_TEXT] = {text.data, text.size},
-                                         [KN_ERRAND_OPTIONS] = kn_text_span(build_key->options),
-                                         [KN_ERRAND_LAUNCH_FORM] = kn_text_span(form),
-                                         [KN_ERRAND_TRUST_SIZES] = {"y", build_key->trust_value_sizes}},
-                              .doing = build->item ? "loading it" : "compiling this program",
-                              .seconds = build->context->guard.build_seconds,
-                              .proceed = build->proceed,
-                              .user = build->user};
+    const kn_helper_request request = {
+        .fields = {[KN_REQUEST_TASK] = kn_text_span("build"),
+                   [KN_REQUEST_DRIVER] = kn_text_span(device->driver),
+                   [KN_REQUEST_DEVICE] = {fingerprint.bytes, KN_HASH_BYTES},
+                   [KN_REQUEST_KEY] = {key.bytes, KN_HASH_BYTES},
+                   [KN_REQUEST_ITEM] = build->item ? build->item->record : (kn_span){NULL, 0},
+                   [KN_REQUEST_TEXT] = {text.data, text.size},
+                   [KN_REQUEST_OPTIONS] = kn_text_span(build_key->options),
+                   [KN_REQUEST_POCL_GROUP] = kn_text_span(form),
+                   [KN_REQUEST_TRUST_SIZES] = {"y", build_key->trust_value_sizes}},
+        .doing = build->item ? "loading it" : "compiling this program",
+        .seconds = build->context->isolation.build_seconds,
+        .proceed = build->proceed,
+        .user = build->user};
     *entry = (kn_bytes){0};
     kiln_status status = kn_bytes_status(&text);
     if (status == KILN_OK)
-        status = kn_helper_run(&build->context->guard, &errand, verdict, entry);
+        status = kn_helper_run(&build->context->isolation, &request, verdict, entry);
     free(text.data);
     return status;
 }
@@ -46,7 +47,7 @@ kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, k
 {
     if (build->context->device.compiles_at_launch && build->build_key->group[0] && !build->build_key->small_ranges) {
         kiln_status status = run_build(build, "", verdict, entry);
-        if (status != KILN_OK || verdict->finding != KN_GOOD)
+        if (status != KILN_OK || verdict->health != KN_GOOD)
             return status;
         free(entry->data);
     }
@@ -57,8 +58,8 @@ kiln_status kn_fail_by_verdict(const kn_verdict *verdict)
 {
     if (verdict->shortage != KILN_OK)
         return KN_FAIL(verdict->shortage, "the driver could not finish: %s", verdict->reason);
-    return KN_FAIL(verdict->finding == KN_BAD ? KILN_ERR_BUILD_FAILED : KILN_ERR_TIMED_OUT,
-                   "the driver is at fault: %s", verdict->reason);
+    return KN_FAIL(verdict->health == KN_BAD ? KILN_ERR_BUILD_FAILED : KILN_ERR_TIMED_OUT, "the driver is at fault: %s",
+                   verdict->reason);
 }
 
 void kn_explain_build_failure(const kiln_context *context, const char *name)

@@ -22,7 +22,7 @@ static kiln_status read_source(kiln_kernel *kernel)
     kn_build_key_print_with_options(&text, build_key);
     kiln_status status = kn_bytes_status(&text);
     if (status == KILN_OK)
-        status = kn_cl_find_range_reads(&kernel->range_reads, text.data, text.size, can_follow ? kernel->name : NULL);
+        status = kn_find_range_reads(&kernel->range_reads, text.data, text.size, can_follow ? kernel->name : NULL);
     kernel->knows_range_reads = status == KILN_OK;
     free(text.data);
     return status;

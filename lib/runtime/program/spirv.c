@@ -31,10 +31,10 @@ kiln_status kn_spirv_check_source(const kn_build_key *build_key, const kn_device
 {
     if (device && kn_build_variables_have(device->info.platform, ""))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "an environment variable changes how this driver builds source");
-    char macro[KN_CL_NAME_BYTES] = "";
+    char macro[KN_PP_NAME_BYTES] = "";
     kn_bytes text = {0};
     kn_build_key_print_with_options(&text, build_key);
-    kiln_status status = text.failed ? kn_bytes_status(&text) : kn_cl_find_device_macro(macro, text.data, text.size);
+    kiln_status status = text.failed ? kn_bytes_status(&text) : kn_pp_find_device_macro(macro, text.data, text.size);
     free(text.data);
     if (status == KILN_OK && *macro)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the source depends on %s, which may differ from device to device", macro);

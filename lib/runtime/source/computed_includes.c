@@ -1,7 +1,7 @@
 #include "runtime/source/computed_includes.h"
 
 #include "base/arith.h"
-#include "runtime/preprocessor/choices.h"
+#include "runtime/preprocessor/assumptions.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/preprocessor/macros.h"
 
@@ -15,15 +15,15 @@ enum {
 };
 
 typedef struct search {
-    kn_cl_definitions *definitions;
-    const kn_cl_branches *branches;
-    kn_cl_choices choices;
+    kn_include_macros *definitions;
+    const kn_pp_branches *branches;
+    kn_pp_assumptions assumptions;
 } search;
 
 /* A definition hides the earlier ones of its own branch and of the branches within that, which have later numbers. */
-static void add(kn_cl_macro *macro, const char *code, size_t branch)
+static void add(kn_pp_macro *macro, const char *code, size_t branch)
 {
-    macro->fingerprint = macro->is_defined ? kn_cl_fingerprint(code) : 0;
+    macro->fingerprint = macro->is_defined ? kn_pp_fingerprint(code) : 0;
     macro->branch = branch;
     macro->earlier = macro->name->macro;
     while (macro->earlier && macro->earlier->branch >= branch)
@@ -31,15 +31,15 @@ static void add(kn_cl_macro *macro, const char *code, size_t branch)
     macro->name->macro = macro;
 }
 
-kiln_status kn_cl_definitions_start(kn_cl_definitions *definitions, const char *const *defines)
+kiln_status kn_include_macros_start(kn_include_macros *definitions, const char *const *defines)
 {
-    *definitions = (kn_cl_definitions){.symbols = definitions->symbols};
-    kn_cl_symbols_forget_macros(&definitions->symbols);
+    *definitions = (kn_include_macros){.symbols = definitions->symbols};
+    kn_pp_symbols_forget_macros(&definitions->symbols);
     for (; defines && *defines; defines++) {
-        KILN_TRY(kn_cl_define_check("read source", *defines, strlen(*defines)));
+        KILN_TRY(kn_pp_define_check("read source", *defines, strlen(*defines)));
         kn_bytes code = {0};
-        kn_cl_define_print(&code, *defines, strlen(*defines), ' ');
-        kn_cl_macro *macro = code.failed ? NULL : kn_cl_macro_parse(&definitions->symbols, code.data, true);
+        kn_pp_define_print(&code, *defines, strlen(*defines), ' ');
+        kn_pp_macro *macro = code.failed ? NULL : kn_pp_macro_parse(&definitions->symbols, code.data, true);
         if (macro) {
             macro->is_given = true;
             add(macro, code.data, 0);
@@ -50,87 +50,87 @@ kiln_status kn_cl_definitions_start(kn_cl_definitions *definitions, const char *
     return KILN_OK;
 }
 
-bool kn_cl_definitions_follow(kn_cl_definitions *definitions, kn_bytes *text, const kn_cl_line *line,
-                              const kn_cl_branches *branches)
+bool kn_include_macros_follow(kn_include_macros *definitions, kn_bytes *text, const kn_pp_line *line,
+                              const kn_pp_branches *branches)
 {
     definitions->has_popped |= line->code.size > 0 && strstr(line->code.data, "pop_macro");
-    const char *defined = kn_cl_directive(line, "define");
-    const char *code = defined ? defined : kn_cl_directive(line, "undef");
-    kn_cl_macro *macro = code ? kn_cl_macro_parse(&definitions->symbols, code, defined != NULL) : NULL;
+    const char *defined = kn_pp_directive(line, "define");
+    const char *code = defined ? defined : kn_pp_directive(line, "undef");
+    kn_pp_macro *macro = code ? kn_pp_macro_parse(&definitions->symbols, code, defined != NULL) : NULL;
     if (!macro)
         return false;
-    add(macro, code, kn_cl_branch_number(branches));
+    add(macro, code, kn_pp_branch_number(branches));
     if (macro->name->note != NAMES_A_FILE)
         return false;
-    kn_bytes_print(text, "#undef " KN_CL_FINGERPRINT_PREFIX "%s\n", macro->name->text);
+    kn_bytes_print(text, "#undef " KN_PP_FINGERPRINT_PREFIX "%s\n", macro->name->text);
     if (defined)
-        kn_cl_fingerprint_print(text, code);
+        kn_pp_fingerprint_print(text, code);
     return true;
 }
 
 /* Lists the different definitions that a name may have here, the latest first. NULL stands for none. */
-static size_t list_definitions(const kn_cl_macro *found[KN_CL_MAX_COMBINATIONS], search *state,
-                               const kn_cl_symbol *name)
+static size_t list_definitions(const kn_pp_macro *found[KN_MAX_INCLUDE_TARGETS], search *state,
+                               const kn_pp_symbol *name)
 {
     size_t count = 0;
-    for (const kn_cl_macro *macro = name->macro;; macro = macro->earlier) {
-        const kn_cl_macro *meant = macro && macro->is_defined ? macro : NULL;
+    for (const kn_pp_macro *macro = name->macro;; macro = macro->earlier) {
+        const kn_pp_macro *meant = macro && macro->is_defined ? macro : NULL;
         size_t i = 0;
         while (i < count && (found[i] ? found[i]->fingerprint : 0) != (meant ? meant->fingerprint : 0))
             i++;
-        state->choices.overflowed |= i == KN_CL_MAX_COMBINATIONS || ++state->definitions->work > SOURCE_BUDGET;
-        if (i < KN_CL_MAX_COMBINATIONS)
+        state->assumptions.overflowed |= i == KN_MAX_INCLUDE_TARGETS || ++state->definitions->work > SOURCE_BUDGET;
+        if (i < KN_MAX_INCLUDE_TARGETS)
             found[i] = meant;
-        count += i == count && i < KN_CL_MAX_COMBINATIONS;
-        if (!macro || state->choices.overflowed || kn_cl_branch_is_open(state->branches, macro->branch))
+        count += i == count && i < KN_MAX_INCLUDE_TARGETS;
+        if (!macro || state->assumptions.overflowed || kn_pp_branch_is_open(state->branches, macro->branch))
             return count;
     }
 }
 
-static const kn_cl_macro *choose_definition(void *user, kn_cl_symbol *name)
+static const kn_pp_macro *choose_definition(void *user, kn_pp_symbol *name)
 {
     search *state = user;
-    const kn_cl_macro *found[KN_CL_MAX_COMBINATIONS];
+    const kn_pp_macro *found[KN_MAX_INCLUDE_TARGETS];
     size_t count = list_definitions(found, state, name);
     state->definitions->needs_another_pass |= name->note != NAMES_A_FILE && name->macro && !name->macro->is_given;
     name->note = NAMES_A_FILE;
-    size_t index = kn_cl_choose(&state->choices, name, count);
+    size_t index = kn_pp_assume(&state->assumptions, name, count);
     return index < count ? found[index] : NULL;
 }
 
 /* A build need not repeat a define that the expansion was given. */
 static void print_condition(kn_bytes *out, search *state)
 {
-    for (size_t i = 0; i < state->choices.count; i++) {
-        kn_cl_symbol *name = state->choices.made[i].question;
-        const kn_cl_macro *macro = choose_definition(state, name);
+    for (size_t i = 0; i < state->assumptions.count; i++) {
+        kn_pp_symbol *name = state->assumptions.made[i].question;
+        const kn_pp_macro *macro = choose_definition(state, name);
         kn_bytes_print(out, "%s", i > 0 ? " && " : out->size > 0 ? " || " : "");
         if (!macro)
-            kn_bytes_print(out, "!defined(" KN_CL_FINGERPRINT_PREFIX "%s)", name->text);
+            kn_bytes_print(out, "!defined(" KN_PP_FINGERPRINT_PREFIX "%s)", name->text);
         else if (macro->is_given)
-            kn_bytes_print(out, "(!defined(%s) || " KN_CL_FINGERPRINT_PREFIX "%s == 0x%" PRIx64 ")", name->text,
+            kn_bytes_print(out, "(!defined(%s) || " KN_PP_FINGERPRINT_PREFIX "%s == 0x%" PRIx64 ")", name->text,
                            name->text, macro->fingerprint);
         else
-            kn_bytes_print(out, KN_CL_FINGERPRINT_PREFIX "%s == 0x%" PRIx64, name->text, macro->fingerprint);
+            kn_bytes_print(out, KN_PP_FINGERPRINT_PREFIX "%s == 0x%" PRIx64, name->text, macro->fingerprint);
     }
 }
 
 /* Tokens that are no name in quotes or brackets add nothing. */
-static void add_candidate(kn_cl_candidates *candidates, search *state, kn_cl_tokens tokens)
+static void add_candidate(kn_include_targets *candidates, search *state, kn_pp_tokens tokens)
 {
     kn_bytes text = {0};
-    kn_cl_tokens_print(&text, tokens);
+    kn_pp_tokens_print(&text, tokens);
     bool *failed = &state->definitions->symbols.failed;
     *failed |= text.failed;
     const char *end = *failed || text.size == 0 ? NULL : strchr(text.data + 1, *text.data == '<' ? '>' : '"');
     if (end && !end[1] && strchr("\"<", *text.data)) {
         memmove(text.data, text.data + 1, text.size - 2);
         text.data[text.size - 2] = '\0';
-        kn_cl_candidate *candidate = candidates->at;
+        kn_include_target *candidate = candidates->at;
         while (candidate < candidates->at + candidates->count && strcmp(candidate->name, text.data) != 0)
             candidate++;
         if (candidate == candidates->at + candidates->count) {
-            candidates->at[candidates->count++] = (kn_cl_candidate){.name = text.data};
+            candidates->at[candidates->count++] = (kn_include_target){.name = text.data};
             text.data = NULL;
         }
         print_condition(&candidate->condition, state);
@@ -140,35 +140,35 @@ static void add_candidate(kn_cl_candidates *candidates, search *state, kn_cl_tok
 }
 
 /* False if a limit was reached. */
-static bool try_combinations(kn_cl_candidates *candidates, search *state, kn_cl_tokens written)
+static bool try_combinations(kn_include_targets *candidates, search *state, kn_pp_tokens written)
 {
-    kn_cl_definitions *definitions = state->definitions;
-    for (size_t tried = 0; tried < KN_CL_MAX_COMBINATIONS && definitions->work <= SOURCE_BUDGET; tried++) {
-        kn_cl_expander expander = {&definitions->symbols, choose_definition, state, NAME_BUDGET, false};
+    kn_include_macros *definitions = state->definitions;
+    for (size_t tried = 0; tried < KN_MAX_INCLUDE_TARGETS && definitions->work <= SOURCE_BUDGET; tried++) {
+        kn_pp_expander expander = {&definitions->symbols, choose_definition, state, NAME_BUDGET, false};
         kn_bytes expanded = {0};
-        kn_cl_expand(&expanded, &expander, written);
+        kn_pp_expand(&expanded, &expander, written);
         definitions->work += NAME_BUDGET - expander.budget;
-        if (!expander.gave_up && state->choices.count > 0)
-            add_candidate(candidates, state, kn_cl_tokens_of(&expanded));
+        if (!expander.gave_up && state->assumptions.count > 0)
+            add_candidate(candidates, state, kn_pp_tokens_of(&expanded));
         free(expanded.data);
-        if (expander.budget == 0 || state->choices.overflowed)
+        if (expander.budget == 0 || state->assumptions.overflowed)
             return false;
-        if (!kn_cl_choices_next(&state->choices))
+        if (!kn_pp_assumptions_next(&state->assumptions))
             return true;
     }
     return false;
 }
 
-const char *kn_cl_candidates_find(kn_cl_candidates *candidates, kn_cl_definitions *definitions, const char *code,
-                                  const kn_cl_branches *branches)
+const char *kn_include_targets_find(kn_include_targets *candidates, kn_include_macros *definitions, const char *code,
+                                    const kn_pp_branches *branches)
 {
     candidates->count = 0;
     if (definitions->has_popped)
         return "comes after a #pragma pop_macro, so the file that it names is not known";
     kn_bytes written = {0};
-    kn_cl_tokenize(&written, &definitions->symbols, code);
+    kn_pp_tokenize(&written, &definitions->symbols, code);
     bool whole = try_combinations(candidates, &(search){.definitions = definitions, .branches = branches},
-                                  kn_cl_tokens_of(&written));
+                                  kn_pp_tokens_of(&written));
     free(written.data);
     if (!whole || definitions->symbols.failed)
         return "has too many or too long definitions for its file to be found";
@@ -177,7 +177,7 @@ const char *kn_cl_candidates_find(kn_cl_candidates *candidates, kn_cl_definition
                                    "with -D, or in kiln_source_params";
 }
 
-void kn_cl_candidates_release(kn_cl_candidates *candidates)
+void kn_include_targets_release(kn_include_targets *candidates)
 {
     for (size_t i = 0; i < candidates->count; i++) {
         free(candidates->at[i].name);

@@ -11,39 +11,39 @@
 #include "runtime/preprocessor/tokens.h"
 
 enum {
-    KN_CL_MAX_COMBINATIONS = 64 /* This limits the combinations of definitions that one include may have. */
+    KN_MAX_INCLUDE_TARGETS = 64 /* This limits the combinations of definitions that one include may have. */
 };
 
 /* Start from {0}, and release the symbols. */
-typedef struct kn_cl_definitions {
-    kn_cl_symbols symbols;
+typedef struct kn_include_macros {
+    kn_pp_symbols symbols;
     size_t work;
     bool has_popped; /* A #pragma pop_macro has been read, which no fingerprint follows. */
     /* A macro turned out to name a file after its definition was written without a fingerprint. */
     bool needs_another_pass;
-} kn_cl_definitions;
+} kn_include_macros;
 
-typedef struct kn_cl_candidate {
+typedef struct kn_include_target {
     char *name;
     kn_bytes condition;
-} kn_cl_candidate;
+} kn_include_target;
 
-typedef struct kn_cl_candidates {
-    kn_cl_candidate at[KN_CL_MAX_COMBINATIONS];
+typedef struct kn_include_targets {
+    kn_include_target at[KN_MAX_INCLUDE_TARGETS];
     size_t count;
-} kn_cl_candidates;
+} kn_include_targets;
 
 /* Starts a pass over the text, with only these defined. The list is NULL, or ends with NULL. */
-kiln_status kn_cl_definitions_start(kn_cl_definitions *definitions, const char *const *defines);
+kiln_status kn_include_macros_start(kn_include_macros *definitions, const char *const *defines);
 
 /* Follows a line that has just been written to `text`. Gives true if it added lines there. */
-bool kn_cl_definitions_follow(kn_cl_definitions *definitions, kn_bytes *text, const kn_cl_line *line,
-                              const kn_cl_branches *branches);
+bool kn_include_macros_follow(kn_include_macros *definitions, kn_bytes *text, const kn_pp_line *line,
+                              const kn_pp_branches *branches);
 
 /* Finds the files that the code after an #include may name. Gives NULL, or why there are none. Release the candidates
  * in either case. */
-const char *kn_cl_candidates_find(kn_cl_candidates *candidates, kn_cl_definitions *definitions, const char *code,
-                                  const kn_cl_branches *branches);
-void kn_cl_candidates_release(kn_cl_candidates *candidates);
+const char *kn_include_targets_find(kn_include_targets *candidates, kn_include_macros *definitions, const char *code,
+                                    const kn_pp_branches *branches);
+void kn_include_targets_release(kn_include_targets *candidates);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void kn_cl_print_beside(kn_bytes *out, const char *neighbour, const char *name)
+void kn_include_print_path(kn_bytes *out, const char *neighbour, const char *name)
 {
     kn_bytes_print(out, "%.*s%s", kn_path_is_absolute(name) ? 0 : (int)(kn_path_name(neighbour) - neighbour), neighbour,
                    name);
@@ -25,7 +25,7 @@ static void note_folder(kn_bytes *probed, char *path)
     kn_bytes_print(probed, "%s%c", length ? path : ".", '\0');
 }
 
-static bool is_file(kn_bytes *path, const kn_cl_search *search)
+static bool is_file(kn_bytes *path, const kn_include_search *search)
 {
     uint64_t size = 0;
     bool found = !path->failed && kn_file_size(path->data, &size) == 0;
@@ -36,21 +36,21 @@ static bool is_file(kn_bytes *path, const kn_cl_search *search)
     return found;
 }
 
-kn_cl_found kn_cl_find_file(kn_bytes *path, const kn_cl_search *search, const char *included)
+kn_include_location kn_include_find(kn_bytes *path, const kn_include_search *search, const char *included)
 {
-    kn_cl_print_beside(path, search->including_path ? search->including_path : "", included);
+    kn_include_print_path(path, search->including_path ? search->including_path : "", included);
     if ((search->including_path || kn_path_is_absolute(included)) && is_file(path, search))
-        return KN_CL_FOUND_BESIDE;
+        return KN_INCLUDE_BESIDE;
     for (const char *const *dir = search->include_dirs; dir && *dir; dir++) {
         path->size = 0;
         kn_bytes_print(path, "%s/%s", *dir, included);
         if (is_file(path, search))
-            return KN_CL_FOUND_IN_DIR;
+            return KN_INCLUDE_IN_DIR;
     }
-    return KN_CL_NOT_FOUND;
+    return KN_INCLUDE_NOT_FOUND;
 }
 
-char *kn_cl_cut_name(kn_cl_line *line, const char *at)
+char *kn_include_cut_name(kn_pp_line *line, const char *at)
 {
     if (!at || (*at != '"' && *at != '<'))
         return NULL;
@@ -61,24 +61,24 @@ char *kn_cl_cut_name(kn_cl_line *line, const char *at)
     return end ? name : NULL;
 }
 
-kiln_status kn_cl_answer_has_include(kn_bytes *text, kn_cl_line *line, const kn_cl_search *search)
+kiln_status kn_answer_has_include(kn_bytes *text, kn_pp_line *line, const kn_include_search *search)
 {
     static const char question[] = "__has_include";
     const char *rest = line->code.data;
     for (const char *at = strstr(rest, question); at; at = strstr(at, question)) {
         const char *start = at;
         at += strlen(question);
-        char *included = kn_cl_cut_name(line, at + strspn(at, " \t("));
+        char *included = kn_include_cut_name(line, at + strspn(at, " \t("));
         if (!included)
             continue;
         kn_bytes path = {0};
-        bool found = kn_cl_find_file(&path, search, included) != KN_CL_NOT_FOUND;
+        bool found = kn_include_find(&path, search, included) != KN_INCLUDE_NOT_FOUND;
         kn_bytes_print(text, "%.*s(%d", (int)(start - rest), rest, found);
         free(path.data);
         KILN_TRY(kn_bytes_status(&path));
         at = rest = included + strlen(included) + 1;
     }
     kn_bytes_print(text, "%s", rest);
-    kn_cl_print_line_ends(text, line);
+    kn_pp_print_line_ends(text, line);
     return KILN_OK;
 }

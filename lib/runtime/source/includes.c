@@ -3,7 +3,7 @@
 #include "runtime/source/includes.h"
 
 #include "base/file.h"
-#include "runtime/preprocessor/unexpanded.h"
+#include "runtime/preprocessor/file_access.h"
 #include "runtime/source/computed_includes.h"
 #include "runtime/source/include_search.h"
 
@@ -39,16 +39,16 @@ typedef struct open_file {
 } open_file;
 
 typedef struct expansion {
-    kn_cl_source *source;
-    const kn_cl_origin *origin;
-    kn_cl_definitions *definitions;
+    kn_expanded_source *source;
+    const kn_source_origin *origin;
+    kn_include_macros *definitions;
     known_file files[MAX_FILES];
     size_t file_count;
     open_file stack[MAX_DEPTH];
     size_t depth;
     size_t includes;
-    kn_cl_branches branches;
-    kn_cl_line line;
+    kn_pp_branches branches;
+    kn_pp_line line;
 } expansion;
 
 static open_file *current(expansion *state)
@@ -60,7 +60,7 @@ static void mark_next_line(expansion *state)
 {
     kn_bytes *text = &state->source->text;
     kn_bytes_print(text, "#line %" PRIu64 " ", current(state)->scanner.line_number + 1);
-    kn_cl_print_string(text, current(state)->name);
+    kn_pp_print_string(text, current(state)->name);
     kn_bytes_append(text, "\n", 1);
 }
 
@@ -82,7 +82,7 @@ static kiln_status learn_file(expansion *state, known_file **learnt, const char 
     }
     KILN_TRY(kn_scanner_init(&file->start, &file->contents, path));
     bool has_pragma_once = false;
-    KILN_TRY(kn_cl_survey(&file->is_guarded, &has_pragma_once, file->start));
+    KILN_TRY(kn_pp_find_guards(&file->is_guarded, &has_pragma_once, file->start));
     if (has_pragma_once)
         snprintf(file->once, sizeof file->once, "KILN_ONCE_%zu", state->file_count);
     return KILN_OK;
@@ -107,7 +107,7 @@ static kiln_status push(expansion *state, known_file *file, const char *path, co
         return KILN_ERR_OUT_OF_MEMORY;
     opened->scanner.name = opened->path;
     file->times_open++;
-    opened->outer_conditionals = kn_cl_branch_depth(&state->branches);
+    opened->outer_conditionals = kn_pp_branch_depth(&state->branches);
     mark_next_line(state);
     return KILN_OK;
 }
@@ -143,14 +143,14 @@ static void leave_error(expansion *state, const char *name, const char *cause)
                        state->stack[i].scanner.line_number);
     kn_bytes *text = &state->source->text;
     kn_bytes_print(text, "#line %" PRIu64 "\n#error ", state->line.place.line_number);
-    kn_cl_print_string(text, message.failed ? cause : message.data);
+    kn_pp_print_string(text, message.failed ? cause : message.data);
     kn_bytes_append(text, "\n", 1);
     free(message.data);
 }
 
 static kiln_status fail_if_reached(expansion *state, const char *name, const char *cause)
 {
-    if (kn_cl_only_files_are_guarded(&state->branches))
+    if (kn_pp_only_files_are_guarded(&state->branches))
         return fail_with_chain(state, name, cause);
     leave_error(state, name, cause);
     return KILN_OK;
@@ -166,10 +166,10 @@ static bool may_open_again(const expansion *state, const known_file *file)
 /* False if the branch's text is to be left out. */
 static bool open_branch(expansion *state, const char *macro, bool guards_a_file)
 {
-    kn_cl_fate fate = kn_cl_branch_open(&state->branches, macro, guards_a_file);
-    if (fate == KN_CL_GIVEN_UP)
+    kn_pp_reachability fate = kn_pp_branch_open(&state->branches, macro, guards_a_file);
+    if (fate == KN_PP_GIVEN_UP)
         leave_error(state, "this", "was hidden by the guards of the headers that include it; include it first");
-    return fate == KN_CL_LIVE;
+    return fate == KN_PP_LIVE;
 }
 
 static bool begin_once(expansion *state, const known_file *file)
@@ -183,7 +183,7 @@ static void end_once(expansion *state, const known_file *file)
 {
     if (*file->once) {
         kn_bytes_print(&state->source->text, "#endif\n");
-        kn_cl_branch_close(&state->branches);
+        kn_pp_branch_close(&state->branches);
     }
 }
 
@@ -203,10 +203,10 @@ static kiln_status include_found(expansion *state, const char *included, const c
     return status;
 }
 
-static kn_cl_search search_from(expansion *state, kn_bytes *probed)
+static kn_include_search search_from(expansion *state, kn_bytes *probed)
 {
     const open_file *parent = current(state);
-    return (kn_cl_search){parent->file->path ? parent->path : NULL, state->origin->include_dirs, probed};
+    return (kn_include_search){parent->file->path ? parent->path : NULL, state->origin->include_dirs, probed};
 }
 
 static kiln_status include(expansion *state, const char *included)
@@ -215,13 +215,13 @@ static kiln_status include(expansion *state, const char *included)
     parent->lines_differ = true;
     kn_bytes path = {0};
     kn_bytes name = {0};
-    const kn_cl_search search = search_from(state, NULL);
-    kn_cl_found found = kn_cl_find_file(&path, &search, included);
-    kn_cl_print_beside(&name, found == KN_CL_FOUND_BESIDE ? parent->name : "", included);
+    const kn_include_search search = search_from(state, NULL);
+    kn_include_location found = kn_include_find(&path, &search, included);
+    kn_include_print_path(&name, found == KN_INCLUDE_BESIDE ? parent->name : "", included);
     kiln_status status = kn_bytes_status(path.failed ? &path : &name);
     if (status == KILN_OK)
-        status = found != KN_CL_NOT_FOUND ? include_found(state, included, path.data, name.data)
-                                          : fail_if_reached(state, included, "was not found");
+        status = found != KN_INCLUDE_NOT_FOUND ? include_found(state, included, path.data, name.data)
+                                               : fail_if_reached(state, included, "was not found");
     if (status == KILN_OK && current(state) == parent)
         mark_next_line(state);
     free(path.data);
@@ -241,7 +241,7 @@ static kiln_status refuse_line(expansion *state, const char *name, const char *c
 static kiln_status expand_down_to(expansion *state, size_t depth);
 
 /* Each file stands in a branch of its own, and the compiler takes the one that its definitions name. */
-static kiln_status include_each(expansion *state, const kn_cl_candidates *candidates)
+static kiln_status include_each(expansion *state, const kn_include_targets *candidates)
 {
     const kn_scanner place = state->line.place;
     size_t depth = state->depth;
@@ -251,14 +251,14 @@ static kiln_status include_each(expansion *state, const kn_cl_candidates *candid
         open_branch(state, NULL, false);
         KILN_TRY(include(state, candidates->at[i].name));
         KILN_TRY(expand_down_to(state, depth));
-        kn_cl_branch_close(&state->branches);
+        kn_pp_branch_close(&state->branches);
         state->line.place = place;
     }
     return KILN_OK;
 }
 
 /* A lone file comes after its test, so that what its guards define stays known. */
-static kiln_status include_candidates(expansion *state, const kn_cl_candidates *candidates, const char *written)
+static kiln_status include_candidates(expansion *state, const kn_include_targets *candidates, const char *written)
 {
     kn_bytes *text = &state->source->text;
     if (candidates->count == 1)
@@ -282,10 +282,10 @@ static kiln_status include_computed(expansion *state, const char *code)
     char *written = kn_format("%s", code);
     if (!written)
         return KILN_ERR_OUT_OF_MEMORY;
-    kn_cl_candidates candidates;
-    const char *fault = kn_cl_candidates_find(&candidates, state->definitions, written, &state->branches);
+    kn_include_targets candidates;
+    const char *fault = kn_include_targets_find(&candidates, state->definitions, written, &state->branches);
     kiln_status status = fault ? refuse_line(state, written, fault) : include_candidates(state, &candidates, written);
-    kn_cl_candidates_release(&candidates);
+    kn_include_targets_release(&candidates);
     free(written);
     return status;
 }
@@ -294,60 +294,60 @@ static kiln_status include_computed(expansion *state, const char *code)
 static void skip_branch(expansion *state)
 {
     open_file *opened = current(state);
-    kn_cl_line *line = &state->line;
+    kn_pp_line *line = &state->line;
     opened->lines_differ = true;
     size_t depth = 0;
-    for (kn_scanner ahead = opened->scanner; kn_cl_line_read(line, &ahead); opened->scanner = ahead) {
-        bool ends = kn_cl_directive(line, "endif") != NULL;
-        if (depth == 0 && (ends || kn_cl_starts_next_branch(line)))
+    for (kn_scanner ahead = opened->scanner; kn_pp_line_read(line, &ahead); opened->scanner = ahead) {
+        bool ends = kn_pp_directive(line, "endif") != NULL;
+        if (depth == 0 && (ends || kn_pp_starts_next_branch(line)))
             break;
-        depth = depth + kn_cl_opens_conditional(line) - ends;
+        depth = depth + kn_pp_opens_conditional(line) - ends;
     }
 }
 
 static kiln_status expand_line(expansion *state)
 {
-    kn_cl_line *line = &state->line;
-    kn_cl_branches *branches = &state->branches;
+    kn_pp_line *line = &state->line;
+    kn_pp_branches *branches = &state->branches;
     open_file *opened = current(state);
-    const char *operand = kn_cl_directive(line, "include");
-    const char *included = kn_cl_cut_name(line, operand);
+    const char *operand = kn_pp_directive(line, "include");
+    const char *included = kn_include_cut_name(line, operand);
     if (operand)
         return included ? include(state, included) : include_computed(state, operand);
-    if (kn_cl_file_directive(line))
-        return refuse_line(state, kn_cl_file_directive(line), "is not OpenCL C, and is not expanded; use #include");
-    if (kn_cl_is_pragma_once(line)) {
+    if (kn_pp_file_directive(line))
+        return refuse_line(state, kn_pp_file_directive(line), "is not OpenCL C, and is not expanded; use #include");
+    if (kn_pp_is_pragma_once(line)) {
         kn_bytes_print(&state->source->text, "#define %s\n", opened->file->once);
-        kn_cl_note_define(branches, opened->file->once);
-        kn_cl_note_likely(branches, opened->file->once, opened->outer_conditionals);
+        kn_pp_note_define(branches, opened->file->once);
+        kn_pp_note_likely(branches, opened->file->once, opened->outer_conditionals);
         return KILN_OK;
     }
-    if (kn_cl_directive(line, "define"))
-        kn_cl_note_define(branches, kn_cl_directive(line, "define"));
-    if (kn_cl_directive(line, "undef"))
-        kn_cl_note_undef(branches, kn_cl_directive(line, "undef"));
-    const kn_cl_search search = search_from(state, &state->source->probed);
-    if ((kn_cl_directive(line, "if") || kn_cl_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
-        KILN_TRY(kn_cl_answer_has_include(&state->source->text, line, &search));
+    if (kn_pp_directive(line, "define"))
+        kn_pp_note_define(branches, kn_pp_directive(line, "define"));
+    if (kn_pp_directive(line, "undef"))
+        kn_pp_note_undef(branches, kn_pp_directive(line, "undef"));
+    const kn_include_search search = search_from(state, &state->source->probed);
+    if ((kn_pp_directive(line, "if") || kn_pp_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
+        KILN_TRY(kn_answer_has_include(&state->source->text, line, &search));
     else
         kn_bytes_append(&state->source->text, line->text.data, line->text.size);
-    if (kn_cl_definitions_follow(state->definitions, &state->source->text, line, branches)) {
+    if (kn_include_macros_follow(state->definitions, &state->source->text, line, branches)) {
         opened->lines_differ = true;
         mark_next_line(state);
     }
 
-    bool inside = kn_cl_branch_depth(branches) > opened->outer_conditionals;
-    bool starts_next = inside && kn_cl_starts_next_branch(line);
-    if (starts_next || (inside && kn_cl_directive(line, "endif"))) {
-        kn_cl_branch_close(branches);
+    bool inside = kn_pp_branch_depth(branches) > opened->outer_conditionals;
+    bool starts_next = inside && kn_pp_starts_next_branch(line);
+    if (starts_next || (inside && kn_pp_directive(line, "endif"))) {
+        kn_pp_branch_close(branches);
         /* The compiler skips the #line directives in a branch that is not taken, but counts its lines. */
         if (opened->lines_differ)
             mark_next_line(state);
     }
-    if ((starts_next || kn_cl_opens_conditional(line)) &&
-        !open_branch(state, kn_cl_tested_macro(line), !inside && opened->file->is_guarded))
+    if ((starts_next || kn_pp_opens_conditional(line)) &&
+        !open_branch(state, kn_pp_tested_macro(line), !inside && opened->file->is_guarded))
         skip_branch(state);
-    return kn_cl_branches_status(branches);
+    return kn_pp_branches_status(branches);
 }
 
 static void end_file(expansion *state)
@@ -361,7 +361,7 @@ static void end_file(expansion *state)
 static kiln_status expand_down_to(expansion *state, size_t depth)
 {
     while (state->depth > depth) {
-        if (kn_cl_line_read(&state->line, &current(state)->scanner))
+        if (kn_pp_line_read(&state->line, &current(state)->scanner))
             KILN_TRY(expand_line(state));
         else
             end_file(state);
@@ -372,22 +372,22 @@ static kiln_status expand_down_to(expansion *state, size_t depth)
 
 static kiln_status expand_all(expansion *state)
 {
-    const kn_cl_origin *origin = state->origin;
+    const kn_source_origin *origin = state->origin;
     const char *path = origin->text ? origin->name : origin->path;
     known_file *first = NULL;
-    KILN_TRY(kn_cl_definitions_start(state->definitions, origin->defines));
+    KILN_TRY(kn_include_macros_start(state->definitions, origin->defines));
     KILN_TRY(learn_file(state, &first, path, origin->text));
     begin_once(state, first);
     KILN_TRY(push(state, first, path, origin->name));
     KILN_TRY(expand_down_to(state, 0));
-    KILN_TRY(kn_cl_line_release(&state->line));
-    KILN_TRY(kn_cl_branches_status(&state->branches));
+    KILN_TRY(kn_pp_line_release(&state->line));
+    KILN_TRY(kn_pp_branches_status(&state->branches));
     KILN_TRY(kn_bytes_status(&state->source->files));
     KILN_TRY(kn_bytes_status(&state->source->probed));
     return kn_bytes_status(&state->source->text);
 }
 
-static kiln_status run_pass(kn_cl_source *source, const kn_cl_origin *origin, kn_cl_definitions *definitions)
+static kiln_status run_pass(kn_expanded_source *source, const kn_source_origin *origin, kn_include_macros *definitions)
 {
     expansion *state = NULL;
     KILN_TRY(KN_NEW(state, 1));
@@ -401,29 +401,29 @@ static kiln_status run_pass(kn_cl_source *source, const kn_cl_origin *origin, kn
         free(file->path);
         free(file->contents.data);
     }
-    kn_cl_line_release(&state->line);
-    kn_cl_branches_release(&state->branches);
+    kn_pp_line_release(&state->line);
+    kn_pp_branches_release(&state->branches);
     free(state);
     return status;
 }
 
-kiln_status kn_cl_source_expand(kn_cl_source *source, const kn_cl_origin *origin)
+kiln_status kn_source_expand(kn_expanded_source *source, const kn_source_origin *origin)
 {
-    *source = (kn_cl_source){0};
-    kn_cl_definitions definitions = {0};
+    *source = (kn_expanded_source){0};
+    kn_include_macros definitions = {0};
     kiln_status status = run_pass(source, origin, &definitions);
     while (status == KILN_OK && definitions.needs_another_pass) {
-        kn_cl_source_release(source);
+        kn_expanded_source_release(source);
         status = run_pass(source, origin, &definitions);
     }
-    KILN_TRY(kn_cl_symbols_release(&definitions.symbols));
+    KILN_TRY(kn_pp_symbols_release(&definitions.symbols));
     return status;
 }
 
-void kn_cl_source_release(kn_cl_source *source)
+void kn_expanded_source_release(kn_expanded_source *source)
 {
     free(source->text.data);
     free(source->files.data);
     free(source->probed.data);
-    *source = (kn_cl_source){0};
+    *source = (kn_expanded_source){0};
 }

@@ -1,7 +1,7 @@
 #include "runtime/source/options.h"
 
 #include "base/arith.h"
-#include "runtime/preprocessor/unexpanded.h"
+#include "runtime/preprocessor/file_access.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ size_t kn_option_length(const char *text)
     return length;
 }
 
-bool kn_cl_option_next(kn_cl_option *option, const char **options)
+bool kn_build_option_next(kn_build_option *option, const char **options)
 {
     const char *start = *options + strspn(*options, BLANKS);
     option->is_define = strncmp(start, "-D", 2) == 0;
@@ -25,9 +25,9 @@ bool kn_cl_option_next(kn_cl_option *option, const char **options)
     return *start != '\0';
 }
 
-kiln_status kn_cl_refuse_file_questions(const char *define, size_t length)
+kiln_status kn_refuse_file_queries(const char *define, size_t length)
 {
-    if (kn_cl_mentions_file_question(define, length))
+    if (kn_pp_mentions_file_query(define, length))
         return KN_INVALID("get program: the define %.*s would have the driver look for a file", (int)length, define);
     return KILN_OK;
 }
@@ -71,12 +71,12 @@ static bool reads_files(const char *option)
 }
 
 /* Options such as -Wp, hand on others, and drivers differ on whether quotes hide one. */
-kiln_status kn_cl_refuse_file_option(const kn_cl_option *option)
+kiln_status kn_refuse_file_option(const kn_build_option *option)
 {
     for (size_t i = 0; i < option->length && !option->is_define; i++)
         if ((i == 0 || strchr(",\"'" BLANKS, option->text[i - 1])) && reads_files(option->text + i))
             return KN_INVALID("get program: the options have %.*s, whose files the cache could not follow; give "
                               "include folders to kiln-embed or kiln_source_load",
                               (int)option->length, option->text);
-    return kn_cl_refuse_file_questions(option->text, option->length);
+    return kn_refuse_file_queries(option->text, option->length);
 }

@@ -4,20 +4,20 @@
 
 #include "base/error.h"
 
-typedef struct kn_cl_option {
+typedef struct kn_build_option {
     const char *text; /* For a -D this is its definition, whether or not a blank came between them. */
     size_t length;
     bool is_define;
-} kn_cl_option;
+} kn_build_option;
 
 /* The length of the word that the text starts with. Quotes keep blanks within one. */
 size_t kn_option_length(const char *text);
 
 /* Takes the next option, and moves past it. False at the end. */
-bool kn_cl_option_next(kn_cl_option *option, const char **options);
+bool kn_build_option_next(kn_build_option *option, const char **options);
 
 /* These refuse what would have a driver read or look for a file: any option, and the text of a define. */
-kiln_status kn_cl_refuse_file_option(const kn_cl_option *option);
-kiln_status kn_cl_refuse_file_questions(const char *define, size_t length);
+kiln_status kn_refuse_file_option(const kn_build_option *option);
+kiln_status kn_refuse_file_queries(const char *define, size_t length);
 
 #endif

@@ -45,16 +45,16 @@ static double bytes_of_type(const char *name)
 }
 
 /* Reads the brackets that start at `*at`, and moves past them. */
-static double count_elements(kn_cl_tokens tokens, size_t *at)
+static double count_elements(kn_pp_tokens tokens, size_t *at)
 {
     double elements = 1;
-    while (kn_cl_token_is(tokens, *at, "[")) {
+    while (kn_pp_token_is(tokens, *at, "[")) {
         size_t first = ++*at;
         bool is_plain = true;
-        for (; *at < tokens.count && !kn_cl_token_is(tokens, *at, "]"); ++*at)
+        for (; *at < tokens.count && !kn_pp_token_is(tokens, *at, "]"); ++*at)
             is_plain = is_plain && !tokens.at[*at].symbol->is_identifier;
         int64_t length = 1;
-        if (*at > first && !(is_plain && kn_cl_evaluate(&length, (kn_cl_tokens){&tokens.at[first], *at - first})))
+        if (*at > first && !(is_plain && kn_pp_evaluate(&length, (kn_pp_tokens){&tokens.at[first], *at - first})))
             length = UNKNOWN_LENGTH;
         elements *= (double)KN_MAX(length, 1);
         ++*at;
@@ -62,10 +62,10 @@ static double count_elements(kn_cl_tokens tokens, size_t *at)
     return elements;
 }
 
-static size_t end_of_parentheses(kn_cl_tokens tokens, size_t at)
+static size_t end_of_parentheses(kn_pp_tokens tokens, size_t at)
 {
     for (size_t depth = 0; at < tokens.count; at++) {
-        depth = depth + kn_cl_token_is(tokens, at, "(") - kn_cl_token_is(tokens, at, ")");
+        depth = depth + kn_pp_token_is(tokens, at, "(") - kn_pp_token_is(tokens, at, ")");
         if (depth == 0)
             break;
     }
@@ -74,11 +74,11 @@ static size_t end_of_parentheses(kn_cl_tokens tokens, size_t at)
 
 /* A statement declares something if it starts with two names. Its arrays are the names that are followed by a bracket
  * and come after the type or a comma. */
-static double bytes_declared(kn_cl_tokens statement, const tally *so_far)
+static double bytes_declared(kn_pp_tokens statement, const tally *so_far)
 {
     double element = 0;
     size_t at = 0;
-    for (; at < statement.count && (statement.at[at].symbol->is_identifier || kn_cl_token_is(statement, at, "*"));
+    for (; at < statement.count && (statement.at[at].symbol->is_identifier || kn_pp_token_is(statement, at, "*"));
          at++) {
         const char *text = statement.at[at].symbol->text;
         if (IS_ONE_OF(text, shared_spaces) || IS_ONE_OF(text, before_expressions))
@@ -105,7 +105,7 @@ static double bytes_declared(kn_cl_tokens statement, const tally *so_far)
     return bytes;
 }
 
-static double add_up_arrays(kn_cl_tokens tokens)
+static double add_up_arrays(kn_pp_tokens tokens)
 {
     tally sums = {0, 0};
     size_t depth = 0;
@@ -116,7 +116,7 @@ static double add_up_arrays(kn_cl_tokens tokens)
         type_depth = starts_type ? KN_MIN(type_depth, depth) : type_depth;
         if (*text != ';' && *text != '{' && *text != '}')
             continue;
-        double bytes = bytes_declared((kn_cl_tokens){&tokens.at[start], at - start}, &sums);
+        double bytes = bytes_declared((kn_pp_tokens){&tokens.at[start], at - start}, &sums);
         sums.total += bytes;
         sums.in_types += type_depth != SIZE_MAX ? bytes : 0;
         depth = depth + (*text == '{') - (depth > 0 && *text == '}');
@@ -126,14 +126,14 @@ static double add_up_arrays(kn_cl_tokens tokens)
     return sums.total;
 }
 
-kiln_status kn_cl_estimate_private_bytes(double *bytes, const char *text, size_t length)
+kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length)
 {
-    kn_cl_preprocessor source;
-    kn_cl_preprocessor_init(&source, text, length);
+    kn_preprocessor source;
+    kn_preprocessor_init(&source, text, length);
     *bytes = 0;
-    while (kn_cl_preprocessor_next(&source))
-        *bytes = fmax(*bytes, add_up_arrays(kn_cl_tokens_of(&source.output)));
-    if (source.gave_up && add_up_arrays(kn_cl_tokens_of(&source.written)) > 0)
+    while (kn_preprocessor_next(&source))
+        *bytes = fmax(*bytes, add_up_arrays(kn_pp_tokens_of(&source.output)));
+    if (source.gave_up && add_up_arrays(kn_pp_tokens_of(&source.written)) > 0)
         *bytes = fmax(*bytes, SCALAR_BYTES * UNKNOWN_LENGTH);
-    return kn_cl_preprocessor_release(&source);
+    return kn_preprocessor_release(&source);
 }

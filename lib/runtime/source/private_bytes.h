@@ -6,6 +6,6 @@
 
 /* Adds up the private arrays of the whole program, in the reading that has most. A length or a type that is not plain
  * counts as large. */
-kiln_status kn_cl_estimate_private_bytes(double *bytes, const char *text, size_t length);
+kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length);
 
 #endif

@@ -4,13 +4,13 @@
 
 #include "base/memory.h"
 
-typedef struct kn_cl_range_reads {
+typedef struct kn_range_reads {
     /* For each axis, a function such as get_group_id that the kernel may call for it; or NULL. These are static. */
     const char *function[3];
-} kn_cl_range_reads;
+} kn_range_reads;
 
 /* Follows the functions and macros that the kernel reaches, in every reading of the text. An axis that is not a
  * constant counts as all three. If `kernel` is NULL, or the text is too hard to follow, all that it mentions counts. */
-kiln_status kn_cl_find_range_reads(kn_cl_range_reads *reads, const char *text, size_t length, const char *kernel);
+kiln_status kn_find_range_reads(kn_range_reads *reads, const char *text, size_t length, const char *kernel);
 
 #endif

@@ -17,17 +17,17 @@ static kiln_status pack(kiln_source **source, const char *name, const kn_bytes *
     return KILN_OK;
 }
 
-static kiln_status expand(kiln_source **source, kn_cl_origin origin, const kiln_source_params *params)
+static kiln_status expand(kiln_source **source, kn_source_origin origin, const kiln_source_params *params)
 {
     kiln_source_params resolved = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(kn_take_params("read source", &resolved, params));
     origin.include_dirs = resolved.include_dirs;
     origin.defines = resolved.defines;
-    kn_cl_source expanded;
-    kiln_status status = kn_cl_source_expand(&expanded, &origin);
+    kn_expanded_source expanded;
+    kiln_status status = kn_source_expand(&expanded, &origin);
     if (status == KILN_OK)
         status = pack(source, origin.path ? origin.path : origin.name, &expanded.text);
-    kn_cl_source_release(&expanded);
+    kn_expanded_source_release(&expanded);
     return status;
 }
 
@@ -36,7 +36,7 @@ kiln_status kiln_source_load(kiln_source **source, const char *path, const kiln_
     KN_REQUIRE("load source", source);
     *source = NULL;
     KN_REQUIRE("load source", path);
-    return expand(source, (kn_cl_origin){.path = path}, params);
+    return expand(source, (kn_source_origin){.path = path}, params);
 }
 
 kiln_status kiln_source_create(kiln_source **source, const char *name, const char *text,
@@ -46,7 +46,7 @@ kiln_status kiln_source_create(kiln_source **source, const char *name, const cha
     *source = NULL;
     KN_REQUIRE("create source", name);
     KN_REQUIRE("create source", text);
-    return expand(source, (kn_cl_origin){.text = text, .name = name}, params);
+    return expand(source, (kn_source_origin){.text = text, .name = name}, params);
 }
 
 void kiln_source_destroy(kiln_source **source)

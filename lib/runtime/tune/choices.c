@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "runtime/core/context.h"
 #include "runtime/program/build_key.h"
+#include "runtime/program/cache.h"
 #include "runtime/tune/clblast_routines.h"
 
 #include <errno.h>
@@ -28,6 +29,12 @@ typedef struct entry {
     bool warned_stale;
 } entry;
 
+struct kn_choices {
+    kn_mutex lock;
+    bool state_dir_scanned;
+    kn_bytes entries;
+};
+
 static entry *entries_of(const kn_choices *choices)
 {
     return (void *)choices->entries.data;
@@ -38,18 +45,23 @@ static size_t count_of(const kn_choices *choices)
     return choices->entries.size / sizeof(entry);
 }
 
-void kn_choices_init(kn_choices *choices)
+kiln_status kn_choices_create(kn_choices **choices)
 {
-    *choices = (kn_choices){0};
-    kn_mutex_init(&choices->lock);
+    KILN_TRY(KN_NEW(*choices, 1));
+    kn_mutex_init(&(*choices)->lock);
+    return KILN_OK;
 }
 
-void kn_choices_release(kn_choices *choices)
+void kn_choices_destroy(kn_choices **choices)
 {
-    for (size_t i = 0; i < count_of(choices); i++)
-        free(entries_of(choices)[i].record.data);
-    free(choices->entries.data);
-    kn_mutex_destroy(&choices->lock);
+    if (!*choices)
+        return;
+    for (size_t i = 0; i < count_of(*choices); i++)
+        free(entries_of(*choices)[i].record.data);
+    free((*choices)->entries.data);
+    kn_mutex_destroy(&(*choices)->lock);
+    free(*choices);
+    *choices = NULL;
 }
 
 kiln_status kn_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key)
@@ -171,9 +183,9 @@ static bool list_file(void *user, const char *name)
 
 static kiln_status list_once(kiln_context *context)
 {
-    kn_choices *choices = &context->choices;
-    const char *dir = context->guard.state_dir;
-    if (choices->listed || !dir)
+    kn_choices *choices = context->choices;
+    const char *dir = context->isolation.state_dir;
+    if (choices->state_dir_scanned || !dir)
         return KILN_OK;
     size_t size_before = choices->entries.size;
     int error = kn_dir_visit(dir, list_file, choices);
@@ -184,7 +196,7 @@ static kiln_status list_once(kiln_context *context)
     }
     if (error != ENOENT && kn_file_status(error, "list", dir) != KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "the stored choices are passed over: %s", kiln_last_error());
-    choices->listed = true;
+    choices->state_dir_scanned = true;
     return KILN_OK;
 }
 
@@ -193,7 +205,7 @@ static char *path_of(const kiln_context *context, const kn_hash *key)
 {
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, key);
-    return kn_format("%s/%s" SUFFIX, context->guard.state_dir, hex);
+    return kn_format("%s/%s" SUFFIX, context->isolation.state_dir, hex);
 }
 
 static kiln_status read_once(kiln_context *context, entry *stored)
@@ -222,7 +234,7 @@ static kiln_status open_entry(kiln_context *context, kn_ranking *ranking, entry 
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, &stored->key);
     kn_log(&context->logger, KILN_LOG_WARN, "the choice %s in %s is passed over: %s", hex,
-           stored->bundled ? "a bundle" : context->guard.state_dir, kiln_last_error());
+           stored->bundled ? "a bundle" : context->isolation.state_dir, kiln_last_error());
     free(stored->record.data);
     stored->record = (kn_bytes){0};
     ranking->name = NULL;
@@ -231,13 +243,13 @@ static kiln_status open_entry(kiln_context *context, kn_ranking *ranking, entry 
 
 static kiln_status open_local_or_bundled(kiln_context *context, kn_ranking *ranking, const kn_hash *key)
 {
-    KILN_TRY(open_entry(context, ranking, find_entry(&context->choices, key, false)));
-    return ranking->name ? KILN_OK : open_entry(context, ranking, find_entry(&context->choices, key, true));
+    KILN_TRY(open_entry(context, ranking, find_entry(context->choices, key, false)));
+    return ranking->name ? KILN_OK : open_entry(context, ranking, find_entry(context->choices, key, true));
 }
 
 static kiln_status recall(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
 {
-    kn_choices *choices = &context->choices;
+    kn_choices *choices = context->choices;
     KILN_TRY(list_once(context));
     if (count_of(choices) == 0)
         return KILN_OK;
@@ -257,12 +269,12 @@ static kiln_status recall(kiln_context *context, kn_ranking *ranking, const kiln
     return KILN_OK;
 }
 
-kiln_status kn_choices_recall(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
+kiln_status kn_choices_load(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
 {
     ranking->name = NULL;
-    kn_lock(&context->choices.lock);
+    kn_lock(&context->choices->lock);
     kiln_status status = recall(context, ranking, key);
-    kn_unlock(&context->choices.lock);
+    kn_unlock(&context->choices->lock);
     if (!ranking->name)
         ranking->count = 0;
     /* The entry's own texts may go as soon as the lock has. */
@@ -283,8 +295,8 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
     KILN_TRY(kn_take_params("get choice", &wanted, params));
     KILN_TRY(kn_requirements_check("get choice", wanted.requirements));
     kn_ranking ranking;
-    KILN_TRY(kn_choices_recall(context, &ranking, &own_key));
-    for (const kn_place *place = ranking.places; place < ranking.places + ranking.count && !*name; place++)
+    KILN_TRY(kn_choices_load(context, &ranking, &own_key));
+    for (const kn_ranked *place = ranking.ranked; place < ranking.ranked + ranking.count && !*name; place++)
         if (place->workspace_bytes <= wanted.workspace_limit &&
             !kn_requirement_broken(wanted.requirements, place->math, place->deterministic) &&
             (!place->uses_clblast || kn_clblast_check(context) == KILN_OK) &&
@@ -298,7 +310,7 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
 /* No need to wait for the disk: the checksum catches what a power cut leaves. */
 static void write_file(const kiln_context *context, const entry *stored)
 {
-    const char *dir = context->guard.state_dir;
+    const char *dir = context->isolation.state_dir;
     char *path = path_of(context, &stored->key);
     int error = path ? kn_dir_create(dir) : ENOMEM;
     if (!error)
@@ -316,19 +328,19 @@ kiln_status kn_choices_store(kiln_context *context, kn_ranking *ranking, const k
     ranking->name = key->name;
     ranking->problem = key->problem;
     entry stored = {.key = ranking->key};
-    kn_lock(&context->choices.lock);
+    kn_lock(&context->choices->lock);
     kiln_status status = list_once(context);
     if (status == KILN_OK)
         status = kn_ranking_encode(&stored.record, ranking);
     if (status == KILN_OK)
-        status = put_entry(&context->choices, &stored);
+        status = put_entry(context->choices, &stored);
     else
         free(stored.record.data);
-    if (status == KILN_OK && context->guard.state_dir)
+    if (status == KILN_OK && context->isolation.state_dir)
         write_file(context, &stored);
     else if (status == KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "%s: there is no state folder", NOT_KEPT);
-    kn_unlock(&context->choices.lock);
+    kn_unlock(&context->choices->lock);
     return status;
 }
 
@@ -343,9 +355,9 @@ kiln_status kn_choices_adopt(kiln_context *context, const kiln_bundle *bundle)
         entry adopted = {.key = item->key, .bundled = true};
         kn_bytes_append(&adopted.record, item->entry.bytes, item->entry.size);
         KILN_TRY(kn_bytes_status(&adopted.record));
-        kn_lock(&context->choices.lock);
-        kiln_status status = put_entry(&context->choices, &adopted);
-        kn_unlock(&context->choices.lock);
+        kn_lock(&context->choices->lock);
+        kiln_status status = put_entry(context->choices, &adopted);
+        kn_unlock(&context->choices->lock);
         KILN_TRY(status);
     }
     return KILN_OK;
@@ -355,8 +367,8 @@ static kiln_status export_entries(kiln_bundle *bundle, kiln_context *context)
 {
     const kn_device *device = &context->device;
     KILN_TRY(list_once(context));
-    for (size_t i = 0; i < count_of(&context->choices); i++) {
-        entry *stored = &entries_of(&context->choices)[i];
+    for (size_t i = 0; i < count_of(context->choices); i++) {
+        entry *stored = &entries_of(context->choices)[i];
         kn_ranking ranking;
         KILN_TRY(open_entry(context, &ranking, stored->bundled ? NULL : stored));
         if (!ranking.name || !kn_hash_equal(&ranking.device, &device->identity))
@@ -375,8 +387,8 @@ kiln_status kiln_bundle_add_choices(kiln_bundle *bundle, kiln_context *context)
 {
     KILN_TRY(kn_context_check(context, "add choices"));
     KN_REQUIRE("add choices", bundle);
-    kn_lock(&context->choices.lock);
+    kn_lock(&context->choices->lock);
     kiln_status status = export_entries(bundle, context);
-    kn_unlock(&context->choices.lock);
+    kn_unlock(&context->choices->lock);
     return status;
 }

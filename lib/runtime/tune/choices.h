@@ -5,14 +5,10 @@
 #include "runtime/program/bundle_file.h"
 #include "runtime/tune/ranking.h"
 
-typedef struct kn_choices {
-    kn_mutex lock;
-    bool listed;      /* the state folder has been */
-    kn_bytes entries; /* see choices.c */
-} kn_choices;
+typedef struct kn_choices kn_choices;
 
-void kn_choices_init(kn_choices *choices);
-void kn_choices_release(kn_choices *choices);
+kiln_status kn_choices_create(kn_choices **choices);
+void kn_choices_destroy(kn_choices **choices);
 
 /* Checks a caller's key, and copies it into one of this version's size. */
 kiln_status kn_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key);
@@ -23,7 +19,7 @@ kiln_status kn_requirements_check(const char *op, unsigned requirements);
 const char *kn_requirement_broken(unsigned requirements, kiln_math math, bool deterministic);
 
 /* Gives the places that are stored for the key, which may be none. */
-kiln_status kn_choices_recall(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key);
+kiln_status kn_choices_load(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key);
 
 /* Stores the ranking's places. If the file cannot be written, that is a warning, and this context still has them. */
 kiln_status kn_choices_store(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key);

@@ -85,6 +85,12 @@ void kn_clblast_release(kiln_context *context)
     free(context->clblast);
 }
 
+kiln_status kn_clblast_check(const kiln_context *context)
+{
+    KN_REQUIRE("CLBlast", context);
+    return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
+}
+
 static kiln_status check_queue(kn_queue **on, kiln_queue *queue)
 {
     KILN_TRY(kn_queue_check(on, queue, OP));

@@ -1,6 +1,6 @@
 #include "runtime/tune/clblast.h"
 
-#include "base/error.h"
+#include "runtime/core/context.h"
 
 kiln_status kn_clblast_load(kiln_context *context, const char *path)
 {
@@ -12,6 +12,12 @@ kiln_status kn_clblast_load(kiln_context *context, const char *path)
 void kn_clblast_release(kiln_context *context)
 {
     (void)context;
+}
+
+kiln_status kn_clblast_check(const kiln_context *context)
+{
+    KN_REQUIRE("CLBlast", context);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
 }
 
 kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product)

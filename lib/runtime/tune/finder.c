@@ -1,6 +1,7 @@
 /* A search: which trials run, and in what order. */
 #include "base/number.h"
 #include "runtime/core/context.h"
+#include "runtime/tune/choices.h"
 #include "runtime/tune/findings.h"
 
 #include <math.h>

@@ -56,27 +56,27 @@ void kn_findings_rank(kiln_findings *findings)
 /* Storing */
 
 /* After any with the same time. A full ranking loses its last. */
-static void insert_place(kn_ranking *ranking, const kn_place *place)
+static void insert_place(kn_ranking *ranking, const kn_ranked *place)
 {
     size_t at = 0;
-    while (at < ranking->count && ranking->places[at].nanoseconds <= place->nanoseconds)
+    while (at < ranking->count && ranking->ranked[at].nanoseconds <= place->nanoseconds)
         at++;
-    if (at == KN_MAX_PLACES)
+    if (at == KN_MAX_RANKED)
         return;
-    ranking->count = KN_MIN(ranking->count + 1, KN_MAX_PLACES);
-    memmove(&ranking->places[at + 1], &ranking->places[at], (ranking->count - at - 1) * sizeof *place);
-    ranking->places[at] = *place;
+    ranking->count = KN_MIN(ranking->count + 1, KN_MAX_RANKED);
+    memmove(&ranking->ranked[at + 1], &ranking->ranked[at], (ranking->count - at - 1) * sizeof *place);
+    ranking->ranked[at] = *place;
 }
 
 static void insert_if_ok(kn_ranking *ranking, const kiln_findings *findings, const kn_trial *trial)
 {
     if (!is_ok(trial))
         return;
-    kn_place place = {.nanoseconds = (uint64_t)(standing(findings, trial) * 1e9),
-                      .workspace_bytes = trial->finding.workspace_bytes,
-                      .math = trial->finding.math,
-                      .deterministic = trial->finding.deterministic,
-                      .uses_clblast = trial->candidate.uses_clblast};
+    kn_ranked place = {.nanoseconds = (uint64_t)(standing(findings, trial) * 1e9),
+                       .workspace_bytes = trial->finding.workspace_bytes,
+                       .math = trial->finding.math,
+                       .deterministic = trial->finding.deterministic,
+                       .uses_clblast = trial->candidate.uses_clblast};
     memcpy(place.name, trial->name, sizeof place.name);
     insert_place(ranking, &place);
 }
@@ -105,10 +105,10 @@ static bool passed_over(const kiln_findings *findings, const char *name)
  * measured. This is the factor for them: infinite if there is no such candidate, and 1 if this search measured none. */
 static double pace_since(const kn_ranking *earlier, const kn_ranking *now)
 {
-    for (const kn_place *place = now->places; place < now->places + now->count; place++)
+    for (const kn_ranked *place = now->ranked; place < now->ranked + now->count; place++)
         for (size_t i = 0; i < earlier->count; i++)
-            if (strcmp(place->name, earlier->places[i].name) == 0)
-                return ((double)place->nanoseconds + 1) / ((double)earlier->places[i].nanoseconds + 1);
+            if (strcmp(place->name, earlier->ranked[i].name) == 0)
+                return ((double)place->nanoseconds + 1) / ((double)earlier->ranked[i].nanoseconds + 1);
     return now->count > 0 ? HUGE_VAL : 1;
 }
 
@@ -116,11 +116,11 @@ kiln_status kn_findings_store(const kiln_findings *findings, kiln_context *conte
 {
     kn_ranking earlier;
     kn_ranking ranking = {0};
-    KILN_TRY(kn_choices_recall(context, &earlier, key));
+    KILN_TRY(kn_choices_load(context, &earlier, key));
     if (findings->chosen)
         insert_all(&ranking, findings);
     double pace = pace_since(&earlier, &ranking);
-    for (kn_place *place = earlier.places; place < earlier.places + earlier.count; place++) {
+    for (kn_ranked *place = earlier.ranked; place < earlier.ranked + earlier.count; place++) {
         place->nanoseconds = (uint64_t)fmin(ceil(((double)place->nanoseconds + 1) * pace - 1), 0x1p62);
         if (passed_over(findings, place->name))
             insert_place(&ranking, place);

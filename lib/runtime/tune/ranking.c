@@ -26,7 +26,7 @@ enum {
     FACTS_BYTES
 };
 
-static void encode_place(kn_bytes *bytes, const kn_place *place)
+static void encode_place(kn_bytes *bytes, const kn_ranked *place)
 {
     unsigned char facts[FACTS_BYTES];
     kn_store_little(facts + NANOSECONDS_AT, 8, place->nanoseconds);
@@ -49,7 +49,7 @@ kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking)
     kn_field_append_text(bytes, ranking->name);
     kn_field_append_text(bytes, ranking->problem);
     for (size_t i = 0; i < ranking->count; i++)
-        encode_place(bytes, &ranking->places[i]);
+        encode_place(bytes, &ranking->ranked[i]);
     return kn_append_checksum(bytes);
 }
 
@@ -59,7 +59,7 @@ static bool take_text(const char **text, kn_span *rest)
     return kn_field_take_text(text, rest) && *text + strlen(*text) + 1 == rest->bytes;
 }
 
-static bool take_place(kn_place *place, kn_span *rest)
+static bool take_place(kn_ranked *place, kn_span *rest)
 {
     const char *name = NULL;
     kn_span field;
@@ -69,21 +69,21 @@ static bool take_place(kn_place *place, kn_span *rest)
     const unsigned char *facts = field.bytes;
     if (facts[MATH_AT] > KILN_MATH_HALF || facts[DETERMINISTIC_AT] > 1 || facts[CLBLAST_AT] > 1)
         return false;
-    *place = (kn_place){.nanoseconds = kn_load_little(facts + NANOSECONDS_AT, 8),
-                        .workspace_bytes = kn_load_little(facts + WORKSPACE_AT, 8),
-                        .math = (kiln_math)facts[MATH_AT],
-                        .deterministic = facts[DETERMINISTIC_AT],
-                        .uses_clblast = facts[CLBLAST_AT]};
+    *place = (kn_ranked){.nanoseconds = kn_load_little(facts + NANOSECONDS_AT, 8),
+                         .workspace_bytes = kn_load_little(facts + WORKSPACE_AT, 8),
+                         .math = (kiln_math)facts[MATH_AT],
+                         .deterministic = facts[DETERMINISTIC_AT],
+                         .uses_clblast = facts[CLBLAST_AT]};
     memcpy(place->name, name, strlen(name) + 1);
     return true;
 }
 
 static bool take_body(kn_ranking *ranking, uint64_t count, kn_span rest)
 {
-    if (count > KN_MAX_PLACES || !take_text(&ranking->name, &rest) || !take_text(&ranking->problem, &rest))
+    if (count > KN_MAX_RANKED || !take_text(&ranking->name, &rest) || !take_text(&ranking->problem, &rest))
         return false;
     for (ranking->count = 0; ranking->count < count; ranking->count++)
-        if (!take_place(&ranking->places[ranking->count], &rest))
+        if (!take_place(&ranking->ranked[ranking->count], &rest))
             return false;
     return rest.size == 0;
 }

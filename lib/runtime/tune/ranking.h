@@ -8,19 +8,19 @@
 #include <kiln/finder.h>
 
 enum {
-    KN_MAX_PLACES = 32,
+    KN_MAX_RANKED = 32,
     KN_MAX_KEY_TEXT = 1024, /* of the name, and of the problem */
     KN_MAX_RANKING_BYTES = 8192
 };
 
-typedef struct kn_place {
+typedef struct kn_ranked {
     char name[KILN_CANDIDATE_NAME_BYTES];
     uint64_t nanoseconds;
     uint64_t workspace_bytes;
     kiln_math math;
     bool deterministic;
     bool uses_clblast;
-} kn_place;
+} kn_ranked;
 
 typedef struct kn_ranking {
     kn_hash key;
@@ -28,7 +28,7 @@ typedef struct kn_ranking {
     const char *name;
     const char *problem;
     size_t count;
-    kn_place places[KN_MAX_PLACES];
+    kn_ranked ranked[KN_MAX_RANKED];
 } kn_ranking;
 
 /* Fills `bytes`, which starts empty. The caller frees bytes->data in any case. */

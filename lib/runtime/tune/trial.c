@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/number.h"
 #include "runtime/core/queue.h"
+#include "runtime/tune/choices.h"
 #include "runtime/tune/clblast_routines.h"
 
 #include <inttypes.h>

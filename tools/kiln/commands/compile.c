@@ -115,8 +115,8 @@ static kiln_status list_all_defines(const char *const **defines, request *job)
 {
     kn_bytes *texts = &job->option_defines;
     const char *options = job->params.options ? job->params.options : "";
-    for (kn_cl_option option; kn_cl_option_next(&option, &options);)
-        if (option.is_define && kn_cl_define_check("compile", option.text, option.length) == KILN_OK)
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        if (option.is_define && kn_pp_define_check("compile", option.text, option.length) == KILN_OK)
             kn_bytes_print(texts, "%.*s%c", (int)option.length, option.text, '\0');
     KILN_TRY(kn_bytes_status(texts));
     for (size_t at = 0; at < texts->size; at += strlen(texts->data + at) + 1)

@@ -44,8 +44,8 @@ static kiln_status add(cli_device_set *set, const char *name)
             return KILN_OK;
     if (require_a_match(set, name) == KILN_OK)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
-    for (size_t i = 0; i < list->spare_count; i++)
-        if (add_if_selected(set, &list->spares[i].info, SIZE_MAX, name))
+    for (size_t i = 0; i < list->fallback_count; i++)
+        if (add_if_selected(set, &list->fallbacks[i].info, SIZE_MAX, name))
             return KILN_OK;
     return KILN_ERR_NO_DEVICE;
 }

@@ -1,4 +1,4 @@
-#include "runtime/preprocessor/unexpanded.h"
+#include "runtime/preprocessor/file_access.h"
 
 #include "base/arith.h"
 #include "runtime/preprocessor/tokens.h"
@@ -10,10 +10,10 @@
 
 static const char *const file_directives[] = {"include", "include_next", "import", "embed", "__include_macros"};
 
-const char *kn_cl_file_directive(const kn_cl_line *line)
+const char *kn_pp_file_directive(const kn_pp_line *line)
 {
     for (size_t i = 0; i < KN_COUNT_OF(file_directives); i++)
-        if (kn_cl_directive(line, file_directives[i]))
+        if (kn_pp_directive(line, file_directives[i]))
             return file_directives[i];
     return NULL;
 }
@@ -43,7 +43,7 @@ bool kn_text_has(const char *text, size_t length, const char *word)
     return has_either(text, length, (const char *[]){word, word});
 }
 
-bool kn_cl_mentions_file_question(const char *text, size_t length)
+bool kn_pp_mentions_file_query(const char *text, size_t length)
 {
     return has_either(text, length, (const char *[]){HAS_EMBED, HAS_INCLUDE});
 }
@@ -100,7 +100,7 @@ static bool may_open_files(const char *text, size_t length)
     return length > 0 &&
            (any_byte(text, end, '#', follows_number_sign) || any_byte(text, end, '%', starts_other_spelling) ||
             any_byte(text, end, '?', starts_other_spelling) || any_byte(text + 1, end, '\\', splits_a_name) ||
-            kn_cl_mentions_file_question(text, length));
+            kn_pp_mentions_file_query(text, length));
 }
 
 static bool is_token(const char *at, size_t length, const char *text)
@@ -110,15 +110,15 @@ static bool is_token(const char *at, size_t length, const char *text)
 
 /* Gives each question about a file a name that no compiler knows, which is an error where it is asked. Asking whether
  * the operator exists, and defining a stand-in for it, stay as they are. False if the line has no such question. */
-static bool rename_questions(kn_bytes *out, const kn_cl_line *line)
+static bool rename_questions(kn_bytes *out, const kn_pp_line *line)
 {
-    const char *defined = kn_cl_directive(line, "define");
-    if (!defined && !kn_cl_directive(line, "if") && !kn_cl_directive(line, "elif"))
+    const char *defined = kn_pp_directive(line, "define");
+    if (!defined && !kn_pp_directive(line, "if") && !kn_pp_directive(line, "elif"))
         return false;
     bool renamed = false;
     bool is_operand = false;
     for (const char *at = line->code.data; *at;) {
-        size_t length = kn_cl_token_length(at);
+        size_t length = kn_pp_token_length(at);
         bool asks = is_token(at, length, HAS_INCLUDE) || is_token(at, length, HAS_INCLUDE "_next") ||
                     is_token(at, length, HAS_EMBED);
         if (asks && !is_operand && at != defined) {
@@ -133,18 +133,18 @@ static bool rename_questions(kn_bytes *out, const kn_cl_line *line)
 }
 
 /* Appends what takes the line's place, and gives true; or gives false if the line is harmless. */
-static bool block_line(kn_bytes *out, const kn_cl_line *line)
+static bool block_line(kn_bytes *out, const kn_pp_line *line)
 {
-    const char *directive = kn_cl_file_directive(line);
+    const char *directive = kn_pp_file_directive(line);
     if (!directive)
         return rename_questions(out, line);
     kn_bytes message = {0};
     kn_bytes_print(&message,
                    "#%s %s was not expanded, and Kiln lets no driver open a file; give the text to "
                    "kiln_source_create, or embed it again",
-                   directive, kn_cl_directive(line, directive));
+                   directive, kn_pp_directive(line, directive));
     kn_bytes_print(out, "#error ");
-    kn_cl_print_string(out, message.failed ? directive : message.data);
+    kn_pp_print_string(out, message.failed ? directive : message.data);
     free(message.data);
     return true;
 }
@@ -153,24 +153,24 @@ static bool block_line(kn_bytes *out, const kn_cl_line *line)
 static kiln_status block_lines(kn_bytes *blocked, bool *changed, const char *text, size_t length)
 {
     kn_bytes copy = {0};
-    kn_cl_line line = {0};
-    kn_scanner scanner = kn_cl_scan(&copy, text, length);
-    while (kn_cl_line_read(&line, &scanner)) {
+    kn_pp_line line = {0};
+    kn_scanner scanner = kn_pp_scan(&copy, text, length);
+    while (kn_pp_line_read(&line, &scanner)) {
         size_t start = blocked->size;
         if (block_line(blocked, &line)) {
             *changed = true;
-            kn_cl_print_line_ends(blocked, &line);
+            kn_pp_print_line_ends(blocked, &line);
         } else {
             blocked->size = start;
             kn_bytes_append(blocked, line.text.data, line.text.size);
         }
     }
     free(copy.data);
-    KILN_TRY(kn_cl_line_release(&line));
+    KILN_TRY(kn_pp_line_release(&line));
     return kn_bytes_status(copy.failed ? &copy : blocked);
 }
 
-kiln_status kn_cl_block_files(kn_bytes *blocked, const char *text, size_t length)
+kiln_status kn_pp_block_files(kn_bytes *blocked, const char *text, size_t length)
 {
     bool changed = false;
     if (may_open_files(text, length))

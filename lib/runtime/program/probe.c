@@ -1,4 +1,4 @@
-#include "runtime/open/probe.h"
+#include "runtime/program/probe.h"
 
 #include "base/arith.h"
 #include "runtime/program/program.h"
@@ -62,18 +62,11 @@ static bool is_right(const uint32_t *out, size_t items)
     return *out > 0 && *out <= TURNS;
 }
 
-kiln_status kn_probe_open(kiln_context **context, const kn_device *device, cl_context adopted)
-{
-    if (kn_context_open_bare(context, device, adopted) == KILN_OK)
-        return KILN_OK;
-    return KN_FAIL(KILN_ERR_NO_DEVICE, "%s; another program may have the device to itself", kiln_last_error());
-}
-
-static kiln_status run_and_judge(kiln_context *context, const kn_item *bundled, kn_verdict *verdict)
+kiln_status kn_probe_run(kiln_context *context, const kn_item *bundled, kn_verdict *verdict)
 {
     uint32_t out[3 * MOST_ITEMS + 1] = {0};
     size_t items = 0;
-    kiln_status status = bundled ? kn_bundle_add(&context->bundled, bundled) : KILN_OK;
+    kiln_status status = bundled ? kn_bundle_add(&context->programs->bundled, bundled) : KILN_OK;
     if (status == KILN_OK)
         status = run_kernel(context, out, &items);
     if (status == KILN_ERR_OUT_OF_MEMORY)
@@ -85,14 +78,4 @@ static kiln_status run_and_judge(kiln_context *context, const kn_item *bundled, 
     else if (out[3 * items] < TURNS)
         verdict->loop_cap = out[3 * items];
     return KILN_OK;
-}
-
-kiln_status kn_probe(const kn_device *device, cl_context adopted, const kn_item *bundled, kn_verdict *verdict)
-{
-    kiln_context *context = NULL;
-    kiln_status status = kn_probe_open(&context, device, adopted);
-    if (status == KILN_OK)
-        status = run_and_judge(context, bundled, verdict);
-    kiln_close(&context);
-    return status;
 }

@@ -12,27 +12,28 @@ enum {
     MOST_QUOTED_BYTES = 240
 };
 
-typedef struct conversation {
-    const kn_errand *errand;
+typedef struct helper_call {
+    const kn_helper_request *request;
     bool cancelled;
     bool crashed;
     kn_bytes reply;
     kn_child_report report;
-} conversation;
+} helper_call;
 
 static void receive(void *user, const void *bytes, size_t size)
 {
-    kn_bytes_append(&((conversation *)user)->reply, bytes, size);
+    kn_bytes_append(&((helper_call *)user)->reply, bytes, size);
 }
 
 static bool proceed(void *user)
 {
-    conversation *talk = user;
-    talk->cancelled = talk->errand->proceed && !talk->errand->proceed(talk->errand->user);
-    return !talk->cancelled;
+    helper_call *call = user;
+    call->cancelled = call->request->proceed && !call->request->proceed(call->request->user);
+    return !call->cancelled;
 }
 
-static kiln_status take_answer(const kn_errand *errand, const kn_span answer[3], kn_verdict *verdict, kn_bytes *product)
+static kiln_status take_answer(const kn_helper_request *request, const kn_span answer[3], kn_verdict *verdict,
+                               kn_bytes *result)
 {
     kiln_status status = (kiln_status)kn_load_little(answer[0].bytes, 1);
     if (status != KILN_OK) {
@@ -41,17 +42,17 @@ static kiln_status take_answer(const kn_errand *errand, const kn_span answer[3],
         if (status == KILN_ERR_BUILD_FAILED ||
             (status == KILN_ERR_NO_DEVICE && kn_shortage_find("").status != KILN_ERR_OUT_OF_MEMORY))
             return status;
-        kn_verdict_set_failure(verdict, status, errand->doing);
+        kn_verdict_set_failure(verdict, status, request->doing);
         return KILN_OK;
     }
     uint32_t attempts = verdict->attempts;
-    kn_bytes_append(product, answer[1].bytes, answer[1].size);
-    KILN_TRY(kn_bytes_status(product));
-    KILN_TRY(kn_verdict_parse(verdict, product));
+    kn_bytes_append(result, answer[1].bytes, answer[1].size);
+    KILN_TRY(kn_bytes_status(result));
+    KILN_TRY(kn_verdict_parse(verdict, result));
     verdict->attempts = attempts;
-    product->size = 0;
-    kn_bytes_append(product, answer[2].bytes, answer[2].size);
-    return kn_bytes_status(product);
+    result->size = 0;
+    kn_bytes_append(result, answer[2].bytes, answer[2].size);
+    return kn_bytes_status(result);
 }
 
 static void judge_by_end(kn_verdict *verdict, kn_child_end end, const char *doing)
@@ -73,42 +74,42 @@ static void judge_by_end(kn_verdict *verdict, kn_child_end end, const char *doin
 static void find_cause(kn_verdict *verdict, const kn_child_report *report)
 {
     /* The end of a line has the cause, after any long path. */
-    kn_span line = kn_telling_line(report->messages);
+    kn_span line = kn_most_relevant_line(report->messages);
     size_t skipped = line.size - KN_MIN(line.size, MOST_QUOTED_BYTES);
     if (line.size > 0)
-        kn_verdict_set(verdict, verdict->finding, "%s (\"%.*s\")", verdict->reason, (int)(line.size - skipped),
+        kn_verdict_set(verdict, verdict->health, "%s (\"%.*s\")", verdict->reason, (int)(line.size - skipped),
                        (const char *)line.bytes + skipped);
     size_t length = strlen(verdict->reason);
     /* A shortage makes calls fail, and not hang. An excused hang would hold up every start. */
     if (report->end != KN_CHILD_HUNG && report->end != KN_CHILD_STARVED)
-        kn_verdict_excuse(verdict);
+        kn_verdict_blame_shortage(verdict);
     if (report->end == KN_CHILD_KILLED && strlen(verdict->reason) == length)
         kn_verdict_set(verdict, KN_UNSURE, "%s, as happens when the machine runs out of memory", verdict->reason);
 }
 
 /* What the helper said counts for more than how it ended, which an application's own handlers can hide. */
-static kiln_status interpret(conversation *talk, kn_verdict *verdict, kn_bytes *product)
+static kiln_status interpret(helper_call *call, kn_verdict *verdict, kn_bytes *result)
 {
-    const kn_errand *errand = talk->errand;
-    kn_child_end end = talk->report.end;
+    const kn_helper_request *request = call->request;
+    kn_child_end end = call->report.end;
     size_t greeting = strlen(KN_HELPER_GREETING);
-    if (talk->cancelled)
-        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", errand->doing);
-    KILN_TRY(kn_bytes_status(&talk->reply));
-    bool greeted = talk->reply.size >= greeting && memcmp(talk->reply.data, KN_HELPER_GREETING, greeting) == 0;
+    if (call->cancelled)
+        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", request->doing);
+    KILN_TRY(kn_bytes_status(&call->reply));
+    bool greeted = call->reply.size >= greeting && memcmp(call->reply.data, KN_HELPER_GREETING, greeting) == 0;
     if (!greeted && (end == KN_CHILD_EXITED || end == KN_CHILD_CRASHED))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
-    kn_span rest = greeted ? (kn_span){talk->reply.data + greeting, talk->reply.size - greeting} : (kn_span){NULL, 0};
+    kn_span rest = greeted ? (kn_span){call->reply.data + greeting, call->reply.size - greeting} : (kn_span){NULL, 0};
     kn_span answer[3];
     bool answered = kn_field_take(&answer[0], &rest) && kn_field_take(&answer[1], &rest) &&
                     kn_field_take(&answer[2], &rest) && answer[0].size == 1;
     if (answered)
-        KILN_TRY(take_answer(errand, answer, verdict, product));
+        KILN_TRY(take_answer(request, answer, verdict, result));
     else
-        judge_by_end(verdict, end, errand->doing);
-    if (verdict->finding != KN_GOOD)
-        find_cause(verdict, &talk->report);
-    talk->crashed = !answered && verdict->finding == KN_BAD;
+        judge_by_end(verdict, end, request->doing);
+    if (verdict->health != KN_GOOD)
+        find_cause(verdict, &call->report);
+    call->crashed = !answered && verdict->health == KN_BAD;
     return KILN_OK;
 }
 
@@ -120,43 +121,44 @@ static kiln_status interpret_failed_start(int error, kn_verdict *verdict)
         return KILN_ERR_UNSUPPORTED;
     kn_verdict_set(verdict, KN_UNSURE, "%s", kiln_last_error());
     verdict->shortage = status;
-    kn_verdict_excuse(verdict);
+    kn_verdict_blame_shortage(verdict);
     return KILN_OK;
 }
 
-static kiln_status run_once(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product,
-                            bool *crashed)
+static kiln_status run_once(const kn_isolation *isolation, const kn_helper_request *request, kn_verdict *verdict,
+                            kn_bytes *result, bool *crashed)
 {
-    kn_bytes request = {0};
-    for (int i = 0; i < KN_ERRAND_FIELDS; i++)
-        kn_field_append(&request, i == KN_ERRAND_LOADER ? kn_text_span(guard->loader) : errand->fields[i]);
-    conversation talk = {.errand = errand};
-    const kn_child_io io = {{request.data, request.size}, receive, proceed, &talk};
-    kiln_status status = kn_bytes_status(&request);
+    kn_bytes message = {0};
+    for (int i = 0; i < KN_REQUEST_FIELDS; i++)
+        kn_field_append(&message, i == KN_REQUEST_LOADER ? kn_text_span(isolation->loader) : request->fields[i]);
+    helper_call call = {.request = request};
+    const kn_child_io io = {{message.data, message.size}, receive, proceed, &call};
+    kiln_status status = kn_bytes_status(&message);
     if (status == KILN_OK) {
-        int error = kn_child_run(guard->helper, KN_HELPER_ARGUMENT, &io, errand->seconds, &talk.report);
-        status = error ? interpret_failed_start(error, verdict) : interpret(&talk, verdict, product);
+        int error = kn_child_run(isolation->helper, KN_HELPER_ARGUMENT, &io, request->seconds, &call.report);
+        status = error ? interpret_failed_start(error, verdict) : interpret(&call, verdict, result);
     }
     /* A card in an exclusive mode takes no context from the helper, and that is nobody's fault. */
     if (status == KILN_ERR_UNSUPPORTED || status == KILN_ERR_NO_DEVICE)
-        kn_log(&guard->logger, status == KILN_ERR_NO_DEVICE ? KILN_LOG_INFO : KILN_LOG_WARN, "going on without %s: %s",
-               guard->helper, kiln_last_error());
-    *crashed = talk.crashed;
-    free(request.data);
-    free(talk.reply.data);
+        kn_log(&isolation->logger, status == KILN_ERR_NO_DEVICE ? KILN_LOG_INFO : KILN_LOG_WARN,
+               "going on without %s: %s", isolation->helper, kiln_last_error());
+    *crashed = call.crashed;
+    free(message.data);
+    free(call.reply.data);
     return status == KILN_ERR_NO_DEVICE ? KILN_ERR_UNSUPPORTED : status;
 }
 
-kiln_status kn_helper_run(const kn_guard *guard, const kn_errand *errand, kn_verdict *verdict, kn_bytes *product)
+kiln_status kn_helper_run(const kn_isolation *isolation, const kn_helper_request *request, kn_verdict *verdict,
+                          kn_bytes *result)
 {
-    *product = (kn_bytes){0};
-    if (!guard->helper)
+    *result = (kn_bytes){0};
+    if (!isolation->helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "there is no helper");
     bool crashed = false;
-    KILN_TRY(run_once(guard, errand, verdict, product, &crashed));
+    KILN_TRY(run_once(isolation, request, verdict, result, &crashed));
     if (!crashed)
         return KILN_OK;
     /* PoCL crashes now and then when processes share its cache, so a bad verdict takes two crashes. */
     *verdict = (kn_verdict){.attempts = verdict->attempts};
-    return run_once(guard, errand, verdict, product, &crashed);
+    return run_once(isolation, request, verdict, result, &crashed);
 }

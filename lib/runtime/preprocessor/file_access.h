@@ -1,20 +1,20 @@
 /* What would make a compiler open a file. No key could cover that file, and drivers look for it in the current folder.
  */
-#ifndef KN_RUNTIME_PREPROCESSOR_UNEXPANDED_H
-#define KN_RUNTIME_PREPROCESSOR_UNEXPANDED_H
+#ifndef KN_RUNTIME_PREPROCESSOR_FILE_ACCESS_H
+#define KN_RUNTIME_PREPROCESSOR_FILE_ACCESS_H
 
 #include "runtime/preprocessor/lines.h"
 
 /* The name of the line's directive, such as "include" or "embed", if that reads a file; or NULL. */
-const char *kn_cl_file_directive(const kn_cl_line *line);
+const char *kn_pp_file_directive(const kn_pp_line *line);
 
 /* If any line of the text would open a file, fills `blocked` with a copy where each such line is an error when it is
  * reached. Otherwise `blocked` stays empty, and this takes a few times as long as hashing the text. The caller frees
  * its data in any case. */
-kiln_status kn_cl_block_files(kn_bytes *blocked, const char *text, size_t length);
+kiln_status kn_pp_block_files(kn_bytes *blocked, const char *text, size_t length);
 
 /* Whether the text has __has_include or __has_embed anywhere. */
-bool kn_cl_mentions_file_question(const char *text, size_t length);
+bool kn_pp_mentions_file_query(const char *text, size_t length);
 
 /* Searches text that need not end with a NUL, for a word of 3 to 32 bytes. The longer the word, the faster. */
 bool kn_text_has(const char *text, size_t length, const char *word);

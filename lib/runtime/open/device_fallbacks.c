@@ -38,38 +38,38 @@ static kn_device take(kn_device *devices, size_t *count, size_t index)
     return taken;
 }
 
-void kn_list_set_spares_aside(kiln_device_list *list)
+void kn_fallbacks_set_aside(kiln_device_list *list)
 {
     for (size_t i = list->device_count; i-- > 0;) {
         if (!has_better_driver(list, i))
             continue;
-        kn_device spare = take(list->devices, &list->device_count, i);
-        size_t at = list->spare_count++;
-        for (; at > 0 && driver_rank(&spare) <= driver_rank(&list->spares[at - 1]); at--)
-            list->spares[at] = list->spares[at - 1];
-        list->spares[at] = spare;
+        kn_device fallback = take(list->devices, &list->device_count, i);
+        size_t at = list->fallback_count++;
+        for (; at > 0 && driver_rank(&fallback) <= driver_rank(&list->fallbacks[at - 1]); at--)
+            list->fallbacks[at] = list->fallbacks[at - 1];
+        list->fallbacks[at] = fallback;
     }
 }
 
-size_t kn_list_find_spare(const kiln_device_list *list, const kn_device *device, size_t start)
+size_t kn_fallback_find(const kiln_device_list *list, const kn_device *device, size_t start)
 {
-    while (start < list->spare_count && !is_same_card(device, &list->spares[start]))
+    while (start < list->fallback_count && !is_same_card(device, &list->fallbacks[start]))
         start++;
     return start;
 }
 
-kn_device kn_list_take_spare(kiln_device_list *list, size_t index)
+kn_device kn_fallback_take(kiln_device_list *list, size_t index)
 {
-    return take(list->spares, &list->spare_count, index);
+    return take(list->fallbacks, &list->fallback_count, index);
 }
 
-kiln_status kn_list_reject_spares(kiln_device_list *list)
+kiln_status kn_fallbacks_reject(kiln_device_list *list)
 {
-    for (const kn_device *spare = list->spares; spare < list->spares + list->spare_count; spare++) {
+    for (const kn_device *fallback = list->fallbacks; fallback < list->fallbacks + list->fallback_count; fallback++) {
         char reason[256];
         snprintf(reason, sizeof reason, "this card is listed with another driver; to use %s for it, name it as %s",
-                 spare->info.platform, spare->info.id);
-        KILN_TRY(kn_list_reject(list, spare->info.name, reason));
+                 fallback->info.platform, fallback->info.id);
+        KILN_TRY(kn_device_list_reject(list, fallback->info.name, reason));
     }
     return KILN_OK;
 }

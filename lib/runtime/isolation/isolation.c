@@ -1,0 +1,166 @@
+#include "runtime/isolation/isolation.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "os/child.h"
+#include "os/drivers.h"
+#include "runtime/isolation/shortage.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    MARKER_NAME_TRIES = 1000
+};
+
+static void note_library(void *isolation, const char *name)
+{
+    kn_bytes_append(&((kn_isolation *)isolation)->libraries, name, strlen(name) + 1);
+}
+
+static void note_setting(void *isolation, kn_span bytes)
+{
+    kn_hash_add(&((kn_isolation *)isolation)->settings, bytes.bytes, bytes.size);
+}
+
+static void note_stamp(void *isolation, kn_span bytes)
+{
+    kn_hash_add(&((kn_isolation *)isolation)->drivers, bytes.bytes, bytes.size);
+}
+
+static void note_loader(void *user, const char *path)
+{
+    kn_isolation *isolation = user;
+    isolation->loader = kn_format("%s", path);
+}
+
+static kiln_status find_helper(kn_isolation *isolation, const char *requested)
+{
+    char found[KN_PATH_BYTES];
+    if (!requested || !*requested)
+        requested = kn_env("KILN_HELPER");
+    if (!requested && kn_child_find(found, sizeof found, "kiln-helper"))
+        requested = found;
+    if (!requested)
+        kn_log(&isolation->logger, KILN_LOG_DEBUG,
+               "kiln-helper was not found, so drivers are not tried in another process");
+    if (!requested || strcmp(requested, "off") == 0)
+        return KILN_OK;
+    isolation->helper = kn_format("%s", requested);
+    return isolation->helper ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params)
+{
+    *isolation = (kn_isolation){.logger = kn_logger_make(params->log, params->log_user),
+                                .probe_seconds = params->probe_seconds,
+                                .build_seconds = params->build_seconds};
+    if (!(params->probe_seconds > 0 && params->build_seconds > 0))
+        return KN_INVALID("open: probe_seconds is %s and build_seconds %s; both must be positive",
+                          kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
+    /* A 32-bit and a 64-bit application have different drivers under the same names. */
+    note_setting(isolation, (kn_span){&(size_t){0}, sizeof(size_t)});
+    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, isolation, note_loader});
+    isolation->is_limited = kn_limits_hash(&isolation->limits);
+    KILN_TRY(kn_bytes_status(&isolation->libraries));
+    KILN_TRY(kn_find_dir(&isolation->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
+    return find_helper(isolation, params->helper_path);
+}
+
+void kn_isolation_release(kn_isolation *isolation)
+{
+    free(isolation->state_dir);
+    free(isolation->helper);
+    free(isolation->loader);
+    free(isolation->libraries.data);
+    *isolation = (kn_isolation){0};
+}
+
+kn_hash kn_isolation_subject(const kn_isolation *isolation, const char *kind, const void *bytes, size_t size)
+{
+    kn_hash subject = isolation->settings;
+    kn_hash_add_text(&subject, kind);
+    kn_hash_add(&subject, bytes, size);
+    return subject;
+}
+
+kn_hash kn_start_subject(const kn_isolation *isolation)
+{
+    return kn_isolation_subject(isolation, "start", NULL, 0);
+}
+
+kn_hash kn_isolation_under_limits(const kn_isolation *isolation, const kn_hash *subject)
+{
+    kn_hash limited = *subject;
+    if (isolation->is_limited)
+        kn_hash_add(&limited, isolation->limits.bytes, KN_HASH_BYTES);
+    return limited;
+}
+
+char *kn_isolation_path(const kn_isolation *isolation, const kn_hash *subject, const char *suffix)
+{
+    char hex[KN_HASH_DIGITS + 1];
+    kn_hash_to_hex(hex, subject);
+    return isolation->state_dir ? kn_format("%s/%s%s", isolation->state_dir, hex, suffix) : NULL;
+}
+
+void kn_crash_marker_set(kn_crash_marker *marker, const kn_isolation *isolation, const kn_hash *subject)
+{
+    *marker = (kn_crash_marker){0};
+    for (int attempt = 0, error = EEXIST; attempt < MARKER_NAME_TRIES && error == EEXIST; attempt++) {
+        char suffix[64];
+        snprintf(suffix, sizeof suffix, ".marker-%ld-%d", kn_process_id(), attempt);
+        marker->path = kn_isolation_path(isolation, subject, suffix);
+        error = marker->path ? kn_file_hold(marker->path, &marker->handle) : ENOMEM;
+        if (error == ENOENT && kn_dir_create(isolation->state_dir) == 0)
+            error = kn_file_hold(marker->path, &marker->handle);
+        if (error) {
+            free(marker->path);
+            marker->path = NULL;
+        }
+    }
+}
+
+void kn_crash_marker_clear(kn_crash_marker *marker)
+{
+    if (marker->path)
+        kn_file_remove(marker->path);
+    kn_crash_marker_abandon(marker);
+}
+
+void kn_crash_marker_abandon(kn_crash_marker *marker)
+{
+    if (!marker->path)
+        return;
+    kn_file_let_go(marker->handle);
+    free(marker->path);
+    marker->path = NULL;
+}
+
+typedef struct reaping {
+    const kn_isolation *isolation;
+    const kn_hash *subject;
+    bool found;
+} reaping;
+
+static bool reap_if_dead(void *user, const char *name)
+{
+    reaping *search = user;
+    kn_hash subject;
+    if (!kn_hash_from_hex(&subject, name) || !kn_hash_equal(&subject, search->subject) || !strstr(name, ".marker-"))
+        return true;
+    char *path = kn_isolation_path(search->isolation, &subject, name + KN_HASH_DIGITS);
+    /* An owner that has just finished removes its marker before it lets go of it. */
+    if (path && !kn_file_is_held(path) && kn_file_remove(path) == 0)
+        search->found = true;
+    free(path);
+    return true;
+}
+
+bool kn_crash_markers_reap(const kn_isolation *isolation, const kn_hash *subject)
+{
+    reaping search = {isolation, subject, false};
+    if (isolation->state_dir)
+        kn_dir_visit(isolation->state_dir, reap_if_dead, &search);
+    return search.found;
+}
