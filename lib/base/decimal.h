@@ -1,4 +1,4 @@
-/* Between doubles and decimals of up to 19 digits, several times as fast as the C library. Signs are the caller's. */
+/* Conversion between doubles and decimals of up to 19 digits, for base/libsvm_number.h. The caller handles signs. */
 #ifndef KN_BASE_DECIMAL_H
 #define KN_BASE_DECIMAL_H
 
@@ -18,11 +18,11 @@ typedef struct kn_decimal {
 
 #define KN_UNSETTLED (-1.0)
 
-/* Correctly rounded. KN_UNSETTLED for a value all but on a tie, or outside the normal doubles. */
+/* Rounds correctly. Returns KN_UNSETTLED for a value that is very near a tie, or is not a normal double. */
 double kn_decimal_to_double(kn_decimal decimal);
 
-/* Rounds a positive, normal double to from 1 to 17 significant digits. False if the value is all but on a tie. The
- * decimal may then be the farther of the two, though with 17 digits it still reads back as the value. */
+/* Rounds a positive, normal double to from 1 to 17 significant digits. Returns false if the value is very near a
+ * tie. The decimal may then be the farther of the two, though with 17 digits it still reads back as the value. */
 bool kn_decimal_from_double(kn_decimal *decimal, double value, int digits);
 
 #endif

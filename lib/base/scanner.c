@@ -1,7 +1,7 @@
 #include "base/scanner.h"
 
 #include "base/arith.h"
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -178,7 +178,7 @@ kiln_status kn_scan_number(const kn_scanner *scanner, double *value, kn_word wor
 {
     if (word.start == word.end)
         return KN_SCAN_FAIL(scanner, word, "%s is missing", role);
-    if (!kn_parse_double(value, word.start, word.end))
+    if (kn_read_double(value, word.start, word.end) != word.end)
         return KN_SCAN_FAIL(scanner, word, "is not a finite number, as %s must be%s", role,
                             kn_word_find(word, ',') ? " (separate fields with spaces, and use a decimal point)" : "");
     if (isinf(*value))

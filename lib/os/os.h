@@ -69,7 +69,7 @@ const char *kn_env(const char *name);
 void kn_env_visit(void (*visit)(void *user, const char *setting), void *user);
 
 /* strtod, correctly rounded on every system. */
-double kn_strtod(const char *text);
+double kn_strtod(const char *text, char **end);
 
 const char *kn_error_text(char *text, size_t capacity, int error);
 bool kn_is_terminal(FILE *stream);

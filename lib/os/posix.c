@@ -141,9 +141,9 @@ void kn_env_visit(void (*visit)(void *user, const char *setting), void *user)
         visit(user, *setting);
 }
 
-double kn_strtod(const char *text)
+double kn_strtod(const char *text, char **end)
 {
-    return strtod(text, NULL);
+    return strtod(text, end);
 }
 
 const char *kn_error_text(char *text, size_t capacity, int error)

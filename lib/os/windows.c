@@ -154,9 +154,9 @@ const char *kn_system_build(char *text, size_t capacity)
     return text;
 }
 
-double kn_strtod(const char *text)
+double kn_strtod(const char *text, char **end)
 {
-    double value = strtod(text, NULL);
+    double value = strtod(text, end);
 #ifdef __MINGW32__
     /* Its strtod can give a power of two for the number just below, where the steps are half as large. */
     int exponent = 0;

@@ -1,13 +1,31 @@
 #include "support/check.h"
 
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include <float.h>
 #include <locale.h>
 
+/* Every test runs on base/number.h, and again on base/libsvm_number.h. */
+static bool for_libsvm;
+
 static bool parses(const char *text, double *value)
 {
-    return kn_parse_double(value, text, text + strlen(text));
+    const char *end = text + strlen(text);
+    return for_libsvm ? kn_read_double(value, text, end) == end : kn_parse_double(value, text, end);
+}
+
+static kn_number_text exact_text(double value)
+{
+    kn_number_text number;
+    *kn_put_number(number.text, value) = '\0';
+    return for_libsvm ? number : kn_number(value);
+}
+
+static kn_number_text rounded_text(double value, int digits)
+{
+    kn_number_text number;
+    *kn_put_number_with_digits(number.text, value, digits) = '\0';
+    return for_libsvm ? number : kn_number_with_digits(value, digits);
 }
 
 static double random_double(rng *random)
@@ -26,7 +44,7 @@ static void parsing_agrees_with_strtod(void **state)
         char text[64];
         snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 22), random_double(&random));
         double value = 0;
-        require(parses(text, &value) && value == kn_strtod(text), "%s was read as %.17g", text, value);
+        require(parses(text, &value) && value == kn_strtod(text, NULL), "%s was read as %.17g", text, value);
     }
 }
 
@@ -49,7 +67,7 @@ static void the_number_below_each_power_of_two_stays_below_it(void **state)
         const double pair[] = {nextafter(ldexp(1, exponent), 0), ldexp(1, exponent)};
         for (size_t i = 0; i < KN_COUNT_OF(pair); i++) {
             double value = 0;
-            require(parses(kn_number(pair[i]).text, &value) && value == pair[i], "%a was read as %a", pair[i], value);
+            require(parses(exact_text(pair[i]).text, &value) && value == pair[i], "%a was read as %a", pair[i], value);
         }
     }
 }
@@ -77,15 +95,20 @@ static void printed_numbers_read_back_and_stay_short(void **state)
     rng random = {2};
     for (int i = 0; i < 300000; i++) {
         double value = random_double(&random);
-        require(kn_strtod(kn_number(value).text) == value, "%.17g was written as %s", value, kn_number(value).text);
+        require(kn_strtod(exact_text(value).text, NULL) == value, "%.17g was written as %s", value,
+                exact_text(value).text);
         char text[64];
         snprintf(text, sizeof text, "%.*g", (int)rng_between(&random, 1, 15), rng_uniform(&random, -9, 9));
-        assert_string_equal(kn_number(kn_strtod(text)).text, text);
+        assert_string_equal(exact_text(kn_strtod(text, NULL)).text, text);
     }
-    assert_string_equal(kn_number(0).text, "0");
-    assert_string_equal(kn_number(1000).text, "1000");
-    assert_string_equal(kn_number(0.0001).text, "0.0001");
-    assert_string_equal(kn_integer(0).text, "0");
+    assert_string_equal(exact_text(0).text, "0");
+    assert_string_equal(exact_text(1000).text, "1000");
+    assert_string_equal(exact_text(0.0001).text, "0.0001");
+    for (uint64_t value = 0; value < UINT64_MAX / 10; value = 10 * value + 9) {
+        char text[KN_NUMBER_BYTES];
+        *kn_put_integer(text, value) = '\0';
+        assert_string_equal(text, kn_integer(value).text);
+    }
     assert_string_equal(kn_integer(2000000000).text, "2000000000");
 }
 
@@ -93,8 +116,8 @@ static void check_printing(double value, int digits)
 {
     char text[64];
     snprintf(text, sizeof text, "%.*g", digits, value);
-    require(strcmp(kn_number_with_digits(value, digits).text, text) == 0, "%a with %d digits is %s, not %s", value,
-            digits, kn_number_with_digits(value, digits).text, text);
+    require(strcmp(rounded_text(value, digits).text, text) == 0, "%a with %d digits is %s, not %s", value, digits,
+            rounded_text(value, digits).text, text);
 }
 
 static void printing_agrees_with_printf(void **state)
@@ -120,16 +143,16 @@ static void every_power_of_ten_and_its_neighbours_survive(void **state)
         char text[64];
         snprintf(text, sizeof text, "1e%+03d", exponent);
         double value = 0;
-        require(parses(text, &value) && value == kn_strtod(text), "%s was read as %.17g", text, value);
+        require(parses(text, &value) && value == kn_strtod(text, NULL), "%s was read as %.17g", text, value);
         if (abs(exponent) >= DBL_MAX_10_EXP)
             continue;
         if (exponent < -4 || exponent >= 15)
-            assert_string_equal(kn_number(value).text, text);
+            assert_string_equal(exact_text(value).text, text);
         const double near[] = {nextafter(value, 0), value, nextafter(value, DBL_MAX)};
         for (size_t i = 0; i < KN_COUNT_OF(near); i++) {
             check_printing(near[i], 17);
             check_printing(near[i], 6);
-            require(parses(kn_number(near[i]).text, &value) && value == near[i], "%a was read as %a", near[i], value);
+            require(parses(exact_text(near[i]).text, &value) && value == near[i], "%a was read as %a", near[i], value);
         }
     }
 }
@@ -154,9 +177,11 @@ static void a_comma_locale_changes_nothing(void **state)
         skip_because("the locale de_DE.UTF-8 is not installed");
     double value = 0;
     assert_true(parses("1.2345678901234567890123e-100", &value) && value == 1.2345678901234567890123e-100);
-    assert_string_equal(kn_number(-1.5e-9).text, "-1.5e-09");
-    assert_string_equal(kn_number_with_digits(0.1, 17).text, "0.10000000000000001");
-    assert_string_equal(kn_number_with_digits(0.125, 2).text, "0.12");
+    assert_true(parses("-.5", &value) && value == -0.5);
+    assert_false(parses("1,5", &value) || parses("1.5.0", &value));
+    assert_string_equal(exact_text(-1.5e-9).text, "-1.5e-09");
+    assert_string_equal(rounded_text(0.1, 17).text, "0.10000000000000001");
+    assert_string_equal(rounded_text(0.125, 2).text, "0.12");
     assert_non_null(setlocale(LC_ALL, "C"));
 }
 
@@ -173,5 +198,7 @@ int main(void)
         cmocka_unit_test(reading_stops_at_the_number_or_the_text_s_end),
         cmocka_unit_test(a_comma_locale_changes_nothing),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    for_libsvm = true;
+    return failures + cmocka_run_group_tests(tests, NULL, NULL);
 }

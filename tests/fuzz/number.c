@@ -1,7 +1,7 @@
-/* Number text, against the C library's. */
+/* The numbers of LIBSVM's files, against the C library. */
 #include "fuzz.h"
 
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include <math.h>
 
@@ -13,13 +13,12 @@ static bool identical(double a, double b)
 static void check_printing(double value, int digits)
 {
     char text[KN_NUMBER_BYTES];
-    snprintf(text, sizeof text, "%.*g", digits, value);
+    *kn_put_number_with_digits(text, value, digits) = '\0';
     expect(strcmp(kn_number_with_digits(value, digits).text, text) == 0);
-    snprintf(text, sizeof text, "%.15g", value);
-    if (!identical(kn_strtod(text), value))
-        expect(!isfinite(value) || identical(kn_strtod(kn_number(value).text), value));
-    else
-        expect(strcmp(kn_number(value).text, text) == 0);
+    *kn_put_number(text, value) = '\0';
+    expect(!isfinite(value) || identical(kn_strtod(text, NULL), value));
+    kn_number_text brief = kn_number_with_digits(value, 15);
+    expect(!identical(kn_strtod(brief.text, NULL), value) || strcmp(brief.text, text) == 0);
 }
 
 static bool run(kn_bytes *input)
@@ -30,9 +29,13 @@ static bool run(kn_bytes *input)
         memcpy(&value, input->data, sizeof value);
         check_printing(value, digits);
     }
-    if (!kn_parse_double(&value, input->data, input->data + input->size))
+    const char *end = input->data + input->size;
+    double expected = 0;
+    bool is_number = kn_parse_double(&expected, input->data, end);
+    expect(is_number == (kn_read_double(&value, input->data, end) == end));
+    if (!is_number)
         return false;
-    expect(identical(value, kn_strtod(input->data)));
+    expect(identical(value, expected));
     check_printing(value, digits);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "svm/data/sparse.h"
 
 #include "base/arith.h"
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include <float.h>
 #include <math.h>

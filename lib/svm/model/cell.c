@@ -4,6 +4,7 @@
 #include "base/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -105,7 +106,8 @@ static double read_as(plain *number, const char *at, char decimal_mark)
     if (!has_unit && !take(&at, currencies) && take_byte(&at, '%'))
         exponent -= 2;
     double value = 0;
-    const char *end = kn_put_exponent(number->text + number->size, (int)exponent);
+    char *end = number->text + number->size;
+    end += snprintf(end, sizeof number->text - number->size, "e%d", (int)exponent);
     if ((has_brackets && !take_byte(&at, ')')) || *at || !kn_parse_double(&value, number->text, end))
         return (double)NAN;
     return is_negative || has_brackets ? -value : value;

@@ -1,6 +1,6 @@
 #include "svm/model/libsvm_model.h"
 
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include <inttypes.h>
 #include <string.h>

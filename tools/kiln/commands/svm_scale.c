@@ -7,7 +7,7 @@
 #include "support/input.h"
 
 #include "base/file.h"
-#include "base/number.h"
+#include "base/libsvm_number.h"
 #include "svm/data/scaling.h"
 
 #include <errno.h>

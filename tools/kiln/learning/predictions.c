@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "base/file.h"
+#include "base/libsvm_number.h"
 #include "base/utf8.h"
 #include "svm/model/model.h"
 

@@ -1,11 +1,10 @@
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include "base/arith.h"
 #include "base/decimal.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -16,7 +15,7 @@ enum {
     LEAST_FIXED_DECADE = -4 /* below this, "%g" writes an exponent */
 };
 
-/* The last `count` digits of the value, ending before `end`. */
+/* Writes the last `count` digits of the value, ending before `end`. */
 static inline void put_backwards(char *end, uint32_t value, int count)
 {
     static const char pairs[] = "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
@@ -56,7 +55,7 @@ char *kn_put_integer(char *to, uint64_t value)
     return to + 1;
 }
 
-char *kn_put_exponent(char *to, int exponent)
+static char *put_exponent(char *to, int exponent)
 {
     *to++ = 'e';
     *to++ = exponent < 0 ? '-' : '+';
@@ -76,7 +75,7 @@ static kn_decimal without_trailing_zeros(kn_decimal decimal)
     return decimal;
 }
 
-/* With a point after the first `whole` digits, unless those are all. */
+/* Writes the digits with a point after the first `whole` digits, unless those are all. */
 static char *put_with_point(char *to, uint64_t digits, int count, int whole)
 {
     if (whole == count)
@@ -92,13 +91,13 @@ static char *put_with_point(char *to, uint64_t digits, int count, int whole)
     return end;
 }
 
-/* As "%g" with this precision lays out a decimal that has no trailing zeros. */
+/* Lays out a decimal that has no trailing zeros as "%g" does with this precision. */
 static char *put_decimal(char *to, kn_decimal decimal, int precision)
 {
     int count = count_digits(decimal.digits);
     int decade = decimal.exponent + count - 1;
     if (decade < LEAST_FIXED_DECADE || decade >= precision)
-        return kn_put_exponent(put_with_point(to, decimal.digits, count, 1), decade);
+        return put_exponent(put_with_point(to, decimal.digits, count, 1), decade);
     if (decade < 0) {
         static const char zeros[] = {'0', '.', '0', '0', '0'};
         memcpy(to, zeros, sizeof zeros);
@@ -120,46 +119,25 @@ static bool is_normal(double value)
     return fabs(value) >= DBL_MIN && fabs(value) <= DBL_MAX;
 }
 
-static char *put_slowly(char *to, double value, int digits)
+static char *put_text(char *to, kn_number_text number)
 {
-    snprintf(to, KN_NUMBER_BYTES, "%.*g", digits, value);
-    /* The locale's decimal point, of one byte or several, is whatever follows the first run of digits. */
-    char *point = to + strspn(to, "-0123456789");
-    if (isfinite(value) && *point != '\0' && *point != 'e' && *point != '.') {
-        const char *fraction = point + strcspn(point, "0123456789");
-        memmove(point + 1, fraction, strlen(fraction) + 1);
-        *point = '.';
-    }
-    return to + strlen(to);
+    size_t size = strlen(number.text);
+    return (char *)memcpy(to, number.text, size) + size;
 }
 
 char *kn_put_number_with_digits(char *to, double value, int digits)
 {
-    /* Most labels and coefficients. Any precision shows all of these. */
+    /* Most labels and coefficients are integers of one digit, which any precision shows in full. */
     if (fabs(value) < 10 && value == (int)value)
         return kn_put_integer(put_sign(to, value), (uint64_t)(int)fabs(value));
     kn_decimal decimal;
     if (digits < 1 || digits > KN_ROUND_TRIP_DIGITS || !is_normal(value) ||
         !kn_decimal_from_double(&decimal, fabs(value), digits))
-        return put_slowly(to, value, digits);
+        return put_text(to, kn_number_with_digits(value, digits));
     return put_decimal(put_sign(to, value), without_trailing_zeros(decimal), digits);
 }
 
-static bool text_reads_as(const char *text, const char *end, double value)
-{
-    double read = 0;
-    return kn_parse_double(&read, text, end) && read == value;
-}
-
-static bool decimal_reads_as(kn_decimal decimal, double value)
-{
-    double read = kn_decimal_to_double(decimal);
-    if (read != KN_UNSETTLED)
-        return read == value;
-    char text[KN_NUMBER_BYTES];
-    return text_reads_as(text, put_decimal(text, decimal, SHORT_DIGITS), value);
-}
-
+/* Writes 15 digits or fewer if those read back as the value, and otherwise 17. */
 static char *put_normal(char *to, double magnitude)
 {
     kn_decimal decimal;
@@ -168,13 +146,16 @@ static char *put_normal(char *to, double magnitude)
     if (reach % SHORT_UNIT <= UINT64_C(2) * SHORT_REACH) {
         kn_decimal shorter = {reach / SHORT_UNIT, decimal.exponent + KN_ROUND_TRIP_DIGITS - SHORT_DIGITS};
         shorter = without_trailing_zeros(shorter);
-        if (decimal_reads_as(shorter, magnitude))
+        double read = kn_decimal_to_double(shorter);
+        if (read == KN_UNSETTLED)
+            return put_text(to, kn_number(magnitude));
+        if (read == magnitude)
             return put_decimal(to, shorter, SHORT_DIGITS);
     }
     return put_decimal(to, without_trailing_zeros(decimal), KN_ROUND_TRIP_DIGITS);
 }
 
-/* The short way for what most data files hold: from 1 to 8 decimals. NULL for any other value. */
+/* Most data files hold values with from 1 to 8 decimals. Returns NULL for any other value. */
 static char *put_few_decimals(char *to, double magnitude)
 {
     const uint32_t unit = 100000000;
@@ -199,29 +180,5 @@ char *kn_put_number(char *to, double value)
     char *end = put_few_decimals(put_sign(to, value), magnitude);
     if (end)
         return end;
-    if (is_normal(value))
-        return put_normal(put_sign(to, value), magnitude);
-    end = put_slowly(to, value, SHORT_DIGITS);
-    return text_reads_as(to, end, value) ? end : put_slowly(to, value, KN_ROUND_TRIP_DIGITS);
-}
-
-kn_number_text kn_number_with_digits(double value, int digits)
-{
-    kn_number_text number;
-    *kn_put_number_with_digits(number.text, value, digits) = '\0';
-    return number;
-}
-
-kn_number_text kn_number(double value)
-{
-    kn_number_text number;
-    *kn_put_number(number.text, value) = '\0';
-    return number;
-}
-
-kn_number_text kn_integer(uint64_t value)
-{
-    kn_number_text number;
-    *kn_put_integer(number.text, value) = '\0';
-    return number;
+    return is_normal(value) ? put_normal(put_sign(to, value), magnitude) : put_text(to, kn_number(value));
 }

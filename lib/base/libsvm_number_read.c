@@ -1,13 +1,11 @@
-#include "base/number.h"
+#include "base/libsvm_number.h"
 
 #include "base/arith.h"
 #include "base/decimal.h"
-#include "os/os.h"
 
 enum {
-    DECIDING_DIGITS = 800,             /* no tie between two doubles has more significant digits */
     WRITTEN_EXPONENT_CAP = 1000000000, /* more than the digits of any line can make up for */
-    EXPONENT_CAP = 100000              /* and than the deciding digits can */
+    EXPONENT_CAP = 100000              /* far outside the range of a double */
 };
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
@@ -39,7 +37,7 @@ static inline const char *take_digits(uint64_t *integer, const char *at, const c
     return at;
 }
 
-/* Spelt out, so that compilers make one load of it. */
+/* Compilers turn this into one load. */
 static inline uint64_t eight_bytes(const char *text)
 {
     const unsigned char *at = (const unsigned char *)text;
@@ -65,7 +63,7 @@ static inline uint32_t join_digit_bytes(uint64_t word, unsigned count)
     return (uint32_t)(10000 * word + (word >> 32));
 }
 
-/* Up to eight at a time, with no branch on how many there are. */
+/* Takes up to eight digits at a time, with no branch on how many there are. */
 static inline const char *take_many_digits(uint64_t *integer, const char *at, const char *end)
 {
     static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
@@ -93,7 +91,7 @@ static inline mantissa take_mantissa(const char *text, const char *end)
     return number;
 }
 
-/* NULL for an "e" without digits. */
+/* Returns NULL for an "e" without digits. */
 static const char *take_exponent(int64_t *exponent, const char *at, const char *end)
 {
     if (at == end || (*at != 'e' && *at != 'E'))
@@ -115,33 +113,6 @@ static void drop_leading_zeros(mantissa *number)
         number->count -= *number->start == '0';
 }
 
-static int held_in_range(int64_t exponent)
-{
-    return (int)KN_MAX(KN_MIN(exponent, EXPONENT_CAP), -EXPONENT_CAP);
-}
-
-/* The digits from `at` to `end`, less any point, times 10^exponent. With no decimal point in it, the text means the
- * same to strtod in every locale. */
-static double convert_slowly(const char *at, const char *end, int64_t exponent)
-{
-    char text[DECIDING_DIGITS + KN_NUMBER_BYTES] = "0";
-    size_t count = 1;
-    for (; at < end; at++) {
-        if (*at == '.')
-            continue;
-        if (count <= DECIDING_DIGITS) {
-            text[count++] = *at;
-            continue;
-        }
-        /* Past this point it matters only whether anything follows. */
-        exponent++;
-        if (*at != '0')
-            text[DECIDING_DIGITS] = '1';
-    }
-    *kn_put_exponent(text + count, held_in_range(exponent)) = '\0';
-    return kn_strtod(text);
-}
-
 const char *kn_read_double(double *value, const char *text, const char *end)
 {
     static const double signs[] = {1, -1}; /* a branch on the sign would be mispredicted half the time */
@@ -154,35 +125,10 @@ const char *kn_read_double(double *value, const char *text, const char *end)
     exponent -= (int64_t)number.decimals;
     if (number.count > KN_DECIMAL_DIGITS)
         drop_leading_zeros(&number);
-    kn_decimal decimal = {number.integer, held_in_range(exponent)};
+    kn_decimal decimal = {number.integer, (int)KN_MAX(KN_MIN(exponent, EXPONENT_CAP), -EXPONENT_CAP)};
     double magnitude = number.count <= KN_DECIMAL_DIGITS ? kn_decimal_to_double(decimal) : KN_UNSETTLED;
-    if (magnitude == KN_UNSETTLED)
-        magnitude = convert_slowly(number.start, number.end, exponent);
+    if (magnitude == KN_UNSETTLED && !kn_parse_double(&magnitude, text, after))
+        return NULL;
     *value = signs[negative] * magnitude;
     return after;
-}
-
-bool kn_parse_double(double *value, const char *text, const char *end)
-{
-    double read = 0;
-    const char *after = kn_read_double(&read, text, end);
-    if (!after || after != end)
-        return false;
-    *value = read;
-    return true;
-}
-
-bool kn_parse_integer(int64_t *value, const char *text, const char *end)
-{
-    bool negative = take_sign(&text, end);
-    if (text == end)
-        return false;
-    int64_t magnitude = 0;
-    for (; text < end; text++) {
-        if (!kn_is_digit(*text) || magnitude > (INT64_MAX - (*text - '0')) / 10)
-            return false;
-        magnitude = 10 * magnitude + (*text - '0');
-    }
-    *value = negative ? -magnitude : magnitude;
-    return true;
 }
