@@ -31,7 +31,7 @@ foreach folder : ['svm', 'ops', 'cli', 'builtin', 'recorder', 'runtime', 'base',
   endforeach
 endforeach
 
-# Processes that share a cold PoCL cache can crash it, so each test has its own; but see tools/share-pocl-cache.
+# Processes that share a cold PoCL cache can crash it, so each test has its own; but see tools/checks/share-pocl-cache.
 cache_root = get_option('cache_dir') == '' ? meson.current_build_dir() / 'caches' : get_option('cache_dir')
 # Under Wine the driver is this machine's, so PoCL's cache may be shared with a native build. Kiln's own is under test.
 own_root = is_windows ? meson.current_build_dir() / 'caches' : cache_root
@@ -59,7 +59,7 @@ parts = {
   ),
   'KILN_PROGRAM': kiln_program,
 }
-# Only the tests in Python use these, and those drive a POSIX system. tools/check-windows runs the programs instead.
+# Only the tests in Python use these, and those drive a POSIX system. tools/checks/windows runs the programs instead.
 if not is_windows
   parts += first_examples + {
     'KILN_DEMO': demo,

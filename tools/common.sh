@@ -108,7 +108,7 @@ build_segment() {
 
 # run_tests DIR [MESON_TEST_OPTION...]
 run_tests() {
-    meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/share-pocl-cache'" -C "$@"
+    meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/checks/share-pocl-cache'" -C "$@"
     grep -a -h -i -E '^skipped' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true
 }
 

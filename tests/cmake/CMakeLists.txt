@@ -1,4 +1,4 @@
-# What the CMake package does beyond examples/with-cmake. tools/check-install adds main.c and the kernel.
+# What the CMake package does beyond examples/with-cmake. tools/checks/install adds main.c and the kernel.
 cmake_minimum_required(VERSION 3.20)
 project(package C)
 

@@ -1,7 +1,7 @@
 """usage: record.py BUILD FOLDER
 
 Writes what a release must go on supporting: its interface, and a small file in each stored format with what the
-release makes of it. tools/check-abi --record calls it.
+release makes of it. tools/checks/abi --record calls it.
 """
 
 import os

@@ -23,7 +23,7 @@ on_driver() {
 selftest_on() {
     local caches=$PWD/build/tests/caches
     [[ -n $brief ]] || OCL_ICD_VENDORS=$1 KILN_CACHE_DIR=off KILN_STATE_DIR=off POCL_CACHE_DIR=$caches/pocl-selftest \
-        tools/share-pocl-cache build/tools/kiln/kiln selftest --family gpu
+        tools/checks/share-pocl-cache build/tools/kiln/kiln selftest --family gpu
 }
 
 prepare_pocl7() {
