@@ -3,6 +3,16 @@ subdir('recorder')
 subdir('svm')
 subdir('builtin')
 
+embedded_sources = []
+foreach symbol, file : kernel_files
+  embedded_sources += custom_target(symbol,
+    input: kernel_dir / file,
+    output: symbol + '.c',
+    depfile: symbol + '.d',
+    command: [embed_command, '--symbol', symbol, '--name', file],
+  )
+endforeach
+
 soversion = meson.project_version().split('.')[0]
 libkiln = both_libraries('kiln', runtime_sources, ops_sources, recorder_sources, svm_sources, builtin_sources,
   format_sources, embedded_sources,

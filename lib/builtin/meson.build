@@ -1,4 +1,11 @@
-builtin_sources = files(
-  'check_elementwise.c', 'check_histogram.c', 'check_products.c', 'check_rows.c', 'check_svm.c', 'exam.c', 'programs.c',
-  'selftest.c', 'tune.c',
+descriptors = []
+foreach name : op_names
+  descriptors += 'kn_@0@_op'.format(name)
+endforeach
+op_list = configure_file(
+  input: 'op_list.c.in',
+  output: 'op_list.c',
+  configuration: {'names': ', '.join(descriptors), 'addresses': '&' + ', &'.join(descriptors)},
 )
+
+builtin_sources = files('programs.c', 'selftest.c', 'tune.c') + [op_list]

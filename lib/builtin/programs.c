@@ -1,78 +1,52 @@
 /* Every built-in program: warming them up, and compiling them into a bundle. */
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
 
-#include "ops/conv/conv.h"
-#include "svm/kernel/device.h"
+#include "ops/matmul/tile_configs.h"
 
 #include <kiln/ops.h>
 
-/* The slowest to compile come first, so that builds in parallel end together. */
-static const kn_builtin *const programs[] = {&kn_svm_program,           &kn_histogram_program, &kn_conv_patches_program,
-                                             &kn_conv_direct_program,   &kn_softmax_program,   &kn_gemm_program,
-                                             &kn_conv_winograd_program, &kn_stats_program,     &kn_reduce_program,
-                                             &kn_convert_program,       &kn_quantized_program, &kn_arithmetic_program};
-#define PROGRAM_COUNT (sizeof programs / sizeof(kn_builtin *))
-
-/* The class of products with this number, of all programs' together; NULL past the last. */
-static const kn_gemm_class *class_at(size_t index)
-{
-    if (index < KN_GEMM_CLASS_COUNT)
-        return &kn_gemm_classes[index];
-    return index == KN_GEMM_CLASS_COUNT ? &kn_svm_products : NULL;
-}
-
-static bool has_forms(const kn_builtin *program)
-{
-    for (size_t i = 0; class_at(i); i++)
-        if (class_at(i)->program == program)
-            return true;
-    return false;
-}
-
-/* With no device to ask, the gpu family may use any. A stored choice can be lost, so the usual form stays beside it. */
-static bool may_use_form(kiln_context *context, const kn_variant *variant)
+/* With no device to ask, the gpu family may use any tile configuration. A stored choice can be lost, so the default
+ * stays beside it. */
+static bool may_use_tile(kiln_context *context, const kn_op_program *program, const kn_variant *variant)
 {
     if (!context)
         return variant->gpu || variant->form == kn_tile_config_default_cpu(variant->size);
-    for (size_t i = 0; class_at(i); i++)
-        if (class_at(i)->program == variant->builtin &&
-            (variant->form == kn_tile_config_default(context, class_at(i)) ||
-             variant->form == kn_tile_config_chosen(context, class_at(i))))
+    for (size_t i = 0; i < program->class_count; i++)
+        if (variant->form == kn_tile_config_default(context, &program->classes[i]) ||
+            variant->form == kn_tile_config_chosen(context, &program->classes[i]))
             return true;
     return false;
 }
 
-static void list_forms(kn_bytes *variants, kiln_context *context, kn_variant variant)
-{
-    if (!has_forms(variant.builtin)) {
-        kn_bytes_append(variants, &variant, sizeof variant);
-        return;
-    }
-    for (size_t i = 0; (variant.form = kn_tile_config_at(variant.gpu, i)); i++)
-        if (may_use_form(context, &variant))
-            kn_bytes_append(variants, &variant, sizeof variant);
-}
-
-/* With no device to ask, any may be used. */
-static bool may_use_specialization(const kiln_context *context, const kn_builtin *program, size_t specialization)
+static bool may_use_specialization(const kiln_context *context, const kn_op_program *program, size_t specialization)
 {
     if (!context)
         return true;
     bool has_double = kiln_context_device(context)->has_double;
-    bool needs_double = program->specializations[specialization].needs_double;
-    return program == &kn_convert_program ? needs_double == has_double : has_double || !needs_double;
+    return program->builtin->specializations[specialization].needs_double ? has_double
+                                                                          : !has_double || !program->prefers_double;
 }
 
-/* `variant` has the family and the size. */
+static void list_program(kn_bytes *variants, kiln_context *context, const kn_op_program *program, kn_variant variant)
+{
+    variant.builtin = program->builtin;
+    for (; variant.specialization < program->builtin->specialization_count; variant.specialization++) {
+        if (!may_use_specialization(context, program, variant.specialization))
+            continue;
+        if (program->class_count == 0)
+            kn_bytes_append(variants, &variant, sizeof variant);
+        for (size_t i = 0; program->class_count > 0 && (variant.form = kn_tile_config_at(variant.gpu, i)); i++)
+            if (may_use_tile(context, program, &variant))
+                kn_bytes_append(variants, &variant, sizeof variant);
+    }
+}
+
+/* `variant` has the family and the size. The slowest to compile come first, so that builds in parallel end together. */
 static void list_variants(kn_bytes *variants, kiln_context *context, kn_variant variant)
 {
-    for (size_t i = 0; i < PROGRAM_COUNT; i++) {
-        variant.builtin = programs[i];
-        for (variant.specialization = 0; variant.specialization < programs[i]->specialization_count;
-             variant.specialization++)
-            if (may_use_specialization(context, programs[i], variant.specialization))
-                list_forms(variants, context, variant);
-    }
+    for (size_t op = kn_op_count; op-- > 0;)
+        for (size_t i = kn_ops[op]->program_count; i-- > 0;)
+            list_program(variants, context, &kn_ops[op]->programs[i], variant);
 }
 
 void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size)
@@ -175,24 +149,30 @@ static kiln_status start_building(kiln_context *context, const kn_builtin *built
     return status == KILN_ERR_NOT_READY ? KILN_OK : status;
 }
 
-static kiln_status warm_up_specialization(kiln_context *context, const kn_builtin *builtin, size_t specialization)
+static bool is_usual(const kiln_context *context, const kn_op_program *program, size_t specialization)
 {
-    for (size_t i = 0; class_at(i); i++)
-        if (class_at(i)->program == builtin)
-            KILN_TRY(start_building(context, builtin, specialization, kn_tile_config_chosen(context, class_at(i))));
-    return has_forms(builtin) ? KILN_OK : start_building(context, builtin, specialization, NULL);
+    if (program->usual_specialization)
+        return specialization == program->usual_specialization(kiln_context_device(context));
+    return program->builtin->specializations[specialization].usual &&
+           may_use_specialization(context, program, specialization);
+}
+
+static kiln_status warm_up_program(kiln_context *context, const kn_op_program *program)
+{
+    for (size_t specialization = 0; specialization < program->builtin->specialization_count; specialization++)
+        for (size_t i = 0; i < KN_MAX(program->class_count, 1) && is_usual(context, program, specialization); i++)
+            KILN_TRY(start_building(context, program->builtin, specialization,
+                                    program->classes ? kn_tile_config_chosen(context, &program->classes[i]) : NULL));
+    return KILN_OK;
 }
 
 kiln_status kiln_warm_up(kiln_context *context)
 {
     KN_REQUIRE("warm up", context);
-    for (size_t i = PROGRAM_COUNT; i-- > 0;)
-        for (size_t specialization = 0; specialization < programs[i]->specialization_count; specialization++)
-            if (programs[i]->specializations[specialization].usual &&
-                may_use_specialization(context, programs[i], specialization))
-                KILN_TRY(warm_up_specialization(context, programs[i], specialization));
-    return warm_up_specialization(context, &kn_svm_program,
-                                  kn_svm_uses_double(kiln_context_device(context), KILN_SVM_PRECISION_AUTO));
+    for (size_t op = 0; op < kn_op_count; op++)
+        for (size_t i = 0; i < kn_ops[op]->program_count; i++)
+            KILN_TRY(warm_up_program(context, &kn_ops[op]->programs[i]));
+    return KILN_OK;
 }
 
 static kiln_status compile_variants(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,

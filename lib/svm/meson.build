@@ -1,4 +1,4 @@
 svm_sources = []
-foreach folder : ['data', 'model', 'kernel', 'solver', 'predict', 'train']
+foreach folder : ['data', 'model', 'kernel', 'solver', 'predict', 'train', 'builtin']
   subdir(folder)
 endforeach

@@ -1,7 +1,7 @@
 /* Which forms of the matrix product a device uses and bundles. Nothing here compiles. */
 #include "support/forms.h"
 
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
 #include "runtime/core/context.h"
 #include "svm/kernel/device.h"
 

@@ -335,11 +335,11 @@ static void a_no_wait_call_queues_nothing_until_its_programs_are_built(void **st
 static double error_with(const kn_conv_sample *sample, uint64_t index, double value)
 {
     size_t size = kiln_type_size(sample->out.type);
-    any_element old;
-    any_element wrong;
+    kn_element old;
+    kn_element wrong;
     double error = 0;
     assert_ok(kiln_read(queue, &old, sample->out.buffer, index * size, size));
-    set_number(sample->out.type, &wrong, 0, number_at(sample->out.type, &old, 0) + value);
+    kn_set_number(sample->out.type, &wrong, 0, kn_number_at(sample->out.type, &old, 0) + value);
     assert_ok(kiln_write(queue, sample->out.buffer, index * size, &wrong, size));
     assert_ok(kn_conv_sample_error(sample, queue, &error));
     assert_ok(kiln_write(queue, sample->out.buffer, index * size, &old, size));

@@ -1,7 +1,9 @@
 /* Every algorithm of the convolution against the reference. conv_api_test.c has what it refuses and promises. */
-#include "reference/conv.h"
 #include "support/numbers.h"
 #include "support/programs.h"
+#include "support/views.h"
+
+#include "ops/conv/reference.h"
 
 #include <inttypes.h>
 
@@ -11,6 +13,15 @@
 enum {
     ALGO_COUNT = KILN_CONV_WINOGRAD + 1
 };
+
+typedef struct conv_problem {
+    int64_t batch;
+    int64_t channels; /* This and the next count within one group. */
+    int64_t outputs;
+    int64_t image[2];
+    int64_t filter[2];
+    kiln_conv_params params;
+} conv_problem;
 
 typedef struct conv_case {
     conv_problem problem;
@@ -25,7 +36,8 @@ typedef struct operands {
     view filters;
     view bias;
     layout out_layout;
-    conv_answer *expected;
+    kn_expected *expected;
+    kn_expected *expected_of_winograd; /* This is NULL if Winograd does not apply. */
 } operands;
 
 typedef struct tally {
@@ -33,6 +45,43 @@ typedef struct tally {
     int for_winograd;
     int runs[ALGO_COUNT];
 } tally;
+
+static shape in_layout(const conv_problem *of, int64_t channels, int64_t height, int64_t width)
+{
+    return of->params.layout == KILN_CONV_NHWC ? (shape){4, {of->batch, height, width, channels}}
+                                               : (shape){4, {of->batch, channels, height, width}};
+}
+
+static int64_t output_extent(const conv_problem *of, int axis)
+{
+    const kiln_conv_params *params = &of->params;
+    int64_t padded = params->pad[axis] + of->image[axis] + params->pad[2 + axis];
+    return (padded - (of->filter[axis] - 1) * params->dilation[axis] - 1) / params->stride[axis] + 1;
+}
+
+static shape conv_input_shape(const conv_problem *of)
+{
+    return in_layout(of, of->params.groups * of->channels, of->image[0], of->image[1]);
+}
+
+static shape conv_filter_shape(const conv_problem *of)
+{
+    return (shape){4, {of->params.groups * of->outputs, of->channels, of->filter[0], of->filter[1]}};
+}
+
+static shape conv_output_shape(const conv_problem *of)
+{
+    return in_layout(of, of->params.groups * of->outputs, output_extent(of, 0), output_extent(of, 1));
+}
+
+static bool conv_suits_winograd(const conv_problem *problem)
+{
+    bool suits = true;
+    for (int axis = 0; axis < 2; axis++)
+        suits = suits && problem->filter[axis] == 3 && problem->params.stride[axis] == 1 &&
+                problem->params.dilation[axis] == 1;
+    return suits;
+}
 
 static int64_t pick(rng *random, const int64_t *choices, size_t count)
 {
@@ -60,16 +109,22 @@ static void describe(const conv_case *tried, kiln_conv_algo algo)
 }
 
 /* Gives the values too, for the caller to free. */
-static double *random_view(view *made, rng *random, const conv_case *tried, shape of, bool with_nan)
+static void *random_view(view *made, rng *random, const conv_case *tried, shape of, bool with_nan)
 {
     size_t count = shape_count(of);
     void *values = random_values(random, tried->type, count, 1, false);
     if (with_nan && count > 0)
-        set_number(tried->type, values, rng_next(random) % count, (double)NAN);
+        kn_set_number(tried->type, values, rng_next(random) % count, (double)NAN);
     *made = view_create(tried->type, of, tried->dense ? DENSE : random_layout(random), random, values);
-    double *numbers = numbers_from(tried->type, values, count);
-    free(values);
-    return numbers;
+    return values;
+}
+
+static kn_expected *expected_outputs(kn_conv_operands conv, kiln_conv_algo algo)
+{
+    kn_expected *expected = test_alloc((size_t)kn_element_count(&conv.out), sizeof *expected);
+    conv.params.algo = algo;
+    kn_conv_reference(expected, &conv);
+    return expected;
 }
 
 static operands operands_create(rng *random, const conv_case *tried)
@@ -77,10 +132,18 @@ static operands operands_create(rng *random, const conv_case *tried)
     const conv_problem *problem = &tried->problem;
     const shape filter_shape = conv_filter_shape(problem);
     operands made = {.out_layout = tried->dense ? DENSE : random_layout(random)};
-    double *in = random_view(&made.in, random, tried, conv_input_shape(problem), tried->has_nan);
-    double *filters = random_view(&made.filters, random, tried, filter_shape, false);
-    double *bias = random_view(&made.bias, random, tried, (shape){1, {filter_shape.extents[0]}}, false);
-    made.expected = reference_conv(problem, in, filters, tried->has_bias ? bias : NULL);
+    void *in = random_view(&made.in, random, tried, conv_input_shape(problem), tried->has_nan);
+    void *filters = random_view(&made.filters, random, tried, filter_shape, false);
+    void *bias = random_view(&made.bias, random, tried, (shape){1, {filter_shape.extents[0]}}, false);
+    const kn_conv_operands conv = {.params = problem->params,
+                                   .out = dense_tensor(tried->type, conv_output_shape(problem)),
+                                   .in = dense_tensor(tried->type, conv_input_shape(problem)),
+                                   .filters = dense_tensor(tried->type, filter_shape),
+                                   .in_values = in,
+                                   .filter_values = filters,
+                                   .bias_values = tried->has_bias ? bias : NULL};
+    made.expected = expected_outputs(conv, KILN_CONV_DIRECT);
+    made.expected_of_winograd = conv_suits_winograd(problem) ? expected_outputs(conv, KILN_CONV_WINOGRAD) : NULL;
     free(in);
     free(filters);
     free(bias);
@@ -93,6 +156,7 @@ static void operands_destroy(operands *ending)
     view_destroy(&ending->filters);
     view_destroy(&ending->bias);
     free(ending->expected);
+    free(ending->expected_of_winograd);
 }
 
 static void run_in_exact_workspace(const kiln_conv_plan *plan, const view *out, const view *in)
@@ -111,14 +175,18 @@ static void run_in_exact_workspace(const kiln_conv_plan *plan, const view *out, 
 static void require_answers(const view *out, const operands *given, kiln_conv_algo algo)
 {
     const int64_t *extents = out->tensor.shape;
+    const kn_expected *expected = algo == KILN_CONV_WINOGRAD ? given->expected_of_winograd : given->expected;
+    require(expected, "Winograd ran where it does not apply");
     void *values = view_read(out);
     for (int64_t i = 0; i < (int64_t)out->count; i++) {
-        double got = number_at(out->tensor.type, values, (size_t)i);
-        require(conv_is_close(out->tensor.type, algo, got, given->expected[i]),
+        double got = kn_number_at(out->tensor.type, values, (size_t)i);
+        /* Winograd may spread a NaN over its tile. */
+        bool may_be_anything = isinf(expected[i].bound) && !isnan(expected[i].value);
+        require(may_be_anything || kn_is_close(out->tensor.type, got, expected[i]),
                 "out[%" PRId64 ", %" PRId64 ", %" PRId64 ", %" PRId64
                 "] is %.9g, not %.9g (out: %s; in: %s; filters: %s)",
                 i / extents[3] / extents[2] / extents[1], i / extents[3] / extents[2] % extents[1],
-                i / extents[3] % extents[2], i % extents[3], got, given->expected[i].value, out->description,
+                i / extents[3] % extents[2], i % extents[3], got, expected[i].value, out->description,
                 given->in.description, given->filters.description);
     }
     free(values);

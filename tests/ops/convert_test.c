@@ -1,4 +1,7 @@
-#include "reference/elementwise.h"
+#include "support/numbers.h"
+#include "support/views.h"
+
+#include "ops/elementwise/reference.h"
 
 static void check(rng *random, kiln_type to, shape out_shape, kiln_type from, shape in_shape, char *values,
                   const layout layouts[2])
@@ -7,15 +10,14 @@ static void check(rng *random, kiln_type to, shape out_shape, kiln_type from, sh
     view in = view_create(from, in_shape, layouts[1], random, values);
     assert_ok(kiln_convert(queue, &out.tensor, &in.tensor));
     char *got = view_read(&out);
+    const kiln_tensor source = dense_tensor(from, in_shape);
     for (size_t i = 0; i < out.count; i++) {
-        const char *source = values + kiln_type_size(from) * reference_broadcast_index(i, out_shape, in_shape);
-        any_element expected;
-        reference_convert(&expected, to, source, from);
-        bool same = integer_at(to, got, i) == integer_at(to, &expected, 0) ||
-                    (isnan(number_at(to, got, i)) && isnan(number_at(to, &expected, 0)));
-        require(same, "%s %.17g, at %zu, gives %s %.17g, not %.17g (out: %s; in: %s)", kiln_type_name(from),
-                number_at(from, source, 0), i, kiln_type_name(to), number_at(to, got, i), number_at(to, &expected, 0),
-                out.description, in.description);
+        kn_expected expected = kn_convert_reference(&out.tensor, i, &source, values);
+        double number = kn_number_at(to, got, i);
+        bool keeps_sign = !kn_is_float(to) || isnan(number) || !signbit(number) == !signbit(expected.value);
+        require(kn_element_matches(to, got, i, expected) && keeps_sign,
+                "%s %.17g, at %zu, gives %s %.17g (out: %s; in: %s)", kiln_type_name(from), expected.value, i,
+                kiln_type_name(to), number, out.description, in.description);
     }
     free(got);
     free(values);

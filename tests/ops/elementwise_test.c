@@ -1,27 +1,30 @@
-#include "reference/elementwise.h"
+#include "support/numbers.h"
+#include "support/views.h"
 
-#include "ops/common/tensor.h"
+#include "ops/elementwise/reference.h"
 
 #include <float.h>
 
-/* Exact, but for what OpenCL allows a device: 2.5 ulp in a division, and zero for a denormal. */
-static bool is_right(const void *got, const void *expected, kiln_type type, kiln_elementwise_op op)
+/* OpenCL lets a device flush a denormal result to zero. */
+static bool is_flushed(kiln_type type, double got, double expected)
 {
-    if (!kn_is_float(type))
-        return memcmp(got, expected, kiln_type_size(type)) == 0;
-    double value = number_at(type, got, 0);
-    double wanted = number_at(type, expected, 0);
-    double ulps = op != KILN_OP_DIV || type == KILN_F64 ? 0 : type == KILN_F32 ? 3 * (double)FLT_EPSILON : 0x1p-10;
-    bool flushed = value == 0 && fabs(wanted) < (type == KILN_F64 ? DBL_MIN : (double)FLT_MIN);
-    return isnan(wanted)
-               ? isnan(value)
-               : value == wanted || flushed || (isfinite(wanted) && fabs(value - wanted) <= ulps * fabs(wanted));
+    return kn_is_float(type) && got == 0 && fabs(expected) < (type == KILN_F64 ? DBL_MIN : (double)FLT_MIN);
+}
+
+static shape broadcast(shape a, shape b)
+{
+    shape out = a.rank > b.rank ? a : b;
+    shape other = a.rank > b.rank ? b : a;
+    for (int distance = 1; distance <= other.rank; distance++)
+        if (out.extents[out.rank - distance] == 1)
+            out.extents[out.rank - distance] = other.extents[other.rank - distance];
+    return out;
 }
 
 static void check(rng *random, kiln_type type, kiln_elementwise_op op, shape a_shape, shape b_shape,
                   const layout layouts[3])
 {
-    shape out_shape = reference_broadcast(a_shape, b_shape);
+    shape out_shape = broadcast(a_shape, b_shape);
     char *a_values = random_values(random, type, shape_count(a_shape), 1000, true);
     char *b_values = random_values(random, type, shape_count(b_shape), 10, true);
     view out = view_create(type, out_shape, layouts[0], random, NULL);
@@ -30,16 +33,16 @@ static void check(rng *random, kiln_type type, kiln_elementwise_op op, shape a_s
     assert_ok(kiln_elementwise(queue, &out.tensor, &a.tensor, &b.tensor, op));
 
     char *got = view_read(&out);
-    size_t size = kiln_type_size(type);
+    const kiln_tensor left = dense_tensor(type, a_shape);
+    const kiln_tensor right = dense_tensor(type, b_shape);
     for (size_t i = 0; i < out.count; i++) {
-        const char *left = a_values + size * reference_broadcast_index(i, out_shape, a_shape);
-        const char *right = b_values + size * reference_broadcast_index(i, out_shape, b_shape);
-        any_element expected;
-        reference_elementwise(&expected, left, right, type, op);
-        require(is_right(got + i * size, &expected, type, op),
+        kn_expected expected = kn_elementwise_reference(&out.tensor, i, &left, a_values, &right, b_values, op);
+        require(kn_element_matches(type, got, i, expected) ||
+                    is_flushed(type, kn_number_at(type, got, i), expected.value),
                 "%s op %d of %.17g and %.17g, at %zu, is %.17g (out: %s; a: %s; b: %s)", kiln_type_name(type), (int)op,
-                number_at(type, left, 0), number_at(type, right, 0), i, number_at(type, got, i), out.description,
-                a.description, b.description);
+                kn_number_at(type, a_values, kn_broadcast_offset(&out.tensor, i, &left)),
+                kn_number_at(type, b_values, kn_broadcast_offset(&out.tensor, i, &right)), i,
+                kn_number_at(type, got, i), out.description, a.description, b.description);
     }
     free(a_values);
     free(b_values);
@@ -184,11 +187,6 @@ static kiln_quantized random_quantized(view *made, void **values, rng *random, s
                             (int32_t)(type == KILN_I16 ? 0 : rng_between(random, least, least + 255))};
 }
 
-static double dequantized(const kiln_quantized *of, const void *values, size_t index)
-{
-    return (number_at(of->tensor.type, values, index) - of->zero_point) * (double)of->scale;
-}
-
 static void quantized_results_are_the_nearest_step(void **state)
 {
     (void)state;
@@ -202,21 +200,18 @@ static void quantized_results_are_the_nearest_step(void **state)
         kiln_quantized all[3];
         for (int i = 0; i < 3; i++)
             all[i] = random_quantized(&views[i], &values[i], &random, shapes[i], i > 0);
-        assert_ok(kiln_elementwise_quantized(queue, &all[0], &all[1], &all[2], round % 2 ? KILN_OP_MAX : KILN_OP_MIN));
+        kiln_elementwise_op op = round % 2 ? KILN_OP_MAX : KILN_OP_MIN;
+        assert_ok(kiln_elementwise_quantized(queue, &all[0], &all[1], &all[2], op));
         values[0] = view_read(&views[0]);
-        kiln_type type = all[0].tensor.type;
+        for (int i = 0; i < 3; i++)
+            all[i].tensor = dense_tensor(all[i].tensor.type, shapes[i]);
         for (size_t i = 0; i < views[0].count; i++) {
-            double a = dequantized(&all[1], values[1], i);
-            double b = dequantized(&all[2], values[2], reference_broadcast_index(i, shapes[0], shapes[2]));
-            double steps = (round % 2 ? fmax(a, b) : fmin(a, b)) / (double)all[0].scale + all[0].zero_point;
-            /* Within float's rounding of a tie, either step will do. */
-            double slack = 4 * (double)FLT_EPSILON * (fabs(steps) + 256);
-            any_element ends[2];
-            set_number(type, &ends[0], 0, nearbyint(steps - slack));
-            set_number(type, &ends[1], 0, nearbyint(steps + slack));
-            double got = number_at(type, values[0], i);
-            require(got == number_at(type, &ends[0], 0) || got == number_at(type, &ends[1], 0),
-                    "round %d, element %zu is %g for %.9g", round, i, got, steps);
+            kn_expected steps = kn_quantized_reference(&all[0], i, &all[1], values[1], &all[2], values[2], op);
+            /* These scales round in float, and within that rounding of a tie either step will do. */
+            double slack = 4 * (double)FLT_EPSILON * (fabs(steps.value) + 256);
+            double got = kn_number_at(all[0].tensor.type, values[0], i);
+            require(fabs(got - steps.value) <= steps.bound + slack, "round %d, element %zu is %g for %.9g", round, i,
+                    got, steps.value);
         }
         for (int i = 0; i < 3; i++) {
             free(values[i]);

@@ -1,9 +1,10 @@
-#include "reference/reference.h"
 #include "support/forms.h"
 #include "support/programs.h"
+#include "support/views.h"
 
 #include "ops/matmul/gemm_trial.h"
 #include "ops/matmul/matmul.h"
+#include "ops/matmul/reference.h"
 
 #include <float.h>
 
@@ -30,19 +31,21 @@ static void check_matmul(rng *random, const int64_t sizes[3], const layout layou
     assert_ok(kiln_matmul(queue, &out.tensor, &a.tensor, &b.tensor, &params));
 
     float *got = view_read(&out);
-    double *expected = test_alloc(m * n, sizeof *expected);
-    for (size_t i = 0; i < m * n; i++)
-        expected[i] = (double)old_values[i];
-    reference_matmul(expected, a_values, b_values, m, k, n, (double)alpha, (double)beta);
-    char description[1024];
-    snprintf(description, sizeof description, "out: %s; a: %s; b: %s", out.description, a.description, b.description);
-    /* k roundings of partial sums near sqrt(k) / 3 add up, as a random walk, to far less than this. */
-    require_close(got, expected, m * n, 0, (double)(k + 2) * (double)FLT_EPSILON, description);
+    kiln_tensor left = dense_tensor(KILN_F32, (shape){2, {sizes[0], sizes[1]}});
+    kiln_tensor right = dense_tensor(KILN_F32, (shape){2, {sizes[1], sizes[2]}});
+    left = params.transpose_a ? transposed(left) : left;
+    right = params.transpose_b ? transposed(right) : right;
+    for (size_t i = 0; i < m * n; i++) {
+        kn_expected expected =
+            kn_matmul_reference(i, &left, a_values, &right, b_values, (double)old_values[i], &params);
+        require(kn_is_close(KILN_F32, (double)got[i], expected),
+                "element %zu is %.9g, not %.9g (out: %s; a: %s; b: %s)", i, (double)got[i], expected.value,
+                out.description, a.description, b.description);
+    }
     free(a_values);
     free(b_values);
     free(old_values);
     free(got);
-    free(expected);
     view_destroy(&out);
     view_destroy(&a);
     view_destroy(&b);
@@ -97,7 +100,9 @@ static void every_form_gives_the_same_bits(void **state)
     view a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, values);
     view b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, values);
     double *expected = test_alloc((size_t)(m * n), sizeof *expected);
-    reference_matmul(expected, values, values, (size_t)m, (size_t)k, (size_t)n, 1, 0);
+    const kiln_matmul_params plain = KILN_MATMUL_PARAMS_INIT;
+    for (size_t i = 0; i < (size_t)(m * n); i++)
+        expected[i] = kn_matmul_reference(i, &a.tensor, values, &b.tensor, values, 0, &plain).value;
     float *first = NULL;
     const kn_tile_config *form = NULL;
     for (size_t i = 0; (form = form_at(i)); i++) {

@@ -1,5 +1,5 @@
 /* The histogram past what 32 bits can count or reach, and with the most bins. */
-#include "reference/histogram.h"
+#include "ops/histogram_case.h"
 
 static void expect_three_bins(const kiln_tensor *in, const kiln_histogram_params *params, const int64_t expected[3])
 {

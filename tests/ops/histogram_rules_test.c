@@ -1,5 +1,5 @@
 /* What the histogram refuses, describes, and asks of the device. */
-#include "reference/histogram.h"
+#include "ops/histogram_case.h"
 
 #include "runtime/core/context.h"
 

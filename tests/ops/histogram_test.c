@@ -1,6 +1,6 @@
-#include "reference/histogram.h"
+#include "ops/histogram_case.h"
 
-#include "ops/common/tensor.h"
+#include "ops/histogram/reference.h"
 
 #include <float.h>
 
@@ -99,18 +99,18 @@ static void random_types_shapes_layouts_edges_and_slices(void **state)
 /* The nearest value to each edge and those on either side, again and again; with even spacing, and as given edges. */
 static void check_around_edges(kiln_type type, size_t bins, double low, double high, size_t count)
 {
-    double *edges = reference_edges(type, bins, low, high);
+    double *edges = test_alloc(bins + 1, sizeof *edges);
+    kn_histogram_reference_spacing(edges, bins, type, low, high);
     void *values = test_alloc(count, kiln_type_size(type));
     for (size_t i = 0; i < count; i++) {
         double edge = edges[i / 5 * 7919 % (bins + 1)];
         /* A 64-bit integer changes sides halfway to the next double. */
         double half_gap = kn_is_float(type) || i / 5 % 2 ? 0 : fmin((edge - nextafter(edge, -ENDLESS)) / 2, 1024);
-        set_number(type, values, i, edge);
-        set_integer(type, values, i, integer_at(type, values, i) - (uint64_t)half_gap + i % 5 - 2);
+        kn_set_number(type, values, i, edge);
+        kn_set_integer(type, values, i, kn_integer_at(type, values, i) - (uint64_t)half_gap + i % 5 - 2);
     }
     free(check_line(type, values, count, bins, over_range(low, high)));
-    free(edges);
-    edges = reference_edges(KILN_F64, bins, low, high);
+    kn_histogram_reference_spacing(edges, bins, KILN_F64, low, high);
     free(check_line(type, values, small_cases_only() ? count / 8 : count, bins, over_edges(edges, bins)));
     free(edges);
     free(values);
@@ -245,7 +245,7 @@ static void check_large(rng *random, kiln_type type, shape of, size_t bins, kiln
     void *values = random_values(random, type, count, 250, true);
     for (size_t i = count / 2; i < count; i++)
         if (i % 7)
-            set_number(type, values, i, i < count / 4 * 3 ? 0 : 100);
+            kn_set_number(type, values, i, i < count / 4 * 3 ? 0 : 100);
     params.flags = of.rank > 1 ? KILN_HISTOGRAM_CHANNELS : 0;
     free(check_histogram(random, (histogram_case){type, values, of, DENSE, bins, params}));
     free(values);

@@ -4,3 +4,6 @@ suites = {
   'host': ['histogram_rules', 'conv_api', 'softmax_api', 'sub_groups', 'tensor', 'iterator'],
   'stress': ['softmax_large', 'large_tensor', 'histogram_huge'],
 }
+foreach name : ['histogram', 'histogram_rules', 'histogram_huge']
+  more_sources += {'ops/' + name: files('histogram_case.c')}
+endforeach

@@ -1,9 +1,8 @@
-#include "reference/reduce.h"
+#include "support/numbers.h"
 #include "support/programs.h"
+#include "support/views.h"
 
-#include "ops/common/tensor.h"
-
-#include <float.h>
+#include "ops/reduce/reference.h"
 
 typedef struct problem {
     kiln_reduction op;
@@ -14,34 +13,6 @@ typedef struct problem {
     bool last_tie;
     layout layout;
 } problem;
-
-/* The bound of pairwise summation, and for f16 the rounding of the result. */
-static bool sum_is_right(double got, const reduced *expected, kiln_type type)
-{
-    double wanted = (double)expected->sum;
-    double unit = type == KILN_F64 ? DBL_EPSILON / 2 : (double)FLT_EPSILON / 2;
-    double bound = unit * kn_log2_up(expected->count) * (double)expected->magnitudes;
-    any_element ends[2];
-    set_number(type, &ends[0], 0, wanted - bound);
-    set_number(type, &ends[1], 0, wanted + bound);
-    if (!isfinite(wanted))
-        return isnan(wanted) ? isnan(got) : got == wanted;
-    return got >= number_at(type, &ends[0], 0) && got <= number_at(type, &ends[1], 0);
-}
-
-static bool is_right(const problem *asked, const void *got, size_t i, const reduced *expected, const void *values)
-{
-    kiln_type type = asked->type;
-    if (asked->op == KILN_REDUCE_SUM)
-        return kn_is_float(type) ? sum_is_right(number_at(type, got, i), expected, type)
-                                 : integer_at(KILN_U64, got, i) == expected->integer_sum;
-    if (asked->op >= KILN_REDUCE_ARGMAX)
-        return (int64_t)integer_at(KILN_I64, got, i) == expected->best_rank;
-    double wanted = number_at(type, values, expected->best_at);
-    if (kn_is_float(type))
-        return isnan(wanted) ? isnan(number_at(type, got, i)) : number_at(type, got, i) == wanted;
-    return integer_at(type, got, i) == integer_at(type, values, expected->best_at);
-}
 
 /* The caller frees the results. */
 static void *run(const problem *asked, const view *in, rng *random, size_t *count)
@@ -71,17 +42,14 @@ static void check_values(rng *random, problem asked, void *values)
     view in = view_create(asked.type, asked.of, asked.layout, random, values);
     size_t count = 0;
     void *got = run(&asked, &in, random, &count);
-    bool is_reduced[KILN_MAX_RANK];
-    for (int axis = 0; axis < KILN_MAX_RANK; axis++)
-        is_reduced[axis] = asked.axes >> axis & 1;
-    reduced *expected = test_alloc(count, sizeof *expected);
-    reference_reduce(expected, values, asked.type, asked.of, is_reduced, asked.op, asked.last_tie);
+    const kiln_tensor dense = dense_tensor(asked.type, asked.of);
+    bool widens = asked.op >= KILN_REDUCE_ARGMAX || (asked.op == KILN_REDUCE_SUM && !kn_is_float(asked.type));
     for (size_t i = 0; i < count; i++)
-        require(is_right(&asked, got, i, &expected[i], values),
+        require(kn_element_matches(widens ? KILN_I64 : asked.type, got, i,
+                                   kn_reduce_reference(i, &dense, values, asked.axes, asked.op, asked.last_tie)),
                 "output %zu of op %d on %s over axes 0x%x is wrong (%s)", i, (int)asked.op, kiln_type_name(asked.type),
                 asked.axes, in.description);
     free(got);
-    free(expected);
     free(values);
     view_destroy(&in);
 }
@@ -94,11 +62,11 @@ static void check(rng *random, problem asked)
     void *values =
         random_values(random, asked.type, count, rng_between(random, 0, 1) ? 3 : 100, rng_between(random, 0, 2) == 0);
     for (size_t i = 0; i < count && asked.op == KILN_REDUCE_SUM && kn_is_float(asked.type); i++) {
-        double number = number_at(asked.type, values, i);
-        set_number(asked.type, values, i,
-                   fabs(number) > 1e30    ? number * (double)INFINITY
-                   : fabs(number) < 1e-30 ? 0
-                                          : number);
+        double number = kn_number_at(asked.type, values, i);
+        kn_set_number(asked.type, values, i,
+                      fabs(number) > 1e30    ? number * (double)INFINITY
+                      : fabs(number) < 1e-30 ? 0
+                                             : number);
     }
     check_values(random, asked, values);
 }
@@ -158,7 +126,7 @@ static void *constant(kiln_type type, size_t count, double number)
 {
     void *values = test_alloc(count, kiln_type_size(type));
     for (size_t i = 0; i < count; i++)
-        set_number(type, values, i, number);
+        kn_set_number(type, values, i, number);
     return values;
 }
 

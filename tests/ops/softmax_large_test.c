@@ -1,6 +1,8 @@
 /* Softmax on tensors that take much memory or time. */
-#include "reference/softmax.h"
 #include "support/numbers.h"
+#include "support/views.h"
+
+#include "ops/softmax/reference.h"
 
 /* Along the middle axis. The last planes lie past element 2^31, and all the others are zeros. */
 static void check_last_rows(int64_t planes, int64_t length, int64_t columns)
@@ -21,22 +23,22 @@ static void check_last_rows(int64_t planes, int64_t length, int64_t columns)
     assert_ok(kiln_fill(queue, all.buffer, 0, bytes, (uint64_t[]){0}, sizeof(uint64_t)));
     size_t count = shape_count(tail);
     uint16_t *values = random_values(&(rng){1}, KILN_F16, count, 4, false);
-    double *in = numbers_from(KILN_F16, values, count);
+    const kiln_tensor dense = dense_tensor(KILN_F16, tail);
+    kn_expected *expected = test_alloc(count, sizeof *expected);
+    kn_softmax_reference(expected, &dense, values, NULL, 1, 0);
     assert_ok(kiln_write(queue, all.buffer, bytes - count * sizeof *values, values, count * sizeof *values));
 
     assert_ok(kiln_softmax(queue, &all, &all, 1, 0));
-    softmax_answer *expected = reference_softmax(in, NULL, tail, 1, 0);
     assert_ok(kiln_read(queue, values, all.buffer, bytes - count * sizeof *values, count * sizeof *values));
     for (size_t i = 0; i < count; i++)
-        require(softmax_is_close(KILN_F16, number_at(KILN_F16, values, i), expected[i]),
-                "element %zu of the last rows is %g, not %g", i, number_at(KILN_F16, values, i), expected[i].value);
+        require(kn_is_close(KILN_F16, kn_number_at(KILN_F16, values, i), expected[i]),
+                "element %zu of the last rows is %g, not %g", i, kn_number_at(KILN_F16, values, i), expected[i].value);
     /* An offset that wrapped would have landed here. */
     assert_ok(kiln_read(queue, values, all.buffer, 0, count * sizeof *values));
     for (size_t i = 0; i < count; i++)
-        assert_near(number_at(KILN_F16, values, i), 1 / (double)length, 0);
+        assert_near(kn_number_at(KILN_F16, values, i), 1 / (double)length, 0);
     kiln_buffer_destroy(&all.buffer);
     free(values);
-    free(in);
     free(expected);
 }
 

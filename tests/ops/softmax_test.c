@@ -1,5 +1,7 @@
-#include "reference/softmax.h"
 #include "support/numbers.h"
+#include "support/views.h"
+
+#include "ops/softmax/reference.h"
 
 #include <float.h>
 
@@ -44,18 +46,17 @@ static double *check_values(const trial *with, const double *in, const double *d
 
     void *results = view_read(&out);
     double *got = numbers_from(with->type, results, count);
-    double *rounded[] = {numbers_from(with->type, values[0], count),
-                         with->gradient ? numbers_from(with->type, values[1], count) : NULL};
-    softmax_answer *expected = reference_softmax(rounded[0], rounded[1], with->of,
-                                                 with->axis + (with->axis < 0 ? with->of.rank : 0), with->flags);
+    const kiln_tensor dense = dense_tensor(with->type, with->of);
+    kn_expected *expected = test_alloc(count, sizeof *expected);
+    kn_softmax_reference(expected, &dense, values[0], with->gradient ? values[1] : NULL,
+                         with->axis + (with->axis < 0 ? with->of.rank : 0), with->flags);
     for (size_t i = 0; i < count; i++)
-        require(softmax_is_close(with->type, got[i], expected[i]),
+        require(kn_is_close(with->type, got[i], expected[i]),
                 "%s element %zu is %.17g, not %.17g (axis %d, flags %u; out: %s; in: %s; dy: %s)",
                 kiln_type_name(with->type), i, got[i], expected[i].value, with->axis, with->flags, out.description,
                 inputs[0].description, inputs[1].description);
     for (int i = 0; i < 2; i++) {
         free(values[i]);
-        free(rounded[i]);
         view_destroy(&inputs[i]);
     }
     if (with->out < OVER_IN)

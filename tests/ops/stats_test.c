@@ -1,10 +1,10 @@
-/* A tensor's statistics, against two passes in long double. */
+/* A tensor's statistics, against their reference. */
 #include "support/numbers.h"
 #include "support/programs.h"
 #include "support/views.h"
 
-#include "ops/common/tensor.h"
 #include "ops/stats/many.h"
+#include "ops/stats/reference.h"
 
 #include <float.h>
 
@@ -15,37 +15,10 @@ enum {
 static const char *const names[KILN_SUMMARY_LENGTH] = {"count", "min",       "max", "mean",
                                                        "stdev", "magnitude", "nan", "inf"};
 
-/* It works in a unit near the largest value, since long double is only a double on some systems. */
 static void reference_stats(double *summary, const double *numbers, size_t count)
 {
-    memcpy(summary, (double[KILN_SUMMARY_LENGTH]){0, NAN, NAN, NAN, NAN, NAN, 0, 0},
-           KILN_SUMMARY_LENGTH * sizeof(double));
-    for (size_t i = 0; i < count; i++) {
-        summary[isnan(numbers[i]) ? KILN_STAT_NAN : isinf(numbers[i]) ? KILN_STAT_INF : KILN_STAT_COUNT]++;
-        if (isfinite(numbers[i])) {
-            summary[KILN_STAT_MIN] = fmin(summary[KILN_STAT_MIN], numbers[i]);
-            summary[KILN_STAT_MAX] = fmax(summary[KILN_STAT_MAX], numbers[i]);
-        }
-    }
-    long double finite = (long double)summary[KILN_STAT_COUNT];
-    if (finite == 0)
-        return;
-    long double unit = ldexpl(1, ilogb(fmax(fmax(-summary[KILN_STAT_MIN], summary[KILN_STAT_MAX]), DBL_MIN)));
-    long double sum = 0;
-    long double magnitude = 0;
-    long double squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += isfinite(numbers[i]) ? (long double)numbers[i] / unit : 0;
-        magnitude += isfinite(numbers[i]) ? fabsl((long double)numbers[i]) / unit : 0;
-    }
-    for (size_t i = 0; i < count; i++) {
-        long double deviation = isfinite(numbers[i]) ? (long double)numbers[i] / unit - sum / finite : 0;
-        squares += deviation * deviation;
-    }
-    summary[KILN_STAT_MEAN] = (double)(sum / finite * unit);
-    summary[KILN_STAT_MEAN_MAGNITUDE] = (double)(magnitude / finite * unit);
-    if (finite > 1)
-        summary[KILN_STAT_STDEV] = (double)(sqrtl(squares / (finite - 1)) * unit);
+    const kiln_tensor dense = dense_tensor(KILN_F64, (shape){1, {(int64_t)count}});
+    kn_stats_reference(summary, &dense, numbers);
 }
 
 static view output_view(kiln_type type, int64_t length, rng *random)
@@ -63,19 +36,16 @@ static double *summary_of(const view *in, const kiln_stats_params *params, rng *
     return got;
 }
 
-/* The bounds that stats.h states. */
 static void require_summary(const double *got, const double *expected, const view *in, unsigned flags)
 {
     static const unsigned flag_of[KILN_SUMMARY_LENGTH] = {[KILN_STAT_MEAN] = KILN_STATS_NO_MEAN,
                                                           [KILN_STAT_STDEV] = KILN_STATS_NO_STDEV,
                                                           [KILN_STAT_MEAN_MAGNITUDE] = KILN_STATS_NO_MEAN_MAGNITUDE};
-    double relative = in->tensor.type == KILN_F64 ? 1e-13 : 1e-5;
     for (int i = 0; i < KILN_SUMMARY_LENGTH; i++) {
-        bool rounded = i >= KILN_STAT_MEAN && i <= KILN_STAT_MEAN_MAGNITUDE;
-        double bound = rounded ? relative * expected[i == KILN_STAT_MEAN ? KILN_STAT_MEAN_MAGNITUDE : i] : 0;
-        double wanted = flags & flag_of[i] ? (double)NAN : expected[i];
-        require(got[i] == wanted || (isnan(got[i]) && isnan(wanted)) || fabs(got[i] - wanted) <= bound,
-                "%s is %.17g, not %.17g (%s)", names[i], got[i], wanted, in->description);
+        kn_expected wanted = kn_stats_expected(expected, (kiln_stat)i, in->tensor.type);
+        wanted.value = flags & flag_of[i] ? (double)NAN : wanted.value;
+        require(kn_is_close(KILN_F64, got[i], wanted), "%s is %.17g, not %.17g (%s)", names[i], got[i], wanted.value,
+                in->description);
     }
 }
 

@@ -3,7 +3,9 @@
 #include "support/variants.h"
 
 #include "base/memory.h"
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
+#include "ops/reduce/reduce.h"
+#include "ops/softmax/launch.h"
 #include "runtime/core/context.h"
 #include "svm/kernel/device.h"
 

@@ -1,6 +1,7 @@
 /* What every op asks of its tensors, and the checks that need no buffers. */
-#include "reference/elementwise.h"
+#include "support/numbers.h"
 #include "support/programs.h"
+#include "support/views.h"
 
 #include "ops/common/tensor.h"
 

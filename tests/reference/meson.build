@@ -1,4 +1,1 @@
-reference_sources = files(
-  'conv.c', 'elementwise.c', 'histogram.c', 'optimality.c', 'plain_svm.c', 'reduce.c', 'reference.c', 'softmax.c',
-  'svm.c',
-)
+reference_sources = files('optimality.c', 'plain_svm.c', 'svm.c')

@@ -1,6 +1,6 @@
 #include "support/programs.h"
 
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
 #include "runtime/program/spirv.h"
 #include "runtime/source/build_log.h"
 

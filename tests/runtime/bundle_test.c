@@ -1,7 +1,7 @@
 #include "support/programs.h"
 
 #include "base/file.h"
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
 #include "runtime/program/program.h"
 
 #define OPTIONS "-DANSWER=3+4"

@@ -1,26 +1,10 @@
-/* Elements of every type, on the host. */
+/* Host arrays of every type, and which types a variant tests. */
 #ifndef KILN_TEST_NUMBERS_H
 #define KILN_TEST_NUMBERS_H
 
 #include "support/variants.h"
 
-/* Room for one element of any type. */
-typedef union any_element {
-    uint64_t integer;
-    uint16_t f16;
-    float f32;
-    double f64;
-} any_element;
-
-/* Exact for floats, and for integers up to 2^53. */
-double number_at(kiln_type type, const void *values, size_t index);
-
-/* Rounds to nearest even for a float. For an integer it truncates and saturates, and NaN gives 0. */
-void set_number(kiln_type type, void *values, size_t index, double number);
-
-/* An integer's bits, widened with its sign; and the other way, wrapping. */
-uint64_t integer_at(kiln_type type, const void *values, size_t index);
-void set_integer(kiln_type type, void *values, size_t index, uint64_t bits);
+#include "ops/common/reference.h"
 
 /* The caller frees these. */
 void *values_from(kiln_type type, const double *numbers, size_t count);

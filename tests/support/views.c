@@ -18,6 +18,11 @@ size_t shape_count(shape of)
     return count;
 }
 
+kiln_tensor dense_tensor(kiln_type type, shape of)
+{
+    return kiln_tensor_dense(NULL, type, of.rank, of.extents);
+}
+
 shape random_shape(rng *random)
 {
     shape made = {.rank = (int)rng_between(random, 0, rng_between(random, 0, 1) ? 3 : KILN_MAX_RANK)};
@@ -95,7 +100,7 @@ static size_t lay_out(kiln_tensor *tensor, layout kind, rng *random)
 
 view view_create(kiln_type type, shape of, layout kind, rng *random, const void *values)
 {
-    view made = {.tensor = kiln_tensor_dense(NULL, type, of.rank, of.extents), .count = shape_count(of)};
+    view made = {.tensor = dense_tensor(type, of), .count = shape_count(of)};
     size_t size = kiln_type_size(type);
     size_t bytes = lay_out(&made.tensor, kind, random) * size;
     char *contents = memset(test_alloc(bytes, 1), POISON, bytes);

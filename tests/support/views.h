@@ -28,6 +28,9 @@ typedef struct view {
 
 size_t shape_count(shape of);
 
+/* Describes a row-major host array, as the references take it. */
+kiln_tensor dense_tensor(kiln_type type, shape of);
+
 /* Of a few thousand elements at most. */
 shape random_shape(rng *random);
 

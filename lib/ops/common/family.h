@@ -72,15 +72,6 @@ kiln_program_spec kn_variant_spec(kn_variant *variant);
  * next to try: first one without sub-groups, and then one with a smaller group. */
 kiln_status kn_variant_try(kn_variant *variant, kiln_program **program, kiln_context *context, bool no_wait);
 
-extern const kn_builtin kn_arithmetic_program;
-extern const kn_builtin kn_convert_program;
-extern const kn_builtin kn_quantized_program;
-extern const kn_builtin kn_reduce_program;
-extern const kn_builtin kn_softmax_program;
-extern const kn_builtin kn_histogram_program;
-extern const kn_builtin kn_stats_program;
-extern const kn_builtin kn_gemm_program;
-
 /* One variant of a program, and the queue to run it on. */
 typedef struct kn_kernels {
     kiln_queue *queue;

@@ -1,1 +1,1 @@
-ops_sources += files('family.c', 'iterator.c', 'tensor.c', 'tensor_transfer.c')
+ops_sources += files('family.c', 'iterator.c', 'reference.c', 'selftest.c', 'tensor.c')

@@ -1,4 +1,12 @@
 ops_sources += files(
-  'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_implicit.c', 'cpu_winograd.c', 'filters.c', 'find.c', 'gpu.c',
-  'gpu_winograd.c', 'im2col.c', 'plan.c', 'sample.c', 'shape.c',
+  'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_implicit.c', 'cpu_winograd.c', 'descriptor.c', 'filters.c', 'find.c',
+  'gpu.c', 'gpu_winograd.c', 'im2col.c', 'plan.c', 'reference.c', 'sample.c', 'shape.c',
 )
+kernel_files += {
+  'kn_conv_direct_cpu': 'conv/direct_cpu.cl',
+  'kn_conv_direct_gpu': 'conv/direct_gpu.cl',
+  'kn_conv_patches_cpu': 'conv/patches_cpu.cl',
+  'kn_conv_patches_gpu': 'conv/patches_gpu.cl',
+  'kn_conv_winograd_cpu': 'conv/winograd_cpu.cl',
+  'kn_conv_winograd_gpu': 'conv/winograd_gpu.cl',
+}

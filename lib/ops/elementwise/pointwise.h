@@ -6,6 +6,10 @@
 
 #include "elementwise/layout.h"
 
+extern const kn_builtin kn_arithmetic_program;
+extern const kn_builtin kn_convert_program;
+extern const kn_builtin kn_quantized_program;
+
 typedef struct kn_pointwise {
     const char *op;
     const kn_builtin *program;

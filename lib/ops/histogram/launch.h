@@ -7,6 +7,8 @@
 
 #include <kiln/histogram.h>
 
+extern const kn_builtin kn_histogram_program;
+
 static inline kiln_type kn_histogram_edge_type(kiln_type data)
 {
     return kn_is_float(data) ? data : KILN_F64;

@@ -1,8 +1,7 @@
 #include "ops/matmul/gemm_trial.h"
 
 #include "base/memory.h"
-
-#include <math.h>
+#include "ops/matmul/reference.h"
 
 #define PERIOD UINT64_C(61)
 
@@ -25,15 +24,35 @@ float kn_trial_right(uint64_t column, uint64_t k)
     return value_at(PERIOD + column % PERIOD, k);
 }
 
-static double reference(uint64_t row, uint64_t column, uint64_t depth, double gamma)
+static double dot(const float *a, const float *b, uint64_t depth)
 {
-    double sum = 0;
-    for (uint64_t k = 0; k < depth; k++) {
-        double left = (double)kn_trial_left(row, k);
-        double right = (double)kn_trial_right(column, k);
-        sum += gamma == 0 ? left * right : (left - right) * (left - right);
+    const kiln_tensor row = kiln_tensor_dense(NULL, KILN_F32, 2, (int64_t[]){1, (int64_t)depth});
+    kiln_matmul_params params = KILN_MATMUL_PARAMS_INIT;
+    params.transpose_b = true;
+    return kn_matmul_reference(0, &row, a, &row, b, 0, &params).value;
+}
+
+/* Computes the results of one period. The operands are held as its rows, followed by its columns. */
+static kiln_status compute_expected(kn_gemm_trial *trial, double gamma)
+{
+    uint64_t rows = KN_MIN(trial->size.rows, PERIOD);
+    uint64_t count = rows + KN_MIN(trial->size.columns, PERIOD);
+    uint64_t depth = trial->size.depth;
+    double squares[2 * PERIOD] = {0};
+    float *values = NULL;
+    KILN_TRY(KN_NEW(values, count * depth));
+    for (uint64_t i = 0; i < count; i++) {
+        for (uint64_t k = 0; k < depth; k++)
+            values[i * depth + k] = i < rows ? kn_trial_left(i, k) : kn_trial_right(i - rows, k);
+        squares[i] = dot(values + i * depth, values + i * depth, depth);
+        for (uint64_t row = 0; i >= rows && row < rows; row++) {
+            double product = dot(values + row * depth, values + i * depth, depth);
+            trial->expected[row * PERIOD + i - rows] =
+                gamma == 0 ? product : exp(-gamma * (squares[row] + squares[i] - 2 * product));
+        }
     }
-    return gamma == 0 ? sum : exp(-gamma * sum);
+    free(values);
+    return KILN_OK;
 }
 
 kiln_status kn_gemm_trial_init(kn_gemm_trial *trial, kiln_context *context, kn_gemm_size size, uint64_t pitch,
@@ -42,10 +61,7 @@ kiln_status kn_gemm_trial_init(kn_gemm_trial *trial, kiln_context *context, kn_g
     *trial = (kn_gemm_trial){.size = size, .pitch = pitch, .scale = gamma == 0 ? sqrt((double)size.depth) : 1};
     KILN_TRY(kiln_buffer_create(context, &trial->out, kn_saturating_mul(size.rows * pitch, sizeof(float)), NULL));
     KILN_TRY(KN_NEW(trial->expected, PERIOD * PERIOD));
-    for (uint64_t row = 0; row < KN_MIN(size.rows, PERIOD); row++)
-        for (uint64_t column = 0; column < KN_MIN(size.columns, PERIOD); column++)
-            trial->expected[row * PERIOD + column] = reference(row, column, size.depth, gamma);
-    return KILN_OK;
+    return compute_expected(trial, gamma);
 }
 
 void kn_gemm_trial_release(kn_gemm_trial *trial)

@@ -32,6 +32,8 @@ typedef struct kn_gemm_class {
     kn_gemm_size example; /* to tune with */
 } kn_gemm_class;
 
+extern const kn_builtin kn_gemm_program;
+
 /* Those of kn_gemm_program. */
 enum {
     KN_GEMM_CLASS_COUNT = 4

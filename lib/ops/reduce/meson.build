@@ -1,1 +1,2 @@
-ops_sources += files('plan.c', 'reduce.c')
+ops_sources += files('descriptor.c', 'plan.c', 'reduce.c', 'reference.c')
+kernel_files += {'kn_reduce_cl': 'reduce/reduce.cl'}

@@ -7,6 +7,8 @@
 
 #include "reduce/layout.h"
 
+extern const kn_builtin kn_reduce_program;
+
 typedef struct kn_reduction {
     const char *op;
     kn_kernels kernels;

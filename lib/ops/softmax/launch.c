@@ -1,7 +1,6 @@
 /* Whatever sets the order of a row's sum is planned for the whole tensor, so that slicing changes no bit. */
 #include "ops/softmax/launch.h"
 
-#include "ops/common/family.h"
 #include "ops/common/iterator.h"
 #include "ops/common/tensor.h"
 

@@ -2,7 +2,11 @@
 #ifndef KN_OPS_STATS_MANY_H
 #define KN_OPS_STATS_MANY_H
 
+#include "ops/common/family.h"
+
 #include <kiln/stats.h>
+
+extern const kn_builtin kn_stats_program;
 
 typedef union kn_stats_cell {
     double number; /* of a summary */

@@ -1,1 +1,2 @@
-ops_sources += files('many.c', 'stats.c')
+ops_sources += files('descriptor.c', 'many.c', 'reference.c', 'stats.c')
+kernel_files += {'kn_stats_cpu': 'stats/cpu.cl', 'kn_stats_gpu': 'stats/gpu.cl'}

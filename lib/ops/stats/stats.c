@@ -1,10 +1,9 @@
 /* A tensor's statistics. The pass that finds them also finds the range for the histogram. */
 #include "ops/histogram/keyed_input.h"
 #include "ops/histogram/launch.h"
+#include "ops/stats/many.h"
 
 #include "stats/layout.h"
-
-#include <kiln/stats.h>
 
 _Static_assert(STATS_MEAN == KILN_STATS_NO_MEAN && STATS_STDEV == KILN_STATS_NO_STDEV &&
                    STATS_MAGNITUDE == KILN_STATS_NO_MEAN_MAGNITUDE,

@@ -4,7 +4,7 @@
 #include "support/console.h"
 #include "support/options.h"
 
-#include "builtin/programs.h"
+#include "builtin/builtin.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/source/options.h"
 

@@ -1,12 +1,9 @@
-/* The histogram in plain C and in double, on row-major arrays, and a call of the op that is held against it. */
-#ifndef KILN_TEST_REFERENCE_HISTOGRAM_H
-#define KILN_TEST_REFERENCE_HISTOGRAM_H
+/* One call of the histogram, held against its reference. */
+#ifndef KILN_TEST_HISTOGRAM_CASE_H
+#define KILN_TEST_HISTOGRAM_CASE_H
 
 #include "support/numbers.h"
 #include "support/views.h"
-
-/* As numpy.histogram spaces a given range for data of this type. The caller frees them. */
-double *reference_edges(kiln_type type, size_t bins, double low, double high);
 
 /* The defaults, but for a given range, or given edges. */
 kiln_histogram_params over_range(double low, double high);

@@ -1,9 +1,11 @@
-/* The built-in programs, as a list. */
-#ifndef KN_BUILTIN_PROGRAMS_H
-#define KN_BUILTIN_PROGRAMS_H
+/* The one list of ops, and their programs. */
+#ifndef KN_BUILTIN_BUILTIN_H
+#define KN_BUILTIN_BUILTIN_H
 
-#include "base/memory.h"
-#include "ops/common/family.h"
+#include "ops/common/op.h"
+
+extern const kn_op *const kn_ops[];
+extern const size_t kn_op_count;
 
 /* Appends a kn_variant for every specialization of every program, at one VEC or GROUP. Where a program has forms, those
  * are all of the gpu family's, or the usual one of the cpu family's. */
