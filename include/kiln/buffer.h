@@ -1,4 +1,4 @@
-/* Device memory. Sizes and offsets count bytes; a size of zero is allowed everywhere. */
+/* A buffer is device memory that belongs to a context. Sizes and offsets count bytes, and any size may be zero. */
 #ifndef KILN_BUFFER_H
 #define KILN_BUFFER_H
 
@@ -11,14 +11,14 @@ extern "C" {
 typedef struct kiln_buffer kiln_buffer;
 
 typedef enum kiln_placement {
-    KILN_PLACE_DEVICE = 0, /* where kernels reach it fastest */
-    KILN_PLACE_HOST = 1    /* where kiln_map needs no copy, on Mali too */
+    KILN_PLACE_DEVICE = 0, /* The memory is where kernels reach it fastest. */
+    KILN_PLACE_HOST = 1    /* The memory is where kiln_map needs no copy, even on Mali. */
 } kiln_placement;
 
 typedef struct kiln_buffer_params {
     size_t size;
     kiln_placement placement;
-    const void *contents; /* copied before the call returns; NULL leaves the contents undefined */
+    const void *contents; /* Kiln copies these bytes before the call returns. NULL leaves the buffer undefined. */
 } kiln_buffer_params;
 
 #define KILN_BUFFER_PARAMS_INIT                             \
@@ -26,36 +26,36 @@ typedef struct kiln_buffer_params {
         sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, NULL \
     }
 
-/* More than the device's max_buffer_bytes is KILN_ERR_UNSUPPORTED. */
+/* A size over the device's max_buffer_bytes is KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes,
                                         const kiln_buffer_params *params);
 
-/* Memory that starts at a multiple of this, and is a multiple of 64 bytes long, suits every device that can share. */
+/* Any device that shares host memory can use a block in place if it has this alignment and a multiple of 64 bytes. */
 #define KILN_HOST_ALIGNMENT 4096
 
-/* Makes a buffer of the application's memory: in place where the device and the alignment allow, else as a copy. So
- * that both work, leave the memory alone until the buffer is destroyed, and get results with kiln_read (into that same
- * memory, if you like) or kiln_map. */
+/* Creates a buffer from the application's memory. It uses that memory in place where the device and the alignment
+ * allow, and otherwise copies it. So that both cases work, leave the memory alone until the buffer is destroyed, and
+ * fetch results with kiln_map or kiln_read. The read may go into that same memory. */
 KILN_API kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *memory, uint64_t bytes);
 
-/* Queued work that uses the buffer still completes. If it is wrapped in place, this waits for the context's queues. */
+/* Queued work that uses the buffer still completes. For a buffer wrapped in place, this waits for every queue. */
 KILN_API void kiln_buffer_destroy(kiln_buffer **buffer);
 
 KILN_API uint64_t kiln_buffer_size(const kiln_buffer *buffer);
 KILN_API bool kiln_buffer_in_place(const kiln_buffer *buffer);
-KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer); /* NULL once the buffer has ended */
+KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer); /* Returns NULL for a destroyed buffer. */
 
-/* Whether two buffers have bytes in common: they are one, or wrap the same memory in place, or were adopted from one
- * OpenCL buffer or its parts. `offset`, which may be NULL, gets where `other` starts, counted from the start of
- * `buffer`. */
+/* Tells whether two buffers have bytes in common. They do if they are the same buffer, wrap the same memory in place,
+ * or were adopted from overlapping parts of one OpenCL buffer. Unless `offset` is NULL, it receives the start of
+ * `other`, counted from the start of `buffer`. */
 KILN_API bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other);
 
 /* Both wait for the queue's earlier work, and return once the host memory is free to use. */
 KILN_API kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes);
 KILN_API kiln_status kiln_read(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
 
-/* Both return without waiting for the device. The host memory is Kiln's until a later fence or wait on the queue has
- * passed. */
+/* Both return without waiting for the device. Leave the host memory alone until a later fence on the queue has passed,
+ * or a later wait has returned. */
 KILN_API kiln_status kiln_write_async(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from,
                                       uint64_t bytes);
 KILN_API kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes);
@@ -70,18 +70,18 @@ KILN_API kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offs
 
 typedef enum kiln_access {
     KILN_ACCESS_READ = 1,
-    KILN_ACCESS_OVERWRITE = 2, /* the range's old contents are dropped */
+    KILN_ACCESS_OVERWRITE = 2, /* The old contents of the range are discarded. */
     KILN_ACCESS_READ_WRITE = 3
 } kiln_access;
 
-/* Waits for the queue's earlier work, and gives a range of the buffer as host memory until kiln_unmap. No kernel may
- * use the buffer meanwhile. An empty range gives NULL, which kiln_unmap accepts. */
+/* Waits for the queue's earlier work, and maps a range of the buffer into host memory until kiln_unmap. No kernel may
+ * use the buffer meanwhile. An empty range maps to NULL, which kiln_unmap accepts. */
 KILN_API kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint64_t offset, uint64_t bytes,
                               kiln_access access);
 KILN_API kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer);
 
-/* Lends a buffer of at least this size, with undefined contents, for work on this queue alone. Give it back as soon as
- * that work is queued; the queue's order keeps the next borrower from disturbing it. */
+/* Lends a buffer of at least this size, with undefined contents, for work on this queue alone. Return it as soon as
+ * that work is queued: the queue runs in order, so the next borrower cannot disturb it. */
 KILN_API kiln_status kiln_scratch_borrow(kiln_queue *queue, kiln_buffer **scratch, uint64_t bytes);
 KILN_API void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch);
 

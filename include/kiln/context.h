@@ -1,4 +1,4 @@
-/* A context is one open device, and owns its programs, buffers and queues. A queue runs work in order. */
+/* A context is one open device. It owns its programs, buffers and queues. A queue runs its work in order. */
 #ifndef KILN_CONTEXT_H
 #define KILN_CONTEXT_H
 
@@ -11,11 +11,11 @@ extern "C" {
 typedef struct kiln_context kiln_context;
 typedef struct kiln_queue kiln_queue;
 
-/* Each ready-made op has two sets of kernels. Both run on any device; the matching one is faster. */
+/* Each built-in op has two families of kernels. Both run on any device, but the matching one is faster. */
 typedef enum kiln_family {
-    KILN_FAMILY_AUTO = 0, /* as KILN_KERNELS says, else by the kind of device */
-    KILN_FAMILY_CPU = 1,  /* one work-item takes a whole chunk, with explicit vectors */
-    KILN_FAMILY_GPU = 2   /* a work-group cooperates */
+    KILN_FAMILY_AUTO = 0, /* KILN_KERNELS decides if it is set, and otherwise the kind of device does. */
+    KILN_FAMILY_CPU = 1,  /* One work-item takes a whole chunk, with explicit vectors. */
+    KILN_FAMILY_GPU = 2   /* The work-items of a work-group cooperate. */
 } kiln_family;
 
 enum {
@@ -24,58 +24,60 @@ enum {
     KILN_REQUIRE_DOUBLE = 1 << 2
 };
 
-#define KILN_BYTES_AUTO UINT64_MAX /* as a limit on memory: Kiln picks it, as the field's comment says */
-#define KILN_FOREVER (-1.0)        /* as a limit on time, in any field called `seconds` */
+#define KILN_BYTES_AUTO UINT64_MAX /* Lets Kiln pick a limit on memory, as the field's comment describes. */
+#define KILN_FOREVER (-1.0)        /* Means no time limit, in any field called `seconds`. */
 
-/* An application's own store for compiled programs. A key is 32 hexadecimal digits. Kiln checks whatever it is given
- * back. Both may be called on any thread that uses the context, or on one of Kiln's, and on several at once. */
-/* Gives the size of the key's entry, or 0 if there is none; and copies the entry if it fits. */
+/* These two callbacks let an application store compiled programs itself. A key is 32 hexadecimal digits, and Kiln
+ * verifies every entry that it gets back. The callbacks may run on any thread that uses the context, or on one of
+ * Kiln's, and on several at once.
+ *
+ * The load callback returns the size of the key's entry, or 0 if there is none. It copies the entry if that fits. */
 typedef size_t (*kiln_cache_load_fn)(void *user, const char *key, void *entry, size_t capacity);
 typedef void (*kiln_cache_store_fn)(void *user, const char *key, const void *entry, size_t size);
 
-/* The callbacks and their user pointers are kept until the context is closed. */
+/* Kiln keeps the callbacks and their user pointers until the context is closed. */
 typedef struct kiln_open_params {
     size_t size;
-    /* A device's id. Digits: an index into the device list. "cpu" or "gpu": the best of that kind. "none": no device.
-     * Other text: part of the name of a device, its vendor or its platform, in any case. NULL: as KILN_DEVICE says,
-     * else the best device. KILN_DEVICE=none wins over this field, so that a user can always switch OpenCL off. A
-     * device with a loop_cap is opened only by id, index or name. */
+    /* Selects the device. It may be a device's id, an index into the device list, "cpu" or "gpu" for the best device of
+     * that kind, or "none". Any other text matches part of the name of a device, its vendor or its platform, ignoring
+     * case. With NULL, KILN_DEVICE decides, or else Kiln takes the best device. KILN_DEVICE=none overrides this field,
+     * so that a user can always switch OpenCL off. A device with a loop_cap is opened only by id, index or name. */
     const char *device;
-    unsigned require; /* KILN_REQUIRE_ flags */
+    unsigned require; /* The KILN_REQUIRE_ flags that the device must meet. */
     kiln_family family;
     uint64_t min_memory_bytes;
-    bool allow_layered; /* also use OpenCL that is emulated on Direct3D or Vulkan */
-    bool time_kernels;  /* for kiln_context_timing; it makes launches a little slower */
-    /* Load CLBlast for the finder and the ops to use; failing to is only a warning. It is outside Kiln's guarantees: it
-     * compiles in the caller's thread, with no helper and no disk cache, so a no-wait queue does not use it; it does
-     * not slice long work; and it prints a driver's errors. */
+    bool allow_layered; /* Also accepts OpenCL that is emulated on Direct3D or Vulkan. */
+    bool time_kernels;  /* Enables kiln_context_timing, and makes launches a little slower. */
+    /* Loads CLBlast for the finder and the ops. If that fails, Kiln only warns. CLBlast is outside Kiln's guarantees:
+     * it does not slice long work, it prints a driver's errors, and it compiles on the caller's thread with no helper
+     * and no disk cache. A no-wait queue therefore does not use it. */
     bool use_clblast;
 
-    /* Each of these three may be "off". NULL means as its variable says, else the default. */
-    const char *cache_dir;   /* for compiled programs: KILN_CACHE_DIR */
-    const char *state_dir;   /* for verdicts on drivers and the finder's choices: KILN_STATE_DIR */
-    const char *helper_path; /* of kiln-helper: KILN_HELPER. With "off", Kiln starts no process. */
-    double probe_seconds;    /* that the helper has for each test of a driver */
-    double build_seconds;    /* and for each build; neither counts time spent waiting for a processor */
+    /* Each of these three paths may be "off". With NULL, the named variable decides, or else Kiln uses its default. */
+    const char *cache_dir;   /* Holds compiled programs (KILN_CACHE_DIR). */
+    const char *state_dir;   /* Holds the verdicts on drivers and the finder's choices (KILN_STATE_DIR). */
+    const char *helper_path; /* The path of kiln-helper (KILN_HELPER). With "off", Kiln starts no process. */
+    double probe_seconds;    /* Time limit for one test of a driver in the helper. The default is 30. */
+    double build_seconds;    /* Time limit for one build there, 300 by default. Neither counts waiting for a CPU. */
 
-    /* A bundle from a file, from memory, or both; see bundle.h. One that cannot be read, or has nothing for the device,
-     * is passed over with a warning. */
-    const char *bundle_path; /* NULL means as KILN_BUNDLE says; "off" means none */
-    const void *bundle;      /* it must last until the opening has ended */
+    /* A bundle of precompiled programs may come from a file, from memory, or from both; see bundle.h. Kiln warns of one
+     * that cannot be read or has nothing for the device, and ignores it. */
+    const char *bundle_path; /* With NULL, KILN_BUNDLE decides. "off" loads no file. */
+    const void *bundle;      /* These bytes must stay valid until the context is open. */
     size_t bundle_bytes;
 
-    uint64_t cache_bytes;          /* past this, the entries that have gone unused longest are removed */
-    kiln_cache_load_fn cache_load; /* with both set, the cache folder is not used */
+    uint64_t cache_bytes; /* Above this size, 256 MiB by default, the least recently used entries are removed. */
+    kiln_cache_load_fn cache_load; /* Set both callbacks or neither. They replace the cache folder. */
     kiln_cache_store_fn cache_store;
     void *cache_user;
 
-    kiln_log_fn log; /* gets the messages of every level */
+    kiln_log_fn log; /* Receives the messages of every level. */
     void *log_user;
-    kiln_progress_fn progress; /* of opening; called often while a driver is being tested */
+    kiln_progress_fn progress; /* Reports on the opening, and is called often while a driver is being tested. */
     void *progress_user;
 
-    const char *clblast_path; /* of the library; NULL means as KILN_CLBLAST_PATH says, else the system's */
-    uint64_t scratch_bytes;   /* that each queue may keep between ops; auto is 1/16 of the device's memory */
+    const char *clblast_path; /* With NULL, KILN_CLBLAST_PATH decides, or else the system's library is used. */
+    uint64_t scratch_bytes;   /* Scratch that each queue may keep between ops. Auto is 1/16 of the device's memory. */
 } kiln_open_params;
 
 #define KILN_OPEN_PARAMS_INIT                                                                                         \
@@ -88,67 +90,68 @@ typedef struct kiln_open_params {
  * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
 KILN_API kiln_status kiln_open(kiln_context **context, const kiln_open_params *params);
 
-/* kiln_open on a thread of Kiln's, where its callbacks then run. */
+/* An opening is a kiln_open that runs on a thread of Kiln's. The params' callbacks run on that thread too. */
 typedef struct kiln_opening kiln_opening;
 KILN_API kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_params *params);
 
-/* Never waits. KILN_ERR_NOT_READY until the opening has ended; then its status, and once only the context. */
+/* Returns KILN_ERR_NOT_READY at once while the opening runs, and afterwards its status. It hands the context to the
+ * first such caller, who then owns it. */
 KILN_API kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context);
 
-/* Cancels it if it is still going, and closes a context that was not taken. It waits for the thread, which may be in a
- * call to the driver. */
+/* Cancels an opening that is still running, and closes a context that nobody has taken. It waits for the thread, which
+ * may be inside a call to the driver. */
 KILN_API void kiln_opening_destroy(kiln_opening **opening);
 
-/* Ends background builds and waits for queued work, then ends the context and all that it still owns. It is safe after
- * KILN_ERR_DEVICE_LOST, and opening again then works. In a forked child every call gives KILN_ERR_FORKED, and this only
- * clears the handle. */
+/* Stops background builds and waits for queued work, then destroys the context and everything that it still owns. It is
+ * safe after KILN_ERR_DEVICE_LOST, and the device can then be opened again. In a forked child it only clears the
+ * handle, and every other call returns KILN_ERR_FORKED. */
 KILN_API void kiln_close(kiln_context **context);
 
-/* Lives as long as the context. */
+/* The result lives as long as the context. */
 KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context);
 
-/* Sends a message where the context's own go. It works on any thread, and after the device is lost. */
+/* Sends a message to the context's log. It works on any thread, even after the device is lost. */
 KILN_API void kiln_context_log(const kiln_context *context, kiln_log_level level, const char *message);
 
-/* The sub-group functions that a device has. Each kind can do all that those before it can. The two of Khronos need
- * -cl-std=CL2.0, or on an OpenCL 3 device -cl-std=CL3.0. */
+/* The sub-group functions that a device has. Each kind can do everything that the earlier ones can. The two Khronos
+ * kinds need -cl-std=CL2.0, or -cl-std=CL3.0 on an OpenCL 3 device. */
 typedef enum kiln_sub_groups {
     KILN_SUB_GROUPS_NONE = 0,
-    KILN_SUB_GROUPS_KHR = 1,         /* cl_khr_subgroups: reductions, scans and broadcasts */
-    KILN_SUB_GROUPS_KHR_SHUFFLE = 2, /* those, and cl_khr_subgroup_shuffle */
-    KILN_SUB_GROUPS_INTEL = 3        /* cl_intel_subgroups: both, in OpenCL C 1.2, with its own names for shuffles */
+    KILN_SUB_GROUPS_KHR = 1,         /* cl_khr_subgroups has reductions, scans and broadcasts. */
+    KILN_SUB_GROUPS_KHR_SHUFFLE = 2, /* cl_khr_subgroup_shuffle adds shuffles. */
+    KILN_SUB_GROUPS_INTEL = 3        /* cl_intel_subgroups has both in OpenCL C 1.2, and renames the shuffles. */
 } kiln_sub_groups;
 
-/* How the ready-made ops shape their launches on this device; an application's kernels can do the same. Kiln owns this
+/* The built-in ops shape their launches by these hints, and an application's kernels can do the same. Kiln owns this
  * struct, and later versions add fields at its end. */
 typedef struct kiln_launch_hints {
-    kiln_family family;      /* never KILN_FAMILY_AUTO */
-    uint32_t vector_width;   /* for cpu-family kernels: 4, 8 or 16 floats */
-    uint32_t group_size;     /* for gpu-family kernels: 256, 64, 16 or 1 work-items */
-    uint32_t slice_elements; /* a larger tensor takes several launches, so that none lasts much over 50 ms on a GPU */
-    uint64_t slice_products; /* the same, for the multiply-adds of a matrix product */
-    kiln_sub_groups sub_groups; /* for gpu-family kernels; none if KILN_SUB_GROUPS is "off" */
+    kiln_family family;         /* The family in use, which is never KILN_FAMILY_AUTO. */
+    uint32_t vector_width;      /* The floats in a vector of the cpu family: 4, 8 or 16. */
+    uint32_t group_size;        /* The work-items in a group of the gpu family: 256, 64, 16 or 1. */
+    uint32_t slice_elements;    /* The most elements in one launch, so that none lasts much over 50 ms on a GPU. */
+    uint64_t slice_products;    /* The most multiply-adds in one launch of a matrix product. */
+    kiln_sub_groups sub_groups; /* What the gpu family may use. It is none if KILN_SUB_GROUPS is "off". */
 } kiln_launch_hints;
 
-/* Lives as long as the context. */
+/* The result lives as long as the context. */
 KILN_API const kiln_launch_hints *kiln_context_hints(const kiln_context *context);
 
-/* Totals since the context was opened. */
+/* The counters are totals since the context was opened, unless a comment says otherwise. */
 typedef struct kiln_counters {
     size_t size;
-    uint64_t programs_compiled; /* from source */
-    uint64_t programs_loaded;   /* from a binary, in a bundle or the cache */
+    uint64_t programs_compiled; /* Programs compiled from source. */
+    uint64_t programs_loaded;   /* Programs loaded as a binary, from a bundle or the cache. */
     uint64_t programs_from_spirv;
     uint64_t launches;
-    uint64_t reads; /* each is a wait for the device */
+    uint64_t reads; /* Blocking reads and maps, each of which waits for the device. */
     double build_seconds;
-    uint64_t background_builds;      /* asked for */
-    uint64_t background_builds_done; /* with or without success */
-    uint64_t buffer_bytes;           /* now, scratch included */
+    uint64_t background_builds;      /* Background builds that were requested. */
+    uint64_t background_builds_done; /* Background builds that have ended, with or without success. */
+    uint64_t buffer_bytes;           /* The bytes in buffers at present, scratch included. */
     uint64_t peak_buffer_bytes;
-    uint64_t scratch_bytes; /* now kept by the queues */
-    uint64_t searches;      /* by the finder */
-    uint64_t scratch_trims; /* buffers that the queues freed for lack of room to keep them */
+    uint64_t scratch_bytes; /* The scratch that the queues keep at present. */
+    uint64_t searches;      /* Searches by the finder. */
+    uint64_t scratch_trims; /* Scratch buffers that the queues freed for lack of room to keep them. */
     double trim_seconds;
 } kiln_counters;
 
@@ -162,7 +165,7 @@ KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters 
 /* The time that the device has spent in one kernel, over the launches that a wait has seen finish. */
 typedef struct kiln_timing {
     size_t size;
-    const char *kernel; /* lives as long as the context */
+    const char *kernel; /* The kernel's name, which lives as long as the context. */
     uint64_t launches;
     double seconds;
 } kiln_timing;
@@ -172,34 +175,35 @@ typedef struct kiln_timing {
         sizeof(kiln_timing), NULL, 0, 0 \
     }
 
-/* Of the kernels that have been timed, which only rises. There are none without time_kernels or KILN_TRACE. */
+/* Returns the number of kernels timed so far, which never falls. It is 0 without time_kernels or KILN_TRACE. */
 KILN_API size_t kiln_context_timing_count(kiln_context *context);
 KILN_API kiln_status kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index);
 
-/* The queue that every context has. It ends with the context. */
+/* Returns the queue that every context has. It is destroyed with the context. */
 KILN_API kiln_queue *kiln_default_queue(kiln_context *context);
 
-/* Makes another queue, whose work does not wait behind that of the others. */
+/* Creates another queue, whose work does not wait behind that of the others. */
 KILN_API kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue);
 
-/* Waits for the queue's work, then ends it. If that work failed and no call has said so, the context's next wait or
- * read does. The default queue is left as it is. */
+/* Waits for the queue's work, then destroys the queue. If that work failed and no call has reported it, the context's
+ * next wait or read does. For the default queue this only clears the handle. */
 KILN_API void kiln_queue_destroy(kiln_queue **queue);
 
 KILN_API kiln_context *kiln_queue_context(const kiln_queue *queue);
 
-/* On a no-wait queue, an op or a call of the SVM whose program is not built yet has it built in the background, changes
- * no output, and gives KILN_ERR_NOT_READY; kiln_context_wait_builds tells when to call again. An application's own
- * programs belong to no queue, and have `no_wait` in kiln_program_params. */
+/* A no-wait queue never waits for a compiler. If an op or a call of the SVM needs a program that is not built yet, it
+ * starts a background build, changes no output, and returns KILN_ERR_NOT_READY. Call it again after
+ * kiln_context_wait_builds. For an application's own programs, see `no_wait` in kiln_program_params. */
 KILN_API void kiln_queue_set_no_wait(kiln_queue *queue, bool no_wait);
 KILN_API bool kiln_queue_no_wait(kiln_queue *queue);
 
-/* Sends queued work on its way, which a driver may otherwise put off until a wait. Kiln does so now and then by itself,
- * and makes a caller wait who is more than about a hundred commands ahead of the device. */
+/* Submits queued work to the device, which a driver may otherwise put off until a wait. Kiln also flushes now and then
+ * by itself, and makes a caller wait who is more than about a hundred commands ahead of the device. */
 KILN_API kiln_status kiln_flush(kiln_queue *queue);
 
-/* Waits for all work queued so far. If any of it has failed, whatever the driver's own wait says, this and every later
- * call on the queue gives that failure; so does a read, a write, a map or a fence. */
+/* Waits for all work queued so far. If any of it has failed, this call and every later one on the queue return that
+ * failure, even where the driver's own wait succeeds. Reads, writes, maps and fences detect failures in the same
+ * way. */
 KILN_API kiln_status kiln_finish(kiln_queue *queue);
 
 #ifdef __cplusplus

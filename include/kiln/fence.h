@@ -8,19 +8,19 @@
 extern "C" {
 #endif
 
-/* It belongs to the queue's context, and may outlive the queue. */
+/* A fence belongs to its queue's context, and may outlive the queue. */
 typedef struct kiln_fence kiln_fence;
 
 KILN_API kiln_status kiln_fence_create(kiln_queue *queue, kiln_fence **fence);
 KILN_API void kiln_fence_destroy(kiln_fence **fence);
 
-/* Never waits. KILN_OK once the fence has passed, KILN_ERR_NOT_READY before that, or the failure of the work. */
+/* Returns at once: KILN_OK if the fence has passed, KILN_ERR_NOT_READY if not, or the failure of the work. */
 KILN_API kiln_status kiln_fence_poll(kiln_fence *fence);
 
 typedef struct kiln_wait_params {
     size_t size;
-    double seconds; /* after which to give KILN_ERR_TIMED_OUT, or KILN_FOREVER */
-    bool sleep;     /* some drivers spin on a core while they wait; this sleeps, and may wake a millisecond late */
+    double seconds; /* After this long the wait returns KILN_ERR_TIMED_OUT. The default is KILN_FOREVER. */
+    bool sleep;     /* Sleeps between polls, where some drivers would spin on a core. It may wake 1 ms late. */
     bool reserved[7];
 } kiln_wait_params;
 
@@ -34,8 +34,8 @@ typedef struct kiln_wait_params {
 
 KILN_API kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params);
 
-/* Waits, always asleep, until the context has no background build left. One that failed is no failure of this call: the
- * call that needs the program gives that. */
+/* Sleeps until the context has no background build left. A failed build does not fail this call; the call that needs
+ * its program reports it. */
 KILN_API kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_params *params);
 
 /* Makes later work on the queue wait for a fence of another queue of the same context. The host does not wait. */
@@ -43,9 +43,9 @@ KILN_API kiln_status kiln_queue_await(kiln_queue *queue, kiln_fence *fence);
 
 typedef void (*kiln_fence_fn)(void *user, kiln_status status);
 
-/* Has `callback` called once, on a thread of Kiln's, when the fence passes or fails, and before kiln_close returns. The
- * fence may be destroyed meanwhile. The callback may call into Kiln, except to close the context, or once another
- * thread has begun to; it holds up the other callbacks. */
+/* Calls `callback` once, on a thread of Kiln's, when the fence passes or fails, and at the latest during kiln_close.
+ * The fence may be destroyed meanwhile. Other callbacks wait while one runs. A callback may call into Kiln, but must
+ * not close the context, or use it once another thread has begun to close it. */
 KILN_API kiln_status kiln_fence_notify(kiln_fence *fence, kiln_fence_fn callback, void *user);
 
 #ifdef __cplusplus

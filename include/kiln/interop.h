@@ -1,9 +1,8 @@
-/* Sharing OpenCL objects with an application that calls OpenCL itself. This is the one header that needs OpenCL's own,
- * so kiln.h leaves it out. Define CL_TARGET_OPENCL_VERSION first, as for any use of those.
+/* Sharing OpenCL objects with an application that calls OpenCL itself. Only this header needs OpenCL's own, so kiln.h
+ * leaves it out. Define CL_TARGET_OPENCL_VERSION before including it.
  *
- * Adopting an object retains it, and ending the Kiln handle releases it; the application's own reference stays its own
- * to release, at any time. The object must be alive, and come from the system's OpenCL loader.
- */
+ * Adopting an object retains it, and destroying the Kiln handle releases it. The application may release its own
+ * reference at any time afterwards. The object must be alive, and come from the system's OpenCL loader. */
 #ifndef KILN_INTEROP_H
 #define KILN_INTEROP_H
 
@@ -15,25 +14,25 @@
 extern "C" {
 #endif
 
-/* Like kiln_open, on a device of the application's context. params->device must be NULL, and KILN_DEVICE matters only
- * if it is "none". A device that fails the params' requirements is KILN_ERR_NO_DEVICE. The default queue is a new one.
- */
+/* Works like kiln_open, on a device of the application's context, and creates a new default queue. params->device must
+ * be NULL, and KILN_DEVICE matters only if it is "none". A device that fails the requirements is KILN_ERR_NO_DEVICE. */
 KILN_API kiln_status kiln_adopt_context(kiln_context **context, cl_context handle, cl_device_id device,
                                         const kiln_open_params *params);
 
-/* The queue must be of the context's own cl_context and device. Kiln relies on order, so an out-of-order queue is
+/* The queue must belong to the context's cl_context and device. Kiln relies on order, so an out-of-order queue is
  * KILN_ERR_UNSUPPORTED. Kiln's work and the application's run in the order in which they were queued. */
 KILN_API kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
 
-/* The object must be of the context's own cl_context, and its flags must allow what is done with it. If the object
- * uses host memory in place, destroying the handle waits for the context's queues. */
+/* The object must belong to the context's cl_context, and its flags must allow what is done with it. If it uses host
+ * memory in place, destroying the handle waits for the context's queues. */
 KILN_API kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_mem handle);
 
-/* Likewise. An image that is neither 2-D nor 3-D, or has no kiln_image_format, is KILN_ERR_UNSUPPORTED. */
+/* The same rules hold for an image. It must be 2-D or 3-D and have a kiln_image_format, or it is
+ * KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem handle);
 
-/* The objects behind Kiln's handles; NULL for NULL. Each is on loan until its handle ends: retain it to keep it longer.
- * OpenCL has no empty objects, so behind an empty buffer or image is one of the least size. */
+/* These lend the OpenCL object behind a handle until the handle is destroyed; retain it to keep it longer. NULL gives
+ * NULL. OpenCL has no empty objects, so an empty buffer or image has one of the smallest size behind it. */
 KILN_API cl_context kiln_cl_context(const kiln_context *context);
 KILN_API cl_device_id kiln_cl_device(const kiln_context *context);
 KILN_API cl_command_queue kiln_cl_queue(const kiln_queue *queue);

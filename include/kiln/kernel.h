@@ -1,4 +1,4 @@
-/* Programs, kernels and launches. The ready-made ops use these calls and no others. */
+/* Programs, kernels and launches. The built-in ops use these same calls. */
 #ifndef KILN_KERNEL_H
 #define KILN_KERNEL_H
 
@@ -13,30 +13,31 @@ extern "C" {
 
 /* A kernel must guard its integer divisors: on a CPU device, dividing by zero ends the process. */
 
-/* Both belong to their context, and last until it is closed or the program is released. */
+/* Programs and kernels belong to their context, and last until it is closed or the program is released. */
 typedef struct kiln_program kiln_program;
 typedef struct kiln_kernel kiln_kernel;
 
 typedef struct kiln_program_params {
     size_t size;
-    /* For the OpenCL compiler, such as "-cl-std=CL2.0 -DRADIUS=3", but never one that reads files, such as -I. Each set
-     * of options and defines makes a program of its own; the order of the defines, and which of these two fields has
-     * them, do not matter. */
+    /* Options for the OpenCL compiler, such as "-cl-std=CL2.0 -DRADIUS=3". Those that read files, such as -I, are
+     * refused. Each set of options and defines makes a separate program. It does not matter in which order the defines
+     * come, or which of these two fields has them. */
     const char *options;
-    const char *const *defines; /* each "NAME" or "NAME=VALUE", where VALUE may hold spaces; NULL, or ends with NULL */
-    /* The work-group that the kernels will be launched with, or zeros. PoCL compiles a kernel again for each; given
-     * this, a bundle or a background build has that done already. */
+    /* NULL, or a NULL-terminated list of "NAME" or "NAME=VALUE". A VALUE may hold spaces. */
+    const char *const *defines;
+    /* The local size with which the kernels will be launched, or zeros. PoCL compiles a kernel again for each local
+     * size, and this lets a bundle or a background build do that in advance. */
     size_t group[3];
-    /* Give KILN_ERR_NOT_READY at once unless the program is in memory, and have it built in the background: in the
-     * helper, within build_seconds. Where no helper can open the device, that is on a thread of Kiln's, and closing
-     * waits for it. */
+    /* Unless the program is in memory, returns KILN_ERR_NOT_READY at once and builds it in the background. The build
+     * runs in the helper, for at most build_seconds. If no helper can open the device, it runs on a thread of Kiln's,
+     * and kiln_close waits for it. */
     bool no_wait;
-    /* Only a second, small compile can tell the size of a struct or a typedef that a kernel takes by value. This saves
-     * that time, and launches then do not check those sizes. */
+    /* Skips the small second compile that finds the sizes of structs and typedefs that kernels take by value. Launches
+     * then do not check those sizes. */
     bool trust_value_sizes;
-    bool small_ranges; /* beside `group`: launches have under 65535 items on each axis, so PoCL needs half the code */
-    /* The text stays in place, unchanged, until the context closes, so a later call need not read it. That is true of
-     * embedded sources, but for those of a plug-in that unloads. */
+    bool small_ranges; /* With `group`, promises global sizes under 65535 on each axis, which halves PoCL's code. */
+    /* Promises that the text stays in place, unchanged, until the context closes, so that later calls need not read it.
+     * That holds for embedded sources, except in a plug-in that unloads. */
     bool static_source;
     bool reserved[4];
 } kiln_program_params;
@@ -49,31 +50,31 @@ typedef struct kiln_program_params {
         }                                                                               \
     }
 
-/* Gives the program from memory, else from a bundle or the disk cache, else by compiling it. Threads that ask for one
- * program share one build, and hold up no other program. Source that does not compile is not tried again; each call
- * gives KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
+/* Gets the program from memory, a bundle or the disk cache, or else compiles it. Threads that ask for the same program
+ * share one build, which holds up no other program. Source that does not compile is not tried again: each call returns
+ * KILN_ERR_BUILD_FAILED with the compiler's log, which names the original file and line. */
 KILN_API kiln_status kiln_program_get(kiln_context *context, kiln_program **program, const kiln_source *source,
                                       const kiln_program_params *params);
 
-/* Gives back one successful kiln_program_get. After the last, the program and its kernels end; work that is already
- * queued still completes. A program that is got with kiln_kernel_get stays until the context closes. */
+/* Drops the reference of one successful kiln_program_get. The last one destroys the program and its kernels, but queued
+ * work still completes. A program from kiln_kernel_get stays until the context closes. */
 KILN_API void kiln_program_release(kiln_program **program);
 
 KILN_API kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name);
 
-/* The largest work-group that every kernel of the program can run. It may be less than the device's limit. */
+/* Returns the largest work-group that every kernel of the program can run, which may be below the device's limit. */
 KILN_API size_t kiln_program_max_group_size(const kiln_program *program);
 
-/* kiln_program_get with no options, so it waits for a build; then kiln_program_kernel. */
+/* Calls kiln_program_get with the default params, which waits for any build, and then kiln_program_kernel. */
 KILN_API kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const kiln_source *source,
                                      const char *name);
 
 typedef enum kiln_arg_kind {
     KILN_ARG_BUFFER = 1,
     KILN_ARG_LOCAL = 2,
-    KILN_ARG_SCALAR = 3, /* this and the next are bytes of any type */
+    KILN_ARG_SCALAR = 3, /* KILN_ARG_SCALAR and KILN_ARG_VALUE are bytes of any type. */
     KILN_ARG_VALUE = 4,
-    KILN_ARG_IMAGE = 5, /* this and the next are made in image.h */
+    KILN_ARG_IMAGE = 5, /* The functions of image.h make images and samplers into arguments. */
     KILN_ARG_SAMPLER = 6,
     KILN_ARG_INTEGER = 7,
     KILN_ARG_FLOAT = 8
@@ -108,7 +109,7 @@ static inline kiln_arg kiln_arg_scalar_(kiln_arg_kind kind, const void *value, s
     return arg;
 }
 
-/* For a global or constant pointer. NULL gives the kernel a null pointer. */
+/* Passes a global or constant pointer. NULL gives the kernel a null pointer. */
 static inline kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_BUFFER, 0);
@@ -116,14 +117,14 @@ static inline kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
     return arg;
 }
 
-/* For a local pointer: this many bytes for each work-group. */
+/* Passes a local pointer to this many bytes in each work-group. */
 static inline kiln_arg kiln_arg_local(size_t bytes)
 {
     return kiln_arg_of_kind_(KILN_ARG_LOCAL, bytes);
 }
 
-/* For a vector, a struct or any other bytes, of which only the size is checked. The value is read during kiln_launch,
- * and must last until then. */
+/* Passes a vector, a struct or any other bytes. Only the size is checked. kiln_launch reads the value, so it must last
+ * until then. */
 static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_VALUE, bytes);
@@ -162,16 +163,17 @@ static inline kiln_arg kiln_arg_f64(double value)
     return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
 
-/* As a range's group[0]: use the kernel's required size if it has one, else a legal size that divides the range.
- * That settles every axis, so a group larger than 1 on another is refused. */
+/* As group[0] of a range, this lets Kiln choose the local size: the kernel's required one if it has that, or else a
+ * legal one that divides the global size. It covers every axis, so a group over 1 on another axis is refused. */
 #define KILN_GROUP_AUTO ((size_t)-1)
 
-/* The work-items of a launch. Axes past `axes` are ignored. Exactly `items` run, so each is a multiple of `group`. */
+/* The NDRange of a launch: `items` is the global size, and `group` the local size. Entries past `axes` are ignored.
+ * Exactly `items` work-items run, so on each axis that must be a multiple of `group`. */
 typedef struct kiln_range {
     unsigned axes;
     uint64_t items[3];
     size_t group[3];
-    uint64_t offset[3]; /* of the first item's global id */
+    uint64_t offset[3]; /* The global id of the first work-item. */
 } kiln_range;
 
 static inline kiln_range kiln_range_3d(uint64_t x, uint64_t y, uint64_t z)
@@ -192,21 +194,21 @@ static inline kiln_range kiln_range_1d(uint64_t x)
     return range;
 }
 
-/* `groups` work-groups of `group_size` items each. */
+/* Makes a 1-D range of `groups` work-groups, each with `group_size` work-items. */
 static inline kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
 {
     kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}, {0, 0, 0}};
     return range;
 }
 
-/* Checks the arguments against the kernel's signature, then sets them and queues the kernel as one step: threads may
- * share a kernel. An empty range does nothing. */
+/* Checks the arguments against the kernel's signature, then sets them and queues the kernel in one atomic step, so
+ * threads may share a kernel. An empty range does nothing. */
 KILN_API kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                                  size_t arg_count);
 
 typedef struct kiln_slice_params {
     size_t size;
-    double seconds; /* that a slice should take */
+    double seconds; /* The time that one slice should take. The default is 0.05. */
     kiln_progress_fn progress;
     void *progress_user;
 } kiln_slice_params;
@@ -216,9 +218,10 @@ typedef struct kiln_slice_params {
         sizeof(kiln_slice_params), 0.05, NULL, NULL \
     }
 
-/* For a launch that might trip a display watchdog: runs the range in slices, sized by timing them, and waits for each.
- * The result is that of one launch. So it cuts the last long axis on which the kernel reads no global size, group id,
- * number of groups or offset; if there is none, this is KILN_ERR_UNSUPPORTED and nothing runs. */
+/* Runs a launch that might trip a display watchdog in slices, which it sizes by timing them, and waits for each. The
+ * result is that of a single launch. It cuts the last axis that has several groups, and on which the kernel reads no
+ * global size, group id, number of groups or offset. If there is none, it runs nothing and returns
+ * KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                                         size_t arg_count, const kiln_slice_params *params);
 

@@ -1,23 +1,23 @@
 /* Kiln: compute on whatever OpenCL device the user has.
  *
- * Rules that hold for every header:
+ * These rules hold for every header:
  *  - A call that can fail returns a kiln_status, and kiln_last_error() then gives the cause.
- *  - A call that makes a handle leaves it NULL when it fails. A call that ends one takes the handle's address, clears
- *    it, and accepts a NULL handle.
- *  - Handles may be ended in any order. Ending one that has already ended, with its context or as a copy of a buffer's
- *    handle, does nothing.
- *  - The arguments are the queue or object that the call works with, then the outputs, the inputs, and the options.
- *  - A handle that is got with _create, _load or _parse is ended with _destroy; with _open, _close. What _get gives
- *    belongs to the context. _count and _at go through a list, and _describe gives a handle's facts.
+ *  - A call that makes a handle leaves it NULL when it fails. A call that destroys one takes the handle's address,
+ *    clears it, and accepts a NULL handle.
+ *  - Handles may be destroyed in any order. Destroying one that is already gone, with its context or through a copy of
+ *    a buffer's handle, does nothing.
+ *  - Arguments come in this order: the queue or object that the call works with, the outputs, the inputs, the options.
+ *  - _destroy ends a handle from _create, _load or _parse, and _close ends one from _open. The result of _get belongs
+ *    to the context. _count and _at go through a list, and _describe returns a handle's properties.
  *  - Options travel in a params struct. Start it from its KILN_..._INIT, or pass NULL for the defaults.
  *  - Unless its comment says otherwise, a call keeps no pointer that it is given, and may run on several threads at
- *    once. A handle must not be in use while it is being ended.
- *  - Text is UTF-8. A name that ends in an underscore, and a field called `reserved`, are not for applications.
+ *    once. A handle must not be in use while it is being destroyed.
+ *  - Text is UTF-8. Names that end in an underscore, and fields called `reserved`, are not for applications.
  *
- * A program that is built against this release works with every later one. For that:
- *  - A struct that starts with `size` may grow at its end, where an older program gets the defaults. So may one whose
- *    comment says that Kiln or a model owns it, so never copy one of those. Any other struct keeps its size.
- *  - Enums and flags may gain values, and statuses too, but for kiln_role. Give a switch a default.
+ * A program that is built against this release works with every later one, provided that it allows for these changes:
+ *  - A struct that starts with `size` may grow at its end, and an older program gets the new fields' defaults. A struct
+ *    that Kiln or a model owns may grow too, so never copy one. Any other struct keeps its size.
+ *  - Statuses, flags and every enum except kiln_role may gain values, so give each switch a default.
  *  - The wording of messages may change.
  */
 #ifndef KILN_KILN_H

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* As a pitch: there is no padding. */
+/* This pitch means that the rows have no padding. */
 #define KILN_PITCH_TIGHT UINT64_MAX
 
 /* A rectangle of bytes, as it lies in a buffer and on the host. Each pitch is at least row_bytes. The last row needs no
@@ -17,19 +17,19 @@ extern "C" {
 typedef struct kiln_rows {
     uint64_t row_bytes;
     uint64_t count;
-    uint64_t buffer_offset; /* of the first row */
+    uint64_t buffer_offset; /* Where the first row starts in the buffer. */
     uint64_t buffer_pitch;
     uint64_t host_pitch;
 } kiln_rows;
 
-/* Rows with this pitch on the host, and packed from the start of the buffer. */
+/* Describes rows that have this pitch on the host, and are packed from the start of the buffer. */
 static inline kiln_rows kiln_rows_packed(uint64_t row_bytes, uint64_t count, uint64_t host_pitch)
 {
     kiln_rows rows = {row_bytes, count, 0, KILN_PITCH_TIGHT, host_pitch};
     return rows;
 }
 
-/* Both wait for the queue's earlier work, and return once the host memory is free to use. The host pointer is that of
+/* Both wait for the queue's earlier work, and return once the host memory is free to use. The host pointer addresses
  * the first row. Padding is left untouched on both sides. */
 KILN_API kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, kiln_rows rows);
 KILN_API kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows);

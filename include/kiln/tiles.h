@@ -11,16 +11,16 @@ extern "C" {
 
 typedef enum kiln_tile_storage {
     KILN_TILES_IN_BUFFERS = 0,
-    KILN_TILES_IN_IMAGES = 1 /* which limit the width and the height too */
+    KILN_TILES_IN_IMAGES = 1 /* Images also limit a tile's width and height. */
 } kiln_tile_storage;
 
 typedef struct kiln_tile_params {
     size_t size;
-    uint64_t halo;   /* how far from a pixel the job reads, to each side */
-    uint32_t copies; /* how many buffers or images of a tile's size the job holds at once; at least 1 */
+    uint64_t halo;   /* How many pixels the job reads to each side of an output pixel. The default is 0. */
+    uint32_t copies; /* How many tile-sized buffers or images the job holds at once. It is at least 1. */
     kiln_tile_storage storage;
-    /* For all the copies together, and never more than the device has. Auto is half of that, since the display and
-     * other programs use it too. */
+    /* The memory for all the copies together, capped at what the device has. Auto is half of the device's memory, since
+     * the display and other programs use it too. */
     uint64_t memory_bytes;
 } kiln_tile_params;
 
@@ -31,9 +31,9 @@ typedef struct kiln_tile_params {
 
 /* In each pair, the width comes first. */
 typedef struct kiln_tile_plan {
-    uint64_t count;           /* of tiles; 0 for an empty picture */
-    uint64_t outer_extent[2]; /* no tile is larger with its halo, so storage of this size serves them all */
-    uint64_t inner_extent[2]; /* without the halo; the last column and the last row may be smaller */
+    uint64_t count;           /* The number of tiles, which is 0 for an empty picture. */
+    uint64_t outer_extent[2]; /* The largest tile with its halo. Storage of this size serves every tile. */
+    uint64_t inner_extent[2]; /* A tile without its halo. The last column and row may be smaller. */
     uint64_t picture_extent[2];
     uint64_t halo;
     uint64_t reserved[4];
@@ -51,10 +51,10 @@ typedef struct kiln_rect {
     uint64_t height;
 } kiln_rect;
 
-/* Both are in the picture's coordinates. */
+/* Both rectangles are in the picture's coordinates. */
 typedef struct kiln_tile {
-    kiln_rect outer; /* what the job reads: `inner` with its halo, clipped to the picture */
-    kiln_rect inner; /* what it keeps: each pixel of the picture is in exactly one */
+    kiln_rect outer; /* The job reads this: `inner` with its halo, clipped to the picture. */
+    kiln_rect inner; /* The job keeps this. Each pixel of the picture is in exactly one inner rectangle. */
 } kiln_tile;
 
 /* Tiles are numbered row by row. An index past the end gives empty rectangles. */

@@ -11,31 +11,31 @@ extern "C" {
 
 #define KILN_MAX_KNOBS 8
 
-/* A define, and the values to try for it. The first is the default. */
+/* A knob is a tuning parameter: a define, and the values to try for it. The first value is the default. */
 typedef struct kiln_knob {
     const char *name;
     const int32_t *values;
     size_t count;
 } kiln_knob;
 
-/* The extents of a work-group, up to 65536. One that is left at 0 counts as 1. */
+/* A local size, with up to 65536 work-items on each axis. An extent that is left at 0 counts as 1. */
 typedef struct kiln_group {
     size_t x, y, z;
 } kiln_group;
 
-/* A kernel and its variants: every group with every setting of the knobs, up to 1024 in all. Each setting costs a
- * compile, and on PoCL each group some more. */
+/* A tunable is a kernel with its search space. A variant is one group with one setting of the knobs, and there may be
+ * up to 1024 variants. Each setting costs a compile, and on PoCL each group costs some more. */
 typedef struct kiln_tunable {
     size_t size;
     const kiln_source *source;
     const char *kernel;
-    const char *problem;               /* as in kiln_find_key */
-    const kiln_program_params *params; /* for every variant; may be NULL */
-    const kiln_group *groups;          /* at least one; the first is the default */
+    const char *problem;               /* This has the same meaning as in kiln_find_key. */
+    const kiln_program_params *params; /* These apply to every variant, and may be NULL. */
+    const kiln_group *groups;          /* There must be at least one group. The first is the default. */
     size_t group_count;
     const kiln_knob *knobs;
     size_t knob_count;
-    bool define_group; /* also compile each with GROUP_X, GROUP_Y and GROUP_Z defined */
+    bool define_group; /* Also compiles each variant with GROUP_X, GROUP_Y and GROUP_Z defined. */
     bool reserved[7];
 } kiln_tunable;
 
@@ -50,11 +50,11 @@ typedef struct kiln_tunable {
 typedef struct kiln_variant {
     kiln_kernel *kernel;
     size_t group[3];
-    int32_t values[KILN_MAX_KNOBS]; /* of the knobs, in their order */
+    int32_t values[KILN_MAX_KNOBS]; /* The values of the knobs, in their order. */
     size_t reserved[4];
 } kiln_variant;
 
-/* The range in the variant's groups, with its items rounded up to fill them. The kernel must guard its edges. */
+/* Gives the range the variant's local size, and rounds its global size up. The kernel must check its bounds. */
 static inline kiln_range kiln_variant_range(const kiln_variant *variant, kiln_range range)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -65,15 +65,15 @@ static inline kiln_range kiln_variant_range(const kiln_variant *variant, kiln_ra
     return range;
 }
 
-/* What a search runs. The callbacks, and `output`, are as in kiln_candidate. */
+/* A job is what a search runs for each variant. The callbacks and `output` work as in kiln_candidate. */
 typedef struct kiln_tunable_job {
     size_t size;
     void *user;
     kiln_status (*launch)(void *user, kiln_queue *queue, const kiln_variant *variant);
     kiln_buffer *output;
     kiln_status (*reset)(void *user, kiln_queue *queue);
-    /* With NULL the default variant is the reference, and `output` is compared with what that left: f32 and f64 within
-     * the tolerance, relative to the largest value, and any other type exactly. */
+    /* With NULL, Kiln compares `output` with that of the default variant. f32 and f64 must agree within the tolerance,
+     * relative to the largest value, and any other type exactly. */
     kiln_status (*check)(void *user, kiln_queue *queue, double *error);
     kiln_type output_type;
     uint32_t reserved;
@@ -84,13 +84,13 @@ typedef struct kiln_tunable_job {
         sizeof(kiln_tunable_job), NULL, NULL, NULL, NULL, NULL, KILN_F32, 0 \
     }
 
-/* kiln_find, with a candidate for each variant, named such as "16x4x1 UNROLL=2". One whose group is too large for the
- * device or the kernel does not apply. */
+/* Runs kiln_find with a candidate for each variant, which has a name such as "16x4x1 UNROLL=2". A variant whose group
+ * is too large for the device or the kernel does not apply. */
 KILN_API kiln_status kiln_tunable_find(kiln_queue *queue, kiln_findings **findings, const kiln_tunable *tunable,
                                        const kiln_tunable_job *job, const kiln_find_params *params);
 
-/* Gives the stored choice, or else the default, with no search. Its kernel lasts until the context closes. Of the
- * KILN_FIND_ flags only KILN_FIND_DETERMINISTIC makes a difference. */
+/* Gets the stored choice, or else the default variant, without searching. Its kernel lasts until the context closes. Of
+ * the KILN_FIND_ flags, only KILN_FIND_DETERMINISTIC makes a difference. */
 KILN_API kiln_status kiln_tunable_get(kiln_context *context, kiln_variant *variant, const kiln_tunable *tunable,
                                       unsigned requirements);
 
