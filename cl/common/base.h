@@ -7,8 +7,11 @@
  * with only the host's defines. A layout header, which the host also includes, takes only its integer types from this
  * file. A template, which needs definitions from its includer, lists them in its opening comment: after a line that
  * ends in "Expects:" come an empty line and an example of each, as indented OpenCL C (see common/transpose.h). It may
- * say "Expects the same as FILE." in place of a list. tests/cli/test_fragments.py compiles each fragment after that
- * list alone. Kernels stand in .cl files. */
+ * name another template in place of a list (see elementwise/kernels_cpu.cl). tests/cli/test_fragments.py compiles each
+ * fragment after that list alone. Kernels stand in .cl files.
+ *
+ * A program includes the fragments that several others share, lowest first. That only keeps its embedded text short:
+ * Kiln's expansion of includes repeats a file that it has met only inside other files' guards. */
 #pragma once
 
 /* A program is also built as SPIR-V, with no device's macros, so only the host's defines may decide a result. These

@@ -9,7 +9,7 @@
 
 #define EXP_LEAST -87.3f
 #define EXP_ROUNDER 12583039.0f /* 1.5 * 2^23 + 127: adding it leaves the biased exponent in the low bits */
-#define LN2_HIGH 0.693359375f   /* few enough bits that its product with the exponent is exact */
+#define LN2_HIGH 0.693359375f   /* This has so few bits that its product with the exponent is exact. */
 #define LN2_LOW -0.00021219444f
 
 /* Defines exp(r) for |r| <= ln(2) / 2, as the polynomial that is minimax in relative error. */

@@ -1,4 +1,7 @@
-/* How the gpu family's kernels find their tasks, and read and write the tensors. */
+/* The functions with which the gpu family's kernels find their tasks, and read and write the tensors. */
+#pragma once
+
+#include "conv/access.h"
 #include "conv/layout_gpu.h"
 
 typedef struct task {
@@ -6,7 +9,7 @@ typedef struct task {
     uint part;
 } task;
 
-/* False for an index past the launch's tasks. */
+/* Returns false for an index past the launch's tasks. */
 INLINE bool find_task(task *found, const conv_grid *grid, uint index)
 {
     uint runs = index / grid->run;
@@ -16,14 +19,14 @@ INLINE bool find_task(task *found, const conv_grid *grid, uint index)
     return block < grid->blocks;
 }
 
-/* A place in images of `down` x `across`. */
-typedef struct spot {
+/* A coordinate in a batch of images of `down` x `across`. */
+typedef struct coordinate {
     uint image;
     uint y;
     uint x;
-} spot;
+} coordinate;
 
-INLINE void find_spot(spot *found, uint number, uint down, uint across)
+INLINE void find_coordinate(coordinate *found, uint number, uint down, uint across)
 {
     found->x = number % across;
     found->y = number / across % down;
@@ -40,13 +43,14 @@ INLINE uint depth_of(const conv_shape *shape)
     return shape->y.taps * shape->x.taps * shape->in_channels;
 }
 
-/* Of a column of the prepared filters, at depth 0. Columns are counted through all the groups' panels. */
+/* Gives the offset of a column of the prepared filters, at depth 0. Columns are counted through all the groups'
+ * panels. */
 INLINE uint weights_at(const conv_shape *shape, uint column)
 {
     return column / PANEL * PANEL * round_up(depth_of(shape), GEMM_GPU_DEPTH_STEP) + column % PANEL;
 }
 
-/* The input under an output's first tap. It is negative in the padding, and so too large if taken as unsigned. */
+/* Gives the input under an output's first tap. It is negative in the padding, and so too large if taken as unsigned. */
 INLINE int first_input(const conv_axis *axis, uint output)
 {
     return as_int(output * axis->stride - axis->pad);
@@ -57,19 +61,20 @@ INLINE bool is_in_image(const conv_shape *shape, uint y, uint x)
     return y < shape->y.in && x < shape->x.in;
 }
 
-/* Whether each four input channels can be loaded as one. */
+/* Says whether each four input channels can be loaded as one quad. */
 INLINE bool has_quads(const conv_shape *shape)
 {
     const conv_view in = shape->in;
     return in.channel == 1 && ((in.offset | in.image | in.row | in.column | shape->in_channels) & 3) == 0;
 }
 
-/* An unrolled loop, for a count that becomes a constant only once the function is inlined. LLVM unrolls before that,
- * and with no constant bound it would leave a loop, and the arrays in memory. */
+/* EACH_OF is an unrolled loop, for a count that becomes a constant only once the function is inlined. LLVM unrolls
+ * before that, and with no constant bound it would leave a loop, and the arrays in memory. */
 #define MOST_AT_ONCE 17
 #define EACH_OF(i, count) _Pragma("unroll") for (uint i = 0; i < MOST_AT_ONCE; i++) if (i < (count))
 
-/* Those that are not inside are zero. All the loads are under way before any is converted. */
+/* Loads `count` elements, with zero for those that are not inside. All the loads are under way before any is
+ * converted. */
 INLINE void load_elements(float *values, const global float *data, const long *at, const bool *inside, uint count,
                           bool is_half)
 {
@@ -87,7 +92,7 @@ INLINE void load_elements(float *values, const global float *data, const long *a
     }
 }
 
-/* `at` is a multiple of four. */
+/* `at` must be a multiple of four. */
 INLINE float4 load_quad(const global float *data, long at, bool inside, bool is_half)
 {
     if (!inside)
@@ -97,7 +102,7 @@ INLINE float4 load_quad(const global float *data, long at, bool inside, bool is_
 
 INLINE float activated(float sum, const conv_shape *shape)
 {
-    return shape->relu ? rectified(sum) : sum;
+    return shape->relu ? apply_relu(sum) : sum;
 }
 
 INLINE float4 activated_quad(float4 sums, const conv_shape *shape)

@@ -1,14 +1,14 @@
-/* The direct method. A work-item owns a block of pixels and a few channels, in registers. It uses no local memory:
- * neighbours either share their weights and read neighbouring inputs, or the other way round. */
+/* The gpu family's direct convolution. A work-item keeps a block of pixels in a few channels in registers. It uses no
+ * local memory: neighbouring items either share their weights and read neighbouring inputs, or the other way round. */
 #include "common/base.h"
-#include "conv/lanes.h"
-
+#include "conv/layout.h"
+#include "conv/access.h"
 #include "conv/access_gpu.h"
-#include "conv/pack.h"
+#include "conv/pack.cl"
 
-/* A block, as one tap sees it. */
+/* The inputs that one tap reads for a block of pixels. */
 typedef struct window {
-    long at; /* of its first pixel */
+    long at; /* the offset of the first pixel's input */
     long step;
     uint y;
     uint x;
@@ -16,44 +16,46 @@ typedef struct window {
     uint step_across;
 } window;
 
-INLINE void find_block(spot *corner, const conv_blocks *blocks, uint number)
+INLINE void find_block(coordinate *corner, const conv_blocks *blocks, uint number)
 {
-    find_spot(corner, number, blocks->down, blocks->across);
+    find_coordinate(corner, number, blocks->down, blocks->across);
     corner->y *= blocks->height;
 }
 
-INLINE void open_window(window *seen, const conv_shape *shape, const conv_blocks *blocks, const spot *corner,
+INLINE void open_window(window *inputs, const conv_shape *shape, const conv_blocks *blocks, const coordinate *corner,
                         uint channel)
 {
     int y = first_input(&shape->y, corner->y);
     int x = first_input(&shape->x, corner->x);
-    seen->at = element_at(&shape->in, corner->image, channel, y, x);
-    seen->y = y;
-    seen->x = x;
-    seen->step_down = blocks->step_down * shape->y.stride;
-    seen->step_across = blocks->step_across * shape->x.stride;
-    seen->step = seen->step_down * shape->in.row + seen->step_across * shape->in.column;
+    inputs->at = element_at(&shape->in, corner->image, channel, y, x);
+    inputs->y = y;
+    inputs->x = x;
+    inputs->step_down = blocks->step_down * shape->y.stride;
+    inputs->step_across = blocks->step_across * shape->x.stride;
+    inputs->step = inputs->step_down * shape->in.row + inputs->step_across * shape->in.column;
 }
 
-INLINE void move_window(window *seen, const conv_shape *shape, uint down, uint across)
+INLINE void move_window(window *inputs, const conv_shape *shape, uint down, uint across)
 {
-    seen->y += down;
-    seen->x += across;
-    seen->at += down * shape->in.row + across * shape->in.column;
+    inputs->y += down;
+    inputs->x += across;
+    inputs->at += down * shape->in.row + across * shape->in.column;
 }
 
-/* A pixel past the output's edge may have a place that has wrapped round, so only `wanted` of them are looked at. */
-INLINE void find_pixels(long *at, bool *inside, uint count, uint wanted, const window *seen, const conv_shape *shape)
+/* A pixel past the output's edge may have a coordinate that has wrapped round, so only `wanted` pixels count as
+ * inside. */
+INLINE void find_pixels(long *at, bool *inside, uint count, uint wanted, const window *inputs, const conv_shape *shape)
 {
     EACH_OF(p, count)
     {
-        at[p] = seen->at + p * seen->step;
-        inside[p] = p < wanted && is_in_image(shape, seen->y + p * seen->step_down, seen->x + p * seen->step_across);
+        at[p] = inputs->at + p * inputs->step;
+        inside[p] =
+            p < wanted && is_in_image(shape, inputs->y + p * inputs->step_down, inputs->x + p * inputs->step_across);
     }
 }
 
-/* How many of a block's pixels the output has. */
-INLINE uint count_pixels(const conv_shape *shape, const conv_blocks *blocks, const spot *corner, uint most)
+/* Gives how many of a block's pixels lie within the output. */
+INLINE uint count_pixels(const conv_shape *shape, const conv_blocks *blocks, const coordinate *corner, uint most)
 {
     if (blocks->step_down)
         return min(shape->y.out - corner->y, most);
@@ -68,7 +70,7 @@ INLINE long output_step(const conv_shape *shape, const conv_blocks *blocks)
 #define PIXELS CONV_DIRECT_PIXELS
 #define WEIGHTS_PITCH (PANEL / 4)
 
-/* These two add one tap's terms, for every input channel. */
+/* The next two functions add one tap's terms, for every input channel. */
 
 INLINE void add_by_quads(float4 *sums, const global float *in, long *at, const bool *inside,
                          const global float4 *weights, uint channels, bool is_half)
@@ -106,12 +108,12 @@ INLINE void add_one_by_one(float4 *sums, const global float *in, long *at, const
     }
 }
 
-INLINE void add_tap(float4 *sums, const global float *in, const window *seen, uint pixels, const global float4 *weights,
-                    const conv_shape *shape)
+INLINE void add_tap(float4 *sums, const global float *in, const window *inputs, uint pixels,
+                    const global float4 *weights, const conv_shape *shape)
 {
     long at[PIXELS];
     bool inside[PIXELS];
-    find_pixels(at, inside, PIXELS, pixels, seen, shape);
+    find_pixels(at, inside, PIXELS, pixels, inputs, shape);
     if (!has_quads(shape))
         add_one_by_one(sums, in, at, inside, weights, shape);
     else if (shape->is_half)
@@ -120,7 +122,8 @@ INLINE void add_tap(float4 *sums, const global float *in, const window *seen, ui
         add_by_quads(sums, in, at, inside, weights, shape->in_channels, false);
 }
 
-/* A part is four output channels of one group. */
+/* A work-item owns one task of `grid`: a block of CONV_DIRECT_PIXELS, in four output channels of one group. A
+ * work-group owns GROUP consecutive tasks. The tensors may have any strides. */
 GROUP_KERNEL void conv_direct(global float *out, const global float *in, const global float *filters,
                               const global float *bias, conv_shape shape, conv_grid grid, conv_blocks blocks)
 {
@@ -131,7 +134,7 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
     uint channel = own.part % divide_up(shape.out_channels, CONV_DIRECT_CHANNELS) * CONV_DIRECT_CHANNELS;
     uint column = group * round_up(shape.out_channels, PANEL) + channel;
     const global float4 *weights = (const global float4 *)(filters + weights_at(&shape, column));
-    spot corner;
+    coordinate corner;
     find_block(&corner, &blocks, own.block);
     uint pixels = count_pixels(&shape, &blocks, &corner, PIXELS);
     window row;
@@ -139,35 +142,35 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
 
     float4 sums[PIXELS] = {0};
     for (uint down = 0; down < shape.y.taps; down++, move_window(&row, &shape, shape.y.dilation, 0)) {
-        window seen = row;
-        for (uint across = 0; across < shape.x.taps; across++, move_window(&seen, &shape, 0, shape.x.dilation)) {
-            add_tap(sums, in, &seen, pixels, weights, &shape);
+        window inputs = row;
+        for (uint across = 0; across < shape.x.taps; across++, move_window(&inputs, &shape, 0, shape.x.dilation)) {
+            add_tap(sums, in, &inputs, pixels, weights, &shape);
             weights += shape.in_channels * WEIGHTS_PITCH;
         }
     }
 
-    float4 offsets = *(const global float4 *)(bias + column);
+    float4 biases = *(const global float4 *)(bias + column);
     long at = element_at(&shape.out, corner.image, group * shape.out_channels + channel, corner.y, corner.x);
     UNROLL_ON_GPU
     for (uint p = 0; p < PIXELS; p++, at += output_step(&shape, &blocks))
         if (p < pixels)
-            store_quad(activated_quad(sums[p] + offsets, &shape), out, at, shape.out.channel,
+            store_quad(activated_quad(sums[p] + biases, &shape), out, at, shape.out.channel,
                        shape.out_channels - channel, shape.is_half);
 }
 
 #define STRIP CONV_DEPTHWISE_PIXELS
 
-/* These two add the terms of one column of taps, whose weights are `pitch` apart. */
+/* The next two functions add the terms of one column of taps, whose weights are `pitch` apart. */
 
-INLINE void add_any_taps(float *sums, const global float *in, window seen, uint pixels, const global float *weights,
+INLINE void add_any_taps(float *sums, const global float *in, window inputs, uint pixels, const global float *weights,
                          uint pitch, const conv_shape *shape)
 {
-    for (uint down = 0; down < shape->y.taps; down++, move_window(&seen, shape, shape->y.dilation, 0)) {
+    for (uint down = 0; down < shape->y.taps; down++, move_window(&inputs, shape, shape->y.dilation, 0)) {
         long at[STRIP];
         bool inside[STRIP];
         float values[STRIP];
         float weight = weights[down * pitch];
-        find_pixels(at, inside, STRIP, pixels, &seen, shape);
+        find_pixels(at, inside, STRIP, pixels, &inputs, shape);
         load_elements(values, in, at, inside, STRIP, shape->is_half);
 #pragma unroll
         for (uint p = 0; p < STRIP; p++)
@@ -177,25 +180,27 @@ INLINE void add_any_taps(float *sums, const global float *in, window seen, uint 
 
 #define rows_under(stride) ((STRIP - 1) * (stride) + 3)
 
-/* For three taps, each row is loaded once. */
-INLINE void add_three_taps(float *sums, const global float *in, window seen, const global float *weights, uint pitch,
+/* With three taps, each input row is loaded only once. */
+INLINE void add_three_taps(float *sums, const global float *in, window inputs, const global float *weights, uint pitch,
                            const conv_shape *shape, uint stride)
 {
     long at[rows_under(2)];
     bool inside[rows_under(2)];
     float values[rows_under(2)];
     const float taps[] = {weights[0], weights[pitch], weights[2 * pitch]};
-    seen.step = shape->in.row;
-    seen.step_down = 1;
-    seen.step_across = 0;
-    find_pixels(at, inside, rows_under(stride), rows_under(stride), &seen, shape);
+    inputs.step = shape->in.row;
+    inputs.step_down = 1;
+    inputs.step_across = 0;
+    find_pixels(at, inside, rows_under(stride), rows_under(stride), &inputs, shape);
     load_elements(values, in, at, inside, rows_under(stride), shape->is_half);
 #pragma unroll
     for (uint n = 0; n < 3 * STRIP; n++)
         sums[n / 3] = multiply_add(values[n / 3 * stride + n % 3], taps[n % 3], sums[n / 3]);
 }
 
-/* For groups of one input channel, whose filters are packed as one group. A part is one output channel. */
+/* For groups of one input channel, whose filters are packed as one group. A work-item owns one task of `grid`: a block
+ * of CONV_DEPTHWISE_PIXELS, in one output channel. A work-group owns GROUP consecutive tasks. The tensors may have any
+ * strides. */
 GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, const global float *filters,
                                  const global float *bias, conv_shape shape, conv_grid grid, conv_blocks blocks)
 {
@@ -203,29 +208,29 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
     if (!find_task(&own, &grid, get_global_id(0)))
         return;
     const global float *weights = filters + weights_at(&shape, own.part);
-    spot corner;
+    coordinate corner;
     find_block(&corner, &blocks, own.block);
     uint pixels = count_pixels(&shape, &blocks, &corner, STRIP);
-    window seen;
-    open_window(&seen, &shape, &blocks, &corner, shape.out_channels == 1 ? own.part : own.part / shape.out_channels);
+    window inputs;
+    open_window(&inputs, &shape, &blocks, &corner, shape.out_channels == 1 ? own.part : own.part / shape.out_channels);
 
     float sums[STRIP] = {0};
     bool three = blocks.step_down && shape.y.taps == 3 && shape.y.dilation == 1;
     uint pitch = shape.x.taps * PANEL;
     for (uint across = 0; across < shape.x.taps; across++, weights += PANEL) {
         if (three && shape.y.stride == 1)
-            add_three_taps(sums, in, seen, weights, pitch, &shape, 1);
+            add_three_taps(sums, in, inputs, weights, pitch, &shape, 1);
         else if (three && shape.y.stride == 2)
-            add_three_taps(sums, in, seen, weights, pitch, &shape, 2);
+            add_three_taps(sums, in, inputs, weights, pitch, &shape, 2);
         else
-            add_any_taps(sums, in, seen, pixels, weights, pitch, &shape);
-        move_window(&seen, &shape, 0, shape.x.dilation);
+            add_any_taps(sums, in, inputs, pixels, weights, pitch, &shape);
+        move_window(&inputs, &shape, 0, shape.x.dilation);
     }
 
-    float offset = bias[own.part];
+    float own_bias = bias[own.part];
     long at = element_at(&shape.out, corner.image, own.part, corner.y, corner.x);
     UNROLL_ON_GPU
     for (uint p = 0; p < STRIP; p++, at += output_step(&shape, &blocks))
         if (p < pixels)
-            store_element(activated(sums[p] + offset, &shape), out, at, shape.is_half);
+            store_element(activated(sums[p] + own_bias, &shape), out, at, shape.is_half);
 }

@@ -9,14 +9,14 @@
 
 #include "matmul/layout.h"
 
-/* In elements. */
+/* Where a tensor's elements lie. The offsets and the strides count elements. */
 typedef struct conv_view {
     int64_t offset;
     int64_t image;
     int64_t channel;
     int64_t row;
     int64_t column;
-    int64_t first; /* every element lies in [first, end), and all of that may be read */
+    int64_t first; /* Every element lies in [first, end), and all of that range may be read. */
     int64_t end;
 } conv_view;
 
@@ -30,7 +30,7 @@ typedef struct conv_axis {
     uint32_t pad;
 } conv_axis;
 
-/* A *pixel* is numbered through the output's images, rows and columns. There are fewer than 2^31 of them. */
+/* The output's pixels are numbered through its images, rows and columns. There are fewer than 2^31 of them. */
 typedef struct conv_shape {
     conv_view in;
     conv_view out;
@@ -38,43 +38,43 @@ typedef struct conv_shape {
     conv_axis x;
     uint32_t images;
     uint32_t groups;
-    uint32_t in_channels; /* of a group, as is the next */
+    uint32_t in_channels; /* Both numbers of channels are those of one group. */
     uint32_t out_channels;
     uint32_t is_half;
     uint32_t relu;
 } conv_shape;
 
 typedef struct conv_packing {
-    conv_view from; /* an image is an output channel */
+    conv_view from; /* In this view an image is an output channel. */
     uint32_t groups;
-    uint32_t out_channels; /* of a group, as is the next */
+    uint32_t out_channels; /* Both numbers of channels are those of one group. */
     uint32_t in_channels;
     uint32_t height;
     uint32_t width;
-    uint32_t depth; /* padded */
+    uint32_t depth; /* with its padding */
     uint32_t items;
     uint32_t is_half;
-    uint32_t repeats; /* for one group with one input channel: the outputs repeat to the end of the panel */
+    uint32_t repeats; /* For one group with one input channel, this repeats the outputs to the end of the panel. */
     uint32_t reserved;
 } conv_packing;
 
-#define CONV_CPU_PACK_DEPTH 64 /* that a work-item packs */
+#define CONV_CPU_PACK_DEPTH 64 /* the depths that a work-item packs */
 
-/* F(4 x 4, 3 x 3) */
+/* The sizes of Winograd's F(4 x 4, 3 x 3). */
 #define WINOGRAD_TILE 4
 #define WINOGRAD_SIDE 6
 #define WINOGRAD_POINTS 36
 
-/* The pixels that im2col has in its workspace: for each group, a row of `depth` floats for each of them; and from
- * `sums` on, a row of all the output channels for each of them. */
+/* The pixels that im2col has in its workspace. For each group, the workspace has a row of `depth` floats for each
+ * pixel. From `sums` on, it has a row of all the output channels for each pixel. */
 typedef struct conv_chunk {
     uint64_t sums;
     uint32_t first;
     uint32_t pixels;
-    uint32_t depth; /* padded */
+    uint32_t depth; /* with its padding */
     uint32_t reserved;
 } conv_chunk;
 
-#define CONV_CHUNK_PIXELS 16 /* of one group, that a work-group spreads or finishes */
+#define CONV_CHUNK_PIXELS 16 /* the pixels of one group that a work-group spreads or finishes */
 
 #endif

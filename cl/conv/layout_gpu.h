@@ -1,16 +1,16 @@
-/* Shared with the host: how the gpu family cuts a convolution up. */
+/* Shared with the host: how the gpu family cuts a convolution into tasks. */
 #ifndef KN_CL_CONV_LAYOUT_GPU_H
 #define KN_CL_CONV_LAYOUT_GPU_H
 
 #include "conv/layout.h"
 
-/* Whether a view's channels lie closer together than its columns. */
+/* Says whether a view's channels lie closer together than its columns. */
 #define conv_has_channels_last(view) (conv_distance((view).channel) <= conv_distance((view).column))
 #define conv_distance(stride) ((stride) < 0 ? -(stride) : (stride))
 
-/* A launch has a task for each of some *blocks* of pixels, with each of some *parts* of the output channels. Its tasks
- * go through `run` blocks, then through the parts, and then on to the next blocks. So with a run of 1 neighbouring
- * tasks have neighbouring channels, and with a long one neighbouring pixels. */
+/* A launch has a task for each pair of a block of pixels and a part of the output channels. Its tasks go through `run`
+ * blocks, then through the parts, and then on to the next blocks. So with a run of 1 neighbouring tasks have
+ * neighbouring channels, and with a long run they have neighbouring pixels. */
 typedef struct conv_grid {
     uint32_t first_block;
     uint32_t blocks;
@@ -27,27 +27,28 @@ typedef struct conv_grid {
 #define CONV_DEPTHWISE_PIXELS 8
 
 typedef struct conv_blocks {
-    uint32_t down; /* how many an image has, in each direction */
+    uint32_t down; /* the number of blocks that an image has in each direction */
     uint32_t across;
     uint32_t height;
-    uint32_t step_down; /* between a block's pixels */
+    uint32_t step_down; /* the step between a block's pixels */
     uint32_t step_across;
     uint32_t reserved;
 } conv_blocks;
 
-/* In the implicit product a task is a group, with a tile of this form. It is 64 channels wide in a group of 256. */
+/* In the implicit GEMM a task is a work-group, with this tile configuration. The tile is 64 channels wide in a
+ * work-group of 256. */
 #define CONV_ITEM_PIXELS 8
 #define CONV_ITEM_CHANNELS 4
 
-/* The tiles that Winograd has in its workspace. For each group and each point there is a row of `depth` inputs for each
- * tile; and from `sums` on, likewise, a row of `pitch` sums. */
+/* The tiles that Winograd has in its workspace. For each group and each point, there is a row of `depth` inputs for
+ * each tile. From `sums` on, there is likewise a row of `pitch` sums. */
 typedef struct conv_tiles {
     uint64_t sums;
     uint32_t first;
     uint32_t count;
     uint32_t depth;
     uint32_t pitch;
-    uint32_t run; /* of channels that neighbouring items take, before they go on to the next tile */
+    uint32_t run; /* the channels that neighbouring items take before they go on to the next tile */
     uint32_t reserved;
 } conv_tiles;
 

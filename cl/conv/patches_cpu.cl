@@ -1,11 +1,16 @@
-/* The two methods that gather patches into rows of a matrix: implicit GEMM, a slab at a time in private memory, and
- * im2col, in the workspace. */
+/* The cpu family's two methods that gather patches into the rows of a matrix. Implicit GEMM does so a slab at a time in
+ * private memory, and im2col in the workspace. */
 #include "common/base.h"
-#include "conv/lanes.h"
-
-#include "conv/pack.h"
+#include "matmul/layout.h"
+#include "conv/layout.h"
+#include "common/vector.h"
+#include "conv/access.h"
+#include "conv/layout_cpu.h"
 #include "conv/pixels_cpu.h"
+#include "conv/tasks_cpu.h"
 #include "matmul/tile_cpu.h"
+#include "conv/implicit_planes_cpu.cl"
+#include "conv/pack.cl"
 
 #define SLAB_VECTORS 16
 
@@ -35,29 +40,9 @@ OUT_OF_LINE void find_block(block *pixels, const conv_shape *shape, uint first, 
     }
 }
 
-/* A place in the depth: a tap, and a vector of channels. */
-typedef struct place {
-    uint down;
-    uint across;
-    uint channel;
-} place;
-
-/* By this many channels, or to the start of the next tap. */
-INLINE void move_on(place *at, const conv_shape *shape, uint channels)
-{
-    at->channel = at->channel + channels < shape->in_channels ? at->channel + channels : 0;
-    at->across += at->channel == 0;
-    if (at->across == shape->x.taps) {
-        at->across = 0;
-        at->down++;
-    }
-}
-
-#include "conv/implicit_planes_cpu.h"
-
-/* Gives each pixel's inputs at that place, and how many lanes count, and moves on. */
+/* Reads each pixel's inputs at the depth `at`, moves `at` on, and gives how many lanes count. */
 OUT_OF_LINE uint read_next(floatv *to, const global float *in, const conv_shape *shape, const block *pixels, uint group,
-                           place *at)
+                           depth_coordinate *at)
 {
     run line = {0, group * shape->in_channels + at->channel, shape->in_channels - at->channel, 0, 0, shape->x.stride,
                 0};
@@ -68,7 +53,7 @@ OUT_OF_LINE uint read_next(floatv *to, const global float *in, const conv_shape 
         line.count = pixels->segment[i].count;
         read_pixels(to, in, shape, &line);
     }
-    move_on(at, shape, VEC);
+    advance_depth(at, shape, VEC);
     return min(line.channels, (uint)VEC);
 }
 
@@ -76,11 +61,11 @@ OUT_OF_LINE uint read_next(floatv *to, const global float *in, const conv_shape 
 OUT_OF_LINE void finish_block(global float *out, const conv_shape *shape, const block *pixels, floatv *sums,
                               const global float *bias, uint group, uint channel)
 {
-    floatv offsets = loadv(bias + packed_channel(shape, group, channel));
+    floatv biases = loadv(bias + packed_channel(shape, group, channel));
     for (uint i = 0; i < pixels->segments; sums += pixels->segment[i++].count) {
         PLAIN_LOOP
         for (uint j = 0; j < pixels->segment[i].count; j++)
-            sums[j] = shape->relu ? rectified(sums[j] + offsets) : sums[j] + offsets;
+            sums[j] = shape->relu ? apply_relu(sums[j] + biases) : sums[j] + biases;
         long at = element_at(&shape->out, pixels->segment[i].image, group * shape->out_channels + channel,
                              pixels->segment[i].y, pixels->segment[i].x);
         write_pixels(out, shape, at, sums, pixels->segment[i].count, shape->out_channels - channel);
@@ -124,13 +109,14 @@ INLINE void multiply_slab(floatv *sums, const slab *inputs, const global float *
 }
 
 INLINE void convolve_block(global float *out, const global float *in, const global float *filters,
-                           const global float *bias, const conv_shape *shape, const share *own, uint first, uint count)
+                           const global float *bias, const conv_shape *shape, const task_extent *own, uint first,
+                           uint count)
 {
     floatv sums[CONV_IMPLICIT_PANELS * 2 * TILE_ROWS + SPARE_PIXELS];
     uint depth = shape->y.taps * shape->x.taps * shape->in_channels;
     block pixels;
     find_block(&pixels, shape, first, count);
-    place at = {0, 0, 0};
+    depth_coordinate at = {0, 0, 0};
     for (uint k = 0, end = 0; k < depth; k = end) {
         slab inputs;
         for (inputs.count = 0; inputs.count < SLAB_VECTORS && end < depth; end += inputs.lengths[inputs.count++]) {
@@ -148,20 +134,21 @@ INLINE void convolve_block(global float *out, const global float *in, const glob
         finish_block(out, shape, &pixels, sums + (c - own->first_channel) / VEC * TILE_ROWS, bias, own->group, c);
 }
 
-/* A work-item owns `task_pixels`, in up to CONV_IMPLICIT_PANELS. */
+/* A work-group is one work-item, which owns `task_pixels` consecutive pixels, in up to CONV_IMPLICIT_PANELS of one
+ * group. The tensors may have any strides. */
 GROUP_KERNEL void conv_implicit(global float *out, const global float *in, const global float *filters,
                                 const global float *bias, conv_shape shape, ulong first_task, uint task_pixels)
 {
     uint all = shape.images * shape.y.out * shape.x.out;
-    share own;
-    find_share(&own, &shape, CONV_IMPLICIT_PANELS, first_task + get_global_id(0), divide_up(all, task_pixels));
+    task_extent own;
+    find_task_extent(&own, &shape, CONV_IMPLICIT_PANELS, first_task + get_global_id(0), divide_up(all, task_pixels));
     uint end = min((own.part + 1) * task_pixels, all);
     for (uint first = own.part * task_pixels; first < end; first += TILE_ROWS)
         convolve_block(out, in, filters, bias, &shape, &own, first, min(end - first, (uint)TILE_ROWS));
 }
 
-/* In both of im2col's kernels a work-item owns CONV_CHUNK_PIXELS of one group. */
-
+/* Copies patches from an input of any strides into the rows of conv_chunk. A work-group is one work-item, which owns
+ * CONV_CHUNK_PIXELS of one group. */
 GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, conv_shape shape, conv_chunk chunk)
 {
     uint group = get_global_id(0) % shape.groups;
@@ -169,7 +156,7 @@ GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, c
     uint count = min(chunk.pixels - first, (uint)CONV_CHUNK_PIXELS);
     block pixels;
     find_block(&pixels, &shape, chunk.first + first, count);
-    place at = {0, 0, 0};
+    depth_coordinate at = {0, 0, 0};
     for (uint k = 0, length; k < chunk.depth; k += length) {
         floatv values[CONV_CHUNK_PIXELS + SPARE_PIXELS];
         length = read_next(values, in, &shape, &pixels, group, &at);
@@ -182,6 +169,8 @@ GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, c
     }
 }
 
+/* Adds the bias to the sums of conv_chunk, and stores them with any strides. The work is shared out as in
+ * conv_spread. */
 GROUP_KERNEL void conv_finish(global float *out, const global float *workspace, const global float *bias,
                               conv_shape shape, conv_chunk chunk)
 {

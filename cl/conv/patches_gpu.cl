@@ -1,8 +1,8 @@
-/* The methods that gather patches into rows of a matrix. */
+/* The gpu family's two methods that gather patches into the rows of a matrix: im2col and implicit GEMM. */
 #include "common/base.h"
-#include "conv/lanes.h"
-
-#include "conv/access_gpu.h"
-#include "conv/im2col_gpu.h"
-#include "conv/implicit_gpu.h"
-#include "conv/pack.h"
+#include "matmul/layout.h"
+#include "conv/layout.h"
+#include "conv/access.h"
+#include "conv/im2col_gpu.cl"
+#include "conv/implicit_gpu.cl"
+#include "conv/pack.cl"

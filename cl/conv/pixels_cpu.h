@@ -1,5 +1,8 @@
-/* The cpu family computes on pixels whose lanes are channels. These move runs of them from and to tensors of any
- * strides and either type, transposing them where the channels do not lie side by side. */
+/* The cpu family computes on pixels, as vectors whose lanes are channels. These functions move runs of pixels from and
+ * to tensors of any strides and either type, and transpose them where the channels do not lie side by side. */
+#pragma once
+
+#include "conv/access.h"
 #include "conv/layout_cpu.h"
 
 #define WIDTH VEC
@@ -8,22 +11,21 @@
 typedef floatv numbers;
 #include "common/transpose.h"
 
-/* An array of pixels has this many to spare after its last, since they are turned VEC at a time. */
+/* An array of pixels has this many to spare after its last, since they are transposed VEC at a time. */
 #define SPARE_PIXELS (VEC - 1)
 
-#define uintv PASTE(uint, VEC)
+typedef PASTE(uint, VEC) uintv;
 #define as_uintv PASTE(as_uint, VEC)
 
-/* Into the second-level cache. */
 #ifdef NATIVE_CPU
-#define fetch_for_later(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
+#define prefetch_to_l2(pointer) __builtin_prefetch((const char *)(size_t)(pointer), 0, 2)
 #else
-#define fetch_for_later(pointer)
+#define prefetch_to_l2(pointer)
 #endif
 
 INLINE floatv load_evens(const global float *from)
 {
-#ifdef NO_INLINING /* Oclgrind crashes on the other. */
+#ifdef NO_INLINING /* Oclgrind crashes on the swizzle below. */
     return shuffle2(loadv(from), loadv(from + VEC), 2 * as_uintv(LANES));
 #else
     return (floatv)(loadv(from).even, loadv(from + VEC).even);
@@ -42,7 +44,7 @@ INLINE floatv load_input(const global float *in, const conv_shape *shape, long a
     return gather(in, at, stride, begin, end, shape->is_half);
 }
 
-/* It also reads the lanes between those that are wanted. */
+/* Gathers the wanted lanes. It also reads the lanes that lie between them. */
 OUT_OF_LINE floatv gather_wanted(const global float *in, long at, long stride, intv wanted, bool is_half)
 {
     int flags[VEC];
@@ -90,7 +92,7 @@ INLINE void store_first(floatv value, global float *to, long at, long stride, in
 typedef struct run {
     uint image;
     uint channel;
-    uint channels; /* from that one to the end of its group */
+    uint channels; /* the channels from that one to the end of its group */
     long row;
     long column;
     uint step;
@@ -102,7 +104,7 @@ INLINE long first_input(const conv_axis *axis, uint output)
     return (long)output * axis->stride - axis->pad;
 }
 
-/* Of `count` places that are `step` apart, gives those from x to y that lie in [0, extent). */
+/* Of `count` coordinates that are `step` apart, gives the range, [.x, .y), of those that lie in [0, extent). */
 INLINE uint2 inside_range(long first, uint step, uint count, uint extent)
 {
     uint before = (uint)max(-first, 0L);
@@ -114,7 +116,7 @@ INLINE uint2 inside_range(long first, uint step, uint count, uint extent)
     return (uint2)(min(before, count), min(through, count));
 }
 
-/* Gives the pixels from x to y that are not padding. */
+/* Gives the range of a run's pixels, [.x, .y), that are not padding. */
 INLINE uint2 inside_part(const conv_shape *shape, const run *from)
 {
     return (ulong)from->row < shape->y.in ? inside_range(from->column, from->step, from->count, shape->x.in) : 0;
@@ -139,7 +141,7 @@ INLINE void read_planes(floatv *to, const global float *in, const conv_shape *sh
     }
 }
 
-/* It may spoil the spare pixels. */
+/* Reads a run's pixels, with zeros for the padding. It may overwrite the spare pixels. */
 OUT_OF_LINE void read_pixels(floatv *to, const global float *in, const conv_shape *shape, const run *from)
 {
     uint2 inside = inside_part(shape, from);
@@ -191,27 +193,20 @@ OUT_OF_LINE void write_pixels(global float *out, const conv_shape *shape, long a
     }
 }
 
-/* What a task owns, as conv_tasks describes it. */
-typedef struct share {
-    uint part; /* of the pixels */
-    uint group;
-    uint first_channel; /* of the group's outputs */
-    uint end_channel;
-} share;
+/* A coordinate in the depth: a tap, and the first of a vector of channels. */
+typedef struct depth_coordinate {
+    uint down;
+    uint across;
+    uint channel;
+} depth_coordinate;
 
-/* Tasks that follow each other use the same filters. */
-INLINE void find_share(share *own, const conv_shape *shape, uint task_panels, ulong task, uint parts)
+/* Advances by this many channels, or to the start of the next tap. */
+INLINE void advance_depth(depth_coordinate *at, const conv_shape *shape, uint channels)
 {
-    uint runs = divide_up(divide_up(shape->out_channels, PANEL), task_panels);
-    uint filters = (uint)(task / parts);
-    own->part = (uint)(task - (ulong)filters * parts);
-    own->group = filters / runs;
-    own->first_channel = filters % runs * task_panels * PANEL;
-    own->end_channel = min(own->first_channel + task_panels * PANEL, shape->out_channels);
-}
-
-/* Where a group's channel stands among the packed ones. */
-INLINE size_t packed_channel(const conv_shape *shape, size_t group, uint channel)
-{
-    return group * round_up(shape->out_channels, PANEL) + channel;
+    at->channel = at->channel + channels < shape->in_channels ? at->channel + channels : 0;
+    at->across += at->channel == 0;
+    if (at->across == shape->x.taps) {
+        at->across = 0;
+        at->down++;
+    }
 }

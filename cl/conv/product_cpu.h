@@ -1,8 +1,11 @@
-/* TILE_ROWS patches times one panel of filters. */
-#include "common/task_queue.h"
+/* The micro-kernel of the direct and Winograd methods, which multiplies TILE_ROWS patches by one panel of filters. The
+ * includer may define PREFETCH_PANELS. */
+#pragma once
+
+#include "conv/pixels_cpu.h"
 #include "matmul/tile_cpu.h"
 
-/* How the values of a patch lie, from its first: as a grid of contiguous runs. */
+/* The layout of a patch's values, from its first: a grid of contiguous runs. */
 typedef struct patch {
     uint rows;
     uint columns;
@@ -14,7 +17,8 @@ typedef struct patch {
 typedef struct patches {
     const global float *from[TILE_ROWS];
     global float *to[TILE_ROWS];
-    /* With FETCH_AHEAD, what is needed next comes in meanwhile: this many floats, up to a line, for each product. */
+    /* With PREFETCH_PANELS, each product prefetches the next `ahead_step` floats from here, which is at most a cache
+     * line. */
     const global float *ahead;
     long ahead_step;
 } patches;
@@ -39,8 +43,8 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
             long end = first + layout->length;
             PLAIN_LOOP
             for (long k = first; k < end; k++, panel += PANEL, ahead += ahead_step) {
-#ifdef FETCH_AHEAD
-                fetch_for_later(ahead);
+#ifdef PREFETCH_PANELS
+                prefetch_to_l2(ahead);
 #endif
                 const floatv weights[] = {loadv(panel), loadv(panel + VEC)};
 #pragma unroll
@@ -54,8 +58,8 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
     if (relu) {
 #pragma unroll
         for (int r = 0; r < TILE_ROWS; r++) {
-            result.sums[r][0] = rectified(result.sums[r][0]);
-            result.sums[r][1] = rectified(result.sums[r][1]);
+            result.sums[r][0] = apply_relu(result.sums[r][0]);
+            result.sums[r][1] = apply_relu(result.sums[r][1]);
         }
     }
 #pragma unroll
@@ -63,9 +67,4 @@ OUT_OF_LINE void multiply_patches(const patches *each, const patch *layout, cons
         storev(result.sums[r][0], each->to[r]);
         storev(result.sums[r][1], each->to[r] + VEC);
     }
-}
-
-INLINE global float *own_bench(global float *workspace, const conv_tasks *tasks)
-{
-    return workspace + CONV_LINE + get_global_id(0) * tasks->scratch_floats;
 }

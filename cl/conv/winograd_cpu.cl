@@ -1,14 +1,17 @@
-/* Winograd convolution. A task owns some tiles of 4 x 4 outputs, numbered through the images. It transforms their
- * inputs, multiplies, and transforms back, all on its bench, so that the 36 points need never leave the cache. */
-#define FETCH_AHEAD
+/* The cpu family's Winograd convolution. A task transforms its inputs, multiplies, and transforms back, all in its
+ * scratch area, so that the 36 points need never leave the cache. */
+#define PREFETCH_PANELS
 
 #include "common/base.h"
-#include "conv/lanes.h"
-
-#include "conv/pack.h"
-#include "conv/pixels_cpu.h"
+#include "common/task_queue.h"
+#include "matmul/layout.h"
+#include "conv/layout.h"
+#include "common/vector.h"
+#include "conv/access.h"
+#include "conv/layout_cpu.h"
 #include "conv/product_cpu.h"
-#include "conv/winograd.h"
+#include "conv/tasks_cpu.h"
+#include "conv/winograd.cl"
 
 #define STRIP_TILES 8
 #define STRIP_PITCH (STRIP_TILES * WINOGRAD_TILE + 2)
@@ -16,8 +19,8 @@
 /* Tiles that stand side by side. */
 typedef struct strip {
     uint image;
-    uint top;
-    uint left;
+    uint first_y;
+    uint first_x;
     uint tiles;
 } strip;
 
@@ -26,12 +29,12 @@ INLINE void find_strip(strip *found, const conv_shape *shape, uint first_tile, u
     uint across = divide_up(shape->x.out, WINOGRAD_TILE);
     uint down = divide_up(shape->y.out, WINOGRAD_TILE);
     found->image = first_tile / across / down;
-    found->top = first_tile / across % down * WINOGRAD_TILE;
-    found->left = first_tile % across * WINOGRAD_TILE;
+    found->first_y = first_tile / across % down * WINOGRAD_TILE;
+    found->first_x = first_tile % across * WINOGRAD_TILE;
     found->tiles = min(min(most, across - first_tile % across), (uint)STRIP_TILES);
 }
 
-/* Neighbours share two columns, and so share the transform down them. */
+/* Neighbouring tiles share two columns, and so share the transform down those. */
 OUT_OF_LINE void transform_strip(global float *to, const global float *in, const conv_shape *shape,
                                  const conv_winograd_plan *plan, const strip *tiles, uint group, uint channel)
 {
@@ -39,8 +42,8 @@ OUT_OF_LINE void transform_strip(global float *to, const global float *in, const
     run line = {tiles->image,
                 group * shape->in_channels + channel,
                 shape->in_channels - channel,
-                (long)tiles->top - shape->y.pad,
-                (long)tiles->left - shape->x.pad,
+                (long)tiles->first_y - shape->y.pad,
+                (long)tiles->first_x - shape->x.pad,
                 1,
                 tiles->tiles * WINOGRAD_TILE + 2};
     PLAIN_LOOP
@@ -68,7 +71,7 @@ OUT_OF_LINE void transform_strip(global float *to, const global float *in, const
 
 /* A short last block repeats its last tile. */
 INLINE void multiply_point(global float *products, const global float *inputs, const global float *filters,
-                           const conv_shape *shape, const conv_winograd_plan *plan, const share *own, uint tiles,
+                           const conv_shape *shape, const conv_winograd_plan *plan, const task_extent *own, uint tiles,
                            uint point)
 {
     const patch layout = {1, 1, shape->in_channels, 0, 0};
@@ -111,30 +114,32 @@ OUT_OF_LINE void finish_strip(global float *out, const global float *products, f
 #pragma unroll
             for (uint row = 0; row < WINOGRAD_TILE; row++) {
                 floatv value = points[row * WINOGRAD_SIDE + column] + bias;
-                pixels[row * STRIP_PITCH + tile * WINOGRAD_TILE + column] = shape->relu ? rectified(value) : value;
+                pixels[row * STRIP_PITCH + tile * WINOGRAD_TILE + column] = shape->relu ? apply_relu(value) : value;
             }
         }
     }
-    uint count = min(tiles->tiles * WINOGRAD_TILE, shape->x.out - tiles->left);
+    uint count = min(tiles->tiles * WINOGRAD_TILE, shape->x.out - tiles->first_x);
     PLAIN_LOOP
-    for (uint row = 0; row < min(shape->y.out - tiles->top, (uint)WINOGRAD_TILE); row++) {
-        long at =
-            element_at(&shape->out, tiles->image, group * shape->out_channels + channel, tiles->top + row, tiles->left);
+    for (uint row = 0; row < min(shape->y.out - tiles->first_y, (uint)WINOGRAD_TILE); row++) {
+        long at = element_at(&shape->out, tiles->image, group * shape->out_channels + channel, tiles->first_y + row,
+                             tiles->first_x);
         write_pixels(out, shape, at, pixels + row * STRIP_PITCH, count, shape->out_channels - channel);
     }
 }
 
+/* A work-group is one work-item, which claims tasks until none is left. A task owns `plan.tiles` tiles of 4 x 4
+ * outputs, numbered through the images, in a run of one group's panels. The tensors may have any strides. */
 GROUP_KERNEL void conv_winograd(global float *out, const global float *in, const global float *filters,
                                 const global float *bias, conv_shape shape, global float *workspace, conv_tasks tasks,
                                 conv_winograd_plan plan)
 {
-    global float *inputs = own_bench(workspace, &tasks);
+    global float *inputs = own_scratch(workspace, &tasks);
     global float *products = inputs + WINOGRAD_POINTS * plan.input_step;
     uint all_tiles = shape.images * divide_up(shape.y.out, WINOGRAD_TILE) * divide_up(shape.x.out, WINOGRAD_TILE);
-    for (uint ticket; claim_task(&ticket, (global uint *)workspace, tasks.count);) {
-        share own;
+    for (uint task; claim_task(&task, (global uint *)workspace, tasks.count);) {
+        task_extent own;
         strip tiles;
-        find_share(&own, &shape, tasks.panels, tasks.first + ticket, divide_up(all_tiles, plan.tiles));
+        find_task_extent(&own, &shape, tasks.panels, tasks.first + task, divide_up(all_tiles, plan.tiles));
         uint first = own.part * plan.tiles;
         uint count = min(plan.tiles, all_tiles - first);
         for (uint done = 0; done < count; done += tiles.tiles) {

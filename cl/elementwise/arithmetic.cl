@@ -1,6 +1,6 @@
-/* max, min and arithmetic on three tensors of one type. */
+/* The program for max, min and arithmetic on three tensors of one type. */
+#include "common/base.h"
 #include "elementwise/start.h"
-
 #include "elementwise/typed_output.h"
 
 #define INPUTS 2
@@ -36,7 +36,7 @@ INLINE numbers load_many(const global void *in, long at, const elementwise_job *
 /* Signed overflow is undefined, and unsigned overflow wraps. */
 #define wrapping(a, operator, b) PASTE(as_, numbers)(PASTE(as_, many(bits))(a) operator PASTE(as_, many(bits))(b))
 
-/* A CPU traps on a divisor of zero, and on the least value over -1. */
+/* A CPU traps on a divisor of zero, and on the least value over -1, so neither reaches the division. */
 INLINE numbers divide(numbers a, numbers b)
 {
     const numbers zero = 0;
@@ -70,4 +70,4 @@ INLINE void combine(numbers *out, const numbers *a, const numbers *b, uint count
     }
 }
 
-#include "elementwise/kernels.h"
+#include "elementwise/kernels.cl"

@@ -1,7 +1,7 @@
-/* From a tensor of any type to one of the type that the program is built for. It takes f64 only if the host
+/* The program that converts a tensor of any type to the type that it is built for. It reads f64 only if the host
  * defines FROM_DOUBLE. */
+#include "common/base.h"
 #include "elementwise/start.h"
-
 #include "elementwise/typed_output.h"
 
 #define INPUTS 1
@@ -12,7 +12,7 @@ DEFINE_HALVES(4)
 DEFINE_HALVES(16)
 #endif
 
-/* Each takes a width as to_number does. */
+/* Each conversion takes a width, as to_number does. */
 #define from_integer(width, value) PASTE(convert_, PASTE(number, width))(value)
 #ifdef IS_FLOAT
 #define from_float(width, value) from_integer(width, value)
@@ -22,12 +22,13 @@ DEFINE_HALVES(16)
 #endif
 
 #ifdef TYPE_F16
-/* Rounding to nearest twice can miss. So the float is cut short, and made odd if that lost anything. */
-#define cut_short(width, value) PASTE(PASTE(convert_float, width), _rtz)(value)
+/* Rounding to nearest twice can give the wrong half. So the step to float rounds to odd: it truncates, and sets the
+ * last bit if that lost anything. */
+#define truncated(width, value) PASTE(PASTE(convert_float, width), _rtz)(value)
 #define is_inexact(width, value) \
-    PASTE(convert_int, width)(PASTE(convert_double, width)(cut_short(width, value)) != (value))
+    PASTE(convert_int, width)(PASTE(convert_double, width)(truncated(width, value)) != (value))
 #define from_double(width, value) \
-    PASTE(as_float, width)(PASTE(as_int, width)(cut_short(width, value)) | (is_inexact(width, value) & 1))
+    PASTE(as_float, width)(PASTE(as_int, width)(truncated(width, value)) | (is_inexact(width, value) & 1))
 #else
 #define from_double(width, value) from_float(width, value)
 #endif
@@ -74,4 +75,4 @@ DEFINE_LOAD(load_many, WIDTH, read_many)
 
 #define combine(out, a, b, count, job) EACH_VECTOR(count, (out)[j] = (a)[j])
 
-#include "elementwise/kernels.h"
+#include "elementwise/kernels.cl"

@@ -1,4 +1,5 @@
-/* max and min of quantized tensors, each u8, i8 or i16. */
+/* The program for max and min of quantized tensors, each of which is u8, i8 or i16. */
+#include "common/base.h"
 #include "elementwise/start.h"
 
 #define INPUTS 2
@@ -51,4 +52,4 @@ INLINE void store_many(global void *out, long at, numbers values, const elementw
         write_many(uchar, many(convert_uchar)(steps), out, at, streaming);
 }
 
-#include "elementwise/kernels.h"
+#include "elementwise/kernels.cl"

@@ -1,12 +1,7 @@
-/* What the three elementwise programs start from. Each defines, for its `number`:
- *
- *   load_one, load_many    an input's element, or WIDTH consecutive ones
- *   combine                some vectors of results, from as many of each input
- *   store_one, store_many
- *   INPUTS                 1 or 2
- *   BURST                  optional: the vectors that the cpu family takes at once
- *
- * and then includes kernels.h, which walks the tensors. */
+/* The definitions that the three elementwise programs start from. Each defines `number` and the functions that
+ * elementwise/kernels.cl expects, and then includes that file. */
+#pragma once
+
 #include "common/base.h"
 #include "common/iterator.h"
 #include "elementwise/layout.h"
@@ -15,7 +10,7 @@
 #define A ELEMENTWISE_A
 #define B ELEMENTWISE_B
 
-/* kiln_elementwise_op and kiln_type, whose values are fixed by the ABI. */
+/* These repeat kiln_elementwise_op and kiln_type, whose values are fixed by the ABI. */
 enum {
     OP_MAX = 1,
     OP_MIN,
@@ -42,7 +37,8 @@ enum {
 
 #define many(type) PASTE(type, WIDTH)
 #define numbers many(number)
-/* For j below a count of at most 4. A loop would be left rolled, since the count is constant only after inlining. */
+/* EACH_VECTOR runs a statement for each j below a count of at most 4. A loop would be left rolled, since the count is
+ * constant only after inlining. */
 #define NTH_VECTOR(nth, count, statement) \
     if (nth < (count)) {                  \
         const uint j = nth;               \
@@ -57,7 +53,7 @@ enum {
 #define read_one(type, base, at) (((const global type *)(base))[at])
 #define write_one(type, value, base, at) (((global type *)(base))[at] = (value))
 
-/* The gpu family's vectors are aligned; the cpu family's only when they are streamed. */
+/* The gpu family's vectors are always aligned. The cpu family's are aligned only when they are streamed. */
 #ifdef VEC
 #include "common/vector.h"
 #define WIDTH ELEMENTWISE_CPU_WIDTH

@@ -1,5 +1,8 @@
-/* An output of the type that the program is built for. */
+/* Defines store_one and store_many for an output of the type that the program is built for. */
+#pragma once
+
 #include "common/element.h"
+#include "elementwise/start.h"
 
 INLINE void store_one(global void *out, long at, number value, const elementwise_job *job)
 {

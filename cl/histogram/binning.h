@@ -1,20 +1,24 @@
-/* From a value to its slot, which is the number of edges that it passes. Arithmetic estimates it; where the estimate is
- * too near an edge to be trusted, the thresholds decide.
+/* Finds a value's slot, which is the number of edges that it passes. Arithmetic estimates the slot from the value's
+ * position, its distance above the first edge in bins. Where the estimate is too near an edge to be trusted, the
+ * thresholds decide.
  *
- * How near is too near is measured, not derived. A position never falls as the value rises, so its worst errors are on
+ * The margin of error is measured, not derived. A position never falls as the value rises, so its worst errors are on
  * either side of some threshold, and histogram_prepare tries them all. That holds for any edges, and however the device
- * divides or flushes. Integers between whole-numbered edges turn out never to be in doubt. */
+ * divides or flushes. For integers between whole-numbered edges, the estimate turns out never to be uncertain. */
+#pragma once
 
-#define UNMEASURED_KEY -0x4c000000 /* -2^25 bins */
+#include "histogram/keys.h"
+
+#define UNMEASURED_KEY -0x4c000000 /* the key of an error of -2^25 bins */
 
 typedef struct binning {
     key first;
     key last;
     int shift;
     float scale;
-    float offset;   /* from a position to an estimate */
-    float margin;   /* the slot is the whole part of some number from the estimate to twice this above it */
-    int first_step; /* of a search of those slots */
+    float offset;   /* what is added to a position to make an estimate */
+    float margin;   /* The slot is the whole part of some number between the estimate and twice this above it. */
+    int first_step; /* the first step of a binary search of those slots */
     int bins;
     int passable;
     histogram_type type;
@@ -29,7 +33,7 @@ INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogr
 {
     float shortfall = error_of(plan->shortfall);
     float overshoot = error_of(plan->overshoot);
-    /* What the measurement did not see: two roundings of the position, and vectors that flush unlike scalars. */
+    /* The measurement did not see two roundings of the position, or vectors that flush unlike scalars. */
     float unseen = (bins + 4) * 0x1p-23f + (fabs(shortfall) + fabs(overshoot)) * 0x1p-22f + 4 * FLT_MIN * plan->scale;
     float margin = (shortfall + overshoot) * 0.5f + unseen;
     bool estimable = plan->scale >= FLT_MIN && margin < bins;
@@ -48,13 +52,14 @@ INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogr
     return made;
 }
 
-/* From 0 to bins + 1, and in the cpu family NaN for NaN. What the keys alone decide has the least fraction. */
+/* Gives estimates from 0 to bins + 1, and in the cpu family NaN for NaN. An estimate that the keys alone decide has no
+ * fraction. */
 INLINE floatv estimate_slots(wordv words, binning plan)
 {
     floatv distance = distance_of(words, plan.first, plan.shift, plan.type);
     floatv estimate = multiply_add(distance, (floatv)plan.scale, (floatv)plan.offset);
 #if defined(VEC) && defined(FLOAT_KEYS)
-    /* Keys would cost a CPU more here than settling the values at the ends of the range does. */
+    /* On a CPU, comparing keys here would cost more than searching for the values at the ends of the range. */
     return smaller((floatv)(plan.bins + 1), larger((floatv)0.0f, estimate));
 #else
     keyv keys = key_of(words, plan.type);
@@ -69,7 +74,7 @@ INLINE keyv gather(const global key *thresholds, intv edges)
 #ifdef VEC
     uint indices[VEC];
     key lanes[VEC];
-    storev(as_lanes(uint, edges), indices);
+    storev(as_vector(uint, edges), indices);
 #pragma unroll
     for (int i = 0; i < VEC; i++)
         lanes[i] = thresholds[indices[i]];
@@ -79,7 +84,8 @@ INLINE keyv gather(const global key *thresholds, intv edges)
 #endif
 }
 
-/* A binary search of the edges that the estimate leaves undecided: one, unless they are uneven or very close. */
+/* Finds slots by a binary search of the edges that the estimate leaves undecided. There is only one such edge, unless
+ * the edges are uneven or very close. */
 INLINE intv exact_slots(wordv words, const global key *thresholds, binning plan)
 {
     keyv keys = key_of(words, plan.type);

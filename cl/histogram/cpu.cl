@@ -1,28 +1,28 @@
-/* Histogram. A work-item takes chunks of `chunk` consecutive indices of the walk, and counts them in copies of its own.
- */
+/* The cpu family's histogram. A work-item takes chunks of `chunk` consecutive indices of the iterator, and counts them
+ * in its own copies of the counters. */
 #include "common/base.h"
-#include "common/iterator.h"
-#include "common/vector.h"
+#include "common/compact.h"
+#include "histogram/layout.h"
+#include "common/fold.h"
+#include "histogram/key_types.h"
+#include "histogram/soft_double.h"
 #include "histogram/keys.h"
-
 #include "histogram/binning.h"
-#include "histogram/blocks.h"
+#include "histogram/block_slots_cpu.h"
+#include "histogram/bit_planes_cpu.h"
+#include "histogram/bytes_cpu.h"
+#include "histogram/merge.cl"
+#include "histogram/prepare.cl"
 
-#include "histogram/block_slots.h"
+#define TALLY_STEP 16 /* This many values of 32 bits fill a cache line. */
 
-#include "histogram/bit_planes.h"
-#include "histogram/bytes.h"
-#include "histogram/merge.h"
-#include "histogram/prepare.h"
-
-#define TALLY_STEP 16 /* values; of 32 bits they are a cache line */
-
-/* The items take turns at the chunks. Each leaves bounds of its own, which unless `fresh` take in its earlier ones. */
+/* Finds the range of an input of any strides. A group is one work-item, and the items take the chunks round-robin. Each
+ * writes its own partial bounds, which after the first slice include its earlier ones. */
 GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator iterator,
-                                   histogram_type type, uint fresh, uint chunk)
+                                   histogram_type type, uint first_slice, uint chunk)
 {
     stage staged;
-    key2 earlier = fresh ? (key2)KEY_MIN : partial_bounds[get_global_id(0)];
+    key2 earlier = first_slice ? (key2)KEY_MIN : partial_bounds[get_global_id(0)];
     keyv inverted_least = earlier.x;
     keyv greatest = earlier.y;
     for (uint first = get_global_id(0) * chunk; first < iterator.count; first += get_global_size(0) * chunk) {
@@ -30,7 +30,7 @@ GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uch
             block next = read_block(&staged, in, &iterator, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; i < next.count; i += VEC) {
-                prefetch_line(next.start + i * type.bytes + FETCH_DISTANCE);
+                prefetch_line(next.start + i * type.bytes + PREFETCH_DISTANCE);
                 widen_bounds(&inverted_least, &greatest, words_at(next, &staged, next.in_place, i), type);
             }
             index += next.count;
@@ -39,32 +39,33 @@ GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uch
     partial_bounds[get_global_id(0)] = (key2)(fold(max, inverted_least), fold(max, greatest));
 }
 
-/* A slot that the block's first two vectors share in some lane, or -1. An increment must wait for the one before it in
- * the same counter, which makes such a slot several times as slow. */
-INLINE int find_busy_slot(const slot_block *slots)
+/* Gives a slot that the block's first two vectors share in some lane, or -1. An increment must wait for the one before
+ * it in the same counter, which makes such a hot slot several times as slow. */
+INLINE int find_hot_slot(const slot_block *slots)
 {
     intv shared = slots->vectors[0] == slots->vectors[1] ? slots->vectors[0] : -1;
     return fold(max, shared);
 }
 
-/* For want of copies to spread it over: counts the busy slot with vectors, and sends its increments to the spares. */
-INLINE void divert_busy_slot(global uint *counts, slot_block *slots, uint count, int busy, int spares)
+/* Counts a hot slot with vectors, and sends its increments to the spare slots. This is for an item that has no copies
+ * to spread them over. */
+INLINE void divert_hot_slot(global uint *counts, slot_block *slots, uint count, int hot, int spares)
 {
     intv hits = 0;
     PLAIN_LOOP
     for (size_t i = 0; i < count / VEC; i++) {
-        intv hit = slots->vectors[i] == busy;
+        intv hit = slots->vectors[i] == hot;
         hits -= hit;
         slots->vectors[i] = hit ? spares + LANES : slots->vectors[i];
     }
-    counts[busy] += fold(plus, hits);
+    counts[hot] += fold(plus, hits);
 }
 
-/* Neighbours go to copies that are `spread` slots apart. Most of the time goes here, with the memory bus idle, so this
- * is where later input is fetched. */
+/* Counts a block, with neighbouring values in copies that are `spread` slots apart. Most of the time goes here, with
+ * the memory bus idle, so this is where later input is prefetched. */
 INLINE void tally_block(global uint *counts, const slot_block *slots, block from, size_t spread, uint bytes)
 {
-    const global uchar *ahead = from.start + FETCH_DISTANCE;
+    const global uchar *ahead = from.start + PREFETCH_DISTANCE;
     const ulong *pairs = slots->pairs;
 #pragma nounroll
     for (uint steps = from.count / TALLY_STEP; steps > 0;
@@ -99,8 +100,9 @@ INLINE uint claim(global histogram_plan *plan, uint what)
     return (uint)atomic_inc(&plan->claims[what]) - (uint)INT_MIN;
 }
 
-/* A driver deals out items in runs, which would leave cores idle. So there are more items than owners of `ways` copies:
- * the first to start become the owners, and take chunks until none is left. */
+/* Counts an input of any strides. A group is one work-item. A driver deals out items in runs, which would leave cores
+ * idle, so there are more items than sets of `ways` copies. The first items to start each own a set, and claim chunks
+ * until none is left. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters, global histogram_plan *shared_plan,
                                   const global key *thresholds, const global uchar *in, kn_iterator iterator,
                                   histogram_type type, uint ways, uint chunk)
@@ -118,7 +120,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
 
     stage staged;
     slot_block slots;
-    habits seen = {first_lane(exact_slots((wordv)0, thresholds, plan)), false, 0};
+    estimate_history history = {first_lane(exact_slots((wordv)0, thresholds, plan)), false, 0};
     byte_counts bytes;
     bool by_value = counts_by_value(&iterator, counters.channels, type);
     bool by_planes = !by_value && counters.channels == 1 && row <= PLANE_SLOTS && chunk / VEC < 1 << PLANES;
@@ -133,18 +135,18 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
         while (!by_value && index < end) {
             block next = read_block(&staged, in, &iterator, index, end, counters.channels, type);
             index += next.count;
-            find_slots(&slots, &seen, next, &staged, thresholds, plan, by_planes);
+            find_slots(&slots, &history, next, &staged, thresholds, plan, by_planes);
             if (by_planes) {
                 add_to_planes(&planes, counts, &slots, next.count);
                 continue;
             }
-            int busy = next.count >= BATCH ? find_busy_slot(&slots) : -1;
+            int hot = next.count >= BATCH ? find_hot_slot(&slots) : -1;
             if (counters.channels > 1)
                 add_rows(&slots, next, &staged, cycle, iterator.stride[0].of[1] != 0, row);
-            if (busy >= 0 && ways == 1)
-                divert_busy_slot(counts, &slots, next.count, busy + next.channel * row,
-                                 counters.pitch - HISTOGRAM_SPARE_SLOTS);
-            tally_block(counts, &slots, next, busy >= 0 && ways > 1 ? counters.pitch : 0, type.bytes);
+            if (hot >= 0 && ways == 1)
+                divert_hot_slot(counts, &slots, next.count, hot + next.channel * row,
+                                counters.pitch - HISTOGRAM_SPARE_SLOTS);
+            tally_block(counts, &slots, next, hot >= 0 && ways > 1 ? counters.pitch : 0, type.bytes);
         }
         if (by_planes)
             add_planes_to_counts(counts, &planes, row);

@@ -1,34 +1,37 @@
-/* Where the edges lie, and their thresholds. */
+/* Spaces the bin edges as NumPy does, and finds their thresholds. */
+#pragma once
 
-typedef struct spacing {
-    soft low;
-    soft step;
+#include "histogram/keys.h"
+
+typedef struct linspace {
+    soft_double low;
+    soft_double step;
     long high;  /* the key of a double */
-    long bytes; /* of the format that the arithmetic is done in; a narrower field would leave padding */
-} spacing;
+    long bytes; /* the size of the format that the arithmetic is done in; a narrower field would leave padding */
+} linspace;
 
 INLINE long double_key(long bits)
 {
     return MIRROR(bits, LONG_MIN);
 }
 
-/* The start of numpy.linspace, after a range of no width has been widened. */
-INLINE spacing space_in_format(soft *width, soft low, soft high, uint divisor, uint bytes)
+/* Widens a range that has no width, and then finds the start and the step as numpy.linspace does. */
+INLINE linspace space_in_format(soft_double *width, soft_double low, soft_double high, uint divisor, uint bytes)
 {
     if (soft_encode(low, 8) == soft_encode(high, 8)) {
         low = soft_narrow(soft_add(low, soft_round(true, 1, -1)), bytes);
         high = soft_narrow(soft_add(high, soft_round(false, 1, -1)), bytes);
     }
     *width = soft_narrow(soft_add(high, soft_negate(low)), bytes);
-    spacing even = {low, soft_narrow(soft_divide(*width, divisor), bytes), soft_encode(high, 8), bytes};
+    linspace even = {low, soft_narrow(soft_divide(*width, divisor), bytes), soft_encode(high, 8), bytes};
     return even;
 }
 
-/* `found` are the data's bounds if they were looked for. Otherwise the range is given, as the bits of two doubles. */
-INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, uint bins, histogram_type type)
+/* With `of_data`, the range is the data's bounds, `found`. Otherwise it is `given`, as the bits of two doubles. */
+INLINE linspace space_evenly(soft_double *width, bool of_data, key2 found, long2 given, uint bins, histogram_type type)
 {
-    soft low = soft_decode(double_key(given.x), 8);
-    soft high = soft_decode(double_key(given.y), 8);
+    soft_double low = soft_decode(double_key(given.x), 8);
+    soft_double high = soft_decode(double_key(given.y), 8);
     bool any_finite = of_data && inverted(found.x, type) <= found.y;
     if (of_data) {
         low = any_finite ? value_of(inverted(found.x, type), type) : soft_round(false, 0, 0);
@@ -39,7 +42,7 @@ INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, 
      * refuses a step of zero, and edges whose numbers the type cannot hold; those are spaced in double here. */
     uint exact_up_to = 2u << FRACTION_BITS(type.edge_bytes);
     if (any_finite && bins - 1 <= exact_up_to) {
-        spacing narrow = space_in_format(width, low, high, min(bins, exact_up_to), type.edge_bytes);
+        linspace narrow = space_in_format(width, low, high, min(bins, exact_up_to), type.edge_bytes);
         if (narrow.step.mantissa != 0)
             return narrow;
     }
@@ -47,17 +50,18 @@ INLINE spacing space_evenly(soft *width, bool of_data, key2 found, long2 given, 
     return space_in_format(width, low, high, bins, 8);
 }
 
-/* As numpy.linspace: the key of an edge in the type of the edges. A denormal step can carry one past the end. */
-INLINE long even_edge(spacing even, uint edge, uint bins, histogram_type type)
+/* Gives the key of an edge in the type of the edges, as numpy.linspace computes it. A denormal step can carry an edge
+ * past the end, so it is clamped. */
+INLINE long even_edge(linspace even, uint edge, uint bins, histogram_type type)
 {
-    soft rise = soft_narrow(soft_multiply(even.step, edge), even.bytes);
+    soft_double rise = soft_narrow(soft_multiply(even.step, edge), even.bytes);
     long spaced = edge == bins ? even.high : min(soft_encode(soft_add(rise, even.low), 8), even.high);
     return type.edge_bytes == 8 ? spaced : soft_encode(soft_decode(spaced, 8), type.edge_bytes);
 }
 
 /* The last bin is closed, so to pass the last edge a value must reach the double after it. */
-OUT_OF_LINE threshold find_threshold(long *edge_key, const global long *given_edges, spacing even, uint edge, uint bins,
-                                     histogram_type type)
+OUT_OF_LINE threshold find_threshold(long *edge_key, const global long *given_edges, linspace even, uint edge,
+                                     uint bins, histogram_type type)
 {
     long widened;
     if (given_edges) {

@@ -1,4 +1,9 @@
-/* The keys of f16, f32 and f64. Edges come as the keys of doubles. */
+/* The keys of f16, f32 and f64. An edge is given as the key of a double. */
+#pragma once
+
+#include "histogram/key_types.h"
+#include "histogram/soft_double.h"
+
 #if KEY_BYTES == 8
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -7,7 +12,7 @@
 #define if_finite(words, then, otherwise) (((words)&KEY_MAX) < INFINITY_KEY ? (then) : (otherwise))
 #define is_nan(words) to_intv(((words)&KEY_MAX) > INFINITY_KEY)
 
-INLINE soft value_of(key of, histogram_type type)
+INLINE soft_double value_of(key of, histogram_type type)
 {
     return soft_decode(of, KEY_BYTES);
 }
@@ -26,7 +31,7 @@ INLINE threshold threshold_of(long edge, histogram_type type)
 
 #else
 
-/* Rounds towards +infinity. */
+/* Rounds the edge to f32, towards +infinity. */
 INLINE threshold threshold_of(long edge, histogram_type type)
 {
     ulong bits = abs(edge);
@@ -47,8 +52,8 @@ INLINE threshold threshold_of(long edge, histogram_type type)
 
 #define word_of(keys, type) key_of(keys, type)
 
-/* How many units each value is above `first`. It never falls as the value rises. */
+/* Gives how many units each value is above `first`. The result never falls as the value rises. */
 INLINE floatv distance_of(wordv words, key first, int shift, histogram_type type)
 {
-    return in_units(as_lanes(real, words) - PASTE(as_, real)(word_of(first, type)), shift);
+    return in_units(as_vector(real, words) - PASTE(as_, real)(word_of(first, type)), shift);
 }

@@ -1,20 +1,24 @@
-/* Histogram. The groups take turns at the tiles of tiles.h. */
+/* The gpu family's histogram. The groups take the tiles of histogram/tiles_gpu.h round-robin. */
 #include "common/base.h"
-#include "common/iterator.h"
+#include "common/compact.h"
+#include "histogram/layout.h"
+#include "histogram/key_types.h"
+#include "histogram/soft_double.h"
 #include "histogram/keys.h"
-
 #include "histogram/binning.h"
-#include "histogram/merge.h"
-#include "histogram/prepare.h"
-#include "histogram/tiles.h"
+#include "histogram/merge.cl"
+#include "histogram/prepare.cl"
+#include "histogram/tiles_gpu.h"
 
-#define STREAKS 4         /* of an item: one for each channel of an ordinary image */
-#define ROUNDER 0x1.8p23f /* adding it leaves the nearest integer in the low bits */
+#define PENDING_RUNS 4    /* An item has this many, one for each channel of an ordinary image. */
+#define ROUNDER 0x1.8p23f /* Adding this leaves the nearest integer in the low bits. */
 #define ROUNDER_LIMIT (1 << 21)
 
-/* Each group leaves bounds of its own, which unless `fresh` take in its earlier ones. */
+/* Finds the range of the input, which may have any strides unless `quads` is set. A group owns whole tiles, and a
+ * work-item HISTOGRAM_PER_ITEM values of each. Each group writes its own partial bounds, which after the first slice
+ * include its earlier ones. */
 GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uchar *in, kn_iterator iterator,
-                                   histogram_type type, uint fresh, uint quads)
+                                   histogram_type type, uint first_slice, uint quads)
 {
     local key2 bounds[GROUP];
     key inverted_least = KEY_MIN;
@@ -29,43 +33,46 @@ GROUP_KERNEL void histogram_bounds(global key2 *partial_bounds, const global uch
         } else {
             PLAIN_LOOP
             for (uint i = tile + get_local_id(0); i < min(tile + TILE, iterator.count); i += GROUP)
-                widen_bounds(&inverted_least, &greatest, load_word(in, place_at(&iterator, i).offset[0], type), type);
+                widen_bounds(&inverted_least, &greatest,
+                             load_word(in, locate_out_of_line(&iterator, i).offset[0], type), type);
         }
     }
     key2 found = greatest_in_group(bounds, (key2)(inverted_least, greatest));
     if (get_local_id(0) == 0)
-        partial_bounds[get_group_id(0)] = fresh ? found : max(found, partial_bounds[get_group_id(0)]);
+        partial_bounds[get_group_id(0)] = first_slice ? found : max(found, partial_bounds[get_group_id(0)]);
 }
 
-/* Where an item counts. If the slots fit in local memory, its group has `ways` interleaved copies there: neighbouring
- * items use different copies, and so different banks, even when their values are equal. If not, `ways` is 0, and local
- * memory holds the item's streaks: runs of values in one slot, each of which costs one global atomic. */
-typedef struct tallies {
+/* The counters that a work-item increments. If the slots fit in local memory, its group has `ways` interleaved copies
+ * there: neighbouring items use different copies, and so different banks, even when their values are equal. If not,
+ * `ways` is 0, and local memory holds the item's pending runs. Each is a slot and the number of successive values that
+ * fell in it, and costs one global atomic. */
+typedef struct counter_target {
     local uint *own;
     global uint *counts;
     uint ways;
     uint row;
-} tallies;
+} counter_target;
 
-OUT_OF_LINE void tally(tallies to, uint channel, uint slot)
+OUT_OF_LINE void tally(counter_target to, uint channel, uint slot)
 {
     slot += channel * to.row;
     if (to.ways) {
         atomic_inc(&to.own[slot * to.ways]);
         return;
     }
-    local uint *streak = to.own + channel % STREAKS * 2 * GROUP;
-    uint length = streak[GROUP];
-    if (streak[0] != slot) {
+    local uint *pending = to.own + channel % PENDING_RUNS * 2 * GROUP;
+    uint length = pending[GROUP];
+    if (pending[0] != slot) {
         if (length)
-            atomic_add(&to.counts[streak[0]], length);
-        streak[0] = slot;
+            atomic_add(&to.counts[pending[0]], length);
+        pending[0] = slot;
         length = 0;
     }
-    streak[GROUP] = length + 1;
+    pending[GROUP] = length + 1;
 }
 
-/* It has no conversion, which GPUs run at a fraction of their full rate. */
+/* Estimates a value's slot, and says whether that is certain. It avoids conversions, which GPUs run at a fraction of
+ * their full rate. */
 INLINE bool estimate_holds(uint *slot, word of, binning plan)
 {
     float estimate = estimate_slots(of, plan);
@@ -75,13 +82,14 @@ INLINE bool estimate_holds(uint *slot, word of, binning plan)
     return (excess >= 0 || excess < -2 * plan.margin) && !is_nan(of);
 }
 
-/* Counts the item's values of a tile of quads that are in no doubt, and gives a bit for each of the others. */
-INLINE uint count_estimates(tallies to, const global uchar *in, const kn_iterator *iterator, uint tile, uint channels,
-                            binning plan)
+/* Counts those of the item's values in a tile of quads whose slots are certain, and gives a bit for each of the
+ * others. */
+INLINE uint count_estimates(counter_target to, const global uchar *in, const kn_iterator *iterator, uint tile,
+                            uint channels, binning plan)
 {
     word words[HISTOGRAM_PER_ITEM];
     load_tile(words, in, iterator->offset[0] + index_in_quads(tile, 0), plan.type);
-    uint doubtful = 0;
+    uint uncertain = 0;
     uint channel = 0;
     UNROLL_ON_GPU
     for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
@@ -92,17 +100,17 @@ INLINE uint count_estimates(tallies to, const global uchar *in, const kn_iterato
         if (estimate_holds(&slot, words[nth], plan))
             tally(to, channel, slot);
         else
-            doubtful |= 1u << nth;
+            uncertain |= 1u << nth;
         channel += (uint)iterator->stride[0].of[1];
         channel = channel == channels ? 0 : channel;
     }
-    return doubtful;
+    return uncertain;
 }
 
-INLINE void flush(tallies from, const local uint *cells, uint slots)
+INLINE void flush(counter_target from, const local uint *cells, uint slots)
 {
     PLAIN_LOOP
-    for (uint i = 0; !from.ways && i < STREAKS * 2 * GROUP; i += 2 * GROUP)
+    for (uint i = 0; !from.ways && i < PENDING_RUNS * 2 * GROUP; i += 2 * GROUP)
         if (from.own[i + GROUP])
             atomic_add(&from.counts[from.own[i]], from.own[i + GROUP]);
     for (uint slot = get_local_id(0); from.ways && slot < slots; slot += GROUP) {
@@ -115,7 +123,9 @@ INLINE void flush(tallies from, const local uint *cells, uint slots)
     }
 }
 
-/* Values in doubt are put off to the end of their tile, where the items of a warp search together. */
+/* Counts the input, which may have any strides unless `quads` is set. A group owns whole tiles, and a work-item
+ * HISTOGRAM_PER_ITEM values of each. Uncertain values are put off to the end of their tile, where the items of a warp
+ * search together. */
 GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counters,
                                   const global histogram_plan *shared_plan, const global key *thresholds,
                                   const global uchar *in, kn_iterator iterator, histogram_type type, uint ways,
@@ -124,10 +134,10 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     local uint cells[HISTOGRAM_LOCAL_SLOTS];
     uint row = counters.bins + HISTOGRAM_EXTRA_SLOTS;
     uint slots = counters.channels * row;
-    tallies to = {cells + ((uint)get_local_id(0) & (ways - 1)),
-                  counts + (uint)get_group_id(0) % counters.copies * counters.pitch, ways, row};
+    counter_target to = {cells + ((uint)get_local_id(0) & (ways - 1)),
+                         counts + (uint)get_group_id(0) % counters.copies * counters.pitch, ways, row};
     PLAIN_LOOP
-    for (uint i = get_local_id(0); i < (ways ? slots * ways : STREAKS * 2 * GROUP); i += GROUP)
+    for (uint i = get_local_id(0); i < (ways ? slots * ways : PENDING_RUNS * 2 * GROUP); i += GROUP)
         cells[i] = 0;
     binning plan = plan_binning(shared_plan, counters.bins, type);
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -142,7 +152,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
             uint index = estimated ? index_in_quads(tile, nth) : tile + nth * GROUP + (uint)get_local_id(0);
             if (index >= iterator.count)
                 continue;
-            location at = place_at(&iterator, index);
+            location at = locate_out_of_line(&iterator, index);
             tally(to, counters.channels > 1 ? (uint)at.offset[1] % counters.channels : 0,
                   exact_slots(load_word(in, at.offset[0], type), thresholds, plan));
         }

@@ -1,4 +1,8 @@
-/* The keys of integers. Edges come as the keys of doubles. An integer's rank is its key less KEY_MIN. */
+/* The keys of integers. An edge is given as the key of a double. An integer's rank is its key less KEY_MIN. */
+#pragma once
+
+#include "histogram/key_types.h"
+#include "histogram/soft_double.h"
 
 #define key_of(words, type) ((words) ^ (key)(type).flip)
 #define word_of(keys, type) key_of(keys, type)
@@ -7,14 +11,15 @@
 
 #define rank_of(of) ((ulong)(unsigned_key)((of) ^ KEY_MIN))
 
-/* The nearest double. */
-INLINE soft value_of(key of, histogram_type type)
+/* Gives the double that is nearest to a key's integer. */
+INLINE soft_double value_of(key of, histogram_type type)
 {
     ulong zero = rank_of(key_of(0, type));
     return soft_round(rank_of(of) < zero, abs_diff(rank_of(of), zero), 0);
 }
 
-/* The greatest integer whose nearest double is at most this one, which is not negative. It saturates. */
+/* Gives the greatest integer whose nearest double is at most the one with these bits, which is not negative. The result
+ * saturates. */
 INLINE ulong last_integer_within(ulong bits)
 {
     int exponent = (int)(bits >> 52) - 1075;
@@ -37,8 +42,8 @@ INLINE threshold threshold_of(long edge, histogram_type type)
 /* A distance within the range must fit in an int, which is all that most devices convert quickly. */
 #define unit_for(width_log2) clamp((width_log2)-29, 0, 8 * KEY_BYTES - 31)
 
-/* How many units each value is above `first`. Within the range, it never falls as the value rises. */
+/* Gives how many units each value is above `first`. Within the range, the result never falls as the value rises. */
 INLINE floatv distance_of(wordv words, key first, int shift, histogram_type type)
 {
-    return to_floatv(to_intv((as_lanes(unsigned_key, key_of(words, type)) - (unsigned_key)first) >> shift));
+    return to_floatv(to_intv((as_vector(unsigned_key, key_of(words, type)) - (unsigned_key)first) >> shift));
 }

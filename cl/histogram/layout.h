@@ -1,20 +1,26 @@
-/* Shared with the host. Counters are 32 bits, in several copies that are merged afterwards. A copy has a row of slots
- * for each channel: one for the values below the range, one for each bin, one for the values above, and one for NaN.
+/* Shared with the host: the histogram's counters, and the arguments of its kernels.
  *
- * In a walk, operand 0 is the input, and the offset of operand 1, modulo the number of channels, is the channel. */
+ * A slot is a counter of 32 bits. There are several copies of the slots, which are merged afterwards. A copy has a row
+ * for each channel, with one slot for the values below the range, one for each bin, one for the values above, and one
+ * for NaN.
+ *
+ * An iterator's operand 0 is the input. The offset of operand 1, modulo the number of channels, is the channel. */
 #ifndef KN_CL_HISTOGRAM_LAYOUT_H
 #define KN_CL_HISTOGRAM_LAYOUT_H
 
 #define HISTOGRAM_EXTRA_SLOTS 3
 #define HISTOGRAM_MAX_CHANNELS 16
 #define HISTOGRAM_LOCAL_SLOTS 4352 /* gpu family: 17 KiB, or sixteen copies of 256 bins */
-#define HISTOGRAM_PER_ITEM 16      /* gpu family: values that an item has in flight */
-#define HISTOGRAM_WAYS 8           /* cpu family: copies that one item uses in turn, so equal values do not queue */
-#define HISTOGRAM_SPARE_SLOTS 16   /* cpu family: at the end of a copy, one for each lane; they are never merged */
+#define HISTOGRAM_PER_ITEM 16      /* gpu family: the values that an item has in flight */
+/* cpu family: the copies that one item rotates through, so equal values do not queue */
+#define HISTOGRAM_WAYS 8
+/* cpu family: slots at the end of a copy, one for each lane, that are never merged */
+#define HISTOGRAM_SPARE_SLOTS 16
 
-/* What a program's specialization leaves open about the type of the input. */
+/* The properties of the input's type that a program's specialisation leaves open. */
 typedef struct histogram_type {
-    uint64_t flip; /* of an integer: the bit to invert, so that its bits, widened with zeros, order as a signed key */
+    /* For an integer, this is the bit to invert so that its bits, widened with zeros, order as a signed key. */
+    uint64_t flip;
     uint32_t bytes;
     uint32_t edge_bytes;
 } histogram_type;
@@ -29,13 +35,17 @@ typedef struct histogram_counters {
 /* What histogram_prepare leaves for histogram_count. The host fills it with INT32_MIN beforehand. */
 typedef struct histogram_plan {
     int64_t first; /* the least key within the range */
-    int64_t last;  /* the greatest */
+    int64_t last;  /* the greatest key within the range */
     float scale;   /* bins per unit; a unit is 2^shift */
     int32_t shift;
-    int32_t shortfall; /* the key of a float: the most that a position is short of an edge that its value passes */
-    int32_t overshoot; /* the same: the most that a position is past an edge that its value does not pass */
-    int32_t passable;  /* the edges that the greatest key passes */
-    int32_t claims[3]; /* cpu family: how many owners and chunks items have taken, from INT32_MIN; and padding */
+    /* The keys of two floats: the most that a position is short of an edge that its value passes, and the most that a
+     * position is past an edge that its value does not pass. */
+    int32_t shortfall;
+    int32_t overshoot;
+    int32_t passable; /* the number of edges that the greatest key passes */
+    /* cpu family: how many sets of copies and how many chunks the items have claimed, counted from INT32_MIN. The third
+     * is padding. */
+    int32_t claims[3];
 } histogram_plan;
 
 typedef struct histogram_output {

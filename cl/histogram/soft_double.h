@@ -1,11 +1,14 @@
-/* As much of IEEE double arithmetic as spacing bin edges needs, in integers. NumPy spaces them in double or in the
- * data's type, and this gives its very bits on devices that have no double or that flush denormals. */
+/* As much of IEEE double arithmetic as spacing bin edges needs, done in integers. NumPy spaces them in double or in the
+ * data's type, and this gives the same bits on devices that have no double or that flush denormals. */
+#pragma once
 
-/* mantissa * 2^exponent. A mantissa that is not zero has 53 bits, or is 2^53. */
-typedef struct soft {
+#include "common/compact.h"
+
+/* The value is mantissa * 2^exponent. A mantissa that is not zero has 53 bits, or is 2^53. */
+typedef struct soft_double {
     long mantissa;
     int exponent;
-} soft;
+} soft_double;
 
 /* Shifts right by at least one bit, rounding to nearest even. */
 INLINE ulong shift_rounding(ulong value, int bits)
@@ -18,32 +21,32 @@ INLINE ulong shift_rounding(ulong value, int bits)
 
 /* A 1 in the lowest bit of an inexact `magnitude` stands for all that was dropped below it. The result underflows as a
  * double does, but never overflows, so a range may be wider than the greatest double. */
-OUT_OF_LINE soft soft_round(bool negative, ulong magnitude, int exponent)
+OUT_OF_LINE soft_double soft_round(bool negative, ulong magnitude, int exponent)
 {
     int excess = max(max(11 - (int)clz(magnitude), -1074 - exponent), 0);
     magnitude = excess ? shift_rounding(magnitude, excess) : magnitude;
     int lack = max((int)clz(magnitude) - 11, 0);
     magnitude <<= lack;
-    soft value = {negative ? -(long)magnitude : (long)magnitude, exponent + excess - lack};
+    soft_double value = {negative ? -(long)magnitude : (long)magnitude, exponent + excess - lack};
     return value;
 }
 
-/* Of the IEEE format of 2, 4 or 8 bytes. */
+/* These describe the IEEE format of 2, 4 or 8 bytes. */
 #define FRACTION_BITS(bytes) ((bytes) == 2 ? 10 : (bytes) == 4 ? 23 : 52)
 #define EXPONENT_BIAS(bytes) ((bytes) == 2 ? 15 : (bytes) == 4 ? 127 : 1023)
 
-/* These two work on keys: the bits of a float's magnitude, with its sign. */
-OUT_OF_LINE soft soft_decode(long key, uint bytes)
+/* soft_decode and soft_encode work on keys, which are the bits of a float's magnitude, with its sign. */
+OUT_OF_LINE soft_double soft_decode(long encoded, uint bytes)
 {
     int fraction_bits = FRACTION_BITS(bytes);
-    int biased = (int)(abs(key) >> fraction_bits);
-    ulong mantissa = abs(key) - ((ulong)max(biased - 1, 0) << fraction_bits);
-    /* Not `key < 0`: rusticl finds that false for every int that was widened to a long. */
-    return soft_round(clz(key) == 0, mantissa, max(biased, 1) - EXPONENT_BIAS(bytes) - fraction_bits);
+    int biased = (int)(abs(encoded) >> fraction_bits);
+    ulong mantissa = abs(encoded) - ((ulong)max(biased - 1, 0) << fraction_bits);
+    /* This does not test `encoded < 0`, which rusticl finds false for every int that was widened to a long. */
+    return soft_round(clz(encoded) == 0, mantissa, max(biased, 1) - EXPONENT_BIAS(bytes) - fraction_bits);
 }
 
 /* Rounds to nearest even, or overflows to infinity. */
-OUT_OF_LINE long soft_encode(soft a, uint bytes)
+OUT_OF_LINE long soft_encode(soft_double a, uint bytes)
 {
     int fraction_bits = FRACTION_BITS(bytes);
     int infinite = 2 * EXPONENT_BIAS(bytes) + 1;
@@ -54,8 +57,8 @@ OUT_OF_LINE long soft_encode(soft a, uint bytes)
 }
 
 /* Rounds to a format's precision, with its denormals. Like soft_round, it never overflows. A double has over twice the
- * digits of f32, so an operation in double and then this give the bits of that operation in the narrower format. */
-OUT_OF_LINE soft soft_narrow(soft a, uint bytes)
+ * digits of f32, so an operation in double followed by this gives the bits of that operation in the narrower format. */
+OUT_OF_LINE soft_double soft_narrow(soft_double a, uint bytes)
 {
     if (bytes == 8)
         return a;
@@ -63,18 +66,18 @@ OUT_OF_LINE soft soft_narrow(soft a, uint bytes)
     return soft_round(a.mantissa < 0, shift_rounding(abs(a.mantissa), excess), a.exponent + excess);
 }
 
-INLINE soft soft_negate(soft a)
+INLINE soft_double soft_negate(soft_double a)
 {
     a.mantissa = -a.mantissa;
     return a;
 }
 
-OUT_OF_LINE soft soft_add(soft a, soft b)
+OUT_OF_LINE soft_double soft_add(soft_double a, soft_double b)
 {
     if (a.mantissa == 0 || b.mantissa == 0)
         return a.mantissa == 0 ? b : a;
-    soft large = a.exponent >= b.exponent ? a : b;
-    soft small = a.exponent >= b.exponent ? b : a;
+    soft_double large = a.exponent >= b.exponent ? a : b;
+    soft_double small = a.exponent >= b.exponent ? b : a;
     int distance = min(large.exponent - small.exponent, 63);
     ulong guarded = abs(small.mantissa) << 8;
     long aligned = guarded >> distance | (guarded >> distance << distance != guarded);
@@ -82,8 +85,8 @@ OUT_OF_LINE soft soft_add(soft a, soft b)
     return soft_round(sum < 0, abs(sum), large.exponent - 8);
 }
 
-/* 0 <= n <= 2^24 */
-INLINE soft soft_multiply(soft a, uint n)
+/* Multiplies by an integer from 0 to 2^24. */
+INLINE soft_double soft_multiply(soft_double a, uint n)
 {
     int spare = (int)clz(n) - 7;
     ulong factor = (ulong)n << spare;
@@ -93,8 +96,8 @@ INLINE soft soft_multiply(soft a, uint n)
     return soft_round(a.mantissa < 0, product, a.exponent + 16 - spare);
 }
 
-/* 1 <= n <= 2^24 */
-INLINE soft soft_divide(soft a, uint n)
+/* Divides by an integer from 1 to 2^24. */
+INLINE soft_double soft_divide(soft_double a, uint n)
 {
     int spare = (int)clz(n) - 7;
     ulong divisor = (ulong)n << spare;

@@ -10,7 +10,7 @@
 #define slab_quads(extent) ((extent)*SLAB / 4)
 #define ROW_LOADS ((slab_quads(TILE_ROWS) + GROUP - 1) / GROUP)
 #define COLUMN_LOADS ((slab_quads(TILE_COLUMNS) + GROUP - 1) / GROUP)
-#define ROW_PITCH (TILE_ROWS / 4 + 1) /* the extra quad keeps the transposing stores off each other's banks */
+#define ROW_PITCH (TILE_ROWS / 4 + 1) /* The extra quad keeps the transposing stores off each other's banks. */
 
 #ifdef COLUMNS_AS_ROWS
 #define COLUMN_PITCH (TILE_COLUMNS / 4 + 1)

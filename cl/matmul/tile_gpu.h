@@ -13,6 +13,8 @@
  * group must call it, with what DECLARE_SLABS declared in the kernel. */
 #pragma once
 
+#include "matmul/accumulator_gpu.h"
+
 #ifdef NO_LOCAL_MEMORY
 #include "matmul/unstaged_gpu.h"
 #else

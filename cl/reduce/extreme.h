@@ -1,13 +1,17 @@
-/* max and min, and with INDEXED where they are. Each element becomes a signed integer key that is greatest for the
- * wanted one, and for NaN. So one program serves every type of a size, and a device's handling of denormals plays no
- * part. */
+/* The accumulator for max and min, and with INDEXED for argmax and argmin. Each element becomes a signed integer key
+ * that is greatest for the wanted element, and for NaN. So one program serves every type of a size, and a device's
+ * handling of denormals plays no part. */
+#pragma once
+
+#include "reduce/vectors.h"
+
 #define keys many(signed_bits)
 #define GREATEST_KEY ((signed_bits)((bits)-1 >> 1))
 
 #define wrapping_sum(a, b) PASTE(as_, keys)(PASTE(as_, many(bits))(a) + (bits)(b))
 
 /* A float's NaNs lie beyond both its infinities. The shift takes the worse infinity to the least key, so that the NaNs
- * on that side wrap round to the top. */
+ * on that side wrap round to the greatest keys. */
 INLINE keys keys_of(keys raw, const reduce_job *job)
 {
 #if ELEMENT_BYTES == 1
@@ -27,10 +31,10 @@ INLINE keys keys_of(keys raw, const reduce_job *job)
 
 #if defined(INDEXED) && ELEMENT_BYTES < 4
 #define total int
-#define NOTHING INT_MIN
+#define IDENTITY INT_MIN
 #else
 #define total signed_bits
-#define NOTHING ((signed_bits)~GREATEST_KEY)
+#define IDENTITY ((signed_bits)~GREATEST_KEY)
 #endif
 #define term total
 #define PADDING(last) (last)
@@ -42,37 +46,40 @@ DEFINE_FOLD(max)
 typedef struct partial {
     total value;
 #ifdef INDEXED
-    long extra; /* the index, or for first ties its complement: of equal values, the greater wins */
+    /* This is the index, or its complement if the first of equal values is wanted. Of equal values, the one with the
+     * greater `extra` wins. */
+    long extra;
 #endif
 } partial;
 
-typedef struct lanes {
+typedef struct accumulator {
     totals value;
-    totals extra; /* the position within the folded walk */
-} lanes;
+    totals extra; /* the position within the iterator `folded` */
+} accumulator;
 
 #ifdef INDEXED
 
 #define result long
 
-/* Positions only rise. A lane that has taken nothing has the first position of its part, which is right if no key there
- * is greater than NOTHING. */
-INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job *job)
+/* Positions only rise. A lane that has accumulated nothing has the first position of its part, which is right if no key
+ * there is greater than IDENTITY. */
+INLINE void accumulate(accumulator *state, terms next, many(int) positions, const reduce_job *job)
 {
     totals better = (next > state->value) | ((next == state->value) & (total)job->ties_win);
     state->extra = better ? PASTE(convert_, totals)(positions) : state->extra;
     state->value = larger(next, state->value);
 }
 
-/* Of the four, the earliest with the best key wins; for last ties they come in reverse. */
-INLINE void take_four(lanes *state, totals a, totals b, totals c, totals d, many(int) positions, int step,
-                      const reduce_job *job)
+/* Of the four vectors, the earliest with the best key wins. If the last of equal elements is wanted, the caller passes
+ * them in reverse. */
+INLINE void accumulate_four(accumulator *state, totals a, totals b, totals c, totals d, many(int) positions, int step,
+                            const reduce_job *job)
 {
-    totals top = max(max(a, b), max(c, d));
-    totals later = c == top ? (totals)(2 * step) : (totals)(3 * step);
-    later = b == top ? (totals)step : later;
-    later = a == top ? (totals)0 : later;
-    take(state, top, positions + many(convert_int)(later), job);
+    totals greatest = max(max(a, b), max(c, d));
+    totals later = c == greatest ? (totals)(2 * step) : (totals)(3 * step);
+    later = b == greatest ? (totals)step : later;
+    later = a == greatest ? (totals)0 : later;
+    accumulate(state, greatest, positions + many(convert_int)(later), job);
 }
 
 #define tie_flip(job) (~(job)->ties_win)
@@ -82,10 +89,10 @@ INLINE void take_four(lanes *state, totals a, totals b, totals c, totals d, many
     }
 #define results_of(values, extras, job) ((extras) ^ (long)tie_flip(job))
 
-INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
+INLINE partial fold_lanes(const accumulator *state, long first_index, const reduce_job *job)
 {
     total best = fold_vector(state->value);
-    totals ranks = state->value == best ? state->extra ^ (total)tie_flip(job) : (totals)NOTHING;
+    totals ranks = state->value == best ? state->extra ^ (total)tie_flip(job) : (totals)IDENTITY;
     partial all = partial_of(best, fold_vector(ranks) ^ tie_flip(job), first_index, job);
     return all;
 }
@@ -101,12 +108,13 @@ INLINE partial merge(partial a, partial b)
 
 #define result signed_bits
 
-INLINE void take(lanes *state, terms next, many(int) positions, const reduce_job *job)
+INLINE void accumulate(accumulator *state, terms next, many(int) positions, const reduce_job *job)
 {
     state->value = larger(next, state->value);
 }
 
-#define take_four(state, a, b, c, d, positions, step, job) take(state, max(max(a, b), max(c, d)), positions, job)
+#define accumulate_four(state, a, b, c, d, positions, step, job) \
+    accumulate(state, max(max(a, b), max(c, d)), positions, job)
 #define partial_of(value, extra, first_index, job) \
     {                                              \
         value                                      \
@@ -120,7 +128,7 @@ INLINE keys elements_of(keys best, const reduce_job *job)
 
 #define results_of(values, extras, job) elements_of(values, job)
 
-INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
+INLINE partial fold_lanes(const accumulator *state, long first_index, const reduce_job *job)
 {
     partial all = {fold_vector(state->value)};
     return all;

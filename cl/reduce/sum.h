@@ -1,4 +1,8 @@
-/* Sums. A float's is compensated, so its error does not grow with the count. */
+/* The accumulator for sums. A sum of floats is compensated, so its error does not grow with the count. */
+#pragma once
+
+#include "reduce/vectors.h"
+
 #ifdef IS_FLOAT
 #define term number
 #define total number
@@ -6,14 +10,14 @@
 #define to_results(values) to_element(WIDTH, values)
 #define terms_of(elements, job) to_number(WIDTH, elements)
 
-/* Kahan's step. Once the sum is not finite nothing is lost, and the formula would give NaN. */
-#define ADD_TO(type, sum, lost, addend)            \
-    {                                              \
-        type corrected = (addend) - (lost);        \
-        type next = (sum) + corrected;             \
-        type error = (next - (sum)) - corrected;   \
-        lost = fabs(error) < INFINITY ? error : 0; \
-        sum = next;                                \
+/* Kahan's step. Once the sum is not finite it needs no compensation, and the formula would give NaN. */
+#define ADD_TO(type, sum, compensation, addend)            \
+    {                                                      \
+        type corrected = (addend) - (compensation);        \
+        type next = (sum) + corrected;                     \
+        type error = (next - (sum)) - corrected;           \
+        compensation = fabs(error) < INFINITY ? error : 0; \
+        sum = next;                                        \
     }
 #else
 /* Four terms are added before they are widened. */
@@ -28,34 +32,35 @@
 #define result ulong
 #define to_results(values) (values)
 #define terms_of(elements, job) (PASTE(convert_, terms)((elements) ^ (bits)(job)->sign) - (term)(job)->sign)
-#define ADD_TO(type, sum, lost, addend) sum += (addend)
+#define ADD_TO(type, sum, compensation, addend) sum += (addend)
 #endif
 
 #define PADDING(last) 0
 #define unless_repeated(elements, is_repeated) \
     (PASTE(convert_, many(signed_bits))(is_repeated) ? (many(element))0 : (elements))
-#define NOTHING 0
+#define IDENTITY 0
 
 DEFINE_FOLD(plus)
 
 typedef struct partial {
     total value;
 #ifdef IS_FLOAT
-    total extra; /* what rounding has added to it */
+    total extra; /* the error that rounding has added to the value */
 #endif
 } partial;
 
-typedef struct lanes {
+typedef struct accumulator {
     totals value;
     totals extra;
-} lanes;
+} accumulator;
 
-INLINE void take(lanes *state, terms next_terms, many(int) positions, const reduce_job *job)
+INLINE void accumulate(accumulator *state, terms next_terms, many(int) positions, const reduce_job *job)
 {
     ADD_TO(totals, state->value, state->extra, PASTE(convert_, totals)(next_terms));
 }
 
-#define take_four(state, a, b, c, d, positions, step, job) take(state, ((a) + (b)) + ((c) + (d)), positions, job)
+#define accumulate_four(state, a, b, c, d, positions, step, job) \
+    accumulate(state, ((a) + (b)) + ((c) + (d)), positions, job)
 
 INLINE partial merge(partial a, partial b)
 {
@@ -63,7 +68,7 @@ INLINE partial merge(partial a, partial b)
     return a;
 }
 
-INLINE partial fold_lanes(const lanes *state, long first_index, const reduce_job *job)
+INLINE partial fold_lanes(const accumulator *state, long first_index, const reduce_job *job)
 {
     partial all = {fold_vector(state->value)};
     return all;

@@ -1,10 +1,15 @@
-/* exponential() and logarithm() of `numbers`. */
+/* Defines exponential() and logarithm() of `numbers`. */
+#pragma once
+
+#include "softmax/numbers.h"
+
+/* This comes second, so that it takes the multiply_add and the contraction that softmax/numbers.h sets. */
 #include "common/exp.h"
 
 #ifdef TYPE_F64
 
 #define FRACTION_BITS 52
-#define ROUNDER 6755399441056767.0 /* as EXP_ROUNDER: 1.5 * 2^52 + 1023 */
+#define ROUNDER 6755399441056767.0 /* 1.5 * 2^52 + 1023, which works as EXP_ROUNDER does */
 #define EXPONENT_LIMIT 709.0
 #define LOG2E M_LOG2E
 #define LN2 M_LN2
@@ -16,7 +21,7 @@ INLINE numbers reduce(numbers x, numbers n)
     return multiply_add(n, (numbers)-0x1.a39ef35793c76p-33, multiply_add(n, (numbers)-0x1.62e42feep-1, x));
 }
 
-/* Taylor's polynomial, to 1e-14, as its even and odd parts: two short chains are faster than one long one. */
+/* Evaluates Taylor's polynomial, to 1e-14, as its even and odd parts: two short chains are faster than one long one. */
 INLINE numbers exp_reduced(numbers r)
 {
     const number even_terms[] = {1.0 / 3628800, 1.0 / 40320, 1.0 / 720, 1.0 / 24, 1.0 / 2, 1.0};
@@ -55,7 +60,8 @@ DEFINE_EXP_REDUCED(exp_reduced, numbers)
 
 #endif
 
-/* For x up to EXPONENT_LIMIT, or NaN. It is exactly 1 at 0. At the lower limit the power's bits are all zero. */
+/* x must be at most EXPONENT_LIMIT, or NaN. The result is exactly 1 at 0. At the lower limit the power's bits are all
+ * zero. */
 INLINE numbers exponential(numbers x)
 {
     x = x < -EXPONENT_LIMIT ? (numbers)-EXPONENT_LIMIT : x;
@@ -64,8 +70,8 @@ INLINE numbers exponential(numbers x)
     return exp_reduced(reduce(x, rounded - ROUNDER)) * power;
 }
 
-/* For a positive normal number or NaN, which is all that a row's sum can be. The built-in pays for the other cases with
- * more time than a short row takes. With x = 2^n m, it is n ln(2) + 2 atanh((m - 1) / (m + 1)). */
+/* x must be a positive normal number or NaN, which is all that a row's sum can be. The built-in pays for the other
+ * cases with more time than a short row takes. With x = 2^n m, the result is n ln(2) + 2 atanh((m - 1) / (m + 1)). */
 INLINE numbers logarithm(numbers x)
 {
     integers n = (PASTE(as_, integers)(fabs(x)) - ROOT_HALF_BITS) >> FRACTION_BITS;

@@ -1,11 +1,16 @@
-/* Short rows. A work-item owns some blocks of rows. It packs a block into a stage, whatever its strides, and transposes
- * WIDTH rows at a time, so that each has a lane. A few rows that interleave are moved as one, and share a lane. */
+/* The cpu family's path for short rows. It packs a block of rows into a staging array, whatever their strides, and
+ * transposes WIDTH rows at a time, so that each has a lane. A few rows that interleave are moved as one, and share a
+ * lane. */
+#pragma once
 
-/* A quad may reach past the last row. The margin keeps the next stage aligned. */
+#include "softmax/access_cpu.h"
+
+/* A quad may reach past the last row. The margin also keeps the next staging array aligned. */
 #define STAGE (SOFTMAX_BLOCK * SOFTMAX_SHORT + 16)
 
-/* Of every `step`th value from the first. Memory would idle meanwhile, so the inputs at `next` are fetched. */
-INLINE numbers sum_terms(numbers *values, const numbers *slopes, long first, long step, numbers shift,
+/* Sums the terms of every `step`th value from `first` on. Memory would idle meanwhile, so the inputs at `next` are
+ * prefetched. */
+INLINE numbers sum_terms(numbers *values, const numbers *dy_values, long first, long step, numbers shift,
                          const tensors *next, const softmax_job *job)
 {
     numbers sum = 0;
@@ -13,9 +18,9 @@ INLINE numbers sum_terms(numbers *values, const numbers *slopes, long first, lon
     for (long i = first; i < job->length;) {
         numbers part = 0;
         ROLLED
-        for (long end = min(i + PLAIN_TERMS * step, job->length); i < end; i += step) {
-            fetch_inputs(next, i * WIDTH, i * WIDTH);
-            numbers term = term_of(values[i], GRADIENT ? slopes[i] : 0, shift, job->logarithmic);
+        for (long end = min(i + UNCOMPENSATED_TERMS * step, job->length); i < end; i += step) {
+            prefetch_inputs(next, i * WIDTH, i * WIDTH);
+            numbers term = term_of(values[i], GRADIENT ? dy_values[i] : 0, shift, job->logarithmic);
             part += term;
             if (scales_terms(job))
                 values[i] = term;
@@ -25,41 +30,42 @@ INLINE numbers sum_terms(numbers *values, const numbers *slopes, long first, lon
     return sum;
 }
 
-/* The usual row is alone in its lane. It finds its top as it is read, and is scaled as it is written. */
-APART void compute_rows(number *out, const number *in, const number *dy, long step, const tensors *upcoming,
-                        const softmax_job *given)
+/* Computes WIDTH staged rows. A row is usually alone in its lane, and then its maximum is found as it is read, and it
+ * is scaled as it is written. */
+OUT_OF_LINE void compute_rows(number *out, const number *in, const number *dy, long step, const tensors *upcoming,
+                              const softmax_job *given)
 {
     numbers values[SOFTMAX_SHORT];
-    numbers slopes[GRADIENT ? SOFTMAX_SHORT : 1];
-    /* Copies, which no store can be taken to change. */
+    numbers dy_values[GRADIENT ? SOFTMAX_SHORT : 1];
+    /* These are copies, so that the compiler knows that no store changes them. */
     const softmax_job job = *given;
     const tensors next = *upcoming;
     long length = job.length;
     /* The last quad overlaps the one before. */
     long last = max(length - 4, 0L);
-    numbers top = LOWEST;
+    numbers maximum = LOWEST;
     ROLLED
     for (long i = 0; i < length; i += 4) {
         long at = min(i, last);
         numbers *four = values + at;
         read_columns(four, in + at, length);
         if (GRADIENT)
-            read_columns(slopes + at, dy + at, length);
+            read_columns(dy_values + at, dy + at, length);
         else
-            top = larger(larger(larger(four[0], four[1]), larger(four[2], four[3])), top);
+            maximum = larger(larger(larger(four[0], four[1]), larger(four[2], four[3])), maximum);
     }
 
     numbers scale = 1;
     ROLLED
     for (long first = 0; first < step; first++) {
         if (step > 1 || length < 4) {
-            top = LOWEST;
+            maximum = LOWEST;
             ROLLED
             for (long i = first; i < length; i += step)
-                top = larger(values[i], top);
+                maximum = larger(values[i], maximum);
         }
-        numbers shift = shift_for(top);
-        numbers factor = factor_for(sum_terms(values, slopes, first, step, shift, &next, &job), &job);
+        numbers shift = shift_for(maximum);
+        numbers factor = factor_for(sum_terms(values, dy_values, first, step, shift, &next, &job), &job);
         if (step == 1 && scales_terms(&job)) {
             scale = factor;
             break;
@@ -68,7 +74,7 @@ APART void compute_rows(number *out, const number *in, const number *dy, long st
         for (long i = first; i < length; i += step)
             values[i] = scales_terms(&job)
                             ? values[i] * factor
-                            : result_of(values[i], GRADIENT ? slopes[i] : 0, shift, factor, job.logarithmic);
+                            : result_of(values[i], GRADIENT ? dy_values[i] : 0, shift, factor, job.logarithmic);
     }
 
     ROLLED
@@ -79,7 +85,7 @@ APART void compute_rows(number *out, const number *in, const number *dy, long st
     }
 }
 
-/* Between an operand and its stage, in the direction that the operand goes. */
+/* Copies an input to its staging array, or the staging array to the output. */
 INLINE void move_each(number *stage, const tensors *all, int operand, long at, long stride, long count)
 {
     ROLLED
@@ -93,7 +99,7 @@ INLINE void move_each(number *stage, const tensors *all, int operand, long at, l
 
 INLINE void move_run(number *stage, const tensors *all, int operand, long at, long count, bool streaming)
 {
-    body whole = body_of(all->out + at, count, streaming);
+    vector_range whole = whole_vectors(all->out + at, count, streaming);
     move_each(stage, all, operand, at, 1, whole.first);
     ROLLED
     for (long i = whole.first; i < whole.end; i += WIDTH) {
@@ -105,7 +111,7 @@ INLINE void move_run(number *stage, const tensors *all, int operand, long at, lo
     move_each(stage + whole.end, all, operand, at + whole.end, 1, count - whole.end);
 }
 
-/* Gives the offset at which the next rows are likely to be. */
+/* Moves rows as move_each does, and gives the offset at which the next rows are likely to be. */
 INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_iterator *rows, uint row, uint end,
                       const softmax_job *job, bool streaming)
 {
@@ -131,8 +137,8 @@ INLINE long move_rows(number *stage, const tensors *all, int operand, const kn_i
     return at;
 }
 
-APART void run_blocks(uint item, const tensors *all, const kn_iterator *rows, const softmax_job *job,
-                      const softmax_cpu_shape *shape)
+OUT_OF_LINE void run_blocks(uint item, const tensors *all, const kn_iterator *rows, const softmax_job *job,
+                            const softmax_cpu_shape *shape)
 {
     __attribute__((aligned(64))) number stages[2 + GRADIENT][STAGE];
     uint first = item * shape->per_item * shape->rows;

@@ -1,9 +1,12 @@
-/* The second pass over a panel: from each row's top and sum to its results. */
+/* The second pass over a panel, which computes the results from each row's maximum and sum. */
+#pragma once
+
+#include "softmax/panel_cpu.h"
 
 INLINE void store_lanes(numbers values, global element *to, long step, long count)
 {
     element lanes[WIDTH];
-    *(loose_elements *)lanes = to_element(WIDTH, values);
+    *(unaligned_elements *)lanes = to_element(WIDTH, values);
     ROLLED
     for (long i = 0; i < count; i++)
         to[i * step] = lanes[i];
@@ -25,27 +28,27 @@ INLINE void repeat_columns(number *columns, int first, int end, int period)
         columns[column] = columns[column - period];
 }
 
-INLINE void settle_totals(totals *found, const panel *of, const softmax_job *job)
+INLINE void finish_totals(totals *found, const panel *of, const softmax_job *job)
 {
     if (of->rows > WIDTH) {
-        numbers_at(found->tops + of->rows) = 0;
+        numbers_at(found->maxima + of->rows) = 0;
         numbers_at(found->sums + of->rows) = 1;
     }
     ROLLED
     for (int column = 0; column < of->rows; column += WIDTH) {
-        numbers_at(found->tops + column) = shift_for(numbers_at(found->tops + column));
+        numbers_at(found->maxima + column) = shift_for(numbers_at(found->maxima + column));
         numbers_at(found->sums + column) = factor_for(numbers_at(found->sums + column), job);
     }
-    repeat_columns(found->tops, of->rows, of->width + WIDTH, of->rows);
+    repeat_columns(found->maxima, of->rows, of->width + WIDTH, of->rows);
     repeat_columns(found->sums, of->rows, of->width + WIDTH, of->rows);
     if (!of->held || !scales_terms(job) || of->rows == of->width)
         return;
-    /* Each column's terms are relative to its own top. */
-    numbers_at(found->own_tops + of->width) = LOWEST;
+    /* Each column's terms are relative to that column's own maximum. */
+    numbers_at(found->column_maxima + of->width) = LOWEST;
     ROLLED
     for (int column = 0; column < of->width; column += WIDTH)
         numbers_at(found->sums + column) *=
-            rescaling(numbers_at(found->own_tops + column), numbers_at(found->tops + column));
+            rescaling(numbers_at(found->column_maxima + column), numbers_at(found->maxima + column));
     repeat_columns(found->sums, of->width, of->width + WIDTH, of->width);
 }
 
@@ -54,9 +57,9 @@ INLINE int next_column(int column, int count, int width)
     return column + count - (column + count >= width ? width : 0);
 }
 
-/* Whole vectors of a run, from `i` to `end`. Gives the column that follows. */
-APART int write_vectors(const tensors *at, const number *terms, const panel *of, long i, long end, int column,
-                        const totals *found, bool logarithmic, bool streaming)
+/* Writes the whole vectors of a run, from `i` to `end`, and gives the column that follows. */
+OUT_OF_LINE int write_vectors(const tensors *at, const number *terms, const panel *of, long i, long end, int column,
+                              const totals *found, bool logarithmic, bool streaming)
 {
     const tensors run = *at;
     const int width = of->width;
@@ -66,19 +69,19 @@ APART int write_vectors(const tensors *at, const number *terms, const panel *of,
         store_numbers(numbers_at(terms + i) * numbers_at(found->sums + column), run.out + i, streaming);
     ROLLED
     for (; i < end; i += WIDTH, column = next_column(column, WIDTH, width)) {
-        fetch_inputs(&run, i + ahead[IN], i + ahead[DY]);
+        prefetch_inputs(&run, i + ahead[IN], i + ahead[DY]);
         store_numbers(result_of(load_numbers(run.in + i), GRADIENT ? load_numbers(run.dy + i) : 0,
-                                numbers_at(found->tops + column), numbers_at(found->sums + column), logarithmic),
+                                numbers_at(found->maxima + column), numbers_at(found->sums + column), logarithmic),
                       run.out + i, streaming);
     }
     return column;
 }
 
-/* One line, or all of a continuous panel. `terms` is NULL unless they are held. */
+/* Writes one line, or all of a continuous panel. `terms` is NULL unless the panel holds them. */
 INLINE void write_run(const tensors *run, const number *terms, const panel *of, long count, const totals *found,
                       bool logarithmic, bool streaming)
 {
-    body whole = body_of(run->out, of->unit ? count : 0, streaming);
+    vector_range whole = whole_vectors(run->out, of->unit ? count : 0, streaming);
     int column = 0;
     ROLLED
     for (long i = 0; i < count;) {
@@ -94,7 +97,7 @@ INLINE void write_run(const tensors *run, const number *terms, const panel *of, 
         else
             results = result_of(load_lanes(run->in + i * of->step[IN], of->step[IN], few),
                                 GRADIENT ? load_lanes(run->dy + i * of->step[DY], of->step[DY], few) : 0,
-                                numbers_at(found->tops + column), results, logarithmic);
+                                numbers_at(found->maxima + column), results, logarithmic);
         store_lanes(results, run->out + i * of->step[OUT], of->step[OUT], few);
         i += few;
         column = next_column(column, few, of->width);

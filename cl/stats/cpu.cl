@@ -1,60 +1,63 @@
-/* Statistics. The work-items take turns at chunks of `chunk` consecutive indices of the walk. */
+/* The cpu family's statistics. The work-items take chunks of `chunk` consecutive indices of the iterator
+ * round-robin. */
 #include "common/base.h"
-#include "common/iterator.h"
-#include "common/vector.h"
+#include "common/compact.h"
+#include "histogram/key_types.h"
+#include "histogram/soft_double.h"
 #include "histogram/keys.h"
-
-#include "histogram/blocks.h"
+#include "histogram/blocks_cpu.h"
 #include "stats/moments.h"
+#include "stats/finish.cl"
 
 #define STEP BATCH
 #define EACH_STEP(i, count) PLAIN_LOOP for (size_t i = 0; i < (count); i += STEP)
 
-/* Each of a block's four loops fetches a quarter of the next block, which keeps the memory busy throughout. */
-#define fetch_quarter(ahead, nth, i, count) prefetch_line((ahead) + ((nth) * (size_t)(count) + (i)) * (KEY_BYTES / 4))
+/* Each of a block's four loops prefetches a quarter of the next block, which keeps the memory busy throughout. */
+#define prefetch_quarter(ahead, nth, i, count) \
+    prefetch_line((ahead) + ((nth) * (size_t)(count) + (i)) * (KEY_BYTES / 4))
 #include "stats/batch.h"
-#include "stats/finish.h"
 
-/* Of the chunks that fall to this one of `shares`. */
-OUT_OF_LINE moments gather_share(const global uchar *in, const kn_iterator *iterator, histogram_type type, uint wanted,
-                                 uint chunk, uint share, uint shares)
+/* Gives the moments of the chunks that fall to one of `workers`. */
+OUT_OF_LINE moments gather_moments(const global uchar *in, const kn_iterator *iterator, histogram_type type,
+                                   uint wanted, uint chunk, uint worker, uint workers)
 {
     stage staged;
     moments own = no_moments();
-    for (uint first = share * chunk; first < iterator->count; first += shares * chunk) {
+    for (uint first = worker * chunk; first < iterator->count; first += workers * chunk) {
         for (uint index = first, end = min(first + chunk, iterator->count); index < end;) {
             block next = read_block(&staged, in, iterator, index, end, 1, type);
             PLAIN_LOOP
             for (size_t i = 0; next.in_place && i < next.count; i += VEC) {
-                fetch_quarter(next.start + FETCH_DISTANCE, 0, i, next.count);
+                prefetch_quarter(next.start + PREFETCH_DISTANCE, 0, i, next.count);
                 storev(words_at(next, &staged, true, i), staged.words + i);
             }
-            own = merged(
-                own,
-                moments_of(staged.words, next.start + FETCH_DISTANCE, next.count, next.count % STEP == 0, wanted, type),
-                type);
+            own = merged(own,
+                         moments_of(staged.words, next.start + PREFETCH_DISTANCE, next.count, next.count % STEP == 0,
+                                    wanted, type),
+                         type);
             index += next.count;
         }
     }
     return own;
 }
 
-/* Each item leaves moments of its own, which unless `fresh` take in its earlier ones. */
+/* A group is one work-item, which owns whole chunks of an input of any strides. Each writes its own partial moments,
+ * which after the first slice include its earlier ones. */
 GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
-                               histogram_type type, uint wanted, uint fresh, uint chunk)
+                               histogram_type type, uint wanted, uint first_slice, uint chunk)
 {
-    moments own = gather_share(in, &iterator, type, wanted, chunk, get_global_id(0), get_global_size(0));
-    partials[get_global_id(0)] = fresh ? own : merged(partials[get_global_id(0)], own, type);
+    moments own = gather_moments(in, &iterator, type, wanted, chunk, get_global_id(0), get_global_size(0));
+    partials[get_global_id(0)] = first_slice ? own : merged(partials[get_global_id(0)], own, type);
 }
 
-typedef struct tally {
+typedef struct bin_tally {
     key least[STATS_SMALL_BINS + 1];
     uint passable[STATS_SMALL_BINS + 1];
     uint below[STATS_SMALL_BINS + 1];
-} tally;
+} bin_tally;
 
 /* With so few edges, comparing each with whole vectors beats finding each value's bin. */
-OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const global uchar *in,
+OUT_OF_LINE void count_bins(global long *counts, bin_tally *edges, uint bins, const global uchar *in,
                             const kn_iterator *iterator, histogram_type type)
 {
     stage staged;
@@ -87,4 +90,4 @@ OUT_OF_LINE void count_bins(global long *counts, tally *edges, uint bins, const 
         counts[bin] = edges->below[bin + 1] - edges->below[bin];
 }
 
-#include "stats/small.h"
+#include "stats/small.cl"

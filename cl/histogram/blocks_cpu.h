@@ -1,18 +1,22 @@
-/* How the cpu family reads a walk: in blocks of words, whatever the type and the strides. */
+/* The cpu family reads an iterator's elements in blocks of words, whatever their type and their strides. */
+#pragma once
 
-#define BLOCK 2048 /* enough to pay for finding it, while its slots stay in the first-level cache */
-#define BATCH 32   /* values that are estimated together, and redone together if any is in doubt */
-#define FETCH_DISTANCE (BLOCK * KEY_BYTES)
+#include "histogram/keys.h"
+
+#define BLOCK 2048 /* A block is long enough to pay for locating it, while its slots stay in the first-level cache. */
+#define BATCH 32   /* These values are estimated together, and searched for together if any is uncertain. */
+#define PREFETCH_DISTANCE (BLOCK * KEY_BYTES)
 #define load_vector(stored, pointer) loadv(pointer)
 
 typedef struct block {
     const global uchar *start;
-    uint count;    /* copies of the last word fill up its batch */
-    uint channel;  /* of the first word */
-    bool gathered; /* each word's channel is in the stage */
-    bool in_place; /* the words need no stage */
+    uint count;    /* Copies of the last word fill up its batch. */
+    uint channel;  /* the channel of the first word */
+    bool gathered; /* whether each word's channel is in the staging buffer */
+    bool in_place; /* whether the words are read from the input itself */
 } block;
 
+/* The staging buffer, for a block that cannot be read in place. */
 typedef struct stage {
     word words[BLOCK];
     int channels[BLOCK];
@@ -23,13 +27,13 @@ INLINE wordv words_at(block from, const stage *staged, bool in_place, size_t ind
     return in_place ? loadv((const global word *)from.start + index) : loadv(staged->words + index);
 }
 
-/* Takes elements one at a time, from as many runs as it needs. */
+/* Gathers a block one element at a time, from as many runs as it needs. */
 OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_iterator *iterator, uint index,
                               uint count, uint channels, histogram_type type)
 {
     int channel_step = iterator->stride[0].of[1];
     for (uint filled = 0; filled < count;) {
-        location at = place_at(iterator, index + filled);
+        location at = locate_out_of_line(iterator, index + filled);
         int channel = channels > 1 ? (uint)at.offset[1] % channels : 0;
         PLAIN_LOOP
         for (uint end = min(filled + at.run, count); filled < end; filled++) {
@@ -49,7 +53,7 @@ OUT_OF_LINE void gather_block(stage *staged, const global uchar *in, const kn_it
 INLINE block read_block(stage *staged, const global uchar *in, const kn_iterator *iterator, uint index, uint end,
                         uint channels, histogram_type type)
 {
-    location at = place_at(iterator, index);
+    location at = locate_out_of_line(iterator, index);
     bool dense = iterator->stride[0].of[0] == 1 && iterator->stride[0].of[1] >= 0 && iterator->size[0] >= BATCH;
     uint run = min(min(at.run, end - index), (uint)BLOCK);
     block next = {in + at.offset[0] * type.bytes, run - run % BATCH, channels > 1 ? (uint)at.offset[1] % channels : 0,

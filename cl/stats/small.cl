@@ -1,11 +1,22 @@
-/* The whole op for small tensors, a work-group to each, since its six commands would cost more than their work.
+/* The whole op in one kernel, for small tensors, where its six commands would cost more than their work. The two macros
+ * below stand for functions. Every item calls count_bins with the same arguments. Expects:
  *
- * The includer defines gather_share, and count_bins, which every item calls with the same arguments. */
+ *   #include "stats/moments.h"
+ *   typedef struct bin_tally {
+ *       key least[STATS_SMALL_BINS + 1]; // each edge's threshold
+ *       uint passable[STATS_SMALL_BINS + 1];
+ *   } bin_tally;
+ *   #define gather_moments(in, iterator, type, wanted, reading, worker, workers) no_moments()
+ *   #define count_bins(counts, edges, bins, in, iterator, type)
+ */
+#pragma once
+
 #include "histogram/edges.h"
+#include "stats/finish.cl"
 
 #define SUMMARY_LENGTH 8
 
-INLINE kn_iterator walk_of(stats_small_tensor tensor)
+INLINE kn_iterator iterator_of(stats_small_tensor tensor)
 {
     kn_iterator line = {.offset = {tensor.offset},
                         .stride = {{{tensor.stride}}},
@@ -16,7 +27,8 @@ INLINE kn_iterator walk_of(stats_small_tensor tensor)
     return line;
 }
 
-/* An index into an argument, or a choice that a compiler can turn into one, has it copied to scratch memory. */
+/* This selects with masks, because indexing an argument, or any choice that a compiler can turn into an index, copies
+ * the argument to scratch memory. */
 INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nth)
 {
     stats_small_tensor found = {0};
@@ -34,28 +46,31 @@ INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nt
     return found;
 }
 
+/* A group owns one tensor, which is one run in memory. Its work-items share out the elements as in stats_gather, and
+ * each owns every GROUPth edge and bin. */
 GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, histogram_type type,
                                  const global uchar *in0, const global uchar *in1, const global uchar *in2,
                                  const global uchar *in3, const global uchar *in4, const global uchar *in5,
                                  const global uchar *in6, const global uchar *in7)
 {
 #ifdef VEC
-    tally bins[1];
+    bin_tally bins[1];
 #else
     local moments cells[MERGE_CELLS];
-    local tally bins[1];
+    local bin_tally bins[1];
 #endif
     uint nth = get_group_id(0);
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
-    kn_iterator iterator = walk_of(tensor);
-    moments all = merged_in_group(cells, gather_share(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
+    kn_iterator iterator = iterator_of(tensor);
+    moments all =
+        merged_in_group(cells, gather_moments(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
     if (get_local_id(0) == 0)
         write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
 
-    soft width;
-    spacing even = space_evenly(&width, true, all.bounds, (long2)0, max(tensor.bins, 1u), type);
+    soft_double width;
+    linspace even = space_evenly(&width, true, all.bounds, (long2)0, max(tensor.bins, 1u), type);
     PLAIN_LOOP
     for (uint edge = get_local_id(0); tensor.bins > 0 && edge <= tensor.bins; edge += GROUP) {
         long edge_key;

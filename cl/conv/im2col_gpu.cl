@@ -1,10 +1,14 @@
-/* im2col's two passes round the matrix product. A group owns CONV_CHUNK_PIXELS of one group of channels, as a square of
- * pixels by lanes, and so uses whole cache lines whichever way the tensor runs. */
+/* The gpu family's two im2col passes, before and after the matrix product. A work-group goes through its part of the
+ * workspace in squares of pixels by depths or channels, and so uses whole cache lines whichever way the tensor runs. */
+#pragma once
+
+#include "conv/access.h"
+
 #define SQUARE CONV_CHUNK_PIXELS
 
 typedef struct chunk_pixel {
     uint group;
-    uint index; /* within the chunk; it may be past its end */
+    uint index; /* the index within the chunk, which may be past its end */
     uint image;
     uint y;
     uint x;
@@ -20,13 +24,16 @@ INLINE void find_chunk_pixel(chunk_pixel *found, const conv_shape *shape, const 
     found->y = row - found->image * shape->y.out;
 }
 
+/* Copies patches from an input of any strides into the rows of conv_chunk. A work-group owns CONV_CHUNK_PIXELS of one
+ * group of channels. A work-item owns every GROUPth element of each square. */
 GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, conv_shape shape, conv_chunk chunk)
 {
     for (uint i = get_local_id(0); i < SQUARE * SQUARE; i += GROUP) {
         chunk_pixel pixel;
         find_chunk_pixel(&pixel, &shape, &chunk, i / SQUARE);
         global float *to = workspace + ((size_t)pixel.group * chunk.pixels + pixel.index) * chunk.depth;
-        /* The lane's place in the depth, and what SQUARE more add to it, as digits. */
+        /* The item's index in the depth, and the step of SQUARE, are both split into a channel and a tap, so that the
+         * loop needs no division. */
         uint channel = i % SQUARE % shape.in_channels;
         uint across = i % SQUARE / shape.in_channels % shape.x.taps;
         uint down = i % SQUARE / shape.in_channels / shape.x.taps;
@@ -48,6 +55,8 @@ GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, c
     }
 }
 
+/* Adds the bias to the sums of conv_chunk, and stores them with any strides. The work is shared out as in
+ * conv_spread. */
 GROUP_KERNEL void conv_finish(global float *out, const global float *workspace, const global float *bias,
                               conv_shape shape, conv_chunk chunk)
 {
@@ -61,7 +70,7 @@ GROUP_KERNEL void conv_finish(global float *out, const global float *workspace, 
         for (uint c = channels_last ? i % SQUARE : i / SQUARE; pixel.index < chunk.pixels && c < shape.out_channels;
              c += SQUARE) {
             float value = sums[c] + bias[(size_t)pixel.group * round_up(shape.out_channels, PANEL) + c];
-            store_element(shape.relu ? rectified(value) : value, out, at + c * shape.out.channel, shape.is_half);
+            store_element(shape.relu ? apply_relu(value) : value, out, at + c * shape.out.channel, shape.is_half);
         }
     }
 }

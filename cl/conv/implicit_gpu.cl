@@ -1,13 +1,19 @@
-/* The implicit product: matmul/tile_gpu.h's, with pixels for rows, whose patches are gathered straight into the slabs.
+/* The gpu family's implicit GEMM: the product of matmul/tile_gpu.h, with pixels for rows, whose patches are gathered
+ * straight into the slabs.
  *
- * An item gathers four depths of a pixel, and its neighbour the next four. So a warp reads runs of pixels if the tensor
- * is planar, and runs of channels if they come last. The results pass through local memory, to be stored likewise. */
+ * A work-item gathers four depths of a pixel, and its neighbour the next four. So a warp reads runs of pixels if the
+ * tensor is planar, and runs of channels if they come last. The results pass through local memory, to be stored in the
+ * same way. */
+#pragma once
+
+#include "conv/access_gpu.h"
+
 #define ITEM_ROWS CONV_ITEM_PIXELS
 #define ITEM_COLUMNS CONV_ITEM_CHANNELS
 #include "matmul/tile_gpu.h"
 
-/* What a depth adds to a pixel's place. They are worked out a table at a time, while the last table is in use, so that
- * gathering takes no division. */
+/* What one depth adds to a pixel's offset and coordinate. These are worked out a table at a time, while the previous
+ * table is in use, so that gathering takes no division. */
 typedef struct tap {
     long offset;
     uint down;
@@ -23,10 +29,10 @@ typedef union stage {
         slabs operands;
         tap taps[2 * TABLE_TAPS];
     } in;
-    float sums[HALF_ROWS][TILE_COLUMNS + 1]; /* odd, so that it has no bank conflicts in either direction */
+    float sums[HALF_ROWS][TILE_COLUMNS + 1]; /* The odd pitch avoids bank conflicts in both directions. */
 } stage;
 
-/* Of the input under a pixel's first tap. */
+/* The offset and the coordinate of the input under a pixel's first tap. */
 typedef struct patch {
     long at;
     uint y;
@@ -48,13 +54,13 @@ INLINE void fill_table(local tap *taps, const conv_shape *shape, uint first)
     }
 }
 
-/* Past the last pixel, they repeat it. */
+/* The patches past the last pixel repeat it. */
 INLINE void find_patches(patch *patches, const conv_shape *shape, uint first_pixel, uint group)
 {
     UNROLL_ON_GPU
     for (uint load = 0; load < ROW_LOADS; load++) {
-        spot pixel;
-        find_spot(&pixel, min(first_pixel + row_of_load(load), pixels_of(shape) - 1), shape->y.out, shape->x.out);
+        coordinate pixel;
+        find_coordinate(&pixel, min(first_pixel + row_of_load(load), pixels_of(shape) - 1), shape->y.out, shape->x.out);
         int y = first_input(&shape->y, pixel.y);
         int x = first_input(&shape->x, pixel.x);
         patches[load].at = element_at(&shape->in, pixel.image, group * shape->in_channels, y, x);
@@ -112,23 +118,23 @@ INLINE void multiply_patches(tile *result, local stage *shared, const global flo
     }
 }
 
-INLINE void place_outputs(local long *places, const conv_shape *shape, uint first_pixel, uint channel)
+INLINE void find_output_offsets(local long *output_offsets, const conv_shape *shape, uint first_pixel, uint channel)
 {
     PLAIN_LOOP
     for (uint row = get_local_id(0); row < TILE_ROWS; row += GROUP) {
-        spot pixel;
-        find_spot(&pixel, first_pixel + row, shape->y.out, shape->x.out);
-        places[row] =
+        coordinate pixel;
+        find_coordinate(&pixel, first_pixel + row, shape->y.out, shape->x.out);
+        output_offsets[row] =
             pixel.image < shape->images ? element_at(&shape->out, pixel.image, channel, pixel.y, pixel.x) : NO_PIXEL;
     }
 }
 
 /* `sums` are four of an item's rows. */
-INLINE void stage_sums(local stage *shared, const float4 (*sums)[ITEM_QUADS], float4 offsets, const conv_shape *shape)
+INLINE void stage_sums(local stage *shared, const float4 (*sums)[ITEM_QUADS], float4 biases, const conv_shape *shape)
 {
 #pragma unroll
     for (uint r = 0; r < 4; r++) {
-        float4 four = activated_quad(sums[r][0] + offsets, shape);
+        float4 four = activated_quad(sums[r][0] + biases, shape);
         local float *to = &shared->sums[result_row(r)][result_column(0)];
         to[0] = four.x;
         to[1] = four.y;
@@ -137,7 +143,7 @@ INLINE void stage_sums(local stage *shared, const float4 (*sums)[ITEM_QUADS], fl
     }
 }
 
-INLINE void store_sums(global float *out, local const stage *shared, local const long *places, uint channels,
+INLINE void store_sums(global float *out, local const stage *shared, local const long *output_offsets, uint channels,
                        const conv_shape *shape)
 {
     bool channels_last = conv_has_channels_last(shape->out);
@@ -145,23 +151,25 @@ INLINE void store_sums(global float *out, local const stage *shared, local const
     for (uint i = get_local_id(0); i < HALF_ROWS * TILE_COLUMNS; i += GROUP) {
         uint row = channels_last ? i / TILE_COLUMNS : i % HALF_ROWS;
         uint column = channels_last ? i % TILE_COLUMNS : i / HALF_ROWS;
-        if (places[row] != NO_PIXEL && column < channels)
-            store_element(shared->sums[row][column], out, places[row] + column * shape->out.channel, shape->is_half);
+        if (output_offsets[row] != NO_PIXEL && column < channels)
+            store_element(shared->sums[row][column], out, output_offsets[row] + column * shape->out.channel,
+                          shape->is_half);
     }
 }
 
-/* A block is TILE_ROWS pixels, and a part TILE_COLUMNS output channels of one group. */
+/* A work-group owns one task of `grid`: TILE_ROWS pixels, in TILE_COLUMNS output channels of one group. A work-item
+ * owns CONV_ITEM_PIXELS x CONV_ITEM_CHANNELS of those sums. The tensors may have any strides. */
 GROUP_KERNEL void conv_implicit(global float *out, const global float *in, const global float *filters,
                                 const global float *bias, conv_shape shape, conv_grid grid)
 {
     local stage shared;
-    local long places[TILE_ROWS];
+    local long output_offsets[TILE_ROWS];
     task own;
     find_task(&own, &grid, get_group_id(0));
     uint group = own.part / divide_up(shape.out_channels, TILE_COLUMNS);
     uint channel = own.part % divide_up(shape.out_channels, TILE_COLUMNS) * TILE_COLUMNS;
     uint group_column = group * round_up(shape.out_channels, PANEL);
-    place_outputs(places, &shape, own.block * TILE_ROWS, group * shape.out_channels + channel);
+    find_output_offsets(output_offsets, &shape, own.block * TILE_ROWS, group * shape.out_channels + channel);
     patch patches[ROW_LOADS];
     find_patches(patches, &shape, own.block * TILE_ROWS, group);
     load_pointers from;
@@ -172,12 +180,12 @@ GROUP_KERNEL void conv_implicit(global float *out, const global float *in, const
     tile result;
     multiply_patches(&result, &shared, in, patches, &from, &shape);
 
-    float4 offsets = *quad_in_panels(bias + group_column, 1, channel + result_column(0), shape.out_channels);
+    float4 biases = *quad_in_panels(bias + group_column, 1, channel + result_column(0), shape.out_channels);
 #pragma unroll
     for (uint r = 0; r < ITEM_ROWS; r += 4) {
         barrier(CLK_LOCAL_MEM_FENCE);
-        stage_sums(&shared, result.sums + r, offsets, &shape);
+        stage_sums(&shared, result.sums + r, biases, &shape);
         barrier(CLK_LOCAL_MEM_FENCE);
-        store_sums(out, &shared, places + r / 4 * HALF_ROWS, shape.out_channels - channel, &shape);
+        store_sums(out, &shared, output_offsets + r / 4 * HALF_ROWS, shape.out_channels - channel, &shape);
     }
 }

@@ -1,7 +1,13 @@
-/* Neighbouring work-items own neighbouring indices of the walk, and an item's own lie a group apart. Each loads all
- * that it needs before it stores, so that its loads overlap even though the output may be an input. */
+/* The gpu family's elementwise kernels. Neighbouring work-items own neighbouring indices of the iterator, and an item's
+ * own indices lie a group apart. Each item loads all that it needs before it stores, so that its loads overlap even
+ * though the output may be an input.
+ *
+ * Expects the same as elementwise/kernels.cl. */
+#pragma once
 
-/* Lanes past the end of the walk repeat its last element. */
+#include "elementwise/start.h"
+
+/* Lanes past the end of the iterator repeat its last element. */
 INLINE numbers load_quad(const global void *in, const location *at, const kn_iterator *iterator,
                          const elementwise_job *job, int operand)
 {
@@ -14,9 +20,10 @@ INLINE numbers load_quad(const global void *in, const location *at, const kn_ite
     return (numbers)(load_one(in, first, job, operand), load_one(in, first + (at->run > 1), job, operand), last, last);
 }
 
-/* For contiguous tensors, scalars, and broadcast rows and columns. The output's innermost stride is 1, and each input's
- * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only a walk of rank 1 may end within a quad.
- */
+/* A work-item owns ELEMENTWISE_GPU_QUADS quads, and a group GROUP times as many consecutive ones. This kernel is for
+ * contiguous tensors, scalars, and broadcast rows and columns: the output's innermost stride is 1, and each input's is
+ * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only an iterator of rank 1 may end within a
+ * quad. */
 GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, const global uchar *b,
                                     kn_iterator iterator, elementwise_job job)
 {
@@ -49,7 +56,7 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
     }
 }
 
-/* An item owns four single indices. Any strides will do. */
+/* A work-item owns four single indices, and a group 4 * GROUP consecutive ones. The operands may have any strides. */
 GROUP_KERNEL void elementwise_strided(global uchar *out, const global uchar *a, const global uchar *b,
                                       kn_iterator iterator, elementwise_job job)
 {

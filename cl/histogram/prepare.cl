@@ -1,4 +1,6 @@
-/* The kernel before counting, for both families. A work-group owns `turns` consecutive slots for each of its items. */
+/* The kernel that runs before counting, for both families. */
+#pragma once
+
 #include "histogram/edges.h"
 
 #ifdef VEC
@@ -21,7 +23,7 @@ INLINE void store_edge(global uchar *edges, long index, long edge, uint bytes)
         ((global ulong *)edges)[index] = bits;
 }
 
-INLINE histogram_plan plan_positions(threshold low, threshold high, soft width, uint bins)
+INLINE histogram_plan plan_positions(threshold low, threshold high, soft_double width, uint bins)
 {
     histogram_plan plan = {.first = low.least, .last = KEY_MAX, .shift = unit_for(width.exponent + 52)};
     bool has_keys = low.passable && high.least > KEY_MIN;
@@ -32,7 +34,8 @@ INLINE histogram_plan plan_positions(threshold low, threshold high, soft width, 
     return plan;
 }
 
-/* The key of how far a key's position is past an edge, or with a `sign` of -1 short of it. NaN is the worst. */
+/* Gives the key of how far a key's position is past an edge, or with a `sign` of -1 short of it. NaN counts as the
+ * worst error. */
 OUT_OF_LINE int position_error(key of, uint edge, float sign, histogram_plan plan, histogram_type type)
 {
     float position = first_lane(distance_of((wordv)word_of(of, type), plan.first, plan.shift, type)) * plan.scale;
@@ -40,7 +43,7 @@ OUT_OF_LINE int position_error(key of, uint edge, float sign, histogram_plan pla
     return isnan(error) ? INT_MAX : ORDER_KEY(as_int(error));
 }
 
-/* This edge's part in the plan's shortfall, overshoot and passable. */
+/* Gives one edge's contribution to the plan's shortfall, overshoot and passable. */
 INLINE int4 measure(threshold at, uint edge, uint bins, histogram_plan plan, histogram_type type)
 {
 #ifdef FLOAT_KEYS
@@ -57,12 +60,15 @@ INLINE int4 measure(threshold at, uint edge, uint bins, histogram_plan plan, his
                   at.passable ? edge + 1 : 0, 0);
 }
 
-/* Makes the thresholds and the plan, and clears the counters. The range is that of `bound_count` partial bounds, or
- * with none `given_range`, which for `given_edges` is their two ends. Those and `edges_out` may be null. */
+/* Makes the thresholds and the plan, and clears the counters. A group owns GROUP * `per_item` consecutive slots of
+ * every copy, and the edges with the same numbers. A work-item owns every GROUPth of them.
+ *
+ * The range is that of `bound_count` partial bounds. With none it is `given_range`, which for `given_edges` is their
+ * two ends. `given_edges` and `edges_out` may be null. */
 GROUP_KERNEL void histogram_prepare(global key *thresholds, global histogram_plan *plan_out, global uint *counts,
                                     histogram_counters counters, histogram_type type, const global key2 *partial_bounds,
                                     uint bound_count, long2 given_range, const global long *given_edges,
-                                    global uchar *edges_out, histogram_output edges_at, uint turns)
+                                    global uchar *edges_out, histogram_output edges_at, uint per_item)
 {
 #ifndef VEC
     local key2 bounds[GROUP];
@@ -74,16 +80,16 @@ GROUP_KERNEL void histogram_prepare(global key *thresholds, global histogram_pla
     for (uint i = get_local_id(0); i < bound_count; i += GROUP)
         found = max(found, partial_bounds[i]);
     found = greatest_in_group(bounds, found);
-    soft width;
-    spacing even = space_evenly(&width, bound_count > 0, found, given_range, bins, type);
+    soft_double width;
+    linspace even = space_evenly(&width, bound_count > 0, found, given_range, bins, type);
     long edge_key;
     threshold low = find_threshold(&edge_key, given_edges, even, 0, bins, type);
     threshold high = find_threshold(&edge_key, given_edges, even, bins, bins, type);
     histogram_plan plan = plan_positions(low, high, width, bins);
 
     int4 worst = INT_MIN;
-    uint first = get_group_id(0) * GROUP * turns + get_local_id(0);
-    uint end = min(first + GROUP * turns, counters.pitch);
+    uint first = get_group_id(0) * GROUP * per_item + get_local_id(0);
+    uint end = min(first + GROUP * per_item, counters.pitch);
     PLAIN_LOOP
     for (uint copy = 0; copy < counters.copies; copy++)
         for (uint slot = first; slot < end; slot += GROUP)

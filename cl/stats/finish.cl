@@ -1,12 +1,16 @@
-/* The last kernel, for both families: one work-group merges the others' moments, and writes the summary. */
+/* The last kernel of the statistics, for both families. */
+#pragma once
+
+#include "stats/moments.h"
+
 #ifdef VEC
 #define merged_in_group(cells, value, type) (value)
 #else
 #define MERGE_CELLS ((GROUP + 1) / 2)
 
 /* A merge costs far more than a barrier, so this is a tree, and not the two passes of common/reduce.h. At each level
- * the upper half of the items that are left hands over to the lower. An item writes only a cell that no other has
- * read. The whole group must call it. Every item gets the bounds, but only the first the rest. */
+ * the upper half of the remaining items hands its moments to the lower. An item writes only a cell that no other has
+ * read. The whole group must call this. Every item gets the bounds, but only the first gets the other moments. */
 INLINE moments merged_in_group(local moments *cells, moments own, histogram_type type)
 {
     uint id = get_local_id(0);
@@ -28,13 +32,13 @@ INLINE moments merged_in_group(local moments *cells, moments own, histogram_type
 
 #define NAN_BITS 0x7ff8000000000000l
 
-INLINE long bits_of(soft value)
+INLINE long bits_of(soft_double value)
 {
     long encoded = soft_encode(value, 8);
     return MIRROR(encoded, LONG_MIN);
 }
 
-INLINE soft soft_of(number value)
+INLINE soft_double soft_of(number value)
 {
 #if defined(FLOAT_KEYS) && KEY_BYTES == 8
     return soft_decode(MIRROR(as_long(value), LONG_MIN), 8);
@@ -45,7 +49,7 @@ INLINE soft soft_of(number value)
 
 OUT_OF_LINE long bits_in_unit(pair value, int unit)
 {
-    soft sum = soft_add(soft_of(value.x), soft_of(value.y));
+    soft_double sum = soft_add(soft_of(value.x), soft_of(value.y));
     sum.exponent += unit;
     return bits_of(sum);
 }
@@ -59,7 +63,7 @@ OUT_OF_LINE void write_summary(global long *summary, long stride, moments all, u
     pair mean = all.mean;
 #ifdef MEAN_LESS_PIVOT
     pair pivot = integer_gap(key_of(0, type), pivot_of(all.bounds, type));
-    mean = moved(moved(mean, pivot.x), pivot.y);
+    mean = pair_add(pair_add(mean, pivot.x), pivot.y);
 #endif
     summary[0] = bits_of(soft_round(false, all.finite, 0));
     summary[stride] = any ? bits_of(value_of(inverted(all.bounds.x, type), type)) : NAN_BITS;
@@ -72,7 +76,8 @@ OUT_OF_LINE void write_summary(global long *summary, long stride, moments all, u
     summary[7 * stride] = bits_of(soft_round(false, elements - all.finite - all.nan, 0));
 }
 
-/* The bounds are for histogram_prepare. */
+/* One group merges all the partial moments, and a work-item owns every GROUPth of them. The first item writes the
+ * summary, with any stride, and the bounds, which histogram_prepare reads. */
 GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, global key2 *bounds,
                                const global moments *partials, uint partial_count, ulong elements, uint wanted,
                                histogram_type type)

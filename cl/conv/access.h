@@ -1,25 +1,26 @@
-/* Reading f32 or f16, into the `lanes` of either family: a vector for cpu, and one float for gpu. */
+/* Reads and writes f32 or f16 elements, in both families. `floatv` is a vector in the cpu family, and one float in the
+ * gpu family. */
+#pragma once
+
 #include "common/compact.h"
 #include "conv/layout.h"
 
 #ifdef VEC
 #include "common/vector.h"
-#define lanes floatv
 #define LANE_COUNT VEC
 #define PANEL GEMM_CPU_PANEL(VEC)
-#define store_lanes storev
 #else
-#define lanes float
+typedef float floatv;
 #define LANE_COUNT 1
 #define PANEL GEMM_GPU_PANEL
-#define store_lanes(value, pointer) (void)(*(pointer) = (value))
+#define storev(value, pointer) (void)(*(pointer) = (value))
 #endif
 
 #define divide_up(value, divisor) (((value) + (divisor)-1) / (divisor))
 #define round_up(value, multiple) (divide_up(value, multiple) * (multiple))
 
-/* NaN stays NaN. */
-#define rectified(value) select(value, (lanes)0.0f, (value) < 0.0f)
+/* ReLU leaves NaN as it is. */
+#define apply_relu(value) select(value, (floatv)0.0f, (value) < 0.0f)
 
 INLINE long element_at(const conv_view *view, uint image, uint channel, long row, long column)
 {
@@ -41,7 +42,7 @@ INLINE void store_element(float value, global float *data, long at, bool is_half
 
 /* Lanes outside [begin, end) are zero, and are not read. */
 #ifdef VEC
-OUT_OF_LINE lanes gather(const global float *data, long at, long stride, int begin, int end, bool is_half)
+OUT_OF_LINE floatv gather(const global float *data, long at, long stride, int begin, int end, bool is_half)
 {
     end = min(end, VEC);
     if (is_half) {
@@ -60,7 +61,7 @@ OUT_OF_LINE lanes gather(const global float *data, long at, long stride, int beg
     return loadv(values);
 }
 #else
-INLINE lanes gather(const global float *data, long at, long stride, int begin, int end, bool is_half)
+INLINE floatv gather(const global float *data, long at, long stride, int begin, int end, bool is_half)
 {
     return begin <= 0 && end > 0 ? load_element(data, at, is_half) : 0.0f;
 }

@@ -1,10 +1,13 @@
-/* Groups with too few output channels to fill a vector. Their filters are packed as if they were all one group. A
- * work-item owns a band of rows of one image's output.
+/* The cpu family's kernels for groups with too few output channels to fill a vector. Their filters are packed as if
+ * they were all one group.
  *
- * These do little with each value, so the test of whether whole vectors of f32 may be loaded is made outside the loops,
- * which are compiled once for each answer. */
+ * These kernels do little with each value, so they test outside their loops whether whole vectors of f32 may be loaded,
+ * and the loops are compiled once for each answer. */
+#pragma once
 
-/* Gives the taps from x to y that are not in the padding. */
+#include "conv/pixels_cpu.h"
+
+/* Gives the range of taps, [.x, .y), that are not in the padding. */
 INLINE uint2 taps_inside(const conv_axis *axis, uint output)
 {
     return inside_range(first_input(axis, output), axis->dilation, axis->taps, axis->in);
@@ -12,7 +15,7 @@ INLINE uint2 taps_inside(const conv_axis *axis, uint output)
 
 /* A pixel's taps that are not in the padding. */
 typedef struct footprint {
-    long at; /* of the first */
+    long at; /* the offset of the input under the first */
     long row_step;
     long column_step;
     size_t tap;
@@ -20,8 +23,9 @@ typedef struct footprint {
     uint columns;
 } footprint;
 
-INLINE void weigh_channels(floatv *sums, int vectors, bool whole, const global float *in, const global float *weights,
-                           const conv_shape *shape, const footprint *taps, uint channel)
+INLINE void accumulate_channels(floatv *sums, int vectors, bool whole, const global float *in,
+                                const global float *weights, const conv_shape *shape, const footprint *taps,
+                                uint channel)
 {
     long row_at = taps->at + channel * (whole ? 1 : shape->in.channel);
     weights += taps->tap * PANEL;
@@ -49,14 +53,15 @@ INLINE void convolve_channels(int vectors, bool whole, global float *out, long o
     for (int v = 0; v < vectors; v++)
         sums[v] = loadv(bias + channel + v * VEC);
     filters += (size_t)(channel / PANEL) * shape->y.taps * shape->x.taps * PANEL + channel % PANEL;
-    weigh_channels(sums, vectors, whole, in, filters, shape, taps, channel);
+    accumulate_channels(sums, vectors, whole, in, filters, shape, taps, channel);
 #pragma unroll
     for (int v = 0; v < vectors; v++)
-        store_first(shape->relu ? rectified(sums[v]) : sums[v], out, out_at + (channel + v * VEC) * shape->out.channel,
+        store_first(shape->relu ? apply_relu(sums[v]) : sums[v], out, out_at + (channel + v * VEC) * shape->out.channel,
                     shape->out.channel, shape->groups - channel - v * VEC, shape->is_half);
 }
 
-/* One input channel for each output, and lanes for the channels. */
+/* For filters with one input channel for each output; a vector's lanes are channels. A work-group is one work-item,
+ * which owns a band of rows of one image's output, in every channel. Any strides work, and NHWC is the fast layout. */
 GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, const global float *filters,
                                  const global float *bias, conv_shape given, ulong first_task, conv_bands tasks)
 {
@@ -65,9 +70,9 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
     uint task = (uint)(first_task + get_global_id(0));
     uint bands = divide_up(shape.y.out, band);
     uint image = task / bands;
-    uint top = task % bands * band;
+    uint first_y = task % bands * band;
     footprint taps = {.row_step = shape.y.dilation * shape.in.row, .column_step = shape.x.dilation * shape.in.column};
-    for (uint y = top; y < min(top + band, shape.y.out); y++)
+    for (uint y = first_y; y < min(first_y + band, shape.y.out); y++)
         for (uint x = 0; x < shape.x.out; x++) {
             uint2 down = taps_inside(&shape.y, y);
             uint2 across = taps_inside(&shape.x, x);
@@ -92,10 +97,10 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
 
 #define BLOCK_ROWS CONV_PLANE_ROWS
 
-/* A vector of pixels in each of BLOCK_ROWS rows, by one plane of the input. `step` is 1 or 2 if whole vectors may be
- * loaded with that step, even for lanes in the padding; else 0. */
-INLINE void weigh_plane(floatv *sums, int step, const global float *in, long at, const global float *weights,
-                        bool interleaved, const conv_shape *shape, uint y, uint x)
+/* Adds one input plane's terms to a vector of pixels in each of BLOCK_ROWS rows. `step` is 1 or 2 if whole vectors may
+ * be loaded with that step, even for lanes in the padding, and otherwise 0. */
+INLINE void accumulate_plane(floatv *sums, int step, const global float *in, long at, const global float *weights,
+                             bool interleaved, const conv_shape *shape, uint y, uint x)
 {
     const uintv columns = as_uintv(LANES) * shape->x.stride + (uint)first_input(&shape->x, x);
     const long row_step = shape->y.stride * shape->in.row;
@@ -126,7 +131,8 @@ INLINE void weigh_plane(floatv *sums, int step, const global float *in, long at,
     }
 }
 
-/* Lanes for the pixels of a row. A work-item has one output channel. */
+/* Here a vector's lanes are the pixels of a row. A work-group is one work-item, which owns a band of rows in one output
+ * channel of one image. Any strides work, and NCHW is the fast layout. */
 GROUP_KERNEL void conv_planes(global float *out, const global float *in, const global float *filters,
                               const global float *bias, conv_shape given, ulong first_task, conv_bands tasks)
 {
@@ -135,7 +141,7 @@ GROUP_KERNEL void conv_planes(global float *out, const global float *in, const g
     ulong task = first_task + get_global_id(0);
     uint channels = shape.groups * shape.out_channels;
     uint bands = divide_up(shape.y.out, band);
-    uint top = task % bands * band;
+    uint first_y = task % bands * band;
     uint channel = task / bands % channels;
     uint image = task / bands / channels;
     uint first_plane = channel / shape.out_channels * shape.in_channels;
@@ -143,7 +149,7 @@ GROUP_KERNEL void conv_planes(global float *out, const global float *in, const g
     bool plain = !shape.is_half && shape.in.column == 1 && shape.in.row > 0 && shape.x.stride <= 2;
     long reach = ((BLOCK_ROWS - 1L) * shape.y.stride + (shape.y.taps - 1) * shape.y.dilation) * shape.in.row +
                  (shape.x.taps - 1) * shape.x.dilation + 2 * VEC;
-    for (uint y = top; y < min(top + band, shape.y.out); y += BLOCK_ROWS)
+    for (uint y = first_y; y < min(first_y + band, shape.y.out); y += BLOCK_ROWS)
         for (uint x = 0; x < shape.x.out; x += VEC) {
             uint phase = tasks.period > 1 ? x % tasks.period : 0;
             floatv sums[BLOCK_ROWS];
@@ -155,16 +161,16 @@ GROUP_KERNEL void conv_planes(global float *out, const global float *in, const g
                     element_at(&shape.in, image, first_plane + c, first_input(&shape.y, y), first_input(&shape.x, x));
                 const global float *weights = filters + (size_t)c * PANEL + phase;
                 if (!plain || at < shape.in.first || at + reach > shape.in.end)
-                    weigh_plane(sums, 0, in, at, weights, tasks.period > 1, &shape, y, x);
+                    accumulate_plane(sums, 0, in, at, weights, tasks.period > 1, &shape, y, x);
                 else if (shape.x.stride == 1)
-                    weigh_plane(sums, 1, in, at, weights, tasks.period > 1, &shape, y, x);
+                    accumulate_plane(sums, 1, in, at, weights, tasks.period > 1, &shape, y, x);
                 else
-                    weigh_plane(sums, 2, in, at, weights, tasks.period > 1, &shape, y, x);
+                    accumulate_plane(sums, 2, in, at, weights, tasks.period > 1, &shape, y, x);
             }
 #pragma unroll
             for (int i = 0; i < BLOCK_ROWS; i++)
                 if (y + i < shape.y.out)
-                    store_first(shape.relu ? rectified(sums[i]) : sums[i], out,
+                    store_first(shape.relu ? apply_relu(sums[i]) : sums[i], out,
                                 element_at(&shape.out, image, channel, y + i, x), shape.out.column, shape.x.out - x,
                                 shape.is_half);
         }

@@ -1,12 +1,16 @@
-/* The cpu family's way with long runs of 8-bit values: an item counts each value as it is, and finds the slots of the
- * 256 values at the end. */
+/* The cpu family's path for long runs of 8-bit values. A work-item counts each value as it is, and finds the slots of
+ * the 256 values at the end. */
+#pragma once
+
+#include "histogram/binning.h"
 
 #define BYTE_VALUES 256
-#define BYTE_TABLES 12       /* used in turn; with 1, 2, 3, 4 or 6 channels, each table sees only one of them */
-#define BYTE_TABLE_PITCH 272 /* so that a value's counters do not share a set of the cache */
+/* The tables are used in rotation. With 1, 2, 3, 4 or 6 channels, each sees only one channel. */
+#define BYTE_TABLES 12
+#define BYTE_TABLE_PITCH 272 /* The padding keeps a value's counters out of one set of the cache. */
 #define LEAST_BYTE_RUN 96
 
-/* Loads are what limits the counting, so four bytes come in one. */
+/* Loads limit the speed of counting, so each brings four bytes. */
 #define BYTE_SHIFT(nth) (8 * BYTE_POSITION(nth))
 
 typedef struct byte_counts {
@@ -29,7 +33,7 @@ INLINE void clear_bytes(byte_counts *bytes)
     for (uint table = 0; table < BYTE_TABLES; table++) {
         PLAIN_LOOP
         for (uint value = 0; value < BYTE_VALUES; value += VEC)
-            storev((lanes_of(uint))0, bytes->tables[table] + value);
+            storev((vector_of(uint))0, bytes->tables[table] + value);
     }
 }
 
@@ -37,7 +41,7 @@ OUT_OF_LINE void count_bytes(byte_counts *bytes, const global uchar *in, const k
                              uint end, uint channels)
 {
     while (index < end) {
-        location at = place_at(iterator, index);
+        location at = locate_out_of_line(iterator, index);
         uint run = min(at.run, end - index);
         const global uchar *next = in + at.offset[0];
         const global uchar *stop = next + run;
@@ -67,7 +71,7 @@ OUT_OF_LINE void bin_bytes(global uint *counts, const byte_counts *bytes, uint c
     PLAIN_LOOP
     for (int first = 0; first < BYTE_VALUES; first += VEC) {
         int slots[VEC];
-        storev(exact_slots(to_lanes(word, first + LANES), thresholds, plan), slots);
+        storev(exact_slots(to_vector(word, first + LANES), thresholds, plan), slots);
         PLAIN_LOOP
         for (uint table = 0; table < BYTE_TABLES; table++) {
             global uint *row = counts + table % channels * (plan.bins + HISTOGRAM_EXTRA_SLOTS);

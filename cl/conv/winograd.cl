@@ -2,19 +2,23 @@
  *
  * The points are 0, +-NEAR, +-FAR and infinity. These two round several times less than the customary 1 and 2, and
  * every constant of the input and output transforms is exact in a float. */
+#pragma once
+
+#include "conv/pack.cl"
+
 #define NEAR 0.625f
 #define FAR 1.5f
 #define NEAR_2 (NEAR * NEAR)
 #define FAR_2 (FAR * FAR)
 
-/* In place: six values, `step` apart. */
-INLINE void transform_input(lanes *d, int step)
+/* Transforms six inputs, `step` apart, in place. */
+INLINE void transform_input(floatv *d, int step)
 {
-    const lanes d0 = d[0], d1 = d[step], d2 = d[2 * step], d3 = d[3 * step], d4 = d[4 * step], d5 = d[5 * step];
-    lanes near_even = d4 - FAR_2 * d2;
-    lanes near_odd = d3 - FAR_2 * d1;
-    lanes far_even = d4 - NEAR_2 * d2;
-    lanes far_odd = d3 - NEAR_2 * d1;
+    const floatv d0 = d[0], d1 = d[step], d2 = d[2 * step], d3 = d[3 * step], d4 = d[4 * step], d5 = d[5 * step];
+    floatv near_even = d4 - FAR_2 * d2;
+    floatv near_odd = d3 - FAR_2 * d1;
+    floatv far_even = d4 - NEAR_2 * d2;
+    floatv far_odd = d3 - NEAR_2 * d1;
     d[0] = NEAR_2 * FAR_2 * d0 + (d4 - (NEAR_2 + FAR_2) * d2);
     d[step] = near_even + NEAR * near_odd;
     d[2 * step] = near_even - NEAR * near_odd;
@@ -23,27 +27,27 @@ INLINE void transform_input(lanes *d, int step)
     d[5 * step] = NEAR_2 * FAR_2 * d1 + (d5 - (NEAR_2 + FAR_2) * d3);
 }
 
-/* In place: six products become four outputs. */
-INLINE void transform_output(lanes *m, int step)
+/* Transforms six products into four outputs, in place. */
+INLINE void transform_output(floatv *m, int step)
 {
-    lanes near_even = m[step] + m[2 * step];
-    lanes near_odd = m[step] - m[2 * step];
-    lanes far_even = m[3 * step] + m[4 * step];
-    lanes far_odd = m[3 * step] - m[4 * step];
+    floatv near_even = m[step] + m[2 * step];
+    floatv near_odd = m[step] - m[2 * step];
+    floatv far_even = m[3 * step] + m[4 * step];
+    floatv far_odd = m[3 * step] - m[4 * step];
     m[0] += near_even + far_even;
     m[step] = NEAR * near_odd + FAR * far_odd;
     m[2 * step] = NEAR_2 * near_even + FAR_2 * far_even;
     m[3 * step] = NEAR_2 * NEAR * near_odd + (FAR_2 * FAR * far_odd + m[5 * step]);
 }
 
-/* In place: three weights become six. */
-INLINE void transform_weights(lanes *g, int step)
+/* Transforms three weights into six, in place. */
+INLINE void transform_weights(floatv *g, int step)
 {
     const float near_scale = 1 / (2 * NEAR_2 * (NEAR_2 - FAR_2));
     const float far_scale = 1 / (2 * FAR_2 * (FAR_2 - NEAR_2));
-    const lanes g0 = g[0], g1 = g[step], g2 = g[2 * step];
-    lanes near_even = g0 + NEAR_2 * g2;
-    lanes far_even = g0 + FAR_2 * g2;
+    const floatv g0 = g[0], g1 = g[step], g2 = g[2 * step];
+    floatv near_even = g0 + NEAR_2 * g2;
+    floatv far_even = g0 + FAR_2 * g2;
     g[0] = g0 * (1 / (NEAR_2 * FAR_2));
     g[step] = (near_even + NEAR * g1) * near_scale;
     g[2 * step] = (near_even - NEAR * g1) * near_scale;
@@ -52,19 +56,20 @@ INLINE void transform_weights(lanes *g, int step)
     g[5 * step] = g2;
 }
 
-/* Its work-items are those of conv_pack, with the input channels for the depth. */
+/* Transforms filters of any strides into 36 operands for each group. The work is shared out as in conv_pack, with the
+ * input channels for the depth. */
 GROUP_KERNEL void conv_transform_filters(global float *to, const global float *from, conv_packing packing)
 {
-    packer self;
-    find_packer(&self, &packing);
+    pack_task own;
+    find_pack_task(&own, &packing);
     PLAIN_LOOP
-    for (uint k = self.first; k < self.end; k = next_depth(k, &self)) {
-        lanes g[WINOGRAD_POINTS];
+    for (uint k = own.first; k < own.end; k = next_depth(k, &own)) {
+        floatv g[WINOGRAD_POINTS];
         SHORT_LOOP
         for (uint column = 0; column < 3; column++) {
             SHORT_LOOP
             for (uint row = 0; row < 3; row++)
-                g[row * WINOGRAD_SIDE + column] = load_weights(from, &packing, &self, k, row, column);
+                g[row * WINOGRAD_SIDE + column] = load_weights(from, &packing, &own, k, row, column);
             transform_weights(g + column, WINOGRAD_SIDE);
         }
         SHORT_LOOP
@@ -72,6 +77,6 @@ GROUP_KERNEL void conv_transform_filters(global float *to, const global float *f
             transform_weights(g + row * WINOGRAD_SIDE, 1);
         SHORT_LOOP
         for (uint point = 0; point < WINOGRAD_POINTS; point++)
-            store_lanes(g[point], to + packed_at(&packing, &self, self.group * WINOGRAD_POINTS + point, k));
+            storev(g[point], to + packed_at(&packing, &own, own.group * WINOGRAD_POINTS + point, k));
     }
 }

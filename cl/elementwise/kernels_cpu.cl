@@ -1,20 +1,26 @@
-/* A work-item owns some consecutive tiles, and computes each line of a tile in vectors. An operand that has no
- * consecutive elements along a line is first gathered; so short rows still make long lines, and a transposed input is
- * read a cache line at a time. The op and the operands' forms are switched on once for each burst of vectors, which
- * costs little beside its memory, and keeps the program small. */
+/* The cpu family's elementwise kernel. It computes a tile in lines, which are runs of results that go through vectors.
+ * An operand that has no consecutive elements along a line is first gathered into a staging array. So short rows still
+ * make long lines, and a transposed input is read a cache line at a time. The kernel switches on the op and on each
+ * operand's access once for each burst of vectors, which costs little beside the burst's memory traffic, and keeps the
+ * program small.
+ *
+ * Expects the same as elementwise/kernels.cl. */
+#pragma once
+
+#include "elementwise/start.h"
 
 #ifndef BURST
 #define BURST 1
 #endif
-#define AHEAD_BYTES 1536 /* far enough to cover the latency of memory */
-#define AHEAD_COLUMNS 6
+#define PREFETCH_BYTES 1536 /* This is far enough ahead to cover the latency of memory. */
+#define PREFETCH_COLUMNS 6
 #define vector_at(pointer) unaligned(private, numbers, pointer)
 
-/* One operand, along the line in hand. */
+/* One operand's position along the current line. */
 typedef struct cursor {
     long at;
     number *staged;
-    uint mask; /* of an index into `staged`: 0 for a splat */
+    uint mask; /* This masks an index into `staged`, and is 0 for a splat. */
     bool direct;
 } cursor;
 
@@ -36,7 +42,7 @@ INLINE tile tile_at(const kn_iterator *iterator, const elementwise_tiling *tilin
     return found;
 }
 
-/* Goes the way in which the input's elements are closer. */
+/* Copies a tile of an input into `stage`. The inner loop takes the axis on which the input's elements are closer. */
 INLINE void gather(number *stage, const global void *in, const tile *part, const kn_iterator *iterator,
                    const elementwise_job *job, int operand)
 {
@@ -50,7 +56,8 @@ INLINE void gather(number *stage, const global void *in, const tile *part, const
         number *to = stage + outer * (by_columns ? 1 : part->columns);
         long from = part->start.offset[operand] + outer * (by_columns ? along : down);
         /* No hardware prefetcher follows a transposed input from page to page. */
-        const global uchar *upcoming = (const global uchar *)in + (from + AHEAD_COLUMNS * along) * job->bytes[operand];
+        const global uchar *upcoming =
+            (const global uchar *)in + (from + PREFETCH_COLUMNS * along) * job->bytes[operand];
         for (uint byte = 0; by_columns && abs(down) == 1 && byte <= inner_count * job->bytes[operand]; byte += 64)
             prefetch_line(upcoming + byte * down);
         SHORT_LOOP
@@ -85,12 +92,12 @@ INLINE cursor start_line(number *stage, const global void *base, const tile *par
     return line;
 }
 
-/* `count` vectors, which is 1 or BURST. */
-INLINE void fetch(numbers *values, uint count, const global void *in, const cursor *line, uint i,
-                  const elementwise_job *job, int operand)
+/* Loads `count` vectors, which is 1 or BURST. */
+INLINE void load_vectors(numbers *values, uint count, const global void *in, const cursor *line, uint i,
+                         const elementwise_job *job, int operand)
 {
     if (line->direct) {
-        const global uchar *upcoming = (const global uchar *)in + (line->at + i) * job->bytes[operand] + AHEAD_BYTES;
+        const global uchar *upcoming = (const global uchar *)in + (line->at + i) * job->bytes[operand] + PREFETCH_BYTES;
         EACH_VECTOR(count, values[j] = load_many(in, line->at + i + j * WIDTH, job, operand));
         EACH_VECTOR(count * sizeof(numbers) / 64 + (count == 1), prefetch_line(upcoming + 64 * j));
     } else {
@@ -98,8 +105,8 @@ INLINE void fetch(numbers *values, uint count, const global void *in, const curs
     }
 }
 
-INLINE void put(global void *out, const numbers *values, uint count, const cursor *line, uint i,
-                const elementwise_job *job, bool streaming)
+INLINE void store_vectors(global void *out, const numbers *values, uint count, const cursor *line, uint i,
+                          const elementwise_job *job, bool streaming)
 {
     if (streaming) {
         EACH_VECTOR(count, store_many(out, line->at + i + j * WIDTH, values[j], job, true));
@@ -110,35 +117,35 @@ INLINE void put(global void *out, const numbers *values, uint count, const curso
     }
 }
 
-/* At most a vector of elements. */
+/* Computes at most one vector of elements. */
 INLINE void compute_few(global void *out, const global void *a, const global void *b, const cursor *lines, uint first,
                         uint count, const elementwise_job *job, bool streaming)
 {
-    numbers lanes[3] = {0, 0, 0};
+    numbers values[3] = {0, 0, 0};
 #pragma unroll
     for (int operand = A; operand <= INPUTS; operand++) {
         const global void *in = operand == A ? a : b;
         if (BURST > 1 && count == WIDTH) {
-            fetch(&lanes[operand], 1, in, &lines[operand], first, job, operand);
+            load_vectors(&values[operand], 1, in, &lines[operand], first, job, operand);
             continue;
         }
         SHORT_LOOP
         for (uint i = 0; i < count; i++)
-            ((number *)&lanes[operand])[i] = lines[operand].direct
-                                                 ? load_one(in, lines[operand].at + first + i, job, operand)
-                                                 : lines[operand].staged[(first + i) & lines[operand].mask];
+            ((number *)&values[operand])[i] = lines[operand].direct
+                                                  ? load_one(in, lines[operand].at + first + i, job, operand)
+                                                  : lines[operand].staged[(first + i) & lines[operand].mask];
     }
-    combine(&lanes[OUT], &lanes[A], &lanes[B], 1, job);
+    combine(&values[OUT], &values[A], &values[B], 1, job);
     if (BURST > 1 && count == WIDTH) {
-        put(out, &lanes[OUT], 1, &lines[OUT], first, job, streaming);
+        store_vectors(out, &values[OUT], 1, &lines[OUT], first, job, streaming);
         return;
     }
     SHORT_LOOP
     for (uint i = 0; i < count; i++) {
         if (lines[OUT].direct)
-            store_one(out, lines[OUT].at + first + i, ((number *)&lanes[OUT])[i], job);
+            store_one(out, lines[OUT].at + first + i, ((number *)&values[OUT])[i], job);
         else
-            lines[OUT].staged[first + i] = ((number *)&lanes[OUT])[i];
+            lines[OUT].staged[first + i] = ((number *)&values[OUT])[i];
     }
 }
 
@@ -155,14 +162,16 @@ INLINE void compute_line(global void *out, const global void *a, const global vo
             numbers values[3][BURST];
 #pragma unroll
             for (int operand = A; operand <= INPUTS; operand++)
-                fetch(values[operand], BURST, operand == A ? a : b, &lines[operand], i, job, operand);
+                load_vectors(values[operand], BURST, operand == A ? a : b, &lines[operand], i, job, operand);
             combine(values[OUT], values[A], values[B], BURST, job);
-            put(out, values[OUT], BURST, &lines[OUT], i, job, streaming);
+            store_vectors(out, values[OUT], BURST, &lines[OUT], i, job, streaming);
         }
         few = min(length - i, (uint)WIDTH);
     } while (few > 0);
 }
 
+/* A group is one work-item, which owns `tiling.per_item` consecutive tiles of the iterator's two innermost axes. The
+ * operands may have any strides, and `tiling.access` says how each is reached. */
 GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, const global uchar *b,
                                     kn_iterator iterator, elementwise_job job, elementwise_tiling tiling)
 {

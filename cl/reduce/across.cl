@@ -1,30 +1,34 @@
-/* With the lanes of a vector across neighbouring outputs. */
+/* The reduction whose vectors have a lane for each of some neighbouring outputs. */
+#pragma once
 
-/* `rows` elements, `down` apart, of each of `columns` outputs. */
-INLINE void take_rows(lanes *states, const global element *in, long across, long down, uint position, uint rows,
-                      uint columns, bool vector_loads, const reduce_job *job)
+#include "common/iterator.h"
+#include "reduce/tasks.h"
+
+/* Accumulates `rows` elements, `down` apart, into each of `columns` outputs. */
+INLINE void accumulate_rows(accumulator *states, const global element *in, long across, long down, uint position,
+                            uint rows, uint columns, bool vector_loads, const reduce_job *job)
 {
     uint row = 0;
     for (; row + 4 <= rows; row += 4, in += 4 * down) {
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++) {
             const global element *at = in + v * WIDTH * across;
-            /* A little further along these rows, and past their end the start of the next four. */
-            long ahead = AHEAD / 4 + (v * WIDTH + AHEAD / 4 < columns ? 0 : 4 * down - columns);
+            /* The prefetch goes a little further along these rows, and past their end to the start of the next four. */
+            long ahead = PREFETCH_DISTANCE / 4 + (v * WIDTH + PREFETCH_DISTANCE / 4 < columns ? 0 : 4 * down - columns);
 #pragma unroll
             for (uint j = 0; j < 4; j++)
                 prefetch_line(at + j * down + ahead);
-            take_vectors(&states[v], at, across, down, columns - v * WIDTH, vector_loads, true,
-                         (many(int))(position + row), 1, job);
+            accumulate_vectors(&states[v], at, across, down, columns - v * WIDTH, vector_loads, true,
+                               (many(int))(position + row), 1, job);
         }
     }
     for (; row < rows; row++, in += down)
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
-            take(&states[v], load(in + v * WIDTH * across, across, columns - v * WIDTH, vector_loads, job),
-                 (many(int))(position + row), job);
+            accumulate(&states[v], load(in + v * WIDTH * across, across, columns - v * WIDTH, vector_loads, job),
+                       (many(int))(position + row), job);
 }
 
-/* The first `count` lanes, each an output of its own. `partials` is NULL for final results. */
-INLINE void write_lanes(global result *out, long stride, global partial *partials, const lanes *state, uint count,
+/* Writes the first `count` lanes, each of which is an output of its own. `partials` is NULL for final results. */
+INLINE void write_lanes(global result *out, long stride, global partial *partials, const accumulator *state, uint count,
                         uint column, const reduce_plan *plan, const reduce_job *job)
 {
     total values[WIDTH];
@@ -58,7 +62,9 @@ INLINE void write_lanes(global result *out, long stride, global partial *partial
             out[i * stride] = results[i];
 }
 
-/* A task is one part of a block of outputs, which are neighbours along the innermost axis. */
+/* A task is one part of a block of outputs, which are neighbours along the innermost axis of `kept`. A work-item owns
+ * whole tasks: consecutive ones in the cpu family, and one in the gpu family, where a group owns GROUP consecutive
+ * tasks. The input may have any strides, but is read fastest if that axis has stride 1. */
 GROUP_KERNEL void reduce_across(global result *out, const global element *in, global partial *partials,
                                 kn_iterator kept, kn_iterator folded, reduce_job job, reduce_plan plan)
 {
@@ -73,14 +79,14 @@ GROUP_KERNEL void reduce_across(global result *out, const global element *in, gl
         uint columns = min(plan.columns, start.run);
         uint position = part * plan.part_length;
         uint end = min(position + plan.part_length, folded.count);
-        lanes states[BLOCK_VECTORS];
+        accumulator states[BLOCK_VECTORS];
         for (uint v = 0; v < BLOCK_VECTORS && v * WIDTH < columns; v++)
-            start_lanes(&states[v], position);
+            start_accumulator(&states[v], position);
         while (position < end) {
             location at = locate(&folded, position);
             uint rows = min(at.run, end - position);
-            take_rows(states, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), kept.stride[0].of[REDUCE_IN],
-                      folded.stride[0].of[REDUCE_IN], position, rows, columns, plan.vector_loads, &job);
+            accumulate_rows(states, in + (start.offset[REDUCE_IN] + at.offset[REDUCE_IN]), kept.stride[0].of[REDUCE_IN],
+                            folded.stride[0].of[REDUCE_IN], position, rows, columns, plan.vector_loads, &job);
             position += rows;
         }
         long stride = kept.stride[0].of[REDUCE_OUT];

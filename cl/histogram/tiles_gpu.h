@@ -1,13 +1,18 @@
-/* How the gpu family reads a walk: in tiles of HISTOGRAM_PER_ITEM values for each work-item. With `quads`, the walk has
- * rank 1 and stride 1, starts on a multiple of four elements, and goes through the channels forwards. */
+/* The gpu family reads an iterator's elements in tiles, which have HISTOGRAM_PER_ITEM values for each work-item. When
+ * the host sets a kernel's `quads`, the iterator has rank 1 and stride 1, starts on a multiple of four elements, and
+ * goes through the channels forwards. */
+#pragma once
+
+#include "histogram/keys.h"
+
 #define TILE (GROUP * HISTOGRAM_PER_ITEM)
 #define QUADS (HISTOGRAM_PER_ITEM / 4)
-#define word4 PASTE(word, 4)
+typedef PASTE(word, 4) word4;
 
 /* Unlike vload4, this tells the compiler that the address is aligned. */
 #define load_quad(stored, pointer) (*(const global PASTE(stored, 4) *)(pointer))
 
-/* The index of an item's nth value in a tile of quads. */
+/* Gives the index of an item's nth value in a tile of quads. */
 INLINE uint index_in_quads(uint tile, uint nth)
 {
     return tile + (nth / 4 * GROUP + (uint)get_local_id(0)) * 4 + nth % 4;

@@ -1,5 +1,0 @@
-#ifdef VEC
-#include "elementwise/kernels_cpu.h"
-#else
-#include "elementwise/kernels_gpu.h"
-#endif
