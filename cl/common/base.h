@@ -14,9 +14,9 @@
  * Kiln's expansion of includes repeats a file that it has met only inside other files' guards. */
 #pragma once
 
-/* A program is also built as SPIR-V, with no device's macros, so only the host's defines may decide a result. These
- * pick between spellings that give the same bits, and only the compiler knows which of those it accepts. */
-#define KILN_ALLOW_SPIRV
+/* A program is also built as SPIR-V, with no device's macros, so only the host's defines may decide a result. The
+ * macros below pick between spellings that give the same bits, and only the compiler knows which of those it accepts.
+ * Each program therefore defines KILN_ALLOW_SPIRV, which counts only outside every include guard. */
 #ifdef __clang__
 #define CLANG
 #endif

@@ -1,6 +1,8 @@
 /* The cpu family's direct convolution. A patch is the inputs under one output pixel's taps. A task reads its patches in
  * place where they are f32, clear of the padding, and have their channels side by side. Otherwise it reads a copy of
  * that kind in its scratch area. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/task_queue.h"
 #include "matmul/layout.h"

@@ -1,5 +1,7 @@
 /* The gpu family's direct convolution. A work-item keeps a block of pixels in a few channels in registers. It uses no
  * local memory: neighbouring items either share their weights and read neighbouring inputs, or the other way round. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "conv/layout.h"
 #include "conv/access.h"

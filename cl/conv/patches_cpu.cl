@@ -1,5 +1,7 @@
 /* The cpu family's two methods that gather patches into the rows of a matrix. Implicit GEMM does so a slab at a time in
  * private memory, and im2col in the workspace. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "matmul/layout.h"
 #include "conv/layout.h"

@@ -1,4 +1,6 @@
 /* The gpu family's two methods that gather patches into the rows of a matrix: im2col and implicit GEMM. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "matmul/layout.h"
 #include "conv/layout.h"

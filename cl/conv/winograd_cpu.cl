@@ -1,5 +1,6 @@
 /* The cpu family's Winograd convolution. A task transforms its inputs, multiplies, and transforms back, all in its
  * scratch area, so that the 36 points need never leave the cache. */
+#define KILN_ALLOW_SPIRV
 #define PREFETCH_PANELS
 
 #include "common/base.h"

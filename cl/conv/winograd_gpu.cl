@@ -1,5 +1,7 @@
 /* The gpu family's two Winograd passes, before and after a batch of matrix products. The workspace has its channels
  * last, so for a planar tensor a work-group is a square of tiles by channels, and uses whole cache lines of both. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "conv/layout.h"
 #include "conv/access.h"

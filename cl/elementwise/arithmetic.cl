@@ -1,4 +1,6 @@
 /* The program for max, min and arithmetic on three tensors of one type. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "elementwise/start.h"
 #include "elementwise/typed_output.h"

@@ -1,5 +1,7 @@
 /* The program that converts a tensor of any type to the type that it is built for. It reads f64 only if the host
  * defines FROM_DOUBLE. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "elementwise/start.h"
 #include "elementwise/typed_output.h"

@@ -1,4 +1,6 @@
 /* The program for max and min of quantized tensors, each of which is u8, i8 or i16. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "elementwise/start.h"
 

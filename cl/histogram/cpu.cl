@@ -1,5 +1,7 @@
 /* The cpu family's histogram. A work-item takes chunks of `chunk` consecutive indices of the iterator, and counts them
  * in its own copies of the counters. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/compact.h"
 #include "histogram/layout.h"

@@ -1,4 +1,6 @@
 /* The gpu family's histogram. The groups take the tiles of histogram/tiles_gpu.h round-robin. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/compact.h"
 #include "histogram/layout.h"

@@ -1,4 +1,6 @@
 /* The cpu family's matrix product, on the layouts of matmul/layout.h. */
+#define KILN_ALLOW_SPIRV
+
 #include "matmul/tile_cpu.h"
 
 /* The depth is taken in slabs of this size. More would push a task's rows out of the second-level cache. */

@@ -1,4 +1,6 @@
 /* The gpu family's matrix product, on the layouts of matmul/layout.h. */
+#define KILN_ALLOW_SPIRV
+
 #include "matmul/tile_gpu.h"
 
 INLINE float element(const global float *from, gemm_matrix matrix, uint row, uint column)

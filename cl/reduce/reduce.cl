@@ -1,6 +1,8 @@
 /* The program for reductions. The lanes of a vector run either along the elements of one output or across neighbouring
  * outputs, as the input's layout suits. In the cpu family a work-item owns whole tasks, with long vectors. In the gpu
  * family neighbouring items own neighbouring quads. The host defines SUM or INDEXED, or neither for max and min. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/iterator.h"
 #include "common/fold.h"

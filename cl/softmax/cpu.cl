@@ -1,5 +1,7 @@
 /* The cpu family's softmax and its gradient. Both kernels give a vector's lanes independent work, so neither combines
  * lanes in a loop. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/vector.h"
 #include "softmax/access_cpu.h"

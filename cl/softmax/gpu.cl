@@ -1,6 +1,8 @@
 /* The gpu family's softmax and its gradient. A row is shared by a cluster of a group's work-items, whose size is a
  * power of two. A tile is a few values for each item of the cluster, held in registers. Neighbouring items have
  * neighbouring elements: of one row if that lies along memory, and of different rows if those lie side by side. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/fold.h"
 #include "softmax/tile_gpu.h"

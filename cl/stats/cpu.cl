@@ -1,5 +1,7 @@
 /* The cpu family's statistics. The work-items take chunks of `chunk` consecutive indices of the iterator
  * round-robin. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/compact.h"
 #include "histogram/key_types.h"

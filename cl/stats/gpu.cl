@@ -1,5 +1,7 @@
 /* The gpu family's statistics. The groups take the tiles of histogram/tiles_gpu.h round-robin, and a work-item's part
  * of a tile is a batch. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/compact.h"
 #include "histogram/key_types.h"

@@ -1,5 +1,7 @@
 /* The SVM's kernels. Where a kernel takes `tickets`, there is a work-item for each core, and they share out its tasks.
  */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 #include "common/vector.h"
 

@@ -1,4 +1,5 @@
 /* The SVM's kernels. Each has a work-group for each of its tasks. */
+#define KILN_ALLOW_SPIRV
 #define COLUMNS_AS_ROWS
 
 #include "common/base.h"

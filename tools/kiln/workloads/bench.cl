@@ -1,5 +1,7 @@
 /* The limits that the ops are held against: copying, reading, and multiplying and adding. A work-item takes `steps`
  * vectors: consecutive ones on a CPU, and on a GPU ones that lie a group apart. */
+#define KILN_ALLOW_SPIRV
+
 #include "common/base.h"
 
 #ifdef VEC
