@@ -10,7 +10,7 @@ suites = {
     'test_svm_unscaled.py', 'test_find.py', 'test_tune.py', 'test_log.py', 'test_stats.py', 'test_run.py',
     'test_program.py', 'test_embed.py', 'test_examples.py', 'test_manual.py', 'test_selftest.py',
     'test_device_report.py', 'test_released.py', 'test_includes.py', 'test_cards.py', 'test_racing_starts.py',
-    'test_shortages.py', 'npy', 'sheet', 'test_svm_held_out.py', 'test_svm_cells.py',
+    'test_shortages.py', 'npy', 'sheet', 'test_svm_held_out.py', 'test_svm_cells.py', 'test_fragments.py',
   ],
   'bundle': ['test_builtin_bundle.py'],
   'offline': ['test_offline.py'],
