@@ -146,8 +146,9 @@ typedef struct svm_side {
 typedef struct svm_problem {
     svm_side sides[2];
     uint64_t iterations;
-    uint64_t max_iterations;
-    uint32_t first; /* variable */
+    uint64_t stall_iterations; /* After this many iterations, no further round begins. */
+    uint64_t max_iterations;   /* The caller's limit, which also cuts a round short. */
+    uint32_t first;            /* variable */
     uint32_t status;
     uint32_t size; /* of the working set, holes included */
     uint32_t moved;

@@ -58,7 +58,7 @@ INLINE void judge(svm_problem *problem, float2 positive, float2 negative, float 
     /* Far from the centre, the floats are too coarse to vouch for a small gap. */
     if (problem->gap + change.y * 0x1p-22f < eps)
         problem->status = SVM_CONVERGED;
-    else if (problem->idle_rounds >= 2 || problem->iterations >= problem->max_iterations ||
+    else if (problem->idle_rounds >= 2 || problem->iterations >= problem->stall_iterations ||
              problem->gap + change.y < resolution)
         problem->status = SVM_STALLED;
 }
@@ -66,6 +66,11 @@ INLINE void judge(svm_problem *problem, float2 positive, float2 negative, float 
 INLINE float round_tolerance(const svm_problem *problem, svm_rules rules)
 {
     return fmax(is_whole(problem, rules) ? 0.0f : ROUND_SHARE * problem->gap, FINAL_SHARE * rules.eps);
+}
+
+INLINE uint steps_left(const svm_problem *problem)
+{
+    return (uint)min(problem->max_iterations - problem->iterations, (ulong)UINT_MAX);
 }
 
 /* How far a variable's beta can move each way. It is at a bound exactly when that room is zero. */

@@ -74,13 +74,13 @@ INLINE uint take_steps(subproblem *sub, float tolerance, uint most)
 
 /* Setting members aside costs about a step for each row that has been made, so there are that many between two tries.
  */
-OUT_OF_LINE uint run_smo(subproblem *sub, float tolerance, uint max_steps)
+OUT_OF_LINE uint run_smo(subproblem *sub, float tolerance, uint max_steps, uint allowed)
 {
     uint steps = 0;
     for (uint taken = 0, pause = 0; taken == pause && steps < max_steps; steps += taken) {
         set_aside(sub);
         pause = max(sub->row_count / 2, (uint)LEAST_PAUSE);
-        taken = take_steps(sub, tolerance, pause);
+        taken = take_steps(sub, tolerance, min(pause, allowed - steps));
     }
     lay_out(sub, false);
     return steps;
@@ -120,7 +120,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, glob
             if (pool)
                 sub.lines = sides_of(&problem, blocks, slot_of, row_count);
             load_members(&sub, &problem, variables + problem.first, flags + problem.first, sums);
-            uint steps = run_smo(&sub, round_tolerance(&problem, rules), rules.max_steps);
+            uint steps = run_smo(&sub, round_tolerance(&problem, rules), rules.max_steps, steps_left(&problem));
             list.count =
                 commit_all(&sub, terms + list.first, &problem, variables + problem.first, flags + problem.first);
             end_round(&problems[task], steps, list.count);

@@ -184,6 +184,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
             sub.rooms[i] = room_of(variables[set[i]], negative);
         sub.flags[i] = flags_of(sub.rooms[i]) << (negative ? rules.separate * PART_SHIFT : 0);
     }
+    rules.max_steps = min(rules.max_steps, steps_left(&problem));
     uint steps = run_smo(&sub, tile, size, round_tolerance(&problem, rules), rules);
 
     /* Terms are listed in a fixed order, since that is the order in which they are summed. */

@@ -208,6 +208,65 @@ static void an_unreachable_eps_is_a_stall_and_not_convergence(void **state)
     samples_destroy(&set);
 }
 
+static void require_cut_short(const samples *set, kiln_svm_params params, uint64_t limit)
+{
+    params.max_iterations = limit;
+    params.keep_unconverged = true;
+    kiln_svm_model *model = trained(set, &params);
+    assert_int_equal(kiln_svm_model_fit(model, 0)->iterations, limit);
+    assert_false(kiln_svm_model_fit(model, 0)->converged);
+    discard(model);
+    params.keep_unconverged = false;
+    assert_fails(kiln_svm_train(queue, &model, &set->data, set->labels, &params), KILN_ERR_NOT_CONVERGED,
+                 "reached max_iterations");
+}
+
+static void training_ends_at_exactly_max_iterations(void **state)
+{
+    (void)state;
+    for (kiln_svm_type type = KILN_SVM_C_SVC; type <= (small_cases_only() ? KILN_SVM_C_SVC : KILN_SVM_NU_SVR); type++) {
+        samples set = samples_for(type, 1, sized(300, 12), 5);
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        kiln_svm_model *unlimited = trained(&set, &params);
+        require_cut_short(&set, params, 1);
+        require_cut_short(&set, params, kiln_svm_model_fit(unlimited, 0)->iterations / 2 + 1);
+        params.max_iterations = UINT64_C(1) << 32;
+        require_same_bytes(trained(&set, &params), unlimited);
+        samples_destroy(&set);
+    }
+}
+
+/* The device gives up on this tolerance, so the last iterations are the host's. */
+static void max_iterations_bounds_the_device_and_the_host_together(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_create(5, 200, 4, 2);
+    kiln_svm_params params = params_with(10, 1, KILN_SVM_PRECISION_AUTO);
+    params.tolerance = 1e-30;
+    params.keep_unconverged = true;
+    kiln_svm_model *unlimited = trained(&set, &params);
+    require_cut_short(&set, params, kiln_svm_model_fit(unlimited, 0)->iterations - 1);
+    discard(unlimited);
+    samples_destroy(&set);
+}
+
+static void max_iterations_bounds_each_fold(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples set = samples_create(5, 200, 4, 3);
+    kiln_svm_params params = params_with(10, 1, KILN_SVM_PRECISION_AUTO);
+    params.max_iterations = 3;
+    kiln_svm_score score;
+    assert_fails(kiln_svm_cross_validate(queue, &score, NULL, &set.data, set.labels, 4, &params),
+                 KILN_ERR_NOT_CONVERGED, "reached max_iterations");
+    params.keep_unconverged = params.probability = true;
+    assert_ok(kiln_svm_cross_validate(queue, &score, NULL, &set.data, set.labels, 4, &params));
+    assert_int_equal(score.stalls, 4 * 3);
+    samples_destroy(&set);
+}
+
 /* With nothing off the diagonal, the objective is -2 / (K(0, 0) + K(1, 1)). */
 static void a_row_is_at_distance_zero_from_itself(void **state)
 {
@@ -231,6 +290,9 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(a_wild_value_costs_the_other_rows_no_precision),
     cmocka_unit_test(classes_are_in_libsvms_order),
     cmocka_unit_test(an_unreachable_eps_is_a_stall_and_not_convergence),
+    cmocka_unit_test(training_ends_at_exactly_max_iterations),
+    cmocka_unit_test(max_iterations_bounds_the_device_and_the_host_together),
+    cmocka_unit_test(max_iterations_bounds_each_fold),
     cmocka_unit_test(a_row_is_at_distance_zero_from_itself),
 };
 

@@ -77,6 +77,46 @@ static void copies_may_differ_in_their_labels(void **state)
     }
 }
 
+static void require_support_rows(const kiln_svm_model *model, const samples *set, const double *weights)
+{
+    kiln_svm_data vectors = kn_sparse_view(&model->contents.vectors);
+    bool *taken = test_alloc(set->rows, sizeof *taken);
+    assert_true(vectors.rows > 0);
+    for (size_t i = 0, own = 0, class_start = 0; i < vectors.rows; i++) {
+        size_t row = (size_t)model->support_rows[i];
+        require(row < set->rows && weights[row] > 0 && !taken[row], "support vector %zu has row %zu", i, row);
+        taken[row] = true;
+        assert_near(squared_distance(row_of(&vectors, i), row_of(&set->data, row)), 0, 0);
+        if (!kiln_svm_is_classifier(model->info.type))
+            continue;
+        while (i - class_start == model->contents.class_sizes[own])
+            class_start += (size_t)model->contents.class_sizes[own++];
+        assert_near(set->labels[row], model->info.labels[own], 0);
+    }
+    free(taken);
+}
+
+static void each_support_vector_names_a_row_of_its_own_that_has_weight(void **state)
+{
+    (void)state;
+    skip_if_small();
+    for (kiln_svm_type type = KILN_SVM_C_SVC; type <= KILN_SVM_NU_SVR; type++) {
+        samples set = samples_for(type, 2, 120, 4);
+        double *counts = whole_weights(set.rows, 1, 3);
+        samples copies = samples_repeated(&set, counts);
+        double *weights = whole_weights(copies.rows, 0, 2);
+        kiln_svm_params params = params_for(type, KILN_SVM_RBF, set.features);
+        params.sample_weights = weights;
+        kiln_svm_model *model = trained(&copies, &params);
+        require_support_rows(model, &copies, weights);
+        discard(model);
+        free(counts);
+        free(weights);
+        samples_destroy(&copies);
+        samples_destroy(&set);
+    }
+}
+
 static void class_weights_multiply_c_and_each_other(void **state)
 {
     (void)state;
@@ -137,6 +177,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(a_weight_counts_as_that_many_copies),
     cmocka_unit_test(copies_with_weights_of_their_own_keep_their_own_bounds),
     cmocka_unit_test(copies_may_differ_in_their_labels),
+    cmocka_unit_test(each_support_vector_names_a_row_of_its_own_that_has_weight),
     cmocka_unit_test(class_weights_multiply_c_and_each_other),
     cmocka_unit_test(only_c_svc_has_class_weights),
     cmocka_unit_test(a_class_with_no_weight_is_not_in_the_model),

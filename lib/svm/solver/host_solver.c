@@ -146,7 +146,7 @@ static kiln_status solve_active(kn_dual *dual, double goal, double end_of_work, 
         double reachable = fmax(goal, granularity(dual));
         extremes found = find_extremes(dual);
         for (uint32_t step = KN_MAX(dual->active_count / 2, LEAST_STEPS_PER_ROUND); step > 0 && moved; step--) {
-            if (!(gap_of(&found) >= reachable))
+            if (!(gap_of(&found) >= reachable) || kn_is_out_of_iterations(host->problem))
                 return KILN_OK;
             KILN_TRY(take_step(dual, found.rising[worse_group(&found)], &moved));
             found = find_extremes(dual);
@@ -259,7 +259,8 @@ static kiln_status run_passes(kn_dual *dual, kn_dual_variable *start)
         double goal = goal_for(host);
         goal = pass > 0 ? fmax(goal, fmin(granularity(dual), problem->scale * finest_share)) : goal;
         problem->converged = problem->gap < goal;
-        if (problem->converged || pass == MOST_PASSES || dual->work >= work_limit(dual))
+        if (problem->converged || pass == MOST_PASSES || dual->work >= work_limit(dual) ||
+            kn_is_out_of_iterations(problem))
             return KILN_OK;
         KILN_TRY(run_pass(dual, start, goal / 2));
         store(dual);

@@ -31,8 +31,14 @@ typedef struct kn_problem {
     double scale;               /* of the decision values, once the problem is verified */
     kn_float_error float_error; /* on the device that solved it */
     double objective;           /* before the latest round; only while it is recorded */
-    uint64_t iterations;
+    uint64_t iterations;        /* of the device's solver and the host's together */
+    uint64_t max_iterations;    /* UINT64_MAX if the caller has set no limit */
 } kn_problem;
+
+static inline bool kn_is_out_of_iterations(const kn_problem *problem)
+{
+    return problem->iterations >= problem->max_iterations;
+}
 
 static inline double kn_sign_of(unsigned side)
 {

@@ -182,6 +182,7 @@ static void pose(const kn_solution *solution, kn_problem *problem, const kiln_sv
         raise_costs(solution, problem, costs, c / solution->c);
         refresh_sums(solution->set, problem, params->tolerance);
     }
+    problem->max_iterations = params->max_iterations ? params->max_iterations : UINT64_MAX;
     double level = params->type == KILN_SVM_C_SVC ? 1 : params->type == KILN_SVM_EPSILON_SVR ? -params->epsilon : 0;
     double totals[2] = {0, 0};
     for (unsigned side = 0; side < 2; side++) {

@@ -167,11 +167,14 @@ kiln_status kn_solve(kn_solver *solver, kn_solution *solutions, size_t count, kn
     return status;
 }
 
-/* A model that is far from its optimum is of no use, even to a caller who accepts a stall. */
+/* A model that is far from its optimum is of no use, even to a caller who accepts a stall, unless it was the caller
+ * who limited the iterations. */
 static kiln_status check_converged(const kn_solver *solver, const kn_solution *solution, const kn_problem *problem)
 {
     const kiln_svm_params *params = solver->params;
-    bool is_useless = !solution->is_fold && !(problem->gap < KN_MAX(params->tolerance, problem->scale / 16));
+    bool was_cut_short = kn_is_out_of_iterations(problem);
+    bool is_useless =
+        !solution->is_fold && !was_cut_short && !(problem->gap < KN_MAX(params->tolerance, problem->scale / 16));
     if (problem->converged || (params->keep_unconverged && !is_useless))
         return KILN_OK;
     const int32_t *labels = solver->set->classes.labels;
@@ -179,6 +182,9 @@ static kiln_status check_converged(const kn_solver *solver, const kn_solution *s
     if (kn_block_count(problem) == 2)
         snprintf(subject, sizeof subject, "classes %" PRId32 " and %" PRId32, labels[problem->sides[0].block],
                  labels[problem->sides[1].block]);
+    if (was_cut_short)
+        return KN_FAIL(KILN_ERR_NOT_CONVERGED, "%s: %s reached max_iterations, %" PRIu64 ", at a gap of %s", solver->op,
+                       subject, problem->max_iterations, kn_number_with_digits(problem->gap, 3).text);
     kn_largest largest = kn_largest_value(solver->set);
     return KN_FAIL(KILN_ERR_NOT_CONVERGED,
                    "%s: %s stalled at a gap of %s after %" PRIu64

@@ -196,7 +196,7 @@ static kiln_status inspect(inspection *job, bool is_proven)
 static kiln_status verify(inspection *job, bool *any_checked, bool is_last)
 {
     const kn_problem *problem = job->host.problem;
-    if (!problem->converged)
+    if (!problem->converged && !kn_is_out_of_iterations(problem))
         return kn_solve_on_host(&job->host);
     bool is_proven = !problem->float_error.is_shifted && job->bound <= job->sum_limit &&
                      job->bound * job->length <= job->objective_limit;

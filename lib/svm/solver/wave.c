@@ -22,8 +22,10 @@ static svm_problem place_problem(kn_wave *wave, const kn_problem *problem)
     uint64_t least_limit = may_be_hopeless(wave->engine, problem)
                                ? 0
                                : KN_MIN(SMALL_PROBLEM_ITERATIONS * count * count, LEAST_ITERATION_LIMIT);
+    uint64_t own_limit = KN_MAX(count * ITERATIONS_PER_VARIABLE, least_limit);
     svm_problem state = {.first = wave->variable_count,
-                         .max_iterations = KN_MAX(count * ITERATIONS_PER_VARIABLE, least_limit)};
+                         .stall_iterations = KN_MIN(own_limit, problem->max_iterations),
+                         .max_iterations = problem->max_iterations};
     wave->variable_count += (uint32_t)count;
     for (unsigned side = 0; side < 2; side++) {
         const kn_side *own = &problem->sides[side];

@@ -133,6 +133,7 @@ static kiln_status add_row(assembly *job, size_t own, uint32_t row)
     kn_bytes_commit(&job->coefficients, coefficients + columns);
     if (model->class_sizes)
         model->class_sizes[own]++;
+    job->model->support_rows[model->vectors.rows] = row;
     return add_vector(model, &job->solution->set->data, row);
 }
 
@@ -158,6 +159,7 @@ static kiln_status assemble(assembly *job)
     if (kiln_svm_is_classifier(solution->type))
         KILN_TRY(list_classes(&job->model->contents, solution));
     KILN_TRY(describe_pairs(job));
+    KILN_TRY(KN_NEW(job->model->support_rows, solution->set->row_count));
     KILN_TRY(KN_NEW(job->weight_before, solution->set->point_count));
     for (uint32_t c = 0, own = 0; c<classes->count; own += solution->class_weights[c++]> 0)
         for (uint32_t i = classes->starts[c]; i < classes->starts[c + 1]; i++)
