@@ -1,6 +1,6 @@
 base_sources = files(
   'decimal.c', 'error.c', 'fields.c', 'file.c', 'handle.c', 'hash.c', 'libsvm_number_read.c', 'libsvm_number_write.c',
-  'log.c', 'memory.c', 'number.c', 'parallel.c', 'scanner.c', 'utf8.c', 'worker.c',
+  'log.c', 'memory.c', 'number.c', 'scanner.c', 'scheduler.c', 'utf8.c', 'worker.c',
 )
 base_export_sources = files('exports.c')
 base_arguments = ['-DKILN_BUILDING', '-DKN_VERSION="@0@"'.format(meson.project_version())]

@@ -19,7 +19,7 @@ test_list weight_tests(void);
 /* These are about the host's part. */
 test_list progress_tests(void);
 test_list queue_tests(void);
-test_list crew_tests(void);
+test_list scheduling_tests(void);
 test_list refusal_tests(void);
 test_list scaling_tests(void);
 

@@ -5,7 +5,7 @@ suites = {
 
 # These files are linked into two tests, so that the SVM's programs are compiled once for each.
 more_sources += {
-  'svm/api': files('crew.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
+  'svm/api': files('scheduling.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
   'svm/kernels': files(
     'forms.c', 'prediction.c', 'probabilities.c', 'room.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
     'extremes.c', 'finding.c',

@@ -1,5 +1,5 @@
 /* Compiling programs into a bundle, each in a helper of its own where a helper can open the device. */
-#include "base/parallel.h"
+#include "base/scheduler.h"
 #include "runtime/program/probe.h"
 #include "runtime/program/program.h"
 
@@ -22,12 +22,12 @@ static kiln_status compile_here(kiln_context *context, const kn_build_key *build
     return status;
 }
 
-static kiln_status compile_one(void *user, size_t index, kn_batch *batch)
+static kiln_status compile_one(void *user, size_t index, kn_chunk *chunk)
 {
     const precompilation *work = user;
     const kn_build_key *build_key = &work->build_keys[index];
     kn_verdict verdict = {0};
-    kiln_status status = kn_helper_build(&(kn_remote_build){work->context, build_key, NULL, kn_batch_proceeds, batch},
+    kiln_status status = kn_helper_build(&(kn_remote_build){work->context, build_key, NULL, kn_chunk_proceeds, chunk},
                                          &verdict, &work->entries[index]);
     if (status == KILN_ERR_UNSUPPORTED)
         status = compile_here(work->context, build_key, &work->entries[index]);

@@ -1,7 +1,7 @@
 #include "svm/kernel/exact.h"
 
 #include "base/arith.h"
-#include "base/parallel.h"
+#include "base/scheduler.h"
 
 #include <math.h>
 #include <string.h>
@@ -210,12 +210,12 @@ typedef struct sharing {
     uint64_t items_per_task;
 } sharing;
 
-static kiln_status run_task(void *user, size_t index, kn_batch *batch)
+static kiln_status run_task(void *user, size_t index, kn_chunk *chunk)
 {
     const sharing *shared = user;
     const kn_host_job *job = shared->job;
     uint64_t first = index * shared->items_per_task;
-    if (!kn_batch_proceeds(batch))
+    if (!kn_chunk_proceeds(chunk))
         return KILN_OK;
     return job->run(job->user, first, KN_MIN(first + shared->items_per_task, job->count));
 }

@@ -27,23 +27,23 @@ kiln_status kn_solver_init(kn_solver *solver, const char *op, kiln_queue *queue,
                            const kiln_svm_params *params)
 {
     *solver = (kn_solver){.op = op, .set = set, .params = params};
-    KILN_TRY(kn_crew_init(&solver->crew, op, queue, params));
-    KILN_TRY(KN_NEW(solver->lanes, solver->crew.count));
-    for (size_t i = 0; i < solver->crew.count; i++)
-        solver->lanes[i] = (kn_lane){.op = op, .queue = solver->crew.members[i].queue, .set = set, .params = params};
+    KILN_TRY(kn_queues_init(&solver->queues, op, queue, params));
+    KILN_TRY(KN_NEW(solver->lanes, solver->queues.count));
+    for (size_t i = 0; i < solver->queues.count; i++)
+        solver->lanes[i] = (kn_lane){.op = op, .queue = solver->queues.at[i], .set = set, .params = params};
     return KILN_OK;
 }
 
 void kn_solver_unload(kn_solver *solver)
 {
-    for (size_t i = 0; solver->lanes && i < solver->crew.count; i++)
+    for (size_t i = 0; solver->lanes && i < solver->queues.count; i++)
         kn_lane_unload(&solver->lanes[i]);
 }
 
 void kn_solver_release(kn_solver *solver)
 {
     kn_solver_unload(solver);
-    kn_crew_release(&solver->crew);
+    kn_queues_release(&solver->queues);
     free(solver->lanes);
     *solver = (kn_solver){0};
 }
@@ -76,50 +76,49 @@ static void release_copies(copies *own)
     *own = (copies){0};
 }
 
-static kiln_status copy_turn(void *user, const kn_turn *turn)
+static kiln_status copy_turn(void *user, const kn_chunk *chunk)
 {
     const solving *work = user;
-    copies *own = &work->copies[turn->member];
-    kn_problem *const *problems = work->problems + turn->first;
+    copies *own = &work->copies[chunk->worker];
+    kn_problem *const *problems = work->problems + chunk->first;
     uint64_t values = 0;
-    for (size_t i = 0; i < turn->count; i++)
+    for (size_t i = 0; i < chunk->count; i++)
         values += kn_problem_values(problems[i]);
     release_copies(own);
-    KILN_TRY(KN_NEW(own->problems, turn->count));
+    KILN_TRY(KN_NEW(own->problems, chunk->count));
     KILN_TRY(KN_NEW(own->values, values));
-    own->order = kn_allocate(turn->count, sizeof(kn_problem *));
+    own->order = kn_allocate(chunk->count, sizeof(kn_problem *));
     if (!own->order)
         return KILN_ERR_OUT_OF_MEMORY;
     double *room = own->values;
-    for (size_t i = 0; i < turn->count; room += kn_problem_values(problems[i++])) {
+    for (size_t i = 0; i < chunk->count; room += kn_problem_values(problems[i++])) {
         own->order[i] = &own->problems[i];
         kn_problem_copy(&own->problems[i], room, problems[i]);
     }
     return KILN_OK;
 }
 
-static kiln_status solve_turn(void *user, const kn_turn *turn)
+static kiln_status solve_turn(void *user, kn_chunk *chunk)
 {
     const solving *work = user;
-    const kn_backlog own = {work->copies[turn->member].order, (size_t)turn->count, NULL, turn->progress,
-                            turn->progress_user};
-    return kn_lane_solve(&work->solver->lanes[turn->member], &own);
+    const kn_backlog own = {work->copies[chunk->worker].order, (size_t)chunk->count, NULL, kn_chunk_report, chunk};
+    return kn_lane_solve(&work->solver->lanes[chunk->worker], &own);
 }
 
-static void keep_turn(void *user, const kn_turn *turn)
+static void keep_turn(void *user, const kn_chunk *chunk)
 {
     const solving *work = user;
-    for (size_t i = 0; i < turn->count; i++)
-        kn_problem_assign(work->problems[turn->first + i], &work->copies[turn->member].problems[i]);
+    for (size_t i = 0; i < chunk->count; i++)
+        kn_problem_assign(work->problems[chunk->first + i], &work->copies[chunk->worker].problems[i]);
 }
 
 static kiln_status share_out(solving *work)
 {
-    kn_crew *crew = &work->solver->crew;
-    KILN_TRY(KN_NEW(work->copies, crew->count));
-    const kn_shared_job job = {work->count, work->count, copy_turn, solve_turn, keep_turn, work, report, work};
-    kiln_status status = kn_crew_work(crew, &job);
-    for (size_t i = 0; i < crew->count; i++)
+    kn_queues *queues = &work->solver->queues;
+    KILN_TRY(KN_NEW(work->copies, queues->count));
+    const kn_work job = {queues->op, work->count, work->count, solve_turn, copy_turn, keep_turn, work, report, work};
+    kiln_status status = kn_queues_share(queues, &job);
+    for (size_t i = 0; i < queues->count; i++)
         release_copies(&work->copies[i]);
     free(work->copies);
     return status;
@@ -129,7 +128,7 @@ static kiln_status work_off(solving *work)
 {
     kn_solver *solver = work->solver;
     kn_recording *recording = solver->recording.recorder ? &solver->recording : NULL;
-    if (solver->crew.count > 1 && work->count > 0 && !recording)
+    if (solver->queues.count > 1 && work->count > 0 && !recording)
         return share_out(work);
     return kn_lane_solve(&solver->lanes[0], &(kn_backlog){work->problems, work->count, recording, report, work});
 }

@@ -3,8 +3,8 @@
 #ifndef KN_SVM_SOLVER_SOLVER_H
 #define KN_SVM_SOLVER_SOLVER_H
 
-#include "svm/solver/crew.h"
 #include "svm/solver/lane.h"
+#include "svm/solver/queues.h"
 #include "svm/solver/solution.h"
 
 /* A part of a whole job, which runs from 0 to 1. */
@@ -24,7 +24,7 @@ typedef struct kn_solver {
     const char *op;
     const kn_training_set *set;
     const kiln_svm_params *params;
-    kn_crew crew;
+    kn_queues queues;
     kn_lane *lanes; /* one for each of its members */
     double done;
     kn_recording recording; /* with a recorder, the call's own queue does all the work */

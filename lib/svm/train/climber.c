@@ -118,7 +118,7 @@ static kiln_status take_gamma(kn_trainer *trainer, const kn_route *route, double
     return KILN_OK;
 }
 
-static kiln_status prepare(kn_climber *climber, const kn_turn *turn)
+static kiln_status prepare(kn_climber *climber, kn_chunk *chunk)
 {
     const kn_route *route = climber->route;
     kn_trainer *trainer = &climber->trainer;
@@ -128,28 +128,28 @@ static kiln_status prepare(kn_climber *climber, const kn_turn *turn)
         KILN_TRY(KN_NEW(climber->held_out, route->rows));
     if (!climber->predicted)
         KILN_TRY(KN_NEW(climber->predicted, route->rows));
-    trainer->params.progress = turn->progress;
-    trainer->params.progress_user = turn->progress_user;
+    trainer->params.progress = kn_chunk_report;
+    trainer->params.progress_user = chunk;
     trainer->solver.done = 0;
     if (route->gammas)
-        KILN_TRY(take_gamma(trainer, route, route->gammas[turn->first / route->folds]));
+        KILN_TRY(take_gamma(trainer, route, route->gammas[chunk->first / route->folds]));
     return kn_outcome_init(&climber->outcome, route);
 }
 
-kiln_status kn_climb(kn_climber *climber, const kn_turn *turn)
+kiln_status kn_climb(kn_climber *climber, kn_chunk *chunk)
 {
-    KILN_TRY(prepare(climber, turn));
+    KILN_TRY(prepare(climber, chunk));
     const kn_route *route = climber->route;
     const kn_training_set *set = &climber->trainer.set;
     uint64_t affordable = MOST_VARIABLES_TOGETHER / ((uint64_t)set->point_count * set->classes.count);
     uint64_t most = route->params.scale ? 1 : KN_MIN(KN_MAX(affordable, 1), KN_MOST_FOLDS_TOGETHER);
-    for (uint64_t done = 0; done < turn->count; done += most) {
-        uint32_t first = (uint32_t)((turn->first + done) % route->folds);
-        uint32_t count = (uint32_t)KN_MIN(turn->count - done, most);
+    for (uint64_t done = 0; done < chunk->count; done += most) {
+        uint32_t first = (uint32_t)((chunk->first + done) % route->folds);
+        uint32_t count = (uint32_t)KN_MIN(chunk->count - done, most);
         if (route->params.scale)
             KILN_TRY(start_trainer(climber, climber->trainer.params, (kn_fold){route->fold_of, first}));
         kiln_status status =
-            climb_costs(climber, first, count, kn_part_of((kn_stretch){0, 1}, done, done + count, turn->count));
+            climb_costs(climber, first, count, kn_part_of((kn_stretch){0, 1}, done, done + count, chunk->count));
         for (uint32_t i = 0; i < count; i++)
             kn_solution_release(&climber->group[i]);
         KILN_TRY(status);

@@ -53,6 +53,6 @@ kiln_status kn_climber_start(kn_climber *climber);
 void kn_climber_release(kn_climber *climber);
 
 /* The items are the folds of the first gamma, then those of the second, and so on. */
-kiln_status kn_climb(kn_climber *climber, const kn_turn *turn);
+kiln_status kn_climb(kn_climber *climber, kn_chunk *chunk);
 
 #endif

@@ -21,21 +21,21 @@ typedef struct validation {
     size_t tally_count; /* the same, or 1 for a kernel that has no gamma */
     tally *tallies;
     double *ones; /* in place of labels */
-    kn_crew crew;
+    kn_queues queues;
     kn_climber *climbers; /* for each member */
 } validation;
 
-static kiln_status open_tally(void *user, const kn_turn *turn)
+static kiln_status open_tally(void *user, const kn_chunk *chunk)
 {
     validation *job = user;
-    kn_outcome *outcome = &job->tallies[turn->first / job->route.folds].outcome;
+    kn_outcome *outcome = &job->tallies[chunk->first / job->route.folds].outcome;
     return outcome->stalls ? KILN_OK : kn_outcome_init(outcome, &job->route);
 }
 
-static kiln_status climb(void *user, const kn_turn *turn)
+static kiln_status climb(void *user, kn_chunk *chunk)
 {
     validation *job = user;
-    return kn_climb(&job->climbers[turn->member], turn);
+    return kn_climb(&job->climbers[chunk->worker], chunk);
 }
 
 static void score(const validation *job, size_t gamma)
@@ -54,21 +54,21 @@ static void score(const validation *job, size_t gamma)
         memcpy(job->predictions, outcome->predictions, route->rows * sizeof(double));
 }
 
-static void add_to_tally(void *user, const kn_turn *turn)
+static void add_to_tally(void *user, const kn_chunk *chunk)
 {
     validation *job = user;
     const kn_route *route = &job->route;
-    const kn_outcome *from = &job->climbers[turn->member].outcome;
-    size_t gamma = (size_t)(turn->first / route->folds);
-    uint64_t first = turn->first % route->folds;
+    const kn_outcome *from = &job->climbers[chunk->worker].outcome;
+    size_t gamma = (size_t)(chunk->first / route->folds);
+    uint64_t first = chunk->first % route->folds;
     tally *own = &job->tallies[gamma];
     for (size_t step = 0; step < route->cost_count; step++) {
         own->outcome.stalls[step] += from->stalls[step];
         for (size_t row = 0, at = step * route->rows; row < route->rows; row++, at++)
-            if (route->fold_of[row] >= first && route->fold_of[row] < first + turn->count)
+            if (route->fold_of[row] >= first && route->fold_of[row] < first + chunk->count)
                 own->outcome.predictions[at] = from->predictions[at];
     }
-    own->folds += turn->count;
+    own->folds += chunk->count;
     if (own->folds < route->folds)
         return;
     score(job, gamma);
@@ -121,12 +121,12 @@ static kiln_status hire_climbers(validation *job, kiln_queue *queue, const kiln_
 {
     kn_route *route = &job->route;
     KILN_TRY(kn_svm_take_params(route->op, &route->params, params));
-    KILN_TRY(kn_crew_init(&job->crew, route->op, queue, &route->params));
+    KILN_TRY(kn_queues_init(&job->queues, route->op, queue, &route->params));
     route->params.other_queue_count = 0;
-    KILN_TRY(KN_NEW(job->climbers, job->crew.count));
-    for (size_t i = 0; i < job->crew.count; i++) {
+    KILN_TRY(KN_NEW(job->climbers, job->queues.count));
+    for (size_t i = 0; i < job->queues.count; i++) {
         job->climbers[i].route = route;
-        job->climbers[i].queue = job->crew.members[i].queue;
+        job->climbers[i].queue = job->queues.at[i];
     }
     return kn_climber_start(job->climbers);
 }
@@ -143,9 +143,9 @@ static kiln_status search(validation *job, const kiln_svm_grid *grid)
     for (uint32_t row = 0; job->ones && row < route->rows; row++)
         job->ones[row] = 1;
     const kiln_svm_params *params = &route->params;
-    KILN_TRY(
-        kn_crew_work(&job->crew, &(kn_shared_job){(uint64_t)job->tally_count * route->folds, route->folds, open_tally,
-                                                  climb, add_to_tally, job, params->progress, params->progress_user}));
+    KILN_TRY(kn_queues_share(&job->queues,
+                             &(kn_work){route->op, (uint64_t)job->tally_count * route->folds, route->folds, climb,
+                                        open_tally, add_to_tally, job, params->progress, params->progress_user}));
     return kn_report_progress(route->op, params->progress, params->progress_user, 1);
 }
 
@@ -154,11 +154,11 @@ static kiln_status run(validation *job, kiln_queue *queue, const kiln_svm_grid *
     kiln_status status = hire_climbers(job, queue, params);
     if (status == KILN_OK)
         status = search(job, grid);
-    for (size_t i = 0; job->climbers && i < job->crew.count; i++)
+    for (size_t i = 0; job->climbers && i < job->queues.count; i++)
         kn_climber_release(&job->climbers[i]);
     for (size_t i = 0; job->tallies && i < job->tally_count; i++)
         kn_outcome_release(&job->tallies[i].outcome);
-    kn_crew_release(&job->crew);
+    kn_queues_release(&job->queues);
     free(job->climbers);
     free(job->tallies);
     free(job->ones);

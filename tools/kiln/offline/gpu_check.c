@@ -27,12 +27,12 @@ bool cli_parse_vendors(unsigned *vendors, const char *text)
     }
 }
 
-static kiln_status run_check(void *checks, size_t index, kn_batch *batch)
+static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
 {
     check *job = (check *)checks + index;
     const kn_build_key *build_key = &job->program->build_key;
     cli_workshop shop;
-    kiln_status status = cli_workshop_open(&shop, job->tools, batch, (const char *[]){CLI_GPU_OUTPUT, NULL});
+    kiln_status status = cli_workshop_open(&shop, job->tools, chunk, (const char *[]){CLI_GPU_OUTPUT, NULL});
     if (status == KILN_OK)
         status = cli_workshop_write(&shop, build_key, "");
     if (status == KILN_OK)

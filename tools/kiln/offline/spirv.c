@@ -171,14 +171,14 @@ static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_bu
     return kn_load_file(module, shop->files[MODULE]);
 }
 
-static kiln_status translate(void *user, size_t index, kn_batch *batch)
+static kiln_status translate(void *user, size_t index, kn_chunk *chunk)
 {
     const translation *work = user;
     const kn_build_key *build_key = &work->programs->at[index].build_key;
     kn_bytes signatures = {0};
     kn_bytes module = {0};
     cli_workshop shop;
-    kiln_status status = cli_workshop_open(&shop, work->programs->tools, batch,
+    kiln_status status = cli_workshop_open(&shop, work->programs->tools, chunk,
                                            (const char *[]){"text.ll", "code.bc", "module.spv", NULL});
     if (status == KILN_OK)
         status = print_signatures(&signatures, &shop, build_key);

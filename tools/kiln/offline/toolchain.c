@@ -33,7 +33,7 @@ static const struct {
 
 typedef struct tool_run {
     kn_bytes *output;
-    kn_batch *batch;
+    kn_chunk *chunk;
     double deadline;
 } tool_run;
 
@@ -45,12 +45,12 @@ static void receive(void *user, const void *bytes, size_t size)
 static bool proceed(void *user)
 {
     const tool_run *run = user;
-    return kn_now() < run->deadline && (!run->batch || kn_batch_proceeds(run->batch));
+    return kn_now() < run->deadline && (!run->chunk || kn_chunk_proceeds(run->chunk));
 }
 
-static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_batch *batch, double seconds)
+static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_chunk *chunk, double seconds)
 {
-    tool_run run = {output, batch, kn_now() + seconds};
+    tool_run run = {output, chunk, kn_now() + seconds};
     kn_child_end end = KN_CHILD_EXITED;
     int exit_status = 0;
     output->size = 0;
@@ -115,9 +115,9 @@ kiln_status cli_tool_find(cli_toolchain *tools, cli_tool tool)
                    catalogue[tool].variable);
 }
 
-kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_batch *batch, const char *const *names)
+kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_chunk *chunk, const char *const *names)
 {
-    *shop = (cli_workshop){.tools = tools, .batch = batch};
+    *shop = (cli_workshop){.tools = tools, .chunk = chunk};
     int error = kn_dir_create_temporary(shop->dir, sizeof shop->dir);
     kiln_status status = kn_file_status(error, "create", shop->dir);
     if (status != KILN_OK)
@@ -198,7 +198,7 @@ kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *cons
     kn_bytes_append(&words, arguments, sizeof *arguments);
     kiln_status status = kn_bytes_status(&words);
     if (status == KILN_OK)
-        status = run_tool((void *)words.data, &shop->output, shop->batch, shop->tools->seconds);
+        status = run_tool((void *)words.data, &shop->output, shop->chunk, shop->tools->seconds);
     free(words.data);
     free(copy);
     return status;

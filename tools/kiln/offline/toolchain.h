@@ -2,7 +2,7 @@
 #ifndef KILN_CLI_TOOLCHAIN_H
 #define KILN_CLI_TOOLCHAIN_H
 
-#include "base/parallel.h"
+#include "base/scheduler.h"
 #include "os/os.h"
 #include "runtime/program/build_key.h"
 
@@ -33,14 +33,14 @@ enum {
 /* A temporary folder for one program. Close it whether or not opening succeeds. */
 typedef struct cli_workshop {
     const cli_toolchain *tools;
-    kn_batch *batch;
+    kn_chunk *chunk;
     char dir[KN_PATH_BYTES];
     char *files[CLI_WORKSHOP_FILES]; /* the first is for the source */
     kn_bytes output;                 /* of the last tool */
 } cli_workshop;
 
 /* `names` are those of the files after the first, and end with NULL. */
-kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_batch *batch,
+kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_chunk *chunk,
                               const char *const *names);
 void cli_workshop_close(cli_workshop *shop);
 
