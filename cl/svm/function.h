@@ -1,28 +1,32 @@
-/* From dot products or squared distances to kernel values, for both families. */
+/* The kernel functions, which turn dot products or squared distances into kernel values, for both families. */
+#pragma once
+
+#include "common/exp.h"
+#include "common/fold.h"
+#include "svm/base.h"
 
 #ifdef VEC
-#define floats floatv
-#define ints intv
+typedef floatv floats;
 #define as_floats as_floatv
 #define as_ints as_intv
 #else
-#define floats float4
-#define ints int4
+typedef float4 floats;
 #define as_floats as_float4
 #define as_ints as_int4
 #endif
 
-/* Far from every support vector a kernel value underflows a float, but not LIBSVM's double; and where rho is zero,
- * those values decide the class. So prediction with such a rho keeps the exponent of a faint value, scaled so far down
- * that a sum does not notice it, and the vote goes back to those when it has to. */
-#define FAINT_EXPONENT -104.0f
+/* Far from every support vector a kernel value underflows a float, but not LIBSVM's double. Where rho is zero, those
+ * values decide the class. So with keep_underflow such a value is replaced by its exponent, scaled so far down that a
+ * sum does not notice it, and the vote goes back to the exponents when it has to. */
+#define UNDERFLOW_EXPONENT -104.0f
 #define DOUBLE_UNDERFLOW -1075.0f
-#define encode_faint(exponent) (((exponent) + 1080.0f) * 0x1p-126f)
-#define decode_faint(value) ((value)*0x1p126f - 1080.0f)
+#define encode_underflow(exponent) (((exponent) + 1080.0f) * 0x1p-126f)
+#define decode_underflow(value) ((value)*0x1p126f - 1080.0f)
 
-/* 2^(-rate * x), for a product from 0 to 127, where it is zero. With a large C the solver is as sensitive as LIBSVM is
- * to the last bit of a value near 1, so this has a term more than exp_negative, and never rounds the product. */
-INLINE floats decay(floats x, float rate)
+/* Gives 2^(-rate * x) for a product from 0 to 127, where it is zero. With a large C the solver is as sensitive as
+ * LIBSVM is to the last bit of a value near 1, so this has a term more than exp_negative, and never rounds the
+ * product. */
+INLINE floats exp2_negative(floats x, float rate)
 {
     floats rounded = multiply_add(x, (floats)-rate, (floats)EXP_ROUNDER);
     floats r = multiply_add(x, (floats)-rate, EXP_ROUNDER - rounded);
@@ -42,14 +46,14 @@ INLINE floats distance_of(floats product, float row_norm, floats column_norms)
 
 INLINE floats rbf_of(floats distance, svm_function function)
 {
-    return decay(smaller(distance, (floats)function.horizon), function.gamma);
+    return exp2_negative(smaller(distance, (floats)function.zero_distance), function.gamma);
 }
 
-INLINE floats faint_rbf_of(floats distance, svm_function function)
+INLINE floats rbf_keeping_underflow(floats distance, svm_function function)
 {
     floats exponent = -function.gamma * distance;
-    return exponent < FAINT_EXPONENT && exponent > DOUBLE_UNDERFLOW ? encode_faint(exponent)
-                                                                    : rbf_of(distance, function);
+    return exponent < UNDERFLOW_EXPONENT && exponent > DOUBLE_UNDERFLOW ? encode_underflow(exponent)
+                                                                        : rbf_of(distance, function);
 }
 
 INLINE floats power_of(floats base, uint degree)
@@ -62,23 +66,23 @@ INLINE floats power_of(floats base, uint degree)
     return degree ? power * base : power;
 }
 
-/* The built-in is slow on CPUs, and differs between drivers. Near zero, the series avoids a cancellation. */
+/* The built-in tanh is slow on CPUs, and differs between drivers. Near zero, the series avoids a cancellation. */
 INLINE floats tanh_of(floats x)
 {
     floats square = x * x;
     floats series = multiply_add(square, (floats)(62.0f / 2835), (floats)(-17.0f / 315));
     series = multiply_add(square, multiply_add(square, series, (floats)(2.0f / 15)), (floats)(-1.0f / 3));
-    floats e = decay(smaller(fabs(x), (floats)32.0f), 2 * M_LOG2E_F);
+    floats e = exp2_negative(smaller(fabs(x), (floats)32.0f), 2 * M_LOG2E_F);
     floats magnitude = (1.0f - e) / (1.0f + e);
     return square < 0.0625f ? multiply_add(x * square, series, x) : x < 0.0f ? -magnitude : magnitude;
 }
 
-/* Any kernel's values, from what a tile has summed. */
+/* Gives the values of any kernel from the dot products or squared distances that a tile has summed. */
 INLINE floats kernel_of(floats sum, float row_norm, floats column_norms, svm_function function)
 {
     if (function.kind == SVM_RBF) {
         floats distance = function.differences ? sum : distance_of(sum, row_norm, column_norms);
-        return function.keep_faint ? faint_rbf_of(distance, function) : rbf_of(distance, function);
+        return function.keep_underflow ? rbf_keeping_underflow(distance, function) : rbf_of(distance, function);
     }
     floats inner = multiply_add(sum, (floats)function.gamma, (floats)function.coef0);
     if (function.kind == SVM_POLYNOMIAL)

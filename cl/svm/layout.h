@@ -1,25 +1,30 @@
-/* Shared with the host, after a definition of `wide`. docs/svm-method.md describes the method. */
+/* The structs and constants that the SVM's kernels share with the host. docs/svm-method.md describes the method.
+ * The host has its own definition of `wide`. Expects:
+ *
+ *     #include "common/wide.h"
+ */
 #ifndef KN_CL_SVM_LAYOUT_H
 #define KN_CL_SVM_LAYOUT_H
 
 #define SVM_NONE 0xffffffffu
 
-/* Points. Their values are spread over several buffers, since OpenCL may limit one to a quarter of the memory. One more
- * buffer holds a batch of samples to predict. */
+/* Points. A point is a sample after the feature transform. The points' values are spread over several buffers, called
+ * shards, since OpenCL may limit one buffer to a quarter of the memory. One more shard holds a batch of samples to
+ * predict. */
 
 #define SVM_SHARDS 8
 #define SVM_BATCH_SHARD SVM_SHARDS
 
-#define SVM_DENSE 0  /* a float for each feature, and zeros up to a whole quad */
-#define SVM_NARROW 1 /* an svm_entry for each value that is not zero, by ascending feature */
-#define SVM_WIDE 2   /* the same, among too many features for a dense panel */
-#define SVM_LOOKUP 3 /* dense, and the values are a precomputed kernel's */
+#define SVM_DENSE 0         /* A point has a float for each feature, and zeros up to a whole quad. */
+#define SVM_SPARSE_NARROW 1 /* A point has an svm_entry for each value that is not zero, by ascending feature. */
+#define SVM_SPARSE_WIDE 2   /* The same, where there are too many features for a dense panel. */
+#define SVM_PRECOMPUTED 3   /* A point is dense, and its values are those of a precomputed kernel. */
 
 typedef struct svm_point {
     uint32_t shard;
-    uint32_t start; /* in quads of floats */
-    uint32_t count; /* of its entries; for SVM_LOOKUP, the feature that stands for this point */
-    float norm;     /* squared */
+    uint32_t start; /* The offset in the shard, in quads of floats. */
+    uint32_t count; /* The number of entries. For SVM_PRECOMPUTED, the feature that stands for this point. */
+    float norm;     /* The squared norm. */
 } svm_point;
 
 typedef struct svm_entry {
@@ -35,47 +40,47 @@ typedef struct svm_entry {
 /* Dense features are summed in runs of this many, and then the runs, so that rounding does not pile up. */
 #define SVM_RUN 2048u
 
-#define SVM_LAST_OCTAVE 127.0f /* a float cannot be halved more often */
-#define SVM_FARTHEST 1e30f     /* that a sample is taken to lie outside the frame */
+#define SVM_MAX_EXPONENT 127.0f /* A float cannot be halved more often. */
+#define SVM_FARTHEST 1e30f      /* This caps the norm of the features that the transform does not have. */
 
 /* The kernel function, and how to evaluate it. */
 typedef struct svm_function {
     uint32_t kind;
     uint32_t layout;
-    uint32_t depth;       /* features */
-    uint32_t differences; /* sum squared differences; else a dot product */
-    uint32_t keep_faint;  /* see function.h */
+    uint32_t depth;          /* The number of features. */
+    uint32_t differences;    /* If this is set, squared differences are summed in place of a dot product. */
+    uint32_t keep_underflow; /* function.h explains this. */
     uint32_t degree;
-    float gamma; /* for the RBF, in powers of two */
+    float gamma; /* For the RBF this includes log2(e), since it scales a power of two. */
     float coef0;
-    float unit;    /* if not 0, every narrow entry has the value whose square this is, and a point has under 256 */
-    float horizon; /* the squared distance at which the RBF is zero */
+    float unit;          /* If this is not 0, all entries are equal, this is their square, and a point has under 256. */
+    float zero_distance; /* The squared distance at which the RBF becomes zero. */
 } svm_function;
 
-#define needs_norms(function) (!(function).differences && (function).layout != SVM_LOOKUP)
+#define needs_norms(function) (!(function).differences && (function).layout != SVM_PRECOMPUTED)
 
-/* The cpu family works on strips of this many columns. Up to SVM_FEW_FEATURES it takes one row at a time. */
+/* The cpu family works on strips of this many columns. Up to SVM_FEW_FEATURES it takes one kernel row at a time. */
 #define SVM_CPU_STRIP(vector_width) (8 * (vector_width))
-#define SVM_CPU_STRIP_ENTRIES 32768 /* of wide points, unless it has just one: each may cost it a row */
+#define SVM_CPU_STRIP_ENTRIES 32768 /* A strip of several wide points has at most this many entries. */
 #define SVM_FEW_FEATURES 48
-#define SVM_CPU_TERMS 8 /* that are added in one pass */
+#define SVM_CPU_TERMS 8 /* This many terms are added in one pass. */
 
-/* Kernel values. Points are grouped in blocks. A line is K(one row, every point of one block), and each block has a
- * number of slots for lines in the pool. */
+/* Kernel values. Points are grouped in blocks. A kernel row holds the values of one point, its `row`, against every
+ * point of one block. The pool is the buffer of kernel rows, and each block has a number of slots in it. */
 
 typedef struct svm_block {
-    uint64_t lines; /* where its slots start in the pool */
-    uint32_t first; /* point */
+    uint64_t pool_start; /* The offset of the block's first slot in the pool. */
+    uint32_t first;      /* The block's first point. */
     uint32_t width;
-    uint32_t pitch; /* of its lines and its sums: the width, rounded up */
+    uint32_t pitch; /* The width, rounded up, is the length of its kernel rows and of its sums. */
     uint32_t first_request;
     uint32_t request_count;
-    uint32_t first_user; /* of the problems whose points it holds */
-    uint32_t user_count;
+    uint32_t first_problem; /* These two give its part of the list of the problems that use each block. */
+    uint32_t problem_count;
     uint32_t unused;
 } svm_block;
 
-/* A line to compute. */
+/* A kernel row to compute. */
 typedef struct svm_request {
     uint32_t row;
     uint32_t slot;
@@ -87,44 +92,46 @@ typedef struct svm_strip {
     uint32_t column;
 } svm_strip;
 
-/* A list asks for weight * K(row, .) of each of its terms to be added to some sums. */
+/* A term adds weight * K(row, .) to some sums. A list holds the terms for one set of sums. */
 typedef struct svm_term {
     wide weight;
     uint32_t row;
-    uint32_t key; /* the lists of one piece ascend by it, and equal keys have one row */
+    uint32_t key; /* The lists of one segment ascend by this, and equal keys have the same row. */
 } svm_term;
 
 typedef struct svm_list {
-    uint32_t first; /* term */
+    uint32_t first; /* The list's first term. */
     uint32_t count;
 } svm_list;
 
 #define SVM_CPU_FOLDS 5
-#define SVM_CPU_PIECE 1024 /* columns; a gpu-family piece has one for each item */
+#define SVM_CPU_SEGMENT 1024 /* The columns in a segment. In the gpu family there is one for each work-item. */
 
-/* The sums that one task adds a list to. */
-typedef struct svm_piece {
+/* A segment is the part of a block's sums that one task adds a list to. */
+typedef struct svm_segment {
     uint32_t block;
     uint32_t column;
     uint32_t list;
-    uint32_t sums; /* where those of the block's column 0 are */
-    /* Without a cache, the folds of a problem share a piece, and so its values. Their lists follow each other. */
+    uint32_t sums; /* The index of the sum for the block's column 0. */
+    /* Without a cache, this many folds of a problem share a segment, and so its kernel values. Their lists follow each
+     * other. */
     uint32_t folds;
-    uint32_t fold_pitch; /* of their sums */
-} svm_piece;
+    uint32_t fold_pitch; /* The distance between the sums of two folds. */
+} svm_segment;
 
 /* The solver. A problem has two sides, each with a variable for every point of a block. On the first, beta = alpha, and
- * on the second, beta = -alpha. A variable's slope is the gain from raising its beta: its side's level, less the sum at
- * its point. At the optimum, no variable that can rise has a greater slope than one that can fall. */
+ * on the second, beta = -alpha. The dual objective is maximised, and a variable's gradient is its side's linear term
+ * less the sum at its point. I_up has the variables whose beta can rise, and I_low those whose beta can fall. The gap
+ * is the greatest gradient in I_up less the least in I_low, and is at most zero at the optimum. */
 
-#define SVM_CPU_MAX_SET 2048 /* variables in a working set */
-#define SVM_GPU_MAX_SET 512
+#define SVM_CPU_MAX_WORKING_SET 2048 /* The most variables in a working set. */
+#define SVM_GPU_MAX_WORKING_SET 512
 
-#define SVM_CAN_RISE 1
-#define SVM_CAN_FALL 2
-#define SVM_FREE (SVM_CAN_RISE | SVM_CAN_FALL)
-#define SVM_IN_SET 4
-#define SVM_MOVED 8 /* in the last round */
+#define SVM_I_UP 1
+#define SVM_I_LOW 2
+#define SVM_FREE (SVM_I_UP | SVM_I_LOW)
+#define SVM_IN_WORKING_SET 4
+#define SVM_MOVED 8 /* The variable moved in the last round. */
 
 #define SVM_RUNNING 0
 #define SVM_CONVERGED 1
@@ -136,7 +143,8 @@ typedef struct svm_variable {
 } svm_variable;
 
 typedef struct svm_side {
-    wide level; /* it is moved so that the slopes that matter lie around zero, where a float is precise */
+    /* The solver shifts this so that the gradients that matter lie around zero, where a float is precise. */
+    wide linear_term;
     uint32_t count;
     uint32_t block;
     uint32_t first_point;
@@ -148,9 +156,9 @@ typedef struct svm_problem {
     uint64_t iterations;
     uint64_t stall_iterations; /* After this many iterations, no further round begins. */
     uint64_t max_iterations;   /* The caller's limit, which also cuts a round short. */
-    uint32_t first;            /* variable */
+    uint32_t first;            /* The problem's first variable. */
     uint32_t status;
-    uint32_t size; /* of the working set, holes included */
+    uint32_t size; /* The size of the working set, holes included. */
     uint32_t moved;
     uint32_t idle_rounds;
     float gap;
@@ -158,31 +166,32 @@ typedef struct svm_problem {
     uint32_t unused;
 } svm_problem;
 
-/* What holds for all the problems of a launch. */
-typedef struct svm_rules {
+/* The settings that all the problems of a launch share. */
+typedef struct svm_solver_config {
     float eps;
-    uint32_t separate; /* each side keeps its own total, so a step is within one side */
+    uint32_t separate_sides; /* Each side has an equality constraint of its own, so a step stays within one side. */
     uint32_t max_steps;
-    uint32_t set_size; /* the most; a power of two from 16 */
-    /* In the cpu family a set grows and shrinks with the number of variables that move. */
-    uint32_t least_fresh;
-    uint32_t most_fresh;
+    uint32_t working_set_size; /* The greatest size, which is a power of two from 16. */
+    /* In the cpu family a working set takes in about as many new variables as have just moved, within these two
+     * limits. */
+    uint32_t min_new;
+    uint32_t max_new;
     uint32_t only_violators;
-} svm_rules;
+} svm_solver_config;
 
 /* Prediction. */
 
 typedef struct svm_pair {
     wide rho;
-    float rho_sign; /* with the next, rho in a form that does not underflow */
+    float rho_sign; /* This and the next hold rho in a form that does not underflow. */
     float rho_log2;
     float sigmoid_a;
     float sigmoid_b;
-    float reach; /* the most that its sum is off by, for each unit of error in a kernel value */
+    float error_gain; /* The greatest error of the pair's sum, for each unit of error in a kernel value. */
     uint32_t unused;
 } svm_pair;
 
-/* Where a batch's part of a tensor is. */
+/* The position of a batch within a tensor. */
 typedef struct svm_view {
     int64_t offset;
     int64_t row_stride;
@@ -190,49 +199,50 @@ typedef struct svm_view {
 } svm_view;
 
 #define SVM_DENSITY_MARKS 10
-#define SVM_LEAST_SWEEPS 100 /* the coupling of probabilities ends after this many, or one for each class */
+/* The coupling of probabilities ends after this many sweeps, or one for each class if that is more. */
+#define SVM_LEAST_SWEEPS 100
 
 typedef struct svm_outputs {
     svm_view labels;
-    svm_view values;  /* decisions or probabilities */
-    uint32_t classes; /* 0 for regression */
+    svm_view values;  /* The decision values or the probabilities. */
+    uint32_t classes; /* This is 0 for a regression. */
     uint32_t integer_labels;
     uint32_t probabilities;
-    uint32_t keep_faint;
-    /* The most that a kernel value, and so the lead of one probability over another, is off by. If the first is not 0,
-     * each label is followed by whether rounding may have decided it. */
+    uint32_t keep_underflow;
+    /* These bound the error of a kernel value, and of the lead of one probability over another. If the first is not 0,
+     * each label is followed by a flag that says whether rounding may have decided it. */
     float value_error;
     float probability_error;
 } svm_outputs;
 
-/* A batch this small can travel as an argument, which spares a write. */
-#define SVM_POCKET_WORDS 128
+/* A batch of up to this many words travels as an inline argument, which spares a write. */
+#define SVM_INLINE_WORDS 128
 
-typedef struct svm_pocket {
+typedef struct svm_inline_batch {
     uint32_t count;
-    uint32_t words[SVM_POCKET_WORDS];
-} svm_pocket;
+    uint32_t words[SVM_INLINE_WORDS];
+} svm_inline_batch;
 
-/* How a sample on the device becomes a point: the host's kn_frame. */
+/* The next three structs are the device's copy of the host's kn_transform, and of a model's scaling. */
 typedef struct svm_feature {
-    uint32_t index;  /* as in a model file */
-    float centre[2]; /* their sum */
+    uint32_t index;  /* The feature's index in a model file. */
+    float centre[2]; /* The centre is the sum of these two. */
 } svm_feature;
 
-/* A model's scaling of one column: (value - least) * factor + start. All zeros drop it. */
-typedef struct svm_stretch {
-    float least[2]; /* their sum */
+/* A model scales a column to (value - least) * factor + start. All zeros drop the column. */
+typedef struct svm_column_scale {
+    float least[2]; /* The least value is the sum of these two. */
     float factor;
     float start;
-} svm_stretch;
+} svm_column_scale;
 
-typedef struct svm_frame {
+typedef struct svm_transform {
     uint32_t features;
     uint32_t columns;
-    uint32_t quads;     /* that each point has room for */
-    uint32_t stretches; /* 0 if the model does not scale; else the last also serves every later column */
+    uint32_t quads;         /* Each point has room for this many quads. */
+    uint32_t column_scales; /* This is 0 if the model does not scale. The last scale also serves every later column. */
     float scale;
-    float shrink; /* takes the longest point that is allowed to length 1 */
-} svm_frame;
+    float shrink; /* This factor takes the longest point that is allowed to norm 1. */
+} svm_transform;
 
 #endif

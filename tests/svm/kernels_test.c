@@ -3,7 +3,7 @@
 
 int main(int argc, char **argv)
 {
-    const test_list lists[] = {training_tests(),   weight_tests(),      form_tests(),   room_tests(),
+    const test_list lists[] = {training_tests(),   weight_tests(),      layout_tests(), memory_tests(),
                                prediction_tests(), probability_tests(), tensor_tests(), validation_tests(),
                                extreme_tests(),    finding_tests()};
     struct CMUnitTest tests[100];

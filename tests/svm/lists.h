@@ -7,10 +7,10 @@
 /* These run for each variant of the kernels. */
 test_list extreme_tests(void);
 test_list finding_tests(void);
-test_list form_tests(void);
+test_list layout_tests(void);
 test_list prediction_tests(void);
 test_list probability_tests(void);
-test_list room_tests(void);
+test_list memory_tests(void);
 test_list tensor_tests(void);
 test_list training_tests(void);
 test_list validation_tests(void);

@@ -7,7 +7,7 @@ suites = {
 more_sources += {
   'svm/api': files('scheduling.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
   'svm/kernels': files(
-    'forms.c', 'prediction.c', 'probabilities.c', 'room.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
+    'layouts.c', 'prediction.c', 'probabilities.c', 'memory.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
     'extremes.c', 'finding.c',
   ),
 }

@@ -1,4 +1,5 @@
-#include "svm/kernel/centre.h"
+/* Finding the origin of a feature transform. A float keeps seven digits of a value's distance from there. */
+#include "svm/kernel/transform.h"
 
 #include <math.h>
 
@@ -8,74 +9,75 @@ enum {
     OFFSET_RATIO = 4
 };
 
-/* The features that have a value in most of the sample rows. The median of any other is zero. */
+/* A feature is common if it has a value in most of the sample rows. The median of any other feature is zero. */
 typedef struct sampling {
     const kiln_svm_data *data;
     kn_svm_row rows[SAMPLES];
     size_t count;
-    unsigned char *tallies; /* for each feature, the sample rows that have it */
-    uint32_t *places;       /* for each of the common ones, its number among those */
-    double *values;         /* for each of those, one from each sample row */
+    unsigned char *counts; /* For each feature, the number of sample rows that have it. */
+    uint32_t *positions;   /* Each common feature's index among the common ones. */
+    double *values;        /* Each common feature's value in each sample row. */
 } sampling;
 
 static bool is_common(const sampling *job, uint32_t feature)
 {
-    return 2 * job->tallies[feature] >= job->count;
+    return 2 * job->counts[feature] >= job->count;
 }
 
-static void visit_values(sampling *job, const kn_survey *survey)
+static void visit_values(sampling *job, const kn_data_stats *stats)
 {
     for (size_t i = 0; i < job->count; i++) {
         for (uint64_t at = job->rows[i].first; at < job->rows[i].end; at++) {
             double value = kn_svm_value(job->data, at);
-            uint32_t number = value != 0 ? kn_feature_number(survey, kn_svm_index(job->data, job->rows[i], at)) : 0;
+            uint32_t number = value != 0 ? kn_feature_number(stats, kn_svm_index(job->data, job->rows[i], at)) : 0;
             if (number && !job->values)
-                job->tallies[number - 1]++;
+                job->counts[number - 1]++;
             else if (number && is_common(job, number - 1))
-                job->values[job->places[number - 1] * job->count + i] = value;
+                job->values[job->positions[number - 1] * job->count + i] = value;
         }
     }
 }
 
-static kiln_status take_medians(kn_frame *frame, sampling *job, bool every_feature)
+static kiln_status take_medians(kn_transform *transform, sampling *job, bool every_feature)
 {
-    size_t features = frame->survey->features;
-    KILN_TRY(KN_NEW(job->tallies, features));
-    KILN_TRY(KN_NEW(job->places, features));
-    visit_values(job, frame->survey);
+    size_t features = transform->stats->features;
+    KILN_TRY(KN_NEW(job->counts, features));
+    KILN_TRY(KN_NEW(job->positions, features));
+    visit_values(job, transform->stats);
     uint32_t common = 0;
     for (uint32_t feature = 0; feature < features; feature++)
-        job->places[feature] = is_common(job, feature) ? common++ : 0;
+        job->positions[feature] = is_common(job, feature) ? common++ : 0;
     KILN_TRY(KN_NEW(job->values, (uint64_t)common * job->count));
-    KILN_TRY(KN_NEW(frame->centred, common));
-    visit_values(job, frame->survey);
+    KILN_TRY(KN_NEW(transform->centred, common));
+    visit_values(job, transform->stats);
     for (uint32_t feature = 0; feature < features; feature++) {
         if (!is_common(job, feature))
             continue;
         double median = 0;
-        double deviation = kn_median_deviation(job->values + job->places[feature] * job->count, job->count, &median);
-        if (!every_feature && !(fabs(median) * frame->scale > OFFSET_RATIO && fabs(median) > OFFSET_RATIO * deviation))
+        double deviation = kn_median_deviation(job->values + job->positions[feature] * job->count, job->count, &median);
+        if (!every_feature &&
+            !(fabs(median) * transform->scale > OFFSET_RATIO && fabs(median) > OFFSET_RATIO * deviation))
             continue;
-        if (!frame->centre)
-            KILN_TRY(KN_NEW(frame->centre, features));
-        frame->centre[feature] = median;
-        frame->centred[frame->centred_count++] = feature;
+        if (!transform->centre)
+            KILN_TRY(KN_NEW(transform->centre, features));
+        transform->centre[feature] = median;
+        transform->centred[transform->centred_count++] = feature;
     }
     return KILN_OK;
 }
 
-/* A median, not a mean: one wild value must not cost all the others their precision. */
-kiln_status kn_find_centre(kn_frame *frame, const kiln_svm_data *data, const uint32_t *rows, uint64_t count,
-                           bool every_feature)
+/* The centre is a median and not a mean, so that one wild value does not cost all the others their precision. */
+kiln_status kn_transform_find_centre(kn_transform *transform, const kiln_svm_data *data, const uint32_t *rows,
+                                     uint64_t count, bool every_feature)
 {
     sampling job = {.data = data, .count = (size_t)KN_MIN(count, SAMPLES)};
     for (size_t i = 0; i < job.count; i++) {
         uint64_t at = i * count / job.count;
         job.rows[i] = kn_svm_row_of(data, rows ? rows[at] : at);
     }
-    kiln_status status = count > 0 ? take_medians(frame, &job, every_feature) : KILN_OK;
+    kiln_status status = count > 0 ? take_medians(transform, &job, every_feature) : KILN_OK;
     free(job.values);
-    free(job.places);
-    free(job.tallies);
+    free(job.positions);
+    free(job.counts);
     return status;
 }

@@ -13,11 +13,11 @@ enum {
 
 extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
-/* By whether it uses double. */
+/* The index says whether the program uses double. */
 static const kn_specialization specializations[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
 const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu,        specializations, KN_COUNT_OF(specializations),
                                    false,       KILN_SUB_GROUPS_KHR};
-/* About a working set's lines. */
+/* The example size is about that of a working set's kernel rows. */
 const kn_gemm_class kn_svm_products = {&kn_svm_program, "svm", "dense kernel values", false, {512, 8192, 256}};
 
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision)
@@ -29,12 +29,12 @@ bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precisi
 
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision)
 {
-    const kn_tile_config *form = kn_tile_config_chosen(kiln_queue_context(queue), &kn_svm_products);
-    return kn_svm_device_init_form(device, queue, precision, form);
+    const kn_tile_config *config = kn_tile_config_chosen(kiln_queue_context(queue), &kn_svm_products);
+    return kn_svm_device_init_tiled(device, queue, precision, config);
 }
 
-kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
-                                    const kn_tile_config *form)
+kiln_status kn_svm_device_init_tiled(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                                     const kn_tile_config *config)
 {
     *device = (kn_svm_device){.context = kiln_queue_context(queue)};
     const kiln_device_info *info = kiln_context_device(device->context);
@@ -43,17 +43,17 @@ kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, ki
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
     device->wide_double = kn_svm_uses_double(info, precision);
-    KILN_TRY(kn_kernels_get_tiled(&device->kernels, queue, &kn_svm_program, device->wide_double, form));
+    KILN_TRY(kn_kernels_get_tiled(&device->kernels, queue, &kn_svm_program, device->wide_double, config));
     kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
     device->strip_rows = shape.task_rows;
     device->strip_columns = device->kernels.gpu ? shape.task_columns : SVM_CPU_STRIP(device->kernels.vector_width);
     device->pitch_unit = shape.panel;
-    return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->tickets, 0, 1, sizeof(uint32_t));
+    return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->task_counter, 0, 1, sizeof(uint32_t));
 }
 
 void kn_svm_device_release(kn_svm_device *device)
 {
-    kiln_buffer_destroy(&device->tickets);
+    kiln_buffer_destroy(&device->task_counter);
 }
 
 static kiln_status touch(kiln_queue *queue, kiln_buffer *buffer, const void *first_byte, kiln_buffer *spare)
@@ -64,7 +64,7 @@ static kiln_status touch(kiln_queue *queue, kiln_buffer *buffer, const void *fir
     return status;
 }
 
-/* Drivers commit a buffer's memory at its first command. If that fails it may spoil its queue, so it gets its own. */
+/* Drivers commit a buffer's memory at its first command. A failure may spoil the queue, so this uses a new one. */
 static kiln_status commit(kiln_context *context, kiln_buffer *buffer, const void *first_byte)
 {
     kiln_queue *queue = NULL;
@@ -135,7 +135,7 @@ kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffe
 
 void kn_add_args(kn_args *args, const kiln_arg *more, size_t count)
 {
-    /* Any that are cut off make the launch fail. */
+    /* Arguments that do not fit are dropped, and the launch then fails. */
     for (size_t i = 0; i < count && args->count < KN_COUNT_OF(args->all); i++)
         args->all[args->count++] = more[i];
 }
@@ -150,7 +150,7 @@ kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, u
 {
     const kn_kernels *kernels = &device->kernels;
     if (!kernels->gpu) {
-        KN_ADD_ARGS(args, kiln_arg_u32((uint32_t)tasks), kiln_arg_buffer(device->tickets));
+        KN_ADD_ARGS(args, kiln_arg_u32((uint32_t)tasks), kiln_arg_buffer(device->task_counter));
         tasks = KN_MIN(tasks, args->most_workers ? args->most_workers : kernels->compute_units);
     }
     return kn_kernels_launch(kernels, name, tasks, args->all, args->count);

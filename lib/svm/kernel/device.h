@@ -1,4 +1,4 @@
-/* The SVM's program on one queue, and what its users share. */
+/* The SVM's program on one queue, with the helpers for its buffers and launches. */
 #ifndef KN_SVM_KERNEL_DEVICE_H
 #define KN_SVM_KERNEL_DEVICE_H
 
@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-/* The host's side of cl/common/wide.h. */
+/* This is the host's view of the type in cl/common/wide.h. */
 typedef union wide {
     double whole;
     float pair[2];
@@ -25,22 +25,22 @@ typedef struct kn_svm_device {
     bool wide_double;
     kiln_context *context;
     uint32_t strip_columns;
-    uint32_t strip_rows; /* the least that a task takes of a block's requests */
-    uint32_t pitch_unit; /* of lines and sums */
-    kiln_buffer *tickets;
+    uint32_t strip_rows; /* The fewest of a block's requests that one task takes. */
+    uint32_t pitch_unit; /* The pitch of kernel rows and of sums is a multiple of this. */
+    kiln_buffer *task_counter;
 } kn_svm_device;
 
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision);
 
 /* Release the device whether or not this succeeds. */
 kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision);
-kiln_status kn_svm_device_init_form(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
-                                    const kn_tile_config *form);
+kiln_status kn_svm_device_init_tiled(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                                     const kn_tile_config *config);
 void kn_svm_device_release(kn_svm_device *device);
 
 static inline wide kn_to_pair(double value)
 {
-    /* Volatile, since a vectoriser has been known to drop a narrowing that is widened again. */
+    /* This is volatile because a vectoriser has been known to drop a narrowing that is widened again. */
     volatile float high = (float)value;
     return (wide){.pair = {high, (float)(value - (double)high)}};
 }
@@ -55,21 +55,20 @@ static inline double kn_from_wide(const kn_svm_device *device, wide value)
     return device->wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
 }
 
-/* These three replace *buffer, if there is one. A lack of memory for a large one shows here, and leaves the queue
- * sound.
- */
+/* These three replace *buffer, if there is one. A lack of memory for a large buffer shows here, and leaves the queue
+ * sound. */
 kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size);
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
                           size_t size);
-/* `size` is a multiple of four bytes, and each four hold `word`. */
+/* `size` is a multiple of four bytes, and every four bytes are set to `word`. */
 kiln_status kn_svm_filled(const kn_svm_device *device, kiln_buffer **buffer, uint32_t word, uint64_t count,
                           size_t size);
 
-/* Replaces *buffer, contents and all, unless it has this many bytes already. */
+/* Replaces *buffer and loses its contents, unless it has this many bytes already. */
 kiln_status kn_svm_grow(const kn_svm_device *device, kiln_buffer **buffer, uint64_t bytes);
 
-/* Whether the status is a lack of memory that has left the queue sound, so that the work can be tried with less. It
- * then waits for the queue, whose commands keep the memory of destroyed buffers. */
+/* Tells whether the status is a lack of memory that has left the queue sound, so that the work can be tried with less.
+ * If so it waits for the queue, whose commands keep the memory of destroyed buffers. */
 bool kn_svm_may_retry(kiln_queue *queue, kiln_status status);
 
 /* Uploads an array that was built in `bytes`, and frees that. */
@@ -79,7 +78,7 @@ kiln_status kn_svm_upload_bytes(const kn_svm_device *device, kiln_buffer **buffe
 typedef struct kn_args {
     kiln_arg all[32];
     size_t count;
-    uint32_t most_workers; /* if not 0, how many items of the cpu family the arguments have room for */
+    uint32_t most_workers; /* If this is not 0, the arguments have scratch for only this many work-items. */
 } kn_args;
 
 void kn_add_args(kn_args *args, const kiln_arg *more, size_t count);
@@ -89,8 +88,8 @@ void kn_add_args(kn_args *args, const kiln_arg *more, size_t count);
 /* Launches at least this many work-items. */
 kiln_status kn_svm_launch_items(const kn_svm_device *device, const char *name, uint64_t items, const kn_args *args);
 
-/* Launches a kernel that has tasks: a group for each, or for the cpu family an item for each core, with the count and
- * the ticket counter as two more arguments. */
+/* Launches a kernel that has tasks. The gpu family gets a work-group for each task. The cpu family gets a work-item for
+ * each core, and the number of tasks and the task counter as two more arguments. */
 kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, uint64_t tasks, kn_args *args);
 
 #endif

@@ -10,8 +10,8 @@ enum {
     LANES = 4,
     NARROWEST_COPY = 32,
     WIDEST_COPY = 1024,
-    FUNCTION_COST = 16, /* of an exponential, and of finding two rows */
-    TASK_COST = 1 << 22 /* some milliseconds, which is worth a thread's start */
+    FUNCTION_COST = 16, /* The cost of an exponential and of finding two rows, in multiplications. */
+    TASK_COST = 1 << 22 /* A task of this cost takes some milliseconds, which is worth starting a thread. */
 };
 
 kn_exact_kernel kn_exact_kernel_for(kn_svm_kernel kernel, kn_float_error error, double weight)
@@ -41,7 +41,7 @@ double kn_median_deviation(double *values, size_t count, double *median)
     return deviation;
 }
 
-/* A row, from some value on. */
+/* A position within a row. */
 typedef struct cursor {
     const kiln_svm_data *data;
     kn_svm_row row;
@@ -59,7 +59,7 @@ static inline int64_t index_at(const cursor *own)
     return own->at < own->row.end ? kn_svm_index(own->data, own->row, own->at) : INT64_MAX;
 }
 
-/* Gives the next feature that either row has, with their values of it; or INT64_MAX. */
+/* Gives the next feature that either row has, and sets their values of it. At the end it gives INT64_MAX. */
 static inline int64_t next_values(double *x, double *y, cursor *a, cursor *b)
 {
     int64_t in_a = index_at(a);
@@ -95,7 +95,7 @@ static inline double term_of(double x, double y, bool differences)
 DEFINE_ADD_RUNS(add_float_runs, float)
 DEFINE_ADD_RUNS(add_double_runs, double)
 
-/* Where a row's last feature falls in a dense copy whose places keep their lanes. */
+/* Gives the length of a dense copy of the row, in which every feature keeps its lane. */
 static uint64_t end_of_copy(cursor row, int32_t first_index)
 {
     row.at = KN_MAX(row.row.end, row.at + 1) - 1;
@@ -124,8 +124,8 @@ static bool add_as_dense(double lanes[LANES], cursor a, cursor b, bool differenc
     return true;
 }
 
-/* The sum of squared differences, or the dot product. A term's column picks its lane, so that dense and sparse rows
- * give the same bits. */
+/* Gives the sum of squared differences, or the dot product. A term's column picks its lane, so that dense and sparse
+ * rows give the same bits. */
 static double sum_terms(cursor a, cursor b, bool differences)
 {
     const kiln_svm_data *data = a.data;

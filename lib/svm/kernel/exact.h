@@ -18,17 +18,18 @@ static inline kn_svm_kernel kn_kernel_of(const kiln_svm_params *params)
     return (kn_svm_kernel){params->kernel, params->degree, params->gamma, params->coef0};
 }
 
-/* What single precision does to the kernel values between some rows. */
+/* The error that single precision causes in the kernel values between some rows. */
 typedef struct kn_float_error {
-    double bound;    /* on the error of one value */
-    double typical;  /* its usual size */
-    bool is_uneven;  /* a few rows may have far greater errors than the rest, so a sample of rows says little */
-    bool is_shifted; /* the device's sums lack a constant, since the rows of a linear kernel were centred */
+    double bound;    /* The greatest error of one value. */
+    double typical;  /* The usual error of one value. */
+    bool is_uneven;  /* A few rows may have far greater errors than the rest, so a sample of rows says little. */
+    bool is_shifted; /* The device's sums lack a constant, since the rows of a linear kernel were centred. */
 } kn_float_error;
 
-/* The most that a sum is off by, for each unit of error in its values, from the sum of its weights' magnitudes and
- * their Euclidean norm. A few errors may all have one sign, and many add up like a random walk. */
-static inline double kn_error_reach(double total, double length)
+/* Gives the greatest error of a weighted sum, for each unit of error in its values. `total` is the sum of the weights'
+ * magnitudes, and `length` their Euclidean norm. A few errors may all have one sign, while many add up like a random
+ * walk. */
+static inline double kn_error_gain(double total, double length)
 {
     return total < 4 * length ? total : 4 * length;
 }
@@ -39,13 +40,13 @@ double kn_median_deviation(double *values, size_t count, double *median);
 
 typedef struct kn_exact_kernel {
     kn_svm_kernel kernel;
-    bool is_extended; /* dot products, their powers and the sums of values are double-double */
+    bool is_extended; /* Dot products, their powers and the sums of values are computed in double-double. */
 } kn_exact_kernel;
 
 /* Picks arithmetic that is enough for sums of values whose weights add up to `weight` in magnitude. */
 kn_exact_kernel kn_exact_kernel_for(kn_svm_kernel kernel, kn_float_error error, double weight);
 
-/* With a precomputed kernel, `vector` gives only its serial number. */
+/* Gives the kernel value of two rows. With a precomputed kernel, only the serial number of `vector` is used. */
 kn_dd kn_exact_value(const kn_exact_kernel *exact, const kiln_svm_data *samples, uint64_t sample,
                      const kiln_svm_data *vectors, uint64_t vector);
 
@@ -55,17 +56,17 @@ static inline kn_dd kn_add_term(const kn_exact_kernel *exact, kn_dd sum, double 
                               : kn_dd_of(sum.high + weight * value.high);
 }
 
-/* About the work of one value between rows of this data, in multiplications. */
+/* Estimates the cost of one kernel value between rows of this data, in multiplications. */
 double kn_exact_cost(const kiln_svm_data *data);
 
 /* Work on the host for each of some items. */
 typedef struct kn_host_job {
     const char *op;
     uint64_t count;
-    double cost; /* of one item, in multiplications */
+    double cost; /* The cost of one item, in multiplications. */
     kiln_status (*run)(void *user, uint64_t first, uint64_t end);
     void *user;
-    kiln_progress_fn proceed; /* may be NULL */
+    kiln_progress_fn proceed; /* This can cancel the job, and may be NULL. */
     void *proceed_user;
 } kn_host_job;
 

@@ -1,67 +1,64 @@
-/* Each form computes the same lines of an RBF kernel, as training and prediction would. */
+/* Each tile configuration computes the same rows of an RBF kernel matrix, as training and prediction would. */
 #include "svm/kernel/find.h"
 
 #include "ops/common/tensor.h"
 #include "ops/matmul/gemm_trial.h"
-#include "svm/kernel/lines.h"
+#include "svm/kernel/matrix.h"
 
 typedef struct search {
     kn_gemm_trial trial;
     kn_svm_kernel kernel;
     float *values;
-    kiln_svm_data data; /* the trial's rows, and then its columns */
+    kiln_svm_data data; /* The trial's rows come first, and then its columns. */
     uint32_t *order;
-    kn_survey survey;
+    kn_data_stats stats;
 } search;
 
-/* What a candidate's callbacks get. */
-typedef struct entrant {
+/* The state that a candidate's callbacks get. */
+typedef struct candidate_state {
     const search *search;
-    const kn_tile_config *form;
+    const kn_tile_config *config;
     kn_svm_device device;
-    kn_frame frame;
+    kn_transform transform;
     kn_points points;
-    kn_lines lines;
-} entrant;
+    kn_kernel_matrix matrix;
+    kn_row_store store; /* Its pool is the trial's. */
+} candidate_state;
 
-static kiln_status load_points(entrant *self)
+static kiln_status load_points(candidate_state *self)
 {
     const search *job = self->search;
     uint32_t count = (uint32_t)job->data.rows;
-    KILN_TRY(
-        kn_frame_fit(&self->frame, &job->survey, &job->data, job->kernel, &self->device.kernels, job->order, count));
-    KILN_TRY(kn_points_load(&self->points, &self->device, &self->frame, &job->data, job->order, count));
-    kn_frame_settle(&self->frame, self->points.greatest_norm, 1);
-    return kn_points_measure(&self->points, &self->device, self->frame.function, NULL);
+    KILN_TRY(kn_transform_fit(&self->transform, &job->stats, &job->data, job->kernel, &self->device.kernels, job->order,
+                              count));
+    KILN_TRY(kn_points_load(&self->points, &self->device, &self->transform, &job->data, job->order, count));
+    kn_transform_settle(&self->transform, self->points.greatest_norm, 1);
+    return kn_points_compute_norms(&self->points, &self->device, self->transform.function, NULL);
 }
 
-static kiln_status request_lines(entrant *self)
+static kiln_status request_rows(candidate_state *self)
 {
     const kn_gemm_trial *trial = &self->search->trial;
     const svm_block block = {.first = (uint32_t)trial->size.rows,
                              .width = (uint32_t)trial->size.columns,
                              .pitch = (uint32_t)trial->pitch,
                              .request_count = (uint32_t)trial->size.rows};
-    kn_lines *lines = &self->lines;
-    *lines = (kn_lines){.device = &self->device,
-                        .rows = &self->points,
-                        .columns = &self->points,
-                        .function = self->frame.function,
-                        .pool = trial->out};
-    KILN_TRY(kn_svm_upload(&self->device, &lines->blocks, &block, 1, sizeof block));
-    KILN_TRY(kn_lines_request_first(lines, block.request_count));
-    KILN_TRY(kn_lines_reserve_workspace(lines, 1));
-    kn_lines_plan_block(lines, 0, block.width);
-    return kn_lines_commit_plan(lines, block.request_count, 0);
+    kn_kernel_matrix *matrix = &self->matrix;
+    kn_kernel_matrix_init(matrix, &self->device, &self->points, &self->points, self->transform.function);
+    self->store.pool = trial->out;
+    KILN_TRY(kn_row_store_request_first(&self->store, &self->device, block.request_count));
+    KILN_TRY(kn_kernel_matrix_reserve_scratch(matrix, 1));
+    kn_kernel_matrix_plan_block(matrix, 0, block.width);
+    return kn_kernel_matrix_commit_plan(matrix, &block, 1, block.request_count, 0);
 }
 
-static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
+static kiln_status prepare_config(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
 {
-    entrant *self = user;
+    candidate_state *self = user;
     *workspace_bytes = 0;
-    KILN_TRY(kn_svm_device_init_form(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->form));
+    KILN_TRY(kn_svm_device_init_tiled(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->config));
     KILN_TRY(load_points(self));
-    return request_lines(self);
+    return request_rows(self);
 }
 
 static kiln_status refuse_clblast(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
@@ -78,38 +75,38 @@ static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
     (void)queue;
     (void)workspace;
-    const entrant *self = user;
-    return kn_lines_compute(&self->lines);
+    const candidate_state *self = user;
+    return kn_kernel_matrix_compute_rows(&self->matrix, &self->store);
 }
 
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
-    const entrant *self = user;
+    const candidate_state *self = user;
     return kn_gemm_trial_check(&self->search->trial, queue, error);
 }
 
 static void release(void *user)
 {
-    entrant *self = user;
-    self->lines.pool = NULL;
-    kn_lines_release(&self->lines);
+    candidate_state *self = user;
+    kiln_buffer_destroy(&self->store.requests);
+    kn_kernel_matrix_release(&self->matrix);
     kn_points_release(&self->points);
-    kn_frame_release(&self->frame);
+    kn_transform_release(&self->transform);
     kn_svm_device_release(&self->device);
 }
 
 static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, const search *job,
                                   const kiln_find_params *params)
 {
-    entrant entrants[KN_GEMM_MAX_CANDIDATES];
+    candidate_state states[KN_GEMM_MAX_CANDIDATES];
     kn_gemm_candidates candidates;
     kn_gemm_trial_candidates(&candidates, &job->trial, &kn_svm_products);
     for (size_t i = 0; i < candidates.count; i++) {
-        const kn_tile_config *form = candidates.forms[i];
+        const kn_tile_config *config = candidates.forms[i];
         kiln_candidate *candidate = &candidates.at[i];
-        entrants[i] = (entrant){.search = job, .form = form};
-        candidate->user = &entrants[i];
-        candidate->prepare = form ? prepare_form : refuse_clblast;
+        states[i] = (candidate_state){.search = job, .config = config};
+        candidate->user = &states[i];
+        candidate->prepare = config ? prepare_config : refuse_clblast;
         candidate->run = run;
         candidate->check = check;
         candidate->release = release;
@@ -131,7 +128,7 @@ static kiln_status set_up(search *job, kiln_context *context, kn_gemm_size size)
     }
     job->data = kiln_svm_dense(KILN_F32, job->values, count, size.depth);
     job->kernel = (kn_svm_kernel){.kind = KILN_SVM_RBF, .gamma = 1 / (double)size.depth};
-    KILN_TRY(kn_survey_take(&job->survey, &job->data, job->kernel.kind));
+    KILN_TRY(kn_data_stats_init(&job->stats, &job->data, job->kernel.kind));
     /* No family's panels are wider than this. */
     uint64_t pitch = kn_round_up(size.columns, GEMM_CPU_PANEL(UINT64_C(16)));
     return kn_gemm_trial_init(&job->trial, context, size, pitch, job->kernel.gamma);
@@ -147,7 +144,7 @@ kiln_status kn_svm_find(kiln_queue *queue, kiln_findings **findings, kn_gemm_siz
     if (status == KILN_OK)
         status = try_candidates(queue, findings, &job, params);
     kn_gemm_trial_release(&job.trial);
-    kn_survey_release(&job.survey);
+    kn_data_stats_release(&job.stats);
     free(job.order);
     free(job.values);
     return status;

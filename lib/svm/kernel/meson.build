@@ -1,3 +1,3 @@
 svm_sources += files(
-  'centre.c', 'device.c', 'exact.c', 'find.c', 'frame.c', 'line_cache.c', 'lines.c', 'points.c', 'survey.c',
+  'cache.c', 'centre.c', 'device.c', 'exact.c', 'find.c', 'matrix.c', 'points.c', 'stats.c', 'transform.c',
 )

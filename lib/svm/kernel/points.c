@@ -5,19 +5,19 @@
 
 enum {
     NORM_SAMPLES = 15,
-    OUTLIER_NORM = 1024,   /* times the median */
-    MAPPED_QUADS = 1 << 20 /* at a time, since a driver may keep a copy of all that is mapped */
+    OUTLIER_NORM = 1024,   /* A point is an outlier if its squared norm is this many times the median. */
+    MAPPED_QUADS = 1 << 20 /* Only this many are mapped at a time, since a driver may keep a copy of them. */
 };
 
 /* The points that are being written. */
 typedef struct loading {
     kn_points *points;
     const kn_svm_device *device;
-    kn_frame *frame;
+    kn_transform *transform;
     const kiln_svm_data *data;
     const uint32_t *rows;
     svm_point *table;
-    double *norms; /* NORM_SAMPLES, of points at even steps */
+    double *norms; /* The squared norms of NORM_SAMPLES points, taken at even steps. */
 } loading;
 
 static uint64_t row_of(const loading *job, uint32_t point)
@@ -27,8 +27,8 @@ static uint64_t row_of(const loading *job, uint32_t point)
 
 static uint64_t quads_of(const loading *job, uint32_t point)
 {
-    const uint32_t *counts = job->frame->survey->counts;
-    return kn_frame_quads(job->frame, counts ? counts[row_of(job, point)] : 0);
+    const uint32_t *counts = job->transform->stats->counts;
+    return kn_transform_quads(job->transform, counts ? counts[row_of(job, point)] : 0);
 }
 
 static kiln_status place_points(const loading *job)
@@ -62,14 +62,14 @@ static void compare_entries(kn_points *points, const svm_entry *entries, uint32_
     }
 }
 
-/* `to` is where the first of them starts. */
+/* `to` is where the values of point `first` start. */
 static kiln_status write_points(const loading *job, char *to, uint32_t first, uint32_t end)
 {
     for (uint32_t point = first; point < end; point++) {
         svm_point *own = &job->table[point];
         void *values = to + (own->start - job->table[first].start) * KN_QUAD_BYTES;
         double norm = 0;
-        KILN_TRY(kn_frame_write(job->frame, values, &own->count, &norm, job->data, row_of(job, point)));
+        KILN_TRY(kn_transform_write(job->transform, values, &own->count, &norm, job->data, row_of(job, point)));
         compare_entries(job->points, values, own->count);
         job->norms[(uint64_t)point * KN_MIN(job->points->count, NORM_SAMPLES) / job->points->count] = norm;
         if (norm > job->points->greatest_norm) {
@@ -103,8 +103,8 @@ static kiln_status write_values(const loading *job)
 
 static kiln_status load(const loading *job)
 {
-    const kn_frame *frame = job->frame;
-    bool lookup = frame->function.layout == SVM_LOOKUP;
+    const kn_transform *transform = job->transform;
+    bool lookup = transform->function.layout == SVM_PRECOMPUTED;
     /* A precomputed model's support vectors are only serial numbers. */
     if (!lookup || job->rows) {
         KILN_TRY(place_points(job));
@@ -113,16 +113,16 @@ static kiln_status load(const loading *job)
     kn_points_count_entries(job->points, job->table);
     for (uint32_t point = 0; lookup && point < job->points->count; point++)
         job->table[point].count =
-            kn_feature_number(frame->survey, (int32_t)kn_svm_serial(job->data, row_of(job, point))) - 1;
+            kn_feature_number(transform->stats, (int32_t)kn_svm_serial(job->data, row_of(job, point))) - 1;
     return kn_svm_upload(job->device, &job->points->table, job->table, job->points->count, sizeof(svm_point));
 }
 
-kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_frame *frame, const kiln_svm_data *data,
-                           const uint32_t *rows, uint32_t count)
+kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_transform *transform,
+                           const kiln_svm_data *data, const uint32_t *rows, uint32_t count)
 {
     *points = (kn_points){.count = count};
     double norms[NORM_SAMPLES] = {0};
-    loading job = {points, device, frame, data, rows, NULL, norms};
+    loading job = {points, device, transform, data, rows, NULL, norms};
     KILN_TRY(KN_NEW(job.table, count));
     kiln_status status = load(&job);
     kn_median_deviation(norms, KN_MAX(KN_MIN(count, NORM_SAMPLES), 1), &points->median_norm);
@@ -137,11 +137,11 @@ void kn_points_release(kn_points *points)
         kiln_buffer_destroy(&points->shards[i]);
 }
 
-kn_float_error kn_points_error(const kn_points *points, const kn_frame *frame, double norm)
+kn_float_error kn_points_error(const kn_points *points, const kn_transform *transform, double norm)
 {
-    const svm_function *function = &frame->function;
-    kn_float_error error = kn_frame_error(frame, norm, points->greatest_norm,
-                                          kn_frame_is_sparse(frame) ? points->longest : function->depth);
+    const svm_function *function = &transform->function;
+    kn_float_error error = kn_transform_error(transform, norm, points->greatest_norm,
+                                              kn_transform_is_sparse(transform) ? points->longest : function->depth);
     /* The error of a dot product grows with its rows. */
     error.is_uneven |= function->kind != SVM_RBF && points->greatest_norm > OUTLIER_NORM * points->median_norm;
     return error;
@@ -158,15 +158,15 @@ void kn_points_count_entries(kn_points *points, const svm_point *table)
     points->strip_entries = KN_MAX(KN_MIN(total, SVM_CPU_STRIP_ENTRIES), points->longest);
 }
 
-kiln_status kn_points_measure(const kn_points *points, const kn_svm_device *device, svm_function function,
-                              kiln_buffer *batch)
+kiln_status kn_points_compute_norms(const kn_points *points, const kn_svm_device *device, svm_function function,
+                                    kiln_buffer *batch)
 {
     if (!needs_norms(function))
         return KILN_OK;
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(points->table), kiln_arg_u32(points->count), KN_ARG_STRUCT(function));
     kn_points_add_shards(&args, points, batch);
-    return kn_svm_launch_items(device, "svm_measure", points->count, &args);
+    return kn_svm_launch_items(device, "svm_compute_norms", points->count, &args);
 }
 
 void kn_points_add_shards(kn_args *args, const kn_points *points, kiln_buffer *batch)

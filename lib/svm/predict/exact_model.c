@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    LEAST_SWEEPS = 100 /* LIBSVM's, as are the next two */
+    LEAST_SWEEPS = 100 /* This and the next two constants are LIBSVM's. */
 };
 
 static const double least_probability = 1e-7;
@@ -73,9 +73,9 @@ double kn_voted_label(const kn_libsvm_model *model, const double *decisions)
 typedef struct coupling {
     size_t classes;
     double *probabilities;
-    double *products; /* Q p */
+    double *products; /* The vector Q p. */
     double *diagonal;
-    double *earlier_wins; /* for each pair, the probability of its earlier class */
+    double *earlier_wins; /* The probability of each pair's earlier class. */
 } coupling;
 
 static double given_pair(const coupling *own, size_t one, size_t other)
@@ -89,7 +89,7 @@ static double element_of(const coupling *own, size_t a, size_t b)
     return a == b ? own->diagonal[a] : -given_pair(own, a, b) * given_pair(own, b, a);
 }
 
-/* False, with nothing changed, once the probabilities are close enough. */
+/* Improves each probability once. Gives false, and changes nothing, once they are close enough. */
 static bool sweep(const coupling *own)
 {
     double total = 0;

@@ -1,4 +1,4 @@
-/* What a model gives, on the host, in double or wider. cl/svm/decide.h has the same rules for floats. */
+/* Evaluating a model on the host, in double or wider. cl/svm/decide.cl has the same rules for floats. */
 #ifndef KN_SVM_PREDICT_EXACT_MODEL_H
 #define KN_SVM_PREDICT_EXACT_MODEL_H
 
@@ -9,7 +9,7 @@ typedef struct kn_exact_model {
     const kn_libsvm_model *model;
     kn_exact_kernel kernel;
     kiln_svm_data vectors;
-    uint64_t *starts; /* of each class among the vectors, and then their count */
+    uint64_t *starts; /* The first vector of each class, and then the number of vectors. */
 } kn_exact_model;
 
 static inline kn_svm_kernel kn_kernel_of_model(const kn_libsvm_model *model)
@@ -21,12 +21,12 @@ static inline kn_svm_kernel kn_kernel_of_model(const kn_libsvm_model *model)
 kiln_status kn_exact_model_init(kn_exact_model *exact, const kn_libsvm_model *model);
 void kn_exact_model_release(kn_exact_model *exact);
 
-/* Of the pair of classes one < other. `values` is NULL, or keeps the sample's kernel value with each vector for the
- * next pair; those that are not known yet are NaN. */
+/* Gives the decision value for the pair of classes one < other. Unless `values` is NULL, it caches the sample's kernel
+ * value with each vector for the next pair, and has NaN for those that are not known yet. */
 double kn_exact_decision(const kn_exact_model *exact, size_t one, size_t other, const kiln_svm_data *samples,
                          uint64_t sample, kn_dd *values);
 
-/* For a regression, the one decision. */
+/* Gives the label with the most votes, or a regression's one decision value. */
 double kn_voted_label(const kn_libsvm_model *model, const double *decisions);
 
 /* Gives the label, and leaves the probabilities at the start of `room`, which has kn_probability_room doubles. */

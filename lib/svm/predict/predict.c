@@ -8,16 +8,16 @@
 #include <math.h>
 #include <string.h>
 
-/* Some of the rows of a prediction. */
+/* The rows of a prediction that are on the device at one time. */
 typedef struct batch {
     kiln_svm_predictor *predictor;
     const kn_prediction *wanted;
     uint64_t first;
     uint32_t count;
-    uint64_t quads; /* the most that their values take */
+    uint64_t quads; /* The most quads that the rows' values take. */
     kn_span contents;
-    kn_doubt *samples;
-    double worst_error; /* of a kernel value of any of them */
+    kn_uncertain_sample *samples;
+    double worst_error; /* The greatest error of a kernel value of any of the rows. */
 } batch;
 
 static uint64_t row_of(const batch *own, uint32_t i)
@@ -28,12 +28,13 @@ static uint64_t row_of(const batch *own, uint32_t i)
 static void take_rows(batch *own)
 {
     uint64_t left = own->wanted->count - own->first;
-    bool is_strip_limited = !own->predictor->device.kernels.gpu && own->predictor->frame.function.layout == SVM_WIDE;
+    bool is_strip_limited =
+        !own->predictor->device.kernels.gpu && own->predictor->transform.function.layout == SVM_SPARSE_WIDE;
     uint64_t longest = 0;
     uint32_t widest = kn_widest_batch(own->predictor, longest);
     for (; own->count < left; own->count++) {
         kn_svm_row span = kn_svm_row_of(own->wanted->data, row_of(own, own->count));
-        uint64_t quads = kn_frame_quads(&own->predictor->frame, span.end - span.first);
+        uint64_t quads = kn_transform_quads(&own->predictor->transform, span.end - span.first);
         if (quads > longest)
             widest = kn_widest_batch(own->predictor, longest = quads);
         if (own->count >= widest ||
@@ -55,20 +56,23 @@ static kiln_status stage(void **memory, kn_bytes *staging, uint64_t bytes)
 static kiln_status make_point(batch *own, uint32_t i, void *values, uint32_t *count)
 {
     kiln_svm_predictor *predictor = own->predictor;
-    kn_doubt *sample = &own->samples[i];
+    kn_uncertain_sample *sample = &own->samples[i];
     double norm = 0;
-    *sample = (kn_doubt){
-        .row = row_of(own, i), .place = own->first + i, .error = {HUGE_VAL, HUGE_VAL, false, false}, .is_close = true};
-    kiln_status status = kn_frame_write(&predictor->frame, values, count, &norm, own->wanted->data, sample->row);
+    *sample = (kn_uncertain_sample){.row = row_of(own, i),
+                                    .position = own->first + i,
+                                    .error = {HUGE_VAL, HUGE_VAL, false, false},
+                                    .is_close = true};
+    kiln_status status =
+        kn_transform_write(&predictor->transform, values, count, &norm, own->wanted->data, sample->row);
     if (status == KILN_ERR_UNSUPPORTED) {
         *count = 0;
-        if (!kn_frame_is_sparse(&predictor->frame))
-            memset(values, 0, (size_t)kn_frame_quads(&predictor->frame, 0) * KN_QUAD_BYTES);
+        if (!kn_transform_is_sparse(&predictor->transform))
+            memset(values, 0, (size_t)kn_transform_quads(&predictor->transform, 0) * KN_QUAD_BYTES);
         return KILN_OK;
     }
     KILN_TRY(status);
     sample->is_close = false;
-    sample->error = kn_points_error(&predictor->vectors, &predictor->frame, norm);
+    sample->error = kn_points_error(&predictor->vectors, &predictor->transform, norm);
     own->worst_error = fmax(own->worst_error, sample->error.bound);
     return KILN_OK;
 }
@@ -81,14 +85,14 @@ static kiln_status make_points(batch *own)
     void *memory = NULL;
     KILN_TRY(stage(&memory, &predictor->outgoing, (own->count + own->quads) * KN_QUAD_BYTES));
     svm_point *table = memory;
-    KILN_TRY(stage(&memory, &predictor->doubts, own->count * sizeof *own->samples));
+    KILN_TRY(stage(&memory, &predictor->uncertain, own->count * sizeof *own->samples));
     own->samples = memory;
     uint64_t used = own->count;
     for (uint32_t i = 0; i < own->count; i++) {
         table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = (uint32_t)used};
         KILN_TRY(make_point(own, i, table + used, &table[i].count));
-        used += kn_frame_is_sparse(&predictor->frame) ? kn_divide_up(table[i].count, 2)
-                                                      : kn_frame_quads(&predictor->frame, 0);
+        used += kn_transform_is_sparse(&predictor->transform) ? kn_divide_up(table[i].count, 2)
+                                                              : kn_transform_quads(&predictor->transform, 0);
     }
     samples->count = own->count;
     kn_points_count_entries(samples, table);
@@ -138,8 +142,9 @@ static kiln_status decide(batch *own, double *probabilities)
                                  .probabilities = own->wanted->by_probability,
                                  .value_error = (float)fmin(own->worst_error, (double)FLT_MAX),
                                  .probability_error = (float)fmin(own->worst_error * predictor->rechecker.steepest, 1)};
-    KILN_TRY(kn_queue_batch(predictor, own->contents,
-                            (kn_verdicts){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
+    KILN_TRY(
+        kn_queue_batch(predictor, own->contents,
+                       (kn_batch_outputs){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
     if (own->wanted->labels)
         KILN_TRY(take_labels(own));
     void *memory = NULL;
@@ -150,8 +155,8 @@ static kiln_status decide(batch *own, double *probabilities)
     return KILN_OK;
 }
 
-/* Leaves the samples that the host must look at again at the start of the batch's, and gives their number. */
-static size_t keep_doubtful(const batch *own)
+/* Moves the samples that the host must predict again to the start of the array, and gives their number. */
+static size_t keep_uncertain(const batch *own)
 {
     const kn_rechecker *rechecker = &own->predictor->rechecker;
     bool needs_values = kn_needs_values(rechecker, own->wanted);
@@ -170,21 +175,21 @@ static kiln_status take_decisions(const batch *own)
     size_t pairs = predictor->pair_count;
     double *outputs[] = {predictor->is_regression ? wanted->labels : NULL,
                          wanted->by_probability ? NULL : wanted->values};
-    size_t doubtful = keep_doubtful(own);
-    if (!outputs[0] && !outputs[1] && doubtful == 0)
+    size_t uncertain_count = keep_uncertain(own);
+    if (!outputs[0] && !outputs[1] && uncertain_count == 0)
         return KILN_OK;
     void *sums = NULL;
     void *decisions = NULL;
     KILN_TRY(read_back(&sums, predictor, predictor->sums, pairs * predictor->pitch * sizeof(wide)));
-    KILN_TRY(stage(&decisions, &predictor->decisions, doubtful * pairs * sizeof(double)));
+    KILN_TRY(stage(&decisions, &predictor->decisions, uncertain_count * pairs * sizeof(double)));
     for (size_t output = 0; output < KN_COUNT_OF(outputs); output++)
         for (size_t i = 0; outputs[output] && i < own->count; i++)
             copy_decisions(outputs[output] + (own->first + i) * pairs, predictor, sums, i);
-    for (size_t i = 0; i < doubtful; i++) {
+    for (size_t i = 0; i < uncertain_count; i++) {
         own->samples[i].decisions = (double *)decisions + i * pairs;
-        copy_decisions(own->samples[i].decisions, predictor, sums, (size_t)(own->samples[i].place - own->first));
+        copy_decisions(own->samples[i].decisions, predictor, sums, (size_t)(own->samples[i].position - own->first));
     }
-    return doubtful > 0 ? kn_recheck(&predictor->rechecker, wanted, own->samples, doubtful) : KILN_OK;
+    return uncertain_count > 0 ? kn_recheck(&predictor->rechecker, wanted, own->samples, uncertain_count) : KILN_OK;
 }
 
 static kiln_status predict_batch(batch *own)
@@ -196,7 +201,7 @@ static kiln_status predict_batch(batch *own)
     if ((wanted->labels && !is_regression) || probabilities)
         KILN_TRY(decide(own, probabilities));
     else
-        KILN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_verdicts){0}));
+        KILN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_batch_outputs){0}));
     return take_decisions(own);
 }
 

@@ -50,18 +50,18 @@ static kiln_status check_tensors(const kiln_svm_predictor *predictor, const kn_t
 
 static kiln_status upload_features(kiln_svm_predictor *predictor)
 {
-    const kn_frame *frame = &predictor->frame;
+    const kn_transform *transform = &predictor->transform;
     kn_bytes features = {0};
-    for (size_t i = 0; i < predictor->survey.features; i++) {
-        wide centre = kn_to_pair(frame->centre ? frame->centre[i] : 0);
-        svm_feature feature = {(uint32_t)predictor->survey.indices[i], {centre.pair[0], centre.pair[1]}};
+    for (size_t i = 0; i < predictor->stats.features; i++) {
+        wide centre = kn_to_pair(transform->centre ? transform->centre[i] : 0);
+        svm_feature feature = {(uint32_t)predictor->stats.indices[i], {centre.pair[0], centre.pair[1]}};
         kn_bytes_append(&features, &feature, sizeof feature);
     }
     return kn_svm_upload_bytes(&predictor->device, &predictor->features, &features);
 }
 
-/* The columns up to the last that the model scales, and one more for all the others. */
-static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
+/* There is a scale for each column up to the last that the model scales, and one more for all the others. */
+static kiln_status count_column_scales(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
 {
     const kn_libsvm_range *range = &predictor->model->preamble.range;
     *count = predictor->model->preamble.scales;
@@ -76,21 +76,22 @@ static kiln_status count_stretches(uint32_t *count, const kiln_svm_predictor *pr
     return KILN_OK;
 }
 
-static kiln_status upload_stretches(kiln_svm_predictor *predictor, uint32_t count)
+static kiln_status upload_column_scales(kiln_svm_predictor *predictor, uint32_t count)
 {
     const kn_libsvm_range *range = &predictor->model->preamble.range;
-    kn_bytes stretches = {0};
+    kn_bytes column_scales = {0};
     for (size_t column = 0, next = 0; column < count; column++) {
-        svm_stretch stretch = {{0, 0}, 0, 0};
+        svm_column_scale column_scale = {{0, 0}, 0, 0};
         if (next < range->feature_count && (size_t)range->features[next].index == column + 1) {
             kn_interval seen = range->features[next++].seen;
             wide least = kn_to_pair(seen.least);
             double factor = (range->target.most - range->target.least) / (seen.most - seen.least);
-            stretch = (svm_stretch){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.least};
+            column_scale =
+                (svm_column_scale){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.least};
         }
-        kn_bytes_append(&stretches, &stretch, sizeof stretch);
+        kn_bytes_append(&column_scales, &column_scale, sizeof column_scale);
     }
-    return kn_svm_upload_bytes(&predictor->device, &predictor->stretches, &stretches);
+    return kn_svm_upload_bytes(&predictor->device, &predictor->column_scales, &column_scales);
 }
 
 static svm_view view_of(const kiln_tensor *tensor, int64_t row)
@@ -101,35 +102,37 @@ static svm_view view_of(const kiln_tensor *tensor, int64_t row)
                       tensor->rank > 1 ? tensor->strides[1] : 0};
 }
 
-static kiln_status take_samples(kiln_svm_predictor *predictor, const kiln_tensor *tensor, svm_frame frame,
-                                int64_t first, uint32_t count)
+static kiln_status transform_samples(kiln_svm_predictor *predictor, const kiln_tensor *tensor, svm_transform transform,
+                                     int64_t first, uint32_t count)
 {
     const kn_svm_device *device = &predictor->device;
     kn_points *samples = &predictor->samples;
     samples->count = count;
-    samples->longest = kn_frame_is_sparse(&predictor->frame) ? 2 * frame.quads : 0;
-    samples->strip_entries = samples->longest; /* they all have the same columns */
-    KILN_TRY(kn_svm_grow(device, &samples->table, count * (1 + (uint64_t)frame.quads) * KN_QUAD_BYTES));
+    samples->longest = kn_transform_is_sparse(&predictor->transform) ? 2 * transform.quads : 0;
+    samples->strip_entries = samples->longest; /* All the samples have the same columns. */
+    KILN_TRY(kn_svm_grow(device, &samples->table, count * (1 + (uint64_t)transform.quads) * KN_QUAD_BYTES));
     KILN_TRY(kn_svm_grow(device, &predictor->refused, count));
     const svm_view view = view_of(tensor, first);
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(samples->table), kiln_arg_buffer(predictor->refused), kiln_arg_u32(count),
                 kiln_arg_buffer(tensor->buffer), KN_ARG_STRUCT(view), kiln_arg_buffer(predictor->features),
-                kiln_arg_buffer(predictor->stretches), KN_ARG_STRUCT(frame), KN_ARG_STRUCT(predictor->lines.function));
-    return kn_svm_launch_items(device, "svm_take_samples", count, &args);
+                kiln_arg_buffer(predictor->column_scales), KN_ARG_STRUCT(transform),
+                KN_ARG_STRUCT(predictor->matrix.function));
+    return kn_svm_launch_items(device, "svm_transform_samples", count, &args);
 }
 
-static kiln_status queue_rows(kiln_svm_predictor *predictor, const kn_tensors *given, svm_frame frame, int64_t first,
-                              uint32_t count)
+static kiln_status queue_rows(kiln_svm_predictor *predictor, const kn_tensors *given, svm_transform transform,
+                              int64_t first, uint32_t count)
 {
-    KILN_TRY(take_samples(predictor, given->samples, frame, first, count));
+    KILN_TRY(transform_samples(predictor, given->samples, transform, first, count));
     const svm_outputs outputs = {.labels = view_of(given->labels, first),
                                  .values = view_of(given->values, first),
                                  .integer_labels = given->labels && given->labels->type == KILN_I32,
                                  .probabilities = given->probabilities};
     return kn_queue_batch(predictor, (kn_span){0},
-                          (kn_verdicts){given->labels ? given->labels->buffer : NULL,
-                                        given->values ? given->values->buffer : NULL, predictor->refused, outputs});
+                          (kn_batch_outputs){given->labels ? given->labels->buffer : NULL,
+                                             given->values ? given->values->buffer : NULL, predictor->refused,
+                                             outputs});
 }
 
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const kn_tensors *given)
@@ -141,26 +144,27 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const kn_tensor
     KILN_TRY(check_tensors(predictor, given));
     int64_t rows = given->samples->shape[0];
     uint32_t columns = (uint32_t)given->samples->shape[1];
-    uint32_t stretches = 0;
-    KILN_TRY(count_stretches(&stretches, predictor, columns));
-    kn_float_error usual = kn_points_error(&predictor->vectors, &predictor->frame, predictor->vectors.greatest_norm);
+    uint32_t column_scales = 0;
+    KILN_TRY(count_column_scales(&column_scales, predictor, columns));
+    kn_float_error usual =
+        kn_points_error(&predictor->vectors, &predictor->transform, predictor->vectors.greatest_norm);
     if (kn_values_are_coarse(&predictor->rechecker, predictor->rechecker.heaviest, usual))
         return kn_predict_through_host(predictor, given);
-    const svm_frame frame = {(uint32_t)predictor->survey.features,
-                             columns,
-                             (uint32_t)kn_frame_quads(&predictor->frame, columns),
-                             stretches,
-                             (float)predictor->frame.scale,
-                             (float)(1 / sqrt(predictor->frame.greatest_norm))};
+    const svm_transform transform = {(uint32_t)predictor->stats.features,
+                                     columns,
+                                     (uint32_t)kn_transform_quads(&predictor->transform, columns),
+                                     column_scales,
+                                     (float)predictor->transform.scale,
+                                     (float)(1 / sqrt(predictor->transform.greatest_norm))};
     KILN_TRY(
-        kn_check_iterations(&predictor->device.kernels, op, (uint64_t)frame.features + columns + SVM_FEW_FEATURES));
+        kn_check_iterations(&predictor->device.kernels, op, (uint64_t)transform.features + columns + SVM_FEW_FEATURES));
     if (!predictor->features)
         KILN_TRY(upload_features(predictor));
-    if (stretches > 0 && !predictor->stretches)
-        KILN_TRY(upload_stretches(predictor, stretches));
+    if (column_scales > 0 && !predictor->column_scales)
+        KILN_TRY(upload_column_scales(predictor, column_scales));
     for (int64_t first = 0; first < rows;) {
-        uint32_t count = (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, frame.quads));
-        kiln_status status = queue_rows(predictor, given, frame, first, count);
+        uint32_t count = (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, transform.quads));
+        kiln_status status = queue_rows(predictor, given, transform, first, count);
         if (kn_narrow_batches(predictor, status, count))
             continue;
         KILN_TRY(status);

@@ -6,11 +6,11 @@
 typedef struct host_copy {
     uint64_t rows;
     uint64_t columns;
-    uint64_t width; /* of a row of values */
+    uint64_t width; /* The number of values for each row. */
     float *samples;
     double *labels;
     double *values;
-    void *narrow; /* an output, as the tensor has it */
+    void *narrow; /* Scratch for an output in the tensor's type. */
 } host_copy;
 
 static kiln_status predict_rows(kiln_svm_predictor *predictor, const kn_tensors *given, const host_copy *copy,

@@ -1,4 +1,4 @@
-/* Making a model resident. */
+/* Putting a model on a device, and taking it off again. */
 #include "svm/predict/predictor.h"
 
 #include "ops/common/tensor.h"
@@ -9,11 +9,19 @@
 #include <math.h>
 
 /* With a rho below this, kernel values too small for a float can decide a class. */
-static const double faint_rho = 1e-20;
+static const double negligible_rho = 1e-20;
 
 static float narrow(const double *values, size_t i)
 {
     return values ? (float)KN_MIN(KN_MAX(values[i], -(double)FLT_MAX), (double)FLT_MAX) : 0;
+}
+
+static bool underflow_can_decide(const kn_libsvm_model *model)
+{
+    bool any = false;
+    for (size_t i = 0; i < kn_pair_count(model->classes); i++)
+        any = any || fabs(model->rho[i]) < negligible_rho;
+    return any && model->kernel == KILN_SVM_RBF && !kiln_svm_is_regression(model->type);
 }
 
 static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_model *whole)
@@ -28,11 +36,9 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_mo
                          rho == 0 ? -INFINITY : (float)log2(fabs(rho)),
                          narrow(model->sigmoid_a, i),
                          narrow(model->sigmoid_b, i),
-                         narrow(&predictor->rechecker.weights[i].reach, 0),
+                         narrow(&predictor->rechecker.weights[i].error_gain, 0),
                          0};
         kn_bytes_append(&pairs, &pair, sizeof pair);
-        if (fabs(rho) < faint_rho && model->kernel == KILN_SVM_RBF && !predictor->is_regression)
-            predictor->lines.function.keep_faint = true;
     }
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->pairs, &pairs));
     if (whole->info.labels)
@@ -47,17 +53,18 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
                                     kn_expansion *expansion)
 {
     const kn_svm_device *device = &predictor->device;
-    kn_frame *frame = &predictor->frame;
+    kn_transform *transform = &predictor->transform;
     const kiln_svm_data *data = &expansion->vectors;
-    KILN_TRY(kn_frame_fit(frame, &predictor->survey, data, kn_kernel_of_model(model), &device->kernels, NULL,
-                          (uint32_t)data->rows));
-    KILN_TRY(kn_points_load(&predictor->vectors, device, frame, data, NULL, (uint32_t)data->rows));
-    kn_frame_settle(frame, predictor->vectors.greatest_norm, expansion->weight);
-    predictor->lines = (kn_lines){
-        .device = device, .rows = &predictor->vectors, .columns = &predictor->samples, .function = frame->function};
+    KILN_TRY(kn_transform_fit(transform, &predictor->stats, data, kn_kernel_of_model(model), &device->kernels, NULL,
+                              (uint32_t)data->rows));
+    KILN_TRY(kn_points_load(&predictor->vectors, device, transform, data, NULL, (uint32_t)data->rows));
+    kn_transform_settle(transform, predictor->vectors.greatest_norm, expansion->weight);
+    svm_function function = transform->function;
+    function.keep_underflow = underflow_can_decide(model);
+    kn_kernel_matrix_init(&predictor->matrix, device, &predictor->vectors, &predictor->samples, function);
     KILN_TRY(kn_rechecker_init(&predictor->rechecker, model, expansion));
     predictor->longest_list = expansion->longest_list;
-    KILN_TRY(kn_points_measure(&predictor->vectors, device, frame->function, NULL));
+    KILN_TRY(kn_points_compute_norms(&predictor->vectors, device, transform->function, NULL));
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
     return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
 }
@@ -65,7 +72,7 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
 static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_model *model)
 {
     kn_expansion expansion;
-    kiln_status status = kn_expand_model(&expansion, &predictor->survey, &predictor->device, model);
+    kiln_status status = kn_expand_model(&expansion, &predictor->stats, &predictor->device, model);
     if (status == KILN_OK)
         status = upload_expansion(predictor, model, &expansion);
     kn_expansion_release(&expansion);
@@ -82,7 +89,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->model = kn_model_share(whole);
     KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
     KILN_TRY(load_vectors(predictor, model));
-    KILN_TRY(kn_lines_request_first(&predictor->lines, predictor->vectors.count));
+    KILN_TRY(kn_row_store_request_first(&predictor->store, &predictor->device, predictor->vectors.count));
     return upload_pairs(predictor, whole);
 }
 
@@ -108,20 +115,21 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     if (!predictor || !*predictor)
         return;
     kiln_svm_predictor *ending = *predictor;
-    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs,     &ending->class_labels,
-                               &ending->marks,   &ending->features, &ending->stretches, &ending->sums,
-                               &ending->scratch, &ending->refused,  &ending->labels,    &ending->values};
+    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs,         &ending->class_labels,
+                               &ending->marks,   &ending->features, &ending->column_scales, &ending->sums,
+                               &ending->scratch, &ending->refused,  &ending->labels,        &ending->values};
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
-    kn_lines_release(&ending->lines);
+    kn_row_store_release(&ending->store);
+    kn_kernel_matrix_release(&ending->matrix);
     kn_points_release(&ending->samples);
     kn_points_release(&ending->vectors);
-    kn_frame_release(&ending->frame);
-    kn_survey_release(&ending->survey);
+    kn_transform_release(&ending->transform);
+    kn_data_stats_release(&ending->stats);
     kn_svm_device_release(&ending->device);
     kn_rechecker_release(&ending->rechecker);
     kiln_svm_model_destroy(&ending->model);
-    free(ending->doubts.data);
+    free(ending->uncertain.data);
     free(ending->decisions.data);
     free(ending->outgoing.data);
     free(ending->incoming.data);

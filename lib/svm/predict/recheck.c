@@ -2,7 +2,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "svm/kernel/frame.h"
+#include "svm/kernel/transform.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,10 +11,12 @@ enum {
     SCALE_SAMPLES = 7
 };
 
-/* Relative to the scale of the decisions. A model that was trained to the usual tolerance is no surer than this. */
+/* A decision value may be off by this share of their scale. A model that was trained to the usual tolerance is no surer
+ * than this. */
 static const double value_error = 1e-3;
 
-/* A classifier's margin is 1. For the other types it is how far the decisions vary among a few support vectors. */
+/* A classifier's scale is its margin of 1. For the other types it is how far the decisions vary among a few support
+ * vectors. */
 static double decision_scale(const kn_exact_model *exact)
 {
     const kn_libsvm_model *model = exact->model;
@@ -37,10 +39,10 @@ kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *mo
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++) {
         kn_pair_weights own = rechecker->weights[pair];
         rechecker->heaviest.length = fmax(rechecker->heaviest.length, own.length);
-        rechecker->heaviest.reach = fmax(rechecker->heaviest.reach, own.reach);
+        rechecker->heaviest.error_gain = fmax(rechecker->heaviest.error_gain, own.error_gain);
         /* A sigmoid's slope is at most a quarter of its factor, and the other class loses what one gains. */
         if (model->sigmoid_b)
-            rechecker->steepest = fmax(rechecker->steepest, fabs(model->sigmoid_a[pair]) * own.reach / 2);
+            rechecker->steepest = fmax(rechecker->steepest, fabs(model->sigmoid_a[pair]) * own.error_gain / 2);
     }
     KILN_TRY(kn_exact_model_init(&rechecker->exact, model));
     rechecker->value_limit = value_error * decision_scale(&rechecker->exact);
@@ -56,50 +58,50 @@ void kn_rechecker_release(kn_rechecker *rechecker)
 typedef struct rechecking {
     const kn_rechecker *rechecker;
     const kn_prediction *wanted;
-    const kn_doubt *doubts;
+    const kn_uncertain_sample *uncertain;
 } rechecking;
 
-static void mend_decisions(const rechecking *job, const kn_doubt *doubt, kn_dd *values)
+static void recompute_decisions(const rechecking *job, const kn_uncertain_sample *sample, kn_dd *values)
 {
     const kn_rechecker *rechecker = job->rechecker;
     const kn_prediction *wanted = job->wanted;
     const kn_libsvm_model *model = rechecker->exact.model;
     bool needs_values = kn_needs_values(rechecker, wanted);
-    /* Every pair has a say in a probability. */
-    bool redo_all = doubt->is_close && wanted->by_probability;
+    /* A probability depends on the decision of every pair. */
+    bool redo_all = sample->is_close && wanted->by_probability;
     for (uint64_t vector = 0; vector < model->vectors.rows; vector++)
         values[vector].high = (double)NAN;
     for (size_t one = 0, pair = 0; one < model->classes; one++) {
         for (size_t other = one + 1; other < model->classes; other++, pair++) {
             kn_pair_weights weights = rechecker->weights[pair];
-            if (redo_all || !(fabs(doubt->decisions[pair]) > doubt->error.bound * weights.reach) ||
-                (needs_values && kn_values_are_coarse(rechecker, weights, doubt->error)))
-                doubt->decisions[pair] =
-                    kn_exact_decision(&rechecker->exact, one, other, wanted->data, doubt->row, values);
+            if (redo_all || !(fabs(sample->decisions[pair]) > sample->error.bound * weights.error_gain) ||
+                (needs_values && kn_values_are_coarse(rechecker, weights, sample->error)))
+                sample->decisions[pair] =
+                    kn_exact_decision(&rechecker->exact, one, other, wanted->data, sample->row, values);
         }
     }
 }
 
-static kiln_status check_finite(const rechecking *job, const kn_doubt *doubt)
+static kiln_status check_finite(const rechecking *job, const kn_uncertain_sample *sample)
 {
     const kn_libsvm_model *model = job->rechecker->exact.model;
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++)
-        if (!isfinite(doubt->decisions[pair]))
-            return kn_refuse_overflow(model->kernel == KILN_SVM_POLYNOMIAL, job->wanted->data, doubt->row);
+        if (!isfinite(sample->decisions[pair]))
+            return kn_refuse_overflow(model->kernel == KILN_SVM_POLYNOMIAL, job->wanted->data, sample->row);
     return KILN_OK;
 }
 
-static void conclude(const rechecking *job, const kn_doubt *doubt, double *scratch)
+static void conclude(const rechecking *job, const kn_uncertain_sample *sample, double *scratch)
 {
     const kn_prediction *wanted = job->wanted;
     const kn_libsvm_model *model = job->rechecker->exact.model;
     size_t count = wanted->by_probability ? model->classes : kn_pair_count(model->classes);
-    double label = wanted->by_probability ? kn_most_probable(scratch, model, doubt->decisions)
-                                          : kn_voted_label(model, doubt->decisions);
+    double label = wanted->by_probability ? kn_most_probable(scratch, model, sample->decisions)
+                                          : kn_voted_label(model, sample->decisions);
     if (wanted->labels)
-        wanted->labels[doubt->place] = label;
+        wanted->labels[sample->position] = label;
     if (wanted->values)
-        memcpy(wanted->values + doubt->place * count, wanted->by_probability ? scratch : doubt->decisions,
+        memcpy(wanted->values + sample->position * count, wanted->by_probability ? scratch : sample->decisions,
                count * sizeof(double));
 }
 
@@ -113,20 +115,21 @@ static kiln_status recheck_some(void *user, uint64_t first, uint64_t end)
     if (status == KILN_OK)
         status = KN_NEW(scratch, job->wanted->by_probability ? kn_probability_room(model->classes) : 0);
     for (uint64_t i = first; i < end && status == KILN_OK; i++) {
-        mend_decisions(job, &job->doubts[i], values);
-        status = check_finite(job, &job->doubts[i]);
+        recompute_decisions(job, &job->uncertain[i], values);
+        status = check_finite(job, &job->uncertain[i]);
         if (status == KILN_OK)
-            conclude(job, &job->doubts[i], scratch);
+            conclude(job, &job->uncertain[i], scratch);
     }
     free(scratch);
     free(values);
     return status;
 }
 
-kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_doubt *doubts, size_t count)
+kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_uncertain_sample *uncertain,
+                       size_t count)
 {
     const kiln_svm_data *vectors = &rechecker->exact.vectors;
-    rechecking job = {rechecker, wanted, doubts};
+    rechecking job = {rechecker, wanted, uncertain};
     return kn_run_on_host(&(kn_host_job){"svm predict", count, (double)vectors->rows * kn_exact_cost(vectors),
                                          recheck_some, &job, NULL, NULL});
 }

@@ -8,39 +8,40 @@
 
 typedef struct kn_rechecker {
     kn_exact_model exact;
-    kn_pair_weights *weights; /* for each pair */
-    kn_pair_weights heaviest; /* the greatest of each */
-    double steepest;          /* the most that a probability can be off by, for each unit of error in a kernel value */
-    double value_limit;       /* the error that a decision value is allowed */
+    kn_pair_weights *weights; /* There is one for each pair. */
+    kn_pair_weights heaviest; /* The greatest of each field among the pairs. */
+    double steepest;          /* The greatest error of a probability, for each unit of error in a kernel value. */
+    double value_limit;       /* The error that a decision value may have. */
 } kn_rechecker;
 
-/* Takes the weights. The model must outlive the rechecker. Release it whether or not this succeeds. */
+/* Takes ownership of the expansion's pair weights. The model must outlive the rechecker. Release the rechecker whether
+ * or not this succeeds. */
 kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *model, kn_expansion *expansion);
 void kn_rechecker_release(kn_rechecker *rechecker);
 
-/* Whether the device's decision values are too coarse to give out, for a sample with this error. */
+/* Tells whether the device's decision values are too coarse to give out, for a sample with this error. */
 static inline bool kn_values_are_coarse(const kn_rechecker *rechecker, kn_pair_weights weights, kn_float_error error)
 {
     return !(error.typical * weights.length <= rechecker->value_limit);
 }
 
-/* A sample to look at again. */
-typedef struct kn_doubt {
-    uint64_t row;   /* of the data */
-    uint64_t place; /* in the outputs */
+/* A sample that the host may have to predict again. */
+typedef struct kn_uncertain_sample {
+    uint64_t row;      /* Its row in the data. */
+    uint64_t position; /* Its row in the outputs. */
     kn_float_error error;
-    bool is_close;     /* rounding may have decided its label */
-    double *decisions; /* the device's, for each pair, which are mended in place */
-} kn_doubt;
+    bool is_close;     /* Rounding may have decided its label. */
+    double *decisions; /* The device's decision for each pair, which the host corrects in place. */
+} kn_uncertain_sample;
 
-/* A prediction from host memory, of rows rows[0] ... or with NULL of the first `count`. */
+/* A prediction from host memory. It covers the `count` rows that `rows` lists, or if that is NULL the first `count`. */
 typedef struct kn_prediction {
     const kiln_svm_data *data;
     const uint32_t *rows;
     uint64_t count;
     bool by_probability;
     double *labels;
-    double *values; /* decisions or probabilities */
+    double *values; /* These get the decision values or the probabilities. */
 } kn_prediction;
 
 static inline bool kn_needs_values(const kn_rechecker *rechecker, const kn_prediction *wanted)
@@ -48,8 +49,8 @@ static inline bool kn_needs_values(const kn_rechecker *rechecker, const kn_predi
     return wanted->values || wanted->by_probability || kiln_svm_is_regression(rechecker->exact.model->type);
 }
 
-/* Writes the outputs of these samples anew. */
-kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_doubt *doubts,
+/* Predicts these samples on the host, and overwrites their outputs. */
+kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_uncertain_sample *uncertain,
                        size_t count);
 
 #endif

@@ -2,11 +2,10 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "svm/solver/solution.h"
 
 enum {
     MOST_CACHE_BYTES = 1 << 30,
-    LEAST_ROWS = 16, /* as on the device */
+    LEAST_ROWS = 16, /* The device's kernel cache has the same minimum. */
     CENTRE_SAMPLES = 31
 };
 
@@ -24,7 +23,7 @@ static double centred_value(const kn_dual *dual, uint32_t sample, uint32_t vecto
     return kn_dd_subtract(value, kn_dd_add(dual->to_centre[sample], dual->to_centre[vector])).high;
 }
 
-/* The point of median length among a few, which is no outlier. */
+/* Gives the point of median norm among a few, which is no outlier. */
 static uint32_t central_point(const kn_host_problem *host)
 {
     double lengths[CENTRE_SAMPLES];
@@ -61,11 +60,11 @@ static void list_variables(kn_dual *dual)
         uint32_t first_point = side < kn_block_count(problem) ? side * problem->sides[0].count : 0;
         for (uint32_t i = 0; i < own->count; i++)
             dual->variables[dual->count++] =
-                (kn_dual_variable){.least = side ? -kn_bound_of(own, i) : 0,
-                                   .most = side ? 0 : kn_bound_of(own, i),
+                (kn_dual_variable){.lower = side ? -kn_bound_of(own, i) : 0,
+                                   .upper = side ? 0 : kn_bound_of(own, i),
                                    .diagonal = centred_value(dual, first_point + i, first_point + i),
                                    .point = first_point + i,
-                                   .group = kn_has_separate_sides(dual->host->params->type) ? side : 0};
+                                   .constraint = kn_has_separate_sides(dual->host->params->type) ? side : 0};
     }
 }
 
@@ -96,7 +95,7 @@ void kn_dual_release(kn_dual *dual)
     free(dual->variables);
 }
 
-/* Gives the memory for a row: new, or that of the oldest. */
+/* Gives the memory for a kernel row, which is new or is taken from the oldest row. */
 static double *make_room(kn_dual *dual, uint32_t point)
 {
     double *row = NULL;
@@ -126,7 +125,7 @@ const double *kn_dual_row(kn_dual *dual, const kn_dual_variable *variable)
 
 kiln_status kn_dual_move(kn_dual *dual, kn_dual_variable *variable, double beta)
 {
-    beta = KN_MIN(KN_MAX(beta, variable->least), variable->most);
+    beta = KN_MIN(KN_MAX(beta, variable->lower), variable->upper);
     double change = beta - variable->beta;
     const double *row = kn_dual_row(dual, variable);
     if (!row)
@@ -134,7 +133,7 @@ kiln_status kn_dual_move(kn_dual *dual, kn_dual_variable *variable, double beta)
     variable->beta = beta;
     for (uint32_t i = 0; i < dual->active_count; i++) {
         kn_dual_variable *other = &dual->variables[dual->active[i]];
-        other->slope -= change * row[other->point];
+        other->gradient -= change * row[other->point];
     }
     dual->work += dual->active_count;
     return KILN_OK;

@@ -1,5 +1,5 @@
-/* An active-set method on the free variables. One free variable of each group is its *anchor*, and takes up what
- * the others change, so the reduced problem has no equality to keep. */
+/* Newton steps, as an active-set method on the free variables. One free variable of each equality constraint is its
+ * anchor, and takes up what the others change, so the reduced problem has no equality to keep. */
 #include "svm/solver/host_dual.h"
 
 #include "base/arith.h"
@@ -8,10 +8,10 @@
 #include <math.h>
 
 enum {
-    MOST_FREE = 512 /* a step takes the cube of their number */
+    MOST_FREE = 512 /* The cost of a step is the cube of the number of free variables. */
 };
 
-/* Relative to a diagonal element. Below this a direction counts as flat, and is followed to a bound. */
+/* A direction whose pivot is below this share of its diagonal element counts as flat, and is followed to a bound. */
 static const double least_pivot = 1e-14;
 
 typedef struct newton {
@@ -20,7 +20,7 @@ typedef struct newton {
     kn_dual_variable *free[MOST_FREE];
     size_t anchor_of[MOST_FREE];
     double direction[MOST_FREE];
-    double *kernel; /* these two have `count` rows and columns */
+    double *kernel; /* These two matrices have `count` rows and columns. */
     double *factor;
 } newton;
 
@@ -40,7 +40,7 @@ static kiln_status gather(newton *step)
     step->count = 0;
     for (uint32_t i = 0; i < dual->active_count; i++) {
         kn_dual_variable *variable = &dual->variables[dual->active[i]];
-        size_t *anchor = &anchors[variable->group];
+        size_t *anchor = &anchors[variable->constraint];
         if (!kn_is_free(variable))
             continue;
         if (*anchor == SIZE_MAX || variable->diagonal < step->free[*anchor]->diagonal)
@@ -51,7 +51,7 @@ static kiln_status gather(newton *step)
         const double *row = kn_dual_row(dual, step->free[i]);
         if (!row)
             return KILN_ERR_OUT_OF_MEMORY;
-        step->anchor_of[i] = anchors[step->free[i]->group];
+        step->anchor_of[i] = anchors[step->free[i]->constraint];
         for (size_t j = 0; j < step->count; j++)
             step->kernel[i * step->count + j] = row[step->free[j]->point];
     }
@@ -65,7 +65,8 @@ static double reduced(const newton *step, size_t i, size_t j)
     return (own[j] - anchor[j]) - (own[step->anchor_of[j]] - anchor[step->anchor_of[j]]);
 }
 
-/* Cholesky's factor. A variable that depends on the earlier ones gets a tiny pivot, and no share in the later ones. */
+/* Computes the Cholesky factor. A variable that depends on the earlier ones gets a tiny pivot, and no share in the
+ * later ones. */
 static void factorise(newton *step)
 {
     size_t count = step->count;
@@ -94,7 +95,7 @@ static double find_direction(newton *step)
     double *direction = step->direction;
     double gain = 0;
     for (size_t i = 0; i < count; i++) {
-        direction[i] = step->free[i]->slope - step->free[step->anchor_of[i]]->slope;
+        direction[i] = step->free[i]->gradient - step->free[step->anchor_of[i]]->gradient;
         for (size_t k = 0; k < i; k++)
             direction[i] -= step->factor[i * count + k] * direction[k];
         direction[i] /= step->factor[i * count + i];
@@ -117,7 +118,7 @@ static double curvature_along(const newton *step)
     return curvature;
 }
 
-/* Goes to the minimum along the direction, or to the first bound, which `blocked` then tells. */
+/* Goes to the optimum along the direction, or else to the first bound, and then sets `blocked`. */
 static kiln_status take_step(newton *step, bool *blocked)
 {
     factorise(step);
@@ -130,7 +131,7 @@ static kiln_status take_step(newton *step, bool *blocked)
             step->direction[step->anchor_of[i]] -= step->direction[i];
     for (size_t i = 0; i < step->count; i++) {
         const kn_dual_variable *variable = step->free[i];
-        double room = (step->direction[i] > 0 ? variable->most : variable->least) - variable->beta;
+        double room = (step->direction[i] > 0 ? variable->upper : variable->lower) - variable->beta;
         if (step->direction[i] != 0 && room / step->direction[i] <= length) {
             length = room / step->direction[i];
             blocker = i;

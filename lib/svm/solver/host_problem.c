@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "svm/solver/solution.h"
 
 #include <math.h>
 
@@ -84,8 +83,10 @@ kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, kn_support 
                           uint32_t count)
 {
     summing job = {host, points, support, sums};
-    return kn_run_on_host(&(kn_host_job){host->op, count, (double)support.count * kn_exact_cost(&host->set->data),
-                                         add_up, &job, host->proceed, host->proceed_user});
+    kn_progress progress = host->progress;
+    return kn_run_on_host(&(kn_host_job){progress.sink->op, count,
+                                         (double)support.count * kn_exact_cost(&host->set->data), add_up, &job,
+                                         kn_progress_callback, &progress});
 }
 
 kiln_status kn_refresh_sums(const kn_host_problem *host)
@@ -104,7 +105,7 @@ kiln_status kn_refresh_sums(const kn_host_problem *host)
     return status;
 }
 
-/* The median distance from the median, so that one wild value does not make every error look small. */
+/* The spread is the median absolute deviation, so that one wild value does not make every error look small. */
 static double spread_of(const kn_host_problem *host)
 {
     double values[SCALE_SAMPLES];
@@ -122,7 +123,7 @@ double kn_decision_scale(const kn_host_problem *host)
         return 1;
     if (host->params->type != KILN_SVM_NU_SVC)
         return spread_of(host);
-    double slopes[2];
-    kn_problem_slopes(slopes, host->problem, true);
-    return fabs(slopes[1] - slopes[0]) / 2;
+    double gradients[2];
+    kn_common_gradients(gradients, host->problem, true);
+    return fabs(gradients[1] - gradients[0]) / 2;
 }

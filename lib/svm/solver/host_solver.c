@@ -1,12 +1,10 @@
-/* SMO with second-order selection and shrinking, as in LIBSVM, between Newton steps on the free variables. Each *pass*
- * starts from exact sums, so the rounding of one pass is mended by the next, and only exact sums can end the problem.
- */
+/* The host's solver alternates SMO, with LIBSVM's second-order selection and shrinking, and Newton steps on the free
+ * variables. Each pass starts from exact sums, so it corrects the rounding of the pass before. Only exact sums can show
+ * that the problem has converged. */
 #include "svm/solver/host_dual.h"
 
 #include "base/arith.h"
 #include "base/memory.h"
-
-#include "svm/solver/solution.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,8 +14,9 @@ enum {
     LEAST_STEPS_PER_ROUND = 16
 };
 
-/* Limits on updates of a slope: for each two variables of a small problem, for a middling one, and for each two of a
- * large one. A pass takes only a share, since its rounding may be what keeps it from converging. */
+/* These limit the work, in updates of one gradient: for each two variables of a small problem, in all for a middling
+ * one, and for each two variables of a large one. A pass takes only a share, since its rounding may be what keeps it
+ * from converging. */
 static const double small_work_per_pair = 5e4;
 static const double middling_work = 2e9;
 static const double large_work_per_pair = 400;
@@ -26,11 +25,11 @@ static const double share_of_a_pass = 0.25;
 /* A gap that the last bit of a beta accounts for counts as converged, up to this share of the margin. */
 static const double finest_share = 1.0 / 32;
 
-/* For each group, the variable with the greatest slope that can rise, and the least slope that can fall. */
+/* For each constraint, this has the greatest gradient in I_up with its variable, and the least gradient in I_low. */
 typedef struct extremes {
-    kn_dual_variable *rising[2];
-    double top[2];
-    double bottom[2];
+    kn_dual_variable *up[2];
+    double max_up[2];
+    double min_low[2];
 } extremes;
 
 static extremes find_extremes(const kn_dual *dual)
@@ -38,71 +37,71 @@ static extremes find_extremes(const kn_dual *dual)
     extremes found = {{NULL, NULL}, {-HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL}};
     for (uint32_t i = 0; i < dual->active_count; i++) {
         kn_dual_variable *variable = &dual->variables[dual->active[i]];
-        uint32_t group = variable->group;
-        if (variable->beta < variable->most && variable->slope > found.top[group]) {
-            found.top[group] = variable->slope;
-            found.rising[group] = variable;
+        uint32_t constraint = variable->constraint;
+        if (variable->beta < variable->upper && variable->gradient > found.max_up[constraint]) {
+            found.max_up[constraint] = variable->gradient;
+            found.up[constraint] = variable;
         }
-        if (variable->beta > variable->least && variable->slope < found.bottom[group])
-            found.bottom[group] = variable->slope;
+        if (variable->beta > variable->lower && variable->gradient < found.min_low[constraint])
+            found.min_low[constraint] = variable->gradient;
     }
     return found;
 }
 
-static uint32_t worse_group(const extremes *found)
+static uint32_t worse_constraint(const extremes *found)
 {
-    return found->top[1] - found->bottom[1] > found->top[0] - found->bottom[0];
+    return found->max_up[1] - found->min_low[1] > found->max_up[0] - found->min_low[0];
 }
 
 static double gap_of(const extremes *found)
 {
-    uint32_t group = worse_group(found);
-    return fmax(found->top[group] - found->bottom[group], 0);
+    uint32_t constraint = worse_constraint(found);
+    return fmax(found->max_up[constraint] - found->min_low[constraint], 0);
 }
 
-static double curvature_of(const kn_dual_variable *rising, const kn_dual_variable *falling, const double *row)
+static double curvature_of(const kn_dual_variable *up, const kn_dual_variable *low, const double *row)
 {
-    double curvature = rising->diagonal + falling->diagonal - 2 * row[falling->point];
-    return fmax(curvature, 1e-16 * (fabs(rising->diagonal) + fabs(falling->diagonal)) + 1e-100);
+    double curvature = up->diagonal + low->diagonal - 2 * row[low->point];
+    return fmax(curvature, 1e-16 * (fabs(up->diagonal) + fabs(low->diagonal)) + 1e-100);
 }
 
-static kn_dual_variable *best_partner(const kn_dual *dual, const kn_dual_variable *rising, const double *row)
+static kn_dual_variable *best_partner(const kn_dual *dual, const kn_dual_variable *up, const double *row)
 {
     kn_dual_variable *best = NULL;
     double best_gain = -1;
     for (uint32_t i = 0; i < dual->active_count; i++) {
-        kn_dual_variable *falling = &dual->variables[dual->active[i]];
-        double difference = rising->slope - falling->slope;
-        if (difference <= 0 || falling->beta <= falling->least || falling->group != rising->group)
+        kn_dual_variable *low = &dual->variables[dual->active[i]];
+        double difference = up->gradient - low->gradient;
+        if (difference <= 0 || low->beta <= low->lower || low->constraint != up->constraint)
             continue;
-        double gain = difference * difference / curvature_of(rising, falling, row);
+        double gain = difference * difference / curvature_of(up, low, row);
         if (gain > best_gain) {
             best_gain = gain;
-            best = falling;
+            best = low;
         }
     }
     return best;
 }
 
 /* `moved` is false if the step is too small for the betas to take it. */
-static kiln_status take_step(kn_dual *dual, kn_dual_variable *rising, bool *moved)
+static kiln_status take_step(kn_dual *dual, kn_dual_variable *up, bool *moved)
 {
-    const double *row = kn_dual_row(dual, rising);
+    const double *row = kn_dual_row(dual, up);
     if (!row)
         return KILN_ERR_OUT_OF_MEMORY;
-    kn_dual_variable *falling = best_partner(dual, rising, row);
+    kn_dual_variable *low = best_partner(dual, up, row);
     *moved = false;
-    if (!falling)
+    if (!low)
         return KILN_OK;
-    double up = rising->most - rising->beta;
-    double down = falling->beta - falling->least;
-    double step = fmin((rising->slope - falling->slope) / curvature_of(rising, falling, row), fmin(up, down));
-    double risen = step == up ? rising->most : rising->beta + step;
-    double fallen = step == down ? falling->least : falling->beta - step;
-    *moved = risen != rising->beta || fallen != falling->beta;
+    double up_room = up->upper - up->beta;
+    double low_room = low->beta - low->lower;
+    double step = fmin((up->gradient - low->gradient) / curvature_of(up, low, row), fmin(up_room, low_room));
+    double risen = step == up_room ? up->upper : up->beta + step;
+    double fallen = step == low_room ? low->lower : low->beta - step;
+    *moved = risen != up->beta || fallen != low->beta;
     dual->host->problem->iterations++;
-    KILN_TRY(kn_dual_move(dual, rising, risen));
-    return kn_dual_move(dual, falling, fallen);
+    KILN_TRY(kn_dual_move(dual, up, risen));
+    return kn_dual_move(dual, low, fallen);
 }
 
 /* Sets aside the variables that are at a bound, and that no other could now move. */
@@ -111,15 +110,17 @@ static void shrink(kn_dual *dual, const extremes *found)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < dual->active_count; i++) {
         const kn_dual_variable *variable = &dual->variables[dual->active[i]];
-        bool may_rise = variable->beta < variable->most && variable->slope >= found->bottom[variable->group];
-        bool may_fall = variable->beta > variable->least && variable->slope <= found->top[variable->group];
-        if (may_rise || may_fall)
+        bool violates_up =
+            variable->beta < variable->upper && variable->gradient >= found->min_low[variable->constraint];
+        bool violates_low =
+            variable->beta > variable->lower && variable->gradient <= found->max_up[variable->constraint];
+        if (violates_up || violates_low)
             dual->active[kept++] = dual->active[i];
     }
     dual->active_count = kept;
 }
 
-/* A slope changes by this much when a free beta changes in its last bit. */
+/* Gives how much a gradient changes when a free beta changes in its last bit. */
 static double granularity(const kn_dual *dual)
 {
     double greatest = 0;
@@ -148,7 +149,7 @@ static kiln_status solve_active(kn_dual *dual, double goal, double end_of_work, 
         for (uint32_t step = KN_MAX(dual->active_count / 2, LEAST_STEPS_PER_ROUND); step > 0 && moved; step--) {
             if (!(gap_of(&found) >= reachable) || kn_is_out_of_iterations(host->problem))
                 return KILN_OK;
-            KILN_TRY(take_step(dual, found.rising[worse_group(&found)], &moved));
+            KILN_TRY(take_step(dual, found.up[worse_constraint(&found)], &moved));
             found = find_extremes(dual);
         }
         if (may_shrink)
@@ -156,7 +157,7 @@ static kiln_status solve_active(kn_dual *dual, double goal, double end_of_work, 
         double before = dual->work;
         KILN_TRY(kn_newton_steps(dual, 4 * (dual->work - since_newton)));
         since_newton = dual->work > before ? dual->work : since_newton;
-        KILN_TRY(kn_report_progress(host->op, host->proceed, host->proceed_user, 0));
+        KILN_TRY(kn_progress_report(host->progress, 0));
     }
     return KILN_OK;
 }
@@ -167,7 +168,7 @@ static void activate_all(kn_dual *dual)
         dual->active[dual->active_count] = dual->active_count;
 }
 
-/* Brings back the variables that were set aside, by replaying every change since `start` on all the slopes. */
+/* Brings back the variables that shrinking set aside, by replaying every change since `start` on all the gradients. */
 static kiln_status unshrink(kn_dual *dual, kn_dual_variable *start)
 {
     activate_all(dual);
@@ -196,18 +197,19 @@ static kiln_status run_pass(kn_dual *dual, kn_dual_variable *start, double goal)
     return KILN_OK;
 }
 
-/* Takes the problem's alphas and sums, and gives its gap. The slopes are kept near zero, where a double is finest. */
+/* Takes the problem's alphas and sums, and gives its gap. The gradients are shifted to lie near zero, where a double is
+ * finest. */
 static double load(kn_dual *dual)
 {
     const kn_problem *problem = dual->host->problem;
     double common[2];
-    kn_problem_slopes(common, problem, kn_has_separate_sides(dual->host->params->type));
+    kn_common_gradients(common, problem, kn_has_separate_sides(dual->host->params->type));
     kn_dual_variable *variable = dual->variables;
     for (unsigned side = 0; side < 2; side++) {
         const kn_side *own = &problem->sides[side];
         for (uint32_t i = 0; i < own->count; i++, variable++) {
             variable->beta = kn_sign_of(side) * own->alphas[i];
-            variable->slope = (-own->sums[i] - common[side]) + own->level;
+            variable->gradient = (-own->sums[i] - common[side]) + own->linear_term;
         }
     }
     activate_all(dual);
@@ -223,17 +225,18 @@ static void store(const kn_dual *dual)
             fabs(dual->variables[i].beta);
 }
 
-/* The tolerance is absolute, and huge sums cannot be resolved to it. Then it may count relative to the scale. */
+/* Gives the gap to reach. The tolerance is absolute, but where huge sums cannot be resolved to it, it may count
+ * relative to the scale of the decisions. */
 static double goal_for(const kn_host_problem *host)
 {
     double common[2];
-    kn_problem_slopes(common, host->problem, kn_has_separate_sides(host->params->type));
+    kn_common_gradients(common, host->problem, kn_has_separate_sides(host->params->type));
     double scale = host->problem->scale;
     double resolution = 0x1p-49 * fmax(fabs(common[0]), fabs(common[1])) + 0x1p-36 * scale;
     return fmax(host->params->tolerance, fmin(resolution, host->params->tolerance * scale));
 }
 
-/* Where floats were useless, their solution may be worse than none. */
+/* Where floats were useless, the device's solution may be worse than all zeros. */
 static kiln_status start_again_if_better(const kn_host_problem *host)
 {
     kiln_svm_type type = host->params->type;

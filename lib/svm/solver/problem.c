@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Relative to a bound; float pairs resolve a little more. */
+/* A change below this share of a bound is ignored. Float pairs resolve a little more. */
 static const double negligible = 1e-13;
 
 size_t kn_problem_values(const kn_problem *problem)
@@ -64,50 +64,50 @@ double kn_problem_clip(kn_problem *problem, unsigned side)
 void kn_problem_shift(kn_problem *problem, unsigned side, double change)
 {
     const kn_side *own = &problem->sides[side];
-    bool rising = change > 0;
+    bool raising = change > 0;
     double left = fabs(change);
     for (int any = 0; any < 2; any++) {
         for (uint32_t i = 0; i < own->count && left > 0; i++) {
             double alpha = own->alphas[i];
             double bound = kn_bound_of(own, i);
-            double room = rising ? bound - alpha : alpha;
+            double room = raising ? bound - alpha : alpha;
             if (room == 0 || (!any && room == bound))
                 continue;
             if (left >= room - negligible * bound)
-                set_alpha(problem, side, i, rising ? bound : 0);
+                set_alpha(problem, side, i, raising ? bound : 0);
             else if (left > negligible * KN_MIN(bound, fabs(change)))
-                set_alpha(problem, side, i, rising ? alpha + left : alpha - left);
+                set_alpha(problem, side, i, raising ? alpha + left : alpha - left);
             left -= room;
         }
     }
 }
 
-typedef struct slope_range {
+typedef struct gradient_range {
     double free_sum;
     uint64_t free_count;
-    double least; /* that the common slope can be */
+    double least; /* The common gradient lies between these two. */
     double most;
-} slope_range;
+} gradient_range;
 
-static void narrow_range(slope_range *range, const kn_side *own, unsigned side)
+static void narrow_range(gradient_range *range, const kn_side *own, unsigned side)
 {
     for (uint32_t i = 0; i < own->count; i++) {
-        double slope = own->level - own->sums[i];
+        double gradient = own->linear_term - own->sums[i];
         bool can_grow = own->alphas[i] < kn_bound_of(own, i);
         bool can_shrink = own->alphas[i] > 0;
         if (can_grow && can_shrink) {
-            range->free_sum += slope;
+            range->free_sum += gradient;
             range->free_count++;
         }
         if (side ? can_shrink : can_grow)
-            range->least = KN_MAX(range->least, slope);
+            range->least = KN_MAX(range->least, gradient);
         if (side ? can_grow : can_shrink)
-            range->most = KN_MIN(range->most, slope);
+            range->most = KN_MIN(range->most, gradient);
     }
 }
 
-/* With no free variable it is the midpoint of the range, or the one end that it has. */
-static double common_slope(const slope_range *range)
+/* Gives the mean over the free variables. With none it gives the midpoint of the range, or the one end that it has. */
+static double common_gradient(const gradient_range *range)
 {
     if (range->free_count > 0)
         return range->free_sum / (double)range->free_count;
@@ -116,11 +116,11 @@ static double common_slope(const slope_range *range)
     return isinf(range->most) ? range->least : (range->least + range->most) / 2;
 }
 
-void kn_problem_slopes(double slopes[2], const kn_problem *problem, bool separate)
+void kn_common_gradients(double gradients[2], const kn_problem *problem, bool separate_sides)
 {
-    slope_range ranges[] = {{0, 0, -HUGE_VAL, HUGE_VAL}, {0, 0, -HUGE_VAL, HUGE_VAL}};
+    gradient_range ranges[] = {{0, 0, -HUGE_VAL, HUGE_VAL}, {0, 0, -HUGE_VAL, HUGE_VAL}};
     narrow_range(&ranges[0], &problem->sides[0], 0);
-    narrow_range(&ranges[separate], &problem->sides[1], 1);
-    slopes[0] = common_slope(&ranges[0]);
-    slopes[1] = common_slope(&ranges[separate]);
+    narrow_range(&ranges[separate_sides], &problem->sides[1], 1);
+    gradients[0] = common_gradient(&ranges[0]);
+    gradients[1] = common_gradient(&ranges[separate_sides]);
 }

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double sum_precision = 1e-10; /* that of float pairs, over many rounds, with room to spare */
-static const double rounding = 1e-13;      /* of a side's sum */
+static const double sum_precision = 1e-10; /* The precision of float pairs over many rounds, with a margin. */
+static const double rounding = 1e-13;      /* The relative error of a side's sum of alphas. */
 
 static kiln_status weigh(kn_solution *solution, const double *weights, kn_fold fold)
 {
@@ -17,7 +17,7 @@ static kiln_status weigh(kn_solution *solution, const double *weights, kn_fold f
     KILN_TRY(KN_NEW(solution->class_weights, set->classes.count));
     for (uint32_t row = 0; row < set->row_count; row++) {
         double weight = weights ? weights[row] : 1;
-        if (weight == 0 || (fold.fold_of && fold.fold_of[row] == fold.number))
+        if (weight == 0 || kn_is_held_out(fold, row))
             continue;
         solution->row_weights[row] = weight;
         solution->point_weights[set->point_of[row]] += weight;
@@ -26,7 +26,7 @@ static kiln_status weigh(kn_solution *solution, const double *weights, kn_fold f
     return KILN_OK;
 }
 
-/* Takes the side's values from `*stored` on. */
+/* The side's arrays start at `*stored`, which is moved past them. */
 static kn_side side_for(const kn_solution *solution, uint32_t block, uint64_t *stored)
 {
     const uint32_t *starts = solution->set->starts;
@@ -105,7 +105,7 @@ double kn_class_factor(const kiln_svm_params *params, int32_t label)
     return factor;
 }
 
-/* The multiple of a solution, from 1 to `most`, that has the least objective. */
+/* Gives the multiple of a solution, from 1 to `most`, that has the best objective. */
 static double best_multiple(const kn_training_set *set, const kn_problem *problem, double most)
 {
     double quadratic = 0;
@@ -116,7 +116,7 @@ static double best_multiple(const kn_training_set *set, const kn_problem *proble
             double beta = kn_sign_of(side) * own->alphas[i];
             double target = kn_target_at(set, own->first + i);
             quadratic += beta * (own->sums[i] + target);
-            linear += beta * (own->level + target);
+            linear += beta * (own->linear_term + target);
         }
     }
     return linear >= most * quadratic ? most : KN_MAX(linear / quadratic, 1);
@@ -158,7 +158,7 @@ static void refresh_sums(const kn_training_set *set, kn_problem *problem, double
     problem->growth = 1;
 }
 
-/* What each side's alphas must add up to. */
+/* Gives the value that each side's alphas must add up to. */
 static double total_for(const kn_solution *solution, const kn_problem *problem, double nu, const double totals[2])
 {
     double positive = solution->class_weights[problem->sides[0].block];
@@ -173,7 +173,7 @@ static double total_for(const kn_solution *solution, const kn_problem *problem, 
     return fmin(totals[0], totals[1]);
 }
 
-static void pose(const kn_solution *solution, kn_problem *problem, const kiln_svm_params *params, double c)
+static void set_up_problem(const kn_solution *solution, kn_problem *problem, const kiln_svm_params *params, double c)
 {
     const int32_t *labels = solution->set->classes.labels;
     const double costs[] = {c * kn_class_factor(params, labels[problem->sides[0].block]),
@@ -183,11 +183,13 @@ static void pose(const kn_solution *solution, kn_problem *problem, const kiln_sv
         refresh_sums(solution->set, problem, params->tolerance);
     }
     problem->max_iterations = params->max_iterations ? params->max_iterations : UINT64_MAX;
-    double level = params->type == KILN_SVM_C_SVC ? 1 : params->type == KILN_SVM_EPSILON_SVR ? -params->epsilon : 0;
+    double linear_term = params->type == KILN_SVM_C_SVC         ? 1
+                         : params->type == KILN_SVM_EPSILON_SVR ? -params->epsilon
+                                                                : 0;
     double totals[2] = {0, 0};
     for (unsigned side = 0; side < 2; side++) {
         problem->sides[side].cost = costs[side];
-        problem->sides[side].level = kn_sign_of(side) * level;
+        problem->sides[side].linear_term = kn_sign_of(side) * linear_term;
         totals[side] = solution->c > 0 ? kn_problem_clip(problem, side) : 0;
     }
     double total = total_for(solution, problem, params->nu, totals);
@@ -196,11 +198,11 @@ static void pose(const kn_solution *solution, kn_problem *problem, const kiln_sv
             kn_problem_shift(problem, side, total - totals[side]);
 }
 
-void kn_solution_pose(kn_solution *solution, const kiln_svm_params *params)
+void kn_solution_set_up(kn_solution *solution, const kiln_svm_params *params)
 {
     double c = params->type == KILN_SVM_NU_SVC || params->type == KILN_SVM_ONE_CLASS ? 1 : params->c;
     for (size_t i = 0; i < solution->count; i++)
-        pose(solution, &solution->problems[i], params, c);
+        set_up_problem(solution, &solution->problems[i], params, c);
     solution->c = c;
 }
 
@@ -218,14 +220,15 @@ double kn_objective_of(const kn_training_set *set, const kn_problem *problem, do
             *magnitude += fabs(beta);
         }
     }
-    return objective - problem->sides[0].level * *magnitude;
+    return objective - problem->sides[0].linear_term * *magnitude;
 }
 
 kn_boundary kn_boundary_of(const kn_solution *solution, const kn_problem *problem)
 {
-    double slopes[2];
-    kn_problem_slopes(slopes, problem, kn_has_separate_sides(solution->type));
-    kn_boundary boundary = {.rho = 0 - (slopes[0] + slopes[1]) / 2, .scale = 1, .margin = (slopes[1] - slopes[0]) / 2};
+    double gradients[2];
+    kn_common_gradients(gradients, problem, kn_has_separate_sides(solution->type));
+    kn_boundary boundary = {
+        .rho = 0 - (gradients[0] + gradients[1]) / 2, .scale = 1, .margin = (gradients[1] - gradients[0]) / 2};
     if (solution->type == KILN_SVM_NU_SVC && fabs(boundary.margin) > KN_LEAST_MARGIN)
         boundary.scale = 1 / boundary.margin;
     return boundary;

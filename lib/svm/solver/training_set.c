@@ -10,7 +10,8 @@
 
 enum {
     MAX_ROWS = 1 << 30,
-    MAX_LOOKALIKES = 32 /* past these a row is taken to be new, so that fingerprints which collide cost little */
+    /* After this many equal fingerprints a row is taken to be new, so that collisions cost little. */
+    MAX_LOOKALIKES = 32
 };
 
 static const double greatest_target = 1e30;
@@ -56,7 +57,7 @@ static kiln_status check_precomputed(const kiln_svm_data *data, const char *op)
 
 static uint64_t hash_of(const kn_training_set *set, uint32_t row)
 {
-    const double parts[] = {set->survey.fingerprints[row] + 0.0, set->is_regression ? set->labels[row] + 0.0 : 0};
+    const double parts[] = {set->stats.fingerprints[row] + 0.0, set->is_regression ? set->labels[row] + 0.0 : 0};
     uint64_t bits[2];
     memcpy(bits, parts, sizeof bits);
     uint64_t mixed = (bits[0] ^ bits[0] >> 32) * UINT64_C(0x9e3779b97f4a7c15) + (bits[1] ^ bits[1] >> 32);
@@ -65,15 +66,16 @@ static uint64_t hash_of(const kn_training_set *set, uint32_t row)
 
 static bool looks_alike(const kn_training_set *set, uint32_t row, uint32_t earlier)
 {
-    return set->survey.fingerprints[row] == set->survey.fingerprints[earlier] &&
+    return set->stats.fingerprints[row] == set->stats.fingerprints[earlier] &&
            (!set->is_regression || set->labels[row] == set->labels[earlier]);
 }
 
-/* The table has one more than a point at each place; those before `first` are of other classes, and count as free. */
+/* Gives the row's point, which is new unless an equal row has one. The hash table holds point numbers plus one. Points
+ * before `first` belong to other classes, so their entries count as free. */
 static uint32_t point_for(kn_training_set *set, uint32_t row, uint32_t *table, unsigned bits, uint32_t first)
 {
-    uint64_t hash = set->survey.fingerprints ? hash_of(set, row) >> (64 - bits) : 0;
-    for (uint64_t probe = 0, lookalikes = 0; set->survey.fingerprints && lookalikes < MAX_LOOKALIKES; probe++) {
+    uint64_t hash = set->stats.fingerprints ? hash_of(set, row) >> (64 - bits) : 0;
+    for (uint64_t probe = 0, lookalikes = 0; set->stats.fingerprints && lookalikes < MAX_LOOKALIKES; probe++) {
         uint32_t *entry = &table[(hash + probe) & ((UINT64_C(1) << bits) - 1)];
         if (*entry <= first) {
             *entry = set->point_count + 1;
@@ -107,13 +109,39 @@ static kiln_status make_points(kn_training_set *set)
     return KILN_OK;
 }
 
+static kiln_status measure_ranges(kn_training_set *set, kn_sparse *kept, kn_fold fold)
+{
+    for (uint64_t row = 0; row < set->data.rows; row++) {
+        KILN_TRY(kn_svm_check_row(&set->data, row));
+        if (!kn_is_held_out(fold, row) && (!set->weights || set->weights[row] != 0))
+            KILN_TRY(kn_svm_copy_row(kept, &set->data, row));
+    }
+    return kn_measure_for_training(&set->range, kept);
+}
+
+static kiln_status scale(kn_training_set *set, const char *op, kn_fold fold)
+{
+    kn_sparse kept = {0};
+    kiln_status status = measure_ranges(set, &kept, fold);
+    kn_sparse_release(&kept);
+    KILN_TRY(status);
+    KILN_TRY(kn_scale_all(&set->scaled, &set->data, &set->range));
+    kiln_svm_data scaled = kn_sparse_view(&set->scaled);
+    scaled.columns = set->data.columns + (uint64_t)set->data.first_index; /* The default gamma goes by this. */
+    return kn_svm_take_data(op, &set->data, &scaled);
+}
+
 kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kiln_svm_data *data, const double *labels,
-                                 const kiln_svm_params *params)
+                                 const kiln_svm_params *params, kn_fold fold)
 {
     *set = (kn_training_set){.labels = params->type == KILN_SVM_ONE_CLASS ? NULL : labels,
                              .weights = params->sample_weights,
                              .is_regression = kiln_svm_is_regression(params->type)};
+    if (params->scale && params->kernel == KILN_SVM_PRECOMPUTED)
+        return KN_INVALID("%s: a precomputed kernel cannot be scaled", op);
     KILN_TRY(kn_svm_take_data(op, &set->data, data));
+    if (params->scale)
+        KILN_TRY(scale(set, op, fold));
     if (set->data.rows == 0)
         return KN_INVALID("%s: the data has no rows", op);
     if (set->data.rows > MAX_ROWS)
@@ -126,17 +154,20 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
     KILN_TRY(kn_classes_find(&set->classes, op, set->is_regression ? NULL : set->labels, set->weights, set->row_count));
     if (params->kernel == KILN_SVM_PRECOMPUTED)
         KILN_TRY(check_precomputed(&set->data, op));
-    KILN_TRY(kn_survey_take(&set->survey, &set->data, params->kernel));
+    KILN_TRY(kn_data_stats_init(&set->stats, &set->data, params->kernel));
     return make_points(set);
 }
 
 void kn_training_set_release(kn_training_set *set)
 {
+    kn_sparse_release(&set->scaled);
+    kn_libsvm_range_release(&set->range);
     kn_classes_release(&set->classes);
-    kn_survey_release(&set->survey);
+    kn_data_stats_release(&set->stats);
     free(set->rows);
     free(set->point_of);
     free(set->starts);
+    *set = (kn_training_set){0};
 }
 
 kn_largest kn_largest_value(const kn_training_set *set)

@@ -1,10 +1,10 @@
-/* The frame bounds the error of one kernel value, and so the alphas bound that of a sum. Where that bound does not
- * prove a problem right, some of its sums are computed again. One problem of every call is checked in any case. */
-#include "svm/solver/verify.h"
+/* Verifying the device's solutions. The feature transform bounds the error of one kernel value, and with the alphas
+ * that bounds the error of a sum. Where this bound does not prove a problem right, some of its sums are computed again.
+ * One problem of every call is checked in any case. */
+#include "svm/solver/host_problem.h"
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "svm/solver/solution.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,12 +12,12 @@
 enum {
     ROUTINE_POINTS = 2,
     SAMPLED_POINTS = 16,
-    MILD_EXCESS = 8,     /* a bound within this factor of the limit needs only the routine points */
-    CHEAP_COST = 1 << 15 /* up to this, every point is checked */
+    MILD_EXCESS = 8,     /* A bound within this factor of the limit needs only the routine points. */
+    CHEAP_COST = 1 << 15 /* Up to this cost, every point is checked. */
 };
 
-/* Errors that are allowed. Those of sums are relative to the scale of the decisions, if that is more than the
- * tolerance. */
+/* These are the errors that are allowed. A sum may be off by this share of the scale of the decisions, or by the
+ * tolerance if that is more. */
 static const double model_sum_error = 1e-5;
 static const double fold_sum_error = 1.0 / 32;
 static const double objective_error = 2.5e-5;
@@ -25,18 +25,18 @@ static const double objective_error = 2.5e-5;
 typedef struct inspection {
     kn_host_problem host;
     kn_support support;
-    double total;  /* of the betas' magnitudes */
-    double length; /* their Euclidean norm */
-    double bound;  /* on the error of a sum */
+    double total;  /* The sum of the betas' magnitudes. */
+    double length; /* The Euclidean norm of the betas. */
+    double bound;  /* The greatest error of a sum. */
     double sum_limit;
     double objective_limit;
 
-    uint32_t count; /* of the points that are checked */
+    uint32_t count; /* The number of points that are checked. */
     uint32_t *points;
     double *errors;
 } inspection;
 
-/* Gives the objective. */
+/* Sets the norms of the betas and the bound, and gives the objective. */
 static double weigh(inspection *job)
 {
     const kn_training_set *set = job->host.set;
@@ -50,16 +50,15 @@ static double weigh(inspection *job)
         objective += vector.beta * (*kn_host_sum(&job->host, vector.point) - target) / 2;
     }
     job->length = sqrt(squares);
-    job->bound = job->host.problem->float_error.bound * kn_error_reach(job->total, job->length);
-    return objective - job->host.problem->sides[0].level * job->total;
+    job->bound = job->host.problem->float_error.bound * kn_error_gain(job->total, job->length);
+    return objective - job->host.problem->sides[0].linear_term * job->total;
 }
 
-static kiln_status begin(inspection *job, const kn_host_problem *common, kn_problem *problem, bool is_fold)
+static kiln_status begin(inspection *job, bool is_fold)
 {
-    const kiln_svm_params *params = common->params;
     kn_host_problem *host = &job->host;
-    *job = (inspection){.host = *common};
-    host->problem = problem;
+    kn_problem *problem = host->problem;
+    const kiln_svm_params *params = host->params;
     for (unsigned side = 0; side < kn_block_count(problem); side++)
         host->point_count += problem->sides[side].count;
     KILN_TRY(kn_list_support(&job->support, host));
@@ -83,10 +82,10 @@ static void pick_points(inspection *job, uint32_t vectors, uint32_t others)
     for (uint64_t i = 0; i < vectors; i++)
         job->points[job->count++] = support->vectors[i * support->count / vectors].point;
     for (uint32_t i = 0, passed = 0; i < others; i++) {
-        uint32_t place = (uint32_t)((uint64_t)i * other_count / others);
-        while (passed < support->count && support->vectors[passed].point <= place + passed)
+        uint32_t position = (uint32_t)((uint64_t)i * other_count / others);
+        while (passed < support->count && support->vectors[passed].point <= position + passed)
             passed++;
-        job->points[job->count++] = place + passed;
+        job->points[job->count++] = position + passed;
     }
 }
 
@@ -128,18 +127,20 @@ static bool sums_hold(const inspection *job)
     if (i == job->count)
         return true;
     double common[2];
-    kn_problem_slopes(common, job->host.problem, kn_has_separate_sides(job->host.params->type));
+    kn_common_gradients(common, job->host.problem, kn_has_separate_sides(job->host.params->type));
     const kn_side *sides = job->host.problem->sides;
     for (; i < job->count; i++) {
         double sum = *kn_host_sum(&job->host, job->points[i]);
-        double distance = fmin(fabs(sides[0].level - sum - common[0]), fabs(sides[1].level - sum - common[1]));
+        double distance =
+            fmin(fabs(sides[0].linear_term - sum - common[0]), fabs(sides[1].linear_term - sum - common[1]));
         if (!(error_at(job, i) <= job->sum_limit + model_sum_error * distance))
             return false;
     }
     return true;
 }
 
-/* Four standard deviations of the objective's error, from the errors of the support vectors that were checked. */
+/* Estimates the objective's error from the support vectors that were checked, and tells whether four standard
+ * deviations of it are within the limit. */
 static bool objective_holds(const inspection *job)
 {
     double squares = 0;
@@ -152,8 +153,8 @@ static bool objective_holds(const inspection *job)
     return vectors == 0 || 2 * job->length * sqrt(squares / vectors) <= job->objective_limit;
 }
 
-/* The objective needs the sums of the support vectors alone, so where a sample leaves it in doubt they are made exact.
- */
+/* The objective needs only the sums of the support vectors, so where a sample leaves it in doubt, those are made
+ * exact. */
 static kiln_status settle_objective(inspection *job)
 {
     if (job->count <= ROUTINE_POINTS && !objective_holds(job))
@@ -172,8 +173,8 @@ static uint32_t points_of_each_kind(const inspection *job, bool is_proven)
 {
     const kn_host_problem *host = &job->host;
     kn_float_error error = host->problem->float_error;
-    double cost = (double)host->point_count * job->support.count *
-                  (1 + (double)host->set->survey.nonzeros / host->set->row_count);
+    double cost =
+        (double)host->point_count * job->support.count * (1 + (double)host->set->stats.nonzeros / host->set->row_count);
     if (!is_proven && (error.is_uneven || cost <= CHEAP_COST))
         return host->point_count;
     return (!error.is_shifted && job->bound <= MILD_EXCESS * job->sum_limit ? ROUTINE_POINTS : SAMPLED_POINTS) / 2;
@@ -206,12 +207,14 @@ static kiln_status verify(inspection *job, bool *any_checked, bool is_last)
     return inspect(job, is_proven);
 }
 
-kiln_status kn_verify(const kn_host_problem *common, kn_problem *const *problems, size_t count, bool are_folds)
+kiln_status kn_verify(kn_problem *const *problems, size_t count, const kn_solution *like, const kiln_svm_params *params,
+                      kn_progress progress)
 {
+    progress.to = progress.from;
     bool any_checked = false;
     for (size_t i = 0; i < count; i++) {
-        inspection job;
-        kiln_status status = begin(&job, common, problems[i], are_folds);
+        inspection job = {.host = {.problem = problems[i], .set = like->set, .params = params, .progress = progress}};
+        kiln_status status = begin(&job, like->is_fold);
         if (status == KILN_OK)
             status = verify(&job, &any_checked, i + 1 == count);
         free(job.support.vectors);

@@ -1,4 +1,5 @@
-#include "svm/train/assemble.h"
+/* Making a model out of a solution. */
+#include "svm/train/train.h"
 
 #include "base/arith.h"
 #include "base/number.h"
@@ -11,15 +12,15 @@ enum {
     RHO_SAMPLES = 7
 };
 
-/* Relative to a bound: what is left of a point's alpha, once its earlier rows have had theirs, is rounded. */
+/* What is left of a point's alpha, once its earlier rows have had their shares, is rounded by this share of a bound. */
 static const double rounding = 1e-12;
 
 typedef struct assembly {
     kiln_svm_model *model;
     const kn_solution *solution;
-    const kn_problem **problems; /* for each of the model's pairs */
+    const kn_problem **problems; /* The problem of each of the model's pairs. */
     double *scales;
-    double *weight_before; /* for each point, that of its rows so far */
+    double *weight_before; /* For each point, the weight of its rows that have been added so far. */
     kn_bytes coefficients;
 } assembly;
 
@@ -37,7 +38,7 @@ static double equivalent_of(const kn_solution *solution, const kn_problem *probl
     return magnitude / (sides[0].cost * weight);
 }
 
-/* All but the counts of support vectors. */
+/* Fills in all of a fit but its counts of support vectors. */
 static kiln_svm_fit fit_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary)
 {
     double magnitude = 0;
@@ -161,14 +162,16 @@ static kiln_status assemble(assembly *job)
     KILN_TRY(describe_pairs(job));
     KILN_TRY(KN_NEW(job->model->support_rows, solution->set->row_count));
     KILN_TRY(KN_NEW(job->weight_before, solution->set->point_count));
-    for (uint32_t c = 0, own = 0; c<classes->count; own += solution->class_weights[c++]> 0)
+    for (uint32_t c = 0, own = 0; c < classes->count; c++) {
         for (uint32_t i = classes->starts[c]; i < classes->starts[c + 1]; i++)
             if (solution->row_weights[classes->rows[i]] > 0)
                 KILN_TRY(add_row(job, own, classes->rows[i]));
+        own += solution->class_weights[c] > 0;
+    }
     return KILN_OK;
 }
 
-/* The model's own decision at a point, less what the solver has. */
+/* Gives the model's own decision at a point, less the solver's. */
 static double deviation_at(const assembly *job, const kn_exact_model *exact, const size_t classes[2], uint32_t point)
 {
     size_t pair = kn_pair_number(exact->model->classes, classes[0], classes[1]);

@@ -5,24 +5,24 @@
 
 enum {
     MOST_NEWTON_STEPS = 100,
-    MOST_HALVINGS = 33, /* a step of 2^-33 is the last above 1e-10 */
-    ROUGH_COUNT = 64,   /* of each class, for a first fit that leaves the full one few steps */
+    MOST_HALVINGS = 33, /* A step of 2^-33 is the last above 1e-10. */
+    ROUGH_COUNT = 64,   /* A first fit to this many decisions of each class leaves the full fit few steps. */
     MARKS_A_SIDE = KN_DENSITY_MARKS / 2
 };
 
-#define FLAT_SLOPE 1e-5          /* the fit ends when both derivatives are below this */
-#define RIDGE 1e-12              /* keeps the curvature invertible when all decisions are equal */
-#define SUFFICIENT_DECREASE 1e-4 /* Armijo's share of what the slope promises */
-#define LOSS_ROUNDING 1e-13      /* a smaller relative change of the loss is noise */
-#define SATURATED 40             /* exp(-40) is lost beside 1 */
+#define FLAT_SLOPE 1e-5          /* The fit ends when both derivatives are below this. */
+#define RIDGE 1e-12              /* This keeps the Hessian invertible when all decisions are equal. */
+#define SUFFICIENT_DECREASE 1e-4 /* Armijo's rule asks for this share of the predicted decrease. */
+#define LOSS_ROUNDING 1e-13      /* A smaller relative change of the loss is noise. */
+#define SATURATED 40             /* exp(-40) is lost when it is added to 1. */
 #define LARGEST_PRODUCT 1e300
 #define OUTLIER_DEVIATIONS 5
 
 typedef struct class_decisions {
     const kn_weighted *decisions;
     size_t count;
-    size_t stride; /* each decision that is taken stands for this many */
-    double target; /* the probability of the first class that the fit aims at, a little short of 1 or 0 */
+    size_t stride; /* Each decision that is taken stands for this many. */
+    double target; /* The fit aims at this probability of the first class, a little short of 1 or 0. */
 } class_decisions;
 
 /* A sigmoid, with its cross-entropy and the first and second derivatives of that. */
@@ -84,8 +84,8 @@ static bool is_flat(const sigmoid *at)
     return fabs(at->by_a) < FLAT_SLOPE && fabs(at->by_b) < FLAT_SLOPE;
 }
 
-/* Newton's step, halved until the loss falls enough. A fall too small for a double to show is taken on trust: halving
- * would only spend passes on noise. */
+/* Takes a Newton step, and halves it until the loss falls enough. A fall too small for a double to show is taken on
+ * trust, since halving would only spend passes on noise. */
 static bool descend(sigmoid *at, const class_decisions classes[2])
 {
     double determinant = at->by_aa * at->by_bb - at->by_ab * at->by_ab;
@@ -113,7 +113,7 @@ static sigmoid minimise(double a, double b, const class_decisions classes[2])
     return at;
 }
 
-/* Lin, Lin and Weng, "A note on Platt's probabilistic outputs for support vector machines", 2007. */
+/* This follows Lin, Lin and Weng, "A note on Platt's probabilistic outputs for support vector machines", 2007. */
 void kn_fit_sigmoid(double *a, double *b, const kn_weighted *decisions, size_t first_class_count, size_t count)
 {
     const kn_weighted *rest = decisions + first_class_count;
@@ -126,7 +126,7 @@ void kn_fit_sigmoid(double *a, double *b, const kn_weighted *decisions, size_t f
     sigmoid at = minimise(0, log((second + 1) / (first + 1)), classes);
     classes[0].stride = classes[1].stride = 1;
     at = minimise(at.a, at.b, classes);
-    /* One more step, so that the result does not depend on where the rough fit ended. */
+    /* One more step keeps the result from depending on where the rough fit ended. */
     (void)descend(&at, classes);
     *a = at.a;
     *b = at.b;
@@ -161,7 +161,7 @@ static int compare_weighted(const void *left, const void *right)
     return (a->weight > b->weight) - (a->weight < b->weight);
 }
 
-/* The value of the sample that has `rank` others before it. */
+/* Gives the value of the sample that has `rank` others before it. */
 static double value_at_rank(const kn_weighted *sorted, size_t count, double rank)
 {
     size_t i = 0;

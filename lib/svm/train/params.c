@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Float pairs hold these, and their products with kernel values, in full. */
+/* Float pairs hold a C within these limits, and its products with kernel values, in full. */
 static const double least_c = 1e-20;
 static const double greatest_c = 1e20;
 static const double greatest_epsilon = 1e30;
@@ -81,16 +81,16 @@ kiln_status kn_svm_take_params(const char *op, kiln_svm_params *taken, const kil
     return check_positive(op, "tolerance", taken->tolerance);
 }
 
-/* The weight of a class's rows: in all, and the greatest. */
-typedef struct heft {
+/* The total weight of a class's rows, and the greatest weight of one. */
+typedef struct class_weight {
     uint32_t class_number;
     double total;
     double greatest;
-} heft;
+} class_weight;
 
-static heft heft_of(const kn_training_set *set, uint32_t c)
+static class_weight weigh_class(const kn_training_set *set, uint32_t c)
 {
-    heft own = {c, 0, 0};
+    class_weight own = {c, 0, 0};
     for (uint32_t i = set->classes.starts[c]; i < set->classes.starts[c + 1]; i++) {
         double weight = set->weights ? set->weights[set->classes.rows[i]] : 1;
         own.total += weight;
@@ -99,16 +99,21 @@ static heft heft_of(const kn_training_set *set, uint32_t c)
     return own;
 }
 
-kiln_status kn_svm_fit_params(const char *op, kiln_svm_params *params, const kn_training_set *set)
+double kn_svm_resolve_gamma(double gamma, const kn_training_set *set)
 {
     int64_t highest_index = (int64_t)set->data.columns - 1 + set->data.first_index;
-    if (params->gamma == KILN_SVM_GAMMA_AUTO)
-        params->gamma = highest_index > 0 ? 1 / (double)highest_index : 0;
+    if (gamma != KILN_SVM_GAMMA_AUTO)
+        return gamma;
+    return highest_index > 0 ? 1 / (double)highest_index : 0;
+}
+
+kiln_status kn_svm_check_weights(const char *op, const kiln_svm_params *params, const kn_training_set *set)
+{
     const int32_t *labels = set->classes.labels;
-    heft lightest = {0, HUGE_VAL, 0};
-    heft heaviest = {0, 0, 0};
+    class_weight lightest = {0, HUGE_VAL, 0};
+    class_weight heaviest = {0, 0, 0};
     for (uint32_t c = 0; c < set->classes.count; c++) {
-        heft own = heft_of(set, c);
+        class_weight own = weigh_class(set, c);
         double bound =
             (kn_type_has_c(params->type) ? params->c : 1) * kn_class_factor(params, labels[c]) * own.greatest;
         if (bound > greatest_c || (bound > 0 && bound < least_c))

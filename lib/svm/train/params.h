@@ -1,4 +1,4 @@
-/* The rules for a training's parameters. */
+/* Checking the parameters of a training. */
 #ifndef KN_SVM_TRAIN_PARAMS_H
 #define KN_SVM_TRAIN_PARAMS_H
 
@@ -15,7 +15,10 @@ static inline bool kn_type_has_c(kiln_svm_type type)
     return type == KILN_SVM_C_SVC || kiln_svm_is_regression(type);
 }
 
-/* Resolves KILN_SVM_GAMMA_AUTO, and checks what depends on the rows. */
-kiln_status kn_svm_fit_params(const char *op, kiln_svm_params *params, const kn_training_set *set);
+/* Gives gamma itself, or the value that KILN_SVM_GAMMA_AUTO stands for. */
+double kn_svm_resolve_gamma(double gamma, const kn_training_set *set);
+
+/* Checks that C times the weights is within range, and that the classes' weights allow a nu-SVC's nu. */
+kiln_status kn_svm_check_weights(const char *op, const kiln_svm_params *params, const kn_training_set *set);
 
 #endif

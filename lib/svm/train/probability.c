@@ -1,13 +1,12 @@
-/* A fold starts from the whole solution. Its held-out points stay in its problems with no weight, so that their sums
- * are the decision values. */
-#include "svm/train/probability.h"
+/* Getting the decision values that a model's probabilities are fitted to. Each fold starts from the whole solution. Its
+ * held-out points stay in its problems with no weight, so that their sums are the decision values. */
+#include "svm/train/train.h"
 
 #include "svm/data/folds.h"
-#include "svm/train/assemble.h"
 #include "svm/train/calibration.h"
 
 enum {
-    FOLDS = 5 /* as in LIBSVM */
+    FOLDS = 5 /* LIBSVM has the same number. */
 };
 
 typedef struct fitting {
@@ -17,21 +16,22 @@ typedef struct fitting {
     kn_weighted *decisions;
 } fitting;
 
-static kiln_status solve_folds(fitting *job, kn_solver *solver, kn_stretch stretch)
+static kiln_status solve_folds(fitting *job, kn_solver *solver, const kiln_svm_params *params, kn_progress progress)
 {
     const kn_training_set *set = job->whole->set;
     KILN_TRY(KN_NEW(job->fold_of, set->row_count));
-    KILN_TRY(kn_deal_groups(job->fold_of, &(uint32_t){FOLDS}, solver->params->groups, set->classes.class_of,
-                            set->row_count, set->classes.count + 1, solver->params->seed));
+    KILN_TRY(kn_deal_groups(job->fold_of, &(uint32_t){FOLDS}, params->groups, set->classes.class_of, set->row_count,
+                            set->classes.count + 1, params->seed));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
         KILN_TRY(kn_solution_init(&job->folds[fold], set, job->whole->type, job->whole, (kn_fold){job->fold_of, fold}));
-    KILN_TRY(kn_solve(solver, job->folds, FOLDS, stretch));
+    KILN_TRY(kn_solve(solver, params, job->folds, FOLDS, progress));
     for (uint32_t fold = 0; fold < FOLDS; fold++)
-        KILN_TRY(kn_solver_check(solver, &job->folds[fold]));
+        KILN_TRY(kn_check_converged(progress.sink->op, params, &job->folds[fold]));
     return KILN_OK;
 }
 
-/* For a regression it is less the target. A fold that lacks a class is sure of the other, as in LIBSVM. */
+/* Gives a fold's decision value at a point, less the target for a regression. A fold that lacks one class is sure of
+ * the other, as in LIBSVM. */
 static double decision_at(const kn_solution *fold, size_t pair, kn_boundary boundary, unsigned side, uint32_t point)
 {
     const kn_side *sides = fold->problems[pair].sides;
@@ -86,7 +86,7 @@ static kiln_status fit_to_folds(kiln_svm_model *model, const fitting *job)
     return KILN_OK;
 }
 
-/* With too few rows on either side of the boundary, the model gets none. */
+/* With too few rows on either side of the boundary, the model gets no density marks. */
 static kiln_status fit_marks(kn_libsvm_model *model, const fitting *job)
 {
     const kn_side *side = &job->whole->problems->sides[0];
@@ -102,20 +102,21 @@ static kiln_status fit_marks(kn_libsvm_model *model, const fitting *job)
     return KILN_OK;
 }
 
-static kiln_status fit(kiln_svm_model *model, fitting *job, kn_solver *solver, kn_stretch stretch)
+static kiln_status fit(kiln_svm_model *model, fitting *job, kn_solver *solver, const kiln_svm_params *params,
+                       kn_progress progress)
 {
     KILN_TRY(KN_NEW(job->decisions, job->whole->set->row_count));
     if (job->whole->type == KILN_SVM_ONE_CLASS)
         return fit_marks(&model->contents, job);
-    KILN_TRY(solve_folds(job, solver, stretch));
+    KILN_TRY(solve_folds(job, solver, params, progress));
     return fit_to_folds(model, job);
 }
 
-kiln_status kn_fit_probabilities(kiln_svm_model *model, kn_solver *solver, const kn_solution *solution,
-                                 kn_stretch stretch)
+kiln_status kn_fit_probabilities(kiln_svm_model *model, kn_solver *solver, const kiln_svm_params *params,
+                                 const kn_solution *solution, kn_progress progress)
 {
     fitting job = {.whole = solution};
-    kiln_status status = fit(model, &job, solver, stretch);
+    kiln_status status = fit(model, &job, solver, params, progress);
     for (size_t fold = 0; fold < FOLDS; fold++)
         kn_solution_release(&job.folds[fold]);
     free(job.fold_of);

@@ -1,0 +1,306 @@
+#include "svm/kernel/transform.h"
+
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    LANES = 4, /* This many sums are independent, so that a compiler can keep them in a vector. */
+    LEAST_SPARSE_FEATURES = 33,
+    MAX_NARROW_FEATURES = 1024,
+    CHEAP_DENSE_BYTES = 128 << 20,
+    /* Distances from norms and a dot product have an error of about gamma * norm * 1e-7 in the exponent. */
+    GREATEST_SAFE_NORM = 16,
+    /* Sums of squared differences are safe up to here, since their error grows only with the root of the norm. */
+    FARTHEST_SAFE_NORM = 1 << 12,
+    GREATEST_EXACT_NORM = 1 << 22 /* Up to this norm, distances between whole numbers have no error. */
+};
+
+/* Up to these shares of values that are not zero, the sparse product is the quicker. */
+static const double cpu_sparse_density = 0.3;
+static const double gpu_sparse_density = 1.0 / 32;
+
+/* A few values of this size can be added without overflowing a float. */
+static const double greatest_value = 1e36;
+static const double farthest = (double)SVM_FARTHEST;
+static const double log2_e = 1.4426950408889634;
+
+/* Sparse points can be centred in only a few features, so this tells whether their distances keep enough digits without
+ * centring. */
+static bool is_safe_uncentred(const kiln_svm_data *data, double gamma, bool for_prediction)
+{
+    double greatest = 0;
+    bool whole = !for_prediction; /* Nothing is known of the samples to come. */
+    for (uint64_t row = 0; row < data->rows; row++) {
+        kn_svm_row span = kn_svm_row_of(data, row);
+        double norm = 0;
+        for (uint64_t at = span.first; at < span.end; at++) {
+            double value = kn_svm_value(data, at);
+            norm += value * value;
+            whole = whole && norm <= GREATEST_EXACT_NORM && value == (int32_t)value;
+        }
+        greatest = KN_MAX(greatest, norm);
+    }
+    return whole || gamma * greatest <= GREATEST_SAFE_NORM;
+}
+
+static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu,
+                              bool for_prediction)
+{
+    if (kernel.kind == KILN_SVM_PRECOMPUTED)
+        return SVM_PRECOMPUTED;
+    double cells = (double)data->rows * (double)stats->features;
+    double nonzeros = (double)stats->nonzeros;
+    bool affordable = cells * sizeof(float) <= KN_MAX(CHEAP_DENSE_BYTES, 2 * nonzeros * sizeof(svm_entry));
+    bool quicker = nonzeros <= cells * (gpu ? gpu_sparse_density : cpu_sparse_density);
+    if (stats->features < LEAST_SPARSE_FEATURES ||
+        (affordable &&
+         !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma, for_prediction)))))
+        return SVM_DENSE;
+    return stats->features <= MAX_NARROW_FEATURES ? SVM_SPARSE_NARROW : SVM_SPARSE_WIDE;
+}
+
+/* Fills transform->row, and gives the scaled squared norm of the features that the transform does not have. */
+static double expand(kn_transform *transform, const kiln_svm_data *data, uint64_t row)
+{
+    const kn_data_stats *stats = transform->stats;
+    kn_svm_row span = kn_svm_row_of(data, row);
+    size_t features = stats->features;
+    if (!data->row_starts && features > 0 && data->columns == features && stats->indices[0] == data->first_index &&
+        stats->indices[features - 1] == kn_svm_index(data, span, span.end - 1)) {
+        kn_svm_widen_row(transform->row, data, row);
+        return 0;
+    }
+    memset(transform->row, 0, features * sizeof *transform->row);
+    double outside = 0;
+    for (uint64_t at = span.first; at < span.end; at++) {
+        uint32_t number = kn_feature_number(stats, kn_svm_index(data, span, at));
+        double value = kn_svm_value(data, at);
+        if (number)
+            transform->row[number - 1] = value;
+        else
+            outside += value * transform->scale * value * transform->scale;
+    }
+    return outside;
+}
+
+static void describe_function(kn_transform *transform, kn_svm_kernel kernel)
+{
+    svm_function *function = &transform->function;
+    function->kind = kernel.kind == KILN_SVM_PRECOMPUTED ? SVM_LINEAR : (uint32_t)kernel.kind;
+    int exponent = 0;
+    double gamma = function->kind == SVM_LINEAR ? 1 : kernel.gamma;
+    (void)frexp(gamma, &exponent);
+    transform->scale = gamma > 0 ? ldexp(1, exponent / 2) : 0;
+    gamma = gamma > 0 ? ldexp(gamma, -exponent / 2 * 2) : 1;
+    function->gamma = (float)(function->kind == SVM_RBF ? gamma * log2_e : gamma);
+    function->zero_distance = SVM_MAX_EXPONENT / function->gamma;
+    function->coef0 = (float)KN_MIN(KN_MAX(kernel.coef0, -2 * greatest_value), 2 * greatest_value);
+    function->degree = (uint32_t)kernel.degree;
+}
+
+kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
+                             kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count)
+{
+    bool for_prediction = !rows;
+    *transform =
+        (kn_transform){.stats = stats,
+                       .function = {.layout = choose_layout(stats, data, kernel, kernels->gpu, for_prediction)},
+                       .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
+                       .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
+    describe_function(transform, kernel);
+    if (transform->function.layout == SVM_PRECOMPUTED)
+        transform->greatest_norm *= greatest_value;
+    transform->function.depth =
+        (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)stats->features + transform->has_outside);
+    bool dense = !kn_transform_is_sparse(transform);
+    transform->is_whole = !dense && !for_prediction;
+    if (dense) {
+        KILN_TRY(KN_NEW(transform->centre, LANES * kn_transform_quads(transform, 0)));
+        KILN_TRY(KN_NEW(transform->row, LANES * kn_transform_quads(transform, 0)));
+    }
+    return kernel.kind == KILN_SVM_RBF ? kn_transform_find_centre(transform, data, rows, count, dense) : KILN_OK;
+}
+
+void kn_transform_release(kn_transform *transform)
+{
+    free(transform->centre);
+    free(transform->centred);
+    free(transform->row);
+    *transform = (kn_transform){0};
+}
+
+/* Gives the greatest dot product that does not overflow. It is negative if even a product of zero would. */
+static double greatest_product(const svm_function *function, double weight)
+{
+    double value = greatest_value / KN_MAX(weight, 1);
+    if (function->kind == SVM_POLYNOMIAL && function->degree > 0)
+        return (pow(value, 1.0 / function->degree) - fabs((double)function->coef0)) / (double)function->gamma;
+    return function->kind == SVM_LINEAR ? value : greatest_value;
+}
+
+void kn_transform_settle(kn_transform *transform, double norm, double weight)
+{
+    svm_function *function = &transform->function;
+    function->differences =
+        function->kind == SVM_RBF && function->layout == SVM_DENSE &&
+        (function->depth < LEAST_SPARSE_FEATURES || (double)function->gamma / log2_e * norm > GREATEST_SAFE_NORM);
+    double product = greatest_product(function, weight);
+    norm = function->layout == SVM_PRECOMPUTED ? 1 : norm;
+    if (product < 0)
+        transform->greatest_norm = -1;
+    else if (!function->differences && product * product < transform->greatest_norm * norm)
+        transform->greatest_norm = product * product / norm;
+}
+
+uint64_t kn_transform_quads(const kn_transform *transform, uint64_t values)
+{
+    if (kn_transform_is_sparse(transform))
+        return kn_divide_up(
+            KN_MIN(values + transform->centred_count, transform->stats->features) + transform->has_outside, 2);
+    return kn_divide_up(transform->function.depth, 4);
+}
+
+/* Gives the point's squared norm. The row and the centre are padded with zeros. */
+static double write_dense(const kn_transform *transform, float *restrict to)
+{
+    const double *restrict row = transform->row;
+    const double *restrict centre = transform->centre;
+    double scale = transform->scale;
+    double sums[LANES] = {0};
+    size_t width = LANES * (size_t)kn_transform_quads(transform, 0);
+    for (size_t i = 0; i < width; i += LANES) {
+        for (size_t lane = 0; lane < LANES; lane++) {
+            double value = (row[i + lane] - centre[i + lane]) * scale;
+            sums[lane] += value * value;
+            to[i + lane] = (float)value;
+        }
+    }
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* A sparse point while it is written. */
+typedef struct entries {
+    svm_entry *to;
+    uint32_t count;
+    uint32_t centred; /* The number of centred features that have been passed. */
+    double norm;
+} entries;
+
+static void put_entry(kn_transform *transform, entries *point, uint32_t feature, double value)
+{
+    transform->is_whole = transform->is_whole && fabs(value) < GREATEST_EXACT_NORM && value == (int32_t)value;
+    value *= transform->scale;
+    point->norm += value * value;
+    if (value != 0)
+        point->to[point->count++] = (svm_entry){feature, (float)value};
+}
+
+/* A centred feature that a row lacks is not zero after the transform. */
+static void put_absent_before(kn_transform *transform, entries *point, uint32_t end)
+{
+    for (; point->centred < transform->centred_count && transform->centred[point->centred] <= end; point->centred++)
+        if (transform->centred[point->centred] < end)
+            put_entry(transform, point, transform->centred[point->centred],
+                      -transform->centre[transform->centred[point->centred]]);
+}
+
+/* Gives the squared norm of the features that the transform does not have. */
+static double write_sparse(kn_transform *transform, svm_entry *to, uint32_t *count, double *norm,
+                           const kiln_svm_data *data, uint64_t row)
+{
+    kn_svm_row span = kn_svm_row_of(data, row);
+    entries point = {.to = to};
+    double outside = 0;
+    for (uint64_t at = span.first; at < span.end; at++) {
+        double value = kn_svm_value(data, at);
+        if (value == 0)
+            continue;
+        uint32_t number = kn_feature_number(transform->stats, kn_svm_index(data, span, at));
+        if (!number) {
+            outside += value * transform->scale * value * transform->scale;
+            continue;
+        }
+        put_absent_before(transform, &point, number - 1);
+        put_entry(transform, &point, number - 1, transform->centre ? value - transform->centre[number - 1] : value);
+    }
+    put_absent_before(transform, &point, UINT32_MAX);
+    *count = point.count;
+    *norm = point.norm;
+    return outside;
+}
+
+kiln_status kn_transform_write(kn_transform *transform, void *to, uint32_t *count, double *norm,
+                               const kiln_svm_data *data, uint64_t row)
+{
+    bool sparse = kn_transform_is_sparse(transform);
+    *count = 0;
+    double outside = sparse ? write_sparse(transform, to, count, norm, data, row) : expand(transform, data, row);
+    if (!sparse)
+        *norm = write_dense(transform, to);
+    if (!isfinite(*norm + outside))
+        KILN_TRY(kn_svm_check_row(data, row));
+    if (!(*norm <= transform->greatest_norm))
+        return kn_transform_refuse(transform, data, row);
+    if (!transform->has_outside || outside == 0)
+        return KILN_OK;
+    svm_entry last = {(uint32_t)transform->stats->features, (float)KN_MIN(sqrt(outside), farthest)};
+    if (sparse)
+        ((svm_entry *)to)[(*count)++] = last;
+    else
+        ((float *)to)[last.feature] = last.value;
+    return KILN_OK;
+}
+
+kiln_status kn_refuse_overflow(bool is_polynomial, const kiln_svm_data *data, uint64_t row)
+{
+    kn_largest largest = {0};
+    kn_svm_note_largest(&largest, data, row);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                   "svm: the kernel would overflow at row %" PRIu64
+                   " (counting from 0), which has %s as feature %" PRId32 "; scale the data%s",
+                   row, kn_number(largest.value).text, largest.index,
+                   is_polynomial ? ", or lower the degree, gamma or coef0" : "");
+}
+
+kiln_status kn_transform_refuse(const kn_transform *transform, const kiln_svm_data *data, uint64_t row)
+{
+    if (transform->function.kind != SVM_RBF)
+        return kn_refuse_overflow(transform->function.kind == SVM_POLYNOMIAL, data, row);
+    kn_largest largest = {0};
+    kn_svm_note_largest(&largest, data, row);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                   "svm: row %" PRIu64
+                   " (counting from 0) lies too many kernel widths from the others, and has %s as feature %" PRId32
+                   "; scale the data",
+                   row, kn_number(largest.value).text, largest.index);
+}
+
+/* docs/svm-method.md derives these bounds. They count roundings, each of which is 2^-24 of its result. */
+kn_float_error kn_transform_error(const kn_transform *transform, double norm, double other_norm, uint64_t terms)
+{
+    const svm_function *function = &transform->function;
+    double summing = 2 + sqrt((double)KN_MIN(terms, kn_transform_is_sparse(transform) ? terms : SVM_RUN)) / 2;
+    double product = (double)function->gamma * sqrt(norm * other_norm);
+    double inner = product + fabs((double)function->coef0);
+    double roundings = function->layout == SVM_PRECOMPUTED ? sqrt(norm) : summing * product;
+    bool is_bounded = function->kind == SVM_RBF || function->kind == SVM_SIGMOID;
+    bool is_far = is_bounded && product > log2_e * GREATEST_SAFE_NORM;
+    if (function->kind == SVM_POLYNOMIAL) {
+        roundings = (summing + 1) * function->degree * pow(inner, function->degree);
+    } else if (function->kind == SVM_SIGMOID) {
+        roundings += 4 + fabs((double)function->coef0);
+    } else if (function->kind == SVM_RBF) {
+        /* A value is not zero only for two points that are close, and so about equally long. */
+        double widths =
+            (double)function->gamma / log2_e * KN_MIN(KN_MAX(norm, other_norm), 2 * KN_MIN(norm, other_norm) + 8);
+        bool is_exact = transform->is_whole && norm <= GREATEST_EXACT_NORM * transform->scale * transform->scale;
+        roundings = is_exact ? 3 : function->differences ? 1 + summing / 2 + 2 * sqrt(widths) : 2 + summing * widths;
+        is_far = !is_exact && widths > (function->differences ? FARTHEST_SAFE_NORM : GREATEST_SAFE_NORM);
+    }
+    /* The second term is for a value that underflows. */
+    double bound = 0x1p-24 * roundings + 0x1p-120;
+    return (kn_float_error){
+        .bound = bound, .typical = is_bounded && !is_far ? 0x1p-25 : bound / 8, .is_uneven = is_far};
+}

@@ -1,0 +1,58 @@
+/* A batch is the problems that are on a device at one time, and that advance there together in rounds. */
+#ifndef KN_SVM_SOLVER_BATCH_H
+#define KN_SVM_SOLVER_BATCH_H
+
+#include "svm/kernel/cache.h"
+#include "svm/solver/problem.h"
+
+/* What a batch borrows from the device's solver. The matrix and the cache have been planned for its problems. */
+typedef struct kn_batch_resources {
+    const kn_kernel_matrix *matrix;
+    kn_kernel_cache *cache; /* NULL if kernel values are computed wherever they are used. */
+    const svm_block *blocks;
+    kiln_buffer *tiles;
+    svm_solver_config config;
+    kn_float_error float_error;
+} kn_batch_resources;
+
+typedef struct kn_problem_batch {
+    kn_batch_resources with;
+    const kn_svm_device *device;
+    kn_problem **problems;
+    uint32_t count;
+    uint32_t variable_count;
+    uint32_t sum_count;
+
+    kiln_buffer *states;
+    kiln_buffer *variables;
+    kiln_buffer *flags;
+    kiln_buffer *sums;
+    /* For each problem, these hold its working set, the points of that, and the changes that a round made. */
+    kiln_buffer *working_sets;
+    kiln_buffer *working_points;
+    kiln_buffer *working_counts;
+    kiln_buffer *lists;
+    kiln_buffer *terms;
+
+    svm_problem *uploaded; /* The host follows these indices, and never one that comes from the device. */
+    svm_problem *latest;   /* The states as they were last read. */
+} kn_problem_batch;
+
+/* Uploads the problems. Release the batch whether or not this succeeds. */
+kiln_status kn_batch_init(kn_problem_batch *batch, const kn_batch_resources *with, kn_problem **problems,
+                          uint32_t count);
+void kn_batch_release(kn_problem_batch *batch);
+
+/* Queues a round, which selects each problem's working set, solves it, and updates the gradient. */
+kiln_status kn_batch_queue_round(const kn_problem_batch *batch);
+
+/* Queues a round that only adds some of the problems' pending changes to their sums. */
+kiln_status kn_batch_queue_pending(const kn_problem_batch *batch);
+
+/* Reads the states, and sets each problem's gap, its iterations, and whether it has converged. */
+kiln_status kn_batch_read_states(kn_problem_batch *batch);
+
+/* Reads each problem's alphas and sums. */
+kiln_status kn_batch_read_solutions(const kn_problem_batch *batch);
+
+#endif
