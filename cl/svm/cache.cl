@@ -41,8 +41,8 @@ GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *
 
     /* The first pass marks the cached rows as needed, and the second claims the others. */
     for (int claiming = 0; claiming < 2; claiming++) {
-        for (uint user = 0; user < block.problem_count; user++) {
-            uint problem = block_problems[block.first_problem + user];
+        for (uint n = 0; n < block.problem_count; n++) {
+            uint problem = block_problems[block.first_problem + n];
             for (uint i = get_local_id(0); i < working_counts[problem]; i += GROUP) {
                 uint row = working_points[problem * working_set_size + i];
                 if (row == SVM_NONE)

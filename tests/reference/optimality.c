@@ -12,7 +12,7 @@ typedef struct problem {
     const kiln_svm_params *params;
 } problem;
 
-/* The steepest slopes of the objective among coefficients that can rise, and among those that can fall. */
+/* The greatest gradient in I_up, and the least in I_low. */
 typedef struct extremes {
     double highest;
     double lowest;
@@ -24,7 +24,7 @@ typedef struct pair_totals {
     double balance;
     double magnitude;
     double weight;
-    double factors[2]; /* of C, for the two classes */
+    double factors[2]; /* The factors of C for the two classes. */
     extremes by_sign[2];
     uint64_t support_vectors;
     uint64_t bounded;
@@ -51,31 +51,31 @@ static double cost_of(const kiln_svm_params *params, const kiln_svm_fit *fit)
     return params->type == KILN_SVM_NU_SVC ? fit->equivalent : params->c;
 }
 
-static double weight_of(const problem *posed, size_t row)
+static double weight_of(const problem *given, size_t row)
 {
-    return posed->params->sample_weights ? posed->params->sample_weights[row] : 1;
+    return given->params->sample_weights ? given->params->sample_weights[row] : 1;
 }
 
-static void add_variable(pair_totals *totals, int sign, double alpha, double bound, double slope)
+static void add_variable(pair_totals *totals, int sign, double alpha, double bound, double gradient)
 {
     require(alpha >= 0 && alpha <= bound * (1 + BOUND_ROUNDING), "%.17g is not from 0 to %.17g", alpha, bound);
     bool can_grow = alpha < bound * (1 - BOUND_ROUNDING);
     extremes *seen = &totals->by_sign[sign < 0];
     if (sign > 0 ? can_grow : alpha > 0)
-        seen->highest = fmax(seen->highest, slope);
+        seen->highest = fmax(seen->highest, gradient);
     if (sign > 0 ? alpha > 0 : can_grow)
-        seen->lowest = fmin(seen->lowest, slope);
+        seen->lowest = fmin(seen->lowest, gradient);
     totals->support_vectors += alpha > 0;
     totals->bounded += alpha > 0 && !can_grow;
 }
 
-static void add_row(pair_totals *totals, const problem *posed, const kiln_svm_fit *fit, size_t row, int sign,
+static void add_row(pair_totals *totals, const problem *given, const kiln_svm_fit *fit, size_t row, int sign,
                     double beta, double sum)
 {
-    const kiln_svm_params *params = posed->params;
-    double label = params->type == KILN_SVM_ONE_CLASS ? 0 : posed->labels[row];
+    const kiln_svm_params *params = given->params;
+    double label = params->type == KILN_SVM_ONE_CLASS ? 0 : given->labels[row];
     totals->factors[sign < 0] = class_factor(params, label);
-    double bound = cost_of(params, fit) * totals->factors[sign < 0] * weight_of(posed, row);
+    double bound = cost_of(params, fit) * totals->factors[sign < 0] * weight_of(given, row);
     if (kiln_svm_is_regression(params->type)) {
         double epsilon = params->type == KILN_SVM_NU_SVR ? fit->equivalent : params->epsilon;
         add_variable(totals, 1, fmax(beta, 0), bound, label - epsilon - sum);
@@ -88,32 +88,32 @@ static void add_row(pair_totals *totals, const problem *posed, const kiln_svm_fi
     totals->quadratic += beta * sum / 2;
     totals->balance += beta;
     totals->magnitude += fabs(beta);
-    totals->weight += weight_of(posed, row);
+    totals->weight += weight_of(given, row);
 }
 
-static bool is_vector(const problem *posed, size_t row, feature_row vector)
+static bool is_vector(const problem *given, size_t row, feature_row vector)
 {
-    feature_row own = row_of(posed->data, row);
-    if (posed->model->kernel != KILN_SVM_PRECOMPUTED)
+    feature_row own = row_of(given->data, row);
+    if (given->model->kernel != KILN_SVM_PRECOMPUTED)
         return squared_distance(own, vector) == 0;
-    return feature_at(vector, 0) == (posed->data->first_index == 0 ? feature_at(own, 0) : (double)row + 1);
+    return feature_at(vector, 0) == (given->data->first_index == 0 ? feature_at(own, 0) : (double)row + 1);
 }
 
 /* The class's support vectors are those from `vector` up to `end`. */
-static void add_class(pair_totals *totals, const problem *posed, size_t own, size_t vector, size_t end)
+static void add_class(pair_totals *totals, const problem *given, size_t own, size_t vector, size_t end)
 {
-    const kn_libsvm_model *model = posed->model;
+    const kn_libsvm_model *model = given->model;
     const kiln_svm_data vectors = kn_sparse_view(&model->vectors);
-    for (size_t row = 0; row < posed->data->rows; row++) {
-        if (weight_of(posed, row) == 0 || (model->labels && posed->labels[row] != model->labels[own]))
+    for (size_t row = 0; row < given->data->rows; row++) {
+        if (weight_of(given, row) == 0 || (model->labels && given->labels[row] != model->labels[own]))
             continue;
         double decisions[REFERENCE_PAIRS];
-        reference_decisions(decisions, model, row_of(posed->data, row));
-        bool supports = vector < end && is_vector(posed, row, row_of(&vectors, vector));
+        reference_decisions(decisions, model, row_of(given->data, row));
+        bool supports = vector < end && is_vector(given, row, row_of(&vectors, vector));
         for (size_t column = 0; column + 1 < model->classes; column++) {
             size_t other = column + (column >= own);
             size_t pair = pair_of(model->classes, own, other);
-            add_row(&totals[pair], posed, kiln_svm_model_fit(posed->trained, pair), row, own < other ? 1 : -1,
+            add_row(&totals[pair], given, kiln_svm_model_fit(given->trained, pair), row, own < other ? 1 : -1,
                     supports ? model->coefficients[vector * (model->classes - 1) + column] : 0,
                     decisions[pair] + model->rho[pair]);
         }
@@ -154,15 +154,15 @@ void require_optimal(const kiln_svm_model *model, const kiln_svm_data *data, con
                      const kiln_svm_params *params)
 {
     const kn_libsvm_model *contents = &model->contents;
-    const problem posed = {model, contents, data, labels, params};
+    const problem given = {model, contents, data, labels, params};
     size_t pairs = kn_pair_count(contents->classes);
     pair_totals *totals = test_alloc(pairs, sizeof *totals);
     for (size_t pair = 0; pair < pairs; pair++)
         totals[pair].by_sign[0] = totals[pair].by_sign[1] = (extremes){-HUGE_VAL, HUGE_VAL};
     if (!contents->labels)
-        add_class(totals, &posed, 0, 0, contents->vectors.rows);
+        add_class(totals, &given, 0, 0, contents->vectors.rows);
     for (size_t own = 0, first = 0; contents->labels && own < contents->classes; first += contents->class_sizes[own++])
-        add_class(totals, &posed, own, first, first + contents->class_sizes[own]);
+        add_class(totals, &given, own, first, first + contents->class_sizes[own]);
 
     for (size_t pair = 0; pair < pairs; pair++) {
         const kiln_svm_fit *fit = kiln_svm_model_fit(model, pair);

@@ -1,4 +1,4 @@
-/* Whether a trained model solves its problem, recomputed in double from its contents and its data. */
+/* Checking that a trained model solves its problem, in double, from its contents and its data. */
 #ifndef KILN_TEST_OPTIMALITY_H
 #define KILN_TEST_OPTIMALITY_H
 

@@ -42,11 +42,11 @@ void plain_fill_kernel(plain_problem *problem, bool as_floats)
 /* A regression has two variables for each row, one of either sign. */
 typedef struct variable {
     size_t row;
-    int group;
+    int constraint;
     quadruple value;
-    quadruple least;
-    quadruple most;
-    quadruple reward; /* the objective has -reward * value */
+    quadruple lower;
+    quadruple upper;
+    quadruple linear_term; /* The objective has the term -linear_term * value. */
 } variable;
 
 static size_t list_variables(variable *all, const plain_solution *solution, const plain_problem *problem, bool cold)
@@ -69,17 +69,19 @@ static size_t list_variables(variable *all, const plain_solution *solution, cons
         quadruple size = cold ? (left[negative] < bound ? left[negative] : bound) : sign * solution->coefficients[row];
         size = size < 0 ? 0 : size > bound * (1 - (quadruple)1e-13) ? bound : size;
         left[negative] -= size;
-        quadruple reward = params->type == KILN_SVM_C_SVC ? sign : is_regression ? (quadruple)problem->labels[row] : 0;
-        reward -= params->type == KILN_SVM_EPSILON_SVR ? sign * (quadruple)params->epsilon : 0;
-        all[i] =
-            (variable){row, is_separate && negative, sign * size, negative ? -bound : 0, negative ? 0 : bound, reward};
+        quadruple linear_term = params->type == KILN_SVM_C_SVC ? sign
+                                : is_regression                ? (quadruple)problem->labels[row]
+                                                               : 0;
+        linear_term -= params->type == KILN_SVM_EPSILON_SVR ? sign * (quadruple)params->epsilon : 0;
+        all[i] = (variable){
+            row, is_separate && negative, sign * size, negative ? -bound : 0, negative ? 0 : bound, linear_term};
     }
     return count;
 }
 
-static quadruple slope_of(const variable *own, const plain_solution *solution)
+static quadruple gradient_of(const variable *own, const plain_solution *solution)
 {
-    return own->reward - solution->sums[own->row];
+    return own->linear_term - solution->sums[own->row];
 }
 
 static void move(variable *own, quadruple to, plain_solution *solution, const plain_problem *problem)
@@ -90,44 +92,44 @@ static void move(variable *own, quadruple to, plain_solution *solution, const pl
     own->value = to;
 }
 
-/* The greatest slope that can rise, or the least that can fall; NULL if there is none. */
-static variable *extreme_of(variable *all, size_t count, const plain_solution *solution, int group, bool rising)
+/* Gives the variable with the greatest gradient in I_up, or with the least in I_low; NULL if there is none. */
+static variable *extreme_of(variable *all, size_t count, const plain_solution *solution, int constraint, bool up)
 {
     variable *best = NULL;
     for (variable *own = all; own < all + count; own++)
-        if (own->group == group && (rising ? own->value < own->most : own->value > own->least) &&
-            (!best || (slope_of(own, solution) > slope_of(best, solution)) == rising))
+        if (own->constraint == constraint && (up ? own->value < own->upper : own->value > own->lower) &&
+            (!best || (gradient_of(own, solution) > gradient_of(best, solution)) == up))
             best = own;
     return best;
 }
 
-/* Sets the gap, and gives the variable that can rise in the group that has it. */
+/* Sets the gap, and gives the variable of I_up that has it. */
 static variable *worst_violator(variable *all, size_t count, plain_solution *solution)
 {
     variable *worst = NULL;
     solution->gap = 0;
-    for (int group = 0; group < 2; group++) {
-        variable *rising = extreme_of(all, count, solution, group, true);
-        const variable *falling = extreme_of(all, count, solution, group, false);
-        if (rising && falling && slope_of(rising, solution) - slope_of(falling, solution) > solution->gap) {
-            solution->gap = slope_of(rising, solution) - slope_of(falling, solution);
-            worst = rising;
+    for (int constraint = 0; constraint < 2; constraint++) {
+        variable *up = extreme_of(all, count, solution, constraint, true);
+        const variable *low = extreme_of(all, count, solution, constraint, false);
+        if (up && low && gradient_of(up, solution) - gradient_of(low, solution) > solution->gap) {
+            solution->gap = gradient_of(up, solution) - gradient_of(low, solution);
+            worst = up;
         }
     }
     return worst;
 }
 
-static void step(variable *all, size_t count, variable *rising, plain_solution *solution, const plain_problem *problem)
+static void step(variable *all, size_t count, variable *up, plain_solution *solution, const plain_problem *problem)
 {
     variable *partner = NULL;
     quadruple best_gain = 0;
     quadruple length = 0;
     for (variable *own = all; own < all + count; own++) {
-        quadruple difference = slope_of(rising, solution) - slope_of(own, solution);
-        if (own->group != rising->group || own->value <= own->least || difference <= 0)
+        quadruple difference = gradient_of(up, solution) - gradient_of(own, solution);
+        if (own->constraint != up->constraint || own->value <= own->lower || difference <= 0)
             continue;
-        quadruple curvature = problem->kernel[rising->row][rising->row] + problem->kernel[own->row][own->row] -
-                              2 * problem->kernel[rising->row][own->row];
+        quadruple curvature = problem->kernel[up->row][up->row] + problem->kernel[own->row][own->row] -
+                              2 * problem->kernel[up->row][own->row];
         quadruple free_length = difference / (curvature > 0 ? curvature : (quadruple)1e-100);
         if (difference * free_length > best_gain) {
             best_gain = difference * free_length;
@@ -137,30 +139,30 @@ static void step(variable *all, size_t count, variable *rising, plain_solution *
     }
     if (!partner)
         return;
-    quadruple up = rising->most - rising->value;
-    quadruple down = partner->value - partner->least;
-    length = length < up ? length : up;
-    length = length < down ? length : down;
-    move(rising, length == up ? rising->most : rising->value + length, solution, problem);
-    move(partner, length == down ? partner->least : partner->value - length, solution, problem);
+    quadruple up_room = up->upper - up->value;
+    quadruple low_room = partner->value - partner->lower;
+    length = length < up_room ? length : up_room;
+    length = length < low_room ? length : low_room;
+    move(up, length == up_room ? up->upper : up->value + length, solution, problem);
+    move(partner, length == low_room ? partner->lower : partner->value - length, solution, problem);
 }
 
-/* The mean over the free variables, else the midpoint of the range. */
-static quadruple common_slope(variable *all, size_t count, const plain_solution *solution, int group)
+/* Gives the mean gradient of the free variables, or else the midpoint of the range. */
+static quadruple common_gradient(variable *all, size_t count, const plain_solution *solution, int constraint)
 {
     quadruple sum = 0;
     int free_count = 0;
     for (const variable *own = all; own < all + count; own++) {
-        if (own->group == group && own->least < own->value && own->value < own->most) {
-            sum += slope_of(own, solution);
+        if (own->constraint == constraint && own->lower < own->value && own->value < own->upper) {
+            sum += gradient_of(own, solution);
             free_count++;
         }
     }
-    const variable *rising = extreme_of(all, count, solution, group, true);
-    const variable *falling = extreme_of(all, count, solution, group, false);
-    if (free_count > 0 || (!rising && !falling))
+    const variable *up = extreme_of(all, count, solution, constraint, true);
+    const variable *low = extreme_of(all, count, solution, constraint, false);
+    if (free_count > 0 || (!up && !low))
         return free_count ? sum / free_count : 0;
-    return (slope_of(rising ? rising : falling, solution) + slope_of(falling ? falling : rising, solution)) / 2;
+    return (gradient_of(up ? up : low, solution) + gradient_of(low ? low : up, solution)) / 2;
 }
 
 void plain_solve(plain_solution *solution, const plain_problem *problem, bool cold, double tolerance, long most_steps)
@@ -173,13 +175,14 @@ void plain_solve(plain_solution *solution, const plain_problem *problem, bool co
         own->value = 0;
         move(own, value, solution, problem);
     }
-    for (variable *rising;
-         (rising = worst_violator(all, count, solution)) && solution->gap >= (quadruple)tolerance && most_steps-- > 0;)
-        step(all, count, rising, solution, problem);
+    for (variable *up;
+         (up = worst_violator(all, count, solution)) && solution->gap >= (quadruple)tolerance && most_steps-- > 0;)
+        step(all, count, up, solution, problem);
     for (const variable *own = all; own < all + count; own++)
-        solution->objective += own->value * (solution->sums[own->row] / 2 - own->reward);
+        solution->objective += own->value * (solution->sums[own->row] / 2 - own->linear_term);
     bool is_separate = problem->params.type == KILN_SVM_NU_SVC || problem->params.type == KILN_SVM_NU_SVR;
-    const quadruple slopes[] = {common_slope(all, count, solution, 0), common_slope(all, count, solution, is_separate)};
-    solution->rho = -(slopes[0] + slopes[1]) / 2;
-    solution->margin = (slopes[1] - slopes[0]) / 2;
+    const quadruple gradients[] = {common_gradient(all, count, solution, 0),
+                                   common_gradient(all, count, solution, is_separate)};
+    solution->rho = -(gradients[0] + gradients[1]) / 2;
+    solution->margin = (gradients[1] - gradients[0]) / 2;
 }

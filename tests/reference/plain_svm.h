@@ -20,14 +20,14 @@ typedef struct plain_problem {
     size_t rows;
     size_t features;
     double values[PLAIN_ROWS][PLAIN_FEATURES];
-    double labels[PLAIN_ROWS]; /* a classifier's are 1 and -1 */
+    double labels[PLAIN_ROWS]; /* A classifier's labels are 1 and -1. */
     quadruple kernel[PLAIN_ROWS][PLAIN_ROWS];
 } plain_problem;
 
-/* As LIBSVM has it, before a nu-SVC is scaled by its margin. */
+/* A solution as LIBSVM has it, before a nu-SVC is scaled by its margin. */
 typedef struct plain_solution {
     quadruple coefficients[PLAIN_ROWS];
-    quadruple sums[PLAIN_ROWS]; /* of each row's kernel values, weighted by those */
+    quadruple sums[PLAIN_ROWS]; /* Each row's kernel values, weighted by the coefficients. */
     quadruple objective;
     quadruple rho;
     quadruple margin;

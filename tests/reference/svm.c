@@ -122,8 +122,8 @@ static double inlier_probability(const double *marks, double decision)
     return fmin(fmax((double)passed / KN_DENSITY_MARKS, 0.001), 0.999);
 }
 
-/* The probability of `one`, given that it is that or `other`. */
-static double duel(const kn_libsvm_model *model, const double *decisions, size_t one, size_t other)
+/* Gives the probability of `one`, given that the class is that or `other`. */
+static double pairwise_probability(const kn_libsvm_model *model, const double *decisions, size_t one, size_t other)
 {
     size_t pair = pair_of(model->classes, one, other);
     double earlier = 1 / (1 + exp(model->sigmoid_a[pair] * decisions[pair] + model->sigmoid_b[pair]));
@@ -133,7 +133,7 @@ static double duel(const kn_libsvm_model *model, const double *decisions, size_t
 
 typedef double square[REFERENCE_CLASSES][REFERENCE_CLASSES];
 
-/* Row t of Qp, less p'Qp. At the optimum it is zero for every t. */
+/* Gives row t of Qp, less p'Qp. At the optimum it is zero for every t. */
 static double residual(square q, const double *p, size_t classes, size_t t)
 {
     double sum = 0;
@@ -167,7 +167,7 @@ void reference_probabilities(double *probabilities, const kn_libsvm_model *model
 {
     if (model->classes == 2) {
         probabilities[0] = model->type == KILN_SVM_ONE_CLASS ? inlier_probability(model->density_marks, decisions[0])
-                                                             : duel(model, decisions, 0, 1);
+                                                             : pairwise_probability(model, decisions, 0, 1);
         probabilities[1] = 1 - probabilities[0];
         return;
     }
@@ -175,7 +175,7 @@ void reference_probabilities(double *probabilities, const kn_libsvm_model *model
     for (size_t i = 0; i < model->classes; i++) {
         for (size_t j = 0; j < model->classes; j++) {
             if (i != j) {
-                double loses = duel(model, decisions, j, i);
+                double loses = pairwise_probability(model, decisions, j, i);
                 q[i][i] += loses * loses;
                 q[i][j] = -loses * (1 - loses);
             }

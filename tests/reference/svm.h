@@ -14,14 +14,14 @@ enum {
 /* One row of doubles, dense or sparse. */
 typedef struct feature_row {
     const double *values;
-    const int32_t *columns; /* NULL if dense */
+    const int32_t *columns; /* This is NULL for a dense row. */
     size_t count;
     int32_t first_index;
 } feature_row;
 
 feature_row row_of(const kiln_svm_data *data, size_t row);
 
-/* By its index in a model file. */
+/* Gives the feature that has this index in a model file. */
 double feature_at(feature_row row, int64_t index);
 
 double squared_distance(feature_row u, feature_row v);

@@ -3,7 +3,7 @@
 
 #include "svm/train/calibration.h"
 
-/* Two classes whose decisions lie about `distance` either side of zero. The caller frees them. */
+/* Makes the decisions of two classes, which lie about `distance` either side of zero. The caller frees them. */
 static kn_weighted *two_classes(size_t first_count, size_t count, double distance, double spread, int heaviest)
 {
     rng random = {count};
@@ -15,7 +15,7 @@ static kn_weighted *two_classes(size_t first_count, size_t count, double distanc
     return decisions;
 }
 
-/* Each value as often as its weight says. The caller frees them. */
+/* Repeats each value as often as its weight says. The caller frees them. */
 static kn_weighted *repeated(size_t *total, const kn_weighted *values, size_t count)
 {
     kn_bytes copies = {0};

@@ -117,7 +117,7 @@ static void tiny_kernel_values_take_no_more_steps(void **state)
     samples_destroy(&set);
 }
 
-/* The most that the buffers grow by, in training and predicting. */
+/* Gives the most that the buffers grow by, in training and predicting. */
 static uint64_t peak_for(const samples *set, const kiln_svm_params *params)
 {
     uint64_t before = context->counters.peak_buffer_bytes = context->counters.buffer_bytes;
@@ -145,7 +145,7 @@ static void long_sparse_rows_take_little_memory(void **state)
     samples_destroy(&set);
 }
 
-/* All the pairs of a round of the tournament are solved together, even if a block has room for one user. */
+/* All the pairs of a round of the tournament are solved together, even if the cache serves one problem a block. */
 static void many_classes_take_few_launches_with_a_small_cache(void **state)
 {
     (void)state;

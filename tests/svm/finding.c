@@ -1,4 +1,4 @@
-/* The forms of the product in the SVM's kernels. */
+/* The tile configurations of the matrix product in the SVM's kernels. */
 #include "support/forms.h"
 #include "svm/lists.h"
 

@@ -98,7 +98,7 @@ static void precomputed_kernels_work_in_both_numberings(void **state)
         check_precomputed((kiln_svm_type)(i / 2), i % 2 == 0, i % 3 == 0);
 }
 
-/* As a fold of a user's own would: the serial numbers have gaps, and the rows have values for samples left out. */
+/* In a fold that a user has made, the serial numbers have gaps, and the rows have values for samples left out. */
 static void a_precomputed_kernel_may_train_on_some_of_its_rows(void **state)
 {
     (void)state;

@@ -1,4 +1,4 @@
-/* Training and predicting with little room on the device. */
+/* Training and predicting with little memory on the device. */
 #include "svm/lists.h"
 
 #include "runtime/core/context.h"
@@ -34,7 +34,7 @@ static void small_caches_evict_and_still_reach_the_optimum(void **state)
     }
 }
 
-/* The most that the buffers grew by. */
+/* Gives the most that the buffers grew by. */
 static uint64_t peak_of_training(kiln_svm_model **model, const samples *set, uint64_t cache_bytes)
 {
     kiln_svm_params params = params_with(1, 0.02, KILN_SVM_PRECISION_AUTO);
@@ -53,7 +53,8 @@ static void cache_bytes_bound_the_device_memory(void **state)
         ROWS = 2000,
         FEATURES = 100,
         CACHE_BYTES = 1 << 20,
-        /* The data twice, in case of a second layout, and the solver's own state: a fifth of all the kernel values. */
+        /* This allows for the data twice, in case of a second layout, and the solver's own state. It is a fifth
+         * of the size of all the kernel values. */
         OTHER_BYTES = 2 * ROWS * FEATURES * 4 + ROWS * 256 + (1 << 20)
     };
     samples set = samples_for(KILN_SVM_C_SVC, 1, ROWS, FEATURES);
@@ -121,7 +122,7 @@ static cl_mem CL_API_CALL create_small_buffer(cl_context owner, cl_mem_flags fla
     return NULL;
 }
 
-/* The caller frees them. */
+/* The caller frees the decisions. */
 static float *decisions_for_tensor(const kiln_svm_model *model, const kiln_tensor *rows)
 {
     kiln_svm_predictor *predictor = NULL;

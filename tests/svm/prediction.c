@@ -109,7 +109,7 @@ static void ties_and_constant_models_go_as_in_libsvm(void **state)
     }
 }
 
-static void kernel_values_too_faint_for_a_float_still_decide(void **state)
+static void kernel_values_that_underflow_a_float_still_decide(void **state)
 {
     (void)state;
     static const struct {
@@ -157,7 +157,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(many_classes_are_decided_and_counted),
     cmocka_unit_test(batches_a_parsed_model_and_single_rows_agree_bit_for_bit),
     cmocka_unit_test(ties_and_constant_models_go_as_in_libsvm),
-    cmocka_unit_test(kernel_values_too_faint_for_a_float_still_decide),
+    cmocka_unit_test(kernel_values_that_underflow_a_float_still_decide),
     cmocka_unit_test(a_distant_row_gets_minus_rho_and_a_nan_is_refused),
 };
 

@@ -80,7 +80,7 @@ static void certain_pairs_are_clamped_and_the_likeliest_class_may_lose_the_vote(
     samples_destroy(&set);
 }
 
-/* Of the model's first pair, less the labels for an SVR. The caller frees them. */
+/* Gives the decisions of the model's first pair, less the labels for an SVR. The caller frees them. */
 static kn_weighted *decisions_on(const kiln_svm_model *model, const samples *set, const double *weights)
 {
     kn_weighted *all = test_alloc(set->rows, sizeof *all);
@@ -155,7 +155,7 @@ static void density_marks_are_those_of_the_weighted_training_rows(void **state)
     kiln_svm_params params = params_for(KILN_SVM_ONE_CLASS, KILN_SVM_RBF, set.features);
     params.probability = true;
     params.sample_weights = weights;
-    params.tolerance = 0.05; /* keeps the free support vectors further from zero than rounding reaches */
+    params.tolerance = 0.05; /* This keeps the free support vectors further from zero than rounding. */
     kiln_svm_model *model = trained(&set, &params);
     kn_weighted *decisions = decisions_on(model, &set, weights);
     double marks[KN_DENSITY_MARKS];

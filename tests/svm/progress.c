@@ -6,7 +6,7 @@
 typedef struct watcher {
     double last;
     size_t calls;
-    size_t cancel_at; /* 0 for never */
+    size_t cancel_at; /* The call that cancels, or 0 for none. */
 } watcher;
 
 static bool watch(void *user, double done)

@@ -17,7 +17,7 @@ typedef struct scenario {
     uint64_t period;
 
     int chunks[WORKERS];
-    bool finished[WORKERS]; /* whether its latest chunk ran to its end */
+    bool finished[WORKERS]; /* The worker's latest chunk ran to its end. */
     int commits[MOST_ITEMS];
     uint64_t committed_by[WORKERS];
     bool was_misused;

@@ -112,7 +112,7 @@ static void solve_reference(trial *own)
     lower_tolerance(own, (double)own->reference.objective, total);
 }
 
-/* The samples as Kiln takes them. The arrays last until the next call. */
+/* Gives the samples as Kiln takes them. The arrays last until the next call. */
 static kiln_svm_data data_of(trial *own, size_t rows)
 {
     static double values[(PLAIN_ROWS + FRESH_ROWS) * PLAIN_FEATURES];
@@ -198,7 +198,7 @@ static double boundary_width(const plain_solution *best, const trial *own)
     return fmax(0.05 * scale_of(best, &own->problem), 2 * own->problem.params.tolerance);
 }
 
-/* Some decision is off by more than the whole margin, so its sign is luck. */
+/* Tells whether some decision is off by more than the whole margin, so its sign is luck. */
 static bool is_unsettled(const plain_solution *solution, const trial *own)
 {
     return magnitude_of(solution->gap) > 2 * scale_of(solution, &own->problem);
@@ -247,7 +247,7 @@ static void check_predictions(trial *own, const kiln_svm_model *model, const qua
     }
 }
 
-/* False if the problem has no solution to compare with. */
+/* Gives false if the problem has no solution to compare with. */
 static bool check_model(trial *own, const kiln_svm_model *model)
 {
     const plain_problem *problem = &own->problem;

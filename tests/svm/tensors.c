@@ -64,16 +64,16 @@ static void require_alike(const double *got, const double *expected, size_t coun
         assert_near(got[i], expected[i], 1e-5 * fmax(1, fabs(expected[i])));
 }
 
-static void require_same_answers(const kiln_svm_model *model, const samples *set, size_t turn)
+static void require_same_answers(const kiln_svm_model *model, const samples *set, size_t case_number)
 {
     const kiln_svm_model_info *info = kiln_svm_model_describe(model);
-    request asked = {.predictor = predictor_for(model, precision_number(turn)), .set = set};
-    asked.label_type = turn % 2 && info->labels ? KILN_I32 : KILN_F32;
+    request asked = {.predictor = predictor_for(model, precision_number(case_number)), .set = set};
+    asked.label_type = case_number % 2 && info->labels ? KILN_I32 : KILN_F32;
     for (size_t i = 0; i <= info->has_probabilities; i++) {
         asked.probabilities = i;
         asked.width = i ? info->classes : info->pairs;
         answers expected = from_host(&asked);
-        answers got = from_tensors(&asked, (layout)(SCATTERED - (turn + i) % LAYOUT_COUNT));
+        answers got = from_tensors(&asked, (layout)(SCATTERED - (case_number + i) % LAYOUT_COUNT));
         require_alike(got.labels, expected.labels, set->rows);
         require_alike(got.values, expected.values, set->rows * asked.width);
         release(&expected);

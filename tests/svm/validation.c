@@ -32,7 +32,7 @@ static double prediction_without(const samples *set, size_t row, kiln_svm_params
     return label;
 }
 
-/* With a fold for each row the deal cannot matter. Some rows are repeated, and one has no weight. */
+/* With a fold for each row their assignment cannot matter. Some rows are repeated, and one has no weight. */
 static void leaving_one_out_is_training_without_it(void **state)
 {
     (void)state;

@@ -1,7 +1,8 @@
 /* Weights of classes and of samples, and rows that repeat. */
 #include "svm/lists.h"
 
-/* From `least` to `most`, but 1 for the first rows, which set the order of the classes. The caller frees them. */
+/* Gives weights from `least` to `most`, but 1 for the first rows, which set the order of the classes. The caller frees
+ * them. */
 static double *whole_weights(size_t rows, int64_t least, int64_t most)
 {
     rng random = {rows};
@@ -54,7 +55,7 @@ static void copies_with_weights_of_their_own_keep_their_own_bounds(void **state)
     }
 }
 
-/* They are compared with rows that differ, but by too little to matter. */
+/* The copies are compared with rows that differ, but by too little to matter. */
 static void copies_may_differ_in_their_labels(void **state)
 {
     (void)state;

@@ -212,11 +212,10 @@ typedef struct sharing {
 
 static kiln_status run_task(void *user, size_t index, kn_chunk *chunk)
 {
+    (void)chunk;
     const sharing *shared = user;
     const kn_host_job *job = shared->job;
     uint64_t first = index * shared->items_per_task;
-    if (!kn_chunk_proceeds(chunk))
-        return KILN_OK;
     return job->run(job->user, first, KN_MIN(first + shared->items_per_task, job->count));
 }
 

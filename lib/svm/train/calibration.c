@@ -10,7 +10,7 @@ enum {
     MARKS_A_SIDE = KN_DENSITY_MARKS / 2
 };
 
-#define FLAT_SLOPE 1e-5          /* The fit ends when both derivatives are below this. */
+#define FLAT_GRADIENT 1e-5       /* The fit ends when both derivatives are below this. */
 #define RIDGE 1e-12              /* This keeps the Hessian invertible when all decisions are equal. */
 #define SUFFICIENT_DECREASE 1e-4 /* Armijo's rule asks for this share of the predicted decrease. */
 #define LOSS_ROUNDING 1e-13      /* A smaller relative change of the loss is noise. */
@@ -42,21 +42,21 @@ static double total_weight(const kn_weighted *values, size_t count)
 }
 
 /* Each decision adds log(1 + odds) to the loss. For those of weight 1, one logarithm serves a thousand or more. */
-static sigmoid with_class(sigmoid at, const class_decisions *members)
+static sigmoid with_class(sigmoid at, const class_decisions *own)
 {
     double product = 1;
-    for (size_t i = 0; i < members->count; i += members->stride) {
-        double value = members->decisions[i].value;
-        double weight = members->decisions[i].weight * (double)members->stride;
+    for (size_t i = 0; i < own->count; i += own->stride) {
+        double value = own->decisions[i].value;
+        double weight = own->decisions[i].weight * (double)own->stride;
         double exponent = at.a * value + at.b;
         double odds = fabs(exponent) < SATURATED ? exp(-fabs(exponent)) : 0;
         double likelier = 1 / (1 + odds);
         double rarer = odds * likelier;
-        double slope = weight * (members->target - (exponent < 0 ? likelier : rarer));
+        double derivative = weight * (own->target - (exponent < 0 ? likelier : rarer));
         double curvature = weight * likelier * rarer;
-        at.loss += weight * exponent * (members->target - (exponent < 0));
-        at.by_a += slope * value;
-        at.by_b += slope;
+        at.loss += weight * exponent * (own->target - (exponent < 0));
+        at.by_a += derivative * value;
+        at.by_b += derivative;
         at.by_aa += curvature * value * value;
         at.by_ab += curvature * value;
         at.by_bb += curvature;
@@ -81,7 +81,7 @@ static sigmoid evaluate(double a, double b, const class_decisions classes[2])
 
 static bool is_flat(const sigmoid *at)
 {
-    return fabs(at->by_a) < FLAT_SLOPE && fabs(at->by_b) < FLAT_SLOPE;
+    return fabs(at->by_a) < FLAT_GRADIENT && fabs(at->by_b) < FLAT_GRADIENT;
 }
 
 /* Takes a Newton step, and halves it until the loss falls enough. A fall too small for a double to show is taken on
