@@ -21,7 +21,7 @@ static inline bool kn_checked_mul(uint64_t *product, uint64_t a, uint64_t b)
     return a == 0 || b <= UINT64_MAX / a;
 }
 
-/* For a size that is about to be allocated: an overflow gives a size that every allocator refuses. */
+/* An overflow gives UINT64_MAX, which every allocator refuses. */
 static inline uint64_t kn_saturating_mul(uint64_t a, uint64_t b)
 {
     uint64_t product;
@@ -43,7 +43,7 @@ static inline uint64_t kn_magnitude(int64_t value)
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
 }
 
-/* The least n for which 2^n >= value. */
+/* Returns the least n for which 2^n >= value. */
 static inline unsigned kn_log2_up(uint64_t value)
 {
     unsigned n = 0;
@@ -52,7 +52,7 @@ static inline unsigned kn_log2_up(uint64_t value)
     return n;
 }
 
-/* For qsort. */
+/* Orders doubles ascending, for qsort. */
 static inline int kn_compare_doubles(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);

@@ -1,5 +1,5 @@
-/* What the binary formats are made of: little-endian numbers; fields, which are runs of bytes, each after its length in
- * eight such bytes; and a closing checksum. */
+/* The parts of Kiln's binary formats: little-endian numbers, fields and a closing checksum. A field is a run of bytes
+ * that follows its length, which is an 8-byte number. */
 #ifndef KN_BASE_FIELDS_H
 #define KN_BASE_FIELDS_H
 
@@ -10,19 +10,19 @@ void kn_append_little(kn_bytes *bytes, unsigned count, uint64_t value);
 void kn_append_f32(kn_bytes *bytes, float value);
 void kn_append_f64(kn_bytes *bytes, double value);
 
-/* Without the NUL; empty for NULL. */
+/* Returns the text without its NUL. NULL gives an empty span. */
 kn_span kn_text_span(const char *text);
 
 void kn_field_append(kn_bytes *message, kn_span field);
 
-/* Takes the field that `rest` starts with; false if it is not whole. */
+/* Takes the field that `rest` starts with, or returns false if that is cut short. */
 bool kn_field_take(kn_span *field, kn_span *rest);
 
-/* The same two for a text, whose field includes its NUL. */
+/* These append and take a field that holds a text with its NUL. */
 void kn_field_append_text(kn_bytes *message, const char *text);
 bool kn_field_take_text(const char **text, kn_span *rest);
 
-/* Appends the checksum of all that is there. It also fails if an earlier append did. */
+/* Appends the checksum of all the bytes so far. It also fails if an earlier append did. */
 kiln_status kn_append_checksum(kn_bytes *bytes);
 
 /* `size` includes the checksum, and must have room for one. */

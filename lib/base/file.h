@@ -11,8 +11,8 @@ kiln_status kn_file_status(int error, const char *verb, const char *path);
 /* The caller frees contents->data. */
 kiln_status kn_load_file(kn_bytes *contents, const char *path);
 
-/* One of Kiln's folders: the one requested, else the one that the variable names, else in the user's own. NULL for
- * "off", and for a user who has no home. The caller frees it. */
+/* Finds one of Kiln's folders: the requested one, or else the one that the variable names, or else the user's default.
+ * The result is NULL for "off", and for a user who has no home. The caller frees it. */
 kiln_status kn_find_dir(char **dir, const char *requested, const char *variable, kn_user_dir fallback);
 
 /* The file appears whole or not at all. */

@@ -1,7 +1,7 @@
 #include "base/log.h"
 
 #include "base/error.h"
-#include "os/resources.h"
+#include "os/os.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -9,7 +9,7 @@
 typedef struct kn_logger {
     kiln_log_fn callback;
     void *user;
-    int stderr_level; /* 0 for silence */
+    int stderr_level; /* With 0, nothing goes to standard error. */
 } kn_logger;
 
 kn_logger kn_logger_make(kiln_log_fn callback, void *user);

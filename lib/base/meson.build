@@ -1,6 +1,6 @@
 base_sources = files(
-  'decimal.c', 'error.c', 'fields.c', 'file.c', 'handle.c', 'hash.c', 'libsvm_number_read.c', 'libsvm_number_write.c',
-  'log.c', 'memory.c', 'number.c', 'scanner.c', 'scheduler.c', 'utf8.c', 'worker.c',
+  'decimal.c', 'error.c', 'fields.c', 'file.c', 'hash.c', 'libsvm_number_read.c', 'libsvm_number_write.c',
+  'log.c', 'memory.c', 'number.c', 'scanner.c', 'scheduler.c', 'utf8.c',
 )
 base_export_sources = files('exports.c')
 base_arguments = ['-DKILN_BUILDING', '-DKN_VERSION="@0@"'.format(meson.project_version())]

@@ -7,22 +7,22 @@
 typedef enum kn_child_end {
     KN_CHILD_EXITED,
     KN_CHILD_CRASHED,
-    KN_CHILD_KILLED,  /* from outside or by a limit, which says nothing about the child */
-    KN_CHILD_STOPPED, /* because `proceed` said so */
-    KN_CHILD_HUNG,    /* it slept or computed for all of its time */
-    KN_CHILD_STARVED  /* it waited for a processor for many times as long */
+    KN_CHILD_KILLED,  /* A signal from outside or a limit ended it, which says nothing about the child. */
+    KN_CHILD_STOPPED, /* The parent stopped it because `proceed` returned false. */
+    KN_CHILD_HUNG,    /* It slept or computed for all of its time. */
+    KN_CHILD_STARVED  /* It waited for a processor for many times its time limit. */
 } kn_child_end;
 
 typedef struct kn_child_io {
     kn_span request;
     void (*receive)(void *user, const void *bytes, size_t size);
-    bool (*proceed)(void *user); /* asked many times a second */
+    bool (*proceed)(void *user); /* Called many times a second. Returning false stops the child. */
     void *user;
 } kn_child_io;
 
 typedef struct kn_child_report {
     kn_child_end end;
-    char messages[8192]; /* the end of what it wrote to its standard error */
+    char messages[8192]; /* The end of what the child wrote to its standard error. */
 } kn_child_report;
 
 /* Runs the program with one argument, until it ends, is stopped or has used up its seconds. Time in which it waits for
@@ -33,12 +33,12 @@ int kn_child_run(const char *path, const char *argument, const kn_child_io *io, 
 /* Looks for a program of Kiln's, relative to the library or program that this code is in. */
 bool kn_child_find(char *path, size_t capacity, const char *name);
 
-/* The child's side. */
+/* The child calls these functions, starting with kn_child_begin. */
 void kn_child_begin(void);
 bool kn_child_read(void *bytes, size_t size);
 bool kn_child_write(const void *bytes, size_t size);
 
-/* Once the request is read: has this process end when its parent does, even if a driver hangs. */
+/* Makes this process end when its parent does, even if a driver hangs. Call it after reading the request. */
 void kn_child_follow_parent(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* What compilers spell differently. */
+/* Macros for the features that compilers spell differently. */
 #ifndef KN_OS_COMPILER_H
 #define KN_OS_COMPILER_H
 

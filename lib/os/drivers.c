@@ -1,4 +1,4 @@
-/* What every system needs to describe its drivers, and to tell their code from the application's. */
+/* Helpers that all systems share, for describing the installed drivers and for recognising a driver's code. */
 #include "os/system.h"
 
 #include <stdlib.h>
@@ -28,7 +28,7 @@ void kn_visit_variables(const kn_driver_visitor *visitor, const char *const *nam
         kn_visit_setting(visitor, kn_env(*names) ? kn_env(*names) : "");
 }
 
-/* One that is unset adds nothing, so that the list can grow and the stored verdicts keep their names. */
+/* An unset variable adds nothing, so that this list can grow without changing the names of stored verdicts. */
 void kn_visit_device_variables(const kn_driver_visitor *visitor)
 {
     static const char *const names[] = {
@@ -61,7 +61,8 @@ void kn_note_modules(void)
         modules_before_drivers = kn_module_count();
 }
 
-/* It is in a library that came with the drivers, or in LLVM, which a graphics driver may have loaded earlier. */
+/* A driver's code is in a library that was loaded with the drivers, or in LLVM, which a graphics driver may have loaded
+ * earlier. */
 bool kn_is_drivers_code(uintptr_t address)
 {
     size_t index = 0;

@@ -1,16 +1,85 @@
-/* The places that ocl-icd and the Khronos loader look in, and the cards that are present. */
+/* Finding the drivers on Linux, in the places that ocl-icd and the Khronos loader look in, and the cards. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dlinfo, dladdr1, dl_iterate_phdr and memmem */
 #include "os/system.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <glob.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 enum {
-    MOST_UEVENT_BYTES = 1 << 16
+    MOST_UEVENT_BYTES = 1 << 16,
+    MOST_LOADER_BYTES = 4 << 20 /* Any larger library is a driver, and not a loader. */
 };
+
+static int take_if_loader(struct dl_phdr_info *module, size_t size, void *path)
+{
+    (void)size;
+    if (strncmp(kn_path_name(module->dlpi_name), "libOpenCL.so", strlen("libOpenCL.so")) != 0)
+        return 0;
+    snprintf(path, KN_PATH_BYTES, "%s", module->dlpi_name);
+    return 1;
+}
+
+static bool is_in(char path[KN_PATH_BYTES], const char *dir)
+{
+    return snprintf(path, KN_PATH_BYTES, "%s/%s", dir, kn_opencl_library_names[0]) < KN_PATH_BYTES &&
+           kn_file_describe(path, &(kn_file_facts){0}) == 0;
+}
+
+#ifdef __GLIBC__
+/* Looks where dlopen would for this module: in its run path, LD_LIBRARY_PATH and the system's folders. */
+static bool search(char path[KN_PATH_BYTES])
+{
+    static const char anchor = 0;
+    void *self = NULL;
+    Dl_serinfo sizes;
+    if (!dladdr1(&anchor, &(Dl_info){0}, &self, RTLD_DL_LINKMAP) || dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes) != 0)
+        return false;
+    Dl_serinfo *dirs = malloc(sizes.dls_size);
+    bool listed = dirs && dlinfo(self, RTLD_DI_SERINFOSIZE, dirs) == 0 && dlinfo(self, RTLD_DI_SERINFO, dirs) == 0;
+    bool found = false;
+    for (unsigned i = 0; listed && !found && i < dirs->dls_cnt; i++)
+        found = is_in(path, dirs->dls_serpath[i].dls_name);
+    free(dirs);
+    return found;
+}
+#else
+static bool search(char path[KN_PATH_BYTES])
+{
+    char dir[KN_PATH_BYTES];
+    for (const char *dirs = kn_env("LD_LIBRARY_PATH"); kn_path_list_next(dir, &dirs);)
+        if (is_in(path, dir))
+            return true;
+    return false;
+}
+#endif
+
+/* Finds the file of the loader that this process has or would get, and the folder of drivers that it was built with.
+ * The file is read and not loaded, since a library of that name may itself be a driver that has not been probed. */
+static bool find_loaders_vendors(char loader[KN_PATH_BYTES], char vendors[KN_PATH_BYTES])
+{
+    static const char ending[] = "/OpenCL/vendors";
+    char *bytes = NULL;
+    size_t size = 0;
+    if ((!dl_iterate_phdr(take_if_loader, loader) && !search(loader)) ||
+        kn_file_read(loader, MOST_LOADER_BYTES, &bytes, &size) != 0)
+        return false;
+    const char *found = memmem(bytes, size, ending, strlen(ending));
+    if (found) {
+        const char *start = found;
+        while (start > bytes && start[-1])
+            start--;
+        snprintf(vendors, KN_PATH_BYTES, "%.*s%s", (int)(found - start), start, ending);
+    }
+    bool has_folder = found != NULL;
+    free(bytes);
+    return has_folder;
+}
 
 /* The unversioned name exists only where development files are installed. */
 const char *const kn_opencl_library_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
@@ -94,7 +163,7 @@ static void visit_vendors(const kn_driver_visitor *visitor)
     static const char usual[] = "/etc/OpenCL/vendors";
     char loader[KN_PATH_BYTES];
     char own[KN_PATH_BYTES];
-    bool has_own = kn_loader_find_vendors(loader, own) && strcmp(own, usual) != 0;
+    bool has_own = find_loaders_vendors(loader, own) && strcmp(own, usual) != 0;
     if (has_own) {
         visitor->loader(visitor->user, loader);
         kn_visit_setting(visitor, own);

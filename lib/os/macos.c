@@ -1,5 +1,4 @@
-/* What macOS does in its own way: OpenCL as a part of the system, folders, processes and the loaded code. */
-#include "os/child_watch.h"
+/* The parts that are specific to macOS: the system's OpenCL, the user's folders, processes and loaded libraries. */
 #include "os/system.h"
 
 #include <dlfcn.h>
@@ -54,7 +53,7 @@ bool kn_program_path(char path[KN_PATH_BYTES])
     return _NSGetExecutablePath(path, &capacity) == 0;
 }
 
-void kn_activity_sample(kn_activity *activity, intptr_t process)
+void kn_activity_sample(kn_process_activity *activity, intptr_t process)
 {
     struct proc_taskinfo task;
     mach_timebase_info_data_t tick;

@@ -4,12 +4,11 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
   native = machine == 'build'
   system = native ? build_machine.system() : host_machine.system()
   compiler = meson.get_compiler('c', native: native)
-  sources = files('child_find.c', 'child_watch.c', 'drivers.c', 'files.c', 'paths.c')
+  sources = files('child.c', 'drivers.c', 'files.c')
   if system == 'windows'
     is_mingw = compiler.get_argument_syntax() != 'msvc'
     sources += files('windows.c', 'windows_child.c', 'windows_drivers.c', 'windows_environment.c', 'windows_files.c',
-                     'windows_modules.c', 'windows_owners.c', 'windows_parts.c', 'windows_process.c',
-                     'windows_resources.c', 'windows_signals.c', 'windows_text.c')
+                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_text.c')
     tool_sources = files('windows_tool.c')
     # MinGW's own printf has %zu. Its isfinite warns of a branch that is not taken. A static libgcc leaves no DLL of the
     # compiler's to ship.
@@ -22,10 +21,8 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
     ]
     entry = declare_dependency(sources: 'windows_main.c', link_args: is_mingw ? '-municode' : '/ENTRY:wmainCRTStartup')
   else
-    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c', 'posix_parts.c',
-                     'posix_resources.c', 'posix_signals.c')
-    linux_sources = files('linux.c', 'linux_activity.c', 'linux_drivers.c', 'linux_loader.c')
-    sources += system == 'darwin' ? files('macos.c') : linux_sources
+    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c')
+    sources += system == 'darwin' ? files('macos.c') : files('linux.c', 'linux_drivers.c')
     tool_sources = files('posix_tool.c')
     needs = [
       dependency('threads', native: native),

@@ -1,5 +1,5 @@
-/* All that Kiln asks of the operating system. A function that returns int gives 0 or an errno value. Paths
- * and variables are UTF-8 on Windows too. */
+/* Everything that Kiln needs from the operating system. A function that returns int returns 0 or an errno value. Paths
+ * and variables are UTF-8, on Windows too. */
 #ifndef KN_OS_OS_H
 #define KN_OS_OS_H
 
@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #ifdef _WIN32
-/* The layouts of SRWLOCK, CONDITION_VARIABLE and HANDLE, without <windows.h> and all the names that it takes. */
+/* These have the layouts of SRWLOCK, CONDITION_VARIABLE and HANDLE, so that <windows.h> need not be included. */
 typedef struct kn_mutex {
     void *state;
 } kn_mutex;
@@ -44,10 +44,10 @@ void kn_condition_wake(kn_condition *condition);
 int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user);
 void kn_thread_join(kn_thread thread);
 
-/* Seconds on a clock that never goes back. */
+/* Returns seconds on a monotonic clock. */
 double kn_now(void);
 
-/* Since 1970. */
+/* Returns milliseconds since 1970. */
 int64_t kn_calendar_ms(void);
 void kn_sleep(double seconds);
 
@@ -55,59 +55,59 @@ void kn_sleep(double seconds);
 
 long kn_process_id(void);
 
-/* At least 1. */
+/* The count is at least 1. */
 unsigned kn_processor_count(void);
 
-/* After the first, the second is true in any forked child. It takes no lock and makes no system call. */
+/* Once kn_watch_for_fork has run, kn_is_forked_child is true in any forked child. It takes no lock and makes no system
+ * call. */
 void kn_watch_for_fork(void);
 bool kn_is_forked_child(void);
 
-/* NULL if the variable is unset or empty. */
+/* Returns NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);
 
-/* Gives each variable as NAME=VALUE. */
+/* Passes each variable to `visit` as NAME=VALUE. */
 void kn_env_visit(void (*visit)(void *user, const char *setting), void *user);
 
-/* strtod, correctly rounded on every system. */
+/* Works like strtod, but rounds correctly on every system. */
 double kn_strtod(const char *text, char **end);
 
 const char *kn_error_text(char *text, size_t capacity, int error);
 bool kn_is_terminal(FILE *stream);
 
-/* Whether a read of standard input would return at once. Always false on Windows. */
+/* Tells whether a read of standard input would return at once. It is always false on Windows. */
 bool kn_stdin_is_ready(void);
 
-/* The system's build number where the drivers are part of the system, which is on macOS; elsewhere empty. */
+/* Returns the system's build number on macOS, whose drivers are part of the system. Elsewhere it is empty. */
 const char *kn_system_build(char *text, size_t capacity);
 
-/* Drivers replace the application's signal handlers as they start, or on Windows its exception filter. Calls may nest
- * and overlap across threads: the first `keep` notes the handlers, and each `restore` puts back those that a driver has
- * changed. */
+/* Drivers replace the application's signal handlers as they start, or on Windows its exception filter. The first `keep`
+ * saves the handlers, and each `restore` puts back those that a driver has changed. Calls may nest, and overlap across
+ * threads. */
 void kn_signals_keep(void);
 void kn_signals_restore(void);
 
 /* Libraries. They are never unloaded: drivers leave threads and exit handlers behind. */
 
-/* The names that the OpenCL loader goes by, best first, ending with NULL. */
+/* These list the file names of the OpenCL loader and of CLBlast, best first. Each list ends with NULL. */
 extern const char *const kn_opencl_library_names[];
 
-/* The same for CLBlast. */
 extern const char *const kn_clblast_library_names[];
 
-/* What to install on this system to get the loader, and to get a driver. */
+/* These tell the user what to install on this system to get the loader, and to get a driver. */
 extern const char kn_opencl_loader_advice[];
 extern const char kn_opencl_driver_advice[];
 
 typedef void (*kn_function)(void);
 
-/* Windows would look for a bare name in the current folder, and this does not. */
+/* Unlike Windows itself, this never looks for a bare name in the current folder. */
 void *kn_library_open(const char *name);
 const char *kn_library_error(void);
 kn_function kn_library_function(void *library, const char *name);
 
 /* Files */
 
-/* Room for a path. FILENAME_MAX is only 260 on Windows. */
+/* Kiln has its own limit on paths, since FILENAME_MAX is only 260 on Windows. */
 enum {
     KN_PATH_BYTES = 4096
 };
@@ -125,40 +125,41 @@ typedef struct kn_span {
  * file or the new. `durable` also waits for the disk. A device or pipe at `path` is written directly. */
 int kn_file_replace(const char *path, const kn_span *parts, size_t part_count, bool durable);
 
-/* Tells, without writing, of the usual reasons for which kn_file_replace would fail. */
+/* Checks, without writing, for the usual reasons that would make kn_file_replace fail. */
 int kn_file_check_writable(const char *path);
 
 typedef struct kn_file_facts {
     uint64_t size;
-    int64_t modified; /* in nanoseconds since 1970 */
+    int64_t modified; /* In nanoseconds since 1970. */
     bool is_dir;
-    bool is_shared; /* other users, besides the administrator and the user's group, can change it */
+    bool is_shared; /* Users besides the administrator and this user's group can change it. */
 } kn_file_facts;
 
 int kn_file_describe(const char *path, kn_file_facts *facts);
 
-/* Whether writing one would replace the other: they are one regular file, or name one that is not there yet. */
+/* Tells whether writing one would replace the other: they are the same regular file, or name the same missing one. */
 bool kn_file_is_same(const char *a, const char *b);
 
-/* Fails for a folder. */
+/* A folder gives EISDIR. */
 int kn_file_size(const char *path, uint64_t *size);
 int kn_file_touch(const char *path);
 int kn_file_remove(const char *path);
 
-/* Creates a file that is held until it is closed or this process dies, however it dies. EEXIST if it is there. */
+/* Creates a file, and locks it until kn_file_let_go or until this process dies. It gives EEXIST if the file exists. */
 int kn_file_hold(const char *path, int *handle);
 void kn_file_let_go(int handle);
 bool kn_file_is_held(const char *path);
 
-/* Opens a file to be read in parts, and with `writing` also to be written; it is then created if it is missing, and is
- * EBUSY while another has it open for that. The handle is -1 after a failure, and kn_file_let_go closes it. */
+/* Opens a file for random access. With `writing` it creates a missing file, and gives EBUSY while another handle has
+ * the file open for writing. The handle is -1 after a failure, and kn_file_let_go closes it. */
 int kn_file_open_parts(const char *path, bool writing, int *handle);
 int kn_file_length(int handle, uint64_t *size);
 int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size);
 int kn_file_write_at(int handle, uint64_t offset, kn_span span);
 int kn_file_cut(int handle, uint64_t size);
 
-/* Both make the folder and any missing parents: the first for this user alone, the second as the user's programs do. */
+/* Both create the folder and any missing parents: the first for this user alone, the second with the usual
+ * permissions. */
 int kn_dir_create(const char *path);
 int kn_dir_create_ordinary(const char *path);
 
@@ -170,11 +171,51 @@ typedef enum kn_user_dir {
     KN_USER_STATE
 } kn_user_dir;
 
-/* Kiln's folder is `*base` followed by `*suffix`. False if the user has none. */
+/* Kiln's folder is `*base` followed by `*suffix`. This returns false if the user has none. */
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix);
 
-/* The part of the path after its last separator. */
+/* Returns the part of the path after its last separator. */
 const char *kn_path_name(const char *path);
 bool kn_path_is_absolute(const char *path);
+
+/* Resource limits */
+
+typedef enum kn_limit {
+    KN_LIMIT_FILE_BYTES,
+    KN_LIMIT_ADDRESS_BYTES,
+    KN_LIMIT_DATA_BYTES,
+    KN_LIMIT_OPEN_FILES,
+    KN_LIMIT_PROCESSES,
+    KN_LIMIT_CPU_SECONDS,
+    KN_LIMITS
+} kn_limit;
+
+/* Returns UINT64_MAX if there is no such limit. */
+uint64_t kn_limit_get(kn_limit limit);
+
+/* Returns false if writing this much would pass the limit on file size, for which the system ends a process. */
+bool kn_stream_has_room(FILE *stream, size_t size);
+
+/* Gets the free space for this user in a folder. It gives ENOENT if that is missing, and EROFS if it takes no files. */
+int kn_dir_room(const char *path, uint64_t *bytes);
+
+/* Returns the folder for temporary files, or NULL. */
+const char *kn_temporary_dir(void);
+
+/* The installed OpenCL drivers, which are found without loading any */
+
+typedef struct kn_driver_visitor {
+    /* Receives the name or path of a driver's library, as the loader would open it. */
+    void (*library)(void *user, const char *name);
+    /* Receives each thing that affects which drivers and devices this process gets, such as a variable or a card. */
+    void (*setting)(void *user, kn_span bytes);
+    /* Receives each thing that changes when a driver is installed, updated or removed. */
+    void (*stamp)(void *user, kn_span bytes);
+    void *user;
+    /* Receives the loader's file, if that has its own folder of drivers and so is not the system's. */
+    void (*loader)(void *user, const char *path);
+} kn_driver_visitor;
+
+void kn_drivers_visit(const kn_driver_visitor *visitor);
 
 #endif

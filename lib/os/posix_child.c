@@ -1,4 +1,3 @@
-#include "os/child_watch.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -19,7 +18,7 @@
 #define SEND_QUIETLY 0
 #define SPAWN_CLEANLY POSIX_SPAWN_CLOEXEC_DEFAULT
 
-/* The flags come a moment late, so SPAWN_CLEANLY keeps one thread's channel from another thread's child. */
+/* These flags are not set atomically, so SPAWN_CLEANLY keeps one thread's channel from another thread's child. */
 static int open_channel(int ends[2])
 {
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
@@ -44,10 +43,10 @@ static int open_channel(int ends[2])
 #endif
 
 enum {
-    CHANNEL = 3, /* the child's end; drivers print to the standard streams */
+    CHANNEL = 3, /* The child's descriptor. It is no standard stream, since drivers print to those. */
     POLL_MILLISECONDS = 20,
     MESSAGE_READS = 32,
-    REAP_TRIES = 2000 /* a millisecond apart: a child that is stuck in the kernel must not hang its parent */
+    REAP_TRIES = 2000 /* Tries are 1 ms apart. A child that is stuck in the kernel must not hang its parent. */
 };
 
 /* The child's end is above the descriptors that `spawn` sets, which an application may have closed. */
@@ -78,7 +77,7 @@ static int spawn(pid_t *child, const char *path, const char *argument, int chann
     sigfillset(&all);
     posix_spawn_file_actions_init(&files);
     posix_spawnattr_init(&attributes);
-    /* A group of its own, so that stopping it stops the linker that a driver runs. */
+    /* The child gets its own process group, so that stopping it also stops the linker that a driver runs. */
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | SPAWN_CLEANLY);
     posix_spawnattr_setsigmask(&attributes, &none);
@@ -101,11 +100,11 @@ static void take_messages(int messages, kn_child_report *report)
     char bytes[1 << 14];
     ssize_t got = 0;
     for (int i = 0; i < MESSAGE_READS && (got = recv(messages, bytes, sizeof bytes, MSG_DONTWAIT)) > 0; i++)
-        kn_report_add_messages(report, bytes, (size_t)got);
+        kn_child_add_messages(report, bytes, (size_t)got);
 }
 
-/* False if it was stopped before the child closed its end. */
-static bool converse(int channel, int messages, const kn_child_io *io, kn_watch *watch, kn_child_report *report)
+/* Returns false if the exchange was stopped before the child closed its end. */
+static bool exchange(int channel, int messages, const kn_child_io *io, kn_watch *watch, kn_child_report *report)
 {
     for (size_t sent = 0; kn_watch_proceeds(watch, io);) {
         take_messages(messages, report);
@@ -162,7 +161,7 @@ int kn_child_run(const char *path, const char *argument, const kn_child_io *io, 
     close_end(messages[1]);
     if (!error) {
         kn_watch watch = kn_watch_start(child, seconds);
-        bool finished = converse(channel[0], messages[0], io, &watch, report);
+        bool finished = exchange(channel[0], messages[0], io, &watch, report);
         if (!finished)
             kill(-child, SIGKILL);
         kn_child_end end = reap(child);

@@ -1,4 +1,4 @@
-/* Files and folders on POSIX systems. */
+/* Files, folders and resource limits on POSIX systems. */
 #include "os/system.h"
 
 #include <dirent.h>
@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -151,8 +153,8 @@ int kn_file_touch(const char *path)
     return utimensat(AT_FDCWD, path, NULL, 0) == 0 ? 0 : errno;
 }
 
-/* A lock, not a process number: those are reused, and mean nothing across sandboxes. The file is read-only
- * until it is locked, so that in between it does not pass for a dead process's. */
+/* This uses a lock, since process ids are reused and mean nothing across sandboxes. The file is read-only until it is
+ * locked, so that in between it does not pass for a dead process's. */
 int kn_file_hold(const char *path, int *handle)
 {
     *handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
@@ -196,4 +198,93 @@ int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), 
         entry = readdir(dir);
     closedir(dir);
     return 0;
+}
+
+static int check_opened(int file, bool writing)
+{
+    struct stat facts;
+    if (fstat(file, &facts) == 0 && S_ISDIR(facts.st_mode))
+        return EISDIR;
+    if (lseek(file, 0, SEEK_SET) < 0)
+        return errno;
+    /* A file system that has no locks is no reason to refuse. */
+    return writing && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? EBUSY : 0;
+}
+
+int kn_file_open_parts(const char *path, bool writing, int *handle)
+{
+    *handle = open(path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (*handle < 0)
+        return errno;
+    int error = check_opened(*handle, writing);
+    if (error) {
+        close(*handle);
+        *handle = -1;
+    }
+    return error;
+}
+
+int kn_file_length(int handle, uint64_t *size)
+{
+    struct stat facts;
+    if (fstat(handle, &facts) != 0)
+        return errno;
+    *size = (uint64_t)facts.st_size;
+    return 0;
+}
+
+int kn_raw_seek(int file, uint64_t offset)
+{
+    return lseek(file, (off_t)offset, SEEK_SET) < 0 ? errno : 0;
+}
+
+int kn_file_cut(int handle, uint64_t size)
+{
+    return ftruncate(handle, (off_t)size) == 0 ? 0 : errno;
+}
+
+enum {
+    FEWEST_INODES = 16 /* PoCL creates about this many files and folders for one kernel. */
+};
+
+uint64_t kn_limit_get(kn_limit limit)
+{
+    static const int resources[KN_LIMITS] = {
+        [KN_LIMIT_FILE_BYTES] = RLIMIT_FSIZE, [KN_LIMIT_ADDRESS_BYTES] = RLIMIT_AS,
+        [KN_LIMIT_DATA_BYTES] = RLIMIT_DATA,  [KN_LIMIT_OPEN_FILES] = RLIMIT_NOFILE,
+        [KN_LIMIT_PROCESSES] = RLIMIT_NPROC,  [KN_LIMIT_CPU_SECONDS] = RLIMIT_CPU};
+    struct rlimit found;
+    return getrlimit(resources[limit], &found) != 0 || found.rlim_cur == RLIM_INFINITY ? UINT64_MAX : found.rlim_cur;
+}
+
+bool kn_raw_has_room(int file, size_t size)
+{
+    uint64_t limit = kn_limit_get(KN_LIMIT_FILE_BYTES);
+    struct stat facts;
+    if (limit == UINT64_MAX || size == 0 || fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return true;
+    off_t offset = fcntl(file, F_GETFL) & O_APPEND ? facts.st_size : lseek(file, 0, SEEK_CUR);
+    return size <= limit && (uint64_t)offset <= limit - size;
+}
+
+bool kn_stream_has_room(FILE *stream, size_t size)
+{
+    return kn_raw_has_room(fileno(stream), size);
+}
+
+int kn_dir_room(const char *path, uint64_t *bytes)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0)
+        return errno;
+    /* A file system that does not count its blocks or its inodes reports a total of zero. */
+    if (disk.f_blocks == 0 || (disk.f_flag & ST_RDONLY))
+        return EROFS;
+    *bytes = disk.f_files > 0 && disk.f_favail < FEWEST_INODES ? 0 : (uint64_t)disk.f_bavail * disk.f_frsize;
+    return 0;
+}
+
+const char *kn_temporary_dir(void)
+{
+    return kn_env("TMPDIR") ? kn_env("TMPDIR") : "/tmp";
 }

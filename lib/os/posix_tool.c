@@ -1,7 +1,5 @@
 #include "os/tool.h"
 
-#include "os/resources.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -51,7 +49,7 @@ static int start(pid_t *child, int *output, const char *const *arguments)
     return error;
 }
 
-/* False if it was stopped before the output ended. */
+/* Returns false if `io` stopped the program before its output ended. */
 static bool collect(int output, const kn_child_io *io)
 {
     while (io->proceed(io->user)) {

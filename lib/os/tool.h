@@ -1,4 +1,4 @@
-/* What Kiln's programs ask of the operating system, and the library must not. */
+/* System calls that Kiln's programs may make, and the library must not. */
 #ifndef KN_OS_TOOL_H
 #define KN_OS_TOOL_H
 
@@ -15,13 +15,13 @@ int kn_dir_create_temporary(char *path, size_t capacity);
 /* The folder must be empty. */
 int kn_dir_remove(const char *path);
 
-/* Replaces standard input by one that never has a byte, and never ends. It does nothing on Windows. */
+/* Replaces standard input with one that never has a byte and never ends. It does nothing on Windows. */
 void kn_stdin_silence(void);
 
 /* Makes any write past the limit on a file's size fail with EFBIG, where it would end this process. */
 void kn_survive_file_limit(void);
 
-/* For this process, the libraries that it loads later, and its children. No other thread may be reading a variable. */
+/* Sets a variable for this process, its later libraries and its children. No other thread may be reading a variable. */
 void kn_env_set(const char *name, const char *value);
 
 #endif

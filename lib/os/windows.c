@@ -13,7 +13,7 @@
 #endif
 
 enum {
-    STACK_BYTES = 8 << 20 /* reserved, as on Linux: a driver's compiler may run on the thread */
+    STACK_BYTES = 8 << 20 /* Threads reserve as much as on Linux, since a driver's compiler may run on them. */
 };
 
 _Static_assert(sizeof(kn_mutex) == sizeof(SRWLOCK), "kn_mutex stands for SRWLOCK");
@@ -158,7 +158,7 @@ double kn_strtod(const char *text, char **end)
 {
     double value = strtod(text, end);
 #ifdef __MINGW32__
-    /* Its strtod can give a power of two for the number just below, where the steps are half as large. */
+    /* MinGW's strtod can return a power of two for the number just below it, where the steps are half as large. */
     int exponent = 0;
     if (fabs(frexp(value, &exponent)) == 0.5) {
         double below = nextafter(value, 0);

@@ -1,6 +1,6 @@
-/* The helper's two sides on Windows. The channel arrives as its standard input, and is moved out of the drivers' way.
- */
-#include "os/child_watch.h"
+/* Running the helper on Windows, and the helper's own side. The channel arrives as its standard input, and is then
+ * moved out of the drivers' way. */
+#include "os/system.h"
 #include "os/win32.h"
 
 #include <signal.h>
@@ -26,7 +26,7 @@ static double seconds_of(FILETIME span)
 }
 
 /* Windows does not tell whether a thread waits for a processor, but it runs a starved one every few seconds. */
-void kn_activity_sample(kn_activity *activity, intptr_t process)
+void kn_activity_sample(kn_process_activity *activity, intptr_t process)
 {
     FILETIME times[4];
     if (GetProcessTimes(LongToHandle((long)process), &times[0], &times[1], &times[2], &times[3])) {
@@ -74,7 +74,7 @@ bool kn_child_write(const void *bytes, size_t size)
     return kn_raw_write_all(HandleToLong(channel), (kn_span){bytes, size}) == 0;
 }
 
-/* It polls, since a waiting read would hold up the reply: a plain handle does one thing at a time. */
+/* This thread polls, since a plain handle does one thing at a time, and a blocked read would hold up the reply. */
 static void *await_hang_up(void *unused)
 {
     while (PeekNamedPipe(channel, NULL, 0, NULL, NULL, NULL))
@@ -83,7 +83,7 @@ static void *await_hang_up(void *unused)
     return unused;
 }
 
-/* For when the parent could not put this process in a job. */
+/* This matters only where the parent could not put this process in a job object. */
 void kn_child_follow_parent(void)
 {
     kn_thread watcher;

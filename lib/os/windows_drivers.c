@@ -1,5 +1,6 @@
-/* The places that the Khronos loader looks in on Windows, in its order. It also asks which devices are present, and
- * for Microsoft's layered driver; here an absent card's driver is listed, and then offers no device. */
+/* Finding the drivers on Windows, in the places that the Khronos loader looks in, and in its order. That loader also
+ * asks which devices are present, and for Microsoft's layered driver. Here an absent card's driver is listed, and then
+ * offers no device. */
 #include "os/win32.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 enum {
     MAX_DRIVERS = 32,
-    VALUE_LETTERS = KN_PATH_BYTES / 3, /* so that it fits as UTF-8 */
+    VALUE_LETTERS = KN_PATH_BYTES / 3, /* A value of this length still fits as UTF-8. */
     KEY_LETTERS = 256,
     PRESENT_DEVICES_OF_CLASS = 0x300 /* CM_GETIDLIST_FILTER_PRESENT and CM_GETIDLIST_FILTER_CLASS */
 };
@@ -64,7 +65,7 @@ static void visit_library(search *state, const char *name)
     stamp_library(state->visitor, name);
 }
 
-/* Of a list of strings it gives the first, as the loader takes. */
+/* From a list of strings this reads the first, as the loader does. */
 static bool read_text(char text[KN_PATH_BYTES], HKEY key, const wchar_t *subkey, const wchar_t *name)
 {
     wchar_t wide[VALUE_LETTERS];

@@ -8,7 +8,8 @@ enum {
     LOCAL_APPLICATION_DATA = 0x1c /* CSIDL_LOCAL_APPDATA */
 };
 
-/* Callers keep what kn_env gives them, as they may with getenv, so each distinct value is converted to stay. */
+/* Callers keep the result of kn_env, as they may with getenv, so each distinct value is converted once and never
+ * freed. */
 typedef struct kept_text {
     struct kept_text *next;
     char *text;
@@ -36,7 +37,7 @@ static const char *keep(const wchar_t *wide)
     return found ? found->text : NULL;
 }
 
-/* The system's variables, not the C library's copy of them: the application may have another C library. */
+/* This reads the system's variables and not the C library's copy, since the application may have another C library. */
 const char *kn_env(const char *name)
 {
     wchar_t *wide_name = kn_widen(name);
@@ -63,7 +64,7 @@ void kn_env_visit(void (*visit)(void *user, const char *setting), void *user)
     FreeEnvironmentStringsW(block);
 }
 
-/* For a process started with a bare environment. The shell's library is heavy, so it is loaded only then. */
+/* This serves a process with a bare environment. The shell's library is heavy, so it is loaded only then. */
 static const char *ask_the_shell(void)
 {
     typedef HRESULT(WINAPI * folder_fn)(HWND owner, int folder, HANDLE user, DWORD flags, wchar_t *path);
@@ -73,7 +74,7 @@ static const char *ask_the_shell(void)
     return find && find(NULL, LOCAL_APPLICATION_DATA, NULL, 0, path) == S_OK ? keep(path) : NULL;
 }
 
-/* Neither roams: both describe this machine's drivers. */
+/* Neither folder roams, since both describe this machine's drivers. */
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
 {
     *base = kn_env("LOCALAPPDATA");

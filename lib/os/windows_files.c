@@ -1,4 +1,4 @@
-/* Files and folders on Windows. A handle has only 32 significant bits, so it travels as an int. */
+/* Files, folders and free space on Windows. A HANDLE has only 32 significant bits, so it travels as an int. */
 #include "os/win32.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 
 enum {
     SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-    /* 5 ms apart. A file cannot be replaced while a reader or a virus scanner has it open. */
+    /* Tries are 5 ms apart. A file cannot be replaced while a reader or a virus scanner has it open. */
     RENAME_TRIES = 200
 };
 
@@ -26,7 +26,7 @@ int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWOR
     return error;
 }
 
-/* A folder too, and whoever else has it open. */
+/* This also opens a folder, and a file that others have open. */
 static int open_for_facts(int *file, const char *path, DWORD access)
 {
     return kn_win32_open(file, path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
@@ -114,7 +114,7 @@ int kn_raw_open_stream(const char *path, int *file)
                                             : open_existing(file, path, GENERIC_WRITE);
 }
 
-static DWORD at_once(size_t size)
+static DWORD capped_size(size_t size)
 {
     return size < KN_RAW_MOST_BYTES ? (DWORD)size : KN_RAW_MOST_BYTES;
 }
@@ -122,7 +122,7 @@ static DWORD at_once(size_t size)
 int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 {
     DWORD got = 0;
-    bool fine = ReadFile(handle_of(file), bytes, at_once(size), &got, NULL) || GetLastError() == ERROR_BROKEN_PIPE;
+    bool fine = ReadFile(handle_of(file), bytes, capped_size(size), &got, NULL) || GetLastError() == ERROR_BROKEN_PIPE;
     *done = got;
     return fine ? 0 : kn_last_errno();
 }
@@ -130,7 +130,7 @@ int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done)
 {
     DWORD put = 0;
-    bool fine = WriteFile(handle_of(file), bytes, at_once(size), &put, NULL);
+    bool fine = WriteFile(handle_of(file), bytes, capped_size(size), &put, NULL);
     *done = put;
     return fine ? 0 : kn_last_errno();
 }
@@ -162,7 +162,7 @@ bool kn_raw_names_match(const char *a, const char *b)
     return match;
 }
 
-/* Without the prefix of the long form, so that callers may append slashes and dots. */
+/* Drops the prefix of the long form, so that callers may append slashes and dots. */
 static char *plain_path(wchar_t *path)
 {
     if (wcsncmp(path, L"\\\\?\\UNC\\", 8) == 0) {
@@ -181,7 +181,7 @@ char *kn_raw_resolve(const char *path)
     wchar_t *wide = malloc(room * sizeof *wide);
     DWORD length = wide ? GetFinalPathNameByHandleW(handle_of(file), wide, room, 0) : 0;
     kn_raw_close(file, false);
-    if (length == 0 || length >= room) { /* some RAM disks and network drives cannot tell */
+    if (length == 0 || length >= room) { /* Some RAM disks and network drives cannot tell. */
         free(wide);
         wide = kn_wide_path(path);
     }
@@ -190,7 +190,7 @@ char *kn_raw_resolve(const char *path)
     return resolved;
 }
 
-static int rename_patiently(const wchar_t *from, const wchar_t *to)
+static int rename_with_retries(const wchar_t *from, const wchar_t *to)
 {
     for (int attempt = 1; !MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING); attempt++) {
         int error = kn_last_errno();
@@ -205,7 +205,7 @@ int kn_raw_rename(const char *from, const char *to)
 {
     wchar_t *wide_from = kn_wide_path(from);
     wchar_t *wide_to = wide_from ? kn_wide_path(to) : NULL;
-    int error = wide_to ? rename_patiently(wide_from, wide_to) : kn_last_errno();
+    int error = wide_to ? rename_with_retries(wide_from, wide_to) : kn_last_errno();
     free(wide_from);
     free(wide_to);
     return error;
@@ -262,7 +262,8 @@ int kn_file_remove(const char *path)
     return error;
 }
 
-/* The hold is that nobody else may open it for writing. It can still be removed, which its owner does first. */
+/* The sharing mode is the lock: nobody else may open the file for writing. It can still be removed, which its owner
+ * does before closing it. */
 int kn_file_hold(const char *path, int *handle)
 {
     return create_new(handle, path, FILE_SHARE_READ | FILE_SHARE_DELETE);
@@ -310,4 +311,62 @@ int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), 
         continue;
     FindClose(listing);
     return 0;
+}
+
+int kn_file_open_parts(const char *path, bool writing, int *handle)
+{
+    DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE | (writing ? 0 : FILE_SHARE_WRITE);
+    int error = kn_win32_open(handle, path, GENERIC_READ | (writing ? GENERIC_WRITE : 0), sharing,
+                              writing ? OPEN_ALWAYS : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL);
+    kn_file_facts facts;
+    return error == EACCES && kn_file_describe(path, &facts) == 0 && facts.is_dir ? EISDIR : error;
+}
+
+int kn_file_length(int handle, uint64_t *size)
+{
+    LARGE_INTEGER found;
+    if (!GetFileSizeEx(LongToHandle(handle), &found))
+        return kn_last_errno();
+    *size = (uint64_t)found.QuadPart;
+    return 0;
+}
+
+int kn_raw_seek(int file, uint64_t offset)
+{
+    LARGE_INTEGER place = {.QuadPart = (LONGLONG)offset};
+    return SetFilePointerEx(LongToHandle(file), place, NULL, FILE_BEGIN) ? 0 : kn_last_errno();
+}
+
+int kn_file_cut(int handle, uint64_t size)
+{
+    int error = kn_raw_seek(handle, size);
+    return error || SetEndOfFile(LongToHandle(handle)) ? error : kn_last_errno();
+}
+
+uint64_t kn_limit_get(kn_limit limit)
+{
+    (void)limit;
+    return UINT64_MAX;
+}
+
+bool kn_stream_has_room(FILE *stream, size_t size)
+{
+    (void)stream;
+    (void)size;
+    return true;
+}
+
+int kn_dir_room(const char *path, uint64_t *bytes)
+{
+    wchar_t *wide = kn_wide_path(path);
+    ULARGE_INTEGER room = {.QuadPart = 0};
+    int error = wide && GetDiskFreeSpaceExW(wide, &room, NULL, NULL) ? 0 : kn_last_errno();
+    free(wide);
+    *bytes = room.QuadPart;
+    return error;
+}
+
+const char *kn_temporary_dir(void)
+{
+    return kn_env("TMP") ? kn_env("TMP") : kn_env("TEMP");
 }

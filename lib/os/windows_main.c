@@ -1,4 +1,4 @@
-/* Where Kiln's programs start on Windows, so that `main` gets UTF-8 and the console shows UTF-8. */
+/* The entry point of Kiln's programs on Windows, which gives `main` UTF-8 and makes the console show UTF-8. */
 #include "os/win32.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-/* Loading libraries on Windows, and finding one's way among those that are loaded. */
+/* Loading and listing libraries on Windows, and restoring the filter of unhandled exceptions if a driver's library
+ * replaces it. That filter is the application's crash reporter. */
 #include "os/compiler.h"
 #include "os/win32.h"
 
@@ -74,8 +75,8 @@ static bool path_of(char path[KN_PATH_BYTES], HMODULE module)
 
 bool kn_library_path(char path[KN_PATH_BYTES])
 {
-    static const char landmark = 0;
-    return path_of(path, module_at(&landmark));
+    static const char anchor = 0;
+    return path_of(path, module_at(&anchor));
 }
 
 bool kn_program_path(char path[KN_PATH_BYTES])
@@ -102,9 +103,39 @@ bool kn_module_find(uintptr_t address, size_t *index, bool *is_llvm)
     HMODULE wanted = address ? module_at((const void *)address) : NULL; /* NOLINT(performance-no-int-to-ptr) */
     HMODULE modules[MAX_MODULES];
     size_t count = list_modules(modules);
-    *is_llvm = false; /* each driver has a copy of its own here */
+    *is_llvm = false; /* On Windows each driver has its own copy of LLVM. */
     for (*index = 0; *index < count; ++*index)
         if (modules[*index] == wanted)
             return true;
     return false;
+}
+
+static kn_mutex filter_lock = KN_MUTEX_INIT;
+static LPTOP_LEVEL_EXCEPTION_FILTER kept_filter;
+static unsigned keepers;
+
+/* The only way to read the filter is to replace it. */
+
+void kn_signals_keep(void)
+{
+    kn_lock(&filter_lock);
+    kn_note_modules();
+    if (keepers++ == 0) {
+        kept_filter = SetUnhandledExceptionFilter(NULL);
+        SetUnhandledExceptionFilter(kept_filter);
+    }
+    kn_unlock(&filter_lock);
+}
+
+void kn_signals_restore(void)
+{
+    kn_lock(&filter_lock);
+    LPTOP_LEVEL_EXCEPTION_FILTER current = SetUnhandledExceptionFilter(kept_filter);
+    /* Another thread of the application may set a filter meanwhile, and that one must stay. */
+    if (current != kept_filter && !kn_is_drivers_code((uintptr_t)current)) {
+        kept_filter = current;
+        SetUnhandledExceptionFilter(current);
+    }
+    keepers--;
+    kn_unlock(&filter_lock);
 }

@@ -1,4 +1,4 @@
-/* Who owns a file on Windows, and who else may change it. */
+/* Ownership and access rights of files on Windows. */
 #include "os/win32.h"
 
 #include <aclapi.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <wchar.h>
 
-/* On a folder, the first two add a file and a folder. */
+/* On a folder, the first two rights allow adding a file and a sub-folder. */
 static const ACCESS_MASK changing_rights =
     FILE_WRITE_DATA | FILE_APPEND_DATA | FILE_DELETE_CHILD | WRITE_DAC | WRITE_OWNER | GENERIC_WRITE | GENERIC_ALL;
 
@@ -40,16 +40,17 @@ static bool is_administrator(PSID who)
 
 static bool is_any_user(PSID who)
 {
-    static const WELL_KNOWN_SID_TYPE crowds[] = {WinWorldSid,       WinAuthenticatedUserSid, WinBuiltinUsersSid,
-                                                 WinInteractiveSid, WinBuiltinGuestsSid,     WinAccountDomainUsersSid};
-    for (size_t i = 0; i < sizeof crowds / sizeof *crowds; i++)
-        if (IsWellKnownSid(who, crowds[i]))
+    static const WELL_KNOWN_SID_TYPE public_groups[] = {WinWorldSid,         WinAuthenticatedUserSid,
+                                                        WinBuiltinUsersSid,  WinInteractiveSid,
+                                                        WinBuiltinGuestsSid, WinAccountDomainUsersSid};
+    for (size_t i = 0; i < sizeof public_groups / sizeof *public_groups; i++)
+        if (IsWellKnownSid(who, public_groups[i]))
             return true;
     return false;
 }
 
 typedef struct security {
-    PSECURITY_DESCRIPTOR whole; /* for LocalFree; the others point into it */
+    PSECURITY_DESCRIPTOR whole; /* Free this with LocalFree. The other fields point into it. */
     PSID owner;                 /* NULL if it is not known */
     ACL *rights;                /* NULL gives everyone every right */
 } security;
@@ -65,7 +66,7 @@ static security security_of(const char *path)
     return found;
 }
 
-/* Rights that are only passed on count too: they reach the files that Kiln puts in the folder. */
+/* Inherit-only rights count too, since they reach the files that Kiln puts in the folder. */
 static bool lets_any_user_write(ACL *rights)
 {
     for (DWORD i = 0; i < rights->AceCount; i++) {
@@ -106,7 +107,8 @@ bool kn_raw_is_owned_like(const char *path, const char *other)
     return alike;
 }
 
-/* Full rights for this user, the system and the administrators, passed on to all within, and none inherited. */
+/* Grants full rights to this user, the system and the administrators. The contents inherit them, and no others
+ * apply. */
 static PSECURITY_DESCRIPTOR private_rights(void)
 {
     token_user user;
@@ -126,7 +128,7 @@ int kn_raw_make_dir(const char *path, bool is_private)
     SECURITY_ATTRIBUTES attributes = {sizeof attributes, is_private ? private_rights() : NULL, FALSE};
     wchar_t *wide = attributes.lpSecurityDescriptor || !is_private ? kn_wide_path(path) : NULL;
     int error = wide && CreateDirectoryW(wide, &attributes) ? 0 : kn_last_errno();
-    /* The root of a drive is refused, and not said to exist. */
+    /* For the root of a drive, Windows reports a refusal and not that it exists. */
     if (error == EACCES && wide && GetFileAttributesW(wide) != INVALID_FILE_ATTRIBUTES)
         error = EEXIST;
     LocalFree(attributes.lpSecurityDescriptor);

@@ -1,5 +1,5 @@
 /* Running another program on Windows, and talking to it through a pipe. */
-#include "os/child_watch.h"
+#include "os/system.h"
 #include "os/win32.h"
 
 #include <errno.h>
@@ -8,16 +8,16 @@
 
 enum {
     POLL_MILLISECONDS = 20,
-    REAP_MILLISECONDS = 2000, /* a child that is stuck in the kernel must not hang its parent */
+    REAP_MILLISECONDS = 2000, /* A child that is stuck in the kernel must not hang its parent. */
     PIPE_BYTES = 1 << 16
 };
 
 typedef struct child {
-    HANDLE channel; /* this process's end */
+    HANDLE channel; /* This process's end of the pipe. */
     HANDLE far_end;
-    HANDLE nothing; /* NUL */
+    HANDLE nothing; /* The NUL device. */
     HANDLE messages;
-    HANDLE far_messages; /* the helper's standard error */
+    HANDLE far_messages; /* The helper's standard error. */
     HANDLE job;
     HANDLE process;
     OVERLAPPED reading;
@@ -38,7 +38,7 @@ static void close_handle(HANDLE *handle)
     *handle = NULL;
 }
 
-/* As the C library undoes it: backslashes are special only before a quote. */
+/* Quotes a word as the C library will unquote it: backslashes are special only before a quote. */
 static char *quote(char *at, const char *word)
 {
     *at++ = '"';
@@ -121,7 +121,7 @@ static bool create(child *run, const kn_process *process, STARTUPINFOEXW *start)
     wchar_t *path = kn_wide_path(process->path);
     wchar_t *line = path ? command_line(process->arguments) : NULL;
     PROCESS_INFORMATION made;
-    /* It waits until it is in the job, so that nothing that it starts can be outside. */
+    /* The child stays suspended until it is in the job, so that nothing that it starts can be outside. */
     DWORD flags = CREATE_NO_WINDOW | CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT;
     bool created = line && CreateProcessW(path, line, NULL, NULL, TRUE, flags, NULL, NULL, &start->StartupInfo, &made);
     kn_win32_free(line);
@@ -159,7 +159,7 @@ static bool has_begun(BOOL finished)
     return finished || GetLastError() == ERROR_IO_PENDING;
 }
 
-/* Cancels the transfer if it is still going. False unless it succeeded. */
+/* Cancels the transfer if it is still going, and returns whether it succeeded. */
 static bool settle(const child *run, OVERLAPPED *transfer, DWORD *size)
 {
     if (!HasOverlappedIoCompleted(transfer))
@@ -175,7 +175,7 @@ static void take_messages(const child *run)
     for (DWORD got = 1; waiting > 0 && got > 0; waiting -= got) {
         if (!ReadFile(run->messages, bytes, waiting < sizeof bytes ? waiting : sizeof bytes, &got, NULL))
             return;
-        kn_report_add_messages(run->report, bytes, got);
+        kn_child_add_messages(run->report, bytes, got);
     }
 }
 
@@ -192,7 +192,7 @@ static bool await_reading(child *run, const kn_child_io *io)
     return false;
 }
 
-/* False if it was stopped before the child closed its end. */
+/* Returns false if the exchange was stopped before the child closed its end. */
 static bool receive_all(child *run, const kn_child_io *io)
 {
     char bytes[1 << 14];
@@ -206,7 +206,7 @@ static bool receive_all(child *run, const kn_child_io *io)
     return true;
 }
 
-static bool converse(child *run, const kn_child_io *io)
+static bool exchange(child *run, const kn_child_io *io)
 {
     bool sending = io->request.size > 0 &&
                    has_begun(WriteFile(run->channel, io->request.bytes, (DWORD)io->request.size, NULL, &run->writing));
@@ -241,7 +241,7 @@ int kn_process_run(const kn_process *process, const kn_child_io *io, kn_child_re
     close_handle(&run.far_messages);
     if (!error) {
         run.watch = kn_watch_start(HandleToLong(run.process), process->seconds);
-        bool finished = converse(&run, io);
+        bool finished = exchange(&run, io);
         if (!finished)
             TerminateProcess(run.process, EXIT_FAILURE);
         kn_child_end end = reap(&run, exit_status);

@@ -1,4 +1,4 @@
-/* Between Kiln's UTF-8 and errno values, and the system's UTF-16 and error codes. */
+/* Conversions between Kiln's UTF-8 and errno values, and the system's UTF-16 and error codes. */
 #include "os/win32.h"
 
 #include <errno.h>
@@ -119,7 +119,7 @@ static void lift_length_limit(wchar_t *path)
 /* The long form takes no slashes or dots, so the path is made full first. */
 static wchar_t *full_path(const wchar_t *path)
 {
-    /* It grows if another thread changes the current folder. */
+    /* The size grows if another thread changes the current folder. */
     for (DWORD room = GetFullPathNameW(path, 0, NULL, NULL); room > 0;) {
         wchar_t *full = kn_win32_allocate((room + PREFIX_ROOM) * sizeof *full);
         DWORD length = full ? GetFullPathNameW(path, room, full, NULL) : 0;

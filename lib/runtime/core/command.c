@@ -156,9 +156,9 @@ void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
     kn_queue_retire(queue, end, true);
 }
 
-cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_activity activity, const char *name)
+cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name)
 {
-    *command = (kn_command){.tag = kn_profile_tag_for(&queue->context->profile, activity, name, queue->number)};
+    *command = (kn_command){.tag = kn_profile_tag_for(&queue->context->profile, kind, name, queue->number)};
     strncat(command->name, name, sizeof command->name - 1);
     return &command->event;
 }

@@ -2,12 +2,12 @@
 #ifndef KN_RUNTIME_CORE_CONTEXT_H
 #define KN_RUNTIME_CORE_CONTEXT_H
 
-#include "base/handle.h"
-#include "base/list.h"
-#include "base/worker.h"
 #include "runtime/core/failure.h"
+#include "runtime/core/handle.h"
+#include "runtime/core/list.h"
 #include "runtime/core/profile.h"
 #include "runtime/core/staging.h"
+#include "runtime/core/worker.h"
 #include "runtime/driver/device.h"
 #include "runtime/driver/quirks.h"
 #include "runtime/isolation/isolation.h"

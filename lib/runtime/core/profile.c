@@ -12,7 +12,7 @@ enum {
 
 typedef struct total {
     char *name;
-    kn_activity activity;
+    kn_command_kind kind;
     uint64_t count;
     double seconds;
 } total;
@@ -62,14 +62,14 @@ static total *totals_of(const kn_profile *profile, size_t *count)
     return (void *)profile->totals.data;
 }
 
-static bool find_total(size_t *index, kn_profile *profile, kn_activity activity, const char *name)
+static bool find_total(size_t *index, kn_profile *profile, kn_command_kind kind, const char *name)
 {
     size_t count = 0;
     const total *totals = totals_of(profile, &count);
     for (*index = 0; *index < count; ++*index)
-        if (totals[*index].activity == activity && strcmp(totals[*index].name, name) == 0)
+        if (totals[*index].kind == kind && strcmp(totals[*index].name, name) == 0)
             return true;
-    total added = {.name = kn_format("%s", name), .activity = activity};
+    total added = {.name = kn_format("%s", name), .kind = kind};
     if (added.name)
         kn_bytes_append(&profile->totals, &added, sizeof added);
     if (profile->totals.failed)
@@ -77,13 +77,13 @@ static bool find_total(size_t *index, kn_profile *profile, kn_activity activity,
     return profile->totals.size / sizeof added > count;
 }
 
-kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_activity activity, const char *name, unsigned lane)
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned lane)
 {
     kn_profile_tag tag = {0};
-    if (!profile->enabled || activity == KN_UNTIMED)
+    if (!profile->enabled || kind == KN_UNTIMED)
         return tag;
     kn_lock(&profile->lock);
-    tag.lane = find_total(&tag.total, profile, activity, name) ? lane : 0;
+    tag.lane = find_total(&tag.total, profile, kind, name) ? lane : 0;
     kn_unlock(&profile->lock);
     tag.queued = kn_now();
     return tag;
@@ -114,7 +114,7 @@ void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_
     own->count++;
     own->seconds += seconds;
     /* The device's clock has an origin of its own. */
-    trace(profile, own->activity == KN_TRANSFER ? "transfer" : "launch", own->name, tag->lane,
+    trace(profile, own->kind == KN_TRANSFER ? "transfer" : "launch", own->name, tag->lane,
           tag->queued + tick * (double)(int64_t)(ticks[1] - ticks[0]), seconds);
     kn_unlock(&profile->lock);
 }
@@ -143,7 +143,7 @@ static size_t list_kernels(kn_profile *profile, kiln_timing *timing, size_t inde
     size_t kernels = 0;
     const total *totals = totals_of(profile, &count);
     for (size_t i = 0; i < count; i++)
-        if (totals[i].activity == KN_LAUNCH_OF_KERNEL && kernels++ == index)
+        if (totals[i].kind == KN_LAUNCH_OF_KERNEL && kernels++ == index)
             *timing = (kiln_timing){timing->size, totals[i].name, totals[i].count, totals[i].seconds};
     kn_unlock(&profile->lock);
     return kernels;

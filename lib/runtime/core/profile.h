@@ -8,11 +8,11 @@
 
 #include <kiln/context.h>
 
-typedef enum kn_activity {
+typedef enum kn_command_kind {
     KN_UNTIMED,
     KN_TRANSFER,
     KN_LAUNCH_OF_KERNEL
-} kn_activity;
+} kn_command_kind;
 
 /* Running out of memory loses records, and fails nothing. */
 typedef struct kn_profile {
@@ -35,7 +35,7 @@ typedef struct kn_profile_tag {
     double queued; /* by kn_now */
 } kn_profile_tag;
 
-kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_activity activity, const char *name, unsigned lane);
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned lane);
 
 /* Takes the times of a command that has completed. */
 void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag);

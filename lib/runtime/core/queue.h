@@ -71,7 +71,7 @@ void kn_queues_destroy(kiln_context *context);
 /* command.c */
 
 /* The first gives the event argument for the driver's call, and the second takes that call's result. */
-cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_activity activity, const char *name);
+cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name);
 kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking);
 
 /* The number that the next command will get. */

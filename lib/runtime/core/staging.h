@@ -2,7 +2,7 @@
 #ifndef KN_RUNTIME_CORE_STAGING_H
 #define KN_RUNTIME_CORE_STAGING_H
 
-#include "base/list.h"
+#include "runtime/core/list.h"
 #include "runtime/driver/opencl.h"
 
 #include <kiln/context.h>

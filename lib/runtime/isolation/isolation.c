@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "os/child.h"
-#include "os/drivers.h"
+#include "os/os.h"
 #include "runtime/isolation/shortage.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "runtime/isolation/shortage.h"
 
 #include "base/arith.h"
-#include "os/resources.h"
+#include "os/os.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "base/worker.h"
+#include "runtime/core/worker.h"
 
 static const double pause_seconds = 0.0005;
 
@@ -10,7 +10,8 @@ void kn_worker_init(kn_worker *worker)
     kn_list_init(&worker->jobs);
 }
 
-/* Moves the new jobs to the thread's own list, waiting if it has none. False when it is time to end. */
+/* Moves the new jobs to the thread's own list, and waits if it has none. It returns false when the thread should
+ * end. */
 static bool collect(kn_worker *worker, kn_link *own)
 {
     kn_lock(&worker->lock);

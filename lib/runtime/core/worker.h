@@ -1,15 +1,15 @@
-/* A thread that starts with its first job, and looks after a list of them. */
-#ifndef KN_BASE_WORKER_H
-#define KN_BASE_WORKER_H
+/* A worker is a thread that runs a list of jobs. It starts when it gets its first job. */
+#ifndef KN_RUNTIME_CORE_WORKER_H
+#define KN_RUNTIME_CORE_WORKER_H
 
 #include "base/error.h"
-#include "base/list.h"
 #include "os/os.h"
+#include "runtime/core/list.h"
 
 typedef struct kn_job kn_job;
 struct kn_job {
     kn_link link;
-    /* True once the job is done and has freed itself. Otherwise it is run again a little later. */
+    /* Returns true once the job is done and has freed itself. Otherwise the job runs again a little later. */
     bool (*run)(kn_job *job);
 };
 
@@ -25,7 +25,7 @@ typedef struct kn_worker {
 void kn_worker_init(kn_worker *worker);
 kiln_status kn_worker_add(kn_worker *worker, kn_job *job);
 
-/* For a long job, to end early. */
+/* A long job polls this, so that it can end early. */
 bool kn_worker_is_stopping(kn_worker *worker);
 
 /* Waits until every job is done. Adding one afterwards gives KILN_ERR_CANCELLED. */

@@ -1,5 +1,7 @@
-#include "os/child_watch.h"
+/* Timing a child process, keeping its messages, and finding Kiln's programs. All systems share this code. */
+#include "os/system.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const double sample_seconds = 0.1;
@@ -38,7 +40,7 @@ bool kn_watch_proceeds(kn_watch *watch, const kn_child_io *io)
     return watch->end == KN_CHILD_STOPPED;
 }
 
-void kn_report_add_messages(kn_child_report *report, const char *bytes, size_t size)
+void kn_child_add_messages(kn_child_report *report, const char *bytes, size_t size)
 {
     char *text = report->messages;
     size_t length = strlen(text);
@@ -50,4 +52,42 @@ void kn_report_add_messages(kn_child_report *report, const char *bytes, size_t s
         text[length++] = (char)(bytes[i] ? bytes[i] : ' ');
     }
     text[length] = '\0';
+}
+
+/* These folders are relative to the module. The third serves a lib with a folder for each architecture. */
+static const char *const places[] = {
+    "",
+    "../libexec/",
+    "../../libexec/",
+#ifdef __APPLE__
+    "../Helpers/",
+    "../MacOS/", /* These two are seen from an application bundle's Contents/MacOS or Contents/Frameworks. */
+#endif
+};
+
+#ifdef _WIN32
+static const char suffix[] = ".exe";
+#else
+static const char suffix[] = "";
+#endif
+
+static bool find_near(char *path, size_t capacity, const char *name, const char *origin)
+{
+    char *file = kn_raw_resolve(origin);
+    bool found = false;
+    for (size_t i = 0; file && !found && i < sizeof places / sizeof *places; i++) {
+        int length =
+            snprintf(path, capacity, "%.*s%s%s%s", (int)(kn_path_name(file) - file), file, places[i], name, suffix);
+        /* An application that runs from under /tmp or C:\ must not pick up what another user has put nearby. */
+        found = length > 0 && (size_t)length < capacity && kn_raw_is_owned_like(path, file);
+    }
+    free(file);
+    return found;
+}
+
+bool kn_child_find(char *path, size_t capacity, const char *name)
+{
+    char origin[KN_PATH_BYTES];
+    return (kn_library_path(origin) && find_near(path, capacity, name, origin)) ||
+           (kn_program_path(origin) && find_near(path, capacity, name, origin));
 }

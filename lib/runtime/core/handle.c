@@ -1,5 +1,5 @@
 /* A handle's low bits are the index of its slot, and its high bits count the uses of that slot, from 1. */
-#include "base/handle.h"
+#include "runtime/core/handle.h"
 
 #include "base/memory.h"
 #include "os/os.h"
@@ -16,10 +16,10 @@ enum {
 #define INDEX_END ((uintptr_t)1 << INDEX_BITS)
 
 typedef struct slot {
-    atomic_uintptr_t handle; /* 0 while the slot is free */
+    atomic_uintptr_t handle; /* This is 0 while the slot is free. */
     union {
         void *object;
-        uintptr_t next_free; /* the handle that the next free slot is to get, or 0 */
+        uintptr_t next_free; /* The handle that the next free slot will get, or 0. */
     };
 } slot;
 
@@ -47,7 +47,7 @@ static slot *slot_of(uintptr_t handle)
     return slots ? &slots[block ? index - ((uintptr_t)FIRST_BLOCK_SLOTS << (block - 1)) : index] : NULL;
 }
 
-/* Gives the handle for a slot that is free, or 0. */
+/* Returns the handle for a free slot, or 0 if there is none. */
 static uintptr_t take_slot(void)
 {
     uintptr_t handle = first_free;

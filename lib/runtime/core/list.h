@@ -1,6 +1,6 @@
 /* A circular list whose link is the first member of each element. */
-#ifndef KN_BASE_LIST_H
-#define KN_BASE_LIST_H
+#ifndef KN_RUNTIME_CORE_LIST_H
+#define KN_RUNTIME_CORE_LIST_H
 
 #include <stddef.h>
 
@@ -29,7 +29,7 @@ static inline void kn_list_remove(kn_link *link)
     link->next->previous = link->previous;
 }
 
-/* The element after `element`, or NULL at the end. */
+/* Returns the element after `element`, or NULL at the end. */
 static inline void *kn_list_next(const kn_link *list, const void *element)
 {
     kn_link *next = ((const kn_link *)element)->next;

@@ -1,24 +1,23 @@
-/* The handles that applications hold are numbers in a pointer's clothing, and none is ever given out twice. So a handle
- * whose object has ended, by another copy of the handle or with its context, is recognised without reading freed
+/* The handles that applications hold are numbers cast to pointers, and none is ever given out twice. A handle whose
+ * object is gone, through another copy of the handle or with its context, is thus recognised without reading freed
  * memory. */
-#ifndef KN_BASE_HANDLE_H
-#define KN_BASE_HANDLE_H
+#ifndef KN_RUNTIME_CORE_HANDLE_H
+#define KN_RUNTIME_CORE_HANDLE_H
 
 #include "base/error.h"
 
-/* Allocates a zeroed object, and gives its handle; NULL if memory has run out. Whoever ends the handle frees the
+/* Allocates a zeroed object, and returns its handle, or NULL if memory runs out. Whoever ends the handle frees the
  * object. */
 void *kn_handle_create(size_t size);
 
-/* NULL for NULL, and for a handle that has ended. It takes no lock. */
+/* Returns the handle's object, or NULL if the handle is NULL or has ended. It takes no lock. */
 void *kn_handle_object(const void *handle);
 
-/* Ends the handle. It gives the object to the first caller alone. In a forked child, where no lock may be taken and no
- * driver called, it does nothing and gives NULL. */
+/* Ends the handle, and returns the object to the first caller alone. In a forked child, where no lock may be taken and
+ * no driver called, it does nothing and returns NULL. */
 void *kn_handle_end(const void *handle);
 
-/* For a public call that ends a handle: the same, given the handle's address, which may be NULL. It clears the handle.
- */
+/* Calls kn_handle_end on the handle at `address`, which may be NULL, and clears that handle. */
 #define KN_END_HANDLE(object, address)                           \
     do {                                                         \
         (object) = (address) ? kn_handle_end(*(address)) : NULL; \
