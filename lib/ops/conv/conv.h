@@ -76,7 +76,7 @@ typedef struct kn_conv_needs {
 
 /* None of these sees an empty output. */
 typedef struct kn_conv_method {
-    const kn_builtin *program; /* which has conv/pack.h's kernel; NULL with KN_CONV_PACK_PLAIN */
+    const kn_builtin *program; /* which has conv/pack.cl's kernel; NULL with KN_CONV_PACK_PLAIN */
     /* Refuses what does not apply. It comes before any program is built, and so must not look at the job's kernels.
      * Nor may the result depend on the views, which differ between runs. */
     kiln_status (*measure)(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context);

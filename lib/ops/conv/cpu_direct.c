@@ -50,7 +50,7 @@ static kn_conv_schedule plan_direct(conv_direct_plan *plan, const conv_shape *sh
     return tasks;
 }
 
-/* Whether to use conv/depthwise_cpu.h's kernel for planes, or its kernel for channels. */
+/* Whether to use conv/depthwise_cpu.cl's kernel for planes, or its kernel for channels. */
 static bool has_thin_planes(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
