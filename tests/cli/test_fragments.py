@@ -63,13 +63,12 @@ def defines_for(fragment):
 
 
 def expectations(fragment):
-    """Gives the OpenCL C that the fragment's opening comment lists."""
-    if "layout" in fragment:
-        return '#include "common/base.h"\n'
+    """Gives the OpenCL C that the fragment's opening comment lists. A layout header also gets its integer types."""
     comment = (CL / fragment).read_text().split("*/")[0]
     if other := re.search(r"Expects the same as (\S+)\.", comment):
         return expectations(other[1])
-    return "".join(re.findall(r"^ \*   (.*\n)", comment.partition("Expects:\n")[2], re.MULTILINE))
+    integer_types = '#include "common/base.h"\n' if "layout" in fragment else ""
+    return integer_types + "".join(re.findall(r"^ \*   (.*\n)", comment.partition("Expects:\n")[2], re.MULTILINE))
 
 
 def test_every_header_is_a_fragment():

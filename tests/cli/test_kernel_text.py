@@ -17,8 +17,8 @@ RESERVED = re.compile(
 
 # These choose a spelling or a pragma, and never a result.
 HARMLESS = {
-    "base.h": {"__clang__", "__x86_64__", "__aarch64__"},
-    "sub_groups.h": {"cl_khr_subgroups", "__OPENCL_C_VERSION__"},
+    "cl/common/base.h": {"__clang__", "__x86_64__", "__aarch64__"},
+    "cl/common/sub_groups.h": {"cl_khr_subgroups", "__OPENCL_C_VERSION__"},
 }
 
 
@@ -48,4 +48,4 @@ def test_only_the_hosts_defines_decide_a_result():
     for path in BUILT_IN:
         conditions = " ".join(re.findall(r"^\s*#\s*(?:if|elif|ifdef|ifndef)\b(.*)", code_of(path), re.MULTILINE))
         tested = {word for word in words_in(conditions) if re.match("__|cl_|cles_|CL_|FP_FAST", word)}
-        assert tested == HARMLESS.get(path.name, set()), path
+        assert tested == HARMLESS.get(path.relative_to(ROOT).as_posix(), set()), path
