@@ -8,37 +8,40 @@
 extern "C" {
 #endif
 
-/* OpenCL C with its includes expanded. A program is known by this text, not by its address or by the names of its
- * files. For a string that includes nothing, fill one in yourself. No driver is left to open a file, so an
- * include that is still in the text is an error of the build. */
+/* OpenCL C with its includes expanded. Kiln identifies a program by this text, not by its address or by the names of
+ * its files. For a string that includes nothing, fill in this struct yourself. Kiln never lets a driver open a file, so
+ * an #include that is still in the text fails the build. */
 typedef struct kiln_source {
-    const char *name; /* for messages */
+    const char *name; /* Messages call the source by this name. */
     const char *text;
     size_t length;
 } kiln_source;
 
+/* Each list is NULL, or ends with NULL. */
 typedef struct kiln_source_params {
     size_t size;
-    const char *const *include_dirs; /* searched after the including file's own folder; NULL, or ends with NULL */
-    /* For the includes that macros name, in the form of kiln_program_params' defines. They only find the files, and do
-     * not become part of the text. A build whose own defines would name another file fails. */
+    const char *const *include_dirs; /* These are searched after the including file's own folder. */
+    /* The defines and the options that the program will be built with, as in kiln_program_params. They serve only to
+     * find the includes that macros name, and do not become part of the text. A build whose own defines would name
+     * another file fails. */
     const char *const *defines;
+    const char *options;
 } kiln_source_params;
 
-#define KILN_SOURCE_PARAMS_INIT                \
-    {                                          \
-        sizeof(kiln_source_params), NULL, NULL \
+#define KILN_SOURCE_PARAMS_INIT                      \
+    {                                                \
+        sizeof(kiln_source_params), NULL, NULL, NULL \
     }
 
-/* Both expand the includes as kiln-embed does, up to 64 MiB, so the result matches the same file embedded or in a
- * bundle. A missing include, one whose macros name no file, or an endless cycle is KILN_ERR_BAD_FORMAT; under an #if,
- * it is an error of the build, and only if that branch is taken. Text has no folder of its own, so kiln_source_create
- * looks only in include_dirs. */
+/* These expand the includes as kiln-embed does, up to 64 MiB, so the result matches the same file when it is embedded
+ * or in a bundle. A missing include, an include whose macros name no file, or an endless cycle gives
+ * KILN_ERR_BAD_FORMAT. Under an #if it fails the build instead, and only if that branch is taken. A string has no
+ * folder of its own, so kiln_source_create looks only in include_dirs. */
 KILN_API kiln_status kiln_source_load(kiln_source **source, const char *path, const kiln_source_params *params);
 KILN_API kiln_status kiln_source_create(kiln_source **source, const char *name, const char *text,
                                         const kiln_source_params *params);
 
-/* For the results of those two alone. Programs that were got from the source stay. */
+/* Frees a source that kiln_source_load or kiln_source_create made. Programs that were built from it stay valid. */
 KILN_API void kiln_source_destroy(kiln_source **source);
 
 #ifdef __cplusplus

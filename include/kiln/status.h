@@ -17,7 +17,7 @@
 #define KILN_API
 #endif
 
-/* Of these headers. kiln_version() gives that of the library, which may be later. */
+/* The version of these headers. kiln_version() gives that of the library, which may be later. */
 #define KILN_VERSION_MAJOR 1
 #define KILN_VERSION_MINOR 0
 #define KILN_VERSION_PATCH 0
@@ -28,22 +28,22 @@ extern "C" {
 
 typedef enum kiln_status {
     KILN_OK = 0,
-    KILN_ERR_INVALID_ARGUMENT = 1, /* wrong on any device */
-    KILN_ERR_UNSUPPORTED = 2,      /* a valid request that this device, or this version of Kiln, cannot meet */
+    KILN_ERR_INVALID_ARGUMENT = 1, /* The request would be wrong on any device. */
+    KILN_ERR_UNSUPPORTED = 2,      /* The request is valid, but this device or version of Kiln cannot meet it. */
     KILN_ERR_NO_DEVICE = 3,
-    KILN_ERR_BUILD_FAILED = 4, /* the message holds the compiler's log */
+    KILN_ERR_BUILD_FAILED = 4, /* The message holds the compiler's log. */
     KILN_ERR_NOT_READY = 5,
     KILN_ERR_TIMED_OUT = 6,
-    KILN_ERR_OUT_OF_MEMORY = 7, /* on the host or the device; the message says which */
+    KILN_ERR_OUT_OF_MEMORY = 7, /* The message says whether it was the host's or the device's. */
     KILN_ERR_DEVICE_LOST = 8,
     KILN_ERR_FORKED = 9,
     KILN_ERR_IO = 10,
-    KILN_ERR_BAD_FORMAT = 11, /* a file of a later format version is KILN_ERR_UNSUPPORTED */
+    KILN_ERR_BAD_FORMAT = 11, /* A file of a later format version gives KILN_ERR_UNSUPPORTED instead. */
     KILN_ERR_NOT_CONVERGED = 12,
     KILN_ERR_CANCELLED = 13
 } kiln_status;
 
-/* In a function that returns a kiln_status: makes the call, and returns its status if it failed. */
+/* Makes the call and, if it fails, returns its status from the enclosing function. */
 #define KILN_TRY(call)                    \
     do {                                  \
         kiln_status kiln_tried_ = (call); \
@@ -51,24 +51,24 @@ typedef enum kiln_status {
             return kiln_tried_;           \
     } while (0)
 
-/* A few words for a status, such as "out of memory". The text is static. */
+/* Gives a few words for a status, such as "out of memory". The text is static. */
 KILN_API const char *kiln_status_name(kiln_status status);
 
-/* Why this thread's last call failed. Never NULL. It lasts until the thread's next call that returns a kiln_status,
- * so handles may be ended before it is read. */
+/* Says why this thread's last call failed, and never gives NULL. The message lasts until the thread's next call that
+ * returns a kiln_status, so handles may be ended before it is read. */
 KILN_API const char *kiln_last_error(void);
 
-/* For code that fails for a reason of its own, such as a callback: makes `reason` this thread's message, and gives
- * `status`. */
+/* Copies `reason` into this thread's message, and gives `status`. Code that fails for a reason of its own, such as a
+ * callback, can report it this way. */
 KILN_API kiln_status kiln_fail(kiln_status status, const char *reason);
 
-/* The library's version, as "major.minor.patch". The text is static. */
+/* Gives the library's version, as "major.minor.patch". The text is static. */
 KILN_API const char *kiln_version(void);
 
 typedef enum kiln_log_level {
     KILN_LOG_ERROR = 1,
-    KILN_LOG_WARN = 2, /* something failed, and Kiln worked around it */
-    KILN_LOG_INFO = 3, /* the device chosen, and each program compiled or loaded */
+    KILN_LOG_WARN = 2, /* Something failed, and Kiln worked around it. */
+    KILN_LOG_INFO = 3, /* Names the chosen device, and each program that is compiled or loaded. */
     KILN_LOG_DEBUG = 4
 } kiln_log_level;
 

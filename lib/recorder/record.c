@@ -11,16 +11,16 @@ const char *kiln_role_name(kiln_role role)
     return (unsigned)role < KILN_ROLE_COUNT ? names[role] : NULL;
 }
 
-const char *kn_memory_kind_name(kiln_memory_kind kind)
+const char *kiln_memory_kind_name(kiln_memory_kind kind)
 {
     static const char *const names[] = {"jvm", "jvm_limit", "off_heap", "off_heap_limit", "device", "device_limit"};
-    return names[kind];
+    return (unsigned)kind <= KILN_MEMORY_DEVICE_LIMIT ? names[kind] : NULL;
 }
 
-double kn_update_ratio(const kiln_record_entry *entry)
+double kiln_record_update_ratio(const kiln_record_entry *entry)
 {
     uint32_t needed = KILN_FIELD_MEAN_MAGNITUDE(KILN_ROLE_UPDATES) | KILN_FIELD_MEAN_MAGNITUDE(KILN_ROLE_PARAMETERS);
-    if ((entry->fields & needed) != needed)
+    if (!entry || (entry->fields & needed) != needed)
         return (double)NAN;
     return log10(entry->of[KILN_ROLE_UPDATES].mean_magnitude) - log10(entry->of[KILN_ROLE_PARAMETERS].mean_magnitude);
 }

@@ -34,12 +34,6 @@ static inline size_t kn_entry_count(const kiln_record *record)
     return record->parameter_count + record->layer_count;
 }
 
-/* Such as "device_limit". */
-const char *kn_memory_kind_name(kiln_memory_kind kind);
-
-/* log10(mean |update| / mean |parameter|); not finite if the entry lacks either, or one is zero. */
-double kn_update_ratio(const kiln_record_entry *entry);
-
 /* What the record holds. Its own mask counts only for the score and the performance, which nothing else shows. */
 uint32_t kn_record_fields(const kiln_record *record);
 

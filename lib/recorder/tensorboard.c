@@ -146,8 +146,8 @@ static void put_entry(kn_bytes *to, const kiln_record_entry *entry)
                 put_number(to, kiln_role_name((kiln_role)role), kn_summary_names[summary], entry->name,
                            kn_summary_of(&entry->of[role], summary));
     }
-    if (isfinite(kn_update_ratio(entry)))
-        put_number(to, "log10_update_ratio", NULL, entry->name, kn_update_ratio(entry));
+    if (isfinite(kiln_record_update_ratio(entry)))
+        put_number(to, "log10_update_ratio", NULL, entry->name, kiln_record_update_ratio(entry));
     if (!isnan(entry->learning_rate))
         put_number(to, "learning_rate", NULL, entry->name, (double)entry->learning_rate);
 }
@@ -155,7 +155,8 @@ static void put_entry(kn_bytes *to, const kiln_record_entry *entry)
 static void put_resources(kn_bytes *to, const kiln_record *record)
 {
     for (size_t i = 0; i < record->memory_count; i++)
-        put_number(to, "memory", "bytes", kn_memory_kind_name(record->memory[i].kind), (double)record->memory[i].bytes);
+        put_number(to, "memory", "bytes", kiln_memory_kind_name(record->memory[i].kind),
+                   (double)record->memory[i].bytes);
     if (record->fields & KILN_FIELD_PERFORMANCE) {
         put_number(to, "performance", NULL, "examples_per_second", (double)record->performance.examples_per_second);
         put_number(to, "performance", NULL, "minibatches_per_second",

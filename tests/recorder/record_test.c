@@ -230,6 +230,54 @@ static void the_checksum_is_crc32c(void **state)
     assert_int_equal(kn_crc32c(bytes, sizeof bytes), 0x46DD794E);
 }
 
+static void keep_path(void *kept, const char *path)
+{
+    kn_bytes_print(kept, "%s;", path);
+}
+
+static kiln_status export_run(kn_bytes *paths, const char *run_id)
+{
+    const kiln_export_params params = {sizeof params, run_id, keep_path, paths};
+    kiln_record_reader *reader = NULL;
+    assert_ok(kiln_record_reader_open(&reader, LOG));
+    kiln_status status = kiln_record_reader_export(reader, "a/board", &params);
+    kiln_record_reader_close(&reader);
+    return status;
+}
+
+static void an_export_reports_its_file_and_writes_none_without_records(void **state)
+{
+    (void)state;
+    kn_bytes paths = {0};
+    append(-1);
+    assert_ok(export_run(&paths, NULL));
+    append(0);
+    assert_fails(export_run(&paths, "other"), KILN_ERR_INVALID_ARGUMENT, "has no run \"other\"");
+    assert_int_not_equal(kn_file_describe("a", &(kn_file_facts){0}), 0);
+    assert_ok(export_run(&paths, "run"));
+    assert_string_equal(paths.data, "a/board/events.out.tfevents.kiln-export;");
+    assert_int_equal(kn_file_describe("a/board/events.out.tfevents.kiln-export", &(kn_file_facts){0}), 0);
+    free(paths.data);
+}
+
+static void an_update_ratio_needs_both_mean_magnitudes(void **state)
+{
+    (void)state;
+    kiln_record_entry entry = {.fields = KILN_FIELD_MEAN_MAGNITUDE(KILN_ROLE_PARAMETERS)};
+    entry.of[KILN_ROLE_PARAMETERS].mean_magnitude = 100;
+    entry.of[KILN_ROLE_UPDATES].mean_magnitude = 0.1;
+    assert_true(isnan(kiln_record_update_ratio(&entry)));
+    entry.fields |= KILN_FIELD_MEAN_MAGNITUDE(KILN_ROLE_UPDATES);
+    assert_near(kiln_record_update_ratio(&entry), -3, 1e-12);
+}
+
+static void only_kinds_of_memory_have_names(void **state)
+{
+    (void)state;
+    assert_string_equal(kiln_memory_kind_name(KILN_MEMORY_DEVICE_LIMIT), "device_limit");
+    assert_null(kiln_memory_kind_name((kiln_memory_kind)(KILN_MEMORY_DEVICE_LIMIT + 1)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,6 +288,9 @@ int main(void)
         scratch_test(a_full_disk_is_an_error_and_earlier_records_stay),
         cmocka_unit_test(the_groups_count_where_deeplearning4j_leaves_bits_clear),
         cmocka_unit_test(the_checksum_is_crc32c),
+        scratch_test(an_export_reports_its_file_and_writes_none_without_records),
+        cmocka_unit_test(an_update_ratio_needs_both_mean_magnitudes),
+        cmocka_unit_test(only_kinds_of_memory_have_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

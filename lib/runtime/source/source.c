@@ -1,5 +1,7 @@
 /* Sources that an application reads at run time. */
+#include "runtime/preprocessor/defines.h"
 #include "runtime/source/includes.h"
+#include "runtime/source/options.h"
 
 #include <kiln/source.h>
 
@@ -17,17 +19,39 @@ static kiln_status pack(kiln_source **source, const char *name, const kn_bytes *
     return KILN_OK;
 }
 
+/* Lists each -D of the options, whose text goes into `texts`, and then the defines, which win as they do in a build. */
+static kiln_status list_defines(kn_bytes *list, kn_bytes *texts, const kiln_source_params *params)
+{
+    const char *options = params->options ? params->options : "";
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        if (option.is_define && kn_pp_define_check("read source", option.text, option.length) == KILN_OK)
+            kn_bytes_print(texts, "%.*s%c", (int)option.length, option.text, '\0');
+    KILN_TRY(kn_bytes_status(texts));
+    for (size_t at = 0; at < texts->size; at += strlen(texts->data + at) + 1)
+        kn_bytes_append(list, &(const char *){texts->data + at}, sizeof(char *));
+    for (const char *const *define = params->defines; define && *define; define++)
+        kn_bytes_append(list, define, sizeof *define);
+    kn_bytes_append(list, &(const char *){NULL}, sizeof(char *));
+    return kn_bytes_status(list);
+}
+
 static kiln_status expand(kiln_source **source, kn_source_origin origin, const kiln_source_params *params)
 {
     kiln_source_params resolved = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(kn_take_params("read source", &resolved, params));
+    kn_bytes defines = {0};
+    kn_bytes texts = {0};
+    kn_expanded_source expanded = {0};
+    kiln_status status = list_defines(&defines, &texts, &resolved);
     origin.include_dirs = resolved.include_dirs;
-    origin.defines = resolved.defines;
-    kn_expanded_source expanded;
-    kiln_status status = kn_source_expand(&expanded, &origin);
+    origin.defines = (void *)defines.data;
+    if (status == KILN_OK)
+        status = kn_source_expand(&expanded, &origin);
     if (status == KILN_OK)
         status = pack(source, origin.path ? origin.path : origin.name, &expanded.text);
     kn_expanded_source_release(&expanded);
+    free(defines.data);
+    free(texts.data);
     return status;
 }
 

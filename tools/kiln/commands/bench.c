@@ -6,6 +6,7 @@
 #include "workloads/workloads.h"
 #include "workloads/workloads_svm.h"
 
+#include "base/arith.h"
 #include "os/os.h"
 
 #include <math.h>
@@ -91,7 +92,7 @@ static void report_op(const job *bench, cJSON *entry, const cli_workload *worklo
 /* The workload and its limit take turns, since a machine's speed drifts. The first run compiles, and never counts. */
 static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *workload)
 {
-    if (!bench->data.limits.program)
+    if (!bench->data.limits)
         KILN_TRY(cli_bench_data_create(&bench->data, bench->context, bench->scale));
     const cli_workload *sides[] = {workload, &cli_workloads[workload->limit]};
     double times[2][WARM_UP_RUNS + MAX_REPEAT];

@@ -4,10 +4,6 @@
 #include "support/console.h"
 #include "support/options.h"
 
-#include "builtin/builtin.h"
-#include "runtime/preprocessor/defines.h"
-#include "runtime/source/options.h"
-
 static const char help[] =
     "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
     "       kiln compile [FILE.cl...] [--builtin] [OPTIONS] --check-for intel,amd,nvidia [--json]\n\n"
@@ -25,12 +21,12 @@ static const char help[] =
     "  --jobs N        builds at once (default: one for each processor, up to 8)\n\n"
     "example: kiln compile blur.cl --builtin -D RADIUS=3 --device all -o app.kiln\n";
 
+#define USUAL_GROUP 256
+
 typedef struct request {
     cli_operands files;
     kn_bytes include_dirs;
     kn_bytes defines;
-    kn_bytes option_defines; /* This has the text of each -D in --options, with a NUL after it. */
-    kn_bytes all_defines;
     const char *group;
     const char *device;
     const char *check_for;
@@ -67,7 +63,7 @@ static bool is_device(const request *job, const char *word)
     return job->device && strcmp(job->device, word) == 0;
 }
 
-static const char *fault_of(request *job)
+static const char *usage_error_of(request *job)
 {
     if (job->files.count == 0 && !job->builtin)
         return "name a file, or --builtin";
@@ -106,38 +102,24 @@ static int parse_request(request *job, int argc, char **argv)
                                   {"-o", .text = &job->output},
                                   {0}};
     int outcome = cli_parse(&(cli_syntax){"compile", help, options, 0, SIZE_MAX}, &job->files, argc, argv);
-    const char *fault = outcome == CLI_PROCEED ? fault_of(job) : NULL;
-    return fault ? cli_usage_error("compile", "%s", fault) : outcome;
-}
-
-/* A macro that names an include may be defined in either way. As in a build, -D wins over --options. */
-static kiln_status list_all_defines(const char *const **defines, request *job)
-{
-    kn_bytes *texts = &job->option_defines;
-    const char *options = job->params.options ? job->params.options : "";
-    for (kn_build_option option; kn_build_option_next(&option, &options);)
-        if (option.is_define && kn_pp_define_check("compile", option.text, option.length) == KILN_OK)
-            kn_bytes_print(texts, "%.*s%c", (int)option.length, option.text, '\0');
-    KILN_TRY(kn_bytes_status(texts));
-    for (size_t at = 0; at < texts->size; at += strlen(texts->data + at) + 1)
-        kn_bytes_append(&job->all_defines, &(const char *){texts->data + at}, sizeof(char *));
-    kn_bytes_append(&job->all_defines, job->defines.data, job->defines.size);
-    return cli_list_end(defines, &job->all_defines);
+    const char *error = outcome == CLI_PROCEED ? usage_error_of(job) : NULL;
+    return error ? cli_usage_error("compile", "%s", error) : outcome;
 }
 
 static kiln_status load_sources(request *job)
 {
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
-    KILN_TRY(list_all_defines(&params.defines, job));
     KILN_TRY(cli_list_end(&job->params.defines, &job->defines));
+    params.defines = job->params.defines;
+    params.options = job->params.options;
     KILN_TRY(KN_NEW(job->specs, job->files.count));
     job->sources = kn_allocate(job->files.count, sizeof(kiln_source *));
     if (!job->sources)
         return KILN_ERR_OUT_OF_MEMORY;
     for (size_t i = 0; i < job->files.count; i++) {
         kiln_status status = kiln_source_load(&job->sources[i], job->files.words[i], &params);
-        /* A place in a file starts a line, as in a compiler's messages. */
+        /* The file and line must start a line of their own, as in a compiler's messages. */
         if (status == KILN_ERR_BAD_FORMAT)
             kn_set_error("cannot expand %s:\n%s", job->files.words[i], kiln_last_error());
         KILN_TRY(status);
@@ -146,48 +128,57 @@ static kiln_status load_sources(request *job)
     return KILN_OK;
 }
 
-static kiln_status add_program(cli_programs *programs, kiln_program_spec spec, const kn_variant *builtin)
+static kiln_status add_program(kn_bytes *list, kiln_program_spec spec, bool needs_double, bool needs_sub_groups)
 {
-    cli_program *program = &programs->at[programs->count++];
-    program->needs_double = builtin && builtin->builtin->specializations[builtin->specialization].needs_double;
-    program->needs_sub_groups = builtin && kn_variant_uses_sub_groups(builtin);
-    return kn_build_key_make(&program->build_key, spec.source, spec.params);
+    cli_program program = {NULL, spec.params->trust_value_sizes, needs_double, needs_sub_groups};
+    KILN_TRY(kiln_compiler_input_create(&program.input, spec.source, spec.params));
+    kn_bytes_append(list, &program, sizeof program);
+    if (list->failed)
+        kiln_compiler_input_destroy(&program.input);
+    return kn_bytes_status(list);
 }
 
-/* Without a device to ask, the built-in programs are the gpu family at the usual group. A check adds those with
- * sub-groups, and SPIR-V the cpu family at every width. */
-static kiln_status list_programs(cli_programs *programs, kn_bytes *builtins, const request *job)
+/* With sub-groups, this adds only the programs that use them. */
+static kiln_status add_builtins(kn_bytes *list, kiln_family family, uint32_t size, kiln_sub_groups sub_groups)
 {
-    if (job->builtin)
-        kn_builtins_list(builtins, true, KN_USUAL_GROUP);
-    if (job->builtin && job->check_for)
-        kn_builtins_list_with_sub_groups(builtins, KILN_SUB_GROUPS_INTEL);
-    if (job->builtin && job->spirv)
-        for (uint32_t width = 4; width <= 16; width *= 2)
-            kn_builtins_list(builtins, false, width);
-    KILN_TRY(kn_bytes_status(builtins));
-    kn_variant *variants = (void *)builtins->data;
-    size_t count = builtins->size / sizeof *variants;
-    KILN_TRY(KN_NEW(programs->at, job->files.count + count));
+    kiln_builtin_list *builtins = NULL;
+    kiln_status status = kiln_builtin_list_create(&builtins, family, size, sub_groups);
+    for (size_t i = 0; status == KILN_OK && i < kiln_builtin_list_count(builtins); i++) {
+        const kiln_builtin_program *builtin = kiln_builtin_list_at(builtins, i);
+        if (builtin->needs_sub_groups || sub_groups == KILN_SUB_GROUPS_NONE)
+            status = add_program(list, builtin->spec, builtin->needs_double, builtin->needs_sub_groups);
+    }
+    kiln_builtin_list_destroy(&builtins);
+    return status;
+}
+
+/* With no device to ask, the built-in programs are the gpu family at the local size that most GPUs get. A check adds
+ * the programs with sub-groups, and SPIR-V adds the cpu family at every vector width. */
+static kiln_status list_programs(kn_bytes *list, const request *job)
+{
     for (size_t i = 0; i < job->files.count; i++)
-        KILN_TRY(add_program(programs, job->specs[i], NULL));
-    for (kn_variant *variant = variants; variant < variants + count; variant++)
-        KILN_TRY(add_program(programs, kn_variant_spec(variant), variant));
+        KILN_TRY(add_program(list, job->specs[i], false, false));
+    if (!job->builtin)
+        return KILN_OK;
+    KILN_TRY(add_builtins(list, KILN_FAMILY_GPU, USUAL_GROUP, KILN_SUB_GROUPS_NONE));
+    if (job->check_for)
+        return add_builtins(list, KILN_FAMILY_GPU, USUAL_GROUP, KILN_SUB_GROUPS_INTEL);
+    for (uint32_t width = 4; width <= 16; width *= 2)
+        KILN_TRY(add_builtins(list, KILN_FAMILY_CPU, width, KILN_SUB_GROUPS_NONE));
     return KILN_OK;
 }
 
-/* Adds SPIR-V to the bundle, or without one checks. */
+/* Adds SPIR-V to the bundle or, if that is NULL, runs the vendors' compilers. */
 static kiln_status compile_offline(kiln_bundle *bundle, request *job)
 {
-    cli_programs programs = {.jobs = jobs_of(job), .tools = &job->tools};
-    kn_bytes builtins = {0};
-    kiln_status status = list_programs(&programs, &builtins, job);
+    kn_bytes list = {0};
+    kiln_status status = list_programs(&list, job);
+    const cli_programs programs = {(void *)list.data, list.size / sizeof(cli_program), jobs_of(job), &job->tools};
     if (status == KILN_OK)
         status = bundle ? cli_add_spirv(bundle, &programs) : cli_check_for(job->vendors, &programs, job->json);
     for (size_t i = 0; i < programs.count; i++)
-        kn_build_key_release(&programs.at[i].build_key);
-    free(programs.at);
-    free(builtins.data);
+        kiln_compiler_input_destroy(&programs.at[i].input);
+    free(list.data);
     return status;
 }
 
@@ -251,7 +242,5 @@ int cli_compile(int argc, char **argv)
     free(job.specs);
     free(job.include_dirs.data);
     free(job.defines.data);
-    free(job.option_defines.data);
-    free(job.all_defines.data);
     return outcome;
 }

@@ -3,8 +3,7 @@
 #include "reports/records.h"
 #include "support/options.h"
 
-#include "base/file.h"
-#include "recorder/tensorboard.h"
+#include "os/os.h"
 
 static const char help[] =
     "usage: kiln log show FILE [--json] [--run ID]\n"
@@ -16,56 +15,54 @@ static const char help[] =
     "  --run ID      only the records of this run\n\n"
     "example: kiln log export runs/first -o board && tensorboard --logdir board\n";
 
-typedef kiln_status (*record_visitor)(void *user, const kiln_record *record);
-
-static kiln_status visit_all(kiln_record_reader *reader, const char *run, record_visitor visit, void *user)
-{
-    bool any = false;
-    const kiln_record *record = NULL;
-    do {
-        KILN_TRY(kiln_record_reader_next(reader, &record));
-        if (record && (!run || strcmp(run, record->run_id) == 0)) {
-            any = true;
-            KILN_TRY(visit(user, record));
-        }
-    } while (record);
-    fflush(stdout);
-    if (kiln_record_reader_warning(reader))
-        cli_warn("%s", kiln_record_reader_warning(reader));
-    return run && !any ? KN_INVALID("the log has no run \"%s\"", run) : KILN_OK;
-}
-
-static kiln_status read_log(const char *path, const char *run, record_visitor visit, void *user)
+static kiln_status open_log(kiln_record_reader **reader, const char *path)
 {
     kn_file_facts facts;
     kn_file_describe(path, &facts);
     char *file = kn_format("%s%s", path, facts.is_dir ? "/" KILN_RECORDER_LOG : "");
-    kiln_record_reader *reader = NULL;
-    kiln_status status = file ? kiln_record_reader_open(&reader, file) : KILN_ERR_OUT_OF_MEMORY;
-    if (status == KILN_OK)
-        status = visit_all(reader, run, visit, user);
-    kiln_record_reader_close(&reader);
+    kiln_status status = file ? kiln_record_reader_open(reader, file) : KILN_ERR_OUT_OF_MEMORY;
     free(file);
     return status;
 }
 
-static kiln_status show_text(void *unused, const kiln_record *record)
+/* Warns of any damage that was skipped, and gives the exit status. */
+static int close_log(kiln_record_reader **reader, kiln_status status)
 {
-    (void)unused;
-    return cli_print_record(record);
+    fflush(stdout);
+    if (kiln_record_reader_warning(*reader))
+        cli_warn("%s", kiln_record_reader_warning(*reader));
+    kiln_record_reader_close(reader);
+    return cli_exit_status(status);
 }
 
-/* The array is printed as it is read, a record to a line. */
-static kiln_status show_json(void *has_begun, const kiln_record *record)
+/* The JSON array is printed as the log is read, with one record on each line. */
+static kiln_status print_json(const kiln_record *record, bool is_first)
 {
     cJSON *json = cli_record_json(record);
     char *text = cJSON_PrintUnformatted(json);
     cJSON_Delete(json);
     if (!text)
         return KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory");
-    printf("%s\n%s", *(bool *)has_begun ? "," : "[", text);
-    *(bool *)has_begun = true;
+    printf("%s\n%s", is_first ? "[" : ",", text);
     cJSON_free(text);
+    return KILN_OK;
+}
+
+static kiln_status print_records(kiln_record_reader *reader, const char *run, bool as_json)
+{
+    bool any = false;
+    const kiln_record *record = NULL;
+    do {
+        KILN_TRY(kiln_record_reader_next(reader, &record));
+        if (record && (!run || strcmp(run, record->run_id) == 0)) {
+            KILN_TRY(as_json ? print_json(record, !any) : cli_print_record(record));
+            any = true;
+        }
+    } while (record);
+    if (run && !any)
+        return KN_INVALID("the log has no run \"%s\"", run);
+    if (as_json)
+        puts(any ? "\n]" : "[]");
     return KILN_OK;
 }
 
@@ -78,107 +75,38 @@ static int show(int argc, char **argv)
     int outcome = cli_parse(&(cli_syntax){"log show", help, options, 1, 1}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
-    bool has_begun = false;
-    kiln_status status = read_log(operands.words[0], run, json ? show_json : show_text, &has_begun);
-    if (status == KILN_OK && json)
-        puts(has_begun ? "\n]" : "[]");
-    return cli_exit_status(status);
-}
-
-#define EXPORT_NAME KN_TENSORBOARD_PREFIX ".kiln-export"
-
-enum {
-    MOST_RUNS = 4096,
-    FOLDER_BYTES = 64
-};
-
-typedef struct exported_run {
-    char *id;
-    kn_bytes events;
-} exported_run;
-
-typedef struct export_job {
-    exported_run runs[MOST_RUNS];
-    size_t count;
-} export_job;
-
-static kiln_status add_event(void *user, const kiln_record *record)
-{
-    export_job *work = user;
-    size_t after = work->count;
-    while (after > 0 && strcmp(work->runs[after - 1].id, record->run_id) != 0)
-        after--;
-    if (after == 0 && work->count == MOST_RUNS)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the log has more than %d runs; pick one with --run", MOST_RUNS);
-    exported_run *run = &work->runs[after ? after - 1 : work->count++];
-    if (after == 0) {
-        run->id = kn_format("%s", record->run_id);
-        kn_tensorboard_encode_start(&run->events, record->time_ms);
-    }
-    kn_tensorboard_encode(&run->events, record);
-    return run->id ? kn_bytes_status(&run->events) : KILN_ERR_OUT_OF_MEMORY;
-}
-
-/* An id may be any text, so only its harmless letters reach the path. The number keeps two runs apart. */
-static void name_folder(char folder[FOLDER_BYTES], size_t number, const char *id)
-{
-    snprintf(folder, FOLDER_BYTES, "%zu-%s", number, id);
-    for (char *at = folder; *at; at++)
-        if (!strchr("-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", *at))
-            *at = '_';
-}
-
-static kiln_status save_run(export_job *work, size_t index, const char *dir)
-{
-    char folder[FOLDER_BYTES] = "";
-    if (work->count > 1)
-        name_folder(folder, index + 1, work->runs[index].id);
-    char *own_dir = kn_format("%s%s%s", dir, *folder ? "/" : "", folder);
-    char *path = own_dir ? kn_format("%s/" EXPORT_NAME, own_dir) : NULL;
-    kiln_status status =
-        path ? kn_file_status(kn_dir_create_ordinary(own_dir), "create", own_dir) : KILN_ERR_OUT_OF_MEMORY;
+    kiln_record_reader *reader = NULL;
+    kiln_status status = open_log(&reader, operands.words[0]);
     if (status == KILN_OK)
-        status = kn_save_text(path, &work->runs[index].events);
-    if (status == KILN_OK)
-        puts(path);
-    free(path);
-    free(own_dir);
-    return status;
+        status = print_records(reader, run, json);
+    return close_log(&reader, status);
 }
 
-/* An export from when the log had one run would show as that run again. */
-static void remove_single_export(const char *dir)
+static void print_path(void *count, const char *path)
 {
-    char *path = kn_format("%s/" EXPORT_NAME, dir);
-    if (path)
-        kn_file_remove(path);
-    free(path);
+    puts(path);
+    ++*(size_t *)count;
 }
 
 static int export_log(int argc, char **argv)
 {
-    static export_job work;
+    size_t files = 0;
+    kiln_export_params params = {sizeof params, NULL, print_path, &files};
     const char *dir = "tensorboard";
-    const char *run = NULL;
-    const cli_option options[] = {{"-o", .text = &dir}, {"--run", .text = &run}, {0}};
+    const cli_option options[] = {{"-o", .text = &dir}, {"--run", .text = &params.run_id}, {0}};
     cli_operands operands;
     int outcome = cli_parse(&(cli_syntax){"log export", help, options, 1, 1}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
     if (!*dir)
         return cli_usage_error("log export", "-o needs a folder's name");
-    kiln_status status = read_log(operands.words[0], run, add_event, &work);
-    if (status == KILN_OK && work.count == 0)
+    kiln_record_reader *reader = NULL;
+    kiln_status status = open_log(&reader, operands.words[0]);
+    if (status == KILN_OK)
+        status = kiln_record_reader_export(reader, dir, &params);
+    if (status == KILN_OK && files == 0)
         cli_warn("the log has no records, so nothing was written");
-    for (size_t i = 0; i < work.count; i++) {
-        if (status == KILN_OK)
-            status = save_run(&work, i, dir);
-        free(work.runs[i].id);
-        free(work.runs[i].events.data);
-    }
-    if (status == KILN_OK && work.count > 1)
-        remove_single_export(dir);
-    return cli_exit_status(status);
+    return close_log(&reader, status);
 }
 
 int cli_log(int argc, char **argv)

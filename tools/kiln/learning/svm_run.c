@@ -68,7 +68,7 @@ static kiln_status open_set(cli_svm_run *run, size_t most)
 kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params)
 {
     run->read_seconds = kn_now() - run->mark;
-    KILN_TRY(run->opening ? await_opening(run) : open_set(run, params ? KN_MAX_DEVICES : 1));
+    KILN_TRY(run->opening ? await_opening(run) : open_set(run, params ? CLI_MAX_DEVICES : 1));
     for (size_t i = 0; i < run->device_count; i++)
         run->queues[i] = kiln_default_queue(run->contexts[i]);
     *queue = run->queues[0];

@@ -21,8 +21,8 @@ typedef struct cli_svm_run {
     kiln_progress_fn progress;
 
     kiln_opening *opening; /* NULL for a set of devices */
-    kiln_context *contexts[KN_MAX_DEVICES];
-    kiln_queue *queues[KN_MAX_DEVICES];
+    kiln_context *contexts[CLI_MAX_DEVICES];
+    kiln_queue *queues[CLI_MAX_DEVICES];
     size_t device_count;
     double mark;
     double read_seconds;

@@ -1,4 +1,4 @@
-/* kiln compile --check-for */
+/* kiln compile --check-for: runs each vendor's compiler on each program, and reports the results. */
 #include "gpu_compilers.h"
 #include "offline.h"
 #include "support/console.h"
@@ -30,15 +30,15 @@ bool cli_parse_vendors(unsigned *vendors, const char *text)
 static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
 {
     check *job = (check *)checks + index;
-    const kn_build_key *build_key = &job->program->build_key;
-    cli_workshop shop;
-    kiln_status status = cli_workshop_open(&shop, job->tools, chunk, (const char *[]){CLI_GPU_OUTPUT, NULL});
+    const kiln_compiler_input *input = job->program->input;
+    cli_work_dir dir;
+    kiln_status status = cli_work_dir_open(&dir, job->tools, chunk, (const char *[]){CLI_GPU_OUTPUT, NULL});
     if (status == KILN_OK)
-        status = cli_workshop_write(&shop, build_key, "");
+        status = cli_work_dir_write(&dir, input, "");
     if (status == KILN_OK)
-        status = job->compiler->run(&job->kernels, &shop, build_key->options);
+        status = job->compiler->run(&job->kernels, &dir, input->options);
     job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());
-    cli_workshop_close(&shop);
+    cli_work_dir_close(&dir);
     return status == KILN_OK || job->error ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
@@ -51,10 +51,10 @@ static const cli_kernel_usage *kernel_at(const check *job, size_t index)
 
 static void print_text(const check *job)
 {
-    const kn_build_key *build_key = &job->program->build_key;
+    const kiln_compiler_input *input = job->program->input;
     const cli_gpu_compiler *compiler = job->compiler;
-    printf("%s%s%s for %s %s: %s\n", build_key->source.name, *build_key->summary ? " " : "", build_key->summary,
-           compiler->vendor, compiler->chip,
+    printf("%s%s%s for %s %s: %s\n", input->source.name, *input->summary ? " " : "", input->summary, compiler->vendor,
+           compiler->chip,
            job->error          ? "failed"
            : job->kernels.size ? "built"
                                : "built, with no kernel");
@@ -74,8 +74,8 @@ static void print_text(const check *job)
 static cJSON *describe(const check *job)
 {
     cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "program", job->program->build_key.source.name);
-    cJSON_AddStringToObject(json, "options", job->program->build_key.summary);
+    cJSON_AddStringToObject(json, "program", job->program->input->source.name);
+    cJSON_AddStringToObject(json, "options", job->program->input->summary);
     cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
     cJSON_AddStringToObject(json, "chip", job->compiler->chip);
     cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());
@@ -109,7 +109,7 @@ static kiln_status report(const check *checks, size_t count, bool as_json)
     return failures ? KN_FAIL(KILN_ERR_BUILD_FAILED, "%zu of %zu builds failed", failures, count) : KILN_OK;
 }
 
-/* The other vendors are still checked. `missing` gets a line for each that cannot be. */
+/* Adds a line to `missing` for each tool that is not found. The other vendors are still checked. */
 static bool find_tools(kn_bytes *missing, const cli_gpu_compiler *compiler, cli_toolchain *tools)
 {
     bool found = true;

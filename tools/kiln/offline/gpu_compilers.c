@@ -2,11 +2,11 @@
 
 #include "base/arith.h"
 #include "base/file.h"
-#include "runtime/preprocessor/lines.h"
 
 #define INTEL_CHIP "tgllp"
 #define AMD_CHIP "gfx906"
 #define NVIDIA_CHIP "sm_90"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 /* The part of a report that is about one kernel. */
 typedef struct section {
@@ -25,7 +25,7 @@ static bool next_section(section *part, const char *heading)
     start += strspn(start, " '");
     const char *next = strstr(start, heading);
     *part = (section){.start = start, .end = next ? next : start + strlen(start)};
-    snprintf(part->usage.name, sizeof part->usage.name, "%.*s", (int)kn_identifier_length(start), start);
+    snprintf(part->usage.name, sizeof part->usage.name, "%.*s", (int)strspn(start, NAME_CHARACTERS), start);
     return true;
 }
 
@@ -35,7 +35,7 @@ static const char *find_in(const section *part, const char *words)
     return at && at < part->end ? at : NULL;
 }
 
-/* Both give 0 if the words are not there. */
+/* This and number_before give 0 if the words are not there. */
 static unsigned long number_after(const section *part, const char *words)
 {
     const char *at = find_in(part, words);
@@ -85,45 +85,54 @@ static kiln_status read_intel_binary(kn_bytes *kernels, kn_bytes *binary, const 
     return KILN_OK;
 }
 
-static kiln_status run_intel(kn_bytes *kernels, cli_workshop *shop, const char *options)
+static kiln_status run_intel(kn_bytes *kernels, cli_work_dir *dir, const char *options)
 {
     const char *arguments[] = {"compile",
                                "-file",
-                               shop->files[0],
+                               dir->files[0],
                                "-device",
                                INTEL_CHIP,
                                "--format",
                                "zebin",
                                "-out_dir",
-                               shop->dir,
+                               dir->path,
                                "-output",
                                CLI_GPU_OUTPUT,
                                "-output_no_suffix",
                                *options ? "-options" : NULL,
                                options,
                                NULL};
-    KILN_TRY(cli_workshop_run(shop, CLI_OCLOC, arguments, ""));
+    KILN_TRY(cli_work_dir_run(dir, CLI_OCLOC, arguments, ""));
     /* Later versions add a suffix whatever they are told. */
     char suffixed[KN_PATH_BYTES + 16];
-    snprintf(suffixed, sizeof suffixed, "%s.bin", shop->files[1]);
+    snprintf(suffixed, sizeof suffixed, "%s.bin", dir->files[1]);
     uint64_t size = 0;
     kn_bytes binary;
-    KILN_TRY(kn_load_file(&binary, kn_file_size(suffixed, &size) == 0 ? suffixed : shop->files[1]));
-    kiln_status status = read_intel_binary(kernels, &binary, shop->output.data);
+    KILN_TRY(kn_load_file(&binary, kn_file_size(suffixed, &size) == 0 ? suffixed : dir->files[1]));
+    kiln_status status = read_intel_binary(kernels, &binary, dir->output.data);
     free(binary.data);
     return status;
 }
 
-/* `target` is clang's options for it, and `library` its file in libclc. */
-static kiln_status run_clang(cli_workshop *shop, const char *target, const char *library, const char *options)
+/* `target` has clang's options for a GPU, and `library` names that GPU's file in libclc. */
+static kiln_status run_clang(cli_work_dir *dir, const char *target, const char *library, const char *options)
 {
-    char *path = kn_format("%s/%s", shop->tools->paths[CLI_LIBCLC], library);
+    char *path = kn_format("%s/%s", dir->tools->paths[CLI_LIBCLC], library);
     char *all_options = kn_format("%s %s", target, options);
-    const char *arguments[] = {"-cl-std=CL1.2",          "-O3",     "-S", "-fno-caret-diagnostics", "-Xclang",
-                               "-mlink-builtin-bitcode", "-Xclang", path, shop->files[0],           "-o",
-                               shop->files[1],           NULL};
+    const char *arguments[] = {"-cl-std=CL1.2",
+                               "-O3",
+                               "-S",
+                               "-fno-caret-diagnostics",
+                               "-Xclang",
+                               "-mlink-builtin-bitcode",
+                               "-Xclang",
+                               path,
+                               dir->files[0],
+                               "-o",
+                               dir->files[1],
+                               NULL};
     kiln_status status =
-        path && all_options ? cli_workshop_run(shop, CLI_CLANG, arguments, all_options) : KILN_ERR_OUT_OF_MEMORY;
+        path && all_options ? cli_work_dir_run(dir, CLI_CLANG, arguments, all_options) : KILN_ERR_OUT_OF_MEMORY;
     free(path);
     free(all_options);
     return status;
@@ -131,7 +140,7 @@ static kiln_status run_clang(cli_workshop *shop, const char *target, const char 
 
 #define LIBCLC_GAPS "printf, samplers, the functions of OpenCL 2, and calls of kernels"
 
-/* With a call that leads nowhere, the figures would be the compiler's guesses. */
+/* Refuses a call to an undefined function, since the compiler would then only guess at the figures. */
 static kiln_status check_amd_calls(const char *assembly)
 {
     for (const char *end = assembly; (end = strstr(end, "rel32@lo")); end++) {
@@ -165,32 +174,32 @@ static kiln_status read_amd_remarks(kn_bytes *kernels, const char *assembly, con
     return KILN_OK;
 }
 
-static kiln_status run_amd(kn_bytes *kernels, cli_workshop *shop, const char *options)
+static kiln_status run_amd(kn_bytes *kernels, cli_work_dir *dir, const char *options)
 {
-    KILN_TRY(run_clang(shop,
+    KILN_TRY(run_clang(dir,
                        "-target amdgcn-mesa-mesa3d -mcpu=" AMD_CHIP " -nogpulib -Rpass-analysis=kernel-resource-usage",
                        AMD_CHIP "-amdgcn-mesa-mesa3d.bc", options));
     kn_bytes assembly;
-    KILN_TRY(kn_load_file(&assembly, shop->files[1]));
+    KILN_TRY(kn_load_file(&assembly, dir->files[1]));
     kiln_status status = check_amd_calls(assembly.data);
     if (status == KILN_OK)
-        status = read_amd_remarks(kernels, assembly.data, shop->output.data);
+        status = read_amd_remarks(kernels, assembly.data, dir->output.data);
     free(assembly.data);
     return status;
 }
 
-static kiln_status run_nvidia(kn_bytes *kernels, cli_workshop *shop, const char *options)
+static kiln_status run_nvidia(kn_bytes *kernels, cli_work_dir *dir, const char *options)
 {
-    KILN_TRY(run_clang(shop, "-target nvptx64--nvidiacl -march=sm_80", "nvptx64--nvidiacl.bc", options));
+    KILN_TRY(run_clang(dir, "-target nvptx64--nvidiacl -march=sm_80", "nvptx64--nvidiacl.bc", options));
     /* The source is no longer needed, so its file takes the machine code. */
-    const char *arguments[] = {"-arch", NVIDIA_CHIP, "-v", shop->files[1], "-o", shop->files[0], NULL};
-    kiln_status status = cli_workshop_run(shop, CLI_PTXAS, arguments, "");
+    const char *arguments[] = {"-arch", NVIDIA_CHIP, "-v", dir->files[1], "-o", dir->files[0], NULL};
+    kiln_status status = cli_work_dir_run(dir, CLI_PTXAS, arguments, "");
     if (status != KILN_OK)
         return KN_FAIL(status,
                        "%s\nIf it is one of " LIBCLC_GAPS
                        ", it cannot be checked this way, and may still build on NVIDIA's driver",
                        kiln_last_error());
-    for (section part = {.end = shop->output.data}; next_section(&part, "Compiling entry function ");) {
+    for (section part = {.end = dir->output.data}; next_section(&part, "Compiling entry function ");) {
         part.usage.registers = number_before(&part, " registers");
         part.usage.spills = number_before(&part, " bytes spill stores");
         part.usage.scratch = number_before(&part, " bytes stack frame");

@@ -4,11 +4,10 @@
 
 #include "toolchain.h"
 
-#include <kiln/bundle.h>
-
 typedef struct cli_program {
-    kn_build_key build_key;
-    bool needs_double; /* this and the next are known of built-in programs alone */
+    kiln_compiler_input *input;
+    bool trust_value_sizes;
+    bool needs_double; /* These two are known only for built-in programs. */
     bool needs_sub_groups;
 } cli_program;
 
@@ -19,12 +18,10 @@ typedef struct cli_programs {
     cli_toolchain *tools;
 } cli_programs;
 
-/* spirv.c */
+/* Compiles each program to SPIR-V, and adds it to the bundle. */
 kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs);
 
-/* gpu_check.c. A set of vendors has a bit for each. */
-
-/* False unless the text is vendors' names, with commas between them. */
+/* Reads vendors' names, with commas between them, into a mask with a bit for each. It gives false for other text. */
 bool cli_parse_vendors(unsigned *vendors, const char *text);
 
 /* Prints what each vendor's compiler makes of each kernel. */

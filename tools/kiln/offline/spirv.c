@@ -1,18 +1,13 @@
-/* kiln compile --spirv. Clang makes LLVM's form of a program, and the translator SPIR-V of that. No driver need
- * describe the arguments of such a program, so their signatures are read from LLVM's text. */
+/* kiln compile --spirv. Clang compiles a program to LLVM IR, and the translator turns that into SPIR-V. A driver need
+ * not describe the parameters of such a program's kernels, so they are read from the text of the IR. */
 #include "offline.h"
 #include "support/console.h"
 
 #include "base/file.h"
-#include "runtime/program/bundle_file.h"
-#include "runtime/program/cache_entry.h"
-#include "runtime/program/signature.h"
-#include "runtime/program/spirv.h"
-
-#include <inttypes.h>
 
 #define SIZE_PREFIX "kiln_size_of_"
 
+/* The files of a work folder. */
 enum {
     SOURCE,
     TEXT,
@@ -20,24 +15,33 @@ enum {
     MODULE
 };
 
-/* SPIR's address spaces, in which `constant` is 2. */
 enum {
-    PRIVATE = 0,
-    LOCAL = 3
+    PRIVATE_SPACE = 0, /* These two are SPIR's address spaces. */
+    LOCAL_SPACE = 3,
+    INTEGER_TYPE_CLASS = 1, /* These two are results of __builtin_classify_type. */
+    REAL_TYPE_CLASS = 8,
+    TYPE_CLASS_BITS = 5
 };
 
-typedef struct argument {
+/* A kiln_kernel_parameter with room for its texts. */
+typedef struct parameter {
     char kernel[256];
-    kn_parameter parameter;
-} argument;
+    char name[64];
+    char type[256];
+    char access[16];
+    kiln_arg_kind kind;
+    uint32_t bytes;
+} parameter;
 
 typedef struct translation {
-    const cli_programs *programs;
-    kn_bytes *entries;
+    const cli_program *program;
+    const cli_toolchain *tools;
+    kn_bytes parameters;
+    kn_bytes module;
 } translation;
 
-/* The passes are left to the driver. -O0 would do that too, but marks each function as never to be optimised. */
-static kiln_status run_clang(cli_workshop *shop, const kn_build_key *build_key, int output)
+/* Leaves optimising to the driver. -O0 would do that too, but marks each function as never to be optimised. */
+static kiln_status run_clang(cli_work_dir *dir, const kiln_compiler_input *input, int output)
 {
     const char *arguments[] = {"-cl-std=CL1.2",
                                "-target",
@@ -49,14 +53,14 @@ static kiln_status run_clang(cli_workshop *shop, const kn_build_key *build_key, 
                                "-cl-kernel-arg-info",
                                "-emit-llvm",
                                output == TEXT ? "-S" : "-c",
-                               shop->files[SOURCE],
+                               dir->files[SOURCE],
                                "-o",
-                               shop->files[output],
+                               dir->files[output],
                                NULL};
-    return cli_workshop_run(shop, CLI_CLANG, arguments, build_key->options);
+    return cli_work_dir_run(dir, CLI_CLANG, arguments, input->options);
 }
 
-/* The start of the items of the node that a kernel's definition names, as in `!kernel_arg_type !6` and `!6 = !{`. */
+/* Finds the items of a metadata node that a kernel's definition names, as in `!kernel_arg_type !6` and `!6 = !{`. */
 static const char *find_node(const char *text, const char *definition, const char *name)
 {
     char wanted[64];
@@ -70,7 +74,7 @@ static const char *find_node(const char *text, const char *definition, const cha
     return node ? node + strlen(wanted) : "}";
 }
 
-/* Copies an item, `i32 N` or `!"text"`, and moves past it. False if there is none, or it does not fit. */
+/* Copies an item, `i32 N` or `!"text"`, and moves past it. It gives false if there is none. */
 static bool take_item(char *item, size_t capacity, const char **at)
 {
     bool is_text = strncmp(*at, "!\"", 2) == 0;
@@ -81,10 +85,10 @@ static bool take_item(char *item, size_t capacity, const char **at)
     snprintf(item, capacity, "%.*s", (int)length, start);
     *at = start + length;
     *at += strspn(*at, "\", ");
-    return length < capacity;
+    return true;
 }
 
-static void read_arguments(kn_bytes *arguments, const char *text, const char *definition)
+static void read_parameters(kn_bytes *parameters, const char *text, const char *definition)
 {
     const char *name = definition + strcspn(definition, "@") + 1;
     const char *spaces = find_node(text, definition, "addr_space");
@@ -93,106 +97,109 @@ static void read_arguments(kn_bytes *arguments, const char *text, const char *de
     const char *names = find_node(text, definition, "name");
     char space[8];
     while (take_item(space, sizeof space, &spaces)) {
-        argument found = {0};
-        kn_parameter *parameter = &found.parameter;
+        parameter found = {.access = "none"};
         snprintf(found.kernel, sizeof found.kernel, "%.*s", (int)strcspn(name, "("), name);
-        char access[16] = "none";
-        take_item(access, sizeof access, &accesses);
-        bool whole = take_item(parameter->type, sizeof parameter->type, &types);
-        take_item(parameter->name, sizeof parameter->name, &names);
-        if (whole)
-            kn_parameter_classify(parameter,
-                                  *space - '0' == PRIVATE ? KN_TAKES_VALUE
-                                  : *space - '0' == LOCAL ? KN_TAKES_LOCAL
-                                                          : KN_TAKES_BUFFER,
-                                  access);
-        kn_bytes_append(arguments, &found, sizeof found);
+        take_item(found.access, sizeof found.access, &accesses);
+        take_item(found.type, sizeof found.type, &types);
+        take_item(found.name, sizeof found.name, &names);
+        found.kind = *space - '0' == PRIVATE_SPACE ? KILN_ARG_VALUE
+                     : *space - '0' == LOCAL_SPACE ? KILN_ARG_LOCAL
+                                                   : KILN_ARG_BUFFER;
+        kn_bytes_append(parameters, &found, sizeof found);
     }
 }
 
-static kiln_status compile_to_text(kn_bytes *text, cli_workshop *shop, const kn_build_key *build_key, const char *extra)
+static kiln_status compile_to_text(kn_bytes *text, cli_work_dir *dir, const kiln_compiler_input *input,
+                                   const char *extra)
 {
-    free(text->data);
-    *text = (kn_bytes){0};
-    KILN_TRY(cli_workshop_write(shop, build_key, extra));
-    KILN_TRY(run_clang(shop, build_key, TEXT));
-    return kn_load_file(text, shop->files[TEXT]);
+    KILN_TRY(cli_work_dir_write(dir, input, extra));
+    KILN_TRY(run_clang(dir, input, TEXT));
+    return kn_load_file(text, dir->files[TEXT]);
 }
 
-/* A size that cannot be had stays unknown, as it does with a driver. */
-static void measure_values(argument *arguments, size_t count, cli_workshop *shop, const kn_build_key *build_key)
+static void take_measure(parameter *measured, uint32_t value)
+{
+    uint32_t type_class = value % (1 << TYPE_CLASS_BITS);
+    measured->bytes = value >> TYPE_CLASS_BITS;
+    if (type_class == INTEGER_TYPE_CLASS || type_class == REAL_TYPE_CLASS)
+        measured->kind = type_class == INTEGER_TYPE_CLASS ? KILN_ARG_INTEGER : KILN_ARG_FLOAT;
+}
+
+/* Compiles the source again, with a constant for the size and class of each type that is passed by value. If that
+ * fails, the sizes stay unknown, as they do with a driver. */
+static void measure_values(parameter *parameters, size_t count, cli_work_dir *dir, const kiln_compiler_input *input)
 {
     kn_bytes constants = {0};
     kn_bytes text = {0};
-    for (size_t i = 0; i < count && !build_key->trust_value_sizes; i++) {
-        if (!kn_parameter_is_unmeasured(&arguments[i].parameter))
-            continue;
-        kn_bytes_print(&constants, "__constant unsigned " SIZE_PREFIX "%zu = ", i);
-        kn_parameter_print_measure(&constants, &arguments[i].parameter);
-        kn_bytes_print(&constants, ";\n");
-    }
-    if (constants.size > 0 && compile_to_text(&text, shop, build_key, constants.data) == KILN_OK) {
+    for (size_t i = 0; i < count; i++)
+        if (parameters[i].kind == KILN_ARG_VALUE && strcmp(parameters[i].type, "sampler_t") != 0)
+            kn_bytes_print(&constants,
+                           "__constant unsigned " SIZE_PREFIX "%zu = sizeof(%s) << %d | "
+                           "(__builtin_classify_type(*(%s *)0) & %d);\n",
+                           i, parameters[i].type, TYPE_CLASS_BITS, parameters[i].type, (1 << TYPE_CLASS_BITS) - 1);
+    if (constants.size > 0 && compile_to_text(&text, dir, input, constants.data) == KILN_OK) {
         for (const char *at = text.data; (at = strstr(at, "\n@" SIZE_PREFIX)); at++) {
             size_t index = (size_t)strtoul(at + strlen("\n@" SIZE_PREFIX), NULL, 10);
             const char *value = strstr(at, " i32 ");
             if (index < count && value)
-                kn_parameter_take_measure(&arguments[index].parameter,
-                                          (uint32_t)strtoul(value + strlen(" i32 "), NULL, 10));
+                take_measure(&parameters[index], (uint32_t)strtoul(value + strlen(" i32 "), NULL, 10));
         }
     }
     free(constants.data);
     free(text.data);
 }
 
-static kiln_status print_signatures(kn_bytes *signatures, cli_workshop *shop, const kn_build_key *build_key)
+static kiln_status list_parameters(kn_bytes *list, cli_work_dir *dir, const cli_program *program)
 {
     kn_bytes text = {0};
-    kn_bytes list = {0};
-    kiln_status status = compile_to_text(&text, shop, build_key, "");
-    for (const char *at = text.data; status == KILN_OK && (at = strstr(at, "\ndefine ")); at++)
-        read_arguments(&list, text.data, at + 1);
-    argument *arguments = (void *)list.data;
-    size_t count = list.size / sizeof *arguments;
-    measure_values(arguments, count, shop, build_key);
-    for (size_t i = 0; i < count; i++)
-        kn_parameters_print(signatures, arguments[i].kernel, &arguments[i].parameter, 1);
+    KILN_TRY(compile_to_text(&text, dir, program->input, ""));
+    for (const char *at = text.data; (at = strstr(at, "\ndefine ")); at++)
+        read_parameters(list, text.data, at + 1);
     free(text.data);
-    free(list.data);
-    return status == KILN_OK ? kn_bytes_status(list.failed ? &list : signatures) : status;
+    if (!program->trust_value_sizes)
+        measure_values((void *)list->data, list->size / sizeof(parameter), dir, program->input);
+    return kn_bytes_status(list);
 }
 
-static kiln_status make_module(kn_bytes *module, cli_workshop *shop, const kn_build_key *build_key)
+static kiln_status translate_in(cli_work_dir *dir, translation *job)
 {
-    KILN_TRY(cli_workshop_write(shop, build_key, ""));
-    KILN_TRY(run_clang(shop, build_key, BITCODE));
+    KILN_TRY(list_parameters(&job->parameters, dir, job->program));
+    KILN_TRY(cli_work_dir_write(dir, job->program->input, ""));
+    KILN_TRY(run_clang(dir, job->program->input, BITCODE));
     /* Every driver that takes SPIR-V takes version 1.0. */
-    const char *arguments[] = {"--spirv-max-version=1.0", shop->files[BITCODE], "-o", shop->files[MODULE], NULL};
-    KILN_TRY(cli_workshop_run(shop, CLI_LLVM_SPIRV, arguments, ""));
-    return kn_load_file(module, shop->files[MODULE]);
+    const char *arguments[] = {"--spirv-max-version=1.0", dir->files[BITCODE], "-o", dir->files[MODULE], NULL};
+    KILN_TRY(cli_work_dir_run(dir, CLI_LLVM_SPIRV, arguments, ""));
+    return kn_load_file(&job->module, dir->files[MODULE]);
 }
 
-static kiln_status translate(void *user, size_t index, kn_chunk *chunk)
+static kiln_status translate(void *jobs, size_t index, kn_chunk *chunk)
 {
-    const translation *work = user;
-    const kn_build_key *build_key = &work->programs->at[index].build_key;
-    kn_bytes signatures = {0};
-    kn_bytes module = {0};
-    cli_workshop shop;
-    kiln_status status = cli_workshop_open(&shop, work->programs->tools, chunk,
-                                           (const char *[]){"text.ll", "code.bc", "module.spv", NULL});
+    translation *job = (translation *)jobs + index;
+    cli_work_dir dir;
+    kiln_status status =
+        cli_work_dir_open(&dir, job->tools, chunk, (const char *[]){"text.ll", "code.bc", "module.spv", NULL});
     if (status == KILN_OK)
-        status = print_signatures(&signatures, &shop, build_key);
-    if (status == KILN_OK)
-        status = make_module(&module, &shop, build_key);
-    if (status == KILN_OK)
-        status = kn_entry_encode(
-            &work->entries[index],
-            &(kn_entry){build_key->content, {signatures.data, signatures.size}, {module.data, module.size}});
+        status = translate_in(&dir, job);
     if (status != KILN_OK)
-        kn_set_error("%s does not build as SPIR-V:\n%s", build_key->source.name, kiln_last_error());
-    cli_workshop_close(&shop);
-    free(signatures.data);
-    free(module.data);
+        kn_set_error("%s does not build as SPIR-V:\n%s", job->program->input->source.name, kiln_last_error());
+    cli_work_dir_close(&dir);
+    return status;
+}
+
+static kiln_status add_module(kiln_bundle *bundle, const translation *job)
+{
+    const kiln_compiler_input *input = job->program->input;
+    if (input->spirv_warning)
+        cli_warn("the SPIR-V of %s will not be used: %s", input->source.name, input->spirv_warning);
+    const parameter *found = (void *)job->parameters.data;
+    size_t count = job->parameters.size / sizeof *found;
+    kiln_kernel_parameter *list = NULL;
+    KILN_TRY(KN_NEW(list, count));
+    for (size_t i = 0; i < count; i++, found++)
+        list[i] =
+            (kiln_kernel_parameter){found->kernel, found->name, found->type, found->access, found->kind, found->bytes};
+    kiln_status status = kiln_bundle_add_spirv(bundle, input, job->module.data, job->module.size, list, count);
+    free(list);
     return status;
 }
 
@@ -200,21 +207,18 @@ kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
 {
     KILN_TRY(cli_tool_find(programs->tools, CLI_LLVM_SPIRV));
     KILN_TRY(cli_tool_find(programs->tools, CLI_CLANG));
-    translation work = {programs, NULL};
-    KILN_TRY(KN_NEW(work.entries, programs->count));
-    kiln_status status = kn_run_tasks(
-        &(kn_tasks){"compile", programs->count, programs->jobs, translate, &work, cli_show_progress, NULL});
+    translation *jobs = NULL;
+    KILN_TRY(KN_NEW(jobs, programs->count));
+    for (size_t i = 0; i < programs->count; i++)
+        jobs[i] = (translation){.program = &programs->at[i], .tools = programs->tools};
+    kiln_status status =
+        kn_run_tasks(&(kn_tasks){"compile", programs->count, programs->jobs, translate, jobs, cli_show_progress, NULL});
     for (size_t i = 0; i < programs->count; i++) {
-        const kn_build_key *build_key = &programs->at[i].build_key;
-        const kn_item item = {.label = {KN_ITEM_SPIRV, kn_build_key_label(build_key), build_key->summary, "", "", 0},
-                              .key = build_key->content,
-                              .entry = {work.entries[i].data, work.entries[i].size}};
-        if (status == KILN_OK && kn_spirv_check_source(build_key, NULL) != KILN_OK)
-            cli_warn("the SPIR-V of %s will not be used: %s", build_key->source.name, kiln_last_error());
         if (status == KILN_OK)
-            status = kn_bundle_add(bundle, &item);
-        free(work.entries[i].data);
+            status = add_module(bundle, &jobs[i]);
+        free(jobs[i].parameters.data);
+        free(jobs[i].module.data);
     }
-    free(work.entries);
+    free(jobs);
     return status;
 }

@@ -4,11 +4,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "os/tool.h"
-#include "runtime/source/build_log.h"
-#include "runtime/source/options.h"
 
 enum {
-    OLDEST_LLVM = 15, /* the first to report an AMD kernel's spills */
+    OLDEST_LLVM = 15, /* This is the first version to report an AMD kernel's spills. */
     NEWEST_LLVM = 30,
     VERSION_SECONDS = 30
 };
@@ -48,6 +46,22 @@ static bool proceed(void *user)
     return kn_now() < run->deadline && (!run->chunk || kn_chunk_proceeds(run->chunk));
 }
 
+/* Also drops the last line end. */
+static void drop_blank_lines(kn_bytes *text)
+{
+    char *kept = text->data;
+    for (const char *line = text->data; *line; line += strspn(line, "\r\n")) {
+        size_t length = strcspn(line, "\r\n");
+        if (strspn(line, " \t") < length) {
+            if (kept > text->data)
+                *kept++ = '\n';
+            kept = (char *)memmove(kept, line, length) + length;
+        }
+        line += length;
+    }
+    kn_bytes_commit(text, kept);
+}
+
 static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_chunk *chunk, double seconds)
 {
     tool_run run = {output, chunk, kn_now() + seconds};
@@ -63,15 +77,11 @@ static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_c
         return KN_FAIL(KILN_ERR_TIMED_OUT, "%s did not end within %s s", arguments[0], kn_number(seconds).text);
     if (end == KN_CHILD_EXITED && exit_status == 0)
         return KILN_OK;
-    kn_bytes log = {0};
-    kn_build_log_print(&log, output->data);
-    if (end != KN_CHILD_EXITED || log.size == 0)
-        kn_set_error("%s %s%s%s", arguments[0], end == KN_CHILD_EXITED ? "failed" : "crashed", log.size ? ":\n" : "",
-                     log.size ? log.data : "");
-    else
-        kn_set_error("%s", log.data);
-    free(log.data);
-    return KILN_ERR_BUILD_FAILED;
+    drop_blank_lines(output);
+    if (end == KN_CHILD_EXITED && output->size > 0)
+        return kiln_fail(KILN_ERR_BUILD_FAILED, output->data);
+    return KN_FAIL(KILN_ERR_BUILD_FAILED, "%s %s%s%s", arguments[0], end == KN_CHILD_EXITED ? "failed" : "crashed",
+                   output->size ? ":\n" : "", output->data);
 }
 
 /* Leaves the candidate in `path` if it is there. */
@@ -115,16 +125,16 @@ kiln_status cli_tool_find(cli_toolchain *tools, cli_tool tool)
                    catalogue[tool].variable);
 }
 
-kiln_status cli_workshop_open(cli_workshop *shop, const cli_toolchain *tools, kn_chunk *chunk, const char *const *names)
+kiln_status cli_work_dir_open(cli_work_dir *dir, const cli_toolchain *tools, kn_chunk *chunk, const char *const *names)
 {
-    *shop = (cli_workshop){.tools = tools, .chunk = chunk};
-    int error = kn_dir_create_temporary(shop->dir, sizeof shop->dir);
-    kiln_status status = kn_file_status(error, "create", shop->dir);
+    *dir = (cli_work_dir){.tools = tools, .chunk = chunk};
+    int error = kn_dir_create_temporary(dir->path, sizeof dir->path);
+    kiln_status status = kn_file_status(error, "create", dir->path);
     if (status != KILN_OK)
-        *shop->dir = '\0';
+        *dir->path = '\0';
     for (size_t i = 0; status == KILN_OK && (i == 0 || names[i - 1]); i++) {
-        shop->files[i] = kn_format("%s/%s", shop->dir, i ? names[i - 1] : "source.cl");
-        status = shop->files[i] ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+        dir->files[i] = kn_format("%s/%s", dir->path, i ? names[i - 1] : "source.cl");
+        status = dir->files[i] ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
     }
     return status;
 }
@@ -138,42 +148,43 @@ static bool remove_file(void *dir, const char *name)
     return true;
 }
 
-void cli_workshop_close(cli_workshop *shop)
+void cli_work_dir_close(cli_work_dir *dir)
 {
-    if (*shop->dir) {
-        kn_dir_visit(shop->dir, remove_file, shop->dir);
-        kn_dir_remove(shop->dir);
+    if (*dir->path) {
+        kn_dir_visit(dir->path, remove_file, dir->path);
+        kn_dir_remove(dir->path);
     }
-    for (size_t i = 0; i < CLI_WORKSHOP_FILES; i++)
-        free(shop->files[i]);
-    free(shop->output.data);
+    for (size_t i = 0; i < CLI_WORK_FILES; i++)
+        free(dir->files[i]);
+    free(dir->output.data);
 }
 
-kiln_status cli_workshop_write(cli_workshop *shop, const kn_build_key *build_key, const char *extra)
+kiln_status cli_work_dir_write(cli_work_dir *dir, const kiln_compiler_input *input, const char *extra)
 {
     kn_bytes text = {0};
     kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n#include <opencl-c-base.h>\n#endif\n");
-    kn_build_key_print(&text, build_key);
+    kn_bytes_append(&text, input->source.text, input->source.length);
     kn_bytes_print(&text, "\n\n%s", extra);
-    return kn_save_text(shop->files[0], &text);
+    return kn_save_text(dir->files[0], &text);
 }
 
 /* Cuts the options into words in place, without their quotes. */
 static void add_words(kn_bytes *words, char *options)
 {
     for (char *at = options; *at;) {
-        char *end = at + kn_option_length(at);
         kn_bytes_append(words, &at, sizeof at);
         char *kept = at;
-        for (; at < end; at++)
+        for (bool quoted = false; *at && (quoted || *at != ' '); at++) {
+            quoted ^= *at == '"';
             if (*at != '"')
                 *kept++ = *at;
+        }
         at += *at != '\0';
         *kept = '\0';
     }
 }
 
-/* A driver defines this, and clang does not. It is the least that the language's version allows. */
+/* A driver defines __OPENCL_VERSION__, and clang does not. This gives the lowest that the language version allows. */
 static const char *version_macro(const char *options)
 {
     if (strstr(options, "-cl-std=CL3"))
@@ -181,13 +192,13 @@ static const char *version_macro(const char *options)
     return strstr(options, "-cl-std=CL2") ? "-D__OPENCL_VERSION__=200" : "-D__OPENCL_VERSION__=120";
 }
 
-kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *const *arguments, const char *options)
+kiln_status cli_work_dir_run(cli_work_dir *dir, cli_tool tool, const char *const *arguments, const char *options)
 {
     char *copy = kn_format("%s", options);
     if (!copy)
         return KILN_ERR_OUT_OF_MEMORY;
     kn_bytes words = {0};
-    kn_bytes_append(&words, &(const char *){shop->tools->paths[tool]}, sizeof(char *));
+    kn_bytes_append(&words, &(const char *){dir->tools->paths[tool]}, sizeof(char *));
     if (tool == CLI_CLANG) {
         kn_bytes_append(&words, clang_arguments, sizeof clang_arguments);
         kn_bytes_append(&words, &(const char *){version_macro(options)}, sizeof(char *));
@@ -198,7 +209,7 @@ kiln_status cli_workshop_run(cli_workshop *shop, cli_tool tool, const char *cons
     kn_bytes_append(&words, arguments, sizeof *arguments);
     kiln_status status = kn_bytes_status(&words);
     if (status == KILN_OK)
-        status = run_tool((void *)words.data, &shop->output, shop->chunk, shop->tools->seconds);
+        status = run_tool((void *)words.data, &dir->output, dir->chunk, dir->tools->seconds);
     free(words.data);
     free(copy);
     return status;

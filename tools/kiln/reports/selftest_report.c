@@ -1,6 +1,6 @@
 #include "selftest_report.h"
-#include "private_names.h"
 
+#include "base/arith.h"
 #include "base/file.h"
 
 #include <string.h>
@@ -8,6 +8,51 @@
 enum {
     MOST_RELEASE_BYTES = 1 << 16
 };
+
+/* Privacy */
+
+static bool is_separator(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+/* If the text starts with the variable's value as whole parts of a path, gives that value's length. Otherwise 0. */
+static size_t match_variable(const char *text, const char *variable)
+{
+    const char *value = kn_env(variable);
+    size_t length = value ? strlen(value) : 0;
+    while (length > 0 && is_separator(value[length - 1]))
+        length--;
+    return length > 0 && strncmp(text, value, length) == 0 && strchr("/\\:;,'\") \n", text[length]) ? length : 0;
+}
+
+/* Gives the length of the home folder that the text starts with, whoever its user is, or 0. */
+static size_t match_any_home(const char *text)
+{
+    static const char *const parents[] = {"/home/", "/Users/", "\\Users\\"};
+    for (size_t i = 0; i < KN_COUNT_OF(parents); i++)
+        if (strncmp(text, parents[i], strlen(parents[i])) == 0)
+            return strlen(parents[i]) + strcspn(text + strlen(parents[i]), "/\\\n");
+    return 0;
+}
+
+/* Adds a text that may hold paths, such as a compiler's log, without the user's name or home folder. */
+static void add_anonymised(cJSON *object, const char *key, const char *text)
+{
+    kn_bytes clean = {0};
+    for (const char *at = text; *at;) {
+        size_t home = match_variable(at, "HOME");
+        home = home ? home : match_variable(at, "USERPROFILE");
+        home = home ? home : match_any_home(at);
+        size_t user = 0;
+        if (at > text && is_separator(at[-1]))
+            user = KN_MAX(match_variable(at, "USER"), match_variable(at, "USERNAME"));
+        kn_bytes_print(&clean, "%.*s", home || user ? 4 : 1, home ? "~" : user ? "USER" : at);
+        at += home ? home : KN_MAX(user, 1);
+    }
+    cJSON_AddStringToObject(object, key, clean.data && !clean.failed ? clean.data : "");
+    free(clean.data);
+}
 
 /* The machine */
 
@@ -69,8 +114,8 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list)
     cJSON *rejected = cJSON_AddArrayToObject(report->json, "rejected");
     for (size_t i = 0; list && i < kiln_device_list_rejection_count(list); i++) {
         cJSON *entry = cJSON_CreateObject();
-        cli_add_scrubbed(entry, "name", kiln_device_list_rejection_at(list, i)->name);
-        cli_add_scrubbed(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
+        add_anonymised(entry, "name", kiln_device_list_rejection_at(list, i)->name);
+        add_anonymised(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
         if (!report->as_json)
             printf("%-27s %s: %s\n", "rejected", text_of(entry, "name"), text_of(entry, "reason"));
         cJSON_AddItemToArray(rejected, entry);
@@ -113,7 +158,7 @@ void cli_report_device(cli_report *report, kiln_context *context)
 
 void cli_report_error(cli_report *report, const char *message)
 {
-    cli_add_scrubbed(add_device(report), "error", message);
+    add_anonymised(add_device(report), "error", message);
     show_device(report);
 }
 
@@ -197,7 +242,7 @@ void cli_report_check(void *report, const kiln_selftest_check *check)
     cJSON_AddStringToObject(json, "family", family_name(check->family));
     cJSON_AddStringToObject(json, "type", kiln_type_name(check->type));
     cJSON_AddStringToObject(json, "outcome", kiln_selftest_outcome_name(check->outcome));
-    cli_add_scrubbed(json, "reason", check->reason);
+    add_anonymised(json, "reason", check->reason);
     cJSON_AddNumberToObject(json, "time_ms", (double)(int64_t)(1e3 * check->seconds));
     if (check->outcome == KILN_SELFTEST_FAILED && !own->as_json) {
         cli_show_progress(NULL, 1);

@@ -5,9 +5,14 @@
 
 #include <string.h>
 
+static bool says_all(const char *text)
+{
+    return strlen(text) == 3 && strchr("aA", text[0]) && strspn(text + 1, "lL") == 2;
+}
+
 bool cli_may_name_several(const char *text)
 {
-    return text && (kn_is_device_word(text, "all") || strchr(text, ','));
+    return text && (says_all(text) || strchr(text, ','));
 }
 
 static bool has(const cli_device_set *set, const kiln_device_info *device)
@@ -18,43 +23,26 @@ static bool has(const cli_device_set *set, const kiln_device_info *device)
     return false;
 }
 
-static bool add_if_selected(cli_device_set *set, const kiln_device_info *device, size_t index, const char *name)
-{
-    bool is_new = kn_device_is_selected(device, index, name) && !has(set, device);
-    if (is_new)
-        set->chosen[set->count++] = device;
-    return is_new;
-}
-
-/* Fails, with the library's reason, unless the name selects some device of the list. */
-static kiln_status require_a_match(const cli_device_set *set, const char *name)
-{
-    const kiln_device_info *devices[KN_MAX_DEVICES];
-    for (size_t i = 0; i < set->list->device_count; i++)
-        devices[i] = &set->list->devices[i].info;
-    kiln_open_params params = cli_open_params(name);
-    return kn_device_choose(&(size_t){0}, devices, set->list->device_count, &params);
-}
-
+/* Adds the best match that the set does not have yet. */
 static kiln_status add(cli_device_set *set, const char *name)
 {
-    const kiln_device_list *list = set->list;
-    for (size_t i = 0; i < list->device_count; i++)
-        if (add_if_selected(set, &list->devices[i].info, i, name))
-            return KILN_OK;
-    if (require_a_match(set, name) == KILN_OK)
+    const kiln_device_info *device = NULL;
+    size_t nth = 0;
+    do
+        KILN_TRY(kiln_device_list_find(set->list, &device, name, nth++));
+    while (has(set, device));
+    if (!device || set->count == CLI_MAX_DEVICES)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "--device has \"%s\" more often than there are such devices", name);
-    for (size_t i = 0; i < list->fallback_count; i++)
-        if (add_if_selected(set, &list->fallbacks[i].info, SIZE_MAX, name))
-            return KILN_OK;
-    return KILN_ERR_NO_DEVICE;
+    set->chosen[set->count++] = device;
+    return KILN_OK;
 }
 
 static kiln_status add_all(cli_device_set *set)
 {
-    for (size_t i = 0; i < set->list->device_count; i++)
-        add_if_selected(set, &set->list->devices[i].info, i, "");
-    return require_a_match(set, "");
+    kiln_status status = KILN_OK;
+    while (status == KILN_OK)
+        status = add(set, "");
+    return set->count > 0 ? KILN_OK : status;
 }
 
 static kiln_status add_each(cli_device_set *set, char *text)
@@ -75,11 +63,11 @@ static kiln_status add_each(cli_device_set *set, char *text)
 
 kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
 {
-    *set = (cli_device_set){.is_all = kn_is_device_word(text, "all")};
+    *set = (cli_device_set){.is_all = says_all(text)};
     kiln_open_params params = cli_open_params(NULL);
     KILN_TRY(kiln_device_list_create(&set->list, &params));
-    if (kiln_device_list_count(set->list) == 0)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(set->list));
+    if (kiln_device_list_advice(set->list))
+        return kiln_fail(KILN_ERR_NO_DEVICE, kiln_device_list_advice(set->list));
     if (set->is_all)
         return add_all(set);
     /* A name may have a comma of its own, as AMD's has. */

@@ -2,20 +2,22 @@
 #ifndef KILN_CLI_DEVICE_SET_H
 #define KILN_CLI_DEVICE_SET_H
 
-#include "runtime/open/device_list.h"
+#include <kiln/device.h>
 
 #define CLI_DEVICES_HELP                                                                 \
     "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name;\n" \
     "                or several of those with commas between them; or all\n"
 
+#define CLI_MAX_DEVICES 128 /* No device list is longer. */
+
 typedef struct cli_device_set {
     kiln_device_list *list;
-    const kiln_device_info *chosen[KN_MAX_DEVICES];
-    size_t count; /* at least 1 */
+    const kiln_device_info *chosen[CLI_MAX_DEVICES];
+    size_t count; /* There is at least one device. */
     bool is_all;
 } cli_device_set;
 
-/* False for NULL. */
+/* Says whether the text of --device, which may be NULL, is "all" or has a comma. */
 bool cli_may_name_several(const char *text);
 
 /* In a list, each name takes the best device that no earlier one has, so "gpu,gpu" is two. Release the set whether or

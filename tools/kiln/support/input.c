@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "os/tool.h"
-#include "runtime/open/device_list.h"
 
 #include <string.h>
 
@@ -28,7 +27,7 @@ kiln_status cli_output_name(char **name, const char *input_path, const char *suf
     return *name ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
-/* A second reader would find it empty, and blame the file. */
+/* A second reader would find standard input empty, and blame the file. */
 static kiln_status claim_standard_input(void)
 {
     static bool claimed;
@@ -58,6 +57,7 @@ void cli_input_shield(int argc, char **argv)
     for (int i = 1; i < argc; i++)
         if (strcmp(cli_input_path(argv[i]), "/dev/stdin") == 0)
             return;
-    if (kn_pocl_is_remote())
+    const char *pocl_devices = kn_env("POCL_DEVICES");
+    if (pocl_devices && strstr(pocl_devices, "remote"))
         kn_stdin_silence();
 }

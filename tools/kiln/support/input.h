@@ -9,14 +9,14 @@
 /* The caller frees contents->data in any case. */
 kiln_status cli_input_load(kn_bytes *contents, const char *path);
 
-/* What the system calls it, and what a message does. */
+/* These give the path to open for an input, and the name to use in messages. They differ only for "-". */
 const char *cli_input_path(const char *path);
 const char *cli_input_name(const char *path);
 
-/* The default name of an output: the input's own with a suffix, in the current folder. The caller frees it. */
+/* Makes an output's default name: the input's with a suffix, in the current folder. The caller frees it. */
 kiln_status cli_output_name(char **name, const char *input_path, const char *suffix);
 
-/* Keeps standard input from a driver that would read it, unless an argument names it. */
+/* PoCL-Remote 7.1 hangs if it can read standard input. This hides that from it, unless an argument names it. */
 void cli_input_shield(int argc, char **argv);
 
 #endif

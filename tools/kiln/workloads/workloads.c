@@ -1,16 +1,16 @@
 #include "workloads.h"
 
+#include "base/error.h"
+
 #include <kiln/ops.h>
 
 extern const kiln_source cli_bench_cl;
-static const kn_builtin limits_program = {&cli_bench_cl, &cli_bench_cl,       &kn_plain_specialization, 1,
-                                          false,         KILN_SUB_GROUPS_NONE};
 
 enum {
     BASE_ELEMENTS = 1 << 24,
     CPU_STEPS = 4096,
     GPU_READ_STEPS = 4,
-    FMA_CHAINS = 12, /* as in bench.cl */
+    FMA_CHAINS = 12, /* This must match bench.cl. */
     FMA_STEPS = 4096,
     FMA_GROUPS_PER_UNIT = 256,
     MATMUL_ROWS = 960,
@@ -18,7 +18,7 @@ enum {
     CONV_BATCH = 8
 };
 
-/* What is broadcast, or what each result is taken over. */
+/* A workload's layout says what is broadcast, or what each result is reduced over. */
 enum {
     WHOLE,
     SCALAR,
@@ -38,6 +38,31 @@ static kiln_status fill_uniformly(const cli_bench_data *data, kiln_buffer *buffe
     return kiln_unmap(data->queue, &mapped, buffer);
 }
 
+/* Builds bench.cl with the defines that the ops get. A kernel's own limit on its group shows only once it is built. */
+static kiln_status build_limits(cli_bench_data *data, kiln_context *context)
+{
+    const kiln_device_info *device = kiln_context_device(context);
+    const kiln_launch_hints *hints = kiln_context_hints(context);
+    data->gpu = hints->family == KILN_FAMILY_GPU;
+    if (!data->gpu && device->loop_cap)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the cpu kernels need longer loops than the driver runs");
+    bool slow_fma = device->kind == KILN_DEVICE_CPU && KN_EMULATES_FMA(device->vector_width);
+    for (uint32_t group = data->gpu ? hints->group_size : 1;; group = group > 16 ? group / 4 : 1) {
+        char options[64];
+        snprintf(options, sizeof options, "-w -D%s=%u%s", data->gpu ? "GROUP" : "VEC",
+                 (unsigned)(data->gpu ? group : hints->vector_width), slow_fma ? " -DSLOW_FMA" : "");
+        kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
+        params.options = options;
+        params.group[0] = data->group = group;
+        data->group_floats = data->gpu ? 4 * group : hints->vector_width;
+        kiln_status status = kiln_program_get(context, &data->limits, &cli_bench_cl, &params);
+        bool too_large =
+            status == KILN_OK ? group > kiln_program_max_group_size(data->limits) : status == KILN_ERR_BUILD_FAILED;
+        if (!too_large || group == 1)
+            return status;
+    }
+}
+
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale)
 {
     kiln_buffer_destroy(&data->a);
@@ -50,19 +75,21 @@ kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, i
     KILN_TRY(kiln_buffer_create(context, &data->out, bytes, NULL));
     KILN_TRY(fill_uniformly(data, data->a, 1));
     KILN_TRY(fill_uniformly(data, data->b, 2));
-    return kn_kernels_get(&data->limits, data->queue, &limits_program, 0);
+    return build_limits(data, context);
 }
 
-static uint64_t lanes_of_group(const kn_kernels *kernels)
+static kiln_status launch_limit(const cli_bench_data *data, const char *name, uint64_t groups, uint32_t steps)
 {
-    return kernels->gpu ? 4 * kernels->group : kernels->vector_width;
+    kiln_kernel *kernel = NULL;
+    KILN_TRY(kiln_program_kernel(data->limits, &kernel, name));
+    const kiln_arg args[] = {kiln_arg_buffer(data->out), kiln_arg_buffer(data->a), kiln_arg_u32(steps)};
+    return kiln_launch(data->queue, kernel, kiln_range_groups(groups, data->group), args, 3);
 }
 
 static kiln_status sweep(const cli_bench_data *data, const char *kernel, uint32_t gpu_steps)
 {
-    uint32_t steps = data->limits.gpu ? gpu_steps : CPU_STEPS;
-    return KN_LAUNCH(&data->limits, kernel, (uint64_t)data->elements / lanes_of_group(&data->limits) / steps,
-                     kiln_arg_buffer(data->out), kiln_arg_buffer(data->a), kiln_arg_u32(steps));
+    uint32_t steps = data->gpu ? gpu_steps : CPU_STEPS;
+    return launch_limit(data, kernel, (uint64_t)data->elements / data->group_floats / steps, steps);
 }
 
 static double bytes_of(const cli_bench_data *data, int passes)
@@ -87,10 +114,10 @@ static kiln_status run_read(cli_bench_data *data, const cli_workload *workload, 
 static kiln_status run_fma(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     (void)workload;
-    uint64_t groups = (uint64_t)data->limits.compute_units * (data->limits.gpu ? 8 : FMA_GROUPS_PER_UNIT);
-    *work = 2.0 * FMA_CHAINS * FMA_STEPS * (double)(groups * lanes_of_group(&data->limits));
-    return KN_LAUNCH(&data->limits, "bench_fma", groups, kiln_arg_buffer(data->out), kiln_arg_buffer(data->a),
-                     kiln_arg_u32(FMA_STEPS));
+    uint64_t units = kiln_context_device(kiln_queue_context(data->queue))->compute_units;
+    uint64_t groups = units * (data->gpu ? 8 : FMA_GROUPS_PER_UNIT);
+    *work = 2.0 * FMA_CHAINS * FMA_STEPS * (double)(groups * data->group_floats);
+    return launch_limit(data, "bench_fma", groups, FMA_STEPS);
 }
 
 static kiln_tensor matrix(kiln_buffer *buffer, kiln_type type, int64_t rows, int64_t columns)
@@ -98,7 +125,7 @@ static kiln_tensor matrix(kiln_buffer *buffer, kiln_type type, int64_t rows, int
     return kiln_tensor_dense(buffer, type, 2, (int64_t[]){rows, columns});
 }
 
-/* As many of the workload's rows as the buffer holds. */
+/* Gives a matrix of as many of the workload's rows as the buffer holds. */
 static kiln_tensor rows_in(kiln_buffer *buffer, const cli_workload *workload)
 {
     int64_t elements = (int64_t)(kiln_buffer_size(buffer) / kiln_type_size(workload->type));
@@ -109,10 +136,10 @@ static kiln_status run_elementwise(cli_bench_data *data, const cli_workload *wor
 {
     const kiln_tensor out = rows_in(data->out, workload);
     const kiln_tensor a = rows_in(data->a, workload);
-    int form = workload->form;
-    kiln_tensor b = matrix(data->b, workload->type, form == SCALAR || form == ROW ? 1 : a.shape[0],
-                           form == SCALAR || form == COLUMN ? 1 : a.shape[1]);
-    if (form == TRANSPOSED)
+    int layout = workload->layout;
+    kiln_tensor b = matrix(data->b, workload->type, layout == SCALAR || layout == ROW ? 1 : a.shape[0],
+                           layout == SCALAR || layout == COLUMN ? 1 : a.shape[1]);
+    if (layout == TRANSPOSED)
         memcpy(b.strides, (int64_t[]){1, b.shape[0]}, 2 * sizeof *b.strides);
     *work = bytes_of(data, 2) + (double)(b.shape[0] * b.shape[1]) * (double)kiln_type_size(b.type);
     return kiln_elementwise(data->queue, &out, &a, &b, (kiln_elementwise_op)workload->op);
@@ -130,8 +157,8 @@ static kiln_status run_reduce(cli_bench_data *data, const cli_workload *workload
 {
     const kiln_tensor in = rows_in(data->a, workload);
     kiln_reduce_params params = KILN_REDUCE_PARAMS_INIT;
-    params.axis_count = workload->form != WHOLE;
-    params.axes = params.axis_count ? (int[]){workload->form == ROW} : NULL;
+    params.axis_count = workload->layout != WHOLE;
+    params.axes = params.axis_count ? (int[]){workload->layout == ROW} : NULL;
     kiln_tensor out;
     KILN_TRY(kiln_reduce_check(NULL, &out, &in, (kiln_reduction)workload->op, &params));
     out.buffer = data->out;
@@ -144,10 +171,10 @@ static kiln_status run_softmax(cli_bench_data *data, const cli_workload *workloa
     const kiln_tensor out = rows_in(data->out, workload);
     const kiln_tensor in = rows_in(data->a, workload);
     *work = bytes_of(data, 2);
-    return kiln_softmax(data->queue, &out, &in, workload->form == ROW, (unsigned)workload->op);
+    return kiln_softmax(data->queue, &out, &in, workload->layout == ROW, (unsigned)workload->op);
 }
 
-/* For a scalar form, the first bin spans all the data. */
+/* With the layout SCALAR, the first bin spans all the data. */
 static kiln_status run_histogram(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor counts = kiln_tensor_dense(data->out, KILN_I64, 1, &workload->extent);
@@ -155,12 +182,12 @@ static kiln_status run_histogram(cli_bench_data *data, const cli_workload *workl
     kiln_histogram_params params = KILN_HISTOGRAM_PARAMS_INIT;
     params.range = KILN_HISTOGRAM_RANGE_GIVEN;
     params.low = -4;
-    params.high = -4 + 8 * (double)(workload->form == SCALAR ? workload->extent : 1);
+    params.high = -4 + 8 * (double)(workload->layout == SCALAR ? workload->extent : 1);
     *work = bytes_of(data, 1);
     return kiln_histogram(data->queue, &counts, &in, &params);
 }
 
-/* The second pass is for the histogram. */
+/* A histogram takes a second pass over the data. */
 static kiln_status run_stats(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const kiln_tensor summary = kiln_tensor_dense(data->out, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH});
@@ -210,15 +237,15 @@ static kiln_status plan_conv(cli_bench_data *data, const conv_layer *layer, cons
     return kiln_conv_plan_create(data->queue, &data->plan, in, &filters, NULL, &params);
 }
 
-/* The work is that of the definition, so Winograd's share can be over the limit. */
+/* The work counts the operations of a direct convolution, so Winograd can exceed the limit. */
 static kiln_status run_conv(cli_bench_data *data, const cli_workload *workload, double *work)
 {
     const conv_layer *layer = &conv_layers[workload->op];
     int64_t shape[] = {CONV_BATCH * (data->elements / BASE_ELEMENTS), layer->image, layer->image, layer->image};
-    shape[workload->form == KILN_CONV_NHWC ? 3 : 1] = layer->channels;
+    shape[workload->layout == KILN_CONV_NHWC ? 3 : 1] = layer->channels;
     const kiln_tensor in = kiln_tensor_dense(data->a, KILN_F32, 4, shape);
     if (!data->plan)
-        KILN_TRY(plan_conv(data, layer, &in, (kiln_conv_layout)workload->form));
+        KILN_TRY(plan_conv(data, layer, &in, (kiln_conv_layout)workload->layout));
     kiln_tensor out = kiln_conv_plan_describe(data->plan)->out;
     out.buffer = data->out;
     *work = 2.0 * (double)(out.shape[0] * out.strides[0]) * (double)(layer->channels * layer->filter * layer->filter);

@@ -2,9 +2,8 @@
 #ifndef KILN_CLI_WORKLOADS_H
 #define KILN_CLI_WORKLOADS_H
 
-#include "ops/common/family.h"
-
 #include <kiln/conv.h>
+#include <kiln/kernel.h>
 
 /* The first workloads measure the limits, in this order. */
 typedef enum cli_limit {
@@ -15,12 +14,15 @@ typedef enum cli_limit {
 
 typedef struct cli_bench_data {
     kiln_queue *queue;
-    kn_kernels limits;
+    kiln_program *limits; /* The program of bench.cl. */
+    bool gpu;
+    uint32_t group;        /* The local size. */
+    uint32_t group_floats; /* The floats that a work-group takes in one step. */
     int64_t elements;
-    kiln_buffer *a; /* both uniform from -4 to 4 */
+    kiln_buffer *a; /* Both inputs are uniform from -4 to 4. */
     kiln_buffer *b;
     kiln_buffer *out;
-    kiln_conv_plan *plan; /* made in a workload's first run, which is not timed; destroy it after the last */
+    kiln_conv_plan *plan; /* A workload's first run, which is not timed, makes this. Destroy it after the last. */
 } cli_bench_data;
 
 typedef struct cli_workload cli_workload;
@@ -29,18 +31,18 @@ struct cli_workload {
     const char *description;
     /* Queues one run, and gives its bytes or operations. */
     kiln_status (*run)(cli_bench_data *data, const cli_workload *workload, double *work);
-    int64_t extent; /* of a row, or the number of bins */
+    int64_t extent; /* The length of a row, or the number of bins. */
     cli_limit limit;
-    int op; /* these two are the run function's to read */
-    int form;
-    kiln_type type; /* the buffers are as many bytes whatever it is */
+    int op; /* Each run function gives `op` and `layout` its own meaning. */
+    int layout;
+    kiln_type type; /* The buffers have the same size whatever the type. */
 };
 
-/* Ends with {0}. */
+/* The list ends with {0}. */
 extern const cli_workload cli_workloads[];
 
-/* Tensors have `scale` * 2^24 elements. Start from {0}; it may be called again after a failure. The buffers end with
- * the context. */
+/* Makes buffers of `scale` * 2^24 floats, which end with the context. `data` starts as {0}, and the call may be
+ * repeated after a failure. */
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale);
 
 #endif
