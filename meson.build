@@ -29,7 +29,6 @@ private_includes = [public_includes, include_directories('lib', 'cl')]
 subdir('include/kiln')
 subdir('lib/os')
 subdir('lib/base')
-subdir('lib/formats')
 subdir('lib/runtime')
 subdir('tools/embed')
 subdir('cl')

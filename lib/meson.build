@@ -15,7 +15,7 @@ endforeach
 
 soversion = meson.project_version().split('.')[0]
 libkiln = both_libraries('kiln', runtime_sources, ops_sources, recorder_sources, svm_sources, builtin_sources,
-  format_sources, embedded_sources,
+  embedded_sources,
   objects: [os_and_base.extract_all_objects(recursive: false), lower_layers.extract_all_objects(recursive: false)],
   c_args: base_arguments,
   include_directories: private_includes,

@@ -13,6 +13,16 @@ void *kn_allocate(uint64_t count, size_t size);
 #define KN_NEW(pointer, count) \
     (((pointer) = kn_allocate((count), sizeof *(pointer))) ? KILN_OK : KILN_ERR_OUT_OF_MEMORY)
 
+/* For the owner of memory that a public struct shows as constant. */
+static inline void *kn_drop_const(const void *pointer)
+{
+    const union {
+        const void *given;
+        void *writable;
+    } both = {pointer};
+    return both.writable;
+}
+
 /* A growable array, of text or of any one type. Start from {0}, and free `data`. A NUL always follows the last byte.
  * After a failure appending does nothing, so one kn_bytes_status at the end is enough. */
 typedef struct kn_bytes {

@@ -29,7 +29,12 @@ static bool is_compressed(const kn_bytes *text)
     return false;
 }
 
-/* Outside comments, these formats have nothing but ASCII and the no-break space. */
+bool kn_has_utf16_mark(const kn_bytes *text)
+{
+    return starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+}
+
+/* Outside their comments, the formats that are scanned hold nothing but ASCII and the no-break space. */
 static void narrow_utf16(kn_bytes *text, size_t low_byte)
 {
     size_t count = text->size / 2 - 1;
@@ -59,7 +64,7 @@ kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *nam
 {
     if (is_compressed(text))
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is compressed; unpack it first", name);
-    bool is_utf16 = starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF");
+    bool is_utf16 = kn_has_utf16_mark(text);
     if (is_utf16 && text->size % 2 != 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is truncated: it ends within a character of UTF-16", name);
     if (is_utf16)
@@ -86,8 +91,8 @@ bool kn_scanner_next_raw_line(kn_scanner *scanner)
     return true;
 }
 
-/* Besides spaces and tabs: the no-break space of text pasted from a page, the end-of-file mark of DOS, and the
- * byte-order mark of a file that was joined to another. */
+/* Blanks include the no-break space of text that was pasted from a web page, the end-of-file mark of DOS, and the
+ * byte-order mark of a file that was appended to another. */
 static inline size_t blank_length(const char *at)
 {
     if (*at > ' ' && *at <= '~')
@@ -99,7 +104,7 @@ static inline size_t blank_length(const char *at)
     return *at == *BYTE_ORDER_MARK && strncmp(at, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
 }
 
-/* A spreadsheet's error stands for a value, and to pass over it would drop a row without a word. */
+/* A spreadsheet's error stands in place of a value, so taking it for a comment would drop data silently. */
 static bool opens_comment(const char *at)
 {
     static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};

@@ -1,4 +1,4 @@
-/* A text file as lines of words, with the place of each for messages. */
+/* Reading a text file as lines of words, with the position of each for messages. */
 #ifndef KN_BASE_SCANNER_H
 #define KN_BASE_SCANNER_H
 
@@ -23,9 +23,10 @@ typedef struct kn_scanner {
     uint64_t line_number;
 } kn_scanner;
 
-/* Takes UTF-8, or UTF-16 with a byte-order mark, which it narrows in place. Lines end with LF, CRLF or CR, and
- * one that is too long is refused here, before any is read. */
+/* Takes UTF-8, or UTF-16 with a byte-order mark, which it narrows in place; it writes to no other text. Lines end with
+ * LF, CRLF or CR. A line that is too long is refused here, before any is read. */
 kiln_status kn_scanner_init(kn_scanner *scanner, kn_bytes *text, const char *name);
+bool kn_has_utf16_mark(const kn_bytes *text);
 
 /* Moves to the next line, blank or not; false at the end of the text. */
 bool kn_scanner_next_raw_line(kn_scanner *scanner);
@@ -38,7 +39,7 @@ bool kn_scanner_next_word(kn_scanner *scanner, kn_word *word);
 
 bool kn_word_is(kn_word word, const char *text);
 
-/* The first such character in the word, or NULL. */
+/* Gives the first such character in the word, or NULL. */
 const char *kn_word_find(kn_word word, char c);
 
 /* Sets the message to "file:line:column: ", the word in quotes unless it is empty, and the rest. */
@@ -46,7 +47,7 @@ void kn_scanner_set_error(const kn_scanner *scanner, kn_word word, const char *f
 
 #define KN_SCAN_FAIL(...) (kn_scanner_set_error(__VA_ARGS__), KILN_ERR_BAD_FORMAT)
 
-/* An empty word at the scanner's place, for a message about something that is missing. */
+/* Gives an empty word at the scanner's position, for a message about something that is missing. */
 kn_word kn_scanner_here(const kn_scanner *scanner);
 
 /* Reads a finite number. `role`, such as "a label", goes into the message. */

@@ -1,6 +1,13 @@
 #include "base/utf8.h"
 
+#include "base/arith.h"
+
 #include <inttypes.h>
+#include <string.h>
+
+enum {
+    SHOWN_BYTES = 48
+};
 
 static const uint32_t least_with_further_bytes[] = {0x80, 0x800, 0x10000};
 
@@ -66,4 +73,52 @@ void kn_utf8_append_printable(kn_bytes *shown, const char *text, size_t size)
             kn_bytes_append(shown, start, (size_t)(at - start));
         }
     }
+}
+
+bool kn_match_in_any_case(const char *a, const char *b)
+{
+    for (; *a && kn_lower_ascii(*a) == kn_lower_ascii(*b); a++)
+        b++;
+    return *a == *b;
+}
+
+kn_quoted kn_quote(const char *text)
+{
+    size_t size = KN_MIN(strlen(text), SHOWN_BYTES);
+    while (size > 0 && (text[size] & 0xC0) == 0x80)
+        size--;
+    kn_bytes shown = {0};
+    kn_utf8_append_printable(&shown, text, size);
+    kn_quoted quoted;
+    bool fits = shown.size < sizeof quoted.text - sizeof "\"...\"";
+    snprintf(quoted.text, sizeof quoted.text, "\"%s%s\"", shown.data && fits ? shown.data : "",
+             text[size] || !fits ? "..." : "");
+    free(shown.data);
+    return quoted;
+}
+
+/* These are two no-break spaces, the zero-width space and the byte-order mark. */
+static const char *const wide_blanks[] = {"\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B", "\xEF\xBB\xBF"};
+
+/* Gives the length of the blank that the bytes start with, or end with if `last` is set. 0x1A ends a file in DOS. */
+static size_t blank_in(const char *start, const char *end, bool last)
+{
+    size_t size = (size_t)(end - start);
+    unsigned char edge = size == 0 ? 'x' : (unsigned char)(last ? end[-1] : *start);
+    for (size_t i = 0; edge >= 0x80 && i < KN_COUNT_OF(wide_blanks); i++) {
+        size_t length = strlen(wide_blanks[i]);
+        if (size >= length && memcmp(last ? end - length : start, wide_blanks[i], length) == 0)
+            return length;
+    }
+    return edge == ' ' || edge == '\t' || edge == '\n' || edge == '\x1A';
+}
+
+size_t kn_move_trimmed(char *to, const char *start, const char *end)
+{
+    for (size_t length; (length = blank_in(start, end, false));)
+        start += length;
+    for (size_t length; (length = blank_in(start, end, true));)
+        end -= length;
+    memmove(to, start, (size_t)(end - start));
+    return (size_t)(end - start);
 }

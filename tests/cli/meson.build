@@ -15,4 +15,4 @@ suites = {
   'bundle': ['test_builtin_bundle.py'],
   'offline': ['test_offline.py'],
 }
-more_dependencies += {'cli/npy': commands_dep}
+more_dependencies += {'cli/npy': commands_dep, 'cli/sheet': commands_dep}

@@ -1,30 +1,29 @@
 /* Cells, rows, headers and numbers of CSV files. cli/test_svm_sheets.py has whole sheets. */
 #include "support/check.h"
 
-#include "formats/sheet.h"
-#include "svm/model/cell.h"
+#include "sheets/sheet.h"
 
 typedef struct parsed {
     kn_bytes text;
-    kn_sheet sheet;
+    cli_sheet sheet;
 } parsed;
 
 static kiln_status parse(parsed *to, const char *text, size_t size)
 {
     to->text = bytes_of(text, size);
-    return kn_sheet_parse(&to->sheet, &to->text, "a.csv", &(kn_sheet_params){0});
+    return cli_sheet_parse(&to->sheet, &to->text, "a.csv", &(cli_sheet_params){0});
 }
 
 static void release(parsed *from)
 {
-    kn_sheet_release(&from->sheet);
+    cli_sheet_release(&from->sheet);
     free(from->text.data);
 }
 
-static void print_row(kn_bytes *text, const kn_csv_row *row, size_t width)
+static void print_row(kn_bytes *text, const cli_csv_row *row, size_t width)
 {
     const char *cell = row->cells;
-    for (size_t i = 0; i < width; cell = kn_csv_next(row, cell, i++))
+    for (size_t i = 0; i < width; cell = cli_csv_next(row, cell, i++))
         kn_bytes_print(text, "%s%s", cell, i + 1 < width ? "|" : "/");
 }
 
@@ -103,6 +102,12 @@ static void each_encoding_gives_utf8(void **state)
     EXPECT_TABLE("\xFF\xFE\x3D\xD8\x00\xDE,\0001\0", "\xF0\x9F\x98\x80|1/");
     EXPECT_TABLE("\xFE\xFF\0\xE9\0,\0001", "\xC3\xA9|1/");
     EXPECT_TABLE("a\0,\0001\0\n\0b\0,\0002\0\n\0", "a|1/b|2/");
+    EXPECT_TABLE("\0a\0,\0001\0\n\0\xE9\0,\0002\0\n", "a|1/\xC3\xA9|2/");
+    EXPECT_TABLE("gr\xFCn,1\n", "gr\xC3\xBCn|1/");
+    EXPECT_TABLE("\x81\x80\x8D\x8F\x90\x9D,1\x81", "\xC2\x81\xE2\x82\xAC\xC2\x8D\xC2\x8F\xC2\x90\xC2\x9D|1\xC2\x81/");
+    EXPECT_TABLE("\xFF\xFE", "");
+    EXPECT_REFUSAL("\xFF\xFE,\0\n\0\0\xDE,\0", "a.csv:2: half a character");
+    EXPECT_REFUSAL("\xFF\xFE,\0,", "a.csv:1: half a character");
     EXPECT_REFUSAL("\xC3\xA9,1\n\xE9,2\n", "a.csv:2: this line is not UTF-8");
     EXPECT_REFUSAL("\xFF\xFE\n\0\x3D\xD8,\0", "a.csv:2: half a character");
     EXPECT_REFUSAL("1,2\r\n3,4\r\n5,\0", "a.csv:3: a NUL");
@@ -116,8 +121,8 @@ static void a_broken_row_is_refused_with_its_place(void **state)
     EXPECT_REFUSAL("x,y\n1,2\n1,5,2\n", "a.csv:3:3: \"2\" is past the table's 2 columns");
     EXPECT_REFUSAL("1,2\n3,\"4\n5,6\n", "a.csv:2:2: the quote that opens this cell is never closed");
     EXPECT_REFUSAL("1,2\n3,\"a\"b\"\n", "a.csv:2:2: the cell goes on after its closing quote");
-    char *wide = test_alloc(KN_MAX_COLUMNS, 1);
-    expect_refusal(memset(wide, ',', KN_MAX_COLUMNS), KN_MAX_COLUMNS, "the limit is 65536 columns");
+    char *wide = test_alloc(KILN_SVM_MAX_COLUMNS, 1);
+    expect_refusal(memset(wide, ',', KILN_SVM_MAX_COLUMNS), KILN_SVM_MAX_COLUMNS, "the limit is 65536 columns");
     free(wide);
 }
 
@@ -155,12 +160,13 @@ static void numbers_are_read_as_locales_write_them(void **state)
                  {"$", NAN, NAN},
                  {"inf", NAN, NAN}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
-        kn_cell cell = kn_cell_read(cases[i].text);
+        kiln_svm_cell cell = kiln_svm_cell_read(cases[i].text);
         const double pairs[][2] = {{cell.with_point, cases[i].with_point}, {cell.with_comma, cases[i].with_comma}};
         for (size_t j = 0; j < 2; j++)
             require(pairs[j][0] == pairs[j][1] || (isnan(pairs[j][0]) && isnan(pairs[j][1])), "%s reads as %g",
                     cases[i].text, pairs[j][0]);
-        require(cell.is_number == (!isnan(cell.with_point) || !isnan(cell.with_comma)) && !cell.is_missing, "%s",
+        bool is_number = !isnan(cell.with_point) || !isnan(cell.with_comma);
+        require((cell.kind == KILN_SVM_CELL_NUMBER) == is_number && cell.kind != KILN_SVM_CELL_MISSING, "%s",
                 cases[i].text);
     }
 }
@@ -171,10 +177,10 @@ static void expect_settled(const char *text, double expected)
     parsed file;
     describe_case("%s", text);
     assert_ok(parse(&file, text, strlen(text)));
-    const kn_sheet *sheet = &file.sheet;
+    const cli_sheet *sheet = &file.sheet;
     double value = 0;
     kiln_status status =
-        kn_sheet_number(sheet, &value, sheet->rows[0].cells, 1, 0, sheet->columns[0].signs | sheet->columns[1].signs);
+        cli_sheet_number(sheet, &value, sheet->rows[0].cells, 1, 0, sheet->columns[0].clues | sheet->columns[1].clues);
     if (isnan(expected))
         assert_fails(status, KILN_ERR_BAD_FORMAT, "with --decimal comma; give one");
     else
@@ -248,8 +254,8 @@ static void reading_goes_on_past_broken_rows_if_they_are_passed_on(void **state)
     static const char text[] = "x,y\n1,2\n3,\"a\"b\n4\n5,6,7\n8,9\n";
     parsed file = {.text = bytes_of(text, strlen(text))};
     kn_bytes faults = {0};
-    const kn_sheet_params params = {.csv = {.on_fault = keep_fault, .user = &faults}};
-    assert_ok(kn_sheet_parse(&file.sheet, &file.text, "a.csv", &params));
+    const cli_sheet_params params = {.csv = {.on_fault = keep_fault, .user = &faults}};
+    assert_ok(cli_sheet_parse(&file.sheet, &file.text, "a.csv", &params));
     assert_string_equal(faults.data, "a.csv:3:2 a.csv:5:3 a.csv:4:2 ");
     assert_int_equal(file.sheet.row_count, 2);
     assert_int_equal(file.sheet.rows[1].line, 6);
@@ -271,7 +277,7 @@ static void libsvms_text_is_no_sheet(void **state)
         {"# x y\n0.5 1 2\n", "a", true},        {"1 2 3\n1 1:2\n", "a", false},    {"1 # a b\n2 \n", "a", false}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         kn_bytes text = bytes_of(cases[i].text, strlen(cases[i].text));
-        require(kn_is_sheet(&text, cases[i].name) == cases[i].is_sheet, "case %zu", i);
+        require(cli_is_sheet(&text, cases[i].name) == cases[i].is_sheet, "case %zu", i);
         free(text.data);
     }
 }

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "../support/data_text.h"
-#include "svm/model/model_file.h"
+#include "svm/model/model.h"
 
 #include <math.h>
 
@@ -91,13 +91,30 @@ static void check_model(const kn_preamble *preamble, const kn_libsvm_model *mode
     free(texts[1].data);
 }
 
+/* A model that is made from a file's arrays must give that file again. */
+static void check_arrays(const kn_libsvm_model *contents)
+{
+    kiln_svm_model parsed = {.contents = *contents};
+    kn_model_describe(&parsed);
+    kiln_svm_model *made = NULL;
+    kn_bytes texts[2] = {{0}};
+    expect(kiln_svm_model_create(&made, kiln_svm_model_arrays(&parsed), NULL) == KILN_OK);
+    expect(kn_libsvm_model_print(&texts[0], contents) == KILN_OK);
+    expect(kn_libsvm_model_print(&texts[1], &made->contents) == KILN_OK && same_bytes(&texts[0], &texts[1]));
+    kiln_svm_model_destroy(&made);
+    free(texts[0].data);
+    free(texts[1].data);
+}
+
 static bool run_model(kn_bytes *input)
 {
     kn_libsvm_model model;
     kn_preamble preamble;
     bool taken = was_taken(kn_model_file_parse(&preamble, &model, input, NAME), NAME);
-    if (taken)
+    if (taken) {
         check_model(&preamble, &model);
+        check_arrays(&model);
+    }
     kn_preamble_release(&preamble);
     kn_libsvm_model_release(&model);
     return taken;
@@ -137,44 +154,46 @@ static void make_model(kn_bytes *seed, size_t index)
     kn_sparse_release(&model.vectors);
 }
 
-static bool same_interval(kn_interval a, kn_interval b)
+static bool same_interval(kiln_svm_interval a, kiln_svm_interval b)
 {
-    return a.least == b.least && a.most == b.most;
+    return a.lower == b.lower && a.upper == b.upper;
 }
 
 /* Scaling divides by its width. */
-static bool is_proper(kn_interval interval)
+static bool is_proper(kiln_svm_interval interval)
 {
-    return isfinite(interval.least) && isfinite(interval.most) && interval.least < interval.most;
+    return isfinite(interval.lower) && isfinite(interval.upper) && interval.lower < interval.upper;
 }
 
-static void check_range(const kn_libsvm_range *range)
+static void check_range(const kiln_svm_scaling *scaling)
 {
+    const kiln_svm_scaling_info *range = &scaling->info;
     kn_bytes text = {0};
-    kn_libsvm_range again;
-    kn_libsvm_range_print(&text, range);
-    expect(kn_libsvm_range_parse(&again, &text, NAME) == KILN_OK);
+    kiln_svm_scaling reread;
+    kn_scaling_print(&text, scaling);
+    expect(kn_scaling_parse(&reread, &text, NAME) == KILN_OK);
+    const kiln_svm_scaling_info again = reread.info;
     expect(is_proper(range->target) && same_interval(range->target, again.target));
     expect(range->scales_labels == again.scales_labels && (!range->scales_labels || is_proper(range->label_target)));
     expect(same_interval(range->label_target, again.label_target));
     expect(same_interval(range->labels_seen, again.labels_seen));
     expect(range->feature_count == again.feature_count);
     for (size_t i = 0; i < range->feature_count; i++) {
-        const kn_feature_range *feature = &range->features[i];
+        const kiln_svm_range *feature = &range->features[i];
         expect(feature->index > (i > 0 ? feature[-1].index : -1) && feature->index == again.features[i].index);
         expect(is_proper(feature->seen) && same_interval(feature->seen, again.features[i].seen));
     }
-    kn_libsvm_range_release(&again);
+    kn_scaling_release(&reread);
     free(text.data);
 }
 
 static bool run_range(kn_bytes *input)
 {
-    kn_libsvm_range range;
-    bool taken = was_taken(kn_libsvm_range_parse(&range, input, NAME), NAME);
+    kiln_svm_scaling range;
+    bool taken = was_taken(kn_scaling_parse(&range, input, NAME), NAME);
     if (taken)
         check_range(&range);
-    kn_libsvm_range_release(&range);
+    kn_scaling_release(&range);
     return taken;
 }
 

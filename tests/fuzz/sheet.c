@@ -2,29 +2,27 @@
 #include "fuzz.h"
 
 #include "base/utf8.h"
-#include "formats/sheet.h"
-#include "svm/model/date.h"
+#include "sheets/sheet.h"
 
 #include <math.h>
 
-static void check_cell(const kn_sheet *sheet, const char *cell, size_t column)
+static void check_cell(const cli_sheet *sheet, const char *cell, size_t column)
 {
     expect(kn_utf8_is_valid(cell, strlen(cell)));
     double value = 0;
-    if (was_taken(kn_sheet_number(sheet, &value, cell, 1, column, sheet->columns[0].signs), "fuzzed"))
+    if (was_taken(cli_sheet_number(sheet, &value, cell, 1, column, sheet->columns[0].clues), "fuzzed"))
         expect(!isinf(value));
 
-    kiln_svm_format kind = kn_date_read(cell).kind;
     for (kiln_svm_format format = KILN_SVM_FORMAT_TIME; format <= KILN_SVM_FORMAT_DATE_YMD; format++)
-        if (kn_date_days(&value, cell, format) == KILN_OK)
-            expect(isfinite(value) && kind != KILN_SVM_FORMAT_PLAIN);
+        if (kiln_svm_cell_days(&value, cell, format) == KILN_OK)
+            expect(isfinite(value) && cli_is_date_or_time(cell));
 
     /* What is written for it is one cell, which no spreadsheet runs. */
     kn_bytes text = {0};
-    kn_csv again;
+    cli_csv again;
     kn_bytes_print(&text, "x,");
-    kn_csv_print_cell(&text, cell);
-    expect(kn_csv_parse(&again, &text, "again", &(kn_csv_params){.delimiter = ','}) == KILN_OK &&
+    cli_csv_print_cell(&text, cell);
+    expect(cli_csv_parse(&again, &text, "again", &(cli_csv_params){.delimiter = ','}) == KILN_OK &&
            again.row_count == 1 && again.rows->count == 2);
     const char *copy = again.rows->cells + 2;
     expect(*copy != '=' && *copy != '@' && strcmp(copy + (*copy != *cell), cell) == 0);
@@ -39,17 +37,17 @@ static void count_fault(void *count)
 
 static bool run_sheet(kn_bytes *input)
 {
-    kn_is_sheet(input, "fuzzed");
-    kn_sheet sheet;
+    cli_is_sheet(input, "fuzzed");
+    cli_sheet sheet;
     size_t faults = 0;
-    const kn_sheet_params params = {.csv = {.on_fault = count_fault, .user = &faults}};
-    bool taken = was_taken(kn_sheet_parse(&sheet, input, "fuzzed", &params), "fuzzed");
+    const cli_sheet_params params = {.csv = {.on_fault = count_fault, .user = &faults}};
+    bool taken = was_taken(cli_sheet_parse(&sheet, input, "fuzzed", &params), "fuzzed");
     for (size_t row = 0; taken && row < sheet.row_count; row++) {
         const char *cell = sheet.rows[row].cells;
-        for (size_t i = 0; i < sheet.width; cell = kn_csv_next(&sheet.rows[row], cell, i++))
+        for (size_t i = 0; i < sheet.width; cell = cli_csv_next(&sheet.rows[row], cell, i++))
             check_cell(&sheet, cell, i);
     }
-    kn_sheet_release(&sheet);
+    cli_sheet_release(&sheet);
     return taken && faults == 0;
 }
 

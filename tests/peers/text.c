@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "svm/model/model_file.h"
+#include "svm/model/model.h"
 
 #include <float.h>
 #include <string.h>

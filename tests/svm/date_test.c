@@ -1,7 +1,7 @@
 /* Dates and times in their many spellings. The expected days are those of Python's datetime. */
 #include "support/check.h"
 
-#include "svm/model/date.h"
+#include <kiln/svm_columns.h>
 
 #define JANUARY_5 19727.0 /* of 2024 */
 
@@ -9,7 +9,7 @@ static void expect_days(const char *text, kiln_svm_format format, double expecte
 {
     double days = 0;
     describe_case("%s", text);
-    assert_ok(kn_date_days(&days, text, format));
+    assert_ok(kiln_svm_cell_days(&days, text, format));
     assert_near(days, expected, 1e-10);
 }
 
@@ -99,9 +99,9 @@ static void each_day_of_four_centuries_follows_the_one_before(void **state)
             for (int day = 1; day <= 31; day++) {
                 char text[40];
                 snprintf(text, sizeof text, "%d-%02d-%02d", year, month, day);
-                kn_date date = kn_date_read(text);
-                if (date.kind == KILN_SVM_FORMAT_DATE)
-                    require(date.days[KN_DMY] == expected++, "%s", text);
+                kiln_svm_cell date = kiln_svm_cell_read(text);
+                if (date.kind == KILN_SVM_CELL_DATE)
+                    require(date.days[0] == expected++, "%s", text);
             }
         }
     }
@@ -119,12 +119,13 @@ static void the_order_is_never_guessed(void **state)
     expect_days("1-13-2024", KILN_SVM_FORMAT_DATE, JANUARY_5 + 8);
     expect_days("1/1/50", KILN_SVM_FORMAT_DATE, -7305);
     expect_days("1/1/49", KILN_SVM_FORMAT_DATE, 28855);
-    assert_fails(kn_date_days(&days, "1/2/2024", KILN_SVM_FORMAT_DATE), KILN_ERR_BAD_FORMAT,
+    assert_fails(kiln_svm_cell_days(&days, "1/2/2024", KILN_SVM_FORMAT_DATE), KILN_ERR_BAD_FORMAT,
                  "its day or its month first");
-    assert_fails(kn_date_days(&days, "1/13/2024", KILN_SVM_FORMAT_DATE_DMY), KILN_ERR_BAD_FORMAT,
+    assert_fails(kiln_svm_cell_days(&days, "1/13/2024", KILN_SVM_FORMAT_DATE_DMY), KILN_ERR_BAD_FORMAT,
                  "is not day/month/year");
-    assert_fails(kn_date_days(&days, "10:30", KILN_SVM_FORMAT_DATE), KILN_ERR_BAD_FORMAT, "is not a date");
-    assert_fails(kn_date_days(&days, "2024-01-05", KILN_SVM_FORMAT_TIME), KILN_ERR_BAD_FORMAT, "is not a time");
+    assert_fails(kiln_svm_cell_days(&days, "10:30", KILN_SVM_FORMAT_DATE), KILN_ERR_BAD_FORMAT, "is not a date");
+    assert_fails(kiln_svm_cell_days(&days, "2024-01-05", KILN_SVM_FORMAT_TIME), KILN_ERR_BAD_FORMAT, "is not a time");
+    assert_fails(kiln_svm_cell_days(&days, "10:30", KILN_SVM_FORMAT_PLAIN), KILN_ERR_INVALID_ARGUMENT, "format 0");
 }
 
 static void other_text_is_no_date(void **state)
@@ -136,8 +137,10 @@ static void other_text_is_no_date(void **state)
         "10:61",     "13:00 PM",    "2023-02-29",  "1900-02-29",  "2024-13",    "13/13/2024",   "1 2 2024",
         "1/2-2024",  "192.168.1.1", "555-12-3456", "2024-001-05", "0000-01-01", "2024-01-05x",  "S1-2024",
         "12-2024-5", "5 cm",        "20240105",    "2024-W54",    "2024Q5",     "Jan Feb 2024", "10:30 11:30"};
-    for (size_t i = 0; i < KN_COUNT_OF(texts); i++)
-        require(kn_date_read(texts[i]).kind == KILN_SVM_FORMAT_PLAIN, "%s", texts[i]);
+    for (size_t i = 0; i < KN_COUNT_OF(texts); i++) {
+        kiln_svm_cell_kind kind = kiln_svm_cell_read(texts[i]).kind;
+        require(kind != KILN_SVM_CELL_DATE && kind != KILN_SVM_CELL_TIME, "%s", texts[i]);
+    }
 }
 
 int main(void)

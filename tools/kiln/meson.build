@@ -1,10 +1,11 @@
 program_includes = include_directories('.')
 program_dependencies = [dependency('libcjson', include_type: 'system'), dependency('zlib'),
-                        dependency('libutf8proc', include_type: 'system'), os_dependencies]
+                        dependency('libutf8proc', include_type: 'system'), os_dependencies,
+                        dependency('iconv', 'win-iconv')]
 
 # A folder includes only those listed before it.
 program_sources = []
-foreach folder : ['support', 'reports', 'arrays', 'workloads', 'offline', 'samples', 'learning', 'commands']
+foreach folder : ['support', 'reports', 'arrays', 'workloads', 'offline', 'sheets', 'learning', 'search', 'commands']
   subdir(folder)
 endforeach
 

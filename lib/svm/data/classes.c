@@ -9,7 +9,7 @@ enum {
     NO_CLASS = KILN_SVM_MAX_CLASSES
 };
 
-/* The table has one more than the class of each label, at the first free place from its hash. */
+/* The hash table uses linear probing. An entry is a class's number plus one, or 0 if it is free. */
 static uint16_t *entry_for(uint16_t *table, const kn_classes *classes, int32_t label)
 {
     uint32_t at = (uint32_t)label * UINT32_C(0x9e3779b1) >> (32 - TABLE_BITS);
@@ -44,7 +44,7 @@ static kiln_status number_classes(kn_classes *classes, const char *op, const dou
 
 static kiln_status group_rows(kn_classes *classes, uint32_t row_count)
 {
-    /* So that a positive decision means +1. */
+    /* LIBSVM swaps the classes -1 and +1, so that a positive decision value means +1. */
     bool swap = classes->count == 2 && classes->labels[0] == -1 && classes->labels[1] == 1;
     if (swap) {
         classes->labels[0] = 1;

@@ -7,9 +7,9 @@
 typedef struct kn_classes {
     uint32_t count;
     int32_t *labels;
-    uint32_t *class_of; /* each row; `count` for one that has no weight */
-    uint32_t *rows;     /* grouped by class, in their order; those with no weight come last */
-    uint32_t *starts;   /* of each class among `rows`, and then of those */
+    uint32_t *class_of; /* for each row; `count` for a row of weight 0 */
+    uint32_t *rows;     /* the row numbers, grouped by class and ascending within it; those of weight 0 come last */
+    uint32_t *starts;   /* where each class starts in `rows`, and then where the rows of weight 0 do */
 } kn_classes;
 
 /* With NULL labels there is one class. `weights` may be NULL. Release the classes whether or not this succeeds. */

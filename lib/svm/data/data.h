@@ -27,7 +27,7 @@ static inline kn_svm_row kn_svm_row_of(const kiln_svm_data *data, uint64_t row)
     return (kn_svm_row){row * data->columns, (row + 1) * data->columns};
 }
 
-/* As in a model file. */
+/* Gives the feature index, as a model file has it, of the value at `at`. */
 static inline int32_t kn_svm_index(const kiln_svm_data *data, kn_svm_row row, uint64_t at)
 {
     return data->first_index + (data->row_starts ? data->indices[at] : (int32_t)(at - row.first));
@@ -36,7 +36,7 @@ static inline int32_t kn_svm_index(const kiln_svm_data *data, kn_svm_row row, ui
 /* Writes all the values of a dense row. */
 void kn_svm_widen_row(double *to, const kiln_svm_data *data, uint64_t row);
 
-/* Fails, with the place, if the row has a value that is not finite. */
+/* Fails, naming the row and the column, if the row has a value that is not finite. */
 kiln_status kn_svm_check_row(const kiln_svm_data *data, uint64_t row);
 
 /* Appends a row's values other than 0, with the indices of a model file. */
@@ -50,10 +50,10 @@ typedef struct kn_largest {
 
 void kn_svm_note_largest(kn_largest *largest, const kiln_svm_data *data, uint64_t row);
 
-/* A zero that is stored equals one that is not. */
+/* An explicit zero equals an absent value. */
 bool kn_svm_rows_equal(const kiln_svm_data *data, uint64_t one, uint64_t other);
 
-/* The serial number of a row of a precomputed kernel's training data, which may be any number until it is checked. */
+/* Gives the serial number of a row of a precomputed kernel's training data. It has not been checked. */
 double kn_svm_serial(const kiln_svm_data *data, uint64_t row);
 
 #endif

@@ -3,9 +3,12 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
+#include <kiln/svm_data.h>
+
+#include <inttypes.h>
 #include <string.h>
 
-/* Steele, Lea and Flood's SplitMix64: any seed is a good one, zero included. */
+/* This is Steele, Lea and Flood's SplitMix64, for which any seed is a good one, zero included. */
 static uint64_t next_random(uint64_t *state)
 {
     uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
@@ -14,13 +17,13 @@ static uint64_t next_random(uint64_t *state)
     return bits ^ bits >> 31;
 }
 
-/* A product in place of a remainder, which would cost a division a row. */
+/* A product stands in for the usual remainder, which would cost a division for each row. */
 static uint32_t random_below(uint64_t *state, uint32_t limit)
 {
     return (uint32_t)((next_random(state) >> 32) * limit >> 32);
 }
 
-/* `order` starts as zeros. */
+/* This is the inside-out Fisher-Yates shuffle. `order` must start as zeros. */
 static void shuffle_rows(uint32_t *order, uint32_t rows, uint64_t seed)
 {
     for (uint32_t row = 0; row < rows; row++) {
@@ -30,7 +33,7 @@ static void shuffle_rows(uint32_t *order, uint32_t rows, uint64_t seed)
     }
 }
 
-/* The deal goes round the folds, and each class takes it up where the class before leaves it. */
+/* Rows are dealt round-robin, and each class starts at the fold where the class before it stopped. */
 static void find_first_folds(uint32_t *first_fold, const uint32_t *class_of, uint32_t rows, uint32_t classes,
                              uint32_t folds)
 {
@@ -74,7 +77,8 @@ static int compare_grouped_rows(const void *left, const void *right)
     return a->group != b->group ? (a->group > b->group) - (a->group < b->group) : (a->row > b->row) - (a->row < b->row);
 }
 
-kiln_status kn_number_groups(uint32_t *number_of, uint32_t *count, const uint64_t *groups, uint32_t rows)
+/* Numbers the groups from 0 in the order of their first rows, so that nothing depends on the caller's numbers. */
+static kiln_status number_groups(uint32_t *number_of, uint32_t *count, const uint64_t *groups, uint32_t rows)
 {
     grouped_row *sorted = NULL;
     KILN_TRY(KN_NEW(sorted, rows));
@@ -94,13 +98,13 @@ kiln_status kn_number_groups(uint32_t *number_of, uint32_t *count, const uint64_
 
 /* The arrays lie in one block, which `sizes` starts, and begin as zeros. */
 typedef struct deal {
-    uint32_t *sizes; /* these four for each group */
+    uint32_t *sizes; /* This array and the next three have an element for each group. */
     uint32_t *classes;
     uint32_t *order;
     uint32_t *fold_of;
     uint32_t *class_sizes;
-    uint32_t *fold_sizes; /* these two for each fold: all of its rows, and those of the class that is being dealt */
-    uint32_t *fold_shares;
+    uint32_t *fold_sizes;  /* the rows in each fold */
+    uint32_t *fold_shares; /* those of them that have the class that is being dealt */
     grouped_row *by_class;
 } deal;
 
@@ -144,7 +148,7 @@ kiln_status kn_deal_groups(uint32_t *fold_of, uint32_t *folds, const uint64_t *g
 {
     uint32_t count = rows;
     if (groups)
-        KILN_TRY(kn_number_groups(fold_of, &count, groups, rows));
+        KILN_TRY(number_groups(fold_of, &count, groups, rows));
     *folds = KN_MIN(*folds, count);
     if (count == rows)
         return kn_deal_folds(fold_of, class_of, rows, classes, *folds, seed);
@@ -168,4 +172,29 @@ kiln_status kn_deal_groups(uint32_t *fold_of, uint32_t *folds, const uint64_t *g
     free(job.by_class);
     free(job.sizes);
     return status;
+}
+
+kiln_status kiln_svm_deal_folds(uint32_t *fold_of, uint32_t *fold_count, uint64_t rows,
+                                const kiln_svm_fold_params *params)
+{
+    static const char op[] = "deal folds";
+    kiln_svm_fold_params taken = KILN_SVM_FOLD_PARAMS_INIT;
+    KILN_TRY(kn_take_params(op, &taken, params));
+    KN_REQUIRE(op, fold_of);
+    if (rows < 1 || rows > INT32_MAX)
+        return KN_INVALID("%s: %" PRIu64 " rows; there must be from 1 to 2^31 - 1", op, rows);
+    if (taken.folds == 0)
+        return KN_INVALID("%s: 0 folds; there must be at least 1", op);
+    uint32_t classes = 0;
+    for (uint32_t row = 0; taken.classes && row < rows; row++) {
+        if (taken.classes[row] >= rows)
+            return KN_INVALID("%s: row %" PRIu32 " has class %" PRIu32 "; a class must be below the count of rows", op,
+                              row, taken.classes[row]);
+        classes = KN_MAX(classes, taken.classes[row] + 1);
+    }
+    uint32_t folds = (uint32_t)KN_MIN(taken.folds, rows);
+    KILN_TRY(kn_deal_groups(fold_of, &folds, taken.groups, taken.classes, (uint32_t)rows, classes, taken.seed));
+    if (fold_count)
+        *fold_count = folds;
+    return KILN_OK;
 }

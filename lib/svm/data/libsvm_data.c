@@ -1,5 +1,7 @@
 #include "svm/data/libsvm_data.h"
 
+#include "base/file.h"
+
 #include <string.h>
 
 bool kn_is_class_label(double label)
@@ -13,7 +15,7 @@ typedef struct class_set {
     int32_t labels[KILN_SVM_MAX_CLASSES];
 } class_set;
 
-/* False if there is no room for a new one. */
+/* Gives false if the label is new and the set is full. */
 static bool add_class(class_set *set, int32_t label)
 {
     size_t place = 0;
@@ -68,4 +70,74 @@ void kn_libsvm_data_release(kn_libsvm_data *data)
     kn_sparse_release(&data->features);
     free(data->labels.data);
     *data = (kn_libsvm_data){0};
+}
+
+kiln_status kn_dataset_finish(kiln_svm_dataset **dataset, kiln_status status)
+{
+    if (status != KILN_OK) {
+        kiln_svm_dataset_destroy(dataset);
+        return status;
+    }
+    kiln_svm_dataset *made = *dataset;
+    made->view = kn_sparse_view(&made->contents.features);
+    made->info.data = &made->view;
+    made->info.labels = (const void *)made->contents.labels.data;
+    return KILN_OK;
+}
+
+static kiln_status parse_dataset(kiln_svm_dataset **dataset, kn_bytes *text, const char *default_name,
+                                 const kiln_svm_dataset_params *params)
+{
+    KILN_TRY(kn_bytes_status(text));
+    KILN_TRY(KN_NEW(*dataset, 1));
+    const char *name = params->name ? params->name : default_name;
+    return kn_dataset_finish(dataset, kn_libsvm_data_parse(&(*dataset)->contents, text, name, params->classes));
+}
+
+kiln_status kiln_svm_dataset_load(kiln_svm_dataset **dataset, const char *path, const kiln_svm_dataset_params *params)
+{
+    KN_REQUIRE("load dataset", dataset);
+    *dataset = NULL;
+    KN_REQUIRE("load dataset", path);
+    kiln_svm_dataset_params taken = KILN_SVM_DATASET_PARAMS_INIT;
+    KILN_TRY(kn_take_params("load dataset", &taken, params));
+    kn_bytes text;
+    KILN_TRY(kn_load_file(&text, path));
+    kiln_status status = parse_dataset(dataset, &text, path, &taken);
+    free(text.data);
+    return status;
+}
+
+kiln_status kiln_svm_dataset_parse(kiln_svm_dataset **dataset, const void *bytes, size_t size,
+                                   const kiln_svm_dataset_params *params)
+{
+    KN_REQUIRE("parse dataset", dataset);
+    *dataset = NULL;
+    if (size > 0)
+        KN_REQUIRE("parse dataset", bytes);
+    kiln_svm_dataset_params taken = KILN_SVM_DATASET_PARAMS_INIT;
+    KILN_TRY(kn_take_params("parse dataset", &taken, params));
+    /* The scanner needs a closing NUL, and writes only to UTF-16. */
+    kn_bytes borrowed = {.data = kn_drop_const(bytes), .size = size};
+    if (taken.is_terminated && !kn_has_utf16_mark(&borrowed))
+        return parse_dataset(dataset, &borrowed, "data", &taken);
+    kn_bytes text = {0};
+    kn_bytes_append(&text, bytes, size);
+    kiln_status status = parse_dataset(dataset, &text, "data", &taken);
+    free(text.data);
+    return status;
+}
+
+void kiln_svm_dataset_destroy(kiln_svm_dataset **dataset)
+{
+    if (!dataset || !*dataset)
+        return;
+    kn_libsvm_data_release(&(*dataset)->contents);
+    free(*dataset);
+    *dataset = NULL;
+}
+
+const kiln_svm_dataset_info *kiln_svm_dataset_describe(const kiln_svm_dataset *dataset)
+{
+    return dataset ? &dataset->info : NULL;
 }

@@ -1,3 +1,3 @@
 svm_sources += files(
-  'classes.c', 'data.c', 'folds.c', 'indices.c', 'libsvm_data.c', 'libsvm_range.c', 'scaling.c', 'score.c', 'sparse.c',
+  'classes.c', 'data.c', 'folds.c', 'libsvm_data.c', 'range_file.c', 'scaling.c', 'score.c', 'sparse.c',
 )

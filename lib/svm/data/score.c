@@ -1,8 +1,10 @@
 #include "svm/data/score.h"
 
+#include "base/error.h"
+
 #include <math.h>
 
-/* Summed as distances from the first value, so that the mean of equal values is exactly that value. */
+/* The sum is of the distances from the first value, so that the mean of equal values is exactly that value. */
 static double mean_of(const double *values, uint64_t count)
 {
     double sum = 0;
@@ -11,7 +13,7 @@ static double mean_of(const double *values, uint64_t count)
     return values[0] + sum / (double)count;
 }
 
-/* About the means: sums of raw squares would cancel for labels such as years or prices. */
+/* The sums are taken about the means, because sums of raw squares would cancel for labels such as years or prices. */
 static double squared_correlation(const double *x, const double *y, uint64_t count)
 {
     double mean_x = mean_of(x, count);
@@ -33,7 +35,7 @@ kiln_svm_score kn_svm_score(const double *predictions, const double *labels, con
         return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0, {0}};
     uint64_t equal = 0;
     double squares = 0;
-    double weight_of[2] = {0, 0}; /* the wrong, and the right */
+    double weight_of[2] = {0, 0}; /* of the wrong predictions, and of the right ones */
     for (uint64_t i = 0; i < count; i++) {
         equal += predictions[i] == labels[i];
         weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
@@ -45,4 +47,16 @@ kiln_svm_score kn_svm_score(const double *predictions, const double *labels, con
                             squared_correlation(predictions, labels, count),
                             0,
                             {0}};
+}
+
+kiln_status kiln_svm_score_predictions(kiln_svm_score *score, const double *predictions, const double *labels,
+                                       const double *weights, uint64_t count)
+{
+    KN_REQUIRE("score", score);
+    if (count > 0) {
+        KN_REQUIRE("score", predictions);
+        KN_REQUIRE("score", labels);
+    }
+    *score = kn_svm_score(predictions, labels, weights, count);
+    return KILN_OK;
 }

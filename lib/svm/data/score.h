@@ -4,7 +4,7 @@
 
 #include <kiln/svm.h>
 
-/* With a count of 0, each figure is NaN. */
+/* This is kiln_svm_score_predictions without its checks. */
 kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count);
 
 #endif

@@ -9,7 +9,7 @@
 
 enum {
     SAMPLE_BYTES = 1 << 16,
-    PLAIN_INDEX_DIGITS = 9, /* these cannot overflow */
+    PLAIN_INDEX_DIGITS = 9, /* An index of this many digits cannot overflow. */
     LEAST_FEATURE_BYTES = sizeof " 1:1" - 1,
     MOST_FEATURE_BYTES = sizeof "2147483647:" + KN_NUMBER_BYTES
 };
@@ -59,7 +59,7 @@ kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count)
     return kn_sparse_end_row(sparse);
 }
 
-/* SVMlight's query, which means nothing to an SVM. */
+/* SVMlight's files may have a query id, which means nothing to an SVM. */
 static bool is_query(kn_word word)
 {
     int64_t query = 0;
@@ -118,7 +118,7 @@ static inline const char *take_plain_feature(int32_t *index, double *value, cons
     return at && (at == line_end || is_space(*at)) && fabs(*value) <= DBL_MAX ? at : NULL;
 }
 
-/* Fills the room with the rest of the line, in its own order. */
+/* Writes the features of the rest of the line into the room, in the order in which they stand. */
 static kiln_status scan_features(kn_sparse_room room, size_t *count, kn_scanner *scanner)
 {
     const char *line_end = scanner->line_end;
@@ -152,7 +152,7 @@ static bool ascend(const int32_t *indices, size_t count)
     return !faults;
 }
 
-static int by_index_then_place(const void *left, const void *right)
+static int by_index_then_position(const void *left, const void *right)
 {
     const feature *a = left;
     const feature *b = right;
@@ -161,13 +161,13 @@ static int by_index_then_place(const void *left, const void *right)
     return a->word.start < b->word.start ? -1 : 1;
 }
 
-/* Reads the row again, since a message about a repeated index needs the place of each. */
+/* Reads the row again, since a message about a repeated index needs its position. */
 static kiln_status scan_in_order(kn_sparse_room room, feature *features, size_t count, kn_scanner *scanner)
 {
     bool found = false;
     for (size_t i = 0; i < count; i++)
         KILN_TRY(scan_feature(&features[i], &found, scanner));
-    qsort(features, count, sizeof *features, by_index_then_place);
+    qsort(features, count, sizeof *features, by_index_then_position);
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && features[i].index == features[i - 1].index)
             return KN_SCAN_FAIL(scanner, features[i].word, "repeats index %d", (int)features[i].index);
@@ -186,7 +186,8 @@ static kiln_status sort_row(kn_sparse_room room, size_t count, kn_scanner row_st
     return status;
 }
 
-/* Judged by the colons of the next lines, with an eighth to spare. Growing step by step would copy the values. */
+/* Estimates from the colons of the next lines, with an eighth to spare, since growing by steps would copy the values.
+ */
 static uint64_t expected_features(const kn_scanner *scanner)
 {
     uint64_t rest = (uint64_t)(scanner->end - scanner->at);

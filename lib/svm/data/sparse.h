@@ -36,7 +36,7 @@ kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner);
 /* Prints a row as a whole line, after its label or its coefficients. */
 void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, const kn_sparse *sparse, uint64_t row);
 
-/* Valid until the rows change. */
+/* The view is valid until the rows change. */
 kiln_svm_data kn_sparse_view(const kn_sparse *sparse);
 
 void kn_sparse_release(kn_sparse *sparse);

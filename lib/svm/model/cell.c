@@ -1,14 +1,14 @@
-#include "svm/model/cell.h"
+/* Telling what a sheet's cell holds, and reading numbers as the locales write them. */
+#include "svm/model/date.h"
 
 #include "base/arith.h"
 #include "base/number.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    MOST_BYTES = 100, /* of a number that is not plain */
+    MOST_BYTES = 100, /* the longest number that may have marks such as a currency sign */
     GROUP_DIGITS = 3
 };
 
@@ -43,7 +43,7 @@ static size_t digits_at(const char *at)
     return strspn(at, "0123456789");
 }
 
-/* The same number as kn_parse_double takes it. */
+/* A number, rewritten in the form that kn_parse_double takes. */
 typedef struct plain {
     char text[MOST_BYTES + KN_NUMBER_BYTES];
     size_t size;
@@ -114,7 +114,7 @@ static double read_as(plain *number, const char *at, char decimal_mark)
 }
 
 /* A spreadsheet's errors, such as #DIV/0! and #NAME?, have this form in every language. */
-bool kn_cell_is_missing(const char *text)
+static bool is_missing_mark(const char *text)
 {
     if (*text == '#' && strchr("!?", text[strlen(text) - 1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz"))
         return true;
@@ -124,27 +124,48 @@ bool kn_cell_is_missing(const char *text)
     return false;
 }
 
-kn_cell kn_cell_read(const char *text)
+bool kiln_svm_cell_is_missing(const char *text, kiln_svm_format format)
 {
-    size_t size = strlen(text);
-    double value = 0;
-    if (kn_parse_double(&value, text, text + size)) {
-        const char *point = memchr(text, '.', size);
-        if (!point)
-            return (kn_cell){false, true, value, value, size == GROUP_DIGITS ? KN_WHOLE_HUNDREDS : 0U};
-        if (text + size - point != 1 + GROUP_DIGITS)
-            return (kn_cell){false, true, value, (double)NAN, KN_DECIMAL_POINT};
-    }
-    kn_cell cell = {kn_cell_is_missing(text), false, (double)NAN, (double)NAN, 0};
-    if (cell.is_missing || size > MOST_BYTES || !strpbrk(text, "0123456789"))
-        return cell;
+    if (!text || format == KILN_SVM_FORMAT_VERBATIM)
+        return !text || !*text;
+    return is_missing_mark(text) || (kn_format_has_days(format) && strcmp(text, "NaT") == 0);
+}
+
+/* A cell gives a clue to the decimal mark only if just one of the two makes it a number. */
+static kiln_svm_cell read_both_ways(const char *text)
+{
     plain numbers[2];
+    kiln_svm_cell cell = kn_cell_of_kind(KILN_SVM_CELL_NUMBER);
     cell.with_point = read_as(&numbers[0], text, '.');
     cell.with_comma = read_as(&numbers[1], text, ',');
     bool needs_comma = isnan(cell.with_point);
-    cell.is_number = !needs_comma || !isnan(cell.with_comma);
-    if (cell.is_number && (needs_comma || isnan(cell.with_comma)))
-        cell.signs = (needs_comma ? KN_DECIMAL_COMMA : KN_DECIMAL_POINT) |
-                     (numbers[needs_comma].has_group_marks ? KN_GROUPED_DIGITS : 0U);
+    if (needs_comma && isnan(cell.with_comma))
+        cell.kind = KILN_SVM_CELL_TEXT;
+    else if (needs_comma || isnan(cell.with_comma))
+        cell.clues = (needs_comma ? KILN_SVM_CLUE_DECIMAL_COMMA : KILN_SVM_CLUE_DECIMAL_POINT) |
+                     (numbers[needs_comma].has_group_marks ? KILN_SVM_CLUE_GROUPED_DIGITS : 0U);
     return cell;
+}
+
+kiln_svm_cell kiln_svm_cell_read(const char *text)
+{
+    text = text ? text : "";
+    size_t size = strlen(text);
+    kiln_svm_cell cell = kn_cell_of_kind(KILN_SVM_CELL_NUMBER);
+    /* Most cells are plain numbers, and those are in doubt only if three digits follow the point. */
+    if (kn_parse_double(&cell.with_point, text, text + size)) {
+        const char *point = memchr(text, '.', size);
+        cell.with_comma = point ? (double)NAN : cell.with_point;
+        cell.clues = point ? KILN_SVM_CLUE_DECIMAL_POINT : 0U;
+        if (!point || text + size - point != 1 + GROUP_DIGITS)
+            return cell;
+    }
+    if (is_missing_mark(text))
+        return kn_cell_of_kind(KILN_SVM_CELL_MISSING);
+    if (!strpbrk(text, "0123456789"))
+        return kn_cell_of_kind(KILN_SVM_CELL_TEXT);
+    if (size > MOST_BYTES)
+        return kn_date_read(text);
+    cell = read_both_ways(text);
+    return cell.kind == KILN_SVM_CELL_NUMBER ? cell : kn_date_read(text);
 }

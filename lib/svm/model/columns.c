@@ -1,102 +1,180 @@
-/* A model's columns and class names, for an application that has rows of text. */
+/* The columns of the sheet that a model was trained on. */
 #include "svm/model/model.h"
 
 #include "base/number.h"
-#include "formats/csv.h"
-#include "svm/model/cell.h"
+#include "base/utf8.h"
 #include "svm/model/date.h"
 
-#include <math.h>
 #include <string.h>
+
+const kiln_svm_column *kn_find_column(const kn_preamble *preamble, kiln_svm_role role)
+{
+    for (size_t i = 0; i < kn_column_count(preamble); i++)
+        if (kn_column_at(preamble, i)->info.role == role)
+            return &kn_column_at(preamble, i)->info;
+    return NULL;
+}
+
+bool kn_has_room_for_column(const kn_preamble *preamble, kiln_svm_role role)
+{
+    bool is_single = role == KILN_SVM_ROLE_LABEL || role == KILN_SVM_ROLE_ID;
+    return kn_column_count(preamble) < KILN_SVM_MAX_COLUMNS && !(is_single && kn_find_column(preamble, role));
+}
+
+bool kn_usual_value_fits(const kiln_svm_column_params *column)
+{
+    double usual = column->usual;
+    if (column->role == KILN_SVM_ROLE_TEXT)
+        return usual >= 0 && usual < (double)column->value_count && usual == (int)usual;
+    return column->role != KILN_SVM_ROLE_NUMBER || isfinite(usual);
+}
+
+bool kn_format_fits(const kiln_svm_column_params *column)
+{
+    return (unsigned)column->format <= KILN_SVM_FORMAT_DATE_YMD &&
+           (column->value_count > 0 ? !kn_format_has_days(column->format) : column->format != KILN_SVM_FORMAT_VERBATIM);
+}
+
+bool kn_class_names_fit(size_t name_count, const kn_libsvm_model *model)
+{
+    for (size_t i = 0; name_count > 0 && i < model->classes; i++)
+        if (!model->labels || model->labels[i] < 1 || (size_t)model->labels[i] > name_count)
+            return false;
+    return true;
+}
+
+static const char *copy_text(char **to, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    *to += size;
+    return memcpy(*to - size, text, size);
+}
+
+kiln_status kn_preamble_add_column(kn_preamble *preamble, const kiln_svm_column_params *column)
+{
+    uint64_t bytes = strlen(column->name) + 1;
+    for (size_t i = 0; i < column->value_count; i++)
+        bytes += sizeof *column->values + strlen(column->values[i]) + 1;
+    for (size_t i = 0; i < column->spelling_count; i++)
+        bytes += sizeof *column->spellings + strlen(column->spellings[i].text) + 1;
+    /* A copy takes the failure, so that the list can still grow afterwards. */
+    kn_bytes list = preamble->columns;
+    if (!kn_bytes_reserve(&list, sizeof(kn_column)))
+        return kn_bytes_status(&list);
+    preamble->columns = list;
+    kiln_svm_spelling *spellings = kn_allocate(bytes, 1);
+    if (!spellings)
+        return KILN_ERR_OUT_OF_MEMORY;
+    const char **values = (void *)(spellings + column->spelling_count);
+    char *texts = (char *)(values + column->value_count);
+    for (size_t i = 0; i < column->value_count; i++)
+        values[i] = copy_text(&texts, column->values[i]);
+    for (size_t i = 0; i < column->spelling_count; i++)
+        spellings[i] = (kiln_svm_spelling){copy_text(&texts, column->spellings[i].text), column->spellings[i].value};
+    bool is_feature = kn_is_feature(column->role);
+    const kn_column copy = {{.name = copy_text(&texts, column->name),
+                             .role = column->role,
+                             .first_feature = is_feature ? preamble->features + 1 : 0,
+                             .values = values,
+                             .value_count = column->value_count,
+                             .usual = is_feature ? column->usual : 0,
+                             .format = column->format},
+                            spellings,
+                            column->spelling_count};
+    kn_bytes_append(&preamble->columns, &copy, sizeof copy);
+    preamble->features += column->role == KILN_SVM_ROLE_TEXT ? column->value_count : is_feature;
+    return KILN_OK;
+}
+
+void kn_preamble_release(kn_preamble *preamble)
+{
+    for (size_t i = 0; i < kn_column_count(preamble); i++)
+        free(kn_column_at(preamble, i)->spellings);
+    free(preamble->columns.data);
+    kn_scaling_release(&preamble->scaling);
+    *preamble = (kn_preamble){0};
+}
 
 const kiln_svm_column *kiln_svm_model_column(const kiln_svm_model *model, size_t index)
 {
-    return model && index < model->preamble.schema.count ? &model->preamble.schema.columns[index] : NULL;
+    return model && index < model->info.columns ? &kn_column_at(&model->preamble, index)->info : NULL;
 }
 
 const char *kiln_svm_model_class_name(const kiln_svm_model *model, double label)
 {
-    return model ? kn_schema_class_name(&model->preamble.schema, label) : NULL;
+    const kiln_svm_column *column = model ? kn_find_column(&model->preamble, KILN_SVM_ROLE_LABEL) : NULL;
+    bool has_name = column && label >= 1 && label <= (double)column->value_count && label == (double)(size_t)label;
+    return has_name ? column->values[(size_t)label - 1] : NULL;
 }
 
-/* Beside a decimal point, 1,234 is more likely a slip than thousands, and is refused. */
-static kiln_status read_number(double *value, const kiln_svm_column *column, size_t number, const char *text)
+static const char op[] = "add column";
+
+static bool is_utf8(const char *text)
 {
-    if (kn_format_has_days(column->format))
-        return kn_date_days(value, text, column->format) == KILN_OK
-                   ? KILN_OK
-                   : KN_INVALID("encode: cell %zu: %s", number, kiln_last_error());
-    kn_cell cell = kn_cell_read(text);
-    *value = cell.with_point;
-    if (!isfinite(*value) || (strchr(text, ',') && !isnan(cell.with_comma)))
-        return KN_INVALID("encode: cell %zu, \"%s\", is not a finite number", number, text);
+    return text && kn_utf8_is_valid(text, strlen(text));
+}
+
+static kiln_status check_values(const kiln_svm_column_params *column)
+{
+    size_t most =
+        column->role == KILN_SVM_ROLE_TEXT || column->role == KILN_SVM_ROLE_LABEL ? KILN_SVM_MAX_CATEGORIES : 0;
+    if (column->value_count > most)
+        return KN_INVALID("%s: %zu values; a column of role %d may have %zu", op, column->value_count,
+                          (int)column->role, most);
+    for (size_t i = 0; i < column->value_count; i++) {
+        if (!column->values || !is_utf8(column->values[i]))
+            return KN_INVALID("%s: value %zu is NULL, or is not UTF-8", op, i);
+        if (i > 0 && strcmp(column->values[i - 1], column->values[i]) >= 0)
+            return KN_INVALID("%s: value %zu, %s, is out of order; values must ascend by strcmp", op, i,
+                              kn_quote(column->values[i]).text);
+    }
     return KILN_OK;
 }
 
-/* Gives the count of the column's values if the text is none of them, or could be several. */
-static size_t find_category(const kn_schema *schema, size_t number, const char *text)
+static kiln_status check_spellings(const kiln_svm_column_params *column)
 {
-    const kiln_svm_column *column = &schema->columns[number];
-    size_t none = column->value_count;
-    size_t place = kn_column_place(column, text);
-    if (place != none)
-        return place;
-    size_t count = 0;
-    const kn_spelling *spellings = kn_schema_spellings(schema, &count);
-    bool are_several = false;
-    for (size_t i = 0; i < none + count; i++) {
-        const kn_spelling *other = i < none ? NULL : &spellings[i - none];
-        if (other ? other->column != number || !kn_match_in_any_case(other->text, text)
-                  : !kn_match_in_any_case(column->values[i], text))
-            continue;
-        if (other && strcmp(other->text, text) == 0)
-            return other->place;
-        size_t own = other ? other->place : i;
-        are_several |= own == none || (place != none && place != own);
-        place = own;
+    if (column->spelling_count > 0 && column->role != KILN_SVM_ROLE_TEXT)
+        return KN_INVALID("%s: only a text column may have spellings", op);
+    for (size_t i = 0; i < column->spelling_count; i++) {
+        if (!column->spellings || !is_utf8(column->spellings[i].text))
+            return KN_INVALID("%s: spelling %zu is NULL, or is not UTF-8", op, i);
+        if (column->spellings[i].value > column->value_count)
+            return KN_INVALID("%s: spelling %zu is of value %zu, but there are %zu", op, i, column->spellings[i].value,
+                              column->value_count);
     }
-    return are_several ? none : place;
-}
-
-/* A text of NULL stands for the usual value. */
-static kiln_status encode_text(double *features, const kn_schema *schema, size_t number, const char *text)
-{
-    const kiln_svm_column *column = &schema->columns[number];
-    double *first = features + column->first_feature - 1;
-    if (column->role == KILN_SVM_ROLE_NUMBER) {
-        *first = column->usual;
-        return text ? read_number(first, column, number, text) : KILN_OK;
-    }
-    if (text && kn_is_missing_in(column->format, text))
-        return KN_INVALID("encode: cell %zu, \"%s\", is a missing value; NULL stands for the usual one", number, text);
-    size_t place = text ? find_category(schema, number, text) : (size_t)column->usual;
-    for (size_t i = 0; i < column->value_count; i++)
-        first[i] = i == place;
     return KILN_OK;
 }
 
-static kiln_status encode_cell(double *features, const kn_schema *schema, size_t number, const char *cell)
+static kiln_status check_column(const kiln_svm_model *model, const kiln_svm_column_params *column)
 {
-    char *text = cell ? kn_format("%s", cell) : NULL;
-    if (cell && !text)
-        return KILN_ERR_OUT_OF_MEMORY;
-    if (text)
-        kn_csv_trim(text);
-    kiln_status status = encode_text(features, schema, number, text);
-    free(text);
-    return status;
+    if (!is_utf8(column->name))
+        return KN_INVALID("%s: the name is NULL, or is not UTF-8", op);
+    if ((unsigned)column->role > KILN_SVM_ROLE_IGNORED)
+        return KN_INVALID("%s: %d is no role", op, (int)column->role);
+    if (!kn_has_room_for_column(&model->preamble, column->role))
+        return KN_INVALID("%s: a model has at most one label, one id and %d columns", op, KILN_SVM_MAX_COLUMNS);
+    KILN_TRY(check_values(column));
+    if (!kn_usual_value_fits(column))
+        return KN_INVALID("%s: usual is %s; it must be finite, and for text the index of a value", op,
+                          kn_number(column->usual).text);
+    if (!kn_format_fits(column))
+        return KN_INVALID("%s: a column with %zu values cannot have format %d", op, column->value_count,
+                          (int)column->format);
+    if (column->role == KILN_SVM_ROLE_LABEL && !kn_class_names_fit(column->value_count, &model->contents))
+        return KN_INVALID("%s: these class names need a classifier whose labels are from 1 to %zu", op,
+                          column->value_count);
+    return check_spellings(column);
 }
 
-kiln_status kiln_svm_model_encode(const kiln_svm_model *model, double *features, const char *const *cells)
+kiln_status kiln_svm_model_add_column(kiln_svm_model *model, const kiln_svm_column_params *column)
 {
-    KN_REQUIRE("encode", model);
-    KN_REQUIRE("encode", features);
-    KN_REQUIRE("encode", cells);
-    const kn_schema *schema = &model->preamble.schema;
-    if (schema->count == 0)
-        return KN_INVALID("encode: the model has no columns, since it was not trained on a sheet");
-    for (size_t i = 0; i < schema->count; i++)
-        if (kn_is_feature(schema->columns[i].role))
-            KILN_TRY(encode_cell(features, schema, i, cells[i]));
+    KN_REQUIRE(op, model);
+    if (model->sharers > 0)
+        return KN_INVALID("%s: a predictor holds the model", op);
+    kiln_svm_column_params taken = KILN_SVM_COLUMN_PARAMS_INIT;
+    KILN_TRY(kn_take_params(op, &taken, column));
+    KILN_TRY(check_column(model, &taken));
+    KILN_TRY(kn_preamble_add_column(&model->preamble, &taken));
+    kn_model_describe(model);
     return KILN_OK;
 }

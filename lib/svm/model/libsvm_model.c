@@ -36,7 +36,7 @@ typedef struct header {
     kn_scanner end;
 } header;
 
-/* For a word that is none of them, the place of the closing NULL. */
+/* Gives the index of the closing NULL for a word that is none of the names. */
 static size_t find_name(const char *const *names, kn_word word)
 {
     size_t found = 0;
@@ -72,7 +72,7 @@ static bool has_key(const header *head, key which)
     return head->lines[which].line != NULL;
 }
 
-/* For a message about a key's values as a whole. */
+/* Fails with a message about a key's values as a whole. */
 #define KEY_FAIL(head, which, ...) \
     KN_SCAN_FAIL(&(head)->lines[which], kn_scanner_here(&(head)->lines[which]), __VA_ARGS__)
 
@@ -233,14 +233,21 @@ static kiln_status take_laplace_scale(kn_libsvm_model *model, const header *head
     return model->sigmoid_a[0] < 0 ? KEY_FAIL(head, PROB_A, "probA, the scale of the errors, is negative") : KILN_OK;
 }
 
+bool kn_density_marks_ascend(const double *marks)
+{
+    for (size_t i = 1; i < KN_DENSITY_MARKS; i++)
+        if (marks[i] < marks[i - 1])
+            return false;
+    return true;
+}
+
 static kiln_status take_density_marks(kn_libsvm_model *model, const header *head)
 {
     if (!has_key(head, PROB_DENSITY_MARKS))
         return KILN_OK;
     KILN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KN_DENSITY_MARKS));
-    for (size_t i = 1; i < KN_DENSITY_MARKS; i++)
-        if (model->density_marks[i] < model->density_marks[i - 1])
-            return KEY_FAIL(head, PROB_DENSITY_MARKS, "prob_density_marks do not ascend");
+    if (!kn_density_marks_ascend(model->density_marks))
+        return KEY_FAIL(head, PROB_DENSITY_MARKS, "prob_density_marks do not ascend");
     return KILN_OK;
 }
 
@@ -259,6 +266,11 @@ static kiln_status take_header(kn_libsvm_model *model, uint64_t *total, const he
     return take_sigmoids(model, head);
 }
 
+bool kn_is_serial(double serial)
+{
+    return serial >= 1 && serial <= INT32_MAX && serial == (int32_t)serial;
+}
+
 static kiln_status take_serial(kn_sparse *vectors, kn_scanner *scanner)
 {
     kn_word word;
@@ -269,7 +281,7 @@ static kiln_status take_serial(kn_sparse *vectors, kn_scanner *scanner)
     word.start += 2;
     double serial = 0;
     KILN_TRY(kn_scan_number(scanner, &serial, word, "a serial number"));
-    if (serial < 1 || serial > INT32_MAX || serial != (int32_t)serial)
+    if (!kn_is_serial(serial))
         return KN_SCAN_FAIL(scanner, word, "is not a whole number from 1 to %d, as a serial number must be", INT32_MAX);
     if (kn_scanner_next_word(scanner, &word))
         return KN_SCAN_FAIL(scanner, word, "follows 0:serial, which is all that a vector of a precomputed kernel has");
@@ -296,7 +308,7 @@ static kiln_status take_vectors(kn_libsvm_model *model, kn_bytes *coefficients, 
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner), "more support vectors than total_sv, %" PRIu64,
                                 total);
         KILN_TRY(take_vector(model, coefficients, scanner));
-        /* Nothing else would show a cut within the last vector. */
+        /* A missing line end is the only sign that the file was cut within its last vector. */
         if (scanner->line_end == scanner->end && model->vectors.rows == total)
             return KN_SCAN_FAIL(scanner, kn_scanner_here(scanner),
                                 "the file may be truncated: its last line has no line end; if it is whole, add one");

@@ -5,26 +5,25 @@
 #include "svm/data/sparse.h"
 
 enum {
-    KN_DENSITY_MARKS = 10
+    KN_DENSITY_MARKS = KILN_SVM_DENSITY_MARKS
 };
 
+/* It owns its arrays, which are laid out as kiln_svm_arrays describes. */
 typedef struct kn_libsvm_model {
     kiln_svm_type type;
     kiln_svm_kernel kernel;
     int32_t degree;
     double gamma;
     double coef0;
-    size_t classes;        /* 2 unless it is a classifier */
-    int32_t *labels;       /* for each class; NULL unless it is a classifier */
-    uint64_t *class_sizes; /* for each class, its support vectors; NULL unless it is a classifier */
-    double *rho;           /* for each pair */
-    double *sigmoid_a;     /* for each pair, or NULL: Platt's probability estimate; or an SVR's Laplace scale */
+    size_t classes;
+    int32_t *labels;
+    uint64_t *class_sizes;
+    double *rho;
+    double *sigmoid_a; /* probability_a and probability_b there */
     double *sigmoid_b;
-    double *density_marks; /* KN_DENSITY_MARKS for a one-class model's probabilities, or NULL */
-    /* classes - 1 for each support vector. For the pair (i, j), that of a vector of class i is in column j - 1, and
-     * that of a vector of class j in column i. */
+    double *density_marks;
     double *coefficients;
-    kn_sparse vectors; /* grouped by class; with a precomputed kernel each is just 0:serial */
+    kn_sparse vectors;
 } kn_libsvm_model;
 
 static inline size_t kn_pair_count(size_t classes)
@@ -32,14 +31,14 @@ static inline size_t kn_pair_count(size_t classes)
     return classes * (classes - 1) / 2;
 }
 
-/* Of two different classes, in either order. */
+/* Gives the number of the pair of two different classes, which may come in either order. */
 static inline size_t kn_pair_number(size_t classes, size_t one, size_t other)
 {
     size_t earlier = one < other ? one : other;
     return earlier * (2 * classes - earlier - 1) / 2 + (one + other - 2 * earlier - 1);
 }
 
-/* The column of `coefficients` that a vector of class `own` has for its pair with class `other`. */
+/* Gives the column of `coefficients` that a vector of class `own` has for its pair with class `other`. */
 static inline size_t kn_coefficient_column(size_t own, size_t other)
 {
     return other > own ? other - 1 : other;
@@ -59,6 +58,11 @@ static inline bool kn_kernel_has_gamma(kiln_svm_kernel kernel)
 {
     return kernel == KILN_SVM_RBF || kn_kernel_has_coef0(kernel);
 }
+
+bool kn_density_marks_ascend(const double *marks);
+
+/* Whether a support vector of a precomputed kernel may have this serial number. */
+bool kn_is_serial(double serial);
 
 /* A field that the type or the kernel has no use for is left 0 by the parser, and is not printed. Release the model
  * whether or not parsing succeeds. */

@@ -5,6 +5,30 @@
 #include <math.h>
 #include <string.h>
 
+static void point_at_arrays(kiln_svm_model *model)
+{
+    const kn_libsvm_model *contents = &model->contents;
+    model->vectors = kn_sparse_view(&contents->vectors);
+    model->arrays = (kiln_svm_arrays){
+        .size = sizeof model->arrays,
+        .type = contents->type,
+        .kernel = contents->kernel,
+        .degree = model->info.degree,
+        .gamma = model->info.gamma,
+        .coef0 = model->info.coef0,
+        .classes = contents->classes,
+        .labels = contents->labels,
+        .class_sizes = contents->class_sizes,
+        .vectors = &model->vectors,
+        .coefficients = contents->coefficients,
+        .rho = contents->rho,
+        .probability_a = contents->sigmoid_a,
+        .probability_b = contents->sigmoid_b,
+        .density_marks = contents->density_marks,
+        .rows = model->support_rows,
+    };
+}
+
 void kn_model_describe(kiln_svm_model *model)
 {
     static const int32_t inside_and_outside[] = {1, -1};
@@ -22,10 +46,11 @@ void kn_model_describe(kiln_svm_model *model)
         .degree = kn_kernel_has_degree(contents->kernel) ? contents->degree : 0,
         .has_probabilities = !is_regression && (contents->sigmoid_a || contents->density_marks),
         .laplace_scale = is_regression && contents->sigmoid_a ? contents->sigmoid_a[0] : (double)NAN,
-        .columns = model->preamble.schema.count,
-        .features = model->preamble.schema.features,
+        .columns = kn_column_count(&model->preamble),
+        .features = model->preamble.features,
         .scales = model->preamble.scales,
     };
+    point_at_arrays(model);
 }
 
 /* Frees the text. */
@@ -105,13 +130,10 @@ kiln_status kiln_svm_model_serialize(const kiln_svm_model *model, void *bytes, s
 
 kiln_svm_model *kn_model_share(const kiln_svm_model *model)
 {
-    /* The count is no part of what the caller holds constant. */
-    const union {
-        const kiln_svm_model *given;
-        kiln_svm_model *shared;
-    } handle = {model};
-    handle.shared->sharers++;
-    return handle.shared;
+    /* The count of sharers is no part of what the caller holds constant. */
+    kiln_svm_model *shared = kn_drop_const(model);
+    shared->sharers++;
+    return shared;
 }
 
 void kiln_svm_model_destroy(kiln_svm_model **model)
@@ -135,4 +157,14 @@ const kiln_svm_model_info *kiln_svm_model_describe(const kiln_svm_model *model)
 const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, size_t pair)
 {
     return model && model->fits && pair < model->info.pairs ? &model->fits[pair] : NULL;
+}
+
+const kiln_svm_scaling *kiln_svm_model_scaling(const kiln_svm_model *model)
+{
+    return model && model->preamble.scales ? &model->preamble.scaling : NULL;
+}
+
+const kiln_svm_arrays *kiln_svm_model_arrays(const kiln_svm_model *model)
+{
+    return model ? &model->arrays : NULL;
 }

@@ -238,7 +238,7 @@ kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted)
     if (!predictor->model->preamble.scales)
         return kn_predict(predictor, &wanted);
     kn_sparse scaled;
-    kiln_status status = kn_scale_all(&scaled, &taken, &predictor->model->preamble.range);
+    kiln_status status = kn_scale_all(&scaled, &taken, &predictor->model->preamble.scaling);
     taken = kn_sparse_view(&scaled);
     if (status == KILN_OK)
         status = kn_predict(predictor, &wanted);

@@ -63,7 +63,7 @@ static kiln_status upload_features(kiln_svm_predictor *predictor)
 /* There is a scale for each column up to the last that the model scales, and one more for all the others. */
 static kiln_status count_column_scales(uint32_t *count, const kiln_svm_predictor *predictor, uint32_t columns)
 {
-    const kn_libsvm_range *range = &predictor->model->preamble.range;
+    const kiln_svm_scaling_info *range = &predictor->model->preamble.scaling.info;
     *count = predictor->model->preamble.scales;
     if (!predictor->model->preamble.scales || range->feature_count == 0)
         return KILN_OK;
@@ -78,16 +78,16 @@ static kiln_status count_column_scales(uint32_t *count, const kiln_svm_predictor
 
 static kiln_status upload_column_scales(kiln_svm_predictor *predictor, uint32_t count)
 {
-    const kn_libsvm_range *range = &predictor->model->preamble.range;
+    const kiln_svm_scaling_info *range = &predictor->model->preamble.scaling.info;
     kn_bytes column_scales = {0};
     for (size_t column = 0, next = 0; column < count; column++) {
         svm_column_scale column_scale = {{0, 0}, 0, 0};
         if (next < range->feature_count && (size_t)range->features[next].index == column + 1) {
-            kn_interval seen = range->features[next++].seen;
-            wide least = kn_to_pair(seen.least);
-            double factor = (range->target.most - range->target.least) / (seen.most - seen.least);
+            kiln_svm_interval seen = range->features[next++].seen;
+            wide least = kn_to_pair(seen.lower);
+            double factor = (range->target.upper - range->target.lower) / (seen.upper - seen.lower);
             column_scale =
-                (svm_column_scale){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.least};
+                (svm_column_scale){{least.pair[0], least.pair[1]}, (float)factor, (float)range->target.lower};
         }
         kn_bytes_append(&column_scales, &column_scale, sizeof column_scale);
     }

@@ -116,7 +116,7 @@ static kiln_status measure_ranges(kn_training_set *set, kn_sparse *kept, kn_fold
         if (!kn_is_held_out(fold, row) && (!set->weights || set->weights[row] != 0))
             KILN_TRY(kn_svm_copy_row(kept, &set->data, row));
     }
-    return kn_measure_for_training(&set->range, kept);
+    return kn_measure_for_training(&set->scaling, kept);
 }
 
 static kiln_status scale(kn_training_set *set, const char *op, kn_fold fold)
@@ -125,7 +125,7 @@ static kiln_status scale(kn_training_set *set, const char *op, kn_fold fold)
     kiln_status status = measure_ranges(set, &kept, fold);
     kn_sparse_release(&kept);
     KILN_TRY(status);
-    KILN_TRY(kn_scale_all(&set->scaled, &set->data, &set->range));
+    KILN_TRY(kn_scale_all(&set->scaled, &set->data, &set->scaling));
     kiln_svm_data scaled = kn_sparse_view(&set->scaled);
     scaled.columns = set->data.columns + (uint64_t)set->data.first_index; /* The default gamma goes by this. */
     return kn_svm_take_data(op, &set->data, &scaled);
@@ -161,7 +161,7 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
 void kn_training_set_release(kn_training_set *set)
 {
     kn_sparse_release(&set->scaled);
-    kn_libsvm_range_release(&set->range);
+    kn_scaling_release(&set->scaling);
     kn_classes_release(&set->classes);
     kn_data_stats_release(&set->stats);
     free(set->rows);

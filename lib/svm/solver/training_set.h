@@ -21,7 +21,7 @@ static inline bool kn_is_held_out(kn_fold fold, uint64_t row)
 typedef struct kn_training_set {
     kiln_svm_data data; /* This is the caller's data, or a view of `scaled`. */
     kn_sparse scaled;
-    kn_libsvm_range range; /* The scaling, if the params ask for one. */
+    kiln_svm_scaling scaling; /* It is empty unless the params ask for one. */
     uint32_t row_count;
     const double *labels;  /* There is one for each row; NULL for one-class. */
     const double *weights; /* There is one for each row, or this is NULL. */

@@ -69,8 +69,8 @@ static kiln_status train(training *job, kiln_queue *queue, kiln_svm_model **mode
     if (!params->probability)
         kn_solver_unload(&job->solver);
     KILN_TRY(kn_finish_model(model, &job->solver, params, &job->solution, kn_progress_part(whole, 1, stages, stages)));
-    (*model)->preamble = (kn_preamble){.scales = params->scale, .range = job->set.range};
-    job->set.range = (kn_libsvm_range){0}; /* The model owns the range now. */
+    (*model)->preamble = (kn_preamble){.scales = params->scale, .scaling = job->set.scaling};
+    job->set.scaling = (kiln_svm_scaling){0}; /* The model owns the scaling now. */
     kn_model_describe(*model);
     return kn_progress_report(whole, 1);
 }

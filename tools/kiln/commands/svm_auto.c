@@ -1,15 +1,8 @@
 /* kiln svm auto */
 #include "commands.h"
-#include "learning/auto_score.h"
-#include "learning/auto_search.h"
-#include "learning/auto_split.h"
-#include "learning/auto_task.h"
-#include "learning/confusion.h"
 #include "learning/training.h"
+#include "search/auto.h"
 #include "support/input.h"
-
-#include "svm/data/score.h"
-#include "svm/model/model.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -48,10 +41,9 @@ typedef struct job {
     bool wants_report;
 
     cli_sheet_options test_options;
-    kiln_svm_model untrained; /* It has the columns alone, so that the test file can be read before the search. */
     cli_samples test;
     kiln_queue *queue;
-    cli_census census;
+    cli_value_counts counts;
     cli_split split;
     kiln_svm_model *model;
     cli_results results;
@@ -59,27 +51,27 @@ typedef struct job {
 
 #define SAY(work, ...) ((work)->training.run.quiet ? (void)0 : (void)(printf(__VA_ARGS__), fflush(stdout)))
 
-static kiln_status settle_task(job *work)
+static kiln_status choose_task(job *work)
 {
     const char *name = cli_input_name(work->training.data_path);
     const cli_samples *samples = &work->training.samples;
     if (samples->data.rows < LEAST_ROWS || samples->data.rows > INT32_MAX)
         return KN_INVALID("%s has %" PRIu64 " samples; a search and a test need from %d to 2^31 - 1", name,
                           samples->data.rows, LEAST_ROWS);
-    KILN_TRY(cli_census_take(&work->census, samples->labels, (size_t)samples->data.rows));
-    if (work->census.count < 2)
+    KILN_TRY(cli_count_values(&work->counts, samples->labels, (size_t)samples->data.rows));
+    if (work->counts.count < 2)
         return KN_INVALID("every sample of %s has the same label, so there is nothing to learn", name);
     const char *reason = "--task says so";
     bool has_classes = work->task == CLASSIFICATION;
     if (work->task == BY_LABELS)
-        KILN_TRY(cli_choose_task(&has_classes, &reason, samples, &work->census));
-    SAY(work, "%s of %zu %s, since %s\n", has_classes ? "Classification" : "Regression", work->census.count,
+        KILN_TRY(cli_choose_task(&has_classes, &reason, samples, &work->counts));
+    SAY(work, "%s of %zu %s, since %s\n", has_classes ? "Classification" : "Regression", work->counts.count,
         has_classes ? "classes" : "different values", reason);
     if (work->split.is_balanced && !has_classes)
         return KN_INVALID("--balanced weighs classes, and this is a regression");
-    if (has_classes && work->census.smallest < CLI_AUTO_FOLDS)
+    if (has_classes && work->counts.smallest < CLI_AUTO_FOLDS)
         cli_warn("the smallest class has only %zu of the rows, which is too few to learn or to test",
-                 work->census.smallest);
+                 work->counts.smallest);
     work->split.has_classes = has_classes;
     work->training.params.type = has_classes ? KILN_SVM_C_SVC : KILN_SVM_EPSILON_SVR;
     work->training.params.probability = has_classes;
@@ -90,16 +82,12 @@ static kiln_status settle_task(job *work)
 static kiln_status load_test(job *work)
 {
     const cli_training *training = &work->training;
-    const kiln_svm_data *data = &training->samples.data;
     cli_sheet_options *options = &work->test_options;
     *options = training->run.sheet;
     options->label = options->id = options->ignored = options->texts = options->time = NULL;
-    work->untrained.contents.type = training->params.type;
-    work->untrained.contents.vectors.columns = data->columns + (uint64_t)data->first_index;
-    KILN_TRY(cli_copy_columns(&training->samples.table.own_schema, &work->untrained));
     KILN_TRY(cli_samples_load(&work->test, &(cli_samples_request){training->test_path, training->test_labels_path,
-                                                                  CLI_LABELS_NUMBERS, options, &work->untrained,
-                                                                  training->run.quiet}));
+                                                                  CLI_LABELS_NUMBERS, options, training->run.quiet,
+                                                                  .training = &training->samples}));
     for (uint64_t row = 0; work->test.labels && work->test.data.rows <= INT32_MAX && row < work->test.data.rows; row++)
         if (!isnan(work->test.labels[row]))
             return KILN_OK;
@@ -120,8 +108,8 @@ static kiln_status warn_of_shared_rows(const job *work, bool is_by_group)
 
 static void warn_of_dates(const cli_table *table)
 {
-    for (size_t i = 0; i < table->own_schema.count; i++) {
-        const kiln_svm_column *column = &table->own_schema.columns[i];
+    for (size_t i = 0; i < table->schema.count; i++) {
+        const kiln_svm_column *column = &table->schema.columns[i];
         if (column->role == KILN_SVM_ROLE_NUMBER && column->format >= KILN_SVM_FORMAT_DATE) {
             cli_warn(
                 "the score is for dates among those of the sheet; if new rows will be later, give --time-column %zu",
@@ -177,13 +165,13 @@ static kiln_status search(job *work)
     return KILN_OK;
 }
 
-static kiln_status train(job *work, const cli_subset *rows, const kn_schema *schema)
+static kiln_status train(job *work, const cli_subset *rows, const cli_schema *schema)
 {
     kiln_svm_model_destroy(&work->model);
     work->training.params.sample_weights = rows->weights;
     work->training.params.groups = rows->groups;
     KILN_TRY(kiln_svm_train(work->queue, &work->model, &rows->data, rows->labels, &work->training.params));
-    return cli_copy_columns(schema, work->model);
+    return cli_add_columns(work->model, schema);
 }
 
 /* If the first device is lost, the next takes its place. */
@@ -195,14 +183,14 @@ static kiln_status predict(job *work, const cli_subset *rows)
     for (;; params->other_queue_count--) {
         cli_results_release(&work->results);
         kiln_status status = cli_results_compute(&work->results, work->queue, work->model, &rows->data, &predicting,
-                                                 (cli_wishes){.report = work->wants_report});
+                                                 (cli_outputs){.report = work->wants_report});
         if (status != KILN_ERR_DEVICE_LOST || params->other_queue_count == 0)
             return status;
         work->queue = *params->other_queues++;
     }
 }
 
-static kiln_status train_and_score(job *work, const cli_subset *rows, const kn_schema *schema)
+static kiln_status train_and_score(job *work, const cli_subset *rows, const cli_schema *schema)
 {
     const cli_subset *held_out = &work->split.held_out;
     KILN_TRY(train(work, rows, schema));
@@ -211,9 +199,9 @@ static kiln_status train_and_score(job *work, const cli_subset *rows, const kn_s
     return work->wants_report ? cli_print_report(&work->results, held_out->labels) : KILN_OK;
 }
 
-static double accuracy_on(const job *work, const cli_subset *rows)
+static kiln_status score_on(kiln_svm_score *score, const job *work, const cli_subset *rows)
 {
-    return kn_svm_score(work->results.predictions, rows->labels, rows->weights, rows->data.rows).weighted_accuracy;
+    return kiln_svm_score_predictions(score, work->results.predictions, rows->labels, rows->weights, rows->data.rows);
 }
 
 /* The score is of another model, which lacked the held-out rows. One that has seen them should do no worse on them. */
@@ -221,18 +209,20 @@ static kiln_status train_on_all(job *work)
 {
     static const double most_loss = 0.2;
     cli_split *split = &work->split;
-    double held_out = accuracy_on(work, &split->held_out);
+    kiln_svm_score held_out;
+    KILN_TRY(score_on(&held_out, work, &split->held_out));
     cli_subset_release(&split->rest);
-    KILN_TRY(train(work, &split->all, &work->training.samples.table.own_schema));
+    KILN_TRY(train(work, &split->all, &work->training.samples.table.schema));
     if (!split->has_classes)
         return KILN_OK;
     KILN_TRY(predict(work, &split->seen));
-    double seen = accuracy_on(work, &split->seen);
-    if (seen < held_out - most_loss)
+    kiln_svm_score seen;
+    KILN_TRY(score_on(&seen, work, &split->seen));
+    if (seen.weighted_accuracy < held_out.weighted_accuracy - most_loss)
         cli_warn(
             "the final model gets only %.4g%% of the held-out rows right, so do not trust the score above; the rows "
             "are too few, or tell too little",
-            100 * seen);
+            100 * seen.weighted_accuracy);
     return KILN_OK;
 }
 
@@ -240,15 +230,15 @@ static kiln_status run(job *work, const char *model_path)
 {
     static const cli_labels labels_for[] = {CLI_LABELS_EITHER, CLI_LABELS_CLASSES, CLI_LABELS_NUMBERS};
     cli_training *training = &work->training;
-    KILN_TRY(cli_training_settle_model_path(training, &model_path));
+    KILN_TRY(cli_training_resolve_model_path(training, &model_path));
     KILN_TRY(cli_svm_start_reading(&training->run));
     KILN_TRY(cli_training_load(training, labels_for[work->task]));
-    KILN_TRY(settle_task(work));
+    KILN_TRY(choose_task(work));
     KILN_TRY(split(work));
     KILN_TRY(cli_svm_start_computing(&training->run, &work->queue, &training->params));
     KILN_TRY(search(work));
     if (training->test_path) {
-        KILN_TRY(train_and_score(work, &work->split.all, &training->samples.table.own_schema));
+        KILN_TRY(train_and_score(work, &work->split.all, &training->samples.table.schema));
     } else {
         KILN_TRY(train_and_score(work, &work->split.rest, &work->split.schema));
         KILN_TRY(train_on_all(work));
@@ -293,8 +283,7 @@ int cli_svm_auto(int argc, char **argv)
     kiln_svm_model_destroy(&work.model);
     cli_split_release(&work.split);
     cli_samples_release(&work.test);
-    kn_preamble_release(&work.untrained.preamble);
-    cli_census_release(&work.census);
+    cli_value_counts_release(&work.counts);
     cli_training_release(training);
     return outcome;
 }

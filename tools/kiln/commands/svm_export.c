@@ -1,13 +1,9 @@
 /* kiln svm export */
 #include "commands.h"
-#include "learning/models.h"
+#include "learning/results.h"
 #include "support/console.h"
 #include "support/input.h"
 #include "support/options.h"
-
-#include "base/file.h"
-#include "formats/csv.h"
-#include "svm/model/model.h"
 
 #include <inttypes.h>
 
@@ -20,26 +16,30 @@ static const char help[] =
     "         kiln svm scale --model samples.model -r plain.range new.csv > new.scaled\n"
     "         svm-predict new.scaled plain.model predictions.txt\n";
 
-/* A model that does not scale gets ranges that change nothing. */
-static kiln_status save_range(const kn_preamble *preamble, const char *path)
+/* A model that does not scale gets ranges that change nothing: those of a row of zeros and a row of ones. */
+static kiln_status save_identity_ranges(uint64_t features, const char *path)
 {
-    kn_libsvm_range same = {.target = {0, 1}, .feature_count = (size_t)preamble->schema.features};
-    KILN_TRY(KN_NEW(same.features, same.feature_count));
-    for (size_t i = 0; i < same.feature_count; i++)
-        same.features[i] = (kn_feature_range){(int32_t)i + 1, same.target};
-    kn_bytes text = {0};
-    kn_libsvm_range_print(&text, preamble->scales ? &preamble->range : &same);
-    kn_libsvm_range_release(&same);
-    return kn_save_text(path, &text);
+    float *values = NULL;
+    KILN_TRY(KN_NEW(values, 2 * features));
+    for (uint64_t i = 0; i < features; i++)
+        values[i] = 1;
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, features);
+    const kiln_svm_scaling_params params = {.size = sizeof params, .target = {0, 1}};
+    kiln_svm_scaling *scaling = NULL;
+    kiln_status status = kiln_svm_scaling_create(&scaling, &data, NULL, &params);
+    if (status == KILN_OK)
+        status = kiln_svm_scaling_save(scaling, path);
+    kiln_svm_scaling_destroy(&scaling);
+    free(values);
+    return status;
 }
 
-static kiln_status save_model(const kn_libsvm_model *model, const char *path)
+static kiln_status save_plain_model(const kiln_svm_model *model, const char *path)
 {
-    kn_bytes text = {0};
-    kiln_status status = kn_libsvm_model_print(&text, model);
-    if (status == KILN_OK)
-        return kn_save_text(path, &text);
-    free(text.data);
+    kiln_svm_model *plain = NULL;
+    KILN_TRY(kiln_svm_model_create(&plain, kiln_svm_model_arrays(model), NULL));
+    kiln_status status = kiln_svm_model_save(plain, path);
+    kiln_svm_model_destroy(&plain);
     return status;
 }
 
@@ -65,13 +65,14 @@ static kiln_status export_model(kiln_svm_model **model, const char *path, const 
     KILN_TRY(cli_check_output(model_path, &path, 1));
     KILN_TRY(cli_check_output(range_path, (const char *[]){path, model_path}, 2));
     KILN_TRY(cli_model_load(model, path));
-    const kn_preamble *preamble = &(*model)->preamble;
-    if (!preamble->scales && preamble->schema.count == 0)
+    const kiln_svm_model_info *info = kiln_svm_model_describe(*model);
+    if (!info->scales && info->columns == 0)
         return KN_INVALID("%s is in LIBSVM's format already", cli_input_name(path));
-    KILN_TRY(save_range(preamble, range_path));
-    KILN_TRY(save_model(&(*model)->contents, model_path));
-    for (size_t i = 0; i < preamble->schema.count; i++)
-        print_numbers(&preamble->schema.columns[i], i + 1);
+    KILN_TRY(info->scales ? kiln_svm_scaling_save(kiln_svm_model_scaling(*model), range_path)
+                          : save_identity_ranges(info->features, range_path));
+    KILN_TRY(save_plain_model(*model, model_path));
+    for (size_t i = 0; i < info->columns; i++)
+        print_numbers(kiln_svm_model_column(*model, i), i + 1);
     return KILN_OK;
 }
 

@@ -1,14 +1,12 @@
 /* kiln svm grid */
 #include "commands.h"
-#include "learning/heat_map.h"
-#include "learning/svm_lines.h"
+#include "learning/libsvm_output.h"
 #include "learning/training.h"
+#include "search/grid.h"
 #include "support/input.h"
 
 #include "base/file.h"
 #include "base/number.h"
-#include "svm/model/libsvm_model.h"
-#include "svm/train/params.h"
 
 static const char command[] = "svm grid";
 static const char help[] =
@@ -112,9 +110,9 @@ static kiln_status write_results(job *work)
 static void warn_of_idle_axes(const job *work)
 {
     const kiln_svm_params *params = &work->training.params;
-    if (work->grid.c.is_searched && !kn_type_has_c(params->type))
+    if (work->grid.c.is_searched && !cli_type_has_c(params->type))
         cli_warn("C has no effect with -s %d; -log2c null leaves it out", (int)params->type);
-    if (work->grid.gamma.is_searched && !kn_kernel_has_gamma(params->kernel))
+    if (work->grid.gamma.is_searched && !cli_kernel_has_gamma(params->kernel))
         cli_warn("gamma has no effect with -t %d; -log2g null leaves it out", (int)params->kernel);
 }
 

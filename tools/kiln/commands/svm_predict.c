@@ -1,14 +1,11 @@
 /* kiln svm predict */
 #include "commands.h"
-#include "learning/confusion.h"
-#include "learning/models.h"
-#include "learning/predictions.h"
-#include "learning/svm_lines.h"
+#include "learning/libsvm_output.h"
+#include "learning/results.h"
 #include "learning/svm_run.h"
 #include "support/input.h"
 
 #include "base/arith.h"
-#include "svm/data/score.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -27,7 +24,7 @@ static const char help[] =
 typedef struct job {
     cli_svm_run run;
     bool wants_probabilities;
-    cli_wishes wishes;
+    cli_outputs outputs;
     const char *data_path;
     const char *model_path;
     const char *output_path;
@@ -36,6 +33,7 @@ typedef struct job {
     kiln_svm_model *model;
     const kiln_svm_model_info *info;
     cli_results results;
+    double *labels; /* of the rows that have one */
 } job;
 
 static kiln_status load_model(job *work)
@@ -53,14 +51,14 @@ static kiln_status compute(job *work, kiln_queue *queue)
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->run.precision;
     params.progress = work->run.progress;
-    return cli_results_compute(&work->results, queue, work->model, &work->samples.data, &params, work->wishes);
+    return cli_results_compute(&work->results, queue, work->model, &work->samples.data, &params, work->outputs);
 }
 
 static void warn_of_data(const job *work)
 {
     const kiln_svm_data *data = &work->samples.data;
     const char *name = cli_input_name(work->data_path);
-    uint64_t highest = KN_MAX(data->columns + (uint64_t)data->first_index, 1) - 1;
+    uint64_t highest = cli_highest_index(data);
     if (data->rows == 0)
         cli_warn("%s has no samples", name);
     else if (work->info->kernel == KILN_SVM_PRECOMPUTED && highest < work->info->support_vectors)
@@ -72,23 +70,22 @@ static void warn_of_data(const job *work)
 static kiln_status report(job *work)
 {
     cli_results *results = &work->results;
-    double *labels = NULL;
-    KILN_TRY(KN_NEW(labels, results->rows));
+    KILN_TRY(KN_NEW(work->labels, results->rows));
+    double *labels = work->labels;
     for (size_t row = 0; row < results->rows; row++)
         labels[row] = work->samples.labels ? work->samples.labels[row] : (double)NAN;
     cli_results_keep_labelled(results, labels);
     warn_of_data(work);
-    if (!work->run.quiet && (work->wants_probabilities || !cli_goes_by_probability(work->info, work->wishes)))
+    if (!work->run.quiet && (work->wants_probabilities || !cli_goes_by_probability(work->info, work->outputs)))
         cli_print_probability_note(work->info, work->wants_probabilities);
     if (!work->run.quiet && results->rows > 0) {
-        kiln_svm_score score = kn_svm_score(results->predictions, labels, NULL, results->rows);
+        kiln_svm_score score;
+        KILN_TRY(kiln_svm_score_predictions(&score, results->predictions, labels, NULL, results->rows));
         cli_print_test(work->info->type, &score, results->rows);
     }
-    if (work->wishes.report && results->rows == 0)
+    if (work->outputs.report && results->rows == 0)
         cli_warn("%s has no labels, so there is no report", cli_input_name(work->data_path));
-    kiln_status status = work->wishes.report && results->rows > 0 ? cli_print_report(results, labels) : KILN_OK;
-    free(labels);
-    return status;
+    return work->outputs.report && results->rows > 0 ? cli_print_report(results, labels) : KILN_OK;
 }
 
 static kiln_status predict(job *work)
@@ -99,16 +96,12 @@ static kiln_status predict(job *work)
     KILN_TRY(load_model(work));
     KILN_TRY(cli_samples_load(&work->samples,
                               &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
-                                                     &work->run.sheet, work->model, work->run.quiet}));
+                                                     &work->run.sheet, work->run.quiet, .model = work->model}));
     kiln_queue *queue = NULL;
     KILN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
     KILN_TRY(compute(work, queue));
     cli_svm_start_writing(&work->run);
-    const cli_results *results = &work->results;
-    const cli_predictions all = {work->model, &work->samples, results->predictions,
-                                 work->wishes.probabilities ? results->probabilities : NULL,
-                                 work->wishes.decisions ? results->decisions : NULL};
-    KILN_TRY(cli_predictions_save(&all, work->output_path));
+    KILN_TRY(cli_results_save(&work->results, &work->samples, work->outputs, work->output_path));
     return report(work);
 }
 
@@ -117,8 +110,8 @@ int cli_svm_predict(int argc, char **argv)
     job work = {0};
     int64_t probability = 0;
     const cli_option options[] = {{"-b", .integer = &probability, .most = 1},
-                                  {"--decision-values", .flag = &work.wishes.decisions},
-                                  {"--report", .flag = &work.wishes.report},
+                                  {"--decision-values", .flag = &work.outputs.decisions},
+                                  {"--report", .flag = &work.outputs.report},
                                   {0}};
     cli_operands operands;
     int outcome =
@@ -129,12 +122,13 @@ int cli_svm_predict(int argc, char **argv)
     work.data_path = operands.words[0];
     work.model_path = operands.words[1];
     work.output_path = operands.words[2];
-    work.wishes.probabilities = work.wants_probabilities || cli_is_csv_name(work.output_path);
+    work.outputs.probabilities = work.wants_probabilities || cli_is_csv_name(work.output_path);
 
     outcome = cli_svm_run_report(&work.run, predict(&work));
     cli_svm_run_release(&work.run);
     kiln_svm_model_destroy(&work.model);
     cli_samples_release(&work.samples);
     cli_results_release(&work.results);
+    free(work.labels);
     return outcome;
 }

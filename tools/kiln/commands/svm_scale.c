@@ -1,14 +1,13 @@
 /* kiln svm scale */
 #include "commands.h"
-#include "learning/models.h"
-#include "learning/svm_lines.h"
-#include "samples/samples.h"
+#include "learning/libsvm_output.h"
+#include "learning/results.h"
 #include "support/console.h"
 #include "support/input.h"
 
+#include "base/arith.h"
 #include "base/file.h"
 #include "base/libsvm_number.h"
-#include "svm/data/scaling.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -29,7 +28,8 @@ static const char help[] =
     "         kiln svm scale -r train.range test.txt > test.scaled\n";
 
 enum {
-    WRITE_BYTES = 1 << 16
+    WRITE_BYTES = 1 << 16,
+    BATCH_VALUES = 1 << 16
 };
 
 typedef struct job {
@@ -38,49 +38,44 @@ typedef struct job {
     const char *restore_path;
     const char *model_path;
     cli_sheet_options sheet;
-    kn_libsvm_range asked; /* the targets that the options give */
+    kiln_svm_scaling_params params;
+    bool scales_labels;
 
     kiln_svm_model *model;
     cli_samples samples;
-    kn_libsvm_range range;
-    kn_scaler scaler;
+    double *labels;
+    kiln_svm_scaling *scaling;
+    kiln_svm_dataset *batch; /* the rows that were scaled last */
     kn_bytes text;
     uint64_t values_written;
+    uint64_t dropped_values;
+    int32_t first_dropped_index;
 } job;
 
-static kiln_status restore_range(kn_libsvm_range *range, const char *path)
+/* This is for -y with saved ranges that do not cover the labels. */
+static kiln_status scale_labels_alone(job *work)
 {
-    kn_bytes text;
-    kiln_status status = cli_input_load(&text, path);
-    if (status == KILN_OK)
-        status = kn_libsvm_range_parse(range, &text, cli_input_name(path));
-    free(text.data);
+    const kiln_svm_data no_features = kiln_svm_dense(KILN_F64, NULL, work->samples.data.rows, 0);
+    kiln_svm_scaling *scaling = NULL;
+    KILN_TRY(kiln_svm_scaling_create(&scaling, &no_features, work->labels, &work->params));
+    kiln_status status = kiln_svm_scaling_apply(scaling, &work->batch, &no_features, work->labels);
+    for (uint64_t row = 0; status == KILN_OK && row < no_features.rows; row++)
+        work->labels[row] = kiln_svm_dataset_describe(work->batch)->labels[row];
+    kiln_svm_scaling_destroy(&scaling);
     return status;
 }
 
-static kiln_status save_range(const kn_libsvm_range *range, const char *path)
+/* The intervals in saved ranges win over the options. */
+static kiln_status restore_scaling(job *work)
 {
-    kn_bytes text = {0};
-    kn_libsvm_range_print(&text, range);
-    return kn_save_text(path, &text);
-}
-
-/* What a restored range says wins over the options. */
-static kiln_status settle_range(job *work)
-{
-    kn_libsvm_range *range = &work->range;
-    if (work->restore_path) {
-        KILN_TRY(restore_range(range, work->restore_path));
-    } else {
-        range->target = work->asked.target;
-        KILN_TRY(kn_measure_features(range, &work->samples.text.features));
-    }
-    if (work->asked.scales_labels && !range->scales_labels) {
-        range->scales_labels = true;
-        range->label_target = work->asked.label_target;
-        kn_measure_labels(range, &work->samples.text);
-    }
-    return KILN_OK;
+    kn_bytes text;
+    kiln_status status = cli_input_load(&text, work->restore_path);
+    if (status == KILN_OK)
+        status = kiln_svm_scaling_parse(&work->scaling, text.data, text.size, cli_input_name(work->restore_path));
+    free(text.data);
+    KILN_TRY(status);
+    return work->scales_labels && !kiln_svm_scaling_describe(work->scaling)->scales_labels ? scale_labels_alone(work)
+                                                                                           : KILN_OK;
 }
 
 static kiln_status refuse_row(const job *work, uint64_t row, const char *what)
@@ -89,31 +84,29 @@ static kiln_status refuse_row(const job *work, uint64_t row, const char *what)
                       cli_input_name(work->data_path), row + 1, what);
 }
 
-static kiln_status print_row(job *work, uint64_t row)
+/* The batch starts at row `first` of the samples. */
+static kiln_status print_row(job *work, const kiln_svm_dataset_info *batch, uint64_t first, uint64_t row)
 {
-    kn_scaler *scaler = &work->scaler;
-    const double *labels = (const void *)work->samples.text.labels.data;
-    double label = kn_scale_label(&work->range, labels[row]);
-    if (!isfinite(label))
-        return refuse_row(work, row, "a label");
-    const kiln_svm_data data = kn_sparse_view(&work->samples.text.features);
-    kn_scale_row(scaler, &data, row);
-    char *to = kn_bytes_reserve(&work->text, (scaler->row_count + 1) * 2 * KN_NUMBER_BYTES);
+    if (!isfinite(batch->labels[row]))
+        return refuse_row(work, first + row, "a label");
+    const double *values = batch->data->values;
+    cli_span span = cli_span_of_row(batch->data, row);
+    char *to = kn_bytes_reserve(&work->text, (span.end - span.first + 1) * 2 * KN_NUMBER_BYTES);
     if (!to)
         return kn_bytes_status(&work->text);
-    to = kn_put_number_with_digits(to, label, CLI_EXACT_DIGITS);
+    to = kn_put_number_with_digits(to, batch->labels[row], CLI_EXACT_DIGITS);
     *to++ = ' ';
-    for (const kn_feature *feature = scaler->row; feature < scaler->row + scaler->row_count; feature++) {
-        if (!isfinite(feature->value))
-            return refuse_row(work, row, "a value");
-        to = kn_put_integer(to, (uint64_t)feature->index);
+    for (uint64_t at = span.first; at < span.end; at++) {
+        if (!isfinite(values[at]))
+            return refuse_row(work, first + row, "a value");
+        to = kn_put_integer(to, (uint64_t)batch->data->indices[at]);
         *to++ = ':';
-        to = kn_put_number_with_digits(to, feature->value, CLI_ROUNDED_DIGITS);
+        to = kn_put_number_with_digits(to, values[at], CLI_ROUNDED_DIGITS);
         *to++ = ' ';
     }
     *to++ = '\n';
     kn_bytes_commit(&work->text, to);
-    work->values_written += scaler->row_count;
+    work->values_written += span.end - span.first;
     return KILN_OK;
 }
 
@@ -125,26 +118,47 @@ static kiln_status write_text(kn_bytes *text)
     return KILN_OK;
 }
 
-/* A piece at a time, since sparse rows can come out dense, and far larger than memory. */
+static kiln_status write_batch(job *work, uint64_t first, uint64_t rows)
+{
+    kiln_svm_data part = work->samples.data;
+    part.row_starts += first;
+    part.rows = rows;
+    kiln_svm_dataset_destroy(&work->batch);
+    KILN_TRY(kiln_svm_scaling_apply(work->scaling, &work->batch, &part, work->labels + first));
+    const kiln_svm_dataset_info *batch = kiln_svm_dataset_describe(work->batch);
+    if (work->dropped_values == 0)
+        work->first_dropped_index = batch->first_dropped_index;
+    work->dropped_values += batch->dropped_values;
+    for (uint64_t row = 0; row < rows; row++) {
+        KILN_TRY(print_row(work, batch, first, row));
+        if (work->text.size >= WRITE_BYTES || first + row + 1 == work->samples.data.rows)
+            KILN_TRY(write_text(&work->text));
+    }
+    return KILN_OK;
+}
+
+/* Sparse rows can come out dense, and far larger than memory, so they go in batches. Each batch costs a pass over the
+ * ranges, so batches grow until their values outweigh that. */
 static kiln_status write_rows(job *work)
 {
-    uint64_t rows = work->samples.text.features.rows;
-    for (uint64_t row = 0; row < rows; row++) {
-        KILN_TRY(print_row(work, row));
-        if (work->text.size >= WRITE_BYTES || row + 1 == rows)
-            KILN_TRY(write_text(&work->text));
+    uint64_t enough = KN_MAX(BATCH_VALUES, 4 * (uint64_t)kiln_svm_scaling_describe(work->scaling)->feature_count);
+    for (uint64_t first = 0, rows = 1; first < work->samples.data.rows;) {
+        uint64_t before = work->values_written;
+        KILN_TRY(write_batch(work, first, KN_MIN(rows, work->samples.data.rows - first)));
+        first += rows;
+        rows *= work->values_written - before < enough ? 2 : 1;
     }
     return KILN_OK;
 }
 
 static void warn_of_changes(const job *work)
 {
-    uint64_t values_read = work->samples.text.features.indices.size / sizeof(int32_t);
-    if (work->samples.text.features.rows == 0)
+    uint64_t values_read = work->samples.data.row_starts[work->samples.data.rows];
+    if (work->samples.data.rows == 0)
         cli_warn("%s has no samples", cli_input_name(work->data_path));
-    if (work->restore_path && work->scaler.dropped > 0)
+    if (work->restore_path && work->dropped_values > 0)
         cli_warn("%s has no range for feature %" PRId32 ", so its values become 0 (%" PRIu64 " such values in all)",
-                 cli_input_name(work->restore_path), work->scaler.first_dropped_index, work->scaler.dropped);
+                 cli_input_name(work->restore_path), work->first_dropped_index, work->dropped_values);
     if (work->values_written > values_read)
         cli_warn("scaling turned %" PRIu64 " values into %" PRIu64
                  "; -l 0 keeps data sparse if it has no negative values",
@@ -158,17 +172,18 @@ static kiln_status load(job *work)
     if (work->model_path)
         KILN_TRY(cli_model_load(&work->model, work->model_path));
     KILN_TRY(cli_samples_load(
-        samples, &(cli_samples_request){work->data_path, NULL, CLI_LABELS_EITHER, &work->sheet, work->model, false}));
+        samples, &(cli_samples_request){work->data_path, NULL, CLI_LABELS_EITHER, &work->sheet, .model = work->model}));
     if (samples->matrix_memory)
         return KN_INVALID("%s is a .npy file, and this command takes only LIBSVM's text or CSV", name);
     const cli_table *table = &samples->table;
     if (work->restore_path && !work->model &&
-        (table->has_class_names || kn_schema_find(&table->own_schema, KILN_SVM_ROLE_TEXT)))
+        (table->has_class_names || cli_schema_find(&table->schema, KILN_SVM_ROLE_TEXT)))
         return KN_INVALID("%s has text, which might get other numbers than it had for the saved ranges; give --model",
                           name);
-    double *labels = (void *)samples->text.labels.data;
-    for (uint64_t row = 0; row < samples->data.rows; row++)
-        labels[row] = isnan(labels[row]) ? 0 : labels[row]; /* the format needs one */
+    /* LIBSVM's format needs a label, so a row that has none gets 0. */
+    KILN_TRY(KN_NEW(work->labels, samples->data.rows));
+    for (uint64_t row = 0; samples->labels && row < samples->data.rows; row++)
+        work->labels[row] = isnan(samples->labels[row]) ? 0 : samples->labels[row];
     return KILN_OK;
 }
 
@@ -177,13 +192,14 @@ static kiln_status scale(job *work)
     if (work->save_path)
         KILN_TRY(cli_check_output(work->save_path, (const char *[]){work->data_path, work->model_path}, 2));
     KILN_TRY(load(work));
-    if (work->save_path && work->samples.text.features.rows == 0)
+    if (work->save_path && work->samples.data.rows == 0)
         return KN_INVALID("%s has no samples, and so no ranges to save", cli_input_name(work->data_path));
-    KILN_TRY(settle_range(work));
-    KILN_TRY(kn_scaler_init(&work->scaler, &work->range));
-    /* First, so that a reader such as `head`, which ends this process early, does not cost the file. */
+    const double *labels = work->scales_labels ? work->labels : NULL;
+    KILN_TRY(work->restore_path ? restore_scaling(work)
+                                : kiln_svm_scaling_create(&work->scaling, &work->samples.data, labels, &work->params));
+    /* The ranges are saved first, because a reader such as `head` may end this process early. */
     if (work->save_path)
-        KILN_TRY(save_range(&work->range, work->save_path));
+        KILN_TRY(kiln_svm_scaling_save(work->scaling, work->save_path));
     KILN_TRY(write_rows(work));
     warn_of_changes(work);
     return KILN_OK;
@@ -191,24 +207,25 @@ static kiln_status scale(job *work)
 
 static int take_options(job *work, int argc, char **argv)
 {
-    kn_interval target = {-1, 1};
+    kiln_svm_interval target = {-1, 1};
     double label_bounds[] = {NAN, NAN};
-    const cli_option options[] = {{"-l", .number = &target.least},
-                                  {"-u", .number = &target.most},
+    const cli_option options[] = {{"-l", .number = &target.lower},
+                                  {"-u", .number = &target.upper},
                                   {"-y", .pair = label_bounds},
                                   {"-s", .text = &work->save_path},
                                   {"-r", .text = &work->restore_path},
                                   {"--model", .text = &work->model_path},
                                   {0}};
     cli_operands operands;
-    int outcome = cli_sheet_parse(&work->sheet, &(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
+    int outcome =
+        cli_sheet_options_parse(&work->sheet, &(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
     if (outcome != CLI_PROCEED)
         return outcome;
     work->data_path = operands.words[0];
-    work->asked = (kn_libsvm_range){
-        .scales_labels = !isnan(label_bounds[0]), .label_target = {label_bounds[0], label_bounds[1]}, .target = target};
-    if (target.least >= target.most)
-        return cli_usage_error(command, "-l must be below -u, and they are %g and %g", target.least, target.most);
+    work->scales_labels = !isnan(label_bounds[0]);
+    work->params = (kiln_svm_scaling_params){sizeof work->params, false, target, {label_bounds[0], label_bounds[1]}};
+    if (target.lower >= target.upper)
+        return cli_usage_error(command, "-l must be below -u, and they are %g and %g", target.lower, target.upper);
     if (label_bounds[0] >= label_bounds[1])
         return cli_usage_error(command, "the first value of -y must be below the second");
     if (work->save_path && work->restore_path)
@@ -223,8 +240,9 @@ int cli_svm_scale(int argc, char **argv)
     if (outcome == CLI_PROCEED)
         outcome = cli_exit_status(scale(&work));
     free(work.text.data);
-    kn_scaler_release(&work.scaler);
-    kn_libsvm_range_release(&work.range);
+    free(work.labels);
+    kiln_svm_dataset_destroy(&work.batch);
+    kiln_svm_scaling_destroy(&work.scaling);
     cli_samples_release(&work.samples);
     kiln_svm_model_destroy(&work.model);
     return outcome;

@@ -1,6 +1,6 @@
 /* kiln svm train */
 #include "commands.h"
-#include "learning/svm_lines.h"
+#include "learning/libsvm_output.h"
 #include "learning/training.h"
 #include "support/input.h"
 
@@ -64,7 +64,7 @@ static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, 
 static kiln_status train(job *work, const char *model_path)
 {
     cli_training *training = &work->training;
-    KILN_TRY(cli_training_settle_model_path(training, &model_path));
+    KILN_TRY(cli_training_resolve_model_path(training, &model_path));
     kiln_queue *queue = NULL;
     KILN_TRY(cli_training_start(training, &queue));
     if (work->log_dir && training->params.other_queue_count > 0)
@@ -72,7 +72,7 @@ static kiln_status train(job *work, const char *model_path)
     if (work->log_dir)
         KILN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
     KILN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
-    KILN_TRY(cli_copy_columns(&training->samples.table.own_schema, work->model));
+    KILN_TRY(cli_add_columns(work->model, &training->samples.table.schema));
 
     cli_svm_start_writing(&training->run);
     cli_training_release_data(training); /* the model's text may need as much again */

@@ -1,14 +1,21 @@
-#include "predictions.h"
-#include "models.h"
-#include "svm_lines.h"
+/* Writing a file of predictions: CSV, or one on each line as svm-predict does. */
+#include "libsvm_output.h"
+#include "results.h"
 
 #include "base/arith.h"
 #include "base/file.h"
 #include "base/libsvm_number.h"
-#include "base/utf8.h"
-#include "svm/model/model.h"
 
 #include <inttypes.h>
+
+typedef struct predictions {
+    const kiln_svm_model *model;
+    const kiln_svm_model_info *info;
+    const cli_samples *samples;
+    const double *labels;
+    const double *probabilities; /* These two are NULL unless they are to be written. */
+    const double *decisions;
+} predictions;
 
 bool cli_is_csv_name(const char *path)
 {
@@ -32,9 +39,9 @@ static void print_label(kn_bytes *text, const kiln_svm_model *model, double labe
 }
 
 /* Without a row, it prints as many empty cells. */
-static void print_decisions(kn_bytes *text, const cli_predictions *all, char before, const uint64_t *row)
+static void print_decisions(kn_bytes *text, const predictions *all, char before, const uint64_t *row)
 {
-    size_t pairs = all->decisions ? all->model->info.pairs : 0;
+    size_t pairs = all->decisions ? all->info->pairs : 0;
     for (size_t i = 0; i < pairs; i++) {
         if (row)
             print_number(text, before, all->decisions[*row * pairs + i], CLI_EXACT_DIGITS);
@@ -43,10 +50,10 @@ static void print_decisions(kn_bytes *text, const cli_predictions *all, char bef
     }
 }
 
-/* The classes' order tells the probabilities apart, and likewise the decision values and their signs. */
-static void print_lines(kn_bytes *text, const cli_predictions *all)
+/* The classes' order tells the probabilities apart, and likewise the decision values and their clues. */
+static void print_lines(kn_bytes *text, const predictions *all)
 {
-    const kiln_svm_model_info *info = &all->model->info;
+    const kiln_svm_model_info *info = all->info;
     size_t columns = all->probabilities ? info->classes : 0;
     bool has_header = columns > 0 || (all->decisions && kiln_svm_is_classifier(info->type));
     if (has_header)
@@ -84,13 +91,13 @@ static void add_heading(kn_bytes *text, char *heading)
 {
     text->failed |= !heading;
     kn_bytes_append(text, ",", 1);
-    kn_csv_print_cell(text, heading ? heading : "");
+    cli_csv_print_cell(text, heading ? heading : "");
     free(heading);
 }
 
 static void add_decision_headings(kn_bytes *text, const kiln_svm_model *model)
 {
-    const kiln_svm_model_info *info = &model->info;
+    const kiln_svm_model_info *info = kiln_svm_model_describe(model);
     if (!info->labels || info->type == KILN_SVM_ONE_CLASS) {
         kn_bytes_print(text, ",D");
         return;
@@ -101,14 +108,17 @@ static void add_decision_headings(kn_bytes *text, const kiln_svm_model *model)
                                         cli_label_text(model, info->labels[j], &(kn_number_text){{0}})));
 }
 
-static void print_header(kn_bytes *text, const cli_predictions *all, const ranked_class *classes, size_t count)
+static void print_header(kn_bytes *text, const predictions *all, const ranked_class *classes, size_t count)
 {
     const cli_table *table = &all->samples->table;
-    const kiln_svm_column *label = kn_schema_find(&all->model->preamble.schema, KILN_SVM_ROLE_LABEL);
+    const char *label_name = NULL;
+    for (size_t i = 0; i < all->info->columns; i++)
+        if (kiln_svm_model_column(all->model, i)->role == KILN_SVM_ROLE_LABEL)
+            label_name = kiln_svm_model_column(all->model, i)->name;
     bool has_ids = all->samples->is_sheet && table->id_source != CLI_NO_COLUMN;
-    kn_csv_print_cell(text, has_ids ? name_or(table->sheet.columns[table->id_source].name, "id") : "row");
+    cli_csv_print_cell(text, has_ids ? name_or(table->sheet.columns[table->id_source].name, "id") : "row");
     kn_bytes_append(text, ",", 1);
-    kn_csv_print_cell(text, name_or(label ? label->name : NULL, all->model->info.labels ? "class" : "value"));
+    cli_csv_print_cell(text, name_or(label_name, all->info->labels ? "class" : "value"));
     for (size_t i = 0; i < count; i++)
         add_heading(text, kn_format("P(%s)", cli_label_text(all->model, classes[i].label, &(kn_number_text){{0}})));
     if (all->decisions)
@@ -124,16 +134,16 @@ static void print_id(kn_bytes *text, const cli_samples *samples, uint64_t file_r
         return;
     }
     cli_table_seek(table, (size_t)file_row);
-    kn_csv_print_cell(text, table->cells[table->id_source]);
+    cli_csv_print_cell(text, table->cells[table->id_source]);
 }
 
-static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
+static kiln_status print_csv(kn_bytes *text, const predictions *all)
 {
-    size_t count = all->probabilities ? all->model->info.classes : 0;
+    size_t count = all->probabilities ? all->info->classes : 0;
     ranked_class *classes = NULL;
     KILN_TRY(KN_NEW(classes, count));
     for (size_t i = 0; i < count; i++)
-        classes[i] = (ranked_class){all->model->info.labels[i], i};
+        classes[i] = (ranked_class){all->info->labels[i], i};
     qsort(classes, count, sizeof *classes, kn_compare_doubles);
     print_header(text, all, classes, count);
     for (uint64_t file_row = 0, row = 0; file_row < cli_samples_file_rows(all->samples); file_row++) {
@@ -141,7 +151,7 @@ static kiln_status print_csv(kn_bytes *text, const cli_predictions *all)
         print_id(text, all->samples, file_row);
         kn_bytes_append(text, ",", 1);
         if (is_kept)
-            kn_csv_print_cell(text, cli_label_text(all->model, all->labels[row], &(kn_number_text){{0}}));
+            cli_csv_print_cell(text, cli_label_text(all->model, all->labels[row], &(kn_number_text){{0}}));
         for (size_t i = 0; i < count; i++) {
             kn_bytes_append(text, ",", 1);
             if (is_kept)
@@ -162,14 +172,21 @@ static kiln_status save_csv(const char *path, const kn_bytes *text)
     return kn_save_file(path, (kn_span[]){{"\xEF\xBB\xBF", is_ascii ? 0 : 3}, {text->data, text->size}}, 2);
 }
 
-kiln_status cli_predictions_save(const cli_predictions *predictions, const char *path)
+kiln_status cli_results_save(const cli_results *results, const cli_samples *samples, cli_outputs outputs,
+                             const char *path)
 {
+    const predictions all = {results->model,
+                             kiln_svm_model_describe(results->model),
+                             samples,
+                             results->predictions,
+                             outputs.probabilities ? results->probabilities : NULL,
+                             outputs.decisions ? results->decisions : NULL};
     kn_bytes text = {0};
     if (!cli_is_csv_name(path)) {
-        print_lines(&text, predictions);
+        print_lines(&text, &all);
         return kn_save_text(path, &text);
     }
-    kiln_status status = print_csv(&text, predictions);
+    kiln_status status = print_csv(&text, &all);
     if (status == KILN_OK)
         status = save_csv(path, &text);
     free(text.data);

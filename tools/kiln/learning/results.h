@@ -1,15 +1,30 @@
-/* What a model says of some samples. predict and auto both get it here, so that a held-out score is predict's. */
-#ifndef KILN_CLI_RESULTS_H
-#define KILN_CLI_RESULTS_H
+/* Applying a model to samples, and writing and judging the results. predict and auto both use this, so that a held-out
+ * score is the one that predict would give. */
+#ifndef CLI_LEARNING_RESULTS_H
+#define CLI_LEARNING_RESULTS_H
+
+#include "samples.h"
+
+#include "base/number.h"
 
 #include <kiln/svm.h>
 
+enum {
+    CLI_MOST_AUC_CLASSES = 100 /* With more, a decision value for each row and pair takes too much memory. */
+};
+
+/* The file may be anything that cli_input_load takes. */
+kiln_status cli_model_load(kiln_svm_model **model, const char *path);
+
+/* Gives a class's name, or else the label as a number in full, which it writes into `number`. */
+const char *cli_label_text(const kiln_svm_model *model, double label, kn_number_text *number);
+
 /* What is wanted besides the predictions. */
-typedef struct cli_wishes {
+typedef struct cli_outputs {
     bool probabilities; /* if the model has them */
     bool decisions;
     bool report; /* whichever of those two the AUC needs */
-} cli_wishes;
+} cli_outputs;
 
 /* Start from {0}. */
 typedef struct cli_results {
@@ -21,15 +36,26 @@ typedef struct cli_results {
 } cli_results;
 
 /* Whether the prediction is the most probable class, and not that with the most votes. */
-bool cli_goes_by_probability(const kiln_svm_model_info *info, cli_wishes wishes);
+bool cli_goes_by_probability(const kiln_svm_model_info *info, cli_outputs outputs);
 
 /* Release the results whether or not this succeeds. */
 kiln_status cli_results_compute(cli_results *results, kiln_queue *queue, const kiln_svm_model *model,
-                                const kiln_svm_data *data, const kiln_svm_predictor_params *params, cli_wishes wishes);
+                                const kiln_svm_data *data, const kiln_svm_predictor_params *params,
+                                cli_outputs outputs);
 
 /* Leaves out the rows whose label is NaN, from the results and from the labels. */
 void cli_results_keep_labelled(cli_results *results, double *labels);
 
 void cli_results_release(cli_results *results);
+
+/* These two are in predictions.c. The file is CSV if its name says so, and otherwise as svm-predict writes it. Each row
+ * of the samples' file gets a line, which has no prediction if the row was left out. */
+bool cli_is_csv_name(const char *path);
+kiln_status cli_results_save(const cli_results *results, const cli_samples *samples, cli_outputs outputs,
+                             const char *path);
+
+/* This is in report.c. It prints a confusion matrix with each class's precision, recall and F1, and the AUC. For a
+ * regression it prints the sizes of the errors. */
+kiln_status cli_print_report(const cli_results *results, const double *labels);
 
 #endif

@@ -16,7 +16,7 @@ int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *
                                   {.more = syntax->options}};
     cli_syntax whole = *syntax;
     whole.options = options;
-    int outcome = cli_sheet_parse(&run->sheet, &whole, operands, argc, argv);
+    int outcome = cli_sheet_options_parse(&run->sheet, &whole, operands, argc, argv);
     run->precision = (kiln_svm_precision)precision;
     run->progress = run->quiet ? NULL : cli_show_progress;
     return outcome;

@@ -1,8 +1,8 @@
 /* What the svm commands that use a device share: their common options, the device, and the clock of --time. */
-#ifndef KILN_CLI_SVM_RUN_H
-#define KILN_CLI_SVM_RUN_H
+#ifndef CLI_LEARNING_SVM_RUN_H
+#define CLI_LEARNING_SVM_RUN_H
 
-#include "samples/sheet_options.h"
+#include "sheets/sheet_options.h"
 #include "support/console.h"
 #include "support/device_set.h"
 

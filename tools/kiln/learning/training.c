@@ -1,5 +1,4 @@
 #include "training.h"
-#include "samples/columns.h"
 #include "support/input.h"
 
 #include "base/arith.h"
@@ -14,7 +13,7 @@ kiln_status cli_training_check_output(const cli_training *training, const char *
     return cli_check_output(path, others, KN_COUNT_OF(others));
 }
 
-kiln_status cli_training_settle_model_path(cli_training *training, const char **path)
+kiln_status cli_training_resolve_model_path(cli_training *training, const char **path)
 {
     if (!*path) {
         KILN_TRY(cli_output_name(&training->default_model_path, training->data_path, ".model"));
@@ -23,31 +22,19 @@ kiln_status cli_training_settle_model_path(cli_training *training, const char **
     return cli_training_check_output(training, *path, NULL);
 }
 
-/* The file has one for each row of the samples' own, though some of those be left out. */
-static kiln_status load_weights(cli_training *training)
-{
-    uint64_t rows = cli_samples_file_rows(&training->samples);
-    KILN_TRY(cli_column_load(&training->sample_weights, training->weights_path, rows, &cli_weight_column));
-    for (uint64_t row = 0, kept = 0; row < rows; row++)
-        if (cli_samples_keep(&training->samples, row))
-            training->sample_weights[kept++] = training->sample_weights[row];
-    training->params.sample_weights = training->sample_weights;
-    return KILN_OK;
-}
-
 static kiln_status find_weighted_classes(cli_training *training)
 {
     const cli_keyed_number *keys = (const void *)training->class_keys.data;
     const cli_table *table = &training->samples.table;
-    const kiln_svm_column *named = table->has_class_names ? kn_schema_find(table->schema, KILN_SVM_ROLE_LABEL) : NULL;
+    const kiln_svm_column *named = cli_table_named_label(table);
     for (size_t i = 0; i < training->params.class_weight_count; i++) {
         double *label = &training->class_weights[i].label;
         size_t place = 0;
         if (named)
-            KILN_TRY(cli_find_value(&place, &table->values[named - table->schema->columns], named, keys[i].key));
+            KILN_TRY(cli_find_value(&place, &table->values[named - table->schema.columns], named, keys[i].key));
         *label = (double)place + 1;
         if (named ? *label > (double)named->value_count
-                  : !cli_parse_numbers(label, 1, keys[i].key) || !kn_is_class_label(*label))
+                  : !cli_parse_numbers(label, 1, keys[i].key) || !cli_is_class_label(*label))
             return KN_INVALID("-w must be joined to a class's %s, not \"-w%s\"", named ? "name" : "label, as in -w1 5",
                               keys[i].key);
     }
@@ -59,15 +46,18 @@ kiln_status cli_training_load(cli_training *training, cli_labels labels)
     const char *name = cli_input_name(training->data_path);
     const cli_svm_run *run = &training->run;
     cli_samples *samples = &training->samples;
-    KILN_TRY(cli_samples_load(
-        samples, &(cli_samples_request){training->data_path, run->labels_path, labels, &run->sheet, NULL, run->quiet}));
+    KILN_TRY(cli_samples_load(samples, &(cli_samples_request){training->data_path, run->labels_path, labels,
+                                                              &run->sheet, .quiet = run->quiet}));
     if (samples->data.rows == 0)
         return KN_INVALID("%s has no samples", name);
     if (!samples->labels && (training->params.type != KILN_SVM_ONE_CLASS || training->folds > 0))
         return samples->is_sheet ? KN_INVALID("only a one-class model can do without a label column")
                                  : KN_INVALID("%s is a .npy file; give its labels with --labels Y.npy", name);
     KILN_TRY(find_weighted_classes(training));
-    return training->weights_path ? load_weights(training) : KILN_OK;
+    if (training->weights_path)
+        KILN_TRY(cli_samples_load_weights(samples, &training->sample_weights, training->weights_path));
+    training->params.sample_weights = training->sample_weights;
+    return KILN_OK;
 }
 
 static bool has_label(const cli_samples *samples, double label)
@@ -103,9 +93,9 @@ static void warn_of_one_class(const cli_training *training)
     }
     if (!first)
         return;
-    const char *name = kn_schema_class_name(&training->samples.table.own_schema, *first);
+    const kiln_svm_column *named = cli_table_named_label(&training->samples.table);
     cli_warn("the training data has only one class, so the model always predicts %s",
-             name ? kn_quote(name).text : kn_number(*first).text);
+             named ? kn_quote(named->values[(size_t)*first - 1]).text : kn_number(*first).text);
 }
 
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue)

@@ -1,8 +1,8 @@
 /* What train, grid and auto share: svm-train's options, and the data with its weights. */
-#ifndef KILN_CLI_TRAINING_H
-#define KILN_CLI_TRAINING_H
+#ifndef CLI_LEARNING_TRAINING_H
+#define CLI_LEARNING_TRAINING_H
 
-#include "samples/samples.h"
+#include "samples.h"
 #include "svm_run.h"
 
 typedef struct cli_training {
@@ -31,13 +31,23 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);
 
 /* Replaces NULL by the default name, which lasts as long as the training, and checks it as an output. */
-kiln_status cli_training_settle_model_path(cli_training *training, const char **path);
+kiln_status cli_training_resolve_model_path(cli_training *training, const char **path);
 
 /* Reads the samples and their weights. */
 kiln_status cli_training_load(cli_training *training, cli_labels labels);
 
 /* Does that while the device opens, and warns of what is odd in them. */
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
+
+static inline bool cli_type_has_c(kiln_svm_type type)
+{
+    return type == KILN_SVM_C_SVC || kiln_svm_is_regression(type);
+}
+
+static inline bool cli_kernel_has_gamma(kiln_svm_kernel kernel)
+{
+    return kernel != KILN_SVM_LINEAR && kernel != KILN_SVM_PRECOMPUTED;
+}
 
 void cli_warn_of_stalls(uint64_t stalls);
 void cli_warn_of_model(const kiln_svm_model *model, const kiln_svm_params *params);

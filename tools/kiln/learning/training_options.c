@@ -2,8 +2,6 @@
 #include "training.h"
 
 #include "base/arith.h"
-#include "svm/model/libsvm_model.h"
-#include "svm/train/params.h"
 
 #include <math.h>
 
@@ -52,11 +50,11 @@ static int check_values(const kiln_svm_params *params, const char *command, cons
         const char *rule;
         double value;
     } rules[] = {
-        {kn_type_has_c(params->type) && options->c <= 0, "-c must be positive", options->c},
+        {cli_type_has_c(params->type) && options->c <= 0, "-c must be positive", options->c},
         {uses_nu && (params->nu <= 0 || params->nu > 1), "-n must be above 0 and at most 1", params->nu},
         {params->type == KILN_SVM_EPSILON_SVR && params->epsilon < 0, "-p must not be negative", params->epsilon},
-        {kn_kernel_has_gamma(params->kernel) && options->gamma < 0, "-g must not be negative", options->gamma},
-        {kn_kernel_has_degree(params->kernel) && params->degree < 0, "-d must not be negative", params->degree},
+        {cli_kernel_has_gamma(params->kernel) && options->gamma < 0, "-g must not be negative", options->gamma},
+        {params->kernel == KILN_SVM_POLYNOMIAL && params->degree < 0, "-d must not be negative", params->degree},
         {params->tolerance <= 0, "-e must be positive", params->tolerance},
         {options->megabytes <= 0, "-m must be positive", options->megabytes},
     };

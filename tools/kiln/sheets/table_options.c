@@ -1,0 +1,111 @@
+/* The columns that the options name. */
+#include "table.h"
+
+#include "base/arith.h"
+#include "base/number.h"
+
+/* Between two forms of one name, which a model may have too, the bytes decide. */
+kiln_status cli_source_named(const cli_table *table, size_t *source, const char *name)
+{
+    const cli_sheet *sheet = &table->sheet;
+    cli_match match;
+    KILN_TRY(cli_names_find(&match, &table->headings, name));
+    *source = match.place;
+    if (match.rival == CLI_NO_NAME)
+        return KILN_OK;
+    bool is_first = strcmp(sheet->columns[match.place].name, name) == 0;
+    if (!table->is_for_training && is_first != (strcmp(sheet->columns[match.rival].name, name) == 0)) {
+        *source = is_first ? match.place : match.rival;
+        return KILN_OK;
+    }
+    return CLI_CSV_FAIL(&sheet->csv, sheet->header->line, KN_MAX(match.place, match.rival),
+                        "%s is also the name of column %zu", kn_quote(name).text, KN_MIN(match.place, match.rival) + 1);
+}
+
+typedef struct span {
+    size_t first;
+    size_t end;
+} span;
+
+/* A name wins over a number. The span is empty if there is no such column. */
+static kiln_status find_span(span *found, const cli_table *table, const char *text)
+{
+    KILN_TRY(cli_source_named(table, &found->first, text));
+    found->end = found->first + (found->first != CLI_NO_COLUMN);
+    const char *end = strchr(text, '\0');
+    const char *dash = strchr(text, '-');
+    int64_t first = 0;
+    int64_t last = 0;
+    if (found->first == found->end && kn_parse_integer(&first, text, dash ? dash : end) &&
+        kn_parse_integer(&last, dash ? dash + 1 : text, end) && first >= 1 && first <= last &&
+        (uint64_t)last <= table->sheet.width)
+        *found = (span){(size_t)first - 1, (size_t)last};
+    return KILN_OK;
+}
+
+typedef struct request {
+    const char *option;
+    const char *text;
+    kiln_svm_role role; /* KILN_SVM_ROLE_NUMBER leaves the role open */
+    size_t *source;     /* NULL if the option takes a list */
+} request;
+
+static kiln_status claim(cli_table *table, const request *asked, const char *text)
+{
+    const cli_sheet *sheet = &table->sheet;
+    span found;
+    KILN_TRY(find_span(&found, table, text));
+    if (found.first == found.end && asked->role == KILN_SVM_ROLE_LABEL && strcmp(text, "none") == 0)
+        return KILN_OK;
+    if (found.first == found.end || (asked->source && found.end > found.first + 1))
+        return KN_INVALID("%s: %s has no column %s; it has %zu columns%s", asked->option, sheet->csv.name,
+                          kn_quote(text).text, sheet->width, sheet->header ? "" : ", and no header");
+    if (asked->source)
+        *asked->source = found.first;
+    for (cli_column_option *own = table->given + found.first; own < table->given + found.end; own++) {
+        if (cli_is_feature(asked->role))
+            own->is_text |= asked->role == KILN_SVM_ROLE_TEXT;
+        else if (own->has_role && own->role != asked->role)
+            return KN_INVALID("%s: column %td is already the %s", asked->option, own - table->given + 1,
+                              cli_role_name(own->role));
+        else
+            *own = (cli_column_option){true, asked->role, own->is_text};
+    }
+    return KILN_OK;
+}
+
+static kiln_status claim_list(cli_table *table, const request *asked)
+{
+    size_t source = 0;
+    KILN_TRY(cli_source_named(table, &source, asked->text));
+    if (source != CLI_NO_COLUMN || asked->source)
+        return claim(table, asked, asked->text);
+    kiln_status status = KILN_OK;
+    for (const char *at = asked->text; status == KILN_OK && *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
+        char *item = kn_format("%.*s", (int)strcspn(at, ","), at);
+        status = item ? claim(table, asked, item) : KILN_ERR_OUT_OF_MEMORY;
+        free(item);
+    }
+    return status;
+}
+
+kiln_status cli_apply_column_options(cli_table *table)
+{
+    const cli_sheet *sheet = &table->sheet;
+    const cli_sheet_options *options = table->options;
+    for (size_t i = 0; sheet->header && i < sheet->width; i++)
+        if (!cli_sheet_column_is_unused(&sheet->columns[i]))
+            KILN_TRY(cli_names_add(&table->headings, sheet->columns[i].name, i));
+    cli_names_sort(&table->headings);
+    KILN_TRY(KN_NEW(table->given, sheet->width));
+    const request requests[] = {{"--label-column", options->label, KILN_SVM_ROLE_LABEL, &table->label_source},
+                                {"--id-column", options->id, KILN_SVM_ROLE_ID, &table->id_source},
+                                {"--ignore-columns", options->ignored, KILN_SVM_ROLE_IGNORED, NULL},
+                                {"--text-columns", options->texts, KILN_SVM_ROLE_TEXT, NULL},
+                                {"--group-column", options->group, KILN_SVM_ROLE_NUMBER, &table->group_source},
+                                {"--time-column", options->time, KILN_SVM_ROLE_NUMBER, &table->time_source}};
+    for (size_t i = 0; i < KN_COUNT_OF(requests); i++)
+        if (requests[i].text)
+            KILN_TRY(claim_list(table, &requests[i]));
+    return KILN_OK;
+}
