@@ -104,7 +104,7 @@ static void each_encoding_gives_utf8(void **state)
     EXPECT_TABLE("a\0,\0001\0\n\0b\0,\0002\0\n\0", "a|1/b|2/");
     EXPECT_TABLE("\0a\0,\0001\0\n\0\xE9\0,\0002\0\n", "a|1/\xC3\xA9|2/");
     EXPECT_TABLE("gr\xFCn,1\n", "gr\xC3\xBCn|1/");
-    EXPECT_TABLE("\x81\x80\x8D\x8F\x90\x9D,1\x81", "\xC2\x81\xE2\x82\xAC\xC2\x8D\xC2\x8F\xC2\x90\xC2\x9D|1\xC2\x81/");
+    EXPECT_TABLE("1,\x81\x80\x8D\x8F\x90\x9D", "1|\xC2\x81\xE2\x82\xAC\xC2\x8D\xC2\x8F\xC2\x90\xC2\x9D/");
     EXPECT_TABLE("\xFF\xFE", "");
     EXPECT_REFUSAL("\xFF\xFE,\0\n\0\0\xDE,\0", "a.csv:2: half a character");
     EXPECT_REFUSAL("\xFF\xFE,\0,", "a.csv:1: half a character");

@@ -2,7 +2,8 @@
 #include "support/check.h"
 
 #include "svm/data/folds.h"
-#include "svm/data/score.h"
+
+#include <kiln/svm_data.h>
 
 enum {
     ROWS = 103,
@@ -158,16 +159,54 @@ static void there_are_no_more_folds_than_groups_and_one_group_is_refused(void **
     assert_fails(kn_deal_groups(fold_of, &folds, groups, NULL, 4, 0, 0), KILN_ERR_INVALID_ARGUMENT, "one group");
 }
 
+static void an_application_gets_the_folds_that_the_library_uses(void **state)
+{
+    (void)state;
+    uint32_t classes[ROWS];
+    uint64_t groups[ROWS];
+    for (uint32_t row = 0; row < ROWS; row++) {
+        classes[row] = row % CLASSES;
+        groups[row] = row / 10;
+    }
+    uint32_t expected[ROWS];
+    uint32_t fold_of[ROWS];
+    uint32_t count = 0;
+    assert_ok(kn_deal_folds(expected, NULL, ROWS, 0, 5, 0));
+    assert_ok(kiln_svm_deal_folds(fold_of, NULL, ROWS, NULL));
+    assert_memory_equal(fold_of, expected, sizeof expected);
+    kiln_svm_fold_params params = {sizeof params, classes, groups, UINT64_MAX, 7};
+    assert_ok(kn_deal_groups(expected, &(uint32_t){ROWS}, groups, classes, ROWS, CLASSES, 7));
+    assert_ok(kiln_svm_deal_folds(fold_of, &count, ROWS, &params));
+    assert_memory_equal(fold_of, expected, sizeof expected);
+    assert_int_equal(count, 11);
+
+    assert_fails(kiln_svm_deal_folds(fold_of, NULL, 0, NULL), KILN_ERR_INVALID_ARGUMENT, "0 rows");
+    classes[2] = ROWS;
+    assert_fails(kiln_svm_deal_folds(fold_of, NULL, ROWS, &params), KILN_ERR_INVALID_ARGUMENT, "row 2 has class 103");
+    params.folds = 0;
+    assert_fails(kiln_svm_deal_folds(fold_of, NULL, ROWS, &params), KILN_ERR_INVALID_ARGUMENT, "0 folds");
+}
+
+static kiln_svm_score score_of(const double *predictions, const double *labels, const double *weights, uint64_t count)
+{
+    kiln_svm_score score;
+    assert_ok(kiln_svm_score_predictions(&score, predictions, labels, weights, count));
+    return score;
+}
+
 static void score_does_not_cancel_for_large_labels(void **state)
 {
     (void)state;
     const double predictions[] = {1e9 + 1, 1e9 + 2, 1e9 + 3, 1e9 + 4};
     const double labels[] = {1e9 + 1, 1e9 + 3, 1e9 + 2, 1e9 + 6};
-    kiln_svm_score score = kn_svm_score(predictions, labels, NULL, 4);
+    kiln_svm_score score = score_of(predictions, labels, NULL, 4);
     assert_near(score.accuracy, 0.25, 0);
     assert_near(score.mean_squared_error, 1.5, 0);
     assert_near(score.squared_correlation, 0.7, 1e-15);
     assert_int_equal(score.stalls, 0);
+    assert_near(score_of(predictions, labels, (double[]){3, 1, 1, 0}, 4).weighted_accuracy, 0.6, 0);
+    assert_fails(kiln_svm_score_predictions(&score, predictions, NULL, NULL, 4), KILN_ERR_INVALID_ARGUMENT,
+                 "labels is NULL");
 }
 
 static void a_constant_side_has_no_correlation(void **state)
@@ -175,9 +214,9 @@ static void a_constant_side_has_no_correlation(void **state)
     (void)state;
     const double constant[] = {0.1, 0.1, 0.1};
     const double rising[] = {1, 2, 4};
-    assert_true(isnan(kn_svm_score(constant, rising, NULL, 3).squared_correlation));
-    assert_true(isnan(kn_svm_score(rising, constant, NULL, 3).squared_correlation));
-    assert_true(isnan(kn_svm_score(rising, constant, NULL, 0).accuracy));
+    assert_true(isnan(score_of(constant, rising, NULL, 3).squared_correlation));
+    assert_true(isnan(score_of(rising, constant, NULL, 3).squared_correlation));
+    assert_true(isnan(score_of(rising, constant, NULL, 0).accuracy));
 }
 
 int main(void)
@@ -192,6 +231,7 @@ int main(void)
         cmocka_unit_test(there_are_no_more_folds_than_groups_and_one_group_is_refused),
         cmocka_unit_test(score_does_not_cancel_for_large_labels),
         cmocka_unit_test(a_constant_side_has_no_correlation),
+        cmocka_unit_test(an_application_gets_the_folds_that_the_library_uses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
+/* LIBSVM's data files, and the datasets that are read from them. */
 #include "support/check.h"
 
+#include "base/file.h"
 #include "support/data_text.h"
 
 static const char clean_data[] = "1 1:0.5 3:-2 \n-1 \n2 0:7 \n";
@@ -154,6 +156,58 @@ static void reserved_rows_mix_with_added_ones(void **state)
     kn_sparse_release(&sparse);
 }
 
+/* Destroys the dataset. */
+static void expect_clean_dataset(kiln_svm_dataset **dataset)
+{
+    const kiln_svm_dataset_info *info = kiln_svm_dataset_describe(*dataset);
+    const kiln_svm_data *data = info->data;
+    assert_true(data->type == KILN_F64 && data->first_index == 0 && data->rows == 3 && data->columns == 4);
+    assert_memory_equal(info->labels, ((double[]){1, -1, 2}), 3 * sizeof(double));
+    assert_memory_equal(data->row_starts, ((uint64_t[]){0, 2, 2, 3}), 4 * sizeof(uint64_t));
+    assert_memory_equal(data->indices, ((int32_t[]){1, 3, 0}), 3 * sizeof(int32_t));
+    assert_memory_equal(data->values, ((double[]){0.5, -2, 7}), 3 * sizeof(double));
+    kiln_svm_dataset_destroy(dataset);
+    assert_null(*dataset);
+}
+
+static void a_dataset_is_read_from_a_file_or_from_constant_bytes(void **state)
+{
+    (void)state;
+    static const char with_more[] = "1 1:0.5 3:-2\n-1\n2 0:7123";
+    static const char utf16[] =
+        "\xFE\xFF\0001\0 \0001\0:\0.\0005\0 \0003\0:\0-\0002\0\n\0-\0001\0\n\0002\0 \0000\0:\0007";
+    kiln_svm_dataset *dataset = NULL;
+    kiln_svm_dataset_params params = KILN_SVM_DATASET_PARAMS_INIT;
+    params.is_terminated = true;
+    assert_ok(kiln_svm_dataset_parse(&dataset, with_more, strlen(with_more) - 3, NULL));
+    expect_clean_dataset(&dataset);
+    assert_ok(kiln_svm_dataset_parse(&dataset, clean_data, strlen(clean_data), &params));
+    expect_clean_dataset(&dataset);
+    assert_ok(kiln_svm_dataset_parse(&dataset, utf16, sizeof utf16 - 1, &params));
+    expect_clean_dataset(&dataset);
+    assert_ok(kn_save_file("data", &(kn_span){clean_data, strlen(clean_data)}, 1));
+    assert_ok(kiln_svm_dataset_load(&dataset, "data", NULL));
+    expect_clean_dataset(&dataset);
+    assert_ok(kiln_svm_dataset_parse(&dataset, NULL, 0, &params));
+    assert_int_equal(kiln_svm_dataset_describe(dataset)->data->rows, 0);
+    kiln_svm_dataset_destroy(&dataset);
+}
+
+static void a_dataset_that_fails_is_null_and_the_message_has_its_name(void **state)
+{
+    (void)state;
+    kiln_svm_dataset *dataset = NULL;
+    kiln_svm_dataset_params params = KILN_SVM_DATASET_PARAMS_INIT;
+    params.classes = true;
+    assert_fails(kiln_svm_dataset_parse(&dataset, "1.5", 3, &params), KILN_ERR_BAD_FORMAT, "data:1:1: \"1.5\"");
+    params.name = "mine";
+    assert_fails(kiln_svm_dataset_parse(&dataset, "1\nx", 3, &params), KILN_ERR_BAD_FORMAT, "mine:2:1: \"x\"");
+    assert_fails(kiln_svm_dataset_parse(&dataset, NULL, 1, NULL), KILN_ERR_INVALID_ARGUMENT, "bytes is NULL");
+    assert_fails(kiln_svm_dataset_load(&dataset, "absent", NULL), KILN_ERR_IO, "cannot read absent");
+    assert_null(dataset);
+    assert_null(kiln_svm_dataset_describe(NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +216,8 @@ int main(void)
         cmocka_unit_test(one_class_too_many_is_refused_where_it_stands),
         cmocka_unit_test(too_long_a_line_is_refused_before_any_is_read),
         cmocka_unit_test(reserved_rows_mix_with_added_ones),
+        scratch_test(a_dataset_is_read_from_a_file_or_from_constant_bytes),
+        cmocka_unit_test(a_dataset_that_fails_is_null_and_the_message_has_its_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

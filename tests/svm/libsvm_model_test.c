@@ -1,3 +1,4 @@
+/* LIBSVM's model files, and a model's arrays. */
 #include "support/models.h"
 
 #include "svm/model/model.h"
@@ -189,6 +190,117 @@ static void a_vector_too_long_to_be_loaded_is_not_saved(void **state)
     kiln_svm_model_destroy(&model);
 }
 
+static void a_model_made_from_arrays_gives_the_same_file(void **state)
+{
+    (void)state;
+    static const char scaled[] = "kiln_svm_model 1\nx\n0 1\n2 -1 4\nlibsvm\nsvm_type nu_svr\nkernel_type linear\n"
+                                 "nr_class 2\ntotal_sv 1\nrho 1\nSV\n2 2:0 3:1 \n";
+    for (size_t i = 0; i <= KN_COUNT_OF(every_kind); i++) {
+        const char *text = i < KN_COUNT_OF(every_kind) ? every_kind[i] : scaled;
+        kiln_svm_model *model = parsed_model(text);
+        kiln_svm_model *copy = NULL;
+        assert_null(kiln_svm_model_arrays(model)->rows);
+        assert_ok(kiln_svm_model_create(&copy, kiln_svm_model_arrays(model), kiln_svm_model_scaling(model)));
+        kiln_svm_model_destroy(&model);
+        char *written = text_of(copy);
+        assert_string_equal(written, text);
+        free(written);
+    }
+}
+
+static const float dense_vectors[4][2] = {{1, 0}, {0, 2}, {3, 4}, {5, 6}};
+
+/* Three classes with the linear kernel, which have 1, 2 and 1 support vectors. */
+static kiln_svm_arrays three_classes(kiln_svm_data *vectors)
+{
+    static const int32_t labels[] = {7, 8, 9};
+    static const uint64_t sizes[] = {1, 2, 1};
+    static const uint64_t rows[] = {5, 0, 9, 2};
+    static const double coefficients[] = {1, 2, -1, 10, -2, 20, -3, -30};
+    static const double rho[] = {0.5, 0, -1};
+    *vectors = kiln_svm_dense(KILN_F32, dense_vectors, 4, 2);
+    kiln_svm_arrays arrays = KILN_SVM_ARRAYS_INIT;
+    arrays.kernel = KILN_SVM_LINEAR;
+    arrays.classes = 3;
+    arrays.labels = labels;
+    arrays.class_sizes = sizes;
+    arrays.vectors = vectors;
+    arrays.coefficients = coefficients;
+    arrays.rho = rho;
+    arrays.rows = rows;
+    return arrays;
+}
+
+static void dense_arrays_make_a_model_whose_weights_go_by_pair(void **state)
+{
+    (void)state;
+    static const double expected[3][4] = {{0, -5, -10, 0}, {0, -13, -18, 0}, {0, -90, -80, 0}};
+    kiln_svm_data vectors;
+    const kiln_svm_arrays arrays = three_classes(&vectors);
+    kiln_svm_model *model = NULL;
+    double weights[4];
+    assert_ok(kiln_svm_model_create(&model, &arrays, NULL));
+    assert_memory_equal(kiln_svm_model_arrays(model)->rows, arrays.rows, 4 * sizeof *arrays.rows);
+    assert_null(kiln_svm_model_fit(model, 0));
+    for (size_t pair = 0; pair < 3; pair++) {
+        assert_ok(kiln_svm_model_weights(model, weights, 4, pair));
+        assert_memory_equal(weights, expected[pair], sizeof weights);
+    }
+    assert_fails(kiln_svm_model_weights(model, weights, 4, 3), KILN_ERR_INVALID_ARGUMENT, "pair is 3");
+    assert_fails(kiln_svm_model_weights(model, weights, 2, 0), KILN_ERR_INVALID_ARGUMENT, "the model needs 3");
+    char *written = text_of(model);
+    assert_non_null(strstr(written, "label 7 8 9\nnr_sv 1 2 1\nSV\n1 2 1:1 \n-1 10 2:2 \n"));
+    free(written);
+    model = parsed_model(regression);
+    assert_fails(kiln_svm_model_weights(model, weights, 4, 0), KILN_ERR_INVALID_ARGUMENT, "only the linear one");
+    kiln_svm_model_destroy(&model);
+}
+
+static void expect_arrays_refused(const kiln_svm_arrays *arrays, const char *words)
+{
+    kiln_svm_model *model = NULL;
+    assert_fails(kiln_svm_model_create(&model, arrays, NULL), KILN_ERR_INVALID_ARGUMENT, words);
+    assert_null(model);
+}
+
+#define EXPECT_REFUSED_WITH(change, words)                \
+    do {                                                  \
+        kiln_svm_data vectors;                            \
+        kiln_svm_arrays arrays = three_classes(&vectors); \
+        (change);                                         \
+        expect_arrays_refused(&arrays, words);            \
+    } while (0)
+
+static void arrays_that_no_file_could_hold_are_refused(void **state)
+{
+    (void)state;
+    static const double numbers[KILN_SVM_DENSITY_MARKS] = {-1, -2, 0, HUGE_VAL};
+    static const double falling[KILN_SVM_DENSITY_MARKS] = {1};
+    static const int32_t twins[] = {7, 8, 7};
+    static const uint64_t wrapping[] = {UINT64_MAX, 2, 3};
+    EXPECT_REFUSED_WITH(arrays.type = (kiln_svm_type)5, "5 is no type");
+    EXPECT_REFUSED_WITH(arrays.kernel = (kiln_svm_kernel)5, "5 is no kernel");
+    EXPECT_REFUSED_WITH((arrays.kernel = KILN_SVM_POLYNOMIAL, arrays.degree = -1), "degree is -1");
+    EXPECT_REFUSED_WITH((arrays.kernel = KILN_SVM_RBF, arrays.gamma = -1), "gamma is -1");
+    EXPECT_REFUSED_WITH((arrays.kernel = KILN_SVM_SIGMOID, arrays.coef0 = HUGE_VAL), "coef0 is inf");
+    EXPECT_REFUSED_WITH(arrays.kernel = KILN_SVM_PRECOMPUTED, "vector 0 must hold just a whole serial number");
+    EXPECT_REFUSED_WITH(arrays.type = KILN_SVM_NU_SVR, "3 classes");
+    EXPECT_REFUSED_WITH(arrays.classes = 0, "0 classes");
+    EXPECT_REFUSED_WITH(arrays.classes = 1, "0 for a single class");
+    EXPECT_REFUSED_WITH(arrays.vectors = NULL, "vectors is NULL");
+    EXPECT_REFUSED_WITH(vectors = kiln_svm_dense(KILN_F64, numbers, 4, 1), "row 3, column 0");
+    EXPECT_REFUSED_WITH(arrays.labels = NULL, "needs labels");
+    EXPECT_REFUSED_WITH(arrays.labels = twins, "7 is the label of two classes");
+    EXPECT_REFUSED_WITH(arrays.class_sizes = wrapping, "do not add up");
+    EXPECT_REFUSED_WITH(arrays.coefficients = numbers, "coefficients[3] is inf");
+    EXPECT_REFUSED_WITH(arrays.rho = NULL, "rho is NULL");
+    EXPECT_REFUSED_WITH(arrays.probability_a = numbers, "probability_b is NULL");
+    EXPECT_REFUSED_WITH((arrays.type = KILN_SVM_NU_SVR, arrays.classes = 2, arrays.probability_a = numbers),
+                        "negative");
+    EXPECT_REFUSED_WITH((arrays.type = KILN_SVM_ONE_CLASS, arrays.classes = 2, arrays.density_marks = falling),
+                        "ascend");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +312,9 @@ int main(void)
         cmocka_unit_test(serializing_gives_the_size_and_stays_within_the_capacity),
         cmocka_unit_test(a_vector_too_long_to_be_loaded_is_not_saved),
         cmocka_unit_test(a_comma_locale_gives_the_same_bytes),
+        cmocka_unit_test(a_model_made_from_arrays_gives_the_same_file),
+        cmocka_unit_test(dense_arrays_make_a_model_whose_weights_go_by_pair),
+        cmocka_unit_test(arrays_that_no_file_could_hold_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

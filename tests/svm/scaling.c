@@ -1,21 +1,19 @@
 /* Models that scale their samples, and those that know a sheet's columns. */
 #include "svm/lists.h"
 
-#include "svm/data/folds.h"
-
 enum {
     ROWS = 60,
     FEATURES = 3,
     FOLDS = 3
 };
 
-typedef struct wild_set {
+typedef struct unscaled_set {
     double values[ROWS][FEATURES];
     double labels[ROWS];
-} wild_set;
+} unscaled_set;
 
 /* The features are positive, signed and constant. One row lies far out, so its fold has a scaling of its own. */
-static kiln_svm_data make_wild(wild_set *set)
+static kiln_svm_data make_unscaled(unscaled_set *set)
 {
     rng random = {1};
     for (size_t row = 0; row < ROWS; row++) {
@@ -38,7 +36,7 @@ static kiln_svm_params regression(bool scale)
     return params;
 }
 
-static void assert_the_device_scales_alike(kiln_svm_predictor *predictor, const wild_set *set)
+static void assert_the_device_scales_alike(kiln_svm_predictor *predictor, const unscaled_set *set)
 {
     float values[ROWS][FEATURES];
     for (size_t row = 0; row < ROWS; row++)
@@ -65,8 +63,8 @@ static void assert_the_device_scales_alike(kiln_svm_predictor *predictor, const 
     kiln_tensor_destroy(&labels);
 }
 
-/* Through the model's file. */
-static void train_and_predict(double *predictions, const wild_set *set, kiln_svm_params params)
+/* The model goes through its file before it predicts. */
+static void train_and_predict(double *predictions, const unscaled_set *set, kiln_svm_params params)
 {
     const kiln_svm_data data = kiln_svm_dense(KILN_F64, set->values, ROWS, FEATURES);
     kiln_svm_model *model = NULL;
@@ -84,7 +82,7 @@ static void train_and_predict(double *predictions, const wild_set *set, kiln_svm
     kiln_svm_predictor_destroy(&predictor);
 }
 
-static void scale_by_hand(wild_set *set, const double *weights)
+static void scale_by_hand(unscaled_set *set, const double *weights)
 {
     for (size_t i = 0; i < FEATURES; i++) {
         double least = HUGE_VAL;
@@ -101,18 +99,19 @@ static void scale_by_hand(wild_set *set, const double *weights)
 static void a_model_and_each_fold_are_scaled_by_their_own_training_rows(void **state)
 {
     (void)state;
-    wild_set set;
-    const kiln_svm_data data = make_wild(&set);
+    unscaled_set set;
+    const kiln_svm_data data = make_unscaled(&set);
     kiln_svm_params scaling = regression(true);
     double validated[ROWS];
     uint32_t fold_of[ROWS];
     assert_ok(kiln_svm_cross_validate(queue, NULL, validated, &data, set.labels, FOLDS, &scaling));
-    assert_ok(kn_deal_folds(fold_of, NULL, ROWS, 1, FOLDS, 0));
+    assert_ok(kiln_svm_deal_folds(fold_of, NULL, ROWS,
+                                  &(kiln_svm_fold_params){sizeof(kiln_svm_fold_params), .folds = FOLDS}));
     for (uint32_t fold = 0; fold < FOLDS; fold++) {
         double weights[ROWS];
         for (size_t row = 0; row < ROWS; row++)
             weights[row] = fold_of[row] != fold;
-        wild_set by_hand = set;
+        unscaled_set by_hand = set;
         scale_by_hand(&by_hand, weights);
         kiln_svm_params plain = regression(false);
         plain.sample_weights = scaling.sample_weights = weights;
@@ -159,12 +158,43 @@ static void an_application_predicts_a_row_of_text(void **state)
     assert_string_equal(kiln_svm_model_class_name(model, labels[0]), "large");
     assert_string_equal(kiln_svm_model_class_name(model, labels[1]), "small");
     assert_null(kiln_svm_model_class_name(model, 3));
+    assert_fails(kiln_svm_model_add_column(model, NULL), KILN_ERR_INVALID_ARGUMENT, "a predictor holds the model");
+    kiln_svm_predictor_destroy(&predictor);
+    kiln_svm_model_destroy(&model);
+}
+
+static void a_linear_models_weights_and_scaling_give_its_predictions(void **state)
+{
+    (void)state;
+    unscaled_set set;
+    const kiln_svm_data data = make_unscaled(&set);
+    kiln_svm_params params = regression(true);
+    params.kernel = KILN_SVM_LINEAR;
+    kiln_svm_model *model = NULL;
+    kiln_svm_predictor *predictor = NULL;
+    kiln_svm_dataset *scaled = NULL;
+    double expected[ROWS];
+    double weights[FEATURES + 1];
+    assert_ok(kiln_svm_train(queue, &model, &data, set.labels, &params));
+    assert_ok(kiln_svm_predictor_create(queue, &predictor, model, NULL));
+    assert_ok(kiln_svm_predict(predictor, expected, NULL, &data));
+    assert_ok(kiln_svm_model_weights(model, weights, FEATURES + 1, 0));
+    assert_ok(kiln_svm_scaling_apply(kiln_svm_model_scaling(model), &scaled, &data, NULL));
+    const kiln_svm_data *rows = kiln_svm_dataset_describe(scaled)->data;
+    for (size_t row = 0; row < ROWS; row++) {
+        double value = -kiln_svm_model_arrays(model)->rho[0];
+        for (uint64_t at = rows->row_starts[row]; at < rows->row_starts[row + 1]; at++)
+            value += weights[rows->indices[at]] * ((const double *)rows->values)[at];
+        assert_near(value, expected[row], 1e-4);
+    }
+    kiln_svm_dataset_destroy(&scaled);
     kiln_svm_predictor_destroy(&predictor);
     kiln_svm_model_destroy(&model);
 }
 
 static const struct CMUnitTest tests[] = {
     scratch_test(a_model_and_each_fold_are_scaled_by_their_own_training_rows),
+    cmocka_unit_test(a_linear_models_weights_and_scaling_give_its_predictions),
     cmocka_unit_test(an_application_predicts_a_row_of_text),
 };
 
