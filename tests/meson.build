@@ -3,7 +3,7 @@ is_windows = host_machine.system() == 'windows'
 
 subdir('reference')
 support = static_library('test-support', reference_sources,
-  'support/check.c', 'support/fake.c', 'support/forms.c', 'support/models.c', 'support/numbers.c', 'support/pictures.c',
+  'support/check.c', 'support/fake.c', 'support/tile_configs.c', 'support/models.c', 'support/numbers.c', 'support/pictures.c',
   'support/planted.c', 'support/programs.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, cmocka],

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct kiln_matmul_params {
     size_t size;
     float alpha;
-    float beta; /* with 0, the old contents of `out` are not read */
+    float beta; /* With 0, the default, the old contents of `out` are not read. `alpha` defaults to 1. */
     bool transpose_a;
     bool transpose_b;
     bool reserved[6];
@@ -26,17 +26,18 @@ typedef struct kiln_matmul_params {
         }                                               \
     }
 
-/* out[m, n] = alpha * a[m, k] x b[k, n] + beta * out, in f32. An input that is to be transposed has its extents the
- * other way round. */
+/* Computes out[m, n] = alpha * a[m, k] x b[k, n] + beta * out, in f32. An input that is to be transposed has its
+ * extents the other way round. */
 KILN_API kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
                                  const kiln_matmul_params *params);
 KILN_API kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *a,
                                        const kiln_tensor *b, const kiln_matmul_params *params);
 
-/* Tries each form of the product on made-up operands of this size, as kiln_find does. The choice then serves every
- * product of the same class, those within a convolution too. A product has "few rows" or "few columns" if the lesser of
- * m and n is at most 64, and is otherwise "small" or, from 2^20 results, "large". Kiln's forms all give the same bits.
- * CLBlast is a candidate too; if chosen, it serves kiln_matmul wherever each matrix has dense rows or columns. */
+/* Tries each tile configuration of the product on seeded operands of this size, as kiln_find does. The caller destroys
+ * the findings. The choice then serves every product of the same class, including those within a convolution. A product
+ * has "few rows" or "few columns" if the lesser of m and n is at most 64, and is otherwise "small" or, from 2^20
+ * results, "large". Kiln's tile configurations all give the same bits. CLBlast is a candidate too; if chosen, it serves
+ * kiln_matmul wherever each matrix has dense rows or columns. */
 KILN_API kiln_status kiln_matmul_find(kiln_queue *queue, kiln_findings **findings, int64_t m, int64_t k, int64_t n,
                                       const kiln_find_params *params);
 

@@ -1,16 +1,19 @@
 /* The ready-made ops, and the rules that hold for all of them.
  *
- * An op checks its arguments, queues its work and returns; a refused call leaves the output untouched. Tensors may have
- * any strides, and may be empty. f64 needs a device that has double; f16 needs nothing, and is computed in f32. Results
- * repeat bit for bit on one device and kernel family, as long as the stored choices of finder.h stay the same.
+ * An op checks its arguments, queues its work and returns. A refused call leaves the output untouched. The caller owns
+ * every tensor, and Kiln keeps no pointer to a tensor or to params after the call. Params may be NULL, for the defaults
+ * of their _INIT macro. An op is as thread-safe as the queue that it is given.
  *
- * An output may be exactly one of its inputs where the op says so; any other overlap is refused. Views that interleave
- * in one buffer count as apart if they have the same strides, and otherwise only if their spans are.
+ * Tensors may have any strides, and may be empty. f64 needs a device that has double; f16 needs nothing, and is
+ * computed in f32. Results repeat bit for bit on one device and kernel family, as long as the stored choices of
+ * finder.h stay the same.
  *
- * Each op has a check, which looks at no buffer. It refuses what the op would refuse in those inputs, and sets `out` to
- * the dense tensor that the op gives, with no buffer. With a device, which may be NULL, it also refuses what that
- * device cannot do or hold.
- */
+ * An output may be exactly one of its inputs where the op says so; any other overlap is refused. Two views that
+ * interleave in one buffer count as separate if they have the same strides. Other views must not share a byte range.
+ *
+ * Each op has a _check function, which looks at no buffer. It refuses the inputs that the op would refuse, and sets
+ * `out` to the dense tensor that the op gives, with no buffer. Its device may be NULL; given one, it also refuses what
+ * that device cannot do or hold. */
 #ifndef KILN_OPS_H
 #define KILN_OPS_H
 
@@ -55,13 +58,13 @@ KILN_API const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_lis
 
 typedef struct kiln_tune_params {
     size_t size;
-    double seconds; /* after which no further problem or candidate is started; compiling counts */
-    /* Gets each problem's findings, on the caller's thread. They last until it returns. */
+    double seconds; /* No problem or candidate starts after this time. Compiling counts. The default is 120. */
+    /* This is called with each problem's findings, on the caller's thread. They are valid until it returns. */
     void (*report)(void *user, const kiln_findings *findings);
     void *report_user;
     kiln_progress_fn progress;
     void *progress_user;
-    bool relaxed; /* also measures Winograd, for the convolutions that allow it */
+    bool relaxed; /* If set, Winograd is measured too, for the convolutions that it applies to. */
     bool reserved[7];
 } kiln_tune_params;
 
@@ -73,9 +76,9 @@ typedef struct kiln_tune_params {
         }                                                             \
     }
 
-/* Runs the finder for each class of matrix product, then for the SVM, and then for some usual convolution layers. What
- * it has stored stays if it is cancelled or fails. `problems_left`, which may be NULL, gets the number that it did not
- * reach. */
+/* Runs the finder for each class of matrix product, then for the SVM, and then for some common convolution layers. The
+ * choices that it has stored remain if it is cancelled or fails. `problems_left`, which may be NULL, gets the number of
+ * problems that it did not reach. */
 KILN_API kiln_status kiln_tune(kiln_queue *queue, size_t *problems_left, const kiln_tune_params *params);
 
 #ifdef __cplusplus

@@ -20,14 +20,14 @@ extern "C" {
 #endif
 
 enum {
-    /* A row of only -inf gives probabilities of zero, not NaN: zeros, or with KILN_SOFTMAX_LOG their logarithm, -inf.
-     * The gradient accepts this flag, and is the same without it. */
+    /* With this flag, a row of only -inf gives probabilities of zero instead of NaN; with KILN_SOFTMAX_LOG too, it
+     * gives their logarithm, -inf. The gradient accepts the flag, and is the same without it. */
     KILN_SOFTMAX_MASKED_ROWS_ZERO = 1 << 0,
-    /* Log-softmax: x - max - log(sum(exp(x - max))), which stays finite where softmax underflows. */
+    /* This flag asks for log-softmax, x - max - log(sum(exp(x - max))), which stays finite where softmax underflows. */
     KILN_SOFTMAX_LOG = 1 << 1
 };
 
-/* A row that holds NaN or +inf, or only -inf, gives NaN. `out` may be `in`. */
+/* Computes the softmax of each row. A row that holds NaN or +inf, or only -inf, gives NaN. `out` may be `in`. */
 KILN_API kiln_status kiln_softmax(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in, int axis,
                                   unsigned flags);
 KILN_API kiln_status kiln_softmax_check(const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in,

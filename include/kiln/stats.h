@@ -1,6 +1,4 @@
-/* A tensor's statistics, in one pass over it, and its histogram in a second. ops.h has the rules that hold for every
- * op.
- */
+/* A tensor's statistics, in one pass, and its histogram in a second. ops.h has the rules that hold for every op. */
 #ifndef KILN_STATS_H
 #define KILN_STATS_H
 
@@ -10,14 +8,14 @@
 extern "C" {
 #endif
 
-/* The places in a summary. All but the two counts of other values are of the finite values alone, and are NaN if there
- * are too few of those. */
+/* The indices of a summary. KILN_STAT_NAN and KILN_STAT_INF count the values that are not finite. The other statistics
+ * cover only the finite values, and are NaN if there are too few of those. */
 typedef enum kiln_stat {
     KILN_STAT_COUNT = 0,
     KILN_STAT_MIN = 1,
     KILN_STAT_MAX = 2,
     KILN_STAT_MEAN = 3,
-    KILN_STAT_STDEV = 4, /* of a sample: the squares are divided by the count less one */
+    KILN_STAT_STDEV = 4, /* This is the sample standard deviation, which divides by the count less one. */
     KILN_STAT_MEAN_MAGNITUDE = 5,
     KILN_STAT_NAN = 6,
     KILN_STAT_INF = 7
@@ -25,7 +23,7 @@ typedef enum kiln_stat {
 
 #define KILN_SUMMARY_LENGTH 8
 
-/* What to leave out, and give as NaN. The counts, the minimum and the maximum are always found. */
+/* These flags leave a statistic out, which is then NaN. The counts, the minimum and the maximum are always found. */
 enum {
     KILN_STATS_NO_MEAN = 1 << 0,
     KILN_STATS_NO_STDEV = 1 << 1,
@@ -34,7 +32,7 @@ enum {
 
 typedef struct kiln_stats_params {
     size_t size;
-    /* NULL, or outputs as kiln_histogram gives them for KILN_HISTOGRAM_RANGE_OF_DATA. The edges need the counts. */
+    /* Optional outputs, as kiln_histogram gives them for KILN_HISTOGRAM_RANGE_OF_DATA. The edges need the counts. */
     const kiln_tensor *counts;
     const kiln_tensor *edges;
     unsigned flags;
@@ -46,15 +44,16 @@ typedef struct kiln_stats_params {
         sizeof(kiln_stats_params), NULL, NULL, 0, 0 \
     }
 
-/* `in` may have any type. `summary` is f64 of shape [KILN_SUMMARY_LENGTH], on a device without double too.
+/* Summarises `in`, which may have any type. `summary` is f64 of shape [KILN_SUMMARY_LENGTH], even on a device without
+ * double.
  *
- * No sum overflows or underflows, whatever the size of the values. The standard deviation and the mean magnitude are
- * within 1e-5 relative, and the mean within 1e-5 of the mean magnitude; for f64 data, 1e-13. That holds however far
- * from zero the values lie. */
+ * No sum overflows or underflows, whatever the size of the values. The standard deviation and the mean magnitude have a
+ * relative error of at most 1e-5, and the mean's error is at most 1e-5 times the mean magnitude. For f64 data the
+ * factor is 1e-13. These bounds hold however far from zero the values lie. */
 KILN_API kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln_tensor *in,
                                 const kiln_stats_params *params);
 
-/* kiln_histogram_check describes the other two outputs. */
+/* Describes the summary. kiln_histogram_check describes the other two outputs. */
 KILN_API kiln_status kiln_stats_check(const kiln_device_info *device, kiln_tensor *summary, const kiln_tensor *in,
                                       const kiln_stats_params *params);
 

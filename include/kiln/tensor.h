@@ -28,33 +28,34 @@ typedef enum kiln_type {
 typedef struct kiln_tensor {
     kiln_buffer *buffer;
     kiln_type type;
-    int rank; /* 0 to KILN_MAX_RANK */
+    int rank; /* The rank is 0 to KILN_MAX_RANK. */
     int64_t offset;
     int64_t shape[KILN_MAX_RANK];
-    int64_t strides[KILN_MAX_RANK]; /* may be negative, and in an input zero */
+    int64_t strides[KILN_MAX_RANK]; /* A stride may be negative. In an input it may be zero too. */
 } kiln_tensor;
 
-/* A row-major view from the start of the buffer. A bad rank or shape is reported by the op that gets it. */
+/* Gives a row-major view from the start of the buffer, which may be NULL for an op's check. A bad rank or shape is
+ * reported by the op that gets the view. */
 KILN_API kiln_tensor kiln_tensor_dense(kiln_buffer *buffer, kiln_type type, int rank, const int64_t *shape);
 
-/* Makes a buffer and a row-major view of it. `contents` is copied, or NULL. */
+/* Makes a buffer and a row-major view of it, for kiln_tensor_destroy. `contents` is copied, unless it is NULL. */
 KILN_API kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_type type, int rank,
                                         const int64_t *shape, const void *contents);
 
-/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has none, or whose buffer
- * has ended already: through a copy, or with its context. */
+/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has no buffer, or whose buffer
+ * has already ended, through a copy of the tensor or with its context. */
 KILN_API void kiln_tensor_destroy(kiln_tensor *tensor);
 
-/* Both move all the elements, which the host has packed in row-major order, and wait as kiln_write and kiln_read do.
- * `host_bytes` is the size of the host's array, which must be enough. A view that is not packed itself goes through
- * kiln_convert, and so may need its program. */
+/* These copy all the elements to or from a packed row-major array on the host, and wait as kiln_write and kiln_read do.
+ * `host_bytes` is the size of that array, which must be enough. A view that is not packed itself goes through
+ * kiln_convert, and so may need that op's program. */
 KILN_API kiln_status kiln_tensor_write(kiln_queue *queue, const kiln_tensor *to, const void *from, size_t host_bytes);
 KILN_API kiln_status kiln_tensor_read(kiln_queue *queue, void *to, const kiln_tensor *from, size_t host_bytes);
 
-/* Bytes in an element; 0 for a value that is no type. */
+/* Gives the bytes in an element, or 0 for a value that is no type. */
 KILN_API size_t kiln_type_size(kiln_type type);
 
-/* Such as "f32". The text is static. */
+/* Gives a static name such as "f32". */
 KILN_API const char *kiln_type_name(kiln_type type);
 
 #ifdef __cplusplus

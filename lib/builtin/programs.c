@@ -1,4 +1,4 @@
-/* Every built-in program: warming them up, and compiling them into a bundle. */
+/* Lists the programs of every op, warms them up, and compiles them into a bundle. */
 #include "builtin/builtin.h"
 
 #include "ops/matmul/tile_configs.h"
@@ -7,13 +7,13 @@
 
 /* With no device to ask, the gpu family may use any tile configuration. A stored choice can be lost, so the default
  * stays beside it. */
-static bool may_use_tile(kiln_context *context, const kn_op_program *program, const kn_variant *variant)
+static bool may_use_tile(kiln_context *context, const kn_op_program *program, const kn_builtin_config *config)
 {
     if (!context)
-        return variant->gpu || variant->form == kn_tile_config_default_cpu(variant->size);
+        return config->gpu || config->tile == kn_tile_config_default_cpu(config->size);
     for (size_t i = 0; i < program->class_count; i++)
-        if (variant->form == kn_tile_config_default(context, &program->classes[i]) ||
-            variant->form == kn_tile_config_chosen(context, &program->classes[i]))
+        if (config->tile == kn_tile_config_default(context, &program->classes[i]) ||
+            config->tile == kn_tile_config_chosen(context, &program->classes[i]))
             return true;
     return false;
 }
@@ -27,52 +27,36 @@ static bool may_use_specialization(const kiln_context *context, const kn_op_prog
                                                                           : !has_double || !program->prefers_double;
 }
 
-static void list_program(kn_bytes *variants, kiln_context *context, const kn_op_program *program, kn_variant variant)
+static void list_program(kn_bytes *configs, kiln_context *context, const kn_op_program *program,
+                         kn_builtin_config config)
 {
-    variant.builtin = program->builtin;
-    for (; variant.specialization < program->builtin->specialization_count; variant.specialization++) {
-        if (!may_use_specialization(context, program, variant.specialization))
+    config.builtin = program->builtin;
+    for (; config.specialization < program->builtin->specialization_count; config.specialization++) {
+        if (!may_use_specialization(context, program, config.specialization))
             continue;
         if (program->class_count == 0)
-            kn_bytes_append(variants, &variant, sizeof variant);
-        for (size_t i = 0; program->class_count > 0 && (variant.form = kn_tile_config_at(variant.gpu, i)); i++)
-            if (may_use_tile(context, program, &variant))
-                kn_bytes_append(variants, &variant, sizeof variant);
+            kn_bytes_append(configs, &config, sizeof config);
+        for (size_t i = 0; program->class_count > 0 && (config.tile = kn_tile_config_at(config.gpu, i)); i++)
+            if (may_use_tile(context, program, &config))
+                kn_bytes_append(configs, &config, sizeof config);
     }
 }
 
-/* `variant` has the family and the size. The slowest to compile come first, so that builds in parallel end together. */
-static void list_variants(kn_bytes *variants, kiln_context *context, kn_variant variant)
+/* `config` has the family and the size. The slowest programs come first, so that parallel builds end together. */
+static void list_configs(kn_bytes *configs, kiln_context *context, kn_builtin_config config)
 {
     for (size_t op = kn_op_count; op-- > 0;)
         for (size_t i = kn_ops[op]->program_count; i-- > 0;)
-            list_program(variants, context, &kn_ops[op]->programs[i], variant);
+            list_program(configs, context, &kn_ops[op]->programs[i], config);
 }
 
-void kn_builtins_list(kn_bytes *variants, bool gpu, uint32_t size)
+void kn_builtins_list_for(kn_bytes *configs, kiln_context *context)
 {
-    list_variants(variants, NULL, (kn_variant){.gpu = gpu, .size = size});
-}
-
-void kn_builtins_list_with_sub_groups(kn_bytes *variants, kiln_sub_groups kind)
-{
-    kn_bytes all = {0};
-    list_variants(&all, NULL, (kn_variant){.gpu = true, .size = KN_USUAL_GROUP, .sub_groups = kind});
-    variants->failed |= all.failed;
-    const kn_variant *listed = (void *)all.data;
-    for (size_t i = 0; i < all.size / sizeof *listed; i++)
-        if (kn_variant_uses_sub_groups(&listed[i]))
-            kn_bytes_append(variants, &listed[i], sizeof *listed);
-    free(all.data);
-}
-
-void kn_builtins_list_for(kn_bytes *variants, kiln_context *context)
-{
-    list_variants(variants, context, kn_variant_for(context, NULL, 0));
+    list_configs(configs, context, kn_builtin_config_for(context, NULL, 0));
 }
 
 struct kiln_builtin_list {
-    kn_bytes variants; /* The programs point into this array of kn_variant. */
+    kn_bytes configs; /* The programs point into this array of kn_builtin_config. */
     kiln_builtin_program *programs;
     size_t count;
 };
@@ -92,15 +76,15 @@ static kiln_status check_hints(kiln_family family, uint32_t size, kiln_sub_group
 
 static kiln_status describe_programs(kiln_builtin_list *list)
 {
-    KILN_TRY(kn_bytes_status(&list->variants));
-    list->count = list->variants.size / sizeof(kn_variant);
+    KILN_TRY(kn_bytes_status(&list->configs));
+    list->count = list->configs.size / sizeof(kn_builtin_config);
     KILN_TRY(KN_NEW(list->programs, list->count));
-    kn_variant *variant = (void *)list->variants.data;
-    for (size_t i = 0; i < list->count; i++, variant++)
+    kn_builtin_config *config = (void *)list->configs.data;
+    for (size_t i = 0; i < list->count; i++, config++)
         list->programs[i] = (kiln_builtin_program){
-            .spec = kn_variant_spec(variant),
-            .needs_double = variant->builtin->specializations[variant->specialization].needs_double,
-            .needs_sub_groups = kn_variant_uses_sub_groups(variant)};
+            .spec = kn_builtin_config_spec(config),
+            .needs_double = config->builtin->specializations[config->specialization].needs_double,
+            .needs_sub_groups = kn_builtin_config_uses_sub_groups(config)};
     return KILN_OK;
 }
 
@@ -111,8 +95,8 @@ kiln_status kiln_builtin_list_create(kiln_builtin_list **list, kiln_family famil
     *list = NULL;
     KILN_TRY(check_hints(family, size, sub_groups));
     KILN_TRY(KN_NEW(*list, 1));
-    list_variants(&(*list)->variants, NULL,
-                  (kn_variant){.gpu = family == KILN_FAMILY_GPU, .size = size, .sub_groups = sub_groups});
+    list_configs(&(*list)->configs, NULL,
+                 (kn_builtin_config){.gpu = family == KILN_FAMILY_GPU, .size = size, .sub_groups = sub_groups});
     kiln_status status = describe_programs(*list);
     if (status != KILN_OK)
         kiln_builtin_list_destroy(list);
@@ -123,7 +107,7 @@ void kiln_builtin_list_destroy(kiln_builtin_list **list)
 {
     if (!list || !*list)
         return;
-    free((*list)->variants.data);
+    free((*list)->configs.data);
     free((*list)->programs);
     free(*list);
     *list = NULL;
@@ -140,12 +124,12 @@ const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_list *list, 
 }
 
 static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t specialization,
-                                  const kn_tile_config *form)
+                                  const kn_tile_config *tile)
 {
-    kn_variant variant = kn_variant_for(context, builtin, specialization);
-    variant.form = form;
+    kn_builtin_config config = kn_builtin_config_for(context, builtin, specialization);
+    config.tile = tile;
     kiln_program *program = NULL;
-    kiln_status status = kn_variant_try(&variant, &program, context, true);
+    kiln_status status = kn_builtin_config_try(&config, &program, context, true);
     return status == KILN_ERR_NOT_READY ? KILN_OK : status;
 }
 
@@ -175,52 +159,53 @@ kiln_status kiln_warm_up(kiln_context *context)
     return KILN_OK;
 }
 
-static kiln_status compile_variants(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,
-                                    const kiln_compile_params *params)
+static kiln_status compile_configs(kiln_bundle *bundle, kiln_context *context, kn_builtin_config *configs, size_t count,
+                                   const kiln_compile_params *params)
 {
     kiln_program_spec *specs = NULL;
     KILN_TRY(KN_NEW(specs, count));
     for (size_t i = 0; i < count; i++)
-        specs[i] = kn_variant_spec(&variants[i]);
+        specs[i] = kn_builtin_config_spec(&configs[i]);
     kiln_status status = kiln_bundle_compile(bundle, context, specs, count, params);
     free(specs);
     return status == KILN_OK ? kiln_context_use_bundle(context, bundle) : status;
 }
 
-/* Leaves in the list those whose groups turn out to be too large, each as the next variant that an op would try. */
-static kiln_status keep_unfit(kiln_context *context, kn_variant *variants, size_t *count)
+/* Keeps in the list those whose groups turn out to be too large, each as the next configuration that an op would
+ * try. */
+static kiln_status keep_unfit(kiln_context *context, kn_builtin_config *configs, size_t *count)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < *count && variants[i].gpu; i++) {
+    for (size_t i = 0; i < *count && configs[i].gpu; i++) {
         kiln_program *program = NULL;
-        KILN_TRY(kn_variant_try(&variants[i], &program, context, false));
+        KILN_TRY(kn_builtin_config_try(&configs[i], &program, context, false));
         if (!program)
-            variants[kept++] = variants[i];
+            configs[kept++] = configs[i];
     }
     *count = kept;
     return KILN_OK;
 }
 
-/* Gives whether any of them used sub-groups. */
-static bool drop_sub_groups(kn_variant *variants, size_t count)
+/* Tells whether any of the configurations used sub-groups. */
+static bool drop_sub_groups(kn_builtin_config *configs, size_t count)
 {
     bool any = false;
     for (size_t i = 0; i < count; i++) {
-        any |= kn_variant_uses_sub_groups(&variants[i]);
-        variants[i].sub_groups = KILN_SUB_GROUPS_NONE;
+        any |= kn_builtin_config_uses_sub_groups(&configs[i]);
+        configs[i].sub_groups = KILN_SUB_GROUPS_NONE;
     }
     return any;
 }
 
-kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_variant *variants, size_t count,
+kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_builtin_config *configs, size_t count,
                                 const kiln_compile_params *params)
 {
     while (count > 0) {
-        kiln_status status = compile_variants(bundle, context, variants, count, params);
-        if (status == KILN_ERR_BUILD_FAILED && drop_sub_groups(variants, count))
+        kiln_status status = compile_configs(bundle, context, configs, count, params);
+        if (status == KILN_ERR_BUILD_FAILED && drop_sub_groups(configs, count))
             continue;
         KILN_TRY(status);
-        KILN_TRY(keep_unfit(context, variants, &count));
+        KILN_TRY(keep_unfit(context, configs, &count));
     }
     return KILN_OK;
 }
@@ -232,7 +217,7 @@ kiln_status kiln_bundle_compile_builtin(kiln_bundle *bundle, kiln_context *conte
     kn_builtins_list_for(&list, context);
     kiln_status status = kn_bytes_status(&list);
     if (status == KILN_OK)
-        status = kn_builtins_compile(bundle, context, (void *)list.data, list.size / sizeof(kn_variant), params);
+        status = kn_builtins_compile(bundle, context, (void *)list.data, list.size / sizeof(kn_builtin_config), params);
     free(list.data);
     return status;
 }

@@ -1,3 +1,3 @@
 suites = {
-  'host': ['forms', 'programs', 'selftest'],
+  'host': ['tile_configs', 'programs', 'selftest'],
 }

@@ -1,5 +1,5 @@
-#include "support/forms.h"
 #include "support/programs.h"
+#include "support/tile_configs.h"
 #include "support/views.h"
 
 #include "ops/matmul/gemm_trial.h"
@@ -89,7 +89,7 @@ static void a_long_product_is_cut_into_blocks(void **state)
     assert_true(counters_of(context).launches >= before + 20);
 }
 
-static void every_form_gives_the_same_bits(void **state)
+static void every_tile_configuration_gives_the_same_bits(void **state)
 {
     (void)state;
     rng random = {4};
@@ -104,12 +104,12 @@ static void every_form_gives_the_same_bits(void **state)
     for (size_t i = 0; i < (size_t)(m * n); i++)
         expected[i] = kn_matmul_reference(i, &a.tensor, values, &b.tensor, values, 0, &plain).value;
     float *first = NULL;
-    const kn_tile_config *form = NULL;
-    for (size_t i = 0; (form = form_at(i)); i++) {
+    const kn_tile_config *tile = NULL;
+    for (size_t i = 0; (tile = tile_config_at(i)); i++) {
         view out = view_create(KILN_F32, (shape){2, {m, n}}, PADDED, &random, NULL);
-        assert_ok(kn_matmul(queue, &out.tensor, &a.tensor, &b.tensor, NULL, form));
+        assert_ok(kn_matmul(queue, &out.tensor, &a.tensor, &b.tensor, NULL, tile));
         float *got = view_read(&out);
-        require_close(got, expected, (size_t)(m * n), 0, (double)k * (double)FLT_EPSILON, form->name);
+        require_close(got, expected, (size_t)(m * n), 0, (double)k * (double)FLT_EPSILON, tile->name);
         first = first ? first : got;
         assert_memory_equal(got, first, (size_t)(m * n) * sizeof *got);
         if (got != first)
@@ -123,7 +123,7 @@ static void every_form_gives_the_same_bits(void **state)
     view_destroy(&b);
 }
 
-static void the_finder_checks_every_form(void **state)
+static void the_finder_checks_every_tile_configuration(void **state)
 {
     (void)state;
     const kiln_find_params params = patient_search();
@@ -131,7 +131,7 @@ static void the_finder_checks_every_form(void **state)
     kiln_findings *findings = NULL;
     assert_ok(
         kiln_matmul_find(queue, &findings, (int64_t)size.rows, (int64_t)size.depth, (int64_t)size.columns, &params));
-    require_equal_forms(findings, kn_gemm_class_of(size));
+    require_equal_tile_configs(findings, kn_gemm_class_of(size));
     kiln_findings_destroy(&findings);
     assert_fails(kiln_matmul_find(queue, &findings, 3, 0, 3, NULL), KILN_ERR_INVALID_ARGUMENT, "each must be positive");
     assert_fails(kiln_matmul_find(queue, &findings, 1, INT64_C(1) << 31, 1, NULL), KILN_ERR_UNSUPPORTED, "matmul: ");
@@ -175,8 +175,8 @@ int main(void)
         cmocka_unit_test(sizes_around_every_tile_edge),
         cmocka_unit_test(random_sizes_layouts_and_factors),
         cmocka_unit_test(a_long_product_is_cut_into_blocks),
-        cmocka_unit_test(every_form_gives_the_same_bits),
-        cmocka_unit_test(the_finder_checks_every_form),
+        cmocka_unit_test(every_tile_configuration_gives_the_same_bits),
+        cmocka_unit_test(the_finder_checks_every_tile_configuration),
         cmocka_unit_test(the_trial_notices_one_wrong_result),
         cmocka_unit_test(mismatched_shapes_and_overlaps_are_refused),
     };

@@ -1,4 +1,4 @@
-/* Walks over more elements than a test could give a device. */
+/* Strided iterators over more elements than a test could give a device. */
 #include "support/check.h"
 
 #include "ops/common/iterator.h"
@@ -9,20 +9,20 @@ typedef struct tally {
     rng random;
 } tally;
 
-static kiln_status count_slice(void *user, const kn_iterator *walk)
+static kiln_status count_slice(void *user, const kn_iterator *iterator)
 {
     tally *seen = user;
-    assert_in_range(walk->count, 1, 1 << 30);
-    assert_int_equal(walk->offset[0], seen->next_offset);
-    for (uint32_t axis = 0; axis < walk->rank; axis++) {
+    assert_in_range(iterator->count, 1, 1 << 30);
+    assert_int_equal(iterator->offset[0], seen->next_offset);
+    for (uint32_t axis = 0; axis < iterator->rank; axis++) {
         for (int i = 0; i < 1000; i++) {
             uint64_t index = i ? (uint64_t)rng_between(&seen->random, 0, INT32_MAX) : INT32_MAX;
-            assert_int_equal(((index * walk->magic[axis] >> 32) + index) >> walk->shift[axis],
-                             index / walk->size[axis]);
+            assert_int_equal(((index * iterator->magic[axis] >> 32) + index) >> iterator->shift[axis],
+                             index / iterator->size[axis]);
         }
     }
-    seen->elements += walk->count;
-    seen->next_offset += walk->count;
+    seen->elements += iterator->count;
+    seen->next_offset += iterator->count;
     return KILN_OK;
 }
 
@@ -34,9 +34,9 @@ static void huge_tensors_are_covered_once_by_slices_of_31_bits(void **state)
         kiln_tensor dense = kiln_tensor_dense(NULL, KILN_F32, 3, shapes[i]);
         kiln_tensor repeated = dense;
         repeated.strides[1] = 0;
-        kn_coalesced space = kn_coalesce((const kiln_tensor *[]){&dense, &repeated}, 2);
+        kn_coalesced dims = kn_coalesce((const kiln_tensor *[]){&dense, &repeated}, 2);
         tally seen = {0};
-        assert_ok(kn_coalesced_slice(&space, 1 << 30, count_slice, &seen));
+        assert_ok(kn_coalesced_slice(&dims, 1 << 30, count_slice, &seen));
         assert_int_equal(seen.elements, shapes[i][0] * shapes[i][1] * shapes[i][2]);
     }
 }
@@ -45,11 +45,11 @@ static void transposed_and_reversed_views_merge_to_one_axis(void **state)
 {
     (void)state;
     const kiln_tensor view = {NULL, KILN_F32, 4, 20, {4, 1, 5, 6}, {1, 99, -4, 20}};
-    kn_coalesced space = kn_coalesce((const kiln_tensor *[]){&view}, 1);
-    assert_int_equal(space.rank, 1);
-    assert_int_equal(space.size[0], 120);
-    assert_int_equal(space.stride[0][0], 1);
-    assert_int_equal(space.offset[0], 4);
+    kn_coalesced dims = kn_coalesce((const kiln_tensor *[]){&view}, 1);
+    assert_int_equal(dims.rank, 1);
+    assert_int_equal(dims.size[0], 120);
+    assert_int_equal(dims.stride[0][0], 1);
+    assert_int_equal(dims.offset[0], 4);
 }
 
 int main(void)

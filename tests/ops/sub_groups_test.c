@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "builtin/builtin.h"
 #include "ops/reduce/reduce.h"
-#include "ops/softmax/launch.h"
 #include "runtime/core/context.h"
 #include "svm/kernel/device.h"
 
@@ -31,27 +30,30 @@ static void the_kind_follows_from_the_version_and_the_extensions(void **state)
     }
 }
 
-static bool has_option(kn_variant variant, const char *option)
+extern const kn_builtin kn_softmax_program;
+
+static bool has_option(kn_builtin_config config, const char *option)
 {
-    return strstr(kn_variant_spec(&variant).params->options, option) != NULL;
+    return strstr(kn_builtin_config_spec(&config).params->options, option) != NULL;
 }
 
 static void a_program_takes_only_what_it_gains_by(void **state)
 {
     (void)state;
-    kn_variant variant = {.builtin = &kn_svm_program, .gpu = true, .size = 256, .sub_groups = KILN_SUB_GROUPS_KHR};
-    assert_true(has_option(variant, "-DSUB_GROUPS -cl-std=CL3.0") && !has_option(variant, "SHUFFLE"));
-    variant.is_opencl_2 = true;
-    assert_true(has_option(variant, "-cl-std=CL2.0"));
-    variant.builtin = &kn_softmax_program;
-    assert_false(has_option(variant, "SUB_GROUPS") || has_option(variant, "-cl-std"));
-    variant.sub_groups = KILN_SUB_GROUPS_INTEL;
-    assert_true(has_option(variant, "=intel_sub_group_shuffle_xor") && !has_option(variant, "-cl-std"));
-    variant.size = 1;
-    assert_false(has_option(variant, "SUB_GROUPS"));
-    variant.size = 256;
-    variant.builtin = &kn_gemm_program;
-    assert_false(has_option(variant, "SUB_GROUPS"));
+    kn_builtin_config config = {
+        .builtin = &kn_svm_program, .gpu = true, .size = 256, .sub_groups = KILN_SUB_GROUPS_KHR};
+    assert_true(has_option(config, "-DSUB_GROUPS -cl-std=CL3.0") && !has_option(config, "SHUFFLE"));
+    config.is_opencl_2 = true;
+    assert_true(has_option(config, "-cl-std=CL2.0"));
+    config.builtin = &kn_softmax_program;
+    assert_false(has_option(config, "SUB_GROUPS") || has_option(config, "-cl-std"));
+    config.sub_groups = KILN_SUB_GROUPS_INTEL;
+    assert_true(has_option(config, "=intel_sub_group_shuffle_xor") && !has_option(config, "-cl-std"));
+    config.size = 1;
+    assert_false(has_option(config, "SUB_GROUPS"));
+    config.size = 256;
+    config.builtin = &kn_gemm_program;
+    assert_false(has_option(config, "SUB_GROUPS"));
 }
 
 static size_t programs_with(kiln_sub_groups kind)
@@ -61,7 +63,7 @@ static size_t programs_with(kiln_sub_groups kind)
     kn_bytes list = {0};
     kn_builtins_list_for(&list, context);
     free(list.data);
-    return list.size / sizeof(kn_variant);
+    return list.size / sizeof(kn_builtin_config);
 }
 
 static void a_device_needs_no_more_programs_with_them(void **state)
@@ -85,8 +87,8 @@ static void a_program_that_fails_with_them_is_built_without(void **state)
         return;
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));
-    kn_variant variant = kn_variant_for(context, &fussy, 0);
-    assert_ok(kn_builtins_compile(bundle, context, &variant, 1, NULL));
+    kn_builtin_config config = kn_builtin_config_for(context, &fussy, 0);
+    assert_ok(kn_builtins_compile(bundle, context, &config, 1, NULL));
     kiln_bundle_destroy(&bundle);
 }
 

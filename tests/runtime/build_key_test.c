@@ -1,6 +1,5 @@
 #include "support/programs.h"
 
-#include "builtin/builtin.h"
 #include "runtime/program/spirv.h"
 #include "runtime/source/build_log.h"
 
@@ -135,22 +134,26 @@ static void only_text_that_would_open_a_file_gets_a_new_key(void **state)
     }
 }
 
-static void every_built_in_program_may_come_from_spirv(void **state)
+static void require_spirv_may_serve(kiln_family family, uint32_t size)
 {
-    (void)state;
-    kn_bytes list = {0};
-    kn_builtins_list(&list, true, KN_USUAL_GROUP);
-    kn_builtins_list(&list, false, 8);
-    kn_variant *variants = (void *)list.data;
-    assert_true(list.size > 0);
-    for (size_t i = 0; i < list.size / sizeof *variants; i++) {
-        kiln_program_spec spec = kn_variant_spec(&variants[i]);
+    kiln_builtin_list *list = NULL;
+    assert_ok(kiln_builtin_list_create(&list, family, size, KILN_SUB_GROUPS_NONE));
+    assert_true(kiln_builtin_list_count(list) > 0);
+    for (size_t i = 0; i < kiln_builtin_list_count(list); i++) {
+        kiln_program_spec spec = kiln_builtin_list_at(list, i)->spec;
         kn_build_key build_key;
         assert_ok(kn_build_key_make(&build_key, spec.source, spec.params));
         require(kn_spirv_check_source(&build_key, NULL) == KILN_OK, "%s: %s", spec.source->name, kiln_last_error());
         kn_build_key_release(&build_key);
     }
-    free(list.data);
+    kiln_builtin_list_destroy(&list);
+}
+
+static void every_built_in_program_may_come_from_spirv(void **state)
+{
+    (void)state;
+    require_spirv_may_serve(KILN_FAMILY_GPU, 256);
+    require_spirv_may_serve(KILN_FAMILY_CPU, 8);
 }
 
 static void a_log_starts_each_message_with_its_place(void **state)

@@ -215,8 +215,8 @@ static void a_built_in_program_is_added_down_to_the_group_that_its_kernels_take(
     const kn_builtin builtin = {&source, &source, &kn_plain_specialization, 1, false, KILN_SUB_GROUPS_NONE};
     kiln_bundle *bundle = NULL;
     assert_ok(kiln_bundle_create(&bundle));
-    assert_ok(
-        kn_builtins_compile(bundle, opened, &(kn_variant){.builtin = &builtin, .gpu = true, .size = 256}, 1, NULL));
+    assert_ok(kn_builtins_compile(bundle, opened, &(kn_builtin_config){.builtin = &builtin, .gpu = true, .size = 256},
+                                  1, NULL));
     assert_int_equal(kiln_bundle_count(bundle), 3);
     assert_string_equal(kiln_bundle_at(bundle, 2)->options, "-w -DGROUP=64");
     assert_int_equal(counters_of(opened).programs_compiled, 0);

@@ -5,14 +5,14 @@
 
 typedef struct variant {
     kiln_family family;
-    uint32_t size; /* of a vector or a group; 0 for the device's own */
+    uint32_t size; /* This is the vector width or the group size, or 0 for the device's own. */
     bool keeps_double;
 } variant;
 
 enum {
     OWN_VARIANTS = 2,
     OWN_GPU_VARIANT = 1,
-    KHRONOS_VARIANT = 8 /* with its sub-groups, on a device that would get Intel's */
+    KHRONOS_VARIANT = 8 /* This one has Khronos's sub-groups, on a device that would get Intel's. */
 };
 
 static const variant variants[] = {
@@ -25,7 +25,7 @@ kiln_queue *queue;
 static variant current;
 static size_t current_number;
 static bool frugal;
-static int lapses; /* cmocka does not count a group's teardown */
+static int lapses; /* These are failures in a group's teardown, which cmocka does not count. */
 static kiln_launch_hints default_hints;
 static kn_cl simulator_functions;
 
@@ -63,7 +63,7 @@ static cl_int CL_API_CALL fill_by_writing(cl_command_queue commands, cl_mem buff
     return error;
 }
 
-/* Its record of what is initialised outlives a buffer, and is then wrong for the next one at that address. */
+/* Oclgrind's record of what is initialised outlives a buffer, and is then wrong for the next one at that address. */
 static cl_int CL_API_CALL keep_buffer(cl_mem buffer)
 {
     (void)buffer;

@@ -1,4 +1,4 @@
-/* Running a group of tests once for each variant of the kernels.
+/* Runs a group of tests once for each variant of the kernels, which is a family with a vector width or a group size.
  *
  * KILN_TEST_VARIANTS=others runs the other vector widths and group sizes, in place of the device's own two.
  * KILN_TEST_VARIANTS=few runs only vectors of 8 and groups of 1.
@@ -11,25 +11,25 @@
 
 #include "support/check.h"
 
-/* Those of the variant under test. */
+/* These belong to the variant under test. */
 extern kiln_context *context;
 extern kiln_queue *queue;
 
 int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each_width);
 #define RUN_FOR_EACH_VARIANT(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), true)
 
-/* For programs whose vectors are the same whatever VEC is: one width stands for all. */
+/* Programs whose vectors are the same whatever VEC is use this, where one width stands for all. */
 #define RUN_FOR_EACH_GROUP_SIZE(tests) run_for_each_variant(tests, KN_COUNT_OF(tests), false)
 
-/* For tests of the runtime, to which the variant makes no difference. */
+/* Tests to which the variant makes no difference use these as cmocka's setup and teardown. */
 int open_test_context(void **state);
 int close_test_context(void **state);
 
-/* For programs that are slow to compile and to simulate. Half of the variants that are not the device's own then have
- * no double precision, and Oclgrind runs groups of 16. */
+/* Saves time on programs that are slow to compile and to simulate. Half of the variants that are not the device's own
+ * then have no double precision, and Oclgrind runs groups of 16. */
 void make_variants_frugal(void);
 
-/* Of the variant under test, from 0; and whether it is one of the device's own two. */
+/* These give the number of the variant under test, from 0, and whether it is one of the device's own two. */
 size_t variant_number(void);
 bool is_own_variant(void);
 

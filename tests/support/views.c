@@ -6,8 +6,8 @@
 #include <inttypes.h>
 
 enum {
-    POISON = 0xFF, /* NaN as a float, and -1 as a count */
-    MARGIN = 8     /* elements of it before and after a view */
+    POISON = 0xFF, /* These bytes are NaN as a float, and -1 as a count. */
+    MARGIN = 8     /* A view has this many elements of poison before and after it. */
 };
 
 size_t shape_count(shape of)

@@ -11,9 +11,9 @@ typedef struct shape {
 
 typedef enum layout {
     DENSE,
-    SHIFTED,  /* dense, from an odd offset */
-    PADDED,   /* each innermost run is followed by a gap, and starts on a 16-byte boundary */
-    SCATTERED /* axes in any order, with gaps, and some reversed */
+    SHIFTED,  /* The view is dense, from an odd offset. */
+    PADDED,   /* Each innermost run is followed by a gap, and starts on a 16-byte boundary. */
+    SCATTERED /* The axes are in any order, with gaps, and some are reversed. */
 } layout;
 
 enum {
@@ -31,10 +31,10 @@ size_t shape_count(shape of);
 /* Describes a row-major host array, as the references take it. */
 kiln_tensor dense_tensor(kiln_type type, shape of);
 
-/* Of a few thousand elements at most. */
+/* Gives a shape of a few thousand elements at most. */
 shape random_shape(rng *random);
 
-/* One that broadcasts to `full`. */
+/* Gives a shape that broadcasts to `full`. */
 shape random_part_of(rng *random, shape full);
 
 layout random_layout(rng *random);
@@ -47,11 +47,11 @@ void *view_read(const view *from);
 
 void view_destroy(view *ending);
 
-/* Values from -scale to scale, for the caller to free. With `extremes`, about one in eight is NaN, infinite, zero, huge
- * or tiny. */
+/* Gives values from -scale to scale, for the caller to free. With `extremes`, about one in eight is NaN, infinite,
+ * zero, huge or tiny. */
 float *random_floats(rng *random, size_t count, double scale, bool extremes);
 
-/* Each must be within `relative` of the expected value, plus `absolute`, or be NaN where that is. */
+/* Each float must be within `relative` of the expected value, plus `absolute`, or be NaN where that is. */
 void require_close(const float *got, const double *expected, size_t count, double relative, double absolute,
                    const char *description);
 

@@ -1,5 +1,5 @@
 /* The tile configurations of the matrix product in the SVM's kernels. */
-#include "support/forms.h"
+#include "support/tile_configs.h"
 #include "svm/lists.h"
 
 #include "svm/kernel/find.h"
@@ -12,17 +12,17 @@ static void every_form_is_found_right_and_a_stored_one_is_used(void **state)
     const kiln_find_params params = patient_search();
     kiln_findings *findings = NULL;
     assert_ok(kn_svm_find(queue, &findings, (kn_gemm_size){sized(141, 7), sized(150, 18), 53}, &params));
-    size_t forms = require_equal_forms(findings, &kn_svm_products);
+    size_t forms = require_equal_tile_configs(findings, &kn_svm_products);
     const kiln_finding *last = kiln_findings_at(findings, forms);
     assert_string_equal(last->name, "clblast");
     assert_int_equal(last->outcome, KILN_OUTCOME_DOES_NOT_APPLY);
     kiln_findings_destroy(&findings);
 
     for (size_t i = 0; i < forms; i++) {
-        plant_choice(&kn_svm_products, form_at(i)->name);
+        plant_choice(&kn_svm_products, tile_config_at(i)->name);
         kn_svm_device device;
         assert_ok(kn_svm_device_init(&device, queue, KILN_SVM_PRECISION_AUTO));
-        assert_ptr_equal(device.kernels.form, form_at(i));
+        assert_ptr_equal(device.kernels.tile, tile_config_at(i));
         kn_svm_device_release(&device);
         forget_choices(NULL);
     }

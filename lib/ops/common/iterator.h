@@ -1,4 +1,4 @@
-/* From tensors of one shape to the walks that kernels take. */
+/* Turns tensors of one shape into the strided iterators that kernels take. */
 #ifndef KN_OPS_COMMON_ITERATOR_H
 #define KN_OPS_COMMON_ITERATOR_H
 
@@ -6,8 +6,8 @@
 
 #include "common/iterator_layout.h"
 
-/* A walk of any length, with its axes in the memory order of the first tensor, and merged wherever all the tensors
- * allow. The order of the elements is not kept. */
+/* The coalesced dimensions of some tensors, which may have any number of elements. The axes are in the memory order of
+ * the first tensor, and are merged wherever all the tensors allow. The order of the elements is not kept. */
 typedef struct kn_coalesced {
     int rank;
     int64_t size[ITERATOR_AXES];
@@ -18,17 +18,17 @@ typedef struct kn_coalesced {
 /* The tensors have the same shape, and are not empty. */
 kn_coalesced kn_coalesce(const kiln_tensor *const *tensors, int count);
 
-void kn_coalesced_swap_axes(kn_coalesced *space, int a, int b);
+void kn_coalesced_swap_axes(kn_coalesced *dims, int a, int b);
 
-typedef kiln_status (*kn_slice_fn)(void *user, const kn_iterator *walk);
+typedef kiln_status (*kn_slice_fn)(void *user, const kn_iterator *iterator);
 
-/* Cuts the space into walks of at most `limit` elements, and calls `run` on each until one fails. */
-kiln_status kn_coalesced_slice(const kn_coalesced *space, uint32_t limit, kn_slice_fn run, void *user);
+/* Cuts the elements into iterators of at most `limit`, and calls `run` on each until one fails. */
+kiln_status kn_coalesced_slice(const kn_coalesced *dims, uint32_t limit, kn_slice_fn run, void *user);
 
-/* A walk of rank 1, with another length. */
+/* Gives a copy of an iterator of rank 1, with another length. */
 kn_iterator kn_iterator_resized(const kn_iterator *line, uint32_t count);
 
-/* Whether an operand's offset, and its strides from `first_axis` outwards, are multiples of four elements. */
-bool kn_iterator_is_quad_aligned(const kn_iterator *walk, int operand, uint32_t first_axis);
+/* Tells whether an operand's offset, and its strides from `first_axis` outwards, are multiples of four elements. */
+bool kn_iterator_is_quad_aligned(const kn_iterator *iterator, int operand, uint32_t first_axis);
 
 #endif

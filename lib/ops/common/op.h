@@ -3,7 +3,7 @@
 #ifndef KN_OPS_COMMON_OP_H
 #define KN_OPS_COMMON_OP_H
 
-#include "ops/common/family.h"
+#include "ops/common/kernels.h"
 #include "ops/common/selftest.h"
 
 #include <kiln/finder.h>

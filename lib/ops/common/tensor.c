@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    MOST_OVERLAP_TRIES = 4096 /* past this, two views are taken to overlap */
+    MOST_OVERLAP_TRIES = 4096 /* After this many tries, two views are taken to overlap. */
 };
 
 /* The bytes from a view's first element to the end of its last. */
@@ -80,7 +80,7 @@ kiln_status kn_check_shape(const char *op, const char *role, const kiln_tensor *
     return KILN_OK;
 }
 
-/* For a view that is not empty. False if it reaches below zero or overflows. */
+/* The view must not be empty. This fails if the view reaches below zero or overflows. */
 static bool find_span(span *bytes, const kiln_tensor *tensor)
 {
     uint64_t before = 0;
@@ -97,7 +97,7 @@ static bool find_span(span *bytes, const kiln_tensor *tensor)
            kn_checked_mul(&bytes->end, after, size) && kn_checked_mul(&bytes->first, offset - before, size);
 }
 
-/* From the first element to the end of the last, wherever the view starts. */
+/* Gives the bytes from the first element to the end of the last, wherever the view starts. */
 static uint64_t reach_in_bytes(const kiln_tensor *tensor)
 {
     uint64_t elements = 1;
@@ -116,7 +116,7 @@ kiln_status kn_check_description(const char *op, const char *role, const kiln_de
         return KN_INVALID("%s: %s has type %d, which is not a kiln_type", op, role, (int)tensor->type);
     if (device && tensor->type == KILN_F64 && !device->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s is f64, and %s has no double precision", op, role, device->name);
-    /* One that has a buffer is held against that. */
+    /* A tensor that has a buffer is checked against that buffer instead. */
     uint64_t bytes = kn_element_count(tensor) == 0 || tensor->buffer ? 0 : reach_in_bytes(tensor);
     if (device && bytes > device->max_buffer_bytes)
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
@@ -174,7 +174,7 @@ kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *q
     return KILN_OK;
 }
 
-/* True if each axis steps over all that the axes with smaller strides cover. */
+/* The elements are distinct if each axis steps over all that the axes with smaller strides cover. */
 static bool elements_are_distinct(const kiln_tensor *tensor)
 {
     for (int axis = 0; axis < tensor->rank; axis++) {
@@ -202,8 +202,9 @@ kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *
     return KILN_OK;
 }
 
-/* Whether some steps along the axes, forwards or back, cover `distance` from an element of `a` to one of `b`. The two
- * have the same strides. Taking the largest first, only the steps that leave the rest in reach of the others count. */
+/* Tells whether some steps along the axes, forwards or back, cover `distance` from an element of `a` to one of `b`. The
+ * two have the same strides. It takes the largest stride first, and tries only the steps that leave the remaining
+ * distance within reach of the other axes. */
 /* NOLINTNEXTLINE(misc-no-recursion): at most as deep as the rank */
 static bool can_meet(const kiln_tensor *a, const kiln_tensor *b, unsigned axes_left, int64_t distance, unsigned *tries)
 {
@@ -229,8 +230,8 @@ static bool can_meet(const kiln_tensor *a, const kiln_tensor *b, unsigned axes_l
     return false;
 }
 
-/* Such as the left and the right half of a matrix, or two channels of an image. The buffer of `b` starts
- * `shift` bytes after that of `a`. */
+/* Tells whether two views interleave without meeting, as the left and the right half of a matrix do, or two channels of
+ * an image. The buffer of `b` starts `shift` bytes after that of `a`. */
 static bool interleave(const kiln_tensor *a, const kiln_tensor *b, int64_t shift)
 {
     int64_t size = (int64_t)kiln_type_size(a->type);

@@ -1,6 +1,6 @@
-/* Checking the tensors that an op is given. `role` is the argument's name, for messages.
+/* Checks of the tensors that an op is given. `op` and `role` name the op and the argument in messages.
  *
- * An op first runs its check, which needs no buffers, and then holds the real tensors against what that gave. */
+ * An op first runs its public check, which needs no buffers, and then holds the real tensors against what that gave. */
 #ifndef KN_OPS_COMMON_TENSOR_H
 #define KN_OPS_COMMON_TENSOR_H
 
@@ -8,11 +8,13 @@
 
 #include <kiln/tensor.h>
 
+#define KN_TYPE_COUNT KILN_F64
+
 typedef struct kn_shape_text {
     char text[22 * KILN_MAX_RANK + 3];
 } kn_shape_text;
 
-/* Such as "[64, 10]". */
+/* Gives text such as "[64, 10]". */
 kn_shape_text kn_shape_of(const kiln_tensor *tensor);
 
 static inline bool kn_is_float(kiln_type type)
@@ -25,45 +27,45 @@ static inline bool kn_is_unsigned(kiln_type type)
     return type == KILN_U8 || type == KILN_U16 || type == KILN_U32 || type == KILN_U64;
 }
 
-/* These need no buffer. The device may be NULL. */
+/* The next four functions need no buffer, and their device may be NULL. */
 
 kiln_status kn_check_shape(const char *op, const char *role, const kiln_tensor *tensor);
 
-/* The shape and the type, and that the device has the type and could hold the view. */
+/* Checks the shape and the type, and that the device has the type and could hold the view. */
 kiln_status kn_check_description(const char *op, const char *role, const kiln_device_info *device,
                                  const kiln_tensor *tensor);
 
-/* Sets `out` to a dense tensor, if that passes the check above. */
+/* Sets `out` to a dense tensor, if that passes kn_check_description. */
 kiln_status kn_describe_output(const char *op, const kiln_device_info *device, kiln_tensor *out, kiln_type type,
                                int rank, const int64_t *shape);
 
-/* Gives the axis counted from the start. */
+/* Checks an axis, and makes a negative one count from the start. */
 kiln_status kn_check_axis(const char *op, int *axis, const kiln_tensor *tensor);
 
-/* NULL for no queue, which kn_check_input then refuses. */
+/* Gives NULL for a NULL queue, which kn_check_input then refuses. */
 const kiln_device_info *kn_device_of(const kiln_queue *queue);
 
-/* That it is not NULL, and has not ended. */
+/* Checks that the queue is not NULL, and has not ended. */
 kiln_status kn_check_queue(const char *op, const kiln_queue *queue);
 
-/* The description, and that the view stays within a buffer of the queue's context. */
+/* Checks the description, and that the view stays within a buffer of the queue's context. */
 kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor);
 
-/* The same, that it has the expected type and shape, and that no two elements share a place. */
+/* Checks as for an input, and also that the tensor has the expected type and shape, and no two elements overlap. */
 kiln_status kn_check_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
                             const kiln_tensor *expected);
 
-/* The same, for an output whose f64 the kernels write as integers, so that the device need not have double. */
+/* Checks an output whose f64 the kernels write as integers, so that the device need not have double. */
 kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor,
                                  const kiln_tensor *expected);
 
-/* These need tensors that have passed the checks above. */
+/* The remaining functions need tensors that have passed those checks. */
 
 kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
                            const kiln_tensor *other);
 bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b);
 
-/* Whether each element of one has the bytes of that element of the other. */
+/* Tells whether each element of one view has the same bytes as that element of the other. */
 bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b);
 uint64_t kn_element_count(const kiln_tensor *tensor);
 

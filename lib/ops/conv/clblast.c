@@ -7,7 +7,7 @@
 #include <kiln/elementwise.h>
 
 enum {
-    CHUNK_FLOATS = 1 << 23 /* enough to fill a GPU */
+    CHUNK_FLOATS = 1 << 23 /* A chunk of this size fills a GPU. */
 };
 
 static uint64_t in_floats(const conv_shape *shape)
@@ -37,7 +37,7 @@ static uint64_t stride_of(const conv_axis *axis)
     return axis->out == 1 ? padded_extent(axis) : axis->stride;
 }
 
-/* Whether the padding before the image, on both sides, gives these outputs. */
+/* Tells whether the padding before the image, applied to both sides, gives these outputs. */
 static bool pads_evenly(const conv_axis *axis)
 {
     uint64_t reach = (uint64_t)(axis->taps - 1) * axis->dilation;
@@ -69,14 +69,14 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
     return KILN_OK;
 }
 
-static kiln_status equip(kn_conv_job *job)
+static kiln_status prepare(kn_conv_job *job)
 {
     if (kiln_queue_no_wait(job->kernels.queue))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: clblast does not apply: it cannot serve a no-wait queue");
     return KILN_OK;
 }
 
-/* Some of the images of a view, with their axes as NCHW. */
+/* Gives some of the images of a view, with their axes as NCHW. */
 static kiln_tensor images_of(kiln_buffer *buffer, const conv_view *view, const conv_shape *shape, uint64_t first,
                              const int64_t extents[4])
 {
@@ -162,4 +162,4 @@ static kiln_status run(const kn_conv_job *job)
     return KILN_OK;
 }
 
-const kn_conv_method kn_conv_clblast = {NULL, measure, equip, run};
+const kn_conv_method kn_conv_clblast = {NULL, measure, prepare, run};

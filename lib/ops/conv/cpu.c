@@ -2,7 +2,8 @@
 #include "ops/conv/cpu.h"
 
 enum {
-    /* With fewer, Winograd's transforms, or fetching its fourfold filters, cost more than it saves. */
+    /* With fewer channels or tiles, Winograd's transforms, or fetching its fourfold filters, cost more than it
+     * saves. */
     WINOGRAD_LEAST_CHANNELS = 16,
     WINOGRAD_LEAST_TILES = 12
 };
@@ -40,8 +41,8 @@ kiln_status kn_conv_launch_items(const kn_conv_job *job, const char *kernel, uin
     return KILN_OK;
 }
 
-kn_conv_schedule kn_conv_share_out(const conv_shape *shape, const kn_conv_machine *cpu, uint64_t parts,
-                                   uint32_t most_panels, uint32_t wanted_tasks)
+kn_conv_schedule kn_conv_schedule_tasks(const conv_shape *shape, const kn_conv_machine *cpu, uint64_t parts,
+                                        uint32_t most_panels, uint32_t wanted_tasks)
 {
     uint64_t panels = kn_divide_up(shape->out_channels, cpu->panel);
     uint64_t runs = kn_divide_up(wanted_tasks, parts * shape->groups);
@@ -52,7 +53,7 @@ kn_conv_schedule kn_conv_share_out(const conv_shape *shape, const kn_conv_machin
     return plan;
 }
 
-uint64_t kn_conv_bench_bytes(const kn_conv_schedule *plan)
+uint64_t kn_conv_scratch_bytes(const kn_conv_schedule *plan)
 {
     uint64_t floats = kn_saturating_mul(plan->tasks.scratch_floats, plan->workers);
     return kn_saturating_mul(KN_MAX(floats, floats + CONV_LINE), sizeof(float));

@@ -7,7 +7,7 @@
 #include "conv/layout_cpu.h"
 
 enum {
-    KN_CONV_TASKS_PER_CORE = 4 /* so that none waits long for the last */
+    KN_CONV_TASKS_PER_CORE = 4 /* With several tasks each, no core waits long for the last. */
 };
 
 extern const kn_conv_method kn_conv_cpu_direct;
@@ -23,7 +23,7 @@ typedef struct kn_conv_machine {
 kn_conv_machine kn_conv_machine_of(const kiln_context *context);
 kn_conv_machine kn_conv_machine_for(const kn_conv_job *job);
 
-/* The size that cuts `extent` into as few parts as `most` does, but evenly. */
+/* Gives the size that cuts `extent` into as few parts as `most` does, but evenly. */
 uint32_t kn_conv_even_share(uint64_t extent, uint64_t most);
 
 typedef struct kn_conv_schedule {
@@ -32,15 +32,15 @@ typedef struct kn_conv_schedule {
     uint32_t workers;
 } kn_conv_schedule;
 
-/* Where there are too few parts of the output's pixels to go round, the output channels are cut too. */
-kn_conv_schedule kn_conv_share_out(const conv_shape *shape, const kn_conv_machine *cpu, uint64_t parts,
-                                   uint32_t most_panels, uint32_t wanted_tasks);
+/* Schedules the tasks. Where the output's pixels have too few parts to go round, its channels are cut too. */
+kn_conv_schedule kn_conv_schedule_tasks(const conv_shape *shape, const kn_conv_machine *cpu, uint64_t parts,
+                                        uint32_t most_panels, uint32_t wanted_tasks);
 
-/* For a kernel that has a work-item for each task, and no workspace. `details` is its last argument. */
+/* Launches a kernel that has a work-item for each task, and no workspace. `details` is its last argument. */
 kiln_status kn_conv_launch_items(const kn_conv_job *job, const char *kernel, uint64_t tasks, kiln_arg details);
 
-/* For one that has a work-item and a bench for each core. */
-uint64_t kn_conv_bench_bytes(const kn_conv_schedule *plan);
+/* These serve a kernel that has one work-item for each core, each with its own scratch in the workspace. */
+uint64_t kn_conv_scratch_bytes(const kn_conv_schedule *plan);
 kiln_status kn_conv_launch_workers(const kn_conv_job *job, const char *kernel, kn_conv_schedule plan, kiln_arg details);
 
 #endif

@@ -2,9 +2,9 @@
 #include "ops/conv/cpu.h"
 
 enum {
-    TASK_PIXELS = 288,       /* enough to pay for fetching the filters again */
-    WINDOW_FLOATS = 1 << 16, /* a part of the second-level cache */
-    THIN_CHANNELS = 4 /* up to this many outputs in a group, vectors of pixels beat panels that are mostly padding */
+    TASK_PIXELS = 288,       /* This many pixels pay for fetching the filters again. */
+    WINDOW_FLOATS = 1 << 16, /* A window should take only a part of the second-level cache. */
+    THIN_CHANNELS = 4        /* Up to this many outputs in a group, vectors of pixels beat half-empty panels. */
 };
 
 static conv_window window_for(const conv_axis *axis, uint32_t outputs)
@@ -21,7 +21,7 @@ static uint64_t window_floats(const conv_shape *shape, const conv_direct_plan *p
     return slots * CONV_PITCH(shape->in_channels);
 }
 
-/* The tiles that an image takes in bands of this many rows, with a little for starting each band. */
+/* Estimates the cost of an image in bands of this many rows: its tiles, and a little for starting each band. */
 static uint64_t cost_of_bands(const conv_shape *shape, const kn_conv_machine *cpu, uint32_t rows, uint32_t columns)
 {
     uint64_t tiles = shape->y.out / rows * kn_divide_up((uint64_t)rows * columns, cpu->tile_rows) +
@@ -45,12 +45,12 @@ static kn_conv_schedule plan_direct(conv_direct_plan *plan, const conv_shape *sh
     }
     plan->sums = kn_round_up(window_floats(shape, plan), CONV_LINE) + CONV_LINE;
     uint64_t parts = shape->images * kn_divide_up(shape->y.out, plan->y.outputs) * kn_divide_up(shape->x.out, columns);
-    kn_conv_schedule tasks = kn_conv_share_out(shape, cpu, parts, UINT32_MAX, KN_CONV_TASKS_PER_CORE * cpu->cores);
+    kn_conv_schedule tasks = kn_conv_schedule_tasks(shape, cpu, parts, UINT32_MAX, KN_CONV_TASKS_PER_CORE * cpu->cores);
     tasks.tasks.scratch_floats = plan->sums + kn_round_up((uint64_t)plan->y.outputs * columns * cpu->panel, CONV_LINE);
     return tasks;
 }
 
-/* Whether to use conv/depthwise_cpu.cl's kernel for planes, or its kernel for channels. */
+/* This and has_thin_channels choose between the two kernels of cl/conv/depthwise_cpu.cl. */
 static bool has_thin_planes(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
@@ -73,7 +73,7 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
     else if (has_thin_channels(job) || has_thin_planes(job))
         *needs = (kn_conv_needs){0, KN_CONV_PACK_AS_ONE_GROUP};
     else
-        *needs = (kn_conv_needs){kn_conv_bench_bytes(&tasks), KN_CONV_PACK_GROUPS};
+        *needs = (kn_conv_needs){kn_conv_scratch_bytes(&tasks), KN_CONV_PACK_GROUPS};
     return KILN_OK;
 }
 
@@ -91,7 +91,7 @@ static kiln_status run_planes(const kn_conv_job *job, uint32_t period)
     return kn_conv_launch_items(job, "conv_planes", tasks, KN_ARG_STRUCT(bands));
 }
 
-/* Pixels of a few channels, as in an RGB picture, would leave most lanes idle. Rows of them can count as one plane. */
+/* Pixels of a few channels, as in an RGB picture, would leave most of a vector idle. Their rows count as one plane. */
 static bool is_one_interleaved_plane(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;

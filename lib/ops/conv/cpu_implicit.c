@@ -1,19 +1,11 @@
-/* Implicit GEMM in the cpu family, with lanes for the channels of NHWC and for the pixels of NCHW. */
+/* Implicit GEMM in the cpu family. A vector holds channels in NHWC, and pixels in NCHW. */
 #include "ops/conv/cpu.h"
 
 enum {
-    /* The most that a task takes; fewer if that leaves cores idle. */
+    /* A task takes at most this much, and less if that would leave cores idle. */
     IMPLICIT_TASK_PIXELS = 96,
     PLANE_TASK_BLOCKS = 16
 };
-
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
-{
-    (void)job;
-    (void)context;
-    *needs = (kn_conv_needs){0, KN_CONV_PACK_GROUPS};
-    return KILN_OK;
-}
 
 static bool are_rows_joined(const conv_shape *shape)
 {
@@ -34,7 +26,7 @@ static kiln_status run_implicit_planes(const kn_conv_job *job)
     all.per_task =
         CONV_PLANE_VECTORS * (uint32_t)KN_MIN(kn_divide_up(blocks, UINT64_C(4) * wanted_tasks), PLANE_TASK_BLOCKS);
     kn_conv_schedule plan =
-        kn_conv_share_out(shape, &cpu, kn_divide_up(all.count, all.per_task), CONV_IMPLICIT_PANELS, wanted_tasks);
+        kn_conv_schedule_tasks(shape, &cpu, kn_divide_up(all.count, all.per_task), CONV_IMPLICIT_PANELS, wanted_tasks);
     all.panels = plan.tasks.panels;
     return kn_conv_launch_items(job, "conv_implicit_planes", plan.count, KN_ARG_STRUCT(all));
 }
@@ -54,4 +46,4 @@ static kiln_status run(const kn_conv_job *job)
                                 kiln_arg_u32(task_pixels));
 }
 
-const kn_conv_method kn_conv_cpu_implicit = {&kn_conv_patches_program, measure, NULL, run};
+const kn_conv_method kn_conv_cpu_implicit = {&kn_conv_patches_program, NULL, NULL, run};

@@ -1,14 +1,14 @@
-/* Packing a convolution's filters and bias, as conv/layout.h describes. */
+/* Packs a convolution's filters and bias, as cl/conv/layout.h describes. */
 #include "ops/conv/conv.h"
 
 #include "ops/common/tensor.h"
 
 #include <kiln/elementwise.h>
 
-/* One of the two buffers to be made. */
+/* The filters or the bias, as they are to be packed. */
 typedef struct packed {
     const char *kernel;
-    const kiln_tensor *from; /* NULL for zeros */
+    const kiln_tensor *from; /* NULL packs zeros. */
     conv_packing packing;
     uint64_t floats;
 } packed;

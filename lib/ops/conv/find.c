@@ -12,12 +12,12 @@ enum {
 };
 
 typedef struct conv_key {
-    kiln_find_key key; /* points into the rest */
+    kiln_find_key key; /* The key points to `problem`. */
     char problem[384];
 } conv_key;
 
-/* The bias and the ReLU cost every algorithm the same, so they are no part of it. It has no sources, so that a choice
- * outlasts an upgrade. */
+/* The bias and the ReLU cost every algorithm the same, so they are no part of the key. It names no sources, so that a
+ * choice outlasts an upgrade. */
 static void make_key(conv_key *made, const kn_conv_problem *problem)
 {
     const kiln_conv_params *params = &problem->params;
@@ -53,22 +53,22 @@ typedef struct search {
     kn_conv_sample sample;
 } search;
 
-typedef struct entrant {
+typedef struct candidate_state {
     const search *search;
     kiln_conv_algo algo;
     kiln_conv_plan *plan;
-} entrant;
+} candidate_state;
 
-/* One that is over the limit reports its need, and is not built. */
+/* An algorithm that is over the workspace limit reports its need, and is not built. */
 static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
 {
-    entrant *self = user;
+    candidate_state *self = user;
     const kn_conv_sample *sample = &self->search->sample;
     kn_conv_problem problem = self->search->problem;
     problem.params.algo = self->algo;
     problem.params.workspace_limit = KILN_BYTES_AUTO;
     kiln_conv_plan_info info;
-    KILN_TRY(kn_conv_foresee(&info, &problem, kiln_queue_context(queue)));
+    KILN_TRY(kn_conv_plan_estimate(&info, &problem, kiln_queue_context(queue)));
     *workspace_bytes = info.workspace_bytes;
     if (info.workspace_bytes > self->search->params.workspace_limit)
         return KILN_OK;
@@ -77,32 +77,32 @@ static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_by
 
 static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
-    const entrant *self = user;
+    const candidate_state *self = user;
     return kiln_conv_plan_run(queue, self->plan, &self->search->sample.out, &self->search->sample.in, workspace);
 }
 
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
-    const entrant *self = user;
+    const candidate_state *self = user;
     return kn_conv_sample_error(&self->search->sample, queue, error);
 }
 
 static void release(void *user)
 {
-    entrant *self = user;
+    candidate_state *self = user;
     kiln_conv_plan_destroy(&self->plan);
 }
 
 static kiln_status try_all(search *state, kiln_queue *queue, kiln_findings **findings, kiln_conv_algo guessed)
 {
-    entrant entrants[ALGO_COUNT];
+    candidate_state states[ALGO_COUNT];
     kiln_candidate candidates[ALGO_COUNT];
     for (int i = 0; i < ALGO_COUNT; i++) {
         kiln_conv_algo algo = (kiln_conv_algo)(KILN_CONV_DIRECT + i);
-        entrants[i] = (entrant){state, algo, NULL};
+        states[i] = (candidate_state){state, algo, NULL};
         candidates[i] = (kiln_candidate){.size = sizeof(kiln_candidate),
                                          .name = kiln_conv_algo_name(algo),
-                                         .user = &entrants[i],
+                                         .user = &states[i],
                                          .prepare = prepare,
                                          .run = run,
                                          .check = check,
@@ -135,9 +135,9 @@ kiln_status kiln_conv2d_find(kiln_queue *queue, kiln_findings **findings, const 
     state.params.requirements |= own->relaxed ? KILN_FIND_ALLOW_RELAXED : 0;
     own->relaxed = state.params.requirements & KILN_FIND_ALLOW_RELAXED;
     own->algo = KILN_CONV_AUTO;
-    own->relu = false; /* which is not linear, as the check needs */
+    own->relu = false; /* The check needs a linear op. */
     kiln_conv_plan_info guessed;
-    KILN_TRY(kn_conv_foresee(&guessed, &state.problem, kiln_queue_context(queue)));
+    KILN_TRY(kn_conv_plan_estimate(&guessed, &state.problem, kiln_queue_context(queue)));
 
     kiln_status status = kn_conv_sample_create(&state.sample, queue, &state.problem.out, in, filters, own);
     if (status == KILN_OK)

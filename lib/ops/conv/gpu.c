@@ -1,15 +1,17 @@
 /* The gpu family's methods of convolution that need no workspace, and its guess at the fastest method. */
-#include "ops/conv/gpu.h"
+#include "ops/conv/conv.h"
+
+#include "conv/layout_gpu.h"
 
 enum {
-    /* Of an item's loops, if a compiler unrolls none of them. */
-    TURNS_PER_DEPTH = 48,
-    FIXED_TURNS = 1024,
-    LONGEST_RUN = 256, /* of blocks: their inputs are still cached when the next channels want them */
+    /* A work-item's loops take this many iterations if the compiler unrolls none of them. */
+    ITERATIONS_PER_DEPTH = 48,
+    FIXED_ITERATIONS = 1024,
+    LONGEST_RUN = 256, /* The inputs of this many blocks are still cached when the next channels want them. */
     /* Below these, the transforms move more than the smaller product saves, or most of its tiles are empty. */
     WINOGRAD_LEAST_CHANNELS = 64,
     WINOGRAD_LEAST_TILES = 64,
-    DIRECT_MOST_CHANNELS = 16 /* with more, the implicit product wins although its tile is part empty */
+    DIRECT_MOST_CHANNELS = 16 /* With more channels, implicit GEMM wins although its tile is part empty. */
 };
 
 /* All of a method's tasks. */
@@ -20,7 +22,7 @@ typedef struct work {
     uint32_t longest_run;
     uint32_t task_outputs;
     uint32_t group_tasks;
-    conv_blocks *shape_of_blocks; /* NULL if the kernel takes none */
+    conv_blocks *shape_of_blocks; /* This is NULL if the kernel takes no such argument. */
 } work;
 
 static kiln_status launch_grid(const kn_conv_job *job, const work *all, conv_grid grid)
@@ -51,9 +53,10 @@ static kiln_status launch_in_slices(const kn_conv_job *job, const work *all)
     return KILN_OK;
 }
 
-static kiln_status check_turns(kn_conv_job *job)
+static kiln_status check_iterations(kn_conv_job *job)
 {
-    return kn_check_iterations(&job->kernels, "conv2d", TURNS_PER_DEPTH * kn_conv_depth(&job->shape) + FIXED_TURNS);
+    return kn_check_iterations(&job->kernels, "conv2d",
+                               ITERATIONS_PER_DEPTH * kn_conv_depth(&job->shape) + FIXED_ITERATIONS);
 }
 
 static bool goes_depthwise(const conv_shape *shape)
@@ -95,14 +98,6 @@ static kiln_status run_direct(const kn_conv_job *job)
     return launch_in_slices(job, &all);
 }
 
-static kiln_status measure_implicit(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
-{
-    (void)job;
-    (void)context;
-    *needs = (kn_conv_needs){0, KN_CONV_PACK_GROUPS};
-    return KILN_OK;
-}
-
 static kiln_status run_implicit(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
@@ -126,7 +121,7 @@ static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
            kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
 }
 
-/* It rests on counts of loads and multiply-adds, and not on times from a GPU. */
+/* The guess rests on counts of loads and multiply-adds, and not on times from a GPU. */
 static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
 {
     bool is_direct =
@@ -134,8 +129,8 @@ static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
     return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
 }
 
-static const kn_conv_method direct = {&kn_conv_direct_program, measure_direct, check_turns, run_direct};
-static const kn_conv_method implicit = {&kn_conv_patches_program, measure_implicit, check_turns, run_implicit};
+static const kn_conv_method direct = {&kn_conv_direct_program, measure_direct, check_iterations, run_direct};
+static const kn_conv_method implicit = {&kn_conv_patches_program, NULL, check_iterations, run_implicit};
 
 const kn_conv_family kn_conv_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
                                             [KILN_CONV_IMPLICIT_GEMM] = &implicit,

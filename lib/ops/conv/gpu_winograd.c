@@ -1,13 +1,14 @@
 /* Winograd in the gpu family: a chunk of tiles at a time is transformed, multiplied by the filters at each point, and
  * transformed back. */
-#include "ops/conv/gpu.h"
-
+#include "ops/conv/conv.h"
 #include "ops/matmul/gemm.h"
 
+#include "conv/layout_gpu.h"
+
 enum {
-    CHUNK_FLOATS = 1 << 23, /* enough to fill a GPU */
-    CHUNK_UNIT = 128,       /* tiles that are whole tasks of the product, in every form */
-    PLANAR_RUN = 16         /* a cache line of channels */
+    CHUNK_FLOATS = 1 << 23, /* A chunk of this size fills a GPU. */
+    CHUNK_UNIT = 128,       /* This many tiles are whole tasks of the product, in every tile configuration. */
+    PLANAR_RUN = 16         /* This is one cache line of channels. */
 };
 
 static conv_tiles largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
@@ -31,13 +32,13 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
     return KILN_OK;
 }
 
-static kiln_status equip(kn_conv_job *job)
+static kiln_status prepare(kn_conv_job *job)
 {
     kiln_queue *queue = job->kernels.queue;
     conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
     /* The batch fills the device as one product with all of its rows would. */
     const kn_gemm_size size = {chunk.sums / chunk.depth, job->shape.out_channels, chunk.depth};
-    return kn_gemm_kernels_get(&job->product, queue, "conv2d", size);
+    return kn_gemm_kernels_get(&job->product, queue, "conv2d", size, NULL);
 }
 
 /* Sets the run for a pass over this view, with this many channels to a group, and gives the work-groups. */
@@ -86,4 +87,4 @@ static kiln_status run(const kn_conv_job *job)
     return KILN_OK;
 }
 
-const kn_conv_method kn_conv_gpu_winograd = {&kn_conv_winograd_program, measure, equip, run};
+const kn_conv_method kn_conv_gpu_winograd = {&kn_conv_winograd_program, measure, prepare, run};

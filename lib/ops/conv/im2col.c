@@ -4,8 +4,8 @@
 #include "ops/matmul/gemm.h"
 
 enum {
-    CHUNK_FLOATS = 1 << 23, /* enough to fill a GPU */
-    CHUNK_UNIT = 384        /* pixels that are whole tasks of the product, in either family */
+    CHUNK_FLOATS = 1 << 23, /* A chunk of this size fills a GPU. */
+    CHUNK_UNIT = 384        /* This many pixels are whole tasks of the product, in either family. */
 };
 
 static conv_chunk largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
@@ -25,7 +25,7 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
     return KILN_OK;
 }
 
-static kiln_status equip(kn_conv_job *job)
+static kiln_status prepare(kn_conv_job *job)
 {
     kiln_queue *queue = job->kernels.queue;
     conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
@@ -33,7 +33,7 @@ static kiln_status equip(kn_conv_job *job)
     KILN_TRY(kn_check_iterations(&job->kernels, "conv2d",
                                  squares * CONV_CHUNK_PIXELS * CONV_CHUNK_PIXELS / job->kernels.group));
     return kn_gemm_kernels_get(&job->product, queue, "conv2d",
-                               (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth});
+                               (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth}, NULL);
 }
 
 static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
@@ -68,4 +68,4 @@ static kiln_status run(const kn_conv_job *job)
     return KILN_OK;
 }
 
-const kn_conv_method kn_conv_im2col = {&kn_conv_patches_program, measure, equip, run};
+const kn_conv_method kn_conv_im2col = {&kn_conv_patches_program, measure, prepare, run};

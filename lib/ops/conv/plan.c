@@ -23,9 +23,9 @@ struct kiln_conv_plan {
     kiln_conv_plan_info info;
     kn_conv_problem problem;
     kiln_context *context;
-    const kn_conv_method *method; /* NULL for an empty output */
+    const kn_conv_method *method; /* An empty output has no method. */
     kn_conv_packing packing;
-    kn_conv_job job; /* for as many images as one run of the method takes */
+    kn_conv_job job; /* The job has as many images as one run of the method takes. */
 };
 
 static bool is_plain_3x3(const conv_shape *shape)
@@ -45,9 +45,9 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
     if (algo == KILN_CONV_WINOGRAD && !is_plain_3x3(&plan->job.shape))
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
                        "conv2d: %s does not apply: it needs 3 x 3 filters, with a stride and a dilation of 1", name);
-    kn_conv_needs needs = {0};
+    kn_conv_needs needs = {0, KN_CONV_PACK_GROUPS};
     bool empty = kn_element_count(&plan->info.out) == 0;
-    if (!empty)
+    if (!empty && method->measure)
         KILN_TRY(method->measure(&needs, &plan->job, plan->context));
     uint64_t limit = KN_MIN(plan->problem.params.workspace_limit, kiln_context_device(plan->context)->max_buffer_bytes);
     if (needs.workspace_bytes > limit)
@@ -96,7 +96,7 @@ static kiln_status choose(kiln_conv_plan *plan, bool use_stored)
     return try_algo(plan, KILN_CONV_IMPLICIT_GEMM);
 }
 
-static void outline(kiln_conv_plan *plan, kiln_context *context)
+static void set_geometry(kiln_conv_plan *plan, kiln_context *context)
 {
     plan->context = context;
     plan->info.out = plan->problem.out;
@@ -106,29 +106,29 @@ static void outline(kiln_conv_plan *plan, kiln_context *context)
     shape->images = KN_MIN(shape->images, INT32_MAX / (shape->y.out * shape->x.out));
 }
 
-kiln_status kn_conv_foresee(kiln_conv_plan_info *info, const kn_conv_problem *problem, kiln_context *context)
+kiln_status kn_conv_plan_estimate(kiln_conv_plan_info *info, const kn_conv_problem *problem, kiln_context *context)
 {
     kiln_conv_plan plan = {.problem = *problem};
-    outline(&plan, context);
+    set_geometry(&plan, context);
     KILN_TRY(choose(&plan, false));
     *info = plan.info;
     return KILN_OK;
 }
 
 /* Does all that may refuse the call or have to wait for a program, and queues nothing. */
-static kiln_status draw_up(kiln_conv_plan *plan, kiln_queue *queue, const kiln_tensor *filters, const kiln_tensor *bias)
+static kiln_status set_up(kiln_conv_plan *plan, kiln_queue *queue, const kiln_tensor *filters, const kiln_tensor *bias)
 {
     KILN_TRY(kn_check_input("conv2d", "filters", queue, filters));
     if (bias)
         KILN_TRY(kn_check_input("conv2d", "bias", queue, bias));
-    outline(plan, kiln_queue_context(queue));
+    set_geometry(plan, kiln_queue_context(queue));
     plan->job.kernels.queue = queue;
     KILN_TRY(choose(plan, true));
     if (!plan->method)
         return KILN_OK;
     if (plan->method->program)
         KILN_TRY(kn_kernels_get(&plan->job.kernels, queue, plan->method->program, 0));
-    return plan->method->equip ? plan->method->equip(&plan->job) : KILN_OK;
+    return plan->method->prepare ? plan->method->prepare(&plan->job) : KILN_OK;
 }
 
 static kiln_status check_tensors(const kn_conv_problem *problem, const kiln_queue *queue, const kiln_tensor *out,
@@ -181,7 +181,7 @@ kiln_status kiln_conv2d(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     KILN_TRY(kn_check_apart("conv2d", "out", out, "filters", filters));
     if (bias)
         KILN_TRY(kn_check_apart("conv2d", "out", out, "bias", bias));
-    KILN_TRY(draw_up(&plan, queue, filters, bias));
+    KILN_TRY(set_up(&plan, queue, filters, bias));
     if (!plan.method)
         return KILN_OK;
     kiln_status status = kn_conv_prepare_filters(&plan.job, plan.packing, filters, bias, true);
@@ -200,7 +200,7 @@ kiln_status kiln_conv_plan_create(kiln_queue *queue, kiln_conv_plan **plan, cons
     kiln_conv_plan *made = *plan;
     kiln_status status = kn_conv_describe(&made->problem, kn_device_of(queue), in, filters, bias, params);
     if (status == KILN_OK)
-        status = draw_up(made, queue, filters, bias);
+        status = set_up(made, queue, filters, bias);
     if (status == KILN_OK && made->method)
         status = kn_conv_prepare_filters(&made->job, made->packing, filters, bias, false);
     made->info.filter_bytes = kiln_buffer_size(made->job.filters) + kiln_buffer_size(made->job.bias);

@@ -1,4 +1,4 @@
-/* Checking a convolution's arguments, and working out its geometry. */
+/* Checks a convolution's arguments, and works out its geometry. */
 #include "ops/conv/conv.h"
 
 #include "ops/common/tensor.h"
@@ -90,7 +90,7 @@ static kiln_status check_channels(int64_t in_channels, const kiln_tensor *filter
     return KILN_OK;
 }
 
-/* `index` is 0 for down and 1 for across. */
+/* `index` is 0 for the vertical axis and 1 for the horizontal one. */
 static kiln_status describe_axis(conv_axis *axis, int index, int64_t extent, int64_t taps,
                                  const kiln_conv_params *params)
 {

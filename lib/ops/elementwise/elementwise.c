@@ -1,4 +1,4 @@
-/* Arithmetic, quantized max and min, and conversion: their checks, and their programs. */
+/* The elementwise ops and conversion: their programs, and the checks of their arguments. */
 #include "base/number.h"
 #include "ops/common/tensor.h"
 #include "ops/elementwise/pointwise.h"
@@ -9,37 +9,28 @@ extern const kiln_source kn_arithmetic_cl;
 extern const kiln_source kn_convert_cl;
 extern const kiln_source kn_quantized_cl;
 static const kn_specialization quantized_specialization = {"", false, false};
-/* By the output's type: first for a device with double, and then for one without. */
-static const kn_specialization convert_specializations[] = {{"-DTYPE_U8 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_I8 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_U16 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_I16 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_U32 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_I32 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_U64 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_I64 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_F16 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_F32 -DFROM_DOUBLE", true, true},
-                                                            {"-DTYPE_F64 -DFROM_DOUBLE", true, false},
-                                                            {"-DTYPE_U8", false, false},
-                                                            {"-DTYPE_I8", false, false},
-                                                            {"-DTYPE_U16", false, false},
-                                                            {"-DTYPE_I16", false, false},
-                                                            {"-DTYPE_U32", false, false},
-                                                            {"-DTYPE_I32", false, false},
-                                                            {"-DTYPE_U64", false, false},
-                                                            {"-DTYPE_I64", false, false},
-                                                            {"-DTYPE_F16", false, false},
-                                                            {"-DTYPE_F32", false, true}};
+/* clang-format off */
+#define TYPES_BEFORE_F64(defines, needs_double)                                               \
+    {"-DTYPE_U8" defines, needs_double, false},  {"-DTYPE_I8" defines, needs_double, false},  \
+    {"-DTYPE_U16" defines, needs_double, false}, {"-DTYPE_I16" defines, needs_double, false}, \
+    {"-DTYPE_U32" defines, needs_double, false}, {"-DTYPE_I32" defines, needs_double, false}, \
+    {"-DTYPE_U64" defines, needs_double, false}, {"-DTYPE_I64" defines, needs_double, false}, \
+    {"-DTYPE_F16" defines, needs_double, false}, {"-DTYPE_F32" defines, needs_double, true}
+/* clang-format on */
+static const kn_specialization arithmetic_specializations[KN_TYPE_COUNT] = {TYPES_BEFORE_F64("", false),
+                                                                            {"-DTYPE_F64", true, false}};
+/* These go by the output's type, first for a device with double, and then for one without. */
+static const kn_specialization convert_specializations[] = {
+    TYPES_BEFORE_F64(" -DFROM_DOUBLE", true), {"-DTYPE_F64 -DFROM_DOUBLE", true, false}, TYPES_BEFORE_F64("", false)};
 const kn_builtin kn_arithmetic_program = {
-    &kn_arithmetic_cl, &kn_arithmetic_cl, kn_type_specializations, KN_TYPE_COUNT, true, KILN_SUB_GROUPS_NONE};
+    &kn_arithmetic_cl, &kn_arithmetic_cl, arithmetic_specializations, KN_TYPE_COUNT, true, KILN_SUB_GROUPS_NONE};
 const kn_builtin kn_convert_program = {
     &kn_convert_cl, &kn_convert_cl,      convert_specializations, KN_COUNT_OF(convert_specializations),
     true,           KILN_SUB_GROUPS_NONE};
 const kn_builtin kn_quantized_program = {&kn_quantized_cl,    &kn_quantized_cl, &quantized_specialization, 1, true,
                                          KILN_SUB_GROUPS_NONE};
 
-/* Within these, no step of the computation overflows or is a denormal. */
+/* Within these scales, no step of the computation overflows or is a denormal. */
 #define LEAST_SCALE 1e-30f
 #define MOST_SCALE 1e30f
 
@@ -81,7 +72,7 @@ kiln_status kiln_elementwise(kiln_queue *queue, const kiln_tensor *out, const ki
     KILN_TRY(kn_check_output(name_of(op), "out", queue, out, &expected));
     return kn_pointwise_run(
         queue,
-        &(kn_pointwise){name_of(op), &kn_arithmetic_program, KN_SPECIALIZATION_OF(out->type), {.op = op}, out, {a, b}});
+        &(kn_pointwise){name_of(op), &kn_arithmetic_program, (size_t)(out->type - KILN_U8), {.op = op}, out, {a, b}});
 }
 
 static kiln_status check_quantization(const char *op, const char *role, const kiln_quantized *of)
@@ -150,7 +141,7 @@ kiln_status kiln_convert(kiln_queue *queue, const kiln_tensor *out, const kiln_t
     KILN_TRY(kn_broadcast("convert", &both, in, out));
     if (!kn_same_shape(&both, out))
         return KN_INVALID("convert: shape %s does not broadcast to %s", kn_shape_of(in).text, kn_shape_of(out).text);
-    size_t specialization = KN_SPECIALIZATION_OF(out->type) + (kn_device_of(queue)->has_double ? 0 : KN_TYPE_COUNT);
+    size_t specialization = (size_t)(out->type - KILN_U8) + (kn_device_of(queue)->has_double ? 0 : KN_TYPE_COUNT);
     return kn_pointwise_run(queue,
                             &(kn_pointwise){"convert", &kn_convert_program, specialization, {0}, out, {in, NULL}});
 }

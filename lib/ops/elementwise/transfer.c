@@ -1,4 +1,4 @@
-/* Moving a tensor's elements to and from packed host memory. */
+/* Copies a tensor's elements to and from packed host memory. A strided view goes through kiln_convert. */
 #include "base/arith.h"
 #include "ops/common/tensor.h"
 
@@ -8,9 +8,9 @@
 
 typedef struct transfer {
     kiln_tensor view;
-    kiln_tensor packed; /* the view itself, or scratch of its shape */
+    kiln_tensor packed; /* This is the view itself, or scratch memory of its shape. */
     kiln_buffer *scratch;
-    uint64_t offset; /* these two in bytes */
+    uint64_t offset; /* The offset counts bytes. */
     uint64_t bytes;
 } transfer;
 
@@ -27,7 +27,7 @@ static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const
     KN_REQUIRE(op, tensor);
     *job = (transfer){.view = *tensor};
     if (tensor->type == KILN_F64)
-        job->view.type = KILN_U64; /* statistics are f64 on a device without double too */
+        job->view.type = KILN_U64; /* Statistics are f64 even on a device without double. */
     KILN_TRY(kn_check_input(op, "the tensor", queue, &job->view));
     job->packed = kiln_tensor_dense(tensor->buffer, job->view.type, tensor->rank, tensor->shape);
     job->bytes = kn_saturating_mul(kn_element_count(tensor), kiln_type_size(tensor->type));

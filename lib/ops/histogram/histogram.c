@@ -1,4 +1,4 @@
-/* The histogram's checks. */
+/* The histogram's public calls, and the checks of their arguments. */
 #include "base/arith.h"
 #include "base/number.h"
 #include "ops/histogram/launch.h"

@@ -11,8 +11,8 @@ const kn_specialization kn_key_specializations[KN_KEY_SPECIALIZATION_COUNT] = {
     {"-DKEY_BYTES=8", false, false}};
 
 enum {
-    TURNS_PER_VALUE = 40, /* of loops, at the most: one for each axis, and a search of the edges */
-    FIXED_TURNS = 3 * HISTOGRAM_LOCAL_SLOTS,
+    ITERATIONS_PER_VALUE = 40, /* At most, a value takes one iteration for each axis, and a search of the edges. */
+    FIXED_ITERATIONS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_GROUPS_PER_UNIT = 32,
     GPU_GROUPS_PER_UNIT = 8
 };
@@ -42,7 +42,7 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
     *input =
         (kn_keyed_input){.tensor = tensor, .type = describe_type(tensor->type), .key_bytes = key_bytes(tensor->type)};
     KILN_TRY(kn_kernels_get(&input->kernels, queue, program, specialization_of(tensor->type)));
-    return kn_check_iterations(&input->kernels, op, FIXED_TURNS + TURNS_PER_VALUE);
+    return kn_check_iterations(&input->kernels, op, FIXED_ITERATIONS + ITERATIONS_PER_VALUE);
 }
 
 uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)
@@ -53,40 +53,40 @@ uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)
     return (uint32_t)KN_MAX(KN_MIN(pieces, most), 1);
 }
 
-uint32_t kn_keyed_reading(const kn_keyed_input *input, const kn_iterator *walk)
+uint32_t kn_keyed_read_mode(const kn_keyed_input *input, const kn_iterator *iterator)
 {
     if (!input->kernels.gpu)
         return KN_CPU_CHUNK;
-    return walk->rank == 1 && walk->stride[0].of[0] == 1 && walk->stride[0].of[1] >= 0 &&
-           kn_iterator_is_quad_aligned(walk, 0, 1);
+    return iterator->rank == 1 && iterator->stride[0].of[0] == 1 && iterator->stride[0].of[1] >= 0 &&
+           kn_iterator_is_quad_aligned(iterator, 0, 1);
 }
 
-/* The input, and beside it the channel of each element. Interleaved pixels become one run. */
-static kn_coalesced space_with_channels(const kiln_tensor *in, uint32_t channels)
+/* Coalesces the input, with the channel of each element as a second operand. Interleaved pixels become one run. */
+static kn_coalesced coalesce_with_channels(const kiln_tensor *in, uint32_t channels)
 {
     kiln_tensor channel = *in;
     channel.offset = 0;
     memset(channel.strides, 0, sizeof channel.strides);
     if (channels > 1)
         channel.strides[in->rank - 1] = 1;
-    kn_coalesced space = kn_coalesce((const kiln_tensor *[]){in, &channel}, 2);
-    if (space.rank > 1 && space.stride[0][1] == 1 && space.stride[1][0] == space.stride[0][0] * channels) {
-        space.size[0] *= space.size[1];
-        space.rank--;
-        for (int axis = 1; axis < space.rank; axis++) {
-            space.size[axis] = space.size[axis + 1];
-            memcpy(space.stride[axis], space.stride[axis + 1], sizeof space.stride[axis]);
+    kn_coalesced dims = kn_coalesce((const kiln_tensor *[]){in, &channel}, 2);
+    if (dims.rank > 1 && dims.stride[0][1] == 1 && dims.stride[1][0] == dims.stride[0][0] * channels) {
+        dims.size[0] *= dims.size[1];
+        dims.rank--;
+        for (int axis = 1; axis < dims.rank; axis++) {
+            dims.size[axis] = dims.size[axis + 1];
+            memcpy(dims.stride[axis], dims.stride[axis + 1], sizeof dims.stride[axis]);
         }
     }
-    return space;
+    return dims;
 }
 
 kiln_status kn_keyed_slice(const kn_keyed_input *input, uint32_t channels, kn_slice_fn run, void *user)
 {
-    kn_coalesced space = space_with_channels(input->tensor, channels);
+    kn_coalesced dims = coalesce_with_channels(input->tensor, channels);
     const kn_kernels *kernels = &input->kernels;
     uint64_t limit = kernels->slice_elements;
     if (kernels->loop_cap)
-        limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_TURNS) / TURNS_PER_VALUE * kernels->group);
-    return kn_coalesced_slice(&space, (uint32_t)limit, run, user);
+        limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_ITERATIONS) / ITERATIONS_PER_VALUE * kernels->group);
+    return kn_coalesced_slice(&dims, (uint32_t)limit, run, user);
 }

@@ -9,15 +9,15 @@ const kn_builtin kn_histogram_program = {
     KILN_SUB_GROUPS_NONE};
 
 enum {
-    LINE_SLOTS = 32,        /* copies start on cache lines of their own */
-    BYTES_PER_COUNTER = 48, /* of input, to pay for copies beyond the first: scratch stays under a tenth of it */
-    MAX_COUNTERS = 1 << 24, /* in those copies together */
+    LINE_SLOTS = 32,        /* Each copy of the counters starts on a cache line of its own. */
+    BYTES_PER_COUNTER = 48, /* Each further counter needs this much input, to keep scratch under a tenth. */
+    MAX_COUNTERS = 1 << 24, /* The further copies have at most this many counters together. */
     CPU_ITEMS_PER_OWNER = 4,
-    CPU_SLOT_TURNS = 8192,
-    CPU_SPREAD_SLOTS = 8192, /* the ways of a larger copy would not stay in the second-level cache */
-    GPU_SLOT_TURNS = 4,
+    CPU_SLOTS_PER_ITEM = 8192,
+    CPU_SPREAD_SLOTS = 8192, /* The ways of a larger copy would not stay in the second-level cache. */
+    GPU_SLOTS_PER_ITEM = 4,
     GPU_GLOBAL_COPIES = 8,
-    GPU_MAX_WAYS = 32 /* one for each bank of local memory */
+    GPU_MAX_WAYS = 32 /* There is a way for each bank of local memory. */
 };
 
 typedef struct job {
@@ -25,9 +25,9 @@ typedef struct job {
     const kiln_tensor *counts;
     const kiln_histogram_params *params;
     histogram_counters counters;
-    uint32_t ways;        /* cpu family: the copies of one item; gpu family: those in a group's local memory */
-    uint32_t bound_count; /* 0 unless the range is the data's */
-    bool has_bounds;      /* from an earlier slice */
+    uint32_t ways;        /* The ways are one work-item's copies (cpu), or those in local memory (gpu). */
+    uint32_t bound_count; /* This is 0 unless the range is the data's. */
+    bool has_bounds;      /* An earlier slice has written the bounds. */
     bool accumulate;
     kiln_buffer *bounds;
     kiln_buffer *given_edges;
@@ -57,17 +57,18 @@ static void plan_counters(job *work)
     }
 }
 
-static kiln_status launch_bounds(void *user, const kn_iterator *walk)
+static kiln_status launch_bounds(void *user, const kn_iterator *iterator)
 {
     job *work = user;
     bool fresh = !work->has_bounds;
     work->has_bounds = true;
     return KN_LAUNCH(&work->input.kernels, "histogram_bounds", work->bound_count, kiln_arg_buffer(work->bounds),
-                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(fresh), kiln_arg_u32(kn_keyed_reading(&work->input, walk)));
+                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*iterator),
+                     KN_ARG_STRUCT(work->input.type), kiln_arg_u32(fresh),
+                     kiln_arg_u32(kn_keyed_read_mode(&work->input, iterator)));
 }
 
-static histogram_output place_of(const kiln_tensor *out)
+static histogram_output output_layout(const kiln_tensor *out)
 {
     return out ? (histogram_output){out->offset, out->strides[out->rank - 1], out->strides[0]} : (histogram_output){0};
 }
@@ -77,14 +78,14 @@ static kiln_arg buffer_arg(const kiln_tensor *optional)
     return kiln_arg_buffer(optional ? optional->buffer : NULL);
 }
 
-static uint32_t slot_turns(const job *work)
+static uint32_t slots_per_item(const job *work)
 {
-    return work->input.kernels.gpu ? GPU_SLOT_TURNS : CPU_SLOT_TURNS;
+    return work->input.kernels.gpu ? GPU_SLOTS_PER_ITEM : CPU_SLOTS_PER_ITEM;
 }
 
 static uint64_t slot_groups(const job *work, uint32_t slots)
 {
-    return kn_divide_up(slots, (uint64_t)slot_turns(work) * work->input.kernels.group);
+    return kn_divide_up(slots, (uint64_t)slots_per_item(work) * work->input.kernels.group);
 }
 
 static kiln_status launch_prepare(const job *work)
@@ -95,44 +96,44 @@ static kiln_status launch_prepare(const job *work)
         range[0] = work->given_edges ? params->given_edges[0] : params->low;
         range[1] = work->given_edges ? params->given_edges[work->counters.bins] : params->high;
     }
-    histogram_output edges_at = place_of(params->edges);
+    histogram_output edges_at = output_layout(params->edges);
     const int32_t least = INT32_MIN;
     KILN_TRY(kiln_fill(work->input.kernels.queue, work->plan, 0, sizeof(histogram_plan), &least, sizeof least));
     return KN_LAUNCH(&work->input.kernels, "histogram_prepare", slot_groups(work, work->counters.pitch),
                      kiln_arg_buffer(work->thresholds), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), KN_ARG_STRUCT(work->input.type), kiln_arg_buffer(work->bounds),
                      kiln_arg_u32(work->bound_count), KN_ARG_STRUCT(range), kiln_arg_buffer(work->given_edges),
-                     buffer_arg(params->edges), KN_ARG_STRUCT(edges_at), kiln_arg_u32(slot_turns(work)));
+                     buffer_arg(params->edges), KN_ARG_STRUCT(edges_at), kiln_arg_u32(slots_per_item(work)));
 }
 
 static kiln_status launch_merge(job *work)
 {
-    histogram_output counts_at = place_of(work->counts);
-    histogram_output outliers_at = place_of(work->params->outliers);
+    histogram_output counts_at = output_layout(work->counts);
+    histogram_output outliers_at = output_layout(work->params->outliers);
     bool accumulate = work->accumulate;
     work->accumulate = true;
     return KN_LAUNCH(&work->input.kernels, "histogram_merge", slot_groups(work, work->counters.bins),
                      kiln_arg_buffer(work->counts->buffer), KN_ARG_STRUCT(counts_at),
                      buffer_arg(work->params->outliers), KN_ARG_STRUCT(outliers_at), kiln_arg_buffer(work->tallies),
                      KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_u32(accumulate),
-                     kiln_arg_u32(work->params->flags & KILN_HISTOGRAM_CLAMP), kiln_arg_u32(slot_turns(work)));
+                     kiln_arg_u32(work->params->flags & KILN_HISTOGRAM_CLAMP), kiln_arg_u32(slots_per_item(work)));
 }
 
 /* Merging after each slice keeps the 32-bit counters from overflowing. */
 static kiln_status count_slice(void *user, const kn_iterator *slice)
 {
     job *work = user;
-    kn_iterator walk = *slice;
+    kn_iterator iterator = *slice;
     /* The kernels find a channel in 32 bits. Only an interleaved run counts past the last one. */
-    walk.offset[1] %= work->counters.channels;
-    uint32_t groups = kn_keyed_groups(&work->input, walk.count);
+    iterator.offset[1] %= work->counters.channels;
+    uint32_t groups = kn_keyed_groups(&work->input, iterator.count);
     if (!work->input.kernels.gpu)
         groups = KN_MIN(groups, CPU_ITEMS_PER_OWNER * work->input.kernels.compute_units);
     KILN_TRY(KN_LAUNCH(&work->input.kernels, "histogram_count", groups, kiln_arg_buffer(work->tallies),
                        KN_ARG_STRUCT(work->counters), kiln_arg_buffer(work->plan), kiln_arg_buffer(work->thresholds),
-                       kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(walk),
+                       kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(iterator),
                        KN_ARG_STRUCT(work->input.type), kiln_arg_u32(work->ways),
-                       kiln_arg_u32(kn_keyed_reading(&work->input, &walk))));
+                       kiln_arg_u32(kn_keyed_read_mode(&work->input, &iterator))));
     return launch_merge(work);
 }
 

@@ -14,12 +14,11 @@ static inline kiln_type kn_histogram_edge_type(kiln_type data)
     return kn_is_float(data) ? data : KILN_F64;
 }
 
-/* All of kiln_histogram's checks. */
+/* Runs all of kiln_histogram's checks. */
 kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                                     const kiln_histogram_params *params);
 
-/* For arguments that have passed them. `known_bounds` is NULL, or has the data's range as two keys, which saves a pass.
- */
+/* The arguments have passed those checks. `known_bounds` is NULL, or saves a pass with the data's range as two keys. */
 kiln_status kn_histogram_launch(const kn_keyed_input *input, const kiln_tensor *counts,
                                 const kiln_histogram_params *params, kiln_buffer *known_bounds);
 

@@ -1,4 +1,4 @@
-/* Finding the fastest way to do a class of matrix products. */
+/* Finds the fastest tile configuration for a class of matrix products. */
 #include "ops/matmul/matmul.h"
 
 #include "base/memory.h"
@@ -14,31 +14,31 @@ typedef struct search {
     kiln_tensor b;
 } search;
 
-/* What a candidate's callbacks get. */
-typedef struct entrant {
+/* A candidate's callbacks get this as their user pointer. */
+typedef struct candidate_state {
     const search *search;
-    const kn_tile_config *form;
-    kn_clblast_matmul product; /* without a form */
-} entrant;
+    const kn_tile_config *tile;
+    kn_clblast_matmul product; /* Only CLBlast's candidate uses this. */
+} candidate_state;
 
-static kiln_status prepare_form(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
+static kiln_status prepare_tiled(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
 {
-    const entrant *self = user;
-    *workspace_bytes = 0; /* it borrows scratch, which the finder counts */
+    const candidate_state *self = user;
+    *workspace_bytes = 0; /* The product borrows scratch memory, which the finder counts. */
     kn_kernels kernels;
-    return kn_tile_config_get(&kernels, queue, "matmul", self->search->trial.size.depth, self->form);
+    return kn_gemm_kernels_get(&kernels, queue, "matmul", self->search->trial.size, self->tile);
 }
 
-static kiln_status run_form(void *user, kiln_queue *queue, kiln_buffer *workspace)
+static kiln_status run_tiled(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
     (void)workspace;
-    const entrant *self = user;
-    return kn_matmul(queue, &self->search->out, &self->search->a, &self->search->b, NULL, self->form);
+    const candidate_state *self = user;
+    return kn_matmul(queue, &self->search->out, &self->search->a, &self->search->b, NULL, self->tile);
 }
 
 static kiln_status prepare_clblast(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
 {
-    entrant *self = user;
+    candidate_state *self = user;
     const search *job = self->search;
     KILN_TRY(kn_clblast_matmul_of(&self->product, queue, &job->out, &job->a, &job->b,
                                   &(kiln_matmul_params)KILN_MATMUL_PARAMS_INIT));
@@ -48,13 +48,13 @@ static kiln_status prepare_clblast(void *user, kiln_queue *queue, uint64_t *work
 
 static kiln_status run_clblast(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
-    const entrant *self = user;
+    const candidate_state *self = user;
     return kn_clblast_gemm(queue, &self->product.call, workspace);
 }
 
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
-    const entrant *self = user;
+    const candidate_state *self = user;
     return kn_gemm_trial_check(&self->search->trial, queue, error);
 }
 
@@ -62,17 +62,17 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
                                   const kiln_find_params *params)
 {
     const kn_gemm_class *products = kn_gemm_class_of(job->trial.size);
-    entrant entrants[KN_GEMM_MAX_CANDIDATES];
+    candidate_state states[KN_GEMM_MAX_CANDIDATES];
     kn_gemm_candidates candidates;
     kn_gemm_trial_candidates(&candidates, &job->trial, products);
     for (size_t i = 0; i < candidates.count; i++) {
-        const kn_tile_config *form = candidates.forms[i];
+        const kn_tile_config *tile = candidates.tiles[i];
         kiln_candidate *candidate = &candidates.at[i];
-        entrants[i] = (entrant){.search = job, .form = form};
-        candidate->user = &entrants[i];
-        candidate->uses_clblast = !form;
-        candidate->prepare = form ? prepare_form : prepare_clblast;
-        candidate->run = form ? run_form : run_clblast;
+        states[i] = (candidate_state){.search = job, .tile = tile};
+        candidate->user = &states[i];
+        candidate->uses_clblast = !tile;
+        candidate->prepare = tile ? prepare_tiled : prepare_clblast;
+        candidate->run = tile ? run_tiled : run_clblast;
         candidate->check = check;
     }
     const kiln_find_key key = kn_gemm_key(products);

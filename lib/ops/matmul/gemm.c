@@ -8,9 +8,9 @@ const kn_builtin kn_gemm_program = {&kn_matmul_cpu, &kn_matmul_gpu,      &kn_pla
                                     false,          KILN_SUB_GROUPS_NONE};
 
 enum {
-    /* Of an item's loops, if a compiler unrolls none of them. */
-    TURNS_PER_DEPTH = 40,
-    FIXED_TURNS = 1024
+    /* A work-item's loops take this many iterations if the compiler unrolls none of them. */
+    ITERATIONS_PER_DEPTH = 40,
+    FIXED_ITERATIONS = 1024
 };
 
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
@@ -18,7 +18,7 @@ kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
     if (!kernels->gpu)
         return (kn_gemm_shape){GEMM_CPU_PANEL(kernels->vector_width), GEMM_CPU_ROWS, GEMM_CPU_COLUMNS};
     uint32_t side = GEMM_GPU_SIDE(kernels->group);
-    return (kn_gemm_shape){GEMM_GPU_PANEL, side * kernels->form->item_rows, side * kernels->form->item_columns};
+    return (kn_gemm_shape){GEMM_GPU_PANEL, side * kernels->tile->item_rows, side * kernels->tile->item_columns};
 }
 
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
@@ -26,20 +26,16 @@ uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
     return kernels->gpu ? kn_round_up(KN_MAX(depth, 1), GEMM_GPU_DEPTH_STEP) : depth;
 }
 
-kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size)
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size,
+                                const kn_tile_config *tile)
 {
-    const kn_tile_config *form = kn_tile_config_chosen(kiln_queue_context(queue), kn_gemm_class_of(size));
-    return kn_tile_config_get(kernels, queue, op, size.depth, form);
+    tile = tile ? tile : kn_tile_config_chosen(kiln_queue_context(queue), kn_gemm_class_of(size));
+    KILN_TRY(kn_kernels_get_tiled(kernels, queue, &kn_gemm_program, 0, tile));
+    return kn_check_iterations(kernels, op,
+                               ITERATIONS_PER_DEPTH * kn_gemm_padded_depth(kernels, size.depth) + FIXED_ITERATIONS);
 }
 
-kiln_status kn_tile_config_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
-                               const kn_tile_config *form)
-{
-    KILN_TRY(kn_kernels_get_tiled(kernels, queue, &kn_gemm_program, 0, form));
-    return kn_check_iterations(kernels, op, TURNS_PER_DEPTH * kn_gemm_padded_depth(kernels, depth) + FIXED_TURNS);
-}
-
-/* As many whole units as `products` allows, and at least one. */
+/* Gives as many whole units as `products` allows, and at least one. */
 static uint64_t fitting_extent(uint64_t products, uint64_t products_each, uint32_t unit, uint64_t extent)
 {
     uint64_t units = KN_MAX(products / KN_MAX(products_each, 1) / unit, 1);
@@ -59,7 +55,7 @@ kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size)
     return size;
 }
 
-/* What is left of a batch from this product, row and column on, up to the size of `most`. */
+/* Gives what is left of a batch from this product, row and column on, up to the size of `most`. */
 static gemm_batch part_of(const gemm_batch *batch, const gemm_batch *most, uint32_t product, uint32_t row,
                           uint32_t column)
 {

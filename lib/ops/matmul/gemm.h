@@ -1,4 +1,4 @@
-/* Products of operands that are laid out as matmul/layout.h has them. */
+/* Multiplies operands that are packed as cl/matmul/layout.h describes, for the matrix product and for convolution. */
 #ifndef KN_OPS_MATMUL_GEMM_H
 #define KN_OPS_MATMUL_GEMM_H
 
@@ -7,23 +7,20 @@
 #include "matmul/layout.h"
 
 typedef struct kn_gemm_shape {
-    uint32_t panel;     /* columns */
-    uint32_t task_rows; /* of what one group computes */
+    uint32_t panel;     /* A panel has this many columns. */
+    uint32_t task_rows; /* A task is what one work-group computes. */
     uint32_t task_columns;
 } kn_gemm_shape;
 
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels);
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth);
 
-/* Gets the kernels for products of about this size. Refuses a depth whose loops the driver would cut short, in the
- * name of `op`. */
-kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size);
+/* Gets the kernels for products of about this size, in the given tile configuration, or for NULL the chosen one. It
+ * refuses, in the name of `op`, a depth whose loops the driver would cut short. */
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size,
+                                const kn_tile_config *tile);
 
-/* The same, in a given form. */
-kiln_status kn_tile_config_get(kn_kernels *kernels, kiln_queue *queue, const char *op, uint64_t depth,
-                               const kn_tile_config *form);
-
-/* The largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
+/* Gives the largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
 kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size);
 
 /* Queues the products, in as many launches as keep each short. It borrows no scratch. */

@@ -100,15 +100,15 @@ void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_tria
 {
     const kiln_context *context = kiln_buffer_context(trial->out);
     bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    const kn_tile_config *form = NULL;
+    const kn_tile_config *tile = NULL;
     candidates->count = 0;
     do {
         size_t index = candidates->count++;
-        form = candidates->forms[index] = kn_tile_config_at(gpu, index);
+        tile = candidates->tiles[index] = kn_tile_config_at(gpu, index);
         kiln_candidate *candidate = &candidates->at[index];
         *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
-        candidate->name = form ? form->name : KN_CLBLAST_NAME;
+        candidate->name = tile ? tile->name : KN_CLBLAST_NAME;
         candidate->output = trial->out;
-        candidate->is_default = form == kn_tile_config_default(context, products);
-    } while (form);
+        candidate->is_default = tile == kn_tile_config_default(context, products);
+    } while (tile);
 }

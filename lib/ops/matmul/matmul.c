@@ -6,7 +6,7 @@
 typedef struct job {
     kn_kernels kernels;
     kiln_matmul_params params;
-    uint32_t depth; /* padded */
+    uint32_t depth; /* This is the padded depth. */
     kiln_buffer *rows;
     kiln_buffer *panels;
 } job;
@@ -64,7 +64,7 @@ static bool is_packed_rows(const job *work, const kiln_tensor *a)
     return !work->kernels.gpu || (a->offset % 4 == 0 && a->strides[0] % 4 == 0);
 }
 
-/* `extent` counts the rows or columns to write, and `cpu_share` those of a cpu-family item. */
+/* `extent` counts the rows or columns to write, and `cpu_share` those that a cpu-family work-item takes. */
 static kiln_status pack(const job *work, const char *kernel, kiln_buffer **to, const kiln_tensor *from, uint64_t extent,
                         uint32_t cpu_share)
 {
@@ -133,7 +133,7 @@ static kiln_status multiply_in_blocks(job *work, const kiln_tensor *out, const k
 }
 
 kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
-                      const kiln_matmul_params *params, const kn_tile_config *form)
+                      const kiln_matmul_params *params, const kn_tile_config *tile)
 {
     job work = {.params = KILN_MATMUL_PARAMS_INIT};
     KILN_TRY(kn_take_params("matmul", &work.params, params));
@@ -149,11 +149,10 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
         return KILN_OK;
     kn_gemm_size size = size_of(&factors[0], &factors[1]);
     kn_clblast_matmul theirs;
-    if (!form && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
+    if (!tile && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
         kn_clblast_matmul_of(&theirs, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
         return kn_clblast_multiply(queue, &theirs);
-    form = form ? form : kn_tile_config_chosen(kiln_queue_context(queue), kn_gemm_class_of(size));
-    KILN_TRY(kn_tile_config_get(&work.kernels, queue, "matmul", size.depth, form));
+    KILN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size, tile));
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
     return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
 }

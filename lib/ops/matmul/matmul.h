@@ -1,4 +1,4 @@
-/* The matrix product, in a form of the caller's choice. */
+/* The matrix product in a given tile configuration, and by CLBlast. */
 #ifndef KN_OPS_MATMUL_MATMUL_H
 #define KN_OPS_MATMUL_MATMUL_H
 
@@ -7,11 +7,9 @@
 
 #include <kiln/matmul.h>
 
-/* kiln_matmul, which passes NULL for the choice, which may be CLBlast. */
+/* This is kiln_matmul in a given configuration. NULL takes the stored choice, which may be CLBlast. */
 kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,
-                      const kiln_matmul_params *params, const kn_tile_config *form);
-
-/* matmul_clblast.c */
+                      const kiln_matmul_params *params, const kn_tile_config *tile);
 
 typedef struct kn_clblast_matmul {
     kn_clblast_product call;
@@ -20,11 +18,11 @@ typedef struct kn_clblast_matmul {
 
 bool kn_clblast_is_chosen(kiln_context *context, const kn_gemm_class *products);
 
-/* For tensors that have passed their checks, and been transposed. What CLBlast cannot do is KILN_ERR_UNSUPPORTED. */
+/* Describes a call for checked and transposed tensors. What CLBlast cannot do is KILN_ERR_UNSUPPORTED. */
 kiln_status kn_clblast_matmul_of(kn_clblast_matmul *product, kiln_queue *queue, const kiln_tensor *out,
                                  const kiln_tensor *a, const kiln_tensor *b, const kiln_matmul_params *params);
 
-/* With the queue's scratch as its workspace. */
+/* Queues the call, with the queue's scratch memory as its workspace. */
 kiln_status kn_clblast_multiply(kiln_queue *queue, const kn_clblast_matmul *product);
 
 #endif

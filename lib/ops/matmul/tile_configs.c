@@ -5,12 +5,12 @@
 #include <string.h>
 
 enum {
-    THIN_EXTENT = 64,      /* half of the largest tile */
-    MANY_RESULTS = 1 << 20 /* 64 of the largest tiles */
+    THIN_EXTENT = 64,      /* This is half of the largest tile's side. */
+    MANY_RESULTS = 1 << 20 /* This is 64 of the largest tiles. */
 };
 
 /* Twelve rows need 32 vector registers, which AVX-512 and ARM have. Six fit in 16. */
-static const kn_tile_config cpu_forms[] = {{"rows-6", "-DTILE_ROWS=6", 6, 0}, {"rows-12", "-DTILE_ROWS=12", 12, 0}};
+static const kn_tile_config cpu_tiles[] = {{"rows-6", "-DTILE_ROWS=6", 6, 0}, {"rows-12", "-DTILE_ROWS=12", 12, 0}};
 
 enum {
     LARGE_TILE,
@@ -18,10 +18,10 @@ enum {
     NO_LOCAL
 };
 
-static const kn_tile_config gpu_forms[KN_MAX_TILE_CONFIGS] = {
+static const kn_tile_config gpu_tiles[KN_MAX_TILE_CONFIGS] = {
     [LARGE_TILE] = {"tile-8x8", "-DITEM_ROWS=8 -DITEM_COLUMNS=8", 8, 8},
     [SMALL_TILE] = {"tile-8x4", "-DITEM_ROWS=8 -DITEM_COLUMNS=4", 8, 4},
-    /* An item on Mali has at most 64 registers. */
+    /* A work-item on Mali has at most 64 registers. */
     [NO_LOCAL] = {"no-local-4x4", "-DITEM_ROWS=4 -DITEM_COLUMNS=4 -DNO_LOCAL_MEMORY", 4, 4}};
 
 enum {
@@ -40,8 +40,8 @@ const kn_gemm_class kn_gemm_classes[KN_GEMM_CLASS_COUNT] = {
 const kn_tile_config *kn_tile_config_at(bool gpu, size_t index)
 {
     if (gpu)
-        return index < KN_COUNT_OF(gpu_forms) ? &gpu_forms[index] : NULL;
-    return index < KN_COUNT_OF(cpu_forms) ? &cpu_forms[index] : NULL;
+        return index < KN_COUNT_OF(gpu_tiles) ? &gpu_tiles[index] : NULL;
+    return index < KN_COUNT_OF(cpu_tiles) ? &cpu_tiles[index] : NULL;
 }
 
 const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size)
@@ -53,7 +53,7 @@ const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size)
 
 const kn_tile_config *kn_tile_config_default_cpu(uint32_t vector_width)
 {
-    return &cpu_forms[GEMM_CPU_USUAL_TILE_ROWS(vector_width) == cpu_forms[1].item_rows];
+    return &cpu_tiles[GEMM_CPU_USUAL_TILE_ROWS(vector_width) == cpu_tiles[1].item_rows];
 }
 
 const kn_tile_config *kn_tile_config_default(const kiln_context *context, const kn_gemm_class *products)
@@ -62,11 +62,11 @@ const kn_tile_config *kn_tile_config_default(const kiln_context *context, const 
     if (hints->family == KILN_FAMILY_CPU)
         return kn_tile_config_default_cpu(hints->vector_width);
     if (kn_should_avoid_local_memory(kiln_context_device(context)))
-        return &gpu_forms[NO_LOCAL];
-    return &gpu_forms[products->has_few_tiles ? SMALL_TILE : LARGE_TILE];
+        return &gpu_tiles[NO_LOCAL];
+    return &gpu_tiles[products->has_few_tiles ? SMALL_TILE : LARGE_TILE];
 }
 
-/* It has no sources, so that a choice outlasts an upgrade. */
+/* The key names no sources, so that a choice outlasts an upgrade. */
 kiln_find_key kn_gemm_key(const kn_gemm_class *products)
 {
     kiln_find_key key = KILN_FIND_KEY_INIT;
@@ -75,19 +75,19 @@ kiln_find_key kn_gemm_key(const kn_gemm_class *products)
     return key;
 }
 
-static const kn_tile_config *form_named(const kiln_context *context, const char *name)
+static const kn_tile_config *tile_named(const kiln_context *context, const char *name)
 {
     bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
-    const kn_tile_config *form = NULL;
-    for (size_t i = 0; (form = kn_tile_config_at(gpu, i)); i++)
-        if (strcmp(form->name, name) == 0)
+    const kn_tile_config *tile = NULL;
+    for (size_t i = 0; (tile = kn_tile_config_at(gpu, i)); i++)
+        if (strcmp(tile->name, name) == 0)
             break;
-    return form;
+    return tile;
 }
 
-static bool is_form(void *context, const char *name)
+static bool is_tile(void *context, const char *name)
 {
-    return form_named(context, name) != NULL;
+    return tile_named(context, name) != NULL;
 }
 
 const kn_tile_config *kn_tile_config_chosen(kiln_context *context, const kn_gemm_class *products)
@@ -95,9 +95,9 @@ const kn_tile_config *kn_tile_config_chosen(kiln_context *context, const kn_gemm
     const kiln_find_key key = kn_gemm_key(products);
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
     params.requirements = KILN_FIND_DETERMINISTIC;
-    params.accept = is_form;
+    params.accept = is_tile;
     params.accept_user = context;
     char name[KILN_CANDIDATE_NAME_BYTES];
     bool stored = kiln_choice_get(context, name, &key, &params) == KILN_OK && *name;
-    return stored ? form_named(context, name) : kn_tile_config_default(context, products);
+    return stored ? tile_named(context, name) : kn_tile_config_default(context, products);
 }

@@ -1,12 +1,11 @@
-/* The forms of the matrix product, and which of them a device uses for what. */
+/* The tile configurations of the matrix product, and which of them a device uses for which products. */
 #ifndef KN_OPS_MATMUL_TILE_CONFIGS_H
 #define KN_OPS_MATMUL_TILE_CONFIGS_H
 
-#include "ops/common/family.h"
+#include "ops/common/kernels.h"
 
 #include <kiln/finder.h>
 
-/* Of one product. */
 typedef struct kn_gemm_size {
     uint64_t rows;
     uint64_t columns;
@@ -17,37 +16,37 @@ enum {
     KN_MAX_TILE_CONFIGS = 3
 };
 
-/* NULL past the family's last. */
+/* Gives NULL past the family's last configuration. */
 const kn_tile_config *kn_tile_config_at(bool gpu, size_t index);
 
-/* What the finder calls CLBlast, which it ranks among the forms. */
+/* The finder ranks CLBlast among the tile configurations under this name. */
 #define KN_CLBLAST_NAME "clblast"
 
-/* Products that share one stored choice. */
+/* A class is the products that share one stored choice. */
 typedef struct kn_gemm_class {
     const kn_builtin *program;
-    const char *job; /* this and the next are the finder's key */
+    const char *job; /* The job and the problem make the finder's key. */
     const char *problem;
-    bool has_few_tiles;   /* too few of the largest to fill a GPU, or they would be half empty */
-    kn_gemm_size example; /* to tune with */
+    bool has_few_tiles;   /* The largest tiles would be too few to fill a GPU, or half empty. */
+    kn_gemm_size example; /* Tuning uses this size. */
 } kn_gemm_class;
 
 extern const kn_builtin kn_gemm_program;
 
-/* Those of kn_gemm_program. */
+/* These are the classes of kn_gemm_program. */
 enum {
     KN_GEMM_CLASS_COUNT = 4
 };
 extern const kn_gemm_class kn_gemm_classes[KN_GEMM_CLASS_COUNT];
 const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size);
 
-/* The heuristic's choices: for the cpu family, and for either on a context. */
+/* These give the heuristic's choice, for the cpu family without a device, and for a context. */
 const kn_tile_config *kn_tile_config_default_cpu(uint32_t vector_width);
 const kn_tile_config *kn_tile_config_default(const kiln_context *context, const kn_gemm_class *products);
 
 kiln_find_key kn_gemm_key(const kn_gemm_class *products);
 
-/* The best form in the stored ranking, or else the usual one. */
+/* Gives the best configuration in the stored ranking, or else the default. */
 const kn_tile_config *kn_tile_config_chosen(kiln_context *context, const kn_gemm_class *products);
 
 #endif

@@ -1,18 +1,18 @@
-/* Cutting a reduction into tasks and launches. The parts follow from the shapes and the device alone, so the size of a
+/* Cuts a reduction into tasks and launches. The parts follow from the shapes and the device alone, so the size of a
  * launch never changes the order of a sum. */
 #include "ops/reduce/reduce.h"
 
 enum {
-    LONGEST_FOLDED_WALK = 1 << 30,
-    FEW_COLUMNS = 12,  /* fewer would leave a vector across them mostly empty */
-    NARROW_ROWS = 256, /* shorter rows of outputs are joined, if they follow each other in memory */
+    LONGEST_FOLDED_SLICE = 1 << 30,
+    FEW_COLUMNS = 12,  /* Fewer columns would leave a vector across them mostly empty. */
+    NARROW_ROWS = 256, /* Shorter rows of outputs are joined, if they follow each other in memory. */
     JOINED_COLUMNS = 1024,
     GATHERED_COLUMNS = 64,
-    LEAST_PART_BYTES = 512, /* keeps the partial results under a tenth of the input */
+    LEAST_PART_BYTES = 512, /* This keeps the partial results under a tenth of the input. */
     CPU_TASKS_PER_UNIT = 16,
     GPU_ITEMS_PER_UNIT = 2048,
     GPU_MOST_PER_ITEM = 4096,
-    TURNS_PER_ELEMENT = 12, /* if each is a run of its own, and no loop is unrolled */
+    ITERATIONS_PER_ELEMENT = 12, /* This holds if each element is a run of its own, and no loop is unrolled. */
     PART_MULTIPLE = 64
 };
 
@@ -20,12 +20,12 @@ typedef struct schedule {
     const kn_reduction *reduction;
     reduce_plan plan;
     bool across;
-    uint32_t rows_to_join; /* or 1 */
+    uint32_t rows_to_join; /* This is 1 if no rows are joined. */
     const kn_iterator *kept;
     kiln_buffer *partials;
 } schedule;
 
-/* A multiple of a vector's lanes, so that the joined rows are whole vectors. */
+/* The result is a multiple of the vector width, so that the joined rows are whole vectors. */
 static uint32_t rows_to_join(const kn_reduction *reduction)
 {
     const kn_coalesced *kept = &reduction->kept;
@@ -43,14 +43,15 @@ static bool goes_across(const kn_reduction *reduction)
     const kn_coalesced *kept = &reduction->kept;
     const kn_coalesced *folded = &reduction->folded;
     uint64_t spacing = kn_magnitude(kept->stride[0][REDUCE_IN]);
-    /* A GPU's items share short runs without waste, and load them in order. */
+    /* A GPU's work-items share short runs without waste, and load them in order. */
     int64_t short_run = reduction->kernels.gpu ? 2 * REDUCE_GPU_WIDTH : REDUCE_CPU_WIDTH;
     return kept->size[0] >= FEW_COLUMNS &&
            (folded->size[0] < short_run || (spacing > 0 && spacing < kn_magnitude(folded->stride[0][REDUCE_IN])));
 }
 
-/* Each item takes eight quads of a run if it can, but at least eight items load side by side. */
-static uint32_t lanes_log2_for(const kn_kernels *kernels, uint64_t run)
+/* A cluster is the work-items that share a task. Each takes eight quads of a run if it can, but at least eight
+ * work-items load side by side. */
+static uint32_t cluster_log2_for(const kn_kernels *kernels, uint64_t run)
 {
     uint64_t quads = kn_divide_up(run, REDUCE_GPU_WIDTH);
     return kn_log2_up(KN_MIN(KN_MAX(quads / 8, KN_MIN(quads, 8)), kernels->group));
@@ -79,19 +80,19 @@ static uint32_t part_length_for(const schedule *work)
     return (uint32_t)kn_round_up(length, (uint64_t)PART_MULTIPLE << plan->cluster_log2);
 }
 
-/* One stretch of each output's elements, with the outputs as its kernel sees them. */
-typedef kiln_status (*stretch_fn)(schedule *work, const kn_iterator *kept, const kn_iterator *folded);
+/* Handles one section of each output's elements, with the outputs as its kernel sees them. */
+typedef kiln_status (*section_fn)(schedule *work, const kn_iterator *kept, const kn_iterator *folded);
 
-typedef struct stretching {
+typedef struct section_visitor {
     schedule *work;
-    stretch_fn run;
-} stretching;
+    section_fn run;
+} section_visitor;
 
-/* The rows that are left over from joining are a stretch of their own. */
-static kiln_status take_folded_walk(void *user, const kn_iterator *folded)
+/* The rows that are left over from joining are a section of their own. */
+static kiln_status take_folded_slice(void *user, const kn_iterator *folded)
 {
-    schedule *work = ((stretching *)user)->work;
-    stretch_fn run = ((stretching *)user)->run;
+    schedule *work = ((section_visitor *)user)->work;
+    section_fn run = ((section_visitor *)user)->run;
     const kn_iterator *kept = work->kept;
     uint32_t rows = work->rows_to_join;
     work->plan.rows_joined = 1;
@@ -110,12 +111,12 @@ static kiln_status take_folded_walk(void *user, const kn_iterator *folded)
     return run(work, kept, &rest);
 }
 
-static kiln_status each_stretch(schedule *work, stretch_fn run)
+static kiln_status each_section(schedule *work, section_fn run)
 {
-    stretching each = {work, run};
+    section_visitor each = {work, run};
     if (work->reduction->length == 0)
-        return take_folded_walk(&each, &(kn_iterator){.rank = 1});
-    return kn_coalesced_slice(&work->reduction->folded, LONGEST_FOLDED_WALK, take_folded_walk, &each);
+        return take_folded_slice(&each, &(kn_iterator){.rank = 1});
+    return kn_coalesced_slice(&work->reduction->folded, LONGEST_FOLDED_SLICE, take_folded_slice, &each);
 }
 
 static uint32_t parts_in(const kn_iterator *folded, const reduce_plan *plan)
@@ -144,8 +145,8 @@ static bool can_load_whole(const schedule *work, const kn_iterator *kept, const 
             (work->across || folded->rank == 1 || folded->size[0] % REDUCE_GPU_WIDTH == 0));
 }
 
-/* Sets the tasks, and gives the groups. */
-static uint64_t share_out(reduce_plan *plan, const kn_kernels *kernels, uint64_t tasks, uint64_t task_elements)
+/* Sets the plan's tasks, and gives the number of work-groups. */
+static uint64_t assign_tasks(reduce_plan *plan, const kn_kernels *kernels, uint64_t tasks, uint64_t task_elements)
 {
     plan->tasks = (uint32_t)tasks;
     plan->tasks_per_item =
@@ -165,7 +166,7 @@ static kiln_status launch_parts(schedule *work, const kn_iterator *kept, const k
     for (plan->first_part = 0; plan->first_part < parts; plan->first_part += parts_per_launch) {
         uint64_t tasks =
             KN_MIN(parts_per_launch, parts - plan->first_part) * blocks_in(kept->count, kept->size[0], plan->columns);
-        uint64_t groups = share_out(plan, kernels, tasks, length * KN_MIN(plan->columns, kept->size[0]));
+        uint64_t groups = assign_tasks(plan, kernels, tasks, length * KN_MIN(plan->columns, kept->size[0]));
         KILN_TRY(KN_LAUNCH(
             kernels, work->across ? "reduce_across" : "reduce_along", groups, kiln_arg_buffer(reduction->out->buffer),
             kiln_arg_buffer(reduction->length ? reduction->in->buffer : NULL), kiln_arg_buffer(work->partials),
@@ -176,8 +177,8 @@ static kiln_status launch_parts(schedule *work, const kn_iterator *kept, const k
     return KILN_OK;
 }
 
-/* Never more lanes than parts. */
-static uint32_t merging_lanes_log2(const kn_kernels *kernels, uint32_t parts)
+/* A cluster never has more work-items than there are parts. */
+static uint32_t merging_cluster_log2(const kn_kernels *kernels, uint32_t parts)
 {
     return kn_log2_up(KN_MIN(parts / 4 + 1, kernels->group));
 }
@@ -186,8 +187,8 @@ static kiln_status launch_merge(const schedule *work)
 {
     const kn_reduction *reduction = work->reduction;
     reduce_plan plan = work->plan;
-    plan.cluster_log2 = merging_lanes_log2(&reduction->kernels, plan.parts);
-    uint64_t groups = share_out(&plan, &reduction->kernels, work->kept->count, plan.parts);
+    plan.cluster_log2 = merging_cluster_log2(&reduction->kernels, plan.parts);
+    uint64_t groups = assign_tasks(&plan, &reduction->kernels, work->kept->count, plan.parts);
     return KN_LAUNCH(&reduction->kernels, "reduce_parts", groups, kiln_arg_buffer(reduction->out->buffer),
                      kiln_arg_buffer(work->partials), KN_ARG_STRUCT(*work->kept), KN_ARG_STRUCT(reduction->job),
                      KN_ARG_STRUCT(plan));
@@ -200,16 +201,16 @@ static kiln_status launch_outputs(void *user, const kn_iterator *kept)
     reduce_plan *plan = &work.plan;
     work.kept = kept;
     plan->row_length = kept->count;
-    KILN_TRY(each_stretch(&work, count_parts));
+    KILN_TRY(each_section(&work, count_parts));
     uint64_t per_item = KN_MIN(plan->part_length, work.reduction->length) >> plan->cluster_log2;
     KILN_TRY(kn_check_iterations(
         kernels, work.reduction->op,
-        KN_MAX(TURNS_PER_ELEMENT * per_item, plan->parts >> merging_lanes_log2(kernels, plan->parts))));
+        KN_MAX(ITERATIONS_PER_ELEMENT * per_item, plan->parts >> merging_cluster_log2(kernels, plan->parts))));
     if (plan->parts == 1)
-        return each_stretch(&work, launch_parts);
+        return each_section(&work, launch_parts);
     KILN_TRY(kiln_scratch_borrow(kernels->queue, &work.partials,
                                  (uint64_t)plan->parts * kept->count * REDUCE_PARTIAL_BYTES));
-    kiln_status status = each_stretch(&work, launch_parts);
+    kiln_status status = each_section(&work, launch_parts);
     if (status == KILN_OK)
         status = launch_merge(&work);
     kiln_scratch_return(kernels->queue, &work.partials);
@@ -227,7 +228,7 @@ kiln_status kn_reduction_launch(const kn_reduction *reduction)
     else if (work.across)
         plan->columns = REDUCE_GPU_WIDTH;
     else if (kernels->gpu)
-        plan->cluster_log2 = lanes_log2_for(kernels, (uint64_t)reduction->folded.size[0]);
+        plan->cluster_log2 = cluster_log2_for(kernels, (uint64_t)reduction->folded.size[0]);
     plan->part_length = part_length_for(&work);
     /* Rows that are to be joined stay whole. */
     uint64_t outputs = kernels->slice_elements / KN_MAX(KN_MIN(plan->part_length, reduction->length), 1);

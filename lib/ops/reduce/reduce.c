@@ -1,4 +1,4 @@
-/* Reductions: their checks, and their programs. */
+/* The reductions: their program, and the checks of their arguments. */
 #include "ops/reduce/reduce.h"
 
 #include "ops/common/tensor.h"
@@ -10,7 +10,7 @@ enum {
     FIRST_EXTREME = 0,
     FIRST_INDEXED = 4,
     FIRST_INTEGER_SUM = 8,
-    FIRST_FLOAT_SUM = 11 /* were there a float of one byte */
+    FIRST_FLOAT_SUM = 11 /* A float of one byte would have this index. */
 };
 
 static const kn_specialization specializations[] = {
@@ -115,7 +115,7 @@ static reduce_job job_for(const request *asked, kiln_type type)
     if (kn_is_float(type)) {
         int fraction_bits = type == KILN_F16 ? 10 : type == KILN_F32 ? 23 : 52;
         int64_t infinity = magnitude >> fraction_bits << fraction_bits;
-        /* The keys of the two infinities. For an index, those of negative numbers have moved by one. */
+        /* These are the keys of the two infinities. For an index, the keys of negative numbers have moved by one. */
         int64_t worst = ~infinity + (gives_index(asked->op) && !least);
         int64_t best = infinity - (gives_index(asked->op) && least);
         job.magnitude = magnitude;
@@ -127,7 +127,7 @@ static reduce_job job_for(const request *asked, kiln_type type)
     return job;
 }
 
-/* The outputs go in the input's memory order. So do each one's elements, unless their index is wanted. */
+/* The outputs are visited in the input's memory order. So are each output's elements, unless their index is wanted. */
 static void split_axes(kn_reduction *reduction, const request *asked)
 {
     kiln_tensor starts = *reduction->in;
@@ -143,9 +143,9 @@ static void split_axes(kn_reduction *reduction, const request *asked)
     reduction->outputs = kn_element_count(&starts);
     reduction->length = kn_element_count(&steps);
     /* The strides of an empty input have not been checked. */
-    const kiln_tensor places =
+    const kiln_tensor firsts =
         reduction->length ? starts : kiln_tensor_dense(NULL, starts.type, starts.rank, starts.shape);
-    reduction->kept = kn_coalesce((const kiln_tensor *[]){&places, &places, &out}, 3);
+    reduction->kept = kn_coalesce((const kiln_tensor *[]){&firsts, &firsts, &out}, 3);
     const kiln_tensor order =
         gives_index(asked->op) ? kiln_tensor_dense(NULL, steps.type, steps.rank, steps.shape) : steps;
     if (reduction->length > 0)

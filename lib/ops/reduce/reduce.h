@@ -1,9 +1,9 @@
-/* Planning and launching a reduction whose tensors have passed their checks. */
+/* Plans and launches a reduction whose tensors have passed their checks. */
 #ifndef KN_OPS_REDUCE_REDUCE_H
 #define KN_OPS_REDUCE_REDUCE_H
 
-#include "ops/common/family.h"
 #include "ops/common/iterator.h"
+#include "ops/common/kernels.h"
 
 #include "reduce/layout.h"
 
@@ -18,7 +18,7 @@ typedef struct kn_reduction {
     kn_coalesced kept;
     kn_coalesced folded;
     uint64_t outputs;
-    uint64_t length; /* of each output's elements; with 0, `folded` is not read */
+    uint64_t length; /* Each output has this many elements. With 0, `folded` is not read. */
 } kn_reduction;
 
 kiln_status kn_reduction_launch(const kn_reduction *reduction);

@@ -1,6 +1,5 @@
 /* The descriptor of softmax and its gradient, with their self-test. A check's `op` holds the flags. */
 #include "ops/common/op.h"
-#include "ops/softmax/launch.h"
 #include "ops/softmax/reference.h"
 
 static kiln_status expect_rows(kn_case *test, kn_array *out, const kn_array *in, const void *dy, int axis)
@@ -53,6 +52,7 @@ static const kn_selftest_check checks[] = {
     {"log-softmax", check_softmax, KN_ROW_CASES, KILN_SOFTMAX_LOG, FLOATS},
     {"log-softmax-gradient", check_gradient, KN_ROW_CASES, KILN_SOFTMAX_LOG, FLOATS}};
 
+extern const kn_builtin kn_softmax_program;
 static const kn_op_program program = {.builtin = &kn_softmax_program};
 
 const kn_op kn_softmax_op = {&program, 1, checks, KN_COUNT_OF(checks), {0}};

@@ -11,7 +11,7 @@ enum {
 
 /* Small tensors of one type, which wait for their launch. */
 typedef struct batch {
-    kn_keyed_input input; /* of any of them */
+    kn_keyed_input input; /* This describes any one of the tensors. */
     stats_small_tensors tensors;
     kiln_arg buffers[STATS_SMALL_TENSORS];
     size_t count;
@@ -35,19 +35,20 @@ static kiln_status launch_waiting(job *work)
     return count ? kn_kernels_launch(&small->input.kernels, "stats_of_small", count, args, KN_COUNT_OF(args)) : KILN_OK;
 }
 
-static kiln_status keep_walk(void *kept, const kn_iterator *walk)
+static kiln_status keep_iterator(void *kept, const kn_iterator *iterator)
 {
-    *(kn_iterator *)kept = *walk;
+    *(kn_iterator *)kept = *iterator;
     return KILN_OK;
 }
 
-/* Gives its walk if it is. */
-static bool is_small(kn_iterator *walk, const kn_keyed_input *input, uint32_t bins)
+/* Tells whether one work-group can take the whole tensor, and if so gives its iterator. */
+static bool is_small(kn_iterator *iterator, const kn_keyed_input *input, uint32_t bins)
 {
     uint64_t values = kn_element_count(input->tensor);
     uint64_t most = input->kernels.gpu ? (uint64_t)input->kernels.group * GPU_SMALL_PER_ITEM : KN_CPU_CHUNK;
     return values > 0 && values <= most && bins <= STATS_SMALL_BINS &&
-           kn_keyed_slice(input, 1, keep_walk, walk) == KILN_OK && walk->rank == 1 && walk->count == values;
+           kn_keyed_slice(input, 1, keep_iterator, iterator) == KILN_OK && iterator->rank == 1 &&
+           iterator->count == values;
 }
 
 static kiln_status measure_alone(const job *work, const kn_stats_request *request, int64_t cell)
@@ -65,23 +66,23 @@ static kiln_status measure_alone(const job *work, const kn_stats_request *reques
 static kiln_status measure(job *work, const kn_stats_request *request, int64_t cell)
 {
     kn_keyed_input input;
-    kn_iterator walk;
+    kn_iterator iterator;
     KILN_TRY(kn_check_input("stats", "in", work->queue, request->tensor));
     KILN_TRY(kn_keyed_input_open(&input, work->queue, "stats", &kn_stats_program, request->tensor));
-    if (!is_small(&walk, &input, request->bins))
+    if (!is_small(&iterator, &input, request->bins))
         return measure_alone(work, request, cell);
     batch *small = &work->waiting;
     if (small->count == STATS_SMALL_TENSORS || (small->count && small->input.tensor->type != request->tensor->type))
         KILN_TRY(launch_waiting(work));
     small->input = input;
     small->buffers[small->count] = kiln_arg_buffer(request->tensor->buffer);
-    small->tensors.of[small->count++] = (stats_small_tensor){.offset = walk.offset[0],
-                                                             .stride = walk.stride[0].of[0],
+    small->tensors.of[small->count++] = (stats_small_tensor){.offset = iterator.offset[0],
+                                                             .stride = iterator.stride[0].of[0],
                                                              .out_offset = cell,
-                                                             .count = walk.count,
+                                                             .count = iterator.count,
                                                              .wanted = ~request->flags & STATS_ALL,
                                                              .bins = request->bins,
-                                                             .reading = kn_keyed_reading(&input, &walk)};
+                                                             .reading = kn_keyed_read_mode(&input, &iterator)};
     return KILN_OK;
 }
 

@@ -18,7 +18,7 @@ typedef struct job {
     kn_keyed_input input;
     uint32_t wanted;
     uint32_t groups;
-    bool has_partials; /* from an earlier slice */
+    bool has_partials; /* An earlier slice has written partial results. */
     kiln_buffer *partials;
     kiln_buffer *bounds;
 } job;
@@ -53,15 +53,15 @@ static kiln_status check_call(const kiln_queue *queue, const kiln_tensor *summar
     return params->edges ? kn_check_apart("stats", "summary", summary, "edges", params->edges) : KILN_OK;
 }
 
-static kiln_status gather_slice(void *user, const kn_iterator *walk)
+static kiln_status gather_slice(void *user, const kn_iterator *iterator)
 {
     job *work = user;
     bool fresh = !work->has_partials;
     work->has_partials = true;
     return KN_LAUNCH(&work->input.kernels, "stats_gather", work->groups, kiln_arg_buffer(work->partials),
-                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*walk), KN_ARG_STRUCT(work->input.type),
-                     kiln_arg_u32(work->wanted), kiln_arg_u32(fresh),
-                     kiln_arg_u32(kn_keyed_reading(&work->input, walk)));
+                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*iterator),
+                     KN_ARG_STRUCT(work->input.type), kiln_arg_u32(work->wanted), kiln_arg_u32(fresh),
+                     kiln_arg_u32(kn_keyed_read_mode(&work->input, iterator)));
 }
 
 static kiln_status summarise(job *work, const kiln_tensor *summary)

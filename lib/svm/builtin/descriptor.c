@@ -8,12 +8,12 @@ enum {
     KERNEL_COUNT = KILN_SVM_PRECOMPUTED + 1,
     CLASSES = 3,
     PAIRS = 3,
-    UNSEEN = 19 /* rows after those for training, which are only predicted */
+    UNSEEN = 19 /* These rows follow those for training, and are only predicted. */
 };
 
-/* Of a decision value, relative to its largest term. */
+/* A decision value's tolerance is relative to its largest term. */
 #define DECISION_TOLERANCE 1e-5
-/* Or, relative to all of many terms together: kernel values are floats, and may all be 4 ulp out in one direction. */
+/* With many terms it is relative to their sum: kernel values are floats, and may all be 4 ulp out in one direction. */
 #define KERNEL_TOLERANCE 0x1p-21
 /* A coefficient that is this near to its bound is at it, and so is a sum of them. */
 #define BOUND_TOLERANCE 1e-9
@@ -21,25 +21,25 @@ enum {
 typedef struct data_shape {
     size_t rows;
     size_t features;
-    size_t entries; /* of a row that are not zero */
+    size_t entries; /* A row has this many values that are not zero. */
 } data_shape;
 
-/* Narrow, wide, sparse, and wide and sparse, which all have kernels of their own. The last, for the RBF alone, is
- * larger than a working set. */
+/* The data are narrow, wide, sparse, and wide and sparse, which all have kernels of their own. The last, for the RBF
+ * alone, is larger than a working set. */
 static const data_shape shapes[] = {{131, 5, 5}, {67, 53, 53}, {89, 600, 6}, {101, 6000, 15}, {811, 49, 49}};
 
 typedef struct problem {
     data_shape size;
     size_t all_rows;
     kiln_svm_params params;
-    kiln_svm_data data; /* of all rows */
+    kiln_svm_data data; /* This has all the rows. */
     float *values;
     int32_t *columns;
     double *labels;
     double *kernel;       /* [all rows, rows] */
     double *coefficients; /* [pairs, rows] */
     double *decisions;    /* [all rows, pairs] */
-    double *tolerances;   /* of those */
+    double *tolerances;   /* Each decision value has one. */
     kiln_svm_model *model;
     kiln_svm_predictor *predictor;
     size_t pairs;
@@ -113,7 +113,7 @@ static kiln_status make_kernel(kn_case *test, problem *work)
     return KILN_OK;
 }
 
-/* The row that a support vector came from; the count of rows if there is none. */
+/* Gives the row that a support vector came from, or the count of rows if there is none. */
 static size_t row_of_vector(const problem *work, const kiln_svm_data *vectors, size_t vector)
 {
     const double *values = (const double *)vectors->values + vectors->row_starts[vector];
@@ -165,13 +165,11 @@ static kiln_status decide(kn_case *test, problem *work)
     return KILN_OK;
 }
 
-/* Training */
-
-/* The two classes of each pair, which is positive for the first. */
+/* These are the two classes of each pair. A positive decision value votes for the first. */
 static const size_t pair_classes[PAIRS][2] = {{0, 1}, {0, 2}, {1, 2}};
 
-/* `share` is a variable as a part of its bound. A row that is clear of the margin must have none, and one that is
- * within it all. */
+/* `share` is a coefficient divided by its bound. It must be 0 for a row clear of the margin, and 1 for one within
+ * it. */
 static void expect_stationary(kn_case *test, size_t row, double share, double clearance, double tolerance)
 {
     kn_expect(test, "as a share of its bound, the coefficient of row", row, share, 0.5, 0.5 + BOUND_TOLERANCE);
@@ -179,8 +177,8 @@ static void expect_stationary(kn_case *test, size_t row, double share, double cl
         kn_expect(test, "the distance from the margin of row", row, clearance, 0, tolerance);
 }
 
-/* A nu type is its twin at the C or the epsilon that its fit gives, with one more constraint. The solver stops when its
- * own gradients are within eps, and the rounding of kernel values may add as much. */
+/* A nu type is the same as its C or epsilon type at the value that its fit gives, with one more constraint. The solver
+ * stops when its own gradients are within eps, and the rounding of kernel values may add as much. */
 static void expect_optimal(kn_case *test, const problem *work, size_t pair)
 {
     const kiln_svm_params *params = &work->params;
@@ -218,8 +216,6 @@ static void expect_optimal(kn_case *test, const problem *work, size_t pair)
         kn_expect(test, "the nu of pair", pair, total / count, params->nu, BOUND_TOLERANCE);
 }
 
-/* Prediction */
-
 static double label_for(const problem *work, kiln_type type, const void *decisions, size_t row)
 {
     if (!kiln_svm_is_classifier(work->params.type)) {
@@ -243,7 +239,7 @@ static void expect_predictions(kn_case *test, const problem *work, kiln_type typ
 }
 
 /* The coupled probabilities minimise the sum of (p[i] r[j] - p[j] r[i])^2 over the pairs, where r is a pair's own
- * estimate. As in LIBSVM, the search ends when each slope is within 0.005 / classes of their mean. */
+ * estimate. As in LIBSVM, the search ends when the gradient is within 0.005 / classes of its mean. */
 static void expect_coupled(kn_case *test, const problem *work, size_t row, const double *p)
 {
     const kn_libsvm_model *model = &work->model->contents;

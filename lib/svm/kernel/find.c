@@ -102,7 +102,7 @@ static kiln_status try_candidates(kiln_queue *queue, kiln_findings **findings, c
     kn_gemm_candidates candidates;
     kn_gemm_trial_candidates(&candidates, &job->trial, &kn_svm_products);
     for (size_t i = 0; i < candidates.count; i++) {
-        const kn_tile_config *config = candidates.forms[i];
+        const kn_tile_config *config = candidates.tiles[i];
         kiln_candidate *candidate = &candidates.at[i];
         states[i] = (candidate_state){.search = job, .config = config};
         candidate->user = &states[i];

@@ -1,11 +1,11 @@
-#include "support/forms.h"
+#include "support/tile_configs.h"
 
 #include "support/planted.h"
 
 #include "runtime/core/context.h"
 #include "runtime/tune/choices.h"
 
-const kn_tile_config *form_at(size_t index)
+const kn_tile_config *tile_config_at(size_t index)
 {
     return kn_tile_config_at(kiln_context_hints(context)->family == KILN_FAMILY_GPU, index);
 }
@@ -36,17 +36,17 @@ kiln_find_params patient_search(void)
     return params;
 }
 
-size_t require_equal_forms(const kiln_findings *findings, const kn_gemm_class *products)
+size_t require_equal_tile_configs(const kiln_findings *findings, const kn_gemm_class *products)
 {
     assert_string_equal(kiln_findings_problem(findings), products->problem);
     size_t count = 0;
-    for (; form_at(count); count++) {
+    for (; tile_config_at(count); count++) {
         const kiln_finding *row = kiln_findings_at(findings, count);
         require(row->outcome == KILN_OUTCOME_OK, "%s: %s", row->name, row->reason);
         require(row->deterministic && row->error > 0 && row->error < 1e-6, "%s has the error %g", row->name,
                 row->error);
         assert_true(row->error == kiln_findings_at(findings, 0)->error);
-        assert_int_equal(row->is_default, form_at(row->index) == kn_tile_config_default(context, products));
+        assert_int_equal(row->is_default, tile_config_at(row->index) == kn_tile_config_default(context, products));
     }
     return count;
 }
