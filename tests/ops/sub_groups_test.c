@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "builtin/builtin.h"
-#include "ops/reduce/reduce.h"
 #include "runtime/core/context.h"
 #include "svm/kernel/device.h"
 
@@ -30,6 +29,7 @@ static void the_kind_follows_from_the_version_and_the_extensions(void **state)
     }
 }
 
+extern const kn_builtin kn_reduce_program;
 extern const kn_builtin kn_softmax_program;
 
 static bool has_option(kn_builtin_config config, const char *option)

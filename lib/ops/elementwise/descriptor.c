@@ -1,6 +1,5 @@
 /* The descriptor of the elementwise ops and of conversion, with their self-test. */
 #include "ops/common/op.h"
-#include "ops/elementwise/pointwise.h"
 #include "ops/elementwise/reference.h"
 
 typedef struct pairing {
@@ -124,6 +123,9 @@ static const kn_selftest_check checks[] = {
     {"quantized-min", check_quantized, KN_COUNT_OF(pairings), KILN_OP_MIN, QUANTIZED_TYPES},
     {"convert", check_convert, (size_t)2 * KN_TYPE_COUNT, 0, KN_ALL_TYPES}};
 
+extern const kn_builtin kn_arithmetic_program;
+extern const kn_builtin kn_quantized_program;
+extern const kn_builtin kn_convert_program;
 static const kn_op_program programs[] = {{.builtin = &kn_arithmetic_program},
                                          {.builtin = &kn_quantized_program},
                                          {.builtin = &kn_convert_program, .prefers_double = true}};

@@ -1,6 +1,5 @@
 /* The descriptor of the reductions, with their self-test. */
 #include "ops/common/op.h"
-#include "ops/reduce/reduce.h"
 #include "ops/reduce/reference.h"
 
 static kiln_status check_reduce(kn_case *test)
@@ -35,6 +34,7 @@ static const kn_selftest_check checks[] = {{"reduce-max", check_reduce, KN_ROW_C
                                            {"argmax", check_reduce, KN_ROW_CASES, KILN_REDUCE_ARGMAX, KN_ALL_TYPES},
                                            {"argmin", check_reduce, KN_ROW_CASES, KILN_REDUCE_ARGMIN, KN_ALL_TYPES}};
 
+extern const kn_builtin kn_reduce_program;
 static const kn_op_program program = {.builtin = &kn_reduce_program};
 
 const kn_op kn_reduce_op = {&program, 1, checks, KN_COUNT_OF(checks), {0}};

@@ -1,2 +1,2 @@
-ops_sources += files('descriptor.c', 'plan.c', 'reduce.c', 'reference.c')
+ops_sources += files('descriptor.c', 'reduce.c', 'reference.c')
 kernel_files += {'kn_reduce_cl': 'reduce/reduce.cl'}
