@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 enum {
-    KN_MESSAGE_BYTES = 4096 /* room for the first screens of a compiler's log */
+    KN_MESSAGE_BYTES = 4096 /* This holds the first screens of a compiler's log. */
 };
 
 /* Sets this thread's message. The arguments may include kiln_last_error(). */
@@ -19,7 +19,7 @@ void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
 #define KN_FAIL(status, ...) (kn_set_error(__VA_ARGS__), (kiln_status)(status))
 #define KN_INVALID(...) KN_FAIL(KILN_ERR_INVALID_ARGUMENT, __VA_ARGS__)
 
-/* For a call that ends a handle: a caller that cleans up before it reports a failure still has the message. */
+/* Keeps this thread's message across a call, so that a caller can clean up before it reports a failure. */
 #define KN_KEEPING_MESSAGE(call)                              \
     do {                                                      \
         char kept[KN_MESSAGE_BYTES];                          \
@@ -39,7 +39,7 @@ void kn_set_error(const char *format, ...) KN_PRINTF(1, 2);
  * newer fields at their defaults. For that to hold, no such struct may end in padding. */
 kiln_status kn_take_params(const char *op, void *defaults, const void *given);
 
-/* Refuses a limit on time that is negative, and makes KILN_FOREVER infinity. */
+/* Refuses a negative time limit, and turns KILN_FOREVER into infinity. */
 kiln_status kn_take_seconds(const char *op, double *seconds);
 
 /* Reports progress, and fails if the callback cancels. */

@@ -1,4 +1,4 @@
 recorder_sources = files(
-  'crc32c.c', 'export.c', 'growing_file.c', 'record.c', 'record_decode.c', 'record_encode.c', 'record_files.c',
-  'record_log.c', 'record_reader.c', 'recorder.c', 'report.c', 'tensorboard.c',
+  'export.c', 'record.c', 'record_decode.c', 'record_encode.c', 'record_files.c', 'record_log.c', 'record_reader.c',
+  'recorder.c', 'report.c', 'tensorboard.c',
 )

@@ -1,4 +1,5 @@
-/* A record of training as bytes: Deeplearning4j's SBE Update message, and the scalars, which that has no place for. */
+/* A record as bytes: Deeplearning4j's Update message in Simple Binary Encoding (SBE), and then the scalars, for which
+ * that message has no place. */
 #ifndef KN_RECORDER_RECORD_H
 #define KN_RECORDER_RECORD_H
 
@@ -7,7 +8,7 @@
 
 #include <kiln/record.h>
 
-/* The numbers of the schema's SummaryType. */
+/* These have the values of the schema's SummaryType. */
 enum {
     KN_SUMMARY_MEAN,
     KN_SUMMARY_STDEV,
@@ -34,24 +35,28 @@ static inline size_t kn_entry_count(const kiln_record *record)
     return record->parameter_count + record->layer_count;
 }
 
-/* What the record holds. Its own mask counts only for the score and the performance, which nothing else shows. */
+/* Gives the mask of what the record holds. Only the bits for the score and the performance are taken from the record's
+ * own mask, since the data shows all the others. */
 uint32_t kn_record_fields(const kiln_record *record);
 
-/* Both append. No count may pass KILN_RECORD_MAX. */
+/* CRC-32C (Castagnoli), which both the log and event files use. */
+uint32_t kn_crc32c(const void *bytes, size_t size);
+
+/* These append to their first argument. No count in the record may exceed KILN_RECORD_MAX. */
 void kn_record_encode_message(kn_bytes *message, const kiln_record *record);
 void kn_record_encode_scalars(kn_bytes *scalars, const kiln_record *record);
 
 /* A record with the memory that it points to. Start from {0}. */
 typedef struct kn_decoded_record {
     kiln_record record;
-    kn_bytes blocks; /* pointers to free */
+    kn_bytes blocks; /* An array of the allocations to free. */
 } kn_decoded_record;
 
 /* Replaces what `decoded` held. Release it whether or not this succeeds. */
 kiln_status kn_record_decode(kn_decoded_record *decoded, kn_span message, kn_span scalars);
 void kn_record_release(kn_decoded_record *decoded);
 
-/* The message's header, and the lengths of its blocks. */
+/* The fields of the message's header, and the lengths of its blocks. */
 enum {
     KN_SBE_TEMPLATE = 2,
     KN_SBE_SCHEMA = 1,

@@ -1,5 +1,5 @@
-/* Reading the Update message. As SBE asks, a block may be longer than the schema's, and the rest of it is passed over.
- * After the first fault every step reads zeros, so one test at the end is enough. */
+/* Reading the Update message. As SBE requires, a block may be longer than the schema's, and the rest of it is skipped.
+ * After the first error every step reads zeros, so one check at the end is enough. */
 #include "recorder/record.h"
 
 #include "base/arith.h"
@@ -17,7 +17,7 @@ typedef struct decoder {
 
 typedef struct group {
     size_t count;
-    size_t spare_bytes; /* in each block, after the fields that are known */
+    size_t unknown_bytes; /* The bytes in each block after the fields that are known. */
 } group;
 
 static void refuse(decoder *from, const char *cause)
@@ -27,7 +27,7 @@ static void refuse(decoder *from, const char *cause)
     from->left = 0;
 }
 
-/* NULL if there are not so many. */
+/* Gives NULL if too few bytes are left. */
 static const char *take_bytes(decoder *from, size_t size)
 {
     if (size > from->left) {
@@ -67,7 +67,7 @@ static unsigned take_enum(decoder *from, unsigned count)
     return value < count ? (unsigned)value : 0;
 }
 
-/* Makes the record the owner. */
+/* Gives the block to the record, which will free it. */
 static void *keep(decoder *from, void *block)
 {
     kn_bytes_append(&from->owner->blocks, &block, sizeof block);
@@ -79,7 +79,7 @@ static void *keep(decoder *from, void *block)
     return NULL;
 }
 
-/* `more_bytes` is the least that follows each block. */
+/* Reads a group's header. At least `more_bytes` must follow each of its blocks. */
 static group take_group(decoder *from, size_t block_bytes, size_t more_bytes)
 {
     size_t length = (size_t)take(from, 2);
@@ -92,7 +92,7 @@ static group take_group(decoder *from, size_t block_bytes, size_t more_bytes)
 }
 
 /* If memory runs out, the group becomes empty. */
-static void *room_for(decoder *from, group *items, size_t size)
+static void *allocate_items(decoder *from, group *items, size_t size)
 {
     void *block = items->count > 0 ? keep(from, kn_allocate(items->count, size)) : NULL;
     items->count = block ? items->count : 0;
@@ -137,11 +137,11 @@ static void take_root(decoder *from, kiln_record *record)
 static void take_memory(decoder *from, kiln_record *record)
 {
     group items = take_group(from, KN_SBE_MEMORY_BYTES, 0);
-    kiln_record_memory *memory = room_for(from, &items, sizeof *memory);
+    kiln_record_memory *memory = allocate_items(from, &items, sizeof *memory);
     for (size_t i = 0; i < items.count; i++) {
         memory[i].kind = (kiln_memory_kind)take_enum(from, KILN_MEMORY_DEVICE_LIMIT + 1);
         memory[i].bytes = (int64_t)take(from, 8);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
     }
     record->memory = memory;
     record->memory_count = items.count;
@@ -157,18 +157,18 @@ static void take_performance(decoder *from, kiln_record *record)
         record->performance.minibatches = (int64_t)take(from, 8);
         record->performance.examples_per_second = take_f32(from);
         record->performance.minibatches_per_second = take_f32(from);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
     }
 }
 
 static void take_trimming(decoder *from, kiln_record *record)
 {
     group items = take_group(from, KN_SBE_TRIMMING_BYTES, 4);
-    kiln_record_trimming *trimming = room_for(from, &items, sizeof *trimming);
+    kiln_record_trimming *trimming = allocate_items(from, &items, sizeof *trimming);
     for (size_t i = 0; i < items.count; i++) {
         trimming[i].count = (int32_t)take(from, 4);
         trimming[i].ms = (int32_t)take(from, 4);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         trimming[i].pool = take_text(from);
     }
     record->trimming = trimming;
@@ -178,9 +178,9 @@ static void take_trimming(decoder *from, kiln_record *record)
 static const char **take_names(decoder *from, size_t *count)
 {
     group items = take_group(from, 0, 4);
-    const char **names = room_for(from, &items, sizeof *names);
+    const char **names = allocate_items(from, &items, sizeof *names);
     for (size_t i = 0; i < items.count; i++) {
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         names[i] = take_text(from);
     }
     *count = items.count;
@@ -197,7 +197,7 @@ static void take_summaries(decoder *from, kiln_record_entry *entry)
         double *const places[KN_SUMMARY_KINDS] = {&stats->mean, &stats->stdev, &stats->mean_magnitude};
         *places[summary] = take_f64(from);
         entry->fields |= kn_summary_field(role, summary);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
     }
 }
 
@@ -206,10 +206,10 @@ static void take_counts(decoder *from, kiln_record_stats *stats, uint64_t bins)
     group items = take_group(from, KN_SBE_COUNT_BYTES, 0);
     if (items.count != bins)
         refuse(from, "has a histogram with more or fewer counts than bins");
-    uint32_t *counts = room_for(from, &items, sizeof *counts);
+    uint32_t *counts = allocate_items(from, &items, sizeof *counts);
     for (size_t i = 0; i < items.count; i++) {
         counts[i] = (uint32_t)take(from, 4);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
     }
     stats->counts = counts;
     stats->bins = items.count;
@@ -224,7 +224,7 @@ static void take_histograms(decoder *from, kiln_record_entry *entry)
         entry->of[role].min = take_f64(from);
         entry->of[role].max = take_f64(from);
         uint64_t bins = take(from, 4);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         take_counts(from, &entry->of[role], bins);
     }
 }
@@ -238,12 +238,12 @@ static void take_entries(decoder *from, kiln_record *record)
         refuse(from, "has more or fewer tensors than names");
         return;
     }
-    kiln_record_entry *entries = room_for(from, &items, sizeof *entries);
+    kiln_record_entry *entries = allocate_items(from, &items, sizeof *entries);
     for (size_t i = 0; i < items.count; i++) {
         entries[i].name = i < record->parameter_count ? parameters[i] : layers[i - record->parameter_count];
         float rate = take_f32(from);
         entries[i].learning_rate = record->fields & KILN_FIELD_LEARNING_RATES && !isnan(rate) ? rate : NAN;
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         take_summaries(from, &entries[i]);
         take_histograms(from, &entries[i]);
     }
@@ -253,10 +253,10 @@ static void take_entries(decoder *from, kiln_record *record)
 static kiln_metadata take_item(decoder *from)
 {
     group items = take_group(from, 1, 0);
-    unsigned char *bytes = room_for(from, &items, 1);
+    unsigned char *bytes = allocate_items(from, &items, 1);
     for (size_t i = 0; i < items.count; i++) {
         bytes[i] = (unsigned char)take(from, 1);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
     }
     return (kiln_metadata){bytes, items.count};
 }
@@ -264,9 +264,9 @@ static kiln_metadata take_item(decoder *from)
 static void take_metadata(decoder *from, kiln_record *record)
 {
     group items = take_group(from, 0, 4);
-    kiln_metadata *metadata = room_for(from, &items, sizeof *metadata);
+    kiln_metadata *metadata = allocate_items(from, &items, sizeof *metadata);
     for (size_t i = 0; i < items.count; i++) {
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         metadata[i] = take_item(from);
     }
     record->metadata = metadata;
@@ -276,10 +276,10 @@ static void take_metadata(decoder *from, kiln_record *record)
 static void take_scalars(decoder *from, kiln_record *record)
 {
     group items = take_group(from, KN_SBE_SCALAR_BYTES, 4);
-    kiln_scalar *scalars = room_for(from, &items, sizeof *scalars);
+    kiln_scalar *scalars = allocate_items(from, &items, sizeof *scalars);
     for (size_t i = 0; i < items.count; i++) {
         scalars[i].value = take_f64(from);
-        take_bytes(from, items.spare_bytes);
+        take_bytes(from, items.unknown_bytes);
         scalars[i].name = take_text(from);
     }
     record->scalars = scalars;

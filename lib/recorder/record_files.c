@@ -6,35 +6,68 @@
 
 #include <kiln/recorder.h>
 
+#include <errno.h>
 #include <inttypes.h>
 
-/* Frees the bytes. */
-static kiln_status append(kn_growing_file *file, kn_bytes *bytes)
+/* Creates the file if it is missing. This fails while any process has it open in the same way. */
+static kiln_status open_file(kn_append_file *file, const char *path)
 {
-    kiln_status status = kn_growing_file_append(file, bytes);
+    file->path = kn_format("%s", path);
+    int error = file->path ? kn_file_open_parts(path, true, &file->handle) : ENOMEM;
+    if (error == EBUSY)
+        return KN_FAIL(KILN_ERR_IO, "cannot write %s: something else is writing it", path);
+    file->is_open = !error;
+    return kn_file_status(error ? error : kn_file_length(file->handle, &file->size), "write", path);
+}
+
+static void close_file(kn_append_file *file)
+{
+    if (file->is_open)
+        kn_file_let_go(file->handle);
+    free(file->path);
+    *file = (kn_append_file){0};
+}
+
+/* Appends all of the bytes or, if it fails, none. It does not wait for the disk. */
+static kiln_status append_whole(kn_append_file *file, const kn_bytes *bytes)
+{
+    KILN_TRY(kn_bytes_status(bytes));
+    int error = kn_file_write_at(file->handle, file->size, (kn_span){bytes->data, bytes->size});
+    if (error) /* If truncating fails too, the next record overwrites the part that was written. */
+        kn_file_cut(file->handle, file->size);
+    else
+        file->size += bytes->size;
+    return kn_file_status(error, "write", file->path);
+}
+
+static kiln_status append_and_free(kn_append_file *file, kn_bytes *bytes)
+{
+    kiln_status status = append_whole(file, bytes);
     free(bytes->data);
     return status;
 }
 
-static kiln_status open_log(kn_growing_file *log, const char *dir)
+static kiln_status open_log(kn_append_file *log, const char *dir)
 {
     char *path = kn_format("%s/%s", dir, KILN_RECORDER_LOG);
-    kiln_status status = path ? kn_growing_file_open(log, path) : KILN_ERR_OUT_OF_MEMORY;
+    kiln_status status = path ? open_file(log, path) : KILN_ERR_OUT_OF_MEMORY;
     free(path);
     KILN_TRY(status);
     kn_log_scanner scanner = {.name = log->path, .read = kn_log_read_file, .source = &log->handle, .size = log->size};
     status = kn_log_find_end(&scanner);
     free(scanner.body.data);
     KILN_TRY(status);
-    KILN_TRY(kn_growing_file_cut(log, scanner.at));
+    if (scanner.at < log->size)
+        KILN_TRY(kn_file_status(kn_file_cut(log->handle, scanner.at), "write", log->path));
+    log->size = scanner.at;
     if (log->size > 0)
         return KILN_OK;
     kn_bytes header = {0};
     kn_log_encode_header(&header);
-    return append(log, &header);
+    return append_and_free(log, &header);
 }
 
-/* The caller frees it. */
+/* The caller frees the path. */
 static char *unused_events_path(const char *dir, int64_t time_ms)
 {
     for (int attempt = 0;; attempt++) {
@@ -46,16 +79,16 @@ static char *unused_events_path(const char *dir, int64_t time_ms)
     }
 }
 
-static kiln_status open_events(kn_growing_file *events, const char *dir)
+static kiln_status open_events(kn_append_file *events, const char *dir)
 {
     int64_t time_ms = kn_calendar_ms();
     char *path = unused_events_path(dir, time_ms);
-    kiln_status status = path ? kn_growing_file_open(events, path) : KILN_ERR_OUT_OF_MEMORY;
+    kiln_status status = path ? open_file(events, path) : KILN_ERR_OUT_OF_MEMORY;
     free(path);
     KILN_TRY(status);
     kn_bytes start = {0};
     kn_tensorboard_encode_start(&start, time_ms);
-    return append(events, &start);
+    return append_and_free(events, &start);
 }
 
 kiln_status kn_record_files_open(kn_record_files *files, const char *dir, uint32_t outputs)
@@ -69,15 +102,15 @@ kiln_status kn_record_files_open(kn_record_files *files, const char *dir, uint32
 
 void kn_record_files_close(kn_record_files *files)
 {
-    kn_growing_file_close(&files->log);
-    kn_growing_file_close(&files->events);
+    close_file(&files->log);
+    close_file(&files->events);
 }
 
-static kiln_status write_event(kn_growing_file *events, const kiln_record *record)
+static kiln_status write_event(kn_append_file *events, const kiln_record *record)
 {
     kn_bytes event = {0};
     kn_tensorboard_encode(&event, record);
-    return append(events, &event);
+    return append_and_free(events, &event);
 }
 
 static kiln_status write_both(kn_record_files *files, kn_decoded_record *copy, const kiln_record *record,
@@ -88,7 +121,7 @@ static kiln_status write_both(kn_record_files *files, kn_decoded_record *copy, c
     KILN_TRY(kn_record_decode(copy, parts[0], parts[1]));
     kiln_status events_status = files->events.is_open ? write_event(&files->events, &copy->record) : KILN_OK;
     if (files->log.is_open)
-        KILN_TRY(kn_growing_file_append(&files->log, frame));
+        KILN_TRY(append_whole(&files->log, frame));
     return events_status;
 }
 

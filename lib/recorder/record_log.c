@@ -3,7 +3,6 @@
 #include "base/arith.h"
 #include "base/fields.h"
 #include "base/file.h"
-#include "recorder/crc32c.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,7 +16,7 @@ enum {
     HEADER_BYTES = MAGIC_BYTES + 4,
     MARK_BYTES = 4,
     CRC_BYTES = 4,
-    HEAD_BYTES = 16, /* of a frame: the mark, two lengths, and the CRC of those */
+    HEAD_BYTES = 16, /* A frame's head has the mark, two lengths, and the CRC of those. */
     SEARCH_BYTES = 4096
 };
 
@@ -76,7 +75,7 @@ kiln_status kn_log_read_header(kn_log_scanner *scanner)
 
 typedef struct frame {
     size_t message_bytes;
-    size_t bytes; /* in all; 0 for no frame */
+    size_t bytes; /* The size of the whole frame, or 0 if there is no frame. */
 } frame;
 
 static bool has_crc(const char *bytes, size_t size)
@@ -93,7 +92,7 @@ static frame frame_of(const char *head)
     return bytes > KN_LOG_MOST_FRAME_BYTES ? (frame){0, 0} : (frame){(size_t)message_bytes, (size_t)bytes};
 }
 
-static void pass_over(kn_log_scanner *scanner, uint64_t bytes)
+static void skip_damage(kn_log_scanner *scanner, uint64_t bytes)
 {
     if (scanner->damaged_bytes == 0)
         scanner->first_damage = scanner->at;
@@ -101,7 +100,7 @@ static void pass_over(kn_log_scanner *scanner, uint64_t bytes)
     scanner->at += bytes;
 }
 
-/* Moves to the next sound head, and gives its frame; or to the last bytes, which are too few for one. */
+/* Moves to the next intact head, and gives its frame. If there is none, it stops where too few bytes are left. */
 static kiln_status find_head(kn_log_scanner *scanner, frame *next)
 {
     *next = (frame){0, 0};
@@ -112,12 +111,12 @@ static kiln_status find_head(kn_log_scanner *scanner, frame *next)
         size_t passed = 0;
         while (passed + HEAD_BYTES <= size && !(*next = frame_of(window + passed)).bytes)
             passed++;
-        pass_over(scanner, passed);
+        skip_damage(scanner, passed);
     }
     return KILN_OK;
 }
 
-static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_sound)
+static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_intact)
 {
     size_t size = next.bytes - HEAD_BYTES;
     scanner->body.failed = false;
@@ -125,26 +124,26 @@ static kiln_status read_body(kn_log_scanner *scanner, frame next, bool *is_sound
     if (!body)
         return kn_bytes_status(&scanner->body);
     KILN_TRY(scanner->read(scanner, scanner->at + HEAD_BYTES, body, size));
-    *is_sound = has_crc(body, size);
+    *is_intact = has_crc(body, size);
     return KILN_OK;
 }
 
-/* Moves to the next sound frame, and reads its body. A frame's length counts only if its body is sound too, since bytes
- * may be missing from it; so one that overruns the log was cut off only if no sound one follows. */
+/* Moves to the next intact frame, and reads its body. Bytes may be missing from a body, so a frame's length is trusted
+ * only if its body is intact too. A frame that overruns the log counts as truncated only if no intact frame follows. */
 static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
 {
     KILN_TRY(kn_log_read_header(scanner));
     kn_log_scanner at_cut = {0};
-    for (;; pass_over(scanner, HEAD_BYTES)) {
+    for (;; skip_damage(scanner, HEAD_BYTES)) {
         KILN_TRY(find_head(scanner, next));
         if (!next->bytes)
             break;
-        bool is_sound = false;
+        bool is_intact = false;
         if (scanner->at + next->bytes <= scanner->size)
-            KILN_TRY(read_body(scanner, *next, &is_sound));
+            KILN_TRY(read_body(scanner, *next, &is_intact));
         else if (!at_cut.read)
             at_cut = *scanner;
-        if (is_sound)
+        if (is_intact)
             return KILN_OK;
     }
     if (at_cut.read) {
@@ -157,7 +156,7 @@ static kiln_status find_frame(kn_log_scanner *scanner, frame *next)
 kiln_status kn_log_next(kn_log_scanner *scanner, kn_decoded_record *decoded, bool *found)
 {
     *found = false;
-    for (frame next;; pass_over(scanner, next.bytes)) {
+    for (frame next;; skip_damage(scanner, next.bytes)) {
         KILN_TRY(find_frame(scanner, &next));
         if (!next.bytes)
             return KILN_OK;

@@ -10,19 +10,19 @@
 #include <stdatomic.h>
 #include <string.h>
 
-kiln_status kn_recorder_check_text(const char *role, const char *text)
+kiln_status kn_recorder_check_text(const char *what, const char *text)
 {
     if (!text)
-        return KN_INVALID("recorder: %s is NULL", role);
+        return KN_INVALID("recorder: %s is NULL", what);
     size_t size = strlen(text);
     if (size > KILN_RECORD_MAX)
-        return KN_INVALID("recorder: %s has %zu bytes, and the limit is %d", role, size, KILN_RECORD_MAX);
-    return kn_utf8_is_valid(text, size) ? KILN_OK : KN_INVALID("recorder: %s is not UTF-8", role);
+        return KN_INVALID("recorder: %s has %zu bytes, and the limit is %d", what, size, KILN_RECORD_MAX);
+    return kn_utf8_is_valid(text, size) ? KILN_OK : KN_INVALID("recorder: %s is not UTF-8", what);
 }
 
-static kiln_status copy_text(char **copy, const char *role, const char *text)
+static kiln_status copy_text(char **copy, const char *what, const char *text)
 {
-    KILN_TRY(kn_recorder_check_text(role, text));
+    KILN_TRY(kn_recorder_check_text(what, text));
     *copy = kn_format("%s", text);
     return *copy ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
@@ -66,7 +66,7 @@ static kiln_status start(kiln_recorder *recorder, const char *dir, const kiln_re
     KILN_TRY(kiln_context_counters(kiln_queue_context(recorder->queue), &counters));
     KILN_TRY(kn_record_files_open(&recorder->files, dir, recorder->params.outputs));
     recorder->start_seconds = kn_now();
-    recorder->at_last_record = (kn_tally){
+    recorder->at_last_record = (kn_totals){
         .seconds = recorder->start_seconds, .trims = counters.scratch_trims, .trim_seconds = counters.trim_seconds};
     return KILN_OK;
 }

@@ -1,4 +1,4 @@
-/* What the parts of the recorder share. recorder.c keeps what is watched, and recorder_report.c makes the records. */
+/* The recorder's state. recorder.c keeps the watched tensors, and report.c makes the records. */
 #ifndef KN_RECORDER_RECORDER_H
 #define KN_RECORDER_RECORDER_H
 
@@ -9,32 +9,32 @@
 /* A parameter or a layer. */
 typedef struct kn_watched {
     char *name;
-    uint32_t roles; /* a bit for each tensor that is watched */
+    uint32_t roles; /* The mask has a bit for each role that is watched. */
     kiln_tensor tensors[KILN_ROLE_COUNT];
-    double learning_rate; /* NaN for the report's */
+    double learning_rate; /* NaN means that the report's rate applies. */
 } kn_watched;
 
-/* The totals at one time. */
-typedef struct kn_tally {
+/* The running totals at one moment. */
+typedef struct kn_totals {
     double seconds;
     uint64_t examples;
     uint64_t minibatches;
     uint64_t trims;
     double trim_seconds;
-} kn_tally;
+} kn_totals;
 
 struct kiln_recorder {
     kiln_queue *queue;
-    kiln_recorder_params params; /* without its texts, which follow */
+    kiln_recorder_params params; /* Its strings are NULL, since copies of them follow. */
     char *run_id;
     char *worker_id;
     char *metadata_type;
-    kn_bytes watched[2]; /* of kn_watched: the parameters, and the layers */
+    kn_bytes watched[2]; /* Two arrays of kn_watched: the parameters, and the layers. */
     kn_record_files files;
     double start_seconds;
-    kn_tally now;
-    kn_tally at_last_record;
-    struct kn_draft *pending; /* the record that waits for the device, or NULL */
+    kn_totals now;
+    kn_totals at_last_record;
+    struct kn_pending_record *pending; /* The record that is waiting for the device, or NULL. */
     kn_decoded_record last;
 };
 
@@ -43,7 +43,7 @@ static inline size_t kn_watched_count(const kn_bytes *list)
     return list->size / sizeof(kn_watched);
 }
 
-/* It must be UTF-8 within KILN_RECORD_MAX bytes. */
-kiln_status kn_recorder_check_text(const char *role, const char *text);
+/* Refuses a text that is not UTF-8, or has more than KILN_RECORD_MAX bytes. `what` names it in the message. */
+kiln_status kn_recorder_check_text(const char *what, const char *text);
 
 #endif

@@ -2,13 +2,12 @@
 
 #include "base/arith.h"
 #include "base/fields.h"
-#include "recorder/crc32c.h"
 
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-/* A protobuf key has the field's number, and how its value is written. */
+/* A protobuf key holds the field's number and its wire type. */
 #define VARINT(field) ((field) << 3)
 #define DOUBLE(field) ((field) << 3 | 1)
 #define BYTES(field) ((field) << 3 | 2)
@@ -30,7 +29,7 @@ enum {
     HISTOGRAM_SQUARES = DOUBLE(5),
     HISTOGRAM_EDGES = BYTES(6),
     HISTOGRAM_COUNTS = BYTES(7),
-    HEAD_BYTES = 12 /* of an event: its length, and the CRC of that */
+    HEAD_BYTES = 12 /* An event's head has its length, and the CRC of that. */
 };
 
 static void put_varint(kn_bytes *to, uint64_t value)
@@ -46,14 +45,14 @@ static void put_double(kn_bytes *to, unsigned key, double value)
     kn_append_f64(to, value);
 }
 
-/* Starts a field of bytes, and gives the place for end_field. */
+/* Starts a length-delimited field, and gives the offset to pass to end_field. */
 static size_t begin_field(kn_bytes *to, unsigned key)
 {
     put_varint(to, key);
     return to->size;
 }
 
-/* Puts the length before the bytes. */
+/* Inserts the field's length before its bytes. */
 static void end_field(kn_bytes *to, size_t start)
 {
     size_t end = to->size;
@@ -67,7 +66,7 @@ static void end_field(kn_bytes *to, size_t start)
     memcpy(to->data + start, length, length_bytes);
 }
 
-/* The tag is "GROUP_KIND/NAME", and the first two may be NULL. No group holds a slash, so no two names share a tag. */
+/* The tag is "GROUP_KIND/NAME". `group` and `kind` may be NULL. No group has a slash, so no two names share a tag. */
 static size_t begin_value(kn_bytes *to, const char *group, const char *kind, const char *name)
 {
     size_t value = begin_field(to, SUMMARY_VALUE);
@@ -85,7 +84,7 @@ static void put_number(kn_bytes *to, const char *group, const char *kind, const 
     end_field(to, value);
 }
 
-/* In this form neither overflows. */
+/* Interpolating in this way cannot overflow, as max - min could. */
 static double edge_at(const kiln_record_stats *stats, double bins)
 {
     double share = bins / (double)stats->bins;

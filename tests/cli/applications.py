@@ -56,12 +56,12 @@ def offer(*cards, driver="fake"):
 
 
 def after(script):
-    """A prefix that runs a command after these lines of the shell."""
+    """Gives a prefix that runs a command after these lines of the shell."""
     return ["bash", "-ec", f'{script}; exec "$@"', "-"]
 
 
 def with_own_mounts(script):
-    """The same, with mounts that nothing else sees."""
+    """Gives such a prefix, with mounts that no other process sees."""
     alone = ["unshare", "--map-root-user", "--mount"]
     trial = [*alone, "mount", "-t", "tmpfs", "none", "."]
     if not shutil.which("unshare") or subprocess.run(trial, capture_output=True, check=False).returncode != 0:

@@ -15,7 +15,7 @@ SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
 
 
 def run_program(*command, status=0, stdin=subprocess.DEVNULL, **variables):
-    """Checks its exit status."""
+    """Runs a program, and checks its exit status."""
     env = dict(os.environ, **{name: str(value) for name, value in variables.items()})
     words = list(map(str, command))
     done = subprocess.run(words, stdin=stdin, capture_output=True, text=True, errors="replace", env=env, check=False)
@@ -43,7 +43,7 @@ def svm(kiln):
 
 @pytest.fixture(scope="session")
 def libsvm():
-    """The same for LIBSVM's programs."""
+    """Runs one of LIBSVM's programs, and gives what it printed."""
     if not shutil.which("svm-train"):
         pytest.skip("LIBSVM's svm-train is not installed")
     return lambda command, *arguments: run_program(f"svm-{command}", *arguments).stdout
@@ -103,7 +103,7 @@ def pocl(tmp_path, monkeypatch):
 
 @pytest.fixture
 def fake_driver(pocl, tmp_path, monkeypatch):
-    """Its device comes first in the list, and PoCL's second. Kiln's cache and state start empty."""
+    """Installs the fake driver. Its device is listed first, and PoCL's second. Kiln's cache and state start empty."""
     monkeypatch.chdir(tmp_path)
     shutil.copy(os.environ["KILN_FAKE_DRIVER"], "fake.so")
     (pocl / "fake.icd").write_text(f"{tmp_path}/fake.so\n")

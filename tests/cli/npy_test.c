@@ -1,4 +1,4 @@
-/* Files that NumPy would not write. tests/cli has those that it does. */
+/* .npy files that NumPy would not write. The Python tests cover those that it does. */
 #include "support/check.h"
 
 #include "arrays/npy.h"

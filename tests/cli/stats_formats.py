@@ -80,7 +80,7 @@ def take_block(stream, layout):
 
 
 def read_log(path):
-    """Each record's message, with its scalars as one more group."""
+    """Gives each record's message, with its scalars as one more group."""
     stream = io.BytesIO(path.read_bytes())
     assert take(stream, "8sI") == (b"KILNSTAT", 1)
     records = []
@@ -97,7 +97,7 @@ def read_log(path):
 
 
 def protobuf_fields(data):
-    """Pairs of a field's number and its value."""
+    """Gives pairs of a field's number and its value."""
     stream = io.BytesIO(data)
 
     def varint():
@@ -123,7 +123,7 @@ def histogram_of(data):
 
 
 def read_events(folder):
-    """The one event file in the folder, as {step: {tag: a number or a histogram}}."""
+    """Reads the one event file in the folder, as {step: {tag: a number or a histogram}}."""
 
     def mask(crc):
         return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF

@@ -118,9 +118,9 @@ def test_a_card_with_two_drivers_is_listed_once_and_the_other_driver_can_be_name
     offer(f"{MESA};name=Card (Mesa);gigabytes=2;{mesas}", driver="mesa")
     found = listing()
     assert column(found["devices"], "platform") == ["Fake"]
-    (spare,) = found["rejected"]
+    (fallback,) = found["rejected"]
     assert "Fake says 42" in application("")
-    for name in ["rusticl", spare["reason"].split()[-1]]:
+    for name in ["rusticl", fallback["reason"].split()[-1]]:
         assert "rusticl says 42" in application("", KILN_DEVICE=name)
     assert "no device matches" in application("", status=1, KILN_DEVICE="1")
 

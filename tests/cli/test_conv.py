@@ -11,7 +11,7 @@ both_families = pytest.mark.parametrize("family", ["cpu", "gpu"])
 
 @pytest.fixture(autouse=True)
 def layer(kiln):
-    """Both families' heuristics favour Winograd for it. It has a NaN, a huge pixel, and a patch of zeros."""
+    """Both families' heuristics favour Winograd for this input, which has a NaN, a huge pixel and a patch of zeros."""
     random = np.random.default_rng(1)
     x = random.random((1, CHANNELS, SIDE, SIDE), np.float32)
     x[0, 3, 5, 5], x[0, 7, 17, 17], x[0, :, 24:30, 2:8] = np.nan, 1e8, 0

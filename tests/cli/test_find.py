@@ -13,7 +13,7 @@ OWN = {"direct", "implicit-gemm", "im2col", "winograd"}
 
 @pytest.fixture(autouse=True)
 def layer(kiln, tmp_path, monkeypatch):
-    """One for which the heuristic picks an algorithm that needs workspace, with a store that starts empty."""
+    """Saves a problem for which the heuristic picks an algorithm that needs workspace. No choice is stored yet."""
     np.save("x.npy", np.ones((2, 20, 14, 14), np.float32))
     np.save("w.npy", np.ones((24, 20, 3, 3), np.float32))
     monkeypatch.setenv("KILN_STATE_DIR", str(tmp_path / "state"))

@@ -51,7 +51,7 @@ def test_counts_and_edges_equal_numpys(kiln, family, dtype):
     ],
 )
 def test_the_range_of_floats_is_spaced_in_their_own_type(kiln, family, dtype, values, bins):
-    """NumPy 1 spaces it in double, so NumPy 2's steps are written out."""
+    """NumPy 1 computes the edges in double, so this test spells out NumPy 2's steps."""
     x = np.array(values, dtype)
     widening, divisor = np.array([0.5 * (x.min() == x.max()), bins], dtype)
     low, high = x.min() - widening, x.max() + widening

@@ -17,7 +17,7 @@ LOG = Path("run/stats.kilnlog")
 
 
 def values_of(role):
-    """As tests/support/recording.c makes them."""
+    """Gives the values that tests/support/recording.c makes."""
     return (np.arange(100.0) ** 2 - 1000) / 32**role
 
 
@@ -32,7 +32,7 @@ def shown(kiln):
 
 
 def fields_in(message):
-    """The mask, from the groups alone; each value on the way must be right."""
+    """Works out the mask from the groups alone, and checks each value on the way."""
     mask = (message["score"] == 0.1) | bool(message["memoryUse"]) << 1 | bool(message["performance"]) << 2
     mask |= bool(message["gcStats"]) << 3 | bool(message["dataSetMetaDataBytes"]) << 21
     for tensor in message["perParameterStats"]:

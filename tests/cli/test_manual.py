@@ -12,7 +12,7 @@ IDENTIFIER = r"\b(?:kiln|KILN|kn|KN)_\w+"
 
 
 def page(name):
-    """The page without its changes of font and its escapes."""
+    """Gives the page without its changes of font and its escapes."""
     return re.sub(r'\\f[BIR]|\\(?=-)|"|^\.[BIR]+ ', "", (ROOT / "man" / name).read_text(), flags=re.MULTILINE)
 
 
@@ -49,20 +49,20 @@ def prose(path):
 
 
 def anchors(path):
-    """As GitHub makes them from the headings."""
+    """Gives the anchors that GitHub makes from the headings."""
     headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
     return {re.sub(r"[^-\w ]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def links(path):
-    """The file and the anchor of each relative link."""
+    """Gives the file and the anchor of each relative link."""
     found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(path))
     return [((path.parent / name).resolve() if name else path, anchor) for name, anchor in found]
 
 
 @pytest.fixture(scope="module")
 def sources():
-    """The text of every file that could define a name."""
+    """Gives the text of every file that could define a name."""
     paths = [ROOT / "meson.build", *(path for folder in SOURCE_FOLDERS for path in (ROOT / folder).rglob("*"))]
     return {path: path.read_text(errors="replace") for path in paths if path.is_file() and path.suffix != ".pyc"}
 

@@ -33,7 +33,7 @@ kernel void heavy(global float16 *x, int n)
 {
     float16 kept[20];
     EACH(kept[i] = x[i * n + get_global_id(0)]);
-    for (int turn = 0; turn < n; turn++)
+    for (int step = 0; step < n; step++)
         EACH(kept[i] = kept[i] * kept[(i + 7) % 20] + 1.0f);
     EACH(x[i * n + get_global_id(0)] = kept[i]);
 }

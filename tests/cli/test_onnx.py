@@ -81,7 +81,7 @@ def test_node(kiln, name, family):
 
 
 def conv_case(case):
-    """Its options, its arrays by the names x, w and b, and the algorithms that apply."""
+    """Gives a case's options, its arrays by the names x, w and b, and the algorithms that apply."""
     graph = onnx.load(str(case / "model.onnx")).graph
     (node,) = graph.node
     given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}

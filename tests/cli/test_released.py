@@ -25,7 +25,7 @@ needs_64_bits = pytest.mark.skipif(sys.maxsize < 2**32, reason="the releases wer
 
 @pytest.fixture(params=RELEASES)
 def release(request, kiln, tmp_path):
-    """Its folder. The current one has a copy of its stored files."""
+    """Gives a release's folder, and copies its stored files into the current folder."""
     shutil.copytree(RELEASED / request.param / "stored", tmp_path, dirs_exist_ok=True)
     return RELEASED / request.param
 
@@ -66,7 +66,7 @@ def test_the_headers_keep_every_name_value_layout_and_default(release):
 
 @pytest.mark.parametrize("options", ["", "-m32 -malign-double"])
 def test_no_struct_that_grows_by_its_size_ends_in_padding(kiln, options):
-    """A field that was added there would be read from whatever an older program left."""
+    """A field that was added in the padding would be read from whatever an older program left."""
     if options and platform.machine() != "x86_64":
         pytest.skip("this needs a compiler for x86")
     lasts = {name: fields[-1] for _, name, fields in structs() if fields[0] == "size"}

@@ -40,7 +40,7 @@ def start(display, tmp_path, monkeypatch):
 
 
 def scribble(window, regions, **where):
-    """With the kernels ready, so that each stroke after the first region's has an update of its own."""
+    """The kernels are built first, so that each stroke after the first region's has an update of its own."""
     window.await_headline("Ready")
     for region in regions:
         for points in STROKES[region]:

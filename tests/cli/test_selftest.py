@@ -13,13 +13,13 @@ FEW = ["max", "min", "add", "--types", "f32", "--family", "cpu"]
 
 @pytest.fixture
 def selftest(kiln):
-    """Without Kiln's cache, for which PoCL would compile every program once more."""
+    """Switches off Kiln's cache, for which PoCL would compile every program once more."""
     return lambda *arguments, **settings: kiln("selftest", *arguments, KILN_CACHE_DIR="off", **settings)
 
 
 @pytest.fixture
 def trusted_driver(fake_driver, kiln):
-    """It has passed Kiln's first test, and so is used whatever it does next."""
+    """The fake driver has passed Kiln's probe, and so is used whatever it does next."""
     kiln("devices")
 
 
@@ -55,7 +55,7 @@ def test_every_check_fails_on_a_driver_that_is_silently_wrong(selftest, trusted_
 
 
 def test_every_svm_check_sees_a_wrong_solution(selftest, trusted_driver):
-    """Predictions from it are right for the model, so only the conditions of optimality can tell."""
+    """Predictions agree with the wrong model, so only the optimality conditions can reveal it."""
     checks = checks_of(selftest(*FAKE, "svm", "--types", "f32", "--json", FAKE_FAULTS="blank-maps", status=1).stdout)
     assert len(checks) == 50
     assert [check for check in checks if "the distance from the margin of row" not in check["reason"]] == []

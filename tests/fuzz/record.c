@@ -26,7 +26,7 @@ static const kiln_record sample = {.run_id = "run",
                                    .scalars = &scalar,
                                    .scalar_count = 1};
 
-/* What was read can be exported, and is written the same way however often it goes round. */
+/* A record that was read can be exported, and encodes to the same bytes after any number of round trips. */
 static void check_record(kn_decoded_record *decoded)
 {
     kn_bytes events = {0};

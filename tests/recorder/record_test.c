@@ -2,7 +2,6 @@
 #include "support/check.h"
 
 #include "base/file.h"
-#include "recorder/crc32c.h"
 #include "recorder/record_files.h"
 #include "recorder/record_log.h"
 
@@ -68,7 +67,7 @@ static void replace_log(const char *bytes, size_t size)
     require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "cannot write the log");
 }
 
-/* A bit for each iteration that is left to read. */
+/* Reads to the end, and gives a mask with a bit for each iteration. */
 static unsigned read_on(kiln_record_reader *reader)
 {
     for (unsigned iterations = 0;;) {

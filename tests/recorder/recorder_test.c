@@ -33,7 +33,7 @@ static kiln_tensor vector_of(const float *values, int64_t count)
     return tensor;
 }
 
-/* It has no outputs, and every iteration is due. */
+/* The recorder has no outputs, and every iteration is due. */
 static kiln_recorder *recorder_of(uint32_t fields)
 {
     kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
@@ -52,7 +52,7 @@ static const kiln_record *report(kiln_recorder *recorder, const kiln_report *fac
     return kiln_recorder_last(recorder);
 }
 
-/* The launches of one report, which must read this often. */
+/* Counts the launches of one report, and checks its number of reads. */
 static uint64_t launches_for(kiln_recorder *recorder, uint32_t fields, uint64_t reads)
 {
     assert_ok(kiln_recorder_set_fields(recorder, fields));
@@ -167,7 +167,7 @@ static void a_record_is_of_the_time_of_its_report_and_destroying_writes_it(void 
     kiln_record_reader_close(&reader);
 }
 
-/* More than one launch takes, of two types, and short and long. */
+/* There are more tensors than one launch takes, of two types, and both short and long. */
 static void each_of_many_tensors_gets_its_own_figures(void **state)
 {
     (void)state;

@@ -90,7 +90,7 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
     return KILN_OK;
 }
 
-/* Numbers, not a string literal: MSVC limits those to 64 KiB, and no byte needs escaping. */
+/* Prints numbers and not a string literal, because MSVC limits a literal to 64 KiB, and numbers need no escaping. */
 static void print_array(kn_bytes *code, const char *name, const char *bytes, size_t size)
 {
     kn_bytes_print(code, "static const unsigned char %s[] = {", name);

@@ -1,4 +1,4 @@
-/* kiln-svm-train and its kin: one command as a program, for scripts that take the path of LIBSVM's. */
+/* kiln-svm-train, -predict and -scale: one command as a program, for scripts that take the path of LIBSVM's. */
 #include "commands/commands.h"
 #include "support/console.h"
 

@@ -1,4 +1,4 @@
-/* .npy files, to and from the device. */
+/* Moving arrays between .npy files and the device. */
 #ifndef KILN_CLI_ARRAYS_H
 #define KILN_CLI_ARRAYS_H
 
@@ -14,7 +14,7 @@ kiln_status cli_array_load(cli_array *array, const char *path);
 
 kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const cli_array *array);
 
-/* The tensor is row-major, and fills its buffer. */
+/* The tensor must be row-major, and fill its buffer. */
 kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path);
 
 #endif

@@ -27,7 +27,7 @@ bool cli_conv_has_options(const cli_conv *conv)
            conv->workspace >= 0 || conv->params.relu || conv->params.relaxed;
 }
 
-/* One number stands for all. Which of them make sense is for the library to say. */
+/* A single number applies to every side. The library checks the values. */
 static bool parse_sides(int64_t *values, size_t count, const char *text)
 {
     size_t given = text ? cli_parse_integers(values, count, text, INT64_MIN, INT64_MAX) : count;
@@ -60,9 +60,4 @@ kiln_status cli_conv_check(cli_conv *conv, const kiln_device_info *device, kiln_
     if (conv->bias_path && !conv->bias.file.data)
         KILN_TRY(cli_array_load(&conv->bias, conv->bias_path));
     return kiln_conv2d_check(device, out, in, filters, conv->bias_path ? &conv->bias.npy.layout : NULL, &conv->params);
-}
-
-void cli_conv_free(cli_conv *conv)
-{
-    free(conv->bias.file.data);
 }

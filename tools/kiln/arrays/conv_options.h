@@ -7,9 +7,7 @@
 
 #include <kiln/conv.h>
 
-enum {
-    CLI_CONV_OPTION_COUNT = 10
-};
+#define CLI_CONV_OPTION_COUNT 10
 
 typedef struct cli_conv {
     cli_option options[CLI_CONV_OPTION_COUNT + 1];
@@ -17,13 +15,13 @@ typedef struct cli_conv {
     const char *stride;
     const char *dilation;
     const char *pad;
-    int64_t groups; /* these three are -1 unless they are given */
+    int64_t groups; /* These three are -1 unless they are given. */
     int64_t layout;
     int64_t workspace;
     bool use_clblast;
 
     kiln_conv_params params;
-    cli_array bias;
+    cli_array bias; /* The command frees bias.file.data. */
 } cli_conv;
 
 #define CLI_CONV_HELP                                                                    \
@@ -43,13 +41,11 @@ const cli_option *cli_conv_start(cli_conv *conv);
 
 bool cli_conv_has_options(const cli_conv *conv);
 
-/* Sets the params. Gives CLI_PROCEED, or the exit status once it has printed the fault. */
+/* Sets the params from the options. It gives CLI_PROCEED, or an exit status once it has printed an error. */
 int cli_conv_take_options(cli_conv *conv, const char *command);
 
-/* kiln_conv2d_check, with the bias, which it loads the first time. */
+/* Calls kiln_conv2d_check with the bias, which the first call loads. */
 kiln_status cli_conv_check(cli_conv *conv, const kiln_device_info *device, kiln_tensor *out, const kiln_tensor *in,
                            const kiln_tensor *filters);
-
-void cli_conv_free(cli_conv *conv);
 
 #endif

@@ -104,7 +104,7 @@ static kiln_status parse_shape(kiln_tensor *layout, const header *head)
             at++;
         if (!kn_parse_integer(&layout->shape[layout->rank++], digits, at))
             break;
-        at = skip_spaces(head, at + starts_with(head, at, "L")); /* as Python 2 wrote it */
+        at = skip_spaces(head, at + starts_with(head, at, "L")); /* Python 2 wrote an L after a number. */
         if (starts_with(head, at, ")"))
             return KILN_OK;
         more = starts_with(head, at, ",");

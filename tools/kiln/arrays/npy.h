@@ -7,17 +7,17 @@
 #include <kiln/tensor.h>
 
 typedef struct cli_npy {
-    kiln_tensor layout; /* with no buffer; Fortran order shows in the strides */
-    uint64_t count;     /* of elements */
-    void *elements;     /* within the file's bytes, aligned, and in the host's byte order */
+    kiln_tensor layout; /* It has no buffer. Fortran order shows in the strides. */
+    uint64_t count;     /* The number of elements. */
+    void *elements;     /* They lie within the file's bytes, aligned and in the host's byte order. */
 } cli_npy;
 
 bool cli_is_npy(const kn_bytes *file);
 
-/* Allocates nothing, and may rewrite the file's bytes. */
+/* Parses a file in place. It allocates nothing, and may rewrite the file's bytes. */
 kiln_status cli_npy_parse(cli_npy *array, kn_bytes *file, const char *name);
 
-/* The value at an offset, counted in elements, for any type. */
+/* Gives the element at an offset, which is counted in elements, as a double. */
 double cli_npy_value(const cli_npy *array, int64_t offset);
 
 /* Appends all that comes before the elements of a row-major array. */

@@ -3,14 +3,31 @@
 #define KILN_CLI_RUN_H
 
 #include "conv_options.h"
-#include "run_histogram.h"
 
-enum {
-    CLI_MAX_INPUTS = 2
-};
+#include <kiln/ops.h>
+
+#define CLI_MAX_INPUTS 2
+
+/* The options and state of kiln run histogram. Start from {0}. */
+typedef struct cli_histogram {
+    int64_t bins;
+    const char *range;
+    const char *edges_path;
+    const char *given_edges_path;
+    bool clamp;
+    bool channels;
+
+    kiln_histogram_params params;
+    double *given_edges;
+    kiln_tensor edges;
+    kiln_tensor outliers;
+} cli_histogram;
+
+/* Gives CLI_PROCEED, or an exit status once it has printed an error. It refuses these options for any other op. */
+int cli_histogram_take_options(cli_histogram *histogram, bool is_the_op);
 
 typedef struct cli_run_job {
-    int variant; /* of the op */
+    int op_code; /* The op's enum value or flags, such as KILN_OP_ADD. */
     const char *output;
     const char *const *inputs;
     int axes[KILN_MAX_RANK];
@@ -34,8 +51,8 @@ typedef struct cli_run_steps {
     /* Sets the type and shape of job->out. No tensor has a buffer yet. */
     kiln_status (*describe)(cli_run_job *job, const kiln_device_info *device);
     kiln_status (*run)(cli_run_job *job);
-    kiln_status (*prepare)(cli_run_job *job); /* before the first run, once the tensors are on the device */
-    kiln_status (*finish)(cli_run_job *job);  /* after the output is saved */
+    kiln_status (*prepare)(cli_run_job *job); /* This runs once the tensors are on the device. */
+    kiln_status (*finish)(cli_run_job *job);  /* This runs after the output is saved. */
 } cli_run_steps;
 
 extern const cli_run_steps cli_conv_steps;

@@ -1,8 +1,6 @@
 /* kiln run histogram */
-#include "arrays.h"
 #include "run.h"
 #include "support/console.h"
-#include "support/options.h"
 
 #include "base/number.h"
 
@@ -22,22 +20,17 @@ int cli_histogram_take_options(cli_histogram *histogram, bool is_the_op)
     kiln_histogram_params *params = &histogram->params;
     *params = (kiln_histogram_params)KILN_HISTOGRAM_PARAMS_INIT;
     params->flags = (histogram->clamp ? KILN_HISTOGRAM_CLAMP : 0) | (histogram->channels ? KILN_HISTOGRAM_CHANNELS : 0);
-    bool spaces_edges = histogram->bins || histogram->range || histogram->edges_path;
-    if (!is_the_op && (spaces_edges || histogram->given_edges_path || params->flags))
+    bool has_even_bins = histogram->bins || histogram->range || histogram->edges_path;
+    if (!is_the_op && (has_even_bins || histogram->given_edges_path || params->flags))
         return cli_usage_error("run",
                                "--bins, --range, --edges, --given-edges, --clamp and --channels are for histogram");
-    if (histogram->given_edges_path && spaces_edges)
+    if (histogram->given_edges_path && has_even_bins)
         return cli_usage_error("run", "--given-edges takes the place of --bins, --range and --edges");
     if (is_the_op && !histogram->bins && !histogram->given_edges_path)
         return cli_usage_error("run", "histogram needs --bins or --given-edges");
     if (histogram->range && !parse_range(params, histogram->range))
         return cli_usage_error("run", "--range takes two finite numbers as LO,HI, not \"%s\"", histogram->range);
     return CLI_PROCEED;
-}
-
-void cli_histogram_free(cli_histogram *histogram)
-{
-    free(histogram->given_edges);
 }
 
 static kiln_status take_given_edges(cli_histogram *histogram, const cli_npy *array)

@@ -30,7 +30,7 @@ enum {
     MAX_REPEAT = 1000,
     WARM_UP_RUNS = 3,
     SVM_REPEAT_SECONDS = 3,
-    SVM_PATIENCE = 3 /* one run may take this many times its even share of the time */
+    SVM_MOST_SHARES = 3 /* One run may take this many times its even share of the time. */
 };
 
 typedef struct job {
@@ -57,7 +57,7 @@ static double median_of(double *times, int64_t count)
     return times[count / 2];
 }
 
-/* Of the time that is left, for the workload that is about to start. */
+/* Gives the next workload's share of the time that is left. */
 static double even_share(const job *bench)
 {
     return (bench->deadline - kn_now()) / (double)bench->workloads_left;
@@ -89,7 +89,7 @@ static void report_op(const job *bench, cJSON *entry, const cli_workload *worklo
     cJSON_AddNumberToObject(entry, "share", share);
 }
 
-/* The workload and its limit take turns, since a machine's speed drifts. The first run compiles, and never counts. */
+/* The workload and its limit alternate, since a machine's speed drifts. The first run compiles, and never counts. */
 static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *workload)
 {
     if (!bench->data.limits)
@@ -98,7 +98,7 @@ static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *work
     double times[2][WARM_UP_RUNS + MAX_REPEAT];
     double work[2] = {0};
     size_t count = sides[0] == sides[1] ? 1 : 2;
-    double end = kn_now() + even_share(bench) / 2; /* the rest is kept for later compiles */
+    double end = kn_now() + even_share(bench) / 2; /* The other half is kept for later compiles. */
     int64_t runs = 0;
     for (; runs < WARM_UP_RUNS + bench->repeat && (runs < 2 || kn_now() < end); runs++)
         for (size_t side = 0; side < count; side++)
@@ -133,7 +133,7 @@ static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samp
     double times[2][MAX_REPEAT];
     double start = kn_now();
     double enough = start + fmin(SVM_REPEAT_SECONDS, even_share(bench) / 3);
-    double deadline = fmin(bench->deadline, start + SVM_PATIENCE * even_share(bench));
+    double deadline = fmin(bench->deadline, start + SVM_MOST_SHARES * even_share(bench));
     int64_t runs = 0;
     do {
         KILN_TRY(cli_svm_time(&timing, queue, samples, false, deadline));
@@ -159,7 +159,7 @@ static kiln_status measure_svm(const job *bench, cJSON *entry, const cli_svm_wor
 
 /* Both kinds */
 
-/* One of the two pointers is set, or past the last workload neither. */
+/* One of the two pointers is set. Past the last workload, neither is. */
 typedef struct any_workload {
     const char *name;
     const char *description;
@@ -191,7 +191,7 @@ static bool is_wanted(const job *bench, any_workload workload)
     return wanted;
 }
 
-/* What the device cannot run is a failure only if it was asked for by its own name. */
+/* A workload that the device cannot run is a failure only if it was asked for by its own name. */
 static bool is_failure(const job *bench, any_workload workload, kiln_status status)
 {
     for (size_t i = 0; status == KILN_ERR_UNSUPPORTED && i < bench->names.count; i++)

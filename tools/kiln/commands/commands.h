@@ -1,4 +1,4 @@
-/* Each takes its own name as argv[0], and gives the exit status. */
+/* The commands. Each takes its own name as argv[0], and gives the exit status. */
 #ifndef KILN_CLI_COMMANDS_H
 #define KILN_CLI_COMMANDS_H
 

@@ -72,7 +72,7 @@ int cli_find(int argc, char **argv)
     outcome = cli_exit_status(search(&asked, operands.words + 1));
     kiln_findings_destroy(&asked.findings);
     kiln_close(&asked.context);
-    cli_conv_free(&asked.conv);
+    free(asked.conv.bias.file.data);
     free(asked.in.file.data);
     free(asked.filters.file.data);
     return outcome;

@@ -1,7 +1,5 @@
 /* kiln run */
 #include "arrays/run.h"
-
-#include "arrays/arrays.h"
 #include "commands.h"
 #include "support/console.h"
 #include "support/options.h"
@@ -18,7 +16,12 @@ static const char help[] =
     "                                along an axis (default: the last)\n"
     "  reduce-max|reduce-min|reduce-sum X.npy [--axis N[,N...]] [--keep-axes]\n"
     "  argmax|argmin X.npy [--axis N] [--keep-axes] [--last-tie]\n"
-    "                                over those axes (default: all)\n" CLI_HISTOGRAM_HELP
+    "                                over those axes (default: all)\n"
+    "  histogram X.npy --bins N [--range LO,HI] [--edges EDGES.npy] [--clamp] [--channels]\n"
+    "  histogram X.npy --given-edges EDGES.npy [--clamp] [--channels]\n"
+    "                                int64 counts (default range: that of the finite data); --edges writes the\n"
+    "                                edges, and --given-edges reads them; --clamp counts what is outside in the\n"
+    "                                end bins; --channels gives a histogram for each index of the last axis\n"
     "  conv2d X.npy W.npy            2-D convolution of float32 or float16, with the options below\n\n" CLI_CONV_HELP
     "  --algo NAME               direct, implicit-gemm, im2col, winograd or clblast (default: auto, which is\n"
     "                            the choice that 'kiln find' stored, or else a heuristic's)\n\n"
@@ -27,12 +30,12 @@ static const char help[] =
 
 static kiln_status describe_elementwise(cli_run_job *job, const kiln_device_info *device)
 {
-    return kiln_elementwise_check(device, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+    return kiln_elementwise_check(device, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->op_code);
 }
 
 static kiln_status run_elementwise(cli_run_job *job)
 {
-    return kiln_elementwise(job->queue, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->variant);
+    return kiln_elementwise(job->queue, &job->out, &job->in[0], &job->in[1], (kiln_elementwise_op)job->op_code);
 }
 
 static kiln_status describe_matmul(cli_run_job *job, const kiln_device_info *device)
@@ -52,12 +55,12 @@ static int softmax_axis(const cli_run_job *job)
 
 static kiln_status describe_softmax(cli_run_job *job, const kiln_device_info *device)
 {
-    return kiln_softmax_check(device, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
+    return kiln_softmax_check(device, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->op_code);
 }
 
 static kiln_status run_softmax(cli_run_job *job)
 {
-    return kiln_softmax(job->queue, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->variant);
+    return kiln_softmax(job->queue, &job->out, &job->in[0], softmax_axis(job), (unsigned)job->op_code);
 }
 
 static kiln_reduce_params reduce_params(const cli_run_job *job)
@@ -73,13 +76,13 @@ static kiln_reduce_params reduce_params(const cli_run_job *job)
 static kiln_status describe_reduce(cli_run_job *job, const kiln_device_info *device)
 {
     kiln_reduce_params params = reduce_params(job);
-    return kiln_reduce_check(device, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+    return kiln_reduce_check(device, &job->out, &job->in[0], (kiln_reduction)job->op_code, &params);
 }
 
 static kiln_status run_reduce(cli_run_job *job)
 {
     kiln_reduce_params params = reduce_params(job);
-    return kiln_reduce(job->queue, &job->out, &job->in[0], (kiln_reduction)job->variant, &params);
+    return kiln_reduce(job->queue, &job->out, &job->in[0], (kiln_reduction)job->op_code, &params);
 }
 
 static const cli_run_steps elementwise = {describe_elementwise, run_elementwise, NULL, NULL};
@@ -90,7 +93,7 @@ static const cli_run_steps reduce = {describe_reduce, run_reduce, NULL, NULL};
 typedef struct op {
     const char *name;
     const cli_run_steps *steps;
-    int variant;
+    int op_code;
     unsigned inputs;
     size_t most_axes;
 } op;
@@ -125,7 +128,7 @@ typedef struct request {
     cli_run_job job;
 } request;
 
-/* Faults of the inputs show before a device is opened, and its limits before anything is allocated there. */
+/* Checks the inputs before a device is opened, and the device's limits before anything is allocated there. */
 static kiln_status set_up(request *asked)
 {
     cli_run_job *job = &asked->job;
@@ -202,7 +205,7 @@ static int check_usage(request *asked, const cli_operands *operands)
             return cli_usage_error("run", "there is no op \"%s\"", operands->words[0]);
     cli_run_job *job = &asked->job;
     asked->op = chosen;
-    job->variant = chosen->variant;
+    job->op_code = chosen->op_code;
     job->inputs = operands->words + 1;
     if (operands->count - 1 != chosen->inputs)
         return cli_usage_error("run", "%s takes %s", chosen->name, chosen->inputs == 1 ? "one input" : "two inputs");
@@ -220,13 +223,19 @@ static int check_usage(request *asked, const cli_operands *operands)
 int cli_run(int argc, char **argv)
 {
     request asked = {.job.repeat = 1};
+    cli_histogram *histogram = &asked.job.histogram;
     const cli_option options[] = {{"-o", .text = &asked.job.output},
                                   {"--device", .text = &asked.device},
                                   {"--axis", .text = &asked.axes},
                                   {"--keep-axes", .flag = &asked.job.keep_axes},
                                   {"--last-tie", .flag = &asked.job.last_tie},
                                   {"--repeat", .integer = &asked.job.repeat, .least = 1, .most = INT32_MAX},
-                                  CLI_HISTOGRAM_OPTIONS(asked.job.histogram),
+                                  {"--bins", .integer = &histogram->bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS},
+                                  {"--range", .text = &histogram->range},
+                                  {"--edges", .text = &histogram->edges_path},
+                                  {"--given-edges", .text = &histogram->given_edges_path},
+                                  {"--clamp", .flag = &histogram->clamp},
+                                  {"--channels", .flag = &histogram->channels},
                                   {"--algo", .text = &asked.algo},
                                   {.more = cli_conv_start(&asked.job.conv)}};
     cli_operands operands;
@@ -239,8 +248,8 @@ int cli_run(int argc, char **argv)
     outcome = cli_exit_status(execute(&asked));
     kiln_conv_plan_destroy(&asked.job.conv_plan);
     kiln_close(&asked.job.context);
-    cli_conv_free(&asked.job.conv);
-    cli_histogram_free(&asked.job.histogram);
+    free(asked.job.conv.bias.file.data);
+    free(histogram->given_edges);
     for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
         free(asked.arrays[i].file.data);
     return outcome;

@@ -55,7 +55,7 @@ static kiln_status test_device(job *test, const char *device)
     return status;
 }
 
-/* One that does not open keeps no other from being tested. */
+/* A device that does not open does not stop the others from being tested. */
 static kiln_status test_devices(job *test, const char *text)
 {
     cli_device_set set;
@@ -74,7 +74,7 @@ static kiln_status run_test(job *test, const char *device)
 {
     KILN_TRY(cli_check_json_file(test->report.path));
     kiln_device_list *list = NULL;
-    kiln_device_list_create(&list, NULL); /* whatever fails here does so again in the opening */
+    kiln_device_list_create(&list, NULL); /* If this fails, opening the device will fail too, and report why. */
     cli_report_begin(&test->report, list);
     kiln_device_list_destroy(&list);
     kiln_status status = cli_may_name_several(device) ? test_devices(test, device) : test_device(test, device);
@@ -101,7 +101,7 @@ static int take_types(job *test, const char *text)
     return CLI_PROCEED;
 }
 
-/* The library looks at the choice of checks before it looks for a device. */
+/* Validates the names and types with no device, since the library checks them before it looks for one. */
 static int check_choice(const job *test)
 {
     kiln_open_params no_device = KILN_OPEN_PARAMS_INIT;

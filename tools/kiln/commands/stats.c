@@ -35,7 +35,7 @@ typedef struct job {
     cli_array array;
     kiln_context *context;
     kiln_tensor in;
-    kiln_tensor outputs[3]; /* the summary, the counts and the edges */
+    kiln_tensor outputs[3]; /* The summary, the counts and the edges. */
     double summary[KILN_SUMMARY_LENGTH];
     int64_t *counts;
     double *edges;
@@ -71,7 +71,7 @@ static kiln_status read_results(job *work)
     KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
     KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0], sizeof work->summary));
     KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1], (size_t)work->bins * sizeof *work->counts));
-    cli_npy edges = {.layout = work->outputs[2]}; /* they have the data's type */
+    cli_npy edges = {.layout = work->outputs[2]}; /* The edges have the data's type. */
     kiln_buffer *buffer = edges.layout.buffer;
     KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
     for (int64_t i = 0; i <= work->bins; i++)
@@ -94,7 +94,7 @@ static kiln_status print_json(const job *work)
     return cli_print_json(json);
 }
 
-/* Enough to tell neighbours apart. */
+/* Gives enough digits to tell neighbouring edges apart. */
 static int digits_for_edges(const job *work)
 {
     double largest = fmax(fabs(work->edges[0]), fabs(work->edges[work->bins]));

@@ -17,7 +17,7 @@ static const char help[] =
 static void print_table(void *unused, const kiln_findings *findings)
 {
     (void)unused;
-    cli_show_progress(NULL, 1); /* erases the bar */
+    cli_show_progress(NULL, 1); /* This erases the progress bar. */
     cli_print_findings(findings, false);
     putchar('\n');
     fflush(stdout);

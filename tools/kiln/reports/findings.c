@@ -49,7 +49,7 @@ static void print_row(const kiln_finding *finding, int name_width, bool chosen)
     if (!isnan(finding->error))
         snprintf(error, sizeof error, "%.1e", finding->error);
     status_text status = status_of(finding);
-    /* A compiler's log has many lines. */
+    /* The status may hold a compiler's log, so only its first line is printed. */
     printf("  %-*s %10s %12" PRIu64 "  %-13s  %-7s %8s  %.*s%s%s\n", name_width, finding->name, time,
            finding->workspace_bytes, finding->deterministic ? "yes" : "no", kiln_math_name(finding->math), error,
            (int)strcspn(status.text, "\n"), status.text, chosen ? ", chosen" : "",

@@ -1,14 +1,14 @@
-/* Showing what the finder found. */
+/* Showing the finder's results. */
 #ifndef KILN_CLI_FINDINGS_H
 #define KILN_CLI_FINDINGS_H
 
 #include "support/console.h"
 #include "support/json.h"
 
-/* An array with an object for each candidate; NULL if memory ran out. */
+/* Gives an array with an object for each candidate, or NULL if memory ran out. */
 cJSON *cli_findings_json(const kiln_findings *findings);
 
-/* To standard output: as that JSON, or as a table under the problem's name. */
+/* Prints the results to standard output, as that JSON or as a table under the problem's name. */
 kiln_status cli_print_findings(const kiln_findings *findings, bool json);
 
 #endif

@@ -56,7 +56,7 @@ static void add_anonymised(cJSON *object, const char *key, const char *text)
 
 /* The machine */
 
-/* Appends what follows `key` in the file, up to a quote or the end of the line; nothing on a system without it. */
+/* Appends what follows `key` in the file, up to a quote or the end of the line. A missing file adds nothing. */
 static void add_release(kn_bytes *text, const char *path, const char *key)
 {
     kn_bytes file = {0};
@@ -97,8 +97,8 @@ static void print_fields(const cJSON *object)
     }
 }
 
-/* Until the end, a failure to write is no reason to stop. */
-static kiln_status keep(const cli_report *report)
+/* Callers ignore a failed write until the report ends, so that the tests go on. */
+static kiln_status save_so_far(const cli_report *report)
 {
     fflush(stdout);
     return report->path ? cli_save_json(report->path, report->json) : KILN_OK;
@@ -121,7 +121,7 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list)
         cJSON_AddItemToArray(rejected, entry);
     }
     cJSON_AddArrayToObject(report->json, "devices");
-    keep(report);
+    save_so_far(report);
 }
 
 static const char *family_name(kiln_family family)
@@ -143,7 +143,7 @@ static void show_device(const cli_report *report)
         print_fields(report->device);
         putchar('\n');
     }
-    keep(report);
+    save_so_far(report);
 }
 
 void cli_report_device(cli_report *report, kiln_context *context)
@@ -174,7 +174,7 @@ static bool has_outcome(const cJSON *check, kiln_selftest_outcome outcome)
     return strcmp(text_of(check, "outcome"), kiln_selftest_outcome_name(outcome)) == 0;
 }
 
-/* Neighbours with one reason share a line. */
+/* Consecutive checks that were skipped for the same reason share a line. */
 static void print_skipped(const cJSON *check)
 {
     while (check) {
@@ -191,14 +191,14 @@ static void print_skipped(const cJSON *check)
     }
 }
 
-/* A line for all the checks of one family and type, unless the time had run out before them. */
+/* Prints one line for all the checks of a family and type, unless the time had run out before them. */
 static void print_stage(cli_report *report)
 {
     const cJSON *first = report->unprinted;
     report->unprinted = NULL;
     if (!first || report->as_json || has_outcome(first, KILN_SELFTEST_NOT_RUN))
         return;
-    cli_show_progress(NULL, 1); /* erases the bar */
+    cli_show_progress(NULL, 1); /* This erases the progress bar. */
     printf("%s kernels, %s", text_of(first, "family"), text_of(first, "type"));
     const char *separator = ":";
     for (kiln_selftest_outcome outcome = KILN_SELFTEST_PASSED; outcome <= KILN_SELFTEST_NOT_RUN; outcome++) {
@@ -229,7 +229,7 @@ void cli_report_starting(void *report, const kiln_selftest_check *check)
     snprintf(running, sizeof running, "%s, %s kernels, %s", check->name, family_name(check->family),
              kiln_type_name(check->type));
     cJSON_AddStringToObject(own->json, "running", running);
-    keep(own);
+    save_so_far(own);
     cJSON_DeleteItemFromObject(own->json, "running");
 }
 
@@ -272,7 +272,7 @@ void cli_report_totals(cli_report *report, kiln_selftest_totals totals, double s
 
 kiln_status cli_report_end(cli_report *report)
 {
-    kiln_status kept = keep(report);
+    kiln_status kept = save_so_far(report);
     if (report->as_json)
         KILN_TRY(cli_print_json(report->json));
     else

@@ -9,22 +9,22 @@
 /* Set the first two fields, and zero the rest. */
 typedef struct cli_report {
     bool as_json;
-    const char *path; /* for the JSON, or NULL */
+    const char *path; /* The file for the JSON, or NULL. */
     cJSON *json;
     cJSON *device;
-    cJSON *unprinted; /* the first check of the family and type that are running */
+    cJSON *unprinted; /* The first check of the family and type that are being tested. */
 } cli_report;
 
 /* `list` may be NULL. */
 void cli_report_begin(cli_report *report, const kiln_device_list *list);
 
-/* For each device: this, the two callbacks of kiln_selftest, and the totals. */
+/* For each device, call cli_report_device, pass the next two to kiln_selftest, and then call cli_report_totals. */
 void cli_report_device(cli_report *report, kiln_context *context);
 void cli_report_starting(void *report, const kiln_selftest_check *check);
 void cli_report_check(void *report, const kiln_selftest_check *check);
 void cli_report_totals(cli_report *report, kiln_selftest_totals totals, double seconds);
 
-/* Why a device was not tested. */
+/* Reports why a device was not tested. */
 void cli_report_error(cli_report *report, const char *message);
 
 kiln_status cli_report_end(cli_report *report);

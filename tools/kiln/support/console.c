@@ -11,7 +11,7 @@ enum {
     BAR_WIDTH = 40
 };
 
-static kn_mutex bar_lock = KN_MUTEX_INIT; /* a warning may come on one of Kiln's threads */
+static kn_mutex bar_lock = KN_MUTEX_INIT; /* A warning may come on one of Kiln's threads. */
 static bool bar_showing;
 
 static void erase_bar(void)

@@ -1,4 +1,4 @@
-/* What the subcommands share in talking to their user. */
+/* What the commands share in talking to their user: messages, progress and exit statuses. */
 #ifndef KILN_CLI_CONSOLE_H
 #define KILN_CLI_CONSOLE_H
 
@@ -9,7 +9,7 @@
 #define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
 #define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
 
-/* Opens a device. Its warnings go to standard error, and on a terminal so does word of each compile. */
+/* These open a device. Its warnings go to standard error, and on a terminal so does a line for each compile. */
 kiln_status cli_open(kiln_context **context, const char *device);
 kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast);
 kiln_open_params cli_open_params(const char *device);
@@ -17,7 +17,7 @@ kiln_open_params cli_open_params(const char *device);
 /* Prints the message of a failure, and gives the exit status. */
 int cli_exit_status(kiln_status status);
 
-/* What main returns: the command's exit status, unless its results could not be written. */
+/* Gives what main returns: the command's exit status, or a failure if standard output could not be written. */
 int cli_finish(int exit_status);
 
 void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
@@ -25,11 +25,11 @@ void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
 /* A kiln_progress_fn that draws a bar if standard error is a terminal. */
 bool cli_show_progress(void *unused, double done);
 
-/* Fails early for an output that could not be written after a long computation, or that would replace one of the
- * command's other files. Those may be NULL. */
+/* Refuses an output before any long computation, if it cannot be written or would replace one of the command's other
+ * files. An entry of `others` may be NULL. */
 kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count);
 
-/* Runs and awaits the step so many times. If that is more than once, it reports the fastest. */
+/* Runs the step `times` times, and waits for each. With more than one run, it prints the fastest time. */
 kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user);
 
 #endif

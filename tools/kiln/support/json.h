@@ -6,22 +6,22 @@
 
 #include <cJSON.h>
 
-/* Unlike cJSON's own, it always reads back as the same double. It is null unless that is finite. */
+/* Unlike cJSON's own numbers, this one always reads back as the same double. A value that is not finite gives null. */
 cJSON *cli_json_number(double value);
 
 /* Appends an object that has this name, and gives it. */
 cJSON *cli_json_add_named(cJSON *array, const char *name);
 
-/* Adds all that is known of the device. */
+/* Adds the device's properties to the object. */
 void cli_json_add_device(cJSON *object, const kiln_device_info *device);
 
 /* Prints the value and deletes it. */
 kiln_status cli_print_json(cJSON *json);
 
-/* Replaces the file whole. It does not wait for the disk, since it is the process that may die. */
+/* Replaces the file atomically. It does not wait for the disk, since it guards only against a crash of the process. */
 kiln_status cli_save_json(const char *path, const cJSON *json);
 
-/* As cli_check_output, and refuses standard output, which would get every version. `path` may be NULL. */
+/* Does what cli_check_output does, and refuses standard output, which would get every version. `path` may be NULL. */
 kiln_status cli_check_json_file(const char *path);
 
 #endif

@@ -74,7 +74,7 @@ static int take_pair(const char *command, const cli_option *option, char **words
     return CLI_PROCEED;
 }
 
-/* The first `length` letters of the word are its name, but a list's value or a key may be joined to that. */
+/* The option's name is the first `length` characters of the word, unless a list's value or a key is joined to it. */
 static const cli_option *find_option(const cli_option *table, const char *word, size_t length)
 {
     for (const cli_option *option = table; option; option = option->name ? option + 1 : option->more)

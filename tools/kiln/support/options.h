@@ -1,4 +1,4 @@
-/* Subcommands and their options. */
+/* Parsing commands and their options. */
 #ifndef KILN_CLI_OPTIONS_H
 #define KILN_CLI_OPTIONS_H
 
@@ -6,57 +6,57 @@
 
 enum {
     EXIT_USAGE = 2,
-    CLI_PROCEED = -1 /* not an exit status: the arguments are good */
+    CLI_PROCEED = -1 /* This is not an exit status. It means that the arguments are good. */
 };
 
-/* What -w1 5 gives. */
+/* The value of an option with a key in its name: -w1 5 gives the key "1" and the number 5. */
 typedef struct cli_keyed_number {
     const char *key;
     double number;
 } cli_keyed_number;
 
-/* One of the pointers up to `integer` is set, and says what the option takes. */
+/* Exactly one of the pointers from `flag` to `integer` is set. It says what the option takes, and gets the value. */
 typedef struct cli_option {
     const char *name;
     bool *flag;
     const char **text;
-    kn_bytes *list;  /* of a text for each use, which may also be joined to the name, as in -Iinclude */
-    kn_bytes *keyed; /* of a cli_keyed_number for each use */
+    kn_bytes *list;  /* Each use appends its text, which may be joined to the name, as in -Iinclude. */
+    kn_bytes *keyed; /* Each use appends a cli_keyed_number. */
     double *number;
-    double *pair; /* two numbers, in two words */
+    double *pair; /* The option takes two numbers, as two arguments. */
     int64_t *integer;
-    int64_t least; /* for an integer */
+    int64_t least; /* The range of an integer. */
     int64_t most;
-    const char *words;             /* such as "a|b", for an integer that is given as the word at that place */
-    const struct cli_option *more; /* in the entry that ends a table: the table that it goes on with */
+    const char *words;             /* With "a|b", the integer is given as a word: a for 0, b for 1. */
+    const struct cli_option *more; /* The entry that ends a table may name a table that continues it. */
 } cli_option;
 
 typedef struct cli_syntax {
-    const char *name; /* such as "svm train" */
+    const char *name; /* The command, such as "svm train". */
     const char *help;
-    const cli_option *options; /* ends with an entry that has no name */
+    const cli_option *options; /* The table ends with an entry that has no name. */
     size_t least_operands;
     size_t most_operands;
 } cli_syntax;
 
 typedef struct cli_operands {
-    const char *const *words; /* in argv, which is reordered */
+    const char *const *words; /* They point into argv, which is reordered. */
     size_t count;
 } cli_operands;
 
-/* Reads argv from 1 on. Gives CLI_PROCEED, or the exit status once it has printed the help or the fault. */
+/* Parses argv from index 1. It gives CLI_PROCEED, or an exit status once it has printed the help or an error. */
 int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
 
-/* Reads finite numbers with commas between them; false unless there are just `count`. */
+/* Reads finite numbers with commas between them. It gives false unless there are exactly `count`. */
 bool cli_parse_numbers(double *values, size_t count, const char *text);
 
-/* Reads whole numbers with commas between them, and gives their count; 0 for any fault. */
+/* Reads whole numbers with commas between them, and gives their count, or 0 for any error. */
 size_t cli_parse_integers(int64_t *values, size_t capacity, const char *text, int64_t least, int64_t most);
 
 /* Ends an option's list with NULL, and gives its start. */
 kiln_status cli_list_end(const char *const **texts, kn_bytes *list);
 
-/* Prints a fault of usage, and gives EXIT_USAGE. */
+/* Prints a usage error, and gives EXIT_USAGE. */
 int cli_usage_error(const char *command, const char *format, ...) KN_PRINTF(2, 3);
 
 typedef struct cli_command {

@@ -13,7 +13,7 @@
 #define end_streaming()
 #endif
 
-#define CHAINS 12 /* independent, to cover the latency of an fma */
+#define CHAINS 12 /* This many independent chains cover the latency of an fma. */
 
 #define FIRST_VECTOR (get_group_id(0) * GROUP * steps + get_local_id(0))
 
@@ -33,7 +33,7 @@ GROUP_KERNEL void bench_read(global floatv *out, const global floatv *in, uint s
         prefetch_line(in + i + 130);
         sum += (in[i * GROUP] + in[(i + 1) * GROUP]) + (in[(i + 2) * GROUP] + in[(i + 3) * GROUP]);
     }
-    if (any(sum == INFINITY)) /* never, but the compiler cannot know */
+    if (any(sum == INFINITY)) /* This is never true, but the compiler cannot know that. */
         out[get_global_id(0)] = sum;
 }
 

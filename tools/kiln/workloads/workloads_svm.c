@@ -8,10 +8,10 @@
 enum {
     CLUSTERS_PER_CLASS = 6,
     REGRESSION_CLUSTERS = 40,
-    WARM_UP_ROWS = 600 /* more than a working set */
+    WARM_UP_ROWS = 600 /* This is more than one working set. */
 };
 
-/* Each has the shape and the options of a well-known set. The noise leaves some rows misjudged, as there. */
+/* Each has the shape and the options of a well-known dataset. The noise leaves some rows misclassified, as there. */
 const cli_svm_workload cli_svm_workloads[] = {
     {"svm-many-classes", "15000 x 16, 26 classes, as letter", 15000, 16, 16, 26, 0.6, 16, 4},
     {"svm-tall", "43500 x 9, 7 classes, as shuttle", 43500, 9, 9, 7, 0.33, 2048, 8},
@@ -33,29 +33,28 @@ static uint32_t unseen_rows(uint32_t rows)
     return rows / 4;
 }
 
-/* A dense value lies from 0 to 1. A sparse entry is a category: its cluster's own, or any as often as the noise says.
- */
+/* A dense value lies from 0 to 1. A sparse entry is its cluster's own category or, as often as the noise says, any. */
 static void draw_row(const cli_svm_samples *samples, size_t row, uint64_t *random)
 {
     const cli_svm_workload *shape = samples->workload;
     uint32_t clusters = shape->classes ? shape->classes * CLUSTERS_PER_CLASS : REGRESSION_CLUSTERS;
     uint32_t cluster = (uint32_t)(uniform(random) * clusters);
     uint64_t centre = (cluster + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15);
-    double wave = 0;
+    double sines = 0;
     for (size_t i = 0, at = row * shape->entries; i < shape->entries; i++, at++) {
         double own = uniform(&centre);
         if (samples->indices) {
             size_t first = i * shape->features / shape->entries;
             size_t categories = (i + 1) * shape->features / shape->entries - first;
-            double place = uniform(random) * (1 + shape->noise) < 1 ? own : uniform(random);
-            samples->indices[at] = (int32_t)(first + (size_t)(place * (double)categories));
+            double draw = uniform(random) * (1 + shape->noise) < 1 ? own : uniform(random);
+            samples->indices[at] = (int32_t)(first + (size_t)(draw * (double)categories));
             samples->values[at] = 1;
         } else {
             samples->values[at] = (float)((own + shape->noise * uniform(random)) / (1 + shape->noise));
-            wave += sin(6 * (double)samples->values[at] + (double)i);
+            sines += sin(6 * (double)samples->values[at] + (double)i);
         }
     }
-    samples->labels[row] = shape->classes ? cluster % shape->classes : wave / 4 + (uniform(random) - 0.5) / 2;
+    samples->labels[row] = shape->classes ? cluster % shape->classes : sines / 4 + (uniform(random) - 0.5) / 2;
     samples->row_starts[row + 1] = (row + 1) * shape->entries;
 }
 
@@ -84,7 +83,7 @@ void cli_svm_samples_release(cli_svm_samples *samples)
     free(samples->predictions);
 }
 
-/* Every row has as many entries, so the starts serve for any run of rows. */
+/* All rows have the same number of entries, so the same row starts serve for any range of rows. */
 static kiln_svm_data rows_from(const cli_svm_samples *samples, size_t first, uint32_t rows)
 {
     const cli_svm_workload *shape = samples->workload;
