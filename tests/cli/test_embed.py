@@ -16,7 +16,7 @@ def write(files):
 
 def expanded(embed, path, *options):
     embed(path, "-o", "out.c", *options)
-    numbers = re.search(r"kiln_embedded_text\[\] = \{(.*?)0\};", Path("out.c").read_text(), re.S)[1]
+    numbers = re.search(r"_text\[\] = \{(.*?)0\};", Path("out.c").read_text(), re.S)[1]
     return bytes(int(number) for number in numbers.split(",")[:-1])
 
 

@@ -91,9 +91,9 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
 }
 
 /* Prints numbers and not a string literal, because MSVC limits a literal to 64 KiB, and numbers need no escaping. */
-static void print_array(kn_bytes *code, const char *name, const char *bytes, size_t size)
+static void print_array(kn_bytes *code, const char *symbol, const char *suffix, const char *bytes, size_t size)
 {
-    kn_bytes_print(code, "static const unsigned char %s[] = {", name);
+    kn_bytes_print(code, "static const unsigned char %s_%s[] = {", symbol, suffix);
     for (size_t i = 0; i < size; i++)
         kn_bytes_print(code, "%s%u,", i % BYTES_PER_LINE ? "" : "\n", (unsigned char)bytes[i]);
     kn_bytes_print(code, "0};\n\n");
@@ -103,12 +103,11 @@ static kiln_status write_source(const request *job, const kn_expanded_source *so
 {
     kn_bytes code = {0};
     kn_bytes_print(&code, "/* Written by kiln-embed. */\n#include <kiln/source.h>\n\n");
-    print_array(&code, "kiln_embedded_name", job->name, strlen(job->name));
-    print_array(&code, "kiln_embedded_text", source->text.data, source->text.size);
+    print_array(&code, job->symbol, "name", job->name, strlen(job->name));
+    print_array(&code, job->symbol, "text", source->text.data, source->text.size);
     kn_bytes_print(&code, "extern const kiln_source %s;\n", job->symbol);
-    kn_bytes_print(
-        &code, "const kiln_source %s = {(const char *)kiln_embedded_name, (const char *)kiln_embedded_text, %zu};\n",
-        job->symbol, source->text.size);
+    kn_bytes_print(&code, "const kiln_source %s = {(const char *)%s_name, (const char *)%s_text, %zu};\n", job->symbol,
+                   job->symbol, job->symbol, source->text.size);
     return kn_save_text(job->output, &code);
 }
 
