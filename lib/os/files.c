@@ -159,6 +159,22 @@ int kn_file_size(const char *path, uint64_t *size)
     return facts.is_dir ? EISDIR : error;
 }
 
+#ifdef _WIN32
+static const bool has_drives = true;
+#else
+static const bool has_drives = false;
+#endif
+
+static size_t drive_length(const char *path)
+{
+    return has_drives && (path[0] | ' ') >= 'a' && (path[0] | ' ') <= 'z' && path[1] == ':' ? 2 : 0;
+}
+
+static bool is_separator(char letter)
+{
+    return letter == '/' || (has_drives && letter == '\\');
+}
+
 static int create_dirs(const char *path, bool is_private)
 {
     char *prefix = malloc(strlen(path) + 1);
@@ -167,7 +183,7 @@ static int create_dirs(const char *path, bool is_private)
     /* A parent that cannot be made shows in the last step. */
     for (size_t length = 0; path[length]; length++) {
         prefix[length] = '\0';
-        if (length > 0 && kn_path_is_separator(path[length]))
+        if (length > 0 && is_separator(path[length]))
             kn_raw_make_dir(prefix, is_private);
         prefix[length] = path[length];
     }
@@ -186,33 +202,17 @@ int kn_dir_create_ordinary(const char *path)
     return create_dirs(path, false);
 }
 
-#ifdef _WIN32
-static const bool has_drives = true;
-#else
-static const bool has_drives = false;
-#endif
-
-static size_t drive_length(const char *path)
-{
-    return has_drives && (path[0] | ' ') >= 'a' && (path[0] | ' ') <= 'z' && path[1] == ':' ? 2 : 0;
-}
-
-bool kn_path_is_separator(char letter)
-{
-    return letter == '/' || (has_drives && letter == '\\');
-}
-
 const char *kn_path_name(const char *path)
 {
     const char *name = path + drive_length(path);
     for (const char *at = name; *at; at++)
-        name = kn_path_is_separator(*at) ? at + 1 : name;
+        name = is_separator(*at) ? at + 1 : name;
     return name;
 }
 
 bool kn_path_is_absolute(const char *path)
 {
-    return kn_path_is_separator(path[0]) || drive_length(path) > 0;
+    return is_separator(path[0]) || drive_length(path) > 0;
 }
 
 char *kn_path_dir(const char *path)

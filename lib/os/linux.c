@@ -73,12 +73,12 @@ enum {
      * the children that it has waited for. */
     FIELDS_BEFORE_TIMES = 10,
     TIMES = 4,
-    MOST_PROCESSES = 32
+    MAX_PROCESSES = 32
 };
 
 /* A driver runs a compiler or a linker and sleeps meanwhile, so the child's descendants count too. */
 typedef struct process_tree {
-    long ids[MOST_PROCESSES];
+    long ids[MAX_PROCESSES];
     size_t count;
     long current;
     bool is_runnable;
@@ -117,7 +117,7 @@ static bool visit_thread(void *user, const char *name)
     const char *state = read_stat(text, dir);
     tree->is_runnable |= state && *state == 'R';
     char *at = read_text(text, dir, "children");
-    for (long id = strtol(at, &at, 10); id > 0 && tree->count < MOST_PROCESSES; id = strtol(at, &at, 10))
+    for (long id = strtol(at, &at, 10); id > 0 && tree->count < MAX_PROCESSES; id = strtol(at, &at, 10))
         tree->ids[tree->count++] = id;
     return true;
 }

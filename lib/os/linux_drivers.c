@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_UEVENT_BYTES = 1 << 16,
-    MOST_LOADER_BYTES = 4 << 20 /* Any larger library is a driver, and not a loader. */
+    MAX_UEVENT_BYTES = 1 << 16,
+    MAX_LOADER_BYTES = 4 << 20 /* Any larger library is a driver, and not a loader. */
 };
 
 static int take_if_loader(struct dl_phdr_info *module, size_t size, void *path)
@@ -67,7 +67,7 @@ static bool find_loaders_vendors(char loader[KN_PATH_BYTES], char vendors[KN_PAT
     char *bytes = NULL;
     size_t size = 0;
     if ((!dl_iterate_phdr(take_if_loader, loader) && !search(loader)) ||
-        kn_file_read(loader, MOST_LOADER_BYTES, &bytes, &size) != 0)
+        kn_file_read(loader, MAX_LOADER_BYTES, &bytes, &size) != 0)
         return false;
     const char *found = memmem(bytes, size, ending, strlen(ending));
     if (found) {
@@ -198,7 +198,7 @@ static void visit_cards(const kn_driver_visitor *visitor)
             char *text = NULL;
             if (access(path, R_OK) == 0)
                 kn_visit_setting(visitor, path);
-            if (i == 0 && kn_file_read(path, MOST_UEVENT_BYTES, &text, &(size_t){0}) == 0)
+            if (i == 0 && kn_file_read(path, MAX_UEVENT_BYTES, &text, &(size_t){0}) == 0)
                 kn_visit_setting(visitor, text);
             free(text);
         }

@@ -60,18 +60,29 @@ int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 {
     ssize_t got;
     do
-        got = read(file, bytes, size < KN_RAW_MOST_BYTES ? size : KN_RAW_MOST_BYTES);
+        got = read(file, bytes, size < KN_RAW_MAX_BYTES ? size : KN_RAW_MAX_BYTES);
     while (got < 0 && errno == EINTR);
     *done = got > 0 ? (size_t)got : 0;
     return got < 0 ? errno : 0;
 }
 
+/* Writing past the limit on a file's size would raise SIGXFSZ. */
+static bool has_room(int file, size_t size)
+{
+    uint64_t limit = kn_limit_get(KN_LIMIT_FILE_BYTES);
+    struct stat facts;
+    if (limit == UINT64_MAX || size == 0 || fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode))
+        return true;
+    off_t offset = fcntl(file, F_GETFL) & O_APPEND ? facts.st_size : lseek(file, 0, SEEK_CUR);
+    return size <= limit && (uint64_t)offset <= limit - size;
+}
+
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done)
 {
     *done = 0;
-    if (!kn_raw_has_room(file, size))
+    if (!has_room(file, size))
         return EFBIG;
-    ssize_t put = write(file, bytes, size < KN_RAW_MOST_BYTES ? size : KN_RAW_MOST_BYTES);
+    ssize_t put = write(file, bytes, size < KN_RAW_MAX_BYTES ? size : KN_RAW_MAX_BYTES);
     *done = put > 0 ? (size_t)put : 0;
     return put < 0 && errno != EINTR ? errno : 0;
 }
@@ -257,19 +268,9 @@ uint64_t kn_limit_get(kn_limit limit)
     return getrlimit(resources[limit], &found) != 0 || found.rlim_cur == RLIM_INFINITY ? UINT64_MAX : found.rlim_cur;
 }
 
-bool kn_raw_has_room(int file, size_t size)
-{
-    uint64_t limit = kn_limit_get(KN_LIMIT_FILE_BYTES);
-    struct stat facts;
-    if (limit == UINT64_MAX || size == 0 || fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return true;
-    off_t offset = fcntl(file, F_GETFL) & O_APPEND ? facts.st_size : lseek(file, 0, SEEK_CUR);
-    return size <= limit && (uint64_t)offset <= limit - size;
-}
-
 bool kn_stream_has_room(FILE *stream, size_t size)
 {
-    return kn_raw_has_room(fileno(stream), size);
+    return has_room(fileno(stream), size);
 }
 
 int kn_dir_room(const char *path, uint64_t *bytes)

@@ -8,7 +8,7 @@
 
 enum {
     /* The limit for one read or write: macOS refuses 2 GiB, and Windows counts in 32 bits. */
-    KN_RAW_MOST_BYTES = 1 << 30
+    KN_RAW_MAX_BYTES = 1 << 30
 };
 
 /* `size` is -1 unless it is a regular file. */
@@ -26,9 +26,6 @@ int kn_raw_read(int file, void *bytes, size_t size, size_t *done);
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done);
 int kn_raw_seek(int file, uint64_t offset);
 int kn_raw_close(int file, bool durable);
-
-/* Returns false if writing this much would pass the limit on file size, and raise SIGXFSZ. Only POSIX has it. */
-bool kn_raw_has_room(int file, size_t size);
 
 /* File names */
 
@@ -71,7 +68,6 @@ int kn_raw_write_all(int file, kn_span span);
 
 /* Returns the folder that the path is in, which the caller frees, or NULL if memory runs out. */
 char *kn_path_dir(const char *path);
-bool kn_path_is_separator(char letter);
 
 /* Copies the next item of a list such as PATH, and advances. It returns false at the end, or if the list is NULL. */
 bool kn_path_list_next(char item[KN_PATH_BYTES], const char **list);

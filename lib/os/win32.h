@@ -27,9 +27,6 @@ void kn_win32_free(void *memory);
 /* Converts a file time to nanoseconds since 1970. */
 int64_t kn_nanoseconds_of(FILETIME time);
 
-/* Calls CreateFileW. The file is -1 after a failure. */
-int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags);
-
 /* Tells whether an ordinary user other than this one can change the file or folder. */
 bool kn_is_shared(const char *path);
 

@@ -17,7 +17,8 @@ static HANDLE handle_of(int file)
     return LongToHandle(file);
 }
 
-int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags)
+/* `file` is -1 after a failure. */
+static int open_file(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags)
 {
     wchar_t *wide = kn_wide_path(path);
     *file = wide ? HandleToLong(CreateFileW(wide, access, sharing, NULL, disposition, flags, NULL)) : -1;
@@ -29,7 +30,7 @@ int kn_win32_open(int *file, const char *path, DWORD access, DWORD sharing, DWOR
 /* This also opens a folder, and a file that others have open. */
 static int open_for_facts(int *file, const char *path, DWORD access)
 {
-    return kn_win32_open(file, path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+    return open_file(file, path, access, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
 static int describe(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
@@ -51,7 +52,7 @@ static bool is_dir(const char *path)
 
 static int open_existing(int *file, const char *path, DWORD access)
 {
-    int error = kn_win32_open(file, path, access, SHARE_ALL, OPEN_EXISTING, 0);
+    int error = open_file(file, path, access, SHARE_ALL, OPEN_EXISTING, 0);
     return error == EACCES && is_dir(path) ? EISDIR : error;
 }
 
@@ -80,7 +81,7 @@ int kn_raw_open(const char *path, int *file, int64_t *size)
 /* A name whose file has been removed but is still open is refused as if the folder were not ours. */
 static int create_new(int *file, const char *path, DWORD sharing)
 {
-    int error = kn_win32_open(file, path, GENERIC_WRITE, sharing, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
+    int error = open_file(file, path, GENERIC_WRITE, sharing, CREATE_NEW, FILE_ATTRIBUTE_NORMAL);
     BY_HANDLE_FILE_INFORMATION facts;
     if (error != EACCES || describe(path, &facts) == ENOENT)
         return error;
@@ -116,7 +117,7 @@ int kn_raw_open_stream(const char *path, int *file)
 
 static DWORD capped_size(size_t size)
 {
-    return size < KN_RAW_MOST_BYTES ? (DWORD)size : KN_RAW_MOST_BYTES;
+    return size < KN_RAW_MAX_BYTES ? (DWORD)size : KN_RAW_MAX_BYTES;
 }
 
 int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
@@ -316,8 +317,8 @@ int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), 
 int kn_file_open_parts(const char *path, bool writing, int *handle)
 {
     DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE | (writing ? 0 : FILE_SHARE_WRITE);
-    int error = kn_win32_open(handle, path, GENERIC_READ | (writing ? GENERIC_WRITE : 0), sharing,
-                              writing ? OPEN_ALWAYS : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL);
+    int error = open_file(handle, path, GENERIC_READ | (writing ? GENERIC_WRITE : 0), sharing,
+                          writing ? OPEN_ALWAYS : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL);
     kn_file_facts facts;
     return error == EACCES && kn_file_describe(path, &facts) == 0 && facts.is_dir ? EISDIR : error;
 }

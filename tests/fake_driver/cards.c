@@ -17,7 +17,7 @@ enum {
     LINE_BYTES = 512,
     PCI_BUS_ID_NV = 0x4008,
     PCI_SLOT_ID_NV = 0x4009,
-    PROBE_TURNS_ARGUMENT = 4
+    PROBE_ITERATIONS_ARGUMENT = 4
 };
 
 typedef struct card {
@@ -180,7 +180,7 @@ static cl_int CL_API_CALL get_context_info(cl_context context, INFO)
 static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     char name[8] = "";
-    if (index == PROBE_TURNS_ARGUMENT && setting(opened, "loop-cap"))
+    if (index == PROBE_ITERATIONS_ARGUMENT && setting(opened, "loop-cap"))
         inner.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     return inner.clSetKernelArg(kernel, index, size, strcmp(name, "probe") == 0 ? &(cl_uint){65535} : value);
 }

@@ -147,11 +147,11 @@ static kiln_status write_depfile(const request *job, const kn_expanded_source *s
     print_for_make(&rule, job->output);
     kn_bytes_print(&rule, ":");
     print_paths(&rule, &source->files, 0, " ", "");
-    print_paths(&rule, &source->probed, 0, " ", "");
+    print_paths(&rule, &source->watched, 0, " ", "");
     kn_bytes_print(&rule, "\n");
     /* With a rule of its own, a header can be removed without stopping make. */
     print_paths(&rule, &source->files, strlen(source->files.data) + 1, "", ":\n");
-    print_paths(&rule, &source->probed, 0, "", ":\n");
+    print_paths(&rule, &source->watched, 0, "", ":\n");
     return kn_save_text(job->depfile, &rule);
 }
 

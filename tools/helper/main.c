@@ -8,7 +8,7 @@
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/program.h"
 
-/* The process ends after one errand, and without running a driver's exit handlers, so nothing here is released. */
+/* The process ends after one request, without running a driver's exit handlers, so nothing here is released. */
 
 static bool read_request(kn_span fields[KN_REQUEST_FIELDS])
 {
@@ -55,7 +55,7 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
     kiln_status found = kn_device_find_identical(&device, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
                                                  fields[KN_REQUEST_DEVICE]);
     if (strcmp(task, "list") == 0)
-        return KILN_OK; /* To have come this far is all that is asked. */
+        return KILN_OK; /* A listing only has to survive. */
     KILN_TRY(found);
     kn_item item;
     const kn_item *bundled = fields[KN_REQUEST_ITEM].size ? &item : NULL;
@@ -66,7 +66,7 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
     return kn_probe_in_process(device, NULL, bundled, verdict);
 }
 
-/* False if there was no request. */
+/* Returns false if there was no request. */
 static bool serve(void)
 {
     static kn_span fields[KN_REQUEST_FIELDS];

@@ -1,4 +1,4 @@
-/* Making and ending buffers. */
+/* Creating and destroying buffers. */
 #include "runtime/core/buffer.h"
 
 #include "base/arith.h"
@@ -119,7 +119,7 @@ void kn_buffers_destroy(kiln_context *context)
 }
 
 /* A handle that is NULL or has ended reads as all zeros. */
-static const kn_buffer *facts_of(const kiln_buffer *buffer)
+static const kn_buffer *state_of(const kiln_buffer *buffer)
 {
     static const kn_buffer none;
     const kn_buffer *state = kn_handle_object(buffer);
@@ -128,23 +128,23 @@ static const kn_buffer *facts_of(const kiln_buffer *buffer)
 
 uint64_t kiln_buffer_size(const kiln_buffer *buffer)
 {
-    return facts_of(buffer)->bytes;
+    return state_of(buffer)->bytes;
 }
 
 bool kiln_buffer_in_place(const kiln_buffer *buffer)
 {
-    return facts_of(buffer)->in_place;
+    return state_of(buffer)->in_place;
 }
 
 kiln_context *kiln_buffer_context(const kiln_buffer *buffer)
 {
-    return facts_of(buffer)->context;
+    return state_of(buffer)->context;
 }
 
 bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other)
 {
-    const kn_buffer *a = facts_of(buffer);
-    const kn_buffer *b = facts_of(other);
+    const kn_buffer *a = state_of(buffer);
+    const kn_buffer *b = state_of(other);
     bool shares = a->root == b->root && KN_MAX(a->start, b->start) < KN_MIN(a->start + a->bytes, b->start + b->bytes);
     if (offset)
         *offset = shares ? (int64_t)(b->start - a->start) : 0;

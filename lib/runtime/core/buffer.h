@@ -12,22 +12,22 @@ typedef struct kn_buffer {
     kiln_context *context;
     cl_mem handle;
     uint64_t bytes;
-    bool in_place; /* the memory is the application's */
-    /* Where the bytes are, by which buffers are known to share them: at an offset in a cl_mem that is no sub-buffer, or
-     * with no `root` at an address of the host. */
+    bool in_place; /* The memory belongs to the application. */
+    /* These locate the bytes, so that overlap between buffers can be detected. `start` is an offset in `root`, which is
+     * never a sub-buffer. If `root` is NULL, `start` is a host address. */
     cl_mem root;
     uint64_t start;
 } kn_buffer;
 
-/* Makes a buffer like `fields`, and gives it to its context. It takes over one reference to the handle, which it
+/* Creates a buffer from `fields`, and adds it to its context. It takes over one reference to the cl_mem, which it
  * releases if it fails. */
 kiln_status kn_buffer_register(kiln_buffer **buffer, const kn_buffer *fields);
 
-/* Gives the buffer's cl_mem, if it is of the queue's context and the range lies within it. */
+/* Gets the buffer's cl_mem, after checking that the buffer is of the queue's context and contains the range. */
 kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue, const kiln_buffer *buffer,
                            uint64_t offset, uint64_t bytes);
 
-/* For buffers and images alike. The first ends the command of a blocking map, and undoes the map if that fails. */
+/* These serve buffers and images alike. kn_map_end ends the command of a blocking map, and unmaps if that fails. */
 kiln_status kn_map_end(kn_command *command, kn_queue *queue, cl_int error, cl_mem object, void **memory);
 kiln_status kn_unmap(kn_queue *queue, cl_mem object, void **memory, const char *op);
 

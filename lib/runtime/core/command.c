@@ -16,7 +16,7 @@ uint64_t kn_queue_submitted(kn_queue *queue)
     return submitted;
 }
 
-/* Keeps the first failure, with this thread's message. It needs the queue's lock. */
+/* Records the queue's first failure, with this thread's message. The caller holds the queue's lock. */
 static void note_failure(kn_queue *queue, kiln_status status)
 {
     if (status == KILN_OK || queue->has_failed)
@@ -28,7 +28,7 @@ static void note_failure(kn_queue *queue, kiln_status status)
     queue->context->has_failed_work = true;
 }
 
-/* Needs the queue's lock. */
+/* The caller holds the queue's lock. */
 static void retire_oldest(kn_queue *queue, kiln_status outcome)
 {
     kiln_context *context = queue->context;
@@ -42,7 +42,8 @@ static void retire_oldest(kn_queue *queue, kiln_status outcome)
     queue->retired++;
 }
 
-/* Gives a state that is final. Waiting for a later command first spares a wake-up for each one before it. */
+/* Waits for the event, and returns its final state. Waiting for a later one first saves a wake-up for each in
+ * between. */
 static cl_int await_state(const kn_queue *queue, cl_event event, cl_event later)
 {
     const kn_cl *cl = queue->context->cl;
@@ -62,12 +63,13 @@ static kiln_status outcome_of(const kn_queue *queue, const kn_command *command, 
     kn_queue_point awaited = command->awaited;
     if (awaited.queue) {
         kn_queue_retire(awaited.queue, awaited.end, true);
-        KILN_TRY(kn_queue_outcome(awaited.queue, awaited.end, command->name));
+        KILN_TRY(kn_queue_status(awaited.queue, awaited.end, command->name));
     }
     return kn_execution_status(queue->context, state, command->name);
 }
 
-/* For a command that has not simply completed. It lets go of the queue's lock while it waits or tests the device. */
+/* Retires a command that is still running, has failed, or awaits another queue. It releases the queue's lock while it
+ * waits or tests the device. */
 static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
 {
     const kn_cl *cl = queue->context->cl;
@@ -81,7 +83,7 @@ static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
     /* A negative state may be the failure of the query alone. The wait returns at once if it is not. */
     if (state != CL_COMPLETE)
         state = await_state(queue, command.event, later);
-    /* Only the first failure is told, so the device need not be tested again. */
+    /* Only the first failure is reported, so the device need not be tested again. */
     kiln_status outcome =
         state != CL_COMPLETE && queue->has_failed ? queue->failure.status : outcome_of(queue, &command, state);
     kn_queue_point_release(command.awaited);
@@ -111,7 +113,7 @@ bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* For an error of the queue as a whole. A failed command, if there is one, tells more. */
+/* Records an error of the queue as a whole, unless a failed command already gives a more precise one. */
 static void fail_queue(kn_queue *queue, cl_int error, const char *doing)
 {
     if (error == CL_SUCCESS || queue->has_failed)
@@ -130,7 +132,7 @@ void kn_queue_drain(kn_queue *queue)
     fail_queue(queue, error, "wait for the queue");
 }
 
-kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op)
+kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op)
 {
     if (!queue->has_failed || queue->failed_command >= end)
         return KILN_OK;
@@ -138,9 +140,9 @@ kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op)
     return KN_FAIL(queue->failure.status, "%s: queued work failed: %s", op, queue->failure.message);
 }
 
-kiln_status kn_queue_waited(kn_queue *queue, uint64_t end, const char *op)
+kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op)
 {
-    KILN_TRY(kn_queue_outcome(queue, end, op));
+    KILN_TRY(kn_queue_status(queue, end, op));
     return kn_context_take_unreported(queue->context, op);
 }
 
@@ -163,7 +165,7 @@ cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind
     return &command->event;
 }
 
-/* Gives the number after the command's. */
+/* Adds the command to the ring, and returns its number plus 1. */
 static uint64_t submit(kn_queue *queue, const kn_command *command)
 {
     kn_lock(&queue->lock);
@@ -179,15 +181,15 @@ static uint64_t submit(kn_queue *queue, const kn_command *command)
     return end;
 }
 
-/* A blocking call also fails for earlier work, which then is the cause to give. Otherwise the call itself was refused,
- * as for want of memory, and that leaves the queue sound. */
+/* A blocking call also fails for earlier work, which is then the cause to report. Otherwise the driver refused the call
+ * itself, for example for lack of memory, and the queue is still usable. */
 static kiln_status explain_refusal(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
 {
     kn_staged_end(queue->context, &command->staged, false);
     kn_queue_point_release(command->awaited);
     if (blocking)
         kn_queue_drain(queue);
-    KILN_TRY(kn_queue_outcome(queue, UINT64_MAX, command->name));
+    KILN_TRY(kn_queue_status(queue, UINT64_MAX, command->name));
     return kn_enqueue_status(queue->context, queue->handle, error, command->name);
 }
 
@@ -200,10 +202,10 @@ kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, b
         /* A driver may otherwise hold work back until a wait. */
         if (end % (KN_MAX_PENDING / 2) == 0)
             fail_queue(queue, queue->context->cl->clFlush(queue->handle), "flush");
-        return kn_queue_outcome(queue, UINT64_MAX, command->name);
+        return kn_queue_status(queue, UINT64_MAX, command->name);
     }
     kn_queue_retire(queue, end, true);
-    KILN_TRY(kn_queue_waited(queue, UINT64_MAX, command->name));
+    KILN_TRY(kn_queue_wait_status(queue, UINT64_MAX, command->name));
     queue->context->after_wait(queue->context, queue);
     return KILN_OK;
 }

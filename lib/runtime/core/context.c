@@ -1,3 +1,4 @@
+/* The checks, lists and counters of an open context. open/lifecycle.c opens and closes it. */
 #include "runtime/core/context.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 #ifndef KN_RUNTIME_CORE_CONTEXT_H
 #define KN_RUNTIME_CORE_CONTEXT_H
 
-#include "runtime/core/failure.h"
 #include "runtime/core/handle.h"
 #include "runtime/core/list.h"
 #include "runtime/core/profile.h"
@@ -62,24 +61,39 @@ struct kiln_context {
     kn_link fences;
     kiln_counters counters;
 
-    kn_mutex queues_lock; /* held while waiting for all the queues, so that none ends meanwhile */
+    kn_mutex queues_lock; /* Held while waiting for all the queues, so that none is destroyed meanwhile. */
     kn_link queues;
     unsigned queues_made;
 };
 
-/* Fails if the context is NULL, has lost its device, or is a parent process's. In a forked child no lock may be taken
- * and no driver called, so there the calls that end a handle do nothing. */
+/* Fails if the context is NULL, has lost its device, or belongs to a parent process. A forked child may take no lock
+ * and call no driver, so there the calls that destroy a handle do nothing. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
 
-/* Add an object to one of the lists of what ends with the context, and take it off. */
+/* These add an object to one of the context's lists of what it destroys on closing, and remove it. */
 void kn_context_own(kiln_context *context, kn_link *list, kn_link *link);
 void kn_context_disown(kiln_context *context, kn_link *link);
 
-/* Ending a queue gives no status, so the next wait on any queue reports a failure that only that found. */
+/* Destroying a queue returns no status. The context keeps a failure that is found then, for the next wait to report. */
 void kn_context_keep_unreported(kiln_context *context, const kn_failure *failure);
 kiln_status kn_context_take_unreported(kiln_context *context, const char *op);
 
 /* Adds one to a field of context->counters. */
 void kn_count(kiln_context *context, uint64_t *counter);
+
+/* failure.c. These turn a driver's error into a status, with a message that starts with `doing`. They also mark the
+ * context if its device is lost. */
+
+/* Takes the result of a call. */
+kiln_status kn_context_status(kiln_context *context, cl_int error, const char *doing);
+
+/* Takes the result of a call on a queue. A reset can leave that queue dead while a new one works. */
+kiln_status kn_enqueue_status(kiln_context *context, cl_command_queue queue, cl_int error, const char *doing);
+
+/* Takes the event state of work that the driver had accepted, or the result of a wait for that work. */
+kiln_status kn_execution_status(kiln_context *context, cl_int error, const char *doing);
+
+/* Takes the result of creating or building a program or its kernels. `has_log` tells if the compiler wrote anything. */
+kiln_status kn_build_status(kiln_context *context, cl_int error, bool has_log, const char *doing);
 
 #endif

@@ -1,5 +1,5 @@
-#include "runtime/core/failure.h"
-
+/* What a driver's error means. Drivers use the same few codes for a refusal, a shortage and a dead device. The meaning
+ * therefore follows from what was being done, and where that is not enough, from whether the device still works. */
 #include "runtime/core/queue.h"
 
 static bool is_shortage(cl_int error)
@@ -29,8 +29,8 @@ static cl_int fill_and_read(const kiln_context *context, cl_command_queue queue)
     return error == CL_SUCCESS && received != sent ? CL_OUT_OF_RESOURCES : error;
 }
 
-/* With no queue given it makes one, so as not to wait behind other work. A driver that answers that it is short of
- * memory still has its device. */
+/* Without a queue this creates one, so as not to wait behind other work. A driver that reports a lack of memory still
+ * has its device. */
 static bool device_works(const kiln_context *context, cl_command_queue queue)
 {
     const kn_queue *default_queue = kn_handle_object(context->default_queue);

@@ -1,5 +1,4 @@
-/* Fences are polled, not called back by the driver: Wine has no event callbacks, and others run them under their locks.
- */
+/* Fences. Kiln polls them, since Wine has no event callbacks, and other drivers run callbacks under their own locks. */
 
 #include "base/arith.h"
 #include "base/number.h"
@@ -27,8 +26,8 @@ typedef struct fence_job {
     void *user;
 } fence_job;
 
-static const double shortest_nap = 50e-6;
-static const double longest_nap = 1e-3;
+static const double shortest_sleep_seconds = 50e-6;
+static const double longest_sleep_seconds = 1e-3;
 
 /* Work that takes longer than this may have hung. */
 static const double watch_after_seconds = 0.5;
@@ -48,7 +47,7 @@ static void release(kn_fence *fence)
     free(fence);
 }
 
-static kiln_status place(kn_fence *fence, kn_queue *queue)
+static kiln_status enqueue_marker(kn_fence *fence, kn_queue *queue)
 {
     const kn_cl *cl = queue->context->cl;
     kn_command command;
@@ -60,7 +59,7 @@ static kiln_status place(kn_fence *fence, kn_queue *queue)
         cl->clRetainEvent(*event);
     }
     KILN_TRY(kn_command_end(&command, queue, error, false));
-    /* Without this, polling could go on for ever. */
+    /* Without a flush, polling could go on for ever. */
     return kiln_flush(queue->self);
 }
 
@@ -75,7 +74,7 @@ kiln_status kiln_fence_create(kiln_queue *queue, kiln_fence **fence)
         return KILN_ERR_OUT_OF_MEMORY;
     *made = (kn_fence){.self = *fence, .references = 1, .point = kn_queue_point_hold(state, 0), .made_at = kn_now()};
     kn_context_own(state->context, &state->context->fences, &made->link);
-    kiln_status status = place(made, state);
+    kiln_status status = enqueue_marker(made, state);
     if (status != KILN_OK)
         kiln_fence_destroy(fence);
     return status;
@@ -123,7 +122,7 @@ static bool wait_inside_driver(kn_job *job)
     return end_job((fence_job *)job);
 }
 
-/* For a driver that finds a hang only in a wait, a thread of Kiln's waits in the place of those who poll. */
+/* Where the driver finds a hang only in a wait, a thread of Kiln's waits on behalf of those who poll. */
 static void watch_if_overdue(kn_fence *fence)
 {
     kiln_context *context = context_of(fence);
@@ -133,13 +132,13 @@ static void watch_if_overdue(kn_fence *fence)
             start_job(&context->watcher, (fence_job){.job.run = wait_inside_driver, .fence = fence}) == KILN_OK;
 }
 
-static kiln_status check_on(kn_fence *fence, bool wait)
+static kiln_status poll_or_wait(kn_fence *fence, bool wait)
 {
     const char *op = wait ? "wait for fence" : "poll fence";
     kn_queue_point point = fence->point;
     KILN_TRY(kn_context_check(context_of(fence), op));
     if (kn_queue_retire(point.queue, point.end, wait))
-        return kn_queue_waited(point.queue, point.end, op);
+        return kn_queue_wait_status(point.queue, point.end, op);
     watch_if_overdue(fence);
     return KN_FAIL(KILN_ERR_NOT_READY, "the fence has not passed yet");
 }
@@ -148,12 +147,12 @@ kiln_status kiln_fence_poll(kiln_fence *fence)
 {
     kn_fence *state = NULL;
     KN_RESOLVE("poll fence", state, fence);
-    return check_on(state, false);
+    return poll_or_wait(state, false);
 }
 
-static double nap_after(double waited)
+static double sleep_after(double waited)
 {
-    return KN_MIN(KN_MAX(waited / 8, shortest_nap), longest_nap);
+    return KN_MIN(KN_MAX(waited / 8, shortest_sleep_seconds), longest_sleep_seconds);
 }
 
 kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
@@ -164,8 +163,8 @@ kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
     kn_fence *state = NULL;
     KN_RESOLVE("wait for fence", state, fence);
     bool polls = resolved.sleep || isfinite(resolved.seconds);
-    for (double start = kn_now();; kn_sleep(nap_after(kn_now() - start))) {
-        kiln_status status = check_on(state, !polls);
+    for (double start = kn_now();; kn_sleep(sleep_after(kn_now() - start))) {
+        kiln_status status = poll_or_wait(state, !polls);
         if (status != KILN_ERR_NOT_READY)
             return status;
         if (kn_now() - start >= resolved.seconds)
@@ -178,7 +177,7 @@ kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_para
     kiln_wait_params resolved = KILN_WAIT_PARAMS_INIT;
     KILN_TRY(kn_take_params("wait for builds", &resolved, params));
     KILN_TRY(kn_take_seconds("wait for builds", &resolved.seconds));
-    for (double start = kn_now();; kn_sleep(nap_after(kn_now() - start))) {
+    for (double start = kn_now();; kn_sleep(sleep_after(kn_now() - start))) {
         kiln_counters counters = KILN_COUNTERS_INIT;
         KILN_TRY(kiln_context_counters(context, &counters));
         if (counters.background_builds_done == counters.background_builds)
@@ -196,7 +195,7 @@ kiln_status kiln_queue_await(kiln_queue *queue, kiln_fence *fence)
     KN_RESOLVE("await fence", awaited, fence);
     if (context_of(awaited) != waiting->context)
         return KN_INVALID("await fence: the fence and the queue belong to different contexts");
-    KILN_TRY(kn_queue_outcome(awaited->point.queue, awaited->point.end, "await fence"));
+    KILN_TRY(kn_queue_status(awaited->point.queue, awaited->point.end, "await fence"));
     kn_command command;
     cl_event *event = kn_command_begin(&command, waiting, KN_UNTIMED, "await fence");
     command.awaited = kn_queue_point_hold(awaited->point.queue, awaited->point.end);
@@ -207,7 +206,7 @@ kiln_status kiln_queue_await(kiln_queue *queue, kiln_fence *fence)
 static bool notify_if_passed(kn_job *job)
 {
     fence_job *waiting = (fence_job *)job;
-    kiln_status status = check_on(waiting->fence, false);
+    kiln_status status = poll_or_wait(waiting->fence, false);
     if (status == KILN_ERR_NOT_READY)
         return false;
     waiting->callback(waiting->user, status);

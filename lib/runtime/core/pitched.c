@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-/* The rows as OpenCL takes them. */
+/* The rows in the form that OpenCL takes. */
 typedef struct rectangle {
     size_t buffer_origin[3];
     size_t host_origin[3];
@@ -46,40 +46,40 @@ static kiln_status resolve_rows(const char *op, rectangle *shape, const kiln_buf
 
 kiln_status kiln_write_2d(kiln_queue *queue, kiln_buffer *to, const void *from, kiln_rows rows)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem memory = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "write rows"));
-    KILN_TRY(kn_check_range("write rows", &memory, on, to, 0, 0));
+    KILN_TRY(kn_queue_check(&state, queue, "write rows"));
+    KILN_TRY(kn_check_range("write rows", &memory, state, to, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("write rows", from);
     rectangle shape;
     KILN_TRY(resolve_rows("write rows", &shape, to, rows));
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "write rows");
-    cl_int error = on->context->cl->clEnqueueWriteBufferRect(on->handle, memory, CL_TRUE, shape.buffer_origin,
-                                                             shape.host_origin, shape.extent, shape.buffer_pitch, 0,
-                                                             shape.host_pitch, 0, from, 0, NULL, event);
-    return kn_command_end(&command, on, error, true);
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "write rows");
+    cl_int error = state->context->cl->clEnqueueWriteBufferRect(state->handle, memory, CL_TRUE, shape.buffer_origin,
+                                                                shape.host_origin, shape.extent, shape.buffer_pitch, 0,
+                                                                shape.host_pitch, 0, from, 0, NULL, event);
+    return kn_command_end(&command, state, error, true);
 }
 
 kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_rows rows)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem memory = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "read rows"));
-    KILN_TRY(kn_check_range("read rows", &memory, on, from, 0, 0));
+    KILN_TRY(kn_queue_check(&state, queue, "read rows"));
+    KILN_TRY(kn_check_range("read rows", &memory, state, from, 0, 0));
     if (rows.row_bytes == 0 || rows.count == 0)
         return KILN_OK;
     KN_REQUIRE("read rows", to);
     rectangle shape;
     KILN_TRY(resolve_rows("read rows", &shape, from, rows));
-    kiln_context *context = on->context;
+    kiln_context *context = state->context;
     kn_count(context, &context->counters.reads);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "read rows");
-    cl_int error = context->cl->clEnqueueReadBufferRect(on->handle, memory, CL_TRUE, shape.buffer_origin,
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "read rows");
+    cl_int error = context->cl->clEnqueueReadBufferRect(state->handle, memory, CL_TRUE, shape.buffer_origin,
                                                         shape.host_origin, shape.extent, shape.buffer_pitch, 0,
                                                         shape.host_pitch, 0, to, 0, NULL, event);
-    return kn_command_end(&command, on, error, true);
+    return kn_command_end(&command, state, error, true);
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MAX_TRACE_BYTES = 256 << 20 /* what comes after is left out */
+    MAX_TRACE_BYTES = 256 << 20 /* Events past this size are left out. */
 };
 
 typedef struct total {
@@ -41,15 +41,15 @@ static void print_escaped(kn_bytes *json, const char *text)
     }
 }
 
-/* A complete event of Chrome's trace format, which counts microseconds. */
-static void trace(kn_profile *profile, const char *category, const char *name, unsigned lane, double start,
+/* Appends a "complete event" in Chrome's trace format, which counts microseconds. */
+static void trace(kn_profile *profile, const char *category, const char *name, unsigned track, double start,
                   double seconds)
 {
     kn_bytes *json = &profile->trace;
     if (!profile->trace_path || json->size > MAX_TRACE_BYTES)
         return;
     kn_bytes_print(json, "%s{\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"cat\":\"%s\",\"ts\":%s,\"dur\":%s,\"name\":\"",
-                   json->size ? ",\n" : "", lane, category,
+                   json->size ? ",\n" : "", track, category,
                    kn_number_with_digits(1e6 * (start - profile->origin), 13).text,
                    kn_number_with_digits(1e6 * seconds, 9).text);
     print_escaped(json, name);
@@ -77,13 +77,13 @@ static bool find_total(size_t *index, kn_profile *profile, kn_command_kind kind,
     return profile->totals.size / sizeof added > count;
 }
 
-kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned lane)
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned track)
 {
     kn_profile_tag tag = {0};
     if (!profile->enabled || kind == KN_UNTIMED)
         return tag;
     kn_lock(&profile->lock);
-    tag.lane = find_total(&tag.total, profile, kind, name) ? lane : 0;
+    tag.track = find_total(&tag.total, profile, kind, name) ? track : 0;
     kn_unlock(&profile->lock);
     tag.queued = kn_now();
     return tag;
@@ -102,7 +102,7 @@ void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_
                                               CL_PROFILING_COMMAND_END};
     cl_ulong ticks[3] = {0};
     for (size_t i = 0; i < 3; i++)
-        if (tag->lane == 0 ||
+        if (tag->track == 0 ||
             context->cl->clGetEventProfilingInfo(event, names[i], sizeof *ticks, &ticks[i], NULL) != CL_SUCCESS)
             return;
     double tick = context->quirks.tick_seconds;
@@ -114,7 +114,7 @@ void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_
     own->count++;
     own->seconds += seconds;
     /* The device's clock has an origin of its own. */
-    trace(profile, own->kind == KN_TRANSFER ? "transfer" : "launch", own->name, tag->lane,
+    trace(profile, own->kind == KN_TRANSFER ? "transfer" : "launch", own->name, tag->track,
           tag->queued + tick * (double)(int64_t)(ticks[1] - ticks[0]), seconds);
     kn_unlock(&profile->lock);
 }
@@ -135,7 +135,7 @@ void kn_profile_release(kn_profile *profile, const kn_logger *logger)
     kn_mutex_destroy(&profile->lock);
 }
 
-/* Gives their number, and fills in `timing` if one has this index. */
+/* Returns the number of timed kernels, and fills in `timing` if one has this index. */
 static size_t list_kernels(kn_profile *profile, kiln_timing *timing, size_t index)
 {
     kn_lock(&profile->lock);

@@ -20,7 +20,7 @@ typedef struct kn_profile {
     char *trace_path;
     double origin;
 
-    kn_mutex lock; /* for the rest */
+    kn_mutex lock; /* Guards the fields below. */
     kn_bytes totals;
     kn_bytes trace;
 } kn_profile;
@@ -30,14 +30,14 @@ kiln_status kn_profile_enable(kn_profile *profile, bool time_kernels);
 
 /* What a command needs to be accounted for once it has ended. */
 typedef struct kn_profile_tag {
-    size_t total;  /* an index into the totals */
-    unsigned lane; /* tells the queues apart, from 1; 0 for a command that is not timed */
-    double queued; /* by kn_now */
+    size_t total;   /* An index into the totals. */
+    unsigned track; /* The queue's number, from 1, or 0 for a command that is not timed. */
+    double queued;  /* The kn_now of the moment when it was queued. */
 } kn_profile_tag;
 
-kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned lane);
+kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned track);
 
-/* Takes the times of a command that has completed. */
+/* Records the times of a command that has completed. */
 void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag);
 void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end);
 

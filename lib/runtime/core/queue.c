@@ -1,4 +1,4 @@
-/* Making, waiting for and ending queues. */
+/* Creating, waiting for and destroying queues. */
 #include "runtime/core/queue.h"
 
 #include "base/memory.h"
@@ -39,7 +39,7 @@ kiln_status kn_queue_check(kn_queue **state, const kiln_queue *queue, const char
 {
     KN_RESOLVE(op, *state, queue);
     KILN_TRY(kn_context_check((*state)->context, op));
-    return kn_queue_outcome(*state, UINT64_MAX, op);
+    return kn_queue_status(*state, UINT64_MAX, op);
 }
 
 kn_queue_point kn_queue_point_hold(kn_queue *queue, uint64_t end)
@@ -120,7 +120,7 @@ kiln_status kiln_finish(kiln_queue *queue)
     KN_RESOLVE("finish", state, queue);
     KILN_TRY(kn_cl_check_process());
     kn_queue_drain(state);
-    KILN_TRY(kn_queue_waited(state, UINT64_MAX, "finish"));
+    KILN_TRY(kn_queue_wait_status(state, UINT64_MAX, "finish"));
     KILN_TRY(kn_context_check(state->context, "finish"));
     state->context->after_wait(state->context, state);
     return KILN_OK;

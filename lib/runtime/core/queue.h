@@ -11,12 +11,12 @@
 
 enum {
     KN_SCRATCH_SLOTS = 8,
-    /* A host that is this many commands ahead waits for the older half. So the device always has work. */
+    /* A host that is this many commands ahead waits for the older half, so the device always has work. */
     KN_MAX_PENDING = 128
 };
 
-/* All the commands of a queue below a number. It holds a reference to the queue's state, and so may outlive the queue.
- */
+/* A point stands for the commands below `end`. It holds a reference to the queue's state, so it may outlive the
+ * handle. */
 typedef struct kn_queue_point {
     kn_queue *queue;
     uint64_t end;
@@ -25,7 +25,7 @@ typedef struct kn_queue_point {
 typedef struct kn_command {
     cl_event event;
     kn_profile_tag tag;
-    kn_queue_point awaited; /* the work of another queue, whose failure is this command's too */
+    kn_queue_point awaited; /* Work of another queue, whose failure is also this command's. */
     kn_staged staged;
     char name[48];
 } kn_command;
@@ -35,59 +35,60 @@ struct kn_queue {
     kiln_queue *self;
     kiln_context *context;
     cl_command_queue handle;
-    unsigned number;        /* from 1, for a trace */
-    atomic_uint references; /* the application's, and those of kn_queue_points */
+    unsigned number;        /* Queues are numbered from 1, for the trace. */
+    atomic_uint references; /* The application holds one, and so does each kn_queue_point. */
     atomic_bool no_wait;
-    atomic_bool is_shared;    /* the application has the cl_command_queue, and may wait for it without Kiln */
-    atomic_bool has_failed;   /* once this is set, `failure` and `failed_command` never change */
-    atomic_bool has_reported; /* some call has returned the failure */
+    atomic_bool is_shared;    /* The application has the cl_command_queue, and may wait for it without Kiln. */
+    atomic_bool has_failed;   /* Once this is set, `failure` and `failed_command` never change. */
+    atomic_bool has_reported; /* Some call has returned the failure. */
     kn_failure failure;
     uint64_t failed_command;
 
-    kn_mutex lock; /* for the rest */
+    kn_mutex lock; /* Guards the fields below. */
     uint64_t retired;
     uint64_t submitted;
-    kn_command pending[KN_MAX_PENDING]; /* a ring */
+    kn_command pending[KN_MAX_PENDING]; /* A ring, indexed by the command's number. */
     uint64_t scratch_bytes;
-    kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* those not on loan */
+    kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* The scratch buffers that are not on loan. */
 };
 
 /* queue.c */
 
-/* Makes a queue, and gives it to the context. It takes over one reference to the handle, which it releases if it
+/* Creates a queue, and adds it to the context. It takes over one reference to `handle`, and releases that if it
  * fails. */
 kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
 
-/* Gives the state behind a handle. It fails as kn_context_check does, and if earlier work on the queue has failed. */
+/* Gets the state behind a handle. It fails as kn_context_check does, and also if earlier work on the queue has
+ * failed. */
 kiln_status kn_queue_check(kn_queue **state, const kiln_queue *queue, const char *op);
 
 kn_queue_point kn_queue_point_hold(kn_queue *queue, uint64_t end);
 void kn_queue_point_release(kn_queue_point point);
 
-/* For ending what queued work may still use. A failure stays with its queue. */
+/* Waits for every queue, before something that queued work may use is destroyed. A failure stays with its queue. */
 void kn_queues_finish(kiln_context *context);
 void kn_queues_destroy(kiln_context *context);
 
 /* command.c */
 
-/* The first gives the event argument for the driver's call, and the second takes that call's result. */
+/* kn_command_begin returns the event argument for the driver's call, and kn_command_end takes that call's result. */
 cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name);
 kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking);
 
-/* The number that the next command will get. */
+/* Returns the number that the next command will get. */
 uint64_t kn_queue_submitted(kn_queue *queue);
 
-/* Retires the commands below `end`. Without `wait` it stops at one that has not ended, and then gives false. */
+/* Retires the commands below `end`. Without `wait`, it stops at one that is still running and returns false. */
 bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait);
 
 /* Waits for all the queue's work and retires it, even after a failure, so that none still uses the host's memory. */
 void kn_queue_drain(kn_queue *queue);
 
 /* Fails if a retired command below `end` has failed. */
-kiln_status kn_queue_outcome(kn_queue *queue, uint64_t end, const char *op);
+kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op);
 
-/* The same as the result of a wait, which also tells of a failure that ended unreported with its queue. */
-kiln_status kn_queue_waited(kn_queue *queue, uint64_t end, const char *op);
+/* Works like kn_queue_status, but also reports the context's unreported failure of a destroyed queue. */
+kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op);
 
 /* Waits for the reads that will yet be copied from staging memory into any of these bytes. */
 void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes);

@@ -1,7 +1,7 @@
 /* Each queue's pool of working memory. */
 #include "runtime/core/queue.h"
 
-/* Needs the queue's lock. Gives what was in the slot. */
+/* Puts the buffer in the slot, and returns the old one. The caller holds the queue's lock. */
 static kiln_buffer *exchange(kn_queue *queue, size_t slot, kiln_buffer *buffer)
 {
     kiln_buffer *old = queue->scratch[slot];
@@ -80,7 +80,7 @@ void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
         kiln_buffer_destroy(scratch);
     else if (kiln_buffer_size(*scratch) > pool->context->scratch_limit)
         trim(pool->context, *scratch);
-    else /* The smaller ones make way, since the larger can do their work. */
+    else /* Smaller buffers are evicted, since a larger one can do their work. */
         while (!put_if_there_is_room(pool, *scratch))
             trim(pool->context, take_smallest(pool, 0));
     *scratch = NULL;

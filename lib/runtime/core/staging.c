@@ -1,4 +1,4 @@
-/* A mapped buffer with CL_MEM_ALLOC_HOST_PTR is the one way that OpenCL has to page-locked memory. */
+/* OpenCL's only way to get page-locked memory is to map a buffer with CL_MEM_ALLOC_HOST_PTR. */
 #include "runtime/core/staging.h"
 
 #include "base/arith.h"
@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    LEAST_BLOCK_BYTES = 1 << 16,
-    MOST_IDLE_BYTES = 256 << 20 /* locking pages is slow, but the system cannot swap them out */
+    MIN_BLOCK_BYTES = 1 << 16,
+    MAX_IDLE_BYTES = 256 << 20 /* Locking pages is slow, but the system cannot swap them out. */
 };
 
 typedef struct kn_staging_block {
@@ -70,13 +70,13 @@ static block *take_block(kiln_context *context, size_t bytes)
         kn_list_remove(&best->link);
         staging->idle_bytes -= best->bytes;
     } else {
-        best = create_block(context, KN_MAX(bytes, LEAST_BLOCK_BYTES));
+        best = create_block(context, KN_MAX(bytes, MIN_BLOCK_BYTES));
     }
     kn_unlock(&staging->lock);
     return best;
 }
 
-/* Frees the blocks that have been idle longest. It needs the lock. */
+/* Frees the blocks that have been idle longest. The caller holds the lock. */
 static void trim(kiln_context *context, size_t most_bytes)
 {
     kn_staging *staging = &context->staging;
@@ -118,7 +118,7 @@ void kn_staged_end(kiln_context *context, kn_staged *staged, bool succeeded)
     kn_lock(&staging->lock);
     kn_list_append(&staging->idle, &staged->block->link);
     staging->idle_bytes += staged->block->bytes;
-    trim(context, MOST_IDLE_BYTES);
+    trim(context, MAX_IDLE_BYTES);
     kn_unlock(&staging->lock);
 }
 

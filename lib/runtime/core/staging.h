@@ -10,7 +10,7 @@
 /* A context's idle blocks of such memory. */
 typedef struct kn_staging {
     kn_mutex lock;
-    cl_command_queue queue; /* only maps the blocks, so that doing so waits for nothing; made when first needed */
+    cl_command_queue queue; /* This only maps blocks, so that mapping waits for no work. It is made at first use. */
     kn_link idle;
     size_t idle_bytes;
 } kn_staging;
@@ -18,14 +18,14 @@ typedef struct kn_staging {
 /* One transfer's use of a block. All zeros is a transfer that is not staged. */
 typedef struct kn_staged {
     struct kn_staging_block *block;
-    void *read_into; /* where the bytes go once a read has ended; NULL for a write */
+    void *read_into; /* Where the bytes go once a read has ended, or NULL for a write. */
     size_t bytes;
 } kn_staged;
 
 void kn_staging_init(kn_staging *staging);
 void kn_staging_release(kiln_context *context);
 
-/* Each gives the host memory for the driver's call. That is the application's own if no block can be had. */
+/* Each returns the host memory for the driver's call, which is the application's own if no block can be had. */
 const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes);
 void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes);
 

@@ -22,7 +22,7 @@ kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue
     return KILN_OK;
 }
 
-/* Staged bytes move when Kiln is called, so a queue that the application may drive without Kiln does without. */
+/* Staged bytes move only during calls into Kiln, so a queue that the application may drive directly is not staged. */
 static bool is_staged(const kn_queue *queue, bool blocking)
 {
     return !blocking && queue->context->quirks.blocks_on_pageable_memory && !queue->is_shared;
@@ -31,45 +31,45 @@ static bool is_staged(const kn_queue *queue, bool blocking)
 static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
                                bool blocking)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem memory = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "write"));
-    KILN_TRY(kn_check_range("write", &memory, on, to, offset, bytes));
+    KILN_TRY(kn_queue_check(&state, queue, "write"));
+    KILN_TRY(kn_check_range("write", &memory, state, to, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "write");
-    kn_queue_await_staged(on, from, (size_t)bytes);
-    if (is_staged(on, blocking))
-        from = kn_stage_write(on->context, &command.staged, from, (size_t)bytes);
-    cl_int error = on->context->cl->clEnqueueWriteBuffer(on->handle, memory, blocking, (size_t)offset, (size_t)bytes,
-                                                         from, 0, NULL, event);
-    return kn_command_end(&command, on, error, blocking);
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "write");
+    kn_queue_await_staged(state, from, (size_t)bytes);
+    if (is_staged(state, blocking))
+        from = kn_stage_write(state->context, &command.staged, from, (size_t)bytes);
+    cl_int error = state->context->cl->clEnqueueWriteBuffer(state->handle, memory, blocking, (size_t)offset,
+                                                            (size_t)bytes, from, 0, NULL, event);
+    return kn_command_end(&command, state, error, blocking);
 }
 
 static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, uint64_t offset, uint64_t bytes,
                               bool blocking)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem memory = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "read"));
-    KILN_TRY(kn_check_range("read", &memory, on, from, offset, bytes));
+    KILN_TRY(kn_queue_check(&state, queue, "read"));
+    KILN_TRY(kn_check_range("read", &memory, state, from, offset, bytes));
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("read", to);
-    kiln_context *context = on->context;
+    kiln_context *context = state->context;
     if (blocking)
         kn_count(context, &context->counters.reads);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "read");
-    if (is_staged(on, blocking))
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "read");
+    if (is_staged(state, blocking))
         to = kn_stage_read(context, &command.staged, to, (size_t)bytes);
     if (!command.staged.block)
-        kn_queue_await_staged(on, to, (size_t)bytes);
-    cl_int error = context->cl->clEnqueueReadBuffer(on->handle, memory, blocking, (size_t)offset, (size_t)bytes, to, 0,
-                                                    NULL, event);
-    return kn_command_end(&command, on, error, blocking);
+        kn_queue_await_staged(state, to, (size_t)bytes);
+    cl_int error = context->cl->clEnqueueReadBuffer(state->handle, memory, blocking, (size_t)offset, (size_t)bytes, to,
+                                                    0, NULL, event);
+    return kn_command_end(&command, state, error, blocking);
 }
 
 kiln_status kiln_write(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes)
@@ -95,12 +95,12 @@ kiln_status kiln_read_async(kiln_queue *queue, void *to, kiln_buffer *from, uint
 kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, kiln_buffer *from, uint64_t from_offset,
                       uint64_t bytes)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem target = NULL;
     cl_mem source = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "copy"));
-    KILN_TRY(kn_check_range("copy", &target, on, to, to_offset, bytes));
-    KILN_TRY(kn_check_range("copy", &source, on, from, from_offset, bytes));
+    KILN_TRY(kn_queue_check(&state, queue, "copy"));
+    KILN_TRY(kn_check_range("copy", &target, state, to, to_offset, bytes));
+    KILN_TRY(kn_check_range("copy", &source, state, from, from_offset, bytes));
     if (bytes == 0)
         return KILN_OK;
     int64_t shift = 0;
@@ -109,19 +109,19 @@ kiln_status kiln_copy(kiln_queue *queue, kiln_buffer *to, uint64_t to_offset, ki
         return KN_INVALID("copy: the %" PRIu64 " bytes at %" PRIu64 " overlap those at %" PRIu64, bytes, from_offset,
                           to_offset);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "copy");
-    cl_int error = on->context->cl->clEnqueueCopyBuffer(on->handle, source, target, (size_t)from_offset,
-                                                        (size_t)to_offset, (size_t)bytes, 0, NULL, event);
-    return kn_command_end(&command, on, error, false);
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "copy");
+    cl_int error = state->context->cl->clEnqueueCopyBuffer(state->handle, source, target, (size_t)from_offset,
+                                                           (size_t)to_offset, (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, state, error, false);
 }
 
 kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint64_t bytes, const void *pattern,
                       size_t pattern_bytes)
 {
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem memory = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "fill"));
-    KILN_TRY(kn_check_range("fill", &memory, on, to, offset, bytes));
+    KILN_TRY(kn_queue_check(&state, queue, "fill"));
+    KILN_TRY(kn_check_range("fill", &memory, state, to, offset, bytes));
     KN_REQUIRE("fill", pattern);
     if (pattern_bytes == 0 || MAX_PATTERN_BYTES % pattern_bytes != 0)
         return KN_INVALID("fill: a pattern of %zu bytes; it must be a power of two up to %d", pattern_bytes,
@@ -133,10 +133,10 @@ kiln_status kiln_fill(kiln_queue *queue, kiln_buffer *to, uint64_t offset, uint6
     if (bytes == 0)
         return KILN_OK;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "fill");
-    cl_int error = on->context->cl->clEnqueueFillBuffer(on->handle, memory, pattern, pattern_bytes, (size_t)offset,
-                                                        (size_t)bytes, 0, NULL, event);
-    return kn_command_end(&command, on, error, false);
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "fill");
+    cl_int error = state->context->cl->clEnqueueFillBuffer(state->handle, memory, pattern, pattern_bytes,
+                                                           (size_t)offset, (size_t)bytes, 0, NULL, event);
+    return kn_command_end(&command, state, error, false);
 }
 
 kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access)
@@ -174,31 +174,31 @@ kiln_status kiln_map(kiln_queue *queue, void **memory, kiln_buffer *buffer, uint
 {
     KN_REQUIRE("map", memory);
     *memory = NULL;
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem object = NULL;
     cl_map_flags flags = 0;
-    KILN_TRY(kn_queue_check(&on, queue, "map"));
-    KILN_TRY(kn_check_range("map", &object, on, buffer, offset, bytes));
+    KILN_TRY(kn_queue_check(&state, queue, "map"));
+    KILN_TRY(kn_check_range("map", &object, state, buffer, offset, bytes));
     KILN_TRY(kn_map_flags("map", &flags, access));
     if (bytes == 0)
         return kiln_finish(queue);
-    kiln_context *context = on->context;
+    kiln_context *context = state->context;
     if (access != KILN_ACCESS_OVERWRITE)
         kn_count(context, &context->counters.reads);
     cl_int error = CL_SUCCESS;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_TRANSFER, "map");
-    *memory = context->cl->clEnqueueMapBuffer(on->handle, object, CL_TRUE, flags, (size_t)offset, (size_t)bytes, 0,
+    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "map");
+    *memory = context->cl->clEnqueueMapBuffer(state->handle, object, CL_TRUE, flags, (size_t)offset, (size_t)bytes, 0,
                                               NULL, event, &error);
-    return kn_map_end(&command, on, error, object, memory);
+    return kn_map_end(&command, state, error, object, memory);
 }
 
 kiln_status kiln_unmap(kiln_queue *queue, void **memory, kiln_buffer *buffer)
 {
     KN_REQUIRE("unmap", memory);
-    kn_queue *on = NULL;
+    kn_queue *state = NULL;
     cl_mem object = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "unmap"));
-    KILN_TRY(kn_check_range("unmap", &object, on, buffer, 0, 0));
-    return kn_unmap(on, object, memory, "unmap");
+    KILN_TRY(kn_queue_check(&state, queue, "unmap"));
+    KILN_TRY(kn_check_range("unmap", &object, state, buffer, 0, 0));
+    return kn_unmap(state, object, memory, "unmap");
 }

@@ -1,5 +1,4 @@
-#include "runtime/driver/build_variables.h"
-
+/* The environment variables that change what a driver builds. */
 #include "base/arith.h"
 #include "os/os.h"
 #include "runtime/driver/device.h"
@@ -8,20 +7,13 @@
 
 /* Each text is the start of a variable's name. */
 
-static const char *const pocl[] = {"POCL_BITCODE_FINALIZER",
-                                   "POCL_EXTRA_BUILD_FLAGS",
-                                   "POCL_FORCE_PARALLEL_OUTER_LOOP",
-                                   "POCL_FULL_REPLICATION_THRESHOLD",
-                                   "POCL_IGNORE_CL_STD",
-                                   "POCL_KERNELLIB_NAME",
-                                   "POCL_LLVM_ALWAYS_INLINE",
-                                   "POCL_LLVM_CPU_NAME",
-                                   "POCL_PREGION_VALUE_REMAT",
-                                   "POCL_VECTORIZER_FORCE_",
-                                   "POCL_VECTORIZER_PREFER_",
-                                   "POCL_WILOOPS_",
-                                   "POCL_WORK_GROUP_",
-                                   NULL};
+static const char *const pocl[] = {
+    /* The compiler and its options */
+    "POCL_BITCODE_FINALIZER", "POCL_EXTRA_BUILD_FLAGS", "POCL_IGNORE_CL_STD", "POCL_KERNELLIB_NAME",
+    "POCL_LLVM_ALWAYS_INLINE", "POCL_LLVM_CPU_NAME",
+    /* The work-group transformation */
+    "POCL_FORCE_PARALLEL_OUTER_LOOP", "POCL_FULL_REPLICATION_THRESHOLD", "POCL_PREGION_VALUE_REMAT",
+    "POCL_VECTORIZER_FORCE_", "POCL_VECTORIZER_PREFER_", "POCL_WILOOPS_", "POCL_WORK_GROUP_", NULL};
 static const char *const oclgrind[] = {"OCLGRIND_BUILD_OPTIONS", "OCLGRIND_DISABLE_PCH", "OCLGRIND_INTERACTIVE",
                                        "OCLGRIND_PCH_DIR", NULL};
 static const char *const amd[] = {"AMD_OCL_BUILD_OPTIONS", "AMD_OCL_LINK_OPTIONS", "AMD_OCL_SC_LIB",
@@ -34,7 +26,7 @@ static const char *const clover[] = {"CLOVER_EXTRA_", NULL};
 static const char *const rusticl[] = {"RUSTICL_FEATURES", NULL};
 static const char *const clvk[] = {"CLVK_CLSPV_", NULL};
 
-/* The first row whose text is in the platform's name counts. */
+/* The first row whose text occurs in the platform's name applies. */
 static const struct {
     const char *platform;
     const char *const *variables;

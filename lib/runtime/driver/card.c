@@ -12,7 +12,7 @@ enum {
     DEVICE_TOPOLOGY_AMD = 0x4037,
     TOPOLOGY_TYPE_PCIE_AMD = 1,
     DEVICE_PCI_BUS_ID_NV = 0x4008,
-    DEVICE_PCI_SLOT_ID_NV = 0x4009, /* the device and the function, packed as PCI packs them */
+    DEVICE_PCI_SLOT_ID_NV = 0x4009, /* This packs the device and the function as PCI does. */
     DEVICE_PCI_DOMAIN_ID_NV = 0x400A
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
-#include "runtime/driver/build_variables.h"
 
 #include <string.h>
 
@@ -22,7 +21,7 @@ enum {
 };
 
 enum {
-    MAX_AXES = 32 /* the specification sets no limit; drivers report 3 */
+    MAX_AXES = 32 /* The specification sets no limit, and drivers report 3. */
 };
 
 static const cl_uint string_queries[KN_DEVICE_STRINGS] = {
@@ -188,12 +187,12 @@ static kiln_status query_numbers(kn_device *device)
     return KILN_OK;
 }
 
-kiln_status kn_device_set_id(kn_device *device, unsigned twins)
+kiln_status kn_device_set_id(kn_device *device, unsigned ordinal)
 {
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, &device->model);
     free(device->id_text);
-    device->info.id = device->id_text = kn_format(KN_DEVICE_ID_PREFIX "%.8s-%u", hex, twins);
+    device->info.id = device->id_text = kn_format(KN_DEVICE_ID_PREFIX "%.8s-%u", hex, ordinal);
     return device->id_text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 

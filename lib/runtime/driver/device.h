@@ -1,4 +1,4 @@
-/* One device: what it is, and what it can do. */
+/* The properties of one OpenCL device, as its driver reports them. */
 #ifndef KN_RUNTIME_DRIVER_DEVICE_H
 #define KN_RUNTIME_DRIVER_DEVICE_H
 
@@ -18,20 +18,20 @@ enum {
 
 typedef struct kn_device {
     kiln_device_info info;
-    const char *driver; /* its library, or empty if it is reached through the loader */
+    const char *driver; /* The driver's library, or an empty string if it is reached through the loader. */
     const kn_cl *cl;
     cl_platform_id platform;
     cl_device_id id;
-    kn_hash identity; /* of all that a compiled program may depend on */
-    kn_hash model;    /* of what stays the same through updates */
+    kn_hash identity; /* A hash of everything that a compiled program may depend on. */
+    kn_hash model;    /* A hash of what stays the same through driver updates. */
     kn_card card;
-    size_t buffer_alignment; /* in bytes */
+    size_t buffer_alignment; /* In bytes. */
     bool available;
     bool has_compiler;
     bool little_endian;
     bool compiles_at_launch;
     char *id_text;
-    char *strings[KN_DEVICE_STRINGS]; /* those of `info` point here */
+    char *strings[KN_DEVICE_STRINGS]; /* The strings of `info` point here. */
 } kn_device;
 
 /* Release the device whether or not this succeeds. */
@@ -42,20 +42,20 @@ bool kn_device_has_extension(const kn_device *device, const char *name);
 
 kiln_sub_groups kn_device_sub_groups(const kn_device *device);
 
-/* Whether it is emulated on Direct3D or Vulkan. */
+/* Tells whether the device is emulated on Direct3D or Vulkan. */
 bool kn_device_is_layered(const kn_device *device);
 
-/* Why Kiln cannot use the device, or NULL. */
+/* Returns the reason why Kiln cannot use the device, or NULL. */
 const char *kn_device_defect(const kn_device *device, bool allow_layered);
 
-/* Tells a device from every other, an identical card included: by the card itself where the driver tells, else by
- * its place in the driver's order. */
+/* Returns a hash that tells this device from every other, even from an identical card. It uses the card's address or
+ * UUID where the driver reports one, and otherwise the device's position in the driver's order. */
 kn_hash kn_device_fingerprint(const kn_device *device);
 
-/* `twins` counts the devices of the same model before this one. */
-kiln_status kn_device_set_id(kn_device *device, unsigned twins);
+/* Sets the device's id. `ordinal` counts the devices of the same model that come before this one. */
+kiln_status kn_device_set_id(kn_device *device, unsigned ordinal);
 
-/* A string of the device, or of the platform if `id` is NULL. The caller frees it. */
+/* Gets a string of the device, or of the platform if `id` is NULL. The caller frees it. */
 kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platform, cl_device_id id, cl_uint name);
 
 /* Both ignore the case of ASCII letters. kn_is_device_word takes NULL for `text`, which then matches nothing. */
@@ -65,5 +65,12 @@ bool kn_is_device_word(const char *text, const char *word);
 /* Whether PoCL is told to use other machines. Its version 7.1 then reads standard input, takes whatever comes for a
  * sign that a connection has broken, and hangs. */
 bool kn_pocl_is_remote(void);
+
+/* build_variables.c: mixes in the variables that are set and that change how this platform's driver builds. With none,
+ * the hash stays as it is. */
+void kn_hash_add_build_variables(kn_hash *hash, const char *platform);
+
+/* Tells whether the value of such a variable contains the text. With "", it tells whether any is set. */
+bool kn_build_variables_have(const char *platform, const char *text);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* From cl_khr_icd 2.0: such a driver's table has this in place of clGetPlatformIDs, and is not to be called through. */
+/* A driver of cl_khr_icd 2.0 has this tag in place of clGetPlatformIDs, and its table must not be called through. */
 #define ICD2_TAG ((uintptr_t)(sizeof(void *) == 4 ? UINT64_C(0x434C3331) : UINT64_C(0x4F50454E434C3331)))
 
 typedef kn_function(CL_API_CALL *extension_fn)(const char *name);
@@ -28,7 +28,8 @@ typedef struct source {
     platform_function_fn by_name;
 } source;
 
-/* Only for a driver that is loaded singly. Apple's objects have no such table, and macOS lists no such driver. */
+/* Only a driver that is loaded by itself gets here. Apple's objects have no such table, but macOS lists no such
+ * driver. */
 static kn_function find_function(void *user, const char *name, size_t offset)
 {
     const source *from = user;

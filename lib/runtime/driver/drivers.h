@@ -1,4 +1,4 @@
-/* The drivers that this process has loaded: its only state that outlives a context. */
+/* The drivers that this process has loaded. They stay loaded after every context has closed. */
 #ifndef KN_RUNTIME_DRIVER_DRIVERS_H
 #define KN_RUNTIME_DRIVER_DRIVERS_H
 
@@ -9,18 +9,18 @@ enum {
 };
 
 typedef struct kn_platforms {
-    const char *driver; /* lasts as long as the process, as do the functions */
+    const char *driver; /* This and the functions last as long as the process. */
     cl_uint count;
     cl_platform_id ids[KN_MAX_PLATFORMS];
     const kn_cl *functions[KN_MAX_PLATFORMS];
 } kn_platforms;
 
-/* The platforms of one driver's library, reached without the loader and so without any other driver; or, for an empty
- * name, all of the loader's. It fails as kn_driver_check does. */
+/* Gets the platforms of one driver's library, without the loader and so without any other driver. An empty name gets
+ * all of the loader's platforms. It fails as kn_driver_check does. */
 kiln_status kn_platforms_get(kn_platforms *platforms, const char *name);
 
-/* For a driver that the loader may have passed over. It is KILN_ERR_UNSUPPORTED, with the system's reason, if the
- * library cannot be loaded, and KILN_ERR_NO_DEVICE if it gives no platform. */
+/* Checks a driver that the loader may have skipped. It returns KILN_ERR_UNSUPPORTED, with the system's reason, if the
+ * library cannot be loaded, and KILN_ERR_NO_DEVICE if it offers no platform. */
 kiln_status kn_driver_check(const char *name);
 
 #endif

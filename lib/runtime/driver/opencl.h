@@ -1,4 +1,4 @@
-/* OpenCL, opened at run time. Every call goes through a table of functions. */
+/* Kiln loads OpenCL at run time, and makes every call through a table of functions, kn_cl. */
 #ifndef KN_RUNTIME_DRIVER_OPENCL_H
 #define KN_RUNTIME_DRIVER_OPENCL_H
 
@@ -10,22 +10,22 @@
 
 typedef cl_icd_dispatch kn_cl;
 
-/* The system loader's functions, which last as long as the process. Without a loader this is KILN_ERR_NO_DEVICE. */
+/* Gets the system loader's table, which lasts as long as the process. Without a loader this is KILN_ERR_NO_DEVICE. */
 kiln_status kn_cl_load(const kn_cl **cl);
 
-/* Fills in the functions that Kiln uses, asking `find` by name and by offset in the table. Gives the name of one that
- * is missing, or NULL. */
+/* Fills in the functions that Kiln uses. `find` gets the name of each, and its offset in the table. The result is the
+ * name of a missing function, or NULL. */
 const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char *name, size_t offset), void *user);
 
-/* A driver's threads do not survive a fork, and the child would hang. Both fail in the child of a process that has
- * claimed the drivers. */
+/* A driver's threads do not survive a fork, so the child would hang. Once a process has called kn_cl_claim_process,
+ * both of these fail in its forked children. */
 kiln_status kn_cl_check_process(void);
 kiln_status kn_cl_claim_process(void);
 
-/* The status for an OpenCL error code; the message starts with `doing`. */
+/* Converts an OpenCL error code into a status, with a message that starts with `doing`. */
 kiln_status kn_cl_status(cl_int error, const char *doing);
 
-/* The execution status of an event, or the error of asking for it. */
+/* Returns the execution status of an event, or the error of the query. */
 cl_int kn_event_state(const kn_cl *cl, cl_event event);
 
 #endif

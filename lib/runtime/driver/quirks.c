@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* PCI's numbers. */
+/* These are PCI vendor ids. */
 enum {
     VENDOR_NVIDIA = 0x10de,
     VENDOR_INTEL = 0x8086

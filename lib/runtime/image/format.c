@@ -1,4 +1,4 @@
-/* What images a device can hold: their formats and their sizes. */
+/* The image formats and sizes that a device supports. */
 #include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/image/image.h"

@@ -1,4 +1,4 @@
-/* Making and ending images. */
+/* Creating and destroying images. */
 #include "runtime/image/image.h"
 
 #include "base/arith.h"

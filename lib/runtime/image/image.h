@@ -12,7 +12,7 @@ typedef struct kn_image {
     kiln_context *context;
     cl_mem handle;
     kiln_image_info info;
-    bool in_place; /* the memory is the application's */
+    bool in_place; /* The memory belongs to the application. */
 } kn_image;
 
 typedef struct kn_sampler {
@@ -40,7 +40,7 @@ kiln_image_format kn_image_format_from_cl(cl_image_format format);
 cl_mem_object_type kn_image_type(unsigned axes);
 cl_mem_flags kn_image_flags(kiln_access access);
 
-/* Makes an image like `fields`, and gives it to its context. It takes over one reference to the handle, which it
+/* Creates an image from `fields`, and adds it to its context. It takes over one reference to the cl_mem, which it
  * releases if it fails. */
 kiln_status kn_image_register(kiln_image **image, const kn_image *fields);
 

@@ -1,4 +1,4 @@
-/* Making and ending samplers. */
+/* Creating and destroying samplers. */
 #include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/core/queue.h"

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 enum {
-    TILE_COST_PIXELS = 1 << 16, /* a tile's launches and waits take about as long as moving this many pixels */
-    WIDTH_STEPS = 32            /* widths are tried 1/32 apart, so that any picture takes few tries */
+    TILE_COST_PIXELS = 1 << 16, /* A tile's launches and waits take about as long as moving this many pixels. */
+    WIDTH_STEPS = 32            /* Successive widths differ by 1/32, so that any picture takes few tries. */
 };
 
 /* The most that one tile may have, with its halo. */
@@ -45,7 +45,7 @@ static kiln_status find_room(room *most, kiln_context *context, size_t pixel_byt
     return KILN_OK;
 }
 
-/* The least extent that cuts `whole` into as few parts as `inner` does, so that the last part is no sliver. */
+/* Returns the least extent that cuts `whole` into as few parts as `inner` does, so that the last part is no sliver. */
 static uint64_t even_out(uint64_t whole, uint64_t inner)
 {
     return kn_divide_up(whole, kn_divide_up(whole, inner));
@@ -56,7 +56,7 @@ static uint64_t with_halo(uint64_t whole, uint64_t inner, uint64_t halo)
     return halo >= kn_divide_up(whole - inner, 2) ? whole : inner + 2 * halo;
 }
 
-/* Completes a plan that has its inner width, with the tallest tiles that fit. False if none does. */
+/* Completes a plan that has its inner width with the tallest tiles that fit, or returns false if none does. */
 static bool fit_height(kiln_tile_plan *plan, const room *most)
 {
     const uint64_t *whole = plan->picture_extent;
@@ -75,7 +75,7 @@ static double cost_of(const kiln_tile_plan *plan)
     return (double)plan->count * ((double)(plan->outer_extent[0] * plan->outer_extent[1]) + TILE_COST_PIXELS);
 }
 
-/* Goes from the whole width down to 1, so of two equal plans the one with longer rows wins. */
+/* Tries widths from the whole picture's down to 1, so of two equal plans the one with longer rows wins. */
 static void pick_cheapest(kiln_tile_plan *best, const room *most)
 {
     kiln_tile_plan tried = *best;

@@ -43,7 +43,7 @@ static kiln_status resolve_pitches(const char *op, uint64_t *row_pitch, uint64_t
     KILN_TRY(kn_resolve_pitch(op, "row_pitch", row_pitch, row_bytes, pixels->extent[1]));
     if (pixels->extent[2] > 1)
         return kn_resolve_pitch(op, "slice_pitch", slice_pitch, *row_pitch * pixels->extent[1], pixels->extent[2]);
-    *slice_pitch = 0; /* as OpenCL demands for a 2-D image */
+    *slice_pitch = 0; /* OpenCL demands this for a 2-D image. */
     return KILN_OK;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_QUOTED_BYTES = 240
+    MAX_QUOTED_BYTES = 240
 };
 
 typedef struct helper_call {
@@ -38,7 +38,7 @@ static kiln_status take_answer(const kn_helper_request *request, const kn_span a
     kiln_status status = (kiln_status)kn_load_little(answer[0].bytes, 1);
     if (status != KILN_OK) {
         kn_set_error("%.*s", (int)answer[2].size, (const char *)answer[2].bytes);
-        /* Where memory is what kept the helper from the device, the compiler would end the application too. */
+        /* If a lack of memory kept the helper from the device, the compiler would end the application too. */
         if (status == KILN_ERR_BUILD_FAILED ||
             (status == KILN_ERR_NO_DEVICE && kn_shortage_find("").status != KILN_ERR_OUT_OF_MEMORY))
             return status;
@@ -75,19 +75,20 @@ static void find_cause(kn_verdict *verdict, const kn_child_report *report)
 {
     /* The end of a line has the cause, after any long path. */
     kn_span line = kn_most_relevant_line(report->messages);
-    size_t skipped = line.size - KN_MIN(line.size, MOST_QUOTED_BYTES);
+    size_t skipped = line.size - KN_MIN(line.size, MAX_QUOTED_BYTES);
     if (line.size > 0)
         kn_verdict_set(verdict, verdict->health, "%s (\"%.*s\")", verdict->reason, (int)(line.size - skipped),
                        (const char *)line.bytes + skipped);
     size_t length = strlen(verdict->reason);
-    /* A shortage makes calls fail, and not hang. An excused hang would hold up every start. */
+    /* A shortage makes calls fail, not hang. A hang that was blamed on one would not be stored, and would delay every
+     * start. */
     if (report->end != KN_CHILD_HUNG && report->end != KN_CHILD_STARVED)
         kn_verdict_blame_shortage(verdict);
     if (report->end == KN_CHILD_KILLED && strlen(verdict->reason) == length)
         kn_verdict_set(verdict, KN_UNSURE, "%s, as happens when the machine runs out of memory", verdict->reason);
 }
 
-/* What the helper said counts for more than how it ended, which an application's own handlers can hide. */
+/* The helper's answer counts for more than its exit status, which the application's signal handlers can hide. */
 static kiln_status interpret(helper_call *call, kn_verdict *verdict, kn_bytes *result)
 {
     const kn_helper_request *request = call->request;
@@ -113,7 +114,7 @@ static kiln_status interpret(helper_call *call, kn_verdict *verdict, kn_bytes *r
     return KILN_OK;
 }
 
-/* Where there are no means to start the helper, a driver's compiler would end the application for want of them. */
+/* If the resources to start the helper are lacking, a driver's compiler would end the application for the same lack. */
 static kiln_status interpret_failed_start(int error, kn_verdict *verdict)
 {
     kiln_status status = kn_file_status(error, "start", "the helper");

@@ -1,7 +1,7 @@
-/* Errands that may crash or hang, run by kiln-helper in a process of its own.
+/* Requests that may crash or hang, which kiln-helper serves in a process of its own.
  *
- * A request is its fields, each after its length in eight bytes. The helper answers with its greeting before it touches
- * a driver, and at the end with three such fields: a status, a verdict, and a cache entry or a compiler's log. */
+ * A request travels as its fields, each after its length in eight bytes. The helper sends its greeting before it
+ * touches a driver. It ends with three such fields: a status, a verdict, and a cache entry or a compiler's log. */
 #ifndef KN_RUNTIME_ISOLATION_HELPER_H
 #define KN_RUNTIME_ISOLATION_HELPER_H
 
@@ -12,31 +12,31 @@
 #define KN_HELPER_ARGUMENT "--serve"
 
 typedef enum kn_request_field {
-    KN_REQUEST_TASK,   /* "list", "probe" or "build" */
-    KN_REQUEST_DRIVER, /* a library, or empty for the loader */
-    KN_REQUEST_DEVICE, /* its fingerprint */
-    KN_REQUEST_KEY,    /* of the program, for its entry */
-    KN_REQUEST_ITEM,   /* of a bundle, to use in place of the source; or empty */
+    KN_REQUEST_TASK,   /* One of "list", "probe" and "build". */
+    KN_REQUEST_DRIVER, /* The driver's library, or empty for the loader. */
+    KN_REQUEST_DEVICE, /* The device's fingerprint. */
+    KN_REQUEST_KEY,    /* The key that the program's cache entry is to have. */
+    KN_REQUEST_ITEM,   /* A bundle's item to use in place of the source, or empty. */
     KN_REQUEST_TEXT,
     KN_REQUEST_OPTIONS,
-    KN_REQUEST_POCL_GROUP,  /* for PoCL to put in the binary, or empty */
-    KN_REQUEST_TRUST_SIZES, /* empty for false */
-    KN_REQUEST_LIBRARIES,   /* for a listing: those of the installed drivers, as the guard has them */
-    KN_REQUEST_LOADER,      /* its file, or empty for the system's; kn_helper_run fills this in */
+    KN_REQUEST_POCL_GROUP,  /* The local size that PoCL is to put in the binary, or empty. */
+    KN_REQUEST_TRUST_SIZES, /* Empty means false. */
+    KN_REQUEST_LIBRARIES,   /* For "list", the `libraries` of kn_isolation. */
+    KN_REQUEST_LOADER,      /* The loader's path, or empty for the system's. kn_helper_run fills this in. */
     KN_REQUEST_FIELDS
 } kn_request_field;
 
 typedef struct kn_helper_request {
     kn_span fields[KN_REQUEST_FIELDS];
-    const char *doing; /* for a verdict's reason, such as "listing its devices" */
+    const char *doing; /* Describes the task in a verdict's reason, such as "listing its devices". */
     double seconds;
     bool (*proceed)(void *user);
     void *user;
 } kn_helper_request;
 
-/* KILN_OK means that there is a verdict, and if it is good, a product, which the caller frees in any case. Otherwise
- * KILN_ERR_UNSUPPORTED is a helper that is off, does not work, or cannot see or open the device; and
- * KILN_ERR_BUILD_FAILED has the log as its message. */
+/* KILN_OK means that there is a verdict, and with a good one also a result. The caller frees result->data in any case.
+ * KILN_ERR_UNSUPPORTED means that the helper is off, does not work, or cannot see or open the device.
+ * KILN_ERR_BUILD_FAILED has the compiler's log as its message. */
 kiln_status kn_helper_run(const kn_isolation *isolation, const kn_helper_request *request, kn_verdict *verdict,
                           kn_bytes *result);
 

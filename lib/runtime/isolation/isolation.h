@@ -1,4 +1,5 @@
-/* What stands between an application and a bad driver: the helper's whereabouts, remembered verdicts, and markers. */
+/* The settings and files that shield an application from a bad driver: the helper, the state folder and crash
+ * markers. */
 #ifndef KN_RUNTIME_ISOLATION_ISOLATION_H
 #define KN_RUNTIME_ISOLATION_ISOLATION_H
 
@@ -9,22 +10,22 @@
 
 #include <kiln/bundle.h>
 
-/* It does not change once the device is open. All zeros is a guard that remembers nothing and starts nothing. */
+/* This does not change once the device is open. With all zeros, nothing is stored and no helper is started. */
 typedef struct kn_isolation {
     kn_logger logger;
     char *state_dir;
     char *helper;
-    char *loader; /* its file, if the helper might get another */
+    char *loader; /* The OpenCL loader's path, if the helper might otherwise get another. */
     double probe_seconds;
     double build_seconds;
-    kn_bytes libraries; /* of the installed drivers, each ending with a NUL */
-    kn_hash settings;
-    kn_hash drivers;
-    kn_hash limits; /* of this process, if it is limited */
+    kn_bytes libraries; /* The libraries of the installed drivers, each ending with a NUL. */
+    kn_hash settings;   /* A hash of what selects the drivers and devices. It is part of every subject. */
+    kn_hash drivers;    /* A stamp that changes when a driver is installed, updated or removed. */
+    kn_hash limits;     /* A hash of this process's resource limits, which counts only if `is_limited`. */
     bool is_limited;
 } kn_isolation;
 
-/* Release the guard whether or not this succeeds. */
+/* Release the isolation whether or not this succeeds. */
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params);
 void kn_isolation_release(kn_isolation *isolation);
 
@@ -33,19 +34,21 @@ static inline kn_span kn_isolation_libraries(const kn_isolation *isolation)
     return (kn_span){isolation->libraries.data, isolation->libraries.size};
 }
 
-/* Names what a verdict or a marker is about. */
+/* A subject is the hash that names what a verdict or a crash marker is about: a driver, a device or a program. */
 kn_hash kn_isolation_subject(const kn_isolation *isolation, const char *kind, const void *bytes, size_t size);
 
 /* The subject of the crash marker that a process holds while it lists devices or opens one. */
 kn_hash kn_start_subject(const kn_isolation *isolation);
 
-/* Names the same subject under this process's limits, if it has any. */
+/* Returns the subject as seen under this process's resource limits, if it has any. */
 kn_hash kn_isolation_under_limits(const kn_isolation *isolation, const kn_hash *subject);
 
-/* A file of the state folder, for the caller to free. NULL if there is no such folder, or no memory. */
+/* Returns the path of a subject's file, which the caller frees. It is NULL without a state folder, or without
+ * memory. */
 char *kn_isolation_path(const kn_isolation *isolation, const kn_hash *subject, const char *suffix);
 
-/* A marker is a file that is there while this process is inside the driver. Start from {0}. */
+/* A crash marker is a locked file that exists while this process is inside the driver. One that is found unlocked shows
+ * that its process died there. Start from {0}. */
 typedef struct kn_crash_marker {
     char *path;
     int handle;
@@ -54,10 +57,10 @@ typedef struct kn_crash_marker {
 void kn_crash_marker_set(kn_crash_marker *marker, const kn_isolation *isolation, const kn_hash *subject);
 void kn_crash_marker_clear(kn_crash_marker *marker);
 
-/* Leaves it as a dead process would, for a retry that came to no verdict. */
+/* Leaves the marker behind as a dead process would, for a retry that reached no verdict. */
 void kn_crash_marker_abandon(kn_crash_marker *marker);
 
-/* Removes the subject's markers whose owners are dead, and says whether there were any. */
+/* Removes the subject's markers whose owners are dead, and returns whether there were any. */
 bool kn_crash_markers_reap(const kn_isolation *isolation, const kn_hash *subject);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-static const double beat_seconds = 0.25;
+static const double heartbeat_seconds = 0.25;
 
 /* This is several ticks of the coarsest file system's clock, and a sleeping owner wakes within it on a busy machine. */
 static const double longest_silence_seconds = 10;
@@ -19,13 +19,13 @@ static bool has_gone_silent(kn_probe_lock *lock)
     kn_file_describe(lock->path, &facts);
     double now = kn_now();
     double step = KN_MIN(now - lock->checked_at, longest_step_seconds);
-    lock->silence = facts.modified == lock->last_beat ? lock->silence + step : 0;
-    lock->last_beat = facts.modified;
+    lock->silence = facts.modified == lock->last_heartbeat ? lock->silence + step : 0;
+    lock->last_heartbeat = facts.modified;
     lock->checked_at = now;
     return lock->silence >= longest_silence_seconds;
 }
 
-/* Two may come to own the lock, each through a file of its own. That costs only a second test. */
+/* Two processes may come to own the lock, each through its own file. That costs only a second probe. */
 bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const kn_hash *subject)
 {
     if (!lock->path) {
@@ -41,9 +41,9 @@ bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const
     return has_gone_silent(lock) && kn_file_remove(lock->path) != 0 && kn_file_is_held(lock->path);
 }
 
-void kn_probe_lock_beat(kn_probe_lock *lock)
+void kn_probe_lock_heartbeat(kn_probe_lock *lock)
 {
-    if (!lock->is_held || kn_now() - lock->checked_at < beat_seconds)
+    if (!lock->is_held || kn_now() - lock->checked_at < heartbeat_seconds)
         return;
     kn_file_touch(lock->path);
     lock->checked_at = kn_now();

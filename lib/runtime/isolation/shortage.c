@@ -20,7 +20,7 @@ typedef enum resource {
 } resource;
 
 enum {
-    MOST_SIGNS = 7
+    MAX_SIGNS = 7
 };
 
 /* A compiler writes a few megabytes for one program. */
@@ -29,7 +29,7 @@ static const uint64_t least_disk_bytes = 16 * MIB;
 static const struct {
     kiln_status status;
     const char *cause;
-    const char *signs[MOST_SIGNS]; /* in the messages of C libraries, LLVM, linkers and Kiln */
+    const char *signs[MAX_SIGNS]; /* These occur in the messages of C libraries, LLVM, linkers and Kiln. */
 } resources[RESOURCES] = {
     [DISK] = {KILN_ERR_IO, "a disk is full", {"No space left on device", "quota exceeded"}},
     [FILE_SIZE] = {KILN_ERR_IO, "the size of files is limited", {"File too large", "File size limit exceeded"}},
@@ -46,8 +46,8 @@ static const struct {
 
 static const struct {
     resource resource;
-    uint64_t usual; /* systems start a process with at least this */
-    uint64_t ample; /* below this, a failure is put down to the limit */
+    uint64_t usual; /* Systems start a process with at least this much. */
+    uint64_t ample; /* Below this, a failure is blamed on the limit. */
     uint64_t unit;
     const char *words;
 } limits[KN_LIMITS] = {
@@ -114,12 +114,12 @@ static bool is_short(kn_shortage *shortage, resource wanted)
     return wanted == DISK && is_any_disk_nearly_full(shortage);
 }
 
-/* Gives the place of the message's first sign of a shortage, or NULL. */
+/* Returns the position of the first sign of a shortage in the message, or NULL. */
 static const char *find_sign(resource *told, const char *message)
 {
     const char *first = NULL;
     for (int i = 0; i < RESOURCES; i++) {
-        for (int j = 0; j < MOST_SIGNS && resources[i].signs[j]; j++) {
+        for (int j = 0; j < MAX_SIGNS && resources[i].signs[j]; j++) {
             const char *at = strstr(message, resources[i].signs[j]);
             if (at && (!first || at < first)) {
                 first = at;

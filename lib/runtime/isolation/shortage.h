@@ -6,24 +6,23 @@
 #include "runtime/isolation/verdict.h"
 
 typedef struct kn_shortage {
-    kiln_status status; /* what a call gives for it; KILN_OK if nothing is short */
-    char cause[256];    /* a clause, such as "a disk is full" */
+    kiln_status status; /* The status that a call returns for it, or KILN_OK if nothing is short. */
+    char cause[256];    /* A clause such as "a disk is full". */
 } kn_shortage;
 
-/* The shortage that the message tells of, or else one that is there now and that a driver's compiler may not survive.
- */
+/* Returns the shortage that the message reports, or else one that exists now and that a compiler may not survive. */
 kn_shortage kn_shortage_find(const char *message);
 
-/* The first line of a driver's messages that tells of a shortage, or else the last line. */
+/* Returns the first line of a driver's messages that reports a shortage, or else the last line. */
 kn_span kn_most_relevant_line(const char *messages);
 
-/* Puts a failed verdict down to a shortage, if kn_shortage_find finds one for its reason. */
+/* Blames a failed verdict on a shortage, if kn_shortage_find finds one for its reason. */
 void kn_verdict_blame_shortage(kn_verdict *verdict);
 
-/* The verdict on a step that gave this status, with this thread's message. */
+/* Sets the verdict on a step that failed with this status and this thread's message. */
 void kn_verdict_set_failure(kn_verdict *verdict, kiln_status status, const char *doing);
 
-/* Hashes the limits that have been put on this process. False if it has only the usual ones. */
+/* Hashes the resource limits of this process, and returns false if it has only the usual ones. */
 bool kn_limits_hash(kn_hash *hash);
 
 #endif

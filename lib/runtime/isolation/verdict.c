@@ -15,10 +15,10 @@
 enum {
     VERSION = 1,
     MAX_VERDICT_BYTES = 4096,
-    /* A failure holds this long, and four times as long after each further one: up to 17 hours, or 11 days. */
+    /* A failure holds this long at first, and four times longer after each further one, up to 17 hours or 11 days. */
     UNSURE_SECONDS = 60,
     BAD_SECONDS = 16 * 60,
-    MOST_LENGTHENINGS = 5
+    MAX_LENGTHENINGS = 5
 };
 
 void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, ...)
@@ -86,7 +86,7 @@ static bool is_due_for_retry(const kn_verdict *verdict)
     int64_t age = (int64_t)time(NULL) - verdict->time;
     int64_t first = verdict->health == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS;
     return verdict->health != KN_GOOD &&
-           (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MOST_LENGTHENINGS));
+           (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MAX_LENGTHENINGS));
 }
 
 static bool load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict)

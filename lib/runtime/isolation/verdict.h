@@ -1,4 +1,4 @@
-/* What a test of a driver, a device or a build found, as stored text. docs/formats.md has the layout. */
+/* A verdict is the health record of a driver, a device or a build. docs/formats.md has the layout of its file. */
 #ifndef KN_RUNTIME_ISOLATION_VERDICT_H
 #define KN_RUNTIME_ISOLATION_VERDICT_H
 
@@ -7,17 +7,18 @@
 typedef enum kn_health {
     KN_GOOD,
     KN_BAD,
-    KN_UNSURE /* it failed in a way that may pass, such as by timing out */
+    KN_UNSURE /* It failed in a way that may be temporary, such as by timing out. */
 } kn_health;
 
 typedef struct kn_verdict {
     kn_health health;
     uint32_t loop_cap;
-    uint32_t attempts; /* in a row that failed */
-    int64_t time;      /* of the last, in seconds since 1970 */
-    kn_hash drivers;   /* the stamp of those that it holds for */
+    uint32_t attempts; /* The number of consecutive attempts that failed. */
+    int64_t time;      /* When the last attempt was made, in seconds since 1970. */
+    kn_hash drivers;   /* The stamp of the installed drivers for which the verdict holds. */
     char reason[640];
-    /* If this is not KILN_OK, the failure was for want of something such as memory, and the verdict is not stored. */
+    /* Unless this is KILN_OK, the failure came from a lack of a resource such as memory, and the verdict is not
+     * stored. */
     kiln_status shortage;
 } kn_verdict;
 
@@ -27,11 +28,10 @@ void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, .
 void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict);
 kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text);
 
-/* False if there is no verdict that still holds. The verdict then carries the attempts so far, and is otherwise good.
- */
+/* Returns false if no stored verdict still holds. The verdict is then good, but carries the attempts so far. */
 bool kn_verdict_load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict);
 
-/* A failure under limits holds only under the same limits, and one for a shortage is not stored. */
+/* A failure under resource limits holds only under the same limits. One that came from a shortage is not stored. */
 void kn_verdict_store(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict);
 
 #endif

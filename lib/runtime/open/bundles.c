@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Takes `other`, which is NULL if `status` is a failure. */
+/* Merges `other` into the bundle, and destroys it. `other` is NULL if `status` is a failure. */
 static void take_in(kiln_bundle **bundle, kiln_bundle **other, kiln_status status, const kn_logger *logger)
 {
     if (status == KILN_OK && *bundle) {
@@ -69,7 +69,7 @@ static bool suits_wholly(const kiln_bundle *bundle, const kn_device *device)
     return kiln_bundle_count(bundle) > 0;
 }
 
-/* From a bundle that has more, the items are copied, so that those of other devices do not stay in memory. */
+/* If the bundle also serves other devices, this device's items are copied, so that the rest do not stay in memory. */
 kiln_status kn_bundles_hand_over(kiln_context *context, kiln_bundle *bundle)
 {
     if (!suits_wholly(bundle, &context->device))

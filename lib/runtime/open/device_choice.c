@@ -1,4 +1,4 @@
-/* Which device an application gets. */
+/* Selecting and ranking devices. */
 #include "runtime/open/device_list.h"
 
 #include "base/number.h"

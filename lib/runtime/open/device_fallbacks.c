@@ -1,9 +1,10 @@
-/* Cards that several drivers offer. The best driver's device is listed, and the others are its spares. */
+/* Cards that several drivers offer. The best driver's device is listed, and the others are its fallbacks. */
 #include "runtime/open/device_list.h"
 
 #include <string.h>
 
-/* Lower is better: the maker's own driver, then Mesa's, then PoCL on the maker's API, and last an emulation. */
+/* A lower rank is better: the vendor's own driver, then Mesa's, then PoCL on the vendor's API, and last an
+ * emulation. */
 static int driver_rank(const kn_device *device)
 {
     if (kn_device_is_layered(device))

@@ -42,16 +42,16 @@ kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char
     return KILN_OK;
 }
 
-/* Identical cards differ by their place in their driver's order. */
+/* The ids of identical cards differ by their position in the driver's order. */
 static kiln_status name_device(kn_device *device, const kiln_device_list *list)
 {
-    unsigned twins = 0;
+    unsigned ordinal = 0;
     for (size_t i = 0; i < list->device_count; i++)
-        twins += kn_hash_equal(&list->devices[i].model, &device->model);
-    return kn_device_set_id(device, twins);
+        ordinal += kn_hash_equal(&list->devices[i].model, &device->model);
+    return kn_device_set_id(device, ordinal);
 }
 
-/* To give a layered device's id is to ask for it. */
+/* Naming a layered device by its id counts as allowing it. */
 static const char *defect_of(const kn_device *device, const kiln_open_params *params)
 {
     const char *selector = kn_device_selector(params);
@@ -88,7 +88,7 @@ static bool platform_says(const kn_cl *cl, cl_platform_id platform, cl_platform_
 static kiln_status reject_platform(kiln_device_list *list, const kn_cl *cl, cl_platform_id platform, const char *reason)
 {
     char *name = NULL;
-    char *kept = kn_format("%s", reason); /* it may be this thread's message */
+    char *kept = kn_format("%s", reason); /* The reason may be this thread's message. */
     bool named = kn_query_string(&name, cl, platform, NULL, CL_PLATFORM_NAME) == KILN_OK;
     kiln_status status = kept ? kn_device_list_reject(list, named ? name : "a driver", kept) : KILN_ERR_OUT_OF_MEMORY;
     free(name);
@@ -133,7 +133,7 @@ static kiln_status reject_driver(kiln_device_list *list, const char *driver, kil
     return kn_device_list_reject(list, driver, kiln_last_error());
 }
 
-/* The loader says nothing of a driver that it passes over, so where platforms are missing each is asked again. */
+/* The loader skips a broken driver silently, so if platforms are missing, each driver is checked by itself. */
 static kiln_status reject_missing(kiln_device_list *list, kn_span libraries, size_t platform_count)
 {
     const char *names = libraries.bytes;

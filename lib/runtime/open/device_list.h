@@ -1,4 +1,4 @@
-/* Finding the machine's devices, testing them, and choosing one. */
+/* The list of the machine's devices, and the choice among them. */
 #ifndef KN_RUNTIME_OPEN_DEVICE_LIST_H
 #define KN_RUNTIME_OPEN_DEVICE_LIST_H
 
@@ -14,29 +14,29 @@ enum {
 struct kiln_device_list {
     kn_device devices[KN_MAX_DEVICES];
     size_t device_count;
-    kn_device fallbacks[KN_MAX_DEVICES]; /* cards of the list, as lesser drivers offer them; the best driver's first */
+    kn_device fallbacks[KN_MAX_DEVICES]; /* The listed cards under their other drivers, best driver first. */
     size_t fallback_count;
     kiln_rejection rejections[KN_MAX_REJECTIONS];
     char *rejection_texts[KN_MAX_REJECTIONS];
     size_t rejection_count;
-    bool ran_out_of_memory; /* in describing some device */
-    bool failed_to_load;    /* some driver's library */
+    bool ran_out_of_memory; /* Memory ran out while some device was being queried. */
+    bool failed_to_load;    /* Some driver's library could not be loaded. */
     char *advice;
 };
 
 /* device_list.c: the list itself. */
 
-/* Loads a driver, or for an empty name the loader, and adds its devices in order, untested. `libraries` are those that
- * the loader should load, each ending with a NUL; any that it cannot are rejected. */
+/* Loads a driver, or the loader if the name is empty, and adds its devices in order without probing them. `libraries`
+ * are those that the loader should load, each ending with a NUL. Any that it cannot load are rejected. */
 kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
                                       const kiln_open_params *params);
 
 kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, const char *reason);
 
-/* Rejects a device that is on the list. If its card has a spare, that takes its place. */
+/* Rejects a device that is on the list. If its card has a fallback, that takes its place. */
 kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char *reason);
 
-/* For the helper: the driver's device that has this fingerprint. It lasts as long as the process. */
+/* Finds the driver's device with this fingerprint, for the helper. The device lasts as long as the process. */
 kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
                                      kn_span fingerprint);
 
@@ -45,34 +45,35 @@ kiln_status kn_device_find_identical(const kn_device **device, const char *drive
 /* Leaves each card on the list once, with its best driver. */
 void kn_fallbacks_set_aside(kiln_device_list *list);
 
-/* The first spare for the device's card, from `start` on; the count of spares if there is none. */
+/* Returns the index of the first fallback for the device's card from `start` on, or else the number of fallbacks. */
 size_t kn_fallback_find(const kiln_device_list *list, const kn_device *device, size_t start);
 
-/* The caller releases it. */
+/* Removes a fallback from the list. The caller releases it. */
 kn_device kn_fallback_take(kiln_device_list *list, size_t index);
 
-/* Adds a rejection for each spare, which says how to open it. */
+/* Adds a rejection for each fallback, which says how to open it. */
 kiln_status kn_fallbacks_reject(kiln_device_list *list);
 
 /* device_choice.c */
 
-/* What the application or else the user asks for, or NULL. */
+/* Returns the selector that the application or else the user has given, or NULL. */
 const char *kn_device_selector(const kiln_open_params *params);
 
-/* `index` is the device's on the list, or SIZE_MAX for a spare. One that cuts loops short has to be named. */
+/* `index` is the device's on the list, or SIZE_MAX for a fallback. A device with a loop cap is selected only by
+ * name. */
 bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector);
 
-/* Whether it is selected, and meets the requirements too. */
+/* Tells whether the device is selected, and also meets the requirements. */
 bool kn_device_suits(const kiln_device_info *device, size_t index, const kiln_open_params *params);
 
-/* Whether the user or the selector says "none". */
+/* Tells whether KILN_DEVICE or the selector is "none". */
 bool kn_opencl_is_off(const char *selector);
 
-/* The index of the first device that meets the params; after a failure, the count. */
+/* Finds the first device that meets the params. After a failure, `index` is the count. */
 kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
                              const kiln_open_params *params);
 
-/* Negative if `a` is the better. */
+/* Returns a negative number if `a` is the better device. */
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b);
 
 #endif

@@ -1,7 +1,8 @@
 /* Finding devices without being brought down by a driver.
  *
- * The loader is used if the helper survives listing through it, since it finds drivers that Kiln would not. If not,
- * each driver is tried alone, and those that survive are loaded directly. A device must then pass a test of its own. */
+ * Kiln uses the loader if the helper survives listing through it, since the loader finds drivers that Kiln would not.
+ * Otherwise each driver is tried alone, and those that survive are loaded directly. Each device must then pass a
+ * probe. */
 #include "runtime/open/device_list.h"
 
 #include "runtime/isolation/shortage.h"
@@ -12,8 +13,8 @@
 typedef struct search {
     kiln_device_list *list;
     kn_prober *prober;
-    size_t tested;  /* devices at the front of the list */
-    bool ran_short; /* some test failed for a shortage */
+    size_t tested;  /* This many devices at the front of the list have passed their probe. */
+    bool ran_short; /* Some probe failed because of a shortage. */
     kn_crash_marker marker;
 } search;
 
@@ -51,7 +52,7 @@ static kiln_status add_drivers(search *state)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
                        kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
     kn_hash start = kn_start_subject(isolation);
-    state->prober->distrust = kn_crash_markers_reap(isolation, &start);
+    state->prober->follows_crash = kn_crash_markers_reap(isolation, &start);
     kn_crash_marker_set(&state->marker, isolation, &start);
     kn_verdict loader;
     KILN_TRY(kn_probe_driver(state->prober, "", &loader));
@@ -60,7 +61,7 @@ static kiln_status add_drivers(search *state)
     return KILN_OK;
 }
 
-/* Tests the next device, and drops it if it fails. */
+/* Probes the next device, and drops it if it fails. */
 static kiln_status test_next(search *state)
 {
     kn_device *device = &state->list->devices[state->tested];
@@ -121,7 +122,7 @@ static kiln_status list_all(search *state)
     return require_a_device(state);
 }
 
-/* Takes the first spare that suits and passes, of the devices before `end`. `device` stays empty if there is none. */
+/* Takes the first fallback of a device before `end` that suits and passes. `device` stays empty if there is none. */
 static kiln_status take_fallback(search *state, size_t end, kn_device *device)
 {
     kiln_device_list *list = state->list;
@@ -153,7 +154,7 @@ static kiln_status choose(const search *state, size_t *index)
     return kn_device_choose(index, infos, list->device_count, state->prober->params);
 }
 
-/* Devices after the chosen one are left untested: they cannot change the choice, or its index. */
+/* Devices after the chosen one are not probed, since they cannot change the choice or its index. */
 static kiln_status find_best(search *state, kn_device *device)
 {
     kiln_device_list *list = state->list;
@@ -184,7 +185,7 @@ static kiln_status run_search(kiln_device_list **list, kn_device *device, kn_pro
     kn_signals_keep();
     kiln_status status = device ? find_best(&state, device) : list_all(&state);
     kn_signals_restore();
-    if (prober->distrust && (status == KILN_ERR_CANCELLED || state.ran_short))
+    if (prober->follows_crash && (status == KILN_ERR_CANCELLED || state.ran_short))
         kn_crash_marker_abandon(&state.marker);
     kn_crash_marker_clear(&state.marker);
     for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;

@@ -1,4 +1,4 @@
-/* Taking the application's OpenCL objects, and handing out ours. */
+/* Adopting the application's OpenCL objects, and lending it Kiln's. */
 #include "base/memory.h"
 #include "runtime/core/buffer.h"
 #include "runtime/image/image.h"
@@ -37,7 +37,7 @@ static kiln_status check_device(const kn_device *device, const kiln_open_params 
     if (defect)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "adopt context: %s cannot be used: %s", device->info.name, defect);
     kiln_open_params any_device = *params;
-    any_device.device = ""; /* so that KILN_DEVICE has no say */
+    any_device.device = ""; /* This keeps KILN_DEVICE out of the choice. */
     const kiln_device_info *only = &device->info;
     size_t index = 0;
     return kn_device_choose(&index, &only, 1, &any_device);

@@ -14,12 +14,12 @@
 
 enum {
     KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE,
-    /* No watchdog minds a CPU; this keeps every index within a launch in 31 bits. */
+    /* A CPU has no watchdog. This limit only keeps every index within a launch in 31 bits. */
     CPU_SLICE_ELEMENTS = 1 << 30,
-    /* 50 ms, at 12 bytes an element, of a slow card's 64 GB/s and of slow shared memory's 16 GB/s. */
+    /* A slice takes 50 ms, at 12 bytes an element, on a slow card's 64 GB/s and on slow shared memory's 16 GB/s. */
     DISCRETE_SLICE_ELEMENTS = 1 << 28,
     INTEGRATED_SLICE_ELEMENTS = 1 << 26,
-    PRODUCTS_PER_ELEMENT = 64, /* what those devices multiply in the time that they move one */
+    PRODUCTS_PER_ELEMENT = 64, /* Such devices do this many products in the time of moving one element. */
     SCRATCH_MEMORY_SHARE = 16
 };
 
@@ -45,7 +45,7 @@ static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family f
             device->kind == KILN_DEVICE_DISCRETE_GPU ? DISCRETE_SLICE_ELEMENTS : INTEGRATED_SLICE_ELEMENTS;
     hints.slice_products =
         device->kind == KILN_DEVICE_CPU ? UINT64_MAX : (uint64_t)PRODUCTS_PER_ELEMENT * hints.slice_elements;
-    /* The cpu family lives on long loops. */
+    /* The cpu family depends on long loops. */
     if (family == KILN_FAMILY_AUTO)
         hints.family = device->kind == KILN_DEVICE_CPU && !device->loop_cap ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
     if (device->vector_width >= 8)
@@ -85,7 +85,7 @@ static kiln_status load_clblast(kiln_context *context, const char *path)
     return kn_clblast_load(context, path && *path ? path : kn_env("KILN_CLBLAST_PATH"));
 }
 
-/* A context does without it. */
+/* A context opens without CLBlast if that cannot be loaded. */
 static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *params)
 {
     kiln_status status = params->use_clblast ? load_clblast(context, params->clblast_path) : KILN_OK;

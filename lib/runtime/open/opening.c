@@ -1,4 +1,4 @@
-/* kiln_open on a thread of its own. */
+/* Running kiln_open on a thread of its own. */
 #include "base/memory.h"
 #include "runtime/core/context.h"
 
@@ -13,8 +13,8 @@ struct kiln_opening {
     void *progress_user;
     kn_thread thread;
 
-    kn_mutex lock; /* for the rest */
-    bool cancelled;
+    atomic_bool cancelled;
+    kn_mutex lock; /* Guards the fields below. */
     kiln_status status;
     kiln_context *context;
     char message[KN_MESSAGE_BYTES];
@@ -23,10 +23,7 @@ struct kiln_opening {
 static bool proceed(void *user, double done)
 {
     kiln_opening *opening = user;
-    kn_lock(&opening->lock);
-    bool cancelled = opening->cancelled;
-    kn_unlock(&opening->lock);
-    return !cancelled && (!opening->progress || opening->progress(opening->progress_user, done));
+    return !opening->cancelled && (!opening->progress || opening->progress(opening->progress_user, done));
 }
 
 static void *open_context(void *user)
@@ -110,9 +107,7 @@ void kiln_opening_destroy(kiln_opening **opening)
         *opening = NULL;
     if (!opening || !*opening)
         return;
-    kn_lock(&(*opening)->lock);
     (*opening)->cancelled = true;
-    kn_unlock(&(*opening)->lock);
     kn_thread_join((*opening)->thread);
     kiln_close(&(*opening)->context);
     release(opening);

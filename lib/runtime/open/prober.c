@@ -12,7 +12,7 @@ static const double wait_seconds = 0.02;
 static bool proceed(void *user)
 {
     kn_prober *prober = user;
-    kn_probe_lock_beat(&prober->lock);
+    kn_probe_lock_heartbeat(&prober->lock);
     return !prober->params->progress || prober->params->progress(prober->params->progress_user, prober->done);
 }
 
@@ -21,7 +21,7 @@ static const char *name_of(const char *driver, const kn_device *device)
     return device ? device->info.name : *driver ? driver : "the installed drivers";
 }
 
-/* `device` is NULL for the listing of a driver. */
+/* With `device` NULL, the helper only lists the driver's devices. */
 static kiln_status ask_helper(kn_prober *prober, const char *driver, const kn_device *device, const kn_item *bundled,
                               kn_verdict *verdict)
 {
@@ -41,7 +41,7 @@ static kiln_status ask_helper(kn_prober *prober, const char *driver, const kn_de
     kn_bytes result;
     kiln_status status = kn_helper_run(prober->isolation, &request, verdict, &result);
     free(result.data);
-    prober->done += (1 - prober->done) / 3; /* how many tests there will be is not known */
+    prober->done += (1 - prober->done) / 3; /* The number of probes to come is not known. */
     return status;
 }
 
@@ -80,20 +80,20 @@ static kiln_status test(kn_prober *prober, const char *driver, const kn_device *
     return bundled && verdict->health != KN_GOOD ? probe(prober, device, NULL, verdict) : KILN_OK;
 }
 
-static bool recall(const kn_prober *prober, const kn_hash *subject, kn_verdict *verdict)
+static bool load_verdict(const kn_prober *prober, const kn_hash *subject, kn_verdict *verdict)
 {
     if (!kn_verdict_load(prober->isolation, subject, verdict))
         return false;
-    return verdict->health != KN_GOOD || !prober->distrust || !prober->isolation->helper;
+    return verdict->health != KN_GOOD || !prober->follows_crash || !prober->isolation->helper;
 }
 
-/* Waits until there is a verdict, or else until it is this start's turn to test, which is KILN_ERR_NOT_READY. */
+/* Waits until there is a verdict, or returns KILN_ERR_NOT_READY once this thread holds the lock and is to probe. */
 static kiln_status await_verdict(kn_prober *prober, const kn_hash *subject, const char *name, kn_verdict *verdict)
 {
-    for (bool is_first = true; !recall(prober, subject, verdict); is_first = false) {
+    for (bool is_first = true; !load_verdict(prober, subject, verdict); is_first = false) {
         /* The last owner may have stored its verdict just now. */
         if (kn_probe_lock_try(&prober->lock, prober->isolation, subject))
-            return recall(prober, subject, verdict) ? KILN_OK : KILN_ERR_NOT_READY;
+            return load_verdict(prober, subject, verdict) ? KILN_OK : KILN_ERR_NOT_READY;
         if (is_first)
             kn_log(&prober->isolation->logger, KILN_LOG_INFO, "waiting for another start's test of %s", name);
         if (!proceed(prober))

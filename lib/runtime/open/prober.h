@@ -1,4 +1,5 @@
-/* Getting the verdict on a driver or a device: from the state folder, from a start that is testing it, or by a test. */
+/* Getting the verdict on a driver or a device: from the state folder, from another process's probe, or by probing
+ * it. */
 #ifndef KN_RUNTIME_OPEN_PROBER_H
 #define KN_RUNTIME_OPEN_PROBER_H
 
@@ -9,8 +10,8 @@ typedef struct kn_prober {
     const kn_isolation *isolation;
     const kiln_open_params *params;
     const kiln_bundle *bundle; /* It may hold the compiled probe, and may be NULL. */
-    bool distrust;             /* an earlier start died inside a driver, so no good verdict counts */
-    cl_context adopted;        /* the application's own on the device, or NULL */
+    bool follows_crash;        /* An earlier process died inside a driver, so no good verdict counts. */
+    cl_context adopted;        /* The application's own context on the device, or NULL. */
 
     double done;
     kn_probe_lock lock;

@@ -5,7 +5,7 @@
 #include "runtime/preprocessor/lines.h"
 
 enum {
-    MAX_MACROS = 4096, /* each #endif looks at them all */
+    MAX_MACROS = 4096, /* The count is limited because each #endif looks at them all. */
     MAX_LIVE_TIMES = 3
 };
 
@@ -13,14 +13,15 @@ enum {
 
 typedef struct known_macro {
     kn_hash name;
-    /* It is defined while this many conditionals stay open: surely, and if no guard was defined beforehand. */
+    /* The macro is defined while this many conditionals stay open: for certain, and provided that no include guard was
+     * defined beforehand. */
     size_t sure_within;
     size_t likely_within;
     size_t live_times;
 } known_macro;
 
 typedef struct branch {
-    size_t macro; /* or NOWHERE */
+    size_t macro; /* The index of the macro that the branch tests, or NOWHERE. */
     bool guards_a_file;
     size_t number;
 } branch;

@@ -13,9 +13,9 @@ typedef struct kn_pp_branches {
 } kn_pp_branches;
 
 typedef enum kn_pp_reachability {
-    KN_PP_LIVE, /* it may be taken */
+    KN_PP_LIVE, /* The branch may be taken. */
     KN_PP_DEAD,
-    KN_PP_GIVEN_UP /* it has been met several times, and is taken only if other guards hid every one of those */
+    KN_PP_GIVEN_UP /* The branch has come up several times, and is taken only if other guards hid all of those. */
 } kn_pp_reachability;
 
 /* `macro` is NULL unless the branch is taken just when that is undefined. */
@@ -25,7 +25,7 @@ void kn_pp_branch_close(kn_pp_branches *branches);
 void kn_pp_note_define(kn_pp_branches *branches, const char *macro);
 void kn_pp_note_undef(kn_pp_branches *branches, const char *macro);
 
-/* For a define under a condition that is all but always true. */
+/* Notes a define under a condition that is almost always true. */
 void kn_pp_note_likely(kn_pp_branches *branches, const char *macro, size_t depth);
 
 size_t kn_pp_branch_depth(const kn_pp_branches *branches);
@@ -36,7 +36,7 @@ bool kn_pp_branch_is_open(const kn_pp_branches *branches, size_t number);
 
 bool kn_pp_only_files_are_guarded(const kn_pp_branches *branches);
 
-/* Whether memory has lasted. */
+/* Fails if memory ran out at any time. */
 kiln_status kn_pp_branches_status(const kn_pp_branches *branches);
 void kn_pp_branches_release(kn_pp_branches *branches);
 

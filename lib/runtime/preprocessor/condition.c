@@ -1,4 +1,5 @@
-#include "runtime/preprocessor/condition.h"
+/* The value of an #if, as far as it can be known without the device's compiler. */
+#include "runtime/preprocessor/preprocessor.h"
 
 #include "base/arith.h"
 #include "runtime/preprocessor/predefined.h"
@@ -56,7 +57,8 @@ static value read_operand(const kn_pp_symbol *symbol)
     return checked((int64_t)number, strpbrk(suffix, "uU") != NULL);
 }
 
-/* An operator that binds more tightly has a higher level. Any other token has 0. */
+/* Returns the precedence of the next token, which is higher for an operator that binds tighter, and 0 for no
+ * operator. */
 static unsigned level_of(const parser *state)
 {
     static const char *const levels[][4] = {

@@ -14,7 +14,7 @@ void kn_pp_define_print(kn_bytes *out, const char *text, size_t length, char sep
  * this prefix holds a number for its definition, and an #if compares that. */
 #define KN_PP_FINGERPRINT_PREFIX "KILN_DEFINITION_OF_"
 
-/* That number, for what follows a #define. It is never 0, and does not depend on the widths of blanks. */
+/* Returns that number for the text after a #define. It is never 0, and does not depend on the widths of blanks. */
 uint64_t kn_pp_fingerprint(const char *definition);
 
 /* Appends the line that defines the second macro. */

@@ -108,9 +108,9 @@ static bool is_token(const char *at, size_t length, const char *text)
     return length == strlen(text) && memcmp(at, text, length) == 0;
 }
 
-/* Gives each question about a file a name that no compiler knows, which is an error where it is asked. Asking whether
- * the operator exists, and defining a stand-in for it, stay as they are. False if the line has no such question. */
-static bool rename_questions(kn_bytes *out, const kn_pp_line *line)
+/* Renames each query about a file to a name that no compiler knows, so that it is an error if it is reached. Testing
+ * whether the operator exists, and defining a stand-in for it, stay as they are. Returns whether it renamed any. */
+static bool rename_file_queries(kn_bytes *out, const kn_pp_line *line)
 {
     const char *defined = kn_pp_directive(line, "define");
     if (!defined && !kn_pp_directive(line, "if") && !kn_pp_directive(line, "elif"))
@@ -137,7 +137,7 @@ static bool block_line(kn_bytes *out, const kn_pp_line *line)
 {
     const char *directive = kn_pp_file_directive(line);
     if (!directive)
-        return rename_questions(out, line);
+        return rename_file_queries(out, line);
     kn_bytes message = {0};
     kn_bytes_print(&message,
                    "#%s %s was not expanded, and Kiln lets no driver open a file; give the text to "

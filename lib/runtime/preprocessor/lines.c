@@ -90,15 +90,15 @@ static void strip_comments(kn_pp_line *line, lexer *state, const kn_scanner *sca
         if (out == line->code.data && is_blank(c))
             continue;
         if (out == line->code.data) {
-            line->place = *scanner;
-            line->place.at = start;
+            line->position = *scanner;
+            line->position.at = start;
         }
         *out++ = c;
     }
     kn_bytes_commit(&line->code, out);
 }
 
-/* The length of the backslash that ends a line, in either spelling, or 0. */
+/* Returns the length of the backslash that ends a line, in either spelling, or 0. */
 static size_t splice_length(const char *start, const char *end)
 {
     if (end - start >= 3 && memcmp(end - 3, "?\?/", 3) == 0)
@@ -139,7 +139,7 @@ kiln_status kn_pp_line_release(kn_pp_line *line)
     return status;
 }
 
-/* What follows `token` and its blanks, or NULL if the text is NULL or starts otherwise. */
+/* Returns what follows `token` and its blanks, or NULL if the text is NULL or starts otherwise. */
 static const char *after(const char *text, const char *token)
 {
     size_t length = strlen(token);
@@ -157,7 +157,7 @@ static const char *skip_blanks(const char *text)
     return text;
 }
 
-/* Where the name of the line's directive starts, or NULL if the line is none. */
+/* Returns where the name of the line's directive starts, or NULL if the line is no directive. */
 static const char *directive_name(const kn_pp_line *line)
 {
     const char *start = skip_blanks(line->code.size ? line->code.data : "");

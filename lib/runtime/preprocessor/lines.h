@@ -6,9 +6,9 @@
 
 /* One line, with those that a backslash or a comment joins to it. Start from {0}. */
 typedef struct kn_pp_line {
-    kn_bytes text;    /* as written, with LF line ends */
-    kn_bytes code;    /* in one piece, without comments, trigraphs and leading blanks */
-    kn_scanner place; /* where the code starts */
+    kn_bytes text;       /* The line as written, with LF line ends. */
+    kn_bytes code;       /* The joined line, without comments, trigraphs and leading blanks. */
+    kn_scanner position; /* Where the code starts in its file. */
 } kn_pp_line;
 
 /* The conditionals come last, in this order. */
@@ -32,7 +32,7 @@ typedef enum kn_pp_line_kind {
  * points into `copy`, which the caller checks and frees. */
 kn_scanner kn_pp_scan(kn_bytes *copy, const char *text, size_t length);
 
-/* False at the end of the text, or when memory has run out, which kn_pp_line_release reports. */
+/* Returns false at the end of the text, or when memory has run out, which kn_pp_line_release reports. */
 bool kn_pp_line_read(kn_pp_line *line, kn_scanner *scanner);
 kiln_status kn_pp_line_release(kn_pp_line *line);
 
@@ -46,13 +46,14 @@ bool kn_pp_opens_conditional(const kn_pp_line *line);
 bool kn_pp_starts_next_branch(const kn_pp_line *line);
 bool kn_pp_is_pragma_once(const kn_pp_line *line);
 
-/* Where the macro's name starts, if the line opens a branch that is taken just when that is undefined; or NULL. */
+/* If the line opens a branch that is taken just when a macro is undefined, returns where that name starts, or else
+ * NULL. */
 const char *kn_pp_tested_macro(const kn_pp_line *line);
 
-/* Reads a whole file, for whether a guard goes around all its code, and whether it has #pragma once. */
+/* Reads a whole file, to find whether an include guard encloses all its code, and whether it has #pragma once. */
 kiln_status kn_pp_find_guards(bool *is_guarded, bool *has_pragma_once, kn_scanner scanner);
 
-/* Of the C identifier that the text starts with, or 0. */
+/* Returns the length of the C identifier that the text starts with, or 0. */
 size_t kn_identifier_length(const char *text);
 
 /* Appends as many line ends as the line has, after text that takes its place. */

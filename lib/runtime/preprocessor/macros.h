@@ -23,7 +23,7 @@ typedef struct kn_pp_macro {
  * code is no definition. */
 kn_pp_macro *kn_pp_macro_parse(kn_pp_symbols *symbols, const char *code, bool is_defined);
 
-/* The index of the parameter that has this name, or the number of parameters. */
+/* Returns the index of the parameter with this name, or else the number of parameters. */
 size_t kn_pp_macro_parameter(const kn_pp_macro *macro, const kn_pp_symbol *name);
 
 typedef struct kn_pp_expander {

@@ -73,16 +73,16 @@ enum {
     OLDEST_VERSION = 120 /* Kiln uses no older device. */
 };
 
-typedef struct survey {
+typedef struct analysis {
     kn_pp_symbols symbols;
     kn_bytes tested; /* This has a token for each name whose definitions are yet to be read. */
     size_t depth;
     bool past_defines;
     bool is_vouched_for;
     char *found;
-} survey;
+} analysis;
 
-static void find(survey *state, const char *name)
+static void find(analysis *state, const char *name)
 {
     if (!*state->found)
         snprintf(state->found, KN_PP_NAME_BYTES, "%s", name);
@@ -94,7 +94,7 @@ static bool is_one_of(kn_pp_tokens tokens, size_t index, const char *a, const ch
            kn_pp_token_is(tokens, index, c);
 }
 
-/* Whether the version at `index` is only compared with one that every device has. */
+/* Tells whether the version macro at `index` is only compared with a version that every device has. */
 static bool asks_for_old_version(kn_pp_tokens tokens, size_t index)
 {
     if (!kn_pp_token_is(tokens, index, "__OPENCL_VERSION__") || index + 2 >= tokens.count ||
@@ -107,7 +107,7 @@ static bool asks_for_old_version(kn_pp_tokens tokens, size_t index)
 }
 
 /* Reads a condition, or the body of a macro that a condition uses. */
-static void read_condition(survey *state, kn_pp_tokens tokens, const kn_pp_macro *within, bool tests_existence)
+static void read_condition(analysis *state, kn_pp_tokens tokens, const kn_pp_macro *within, bool tests_existence)
 {
     for (size_t i = 0; i < tokens.count; i++) {
         kn_pp_symbol *name = tokens.at[i].symbol;
@@ -130,7 +130,7 @@ static void read_condition(survey *state, kn_pp_tokens tokens, const kn_pp_macro
 }
 
 /* Most of a source is such code, so only the few names that could match become symbols. */
-static void read_code(survey *state, const char *code)
+static void read_code(analysis *state, const char *code)
 {
     if (!strchr(code, '_'))
         return;
@@ -144,7 +144,7 @@ static void read_code(survey *state, const char *code)
     }
 }
 
-static void read_definition(survey *state, const char *code)
+static void read_definition(analysis *state, const char *code)
 {
     kn_pp_macro *macro = kn_pp_macro_parse(&state->symbols, code, true);
     if (!macro)
@@ -156,7 +156,7 @@ static void read_definition(survey *state, const char *code)
     read_code(state, code + kn_pp_token_length(code));
 }
 
-static void read_line(survey *state, const kn_pp_line *line)
+static void read_line(analysis *state, const kn_pp_line *line)
 {
     const char *code = NULL;
     kn_pp_line_kind kind = kn_pp_line_classify(line, &code);
@@ -178,7 +178,7 @@ static void read_line(survey *state, const kn_pp_line *line)
 kiln_status kn_pp_find_device_macro(char name[KN_PP_NAME_BYTES], const char *text, size_t length)
 {
     *name = '\0';
-    survey state = {.found = name};
+    analysis state = {.found = name};
     kn_bytes copy = {0};
     kn_pp_line line = {0};
     kn_scanner scanner = kn_pp_scan(&copy, text, length);

@@ -1,18 +1,17 @@
 #include "runtime/preprocessor/preprocessor.h"
 
 #include "base/arith.h"
-#include "runtime/preprocessor/condition.h"
 #include "runtime/preprocessor/lines.h"
 #include "runtime/preprocessor/predefined.h"
 
 #include <string.h>
 
 enum {
-    MAX_READINGS = 1024,
-    /* One reading may take this many steps of expansion for each token of the text, up to a limit on its memory. */
+    MAX_CONFIGURATIONS = 1024,
+    /* One configuration may take this many steps of expansion for each token of the text, up to a limit on memory. */
     STEPS_PER_TOKEN = 256,
     MAX_STEPS = 1 << 24,
-    MAX_WORK = 1 << 26 /* No further reading starts after this many steps in all. */
+    MAX_WORK = 1 << 26 /* No further configuration starts after this many steps in all. */
 };
 
 typedef struct text_line {
@@ -143,7 +142,7 @@ static void expand_code(kn_preprocessor *state)
     state->unexpanded.size = 0;
 }
 
-/* False if it reached an #error. */
+/* Returns false if it reaches an #error. */
 static bool read_lines(kn_preprocessor *state)
 {
     const text_line *lines = (const void *)state->lines.data;
@@ -174,8 +173,8 @@ bool kn_preprocessor_next(kn_preprocessor *preprocessor)
     size_t written = kn_pp_tokens_of(&state->written).count;
     size_t steps = (size_t)KN_MIN(((uint64_t)written + 1) * STEPS_PER_TOKEN, MAX_STEPS);
     bool builds = false;
-    while (!builds && !state->gave_up && (state->readings == 0 || kn_pp_assumptions_next(&state->assumptions))) {
-        state->gave_up = ++state->readings > MAX_READINGS || state->work > MAX_WORK;
+    while (!builds && !state->gave_up && (state->configurations == 0 || kn_pp_assumptions_next(&state->assumptions))) {
+        state->gave_up = ++state->configurations > MAX_CONFIGURATIONS || state->work > MAX_WORK;
         state->expander = (kn_pp_expander){.symbols = &state->symbols, .budget = steps};
         state->output.size = state->branches.size = state->unexpanded.size = 0;
         kn_pp_symbols_forget_macros(&state->symbols);

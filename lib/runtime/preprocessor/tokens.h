@@ -46,7 +46,7 @@ void kn_pp_symbols_forget_macros(kn_pp_symbols *symbols);
 /* Fails if memory ran out at any time. */
 kiln_status kn_pp_symbols_release(kn_pp_symbols *symbols);
 
-/* The length of the token that the code starts with. The code has no comments. */
+/* Returns the length of the first token of the code, which must have no comments. */
 size_t kn_pp_token_length(const char *code);
 
 /* Appends a kn_pp_token for each token of the code. */
@@ -54,7 +54,7 @@ void kn_pp_tokenize(kn_bytes *tokens, kn_pp_symbols *symbols, const char *code);
 
 kn_pp_tokens kn_pp_tokens_of(const kn_bytes *tokens);
 
-/* False for an index past the end. */
+/* Returns false for an index past the end. */
 bool kn_pp_token_is(kn_pp_tokens tokens, size_t index, const char *text);
 
 /* Appends the tokens as text, with one space wherever there were blanks between two. */

@@ -15,7 +15,7 @@
 static const struct {
     const char *noun;
     unsigned accepts;
-} takers[] = {
+} parameter_kinds[] = {
     [KN_TAKES_ANYTHING] = {"anything", ~0u},
     [KN_TAKES_BUFFER] = {"a buffer", KIND(BUFFER)},
     [KN_TAKES_LOCAL] = {"local memory", KIND(LOCAL)},
@@ -36,7 +36,7 @@ static const char *const given_nouns[] = {
     [KILN_ARG_IMAGE] = "an image",     [KILN_ARG_SAMPLER] = "a sampler",
     [KILN_ARG_INTEGER] = "an integer", [KILN_ARG_FLOAT] = "a floating-point number"};
 
-/* The messages of these checks are predicates, and kn_args_check puts the argument before them. */
+/* The messages of these checks lack a subject, since kn_args_check puts the argument's name before them. */
 
 static kiln_status check_owner(const kiln_kernel *kernel, const kiln_context *owner, const void *handle,
                                const char *noun)
@@ -70,8 +70,8 @@ static kiln_status check_arg(const kiln_kernel *kernel, const kn_parameter *para
     if ((size_t)arg->kind >= KN_COUNT_OF(given_nouns) || !given_nouns[arg->kind])
         return KN_INVALID("was not made by a kiln_arg function");
     const char *noun = given_nouns[arg->kind];
-    if (!(takers[parameter->kind].accepts >> arg->kind & 1))
-        return KN_INVALID("takes %s, but was given %s", takers[parameter->kind].noun, noun);
+    if (!(parameter_kinds[parameter->kind].accepts >> arg->kind & 1))
+        return KN_INVALID("takes %s, but was given %s", parameter_kinds[parameter->kind].noun, noun);
     if (arg->kind == KILN_ARG_BUFFER)
         return arg->as.buffer ? check_owner(kernel, kiln_buffer_context(arg->as.buffer), arg->as.buffer, noun)
                               : KILN_OK;
@@ -107,7 +107,8 @@ kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_
             local_bytes = UINT64_MAX;
     }
     const kiln_device_info *device = &kernel->context->device.info;
-    /* A kernel that takes none has been built to fit, whatever a driver says that it uses: rusticl says double. */
+    /* A kernel with no local argument was built to fit, whatever the driver reports: rusticl reports twice its real
+     * use. */
     if (local_bytes > kernel->own_local_bytes && local_bytes > device->local_memory_bytes)
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
                        "launch %s: %" PRIu64 " bytes of local memory are over the limit of %" PRIu64 " on %s",

@@ -1,4 +1,4 @@
-/* Getting a program built: from a bundle, the cache, SPIR-V or its source, here or in the helper. */
+/* Building a program from a bundle, the cache, SPIR-V or its source, in this process or in the helper. */
 #include "runtime/isolation/shortage.h"
 #include "runtime/program/program.h"
 #include "runtime/program/spirv.h"
@@ -15,8 +15,8 @@ typedef enum origin {
 typedef struct build {
     kn_program *program;
     const kn_build_key *build_key;
-    kn_verdict verdict; /* on compiling the source */
-    bool suspect;       /* a process died with this program in hand */
+    kn_verdict verdict; /* The stored verdict on compiling the source. */
+    bool suspect;       /* An earlier process died while it was building this program. */
     bool in_background;
     bool store_later;
     bool was_bundled;
@@ -28,7 +28,7 @@ static kn_hash subject_of(const kn_program *program)
     return kn_isolation_subject(&program->context->isolation, "program", program->key.bytes, KN_HASH_BYTES);
 }
 
-/* A miss is KILN_ERR_NOT_READY. */
+/* Returns KILN_ERR_NOT_READY on a miss. */
 static kiln_status load_from_cache(kn_program *program, const char *options)
 {
     kiln_context *context = program->context;
@@ -53,15 +53,13 @@ static void store_entry(const kn_program *program, kiln_status encoded, const kn
         kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
 }
 
-/* Mali compiles when the kernels are created, so this comes after that. */
+/* Mali compiles when the kernels are created, so call this only after they are. */
 void kn_program_store(kn_program *program)
 {
     kn_bytes entry = {0};
-    kn_signals_keep(); /* PoCL compiles in here too */
     if (kn_cache_is_on(&program->context->programs->cache))
         store_entry(program, kn_executable_encode(&entry, program->context, &program->executable, &program->key),
                     &entry);
-    kn_signals_restore();
     free(entry.data);
     kn_crash_marker_clear(&program->marker);
 }
@@ -71,7 +69,7 @@ static bool is_still_open(void *context)
     return !kn_worker_is_stopping(&((kiln_context *)context)->builder);
 }
 
-/* From the item, or if that is NULL the source. KILN_ERR_UNSUPPORTED means that it has to be done in this process. */
+/* Builds from the item, or from the source if that is NULL. KILN_ERR_UNSUPPORTED means that the helper cannot do it. */
 static kiln_status build_in_helper(const build *state, const kn_item *item, const kn_hash *subject, kn_verdict *verdict)
 {
     kn_program *program = state->program;
@@ -93,14 +91,14 @@ static kiln_status build_in_helper(const build *state, const kn_item *item, cons
     return status;
 }
 
-static void store_in_time(build *state)
+static void store_now_or_later(build *state)
 {
     state->store_later = state->program->context->device.compiles_at_launch;
     if (!state->store_later)
         kn_program_store(state->program);
 }
 
-/* What has failed before is tried only where a crash does no harm. */
+/* A build that has failed before is retried only in the helper, where a crash does no harm. */
 static bool needs_helper(const build *state, const kn_verdict *verdict)
 {
     return state->suspect || verdict->attempts > 0;
@@ -112,7 +110,7 @@ static void clear_old_failure(const kn_isolation *isolation, const kn_hash *subj
         kn_verdict_store(isolation, subject, &(kn_verdict){.health = KN_GOOD});
 }
 
-/* An item has a verdict of its own, so that one which crashes the driver leaves the source its turn. */
+/* An item has its own verdict, so that the source is still tried after an item has crashed the driver. */
 static kiln_status use_item(build *state, const kn_item *item)
 {
     kn_program *program = state->program;
@@ -129,7 +127,7 @@ static kiln_status use_item(build *state, const kn_item *item)
     if (status == KILN_ERR_UNSUPPORTED) {
         status = kn_executable_load_item(&program->executable, program->context, item, state->build_key->options);
         if (status == KILN_OK && kn_item_is_spirv(item))
-            store_in_time(state);
+            store_now_or_later(state);
     }
     if (status == KILN_OK)
         clear_old_failure(isolation, &subject, &verdict);
@@ -154,7 +152,7 @@ static kn_item *find_item(kiln_context *context, const char *kind, const kn_buil
     return copy;
 }
 
-/* A miss is KILN_ERR_NOT_READY. */
+/* Returns KILN_ERR_NOT_READY on a miss. */
 static kiln_status load_from_bundle(build *state, const char *kind)
 {
     kiln_context *context = state->program->context;
@@ -205,7 +203,7 @@ static kiln_status compile(build *state)
     if (status == KILN_ERR_UNSUPPORTED) {
         status = kn_executable_compile(&program->executable, context, state->build_key);
         if (status == KILN_OK)
-            store_in_time(state);
+            store_now_or_later(state);
     }
     if (status == KILN_OK)
         clear_old_failure(&context->isolation, &subject, &state->verdict);
@@ -224,10 +222,10 @@ static kiln_status try_origin(build *state)
 
 static void record(kn_program *program, origin from, double start)
 {
-    static const char *const places[] = {[FROM_BUNDLE] = " from a bundle",
-                                         [FROM_CACHE] = " from the cache",
-                                         [FROM_SPIRV] = " from SPIR-V",
-                                         [FROM_SOURCE] = ""};
+    static const char *const origins[] = {[FROM_BUNDLE] = " from a bundle",
+                                          [FROM_CACHE] = " from the cache",
+                                          [FROM_SPIRV] = " from SPIR-V",
+                                          [FROM_SOURCE] = ""};
     kiln_context *context = program->context;
     double end = kn_now();
     bool loaded = from == FROM_BUNDLE || from == FROM_CACHE;
@@ -241,7 +239,7 @@ static void record(kn_program *program, origin from, double start)
     kn_unlock(&context->lock);
     kn_profile_build(&context->profile, loaded ? "load" : "compile", program->name, start, end);
     kn_log(&context->logger, KILN_LOG_INFO, "%s %s%s in %.0f ms", loaded ? "loaded" : "compiled", program->name,
-           places[from], 1e3 * (end - start));
+           origins[from], 1e3 * (end - start));
 }
 
 kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background)

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct define {
-    const char *text; /* NAME, NAME=VALUE or NAME(ARGUMENTS)=VALUE */
+    const char *text; /* The text is NAME, NAME=VALUE or NAME(ARGUMENTS)=VALUE. */
     size_t length;
     size_t order;
 } define;
@@ -67,7 +67,7 @@ static void print_defines(kn_bytes *out, const define *macros, size_t count, boo
     }
 }
 
-/* The three strings follow each other in one allocation. */
+/* Sets the key's defines, options and summary, which follow each other in one allocation. */
 static kiln_status settle_strings(kn_build_key *build_key, kn_bytes *defines, kn_bytes *others,
                                   const kiln_program_params *params)
 {
@@ -93,7 +93,7 @@ static kiln_status settle_strings(kn_build_key *build_key, kn_bytes *defines, kn
     return KILN_OK;
 }
 
-/* If a line `#line N "name"` starts here, gives where the name does. */
+/* If a line `#line N "name"` starts here, returns where its name starts, and otherwise NULL. */
 static const char *name_in_line_mark(const char *at, const char *end)
 {
     static const char mark[] = "#line ";
@@ -120,8 +120,8 @@ void kn_hash_add_source(kn_hash *hash, const kiln_source *source)
     kn_hash_add(hash, unhashed, (size_t)(end - unhashed));
 }
 
-/* A text that would have a driver open a file is changed first. So it has a key of its own, and a binary that a driver
- * once made with such a file is not found. */
+/* Directives that would open a file are blocked before hashing. Such a text thus has a new key, which finds no binary
+ * that a driver once built with that file. */
 static kiln_status hash_text(kn_build_key *build_key)
 {
     /* The check takes a few times as long as the hash, and an application may ask for one program at every launch. */

@@ -109,7 +109,7 @@ const kn_item *kn_bundle_find(const kiln_bundle *bundle, const char *kind, const
     return kn_bundle_at(bundle, index_of(bundle, kind, key));
 }
 
-/* Takes the item, whether or not this succeeds. */
+/* Takes ownership of the item, whether or not this succeeds. */
 static kiln_status insert(kiln_bundle *bundle, kn_item *item)
 {
     size_t index = index_of(bundle, item->label.kind, &item->key);
@@ -202,7 +202,7 @@ static kiln_status decode(kiln_bundle *bundle, const char *bytes, size_t size)
     return KILN_OK;
 }
 
-/* Into a new bundle, which a failure destroys. */
+/* Decodes into a new bundle, and destroys that on failure. */
 static kiln_status parse(kiln_bundle **bundle, const void *bytes, size_t size, const char *name)
 {
     kiln_status status = decode(*bundle, bytes, size);

@@ -14,15 +14,16 @@
 typedef struct kn_item {
     kiln_bundle_item label;
     kn_hash key;
-    kn_hash device; /* its identity; zeros for an item that is for any */
+    kn_hash device; /* The device's identity, or zeros for an item that suits any device. */
     kn_span entry;
-    kn_span record; /* all of it, as it is stored; the other fields point here */
+    kn_span record; /* The whole item as it is stored. The other fields point into this. */
 } kn_item;
 
 /* All zeros is an empty bundle. */
 struct kiln_bundle {
-    kn_bytes items; /* each a kn_item *, in one allocation with its record unless that is in `file` */
-    char *file;     /* the bytes that it was loaded from, if it was; copying megabytes would slow every start */
+    /* An array of kn_item pointers. Each item is allocated with its record, unless that is in `file`. */
+    kn_bytes items;
+    char *file; /* The loaded file, or NULL. Items point into it, since copying megabytes would slow every start. */
 };
 
 bool kn_item_is_spirv(const kn_item *item);
@@ -30,7 +31,7 @@ bool kn_item_is_spirv(const kn_item *item);
 /* Points the item into `record`. */
 kiln_status kn_item_decode(kn_item *item, kn_span record);
 
-/* Copies an item that has a record, or else makes its record. The caller frees the copy. */
+/* Copies an item with its record, and encodes the record if it has none. The caller frees the copy. */
 kiln_status kn_item_copy(kn_item **copy, const kn_item *item);
 
 /* Adds a copy, in place of any item of the same kind and key. */

@@ -1,7 +1,6 @@
 #include "runtime/program/cache.h"
 
 #include "base/file.h"
-#include "runtime/driver/build_variables.h"
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/spirv.h"
 
@@ -28,7 +27,7 @@ kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn
     kn_hash key = *program_key;
     /* The device's identity has the variables as they were at opening, but some drivers read them at each build. */
     kn_hash_add_build_variables(&key, device->info.platform);
-    /* No key covers a header that a variable adds, so such an entry gets one that is never asked for again. */
+    /* No key covers a header that a variable adds, so such an entry gets a key that is never asked for again. */
     if (kn_build_variables_have(device->info.platform, "-include") ||
         kn_build_variables_have(device->info.platform, "-imacros"))
         kn_hash_add(&key, (const double[]){kn_now(), (double)kn_process_id()}, 2 * sizeof(double));

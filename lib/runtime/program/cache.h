@@ -23,21 +23,21 @@ typedef struct kn_cache {
 kiln_status kn_cache_init(kn_cache *cache, const kiln_open_params *params);
 bool kn_cache_is_on(const kn_cache *cache);
 
-/* The key of a program's entry. For most programs it is their own. */
+/* Returns the key of a program's cache entry, which for most programs is their own key. */
 kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn_build_key *build_key,
                      const kn_device *device);
 
-/* The caller frees entry->data in any case. The message says why it missed; KILN_ERR_NOT_READY is an entry that is
- * simply not there. */
+/* The caller frees entry->data in any case. An absent entry is KILN_ERR_NOT_READY, and the message explains any
+ * miss. */
 kiln_status kn_cache_load(const kn_cache *cache, kn_bytes *entry, const kn_hash *key);
 kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry);
 
-/* The same for an entry that was encoded with `program_key`, which may differ. */
+/* Stores an entry that was encoded with `program_key` under `key`, which may differ. */
 kiln_status kn_cache_store_as(const kn_cache *cache, const kn_hash *key, const kn_bytes *entry,
                               const kn_hash *program_key);
 
-/* cache_upkeep.c: removes the entries unused for longest until the rest fit, and what killed writers left long ago. An
- * entry is a file named by a hash and the suffix. */
+/* cache_upkeep.c: removes the least recently used entries until the rest fit, and the old temporary files of killed
+ * writers. An entry is a file whose name is a hash and the suffix. */
 void kn_cache_trim(const char *dir, const char *suffix, uint64_t limit);
 
 #endif

@@ -9,7 +9,7 @@
 #define MAGIC "KILNPROG"
 
 enum {
-    OLDEST_VERSION = 1, /* its signatures have fewer kinds */
+    OLDEST_VERSION = 1, /* This version's signatures have fewer kinds. */
     VERSION = 2,
     MAGIC_BYTES = 8,
     VERSION_AT = MAGIC_BYTES,

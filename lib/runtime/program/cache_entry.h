@@ -19,7 +19,7 @@ typedef struct kn_entry {
 /* Fills `bytes`, which starts empty. The caller frees bytes->data in any case. */
 kiln_status kn_entry_encode(kn_bytes *bytes, const kn_entry *entry);
 
-/* Succeeds only for a whole, undamaged entry with this key: drivers crash on less. It then points into `bytes`. */
+/* Accepts only a whole, undamaged entry with this key, since drivers crash on anything else. It points into `bytes`. */
 kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *bytes, size_t size);
 
 #endif

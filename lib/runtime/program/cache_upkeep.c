@@ -1,4 +1,4 @@
-/* Going through the cache's folder: to count, verify, clear or trim it. */
+/* Scanning the cache folder, to count, verify, clear or trim it. */
 #include "runtime/program/cache.h"
 
 #include "base/file.h"
@@ -11,13 +11,13 @@
 #include <time.h>
 
 enum {
-    ABANDONED_SECONDS = 3600 /* no writer takes this long */
+    ABANDONED_SECONDS = 3600 /* No writer takes this long. */
 };
 
 typedef struct cache_file {
     char *path;
     kn_hash key;
-    bool is_entry; /* else the temporary file of a writer */
+    bool is_entry; /* Otherwise it is a writer's temporary file. */
     kn_file_facts facts;
 } cache_file;
 

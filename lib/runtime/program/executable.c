@@ -199,9 +199,9 @@ kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, c
     for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
          kernel++)
         kn_parameters_print(&text, kernel->name, kernel->parameters, kernel->arg_count);
-    kiln_status status = kn_bytes_status(&text);
-    if (status == KILN_OK)
-        status = read_binary(&binary, context->cl, executable->handle);
+    kn_signals_keep(); /* PoCL compiles when its binary is read. */
+    kiln_status status = text.failed ? kn_bytes_status(&text) : read_binary(&binary, context->cl, executable->handle);
+    kn_signals_restore();
     if (status == KILN_OK)
         status = kn_entry_encode(entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}});
     free(binary.data);

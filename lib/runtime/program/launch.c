@@ -7,18 +7,18 @@
 #include <math.h>
 
 enum {
-    AUTO_GROUP_SIZE = 256, /* fills a compute unit of every vendor's GPUs */
-    POOR_GROUP_SIZE = 16,  /* a smaller group leaves most of a GPU's lanes idle */
-    STACK_SHARE = 2 << 20  /* a quarter of a usual stack, since inlining may copy an array */
+    AUTO_GROUP_SIZE = 256, /* This fills a compute unit of every vendor's GPUs. */
+    POOR_GROUP_SIZE = 16,  /* A smaller group leaves most of a GPU's SIMD lanes idle. */
+    STACK_SHARE = 2 << 20  /* This is a quarter of a usual stack, since inlining may copy an array. */
 };
 
-typedef struct grid {
+typedef struct ndrange {
     cl_uint axes;
     size_t items[3];
     size_t group[3];
     size_t offset[3];
     bool driver_picks_group;
-} grid;
+} ndrange;
 
 static kiln_status limit_by_stack(size_t *limit, kn_program *program)
 {
@@ -56,8 +56,8 @@ static kiln_status find_auto_limit(size_t *limit, kiln_kernel *kernel)
     return KILN_OK;
 }
 
-/* Powers of two only, so that few sizes ever occur: PoCL compiles a kernel anew for each. */
-static kiln_status pick_group(grid *shape, kiln_kernel *kernel)
+/* Picks only powers of two, so that few local sizes ever occur: PoCL compiles a kernel again for each. */
+static kiln_status pick_group(ndrange *shape, kiln_kernel *kernel)
 {
     const kiln_device_info *device = &kernel->context->device.info;
     size_t limit = 0;
@@ -74,7 +74,7 @@ static kiln_status pick_group(grid *shape, kiln_kernel *kernel)
     return KILN_OK;
 }
 
-static kiln_status check_group(const grid *shape, const kiln_kernel *kernel)
+static kiln_status check_group(const ndrange *shape, const kiln_kernel *kernel)
 {
     const kiln_device_info *device = &kernel->context->device.info;
     uint64_t size = 1;
@@ -98,11 +98,11 @@ static kiln_status check_group(const grid *shape, const kiln_kernel *kernel)
     return KILN_OK;
 }
 
-static kiln_status resolve_grid(grid *shape, kiln_kernel *kernel, const kiln_range *range)
+static kiln_status resolve_ndrange(ndrange *shape, kiln_kernel *kernel, const kiln_range *range)
 {
     if (range->axes < 1 || range->axes > 3)
         return KN_INVALID("launch %s: the range has %u axes; it must have 1 to 3", kernel->name, range->axes);
-    *shape = (grid){.axes = range->axes, .items = {1, 1, 1}, .group = {1, 1, 1}};
+    *shape = (ndrange){.axes = range->axes, .items = {1, 1, 1}, .group = {1, 1, 1}};
     for (unsigned axis = 0; axis < range->axes; axis++) {
         if (range->items[axis] > PTRDIFF_MAX || range->offset[axis] > PTRDIFF_MAX)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "launch %s: %" PRIu64 " items on axis %u are too many", kernel->name,
@@ -124,15 +124,15 @@ static kiln_status resolve_grid(grid *shape, kiln_kernel *kernel, const kiln_ran
 
 kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel)
 {
-    grid shape;
-    KILN_TRY(resolve_grid(&shape, kernel, range));
+    ndrange shape;
+    KILN_TRY(resolve_ndrange(&shape, kernel, range));
     if (!shape.driver_picks_group)
         memcpy(range->group, shape.group, sizeof range->group);
     memcpy(group, shape.group, sizeof shape.group);
     return KILN_OK;
 }
 
-static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const grid *shape, const kiln_arg *args)
+static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const ndrange *shape, const kiln_arg *args)
 {
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, kernel->name);
@@ -150,18 +150,18 @@ static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const grid *sha
 kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                         size_t arg_count)
 {
-    kn_queue *on = NULL;
-    KILN_TRY(kn_queue_check(&on, queue, "launch"));
+    kn_queue *state = NULL;
+    KILN_TRY(kn_queue_check(&state, queue, "launch"));
     KN_REQUIRE("launch", kernel);
-    if (kernel->context != on->context)
+    if (kernel->context != state->context)
         return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
-    grid shape;
+    ndrange shape;
     KILN_TRY(kn_args_check(kernel, args, arg_count));
-    KILN_TRY(resolve_grid(&shape, kernel, &range));
+    KILN_TRY(resolve_ndrange(&shape, kernel, &range));
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    KILN_TRY(enqueue(on, kernel, &shape, args));
-    kn_program_launched(kernel->program, on);
+    KILN_TRY(enqueue(state, kernel, &shape, args));
+    kn_program_launched(kernel->program, state);
     return KILN_OK;
 }

@@ -6,7 +6,7 @@
 typedef struct precompilation {
     kiln_context *context;
     kn_build_key *build_keys;
-    kn_bytes *entries; /* empty for a build that failed */
+    kn_bytes *entries; /* An entry is empty if its build failed. */
     size_t count;
 } precompilation;
 
@@ -15,9 +15,7 @@ static kiln_status compile_here(kiln_context *context, const kn_build_key *build
     kn_hash key = kn_build_key_hash(build_key, &context->device.identity, build_key->trust_value_sizes);
     kn_executable compiled = {0};
     KILN_TRY(kn_executable_compile(&compiled, context, build_key));
-    kn_signals_keep(); /* PoCL compiles when its binary is read */
     kiln_status status = kn_executable_encode(entry, context, &compiled, &key);
-    kn_signals_restore();
     kn_executable_release(&compiled, context);
     return status;
 }
@@ -40,7 +38,7 @@ static kiln_status compile_one(void *user, size_t index, kn_chunk *chunk)
     return status;
 }
 
-/* In the order of the request, whichever build ended first. */
+/* Adds the entries in the order of the request, whichever build ended first. */
 static kiln_status add_entries(kiln_bundle *bundle, const precompilation *work)
 {
     const kn_device *device = &work->context->device;

@@ -6,20 +6,20 @@
 extern const kiln_source kn_probe_cl;
 
 enum {
-    MOST_ITEMS = 16,
-    TURNS = 140000, /* twice the one cap that is known, which is rusticl's */
+    MAX_ITEMS = 16,
+    ITERATIONS = 140000, /* This is twice the only known loop cap, which is rusticl's. */
     SEED = 0x6b696c6e
 };
 
-static size_t most_items(const kn_device *device)
+static size_t max_items(const kn_device *device)
 {
-    return KN_MIN(KN_MIN(device->info.max_group_size, device->info.max_group_extent[0]), MOST_ITEMS);
+    return KN_MIN(KN_MIN(device->info.max_group_size, device->info.max_group_extent[0]), MAX_ITEMS);
 }
 
 kiln_program_spec kn_probe_spec(const kn_device *device, kiln_program_params *params)
 {
     *params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
-    params->group[0] = most_items(device);
+    params->group[0] = max_items(device);
     return (kiln_program_spec){&kn_probe_cl, params};
 }
 
@@ -39,11 +39,11 @@ static kiln_status run_kernel(kiln_context *context, uint32_t *out, size_t *item
     kiln_buffer *buffer = NULL;
     KILN_TRY(kiln_program_get(context, &program, &kn_probe_cl, NULL));
     KILN_TRY(kiln_program_kernel(program, &kernel, "probe"));
-    *items = KN_MIN(kiln_program_max_group_size(program), most_items(&context->device));
+    *items = KN_MIN(kiln_program_max_group_size(program), max_items(&context->device));
     size_t bytes = (3 * *items + 1) * sizeof *out;
     KILN_TRY(kiln_buffer_create(context, &buffer, bytes, NULL));
     const kiln_arg args[] = {kiln_arg_buffer(buffer), kiln_arg_local(*items * sizeof *out), kiln_arg_u32(SEED),
-                             kiln_arg_f32(0.5f), kiln_arg_u32(TURNS)};
+                             kiln_arg_f32(0.5f), kiln_arg_u32(ITERATIONS)};
     KILN_TRY(kiln_launch(context->default_queue, kernel, kiln_range_groups(1, *items), args, KN_COUNT_OF(args)));
     return kiln_read(context->default_queue, out, buffer, 0, bytes);
 }
@@ -59,12 +59,12 @@ static bool is_right(const uint32_t *out, size_t items)
             out[2] != bits)
             return false;
     }
-    return *out > 0 && *out <= TURNS;
+    return *out > 0 && *out <= ITERATIONS;
 }
 
 kiln_status kn_probe_run(kiln_context *context, const kn_item *bundled, kn_verdict *verdict)
 {
-    uint32_t out[3 * MOST_ITEMS + 1] = {0};
+    uint32_t out[3 * MAX_ITEMS + 1] = {0};
     size_t items = 0;
     kiln_status status = bundled ? kn_bundle_add(&context->programs->bundled, bundled) : KILN_OK;
     if (status == KILN_OK)
@@ -75,7 +75,7 @@ kiln_status kn_probe_run(kiln_context *context, const kn_item *bundled, kn_verdi
         kn_verdict_set(verdict, KN_UNSURE, "it could not run a test: %s", kiln_last_error());
     else if (!is_right(out, items))
         kn_verdict_set(verdict, KN_BAD, "it gave wrong results in a test");
-    else if (out[3 * items] < TURNS)
+    else if (out[3 * items] < ITERATIONS)
         verdict->loop_cap = out[3 * items];
     return KILN_OK;
 }

@@ -1,4 +1,4 @@
-/* A context's programs: each is built once, now or in the background, and lasts while anyone holds it. */
+/* A context's programs. Each is built once, now or in the background, and lasts while it has references. */
 #include "runtime/program/program.h"
 
 #include "base/arith.h"
@@ -26,7 +26,7 @@ static kiln_status add_program(kn_program **program, kiln_context *context, cons
     return KILN_OK;
 }
 
-static kiln_status hold(kn_program **program, kiln_context *context, const kn_build_key *build_key)
+static kiln_status acquire(kn_program **program, kiln_context *context, const kn_build_key *build_key)
 {
     kn_hash key = kn_build_key_hash(build_key, &context->device.identity, build_key->trust_value_sizes);
     kn_lock(&context->lock);
@@ -35,21 +35,21 @@ static kiln_status hold(kn_program **program, kiln_context *context, const kn_bu
         *program = kn_list_next(&context->programs->list, *program);
     kiln_status status = *program ? KILN_OK : add_program(program, context, &key, build_key->source.name);
     if (status == KILN_OK)
-        (*program)->holders++;
+        (*program)->references++;
     kn_unlock(&context->lock);
     return status;
 }
 
-/* For a hold that the application never got. The program stays, with whatever became of its build. */
-static void let_go(kn_program *program)
+/* Drops a reference that the application never got. The program stays, with the outcome of its build. */
+static void drop_reference(kn_program *program)
 {
     kn_lock(&program->context->lock);
-    program->holders--;
+    program->references--;
     kn_unlock(&program->context->lock);
 }
 
-/* KILN_ERR_NOT_READY if the program is yet to be built. Source that does not build never will; any other failure is
- * told once, and the build is then tried again. */
+/* Returns KILN_ERR_NOT_READY if the program is yet to be built. A compile error is permanent. Any other failure is
+ * reported once, and the build is then tried again. */
 static kiln_status outcome(kn_program *program)
 {
     kn_lock(&program->context->lock);
@@ -89,7 +89,7 @@ static void end_background_build(kn_program *program, background_build *build)
     kiln_context *context = program->context;
     kn_lock(&context->lock);
     program->queued = false;
-    program->holders--;
+    program->references--;
     context->counters.background_builds_done++;
     kn_unlock(&context->lock);
     if (build)
@@ -106,7 +106,7 @@ static bool run_background_build(kn_job *job)
     return true;
 }
 
-/* Takes the build_key. */
+/* Takes ownership of the build key. */
 static kiln_status queue_build(background_build **build, kn_program *program, kn_build_key *build_key)
 {
     KILN_TRY(kn_build_key_keep(build_key));
@@ -116,14 +116,14 @@ static kiln_status queue_build(background_build **build, kn_program *program, kn
     return kn_worker_add(&program->context->builder, &(*build)->job);
 }
 
-/* Gives KILN_ERR_NOT_READY unless it fails. */
+/* Returns KILN_ERR_NOT_READY unless it fails. */
 static kiln_status build_in_background(kn_program *program, kn_build_key *build_key)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
     bool wanted = !program->queued && !program->ready && program->failure == KILN_OK;
     program->queued |= wanted;
-    program->holders += wanted;
+    program->references += wanted;
     context->counters.background_builds += wanted;
     kn_unlock(&context->lock);
     background_build *build = NULL;
@@ -137,38 +137,38 @@ static kiln_status build_in_background(kn_program *program, kn_build_key *build_
 static kiln_status get(kiln_context *context, kn_program **program, kn_build_key *build_key)
 {
     kn_program *found = NULL;
-    KILN_TRY(hold(&found, context, build_key));
+    KILN_TRY(acquire(&found, context, build_key));
     kiln_status status = outcome(found);
     if (status == KILN_ERR_NOT_READY)
         status = build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false);
     if (status == KILN_OK)
         *program = found;
     else
-        let_go(found);
+        drop_reference(found);
     return status;
 }
 
-/* Names a call by the address of its text. Hashing the text itself takes longer than a launch. */
-static kn_hash hash_request(const kiln_source *source, const kiln_program_params *params)
+/* Hashes a call by the address of its text, since hashing the text itself takes longer than a launch. */
+static kn_hash hash_call(const kiln_source *source, const kiln_program_params *params)
 {
     const uintptr_t facts[] = {(uintptr_t)source->text, source->length, params->trust_value_sizes};
-    kn_hash request = {0};
-    kn_hash_add(&request, facts, sizeof facts);
-    kn_hash_add_text(&request, params->options ? params->options : "");
+    kn_hash call_hash = {0};
+    kn_hash_add(&call_hash, facts, sizeof facts);
+    kn_hash_add_text(&call_hash, params->options ? params->options : "");
     for (const char *const *macro = params->defines; macro && *macro; macro++)
-        kn_hash_add_text(&request, *macro);
-    return request;
+        kn_hash_add_text(&call_hash, *macro);
+    return call_hash;
 }
 
-/* NULL if no program was got by this request. */
-static kn_program *hold_again(kiln_context *context, const kn_hash *request)
+/* Returns NULL if no program was last got by a call with this hash. */
+static kn_program *acquire_by_call(kiln_context *context, const kn_hash *call_hash)
 {
     kn_lock(&context->lock);
     kn_program *program = kn_list_first(&context->programs->list);
-    while (program && !kn_hash_equal(&program->request, request))
+    while (program && !kn_hash_equal(&program->call_hash, call_hash))
         program = kn_list_next(&context->programs->list, program);
     if (program)
-        program->holders++;
+        program->references++;
     kn_unlock(&context->lock);
     return program;
 }
@@ -187,13 +187,13 @@ static kiln_status get_by_text(kiln_context *context, kn_program **program, cons
 static kiln_status get_by_address(kiln_context *context, kn_program **program, const kiln_source *source,
                                   const kiln_program_params *params)
 {
-    kn_hash request = hash_request(source, params);
-    *program = hold_again(context, &request);
+    kn_hash call_hash = hash_call(source, params);
+    *program = acquire_by_call(context, &call_hash);
     if (*program)
         return KILN_OK;
     KILN_TRY(get_by_text(context, program, source, params));
     kn_lock(&context->lock);
-    (*program)->request = request;
+    (*program)->call_hash = call_hash;
     kn_unlock(&context->lock);
     return KILN_OK;
 }
@@ -236,7 +236,7 @@ static void release(kn_program *program)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
-    bool last = --program->holders == 0;
+    bool last = --program->references == 0;
     if (last) {
         kn_list_remove(&program->link);
         context->programs->stores_due -= program->first_queue != NULL;
@@ -305,7 +305,7 @@ void kn_program_launched(kn_program *program, kn_queue *queue)
     kn_unlock(&context->lock);
 }
 
-/* With a hold on it. */
+/* Returns a program whose first launches were on this queue, with a new reference to it, or NULL. */
 static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
 {
     kn_lock(&context->lock);
@@ -316,7 +316,7 @@ static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
     if (program) {
         program->unstored = false;
         program->first_queue = NULL;
-        program->holders++;
+        program->references++;
         context->programs->stores_due--;
     }
     kn_unlock(&context->lock);

@@ -20,10 +20,10 @@ struct kiln_kernel {
     cl_uint arg_count;
     kn_parameter *parameters;
     size_t max_group_size;
-    size_t required_group[3]; /* zeros if the kernel takes any */
-    cl_ulong own_local_bytes; /* besides those of its arguments */
-    kn_mutex lock;            /* makes setting the arguments and enqueueing one step */
-    size_t auto_group_limit;  /* under `lock`; 0 until a launch leaves the group to Kiln */
+    size_t required_group[3]; /* Zeros if the kernel takes any local size. */
+    cl_ulong own_local_bytes; /* The local memory that it uses besides that of its arguments. */
+    kn_mutex lock;            /* Makes setting the arguments and enqueueing one step. */
+    size_t auto_group_limit;  /* Guarded by `lock`. It is 0 until a launch leaves the local size to Kiln. */
     /* The first sliced launch fills these in, under the program's build_lock. */
     bool knows_range_reads;
     kn_range_reads range_reads;
@@ -43,22 +43,22 @@ struct kn_program {
     kn_hash key;
     char *name;
 
-    kn_mutex build_lock;      /* held through the build; it holds up only those who want this program */
-    kn_executable executable; /* fixed once the program is ready */
+    kn_mutex build_lock;      /* Held through the build. It delays only those who want this program. */
+    kn_executable executable; /* This is fixed once the program is ready. */
     kn_crash_marker marker;
     kn_hash cache_key;
-    size_t stack_group_limit; /* the most items whose private arrays fit a stack; 0 until a launch needs it */
-    kn_build_key build_key;   /* It is kept for the launches that read the source. */
+    size_t stack_group_limit; /* The most work-items whose private arrays fit a stack, or 0 until it is needed. */
+    kn_build_key build_key;   /* Launches that analyse the source read this. */
 
-    /* Under the context's lock. */
-    uint64_t holders;
-    kn_hash request; /* the last that got it from a static source */
+    /* The context's lock guards these fields. */
+    uint64_t references;
+    kn_hash call_hash; /* The hash of the last call that got this program from a static source. */
     bool ready;
-    bool queued;         /* for a build in the background */
-    kiln_status failure; /* of the last build */
+    bool queued;         /* A background build is pending. */
+    kiln_status failure; /* The failure of the last build, or KILN_OK. */
     char *failure_message;
-    bool unstored;         /* its binary waits for its first launches to finish */
-    kn_queue *first_queue; /* that has those launches */
+    bool unstored;         /* The binary is to be cached once its first launches have finished. */
+    kn_queue *first_queue; /* The queue that has those launches. */
 };
 
 /* What a context keeps about its programs. */
@@ -72,11 +72,11 @@ typedef struct kn_programs {
     kiln_bundle bundled; /* The items of the application's bundles that this device can use. */
 } kn_programs;
 
-/* executable.c. Those that make an executable leave it empty when they fail. */
+/* executable.c. A function that makes an executable leaves it empty if it fails. */
 
 kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_build_key *build_key);
 
-/* The same, without the kernels' signatures. */
+/* Compiles this text, without querying the kernels' signatures. */
 kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
                                 const char *options);
 
@@ -101,7 +101,7 @@ kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, 
 typedef struct kn_remote_build {
     const kiln_context *context;
     const kn_build_key *build_key;
-    const kn_item *item; /* to build from; NULL for the source */
+    const kn_item *item; /* The item to build from, or NULL for the source. */
     bool (*proceed)(void *user);
     void *user;
 } kn_remote_build;
@@ -111,13 +111,13 @@ kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, k
 
 kiln_status kn_fail_by_verdict(const kn_verdict *verdict);
 
-/* Puts the program and the device before the message. */
+/* Prefixes this thread's message with the names of the program and the device. */
 void kn_explain_build_failure(const kiln_context *context, const char *name);
 
 /* build.c. One thread at a time may call these for a program. */
 
-/* Fills in the executable: from a bundle or the cache, else by compiling. `store_later` says that it is yet to be
- * stored. */
+/* Fills in the executable from a bundle or the cache, or else by compiling. `store_later` tells whether its binary is
+ * yet to be cached. */
 kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background);
 void kn_program_store(kn_program *program);
 
@@ -132,15 +132,15 @@ void kn_program_launched(kn_program *program, kn_queue *queue);
 kiln_status kn_programs_create(kiln_context *context);
 void kn_programs_destroy(kiln_context *context);
 
-/* arguments.c. The second takes arguments that have passed the first, and needs the kernel's lock. */
+/* arguments.c. kn_args_set takes arguments that have passed kn_args_check, and its caller holds the kernel's lock. */
 
 kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_t count);
 cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args);
 
 /* launch.c */
 
-/* Checks a range, and settles its group, so that every slice of it has the same. A group that the driver picks counts
- * as what Kiln would. */
+/* Checks a range and fixes its local size, so that every slice of it has the same. Where the driver is to pick that,
+ * the range stays as it is, and `group` gets what Kiln would pick. */
 kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel);
 
 #endif

@@ -4,18 +4,18 @@
 #include "runtime/isolation/shortage.h"
 #include "runtime/program/program.h"
 
-/* `grid` is how PoCL's name for a kernel's launch code ends. */
+/* `grid` is the suffix of PoCL's name for a kernel's specialised code. */
 static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_verdict *verdict, kn_bytes *entry)
 {
     const kn_device *device = &build->context->device;
     const kn_build_key *build_key = build->build_key;
     kn_hash fingerprint = kn_device_fingerprint(device);
     kn_hash key = kn_build_key_hash(build_key, &device->identity, build_key->trust_value_sizes);
-    char form[96] = "";
+    char specialization[96] = "";
     if (build_key->group[0] && build_key->group[0] <= device->info.max_group_size / KN_MAX(build_key->group[1], 1) /
                                                           KN_MAX(build_key->group[2], 1))
-        snprintf(form, sizeof form, "%zu-%zu-%zu-goffs0%s", build_key->group[0], KN_MAX(build_key->group[1], 1),
-                 KN_MAX(build_key->group[2], 1), grid);
+        snprintf(specialization, sizeof specialization, "%zu-%zu-%zu-goffs0%s", build_key->group[0],
+                 KN_MAX(build_key->group[1], 1), KN_MAX(build_key->group[2], 1), grid);
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);
     const kn_helper_request request = {
@@ -26,7 +26,7 @@ static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_
                    [KN_REQUEST_ITEM] = build->item ? build->item->record : (kn_span){NULL, 0},
                    [KN_REQUEST_TEXT] = {text.data, text.size},
                    [KN_REQUEST_OPTIONS] = kn_text_span(build_key->options),
-                   [KN_REQUEST_POCL_GROUP] = kn_text_span(form),
+                   [KN_REQUEST_POCL_GROUP] = kn_text_span(specialization),
                    [KN_REQUEST_TRUST_SIZES] = {"y", build_key->trust_value_sizes}},
         .doing = build->item ? "loading it" : "compiling this program",
         .seconds = build->context->isolation.build_seconds,
@@ -40,9 +40,8 @@ static kiln_status run_build(const kn_remote_build *build, const char *grid, kn_
     return status;
 }
 
-/* PoCL compiles a kernel at launch for each size of group, and apart for grids under 65535 items. One process makes
- * only one of those two ahead of time; but it leaves that in PoCL's cache, from which the next puts both in its binary.
- */
+/* PoCL compiles a kernel at launch for each local size, and separately for global sizes under 65535. One process makes
+ * only one of those two in advance. It leaves that in PoCL's cache, so a second process puts both in its binary. */
 kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, kn_bytes *entry)
 {
     if (build->context->device.compiles_at_launch && build->build_key->group[0] && !build->build_key->small_ranges) {

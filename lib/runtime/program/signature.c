@@ -4,7 +4,7 @@
 #include "base/scanner.h"
 
 enum {
-    /* What __builtin_classify_type gives. */
+    /* These are results of __builtin_classify_type. */
     INTEGER_TYPE_CLASS = 1,
     REAL_TYPE_CLASS = 8,
     TYPE_CLASS_BITS = 5
@@ -85,7 +85,7 @@ kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kern
     if (error == CL_SUCCESS)
         error = cl->clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof parameter->name - 1, parameter->name,
                                        NULL);
-    /* The second is a name that is too long. */
+    /* CL_INVALID_VALUE means that a name is too long. */
     if (error == CL_KERNEL_ARG_INFO_NOT_AVAILABLE || error == CL_INVALID_VALUE) {
         *parameter = (kn_parameter){0};
         return KILN_OK;

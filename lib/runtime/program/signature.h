@@ -10,13 +10,13 @@
 
 /* The values are those of the stored text. */
 typedef enum kn_parameter_kind {
-    KN_TAKES_ANYTHING = 0, /* the driver would not say */
+    KN_TAKES_ANYTHING = 0, /* The driver gave no information. */
     KN_TAKES_BUFFER = 1,
     KN_TAKES_LOCAL = 2,
-    KN_TAKES_VALUE = 3, /* of which only the size is checked */
-    KN_TAKES_IMAGE = 4, /* of unknown access */
+    KN_TAKES_VALUE = 3, /* Only the size of such a value is checked. */
+    KN_TAKES_IMAGE = 4, /* The image's access is not known. */
     KN_TAKES_SAMPLER = 5,
-    KN_TAKES_INTEGERS = 6, /* one, or a vector of them */
+    KN_TAKES_INTEGERS = 6, /* The parameter is an integer, or a vector of them. */
     KN_TAKES_FLOAT = 7,
     KN_TAKES_FLOAT_VECTOR = 8,
     KN_TAKES_READ_ONLY_IMAGE = 9,
@@ -26,19 +26,19 @@ typedef enum kn_parameter_kind {
 
 typedef struct kn_parameter {
     kn_parameter_kind kind;
-    uint32_t bytes; /* of a value; 0 if not known */
+    uint32_t bytes; /* The size of a value, or 0 if it is not known. */
     char type[64];
     char name[64];
 } kn_parameter;
 
-/* Sets the kind and the size from the type, what its address space suggests, and its access qualifier,
- * which is spelt as in OpenCL C, or "none". */
+/* Sets the kind and the size from the type, the kind that its address space suggests, and its access qualifier. That is
+ * spelt as in OpenCL C, or is "none". */
 void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, const char *access);
 
-/* A struct or a typedef whose size is yet to be found. */
+/* Tells whether the parameter is a struct or a typedef whose size is yet to be found. */
 bool kn_parameter_is_unmeasured(const kn_parameter *parameter);
 
-/* For such a parameter, the first appends a constant expression of OpenCL C, and the second takes its value. */
+/* To measure one, the first appends a constant expression of OpenCL C, and the second takes that expression's value. */
 void kn_parameter_print_measure(kn_bytes *text, const kn_parameter *parameter);
 void kn_parameter_take_measure(kn_parameter *parameter, uint32_t value);
 

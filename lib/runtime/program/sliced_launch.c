@@ -1,14 +1,13 @@
 /* An application's launch, cut into slices of about equal time. */
 #include "base/arith.h"
 #include "base/number.h"
-#include "runtime/driver/build_variables.h"
 #include "runtime/program/program.h"
 
 #include <math.h>
 
 enum {
     FIRST_ITEMS = 1024,
-    MOST_GROWTH = 4 /* a slice that was too small to fill the device says little about a large one */
+    MAX_GROWTH = 4 /* A slice that was too small to fill the device says little about a large one. */
 };
 
 /* Kiln cannot follow the calls of C++, or the defines in a driver's variables. There the whole program counts. */
@@ -95,7 +94,7 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
         double start = kn_now();
         KILN_TRY(kiln_launch(queue, kernel, range, args, arg_count));
         KILN_TRY(kiln_finish(queue));
-        wanted = (double)range.items[axis] * KN_MIN(resolved.seconds / (kn_now() - start), MOST_GROWTH);
+        wanted = (double)range.items[axis] * KN_MIN(resolved.seconds / (kn_now() - start), MAX_GROWTH);
         range.offset[axis] += range.items[axis];
         done += range.items[axis];
         KILN_TRY(

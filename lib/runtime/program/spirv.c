@@ -1,6 +1,5 @@
 #include "runtime/program/spirv.h"
 
-#include "runtime/driver/build_variables.h"
 #include "runtime/preprocessor/predefined.h"
 
 #include <string.h>
@@ -46,7 +45,7 @@ kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device
     create_fn create = find_function(device);
     if (!create)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s does not take SPIR-V", device->info.name);
-    /* A driver reads it as words, and in a bundle it may lie at any address. */
+    /* A driver reads the module as words, and in a bundle it may lie at any address. */
     kn_bytes aligned = {0};
     kn_bytes_append(&aligned, module.bytes, module.size);
     KILN_TRY(kn_bytes_status(&aligned));

@@ -5,7 +5,7 @@
 #include "runtime/driver/device.h"
 #include "runtime/program/build_key.h"
 
-/* Whether the device takes what `kiln compile --spirv` makes, which has 64-bit addresses. */
+/* Tells whether the device takes the SPIR-V of `kiln compile --spirv`, which has 64-bit addresses. */
 bool kn_takes_spirv(const kn_device *device);
 
 /* SPIR-V is made with no device's macros and none of its driver's variables. This fails, and says why, if the source

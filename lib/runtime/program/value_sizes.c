@@ -5,7 +5,7 @@
 
 #include <kiln/interop.h>
 
-/* The nth unmeasured parameter of the program, or NULL. */
+/* Returns the nth unmeasured parameter of the program, or NULL. */
 static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
 {
     for (size_t k = 0; k < executable->kernel_count; k++)
@@ -31,7 +31,7 @@ static kiln_status launch_and_read(kiln_context *context, kn_queue *queue, cl_ke
     return kn_command_end(&command, queue, error, true);
 }
 
-/* The kernel is of no program of the context's, and its launch is in none of the counters. */
+/* The kernel belongs to none of the context's programs, and no counter includes its launch. */
 static kiln_status run(kiln_context *context, cl_kernel kernel, uint32_t *measures, size_t bytes)
 {
     kiln_queue *queue = NULL;
@@ -54,7 +54,7 @@ static kiln_status take_sizes(const kn_executable *executable, const kn_executab
     uint32_t *sizes = NULL;
     KILN_TRY(KN_NEW(sizes, count));
     kiln_status status = run(context, kernel->handle, sizes, count * sizeof *sizes);
-    /* From the last, since each that is filled in leaves the list. */
+    /* This goes backwards, since each parameter that is filled in leaves the list. */
     while (status == KILN_OK && count-- > 0)
         kn_parameter_take_measure(unmeasured(executable, count), sizes[count]);
     free(sizes);

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* The end of the first ":LINE:COLUMN", or NULL. */
-static const char *end_of_place(const char *at, const char *end)
+/* Returns the end of the first ":LINE:COLUMN", or NULL. */
+static const char *end_of_position(const char *at, const char *end)
 {
     static const char digits[] = "0123456789";
     for (; at < end; at++) {
@@ -23,12 +23,13 @@ static void print_line(kn_bytes *out, const char *line, const char *end)
     static const char *const severities[] = {"error: ", "warning: ", "note: "};
     for (size_t i = 0; i < KN_COUNT_OF(severities); i++) {
         size_t length = strlen(severities[i]);
-        const char *place_end = strncmp(line, severities[i], length) == 0 ? end_of_place(line + length, end) : NULL;
-        const char *text = place_end;
+        const char *position_end =
+            strncmp(line, severities[i], length) == 0 ? end_of_position(line + length, end) : NULL;
+        const char *text = position_end;
         while (text && text < end && strncmp(text, ": ", 2) != 0)
             text++;
         if (text && text < end) {
-            kn_bytes_print(out, "%.*s: %s", (int)(place_end - (line + length)), line + length, severities[i]);
+            kn_bytes_print(out, "%.*s: %s", (int)(position_end - (line + length)), line + length, severities[i]);
             line = text + 2;
             break;
         }

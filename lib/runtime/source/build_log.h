@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 
-/* Appends the log, with each message that has a place as "file:line:column: severity: text", and without blank lines.
- * No line end follows the last. */
+/* Appends the log without its blank lines or a last line end. Each message that has a position is rewritten as
+ * "file:line:column: severity: text". */
 void kn_build_log_print(kn_bytes *out, const char *log);
 
 #endif

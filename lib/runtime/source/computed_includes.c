@@ -116,7 +116,7 @@ static void print_condition(kn_bytes *out, search *state)
 }
 
 /* Tokens that are no name in quotes or brackets add nothing. */
-static void add_candidate(kn_include_targets *candidates, search *state, kn_pp_tokens tokens)
+static void add_target(kn_include_targets *targets, search *state, kn_pp_tokens tokens)
 {
     kn_bytes text = {0};
     kn_pp_tokens_print(&text, tokens);
@@ -126,21 +126,21 @@ static void add_candidate(kn_include_targets *candidates, search *state, kn_pp_t
     if (end && !end[1] && strchr("\"<", *text.data)) {
         memmove(text.data, text.data + 1, text.size - 2);
         text.data[text.size - 2] = '\0';
-        kn_include_target *candidate = candidates->at;
-        while (candidate < candidates->at + candidates->count && strcmp(candidate->name, text.data) != 0)
-            candidate++;
-        if (candidate == candidates->at + candidates->count) {
-            candidates->at[candidates->count++] = (kn_include_target){.name = text.data};
+        kn_include_target *target = targets->at;
+        while (target < targets->at + targets->count && strcmp(target->name, text.data) != 0)
+            target++;
+        if (target == targets->at + targets->count) {
+            targets->at[targets->count++] = (kn_include_target){.name = text.data};
             text.data = NULL;
         }
-        print_condition(&candidate->condition, state);
-        *failed |= candidate->condition.failed;
+        print_condition(&target->condition, state);
+        *failed |= target->condition.failed;
     }
     free(text.data);
 }
 
-/* False if a limit was reached. */
-static bool try_combinations(kn_include_targets *candidates, search *state, kn_pp_tokens written)
+/* Returns false if a limit was reached. */
+static bool try_combinations(kn_include_targets *targets, search *state, kn_pp_tokens written)
 {
     kn_include_macros *definitions = state->definitions;
     for (size_t tried = 0; tried < KN_MAX_INCLUDE_TARGETS && definitions->work <= SOURCE_BUDGET; tried++) {
@@ -149,7 +149,7 @@ static bool try_combinations(kn_include_targets *candidates, search *state, kn_p
         kn_pp_expand(&expanded, &expander, written);
         definitions->work += NAME_BUDGET - expander.budget;
         if (!expander.gave_up && state->assumptions.count > 0)
-            add_candidate(candidates, state, kn_pp_tokens_of(&expanded));
+            add_target(targets, state, kn_pp_tokens_of(&expanded));
         free(expanded.data);
         if (expander.budget == 0 || state->assumptions.overflowed)
             return false;
@@ -159,28 +159,28 @@ static bool try_combinations(kn_include_targets *candidates, search *state, kn_p
     return false;
 }
 
-const char *kn_include_targets_find(kn_include_targets *candidates, kn_include_macros *definitions, const char *code,
+const char *kn_include_targets_find(kn_include_targets *targets, kn_include_macros *definitions, const char *code,
                                     const kn_pp_branches *branches)
 {
-    candidates->count = 0;
+    targets->count = 0;
     if (definitions->has_popped)
         return "comes after a #pragma pop_macro, so the file that it names is not known";
     kn_bytes written = {0};
     kn_pp_tokenize(&written, &definitions->symbols, code);
-    bool whole = try_combinations(candidates, &(search){.definitions = definitions, .branches = branches},
+    bool whole = try_combinations(targets, &(search){.definitions = definitions, .branches = branches},
                                   kn_pp_tokens_of(&written));
     free(written.data);
     if (!whole || definitions->symbols.failed)
         return "has too many or too long definitions for its file to be found";
-    return candidates->count > 0 ? NULL
-                                 : "does not expand to a file's name; give its macros to kiln-embed or kiln compile "
-                                   "with -D, or in kiln_source_params";
+    return targets->count > 0 ? NULL
+                              : "does not expand to a file's name; give its macros to kiln-embed or kiln compile "
+                                "with -D, or in kiln_source_params";
 }
 
-void kn_include_targets_release(kn_include_targets *candidates)
+void kn_include_targets_release(kn_include_targets *targets)
 {
-    for (size_t i = 0; i < candidates->count; i++) {
-        free(candidates->at[i].name);
-        free(candidates->at[i].condition.data);
+    for (size_t i = 0; i < targets->count; i++) {
+        free(targets->at[i].name);
+        free(targets->at[i].condition.data);
     }
 }

@@ -40,10 +40,10 @@ kiln_status kn_include_macros_start(kn_include_macros *definitions, const char *
 bool kn_include_macros_follow(kn_include_macros *definitions, kn_bytes *text, const kn_pp_line *line,
                               const kn_pp_branches *branches);
 
-/* Finds the files that the code after an #include may name. Gives NULL, or why there are none. Release the candidates
- * in either case. */
-const char *kn_include_targets_find(kn_include_targets *candidates, kn_include_macros *definitions, const char *code,
+/* Finds the files that the code after an #include may name. It returns NULL, or the reason why there are none. Release
+ * the targets in either case. */
+const char *kn_include_targets_find(kn_include_targets *targets, kn_include_macros *definitions, const char *code,
                                     const kn_pp_branches *branches);
-void kn_include_targets_release(kn_include_targets *candidates);
+void kn_include_targets_release(kn_include_targets *targets);
 
 #endif

@@ -11,7 +11,7 @@ void kn_include_print_path(kn_bytes *out, const char *neighbour, const char *nam
 }
 
 /* A build system cannot wait for a missing file, but the nearest folder on its path changes when it comes. */
-static void note_folder(kn_bytes *probed, char *path)
+static void note_folder(kn_bytes *watched, char *path)
 {
     kn_file_facts facts;
     size_t length = 0;
@@ -22,17 +22,17 @@ static void note_folder(kn_bytes *probed, char *path)
             break;
         path[length] = '\0';
     } while (length > 0 && kn_file_describe(path, &facts) != 0);
-    kn_bytes_print(probed, "%s%c", length ? path : ".", '\0');
+    kn_bytes_print(watched, "%s%c", length ? path : ".", '\0');
 }
 
 static bool is_file(kn_bytes *path, const kn_include_search *search)
 {
     uint64_t size = 0;
     bool found = !path->failed && kn_file_size(path->data, &size) == 0;
-    if (search->probed && found)
-        kn_bytes_append(search->probed, path->data, path->size + 1);
-    else if (search->probed && !path->failed)
-        note_folder(search->probed, path->data);
+    if (search->watched && found)
+        kn_bytes_append(search->watched, path->data, path->size + 1);
+    else if (search->watched && !path->failed)
+        note_folder(search->watched, path->data);
     return found;
 }
 

@@ -8,7 +8,7 @@ typedef struct kn_include_search {
     const char *including_path;      /* NULL for text that is in no file. */
     const char *const *include_dirs; /* NULL, or ends with NULL. */
     /* Unless this is NULL, it gets each path whose change would change the answer, with a NUL after each. */
-    kn_bytes *probed;
+    kn_bytes *watched;
 } kn_include_search;
 
 typedef enum kn_include_location {

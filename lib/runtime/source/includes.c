@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    MAX_DEPTH = 200, /* clang's */
+    MAX_DEPTH = 200, /* This is clang's limit. */
     MAX_FILES = 2048,
     MAX_INCLUDES = 50000,
     MAX_EXPANDED_BYTES = 64 << 20,
@@ -21,11 +21,11 @@ enum {
 };
 
 typedef struct known_file {
-    char *path; /* NULL for text that is in no file */
+    char *path; /* This is NULL for text that is in no file. */
     kn_bytes contents;
     kn_scanner start;
     bool is_guarded;
-    char once[32]; /* the macro that stands for its #pragma once, or empty */
+    char once[32]; /* The macro that stands for the file's #pragma once, or an empty string. */
     unsigned times_open;
 } known_file;
 
@@ -35,7 +35,7 @@ typedef struct open_file {
     char *name;
     kn_scanner scanner;
     size_t outer_conditionals;
-    bool lines_differ; /* between the file and the expanded text */
+    bool lines_differ; /* Line numbers differ between the file and the expanded text. */
 } open_file;
 
 typedef struct expansion {
@@ -122,11 +122,11 @@ static void pop(expansion *state)
 
 static kiln_status fail_with_chain(expansion *state, const char *name, const char *cause)
 {
-    const kn_scanner *place = &state->line.place;
-    const char *start = place->at + strcspn(place->at, "\"<\r\n");
-    start = *start == '"' || *start == '<' ? start + 1 : place->at;
-    kn_set_error("%s:%" PRIu64 ":%td: \"%s\" %s", place->name, place->line_number, start - place->line + 1, name,
-                 cause);
+    const kn_scanner *position = &state->line.position;
+    const char *start = position->at + strcspn(position->at, "\"<\r\n");
+    start = *start == '"' || *start == '<' ? start + 1 : position->at;
+    kn_set_error("%s:%" PRIu64 ":%td: \"%s\" %s", position->name, position->line_number, start - position->line + 1,
+                 name, cause);
     for (size_t i = state->depth - 1; i-- > 0;)
         kn_set_error("%s\n  included from %s:%" PRIu64, kiln_last_error(), state->stack[i].path,
                      state->stack[i].scanner.line_number);
@@ -142,7 +142,7 @@ static void leave_error(expansion *state, const char *name, const char *cause)
         kn_bytes_print(&message, "; included from %s:%" PRIu64, kn_path_name(state->stack[i].path),
                        state->stack[i].scanner.line_number);
     kn_bytes *text = &state->source->text;
-    kn_bytes_print(text, "#line %" PRIu64 "\n#error ", state->line.place.line_number);
+    kn_bytes_print(text, "#line %" PRIu64 "\n#error ", state->line.position.line_number);
     kn_pp_print_string(text, message.failed ? cause : message.data);
     kn_bytes_append(text, "\n", 1);
     free(message.data);
@@ -163,13 +163,13 @@ static bool may_open_again(const expansion *state, const known_file *file)
             (file->times_open < MAX_RECURSION && state->source->text.size < RECURSION_BYTES));
 }
 
-/* False if the branch's text is to be left out. */
+/* Returns false if the branch's text is to be left out. */
 static bool open_branch(expansion *state, const char *macro, bool guards_a_file)
 {
-    kn_pp_reachability fate = kn_pp_branch_open(&state->branches, macro, guards_a_file);
-    if (fate == KN_PP_GIVEN_UP)
+    kn_pp_reachability reachability = kn_pp_branch_open(&state->branches, macro, guards_a_file);
+    if (reachability == KN_PP_GIVEN_UP)
         leave_error(state, "this", "was hidden by the guards of the headers that include it; include it first");
-    return fate == KN_PP_LIVE;
+    return reachability == KN_PP_LIVE;
 }
 
 static bool begin_once(expansion *state, const known_file *file)
@@ -203,10 +203,10 @@ static kiln_status include_found(expansion *state, const char *included, const c
     return status;
 }
 
-static kn_include_search search_from(expansion *state, kn_bytes *probed)
+static kn_include_search search_from(expansion *state, kn_bytes *watched)
 {
     const open_file *parent = current(state);
-    return (kn_include_search){parent->file->path ? parent->path : NULL, state->origin->include_dirs, probed};
+    return (kn_include_search){parent->file->path ? parent->path : NULL, state->origin->include_dirs, watched};
 }
 
 static kiln_status include(expansion *state, const char *included)
@@ -241,38 +241,38 @@ static kiln_status refuse_line(expansion *state, const char *name, const char *c
 static kiln_status expand_down_to(expansion *state, size_t depth);
 
 /* Each file stands in a branch of its own, and the compiler takes the one that its definitions name. */
-static kiln_status include_each(expansion *state, const kn_include_targets *candidates)
+static kiln_status include_each(expansion *state, const kn_include_targets *targets)
 {
-    const kn_scanner place = state->line.place;
+    const kn_scanner position = state->line.position;
     size_t depth = state->depth;
     kn_bytes *text = &state->source->text;
-    for (size_t i = 0; i < candidates->count; i++) {
-        kn_bytes_print(text, "#%s %s\n", i > 0 ? "elif" : "if", candidates->at[i].condition.data);
+    for (size_t i = 0; i < targets->count; i++) {
+        kn_bytes_print(text, "#%s %s\n", i > 0 ? "elif" : "if", targets->at[i].condition.data);
         open_branch(state, NULL, false);
-        KILN_TRY(include(state, candidates->at[i].name));
+        KILN_TRY(include(state, targets->at[i].name));
         KILN_TRY(expand_down_to(state, depth));
         kn_pp_branch_close(&state->branches);
-        state->line.place = place;
+        state->line.position = position;
     }
     return KILN_OK;
 }
 
-/* A lone file comes after its test, so that what its guards define stays known. */
-static kiln_status include_candidates(expansion *state, const kn_include_targets *candidates, const char *written)
+/* A single target comes after its test and not inside it, so that what its guards define stays known. */
+static kiln_status include_targets(expansion *state, const kn_include_targets *targets, const char *written)
 {
     kn_bytes *text = &state->source->text;
-    if (candidates->count == 1)
-        kn_bytes_print(text, "#if %s\n", candidates->at[0].condition.data);
+    if (targets->count == 1)
+        kn_bytes_print(text, "#if %s\n", targets->at[0].condition.data);
     else
-        KILN_TRY(include_each(state, candidates));
+        KILN_TRY(include_each(state, targets));
     kn_bytes_print(text, "#else\n");
     mark_next_line(state);
     leave_error(state, written,
                 "does not name the file that it did when the includes were expanded; give the expansion and the build "
                 "the same defines");
     kn_bytes_print(text, "#endif\n");
-    if (candidates->count == 1)
-        return include(state, candidates->at[0].name);
+    if (targets->count == 1)
+        return include(state, targets->at[0].name);
     mark_next_line(state);
     return KILN_OK;
 }
@@ -282,10 +282,10 @@ static kiln_status include_computed(expansion *state, const char *code)
     char *written = kn_format("%s", code);
     if (!written)
         return KILN_ERR_OUT_OF_MEMORY;
-    kn_include_targets candidates;
-    const char *fault = kn_include_targets_find(&candidates, state->definitions, written, &state->branches);
-    kiln_status status = fault ? refuse_line(state, written, fault) : include_candidates(state, &candidates, written);
-    kn_include_targets_release(&candidates);
+    kn_include_targets targets;
+    const char *fault = kn_include_targets_find(&targets, state->definitions, written, &state->branches);
+    kiln_status status = fault ? refuse_line(state, written, fault) : include_targets(state, &targets, written);
+    kn_include_targets_release(&targets);
     free(written);
     return status;
 }
@@ -326,7 +326,7 @@ static kiln_status expand_line(expansion *state)
         kn_pp_note_define(branches, kn_pp_directive(line, "define"));
     if (kn_pp_directive(line, "undef"))
         kn_pp_note_undef(branches, kn_pp_directive(line, "undef"));
-    const kn_include_search search = search_from(state, &state->source->probed);
+    const kn_include_search search = search_from(state, &state->source->watched);
     if ((kn_pp_directive(line, "if") || kn_pp_directive(line, "elif")) && strstr(line->code.data, "__has_include"))
         KILN_TRY(kn_answer_has_include(&state->source->text, line, &search));
     else
@@ -383,7 +383,7 @@ static kiln_status expand_all(expansion *state)
     KILN_TRY(kn_pp_line_release(&state->line));
     KILN_TRY(kn_pp_branches_status(&state->branches));
     KILN_TRY(kn_bytes_status(&state->source->files));
-    KILN_TRY(kn_bytes_status(&state->source->probed));
+    KILN_TRY(kn_bytes_status(&state->source->watched));
     return kn_bytes_status(&state->source->text);
 }
 
@@ -424,6 +424,6 @@ void kn_expanded_source_release(kn_expanded_source *source)
 {
     free(source->text.data);
     free(source->files.data);
-    free(source->probed.data);
+    free(source->watched.data);
     *source = (kn_expanded_source){0};
 }

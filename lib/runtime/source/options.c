@@ -34,36 +34,13 @@ kiln_status kn_refuse_file_queries(const char *define, size_t length)
 
 static bool reads_files(const char *option)
 {
-    static const char *const starts[] = {"@",
-                                         "-I",
-                                         "-F",
-                                         "-B",
-                                         "-include",
-                                         "-imacros",
-                                         "-isystem",
-                                         "-iquote",
-                                         "-idirafter",
-                                         "-iprefix",
-                                         "-iwith",
-                                         "-isysroot",
-                                         "-iframework",
-                                         "-ivfsoverlay",
-                                         "-internal-",
-                                         "--include",
-                                         "--imacros",
-                                         "--sysroot",
-                                         "--config",
-                                         "--embed-dir",
-                                         "-fmodule",
-                                         "-fplugin",
-                                         "-fpass-plugin",
-                                         "-load",
-                                         "-mlink-",
-                                         "-fprofile-use",
-                                         "-fprofile-instr-use",
-                                         "-fprofile-sample-use",
-                                         "-resource-dir",
-                                         "-remap-file"};
+    static const char *const starts[] = {
+        /* Response files, headers and search folders */
+        "@", "-I", "-F", "-B", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix", "-iwith",
+        "-isysroot", "-iframework", "-ivfsoverlay", "-internal-", "--include", "--imacros", "--sysroot", "--embed-dir",
+        /* Configuration, modules, plug-ins, libraries and profiles */
+        "--config", "-fmodule", "-fplugin", "-fpass-plugin", "-load", "-mlink-", "-fprofile-use", "-fprofile-instr-use",
+        "-fprofile-sample-use", "-resource-dir", "-remap-file"};
     for (size_t i = 0; i < KN_COUNT_OF(starts); i++)
         if (strncmp(option, starts[i], strlen(starts[i])) == 0)
             return true;

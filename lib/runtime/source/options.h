@@ -10,10 +10,10 @@ typedef struct kn_build_option {
     bool is_define;
 } kn_build_option;
 
-/* The length of the word that the text starts with. Quotes keep blanks within one. */
+/* Returns the length of the first word of the text. Quotes keep blanks within a word. */
 size_t kn_option_length(const char *text);
 
-/* Takes the next option, and moves past it. False at the end. */
+/* Takes the next option and moves past it, or returns false at the end. */
 bool kn_build_option_next(kn_build_option *option, const char **options);
 
 /* These refuse what would have a driver read or look for a file: any option, and the text of a define. */

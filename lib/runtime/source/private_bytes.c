@@ -1,7 +1,6 @@
 #include "runtime/source/private_bytes.h"
 
 #include "base/arith.h"
-#include "runtime/preprocessor/condition.h"
 #include "runtime/preprocessor/preprocessor.h"
 
 #include <math.h>
@@ -20,7 +19,7 @@ static const char *const shared_spaces[] = {"local", "__local", "constant", "__c
 static const char *const before_expressions[] = {"return", "else", "do", "case", "sizeof"};
 
 typedef struct tally {
-    double in_types; /* the arrays of all the structs and typedefs so far, which a named type may hold */
+    double in_types; /* The arrays of all structs and typedefs so far, which a named type may hold. */
     double total;
 } tally;
 
@@ -34,7 +33,7 @@ static bool is_one_of(const char *text, const char *const *words, size_t count)
 
 #define IS_ONE_OF(text, words) is_one_of(text, words, KN_COUNT_OF(words))
 
-/* 0 for a name that is no built-in type. */
+/* Returns 0 for a name that is no built-in type. */
 static double bytes_of_type(const char *name)
 {
     size_t letters = strcspn(name, "0123456789");
@@ -109,7 +108,7 @@ static double add_up_arrays(kn_pp_tokens tokens)
 {
     tally sums = {0, 0};
     size_t depth = 0;
-    size_t type_depth = SIZE_MAX; /* of the braces around the struct or typedef that is being read */
+    size_t type_depth = SIZE_MAX; /* The depth of braces around the current struct or typedef. */
     for (size_t start = 0, at = 0; at < tokens.count; at++) {
         const char *text = tokens.at[at].symbol->text;
         bool starts_type = strcmp(text, "typedef") == 0 || strcmp(text, "struct") == 0 || strcmp(text, "union") == 0;

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 
-/* Adds up the private arrays of the whole program, in the reading that has most. A length or a type that is not plain
- * counts as large. */
+/* Adds up the private arrays of the whole program, in the preprocessor configuration that has most. A length or a type
+ * that is not plain counts as large. */
 kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length);
 
 #endif

@@ -1,7 +1,6 @@
 #include "runtime/source/range_reads.h"
 
 #include "base/arith.h"
-#include "runtime/preprocessor/condition.h"
 #include "runtime/preprocessor/preprocessor.h"
 
 #include <string.h>
@@ -132,7 +131,7 @@ static bool is_called(kn_pp_tokens tokens, size_t index)
 }
 
 /* OpenCL C has no pointers to functions, so calls show all that a kernel reaches. Whatever has no plain name counts for
- * every kernel. Gives false if this reading lacks the kernel. */
+ * every kernel. This returns false if the current configuration lacks the kernel. */
 static bool follow_calls(kn_range_reads *reads, kn_preprocessor *source, kn_pp_symbol *kernel)
 {
     const kn_pp_tokens tokens = kn_pp_tokens_of(&source->output);

@@ -1,4 +1,4 @@
-/* On which axes a kernel can tell one launch from the same range in slices. */
+/* Finding the axes on which a kernel could tell a whole launch from the same NDRange in slices. */
 #ifndef KN_RUNTIME_SOURCE_RANGE_READS_H
 #define KN_RUNTIME_SOURCE_RANGE_READS_H
 
@@ -9,8 +9,8 @@ typedef struct kn_range_reads {
     const char *function[3];
 } kn_range_reads;
 
-/* Follows the functions and macros that the kernel reaches, in every reading of the text. An axis that is not a
- * constant counts as all three. If `kernel` is NULL, or the text is too hard to follow, all that it mentions counts. */
+/* Follows the functions and macros that the kernel reaches, in every preprocessor configuration. An axis that is not a
+ * constant counts as all three. If `kernel` is NULL, or the text is too hard to follow, every mention counts. */
 kiln_status kn_find_range_reads(kn_range_reads *reads, const char *text, size_t length, const char *kernel);
 
 #endif

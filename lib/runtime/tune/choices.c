@@ -1,5 +1,5 @@
-/* The first half of a ranking's key stands for the device and the problem, and the second for the sources. So a problem
- * that was never searched is a miss without a look at the sources or the disk, and a stale ranking shows by its key. */
+/* The first half of a ranking's key hashes the device and the problem, and the second the sources. A problem that was
+ * never searched thus misses without a look at the sources or the disk, and a stale ranking shows by its key. */
 #include "runtime/tune/choices.h"
 
 #include "base/file.h"
@@ -14,18 +14,18 @@
 
 enum {
     HALF_KEY_BYTES = KN_HASH_BYTES / 2,
-    STORE_BYTES = 512 << 10, /* one or two thousand rankings */
+    STORE_BYTES = 512 << 10, /* This holds one or two thousand rankings. */
     KNOWN_REQUIREMENTS = KILN_FIND_DETERMINISTIC | KILN_FIND_ALLOW_RELAXED | KILN_FIND_ALLOW_HALF
 };
 
 typedef struct entry {
     kn_hash key;
     bool bundled;
-    bool unread;     /* it is known only by the name of its file */
-    kn_bytes record; /* empty if it is unread or damaged */
-    /* The first entry of a problem notes these for all of them. */
-    kn_hash addresses; /* of the static sources that were last looked at */
-    kn_hash text;      /* and the hash of those */
+    bool unread;     /* Only the name of its file is known so far. */
+    kn_bytes record; /* The encoded ranking. It is empty if the file is unread or damaged. */
+    /* The first entry of a problem keeps these fields for all of that problem's entries. */
+    kn_hash addresses; /* A hash of the addresses of the static sources that were last hashed. */
+    kn_hash text;      /* The hash of their text. */
     bool warned_stale;
 } entry;
 
@@ -64,7 +64,7 @@ void kn_choices_destroy(kn_choices **choices)
     *choices = NULL;
 }
 
-kiln_status kn_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key)
+kiln_status kn_find_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key)
 {
     KN_REQUIRE(op, key);
     *resolved = (kiln_find_key)KILN_FIND_KEY_INIT;
@@ -137,7 +137,7 @@ static kn_hash join(kn_hash problem, kn_hash sources)
     return problem;
 }
 
-/* Entries. All of these need the lock. */
+/* Entries. The callers of these functions hold the lock. */
 
 static entry *find_entry(const kn_choices *choices, const kn_hash *key, bool bundled)
 {
@@ -155,7 +155,7 @@ static entry *first_of_problem(const kn_choices *choices, const kn_hash *problem
     return NULL;
 }
 
-/* In place of any with the same key and origin. It takes the record, whether or not this succeeds. */
+/* Replaces any entry with the same key and origin. It takes ownership of the record, whether or not it succeeds. */
 static kiln_status put_entry(kn_choices *choices, const entry *added)
 {
     entry *old = find_entry(choices, &added->key, added->bundled);
@@ -200,7 +200,7 @@ static kiln_status list_once(kiln_context *context)
     return KILN_OK;
 }
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 static char *path_of(const kiln_context *context, const kn_hash *key)
 {
     char hex[KN_HASH_DIGITS + 1];
@@ -247,7 +247,7 @@ static kiln_status open_local_or_bundled(kiln_context *context, kn_ranking *rank
     return ranking->name ? KILN_OK : open_entry(context, ranking, find_entry(context->choices, key, true));
 }
 
-static kiln_status recall(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
+static kiln_status load(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key)
 {
     kn_choices *choices = context->choices;
     KILN_TRY(list_once(context));
@@ -273,11 +273,11 @@ kiln_status kn_choices_load(kiln_context *context, kn_ranking *ranking, const ki
 {
     ranking->name = NULL;
     kn_lock(&context->choices->lock);
-    kiln_status status = recall(context, ranking, key);
+    kiln_status status = load(context, ranking, key);
     kn_unlock(&context->choices->lock);
     if (!ranking->name)
         ranking->count = 0;
-    /* The entry's own texts may go as soon as the lock has. */
+    /* The entry's own strings may be freed as soon as the lock is released. */
     ranking->name = key->name;
     ranking->problem = key->problem;
     return status;
@@ -291,17 +291,17 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
     KILN_TRY(kn_context_check(context, "get choice"));
     kiln_find_key own_key;
     kiln_choice_params wanted = KILN_CHOICE_PARAMS_INIT;
-    KILN_TRY(kn_key_take("get choice", &own_key, key));
+    KILN_TRY(kn_find_key_take("get choice", &own_key, key));
     KILN_TRY(kn_take_params("get choice", &wanted, params));
     KILN_TRY(kn_requirements_check("get choice", wanted.requirements));
     kn_ranking ranking;
     KILN_TRY(kn_choices_load(context, &ranking, &own_key));
-    for (const kn_ranked *place = ranking.ranked; place < ranking.ranked + ranking.count && !*name; place++)
-        if (place->workspace_bytes <= wanted.workspace_limit &&
-            !kn_requirement_broken(wanted.requirements, place->math, place->deterministic) &&
-            (!place->uses_clblast || kn_clblast_check(context) == KILN_OK) &&
-            (!wanted.accept || wanted.accept(wanted.accept_user, place->name)))
-            memcpy(name, place->name, strlen(place->name) + 1);
+    for (const kn_ranked *candidate = ranking.ranked; candidate < ranking.ranked + ranking.count && !*name; candidate++)
+        if (candidate->workspace_bytes <= wanted.workspace_limit &&
+            !kn_requirement_broken(wanted.requirements, candidate->math, candidate->deterministic) &&
+            (!candidate->uses_clblast || kn_clblast_check(context) == KILN_OK) &&
+            (!wanted.accept || wanted.accept(wanted.accept_user, candidate->name)))
+            memcpy(name, candidate->name, strlen(candidate->name) + 1);
     return KILN_OK;
 }
 

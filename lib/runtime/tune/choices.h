@@ -1,4 +1,4 @@
-/* The rankings that a context knows of: a file for each in the state folder, and those of its bundles. */
+/* The stored choices of a context: a file for each ranking in the state folder, and the rankings in its bundles. */
 #ifndef KN_RUNTIME_TUNE_CHOICES_H
 #define KN_RUNTIME_TUNE_CHOICES_H
 
@@ -11,17 +11,17 @@ kiln_status kn_choices_create(kn_choices **choices);
 void kn_choices_destroy(kn_choices **choices);
 
 /* Checks a caller's key, and copies it into one of this version's size. */
-kiln_status kn_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key);
+kiln_status kn_find_key_take(const char *op, kiln_find_key *resolved, const kiln_find_key *key);
 
 kiln_status kn_requirements_check(const char *op, unsigned requirements);
 
-/* Which requirement a candidate with these properties breaks, or NULL. */
+/* Describes the requirement that a candidate with these properties breaks, or returns NULL. */
 const char *kn_requirement_broken(unsigned requirements, kiln_math math, bool deterministic);
 
-/* Gives the places that are stored for the key, which may be none. */
+/* Loads the ranking that is stored for the key. Its count is 0 if there is none. */
 kiln_status kn_choices_load(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key);
 
-/* Stores the ranking's places. If the file cannot be written, that is a warning, and this context still has them. */
+/* Stores the ranking. A file that cannot be written only causes a warning, and this context still has the ranking. */
 kiln_status kn_choices_store(kiln_context *context, kn_ranking *ranking, const kiln_find_key *key);
 
 /* Takes in the bundle's choices for the context's device. */

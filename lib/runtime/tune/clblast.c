@@ -14,7 +14,7 @@
 #define OP "CLBlast"
 
 enum {
-    FIRST_OWN_CODE = -1000 /* those above it are OpenCL's */
+    FIRST_OWN_CODE = -1000 /* The codes above this are OpenCL's. */
 };
 
 typedef CLBlastStatusCode (*gemm_fn)(CLBlastLayout, CLBlastTranspose, CLBlastTranspose, size_t, size_t, size_t, float,
@@ -91,10 +91,10 @@ kiln_status kn_clblast_check(const kiln_context *context)
     return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
 }
 
-static kiln_status check_queue(kn_queue **on, kiln_queue *queue)
+static kiln_status check_queue(kn_queue **state, kiln_queue *queue)
 {
-    KILN_TRY(kn_queue_check(on, queue, OP));
-    KILN_TRY(kn_clblast_check((*on)->context));
+    KILN_TRY(kn_queue_check(state, queue, OP));
+    KILN_TRY(kn_clblast_check((*state)->context));
     if (kiln_queue_no_wait(queue))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": it may compile at any call, so a no-wait queue cannot use it");
     return KILN_OK;
@@ -111,7 +111,7 @@ static kiln_status check_extents(const uint64_t *extents, size_t count)
     return KILN_OK;
 }
 
-/* Without a queue, it does not look at the buffer. */
+/* Without a queue, this checks only the indices and not the buffer. */
 static kiln_status check_span(const kn_queue *queue, const kiln_buffer *buffer, uint64_t offset, uint64_t elements)
 {
     if (offset > INT32_MAX || elements > INT32_MAX - offset)
@@ -169,17 +169,17 @@ kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const 
 {
     KN_REQUIRE(OP, bytes);
     *bytes = 0;
-    kn_queue *on = NULL;
-    KILN_TRY(check_queue(&on, queue));
+    kn_queue *state = NULL;
+    KILN_TRY(check_queue(&state, queue));
     KILN_TRY(check_product(NULL, product));
     const kn_clblast_matrix *a = &product->a;
     const kn_clblast_matrix *b = &product->b;
     size_t size = 0;
-    CLBlastStatusCode code = on->context->clblast->temp_size(
+    CLBlastStatusCode code = state->context->clblast->temp_size(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
         (size_t)product->k, (size_t)a->offset, (size_t)a->stride, (size_t)b->offset, (size_t)b->stride,
-        (size_t)product->c.offset, (size_t)product->c.stride, &on->handle, &size);
-    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(on->context, code, OP));
+        (size_t)product->c.offset, (size_t)product->c.stride, &state->handle, &size);
+    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(state->context, code, OP));
     KILN_TRY(check_span(NULL, NULL, 0, size / sizeof(float)));
     *bytes = size;
     return KILN_OK;
@@ -189,26 +189,26 @@ kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product
 {
     uint64_t needed = 0;
     KILN_TRY(kn_clblast_gemm_workspace(queue, &needed, product));
-    kn_queue *on = kn_handle_object(queue);
-    KILN_TRY(check_product(on, product));
+    kn_queue *state = kn_handle_object(queue);
+    KILN_TRY(check_product(state, product));
     if (kiln_buffer_size(workspace) < needed)
         return KN_INVALID(OP ": the workspace has %" PRIu64 " bytes, and %" PRIu64 " are needed",
                           kiln_buffer_size(workspace), needed);
     if (needed > 0)
-        KILN_TRY(kn_check_range(OP, &(cl_mem){NULL}, on, workspace, 0, needed));
+        KILN_TRY(kn_check_range(OP, &(cl_mem){NULL}, state, workspace, 0, needed));
     const kn_clblast_matrix *a = &product->a;
     const kn_clblast_matrix *b = &product->b;
     const kn_clblast_matrix *c = &product->c;
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
+    cl_event *event = kn_command_begin(&command, state, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
     kn_signals_keep();
-    CLBlastStatusCode code = on->context->clblast->gemm(
+    CLBlastStatusCode code = state->context->clblast->gemm(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
         (size_t)product->k, product->alpha, kiln_cl_buffer(a->buffer), (size_t)a->offset, (size_t)a->stride,
         kiln_cl_buffer(b->buffer), (size_t)b->offset, (size_t)b->stride, product->beta, kiln_cl_buffer(c->buffer),
-        (size_t)c->offset, (size_t)c->stride, &on->handle, event, needed > 0 ? kiln_cl_buffer(workspace) : NULL);
+        (size_t)c->offset, (size_t)c->stride, &state->handle, event, needed > 0 ? kiln_cl_buffer(workspace) : NULL);
     kn_signals_restore();
-    return end_command(&command, on, code);
+    return end_command(&command, state, code);
 }
 
 static uint64_t volume(uint64_t a, uint64_t b, const uint64_t size[2])
@@ -239,21 +239,21 @@ static kiln_status check_convolution(const kn_queue *queue, const kn_clblast_con
 
 kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution)
 {
-    kn_queue *on = NULL;
-    KILN_TRY(check_queue(&on, queue));
+    kn_queue *state = NULL;
+    KILN_TRY(check_queue(&state, queue));
     KN_REQUIRE(OP, convolution);
     const kn_clblast_convolution *job = convolution;
-    KILN_TRY(check_convolution(on, job));
+    KILN_TRY(check_convolution(state, job));
     kn_command command;
-    cl_event *event = kn_command_begin(&command, on, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
+    cl_event *event = kn_command_begin(&command, state, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
     kn_signals_keep();
-    CLBlastStatusCode code = on->context->clblast->convgemm(
+    CLBlastStatusCode code = state->context->clblast->convgemm(
         CLBlastKernelModeCrossCorrelation, (size_t)job->channels, (size_t)job->image_size[0],
         (size_t)job->image_size[1], (size_t)job->filter_size[0], (size_t)job->filter_size[1], (size_t)job->padding[0],
         (size_t)job->padding[1], (size_t)job->stride[0], (size_t)job->stride[1], (size_t)job->dilation[0],
         (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, kiln_cl_buffer(job->images),
         (size_t)job->images_offset, kiln_cl_buffer(job->weights), (size_t)job->weights_offset, kiln_cl_buffer(job->out),
-        (size_t)job->out_offset, &on->handle, event);
+        (size_t)job->out_offset, &state->handle, event);
     kn_signals_restore();
-    return end_command(&command, on, code);
+    return end_command(&command, state, code);
 }

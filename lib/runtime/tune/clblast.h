@@ -7,7 +7,7 @@
 /* Sets context->clblast. KILN_ERR_UNSUPPORTED says why it cannot. `path` is NULL for the system's. */
 kiln_status kn_clblast_load(kiln_context *context, const char *path);
 
-/* Once the context's queues have ended. */
+/* Call this after the context's queues are destroyed. */
 void kn_clblast_release(kiln_context *context);
 
 #endif

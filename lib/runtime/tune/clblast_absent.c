@@ -1,3 +1,4 @@
+/* The CLBlast calls of a build that lacks CLBlast's header. They all fail with KILN_ERR_UNSUPPORTED. */
 #include "runtime/tune/clblast.h"
 
 #include "runtime/core/context.h"

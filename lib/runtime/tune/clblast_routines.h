@@ -1,6 +1,5 @@
-/* The two routines of CLBlast that the ready-made ops offer to the finder. CLBlast is loaded only for a context whose
- * kiln_open_params ask for it.
- * Its programs keep a context alive, so its cache is cleared when the last context that loaded it is closed.
+/* The two routines of CLBlast that the built-in ops offer to the finder. CLBlast is loaded only for a context that asks
+ * for it. Its programs keep a context alive, so its cache is cleared when the last such context closes.
  *
  * All data is f32. Offsets and strides count elements, and nothing may reach past element 2^31 - 1 of its buffer. No
  * extent may be 0, and an output must not overlap an input. */
@@ -9,13 +8,13 @@
 
 #include <kiln/buffer.h>
 
-/* KILN_ERR_UNSUPPORTED if the context has no CLBlast; the message says why not. The other calls then give the same. */
+/* Returns KILN_ERR_UNSUPPORTED, and says why, if the context has no CLBlast. The other calls then do the same. */
 kiln_status kn_clblast_check(const kiln_context *context);
 
 typedef struct kn_clblast_matrix {
-    kiln_buffer *buffer; /* kn_clblast_gemm_workspace does not look at it */
+    kiln_buffer *buffer; /* kn_clblast_gemm_workspace ignores this. */
     uint64_t offset;
-    uint64_t stride; /* from one row to the next; or if it is column-major, from one column */
+    uint64_t stride; /* The distance between rows, or between columns if the matrix is column-major. */
     bool column_major;
 } kn_clblast_matrix;
 
@@ -36,14 +35,14 @@ typedef struct kn_clblast_convolution {
     uint64_t batch, channels, filters;
     uint64_t image_size[2];
     uint64_t filter_size[2];
-    uint64_t padding[2]; /* on both sides */
+    uint64_t padding[2]; /* The padding applies to both sides. */
     uint64_t stride[2];
     uint64_t dilation[2];
     kiln_buffer *images, *weights, *out;
     uint64_t images_offset, weights_offset, out_offset;
 } kn_clblast_convolution;
 
-/* It is one kernel, and needs no workspace. */
+/* The convolution is one kernel, and needs no workspace. */
 kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution);
 
 #endif

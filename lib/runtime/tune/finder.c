@@ -1,4 +1,4 @@
-/* A search: which trials run, and in what order. */
+/* The course of a search: which trials run, and in what order. */
 #include "base/number.h"
 #include "runtime/core/context.h"
 #include "runtime/tune/choices.h"
@@ -6,12 +6,12 @@
 
 #include <math.h>
 
-/* Of the progress; compiling is most of a search. */
-#define ADMISSION_SHARE 0.75
+/* Starting the trials takes this share of the progress, since compiling is most of a search. */
+#define START_SHARE 0.75
 
 enum {
-    FIRST_TURNS = 2, /* before a candidate can be hopeless: one turn may be an accident */
-    LEAST_TURNS = 5, /* for the others, whatever the budget */
+    FIRST_SAMPLES = 2, /* A candidate gets this many before it can be pruned, since one may be an accident. */
+    MIN_SAMPLES = 5,   /* A candidate that is not pruned gets this many, whatever the budget. */
     MAX_CANDIDATES = 4096
 };
 
@@ -55,7 +55,7 @@ static kiln_status check_candidate(const search *work, const kiln_candidate *can
     return KILN_OK;
 }
 
-static kiln_status enter(const search *work, const void *given, size_t index)
+static kiln_status add_trial(const search *work, const void *given, size_t index)
 {
     kn_trial *trial = &work->findings->trials[index];
     *trial = (kn_trial){.candidate = KILN_CANDIDATE_INIT, .params = &work->params};
@@ -71,11 +71,11 @@ static kiln_status enter(const search *work, const void *given, size_t index)
                                     .math = candidate->math,
                                     .deterministic = candidate->deterministic,
                                     .is_default = candidate->is_default};
-    work->findings->in_order[index] = trial;
+    work->findings->sorted[index] = trial;
     return KILN_OK;
 }
 
-static kiln_status enter_all(const search *work, const kiln_candidate *candidates, size_t count)
+static kiln_status add_trials(const search *work, const kiln_candidate *candidates, size_t count)
 {
     kiln_findings *findings = work->findings;
     if (count < 1 || count > MAX_CANDIDATES)
@@ -83,17 +83,17 @@ static kiln_status enter_all(const search *work, const kiln_candidate *candidate
     KN_REQUIRE("find", candidates);
     findings->name = kn_format("%s", work->key.name);
     findings->problem = kn_format("%s", work->key.problem);
-    findings->in_order = kn_allocate(count, sizeof(kn_trial *));
-    if (!findings->name || !findings->problem || !findings->in_order)
+    findings->sorted = kn_allocate(count, sizeof(kn_trial *));
+    if (!findings->name || !findings->problem || !findings->sorted)
         return KILN_ERR_OUT_OF_MEMORY;
     KILN_TRY(KN_NEW(findings->trials, count));
     findings->count = count;
     size_t defaults = 0;
     for (size_t i = 0; i < count; i++) {
         /* An older caller's structs are smaller, and so closer together. */
-        KILN_TRY(enter(work, (const char *)candidates + i * candidates->size, i));
+        KILN_TRY(add_trial(work, (const char *)candidates + i * candidates->size, i));
         if (findings->trials[i].candidate.is_default) {
-            findings->by_default = &findings->trials[i];
+            findings->default_trial = &findings->trials[i];
             defaults++;
         }
     }
@@ -112,66 +112,68 @@ static kiln_status report(const search *work, double done)
     return kn_report_progress("find", work->params.progress, work->params.progress_user, done);
 }
 
-/* Those that are still under way set the pace, and one may yet prove wrong; that only costs the others precision. */
-static kiln_status conclude_hopeless(kiln_findings *findings, size_t *left)
+/* Finishes the trials that are far slower than the best running one. That one may yet prove wrong, which only costs the
+ * others precision. */
+static kiln_status prune_slow(kiln_findings *findings, size_t *left)
 {
     double best = INFINITY;
     for (kn_trial *trial = findings->trials; trial < findings->trials + findings->count; trial++)
         best = trial->queue ? fmin(best, trial->finding.seconds) : best;
     *left = 0;
     for (kn_trial *trial = findings->trials; trial < findings->trials + findings->count; trial++) {
-        if (trial->queue && trial->finding.seconds > KN_HOPELESS_RATIO * best)
-            KILN_TRY(kn_trial_conclude(trial));
+        if (trial->queue && trial->finding.seconds > KN_PRUNE_RATIO * best)
+            KILN_TRY(kn_trial_finish(trial));
         *left += trial->queue != NULL;
     }
     return KILN_OK;
 }
 
-static kiln_status admit(const search *work, kn_trial *trial, bool in_time, size_t *left)
+static kiln_status start_trial(const search *work, kn_trial *trial, bool in_time, size_t *left)
 {
-    KILN_TRY(kn_trial_admit(trial, work->context, in_time));
-    for (int turn = 0; turn < FIRST_TURNS; turn++)
-        KILN_TRY(kn_trial_take_turn(trial));
-    return conclude_hopeless(work->findings, left);
+    KILN_TRY(kn_trial_start(trial, work->context, in_time));
+    for (int sample = 0; sample < FIRST_SAMPLES; sample++)
+        KILN_TRY(kn_trial_sample(trial));
+    return prune_slow(work->findings, left);
 }
 
-static kiln_status admit_all(const search *work, size_t *left)
+static kiln_status start_trials(const search *work, size_t *left)
 {
     kiln_findings *findings = work->findings;
     KILN_TRY(report(work, 0));
-    KILN_TRY(admit(work, findings->by_default, true, left));
+    KILN_TRY(start_trial(work, findings->default_trial, true, left));
     for (size_t i = 0; i < findings->count; i++) {
-        KILN_TRY(report(work, ADMISSION_SHARE * (double)(i + 1) / (double)(findings->count + 1)));
-        if (&findings->trials[i] != findings->by_default)
-            KILN_TRY(admit(work, &findings->trials[i], has_time(work), left));
+        KILN_TRY(report(work, START_SHARE * (double)(i + 1) / (double)(findings->count + 1)));
+        if (&findings->trials[i] != findings->default_trial)
+            KILN_TRY(start_trial(work, &findings->trials[i], has_time(work), left));
     }
     return KILN_OK;
 }
 
-/* In rounds, so that a change in the device's clock or load falls on all alike. */
-static kiln_status race(const search *work, size_t left)
+/* Samples the trials in rounds, so that a change in the device's clock or load falls on all alike. */
+static kiln_status measure_in_rounds(const search *work, size_t left)
 {
     kiln_findings *findings = work->findings;
-    for (int turn = FIRST_TURNS; turn < KN_MAX_TURNS && (turn < LEAST_TURNS || (left > 1 && has_time(work))); turn++) {
-        KILN_TRY(report(work, ADMISSION_SHARE + (1 - ADMISSION_SHARE) * turn / KN_MAX_TURNS));
+    for (int sample = FIRST_SAMPLES; sample < KN_MAX_SAMPLES && (sample < MIN_SAMPLES || (left > 1 && has_time(work)));
+         sample++) {
+        KILN_TRY(report(work, START_SHARE + (1 - START_SHARE) * sample / KN_MAX_SAMPLES));
         for (size_t i = 0; i < findings->count; i++)
-            KILN_TRY(kn_trial_take_turn(&findings->trials[i]));
-        KILN_TRY(conclude_hopeless(findings, &left));
+            KILN_TRY(kn_trial_sample(&findings->trials[i]));
+        KILN_TRY(prune_slow(findings, &left));
     }
     for (size_t i = 0; i < findings->count; i++)
-        KILN_TRY(kn_trial_conclude(&findings->trials[i]));
+        KILN_TRY(kn_trial_finish(&findings->trials[i]));
     return report(work, 1);
 }
 
 static kiln_status run_search(search *work, kiln_queue *queue, const kiln_candidate *candidates, size_t count)
 {
     size_t left = 0;
-    KILN_TRY(enter_all(work, candidates, count));
+    KILN_TRY(add_trials(work, candidates, count));
     KILN_TRY(kiln_finish(queue));
     kn_count(work->context, &work->context->counters.searches);
     work->start = kn_now();
-    KILN_TRY(admit_all(work, &left));
-    KILN_TRY(race(work, left));
+    KILN_TRY(start_trials(work, &left));
+    KILN_TRY(measure_in_rounds(work, left));
     kn_findings_rank(work->findings);
     const kn_trial *chosen = work->findings->chosen;
     kn_log(&work->context->logger, KILN_LOG_INFO, "for %s %s the finder chose %s", work->key.name, work->key.problem,
@@ -187,12 +189,12 @@ kiln_status kiln_find(kiln_queue *queue, kiln_findings **findings, const kiln_fi
     KN_REQUIRE("find", queue);
     search work = {.context = kiln_queue_context(queue)};
     KILN_TRY(kn_context_check(work.context, "find"));
-    KILN_TRY(kn_key_take("find", &work.key, key));
+    KILN_TRY(kn_find_key_take("find", &work.key, key));
     KILN_TRY(take_params(&work.params, params));
     KILN_TRY(KN_NEW(work.findings, 1));
     kiln_status status = run_search(&work, queue, candidates, count);
     for (size_t i = 0; i < work.findings->count; i++)
-        kn_trial_end(&work.findings->trials[i]);
+        kn_trial_release(&work.findings->trials[i]);
     if (status != KILN_OK)
         kiln_findings_destroy(&work.findings);
     *findings = work.findings;

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-/* To displace the default, a candidate must take at most this share of its time, in two turns of three. */
-#define CLEAR_GAIN 0.97
+/* To displace the default, a candidate must take at most this share of its time in two samples out of three. */
+#define SIGNIFICANT_RATIO 0.97
 
 /* Ranking */
 
@@ -26,89 +26,90 @@ static int compare_trials(const void *left, const void *right)
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-static bool clearly_beats(const kn_trial *rival, const kn_trial *holder)
+static bool clearly_beats(const kn_trial *challenger, const kn_trial *baseline)
 {
-    unsigned turns = KN_MIN(rival->turns, holder->turns);
+    unsigned samples = KN_MIN(challenger->samples, baseline->samples);
     unsigned wins = 0;
-    for (unsigned i = 0; i < turns; i++)
-        wins += rival->seconds[i] <= CLEAR_GAIN * holder->seconds[i];
-    return rival->finding.seconds * KN_HOPELESS_RATIO < holder->finding.seconds ||
-           (rival->finding.seconds <= CLEAR_GAIN * holder->finding.seconds && 3 * wins >= 2 * turns);
+    for (unsigned i = 0; i < samples; i++)
+        wins += challenger->seconds[i] <= SIGNIFICANT_RATIO * baseline->seconds[i];
+    return challenger->finding.seconds * KN_PRUNE_RATIO < baseline->finding.seconds ||
+           (challenger->finding.seconds <= SIGNIFICANT_RATIO * baseline->finding.seconds && 3 * wins >= 2 * samples);
 }
 
-/* The time that it is ranked by: a gain on the default that may be noise counts as none. */
-static double standing(const kiln_findings *findings, const kn_trial *trial)
+/* Returns the time by which a trial is ranked. A gain on the default that may be noise counts as none. */
+static double ranked_seconds(const kiln_findings *findings, const kn_trial *trial)
 {
-    const kn_trial *holder = findings->by_default;
-    bool proven = !is_ok(holder) || clearly_beats(trial, holder);
-    return proven ? trial->finding.seconds : fmax(trial->finding.seconds, holder->finding.seconds);
+    const kn_trial *baseline = findings->default_trial;
+    bool proven = !is_ok(baseline) || clearly_beats(trial, baseline);
+    return proven ? trial->finding.seconds : fmax(trial->finding.seconds, baseline->finding.seconds);
 }
 
 void kn_findings_rank(kiln_findings *findings)
 {
-    qsort(findings->in_order, findings->count, sizeof(kn_trial *), compare_trials);
-    findings->chosen = is_ok(findings->by_default) ? findings->by_default : NULL;
-    for (size_t i = 0; i < findings->count && is_ok(findings->in_order[i]); i++)
-        if (!findings->chosen || standing(findings, findings->in_order[i]) < standing(findings, findings->chosen))
-            findings->chosen = findings->in_order[i];
+    qsort(findings->sorted, findings->count, sizeof(kn_trial *), compare_trials);
+    findings->chosen = is_ok(findings->default_trial) ? findings->default_trial : NULL;
+    for (size_t i = 0; i < findings->count && is_ok(findings->sorted[i]); i++)
+        if (!findings->chosen ||
+            ranked_seconds(findings, findings->sorted[i]) < ranked_seconds(findings, findings->chosen))
+            findings->chosen = findings->sorted[i];
 }
 
 /* Storing */
 
-/* After any with the same time. A full ranking loses its last. */
-static void insert_place(kn_ranking *ranking, const kn_ranked *place)
+/* Inserts after any candidate with the same time. A full ranking loses its last. */
+static void insert_ranked(kn_ranking *ranking, const kn_ranked *candidate)
 {
     size_t at = 0;
-    while (at < ranking->count && ranking->ranked[at].nanoseconds <= place->nanoseconds)
+    while (at < ranking->count && ranking->ranked[at].nanoseconds <= candidate->nanoseconds)
         at++;
     if (at == KN_MAX_RANKED)
         return;
     ranking->count = KN_MIN(ranking->count + 1, KN_MAX_RANKED);
-    memmove(&ranking->ranked[at + 1], &ranking->ranked[at], (ranking->count - at - 1) * sizeof *place);
-    ranking->ranked[at] = *place;
+    memmove(&ranking->ranked[at + 1], &ranking->ranked[at], (ranking->count - at - 1) * sizeof *candidate);
+    ranking->ranked[at] = *candidate;
 }
 
 static void insert_if_ok(kn_ranking *ranking, const kiln_findings *findings, const kn_trial *trial)
 {
     if (!is_ok(trial))
         return;
-    kn_ranked place = {.nanoseconds = (uint64_t)(standing(findings, trial) * 1e9),
-                       .workspace_bytes = trial->finding.workspace_bytes,
-                       .math = trial->finding.math,
-                       .deterministic = trial->finding.deterministic,
-                       .uses_clblast = trial->candidate.uses_clblast};
-    memcpy(place.name, trial->name, sizeof place.name);
-    insert_place(ranking, &place);
+    kn_ranked candidate = {.nanoseconds = (uint64_t)(ranked_seconds(findings, trial) * 1e9),
+                           .workspace_bytes = trial->finding.workspace_bytes,
+                           .math = trial->finding.math,
+                           .deterministic = trial->finding.deterministic,
+                           .uses_clblast = trial->candidate.uses_clblast};
+    memcpy(candidate.name, trial->name, sizeof candidate.name);
+    insert_ranked(ranking, &candidate);
 }
 
 /* Of equal times, the chosen one comes first, and then the default. */
 static void insert_all(kn_ranking *ranking, const kiln_findings *findings)
 {
     insert_if_ok(ranking, findings, findings->chosen);
-    if (findings->by_default != findings->chosen)
-        insert_if_ok(ranking, findings, findings->by_default);
+    if (findings->default_trial != findings->chosen)
+        insert_if_ok(ranking, findings, findings->default_trial);
     for (size_t i = 0; i < findings->count; i++)
-        if (findings->in_order[i] != findings->chosen && findings->in_order[i] != findings->by_default)
-            insert_if_ok(ranking, findings, findings->in_order[i]);
+        if (findings->sorted[i] != findings->chosen && findings->sorted[i] != findings->default_trial)
+            insert_if_ok(ranking, findings, findings->sorted[i]);
 }
 
-/* Whether the search left the candidate unrun for limits of its own, and so has learnt nothing new of it. */
-static bool passed_over(const kiln_findings *findings, const char *name)
+/* Tells whether the search skipped the candidate because of its params, and so has learnt nothing new about it. */
+static bool was_skipped(const kiln_findings *findings, const char *name)
 {
     for (const kn_trial *trial = findings->trials; trial < findings->trials + findings->count; trial++)
         if (strcmp(trial->name, name) == 0)
-            return !is_ok(trial) && trial->finding.outcome <= KILN_OUTCOME_UNAVAILABLE && trial->turns == 0;
+            return !is_ok(trial) && trial->finding.outcome <= KILN_OUTCOME_UNAVAILABLE && trial->samples == 0;
     return false;
 }
 
-/* An earlier search may have had another size or load, so its times count only in relation to a candidate that both
- * measured. This is the factor for them: infinite if there is no such candidate, and 1 if this search measured none. */
-static double pace_since(const kn_ranking *earlier, const kn_ranking *now)
+/* An earlier search may have had another size or load, so its times count only relative to a candidate that both
+ * measured. This returns their factor: infinite if there is no such candidate, and 1 if this search measured none. */
+static double time_scale_since(const kn_ranking *earlier, const kn_ranking *now)
 {
-    for (const kn_ranked *place = now->ranked; place < now->ranked + now->count; place++)
+    for (const kn_ranked *candidate = now->ranked; candidate < now->ranked + now->count; candidate++)
         for (size_t i = 0; i < earlier->count; i++)
-            if (strcmp(place->name, earlier->ranked[i].name) == 0)
-                return ((double)place->nanoseconds + 1) / ((double)earlier->ranked[i].nanoseconds + 1);
+            if (strcmp(candidate->name, earlier->ranked[i].name) == 0)
+                return ((double)candidate->nanoseconds + 1) / ((double)earlier->ranked[i].nanoseconds + 1);
     return now->count > 0 ? HUGE_VAL : 1;
 }
 
@@ -119,11 +120,11 @@ kiln_status kn_findings_store(const kiln_findings *findings, kiln_context *conte
     KILN_TRY(kn_choices_load(context, &earlier, key));
     if (findings->chosen)
         insert_all(&ranking, findings);
-    double pace = pace_since(&earlier, &ranking);
-    for (kn_ranked *place = earlier.ranked; place < earlier.ranked + earlier.count; place++) {
-        place->nanoseconds = (uint64_t)fmin(ceil(((double)place->nanoseconds + 1) * pace - 1), 0x1p62);
-        if (passed_over(findings, place->name))
-            insert_place(&ranking, place);
+    double scale = time_scale_since(&earlier, &ranking);
+    for (kn_ranked *candidate = earlier.ranked; candidate < earlier.ranked + earlier.count; candidate++) {
+        candidate->nanoseconds = (uint64_t)fmin(ceil(((double)candidate->nanoseconds + 1) * scale - 1), 0x1p62);
+        if (was_skipped(findings, candidate->name))
+            insert_ranked(&ranking, candidate);
     }
     return kn_choices_store(context, &ranking, key);
 }
@@ -158,7 +159,7 @@ void kiln_findings_destroy(kiln_findings **findings)
     free((*findings)->name);
     free((*findings)->problem);
     free((*findings)->trials);
-    free((*findings)->in_order);
+    free((*findings)->sorted);
     free(*findings);
     *findings = NULL;
 }
@@ -170,7 +171,7 @@ size_t kiln_findings_count(const kiln_findings *findings)
 
 const kiln_finding *kiln_findings_at(const kiln_findings *findings, size_t index)
 {
-    return index < kiln_findings_count(findings) ? &findings->in_order[index]->finding : NULL;
+    return index < kiln_findings_count(findings) ? &findings->sorted[index]->finding : NULL;
 }
 
 const kiln_finding *kiln_findings_chosen(const kiln_findings *findings)

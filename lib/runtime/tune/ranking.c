@@ -16,7 +16,7 @@ enum {
     HEADER_BYTES = DEVICE_AT + KN_HASH_BYTES
 };
 
-/* The field that follows a place's name. */
+/* These are offsets in the field that follows a candidate's name. */
 enum {
     NANOSECONDS_AT = 0,
     WORKSPACE_AT = 8,
@@ -26,15 +26,15 @@ enum {
     FACTS_BYTES
 };
 
-static void encode_place(kn_bytes *bytes, const kn_ranked *place)
+static void encode_ranked(kn_bytes *bytes, const kn_ranked *candidate)
 {
     unsigned char facts[FACTS_BYTES];
-    kn_store_little(facts + NANOSECONDS_AT, 8, place->nanoseconds);
-    kn_store_little(facts + WORKSPACE_AT, 8, place->workspace_bytes);
-    facts[MATH_AT] = (unsigned char)place->math;
-    facts[DETERMINISTIC_AT] = place->deterministic;
-    facts[CLBLAST_AT] = place->uses_clblast;
-    kn_field_append_text(bytes, place->name);
+    kn_store_little(facts + NANOSECONDS_AT, 8, candidate->nanoseconds);
+    kn_store_little(facts + WORKSPACE_AT, 8, candidate->workspace_bytes);
+    facts[MATH_AT] = (unsigned char)candidate->math;
+    facts[DETERMINISTIC_AT] = candidate->deterministic;
+    facts[CLBLAST_AT] = candidate->uses_clblast;
+    kn_field_append_text(bytes, candidate->name);
     kn_field_append(bytes, (kn_span){facts, sizeof facts});
 }
 
@@ -49,7 +49,7 @@ kiln_status kn_ranking_encode(kn_bytes *bytes, const kn_ranking *ranking)
     kn_field_append_text(bytes, ranking->name);
     kn_field_append_text(bytes, ranking->problem);
     for (size_t i = 0; i < ranking->count; i++)
-        encode_place(bytes, &ranking->ranked[i]);
+        encode_ranked(bytes, &ranking->ranked[i]);
     return kn_append_checksum(bytes);
 }
 
@@ -59,22 +59,22 @@ static bool take_text(const char **text, kn_span *rest)
     return kn_field_take_text(text, rest) && *text + strlen(*text) + 1 == rest->bytes;
 }
 
-static bool take_place(kn_ranked *place, kn_span *rest)
+static bool take_ranked(kn_ranked *candidate, kn_span *rest)
 {
     const char *name = NULL;
     kn_span field;
-    if (!take_text(&name, rest) || !*name || strlen(name) >= sizeof place->name || !kn_field_take(&field, rest) ||
+    if (!take_text(&name, rest) || !*name || strlen(name) >= sizeof candidate->name || !kn_field_take(&field, rest) ||
         field.size != FACTS_BYTES)
         return false;
     const unsigned char *facts = field.bytes;
     if (facts[MATH_AT] > KILN_MATH_HALF || facts[DETERMINISTIC_AT] > 1 || facts[CLBLAST_AT] > 1)
         return false;
-    *place = (kn_ranked){.nanoseconds = kn_load_little(facts + NANOSECONDS_AT, 8),
-                         .workspace_bytes = kn_load_little(facts + WORKSPACE_AT, 8),
-                         .math = (kiln_math)facts[MATH_AT],
-                         .deterministic = facts[DETERMINISTIC_AT],
-                         .uses_clblast = facts[CLBLAST_AT]};
-    memcpy(place->name, name, strlen(name) + 1);
+    *candidate = (kn_ranked){.nanoseconds = kn_load_little(facts + NANOSECONDS_AT, 8),
+                             .workspace_bytes = kn_load_little(facts + WORKSPACE_AT, 8),
+                             .math = (kiln_math)facts[MATH_AT],
+                             .deterministic = facts[DETERMINISTIC_AT],
+                             .uses_clblast = facts[CLBLAST_AT]};
+    memcpy(candidate->name, name, strlen(name) + 1);
     return true;
 }
 
@@ -83,7 +83,7 @@ static bool take_body(kn_ranking *ranking, uint64_t count, kn_span rest)
     if (count > KN_MAX_RANKED || !take_text(&ranking->name, &rest) || !take_text(&ranking->problem, &rest))
         return false;
     for (ranking->count = 0; ranking->count < count; ranking->count++)
-        if (!take_place(&ranking->ranked[ranking->count], &rest))
+        if (!take_ranked(&ranking->ranked[ranking->count], &rest))
             return false;
     return rest.size == 0;
 }

@@ -1,4 +1,4 @@
-/* The candidates that a search found good, best first, as stored bytes. docs/formats.md has the layout. */
+/* A ranking lists the candidates that passed a search, best first. docs/formats.md has the layout of its file. */
 #ifndef KN_RUNTIME_TUNE_RANKING_H
 #define KN_RUNTIME_TUNE_RANKING_H
 
@@ -9,7 +9,7 @@
 
 enum {
     KN_MAX_RANKED = 32,
-    KN_MAX_KEY_TEXT = 1024, /* of the name, and of the problem */
+    KN_MAX_KEY_TEXT = 1024, /* The limit on the key's name, and on its problem. */
     KN_MAX_RANKING_BYTES = 8192
 };
 
@@ -24,7 +24,7 @@ typedef struct kn_ranked {
 
 typedef struct kn_ranking {
     kn_hash key;
-    kn_hash device; /* its identity */
+    kn_hash device; /* The device's identity. */
     const char *name;
     const char *problem;
     size_t count;

@@ -10,14 +10,14 @@
 #include <math.h>
 #include <stdarg.h>
 
-/* A turn has enough runs to last this long, so that the wait at its end does not count for much. */
-#define TURN_SECONDS 2e-3
+/* A sample has enough runs to last this long, so that the wait at its end does not count for much. */
+#define SAMPLE_SECONDS 2e-3
 
 enum {
-    MAX_RUNS_A_TURN = 64
+    MAX_RUNS_PER_SAMPLE = 64
 };
 
-void kn_trial_end(kn_trial *trial)
+void kn_trial_release(kn_trial *trial)
 {
     if (!trial->queue)
         return;
@@ -39,11 +39,11 @@ static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *forma
     va_start(args, format);
     vsnprintf(trial->reason, sizeof trial->reason, format, args);
     va_end(args);
-    kn_trial_end(trial);
+    kn_trial_release(trial);
 }
 
-/* Makes a failure the candidate's own, unless the search cannot go on after it. */
-static kiln_status absorb(kn_trial *trial, kiln_status status, kiln_find_outcome outcome)
+/* Rejects the candidate for a failure, or passes the failure on if the search cannot continue after it. */
+static kiln_status reject_on_failure(kn_trial *trial, kiln_status status, kiln_find_outcome outcome)
 {
     if (status == KILN_ERR_DEVICE_LOST || status == KILN_ERR_CANCELLED)
         return KN_FAIL(status, "find: %s: %s", trial->name, kiln_last_error());
@@ -71,7 +71,7 @@ static kiln_status run_in(const kn_trial *trial, kiln_buffer *workspace, unsigne
     return KILN_OK;
 }
 
-/* A workspace lasts for one turn, so that a search never holds more than the limit. */
+/* A workspace lasts for one sample, so that a search never holds more than the limit. */
 static kiln_status run(const kn_trial *trial, unsigned runs, double *seconds)
 {
     kiln_buffer *workspace = NULL;
@@ -117,7 +117,7 @@ static double tolerance_of(const kn_trial *trial)
 static kiln_status check_run(kn_trial *trial, kn_hash *output, const char *which)
 {
     double error = NAN;
-    KILN_TRY(absorb(trial, run_from_scratch(trial, &error, output), KILN_OUTCOME_FAILED));
+    KILN_TRY(reject_on_failure(trial, run_from_scratch(trial, &error, output), KILN_OUTCOME_FAILED));
     if (!trial->queue)
         return KILN_OK;
     error = fabs(error);
@@ -157,13 +157,14 @@ static kiln_status prepare(kn_trial *trial, kiln_context *context)
     kn_set_error("%s", "");
     kiln_status status =
         candidate->prepare ? candidate->prepare(candidate->user, trial->queue, &trial->asked_bytes) : KILN_OK;
-    KILN_TRY(absorb(trial, status, status == KILN_ERR_UNSUPPORTED ? KILN_OUTCOME_DOES_NOT_APPLY : KILN_OUTCOME_FAILED));
+    KILN_TRY(reject_on_failure(trial, status,
+                               status == KILN_ERR_UNSUPPORTED ? KILN_OUTCOME_DOES_NOT_APPLY : KILN_OUTCOME_FAILED));
     if (trial->queue)
         kn_scratch_empty(kn_handle_object(trial->queue));
     return KILN_OK;
 }
 
-kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time)
+kiln_status kn_trial_start(kn_trial *trial, kiln_context *context, bool in_time)
 {
     if (trial->candidate.uses_clblast && kn_clblast_check(context) != KILN_OK)
         reject(trial, KILN_OUTCOME_UNAVAILABLE, "%s", kiln_last_error());
@@ -183,38 +184,38 @@ kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time)
     return KILN_OK;
 }
 
-static kiln_status time_turn(kn_trial *trial, double *seconds)
+static kiln_status time_sample(kn_trial *trial, double *seconds)
 {
-    if (trial->runs_a_turn == 0) {
+    if (trial->runs_per_sample == 0) {
         KILN_TRY(run(trial, 1, seconds));
-        trial->runs_a_turn = (unsigned)fmax(1, fmin(TURN_SECONDS / *seconds, MAX_RUNS_A_TURN));
-        if (trial->runs_a_turn == 1)
+        trial->runs_per_sample = (unsigned)fmax(1, fmin(SAMPLE_SECONDS / *seconds, MAX_RUNS_PER_SAMPLE));
+        if (trial->runs_per_sample == 1)
             return KILN_OK;
     }
-    return run(trial, trial->runs_a_turn, seconds);
+    return run(trial, trial->runs_per_sample, seconds);
 }
 
 static double median_seconds(const kn_trial *trial)
 {
-    double sorted[KN_MAX_TURNS];
+    double sorted[KN_MAX_SAMPLES];
     memcpy(sorted, trial->seconds, sizeof sorted);
-    qsort(sorted, trial->turns, sizeof *sorted, kn_compare_doubles);
-    /* The lower of two, since noise only ever adds time. */
-    return sorted[(trial->turns - 1) / 2];
+    qsort(sorted, trial->samples, sizeof *sorted, kn_compare_doubles);
+    /* An even count takes the lower middle value, since noise only ever adds time. */
+    return sorted[(trial->samples - 1) / 2];
 }
 
-kiln_status kn_trial_take_turn(kn_trial *trial)
+kiln_status kn_trial_sample(kn_trial *trial)
 {
     if (trial->queue)
-        KILN_TRY(absorb(trial, time_turn(trial, &trial->seconds[trial->turns]), KILN_OUTCOME_FAILED));
+        KILN_TRY(reject_on_failure(trial, time_sample(trial, &trial->seconds[trial->samples]), KILN_OUTCOME_FAILED));
     if (trial->queue) {
-        trial->turns++;
+        trial->samples++;
         trial->finding.seconds = median_seconds(trial);
     }
     return KILN_OK;
 }
 
-kiln_status kn_trial_conclude(kn_trial *trial)
+kiln_status kn_trial_finish(kn_trial *trial)
 {
     kn_hash last_output = {0};
     if (trial->queue)
@@ -223,6 +224,6 @@ kiln_status kn_trial_conclude(kn_trial *trial)
         trial->finding.deterministic = false;
         check_requirements(trial);
     }
-    kn_trial_end(trial);
+    kn_trial_release(trial);
     return KILN_OK;
 }

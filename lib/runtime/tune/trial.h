@@ -1,4 +1,4 @@
-/* One candidate's way through a search: it is admitted, timed in turns, and concluded. */
+/* A trial takes one candidate through a search: it is started, timed in samples of several runs each, and finished. */
 #ifndef KN_RUNTIME_TUNE_TRIAL_H
 #define KN_RUNTIME_TUNE_TRIAL_H
 
@@ -7,36 +7,36 @@
 #include <kiln/finder.h>
 
 enum {
-    KN_MAX_TURNS = 15,
+    KN_MAX_SAMPLES = 15,
     KN_REASON_BYTES = 512
 };
 
 typedef struct kn_trial {
-    kiln_finding finding; /* first, and its strings point here */
+    kiln_finding finding; /* The finding's strings point into this struct. */
     char name[KILN_CANDIDATE_NAME_BYTES];
     char reason[KN_REASON_BYTES];
     kiln_candidate candidate;
     const kiln_find_params *params;
 
-    kiln_queue *queue; /* NULL unless it is under way */
+    kiln_queue *queue; /* This is NULL unless the trial is running. */
     uint64_t asked_bytes;
     kn_hash first_output;
-    unsigned runs_a_turn;
-    unsigned turns;
-    double seconds[KN_MAX_TURNS]; /* for one run, in each turn */
+    unsigned runs_per_sample;
+    unsigned samples;
+    double seconds[KN_MAX_SAMPLES]; /* The time of one run, in each sample. */
 } kn_trial;
 
-/* What is wrong with the candidate goes into its finding, and ends the trial. These fail only for what ends the whole
+/* A fault of the candidate goes into its finding, and ends the trial. These functions fail only for what ends the whole
  * search, such as the loss of the device. */
 
 /* Prepares the candidate if it is allowed and `in_time`, and checks its first run. */
-kiln_status kn_trial_admit(kn_trial *trial, kiln_context *context, bool in_time);
+kiln_status kn_trial_start(kn_trial *trial, kiln_context *context, bool in_time);
 
-/* Both do nothing unless the trial is under way. The second checks one more run, and ends it. */
-kiln_status kn_trial_take_turn(kn_trial *trial);
-kiln_status kn_trial_conclude(kn_trial *trial);
+/* Both do nothing unless the trial is running. kn_trial_finish checks one more run, and ends the trial. */
+kiln_status kn_trial_sample(kn_trial *trial);
+kiln_status kn_trial_finish(kn_trial *trial);
 
 /* Releases what the trial holds, if it still does. */
-void kn_trial_end(kn_trial *trial);
+void kn_trial_release(kn_trial *trial);
 
 #endif

@@ -1,4 +1,5 @@
-/* A tunable's variants are numbered with the group changing fastest, so that those of one program follow each other. */
+/* Tuning an application's kernel. Variants are numbered with the group changing fastest, so that those of one program
+ * follow each other. */
 #include "base/arith.h"
 #include "runtime/preprocessor/lines.h"
 #include "runtime/program/program.h"
@@ -11,37 +12,37 @@
 
 enum {
     MAX_VARIANTS = 1024,
-    GROUP_NAME_BYTES = 20, /* for extents up to MAX_EXTENT, with a NUL */
+    GROUP_NAME_BYTES = 20, /* This fits three extents up to MAX_EXTENT, and a NUL. */
     MAX_EXTENT = 65536
 };
 
-typedef struct space {
+typedef struct search_space {
     kiln_tunable tunable;
     kiln_program_params params;
     size_t count;
-    char content[KN_HASH_DIGITS + 1]; /* of the source and its options; the key has this as its one source */
+    char content[KN_HASH_DIGITS + 1]; /* The hash of the source and its options, as the key's one source. */
     kiln_source content_source;
     const kiln_source *sources[1];
     kiln_find_key key;
-} space;
+} search_space;
 
 typedef struct tuning {
-    space space;
+    search_space search_space;
     kiln_tunable_job job;
-    void *reference; /* the default's output */
+    void *reference; /* The output of the default variant. */
 } tuning;
 
-typedef struct entrant {
+typedef struct variant_trial {
     tuning *tuning;
     size_t index;
     char name[KILN_CANDIDATE_NAME_BYTES];
     kiln_variant variant;
     kiln_program *program;
-} entrant;
+} variant_trial;
 
 /* The variants */
 
-static kiln_status check_knobs(space *variants)
+static kiln_status check_knobs(search_space *variants)
 {
     const kiln_tunable *tunable = &variants->tunable;
     if (tunable->knob_count > KILN_MAX_KNOBS)
@@ -73,7 +74,7 @@ static kiln_status check_knobs(space *variants)
     return KILN_OK;
 }
 
-static kiln_status make_key(space *variants)
+static kiln_status make_key(search_space *variants)
 {
     kn_build_key build_key;
     kiln_status status = kn_build_key_make(&build_key, variants->tunable.source, &variants->params);
@@ -89,10 +90,11 @@ static kiln_status make_key(space *variants)
     return status;
 }
 
-static kiln_status take_tunable(space *variants, const kiln_tunable *tunable)
+static kiln_status take_tunable(search_space *variants, const kiln_tunable *tunable)
 {
     KN_REQUIRE(OP, tunable);
-    *variants = (space){.tunable = KILN_TUNABLE_INIT, .params = KILN_PROGRAM_PARAMS_INIT, .key = KILN_FIND_KEY_INIT};
+    *variants =
+        (search_space){.tunable = KILN_TUNABLE_INIT, .params = KILN_PROGRAM_PARAMS_INIT, .key = KILN_FIND_KEY_INIT};
     KILN_TRY(kn_take_params(OP, &variants->tunable, tunable));
     tunable = &variants->tunable;
     KN_REQUIRE(OP, tunable->source);
@@ -130,7 +132,7 @@ static void name_variant(char name[KILN_CANDIDATE_NAME_BYTES], const kiln_tunabl
 
 /* The caller releases any program, whether or not this succeeds. */
 static kiln_status build_variant(kiln_context *context, kiln_program **program, kiln_variant *variant,
-                                 const space *variants, size_t index)
+                                 const search_space *variants, size_t index)
 {
     const kiln_tunable *tunable = &variants->tunable;
     kiln_program_params params = variants->params;
@@ -157,17 +159,17 @@ typedef struct lookup {
     size_t index;
 } lookup;
 
-/* Whether the names have the same word at this place. */
-static bool share_word(const char *a, const char *b, size_t place)
+/* Tells whether the two names have the same word at this position. */
+static bool share_word(const char *a, const char *b, size_t position)
 {
-    for (; place > 0 && a && b; place--) {
+    for (; position > 0 && a && b; position--) {
         a = strchr(a + 1, ' ');
         b = strchr(b + 1, ' ');
     }
     return a && b && strcspn(a + 1, " ") == strcspn(b + 1, " ") && memcmp(a, b, 1 + strcspn(a + 1, " ")) == 0;
 }
 
-/* A word at a time. The lists may have changed since the name was stored. */
+/* Matches a stored name one word at a time, since the lists may have changed after it was stored. */
 static bool take_name(void *user, const char *stored)
 {
     lookup *found = user;
@@ -192,7 +194,7 @@ kiln_status kiln_tunable_get(kiln_context *context, kiln_variant *variant, const
 {
     KN_REQUIRE(OP, variant);
     *variant = (kiln_variant){.group = {1, 1, 1}};
-    space variants;
+    search_space variants;
     KILN_TRY(take_tunable(&variants, tunable));
     lookup found = {&variants.tunable, 0};
     kiln_choice_params params = KILN_CHOICE_PARAMS_INIT;
@@ -209,11 +211,11 @@ kiln_status kiln_tunable_get(kiln_context *context, kiln_variant *variant, const
 
 static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_bytes)
 {
-    entrant *self = user;
+    variant_trial *self = user;
     const size_t *group = self->variant.group;
     *workspace_bytes = 0;
-    KILN_TRY(
-        build_variant(kiln_queue_context(queue), &self->program, &self->variant, &self->tuning->space, self->index));
+    KILN_TRY(build_variant(kiln_queue_context(queue), &self->program, &self->variant, &self->tuning->search_space,
+                           self->index));
     kiln_range one_group = {3, {group[0], group[1], group[2]}, {group[0], group[1], group[2]}, {0}};
     size_t fixed[3];
     return kn_range_fix_group(&one_group, fixed, self->variant.kernel) == KILN_OK ? KILN_OK : KILN_ERR_UNSUPPORTED;
@@ -222,13 +224,13 @@ static kiln_status prepare(void *user, kiln_queue *queue, uint64_t *workspace_by
 static kiln_status run(void *user, kiln_queue *queue, kiln_buffer *workspace)
 {
     (void)workspace;
-    const entrant *self = user;
+    const variant_trial *self = user;
     return self->tuning->job.launch(self->tuning->job.user, queue, &self->variant);
 }
 
 static kiln_status reset(void *user, kiln_queue *queue)
 {
-    const kiln_tunable_job *job = &((const entrant *)user)->tuning->job;
+    const kiln_tunable_job *job = &((const variant_trial *)user)->tuning->job;
     return job->reset(job->user, queue);
 }
 
@@ -251,14 +253,14 @@ static double difference(const void *got, const void *reference, size_t bytes, k
         if (isnan(value) != isnan(expected))
             return NAN;
         largest = isfinite(expected) ? fmax(largest, fabs(expected)) : largest;
-        worst = fmax(worst, fabs(value - expected)); /* which passes over two NaNs, and two like infinities */
+        worst = fmax(worst, fabs(value - expected)); /* fmax ignores two NaNs, or two like infinities. */
     }
     return worst > 0 ? worst / largest : 0;
 }
 
 static kiln_status check(void *user, kiln_queue *queue, double *error)
 {
-    const entrant *self = user;
+    const variant_trial *self = user;
     tuning *work = self->tuning;
     if (work->job.check)
         return work->job.check(work->job.user, queue, error);
@@ -289,10 +291,10 @@ static kiln_status take_job(kiln_tunable_job *resolved, const kiln_tunable_job *
     return KILN_OK;
 }
 
-static void enter(kiln_candidate *candidate, entrant *self, tuning *work, size_t index)
+static void describe_candidate(kiln_candidate *candidate, variant_trial *self, tuning *work, size_t index)
 {
-    *self = (entrant){.tuning = work, .index = index};
-    name_variant(self->name, &work->space.tunable, index);
+    *self = (variant_trial){.tuning = work, .index = index};
+    name_variant(self->name, &work->search_space.tunable, index);
     *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
     candidate->name = self->name;
     candidate->user = self;
@@ -310,23 +312,23 @@ kiln_status kiln_tunable_find(kiln_queue *queue, kiln_findings **findings, const
     KN_REQUIRE(OP, findings);
     *findings = NULL;
     tuning work = {0};
-    KILN_TRY(take_tunable(&work.space, tunable));
+    KILN_TRY(take_tunable(&work.search_space, tunable));
     KILN_TRY(take_job(&work.job, job));
-    work.space.params.no_wait = false;
-    size_t count = work.space.count;
-    entrant *entrants = kn_allocate(count, sizeof *entrants);
+    work.search_space.params.no_wait = false;
+    size_t count = work.search_space.count;
+    variant_trial *trials = kn_allocate(count, sizeof *trials);
     kiln_candidate *candidates = kn_allocate(count, sizeof *candidates);
-    kiln_status status = entrants && candidates ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    kiln_status status = trials && candidates ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
     for (size_t i = 0; i < count && status == KILN_OK; i++)
-        enter(&candidates[i], &entrants[i], &work, i);
+        describe_candidate(&candidates[i], &trials[i], &work, i);
     if (status == KILN_OK)
-        status = kiln_find(queue, findings, &work.space.key, candidates, count, params);
-    /* Only now, since variants share programs. The chosen one stays, for the kiln_tunable_get that is likely next. */
+        status = kiln_find(queue, findings, &work.search_space.key, candidates, count, params);
+    /* Programs are released only now, since variants share them. The chosen one stays for the next kiln_tunable_get. */
     const kiln_finding *chosen = kiln_findings_chosen(*findings);
-    for (size_t i = 0; i < count && entrants; i++)
+    for (size_t i = 0; i < count && trials; i++)
         if (!chosen || chosen->index != i)
-            kiln_program_release(&entrants[i].program);
-    free(entrants);
+            kiln_program_release(&trials[i].program);
+    free(trials);
     free(candidates);
     free(work.reference);
     return status;
