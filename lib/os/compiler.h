@@ -11,8 +11,8 @@
 #define KN_PRINTF(format_at, first_at)
 #endif
 
-/* Whether this is an x86 on which fma has to be emulated, for code with vectors of this many floats. Every x86 that has
- * the instruction has vectors of 8, so code with those of 4 was compiled for an older one. */
+/* Tells whether this is an x86 that must emulate fma in code with vectors of this many floats. Every x86 with the
+ * instruction has vectors of 8, so code with vectors of 4 was compiled for an older one. */
 #if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
 #define KN_EMULATES_FMA(vector_width) ((vector_width) == 4 || !__builtin_cpu_supports("fma"))
 #else

@@ -1,3 +1,4 @@
+/* Running the helper on POSIX systems, and the helper's own side of the channel. */
 #include "os/system.h"
 
 #include <errno.h>
@@ -5,8 +6,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,7 +13,7 @@
 
 #ifdef __APPLE__
 #include <crt_externs.h>
-#define environ (*_NSGetEnviron()) /* a library cannot link to the variable */
+#define environ (*_NSGetEnviron()) /* A library cannot link to the variable. */
 #define SEND_QUIETLY 0
 #define SPAWN_CLEANLY POSIX_SPAWN_CLOEXEC_DEFAULT
 

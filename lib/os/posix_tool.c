@@ -1,3 +1,4 @@
+/* The calls of tool.h on POSIX systems. */
 #include "os/tool.h"
 
 #include <errno.h>
@@ -21,7 +22,7 @@ static kn_mutex start_lock = KN_MUTEX_INIT;
 
 static int spawn(pid_t *child, const char *const *arguments, int output)
 {
-    char *const *words = NULL; /* posix_spawn changes none of them */
+    char *const *words = NULL; /* posix_spawn changes none of them. */
     memcpy(&words, &arguments, sizeof words);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);

@@ -5,7 +5,6 @@
 
 #include <psapi.h>
 #include <stdlib.h>
-#include <string.h>
 #include <wchar.h>
 
 enum {

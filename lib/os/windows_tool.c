@@ -1,3 +1,4 @@
+/* The calls of tool.h on Windows. */
 #include "os/tool.h"
 #include "os/win32.h"
 

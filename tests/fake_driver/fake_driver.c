@@ -257,7 +257,7 @@ static cl_int CL_API_CALL fake_clCreateKernelsInProgram(cl_program program, cl_u
 static double now(void)
 {
 #ifdef _WIN32
-    return (double)clock() / CLOCKS_PER_SEC; /* there it counts the wall clock */
+    return (double)clock() / CLOCKS_PER_SEC; /* On Windows, clock counts wall time. */
 #else
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -265,7 +265,7 @@ static double now(void)
 #endif
 }
 
-/* For less than a second. */
+/* The pause must be under a second. */
 static void pause_for(double seconds)
 {
 #ifdef _WIN32

@@ -38,17 +38,17 @@
 
 /* The library exports one of these as `fake_driver`. */
 typedef struct fake_state {
-    atomic_long calls;        /* that can fail */
-    atomic_long failing_call; /* the number of the one that does; 0 for none */
+    atomic_long calls;        /* The number of calls so far that can fail. */
+    atomic_long failing_call; /* The number of the call that is to fail, or 0 for none. */
     atomic_long commands;
-    atomic_long failing_command; /* the number of one that is accepted and not run, which only its event tells */
-    atomic_int failure;          /* the error code of either */
-    atomic_bool lost;            /* while set, all work on a queue fails, in the way of the vendor */
+    atomic_long failing_command; /* The number of a command to accept and not run, which only its event shows. */
+    atomic_int failure;          /* The error code of that call or command. */
+    atomic_bool lost;            /* While this is set, all work on a queue fails in the vendor's way. */
     atomic_bool hang_found;
-    atomic_long blocked_transfers; /* that were not to block */
-    atomic_long references;        /* creates and retains, less releases */
+    atomic_long blocked_transfers; /* Non-blocking transfers that blocked. */
+    atomic_long references;        /* Creates and retains, less releases. */
     atomic_long builds;
-    atomic_llong last_launch_nanoseconds; /* of the last launch whose times were asked for */
+    atomic_llong last_launch_nanoseconds; /* The time of the last launch whose profile was queried. */
     atomic_long binaries_seen;
 } fake_state;
 

@@ -44,7 +44,7 @@ static const limits imitations[] = {
 };
 
 /* Parts of the names of kernels that need many registers. */
-static const char *const heavy_kernels[] = {"gemm", "conv", "lines", "solve", "softmax"};
+static const char *const heavy_kernels[] = {"gemm", "conv", "add_rows", "compute_rows", "svm_rows", "solve", "softmax"};
 
 static const char without_double[] = "#undef cl_khr_fp64\n"
                                      "#define double this_device_has_no_double\n"

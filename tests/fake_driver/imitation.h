@@ -16,7 +16,7 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl);
 /* The device's name. */
 const char *imitation_name(void);
 
-/* The one of vendors.h whose driver it fails like; empty for none. */
+/* Names the vendor of vendors.h whose failures it imitates, or is empty. */
 const char *imitation_vendor(void);
 
 /* Makes the table's buffers apart from the host's memory: a mapping is a copy, which goes back only when it ends. */

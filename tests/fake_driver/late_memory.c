@@ -1,3 +1,4 @@
+/* Imitates a driver that allocates a buffer at its first use; see imitation.h. */
 #include "imitation.h"
 
 #include <stdatomic.h>
@@ -10,7 +11,7 @@ enum {
 };
 
 typedef struct allocation {
-    cl_mem buffer; /* NULL for a free place */
+    cl_mem buffer; /* This is NULL in a free slot. */
     size_t size;
     unsigned references;
     bool committed;
@@ -18,7 +19,7 @@ typedef struct allocation {
 
 /* A buffer that is an argument of a kernel. */
 typedef struct binding {
-    cl_kernel kernel; /* NULL for a free place */
+    cl_kernel kernel; /* This is NULL in a free slot. */
     cl_uint index;
     cl_mem buffer;
 } binding;
@@ -26,7 +27,7 @@ typedef struct binding {
 static cl_icd_dispatch real;
 static bool refuses_in_event;
 
-static atomic_flag busy = ATOMIC_FLAG_INIT; /* for the rest */
+static atomic_flag busy = ATOMIC_FLAG_INIT; /* Guards the variables below. */
 static size_t free_bytes;
 static allocation allocations[MAX_BUFFERS];
 static binding bindings[MAX_BINDINGS];
@@ -54,10 +55,10 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
 {
     cl_mem buffer = real.clCreateBuffer(context, flags, size, host, error);
     lock();
-    allocation *place = allocation_of(NULL);
-    if (!place)
+    allocation *slot = allocation_of(NULL);
+    if (!slot)
         abort();
-    *place = (allocation){buffer, size, 1, false};
+    *slot = (allocation){buffer, size, 1, false};
     unlock();
     return buffer;
 }
@@ -101,20 +102,20 @@ static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t s
     if (value && size == sizeof(cl_mem))
         memcpy(&buffer, value, size);
     lock();
-    binding *place = binding_of(kernel, index);
-    if (place)
-        *place = (binding){0};
+    binding *slot = binding_of(kernel, index);
+    if (slot)
+        *slot = (binding){0};
     if (buffer && allocation_of(buffer)) {
-        place = binding_of(NULL, 0);
-        if (!place)
+        slot = binding_of(NULL, 0);
+        if (!slot)
             abort();
-        *place = (binding){kernel, index, buffer};
+        *slot = (binding){kernel, index, buffer};
     }
     unlock();
     return real.clSetKernelArg(kernel, index, size, value);
 }
 
-/* It needs the lock. */
+/* The caller holds the lock. */
 static bool take_memory(cl_mem buffer)
 {
     allocation *own = allocation_of(buffer);

@@ -1,3 +1,4 @@
+/* Imitates a device that is the same on every machine; see imitation.h. */
 #include "imitation.h"
 
 static cl_icd_dispatch inner;

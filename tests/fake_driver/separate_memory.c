@@ -1,3 +1,4 @@
+/* Imitates a device whose memory is not the host's; see imitation.h. */
 #include "imitation.h"
 
 #include <stdbool.h>
@@ -8,7 +9,7 @@ enum {
     HEADER_BYTES = 128
 };
 
-/* It comes before the bytes of a copy. */
+/* This header comes before the bytes of a copy. */
 typedef struct mapping {
     void *original;
     size_t size;

@@ -26,7 +26,7 @@ typedef struct vendor {
     cl_uint id;
     cl_int build_error;
     cl_int kernel_error;
-    /* Once the device is lost. */
+    /* These errors apply once the device is lost. */
     cl_int enqueue_error;
     cl_int blocking_error;
     cl_int finish_error;
@@ -37,13 +37,13 @@ typedef struct vendor {
     double nanoseconds_per_tick;
 } vendor;
 
-/* One without a name stands for none. */
+/* A vendor without a name means that none is imitated. */
 const vendor *current_vendor(void);
 
 /* What is to become of a command. */
 typedef struct fate {
-    cl_int error; /* of the call */
-    cl_int state; /* of its event; the command runs only if this is CL_COMPLETE */
+    cl_int error; /* The result of the call. */
+    cl_int state; /* The state of its event. The command runs only if this is CL_COMPLETE. */
 } fate;
 
 fate fate_of_command(cl_command_queue queue, bool blocking);

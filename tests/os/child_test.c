@@ -6,7 +6,7 @@
 #include <errno.h>
 
 enum {
-    REQUEST_BYTES = 1 << 20, /* more than a pipe holds */
+    REQUEST_BYTES = 1 << 20, /* This is more than a pipe holds. */
     CHATTER_LINES = 20000,
     PATIENCE_SECONDS = 60
 };

@@ -1,3 +1,4 @@
+/* Files, folders and paths, on every system. */
 #include "support/check.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Buffers, their transfers, and the scratch pool. */
 #include "support/programs.h"
 #include "support/variants.h"
 
@@ -104,7 +105,8 @@ static void the_scratch_pool_keeps_to_its_cap_and_memory_is_counted(void **state
     params.scratch_bytes = 1000;
     kiln_context *opened = NULL;
     assert_ok(kiln_open(&opened, &params));
-    static const uint64_t sizes[][2] = {{300, 300}, {600, 900}, {700, 700}, {1001, 700}}; /* borrowed, and then kept */
+    /* Each pair is the size borrowed, and the size then kept. */
+    static const uint64_t sizes[][2] = {{300, 300}, {600, 900}, {700, 700}, {1001, 700}};
     for (size_t i = 0; i < KN_COUNT_OF(sizes); i++) {
         kiln_buffer *scratch = NULL;
         assert_ok(kiln_scratch_borrow(kiln_default_queue(opened), &scratch, sizes[i][0]));

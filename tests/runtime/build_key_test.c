@@ -1,3 +1,4 @@
+/* Build keys, compiler options and build logs. */
 #include "support/programs.h"
 
 #include "runtime/program/spirv.h"

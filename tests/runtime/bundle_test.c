@@ -1,3 +1,4 @@
+/* Compiling, storing and loading bundles. */
 #include "support/programs.h"
 
 #include "base/file.h"
@@ -6,7 +7,7 @@
 
 #define OPTIONS "-DANSWER=3+4"
 
-static kiln_bundle *compiled; /* answer_text, with OPTIONS */
+static kiln_bundle *compiled; /* This holds answer_text, compiled with OPTIONS. */
 static char warning[KN_MESSAGE_BYTES];
 
 static kiln_context *open_with(const char *path, const kn_bytes *bytes)

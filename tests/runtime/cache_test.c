@@ -1,3 +1,4 @@
+/* The disk cache of compiled programs. */
 #include "support/programs.h"
 
 #include "base/file.h"
@@ -5,14 +6,14 @@
 #include "runtime/program/cache.h"
 #include "runtime/program/cache_entry.h"
 
-/* One start of an application, and what it is like. */
+/* The settings of one start of an application. */
 typedef struct start {
     const char *dir;
     const char *options;
     bool own_store;
     bool other_driver;
     bool driver_refuses_binaries;
-    kn_span compiler_output; /* if set, the compiler is a stand-in that gives this binary at once */
+    kn_span compiler_output; /* If this is set, a stand-in compiler returns this binary at once. */
 
     int binaries_seen_by_driver;
     char warning[KN_MESSAGE_BYTES];
@@ -44,7 +45,7 @@ static cl_program CL_API_CALL compile_at_once(cl_context handle, cl_uint count, 
     return driver->clCreateProgramWithBinary(handle, 1, &device, &current->compiler_output.size, &binary, NULL, error);
 }
 
-static kn_bytes stored; /* an application's store, with room for one entry */
+static kn_bytes stored; /* An application's store, with room for one entry. */
 
 static size_t load_stored(void *user, const char *key, void *entry, size_t capacity)
 {

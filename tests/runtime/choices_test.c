@@ -1,4 +1,4 @@
-/* The finder's store. */
+/* Storing and looking up the finder's choices. */
 #include "support/planted.h"
 #include "support/programs.h"
 
@@ -24,7 +24,7 @@ static void count_warning(void *user, kiln_log_level level, const char *message)
     }
 }
 
-/* As if in a new process. */
+/* Makes the context forget its choices, as if it were in a new process. */
 static void forget(kiln_context *context)
 {
     kn_choices_destroy(&context->choices);
@@ -33,7 +33,7 @@ static void forget(kiln_context *context)
     *warning = '\0';
 }
 
-/* The folder is changed after the opening, which would test the device anew for each. NULL is "off". */
+/* The state folder is changed after opening, since a new one would have the device probed again. NULL means "off". */
 static kiln_context *open_in(const char *state_dir, const char *bundle_path)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
@@ -109,7 +109,7 @@ static void a_later_context_has_the_choice_without_a_search(void **state)
     assert_string_equal(choice(context), "quick");
     assert_string_equal(choice_for(context, planted_key("3x5", &first_source), NULL), "");
     assert_int_equal(counters_of(context).searches, 0);
-    /* Nor does it go back to the disk. */
+    /* The context does not read the disk again either. */
     assert_int_equal(kn_file_remove(stored_files().last), 0);
     assert_string_equal(choice(context), "quick");
     assert_int_equal(warnings, 0);
@@ -352,7 +352,7 @@ typedef struct racer {
     bool right;
 } racer;
 
-/* Each has a problem of its own, and all fight over one more. */
+/* Each thread has a problem of its own, and all compete for one more. */
 static void *store_and_look_up(void *user)
 {
     racer *self = user;

@@ -1,3 +1,4 @@
+/* Ranking, choosing and opening devices. */
 #include "support/programs.h"
 
 #include "runtime/open/device_list.h"
@@ -120,7 +121,7 @@ static void a_handler_that_the_application_sets_meanwhile_stays_too(void **state
     assert_true(was_set && found.sa_handler == own_handler);
 }
 
-/* It comes first, since drivers install their handlers once. */
+/* This test comes first, since drivers install their handlers only once. */
 static void the_applications_signal_handlers_stay(void **state)
 {
     (void)state;

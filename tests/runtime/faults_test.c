@@ -91,7 +91,7 @@ static kiln_status get_brighten(kiln_context *opened, kiln_kernel **kernel)
 
 static kiln_status use_images(kiln_queue *own, kiln_image *given)
 {
-    static float runs; /* so that what an earlier run left in memory is wrong */
+    static float runs; /* This changes with each run, so that what an earlier one left in memory is wrong. */
     kiln_context *opened = kiln_queue_context(own);
     kiln_kernel *kernel = NULL;
     kiln_image *image = NULL;

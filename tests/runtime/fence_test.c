@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-/* For the functions that Kiln has no use for. */
+/* Finds an OpenCL function that is not in Kiln's table. */
 static kn_function loader_function(const char *name)
 {
     return kn_library_function(kn_library_open(kn_opencl_library_names[0]), name);
@@ -65,7 +65,7 @@ static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
 typedef struct notice {
     atomic_int calls;
     kiln_status status;
-    const char *thread; /* each has its own last error, whose address tells them apart */
+    const char *thread; /* Each thread has its own last error, whose address tells them apart. */
 } notice;
 
 static void take_notice(void *user, kiln_status status)

@@ -1,3 +1,4 @@
+/* How the finder checks, times and ranks candidates. */
 #include "support/planted.h"
 #include "support/programs.h"
 
@@ -21,7 +22,7 @@ static int close_device(void **state)
     return 0;
 }
 
-/* The tests share their state folder. choices_test.c stores, in one of its own. */
+/* These searches store nothing, since the tests share a state folder. choices_test.c tests storing. */
 static kiln_find_params unstored(void)
 {
     kiln_find_params params = KILN_FIND_PARAMS_INIT;

@@ -20,7 +20,7 @@ typedef enum part {
 typedef struct everything {
     kiln_context *context;
     kiln_queue *queue;
-    kiln_queue *lender; /* the same */
+    kiln_queue *lender; /* A copy of `queue`, for returning the scratch. */
     kiln_tensor tensors[2];
     kiln_buffer *scratch;
     kiln_image *image;
@@ -35,7 +35,7 @@ typedef struct everything {
 static const char model_text[] =
     "svm_type c_svc\nkernel_type linear\nnr_class 2\ntotal_sv 2\nrho 0\nlabel 1 2\nnr_sv 1 1\nSV\n1 1:1\n-1 1:-1\n";
 
-/* It leaves the recorder with a record that waits for the device. */
+/* This leaves the recorder with a record that waits for the device. */
 static everything make_everything(void)
 {
     everything all = {0};
@@ -163,7 +163,7 @@ static void an_old_copy_of_a_handle_never_ends_a_newer_buffer(void **state)
 {
     (void)state;
     enum {
-        COUNT = 5000 /* more than the table of handles has at first */
+        COUNT = 5000 /* This is more than the table of handles has at first. */
     };
     static kiln_buffer *ended[COUNT], *live[COUNT];
     kiln_context *opened = NULL;

@@ -1,3 +1,4 @@
+/* Images, their transfers, and samplers. */
 #include "support/pictures.h"
 #include "support/programs.h"
 

@@ -1,3 +1,4 @@
+/* Expanding includes, and the analyses of OpenCL C text. */
 #include "support/check.h"
 
 #include "os/os.h"

@@ -1,3 +1,4 @@
+/* Sharing OpenCL objects with an application's own code. */
 #include "support/pictures.h"
 #include "support/programs.h"
 
@@ -134,7 +135,7 @@ static void overlap_is_seen_through_any_two_handles_of_the_same_memory(void **st
 {
     (void)state;
     enum {
-        PART = KILN_HOST_ALIGNMENT / sizeof(float) /* as aligned as any device wants a sub-buffer */
+        PART = KILN_HOST_ALIGNMENT / sizeof(float) /* This suits any device's alignment for a sub-buffer. */
     };
     static _Alignas(KILN_HOST_ALIGNMENT) float values[3 * PART];
     cl_api_clCreateSubBuffer create_part =

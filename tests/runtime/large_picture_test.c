@@ -1,3 +1,4 @@
+/* A tiled job on a picture that is too large for one buffer. */
 #include "support/pictures.h"
 
 #include "runtime/core/context.h"

@@ -1,3 +1,4 @@
+/* Launches and their NDRanges. */
 #include "support/programs.h"
 #include "support/variants.h"
 

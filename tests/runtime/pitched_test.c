@@ -1,3 +1,4 @@
+/* Transfers of rows with padding. */
 #include "support/programs.h"
 #include "support/variants.h"
 

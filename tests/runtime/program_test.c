@@ -1,3 +1,4 @@
+/* Building, sharing and releasing programs. */
 #include "support/programs.h"
 #include "support/variants.h"
 
@@ -12,7 +13,7 @@ enum {
     PATIENCE_SECONDS = 120
 };
 
-/* Not a define, since those reach the driver in the source. */
+/* This option is not a define, since those reach the driver in the source. */
 #define HELD "-cl-no-signed-zeros"
 
 /* The driver's functions, with builds counted, and those with the option HELD held until they are released. */
@@ -174,7 +175,7 @@ static void a_static_source_is_read_once_for_each_set_of_options(void **state)
     kiln_program *with_a = get_static(&source, "-DA", NULL);
     kiln_program *with_b = get_static(&source, NULL, "B");
     assert_true(plain != with_a && plain != with_b && with_a != with_b);
-    text[0] = '?'; /* which only a second reading would see */
+    text[0] = '?'; /* Only a second reading of the text would see this. */
     assert_ptr_equal(get_static(&source, "-DA", NULL), with_a);
     kiln_program *again = get_static(&source, NULL, NULL);
     assert_ptr_equal(again, plain);

@@ -1,3 +1,4 @@
+/* A sliced launch must give the result of a whole one. */
 #include "support/programs.h"
 #include "support/variants.h"
 

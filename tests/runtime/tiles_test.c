@@ -1,3 +1,4 @@
+/* Planning tiles. */
 #include "support/pictures.h"
 
 #include "runtime/core/context.h"

@@ -1,7 +1,8 @@
+/* Tuning an application's own kernel. */
 #include "support/planted.h"
 #include "support/programs.h"
 
-/* As in docs/tuning.md, but for the fault at STEP 3. */
+/* This is the kernel of docs/tuning.md, with a fault added at STEP 3. */
 static const char scale_text[] = "kernel void scale(global float *out, global const float *in, uint count)\n"
                                  "{\n"
                                  "    size_t first = get_global_id(0) * STEP;\n"

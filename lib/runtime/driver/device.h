@@ -62,8 +62,8 @@ kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platfor
 bool kn_name_contains(const char *text, const char *part);
 bool kn_is_device_word(const char *text, const char *word);
 
-/* Whether PoCL is told to use other machines. Its version 7.1 then reads standard input, takes whatever comes for a
- * sign that a connection has broken, and hangs. */
+/* Tells whether PoCL is set to use other machines. Its version 7.1 then reads standard input, takes any input as a sign
+ * that a connection has broken, and hangs. */
 bool kn_pocl_is_remote(void);
 
 /* build_variables.c: mixes in the variables that are set and that change how this platform's driver builds. With none,

@@ -1,6 +1,5 @@
 #include "runtime/source/computed_includes.h"
 
-#include "base/arith.h"
 #include "runtime/preprocessor/assumptions.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/preprocessor/macros.h"

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 typedef struct kn_range_reads {
-    /* For each axis, a function such as get_group_id that the kernel may call for it; or NULL. These are static. */
+    /* Each axis has the static name of a function such as get_group_id that the kernel may call for it, or NULL. */
     const char *function[3];
 } kn_range_reads;
 
