@@ -1,6 +1,5 @@
 /* Running the helper on Windows, and the helper's own side. The channel arrives as its standard input, and is then
  * moved out of the drivers' way. */
-#include "os/system.h"
 #include "os/win32.h"
 
 #include <signal.h>

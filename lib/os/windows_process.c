@@ -1,5 +1,4 @@
 /* Running another program on Windows, and talking to it through a pipe. */
-#include "os/system.h"
 #include "os/win32.h"
 
 #include <errno.h>
