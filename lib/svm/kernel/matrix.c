@@ -69,16 +69,10 @@ static void drop_slices(kn_task_list *tasks)
     tasks->slice_count = 0;
 }
 
-static void forget_plan(kn_task_list *tasks)
-{
-    tasks->planned.size = 0;
-    tasks->planned.failed = false;
-}
-
 void kn_kernel_matrix_forget_plan(kn_kernel_matrix *matrix)
 {
-    forget_plan(&matrix->strips);
-    forget_plan(&matrix->segments);
+    matrix->strips.planned.size = matrix->segments.planned.size = 0;
+    matrix->strips.planned.failed = matrix->segments.planned.failed = false;
 }
 
 static kiln_status upload_slices(kn_task_list *tasks, const kn_svm_device *device, size_t task_size,

@@ -1,4 +1,3 @@
 svm_sources += files(
-  'batch.c', 'exact_model.c', 'expansion.c', 'predict.c', 'predict_tensor.c', 'predict_through_host.c', 'predictor.c',
-  'recheck.c',
+  'batch.c', 'exact_model.c', 'expansion.c', 'predict.c', 'predict_tensor.c', 'predictor.c', 'recheck.c',
 )

@@ -69,26 +69,20 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
 }
 
-static kiln_status load_vectors(kiln_svm_predictor *predictor, const kn_libsvm_model *model)
+static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
 {
+    const kn_libsvm_model *model = &whole->contents;
+    predictor->is_regression = kiln_svm_is_regression(model->type);
+    predictor->classes = (uint32_t)model->classes;
+    predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
+    predictor->model = kn_model_share(whole);
+    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
     kn_expansion expansion;
     kiln_status status = kn_expand_model(&expansion, &predictor->stats, &predictor->device, model);
     if (status == KILN_OK)
         status = upload_expansion(predictor, model, &expansion);
     kn_expansion_release(&expansion);
-    return status;
-}
-
-static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queue, const kiln_svm_model *whole)
-{
-    const kn_libsvm_model *model = &whole->contents;
-    predictor->is_regression = kiln_svm_is_regression(model->type);
-    predictor->has_probabilities = whole->info.has_probabilities;
-    predictor->classes = (uint32_t)model->classes;
-    predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
-    predictor->model = kn_model_share(whole);
-    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
-    KILN_TRY(load_vectors(predictor, model));
+    KILN_TRY(status);
     KILN_TRY(kn_row_store_request_first(&predictor->store, &predictor->device, predictor->vectors.count));
     return upload_pairs(predictor, whole);
 }
@@ -139,7 +133,7 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
 
 kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor)
 {
-    if (predictor->has_probabilities)
+    if (predictor->model->info.has_probabilities)
         return KILN_OK;
     return KN_INVALID("svm predict: the model has no probabilities%s",
                       predictor->is_regression ? ", since it is a regression" : "; train it with them");

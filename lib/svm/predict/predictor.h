@@ -16,7 +16,6 @@ struct kiln_svm_predictor {
     kn_data_stats stats;
     kn_transform transform;
     bool is_regression;
-    bool has_probabilities;
     uint32_t classes;
     uint32_t pair_count;
     uint32_t longest_list;
@@ -74,17 +73,5 @@ kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_b
  * ready. */
 kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted);
 kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wanted);
-
-/* The tensors of a prediction on the device. Either output may be NULL. */
-typedef struct kn_tensors {
-    const kiln_tensor *labels;
-    const kiln_tensor *values;
-    const kiln_tensor *samples;
-    bool probabilities;
-} kn_tensors;
-
-/* Reads the samples, predicts them as from host memory, and writes the results. This is for a model that floats cannot
- * evaluate. */
-kiln_status kn_predict_through_host(kiln_svm_predictor *predictor, const kn_tensors *given);
 
 #endif
