@@ -2,7 +2,7 @@
  *
  *     application run|background|close-early|never-close TEXT [SECONDS]
  *
- * It builds and runs a kernel with TEXT in its source, giving the helper SECONDS for each errand, and prints the device
+ * It builds and runs a kernel with TEXT in its source, giving the helper SECONDS for each task, and prints the device
  * and the answer, or the status and the message. */
 #include <kiln/kiln.h>
 

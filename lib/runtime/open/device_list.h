@@ -40,7 +40,7 @@ kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char
 kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
                                      kn_span fingerprint);
 
-/* device_spares.c: cards that several drivers offer. */
+/* device_fallbacks.c: cards that several drivers offer. */
 
 /* Leaves each card on the list once, with its best driver. */
 void kn_fallbacks_set_aside(kiln_device_list *list);
