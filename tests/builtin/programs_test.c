@@ -1,3 +1,4 @@
+/* Warming up, and the list of built-in programs. */
 #include "support/programs.h"
 #include "support/variants.h"
 

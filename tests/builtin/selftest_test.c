@@ -4,7 +4,7 @@
 typedef struct observer {
     kn_bytes events;
     size_t reports;
-    size_t cancel_after; /* this many reports, unless it is 0 */
+    size_t cancel_after; /* The observer cancels after this many reports, unless it is 0. */
     double done;
 } observer;
 

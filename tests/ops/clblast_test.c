@@ -13,7 +13,7 @@ static kiln_context *open_with(bool use_clblast, const char *path)
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.use_clblast = use_clblast;
     params.clblast_path = path;
-    params.cache_dir = "off"; /* to give Kiln a binary, PoCL would compile every kernel once more */
+    params.cache_dir = "off"; /* To give Kiln a binary, PoCL would compile every kernel once more. */
     params.time_kernels = true;
     params.log = keep_warning;
     params.log_user = warning;
@@ -204,7 +204,7 @@ static void its_product_is_a_candidate_and_serves_the_matrices_that_it_can(void 
 {
     (void)state;
     kiln_context *context = open_or_skip();
-    free(context->isolation.state_dir); /* which the tests share */
+    free(context->isolation.state_dir); /* The tests share the state folder. */
     context->isolation.state_dir = NULL;
     const kiln_find_key key = kn_gemm_key(kn_gemm_class_of((kn_gemm_size){2, 3, 2}));
     kiln_findings *findings = NULL;

@@ -1,3 +1,4 @@
+/* Conversion between every pair of types, against its reference. */
 #include "support/numbers.h"
 #include "support/views.h"
 

@@ -1,3 +1,4 @@
+/* The elementwise ops, against their reference. */
 #include "support/numbers.h"
 #include "support/views.h"
 

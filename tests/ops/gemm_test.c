@@ -1,3 +1,4 @@
+/* The matrix product against its reference, and its tile configurations in the finder. */
 #include "support/programs.h"
 #include "support/tile_configs.h"
 #include "support/views.h"

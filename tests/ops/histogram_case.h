@@ -15,7 +15,7 @@ typedef struct histogram_case {
     shape of;
     layout kind;
     size_t bins;
-    kiln_histogram_params params; /* without outputs */
+    kiln_histogram_params params; /* These params name no outputs. */
 } histogram_case;
 
 /* Checks the edges, the counts and the outliers. Gives the counts and after them the outliers, for the caller to free.

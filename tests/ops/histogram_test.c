@@ -1,3 +1,4 @@
+/* The histogram, against its reference. */
 #include "ops/histogram_case.h"
 
 #include "ops/histogram/reference.h"

@@ -1,3 +1,4 @@
+/* The reductions, against their reference. */
 #include "support/numbers.h"
 #include "support/programs.h"
 #include "support/views.h"
@@ -8,7 +9,7 @@ typedef struct problem {
     kiln_reduction op;
     kiln_type type;
     shape of;
-    unsigned axes; /* a bit for each */
+    unsigned axes; /* Each reduced axis has a bit. */
     bool keep_axes;
     bool last_tie;
     layout layout;

@@ -1,3 +1,4 @@
+/* Softmax and its gradient, against their reference. */
 #include "support/numbers.h"
 #include "support/views.h"
 
@@ -6,7 +7,7 @@
 #include <float.h>
 
 enum {
-    OVER_IN = LAYOUT_COUNT, /* as the output's layout */
+    OVER_IN = LAYOUT_COUNT, /* As the output's layout, these two mean that it overwrites that input. */
     OVER_DY,
     ALL_FLAGS = KILN_SOFTMAX_LOG | KILN_SOFTMAX_MASKED_ROWS_ZERO
 };
