@@ -1,6 +1,6 @@
 /* Exporting a log as TensorBoard's event files. */
 #include "base/file.h"
-#include "recorder/tensorboard.h"
+#include "recorder/record.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-/* A record as bytes: Deeplearning4j's Update message in Simple Binary Encoding (SBE), and then the scalars, for which
- * that message has no place. */
+/* A record in its two formats. The log has Deeplearning4j's Update message in Simple Binary Encoding (SBE), and then
+ * the scalars, for which that message has no place. An event file has TensorBoard's events. */
 #ifndef KN_RECORDER_RECORD_H
 #define KN_RECORDER_RECORD_H
 
@@ -46,15 +46,28 @@ uint32_t kn_crc32c(const void *bytes, size_t size);
 void kn_record_encode_message(kn_bytes *message, const kiln_record *record);
 void kn_record_encode_scalars(kn_bytes *scalars, const kiln_record *record);
 
+/* These manage an array of allocations that are freed together. The first adds a block and gives it. If the block is
+ * NULL or memory has run out, it frees the block, marks the array as failed, and gives NULL. */
+void *kn_blocks_add(kn_bytes *blocks, void *block);
+void kn_blocks_free(kn_bytes *blocks);
+
 /* A record with the memory that it points to. Start from {0}. */
 typedef struct kn_decoded_record {
     kiln_record record;
-    kn_bytes blocks; /* An array of the allocations to free. */
+    kn_bytes blocks;
 } kn_decoded_record;
 
 /* Replaces what `decoded` held. Release it whether or not this succeeds. */
 kiln_status kn_record_decode(kn_decoded_record *decoded, kn_span message, kn_span scalars);
 void kn_record_release(kn_decoded_record *decoded);
+
+/* TensorBoard reads the files of a folder whose names have "tfevents", in the order of those names. */
+#define KN_TENSORBOARD_PREFIX "events.out.tfevents"
+
+/* Each of these appends one event. An event file must start with the first. docs/statistics.md lists
+ * the tags. */
+void kn_tensorboard_encode_start(kn_bytes *file, int64_t time_ms);
+void kn_tensorboard_encode(kn_bytes *file, const kiln_record *record);
 
 /* The fields of the message's header, and the lengths of its blocks. */
 enum {

@@ -70,10 +70,8 @@ static unsigned take_enum(decoder *from, unsigned count)
 /* Gives the block to the record, which will free it. */
 static void *keep(decoder *from, void *block)
 {
-    kn_bytes_append(&from->owner->blocks, &block, sizeof block);
-    if (block && !from->owner->blocks.failed)
+    if (kn_blocks_add(&from->owner->blocks, block))
         return block;
-    free(block);
     from->status = KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory for a record");
     from->left = 0;
     return NULL;
@@ -312,9 +310,6 @@ kiln_status kn_record_decode(kn_decoded_record *decoded, kn_span message, kn_spa
 
 void kn_record_release(kn_decoded_record *decoded)
 {
-    void **blocks = (void *)decoded->blocks.data;
-    for (size_t i = 0; i < decoded->blocks.size / sizeof *blocks; i++)
-        free(blocks[i]);
-    free(blocks);
+    kn_blocks_free(&decoded->blocks);
     *decoded = (kn_decoded_record){0};
 }

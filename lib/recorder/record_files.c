@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "recorder/record_log.h"
-#include "recorder/tensorboard.h"
 
 #include <kiln/recorder.h>
 

@@ -59,20 +59,9 @@ static kiln_status check_report(const kiln_report *report)
     return KILN_OK;
 }
 
-/* Gives the block to the record. If memory has run out, the result is NULL and `copies` has failed. */
-static void *keep(pending_record *pending, void *block)
-{
-    kn_bytes_append(&pending->copies, &block, sizeof block);
-    pending->copies.failed |= !block;
-    if (!pending->copies.failed)
-        return block;
-    free(block);
-    return NULL;
-}
-
 static void *keep_copy(pending_record *pending, const void *bytes, size_t size)
 {
-    void *copy = size > 0 ? keep(pending, kn_allocate(size, 1)) : NULL;
+    void *copy = size > 0 ? kn_blocks_add(&pending->copies, kn_allocate(size, 1)) : NULL;
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
@@ -158,7 +147,8 @@ static void note_not_finite(pending_record *pending, const destination *to, doub
     if (pending->scalars.size == KILN_RECORD_MAX * sizeof(kiln_scalar))
         return;
     char *name = kn_format("not_finite_%s/%s", kiln_role_name((kiln_role)to->role), to->entry->name);
-    kn_bytes_append(&pending->scalars, &(kiln_scalar){keep(pending, name), count}, sizeof(kiln_scalar));
+    kn_bytes_append(&pending->scalars, &(kiln_scalar){kn_blocks_add(&pending->copies, name), count},
+                    sizeof(kiln_scalar));
 }
 
 static void take_result(pending_record *pending, const destination *to, size_t first_cell, uint32_t bins)
@@ -283,10 +273,7 @@ static void release(pending_record *pending)
 {
     if (--pending->holders > 0)
         return;
-    void **copies = (void *)pending->copies.data;
-    for (size_t i = 0; i < pending->copies.size / sizeof *copies; i++)
-        free(copies[i]);
-    free(copies);
+    kn_blocks_free(&pending->copies);
     free(pending->scalars.data);
     free(pending->counts);
     free(pending->cells);
@@ -337,7 +324,7 @@ static kiln_status begin_record(kiln_recorder *recorder, int32_t iteration, cons
     KILN_TRY(KN_NEW(recorder->pending, 1));
     pending_record *pending = recorder->pending;
     pending->record = (kiln_record){.run_id = recorder->run_id,
-                                    .type_id = "StatsListener", /* by which Deeplearning4j knows it */
+                                    .type_id = "StatsListener", /* Deeplearning4j recognises a record by this. */
                                     .worker_id = recorder->worker_id,
                                     .metadata_type = recorder->metadata_type,
                                     .iteration = iteration};

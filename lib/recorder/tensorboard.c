@@ -1,4 +1,5 @@
-#include "recorder/tensorboard.h"
+/* Writing a record as an event of TensorBoard's: a protobuf message in a TFRecord frame. */
+#include "recorder/record.h"
 
 #include "base/arith.h"
 #include "base/fields.h"

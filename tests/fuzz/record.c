@@ -2,7 +2,6 @@
 #include "fuzz.h"
 
 #include "recorder/record_log.h"
-#include "recorder/tensorboard.h"
 
 static const uint32_t counts[] = {1, 0, 2};
 static const kiln_record_entry entries[] = {

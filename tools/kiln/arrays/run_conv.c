@@ -1,4 +1,4 @@
-/* kiln run conv2d */
+/* The steps of kiln run conv2d. */
 #include "run.h"
 #include "support/console.h"
 

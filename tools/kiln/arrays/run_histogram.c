@@ -1,4 +1,4 @@
-/* kiln run histogram */
+/* The options and steps of kiln run histogram. */
 #include "run.h"
 #include "support/console.h"
 

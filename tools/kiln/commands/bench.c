@@ -1,10 +1,9 @@
-/* kiln bench */
+/* kiln bench times the ops against the device's measured limits, and the SVM on made-up data. */
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
 #include "support/options.h"
 #include "workloads/workloads.h"
-#include "workloads/workloads_svm.h"
 
 #include "base/arith.h"
 #include "os/os.h"

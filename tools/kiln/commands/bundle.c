@@ -1,4 +1,4 @@
-/* kiln bundle */
+/* kiln bundle lists and merges bundles. */
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"

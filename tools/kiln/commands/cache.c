@@ -1,4 +1,4 @@
-/* kiln cache */
+/* kiln cache inspects or clears the cache of compiled programs. */
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"

@@ -1,4 +1,4 @@
-/* kiln compile */
+/* kiln compile compiles programs into a bundle, or checks them with the GPU vendors' compilers. */
 #include "commands.h"
 #include "offline/offline.h"
 #include "support/console.h"

@@ -1,4 +1,4 @@
-/* kiln devices */
+/* kiln devices lists the usable devices and the rejected drivers. */
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"

@@ -1,7 +1,7 @@
-/* kiln find */
+/* kiln find times every algorithm of a convolution, and stores the best. */
 #include "arrays/conv_options.h"
 #include "commands.h"
-#include "reports/findings.h"
+#include "reports/reports.h"
 
 static const char help[] =
     "usage: kiln find conv2d X.npy W.npy [OPTIONS]\n\n"

@@ -1,6 +1,6 @@
-/* kiln log */
+/* kiln log prints a log of training statistics, or exports it for TensorBoard. */
 #include "commands.h"
-#include "reports/records.h"
+#include "reports/reports.h"
 #include "support/options.h"
 
 #include "os/os.h"

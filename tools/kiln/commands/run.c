@@ -1,4 +1,4 @@
-/* kiln run */
+/* kiln run runs one op on .npy files. */
 #include "arrays/run.h"
 #include "commands.h"
 #include "support/console.h"

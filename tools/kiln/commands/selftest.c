@@ -1,4 +1,4 @@
-/* kiln selftest */
+/* kiln selftest runs the self-test on one or more devices, and reports the results. */
 #include "commands.h"
 #include "reports/selftest_report.h"
 #include "support/device_set.h"

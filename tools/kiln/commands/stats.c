@@ -1,4 +1,4 @@
-/* kiln stats */
+/* kiln stats prints an array's statistics, and draws its histogram. */
 #include "arrays/arrays.h"
 #include "commands.h"
 #include "support/console.h"

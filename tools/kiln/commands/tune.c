@@ -1,6 +1,6 @@
-/* kiln tune */
+/* kiln tune finds and stores the fastest variants of the ops for a device. */
 #include "commands.h"
-#include "reports/findings.h"
+#include "reports/reports.h"
 #include "support/options.h"
 
 #include <stdio.h>

@@ -1,5 +1,4 @@
 /* kiln compile --check-for: runs each vendor's compiler on each program, and reports the results. */
-#include "gpu_compilers.h"
 #include "offline.h"
 #include "support/console.h"
 #include "support/json.h"

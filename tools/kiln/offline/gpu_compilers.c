@@ -1,4 +1,5 @@
-#include "gpu_compilers.h"
+/* Running each GPU vendor's compiler, and reading what it reports of each kernel. */
+#include "offline.h"
 
 #include "base/arith.h"
 #include "base/file.h"

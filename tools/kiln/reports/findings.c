@@ -1,4 +1,5 @@
-#include "findings.h"
+/* The finder's results as JSON, and as a table. */
+#include "reports.h"
 
 #include "base/arith.h"
 

@@ -1,4 +1,5 @@
-#include "records.h"
+/* A record of training statistics as JSON, and as lines for a terminal. */
+#include "reports.h"
 
 #include "base/arith.h"
 #include "base/memory.h"

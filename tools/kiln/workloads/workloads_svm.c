@@ -1,4 +1,5 @@
-#include "workloads_svm.h"
+/* The SVM's workloads. */
+#include "workloads.h"
 
 #include "base/memory.h"
 #include "os/os.h"
