@@ -145,6 +145,14 @@ bool kn_word_is(kn_word word, const char *text)
     return (size_t)(word.end - word.start) == strlen(text) && memcmp(word.start, text, strlen(text)) == 0;
 }
 
+size_t kn_word_index(kn_word word, const char *const *names, size_t count)
+{
+    size_t found = 0;
+    while (found < count && !kn_word_is(word, names[found]))
+        found++;
+    return found;
+}
+
 const char *kn_word_find(kn_word word, char c)
 {
     return memchr(word.start, c, (size_t)(word.end - word.start));

@@ -39,6 +39,9 @@ bool kn_scanner_next_word(kn_scanner *scanner, kn_word *word);
 
 bool kn_word_is(kn_word word, const char *text);
 
+/* Gives the word's index among the names, or `count` if it is none of them. */
+size_t kn_word_index(kn_word word, const char *const *names, size_t count);
+
 /* Gives the first such character in the word, or NULL. */
 const char *kn_word_find(kn_word word, char c);
 

@@ -114,6 +114,21 @@ static void each_encoding_gives_utf8(void **state)
     EXPECT_REFUSAL("PK\3\4", "save the sheet as CSV");
 }
 
+static void long_utf16_converts_wherever_its_surrogate_pairs_lie(void **state)
+{
+    (void)state;
+    kn_bytes text = bytes_of("\xFF\xFE", 2);
+    kn_bytes expected = {0};
+    for (int i = 0; i < 5000; i++) {
+        kn_bytes_append(&text, "\x3D\xD8\x00\xDE", 4);
+        kn_bytes_print(&expected, "\xF0\x9F\x98\x80");
+    }
+    assert_ok(cli_text_to_utf8(&text, "a.csv"));
+    assert_string_equal(text.data, expected.data);
+    free(text.data);
+    free(expected.data);
+}
+
 static void a_broken_row_is_refused_with_its_place(void **state)
 {
     (void)state;
@@ -289,6 +304,7 @@ int main(void)
         cmocka_unit_test(the_delimiter_is_found_among_commas_in_numbers_and_prose),
         cmocka_unit_test(titles_and_headers_are_told_from_data),
         cmocka_unit_test(each_encoding_gives_utf8),
+        cmocka_unit_test(long_utf16_converts_wherever_its_surrogate_pairs_lie),
         cmocka_unit_test(a_broken_row_is_refused_with_its_place),
         cmocka_unit_test(numbers_are_read_as_locales_write_them),
         cmocka_unit_test(three_digits_after_a_mark_go_by_the_other_numbers_or_are_refused),

@@ -125,7 +125,7 @@ static void make_model(kn_bytes *seed, size_t index)
 {
     if (index > KILN_SVM_NU_SVR)
         return;
-    double numbers[KN_DENSITY_MARKS] = {0, 0.1, 0.5, 1, 1, 2, 3, 4, 5, 1e30};
+    double numbers[KILN_SVM_DENSITY_MARKS] = {0, 0.1, 0.5, 1, 1, 2, 3, 4, 5, 1e30};
     kn_libsvm_model model = {.type = (kiln_svm_type)index,
                              .kernel = (kiln_svm_kernel)index,
                              .degree = 3,

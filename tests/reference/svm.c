@@ -117,9 +117,9 @@ double reference_label(const kn_libsvm_model *model, const double *decisions)
 static double inlier_probability(const double *marks, double decision)
 {
     int passed = 0;
-    while (passed < KN_DENSITY_MARKS && decision >= marks[passed])
+    while (passed < KILN_SVM_DENSITY_MARKS && decision >= marks[passed])
         passed++;
-    return fmin(fmax((double)passed / KN_DENSITY_MARKS, 0.001), 0.999);
+    return fmin(fmax((double)passed / KILN_SVM_DENSITY_MARKS, 0.001), 0.999);
 }
 
 /* Gives the probability of `one`, given that the class is that or `other`. */

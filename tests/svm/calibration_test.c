@@ -87,7 +87,7 @@ static void weights_count_as_repeats(void **state)
     assert_near(b[0], b[1], 1e-12);
     assert_near(kn_fit_laplace(weighted, 200), kn_fit_laplace(plain, total), 1e-12);
 
-    double marks[2][KN_DENSITY_MARKS];
+    double marks[2][KILN_SVM_DENSITY_MARKS];
     assert_true(kn_fit_density_marks(marks[0], weighted, 200));
     assert_true(kn_fit_density_marks(marks[1], plain, total));
     assert_memory_equal(marks[0], marks[1], sizeof marks[0]);
@@ -109,16 +109,16 @@ static void density_marks_are_the_middles_of_equal_bins(void **state)
     kn_weighted decisions[19];
     for (int i = 0; i < 19; i++)
         decisions[i] = (kn_weighted){i * 5 % 19 - 7, 1};
-    double marks[KN_DENSITY_MARKS];
+    double marks[KILN_SVM_DENSITY_MARKS];
     assert_true(kn_fit_density_marks(marks, decisions, 19));
-    const double expected[KN_DENSITY_MARKS] = {-6.5, -5.5, -4, -2.5, -1, 0.5, 2, 4.5, 7, 9.5};
+    const double expected[KILN_SVM_DENSITY_MARKS] = {-6.5, -5.5, -4, -2.5, -1, 0.5, 2, 4.5, 7, 9.5};
     assert_memory_equal(marks, expected, sizeof marks);
 }
 
 static void density_marks_need_five_on_each_side(void **state)
 {
     (void)state;
-    double marks[KN_DENSITY_MARKS];
+    double marks[KILN_SVM_DENSITY_MARKS];
     assert_true(kn_fit_density_marks(marks, (kn_weighted[]){{0, 5}, {-1, 5}}, 2));
     assert_false(kn_fit_density_marks(marks, (kn_weighted[]){{0, 4}, {-1, 5}}, 2));
     assert_false(kn_fit_density_marks(marks, (kn_weighted[]){{0, 5}, {-1, 4}}, 2));

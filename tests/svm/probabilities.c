@@ -158,9 +158,9 @@ static void density_marks_are_those_of_the_weighted_training_rows(void **state)
     params.tolerance = 0.05; /* This keeps the free support vectors further from zero than rounding. */
     kiln_svm_model *model = trained(&set, &params);
     kn_weighted *decisions = decisions_on(model, &set, weights);
-    double marks[KN_DENSITY_MARKS];
+    double marks[KILN_SVM_DENSITY_MARKS];
     assert_true(kn_fit_density_marks(marks, decisions, set.rows));
-    for (size_t i = 0; i < KN_DENSITY_MARKS; i++)
+    for (size_t i = 0; i < KILN_SVM_DENSITY_MARKS; i++)
         assert_near(model->contents.density_marks[i], marks[i], 1e-4);
     free(decisions);
     discard(model);

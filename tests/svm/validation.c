@@ -1,8 +1,6 @@
 /* Cross-validation and the search of a grid. */
 #include "svm/lists.h"
 
-#include "svm/data/score.h"
-
 static kiln_svm_score validated(double *predictions, const samples *set, uint32_t folds, const kiln_svm_params *params)
 {
     kiln_svm_score score;
@@ -54,7 +52,9 @@ static void leaving_one_out_is_training_without_it(void **state)
         params.sample_weights = weights;
         double predictions[ROWS];
         kiln_svm_score score = validated(predictions, &set, 1000, &params);
-        require_same_score(score, kn_svm_score(predictions, set.labels, NULL, ROWS), 0);
+        kiln_svm_score of_predictions;
+        assert_ok(kiln_svm_score_predictions(&of_predictions, predictions, set.labels, NULL, ROWS));
+        require_same_score(score, of_predictions, 0);
         for (size_t row = 0; row < ROWS; row++) {
             /* A free support vector has a decision of zero, and so has a copy of it. */
             if (type != KILN_SVM_ONE_CLASS || (row < DISTINCT && counts[row] == 1))

@@ -27,9 +27,9 @@ static uint32_t random_below(uint64_t *state, uint32_t limit)
 static void shuffle_rows(uint32_t *order, uint32_t rows, uint64_t seed)
 {
     for (uint32_t row = 0; row < rows; row++) {
-        uint32_t place = random_below(&seed, row + 1);
-        order[row] = order[place];
-        order[place] = row;
+        uint32_t other = random_below(&seed, row + 1);
+        order[row] = order[other];
+        order[other] = row;
     }
 }
 

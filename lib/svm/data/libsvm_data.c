@@ -18,16 +18,16 @@ typedef struct class_set {
 /* Gives false if the label is new and the set is full. */
 static bool add_class(class_set *set, int32_t label)
 {
-    size_t place = 0;
+    size_t at = 0;
     for (size_t span = set->count; span > 1; span -= span / 2)
-        place += set->labels[place + span / 2] <= label ? span / 2 : 0;
-    if (set->count > 0 && set->labels[place] == label)
+        at += set->labels[at + span / 2] <= label ? span / 2 : 0;
+    if (set->count > 0 && set->labels[at] == label)
         return true;
     if (set->count == KILN_SVM_MAX_CLASSES)
         return false;
-    place += set->count > 0 && set->labels[place] < label;
-    memmove(set->labels + place + 1, set->labels + place, (set->count++ - place) * sizeof label);
-    set->labels[place] = label;
+    at += set->count > 0 && set->labels[at] < label;
+    memmove(set->labels + at + 1, set->labels + at, (set->count++ - at) * sizeof label);
+    set->labels[at] = label;
     return true;
 }
 

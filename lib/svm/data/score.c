@@ -1,6 +1,7 @@
-#include "svm/data/score.h"
-
+/* Scoring predictions against labels. */
 #include "base/error.h"
+
+#include <kiln/svm_data.h>
 
 #include <math.h>
 
@@ -29,10 +30,15 @@ static double squared_correlation(const double *x, const double *y, uint64_t cou
     return xx > 0 && yy > 0 ? (xy / xx) * (xy / yy) : (double)NAN;
 }
 
-kiln_svm_score kn_svm_score(const double *predictions, const double *labels, const double *weights, uint64_t count)
+kiln_status kiln_svm_score_predictions(kiln_svm_score *score, const double *predictions, const double *labels,
+                                       const double *weights, uint64_t count)
 {
+    KN_REQUIRE("score", score);
+    *score = (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0, {0}};
     if (count == 0)
-        return (kiln_svm_score){(double)NAN, (double)NAN, (double)NAN, (double)NAN, 0, {0}};
+        return KILN_OK;
+    KN_REQUIRE("score", predictions);
+    KN_REQUIRE("score", labels);
     uint64_t equal = 0;
     double squares = 0;
     double weight_of[2] = {0, 0}; /* of the wrong predictions, and of the right ones */
@@ -41,22 +47,9 @@ kiln_svm_score kn_svm_score(const double *predictions, const double *labels, con
         weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
         squares += (predictions[i] - labels[i]) * (predictions[i] - labels[i]);
     }
-    return (kiln_svm_score){(double)equal / (double)count,
-                            weight_of[1] / (weight_of[0] + weight_of[1]),
-                            squares / (double)count,
-                            squared_correlation(predictions, labels, count),
-                            0,
-                            {0}};
-}
-
-kiln_status kiln_svm_score_predictions(kiln_svm_score *score, const double *predictions, const double *labels,
-                                       const double *weights, uint64_t count)
-{
-    KN_REQUIRE("score", score);
-    if (count > 0) {
-        KN_REQUIRE("score", predictions);
-        KN_REQUIRE("score", labels);
-    }
-    *score = kn_svm_score(predictions, labels, weights, count);
+    score->accuracy = (double)equal / (double)count;
+    score->weighted_accuracy = weight_of[1] / (weight_of[0] + weight_of[1]);
+    score->mean_squared_error = squares / (double)count;
+    score->squared_correlation = squared_correlation(predictions, labels, count);
     return KILN_OK;
 }

@@ -186,8 +186,8 @@ static kiln_status sort_row(kn_sparse_room room, size_t count, kn_scanner row_st
     return status;
 }
 
-/* Estimates from the colons of the next lines, with an eighth to spare, since growing by steps would copy the values.
- */
+/* Estimates from the colons of the next lines, with an eighth to spare, since growing by steps would copy the
+ * values. */
 static uint64_t expected_features(const kn_scanner *scanner)
 {
     uint64_t rest = (uint64_t)(scanner->end - scanner->at);
@@ -213,36 +213,27 @@ kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner)
     return kn_sparse_commit_row(sparse, count);
 }
 
-static void print_row(kn_bytes *text, const kn_sparse *sparse, uint64_t row)
+void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, const kn_sparse *sparse, uint64_t row)
 {
     kiln_svm_data view = kn_sparse_view(sparse);
     const double *values = view.values;
     size_t first = (size_t)view.row_starts[row];
     size_t end = (size_t)view.row_starts[row + 1];
-    char *to = kn_bytes_reserve(text, kn_saturating_mul(end - first, MOST_FEATURE_BYTES));
-    if (!to)
-        return;
-    for (size_t i = first; i < end; i++) {
-        to = kn_put_integer(to, (uint64_t)view.indices[i]);
-        *to++ = ':';
-        to = kn_put_number(to, values[i]);
-        *to++ = ' ';
-    }
-    kn_bytes_commit(text, to);
-}
-
-void kn_sparse_print_line(kn_bytes *text, const double *numbers, size_t count, const kn_sparse *sparse, uint64_t row)
-{
-    char *to = kn_bytes_reserve(text, kn_saturating_mul(count, KN_NUMBER_BYTES));
+    char *to = kn_bytes_reserve(text, kn_saturating_mul((uint64_t)count + (end - first) + 1, MOST_FEATURE_BYTES));
     if (!to)
         return;
     for (size_t i = 0; i < count; i++) {
         to = kn_put_number_with_digits(to, numbers[i], 17);
         *to++ = ' ';
     }
+    for (size_t i = first; i < end; i++) {
+        to = kn_put_integer(to, (uint64_t)view.indices[i]);
+        *to++ = ':';
+        to = kn_put_number(to, values[i]);
+        *to++ = ' ';
+    }
+    *to++ = '\n';
     kn_bytes_commit(text, to);
-    print_row(text, sparse, row);
-    kn_bytes_append(text, "\n", 1);
 }
 
 kiln_svm_data kn_sparse_view(const kn_sparse *sparse)

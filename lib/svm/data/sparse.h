@@ -19,9 +19,8 @@ typedef struct kn_sparse {
 void kn_sparse_add(kn_sparse *sparse, int32_t index, double value);
 kiln_status kn_sparse_end_row(kn_sparse *sparse);
 
-/* The quick way to add a row: reserve room for at most `most` values, write some there with ascending indices, and
- * commit their count. Room that a row leaves stays reserved, so a first call with the total of all rows allocates once.
- */
+/* These two are the quick way to add a row: reserve room for at most `most` values, write some there with ascending
+ * indices, and commit their count. Unused room stays reserved, so a first call with the total allocates once. */
 typedef struct kn_sparse_room {
     int32_t *indices;
     double *values;

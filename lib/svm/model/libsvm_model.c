@@ -22,12 +22,13 @@ typedef enum key {
     KEY_COUNT
 } key;
 
-static const char *const key_names[KEY_COUNT + 1] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
-                                                     "nr_class", "total_sv",           "rho",    "label", "probA",
-                                                     "probB",    "prob_density_marks", "nr_sv",  NULL};
+static const char *const key_names[KEY_COUNT] = {"svm_type", "kernel_type",        "degree", "gamma", "coef0",
+                                                 "nr_class", "total_sv",           "rho",    "label", "probA",
+                                                 "probB",    "prob_density_marks", "nr_sv"};
 
-static const char *const type_names[] = {"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr", NULL};
-static const char *const kernel_names[] = {"linear", "polynomial", "rbf", "sigmoid", "precomputed", NULL};
+#define NAME_COUNT 5 /* There are as many types as kernels. */
+static const char *const type_names[NAME_COUNT] = {"c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"};
+static const char *const kernel_names[NAME_COUNT] = {"linear", "polynomial", "rbf", "sigmoid", "precomputed"};
 
 /* Keys come in any order, and the length of one's list depends on another. So the header is first split into its lines:
  * each scanner here stands just after its key, or has no line. */
@@ -35,15 +36,6 @@ typedef struct header {
     kn_scanner lines[KEY_COUNT];
     kn_scanner end;
 } header;
-
-/* Gives the index of the closing NULL for a word that is none of the names. */
-static size_t find_name(const char *const *names, kn_word word)
-{
-    size_t found = 0;
-    while (names[found] && !kn_word_is(word, names[found]))
-        found++;
-    return found;
-}
 
 static kiln_status split_header(header *head, kn_scanner *scanner)
 {
@@ -57,7 +49,7 @@ static kiln_status split_header(header *head, kn_scanner *scanner)
                 return KN_SCAN_FAIL(scanner, word, "follows \"SV\", which must have a line of its own");
             return KILN_OK;
         }
-        size_t found = find_name(key_names, word);
+        size_t found = kn_word_index(word, key_names, KEY_COUNT);
         if (found == KEY_COUNT)
             return KN_SCAN_FAIL(scanner, word, "is not a key of a LIBSVM model's header");
         if (head->lines[found].line)
@@ -137,8 +129,8 @@ static kiln_status take_name(size_t *found, const header *head, key which, const
     kn_word word;
     KILN_TRY(open_line(&line, head, which, 1));
     kn_scanner_next_word(&line, &word);
-    *found = find_name(names, word);
-    if (!names[*found])
+    *found = kn_word_index(word, names, NAME_COUNT);
+    if (*found == NAME_COUNT)
         return KN_SCAN_FAIL(&line, word, "is no %s; those are %s, %s, %s, %s and %s", key_names[which], names[0],
                             names[1], names[2], names[3], names[4]);
     return KILN_OK;
@@ -235,7 +227,7 @@ static kiln_status take_laplace_scale(kn_libsvm_model *model, const header *head
 
 bool kn_density_marks_ascend(const double *marks)
 {
-    for (size_t i = 1; i < KN_DENSITY_MARKS; i++)
+    for (size_t i = 1; i < KILN_SVM_DENSITY_MARKS; i++)
         if (marks[i] < marks[i - 1])
             return false;
     return true;
@@ -245,7 +237,7 @@ static kiln_status take_density_marks(kn_libsvm_model *model, const header *head
 {
     if (!has_key(head, PROB_DENSITY_MARKS))
         return KILN_OK;
-    KILN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KN_DENSITY_MARKS));
+    KILN_TRY(take_numbers(&model->density_marks, head, PROB_DENSITY_MARKS, KILN_SVM_DENSITY_MARKS));
     if (!kn_density_marks_ascend(model->density_marks))
         return KEY_FAIL(head, PROB_DENSITY_MARKS, "prob_density_marks do not ascend");
     return KILN_OK;
@@ -380,7 +372,7 @@ static void print_header(kn_bytes *text, const kn_libsvm_model *model)
     if (kiln_svm_is_regression(model->type) && model->sigmoid_a)
         print_numbers(text, PROB_A, model->sigmoid_a, 1);
     if (model->type == KILN_SVM_ONE_CLASS && model->density_marks)
-        print_numbers(text, PROB_DENSITY_MARKS, model->density_marks, KN_DENSITY_MARKS);
+        print_numbers(text, PROB_DENSITY_MARKS, model->density_marks, KILN_SVM_DENSITY_MARKS);
     kn_bytes_print(text, "SV\n");
 }
 

@@ -4,10 +4,6 @@
 
 #include "svm/data/sparse.h"
 
-enum {
-    KN_DENSITY_MARKS = KILN_SVM_DENSITY_MARKS
-};
-
 /* It owns its arrays, which are laid out as kiln_svm_arrays describes. */
 typedef struct kn_libsvm_model {
     kiln_svm_type type;

@@ -130,21 +130,12 @@ static kiln_status scan_values(draft *read, kn_scanner *scanner)
     return KILN_OK;
 }
 
-/* Takes the next word, and gives its index among the names; or their count if it is none of them. */
-static size_t take_name(kn_scanner *scanner, kn_word *word, const char *const *names, size_t count)
-{
-    kn_scanner_next_word(scanner, word);
-    size_t found = 0;
-    while (found < count && !kn_word_is(*word, names[found]))
-        found++;
-    return found;
-}
-
 static kiln_status scan_column(draft *read, kn_scanner *scanner, const kn_preamble *preamble)
 {
     kiln_svm_column_params *column = &read->column;
     kn_word word;
-    column->role = (kiln_svm_role)take_name(scanner, &word, role_names, KN_COUNT_OF(role_names));
+    kn_scanner_next_word(scanner, &word);
+    column->role = (kiln_svm_role)kn_word_index(word, role_names, KN_COUNT_OF(role_names));
     if (column->role > KILN_SVM_ROLE_IGNORED)
         return KN_SCAN_FAIL(scanner, word, "is not a column's role");
     if (!kn_has_room_for_column(preamble, column->role))
@@ -175,7 +166,8 @@ static kiln_status scan_details(draft *read, kn_scanner *scanner)
     kiln_svm_column_params *column = &read->column;
     kn_word word;
     if (take_key(scanner, "format")) {
-        column->format = (kiln_svm_format)take_name(scanner, &word, format_names, KN_COUNT_OF(format_names));
+        kn_scanner_next_word(scanner, &word);
+        column->format = (kiln_svm_format)kn_word_index(word, format_names, KN_COUNT_OF(format_names));
         if (!kn_format_fits(column))
             return KN_SCAN_FAIL(scanner, word, "is not a format that this column can have");
     }

@@ -134,9 +134,9 @@ double kn_most_probable(double *room, const kn_libsvm_model *model, const double
     size_t classes = model->classes;
     if (model->density_marks) {
         size_t passed = 0;
-        for (size_t i = 0; i < KN_DENSITY_MARKS; i++)
+        for (size_t i = 0; i < KILN_SVM_DENSITY_MARKS; i++)
             passed += *decisions >= model->density_marks[i];
-        room[0] = fmin(fmax((double)passed / KN_DENSITY_MARKS, 0.001), 0.999);
+        room[0] = fmin(fmax((double)passed / KILN_SVM_DENSITY_MARKS, 0.001), 0.999);
         room[1] = 1 - room[0];
         return kn_voted_label(model, decisions);
     }

@@ -43,8 +43,8 @@ static kiln_status upload_pairs(kiln_svm_predictor *predictor, const kiln_svm_mo
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->pairs, &pairs));
     if (whole->info.labels)
         KILN_TRY(kn_svm_upload(device, &predictor->class_labels, whole->info.labels, model->classes, sizeof(int32_t)));
-    float marks[KN_DENSITY_MARKS];
-    for (size_t i = 0; i < KN_DENSITY_MARKS; i++)
+    float marks[KILN_SVM_DENSITY_MARKS];
+    for (size_t i = 0; i < KILN_SVM_DENSITY_MARKS; i++)
         marks[i] = narrow(model->density_marks, i);
     return model->density_marks ? kn_svm_upload(device, &predictor->marks, marks, 1, sizeof marks) : KILN_OK;
 }

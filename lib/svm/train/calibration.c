@@ -7,7 +7,7 @@ enum {
     MOST_NEWTON_STEPS = 100,
     MOST_HALVINGS = 33, /* A step of 2^-33 is the last above 1e-10. */
     ROUGH_COUNT = 64,   /* A first fit to this many decisions of each class leaves the full fit few steps. */
-    MARKS_A_SIDE = KN_DENSITY_MARKS / 2
+    MARKS_A_SIDE = KILN_SVM_DENSITY_MARKS / 2
 };
 
 #define FLAT_GRADIENT 1e-5       /* The fit ends when both derivatives are below this. */
@@ -172,7 +172,7 @@ static double value_at_rank(const kn_weighted *sorted, size_t count, double rank
 }
 
 /* Each side of zero is cut into bins that hold equally many samples, and a mark is the middle of a bin. */
-bool kn_fit_density_marks(double marks[KN_DENSITY_MARKS], kn_weighted *decisions, size_t count)
+bool kn_fit_density_marks(double marks[KILN_SVM_DENSITY_MARKS], kn_weighted *decisions, size_t count)
 {
     qsort(decisions, count, sizeof *decisions, compare_weighted);
     size_t outliers = 0;
@@ -184,13 +184,13 @@ bool kn_fit_density_marks(double marks[KN_DENSITY_MARKS], kn_weighted *decisions
     if (outside < MARKS_A_SIDE || inside < MARKS_A_SIDE)
         return false;
 
-    double edges[KN_DENSITY_MARKS + 1] = {0};
+    double edges[KILN_SVM_DENSITY_MARKS + 1] = {0};
     for (int bin = 0; bin < MARKS_A_SIDE; bin++) {
         edges[bin] = value_at_rank(decisions, outliers, floor(bin * outside / MARKS_A_SIDE));
         edges[MARKS_A_SIDE + 1 + bin] =
             value_at_rank(inliers, count - outliers, floor((bin + 1) * inside / MARKS_A_SIDE) - 1);
     }
-    for (int mark = 0; mark < KN_DENSITY_MARKS; mark++)
+    for (int mark = 0; mark < KILN_SVM_DENSITY_MARKS; mark++)
         marks[mark] = (edges[mark] + edges[mark + 1]) / 2;
     return true;
 }

@@ -19,6 +19,6 @@ double kn_fit_laplace(const kn_weighted *errors, size_t count);
 
 /* Sorts a one-class model's decisions on its training data, and fits the marks to them. Gives false if too few lie on
  * either side of zero. */
-bool kn_fit_density_marks(double marks[KN_DENSITY_MARKS], kn_weighted *decisions, size_t count);
+bool kn_fit_density_marks(double marks[KILN_SVM_DENSITY_MARKS], kn_weighted *decisions, size_t count);
 
 #endif

@@ -2,7 +2,6 @@
  * first gamma, then those of the second, and so on. Each fold follows a warm-started C path: it is solved for each C in
  * ascending order, starting from its solution for the C before. */
 #include "svm/data/folds.h"
-#include "svm/data/score.h"
 #include "svm/predict/predictor.h"
 #include "svm/train/params.h"
 #include "svm/train/train.h"
@@ -194,9 +193,9 @@ static void score_gamma(const validation *job, size_t gamma)
     const validation_plan *plan = &job->plan;
     const fold_results *results = &job->gathered[gamma];
     for (size_t step = 0; job->scores && step < plan->steps; step++) {
-        kiln_svm_score own =
-            kn_svm_score(results->predictions + step * plan->rows, plan->labels ? plan->labels : job->ones,
-                         plan->params.sample_weights, plan->rows);
+        kiln_svm_score own;
+        kiln_svm_score_predictions(&own, results->predictions + step * plan->rows,
+                                   plan->labels ? plan->labels : job->ones, plan->params.sample_weights, plan->rows);
         own.stalls = results->stalls[step];
         for (size_t i = gamma; i < job->score_columns; i += plan->gamma_count)
             job->scores[plan->path[step].position * job->score_columns + i] = own;

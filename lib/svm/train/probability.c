@@ -94,10 +94,10 @@ static kiln_status fit_marks(kn_libsvm_model *model, const fitting *job)
     for (uint32_t i = 0; i < side->count; i++)
         if (side->weights[i] > 0)
             job->decisions[count++] = (kn_weighted){side->sums[i] - model->rho[0], side->weights[i]};
-    double marks[KN_DENSITY_MARKS];
+    double marks[KILN_SVM_DENSITY_MARKS];
     if (!kn_fit_density_marks(marks, job->decisions, count))
         return KILN_OK;
-    KILN_TRY(KN_NEW(model->density_marks, KN_DENSITY_MARKS));
+    KILN_TRY(KN_NEW(model->density_marks, KILN_SVM_DENSITY_MARKS));
     memcpy(model->density_marks, marks, sizeof marks);
     return KILN_OK;
 }

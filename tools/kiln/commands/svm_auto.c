@@ -1,4 +1,4 @@
-/* kiln svm auto */
+/* kiln svm auto, which chooses a task and its parameters, scores them on held-out rows, and trains a model. */
 #include "commands.h"
 #include "learning/training.h"
 #include "search/auto.h"
@@ -174,7 +174,7 @@ static kiln_status train(job *work, const cli_subset *rows, const cli_schema *sc
     return cli_add_columns(work->model, schema);
 }
 
-/* If the first device is lost, the next takes its place. */
+/* If the first device is lost, the next takes its index. */
 static kiln_status predict(job *work, const cli_subset *rows)
 {
     kiln_svm_params *params = &work->training.params;
@@ -204,7 +204,8 @@ static kiln_status score_on(kiln_svm_score *score, const job *work, const cli_su
     return kiln_svm_score_predictions(score, work->results.predictions, rows->labels, rows->weights, rows->data.rows);
 }
 
-/* The score is of another model, which lacked the held-out rows. One that has seen them should do no worse on them. */
+/* The printed score is that of a model which lacked the held-out rows. The final model has seen them, and should do no
+ * worse on them. */
 static kiln_status train_on_all(job *work)
 {
     static const double most_loss = 0.2;

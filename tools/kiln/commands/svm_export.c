@@ -1,4 +1,4 @@
-/* kiln svm export */
+/* kiln svm export, which writes a self-contained model as LIBSVM's model file and range file. */
 #include "commands.h"
 #include "learning/results.h"
 #include "support/console.h"

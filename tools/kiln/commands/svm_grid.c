@@ -1,4 +1,4 @@
-/* kiln svm grid */
+/* kiln svm grid, the counterpart of LIBSVM's grid.py. */
 #include "commands.h"
 #include "learning/libsvm_output.h"
 #include "learning/training.h"
@@ -54,7 +54,7 @@ static kiln_status check_outputs(job *work)
     return KILN_OK;
 }
 
-/* With the digits that `train -v` prints, so that rates which read the same are tied. */
+/* Rounds to the digits that `train -v` prints, so that rates which read the same are tied. */
 static double rate_of(const kiln_svm_score *score, bool is_regression)
 {
     double rate = is_regression ? score->mean_squared_error : 100 * score->accuracy;
@@ -107,7 +107,7 @@ static kiln_status write_results(job *work)
     return KILN_OK;
 }
 
-static void warn_of_idle_axes(const job *work)
+static void warn_of_unused_axes(const job *work)
 {
     const kiln_svm_params *params = &work->training.params;
     if (work->grid.c.is_searched && !cli_type_has_c(params->type))
@@ -119,7 +119,7 @@ static void warn_of_idle_axes(const job *work)
 static kiln_status search(job *work)
 {
     KILN_TRY(check_outputs(work));
-    warn_of_idle_axes(work);
+    warn_of_unused_axes(work);
     kiln_queue *queue = NULL;
     KILN_TRY(cli_training_start(&work->training, &queue));
     KILN_TRY(compute(work, queue));

@@ -1,4 +1,4 @@
-/* kiln svm predict */
+/* kiln svm predict, the counterpart of LIBSVM's svm-predict. */
 #include "commands.h"
 #include "learning/libsvm_output.h"
 #include "learning/results.h"

@@ -1,4 +1,4 @@
-/* kiln svm scale */
+/* kiln svm scale, the counterpart of LIBSVM's svm-scale. */
 #include "commands.h"
 #include "learning/libsvm_output.h"
 #include "learning/results.h"

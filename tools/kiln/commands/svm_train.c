@@ -1,4 +1,4 @@
-/* kiln svm train */
+/* kiln svm train, the counterpart of LIBSVM's svm-train. */
 #include "commands.h"
 #include "learning/libsvm_output.h"
 #include "learning/training.h"
@@ -75,7 +75,7 @@ static kiln_status train(job *work, const char *model_path)
     KILN_TRY(cli_add_columns(work->model, &training->samples.table.schema));
 
     cli_svm_start_writing(&training->run);
-    cli_training_release_data(training); /* the model's text may need as much again */
+    cli_training_release_data(training); /* The model's text may need as much memory again. */
     KILN_TRY(kiln_svm_model_save(work->model, model_path));
     cli_warn_of_model(work->model, &training->params);
     if (!training->run.quiet)

@@ -13,7 +13,7 @@ enum {
 void cli_print_training(const kiln_svm_model *model);
 void cli_print_validation(kiln_svm_type type, const kiln_svm_score *score);
 
-/* What a model has to say of -b 1, or of its absence, before predicting. */
+/* Prints what svm-predict says about -b 1, or about its absence, before it predicts. */
 void cli_print_probability_note(const kiln_svm_model_info *info, bool wanted);
 void cli_print_test(kiln_svm_type type, const kiln_svm_score *score, uint64_t rows);
 

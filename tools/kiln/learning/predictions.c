@@ -50,7 +50,7 @@ static void print_decisions(kn_bytes *text, const predictions *all, char before,
     }
 }
 
-/* The classes' order tells the probabilities apart, and likewise the decision values and their clues. */
+/* The header lists the classes, since their order tells the probabilities and the decision values apart. */
 static void print_lines(kn_bytes *text, const predictions *all)
 {
     const kiln_svm_model_info *info = all->info;
@@ -75,10 +75,10 @@ static void print_lines(kn_bytes *text, const predictions *all)
     }
 }
 
-/* A class, and its place in the model. They sort by their labels, and so by their names. */
+/* A class, and its index in the model. Classes sort by their labels, and so by their names. */
 typedef struct ranked_class {
     double label;
-    size_t place;
+    size_t index;
 } ranked_class;
 
 static const char *name_or(const char *name, const char *otherwise)
@@ -155,7 +155,7 @@ static kiln_status print_csv(kn_bytes *text, const predictions *all)
         for (size_t i = 0; i < count; i++) {
             kn_bytes_append(text, ",", 1);
             if (is_kept)
-                print_number(text, 0, all->probabilities[row * count + classes[i].place], CLI_ROUNDED_DIGITS);
+                print_number(text, 0, all->probabilities[row * count + classes[i].index], CLI_ROUNDED_DIGITS);
         }
         print_decisions(text, all, ',', is_kept ? &row : NULL);
         kn_bytes_append(text, "\n", 1);

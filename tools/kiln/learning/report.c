@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_MATRIX_CLASSES = 100 /* with more, the table has no column for each */
+    MOST_MATRIX_CLASSES = 100 /* With more, the matrix has no column for each class. */
 };
 
 typedef struct ranked_row {
@@ -19,12 +19,12 @@ typedef struct ranked_row {
 
 typedef struct ranking {
     const cli_results *results;
-    size_t *rows;   /* class by class, in the model's order */
-    size_t *starts; /* of each class among those, and then their end */
+    size_t *rows;   /* the row numbers, grouped by class in the model's order */
+    size_t *starts; /* where each class starts in `rows`, and then their end */
     ranked_row *ranked;
 } ranking;
 
-/* The share of the pairs of a positive and a negative row that are in the right order, where a tie counts as half. */
+/* Gives the share of the pairs of a positive and a negative row that are in the right order. A tie counts as half. */
 static double area_of(ranked_row *rows, size_t count)
 {
     qsort(rows, count, sizeof *rows, kn_compare_doubles);
@@ -74,8 +74,8 @@ static double mean_area(const ranking *job, const kiln_svm_model_info *info)
 }
 
 /* Ranks the rows by their probabilities, or else by their decision values. With more than two classes the AUC is Hand
- * and Till's mean over the pairs. It is NaN if the results have neither, or the labels lack two of the model's classes.
- */
+ * and Till's mean over the pairs. It is NaN if the results have neither, or the labels lack two of the model's
+ * classes. */
 static kiln_status find_auc(double *auc, const cli_results *results, const double *labels)
 {
     const kiln_svm_model_info *info = kiln_svm_model_describe(results->model);

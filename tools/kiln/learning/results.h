@@ -19,7 +19,7 @@ kiln_status cli_model_load(kiln_svm_model **model, const char *path);
 /* Gives a class's name, or else the label as a number in full, which it writes into `number`. */
 const char *cli_label_text(const kiln_svm_model *model, double label, kn_number_text *number);
 
-/* What is wanted besides the predictions. */
+/* The outputs that are wanted besides the predictions. */
 typedef struct cli_outputs {
     bool probabilities; /* if the model has them */
     bool decisions;

@@ -107,7 +107,7 @@ static kiln_status load_vector(double **values, const char *path, uint64_t rows,
     return status;
 }
 
-/* Copies any type, in either order, to row-major values: floats if they hold every value of the type. */
+/* Copies a matrix of any type and order into row-major values, which are floats if those hold the type exactly. */
 static kiln_status convert_matrix(cli_samples *samples, const cli_npy *npy)
 {
     const kiln_tensor *layout = &npy->layout;

@@ -4,7 +4,7 @@
 
 #include "sheets/table.h"
 
-/* It must not be moved. */
+/* The struct must not be moved once it is loaded. */
 typedef struct cli_samples {
     kiln_svm_data data;
     const double *labels; /* NULL if they came without any; in a sheet to be predicted, NaN where one is missing */
@@ -20,7 +20,7 @@ typedef struct cli_samples {
 
 typedef struct cli_samples_request {
     const char *path;
-    const char *labels_path; /* or NULL */
+    const char *labels_path; /* NULL unless the labels have a file of their own */
     cli_labels labels;
     const cli_sheet_options *sheet;
     bool quiet;
@@ -33,7 +33,7 @@ typedef struct cli_samples_request {
 kiln_status cli_samples_load(cli_samples *samples, const cli_samples_request *request);
 void cli_samples_release(cli_samples *samples);
 
-/* The rows of the file, and whether one of them is among the data. */
+/* These give the count of the file's rows, and whether one of them was kept as a sample. */
 uint64_t cli_samples_file_rows(const cli_samples *samples);
 bool cli_samples_keep(const cli_samples *samples, uint64_t file_row);
 

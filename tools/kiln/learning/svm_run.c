@@ -2,7 +2,7 @@
 
 #include "os/os.h"
 
-/* Short beside the tens of milliseconds that a driver takes to start. */
+/* This is short beside the tens of milliseconds that a driver takes to start. */
 #define POLL_SECONDS 0.0005
 
 int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
@@ -40,7 +40,7 @@ static kiln_status await_opening(cli_svm_run *run)
     return status;
 }
 
-/* A device that was not asked for by name may stay shut, so long as another opens. */
+/* A device that was not asked for by name may fail to open, so long as another one opens. */
 static kiln_status open_each(cli_svm_run *run, const cli_device_set *set, size_t most)
 {
     for (size_t i = 0; i < set->count && run->device_count < most; i++) {

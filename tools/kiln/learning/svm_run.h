@@ -2,7 +2,7 @@
 #ifndef CLI_LEARNING_SVM_RUN_H
 #define CLI_LEARNING_SVM_RUN_H
 
-#include "sheets/sheet_options.h"
+#include "sheets/table.h"
 #include "support/console.h"
 #include "support/device_set.h"
 
@@ -29,12 +29,12 @@ typedef struct cli_svm_run {
     double compute_seconds;
 } cli_svm_run;
 
-/* cli_parse, with the common options besides those of the syntax. */
+/* Calls cli_parse with the common options besides those of the syntax. */
 int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
 
-/* The three stages, in this order. The device opens during the first, and a failure to do so shows only in the second,
- * so that a bad file is reported on a machine that has no device. Of several devices, the params get all but the
- * first; without params, only the first is opened. */
+/* A command calls these three in this order. The device opens during the reading, and a failure to open shows only when
+ * computing starts, so that a bad file is reported on a machine that has no device. With several devices, the params
+ * get the queues of all but the first; without params, only the first is opened. */
 kiln_status cli_svm_start_reading(cli_svm_run *run);
 kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params);
 void cli_svm_start_writing(cli_svm_run *run);

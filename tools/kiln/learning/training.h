@@ -8,26 +8,26 @@
 typedef struct cli_training {
     cli_svm_run run;
     kiln_svm_params params;
-    bool has_c; /* among the options */
+    bool has_c; /* whether the options give C, and gamma */
     bool has_gamma;
     uint32_t folds; /* 0 without -v */
     const char *data_path;
     const char *weights_path;
-    const char *test_path; /* only auto has these two */
+    const char *test_path; /* Only auto has this path and the next. */
     const char *test_labels_path;
     char *default_model_path;
     kiln_svm_class_weight *class_weights;
-    kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each of those */
+    kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each class weight */
 
     cli_samples samples;
     double *sample_weights;
 } cli_training;
 
-/* cli_parse, with svm-train's options besides those of the syntax. The first operand is the data. Start from {0}, and
- * release the training in any case. */
+/* Calls cli_parse with svm-train's options besides those of the syntax. The first operand is the data. Start from {0},
+ * and release the training in any case. */
 int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
 
-/* cli_check_output, against the inputs and against `other_output`, which may be NULL. */
+/* Calls cli_check_output against the inputs, and against `other_output`, which may be NULL. */
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);
 
 /* Replaces NULL by the default name, which lasts as long as the training, and checks it as an output. */
@@ -36,7 +36,7 @@ kiln_status cli_training_resolve_model_path(cli_training *training, const char *
 /* Reads the samples and their weights. */
 kiln_status cli_training_load(cli_training *training, cli_labels labels);
 
-/* Does that while the device opens, and warns of what is odd in them. */
+/* Reads them while the device opens, and warns of whatever is odd in them. */
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
 
 static inline bool cli_type_has_c(kiln_svm_type type)

@@ -9,8 +9,8 @@ enum {
     CLI_AUTO_FOLDS = 5
 };
 
-/* auto_task.c decides whether the labels name classes or measure something. The reason is a clause to follow "since".
- */
+/* auto_task.c decides whether the labels name classes or measure something. The reason is a clause to follow
+ * "since". */
 kiln_status cli_choose_task(bool *has_classes, const char **reason, const cli_samples *samples,
                             const cli_value_counts *counts);
 

@@ -6,7 +6,7 @@
 
 static const double normal_quantile = 1.959963984540054; /* at 97.5% */
 
-/* Student's quantile at 97.5%. From 3 degrees of freedom on, its expansion in their inverse is within 1%. */
+/* Gives Student's quantile at 97.5%. From 3 degrees of freedom on, the series in their inverse is within 1%. */
 static double student_quantile(double freedom)
 {
     if (freedom < 3)
@@ -57,9 +57,9 @@ static void find_wilson_interval(double ends[2], double share, double count, dou
     ends[1] = fmin((count * share + prior / 2 + half) / (count + prior), 1);
 }
 
-/* As Korn and Graubard do, it takes the number of independent rows that would have this variance. The variance is
- * mostly that of the groups with the rarer outcome. So two groups that go wholly each way are counted in, and where
- * there are few such, the count nears that of the groups. */
+/* This is Korn and Graubard's interval, which takes the number of independent rows that would have this variance. The
+ * variance comes mostly from the groups with the rarer outcome. So one group that is wholly right and one that is
+ * wholly wrong are counted in, and where such groups are few, the count nears that of the groups. */
 static void find_share_interval(double ends[2], estimate found, double quantile)
 {
     double share = found.mean;
@@ -119,7 +119,7 @@ static kiln_status find_interval(double ends[2], const cli_subset *rows, const d
     return status;
 }
 
-/* The mean of the labels, or the commonest class. */
+/* Gives the mean of the labels, or the commonest class. */
 static kiln_status find_guess(double *guess, const cli_subset *rows, bool is_regression)
 {
     cli_value_counts counts = {0};

@@ -7,11 +7,11 @@
 /* Each axis goes up in factors of 4. */
 enum {
     COSTS = 7,
-    REGRESSION_COSTS = 5, /* larger ones take long, and only fit the noise */
+    REGRESSION_COSTS = 5, /* Larger values of C take long, and only fit the noise. */
     FIRST_COST_LOG2 = -2,
     GAMMAS = 7,
     FIRST_GAMMA_LOG2 = -8,
-    MIDDLE_COST = 2, /* the places of C = 4 and of the natural gamma */
+    MIDDLE_COST = 2, /* the indices of C = 4 and of the natural gamma */
     MIDDLE_GAMMA = -FIRST_GAMMA_LOG2 / 2,
     PAIRING_STEP = 7919 /* a prime, which pairs rows that lie far apart in a sorted file */
 };
@@ -43,7 +43,7 @@ static double squared_distance(const kiln_svm_data *data, cli_span one, cli_span
     return sum;
 }
 
-/* The power of 2 nearest to 1 / the sum of the scaled features' variances. */
+/* Gives the power of 2 that is nearest to 1 / the sum of the scaled features' variances. */
 static kiln_status find_natural_gamma(double *gamma, const cli_subset *rows)
 {
     const kiln_svm_scaling_params as_in_training = {
@@ -75,14 +75,14 @@ static int steps_from_middle(size_t point)
 }
 
 /* Where C and gamma are both small, every row is a support vector, and the larger class wins everywhere. Folds with
- * equal classes hide that, so those points are passed over, and of equals the nearest to the middle is taken. */
+ * equal classes hide that, so those points are skipped. Among equal scores, the nearest to the middle wins. */
 static size_t choose(const kiln_svm_score *scores, size_t count, bool is_regression)
 {
     size_t chosen = (size_t)MIDDLE_COST * GAMMAS + MIDDLE_GAMMA;
     for (size_t i = 0; i < count; i++) {
         double gain = merit_of(&scores[i], is_regression) - merit_of(&scores[chosen], is_regression);
-        bool is_firm = i / GAMMAS + i % GAMMAS > MIDDLE_GAMMA;
-        if (is_firm && (gain > 0 || (gain == 0 && steps_from_middle(i) < steps_from_middle(chosen))))
+        bool is_robust = i / GAMMAS + i % GAMMAS > MIDDLE_GAMMA;
+        if (is_robust && (gain > 0 || (gain == 0 && steps_from_middle(i) < steps_from_middle(chosen))))
             chosen = i;
     }
     return chosen;

@@ -8,13 +8,13 @@
 
 enum {
     HELD_OUT_PARTS = 5,
-    LEAST_GROUPS = 3,         /* one to hold out, and two for the folds */
-    MOST_SEARCH_ROWS = 10000, /* the time grows with their square, and the best point hardly moves */
-    /* Errors that are near in time are alike. So the interval takes this many stretches of time as its groups. */
-    INTERVAL_STRETCHES = 10
+    LEAST_GROUPS = 3,         /* One is held out, and the folds need two. */
+    MOST_SEARCH_ROWS = 10000, /* The time grows with their square, and the best point hardly moves. */
+    /* Errors that are near in time are correlated, so the interval takes this many periods as its groups. */
+    INTERVAL_PERIODS = 10
 };
 
-/* Large groups make the parts unequal, so it takes the one whose size is nearest to its due. */
+/* Large groups make the parts unequal, so this marks the part whose size is nearest to the mean. */
 static kiln_status mark_part(bool *marks, const uint32_t *part_of, size_t rows, uint32_t parts)
 {
     double *excess = NULL;
@@ -51,7 +51,7 @@ static kiln_status mark_at_random(bool *marks, const cli_split *split, const cli
     return status;
 }
 
-/* It cuts between two times, as near to four fifths of the rows as it can. */
+/* Marks the latest rows. The cut lies between two different times, as near to four fifths of the rows as it can. */
 static kiln_status mark_latest(bool *marks, const cli_subset *all, const char *name)
 {
     size_t rows = (size_t)all->data.rows;
@@ -69,20 +69,20 @@ static kiln_status mark_latest(bool *marks, const cli_subset *all, const char *n
     return status;
 }
 
-/* Makes the groups so many stretches of time with about equal numbers of rows, unless that would leave only one. */
-static kiln_status group_by_time(cli_subset *subset, size_t stretches)
+/* Makes the groups so many periods of time with about equal numbers of rows, unless that would leave only one. */
+static kiln_status group_by_time(cli_subset *subset, size_t periods)
 {
     size_t rows = (size_t)subset->data.rows;
     cli_value_counts times = {0};
     kiln_status status = subset->times ? cli_count_values(&times, subset->times, rows) : KILN_OK;
-    size_t *stretch_of = times.sizes;
+    size_t *period_of = times.sizes;
     for (size_t i = 0, earlier = 0; i < times.count; i++) {
         size_t size = times.sizes[i];
-        stretch_of[i] = (size_t)((earlier + size / 2) * (uint64_t)stretches / rows);
+        period_of[i] = (size_t)((earlier + size / 2) * (uint64_t)periods / rows);
         earlier += size;
     }
-    for (size_t row = 0; times.count > 0 && stretch_of[times.count - 1] > stretch_of[0] && row < rows; row++)
-        subset->groups[row] = stretch_of[times.value_of[row]];
+    for (size_t row = 0; times.count > 0 && period_of[times.count - 1] > period_of[0] && row < rows; row++)
+        subset->groups[row] = period_of[times.value_of[row]];
     cli_value_counts_release(&times);
     return status;
 }
@@ -97,7 +97,7 @@ static kiln_status hold_out(cli_split *split, const cli_samples *samples, bool *
     KILN_TRY(cli_subset_pick(&split->rest, all, marks, false));
     KILN_TRY(cli_subset_pick(&split->held_out, all, marks, true));
     KILN_TRY(cli_subset_pick(&split->seen, all, marks, true));
-    return group_by_time(&split->held_out, INTERVAL_STRETCHES);
+    return group_by_time(&split->held_out, INTERVAL_PERIODS);
 }
 
 static kiln_status take_test(cli_split *split, const cli_samples *test, bool *marks)

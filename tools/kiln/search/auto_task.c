@@ -8,13 +8,13 @@
 enum {
     FEW_CLASSES = 10,
     MOST_EVEN_CLASSES = 200,
-    EVEN_RATIO = 10,       /* of the largest class to the smallest, at the most */
+    EVEN_RATIO = 10,       /* the most that the largest class may be, as a multiple of the smallest */
     MOST_DIMENSIONS = 512, /* Features past these are added onto the first, which keeps distances roughly. */
-    SURE_DEVIATIONS = 4,   /* by which the labels' means must differ more than chance would have them */
-    CLEAR_GAP = 5          /* in standard deviations, between neighbouring labels that are as distinct as classes */
+    SURE_DEVIATIONS = 4,   /* The labels' means must differ by this many standard deviations more than by chance. */
+    CLEAR_GAP = 5          /* Neighbouring labels that lie this many standard deviations apart are classes. */
 };
 
-/* The features of the rows that have each label. */
+/* The moments of the features, over the rows that have each label. */
 typedef struct moments {
     size_t dimensions;
     double *means;   /* for each label, one for each dimension */

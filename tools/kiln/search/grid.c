@@ -11,7 +11,7 @@ enum {
     ROUND_TRIP_DIGITS = 17
 };
 
-/* So that rounding does not cost 0,0.3,0.1 its last point. */
+/* This keeps rounding from dropping the last point of an axis such as 0,0.3,0.1. */
 #define END_SLACK 1e-9
 
 const char *cli_axis_parse(cli_axis *axis, const char *text, const char *default_text)
@@ -45,7 +45,7 @@ double cli_grid_rate(const cli_grid *grid, cli_grid_point point)
     return grid->rates[point.c * grid->gamma.count + point.gamma];
 }
 
-/* As Python prints a float: the fewest digits that read back as it, and never as an integer. */
+/* Formats a number as Python prints a float: with the fewest digits that read back as it, and never as an integer. */
 static kn_number_text float_text(double value)
 {
     kn_number_text number = {""};
@@ -90,12 +90,13 @@ void cli_grid_print_point(kn_bytes *text, const cli_grid *grid, cli_grid_point p
     print_point(text, grid, point, &(line_style){"", "", "", " ", false}, "\n");
 }
 
-/* The place that comes `turn`th among `count`: the middle, then by turns the two halves, each in this same order. */
-static size_t place_in_turn(size_t turn, size_t count)
+/* Gives the index that grid.py visits at this step. It starts in the middle, and then alternates between the two
+ * halves, each of which it visits in this same order. */
+static size_t bisection_index(size_t step, size_t count)
 {
     size_t first = 0;
-    for (; turn > 0; turn = (turn - 1) / 2) {
-        bool is_upper = turn % 2 == 0;
+    for (; step > 0; step = (step - 1) / 2) {
+        bool is_upper = step % 2 == 0;
         first += is_upper ? count / 2 + 1 : 0;
         count = is_upper ? (count - 1) / 2 : count / 2;
     }
@@ -118,15 +119,15 @@ static bool beats(const cli_grid *grid, cli_grid_point point, cli_grid_point bes
     return point.gamma == best.gamma && grid->c.values[point.c] < grid->c.values[best.c];
 }
 
-static cli_grid_point point_in_turn(const cli_grid *grid, size_t c_turn, size_t gamma_turn)
+static cli_grid_point point_at_step(const cli_grid *grid, size_t c_step, size_t gamma_step)
 {
-    return (cli_grid_point){place_in_turn(c_turn, grid->c.count), place_in_turn(gamma_turn, grid->gamma.count)};
+    return (cli_grid_point){bisection_index(c_step, grid->c.count), bisection_index(gamma_step, grid->gamma.count)};
 }
 
-static void visit(ranking *state, size_t c_turn, size_t gamma_turn)
+static void visit(ranking *state, size_t c_step, size_t gamma_step)
 {
     const cli_grid *grid = state->grid;
-    cli_grid_point point = point_in_turn(grid, c_turn, gamma_turn);
+    cli_grid_point point = point_at_step(grid, c_step, gamma_step);
     if (beats(grid, point, state->best))
         state->best = point;
     kn_bytes_print(state->log, "[local] ");
@@ -137,7 +138,7 @@ static void visit(ranking *state, size_t c_turn, size_t gamma_turn)
 
 cli_grid_point cli_grid_rank(const cli_grid *grid, kn_bytes *log, kn_bytes *table)
 {
-    ranking state = {grid, point_in_turn(grid, 0, 0), log, table};
+    ranking state = {grid, point_at_step(grid, 0, 0), log, table};
     /* Whichever axis has had the smaller share of its values gets its next, paired with those of the other so far. */
     for (size_t cs = 0, gammas = 0; cs < grid->c.count || gammas < grid->gamma.count;) {
         bool adds_c = cs * grid->gamma.count < gammas * grid->c.count;

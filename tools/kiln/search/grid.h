@@ -6,19 +6,19 @@
 
 enum {
     CLI_AXIS_MOST_POINTS = 256,
-    CLI_AXIS_MOST_EXPONENT = 1000 /* so that each value is an ordinary double */
+    CLI_AXIS_MOST_EXPONENT = 1000 /* This keeps each value a normal double. */
 };
 
 typedef struct cli_axis {
-    bool is_searched; /* if not, it has one point, with no exponent or value */
+    bool is_searched; /* Otherwise it has one point, with no exponent or value. */
     bool is_default;  /* grid.py holds its own exponents as integers, and prints them so */
     size_t count;
     double exponents[CLI_AXIS_MOST_POINTS];
-    double values[CLI_AXIS_MOST_POINTS]; /* 2 to those */
+    double values[CLI_AXIS_MOST_POINTS]; /* 2 to the power of each exponent */
 } cli_axis;
 
 typedef struct cli_grid_point {
-    size_t c; /* places on the axes */
+    size_t c; /* indices on the axes */
     size_t gamma;
 } cli_grid_point;
 
@@ -26,7 +26,7 @@ typedef struct cli_grid {
     cli_axis c;
     cli_axis gamma;
     bool is_regression;
-    double *rates; /* through the gammas for each C: accuracy in percent, or for regression the mean squared error */
+    double *rates; /* row-major [C, gamma]: the accuracy in percent, or for regression the mean squared error */
 } cli_grid;
 
 /* Takes "BEGIN,END,STEP" or "null", or NULL for the default. Gives NULL, or what is wrong with the text. */
@@ -38,7 +38,7 @@ double cli_grid_rate(const cli_grid *grid, cli_grid_point point);
  * a smaller C. `log` gets a line for each point with the best so far, and `table` the lines of a .out file. */
 cli_grid_point cli_grid_rank(const cli_grid *grid, kn_bytes *log, kn_bytes *table);
 
-/* The values that were searched and the rate, as a line. */
+/* Prints a line with the point's searched values and its rate. */
 void cli_grid_print_point(kn_bytes *text, const cli_grid *grid, cli_grid_point point);
 
 /* This is in heat_map.c. It appends an SVG document that shows the rates. The title may hold any bytes. */

@@ -16,7 +16,7 @@ enum {
     TOP = 84,
     RIGHT = 140,
     BOTTOM = 64,
-    CELL_WIDTH = 56, /* where they fit; these have room for the rate */
+    CELL_WIDTH = 56, /* the preferred size of a cell, which has room for the rate */
     CELL_HEIGHT = 36,
     LEAST_WIDTH = 400, /* of all the cells */
     MOST_WIDTH = 1200,
@@ -57,7 +57,7 @@ static kn_number_text shown(double value)
     return kn_number_with_digits(value, SHOWN_DIGITS);
 }
 
-/* From 0 for the worst rate to 1 for the best. The root spends most colours near the best, where the choice is made. */
+/* Gives 0 for the worst rate and 1 for the best. The root spends most of the colours near the best rate. */
 static double merit_of(const picture *map, double rate)
 {
     double shortfall = (rate - map->best_rate) / (map->worst_rate - map->best_rate);
@@ -82,7 +82,7 @@ static colour_text colour_of(double merit)
     return colour;
 }
 
-/* Its rank by value, whichever way the axis was given. */
+/* Gives a point's rank by value, whichever way the axis was given. */
 static int rank_of(const cli_axis *axis, size_t at)
 {
     return (int)(axis->values[0] <= axis->values[axis->count - 1] ? at : axis->count - 1 - at);

@@ -1,4 +1,4 @@
 # Model selection, for kiln svm grid and kiln svm auto.
 program_sources += files(
-  'auto_score.c', 'auto_search.c', 'auto_split.c', 'auto_task.c', 'grid.c', 'groups.c', 'heat_map.c', 'subset.c',
+  'auto_score.c', 'auto_search.c', 'auto_split.c', 'auto_task.c', 'grid.c', 'heat_map.c', 'subset.c',
 )

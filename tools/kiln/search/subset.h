@@ -12,7 +12,7 @@ typedef struct cli_subset {
     const double *labels;
     double *weights;  /* or NULL */
     uint64_t *copies; /* Copies of a row have the same number. */
-    uint64_t *groups; /* So have the rows that stay in one fold, copies among them. */
+    uint64_t *groups; /* Rows that must stay in one fold, such as copies, have the same number. */
     double *times;    /* NULL, or the earliest of the row's group */
 
     cli_rows own;
@@ -27,18 +27,18 @@ kiln_status cli_subset_balance(cli_subset *subset);
 void cli_subset_release(cli_subset *subset);
 
 typedef struct cli_grouping {
-    uint32_t distinct; /* rows, by their features and any times */
-    uint32_t count;    /* of the groups */
-    /* The columns allow so few different rows that these must repeat, as new rows will. Equal rows are then no copies.
-     */
+    uint32_t distinct; /* how many rows differ in their features or their times */
+    uint32_t count;    /* how many groups there are */
+    /* The columns allow so few different rows that they must repeat, as new rows will. Equal rows are then no
+     * copies. */
     bool rows_must_repeat;
     size_t source; /* the sheet's column that made groups, or CLI_NO_COLUMN */
 } cli_grouping;
 
-/* These two are in groups.c. The first makes a subset of all the samples, whose data it borrows. */
+/* Makes a subset of all the samples, whose data it borrows. */
 kiln_status cli_group_samples(cli_subset *all, cli_grouping *found, const cli_samples *samples);
 
-/* Counts the samples of `some` that have the features of one of `others`, or by `is_by_group` its group's name. */
+/* Counts the samples of `some` that share their features, or with `is_by_group` their group, with one of `others`. */
 kiln_status cli_count_shared(size_t *count, const cli_samples *some, const cli_samples *others, bool is_by_group);
 
 #endif

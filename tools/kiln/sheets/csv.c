@@ -9,16 +9,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* With `to` NULL it only counts, and any quote may be stray. */
+/* The state of reading. With `to` NULL it only counts cells, as when a delimiter is tried. */
 typedef struct reader {
     const cli_csv *csv;
     const char *at;
-    char *to; /* never past `at` */
+    char *to; /* where the cells are written, which is never past `at` */
     uint64_t line;
-    char stops[4]; /* of a cell without quotes */
+    char stops[4]; /* what ends a cell that has no quotes; the delimiter comes first */
     bool saw_number;
     bool escapes_quotes; /* A backslash comes before a quote within quotes, as R's write.table has it. */
-    bool quotes_names;   /* The file starts with a quote, as that function's files do. */
+    bool quotes_names;   /* The file starts with a quote, as those of write.table do. */
 } reader;
 
 void cli_csv_set_error(const cli_csv *csv, uint64_t line, size_t column, const char *format, ...)
@@ -70,7 +70,7 @@ static kiln_status take_quoted(reader *from, size_t *length, size_t column)
     return KILN_OK;
 }
 
-/* strspn would run on through the rest of the row, for every cell. */
+/* This avoids strspn, which would run on through the rest of the row for every cell. */
 static bool looks_like_a_number(const char *start, const char *end)
 {
     const char *at = start;
@@ -80,7 +80,7 @@ static bool looks_like_a_number(const char *start, const char *end)
     return at == end && end > start;
 }
 
-/* Between spaces, R leaves a date with its time out of quotes. */
+/* Gives the length of a cell without quotes. R writes a date and a time so, even if spaces are the delimiter. */
 static size_t plain_length(const reader *from)
 {
     static const char shape[] = "0000-00-00 00:";
@@ -156,7 +156,7 @@ uint32_t cli_csv_usual_count(const cli_csv_row *rows, size_t count, size_t *supp
     return usual;
 }
 
-/* How a delimiter does on the first rows. */
+/* How well a delimiter fits the first rows. */
 typedef struct trial {
     size_t rows;
     size_t support; /* the rows that it cuts into the same number of cells */
@@ -170,18 +170,18 @@ static trial try_delimiter(reader from, char delimiter)
     from.stops[0] = delimiter;
     from.to = NULL;
     for (size_t faults = 0; *from.at && found.rows + faults < CLI_CSV_SAMPLE_ROWS;) {
-        bool is_sound = take_row(&from, &rows[found.rows]) == KILN_OK;
-        from.at += is_sound ? 0 : strcspn(from.at, "\r\n");
-        faults += !is_sound;
-        found.rows += is_sound && rows[found.rows].filled > 0;
+        bool is_valid = take_row(&from, &rows[found.rows]) == KILN_OK;
+        from.at += is_valid ? 0 : strcspn(from.at, "\r\n");
+        faults += !is_valid;
+        found.rows += is_valid && rows[found.rows].filled > 0;
     }
     found.saw_number = from.saw_number;
     cli_csv_usual_count(rows, found.rows, &found.support);
     return found;
 }
 
-/* Commas also stand in numbers, so another mark that cuts out numbers wins if it does nearly as well. Spaces stand in
- * any text, so they must do for half of the rows, and far better than the rest. */
+/* Commas also occur in numbers, so another delimiter that cuts out numbers wins if it fits nearly as well. Spaces occur
+ * in any text, so they must fit half of the rows, and far more than the other delimiters do. */
 static char find_delimiter(reader from)
 {
     char best = ',';
@@ -196,7 +196,7 @@ static char find_delimiter(reader from)
     }
     trial spaces = try_delimiter(from, ' ');
     bool are_cells = (spaces.saw_number || from.quotes_names) && 2 * spaces.support >= spaces.rows;
-    return (char)(are_cells && spaces.support > 2 * most && !from.csv->params.keeps_spaces ? ' ' : best);
+    return (char)(are_cells && spaces.support > 2 * most && !from.csv->params.may_be_one_column ? ' ' : best);
 }
 
 static bool reads_whole(reader from, bool escapes_quotes)
@@ -232,7 +232,7 @@ kiln_status cli_csv_parse(cli_csv *csv, kn_bytes *text, const char *name, const 
     reader from = {.csv = csv, .at = text->data ? text->data : "", .to = text->data, .line = 1, .stops = ",\r\n"};
     from.quotes_names = *from.at == '"';
     char delimiter = params->delimiter;
-    /* Excel's way to name it. */
+    /* Excel names the delimiter in a first line such as "sep=;". */
     if (strncmp(from.at, "sep=", 4) == 0 && from.at[4] > 0 && strcspn(from.at, "\r\n") == 5) {
         delimiter = (char)(delimiter ? delimiter : from.at[4]);
         from.at += 5;

@@ -1,5 +1,5 @@
-/* Converting the encodings in which spreadsheets save text to UTF-8. iconv converts. A statistical detector is of no
- * use in choosing among these few, since it takes short UTF-8 for a code page and misses UTF-16 that has no mark. */
+/* Converting the encodings in which spreadsheets save text to UTF-8, with iconv. A statistical detector such as
+ * uchardet cannot choose among them: it takes short UTF-8 for a code page, and misses UTF-16 that has no mark. */
 #include "csv.h"
 
 #include "base/arith.h"
@@ -10,7 +10,8 @@
 
 enum {
     SAMPLE_BYTES = 4096,
-    MOST_GROWTH = 3 /* The euro sign is one byte in Windows-1252, and three in UTF-8. */
+    CHUNK_BYTES = 4096,
+    ROOM_BYTES = 3 * CHUNK_BYTES /* The euro sign is one byte in Windows-1252, and three in UTF-8. */
 };
 
 static const char windows_1252[] = "CP1252";
@@ -38,7 +39,8 @@ static const char *find_utf16(const kn_bytes *text)
     return is_little ? "UTF-16LE" : "UTF-16BE";
 }
 
-/* Text in Windows-1252 is hardly ever valid UTF-8 by chance, so a file with as much valid as broken is damaged. */
+/* Text in Windows-1252 is hardly ever valid UTF-8 by chance. So a file that has at least as many valid multi-byte
+ * characters as broken ones is damaged UTF-8. */
 static kiln_status refuse_damaged_utf8(const kn_bytes *text, const char *name)
 {
     size_t valid = 0;
@@ -56,19 +58,20 @@ static kiln_status refuse_damaged_utf8(const kn_bytes *text, const char *name)
                : refuse_at(name, text->data, first_broken, "this line is not UTF-8, though other text in the file is");
 }
 
+/* It goes in chunks, because win-iconv counts in int. A chunk may end within a character, which starts the next. */
 static kiln_status convert_with(iconv_t converter, kn_bytes *to, kn_bytes from, const char *encoding, const char *name)
 {
-    for (char *end; (end = kn_bytes_reserve(to, kn_saturating_mul(from.size, MOST_GROWTH))) && from.size > 0;) {
+    for (char *end; from.size > 0 && (end = kn_bytes_reserve(to, ROOM_BYTES));) {
+        char *start = from.data;
         /* Some systems declare the input as constant, and others do not. */
-        iconv(converter, (void *)&from.data, &from.size, &end, &(size_t){MOST_GROWTH * from.size});
+        iconv(converter, (void *)&from.data, &(size_t){KN_MIN(from.size, CHUNK_BYTES)}, &end, &(size_t){ROOM_BYTES});
         kn_bytes_commit(to, end);
-        if (from.size == 0)
-            break;
-        if (encoding != windows_1252)
+        if (from.data == start && encoding != windows_1252)
             return refuse_at(name, to->data, to->size, "half a character of UTF-16");
-        /* glibc stops at the five unassigned bytes, which stand for themselves on Windows. */
-        kn_utf8_append(to, (unsigned char)*from.data++);
-        from.size--;
+        /* glibc stops at the five bytes that Windows-1252 leaves unassigned. On Windows they stand for themselves. */
+        if (from.data == start)
+            kn_utf8_append(to, (unsigned char)*from.data++);
+        from.size -= (size_t)(from.data - start);
     }
     return kn_bytes_status(to);
 }

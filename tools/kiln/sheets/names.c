@@ -9,7 +9,7 @@
 typedef struct entry {
     char *folded;
     char *normal;
-    size_t place;
+    size_t index;
 } entry;
 
 /* An argument of the program need not be UTF-8, and is then left as it is. */
@@ -45,9 +45,9 @@ static const entry *entries_of(const cli_names *names, size_t *count)
     return (const void *)names->entries.data;
 }
 
-kiln_status cli_names_add(cli_names *names, const char *text, size_t place)
+kiln_status cli_names_add(cli_names *names, const char *text, size_t index)
 {
-    entry made = {.place = place};
+    entry made = {.index = index};
     kiln_status status = make_entry(&made, text);
     if (status == KILN_OK) {
         kn_bytes_append(&names->entries, &made, sizeof made);
@@ -59,10 +59,10 @@ kiln_status cli_names_add(cli_names *names, const char *text, size_t place)
 }
 
 /* Names that differ only in case stand together, so one order serves both kinds of search. */
-static int order_of(const entry *a, const entry *b, bool minds_case)
+static int order_of(const entry *a, const entry *b, bool is_case_sensitive)
 {
     int order = strcmp(a->folded, b->folded);
-    return order == 0 && minds_case ? strcmp(a->normal, b->normal) : order;
+    return order == 0 && is_case_sensitive ? strcmp(a->normal, b->normal) : order;
 }
 
 static int compare_entries(const void *one, const void *other)
@@ -70,7 +70,7 @@ static int compare_entries(const void *one, const void *other)
     const entry *a = one;
     const entry *b = other;
     int order = order_of(a, b, true);
-    return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
 }
 
 void cli_names_sort(cli_names *names)
@@ -97,22 +97,22 @@ kiln_status cli_names_of_values(cli_names *names, const kiln_svm_column *column)
     return KILN_OK;
 }
 
-static cli_match search(const cli_names *names, const entry *wanted, bool minds_case)
+static cli_match search(const cli_names *names, const entry *wanted, bool is_case_sensitive)
 {
     size_t count = 0;
     const entry *entries = entries_of(names, &count);
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (order_of(&entries[middle], wanted, minds_case) < 0)
+        if (order_of(&entries[middle], wanted, is_case_sensitive) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    size_t places[2] = {CLI_NO_NAME, CLI_NO_NAME};
-    for (size_t i = 0; i < 2 && low + i < count && order_of(&entries[low + i], wanted, minds_case) == 0; i++)
-        places[i] = entries[low + i].place;
-    return (cli_match){places[0], places[1], minds_case && places[0] != CLI_NO_NAME};
+    size_t indices[2] = {CLI_NO_NAME, CLI_NO_NAME};
+    for (size_t i = 0; i < 2 && low + i < count && order_of(&entries[low + i], wanted, is_case_sensitive) == 0; i++)
+        indices[i] = entries[low + i].index;
+    return (cli_match){indices[0], indices[1], is_case_sensitive && indices[0] != CLI_NO_NAME};
 }
 
 kiln_status cli_names_find(cli_match *match, const cli_names *names, const char *text)
@@ -128,28 +128,28 @@ kiln_status cli_names_find(cli_match *match, const cli_names *names, const char 
     return status;
 }
 
-/* The bytes are tried first. That is quick, and a model may have one name in two forms. */
-kiln_status cli_find_value(size_t *place, const cli_names *names, const kiln_svm_column *column, const char *text)
+/* An exact match is tried first, because that is quick, and because a model may have one name in two Unicode forms. */
+kiln_status cli_find_value(size_t *index, const cli_names *names, const kiln_svm_column *column, const char *text)
 {
     const char *const *exact = bsearch(&text, column->values, column->value_count, sizeof text, cli_compare_texts);
-    *place = exact ? (size_t)(exact - column->values) : column->value_count;
+    *index = exact ? (size_t)(exact - column->values) : column->value_count;
     if (exact)
         return KILN_OK;
     cli_match match;
     KILN_TRY(cli_names_find(&match, names, text));
-    if (match.place != CLI_NO_NAME && (match.has_same_case || match.rival == CLI_NO_NAME))
-        *place = match.place;
+    if (match.index != CLI_NO_NAME && (match.has_same_case || match.other == CLI_NO_NAME))
+        *index = match.index;
     return KILN_OK;
 }
 
-bool cli_names_find_case_twins(const cli_names *names, size_t places[2])
+bool cli_names_find_case_variants(const cli_names *names, size_t indices[2])
 {
     size_t count = 0;
     const entry *entries = entries_of(names, &count);
     for (size_t i = 1; i < count; i++) {
         if (order_of(&entries[i - 1], &entries[i], false) == 0) {
-            places[0] = entries[i - 1].place;
-            places[1] = entries[i].place;
+            indices[0] = entries[i - 1].index;
+            indices[1] = entries[i].index;
             return true;
         }
     }
@@ -198,14 +198,14 @@ typedef struct speller {
     kn_bytes spellings; /* of kiln_svm_spelling, which own their texts */
 } speller;
 
-/* The library folds the case of ASCII letters itself, so a spelling that differs only so from a known one is left out.
- * One that could be several categories is listed as none of them. */
-static kiln_status add_spelling(speller *job, size_t place, const char *text)
+/* The library folds the case of ASCII letters itself, so a spelling that differs from a known one only in that way is
+ * left out. A spelling that could be several categories is listed as none of them. */
+static kiln_status add_spelling(speller *job, size_t index, const char *text)
 {
     const kiln_svm_column *column = job->column;
     size_t found = 0;
     KILN_TRY(cli_find_value(&found, &job->names, column, text));
-    bool is_needed = found == place ? !kn_match_in_any_case(column->values[place], text)
+    bool is_needed = found == index ? !kn_match_in_any_case(column->values[index], text)
                                     : found == column->value_count && !cli_is_ascii(text, strlen(text));
     size_t count = job->spellings.size / sizeof(kiln_svm_spelling);
     const kiln_svm_spelling *spellings = (const void *)job->spellings.data;
@@ -218,7 +218,7 @@ static kiln_status add_spelling(speller *job, size_t place, const char *text)
     return spelling.text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
-static kiln_status add_forms(speller *job, size_t place)
+static kiln_status add_forms(speller *job, size_t index)
 {
     static const unsigned forms[FORMS] = {UTF8PROC_COMPOSE, UTF8PROC_DECOMPOSE};
     kiln_status status = kn_bytes_status(&job->cased);
@@ -226,7 +226,7 @@ static kiln_status add_forms(speller *job, size_t place)
         char *text = NULL;
         status = map_text(&text, job->cased.data, forms[i]);
         if (status == KILN_OK)
-            status = add_spelling(job, place, text);
+            status = add_spelling(job, index, text);
         free(text);
     }
     return status;
@@ -236,11 +236,11 @@ static kiln_status add_column(kiln_svm_model *model, speller *job)
 {
     const kiln_svm_column *column = job->column;
     KILN_TRY(cli_names_of_values(&job->names, column));
-    for (size_t place = 0; column->role == KILN_SVM_ROLE_TEXT && place < column->value_count; place++) {
+    for (size_t index = 0; column->role == KILN_SVM_ROLE_TEXT && index < column->value_count; index++) {
         for (casing wanted = AS_IT_IS; wanted < CASINGS; wanted++) {
             job->cased.size = 0;
-            print_in_case(&job->cased, column->values[place], wanted);
-            KILN_TRY(add_forms(job, place));
+            print_in_case(&job->cased, column->values[index], wanted);
+            KILN_TRY(add_forms(job, index));
         }
     }
     const kiln_svm_column_params params = {.size = sizeof params,

@@ -30,7 +30,7 @@ static bool starts_a_pair(const char *at)
 
 bool cli_is_sheet(const kn_bytes *text, const char *name)
 {
-    /* Its ASCII, in any encoding. */
+    /* The start of the file is reduced to its ASCII characters, so that the encoding does not matter. */
     char start[SNIFFED_BYTES + 1];
     size_t size = 0;
     for (size_t i = 0; i < text->size && size < SNIFFED_BYTES; i++)
@@ -112,7 +112,7 @@ static kiln_status keep_rows(cli_sheet *sheet, kiln_status (*step)(cli_sheet *sh
     return KILN_OK;
 }
 
-/* As pandas names columns that have no names. */
+/* pandas heads columns that have no names with 0, 1, 2 and so on, which could also be a row of data. */
 static kiln_status refuse_numbered_header(const cli_sheet *sheet)
 {
     const cli_csv_row *row = sheet->rows;
@@ -149,7 +149,7 @@ kiln_status cli_sheet_parse(cli_sheet *sheet, kn_bytes *text, const char *name, 
 {
     *sheet = (cli_sheet){.params = *params};
     const cli_schema *expected = params->expected;
-    sheet->params.csv.keeps_spaces = expected && count_features(expected) == 1 && has_sheet_name(name);
+    sheet->params.csv.may_be_one_column = expected && count_features(expected) == 1 && has_sheet_name(name);
     KILN_TRY(cli_csv_parse(&sheet->csv, text, name, &sheet->params.csv));
     if (sheet->csv.row_count == 0)
         return KILN_OK;
@@ -175,9 +175,9 @@ void cli_sheet_release(cli_sheet *sheet)
     *sheet = (cli_sheet){0};
 }
 
-/* The decimal mark that settles "1,234" or "1.234", or 0. Groups of digits are believed only where some other number
- * shows them beyond doubt. */
-static unsigned settle(const cli_sheet *sheet, const char *cell, size_t column, unsigned clues)
+/* Gives the decimal mark by which to read "1,234" or "1.234", or 0 if that is in doubt. The mark is taken to group
+ * digits only if some other number is grouped beyond doubt. */
+static unsigned resolve_mark(const cli_sheet *sheet, const char *cell, size_t column, unsigned clues)
 {
     unsigned own = strchr(cell, ',') ? KILN_SVM_CLUE_DECIMAL_COMMA : KILN_SVM_CLUE_DECIMAL_POINT;
     unsigned in_column = sheet->columns[column].clues & BOTH_MARKS;
@@ -202,7 +202,8 @@ kiln_status cli_sheet_number(const cli_sheet *sheet, double *value, const char *
                             kn_quote(cell).text);
     unsigned mark = sheet->params.decimal ? sheet->params.decimal : read.clues & BOTH_MARKS;
     if (!mark)
-        mark = read.with_point == read.with_comma ? KILN_SVM_CLUE_DECIMAL_POINT : settle(sheet, cell, column, clues);
+        mark =
+            read.with_point == read.with_comma ? KILN_SVM_CLUE_DECIMAL_POINT : resolve_mark(sheet, cell, column, clues);
     if (!mark)
         return CLI_CSV_FAIL(csv, line, column, "%s is %s with --decimal point and %s with --decimal comma; give one",
                             kn_quote(cell).text, kn_number(read.with_point).text, kn_number(read.with_comma).text);

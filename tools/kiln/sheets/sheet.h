@@ -16,15 +16,15 @@ typedef struct cli_sheet_params {
     unsigned decimal; /* KILN_SVM_CLUE_DECIMAL_POINT, KILN_SVM_CLUE_DECIMAL_COMMA, or 0 to find it */
     cli_header header;
     const cli_schema *expected; /* NULL, or the columns of the model that the rows are for */
-    /* With `expected`: whether a cell is the name of one of its features. It gets the user of `csv`. */
+    /* With `expected`, this tells whether a cell is the name of one of its features. It gets csv.user. */
     bool (*names_a_feature)(void *user, const char *cell);
 } cli_sheet_params;
 
 typedef struct cli_sheet_column {
     const char *name; /* empty if it has none */
-    size_t numbers;   /* cells of each kind; the rest are missing */
+    size_t numbers;   /* how many cells it has of each kind; the rest are missing */
     size_t texts;
-    size_t dates; /* these two are among the texts */
+    size_t dates; /* Dates and times are counted among the texts too. */
     size_t times;
     bool is_blank;     /* in every row */
     bool has_hundreds; /* It has a whole number such as 950, beside which 1.250 may well be larger. */
@@ -44,20 +44,20 @@ typedef struct cli_sheet {
     size_t filled_width; /* up to the last column that is not blank */
 } cli_sheet;
 
-/* Whether a file is for this reader, and not LIBSVM's. Its name counts only where its text leaves doubt. */
+/* Whether a file is a sheet, and not LIBSVM's data. Its name counts only where its text leaves doubt. */
 bool cli_is_sheet(const kn_bytes *text, const char *name);
 
 /* The sheet points into the text, which this rewrites. Release it whether or not this succeeds. */
 kiln_status cli_sheet_parse(cli_sheet *sheet, kn_bytes *text, const char *name, const cli_sheet_params *params);
 void cli_sheet_release(cli_sheet *sheet);
 
-/* It has no name and no value, as beside a table that does not start in the corner. */
+/* Whether it has no name and no value, like a column beside a table that does not start in the corner. */
 static inline bool cli_sheet_column_is_unused(const cli_sheet_column *column)
 {
     return column->is_blank && !*column->name;
 }
 
-/* Reads a cell as a number, by the `clues` of the sheet's columns of numbers together. A missing one is NaN. */
+/* Reads a cell as a number, or as NaN if it is missing. `clues` are those of all the sheet's columns of numbers. */
 kiln_status cli_sheet_number(const cli_sheet *sheet, double *value, const char *cell, uint64_t line, size_t column,
                              unsigned clues);
 

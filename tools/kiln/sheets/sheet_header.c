@@ -4,17 +4,17 @@
 #include "base/arith.h"
 
 /* By how many cells a column's numbers outnumber the rest of its values, and likewise its dates. */
-typedef struct leads {
+typedef struct cell_votes {
     int numbers;
     int dates;
-} leads;
+} cell_votes;
 
 /* The first rows of the file. */
 typedef struct sample {
     const cli_csv_row *rows;
     size_t count;
     size_t width;
-    leads *leads;           /* for each column */
+    cell_votes *votes;      /* for each column */
     size_t numeric_columns; /* those of dates included */
 } sample;
 
@@ -24,46 +24,47 @@ static bool is_text(const char *cell)
     return kind != KILN_SVM_CELL_NUMBER && kind != KILN_SVM_CELL_MISSING;
 }
 
-static leads leads_of_cell(const char *text)
+static cell_votes votes_of_cell(const char *text)
 {
     kiln_svm_cell cell = kiln_svm_cell_read(text);
     if (cell.kind == KILN_SVM_CELL_MISSING)
-        return (leads){0, 0};
+        return (cell_votes){0, 0};
     bool is_date = cell.kind == KILN_SVM_CELL_DATE || cell.kind == KILN_SVM_CELL_TIME;
-    return (leads){cell.kind == KILN_SVM_CELL_NUMBER ? 1 : -1, is_date ? 1 : -1};
+    return (cell_votes){cell.kind == KILN_SVM_CELL_NUMBER ? 1 : -1, is_date ? 1 : -1};
 }
 
-/* In a short file the rows above the data would outvote it, so only the later half counts. */
+/* Only the later half of the sample votes, because in a short file the rows above the data would outvote the data. */
 static void find_numeric_columns(sample *first)
 {
     for (const cli_csv_row *row = first->rows + first->count / 2; row < first->rows + first->count; row++) {
         const char *text = row->cells;
         for (size_t i = 0; i < first->width; text = cli_csv_next(row, text, i++)) {
-            leads own = leads_of_cell(text);
-            first->leads[i].numbers += own.numbers;
-            first->leads[i].dates += own.dates;
+            cell_votes own = votes_of_cell(text);
+            first->votes[i].numbers += own.numbers;
+            first->votes[i].dates += own.dates;
         }
     }
     for (size_t i = 0; i < first->width; i++)
-        first->numeric_columns += first->leads[i].numbers > 0 || first->leads[i].dates > 0;
+        first->numeric_columns += first->votes[i].numbers > 0 || first->votes[i].dates > 0;
 }
 
-/* In the columns of numbers or dates: a row's cells that fit, less those that do not. Sets whether any does not. */
-static int lead_of(const sample *first, const cli_csv_row *row, bool *has_text)
+/* Gives how many of a row's cells fit the columns of numbers or dates, less how many do not. It sets `has_text` if any
+ * does not. */
+static int fit_of(const sample *first, const cli_csv_row *row, bool *has_text)
 {
-    int lead = 0;
+    int total = 0;
     *has_text = false;
     const char *text = row->cells;
     for (size_t i = 0; i < first->width; text = cli_csv_next(row, text, i++)) {
-        leads own = leads_of_cell(text);
-        int fit = first->leads[i].numbers > 0 ? own.numbers : first->leads[i].dates > 0 ? own.dates : 0;
-        lead += fit;
+        cell_votes own = votes_of_cell(text);
+        int fit = first->votes[i].numbers > 0 ? own.numbers : first->votes[i].dates > 0 ? own.dates : 0;
+        total += fit;
         *has_text |= fit < 0;
     }
-    return lead;
+    return total;
 }
 
-/* One cell alone above a wider table. */
+/* A title is one cell alone above a wider table. */
 static bool is_title(const sample *first, const cli_csv_row *row)
 {
     if (row->filled > 1 || first->width == 1 || first->rows[first->count - 1].filled == 1)
@@ -79,16 +80,17 @@ static bool is_whole_row(const sample *first, const cli_csv_row *row)
     return row->count >= first->width && !is_title(first, row);
 }
 
-/* A full row with as much text as numbers counts too: its text is then refused, where a header would pass unseen. */
+/* A full row with as much text as numbers counts as data too. Its text is then refused, whereas a row that was wrongly
+ * taken for a header would be lost unnoticed. */
 static bool is_data(const sample *first, const cli_csv_row *row)
 {
     bool has_text = false;
-    int lead = is_whole_row(first, row) ? lead_of(first, row, &has_text) : -1;
+    int total = is_whole_row(first, row) ? fit_of(first, row, &has_text) : -1;
     uint32_t full = first->rows[first->count - 1].filled;
-    return (lead > 0 && 2 * row->filled > full) || (lead == 0 && has_text && row->filled >= full);
+    return (total > 0 && 2 * row->filled > full) || (total == 0 && has_text && row->filled >= full);
 }
 
-/* The first of the rows before `end` that has the most cells; or `end`. */
+/* Gives the first of the fullest rows before `end`, or `end` if all of them are titles. */
 static size_t fullest_before(const sample *first, size_t end)
 {
     size_t fullest = end;
@@ -99,11 +101,11 @@ static size_t fullest_before(const sample *first, size_t end)
     return fullest;
 }
 
-/* Whether none of this row's cells comes again in its column. `cells` is room for a row. */
-static bool is_unrepeated(const sample *first, size_t place, const char **cells)
+/* Whether none of this row's cells comes again in its column. `cells` is scratch for one row. */
+static bool is_unrepeated(const sample *first, size_t index, const char **cells)
 {
-    cli_csv_cells(cells, &first->rows[place], first->width);
-    for (const cli_csv_row *row = first->rows + place + 1; row < first->rows + first->count; row++) {
+    cli_csv_cells(cells, &first->rows[index], first->width);
+    for (const cli_csv_row *row = first->rows + index + 1; row < first->rows + first->count; row++) {
         const char *text = row->cells;
         for (size_t i = 0; i < first->width; text = cli_csv_next(row, text, i++))
             if (*text && strcmp(text, cells[i]) == 0)
@@ -112,7 +114,7 @@ static bool is_unrepeated(const sample *first, size_t place, const char **cells)
     return true;
 }
 
-/* The rest give the header's place, or the sample's count for none. */
+/* The header_ functions give the index of the header's row, or the sample's count if there is none. */
 
 static size_t header_above_numbers(const sample *first, const char **cells)
 {
@@ -123,8 +125,8 @@ static size_t header_above_numbers(const sample *first, const char **cells)
     if (header == data)
         return first->count;
     bool has_text = false;
-    lead_of(first, &first->rows[header], &has_text);
-    bool only_an_index = first->numeric_columns == 1 && first->leads[0].numbers > 0 && !*first->rows[header].cells;
+    fit_of(first, &first->rows[header], &has_text);
+    bool only_an_index = first->numeric_columns == 1 && first->votes[0].numbers > 0 && !*first->rows[header].cells;
     return has_text || (only_an_index && is_unrepeated(first, header, cells)) ? header : first->count;
 }
 
@@ -142,8 +144,8 @@ static size_t first_whole_row(const sample *first)
     return row;
 }
 
-/* One with the names of the model's features. For the first whole row most of them are enough, and they may be numbers
- * if all stand in their order. */
+/* Looks for a row with the names of the model's features. In the first whole row most of the names are enough, and they
+ * may be numbers if all of them are there in their order. */
 static size_t header_with_names(const sample *first, const cli_sheet_params *params, const char **names)
 {
     const cli_schema *expected = params->expected;
@@ -195,7 +197,7 @@ static bool could_be_header(const cli_sheet *sheet, bool are_quoted)
     return !is_title && csv->rows->count > 1 && strchr(" \t", csv->delimiter) && is_all_text(csv->rows);
 }
 
-/* Without quotes a fraction is more likely a measurement, under a header that has lost a cell. */
+/* Without quotes, a first cell with a fraction is more likely a measurement, under a header that has lost a cell. */
 static bool could_have_names(const cli_csv *csv, bool are_quoted)
 {
     bool has_last_cell = false;
@@ -244,7 +246,7 @@ kiln_status cli_sheet_find_header(cli_sheet *sheet)
     const char **names = NULL;
     kiln_status status = KN_NEW(names, KN_MAX(first.width, params->expected ? params->expected->count : 0));
     if (status == KILN_OK)
-        status = KN_NEW(first.leads, first.width);
+        status = KN_NEW(first.votes, first.width);
     if (status == KILN_OK && first.count > 0) {
         find_numeric_columns(&first);
         size_t header = params->header == CLI_HEADER_NO ? first.count : find_header(&first, params, names);
@@ -253,7 +255,7 @@ kiln_status cli_sheet_find_header(cli_sheet *sheet)
         while (!sheet->header && sheet->title_rows < first.count && is_title(&first, &csv->rows[sheet->title_rows]))
             sheet->title_rows++;
     }
-    free(first.leads);
+    free(first.votes);
     free(names);
     return status == KILN_OK ? find_row_names(sheet) : status;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    MOST_IN_COLUMN = 10, /* that are listed; the rest are counted */
+    MOST_IN_COLUMN = 10, /* This many faults are listed, and the rest are only counted. */
     MOST_OUTSIDE_COLUMNS = 40
 };
 
@@ -66,7 +66,7 @@ kiln_status cli_table_note_fault(cli_table *table, size_t source, kiln_status st
         return status;
     cli_faults *faults = &table->faults;
     if (source == CLI_NO_COLUMN && faults->lines.data && strstr(faults->lines.data, kiln_last_error()))
-        return KILN_OK; /* Two columns of one name each find the other. */
+        return KILN_OK; /* Two columns that share a name would both report it. */
     faults->count++;
     if (source == CLI_NO_COLUMN ? faults->outside_columns++ < MOST_OUTSIDE_COLUMNS
                                 : faults->in_column[source]++ < MOST_IN_COLUMN)
@@ -108,8 +108,8 @@ static bool names_a_feature(void *user, const char *cell)
 {
     const cli_table *table = user;
     cli_match match;
-    return cli_names_find(&match, &table->model_headings, cell) == KILN_OK && match.place != CLI_NO_NAME &&
-           cli_is_feature(table->schema.columns[match.place].role);
+    return cli_names_find(&match, &table->model_headings, cell) == KILN_OK && match.index != CLI_NO_NAME &&
+           cli_is_feature(table->schema.columns[match.index].role);
 }
 
 static kiln_status copy_model_columns(cli_table *table, const cli_table_request *request)
@@ -228,7 +228,7 @@ static kiln_status read_sides(cli_table *part, const cli_table *whole, const boo
     return cli_encode_rows(held_out, part, false);
 }
 
-/* The part shares the sheet, which was read without a fault, and has its own schema, values and rows. */
+/* `part` shares the sheet, which was read without a fault, but has its own schema, values and choice of rows. */
 kiln_status cli_table_split(const cli_table *table, const bool *is_held_out, cli_schema *schema, cli_rows *rest,
                             cli_rows *held_out)
 {

@@ -1,4 +1,4 @@
-/* Settling whether a column's 01/02/03 has its day, its month or its year first. */
+/* Deciding whether a column's 01/02/03 has its day, its month or its year first. */
 #include "table.h"
 
 #include "base/arith.h"
@@ -44,8 +44,8 @@ static void add_evidence(evidence *found, const char *cell, size_t row)
     }
 }
 
-/* They are those that fit most cells. A short year is seldom first, so that order stays only where it would bring the
- * dates closer together. */
+/* The possible orders are those that fit the most cells. A short year seldom comes first, so that order is kept only if
+ * it would bring the dates closer together. */
 static unsigned possible_orders(const evidence *found)
 {
     size_t most = KN_MAX(found->fits[DMY], KN_MAX(found->fits[MDY], found->fits[YMD]));
@@ -104,7 +104,7 @@ static kiln_status resolve_by_evidence(cli_table *table, evidence *found)
     return KILN_OK;
 }
 
-/* The option comes first, then the order that a model was trained with, and then what the sheet shows. */
+/* --date-order decides first, then the order that a model was trained with, and then the sheet's own dates. */
 kiln_status cli_resolve_date_orders(cli_table *table)
 {
     bool has_open_order = false;

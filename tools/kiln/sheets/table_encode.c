@@ -1,11 +1,11 @@
-/* From a sheet's cells to features and labels. */
+/* Turning a sheet's cells into features and labels. */
 #include "support/console.h"
 #include "table.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* The cells of a column whose names the schema lacks. */
+/* The cells of a column that hold a name which the schema lacks. */
 typedef struct unseen_names {
     size_t count;
     size_t first_row;
@@ -16,15 +16,15 @@ typedef struct encoder {
     cli_rows *rows;
     size_t row;
     unseen_names *unseen; /* for each column */
-    size_t unscored;      /* rows with text in place of a number that is to be predicted */
+    size_t unscored;      /* rows with text in index of a number that is to be predicted */
 } encoder;
 
-static kiln_status find_value(const encoder *job, size_t *place, size_t column, size_t source)
+static kiln_status find_value(const encoder *job, size_t *index, size_t column, size_t source)
 {
     const cli_table *table = job->table;
     const kiln_svm_column *own = &table->schema.columns[column];
-    KILN_TRY(cli_find_value(place, &table->values[column], own, table->cells[source]));
-    if (*place == own->value_count && job->unseen[column].count++ == 0)
+    KILN_TRY(cli_find_value(index, &table->values[column], own, table->cells[source]));
+    if (*index == own->value_count && job->unseen[column].count++ == 0)
         job->unseen[column].first_row = job->row;
     return KILN_OK;
 }
@@ -41,16 +41,16 @@ static kiln_status add_feature(const encoder *job, size_t column, size_t source)
             cli_rows_add(job->rows, (int32_t)own->first_feature, value);
         return KILN_OK;
     }
-    size_t place = (size_t)own->usual;
+    size_t index = (size_t)own->usual;
     if (!cli_table_is_missing(job->table, source))
-        KILN_TRY(find_value(job, &place, column, source));
-    if (place < own->value_count)
-        cli_rows_add(job->rows, (int32_t)(own->first_feature + place), 1);
+        KILN_TRY(find_value(job, &index, column, source));
+    if (index < own->value_count)
+        cli_rows_add(job->rows, (int32_t)(own->first_feature + index), 1);
     return KILN_OK;
 }
 
-/* It leaves NaN for a missing one, and for a text in place of a number that is to be predicted. A name that the model
- * lacks is 0. */
+/* The label stays NaN if it is missing, or is text where a model predicts numbers. A class that the model lacks is
+ * 0. */
 static kiln_status take_label(encoder *job, double *label, const kiln_svm_column *named)
 {
     const cli_table *table = job->table;
@@ -59,9 +59,9 @@ static kiln_status take_label(encoder *job, double *label, const kiln_svm_column
         return KILN_OK;
     const char *cell = table->cells[source];
     if (named) {
-        size_t place = 0;
-        KILN_TRY(find_value(job, &place, (size_t)(named - table->schema.columns), source));
-        *label = place < named->value_count ? (double)place + 1 : 0;
+        size_t index = 0;
+        KILN_TRY(find_value(job, &index, (size_t)(named - table->schema.columns), source));
+        *label = index < named->value_count ? (double)index + 1 : 0;
         return KILN_OK;
     }
     bool has_days = cli_format_has_days(table->formats[source]);

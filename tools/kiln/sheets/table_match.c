@@ -1,4 +1,4 @@
-/* Finding a model's columns in another sheet: by name if both have names, and else by place. */
+/* Finding a model's columns in another sheet: by name if both have names, and otherwise by position. */
 #include "support/console.h"
 #include "table.h"
 
@@ -7,14 +7,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* A layout says which of the model's columns the sheet has besides the features. Those with more come first. */
+/* A layout says which of the model's other columns the sheet lacks. Layouts that lack fewer are tried first. */
 enum {
     LACKS_LABEL = 1 << 0,
     LACKS_IGNORED = 1 << 1,
     LACKS_ID = 1 << 2,
     LAYOUTS = 1 << 3,
-    MOST_WIDTHS = 2,       /* of the training range, by which a value may be off the median and still suit its column */
-    LEAST_COUNTED_ROWS = 3 /* whose numbers go up by one, and so are no measurement */
+    MOST_WIDTHS = 2,       /* A value suits its column if it lies within this many training ranges of the median. */
+    LEAST_COUNTED_ROWS = 3 /* A column that goes up by one over this many rows is no measurement. */
 };
 
 /* Whether the options leave the model's columns of this role to be found. */
@@ -49,7 +49,7 @@ static kiln_status find_source(const cli_table *table, size_t *source, size_t co
     cli_match theirs;
     KILN_TRY(cli_names_find(&ours, &table->model_headings, name));
     KILN_TRY(cli_names_find(&theirs, &table->model_headings, table->sheet.columns[*source].name));
-    if (theirs.place != ours.place || (!theirs.has_same_case && theirs.rival != CLI_NO_NAME))
+    if (theirs.index != ours.index || (!theirs.has_same_case && theirs.other != CLI_NO_NAME))
         *source = CLI_NO_COLUMN;
     return KILN_OK;
 }
@@ -140,11 +140,11 @@ static bool is_near_training(const kiln_svm_scaling_info *ranges, const kiln_svm
 static bool cell_fits(const cli_table *table, const kiln_svm_model *model, size_t column, const char *text)
 {
     const kiln_svm_column *own = &table->schema.columns[column];
-    size_t place = 0;
+    size_t index = 0;
     if (own->role == KILN_SVM_ROLE_IGNORED || kiln_svm_cell_is_missing(text, KILN_SVM_FORMAT_PLAIN))
         return true;
     if (own->value_count > 0)
-        return cli_find_value(&place, &table->values[column], own, text) == KILN_OK && place < own->value_count;
+        return cli_find_value(&index, &table->values[column], own, text) == KILN_OK && index < own->value_count;
     if (cli_format_has_days(own->format))
         return cli_is_date_or_time(text);
     kiln_svm_cell cell = kiln_svm_cell_read(text);
@@ -159,7 +159,7 @@ static bool cell_fits(const cli_table *table, const kiln_svm_model *model, size_
 /* What the first rows say of a source, as one of the model's columns. */
 typedef struct column_fit {
     size_t misfits;
-    size_t steps; /* from a number to the next whole number */
+    size_t steps; /* how often a whole number is one more than the one before it */
     double previous;
 } column_fit;
 
@@ -228,30 +228,30 @@ static kiln_status refuse_tie(const cli_table *table, const size_t *one, const s
     return status;
 }
 
-/* Of the layouts with the sheet's number of columns, it takes the one that the cells fit best. `room` has space for the
+/* Takes the layout that the cells fit best, among those with the sheet's number of columns. `scratch` has room for the
  * sources of three layouts. */
-static kiln_status choose_layout(cli_table *table, const kiln_svm_model *model, size_t *room, size_t first,
+static kiln_status choose_layout(cli_table *table, const kiln_svm_model *model, size_t *scratch, size_t first,
                                  size_t length)
 {
     size_t count = table->schema.count;
-    size_t *best = room + count;
-    size_t *rival = best + count;
+    size_t *best = scratch + count;
+    size_t *other = best + count;
     size_t fewest = SIZE_MAX;
     bool is_tied = false;
     for (unsigned layout = 0; layout < LAYOUTS; layout++) {
         size_t misfits = 0;
         if (length_of(table, layout) != length)
             continue;
-        lay_out(room, table, layout, first);
-        KILN_TRY(count_misfits(&misfits, table, model, room));
-        if (misfits < fewest || (misfits == fewest && !have_same_features(&table->schema, room, best))) {
+        lay_out(scratch, table, layout, first);
+        KILN_TRY(count_misfits(&misfits, table, model, scratch));
+        if (misfits < fewest || (misfits == fewest && !have_same_features(&table->schema, scratch, best))) {
             is_tied = misfits == fewest;
             fewest = misfits;
-            memcpy(is_tied ? rival : best, room, count * sizeof *room);
+            memcpy(is_tied ? other : best, scratch, count * sizeof *scratch);
         }
     }
     if (is_tied)
-        return refuse_tie(table, best, rival);
+        return refuse_tie(table, best, other);
     for (size_t i = 0; i < count; i++)
         if (best[i] != CLI_NO_COLUMN)
             take_source(table, i, best[i]);
@@ -266,7 +266,7 @@ static bool has_layout_of(const cli_table *table, size_t length)
     return false;
 }
 
-/* Such as "1,5", for a model of one number. */
+/* For a model of one feature, a row such as "1,5" may be two cells or one number. */
 static bool may_be_one_column(const cli_table *table)
 {
     const cli_sheet *sheet = &table->sheet;
@@ -293,10 +293,10 @@ static kiln_status match_by_position(cli_table *table, const kiln_svm_model *mod
         return CLI_CSV_FAIL(&sheet->csv, sheet->rows[0].line, end - 1,
                             "the rows have %zu columns to match, but the model has %zu, or %zu without its label",
                             length, length_of(table, 0), length_of(table, LACKS_LABEL));
-    size_t *room = NULL;
-    KILN_TRY(KN_NEW(room, 3 * table->schema.count));
-    kiln_status status = choose_layout(table, model, room, first, length);
-    free(room);
+    size_t *scratch = NULL;
+    KILN_TRY(KN_NEW(scratch, 3 * table->schema.count));
+    kiln_status status = choose_layout(table, model, scratch, first, length);
+    free(scratch);
     if (status == KILN_OK && model_has_names(table))
         cli_warn("%s has no header, so its columns must be in the model's order", sheet->csv.name);
     return status;
@@ -313,7 +313,7 @@ static void take_formats(cli_table *table)
     }
 }
 
-/* For a model that was not trained on a sheet, and so knows only the highest feature that it uses. */
+/* Makes up columns for a model that was not trained on a sheet, and so knows only its highest feature index. */
 static kiln_status make_plain_schema(cli_table *table, const cli_table_request *request, size_t columns)
 {
     if (table->options->missing == CLI_MISSING_MEDIAN)

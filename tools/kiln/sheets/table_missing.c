@@ -1,4 +1,4 @@
-/* Missing cells. */
+/* Handling a sheet's missing cells as --missing says. */
 #include "support/console.h"
 #include "table.h"
 
@@ -6,18 +6,18 @@
 #include <stdio.h>
 
 enum {
-    MOST_PLACES = 40 /* that are listed; past that, each column's count is */
+    MOST_LISTED = 40 /* With more missing cells than this, the count in each column is printed too. */
 };
 
 /* Whether the current row lacks a value that this column needs. */
-static bool gap_at(const cli_table *table, size_t i)
+static bool is_missing_at(const cli_table *table, size_t i)
 {
     kiln_svm_role role = table->schema.columns[i].role;
     return (cli_is_feature(role) || (role == KILN_SVM_ROLE_LABEL && table->is_for_training)) &&
            table->sources[i] != CLI_NO_COLUMN && cli_table_is_missing(table, table->sources[i]);
 }
 
-/* No label is made up. */
+/* A row with no label is dropped even under --missing median, since a label is never made up. */
 kiln_status cli_choose_rows(cli_table *table)
 {
     int64_t way = table->options->missing;
@@ -26,13 +26,13 @@ kiln_status cli_choose_rows(cli_table *table)
         table->is_kept[row] = true;
         cli_table_seek(table, row);
         for (size_t i = 0; way != CLI_MISSING_ERROR && i < table->schema.count; i++)
-            if ((way == CLI_MISSING_DROP || table->sources[i] == table->label_source) && gap_at(table, i))
+            if ((way == CLI_MISSING_DROP || table->sources[i] == table->label_source) && is_missing_at(table, i))
                 table->is_kept[row] = false;
     }
     return KILN_OK;
 }
 
-static void print_place(const cli_table *table, size_t row, size_t column)
+static void print_position(const cli_table *table, size_t row, size_t column)
 {
     const cli_sheet *sheet = &table->sheet;
     size_t source = table->sources[column];
@@ -46,21 +46,21 @@ static void print_place(const cli_table *table, size_t row, size_t column)
     fputc('\n', stderr);
 }
 
-/* Gives their number. */
-static size_t list_gaps(const cli_table *table, size_t *in_column)
+/* Prints the missing cells, and gives their count. */
+static size_t list_missing(const cli_table *table, size_t *in_column)
 {
     size_t total = 0;
     for (size_t row = 0; row < table->sheet.row_count; row++) {
         cli_table_seek(table, row);
         for (size_t i = 0; i < table->schema.count; i++) {
-            if (!gap_at(table, i))
+            if (!is_missing_at(table, i))
                 continue;
             in_column[i]++;
-            if (total++ < MOST_PLACES)
-                print_place(table, row, i);
+            if (total++ < MOST_LISTED)
+                print_position(table, row, i);
         }
     }
-    for (size_t i = 0; total > MOST_PLACES && i < table->schema.count; i++)
+    for (size_t i = 0; total > MOST_LISTED && i < table->schema.count; i++)
         if (in_column[i] > 0)
             fprintf(stderr, "%s: %zu in all in column %zu\n", table->sheet.csv.name, in_column[i],
                     table->sources[i] + 1);
@@ -71,7 +71,7 @@ kiln_status cli_report_missing(const cli_table *table)
 {
     size_t *in_column = NULL;
     KILN_TRY(KN_NEW(in_column, table->schema.count));
-    size_t total = list_gaps(table, in_column);
+    size_t total = list_missing(table, in_column);
     free(in_column);
     if (total == 0)
         return KILN_OK;

@@ -1,25 +1,60 @@
-/* The columns that the options name. */
+/* The options for reading a sheet, and the columns that they name. */
 #include "table.h"
 
 #include "base/arith.h"
 #include "base/number.h"
 
-/* Between two forms of one name, which a model may have too, the bytes decide. */
+_Static_assert(KILN_SVM_CLUE_DECIMAL_POINT == 1 && KILN_SVM_CLUE_DECIMAL_COMMA == 2,
+               "these are the places of the words of --decimal");
+
+int cli_sheet_options_parse(cli_sheet_options *sheet, const cli_syntax *syntax, cli_operands *operands, int argc,
+                            char **argv)
+{
+    const cli_option options[] = {
+        {"--label-column", .text = &sheet->label},
+        {"--id-column", .text = &sheet->id},
+        {"--ignore-columns", .text = &sheet->ignored},
+        {"--text-columns", .text = &sheet->texts},
+        {"--missing", .integer = &sheet->missing, .words = "error|drop|median"},
+        {"--header", .integer = &sheet->header, .words = "auto|yes|no"},
+        {"--delimiter", .integer = &sheet->delimiter, .words = "auto|comma|semicolon|tab|space|bar"},
+        {"--decimal", .integer = &sheet->decimal, .words = "auto|point|comma"},
+        {"--date-order", .integer = &sheet->date_order, .words = "auto|dmy|mdy|ymd"},
+        {.more = syntax->options}};
+    cli_syntax whole = *syntax;
+    whole.options = options;
+    return cli_parse(&whole, operands, argc, argv);
+}
+
+bool cli_sheet_options_are_given(const cli_sheet_options *options)
+{
+    return options->label || options->id || options->ignored || options->texts || options->header ||
+           options->delimiter || options->decimal || options->date_order || options->group || options->time;
+}
+
+cli_sheet_params cli_sheet_params_from(const cli_sheet_options *options)
+{
+    return (cli_sheet_params){.csv.delimiter = "\0,;\t |"[options->delimiter],
+                              .decimal = (unsigned)options->decimal,
+                              .header = (cli_header)options->header};
+}
+
+/* If the sheet has a name in two Unicode forms, as a model may too, the exact bytes decide. */
 kiln_status cli_source_named(const cli_table *table, size_t *source, const char *name)
 {
     const cli_sheet *sheet = &table->sheet;
     cli_match match;
     KILN_TRY(cli_names_find(&match, &table->headings, name));
-    *source = match.place;
-    if (match.rival == CLI_NO_NAME)
+    *source = match.index;
+    if (match.other == CLI_NO_NAME)
         return KILN_OK;
-    bool is_first = strcmp(sheet->columns[match.place].name, name) == 0;
-    if (!table->is_for_training && is_first != (strcmp(sheet->columns[match.rival].name, name) == 0)) {
-        *source = is_first ? match.place : match.rival;
+    bool is_first = strcmp(sheet->columns[match.index].name, name) == 0;
+    if (!table->is_for_training && is_first != (strcmp(sheet->columns[match.other].name, name) == 0)) {
+        *source = is_first ? match.index : match.other;
         return KILN_OK;
     }
-    return CLI_CSV_FAIL(&sheet->csv, sheet->header->line, KN_MAX(match.place, match.rival),
-                        "%s is also the name of column %zu", kn_quote(name).text, KN_MIN(match.place, match.rival) + 1);
+    return CLI_CSV_FAIL(&sheet->csv, sheet->header->line, KN_MAX(match.index, match.other),
+                        "%s is also the name of column %zu", kn_quote(name).text, KN_MIN(match.index, match.other) + 1);
 }
 
 typedef struct span {
@@ -50,7 +85,7 @@ typedef struct request {
     size_t *source;     /* NULL if the option takes a list */
 } request;
 
-static kiln_status claim(cli_table *table, const request *asked, const char *text)
+static kiln_status apply_to_span(cli_table *table, const request *asked, const char *text)
 {
     const cli_sheet *sheet = &table->sheet;
     span found;
@@ -74,16 +109,16 @@ static kiln_status claim(cli_table *table, const request *asked, const char *tex
     return KILN_OK;
 }
 
-static kiln_status claim_list(cli_table *table, const request *asked)
+static kiln_status apply_option(cli_table *table, const request *asked)
 {
     size_t source = 0;
     KILN_TRY(cli_source_named(table, &source, asked->text));
     if (source != CLI_NO_COLUMN || asked->source)
-        return claim(table, asked, asked->text);
+        return apply_to_span(table, asked, asked->text);
     kiln_status status = KILN_OK;
     for (const char *at = asked->text; status == KILN_OK && *(at += strspn(at, ", ")); at += strcspn(at, ",")) {
         char *item = kn_format("%.*s", (int)strcspn(at, ","), at);
-        status = item ? claim(table, asked, item) : KILN_ERR_OUT_OF_MEMORY;
+        status = item ? apply_to_span(table, asked, item) : KILN_ERR_OUT_OF_MEMORY;
         free(item);
     }
     return status;
@@ -106,6 +141,6 @@ kiln_status cli_apply_column_options(cli_table *table)
                                 {"--time-column", options->time, KILN_SVM_ROLE_NUMBER, &table->time_source}};
     for (size_t i = 0; i < KN_COUNT_OF(requests); i++)
         if (requests[i].text)
-            KILN_TRY(claim_list(table, &requests[i]));
+            KILN_TRY(apply_option(table, &requests[i]));
     return KILN_OK;
 }

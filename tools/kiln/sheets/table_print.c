@@ -8,7 +8,7 @@
 
 enum {
     SHOWN_VALUES = 6,
-    MOST_SINGLE_LINES = 40 /* in a wider sheet, a run of columns of numbers shares a line */
+    MOST_SINGLE_LINES = 40 /* In a wider sheet, a run of columns of numbers shares one line. */
 };
 
 static void print_role(kn_bytes *text, const kiln_svm_column *column)
@@ -26,7 +26,7 @@ static void print_role(kn_bytes *text, const kiln_svm_column *column)
     kn_bytes_print(text, "%s\n", column->value_count > SHOWN_VALUES ? " ..." : "");
 }
 
-static void print_form(kn_bytes *text, const cli_sheet *sheet)
+static void print_layout(kn_bytes *text, const cli_sheet *sheet)
 {
     char delimiter = sheet->csv.delimiter;
     kn_bytes_print(text, "%s: %zu rows, with %s between the cells", sheet->csv.name, sheet->row_count,
@@ -80,7 +80,7 @@ kiln_status cli_print_roles(const cli_table *table)
     for (size_t i = 0; i < table->sheet.width; i++)
         roles[i].format = table->formats[i];
     kn_bytes text = {0};
-    print_form(&text, &table->sheet);
+    print_layout(&text, &table->sheet);
     print_columns(&text, &table->sheet, roles);
     kiln_status status = kn_bytes_status(&text);
     if (status == KILN_OK)

@@ -1,4 +1,4 @@
-/* What each column of a training sheet is. */
+/* Choosing the role of each column of a training sheet. */
 #include "support/console.h"
 #include "table.h"
 
@@ -7,12 +7,12 @@
 #include <math.h>
 
 enum {
-    TEXTS_PER_NUMBER = 4,    /* with fewer, the texts are taken for slips in a column of numbers */
-    LEAST_COUNTER_ROWS = 10, /* that show a column to be the rows' numbers */
+    TEXTS_PER_NUMBER = 4,    /* With fewer, the texts are taken for typing errors in a column of numbers. */
+    LEAST_COUNTER_ROWS = 10, /* It takes this many rows to show that a column numbers them. */
     FEW_VALUES = 10          /* A column with no more different cells than this may well hold classes. */
 };
 
-/* Gives that of dates or of times, if most of the source's values are such. */
+/* Gives the format of dates or of times if most of the source's values are such, and otherwise the plain one. */
 static kiln_svm_format usual_format(const cli_table *table, size_t source)
 {
     const cli_sheet_column *column = &table->sheet.columns[source];
@@ -52,7 +52,7 @@ static bool names_classes(const cli_table *table, cli_labels labels)
                                          (labels == CLI_LABELS_CLASSES || has_few_values(table, source)));
 }
 
-/* Whether it has whole numbers that rise from row to row. */
+/* Whether the source has whole numbers that rise from row to row. */
 static bool counts_the_rows(const cli_table *table, size_t source)
 {
     double previous = -1;
@@ -78,7 +78,7 @@ static kiln_svm_role role_of(const cli_table *table, size_t source)
 }
 
 /* The rows' numbers would tell a model the classes of a sorted sheet. pandas and R write them first, with no name. */
-static void mind_an_index(cli_table *table, size_t first, size_t end)
+static void detect_row_numbers(cli_table *table, size_t first, size_t end)
 {
     if (end - first < 3 || !cli_is_feature(role_of(table, first)) || table->given[first].is_text)
         return;
@@ -141,7 +141,7 @@ kiln_status cli_assign_roles(cli_table *table, cli_labels labels)
             i != table->time_source)
             table->label_source = i;
     KILN_TRY(refuse_leading_label(table));
-    mind_an_index(table, first, end);
+    detect_row_numbers(table, first, end);
     table->has_class_names = names_classes(table, labels);
     table->has_whole_labels = labels == CLI_LABELS_CLASSES;
     KILN_TRY(KN_NEW(table->sources, sheet->width));

@@ -1,4 +1,4 @@
-/* What the training rows tell of each column: its categories or classes, and its usual value. */
+/* Learning each column's categories or classes, and its usual value, from the training rows. */
 #include "support/console.h"
 #include "table.h"
 
@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    LEAST_NOTE_ROWS = 10, /* that show a column to hold ids or notes, if more than half of them differ */
+    LEAST_NOTE_ROWS = 10, /* From this many rows on, a column in which most texts differ may hold ids or notes. */
     LEAST_SUMMANDS = 3    /* This many that are not 0 make an equal sum no accident. */
 };
 
@@ -16,7 +16,7 @@ static bool has_values(const cli_table *table, const kiln_svm_column *column)
     return column->role == KILN_SVM_ROLE_TEXT || (column->role == KILN_SVM_ROLE_LABEL && table->has_class_names);
 }
 
-/* Adds to a list for each column: of its numbers, or of its cells. A bad number is reported when the row is encoded. */
+/* Adds the row's number or text to each column's list. A bad number is reported later, when the row is encoded. */
 static void collect(kn_bytes *lists, const cli_table *table, size_t row)
 {
     cli_table_seek(table, row);
@@ -42,8 +42,8 @@ static double median_of(double *values, size_t count)
 typedef struct tally {
     size_t cells;
     size_t distinct;
-    size_t singles;          /* values that one row has */
-    bool first_row_is_alone; /* in its value */
+    size_t singles;          /* how many values occur in just one row */
+    bool first_row_is_alone; /* No other row has its value. */
 } tally;
 
 static kiln_status check_tally(const cli_table *table, size_t source, tally found)
@@ -150,11 +150,11 @@ kiln_status cli_index_values(cli_table *table)
 
 static void warn_of_case(const cli_table *table)
 {
-    for (size_t i = 0, twins[2]; i < table->schema.count; i++) {
+    for (size_t i = 0, variants[2]; i < table->schema.count; i++) {
         const char *const *values = table->schema.columns[i].values;
-        if (cli_names_find_case_twins(&table->values[i], twins))
+        if (cli_names_find_case_variants(&table->values[i], variants))
             cli_warn("column %zu has both %s and %s, which count as different", table->sources[i] + 1,
-                     kn_quote(values[twins[0]]).text, kn_quote(values[twins[1]]).text);
+                     kn_quote(values[variants[0]]).text, kn_quote(values[variants[1]]).text);
     }
 }
 
