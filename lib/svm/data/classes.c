@@ -1,44 +1,43 @@
 #include "svm/data/classes.h"
 
 #include "base/number.h"
-#include "svm/data/libsvm_data.h"
+
+#include <string.h>
 
 enum {
     TABLE_BITS = 13,
-    TABLE_SIZE = 1 << TABLE_BITS,
     NO_CLASS = KILN_SVM_MAX_CLASSES
 };
 
-/* The hash table uses linear probing. An entry is a class's number plus one, or 0 if it is free. */
-static uint16_t *entry_for(uint16_t *table, const kn_classes *classes, int32_t label)
+uint32_t kn_class_number(kn_label_set *set, int32_t label)
 {
+    _Static_assert(sizeof set->table == sizeof *set->table << TABLE_BITS, "the hash must span the table");
     uint32_t at = (uint32_t)label * UINT32_C(0x9e3779b1) >> (32 - TABLE_BITS);
-    while (table[at] && classes->labels[table[at] - 1] != label)
-        at = (at + 1) % TABLE_SIZE;
-    return &table[at];
+    while (set->table[at] && set->labels[set->table[at] - 1] != label)
+        at = (at + 1) % (1U << TABLE_BITS);
+    if (!set->table[at] && set->count < KILN_SVM_MAX_CLASSES) {
+        set->labels[set->count++] = label;
+        set->table[at] = (uint16_t)set->count;
+    }
+    return set->table[at] ? set->table[at] - 1U : NO_CLASS;
 }
 
 static kiln_status number_classes(kn_classes *classes, const char *op, const double *labels, const double *weights,
                                   uint32_t row_count)
 {
-    uint16_t table[TABLE_SIZE] = {0};
+    kn_label_set set = {0};
     for (uint32_t row = 0; row < row_count; row++) {
         double label = labels ? labels[row] : 0;
         if (!kn_is_class_label(label))
             return KN_INVALID("%s: row %u (counting from 0) has label %s; a class's is a whole number of 32 bits", op,
                               (unsigned)row, kn_number(label).text);
-        classes->class_of[row] = NO_CLASS;
-        if (weights && weights[row] == 0)
-            continue;
-        uint16_t *entry = entry_for(table, classes, (int32_t)label);
-        if (!*entry && classes->count == KILN_SVM_MAX_CLASSES)
+        bool has_weight = !weights || weights[row] != 0;
+        classes->class_of[row] = has_weight ? kn_class_number(&set, (int32_t)label) : NO_CLASS;
+        if (has_weight && classes->class_of[row] == NO_CLASS)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: there are more than %d classes", op, KILN_SVM_MAX_CLASSES);
-        if (!*entry) {
-            classes->labels[classes->count++] = (int32_t)label;
-            *entry = (uint16_t)classes->count;
-        }
-        classes->class_of[row] = *entry - 1U;
     }
+    classes->count = set.count;
+    memcpy(classes->labels, set.labels, set.count * sizeof *set.labels);
     return KILN_OK;
 }
 

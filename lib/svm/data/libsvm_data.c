@@ -1,37 +1,9 @@
 #include "svm/data/libsvm_data.h"
 
 #include "base/file.h"
+#include "svm/data/classes.h"
 
-#include <string.h>
-
-bool kn_is_class_label(double label)
-{
-    return label >= INT32_MIN && label <= INT32_MAX && label == (int32_t)label;
-}
-
-/* The labels met so far, ascending. */
-typedef struct class_set {
-    size_t count;
-    int32_t labels[KILN_SVM_MAX_CLASSES];
-} class_set;
-
-/* Gives false if the label is new and the set is full. */
-static bool add_class(class_set *set, int32_t label)
-{
-    size_t at = 0;
-    for (size_t span = set->count; span > 1; span -= span / 2)
-        at += set->labels[at + span / 2] <= label ? span / 2 : 0;
-    if (set->count > 0 && set->labels[at] == label)
-        return true;
-    if (set->count == KILN_SVM_MAX_CLASSES)
-        return false;
-    at += set->count > 0 && set->labels[at] < label;
-    memmove(set->labels + at + 1, set->labels + at, (set->count++ - at) * sizeof label);
-    set->labels[at] = label;
-    return true;
-}
-
-static kiln_status scan_label(kn_scanner *scanner, double *label, class_set *classes)
+static kiln_status scan_label(kn_scanner *scanner, double *label, kn_label_set *classes)
 {
     kn_word word;
     kn_scanner_next_word(scanner, &word);
@@ -44,7 +16,7 @@ static kiln_status scan_label(kn_scanner *scanner, double *label, class_set *cla
         return KN_SCAN_FAIL(
             scanner, word,
             "is not a whole number of 32 bits, as the label of a class must be; is this data for regression?");
-    if (!add_class(classes, (int32_t)*label))
+    if (kn_class_number(classes, (int32_t)*label) == KILN_SVM_MAX_CLASSES)
         return KN_SCAN_FAIL(scanner, word, "is one class more than the limit of %d; is this data for regression?",
                             KILN_SVM_MAX_CLASSES);
     return KILN_OK;
@@ -53,7 +25,7 @@ static kiln_status scan_label(kn_scanner *scanner, double *label, class_set *cla
 kiln_status kn_libsvm_data_parse(kn_libsvm_data *data, kn_bytes *text, const char *name, bool classes)
 {
     *data = (kn_libsvm_data){0};
-    class_set met = {0};
+    kn_label_set met = {0};
     kn_scanner scanner;
     KILN_TRY(kn_scanner_init(&scanner, text, name));
     while (kn_scanner_next_line(&scanner)) {

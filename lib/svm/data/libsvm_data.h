@@ -23,7 +23,4 @@ kiln_status kn_dataset_finish(kiln_svm_dataset **dataset, kiln_status status);
 kiln_status kn_libsvm_data_parse(kn_libsvm_data *data, kn_bytes *text, const char *name, bool classes);
 void kn_libsvm_data_release(kn_libsvm_data *data);
 
-/* Whether a model file can hold this label of a class. */
-bool kn_is_class_label(double label);
-
 #endif

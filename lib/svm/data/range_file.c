@@ -38,13 +38,6 @@ static kiln_status scan_interval(kn_scanner *scanner, kiln_svm_interval *interva
     return end_line(scanner);
 }
 
-static kiln_status scan_heading(kn_scanner *scanner, kn_word *heading)
-{
-    KILN_TRY(need_line(scanner, "the line \"x\""));
-    kn_scanner_next_word(scanner, heading);
-    return KILN_OK;
-}
-
 static kiln_status scan_label_section(kiln_svm_scaling_info *info, kn_scanner *scanner)
 {
     info->scales_labels = true;
@@ -58,10 +51,12 @@ static kiln_status scan_label_section(kiln_svm_scaling_info *info, kn_scanner *s
 static kiln_status scan_header(kiln_svm_scaling_info *info, kn_scanner *scanner)
 {
     kn_word heading;
-    KILN_TRY(scan_heading(scanner, &heading));
+    KILN_TRY(need_line(scanner, "the line \"x\""));
+    kn_scanner_next_word(scanner, &heading);
     if (kn_word_is(heading, "y")) {
         KILN_TRY(scan_label_section(info, scanner));
-        KILN_TRY(scan_heading(scanner, &heading));
+        KILN_TRY(need_line(scanner, "the line \"x\""));
+        kn_scanner_next_word(scanner, &heading);
     }
     if (!kn_word_is(heading, "x"))
         return KN_SCAN_FAIL(scanner, heading, "is not the line \"x\" of a range file");

@@ -136,16 +136,6 @@ static kiln_status take_name(size_t *found, const header *head, key which, const
     return KILN_OK;
 }
 
-static kiln_status take_kind(kn_libsvm_model *model, const header *head)
-{
-    size_t found = 0;
-    KILN_TRY(take_name(&found, head, SVM_TYPE, type_names));
-    model->type = (kiln_svm_type)found;
-    KILN_TRY(take_name(&found, head, KERNEL_TYPE, kernel_names));
-    model->kernel = (kiln_svm_kernel)found;
-    return KILN_OK;
-}
-
 static kiln_status take_kernel_parameters(kn_libsvm_model *model, const header *head)
 {
     int64_t degree = 0;
@@ -245,7 +235,11 @@ static kiln_status take_density_marks(kn_libsvm_model *model, const header *head
 
 static kiln_status take_header(kn_libsvm_model *model, uint64_t *total, const header *head)
 {
-    KILN_TRY(take_kind(model, head));
+    size_t found = 0;
+    KILN_TRY(take_name(&found, head, SVM_TYPE, type_names));
+    model->type = (kiln_svm_type)found;
+    KILN_TRY(take_name(&found, head, KERNEL_TYPE, kernel_names));
+    model->kernel = (kiln_svm_kernel)found;
     KILN_TRY(take_kernel_parameters(model, head));
     KILN_TRY(take_counts(model, total, head));
     KILN_TRY(take_numbers(&model->rho, head, RHO, kn_pair_count(model->classes)));

@@ -1,3 +1,1 @@
-svm_sources += files(
-  'arrays.c', 'cell.c', 'columns.c', 'date.c', 'encode.c', 'libsvm_model.c', 'model.c', 'model_file.c',
-)
+svm_sources += files('arrays.c', 'cell.c', 'columns.c', 'date.c', 'libsvm_model.c', 'model.c', 'model_file.c')

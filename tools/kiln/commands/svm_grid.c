@@ -1,6 +1,6 @@
 /* kiln svm grid, the counterpart of LIBSVM's grid.py. */
 #include "commands.h"
-#include "learning/libsvm_output.h"
+#include "learning/results.h"
 #include "learning/training.h"
 #include "search/grid.h"
 #include "support/input.h"

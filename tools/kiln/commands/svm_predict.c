@@ -1,6 +1,5 @@
 /* kiln svm predict, the counterpart of LIBSVM's svm-predict. */
 #include "commands.h"
-#include "learning/libsvm_output.h"
 #include "learning/results.h"
 #include "learning/svm_run.h"
 #include "support/input.h"

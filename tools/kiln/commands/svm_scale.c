@@ -1,6 +1,5 @@
 /* kiln svm scale, the counterpart of LIBSVM's svm-scale. */
 #include "commands.h"
-#include "learning/libsvm_output.h"
 #include "learning/results.h"
 #include "support/console.h"
 #include "support/input.h"

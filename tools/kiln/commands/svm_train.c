@@ -1,6 +1,6 @@
 /* kiln svm train, the counterpart of LIBSVM's svm-train. */
 #include "commands.h"
-#include "learning/libsvm_output.h"
+#include "learning/results.h"
 #include "learning/training.h"
 #include "support/input.h"
 

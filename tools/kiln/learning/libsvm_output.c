@@ -1,4 +1,5 @@
-#include "libsvm_output.h"
+/* LIBSVM's result lines, to the letter, since its users' scripts read them. */
+#include "results.h"
 
 #include <inttypes.h>
 #include <math.h>

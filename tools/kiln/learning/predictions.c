@@ -1,5 +1,4 @@
 /* Writing a file of predictions: CSV, or one on each line as svm-predict does. */
-#include "libsvm_output.h"
 #include "results.h"
 
 #include "base/arith.h"

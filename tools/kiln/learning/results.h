@@ -10,6 +10,9 @@
 #include <kiln/svm.h>
 
 enum {
+    /* These are the digits of "%g" and "%.17g". LIBSVM writes labels and predictions exactly, and rounds the rest. */
+    CLI_ROUNDED_DIGITS = 6,
+    CLI_EXACT_DIGITS = 17,
     CLI_MOST_AUC_CLASSES = 100 /* With more, a decision value for each row and pair takes too much memory. */
 };
 
@@ -57,5 +60,11 @@ kiln_status cli_results_save(const cli_results *results, const cli_samples *samp
 /* This is in report.c. It prints a confusion matrix with each class's precision, recall and F1, and the AUC. For a
  * regression it prints the sizes of the errors. */
 kiln_status cli_print_report(const cli_results *results, const double *labels);
+
+/* The rest are in libsvm_output.c. Before predicting, the note says what svm-predict does about -b 1 or its absence. */
+void cli_print_training(const kiln_svm_model *model);
+void cli_print_validation(kiln_svm_type type, const kiln_svm_score *score);
+void cli_print_probability_note(const kiln_svm_model_info *info, bool wanted);
+void cli_print_test(kiln_svm_type type, const kiln_svm_score *score, uint64_t rows);
 
 #endif

@@ -27,7 +27,7 @@ typedef struct vector_kind {
     const char *rule;
 } vector_kind;
 
-static bool is_label(double value)
+static bool is_finite(double value)
 {
     return isfinite(value);
 }
@@ -37,34 +37,26 @@ static bool is_weight(double value)
     return isfinite(value) && value >= 0;
 }
 
-static const vector_kind label_vector = {"a label", "labels", is_label, "a finite number"};
+static const vector_kind label_vector = {"a label", "labels", is_finite, "a finite number"};
 static const vector_kind class_vector = {"a class", "labels", cli_is_class_label, "a whole number of 32 bits"};
 static const vector_kind weight_vector = {"a weight", "weights", is_weight, "a finite number of 0 or more"};
 
-typedef struct vector {
-    const vector_kind *kind;
-    const char *name;
-    double *values;
-    uint64_t rows;
-} vector;
-
-static kiln_status take_npy_vector(const vector *wanted, kn_bytes *file)
+static kiln_status take_npy_vector(double *values, uint64_t rows, kn_bytes *file, const char *name,
+                                   const vector_kind *kind)
 {
-    const vector_kind *kind = wanted->kind;
     cli_npy npy;
-    KILN_TRY(cli_npy_parse(&npy, file, wanted->name));
+    KILN_TRY(cli_npy_parse(&npy, file, name));
     const kiln_tensor *layout = &npy.layout;
-    if (layout->rank < 1 || layout->rank > 2 || (uint64_t)layout->shape[0] != wanted->rows ||
-        npy.count != wanted->rows) {
+    if (layout->rank < 1 || layout->rank > 2 || (uint64_t)layout->shape[0] != rows || npy.count != rows) {
         char rule[80];
-        snprintf(rule, sizeof rule, ", but the data needs %s of shape [%" PRIu64 "]", kind->many, wanted->rows);
-        return refuse_shape(wanted->name, layout, rule);
+        snprintf(rule, sizeof rule, ", but the data needs %s of shape [%" PRIu64 "]", kind->many, rows);
+        return refuse_shape(name, layout, rule);
     }
     for (int64_t row = 0; row < layout->shape[0]; row++) {
-        wanted->values[row] = cli_npy_value(&npy, row * layout->strides[0]);
-        if (!kind->allows(wanted->values[row]))
-            return KN_INVALID("%s[%" PRId64 "]: %s is not %s, as %s must be", wanted->name, row,
-                              kn_number(wanted->values[row]).text, kind->rule, kind->one);
+        values[row] = cli_npy_value(&npy, row * layout->strides[0]);
+        if (!kind->allows(values[row]))
+            return KN_INVALID("%s[%" PRId64 "]: %s is not %s, as %s must be", name, row, kn_number(values[row]).text,
+                              kind->rule, kind->one);
     }
     return KILN_OK;
 }
@@ -81,16 +73,15 @@ static kiln_status scan_value(kn_scanner *scanner, double *value, const vector_k
     return KILN_OK;
 }
 
-static kiln_status take_lines(const vector *wanted, kn_bytes *file)
+static kiln_status take_lines(double *values, uint64_t rows, kn_bytes *file, const char *name, const vector_kind *kind)
 {
     kn_scanner scanner;
-    KILN_TRY(kn_scanner_init(&scanner, file, wanted->name));
+    KILN_TRY(kn_scanner_init(&scanner, file, name));
     uint64_t count = 0;
     for (double spare = 0; kn_scanner_next_line(&scanner); count++)
-        KILN_TRY(scan_value(&scanner, count < wanted->rows ? &wanted->values[count] : &spare, wanted->kind));
-    if (count != wanted->rows)
-        return KN_INVALID("%s has %" PRIu64 " %s, but the data has %" PRIu64 " samples", wanted->name, count,
-                          wanted->kind->many, wanted->rows);
+        KILN_TRY(scan_value(&scanner, count < rows ? &values[count] : &spare, kind));
+    if (count != rows)
+        return KN_INVALID("%s has %" PRIu64 " %s, but the data has %" PRIu64 " samples", name, count, kind->many, rows);
     return KILN_OK;
 }
 
@@ -98,11 +89,12 @@ static kiln_status take_lines(const vector *wanted, kn_bytes *file)
 static kiln_status load_vector(double **values, const char *path, uint64_t rows, const vector_kind *kind)
 {
     KILN_TRY(KN_NEW(*values, rows));
-    const vector wanted = {kind, cli_input_name(path), *values, rows};
+    const char *name = cli_input_name(path);
     kn_bytes file;
     kiln_status status = cli_input_load(&file, path);
     if (status == KILN_OK)
-        status = cli_is_npy(&file) ? take_npy_vector(&wanted, &file) : take_lines(&wanted, &file);
+        status = cli_is_npy(&file) ? take_npy_vector(*values, rows, &file, name, kind)
+                                   : take_lines(*values, rows, &file, name, kind);
     free(file.data);
     return status;
 }

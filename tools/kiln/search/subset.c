@@ -274,32 +274,24 @@ static kiln_status key_samples(uint64_t *keys, const cli_samples *samples, bool 
 }
 
 /* Groups are numbered by their first rows, so with the others first, a shared key has one of their numbers. */
-static kiln_status count_shared(size_t *count, uint64_t *keys, uint32_t *numbers, const cli_samples *some,
-                                const cli_samples *others, bool is_by_group)
+kiln_status cli_count_shared(size_t *count, const cli_samples *some, const cli_samples *others, bool is_by_group)
 {
     uint32_t first = (uint32_t)others->data.rows;
     uint32_t end = first + (uint32_t)some->data.rows;
-    KILN_TRY(key_samples(keys, others, is_by_group));
-    KILN_TRY(key_samples(keys + first, some, is_by_group));
-    KILN_TRY(cli_number_groups(numbers, &(uint32_t){0}, keys, end));
+    uint64_t *keys = NULL;
+    KILN_TRY(KN_NEW(keys, 2 * (uint64_t)end));
+    uint32_t *numbers = (void *)(keys + end);
+    kiln_status status = key_samples(keys, others, is_by_group);
+    if (status == KILN_OK)
+        status = key_samples(keys + first, some, is_by_group);
+    if (status == KILN_OK)
+        status = cli_number_groups(numbers, &(uint32_t){0}, keys, end);
     uint32_t highest = 0;
     for (uint32_t row = 0; row < first; row++)
         highest = KN_MAX(highest, numbers[row]);
     *count = 0;
     for (uint32_t row = first; row < end; row++)
         *count += numbers[row] <= highest;
-    return KILN_OK;
-}
-
-kiln_status cli_count_shared(size_t *count, const cli_samples *some, const cli_samples *others, bool is_by_group)
-{
-    uint64_t *keys = NULL;
-    uint32_t *numbers = NULL;
-    KILN_TRY(KN_NEW(keys, some->data.rows + others->data.rows));
-    kiln_status status = KN_NEW(numbers, some->data.rows + others->data.rows);
-    if (status == KILN_OK)
-        status = count_shared(count, keys, numbers, some, others, is_by_group);
-    free(numbers);
     free(keys);
     return status;
 }

@@ -1,4 +1,5 @@
-#include "names.h"
+/* Matching names in any Unicode form and case, with utf8proc. */
+#include "schema.h"
 
 #include "base/arith.h"
 #include "base/utf8.h"

@@ -127,14 +127,6 @@ static kiln_status refuse_numbered_header(const cli_sheet *sheet)
                         "this line counts the columns, so it may be a header; give --header yes or no");
 }
 
-static size_t count_features(const cli_schema *schema)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < schema->count; i++)
-        count += cli_is_feature(schema->columns[i].role);
-    return count;
-}
-
 static void name_columns(cli_sheet *sheet)
 {
     for (size_t i = 0; i < sheet->width; i++)
@@ -148,8 +140,10 @@ static void name_columns(cli_sheet *sheet)
 kiln_status cli_sheet_parse(cli_sheet *sheet, kn_bytes *text, const char *name, const cli_sheet_params *params)
 {
     *sheet = (cli_sheet){.params = *params};
-    const cli_schema *expected = params->expected;
-    sheet->params.csv.may_be_one_column = expected && count_features(expected) == 1 && has_sheet_name(name);
+    size_t feature_columns = 0;
+    for (size_t i = 0; params->expected && i < params->expected->count; i++)
+        feature_columns += cli_is_feature(params->expected->columns[i].role);
+    sheet->params.csv.may_be_one_column = feature_columns == 1 && has_sheet_name(name);
     KILN_TRY(cli_csv_parse(&sheet->csv, text, name, &sheet->params.csv));
     if (sheet->csv.row_count == 0)
         return KILN_OK;

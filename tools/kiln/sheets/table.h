@@ -2,7 +2,6 @@
 #ifndef CLI_SHEETS_TABLE_H
 #define CLI_SHEETS_TABLE_H
 
-#include "names.h"
 #include "rows.h"
 #include "sheet.h"
 #include "support/options.h"

@@ -28,14 +28,10 @@ static void print_role(kn_bytes *text, const kiln_svm_column *column)
 
 static void print_layout(kn_bytes *text, const cli_sheet *sheet)
 {
-    char delimiter = sheet->csv.delimiter;
+    static const char delimiters[] = ",;\t |";
+    static const char *const names[] = {"commas", "semicolons", "tabs", "spaces", "bars", "its own mark"};
     kn_bytes_print(text, "%s: %zu rows, with %s between the cells", sheet->csv.name, sheet->row_count,
-                   delimiter == ','    ? "commas"
-                   : delimiter == ';'  ? "semicolons"
-                   : delimiter == '\t' ? "tabs"
-                   : delimiter == ' '  ? "spaces"
-                   : delimiter == '|'  ? "bars"
-                                       : "its own mark");
+                   names[strcspn(delimiters, (char[]){sheet->csv.delimiter, 0})]);
     if (sheet->title_rows > 0)
         kn_bytes_print(text, ", a title up to line %" PRIu64, sheet->csv.rows[sheet->title_rows - 1].line);
     if (sheet->header)
