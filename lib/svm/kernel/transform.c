@@ -115,7 +115,7 @@ typedef struct sampling {
 
 static bool is_common(const sampling *job, uint32_t feature)
 {
-    return 2 * job->counts[feature] >= job->count;
+    return 2 * (size_t)job->counts[feature] >= job->count;
 }
 
 static void visit_values(sampling *job, const kn_data_stats *stats)
