@@ -8,10 +8,18 @@ project('kiln', 'c',
 cc = meson.get_compiler('c')
 fs = import('fs')
 
-# An application that has Kiln as a subproject should need nothing but what the library needs.
-wanted = meson.is_subproject() and not get_option('tests') ? ['true'] : ['true', 'auto']
+has_ops = get_option('ops')
+has_recorder = has_ops and get_option('recorder')
+has_svm = has_ops and get_option('svm')
+is_whole = has_recorder and has_svm
+
+# An application that has Kiln as a subproject, or leaves parts of it out, should need only what the library needs.
+wanted = get_option('tests') or (is_whole and not meson.is_subproject()) ? ['true', 'auto'] : ['true']
 build_program = get_option('program') in wanted
 build_examples = get_option('examples') in wanted
+if not is_whole and (build_program or build_examples or get_option('tests'))
+  error('The program, the examples and the tests need the options ops, recorder and svm to be true')
+endif
 
 add_project_arguments(
   '-D_XOPEN_SOURCE=700',

@@ -1,6 +1,16 @@
-subdir('ops')
-subdir('recorder')
-subdir('svm')
+library_sources = runtime_sources
+if has_ops
+  subdir('ops')
+  library_sources += ops_sources
+endif
+if has_recorder
+  subdir('recorder')
+  library_sources += recorder_sources
+endif
+if has_svm
+  subdir('svm')
+  library_sources += svm_sources + (has_recorder ? [] : files('recorder/absent.c'))
+endif
 subdir('builtin')
 
 embedded_sources = []
@@ -14,8 +24,7 @@ foreach symbol, file : kernel_files
 endforeach
 
 soversion = meson.project_version().split('.')[0]
-libkiln = both_libraries('kiln', runtime_sources, ops_sources, recorder_sources, svm_sources, builtin_sources,
-  embedded_sources,
+libkiln = both_libraries('kiln', library_sources, builtin_sources, embedded_sources,
   objects: [os_and_base.extract_all_objects(recursive: false), lower_layers.extract_all_objects(recursive: false)],
   c_args: base_arguments,
   include_directories: private_includes,

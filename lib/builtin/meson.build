@@ -1,3 +1,8 @@
+builtin_sources = []
+if not has_ops
+  subdir_done()
+endif
+
 descriptors = []
 foreach name : op_names
   descriptors += 'kn_@0@_op'.format(name)
@@ -8,4 +13,4 @@ op_list = configure_file(
   configuration: {'names': ', '.join(descriptors), 'addresses': '&' + ', &'.join(descriptors)},
 )
 
-builtin_sources = files('programs.c', 'selftest.c', 'tune.c') + [op_list]
+builtin_sources += files('programs.c', 'selftest.c', 'tune.c') + [op_list]
