@@ -119,7 +119,7 @@ static kiln_status take_labels(batch *own)
 {
     const kn_prediction *wanted = own->wanted;
     void *memory = NULL;
-    KILN_TRY(read_back(&memory, own->predictor, own->predictor->labels, own->count * 2 * sizeof(int32_t)));
+    KILN_TRY(read_back(&memory, own->predictor, own->predictor->labels, 2 * sizeof(int32_t) * own->count));
     const int32_t *labels = memory;
     for (size_t i = 0; i < own->count; i++) {
         wanted->labels[own->first + i] = labels[2 * i];
