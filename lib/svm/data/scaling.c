@@ -210,22 +210,25 @@ static size_t gather_ranges(const scaler *job, const kiln_svm_data *data, uint64
 /* Merges the row's own values with the fills of the features that it lacks. */
 static kiln_status scale_row(kn_sparse *scaled, const scaler *job, const kiln_svm_data *data, uint64_t row)
 {
-    const ranged_value *own = job->gathered;
-    const ranged_value *own_end = own + gather_ranges(job, data, row);
+    size_t own_count = gather_ranges(job, data, row);
+    kn_sparse_room room;
+    KILN_TRY(kn_sparse_reserve(scaled, &room, (uint64_t)own_count + job->fill_count));
     const ranged_value *fill = job->fills;
     const ranged_value *fills_end = fill + job->fill_count;
-    kn_sparse_room room;
-    KILN_TRY(kn_sparse_reserve(scaled, &room, (uint64_t)(own_end - own) + job->fill_count));
     size_t count = 0;
-    while (own < own_end || fill < fills_end) {
-        bool is_own = own < own_end && (fill == fills_end || own->feature.index <= fill->feature.index);
-        const ranged_value *next = is_own ? own++ : fill;
-        fill += fill < fills_end && fill->feature.index == next->feature.index;
-        room.indices[count] = next->feature.index;
-        room.values[count] = is_own ? map_value(next->value, next->feature.seen, job->info->target) : next->value;
+    for (size_t i = 0;; i++) {
+        int64_t index = i < own_count ? job->gathered[i].feature.index : INT64_MAX;
+        for (; fill < fills_end && fill->feature.index < index; fill++, count++) {
+            room.indices[count] = fill->feature.index;
+            room.values[count] = fill->value;
+        }
+        if (i == own_count)
+            return kn_sparse_commit_row(scaled, count);
+        fill += fill < fills_end && fill->feature.index == index;
+        room.indices[count] = (int32_t)index;
+        room.values[count] = map_value(job->gathered[i].value, job->gathered[i].feature.seen, job->info->target);
         count += room.values[count] != 0;
     }
-    return kn_sparse_commit_row(scaled, count);
 }
 
 static kiln_status scale_rows(kn_sparse *scaled, scaler *job, const kiln_svm_data *data)

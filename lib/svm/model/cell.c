@@ -116,6 +116,8 @@ static double read_as(plain *number, const char *at, char decimal_mark)
 /* A spreadsheet's errors, such as #DIV/0! and #NAME?, have this form in every language. */
 static bool is_missing_mark(const char *text)
 {
+    if (kn_is_digit(*text))
+        return false;
     if (*text == '#' && strchr("!?", text[strlen(text) - 1]) && !strpbrk(text, " abcdefghijklmnopqrstuvwxyz"))
         return true;
     for (const char *const *mark = missing_marks; *mark; mark++)

@@ -28,7 +28,7 @@ static const char help[] =
 
 enum {
     WRITE_BYTES = 1 << 16,
-    BATCH_VALUES = 1 << 16
+    BATCH_VALUES = 1 << 12 /* So many stay in the cache. */
 };
 
 typedef struct job {
