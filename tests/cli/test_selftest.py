@@ -54,10 +54,21 @@ def test_every_check_fails_on_a_driver_that_is_silently_wrong(selftest, trusted_
     assert f"{len(checks)} of the checks failed" in done.stderr
 
 
-def test_every_svm_check_sees_a_wrong_solution(selftest, trusted_driver):
-    """Predictions agree with the wrong model, so only the optimality conditions can reveal it."""
-    checks = checks_of(selftest(*FAKE, "svm", "--types", "f32", "--json", FAKE_FAULTS="blank-maps", status=1).stdout)
+def svm_checks(selftest, fault):
+    checks = checks_of(selftest(*FAKE, "svm", "--types", "f32", "--json", FAKE_FAULTS=fault, status=1).stdout)
     assert len(checks) == 50
+    return checks
+
+
+def test_every_training_refuses_a_solution_that_breaks_the_constraints(selftest, trusted_driver):
+    assert [check for check in svm_checks(selftest, "blank-maps") if "computes wrongly" not in check["reason"]] == []
+
+
+def test_the_svm_checks_see_a_wrong_solution_that_meets_the_constraints(selftest, trusted_driver):
+    """The fault spares the alphas and spoils rho. Predictions are right for the model, so only the conditions of
+    optimality can tell. Training checks one pair of classes and mends it, so a model of one pair comes out right."""
+    checks = [check for check in svm_checks(selftest, "striped-maps") if "svc" in check["name"]]
+    assert len(checks) == 20
     assert [check for check in checks if "the distance from the margin of row" not in check["reason"]] == []
 
 

@@ -333,6 +333,9 @@ static void *CL_API_CALL fake_clEnqueueMapBuffer(cl_command_queue queue, cl_mem 
         note_page_locked(mapped, size);
     if (mapped && blocking && flags == CL_MAP_READ && has_fault("blank-maps"))
         memset(mapped, 0, size / 4);
+    if (mapped && blocking && flags == CL_MAP_READ && has_fault("striped-maps"))
+        for (size_t i = 0; i < size / sizeof(float); i++)
+            ((float *)mapped)[i] *= i % 4 < 2 ? 1.0F : 4.0F;
     return mapped;
 }
 

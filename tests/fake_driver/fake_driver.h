@@ -12,6 +12,7 @@
  *   garbled                           every read of a result has a bit flipped in each of its middle 8 bytes, so that
  *                                     the error is beyond rounding in any type
  *   blank-maps                        the first quarter of what is mapped for reading is zeros
+ *   striped-maps                      every second pair of floats that is mapped for reading is four times too large
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
  *   slow                              a launch takes ten times as long
