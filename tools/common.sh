@@ -106,10 +106,17 @@ build_segment() {
     silently ninja -C build/segment/build
 }
 
-# run_tests DIR [MESON_TEST_OPTION...]
+# run_tests DIR [MESON_TEST_OPTION...]: lists the tests that were skipped. Each step installs what its tests need, so a
+# skip for want of a tool is a failure.
 run_tests() {
+    local skipped
     meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/checks/share-pocl-cache'" -C "$@"
-    grep -a -h -i -E '^skipped' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true
+    skipped=$(grep -a -h -E '^SKIPPED' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true)
+    [[ -z $skipped ]] || echo "$skipped"
+    if grep -q -E 'is not installed|could not import|does not name a driver|needs the application' <<<"$skipped"; then
+        echo "A test was skipped because something that it needs is missing" >&2
+        return 1
+    fi
 }
 
 # Meson names the log after the wrapper.

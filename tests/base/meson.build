@@ -1,3 +1,3 @@
 suites = {
-  'host': ['number'],
+  'quick': ['number'],
 }

@@ -1,3 +1,3 @@
 suites = {
-  'host': ['tile_configs', 'programs', 'selftest'],
+  'general': ['tile_configs', 'programs', 'selftest'],
 }

@@ -3,15 +3,15 @@ suites = {
   'segment': ['test_segment.py'],
   'remote': ['test_svm_remote.py'],
   'onnx': ['test_onnx.py'],
-  'host': [
+  'general': [
     'test_demo.py', 'test_drivers.py', 'test_compile.py', 'test_histogram.py', 'test_svm_train.py', 'test_svm_cases.py',
-    'test_svm_auto.py', 'test_svm_sheets.py', 'test_conv.py', 'test_kernel_text.py', 'test_svm_memory.py',
-    'test_svm_predict.py', 'test_svm_input.py', 'test_svm_grid.py', 'test_svm_scale.py', 'test_svm_spread.py',
-    'test_svm_unscaled.py', 'test_find.py', 'test_tune.py', 'test_log.py', 'test_stats.py', 'test_run.py',
-    'test_program.py', 'test_embed.py', 'test_examples.py', 'test_manual.py', 'test_selftest.py',
-    'test_device_report.py', 'test_released.py', 'test_includes.py', 'test_cards.py', 'test_racing_starts.py',
-    'test_shortages.py', 'npy', 'sheet', 'test_svm_held_out.py', 'test_svm_cells.py', 'test_fragments.py',
+    'test_svm_auto.py', 'test_svm_sheets.py', 'test_conv.py', 'test_svm_memory.py', 'test_svm_predict.py',
+    'test_svm_input.py', 'test_svm_grid.py', 'test_svm_scale.py', 'test_svm_spread.py', 'test_svm_unscaled.py',
+    'test_find.py', 'test_tune.py', 'test_log.py', 'test_stats.py', 'test_run.py', 'test_program.py',
+    'test_examples.py', 'test_selftest.py', 'test_device_report.py', 'test_released.py', 'test_includes.py',
+    'test_cards.py', 'test_racing_starts.py', 'test_shortages.py', 'test_svm_held_out.py', 'test_svm_cells.py',
   ],
+  'quick': ['test_embed.py', 'test_fragments.py', 'test_kernel_text.py', 'test_manual.py', 'npy', 'sheet'],
   'bundle': ['test_builtin_bundle.py'],
   'offline': ['test_offline.py'],
 }

@@ -41,7 +41,7 @@ def test_data_larger_than_the_biggest_buffer(svm, libsvm, small_device, tmp_path
         assert reference.compare(in_variant(svm, family, "auto")).faults() == [], family
 
 
-@pytest.mark.skipif(not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="rusticl is not installed")
+@pytest.mark.skipif(not Path("/etc/OpenCL/vendors/rusticl.icd").exists(), reason="tools/check stress runs this")
 def test_rusticl(kiln, svm, libsvm, tmp_path, monkeypatch):
     """It is slow, so the other types and kernels are left to tests/peers/agreement.py."""
     monkeypatch.setenv("RUSTICL_ENABLE", "llvmpipe")

@@ -7,7 +7,7 @@ cpp_test = executable('cpp_test', 'kiln_hpp_test.cpp', 'types.cpp', kiln_embed.p
   override_options: ['cpp_std=c++17', 'optimization=0'],
 )
 test('cpp/kiln_hpp', cpp_test,
-  suite: 'host',
+  suite: 'general',
   depends: helper,
   env: {
     'KILN_CACHE_DIR': cache_root / 'kiln',

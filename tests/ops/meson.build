@@ -1,7 +1,8 @@
 suites = {
   'kernels': ['reduce', 'elementwise', 'convert', 'histogram', 'softmax', 'stats', 'conv', 'gemm'],
   'clblast': ['clblast'],
-  'host': ['histogram_rules', 'conv_api', 'softmax_api', 'sub_groups', 'tensor', 'iterator'],
+  'general': ['histogram_rules', 'conv_api', 'softmax_api', 'sub_groups', 'tensor'],
+  'quick': ['iterator'],
   'stress': ['softmax_large', 'large_tensor', 'histogram_huge'],
 }
 foreach name : ['histogram', 'histogram_rules', 'histogram_huge']

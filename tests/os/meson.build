@@ -1,3 +1,3 @@
 suites = {
-  'host': ['child', 'files'] + (is_windows ? ['windows'] : []),
+  'quick': ['child', 'files'] + (is_windows ? ['windows'] : []),
 }

@@ -1,3 +1,4 @@
 suites = {
-  'host': ['recorder', 'record'],
+  'general': ['recorder'],
+  'quick': ['record'],
 }

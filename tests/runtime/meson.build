@@ -1,9 +1,10 @@
 suites = {
   'cache': ['cache'],
-  'host': [
+  'general': [
     'sliced_launch', 'faults', 'failures', 'handles', 'background', 'buffer', 'bundle', 'device', 'fence', 'choices',
-    'finder', 'tunable', 'image', 'interop', 'launch', 'pitched', 'program', 'build_key', 'signature', 'threads',
-    'tiles', 'includes', 'compiler_input', 'device_find',
+    'finder', 'tunable', 'image', 'interop', 'launch', 'pitched', 'program', 'signature', 'threads', 'tiles',
+    'device_find',
   ],
+  'quick': ['build_key', 'includes', 'compiler_input'],
   'stress': ['large_picture'],
 }

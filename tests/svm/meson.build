@@ -1,6 +1,7 @@
 suites = {
   'kernels': ['kernels'],
-  'host': ['libsvm_data', 'api', 'sweep', 'calibration', 'folds', 'libsvm_model', 'date', 'columns', 'ranges'],
+  'general': ['api', 'sweep'],
+  'quick': ['libsvm_data', 'calibration', 'folds', 'libsvm_model', 'date', 'columns', 'ranges'],
 }
 
 # These files are linked into two tests, so that the SVM's programs are compiled once for each.

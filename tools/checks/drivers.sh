@@ -66,10 +66,7 @@ prepare_remote() {
 step_remote() {
     local alone=(unshare --net)
     [[ $EUID -eq 0 ]] || alone+=(--map-root-user)
-    if ! "${alone[@]}" true; then
-        say "SKIPPED: remote, since this machine gives no network namespace"
-        return
-    fi
+    "${alone[@]}" true || fail "This step needs a network namespace, and this machine gives none"
     KILN_POCL_REMOTE=$PWD/build/conda/remote \
         "${alone[@]}" bash -ec 'ip link set lo up && . tools/common.sh && run_tests build --suite remote'
 }
