@@ -111,7 +111,7 @@ build_segment() {
 run_tests() {
     local skipped
     meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/checks/share-pocl-cache'" -C "$@"
-    skipped=$(grep -a -h -E '^SKIPPED' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true)
+    skipped=$(grep -a -h -E '^(SKIPPED|skipped:)' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true)
     [[ -z $skipped ]] || echo "$skipped"
     if grep -q -E 'is not installed|could not import|does not name a driver|needs the application' <<<"$skipped"; then
         echo "A test was skipped because something that it needs is missing" >&2
