@@ -57,6 +57,7 @@ parts = {
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
+  'KILN_LIBRARY': libkiln.get_shared_lib(),
   'KILN_PROGRAM': kiln_program,
 }
 # Only the tests in Python use these, and those drive a POSIX system. tools/checks/windows runs the programs instead.

@@ -21,10 +21,12 @@ typedef struct kiln_buffer_params {
     const void *contents; /* Kiln copies these bytes before the call returns. NULL leaves the buffer undefined. */
 } kiln_buffer_params;
 
-#define KILN_BUFFER_PARAMS_INIT                             \
-    {                                                       \
-        sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, NULL \
+#define KILN_BUFFER_PARAMS_INIT                                                                   \
+    {                                                                                             \
+        KILN_FIELD_(size, sizeof(kiln_buffer_params)), KILN_FIELD_(placement, KILN_PLACE_DEVICE), \
+            KILN_FIELD_(contents, NULL)                                                           \
     }
+KILN_API size_t kiln_buffer_params_init(kiln_buffer_params *params, size_t size);
 
 /* A size over the device's max_buffer_bytes is KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes,

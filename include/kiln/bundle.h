@@ -65,10 +65,12 @@ typedef struct kiln_compile_params {
     void *progress_user;
 } kiln_compile_params;
 
-#define KILN_COMPILE_PARAMS_INIT                                \
-    {                                                           \
-        sizeof(kiln_compile_params), KILN_JOBS_AUTO, NULL, NULL \
+#define KILN_COMPILE_PARAMS_INIT                                                           \
+    {                                                                                      \
+        KILN_FIELD_(size, sizeof(kiln_compile_params)), KILN_FIELD_(jobs, KILN_JOBS_AUTO), \
+            KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL)                  \
     }
+KILN_API size_t kiln_compile_params_init(kiln_compile_params *params, size_t size);
 
 /* Compiles the programs for the context's device and adds them, along with the probe that tests a device at its first
  * start. Each build runs in kiln-helper, within the context's build_seconds. Without the helper the call gives

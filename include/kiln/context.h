@@ -80,11 +80,20 @@ typedef struct kiln_open_params {
     uint64_t scratch_bytes;   /* Scratch that each queue may keep between ops. Auto is 1/16 of the device's memory. */
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT                                                                                         \
-    {                                                                                                                 \
-        sizeof(kiln_open_params), NULL, 0, KILN_FAMILY_AUTO, 0, false, false, false, NULL, NULL, NULL, 30, 300, NULL, \
-            NULL, 0, UINT64_C(256) << 20, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, KILN_BYTES_AUTO             \
+#define KILN_OPEN_PARAMS_INIT                                                                                       \
+    {                                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_open_params)), KILN_FIELD_(device, NULL), KILN_FIELD_(require, 0),            \
+            KILN_FIELD_(family, KILN_FAMILY_AUTO), KILN_FIELD_(min_memory_bytes, 0),                                \
+            KILN_FIELD_(allow_layered, false), KILN_FIELD_(time_kernels, false), KILN_FIELD_(use_clblast, false),   \
+            KILN_FIELD_(cache_dir, NULL), KILN_FIELD_(state_dir, NULL), KILN_FIELD_(helper_path, NULL),             \
+            KILN_FIELD_(probe_seconds, 30), KILN_FIELD_(build_seconds, 300), KILN_FIELD_(bundle_path, NULL),        \
+            KILN_FIELD_(bundle, NULL), KILN_FIELD_(bundle_bytes, 0), KILN_FIELD_(cache_bytes, UINT64_C(256) << 20), \
+            KILN_FIELD_(cache_load, NULL), KILN_FIELD_(cache_store, NULL), KILN_FIELD_(cache_user, NULL),           \
+            KILN_FIELD_(log, NULL), KILN_FIELD_(log_user, NULL), KILN_FIELD_(progress, NULL),                       \
+            KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                      \
+            KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO)                                                             \
     }
+KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
 /* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
  * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
@@ -155,10 +164,15 @@ typedef struct kiln_counters {
     double trim_seconds;
 } kiln_counters;
 
-#define KILN_COUNTERS_INIT                                              \
-    {                                                                   \
-        sizeof(kiln_counters), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define KILN_COUNTERS_INIT                                                                                            \
+    {                                                                                                                 \
+        KILN_FIELD_(size, sizeof(kiln_counters)), KILN_FIELD_(programs_compiled, 0), KILN_FIELD_(programs_loaded, 0), \
+            KILN_FIELD_(programs_from_spirv, 0), KILN_FIELD_(launches, 0), KILN_FIELD_(reads, 0),                     \
+            KILN_FIELD_(build_seconds, 0), KILN_FIELD_(background_builds, 0), KILN_FIELD_(background_builds_done, 0), \
+            KILN_FIELD_(buffer_bytes, 0), KILN_FIELD_(peak_buffer_bytes, 0), KILN_FIELD_(scratch_bytes, 0),           \
+            KILN_FIELD_(searches, 0), KILN_FIELD_(scratch_trims, 0), KILN_FIELD_(trim_seconds, 0)                     \
     }
+KILN_API size_t kiln_counters_init(kiln_counters *counters, size_t size);
 
 KILN_API kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters);
 
@@ -170,10 +184,12 @@ typedef struct kiln_timing {
     double seconds;
 } kiln_timing;
 
-#define KILN_TIMING_INIT                \
-    {                                   \
-        sizeof(kiln_timing), NULL, 0, 0 \
+#define KILN_TIMING_INIT                                                                             \
+    {                                                                                                \
+        KILN_FIELD_(size, sizeof(kiln_timing)), KILN_FIELD_(kernel, NULL), KILN_FIELD_(launches, 0), \
+            KILN_FIELD_(seconds, 0)                                                                  \
     }
+KILN_API size_t kiln_timing_init(kiln_timing *timing, size_t size);
 
 /* Returns the number of kernels timed so far, which never falls. It is 0 without time_kernels or KILN_TRACE. */
 KILN_API size_t kiln_context_timing_count(kiln_context *context);

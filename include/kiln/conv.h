@@ -53,11 +53,14 @@ typedef struct kiln_conv_params {
     bool relaxed;
 } kiln_conv_params;
 
-#define KILN_CONV_PARAMS_INIT                                                                                       \
-    {                                                                                                               \
-        sizeof(kiln_conv_params), {1, 1}, {1, 1}, {0, 0, 0, 0}, 1, KILN_BYTES_AUTO, KILN_CONV_NCHW, KILN_CONV_AUTO, \
-            false, {false}, false                                                                                   \
+#define KILN_CONV_PARAMS_INIT                                                                                      \
+    {                                                                                                              \
+        KILN_FIELD_(size, sizeof(kiln_conv_params)), KILN_FIELD_(stride, {1, 1}), KILN_FIELD_(dilation, {1, 1}),   \
+            KILN_FIELD_(pad, {0, 0, 0, 0}), KILN_FIELD_(groups, 1), KILN_FIELD_(workspace_limit, KILN_BYTES_AUTO), \
+            KILN_FIELD_(layout, KILN_CONV_NCHW), KILN_FIELD_(algo, KILN_CONV_AUTO), KILN_FIELD_(relu, false),      \
+            KILN_FIELD_(reserved, {false}), KILN_FIELD_(relaxed, false)                                            \
     }
+KILN_API size_t kiln_conv_params_init(kiln_conv_params *params, size_t size);
 
 /* Convolves `in`. It prepares the filters anew at each call, which a plan does only once. */
 KILN_API kiln_status kiln_conv2d(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in,

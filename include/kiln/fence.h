@@ -24,13 +24,12 @@ typedef struct kiln_wait_params {
     bool reserved[7];
 } kiln_wait_params;
 
-#define KILN_WAIT_PARAMS_INIT                          \
-    {                                                  \
-        sizeof(kiln_wait_params), KILN_FOREVER, false, \
-        {                                              \
-            false                                      \
-        }                                              \
+#define KILN_WAIT_PARAMS_INIT                                                                                       \
+    {                                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_wait_params)), KILN_FIELD_(seconds, KILN_FOREVER), KILN_FIELD_(sleep, false), \
+            KILN_FIELD_(reserved, {false})                                                                          \
     }
+KILN_API size_t kiln_wait_params_init(kiln_wait_params *params, size_t size);
 
 KILN_API kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params);
 

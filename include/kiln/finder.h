@@ -24,13 +24,13 @@ typedef struct kiln_find_key {
     bool reserved[7];
 } kiln_find_key;
 
-#define KILN_FIND_KEY_INIT                               \
-    {                                                    \
-        sizeof(kiln_find_key), NULL, "", NULL, 0, false, \
-        {                                                \
-            false                                        \
-        }                                                \
+#define KILN_FIND_KEY_INIT                                                                                \
+    {                                                                                                     \
+        KILN_FIELD_(size, sizeof(kiln_find_key)), KILN_FIELD_(name, NULL), KILN_FIELD_(problem, ""),      \
+            KILN_FIELD_(sources, NULL), KILN_FIELD_(source_count, 0), KILN_FIELD_(static_sources, false), \
+            KILN_FIELD_(reserved, {false})                                                                \
     }
+KILN_API size_t kiln_find_key_init(kiln_find_key *key, size_t size);
 
 typedef enum kiln_math {
     KILN_MATH_FULL = 0,    /* The result is as exact as its type allows, in some order of operations. */
@@ -86,11 +86,15 @@ typedef struct kiln_candidate {
     bool reserved;
 } kiln_candidate;
 
-#define KILN_CANDIDATE_INIT                                                                                         \
-    {                                                                                                               \
-        sizeof(kiln_candidate), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, KILN_MATH_FULL, true, false, false, \
-            false                                                                                                   \
+#define KILN_CANDIDATE_INIT                                                                                           \
+    {                                                                                                                 \
+        KILN_FIELD_(size, sizeof(kiln_candidate)), KILN_FIELD_(name, NULL), KILN_FIELD_(user, NULL),                  \
+            KILN_FIELD_(prepare, NULL), KILN_FIELD_(run, NULL), KILN_FIELD_(check, NULL), KILN_FIELD_(release, NULL), \
+            KILN_FIELD_(output, NULL), KILN_FIELD_(reset, NULL), KILN_FIELD_(math, KILN_MATH_FULL),                   \
+            KILN_FIELD_(deterministic, true), KILN_FIELD_(is_default, false), KILN_FIELD_(uses_clblast, false),       \
+            KILN_FIELD_(reserved, false)                                                                              \
     }
+KILN_API size_t kiln_candidate_init(kiln_candidate *candidate, size_t size);
 
 #define KILN_TOLERANCE_AUTO (-1.0)
 
@@ -108,10 +112,14 @@ typedef struct kiln_find_params {
     void *progress_user;
 } kiln_find_params;
 
-#define KILN_FIND_PARAMS_INIT                                                                            \
-    {                                                                                                    \
-        sizeof(kiln_find_params), KILN_BYTES_AUTO, 30, KILN_TOLERANCE_AUTO, 0, true, {false}, NULL, NULL \
+#define KILN_FIND_PARAMS_INIT                                                                                    \
+    {                                                                                                            \
+        KILN_FIELD_(size, sizeof(kiln_find_params)), KILN_FIELD_(workspace_limit, KILN_BYTES_AUTO),              \
+            KILN_FIELD_(seconds, 30), KILN_FIELD_(tolerance, KILN_TOLERANCE_AUTO), KILN_FIELD_(requirements, 0), \
+            KILN_FIELD_(store, true), KILN_FIELD_(reserved, {false}), KILN_FIELD_(progress, NULL),               \
+            KILN_FIELD_(progress_user, NULL)                                                                     \
     }
+KILN_API size_t kiln_find_params_init(kiln_find_params *params, size_t size);
 
 /* A report lists the outcomes in this order. */
 typedef enum kiln_find_outcome {
@@ -173,10 +181,13 @@ typedef struct kiln_choice_params {
     void *accept_user;
 } kiln_choice_params;
 
-#define KILN_CHOICE_PARAMS_INIT                                       \
-    {                                                                 \
-        sizeof(kiln_choice_params), KILN_BYTES_AUTO, 0, 0, NULL, NULL \
+#define KILN_CHOICE_PARAMS_INIT                                                                       \
+    {                                                                                                 \
+        KILN_FIELD_(size, sizeof(kiln_choice_params)), KILN_FIELD_(workspace_limit, KILN_BYTES_AUTO), \
+            KILN_FIELD_(requirements, 0), KILN_FIELD_(reserved, 0), KILN_FIELD_(accept, NULL),        \
+            KILN_FIELD_(accept_user, NULL)                                                            \
     }
+KILN_API size_t kiln_choice_params_init(kiln_choice_params *params, size_t size);
 
 /* Writes the name of the best stored candidate that meets the params. An empty name means that the caller should use
  * its default. The call is cheap enough for every call of an op, because a context lists the stored choices once and

@@ -48,10 +48,13 @@ typedef struct kiln_histogram_params {
     const kiln_tensor *outliers;
 } kiln_histogram_params;
 
-#define KILN_HISTOGRAM_PARAMS_INIT                                                                \
-    {                                                                                             \
-        sizeof(kiln_histogram_params), KILN_HISTOGRAM_RANGE_OF_DATA, 0, 0, 0, NULL, 0, NULL, NULL \
+#define KILN_HISTOGRAM_PARAMS_INIT                                                                            \
+    {                                                                                                         \
+        KILN_FIELD_(size, sizeof(kiln_histogram_params)), KILN_FIELD_(range, KILN_HISTOGRAM_RANGE_OF_DATA),   \
+            KILN_FIELD_(flags, 0), KILN_FIELD_(low, 0), KILN_FIELD_(high, 0), KILN_FIELD_(given_edges, NULL), \
+            KILN_FIELD_(given_edge_count, 0), KILN_FIELD_(edges, NULL), KILN_FIELD_(outliers, NULL)           \
     }
+KILN_API size_t kiln_histogram_params_init(kiln_histogram_params *params, size_t size);
 
 /* Counts the elements of `in`, which may have any type. `counts` is i64 of shape [bins]. Bin i holds
  * edge[i] <= x < edge[i + 1], and the last bin its upper edge too, exactly as in numpy.histogram(x, edges). As there, a

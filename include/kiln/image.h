@@ -61,10 +61,12 @@ typedef struct kiln_image_limits {
     uint64_t max_bytes;        /* The most bytes of pixels in one image. */
 } kiln_image_limits;
 
-#define KILN_IMAGE_LIMITS_INIT                          \
-    {                                                   \
-        sizeof(kiln_image_limits), {0, 0}, {0, 0, 0}, 0 \
+#define KILN_IMAGE_LIMITS_INIT                                                            \
+    {                                                                                     \
+        KILN_FIELD_(size, sizeof(kiln_image_limits)), KILN_FIELD_(max_extent_2d, {0, 0}), \
+            KILN_FIELD_(max_extent_3d, {0, 0, 0}), KILN_FIELD_(max_bytes, 0)              \
     }
+KILN_API size_t kiln_image_limits_init(kiln_image_limits *limits, size_t size);
 
 KILN_API kiln_status kiln_context_image_limits(kiln_context *context, kiln_image_limits *limits);
 
@@ -75,10 +77,12 @@ typedef struct kiln_image_params {
     kiln_access access;
 } kiln_image_params;
 
-#define KILN_IMAGE_PARAMS_INIT                                               \
-    {                                                                        \
-        sizeof(kiln_image_params), KILN_PLACE_DEVICE, KILN_ACCESS_READ_WRITE \
+#define KILN_IMAGE_PARAMS_INIT                                                                   \
+    {                                                                                            \
+        KILN_FIELD_(size, sizeof(kiln_image_params)), KILN_FIELD_(placement, KILN_PLACE_DEVICE), \
+            KILN_FIELD_(access, KILN_ACCESS_READ_WRITE)                                          \
     }
+KILN_API size_t kiln_image_params_init(kiln_image_params *params, size_t size);
 
 /* A new image has undefined contents. A format or a size that the device cannot hold is KILN_ERR_UNSUPPORTED. */
 KILN_API kiln_status kiln_image_create_2d(kiln_context *context, kiln_image **image, kiln_image_format format,
@@ -108,7 +112,7 @@ typedef struct kiln_region {
     uint64_t extent[3];
 } kiln_region;
 
-static inline kiln_region kiln_region_2d(uint64_t x, uint64_t y, uint64_t width, uint64_t height)
+KILN_INLINE kiln_region kiln_region_2d(uint64_t x, uint64_t y, uint64_t width, uint64_t height)
 {
     kiln_region region = {{x, y, 0}, {width, height, 1}};
     return region;
@@ -160,10 +164,12 @@ typedef struct kiln_sampler_params {
     unsigned flags; /* Any of the KILN_SAMPLE_ flags. */
 } kiln_sampler_params;
 
-#define KILN_SAMPLER_PARAMS_INIT                          \
-    {                                                     \
-        sizeof(kiln_sampler_params), KILN_ADDRESS_EDGE, 0 \
+#define KILN_SAMPLER_PARAMS_INIT                                                                    \
+    {                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_sampler_params)), KILN_FIELD_(addressing, KILN_ADDRESS_EDGE), \
+            KILN_FIELD_(flags, 0)                                                                   \
     }
+KILN_API size_t kiln_sampler_params_init(kiln_sampler_params *params, size_t size);
 
 KILN_API kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler,
                                          const kiln_sampler_params *params);
@@ -172,7 +178,7 @@ KILN_API kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **s
 KILN_API void kiln_sampler_destroy(kiln_sampler **sampler);
 
 /* Passes an image2d_t or an image3d_t. The launch refuses NULL. */
-static inline kiln_arg kiln_arg_image(kiln_image *image)
+KILN_INLINE kiln_arg kiln_arg_image(kiln_image *image)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_IMAGE, 0);
     arg.as.image = image;
@@ -180,7 +186,7 @@ static inline kiln_arg kiln_arg_image(kiln_image *image)
 }
 
 /* Passes a sampler_t. The launch refuses NULL. */
-static inline kiln_arg kiln_arg_sampler(kiln_sampler *sampler)
+KILN_INLINE kiln_arg kiln_arg_sampler(kiln_sampler *sampler)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_SAMPLER, 0);
     arg.as.sampler = sampler;

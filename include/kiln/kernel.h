@@ -42,13 +42,13 @@ typedef struct kiln_program_params {
     bool reserved[4];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT                                                        \
-    {                                                                                   \
-        sizeof(kiln_program_params), NULL, NULL, {0, 0, 0}, false, false, false, false, \
-        {                                                                               \
-            false                                                                       \
-        }                                                                               \
+#define KILN_PROGRAM_PARAMS_INIT                                                                                \
+    {                                                                                                           \
+        KILN_FIELD_(size, sizeof(kiln_program_params)), KILN_FIELD_(options, NULL), KILN_FIELD_(defines, NULL), \
+            KILN_FIELD_(group, {0, 0, 0}), KILN_FIELD_(no_wait, false), KILN_FIELD_(trust_value_sizes, false),  \
+            KILN_FIELD_(small_ranges, false), KILN_FIELD_(static_source, false), KILN_FIELD_(reserved, {false}) \
     }
+KILN_API size_t kiln_program_params_init(kiln_program_params *params, size_t size);
 
 /* Gets the program from memory, a bundle or the disk cache, or else compiles it. Threads that ask for the same program
  * share one build, which holds up no other program. Source that does not compile is not tried again: each call returns
@@ -110,7 +110,7 @@ static inline kiln_arg kiln_arg_scalar_(kiln_arg_kind kind, const void *value, s
 }
 
 /* Passes a global or constant pointer. NULL gives the kernel a null pointer. */
-static inline kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
+KILN_INLINE kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_BUFFER, 0);
     arg.as.buffer = buffer;
@@ -118,14 +118,14 @@ static inline kiln_arg kiln_arg_buffer(kiln_buffer *buffer)
 }
 
 /* Passes a local pointer to this many bytes in each work-group. */
-static inline kiln_arg kiln_arg_local(size_t bytes)
+KILN_INLINE kiln_arg kiln_arg_local(size_t bytes)
 {
     return kiln_arg_of_kind_(KILN_ARG_LOCAL, bytes);
 }
 
 /* Passes a vector, a struct or any other bytes. Only the size is checked. kiln_launch reads the value, so it must last
  * until then. */
-static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
+KILN_INLINE kiln_arg kiln_arg_value(const void *value, size_t bytes)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_VALUE, bytes);
     arg.as.value = value;
@@ -133,32 +133,32 @@ static inline kiln_arg kiln_arg_value(const void *value, size_t bytes)
 }
 
 /* An integer is refused for a floating-point parameter, and the reverse. Nothing is converted. */
-static inline kiln_arg kiln_arg_i32(int32_t value)
+KILN_INLINE kiln_arg kiln_arg_i32(int32_t value)
 {
     return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
-static inline kiln_arg kiln_arg_u32(uint32_t value)
+KILN_INLINE kiln_arg kiln_arg_u32(uint32_t value)
 {
     return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
-static inline kiln_arg kiln_arg_i64(int64_t value)
+KILN_INLINE kiln_arg kiln_arg_i64(int64_t value)
 {
     return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
-static inline kiln_arg kiln_arg_u64(uint64_t value)
+KILN_INLINE kiln_arg kiln_arg_u64(uint64_t value)
 {
     return kiln_arg_scalar_(KILN_ARG_INTEGER, &value, sizeof value);
 }
 
-static inline kiln_arg kiln_arg_f32(float value)
+KILN_INLINE kiln_arg kiln_arg_f32(float value)
 {
     return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
 
-static inline kiln_arg kiln_arg_f64(double value)
+KILN_INLINE kiln_arg kiln_arg_f64(double value)
 {
     return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
@@ -176,26 +176,26 @@ typedef struct kiln_range {
     uint64_t offset[3]; /* The global id of the first work-item. */
 } kiln_range;
 
-static inline kiln_range kiln_range_3d(uint64_t x, uint64_t y, uint64_t z)
+KILN_INLINE kiln_range kiln_range_3d(uint64_t x, uint64_t y, uint64_t z)
 {
     kiln_range range = {3, {x, y, z}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
-static inline kiln_range kiln_range_2d(uint64_t x, uint64_t y)
+KILN_INLINE kiln_range kiln_range_2d(uint64_t x, uint64_t y)
 {
     kiln_range range = {2, {x, y, 1}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
-static inline kiln_range kiln_range_1d(uint64_t x)
+KILN_INLINE kiln_range kiln_range_1d(uint64_t x)
 {
     kiln_range range = {1, {x, 1, 1}, {KILN_GROUP_AUTO, 1, 1}, {0, 0, 0}};
     return range;
 }
 
 /* Makes a 1-D range of `groups` work-groups, each with `group_size` work-items. */
-static inline kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
+KILN_INLINE kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
 {
     kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}, {0, 0, 0}};
     return range;
@@ -213,10 +213,12 @@ typedef struct kiln_slice_params {
     void *progress_user;
 } kiln_slice_params;
 
-#define KILN_SLICE_PARAMS_INIT                      \
-    {                                               \
-        sizeof(kiln_slice_params), 0.05, NULL, NULL \
+#define KILN_SLICE_PARAMS_INIT                                                                                 \
+    {                                                                                                          \
+        KILN_FIELD_(size, sizeof(kiln_slice_params)), KILN_FIELD_(seconds, 0.05), KILN_FIELD_(progress, NULL), \
+            KILN_FIELD_(progress_user, NULL)                                                                   \
     }
+KILN_API size_t kiln_slice_params_init(kiln_slice_params *params, size_t size);
 
 /* Runs a launch that might trip a display watchdog in slices, which it sizes by timing them, and waits for each. The
  * result is that of a single launch. It cuts the last axis that has several groups, and on which the kernel reads no

@@ -10,6 +10,9 @@
  *  - _destroy ends a handle from _create, _load or _parse, and _close ends one from _open. The result of _get belongs
  *    to the context. _count and _at go through a list, and _describe returns a handle's properties.
  *  - Options travel in a params struct. Start it from its KILN_..._INIT, or pass NULL for the defaults.
+ *  - A binding that cannot compile C copies no default and no helper: every KILN_INLINE function is also exported, and
+ *    every KILN_X_INIT has a twin, kiln_x_init. The twin fills the first `size` bytes of the struct with the defaults,
+ *    and returns the size that the struct has in this library. With NULL it only returns that size.
  *  - Unless its comment says otherwise, a call keeps no pointer that it is given, and may run on several threads at
  *    once. A handle must not be in use while it is being destroyed.
  *  - Text is UTF-8. Names that end in an underscore, and fields called `reserved`, are not for applications.

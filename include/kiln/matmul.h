@@ -18,13 +18,12 @@ typedef struct kiln_matmul_params {
     bool reserved[6];
 } kiln_matmul_params;
 
-#define KILN_MATMUL_PARAMS_INIT                         \
-    {                                                   \
-        sizeof(kiln_matmul_params), 1, 0, false, false, \
-        {                                               \
-            false                                       \
-        }                                               \
+#define KILN_MATMUL_PARAMS_INIT                                                                              \
+    {                                                                                                        \
+        KILN_FIELD_(size, sizeof(kiln_matmul_params)), KILN_FIELD_(alpha, 1), KILN_FIELD_(beta, 0),          \
+            KILN_FIELD_(transpose_a, false), KILN_FIELD_(transpose_b, false), KILN_FIELD_(reserved, {false}) \
     }
+KILN_API size_t kiln_matmul_params_init(kiln_matmul_params *params, size_t size);
 
 /* Computes out[m, n] = alpha * a[m, k] x b[k, n] + beta * out, in f32. An input that is to be transposed has its
  * extents the other way round. */

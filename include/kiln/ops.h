@@ -68,13 +68,13 @@ typedef struct kiln_tune_params {
     bool reserved[7];
 } kiln_tune_params;
 
-#define KILN_TUNE_PARAMS_INIT                                         \
-    {                                                                 \
-        sizeof(kiln_tune_params), 120, NULL, NULL, NULL, NULL, false, \
-        {                                                             \
-            false                                                     \
-        }                                                             \
+#define KILN_TUNE_PARAMS_INIT                                                                              \
+    {                                                                                                      \
+        KILN_FIELD_(size, sizeof(kiln_tune_params)), KILN_FIELD_(seconds, 120), KILN_FIELD_(report, NULL), \
+            KILN_FIELD_(report_user, NULL), KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL), \
+            KILN_FIELD_(relaxed, false), KILN_FIELD_(reserved, {false})                                    \
     }
+KILN_API size_t kiln_tune_params_init(kiln_tune_params *params, size_t size);
 
 /* Runs the finder for each class of matrix product, then for the SVM, and then for some common convolution layers. The
  * choices that it has stored remain if it is cancelled or fails. `problems_left`, which may be NULL, gets the number of

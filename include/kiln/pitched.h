@@ -23,7 +23,7 @@ typedef struct kiln_rows {
 } kiln_rows;
 
 /* Describes rows that have this pitch on the host, and are packed from the start of the buffer. */
-static inline kiln_rows kiln_rows_packed(uint64_t row_bytes, uint64_t count, uint64_t host_pitch)
+KILN_INLINE kiln_rows kiln_rows_packed(uint64_t row_bytes, uint64_t count, uint64_t host_pitch)
 {
     kiln_rows rows = {row_bytes, count, 0, KILN_PITCH_TIGHT, host_pitch};
     return rows;

@@ -156,10 +156,12 @@ typedef struct kiln_export_params {
     void *report_user;
 } kiln_export_params;
 
-#define KILN_EXPORT_PARAMS_INIT                      \
-    {                                                \
-        sizeof(kiln_export_params), NULL, NULL, NULL \
+#define KILN_EXPORT_PARAMS_INIT                                                                              \
+    {                                                                                                        \
+        KILN_FIELD_(size, sizeof(kiln_export_params)), KILN_FIELD_(run_id, NULL), KILN_FIELD_(report, NULL), \
+            KILN_FIELD_(report_user, NULL)                                                                   \
     }
+KILN_API size_t kiln_export_params_init(kiln_export_params *params, size_t size);
 
 /* Reads the rest of the log, and writes it into `dir` as a TensorBoard event file, which replaces that of an earlier
  * export. With several runs, up to 4096, each gets a folder within `dir`. Missing folders are made. If there is no

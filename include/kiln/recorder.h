@@ -31,11 +31,14 @@ typedef struct kiln_recorder_params {
     const char *metadata_type; /* A name for what the reports' items of metadata hold. */
 } kiln_recorder_params;
 
-#define KILN_RECORDER_PARAMS_INIT                                                                                     \
-    {                                                                                                                 \
-        sizeof(kiln_recorder_params), KILN_FIELDS_ALL, KILN_RECORD_TO_LOG | KILN_RECORD_TO_TENSORBOARD, 10, 20, NULL, \
-            NULL, NULL                                                                                                \
+#define KILN_RECORDER_PARAMS_INIT                                                                          \
+    {                                                                                                      \
+        KILN_FIELD_(size, sizeof(kiln_recorder_params)), KILN_FIELD_(fields, KILN_FIELDS_ALL),             \
+            KILN_FIELD_(outputs, KILN_RECORD_TO_LOG | KILN_RECORD_TO_TENSORBOARD), KILN_FIELD_(every, 10), \
+            KILN_FIELD_(bins, 20), KILN_FIELD_(run_id, NULL), KILN_FIELD_(worker_id, NULL),                \
+            KILN_FIELD_(metadata_type, NULL)                                                               \
     }
+KILN_API size_t kiln_recorder_params_init(kiln_recorder_params *params, size_t size);
 
 /* Makes the folder, if it is missing, and opens the outputs in it. With no outputs, `dir` may be NULL. */
 KILN_API kiln_status kiln_recorder_create(kiln_queue *queue, kiln_recorder **recorder, const char *dir,
@@ -71,10 +74,13 @@ typedef struct kiln_report {
     size_t scalar_count;
 } kiln_report;
 
-#define KILN_REPORT_INIT                                        \
-    {                                                           \
-        sizeof(kiln_report), 0, NULL, NULL, 0, NULL, 0, NULL, 0 \
+#define KILN_REPORT_INIT                                                                             \
+    {                                                                                                \
+        KILN_FIELD_(size, sizeof(kiln_report)), KILN_FIELD_(examples, 0), KILN_FIELD_(score, NULL),  \
+            KILN_FIELD_(losses, NULL), KILN_FIELD_(learning_rate, 0), KILN_FIELD_(metadata, NULL),   \
+            KILN_FIELD_(metadata_count, 0), KILN_FIELD_(scalars, NULL), KILN_FIELD_(scalar_count, 0) \
     }
+KILN_API size_t kiln_report_init(kiln_report *report, size_t size);
 
 /* Call this at every iteration, from 0 to INT32_MAX, once that iteration's work is queued. An iteration that is not due
  * is only counted. For one that is due, the call queues the statistics that the mask asks for, and one read of them

@@ -28,13 +28,12 @@ typedef struct kiln_reduce_params {
     bool reserved[6];
 } kiln_reduce_params;
 
-#define KILN_REDUCE_PARAMS_INIT                            \
-    {                                                      \
-        sizeof(kiln_reduce_params), NULL, 0, false, false, \
-        {                                                  \
-            false                                          \
-        }                                                  \
+#define KILN_REDUCE_PARAMS_INIT                                                                             \
+    {                                                                                                       \
+        KILN_FIELD_(size, sizeof(kiln_reduce_params)), KILN_FIELD_(axes, NULL), KILN_FIELD_(axis_count, 0), \
+            KILN_FIELD_(keep_axes, false), KILN_FIELD_(last_tie, false), KILN_FIELD_(reserved, {false})     \
     }
+KILN_API size_t kiln_reduce_params_init(kiln_reduce_params *params, size_t size);
 
 /* Reduces `in`, which may have any type. Only a sum can be taken over an empty axis. */
 KILN_API kiln_status kiln_reduce(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *in, kiln_reduction op,

@@ -54,10 +54,15 @@ typedef struct kiln_selftest_params {
     double seconds; /* No check starts after this time. Compiling counts. The default is KILN_FOREVER. */
 } kiln_selftest_params;
 
-#define KILN_SELFTEST_PARAMS_INIT                                                                                 \
-    {                                                                                                             \
-        sizeof(kiln_selftest_params), NULL, 0, NULL, 0, true, {false}, NULL, NULL, NULL, NULL, NULL, KILN_FOREVER \
+#define KILN_SELFTEST_PARAMS_INIT                                                                              \
+    {                                                                                                          \
+        KILN_FIELD_(size, sizeof(kiln_selftest_params)), KILN_FIELD_(names, NULL), KILN_FIELD_(name_count, 0), \
+            KILN_FIELD_(types, NULL), KILN_FIELD_(type_count, 0), KILN_FIELD_(both_families, true),            \
+            KILN_FIELD_(reserved, {false}), KILN_FIELD_(starting, NULL), KILN_FIELD_(report, NULL),            \
+            KILN_FIELD_(report_user, NULL), KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL),     \
+            KILN_FIELD_(seconds, KILN_FOREVER)                                                                 \
     }
+KILN_API size_t kiln_selftest_params_init(kiln_selftest_params *params, size_t size);
 
 /* How many checks had each outcome. This struct will not grow. */
 typedef struct kiln_selftest_totals {

@@ -28,10 +28,12 @@ typedef struct kiln_source_params {
     const char *options;
 } kiln_source_params;
 
-#define KILN_SOURCE_PARAMS_INIT                      \
-    {                                                \
-        sizeof(kiln_source_params), NULL, NULL, NULL \
+#define KILN_SOURCE_PARAMS_INIT                                                                                     \
+    {                                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_source_params)), KILN_FIELD_(include_dirs, NULL), KILN_FIELD_(defines, NULL), \
+            KILN_FIELD_(options, NULL)                                                                              \
     }
+KILN_API size_t kiln_source_params_init(kiln_source_params *params, size_t size);
 
 /* These expand the includes as kiln-embed does, up to 64 MiB, so the result matches the same file when it is embedded
  * or in a bundle. A missing include, an include whose macros name no file, or an endless cycle gives

@@ -39,10 +39,12 @@ typedef struct kiln_stats_params {
     unsigned reserved;
 } kiln_stats_params;
 
-#define KILN_STATS_PARAMS_INIT                      \
-    {                                               \
-        sizeof(kiln_stats_params), NULL, NULL, 0, 0 \
+#define KILN_STATS_PARAMS_INIT                                                                             \
+    {                                                                                                      \
+        KILN_FIELD_(size, sizeof(kiln_stats_params)), KILN_FIELD_(counts, NULL), KILN_FIELD_(edges, NULL), \
+            KILN_FIELD_(flags, 0), KILN_FIELD_(reserved, 0)                                                \
     }
+KILN_API size_t kiln_stats_params_init(kiln_stats_params *params, size_t size);
 
 /* Summarises `in`, which may have any type. `summary` is f64 of shape [KILN_SUMMARY_LENGTH], even on a device without
  * double.

@@ -17,6 +17,18 @@
 #define KILN_API
 #endif
 
+/* A helper that is compiled into the caller. The library also exports it under the same name, for bindings. */
+#ifndef KILN_INLINE
+#define KILN_INLINE static inline
+#endif
+
+/* One field's default in an _INIT macro. C++ before C++20 cannot name the field. */
+#ifdef __cplusplus
+#define KILN_FIELD_(name, ...) __VA_ARGS__
+#else
+#define KILN_FIELD_(name, ...) .name = __VA_ARGS__
+#endif
+
 /* The version of these headers. kiln_version() gives that of the library, which may be later. */
 #define KILN_VERSION_MAJOR 1
 #define KILN_VERSION_MINOR 0

@@ -93,12 +93,20 @@ typedef struct kiln_svm_params {
     uint64_t max_iterations;
 } kiln_svm_params;
 
-#define KILN_SVM_PARAMS_INIT                                                                                           \
-    {                                                                                                                  \
-        sizeof(kiln_svm_params), KILN_SVM_C_SVC, KILN_SVM_RBF, 1, 0.5, 0.1, KILN_SVM_GAMMA_AUTO, 0, 3,                 \
-            KILN_SVM_PRECISION_AUTO, 0.001, NULL, 0, NULL, false, false, false, {false}, 0, NULL, 0, NULL, NULL, NULL, \
-            KILN_BYTES_AUTO, NULL, 0, 0                                                                                \
+#define KILN_SVM_PARAMS_INIT                                                                                         \
+    {                                                                                                                \
+        KILN_FIELD_(size, sizeof(kiln_svm_params)), KILN_FIELD_(type, KILN_SVM_C_SVC),                               \
+            KILN_FIELD_(kernel, KILN_SVM_RBF), KILN_FIELD_(c, 1), KILN_FIELD_(nu, 0.5), KILN_FIELD_(epsilon, 0.1),   \
+            KILN_FIELD_(gamma, KILN_SVM_GAMMA_AUTO), KILN_FIELD_(coef0, 0), KILN_FIELD_(degree, 3),                  \
+            KILN_FIELD_(precision, KILN_SVM_PRECISION_AUTO), KILN_FIELD_(tolerance, 0.001),                          \
+            KILN_FIELD_(class_weights, NULL), KILN_FIELD_(class_weight_count, 0), KILN_FIELD_(sample_weights, NULL), \
+            KILN_FIELD_(probability, false), KILN_FIELD_(keep_unconverged, false), KILN_FIELD_(scale, false),        \
+            KILN_FIELD_(reserved, {false}), KILN_FIELD_(seed, 0), KILN_FIELD_(other_queues, NULL),                   \
+            KILN_FIELD_(other_queue_count, 0), KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL),        \
+            KILN_FIELD_(recorder, NULL), KILN_FIELD_(cache_bytes, KILN_BYTES_AUTO), KILN_FIELD_(groups, NULL),       \
+            KILN_FIELD_(reserved_size, 0), KILN_FIELD_(max_iterations, 0)                                            \
     }
+KILN_API size_t kiln_svm_params_init(kiln_svm_params *params, size_t size);
 
 /* Trains a model, and waits for the result. There is a label for each row: a whole number of 32 bits for a classifier,
  * and any finite number for an SVR. For one-class, `labels` may be NULL. */
@@ -121,10 +129,12 @@ typedef struct kiln_svm_grid {
     uint64_t folds;
 } kiln_svm_grid;
 
-#define KILN_SVM_GRID_INIT                         \
-    {                                              \
-        sizeof(kiln_svm_grid), NULL, 0, NULL, 0, 5 \
+#define KILN_SVM_GRID_INIT                                                                       \
+    {                                                                                            \
+        KILN_FIELD_(size, sizeof(kiln_svm_grid)), KILN_FIELD_(c, NULL), KILN_FIELD_(c_count, 0), \
+            KILN_FIELD_(gamma, NULL), KILN_FIELD_(gamma_count, 0), KILN_FIELD_(folds, 5)         \
     }
+KILN_API size_t kiln_svm_grid_init(kiln_svm_grid *grid, size_t size);
 
 /* Cross-validates at every point of the grid, on the same folds. `scores` is row-major [C, gamma]. This is quicker than
  * a call for each point, because each C is warm-started from the solution for the one before. */
@@ -142,10 +152,12 @@ typedef struct kiln_svm_predictor_params {
     void *progress_user;
 } kiln_svm_predictor_params;
 
-#define KILN_SVM_PREDICTOR_PARAMS_INIT                                         \
-    {                                                                          \
-        sizeof(kiln_svm_predictor_params), KILN_SVM_PRECISION_AUTO, NULL, NULL \
+#define KILN_SVM_PREDICTOR_PARAMS_INIT                                                                         \
+    {                                                                                                          \
+        KILN_FIELD_(size, sizeof(kiln_svm_predictor_params)), KILN_FIELD_(precision, KILN_SVM_PRECISION_AUTO), \
+            KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL)                                      \
     }
+KILN_API size_t kiln_svm_predictor_params_init(kiln_svm_predictor_params *params, size_t size);
 
 KILN_API kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor,
                                                const kiln_svm_model *model, const kiln_svm_predictor_params *params);

@@ -76,10 +76,14 @@ typedef struct kiln_svm_column_params {
     double usual; /* ignored unless the column makes features */
 } kiln_svm_column_params;
 
-#define KILN_SVM_COLUMN_PARAMS_INIT                                                                          \
-    {                                                                                                        \
-        sizeof(kiln_svm_column_params), "", KILN_SVM_ROLE_NUMBER, KILN_SVM_FORMAT_PLAIN, NULL, 0, NULL, 0, 0 \
+#define KILN_SVM_COLUMN_PARAMS_INIT                                                               \
+    {                                                                                             \
+        KILN_FIELD_(size, sizeof(kiln_svm_column_params)), KILN_FIELD_(name, ""),                 \
+            KILN_FIELD_(role, KILN_SVM_ROLE_NUMBER), KILN_FIELD_(format, KILN_SVM_FORMAT_PLAIN),  \
+            KILN_FIELD_(values, NULL), KILN_FIELD_(value_count, 0), KILN_FIELD_(spellings, NULL), \
+            KILN_FIELD_(spelling_count, 0), KILN_FIELD_(usual, 0)                                 \
     }
+KILN_API size_t kiln_svm_column_params_init(kiln_svm_column_params *params, size_t size);
 
 /* Appends a copy of a column to the model. Its features follow those of the earlier columns, from index 1, and should
  * be the ones that the model was trained on. No other thread may use the model meanwhile, and no predictor may hold it.

@@ -26,14 +26,14 @@ typedef struct kiln_svm_data {
     uint64_t columns;
 } kiln_svm_data;
 
-static inline kiln_svm_data kiln_svm_sparse(kiln_type type, const void *values, const int32_t *indices,
-                                            const uint64_t *row_starts, uint64_t rows, uint64_t columns)
+KILN_INLINE kiln_svm_data kiln_svm_sparse(kiln_type type, const void *values, const int32_t *indices,
+                                          const uint64_t *row_starts, uint64_t rows, uint64_t columns)
 {
     kiln_svm_data data = {sizeof(kiln_svm_data), type, 1, values, row_starts, indices, rows, columns};
     return data;
 }
 
-static inline kiln_svm_data kiln_svm_dense(kiln_type type, const void *values, uint64_t rows, uint64_t columns)
+KILN_INLINE kiln_svm_data kiln_svm_dense(kiln_type type, const void *values, uint64_t rows, uint64_t columns)
 {
     return kiln_svm_sparse(type, values, NULL, NULL, rows, columns);
 }
@@ -51,10 +51,12 @@ typedef struct kiln_svm_dataset_params {
     const char *name; /* what messages call the text; by default its path, or "data" */
 } kiln_svm_dataset_params;
 
-#define KILN_SVM_DATASET_PARAMS_INIT                        \
-    {                                                       \
-        sizeof(kiln_svm_dataset_params), false, false, NULL \
+#define KILN_SVM_DATASET_PARAMS_INIT                                                     \
+    {                                                                                    \
+        KILN_FIELD_(size, sizeof(kiln_svm_dataset_params)), KILN_FIELD_(classes, false), \
+            KILN_FIELD_(is_terminated, false), KILN_FIELD_(name, NULL)                   \
     }
+KILN_API size_t kiln_svm_dataset_params_init(kiln_svm_dataset_params *params, size_t size);
 
 /* These read LIBSVM's data format, in any locale. A broken file is KILN_ERR_BAD_FORMAT, and the message has the line,
  * the column and the cause. */
@@ -101,10 +103,12 @@ typedef struct kiln_svm_fold_params {
     uint64_t seed;
 } kiln_svm_fold_params;
 
-#define KILN_SVM_FOLD_PARAMS_INIT                      \
-    {                                                  \
-        sizeof(kiln_svm_fold_params), NULL, NULL, 5, 0 \
+#define KILN_SVM_FOLD_PARAMS_INIT                                                                               \
+    {                                                                                                           \
+        KILN_FIELD_(size, sizeof(kiln_svm_fold_params)), KILN_FIELD_(classes, NULL), KILN_FIELD_(groups, NULL), \
+            KILN_FIELD_(folds, 5), KILN_FIELD_(seed, 0)                                                         \
     }
+KILN_API size_t kiln_svm_fold_params_init(kiln_svm_fold_params *params, size_t size);
 
 /* Gives each of up to 2^31 - 1 rows a fold, from 0, at random but in the same way on every platform. The sizes of the
  * folds differ by at most one row, in all and within each class. With groups they differ by at most one group within

@@ -27,12 +27,12 @@ typedef enum kiln_svm_kernel {
     KILN_SVM_PRECOMPUTED = 4
 } kiln_svm_kernel;
 
-static inline bool kiln_svm_is_classifier(kiln_svm_type type)
+KILN_INLINE bool kiln_svm_is_classifier(kiln_svm_type type)
 {
     return type == KILN_SVM_C_SVC || type == KILN_SVM_NU_SVC;
 }
 
-static inline bool kiln_svm_is_regression(kiln_svm_type type)
+KILN_INLINE bool kiln_svm_is_regression(kiln_svm_type type)
 {
     return type == KILN_SVM_EPSILON_SVR || type == KILN_SVM_NU_SVR;
 }
@@ -126,9 +126,14 @@ typedef struct kiln_svm_arrays {
 
 #define KILN_SVM_ARRAYS_INIT                                                                                         \
     {                                                                                                                \
-        sizeof(kiln_svm_arrays), KILN_SVM_C_SVC, KILN_SVM_RBF, 3, 0, 0, 2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, \
-            NULL, NULL                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_svm_arrays)), KILN_FIELD_(type, KILN_SVM_C_SVC),                               \
+            KILN_FIELD_(kernel, KILN_SVM_RBF), KILN_FIELD_(degree, 3), KILN_FIELD_(gamma, 0), KILN_FIELD_(coef0, 0), \
+            KILN_FIELD_(classes, 2), KILN_FIELD_(labels, NULL), KILN_FIELD_(class_sizes, NULL),                      \
+            KILN_FIELD_(vectors, NULL), KILN_FIELD_(coefficients, NULL), KILN_FIELD_(rho, NULL),                     \
+            KILN_FIELD_(probability_a, NULL), KILN_FIELD_(probability_b, NULL), KILN_FIELD_(density_marks, NULL),    \
+            KILN_FIELD_(rows, NULL)                                                                                  \
     }
+KILN_API size_t kiln_svm_arrays_init(kiln_svm_arrays *arrays, size_t size);
 
 /* The model owns the struct and all that it points to. */
 KILN_API const kiln_svm_arrays *kiln_svm_model_arrays(const kiln_svm_model *model);

@@ -27,13 +27,12 @@ typedef struct kiln_svm_scaling_params {
     kiln_svm_interval label_target;
 } kiln_svm_scaling_params;
 
-#define KILN_SVM_SCALING_PARAMS_INIT                     \
-    {                                                    \
-        sizeof(kiln_svm_scaling_params), false, {-1, 1}, \
-        {                                                \
-            -1, 1                                        \
-        }                                                \
+#define KILN_SVM_SCALING_PARAMS_INIT                                                         \
+    {                                                                                        \
+        KILN_FIELD_(size, sizeof(kiln_svm_scaling_params)), KILN_FIELD_(keep_sparse, false), \
+            KILN_FIELD_(target, {-1, 1}), KILN_FIELD_(label_target, {-1, 1})                 \
     }
+KILN_API size_t kiln_svm_scaling_params_init(kiln_svm_scaling_params *params, size_t size);
 
 /* Measures the range of each feature, where an absent value counts as 0. A constant feature gets no range. `labels` is
  * NULL, or has one for each row if the labels are to be scaled too. */

@@ -24,10 +24,12 @@ typedef struct kiln_tile_params {
     uint64_t memory_bytes;
 } kiln_tile_params;
 
-#define KILN_TILE_PARAMS_INIT                                                  \
-    {                                                                          \
-        sizeof(kiln_tile_params), 0, 1, KILN_TILES_IN_BUFFERS, KILN_BYTES_AUTO \
+#define KILN_TILE_PARAMS_INIT                                                                       \
+    {                                                                                               \
+        KILN_FIELD_(size, sizeof(kiln_tile_params)), KILN_FIELD_(halo, 0), KILN_FIELD_(copies, 1),  \
+            KILN_FIELD_(storage, KILN_TILES_IN_BUFFERS), KILN_FIELD_(memory_bytes, KILN_BYTES_AUTO) \
     }
+KILN_API size_t kiln_tile_params_init(kiln_tile_params *params, size_t size);
 
 /* In each pair, the width comes first. */
 typedef struct kiln_tile_plan {

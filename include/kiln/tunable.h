@@ -39,13 +39,14 @@ typedef struct kiln_tunable {
     bool reserved[7];
 } kiln_tunable;
 
-#define KILN_TUNABLE_INIT                                                    \
-    {                                                                        \
-        sizeof(kiln_tunable), NULL, NULL, "", NULL, NULL, 0, NULL, 0, false, \
-        {                                                                    \
-            false                                                            \
-        }                                                                    \
+#define KILN_TUNABLE_INIT                                                                              \
+    {                                                                                                  \
+        KILN_FIELD_(size, sizeof(kiln_tunable)), KILN_FIELD_(source, NULL), KILN_FIELD_(kernel, NULL), \
+            KILN_FIELD_(problem, ""), KILN_FIELD_(params, NULL), KILN_FIELD_(groups, NULL),            \
+            KILN_FIELD_(group_count, 0), KILN_FIELD_(knobs, NULL), KILN_FIELD_(knob_count, 0),         \
+            KILN_FIELD_(define_group, false), KILN_FIELD_(reserved, {false})                           \
     }
+KILN_API size_t kiln_tunable_init(kiln_tunable *tunable, size_t size);
 
 typedef struct kiln_variant {
     kiln_kernel *kernel;
@@ -55,7 +56,7 @@ typedef struct kiln_variant {
 } kiln_variant;
 
 /* Gives the range the variant's local size, and rounds its global size up. The kernel must check its bounds. */
-static inline kiln_range kiln_variant_range(const kiln_variant *variant, kiln_range range)
+KILN_INLINE kiln_range kiln_variant_range(const kiln_variant *variant, kiln_range range)
 {
     for (unsigned axis = 0; axis < 3; axis++) {
         uint64_t rest = range.items[axis] % variant->group[axis];
@@ -79,10 +80,13 @@ typedef struct kiln_tunable_job {
     uint32_t reserved;
 } kiln_tunable_job;
 
-#define KILN_TUNABLE_JOB_INIT                                               \
-    {                                                                       \
-        sizeof(kiln_tunable_job), NULL, NULL, NULL, NULL, NULL, KILN_F32, 0 \
+#define KILN_TUNABLE_JOB_INIT                                                                            \
+    {                                                                                                    \
+        KILN_FIELD_(size, sizeof(kiln_tunable_job)), KILN_FIELD_(user, NULL), KILN_FIELD_(launch, NULL), \
+            KILN_FIELD_(output, NULL), KILN_FIELD_(reset, NULL), KILN_FIELD_(check, NULL),               \
+            KILN_FIELD_(output_type, KILN_F32), KILN_FIELD_(reserved, 0)                                 \
     }
+KILN_API size_t kiln_tunable_job_init(kiln_tunable_job *job, size_t size);
 
 /* Runs kiln_find with a candidate for each variant, which has a name such as "16x4x1 UNROLL=2". A variant whose group
  * is too large for the device or the kernel does not apply. */

@@ -1,4 +1,4 @@
-builtin_sources = []
+builtin_sources = files('twins.c')
 if not has_ops
   subdir_done()
 endif

@@ -1,3 +1,4 @@
 suites = {
   'general': ['tile_configs', 'programs', 'selftest'],
+  'quick': ['test_twins.py'],
 }

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-NO_PROMISE = re.compile(r"_$|_H$|_HPP$|^KILN_API$|^KILN_VERSION_")
+NO_PROMISE = re.compile(r"_$|_H$|_HPP$|^KILN_(API|INLINE)$|^KILN_VERSION_")
 
 PROLOGUE = r"""
 #include <kiln/interop.h>
@@ -110,7 +110,7 @@ def header_facts():
     text = header_text()
     code = without_comments(text)
     facts = printed_by([*statements_for_structs(text), *statements_for_constants(code)])
-    facts += [f"function {name}" for name in re.findall(r"^(?:static inline|KILN_API) [^(]*?(\w+)\(", code, re.M)]
+    facts += [f"function {name}" for name in re.findall(r"^(?:KILN_INLINE|KILN_API) [^(]*?(\w+)\(", code, re.M)]
     facts += [f"type {name}" for name in re.findall(r"^(?:typedef [^;{]*?|\} )\b(kiln_\w+)(?:;|\)\()", code, re.M)]
     for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\} \1;", code, re.DOTALL):
         facts += [f"member of {name}: {each}" for each in declarations_of(body) if "reserved" not in each]

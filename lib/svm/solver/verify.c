@@ -71,7 +71,7 @@ static kiln_status check_balance(const kn_host_problem *host)
     double expected = host->params->type == KILN_SVM_ONE_CLASS ? host->params->nu * bounds : sums[1];
     if (fabs(sums[0] - expected) > balance_error * bounds)
         return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the device computes wrongly: its solution breaks the constraints",
-                       host->op);
+                       host->progress.sink->op);
     return KILN_OK;
 }
 
