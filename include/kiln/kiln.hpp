@@ -170,7 +170,9 @@ template <class T> class handle
 
 KILN_HANDLE_(buffer, kiln_buffer_destroy, context);
 KILN_HANDLE_(bundle, kiln_bundle_destroy, nothing);
+KILN_HANDLE_(builtin_list, kiln_builtin_list_destroy, nothing);
 KILN_HANDLE_(cache_report, kiln_cache_report_destroy, nothing);
+KILN_HANDLE_(compiler_input, kiln_compiler_input_destroy, nothing);
 KILN_HANDLE_(context, kiln_close, nothing);
 KILN_HANDLE_(conv_plan, kiln_conv_plan_destroy, context);
 KILN_HANDLE_(device_list, kiln_device_list_destroy, nothing);
@@ -185,8 +187,10 @@ KILN_HANDLE_(record_reader, kiln_record_reader_close, nothing);
 KILN_HANDLE_(recorder, kiln_recorder_destroy, maker);
 KILN_HANDLE_(sampler, kiln_sampler_destroy, context);
 KILN_HANDLE_(source, kiln_source_destroy, nothing);
+KILN_HANDLE_(svm_dataset, kiln_svm_dataset_destroy, nothing);
 KILN_HANDLE_(svm_model, kiln_svm_model_destroy, nothing);
 KILN_HANDLE_(svm_predictor, kiln_svm_predictor_destroy, maker);
+KILN_HANDLE_(svm_scaling, kiln_svm_scaling_destroy, nothing);
 
 #undef KILN_HANDLE_
 

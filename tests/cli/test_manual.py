@@ -102,6 +102,6 @@ def test_every_page_that_the_sources_name_exists(sources):
 
 def test_the_table_of_checks_has_every_step(sources):
     scripts = sources[ROOT / "tools/check"] + sources[ROOT / "tools/checks/drivers.sh"]
-    table = (ROOT / "docs/architecture.md").read_text().split("| step | what it runs |")[1].split("\n\n")[0]
+    table = (ROOT / "docs/checks.md").read_text().split("| step | what it runs |")[1].split("\n\n")[0]
     listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
     assert sorted(listed) == sorted(re.findall(r"^step_(\w+)\(\)", scripts, re.MULTILINE))
