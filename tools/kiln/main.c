@@ -1,9 +1,6 @@
 /* The kiln program. */
 #include "commands/commands.h"
 #include "support/console.h"
-#include "support/options.h"
-
-#include "os/tool.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,7 +36,7 @@ static const char svm_help[] =
     "example: kiln svm auto samples.csv samples.model\n"
     "         kiln svm predict new.csv samples.model predictions.csv\n";
 
-static int cli_svm(int argc, char **argv)
+static int cli_svm(cli_args *args)
 {
     static const cli_command commands[] = {{"auto", cli_svm_auto},
                                            {"export", cli_svm_export},
@@ -48,18 +45,17 @@ static int cli_svm(int argc, char **argv)
                                            {"scale", cli_svm_scale},
                                            {"grid", cli_svm_grid},
                                            {0}};
-    return cli_dispatch("svm", svm_help, commands, argc, argv);
+    return cli_dispatch("svm", svm_help, commands, args);
 }
 
-static int print_version(int argc, char **argv)
+static int print_version(cli_args *args)
 {
-    (void)argc;
-    (void)argv;
+    (void)args;
     printf("kiln %s\n", kiln_version());
     return EXIT_SUCCESS;
 }
 
-int main(int argc, char **argv)
+static int cli_kiln(cli_args *args)
 {
     static const cli_command commands[] = {{"bench", cli_bench},
                                            {"bundle", cli_bundle},
@@ -75,6 +71,10 @@ int main(int argc, char **argv)
                                            {"svm", cli_svm},
                                            {"tune", cli_tune},
                                            {0}};
-    kn_survive_file_limit();
-    return cli_finish(cli_dispatch("", help, commands, argc, argv));
+    return cli_dispatch("", help, commands, args);
+}
+
+int main(int argc, char **argv)
+{
+    return cli_main(cli_kiln, argc, argv);
 }

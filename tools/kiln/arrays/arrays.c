@@ -1,6 +1,5 @@
 #include "arrays.h"
 
-#include "base/arith.h"
 #include "base/file.h"
 
 kiln_status cli_array_load(cli_array *array, const char *path)
@@ -17,22 +16,23 @@ kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const c
     return kiln_buffer_create(context, &tensor->buffer, array->npy.count * kiln_type_size(tensor->type), &params);
 }
 
-static kiln_status save_after(const kn_bytes *header, kiln_queue *queue, kiln_buffer *buffer, const char *path)
+kiln_status cli_tensor_allocate(kiln_context *context, kiln_tensor *tensor)
 {
-    void *elements = NULL;
-    KILN_TRY(kn_bytes_status(header));
-    KILN_TRY(kiln_map(queue, &elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
-    const kn_span parts[] = {{header->data, header->size}, {elements, (size_t)kiln_buffer_size(buffer)}};
-    kiln_status saved = kn_save_file(path, parts, KN_COUNT_OF(parts));
-    KILN_TRY(kiln_unmap(queue, &elements, buffer));
-    return saved;
+    const kiln_tensor described = *tensor;
+    return kiln_tensor_create(context, tensor, described.type, described.rank, described.shape, NULL);
 }
 
 kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path)
 {
+    void *elements = NULL;
+    uint64_t size = kiln_buffer_size(tensor->buffer);
+    KILN_TRY(kiln_map(queue, &elements, tensor->buffer, 0, size, KILN_ACCESS_READ));
     kn_bytes header = {0};
     cli_npy_print_header(&header, tensor->type, tensor->rank, tensor->shape);
-    kiln_status status = save_after(&header, queue, tensor->buffer, path);
+    kiln_status saved = kn_bytes_status(&header);
+    if (saved == KILN_OK)
+        saved = kn_save_file(path, (kn_span[]){{header.data, header.size}, {elements, (size_t)size}}, 2);
     free(header.data);
-    return status;
+    KILN_TRY(kiln_unmap(queue, &elements, tensor->buffer));
+    return saved;
 }

@@ -14,6 +14,9 @@ kiln_status cli_array_load(cli_array *array, const char *path);
 
 kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const cli_array *array);
 
+/* Creates the tensor whose type and shape an op's check has described. */
+kiln_status cli_tensor_allocate(kiln_context *context, kiln_tensor *tensor);
+
 /* The tensor must be row-major, and fill its buffer. */
 kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path);
 

@@ -18,6 +18,7 @@ typedef struct cli_histogram {
     bool channels;
 
     kiln_histogram_params params;
+    cli_array edge_file; /* The command frees edge_file.file.data and the given edges. */
     double *given_edges;
     kiln_tensor edges;
     kiln_tensor outliers;
@@ -55,7 +56,6 @@ typedef struct cli_run_steps {
     kiln_status (*finish)(cli_run_job *job);  /* This runs after the output is saved. */
 } cli_run_steps;
 
-extern const cli_run_steps cli_conv_steps;
 extern const cli_run_steps cli_histogram_steps;
 
 #endif

@@ -33,8 +33,10 @@ int cli_histogram_take_options(cli_histogram *histogram, bool is_the_op)
     return CLI_PROCEED;
 }
 
-static kiln_status take_given_edges(cli_histogram *histogram, const cli_npy *array)
+static kiln_status load_given_edges(cli_histogram *histogram)
 {
+    KILN_TRY(cli_array_load(&histogram->edge_file, histogram->given_edges_path));
+    const cli_npy *array = &histogram->edge_file.npy;
     if (array->layout.rank != 1 || array->count < 2)
         return KN_INVALID("%s must have one axis, and at least two edges", histogram->given_edges_path);
     KILN_TRY(KN_NEW(histogram->given_edges, (size_t)array->count));
@@ -45,16 +47,6 @@ static kiln_status take_given_edges(cli_histogram *histogram, const cli_npy *arr
     histogram->params.given_edges = histogram->given_edges;
     histogram->params.given_edge_count = (size_t)array->count;
     return KILN_OK;
-}
-
-static kiln_status load_given_edges(cli_histogram *histogram)
-{
-    cli_array array = {0};
-    kiln_status status = cli_array_load(&array, histogram->given_edges_path);
-    if (status == KILN_OK)
-        status = take_given_edges(histogram, &array.npy);
-    free(array.file.data);
-    return status;
 }
 
 static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
@@ -70,21 +62,15 @@ static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
                                 histogram->bins, &histogram->params);
 }
 
-static kiln_status allocate(kiln_context *context, kiln_tensor *tensor)
-{
-    const kiln_tensor described = *tensor;
-    return kiln_tensor_create(context, tensor, described.type, described.rank, described.shape, NULL);
-}
-
 static kiln_status prepare(cli_run_job *job)
 {
     cli_histogram *histogram = &job->histogram;
     if (histogram->edges_path) {
         histogram->params.edges = &histogram->edges;
-        KILN_TRY(allocate(job->context, &histogram->edges));
+        KILN_TRY(cli_tensor_allocate(job->context, &histogram->edges));
     }
     histogram->params.outliers = &histogram->outliers;
-    return allocate(job->context, &histogram->outliers);
+    return cli_tensor_allocate(job->context, &histogram->outliers);
 }
 
 static kiln_status run(cli_run_job *job)
@@ -92,7 +78,8 @@ static kiln_status run(cli_run_job *job)
     return kiln_histogram(job->queue, &job->out, &job->in[0], &job->histogram.params);
 }
 
-static kiln_status report_outliers(const cli_run_job *job)
+/* Reports the values that fell outside the bins, and saves the edges if they are wanted. */
+static kiln_status finish(cli_run_job *job)
 {
     const cli_histogram *histogram = &job->histogram;
     int64_t channels[KILN_HISTOGRAM_MAX_CHANNELS][3] = {{0}};
@@ -106,13 +93,6 @@ static kiln_status report_outliers(const cli_run_job *job)
         fprintf(stderr, "kiln: in %s: %" PRId64 " below the range, %" PRId64 " above it%s %" PRId64 " NaN\n",
                 histogram->clamp ? "the end bins" : "no bin", totals[0], totals[1],
                 histogram->clamp ? "; in no bin:" : ",", totals[2]);
-    return KILN_OK;
-}
-
-static kiln_status finish(cli_run_job *job)
-{
-    const cli_histogram *histogram = &job->histogram;
-    KILN_TRY(report_outliers(job));
     return histogram->edges_path ? cli_tensor_save(job->queue, &histogram->edges, histogram->edges_path) : KILN_OK;
 }
 

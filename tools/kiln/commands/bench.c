@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
-#include "support/options.h"
 #include "workloads/workloads.h"
 
 #include "base/arith.h"
@@ -40,7 +39,7 @@ typedef struct job {
     bool as_json;
     bool list;
     const char *path;
-    cli_operands names;
+    cli_args names;
 
     kiln_context *context;
     cli_bench_data data;
@@ -225,7 +224,7 @@ static kiln_status run_all(job *bench)
 {
     bench->deadline = kn_now() + bench->seconds;
     KILN_TRY(cli_check_json_file(bench->path));
-    KILN_TRY(cli_open(&bench->context, bench->device));
+    KILN_TRY(cli_open(&bench->context, bench->device, false));
     if (!bench->as_json)
         printf("%s, %s kernels\n", kiln_context_device(bench->context)->name,
                kiln_context_hints(bench->context)->family == KILN_FAMILY_GPU ? "gpu" : "cpu");
@@ -251,7 +250,7 @@ static kiln_status list_workloads(bool as_json)
     return as_json ? cli_print_json(json) : KILN_OK;
 }
 
-int cli_bench(int argc, char **argv)
+int cli_bench(cli_args *args)
 {
     job bench = {.repeat = 21, .scale = 1, .seconds = HUGE_VAL};
     const cli_option options[] = {{"--repeat", .integer = &bench.repeat, .least = 1, .most = MAX_REPEAT},
@@ -262,9 +261,8 @@ int cli_bench(int argc, char **argv)
                                   {"--list", .flag = &bench.list},
                                   {"--device", .text = &bench.device},
                                   {0}};
-    int outcome = cli_parse(&(cli_syntax){"bench", help, options, 0, SIZE_MAX}, &bench.names, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"bench", help, options, 0, SIZE_MAX}, args));
+    bench.names = *args;
     if (bench.list)
         return cli_exit_status(list_workloads(bench.as_json));
     if (bench.seconds <= 0)

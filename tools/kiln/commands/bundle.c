@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
-#include "support/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,28 +35,24 @@ static kiln_status print_json(const kiln_bundle *bundle)
     cJSON *json = cJSON_CreateArray();
     for (size_t i = 0; i < kiln_bundle_count(bundle); i++) {
         const kiln_bundle_item *item = kiln_bundle_at(bundle, i);
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = cli_json_add_object(json);
         cJSON_AddStringToObject(entry, "kind", item->kind);
         cJSON_AddStringToObject(entry, "name", item->name);
         cJSON_AddStringToObject(entry, "options", item->options);
         cJSON_AddStringToObject(entry, "device", item->device);
         cJSON_AddStringToObject(entry, "driver", item->driver);
         cJSON_AddNumberToObject(entry, "bytes", (double)item->bytes);
-        cJSON_AddItemToArray(json, entry);
     }
     return cli_print_json(json);
 }
 
-static int list(int argc, char **argv)
+static int list(cli_args *args)
 {
     bool json = false;
     const cli_option options[] = {{"--json", .flag = &json}, {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"bundle list", help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"bundle list", help, options, 1, 1}, args));
     kiln_bundle *bundle = NULL;
-    kiln_status status = kiln_bundle_load(&bundle, operands.words[0]);
+    kiln_status status = kiln_bundle_load(&bundle, args->words[0]);
     if (status == KILN_OK && json)
         status = print_json(bundle);
     else if (status == KILN_OK)
@@ -67,7 +62,7 @@ static int list(int argc, char **argv)
 }
 
 /* The output may be one of the inputs, since it holds all of each. */
-static kiln_status merge_files(kiln_bundle **merged, const cli_operands *files, const char *output)
+static kiln_status merge_files(kiln_bundle **merged, const cli_args *files, const char *output)
 {
     KILN_TRY(cli_check_output(output, NULL, 0));
     KILN_TRY(kiln_bundle_create(merged));
@@ -81,24 +76,21 @@ static kiln_status merge_files(kiln_bundle **merged, const cli_operands *files, 
     return kiln_bundle_save(*merged, output);
 }
 
-static int merge(int argc, char **argv)
+static int merge(cli_args *args)
 {
     const char *output = NULL;
     const cli_option options[] = {{"-o", .text = &output}, {0}};
-    cli_operands files;
-    int outcome = cli_parse(&(cli_syntax){"bundle merge", help, options, 1, SIZE_MAX}, &files, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"bundle merge", help, options, 1, SIZE_MAX}, args));
     if (!output)
         return cli_usage_error("bundle merge", "-o is needed");
     kiln_bundle *merged = NULL;
-    kiln_status status = merge_files(&merged, &files, output);
+    kiln_status status = merge_files(&merged, args, output);
     kiln_bundle_destroy(&merged);
     return cli_exit_status(status);
 }
 
-int cli_bundle(int argc, char **argv)
+int cli_bundle(cli_args *args)
 {
     static const cli_command commands[] = {{"list", list}, {"merge", merge}, {0}};
-    return cli_dispatch("bundle", help, commands, argc, argv);
+    return cli_dispatch("bundle", help, commands, args);
 }

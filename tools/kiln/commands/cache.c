@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
-#include "support/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,18 +39,15 @@ static kiln_status print_report(const kiln_cache_report *report, kiln_cache_acti
     return KILN_OK;
 }
 
-int cli_cache(int argc, char **argv)
+int cli_cache(cli_args *args)
 {
     bool json = false;
     const cli_option options[] = {{"--json", .flag = &json}, {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"cache", help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"cache", help, options, 1, 1}, args));
     kiln_cache_action action = KILN_CACHE_COUNT;
-    while (strcmp(actions[action], operands.words[0]) != 0)
+    while (strcmp(actions[action], args->words[0]) != 0)
         if (action++ == KILN_CACHE_CLEAR)
-            return cli_usage_error("cache", "\"%s\" is not info, verify or clear", operands.words[0]);
+            return cli_usage_error("cache", "\"%s\" is not info, verify or clear", args->words[0]);
 
     kiln_cache_report *report = NULL;
     kiln_status status = kiln_cache_scan(&report, NULL, action);

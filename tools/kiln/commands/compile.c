@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "offline/offline.h"
 #include "support/console.h"
-#include "support/options.h"
 
 static const char help[] =
     "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
@@ -24,7 +23,7 @@ static const char help[] =
 #define USUAL_GROUP 256
 
 typedef struct request {
-    cli_operands files;
+    cli_args files;
     kn_bytes include_dirs;
     kn_bytes defines;
     const char *group;
@@ -40,14 +39,8 @@ typedef struct request {
     kiln_program_params params;
     cli_toolchain tools;
 
-    kiln_source **sources;
-    kiln_program_spec *specs;
+    kiln_program_spec *specs; /* There is one for each file, and it owns its source. */
 } request;
-
-static size_t jobs_of(const request *job)
-{
-    return job->jobs ? (size_t)job->jobs : KILN_JOBS_AUTO;
-}
 
 static bool parse_group(size_t group[3], const char *text)
 {
@@ -85,7 +78,7 @@ static const char *usage_error_of(request *job)
     return job->tools.seconds > 0 ? NULL : "--timeout must be positive";
 }
 
-static int parse_request(request *job, int argc, char **argv)
+static int parse_request(request *job, cli_args *args)
 {
     const cli_option options[] = {{"--builtin", .flag = &job->builtin},
                                   {"-I", .list = &job->include_dirs},
@@ -101,9 +94,10 @@ static int parse_request(request *job, int argc, char **argv)
                                   {"--json", .flag = &job->json},
                                   {"-o", .text = &job->output},
                                   {0}};
-    int outcome = cli_parse(&(cli_syntax){"compile", help, options, 0, SIZE_MAX}, &job->files, argc, argv);
-    const char *error = outcome == CLI_PROCEED ? usage_error_of(job) : NULL;
-    return error ? cli_usage_error("compile", "%s", error) : outcome;
+    CLI_TRY(cli_parse((cli_syntax){"compile", help, options, 0, SIZE_MAX}, args));
+    job->files = *args;
+    const char *error = usage_error_of(job);
+    return error ? cli_usage_error("compile", "%s", error) : CLI_PROCEED;
 }
 
 static kiln_status load_sources(request *job)
@@ -114,16 +108,14 @@ static kiln_status load_sources(request *job)
     params.defines = job->params.defines;
     params.options = job->params.options;
     KILN_TRY(KN_NEW(job->specs, job->files.count));
-    job->sources = kn_allocate(job->files.count, sizeof(kiln_source *));
-    if (!job->sources)
-        return KILN_ERR_OUT_OF_MEMORY;
     for (size_t i = 0; i < job->files.count; i++) {
-        kiln_status status = kiln_source_load(&job->sources[i], job->files.words[i], &params);
+        kiln_source *source = NULL;
+        kiln_status status = kiln_source_load(&source, job->files.words[i], &params);
         /* The file and line must start a line of their own, as in a compiler's messages. */
         if (status == KILN_ERR_BAD_FORMAT)
             kn_set_error("cannot expand %s:\n%s", job->files.words[i], kiln_last_error());
         KILN_TRY(status);
-        job->specs[i] = (kiln_program_spec){job->sources[i], &job->params};
+        job->specs[i] = (kiln_program_spec){source, &job->params};
     }
     return KILN_OK;
 }
@@ -173,7 +165,7 @@ static kiln_status compile_offline(kiln_bundle *bundle, request *job)
 {
     kn_bytes list = {0};
     kiln_status status = list_programs(&list, job);
-    const cli_programs programs = {(void *)list.data, list.size / sizeof(cli_program), jobs_of(job), &job->tools};
+    const cli_programs programs = {(void *)list.data, list.size / sizeof(cli_program), (size_t)job->jobs, &job->tools};
     if (status == KILN_OK)
         status = bundle ? cli_add_spirv(bundle, &programs) : cli_check_for(job->vendors, &programs, job->json);
     for (size_t i = 0; i < programs.count; i++)
@@ -187,7 +179,7 @@ static kiln_status compile_for(kiln_bundle *bundle, const request *job, const ch
     kiln_open_params open = cli_open_params(device);
     open.build_seconds = job->tools.seconds;
     open.bundle_path = "off";
-    const kiln_compile_params params = {sizeof params, jobs_of(job), cli_show_progress, NULL};
+    const kiln_compile_params params = {sizeof params, (size_t)job->jobs, cli_show_progress, NULL};
     kiln_context *context = NULL;
     kiln_status status = kiln_open(&context, &open);
     if (status == KILN_OK && job->files.count > 0)
@@ -223,11 +215,12 @@ static kiln_status make_bundle(kiln_bundle **bundle, request *job)
     return kiln_bundle_save(*bundle, job->output);
 }
 
-int cli_compile(int argc, char **argv)
+int cli_compile(cli_args *args)
 {
-    request job = {.params = KILN_PROGRAM_PARAMS_INIT,
+    request job = {.jobs = (int64_t)KILN_JOBS_AUTO,
+                   .params = KILN_PROGRAM_PARAMS_INIT,
                    .tools.seconds = ((kiln_open_params)KILN_OPEN_PARAMS_INIT).build_seconds};
-    int outcome = parse_request(&job, argc, argv);
+    int outcome = parse_request(&job, args);
     if (outcome == CLI_PROCEED) {
         kiln_bundle *bundle = NULL;
         kiln_status status = load_sources(&job);
@@ -236,9 +229,8 @@ int cli_compile(int argc, char **argv)
         kiln_bundle_destroy(&bundle);
         outcome = cli_exit_status(status);
     }
-    for (size_t i = 0; job.sources && i < job.files.count; i++)
-        kiln_source_destroy(&job.sources[i]);
-    free(job.sources);
+    for (size_t i = 0; job.specs && i < job.files.count; i++)
+        kiln_source_destroy(&(kiln_source *){kn_drop_const(job.specs[i].source)});
     free(job.specs);
     free(job.include_dirs.data);
     free(job.defines.data);

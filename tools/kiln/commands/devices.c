@@ -2,7 +2,6 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
-#include "support/options.h"
 
 #include <stdio.h>
 
@@ -34,21 +33,16 @@ static void print_text(const kiln_device_list *list)
                kiln_device_list_rejection_at(list, i)->reason);
 }
 
-static cJSON *describe_device(const kiln_device_info *device, size_t index)
-{
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddNumberToObject(json, "index", (double)index);
-    cli_json_add_device(json, device);
-    return json;
-}
-
 static kiln_status print_json(const kiln_device_list *list)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON *devices = cJSON_AddArrayToObject(json, "devices");
     cJSON *rejected = cJSON_AddArrayToObject(json, "rejected");
-    for (size_t i = 0; i < kiln_device_list_count(list); i++)
-        cJSON_AddItemToArray(devices, describe_device(kiln_device_list_at(list, i), i));
+    for (size_t i = 0; i < kiln_device_list_count(list); i++) {
+        cJSON *entry = cli_json_add_object(devices);
+        cJSON_AddNumberToObject(entry, "index", (double)i);
+        cli_json_add_device(entry, kiln_device_list_at(list, i));
+    }
     for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++) {
         cJSON *entry = cli_json_add_named(rejected, kiln_device_list_rejection_at(list, i)->name);
         cJSON_AddStringToObject(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
@@ -56,14 +50,11 @@ static kiln_status print_json(const kiln_device_list *list)
     return cli_print_json(json);
 }
 
-int cli_devices(int argc, char **argv)
+int cli_devices(cli_args *args)
 {
     bool json = false;
     const cli_option options[] = {{"--json", .flag = &json}, {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"devices", help, options, 0, 0}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"devices", help, options, 0, 0}, args));
 
     kiln_device_list *list = NULL;
     kiln_status status = kiln_device_list_create(&list, NULL);

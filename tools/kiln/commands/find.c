@@ -34,7 +34,7 @@ static kiln_status search(job *asked, const char *const *paths)
     KILN_TRY(cli_array_load(&asked->in, paths[0]));
     KILN_TRY(cli_array_load(&asked->filters, paths[1]));
     KILN_TRY(cli_conv_check(&asked->conv, NULL, &out, in, filters));
-    KILN_TRY(cli_open_with_clblast(&asked->context, asked->device, asked->conv.use_clblast));
+    KILN_TRY(cli_open(&asked->context, asked->device, asked->conv.use_clblast));
     KILN_TRY(kiln_conv2d_find(kiln_default_queue(asked->context), &asked->findings, in, filters, &asked->conv.params,
                               &asked->params));
     KILN_TRY(cli_print_findings(asked->findings, asked->as_json));
@@ -43,18 +43,7 @@ static kiln_status search(job *asked, const char *const *paths)
     return KILN_OK;
 }
 
-static int check_usage(job *asked, const cli_operands *operands)
-{
-    if (strcmp(operands->words[0], "conv2d") != 0)
-        return cli_usage_error("find", "it takes conv2d, not \"%s\"", operands->words[0]);
-    if (asked->params.seconds < 0)
-        return cli_usage_error("find", "--seconds must not be negative");
-    asked->params.requirements = asked->deterministic ? KILN_FIND_DETERMINISTIC : 0;
-    asked->params.progress = cli_show_progress;
-    return cli_conv_take_options(&asked->conv, "find");
-}
-
-int cli_find(int argc, char **argv)
+int cli_find(cli_args *args)
 {
     job asked = {.params = KILN_FIND_PARAMS_INIT};
     const cli_option options[] = {{"--seconds", .number = &asked.params.seconds},
@@ -62,14 +51,15 @@ int cli_find(int argc, char **argv)
                                   {"--json", .flag = &asked.as_json},
                                   {"--device", .text = &asked.device},
                                   {.more = cli_conv_start(&asked.conv)}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"find", help, options, 3, 3}, &operands, argc, argv);
-    if (outcome == CLI_PROCEED)
-        outcome = check_usage(&asked, &operands);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-
-    outcome = cli_exit_status(search(&asked, operands.words + 1));
+    CLI_TRY(cli_parse((cli_syntax){"find", help, options, 3, 3}, args));
+    if (strcmp(args->words[0], "conv2d") != 0)
+        return cli_usage_error("find", "it takes conv2d, not \"%s\"", args->words[0]);
+    if (asked.params.seconds < 0)
+        return cli_usage_error("find", "--seconds must not be negative");
+    CLI_TRY(cli_conv_take_options(&asked.conv, "find"));
+    asked.params.requirements = asked.deterministic ? KILN_FIND_DETERMINISTIC : 0;
+    asked.params.progress = cli_show_progress;
+    int outcome = cli_exit_status(search(&asked, args->words + 1));
     kiln_findings_destroy(&asked.findings);
     kiln_close(&asked.context);
     free(asked.conv.bias.file.data);

@@ -1,7 +1,6 @@
 /* kiln log prints a log of training statistics, or exports it for TensorBoard. */
 #include "commands.h"
 #include "reports/reports.h"
-#include "support/options.h"
 
 #include "os/os.h"
 
@@ -66,17 +65,14 @@ static kiln_status print_records(kiln_record_reader *reader, const char *run, bo
     return KILN_OK;
 }
 
-static int show(int argc, char **argv)
+static int show(cli_args *args)
 {
     bool json = false;
     const char *run = NULL;
     const cli_option options[] = {{"--json", .flag = &json}, {"--run", .text = &run}, {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"log show", help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"log show", help, options, 1, 1}, args));
     kiln_record_reader *reader = NULL;
-    kiln_status status = open_log(&reader, operands.words[0]);
+    kiln_status status = open_log(&reader, args->words[0]);
     if (status == KILN_OK)
         status = print_records(reader, run, json);
     return close_log(&reader, status);
@@ -88,20 +84,17 @@ static void print_path(void *count, const char *path)
     ++*(size_t *)count;
 }
 
-static int export_log(int argc, char **argv)
+static int export_log(cli_args *args)
 {
     size_t files = 0;
     kiln_export_params params = {sizeof params, NULL, print_path, &files};
     const char *dir = "tensorboard";
     const cli_option options[] = {{"-o", .text = &dir}, {"--run", .text = &params.run_id}, {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"log export", help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"log export", help, options, 1, 1}, args));
     if (!*dir)
         return cli_usage_error("log export", "-o needs a folder's name");
     kiln_record_reader *reader = NULL;
-    kiln_status status = open_log(&reader, operands.words[0]);
+    kiln_status status = open_log(&reader, args->words[0]);
     if (status == KILN_OK)
         status = kiln_record_reader_export(reader, dir, &params);
     if (status == KILN_OK && files == 0)
@@ -109,8 +102,8 @@ static int export_log(int argc, char **argv)
     return close_log(&reader, status);
 }
 
-int cli_log(int argc, char **argv)
+int cli_log(cli_args *args)
 {
     static const cli_command commands[] = {{"show", show}, {"export", export_log}, {0}};
-    return cli_dispatch("log", help, commands, argc, argv);
+    return cli_dispatch("log", help, commands, args);
 }

@@ -2,9 +2,10 @@
 #include "arrays/run.h"
 #include "commands.h"
 #include "support/console.h"
-#include "support/options.h"
 
 #include "base/arith.h"
+
+#include <inttypes.h>
 
 static const char help[] =
     "usage: kiln run OP INPUT.npy... -o OUT.npy [OPTIONS]\n\n"
@@ -85,10 +86,38 @@ static kiln_status run_reduce(cli_run_job *job)
     return kiln_reduce(job->queue, &job->out, &job->in[0], (kiln_reduction)job->op_code, &params);
 }
 
+static kiln_status describe_conv(cli_run_job *job, const kiln_device_info *device)
+{
+    KILN_TRY(cli_check_output(job->output, &job->conv.bias_path, 1));
+    return cli_conv_check(&job->conv, device, &job->out, &job->in[0], &job->in[1]);
+}
+
+static kiln_status prepare_conv(cli_run_job *job)
+{
+    const cli_conv *conv = &job->conv;
+    kiln_tensor bias;
+    if (conv->bias_path)
+        KILN_TRY(cli_array_upload(job->context, &bias, &conv->bias));
+    KILN_TRY(kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1],
+                                   conv->bias_path ? &bias : NULL, &conv->params));
+    const kiln_conv_plan_info *info = kiln_conv_plan_describe(job->conv_plan);
+    if (job->repeat > 1)
+        fprintf(stderr, "kiln: %s, with %" PRIu64 " bytes of workspace\n", kiln_conv_algo_name(info->algo),
+                info->workspace_bytes);
+    KILN_TRY(kiln_buffer_create(job->context, &job->workspace, info->workspace_bytes, NULL));
+    return kiln_finish(job->queue);
+}
+
+static kiln_status run_conv(cli_run_job *job)
+{
+    return kiln_conv_plan_run(job->queue, job->conv_plan, &job->out, &job->in[0], job->workspace);
+}
+
 static const cli_run_steps elementwise = {describe_elementwise, run_elementwise, NULL, NULL};
 static const cli_run_steps matmul = {describe_matmul, run_matmul, NULL, NULL};
 static const cli_run_steps softmax = {describe_softmax, run_softmax, NULL, NULL};
 static const cli_run_steps reduce = {describe_reduce, run_reduce, NULL, NULL};
+static const cli_run_steps conv2d = {describe_conv, run_conv, prepare_conv, NULL};
 
 typedef struct op {
     const char *name;
@@ -116,7 +145,7 @@ static const op ops[] = {
     {"argmax", &reduce, KILN_REDUCE_ARGMAX, 1, 1},
     {"argmin", &reduce, KILN_REDUCE_ARGMIN, 1, 1},
     {"histogram", &cli_histogram_steps, 0, 1, 0},
-    {"conv2d", &cli_conv_steps, 0, 2, 0},
+    {"conv2d", &conv2d, 0, 2, 0},
 };
 
 typedef struct request {
@@ -139,12 +168,12 @@ static kiln_status set_up(request *asked)
     }
     KILN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
     KILN_TRY(steps->describe(job, NULL));
-    KILN_TRY(cli_open_with_clblast(&job->context, asked->device, job->conv.use_clblast));
+    KILN_TRY(cli_open(&job->context, asked->device, job->conv.use_clblast));
     job->queue = kiln_default_queue(job->context);
     KILN_TRY(steps->describe(job, kiln_context_device(job->context)));
     for (size_t i = 0; i < asked->op->inputs; i++)
         KILN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
-    KILN_TRY(kiln_tensor_create(job->context, &job->out, job->out.type, job->out.rank, job->out.shape, NULL));
+    KILN_TRY(cli_tensor_allocate(job->context, &job->out));
     return steps->prepare ? steps->prepare(job) : KILN_OK;
 }
 
@@ -184,10 +213,10 @@ static int take_axes(request *asked)
 static int take_conv_options(request *asked)
 {
     cli_conv *conv = &asked->job.conv;
-    if (asked->op->steps != &cli_conv_steps && (asked->algo || cli_conv_has_options(conv)))
+    if (asked->op->steps != &conv2d && (asked->algo || cli_conv_has_options(conv)))
         return cli_usage_error("run", "--bias, --stride, --dilation, --pad, --groups, --layout, --relu, --relaxed, "
                                       "--workspace and --algo are for conv2d");
-    if (conv->use_clblast && asked->op->steps != &cli_conv_steps && asked->op->steps != &matmul)
+    if (conv->use_clblast && asked->op->steps != &conv2d && asked->op->steps != &matmul)
         return cli_usage_error("run", "--clblast is for conv2d and matmul");
     kiln_conv_algo *algo = &conv->params.algo;
     for (; asked->algo && strcmp(kiln_conv_algo_name(*algo), asked->algo) != 0; *algo = (kiln_conv_algo)(*algo + 1))
@@ -197,30 +226,29 @@ static int take_conv_options(request *asked)
     return cli_conv_take_options(conv, "run");
 }
 
-static int check_usage(request *asked, const cli_operands *operands)
+static int check_usage(request *asked, const cli_args *args)
 {
     const op *chosen = ops;
-    while (strcmp(chosen->name, operands->words[0]) != 0)
+    while (strcmp(chosen->name, args->words[0]) != 0)
         if (++chosen == ops + KN_COUNT_OF(ops))
-            return cli_usage_error("run", "there is no op \"%s\"", operands->words[0]);
+            return cli_usage_error("run", "there is no op \"%s\"", args->words[0]);
     cli_run_job *job = &asked->job;
     asked->op = chosen;
     job->op_code = chosen->op_code;
-    job->inputs = operands->words + 1;
-    if (operands->count - 1 != chosen->inputs)
+    job->inputs = args->words + 1;
+    if (args->count - 1 != chosen->inputs)
         return cli_usage_error("run", "%s takes %s", chosen->name, chosen->inputs == 1 ? "one input" : "two inputs");
     if (!job->output)
         return cli_usage_error("run", "name the output with -o");
     if ((job->keep_axes || job->last_tie) && chosen->steps != &reduce)
         return cli_usage_error("run", "--keep-axes and --last-tie are for reductions");
-    int outcome = asked->axes ? take_axes(asked) : CLI_PROCEED;
-    if (outcome == CLI_PROCEED)
-        outcome = take_conv_options(asked);
-    return outcome == CLI_PROCEED ? cli_histogram_take_options(&job->histogram, chosen->steps == &cli_histogram_steps)
-                                  : outcome;
+    if (asked->axes)
+        CLI_TRY(take_axes(asked));
+    CLI_TRY(take_conv_options(asked));
+    return cli_histogram_take_options(&job->histogram, chosen->steps == &cli_histogram_steps);
 }
 
-int cli_run(int argc, char **argv)
+int cli_run(cli_args *args)
 {
     request asked = {.job.repeat = 1};
     cli_histogram *histogram = &asked.job.histogram;
@@ -238,17 +266,13 @@ int cli_run(int argc, char **argv)
                                   {"--channels", .flag = &histogram->channels},
                                   {"--algo", .text = &asked.algo},
                                   {.more = cli_conv_start(&asked.job.conv)}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"run", help, options, 1, 1 + CLI_MAX_INPUTS}, &operands, argc, argv);
-    if (outcome == CLI_PROCEED)
-        outcome = check_usage(&asked, &operands);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-
-    outcome = cli_exit_status(execute(&asked));
+    CLI_TRY(cli_parse((cli_syntax){"run", help, options, 1, 1 + CLI_MAX_INPUTS}, args));
+    CLI_TRY(check_usage(&asked, args));
+    int outcome = cli_exit_status(execute(&asked));
     kiln_conv_plan_destroy(&asked.job.conv_plan);
     kiln_close(&asked.job.context);
     free(asked.job.conv.bias.file.data);
+    free(histogram->edge_file.file.data);
     free(histogram->given_edges);
     for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
         free(asked.arrays[i].file.data);

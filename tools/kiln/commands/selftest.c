@@ -1,9 +1,8 @@
 /* kiln selftest runs the self-test on one or more devices, and reports the results. */
 #include "commands.h"
-#include "reports/selftest_report.h"
+#include "reports/reports.h"
 #include "support/device_set.h"
 #include "support/json.h"
-#include "support/options.h"
 
 #include "base/arith.h"
 #include "os/os.h"
@@ -66,7 +65,7 @@ static kiln_status test_devices(job *test, const char *text)
     for (size_t i = 0; i < count; i++)
         if (test_device(test, set.chosen[i]->id) != KILN_OK)
             status = KILN_ERR_NO_DEVICE;
-    cli_device_set_release(&set);
+    kiln_device_list_destroy(&set.list);
     return count > 0 && status != KILN_OK ? KN_FAIL(status, "not every device could be tested") : status;
 }
 
@@ -102,7 +101,7 @@ static int take_types(job *test, const char *text)
 }
 
 /* Validates the names and types with no device, since the library checks them before it looks for one. */
-static int check_choice(const job *test)
+static int check_selection(const job *test)
 {
     kiln_open_params no_device = KILN_OPEN_PARAMS_INIT;
     no_device.device = "none";
@@ -125,7 +124,7 @@ static kiln_status list_checks(bool as_json)
     return as_json ? cli_print_json(json) : KILN_OK;
 }
 
-int cli_selftest(int argc, char **argv)
+int cli_selftest(cli_args *args)
 {
     job test = {.params = KILN_SELFTEST_PARAMS_INIT};
     const char *device = NULL;
@@ -142,10 +141,7 @@ int cli_selftest(int argc, char **argv)
                                   {"-o", .text = &test.report.path},
                                   {"--device", .text = &device},
                                   {0}};
-    cli_operands names;
-    int outcome = cli_parse(&(cli_syntax){"selftest", help, options, 0, SIZE_MAX}, &names, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"selftest", help, options, 0, SIZE_MAX}, args));
     if (list)
         return cli_exit_status(list_checks(test.report.as_json));
     if (seconds <= 0)
@@ -154,14 +150,13 @@ int cli_selftest(int argc, char **argv)
     test.family = family < 0 ? KILN_FAMILY_AUTO : family == 0 ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
     test.params.both_families = family < 0;
     test.params.seconds = seconds;
-    test.params.names = names.words;
-    test.params.name_count = names.count;
+    test.params.names = args->words;
+    test.params.name_count = args->count;
     test.params.starting = cli_report_starting;
     test.params.report = cli_report_check;
     test.params.report_user = &test.report;
     test.params.progress = cli_show_progress;
-    outcome = take_types(&test, types);
-    if (outcome == CLI_PROCEED)
-        outcome = check_choice(&test);
-    return outcome == CLI_PROCEED ? cli_exit_status(run_test(&test, device)) : outcome;
+    CLI_TRY(take_types(&test, types));
+    CLI_TRY(check_selection(&test));
+    return cli_exit_status(run_test(&test, device));
 }

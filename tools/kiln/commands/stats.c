@@ -3,7 +3,6 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
-#include "support/options.h"
 
 #include "base/arith.h"
 #include "base/number.h"
@@ -44,14 +43,14 @@ typedef struct job {
 static kiln_status set_up(job *work, const char *path, const char *device)
 {
     KILN_TRY(cli_array_load(&work->array, path));
-    KILN_TRY(cli_open(&work->context, device));
+    KILN_TRY(cli_open(&work->context, device, false));
     const kiln_device_info *info = kiln_context_device(work->context);
     const kiln_tensor *layout = &work->array.npy.layout;
-    kiln_tensor described[3];
-    KILN_TRY(kiln_stats_check(info, &described[0], layout, NULL));
-    KILN_TRY(kiln_histogram_check(info, &described[1], &described[2], NULL, layout, work->bins, NULL));
-    for (size_t i = 0; i < KN_COUNT_OF(described); i++)
-        KILN_TRY(kiln_tensor_create(work->context, &work->outputs[i], described[i].type, 1, described[i].shape, NULL));
+    kiln_tensor *outputs = work->outputs;
+    KILN_TRY(kiln_stats_check(info, &outputs[0], layout, NULL));
+    KILN_TRY(kiln_histogram_check(info, &outputs[1], &outputs[2], NULL, layout, work->bins, NULL));
+    for (size_t i = 0; i < KN_COUNT_OF(work->outputs); i++)
+        KILN_TRY(cli_tensor_allocate(work->context, &outputs[i]));
     return cli_array_upload(work->context, &work->in, &work->array);
 }
 
@@ -136,7 +135,7 @@ static void print_text(const job *work)
     }
 }
 
-int cli_stats(int argc, char **argv)
+int cli_stats(cli_args *args)
 {
     job work = {.bins = 20};
     const char *device = NULL;
@@ -147,11 +146,8 @@ int cli_stats(int argc, char **argv)
                                   {"--repeat", .integer = &repeat, .least = 1, .most = INT32_MAX},
                                   {"--device", .text = &device},
                                   {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"stats", help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-    kiln_status status = set_up(&work, operands.words[0], device);
+    CLI_TRY(cli_parse((cli_syntax){"stats", help, options, 1, 1}, args));
+    kiln_status status = set_up(&work, args->words[0], device);
     if (status == KILN_OK)
         status = cli_repeat(kiln_default_queue(work.context), repeat, run, &work);
     if (status == KILN_OK)
@@ -160,7 +156,7 @@ int cli_stats(int argc, char **argv)
         status = print_json(&work);
     else if (status == KILN_OK)
         print_text(&work);
-    outcome = cli_exit_status(status);
+    int outcome = cli_exit_status(status);
     kiln_close(&work.context);
     free(work.array.file.data);
     free(work.counts);

@@ -252,7 +252,7 @@ static kiln_status run(job *work, const char *model_path)
     return KILN_OK;
 }
 
-int cli_svm_auto(int argc, char **argv)
+int cli_svm_auto(cli_args *args)
 {
     job work = {.training.params = KILN_SVM_PARAMS_INIT};
     cli_training *training = &work.training;
@@ -266,20 +266,13 @@ int cli_svm_auto(int argc, char **argv)
                                   {"--report", .flag = &work.wants_report},
                                   {"--seed", .integer = &seed, .most = INT64_MAX},
                                   {0}};
-    cli_operands operands;
-    int outcome =
-        cli_svm_run_parse(&training->run, &(cli_syntax){"svm auto", help, options, 1, 2}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_svm_run_parse(&training->run, (cli_syntax){"svm auto", help, options, 1, 2}, args));
     if (training->test_labels_path && !training->test_path)
         return cli_usage_error("svm auto", "--test-labels goes only with --test");
-    training->data_path = operands.words[0];
+    training->data_path = args->words[0];
     training->params.seed = work.split.seed = (uint64_t)seed;
-    training->params.precision = training->run.precision;
-    training->params.progress = training->run.progress;
-    training->params.keep_unconverged = true;
     training->params.scale = true;
-    outcome = cli_svm_run_report(&training->run, run(&work, operands.count > 1 ? operands.words[1] : NULL));
+    int outcome = cli_svm_run_report(&training->run, run(&work, args->count > 1 ? args->words[1] : NULL));
     cli_results_release(&work.results);
     kiln_svm_model_destroy(&work.model);
     cli_split_release(&work.split);

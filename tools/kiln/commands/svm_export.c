@@ -3,7 +3,6 @@
 #include "learning/results.h"
 #include "support/console.h"
 #include "support/input.h"
-#include "support/options.h"
 
 #include <inttypes.h>
 
@@ -76,16 +75,13 @@ static kiln_status export_model(kiln_svm_model **model, const char *path, const 
     return KILN_OK;
 }
 
-int cli_svm_export(int argc, char **argv)
+int cli_svm_export(cli_args *args)
 {
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"svm export", help, NULL, 2, 3}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-    const char *const *words = operands.words;
-    char *range_path = operands.count > 2 ? kn_format("%s", words[2]) : kn_format("%s.range", words[1]);
+    CLI_TRY(cli_parse((cli_syntax){"svm export", help, NULL, 2, 3}, args));
+    const char *const *words = args->words;
+    char *range_path = args->count > 2 ? kn_format("%s", words[2]) : kn_format("%s.range", words[1]);
     kiln_svm_model *model = NULL;
-    outcome =
+    int outcome =
         cli_exit_status(range_path ? export_model(&model, words[0], words[1], range_path) : KILN_ERR_OUT_OF_MEMORY);
     kiln_svm_model_destroy(&model);
     free(range_path);

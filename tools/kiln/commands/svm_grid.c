@@ -31,9 +31,8 @@ enum {
 typedef struct job {
     cli_training training;
     cli_grid grid;
-    const char *table_path; /* NULL for none */
+    const char *table_path; /* What -out gave, and then the file to write, or NULL for none. */
     const char *picture_path;
-    bool names_own_table;
 
     char *default_table_path;
     kiln_svm_score *scores;
@@ -43,9 +42,11 @@ typedef struct job {
 
 static kiln_status check_outputs(job *work)
 {
-    if (work->names_own_table) {
+    if (!work->table_path) {
         KILN_TRY(cli_output_name(&work->default_table_path, work->training.data_path, ".out"));
         work->table_path = work->default_table_path;
+    } else if (strcmp(work->table_path, "null") == 0) {
+        work->table_path = NULL;
     }
     if (work->table_path)
         KILN_TRY(cli_training_check_output(&work->training, work->table_path, NULL));
@@ -86,20 +87,16 @@ static kiln_status compute(job *work, kiln_queue *queue)
     return KILN_OK;
 }
 
-static kiln_status save_picture(const job *work, cli_grid_point best)
-{
-    kn_bytes text = {0};
-    cli_heat_map_print(&text, &work->grid, best, kn_path_name(cli_input_name(work->training.data_path)));
-    return kn_save_text(work->picture_path, &text);
-}
-
 static kiln_status write_results(job *work)
 {
     cli_grid_point best = cli_grid_rank(&work->grid, &work->log, &work->table);
     if (work->table_path)
         KILN_TRY(kn_save_text(work->table_path, &work->table));
-    if (work->picture_path)
-        KILN_TRY(save_picture(work, best));
+    if (work->picture_path) {
+        kn_bytes svg = {0};
+        cli_heat_map_print(&svg, &work->grid, best, kn_path_name(cli_input_name(work->training.data_path)));
+        KILN_TRY(kn_save_text(work->picture_path, &svg));
+    }
     size_t last_line = work->log.size;
     cli_grid_print_point(&work->log, &work->grid, best);
     KILN_TRY(kn_bytes_status(&work->log));
@@ -137,19 +134,7 @@ static int take_axis(cli_axis *axis, const char *text, const char *default_text,
     return CLI_PROCEED;
 }
 
-static int take_axes(job *work, const char *c_text, const char *gamma_text)
-{
-    cli_grid *grid = &work->grid;
-    grid->is_regression = kiln_svm_is_regression(work->training.params.type);
-    int outcome = take_axis(&grid->c, c_text, "-5,15,2", 'c', work->training.has_c);
-    if (outcome == CLI_PROCEED)
-        outcome = take_axis(&grid->gamma, gamma_text, "3,-15,-2", 'g', work->training.has_gamma);
-    if (outcome == CLI_PROCEED && !grid->c.is_searched && !grid->gamma.is_searched)
-        return cli_usage_error(command, "-log2c and -log2g cannot both be null; for one point use 'kiln svm train -v'");
-    return outcome;
-}
-
-static int take_options(job *work, int argc, char **argv)
+static int take_options(job *work, cli_args *args)
 {
     const char *c_text = NULL;
     const char *gamma_text = NULL;
@@ -159,25 +144,24 @@ static int take_options(job *work, int argc, char **argv)
                                   {"-out", .text = &work->table_path},   {"--svg", .text = &work->picture_path},
                                   {"-png", .text = &png_path},           {"-svmtrain", .text = &unused_program},
                                   {"-gnuplot", .text = &unused_program}, {0}};
-    cli_operands operands;
-    int outcome =
-        cli_training_parse(&work->training, &(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_training_parse(&work->training, (cli_syntax){command, help, options, 1, 1}, args));
     if (work->training.folds == 0)
         work->training.folds = DEFAULT_FOLDS;
-    work->names_own_table = !work->table_path;
-    if (work->table_path && strcmp(work->table_path, "null") == 0)
-        work->table_path = NULL;
     if (png_path)
         cli_warn("%s is not written; --svg draws the results", png_path);
-    return take_axes(work, c_text, gamma_text);
+    cli_grid *grid = &work->grid;
+    grid->is_regression = kiln_svm_is_regression(work->training.params.type);
+    CLI_TRY(take_axis(&grid->c, c_text, "-5,15,2", 'c', work->training.has_c));
+    CLI_TRY(take_axis(&grid->gamma, gamma_text, "3,-15,-2", 'g', work->training.has_gamma));
+    if (!grid->c.is_searched && !grid->gamma.is_searched)
+        return cli_usage_error(command, "-log2c and -log2g cannot both be null; for one point use 'kiln svm train -v'");
+    return CLI_PROCEED;
 }
 
-int cli_svm_grid(int argc, char **argv)
+int cli_svm_grid(cli_args *args)
 {
     job work = {0};
-    int outcome = take_options(&work, argc, argv);
+    int outcome = take_options(&work, args);
     if (outcome == CLI_PROCEED)
         outcome = cli_svm_run_report(&work.training.run, search(&work));
     cli_training_release(&work.training);

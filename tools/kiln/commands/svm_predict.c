@@ -45,14 +45,6 @@ static kiln_status load_model(job *work)
     return KILN_OK;
 }
 
-static kiln_status compute(job *work, kiln_queue *queue)
-{
-    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    params.precision = work->run.precision;
-    params.progress = work->run.progress;
-    return cli_results_compute(&work->results, queue, work->model, &work->samples.data, &params, work->outputs);
-}
-
 static void warn_of_data(const job *work)
 {
     const kiln_svm_data *data = &work->samples.data;
@@ -98,13 +90,16 @@ static kiln_status predict(job *work)
                                                      &work->run.sheet, work->run.quiet, .model = work->model}));
     kiln_queue *queue = NULL;
     KILN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
-    KILN_TRY(compute(work, queue));
+    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    params.precision = work->run.precision;
+    params.progress = work->run.progress;
+    KILN_TRY(cli_results_compute(&work->results, queue, work->model, &work->samples.data, &params, work->outputs));
     cli_svm_start_writing(&work->run);
     KILN_TRY(cli_results_save(&work->results, &work->samples, work->outputs, work->output_path));
     return report(work);
 }
 
-int cli_svm_predict(int argc, char **argv)
+int cli_svm_predict(cli_args *args)
 {
     job work = {0};
     int64_t probability = 0;
@@ -112,18 +107,14 @@ int cli_svm_predict(int argc, char **argv)
                                   {"--decision-values", .flag = &work.outputs.decisions},
                                   {"--report", .flag = &work.outputs.report},
                                   {0}};
-    cli_operands operands;
-    int outcome =
-        cli_svm_run_parse(&work.run, &(cli_syntax){"svm predict", help, options, 3, 3}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_svm_run_parse(&work.run, (cli_syntax){"svm predict", help, options, 3, 3}, args));
     work.wants_probabilities = probability != 0;
-    work.data_path = operands.words[0];
-    work.model_path = operands.words[1];
-    work.output_path = operands.words[2];
+    work.data_path = args->words[0];
+    work.model_path = args->words[1];
+    work.output_path = args->words[2];
     work.outputs.probabilities = work.wants_probabilities || cli_is_csv_name(work.output_path);
 
-    outcome = cli_svm_run_report(&work.run, predict(&work));
+    int outcome = cli_svm_run_report(&work.run, predict(&work));
     cli_svm_run_release(&work.run);
     kiln_svm_model_destroy(&work.model);
     cli_samples_release(&work.samples);

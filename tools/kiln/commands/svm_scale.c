@@ -204,7 +204,7 @@ static kiln_status scale(job *work)
     return KILN_OK;
 }
 
-static int take_options(job *work, int argc, char **argv)
+static int take_options(job *work, cli_args *args)
 {
     kiln_svm_interval target = {-1, 1};
     double label_bounds[] = {NAN, NAN};
@@ -215,12 +215,8 @@ static int take_options(job *work, int argc, char **argv)
                                   {"-r", .text = &work->restore_path},
                                   {"--model", .text = &work->model_path},
                                   {0}};
-    cli_operands operands;
-    int outcome =
-        cli_sheet_options_parse(&work->sheet, &(cli_syntax){command, help, options, 1, 1}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
-    work->data_path = operands.words[0];
+    CLI_TRY(cli_sheet_options_parse(&work->sheet, (cli_syntax){command, help, options, 1, 1}, args));
+    work->data_path = args->words[0];
     work->scales_labels = !isnan(label_bounds[0]);
     work->params = (kiln_svm_scaling_params){sizeof work->params, false, target, {label_bounds[0], label_bounds[1]}};
     if (target.lower >= target.upper)
@@ -232,10 +228,10 @@ static int take_options(job *work, int argc, char **argv)
     return CLI_PROCEED;
 }
 
-int cli_svm_scale(int argc, char **argv)
+int cli_svm_scale(cli_args *args)
 {
     job work = {0};
-    int outcome = take_options(&work, argc, argv);
+    int outcome = take_options(&work, args);
     if (outcome == CLI_PROCEED)
         outcome = cli_exit_status(scale(&work));
     free(work.text.data);

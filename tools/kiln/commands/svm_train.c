@@ -83,17 +83,15 @@ static kiln_status train(job *work, const char *model_path)
     return KILN_OK;
 }
 
-int cli_svm_train(int argc, char **argv)
+int cli_svm_train(cli_args *args)
 {
     job work = {0};
     const cli_option options[] = {{"--log-dir", .text = &work.log_dir}, {0}};
-    cli_operands operands;
-    int outcome =
-        cli_training_parse(&work.training, &(cli_syntax){"svm train", help, options, 1, 2}, &operands, argc, argv);
+    int outcome = cli_training_parse(&work.training, (cli_syntax){"svm train", help, options, 1, 2}, args);
     if (outcome == CLI_PROCEED && work.log_dir && work.training.folds)
         outcome = cli_usage_error("svm train", "--log-dir records one training, and -v has one for each fold");
     if (outcome == CLI_PROCEED) {
-        const char *model_path = operands.count > 1 ? operands.words[1] : NULL;
+        const char *model_path = args->count > 1 ? args->words[1] : NULL;
         kiln_status status = work.training.folds ? cross_validate(&work.training) : train(&work, model_path);
         outcome = cli_svm_run_report(&work.training.run, status);
     }

@@ -1,7 +1,6 @@
 /* kiln tune finds and stores the fastest variants of the ops for a device. */
 #include "commands.h"
 #include "reports/reports.h"
-#include "support/options.h"
 
 #include <stdio.h>
 
@@ -47,7 +46,7 @@ static kiln_status tune(kiln_context *context, kiln_tune_params params, bool as_
     return as_json ? cli_print_json(json) : KILN_OK;
 }
 
-int cli_tune(int argc, char **argv)
+int cli_tune(cli_args *args)
 {
     kiln_tune_params params = KILN_TUNE_PARAMS_INIT;
     const char *device = NULL;
@@ -59,14 +58,11 @@ int cli_tune(int argc, char **argv)
                                   {"--json", .flag = &as_json},
                                   {"--device", .text = &device},
                                   {0}};
-    cli_operands operands;
-    int outcome = cli_parse(&(cli_syntax){"tune", help, options, 0, 0}, &operands, argc, argv);
-    if (outcome != CLI_PROCEED)
-        return outcome;
+    CLI_TRY(cli_parse((cli_syntax){"tune", help, options, 0, 0}, args));
     if (params.seconds <= 0)
         return cli_usage_error("tune", "--seconds must be positive");
     kiln_context *context = NULL;
-    kiln_status status = cli_open_with_clblast(&context, device, use_clblast);
+    kiln_status status = cli_open(&context, device, use_clblast);
     if (status == KILN_OK)
         status = tune(context, params, as_json);
     kiln_close(&context);

@@ -5,7 +5,7 @@
 /* This is short beside the tens of milliseconds that a driver takes to start. */
 #define POLL_SECONDS 0.0005
 
-int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
+int cli_svm_run_parse(cli_svm_run *run, cli_syntax syntax, cli_args *args)
 {
     int64_t precision = KILN_SVM_PRECISION_AUTO;
     const cli_option options[] = {{"-q", .flag = &run->quiet},
@@ -13,10 +13,9 @@ int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *
                                   {"--precision", .integer = &precision, .words = "auto|double|float-pairs"},
                                   {"--time", .flag = &run->timed},
                                   {"--device", .text = &run->device},
-                                  {.more = syntax->options}};
-    cli_syntax whole = *syntax;
-    whole.options = options;
-    int outcome = cli_sheet_options_parse(&run->sheet, &whole, operands, argc, argv);
+                                  {.more = syntax.options}};
+    syntax.options = options;
+    int outcome = cli_sheet_options_parse(&run->sheet, syntax, args);
     run->precision = (kiln_svm_precision)precision;
     run->progress = run->quiet ? NULL : cli_show_progress;
     return outcome;
@@ -44,7 +43,7 @@ static kiln_status await_opening(cli_svm_run *run)
 static kiln_status open_each(cli_svm_run *run, const cli_device_set *set, size_t most)
 {
     for (size_t i = 0; i < set->count && run->device_count < most; i++) {
-        kiln_status status = cli_open(&run->contexts[run->device_count], set->chosen[i]->id);
+        kiln_status status = cli_open(&run->contexts[run->device_count], set->chosen[i]->id, false);
         if (status == KILN_OK)
             run->device_count++;
         else if (set->is_all && (run->device_count > 0 || i + 1 < set->count))
@@ -61,7 +60,7 @@ static kiln_status open_set(cli_svm_run *run, size_t most)
     kiln_status status = cli_device_set_choose(&set, run->device);
     if (status == KILN_OK)
         status = open_each(run, &set, most);
-    cli_device_set_release(&set);
+    kiln_device_list_destroy(&set.list);
     return status;
 }
 
@@ -73,6 +72,9 @@ kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_s
         run->queues[i] = kiln_default_queue(run->contexts[i]);
     *queue = run->queues[0];
     if (params) {
+        params->precision = run->precision;
+        params->progress = run->progress;
+        params->keep_unconverged = true;
         params->other_queues = run->queues + 1;
         params->other_queue_count = run->device_count - 1;
     }

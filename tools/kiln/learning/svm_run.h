@@ -30,11 +30,11 @@ typedef struct cli_svm_run {
 } cli_svm_run;
 
 /* Calls cli_parse with the common options besides those of the syntax. */
-int cli_svm_run_parse(cli_svm_run *run, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+int cli_svm_run_parse(cli_svm_run *run, cli_syntax syntax, cli_args *args);
 
 /* A command calls these three in this order. The device opens during the reading, and a failure to open shows only when
- * computing starts, so that a bad file is reported on a machine that has no device. With several devices, the params
- * get the queues of all but the first; without params, only the first is opened. */
+ * computing starts, so that a bad file is reported on a machine that has no device. The params get the common options,
+ * and the queues of all devices but the first. Without params, only the first is opened. */
 kiln_status cli_svm_start_reading(cli_svm_run *run);
 kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params);
 void cli_svm_start_writing(cli_svm_run *run);

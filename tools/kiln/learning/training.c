@@ -74,9 +74,6 @@ static int take_given(cli_training *training, const char *command, const given *
     params->degree = (int32_t)options->degree;
     params->probability = options->probability != 0;
     params->seed = (uint64_t)options->seed;
-    params->precision = training->run.precision;
-    params->progress = training->run.progress;
-    params->keep_unconverged = true;
     training->folds = (uint32_t)options->folds;
     training->has_c = !isnan(options->c);
     training->has_gamma = !isnan(options->gamma);
@@ -86,11 +83,11 @@ static int take_given(cli_training *training, const char *command, const given *
         params->gamma = options->gamma;
     if (options->megabytes > 0)
         params->cache_bytes = (uint64_t)KN_MIN(options->megabytes * (1 << 20), (double)INT64_MAX);
-    int outcome = check_values(params, command, options);
-    return outcome == CLI_PROCEED ? take_class_weights(training, command) : outcome;
+    CLI_TRY(check_values(params, command, options));
+    return take_class_weights(training, command);
 }
 
-int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
+int cli_training_parse(cli_training *training, cli_syntax syntax, cli_args *args)
 {
     kiln_svm_params *params = &training->params;
     *params = (kiln_svm_params)KILN_SVM_PARAMS_INIT;
@@ -117,15 +114,11 @@ int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_ope
                                   {"-v", .integer = &values.folds, .least = 2, .most = INT32_MAX},
                                   {"--scale", .flag = &params->scale},
                                   {"--seed", .integer = &values.seed, .most = INT64_MAX},
-                                  {.more = syntax->options}};
-    cli_syntax whole = *syntax;
-    whole.options = options;
-    int outcome = cli_svm_run_parse(&training->run, &whole, operands, argc, argv);
-    if (outcome == CLI_PROCEED) {
-        training->data_path = operands->words[0];
-        outcome = take_given(training, syntax->name, &values);
-    }
-    return outcome;
+                                  {.more = syntax.options}};
+    syntax.options = options;
+    CLI_TRY(cli_svm_run_parse(&training->run, syntax, args));
+    training->data_path = args->words[0];
+    return take_given(training, syntax.name, &values);
 }
 
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output)

@@ -25,7 +25,7 @@ typedef struct cli_training {
 
 /* Calls cli_parse with svm-train's options besides those of the syntax. The first operand is the data. Start from {0},
  * and release the training in any case. */
-int cli_training_parse(cli_training *training, const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+int cli_training_parse(cli_training *training, cli_syntax syntax, cli_args *args);
 
 /* Calls cli_check_output against the inputs, and against `other_output`, which may be NULL. */
 kiln_status cli_training_check_output(const cli_training *training, const char *path, const char *other_output);

@@ -41,13 +41,6 @@ static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
     return status == KILN_OK || job->error ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
-static const cli_kernel_usage *kernel_at(const check *job, size_t index)
-{
-    return index < job->kernels.size / sizeof(cli_kernel_usage)
-               ? (const cli_kernel_usage *)(void *)job->kernels.data + index
-               : NULL;
-}
-
 static void print_text(const check *job)
 {
     const kiln_compiler_input *input = job->program->input;
@@ -60,8 +53,8 @@ static void print_text(const check *job)
     fflush(stdout);
     if (job->error)
         fprintf(stderr, "%s\n", job->error);
-    const cli_kernel_usage *kernel = NULL;
-    for (size_t i = 0; (kernel = kernel_at(job, i)); i++) {
+    const cli_kernel_usage *kernel = (const void *)job->kernels.data;
+    for (size_t i = 0; i < job->kernels.size / sizeof *kernel; i++, kernel++) {
         printf("  %-24s registers %3lu  spills %4lu  scratch %5lu  local %5lu", kernel->name, kernel->registers,
                kernel->spills, kernel->scratch, kernel->local);
         if (compiler->extra)
@@ -70,17 +63,16 @@ static void print_text(const check *job)
     }
 }
 
-static cJSON *describe(const check *job)
+static void describe(cJSON *json, const check *job)
 {
-    cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "program", job->program->input->source.name);
     cJSON_AddStringToObject(json, "options", job->program->input->summary);
     cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
     cJSON_AddStringToObject(json, "chip", job->compiler->chip);
     cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());
     cJSON *kernels = cJSON_AddArrayToObject(json, "kernels");
-    const cli_kernel_usage *kernel = NULL;
-    for (size_t i = 0; (kernel = kernel_at(job, i)); i++) {
+    const cli_kernel_usage *kernel = (const void *)job->kernels.data;
+    for (size_t i = 0; i < job->kernels.size / sizeof *kernel; i++, kernel++) {
         cJSON *entry = cli_json_add_named(kernels, kernel->name);
         cJSON_AddNumberToObject(entry, "registers", (double)kernel->registers);
         cJSON_AddNumberToObject(entry, "spills", (double)kernel->spills);
@@ -89,7 +81,6 @@ static cJSON *describe(const check *job)
         if (job->compiler->extra)
             cJSON_AddNumberToObject(entry, job->compiler->extra, (double)kernel->extra);
     }
-    return json;
 }
 
 static kiln_status report(const check *checks, size_t count, bool as_json)
@@ -99,7 +90,7 @@ static kiln_status report(const check *checks, size_t count, bool as_json)
     for (const check *job = checks; job < checks + count; job++) {
         failures += job->error != NULL;
         if (as_json)
-            cJSON_AddItemToArray(json, describe(job));
+            describe(cli_json_add_object(json), job);
         else
             print_text(job);
     }

@@ -120,18 +120,8 @@ static kiln_status run_clang(cli_work_dir *dir, const char *target, const char *
 {
     char *path = kn_format("%s/%s", dir->tools->paths[CLI_LIBCLC], library);
     char *all_options = kn_format("%s %s", target, options);
-    const char *arguments[] = {"-cl-std=CL1.2",
-                               "-O3",
-                               "-S",
-                               "-fno-caret-diagnostics",
-                               "-Xclang",
-                               "-mlink-builtin-bitcode",
-                               "-Xclang",
-                               path,
-                               dir->files[0],
-                               "-o",
-                               dir->files[1],
-                               NULL};
+    const char *arguments[] = {
+        "-O3", "-S", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", path, dir->files[0], "-o", dir->files[1], NULL};
     kiln_status status =
         path && all_options ? cli_work_dir_run(dir, CLI_CLANG, arguments, all_options) : KILN_ERR_OUT_OF_MEMORY;
     free(path);

@@ -43,13 +43,11 @@ typedef struct translation {
 /* Leaves optimising to the driver. -O0 would do that too, but marks each function as never to be optimised. */
 static kiln_status run_clang(cli_work_dir *dir, const kiln_compiler_input *input, int output)
 {
-    const char *arguments[] = {"-cl-std=CL1.2",
-                               "-target",
+    const char *arguments[] = {"-target",
                                "spir64",
                                "-O2",
                                "-Xclang",
                                "-disable-llvm-passes",
-                               "-fno-caret-diagnostics",
                                "-cl-kernel-arg-info",
                                "-emit-llvm",
                                output == TEXT ? "-S" : "-c",

@@ -14,8 +14,8 @@ enum {
 /* Clang looks for its own header of OpenCL in the current folder first. So it is told to leave that out, and the source
  * includes it in brackets, which searches only clang's folders. */
 #define HEADER_MACRO "KILN_INCLUDE_OPENCL_HEADER"
-static const char *const clang_arguments[] = {"-cl-no-stdinc", "-Xclang", "-fdeclare-opencl-builtins",
-                                              ("-D" HEADER_MACRO)};
+static const char *const clang_arguments[] = {"-cl-no-stdinc",     "-Xclang",       "-fdeclare-opencl-builtins",
+                                              ("-D" HEADER_MACRO), "-cl-std=CL1.2", "-fno-caret-diagnostics"};
 
 static const struct {
     const char *name;

@@ -24,7 +24,7 @@ cJSON *cli_findings_json(const kiln_findings *findings)
     cJSON *json = cJSON_CreateArray();
     for (size_t i = 0; json && i < kiln_findings_count(findings); i++) {
         const kiln_finding *finding = kiln_findings_at(findings, i);
-        cJSON *row = cJSON_CreateObject();
+        cJSON *row = cli_json_add_object(json);
         cJSON_AddStringToObject(row, "algo", finding->name);
         cJSON_AddStringToObject(row, "status", status_of(finding).text);
         cJSON_AddStringToObject(row, "outcome", kiln_find_outcome_name(finding->outcome));
@@ -36,7 +36,6 @@ cJSON *cli_findings_json(const kiln_findings *findings)
         cJSON_AddNumberToObject(row, "error", finding->error);
         cJSON_AddBoolToObject(row, "default", finding->is_default);
         cJSON_AddBoolToObject(row, "chosen", finding == kiln_findings_chosen(findings));
-        cJSON_AddItemToArray(json, row);
     }
     return json;
 }

@@ -1,7 +1,9 @@
-#include "selftest_report.h"
+/* The report of kiln selftest. */
+#include "reports.h"
 
 #include "base/arith.h"
-#include "base/file.h"
+#include "base/memory.h"
+#include "os/os.h"
 
 #include <string.h>
 
@@ -113,12 +115,11 @@ void cli_report_begin(cli_report *report, const kiln_device_list *list)
         print_fields(report->json);
     cJSON *rejected = cJSON_AddArrayToObject(report->json, "rejected");
     for (size_t i = 0; list && i < kiln_device_list_rejection_count(list); i++) {
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = cli_json_add_object(rejected);
         add_anonymised(entry, "name", kiln_device_list_rejection_at(list, i)->name);
         add_anonymised(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
         if (!report->as_json)
             printf("%-27s %s: %s\n", "rejected", text_of(entry, "name"), text_of(entry, "reason"));
-        cJSON_AddItemToArray(rejected, entry);
     }
     cJSON_AddArrayToObject(report->json, "devices");
     save_so_far(report);
@@ -131,8 +132,7 @@ static const char *family_name(kiln_family family)
 
 static cJSON *add_device(cli_report *report)
 {
-    report->device = cJSON_CreateObject();
-    cJSON_AddItemToArray(cJSON_GetObjectItem(report->json, "devices"), report->device);
+    report->device = cli_json_add_object(cJSON_GetObjectItem(report->json, "devices"));
     return report->device;
 }
 
@@ -237,7 +237,7 @@ void cli_report_check(void *report, const kiln_selftest_check *check)
 {
     cli_report *own = report;
     enter_stage(own, check);
-    cJSON *json = cJSON_CreateObject();
+    cJSON *json = cli_json_add_object(cJSON_GetObjectItem(own->device, "checks"));
     cJSON_AddStringToObject(json, "name", check->name);
     cJSON_AddStringToObject(json, "family", family_name(check->family));
     cJSON_AddStringToObject(json, "type", kiln_type_name(check->type));
@@ -249,7 +249,6 @@ void cli_report_check(void *report, const kiln_selftest_check *check)
         printf("FAILED %s, %s kernels, %s: %s\n", check->name, family_name(check->family), kiln_type_name(check->type),
                text_of(json, "reason"));
     }
-    cJSON_AddItemToArray(cJSON_GetObjectItem(own->device, "checks"), json);
     own->unprinted = own->unprinted ? own->unprinted : json;
 }
 

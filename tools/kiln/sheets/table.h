@@ -38,8 +38,7 @@ typedef struct cli_sheet_options {
 } cli_sheet_options;
 
 /* Calls cli_parse with these options besides those of the syntax. */
-int cli_sheet_options_parse(cli_sheet_options *sheet, const cli_syntax *syntax, cli_operands *operands, int argc,
-                            char **argv);
+int cli_sheet_options_parse(cli_sheet_options *sheet, cli_syntax syntax, cli_args *args);
 bool cli_sheet_options_are_given(const cli_sheet_options *options);
 cli_sheet_params cli_sheet_params_from(const cli_sheet_options *options);
 

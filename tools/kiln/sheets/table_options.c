@@ -7,8 +7,7 @@
 _Static_assert(KILN_SVM_CLUE_DECIMAL_POINT == 1 && KILN_SVM_CLUE_DECIMAL_COMMA == 2,
                "these are the places of the words of --decimal");
 
-int cli_sheet_options_parse(cli_sheet_options *sheet, const cli_syntax *syntax, cli_operands *operands, int argc,
-                            char **argv)
+int cli_sheet_options_parse(cli_sheet_options *sheet, cli_syntax syntax, cli_args *args)
 {
     const cli_option options[] = {
         {"--label-column", .text = &sheet->label},
@@ -20,10 +19,9 @@ int cli_sheet_options_parse(cli_sheet_options *sheet, const cli_syntax *syntax, 
         {"--delimiter", .integer = &sheet->delimiter, .words = "auto|comma|semicolon|tab|space|bar"},
         {"--decimal", .integer = &sheet->decimal, .words = "auto|point|comma"},
         {"--date-order", .integer = &sheet->date_order, .words = "auto|dmy|mdy|ymd"},
-        {.more = syntax->options}};
-    cli_syntax whole = *syntax;
-    whole.options = options;
-    return cli_parse(&whole, operands, argc, argv);
+        {.more = syntax.options}};
+    syntax.options = options;
+    return cli_parse(syntax, args);
 }
 
 bool cli_sheet_options_are_given(const cli_sheet_options *options)

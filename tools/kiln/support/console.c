@@ -67,16 +67,11 @@ kiln_open_params cli_open_params(const char *device)
     return params;
 }
 
-kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast)
+kiln_status cli_open(kiln_context **context, const char *device, bool use_clblast)
 {
     kiln_open_params params = cli_open_params(device);
     params.use_clblast = use_clblast;
     return kiln_open(context, &params);
-}
-
-kiln_status cli_open(kiln_context **context, const char *device)
-{
-    return cli_open_with_clblast(context, device, false);
 }
 
 int cli_exit_status(kiln_status status)
@@ -86,14 +81,6 @@ int cli_exit_status(kiln_status status)
         return EXIT_SUCCESS;
     fflush(stdout);
     fprintf(stderr, "kiln: %s\n", kiln_last_error());
-    return EXIT_FAILURE;
-}
-
-int cli_finish(int exit_status)
-{
-    if (exit_status != EXIT_SUCCESS || (fflush(stdout) == 0 && !ferror(stdout)))
-        return exit_status;
-    perror("kiln: cannot write standard output");
     return EXIT_FAILURE;
 }
 

@@ -9,16 +9,12 @@
 #define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
 #define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
 
-/* These open a device. Its warnings go to standard error, and on a terminal so does a line for each compile. */
-kiln_status cli_open(kiln_context **context, const char *device);
-kiln_status cli_open_with_clblast(kiln_context **context, const char *device, bool use_clblast);
+/* Opens a device. Its warnings go to standard error, and on a terminal so does a line for each compile. */
+kiln_status cli_open(kiln_context **context, const char *device, bool use_clblast);
 kiln_open_params cli_open_params(const char *device);
 
 /* Prints the message of a failure, and gives the exit status. */
 int cli_exit_status(kiln_status status);
-
-/* Gives what main returns: the command's exit status, or a failure if standard output could not be written. */
-int cli_finish(int exit_status);
 
 void cli_warn(const char *format, ...) KN_PRINTF(1, 2);
 

@@ -1,18 +1,13 @@
 #include "device_set.h"
 #include "console.h"
 
-#include "base/memory.h"
+#include "base/utf8.h"
 
 #include <string.h>
 
-static bool says_all(const char *text)
-{
-    return strlen(text) == 3 && strchr("aA", text[0]) && strspn(text + 1, "lL") == 2;
-}
-
 bool cli_may_name_several(const char *text)
 {
-    return text && (says_all(text) || strchr(text, ','));
+    return text && (kn_match_in_any_case(text, "all") || strchr(text, ','));
 }
 
 static bool has(const cli_device_set *set, const kiln_device_info *device)
@@ -63,7 +58,7 @@ static kiln_status add_each(cli_device_set *set, char *text)
 
 kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
 {
-    *set = (cli_device_set){.is_all = says_all(text)};
+    *set = (cli_device_set){.is_all = kn_match_in_any_case(text, "all")};
     kiln_open_params params = cli_open_params(NULL);
     KILN_TRY(kiln_device_list_create(&set->list, &params));
     if (kiln_device_list_advice(set->list))
@@ -77,10 +72,4 @@ kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
     kiln_status status = names ? add_each(set, names) : KILN_ERR_OUT_OF_MEMORY;
     free(names);
     return status;
-}
-
-void cli_device_set_release(cli_device_set *set)
-{
-    kiln_device_list_destroy(&set->list);
-    set->count = 0;
 }

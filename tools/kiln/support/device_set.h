@@ -20,9 +20,8 @@ typedef struct cli_device_set {
 /* Says whether the text of --device, which may be NULL, is "all" or has a comma. */
 bool cli_may_name_several(const char *text);
 
-/* In a list, each name takes the best device that no earlier name took, so "gpu,gpu" gives two GPUs. Release the set
- * whether or not this succeeds. */
+/* In a list, each name takes the best device that no earlier name took, so "gpu,gpu" gives two GPUs. Destroy the set's
+ * list whether or not this succeeds. */
 kiln_status cli_device_set_choose(cli_device_set *set, const char *text);
-void cli_device_set_release(cli_device_set *set);
 
 #endif

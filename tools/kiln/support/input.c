@@ -91,21 +91,13 @@ kiln_status cli_output_name(char **name, const char *input_path, const char *suf
     return *name ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
-/* A second reader would find standard input empty, and blame the file. */
-static kiln_status claim_standard_input(void)
-{
-    static bool claimed;
-    if (claimed)
-        return KN_INVALID("only one input can be -, for standard input");
-    claimed = true;
-    return KILN_OK;
-}
-
 kiln_status cli_input_load(kn_bytes *contents, const char *path)
 {
+    static bool has_read_standard_input; /* A second reader would find it empty, and blame the file. */
     *contents = (kn_bytes){0};
-    if (is_standard_input(path))
-        KILN_TRY(claim_standard_input());
+    if (is_standard_input(path) && has_read_standard_input)
+        return KN_INVALID("only one input can be -, for standard input");
+    has_read_standard_input |= is_standard_input(path);
     KILN_TRY(kn_load_file(contents, cli_input_path(path)));
     if (!has_gzip_magic((const Bytef *)contents->data, (const Bytef *)contents->data + contents->size))
         return KILN_OK;
@@ -116,10 +108,10 @@ kiln_status cli_input_load(kn_bytes *contents, const char *path)
     return status;
 }
 
-void cli_input_shield(int argc, char **argv)
+void cli_input_shield(const char *const *words, size_t count)
 {
-    for (int i = 1; i < argc; i++)
-        if (strcmp(cli_input_path(argv[i]), "/dev/stdin") == 0)
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(cli_input_path(words[i]), "/dev/stdin") == 0)
             return;
     const char *pocl_devices = kn_env("POCL_DEVICES");
     if (pocl_devices && strstr(pocl_devices, "remote"))

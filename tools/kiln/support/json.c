@@ -12,14 +12,20 @@ cJSON *cli_json_number(double value)
     return isfinite(value) ? cJSON_CreateRaw(kn_number(value).text) : cJSON_CreateNull();
 }
 
-cJSON *cli_json_add_named(cJSON *array, const char *name)
+cJSON *cli_json_add_object(cJSON *array)
 {
     cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "name", name);
     if (cJSON_AddItemToArray(array, object))
         return object;
     cJSON_Delete(object);
     return NULL;
+}
+
+cJSON *cli_json_add_named(cJSON *array, const char *name)
+{
+    cJSON *object = cli_json_add_object(array);
+    cJSON_AddStringToObject(object, "name", name);
+    return object;
 }
 
 void cli_json_add_device(cJSON *object, const kiln_device_info *device)

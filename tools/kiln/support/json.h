@@ -9,7 +9,8 @@
 /* Unlike cJSON's own numbers, this one always reads back as the same double. A value that is not finite gives null. */
 cJSON *cli_json_number(double value);
 
-/* Appends an object that has this name, and gives it. */
+/* These append an object, which is empty or has this name, and give it. */
+cJSON *cli_json_add_object(cJSON *array);
 cJSON *cli_json_add_named(cJSON *array, const char *name);
 
 /* Adds the device's properties to the object. */

@@ -2,6 +2,7 @@
 #include "input.h"
 
 #include "base/number.h"
+#include "os/tool.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -59,7 +60,7 @@ static int take_value(const char *command, const cli_option *option, const char 
 }
 
 /* `words` starts with the option itself. */
-static int take_keyed(const char *command, const cli_option *option, char **words)
+static int take_keyed(const char *command, const cli_option *option, const char **words)
 {
     cli_keyed_number item = {words[0] + strlen(option->name), 0};
     int outcome = take_number(command, words[0], &item.number, words[1]);
@@ -67,7 +68,7 @@ static int take_keyed(const char *command, const cli_option *option, char **word
     return outcome;
 }
 
-static int take_pair(const char *command, const cli_option *option, char **words)
+static int take_pair(const char *command, const cli_option *option, const char **words)
 {
     if (!cli_parse_numbers(&option->pair[0], 1, words[1]) || !cli_parse_numbers(&option->pair[1], 1, words[2]))
         return cli_usage_error(command, "%s takes two numbers, not \"%s %s\"", option->name, words[1], words[2]);
@@ -85,9 +86,9 @@ static const cli_option *find_option(const cli_option *table, const char *word, 
 }
 
 /* Takes "--name value" and "--name=value". */
-static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
+static int take_option(const cli_syntax *syntax, const cli_args *args, size_t *at)
 {
-    char **words = argv + *at;
+    const char **words = args->words + *at;
     const char *word = words[0];
     size_t length = word[1] == '-' ? strcspn(word, "=") : strlen(word);
     const cli_option *option = find_option(syntax->options, word, length);
@@ -102,43 +103,41 @@ static int take_option(const cli_syntax *syntax, int *at, int argc, char **argv)
     if (word[length])
         return take_value(syntax->name, option, word + length + 1);
     *at += option->pair ? 2 : 1;
-    if (*at >= argc)
+    if (*at >= args->count)
         return cli_usage_error(syntax->name, "%s needs %s", word, option->pair ? "two values" : "a value");
     if (option->pair)
         return take_pair(syntax->name, option, words);
     return option->keyed ? take_keyed(syntax->name, option, words) : take_value(syntax->name, option, words[1]);
 }
 
-int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv)
+int cli_parse(cli_syntax syntax, cli_args *args)
 {
-    *operands = (cli_operands){(const char *const *)argv + 1, 0};
-    if (argc == 1 && syntax->least_operands > 0) {
-        fputs(syntax->help, stderr);
+    const cli_args all = *args;
+    if (all.count == 0 && syntax.least_operands > 0) {
+        fputs(syntax.help, stderr);
         return EXIT_USAGE;
     }
-    cli_input_shield(argc, argv);
+    cli_input_shield(all.words, all.count);
+    args->count = 0;
     bool options_ended = false;
-    for (int at = 1; at < argc; at++) {
-        const char *word = argv[at];
-        int outcome = CLI_PROCEED;
+    for (size_t at = 0; at < all.count; at++) {
+        const char *word = all.words[at];
         if (options_ended || word[0] != '-' || word[1] == '\0') {
-            if (operands->count == syntax->most_operands)
-                return cli_usage_error(syntax->name, "\"%s\" is one argument too many", word);
-            argv[++operands->count] = argv[at];
+            if (args->count == syntax.most_operands)
+                return cli_usage_error(syntax.name, "\"%s\" is one argument too many", word);
+            args->words[args->count++] = word;
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
-        } else if (strcmp(word, "--help") == 0 || (argc == 2 && strcmp(word, "-h") == 0)) {
-            fputs(syntax->help, stdout);
-            outcome = EXIT_SUCCESS;
+        } else if (strcmp(word, "--help") == 0 || (all.count == 1 && strcmp(word, "-h") == 0)) {
+            fputs(syntax.help, stdout);
+            return EXIT_SUCCESS;
         } else {
-            outcome = take_option(syntax, &at, argc, argv);
+            CLI_TRY(take_option(&syntax, &all, &at));
         }
-        if (outcome != CLI_PROCEED)
-            return outcome;
     }
-    if (operands->count < syntax->least_operands)
-        return cli_usage_error(syntax->name, "an argument is missing\n%.*s", (int)strcspn(syntax->help, "\n"),
-                               syntax->help);
+    if (args->count < syntax.least_operands)
+        return cli_usage_error(syntax.name, "an argument is missing\n%.*s", (int)strcspn(syntax.help, "\n"),
+                               syntax.help);
     return CLI_PROCEED;
 }
 
@@ -174,18 +173,29 @@ kiln_status cli_list_end(const char *const **texts, kn_bytes *list)
     return kn_bytes_status(list);
 }
 
-int cli_dispatch(const char *parent, const char *help, const cli_command *commands, int argc, char **argv)
+int cli_dispatch(const char *parent, const char *help, const cli_command *commands, const cli_args *args)
 {
-    if (argc < 2) {
+    if (args->count == 0) {
         fputs(help, stderr);
         return EXIT_USAGE;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+    const char *name = args->words[0];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         fputs(help, stdout);
         return EXIT_SUCCESS;
     }
     for (; commands->name; commands++)
-        if (strcmp(commands->name, argv[1]) == 0)
-            return commands->run(argc - 1, argv + 1);
-    return cli_usage_error(parent, "there is no command \"%s\"", argv[1]);
+        if (strcmp(commands->name, name) == 0)
+            return commands->run(&(cli_args){args->words + 1, args->count - 1});
+    return cli_usage_error(parent, "there is no command \"%s\"", name);
+}
+
+int cli_main(int (*command)(cli_args *args), int argc, char **argv)
+{
+    kn_survive_file_limit();
+    int exit_status = command(&(cli_args){(void *)(argv + 1), argc > 0 ? (size_t)argc - 1 : 0});
+    if (exit_status != EXIT_SUCCESS || (fflush(stdout) == 0 && !ferror(stdout)))
+        return exit_status;
+    perror("kiln: cannot write standard output");
+    return EXIT_FAILURE;
 }

@@ -9,6 +9,14 @@ enum {
     CLI_PROCEED = -1 /* This is not an exit status. It means that the arguments are good. */
 };
 
+/* Returns the call's exit status from the calling function, unless the call gives CLI_PROCEED. */
+#define CLI_TRY(call)                   \
+    do {                                \
+        int cli_outcome = (call);       \
+        if (cli_outcome != CLI_PROCEED) \
+            return cli_outcome;         \
+    } while (0)
+
 /* The value of an option with a key in its name: -w1 5 gives the key "1" and the number 5. */
 typedef struct cli_keyed_number {
     const char *key;
@@ -39,13 +47,15 @@ typedef struct cli_syntax {
     size_t most_operands;
 } cli_syntax;
 
-typedef struct cli_operands {
-    const char *const *words; /* They point into argv, which is reordered. */
+/* The words that follow a command's name. They are those of argv, which parsing reorders. */
+typedef struct cli_args {
+    const char **words;
     size_t count;
-} cli_operands;
+} cli_args;
 
-/* Parses argv from index 1. It gives CLI_PROCEED, or an exit status once it has printed the help or an error. */
-int cli_parse(const cli_syntax *syntax, cli_operands *operands, int argc, char **argv);
+/* Takes the options out of the arguments, which leaves the operands. It gives CLI_PROCEED, or an exit status once it
+ * has printed the help or an error. */
+int cli_parse(cli_syntax syntax, cli_args *args);
 
 /* Reads finite numbers with commas between them. It gives false unless there are exactly `count`. */
 bool cli_parse_numbers(double *values, size_t count, const char *text);
@@ -61,10 +71,13 @@ int cli_usage_error(const char *command, const char *format, ...) KN_PRINTF(2, 3
 
 typedef struct cli_command {
     const char *name;
-    int (*run)(int argc, char **argv);
+    int (*run)(cli_args *args);
 } cli_command;
 
-/* Runs the command that argv[1] names. `commands` ends with {0}. */
-int cli_dispatch(const char *parent, const char *help, const cli_command *commands, int argc, char **argv);
+/* Runs the command that the first argument names. `commands` ends with {0}. */
+int cli_dispatch(const char *parent, const char *help, const cli_command *commands, const cli_args *args);
+
+/* Runs a command as the whole program. It fails too if standard output could not be written. */
+int cli_main(int (*command)(cli_args *args), int argc, char **argv);
 
 #endif

@@ -86,29 +86,19 @@ static kiln_status launch_limit(const cli_bench_data *data, const char *name, ui
     return kiln_launch(data->queue, kernel, kiln_range_groups(groups, data->group), args, 3);
 }
 
-static kiln_status sweep(const cli_bench_data *data, const char *kernel, uint32_t gpu_steps)
-{
-    uint32_t steps = data->gpu ? gpu_steps : CPU_STEPS;
-    return launch_limit(data, kernel, (uint64_t)data->elements / data->group_floats / steps, steps);
-}
-
 static double bytes_of(const cli_bench_data *data, int passes)
 {
     return (double)data->elements * sizeof(float) * passes;
 }
 
-static kiln_status run_copy(cli_bench_data *data, const cli_workload *workload, double *work)
+/* Measures one of the two limits on memory: a copy, or a read. */
+static kiln_status run_sweep(cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    (void)workload;
-    *work = bytes_of(data, 2);
-    return sweep(data, "bench_copy", 1);
-}
-
-static kiln_status run_read(cli_bench_data *data, const cli_workload *workload, double *work)
-{
-    (void)workload;
-    *work = bytes_of(data, 1);
-    return sweep(data, "bench_read", GPU_READ_STEPS);
+    bool copies = workload->limit == CLI_COPY_LIMIT;
+    uint32_t steps = !data->gpu ? CPU_STEPS : copies ? 1 : GPU_READ_STEPS;
+    *work = bytes_of(data, copies ? 2 : 1);
+    return launch_limit(data, copies ? "bench_copy" : "bench_read",
+                        (uint64_t)data->elements / data->group_floats / steps, steps);
 }
 
 static kiln_status run_fma(cli_bench_data *data, const cli_workload *workload, double *work)
@@ -257,8 +247,8 @@ static kiln_status run_conv(cli_bench_data *data, const cli_workload *workload, 
 #define FMA CLI_FMA_LIMIT
 
 const cli_workload cli_workloads[] = {
-    [COPY] = {"copy", "a limit: bytes read and written", run_copy, 0, COPY, 0, 0, KILN_F32},
-    [READ] = {"read", "a limit", run_read, 0, READ, 0, 0, KILN_F32},
+    [COPY] = {"copy", "a limit: bytes read and written", run_sweep, 0, COPY, 0, 0, KILN_F32},
+    [READ] = {"read", "a limit", run_sweep, 0, READ, 0, 0, KILN_F32},
     [FMA] = {"fma", "a limit", run_fma, 0, FMA, 0, 0, KILN_F32},
     {"max", "of two matrices", run_elementwise, 4096, COPY, KILN_OP_MAX, WHOLE, KILN_F32},
     {"max-scalar", "with one number", run_elementwise, 4096, COPY, KILN_OP_MAX, SCALAR, KILN_F32},

@@ -114,17 +114,6 @@ static kiln_status predict(kiln_queue *queue, const cli_svm_samples *samples, co
     return status;
 }
 
-static double score_of(const cli_svm_samples *samples, uint32_t rows)
-{
-    bool classifies = samples->workload->classes > 0;
-    double sum = 0;
-    for (uint32_t row = 0; row < rows; row++) {
-        double miss = samples->predictions[row] - samples->labels[samples->workload->rows + row];
-        sum += classifies ? miss == 0 : miss * miss;
-    }
-    return classifies ? sum / rows : sqrt(sum / rows);
-}
-
 kiln_status cli_svm_time(cli_svm_timing *timing, kiln_queue *queue, const cli_svm_samples *samples, bool warm_up,
                          double deadline)
 {
@@ -146,7 +135,11 @@ kiln_status cli_svm_time(cli_svm_timing *timing, kiln_queue *queue, const cli_sv
     kiln_status status = predict(queue, samples, model, unseen_rows(rows), deadline);
     timing->predict_seconds = kn_now() - start - timing->train_seconds;
     timing->support_vectors = kiln_svm_model_describe(model)->support_vectors;
-    timing->score = score_of(samples, unseen_rows(rows));
     kiln_svm_model_destroy(&model);
+    KILN_TRY(status);
+    kiln_svm_score score;
+    status = kiln_svm_score_predictions(&score, samples->predictions, samples->labels + workload->rows, NULL,
+                                        unseen_rows(rows));
+    timing->score = workload->classes ? score.accuracy : sqrt(score.mean_squared_error);
     return status;
 }
