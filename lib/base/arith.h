@@ -38,6 +38,12 @@ static inline uint64_t kn_round_up(uint64_t value, uint64_t multiple)
     return kn_divide_up(value, multiple) * multiple;
 }
 
+/* Returns the least size that cuts `whole` into as few parts as `most` does, so that the last part is no sliver. */
+static inline uint64_t kn_even_share(uint64_t whole, uint64_t most)
+{
+    return kn_divide_up(whole, kn_divide_up(whole, KN_MAX(most, 1)));
+}
+
 static inline uint64_t kn_magnitude(int64_t value)
 {
     return value < 0 ? 0 - (uint64_t)value : (uint64_t)value;

@@ -27,12 +27,11 @@ kiln_status kn_find_dir(char **dir, const char *requested, const char *variable,
     const char *suffix = NULL;
     if (!requested || !*requested)
         requested = kn_env(variable);
-    if (requested && strcmp(requested, "off") != 0)
-        *dir = kn_format("%s", requested);
-    else if (!requested && kn_user_dir_find(fallback, &base, &suffix))
-        *dir = kn_format("%s%s", base, suffix);
-    else
+    if (requested)
+        return kn_copy_text(dir, strcmp(requested, "off") == 0 ? NULL : requested);
+    if (!kn_user_dir_find(fallback, &base, &suffix))
         return KILN_OK;
+    *dir = kn_format("%s%s", base, suffix);
     return *dir ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 

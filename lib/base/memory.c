@@ -59,9 +59,7 @@ void kn_bytes_append(kn_bytes *bytes, const void *data, size_t size)
     bytes->data[bytes->size] = '\0';
 }
 
-static void print_list(kn_bytes *bytes, const char *format, va_list args) KN_PRINTF(2, 0);
-
-static void print_list(kn_bytes *bytes, const char *format, va_list args)
+KN_PRINTF(2, 0) static void print_list(kn_bytes *bytes, const char *format, va_list args)
 {
     va_list measured;
     va_copy(measured, args);
@@ -96,4 +94,28 @@ char *kn_format(const char *format, ...)
     print_list(&text, format, args);
     va_end(args);
     return kn_bytes_status(&text) == KILN_OK ? text.data : NULL;
+}
+
+kiln_status kn_copy_text(char **copy, const char *text)
+{
+    *copy = text ? kn_format("%s", text) : NULL;
+    return *copy || !text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+}
+
+void *kn_blocks_add(kn_bytes *blocks, void *block)
+{
+    kn_bytes_append(blocks, &block, sizeof block);
+    blocks->failed |= !block;
+    if (!blocks->failed)
+        return block;
+    free(block);
+    return NULL;
+}
+
+void kn_blocks_free(kn_bytes *blocks)
+{
+    void **list = (void *)blocks->data;
+    for (size_t i = 0; i < blocks->size / sizeof *list; i++)
+        free(list[i]);
+    free(list);
 }

@@ -49,4 +49,12 @@ static inline void kn_bytes_commit(kn_bytes *bytes, void *end)
 /* Formats a new string, or returns NULL if memory runs out. */
 char *kn_format(const char *format, ...) KN_PRINTF(1, 2);
 
+/* Points `copy` at a copy of the text. A NULL text gives NULL, and so does a failure. */
+kiln_status kn_copy_text(char **copy, const char *text);
+
+/* These manage an array of allocations that are freed together. The first adds a block and returns it. If the block is
+ * NULL or memory has run out, it frees the block, marks the array as failed, and returns NULL. */
+void *kn_blocks_add(kn_bytes *blocks, void *block);
+void kn_blocks_free(kn_bytes *blocks);
+
 #endif

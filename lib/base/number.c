@@ -1,10 +1,11 @@
 #include "base/number.h"
 
-#include "base/memory.h"
 #include "os/os.h"
 
 #include <float.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The C library reads and writes the decimal point of the application's locale, which may take several bytes. */

@@ -123,16 +123,6 @@ const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_list *list, 
     return index < kiln_builtin_list_count(list) ? &list->programs[index] : NULL;
 }
 
-static kiln_status start_building(kiln_context *context, const kn_builtin *builtin, size_t specialization,
-                                  const kn_tile_config *tile)
-{
-    kn_builtin_config config = kn_builtin_config_for(context, builtin, specialization);
-    config.tile = tile;
-    kiln_program *program = NULL;
-    kiln_status status = kn_builtin_config_try(&config, &program, context, true);
-    return status == KILN_ERR_NOT_READY ? KILN_OK : status;
-}
-
 static bool is_usual(const kiln_context *context, const kn_op_program *program, size_t specialization)
 {
     if (program->usual_specialization)
@@ -143,10 +133,14 @@ static bool is_usual(const kiln_context *context, const kn_op_program *program, 
 
 static kiln_status warm_up_program(kiln_context *context, const kn_op_program *program)
 {
-    for (size_t specialization = 0; specialization < program->builtin->specialization_count; specialization++)
-        for (size_t i = 0; i < KN_MAX(program->class_count, 1) && is_usual(context, program, specialization); i++)
-            KILN_TRY(start_building(context, program->builtin, specialization,
-                                    program->classes ? kn_tile_config_chosen(context, &program->classes[i]) : NULL));
+    for (size_t specialization = 0; specialization < program->builtin->specialization_count; specialization++) {
+        for (size_t i = 0; i < KN_MAX(program->class_count, 1) && is_usual(context, program, specialization); i++) {
+            kn_builtin_config config = kn_builtin_config_for(context, program->builtin, specialization);
+            config.tile = program->classes ? kn_tile_config_chosen(context, &program->classes[i]) : NULL;
+            kiln_status status = kn_builtin_config_try(&config, &(kiln_program *){NULL}, context, true);
+            KILN_TRY(status == KILN_ERR_NOT_READY ? KILN_OK : status);
+        }
+    }
     return KILN_OK;
 }
 

@@ -175,9 +175,8 @@ static kiln_status run_family(selftest *test, kiln_family family)
 static kiln_status run_families(selftest *test)
 {
     KILN_TRY(kiln_open(&test->context, &test->opening));
-    test->opening.device = test->device_id = kn_format("%s", kiln_context_device(test->context)->id);
-    if (!test->device_id)
-        return KILN_ERR_OUT_OF_MEMORY;
+    KILN_TRY(kn_copy_text(&test->device_id, kiln_context_device(test->context)->id));
+    test->opening.device = test->device_id;
     kiln_family own = kiln_context_hints(test->context)->family;
     KILN_TRY(run_family(test, own));
     if (test->params.both_families)

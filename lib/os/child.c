@@ -1,6 +1,7 @@
 /* Timing a child process, keeping its messages, and finding Kiln's programs. All systems share this code. */
 #include "os/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,23 +18,18 @@ kn_watch kn_watch_start(intptr_t process, double seconds)
     return (kn_watch){.process = process, .limit = seconds, .sampled_at = kn_now(), .end = KN_CHILD_STOPPED};
 }
 
-static double least(double a, double b)
-{
-    return a < b ? a : b;
-}
-
 bool kn_watch_proceeds(kn_watch *watch, const kn_child_io *io)
 {
     if (!io->proceed(io->user))
         return false;
     double now = kn_now();
-    if (now - watch->sampled_at < least(sample_seconds, watch->limit))
+    if (now - watch->sampled_at < fmin(sample_seconds, watch->limit))
         return true;
     kn_activity_sample(&watch->activity, watch->process);
-    double step = least(now - watch->sampled_at, longest_step_seconds);
+    double step = fmin(now - watch->sampled_at, longest_step_seconds);
     *(watch->activity.is_runnable ? &watch->runnable : &watch->asleep) += step;
     watch->sampled_at = now;
-    if (watch->asleep + least(watch->runnable, watch->activity.cpu_seconds) >= watch->limit)
+    if (watch->asleep + fmin(watch->runnable, watch->activity.cpu_seconds) >= watch->limit)
         watch->end = KN_CHILD_HUNG;
     else if (watch->runnable >= starvation_factor * watch->limit)
         watch->end = KN_CHILD_STARVED;

@@ -53,6 +53,14 @@ void kn_visit_device_variables(const kn_driver_visitor *visitor)
     }
 }
 
+#ifndef __APPLE__
+const char *kn_system_build(char *text, size_t capacity)
+{
+    memset(text, 0, capacity);
+    return text;
+}
+#endif
+
 static size_t modules_before_drivers;
 
 void kn_note_modules(void)

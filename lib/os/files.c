@@ -71,6 +71,11 @@ int kn_raw_write_all(int file, kn_span span)
     return error;
 }
 
+void kn_file_close(int handle)
+{
+    kn_raw_close(handle, false);
+}
+
 int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size)
 {
     int error = kn_raw_seek(handle, offset);

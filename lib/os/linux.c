@@ -7,12 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *kn_system_build(char *text, size_t capacity)
-{
-    memset(text, 0, capacity);
-    return text;
-}
-
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
 {
     *base = kn_env(which == KN_USER_CACHE ? "XDG_CACHE_HOME" : "XDG_STATE_HOME");

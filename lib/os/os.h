@@ -145,13 +145,13 @@ int kn_file_size(const char *path, uint64_t *size);
 int kn_file_touch(const char *path);
 int kn_file_remove(const char *path);
 
-/* Creates a file, and locks it until kn_file_let_go or until this process dies. It gives EEXIST if the file exists. */
+/* Creates a file, and locks it until kn_file_close or until this process dies. It gives EEXIST if the file exists. */
 int kn_file_hold(const char *path, int *handle);
-void kn_file_let_go(int handle);
+void kn_file_close(int handle);
 bool kn_file_is_held(const char *path);
 
 /* Opens a file for random access. With `writing` it creates a missing file, and gives EBUSY while another handle has
- * the file open for writing. The handle is -1 after a failure, and kn_file_let_go closes it. */
+ * the file open for writing. The handle is -1 after a failure, and kn_file_close closes it. */
 int kn_file_open_parts(const char *path, bool writing, int *handle);
 int kn_file_length(int handle, uint64_t *size);
 int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size);

@@ -176,11 +176,6 @@ int kn_file_hold(const char *path, int *handle)
     return 0;
 }
 
-void kn_file_let_go(int handle)
-{
-    close(handle);
-}
-
 bool kn_file_is_held(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -148,12 +148,6 @@ bool kn_is_forked_child(void)
     return false;
 }
 
-const char *kn_system_build(char *text, size_t capacity)
-{
-    memset(text, 0, capacity);
-    return text;
-}
-
 double kn_strtod(const char *text, char **end)
 {
     double value = strtod(text, end);

@@ -12,11 +12,6 @@ enum {
     RENAME_TRIES = 200
 };
 
-static HANDLE handle_of(int file)
-{
-    return LongToHandle(file);
-}
-
 /* `file` is -1 after a failure. */
 static int open_file(int *file, const char *path, DWORD access, DWORD sharing, DWORD disposition, DWORD flags)
 {
@@ -39,7 +34,7 @@ static int describe(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
     int error = open_for_facts(&file, path, FILE_READ_ATTRIBUTES);
     if (error)
         return error;
-    error = GetFileInformationByHandle(handle_of(file), facts) ? 0 : kn_last_errno();
+    error = GetFileInformationByHandle(LongToHandle(file), facts) ? 0 : kn_last_errno();
     kn_raw_close(file, false);
     return error;
 }
@@ -73,7 +68,7 @@ int kn_raw_open(const char *path, int *file, int64_t *size)
     int error = is_input ? open_standard(file, STD_INPUT_HANDLE) : open_existing(file, path, GENERIC_READ);
     LARGE_INTEGER found;
     bool is_regular =
-        !error && GetFileType(handle_of(*file)) == FILE_TYPE_DISK && GetFileSizeEx(handle_of(*file), &found);
+        !error && GetFileType(LongToHandle(*file)) == FILE_TYPE_DISK && GetFileSizeEx(LongToHandle(*file), &found);
     *size = is_regular ? found.QuadPart : -1;
     return error;
 }
@@ -123,7 +118,8 @@ static DWORD capped_size(size_t size)
 int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 {
     DWORD got = 0;
-    bool fine = ReadFile(handle_of(file), bytes, capped_size(size), &got, NULL) || GetLastError() == ERROR_BROKEN_PIPE;
+    bool fine =
+        ReadFile(LongToHandle(file), bytes, capped_size(size), &got, NULL) || GetLastError() == ERROR_BROKEN_PIPE;
     *done = got;
     return fine ? 0 : kn_last_errno();
 }
@@ -131,15 +127,15 @@ int kn_raw_read(int file, void *bytes, size_t size, size_t *done)
 int kn_raw_write(int file, const void *bytes, size_t size, size_t *done)
 {
     DWORD put = 0;
-    bool fine = WriteFile(handle_of(file), bytes, capped_size(size), &put, NULL);
+    bool fine = WriteFile(LongToHandle(file), bytes, capped_size(size), &put, NULL);
     *done = put;
     return fine ? 0 : kn_last_errno();
 }
 
 int kn_raw_close(int file, bool durable)
 {
-    int error = durable && !FlushFileBuffers(handle_of(file)) ? kn_last_errno() : 0;
-    CloseHandle(handle_of(file));
+    int error = durable && !FlushFileBuffers(LongToHandle(file)) ? kn_last_errno() : 0;
+    CloseHandle(LongToHandle(file));
     return error;
 }
 
@@ -178,9 +174,9 @@ char *kn_raw_resolve(const char *path)
     int file = -1;
     if (open_for_facts(&file, path, FILE_READ_ATTRIBUTES) != 0)
         return NULL;
-    DWORD room = GetFinalPathNameByHandleW(handle_of(file), NULL, 0, 0) + 1;
+    DWORD room = GetFinalPathNameByHandleW(LongToHandle(file), NULL, 0, 0) + 1;
     wchar_t *wide = malloc(room * sizeof *wide);
-    DWORD length = wide ? GetFinalPathNameByHandleW(handle_of(file), wide, room, 0) : 0;
+    DWORD length = wide ? GetFinalPathNameByHandleW(LongToHandle(file), wide, room, 0) : 0;
     kn_raw_close(file, false);
     if (length == 0 || length >= room) { /* Some RAM disks and network drives cannot tell. */
         free(wide);
@@ -250,7 +246,7 @@ int kn_file_touch(const char *path)
         return error;
     FILETIME now;
     GetSystemTimeAsFileTime(&now);
-    error = SetFileTime(handle_of(file), NULL, NULL, &now) ? 0 : kn_last_errno();
+    error = SetFileTime(LongToHandle(file), NULL, NULL, &now) ? 0 : kn_last_errno();
     kn_raw_close(file, false);
     return error;
 }
@@ -268,11 +264,6 @@ int kn_file_remove(const char *path)
 int kn_file_hold(const char *path, int *handle)
 {
     return create_new(handle, path, FILE_SHARE_READ | FILE_SHARE_DELETE);
-}
-
-void kn_file_let_go(int handle)
-{
-    kn_raw_close(handle, false);
 }
 
 bool kn_file_is_held(const char *path)
@@ -293,8 +284,8 @@ static int start_listing(HANDLE *listing, WIN32_FIND_DATAW *entry, const char *p
         return ENOMEM;
     snprintf(pattern, capacity, "%s/*", path);
     wchar_t *wide = kn_wide_path(pattern);
-    *listing = wide ? FindFirstFileW(wide, entry) : handle_of(-1);
-    int error = *listing == handle_of(-1) ? kn_last_errno() : 0;
+    *listing = wide ? FindFirstFileW(wide, entry) : LongToHandle(-1);
+    int error = *listing == LongToHandle(-1) ? kn_last_errno() : 0;
     free(wide);
     free(pattern);
     return error;
@@ -319,8 +310,7 @@ int kn_file_open_parts(const char *path, bool writing, int *handle)
     DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE | (writing ? 0 : FILE_SHARE_WRITE);
     int error = open_file(handle, path, GENERIC_READ | (writing ? GENERIC_WRITE : 0), sharing,
                           writing ? OPEN_ALWAYS : OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL);
-    kn_file_facts facts;
-    return error == EACCES && kn_file_describe(path, &facts) == 0 && facts.is_dir ? EISDIR : error;
+    return error == EACCES && is_dir(path) ? EISDIR : error;
 }
 
 int kn_file_length(int handle, uint64_t *size)

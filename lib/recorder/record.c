@@ -52,21 +52,3 @@ uint32_t kn_record_fields(const kiln_record *record)
         fields |= record->entries[i].fields | (isnan(record->entries[i].learning_rate) ? 0 : KILN_FIELD_LEARNING_RATES);
     return fields;
 }
-
-void *kn_blocks_add(kn_bytes *blocks, void *block)
-{
-    kn_bytes_append(blocks, &block, sizeof block);
-    blocks->failed |= !block;
-    if (!blocks->failed)
-        return block;
-    free(block);
-    return NULL;
-}
-
-void kn_blocks_free(kn_bytes *blocks)
-{
-    void **list = (void *)blocks->data;
-    for (size_t i = 0; i < blocks->size / sizeof *list; i++)
-        free(list[i]);
-    free(list);
-}

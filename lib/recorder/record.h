@@ -46,11 +46,6 @@ uint32_t kn_crc32c(const void *bytes, size_t size);
 void kn_record_encode_message(kn_bytes *message, const kiln_record *record);
 void kn_record_encode_scalars(kn_bytes *scalars, const kiln_record *record);
 
-/* These manage an array of allocations that are freed together. The first adds a block and gives it. If the block is
- * NULL or memory has run out, it frees the block, marks the array as failed, and gives NULL. */
-void *kn_blocks_add(kn_bytes *blocks, void *block);
-void kn_blocks_free(kn_bytes *blocks);
-
 /* A record with the memory that it points to. Start from {0}. */
 typedef struct kn_decoded_record {
     kiln_record record;

@@ -8,11 +8,14 @@
 #include <errno.h>
 #include <inttypes.h>
 
-/* Creates the file if it is missing. This fails while any process has it open in the same way. */
-static kiln_status open_file(kn_append_file *file, const char *path)
+/* Creates the file if it is missing. This fails while any process has it open in the same way. It takes ownership of
+ * the path, which is NULL if memory ran out. */
+static kiln_status open_file(kn_append_file *file, char *path)
 {
-    file->path = kn_format("%s", path);
-    int error = file->path ? kn_file_open_parts(path, true, &file->handle) : ENOMEM;
+    file->path = path;
+    if (!path)
+        return KILN_ERR_OUT_OF_MEMORY;
+    int error = kn_file_open_parts(path, true, &file->handle);
     if (error == EBUSY)
         return KN_FAIL(KILN_ERR_IO, "cannot write %s: something else is writing it", path);
     file->is_open = !error;
@@ -22,7 +25,7 @@ static kiln_status open_file(kn_append_file *file, const char *path)
 static void close_file(kn_append_file *file)
 {
     if (file->is_open)
-        kn_file_let_go(file->handle);
+        kn_file_close(file->handle);
     free(file->path);
     *file = (kn_append_file){0};
 }
@@ -48,12 +51,9 @@ static kiln_status append_and_free(kn_append_file *file, kn_bytes *bytes)
 
 static kiln_status open_log(kn_append_file *log, const char *dir)
 {
-    char *path = kn_format("%s/%s", dir, KILN_RECORDER_LOG);
-    kiln_status status = path ? open_file(log, path) : KILN_ERR_OUT_OF_MEMORY;
-    free(path);
-    KILN_TRY(status);
+    KILN_TRY(open_file(log, kn_format("%s/%s", dir, KILN_RECORDER_LOG)));
     kn_log_scanner scanner = {.name = log->path, .read = kn_log_read_file, .source = &log->handle, .size = log->size};
-    status = kn_log_find_end(&scanner);
+    kiln_status status = kn_log_find_end(&scanner);
     free(scanner.body.data);
     KILN_TRY(status);
     if (scanner.at < log->size)
@@ -81,10 +81,7 @@ static char *unused_events_path(const char *dir, int64_t time_ms)
 static kiln_status open_events(kn_append_file *events, const char *dir)
 {
     int64_t time_ms = kn_calendar_ms();
-    char *path = unused_events_path(dir, time_ms);
-    kiln_status status = path ? open_file(events, path) : KILN_ERR_OUT_OF_MEMORY;
-    free(path);
-    KILN_TRY(status);
+    KILN_TRY(open_file(events, unused_events_path(dir, time_ms)));
     kn_bytes start = {0};
     kn_tensorboard_encode_start(&start, time_ms);
     return append_and_free(events, &start);
@@ -105,20 +102,18 @@ void kn_record_files_close(kn_record_files *files)
     close_file(&files->events);
 }
 
-static kiln_status write_event(kn_append_file *events, const kiln_record *record)
-{
-    kn_bytes event = {0};
-    kn_tensorboard_encode(&event, record);
-    return append_and_free(events, &event);
-}
-
 static kiln_status write_both(kn_record_files *files, kn_decoded_record *copy, const kiln_record *record,
                               kn_bytes *frame)
 {
     kn_span parts[2];
     KILN_TRY(kn_log_encode_frame(frame, parts, record));
     KILN_TRY(kn_record_decode(copy, parts[0], parts[1]));
-    kiln_status events_status = files->events.is_open ? write_event(&files->events, &copy->record) : KILN_OK;
+    kiln_status events_status = KILN_OK;
+    if (files->events.is_open) {
+        kn_bytes event = {0};
+        kn_tensorboard_encode(&event, &copy->record);
+        events_status = append_and_free(&files->events, &event);
+    }
     if (files->log.is_open)
         KILN_TRY(append_whole(&files->log, frame));
     return events_status;

@@ -47,7 +47,7 @@ void kiln_record_reader_close(kiln_record_reader **reader)
     if (!reader || !*reader)
         return;
     if ((*reader)->file >= 0)
-        kn_file_let_go((*reader)->file);
+        kn_file_close((*reader)->file);
     kn_record_release(&(*reader)->decoded);
     free((*reader)->scanner.body.data);
     free((*reader)->path);

@@ -23,8 +23,7 @@ kiln_status kn_recorder_check_text(const char *what, const char *text)
 static kiln_status copy_text(char **copy, const char *what, const char *text)
 {
     KILN_TRY(kn_recorder_check_text(what, text));
-    *copy = kn_format("%s", text);
-    return *copy ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    return kn_copy_text(copy, text);
 }
 
 kiln_status kiln_recorder_set_fields(kiln_recorder *recorder, uint32_t fields)

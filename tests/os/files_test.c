@@ -95,12 +95,12 @@ static void a_marker_is_held_until_it_is_let_go_and_can_be_removed_first(void **
     assert_int_equal(kn_file_hold("marker", &handle), 0);
     assert_int_equal(kn_file_hold("marker", &second), EEXIST);
     assert_true(kn_file_is_held("marker"));
-    kn_file_let_go(handle);
+    kn_file_close(handle);
     assert_false(kn_file_is_held("marker"));
     assert_int_equal(kn_file_remove("marker"), 0);
     assert_int_equal(kn_file_hold("marker", &handle), 0);
     assert_int_equal(kn_file_remove("marker"), 0);
-    kn_file_let_go(handle);
+    kn_file_close(handle);
     require_entries(".", "");
     assert_int_equal(kn_file_hold("absent/marker", &handle), ENOENT);
 }

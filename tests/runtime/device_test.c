@@ -6,22 +6,23 @@
 #include <signal.h>
 
 #define GIB (UINT64_C(1) << 30)
-#define DEVICE(its_name, its_kind, memory, ...)                                                              \
-    &(const kiln_device_info)                                                                                \
-    {                                                                                                        \
-        .name = its_name, .vendor = "Maker", .platform = "Driver", .kind = its_kind, .memory_bytes = memory, \
-        __VA_ARGS__                                                                                          \
-    }
+#define DEVICE(its_name, its_kind, memory, ...) \
+    .info = {.name = its_name,                  \
+             .vendor = "Maker",                 \
+             .platform = "Driver",              \
+             .kind = its_kind,                  \
+             .memory_bytes = memory,            \
+             __VA_ARGS__}
 
 /* A machine's devices, best first. */
 enum {
     DEVICES = 4
 };
-static const kiln_device_info *const machine[DEVICES] = {
-    DEVICE("Big Card", KILN_DEVICE_DISCRETE_GPU, 8 * GIB, .has_images = false),
-    DEVICE("Another Card", KILN_DEVICE_DISCRETE_GPU, 2 * GIB, .has_images = true),
-    DEVICE("Built-in Graphics", KILN_DEVICE_INTEGRATED_GPU, 16 * GIB, .has_images = true),
-    DEVICE("Processor", KILN_DEVICE_CPU, 32 * GIB, .has_double = true),
+static const kn_device machine[DEVICES] = {
+    {DEVICE("Big Card", KILN_DEVICE_DISCRETE_GPU, 8 * GIB, .has_images = false)},
+    {DEVICE("Another Card", KILN_DEVICE_DISCRETE_GPU, 2 * GIB, .has_images = true)},
+    {DEVICE("Built-in Graphics", KILN_DEVICE_INTEGRATED_GPU, 16 * GIB, .has_images = true)},
+    {DEVICE("Processor", KILN_DEVICE_CPU, 32 * GIB, .has_double = true)},
 };
 
 static kiln_status choose(size_t expected, const char *selector, unsigned requirements, uint64_t memory)
@@ -41,7 +42,7 @@ static void discrete_comes_before_integrated_and_that_before_cpu(void **state)
     (void)state;
     for (size_t i = 0; i < DEVICES; i++)
         for (size_t j = 0; j < DEVICES; j++)
-            assert_true((kn_device_compare(machine[i], machine[j]) < 0) == (i < j));
+            assert_true((kn_device_compare(&machine[i].info, &machine[j].info) < 0) == (i < j));
 }
 
 static void the_best_device_that_meets_the_request_is_chosen(void **state)

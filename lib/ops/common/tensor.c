@@ -287,6 +287,15 @@ bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b)
     return same;
 }
 
+bool kn_is_dense(const kiln_tensor *tensor)
+{
+    const kiln_tensor dense = kiln_tensor_dense(NULL, tensor->type, tensor->rank, tensor->shape);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        if (tensor->shape[axis] > 1 && tensor->strides[axis] != dense.strides[axis])
+            return false;
+    return true;
+}
+
 bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b)
 {
     int64_t shift = 0;

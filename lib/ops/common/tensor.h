@@ -67,6 +67,8 @@ bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b);
 
 /* Tells whether each element of one view has the same bytes as that element of the other. */
 bool kn_same_view(const kiln_tensor *a, const kiln_tensor *b);
+/* Tells whether the elements lie side by side in row-major order. */
+bool kn_is_dense(const kiln_tensor *tensor);
 uint64_t kn_element_count(const kiln_tensor *tensor);
 
 #endif

@@ -2,6 +2,7 @@
  * chunk of images at a time. The bias and the ReLU are elementwise ops. */
 #include "ops/conv/conv.h"
 
+#include "ops/common/tensor.h"
 #include "runtime/tune/clblast_routines.h"
 
 #include <kiln/elementwise.h>
@@ -58,10 +59,10 @@ static const char *obstacle(const conv_shape *shape)
     return fits ? NULL : "its indices have 32 bits";
 }
 
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
-    const char *cause = kn_clblast_check(context) == KILN_OK ? obstacle(shape) : kiln_last_error();
+    const char *cause = kn_clblast_check(job->context) == KILN_OK ? obstacle(shape) : kiln_last_error();
     if (cause)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: clblast does not apply: %s", cause);
     *needs = (kn_conv_needs){chunk_images(shape) * (in_floats(shape) + out_floats(shape)) * sizeof(float),
@@ -85,15 +86,6 @@ static kiln_tensor images_of(kiln_buffer *buffer, const conv_view *view, const c
     images.offset = view->offset + (int64_t)first * view->image;
     memcpy(images.strides, strides, sizeof strides);
     return images;
-}
-
-static bool suits_clblast(const kiln_tensor *images, const conv_view *view)
-{
-    kiln_tensor dense = kiln_tensor_dense(NULL, KILN_F32, 4, images->shape);
-    bool suits = images->type == KILN_F32 && view->end <= INT32_MAX;
-    for (int axis = 0; axis < 4; axis++)
-        suits = suits && (images->shape[axis] == 1 || images->strides[axis] == dense.strides[axis]);
-    return suits;
 }
 
 static kiln_tensor stand_in(kiln_buffer *workspace, uint64_t offset, const kiln_tensor *images)
@@ -143,8 +135,8 @@ static kiln_status run_chunk(const kn_conv_job *job, uint64_t first, int64_t ima
         images_of(job->in, &shape->in, shape, first, (int64_t[]){images, shape->in_channels, shape->y.in, shape->x.in});
     kiln_tensor out = images_of(job->out, &shape->out, shape, first,
                                 (int64_t[]){images, shape->out_channels, shape->y.out, shape->x.out});
-    bool copy_in = !suits_clblast(&in, &shape->in);
-    bool copy_out = !suits_clblast(&out, &shape->out);
+    bool copy_in = shape->is_half || shape->in.end > INT32_MAX || !kn_is_dense(&in);
+    bool copy_out = shape->is_half || shape->out.end > INT32_MAX || !kn_is_dense(&out);
     kiln_tensor dense_in = copy_in ? stand_in(job->workspace, 0, &in) : in;
     kiln_tensor dense_out = copy_out ? stand_in(job->workspace, (uint64_t)images * in_floats(shape), &out) : out;
     if (copy_in)

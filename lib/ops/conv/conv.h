@@ -36,11 +36,6 @@ static inline uint64_t kn_conv_depth(const conv_shape *shape)
     return (uint64_t)shape->y.taps * shape->x.taps * shape->in_channels;
 }
 
-static inline bool kn_conv_is_depthwise(const conv_shape *shape)
-{
-    return shape->in_channels == 1 && shape->out_channels == 1;
-}
-
 /* The layouts in which a method may want its filters. cl/conv/layout.h describes them. */
 typedef enum kn_conv_packing {
     KN_CONV_PACK_GROUPS,
@@ -54,6 +49,7 @@ typedef enum kn_conv_packing {
 typedef struct kn_conv_job {
     conv_shape shape;
     kiln_conv_layout layout;
+    kiln_context *context;
     kn_kernels kernels; /* These are the kernels of the method's program. */
     kn_kernels product; /* These are the matrix product's, for a method that uses it. */
     kiln_buffer *filters;
@@ -79,7 +75,7 @@ typedef struct kn_conv_method {
     /* Gives the method's needs, or refuses a problem that it does not apply to. It runs before any program is built,
      * and so must not look at the job's kernels. Nor may the result depend on the views, which differ between runs.
      * NULL stands for no workspace, and KN_CONV_PACK_GROUPS. */
-    kiln_status (*measure)(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context);
+    kiln_status (*measure)(kn_conv_needs *needs, const kn_conv_job *job);
     /* If set, this gets any further kernels, and refuses what the driver's limits rule out. */
     kiln_status (*prepare)(kn_conv_job *job);
     kiln_status (*run)(const kn_conv_job *job);
@@ -88,9 +84,9 @@ typedef struct kn_conv_method {
 typedef struct kn_conv_family {
     const kn_conv_method *methods[KN_CONV_ALGO_END]; /* The index is the algorithm. */
     /* Guesses at the fastest algorithm with full maths. */
-    kiln_conv_algo (*guess)(const kn_conv_job *job, const kiln_context *context);
+    kiln_conv_algo (*guess)(const kn_conv_job *job);
     /* Guesses whether Winograd would beat that one, supposing that it applies. */
-    bool (*winograd_pays)(const kn_conv_job *job, const kiln_context *context);
+    bool (*winograd_pays)(const kn_conv_job *job);
 } kn_conv_family;
 
 extern const kn_conv_family kn_conv_cpu_family;
@@ -98,11 +94,6 @@ extern const kn_conv_family kn_conv_gpu_family;
 extern const kn_conv_method kn_conv_gpu_winograd;
 extern const kn_conv_method kn_conv_im2col;
 extern const kn_conv_method kn_conv_clblast;
-
-static inline const kn_conv_family *kn_conv_family_of(const kiln_context *context)
-{
-    return kiln_context_hints(context)->family == KILN_FAMILY_GPU ? &kn_conv_gpu_family : &kn_conv_cpu_family;
-}
 
 extern const kn_builtin kn_conv_direct_program;
 extern const kn_builtin kn_conv_patches_program;

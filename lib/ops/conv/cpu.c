@@ -8,21 +8,11 @@ enum {
     WINOGRAD_LEAST_TILES = 12
 };
 
-kn_conv_machine kn_conv_machine_of(const kiln_context *context)
+kn_conv_machine kn_conv_machine_of(const kn_conv_job *job)
 {
-    uint32_t width = kiln_context_hints(context)->vector_width;
-    return (kn_conv_machine){KN_MAX(kiln_context_device(context)->compute_units, 1), GEMM_CPU_PANEL(width),
+    uint32_t width = kiln_context_hints(job->context)->vector_width;
+    return (kn_conv_machine){KN_MAX(kiln_context_device(job->context)->compute_units, 1), GEMM_CPU_PANEL(width),
                              GEMM_CPU_USUAL_TILE_ROWS(width)};
-}
-
-kn_conv_machine kn_conv_machine_for(const kn_conv_job *job)
-{
-    return kn_conv_machine_of(kiln_queue_context(job->kernels.queue));
-}
-
-uint32_t kn_conv_even_share(uint64_t extent, uint64_t most)
-{
-    return (uint32_t)kn_divide_up(extent, kn_divide_up(extent, KN_MAX(most, 1)));
 }
 
 static uint64_t tasks_per_launch(const kn_conv_job *job, uint64_t tasks)
@@ -47,7 +37,7 @@ kn_conv_schedule kn_conv_schedule_tasks(const conv_shape *shape, const kn_conv_m
     uint64_t panels = kn_divide_up(shape->out_channels, cpu->panel);
     uint64_t runs = kn_divide_up(wanted_tasks, parts * shape->groups);
     kn_conv_schedule plan = {.tasks.panels =
-                                 kn_conv_even_share(panels, KN_MIN(kn_divide_up(panels, runs), most_panels))};
+                                 (uint32_t)kn_even_share(panels, KN_MIN(kn_divide_up(panels, runs), most_panels))};
     plan.count = parts * shape->groups * kn_divide_up(panels, plan.tasks.panels);
     plan.workers = (uint32_t)KN_MIN(plan.count, KN_MIN(cpu->cores, KN_FEW_ITEMS));
     return plan;
@@ -71,10 +61,10 @@ kiln_status kn_conv_launch_workers(const kn_conv_job *job, const char *kernel, k
     return KILN_OK;
 }
 
-static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
+static bool winograd_pays(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
-    bool has_outputs = job->layout == KILN_CONV_NHWC || shape->out_channels > kn_conv_machine_of(context).panel / 4;
+    bool has_outputs = job->layout == KILN_CONV_NHWC || shape->out_channels > kn_conv_machine_of(job).panel / 4;
     return has_outputs && shape->in_channels >= WINOGRAD_LEAST_CHANNELS &&
            kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
 }
@@ -86,10 +76,10 @@ static bool transposing_pays(const conv_shape *shape, uint32_t panel)
     return !pointwise && shape->out_channels > panel / 2;
 }
 
-static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
+static kiln_conv_algo guess(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
-    uint32_t panel = kn_conv_machine_of(context).panel;
+    uint32_t panel = kn_conv_machine_of(job).panel;
     bool planar = job->layout == KILN_CONV_NCHW;
     if (shape->in_channels == 1 && shape->out_channels <= 2)
         return KILN_CONV_DIRECT;

@@ -20,11 +20,7 @@ typedef struct kn_conv_machine {
     uint32_t tile_rows;
 } kn_conv_machine;
 
-kn_conv_machine kn_conv_machine_of(const kiln_context *context);
-kn_conv_machine kn_conv_machine_for(const kn_conv_job *job);
-
-/* Gives the size that cuts `extent` into as few parts as `most` does, but evenly. */
-uint32_t kn_conv_even_share(uint64_t extent, uint64_t most);
+kn_conv_machine kn_conv_machine_of(const kn_conv_job *job);
 
 typedef struct kn_conv_schedule {
     conv_tasks tasks;

@@ -29,24 +29,26 @@ static uint64_t cost_of_bands(const conv_shape *shape, const kn_conv_machine *cp
     return 2 * tiles + kn_divide_up(shape->y.out, rows);
 }
 
-static kn_conv_schedule plan_direct(conv_direct_plan *plan, const conv_shape *shape, const kn_conv_machine *cpu)
+static kn_conv_schedule plan_direct(conv_direct_plan *plan, const kn_conv_job *job)
 {
+    const conv_shape *shape = &job->shape;
+    const kn_conv_machine cpu = kn_conv_machine_of(job);
     plan->y = window_for(&shape->y, 1);
-    plan->x = window_for(&shape->x, kn_conv_even_share(shape->x.out, TASK_PIXELS));
-    while (window_floats(shape, plan) > WINDOW_FLOATS && plan->x.outputs > 4 * cpu->tile_rows)
-        plan->x = window_for(&shape->x, kn_conv_even_share(shape->x.out, plan->x.outputs / 2));
+    plan->x = window_for(&shape->x, (uint32_t)kn_even_share(shape->x.out, TASK_PIXELS));
+    while (window_floats(shape, plan) > WINDOW_FLOATS && plan->x.outputs > 4 * cpu.tile_rows)
+        plan->x = window_for(&shape->x, (uint32_t)kn_even_share(shape->x.out, plan->x.outputs / 2));
     uint32_t columns = plan->x.outputs;
     for (uint32_t rows = 2; rows <= KN_MIN(shape->y.out, TASK_PIXELS / columns); rows++) {
         conv_direct_plan taller = {window_for(&shape->y, rows), plan->x, 0};
-        if (window_floats(shape, &taller) > WINDOW_FLOATS && rows * columns > 5 * cpu->tile_rows)
+        if (window_floats(shape, &taller) > WINDOW_FLOATS && rows * columns > 5 * cpu.tile_rows)
             break;
-        if (cost_of_bands(shape, cpu, rows, columns) < cost_of_bands(shape, cpu, plan->y.outputs, columns))
+        if (cost_of_bands(shape, &cpu, rows, columns) < cost_of_bands(shape, &cpu, plan->y.outputs, columns))
             *plan = taller;
     }
     plan->sums = kn_round_up(window_floats(shape, plan), CONV_LINE) + CONV_LINE;
     uint64_t parts = shape->images * kn_divide_up(shape->y.out, plan->y.outputs) * kn_divide_up(shape->x.out, columns);
-    kn_conv_schedule tasks = kn_conv_schedule_tasks(shape, cpu, parts, UINT32_MAX, KN_CONV_TASKS_PER_CORE * cpu->cores);
-    tasks.tasks.scratch_floats = plan->sums + kn_round_up((uint64_t)plan->y.outputs * columns * cpu->panel, CONV_LINE);
+    kn_conv_schedule tasks = kn_conv_schedule_tasks(shape, &cpu, parts, UINT32_MAX, KN_CONV_TASKS_PER_CORE * cpu.cores);
+    tasks.tasks.scratch_floats = plan->sums + kn_round_up((uint64_t)plan->y.outputs * columns * cpu.panel, CONV_LINE);
     return tasks;
 }
 
@@ -60,15 +62,14 @@ static bool has_thin_planes(const kn_conv_job *job)
 
 static bool has_thin_channels(const kn_conv_job *job)
 {
-    return !has_thin_planes(job) && kn_conv_is_depthwise(&job->shape);
+    return !has_thin_planes(job) && job->shape.in_channels == 1 && job->shape.out_channels == 1;
 }
 
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
     conv_direct_plan plan;
-    kn_conv_machine cpu = kn_conv_machine_of(context);
-    kn_conv_schedule tasks = plan_direct(&plan, &job->shape, &cpu);
-    if (has_thin_channels(job) && job->shape.groups < cpu.panel / 2)
+    kn_conv_schedule tasks = plan_direct(&plan, job);
+    if (has_thin_channels(job) && job->shape.groups < kn_conv_machine_of(job).panel / 2)
         *needs = (kn_conv_needs){0, KN_CONV_PACK_REPEATED};
     else if (has_thin_channels(job) || has_thin_planes(job))
         *needs = (kn_conv_needs){0, KN_CONV_PACK_AS_ONE_GROUP};
@@ -125,8 +126,7 @@ static kiln_status run(const kn_conv_job *job)
     if (has_thin_channels(job))
         return run_channels(job);
     conv_direct_plan plan;
-    kn_conv_machine cpu = kn_conv_machine_for(job);
-    kn_conv_schedule tasks = plan_direct(&plan, &job->shape, &cpu);
+    kn_conv_schedule tasks = plan_direct(&plan, job);
     return kn_conv_launch_workers(job, "conv_direct", tasks, KN_ARG_STRUCT(plan));
 }
 

@@ -16,7 +16,7 @@ static bool are_rows_joined(const conv_shape *shape)
 static kiln_status run_implicit_planes(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
-    kn_conv_machine cpu = kn_conv_machine_for(job);
+    kn_conv_machine cpu = kn_conv_machine_of(job);
     uint32_t width = job->kernels.vector_width;
     conv_pixel_vectors all = {.joined = are_rows_joined(shape)};
     all.count = shape->images * (uint32_t)(all.joined ? kn_divide_up((uint64_t)shape->y.out * shape->x.out, width)
@@ -36,7 +36,7 @@ static kiln_status run(const kn_conv_job *job)
     if (job->layout == KILN_CONV_NCHW)
         return run_implicit_planes(job);
     const conv_shape *shape = &job->shape;
-    kn_conv_machine cpu = kn_conv_machine_for(job);
+    kn_conv_machine cpu = kn_conv_machine_of(job);
     uint64_t runs = shape->groups * kn_divide_up(shape->out_channels, (uint64_t)CONV_IMPLICIT_PANELS * cpu.panel);
     uint64_t pixels = kn_conv_pixels(shape);
     uint64_t parts = kn_divide_up((uint64_t)KN_CONV_TASKS_PER_CORE * cpu.cores, runs);

@@ -22,14 +22,16 @@ static uint32_t winograd_task_tiles(const conv_shape *shape, const kn_conv_machi
     return (uint32_t)kn_round_up(kn_divide_up(tiles, parts > 1 ? kn_round_up(parts, cpu->cores) : 1), cpu->tile_rows);
 }
 
-static kn_conv_schedule plan_winograd(conv_winograd_plan *plan, const conv_shape *shape, const kn_conv_machine *cpu)
+static kn_conv_schedule plan_winograd(conv_winograd_plan *plan, const kn_conv_job *job)
 {
-    *plan = (conv_winograd_plan){.tiles = winograd_task_tiles(shape, cpu)};
+    const conv_shape *shape = &job->shape;
+    const kn_conv_machine cpu = kn_conv_machine_of(job);
+    *plan = (conv_winograd_plan){.tiles = winograd_task_tiles(shape, &cpu)};
     uint64_t parts = kn_divide_up(kn_conv_winograd_tiles(shape), plan->tiles);
-    kn_conv_schedule tasks = kn_conv_schedule_tasks(shape, cpu, parts, TASK_CHANNELS / cpu->panel, cpu->cores);
+    kn_conv_schedule tasks = kn_conv_schedule_tasks(shape, &cpu, parts, TASK_CHANNELS / cpu.panel, cpu.cores);
     uint32_t inputs = (uint32_t)kn_round_up(shape->in_channels, CONV_LINE);
     plan->input_pitch = CONV_PITCH(inputs);
-    plan->product_pitch = CONV_PITCH(tasks.tasks.panels * cpu->panel);
+    plan->product_pitch = CONV_PITCH(tasks.tasks.panels * cpu.panel);
     /* An odd number of lines spreads the points over the cache's sets. */
     plan->input_step = kn_round_up((uint64_t)plan->tiles * plan->input_pitch, CONV_LINE) | CONV_LINE;
     plan->product_step = kn_round_up((uint64_t)plan->tiles * plan->product_pitch, CONV_LINE) | CONV_LINE;
@@ -37,11 +39,10 @@ static kn_conv_schedule plan_winograd(conv_winograd_plan *plan, const conv_shape
     return tasks;
 }
 
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
     conv_winograd_plan plan;
-    kn_conv_machine cpu = kn_conv_machine_of(context);
-    kn_conv_schedule tasks = plan_winograd(&plan, &job->shape, &cpu);
+    kn_conv_schedule tasks = plan_winograd(&plan, job);
     *needs = (kn_conv_needs){kn_conv_scratch_bytes(&tasks), KN_CONV_PACK_WINOGRAD};
     return KILN_OK;
 }
@@ -49,8 +50,7 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
 static kiln_status run(const kn_conv_job *job)
 {
     conv_winograd_plan plan;
-    kn_conv_machine cpu = kn_conv_machine_for(job);
-    kn_conv_schedule tasks = plan_winograd(&plan, &job->shape, &cpu);
+    kn_conv_schedule tasks = plan_winograd(&plan, job);
     return kn_conv_launch_workers(job, "conv_winograd", tasks, KN_ARG_STRUCT(plan));
 }
 

@@ -64,9 +64,8 @@ static bool goes_depthwise(const conv_shape *shape)
     return shape->in_channels == 1 && shape->out_channels < CONV_DIRECT_CHANNELS;
 }
 
-static kiln_status measure_direct(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure_direct(kn_conv_needs *needs, const kn_conv_job *job)
 {
-    (void)context;
     *needs = (kn_conv_needs){0, goes_depthwise(&job->shape) ? KN_CONV_PACK_AS_ONE_GROUP : KN_CONV_PACK_GROUPS};
     return KILN_OK;
 }
@@ -113,19 +112,18 @@ static kiln_status run_implicit(const kn_conv_job *job)
     return launch_in_slices(job, &all);
 }
 
-static bool winograd_pays(const kn_conv_job *job, const kiln_context *context)
+static bool winograd_pays(const kn_conv_job *job)
 {
-    (void)context;
     const conv_shape *shape = &job->shape;
     return KN_MIN(shape->in_channels, shape->out_channels) >= WINOGRAD_LEAST_CHANNELS &&
            kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
 }
 
 /* The guess rests on counts of loads and multiply-adds, and not on times from a GPU. */
-static kiln_conv_algo guess(const kn_conv_job *job, const kiln_context *context)
+static kiln_conv_algo guess(const kn_conv_job *job)
 {
-    bool is_direct =
-        job->shape.out_channels <= DIRECT_MOST_CHANNELS || kn_should_avoid_local_memory(kiln_context_device(context));
+    bool is_direct = job->shape.out_channels <= DIRECT_MOST_CHANNELS ||
+                     kn_should_avoid_local_memory(kiln_context_device(job->context));
     return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
 }
 

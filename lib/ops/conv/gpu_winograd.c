@@ -11,8 +11,10 @@ enum {
     PLANAR_RUN = 16         /* This is one cache line of channels. */
 };
 
-static conv_tiles largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
+static conv_tiles largest_chunk(const kn_conv_job *job)
 {
+    const conv_shape *shape = &job->shape;
+    const kiln_launch_hints *hints = kiln_context_hints(job->context);
     uint64_t operands = (uint64_t)shape->groups * WINOGRAD_POINTS;
     uint64_t depth = kn_round_up(shape->in_channels, GEMM_GPU_DEPTH_STEP);
     uint64_t pitch = kn_round_up(shape->out_channels, 4);
@@ -24,9 +26,9 @@ static conv_tiles largest_chunk(const conv_shape *shape, const kiln_launch_hints
         .sums = operands * count * depth, .count = (uint32_t)count, .depth = (uint32_t)depth, .pitch = (uint32_t)pitch};
 }
 
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
-    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(context));
+    conv_tiles chunk = largest_chunk(job);
     uint64_t floats = chunk.sums + chunk.sums / chunk.depth * chunk.pitch;
     *needs = (kn_conv_needs){floats * sizeof(float), KN_CONV_PACK_WINOGRAD};
     return KILN_OK;
@@ -34,11 +36,10 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
 
 static kiln_status prepare(kn_conv_job *job)
 {
-    kiln_queue *queue = job->kernels.queue;
-    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
+    conv_tiles chunk = largest_chunk(job);
     /* The batch fills the device as one product with all of its rows would. */
     const kn_gemm_size size = {chunk.sums / chunk.depth, job->shape.out_channels, chunk.depth};
-    return kn_gemm_kernels_get(&job->product, queue, "conv2d", size, NULL);
+    return kn_gemm_kernels_get(&job->product, job->kernels.queue, "conv2d", size, NULL);
 }
 
 /* Sets the run for a pass over this view, with this many channels to a group, and gives the work-groups. */
@@ -79,7 +80,7 @@ static kiln_status run_chunk(const kn_conv_job *job, conv_tiles chunk)
 static kiln_status run(const kn_conv_job *job)
 {
     uint32_t tiles = (uint32_t)kn_conv_winograd_tiles(&job->shape);
-    conv_tiles chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
+    conv_tiles chunk = largest_chunk(job);
     for (; chunk.first < tiles; chunk.first += chunk.count) {
         chunk.count = KN_MIN(chunk.count, tiles - chunk.first);
         KILN_TRY(run_chunk(job, chunk));

@@ -8,8 +8,10 @@ enum {
     CHUNK_UNIT = 384        /* This many pixels are whole tasks of the product, in either family. */
 };
 
-static conv_chunk largest_chunk(const conv_shape *shape, const kiln_launch_hints *hints)
+static conv_chunk largest_chunk(const kn_conv_job *job)
 {
+    const conv_shape *shape = &job->shape;
+    const kiln_launch_hints *hints = kiln_context_hints(job->context);
     uint64_t depth = kn_round_up(kn_conv_depth(shape), hints->family == KILN_FAMILY_GPU ? GEMM_GPU_DEPTH_STEP : 1);
     uint64_t pixels =
         KN_MAX(KN_MIN(CHUNK_FLOATS, hints->slice_elements) / (depth + shape->out_channels) / shape->groups, 1);
@@ -17,9 +19,9 @@ static conv_chunk largest_chunk(const conv_shape *shape, const kiln_launch_hints
     return (conv_chunk){.sums = pixels * shape->groups * depth, .pixels = (uint32_t)pixels, .depth = (uint32_t)depth};
 }
 
-static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const kiln_context *context)
+static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
-    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(context));
+    conv_chunk chunk = largest_chunk(job);
     uint64_t floats = chunk.sums + (uint64_t)chunk.pixels * job->shape.groups * job->shape.out_channels;
     *needs = (kn_conv_needs){kn_saturating_mul(floats, sizeof(float)), KN_CONV_PACK_GROUPS};
     return KILN_OK;
@@ -27,12 +29,11 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job, const k
 
 static kiln_status prepare(kn_conv_job *job)
 {
-    kiln_queue *queue = job->kernels.queue;
-    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(queue)));
+    conv_chunk chunk = largest_chunk(job);
     uint64_t squares = kn_divide_up(KN_MAX(chunk.depth, job->shape.out_channels), CONV_CHUNK_PIXELS) + 2;
     KILN_TRY(kn_check_iterations(&job->kernels, "conv2d",
                                  squares * CONV_CHUNK_PIXELS * CONV_CHUNK_PIXELS / job->kernels.group));
-    return kn_gemm_kernels_get(&job->product, queue, "conv2d",
+    return kn_gemm_kernels_get(&job->product, job->kernels.queue, "conv2d",
                                (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth}, NULL);
 }
 
@@ -60,7 +61,7 @@ static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
 static kiln_status run(const kn_conv_job *job)
 {
     uint32_t pixels = (uint32_t)kn_conv_pixels(&job->shape);
-    conv_chunk chunk = largest_chunk(&job->shape, kiln_context_hints(kiln_queue_context(job->kernels.queue)));
+    conv_chunk chunk = largest_chunk(job);
     for (; chunk.first < pixels; chunk.first += chunk.pixels) {
         chunk.pixels = KN_MIN(chunk.pixels, pixels - chunk.first);
         KILN_TRY(run_chunk(job, chunk));

@@ -22,11 +22,15 @@ const kn_builtin kn_conv_winograd_program = {
 struct kiln_conv_plan {
     kiln_conv_plan_info info;
     kn_conv_problem problem;
-    kiln_context *context;
     const kn_conv_method *method; /* An empty output has no method. */
     kn_conv_packing packing;
     kn_conv_job job; /* The job has as many images as one run of the method takes. */
 };
+
+static const kn_conv_family *family_of(const kiln_conv_plan *plan)
+{
+    return kiln_context_hints(plan->job.context)->family == KILN_FAMILY_GPU ? &kn_conv_gpu_family : &kn_conv_cpu_family;
+}
 
 static bool is_plain_3x3(const conv_shape *shape)
 {
@@ -38,8 +42,7 @@ static bool is_plain_3x3(const conv_shape *shape)
 static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
 {
     const char *name = kiln_conv_algo_name(algo);
-    const kn_conv_method *method =
-        algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : kn_conv_family_of(plan->context)->methods[algo];
+    const kn_conv_method *method = algo == KILN_CONV_CLBLAST ? &kn_conv_clblast : family_of(plan)->methods[algo];
     if (!method)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: %s does not apply: this kernel family lacks it", name);
     if (algo == KILN_CONV_WINOGRAD && !is_plain_3x3(&plan->job.shape))
@@ -48,8 +51,9 @@ static kiln_status try_algo(kiln_conv_plan *plan, kiln_conv_algo algo)
     kn_conv_needs needs = {0, KN_CONV_PACK_GROUPS};
     bool empty = kn_element_count(&plan->info.out) == 0;
     if (!empty && method->measure)
-        KILN_TRY(method->measure(&needs, &plan->job, plan->context));
-    uint64_t limit = KN_MIN(plan->problem.params.workspace_limit, kiln_context_device(plan->context)->max_buffer_bytes);
+        KILN_TRY(method->measure(&needs, &plan->job));
+    uint64_t limit =
+        KN_MIN(plan->problem.params.workspace_limit, kiln_context_device(plan->job.context)->max_buffer_bytes);
     if (needs.workspace_bytes > limit)
         return KN_FAIL(KILN_ERR_OUT_OF_MEMORY,
                        "conv2d: too little workspace: %s needs %" PRIu64
@@ -85,20 +89,20 @@ static kiln_status choose(kiln_conv_plan *plan, bool use_stored)
     if (plan->problem.params.algo != KILN_CONV_AUTO)
         return try_algo(plan, plan->problem.params.algo);
     if (use_stored)
-        KILN_TRY(kn_conv_offer_stored(&plan->problem, plan->context, try_stored, plan));
+        KILN_TRY(kn_conv_offer_stored(&plan->problem, plan->job.context, try_stored, plan));
     if (plan->info.algo != KILN_CONV_AUTO)
         return KILN_OK;
-    const kn_conv_family *family = kn_conv_family_of(plan->context);
-    if (family->winograd_pays(&plan->job, plan->context) && try_unnamed(plan, KILN_CONV_WINOGRAD))
+    const kn_conv_family *family = family_of(plan);
+    if (family->winograd_pays(&plan->job) && try_unnamed(plan, KILN_CONV_WINOGRAD))
         return KILN_OK;
-    if (try_unnamed(plan, family->guess(&plan->job, plan->context)))
+    if (try_unnamed(plan, family->guess(&plan->job)))
         return KILN_OK;
     return try_algo(plan, KILN_CONV_IMPLICIT_GEMM);
 }
 
 static void set_geometry(kiln_conv_plan *plan, kiln_context *context)
 {
-    plan->context = context;
+    plan->job.context = context;
     plan->info.out = plan->problem.out;
     plan->job.layout = plan->problem.params.layout;
     conv_shape *shape = &plan->job.shape;
@@ -227,7 +231,7 @@ const kiln_conv_plan_info *kiln_conv_plan_describe(const kiln_conv_plan *plan)
 static kiln_status check_workspace(const kiln_conv_plan *plan, const kiln_buffer *workspace, const kiln_tensor *out,
                                    const kiln_tensor *in)
 {
-    if (kiln_buffer_context(workspace) != plan->context)
+    if (kiln_buffer_context(workspace) != plan->job.context)
         return KN_INVALID("conv2d: the workspace belongs to another context");
     bool holds_in = kiln_buffer_shares_memory(workspace, NULL, in->buffer);
     if (holds_in || kiln_buffer_shares_memory(workspace, NULL, out->buffer))
@@ -243,7 +247,7 @@ kiln_status kiln_conv_plan_run(kiln_queue *queue, const kiln_conv_plan *plan, co
 {
     KN_REQUIRE("conv2d", plan);
     KILN_TRY(check_tensors(&plan->problem, queue, out, in));
-    if (kiln_queue_context(queue) != plan->context)
+    if (kiln_queue_context(queue) != plan->job.context)
         return KN_INVALID("conv2d: the plan belongs to another context than the queue");
     if (workspace)
         KILN_TRY(check_workspace(plan, workspace, out, in));

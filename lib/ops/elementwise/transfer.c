@@ -14,14 +14,6 @@ typedef struct transfer {
     uint64_t bytes;
 } transfer;
 
-static bool is_packed(const kiln_tensor *view, const kiln_tensor *packed)
-{
-    for (int axis = 0; axis < view->rank; axis++)
-        if (view->shape[axis] > 1 && view->strides[axis] != packed->strides[axis])
-            return false;
-    return true;
-}
-
 static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const kiln_tensor *tensor, size_t host_bytes)
 {
     KN_REQUIRE(op, tensor);
@@ -36,7 +28,7 @@ static kiln_status begin(transfer *job, const char *op, kiln_queue *queue, const
                           host_bytes);
     if (job->bytes == 0)
         return KILN_OK;
-    if (is_packed(tensor, &job->packed)) {
+    if (kn_is_dense(tensor)) {
         job->offset = (uint64_t)tensor->offset * kiln_type_size(tensor->type);
         return KILN_OK;
     }

@@ -57,14 +57,20 @@ typedef struct problem {
     uint64_t length; /* Each output has this many elements. With 0, `folded` is not read. */
 } problem;
 
-typedef struct schedule {
+typedef struct schedule schedule;
+
+/* Handles one section of each output's elements, with the outputs as its kernel sees them. */
+typedef kiln_status (*section_fn)(schedule *work, const kn_iterator *kept, const kn_iterator *folded);
+
+struct schedule {
     const problem *reduction;
     reduce_plan plan;
     bool across;
     uint32_t rows_to_join; /* This is 1 if no rows are joined. */
     const kn_iterator *kept;
     kiln_buffer *partials;
-} schedule;
+    section_fn run;
+};
 
 /* The result is a multiple of the vector width, so that the joined rows are whole vectors. */
 static uint32_t rows_to_join(const problem *reduction)
@@ -121,43 +127,34 @@ static uint32_t part_length_for(const schedule *work)
     return (uint32_t)kn_round_up(length, (uint64_t)PART_MULTIPLE << plan->cluster_log2);
 }
 
-/* Handles one section of each output's elements, with the outputs as its kernel sees them. */
-typedef kiln_status (*section_fn)(schedule *work, const kn_iterator *kept, const kn_iterator *folded);
-
-typedef struct section_visitor {
-    schedule *work;
-    section_fn run;
-} section_visitor;
-
 /* The rows that are left over from joining are a section of their own. */
 static kiln_status take_folded_slice(void *user, const kn_iterator *folded)
 {
-    schedule *work = ((section_visitor *)user)->work;
-    section_fn run = ((section_visitor *)user)->run;
+    schedule *work = user;
     const kn_iterator *kept = work->kept;
     uint32_t rows = work->rows_to_join;
     work->plan.rows_joined = 1;
     if (rows <= 1 || folded->count < rows)
-        return run(work, kept, folded);
+        return work->run(work, kept, folded);
     kn_iterator joined[] = {kn_iterator_resized(kept, kept->count * rows),
                             kn_iterator_resized(folded, folded->count / rows)};
     joined[1].stride[0].of[REDUCE_IN] *= rows;
     work->plan.rows_joined = rows;
-    KILN_TRY(run(work, &joined[0], &joined[1]));
+    KILN_TRY(work->run(work, &joined[0], &joined[1]));
     if (folded->count % rows == 0)
         return KILN_OK;
     kn_iterator rest = kn_iterator_resized(folded, folded->count % rows);
     rest.offset[REDUCE_IN] += joined[1].count * joined[1].stride[0].of[REDUCE_IN];
     work->plan.rows_joined = 1;
-    return run(work, kept, &rest);
+    return work->run(work, kept, &rest);
 }
 
 static kiln_status each_section(schedule *work, section_fn run)
 {
-    section_visitor each = {work, run};
+    work->run = run;
     if (work->reduction->length == 0)
-        return take_folded_slice(&each, &(kn_iterator){.rank = 1});
-    return kn_coalesced_slice(&work->reduction->folded, LONGEST_FOLDED_SLICE, take_folded_slice, &each);
+        return take_folded_slice(work, &(kn_iterator){.rank = 1});
+    return kn_coalesced_slice(&work->reduction->folded, LONGEST_FOLDED_SLICE, take_folded_slice, work);
 }
 
 static uint32_t parts_in(const kn_iterator *folded, const reduce_plan *plan)

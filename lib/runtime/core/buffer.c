@@ -12,14 +12,7 @@ enum {
     CACHE_LINE_BYTES = 64
 };
 
-/* OpenCL takes memory to copy and memory to use through one pointer that is not const. */
-typedef union host_pointer {
-    const void *to_copy;
-    void *to_use;
-} host_pointer;
-
-static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes, cl_mem_flags flags,
-                          host_pointer host)
+static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t bytes, cl_mem_flags flags, void *host)
 {
     /* Some drivers accept an oversize buffer, and then compute wrongly with it. */
     const kiln_device_info *device = &context->device.info;
@@ -32,12 +25,12 @@ static kiln_status create(kiln_context *context, kiln_buffer **buffer, uint64_t 
         fields.handle = context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE, 1, NULL, &error);
     else
         fields.handle =
-            context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | flags, (size_t)bytes, host.to_use, &error);
+            context->cl->clCreateBuffer(context->handle, CL_MEM_READ_WRITE | flags, (size_t)bytes, host, &error);
     kiln_status status = kn_context_status(context, error, "create buffer");
     if (status != KILN_OK)
         return KN_FAIL(status, "%s for %" PRIu64 " bytes on %s", kiln_last_error(), bytes, device->name);
     fields.root = fields.in_place ? NULL : fields.handle;
-    fields.start = fields.in_place ? (uintptr_t)host.to_use : 0;
+    fields.start = fields.in_place ? (uintptr_t)host : 0;
     return kn_buffer_register(buffer, &fields);
 }
 
@@ -72,7 +65,7 @@ kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint
     cl_mem_flags flags = resolved.placement == KILN_PLACE_HOST ? CL_MEM_ALLOC_HOST_PTR : 0;
     if (resolved.contents)
         flags |= CL_MEM_COPY_HOST_PTR;
-    return create(context, buffer, bytes, flags, (host_pointer){.to_copy = resolved.contents});
+    return create(context, buffer, bytes, flags, kn_drop_const(resolved.contents));
 }
 
 static bool can_use_in_place(const kn_device *device, const void *memory, uint64_t bytes)
@@ -92,7 +85,7 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
     if (bytes > 0)
         KN_REQUIRE("wrap memory", memory);
     cl_mem_flags flags = can_use_in_place(&context->device, memory, bytes) ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
-    return create(context, buffer, bytes, flags, (host_pointer){.to_use = memory});
+    return create(context, buffer, bytes, flags, memory);
 }
 
 void kiln_buffer_destroy(kiln_buffer **buffer)
@@ -110,12 +103,6 @@ void kiln_buffer_destroy(kiln_buffer **buffer)
     kn_unlock(&context->lock);
     context->cl->clReleaseMemObject(ended->handle);
     free(ended);
-}
-
-void kn_buffers_destroy(kiln_context *context)
-{
-    for (const kn_buffer *buffer; (buffer = kn_list_first(&context->buffers));)
-        kiln_buffer_destroy(&(kiln_buffer *){buffer->self});
 }
 
 /* A handle that is NULL or has ended reads as all zeros. */
@@ -153,6 +140,5 @@ bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const
 
 cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
 {
-    const kn_buffer *state = kn_handle_object(buffer);
-    return state ? state->handle : NULL;
+    return state_of(buffer)->handle;
 }

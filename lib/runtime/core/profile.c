@@ -27,8 +27,7 @@ kiln_status kn_profile_enable(kn_profile *profile, bool time_kernels)
 {
     const char *path = kn_env("KILN_TRACE");
     profile->enabled = time_kernels || path;
-    profile->trace_path = path ? kn_format("%s", path) : NULL;
-    return path && !profile->trace_path ? KILN_ERR_OUT_OF_MEMORY : KILN_OK;
+    return kn_copy_text(&profile->trace_path, path);
 }
 
 static void print_escaped(kn_bytes *json, const char *text)

@@ -30,11 +30,10 @@ static void *work(void *worker)
     kn_link own;
     kn_list_init(&own);
     while (collect(worker, &own)) {
-        size_t count = 0;
-        for (const kn_job *job = kn_list_first(&own); job; job = kn_list_next(&own, job))
-            count++;
-        while (count-- > 0) {
+        const kn_link *last = own.previous;
+        for (bool is_last = false; !is_last;) {
             kn_job *job = kn_list_first(&own);
+            is_last = &job->link == last;
             kn_list_remove(&job->link);
             if (!job->run(job))
                 kn_list_append(&own, &job->link);

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/memory.h"
+#include "base/utf8.h"
 
 #include <string.h>
 
@@ -264,30 +265,15 @@ const char *kiln_device_kind_name(kiln_device_kind kind)
     return (size_t)kind < KN_COUNT_OF(names) ? names[kind] : "other";
 }
 
-static int fold_case(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static bool starts_with(const char *text, const char *part)
-{
-    while (*part && fold_case(*text) == fold_case(*part)) {
-        text++;
-        part++;
-    }
-    return *part == '\0';
-}
-
 bool kn_name_contains(const char *text, const char *part)
 {
-    while (*text && !starts_with(text, part))
-        text++;
-    return starts_with(text, part);
-}
-
-bool kn_is_device_word(const char *text, const char *word)
-{
-    return text && strlen(text) == strlen(word) && starts_with(text, word);
+    for (;; text++) {
+        size_t same = 0;
+        while (part[same] && kn_lower_ascii(text[same]) == kn_lower_ascii(part[same]))
+            same++;
+        if (!part[same] || !*text)
+            return !part[same];
+    }
 }
 
 bool kn_pocl_is_remote(void)

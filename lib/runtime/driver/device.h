@@ -58,9 +58,8 @@ kiln_status kn_device_set_id(kn_device *device, unsigned ordinal);
 /* Gets a string of the device, or of the platform if `id` is NULL. The caller frees it. */
 kiln_status kn_query_string(char **text, const kn_cl *cl, cl_platform_id platform, cl_device_id id, cl_uint name);
 
-/* Both ignore the case of ASCII letters. kn_is_device_word takes NULL for `text`, which then matches nothing. */
+/* Tells whether the text contains the part, ignoring the case of ASCII letters. */
 bool kn_name_contains(const char *text, const char *part);
-bool kn_is_device_word(const char *text, const char *word);
 
 /* Tells whether PoCL is set to use other machines. Its version 7.1 then reads standard input, takes any input as a sign
  * that a connection has broken, and hangs. */

@@ -109,12 +109,6 @@ void kiln_image_destroy(kiln_image **image)
     free(ended);
 }
 
-void kn_images_destroy(kiln_context *context)
-{
-    for (const kn_image *image; (image = kn_list_first(&context->images));)
-        kiln_image_destroy(&(kiln_image *){image->self});
-}
-
 const kiln_image_info *kiln_image_describe(const kiln_image *image)
 {
     const kn_image *state = kn_handle_object(image);

@@ -44,7 +44,4 @@ cl_mem_flags kn_image_flags(kiln_access access);
  * releases if it fails. */
 kiln_status kn_image_register(kiln_image **image, const kn_image *fields);
 
-void kn_images_destroy(kiln_context *context);
-void kn_samplers_destroy(kiln_context *context);
-
 #endif

@@ -63,9 +63,3 @@ void kiln_sampler_destroy(kiln_sampler **sampler)
     ended->context->cl->clReleaseSampler(ended->handle);
     free(ended);
 }
-
-void kn_samplers_destroy(kiln_context *context)
-{
-    for (const kn_sampler *sampler; (sampler = kn_list_first(&context->samplers));)
-        kiln_sampler_destroy(&(kiln_sampler *){sampler->self});
-}

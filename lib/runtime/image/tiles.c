@@ -45,12 +45,6 @@ static kiln_status find_room(room *most, kiln_context *context, size_t pixel_byt
     return KILN_OK;
 }
 
-/* Returns the least extent that cuts `whole` into as few parts as `inner` does, so that the last part is no sliver. */
-static uint64_t even_out(uint64_t whole, uint64_t inner)
-{
-    return kn_divide_up(whole, kn_divide_up(whole, inner));
-}
-
 static uint64_t with_halo(uint64_t whole, uint64_t inner, uint64_t halo)
 {
     return halo >= kn_divide_up(whole - inner, 2) ? whole : inner + 2 * halo;
@@ -64,7 +58,7 @@ static bool fit_height(kiln_tile_plan *plan, const room *most)
     uint64_t tallest = KN_MIN(most->pixels / plan->outer_extent[0], most->extent[1]);
     if (plan->outer_extent[0] > most->extent[0] || tallest < with_halo(whole[1], 1, plan->halo))
         return false;
-    plan->inner_extent[1] = tallest >= whole[1] ? whole[1] : even_out(whole[1], tallest - 2 * plan->halo);
+    plan->inner_extent[1] = tallest >= whole[1] ? whole[1] : kn_even_share(whole[1], tallest - 2 * plan->halo);
     plan->outer_extent[1] = with_halo(whole[1], plan->inner_extent[1], plan->halo);
     plan->count = kn_divide_up(whole[0], plan->inner_extent[0]) * kn_divide_up(whole[1], plan->inner_extent[1]);
     return true;
@@ -81,7 +75,7 @@ static void pick_cheapest(kiln_tile_plan *best, const room *most)
     kiln_tile_plan tried = *best;
     uint64_t width = best->picture_extent[0];
     while (width > 0) {
-        width = even_out(best->picture_extent[0], width);
+        width = kn_even_share(best->picture_extent[0], width);
         tried.inner_extent[0] = width;
         if (fit_height(&tried, most) && (best->count == 0 || cost_of(&tried) < cost_of(best)))
             *best = tried;

@@ -28,10 +28,9 @@ static void note_stamp(void *isolation, kn_span bytes)
     kn_hash_add(&((kn_isolation *)isolation)->drivers, bytes.bytes, bytes.size);
 }
 
-static void note_loader(void *user, const char *path)
+static void note_loader(void *isolation, const char *path)
 {
-    kn_isolation *isolation = user;
-    isolation->loader = kn_format("%s", path);
+    ((kn_isolation *)isolation)->loader = kn_format("%s", path);
 }
 
 static kiln_status find_helper(kn_isolation *isolation, const char *requested)
@@ -44,10 +43,7 @@ static kiln_status find_helper(kn_isolation *isolation, const char *requested)
     if (!requested)
         kn_log(&isolation->logger, KILN_LOG_DEBUG,
                "kiln-helper was not found, so drivers are not tried in another process");
-    if (!requested || strcmp(requested, "off") == 0)
-        return KILN_OK;
-    isolation->helper = kn_format("%s", requested);
-    return isolation->helper ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    return kn_copy_text(&isolation->helper, requested && strcmp(requested, "off") == 0 ? NULL : requested);
 }
 
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params)
@@ -132,7 +128,7 @@ void kn_crash_marker_abandon(kn_crash_marker *marker)
 {
     if (!marker->path)
         return;
-    kn_file_let_go(marker->handle);
+    kn_file_close(marker->handle);
     free(marker->path);
     marker->path = NULL;
 }

@@ -53,7 +53,7 @@ void kn_probe_lock_release(kn_probe_lock *lock)
 {
     if (lock->is_held) {
         kn_file_remove(lock->path);
-        kn_file_let_go(lock->handle);
+        kn_file_close(lock->handle);
     }
     free(lock->path);
     *lock = (kn_probe_lock){0};

@@ -2,6 +2,7 @@
 #include "runtime/open/device_list.h"
 
 #include "base/number.h"
+#include "base/utf8.h"
 #include "os/os.h"
 
 #include <inttypes.h>
@@ -9,7 +10,8 @@
 
 bool kn_opencl_is_off(const char *selector)
 {
-    return kn_is_device_word(selector, "none") || kn_is_device_word(kn_env("KILN_DEVICE"), "none");
+    const char *variable = kn_env("KILN_DEVICE");
+    return (selector && kn_match_in_any_case(selector, "none")) || (variable && kn_match_in_any_case(variable, "none"));
 }
 
 static bool is_gpu(const kiln_device_info *device)
@@ -27,17 +29,19 @@ static bool matches(const kiln_device_info *device, size_t index, const char *se
         return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
     if (strncmp(selector, KN_DEVICE_ID_PREFIX, strlen(KN_DEVICE_ID_PREFIX)) == 0)
         return strcmp(selector, device->id) == 0;
-    if (kn_is_device_word(selector, "cpu"))
+    if (kn_match_in_any_case(selector, "cpu"))
         return device->kind == KILN_DEVICE_CPU;
-    if (kn_is_device_word(selector, "gpu"))
+    if (kn_match_in_any_case(selector, "gpu"))
         return is_gpu(device);
     return kn_name_contains(device->name, selector) || kn_name_contains(device->vendor, selector) ||
            kn_name_contains(device->platform, selector);
 }
 
-bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector)
+/* A device with a loop cap is selected only by name. */
+static bool is_selected(const kiln_device_info *device, size_t index, const char *selector)
 {
-    bool is_named = selector && *selector && !kn_is_device_word(selector, "cpu") && !kn_is_device_word(selector, "gpu");
+    bool is_named =
+        selector && *selector && !kn_match_in_any_case(selector, "cpu") && !kn_match_in_any_case(selector, "gpu");
     return matches(device, index, selector) && (is_named || !device->loop_cap);
 }
 
@@ -66,36 +70,34 @@ static kiln_status check_requirements(const kiln_device_info *device, const kiln
 
 bool kn_device_suits(const kiln_device_info *device, size_t index, const kiln_open_params *params)
 {
-    return kn_device_is_selected(device, index, kn_device_selector(params)) &&
-           check_requirements(device, params) == KILN_OK;
+    return is_selected(device, index, kn_device_selector(params)) && check_requirements(device, params) == KILN_OK;
 }
 
-static kiln_status explain_no_choice(const kiln_device_info *const *devices, size_t count,
-                                     const kiln_open_params *params)
+static kiln_status explain_no_choice(const kn_device *devices, size_t count, const kiln_open_params *params)
 {
     const char *selector = kn_device_selector(params);
     for (size_t i = 0; i < count; i++) {
-        if (!matches(devices[i], i, selector))
+        const kiln_device_info *device = &devices[i].info;
+        if (!matches(device, i, selector))
             continue;
-        KILN_TRY(check_requirements(devices[i], params));
+        KILN_TRY(check_requirements(device, params));
         return KN_FAIL(KILN_ERR_NO_DEVICE,
                        "%s is used only if it is named, since its driver silently ends loops after %" PRIu32
                        " iterations: name it as %s, for example in KILN_DEVICE, or install or update %s",
-                       devices[i]->name, devices[i]->loop_cap, devices[i]->id, kn_opencl_driver_advice);
+                       device->name, device->loop_cap, device->id, kn_opencl_driver_advice);
     }
     kn_set_error("no device matches %s\"%s\"; there is",
                  params->device ? "" : "KILN_DEVICE=", selector ? selector : "");
     for (size_t i = 0; i < count; i++)
-        kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i]->name,
-                     kiln_device_kind_name(devices[i]->kind));
+        kn_set_error("%s%s %zu: %s (%s)", kiln_last_error(), i ? "," : "", i, devices[i].info.name,
+                     kiln_device_kind_name(devices[i].info.kind));
     return KILN_ERR_NO_DEVICE;
 }
 
-kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
-                             const kiln_open_params *params)
+kiln_status kn_device_choose(size_t *index, const kn_device *devices, size_t count, const kiln_open_params *params)
 {
     for (*index = 0; *index < count; ++*index)
-        if (kn_device_suits(devices[*index], *index, params))
+        if (kn_device_suits(&devices[*index].info, *index, params))
             return KILN_OK;
     return explain_no_choice(devices, count, params);
 }
@@ -113,4 +115,31 @@ int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
         return a->memory_bytes > b->memory_bytes ? -1 : 1;
     int by_platform = strcmp(a->platform, b->platform);
     return by_platform ? by_platform : strcmp(a->name, b->name);
+}
+
+/* Gives the number of matches, and sets `found` if the nth is among them. Only a listed device has an index. */
+static size_t count_matches(const kiln_device_info **found, const kn_device *devices, size_t count, bool are_listed,
+                            const char *selector, size_t nth)
+{
+    size_t seen = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_selected(&devices[i].info, are_listed ? i : SIZE_MAX, selector) && seen++ == nth)
+            *found = &devices[i].info;
+    return seen;
+}
+
+kiln_status kiln_device_list_find(const kiln_device_list *list, const kiln_device_info **device, const char *selector,
+                                  size_t nth)
+{
+    KN_REQUIRE("find device", device);
+    *device = NULL;
+    KN_REQUIRE("find device", list);
+    KN_REQUIRE("find device", selector);
+    if (list->advice)
+        return kiln_fail(KILN_ERR_NO_DEVICE, list->advice);
+    if (count_matches(device, list->devices, list->device_count, true, selector, nth) > 0 ||
+        count_matches(device, list->fallbacks, list->fallback_count, false, selector, nth) > 0)
+        return KILN_OK;
+    /* This choice fails too, with the reason that kiln_open would give. */
+    return kn_device_choose(&(size_t){0}, list->devices, list->device_count, &(kiln_open_params){.device = selector});
 }

@@ -31,7 +31,7 @@ static bool has_better_driver(const kiln_device_list *list, size_t index)
     return false;
 }
 
-static kn_device take(kn_device *devices, size_t *count, size_t index)
+kn_device kn_device_take(kn_device *devices, size_t *count, size_t index)
 {
     kn_device taken = devices[index];
     --*count;
@@ -44,7 +44,7 @@ void kn_fallbacks_set_aside(kiln_device_list *list)
     for (size_t i = list->device_count; i-- > 0;) {
         if (!has_better_driver(list, i))
             continue;
-        kn_device fallback = take(list->devices, &list->device_count, i);
+        kn_device fallback = kn_device_take(list->devices, &list->device_count, i);
         size_t at = list->fallback_count++;
         for (; at > 0 && driver_rank(&fallback) <= driver_rank(&list->fallbacks[at - 1]); at--)
             list->fallbacks[at] = list->fallbacks[at - 1];
@@ -57,11 +57,6 @@ size_t kn_fallback_find(const kiln_device_list *list, const kn_device *device, s
     while (start < list->fallback_count && !is_same_card(device, &list->fallbacks[start]))
         start++;
     return start;
-}
-
-kn_device kn_fallback_take(kiln_device_list *list, size_t index)
-{
-    return take(list->fallbacks, &list->fallback_count, index);
 }
 
 kiln_status kn_fallbacks_reject(kiln_device_list *list)

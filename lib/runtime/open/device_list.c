@@ -9,13 +9,10 @@ kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, cons
 {
     if (list->rejection_count == KN_MAX_REJECTIONS)
         return KILN_OK;
-    kn_bytes text = {0};
-    kn_bytes_print(&text, "%s%c", name, '\0');
-    size_t reason_at = text.size;
-    kn_bytes_print(&text, "%s", reason);
-    list->rejection_texts[list->rejection_count] = text.data;
-    KILN_TRY(kn_bytes_status(&text));
-    list->rejections[list->rejection_count++] = (kiln_rejection){text.data, text.data + reason_at};
+    char *both = kn_format("%s%c%s", name, '\0', reason);
+    if (!both)
+        return KILN_ERR_OUT_OF_MEMORY;
+    list->rejections[list->rejection_count++] = (kiln_rejection){both, both + strlen(name) + 1};
     return KILN_OK;
 }
 
@@ -33,12 +30,10 @@ kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char
     KILN_TRY(kn_device_list_reject(list, list->devices[index].info.name, reason));
     size_t fallback = kn_fallback_find(list, &list->devices[index], 0);
     kn_device_release(&list->devices[index]);
-    if (fallback < list->fallback_count) {
-        list->devices[index] = kn_fallback_take(list, fallback);
-        return KILN_OK;
-    }
-    list->device_count--;
-    memmove(&list->devices[index], &list->devices[index + 1], (list->device_count - index) * sizeof(kn_device));
+    if (fallback < list->fallback_count)
+        list->devices[index] = kn_device_take(list->fallbacks, &list->fallback_count, fallback);
+    else
+        kn_device_take(list->devices, &list->device_count, index);
     return KILN_OK;
 }
 
@@ -191,8 +186,8 @@ void kiln_device_list_destroy(kiln_device_list **list)
         kn_device_release(&(*list)->devices[i]);
     for (size_t i = 0; i < (*list)->fallback_count; i++)
         kn_device_release(&(*list)->fallbacks[i]);
-    for (size_t i = 0; i < KN_MAX_REJECTIONS; i++)
-        free((*list)->rejection_texts[i]);
+    for (size_t i = 0; i < (*list)->rejection_count; i++)
+        free(kn_drop_const((*list)->rejections[i].name));
     free((*list)->advice);
     free(*list);
     *list = NULL;

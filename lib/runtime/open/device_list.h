@@ -16,8 +16,7 @@ struct kiln_device_list {
     size_t device_count;
     kn_device fallbacks[KN_MAX_DEVICES]; /* The listed cards under their other drivers, best driver first. */
     size_t fallback_count;
-    kiln_rejection rejections[KN_MAX_REJECTIONS];
-    char *rejection_texts[KN_MAX_REJECTIONS];
+    kiln_rejection rejections[KN_MAX_REJECTIONS]; /* Each name and its reason are one allocation. */
     size_t rejection_count;
     bool ran_out_of_memory; /* Memory ran out while some device was being queried. */
     bool failed_to_load;    /* Some driver's library could not be loaded. */
@@ -48,8 +47,8 @@ void kn_fallbacks_set_aside(kiln_device_list *list);
 /* Returns the index of the first fallback for the device's card from `start` on, or else the number of fallbacks. */
 size_t kn_fallback_find(const kiln_device_list *list, const kn_device *device, size_t start);
 
-/* Removes a fallback from the list. The caller releases it. */
-kn_device kn_fallback_take(kiln_device_list *list, size_t index);
+/* Removes a device from the devices or the fallbacks of a list. The caller releases it. */
+kn_device kn_device_take(kn_device *devices, size_t *count, size_t index);
 
 /* Adds a rejection for each fallback, which says how to open it. */
 kiln_status kn_fallbacks_reject(kiln_device_list *list);
@@ -59,19 +58,15 @@ kiln_status kn_fallbacks_reject(kiln_device_list *list);
 /* Returns the selector that the application or else the user has given, or NULL. */
 const char *kn_device_selector(const kiln_open_params *params);
 
-/* `index` is the device's on the list, or SIZE_MAX for a fallback. A device with a loop cap is selected only by
- * name. */
-bool kn_device_is_selected(const kiln_device_info *device, size_t index, const char *selector);
-
-/* Tells whether the device is selected, and also meets the requirements. */
+/* Tells whether the selector picks the device, and it meets the requirements. `index` is the device's on the list, or
+ * SIZE_MAX for a fallback. */
 bool kn_device_suits(const kiln_device_info *device, size_t index, const kiln_open_params *params);
 
 /* Tells whether KILN_DEVICE or the selector is "none". */
 bool kn_opencl_is_off(const char *selector);
 
 /* Finds the first device that meets the params. After a failure, `index` is the count. */
-kiln_status kn_device_choose(size_t *index, const kiln_device_info *const *devices, size_t count,
-                             const kiln_open_params *params);
+kiln_status kn_device_choose(size_t *index, const kn_device *devices, size_t count, const kiln_open_params *params);
 
 /* Returns a negative number if `a` is the better device. */
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b);

@@ -137,21 +137,12 @@ static kiln_status take_fallback(search *state, size_t end, kn_device *device)
             if (!passes(state, &verdict)) {
                 KILN_TRY(kn_device_list_reject(list, fallback->info.name, verdict.reason));
             } else if (kn_device_suits(&fallback->info, SIZE_MAX, state->prober->params)) {
-                *device = kn_fallback_take(list, at);
+                *device = kn_device_take(list->fallbacks, &list->fallback_count, at);
                 return KILN_OK;
             }
         }
     }
     return KILN_OK;
-}
-
-static kiln_status choose(const search *state, size_t *index)
-{
-    const kiln_device_list *list = state->list;
-    const kiln_device_info *infos[KN_MAX_DEVICES];
-    for (size_t i = 0; i < list->device_count; i++)
-        infos[i] = &list->devices[i].info;
-    return kn_device_choose(index, infos, list->device_count, state->prober->params);
 }
 
 /* Devices after the chosen one are not probed, since they cannot change the choice or its index. */
@@ -160,13 +151,14 @@ static kiln_status find_best(search *state, kn_device *device)
     kiln_device_list *list = state->list;
     size_t index = 0;
     KILN_TRY(add_drivers(state));
-    while (choose(state, &index) == KILN_OK && index >= state->tested)
+    while (kn_device_choose(&index, list->devices, list->device_count, state->prober->params) == KILN_OK &&
+           index >= state->tested)
         KILN_TRY(test_next(state));
     KILN_TRY(require_a_device(state));
     KILN_TRY(take_fallback(state, index, device));
     if (device->id)
         return KILN_OK;
-    kiln_status status = choose(state, &index);
+    kiln_status status = kn_device_choose(&index, list->devices, list->device_count, state->prober->params);
     if (status != KILN_OK) {
         append_rejections(list);
         return status;
@@ -217,10 +209,8 @@ kiln_status kiln_device_list_create(kiln_device_list **list, const kiln_open_par
         kiln_bundle_destroy(&bundle);
     }
     kn_isolation_release(&isolation);
-    if (status == KILN_ERR_NO_DEVICE && *list) {
-        (*list)->advice = kn_format("%s", kiln_last_error());
-        status = (*list)->advice ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
-    }
+    if (status == KILN_ERR_NO_DEVICE && *list)
+        status = kn_copy_text(&(*list)->advice, kiln_last_error());
     if (status != KILN_OK)
         kiln_device_list_destroy(list);
     return status;

@@ -38,9 +38,7 @@ static kiln_status check_device(const kn_device *device, const kiln_open_params 
         return KN_FAIL(KILN_ERR_NO_DEVICE, "adopt context: %s cannot be used: %s", device->info.name, defect);
     kiln_open_params any_device = *params;
     any_device.device = ""; /* This keeps KILN_DEVICE out of the choice. */
-    const kiln_device_info *only = &device->info;
-    size_t index = 0;
-    return kn_device_choose(&index, &only, 1, &any_device);
+    return kn_device_choose(&(size_t){0}, device, 1, &any_device);
 }
 
 kiln_status kn_device_adopt(kiln_context *context, kn_prober *prober, const kn_adoption *given)

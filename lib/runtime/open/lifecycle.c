@@ -146,23 +146,17 @@ kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device
     return KN_FAIL(KILN_ERR_NO_DEVICE, "%s; another program may have the device to itself", kiln_last_error());
 }
 
-static kiln_status take_params(kiln_open_params *resolved, const kiln_open_params *params)
-{
-    *resolved = (kiln_open_params)KILN_OPEN_PARAMS_INIT;
-    KILN_TRY(kn_take_params("open", resolved, params));
-    KILN_TRY(resolve_family(&resolved->family));
-    if (resolved->require & ~(unsigned)KNOWN_REQUIREMENTS)
-        return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved->require);
-    return KILN_OK;
-}
-
 /* The caller destroys the bundle, and after a failure closes the context. */
 static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, const kiln_open_params *params,
                                 const kn_adoption *adoption)
 {
-    kiln_open_params resolved;
+    kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
     KILN_TRY(kn_cl_check_process());
-    KILN_TRY(take_params(&resolved, params));
+    KILN_TRY(kn_take_params("open", &resolved, params));
+    KILN_TRY(resolve_family(&resolved.family));
+    if (resolved.require & ~(unsigned)KNOWN_REQUIREMENTS)
+        return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved.require);
+
     KILN_TRY(allocate(context));
     kiln_context *made = *context;
     KILN_TRY(kn_isolation_init(&made->isolation, &resolved));
@@ -212,9 +206,12 @@ static void destroy(kiln_context *context)
         kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
     kn_staging_release(context);
     kn_fences_destroy(context);
-    kn_buffers_destroy(context);
-    kn_images_destroy(context);
-    kn_samplers_destroy(context);
+    for (const kn_buffer *buffer; (buffer = kn_list_first(&context->buffers));)
+        kiln_buffer_destroy(&(kiln_buffer *){buffer->self});
+    for (const kn_image *image; (image = kn_list_first(&context->images));)
+        kiln_image_destroy(&(kiln_image *){image->self});
+    for (const kn_sampler *sampler; (sampler = kn_list_first(&context->samplers));)
+        kiln_sampler_destroy(&(kiln_sampler *){sampler->self});
     kn_programs_destroy(context);
     kn_clblast_release(context);
     kn_choices_destroy(&context->choices);

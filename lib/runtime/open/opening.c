@@ -46,9 +46,7 @@ static kiln_status start(kiln_opening *opening, const kiln_open_params *params)
     const char **strings[STRINGS] = {&own->device,      &own->cache_dir,   &own->state_dir,
                                      &own->helper_path, &own->bundle_path, &own->clblast_path};
     for (size_t i = 0; i < STRINGS; i++) {
-        opening->strings[i] = *strings[i] ? kn_format("%s", *strings[i]) : NULL;
-        if (*strings[i] && !opening->strings[i])
-            return KILN_ERR_OUT_OF_MEMORY;
+        KILN_TRY(kn_copy_text(&opening->strings[i], *strings[i]));
         *strings[i] = opening->strings[i];
     }
     opening->progress = own->progress;

@@ -103,11 +103,6 @@ static bool may_open_files(const char *text, size_t length)
             kn_pp_mentions_file_query(text, length));
 }
 
-static bool is_token(const char *at, size_t length, const char *text)
-{
-    return length == strlen(text) && memcmp(at, text, length) == 0;
-}
-
 /* Renames each query about a file to a name that no compiler knows, so that it is an error if it is reached. Testing
  * whether the operator exists, and defining a stand-in for it, stay as they are. Returns whether it renamed any. */
 static bool rename_file_queries(kn_bytes *out, const kn_pp_line *line)
@@ -119,13 +114,14 @@ static bool rename_file_queries(kn_bytes *out, const kn_pp_line *line)
     bool is_operand = false;
     for (const char *at = line->code.data; *at;) {
         size_t length = kn_pp_token_length(at);
-        bool asks = is_token(at, length, HAS_INCLUDE) || is_token(at, length, HAS_INCLUDE "_next") ||
-                    is_token(at, length, HAS_EMBED);
+        const kn_word token = {at, at + length};
+        bool asks =
+            kn_word_is(token, HAS_INCLUDE) || kn_word_is(token, HAS_INCLUDE "_next") || kn_word_is(token, HAS_EMBED);
         if (asks && !is_operand && at != defined) {
             kn_bytes_print(out, "kiln_lets_no_driver_answer");
             renamed = true;
         }
-        is_operand = is_token(at, length, "defined") || (is_operand && strchr("( \t", *at));
+        is_operand = kn_word_is(token, "defined") || (is_operand && strchr("( \t", *at));
         kn_bytes_append(out, at, length);
         at += length;
     }

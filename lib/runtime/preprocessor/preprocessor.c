@@ -167,9 +167,8 @@ static bool read_lines(kn_preprocessor *state)
     return true;
 }
 
-bool kn_preprocessor_next(kn_preprocessor *preprocessor)
+bool kn_preprocessor_next(kn_preprocessor *state)
 {
-    kn_preprocessor *state = preprocessor;
     size_t written = kn_pp_tokens_of(&state->written).count;
     size_t steps = (size_t)KN_MIN(((uint64_t)written + 1) * STEPS_PER_TOKEN, MAX_STEPS);
     bool builds = false;

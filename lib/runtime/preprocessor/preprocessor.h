@@ -24,7 +24,7 @@ typedef struct kn_preprocessor {
 void kn_preprocessor_init(kn_preprocessor *preprocessor, const char *text, size_t length);
 
 /* Makes the next configuration that reaches no #error. It returns false after the last, or on giving up. */
-bool kn_preprocessor_next(kn_preprocessor *preprocessor);
+bool kn_preprocessor_next(kn_preprocessor *state);
 
 /* Fails if memory ran out at any time. */
 kiln_status kn_preprocessor_release(kn_preprocessor *preprocessor);

@@ -1,17 +1,13 @@
 #include "runtime/preprocessor/tokens.h"
 
 #include "base/arith.h"
+#include "base/number.h"
 
 #include <string.h>
 
 enum {
     FIRST_BUCKETS = 256
 };
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 /* Compilers also take a dollar sign and UTF-8 in a name. */
 static bool is_letter(char c)
@@ -21,13 +17,9 @@ static bool is_letter(char c)
 
 void *kn_pp_symbols_allocate(kn_pp_symbols *symbols, size_t size)
 {
-    void *memory = kn_allocate(1, size);
-    kn_bytes_append(&symbols->allocations, &memory, sizeof memory);
-    symbols->failed |= !memory || symbols->allocations.failed;
-    if (!symbols->allocations.failed)
-        return memory;
-    free(memory);
-    return NULL;
+    void *memory = kn_blocks_add(&symbols->allocations, kn_allocate(1, size));
+    symbols->failed |= !memory;
+    return memory;
 }
 
 /* The hash is FNV-1a. */
@@ -96,10 +88,7 @@ void kn_pp_symbols_forget_macros(kn_pp_symbols *symbols)
 kiln_status kn_pp_symbols_release(kn_pp_symbols *symbols)
 {
     bool failed = symbols->failed;
-    void **allocations = (void *)symbols->allocations.data;
-    for (size_t i = 0; i < symbols->allocations.size / sizeof *allocations; i++)
-        free(allocations[i]);
-    free(allocations);
+    kn_blocks_free(&symbols->allocations);
     *symbols = (kn_pp_symbols){0};
     return failed ? KN_FAIL(KILN_ERR_OUT_OF_MEMORY, "out of host memory while reading OpenCL C") : KILN_OK;
 }
@@ -115,7 +104,7 @@ static size_t quoted_length(const char *code)
 static size_t number_length(const char *code)
 {
     size_t length = 1;
-    while (is_letter(code[length]) || is_digit(code[length]) || code[length] == '.' ||
+    while (is_letter(code[length]) || kn_is_digit(code[length]) || code[length] == '.' ||
            ((code[length] == '+' || code[length] == '-') && strchr("eEpP", code[length - 1])))
         length++;
     return length;
@@ -135,13 +124,13 @@ static size_t punctuator_length(const char *code)
 size_t kn_pp_token_length(const char *code)
 {
     size_t length = 0;
-    while (is_letter(code[length]) || (length > 0 && is_digit(code[length])))
+    while (is_letter(code[length]) || (length > 0 && kn_is_digit(code[length])))
         length++;
     if (length > 0 || !*code)
         return length;
     if (*code == ' ')
         return 1;
-    if (is_digit(code[*code == '.']))
+    if (kn_is_digit(code[*code == '.']))
         return number_length(code);
     return *code == '"' || *code == '\'' ? quoted_length(code) : punctuator_length(code);
 }

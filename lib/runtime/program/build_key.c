@@ -1,5 +1,6 @@
 #include "runtime/program/build_key.h"
 
+#include "base/number.h"
 #include "os/os.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/preprocessor/file_access.h"
@@ -99,7 +100,7 @@ static const char *name_in_line_mark(const char *at, const char *end)
     static const char mark[] = "#line ";
     if ((size_t)(end - at) < sizeof mark || memcmp(at, mark, sizeof mark - 1) != 0)
         return NULL;
-    for (at += sizeof mark - 1; at < end && ((*at >= '0' && *at <= '9') || *at == ' ');)
+    for (at += sizeof mark - 1; at < end && (kn_is_digit(*at) || *at == ' ');)
         at++;
     return at < end && *at == '"' ? at : NULL;
 }

@@ -28,11 +28,6 @@ typedef struct listing {
     bool incomplete;
 } listing;
 
-typedef struct owned_report {
-    kiln_cache_report report;
-    char *dir;
-} owned_report;
-
 static bool add_file(void *user, const char *name)
 {
     listing *list = user;
@@ -107,15 +102,16 @@ static kiln_status act_on(kiln_cache_report *report, const cache_file *file, kil
     return kn_file_status(error == ENOMEM ? error : 0, "read", file->path);
 }
 
-static kiln_status scan(owned_report *owned, const char *cache_dir, kiln_cache_action action)
+static kiln_status scan(kiln_cache_report *report, const char *cache_dir, kiln_cache_action action)
 {
-    KILN_TRY(kn_find_dir(&owned->dir, cache_dir, "KILN_CACHE_DIR", KN_USER_CACHE));
-    owned->report.dir = owned->dir;
+    char *dir = NULL;
+    KILN_TRY(kn_find_dir(&dir, cache_dir, "KILN_CACHE_DIR", KN_USER_CACHE));
+    report->dir = dir;
     cache_file *files = NULL;
     size_t count = 0;
-    kiln_status status = owned->dir ? list_files(&files, &count, owned->dir, KN_ENTRY_SUFFIX) : KILN_OK;
+    kiln_status status = dir ? list_files(&files, &count, dir, KN_ENTRY_SUFFIX) : KILN_OK;
     for (size_t i = 0; i < count && status == KILN_OK; i++)
-        status = act_on(&owned->report, &files[i], action);
+        status = act_on(report, &files[i], action);
     free_files(files, count);
     return status;
 }
@@ -126,10 +122,8 @@ kiln_status kiln_cache_scan(kiln_cache_report **report, const char *cache_dir, k
     *report = NULL;
     if ((unsigned)action > KILN_CACHE_CLEAR)
         return KN_INVALID("scan cache: action %d is not a kiln_cache_action", (int)action);
-    owned_report *owned = NULL;
-    KILN_TRY(KN_NEW(owned, 1));
-    *report = &owned->report;
-    kiln_status status = scan(owned, cache_dir, action);
+    KILN_TRY(KN_NEW(*report, 1));
+    kiln_status status = scan(*report, cache_dir, action);
     if (status != KILN_OK)
         kiln_cache_report_destroy(report);
     return status;
@@ -139,7 +133,7 @@ void kiln_cache_report_destroy(kiln_cache_report **report)
 {
     if (!report || !*report)
         return;
-    free(((owned_report *)*report)->dir);
+    free(kn_drop_const((*report)->dir));
     free(*report);
     *report = NULL;
 }

@@ -21,8 +21,7 @@ static kiln_status fill(compiler_input *input, const kiln_source *source, const 
     kiln_status suits_spirv = kn_spirv_check_source(key, NULL);
     if (suits_spirv == KILN_ERR_OUT_OF_MEMORY)
         return suits_spirv;
-    if (suits_spirv != KILN_OK && !(input->spirv_warning = kn_format("%s", kiln_last_error())))
-        return KILN_ERR_OUT_OF_MEMORY;
+    KILN_TRY(kn_copy_text(&input->spirv_warning, suits_spirv == KILN_OK ? NULL : kiln_last_error()));
     input->visible = (kiln_compiler_input){
         {key->source.name, input->text.data, input->text.size}, key->options, key->summary, input->spirv_warning};
     return KILN_OK;

@@ -40,14 +40,6 @@ static kiln_status acquire(kn_program **program, kiln_context *context, const kn
     return status;
 }
 
-/* Drops a reference that the application never got. The program stays, with the outcome of its build. */
-static void drop_reference(kn_program *program)
-{
-    kn_lock(&program->context->lock);
-    program->references--;
-    kn_unlock(&program->context->lock);
-}
-
 /* Returns KILN_ERR_NOT_READY if the program is yet to be built. A compile error is permanent. Any other failure is
  * reported once, and the build is then tried again. */
 static kiln_status outcome(kn_program *program)
@@ -136,15 +128,16 @@ static kiln_status build_in_background(kn_program *program, kn_build_key *build_
 
 static kiln_status get(kiln_context *context, kn_program **program, kn_build_key *build_key)
 {
-    kn_program *found = NULL;
-    KILN_TRY(acquire(&found, context, build_key));
+    KILN_TRY(acquire(program, context, build_key));
+    kn_program *found = *program;
     kiln_status status = outcome(found);
     if (status == KILN_ERR_NOT_READY)
         status = build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false);
-    if (status == KILN_OK)
-        *program = found;
-    else
-        drop_reference(found);
+    if (status != KILN_OK) { /* The program stays, with the outcome of its build. */
+        kn_lock(&context->lock);
+        found->references--;
+        kn_unlock(&context->lock);
+    }
     return status;
 }
 

@@ -3,13 +3,6 @@
 #include "base/arith.h"
 #include "base/scanner.h"
 
-enum {
-    /* These are results of __builtin_classify_type. */
-    INTEGER_TYPE_CLASS = 1,
-    REAL_TYPE_CLASS = 8,
-    TYPE_CLASS_BITS = 5
-};
-
 /* Sets the kind and the size, if the type is a scalar or a vector of OpenCL C's own. */
 static void describe_builtin(kn_parameter *parameter)
 {
@@ -49,21 +42,6 @@ void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, 
                                                               : KN_TAKES_READ_WRITE_IMAGE;
     if (parameter->kind == KN_TAKES_VALUE)
         describe_builtin(parameter);
-}
-
-/* Only clang can say what a typedef stands for, and every known driver's compiler is built on it. */
-void kn_parameter_print_measure(kn_bytes *text, const kn_parameter *parameter)
-{
-    kn_bytes_print(text, "sizeof(%s) << %d\n#ifdef __clang__\n| (__builtin_classify_type(*(%s *)0) & %d)\n#endif\n",
-                   parameter->type, TYPE_CLASS_BITS, parameter->type, (1 << TYPE_CLASS_BITS) - 1);
-}
-
-void kn_parameter_take_measure(kn_parameter *parameter, uint32_t value)
-{
-    uint32_t type_class = value % (1 << TYPE_CLASS_BITS);
-    parameter->bytes = value >> TYPE_CLASS_BITS;
-    if (type_class == INTEGER_TYPE_CLASS || type_class == REAL_TYPE_CLASS)
-        parameter->kind = type_class == INTEGER_TYPE_CLASS ? KN_TAKES_INTEGERS : KN_TAKES_FLOAT;
 }
 
 bool kn_parameter_is_unmeasured(const kn_parameter *parameter)

@@ -38,10 +38,6 @@ void kn_parameter_classify(kn_parameter *parameter, kn_parameter_kind by_space, 
 /* Tells whether the parameter is a struct or a typedef whose size is yet to be found. */
 bool kn_parameter_is_unmeasured(const kn_parameter *parameter);
 
-/* To measure one, the first appends a constant expression of OpenCL C, and the second takes that expression's value. */
-void kn_parameter_print_measure(kn_bytes *text, const kn_parameter *parameter);
-void kn_parameter_take_measure(kn_parameter *parameter, uint32_t value);
-
 kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kernel kernel, cl_uint index);
 
 void kn_parameters_print(kn_bytes *text, const char *kernel, const kn_parameter *parameters, size_t count);

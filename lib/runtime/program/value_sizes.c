@@ -5,6 +5,29 @@
 
 #include <kiln/interop.h>
 
+enum {
+    /* These are results of __builtin_classify_type. */
+    INTEGER_TYPE_CLASS = 1,
+    REAL_TYPE_CLASS = 8,
+    TYPE_CLASS_BITS = 5
+};
+
+/* Appends an expression for the size and the class of a type. Only clang can say what a typedef stands for, and every
+ * known driver's compiler is built on it. */
+static void print_measure(kn_bytes *text, const kn_parameter *parameter)
+{
+    kn_bytes_print(text, "sizeof(%s) << %d\n#ifdef __clang__\n| (__builtin_classify_type(*(%s *)0) & %d)\n#endif\n",
+                   parameter->type, TYPE_CLASS_BITS, parameter->type, (1 << TYPE_CLASS_BITS) - 1);
+}
+
+static void take_measure(kn_parameter *parameter, uint32_t value)
+{
+    uint32_t type_class = value % (1 << TYPE_CLASS_BITS);
+    parameter->bytes = value >> TYPE_CLASS_BITS;
+    if (type_class == INTEGER_TYPE_CLASS || type_class == REAL_TYPE_CLASS)
+        parameter->kind = type_class == INTEGER_TYPE_CLASS ? KN_TAKES_INTEGERS : KN_TAKES_FLOAT;
+}
+
 /* Returns the nth unmeasured parameter of the program, or NULL. */
 static kn_parameter *unmeasured(const kn_executable *executable, size_t nth)
 {
@@ -56,7 +79,7 @@ static kiln_status take_sizes(const kn_executable *executable, const kn_executab
     kiln_status status = run(context, kernel->handle, sizes, count * sizeof *sizes);
     /* This goes backwards, since each parameter that is filled in leaves the list. */
     while (status == KILN_OK && count-- > 0)
-        kn_parameter_take_measure(unmeasured(executable, count), sizes[count]);
+        take_measure(unmeasured(executable, count), sizes[count]);
     free(sizes);
     return status;
 }
@@ -71,7 +94,7 @@ kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, 
     size_t count = 0;
     for (; unmeasured(executable, count); count++) {
         kn_bytes_print(&text, "    kiln_sizes[%zu] = ", count);
-        kn_parameter_print_measure(&text, unmeasured(executable, count));
+        print_measure(&text, unmeasured(executable, count));
         kn_bytes_print(&text, ";\n");
     }
     kn_bytes_print(&text, "}\n");

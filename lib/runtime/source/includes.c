@@ -73,9 +73,7 @@ static kiln_status learn_file(expansion *state, known_file **learnt, const char 
         kn_bytes_append(&file->contents, text, strlen(text));
         KILN_TRY(kn_bytes_status(&file->contents));
     } else {
-        file->path = kn_format("%s", path);
-        if (!file->path)
-            return KILN_ERR_OUT_OF_MEMORY;
+        KILN_TRY(kn_copy_text(&file->path, path));
         KILN_TRY(kn_file_status(kn_file_read(path, MAX_EXPANDED_BYTES, &file->contents.data, &file->contents.size),
                                 "read", path));
         kn_bytes_append(&state->source->files, path, strlen(path) + 1);
@@ -99,12 +97,9 @@ static kiln_status find_file(expansion *state, known_file **found, const char *p
 static kiln_status push(expansion *state, known_file *file, const char *path, const char *name)
 {
     open_file *opened = &state->stack[state->depth++];
-    *opened = (open_file){.file = file,
-                          .path = kn_format("%s", path),
-                          .name = kn_format("%s", state->origin->name ? name : path),
-                          .scanner = file->start};
-    if (!opened->path || !opened->name)
-        return KILN_ERR_OUT_OF_MEMORY;
+    *opened = (open_file){.file = file, .scanner = file->start};
+    KILN_TRY(kn_copy_text(&opened->path, path));
+    KILN_TRY(kn_copy_text(&opened->name, state->origin->name ? name : path));
     opened->scanner.name = opened->path;
     file->times_open++;
     opened->outer_conditionals = kn_pp_branch_depth(&state->branches);
@@ -279,9 +274,8 @@ static kiln_status include_targets(expansion *state, const kn_include_targets *t
 
 static kiln_status include_computed(expansion *state, const char *code)
 {
-    char *written = kn_format("%s", code);
-    if (!written)
-        return KILN_ERR_OUT_OF_MEMORY;
+    char *written = NULL;
+    KILN_TRY(kn_copy_text(&written, code));
     kn_include_targets targets;
     const char *fault = kn_include_targets_find(&targets, state->definitions, written, &state->branches);
     kiln_status status = fault ? refuse_line(state, written, fault) : include_targets(state, &targets, written);

@@ -7,7 +7,8 @@
 
 #define BLANKS " \t\r\n"
 
-size_t kn_option_length(const char *text)
+/* Returns the length of the first word of the text. Quotes keep blanks within a word. */
+static size_t word_length(const char *text)
 {
     size_t length = 0;
     for (bool quoted = false; text[length] && (quoted || !strchr(BLANKS, text[length])); length++)
@@ -20,7 +21,7 @@ bool kn_build_option_next(kn_build_option *option, const char **options)
     const char *start = *options + strspn(*options, BLANKS);
     option->is_define = strncmp(start, "-D", 2) == 0;
     option->text = option->is_define ? start + 2 + strspn(start + 2, BLANKS) : start;
-    option->length = kn_option_length(option->text);
+    option->length = word_length(option->text);
     *options = option->text + option->length;
     return *start != '\0';
 }

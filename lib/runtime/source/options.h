@@ -10,9 +10,6 @@ typedef struct kn_build_option {
     bool is_define;
 } kn_build_option;
 
-/* Returns the length of the first word of the text. Quotes keep blanks within a word. */
-size_t kn_option_length(const char *text);
-
 /* Takes the next option and moves past it, or returns false at the end. */
 bool kn_build_option_next(kn_build_option *option, const char **options);
 

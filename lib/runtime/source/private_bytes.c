@@ -1,6 +1,7 @@
 #include "runtime/source/private_bytes.h"
 
 #include "base/arith.h"
+#include "base/scanner.h"
 #include "runtime/preprocessor/preprocessor.h"
 
 #include <math.h>
@@ -23,15 +24,8 @@ typedef struct tally {
     double total;
 } tally;
 
-static bool is_one_of(const char *text, const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(text, words[i]) == 0)
-            return true;
-    return false;
-}
-
-#define IS_ONE_OF(text, words) is_one_of(text, words, KN_COUNT_OF(words))
+#define IS_ONE_OF(text, words) \
+    (kn_word_index((kn_word){text, strchr(text, 0)}, words, KN_COUNT_OF(words)) < KN_COUNT_OF(words))
 
 /* Returns 0 for a name that is no built-in type. */
 static double bytes_of_type(const char *name)

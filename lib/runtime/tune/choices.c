@@ -200,19 +200,11 @@ static kiln_status list_once(kiln_context *context)
     return KILN_OK;
 }
 
-/* Returns NULL if memory ran out. */
-static char *path_of(const kiln_context *context, const kn_hash *key)
-{
-    char hex[KN_HASH_DIGITS + 1];
-    kn_hash_to_hex(hex, key);
-    return kn_format("%s/%s" SUFFIX, context->isolation.state_dir, hex);
-}
-
 static kiln_status read_once(kiln_context *context, entry *stored)
 {
     if (!stored->unread)
         return KILN_OK;
-    char *path = path_of(context, &stored->key);
+    char *path = kn_isolation_path(&context->isolation, &stored->key, SUFFIX);
     int error = path ? kn_file_read(path, KN_MAX_RANKING_BYTES, &stored->record.data, &stored->record.size) : ENOMEM;
     kiln_status status = kn_file_status(error, "read", path ? path : "a stored choice");
     if (error != 0 && error != ENOENT && error != ENOMEM)
@@ -311,7 +303,7 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
 static void write_file(const kiln_context *context, const entry *stored)
 {
     const char *dir = context->isolation.state_dir;
-    char *path = path_of(context, &stored->key);
+    char *path = kn_isolation_path(&context->isolation, &stored->key, SUFFIX);
     int error = path ? kn_dir_create(dir) : ENOMEM;
     if (!error)
         error = kn_file_replace(path, &(kn_span){stored->record.data, stored->record.size}, 1, false);

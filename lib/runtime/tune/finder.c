@@ -81,10 +81,10 @@ static kiln_status add_trials(const search *work, const kiln_candidate *candidat
     if (count < 1 || count > MAX_CANDIDATES)
         return KN_INVALID("find: there are %zu candidates; there must be 1 to %d", count, MAX_CANDIDATES);
     KN_REQUIRE("find", candidates);
-    findings->name = kn_format("%s", work->key.name);
-    findings->problem = kn_format("%s", work->key.problem);
+    KILN_TRY(kn_copy_text(&findings->name, work->key.name));
+    KILN_TRY(kn_copy_text(&findings->problem, work->key.problem));
     findings->sorted = kn_allocate(count, sizeof(kn_trial *));
-    if (!findings->name || !findings->problem || !findings->sorted)
+    if (!findings->sorted)
         return KILN_ERR_OUT_OF_MEMORY;
     KILN_TRY(KN_NEW(findings->trials, count));
     findings->count = count;

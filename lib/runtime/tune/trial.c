@@ -31,8 +31,7 @@ void kn_trial_release(kn_trial *trial)
     kn_set_error("%s", message);
 }
 
-static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *format, ...) KN_PRINTF(3, 4);
-static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *format, ...)
+KN_PRINTF(3, 4) static void reject(kn_trial *trial, kiln_find_outcome outcome, const char *format, ...)
 {
     trial->finding.outcome = outcome;
     va_list args;
