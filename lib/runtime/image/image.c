@@ -18,7 +18,7 @@ static kiln_status check_size(kiln_context *context, const kiln_image_info *info
     KILN_TRY(kn_image_limits_query(context, &limits, "create image"));
     const uint64_t *most = info->axes == 2 ? limits.max_extent_2d : limits.max_extent_3d;
     uint64_t bytes = kiln_pixel_size(info->format);
-    for (unsigned axis = 0; axis < info->axes; axis++) {
+    for (unsigned axis = 0; axis < KN_MIN(info->axes, KN_COUNT_OF(names)); axis++) {
         if (info->extent[axis] > most[axis])
             return KN_FAIL(KILN_ERR_UNSUPPORTED,
                            "create image: a %s of %" PRIu64 " is over the limit of %" PRIu64 " on %s", names[axis],
