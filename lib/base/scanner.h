@@ -17,7 +17,7 @@ typedef struct kn_scanner {
     const char *name;
     const char *end;
     const char *next_line;
-    const char *line; /* the current one */
+    const char *line; /* The start of the current line. */
     const char *line_end;
     const char *at;
     uint64_t line_number;

@@ -16,7 +16,7 @@ typedef struct kn_chunk {
  * should be abandoned, because the work has ended or another worker has finished the same chunk. */
 bool kn_chunk_report(void *chunk, double done);
 
-/* The same for a chunk that cannot tell how far it is. */
+/* Works like kn_chunk_report, for a chunk that cannot tell how much of it is done. */
 bool kn_chunk_proceeds(void *chunk);
 
 typedef struct kn_work {

@@ -146,17 +146,17 @@ int kn_file_touch(const char *path);
 int kn_file_remove(const char *path);
 
 /* Creates a file, and locks it until kn_file_close or until this process dies. It gives EEXIST if the file exists. */
-int kn_file_hold(const char *path, int *handle);
+int kn_file_create_locked(const char *path, int *handle);
 void kn_file_close(int handle);
-bool kn_file_is_held(const char *path);
+bool kn_file_is_locked(const char *path);
 
 /* Opens a file for random access. With `writing` it creates a missing file, and gives EBUSY while another handle has
  * the file open for writing. The handle is -1 after a failure, and kn_file_close closes it. */
-int kn_file_open_parts(const char *path, bool writing, int *handle);
+int kn_file_open_seekable(const char *path, bool writing, int *handle);
 int kn_file_length(int handle, uint64_t *size);
 int kn_file_read_at(int handle, uint64_t offset, void *bytes, size_t size);
 int kn_file_write_at(int handle, uint64_t offset, kn_span span);
-int kn_file_cut(int handle, uint64_t size);
+int kn_file_truncate(int handle, uint64_t size);
 
 /* Both create the folder and any missing parents: the first for this user alone, the second with the usual
  * permissions. */
@@ -197,7 +197,7 @@ uint64_t kn_limit_get(kn_limit limit);
 bool kn_stream_has_room(FILE *stream, size_t size);
 
 /* Gets the free space for this user in a folder. It gives ENOENT if that is missing, and EROFS if it takes no files. */
-int kn_dir_room(const char *path, uint64_t *bytes);
+int kn_dir_free_space(const char *path, uint64_t *bytes);
 
 /* Returns the folder for temporary files, or NULL. */
 const char *kn_temporary_dir(void);

@@ -166,7 +166,7 @@ int kn_file_touch(const char *path)
 
 /* This uses a lock, since process ids are reused and mean nothing across sandboxes. The file is read-only until it is
  * locked, so that in between it does not pass for a dead process's. */
-int kn_file_hold(const char *path, int *handle)
+int kn_file_create_locked(const char *path, int *handle)
 {
     *handle = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (*handle < 0)
@@ -176,7 +176,7 @@ int kn_file_hold(const char *path, int *handle)
     return 0;
 }
 
-bool kn_file_is_held(const char *path)
+bool kn_file_is_locked(const char *path)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     /* Without a descriptor to ask with, a live marker must not pass for a dead one. */
@@ -217,7 +217,7 @@ static int check_opened(int file, bool writing)
     return writing && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK ? EBUSY : 0;
 }
 
-int kn_file_open_parts(const char *path, bool writing, int *handle)
+int kn_file_open_seekable(const char *path, bool writing, int *handle)
 {
     *handle = open(path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666);
     if (*handle < 0)
@@ -244,7 +244,7 @@ int kn_raw_seek(int file, uint64_t offset)
     return lseek(file, (off_t)offset, SEEK_SET) < 0 ? errno : 0;
 }
 
-int kn_file_cut(int handle, uint64_t size)
+int kn_file_truncate(int handle, uint64_t size)
 {
     return ftruncate(handle, (off_t)size) == 0 ? 0 : errno;
 }
@@ -268,7 +268,7 @@ bool kn_stream_has_room(FILE *stream, size_t size)
     return has_room(fileno(stream), size);
 }
 
-int kn_dir_room(const char *path, uint64_t *bytes)
+int kn_dir_free_space(const char *path, uint64_t *bytes)
 {
     struct statvfs disk;
     if (statvfs(path, &disk) != 0)

@@ -261,12 +261,12 @@ int kn_file_remove(const char *path)
 
 /* The sharing mode is the lock: nobody else may open the file for writing. It can still be removed, which its owner
  * does before closing it. */
-int kn_file_hold(const char *path, int *handle)
+int kn_file_create_locked(const char *path, int *handle)
 {
     return create_new(handle, path, FILE_SHARE_READ | FILE_SHARE_DELETE);
 }
 
-bool kn_file_is_held(const char *path)
+bool kn_file_is_locked(const char *path)
 {
     int file = -1;
     int error = open_existing(&file, path, GENERIC_WRITE);
@@ -305,7 +305,7 @@ int kn_dir_visit(const char *path, bool (*visit)(void *user, const char *name), 
     return 0;
 }
 
-int kn_file_open_parts(const char *path, bool writing, int *handle)
+int kn_file_open_seekable(const char *path, bool writing, int *handle)
 {
     DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE | (writing ? 0 : FILE_SHARE_WRITE);
     int error = open_file(handle, path, GENERIC_READ | (writing ? GENERIC_WRITE : 0), sharing,
@@ -328,7 +328,7 @@ int kn_raw_seek(int file, uint64_t offset)
     return SetFilePointerEx(LongToHandle(file), place, NULL, FILE_BEGIN) ? 0 : kn_last_errno();
 }
 
-int kn_file_cut(int handle, uint64_t size)
+int kn_file_truncate(int handle, uint64_t size)
 {
     int error = kn_raw_seek(handle, size);
     return error || SetEndOfFile(LongToHandle(handle)) ? error : kn_last_errno();
@@ -347,7 +347,7 @@ bool kn_stream_has_room(FILE *stream, size_t size)
     return true;
 }
 
-int kn_dir_room(const char *path, uint64_t *bytes)
+int kn_dir_free_space(const char *path, uint64_t *bytes)
 {
     wchar_t *wide = kn_wide_path(path);
     ULARGE_INTEGER room = {.QuadPart = 0};

@@ -59,8 +59,7 @@ void kn_record_release(kn_decoded_record *decoded);
 /* TensorBoard reads the files of a folder whose names have "tfevents", in the order of those names. */
 #define KN_TENSORBOARD_PREFIX "events.out.tfevents"
 
-/* Each of these appends one event. An event file must start with the first. docs/statistics.md lists
- * the tags. */
+/* Each of these appends one event, and a file must start with the first. docs/statistics.md lists the tags. */
 void kn_tensorboard_encode_start(kn_bytes *file, int64_t time_ms);
 void kn_tensorboard_encode(kn_bytes *file, const kiln_record *record);
 

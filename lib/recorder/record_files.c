@@ -1,4 +1,5 @@
-#include "recorder/record_files.h"
+/* Appending records to a folder's log and to its event file. */
+#include "recorder/recorder.h"
 
 #include "base/file.h"
 #include "recorder/record_log.h"
@@ -15,7 +16,7 @@ static kiln_status open_file(kn_append_file *file, char *path)
     file->path = path;
     if (!path)
         return KILN_ERR_OUT_OF_MEMORY;
-    int error = kn_file_open_parts(path, true, &file->handle);
+    int error = kn_file_open_seekable(path, true, &file->handle);
     if (error == EBUSY)
         return KN_FAIL(KILN_ERR_IO, "cannot write %s: something else is writing it", path);
     file->is_open = !error;
@@ -36,7 +37,7 @@ static kiln_status append_whole(kn_append_file *file, const kn_bytes *bytes)
     KILN_TRY(kn_bytes_status(bytes));
     int error = kn_file_write_at(file->handle, file->size, (kn_span){bytes->data, bytes->size});
     if (error) /* If truncating fails too, the next record overwrites the part that was written. */
-        kn_file_cut(file->handle, file->size);
+        kn_file_truncate(file->handle, file->size);
     else
         file->size += bytes->size;
     return kn_file_status(error, "write", file->path);
@@ -57,7 +58,7 @@ static kiln_status open_log(kn_append_file *log, const char *dir)
     free(scanner.body.data);
     KILN_TRY(status);
     if (scanner.at < log->size)
-        KILN_TRY(kn_file_status(kn_file_cut(log->handle, scanner.at), "write", log->path));
+        KILN_TRY(kn_file_status(kn_file_truncate(log->handle, scanner.at), "write", log->path));
     log->size = scanner.at;
     if (log->size > 0)
         return KILN_OK;

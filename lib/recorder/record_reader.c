@@ -8,7 +8,7 @@
 
 struct kiln_record_reader {
     char *path;
-    int file; /* -1 until it is open */
+    int file; /* This is -1 until the file is open. */
     bool at_end;
     kn_log_scanner scanner;
     kn_decoded_record decoded;
@@ -24,7 +24,7 @@ static kiln_status start(kiln_record_reader *reader, const char *path)
 {
     reader->file = -1;
     reader->path = kn_format("%s", path);
-    KILN_TRY(kn_file_status(reader->path ? kn_file_open_parts(path, false, &reader->file) : ENOMEM, "read", path));
+    KILN_TRY(kn_file_status(reader->path ? kn_file_open_seekable(path, false, &reader->file) : ENOMEM, "read", path));
     reader->scanner = (kn_log_scanner){.name = reader->path, .read = kn_log_read_file, .source = &reader->file};
     KILN_TRY(measure(reader));
     return kn_log_read_header(&reader->scanner);

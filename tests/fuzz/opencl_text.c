@@ -3,9 +3,9 @@
 
 #include "runtime/preprocessor/file_access.h"
 #include "runtime/preprocessor/predefined.h"
+#include "runtime/source/analyses.h"
 #include "runtime/source/build_log.h"
 #include "runtime/source/options.h"
-#include "runtime/source/range_reads.h"
 
 #include <kiln/source.h>
 

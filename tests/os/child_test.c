@@ -34,7 +34,7 @@ static int act_as_helper(const char *task)
     while (strcmp(task, "spin") == 0)
         kn_now();
     int handle = -1;
-    if (strcmp(task, "hang") == 0 && kn_file_hold("marker", &handle) == 0 && kn_child_write("!", 1))
+    if (strcmp(task, "hang") == 0 && kn_file_create_locked("marker", &handle) == 0 && kn_child_write("!", 1))
         kn_sleep(2 * PATIENCE_SECONDS);
     abort();
 }
@@ -60,7 +60,7 @@ static void receive(void *user, const void *bytes, size_t size)
 {
     listener *own = user;
     kn_bytes_append(&own->heard, bytes, size);
-    own->saw_marker_held = kn_file_is_held("marker");
+    own->saw_marker_held = kn_file_is_locked("marker");
 }
 
 static bool proceed(void *user)
@@ -114,7 +114,7 @@ static void a_child_that_hangs_is_stopped_and_its_marker_let_go(void **state)
     listener own = {.stops_at_first_byte = true};
     assert_int_equal(run_helper(&own, "hang"), KN_CHILD_STOPPED);
     assert_true(own.saw_marker_held);
-    assert_false(kn_file_is_held("marker"));
+    assert_false(kn_file_is_locked("marker"));
 }
 
 static void a_child_that_sleeps_or_spins_through_its_time_is_hung(void **state)

@@ -92,17 +92,17 @@ static void a_marker_is_held_until_it_is_let_go_and_can_be_removed_first(void **
     (void)state;
     int handle = -1;
     int second = -1;
-    assert_int_equal(kn_file_hold("marker", &handle), 0);
-    assert_int_equal(kn_file_hold("marker", &second), EEXIST);
-    assert_true(kn_file_is_held("marker"));
+    assert_int_equal(kn_file_create_locked("marker", &handle), 0);
+    assert_int_equal(kn_file_create_locked("marker", &second), EEXIST);
+    assert_true(kn_file_is_locked("marker"));
     kn_file_close(handle);
-    assert_false(kn_file_is_held("marker"));
+    assert_false(kn_file_is_locked("marker"));
     assert_int_equal(kn_file_remove("marker"), 0);
-    assert_int_equal(kn_file_hold("marker", &handle), 0);
+    assert_int_equal(kn_file_create_locked("marker", &handle), 0);
     assert_int_equal(kn_file_remove("marker"), 0);
     kn_file_close(handle);
     require_entries(".", "");
-    assert_int_equal(kn_file_hold("absent/marker", &handle), ENOENT);
+    assert_int_equal(kn_file_create_locked("absent/marker", &handle), ENOENT);
 }
 
 static void a_variable_keeps_its_letters_and_an_empty_one_is_unset(void **state)

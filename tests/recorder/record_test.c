@@ -2,8 +2,8 @@
 #include "support/check.h"
 
 #include "base/file.h"
-#include "recorder/record_files.h"
 #include "recorder/record_log.h"
+#include "recorder/recorder.h"
 
 #ifndef _WIN32
 #include <signal.h>

@@ -3,8 +3,8 @@
 
 #include "os/os.h"
 #include "runtime/preprocessor/predefined.h"
+#include "runtime/source/analyses.h"
 #include "runtime/source/includes.h"
-#include "runtime/source/range_reads.h"
 
 static kiln_status expand(const char *expected)
 {

@@ -75,7 +75,7 @@ typedef struct kn_expected {
  * result is rounded from f32. */
 bool kn_is_close(kiln_type type, double got, kn_expected expected);
 
-/* The same test, for an element of any type. */
+/* Applies kn_is_close to a float element, and demands equality of an integer. */
 bool kn_element_matches(kiln_type type, const void *values, size_t index, kn_expected expected);
 
 /* These give seeded input. Any `state` is a good seed. */

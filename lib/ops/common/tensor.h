@@ -61,6 +61,7 @@ kiln_status kn_check_soft_output(const char *op, const char *role, const kiln_qu
 
 /* The remaining functions need tensors that have passed those checks. */
 
+/* Refuses an output that shares memory with another tensor. */
 kiln_status kn_check_apart(const char *op, const char *role, const kiln_tensor *out, const char *other_role,
                            const kiln_tensor *other);
 bool kn_same_shape(const kiln_tensor *a, const kiln_tensor *b);

@@ -88,7 +88,8 @@ static kiln_tensor images_of(kiln_buffer *buffer, const conv_view *view, const c
     return images;
 }
 
-static kiln_tensor stand_in(kiln_buffer *workspace, uint64_t offset, const kiln_tensor *images)
+/* Gives a dense f32 tensor in the workspace, with the shape of the images. */
+static kiln_tensor in_workspace(kiln_buffer *workspace, uint64_t offset, const kiln_tensor *images)
 {
     kiln_tensor dense = kiln_tensor_dense(workspace, KILN_F32, 4, images->shape);
     dense.offset = (int64_t)offset;
@@ -137,8 +138,8 @@ static kiln_status run_chunk(const kn_conv_job *job, uint64_t first, int64_t ima
                                 (int64_t[]){images, shape->out_channels, shape->y.out, shape->x.out});
     bool copy_in = shape->is_half || shape->in.end > INT32_MAX || !kn_is_dense(&in);
     bool copy_out = shape->is_half || shape->out.end > INT32_MAX || !kn_is_dense(&out);
-    kiln_tensor dense_in = copy_in ? stand_in(job->workspace, 0, &in) : in;
-    kiln_tensor dense_out = copy_out ? stand_in(job->workspace, (uint64_t)images * in_floats(shape), &out) : out;
+    kiln_tensor dense_in = copy_in ? in_workspace(job->workspace, 0, &in) : in;
+    kiln_tensor dense_out = copy_out ? in_workspace(job->workspace, (uint64_t)images * in_floats(shape), &out) : out;
     if (copy_in)
         KILN_TRY(kiln_convert(job->kernels.queue, &dense_in, &in));
     KILN_TRY(convolve(job, &dense_out, &dense_in));

@@ -109,7 +109,7 @@ static inline uint64_t kn_conv_winograd_tiles(const conv_shape *shape)
     return shape->images * kn_divide_up(shape->y.out, WINOGRAD_TILE) * kn_divide_up(shape->x.out, WINOGRAD_TILE);
 }
 
-static inline bool kn_conv_half_fills_tiles(const conv_shape *shape)
+static inline bool kn_conv_tiles_are_half_full(const conv_shape *shape)
 {
     return 2 * kn_conv_pixels(shape) >= kn_conv_winograd_tiles(shape) * WINOGRAD_TILE * WINOGRAD_TILE;
 }

@@ -66,7 +66,7 @@ static bool winograd_pays(const kn_conv_job *job)
     const conv_shape *shape = &job->shape;
     bool has_outputs = job->layout == KILN_CONV_NHWC || shape->out_channels > kn_conv_machine_of(job).panel / 4;
     return has_outputs && shape->in_channels >= WINOGRAD_LEAST_CHANNELS &&
-           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
+           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_tiles_are_half_full(shape);
 }
 
 /* On NCHW the direct method transposes both tensors, which pays only if it then does much with each value. */

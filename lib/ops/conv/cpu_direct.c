@@ -7,6 +7,8 @@ enum {
     THIN_CHANNELS = 4        /* Up to this many outputs in a group, vectors of pixels beat half-empty panels. */
 };
 
+/* Describes the input that this many outputs read along an axis: as one span, or as a piece for each tap if that is
+ * smaller. */
 static conv_window window_for(const conv_axis *axis, uint32_t outputs)
 {
     uint32_t span = (outputs - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;

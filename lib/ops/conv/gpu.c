@@ -14,7 +14,7 @@ enum {
     DIRECT_MOST_CHANNELS = 16 /* With more channels, implicit GEMM wins although its tile is part empty. */
 };
 
-/* All of a method's tasks. */
+/* All of a method's tasks. Each computes one block of pixels for one part of the output channels. */
 typedef struct work {
     const char *kernel;
     uint32_t blocks;
@@ -116,7 +116,7 @@ static bool winograd_pays(const kn_conv_job *job)
 {
     const conv_shape *shape = &job->shape;
     return KN_MIN(shape->in_channels, shape->out_channels) >= WINOGRAD_LEAST_CHANNELS &&
-           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_half_fills_tiles(shape);
+           kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_tiles_are_half_full(shape);
 }
 
 /* The guess rests on counts of loads and multiply-adds, and not on times from a GPU. */

@@ -148,10 +148,10 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
     if (kn_element_count(out) == 0)
         return KILN_OK;
     kn_gemm_size size = size_of(&factors[0], &factors[1]);
-    kn_clblast_matmul theirs;
+    kn_clblast_matmul by_clblast;
     if (!tile && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
-        kn_clblast_matmul_of(&theirs, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
-        return kn_clblast_multiply(queue, &theirs);
+        kn_clblast_matmul_of(&by_clblast, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
+        return kn_clblast_multiply(queue, &by_clblast);
     KILN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size, tile));
     work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
     return multiply_in_blocks(&work, out, &factors[0], &factors[1]);

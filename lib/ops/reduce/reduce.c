@@ -51,8 +51,8 @@ typedef struct problem {
     reduce_job job;
     const kiln_tensor *out;
     const kiln_tensor *in;
-    kn_coalesced kept;
-    kn_coalesced folded;
+    kn_coalesced kept;   /* The axes that the output has. */
+    kn_coalesced folded; /* The axes that are reduced. */
     uint64_t outputs;
     uint64_t length; /* Each output has this many elements. With 0, `folded` is not read. */
 } problem;
@@ -65,7 +65,7 @@ typedef kiln_status (*section_fn)(schedule *work, const kn_iterator *kept, const
 struct schedule {
     const problem *reduction;
     reduce_plan plan;
-    bool across;
+    bool across;           /* A vector holds several outputs, and not several elements of one. */
     uint32_t rows_to_join; /* This is 1 if no rows are joined. */
     const kn_iterator *kept;
     kiln_buffer *partials;

@@ -1,7 +1,7 @@
-#include "runtime/driver/card.h"
+/* Identifying the physical GPU behind a device. */
+#include "runtime/driver/device.h"
 
 #include "base/arith.h"
-#include "runtime/driver/device.h"
 
 #include <string.h>
 

@@ -134,9 +134,6 @@ static kiln_status query_numbers(kn_device *device)
     cl_uint address_bits = 0;
     cl_bool images = 0;
     cl_bool unified = 0;
-    cl_bool available = 0;
-    cl_bool compiler = 0;
-    cl_bool little_endian = 0;
     size_t extents[MAX_AXES] = {1, 1, 1};
 #define QUERY(name, variable)               \
     {                                       \
@@ -160,9 +157,9 @@ static kiln_status query_numbers(kn_device *device)
         QUERY(CL_DEVICE_ADDRESS_BITS, address_bits),
         QUERY(CL_DEVICE_IMAGE_SUPPORT, images),
         QUERY(CL_DEVICE_HOST_UNIFIED_MEMORY, unified),
-        QUERY(CL_DEVICE_AVAILABLE, available),
-        QUERY(CL_DEVICE_COMPILER_AVAILABLE, compiler),
-        QUERY(CL_DEVICE_ENDIAN_LITTLE, little_endian),
+        QUERY(CL_DEVICE_AVAILABLE, device->available),
+        QUERY(CL_DEVICE_COMPILER_AVAILABLE, device->has_compiler),
+        QUERY(CL_DEVICE_ENDIAN_LITTLE, device->little_endian),
     };
     for (size_t i = 0; i < KN_COUNT_OF(queries); i++)
         KILN_TRY(kn_cl_status(
@@ -179,9 +176,6 @@ static kiln_status query_numbers(kn_device *device)
     info->shares_host_memory = unified;
     info->has_dedicated_local_memory = has_dedicated_local_memory(info, local_memory);
     device->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
-    device->available = available;
-    device->has_compiler = compiler;
-    device->little_endian = little_endian;
     /* A 32-bit and a 64-bit application may share a cache folder, and see the same strings. */
     const uint32_t widths[] = {address_bits, (uint32_t)sizeof(void *)};
     kn_hash_add(&device->identity, widths, sizeof widths);

@@ -3,7 +3,6 @@
 #define KN_RUNTIME_DRIVER_DEVICE_H
 
 #include "base/hash.h"
-#include "runtime/driver/card.h"
 #include "runtime/driver/opencl.h"
 
 #include <kiln/context.h>
@@ -16,6 +15,14 @@ enum {
     KN_DEVICE_STRINGS = 12
 };
 
+/* A card is the physical GPU behind a device, and several drivers may offer the same one. A field that the driver does
+ * not report is zero. The struct has no padding, so it can be hashed. */
+typedef struct kn_card {
+    unsigned char uuid[16];
+    uint32_t domain;  /* The PCI domain, plus 1. */
+    uint32_t address; /* The PCI bus, device and function, plus 1. */
+} kn_card;
+
 typedef struct kn_device {
     kiln_device_info info;
     const char *driver; /* The driver's library, or an empty string if it is reached through the loader. */
@@ -26,9 +33,9 @@ typedef struct kn_device {
     kn_hash model;    /* A hash of what stays the same through driver updates. */
     kn_card card;
     size_t buffer_alignment; /* In bytes. */
-    bool available;
-    bool has_compiler;
-    bool little_endian;
+    cl_bool available;
+    cl_bool has_compiler;
+    cl_bool little_endian;
     bool compiles_at_launch;
     char *id_text;
     char *strings[KN_DEVICE_STRINGS]; /* The strings of `info` point here. */
@@ -64,6 +71,13 @@ bool kn_name_contains(const char *text, const char *part);
 /* Tells whether PoCL is set to use other machines. Its version 7.1 then reads standard input, takes any input as a sign
  * that a connection has broken, and hangs. */
 bool kn_pocl_is_remote(void);
+
+/* card.c */
+kn_card kn_card_query(const kn_device *device);
+bool kn_card_is_known(const kn_card *card);
+bool kn_card_is_same(const kn_card *a, const kn_card *b);
+/* Tells from its name whether the device is the integrated graphics of an AMD processor. */
+bool kn_card_is_apu(const kiln_device_info *info);
 
 /* build_variables.c: mixes in the variables that are set and that change how this platform's driver builds. With none,
  * the hash stays as it is. */

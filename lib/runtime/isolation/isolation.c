@@ -107,9 +107,9 @@ void kn_crash_marker_set(kn_crash_marker *marker, const kn_isolation *isolation,
         char suffix[64];
         snprintf(suffix, sizeof suffix, ".marker-%ld-%d", kn_process_id(), attempt);
         marker->path = kn_isolation_path(isolation, subject, suffix);
-        error = marker->path ? kn_file_hold(marker->path, &marker->handle) : ENOMEM;
+        error = marker->path ? kn_file_create_locked(marker->path, &marker->handle) : ENOMEM;
         if (error == ENOENT && kn_dir_create(isolation->state_dir) == 0)
-            error = kn_file_hold(marker->path, &marker->handle);
+            error = kn_file_create_locked(marker->path, &marker->handle);
         if (error) {
             free(marker->path);
             marker->path = NULL;
@@ -147,7 +147,7 @@ static bool reap_if_dead(void *user, const char *name)
         return true;
     char *path = kn_isolation_path(search->isolation, &subject, name + KN_HASH_DIGITS);
     /* An owner that has just finished removes its marker before it lets go of it. */
-    if (path && !kn_file_is_held(path) && kn_file_remove(path) == 0)
+    if (path && !kn_file_is_locked(path) && kn_file_remove(path) == 0)
         search->found = true;
     free(path);
     return true;

@@ -1,5 +1,5 @@
-/* The settings and files that shield an application from a bad driver: the helper, the state folder and crash
- * markers. */
+/* The settings and files that shield an application from a bad driver: the helper, the state folder, crash markers and
+ * probe locks. */
 #ifndef KN_RUNTIME_ISOLATION_ISOLATION_H
 #define KN_RUNTIME_ISOLATION_ISOLATION_H
 
@@ -62,5 +62,25 @@ void kn_crash_marker_abandon(kn_crash_marker *marker);
 
 /* Removes the subject's markers whose owners are dead, and returns whether there were any. */
 bool kn_crash_markers_reap(const kn_isolation *isolation, const kn_hash *subject);
+
+/* probe_lock.c: the lock that is held while a subject is probed. It is a file beside the verdict, which the system
+ * unlocks when its owner dies. Start from {0}. */
+typedef struct kn_probe_lock {
+    char *path;
+    int handle;
+    bool is_held;
+    int64_t last_heartbeat; /* The file's modification time, as a waiter last saw it. */
+    double silence;         /* The seconds for which a waiter has seen that time unchanged. */
+    double checked_at;
+} kn_probe_lock;
+
+/* Returns false while another owner has the lock and shows signs of life; try again after a short sleep. Where no lock
+ * can be made, as in a read-only folder, it returns true without one. Release the lock in either case. */
+bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const kn_hash *subject);
+
+/* The owner calls this many times a second, to show that it has not been stopped. */
+void kn_probe_lock_heartbeat(kn_probe_lock *lock);
+
+void kn_probe_lock_release(kn_probe_lock *lock);
 
 #endif

@@ -1,4 +1,5 @@
-#include "runtime/isolation/probe_lock.h"
+/* A lock that lets one probe serve all the threads and processes that need the same verdict at once. */
+#include "runtime/isolation/isolation.h"
 
 #include "base/arith.h"
 #include "os/os.h"
@@ -33,12 +34,12 @@ bool kn_probe_lock_try(kn_probe_lock *lock, const kn_isolation *isolation, const
         if (!lock->path || kn_dir_create(isolation->state_dir) != 0)
             return true;
     }
-    int error = kn_file_open_parts(lock->path, true, &lock->handle);
+    int error = kn_file_open_seekable(lock->path, true, &lock->handle);
     lock->is_held = !error;
     if (error != EBUSY)
         return true;
     /* With the silent owner's file gone, the next to try takes over, and the others wait for that one. */
-    return has_gone_silent(lock) && kn_file_remove(lock->path) != 0 && kn_file_is_held(lock->path);
+    return has_gone_silent(lock) && kn_file_remove(lock->path) != 0 && kn_file_is_locked(lock->path);
 }
 
 void kn_probe_lock_heartbeat(kn_probe_lock *lock)

@@ -78,7 +78,7 @@ static bool is_nearly_full(kn_shortage *shortage, const char *dir)
     snprintf(path, sizeof path, "%s", dir ? dir : "");
     uint64_t room = 0;
     int error = ENOENT;
-    while (*path && (error = kn_dir_room(path, &room)) == ENOENT) {
+    while (*path && (error = kn_dir_free_space(path, &room)) == ENOENT) {
         size_t name = (size_t)(kn_path_name(path) - path);
         path[name > 0 ? name - 1 : 0] = '\0';
     }

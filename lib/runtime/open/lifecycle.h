@@ -2,11 +2,32 @@
 #ifndef KN_RUNTIME_OPEN_LIFECYCLE_H
 #define KN_RUNTIME_OPEN_LIFECYCLE_H
 
-#include "runtime/open/prober.h"
+#include "runtime/isolation/isolation.h"
+#include "runtime/program/probe.h"
 
 /* Opens a context with no cache, state folder, helper or trace, for a probe or for a build in the helper. It shares
  * `adopted`, unless that is NULL. Any failure is KILN_ERR_NO_DEVICE. Close the context whether or not this succeeds. */
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted);
+
+typedef struct kn_prober {
+    const kn_isolation *isolation;
+    const kiln_open_params *params;
+    const kiln_bundle *bundle; /* It may hold the compiled probe, and may be NULL. */
+    bool follows_crash;        /* An earlier process died inside a driver, so no good verdict counts. */
+    cl_context adopted;        /* The application's own context on the device, or NULL. */
+
+    double done; /* The share of the opening that has been reported as done. */
+    kn_probe_lock lock;
+} kn_prober;
+
+/* prober.c: these get the verdict, and succeed whatever it is. `driver` is a library, or empty for the loader with all
+ * of its drivers. */
+kiln_status kn_probe_driver(kn_prober *prober, const char *driver, kn_verdict *verdict);
+kiln_status kn_probe_device(kn_prober *prober, const kn_device *device, kn_verdict *verdict);
+
+/* Opens a bare context in this process, around `adopted` unless that is NULL, and runs the probe on it. */
+kiln_status kn_probe_in_process(const kn_device *device, cl_context adopted, const kn_item *bundled,
+                                kn_verdict *verdict);
 
 /* discovery.c: finds the best device that meets the params and passes its probe. The caller releases the device. */
 kiln_status kn_device_find(kn_device *device, kn_prober *prober);

@@ -1,8 +1,8 @@
-#include "runtime/open/prober.h"
+/* Getting the verdict on a driver or a device: from the state folder, from another process's probe, or by probing. */
+#include "runtime/open/lifecycle.h"
 
 #include "runtime/isolation/helper.h"
 #include "runtime/isolation/shortage.h"
-#include "runtime/open/lifecycle.h"
 
 #include <string.h>
 

@@ -69,8 +69,8 @@ static void print_defines(kn_bytes *out, const define *macros, size_t count, boo
 }
 
 /* Sets the key's defines, options and summary, which follow each other in one allocation. */
-static kiln_status settle_strings(kn_build_key *build_key, kn_bytes *defines, kn_bytes *others,
-                                  const kiln_program_params *params)
+static kiln_status set_strings(kn_build_key *build_key, kn_bytes *defines, kn_bytes *others,
+                               const kiln_program_params *params)
 {
     kn_bytes_append(others, "", 0);
     KILN_TRY(sort_options(defines, others, params->options ? params->options : ""));
@@ -162,7 +162,7 @@ kiln_status kn_build_key_make(kn_build_key *build_key, const kiln_source *source
 
     kn_bytes defines = {0};
     kn_bytes others = {0};
-    kiln_status status = settle_strings(build_key, &defines, &others, &resolved);
+    kiln_status status = set_strings(build_key, &defines, &others, &resolved);
     free(defines.data);
     free(others.data);
     KILN_TRY(status);

@@ -93,7 +93,7 @@ kiln_status kn_cache_store(const kn_cache *cache, const kn_hash *key, const kn_b
     char *path = NULL;
     KILN_TRY(kn_file_status(kn_dir_create(cache->dir), "create", cache->dir));
     KILN_TRY(entry_path(&path, cache, hex));
-    /* No need to wait for the disk: the checksum catches what a power cut leaves. */
+    /* This does not wait for the disk, since the checksum catches what a power cut leaves. */
     kiln_status status =
         kn_file_status(kn_file_replace(path, &(kn_span){entry->data, entry->size}, 1, false), "write", path);
     free(path);

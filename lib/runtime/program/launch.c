@@ -1,7 +1,7 @@
 /* Checking a launch, and handing it to the driver. */
 #include "base/arith.h"
 #include "runtime/program/program.h"
-#include "runtime/source/private_bytes.h"
+#include "runtime/source/analyses.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -8,7 +8,7 @@
 #include "runtime/program/bundle_file.h"
 #include "runtime/program/cache.h"
 #include "runtime/program/signature.h"
-#include "runtime/source/range_reads.h"
+#include "runtime/source/analyses.h"
 
 typedef struct kn_program kn_program;
 

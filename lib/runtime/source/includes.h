@@ -7,7 +7,7 @@
 typedef struct kn_expanded_source {
     kn_bytes text;  /* #line directives give each line its file. */
     kn_bytes files; /* The path of each file that was read, each ending with a NUL. */
-    /* The same kind of list, of each file that __has_include found, and each folder where it found none. */
+    /* A list like `files`, of each file that __has_include found, and each folder where it found none. */
     kn_bytes watched;
 } kn_expanded_source;
 

@@ -1,4 +1,5 @@
-#include "runtime/source/private_bytes.h"
+/* Estimating how much private memory a work-item needs, for drivers that do not say. */
+#include "runtime/source/analyses.h"
 
 #include "base/arith.h"
 #include "base/scanner.h"

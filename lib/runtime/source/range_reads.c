@@ -1,4 +1,5 @@
-#include "runtime/source/range_reads.h"
+/* Finding the axes on which a kernel could tell a whole launch from the same NDRange in slices. */
+#include "runtime/source/analyses.h"
 
 #include "base/arith.h"
 #include "runtime/preprocessor/preprocessor.h"

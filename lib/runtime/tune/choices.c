@@ -299,7 +299,7 @@ kiln_status kiln_choice_get(kiln_context *context, char name[KILN_CANDIDATE_NAME
 
 #define NOT_KEPT "a choice will last only until the device is closed"
 
-/* No need to wait for the disk: the checksum catches what a power cut leaves. */
+/* This does not wait for the disk, since the checksum catches what a power cut leaves. */
 static void write_file(const kiln_context *context, const entry *stored)
 {
     const char *dir = context->isolation.state_dir;

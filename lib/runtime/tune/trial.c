@@ -1,4 +1,5 @@
-#include "runtime/tune/trial.h"
+/* A trial takes one candidate through a search: it is started, timed in samples of several runs each, and finished. */
+#include "runtime/tune/findings.h"
 
 #include "base/arith.h"
 #include "base/number.h"
