@@ -21,7 +21,7 @@ static void every_form_is_found_right_and_a_stored_one_is_used(void **state)
     for (size_t i = 0; i < forms; i++) {
         plant_choice(&kn_svm_products, tile_config_at(i)->name);
         kn_svm_device device;
-        assert_ok(kn_svm_device_init(&device, queue, KILN_SVM_PRECISION_AUTO));
+        assert_ok(kn_svm_device_init(&device, queue, KILN_SVM_PRECISION_AUTO, NULL));
         assert_ptr_equal(device.kernels.tile, tile_config_at(i));
         kn_svm_device_release(&device);
         forget_choices(NULL);

@@ -27,14 +27,8 @@ bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precisi
            (precision == KILN_SVM_PRECISION_AUTO && info->has_double && info->kind == KILN_DEVICE_CPU);
 }
 
-kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision)
-{
-    const kn_tile_config *config = kn_tile_config_chosen(kiln_queue_context(queue), &kn_svm_products);
-    return kn_svm_device_init_tiled(device, queue, precision, config);
-}
-
-kiln_status kn_svm_device_init_tiled(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
-                                     const kn_tile_config *config)
+kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                               const kn_tile_config *config)
 {
     *device = (kn_svm_device){.context = kiln_queue_context(queue)};
     const kiln_device_info *info = kiln_context_device(device->context);
@@ -43,6 +37,7 @@ kiln_status kn_svm_device_init_tiled(kn_svm_device *device, kiln_queue *queue, k
     if (precision == KILN_SVM_PRECISION_DOUBLE && !info->has_double)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "svm: %s has no double precision", info->name);
     device->wide_double = kn_svm_uses_double(info, precision);
+    config = config ? config : kn_tile_config_chosen(device->context, &kn_svm_products);
     KILN_TRY(kn_kernels_get_tiled(&device->kernels, queue, &kn_svm_program, device->wide_double, config));
     kn_gemm_shape shape = kn_gemm_shape_for(&device->kernels);
     device->strip_rows = shape.task_rows;

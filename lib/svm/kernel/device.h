@@ -32,10 +32,10 @@ typedef struct kn_svm_device {
 
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision);
 
-/* Release the device whether or not this succeeds. */
-kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision);
-kiln_status kn_svm_device_init_tiled(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
-                                     const kn_tile_config *config);
+/* A NULL `config` takes the tile configuration that the finder chose. Release the device whether or not this
+ * succeeds. */
+kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_svm_precision precision,
+                               const kn_tile_config *config);
 void kn_svm_device_release(kn_svm_device *device);
 
 static inline wide kn_to_pair(double value)

@@ -32,7 +32,7 @@ static kiln_status load_points(candidate_state *self)
     KILN_TRY(kn_transform_fit(&self->transform, &job->stats, &job->data, job->kernel, &self->device.kernels, job->order,
                               count));
     KILN_TRY(kn_points_load(&self->points, &self->device, &self->transform, &job->data, job->order, count));
-    kn_transform_settle(&self->transform, self->points.greatest_norm, 1);
+    kn_transform_complete(&self->transform, self->points.greatest_norm, 1);
     return kn_points_compute_norms(&self->points, &self->device, self->transform.function, NULL);
 }
 
@@ -44,7 +44,7 @@ static kiln_status request_rows(candidate_state *self)
                              .pitch = (uint32_t)trial->pitch,
                              .request_count = (uint32_t)trial->size.rows};
     kn_kernel_matrix *matrix = &self->matrix;
-    kn_kernel_matrix_init(matrix, &self->device, &self->points, &self->points, self->transform.function);
+    *matrix = (kn_kernel_matrix){&self->device, &self->points, &self->points, .function = self->transform.function};
     self->store.pool = trial->out;
     KILN_TRY(kn_row_store_request_first(&self->store, &self->device, block.request_count));
     KILN_TRY(kn_kernel_matrix_reserve_scratch(matrix, 1));
@@ -56,7 +56,7 @@ static kiln_status prepare_config(void *user, kiln_queue *queue, uint64_t *works
 {
     candidate_state *self = user;
     *workspace_bytes = 0;
-    KILN_TRY(kn_svm_device_init_tiled(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->config));
+    KILN_TRY(kn_svm_device_init(&self->device, queue, KILN_SVM_PRECISION_AUTO, self->config));
     KILN_TRY(load_points(self));
     return request_rows(self);
 }

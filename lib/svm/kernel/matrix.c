@@ -20,12 +20,6 @@ static uint32_t span_of(const kn_kernel_matrix *matrix)
     return (uint32_t)kn_round_up(span, device->strip_columns);
 }
 
-void kn_kernel_matrix_init(kn_kernel_matrix *matrix, const kn_svm_device *device, const kn_points *rows,
-                           const kn_points *columns, svm_function function)
-{
-    *matrix = (kn_kernel_matrix){.device = device, .rows = rows, .columns = columns, .function = function};
-}
-
 void kn_row_store_release(kn_row_store *store)
 {
     kiln_buffer_destroy(&store->pool);

@@ -23,6 +23,8 @@ typedef struct kn_task_list {
     size_t slice_count;
 } kn_task_list;
 
+/* Set the first four fields, and zero the rest. The columns are the rows again, or a batch of samples whose table is
+ * also its shard. The device and the points must outlive the matrix. */
 typedef struct kn_kernel_matrix {
     const kn_svm_device *device;
     const kn_points *rows;
@@ -37,10 +39,6 @@ typedef struct kn_kernel_matrix {
     uint32_t workers;
 } kn_kernel_matrix;
 
-/* The columns are the rows again, or a batch of samples whose table is also its shard. The device and the points must
- * outlive the matrix. */
-void kn_kernel_matrix_init(kn_kernel_matrix *matrix, const kn_svm_device *device, const kn_points *rows,
-                           const kn_points *columns, svm_function function);
 void kn_kernel_matrix_release(kn_kernel_matrix *matrix);
 
 /* Plans the tasks that compute the requested rows of a block. */

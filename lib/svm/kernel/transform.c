@@ -216,7 +216,7 @@ static double greatest_product(const svm_function *function, double weight)
     return function->kind == SVM_LINEAR ? value : greatest_value;
 }
 
-void kn_transform_settle(kn_transform *transform, double norm, double weight)
+void kn_transform_complete(kn_transform *transform, double norm, double weight)
 {
     svm_function *function = &transform->function;
     function->differences =

@@ -37,7 +37,7 @@ kiln_status kn_transform_find_centre(kn_transform *transform, const kiln_svm_dat
 
 /* Completes the transform, given the greatest squared norm among its points. This decides how distances are computed,
  * and how long another point may be before a kernel value, times `weight`, overflows. */
-void kn_transform_settle(kn_transform *transform, double norm, double weight);
+void kn_transform_complete(kn_transform *transform, double norm, double weight);
 
 static inline bool kn_transform_is_sparse(const kn_transform *transform)
 {

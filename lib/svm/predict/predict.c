@@ -1,7 +1,6 @@
 /* Predicting samples that are in host memory. */
 #include "svm/predict/predictor.h"
 
-#include "ops/common/tensor.h"
 #include "svm/data/scaling.h"
 
 #include <float.h>
@@ -227,10 +226,7 @@ kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wante
 
 kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted)
 {
-    KN_REQUIRE("svm predict", predictor);
-    KILN_TRY(kn_check_queue("svm predict", predictor->device.kernels.queue));
-    if (wanted.by_probability)
-        KILN_TRY(kn_predictor_check_probabilities(predictor));
+    KILN_TRY(kn_predictor_check(predictor, wanted.by_probability));
     kiln_svm_data taken;
     KILN_TRY(kn_svm_take_data("svm predict", &taken, wanted.data));
     wanted.data = &taken;

@@ -231,10 +231,7 @@ static kiln_status predict_through_host(kiln_svm_predictor *predictor, const ten
 
 static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *given)
 {
-    KN_REQUIRE(op, predictor);
-    KILN_TRY(kn_check_queue(op, predictor->device.kernels.queue));
-    if (given->probabilities)
-        KILN_TRY(kn_predictor_check_probabilities(predictor));
+    KILN_TRY(kn_predictor_check(predictor, given->probabilities));
     KILN_TRY(check_tensors(predictor, given));
     int64_t rows = given->samples->shape[0];
     uint32_t columns = (uint32_t)given->samples->shape[1];

@@ -2,8 +2,6 @@
 #include "svm/predict/predictor.h"
 
 #include "ops/common/tensor.h"
-#include "svm/model/model.h"
-#include "svm/predict/expansion.h"
 
 #include <float.h>
 #include <math.h>
@@ -58,10 +56,10 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     KILN_TRY(kn_transform_fit(transform, &predictor->stats, data, kn_kernel_of_model(model), &device->kernels, NULL,
                               (uint32_t)data->rows));
     KILN_TRY(kn_points_load(&predictor->vectors, device, transform, data, NULL, (uint32_t)data->rows));
-    kn_transform_settle(transform, predictor->vectors.greatest_norm, expansion->weight);
-    svm_function function = transform->function;
-    function.keep_underflow = underflow_can_decide(model);
-    kn_kernel_matrix_init(&predictor->matrix, device, &predictor->vectors, &predictor->samples, function);
+    kn_transform_complete(transform, predictor->vectors.greatest_norm, expansion->weight);
+    predictor->matrix =
+        (kn_kernel_matrix){device, &predictor->vectors, &predictor->samples, .function = transform->function};
+    predictor->matrix.function.keep_underflow = underflow_can_decide(model);
     KILN_TRY(kn_rechecker_init(&predictor->rechecker, model, expansion));
     predictor->longest_list = expansion->longest_list;
     KILN_TRY(kn_points_compute_norms(&predictor->vectors, device, transform->function, NULL));
@@ -76,7 +74,7 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
     predictor->model = kn_model_share(whole);
-    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision));
+    KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision, NULL));
     kn_expansion expansion;
     kiln_status status = kn_expand_model(&expansion, &predictor->stats, &predictor->device, model);
     if (status == KILN_OK)
@@ -131,9 +129,11 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     *predictor = NULL;
 }
 
-kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor)
+kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_probabilities)
 {
-    if (predictor->model->info.has_probabilities)
+    KN_REQUIRE("svm predict", predictor);
+    KILN_TRY(kn_check_queue("svm predict", predictor->device.kernels.queue));
+    if (!needs_probabilities || predictor->model->info.has_probabilities)
         return KILN_OK;
     return KN_INVALID("svm predict: the model has no probabilities%s",
                       predictor->is_regression ? ", since it is a regression" : "; train it with them");

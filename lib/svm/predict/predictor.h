@@ -47,8 +47,8 @@ struct kiln_svm_predictor {
     kn_bytes decisions; /* The decision values of the samples that the host predicts again. */
 };
 
-/* Refuses a model that has no probabilities. */
-kiln_status kn_predictor_check_probabilities(const kiln_svm_predictor *predictor);
+/* Refuses a NULL predictor, one whose queue is gone, and a model that lacks the probabilities that are needed. */
+kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_probabilities);
 
 /* Gives the most samples that a batch may have, if each takes this many quads. */
 uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);

@@ -4,8 +4,8 @@ enum {
     /* LIBSVM's limit on iterations is the greater of these two. */
     LEAST_ITERATION_LIMIT = 10000000,
     ITERATIONS_PER_VARIABLE = 100,
-    /* A small problem gets this many for each two variables. If it takes more it is badly conditioned, and the host's
-     * solver is quicker. */
+    /* A small problem gets this many iterations per pair of variables. If it takes more it is badly conditioned,
+     * and the host's solver is quicker. */
     SMALL_PROBLEM_ITERATIONS = 4,
     FLAG_PADDING = 16 /* The flags are read a vector at a time. */
 };

@@ -44,15 +44,14 @@ static kiln_status load_points(kn_device_solver *solver, const kn_training_set *
     if (shifts)
         KILN_TRY(kn_transform_find_centre(transform, &set->data, set->rows, set->point_count, false));
     KILN_TRY(kn_points_load(points, device, transform, &set->data, set->rows, set->point_count));
-    kn_transform_settle(transform, points->greatest_norm, 1);
+    kn_transform_complete(transform, points->greatest_norm, 1);
     if (points->greatest_norm > transform->greatest_norm)
         return kn_transform_refuse(transform, &set->data, points->longest_row);
     solver->float_error = kn_points_error(points, transform, points->greatest_norm);
     solver->float_error.is_shifted = shifts && transform->centred_count > 0;
-    svm_function function = transform->function;
-    function.unit = unit_of(solver);
-    kn_kernel_matrix_init(&solver->matrix, device, points, points, function);
-    return kn_points_compute_norms(points, device, function, NULL);
+    solver->matrix = (kn_kernel_matrix){device, points, points, .function = transform->function};
+    solver->matrix.function.unit = unit_of(solver);
+    return kn_points_compute_norms(points, device, solver->matrix.function, NULL);
 }
 
 static kiln_status make_blocks(kn_device_solver *solver, const kn_training_set *set)
@@ -144,7 +143,7 @@ static kiln_status load(kn_device_solver *solver, kiln_queue *queue, const kn_tr
     kn_device_solver_unload(solver);
     solver->gamma = params->gamma;
     solver->most_problems = MAX_BATCH_PROBLEMS;
-    KILN_TRY(kn_svm_device_init(&solver->device, queue, params->precision));
+    KILN_TRY(kn_svm_device_init(&solver->device, queue, params->precision, NULL));
     KILN_TRY(load_points(solver, set, params));
     KILN_TRY(make_blocks(solver, set));
     solver->has_cache = wants_cache(solver, set);

@@ -2,7 +2,6 @@
  * anchor, and takes up what the others change, so the reduced problem has no equality to keep. */
 #include "svm/solver/host_dual.h"
 
-#include "base/arith.h"
 #include "base/memory.h"
 
 #include <math.h>

@@ -34,7 +34,7 @@ static inline kiln_status kn_progress_report(kn_progress progress, double share)
     return kn_report_progress(sink->op, sink->callback, sink->user, sink->done);
 }
 
-/* The same as a kiln_progress_fn, which takes a kn_progress. */
+/* This is kn_progress_report in the form of a kiln_progress_fn, whose user data is a kn_progress. */
 static inline bool kn_progress_callback(void *progress, double share)
 {
     return kn_progress_report(*(kn_progress *)progress, share) == KILN_OK;

@@ -177,7 +177,7 @@ static bool objective_holds(const inspection *job)
 
 /* The objective needs only the sums of the support vectors, so where a sample leaves it in doubt, those are made
  * exact. */
-static kiln_status settle_objective(inspection *job)
+static kiln_status check_objective(inspection *job)
 {
     if (job->count <= ROUTINE_POINTS && !objective_holds(job))
         KILN_TRY(measure_errors(job, SAMPLED_POINTS, 0));
@@ -213,7 +213,7 @@ static kiln_status inspect(inspection *job, bool is_proven)
         restore_shift(job);
     if (!sums_hold(job))
         return kn_solve_on_host(host);
-    return is_proven ? KILN_OK : settle_objective(job);
+    return is_proven ? KILN_OK : check_objective(job);
 }
 
 static kiln_status verify(inspection *job, bool *any_checked, bool is_last)

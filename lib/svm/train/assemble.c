@@ -12,7 +12,7 @@ enum {
     RHO_SAMPLES = 7
 };
 
-/* What is left of a point's alpha, once its earlier rows have had their shares, is rounded by this share of a bound. */
+/* Sharing a point's alpha out among its rows has rounding errors of up to this share of a bound. */
 static const double rounding = 1e-12;
 
 typedef struct assembly {

@@ -3,7 +3,6 @@
  * ascending order, starting from its solution for the C before. */
 #include "svm/data/folds.h"
 #include "svm/predict/predictor.h"
-#include "svm/train/params.h"
 #include "svm/train/train.h"
 
 #include <inttypes.h>
@@ -314,8 +313,10 @@ static kiln_status search(validation *job, kiln_queue *queue, const kiln_svm_gri
     return kn_report_progress(plan->op, params->progress, params->progress_user, 1);
 }
 
-static void release_validation(validation *job)
+static kiln_status search_and_release(validation *job, kiln_queue *queue, const kiln_svm_grid *grid,
+                                      const kiln_svm_params *params)
 {
+    kiln_status status = search(job, queue, grid, params);
     for (size_t i = 0; job->workers && i < job->queues.count; i++) {
         kn_solver_release(&job->workers[i].solver);
         release_results(&job->workers[i].results);
@@ -332,6 +333,7 @@ static void release_validation(validation *job)
     free(job->plan.fold_of);
     free(job->plan.path);
     free(job->plan.gammas);
+    return status;
 }
 
 kiln_status kiln_svm_cross_validate(kiln_queue *queue, kiln_svm_score *score, double *predictions,
@@ -342,9 +344,7 @@ kiln_status kiln_svm_cross_validate(kiln_queue *queue, kiln_svm_score *score, do
     grid.folds = folds;
     validation job = {.plan = {.op = "svm cross-validate", .data = data, .labels = labels}, .scores = score};
     job.predictions = predictions;
-    kiln_status status = search(&job, queue, &grid, params);
-    release_validation(&job);
-    return status;
+    return search_and_release(&job, queue, &grid, params);
 }
 
 kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kiln_svm_data *data, const double *labels,
@@ -354,7 +354,5 @@ kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kil
     KN_REQUIRE(job.plan.op, scores);
     kiln_svm_grid taken = KILN_SVM_GRID_INIT;
     KILN_TRY(kn_take_params(job.plan.op, &taken, grid));
-    kiln_status status = search(&job, queue, &taken, params);
-    release_validation(&job);
-    return status;
+    return search_and_release(&job, queue, &taken, params);
 }

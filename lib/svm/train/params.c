@@ -1,9 +1,8 @@
-#include "svm/train/params.h"
+/* Checking the parameters of a training. */
+#include "svm/train/train.h"
 
 #include "base/arith.h"
 #include "base/number.h"
-#include "svm/model/libsvm_model.h"
-#include "svm/solver/solution.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "svm/train/train.h"
 
 #include "ops/common/tensor.h"
-#include "svm/train/params.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Moving arrays between .npy files and the device. */
-#ifndef KILN_CLI_ARRAYS_H
-#define KILN_CLI_ARRAYS_H
+#ifndef CLI_ARRAYS_ARRAYS_H
+#define CLI_ARRAYS_ARRAYS_H
 
 #include "npy.h"
 

@@ -1,6 +1,6 @@
 /* The options that kiln run conv2d and kiln find conv2d share. */
-#ifndef KILN_CLI_CONV_OPTIONS_H
-#define KILN_CLI_CONV_OPTIONS_H
+#ifndef CLI_ARRAYS_CONV_OPTIONS_H
+#define CLI_ARRAYS_CONV_OPTIONS_H
 
 #include "arrays.h"
 #include "support/options.h"

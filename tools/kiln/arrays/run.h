@@ -1,6 +1,6 @@
 /* What the ops of kiln run share. */
-#ifndef KILN_CLI_RUN_H
-#define KILN_CLI_RUN_H
+#ifndef CLI_ARRAYS_RUN_H
+#define CLI_ARRAYS_RUN_H
 
 #include "conv_options.h"
 

@@ -1,6 +1,6 @@
 /* The commands. Each takes the arguments after its name, and gives the exit status. */
-#ifndef KILN_CLI_COMMANDS_H
-#define KILN_CLI_COMMANDS_H
+#ifndef CLI_COMMANDS_COMMANDS_H
+#define CLI_COMMANDS_COMMANDS_H
 
 #include "support/options.h"
 

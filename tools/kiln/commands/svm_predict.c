@@ -32,7 +32,7 @@ typedef struct job {
     kiln_svm_model *model;
     const kiln_svm_model_info *info;
     cli_results results;
-    double *labels; /* of the rows that have one */
+    double *labels; /* The labels of the rows that have one. */
 } job;
 
 static kiln_status load_model(job *work)

@@ -28,7 +28,7 @@ static const char help[] =
 
 enum {
     WRITE_BYTES = 1 << 16,
-    BATCH_VALUES = 1 << 12 /* So many stay in the cache. */
+    BATCH_VALUES = 1 << 12 /* A batch of this many values stays in the processor's cache. */
 };
 
 typedef struct job {
@@ -51,7 +51,7 @@ typedef struct job {
     int32_t first_dropped_index;
 } job;
 
-/* This is for -y with saved ranges that do not cover the labels. */
+/* Scales the labels by their own range, when -y comes with saved ranges that do not cover them. */
 static kiln_status scale_labels_alone(job *work)
 {
     const kiln_svm_data no_features = kiln_svm_dense(KILN_F64, NULL, work->samples.data.rows, 0);

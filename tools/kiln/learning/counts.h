@@ -10,7 +10,7 @@ typedef struct cli_value_counts {
     size_t count;
     uint32_t *value_of; /* for each row, the index of its value */
     size_t *sizes;
-    size_t smallest; /* of the sizes */
+    size_t smallest; /* These two are the least and the greatest of the sizes. */
     size_t largest;
 } cli_value_counts;
 

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct ranked_row {
-    double score; /* It is first, for kn_compare_doubles. */
+    double score; /* The score comes first, so that kn_compare_doubles sorts by it. */
     bool is_positive;
 } ranked_row;
 
@@ -78,7 +78,7 @@ static double mean_area(const ranking *job, const kiln_svm_model_info *info)
  * classes. */
 static kiln_status find_auc(double *auc, const cli_results *results, const double *labels)
 {
-    const kiln_svm_model_info *info = kiln_svm_model_describe(results->model);
+    const kiln_svm_model_info *info = results->info;
     *auc = (double)NAN;
     if (info->classes > CLI_MOST_AUC_CLASSES || !(results->probabilities || results->decisions))
         return KILN_OK;
@@ -99,14 +99,14 @@ static kiln_status find_auc(double *auc, const cli_results *results, const doubl
 
 typedef struct class_tally {
     kn_bytes name;
-    size_t letters;
+    size_t letters; /* The name's length in characters. */
     size_t actual;
     size_t predicted;
     size_t right;
 } class_tally;
 
 typedef struct matrix {
-    double *labels; /* the actual ones, and then the predicted ones */
+    double *labels; /* The actual labels, and then the predicted ones. */
     cli_value_counts distinct;
     size_t count;
     class_tally *classes;
@@ -182,17 +182,14 @@ static void print_matrix(const matrix *table)
     }
 }
 
-static kiln_status print_summary(const matrix *table, const cli_results *results, const double *labels)
+static void print_summary(const matrix *table, double auc)
 {
-    double auc = 0;
-    KILN_TRY(find_auc(&auc, results, labels));
     double sum = 0;
     for (const class_tally *own = table->classes; own < table->classes + table->count; own++)
         sum += 2 * (double)own->right / (double)(own->predicted + own->actual);
     printf("Macro F1 = %g\n", sum / (double)table->count);
     if (!isnan(auc))
         printf("AUC = %g\n", auc);
-    return KILN_OK;
 }
 
 static void print_errors(const double *predictions, const double *labels, size_t count)
@@ -208,15 +205,17 @@ static void print_errors(const double *predictions, const double *labels, size_t
 
 kiln_status cli_print_report(const cli_results *results, const double *labels)
 {
-    if (kiln_svm_is_regression(kiln_svm_model_describe(results->model)->type)) {
+    if (kiln_svm_is_regression(results->info->type)) {
         print_errors(results->predictions, labels, results->rows);
         return KILN_OK;
     }
+    double auc = 0;
+    KILN_TRY(find_auc(&auc, results, labels));
     matrix table = {0};
     kiln_status status = fill(&table, results->model, results->predictions, labels, results->rows);
     if (status == KILN_OK) {
         print_matrix(&table);
-        status = print_summary(&table, results, labels);
+        print_summary(&table, auc);
     }
     for (size_t i = 0; i < table.count; i++)
         free(table.classes[i].name.data);

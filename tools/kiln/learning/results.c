@@ -37,7 +37,7 @@ bool cli_goes_by_probability(const kiln_svm_model_info *info, cli_outputs output
 static kiln_status predict(cli_results *results, kiln_svm_predictor *predictor, const kiln_svm_data *data,
                            cli_outputs outputs)
 {
-    const kiln_svm_model_info *info = kiln_svm_model_describe(results->model);
+    const kiln_svm_model_info *info = results->info;
     bool by_probability = cli_goes_by_probability(info, outputs);
     bool wants_auc = outputs.report && !kiln_svm_is_regression(info->type) && info->classes <= CLI_MOST_AUC_CLASSES;
     KILN_TRY(KN_NEW(results->predictions, data->rows));
@@ -55,7 +55,7 @@ static kiln_status predict(cli_results *results, kiln_svm_predictor *predictor, 
 kiln_status cli_results_compute(cli_results *results, kiln_queue *queue, const kiln_svm_model *model,
                                 const kiln_svm_data *data, const kiln_svm_predictor_params *params, cli_outputs outputs)
 {
-    *results = (cli_results){.model = model, .rows = (size_t)data->rows};
+    *results = (cli_results){.model = model, .info = kiln_svm_model_describe(model), .rows = (size_t)data->rows};
     kiln_svm_predictor *predictor = NULL;
     KILN_TRY(kiln_svm_predictor_create(queue, &predictor, model, params));
     kiln_status status = predict(results, predictor, data, outputs);
@@ -71,14 +71,13 @@ static void move_row(double *values, size_t width, size_t to, size_t from)
 
 void cli_results_keep_labelled(cli_results *results, double *labels)
 {
-    const kiln_svm_model_info *info = kiln_svm_model_describe(results->model);
     size_t kept = 0;
     for (size_t row = 0; row < results->rows; row++) {
         if (isnan(labels[row]))
             continue;
         move_row(results->predictions, 1, kept, row);
-        move_row(results->probabilities, info->classes, kept, row);
-        move_row(results->decisions, info->pairs, kept, row);
+        move_row(results->probabilities, results->info->classes, kept, row);
+        move_row(results->decisions, results->info->pairs, kept, row);
         labels[kept++] = labels[row];
     }
     results->rows = kept;

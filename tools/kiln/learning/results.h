@@ -24,18 +24,19 @@ const char *cli_label_text(const kiln_svm_model *model, double label, kn_number_
 
 /* The outputs that are wanted besides the predictions. */
 typedef struct cli_outputs {
-    bool probabilities; /* if the model has them */
+    bool probabilities; /* This has no effect if the model has none. */
     bool decisions;
-    bool report; /* whichever of those two the AUC needs */
+    bool report; /* This asks for whichever of those two the AUC needs. */
 } cli_outputs;
 
 /* Start from {0}. */
 typedef struct cli_results {
     const kiln_svm_model *model;
+    const kiln_svm_model_info *info;
     size_t rows;
     double *predictions;
-    double *probabilities; /* NULL, or for each row one for each class */
-    double *decisions;     /* NULL, or for each row one for each pair of classes */
+    double *probabilities; /* NULL, or a matrix of [rows, classes]. */
+    double *decisions;     /* NULL, or a matrix of [rows, pairs of classes]. */
 } cli_results;
 
 /* Whether the prediction is the most probable class, and not that with the most votes. */

@@ -7,7 +7,7 @@
 /* The struct must not be moved once it is loaded. */
 typedef struct cli_samples {
     kiln_svm_data data;
-    const double *labels; /* NULL if they came without any; in a sheet to be predicted, NaN where one is missing */
+    const double *labels; /* NULL if the samples have none. A sheet to be predicted has NaN for a missing one. */
     bool is_sheet;
     cli_table table;
 

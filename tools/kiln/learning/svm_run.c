@@ -26,7 +26,7 @@ kiln_status cli_svm_start_reading(cli_svm_run *run)
     kiln_open_params params = cli_open_params(run->device);
     if (!cli_may_name_several(run->device))
         KILN_TRY(kiln_opening_start(&run->opening, &params));
-    run->mark = kn_now();
+    run->phase_start = kn_now();
     return KILN_OK;
 }
 
@@ -66,7 +66,7 @@ static kiln_status open_set(cli_svm_run *run, size_t most)
 
 kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_svm_params *params)
 {
-    run->read_seconds = kn_now() - run->mark;
+    run->read_seconds = kn_now() - run->phase_start;
     KILN_TRY(run->opening ? await_opening(run) : open_set(run, params ? CLI_MAX_DEVICES : 1));
     for (size_t i = 0; i < run->device_count; i++)
         run->queues[i] = kiln_default_queue(run->contexts[i]);
@@ -78,15 +78,15 @@ kiln_status cli_svm_start_computing(cli_svm_run *run, kiln_queue **queue, kiln_s
         params->other_queues = run->queues + 1;
         params->other_queue_count = run->device_count - 1;
     }
-    run->mark = kn_now();
+    run->phase_start = kn_now();
     return KILN_OK;
 }
 
 void cli_svm_start_writing(cli_svm_run *run)
 {
     double now = kn_now();
-    run->compute_seconds = now - run->mark;
-    run->mark = now;
+    run->compute_seconds = now - run->phase_start;
+    run->phase_start = now;
 }
 
 int cli_svm_run_report(const cli_svm_run *run, kiln_status status)
@@ -94,7 +94,7 @@ int cli_svm_run_report(const cli_svm_run *run, kiln_status status)
     if (status == KILN_OK && run->timed) {
         fflush(stdout);
         fprintf(stderr, "time: read %.4f s, compute %.4f s, write %.4f s\n", run->read_seconds, run->compute_seconds,
-                kn_now() - run->mark);
+                kn_now() - run->phase_start);
     }
     return cli_exit_status(status);
 }

@@ -24,7 +24,7 @@ typedef struct cli_svm_run {
     kiln_context *contexts[CLI_MAX_DEVICES];
     kiln_queue *queues[CLI_MAX_DEVICES];
     size_t device_count;
-    double mark;
+    double phase_start; /* When the present phase began: reading, computing or writing. */
     double read_seconds;
     double compute_seconds;
 } cli_svm_run;

@@ -8,7 +8,7 @@
 typedef struct cli_training {
     cli_svm_run run;
     kiln_svm_params params;
-    bool has_c; /* whether the options give C, and gamma */
+    bool has_c; /* These two say whether the options give C, and gamma. */
     bool has_gamma;
     uint32_t folds; /* 0 without -v */
     const char *data_path;
@@ -17,7 +17,7 @@ typedef struct cli_training {
     const char *test_labels_path;
     char *default_model_path;
     kiln_svm_class_weight *class_weights;
-    kn_bytes class_keys; /* of cli_keyed_number: what -w gave for each class weight */
+    kn_bytes class_keys; /* A cli_keyed_number for each use of -w. */
 
     cli_samples samples;
     double *sample_weights;
@@ -36,7 +36,7 @@ kiln_status cli_training_resolve_model_path(cli_training *training, const char *
 /* Reads the samples and their weights. */
 kiln_status cli_training_load(cli_training *training, cli_labels labels);
 
-/* Reads them while the device opens, and warns of whatever is odd in them. */
+/* Reads the samples while the device opens, and warns of whatever is odd in them. */
 kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
 
 static inline bool cli_type_has_c(kiln_svm_type type)

@@ -1,4 +1,5 @@
-#include "toolchain.h"
+/* Finding the compilers that are installed as programs, and running them in a temporary folder. */
+#include "offline.h"
 
 #include "base/arith.h"
 #include "base/file.h"

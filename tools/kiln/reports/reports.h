@@ -1,7 +1,7 @@
 /* Showing the finder's results, records of training statistics and the self-test, as JSON or as lines for a terminal.
  */
-#ifndef KILN_CLI_REPORTS_H
-#define KILN_CLI_REPORTS_H
+#ifndef CLI_REPORTS_REPORTS_H
+#define CLI_REPORTS_REPORTS_H
 
 #include "support/console.h"
 #include "support/json.h"

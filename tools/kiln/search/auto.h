@@ -21,15 +21,15 @@ typedef struct cli_split {
     uint64_t seed;
 
     cli_grouping grouping;
-    cli_subset all; /* the samples' own rows */
+    cli_subset all; /* Every sample. */
     /* These three are encoded by `schema`, which is learnt from `rest` alone. With test samples both of those are
      * empty. */
     cli_subset rest;
     cli_subset held_out;
     cli_subset searched;
     cli_schema schema;
-    cli_subset seen; /* the held-out rows as `all` has them */
-    uint32_t folds;  /* of the search */
+    cli_subset seen; /* The held-out rows, encoded as they are in `all`. */
+    uint32_t folds;  /* The number of folds in the search. */
 } cli_split;
 
 /* auto_split.c holds out a fifth of the samples, or with `test` those of its rows that have labels. Release the split

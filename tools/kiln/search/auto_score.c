@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static const double normal_quantile = 1.959963984540054; /* at 97.5% */
+static const double normal_quantile = 1.959963984540054; /* The normal distribution's quantile at 97.5%. */
 
 /* Gives Student's quantile at 97.5%. From 3 degrees of freedom on, the series in their inverse is within 1%. */
 static double student_quantile(double freedom)
@@ -20,7 +20,7 @@ static double student_quantile(double freedom)
 /* A weighted mean of one value for each row. */
 typedef struct estimate {
     double mean;
-    double variance; /* of that mean, from the scatter between the groups */
+    double variance; /* The mean's variance, from the scatter between the groups. */
     /* Kish's effective counts: so many equal rows, or groups, would give a mean as steady as the unequal ones do. */
     double rows;
     double groups;
@@ -119,33 +119,27 @@ static kiln_status find_interval(double ends[2], const cli_subset *rows, const d
     return status;
 }
 
-/* Gives the mean of the labels, or the commonest class. */
-static kiln_status find_guess(double *guess, const cli_subset *rows, bool is_regression)
-{
-    cli_value_counts counts = {0};
-    kiln_status status = cli_count_values(&counts, rows->labels, (size_t)rows->data.rows);
-    *guess = 0;
-    for (size_t i = 0; i < counts.count; i++) {
-        if (is_regression)
-            *guess += counts.values[i] * ((double)counts.sizes[i] / (double)rows->data.rows);
-        else if (counts.sizes[i] == counts.largest)
-            *guess = counts.values[i];
-    }
-    cli_value_counts_release(&counts);
-    return status;
-}
-
+/* Scores a constant guess, which is the mean of the training labels or their commonest class. */
 static kiln_status score_guess(kiln_svm_score *score, const cli_subset *held_out, const cli_subset *trained,
                                bool is_regression)
 {
+    cli_value_counts counts = {0};
+    kiln_status status = cli_count_values(&counts, trained->labels, (size_t)trained->data.rows);
     double guess = 0;
-    KILN_TRY(find_guess(&guess, trained, is_regression));
+    for (size_t i = 0; i < counts.count; i++) {
+        if (is_regression)
+            guess += counts.values[i] * ((double)counts.sizes[i] / (double)trained->data.rows);
+        else if (counts.sizes[i] == counts.largest)
+            guess = counts.values[i];
+    }
+    cli_value_counts_release(&counts);
+    KILN_TRY(status);
+
     double *guesses = NULL;
     KILN_TRY(KN_NEW(guesses, held_out->data.rows));
     for (uint64_t row = 0; row < held_out->data.rows; row++)
         guesses[row] = guess;
-    kiln_status status =
-        kiln_svm_score_predictions(score, guesses, held_out->labels, held_out->weights, held_out->data.rows);
+    status = kiln_svm_score_predictions(score, guesses, held_out->labels, held_out->weights, held_out->data.rows);
     free(guesses);
     return status;
 }
@@ -166,7 +160,7 @@ static kiln_status print_interval(const cli_results *results, const cli_subset *
 
 kiln_status cli_print_held_out_score(const cli_results *results, const cli_subset *held_out, const cli_subset *trained)
 {
-    bool is_regression = kiln_svm_is_regression(kiln_svm_model_describe(results->model)->type);
+    bool is_regression = kiln_svm_is_regression(results->info->type);
     size_t rows = results->rows;
     kiln_svm_score score;
     kiln_svm_score guess;

@@ -16,7 +16,7 @@ enum {
     PAIRING_STEP = 7919 /* a prime, which pairs rows that lie far apart in a sorted file */
 };
 
-static const double epsilon_share = 0.1; /* of the labels' standard deviation */
+static const double epsilon_share = 0.1; /* Epsilon is this share of the labels' standard deviation. */
 
 static double standard_deviation(const double *values, uint64_t count)
 {

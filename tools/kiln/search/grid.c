@@ -3,13 +3,9 @@
 
 #include "base/number.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
-
-enum {
-    SAFE_DIGITS = 15,
-    ROUND_TRIP_DIGITS = 17
-};
 
 /* This keeps rounding from dropping the last point of an axis such as 0,0.3,0.1. */
 #define END_SLACK 1e-9
@@ -50,7 +46,7 @@ static kn_number_text float_text(double value)
 {
     kn_number_text number = {""};
     double read_back = NAN;
-    for (int digits = SAFE_DIGITS; digits <= ROUND_TRIP_DIGITS && read_back != value; digits++) {
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG && read_back != value; digits++) {
         number = kn_number_with_digits(value, digits);
         cli_parse_numbers(&read_back, 1, number.text);
     }
@@ -103,13 +99,6 @@ static size_t bisection_index(size_t step, size_t count)
     return first + count / 2;
 }
 
-typedef struct ranking {
-    const cli_grid *grid;
-    cli_grid_point best;
-    kn_bytes *log;
-    kn_bytes *table;
-} ranking;
-
 static bool beats(const cli_grid *grid, cli_grid_point point, cli_grid_point best)
 {
     double rate = cli_grid_rate(grid, point);
@@ -124,27 +113,26 @@ static cli_grid_point point_at_step(const cli_grid *grid, size_t c_step, size_t 
     return (cli_grid_point){bisection_index(c_step, grid->c.count), bisection_index(gamma_step, grid->gamma.count)};
 }
 
-static void visit(ranking *state, size_t c_step, size_t gamma_step)
+static void print_visit(kn_bytes *log, kn_bytes *table, const cli_grid *grid, cli_grid_point point, cli_grid_point best)
 {
-    const cli_grid *grid = state->grid;
-    cli_grid_point point = point_at_step(grid, c_step, gamma_step);
-    if (beats(grid, point, state->best))
-        state->best = point;
-    kn_bytes_print(state->log, "[local] ");
-    print_point(state->log, grid, point, &(line_style){"", "", "", " ", true}, " (best ");
-    print_point(state->log, grid, state->best, &(line_style){"c=", "g=", "rate=", ", ", false}, ")\n");
-    print_point(state->table, grid, point, &(line_style){"log2c=", "log2g=", "rate=", " ", true}, "\n");
+    kn_bytes_print(log, "[local] ");
+    print_point(log, grid, point, &(line_style){"", "", "", " ", true}, " (best ");
+    print_point(log, grid, best, &(line_style){"c=", "g=", "rate=", ", ", false}, ")\n");
+    print_point(table, grid, point, &(line_style){"log2c=", "log2g=", "rate=", " ", true}, "\n");
 }
 
 cli_grid_point cli_grid_rank(const cli_grid *grid, kn_bytes *log, kn_bytes *table)
 {
-    ranking state = {grid, point_at_step(grid, 0, 0), log, table};
+    cli_grid_point best = point_at_step(grid, 0, 0);
     /* Whichever axis has had the smaller share of its values gets its next, paired with those of the other so far. */
     for (size_t cs = 0, gammas = 0; cs < grid->c.count || gammas < grid->gamma.count;) {
         bool adds_c = cs * grid->gamma.count < gammas * grid->c.count;
-        for (size_t other = 0; other < (adds_c ? gammas : cs); other++)
-            visit(&state, adds_c ? cs : other, adds_c ? other : gammas);
+        for (size_t other = 0; other < (adds_c ? gammas : cs); other++) {
+            cli_grid_point point = point_at_step(grid, adds_c ? cs : other, adds_c ? other : gammas);
+            best = beats(grid, point, best) ? point : best;
+            print_visit(log, table, grid, point, best);
+        }
         ++*(adds_c ? &cs : &gammas);
     }
-    return state.best;
+    return best;
 }

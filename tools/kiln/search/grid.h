@@ -10,8 +10,8 @@ enum {
 };
 
 typedef struct cli_axis {
-    bool is_searched; /* Otherwise it has one point, with no exponent or value. */
-    bool is_default;  /* grid.py holds its own exponents as integers, and prints them so */
+    bool is_searched; /* An axis that is not searched has one point, with no exponent or value. */
+    bool is_default;  /* grid.py prints the exponents of its default axes as integers. */
     size_t count;
     double exponents[CLI_AXIS_MOST_POINTS];
     double values[CLI_AXIS_MOST_POINTS]; /* 2 to the power of each exponent */

@@ -18,13 +18,13 @@ enum {
     BOTTOM = 64,
     CELL_WIDTH = 56, /* the preferred size of a cell, which has room for the rate */
     CELL_HEIGHT = 36,
-    LEAST_WIDTH = 400, /* of all the cells */
+    LEAST_WIDTH = 400, /* These four limit the size of all the cells together. */
     MOST_WIDTH = 1200,
     LEAST_HEIGHT = 160,
     MOST_HEIGHT = 760,
     TICK_WIDTH = 40, /* the room that a label on an axis needs */
     TICK_HEIGHT = 18,
-    BASELINE = 4, /* below the middle of a line of text */
+    BASELINE = 4, /* A text's baseline lies this far below its middle. */
     RAMP_STEPS = 4,
     LEGEND_GAP = 24,
     LEGEND_WIDTH = 18,
@@ -44,7 +44,7 @@ typedef struct picture {
     double worst_rate;
     int cell_width;
     int cell_height;
-    int width; /* of all the cells */
+    int width; /* These two are the size of all the cells together. */
     int height;
 } picture;
 

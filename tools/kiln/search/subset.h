@@ -10,12 +10,12 @@
 typedef struct cli_subset {
     kiln_svm_data data;
     const double *labels;
-    double *weights;  /* or NULL */
+    double *weights;  /* NULL unless the classes are balanced. */
     uint64_t *copies; /* Copies of a row have the same number. */
     uint64_t *groups; /* Rows that must stay in one fold, such as copies, have the same number. */
-    double *times;    /* NULL, or the earliest of the row's group */
+    double *times;    /* The earliest time in the row's group, or NULL without a time column. */
 
-    cli_rows own;
+    cli_rows own; /* This holds the data and the labels, unless they are borrowed. */
 } cli_subset;
 
 /* Takes the rows whose mark equals `side`. If `to` has features and labels of its own for them, it keeps those. */

@@ -7,8 +7,8 @@
 #include <string.h>
 
 typedef struct cli_csv_row {
-    const char *cells; /* one after another, each with its NUL; none has blanks at its ends */
-    uint64_t line;     /* on which it starts */
+    const char *cells; /* The cells follow each other, each trimmed and with its NUL. */
+    uint64_t line;     /* The line on which the row starts. */
     uint32_t count;
     uint32_t filled; /* how many of its cells are not empty */
 } cli_csv_row;

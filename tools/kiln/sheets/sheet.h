@@ -26,9 +26,9 @@ typedef struct cli_sheet_column {
     size_t texts;
     size_t dates; /* Dates and times are counted among the texts too. */
     size_t times;
-    bool is_blank;     /* in every row */
+    bool is_blank;     /* The column is empty in every row. */
     bool has_hundreds; /* It has a whole number such as 950, beside which 1.250 may well be larger. */
-    unsigned clues;    /* those of all its numbers */
+    unsigned clues;    /* The union of its numbers' KILN_SVM_CLUE_ flags. */
 } cli_sheet_column;
 
 typedef struct cli_sheet {
@@ -41,7 +41,7 @@ typedef struct cli_sheet {
     size_t row_count;
     cli_sheet_column *columns;
     size_t width;
-    size_t filled_width; /* up to the last column that is not blank */
+    size_t filled_width; /* The width up to the last column that is not blank. */
 } cli_sheet;
 
 /* Whether a file is a sheet, and not LIBSVM's data. Its name counts only where its text leaves doubt. */
@@ -51,7 +51,7 @@ bool cli_is_sheet(const kn_bytes *text, const char *name);
 kiln_status cli_sheet_parse(cli_sheet *sheet, kn_bytes *text, const char *name, const cli_sheet_params *params);
 void cli_sheet_release(cli_sheet *sheet);
 
-/* Whether it has no name and no value, like a column beside a table that does not start in the corner. */
+/* Whether a column has no name and no value, like a column beside a table that does not start in the corner. */
 static inline bool cli_sheet_column_is_unused(const cli_sheet_column *column)
 {
     return column->is_blank && !*column->name;

@@ -15,7 +15,7 @@ typedef struct sample {
     size_t count;
     size_t width;
     cell_votes *votes;      /* for each column */
-    size_t numeric_columns; /* those of dates included */
+    size_t numeric_columns; /* Columns of dates count as numeric too. */
 } sample;
 
 static bool is_text(const char *cell)
@@ -187,7 +187,7 @@ static bool is_all_text(const cli_csv_row *row)
     return row->filled == row->count;
 }
 
-/* The first row may instead be a title, if a header was found below it. R's quotes weigh more than such a finding. */
+/* The first row may instead be a title, if a header was found below it. R's quotes weigh more than that. */
 static bool could_be_header(const cli_sheet *sheet, bool are_quoted)
 {
     const cli_csv *csv = &sheet->csv;

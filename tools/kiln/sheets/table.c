@@ -130,11 +130,13 @@ static kiln_status parse(cli_table *table, const cli_table_request *request)
 {
     if (!table->is_for_training)
         KILN_TRY(copy_model_columns(table, request));
-    cli_sheet_params params = cli_sheet_params_from(table->options);
-    params.csv.on_fault = note_broken_row;
-    params.csv.user = table;
-    params.expected = table->is_for_training ? NULL : &table->schema;
-    params.names_a_feature = names_a_feature;
+    const cli_sheet_options *options = table->options;
+    const cli_sheet_params params = {
+        .csv = {.delimiter = "\0,;\t |"[options->delimiter], .on_fault = note_broken_row, .user = table},
+        .decimal = (unsigned)options->decimal,
+        .header = (cli_header)options->header,
+        .expected = table->is_for_training ? NULL : &table->schema,
+        .names_a_feature = names_a_feature};
     KILN_TRY(cli_sheet_parse(&table->sheet, &table->text, request->name, &params));
     KILN_TRY(KN_NEW(table->cells, table->sheet.width));
     KILN_TRY(KN_NEW(table->formats, table->sheet.width));

@@ -40,7 +40,6 @@ typedef struct cli_sheet_options {
 /* Calls cli_parse with these options besides those of the syntax. */
 int cli_sheet_options_parse(cli_sheet_options *sheet, cli_syntax syntax, cli_args *args);
 bool cli_sheet_options_are_given(const cli_sheet_options *options);
-cli_sheet_params cli_sheet_params_from(const cli_sheet_options *options);
 
 typedef enum cli_labels {
     CLI_LABELS_NUMBERS,
@@ -87,8 +86,8 @@ typedef struct cli_table {
     bool has_class_names;
     bool has_whole_labels; /* A label that is not a whole number is a fault. */
 
-    unsigned clues;     /* of the columns of numbers together */
-    const char **cells; /* those of the current row */
+    unsigned clues;     /* The union of the clues of the columns of numbers. */
+    const char **cells; /* The cells of the current row. */
     bool *is_kept;      /* for each row */
     double *times;      /* for each row that is kept, if there is a time_source; NaN where it is missing */
 } cli_table;

@@ -16,7 +16,7 @@ typedef struct encoder {
     cli_rows *rows;
     size_t row;
     unseen_names *unseen; /* for each column */
-    size_t unscored;      /* rows with text in index of a number that is to be predicted */
+    size_t unscored;      /* The rows whose label is text, where the model predicts numbers. */
 } encoder;
 
 static kiln_status find_value(const encoder *job, size_t *index, size_t column, size_t source)

@@ -5,7 +5,7 @@
 #include "base/number.h"
 
 _Static_assert(KILN_SVM_CLUE_DECIMAL_POINT == 1 && KILN_SVM_CLUE_DECIMAL_COMMA == 2,
-               "these are the places of the words of --decimal");
+               "these are the indices of the words of --decimal");
 
 int cli_sheet_options_parse(cli_sheet_options *sheet, cli_syntax syntax, cli_args *args)
 {
@@ -28,13 +28,6 @@ bool cli_sheet_options_are_given(const cli_sheet_options *options)
 {
     return options->label || options->id || options->ignored || options->texts || options->header ||
            options->delimiter || options->decimal || options->date_order || options->group || options->time;
-}
-
-cli_sheet_params cli_sheet_params_from(const cli_sheet_options *options)
-{
-    return (cli_sheet_params){.csv.delimiter = "\0,;\t |"[options->delimiter],
-                              .decimal = (unsigned)options->decimal,
-                              .header = (cli_header)options->header};
 }
 
 /* If the sheet has a name in two Unicode forms, as a model may too, the exact bytes decide. */

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    TEXTS_PER_NUMBER = 4,    /* With fewer, the texts are taken for typing errors in a column of numbers. */
+    TEXTS_PER_NUMBER = 4,    /* With fewer texts for each number, the texts are taken for typing errors. */
     LEAST_COUNTER_ROWS = 10, /* It takes this many rows to show that a column numbers them. */
     FEW_VALUES = 10          /* A column with no more different cells than this may well hold classes. */
 };

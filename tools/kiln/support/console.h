@@ -1,6 +1,6 @@
 /* What the commands share in talking to their user: messages, progress and exit statuses. */
-#ifndef KILN_CLI_CONSOLE_H
-#define KILN_CLI_CONSOLE_H
+#ifndef CLI_SUPPORT_CONSOLE_H
+#define CLI_SUPPORT_CONSOLE_H
 
 #include "base/error.h"
 

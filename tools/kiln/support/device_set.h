@@ -1,6 +1,6 @@
 /* The devices that --device names when it says "all", or has a list. */
-#ifndef KILN_CLI_DEVICE_SET_H
-#define KILN_CLI_DEVICE_SET_H
+#ifndef CLI_SUPPORT_DEVICE_SET_H
+#define CLI_SUPPORT_DEVICE_SET_H
 
 #include <kiln/device.h>
 

@@ -1,6 +1,6 @@
 /* The files that the svm commands read. Each may be gzipped, and - is standard input. */
-#ifndef KILN_CLI_INPUT_H
-#define KILN_CLI_INPUT_H
+#ifndef CLI_SUPPORT_INPUT_H
+#define CLI_SUPPORT_INPUT_H
 
 #include "base/memory.h"
 

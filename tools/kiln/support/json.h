@@ -1,6 +1,6 @@
 /* JSON on standard output, and in a file that a long command keeps up to date. */
-#ifndef KILN_CLI_JSON_H
-#define KILN_CLI_JSON_H
+#ifndef CLI_SUPPORT_JSON_H
+#define CLI_SUPPORT_JSON_H
 
 #include <kiln/device.h>
 

@@ -1,6 +1,6 @@
 /* Parsing commands and their options. */
-#ifndef KILN_CLI_OPTIONS_H
-#define KILN_CLI_OPTIONS_H
+#ifndef CLI_SUPPORT_OPTIONS_H
+#define CLI_SUPPORT_OPTIONS_H
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
 /* What kiln bench times. */
-#ifndef KILN_CLI_WORKLOADS_H
-#define KILN_CLI_WORKLOADS_H
+#ifndef CLI_WORKLOADS_WORKLOADS_H
+#define CLI_WORKLOADS_WORKLOADS_H
 
 #include <kiln/conv.h>
 #include <kiln/kernel.h>
