@@ -2,7 +2,7 @@
 #include "support/tile_configs.h"
 #include "svm/lists.h"
 
-#include "svm/kernel/find.h"
+#include "svm/kernel/device.h"
 
 static void every_form_is_found_right_and_a_stored_one_is_used(void **state)
 {

@@ -30,6 +30,9 @@ typedef struct kn_svm_device {
     kiln_buffer *task_counter;
 } kn_svm_device;
 
+/* This is in find.c. It does what kiln_svm_find does, on a dense kernel matrix of this size. */
+kiln_status kn_svm_find(kiln_queue *queue, kiln_findings **findings, kn_gemm_size size, const kiln_find_params *params);
+
 bool kn_svm_uses_double(const kiln_device_info *info, kiln_svm_precision precision);
 
 /* A NULL `config` takes the tile configuration that the finder chose. Release the device whether or not this

@@ -1,6 +1,5 @@
-/* Each tile configuration computes the same rows of an RBF kernel matrix, as training and prediction would. */
-#include "svm/kernel/find.h"
-
+/* Finding the fastest tile configuration for the matrix product in the SVM's kernels. Each one computes the same rows
+ * of an RBF kernel matrix, as training and prediction would. */
 #include "ops/common/tensor.h"
 #include "ops/matmul/gemm_trial.h"
 #include "svm/kernel/matrix.h"

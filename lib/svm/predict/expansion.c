@@ -1,7 +1,5 @@
 #include "svm/predict/expansion.h"
 
-#include "svm/kernel/exact.h"
-
 #include <float.h>
 #include <math.h>
 
@@ -42,31 +40,24 @@ static void end_list(kn_expansion *expansion, uint32_t *first)
     expansion->total = expansion->squares = 0;
 }
 
-/* A model that is not a classifier has all its vectors in the first of two classes. */
-static uint32_t class_size(const kn_libsvm_model *model, size_t own)
+static void list_class(kn_expansion *expansion, const kn_svm_device *device, const kn_exact_model *exact, size_t own,
+                       size_t other)
 {
-    return (uint32_t)(model->class_sizes ? model->class_sizes[own] : own == 0 ? model->vectors.rows : 0);
-}
-
-static void list_class(kn_expansion *expansion, const kn_svm_device *device, const kn_libsvm_model *model,
-                       uint32_t first_row, size_t own, size_t other)
-{
-    for (uint32_t row = first_row; row < first_row + class_size(model, own); row++) {
+    const kn_libsvm_model *model = exact->model;
+    for (uint32_t row = (uint32_t)exact->starts[own]; row < exact->starts[own + 1]; row++) {
         double weight = model->coefficients[row * (model->classes - 1) + kn_coefficient_column(own, other)];
         if (weight != 0)
             add_term(expansion, device, weight, row);
     }
 }
 
-static kiln_status list_pairs(kn_expansion *expansion, const kn_svm_device *device, const kn_libsvm_model *model)
+static kiln_status list_pairs(kn_expansion *expansion, const kn_svm_device *device, const kn_exact_model *exact)
 {
     uint32_t first_term = 0;
-    uint32_t first_of_i = 0;
-    for (size_t i = 0; i < model->classes; first_of_i += class_size(model, i++)) {
-        uint32_t first_of_j = first_of_i + class_size(model, i);
-        for (size_t j = i + 1; j < model->classes; first_of_j += class_size(model, j++)) {
-            list_class(expansion, device, model, first_of_i, i, j);
-            list_class(expansion, device, model, first_of_j, j, i);
+    for (size_t i = 0; i < exact->model->classes; i++) {
+        for (size_t j = i + 1; j < exact->model->classes; j++) {
+            list_class(expansion, device, exact, i, j);
+            list_class(expansion, device, exact, j, i);
             end_list(expansion, &first_term);
         }
     }
@@ -127,11 +118,12 @@ static bool adds_up_exactly(const kn_expansion *expansion, uint32_t pairs)
 }
 
 kiln_status kn_expand_model(kn_expansion *expansion, kn_data_stats *stats, const kn_svm_device *device,
-                            const kn_libsvm_model *model)
+                            const kn_exact_model *exact)
 {
-    *expansion = (kn_expansion){.vectors = kn_sparse_view(&model->vectors)};
+    const kn_libsvm_model *model = exact->model;
+    *expansion = (kn_expansion){.vectors = exact->vectors};
     KILN_TRY(check_range(model));
-    KILN_TRY(list_pairs(expansion, device, model));
+    KILN_TRY(list_pairs(expansion, device, exact));
     KILN_TRY(kn_data_stats_init(stats, &expansion->vectors, model->kernel));
     uint32_t pairs = (uint32_t)kn_pair_count(model->classes);
     bool is_less = (uint64_t)pairs * stats->features < stats->nonzeros;

@@ -5,7 +5,7 @@
 
 #include "svm/kernel/device.h"
 #include "svm/kernel/stats.h"
-#include "svm/model/libsvm_model.h"
+#include "svm/predict/exact_model.h"
 
 /* These say how the errors of kernel values add up in a pair's sum. */
 typedef struct kn_pair_weights {
@@ -28,7 +28,7 @@ typedef struct kn_expansion {
 /* Also collects the statistics of the vectors. A linear model becomes one vector for each pair, where that is less
  * work. Release the expansion and the statistics whether or not this succeeds. */
 kiln_status kn_expand_model(kn_expansion *expansion, kn_data_stats *stats, const kn_svm_device *device,
-                            const kn_libsvm_model *model);
+                            const kn_exact_model *exact);
 void kn_expansion_release(kn_expansion *expansion);
 
 #endif

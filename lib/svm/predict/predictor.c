@@ -60,7 +60,7 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     predictor->matrix =
         (kn_kernel_matrix){device, &predictor->vectors, &predictor->samples, .function = transform->function};
     predictor->matrix.function.keep_underflow = underflow_can_decide(model);
-    KILN_TRY(kn_rechecker_init(&predictor->rechecker, model, expansion));
+    kn_rechecker_init(&predictor->rechecker, &predictor->exact, expansion);
     predictor->longest_list = expansion->longest_list;
     KILN_TRY(kn_points_compute_norms(&predictor->vectors, device, transform->function, NULL));
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
@@ -75,8 +75,9 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
     predictor->model = kn_model_share(whole);
     KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision, NULL));
+    KILN_TRY(kn_exact_model_init(&predictor->exact, model));
     kn_expansion expansion;
-    kiln_status status = kn_expand_model(&expansion, &predictor->stats, &predictor->device, model);
+    kiln_status status = kn_expand_model(&expansion, &predictor->stats, &predictor->device, &predictor->exact);
     if (status == KILN_OK)
         status = upload_expansion(predictor, model, &expansion);
     kn_expansion_release(&expansion);
@@ -119,8 +120,9 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     kn_transform_release(&ending->transform);
     kn_data_stats_release(&ending->stats);
     kn_svm_device_release(&ending->device);
-    kn_rechecker_release(&ending->rechecker);
+    kn_exact_model_release(&ending->exact);
     kiln_svm_model_destroy(&ending->model);
+    free(ending->rechecker.weights);
     free(ending->uncertain.data);
     free(ending->decisions.data);
     free(ending->outgoing.data);

@@ -12,6 +12,7 @@ struct kiln_svm_predictor {
     kiln_svm_predictor_params params;
     kn_svm_device device;
     kiln_svm_model *model; /* The predictor shares it with the caller. */
+    kn_exact_model exact;
     kn_rechecker rechecker;
     kn_data_stats stats;
     kn_transform transform;

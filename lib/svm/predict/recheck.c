@@ -32,9 +32,10 @@ static double decision_scale(const kn_exact_model *exact)
                                                                               : spread;
 }
 
-kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *model, kn_expansion *expansion)
+void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion)
 {
-    *rechecker = (kn_rechecker){.weights = (void *)expansion->pair_weights.data};
+    const kn_libsvm_model *model = exact->model;
+    *rechecker = (kn_rechecker){.exact = exact, .weights = (void *)expansion->pair_weights.data};
     expansion->pair_weights = (kn_bytes){0};
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++) {
         kn_pair_weights own = rechecker->weights[pair];
@@ -44,15 +45,7 @@ kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *mo
         if (model->sigmoid_b)
             rechecker->steepest = fmax(rechecker->steepest, fabs(model->sigmoid_a[pair]) * own.error_gain / 2);
     }
-    KILN_TRY(kn_exact_model_init(&rechecker->exact, model));
-    rechecker->value_limit = value_error * decision_scale(&rechecker->exact);
-    return KILN_OK;
-}
-
-void kn_rechecker_release(kn_rechecker *rechecker)
-{
-    kn_exact_model_release(&rechecker->exact);
-    free(rechecker->weights);
+    rechecker->value_limit = value_error * decision_scale(exact);
 }
 
 typedef struct rechecking {
@@ -65,7 +58,7 @@ static void recompute_decisions(const rechecking *job, const kn_uncertain_sample
 {
     const kn_rechecker *rechecker = job->rechecker;
     const kn_prediction *wanted = job->wanted;
-    const kn_libsvm_model *model = rechecker->exact.model;
+    const kn_libsvm_model *model = rechecker->exact->model;
     bool needs_values = kn_needs_values(rechecker, wanted);
     /* A probability depends on the decision of every pair. */
     bool redo_all = sample->is_close && wanted->by_probability;
@@ -77,14 +70,14 @@ static void recompute_decisions(const rechecking *job, const kn_uncertain_sample
             if (redo_all || !(fabs(sample->decisions[pair]) > sample->error.bound * weights.error_gain) ||
                 (needs_values && kn_values_are_coarse(rechecker, weights, sample->error)))
                 sample->decisions[pair] =
-                    kn_exact_decision(&rechecker->exact, one, other, wanted->data, sample->row, values);
+                    kn_exact_decision(rechecker->exact, one, other, wanted->data, sample->row, values);
         }
     }
 }
 
 static kiln_status check_finite(const rechecking *job, const kn_uncertain_sample *sample)
 {
-    const kn_libsvm_model *model = job->rechecker->exact.model;
+    const kn_libsvm_model *model = job->rechecker->exact->model;
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++)
         if (!isfinite(sample->decisions[pair]))
             return kn_refuse_overflow(model->kernel == KILN_SVM_POLYNOMIAL, job->wanted->data, sample->row);
@@ -94,7 +87,7 @@ static kiln_status check_finite(const rechecking *job, const kn_uncertain_sample
 static void conclude(const rechecking *job, const kn_uncertain_sample *sample, double *scratch)
 {
     const kn_prediction *wanted = job->wanted;
-    const kn_libsvm_model *model = job->rechecker->exact.model;
+    const kn_libsvm_model *model = job->rechecker->exact->model;
     size_t count = wanted->by_probability ? model->classes : kn_pair_count(model->classes);
     double label = wanted->by_probability ? kn_most_probable(scratch, model, sample->decisions)
                                           : kn_voted_label(model, sample->decisions);
@@ -108,7 +101,7 @@ static void conclude(const rechecking *job, const kn_uncertain_sample *sample, d
 static kiln_status recheck_some(void *user, uint64_t first, uint64_t end)
 {
     const rechecking *job = user;
-    const kn_libsvm_model *model = job->rechecker->exact.model;
+    const kn_libsvm_model *model = job->rechecker->exact->model;
     kn_dd *values = NULL;
     double *scratch = NULL;
     kiln_status status = KN_NEW(values, model->vectors.rows);
@@ -128,7 +121,7 @@ static kiln_status recheck_some(void *user, uint64_t first, uint64_t end)
 kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wanted, const kn_uncertain_sample *uncertain,
                        size_t count)
 {
-    const kiln_svm_data *vectors = &rechecker->exact.vectors;
+    const kiln_svm_data *vectors = &rechecker->exact->vectors;
     rechecking job = {rechecker, wanted, uncertain};
     return kn_run_on_host(&(kn_host_job){"svm predict", count, (double)vectors->rows * kn_exact_cost(vectors),
                                          recheck_some, &job, NULL, NULL});

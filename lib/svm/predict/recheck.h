@@ -3,21 +3,18 @@
 #ifndef KN_SVM_PREDICT_RECHECK_H
 #define KN_SVM_PREDICT_RECHECK_H
 
-#include "svm/predict/exact_model.h"
 #include "svm/predict/expansion.h"
 
 typedef struct kn_rechecker {
-    kn_exact_model exact;
+    const kn_exact_model *exact;
     kn_pair_weights *weights; /* There is one for each pair. */
     kn_pair_weights heaviest; /* The greatest of each field among the pairs. */
     double steepest;          /* The greatest error of a probability, for each unit of error in a kernel value. */
     double value_limit;       /* The error that a decision value may have. */
 } kn_rechecker;
 
-/* Takes ownership of the expansion's pair weights. The model must outlive the rechecker. Release the rechecker whether
- * or not this succeeds. */
-kiln_status kn_rechecker_init(kn_rechecker *rechecker, const kn_libsvm_model *model, kn_expansion *expansion);
-void kn_rechecker_release(kn_rechecker *rechecker);
+/* Takes over the expansion's pair weights, which the caller later frees. `exact` must outlive the rechecker. */
+void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion);
 
 /* Tells whether the device's decision values are too coarse to give out, for a sample with this error. */
 static inline bool kn_values_are_coarse(const kn_rechecker *rechecker, kn_pair_weights weights, kn_float_error error)
@@ -46,7 +43,7 @@ typedef struct kn_prediction {
 
 static inline bool kn_needs_values(const kn_rechecker *rechecker, const kn_prediction *wanted)
 {
-    return wanted->values || wanted->by_probability || kiln_svm_is_regression(rechecker->exact.model->type);
+    return wanted->values || wanted->by_probability || kiln_svm_is_regression(rechecker->exact->model->type);
 }
 
 /* Predicts these samples on the host, and overwrites their outputs. */

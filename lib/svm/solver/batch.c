@@ -22,7 +22,7 @@ static uint64_t stall_iterations(const kn_problem *problem, kn_float_error error
 
 static svm_problem place_problem(kn_problem_batch *batch, const kn_problem *problem)
 {
-    uint64_t own_limit = stall_iterations(problem, batch->with.float_error);
+    uint64_t own_limit = stall_iterations(problem, batch->solver->float_error);
     svm_problem state = {.first = batch->variable_count,
                          .stall_iterations = KN_MIN(own_limit, problem->max_iterations),
                          .max_iterations = problem->max_iterations};
@@ -32,7 +32,7 @@ static svm_problem place_problem(kn_problem_batch *batch, const kn_problem *prob
         bool shares = side >= kn_block_count(problem);
         state.sides[side] = (svm_side){kn_to_wide(batch->device, own->linear_term), own->count, own->block, own->first,
                                        shares ? state.sides[0].first_sum : batch->sum_count};
-        batch->sum_count += shares ? 0 : batch->with.blocks[own->block].pitch;
+        batch->sum_count += shares ? 0 : batch->solver->blocks[own->block].pitch;
     }
     return state;
 }
@@ -57,7 +57,7 @@ static void visit_mapped(const kn_problem_batch *batch, void *const arrays[3], s
             const kn_side *own = &batch->problems[p]->sides[side];
             size_t first = state->first + (side ? state->sides[0].count : 0);
             visit(batch->device,
-                  &(mapped_side){own, side, batch->with.blocks[own->block].pitch, (svm_variable *)arrays[0] + first,
+                  &(mapped_side){own, side, batch->solver->blocks[own->block].pitch, (svm_variable *)arrays[0] + first,
                                  (wide *)arrays[1] + state->sides[side].first_sum,
                                  arrays[2] ? (unsigned char *)arrays[2] + first : NULL});
         }
@@ -129,14 +129,13 @@ static kiln_status upload_problems(kn_problem_batch *batch)
 
 static uint64_t working_positions(const kn_problem_batch *batch)
 {
-    return (uint64_t)batch->count * batch->with.config.working_set_size;
+    return (uint64_t)batch->count * batch->solver->config.working_set_size;
 }
 
-kiln_status kn_batch_init(kn_problem_batch *batch, const kn_batch_resources *with, kn_problem **problems,
-                          uint32_t count)
+kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_problem **problems, uint32_t count)
 {
-    const kn_svm_device *device = with->matrix->device;
-    *batch = (kn_problem_batch){.with = *with, .device = device, .problems = problems, .count = count};
+    const kn_svm_device *device = &solver->device;
+    *batch = (kn_problem_batch){.solver = solver, .device = device, .problems = problems, .count = count};
     KILN_TRY(upload_problems(batch));
     uint64_t positions = working_positions(batch);
     /* The gpu family's working sets start as holes. */
@@ -144,7 +143,7 @@ kiln_status kn_batch_init(kn_problem_batch *batch, const kn_batch_resources *wit
         KILN_TRY(kn_svm_filled(device, &batch->working_sets, SVM_NONE, positions, sizeof(uint32_t)));
     else
         KILN_TRY(kn_svm_reserve(device, &batch->working_sets, positions, sizeof(uint32_t)));
-    if (with->cache)
+    if (solver->has_cache)
         KILN_TRY(kn_svm_reserve(device, &batch->working_points, positions, sizeof(uint32_t)));
     KILN_TRY(kn_svm_reserve(device, &batch->working_counts, count, sizeof(uint32_t)));
     KILN_TRY(kn_svm_reserve(device, &batch->terms, positions, sizeof(svm_term)));
@@ -171,7 +170,7 @@ kiln_status kn_batch_read_states(kn_problem_batch *batch)
         problem->converged = batch->latest[p].status == SVM_CONVERGED;
         problem->gap = (double)batch->latest[p].gap;
         problem->iterations = batch->latest[p].iterations;
-        problem->float_error = batch->with.float_error;
+        problem->float_error = batch->solver->float_error;
     }
     return KILN_OK;
 }
@@ -184,20 +183,21 @@ kiln_status kn_batch_read_solutions(const kn_problem_batch *batch)
 static const kn_row_store *store_of(const kn_problem_batch *batch)
 {
     static const kn_row_store none = {NULL, NULL, NULL};
-    return batch->with.cache ? &batch->with.cache->store : &none;
+    return batch->solver->has_cache ? &batch->solver->cache.store : &none;
 }
 
 /* Adds the arguments for SOLVER_PARAMETERS. */
 static void add_solver_args(kn_args *args, const kn_problem_batch *batch)
 {
     KN_ADD_ARGS(args, kiln_arg_buffer(batch->states), kiln_arg_buffer(batch->variables), kiln_arg_buffer(batch->flags),
-                kiln_arg_buffer(batch->sums), kiln_arg_buffer(batch->working_sets), KN_ARG_STRUCT(batch->with.config));
+                kiln_arg_buffer(batch->sums), kiln_arg_buffer(batch->working_sets),
+                KN_ARG_STRUCT(batch->solver->config));
 }
 
 static void add_cache_args(kn_args *args, const kn_problem_batch *batch)
 {
-    KN_ADD_ARGS(args, kiln_arg_buffer(batch->with.matrix->blocks), kiln_arg_buffer(store_of(batch)->pool),
-                kiln_arg_buffer(store_of(batch)->slot_of), kiln_arg_u32(batch->with.matrix->rows->count));
+    KN_ADD_ARGS(args, kiln_arg_buffer(batch->solver->matrix.blocks), kiln_arg_buffer(store_of(batch)->pool),
+                kiln_arg_buffer(store_of(batch)->slot_of), kiln_arg_u32(batch->solver->matrix.rows->count));
 }
 
 static kiln_status select_working_sets(const kn_problem_batch *batch)
@@ -210,16 +210,16 @@ static kiln_status select_working_sets(const kn_problem_batch *batch)
 
 static kiln_status fetch_kernel_rows(const kn_problem_batch *batch)
 {
-    return kn_kernel_cache_fetch(batch->with.cache, batch->working_points, batch->working_counts,
-                                 batch->with.config.working_set_size);
+    return kn_kernel_cache_fetch(&batch->solver->cache, batch->working_points, batch->working_counts,
+                                 batch->solver->config.working_set_size);
 }
 
 static kiln_status gather_tiles(const kn_problem_batch *batch)
 {
     kn_args args = {0};
-    KN_ADD_ARGS(&args, kiln_arg_buffer(batch->with.tiles), kiln_arg_buffer(batch->states),
+    KN_ADD_ARGS(&args, kiln_arg_buffer(batch->solver->tiles), kiln_arg_buffer(batch->states),
                 kiln_arg_buffer(batch->working_points), kiln_arg_buffer(batch->working_counts),
-                kiln_arg_u32(batch->with.config.working_set_size));
+                kiln_arg_u32(batch->solver->config.working_set_size));
     add_cache_args(&args, batch);
     return kn_svm_launch_tasks(batch->device, "svm_gather_tiles", working_positions(batch), &args);
 }
@@ -228,25 +228,25 @@ static kiln_status solve_working_sets(const kn_problem_batch *batch)
 {
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(batch->lists), kiln_arg_buffer(batch->terms),
-                kiln_arg_buffer(batch->with.tiles));
+                kiln_arg_buffer(batch->solver->tiles));
     add_solver_args(&args, batch);
     if (!batch->device->kernels.gpu) {
         add_cache_args(&args, batch);
-        KN_ADD_ARGS(&args, kiln_arg_buffer(batch->with.matrix->rows->table));
-        kn_kernel_matrix_add_scratch_args(&args, batch->with.matrix);
+        KN_ADD_ARGS(&args, kiln_arg_buffer(batch->solver->matrix.rows->table));
+        kn_kernel_matrix_add_scratch_args(&args, &batch->solver->matrix);
     }
     return kn_svm_launch_tasks(batch->device, "svm_solve", batch->count, &args);
 }
 
 static kiln_status update_gradients(const kn_problem_batch *batch)
 {
-    return kn_kernel_matrix_add_rows(batch->with.matrix, store_of(batch), batch->sums, batch->lists, batch->terms);
+    return kn_kernel_matrix_add_rows(&batch->solver->matrix, store_of(batch), batch->sums, batch->lists, batch->terms);
 }
 
 kiln_status kn_batch_queue_round(const kn_problem_batch *batch)
 {
     KILN_TRY(select_working_sets(batch));
-    if (batch->with.cache)
+    if (batch->solver->has_cache)
         KILN_TRY(fetch_kernel_rows(batch));
     if (batch->device->kernels.gpu)
         KILN_TRY(gather_tiles(batch));
@@ -271,7 +271,7 @@ static uint32_t take_pending(const kn_problem_batch *batch, kn_problem *problem,
         for (uint32_t i = 0; i < own->count; i++) {
             if (own->pending[i] == 0)
                 continue;
-            if (count == batch->with.config.working_set_size)
+            if (count == batch->solver->config.working_set_size)
                 return count;
             terms[count++] = (svm_term){kn_to_wide(batch->device, own->pending[i]), own->first + i, own->first + i};
             own->pending[i] = 0;
@@ -292,14 +292,15 @@ static kiln_status replay_pending(const kn_problem_batch *batch, replay_buffer *
         replay->lists[p] = (svm_list){total, take_pending(batch, batch->problems[p], replay->terms + total)};
     KILN_TRY(kiln_write(queue, batch->lists, 0, replay->lists, batch->count * sizeof(svm_list)));
     KILN_TRY(kiln_write(queue, batch->terms, 0, replay->terms, total * sizeof(svm_term)));
-    if (batch->with.cache) {
+    if (batch->solver->has_cache) {
         KILN_TRY(KN_NEW(replay->working_points, positions));
         KILN_TRY(KN_NEW(replay->working_counts, batch->count));
         for (size_t p = 0; p < batch->count; p++) {
             svm_list list = replay->lists[p];
             replay->working_counts[p] = list.count;
             for (uint32_t i = 0; i < list.count; i++)
-                replay->working_points[p * batch->with.config.working_set_size + i] = replay->terms[list.first + i].row;
+                replay->working_points[p * batch->solver->config.working_set_size + i] =
+                    replay->terms[list.first + i].row;
         }
         KILN_TRY(kiln_write(queue, batch->working_points, 0, replay->working_points, positions * sizeof(uint32_t)));
         KILN_TRY(kiln_write(queue, batch->working_counts, 0, replay->working_counts, batch->count * sizeof(uint32_t)));

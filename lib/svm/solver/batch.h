@@ -2,21 +2,10 @@
 #ifndef KN_SVM_SOLVER_BATCH_H
 #define KN_SVM_SOLVER_BATCH_H
 
-#include "svm/kernel/cache.h"
-#include "svm/solver/problem.h"
-
-/* What a batch borrows from the device's solver. The matrix and the cache have been planned for its problems. */
-typedef struct kn_batch_resources {
-    const kn_kernel_matrix *matrix;
-    kn_kernel_cache *cache; /* NULL if kernel values are computed wherever they are used. */
-    const svm_block *blocks;
-    kiln_buffer *tiles;
-    svm_solver_config config;
-    kn_float_error float_error;
-} kn_batch_resources;
+#include "svm/solver/device_solver.h"
 
 typedef struct kn_problem_batch {
-    kn_batch_resources with;
+    kn_device_solver *solver; /* Its matrix and its cache have been planned for these problems. */
     const kn_svm_device *device;
     kn_problem **problems;
     uint32_t count;
@@ -39,8 +28,7 @@ typedef struct kn_problem_batch {
 } kn_problem_batch;
 
 /* Uploads the problems. Release the batch whether or not this succeeds. */
-kiln_status kn_batch_init(kn_problem_batch *batch, const kn_batch_resources *with, kn_problem **problems,
-                          uint32_t count);
+kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_problem **problems, uint32_t count);
 void kn_batch_release(kn_problem_batch *batch);
 
 /* Queues a round, which selects each problem's working set, solves it, and updates the gradient. */

@@ -271,10 +271,7 @@ static kiln_status begin_batch(kn_device_solver *solver, kn_problem_batch *batch
         busiest = KN_MAX(busiest, solver->blocks[b].problem_count);
     KILN_TRY(kn_kernel_matrix_commit_plan(&solver->matrix, solver->blocks, solver->block_count,
                                           KN_MIN(busiest * size, solver->points.count), size));
-    const kn_batch_resources with = {&solver->matrix, solver->has_cache ? &solver->cache : NULL,
-                                     solver->blocks,  solver->tiles,
-                                     solver->config,  solver->float_error};
-    return kn_batch_init(batch, &with, problems, *count);
+    return kn_batch_init(batch, solver, problems, *count);
 }
 
 /* After this many problems did not fit, halves the cache and the batch. The working set is halved last, since its size
@@ -367,7 +364,7 @@ static kiln_status solve_batch(kn_problem_batch *batch, const kn_problem_list *l
         double done = (double)(batch->problems - list->problems);
         is_running = false;
         for (uint32_t p = 0; p < batch->count; p++) {
-            done += share_done(&batch->latest[p], batch->with.config.eps);
+            done += share_done(&batch->latest[p], batch->solver->config.eps);
             is_running = is_running || batch->latest[p].status == SVM_RUNNING;
         }
         KILN_TRY(kn_progress_report(list->progress, done / (double)list->count));

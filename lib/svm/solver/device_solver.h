@@ -17,7 +17,7 @@ typedef struct kn_device_solver {
     kn_kernel_matrix matrix;
     svm_block *blocks;
     uint32_t block_count;
-    bool has_cache;
+    bool has_cache; /* Without a cache, kernel values are computed wherever they are used. */
     kn_kernel_cache cache;
     svm_solver_config config;
     uint32_t most_problems; /* The limit for one batch. */

@@ -34,12 +34,6 @@ static const char help[] =
         CLI_SHEET_HELP "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
     "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
-typedef struct job {
-    cli_training training;
-    const char *log_dir;
-    kiln_svm_model *model;
-} job;
-
 static kiln_status cross_validate(cli_training *training)
 {
     kiln_queue *queue = NULL;
@@ -61,42 +55,43 @@ static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, 
     return kiln_recorder_create(queue, recorder, dir, &params);
 }
 
-static kiln_status train(job *work, const char *model_path)
+static kiln_status train(kiln_svm_model **model, cli_training *training, const char *model_path, const char *log_dir)
 {
-    cli_training *training = &work->training;
     KILN_TRY(cli_training_resolve_model_path(training, &model_path));
     kiln_queue *queue = NULL;
     KILN_TRY(cli_training_start(training, &queue));
-    if (work->log_dir && training->params.other_queue_count > 0)
+    if (log_dir && training->params.other_queue_count > 0)
         cli_warn("with --log-dir, the first device does the training alone");
-    if (work->log_dir)
-        KILN_TRY(start_recording(&training->params.recorder, queue, work->log_dir));
-    KILN_TRY(kiln_svm_train(queue, &work->model, &training->samples.data, training->samples.labels, &training->params));
-    KILN_TRY(cli_add_columns(work->model, &training->samples.table.schema));
+    if (log_dir)
+        KILN_TRY(start_recording(&training->params.recorder, queue, log_dir));
+    KILN_TRY(kiln_svm_train(queue, model, &training->samples.data, training->samples.labels, &training->params));
+    KILN_TRY(cli_add_columns(*model, &training->samples.table.schema));
 
     cli_svm_start_writing(&training->run);
     cli_training_release_data(training); /* The model's text may need as much memory again. */
-    KILN_TRY(kiln_svm_model_save(work->model, model_path));
-    cli_warn_of_model(work->model, &training->params);
+    KILN_TRY(kiln_svm_model_save(*model, model_path));
+    cli_warn_of_model(*model, &training->params);
     if (!training->run.quiet)
-        cli_print_training(work->model);
+        cli_print_training(*model);
     return KILN_OK;
 }
 
 int cli_svm_train(cli_args *args)
 {
-    job work = {0};
-    const cli_option options[] = {{"--log-dir", .text = &work.log_dir}, {0}};
-    int outcome = cli_training_parse(&work.training, (cli_syntax){"svm train", help, options, 1, 2}, args);
-    if (outcome == CLI_PROCEED && work.log_dir && work.training.folds)
+    cli_training training = {0};
+    kiln_svm_model *model = NULL;
+    const char *log_dir = NULL;
+    const cli_option options[] = {{"--log-dir", .text = &log_dir}, {0}};
+    int outcome = cli_training_parse(&training, (cli_syntax){"svm train", help, options, 1, 2}, args);
+    if (outcome == CLI_PROCEED && log_dir && training.folds)
         outcome = cli_usage_error("svm train", "--log-dir records one training, and -v has one for each fold");
     if (outcome == CLI_PROCEED) {
         const char *model_path = args->count > 1 ? args->words[1] : NULL;
-        kiln_status status = work.training.folds ? cross_validate(&work.training) : train(&work, model_path);
-        outcome = cli_svm_run_report(&work.training.run, status);
+        kiln_status status = training.folds ? cross_validate(&training) : train(&model, &training, model_path, log_dir);
+        outcome = cli_svm_run_report(&training.run, status);
     }
-    kiln_recorder_destroy(&work.training.params.recorder);
-    kiln_svm_model_destroy(&work.model);
-    cli_training_release(&work.training);
+    kiln_recorder_destroy(&training.params.recorder);
+    kiln_svm_model_destroy(&model);
+    cli_training_release(&training);
     return outcome;
 }

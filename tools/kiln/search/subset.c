@@ -1,4 +1,6 @@
-#include "subset.h"
+/* Subsets of the samples, and the rows that must stay on one side of a split: copies of a row, and those that a column
+ * puts in one group. */
+#include "auto.h"
 
 #include "base/arith.h"
 #include "base/hash.h"
