@@ -46,7 +46,8 @@ typedef struct kiln_svm_dataset_params {
     /* The data is for a classifier, so a label that is not a whole number of 32 bits is refused, and so are more than
      * KILN_SVM_MAX_CLASSES different ones. */
     bool classes;
-    /* For kiln_svm_dataset_parse: a NUL follows the bytes, as in a C string. Text in UTF-8 is then not copied. */
+    /* For kiln_svm_dataset_parse: the byte after the text may be read. If it is a NUL, as at the end of a C string,
+     * text in UTF-8 is not copied. */
     bool is_terminated;
     const char *name; /* what messages call the text; by default its path, or "data" */
 } kiln_svm_dataset_params;

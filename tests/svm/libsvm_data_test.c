@@ -181,6 +181,8 @@ static void a_dataset_is_read_from_a_file_or_from_constant_bytes(void **state)
     params.is_terminated = true;
     assert_ok(kiln_svm_dataset_parse(&dataset, with_more, strlen(with_more) - 3, NULL));
     expect_clean_dataset(&dataset);
+    assert_ok(kiln_svm_dataset_parse(&dataset, with_more, strlen(with_more) - 3, &params));
+    expect_clean_dataset(&dataset);
     assert_ok(kiln_svm_dataset_parse(&dataset, clean_data, strlen(clean_data), &params));
     expect_clean_dataset(&dataset);
     assert_ok(kiln_svm_dataset_parse(&dataset, utf16, sizeof utf16 - 1, &params));
