@@ -138,8 +138,8 @@ KILN_API size_t kiln_svm_arrays_init(kiln_svm_arrays *arrays, size_t size);
 /* The model owns the struct and all that it points to. */
 KILN_API const kiln_svm_arrays *kiln_svm_model_arrays(const kiln_svm_model *model);
 
-/* Makes a model from copies of the arrays and of the scaling, which may be NULL and must not cover labels. Whatever a
- * model file could not hold is KILN_ERR_INVALID_ARGUMENT. */
+/* Makes a model from copies of the arrays and of the scaling. The scaling must not cover labels, may be NULL, and must
+ * be NULL with a precomputed kernel. Whatever a model file could not hold is KILN_ERR_INVALID_ARGUMENT. */
 KILN_API kiln_status kiln_svm_model_create(kiln_svm_model **model, const kiln_svm_arrays *arrays,
                                            const kiln_svm_scaling *scaling);
 

@@ -85,13 +85,15 @@ static void a_bad_target_value_label_or_file_is_refused(void **state)
     assert_fails(kiln_svm_scaling_apply(scaling, &scaled, &broken, NULL), KILN_ERR_INVALID_ARGUMENT, "row 0, column 1");
     assert_null(scaled);
     kiln_svm_model *model = NULL;
-    const kiln_svm_arrays arrays = {.size = sizeof arrays,
-                                    .type = KILN_SVM_NU_SVR,
-                                    .classes = 2,
-                                    .vectors = &data,
-                                    .coefficients = labels,
-                                    .rho = labels};
+    kiln_svm_arrays arrays = {.size = sizeof arrays,
+                              .type = KILN_SVM_NU_SVR,
+                              .classes = 2,
+                              .vectors = &data,
+                              .coefficients = labels,
+                              .rho = labels};
     assert_fails(kiln_svm_model_create(&model, &arrays, scaling), KILN_ERR_INVALID_ARGUMENT, "cannot scale its labels");
+    arrays.kernel = KILN_SVM_PRECOMPUTED;
+    assert_fails(kiln_svm_model_create(&model, &arrays, scaling), KILN_ERR_INVALID_ARGUMENT, "cannot be scaled");
     kiln_svm_scaling_destroy(&scaling);
 }
 

@@ -138,6 +138,8 @@ static kiln_status take_arrays(kiln_svm_model *model, const kiln_svm_arrays *arr
 {
     kn_libsvm_model *contents = &model->contents;
     KILN_TRY(take_kind(contents, arrays));
+    if (scaling && contents->kernel == KILN_SVM_PRECOMPUTED)
+        return KN_INVALID("%s: a precomputed kernel cannot be scaled", op);
     if (!arrays->vectors)
         return KN_INVALID("%s: vectors is NULL", op);
     KILN_TRY(take_vectors(contents, arrays->vectors));
