@@ -89,8 +89,8 @@ typedef struct kiln_svm_score {
     double reserved[7];
 } kiln_svm_score;
 
-/* Scores `count` predictions as kiln_svm_cross_validate does. `weights` may be NULL, for a weight of 1 each. With a
- * count of 0, each figure is NaN. */
+/* Scores `count` predictions as kiln_svm_cross_validate does. `weights` may be NULL, for a weight of 1 each, and a
+ * weight that is negative or not finite is refused. With a count of 0, each figure is NaN. */
 KILN_API kiln_status kiln_svm_score_predictions(kiln_svm_score *score, const double *predictions, const double *labels,
                                                 const double *weights, uint64_t count);
 

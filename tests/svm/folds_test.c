@@ -207,6 +207,10 @@ static void score_does_not_cancel_for_large_labels(void **state)
     assert_near(score_of(predictions, labels, (double[]){3, 1, 1, 0}, 4).weighted_accuracy, 0.6, 0);
     assert_fails(kiln_svm_score_predictions(&score, predictions, NULL, NULL, 4), KILN_ERR_INVALID_ARGUMENT,
                  "labels is NULL");
+    assert_fails(kiln_svm_score_predictions(&score, predictions, labels, (double[]){1, -1}, 2),
+                 KILN_ERR_INVALID_ARGUMENT, "weights[1]");
+    assert_fails(kiln_svm_score_predictions(&score, predictions, labels, (double[]){NAN}, 1), KILN_ERR_INVALID_ARGUMENT,
+                 "weights[0]");
 }
 
 static void a_constant_side_has_no_correlation(void **state)

@@ -3,6 +3,7 @@
 
 #include <kiln/svm_data.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 /* The sum is of the distances from the first value, so that the mean of equal values is exactly that value. */
@@ -43,6 +44,8 @@ kiln_status kiln_svm_score_predictions(kiln_svm_score *score, const double *pred
     double squares = 0;
     double weight_of[2] = {0, 0}; /* of the wrong predictions, and of the right ones */
     for (uint64_t i = 0; i < count; i++) {
+        if (weights && !(weights[i] >= 0 && isfinite(weights[i])))
+            return KN_INVALID("score: weights[%" PRIu64 "] must be finite, and not negative", i);
         equal += predictions[i] == labels[i];
         weight_of[predictions[i] == labels[i]] += weights ? weights[i] : 1;
         squares += (predictions[i] - labels[i]) * (predictions[i] - labels[i]);
