@@ -28,7 +28,8 @@ typedef struct kiln_svm_class_weight {
     double weight;
 } kiln_svm_class_weight;
 
-#define KILN_SVM_GAMMA_AUTO (-1.0) /* 1 / the highest feature index */
+/* 1 / the highest feature index, which is the data's `columns` - 1 + `first_index`. */
+#define KILN_SVM_GAMMA_AUTO (-1.0)
 
 /* What the fields point to is read only during the call. A field that the type or kernel has no use for is ignored. */
 typedef struct kiln_svm_params {
@@ -165,7 +166,8 @@ KILN_API void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor);
 
 /* Predicts each row, and waits for the result. `labels` gets a class, or an SVR's value. `decisions` gets a value for
  * each pair, positive for the pair's earlier class. Either may be NULL. As in LIBSVM, a feature that the data lacks is
- * zero, and one that the model lacks counts in the RBF's distance. */
+ * zero, and one that the model lacks counts in the RBF's distance. So no width of the data is refused, even with a
+ * precomputed kernel. */
 KILN_API kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions,
                                       const kiln_svm_data *data);
 

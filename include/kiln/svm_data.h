@@ -12,7 +12,7 @@ extern "C" {
 #define KILN_SVM_MAX_CLASSES 4096
 
 /* A view of samples in host memory, one in each row, either dense or sparse (CSR). It owns nothing. Make one with
- * kiln_svm_dense or kiln_svm_sparse. */
+ * kiln_svm_dense or kiln_svm_sparse. Bindings get it from those by value, so this struct never grows. */
 typedef struct kiln_svm_data {
     size_t size;
     kiln_type type;      /* of the values: KILN_F32 or KILN_F64 */

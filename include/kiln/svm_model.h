@@ -97,9 +97,9 @@ KILN_API const kiln_svm_fit *kiln_svm_model_fit(const kiln_svm_model *model, siz
 
 #define KILN_SVM_DENSITY_MARKS 10
 
-/* The numbers of a model, laid out as in LIBSVM's svm_model. The decision value of a pair is the sum, over the support
- * vectors of its two classes, of the coefficient times the kernel value, minus the pair's rho. A field that the type or
- * the kernel has no use for is ignored by kiln_svm_model_create, and is 0 or NULL in a model's own arrays. */
+/* The numbers of a model, in the order of LIBSVM's model files. The decision value of a pair is the sum, over the
+ * support vectors of its two classes, of the coefficient times the kernel value, minus the pair's rho. A field that the
+ * type or the kernel has no use for is ignored by kiln_svm_model_create, and is 0 or NULL in a model's own arrays. */
 typedef struct kiln_svm_arrays {
     size_t size;
     kiln_svm_type type;
@@ -114,7 +114,7 @@ typedef struct kiln_svm_arrays {
      * has just its serial number, at feature index 0. A model's own are sparse f64 with a first_index of 0. */
     const kiln_svm_data *vectors;
     /* Row-major [support vectors, classes - 1]. For the pair (i, j), a vector of class i has its coefficient in column
-     * j - 1, and a vector of class j in column i. */
+     * j - 1, and a vector of class j in column i. This is the transpose of sv_coef in LIBSVM's svm_model. */
     const double *coefficients;
     const double *rho; /* one for each pair */
     /* NULL, or the A and B of Platt's sigmoid for each pair. An SVR has only the first, which is its Laplace scale. */
@@ -135,7 +135,8 @@ typedef struct kiln_svm_arrays {
     }
 KILN_API size_t kiln_svm_arrays_init(kiln_svm_arrays *arrays, size_t size);
 
-/* The model owns the struct and all that it points to. */
+/* The model owns the struct and all that it points to. The `columns` of its vectors is their highest feature index plus
+ * one, since a model does not keep the width of its training data. */
 KILN_API const kiln_svm_arrays *kiln_svm_model_arrays(const kiln_svm_model *model);
 
 /* Makes a model from copies of the arrays and of the scaling. The scaling must not cover labels, may be NULL, and must

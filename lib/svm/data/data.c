@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+_Static_assert(sizeof(kiln_svm_data) == offsetof(kiln_svm_data, columns) + sizeof(uint64_t), "it must never grow");
+
 static kiln_status check_sparse_row(const char *op, const kiln_svm_data *data, uint64_t row)
 {
     kn_svm_row span = kn_svm_row_of(data, row);
