@@ -91,7 +91,7 @@ kiln_status kiln_svm_dataset_parse(kiln_svm_dataset **dataset, const void *bytes
     KILN_TRY(kn_take_params("parse dataset", &taken, params));
     /* The scanner needs a closing NUL, and writes only to UTF-16. */
     kn_bytes borrowed = {.data = kn_drop_const(bytes), .size = size};
-    if (taken.is_terminated && size > 0 && borrowed.data[size] == '\0' && !kn_has_utf16_mark(&borrowed))
+    if (taken.is_terminated && bytes && ((const char *)bytes)[size] == '\0' && !kn_has_utf16_mark(&borrowed))
         return parse_dataset(dataset, &borrowed, "data", &taken);
     kn_bytes text = {0};
     kn_bytes_append(&text, bytes, size);
