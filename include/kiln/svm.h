@@ -166,8 +166,8 @@ KILN_API void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor);
 
 /* Predicts each row, and waits for the result. `labels` gets a class, or an SVR's value. `decisions` gets a value for
  * each pair, positive for the pair's earlier class. Either may be NULL. As in LIBSVM, a feature that the data lacks is
- * zero, and one that the model lacks counts in the RBF's distance. So no width of the data is refused, even with a
- * precomputed kernel. */
+ * zero, and one that the model lacks counts in the RBF's distance. But with a precomputed kernel, dense data must have
+ * the column of every support vector. */
 KILN_API kiln_status kiln_svm_predict(kiln_svm_predictor *predictor, double *labels, double *decisions,
                                       const kiln_svm_data *data);
 

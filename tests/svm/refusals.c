@@ -130,6 +130,18 @@ static void a_precomputed_kernel_needs_its_serial_numbers_and_their_values(void 
     REFUSED(C_SVC, PRECOMPUTED, bad.data.first_index = 0, INVALID, "serial number");
     REFUSED(C_SVC, PRECOMPUTED, (bad.data.first_index = 0, bad.values[12] = 0), INVALID, "serial number");
     REFUSED(C_SVC, PRECOMPUTED, (bad.data.first_index = 0, bad.values[12] = 1.5), INVALID, "serial number");
+
+    kiln_svm_model *model = parsed_model(
+        "svm_type epsilon_svr\nkernel_type precomputed\nnr_class 2\ntotal_sv 2\nrho 0\nSV\n2 0:3\n-1 0:1\n");
+    kiln_svm_predictor *predictor = predictor_for(model, KILN_SVM_PRECISION_AUTO);
+    kiln_svm_data data = kiln_svm_dense(KILN_F32, (const float[]){1, 2, 4}, 1, 3);
+    double value = 0;
+    assert_ok(kiln_svm_predict(predictor, &value, NULL, &data));
+    assert_near(value, 7, 1e-6);
+    data.columns = 2;
+    assert_fails(kiln_svm_predict(predictor, &value, NULL, &data), INVALID, "needs feature 3");
+    kiln_svm_predictor_destroy(&predictor);
+    discard(model);
 }
 
 static void a_kernel_that_overflows_is_an_error_that_says_so(void **state)

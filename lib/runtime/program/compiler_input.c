@@ -31,6 +31,8 @@ kiln_status kiln_compiler_input_create(kiln_compiler_input **input, const kiln_s
                                        const kiln_program_params *params)
 {
     KN_REQUIRE("create compiler input", input);
+    *input = NULL;
+    KN_REQUIRE("create compiler input", source);
     *input = kn_allocate(1, sizeof(compiler_input));
     kiln_status status = *input ? fill((compiler_input *)*input, source, params) : KILN_ERR_OUT_OF_MEMORY;
     if (status != KILN_OK)

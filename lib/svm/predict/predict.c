@@ -229,6 +229,8 @@ kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted)
     KILN_TRY(kn_predictor_check(predictor, wanted.by_probability));
     kiln_svm_data taken;
     KILN_TRY(kn_svm_take_data("svm predict", &taken, wanted.data));
+    if (!taken.row_starts && taken.rows > 0)
+        KILN_TRY(kn_check_kernel_columns(predictor, (double)taken.columns - 1 + taken.first_index));
     wanted.data = &taken;
     wanted.count = taken.rows;
     if (!predictor->model->preamble.scales)

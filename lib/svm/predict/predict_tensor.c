@@ -235,6 +235,7 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
     KILN_TRY(check_tensors(predictor, given));
     int64_t rows = given->samples->shape[0];
     uint32_t columns = (uint32_t)given->samples->shape[1];
+    KILN_TRY(kn_check_kernel_columns(predictor, columns));
     uint32_t column_scales = 0;
     KILN_TRY(count_column_scales(&column_scales, predictor, columns));
     kn_float_error usual =

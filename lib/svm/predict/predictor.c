@@ -74,6 +74,9 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
     predictor->classes = (uint32_t)model->classes;
     predictor->pair_count = (uint32_t)kn_pair_count(model->classes);
     predictor->model = kn_model_share(whole);
+    const double *serials = (const void *)model->vectors.values.data;
+    for (size_t i = 0; model->kernel == KILN_SVM_PRECOMPUTED && i < model->vectors.values.size / sizeof *serials; i++)
+        predictor->last_serial = KN_MAX(predictor->last_serial, serials[i]);
     KILN_TRY(kn_svm_device_init(&predictor->device, queue, predictor->params.precision, NULL));
     KILN_TRY(kn_exact_model_init(&predictor->exact, model));
     kn_expansion expansion;
@@ -139,4 +142,12 @@ kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_p
         return KILN_OK;
     return KN_INVALID("svm predict: the model has no probabilities%s",
                       predictor->is_regression ? ", since it is a regression" : "; train it with them");
+}
+
+kiln_status kn_check_kernel_columns(const kiln_svm_predictor *predictor, double highest_index)
+{
+    if (predictor->last_serial > 0 && highest_index < predictor->last_serial)
+        return KN_INVALID("svm predict: the precomputed kernel needs feature %.0f, but the samples end at feature %.0f",
+                          predictor->last_serial, highest_index);
+    return KILN_OK;
 }

@@ -20,6 +20,7 @@ struct kiln_svm_predictor {
     uint32_t classes;
     uint32_t pair_count;
     uint32_t longest_list;
+    double last_serial; /* With a precomputed kernel, the highest serial number of a support vector; otherwise 0. */
     kn_points vectors;
     kn_kernel_matrix matrix;
     kn_row_store store;
@@ -50,6 +51,9 @@ struct kiln_svm_predictor {
 
 /* Refuses a NULL predictor, one whose queue is gone, and a model that lacks the probabilities that are needed. */
 kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_probabilities);
+
+/* Refuses dense samples whose highest feature index is below the serial number of a support vector. */
+kiln_status kn_check_kernel_columns(const kiln_svm_predictor *predictor, double highest_index);
 
 /* Gives the most samples that a batch may have, if each takes this many quads. */
 uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);
