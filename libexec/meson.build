@@ -1,7 +1,7 @@
 # The library finds the helper relative to itself. Building it here gives the build folder an installation's layout.
 helper = executable('kiln-helper', '../tools/helper/main.c', os_tool_sources,
   c_args: base_arguments,
-  dependencies: [kiln_internal_dep, os_entry_dep],
+  dependencies: [kiln_internal_dep, os_entry_dep, os_tool_dep],
   install: true,
   install_dir: get_option('libexecdir'),
 )

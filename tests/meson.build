@@ -6,7 +6,7 @@ support = static_library('test-support', reference_sources,
   'support/check.c', 'support/fake.c', 'support/tile_configs.c', 'support/models.c', 'support/numbers.c', 'support/pictures.c',
   'support/planted.c', 'support/programs.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
-  dependencies: [kiln_internal_dep, cmocka],
+  dependencies: [kiln_internal_dep, os_tool_dep, cmocka],
   # Its loops would be most of a sanitized run, and hold none of the library's code.
   c_args: get_option('b_sanitize') == 'address,undefined' ? '-fno-sanitize=all' : [],
   override_options: 'optimization=2',
@@ -14,7 +14,7 @@ support = static_library('test-support', reference_sources,
 support_dep = declare_dependency(
   link_with: support,
   include_directories: include_directories('.'),
-  dependencies: [kiln_internal_dep, cmocka],
+  dependencies: [kiln_internal_dep, os_tool_dep, cmocka],
 )
 
 # Each folder's meson.build lists its tests by suite, slowest first. NAME is built from NAME_test.c, and NAME.py is run

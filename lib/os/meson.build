@@ -38,6 +38,7 @@ endforeach
 
 os_sources = os_parts['host']['sources']
 os_tool_sources = os_parts['host']['tool_sources']
+os_tool_dep = host_machine.system() == 'windows' ? [] : dependency('iconv')
 os_dependencies = os_parts['host']['dependencies']
 
 # Each program links this, so that its main gets UTF-8.

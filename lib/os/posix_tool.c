@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -118,4 +119,20 @@ void kn_stdin_silence(void)
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     if (ends[0] != STDIN_FILENO && dup2(ends[0], STDIN_FILENO) >= 0)
         close(ends[0]);
+}
+
+int kn_convert_to_utf8(char **to, char *from, size_t size, kn_encoding encoding)
+{
+    static const char *const names[] = {"UTF-16LE", "UTF-16BE", "CP1252"};
+    iconv_t converter = iconv_open("UTF-8", names[encoding]);
+    if ((intptr_t)converter == -1)
+        return ENOSYS;
+    /* glibc stops at each byte that Windows-1252 leaves unassigned. In UTF-8 its character is 0xC2 and that byte. */
+    while (iconv(converter, &from, &size, to, &(size_t){3 * size}) == (size_t)-1 && encoding == KN_WINDOWS_1252) {
+        *(*to)++ = '\xC2';
+        *(*to)++ = *from++;
+        size--;
+    }
+    iconv_close(converter);
+    return size > 0 ? EILSEQ : 0;
 }

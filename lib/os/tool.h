@@ -24,4 +24,14 @@ void kn_survive_file_limit(void);
 /* Sets a variable for this process, its later libraries and its children. No other thread may be reading a variable. */
 void kn_env_set(const char *name, const char *value);
 
+typedef enum kn_encoding {
+    KN_UTF16_LE,
+    KN_UTF16_BE,
+    KN_WINDOWS_1252 /* Its five unassigned bytes stand for the control characters with their numbers, as on Windows. */
+} kn_encoding;
+
+/* Converts text to UTF-8 with the system's library, and moves `*to` past the result, which needs room for three times
+ * `size`. Gives EILSEQ after the text before a broken character, and ENOSYS if the system lacks the conversion. */
+int kn_convert_to_utf8(char **to, char *from, size_t size, kn_encoding encoding);
+
 #endif

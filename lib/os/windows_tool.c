@@ -89,3 +89,24 @@ void kn_survive_file_limit(void)
 void kn_stdin_silence(void)
 {
 }
+
+/* Windows does not say where a text is broken, so this converts one character at a time. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+int kn_convert_to_utf8(char **to, char *from, size_t size, kn_encoding encoding)
+{
+    bool is_big = encoding == KN_UTF16_BE;
+    for (size_t at = 0; at < size;) {
+        wchar_t units[2] = {0};
+        int count = 0;
+        if (encoding == KN_WINDOWS_1252)
+            count = MultiByteToWideChar(1252, 0, from + at++, 1, units, 1);
+        else
+            for (; size - at >= 2 && count <= (int)IS_HIGH_SURROGATE(units[0]); at += 2)
+                units[count++] = MAKEWORD(from[at + is_big], from[at + !is_big]);
+        int written = count ? WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, units, count, *to, 4, NULL, NULL) : 0;
+        if (written == 0)
+            return EILSEQ;
+        *to += written;
+    }
+    return 0;
+}

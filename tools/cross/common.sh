@@ -67,8 +67,7 @@ add_library() {
 }
 
 # Makes build-cross/TARGET/root, with what Kiln needs there: two sets of headers that are the same on every system,
-# cJSON, utf8proc, the half of zlib that unpacks, and for Windows win-iconv, since only glibc has iconv built in. Those
-# are static, so the program runs where they are not installed.
+# cJSON, utf8proc, and the half of zlib that unpacks. Those are static, so the program runs where they are not installed.
 prepare_root() {
     local root=$cross_dir/$1/root
     mkdir -p "$root"/{include,lib}
@@ -85,10 +84,6 @@ END
     add_library "$1" libcjson "$cross_dir"/sources/cjson/cJSON.{c,h} -DCJSON_HIDE_SYMBOLS
     fetch_source utf8proc
     add_library "$1" libutf8proc "$cross_dir"/sources/utf8proc/utf8proc.{c,h} -DUTF8PROC_STATIC
-    if [[ $1 == windows ]]; then
-        fetch_source win-iconv
-        add_library "$1" win-iconv "$cross_dir"/sources/win-iconv/{win_iconv.c,iconv.h}
-    fi
     fetch_source zlib
     add_library "$1" zlib "$cross_dir"/sources/zlib/{{adler32,crc32,inffast,inflate,inftrees,zutil}.c,zconf.h,zlib.h}
 }

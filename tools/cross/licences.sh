@@ -11,6 +11,5 @@ add_licences() {
     cp "$cross_dir/sources/utf8proc/LICENSE.md" "$2/licences/utf8proc.txt"
     sed '/\*\//q' "$cross_dir/sources/zlib/zlib.h" >"$2/licences/zlib.txt"
     cat /usr/share/doc/opencl-c-headers/copyright /usr/share/common-licenses/Apache-2.0 >"$2/licences/OpenCL-Headers.txt"
-    [[ $1 != windows ]] || cp "$cross_dir/sources/win-iconv/debian/copyright" "$2/licences/win-iconv.txt"
     [[ $1 != windows ]] || cp /usr/share/doc/mingw-w64-common/copyright "$2/licences/MinGW-w64.txt"
 }

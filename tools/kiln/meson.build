@@ -1,7 +1,6 @@
 program_includes = include_directories('.')
 program_dependencies = [dependency('libcjson', include_type: 'system'), dependency('zlib'),
-                        dependency('libutf8proc', include_type: 'system'), os_dependencies,
-                        dependency('iconv', 'win-iconv')]
+                        dependency('libutf8proc', include_type: 'system'), os_dependencies, os_tool_dep]
 
 # A folder includes only those listed before it.
 program_sources = []

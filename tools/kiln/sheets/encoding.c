@@ -1,20 +1,17 @@
-/* Converting the encodings in which spreadsheets save text to UTF-8, with iconv. A statistical detector such as
- * uchardet cannot choose among them: it takes short UTF-8 for a code page, and misses UTF-16 that has no mark. */
+/* Telling apart the encodings in which spreadsheets save text, for the system's converter. A statistical detector such
+ * as uchardet cannot do that: it takes short UTF-8 for a code page, and misses UTF-16 that has no mark. */
 #include "csv.h"
 
 #include "base/arith.h"
 #include "base/scanner.h"
+#include "os/tool.h"
 
-#include <iconv.h>
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
-    SAMPLE_BYTES = 4096,
-    CHUNK_BYTES = 4096,
-    ROOM_BYTES = 3 * CHUNK_BYTES /* The euro sign is one byte in Windows-1252, and three in UTF-8. */
+    SAMPLE_BYTES = 4096
 };
-
-static const char windows_1252[] = "CP1252";
 
 /* The message names the line on which the `size` bytes of `text` end. */
 static kiln_status refuse_at(const char *name, const char *text, size_t size, const char *cause)
@@ -25,8 +22,8 @@ static kiln_status refuse_at(const char *name, const char *text, size_t size, co
     return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s:%" PRIu64 ": %s", name, line, cause);
 }
 
-/* Gives NULL for other text. Without a byte-order mark, UTF-16 shows by the zero in each digit and ASCII letter. */
-static const char *find_utf16(const kn_bytes *text)
+/* Without a byte-order mark, UTF-16 shows by the zero in each digit and ASCII letter. */
+static bool find_utf16(kn_encoding *encoding, const kn_bytes *text)
 {
     size_t size = KN_MIN(text->size, SAMPLE_BYTES);
     size_t zeros[2] = {0, 0};
@@ -34,9 +31,8 @@ static const char *find_utf16(const kn_bytes *text)
         zeros[i % 2] += text->data[i] == 0;
     bool has_mark = kn_has_utf16_mark(text);
     bool is_little = has_mark ? text->data[0] == '\xFF' : zeros[1] > zeros[0];
-    if (!has_mark && (zeros[is_little] <= size / 8 || zeros[!is_little] >= zeros[is_little] / 8))
-        return NULL;
-    return is_little ? "UTF-16LE" : "UTF-16BE";
+    *encoding = is_little ? KN_UTF16_LE : KN_UTF16_BE;
+    return has_mark || (zeros[is_little] > size / 8 && zeros[!is_little] < zeros[is_little] / 8);
 }
 
 /* Text in Windows-1252 is hardly ever valid UTF-8 by chance. So a file that has at least as many valid multi-byte
@@ -58,36 +54,19 @@ static kiln_status refuse_damaged_utf8(const kn_bytes *text, const char *name)
                : refuse_at(name, text->data, first_broken, "this line is not UTF-8, though other text in the file is");
 }
 
-/* It goes in chunks, because win-iconv counts in int. A chunk may end within a character, which starts the next. */
-static kiln_status convert_with(iconv_t converter, kn_bytes *to, kn_bytes from, const char *encoding, const char *name)
+static kiln_status convert(kn_bytes *text, kn_encoding encoding, const char *name)
 {
-    for (char *end; from.size > 0 && (end = kn_bytes_reserve(to, ROOM_BYTES));) {
-        char *start = from.data;
-        /* Some systems declare the input as constant, and others do not. */
-        iconv(converter, (void *)&from.data, &(size_t){KN_MIN(from.size, CHUNK_BYTES)}, &end, &(size_t){ROOM_BYTES});
-        kn_bytes_commit(to, end);
-        if (from.data == start && encoding != windows_1252)
-            return refuse_at(name, to->data, to->size, "half a character of UTF-16");
-        /* glibc stops at the five bytes that Windows-1252 leaves unassigned. On Windows they stand for themselves. */
-        if (from.data == start)
-            kn_utf8_append(to, (unsigned char)*from.data++);
-        from.size -= (size_t)(from.data - start);
-    }
-    return kn_bytes_status(to);
-}
-
-static kiln_status convert(kn_bytes *text, const char *encoding, const char *name)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is in %s, which iconv cannot convert here; save it as UTF-8", name,
-                       encoding);
     kn_bytes converted = {0};
-    kiln_status status = convert_with(converter, &converted, *text, encoding, name);
-    iconv_close(converter);
+    char *end = kn_bytes_reserve(&converted, kn_saturating_mul(text->size, 3));
+    KILN_TRY(kn_bytes_status(&converted));
+    int error = kn_convert_to_utf8(&end, text->data, text->size, encoding);
+    kn_bytes_commit(&converted, end);
     free(text->data);
     *text = converted;
-    return status;
+    if (error == ENOSYS)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is not in UTF-8, and iconv cannot convert it here; save it as UTF-8",
+                       name);
+    return error ? refuse_at(name, text->data, text->size, "half a character of UTF-16") : KILN_OK;
 }
 
 kiln_status cli_text_to_utf8(kn_bytes *text, const char *name)
@@ -96,13 +75,13 @@ kiln_status cli_text_to_utf8(kn_bytes *text, const char *name)
         return KILN_OK;
     if (strncmp(text->data, "PK\3\4", 4) == 0 || strncmp(text->data, "\xD0\xCF\x11\xE0", 4) == 0)
         return KN_FAIL(KILN_ERR_BAD_FORMAT, "%s is a workbook or an archive; save the sheet as CSV", name);
-    const char *encoding = find_utf16(text);
-    if (!encoding && !kn_utf8_is_valid(text->data, text->size)) {
+    kn_encoding utf16;
+    if (find_utf16(&utf16, text)) {
+        KILN_TRY(convert(text, utf16, name));
+    } else if (!kn_utf8_is_valid(text->data, text->size)) {
         KILN_TRY(refuse_damaged_utf8(text, name));
-        encoding = windows_1252;
+        KILN_TRY(convert(text, KN_WINDOWS_1252, name));
     }
-    if (encoding)
-        KILN_TRY(convert(text, encoding, name));
     if (strlen(text->data) < text->size)
         return refuse_at(name, text->data, strlen(text->data), "a NUL, so this is not text");
     if (strncmp(text->data, "\xEF\xBB\xBF", 3) == 0)
