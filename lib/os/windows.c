@@ -2,6 +2,7 @@
 #include "os/win32.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <io.h>
 #include <math.h>
 #include <process.h>
@@ -62,12 +63,16 @@ void kn_condition_wake(kn_condition *condition)
 typedef struct thread_task {
     void *(*run)(void *);
     void *user;
+    fenv_t environment;
 } thread_task;
 
+/* A thread gets its creator's floating-point environment, as on POSIX. Windows would start it with a lower precision
+ * for the x87 unit than MinGW gives the main thread, and then functions such as exp would round differently on it. */
 static unsigned __stdcall run_task(void *given)
 {
     thread_task task = *(thread_task *)given;
     free(given);
+    fesetenv(&task.environment);
     task.run(task.user);
     return 0;
 }
@@ -77,7 +82,8 @@ int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
     thread_task *task = malloc(sizeof *task);
     if (!task)
         return ENOMEM;
-    *task = (thread_task){run, user};
+    *task = (thread_task){.run = run, .user = user};
+    fegetenv(&task->environment);
     uintptr_t handle = _beginthreadex(NULL, STACK_BYTES, run_task, task, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     *thread = (HANDLE)handle; /* NOLINT(performance-no-int-to-ptr) */
     if (!handle)
