@@ -90,7 +90,9 @@ bool kn_is_drivers_code(uintptr_t address);
 typedef struct kn_process_activity {
     double cpu_seconds;
     bool is_runnable; /* Some thread is running, or waits for a processor. */
-    double last_ran;  /* Only a system that has to infer is_runnable from earlier samples uses this. */
+    /* Only a system that has to infer is_runnable from earlier samples uses these two. */
+    double last_ran;
+    double idle_seconds; /* Summed over the machine's processors. */
 } kn_process_activity;
 
 /* Updates the last sample. `process` is an id, or on Windows a handle. A process that cannot be examined is not

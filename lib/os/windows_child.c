@@ -10,6 +10,9 @@ enum {
     STARVATION_BOOST_SECONDS = 5
 };
 
+/* With less idle time than this between two samples, which are a tenth of a second apart, the machine is busy. */
+static const double least_idle_seconds = 0.025;
+
 static HANDLE channel;
 
 int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds, kn_child_report *report)
@@ -24,7 +27,8 @@ static double seconds_of(FILETIME span)
     return 1e-7 * (double)((uint64_t)span.dwHighDateTime << 32 | span.dwLowDateTime);
 }
 
-/* Windows does not tell whether a thread waits for a processor, but it runs a starved one every few seconds. */
+/* Windows does not tell whether a thread waits for a processor. None does while a processor is idle, and Windows runs
+ * even a starved thread every few seconds. */
 void kn_activity_sample(kn_process_activity *activity, intptr_t process)
 {
     FILETIME times[4];
@@ -33,7 +37,11 @@ void kn_activity_sample(kn_process_activity *activity, intptr_t process)
         activity->last_ran = used > activity->cpu_seconds ? kn_now() : activity->last_ran;
         activity->cpu_seconds = used;
     }
-    activity->is_runnable = kn_now() - activity->last_ran < STARVATION_BOOST_SECONDS;
+    double idle_before = activity->idle_seconds;
+    if (GetSystemTimes(&times[0], &times[1], &times[2]))
+        activity->idle_seconds = seconds_of(times[0]);
+    activity->is_runnable = activity->idle_seconds - idle_before < least_idle_seconds &&
+                            kn_now() - activity->last_ran < STARVATION_BOOST_SECONDS;
 }
 
 static LONG WINAPI end_at_once(EXCEPTION_POINTERS *exception)

@@ -120,8 +120,15 @@ static void a_child_that_hangs_is_stopped_and_its_marker_let_go(void **state)
 static void a_child_that_sleeps_or_spins_through_its_time_is_hung(void **state)
 {
     (void)state;
-    assert_int_equal(run_helper_for(&(listener){0}, "hang", 1), KN_CHILD_HUNG);
-    assert_int_equal(run_helper_for(&(listener){0}, "spin", 1), KN_CHILD_HUNG);
+    static const char *const tasks[] = {"hang", "spin"};
+    for (size_t i = 0; i < 2; i++) {
+        kn_child_end end = run_helper_for(&(listener){0}, tasks[i], 1);
+#ifdef _WIN32
+        if (end == KN_CHILD_STARVED && kn_library_function(kn_library_open("ntdll.dll"), "wine_get_version"))
+            skip_because("the machine is busy, and Wine does not give another process's CPU time");
+#endif
+        assert_int_equal(end, KN_CHILD_HUNG);
+    }
 }
 
 static void the_end_of_a_childs_messages_is_kept(void **state)
