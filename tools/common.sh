@@ -113,7 +113,8 @@ run_tests() {
     meson test --no-rebuild --print-errorlogs --wrapper "'$PWD/tools/checks/share-pocl-cache'" -C "$@"
     skipped=$(grep -a -h -E '^(SKIPPED|skipped:)' "$(test_log "$1")" | tr -d '\r' | sort | uniq -c || true)
     [[ -z $skipped ]] || echo "$skipped"
-    if grep -q -E 'is not installed|could not import|does not name a driver|needs the application' <<<"$skipped"; then
+    # Debian has no CLBlast for Windows.
+    if grep -v clblast.dll <<<"$skipped" | grep -E 'is not installed|could not import|not name a driver|needs the application'; then
         echo "A test was skipped because something that it needs is missing" >&2
         return 1
     fi
