@@ -1,5 +1,5 @@
 /* The numbers of LIBSVM's files. These functions give the results of base/number.h, several times as fast: with the C
- * library, reading or writing such a file can take longer than training on it (see docs/performance.md). They leave
+ * library, writing a model can take about as long as training it (see docs/performance.md). They leave
  * the rare hard cases to the C library. All other text uses base/number.h. */
 #ifndef KN_BASE_LIBSVM_NUMBER_H
 #define KN_BASE_LIBSVM_NUMBER_H

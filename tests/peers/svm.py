@@ -293,8 +293,10 @@ def compare_builds(bench, workload):
         words = [*bench.data(workload.test_data).kiln_operands, model, bench.folder / "predictions"]
         jobs["predict"] = lambda build: build.timed("predict", *words)
     for name, job in jobs.items():
-        rounds = [[job(build).compute for build in builds.values()] for _ in range(bench.arguments.rounds + 1)]
-        ours, theirs = np.median(rounds[1:], axis=0)
+        # The builds take turns at going first, so that neither gains by its place.
+        orders = [sorted(builds, reverse=turn % 2 == 1) for turn in range(bench.arguments.rounds + 1)]
+        rounds = [{side: job(builds[side]).compute for side in order} for order in orders][1:]
+        ours, theirs = (np.median([times[side] for times in rounds]) for side in builds)
         columns = [f"{name:7}", f"compute {ours:8.4f} s", f"baseline {theirs:8.4f} s {ours / theirs:6.3f}x as long"]
         bench.show(workload.name, *columns, misses=ours > 1.05 * theirs)
 
