@@ -110,7 +110,7 @@ kiln_status kn_check_iterations(const kn_kernels *kernels, const char *op, uint6
 {
     if (kernels->loop_cap && iterations > kernels->loop_cap)
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
-                       "%s: this needs longer loops than the driver runs; it ends them after %u turns", op,
+                       "%s: this needs longer loops than the driver runs; it ends them after %u iterations", op,
                        (unsigned)kernels->loop_cap);
     return KILN_OK;
 }

@@ -25,8 +25,9 @@ static void print_text(const kiln_device_list *list)
                device->has_double ? ", double" : "", device->has_images ? ", images" : "");
         printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
         if (device->loop_cap)
-            printf("   ends loops after %u turns, so it is used only if it is named, and some ops are unsupported\n",
-                   (unsigned)device->loop_cap);
+            printf(
+                "   ends loops after %u iterations, so it is used only if it is named, and some ops are unsupported\n",
+                (unsigned)device->loop_cap);
     }
     for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++)
         printf("not used: %s: %s\n", kiln_device_list_rejection_at(list, i)->name,
