@@ -320,14 +320,9 @@ static kiln_status train(trial *own, kiln_svm_model **model)
     return kiln_svm_train(queue, model, &data, own->problem.labels, &own->problem.params);
 }
 
-static void each_result_is_right_or_a_clear_refusal(void **state)
+static void check_problems(uint64_t first, uint64_t count)
 {
-    (void)state;
     static trial own;
-    char *rest = NULL;
-    const char *wanted = kn_env("KILN_TEST_SWEEP");
-    uint64_t count = wanted ? strtoull(wanted, &rest, 10) : small_cases_only() ? 25 : USUAL_COUNT;
-    uint64_t first = rest && *rest == ',' ? strtoull(rest + 1, NULL, 10) : 0;
     int refused = 0;
     int degenerate = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
@@ -346,8 +341,25 @@ static void each_result_is_right_or_a_clear_refusal(void **state)
     print_message("of %d problems, %d were refused and %d had no one boundary\n", (int)count, refused, degenerate);
 }
 
+static void each_result_is_right_or_a_clear_refusal(void **state)
+{
+    (void)state;
+    char *rest = NULL;
+    const char *wanted = kn_env("KILN_TEST_SWEEP");
+    uint64_t count = wanted ? strtoull(wanted, &rest, 10) : small_cases_only() ? 25 : USUAL_COUNT;
+    check_problems(rest && *rest == ',' ? strtoull(rest + 1, NULL, 10) : 0, count);
+}
+
+/* In the gpu family, this problem ends with an alpha 5e-14 below its bound, and its kernel values reach 1e16. */
+static void an_alpha_next_to_its_bound_is_not_rounded(void **state)
+{
+    (void)state;
+    check_problems(1600, 1);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_result_is_right_or_a_clear_refusal)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_result_is_right_or_a_clear_refusal),
+                                       cmocka_unit_test(an_alpha_next_to_its_bound_is_not_rounded)};
     return RUN_FOR_EACH_GROUP_SIZE(tests);
 }

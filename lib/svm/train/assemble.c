@@ -93,7 +93,9 @@ static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
     bool bounded = left >= bound - rounding * (bound + taken);
     job->model->fits[pair].support_vectors++;
     job->model->fits[pair].bounded_support_vectors += bounded;
-    return copysign(bounded ? bound : left, beta) * job->scales[pair];
+    /* A point's only row takes its alpha unchanged. With huge kernel values, even `rounding` would move decisions. */
+    bool is_only_row = job->solution->row_weights[row] == own->weights[point - own->first];
+    return copysign(bounded && !is_only_row ? bound : left, beta) * job->scales[pair];
 }
 
 static kiln_status add_vector(kn_libsvm_model *model, const kiln_svm_data *data, uint64_t row)
@@ -171,15 +173,16 @@ static kiln_status assemble(assembly *job)
     return KILN_OK;
 }
 
-/* Gives the model's own decision at a point, less the solver's. */
-static double deviation_at(const assembly *job, const kn_exact_model *exact, const size_t classes[2], uint32_t point)
+/* Gives the model's own decision at a point, less the solver's, which it puts in `solved`. */
+static double deviation_at(double *solved, const assembly *job, const kn_exact_model *exact, const size_t classes[2],
+                           uint32_t point)
 {
     size_t pair = kn_pair_number(exact->model->classes, classes[0], classes[1]);
     const kn_side *side = &job->problems[pair]->sides[0];
     const kn_training_set *set = job->solution->set;
-    double solved =
+    *solved =
         (side->sums[point] + kn_target_at(set, side->first + point)) * job->scales[pair] - job->model->fits[pair].rho;
-    return kn_exact_decision(exact, classes[0], classes[1], &set->data, set->rows[side->first + point], NULL) - solved;
+    return kn_exact_decision(exact, classes[0], classes[1], &set->data, set->rows[side->first + point], NULL) - *solved;
 }
 
 /* The coefficients are rounded as they are shared out and scaled. With huge kernel values that moves every decision,
@@ -195,11 +198,17 @@ static kiln_status refit_rho(const assembly *job, const kn_exact_model *exact, c
     if (!problem->float_error.is_shifted && 0x1p-29 * problem->float_error.bound * magnitude < limit / 16)
         return KILN_OK;
     double deviations[RHO_SAMPLES];
+    double solved[RHO_SAMPLES];
+    double sorted[RHO_SAMPLES];
     size_t count = KN_MIN(problem->sides[0].count, RHO_SAMPLES);
     for (size_t i = 0; i < count; i++)
-        deviations[i] = deviation_at(job, exact, classes, (uint32_t)(i * problem->sides[0].count / count));
+        sorted[i] = deviations[i] =
+            deviation_at(&solved[i], job, exact, classes, (uint32_t)(i * problem->sides[0].count / count));
     double shift = 0;
-    double spread = kn_median_deviation(deviations, count, &shift);
+    double spread = kn_median_deviation(sorted, count, &shift);
+    /* The median hides a minority of points, so each must also keep at least half of its distance from the boundary. */
+    for (size_t i = 0; i < count; i++)
+        spread = fmax(spread, fabs(deviations[i] - shift) - fabs(solved[i]) / 2);
     double *rho = &job->model->contents.rho[pair];
     job->model->fits[pair].rho = *rho += shift;
     if (job->solution->is_fold ||
