@@ -42,13 +42,18 @@ static bool run_sealed(bool (*read)(const kn_bytes *), kn_bytes *input)
     return taken;
 }
 
+/* An entry is always written in the latest version, so an older one comes back with another version and checksum. */
 static bool read_entry(const kn_bytes *bytes)
 {
+    const size_t after_version = 12;
     kn_entry entry;
     if (!was_taken(kn_entry_decode(&entry, &key, bytes->data, bytes->size), "the entry"))
         return false;
     kn_bytes again = {0};
-    expect(kn_entry_encode(&again, &entry) == KILN_OK && same_bytes(&again, bytes));
+    expect(kn_entry_encode(&again, &entry) == KILN_OK && again.size == bytes->size);
+    expect(memcmp(again.data + after_version, bytes->data + after_version,
+                  bytes->size - after_version - KN_HASH_BYTES) == 0);
+    expect(kn_entry_decode(&entry, &key, again.data, again.size) == KILN_OK);
     free(again.data);
     return true;
 }
@@ -58,11 +63,17 @@ static bool run_entry(kn_bytes *input)
     return run_sealed(read_entry, input);
 }
 
+/* In the latest version, and in version 1. */
 static void make_entry(kn_bytes *seed, size_t index)
 {
-    if (index == 0)
-        expect(kn_entry_encode(seed, &(kn_entry){key, kn_text_span("k 1 8 x int*\n"), kn_text_span("code")}) ==
-               KILN_OK);
+    if (index > 1)
+        return;
+    expect(kn_entry_encode(seed, &(kn_entry){key, kn_text_span("k 1 8 x int*\n"), kn_text_span("code")}) == KILN_OK);
+    if (index == 1) {
+        seed->data[strlen("KILNPROG")] = 1;
+        seed->size -= KN_HASH_BYTES;
+        expect(kn_append_checksum(seed) == KILN_OK);
+    }
 }
 
 /* Destroys the bundle. */
