@@ -3,7 +3,7 @@
 #define KN_RUNTIME_OPEN_LIFECYCLE_H
 
 #include "runtime/isolation/isolation.h"
-#include "runtime/program/probe.h"
+#include "runtime/open/probe.h"
 
 /* Opens a context with no cache, state folder, helper or trace, for a probe or for a build in the helper. It shares
  * `adopted`, unless that is NULL. Any failure is KILN_ERR_NO_DEVICE. Close the context whether or not this succeeds. */

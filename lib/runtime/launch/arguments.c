@@ -1,7 +1,7 @@
 /* A launch's arguments: checking them against the kernel's signature, and giving them to the driver. */
 #include "base/arith.h"
 #include "runtime/image/image.h"
-#include "runtime/program/program.h"
+#include "runtime/launch/launch.h"
 
 #include <kiln/interop.h>
 

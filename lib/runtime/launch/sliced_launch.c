@@ -1,7 +1,7 @@
 /* An application's launch, cut into slices of about equal time. */
 #include "base/arith.h"
 #include "base/number.h"
-#include "runtime/program/program.h"
+#include "runtime/launch/launch.h"
 
 #include <math.h>
 

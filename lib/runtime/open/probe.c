@@ -1,4 +1,4 @@
-#include "runtime/program/probe.h"
+#include "runtime/open/probe.h"
 
 #include "base/arith.h"
 #include "runtime/program/program.h"

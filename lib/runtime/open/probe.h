@@ -1,6 +1,6 @@
 /* The probe: a kernel with known answers, which shows whether a device computes correctly. */
-#ifndef KN_RUNTIME_PROGRAM_PROBE_H
-#define KN_RUNTIME_PROGRAM_PROBE_H
+#ifndef KN_RUNTIME_OPEN_PROBE_H
+#define KN_RUNTIME_OPEN_PROBE_H
 
 #include "runtime/driver/device.h"
 #include "runtime/isolation/verdict.h"

@@ -1,6 +1,6 @@
 /* Compiling programs into a bundle, each in a helper of its own where a helper can open the device. */
 #include "base/scheduler.h"
-#include "runtime/program/probe.h"
+#include "runtime/open/probe.h"
 #include "runtime/program/program.h"
 
 typedef struct precompilation {

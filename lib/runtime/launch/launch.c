@@ -1,6 +1,6 @@
 /* Checking a launch, and handing it to the driver. */
+#include "runtime/launch/launch.h"
 #include "base/arith.h"
-#include "runtime/program/program.h"
 #include "runtime/source/analyses.h"
 
 #include <inttypes.h>

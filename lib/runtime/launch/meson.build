@@ -1,0 +1,1 @@
+runtime_sources += files('arguments.c', 'launch.c', 'sliced_launch.c')
