@@ -457,6 +457,7 @@ static cl_int CL_API_CALL fake_clGetKernelArgInfo(cl_kernel kernel, cl_uint inde
 /* clang-format off */
 CREATE(cl_mem, clCreateImage, (cl_context c, cl_mem_flags f, const cl_image_format *t, const cl_image_desc *d, void *h),
        (c, f, t, d, h))
+CREATE(cl_mem, clCreateSubBuffer, (cl_mem m, cl_mem_flags f, cl_buffer_create_type t, const void *r), (m, f, t, r))
 CREATE(cl_sampler, clCreateSampler, (cl_context c, cl_bool n, cl_addressing_mode a, cl_filter_mode f), (c, n, a, f))
 CREATE(cl_program, clCreateProgramWithSource, (cl_context c, cl_uint n, const char **t, const size_t *s), (c, n, t, s))
 
@@ -506,7 +507,8 @@ COUNT(clRetainMemObject, cl_mem, 1)
     X(clGetKernelWorkGroupInfo) X(clGetMemObjectInfo) X(clGetPlatformInfo) X(clGetProgramBuildInfo) \
     X(clGetProgramInfo) X(clGetSupportedImageFormats) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) \
     X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) \
-    X(clRetainContext) X(clRetainEvent) X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents)
+    X(clRetainContext) X(clRetainEvent) X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents) \
+    X(clCreateSubBuffer)
 /* clang-format on */
 
 static void override_table(void)

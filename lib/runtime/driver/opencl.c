@@ -23,6 +23,7 @@ static const struct {
     FUNCTION(clCreateProgramWithBinary),
     FUNCTION(clCreateProgramWithSource),
     FUNCTION(clCreateSampler),
+    FUNCTION(clCreateSubBuffer),
     FUNCTION(clEnqueueBarrierWithWaitList),
     FUNCTION(clEnqueueCopyBuffer),
     FUNCTION(clEnqueueCopyImage),

@@ -1,8 +1,8 @@
 /* Tuning an application's kernel. Variants are numbered with the group changing fastest, so that those of one program
  * follow each other. */
 #include "base/arith.h"
+#include "runtime/launch/launch.h"
 #include "runtime/preprocessor/lines.h"
-#include "runtime/program/program.h"
 
 #include <kiln/tunable.h>
 
