@@ -1,14 +1,35 @@
 /* Asking the driver for a program, from source or from a binary, and for its kernels. */
 #include "runtime/program/program.h"
 
+#include "base/arith.h"
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/spirv.h"
 #include "runtime/source/build_log.h"
 
+static cl_int query_limits(kiln_kernel *kernel)
+{
+    const struct {
+        cl_kernel_work_group_info name;
+        size_t size;
+        void *value;
+    } limits[] = {
+        {CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group_size, &kernel->max_group_size},
+        {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof kernel->preferred_multiple, &kernel->preferred_multiple},
+        {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group, kernel->required_group},
+        {CL_KERNEL_LOCAL_MEM_SIZE, sizeof kernel->own_local_bytes, &kernel->own_local_bytes},
+        {CL_KERNEL_PRIVATE_MEM_SIZE, sizeof kernel->private_bytes, &kernel->private_bytes}};
+    const kiln_context *context = kernel->context;
+    cl_int error = CL_SUCCESS;
+    for (size_t i = 0; i < KN_COUNT_OF(limits) && error == CL_SUCCESS; i++)
+        error = context->cl->clGetKernelWorkGroupInfo(kernel->handle, context->device.id, limits[i].name,
+                                                      limits[i].size, limits[i].value, NULL);
+    kernel->preferred_multiple = KN_MAX(kernel->preferred_multiple, 1);
+    return error;
+}
+
 static kiln_status describe_kernel(kiln_kernel *kernel)
 {
     const kn_cl *cl = kernel->context->cl;
-    cl_device_id device = kernel->context->device.id;
     const char *doing = "describe kernel";
     size_t name_size = 0;
     KILN_TRY(kn_context_status(
@@ -19,14 +40,7 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
         error =
             cl->clGetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof kernel->arg_count, &kernel->arg_count, NULL);
     if (error == CL_SUCCESS)
-        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
-                                             sizeof kernel->max_group_size, &kernel->max_group_size, NULL);
-    if (error == CL_SUCCESS)
-        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-                                             sizeof kernel->required_group, kernel->required_group, NULL);
-    if (error == CL_SUCCESS)
-        error = cl->clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
-                                             sizeof kernel->own_local_bytes, &kernel->own_local_bytes, NULL);
+        error = query_limits(kernel);
     KILN_TRY(kn_context_status(kernel->context, error, doing));
     return KN_NEW(kernel->parameters, kernel->arg_count);
 }

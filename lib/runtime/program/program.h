@@ -20,10 +20,12 @@ struct kiln_kernel {
     cl_uint arg_count;
     kn_parameter *parameters;
     size_t max_group_size;
-    size_t required_group[3]; /* Zeros if the kernel takes any local size. */
-    cl_ulong own_local_bytes; /* The local memory that it uses besides that of its arguments. */
-    kn_mutex lock;            /* Makes setting the arguments and enqueueing one step. */
-    size_t auto_group_limit;  /* Guarded by `lock`. It is 0 until a launch leaves the local size to Kiln. */
+    size_t preferred_multiple; /* The driver suggests local sizes that are multiples of this. It is at least 1. */
+    size_t required_group[3];  /* Zeros if the kernel takes any local size. */
+    cl_ulong own_local_bytes;  /* The local memory that it uses besides that of its arguments. */
+    cl_ulong private_bytes;    /* The driver's figure for one work-item. */
+    kn_mutex lock;             /* Makes setting the arguments and enqueueing one step. */
+    size_t auto_group_limit;   /* Guarded by `lock`. It is 0 until a launch leaves the local size to Kiln. */
     /* The first sliced launch fills these in, under the program's build_lock. */
     bool knows_range_reads;
     kn_range_reads range_reads;
