@@ -49,14 +49,14 @@ typedef struct kiln_image_format {
 /* Returns the bytes in a pixel, or 0 if the format is not valid. */
 KILN_API size_t kiln_pixel_size(kiln_image_format format);
 
-/* Lists the device's formats for images of 2 or 3 axes that kernels use with this access. `count` receives their
+/* Lists the device's formats for images of 1, 2 or 3 axes that kernels use with this access. `count` receives their
  * number, and `formats` the first `capacity` of them. `formats` may be NULL if `capacity` is 0. */
 KILN_API kiln_status kiln_image_formats(kiln_context *context, kiln_image_format *formats, size_t capacity,
                                         size_t *count, unsigned axes, kiln_access access);
 
 typedef struct kiln_image_limits {
     size_t size;
-    uint64_t max_extent_2d[2]; /* The largest width and height. */
+    uint64_t max_extent_2d[2]; /* The largest width and height. The width also limits a 1-D image. */
     uint64_t max_extent_3d[3]; /* The largest width, height and depth. */
     uint64_t max_bytes;        /* The most bytes of pixels in one image. */
 } kiln_image_limits;
@@ -85,6 +85,8 @@ typedef struct kiln_image_params {
 KILN_API size_t kiln_image_params_init(kiln_image_params *params, size_t size);
 
 /* A new image has undefined contents. A format or a size that the device cannot hold is KILN_ERR_UNSUPPORTED. */
+KILN_API kiln_status kiln_image_create_1d(kiln_context *context, kiln_image **image, kiln_image_format format,
+                                          uint64_t width, const kiln_image_params *params);
 KILN_API kiln_status kiln_image_create_2d(kiln_context *context, kiln_image **image, kiln_image_format format,
                                           uint64_t width, uint64_t height, const kiln_image_params *params);
 KILN_API kiln_status kiln_image_create_3d(kiln_context *context, kiln_image **image, kiln_image_format format,
@@ -97,9 +99,9 @@ KILN_API void kiln_image_destroy(kiln_image **image);
 /* Kiln owns this struct, and later versions add fields at its end. */
 typedef struct kiln_image_info {
     kiln_image_format format;
-    unsigned axes; /* An image has 2 or 3 axes. */
+    unsigned axes; /* An image has 1, 2 or 3 axes. */
     kiln_access access;
-    uint64_t extent[3]; /* The width, height and depth. A 2-D image has a depth of 1. */
+    uint64_t extent[3]; /* The width, height and depth. An axis that the image lacks has an extent of 1. */
 } kiln_image_info;
 
 /* The result lives as long as the image. */
@@ -127,15 +129,36 @@ KILN_API kiln_status kiln_image_write(kiln_queue *queue, kiln_image *to, const k
 KILN_API kiln_status kiln_image_read(kiln_queue *queue, void *to, kiln_image *from, const kiln_region *region,
                                      uint64_t row_pitch, uint64_t slice_pitch);
 
+/* Both take the same arguments, and return without waiting for the device. Leave the region's rows in host memory alone
+ * until a later fence on the queue has passed, or a later wait has returned. */
+KILN_API kiln_status kiln_image_write_async(kiln_queue *queue, kiln_image *to, const kiln_region *region,
+                                            const void *from, uint64_t row_pitch, uint64_t slice_pitch);
+KILN_API kiln_status kiln_image_read_async(kiln_queue *queue, void *to, kiln_image *from, const kiln_region *region,
+                                           uint64_t row_pitch, uint64_t slice_pitch);
+
 /* Queues a copy between regions of equal extents, in images of one format. The two regions must not overlap. */
 KILN_API kiln_status kiln_image_copy(kiln_queue *queue, kiln_image *to, const kiln_region *to_region, kiln_image *from,
                                      const kiln_region *from_region);
+
+/* Each queues a copy of a region's pixels, unconverted, to or from a buffer. The layout says how they lie in the
+ * buffer, and NULL means from its start with no padding. Padding is left untouched. If there is any, or the offset is
+ * not a multiple of the pixel's size, the copy goes through a scratch buffer of the region's size. */
+KILN_API kiln_status kiln_image_copy_to_buffer(kiln_queue *queue, kiln_buffer *to, const kiln_box_layout *to_layout,
+                                               kiln_image *from, const kiln_region *from_region);
+KILN_API kiln_status kiln_image_copy_from_buffer(kiln_queue *queue, kiln_image *to, const kiln_region *to_region,
+                                                 kiln_buffer *from, const kiln_box_layout *from_layout);
+
+/* Queues a fill. `color` is red, green, blue and alpha as a kernel sees them, whatever their order in memory. Those
+ * that the format lacks are ignored, and intensity and luminance take red. A U or I channel takes only a whole number
+ * that it can hold. A UNORM or SNORM channel clamps its value, and stores NaN as 0. */
+KILN_API kiln_status kiln_image_fill(kiln_queue *queue, kiln_image *to, const kiln_region *region,
+                                     const double color[4]);
 
 /* A mapping is a region in host memory, with pitches that the driver chooses. */
 typedef struct kiln_mapping {
     void *pixels;
     size_t row_pitch;
-    size_t slice_pitch; /* This is 0 for a 2-D image. */
+    size_t slice_pitch; /* This is 0 unless the image is 3-D. */
 } kiln_mapping;
 
 /* Waits for the queue's earlier work, and maps a region into host memory until kiln_image_unmap, which clears the
@@ -177,7 +200,7 @@ KILN_API kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **s
 /* Waits for the context's queues, since their work may use the sampler. So make samplers once, and keep them. */
 KILN_API void kiln_sampler_destroy(kiln_sampler **sampler);
 
-/* Passes an image2d_t or an image3d_t. The launch refuses NULL. */
+/* Passes an image1d_t, an image2d_t or an image3d_t. The launch refuses NULL. */
 KILN_INLINE kiln_arg kiln_arg_image(kiln_image *image)
 {
     kiln_arg arg = kiln_arg_of_kind_(KILN_ARG_IMAGE, 0);

@@ -27,8 +27,8 @@ KILN_API kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue,
  * memory in place, destroying the handle waits for the context's queues. */
 KILN_API kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_mem handle);
 
-/* The same rules hold for an image. It must be 2-D or 3-D and have a kiln_image_format, or it is
- * KILN_ERR_UNSUPPORTED. */
+/* The same rules hold for an image. It must be 1-D, 2-D or 3-D and have a kiln_image_format, or it is
+ * KILN_ERR_UNSUPPORTED. So is an image array, and a 1-D image buffer. */
 KILN_API kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem handle);
 
 /* These lend the OpenCL object behind a handle until the handle is destroyed; retain it to keep it longer. NULL gives

@@ -467,11 +467,18 @@ ENQUEUE(clEnqueueWriteBuffer, b, (cl_mem m, cl_bool b, size_t o, size_t s, const
         (m, b || transfer_blocks(p), o, s, p))
 ENQUEUE(clEnqueueCopyBuffer, false, (cl_mem a, cl_mem b, size_t x, size_t y, size_t s), (a, b, x, y, s))
 ENQUEUE(clEnqueueFillBuffer, false, (cl_mem m, const void *p, size_t n, size_t o, size_t s), (m, p, n, o, s))
-ENQUEUE(clEnqueueReadBufferRect, b, (RECTANGLE, void *p), (m, b, x, o, e, r, s, t, u, p))
-ENQUEUE(clEnqueueWriteBufferRect, b, (RECTANGLE, const void *p), (m, b, x, o, e, r, s, t, u, p))
-ENQUEUE(clEnqueueReadImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, void *p), (m, b, o, e, r, s, p))
-ENQUEUE(clEnqueueWriteImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, const void *p), (m, b, o, e, r, s, p))
+ENQUEUE(clEnqueueReadBufferRect, b, (RECTANGLE, void *p), (m, b || transfer_blocks(p), x, o, e, r, s, t, u, p))
+ENQUEUE(clEnqueueWriteBufferRect, b, (RECTANGLE, const void *p), (m, b || transfer_blocks(p), x, o, e, r, s, t, u, p))
+ENQUEUE(clEnqueueReadImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, void *p),
+        (m, b || transfer_blocks(p), o, e, r, s, p))
+ENQUEUE(clEnqueueWriteImage, b, (cl_mem m, cl_bool b, BOX, size_t r, size_t s, const void *p),
+        (m, b || transfer_blocks(p), o, e, r, s, p))
 ENQUEUE(clEnqueueCopyImage, false, (cl_mem a, cl_mem b, const size_t *x, BOX), (a, b, x, o, e))
+ENQUEUE(clEnqueueCopyBufferRect, false,
+        (cl_mem a, cl_mem b, const size_t *x, BOX, size_t r, size_t s, size_t t, size_t u), (a, b, x, o, e, r, s, t, u))
+ENQUEUE(clEnqueueCopyBufferToImage, false, (cl_mem a, cl_mem b, size_t x, BOX), (a, b, x, o, e))
+ENQUEUE(clEnqueueCopyImageToBuffer, false, (cl_mem a, cl_mem b, BOX, size_t x), (a, b, o, e, x))
+ENQUEUE(clEnqueueFillImage, false, (cl_mem m, const void *p, BOX), (m, p, o, e))
 
 PASS(clFlush, (cl_command_queue q), (q))
 PASS(clSetKernelArg, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
@@ -508,7 +515,8 @@ COUNT(clRetainMemObject, cl_mem, 1)
     X(clGetProgramInfo) X(clGetSupportedImageFormats) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseEvent) \
     X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) X(clReleaseSampler) X(clRetainCommandQueue) \
     X(clRetainContext) X(clRetainEvent) X(clRetainMemObject) X(clSetKernelArg) X(clWaitForEvents) \
-    X(clCreateSubBuffer)
+    X(clCreateSubBuffer) X(clEnqueueCopyBufferRect) X(clEnqueueCopyBufferToImage) X(clEnqueueCopyImageToBuffer) \
+    X(clEnqueueFillImage)
 /* clang-format on */
 
 static void override_table(void)

@@ -287,6 +287,45 @@ static void transfers_that_do_not_wait_use_page_locked_memory_on_nvidia(void **s
     close_and_count();
 }
 
+/* Two tiles lie side by side in a picture, so the rows of one are the padding of the other. */
+static void tiles_that_do_not_wait_use_page_locked_memory_on_nvidia(void **state)
+{
+    (void)state;
+    open_as("nvidia");
+    char picture[] = "aaaabbbb"
+                     "ccccdddd";
+    char copy[] = "--------";
+    kiln_image *image = NULL;
+    kiln_buffer *buffer = new_buffer(8);
+    kiln_box to_right_tile = kiln_box_packed(4, 2, 1);
+    to_right_tile.to = (kiln_box_layout){.offset = 4, .row_pitch = 8};
+    kiln_box from_right_tile = kiln_box_packed(4, 2, 1);
+    from_right_tile.from = to_right_tile.to;
+    const kiln_image_format rgba8 = {KILN_CHANNELS_RGBA, KILN_CHANNEL_U8};
+    assert_ok(kiln_image_create_2d(context, &image, rgba8, 1, 2, NULL));
+    assert_ok(kiln_write(queue, buffer, 0, "01234567", 8));
+    fake->blocked_transfers = 0;
+
+    /* The read reaches the picture only when it is waited for, and the other tile's write has no reason to. */
+    assert_ok(kiln_read_box_async(queue, picture, buffer, to_right_tile));
+    assert_ok(kiln_image_write_async(queue, image, NULL, picture, 8, 0));
+    assert_string_equal(picture, "aaaabbbbccccdddd");
+    assert_ok(kiln_image_read_async(queue, copy, image, NULL, 4, 0));
+    assert_ok(kiln_finish(queue));
+    assert_string_equal(picture, "aaaa0123cccc4567");
+    assert_string_equal(copy, "aaaacccc");
+
+    /* A later command sees what an earlier one put into the host's memory, whether or not it waits. */
+    assert_ok(kiln_image_read_async(queue, picture + 4, image, NULL, 8, 0));
+    assert_ok(kiln_write_box_async(queue, buffer, picture, from_right_tile));
+    assert_ok(kiln_read_async(queue, picture + 8, buffer, 2, 4));
+    assert_int_equal(fake->blocked_transfers, 0);
+    assert_ok(kiln_image_write(queue, image, NULL, picture, 8, 0));
+    assert_ok(kiln_image_read(queue, copy, image, NULL, 4, 0));
+    assert_string_equal(copy, "aaaaaacc");
+    close_and_count();
+}
+
 static void times_are_in_seconds_where_the_driver_counts_ticks(void **state)
 {
     (void)state;
@@ -312,6 +351,7 @@ int main(void)
         cmocka_unit_test(a_refused_build_has_the_log_and_leaves_the_context_alive),
         cmocka_unit_test(an_op_whose_build_is_refused_runs_with_a_smaller_group),
         cmocka_unit_test(transfers_that_do_not_wait_use_page_locked_memory_on_nvidia),
+        cmocka_unit_test(tiles_that_do_not_wait_use_page_locked_memory_on_nvidia),
         cmocka_unit_test(times_are_in_seconds_where_the_driver_counts_ticks),
     };
     return cmocka_run_group_tests(tests, load_fake_driver, NULL);

@@ -89,6 +89,29 @@ static kiln_status get_brighten(kiln_context *opened, kiln_kernel **kernel)
     return status == KILN_OK ? kiln_program_kernel(program, kernel, "brighten") : status;
 }
 
+/* The pixel goes to an odd offset and on to an even one, so that every kind of copy is made, with and without scratch.
+ */
+static kiln_status use_fills_and_copies(kiln_queue *own, float red)
+{
+    static float pixel[4]; /* This outlives the call, since a transfer may still run after a failure. */
+    kiln_image *line = NULL;
+    kiln_buffer *buffer = NULL;
+    const kiln_box box = {4, 2, 2, .to = {32, 4, 8}, .from = {1, 4, 8}};
+    KILN_TRY(kiln_image_create_1d(kiln_queue_context(own), &line, rgba, 1, NULL));
+    KILN_TRY(kiln_buffer_create(kiln_queue_context(own), &buffer, 48, NULL));
+    KILN_TRY(kiln_image_fill(own, line, NULL, (double[]){(double)red, 0, 0, 0}));
+    KILN_TRY(kiln_image_copy_to_buffer(own, buffer, &(kiln_box_layout){1, 16, 0}, line, NULL));
+    KILN_TRY(kiln_copy_box(own, buffer, buffer, box));
+    KILN_TRY(kiln_image_copy_from_buffer(own, line, NULL, buffer, &(kiln_box_layout){32, 16, 0}));
+    KILN_TRY(kiln_image_read_async(own, pixel, line, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
+    KILN_TRY(kiln_write_box_async(own, buffer, pixel, kiln_box_packed(4, 2, 2)));
+    KILN_TRY(kiln_image_write_async(own, line, NULL, pixel, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
+    KILN_TRY(kiln_read_box_async(own, &pixel[1], buffer, kiln_box_packed(4, 1, 1)));
+    KILN_TRY(kiln_finish(own));
+    assert_true(pixel[0] == red && pixel[1] == red);
+    return KILN_OK;
+}
+
 static kiln_status use_images(kiln_queue *own, kiln_image *given)
 {
     static float runs; /* This changes with each run, so that what an earlier one left in memory is wrong. */
@@ -110,7 +133,7 @@ static kiln_status use_images(kiln_queue *own, kiln_image *given)
     KILN_TRY(kiln_image_unmap(own, &mapping, image));
     KILN_TRY(kiln_image_read(own, pixel, given, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
     assert_true(pixel[0] == -2 * runs);
-    return KILN_OK;
+    return use_fills_and_copies(own, runs);
 }
 
 /* The objects that are adopted are those of the test's context. */

@@ -29,12 +29,14 @@ static model model_create(unsigned axes, rng *random)
     model made = {0};
     kiln_image_params params = KILN_IMAGE_PARAMS_INIT;
     params.placement = (kiln_placement)rng_between(random, KILN_PLACE_DEVICE, KILN_PLACE_HOST);
-    if (axes == 2)
+    if (axes == 1)
+        assert_ok(kiln_image_create_1d(context, &made.image, rgba8, WIDTH, &params));
+    else if (axes == 2)
         assert_ok(kiln_image_create_2d(context, &made.image, rgba8, WIDTH, HEIGHT, &params));
     else
         assert_ok(kiln_image_create_3d(context, &made.image, rgba8, WIDTH, HEIGHT, DEPTH, &params));
     for (size_t z = 0; z < kiln_image_describe(made.image)->extent[2]; z++)
-        for (size_t y = 0; y < HEIGHT; y++)
+        for (size_t y = 0; y < kiln_image_describe(made.image)->extent[1]; y++)
             for (size_t x = 0; x < WIDTH; x++)
                 made.pixels[z][y][x] = (uint32_t)rng_next(random);
     assert_ok(kiln_image_write(queue, made.image, NULL, made.pixels, TIGHT, TIGHT));
@@ -83,7 +85,7 @@ static void writes_and_reads_touch_just_their_regions_and_no_padding(void **stat
     skip_without_images();
     for (int trial = 0; trial < TRIALS; trial++) {
         rng random = {(uint64_t)trial};
-        model target = model_create(trial % 2 ? 2 : 3, &random);
+        model target = model_create(1 + (unsigned)trial % 3, &random);
         kiln_region region = random_region(target.image, &random);
         size_t row_bytes = (size_t)region.extent[0] * sizeof(uint32_t);
         uint64_t row_pitch = row_bytes + rng_next(&random) % 10;
@@ -111,9 +113,11 @@ static void copies_move_regions_between_images_of_any_axes(void **state)
     skip_without_images();
     for (int trial = 0; trial < TRIALS; trial++) {
         rng random = {(uint64_t)trial};
-        model from = model_create(trial & 1 ? 2 : 3, &random);
-        model to = model_create(trial & 2 ? 2 : 3, &random);
-        kiln_region source = random_region(trial & 1 ? from.image : to.image, &random);
+        unsigned from_axes = 1 + (unsigned)trial % 3;
+        unsigned to_axes = 1 + (unsigned)trial / 3 % 3;
+        model from = model_create(from_axes, &random);
+        model to = model_create(to_axes, &random);
+        kiln_region source = random_region(from_axes < to_axes ? from.image : to.image, &random);
         kiln_region target = source;
         move_randomly(&source, from.image, &random);
         move_randomly(&target, to.image, &random);
@@ -132,7 +136,7 @@ static void a_mapping_shows_its_region_and_takes_changes(void **state)
     skip_without_images();
     for (int trial = 0; trial < TRIALS; trial++) {
         rng random = {(uint64_t)trial};
-        model target = model_create(trial % 2 ? 2 : 3, &random);
+        model target = model_create(1 + (unsigned)trial % 3, &random);
         kiln_region region = random_region(target.image, &random);
         kiln_access access = (kiln_access)rng_between(&random, KILN_ACCESS_READ, KILN_ACCESS_READ_WRITE);
         size_t row_bytes = (size_t)region.extent[0] * sizeof(uint32_t);
@@ -153,6 +157,8 @@ static void a_mapping_shows_its_region_and_takes_changes(void **state)
 }
 
 static const char sampling_text[] =
+    "kernel void sample_1d(write_only image2d_t out, read_only image1d_t in, sampler_t how, float x, float y)\n"
+    "{ write_imagef(out, (int2)(0, 0), read_imagef(in, how, x)); }\n"
     "kernel void sample_2d(write_only image2d_t out, read_only image2d_t in, sampler_t how, float x, float y)\n"
     "{ write_imagef(out, (int2)(0, 0), read_imagef(in, how, (float2)(x, y))); }\n"
     "kernel void sample_3d(write_only image2d_t out, read_only image3d_t in, sampler_t how, float x, float z)\n"
@@ -179,7 +185,8 @@ static double sample_red(kiln_image *in, const kiln_sampler_params *how, float x
     kiln_sampler *sampler = NULL;
     assert_ok(kiln_image_create_2d(context, &out, rgba32f, 1, 1, &params));
     assert_ok(kiln_sampler_create(context, &sampler, how));
-    assert_ok(launch_sampling(kiln_image_describe(in)->axes == 2 ? "sample_2d" : "sample_3d", out, in, sampler, x, y));
+    static const char *const names[] = {"sample_1d", "sample_2d", "sample_3d"};
+    assert_ok(launch_sampling(names[kiln_image_describe(in)->axes - 1], out, in, sampler, x, y));
     kiln_sampler_destroy(&sampler);
     assert_null(sampler);
     float pixel[4] = {0};
@@ -219,6 +226,24 @@ static void kernels_read_through_each_kind_of_sampler(void **state)
         require(fabs(red - cases[i].red) < 0.5, "case %zu: got %g, not %g", i, red, cases[i].red);
     }
     assert_int_equal(lround(sample_red(deep, NULL, 1.5f, 9)), 60);
+}
+
+static void a_1d_image_goes_only_to_a_parameter_of_its_shape(void **state)
+{
+    (void)state;
+    skip_without_images();
+    kiln_image *line = NULL;
+    kiln_image *flat = NULL;
+    kiln_sampler *sampler = NULL;
+    assert_ok(kiln_image_create_1d(context, &line, rgba32f, 8, NULL));
+    assert_ok(kiln_image_create_2d(context, &flat, rgba32f, 8, 1, NULL));
+    assert_ok(kiln_sampler_create(context, &sampler, NULL));
+    assert_ok(kiln_image_write(queue, line, NULL, ramp, TIGHT, TIGHT));
+    assert_int_equal(lround(sample_red(line, NULL, 5.5f, 0)), 60);
+    assert_fails(launch_sampling("sample_2d", flat, line, sampler, 0, 0), KILN_ERR_INVALID_ARGUMENT,
+                 "was given a 1-D image");
+    assert_fails(launch_sampling("sample_1d", flat, flat, sampler, 0, 0), KILN_ERR_INVALID_ARGUMENT,
+                 "was given a 2-D image");
 }
 
 static bool is_listed(const kiln_image_format *formats, size_t count, kiln_image_format format)
@@ -270,6 +295,9 @@ static void sizes_are_held_to_the_limits(void **state)
     assert_fails(kiln_image_create_2d(context, &image, rgba8, limits.max_extent_2d[0] + 1, 1, NULL),
                  KILN_ERR_UNSUPPORTED, "a width of");
     assert_null(image);
+    assert_ok(kiln_image_create_1d(context, &image, rgba8, limits.max_extent_2d[0], NULL));
+    assert_fails(kiln_image_create_1d(context, &image, rgba8, limits.max_extent_2d[0] + 1, NULL), KILN_ERR_UNSUPPORTED,
+                 "a width of");
     assert_fails(kiln_image_create_2d(context, &image, rgba8, 1, UINT64_MAX, NULL), KILN_ERR_UNSUPPORTED,
                  "a height of");
     assert_fails(kiln_image_create_3d(context, &image, rgba8, 1, 1, limits.max_extent_3d[2] + 1, NULL),
@@ -335,7 +363,8 @@ static void bad_params_are_refused(void **state)
     assert_invalid(kiln_image_create_2d(context, &image, rgba8, 1, 1, &params), "placement 2");
     params = (kiln_image_params){.size = sizeof params};
     assert_invalid(kiln_image_create_2d(context, &image, rgba8, 1, 1, &params), "access 0");
-    assert_invalid(kiln_image_formats(context, NULL, 0, &count, 1, KILN_ACCESS_READ), "2 or 3");
+    assert_invalid(kiln_image_formats(context, NULL, 0, &count, 0, KILN_ACCESS_READ), "1, 2 or 3");
+    assert_invalid(kiln_image_formats(context, NULL, 0, &count, 4, KILN_ACCESS_READ), "1, 2 or 3");
     assert_invalid(kiln_image_formats(context, NULL, 1, &count, 2, KILN_ACCESS_READ), "formats is NULL");
 
     kiln_sampler *sampler = NULL;
@@ -443,6 +472,7 @@ int main(void)
         cmocka_unit_test(copies_move_regions_between_images_of_any_axes),
         cmocka_unit_test(a_mapping_shows_its_region_and_takes_changes),
         cmocka_unit_test(kernels_read_through_each_kind_of_sampler),
+        cmocka_unit_test(a_1d_image_goes_only_to_a_parameter_of_its_shape),
         cmocka_unit_test(exactly_the_listed_formats_can_be_made),
         cmocka_unit_test(sizes_are_held_to_the_limits),
         cmocka_unit_test(a_device_without_images_is_unsupported),

@@ -41,7 +41,8 @@ static kiln_context *adopt_own(void)
 static cl_mem own_image(cl_mem_object_type type, cl_mem_flags flags)
 {
     const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
-    const cl_image_desc shape = {.image_type = type, .image_width = 3, .image_height = 2, .image_depth = 4};
+    const cl_image_desc shape = {
+        .image_type = type, .image_width = 3, .image_height = 2, .image_depth = 4, .image_array_size = 2};
     cl_mem handle = cl->clCreateImage(own, flags, &format, &shape, NULL, NULL);
     assert_non_null(handle);
     return handle;
@@ -188,13 +189,14 @@ static void an_adopted_image_is_described_and_released(void **state)
 {
     (void)state;
     skip_without_images();
-    for (unsigned axes = 2; axes <= 3; axes++) {
-        cl_mem handle = own_image(axes == 2 ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D, CL_MEM_READ_ONLY);
+    static const cl_mem_object_type types[] = {CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE2D, CL_MEM_OBJECT_IMAGE3D};
+    for (unsigned axes = 1; axes <= 3; axes++) {
+        cl_mem handle = own_image(types[axes - 1], CL_MEM_READ_ONLY);
         kiln_context *adopted = adopt_own();
         kiln_image *image = NULL;
         assert_ok(kiln_adopt_image(adopted, &image, handle));
         const kiln_image_info expected = {
-            {KILN_CHANNELS_RGBA, KILN_CHANNEL_U8}, axes, KILN_ACCESS_READ, {3, 2, axes == 2 ? 1 : 4}};
+            {KILN_CHANNELS_RGBA, KILN_CHANNEL_U8}, axes, KILN_ACCESS_READ, {3, axes < 2 ? 1 : 2, axes < 3 ? 1 : 4}};
         assert_memory_equal(kiln_image_describe(image), &expected, sizeof expected);
         assert_int_equal(memory_references(handle), 2);
         kiln_close(&adopted);
@@ -271,12 +273,12 @@ static void objects_of_another_context_or_kind_are_refused(void **state)
     assert_invalid(kiln_adopt_queue(adopted, &shared, kiln_cl_queue(queue)), "another cl_context");
     assert_invalid(kiln_adopt_buffer(context, &buffer, own_buffer), "another cl_context");
     if (kiln_context_device(context)->has_images) {
-        cl_mem line = own_image(CL_MEM_OBJECT_IMAGE1D, CL_MEM_READ_WRITE);
+        cl_mem array = own_image(CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_READ_WRITE);
         assert_invalid(kiln_adopt_image(adopted, &image, own_buffer), "is a buffer");
-        assert_invalid(kiln_adopt_buffer(adopted, &buffer, line), "is not a buffer");
-        assert_fails(kiln_adopt_image(adopted, &image, line), KILN_ERR_UNSUPPORTED, "a 2-D or a 3-D image");
-        assert_int_equal(memory_references(line), 1);
-        assert_cl(cl->clReleaseMemObject(line));
+        assert_invalid(kiln_adopt_buffer(adopted, &buffer, array), "is not a buffer");
+        assert_fails(kiln_adopt_image(adopted, &image, array), KILN_ERR_UNSUPPORTED, "a plain 1-D, 2-D or 3-D image");
+        assert_int_equal(memory_references(array), 1);
+        assert_cl(cl->clReleaseMemObject(array));
     }
     assert_int_equal(memory_references(own_buffer), 1);
     assert_cl(cl->clReleaseMemObject(own_buffer));

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "runtime/core/context.h"
 
-#include <string.h>
-
 enum {
     MIN_BLOCK_BYTES = 1 << 16,
     MAX_IDLE_BYTES = 256 << 20 /* Locking pages is slow, but the system cannot swap them out. */
@@ -90,30 +88,65 @@ static void trim(kiln_context *context, size_t most_bytes)
     }
 }
 
+/* Returns the block's memory and packs the box, or else returns `host`. */
+static void *stage(kiln_context *context, kn_staged *staged, void *host, kn_box *box)
+{
+    const kn_box packed = kn_box_packed(box);
+    *staged = (kn_staged){take_block(context, (size_t)kn_box_span(&packed)), NULL, *box};
+    if (!staged->block)
+        return host;
+    *box = packed;
+    return staged->block->memory;
+}
+
+void *kn_stage_box_write(kiln_context *context, kn_staged *staged, void *from, kn_box *box)
+{
+    void *memory = stage(context, staged, from, box);
+    if (staged->block)
+        kn_box_copy(memory, box, from, &staged->box);
+    return memory;
+}
+
+void *kn_stage_box_read(kiln_context *context, kn_staged *staged, void *to, kn_box *box)
+{
+    void *memory = stage(context, staged, to, box);
+    staged->read_into = to;
+    return memory;
+}
+
+static kn_box one_row(size_t bytes)
+{
+    return kn_box_packed(&(kn_box){.row_bytes = bytes, .rows = 1, .slices = 1});
+}
+
 const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes)
 {
-    *staged = (kn_staged){take_block(context, bytes), NULL, bytes};
-    return staged->block ? memcpy(staged->block->memory, from, bytes) : from;
+    kn_box row = one_row(bytes);
+    return kn_stage_box_write(context, staged, kn_drop_const(from), &row);
 }
 
 void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes)
 {
-    *staged = (kn_staged){take_block(context, bytes), to, bytes};
-    return staged->block ? staged->block->memory : to;
+    kn_box row = one_row(bytes);
+    return kn_stage_box_read(context, staged, to, &row);
 }
 
 bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes)
 {
-    uintptr_t start = (uintptr_t)staged->read_into;
-    return staged->block && start && start < (uintptr_t)host + bytes && (uintptr_t)host < start + staged->bytes;
+    if (!staged->block || !staged->read_into)
+        return false;
+    kn_box addresses = staged->box;
+    addresses.offset = (uintptr_t)staged->read_into;
+    return kn_box_touches(&addresses, (uintptr_t)host, bytes);
 }
 
 void kn_staged_end(kiln_context *context, kn_staged *staged, bool succeeded)
 {
     if (!staged->block)
         return;
+    const kn_box packed = kn_box_packed(&staged->box);
     if (succeeded && staged->read_into)
-        memcpy(staged->read_into, staged->block->memory, staged->bytes);
+        kn_box_copy(staged->read_into, &staged->box, staged->block->memory, &packed);
     kn_staging *staging = &context->staging;
     kn_lock(&staging->lock);
     kn_list_append(&staging->idle, &staged->block->link);

@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_CORE_STAGING_H
 #define KN_RUNTIME_CORE_STAGING_H
 
+#include "runtime/core/box.h"
 #include "runtime/core/list.h"
 #include "runtime/driver/opencl.h"
 
@@ -19,7 +20,7 @@ typedef struct kn_staging {
 typedef struct kn_staged {
     struct kn_staging_block *block;
     void *read_into; /* Where the bytes go once a read has ended, or NULL for a write. */
-    size_t bytes;
+    kn_box box;      /* How the bytes lie at `read_into`. In the block they have no padding. */
 } kn_staged;
 
 void kn_staging_init(kn_staging *staging);
@@ -28,6 +29,10 @@ void kn_staging_release(kiln_context *context);
 /* Each returns the host memory for the driver's call, which is the application's own if no block can be had. */
 const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes);
 void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes);
+
+/* These do the same for a box at the start of the application's memory, and change it to describe the result. */
+void *kn_stage_box_write(kiln_context *context, kn_staged *staged, void *from, kn_box *box);
+void *kn_stage_box_read(kiln_context *context, kn_staged *staged, void *to, kn_box *box);
 
 bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes);
 

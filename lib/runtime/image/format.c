@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "runtime/image/image.h"
 
+#include <stdio.h>
+
 static const struct {
     const char *name;
     cl_channel_order code;
@@ -55,9 +57,16 @@ kiln_image_format kn_image_format_from_cl(cl_image_format format)
     return found;
 }
 
+kn_format_name kn_image_format_name(kiln_image_format format)
+{
+    kn_format_name name;
+    snprintf(name.text, sizeof name.text, "%s %s", orders[format.channels].name, types[format.type].name);
+    return name;
+}
+
 cl_mem_object_type kn_image_type(unsigned axes)
 {
-    return axes == 2 ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D;
+    return axes == 1 ? CL_MEM_OBJECT_IMAGE1D : axes == 2 ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D;
 }
 
 cl_mem_flags kn_image_flags(kiln_access access)
@@ -83,8 +92,8 @@ typedef struct format_set {
 static kiln_status query_formats(const kiln_context *context, format_set *set, unsigned axes, kiln_access access,
                                  const char *op)
 {
-    if (axes != 2 && axes != 3)
-        return KN_INVALID("%s: %u axes; an image has 2 or 3", op, axes);
+    if (axes < 1 || axes > 3)
+        return KN_INVALID("%s: %u axes; an image has 1, 2 or 3", op, axes);
     if (access < KILN_ACCESS_READ || access > KILN_ACCESS_READ_WRITE)
         return KN_INVALID("%s: access %d is not a kiln_access", op, (int)access);
     *set = (format_set){0};
@@ -135,8 +144,8 @@ kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_
     format_set set;
     KILN_TRY(query_formats(context, &set, info->axes, info->access, op));
     if (!set.has[format.channels][format.type])
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s has no %u-D images of %s %s with this access", op,
-                       context->device.info.name, info->axes, orders[format.channels].name, types[format.type].name);
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: %s has no %u-D images of %s with this access", op,
+                       context->device.info.name, info->axes, kn_image_format_name(format).text);
     return KILN_OK;
 }
 

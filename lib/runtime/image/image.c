@@ -16,7 +16,7 @@ static kiln_status check_size(kiln_context *context, const kiln_image_info *info
     const char *device = context->device.info.name;
     kiln_image_limits limits;
     KILN_TRY(kn_image_limits_query(context, &limits, "create image"));
-    const uint64_t *most = info->axes == 2 ? limits.max_extent_2d : limits.max_extent_3d;
+    const uint64_t *most = info->axes == 3 ? limits.max_extent_3d : limits.max_extent_2d;
     uint64_t bytes = kiln_pixel_size(info->format);
     for (unsigned axis = 0; axis < KN_MIN(info->axes, KN_COUNT_OF(names)); axis++) {
         if (info->extent[axis] > most[axis])
@@ -81,6 +81,12 @@ static kiln_status create(kiln_context *context, kiln_image **image, kiln_image_
     kn_image fields = {.context = context, .info = info};
     KILN_TRY(create_handle(&fields.handle, context, &info, resolved.placement));
     return kn_image_register(image, &fields);
+}
+
+kiln_status kiln_image_create_1d(kiln_context *context, kiln_image **image, kiln_image_format format, uint64_t width,
+                                 const kiln_image_params *params)
+{
+    return create(context, image, (kiln_image_info){.format = format, .axes = 1, .extent = {width, 1, 1}}, params);
 }
 
 kiln_status kiln_image_create_2d(kiln_context *context, kiln_image **image, kiln_image_format format, uint64_t width,

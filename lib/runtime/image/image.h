@@ -37,6 +37,13 @@ cl_image_format kn_image_format_to_cl(kiln_image_format format);
 /* A format for which Kiln has no name gives one whose pixel size is 0. */
 kiln_image_format kn_image_format_from_cl(cl_image_format format);
 
+typedef struct kn_format_name {
+    char text[24];
+} kn_format_name;
+
+/* Returns a name such as "RGBA f32", for messages. The format must be valid. */
+kn_format_name kn_image_format_name(kiln_image_format format);
+
 cl_mem_object_type kn_image_type(unsigned axes);
 cl_mem_flags kn_image_flags(kiln_access access);
 

@@ -1,1 +1,1 @@
-runtime_sources += files('format.c', 'image.c', 'sampler.c', 'tiles.c', 'transfer.c')
+runtime_sources += files('copy.c', 'fill.c', 'format.c', 'image.c', 'region.c', 'sampler.c', 'tiles.c', 'transfer.c')

@@ -54,7 +54,7 @@ static kiln_status check_image(const kn_parameter *parameter, const kiln_image_i
     /* The name of a typedef does not tell the image's shape. */
     const char *type = strstr(parameter->type, "image");
     bool is_builtin = type && type[5] >= '1' && type[5] <= '3' && strncmp(type + 6, "d_", 2) == 0;
-    if (is_builtin && strcmp(type, image->axes == 2 ? "image2d_t" : "image3d_t") != 0)
+    if (is_builtin && ((unsigned)(type[5] - '0') != image->axes || strcmp(type + 6, "d_t") != 0))
         return KN_INVALID("was given a %u-D image", image->axes);
     bool reads = parameter->kind == KN_TAKES_READ_ONLY_IMAGE || parameter->kind == KN_TAKES_READ_WRITE_IMAGE;
     bool writes = parameter->kind == KN_TAKES_WRITE_ONLY_IMAGE || parameter->kind == KN_TAKES_READ_WRITE_IMAGE;

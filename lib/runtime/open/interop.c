@@ -1,4 +1,5 @@
 /* Adopting the application's OpenCL objects, and lending it Kiln's. */
+#include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/core/buffer.h"
 #include "runtime/image/image.h"
@@ -171,13 +172,16 @@ static kiln_status describe_image(kiln_image_info *info, const kn_cl *cl, cl_mem
     static const cl_image_info extents[] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH};
     if (facts->type == CL_MEM_OBJECT_BUFFER)
         return KN_INVALID("adopt image: the cl_mem is a buffer");
-    if (facts->type != CL_MEM_OBJECT_IMAGE2D && facts->type != CL_MEM_OBJECT_IMAGE3D)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "adopt image: its type is 0x%x; it must be a 2-D or a 3-D image",
+    unsigned axes = KN_COUNT_OF(extents);
+    while (axes > 0 && kn_image_type(axes) != facts->type)
+        axes--;
+    if (axes == 0)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "adopt image: its type is 0x%x; it must be a plain 1-D, 2-D or 3-D image",
                        (unsigned)facts->type);
     cl_image_format format = {0};
     KILN_TRY(kn_cl_status(cl->clGetImageInfo(handle, CL_IMAGE_FORMAT, sizeof format, &format, NULL), "adopt image"));
     *info = (kiln_image_info){.format = kn_image_format_from_cl(format),
-                              .axes = facts->type == CL_MEM_OBJECT_IMAGE2D ? 2 : 3,
+                              .axes = axes,
                               .access = access_of(facts->flags),
                               .extent = {1, 1, 1}};
     if (kiln_pixel_size(info->format) == 0)
