@@ -44,6 +44,7 @@ subdir('lib')
 subdir('libexec')
 subdir('packaging')
 subdir('man')
+install_data('LICENSE', install_dir: get_option('datadir') / 'licenses/kiln', install_tag: 'runtime')
 
 if build_program
   subdir('tools/kiln')

@@ -1,8 +1,9 @@
-# kiln_embed(TARGET FILE.cl... [INCLUDE_DIRECTORIES DIR...] [DEFINITIONS NAME[=VALUE]...] [SYMBOL NAME])
+# kiln_embed(TARGET FILE.cl... [INCLUDE_DIRECTORIES DIR...] [DEFINITIONS NAME[=VALUE]...]
+#            [DRIVER_HEADERS NAME...] [SYMBOL NAME])
 #
 # Compiles each file into the target as a kiln_source. For blur.cl that is blur_cl, which "blur_cl.h" declares; SYMBOL
 # gives both another name. Editing the file, or one that it includes, rebuilds the target. DEFINITIONS are for the
-# includes that macros name.
+# includes that macros name, and DRIVER_HEADERS are those that only the driver's compiler has.
 #
 # KILN_EMBED_EXECUTABLE names the kiln-embed to run. The default is the package's own; in a cross build, that on PATH.
 
@@ -61,7 +62,7 @@ function(_kiln_embed_file target file symbol)
 endfunction()
 
 function(kiln_embed target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SYMBOL" "INCLUDE_DIRECTORIES;DEFINITIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SYMBOL" "INCLUDE_DIRECTORIES;DEFINITIONS;DRIVER_HEADERS")
   list(LENGTH arg_UNPARSED_ARGUMENTS count)
   if(NOT TARGET ${target})
     message(FATAL_ERROR "kiln_embed: ${target} is not a target")
@@ -80,6 +81,10 @@ function(kiln_embed target)
       get_filename_component(dir "${dir}" ABSOLUTE)
       list(APPEND includes "-I${dir}")
     endif()
+  endforeach()
+
+  foreach(header IN LISTS arg_DRIVER_HEADERS)
+    list(APPEND includes --driver-header "${header}")
   endforeach()
 
   set(defines "")

@@ -63,12 +63,17 @@ typedef struct kiln_compile_params {
     size_t jobs; /* How many builds run at once. The default is one for each processor, up to 8. */
     kiln_progress_fn progress;
     void *progress_user;
+    /* After the builds, this gets the index and the kiln_program_log of each program that was built, in order and on
+     * the caller's thread. The text is valid until it returns. kiln_bundle_compile_builtin does not call it. */
+    void (*report)(void *user, size_t index, const char *log);
+    void *report_user;
 } kiln_compile_params;
 
-#define KILN_COMPILE_PARAMS_INIT                                                           \
-    {                                                                                      \
-        KILN_FIELD_(size, sizeof(kiln_compile_params)), KILN_FIELD_(jobs, KILN_JOBS_AUTO), \
-            KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL)                  \
+#define KILN_COMPILE_PARAMS_INIT                                                                      \
+    {                                                                                                 \
+        KILN_FIELD_(size, sizeof(kiln_compile_params)), KILN_FIELD_(jobs, KILN_JOBS_AUTO),            \
+            KILN_FIELD_(progress, NULL), KILN_FIELD_(progress_user, NULL), KILN_FIELD_(report, NULL), \
+            KILN_FIELD_(report_user, NULL)                                                            \
     }
 KILN_API size_t kiln_compile_params_init(kiln_compile_params *params, size_t size);
 
@@ -104,20 +109,11 @@ KILN_API kiln_status kiln_compiler_input_create(kiln_compiler_input **input, con
                                                 const kiln_program_params *params);
 KILN_API void kiln_compiler_input_destroy(kiln_compiler_input **input);
 
-/* A kernel's parameter, as clang's kernel_arg metadata or clGetKernelArgInfo describes it. */
-typedef struct kiln_kernel_parameter {
-    const char *kernel;
-    const char *name;
-    const char *type;   /* Such as "float4" or "int*". If it is empty, launches may pass anything. */
-    const char *access; /* "read_only", "write_only", "read_write" or "none". */
-    /* KILN_ARG_BUFFER for the global and constant address spaces, KILN_ARG_LOCAL for local, and KILN_ARG_VALUE for
-     * private. For a typedef of a scalar, KILN_ARG_INTEGER or KILN_ARG_FLOAT lets launches be checked more closely. */
-    kiln_arg_kind kind;
-    uint32_t bytes; /* The size of a struct or a typedef that is passed by value, or 0 to leave it unchecked. */
-} kiln_kernel_parameter;
-
 /* Adds a SPIR-V module with 64-bit addresses that was compiled from the input. A driver need not describe such a
- * module's kernels, so `parameters` must list every parameter of every kernel, each kernel's in their order. */
+ * module's kernels, so `parameters` must list every parameter of every kernel, each kernel's in their order, as clang's
+ * kernel_arg metadata describes them. Each `kind` goes by the address space: KILN_ARG_BUFFER for global and constant,
+ * KILN_ARG_LOCAL for local, and KILN_ARG_VALUE for private. For a typedef of a scalar, KILN_ARG_INTEGER or
+ * KILN_ARG_FLOAT lets launches be checked more closely. Only a struct or a typedef needs its `bytes`. */
 KILN_API kiln_status kiln_bundle_add_spirv(kiln_bundle *bundle, const kiln_compiler_input *input, const void *spirv,
                                            size_t size, const kiln_kernel_parameter *parameters,
                                            size_t parameter_count);

@@ -62,6 +62,14 @@ KILN_API void kiln_program_release(kiln_program **program);
 
 KILN_API kiln_status kiln_program_kernel(kiln_program *program, kiln_kernel **kernel, const char *name);
 
+/* These go through the program's kernels, in the order of their names. An index past the end gives NULL. */
+KILN_API size_t kiln_program_kernel_count(const kiln_program *program);
+KILN_API kiln_kernel *kiln_program_kernel_at(kiln_program *program, size_t index);
+
+/* Gives what the compiler said when it built the program, which may be "". Warnings name the original file and line.
+ * The log is stored with the binary, so a program from the cache or a bundle has it too. The program owns the text. */
+KILN_API kiln_status kiln_program_log(kiln_program *program, const char **log);
+
 /* Returns the largest work-group that every kernel of the program can run, which may be below the device's limit. */
 KILN_API size_t kiln_program_max_group_size(const kiln_program *program);
 
@@ -79,6 +87,36 @@ typedef enum kiln_arg_kind {
     KILN_ARG_INTEGER = 7,
     KILN_ARG_FLOAT = 8
 } kiln_arg_kind;
+
+/* One parameter of a kernel. If the driver does not describe it, or its name or its type has over 62 bytes, `name` and
+ * `type` are empty and `kind` is 0. A launch may then pass anything. */
+typedef struct kiln_kernel_parameter {
+    const char *kernel;
+    const char *name;
+    const char *type;   /* The type as the source spells it, without qualifiers, such as "float4" or "int*". */
+    const char *access; /* An image has "read_only", "write_only" or "read_write". Anything else has "none". */
+    /* KILN_ARG_BUFFER, KILN_ARG_LOCAL, KILN_ARG_IMAGE or KILN_ARG_SAMPLER; KILN_ARG_INTEGER or KILN_ARG_FLOAT for a
+     * scalar; and KILN_ARG_VALUE for a vector or a struct. */
+    kiln_arg_kind kind;
+    /* The size of what is passed by value, and otherwise 0. With trust_value_sizes, a struct or a typedef may be a
+     * KILN_ARG_VALUE of size 0. */
+    uint32_t bytes;
+} kiln_kernel_parameter;
+
+/* The kernel owns this struct and all that it points to. Later versions add fields at its end. */
+typedef struct kiln_kernel_info {
+    const char *name;
+    size_t max_group_size;     /* The most work-items in a work-group, which may be below the device's limit. */
+    size_t preferred_multiple; /* The driver suggests work-groups whose size is a multiple of this. It is at least 1. */
+    size_t required_group[3];  /* The kernel's reqd_work_group_size, or zeros. */
+    uint64_t local_bytes;      /* A work-group's local memory, besides that of the arguments. */
+    uint64_t private_bytes;    /* A work-item's private memory, as the driver reports it. Some give a fixed figure. */
+    const kiln_kernel_parameter *parameters;
+    size_t parameter_count;
+} kiln_kernel_info;
+
+/* Gives the kernel's limits on its device, and its signature, wherever the program came from. NULL gives NULL. */
+KILN_API const kiln_kernel_info *kiln_kernel_describe(const kiln_kernel *kernel);
 
 /* One kernel argument. Make it with the functions below. */
 typedef struct kiln_arg {

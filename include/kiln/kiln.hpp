@@ -21,6 +21,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace kiln
 {
@@ -224,6 +225,106 @@ template <class T, class Maker, class... Params, class... Args>
     return queue(kiln_default_queue(owner.get()), owner);
 }
 
+/* Owns a row-major tensor with its buffer, or is empty. Like a handle, it can be moved and not copied, and it keeps its
+ * context open. The ops take get(). A copy of *get() is a view, which may be changed and must not outlive the tensor.
+ *
+ *     kiln::tensor scores(context, KILN_F32, {2, 3}, values);
+ *     kiln::check(kiln_softmax(queue.get(), scores.get(), scores.get(), -1, 0));
+ *     std::vector<float> result = scores.read<float>(queue);
+ */
+class tensor
+{
+  public:
+    tensor() = default;
+
+    /* `contents` is copied, unless it is null. */
+    tensor(const context &owner, kiln_type type, const std::vector<int64_t> &shape, const void *contents = nullptr)
+    {
+        const size_t too_many = KILN_MAX_RANK + 1;
+        create(owner, type, static_cast<int>(shape.size() < too_many ? shape.size() : too_many), shape.data(),
+               contents);
+    }
+
+    /* Makes a tensor with the type and the shape of `like`, which may be what an op's _check function gave. */
+    tensor(const context &owner, const kiln_tensor &like)
+    {
+        create(owner, like.type, like.rank, like.shape, nullptr);
+    }
+
+    /* An empty tensor gives null, which every op refuses. */
+    const kiln_tensor *get() const noexcept
+    {
+        return buffer_ ? &view_ : nullptr;
+    }
+
+    const kiln_tensor *operator->() const noexcept
+    {
+        return get();
+    }
+
+    explicit operator bool() const noexcept
+    {
+        return get() != nullptr;
+    }
+
+    void reset() noexcept
+    {
+        buffer_.reset();
+    }
+
+    /* Returns the number of elements. */
+    size_t size() const noexcept
+    {
+        size_t count = buffer_ ? 1 : 0;
+        for (int axis = 0; axis < view_.rank; axis++)
+            count *= static_cast<size_t>(view_.shape[axis]);
+        return count;
+    }
+
+    /* These copy all the elements, and wait. Nothing is converted: they throw unless Element is the tensor's type. A
+     * uint16_t stands for an f16. */
+    template <class Element> [[nodiscard]] std::vector<Element> read(const queue &on) const
+    {
+        check_element<Element>();
+        std::vector<Element> values(size());
+        check(kiln_tensor_read(on.get(), values.data(), get(), values.size() * sizeof(Element)));
+        return values;
+    }
+
+    template <class Element> void write(const queue &on, const std::vector<Element> &values) const
+    {
+        check_element<Element>();
+        if (buffer_ && values.size() != size())
+            refuse(std::to_string(values.size()) + " values were given for " + std::to_string(size()) + " elements");
+        check(kiln_tensor_write(on.get(), get(), values.data(), values.size() * sizeof(Element)));
+    }
+
+  private:
+    void create(const context &owner, kiln_type type, int rank, const int64_t *shape, const void *contents)
+    {
+        check(kiln_tensor_create(owner.get(), &view_, type, rank, shape, contents));
+        buffer_ = buffer(view_.buffer, owner);
+    }
+
+    [[noreturn]] static void refuse(const std::string &cause)
+    {
+        throw error(KILN_ERR_INVALID_ARGUMENT, ("kiln::tensor: " + cause).c_str());
+    }
+
+    template <class Element> void check_element() const
+    {
+        static_assert(std::is_arithmetic_v<Element> && !std::is_same_v<Element, bool>,
+                      "kiln::tensor: an element is a number");
+        const char *letter = std::is_floating_point_v<Element> ? "f" : std::is_signed_v<Element> ? "i" : "u";
+        const std::string given = letter + std::to_string(8 * sizeof(Element));
+        if (buffer_ && given != kiln_type_name(view_.type == KILN_F16 ? KILN_U16 : view_.type))
+            refuse(std::string("the elements are ") + kiln_type_name(view_.type) + ", not " + given);
+    }
+
+    buffer buffer_;
+    kiln_tensor view_{};
+};
+
 /* A model from the text of a model file, and the other way. */
 [[nodiscard]] inline svm_model parse_svm_model(std::string_view text)
 {
@@ -285,6 +386,8 @@ template <class T> kiln_arg to_arg(const T &arg) noexcept
         return arg;
     else if constexpr (is_one_of<T, buffer, image, sampler>)
         return to_arg(arg.get());
+    else if constexpr (std::is_same_v<T, tensor>)
+        return kiln_arg_buffer(arg ? arg->buffer : nullptr);
     else if constexpr (std::is_same_v<T, kiln_buffer *>)
         return kiln_arg_buffer(arg);
     else if constexpr (std::is_same_v<T, kiln_image *>)
@@ -301,12 +404,12 @@ template <class T> kiln_arg to_arg(const T &arg) noexcept
 
 } // namespace detail
 
-/* Whether launch takes this type: a buffer, an image or a sampler, as a handle or the C pointer; a kiln_arg, which is
- * what local gives; a number or an enum; a std::array of those; or a trivially copyable struct. The compiler cannot see
- * a pointer inside a struct. */
+/* Whether launch takes this type: a buffer, an image or a sampler, as a handle or the C pointer; a tensor, for its
+ * buffer; a kiln_arg, which is what local gives; a number or an enum; a std::array of those; or a trivially copyable
+ * struct. The compiler cannot see a pointer inside a struct. */
 template <class T>
-inline constexpr bool is_argument = detail::is_one_of<std::remove_cv_t<T>, buffer, image, sampler, kiln_buffer *,
-                                                      kiln_image *, kiln_sampler *, kiln_arg> ||
+inline constexpr bool is_argument = detail::is_one_of<std::remove_cv_t<T>, buffer, image, sampler, tensor,
+                                                      kiln_buffer *, kiln_image *, kiln_sampler *, kiln_arg> ||
                                     detail::is_value<std::remove_cv_t<T>>::test();
 
 /* kiln_launch. Nothing is converted: a double or an int for a kernel's float throws, as does any other wrong size,

@@ -34,6 +34,18 @@ extern "C" {
  * kiln_counters shows the progress. */
 KILN_API kiln_status kiln_warm_up(kiln_context *context);
 
+typedef struct kiln_op_spec {
+    /* One of "elementwise", "elementwise_quantized", "convert", "reduce", "softmax", "histogram", "stats", "matmul",
+     * "conv2d" and "svm". "softmax" includes its gradient. */
+    const char *op;
+    kiln_type type; /* The type of the input, or for "convert" that of the output. The SVM takes f32 and f64 alike. */
+} kiln_op_spec;
+
+/* Does the same for these ops and types alone, in their order. It starts nothing if it refuses any of them: an unknown
+ * name or type gives KILN_ERR_INVALID_ARGUMENT, and a type that the op cannot take on this device
+ * KILN_ERR_UNSUPPORTED. */
+KILN_API kiln_status kiln_warm_up_ops(kiln_context *context, const kiln_op_spec *ops, size_t count);
+
 /* A list of the programs behind the ops and the SVM, for a tool that compiles them without a device. It never changes,
  * so threads may share it. */
 typedef struct kiln_builtin_list kiln_builtin_list;

@@ -7,6 +7,9 @@
 extern const kn_op *const kn_ops[];
 extern const size_t kn_op_count;
 
+/* With no context, every specialisation may be used. */
+bool kn_may_use_specialization(const kiln_context *context, const kn_op_program *program, size_t specialization);
+
 /* Appends a kn_builtin_config for each program that the context may use: the specialisations that its device can run,
  * in the default tile configurations and the chosen ones. */
 void kn_builtins_list_for(kn_bytes *configs, kiln_context *context);

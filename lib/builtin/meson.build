@@ -13,4 +13,4 @@ op_list = configure_file(
   configuration: {'names': ', '.join(descriptors), 'addresses': '&' + ', &'.join(descriptors)},
 )
 
-builtin_sources += files('programs.c', 'selftest.c', 'tune.c') + [op_list]
+builtin_sources += files('programs.c', 'selftest.c', 'tune.c', 'warm_up.c') + [op_list]

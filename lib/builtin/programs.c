@@ -1,4 +1,4 @@
-/* Lists the programs of every op, warms them up, and compiles them into a bundle. */
+/* Lists the programs of every op, and compiles them into a bundle. */
 #include "builtin/builtin.h"
 
 #include "ops/matmul/tile_configs.h"
@@ -18,7 +18,7 @@ static bool may_use_tile(kiln_context *context, const kn_op_program *program, co
     return false;
 }
 
-static bool may_use_specialization(const kiln_context *context, const kn_op_program *program, size_t specialization)
+bool kn_may_use_specialization(const kiln_context *context, const kn_op_program *program, size_t specialization)
 {
     if (!context)
         return true;
@@ -32,7 +32,7 @@ static void list_program(kn_bytes *configs, kiln_context *context, const kn_op_p
 {
     config.builtin = program->builtin;
     for (; config.specialization < program->builtin->specialization_count; config.specialization++) {
-        if (!may_use_specialization(context, program, config.specialization))
+        if (!kn_may_use_specialization(context, program, config.specialization))
             continue;
         if (program->class_count == 0)
             kn_bytes_append(configs, &config, sizeof config);
@@ -123,36 +123,6 @@ const kiln_builtin_program *kiln_builtin_list_at(const kiln_builtin_list *list, 
     return index < kiln_builtin_list_count(list) ? &list->programs[index] : NULL;
 }
 
-static bool is_usual(const kiln_context *context, const kn_op_program *program, size_t specialization)
-{
-    if (program->usual_specialization)
-        return specialization == program->usual_specialization(kiln_context_device(context));
-    return program->builtin->specializations[specialization].usual &&
-           may_use_specialization(context, program, specialization);
-}
-
-static kiln_status warm_up_program(kiln_context *context, const kn_op_program *program)
-{
-    for (size_t specialization = 0; specialization < program->builtin->specialization_count; specialization++) {
-        for (size_t i = 0; i < KN_MAX(program->class_count, 1) && is_usual(context, program, specialization); i++) {
-            kn_builtin_config config = kn_builtin_config_for(context, program->builtin, specialization);
-            config.tile = program->classes ? kn_tile_config_chosen(context, &program->classes[i]) : NULL;
-            kiln_status status = kn_builtin_config_try(&config, &(kiln_program *){NULL}, context, true);
-            KILN_TRY(status == KILN_ERR_NOT_READY ? KILN_OK : status);
-        }
-    }
-    return KILN_OK;
-}
-
-kiln_status kiln_warm_up(kiln_context *context)
-{
-    KN_REQUIRE("warm up", context);
-    for (size_t op = 0; op < kn_op_count; op++)
-        for (size_t i = 0; i < kn_ops[op]->program_count; i++)
-            KILN_TRY(warm_up_program(context, &kn_ops[op]->programs[i]));
-    return KILN_OK;
-}
-
 static kiln_status compile_configs(kiln_bundle *bundle, kiln_context *context, kn_builtin_config *configs, size_t count,
                                    const kiln_compile_params *params)
 {
@@ -207,11 +177,15 @@ kiln_status kn_builtins_compile(kiln_bundle *bundle, kiln_context *context, kn_b
 kiln_status kiln_bundle_compile_builtin(kiln_bundle *bundle, kiln_context *context, const kiln_compile_params *params)
 {
     KN_REQUIRE("compile", context);
+    kiln_compile_params resolved = KILN_COMPILE_PARAMS_INIT;
+    KILN_TRY(kn_take_params("compile", &resolved, params));
+    resolved.report = NULL;
     kn_bytes list = {0};
     kn_builtins_list_for(&list, context);
     kiln_status status = kn_bytes_status(&list);
     if (status == KILN_OK)
-        status = kn_builtins_compile(bundle, context, (void *)list.data, list.size / sizeof(kn_builtin_config), params);
+        status =
+            kn_builtins_compile(bundle, context, (void *)list.data, list.size / sizeof(kn_builtin_config), &resolved);
     free(list.data);
     return status;
 }

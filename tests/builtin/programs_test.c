@@ -53,6 +53,50 @@ static void after_a_warm_up_no_op_waits_for_a_program(void **state)
                      before.programs_compiled + before.programs_loaded);
 }
 
+/* Waits for the builds, and gives the number that have been started so far. */
+static uint64_t finish_builds(kiln_context *of)
+{
+    while (counters_of(of).background_builds_done < counters_of(of).background_builds)
+        kn_sleep(0.01);
+    return counters_of(of).background_builds;
+}
+
+static void a_chosen_warm_up_builds_what_its_ops_need_and_no_more(void **state)
+{
+    (void)state;
+    kiln_context *own = NULL;
+    assert_ok(kiln_open(&own, NULL));
+    kiln_op_spec ops[] = {{"elementwise", KILN_U8}, {"stats", KILN_I16}, {"matmul", KILN_I32}};
+    assert_fails(kiln_warm_up_ops(own, ops, 3), KILN_ERR_UNSUPPORTED, "matmul does not take i32");
+    ops[2] = (kiln_op_spec){"sort", KILN_F32};
+    assert_fails(kiln_warm_up_ops(own, ops, 3), KILN_ERR_INVALID_ARGUMENT, "no op \"sort\"; there are elementwise, ");
+    ops[2] = (kiln_op_spec){"reduce", (kiln_type)99};
+    assert_fails(kiln_warm_up_ops(own, ops, 3), KILN_ERR_INVALID_ARGUMENT, "reduce is 99");
+    ops[2].op = NULL;
+    assert_fails(kiln_warm_up_ops(own, ops, 3), KILN_ERR_INVALID_ARGUMENT, "op is NULL");
+    assert_ok(kiln_warm_up_ops(own, NULL, 0));
+    assert_int_equal(finish_builds(own), 0);
+
+    /* The third program is the histogram, which the statistics use. */
+    assert_ok(kiln_warm_up_ops(own, ops, 2));
+    assert_int_equal(finish_builds(own), 3);
+    kiln_queue *on = kiln_default_queue(own);
+    kiln_queue_set_no_wait(on, true);
+    kiln_tensor bytes;
+    kiln_tensor shorts;
+    kiln_tensor summary;
+    kiln_tensor counts;
+    assert_ok(kiln_tensor_create(own, &bytes, KILN_U8, 1, (int64_t[]){2}, (uint8_t[]){1, 2}));
+    assert_ok(kiln_tensor_create(own, &shorts, KILN_I16, 1, (int64_t[]){2}, (int16_t[]){1, 2}));
+    assert_ok(kiln_tensor_create(own, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}, NULL));
+    assert_ok(kiln_tensor_create(own, &counts, KILN_I64, 1, (int64_t[]){2}, NULL));
+    assert_ok(kiln_elementwise(on, &bytes, &bytes, &bytes, KILN_OP_ADD));
+    assert_ok(kiln_stats(on, &summary, &shorts, NULL));
+    assert_ok(kiln_histogram(on, &counts, &shorts, NULL));
+    assert_int_equal(kiln_elementwise(on, &shorts, &shorts, &shorts, KILN_OP_ADD), KILN_ERR_NOT_READY);
+    kiln_close(&own);
+}
+
 /* Checks the list for one set of hints, and gives the number of its programs that need sub-groups. */
 static size_t check_list(kiln_family family, uint32_t size, kiln_sub_groups sub_groups, const char *define)
 {
@@ -108,6 +152,7 @@ static void a_list_is_refused_for_hints_that_no_context_has(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program),
+                                       cmocka_unit_test(a_chosen_warm_up_builds_what_its_ops_need_and_no_more),
                                        cmocka_unit_test(the_programs_are_listed_with_what_each_needs),
                                        cmocka_unit_test(a_list_is_refused_for_hints_that_no_context_has)};
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from test_embed import expanded
 
 ANSWER = "kernel void answer(global int *out) { *out = ANSWER; }\n"
 
@@ -47,6 +48,28 @@ def test_errors_have_their_place_and_leave_no_bundle(kiln, refused):
     refused("would replace", "compile", "k/a.cl", "-o", "k/b.h", status=2)
     refused("kiln-helper", "compile", "k/a.cl", "-o", "out.kiln", KILN_HELPER="off")
     refused("out.kiln: it is not a bundle", "bundle", "merge", "out.kiln", "-o", "merged.kiln")
+
+
+def test_warnings_have_their_place_and_the_bundle_has_no_folder_in_its_log(kiln):
+    Path("k").mkdir()
+    Path("k/a.cl").write_text('#include "b.h"\n' + ANSWER)
+    Path("k/b.h").write_text("\n#warning mind the gap\n")
+    Path("c.cl").write_text(ANSWER)
+    arguments = ["compile", "k/a.cl", "c.cl", "-DANSWER", "-o", "out.kiln"]
+    said = kiln(*arguments).stderr
+    assert said.count("\nk/b.h:2:2: warning: mind the gap") == 1
+    assert "c.cl" not in said
+    assert b"k/b.h:2" not in Path("out.kiln").read_bytes()
+    builds = json.loads(kiln(*arguments, "--json").stdout)
+    assert [(build["program"], len(build["warnings"])) for build in builds] == [("k/a.cl", 1), ("c.cl", 0)]
+    assert builds[0]["warnings"][0].startswith("k/b.h:2:2: warning: mind the gap")
+
+
+def test_a_drivers_header_is_left_to_it_by_both_tools(embed, refused):
+    Path("a.cl").write_text("\n#include <vendor/own.h>\n")
+    assert "was not found" in embed("a.cl", "-o", "out.c", status=1).stderr
+    assert b"\n#include <vendor/own.h> //" in expanded(embed, "a.cl", "--driver-header", "vendor/own.h")
+    refused("'vendor/own.h' file not found", "compile", "a.cl", "--driver-header", "vendor/own.h", "-o", "b.kiln")
 
 
 @pytest.mark.parametrize(

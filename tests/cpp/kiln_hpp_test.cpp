@@ -278,6 +278,40 @@ void objects_of_no_context_have_handles_too(void **)
     assert_int_equal(kiln_finish(kiln::default_queue(context).get()), KILN_OK);
 }
 
+void a_tensor_owns_its_buffer_and_keeps_its_context(void **)
+{
+    kiln::context context = kiln::open();
+    kiln::queue queue = kiln::default_queue(context);
+    const uint64_t before = bytes_in_use(context);
+    const std::vector<int32_t> values = {1, 2, 3, 4, 5, 6};
+    kiln::tensor first(context, KILN_I32, {2, 3}, values.data());
+    kiln::tensor second(context, *first.get());
+    assert_int_equal(second->shape[1], 3);
+    second.write(queue, first.read<int32_t>(queue));
+    kiln::launch(queue, kiln::make(kiln_kernel_get, context, &arguments_cl, "answer"), one_item, second, 9);
+    assert_true(second.read<int32_t>(queue) == (std::vector<int32_t>{9, 2, 3, 4, 5, 6}));
+    assert_int_equal(kiln::tensor(context, KILN_F16, {}).size(), 1);
+    assert_true(kiln::tensor(context, KILN_F16, {4, 0}).read<uint16_t>(queue).empty());
+
+    const kiln_status invalid = KILN_ERR_INVALID_ARGUMENT;
+    assert_throws(invalid, "are i32, not f32", [&] { (void)first.read<float>(queue); });
+    assert_throws(invalid, "7 values were given for 6", [&] { first.write(queue, std::vector<int32_t>(7)); });
+    assert_throws(invalid, "rank", [&] { (void)kiln::tensor(context, KILN_U8, std::vector<int64_t>(20, 1)); });
+    assert_throws(invalid, "NULL", [&] { (void)kiln::tensor().read<float>(queue); });
+
+    second = std::move(first);
+    assert_true(second.read<int32_t>(queue) == values);
+    second.reset();
+    assert_null(second.get());
+    assert_int_equal(bytes_in_use(context), before);
+
+    kiln::tensor last(context, KILN_U8, {1});
+    queue.reset();
+    kiln_context *closed_last = context.get();
+    context.reset();
+    assert_int_equal(kiln_tensor_write(kiln_default_queue(closed_last), last.get(), "x", 1), KILN_OK);
+}
+
 } // namespace
 
 int main()
@@ -295,6 +329,7 @@ int main()
         cmocka_unit_test(a_convolutions_plan_has_a_handle),
         cmocka_unit_test(a_search_leads_to_a_model_that_predicts_a_tensor),
         cmocka_unit_test(a_model_goes_to_a_string_and_back),
+        cmocka_unit_test(a_tensor_owns_its_buffer_and_keeps_its_context),
         cmocka_unit_test(objects_of_no_context_have_handles_too),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

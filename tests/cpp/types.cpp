@@ -44,7 +44,7 @@ enum class flag : bool {
 template <class... Types> constexpr bool taken = (kiln::is_argument<Types> && ...);
 template <class... Types> constexpr bool refused = (!kiln::is_argument<Types> && ...);
 
-static_assert(taken<kiln::buffer, const kiln::buffer, kiln::image, kiln::sampler, kiln_arg>);
+static_assert(taken<kiln::buffer, const kiln::buffer, kiln::image, kiln::sampler, kiln::tensor, kiln_arg>);
 static_assert(taken<kiln_buffer *, kiln_image *, kiln_sampler *>);
 static_assert(taken<char, int8_t, uint16_t, int, const unsigned, int64_t, float, double, mode>);
 static_assert(taken<plain, constructed, lanes, std::array<float, 4>, std::array<plain, 2>, std::complex<float>>);
@@ -62,6 +62,6 @@ constexpr bool move_only = ((std::is_nothrow_move_constructible_v<Handles> &&
                              std::is_nothrow_move_assignable_v<Handles> && !std::is_copy_constructible_v<Handles> &&
                              !std::is_copy_assignable_v<Handles>)&&...);
 
-static_assert(move_only<kiln::buffer, kiln::context, kiln::kernel, kiln::svm_model>);
+static_assert(move_only<kiln::buffer, kiln::context, kiln::kernel, kiln::svm_model, kiln::tensor>);
 
 } // namespace

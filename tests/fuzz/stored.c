@@ -68,7 +68,8 @@ static void make_entry(kn_bytes *seed, size_t index)
 {
     if (index > 1)
         return;
-    expect(kn_entry_encode(seed, &(kn_entry){key, kn_text_span("k 1 8 x int*\n"), kn_text_span("code")}) == KILN_OK);
+    expect(kn_entry_encode(seed, &(kn_entry){key, kn_text_span("k 1 8 x int*\n"), kn_text_span("code"),
+                                             index == 0 ? "log" : NULL}) == KILN_OK);
     if (index == 1) {
         seed->data[strlen("KILNPROG")] = 1;
         seed->size -= KN_HASH_BYTES;

@@ -10,7 +10,8 @@ static kiln_status expand(const char *expected)
 {
     kn_expanded_source source;
     kiln_status status = kn_source_expand(
-        &source, &(kn_source_origin){"main.cl", NULL, "main.cl", (const char *[]){"my includes", NULL}, NULL});
+        &source, &(kn_source_origin){
+                     .path = "main.cl", .name = "main.cl", .include_dirs = (const char *[]){"my includes", NULL}});
     if (status == KILN_OK)
         assert_string_equal(source.text.data, expected);
     kn_expanded_source_release(&source);

@@ -7,15 +7,16 @@
 
 enum {
     BYTES_PER_LINE = 20,
-    MAX_LISTED = 1024, /* This many folders may be given, and as many defines. */
+    MAX_LISTED = 1024, /* This many folders may be given, and as many defines and driver's headers. */
     EXIT_USAGE = 2
 };
 
 static const char usage[] =
     "usage: kiln-embed FILE.cl -o OUT.c [--header OUT.h] [--depfile OUT.d] [--symbol NAME]\n"
-    "                  [--name TEXT] [-I DIR]... [-D NAME[=VALUE]]...\n\n"
+    "                  [--name TEXT] [-I DIR]... [-D NAME[=VALUE]]... [--driver-header NAME]...\n\n"
     "Expands the includes, and defines `const kiln_source NAME` (default: blur_cl for blur.cl).\n"
-    "Build errors call the file TEXT (default: its name). The defines are for includes that macros name.\n\n"
+    "Build errors call the file TEXT (default: its name). The defines are for includes that macros name.\n"
+    "An include of a --driver-header is left to the driver's compiler.\n\n"
     "example: kiln-embed blur.cl -o blur_cl.c --header blur_cl.h\n";
 
 typedef struct word_list {
@@ -32,6 +33,7 @@ typedef struct request {
     const char *depfile;
     word_list include_dirs;
     word_list defines;
+    word_list driver_headers;
     char default_symbol[FILENAME_MAX];
 } request;
 
@@ -47,9 +49,10 @@ static const char **slot_for(request *job, const char *option)
         return &job->header;
     if (strcmp(option, "--depfile") == 0)
         return &job->depfile;
-    word_list *list = strncmp(option, "-I", 2) == 0   ? &job->include_dirs
-                      : strncmp(option, "-D", 2) == 0 ? &job->defines
-                                                      : NULL;
+    word_list *list = strncmp(option, "-I", 2) == 0            ? &job->include_dirs
+                      : strncmp(option, "-D", 2) == 0          ? &job->defines
+                      : strcmp(option, "--driver-header") == 0 ? &job->driver_headers
+                                                               : NULL;
     return list && list->count < MAX_LISTED ? &list->at[list->count++] : NULL;
 }
 
@@ -165,8 +168,12 @@ static kiln_status check_output(const char *path, const kn_expanded_source *sour
 
 static kiln_status embed(const request *job, kn_expanded_source *source)
 {
-    KILN_TRY(kn_source_expand(source,
-                              &(kn_source_origin){job->input, NULL, job->name, job->include_dirs.at, job->defines.at}));
+    const kn_source_origin origin = {.path = job->input,
+                                     .name = job->name,
+                                     .include_dirs = job->include_dirs.at,
+                                     .defines = job->defines.at,
+                                     .driver_headers = job->driver_headers.at};
+    KILN_TRY(kn_source_expand(source, &origin));
     KILN_TRY(check_output(job->output, source));
     KILN_TRY(check_output(job->header, source));
     KILN_TRY(check_output(job->depfile, source));

@@ -8,7 +8,7 @@ enum {
     LARGE_LAUNCH_GROUPS = 64
 };
 
-const kn_specialization kn_plain_specialization = {"", false, true};
+const kn_specialization kn_plain_specialization = {"", false, KN_TYPE_BIT(KILN_F32)};
 
 kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_builtin *builtin, size_t specialization)
 {

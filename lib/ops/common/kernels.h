@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "base/error.h"
+#include "ops/common/tensor.h"
 
 #include <kiln/bundle.h>
 #include <kiln/tensor.h>
@@ -12,7 +13,7 @@
 typedef struct kn_specialization {
     const char *defines;
     bool needs_double;
-    bool usual; /* kiln_warm_up builds the usual ones. */
+    unsigned types; /* The KN_TYPE_BIT of each type that it serves. */
 } kn_specialization;
 
 typedef struct kn_builtin {
@@ -26,7 +27,7 @@ typedef struct kn_builtin {
 
 #define KN_FEW_ITEMS 65534
 
-/* A program that has only one specialisation uses this. */
+/* A program that has only one specialisation, for f32, uses this. */
 extern const kn_specialization kn_plain_specialization;
 
 /* A program that holds the matrix product is also built for a tile configuration. All of those give the same results,

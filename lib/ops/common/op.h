@@ -7,15 +7,19 @@
 #include "ops/common/selftest.h"
 
 #include <kiln/finder.h>
+#include <kiln/ops.h>
 
 typedef struct kn_op_program {
+    const char *op; /* The name by which kiln_warm_up_ops asks for it. */
     const kn_builtin *builtin;
+    /* Another op that runs with it, or zeros. A type of 0 stands for the caller's own. */
+    kiln_op_spec callee;
     /* A program that holds a matrix product has a tile configuration for each of these classes of product. */
     const struct kn_gemm_class *classes;
     size_t class_count;
     /* If set, a device with double uses only the specialisations that need it. */
     bool prefers_double;
-    /* If set, this names the specialisation to warm up, in place of those that are marked as usual. */
+    /* If set, this names the specialisation to warm up, of those that serve a type. */
     size_t (*usual_specialization)(const kiln_device_info *device);
 } kn_op_program;
 

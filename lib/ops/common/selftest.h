@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "ops/common/reference.h"
+#include "ops/common/tensor.h"
 
 enum {
     KN_CASE_MAX_OWNED = 16
@@ -24,7 +25,6 @@ typedef struct kn_case {
     size_t owned;
 } kn_case;
 
-#define KN_TYPE_BIT(type) (1u << (type))
 #define KN_ALL_TYPES (2 * KN_TYPE_BIT(KILN_F64) - KN_TYPE_BIT(KILN_U8))
 
 typedef struct kn_selftest_check {

@@ -10,6 +10,10 @@
 
 #define KN_TYPE_COUNT KILN_F64
 
+/* These make sets of types: one type, and the signed and the unsigned integers of a width. */
+#define KN_TYPE_BIT(type) (1u << (type))
+#define KN_INTEGERS_OF(bits) (KN_TYPE_BIT(KILN_I##bits) | KN_TYPE_BIT(KILN_U##bits))
+
 typedef struct kn_shape_text {
     char text[22 * KILN_MAX_RANK + 3];
 } kn_shape_text;

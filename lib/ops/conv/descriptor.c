@@ -118,9 +118,10 @@ static const kn_selftest_check checks[] = {{"conv-direct", check_conv, CASES, KI
                                            {"conv-winograd", check_conv, CASES, KILN_CONV_WINOGRAD, TYPES},
                                            {"conv-clblast", check_conv, CASES, KILN_CONV_CLBLAST, TYPES}};
 
-static const kn_op_program programs[] = {{.builtin = &kn_conv_winograd_program},
-                                         {.builtin = &kn_conv_direct_program},
-                                         {.builtin = &kn_conv_patches_program}};
+static const kn_op_program programs[] = {
+    {.op = "conv2d", .builtin = &kn_conv_winograd_program},
+    {.op = "conv2d", .builtin = &kn_conv_direct_program, .callee = {"convert", KILN_F32}},
+    {.op = "conv2d", .builtin = &kn_conv_patches_program, .callee = {"matmul", KILN_F32}}};
 
 const kn_op kn_conv_op = {
     programs, KN_COUNT_OF(programs), checks, KN_COUNT_OF(checks), {tune, KN_COUNT_OF(tuned_layers), true}};

@@ -12,12 +12,13 @@ extern const kiln_source kn_conv_patches_cpu;
 extern const kiln_source kn_conv_patches_gpu;
 extern const kiln_source kn_conv_winograd_cpu;
 extern const kiln_source kn_conv_winograd_gpu;
-const kn_builtin kn_conv_direct_program = {&kn_conv_direct_cpu, &kn_conv_direct_gpu, &kn_plain_specialization, 1, true,
+static const kn_specialization specialization = {"", false, KN_TYPE_BIT(KILN_F16) | KN_TYPE_BIT(KILN_F32)};
+const kn_builtin kn_conv_direct_program = {&kn_conv_direct_cpu, &kn_conv_direct_gpu, &specialization, 1, true,
                                            KILN_SUB_GROUPS_NONE};
-const kn_builtin kn_conv_patches_program = {
-    &kn_conv_patches_cpu, &kn_conv_patches_gpu, &kn_plain_specialization, 1, true, KILN_SUB_GROUPS_NONE};
-const kn_builtin kn_conv_winograd_program = {
-    &kn_conv_winograd_cpu, &kn_conv_winograd_gpu, &kn_plain_specialization, 1, true, KILN_SUB_GROUPS_NONE};
+const kn_builtin kn_conv_patches_program = {&kn_conv_patches_cpu, &kn_conv_patches_gpu, &specialization, 1, true,
+                                            KILN_SUB_GROUPS_NONE};
+const kn_builtin kn_conv_winograd_program = {&kn_conv_winograd_cpu, &kn_conv_winograd_gpu, &specialization, 1, true,
+                                             KILN_SUB_GROUPS_NONE};
 
 struct kiln_conv_plan {
     kiln_conv_plan_info info;

@@ -126,8 +126,8 @@ static const kn_selftest_check checks[] = {
 extern const kn_builtin kn_arithmetic_program;
 extern const kn_builtin kn_quantized_program;
 extern const kn_builtin kn_convert_program;
-static const kn_op_program programs[] = {{.builtin = &kn_arithmetic_program},
-                                         {.builtin = &kn_quantized_program},
-                                         {.builtin = &kn_convert_program, .prefers_double = true}};
+static const kn_op_program programs[] = {{.op = "elementwise", .builtin = &kn_arithmetic_program},
+                                         {.op = "elementwise_quantized", .builtin = &kn_quantized_program},
+                                         {.op = "convert", .builtin = &kn_convert_program, .prefers_double = true}};
 
 const kn_op kn_elementwise_op = {programs, KN_COUNT_OF(programs), checks, KN_COUNT_OF(checks), {0}};

@@ -11,20 +11,23 @@
 extern const kiln_source kn_arithmetic_cl;
 extern const kiln_source kn_convert_cl;
 extern const kiln_source kn_quantized_cl;
-static const kn_specialization quantized_specialization = {"", false, false};
-/* clang-format off */
-#define TYPES_BEFORE_F64(defines, needs_double)                                               \
-    {"-DTYPE_U8" defines, needs_double, false},  {"-DTYPE_I8" defines, needs_double, false},  \
-    {"-DTYPE_U16" defines, needs_double, false}, {"-DTYPE_I16" defines, needs_double, false}, \
-    {"-DTYPE_U32" defines, needs_double, false}, {"-DTYPE_I32" defines, needs_double, false}, \
-    {"-DTYPE_U64" defines, needs_double, false}, {"-DTYPE_I64" defines, needs_double, false}, \
-    {"-DTYPE_F16" defines, needs_double, false}, {"-DTYPE_F32" defines, needs_double, true}
-/* clang-format on */
-static const kn_specialization arithmetic_specializations[KN_TYPE_COUNT] = {TYPES_BEFORE_F64("", false),
-                                                                            {"-DTYPE_F64", true, false}};
+static const kn_specialization quantized_specialization = {"", false, KN_INTEGERS_OF(8) | KN_TYPE_BIT(KILN_I16)};
+#define FOR_TYPE(type, defines, needs_double)                           \
+    {                                                                   \
+        "-DTYPE_" #type defines, needs_double, KN_TYPE_BIT(KILN_##type) \
+    }
+#define TYPES_BEFORE_F64(defines, needs_double)                                                                     \
+    FOR_TYPE(U8, defines, needs_double), FOR_TYPE(I8, defines, needs_double), FOR_TYPE(U16, defines, needs_double), \
+        FOR_TYPE(I16, defines, needs_double), FOR_TYPE(U32, defines, needs_double),                                 \
+        FOR_TYPE(I32, defines, needs_double), FOR_TYPE(U64, defines, needs_double),                                 \
+        FOR_TYPE(I64, defines, needs_double), FOR_TYPE(F16, defines, needs_double),                                 \
+        FOR_TYPE(F32, defines, needs_double)
+static const kn_specialization arithmetic_specializations[KN_TYPE_COUNT] = {
+    TYPES_BEFORE_F64("", false), {"-DTYPE_F64", true, KN_TYPE_BIT(KILN_F64)}};
 /* These go by the output's type, first for a device with double, and then for one without. */
-static const kn_specialization convert_specializations[] = {
-    TYPES_BEFORE_F64(" -DFROM_DOUBLE", true), {"-DTYPE_F64 -DFROM_DOUBLE", true, false}, TYPES_BEFORE_F64("", false)};
+static const kn_specialization convert_specializations[] = {TYPES_BEFORE_F64(" -DFROM_DOUBLE", true),
+                                                            {"-DTYPE_F64 -DFROM_DOUBLE", true, KN_TYPE_BIT(KILN_F64)},
+                                                            TYPES_BEFORE_F64("", false)};
 const kn_builtin kn_arithmetic_program = {
     &kn_arithmetic_cl, &kn_arithmetic_cl, arithmetic_specializations, KN_TYPE_COUNT, true, KILN_SUB_GROUPS_NONE};
 const kn_builtin kn_convert_program = {

@@ -86,6 +86,6 @@ static kiln_status check_histogram(kn_case *test)
 }
 
 static const kn_selftest_check check = {"histogram", check_histogram, KN_COUNT_OF(binnings), 0, KN_ALL_TYPES};
-static const kn_op_program program = {.builtin = &kn_histogram_program};
+static const kn_op_program program = {.op = "histogram", .builtin = &kn_histogram_program};
 
 const kn_op kn_histogram_op = {&program, 1, &check, 1, {0}};

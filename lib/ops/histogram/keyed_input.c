@@ -5,10 +5,10 @@
 #include <string.h>
 
 const kn_specialization kn_key_specializations[KN_KEY_SPECIALIZATION_COUNT] = {
-    {"-DKEY_BYTES=4 -DFLOAT_KEYS", false, true},
-    {"-DKEY_BYTES=4", false, false},
-    {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, false},
-    {"-DKEY_BYTES=8", false, false}};
+    {"-DKEY_BYTES=4 -DFLOAT_KEYS", false, KN_TYPE_BIT(KILN_F16) | KN_TYPE_BIT(KILN_F32)},
+    {"-DKEY_BYTES=4", false, KN_INTEGERS_OF(8) | KN_INTEGERS_OF(16) | KN_INTEGERS_OF(32)},
+    {"-DKEY_BYTES=8 -DFLOAT_KEYS", true, KN_TYPE_BIT(KILN_F64)},
+    {"-DKEY_BYTES=8", false, KN_INTEGERS_OF(64)}};
 
 enum {
     ITERATIONS_PER_VALUE = 40, /* At most, a value takes one iteration for each axis, and a search of the edges. */

@@ -60,6 +60,6 @@ static kiln_status tune(kiln_queue *queue, kiln_findings **findings, size_t prob
 
 static const kn_selftest_check check = {"matmul", check_matmul, KN_COUNT_OF(products), 0, KN_TYPE_BIT(KILN_F32)};
 static const kn_op_program program = {
-    .builtin = &kn_gemm_program, .classes = kn_gemm_classes, .class_count = KN_GEMM_CLASS_COUNT};
+    .op = "matmul", .builtin = &kn_gemm_program, .classes = kn_gemm_classes, .class_count = KN_GEMM_CLASS_COUNT};
 
 const kn_op kn_matmul_op = {&program, 1, &check, 1, {tune, KN_GEMM_CLASS_COUNT, false}};

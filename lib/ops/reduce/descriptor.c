@@ -35,6 +35,6 @@ static const kn_selftest_check checks[] = {{"reduce-max", check_reduce, KN_ROW_C
                                            {"argmin", check_reduce, KN_ROW_CASES, KILN_REDUCE_ARGMIN, KN_ALL_TYPES}};
 
 extern const kn_builtin kn_reduce_program;
-static const kn_op_program program = {.builtin = &kn_reduce_program};
+static const kn_op_program program = {.op = "reduce", .builtin = &kn_reduce_program};
 
 const kn_op kn_reduce_op = {&program, 1, checks, KN_COUNT_OF(checks), {0}};

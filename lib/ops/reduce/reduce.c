@@ -17,14 +17,21 @@ enum {
 };
 
 static const kn_specialization specializations[] = {
-    {"-DTYPE_I8", false, false},           {"-DTYPE_I16", false, false},
-    {"-DTYPE_I32", false, true},           {"-DTYPE_I64", false, false},
-    {"-DINDEXED -DTYPE_I8", false, false}, {"-DINDEXED -DTYPE_I16", false, false},
-    {"-DINDEXED -DTYPE_I32", false, true}, {"-DINDEXED -DTYPE_I64", false, false},
-    {"-DSUM -DTYPE_U8", false, false},     {"-DSUM -DTYPE_U16", false, false},
-    {"-DSUM -DTYPE_U32", false, false},    {"-DSUM -DTYPE_U64", false, false},
-    {"-DSUM -DTYPE_F16", false, false},    {"-DSUM -DTYPE_F32", false, true},
-    {"-DSUM -DTYPE_F64", true, false}};
+    {"-DTYPE_I8", false, KN_INTEGERS_OF(8)},
+    {"-DTYPE_I16", false, KN_INTEGERS_OF(16) | KN_TYPE_BIT(KILN_F16)},
+    {"-DTYPE_I32", false, KN_INTEGERS_OF(32) | KN_TYPE_BIT(KILN_F32)},
+    {"-DTYPE_I64", false, KN_INTEGERS_OF(64) | KN_TYPE_BIT(KILN_F64)},
+    {"-DINDEXED -DTYPE_I8", false, KN_INTEGERS_OF(8)},
+    {"-DINDEXED -DTYPE_I16", false, KN_INTEGERS_OF(16) | KN_TYPE_BIT(KILN_F16)},
+    {"-DINDEXED -DTYPE_I32", false, KN_INTEGERS_OF(32) | KN_TYPE_BIT(KILN_F32)},
+    {"-DINDEXED -DTYPE_I64", false, KN_INTEGERS_OF(64) | KN_TYPE_BIT(KILN_F64)},
+    {"-DSUM -DTYPE_U8", false, KN_INTEGERS_OF(8)},
+    {"-DSUM -DTYPE_U16", false, KN_INTEGERS_OF(16)},
+    {"-DSUM -DTYPE_U32", false, KN_INTEGERS_OF(32)},
+    {"-DSUM -DTYPE_U64", false, KN_INTEGERS_OF(64)},
+    {"-DSUM -DTYPE_F16", false, KN_TYPE_BIT(KILN_F16)},
+    {"-DSUM -DTYPE_F32", false, KN_TYPE_BIT(KILN_F32)},
+    {"-DSUM -DTYPE_F64", true, KN_TYPE_BIT(KILN_F64)}};
 
 extern const kiln_source kn_reduce_cl;
 const kn_builtin kn_reduce_program = {

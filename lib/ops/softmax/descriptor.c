@@ -53,6 +53,6 @@ static const kn_selftest_check checks[] = {
     {"log-softmax-gradient", check_gradient, KN_ROW_CASES, KILN_SOFTMAX_LOG, FLOATS}};
 
 extern const kn_builtin kn_softmax_program;
-static const kn_op_program program = {.builtin = &kn_softmax_program};
+static const kn_op_program program = {.op = "softmax", .builtin = &kn_softmax_program};
 
 const kn_op kn_softmax_op = {&program, 1, checks, KN_COUNT_OF(checks), {0}};

@@ -15,10 +15,12 @@
 
 extern const kiln_source kn_softmax_cpu;
 extern const kiln_source kn_softmax_gpu;
-static const kn_specialization specializations[] = {
-    {"-DTYPE_F16 -DGRADIENT=0", false, false}, {"-DTYPE_F16 -DGRADIENT=1", false, false},
-    {"-DTYPE_F32 -DGRADIENT=0", false, true},  {"-DTYPE_F32 -DGRADIENT=1", false, true},
-    {"-DTYPE_F64 -DGRADIENT=0", true, false},  {"-DTYPE_F64 -DGRADIENT=1", true, false}};
+static const kn_specialization specializations[] = {{"-DTYPE_F16 -DGRADIENT=0", false, KN_TYPE_BIT(KILN_F16)},
+                                                    {"-DTYPE_F16 -DGRADIENT=1", false, KN_TYPE_BIT(KILN_F16)},
+                                                    {"-DTYPE_F32 -DGRADIENT=0", false, KN_TYPE_BIT(KILN_F32)},
+                                                    {"-DTYPE_F32 -DGRADIENT=1", false, KN_TYPE_BIT(KILN_F32)},
+                                                    {"-DTYPE_F64 -DGRADIENT=0", true, KN_TYPE_BIT(KILN_F64)},
+                                                    {"-DTYPE_F64 -DGRADIENT=1", true, KN_TYPE_BIT(KILN_F64)}};
 const kn_builtin kn_softmax_program = {
     &kn_softmax_cpu, &kn_softmax_gpu, specializations, KN_COUNT_OF(specializations), true, KILN_SUB_GROUPS_KHR_SHUFFLE};
 

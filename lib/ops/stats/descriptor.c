@@ -50,6 +50,6 @@ static kiln_status check_stats(kn_case *test)
 }
 
 static const kn_selftest_check check = {"stats", check_stats, KN_COUNT_OF(samples), 0, KN_ALL_TYPES};
-static const kn_op_program program = {.builtin = &kn_stats_program};
+static const kn_op_program program = {.op = "stats", .builtin = &kn_stats_program, .callee = {"histogram", 0}};
 
 const kn_op kn_stats_op = {&program, 1, &check, 1, {0}};

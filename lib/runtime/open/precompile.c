@@ -1,6 +1,7 @@
 /* Compiling programs into a bundle, each in a helper of its own where a helper can open the device. */
 #include "base/scheduler.h"
 #include "runtime/open/probe.h"
+#include "runtime/program/cache_entry.h"
 #include "runtime/program/program.h"
 
 typedef struct precompilation {
@@ -55,6 +56,19 @@ static kiln_status add_entries(kiln_bundle *bundle, const precompilation *work)
     return KILN_OK;
 }
 
+static kiln_status report_log(const precompilation *work, size_t index, const kiln_compile_params *params)
+{
+    const kn_build_key *build_key = &work->build_keys[index];
+    kn_hash key = kn_build_key_hash(build_key, &work->context->device.identity, build_key->trust_value_sizes);
+    kn_entry entry;
+    char *log = NULL;
+    KILN_TRY(kn_entry_decode(&entry, &key, work->entries[index].data, work->entries[index].size));
+    KILN_TRY(kn_build_key_show_log(&log, build_key, entry.log));
+    KN_KEEPING_MESSAGE(params->report(params->report_user, index, log));
+    free(log);
+    return KILN_OK;
+}
+
 static kiln_status compile_all(kiln_bundle *bundle, precompilation *work, const kiln_program_spec *programs,
                                size_t count, const kiln_compile_params *params)
 {
@@ -69,6 +83,9 @@ static kiln_status compile_all(kiln_bundle *bundle, precompilation *work, const 
     kiln_status status = kn_run_tasks(
         &(kn_tasks){"compile", work->count, params->jobs, compile_one, work, params->progress, params->progress_user});
     KILN_TRY(add_entries(bundle, work));
+    for (size_t i = 0; i < count && params->report; i++)
+        if (work->entries[i].size > 0)
+            KILN_TRY(report_log(work, i, params));
     return status;
 }
 

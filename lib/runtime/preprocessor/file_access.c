@@ -1,6 +1,7 @@
 #include "runtime/preprocessor/file_access.h"
 
 #include "base/arith.h"
+#include "base/number.h"
 #include "runtime/preprocessor/tokens.h"
 
 #include <string.h>
@@ -51,6 +52,29 @@ bool kn_pp_mentions_file_query(const char *text, size_t length)
 static bool is_name_part(char c)
 {
     return ((c | ' ') >= 'a' && (c | ' ') <= 'z') || c == '_';
+}
+
+bool kn_pp_is_driver_header_name(const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        bool is_sign = name[i] != '\0' && strchr("-+./", name[i]);
+        if (!(is_name_part(name[i]) || kn_is_digit(name[i]) || is_sign) ||
+            (i > 0 && name[i] == '.' && name[i - 1] == '.'))
+            return false;
+    }
+    return length > 0 && length < KN_PP_DRIVER_HEADER_BYTES && *name != '/';
+}
+
+bool kn_pp_is_driver_include(kn_word *name, kn_word line)
+{
+    const size_t before = strlen(KN_PP_DRIVER_INCLUDE_START);
+    const size_t after = strlen(KN_PP_DRIVER_INCLUDE_END);
+    if ((size_t)(line.end - line.start) < before + after ||
+        memcmp(line.start, KN_PP_DRIVER_INCLUDE_START, before) != 0 ||
+        memcmp(line.end - after, KN_PP_DRIVER_INCLUDE_END, after) != 0)
+        return false;
+    *name = (kn_word){line.start + before, line.end - after};
+    return kn_pp_is_driver_header_name(name->start, (size_t)(name->end - name->start));
 }
 
 /* Each of these three says whether the byte at `at` may be part of something that opens a file. */
@@ -134,6 +158,9 @@ static bool block_line(kn_bytes *out, const kn_pp_line *line)
     const char *directive = kn_pp_file_directive(line);
     if (!directive)
         return rename_file_queries(out, line);
+    const char *text = line->text.data;
+    if (!line->text.failed && kn_pp_is_driver_include(&(kn_word){0}, (kn_word){text, text + strcspn(text, "\n")}))
+        return false;
     kn_bytes message = {0};
     kn_bytes_print(&message,
                    "#%s %s was not expanded, and Kiln lets no driver open a file; give the text to "

@@ -1,9 +1,9 @@
 #include "runtime/program/build_key.h"
 
-#include "base/number.h"
 #include "os/os.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/preprocessor/file_access.h"
+#include "runtime/source/line_marks.h"
 #include "runtime/source/options.h"
 
 enum {
@@ -94,30 +94,13 @@ static kiln_status set_strings(kn_build_key *build_key, kn_bytes *defines, kn_by
     return KILN_OK;
 }
 
-/* If a line `#line N "name"` starts here, returns where its name starts, and otherwise NULL. */
-static const char *name_in_line_mark(const char *at, const char *end)
-{
-    static const char mark[] = "#line ";
-    if ((size_t)(end - at) < sizeof mark || memcmp(at, mark, sizeof mark - 1) != 0)
-        return NULL;
-    for (at += sizeof mark - 1; at < end && (kn_is_digit(*at) || *at == ' ');)
-        at++;
-    return at < end && *at == '"' ? at : NULL;
-}
-
 void kn_hash_add_source(kn_hash *hash, const kiln_source *source)
 {
     const char *text = source->text;
     const char *end = text + source->length;
     const char *unhashed = text;
-    for (const char *at = text; (at = memchr(at, '#', (size_t)(end - at))); at++) {
-        const char *name = at == text || at[-1] == '\n' ? name_in_line_mark(at, end) : NULL;
-        const char *line_end = name ? memchr(name, '\n', (size_t)(end - name)) : NULL;
-        if (line_end) {
-            kn_hash_add(hash, unhashed, (size_t)(name - unhashed));
-            unhashed = at = line_end;
-        }
-    }
+    for (kn_word name; kn_line_mark_find(&name, text, unhashed, end); unhashed = name.end)
+        kn_hash_add(hash, unhashed, (size_t)(name.start - unhashed));
     kn_hash_add(hash, unhashed, (size_t)(end - unhashed));
 }
 
@@ -253,6 +236,19 @@ void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key)
     kn_pp_print_string(text, build_key->source.name);
     kn_bytes_append(text, "\n", 1);
     kn_bytes_append(text, build_key->source.text, build_key->source.length);
+}
+
+kiln_status kn_build_key_show_log(char **shown, const kn_build_key *build_key, const char *stored)
+{
+    kn_bytes text = {0};
+    kn_bytes log = {0};
+    kn_build_key_print(&text, build_key);
+    kiln_status status = kn_log_show_names(&log, stored ? stored : "", &text);
+    free(text.data);
+    if (status != KILN_OK)
+        free(log.data);
+    *shown = status == KILN_OK ? log.data : NULL;
+    return status;
 }
 
 kn_hash kn_build_key_hash(const kn_build_key *build_key, const kn_hash *device, bool trust_value_sizes)

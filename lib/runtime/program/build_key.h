@@ -39,6 +39,9 @@ void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key);
 /* Appends the same, preceded by the defines that stayed among the options. Kiln's own analyses read this form. */
 void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_key);
 
+/* Gives a stored log, which may be NULL, the names that this key's files have. The caller frees the result. */
+kiln_status kn_build_key_show_log(char **shown, const kn_build_key *build_key, const char *stored);
+
 /* Returns the key of a binary for the device with this identity. The key of SPIR-V is build_key->content. */
 kn_hash kn_build_key_hash(const kn_build_key *build_key, const kn_hash *device, bool trust_value_sizes);
 

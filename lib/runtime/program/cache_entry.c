@@ -9,7 +9,7 @@
 #define MAGIC "KILNPROG"
 
 enum {
-    OLDEST_VERSION = 1, /* This version's signatures have fewer kinds. */
+    OLDEST_VERSION = 1, /* This version's signatures have fewer kinds, and no log follows them. */
     VERSION = 2,
     MAGIC_BYTES = 8,
     VERSION_AT = MAGIC_BYTES,
@@ -21,15 +21,30 @@ enum {
 
 kiln_status kn_entry_encode(kn_bytes *bytes, const kn_entry *entry)
 {
+    size_t log_size = entry->log && *entry->log ? strlen(entry->log) + 2 : 0;
     char header[HEADER_BYTES] = MAGIC;
     kn_store_little(header + VERSION_AT, 4, VERSION);
-    kn_store_little(header + SIGNATURES_SIZE_AT, 4, entry->signatures.size);
+    kn_store_little(header + SIGNATURES_SIZE_AT, 4, entry->signatures.size + log_size);
     kn_store_little(header + BINARY_SIZE_AT, 8, entry->binary.size);
     memcpy(header + KEY_AT, entry->key.bytes, KN_HASH_BYTES);
     kn_bytes_append(bytes, header, sizeof header);
     kn_bytes_append(bytes, entry->binary.bytes, entry->binary.size);
     kn_bytes_append(bytes, entry->signatures.bytes, entry->signatures.size);
+    if (log_size > 0)
+        kn_bytes_print(bytes, "%c%s%c", '\0', entry->log, '\0');
     return kn_append_checksum(bytes);
+}
+
+/* A log stands between two NULs, at the end of the signatures' part. */
+static void split_off_log(kn_entry *entry)
+{
+    const char *start = entry->signatures.bytes;
+    const char *end = start + entry->signatures.size;
+    const char *nul = memchr(start, '\0', entry->signatures.size);
+    bool has_log = nul && end - nul > 2 && memchr(nul + 1, '\0', (size_t)(end - nul - 1)) == end - 1;
+    entry->log = has_log ? nul + 1 : NULL;
+    if (has_log)
+        entry->signatures.size = (size_t)(nul - start);
 }
 
 kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *bytes, size_t size)
@@ -54,5 +69,6 @@ kiln_status kn_entry_decode(kn_entry *entry, const kn_hash *key, const char *byt
     entry->key = *key;
     entry->binary = (kn_span){bytes + HEADER_BYTES, (size_t)binary_size};
     entry->signatures = (kn_span){bytes + HEADER_BYTES + binary_size, (size_t)signatures_size};
+    split_off_log(entry);
     return KILN_OK;
 }

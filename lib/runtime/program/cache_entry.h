@@ -14,6 +14,7 @@ typedef struct kn_entry {
     kn_hash key;
     kn_span signatures;
     kn_span binary;
+    const char *log; /* The compiler's log, with numbers for its files' names, or NULL. */
 } kn_entry;
 
 /* Fills `bytes`, which starts empty. The caller frees bytes->data in any case. */

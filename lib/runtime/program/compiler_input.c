@@ -114,7 +114,8 @@ kiln_status kiln_bundle_add_spirv(kiln_bundle *bundle, const kiln_compiler_input
     kn_bytes entry = {0};
     kiln_status status = print_signatures(&signatures, parameters, parameter_count);
     if (status == KILN_OK)
-        status = kn_entry_encode(&entry, &(kn_entry){key->content, {signatures.data, signatures.size}, {spirv, size}});
+        status =
+            kn_entry_encode(&entry, &(kn_entry){key->content, {signatures.data, signatures.size}, {spirv, size}, NULL});
     const kn_item item = {.label = {KN_ITEM_SPIRV, kn_build_key_label(key), key->summary, "", "", 0},
                           .key = key->content,
                           .entry = {entry.data, entry.size}};

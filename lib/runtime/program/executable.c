@@ -5,6 +5,8 @@
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/spirv.h"
 #include "runtime/source/build_log.h"
+#include "runtime/source/line_marks.h"
+#include "runtime/source/supplied_headers.h"
 
 static cl_int query_limits(kiln_kernel *kernel)
 {
@@ -45,6 +47,45 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     return KN_NEW(kernel->parameters, kernel->arg_count);
 }
 
+static int compare_kernels(const void *a, const void *b)
+{
+    return strcmp(((const kiln_kernel *)a)->name, ((const kiln_kernel *)b)->name);
+}
+
+/* Drivers list a binary's kernels in another order than its source's, so they are sorted. */
+static kiln_status describe_kernels(kn_executable *executable)
+{
+    kiln_status status = KILN_OK;
+    for (size_t i = 0; i < executable->kernel_count && status == KILN_OK; i++)
+        status = describe_kernel(&executable->kernels[i]);
+    if (status == KILN_OK)
+        qsort(executable->kernels, executable->kernel_count, sizeof(kiln_kernel), compare_kernels);
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        kn_mutex_init(&executable->kernels[i].lock);
+    return status;
+}
+
+/* Call this once the signatures are known. */
+static kiln_status fill_infos(kn_executable *executable)
+{
+    for (size_t k = 0; k < executable->kernel_count; k++) {
+        kiln_kernel *kernel = &executable->kernels[k];
+        kiln_kernel_parameter *parameters = NULL;
+        KILN_TRY(KN_NEW(parameters, kernel->arg_count));
+        for (cl_uint i = 0; i < kernel->arg_count; i++)
+            parameters[i] = kn_parameter_describe(&kernel->parameters[i], kernel->name);
+        kernel->info = (kiln_kernel_info){.name = kernel->name,
+                                          .max_group_size = kernel->max_group_size,
+                                          .preferred_multiple = kernel->preferred_multiple,
+                                          .local_bytes = kernel->own_local_bytes,
+                                          .private_bytes = kernel->private_bytes,
+                                          .parameters = parameters,
+                                          .parameter_count = kernel->arg_count};
+        memcpy(kernel->info.required_group, kernel->required_group, sizeof kernel->required_group);
+    }
+    return KILN_OK;
+}
+
 /* A driver's refusal is left in `error`, for the caller to explain with the compiler's log. */
 static kiln_status create_kernels(kn_executable *executable, kiln_context *context, cl_int *error)
 {
@@ -57,15 +98,10 @@ static kiln_status create_kernels(kn_executable *executable, kiln_context *conte
     if (!handles)
         return KILN_ERR_OUT_OF_MEMORY;
     *error = context->cl->clCreateKernelsInProgram(executable->handle, count, handles, NULL);
-    for (cl_uint i = 0; i < count && *error == CL_SUCCESS; i++) {
-        kiln_kernel *kernel = &executable->kernels[executable->kernel_count++];
-        *kernel = (kiln_kernel){.context = context, .handle = handles[i]};
-        kn_mutex_init(&kernel->lock);
-    }
+    for (cl_uint i = 0; i < count && *error == CL_SUCCESS; i++)
+        executable->kernels[executable->kernel_count++] = (kiln_kernel){.context = context, .handle = handles[i]};
     free(handles);
-    for (size_t i = 0; i < executable->kernel_count; i++)
-        KILN_TRY(describe_kernel(&executable->kernels[i]));
-    return KILN_OK;
+    return describe_kernels(executable);
 }
 
 /* Appends the compiler's messages, if it has any. */
@@ -124,10 +160,26 @@ kiln_status kn_executable_build(kn_executable *executable, kiln_context *context
                                 const char *options)
 {
     KILN_TRY(kn_bytes_status(text));
-    const char *start = text->data;
+    kn_bytes given = {0};
+    kn_print_without_shadowed_headers(&given, text);
+    kiln_status status = kn_bytes_status(&given);
+    const char *start = given.data;
     cl_int error = CL_SUCCESS;
-    executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &text->size, &error);
-    return build(executable, context, error, options);
+    if (status == KILN_OK)
+        executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &given.size, &error);
+    free(given.data);
+    return status == KILN_OK ? build(executable, context, error, options) : status;
+}
+
+static kiln_status keep_log(kn_executable *executable, const kiln_context *context, const kn_bytes *text)
+{
+    kn_bytes messages = {0};
+    kn_bytes log = {0};
+    read_log(&messages, context, executable->handle);
+    kiln_status status = messages.size > 0 ? kn_log_hide_names(&log, messages.data, text) : KILN_OK;
+    free(messages.data);
+    executable->log = log.data;
+    return status;
 }
 
 static kiln_status query_signatures(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
@@ -136,7 +188,8 @@ static kiln_status query_signatures(kn_executable *executable, kiln_context *con
          kernel++)
         for (cl_uint i = 0; i < kernel->arg_count; i++)
             KILN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
-    return kn_measure_values(executable, context, build_key);
+    KILN_TRY(kn_measure_values(executable, context, build_key));
+    return fill_infos(executable);
 }
 
 kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
@@ -145,6 +198,8 @@ kiln_status kn_executable_compile(kn_executable *executable, kiln_context *conte
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);
     kiln_status status = options ? kn_executable_build(executable, context, &text, options) : KILN_ERR_OUT_OF_MEMORY;
+    if (status == KILN_OK)
+        status = keep_log(executable, context, &text);
     free(text.data);
     free(options);
     if (status == KILN_OK)
@@ -154,15 +209,19 @@ kiln_status kn_executable_compile(kn_executable *executable, kiln_context *conte
     return status;
 }
 
-static kiln_status take_signatures(kn_executable *executable, kiln_context *context, kn_span signatures)
+static kiln_status take_signatures_and_log(kn_executable *executable, kiln_context *context, const kn_entry *entry)
 {
     kn_bytes text = {0};
-    kn_bytes_append(&text, signatures.bytes, signatures.size);
+    kn_bytes_append(&text, entry->signatures.bytes, entry->signatures.size);
     kiln_status status = kn_bytes_status(&text);
     for (size_t i = 0; i < executable->kernel_count && status == KILN_OK; i++)
         status = kn_parameters_parse(executable->kernels[i].parameters, executable->kernels[i].arg_count,
                                      executable->kernels[i].name, &text);
     free(text.data);
+    if (status == KILN_OK)
+        status = fill_infos(executable);
+    if (status == KILN_OK)
+        status = kn_copy_text(&executable->log, entry->log);
     if (status != KILN_OK)
         kn_executable_release(executable, context);
     return status;
@@ -178,7 +237,7 @@ kiln_status kn_executable_load(kn_executable *executable, kiln_context *context,
     executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
                                                                 &parts.binary.size, &binary, NULL, &error);
     KILN_TRY(build(executable, context, error, options));
-    return take_signatures(executable, context, parts.signatures);
+    return take_signatures_and_log(executable, context, &parts);
 }
 
 kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *context, const kn_item *item,
@@ -190,7 +249,7 @@ kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *con
     KILN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
     KILN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
     KILN_TRY(build(executable, context, CL_SUCCESS, options));
-    return take_signatures(executable, context, parts.signatures);
+    return take_signatures_and_log(executable, context, &parts);
 }
 
 static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program program)
@@ -217,7 +276,8 @@ kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, c
     kiln_status status = text.failed ? kn_bytes_status(&text) : read_binary(&binary, context->cl, executable->handle);
     kn_signals_restore();
     if (status == KILN_OK)
-        status = kn_entry_encode(entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}});
+        status = kn_entry_encode(
+            entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}, executable->log});
     free(binary.data);
     free(text.data);
     return status;
@@ -239,8 +299,11 @@ void kn_executable_release(kn_executable *executable, const kiln_context *contex
         kn_mutex_destroy(&kernel->lock);
         free(kernel->name);
         free(kernel->parameters);
+        free(kn_drop_const(kernel->info.parameters));
     }
     free(executable->kernels);
+    free(executable->log);
+    free(executable->shown_log);
     if (executable->handle)
         context->cl->clReleaseProgram(executable->handle);
     *executable = (kn_executable){0};

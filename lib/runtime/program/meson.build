@@ -1,4 +1,4 @@
 runtime_sources += files(
   'build.c', 'build_key.c', 'bundle_file.c', 'cache.c', 'cache_entry.c', 'cache_upkeep.c', 'compiler_input.c',
-  'executable.c', 'program.c', 'remote_build.c', 'signature.c', 'spirv.c', 'value_sizes.c',
+  'describe.c', 'executable.c', 'program.c', 'remote_build.c', 'signature.c', 'spirv.c', 'value_sizes.c',
 )

@@ -19,6 +19,7 @@ struct kiln_kernel {
     char *name;
     cl_uint arg_count;
     kn_parameter *parameters;
+    kiln_kernel_info info; /* What the application sees. It owns its array of parameters. */
     size_t max_group_size;
     size_t preferred_multiple; /* The driver suggests local sizes that are multiples of this. It is at least 1. */
     size_t required_group[3];  /* Zeros if the kernel takes any local size. */
@@ -36,6 +37,8 @@ typedef struct kn_executable {
     cl_program handle;
     kiln_kernel *kernels;
     size_t kernel_count;
+    char *log;       /* The compiler's log as it is stored, or NULL. */
+    char *shown_log; /* The same with its files' names, once it has been asked for. The context's lock guards it. */
 } kn_executable;
 
 struct kn_program {

@@ -80,6 +80,42 @@ kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kern
     return KILN_OK;
 }
 
+/* A typedef has the kind of an integer only if it is a scalar. */
+static bool is_integer_vector(const kn_parameter *parameter)
+{
+    kn_parameter builtin = *parameter;
+    builtin.bytes = 0;
+    describe_builtin(&builtin);
+    return builtin.bytes > 0 && strpbrk(parameter->type, "12348");
+}
+
+kiln_kernel_parameter kn_parameter_describe(const kn_parameter *parameter, const char *kernel)
+{
+    static const struct {
+        kiln_arg_kind kind;
+        const char *access;
+    } meanings[] = {[KN_TAKES_ANYTHING] = {0, "none"},
+                    [KN_TAKES_BUFFER] = {KILN_ARG_BUFFER, "none"},
+                    [KN_TAKES_LOCAL] = {KILN_ARG_LOCAL, "none"},
+                    [KN_TAKES_VALUE] = {KILN_ARG_VALUE, "none"},
+                    [KN_TAKES_IMAGE] = {KILN_ARG_IMAGE, "none"},
+                    [KN_TAKES_SAMPLER] = {KILN_ARG_SAMPLER, "none"},
+                    [KN_TAKES_INTEGERS] = {KILN_ARG_INTEGER, "none"},
+                    [KN_TAKES_FLOAT] = {KILN_ARG_FLOAT, "none"},
+                    [KN_TAKES_FLOAT_VECTOR] = {KILN_ARG_VALUE, "none"},
+                    [KN_TAKES_READ_ONLY_IMAGE] = {KILN_ARG_IMAGE, "read_only"},
+                    [KN_TAKES_WRITE_ONLY_IMAGE] = {KILN_ARG_IMAGE, "write_only"},
+                    [KN_TAKES_READ_WRITE_IMAGE] = {KILN_ARG_IMAGE, "read_write"}};
+    bool is_known = parameter->kind != KN_TAKES_ANYTHING;
+    bool is_vector = parameter->kind == KN_TAKES_INTEGERS && is_integer_vector(parameter);
+    return (kiln_kernel_parameter){.kernel = kernel,
+                                   .name = is_known ? parameter->name : "",
+                                   .type = is_known ? parameter->type : "",
+                                   .access = meanings[parameter->kind].access,
+                                   .kind = is_vector ? KILN_ARG_VALUE : meanings[parameter->kind].kind,
+                                   .bytes = parameter->bytes};
+}
+
 void kn_parameters_print(kn_bytes *text, const char *kernel, const kn_parameter *parameters, size_t count)
 {
     for (size_t i = 0; i < count; i++)

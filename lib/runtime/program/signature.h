@@ -40,6 +40,9 @@ bool kn_parameter_is_unmeasured(const kn_parameter *parameter);
 
 kiln_status kn_parameter_query(kn_parameter *parameter, const kn_cl *cl, cl_kernel kernel, cl_uint index);
 
+/* The result points to the parameter's texts, and to the kernel's name. */
+kiln_kernel_parameter kn_parameter_describe(const kn_parameter *parameter, const char *kernel);
+
 void kn_parameters_print(kn_bytes *text, const char *kernel, const kn_parameter *parameters, size_t count);
 
 /* Fills in the kernel's parameters from text that has those of a whole program. */

@@ -1,5 +1,6 @@
 #include "runtime/program/spirv.h"
 
+#include "runtime/preprocessor/file_access.h"
 #include "runtime/preprocessor/predefined.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ kiln_status kn_spirv_check_source(const kn_build_key *build_key, const kn_device
 {
     if (device && kn_build_variables_have(device->info.platform, ""))
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "an environment variable changes how this driver builds source");
+    if (kn_text_has(build_key->source.text, build_key->source.length, KN_PP_DRIVER_INCLUDE_END))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the source includes a header that the driver supplies");
     char macro[KN_PP_NAME_BYTES] = "";
     kn_bytes text = {0};
     kn_build_key_print_with_options(&text, build_key);

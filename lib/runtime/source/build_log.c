@@ -37,11 +37,24 @@ static void print_line(kn_bytes *out, const char *line, const char *end)
     kn_bytes_append(out, line, (size_t)(end - line));
 }
 
+/* PoCL reads a source twice, and so repeats its preprocessor's warnings. */
+static bool is_repeated_warning(const char *first, const char *line, const char *end)
+{
+    if (strncmp(line, "warning: ", strlen("warning: ")) != 0)
+        return false;
+    size_t length = (size_t)(end - line);
+    for (const char *at = first; at < line; at += strcspn(at, "\r\n") + 1)
+        if (strncmp(at, line, length) == 0 && strchr("\r\n", at[length]))
+            return true;
+    return false;
+}
+
 void kn_build_log_print(kn_bytes *out, const char *log)
 {
+    const char *first = log;
     for (const char *separator = ""; *log; log += strspn(log, "\r\n")) {
         const char *end = log + strcspn(log, "\r\n");
-        if (log + strspn(log, " \t") < end) {
+        if (log + strspn(log, " \t") < end && !is_repeated_warning(first, log, end)) {
             kn_bytes_print(out, "%s", separator);
             print_line(out, log, end);
             separator = "\n";

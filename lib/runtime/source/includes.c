@@ -6,6 +6,7 @@
 #include "runtime/preprocessor/file_access.h"
 #include "runtime/source/computed_includes.h"
 #include "runtime/source/include_search.h"
+#include "runtime/source/supplied_headers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,6 +48,7 @@ typedef struct expansion {
     open_file stack[MAX_DEPTH];
     size_t depth;
     size_t includes;
+    size_t pieces_begun;
     kn_pp_branches branches;
     kn_pp_line line;
 } expansion;
@@ -214,9 +216,11 @@ static kiln_status include(expansion *state, const char *included)
     kn_include_location found = kn_include_find(&path, &search, included);
     kn_include_print_path(&name, found == KN_INCLUDE_BESIDE ? parent->name : "", included);
     kiln_status status = kn_bytes_status(path.failed ? &path : &name);
-    if (status == KILN_OK)
-        status = found != KN_INCLUDE_NOT_FOUND ? include_found(state, included, path.data, name.data)
-                                               : fail_if_reached(state, included, "was not found");
+    if (status == KILN_OK && found != KN_INCLUDE_NOT_FOUND)
+        status = include_found(state, included, path.data, name.data);
+    else if (status == KILN_OK &&
+             !kn_supplied_header_print(&state->source->text, included, state->origin->driver_headers))
+        status = fail_if_reached(state, included, "was not found");
     if (status == KILN_OK && current(state) == parent)
         mark_next_line(state);
     free(path.data);
@@ -352,9 +356,37 @@ static void end_file(expansion *state)
         mark_next_line(state);
 }
 
+/* If the first file's next line starts in a later piece, the file takes on that piece's name and line numbers. */
+static kiln_status follow_pieces(expansion *state)
+{
+    const kn_source_origin *origin = state->origin;
+    open_file *first = &state->stack[0];
+    const char *text = first->file->contents.data;
+    size_t begun = state->pieces_begun;
+    while (begun < origin->piece_count && text + origin->piece_starts[begun] <= first->scanner.next_line)
+        begun++;
+    if (state->depth > 1 || begun == state->pieces_begun)
+        return KILN_OK;
+    state->pieces_begun = begun;
+    kn_scanner piece = {.next_line = text + origin->piece_starts[begun - 1], .end = first->scanner.end};
+    while (piece.next_line < first->scanner.next_line)
+        kn_scanner_next_raw_line(&piece);
+    free(first->path);
+    free(first->name);
+    first->scanner.name = first->path = kn_format("%s[%zu]", origin->name, begun - 1);
+    first->name = kn_format("%s[%zu]", origin->name, begun - 1);
+    if (!first->path || !first->name)
+        return KILN_ERR_OUT_OF_MEMORY;
+    first->scanner.line_number = piece.line_number;
+    first->lines_differ = true;
+    mark_next_line(state);
+    return KILN_OK;
+}
+
 static kiln_status expand_down_to(expansion *state, size_t depth)
 {
     while (state->depth > depth) {
+        KILN_TRY(follow_pieces(state));
         if (kn_pp_line_read(&state->line, &current(state)->scanner))
             KILN_TRY(expand_line(state));
         else
@@ -404,6 +436,7 @@ static kiln_status run_pass(kn_expanded_source *source, const kn_source_origin *
 kiln_status kn_source_expand(kn_expanded_source *source, const kn_source_origin *origin)
 {
     *source = (kn_expanded_source){0};
+    KILN_TRY(kn_driver_headers_check(origin->driver_headers));
     kn_include_macros definitions = {0};
     kiln_status status = run_pass(source, origin, &definitions);
     while (status == KILN_OK && definitions.needs_another_pass) {

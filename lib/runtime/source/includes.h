@@ -17,8 +17,12 @@ typedef struct kn_source_origin {
     /* What #line calls the first file. The others are named from there on, with no path of this machine. With NULL,
      * every file goes by its path. */
     const char *name;
-    const char *const *include_dirs; /* These are searched after the including file's folder. NULL ends the list. */
-    const char *const *defines;      /* These serve computed includes. The list is NULL, or ends with NULL. */
+    const char *const *include_dirs;   /* These are searched after the including file's folder. NULL ends the list. */
+    const char *const *defines;        /* These serve computed includes. The list is NULL, or ends with NULL. */
+    const char *const *driver_headers; /* Their includes are left to the driver. The list is like `defines`. */
+    /* If `text` is several pieces, these are the offsets at which they start. Piece 2 goes by "NAME[2]". */
+    const size_t *piece_starts;
+    size_t piece_count;
 } kn_source_origin;
 
 /* Release the source whether or not this succeeds. */

@@ -2,6 +2,7 @@
 #include "runtime/preprocessor/defines.h"
 #include "runtime/source/includes.h"
 #include "runtime/source/options.h"
+#include "runtime/source/pieces.h"
 
 #include <kiln/source.h>
 
@@ -44,6 +45,7 @@ static kiln_status expand(kiln_source **source, kn_source_origin origin, const k
     kn_expanded_source expanded = {0};
     kiln_status status = list_defines(&defines, &texts, &resolved);
     origin.include_dirs = resolved.include_dirs;
+    origin.driver_headers = resolved.driver_headers;
     origin.defines = (void *)defines.data;
     if (status == KILN_OK)
         status = kn_source_expand(&expanded, &origin);
@@ -71,6 +73,27 @@ kiln_status kiln_source_create(kiln_source **source, const char *name, const cha
     KN_REQUIRE("create source", name);
     KN_REQUIRE("create source", text);
     return expand(source, (kn_source_origin){.text = text, .name = name}, params);
+}
+
+kiln_status kiln_source_create_from_pieces(kiln_source **source, const char *name, const char *const *pieces,
+                                           const size_t *lengths, size_t count, const kiln_source_params *params)
+{
+    KN_REQUIRE("create source", source);
+    *source = NULL;
+    KN_REQUIRE("create source", name);
+    KN_REQUIRE("create source", pieces);
+    if (count == 0)
+        return KN_INVALID("create source: %s has 0 pieces; it needs at least one", name);
+    kn_bytes text = {0};
+    kn_bytes starts = {0};
+    kiln_status status = kn_pieces_join(&text, &starts, pieces, lengths, count);
+    const kn_source_origin origin = {
+        .text = text.data, .name = name, .piece_starts = (void *)starts.data, .piece_count = count};
+    if (status == KILN_OK)
+        status = expand(source, origin, params);
+    free(text.data);
+    free(starts.data);
+    return status;
 }
 
 void kiln_source_destroy(kiln_source **source)

@@ -369,7 +369,8 @@ static kiln_status tune(kiln_queue *queue, kiln_findings **findings, size_t inde
     return kiln_svm_find(queue, findings, params);
 }
 
-static const kn_op_program program = {.builtin = &kn_svm_program,
+static const kn_op_program program = {.op = "svm",
+                                      .builtin = &kn_svm_program,
                                       .classes = &kn_svm_products,
                                       .class_count = 1,
                                       .usual_specialization = usual_specialization};

@@ -14,7 +14,9 @@ enum {
 extern const kiln_source kn_svm_cpu;
 extern const kiln_source kn_svm_gpu;
 /* The index says whether the program uses double. */
-static const kn_specialization specializations[] = {{"", false, false}, {"-DWIDE_DOUBLE", true, false}};
+static const kn_specialization specializations[] = {
+    {"", false, KN_TYPE_BIT(KILN_F32) | KN_TYPE_BIT(KILN_F64)},
+    {"-DWIDE_DOUBLE", true, KN_TYPE_BIT(KILN_F32) | KN_TYPE_BIT(KILN_F64)}};
 const kn_builtin kn_svm_program = {&kn_svm_cpu, &kn_svm_gpu,        specializations, KN_COUNT_OF(specializations),
                                    false,       KILN_SUB_GROUPS_KHR};
 /* The example size is about that of a working set's kernel rows. */

@@ -2,14 +2,19 @@
 #include "commands.h"
 #include "offline/offline.h"
 #include "support/console.h"
+#include "support/json.h"
+#include "support/warnings.h"
 
 static const char help[] =
-    "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln\n"
+    "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln [--json]\n"
     "       kiln compile [FILE.cl...] [--builtin] [OPTIONS] --check-for intel,amd,nvidia [--json]\n\n"
     "The first compiles programs into a bundle, so that an application runs no compiler where the driver matches.\n"
-    "The second runs those vendors' GPU compilers, with no GPU, and prints each kernel's registers and spills.\n\n"
+    "The second runs those vendors' GPU compilers, with no GPU, and prints each kernel's registers and spills.\n"
+    "Both print the compilers' warnings.\n\n"
     "  --builtin       also the programs of Kiln's ops and SVM\n"
     "  -I DIR          look for includes there\n"
+    "  --driver-header NAME\n"
+    "                  leave an include of this header to the driver, as kiln-embed does\n"
     "  -D NAME[=VALUE] this and the next apply to the files; give what the application will\n"
     "  --options TEXT  for the OpenCL compiler, such as -cl-std=CL2.0\n"
     "  --group X[,Y,Z] the work-group that the files' kernels are launched with; PoCL compiles again for each\n"
@@ -26,6 +31,7 @@ typedef struct request {
     cli_args files;
     kn_bytes include_dirs;
     kn_bytes defines;
+    kn_bytes driver_headers;
     const char *group;
     const char *device;
     const char *check_for;
@@ -40,6 +46,8 @@ typedef struct request {
     cli_toolchain tools;
 
     kiln_program_spec *specs; /* There is one for each file, and it owns its source. */
+    const char *target;       /* The name of the device that is being compiled for, or "SPIR-V". */
+    cJSON *builds;            /* With -o and --json, this has an object for each build of a file. */
 } request;
 
 static bool parse_group(size_t group[3], const char *text)
@@ -67,8 +75,8 @@ static const char *usage_error_of(request *job)
         return "the output is a bundle, and would replace a source; name it such as app.kiln";
     if (job->check_for && !cli_parse_vendors(&job->vendors, job->check_for))
         return "--check-for takes intel, amd or nvidia, with commas between them";
-    if (job->check_for ? job->spirv || job->device || job->no_choices : job->json)
-        return "--spirv, --no-choices and --device go with -o, and --json with --check-for";
+    if (job->check_for && (job->spirv || job->device || job->no_choices))
+        return "--spirv, --no-choices and --device go with -o";
     if (job->files.count == 0 && (job->defines.size || job->params.options || job->group))
         return "-D, --options and --group apply to files, and there are none";
     if (job->group && !parse_group(job->params.group, job->group))
@@ -82,6 +90,7 @@ static int parse_request(request *job, cli_args *args)
 {
     const cli_option options[] = {{"--builtin", .flag = &job->builtin},
                                   {"-I", .list = &job->include_dirs},
+                                  {"--driver-header", .list = &job->driver_headers},
                                   {"-D", .list = &job->defines},
                                   {"--options", .text = &job->params.options},
                                   {"--group", .text = &job->group},
@@ -105,6 +114,7 @@ static kiln_status load_sources(request *job)
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
     KILN_TRY(cli_list_end(&params.include_dirs, &job->include_dirs));
     KILN_TRY(cli_list_end(&job->params.defines, &job->defines));
+    KILN_TRY(cli_list_end(&params.driver_headers, &job->driver_headers));
     params.defines = job->params.defines;
     params.options = job->params.options;
     KILN_TRY(KN_NEW(job->specs, job->files.count));
@@ -160,28 +170,52 @@ static kiln_status list_programs(kn_bytes *list, const request *job)
     return KILN_OK;
 }
 
+/* The files come first in any list of programs. */
+static void report_warnings(void *user, size_t index, const char *log)
+{
+    const request *job = user;
+    if (index >= job->files.count)
+        return;
+    kn_bytes warnings = {0};
+    cli_take_warnings(&warnings, log);
+    if (job->json) {
+        cJSON *build = cli_json_add_object(job->builds);
+        cJSON_AddStringToObject(build, "program", job->specs[index].source->name);
+        cJSON_AddStringToObject(build, "device", job->target);
+        cli_json_add_warnings(build, &warnings);
+    } else if (warnings.size > 0) {
+        cli_warn("%s builds for %s, with warnings:", job->specs[index].source->name, job->target);
+        cli_print_warnings(&warnings);
+    }
+    free(warnings.data);
+}
+
 /* Adds SPIR-V to the bundle or, if that is NULL, runs the vendors' compilers. */
 static kiln_status compile_offline(kiln_bundle *bundle, request *job)
 {
     kn_bytes list = {0};
     kiln_status status = list_programs(&list, job);
     const cli_programs programs = {(void *)list.data, list.size / sizeof(cli_program), (size_t)job->jobs, &job->tools};
+    job->target = "SPIR-V";
     if (status == KILN_OK)
-        status = bundle ? cli_add_spirv(bundle, &programs) : cli_check_for(job->vendors, &programs, job->json);
+        status = bundle ? cli_add_spirv(bundle, &programs, report_warnings, job)
+                        : cli_check_for(job->vendors, &programs, job->json);
     for (size_t i = 0; i < programs.count; i++)
         kiln_compiler_input_destroy(&programs.at[i].input);
     free(list.data);
     return status;
 }
 
-static kiln_status compile_for(kiln_bundle *bundle, const request *job, const char *device)
+static kiln_status compile_for(kiln_bundle *bundle, request *job, const char *device)
 {
     kiln_open_params open = cli_open_params(device);
     open.build_seconds = job->tools.seconds;
     open.bundle_path = "off";
-    const kiln_compile_params params = {sizeof params, (size_t)job->jobs, cli_show_progress, NULL};
+    const kiln_compile_params params = {sizeof params, (size_t)job->jobs, cli_show_progress,
+                                        NULL,          report_warnings,   job};
     kiln_context *context = NULL;
     kiln_status status = kiln_open(&context, &open);
+    job->target = status == KILN_OK ? kiln_context_device(context)->name : NULL;
     if (status == KILN_OK && job->files.count > 0)
         status = kiln_bundle_compile(bundle, context, job->specs, job->files.count, &params);
     if (status == KILN_OK && job->builtin)
@@ -192,7 +226,7 @@ static kiln_status compile_for(kiln_bundle *bundle, const request *job, const ch
     return status;
 }
 
-static kiln_status compile_for_all(kiln_bundle *bundle, const request *job)
+static kiln_status compile_for_all(kiln_bundle *bundle, request *job)
 {
     kiln_device_list *list = NULL;
     kiln_status status = kiln_device_list_create(&list, NULL);
@@ -208,11 +242,15 @@ static kiln_status make_bundle(kiln_bundle **bundle, request *job)
 {
     KILN_TRY(cli_check_output(job->output, job->files.words, job->files.count));
     KILN_TRY(kiln_bundle_create(bundle));
+    job->builds = job->json ? cJSON_CreateArray() : NULL;
     if (job->spirv)
         KILN_TRY(compile_offline(*bundle, job));
     if (!is_device(job, "none"))
         KILN_TRY(is_device(job, "all") ? compile_for_all(*bundle, job) : compile_for(*bundle, job, job->device));
-    return kiln_bundle_save(*bundle, job->output);
+    KILN_TRY(kiln_bundle_save(*bundle, job->output));
+    cJSON *builds = job->builds;
+    job->builds = NULL;
+    return job->json ? cli_print_json(builds) : KILN_OK;
 }
 
 int cli_compile(cli_args *args)
@@ -234,5 +272,7 @@ int cli_compile(cli_args *args)
     free(job.specs);
     free(job.include_dirs.data);
     free(job.defines.data);
+    free(job.driver_headers.data);
+    cJSON_Delete(job.builds);
     return outcome;
 }

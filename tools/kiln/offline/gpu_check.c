@@ -2,12 +2,14 @@
 #include "offline.h"
 #include "support/console.h"
 #include "support/json.h"
+#include "support/warnings.h"
 
 typedef struct check {
     const cli_program *program;
     const cli_gpu_compiler *compiler;
     const cli_toolchain *tools;
     kn_bytes kernels;
+    kn_bytes warnings;
     char *error;
 } check;
 
@@ -37,6 +39,7 @@ static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
     if (status == KILN_OK)
         status = job->compiler->run(&job->kernels, &dir, input->options);
     job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());
+    job->warnings = cli_work_dir_take_warnings(&dir);
     cli_work_dir_close(&dir);
     return status == KILN_OK || job->error ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
@@ -51,6 +54,7 @@ static void print_text(const check *job)
            : job->kernels.size ? "built"
                                : "built, with no kernel");
     fflush(stdout);
+    cli_print_warnings(&job->warnings);
     if (job->error)
         fprintf(stderr, "%s\n", job->error);
     const cli_kernel_usage *kernel = (const void *)job->kernels.data;
@@ -70,6 +74,7 @@ static void describe(cJSON *json, const check *job)
     cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
     cJSON_AddStringToObject(json, "chip", job->compiler->chip);
     cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());
+    cli_json_add_warnings(json, &job->warnings);
     cJSON *kernels = cJSON_AddArrayToObject(json, "kernels");
     const cli_kernel_usage *kernel = (const void *)job->kernels.data;
     for (size_t i = 0; i < job->kernels.size / sizeof *kernel; i++, kernel++) {
@@ -136,6 +141,7 @@ kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool a
         status = KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", missing.data ? missing.data : "a compiler is missing");
     for (size_t i = 0; i < count; i++) {
         free(checks[i].kernels.data);
+        free(checks[i].warnings.data);
         free(checks[i].error);
     }
     free(checks);

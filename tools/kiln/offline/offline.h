@@ -36,11 +36,15 @@ typedef struct cli_work_dir {
     char path[KN_PATH_BYTES];
     char *files[CLI_WORK_FILES]; /* The first is the source file. */
     kn_bytes output;             /* What the last tool printed. */
+    kn_bytes warnings;           /* Those of the tools that have run since the source was written. */
 } cli_work_dir;
 
 /* `names` lists the files after the first, and ends with NULL. */
 kiln_status cli_work_dir_open(cli_work_dir *dir, const cli_toolchain *tools, kn_chunk *chunk, const char *const *names);
 void cli_work_dir_close(cli_work_dir *dir);
+
+/* The caller frees the result's data. */
+kn_bytes cli_work_dir_take_warnings(cli_work_dir *dir);
 
 /* Writes the input's text, and then `extra`, to the source file. */
 kiln_status cli_work_dir_write(cli_work_dir *dir, const kiln_compiler_input *input, const char *extra);
@@ -65,8 +69,9 @@ typedef struct cli_programs {
     cli_toolchain *tools;
 } cli_programs;
 
-/* Compiles each program to SPIR-V, and adds it to the bundle. */
-kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs);
+/* Compiles each program to SPIR-V, and adds it to the bundle. `report` is called as that of kiln_compile_params is. */
+kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs,
+                          void (*report)(void *user, size_t index, const char *log), void *user);
 
 /* Reads vendors' names, with commas between them, into a mask with a bit for each. It gives false for other text. */
 bool cli_parse_vendors(unsigned *vendors, const char *text);

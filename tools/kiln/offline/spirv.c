@@ -38,6 +38,7 @@ typedef struct translation {
     const cli_toolchain *tools;
     kn_bytes parameters;
     kn_bytes module;
+    kn_bytes warnings;
 } translation;
 
 /* Leaves optimising to the driver. -O0 would do that too, but marks each function as never to be optimised. */
@@ -180,6 +181,7 @@ static kiln_status translate(void *jobs, size_t index, kn_chunk *chunk)
         status = translate_in(&dir, job);
     if (status != KILN_OK)
         kn_set_error("%s does not build as SPIR-V:\n%s", job->program->input->source.name, kiln_last_error());
+    job->warnings = cli_work_dir_take_warnings(&dir);
     cli_work_dir_close(&dir);
     return status;
 }
@@ -201,7 +203,8 @@ static kiln_status add_module(kiln_bundle *bundle, const translation *job)
     return status;
 }
 
-kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
+kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs,
+                          void (*report)(void *user, size_t index, const char *log), void *user)
 {
     KILN_TRY(cli_tool_find(programs->tools, CLI_LLVM_SPIRV));
     KILN_TRY(cli_tool_find(programs->tools, CLI_CLANG));
@@ -214,6 +217,9 @@ kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs)
     for (size_t i = 0; i < programs->count; i++) {
         if (status == KILN_OK)
             status = add_module(bundle, &jobs[i]);
+        if (status == KILN_OK)
+            report(user, i, jobs[i].warnings.size ? jobs[i].warnings.data : "");
+        free(jobs[i].warnings.data);
         free(jobs[i].parameters.data);
         free(jobs[i].module.data);
     }

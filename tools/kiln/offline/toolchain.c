@@ -1,5 +1,6 @@
 /* Finding the compilers that are installed as programs, and running them in a temporary folder. */
 #include "offline.h"
+#include "support/warnings.h"
 
 #include "base/arith.h"
 #include "base/file.h"
@@ -158,10 +159,19 @@ void cli_work_dir_close(cli_work_dir *dir)
     for (size_t i = 0; i < CLI_WORK_FILES; i++)
         free(dir->files[i]);
     free(dir->output.data);
+    free(dir->warnings.data);
+}
+
+kn_bytes cli_work_dir_take_warnings(cli_work_dir *dir)
+{
+    kn_bytes taken = dir->warnings;
+    dir->warnings = (kn_bytes){0};
+    return taken;
 }
 
 kiln_status cli_work_dir_write(cli_work_dir *dir, const kiln_compiler_input *input, const char *extra)
 {
+    free(cli_work_dir_take_warnings(dir).data);
     kn_bytes text = {0};
     kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n#include <opencl-c-base.h>\n#endif\n");
     kn_bytes_append(&text, input->source.text, input->source.length);
@@ -211,6 +221,8 @@ kiln_status cli_work_dir_run(cli_work_dir *dir, cli_tool tool, const char *const
     kiln_status status = kn_bytes_status(&words);
     if (status == KILN_OK)
         status = run_tool((void *)words.data, &dir->output, dir->chunk, dir->tools->seconds);
+    if (status == KILN_OK)
+        cli_take_warnings(&dir->warnings, dir->output.data);
     free(words.data);
     free(copy);
     return status;
