@@ -39,7 +39,7 @@ def test_every_variable_of_the_manual_has_an_entry():
 
 
 def test_every_option_of_kiln_embed_has_an_entry():
-    options = re.findall(r'"(--?[A-Za-z]+)"', (ROOT / "tools/embed/main.c").read_text())
+    options = re.findall(r'"(--?[A-Za-z][-A-Za-z]*)"', (ROOT / "tools/embed/main.c").read_text())
     assert "--depfile" in options
     assert set(re.findall(r"^\.TP\n(-[-A-Za-z]+)", page("kiln-embed.1"), re.MULTILINE)) == set(options)
 

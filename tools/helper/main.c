@@ -27,10 +27,11 @@ static bool read_request(kn_span fields[KN_REQUEST_FIELDS])
 
 static kiln_status build(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *result)
 {
-    const kn_build_key build_key = {.source = {"defines", fields[KN_REQUEST_TEXT].bytes, fields[KN_REQUEST_TEXT].size},
-                                    .defines = "",
-                                    .options = fields[KN_REQUEST_OPTIONS].bytes,
-                                    .trust_value_sizes = fields[KN_REQUEST_TRUST_SIZES].size > 0};
+    const kn_build_key build_key = {
+        .source = {KN_HELPER_SOURCE_NAME, fields[KN_REQUEST_TEXT].bytes, fields[KN_REQUEST_TEXT].size},
+        .defines = "",
+        .options = fields[KN_REQUEST_OPTIONS].bytes,
+        .trust_value_sizes = fields[KN_REQUEST_TRUST_SIZES].size > 0};
     kn_hash key = {0};
     memcpy(key.bytes, fields[KN_REQUEST_KEY].bytes, KN_MIN(fields[KN_REQUEST_KEY].size, sizeof key.bytes));
     kiln_context *context = NULL;

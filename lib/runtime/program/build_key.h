@@ -7,6 +7,9 @@
 
 #include <kiln/kernel.h>
 
+/* The helper's source is what its caller's kn_build_key_print gave. Messages about the defines in it have this name. */
+#define KN_HELPER_SOURCE_NAME "defines"
+
 typedef struct kn_build_key {
     kiln_source source;
     const char *defines; /* The defines as lines of source, sorted by name. */

@@ -6,7 +6,10 @@
 #include "runtime/program/spirv.h"
 #include "runtime/source/build_log.h"
 #include "runtime/source/line_marks.h"
+#include "runtime/source/options.h"
 #include "runtime/source/supplied_headers.h"
+
+#include <inttypes.h>
 
 static cl_int query_limits(kiln_kernel *kernel)
 {
@@ -192,11 +195,33 @@ static kiln_status query_signatures(kn_executable *executable, kiln_context *con
     return fill_infos(executable);
 }
 
+static bool silences_warnings(const char *options)
+{
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        if (!option.is_define && option.length == 2 && strncmp(option.text, "-w", 2) == 0)
+            return true;
+    return false;
+}
+
+/* PoCL's own cache goes by the options and the preprocessed text, and repeats the log of an earlier build, whose files,
+ * lines and warnings may differ. So there an option holds a hash of the exact text. The helper gives the same one, and
+ * so shares that cache. The caller frees the result. */
+static char *options_for_source(const kn_device *device, const kn_build_key *build_key, const kn_bytes *text)
+{
+    if (strcmp(device->info.platform, KN_POCL_PLATFORM) != 0 || silences_warnings(build_key->options))
+        return kn_format("-cl-kernel-arg-info %s", build_key->options);
+    const kiln_source *source = &build_key->source;
+    kn_hash hash = strcmp(source->name, KN_HELPER_SOURCE_NAME) == 0 ? kn_checksum(source->text, source->length)
+                                                                    : kn_checksum(text->data, text->size);
+    return kn_format("-cl-kernel-arg-info -DKILN_TEXT_%" PRIx64 " %s", kn_load_little(hash.bytes, 8),
+                     build_key->options);
+}
+
 kiln_status kn_executable_compile(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
 {
-    char *options = kn_format("-cl-kernel-arg-info %s", build_key->options);
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);
+    char *options = options_for_source(&context->device, build_key, &text);
     kiln_status status = options ? kn_executable_build(executable, context, &text, options) : KILN_ERR_OUT_OF_MEMORY;
     if (status == KILN_OK)
         status = keep_log(executable, context, &text);
