@@ -226,3 +226,10 @@ def test_sub_groups_change_no_bit_of_a_model(both_ways):
     write_text("train", Samples(x, np.sign(x[:, 0] * x[:, 1])))
     with_them, without = both_ways("svm", "train", "train", output="model")
     assert with_them.read_bytes() == without.read_bytes()
+
+
+def test_each_compiler_gives_its_warnings_and_takes_the_standard_headers(kiln):
+    Path("a.cl").write_text("#include <stdint.h>\n#warning mind the gap\nkernel void k(global int8_t *x) { *x = 1; }\n")
+    spirv = json.loads(kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln", "--json").stdout)
+    for build in [*check(kiln, "a.cl"), *spirv]:
+        assert [line.startswith("a.cl:2:2: warning: mind the gap") for line in build["warnings"]] == [True], build

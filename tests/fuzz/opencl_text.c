@@ -5,6 +5,7 @@
 #include "runtime/preprocessor/predefined.h"
 #include "runtime/source/analyses.h"
 #include "runtime/source/build_log.h"
+#include "runtime/source/line_marks.h"
 #include "runtime/source/options.h"
 
 #include <kiln/source.h>
@@ -14,6 +15,7 @@ static bool expand(const kn_bytes *input, bool from_file)
 {
     kiln_source_params params = KILN_SOURCE_PARAMS_INIT;
     params.include_dirs = (const char *const[]){"include", NULL};
+    params.driver_headers = (const char *const[]){"z", NULL};
     params.defines = (const char *const[]){"H=\"b\"", "Q(x)=#x", NULL};
     kiln_source *source = NULL;
     memory_files_begin(input, NULL);
@@ -27,8 +29,24 @@ static bool expand(const kn_bytes *input, bool from_file)
     return status == KILN_OK;
 }
 
+/* The input's files, as the pieces of one source. */
+static void expand_pieces(const kn_bytes *input)
+{
+    const char *pieces[8];
+    size_t count = 0;
+    for (size_t at = 0; at <= input->size && count < KN_COUNT_OF(pieces); at += strlen(input->data + at) + 1)
+        pieces[count++] = input->data + at;
+    kiln_source *source = NULL;
+    memory_files_begin(input, NULL);
+    kiln_status status = kiln_source_create_from_pieces(&source, "a", pieces, NULL, count, NULL);
+    memory_files_end();
+    expect(status == KILN_OK ? source != NULL : status == KILN_ERR_BAD_FORMAT && !source);
+    kiln_source_destroy(&source);
+}
+
 static bool run_source(kn_bytes *input)
 {
+    expand_pieces(input);
     return expand(input, input->size % 2);
 }
 
@@ -46,7 +64,7 @@ static void make_source(kn_bytes *seed, size_t index)
         kn_bytes_append(seed, files[index][i], strlen(files[index][i]) + 1);
 }
 
-/* No line may be left that opens a file, even where the quick test saw none. */
+/* No line may be left that opens a file other than a driver's header, even where the quick test saw none. */
 static void check_blocking(const kn_bytes *input)
 {
     kn_bytes blocked = {0};
@@ -55,8 +73,10 @@ static void check_blocking(const kn_bytes *input)
     const kn_bytes *text = blocked.data ? &blocked : input;
     kn_scanner scanner = kn_pp_scan(&copy, text->data, text->size);
     kn_pp_line line = {0};
-    while (kn_pp_line_read(&line, &scanner))
-        expect(!kn_pp_file_directive(&line));
+    while (kn_pp_line_read(&line, &scanner)) {
+        const kn_word written = {line.text.data, line.text.data + strcspn(line.text.data, "\n")};
+        expect(!kn_pp_file_directive(&line) || kn_pp_is_driver_include(&(kn_word){0}, written));
+    }
     expect(kn_pp_line_release(&line) == KILN_OK);
     free(copy.data);
     free(blocked.data);
@@ -86,8 +106,24 @@ static void make_program(kn_bytes *seed, size_t index)
     pick_text(seed, texts, index);
 }
 
+/* A log comes back whole from its stored form, and any stored log can be shown. */
+static void check_stored_log(const char *log)
+{
+    kn_bytes text = {0};
+    kn_bytes stored = {0};
+    kn_bytes shown = {0};
+    kn_bytes_print(&text, "#line 1 \"a.cl\"\n#line 2 \"b.h\"\n#line 1 \"x b.h\"\n#line 1 \"c\\\\d\"\n");
+    expect(kn_log_hide_names(&stored, log, &text) == KILN_OK);
+    expect(kn_log_show_names(&shown, stored.data, &text) == KILN_OK);
+    expect(strchr(log, '\1') || strcmp(shown.data, log) == 0);
+    free(text.data);
+    free(stored.data);
+    free(shown.data);
+}
+
 static bool run_build_log(kn_bytes *input)
 {
+    check_stored_log(input->data);
     kn_bytes out = {0};
     kn_bytes_append(&out, "", 0);
     kn_build_log_print(&out, input->data);

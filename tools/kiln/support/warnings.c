@@ -1,28 +1,29 @@
 #include "warnings.h"
 
-#include "base/arith.h"
-
 #include <stdio.h>
 #include <string.h>
 
-static bool is_warning(const char *line)
+/* A note belongs to the message before it. `follows_warning` says whether that was a warning. */
+static bool is_warning(const char *line, bool *follows_warning)
 {
+    if (strstr(line, ": note: "))
+        return *follows_warning;
     /* The second is ptxas's spelling. */
-    static const char *const signs[] = {"warning: ", "warning : ", ": note: "};
-    for (size_t i = 0; i < KN_COUNT_OF(signs); i++)
-        if (strstr(line, signs[i]))
-            return true;
-    return false;
+    bool warns = strstr(line, "warning: ") || strstr(line, "warning : ");
+    if (warns || strstr(line, "remark: "))
+        *follows_warning = warns;
+    return warns;
 }
 
 void cli_take_warnings(kn_bytes *warnings, const char *log)
 {
     kn_bytes line = {0};
+    bool follows_warning = false;
     for (; log && *log; log += strspn(log, "\r\n")) {
         size_t length = strcspn(log, "\r\n");
         line.size = 0;
         kn_bytes_append(&line, log, length);
-        if (!line.failed && is_warning(line.data))
+        if (!line.failed && is_warning(line.data, &follows_warning))
             kn_bytes_print(warnings, "%s\n", line.data);
         log += length;
     }
