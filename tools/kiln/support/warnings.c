@@ -3,27 +3,21 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A note belongs to the message before it. `follows_warning` says whether that was a warning. */
-static bool is_warning(const char *line, bool *follows_warning)
+/* The second sign is ptxas's spelling. The note that is left out comes with clang's remarks on a kernel's registers. */
+static bool is_warning(const char *line)
 {
-    if (strstr(line, ": note: "))
-        return *follows_warning;
-    /* The second is ptxas's spelling. */
-    bool warns = strstr(line, "warning: ") || strstr(line, "warning : ");
-    if (warns || strstr(line, "remark: "))
-        *follows_warning = warns;
-    return warns;
+    return strstr(line, "warning: ") || strstr(line, "warning : ") ||
+           (strstr(line, ": note: ") && !strstr(line, "could not determine the original source location"));
 }
 
 void cli_take_warnings(kn_bytes *warnings, const char *log)
 {
     kn_bytes line = {0};
-    bool follows_warning = false;
     for (; log && *log; log += strspn(log, "\r\n")) {
         size_t length = strcspn(log, "\r\n");
         line.size = 0;
         kn_bytes_append(&line, log, length);
-        if (!line.failed && is_warning(line.data, &follows_warning))
+        if (!line.failed && is_warning(line.data))
             kn_bytes_print(warnings, "%s\n", line.data);
         log += length;
     }
