@@ -40,6 +40,15 @@ KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buf
  * fetch results with kiln_map or kiln_read. The read may go into that same memory. */
 KILN_API kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *memory, uint64_t bytes);
 
+/* Creates a view: a buffer that stands for `bytes` of another, from `offset` on, and copies nothing. It works wherever
+ * a buffer does, and a kernel sees its first byte at index 0. The other buffer may be wrapped, adopted or a view
+ * itself. The two may be destroyed in either order; the memory is in use, wrapped memory too, until both are.
+ *
+ * A range outside the buffer is KILN_ERR_INVALID_ARGUMENT, and an offset that is no multiple of the device's
+ * buffer_alignment is KILN_ERR_UNSUPPORTED. kiln_tensor_create_view takes any offset. OpenCL does not define the result
+ * if one launch gets two different buffers that overlap, and writes to either. */
+KILN_API kiln_status kiln_buffer_create_view(kiln_buffer *buffer, kiln_buffer **view, uint64_t offset, uint64_t bytes);
+
 /* Queued work that uses the buffer still completes. For a buffer wrapped in place, this waits for every queue. */
 KILN_API void kiln_buffer_destroy(kiln_buffer **buffer);
 
@@ -48,8 +57,8 @@ KILN_API bool kiln_buffer_in_place(const kiln_buffer *buffer);
 KILN_API kiln_context *kiln_buffer_context(const kiln_buffer *buffer); /* Returns NULL for a destroyed buffer. */
 
 /* Tells whether two buffers have bytes in common. They do if they are the same buffer, wrap the same memory in place,
- * or were adopted from overlapping parts of one OpenCL buffer. Unless `offset` is NULL, it receives the start of
- * `other`, counted from the start of `buffer`. */
+ * or are overlapping parts of one buffer, whether as views or by adoption. Unless `offset` is NULL, it receives the
+ * start of `other`, counted from the start of `buffer`. */
 KILN_API bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const kiln_buffer *other);
 
 /* Both wait for the queue's earlier work, and return once the host memory is free to use. */

@@ -78,6 +78,13 @@ typedef struct kiln_open_params {
 
     const char *clblast_path; /* With NULL, KILN_CLBLAST_PATH decides, or else the system's library is used. */
     uint64_t scratch_bytes;   /* Scratch that each queue may keep between ops. Auto is 1/16 of the device's memory. */
+
+    /* Helps to find a kernel's bugs, and is slow. With false, KILN_DEBUG=1 also turns it on. Every launch then waits
+     * for its kernel, and returns that kernel's failure. A write just outside a buffer that is an argument does no
+     * harm, and gives KILN_ERR_INVALID_ARGUMENT with the kernel, the argument and the offset. No memory is wrapped in
+     * place, and no scratch is kept. */
+    bool debug;
+    bool reserved[7];
 } kiln_open_params;
 
 #define KILN_OPEN_PARAMS_INIT                                                                                       \
@@ -91,7 +98,7 @@ typedef struct kiln_open_params {
             KILN_FIELD_(cache_load, NULL), KILN_FIELD_(cache_store, NULL), KILN_FIELD_(cache_user, NULL),           \
             KILN_FIELD_(log, NULL), KILN_FIELD_(log_user, NULL), KILN_FIELD_(progress, NULL),                       \
             KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                      \
-            KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO)                                                             \
+            KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(reserved, {false})  \
     }
 KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
@@ -200,6 +207,11 @@ KILN_API kiln_queue *kiln_default_queue(kiln_context *context);
 
 /* Creates another queue, whose work does not wait behind that of the others. */
 KILN_API kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue);
+
+/* Creates a queue whose work the device times, for kiln_fence_elapsed. That makes its launches slower on some GPUs, and
+ * costs the other queues nothing. With time_kernels or KILN_TRACE every queue is timed, and so is an adopted queue that
+ * has CL_QUEUE_PROFILING_ENABLE. */
+KILN_API kiln_status kiln_queue_create_timed(kiln_context *context, kiln_queue **queue);
 
 /* Waits for the queue's work, then destroys the queue. If that work failed and no call has reported it, the context's
  * next wait or read does. For the default queue this only clears the handle. */

@@ -42,6 +42,7 @@ typedef struct kiln_device_info {
     bool has_images;
     bool shares_host_memory;
     bool has_dedicated_local_memory; /* False where local memory is part of global memory, as on Mali and CPUs. */
+    size_t buffer_alignment;         /* A view of a buffer starts at a multiple of this many bytes, a power of two. */
 } kiln_device_info;
 
 /* A driver or device that is installed but not used. When two drivers offer one card, the lesser driver's device is

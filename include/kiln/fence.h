@@ -33,6 +33,11 @@ KILN_API size_t kiln_wait_params_init(kiln_wait_params *params, size_t size);
 
 KILN_API kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params);
 
+/* Waits for `to`, and gives the time that the device spent on the launches and transfers queued between two fences. The
+ * time in which it stood idle does not count, so a fence on each side of one launch gives the time of that launch. Both
+ * fences must be of one timed queue (see kiln_queue_create_timed), and `from` must be the earlier. */
+KILN_API kiln_status kiln_fence_elapsed(double *seconds, kiln_fence *from, kiln_fence *to);
+
 /* Sleeps until the context has no background build left. A failed build does not fail this call; the call that needs
  * its program reports it. */
 KILN_API kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_params *params);

@@ -42,8 +42,15 @@ KILN_API kiln_tensor kiln_tensor_dense(kiln_buffer *buffer, kiln_type type, int 
 KILN_API kiln_status kiln_tensor_create(kiln_context *context, kiln_tensor *tensor, kiln_type type, int rank,
                                         const int64_t *shape, const void *contents);
 
-/* Destroys the tensor's buffer, and so ends every view of it. It accepts a tensor that has no buffer, or whose buffer
- * has already ended, through a copy of the tensor or with its context. */
+/* Prepares a tensor for an application's own kernel. `view` gets the same elements, shape and strides, on a new view of
+ * the buffer (see kiln_buffer_create_view) that covers only the bytes that the tensor reaches. That view starts on the
+ * device's alignment, at or just before the tensor's lowest element, so pass the kernel view->offset as well as
+ * view->buffer. End it with kiln_tensor_destroy, which leaves `tensor` alone, and may follow the launch at once. `view`
+ * may be `tensor` itself. After a failure it has no buffer. */
+KILN_API kiln_status kiln_tensor_create_view(kiln_tensor *view, const kiln_tensor *tensor);
+
+/* Destroys the tensor's buffer, and so ends every tensor on that buffer. It accepts a tensor that has no buffer, or
+ * whose buffer has already ended, through a copy of the tensor or with its context. */
 KILN_API void kiln_tensor_destroy(kiln_tensor *tensor);
 
 /* These copy all the elements to or from a packed row-major array on the host, and wait as kiln_write and kiln_read do.

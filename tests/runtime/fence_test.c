@@ -145,6 +145,52 @@ static void a_trace_has_builds_transfers_and_launches_and_kernels_are_timed(void
     free(trace.data);
 }
 
+static double elapsed(kiln_fence *from, kiln_fence *to)
+{
+    double seconds = -1;
+    assert_ok(kiln_fence_elapsed(&seconds, from, to));
+    return seconds;
+}
+
+/* The queue is held, so that the first two fences are made before their work is retired, and the others after. */
+static void the_time_between_fences_is_that_of_their_commands(void **state)
+{
+    (void)state;
+    kiln_queue *timed = NULL;
+    kiln_buffer *buffer = NULL;
+    kiln_fence *fences[5] = {0};
+    int32_t answer = 0;
+    assert_ok(kiln_queue_create_timed(context, &timed));
+    assert_ok(kiln_buffer_create(context, &buffer, 1 << 20, NULL));
+    cl_event gate = hold_queue(timed);
+    assert_ok(kiln_fence_create(timed, &fences[0]));
+    assert_ok(kiln_fill(timed, buffer, 0, 1 << 20, "x", 1));
+    assert_ok(kiln_fence_create(timed, &fences[4]));
+    kiln_fence_destroy(&fences[4]);
+    assert_ok(kiln_fence_create(timed, &fences[1]));
+    open_gate(gate);
+    assert_ok(ask(timed, &answer, answer_text, NULL));
+    assert_ok(kiln_fence_create(timed, &fences[2]));
+    assert_ok(ask(queue, &answer, answer_text, NULL));
+    assert_ok(kiln_fence_create(timed, &fences[3]));
+    double whole = elapsed(fences[0], fences[3]);
+    kiln_queue_destroy(&timed);
+
+    double fill = elapsed(fences[0], fences[1]);
+    double launch = elapsed(fences[1], fences[2]);
+    assert_true(fill > 0 && launch > 0);
+    assert_near(fill + launch, whole, 1e-12);
+    assert_true(elapsed(fences[2], fences[3]) == 0 && elapsed(fences[1], fences[1]) == 0);
+    assert_int_equal(kiln_context_timing_count(context), 0);
+
+    assert_fails(kiln_fence_elapsed(&whole, fences[3], fences[2]), KILN_ERR_INVALID_ARGUMENT, "made after");
+    assert_fails(kiln_fence_elapsed(&whole, fences[4], fences[2]), KILN_ERR_INVALID_ARGUMENT, "from is NULL");
+    assert_ok(kiln_fence_create(queue, &fences[4]));
+    assert_fails(kiln_fence_elapsed(&whole, fences[0], fences[4]), KILN_ERR_INVALID_ARGUMENT, "different queues");
+    assert_fails(kiln_fence_elapsed(&whole, fences[4], fences[4]), KILN_ERR_INVALID_ARGUMENT,
+                 "kiln_queue_create_timed");
+}
+
 #define context_test(function) cmocka_unit_test_setup_teardown(function, open_test_context, close_test_context)
 
 int main(void)
@@ -153,6 +199,7 @@ int main(void)
         context_test(a_fence_orders_two_queues_while_a_third_goes_on),
         context_test(a_callback_comes_once_on_another_thread_and_before_the_close),
         context_test(a_caller_far_ahead_of_the_device_has_to_wait),
+        context_test(the_time_between_fences_is_that_of_their_commands),
         scratch_test(a_trace_has_builds_transfers_and_launches_and_kernels_are_timed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

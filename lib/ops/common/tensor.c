@@ -155,6 +155,16 @@ kiln_status kn_check_queue(const char *op, const kiln_queue *queue)
                                      : KN_INVALID("%s: the queue has been destroyed, or its context closed", op);
 }
 
+/* The tensor must not be empty. */
+static kiln_status check_span(const char *op, const char *role, span *bytes, const kiln_tensor *tensor)
+{
+    if (!find_span(bytes, tensor) || bytes->end > kiln_buffer_size(tensor->buffer))
+        return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64
+                          " bytes",
+                          op, role, kn_shape_of(tensor).text, tensor->offset, kiln_buffer_size(tensor->buffer));
+    return KILN_OK;
+}
+
 kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *queue, const kiln_tensor *tensor)
 {
     KILN_TRY(kn_check_queue(op, queue));
@@ -166,12 +176,34 @@ kiln_status kn_check_input(const char *op, const char *role, const kiln_queue *q
                           !tensor->buffer                       ? "no buffer"
                           : kiln_buffer_context(tensor->buffer) ? "a buffer of another context"
                                                                 : "a buffer that has been destroyed");
-    span bytes;
-    if (!find_span(&bytes, tensor) || bytes.end > kiln_buffer_size(tensor->buffer))
-        return KN_INVALID("%s: %s, with shape %s at offset %" PRId64 ", reaches outside its buffer of %" PRIu64
-                          " bytes",
-                          op, role, kn_shape_of(tensor).text, tensor->offset, kiln_buffer_size(tensor->buffer));
-    return KILN_OK;
+    return check_span(op, role, &(span){0}, tensor);
+}
+
+static kiln_status create_view(kiln_tensor *view, const kiln_tensor *tensor)
+{
+    static const char op[] = "create view";
+    KILN_TRY(kn_check_description(op, "the tensor", NULL, tensor));
+    const kiln_device_info *device = kiln_context_device(kiln_buffer_context(tensor->buffer));
+    if (!device)
+        return KN_INVALID("%s: the tensor has %s", op,
+                          tensor->buffer ? "a buffer that has been destroyed" : "no buffer");
+    bool is_empty = kn_element_count(tensor) == 0;
+    span bytes = {0};
+    if (!is_empty)
+        KILN_TRY(check_span(op, "the tensor", &bytes, tensor));
+    uint64_t start = bytes.first - bytes.first % device->buffer_alignment;
+    *view = *tensor;
+    view->offset = is_empty ? 0 : tensor->offset - (int64_t)(start / kiln_type_size(tensor->type));
+    return kiln_buffer_create_view(tensor->buffer, &view->buffer, start, bytes.end - start);
+}
+
+kiln_status kiln_tensor_create_view(kiln_tensor *view, const kiln_tensor *tensor)
+{
+    KN_REQUIRE("create view", view);
+    kiln_tensor made = {0};
+    kiln_status status = create_view(&made, tensor);
+    *view = made;
+    return status;
 }
 
 /* The elements are distinct if each axis steps over all that the axes with smaller strides cover. */

@@ -17,11 +17,19 @@ typedef struct kn_buffer {
      * never a sub-buffer. If `root` is NULL, `start` is a host address. */
     cl_mem root;
     uint64_t start;
+    /* When debugging, `handle` is the middle of `root`, which has this many guard bytes on each side. It is 0 in a
+     * view, in an adopted buffer, and where the device's limit leaves no room. */
+    uint64_t guard_bytes;
+    struct kn_buffer *whole; /* A view holds a reference to the buffer that owns its memory. Others have NULL. */
+    uint64_t views;          /* The number of such references. The context's lock guards this and `has_ended`. */
+    bool has_ended;          /* The handle is gone, and the state stays for the views. */
 } kn_buffer;
 
-/* Creates a buffer from `fields`, and adds it to its context. It takes over one reference to the cl_mem, which it
- * releases if it fails. */
+/* Creates a buffer from `fields`, and adds it to its context. It takes over one reference to `handle`, and with
+ * guard bytes one to `root`, and releases those if it fails. */
 kiln_status kn_buffer_register(kiln_buffer **buffer, const kn_buffer *fields);
+
+kiln_status kn_buffer_check_fit(const char *op, const kn_buffer *buffer, uint64_t offset, uint64_t bytes);
 
 /* Gets the buffer's cl_mem, after checking that the buffer is of the queue's context and contains the range. */
 kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue, const kiln_buffer *buffer,

@@ -28,18 +28,58 @@ static void note_failure(kn_queue *queue, kiln_status status)
     queue->context->has_failed_work = true;
 }
 
+/* Fills in the readings whose commands are all retired. The caller holds the queue's lock. */
+static void take_readings(kn_queue *queue)
+{
+    for (kn_reading *reading; (reading = kn_list_first(&queue->readings)) && reading->end <= queue->retired;) {
+        reading->busy = queue->busy;
+        reading->is_due = false;
+        kn_list_remove(&reading->link);
+    }
+}
+
+void kn_reading_request(kn_reading *reading, kn_queue *queue)
+{
+    kn_lock(&queue->lock);
+    reading->end = queue->submitted;
+    reading->is_due = true;
+    kn_list_append(&queue->readings, &reading->link);
+    take_readings(queue);
+    kn_unlock(&queue->lock);
+}
+
+void kn_reading_cancel(kn_reading *reading, kn_queue *queue)
+{
+    kn_lock(&queue->lock);
+    if (reading->is_due)
+        kn_list_remove(&reading->link);
+    kn_unlock(&queue->lock);
+}
+
+/* The times of fences' own markers are not used, since some drivers report none, or report them out of order. The
+ * caller holds the queue's lock. */
+static void count_time(kn_queue *queue, const kn_command *command)
+{
+    uint64_t ticks = 0;
+    if (kn_profile_command(queue->context, &ticks, command->event, &command->tag))
+        queue->busy.ticks += ticks;
+    else
+        queue->busy.unknown++;
+}
+
 /* The caller holds the queue's lock. */
 static void retire_oldest(kn_queue *queue, kiln_status outcome)
 {
     kiln_context *context = queue->context;
     kn_command *command = command_at(queue, queue->retired);
     note_failure(queue, outcome);
-    if (outcome == KILN_OK)
-        kn_profile_command(context, command->event, &command->tag);
+    if (outcome == KILN_OK && queue->is_timed && command->kind != KN_UNTIMED)
+        count_time(queue, command);
     kn_staged_end(context, &command->staged, outcome == KILN_OK);
     kn_queue_point_release(command->awaited);
     context->cl->clReleaseEvent(command->event);
     queue->retired++;
+    take_readings(queue);
 }
 
 /* Waits for the event, and returns its final state. Waiting for a later one first saves a wake-up for each in
@@ -160,7 +200,8 @@ void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
 
 cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name)
 {
-    *command = (kn_command){.tag = kn_profile_tag_for(&queue->context->profile, kind, name, queue->number)};
+    *command =
+        (kn_command){.kind = kind, .tag = kn_profile_tag_for(&queue->context->profile, kind, name, queue->number)};
     strncat(command->name, name, sizeof command->name - 1);
     return &command->event;
 }

@@ -33,6 +33,7 @@ struct kiln_context {
     kn_logger logger;
     kn_isolation isolation;
     uint64_t scratch_limit;
+    bool debug;
     kiln_queue *default_queue;
 
     /* The folders above core/ own these fields, and open/ sets them up. */
@@ -60,6 +61,8 @@ struct kiln_context {
     kn_link samplers;
     kn_link fences;
     kiln_counters counters;
+
+    kn_mutex debug_lock; /* Held through a launch when debugging, so that damage to guard bytes has one suspect. */
 
     kn_mutex queues_lock; /* Held while waiting for all the queues, so that none is destroyed meanwhile. */
     kn_link queues;

@@ -15,6 +15,7 @@ typedef struct kn_fence {
     atomic_uint references;
     kn_queue_point point;
     cl_event marker;
+    kn_reading reading;
     double made_at;
     atomic_bool is_watched;
 } kn_fence;
@@ -43,6 +44,7 @@ static void release(kn_fence *fence)
         return;
     if (fence->marker)
         context_of(fence)->cl->clReleaseEvent(fence->marker);
+    kn_reading_cancel(&fence->reading, fence->point.queue);
     kn_queue_point_release(fence->point);
     free(fence);
 }
@@ -51,7 +53,8 @@ static kiln_status enqueue_marker(kn_fence *fence, kn_queue *queue)
 {
     const kn_cl *cl = queue->context->cl;
     kn_command command;
-    fence->point.end = kn_queue_submitted(queue) + 1;
+    kn_reading_request(&fence->reading, queue);
+    fence->point.end = fence->reading.end + 1;
     cl_event *event = kn_command_begin(&command, queue, KN_UNTIMED, "create fence");
     cl_int error = cl->clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, event);
     if (error == CL_SUCCESS) {
@@ -170,6 +173,36 @@ kiln_status kiln_fence_wait(kiln_fence *fence, const kiln_wait_params *params)
         if (kn_now() - start >= resolved.seconds)
             return KN_FAIL(KILN_ERR_TIMED_OUT, "the fence did not pass in %s s", kn_number(resolved.seconds).text);
     }
+}
+
+static kiln_status check_interval(const kn_fence *first, const kn_fence *last)
+{
+    if (first->point.queue != last->point.queue)
+        return KN_INVALID("time fences: they belong to different queues");
+    if (!last->point.queue->is_timed)
+        return KN_INVALID("time fences: their queue is not timed; make one with kiln_queue_create_timed, or open the "
+                          "context with time_kernels");
+    if (first->point.end > last->point.end)
+        return KN_INVALID("time fences: `from` was made after `to`");
+    return KILN_OK;
+}
+
+kiln_status kiln_fence_elapsed(double *seconds, kiln_fence *from, kiln_fence *to)
+{
+    KN_REQUIRE("time fences", seconds);
+    *seconds = 0;
+    const kn_fence *first = NULL;
+    kn_fence *last = NULL;
+    KN_RESOLVE("time fences", first, from);
+    KN_RESOLVE("time fences", last, to);
+    KILN_TRY(check_interval(first, last));
+    KILN_TRY(poll_or_wait(last, true));
+    const kiln_context *context = context_of(last);
+    if (last->reading.busy.unknown != first->reading.busy.unknown)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "time fences: the driver of %s did not report the time of every command",
+                       context->device.info.name);
+    *seconds = context->quirks.tick_seconds * (double)(last->reading.busy.ticks - first->reading.busy.ticks);
+    return KILN_OK;
 }
 
 kiln_status kiln_context_wait_builds(kiln_context *context, const kiln_wait_params *params)

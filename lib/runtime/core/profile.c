@@ -95,17 +95,19 @@ void kn_profile_build(kn_profile *profile, const char *verb, const char *name, d
     kn_unlock(&profile->lock);
 }
 
-void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag)
+bool kn_profile_command(kiln_context *context, uint64_t *duration_ticks, cl_event event, const kn_profile_tag *tag)
 {
     static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
                                               CL_PROFILING_COMMAND_END};
     cl_ulong ticks[3] = {0};
     for (size_t i = 0; i < 3; i++)
-        if (tag->track == 0 ||
-            context->cl->clGetEventProfilingInfo(event, names[i], sizeof *ticks, &ticks[i], NULL) != CL_SUCCESS)
-            return;
+        if (context->cl->clGetEventProfilingInfo(event, names[i], sizeof *ticks, &ticks[i], NULL) != CL_SUCCESS)
+            return false;
+    *duration_ticks = ticks[2] > ticks[1] ? ticks[2] - ticks[1] : 0;
+    if (tag->track == 0)
+        return true;
     double tick = context->quirks.tick_seconds;
-    double seconds = tick * (double)(ticks[2] - ticks[1]);
+    double seconds = tick * (double)*duration_ticks;
     kn_profile *profile = &context->profile;
     kn_lock(&profile->lock);
     size_t count = 0;
@@ -116,6 +118,7 @@ void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_
     trace(profile, own->kind == KN_TRANSFER ? "transfer" : "launch", own->name, tag->track,
           tag->queued + tick * (double)(int64_t)(ticks[1] - ticks[0]), seconds);
     kn_unlock(&profile->lock);
+    return true;
 }
 
 void kn_profile_release(kn_profile *profile, const kn_logger *logger)

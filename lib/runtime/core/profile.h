@@ -37,8 +37,9 @@ typedef struct kn_profile_tag {
 
 kn_profile_tag kn_profile_tag_for(kn_profile *profile, kn_command_kind kind, const char *name, unsigned track);
 
-/* Records the times of a command that has completed. */
-void kn_profile_command(kiln_context *context, cl_event event, const kn_profile_tag *tag);
+/* Gives the duration of a command that has completed, and records it if the tag has a track. It returns false if the
+ * driver does not tell. */
+bool kn_profile_command(kiln_context *context, uint64_t *duration_ticks, cl_event event, const kn_profile_tag *tag);
 void kn_profile_build(kn_profile *profile, const char *verb, const char *name, double start, double end);
 
 /* Writes the trace, if there is one. */

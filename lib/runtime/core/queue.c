@@ -3,26 +3,43 @@
 
 #include "base/memory.h"
 
-kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
+static kiln_status create(kiln_context *context, kiln_queue **queue, bool is_timed)
 {
     KN_REQUIRE("create queue", queue);
     *queue = NULL;
     KILN_TRY(kn_context_check(context, "create queue"));
     cl_int error = CL_SUCCESS;
-    cl_command_queue_properties properties = context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
+    /* Profiling is not for every queue, since it slows down the launches of Intel's GPU driver, for one. */
+    cl_command_queue_properties properties = is_timed || context->profile.enabled ? CL_QUEUE_PROFILING_ENABLE : 0;
     cl_command_queue handle =
         context->cl->clCreateCommandQueue(context->handle, context->device.id, properties, &error);
     KILN_TRY(kn_context_status(context, error, "create queue"));
     return kn_queue_register(context, queue, handle);
 }
 
+kiln_status kiln_queue_create(kiln_context *context, kiln_queue **queue)
+{
+    return create(context, queue, false);
+}
+
+kiln_status kiln_queue_create_timed(kiln_context *context, kiln_queue **queue)
+{
+    return create(context, queue, true);
+}
+
 kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle)
 {
-    kn_queue *made = kn_handle_object(*queue = kn_handle_create(sizeof *made));
+    cl_command_queue_properties properties = 0;
+    cl_int error =
+        context->cl->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    kiln_status status = kn_context_status(context, error, "create queue");
+    kn_queue *made = status == KILN_OK ? kn_handle_object(*queue = kn_handle_create(sizeof *made)) : NULL;
     if (!made) {
         context->cl->clReleaseCommandQueue(handle);
-        return KILN_ERR_OUT_OF_MEMORY;
+        return status == KILN_OK ? KILN_ERR_OUT_OF_MEMORY : status;
     }
+    made->is_timed = properties & CL_QUEUE_PROFILING_ENABLE;
+    kn_list_init(&made->readings);
     made->self = *queue;
     made->handle = handle;
     made->context = context;

@@ -24,18 +24,34 @@ typedef struct kn_queue_point {
 
 typedef struct kn_command {
     cl_event event;
+    kn_command_kind kind;
     kn_profile_tag tag;
     kn_queue_point awaited; /* Work of another queue, whose failure is also this command's. */
     kn_staged staged;
     char name[48];
 } kn_command;
 
+/* The device's time in a timed queue's launches and transfers. */
+typedef struct kn_busy_time {
+    uint64_t ticks;
+    uint64_t unknown; /* The commands whose time the driver would not tell. */
+} kn_busy_time;
+
+/* A reading gets the queue's busy time once the commands below `end` are retired. Start from {0}. */
+typedef struct kn_reading {
+    kn_link link;
+    uint64_t end;
+    bool is_due; /* The reading is on its queue's list. The queue's lock guards this. */
+    kn_busy_time busy;
+} kn_reading;
+
 struct kn_queue {
     kn_link link;
     kiln_queue *self;
     kiln_context *context;
     cl_command_queue handle;
-    unsigned number;        /* Queues are numbered from 1, for the trace. */
+    unsigned number; /* Queues are numbered from 1, for the trace. */
+    bool is_timed;
     atomic_uint references; /* The application holds one, and so does each kn_queue_point. */
     atomic_bool no_wait;
     atomic_bool is_shared;    /* The application has the cl_command_queue, and may wait for it without Kiln. */
@@ -48,6 +64,8 @@ struct kn_queue {
     uint64_t retired;
     uint64_t submitted;
     kn_command pending[KN_MAX_PENDING]; /* A ring, indexed by the command's number. */
+    kn_busy_time busy;                  /* This covers the retired commands. */
+    kn_link readings;                   /* The readings that are due, in order. */
     uint64_t scratch_bytes;
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* The scratch buffers that are not on loan. */
 };
@@ -77,6 +95,10 @@ kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, b
 
 /* Returns the number that the next command will get. */
 uint64_t kn_queue_submitted(kn_queue *queue);
+
+/* The first asks for a reading after the commands so far. Call the second before such a reading is freed. */
+void kn_reading_request(kn_reading *reading, kn_queue *queue);
+void kn_reading_cancel(kn_reading *reading, kn_queue *queue);
 
 /* Retires the commands below `end`. Without `wait`, it stops at one that is still running and returns false. */
 bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait);

@@ -15,9 +15,7 @@ kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue
     KN_RESOLVE(op, state, buffer);
     if (state->context != queue->context)
         return KN_INVALID("%s: the buffer and the queue belong to different contexts", op);
-    if (offset > state->bytes || bytes > state->bytes - offset)
-        return KN_INVALID("%s: %" PRIu64 " bytes at offset %" PRIu64 " do not fit a buffer of %" PRIu64, op, bytes,
-                          offset, state->bytes);
+    KILN_TRY(kn_buffer_check_fit(op, state, offset, bytes));
     *memory = state->handle;
     return KILN_OK;
 }

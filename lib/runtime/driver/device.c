@@ -175,7 +175,7 @@ static kiln_status query_numbers(kn_device *device)
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
     info->has_dedicated_local_memory = has_dedicated_local_memory(info, local_memory);
-    device->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
+    info->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
     /* A 32-bit and a 64-bit application may share a cache folder, and see the same strings. */
     const uint32_t widths[] = {address_bits, (uint32_t)sizeof(void *)};
     kn_hash_add(&device->identity, widths, sizeof widths);

@@ -32,7 +32,6 @@ typedef struct kn_device {
     kn_hash identity; /* A hash of everything that a compiled program may depend on. */
     kn_hash model;    /* A hash of what stays the same through driver updates. */
     kn_card card;
-    size_t buffer_alignment; /* In bytes. */
     cl_bool available;
     cl_bool has_compiler;
     cl_bool little_endian;

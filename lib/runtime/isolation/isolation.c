@@ -40,10 +40,15 @@ static kiln_status find_helper(kn_isolation *isolation, const char *requested)
         requested = kn_env("KILN_HELPER");
     if (!requested && kn_child_find(found, sizeof found, "kiln-helper"))
         requested = found;
-    if (!requested)
-        kn_log(&isolation->logger, KILN_LOG_DEBUG,
-               "kiln-helper was not found, so drivers are not tried in another process");
-    return kn_copy_text(&isolation->helper, requested && strcmp(requested, "off") == 0 ? NULL : requested);
+    if (requested && strcmp(requested, "off") == 0)
+        return KILN_OK;
+    if (requested && kn_file_describe(requested, &(kn_file_facts){0}) != ENOENT)
+        return kn_copy_text(&isolation->helper, requested);
+    kn_log(&isolation->logger, KILN_LOG_WARN,
+           "kiln-helper was not found%s%s, so a bad driver can crash this application; install it with the library, or "
+           "set KILN_HELPER to its path or to \"off\"",
+           requested ? " at " : "", requested ? requested : "");
+    return KILN_OK;
 }
 
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params)

@@ -1,6 +1,7 @@
 /* Checking a launch, and handing it to the driver. */
 #include "runtime/launch/launch.h"
 #include "base/arith.h"
+#include "runtime/launch/guard.h"
 #include "runtime/source/analyses.h"
 
 #include <inttypes.h>
@@ -147,6 +148,13 @@ static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const ndrange *
     return status == KILN_OK ? KILN_OK : KN_FAIL(status, "launch %s", kiln_last_error());
 }
 
+static kiln_status enqueue_guarded(kn_queue *queue, kiln_kernel *kernel, const ndrange *shape, const kiln_arg *args)
+{
+    kn_guarded_launch launch;
+    KILN_TRY(kn_guarded_launch_begin(&launch, queue, kernel, args));
+    return kn_guarded_launch_end(&launch, enqueue(queue, kernel, shape, launch.args));
+}
+
 kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                         size_t arg_count)
 {
@@ -161,7 +169,7 @@ kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
-    KILN_TRY(enqueue(state, kernel, &shape, args));
+    KILN_TRY((state->context->debug ? enqueue_guarded : enqueue)(state, kernel, &shape, args));
     kn_program_launched(kernel->program, state);
     return KILN_OK;
 }

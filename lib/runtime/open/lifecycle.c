@@ -36,6 +36,26 @@ static kiln_status resolve_family(kiln_family *family)
     return KILN_OK;
 }
 
+static kiln_status resolve_debug(bool *debug)
+{
+    const char *asked = kn_env("KILN_DEBUG");
+    if (*debug || !asked)
+        return KILN_OK;
+    if (strcmp(asked, "0") != 0 && strcmp(asked, "1") != 0)
+        return KN_INVALID("open: KILN_DEBUG is \"%s\"; it must be 0 or 1", asked);
+    *debug = strcmp(asked, "1") == 0;
+    return KILN_OK;
+}
+
+static uint64_t scratch_limit_for(const kiln_device_info *device, const kiln_open_params *resolved)
+{
+    /* Scratch from a pool may be larger than was asked for, and its guard bytes would then be too far away. */
+    if (resolved->debug)
+        return 0;
+    return resolved->scratch_bytes == KILN_BYTES_AUTO ? device->memory_bytes / SCRATCH_MEMORY_SHARE
+                                                      : resolved->scratch_bytes;
+}
+
 static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family family)
 {
     kiln_launch_hints hints = {
@@ -60,6 +80,7 @@ static kiln_status allocate(kiln_context **context)
     KILN_TRY(KN_NEW(*context, 1));
     kiln_context *made = *context;
     kn_mutex_init(&made->lock);
+    kn_mutex_init(&made->debug_lock);
     kn_mutex_init(&made->queues_lock);
     kn_list_init(&made->buffers);
     kn_list_init(&made->images);
@@ -107,9 +128,8 @@ static kiln_status start(kiln_context *context, const kiln_open_params *resolved
     const char *sub_groups = kn_env("KILN_SUB_GROUPS");
     if (!sub_groups || strcmp(sub_groups, "off") != 0)
         context->hints.sub_groups = kn_device_sub_groups(device);
-    context->scratch_limit = resolved->scratch_bytes == KILN_BYTES_AUTO
-                                 ? device->info.memory_bytes / SCRATCH_MEMORY_SHARE
-                                 : resolved->scratch_bytes;
+    context->scratch_limit = scratch_limit_for(&device->info, resolved);
+    context->debug = resolved->debug;
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
     cl_int error = CL_SUCCESS;
     kn_crash_marker marker;
@@ -154,6 +174,7 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     KILN_TRY(kn_cl_check_process());
     KILN_TRY(kn_take_params("open", &resolved, params));
     KILN_TRY(resolve_family(&resolved.family));
+    KILN_TRY(resolve_debug(&resolved.debug));
     if (resolved.require & ~(unsigned)KNOWN_REQUIREMENTS)
         return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved.require);
 
@@ -224,6 +245,7 @@ static void destroy(kiln_context *context)
     kn_worker_destroy(&context->notifier);
     kn_worker_destroy(&context->watcher);
     kn_mutex_destroy(&context->lock);
+    kn_mutex_destroy(&context->debug_lock);
     kn_mutex_destroy(&context->queues_lock);
     free(context);
 }

@@ -328,7 +328,9 @@ kiln_status kn_choices_store(kiln_context *context, kn_ranking *ranking, const k
         status = put_entry(context->choices, &stored);
     else
         free(stored.record.data);
-    if (status == KILN_OK && context->isolation.state_dir)
+    if (status == KILN_OK && context->debug)
+        kn_log(&context->logger, KILN_LOG_WARN, "%s: debugging distorts the times", NOT_KEPT);
+    else if (status == KILN_OK && context->isolation.state_dir)
         write_file(context, &stored);
     else if (status == KILN_OK)
         kn_log(&context->logger, KILN_LOG_WARN, "%s: there is no state folder", NOT_KEPT);
