@@ -115,9 +115,18 @@ static kn_function find_export(void *library, const char *name, size_t offset)
     return kn_library_function(library, name);
 }
 
+/* The `oclgrind` command preloads a library that is meant to take the loader's place, and that crashes other drivers.
+ */
+static void *open_preloaded_simulator(void)
+{
+    static const char name[] = "liboclgrind-rt.so";
+    const char *preloaded = kn_env("LD_PRELOAD");
+    return preloaded && strstr(preloaded, name) ? kn_library_open(name) : NULL;
+}
+
 static kiln_status open_loader(void)
 {
-    void *library = NULL;
+    void *library = open_preloaded_simulator();
     for (const char *const *name = kn_opencl_library_names; *name && !library; name++) {
         library = kn_library_open(*name);
         if (!library && name == kn_opencl_library_names)
