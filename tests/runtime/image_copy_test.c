@@ -120,6 +120,17 @@ static kiln_buffer *new_buffer(uint64_t bytes, const void *contents)
     return buffer;
 }
 
+/* The view does not start where its memory does. */
+static kiln_buffer *new_view(uint64_t bytes)
+{
+    uint64_t offset = kiln_context_device(context)->buffer_alignment;
+    kiln_buffer *whole = new_buffer(offset + bytes, NULL);
+    kiln_buffer *view = NULL;
+    assert_ok(kiln_buffer_create_view(whole, &view, offset, bytes));
+    kiln_buffer_destroy(&whole);
+    return view;
+}
+
 static void copies_to_and_from_buffers_touch_just_their_regions_and_no_padding(void **state)
 {
     (void)state;
@@ -134,7 +145,8 @@ static void copies_to_and_from_buffers_touch_just_their_regions_and_no_padding(v
         fill_randomly(expected, &random);
         /* The buffer ends with the last row, which has no padding. */
         size_t bytes = row_offset(&target, &layout, target.rows - 1) + target.row_bytes;
-        kiln_buffer *buffer = new_buffer(bytes, expected);
+        kiln_buffer *buffer = trial % 4 < 2 ? new_buffer(bytes, NULL) : new_view(bytes);
+        assert_ok(kiln_write(queue, buffer, 0, expected, bytes));
         bool to_buffer = trial % 2;
         assert_ok(to_buffer ? kiln_image_copy_to_buffer(queue, buffer, &layout, target.image, &target.region)
                             : kiln_image_copy_from_buffer(queue, target.image, &target.region, buffer, &layout));

@@ -163,9 +163,11 @@ static kiln_buffer *buffer_for(const kiln_box *box, const kiln_box_layout *layou
 
 static void check_and_destroy(kiln_buffer *buffer, const unsigned char *expected)
 {
-    unsigned char got[MAX_BYTES];
-    assert_ok(kiln_read(queue, got, buffer, 0, kiln_buffer_size(buffer)));
-    require(memcmp(got, expected, (size_t)kiln_buffer_size(buffer)) == 0, "the buffer's bytes differ");
+    size_t bytes = (size_t)kiln_buffer_size(buffer);
+    unsigned char *got = test_alloc(bytes, 1);
+    assert_ok(kiln_read(queue, got, buffer, 0, bytes));
+    require(memcmp(got, expected, bytes) == 0, "the buffer's bytes differ");
+    free(got);
     kiln_buffer_destroy(&buffer);
 }
 
@@ -198,12 +200,10 @@ static void boxes_are_written_read_and_copied_and_their_padding_stays(void **sta
 
 static bool ends_overlap(const kiln_box *box)
 {
-    bool is_read[MAX_BYTES] = {false};
     for (size_t i = 0; i < bytes_in(box); i++)
-        is_read[position_of(box, &box->from, i)] = true;
-    for (size_t i = 0; i < bytes_in(box); i++)
-        if (is_read[position_of(box, &box->to, i)])
-            return true;
+        for (size_t j = 0; j < bytes_in(box); j++)
+            if (position_of(box, &box->to, i) == position_of(box, &box->from, j))
+                return true;
     return false;
 }
 
@@ -230,6 +230,54 @@ static void a_copy_within_a_buffer_is_refused_just_if_its_ends_share_a_byte(void
         check_and_destroy(buffer, expected);
     }
     assert_in_range(refused, TRIALS, 4 * TRIALS);
+}
+
+/* Returns a view from `start` to the end of this end of the box, and makes the layout count from there. */
+static kiln_buffer *view_for(const kiln_box *box, kiln_box_layout *layout, kiln_buffer *whole, uint64_t start)
+{
+    kiln_buffer *view = NULL;
+    layout->offset -= start;
+    assert_ok(kiln_buffer_create_view(whole, &view, start, position_of(box, layout, bytes_in(box) - 1) + 1));
+    return view;
+}
+
+static void boxes_move_through_views_and_their_overlap_is_seen(void **state)
+{
+    (void)state;
+    uint64_t step = kiln_context_device(context)->buffer_alignment;
+    size_t bytes = (size_t)(2 * step + MAX_BYTES);
+    unsigned char *expected = test_alloc(bytes, 1);
+    for (int trial = 0; trial < 2 * TRIALS; trial++) {
+        describe_case("trial %d", trial);
+        rng random = {(uint64_t)trial};
+        kiln_box box = random_box(&random);
+        box.to.offset += step * (rng_next(&random) % 3);
+        box.from.offset += step * (rng_next(&random) % 3);
+        for (size_t i = 0; i < bytes; i++)
+            expected[i] = (unsigned char)rng_next(&random);
+        const kiln_buffer_params params = {sizeof params, KILN_PLACE_DEVICE, expected};
+        kiln_buffer *whole = NULL;
+        assert_ok(kiln_buffer_create(context, &whole, bytes, &params));
+        kiln_box in_views = box;
+        kiln_buffer *to = view_for(&box, &in_views.to, whole, rng_next(&random) % (box.to.offset + 1) / step * step);
+        kiln_buffer *from =
+            view_for(&box, &in_views.from, whole, rng_next(&random) % (box.from.offset + 1) / step * step);
+        if (ends_overlap(&box)) {
+            assert_invalid(kiln_copy_box(queue, to, from, in_views), "overlap those at");
+        } else if (trial % 4) {
+            assert_ok(kiln_copy_box(queue, to, from, in_views));
+            copy_on_host(expected, expected, &box);
+        } else {
+            assert_ok(kiln_read_box(queue, expected, from,
+                                    (kiln_box){box.row_bytes, box.rows, box.slices, box.to, in_views.from}));
+            assert_ok(kiln_write_box(queue, to, expected,
+                                     (kiln_box){box.row_bytes, box.rows, box.slices, in_views.to, box.from}));
+        }
+        kiln_buffer_destroy(&to);
+        kiln_buffer_destroy(&from);
+        check_and_destroy(whole, expected);
+    }
+    free(expected);
 }
 
 static void empty_boxes_succeed_and_bad_ones_are_refused(void **state)
@@ -276,6 +324,7 @@ int main(void)
         cmocka_unit_test(bad_rows_are_refused_and_leave_the_queue_usable),
         cmocka_unit_test(boxes_are_written_read_and_copied_and_their_padding_stays),
         cmocka_unit_test(a_copy_within_a_buffer_is_refused_just_if_its_ends_share_a_byte),
+        cmocka_unit_test(boxes_move_through_views_and_their_overlap_is_seen),
         cmocka_unit_test(empty_boxes_succeed_and_bad_ones_are_refused),
     };
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);
