@@ -196,12 +196,32 @@ kiln_status kiln_read_2d(kiln_queue *queue, void *to, kiln_buffer *from, kiln_ro
     return transfer_rows((kn_transfer){.op = "read rows", .is_read = true, .blocking = true}, queue, from, to, rows);
 }
 
-kiln_status kn_buffer_box_borrow(kn_queue *queue, kiln_buffer **scratch, kn_buffer_box *packed, const kn_box *size)
+kiln_status kn_buffer_box_prepare(const char *op, kiln_context *context, kn_buffer_box *bytes)
+{
+    if (!context->quirks.copies_need_whole_buffers)
+        return KILN_OK;
+    const kn_cl *cl = context->cl;
+    cl_mem parent = NULL;
+    size_t offset = 0;
+    cl_int error = cl->clGetMemObjectInfo(bytes->memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
+    if (error == CL_SUCCESS && parent) {
+        error = cl->clGetMemObjectInfo(bytes->memory, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+        bytes->memory = parent;
+        bytes->box.offset += offset;
+    }
+    return kn_context_status(context, error, op);
+}
+
+kiln_status kn_buffer_box_borrow(const char *op, kn_queue *queue, kiln_buffer **scratch, kn_buffer_box *packed,
+                                 const kn_box *size)
 {
     packed->box = kn_box_packed(size);
     KILN_TRY(kiln_scratch_borrow(queue->self, scratch, kn_box_span(&packed->box)));
     packed->memory = kiln_cl_buffer(*scratch);
-    return KILN_OK;
+    kiln_status status = kn_buffer_box_prepare(op, queue->context, packed);
+    if (status != KILN_OK)
+        kiln_scratch_return(queue->self, scratch);
+    return status;
 }
 
 kiln_status kn_buffer_box_copy(const char *op, kn_queue *queue, const kn_buffer_box *to, const kn_buffer_box *from)
@@ -220,7 +240,7 @@ static kiln_status copy_through_scratch(kn_queue *queue, const kn_buffer_box *to
 {
     kiln_buffer *scratch = NULL;
     kn_buffer_box packed;
-    KILN_TRY(kn_buffer_box_borrow(queue, &scratch, &packed, &from->box));
+    KILN_TRY(kn_buffer_box_borrow("copy box", queue, &scratch, &packed, &from->box));
     kiln_status status = kn_buffer_box_copy("copy box", queue, &packed, from);
     if (status == KILN_OK)
         status = kn_buffer_box_copy("copy box", queue, to, &packed);
@@ -269,10 +289,12 @@ kiln_status kiln_copy_box(kiln_queue *queue, kiln_buffer *to, kiln_buffer *from,
     KILN_TRY(kn_buffer_box_resolve("copy box", "to.", &target.box, to));
     KILN_TRY(kn_buffer_box_resolve("copy box", "from.", &source.box, from));
     int64_t shift = 0;
-    if (kiln_buffer_shares_memory(to, &shift, from)) {
+    bool shares = kiln_buffer_shares_memory(to, &shift, from);
+    if (shares)
         KILN_TRY(check_overlap(target.box, source.box, shift));
-        if (!can_copy_in_place(&target, &source))
-            return copy_through_scratch(state, &target, &source);
-    }
+    KILN_TRY(kn_buffer_box_prepare("copy box", state->context, &target));
+    KILN_TRY(kn_buffer_box_prepare("copy box", state->context, &source));
+    if ((shares || target.memory == source.memory) && !can_copy_in_place(&target, &source))
+        return copy_through_scratch(state, &target, &source);
     return kn_buffer_box_copy("copy box", state, &target, &source);
 }

@@ -25,10 +25,14 @@ kiln_status kn_box_resolve(const char *op, const char *prefix, kn_box *box);
 /* Works like kn_box_resolve, for a box that OpenCL's rectangle commands are to move in this buffer. */
 kiln_status kn_buffer_box_resolve(const char *op, const char *prefix, kn_box *box, const kiln_buffer *buffer);
 
-/* Borrows a scratch buffer that holds a box of this size with no padding. */
-kiln_status kn_buffer_box_borrow(kn_queue *queue, kiln_buffer **scratch, kn_buffer_box *packed, const kn_box *size);
+/* Readies a box for a copy. Where the driver cannot copy with a sub-buffer, the box becomes one of its parent. */
+kiln_status kn_buffer_box_prepare(const char *op, kiln_context *context, kn_buffer_box *bytes);
 
-/* Queues a copy between boxes of one size. */
+/* Borrows a scratch buffer for a box of this size with no padding, ready for a copy. A failure leaves none on loan. */
+kiln_status kn_buffer_box_borrow(const char *op, kn_queue *queue, kiln_buffer **scratch, kn_buffer_box *packed,
+                                 const kn_box *size);
+
+/* Queues a copy between boxes of one size, which are ready for it. */
 kiln_status kn_buffer_box_copy(const char *op, kn_queue *queue, const kn_buffer_box *to, const kn_buffer_box *from);
 
 /* Begins the transfer's command, and returns the host memory for the driver's call. `box` lies at the start of `host`,

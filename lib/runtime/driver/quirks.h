@@ -11,6 +11,9 @@ typedef struct kn_quirks {
     bool blocks_on_pageable_memory;
     /* PoCL keeps the private memory of a whole group on a thread's stack, and neither reports nor checks its size. */
     bool has_private_memory_on_stack;
+    /* Given a sub-buffer, PoCL 3.1 crashes in a rectangle copy or a copy with an image, and rusticl 22.3 copies the
+     * wrong bytes into an image. PoCL 7 does neither. */
+    bool copies_need_whole_buffers;
     /* The unit of profiling times. Apple's driver for its own GPUs counts ticks of the system's 24 MHz clock. */
     double tick_seconds;
 } kn_quirks;

@@ -97,11 +97,12 @@ static kiln_status copy_with_buffer(const buffer_copy *copy, kiln_buffer *buffer
     if (kn_region_is_empty(&copy->pixels))
         return KILN_OK;
     KILN_TRY(kn_buffer_box_resolve(copy->op, "", &bytes.box, buffer));
+    KILN_TRY(kn_buffer_box_prepare(copy->op, queue->context, &bytes));
     if (!needs_scratch(&bytes.box, kiln_pixel_size(copy->pixels.image->info.format)))
         return copy_packed(copy, &bytes);
     kiln_buffer *scratch = NULL;
     kn_buffer_box packed;
-    KILN_TRY(kn_buffer_box_borrow(queue, &scratch, &packed, &bytes.box));
+    KILN_TRY(kn_buffer_box_borrow(copy->op, queue, &scratch, &packed, &bytes.box));
     kiln_status status = copy_by_way_of(copy, &bytes, &packed);
     kiln_scratch_return(queue->self, &scratch);
     return status;
