@@ -64,7 +64,7 @@ static size_t list_formats(kiln_image_format *formats, unsigned axes)
 {
     size_t count = 0;
     assert_ok(kiln_image_formats(context, formats, MAX_FORMATS, &count, axes, KILN_ACCESS_READ_WRITE));
-    assert_true(count > 0);
+    require(count > 0, "the device has no formats for %u axes", axes);
     return count;
 }
 
