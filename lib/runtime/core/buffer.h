@@ -41,8 +41,4 @@ kiln_status kn_unmap(kn_queue *queue, cl_mem object, void **memory, const char *
 
 kiln_status kn_map_flags(const char *op, cl_map_flags *flags, kiln_access access);
 
-/* Replaces KILN_PITCH_TIGHT with `run_bytes`. It then checks that `count` runs at this pitch do not overlap, and that
- * their span fits a ptrdiff_t. Neither size may be 0. The message calls the pitch `name`. */
-kiln_status kn_resolve_pitch(const char *op, const char *name, uint64_t *pitch, uint64_t run_bytes, uint64_t count);
-
 #endif
