@@ -138,6 +138,7 @@ endforeach
 
 if not is_windows
   executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
+  executable('own_kernels', 'peers/own_kernels.c', dependencies: kiln_internal_dep)
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)
   subdir('fuzz')
   executable('svm_row', 'peers/svm_row.c', dependencies: kiln_internal_dep)

@@ -201,9 +201,13 @@ KILN_INLINE kiln_arg kiln_arg_f64(double value)
     return kiln_arg_scalar_(KILN_ARG_FLOAT, &value, sizeof value);
 }
 
-/* As group[0] of a range, this lets Kiln choose the local size: the kernel's required one if it has that, or else a
- * legal one that divides the global size. It covers every axis, so a group over 1 on another axis is refused. */
+/* As group[0] of a range, these leave the local size to Kiln or to the driver. They cover every axis, so a group over 1
+ * on another axis is refused. A kernel that requires a local size gets that one.
+ *
+ * Kiln's choice suits any range, and the kernel needs no bounds check. The driver's is OpenCL's NULL local size, for
+ * which PoCL compiles the kernel again at each new range, and does not check that its private arrays fit the stack. */
 #define KILN_GROUP_AUTO ((size_t)-1)
+#define KILN_GROUP_DRIVER ((size_t)-2)
 
 /* The NDRange of a launch: `items` is the global size, and `group` the local size. Entries past `axes` are ignored.
  * Exactly `items` work-items run, so on each axis that must be a multiple of `group`. */
@@ -236,6 +240,20 @@ KILN_INLINE kiln_range kiln_range_1d(uint64_t x)
 KILN_INLINE kiln_range kiln_range_groups(uint64_t groups, size_t group_size)
 {
     kiln_range range = {1, {groups * group_size, 1, 1}, {group_size, 1, 1}, {0, 0, 0}};
+    return range;
+}
+
+/* Gives the range this local size, and rounds its global size up to a multiple of that. The kernel must then skip the
+ * work-items that are past its data. Pass 1 for an axis that the range lacks. */
+KILN_INLINE kiln_range kiln_range_round_up(kiln_range range, size_t group_x, size_t group_y, size_t group_z)
+{
+    const size_t group[3] = {group_x, group_y, group_z};
+    for (int axis = 0; axis < 3; axis++) {
+        uint64_t rest = group[axis] ? range.items[axis] % group[axis] : 0;
+        uint64_t rounded = range.items[axis] + (rest ? group[axis] - rest : 0);
+        range.items[axis] = rounded < range.items[axis] ? UINT64_MAX : rounded; /* A launch refuses that many. */
+        range.group[axis] = group[axis];
+    }
     return range;
 }
 

@@ -41,4 +41,12 @@ bool kn_child_write(const void *bytes, size_t size);
 /* Makes this process end when its parent does, even if a driver hangs. Call it after reading the request. */
 void kn_child_follow_parent(void);
 
+/* Continues in a copy of this process, which runs at the lowest priority, has none of its descriptors, and may outlive
+ * the parent. Only the copy gets true. Call it before any thread starts, and only if kn_child_can_detach. */
+extern const bool kn_child_can_detach;
+bool kn_child_detach(void);
+
+/* Ends a detached process after this time. */
+void kn_child_end_after(unsigned seconds);
+
 #endif

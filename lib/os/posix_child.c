@@ -45,6 +45,8 @@ enum {
     CHANNEL = 3, /* The child's descriptor. It is no standard stream, since drivers print to those. */
     POLL_MILLISECONDS = 20,
     MESSAGE_READS = 32,
+    MAX_INHERITED_FILES = 1 << 16,
+    LOWEST_PRIORITY = 19,
     REAP_TRIES = 2000 /* Tries are 1 ms apart. A child that is stuck in the kernel must not hang its parent. */
 };
 
@@ -208,4 +210,24 @@ void kn_child_follow_parent(void)
     kn_thread watcher;
     if (kn_thread_start(&watcher, await_hang_up, NULL) == 0)
         pthread_detach(watcher);
+}
+
+const bool kn_child_can_detach = true;
+
+/* A pipe of the application's that stayed open would keep its reader waiting. */
+bool kn_child_detach(void)
+{
+    if (fork() != 0)
+        return false;
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    uint64_t limit = kn_limit_get(KN_LIMIT_OPEN_FILES);
+    for (int file = CHANNEL; file < MAX_INHERITED_FILES && (uint64_t)file < limit; file++)
+        close(file);
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
+    return true;
+}
+
+void kn_child_end_after(unsigned seconds)
+{
+    alarm(seconds);
 }

@@ -97,3 +97,16 @@ void kn_child_follow_parent(void)
     if (kn_thread_start(&watcher, await_hang_up, NULL) == 0)
         CloseHandle(watcher);
 }
+
+/* The job object ends the helper with its parent. */
+const bool kn_child_can_detach = false;
+
+bool kn_child_detach(void)
+{
+    return false;
+}
+
+void kn_child_end_after(unsigned seconds)
+{
+    (void)seconds;
+}

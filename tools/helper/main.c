@@ -1,5 +1,5 @@
 /* kiln-helper: runs whatever might crash or hang inside an OpenCL driver, on behalf of libkiln. */
-#include "runtime/isolation/helper.h"
+#include "store.h"
 
 #include "base/arith.h"
 #include "os/tool.h"
@@ -32,8 +32,7 @@ static kiln_status build(const kn_span *fields, const kn_device *device, const k
         .defines = "",
         .options = fields[KN_REQUEST_OPTIONS].bytes,
         .trust_value_sizes = fields[KN_REQUEST_TRUST_SIZES].size > 0};
-    kn_hash key = {0};
-    memcpy(key.bytes, fields[KN_REQUEST_KEY].bytes, KN_MIN(fields[KN_REQUEST_KEY].size, sizeof key.bytes));
+    kn_hash key = helper_key(fields);
     kiln_context *context = NULL;
     kn_executable compiled = {0};
     KILN_TRY(kn_context_open_bare(&context, device, NULL));
@@ -64,6 +63,8 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
         KILN_TRY(kn_item_decode(&item, fields[KN_REQUEST_ITEM]));
     if (strcmp(task, "build") == 0)
         return build(fields, device, bundled, result);
+    if (strcmp(task, "store") == 0)
+        return helper_store(fields, device, bundled, result);
     return kn_probe_in_process(device, NULL, bundled, verdict);
 }
 
@@ -79,12 +80,17 @@ static bool serve(void)
         kn_stdin_silence();
     if (!kn_child_write(KN_HELPER_GREETING, strlen(KN_HELPER_GREETING)) || !read_request(fields))
         return false;
-    if (fields[KN_REQUEST_POCL_GROUP].size > 0)
-        kn_env_set("POCL_BINARY_SPECIALIZE_WG", fields[KN_REQUEST_POCL_GROUP].bytes);
-    kn_child_follow_parent();
+    if (fields[KN_REQUEST_POCL_FORMS].size > 0)
+        kn_env_set("POCL_BINARY_SPECIALIZE_WG", fields[KN_REQUEST_POCL_FORMS].bytes);
 
     kn_verdict verdict = {0};
-    unsigned char status = (unsigned char)run_request(fields, &verdict, &result);
+    unsigned char status = KILN_OK;
+    if (fields[KN_REQUEST_CACHE_DIR].size == 0 || !kn_child_can_detach) {
+        kn_child_follow_parent();
+        status = (unsigned char)run_request(fields, &verdict, &result);
+    } else if (kn_child_detach()) {
+        return helper_await_turn(fields) && run_request(fields, &verdict, &result) == KILN_OK;
+    }
     kn_verdict_print(&verdict_text, &verdict);
     kn_field_append(&reply, (kn_span){&status, 1});
     kn_field_append(&reply, (kn_span){verdict_text.data, verdict_text.size});

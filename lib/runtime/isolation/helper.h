@@ -12,17 +12,21 @@
 #define KN_HELPER_ARGUMENT "--serve"
 
 typedef enum kn_request_field {
-    KN_REQUEST_TASK,   /* One of "list", "probe" and "build". */
+    KN_REQUEST_TASK,   /* One of "list", "probe", "build" and "store". */
     KN_REQUEST_DRIVER, /* The driver's library, or empty for the loader. */
     KN_REQUEST_DEVICE, /* The device's fingerprint. */
     KN_REQUEST_KEY,    /* The key that the program's cache entry is to have. */
     KN_REQUEST_ITEM,   /* A bundle's item to use in place of the source, or empty. */
     KN_REQUEST_TEXT,
     KN_REQUEST_OPTIONS,
-    KN_REQUEST_POCL_GROUP,  /* The local size that PoCL is to put in the binary, or empty. */
+    KN_REQUEST_POCL_FORMS,  /* The forms of each kernel that PoCL is to put in the binary, with commas between. */
     KN_REQUEST_TRUST_SIZES, /* Empty means false. */
     KN_REQUEST_LIBRARIES,   /* For "list", the `libraries` of kn_isolation. */
     KN_REQUEST_LOADER,      /* The loader's path, or empty for the system's. kn_helper_run fills this in. */
+    KN_REQUEST_OUTLINE,     /* This and the rest are for "store". It is a cache entry with no binary. */
+    KN_REQUEST_CACHE_DIR,   /* The folder to write the entry to, or empty to have it back. */
+    KN_REQUEST_LOCK,        /* A file that lets one helper at a time work for that folder, or empty. */
+    KN_REQUEST_LIMITS,      /* The folder's limit in bytes, and the build's in seconds, in eight bytes each. */
     KN_REQUEST_FIELDS
 } kn_request_field;
 

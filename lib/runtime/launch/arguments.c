@@ -133,10 +133,10 @@ static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *
     return cl->clSetKernelArg(kernel->handle, index, arg->bytes, value);
 }
 
-cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args)
+cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args, size_t count)
 {
     cl_int error = CL_SUCCESS;
-    for (cl_uint i = 0; i < kernel->arg_count && error == CL_SUCCESS; i++)
+    for (cl_uint i = 0; i < count && error == CL_SUCCESS; i++)
         error = set_arg(kernel, i, &args[i]);
     return error;
 }

@@ -1,81 +1,21 @@
 /* Checking a launch, and handing it to the driver. */
 #include "runtime/launch/launch.h"
+
 #include "base/arith.h"
 #include "runtime/launch/guard.h"
-#include "runtime/source/analyses.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
-    AUTO_GROUP_SIZE = 256, /* This fills a compute unit of every vendor's GPUs. */
-    POOR_GROUP_SIZE = 16,  /* A smaller group leaves most of a GPU's SIMD lanes idle. */
-    STACK_SHARE = 2 << 20  /* This is a quarter of a usual stack, since inlining may copy an array. */
+    SMALL_GRID = 65535 /* PoCL has a form of each kernel for global sizes under this. */
 };
 
-typedef struct ndrange {
-    cl_uint axes;
-    size_t items[3];
-    size_t group[3];
-    size_t offset[3];
-    bool driver_picks_group;
-} ndrange;
-
-static kiln_status limit_by_stack(size_t *limit, kn_program *program)
+static bool leaves_group(const kiln_range *range)
 {
-    kiln_status status = KILN_OK;
-    kn_lock(&program->build_lock);
-    if (program->stack_group_limit == 0) {
-        kn_bytes text = {0};
-        double bytes = 0;
-        kn_build_key_print_with_options(&text, &program->build_key);
-        status = kn_bytes_status(&text);
-        if (status == KILN_OK)
-            status = kn_estimate_private_bytes(&bytes, text.data, text.size);
-        if (status == KILN_OK)
-            program->stack_group_limit = (size_t)fmax(STACK_SHARE / fmax(bytes, 1), 1);
-        free(text.data);
-    }
-    *limit = KN_MIN(*limit, program->stack_group_limit);
-    kn_unlock(&program->build_lock);
-    return status;
+    return range->group[0] == KILN_GROUP_AUTO || range->group[0] == KILN_GROUP_DRIVER;
 }
 
-static kiln_status find_auto_limit(size_t *limit, kiln_kernel *kernel)
-{
-    kn_lock(&kernel->lock);
-    *limit = kernel->auto_group_limit;
-    kn_unlock(&kernel->lock);
-    if (*limit > 0)
-        return KILN_OK;
-    *limit = KN_MIN(kernel->max_group_size, AUTO_GROUP_SIZE);
-    if (kernel->context->quirks.has_private_memory_on_stack)
-        KILN_TRY(limit_by_stack(limit, kernel->program));
-    kn_lock(&kernel->lock);
-    kernel->auto_group_limit = *limit;
-    kn_unlock(&kernel->lock);
-    return KILN_OK;
-}
-
-/* Picks only powers of two, so that few local sizes ever occur: PoCL compiles a kernel again for each. */
-static kiln_status pick_group(ndrange *shape, kiln_kernel *kernel)
-{
-    const kiln_device_info *device = &kernel->context->device.info;
-    size_t limit = 0;
-    KILN_TRY(find_auto_limit(&limit, kernel));
-    size_t size = 1;
-    for (cl_uint axis = 0; axis < shape->axes; axis++) {
-        size_t *extent = &shape->group[axis];
-        for (*extent = 1; 2 * size <= limit && 2 * *extent <= device->max_group_extent[axis] &&
-                          shape->items[axis] % (2 * *extent) == 0;
-             *extent *= 2)
-            size *= 2;
-    }
-    shape->driver_picks_group = size < POOR_GROUP_SIZE && device->kind != KILN_DEVICE_CPU;
-    return KILN_OK;
-}
-
-static kiln_status check_group(const ndrange *shape, const kiln_kernel *kernel)
+static kiln_status check_group(const kn_ndrange *shape, const kiln_kernel *kernel)
 {
     const kiln_device_info *device = &kernel->context->device.info;
     uint64_t size = 1;
@@ -99,56 +39,81 @@ static kiln_status check_group(const ndrange *shape, const kiln_kernel *kernel)
     return KILN_OK;
 }
 
-static kiln_status resolve_ndrange(ndrange *shape, kiln_kernel *kernel, const kiln_range *range)
+/* A local size that is left to Kiln or the driver stays 1 for now. */
+static kiln_status resolve_ndrange(kn_ndrange *shape, kiln_kernel *kernel, const kiln_range *range)
 {
     if (range->axes < 1 || range->axes > 3)
         return KN_INVALID("launch %s: the range has %u axes; it must have 1 to 3", kernel->name, range->axes);
-    *shape = (ndrange){.axes = range->axes, .items = {1, 1, 1}, .group = {1, 1, 1}};
+    *shape = (kn_ndrange){.axes = range->axes, .items = {1, 1, 1}, .group = {1, 1, 1}};
     for (unsigned axis = 0; axis < range->axes; axis++) {
         if (range->items[axis] > PTRDIFF_MAX || range->offset[axis] > PTRDIFF_MAX)
             return KN_FAIL(KILN_ERR_UNSUPPORTED, "launch %s: %" PRIu64 " items on axis %u are too many", kernel->name,
                            range->items[axis], axis);
-        if (range->group[0] == KILN_GROUP_AUTO && range->group[axis] > 1 && range->group[axis] != KILN_GROUP_AUTO)
-            return KN_INVALID(
-                "launch %s: group[%u] is %zu, but group[0] is KILN_GROUP_AUTO; set the whole group or none",
-                kernel->name, axis, range->group[axis]);
+        if (leaves_group(range) && range->group[axis] > 1 && range->group[axis] != range->group[0])
+            return KN_INVALID("launch %s: group[%u] is %zu, but group[0] is KILN_GROUP_%s; set the whole group or none",
+                              kernel->name, axis, range->group[axis],
+                              range->group[0] == KILN_GROUP_AUTO ? "AUTO" : "DRIVER");
         shape->items[axis] = (size_t)range->items[axis];
-        shape->group[axis] = range->group[axis];
+        shape->group[axis] = leaves_group(range) ? 1 : range->group[axis];
         shape->offset[axis] = (size_t)range->offset[axis];
     }
-    if (range->group[0] == KILN_GROUP_AUTO && kernel->required_group[0])
+    if (leaves_group(range) && kernel->required_group[0])
         memcpy(shape->group, kernel->required_group, sizeof shape->group);
-    else if (range->group[0] == KILN_GROUP_AUTO)
-        KILN_TRY(pick_group(shape, kernel));
+    else
+        shape->picker = !leaves_group(range)                   ? KN_CALLER_PICKS
+                        : range->group[0] == KILN_GROUP_DRIVER ? KN_DRIVER_PICKS
+                                                               : KN_KILN_PICKS;
     return check_group(shape, kernel);
 }
 
 kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel)
 {
-    ndrange shape;
+    kn_ndrange shape;
     KILN_TRY(resolve_ndrange(&shape, kernel, range));
-    if (!shape.driver_picks_group)
+    if (shape.picker != KN_CALLER_PICKS)
+        KILN_TRY(kn_group_pick_small(&shape, kernel));
+    bool is_cpu = kernel->context->device.info.kind == KILN_DEVICE_CPU;
+    if (shape.picker == KN_CALLER_PICKS || (shape.picker == KN_KILN_PICKS && is_cpu))
         memcpy(range->group, shape.group, sizeof range->group);
     memcpy(group, shape.group, sizeof shape.group);
     return KILN_OK;
 }
 
-static kiln_status enqueue(kn_queue *queue, kiln_kernel *kernel, const ndrange *shape, const kiln_arg *args)
+/* Tells the cache of a kernel's first launch, and of the form that PoCL compiles for it. */
+static void note_launch(kiln_kernel *kernel, kn_queue *queue, const kn_ndrange *shape)
 {
+    char form[KN_FORM_BYTES] = "";
+    if (shape->picker != KN_DRIVER_PICKS)
+        kn_pocl_form(form, shape->group, shape->offset[0] || shape->offset[1] || shape->offset[2],
+                     KN_MAX(shape->items[0], KN_MAX(shape->items[1], shape->items[2])) < SMALL_GRID);
+    kn_store_note_launch(kernel, queue, form);
+}
+
+static kiln_status enqueue(kn_queue *queue, kiln_kernel *original, const kn_ndrange *range, const kiln_arg *args)
+{
+    kn_coarsened_launch coarsened = {0};
+    if (range->picker == KN_KILN_PICKS)
+        kn_coarsened_plan(&coarsened, original, range);
+    kiln_kernel *kernel = coarsened.kernel ? coarsened.kernel : original;
+    const kn_ndrange *shape = coarsened.kernel ? &coarsened.shape : range;
+    if (!kernel->is_kept)
+        note_launch(kernel, queue, shape);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, kernel->name);
+    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, original->name);
     kn_lock(&kernel->lock);
-    cl_int error = kn_args_set(kernel, args);
+    cl_int error = kn_args_set(kernel, args, original->arg_count);
+    if (error == CL_SUCCESS && coarsened.kernel)
+        error = kn_coarsened_set_args(&coarsened);
     if (error == CL_SUCCESS)
         error = kernel->context->cl->clEnqueueNDRangeKernel(
             queue->handle, kernel->handle, shape->axes, shape->offset, shape->items,
-            shape->driver_picks_group ? NULL : shape->group, 0, NULL, event);
+            shape->picker == KN_DRIVER_PICKS ? NULL : shape->group, 0, NULL, event);
     kn_unlock(&kernel->lock);
     kiln_status status = kn_command_end(&command, queue, error, false);
     return status == KILN_OK ? KILN_OK : KN_FAIL(status, "launch %s", kiln_last_error());
 }
 
-static kiln_status enqueue_guarded(kn_queue *queue, kiln_kernel *kernel, const ndrange *shape, const kiln_arg *args)
+static kiln_status enqueue_guarded(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args)
 {
     kn_guarded_launch launch;
     KILN_TRY(kn_guarded_launch_begin(&launch, queue, kernel, args));
@@ -163,13 +128,17 @@ kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range
     KN_REQUIRE("launch", kernel);
     if (kernel->context != state->context)
         return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
-    ndrange shape;
+    kn_ndrange shape;
     KILN_TRY(kn_args_check(kernel, args, arg_count));
     KILN_TRY(resolve_ndrange(&shape, kernel, &range));
     if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
         return KILN_OK;
 
+    if (!kernel->handle)
+        KILN_TRY(kn_program_complete(kernel->program));
+    if (shape.picker == KN_KILN_PICKS)
+        KILN_TRY(kn_group_pick(&shape, kernel, state));
     KILN_TRY((state->context->debug ? enqueue_guarded : enqueue)(state, kernel, &shape, args));
-    kn_program_launched(kernel->program, state);
+    kn_count(state->context, &state->context->counters.launches);
     return KILN_OK;
 }

@@ -4,10 +4,52 @@
 
 #include "runtime/program/program.h"
 
+/* A launch as the driver is to get it. */
+typedef struct kn_ndrange {
+    cl_uint axes;
+    size_t items[3];
+    size_t group[3];
+    size_t offset[3];
+    enum {
+        KN_CALLER_PICKS,
+        KN_KILN_PICKS,
+        KN_DRIVER_PICKS
+    } picker; /* Who chooses the local size. */
+} kn_ndrange;
+
 /* arguments.c. kn_args_set takes arguments that have passed kn_args_check, and its caller holds the kernel's lock. */
 
 kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_t count);
-cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args);
+cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args, size_t count);
+
+/* group_size.c */
+
+/* Sets the local size of a launch that leaves it to Kiln, or leaves it to the driver in turn. It asks for a coarsened
+ * kernel where that would serve better. */
+kiln_status kn_group_pick(kn_ndrange *shape, kiln_kernel *kernel, kn_queue *queue);
+
+/* Sets a local size that is small enough to cut the range into slices by. */
+kiln_status kn_group_pick_small(kn_ndrange *shape, kiln_kernel *kernel);
+
+/* coarsened.c. A coarsened kernel is a copy of an application's kernel, in which each work-item loops over a block of
+ * the range. The blocks' size is an argument, so PoCL compiles it once for all ranges. */
+
+typedef struct kn_coarsened_launch {
+    kiln_kernel *kernel; /* NULL if the launch is to use the original. */
+    kn_ndrange shape;
+    int32_t offset[4]; /* These three arguments follow those of the original. */
+    int32_t items[4];  /* The last is the number of axes. */
+    int32_t block[4];
+} kn_coarsened_launch;
+
+/* Builds the coarsened kernel, or starts to, unless the kernel does not allow one. No failure reaches the caller, since
+ * the original still works. */
+void kn_coarsened_request(kiln_kernel *kernel, bool wait);
+
+void kn_coarsened_plan(kn_coarsened_launch *launch, kiln_kernel *kernel, const kn_ndrange *shape);
+
+/* The caller holds the coarsened kernel's lock. */
+cl_int kn_coarsened_set_args(const kn_coarsened_launch *launch);
 
 /* launch.c */
 

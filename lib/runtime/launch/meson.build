@@ -1,1 +1,1 @@
-runtime_sources += files('arguments.c', 'guard.c', 'launch.c', 'sliced_launch.c')
+runtime_sources += files('arguments.c', 'coarsened.c', 'group_size.c', 'guard.c', 'launch.c', 'sliced_launch.c')

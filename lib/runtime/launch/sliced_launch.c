@@ -10,15 +10,12 @@ enum {
     MAX_GROWTH = 4 /* A slice that was too small to fill the device says little about a large one. */
 };
 
-/* Kiln cannot follow the calls of C++, or the defines in a driver's variables. There the whole program counts. */
+/* Where the calls cannot be followed, the whole program counts. */
 static kiln_status read_source(kiln_kernel *kernel)
 {
-    const kn_build_key *build_key = &kernel->program->build_key;
-    const char *platform = kernel->context->device.info.platform;
-    bool can_follow = !strstr(build_key->options, "++") && !kn_build_variables_have(platform, "-D") &&
-                      !kn_build_variables_have(platform, "-i");
     kn_bytes text = {0};
-    kn_build_key_print_with_options(&text, build_key);
+    bool can_follow =
+        kn_build_key_print_for_analysis(&text, &kernel->program->build_key, kernel->context->device.info.platform);
     kiln_status status = kn_bytes_status(&text);
     if (status == KILN_OK)
         status = kn_find_range_reads(&kernel->range_reads, text.data, text.size, can_follow ? kernel->name : NULL);

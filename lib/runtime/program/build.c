@@ -15,10 +15,11 @@ typedef enum origin {
 typedef struct build {
     kn_program *program;
     const kn_build_key *build_key;
-    kn_verdict verdict; /* The stored verdict on compiling the source. */
-    bool suspect;       /* An earlier process died while it was building this program. */
+    kn_executable *executable; /* This is not the program's own if that is an outline to be completed. */
+    kn_verdict verdict;        /* The stored verdict on compiling the source. */
+    bool suspect;              /* An earlier process died while it was building this program. */
     bool in_background;
-    bool store_later;
+    bool compiled_here; /* No cache entry holds the result yet. */
     bool was_bundled;
     origin from;
 } build;
@@ -28,40 +29,32 @@ static kn_hash subject_of(const kn_program *program)
     return kn_isolation_subject(&program->context->isolation, "program", program->key.bytes, KN_HASH_BYTES);
 }
 
-/* Returns KILN_ERR_NOT_READY on a miss. */
-static kiln_status load_from_cache(kn_program *program, const char *options)
+void kn_program_mark(kn_crash_marker *marker, const kn_program *program)
 {
+    kn_hash subject = subject_of(program);
+    kn_crash_marker_set(marker, &program->context->isolation, &subject);
+}
+
+/* Returns KILN_ERR_NOT_READY on a miss. */
+static kiln_status load_from_cache(const build *state)
+{
+    kn_program *program = state->program;
     kiln_context *context = program->context;
     kn_bytes entry;
     kiln_status status = kn_cache_load(&context->programs->cache, &entry, &program->cache_key);
     if (status == KILN_OK)
-        status = kn_executable_load(&program->executable, context, &program->cache_key,
-                                    (kn_span){entry.data, entry.size}, options);
+        status = kn_executable_load(state->executable, context, &program->cache_key, (kn_span){entry.data, entry.size},
+                                    state->build_key->options);
     free(entry.data);
+    if (status == KILN_OK && state->in_background && !kn_executable_is_whole(state->executable)) {
+        kn_executable_release(state->executable, context);
+        status = KN_FAIL(KILN_ERR_NOT_READY, "the entry has only the kernels that were launched");
+    }
     if (status == KILN_OK)
         return KILN_OK;
     kn_log(&context->logger, status == KILN_ERR_NOT_READY ? KILN_LOG_DEBUG : KILN_LOG_WARN, "cache miss for %s: %s",
            program->name, kiln_last_error());
     return KILN_ERR_NOT_READY;
-}
-
-static void store_entry(const kn_program *program, kiln_status encoded, const kn_bytes *entry)
-{
-    const kiln_context *context = program->context;
-    if (encoded != KILN_OK ||
-        kn_cache_store_as(&context->programs->cache, &program->cache_key, entry, &program->key) != KILN_OK)
-        kn_log(&context->logger, KILN_LOG_WARN, "%s is not cached: %s", program->name, kiln_last_error());
-}
-
-/* Mali compiles when the kernels are created, so call this only after they are. */
-void kn_program_store(kn_program *program)
-{
-    kn_bytes entry = {0};
-    if (kn_cache_is_on(&program->context->programs->cache))
-        store_entry(program, kn_executable_encode(&entry, program->context, &program->executable, &program->key),
-                    &entry);
-    free(entry.data);
-    kn_crash_marker_clear(&program->marker);
 }
 
 static bool is_still_open(void *context)
@@ -81,21 +74,14 @@ static kiln_status build_in_helper(const build *state, const kn_item *item, cons
         kn_verdict_store(&context->isolation, subject, verdict);
         status = kn_fail_by_verdict(verdict);
     } else if (status == KILN_OK) {
-        bool loaded = kn_executable_load(&program->executable, context, &program->key,
-                                         (kn_span){entry.data, entry.size}, state->build_key->options) == KILN_OK;
+        bool loaded = kn_executable_load(state->executable, context, &program->key, (kn_span){entry.data, entry.size},
+                                         state->build_key->options) == KILN_OK;
         if (loaded)
-            store_entry(program, KILN_OK, &entry);
+            kn_store_entry(program, KILN_OK, &entry, &program->key);
         status = loaded ? KILN_OK : KILN_ERR_UNSUPPORTED;
     }
     free(entry.data);
     return status;
-}
-
-static void store_now_or_later(build *state)
-{
-    state->store_later = state->program->context->device.compiles_at_launch;
-    if (!state->store_later)
-        kn_program_store(state->program);
 }
 
 /* A build that has failed before is retried only in the helper, where a crash does no harm. */
@@ -125,17 +111,15 @@ static kiln_status use_item(build *state, const kn_item *item)
     bool use_helper = needs_helper(state, &verdict) || (state->in_background && kn_item_is_spirv(item));
     kiln_status status = use_helper ? build_in_helper(state, item, &subject, &verdict) : KILN_ERR_UNSUPPORTED;
     if (status == KILN_ERR_UNSUPPORTED) {
-        status = kn_executable_load_item(&program->executable, program->context, item, state->build_key->options);
-        if (status == KILN_OK && kn_item_is_spirv(item))
-            store_now_or_later(state);
+        status = kn_executable_load_item(state->executable, program->context, item, state->build_key->options);
+        state->compiled_here = status == KILN_OK && kn_item_is_spirv(item);
     }
     if (status == KILN_OK)
         clear_old_failure(isolation, &subject, &verdict);
     return status;
 }
 
-/* Returns a copy of the context's item of this kind for the build key, or NULL. The caller frees it. */
-static kn_item *find_item(kiln_context *context, const char *kind, const kn_build_key *build_key)
+kn_item *kn_find_item(kiln_context *context, const char *kind, const kn_build_key *build_key)
 {
     /* A binary whose value sizes were measured serves those who would have trusted them, too. */
     const kn_hash *device = &context->device.identity;
@@ -156,7 +140,7 @@ static kn_item *find_item(kiln_context *context, const char *kind, const kn_buil
 static kiln_status load_from_bundle(build *state, const char *kind)
 {
     kiln_context *context = state->program->context;
-    kn_item *item = find_item(context, kind, state->build_key);
+    kn_item *item = kn_find_item(context, kind, state->build_key);
     state->was_bundled |= item != NULL;
     kiln_status status = item ? use_item(state, item) : KILN_ERR_NOT_READY;
     if (item && status != KILN_OK && status != KILN_ERR_CANCELLED) {
@@ -201,20 +185,25 @@ static kiln_status compile(build *state)
                       atomic_load(&context->programs->compiler_has_failed) || kn_shortage_find("").status != KILN_OK;
     kiln_status status = use_helper ? build_in_helper(state, NULL, &subject, &state->verdict) : KILN_ERR_UNSUPPORTED;
     if (status == KILN_ERR_UNSUPPORTED) {
-        status = kn_executable_compile(&program->executable, context, state->build_key);
-        if (status == KILN_OK)
-            store_now_or_later(state);
+        status = kn_executable_compile(state->executable, context, state->build_key);
+        state->compiled_here = status == KILN_OK;
     }
     if (status == KILN_OK)
         clear_old_failure(&context->isolation, &subject, &state->verdict);
     return status;
 }
 
+static bool is_completing(const build *state)
+{
+    return state->executable != &state->program->executable;
+}
+
 static kiln_status try_origin(build *state)
 {
     if (state->from == FROM_CACHE)
-        return needs_helper(state, &state->verdict) ? KILN_ERR_NOT_READY
-                                                    : load_from_cache(state->program, state->build_key->options);
+        return needs_helper(state, &state->verdict) || (is_completing(state) && !state->in_background)
+                   ? KILN_ERR_NOT_READY
+                   : load_from_cache(state);
     if (state->from == FROM_SOURCE)
         return state->verdict.health != KN_GOOD ? kn_fail_by_verdict(&state->verdict) : compile(state);
     return load_from_bundle(state, state->from == FROM_BUNDLE ? KN_ITEM_BINARY : KN_ITEM_SPIRV);
@@ -229,8 +218,6 @@ static void record(kn_program *program, origin from, double start)
     kiln_context *context = program->context;
     double end = kn_now();
     bool loaded = from == FROM_BUNDLE || from == FROM_CACHE;
-    for (size_t i = 0; i < program->executable.kernel_count; i++)
-        program->executable.kernels[i].program = program;
     kn_lock(&context->lock);
     context->counters.programs_loaded += loaded;
     context->counters.programs_from_spirv += from == FROM_SPIRV;
@@ -242,38 +229,83 @@ static void record(kn_program *program, origin from, double start)
            origins[from], 1e3 * (end - start));
 }
 
-kiln_status kn_program_build(kn_program *program, bool *store_later, const kn_build_key *build_key, bool in_background)
+static kiln_status try_every_origin(build *state)
+{
+    kn_program *program = state->program;
+    const kn_isolation *isolation = &program->context->isolation;
+    kn_hash subject = subject_of(program);
+    kn_verdict_load(isolation, &subject, &state->verdict);
+    /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
+    state->suspect = kn_crash_markers_reap(isolation, &subject) && isolation->helper;
+
+    kn_crash_marker marker = {0};
+    kn_program_mark(&marker, program);
+    kiln_status status = try_origin(state);
+    while (status == KILN_ERR_NOT_READY && state->from++ != FROM_SOURCE)
+        status = try_origin(state);
+    if (state->verdict.health != KN_GOOD && !state->build_key->is_derived)
+        atomic_store(&program->context->programs->compiler_has_failed, true);
+    if (state->suspect && (status == KILN_ERR_CANCELLED || state->verdict.shortage != KILN_OK))
+        kn_crash_marker_abandon(&marker);
+    kn_crash_marker_clear(&marker);
+    return status;
+}
+
+/* Kernels that the helper, a bundle or the cache gave need not be stored, and nor need any on a driver that compiles
+ * them all in the build. */
+static void take_first(const build *state)
+{
+    kn_program *program = state->program;
+    bool stores_at_launch = state->compiled_here && program->context->device.compiles_at_launch;
+    program->from_spirv = state->from == FROM_SPIRV;
+    program->storing.from_outline = !kn_executable_is_whole(&program->executable);
+    for (size_t i = 0; i < program->executable.kernel_count; i++) {
+        kiln_kernel *kernel = &program->executable.kernels[i];
+        kernel->program = program;
+        kernel->is_kept = kernel->handle && !stores_at_launch;
+    }
+    if (state->compiled_here)
+        kn_store_compiled(program);
+}
+
+static kiln_status take_rest(const build *state)
+{
+    kn_program *program = state->program;
+    for (size_t i = 0; i < program->executable.kernel_count && !state->compiled_here; i++)
+        program->executable.kernels[i].is_kept = true;
+    program->from_spirv = state->from == FROM_SPIRV;
+    kn_executable_absorb(&program->executable, state->executable, program->context);
+    return kn_executable_is_whole(&program->executable)
+               ? KILN_OK
+               : KN_FAIL(KILN_ERR_BUILD_FAILED, "it lacks a kernel that its cache entry lists; run `kiln cache clear`");
+}
+
+kiln_status kn_program_build(kn_program *program, const kn_build_key *build_key, bool in_background)
 {
     kiln_context *context = program->context;
-    const kn_isolation *isolation = &context->isolation;
     double start = kn_now();
-    kn_build_key_release(&program->build_key);
-    KILN_TRY(kn_build_key_copy(&program->build_key, build_key));
-    program->cache_key = kn_cache_key(&context->programs->cache, &program->key, build_key, &context->device);
-    kn_hash subject = subject_of(program);
-    build state = {.program = program, .build_key = build_key, .in_background = in_background, .from = FROM_BUNDLE};
-    kn_verdict_load(isolation, &subject, &state.verdict);
-    /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
-    state.suspect = kn_crash_markers_reap(isolation, &subject) && isolation->helper;
-
-    kn_crash_marker_set(&program->marker, isolation, &subject);
-    kiln_status status = try_origin(&state);
-    while (status == KILN_ERR_NOT_READY && state.from++ != FROM_SOURCE)
-        status = try_origin(&state);
-    if (state.verdict.health != KN_GOOD)
-        atomic_store(&context->programs->compiler_has_failed, true);
-    bool ran_short = state.verdict.shortage != KILN_OK;
-    if (state.suspect && (status == KILN_ERR_CANCELLED || ran_short))
-        kn_crash_marker_abandon(&program->marker);
-    *store_later = state.store_later;
-    if (!*store_later)
-        kn_crash_marker_clear(&program->marker);
+    kn_executable rest = {0};
+    build state = {.program = program,
+                   .build_key = build_key,
+                   .executable = program->executable.kernels ? &rest : &program->executable,
+                   .in_background = in_background,
+                   .from = FROM_BUNDLE};
+    if (!is_completing(&state)) {
+        kn_build_key_release(&program->build_key);
+        KILN_TRY(kn_build_key_copy(&program->build_key, build_key));
+        program->cache_key = kn_cache_key(&context->programs->cache, &program->key, build_key, &context->device);
+    }
+    kiln_status status = try_every_origin(&state);
+    if (status == KILN_OK && is_completing(&state))
+        status = take_rest(&state);
+    else if (status == KILN_OK)
+        take_first(&state);
 
     if (status == KILN_OK) {
         record(program, state.from, start);
-    } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT || ran_short) {
+    } else if (status == KILN_ERR_BUILD_FAILED || status == KILN_ERR_TIMED_OUT || state.verdict.shortage != KILN_OK) {
         kn_explain_build_failure(context, program->name);
-        kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
+        kn_log(&context->logger, build_key->is_derived ? KILN_LOG_DEBUG : KILN_LOG_ERROR, "%s", kiln_last_error());
     }
     return status;
 }

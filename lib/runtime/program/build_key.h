@@ -20,6 +20,7 @@ typedef struct kn_build_key {
     bool small_ranges;
     bool no_wait;
     bool static_source;
+    bool is_derived; /* Kiln has made the source from an application's, and can do without it. */
     kn_hash content; /* A hash of the text, the defines and the options. */
     kn_bytes strings;
     kn_bytes kept_source;
@@ -41,6 +42,10 @@ void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key);
 
 /* Appends the same, preceded by the defines that stayed among the options. Kiln's own analyses read this form. */
 void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_key);
+
+/* Does that too, and returns false if the analyses cannot follow what this platform's compiler reads: in C++, and where
+ * a driver's variables or headers add to it. */
+bool kn_build_key_print_for_analysis(kn_bytes *text, const kn_build_key *build_key, const char *platform);
 
 /* Gives a stored log, which may be NULL, the names that this key's files have. The caller frees the result. */
 kiln_status kn_build_key_show_log(char **shown, const kn_build_key *build_key, const char *stored);

@@ -11,6 +11,14 @@
 
 #include <inttypes.h>
 
+enum {
+    PROGRAM_VARIABLE_BYTES = 0x1185 /* OpenCL 2.0's CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE. */
+};
+
+/* In C, a function that is only ever declared inline has no code of its own. PoCL defines `inline` away. */
+const char kn_drop_kernels_text[] = "#define __kernel __inline__ __attribute__((always_inline)) __kernel\n"
+                                    "#define kernel __kernel\n";
+
 static cl_int query_limits(kiln_kernel *kernel)
 {
     const struct {
@@ -135,6 +143,16 @@ static kiln_status explain_refusal(kiln_context *context, cl_program program, cl
     return status;
 }
 
+/* An older driver refuses the question, and has no such variables. */
+static bool has_variables(const kiln_context *context, cl_program program)
+{
+    size_t bytes = 0;
+    return context->device.compiles_at_launch &&
+           context->cl->clGetProgramBuildInfo(program, context->device.id, PROGRAM_VARIABLE_BYTES, sizeof bytes, &bytes,
+                                              NULL) == CL_SUCCESS &&
+           bytes > 0;
+}
+
 /* `error` is that of creating the program. */
 static kiln_status build(kn_executable *executable, kiln_context *context, cl_int error, const char *options)
 {
@@ -150,6 +168,7 @@ static kiln_status build(kn_executable *executable, kiln_context *context, cl_in
     /* A driver may refuse a program as late as this. */
     if (error == CL_SUCCESS) {
         doing = "create kernels";
+        executable->has_variables = has_variables(context, executable->handle);
         status = create_kernels(executable, context, &error);
     }
     if (error != CL_SUCCESS)
@@ -252,16 +271,32 @@ static kiln_status take_signatures_and_log(kn_executable *executable, kiln_conte
     return status;
 }
 
+static kiln_status load_binary(kn_executable *executable, kiln_context *context, kn_span binary, const char *options)
+{
+    const unsigned char *start = binary.bytes;
+    cl_int error = CL_SUCCESS;
+    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id, &binary.size,
+                                                                &start, NULL, &error);
+    return build(executable, context, error, options);
+}
+
+static kiln_status load_part(kn_executable *executable, kiln_context *context, kn_span binary, const char *options)
+{
+    kn_executable part = {0};
+    kiln_status status = binary.size > 0 ? load_binary(&part, context, binary, options) : KILN_OK;
+    kn_executable_absorb(executable, &part, context);
+    if (status != KILN_OK)
+        kn_executable_release(executable, context);
+    return status;
+}
+
 kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
                                const char *options)
 {
     kn_entry parts;
     KILN_TRY(kn_entry_decode(&parts, key, entry.bytes, entry.size));
-    const unsigned char *binary = parts.binary.bytes;
-    cl_int error = CL_SUCCESS;
-    executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id,
-                                                                &parts.binary.size, &binary, NULL, &error);
-    KILN_TRY(build(executable, context, error, options));
+    KILN_TRY(kn_outline_parse(executable, context, parts.signatures));
+    KILN_TRY((executable->kernels ? load_part : load_binary)(executable, context, parts.binary, options));
     return take_signatures_and_log(executable, context, &parts);
 }
 
@@ -289,23 +324,61 @@ static kiln_status read_binary(kn_bytes *binary, const kn_cl *cl, cl_program pro
                         "read the binary");
 }
 
+/* Frees `text`, which is what stands before the signatures. */
+static kiln_status encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                          cl_program program, kn_bytes *text, const kn_hash *key)
+{
+    kn_bytes binary = {0};
+    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
+         kernel++)
+        kn_parameters_print(text, kernel->name, kernel->parameters, kernel->arg_count);
+    kiln_status status = text->failed ? kn_bytes_status(text) : KILN_OK;
+    if (status == KILN_OK && program) {
+        kn_signals_keep(); /* PoCL compiles when its binary is read. */
+        status = read_binary(&binary, context->cl, program);
+        kn_signals_restore();
+    }
+    if (status == KILN_OK)
+        status = kn_entry_encode(
+            entry, &(kn_entry){*key, {text->data, text->size}, {binary.data, binary.size}, executable->log});
+    free(binary.data);
+    free(text->data);
+    return status;
+}
+
 kiln_status kn_executable_encode(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
                                  const kn_hash *key)
 {
-    kn_bytes binary = {0};
-    kn_bytes text = {0};
-    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
-         kernel++)
-        kn_parameters_print(&text, kernel->name, kernel->parameters, kernel->arg_count);
-    kn_signals_keep(); /* PoCL compiles when its binary is read. */
-    kiln_status status = text.failed ? kn_bytes_status(&text) : read_binary(&binary, context->cl, executable->handle);
-    kn_signals_restore();
-    if (status == KILN_OK)
-        status = kn_entry_encode(
-            entry, &(kn_entry){*key, {text.data, text.size}, {binary.data, binary.size}, executable->log});
-    free(binary.data);
-    free(text.data);
-    return status;
+    return encode(entry, context, executable, executable->handle, &(kn_bytes){0}, key);
+}
+
+kiln_status kn_executable_encode_part(kn_bytes *entry, const kiln_context *context, const kn_executable *executable,
+                                      const kn_executable *part, const kn_hash *key)
+{
+    kn_bytes outline = {0};
+    kn_outline_print(&outline, executable);
+    return encode(entry, context, executable, part ? part->handle : NULL, &outline, key);
+}
+
+/* A kernel keeps its program alive in the driver. */
+void kn_executable_absorb(kn_executable *executable, kn_executable *part, const kiln_context *context)
+{
+    if (part->has_variables)
+        executable->has_variables = true;
+    for (size_t i = 0; i < part->kernel_count; i++) {
+        kiln_kernel *kernel = kn_executable_kernel(executable, part->kernels[i].name);
+        if (kernel && !kernel->handle && kernel->arg_count == part->kernels[i].arg_count)
+            kernel->handle = atomic_exchange(&part->kernels[i].handle, NULL);
+    }
+    kn_executable_release(part, context);
+}
+
+bool kn_executable_is_whole(const kn_executable *executable)
+{
+    for (size_t i = 0; i < executable->kernel_count; i++)
+        if (!executable->kernels[i].handle)
+            return false;
+    return true;
 }
 
 kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name)
@@ -320,7 +393,8 @@ void kn_executable_release(kn_executable *executable, const kiln_context *contex
 {
     for (size_t i = 0; i < executable->kernel_count; i++) {
         kiln_kernel *kernel = &executable->kernels[i];
-        context->cl->clReleaseKernel(kernel->handle);
+        if (kernel->handle)
+            context->cl->clReleaseKernel(kernel->handle);
         kn_mutex_destroy(&kernel->lock);
         free(kernel->name);
         free(kernel->parameters);

@@ -40,33 +40,39 @@ static kiln_status acquire(kn_program **program, kiln_context *context, const kn
     return status;
 }
 
+/* The caller holds the context's lock. */
+static bool is_built(const kn_program *program, bool needs_whole)
+{
+    return needs_whole ? program->whole : program->ready;
+}
+
 /* Returns KILN_ERR_NOT_READY if the program is yet to be built. A compile error is permanent. Any other failure is
  * reported once, and the build is then tried again. */
-static kiln_status outcome(kn_program *program)
+static kiln_status outcome(kn_program *program, bool needs_whole)
 {
     kn_lock(&program->context->lock);
-    kiln_status status = program->ready ? KILN_OK : program->failure != KILN_OK ? program->failure : KILN_ERR_NOT_READY;
-    if (program->failure != KILN_OK)
+    kiln_status status = is_built(program, needs_whole) ? KILN_OK : KILN_ERR_NOT_READY;
+    if (status != KILN_OK && program->failure != KILN_OK) {
+        status = program->failure;
         kn_set_error("%s", program->failure_message ? program->failure_message : kiln_status_name(status));
-    if (program->failure != KILN_ERR_BUILD_FAILED)
-        program->failure = KILN_OK;
+        program->failure = status == KILN_ERR_BUILD_FAILED ? status : KILN_OK;
+    }
     kn_unlock(&program->context->lock);
     return status;
 }
 
-static kiln_status build_once(kn_program *program, const kn_build_key *build_key, bool in_background)
+static kiln_status build_once(kn_program *program, const kn_build_key *build_key, bool in_background, bool needs_whole)
 {
     kiln_context *context = program->context;
     kn_lock(&program->build_lock);
-    kiln_status status = outcome(program);
+    kiln_status status = outcome(program, needs_whole);
     if (status == KILN_ERR_NOT_READY) {
-        bool store_later = false;
-        status = kn_program_build(program, &store_later, build_key, in_background);
+        status = kn_program_build(program, build_key, in_background);
         bool keep_failure = status == KILN_ERR_BUILD_FAILED || (status != KILN_OK && in_background);
         char *message = keep_failure ? kn_format("%s", kiln_last_error()) : NULL;
         kn_lock(&context->lock);
-        program->ready = status == KILN_OK;
-        program->unstored = store_later;
+        program->ready |= status == KILN_OK;
+        program->whole = status == KILN_OK && kn_executable_is_whole(&program->executable);
         program->failure = keep_failure ? status : KILN_OK;
         free(program->failure_message);
         program->failure_message = message;
@@ -74,6 +80,11 @@ static kiln_status build_once(kn_program *program, const kn_build_key *build_key
     }
     kn_unlock(&program->build_lock);
     return status;
+}
+
+kiln_status kn_program_complete(kn_program *program)
+{
+    return build_once(program, &program->build_key, false, true);
 }
 
 static void end_background_build(kn_program *program, background_build *build)
@@ -93,7 +104,7 @@ static bool run_background_build(kn_job *job)
 {
     background_build *build = (background_build *)job;
     if (!kn_worker_is_stopping(&build->program->context->builder))
-        build_once(build->program, &build->build_key, true);
+        build_once(build->program, &build->build_key, true, true);
     end_background_build(build->program, build);
     return true;
 }
@@ -113,7 +124,7 @@ static kiln_status build_in_background(kn_program *program, kn_build_key *build_
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
-    bool wanted = !program->queued && !program->ready && program->failure == KILN_OK;
+    bool wanted = !program->queued && !program->whole && program->failure == KILN_OK;
     program->queued |= wanted;
     program->references += wanted;
     context->counters.background_builds += wanted;
@@ -130,9 +141,11 @@ static kiln_status get(kiln_context *context, kn_program **program, kn_build_key
 {
     KILN_TRY(acquire(program, context, build_key));
     kn_program *found = *program;
-    kiln_status status = outcome(found);
+    /* A launch of a kernel that an outline lacks would wait for the compiler. */
+    kiln_status status = outcome(found, build_key->no_wait);
     if (status == KILN_ERR_NOT_READY)
-        status = build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false);
+        status =
+            build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false, false);
     if (status != KILN_OK) { /* The program stays, with the outcome of its build. */
         kn_lock(&context->lock);
         found->references--;
@@ -153,12 +166,12 @@ static kn_hash hash_call(const kiln_source *source, const kiln_program_params *p
     return call_hash;
 }
 
-/* Returns NULL if no program was last got by a call with this hash. */
-static kn_program *acquire_by_call(kiln_context *context, const kn_hash *call_hash)
+/* Returns NULL unless a program that is built far enough was last got by a call with this hash. */
+static kn_program *acquire_by_call(kiln_context *context, const kn_hash *call_hash, bool needs_whole)
 {
     kn_lock(&context->lock);
     kn_program *program = kn_list_first(&context->programs->list);
-    while (program && !kn_hash_equal(&program->call_hash, call_hash))
+    while (program && !(kn_hash_equal(&program->call_hash, call_hash) && is_built(program, needs_whole)))
         program = kn_list_next(&context->programs->list, program);
     if (program)
         program->references++;
@@ -167,10 +180,11 @@ static kn_program *acquire_by_call(kiln_context *context, const kn_hash *call_ha
 }
 
 static kiln_status get_by_text(kiln_context *context, kn_program **program, const kiln_source *source,
-                               const kiln_program_params *params)
+                               const kiln_program_params *params, bool is_derived)
 {
     kn_build_key build_key;
     kiln_status status = kn_build_key_make(&build_key, source, params);
+    build_key.is_derived = is_derived;
     if (status == KILN_OK)
         status = get(context, program, &build_key);
     kn_build_key_release(&build_key);
@@ -181,10 +195,10 @@ static kiln_status get_by_address(kiln_context *context, kn_program **program, c
                                   const kiln_program_params *params)
 {
     kn_hash call_hash = hash_call(source, params);
-    *program = acquire_by_call(context, &call_hash);
+    *program = acquire_by_call(context, &call_hash, params->no_wait);
     if (*program)
         return KILN_OK;
-    KILN_TRY(get_by_text(context, program, source, params));
+    KILN_TRY(get_by_text(context, program, source, params, false));
     kn_lock(&context->lock);
     (*program)->call_hash = call_hash;
     kn_unlock(&context->lock);
@@ -201,22 +215,25 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
     KILN_TRY(kn_take_params("get program", &taken, params));
     kn_program *found = NULL;
     KILN_TRY(source && taken.static_source ? get_by_address(context, &found, source, &taken)
-                                           : get_by_text(context, &found, source, &taken));
+                                           : get_by_text(context, &found, source, &taken, false));
     *program = found->self;
     return KILN_OK;
 }
 
-/* A launch may have failed in PoCL's compiler, and the binary would then hold what that left behind. */
-static bool can_store(const kiln_context *context)
+kiln_status kn_program_get_derived(kiln_context *context, kiln_program **program, const kiln_source *source,
+                                   const kiln_program_params *params)
 {
-    return !context->lost && !context->has_failed_work;
+    kn_program *found = NULL;
+    KILN_TRY(get_by_text(context, &found, source, params, true));
+    *program = found->self;
+    return KILN_OK;
 }
 
 static void destroy(kn_program *program)
 {
-    if (program->unstored && can_store(program->context))
-        kn_program_store(program);
-    kn_crash_marker_clear(&program->marker);
+    kn_store_at_end(program);
+    for (size_t i = 0; i < program->executable.kernel_count; i++)
+        kiln_program_release(&program->executable.kernels[i].auto_group.coarsened_program);
     kn_executable_release(&program->executable, program->context);
     kn_mutex_destroy(&program->build_lock);
     kn_build_key_release(&program->build_key);
@@ -225,14 +242,14 @@ static void destroy(kn_program *program)
     free(kn_handle_end(program->self));
 }
 
-static void release(kn_program *program)
+void kn_program_release(kn_program *program)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
     bool last = --program->references == 0;
     if (last) {
         kn_list_remove(&program->link);
-        context->programs->stores_due -= program->first_queue != NULL;
+        context->programs->stores_due -= program->storing.queue != NULL;
     }
     kn_unlock(&context->lock);
     if (last)
@@ -245,7 +262,7 @@ void kiln_program_release(kiln_program **program)
         return;
     kn_program *state = kn_handle_object(*program);
     if (state && !kn_is_forked_child())
-        release(state);
+        kn_program_release(state);
     *program = NULL;
 }
 
@@ -286,49 +303,12 @@ kiln_status kiln_kernel_get(kiln_context *context, kiln_kernel **kernel, const k
     return kiln_program_kernel(program, kernel, name);
 }
 
-void kn_program_launched(kn_program *program, kn_queue *queue)
-{
-    kiln_context *context = program->context;
-    kn_lock(&context->lock);
-    context->counters.launches++;
-    if (program->unstored && !program->first_queue) {
-        program->first_queue = queue;
-        context->programs->stores_due++;
-    }
-    kn_unlock(&context->lock);
-}
-
-/* Returns a program whose first launches were on this queue, with a new reference to it, or NULL. */
-static kn_program *take_due_store(kiln_context *context, const kn_queue *queue)
-{
-    kn_lock(&context->lock);
-    kn_program *program =
-        context->programs->stores_due && can_store(context) ? kn_list_first(&context->programs->list) : NULL;
-    while (program && program->first_queue != queue)
-        program = kn_list_next(&context->programs->list, program);
-    if (program) {
-        program->unstored = false;
-        program->first_queue = NULL;
-        program->references++;
-        context->programs->stores_due--;
-    }
-    kn_unlock(&context->lock);
-    return program;
-}
-
-static void store_launched(kiln_context *context, const kn_queue *queue)
-{
-    for (kn_program *program = take_due_store(context, queue); program; program = take_due_store(context, queue)) {
-        kn_program_store(program);
-        release(program);
-    }
-}
-
 kiln_status kn_programs_create(kiln_context *context)
 {
     KILN_TRY(KN_NEW(context->programs, 1));
     kn_list_init(&context->programs->list);
-    context->after_wait = store_launched;
+    kn_worker_init(&context->programs->storer);
+    context->after_wait = kn_store_launched;
     return KILN_OK;
 }
 
@@ -337,12 +317,12 @@ void kn_programs_destroy(kiln_context *context)
     kn_programs *programs = context->programs;
     if (!programs)
         return;
-    kn_program *next = kn_list_first(&programs->list);
-    while (next) {
-        kn_program *program = next;
-        next = kn_list_next(&programs->list, program);
+    kn_worker_stop(&programs->storer);
+    for (kn_program *program; (program = kn_list_first(&programs->list));) {
+        kn_list_remove(&program->link);
         destroy(program);
     }
+    kn_worker_destroy(&programs->storer);
     kn_bundle_empty(&programs->bundled);
     free(programs->cache.dir);
     free(programs);

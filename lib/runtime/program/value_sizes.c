@@ -1,6 +1,6 @@
 /* The sizes of the structs and typedefs that kernels take by value. A driver names such a type but does not
- * describe it, and PoCL accepts any size. So the source is compiled once more, with a kernel that reports each size,
- * and whether the type is an integer or a float. */
+ * describe it, and PoCL accepts any size. Kiln reads plain typedefs and enums from the source. For the rest, the
+ * source is compiled once more, with a kernel that reports each size, and whether the type is an integer or a float. */
 #include "runtime/program/program.h"
 
 #include <kiln/interop.h>
@@ -84,9 +84,46 @@ static kiln_status take_sizes(const kn_executable *executable, const kn_executab
     return status;
 }
 
+/* Every parameter of the type takes the kind and the size of `word`, if that is a type of OpenCL C's own. */
+static bool take_typedef(const kn_executable *executable, const kn_parameter *first, kn_parameter *word)
+{
+    kn_parameter_classify(word, KN_TAKES_VALUE, "none");
+    if (word->bytes == 0)
+        return false;
+    bool is_vector = strpbrk(word->type, "12348") != NULL;
+    for (size_t k = 0; k < executable->kernel_count; k++)
+        for (cl_uint i = 0; i < executable->kernels[k].arg_count; i++) {
+            kn_parameter *parameter = &executable->kernels[k].parameters[i];
+            if (kn_parameter_is_unmeasured(parameter) && strcmp(parameter->type, first->type) == 0) {
+                parameter->kind = is_vector ? KN_TAKES_VALUE : word->kind;
+                parameter->bytes = word->bytes;
+            }
+        }
+    return true;
+}
+
+/* Stops at the first type that needs the compiler, which then measures all that are left. */
+static kiln_status read_typedefs(const kn_executable *executable, const kiln_context *context,
+                                 const kn_build_key *build_key)
+{
+    kn_bytes text = {0};
+    bool is_plain = kn_build_key_print_for_analysis(&text, build_key, context->device.info.platform);
+    kiln_status status = kn_bytes_status(&text);
+    for (const kn_parameter *next; status == KILN_OK && is_plain && (next = unmeasured(executable, 0));) {
+        kn_parameter word = {0};
+        status = kn_find_typedef(word.type, sizeof word.type, text.data, text.size, next->type);
+        is_plain = status == KILN_OK && take_typedef(executable, next, &word);
+    }
+    free(text.data);
+    return status;
+}
+
 kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
 {
     if (build_key->trust_value_sizes || !unmeasured(executable, 0))
+        return KILN_OK;
+    KILN_TRY(read_typedefs(executable, context, build_key));
+    if (!unmeasured(executable, 0))
         return KILN_OK;
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);

@@ -3,7 +3,7 @@
 
 #include "base/arith.h"
 #include "base/scanner.h"
-#include "runtime/preprocessor/preprocessor.h"
+#include "runtime/source/call_graph.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -99,9 +99,8 @@ static double bytes_declared(kn_pp_tokens statement, const tally *so_far)
     return bytes;
 }
 
-static double add_up_arrays(kn_pp_tokens tokens)
+static tally add_up_arrays(kn_pp_tokens tokens, tally sums)
 {
-    tally sums = {0, 0};
     size_t depth = 0;
     size_t type_depth = SIZE_MAX; /* The depth of braces around the current struct or typedef. */
     for (size_t start = 0, at = 0; at < tokens.count; at++) {
@@ -117,17 +116,35 @@ static double add_up_arrays(kn_pp_tokens tokens)
         type_depth = *text != '{' && depth <= type_depth ? SIZE_MAX : type_depth;
         start = at + 1;
     }
-    return sums.total;
+    return sums;
 }
 
-kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length)
+static void visit_definition(void *user, kn_pp_tokens tokens, const kn_pp_symbol *name)
+{
+    tally *sums = user;
+    (void)name;
+    sums->total = add_up_arrays(tokens, *sums).total;
+}
+
+/* A variable of a struct's type has no brackets of its own, so the arrays of all types count once in any case. */
+static double add_up_reached(kn_preprocessor *source, const char *kernel)
+{
+    tally whole = add_up_arrays(kn_pp_tokens_of(&source->output), (tally){0, 0});
+    tally reached = {whole.in_types, whole.in_types};
+    bool followed =
+        kernel && whole.total > 0 &&
+        kn_follow_calls(source, kn_pp_intern(&source->symbols, kernel, strlen(kernel)), visit_definition, &reached);
+    return followed ? reached.total : whole.total;
+}
+
+kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length, const char *kernel)
 {
     kn_preprocessor source;
     kn_preprocessor_init(&source, text, length);
     *bytes = 0;
     while (kn_preprocessor_next(&source))
-        *bytes = fmax(*bytes, add_up_arrays(kn_pp_tokens_of(&source.output)));
-    if (source.gave_up && add_up_arrays(kn_pp_tokens_of(&source.written)) > 0)
+        *bytes = fmax(*bytes, add_up_reached(&source, kernel));
+    if (source.gave_up && add_up_arrays(kn_pp_tokens_of(&source.written), (tally){0, 0}).total > 0)
         *bytes = fmax(*bytes, SCALAR_BYTES * UNKNOWN_LENGTH);
     return kn_preprocessor_release(&source);
 }
