@@ -1,5 +1,6 @@
 /* Weights of classes and of samples, and rows that repeat. */
 #include "svm/lists.h"
+#include "svm/train/train.h"
 
 /* Gives weights from `least` to `most`, but 1 for the first rows, which set the order of the classes. The caller frees
  * them. */
@@ -53,6 +54,42 @@ static void copies_with_weights_of_their_own_keep_their_own_bounds(void **state)
         samples_destroy(&copies);
         samples_destroy(&set);
     }
+}
+
+/* Makes the model in which the first three rows, which are one point, have this alpha between them. */
+static void check_shares(double alpha, const double shares[3], uint64_t bounded)
+{
+    static const double values[] = {1, 1, 1, 2};
+    static const double labels[] = {1, 1, 1, -1};
+    const kiln_svm_data data = {sizeof data, KILN_F64, 1, values, NULL, NULL, 4, 1};
+    const kiln_svm_params params = params_with(0.1, 1, KILN_SVM_PRECISION_AUTO);
+    kn_training_set set = {0};
+    kn_solution solution = {0};
+    assert_ok(kn_training_set_init(&set, "svm", &data, labels, &params, (kn_fold){0}));
+    assert_ok(kn_solution_init(&solution, &set, params.type, NULL, (kn_fold){0}));
+    kn_solution_set_up(&solution, &params);
+    solution.problems[0].sides[0].alphas[0] = alpha;
+    kiln_svm_model *model = NULL;
+    assert_ok(kn_model_assemble(&model, &solution, &params));
+    size_t count = shares[2] == 0 ? 2 : 3;
+    assert_int_equal(model->contents.vectors.rows, count);
+    assert_memory_equal(model->contents.coefficients, shares, count * sizeof *shares);
+    assert_int_equal(kiln_svm_model_fit(model, 0)->bounded_support_vectors, bounded);
+    kiln_svm_model_destroy(&model);
+    kn_solution_release(&solution);
+    kn_training_set_release(&set);
+}
+
+static void the_last_copy_takes_the_exact_remainder_of_an_alpha(void **state)
+{
+    (void)state;
+    const double c = 0.1;
+    const double tiny = 1e-14;
+    check_shares(3 * c, (double[]){c, c, c}, 3);
+    check_shares(3 * c - tiny, (double[]){c, c, 3 * c - tiny - 2 * c}, 3);
+    check_shares(2 * c - tiny, (double[]){c, 2 * c - tiny - c, 0}, 2);
+    check_shares(2 * c + tiny, (double[]){c, 2 * c + tiny - c, 0}, 2);
+    check_shares(0.25, (double[]){c, c, 0.25 - 2 * c}, 2);
 }
 
 /* The copies are compared with rows that differ, but by too little to matter. */
@@ -177,6 +214,7 @@ static void a_class_with_no_weight_is_not_in_the_model(void **state)
 static const struct CMUnitTest tests[] = {
     cmocka_unit_test(a_weight_counts_as_that_many_copies),
     cmocka_unit_test(copies_with_weights_of_their_own_keep_their_own_bounds),
+    cmocka_unit_test(the_last_copy_takes_the_exact_remainder_of_an_alpha),
     cmocka_unit_test(copies_may_differ_in_their_labels),
     cmocka_unit_test(each_support_vector_names_a_row_of_its_own_that_has_weight),
     cmocka_unit_test(class_weights_multiply_c_and_each_other),

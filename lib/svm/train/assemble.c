@@ -77,7 +77,14 @@ static kiln_status describe_pairs(assembly *job)
     return KILN_OK;
 }
 
-/* The rows of a point take its alpha in their order, each up to its own bound. */
+/* Tells whether rows whose bounds add up to `bounds` leave nothing of an alpha but a rounding error. */
+static bool is_used_up(double alpha, double bounds)
+{
+    return alpha - bounds <= rounding * bounds;
+}
+
+/* The rows of a point take its alpha in their order, each up to its own bound. The last to take any gets the exact
+ * remainder, since with huge kernel values even `rounding` would move decisions. */
 static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
 {
     const kn_side *own = &job->problems[pair]->sides[side];
@@ -85,17 +92,19 @@ static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
     double beta = kn_beta_at(job->problems[pair], side, point - own->first);
     if (beta == 0)
         return 0;
+    double weight = job->solution->row_weights[row];
+    double weight_after = job->weight_before[point] + weight;
     double taken = own->cost * job->weight_before[point];
-    double bound = own->cost * job->solution->row_weights[row];
-    double left = fabs(beta) - taken;
-    if (left <= rounding * taken)
+    double through = own->cost * weight_after;
+    if (is_used_up(fabs(beta), taken))
         return 0;
-    bool bounded = left >= bound - rounding * (bound + taken);
+    double bound = own->cost * weight;
+    double left = fabs(beta) - taken;
     job->model->fits[pair].support_vectors++;
-    job->model->fits[pair].bounded_support_vectors += bounded;
-    /* A point's only row takes its alpha unchanged. With huge kernel values, even `rounding` would move decisions. */
-    bool is_only_row = job->solution->row_weights[row] == own->weights[point - own->first];
-    return copysign(bounded && !is_only_row ? bound : left, beta) * job->scales[pair];
+    job->model->fits[pair].bounded_support_vectors += left >= bound - rounding * (bound + taken);
+    bool is_last = is_used_up(fabs(beta), through) || weight_after >= own->weights[point - own->first];
+    /* Where the alpha is exactly at a bound, the subtraction adds nothing but its own rounding error. */
+    return copysign(is_last && fabs(beta) != through ? left : bound, beta) * job->scales[pair];
 }
 
 static kiln_status add_vector(kn_libsvm_model *model, const kiln_svm_data *data, uint64_t row)
