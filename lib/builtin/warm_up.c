@@ -16,6 +16,9 @@ static const kn_op_program *program_at(size_t index)
 
 static bool serves(const kiln_context *context, const kn_op_program *program, size_t specialization, kiln_type type)
 {
+    /* Some kernels take f64 as integers, but no op accepts such a tensor on a device without double. */
+    if (type == KILN_F64 && !kiln_context_device(context)->has_double && !program->takes_host_data)
+        return false;
     if (!(program->builtin->specializations[specialization].types & KN_TYPE_BIT(type)))
         return false;
     if (program->usual_specialization)

@@ -1,4 +1,5 @@
 /* Warming up, and the list of built-in programs. */
+#include "runtime/core/context.h"
 #include "support/programs.h"
 #include "support/variants.h"
 
@@ -97,6 +98,23 @@ static void a_chosen_warm_up_builds_what_its_ops_need_and_no_more(void **state)
     kiln_close(&own);
 }
 
+static void a_device_without_double_warms_up_no_op_for_f64_tensors(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"elementwise", "convert", "reduce", "histogram", "stats"};
+    kiln_context *own = NULL;
+    assert_ok(kiln_open(&own, NULL));
+    own->device.info.has_double = false;
+    for (size_t i = 0; i < KN_COUNT_OF(names); i++)
+        assert_fails(kiln_warm_up_ops(own, &(kiln_op_spec){names[i], KILN_F64}, 1), KILN_ERR_UNSUPPORTED,
+                     "does not take f64");
+    /* The SVM passes the check, so the second op is the one that is refused. */
+    assert_fails(kiln_warm_up_ops(own, (kiln_op_spec[]){{"svm", KILN_F64}, {"reduce", KILN_F64}}, 2),
+                 KILN_ERR_UNSUPPORTED, "reduce does not take f64");
+    assert_int_equal(finish_builds(own), 0);
+    kiln_close(&own);
+}
+
 /* Checks the list for one set of hints, and gives the number of its programs that need sub-groups. */
 static size_t check_list(kiln_family family, uint32_t size, kiln_sub_groups sub_groups, const char *define)
 {
@@ -153,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(after_a_warm_up_no_op_waits_for_a_program),
                                        cmocka_unit_test(a_chosen_warm_up_builds_what_its_ops_need_and_no_more),
+                                       cmocka_unit_test(a_device_without_double_warms_up_no_op_for_f64_tensors),
                                        cmocka_unit_test(the_programs_are_listed_with_what_each_needs),
                                        cmocka_unit_test(a_list_is_refused_for_hints_that_no_context_has)};
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);

@@ -19,6 +19,8 @@ typedef struct kn_op_program {
     size_t class_count;
     /* If set, a device with double uses only the specialisations that need it. */
     bool prefers_double;
+    /* If set, the input need not be a tensor, so it may be f64 on any device. */
+    bool takes_host_data;
     /* If set, this names the specialisation to warm up, of those that serve a type. */
     size_t (*usual_specialization)(const kiln_device_info *device);
 } kn_op_program;

@@ -373,6 +373,7 @@ static const kn_op_program program = {.op = "svm",
                                       .builtin = &kn_svm_program,
                                       .classes = &kn_svm_products,
                                       .class_count = 1,
+                                      .takes_host_data = true,
                                       .usual_specialization = usual_specialization};
 
 const kn_op kn_svm_op = {&program, 1, checks, KN_COUNT_OF(checks), {tune, 1, false}};
