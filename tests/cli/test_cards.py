@@ -148,6 +148,7 @@ def test_a_device_that_cuts_loops_short_is_used_only_if_it_is_named(kiln, listin
     offer("name=Capped;loop-cap")
     (device,) = listing()["devices"]
     assert device["loop_cap"] == 65535
+    assert device["buffer_alignment"] in [2**power for power in range(2, 16)]
     for selector in ["", "gpu"]:
         assert "Capped is used only if it is named" in application("", status=1, KILN_DEVICE=selector)
     assert "used only if it is named" in kiln("selftest", "max", "--device", "all", status=1).stderr

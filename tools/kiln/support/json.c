@@ -41,6 +41,7 @@ void cli_json_add_device(cJSON *object, const kiln_device_info *device)
     cJSON_AddNumberToObject(object, "vector_width", (double)device->vector_width);
     cJSON_AddNumberToObject(object, "memory_bytes", (double)device->memory_bytes);
     cJSON_AddNumberToObject(object, "max_buffer_bytes", (double)device->max_buffer_bytes);
+    cJSON_AddNumberToObject(object, "buffer_alignment", (double)device->buffer_alignment);
     cJSON_AddNumberToObject(object, "local_memory_bytes", (double)device->local_memory_bytes);
     cJSON_AddNumberToObject(object, "max_group_size", (double)device->max_group_size);
     cJSON_AddNumberToObject(object, "loop_cap", (double)device->loop_cap);
