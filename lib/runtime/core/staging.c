@@ -114,23 +114,6 @@ void *kn_stage_box_read(kiln_context *context, kn_staged *staged, void *to, kn_b
     return memory;
 }
 
-static kn_box one_row(size_t bytes)
-{
-    return kn_box_packed(&(kn_box){.row_bytes = bytes, .rows = 1, .slices = 1});
-}
-
-const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes)
-{
-    kn_box row = one_row(bytes);
-    return kn_stage_box_write(context, staged, kn_drop_const(from), &row);
-}
-
-void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes)
-{
-    kn_box row = one_row(bytes);
-    return kn_stage_box_read(context, staged, to, &row);
-}
-
 bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes)
 {
     if (!staged->block || !staged->read_into)

@@ -26,11 +26,8 @@ typedef struct kn_staged {
 void kn_staging_init(kn_staging *staging);
 void kn_staging_release(kiln_context *context);
 
-/* Each returns the host memory for the driver's call, which is the application's own if no block can be had. */
-const void *kn_stage_write(kiln_context *context, kn_staged *staged, const void *from, size_t bytes);
-void *kn_stage_read(kiln_context *context, kn_staged *staged, void *to, size_t bytes);
-
-/* These do the same for a box at the start of the application's memory, and change it to describe the result. */
+/* Each returns the host memory for the driver's call, which is the application's own if no block can be had. `box` lies
+ * at the start of the application's memory, and is changed to describe the result. */
 void *kn_stage_box_write(kiln_context *context, kn_staged *staged, void *from, kn_box *box);
 void *kn_stage_box_read(kiln_context *context, kn_staged *staged, void *to, kn_box *box);
 

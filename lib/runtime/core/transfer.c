@@ -1,6 +1,8 @@
 /* Moving bytes to, from and between buffers. */
 #include "base/arith.h"
+#include "base/memory.h"
 #include "runtime/core/buffer.h"
+#include "runtime/core/pitched.h"
 
 #include <inttypes.h>
 
@@ -20,10 +22,9 @@ kiln_status kn_check_range(const char *op, cl_mem *memory, const kn_queue *queue
     return KILN_OK;
 }
 
-/* Staged bytes move only during calls into Kiln, so a queue that the application may drive directly is not staged. */
-static bool is_staged(const kn_queue *queue, bool blocking)
+static kn_box one_row(uint64_t bytes)
 {
-    return !blocking && queue->context->quirks.blocks_on_pageable_memory && !queue->is_shared;
+    return kn_box_packed(&(kn_box){.row_bytes = bytes, .rows = 1, .slices = 1});
 }
 
 static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offset, const void *from, uint64_t bytes,
@@ -37,12 +38,10 @@ static kiln_status write_range(kiln_queue *queue, kiln_buffer *to, uint64_t offs
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("write", from);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "write");
-    kn_queue_await_staged(state, from, (size_t)bytes);
-    if (is_staged(state, blocking))
-        from = kn_stage_write(state->context, &command.staged, from, (size_t)bytes);
+    kn_box row = one_row(bytes);
+    from = kn_transfer_begin(&command, state, &(kn_transfer){"write", false, blocking}, kn_drop_const(from), &row);
     cl_int error = state->context->cl->clEnqueueWriteBuffer(state->handle, memory, blocking, (size_t)offset,
-                                                            (size_t)bytes, from, 0, NULL, event);
+                                                            (size_t)bytes, from, 0, NULL, &command.event);
     return kn_command_end(&command, state, error, blocking);
 }
 
@@ -56,17 +55,11 @@ static kiln_status read_range(kiln_queue *queue, void *to, kiln_buffer *from, ui
     if (bytes == 0)
         return blocking ? kiln_finish(queue) : KILN_OK;
     KN_REQUIRE("read", to);
-    kiln_context *context = state->context;
-    if (blocking)
-        kn_count(context, &context->counters.reads);
     kn_command command;
-    cl_event *event = kn_command_begin(&command, state, KN_TRANSFER, "read");
-    if (is_staged(state, blocking))
-        to = kn_stage_read(context, &command.staged, to, (size_t)bytes);
-    if (!command.staged.block)
-        kn_queue_await_staged(state, to, (size_t)bytes);
-    cl_int error = context->cl->clEnqueueReadBuffer(state->handle, memory, blocking, (size_t)offset, (size_t)bytes, to,
-                                                    0, NULL, event);
+    kn_box row = one_row(bytes);
+    to = kn_transfer_begin(&command, state, &(kn_transfer){"read", true, blocking}, to, &row);
+    cl_int error = state->context->cl->clEnqueueReadBuffer(state->handle, memory, blocking, (size_t)offset,
+                                                           (size_t)bytes, to, 0, NULL, &command.event);
     return kn_command_end(&command, state, error, blocking);
 }
 
