@@ -1,4 +1,5 @@
 /* Views of buffers, and the views that take a tensor to an application's kernel. */
+#include "runtime/core/context.h"
 #include "support/programs.h"
 #include "support/variants.h"
 
@@ -6,7 +7,9 @@
 
 enum {
     BLOCKS = 16, /* A test's buffer is this many times the alignment, and a few bytes. */
-    ODD_BYTES = 5
+    ODD_BYTES = 5,
+    FRAMES = 6000,
+    MAX_LIVE_VIEWS = 300
 };
 
 static const char text[] = "kernel void add(global uchar *bytes, uint n) { bytes[get_global_id(0)] += n; }\n"
@@ -309,6 +312,80 @@ static void a_tensor_that_leaves_its_buffer_gets_no_view(void **state)
     assert_fails(kiln_tensor_create_view(&view, NULL), KILN_ERR_INVALID_ARGUMENT, "is NULL");
 }
 
+/* Each frame fills some views, destroys them at once, and fills the whole buffer. Nothing waits. */
+static kiln_status run_frames(kiln_queue *on, kiln_buffer *whole)
+{
+    for (size_t frame = 0; frame < (small_cases_only() ? FRAMES / 50 : FRAMES); frame++) {
+        for (size_t i = 0; i <= frame % 3; i++) {
+            kiln_buffer *view = NULL;
+            KILN_TRY(kiln_buffer_create_view(whole, &view, (frame + i) % BLOCKS * alignment(), alignment()));
+            kiln_status status = kiln_fill(on, view, 0, alignment(), "v", 1);
+            kiln_buffer_destroy(&view);
+            KILN_TRY(status);
+        }
+        KILN_TRY(kiln_fill(on, whole, 0, whole_bytes(), "w", 1));
+    }
+    return KILN_OK;
+}
+
+static void assert_all_w(kiln_buffer *whole)
+{
+    char *expected = test_alloc(whole_bytes(), 1);
+    memset(expected, 'w', whole_bytes());
+    assert_holds(whole, expected);
+    free(expected);
+}
+
+static void views_may_end_while_their_commands_are_pending(void **state)
+{
+    (void)state;
+    kiln_buffer *whole = NULL;
+    assert_ok(kiln_buffer_create(context, &whole, whole_bytes(), NULL));
+    assert_ok(run_frames(queue, whole));
+    assert_in_range(context->ended_views.count, 0, MAX_LIVE_VIEWS);
+    assert_all_w(whole);
+    kiln_buffer_destroy(&whole);
+    assert_int_equal(context->ended_views.count, 0);
+}
+
+typedef struct viewer {
+    kiln_buffer *whole;
+    atomic_bool has_finished;
+    kiln_status status;
+} viewer;
+
+static void *make_and_end_views(void *user)
+{
+    viewer *own = user;
+    for (size_t i = 0; i < (small_cases_only() ? FRAMES / 50 : FRAMES) && own->status == KILN_OK; i++) {
+        kiln_buffer *view = NULL;
+        own->status = kiln_buffer_create_view(own->whole, &view, i % BLOCKS * alignment(), alignment());
+        kn_sleep(0);
+        kiln_buffer_destroy(&view);
+    }
+    own->has_finished = true;
+    return NULL;
+}
+
+static void views_may_end_while_another_thread_uses_the_whole_buffer(void **state)
+{
+    (void)state;
+    viewer other = {0};
+    assert_ok(kiln_buffer_create(context, &other.whole, whole_bytes(), NULL));
+    kn_thread thread;
+    assert_int_equal(kn_thread_start(&thread, make_and_end_views, &other), 0);
+    kiln_status status = KILN_OK;
+    do {
+        status = kiln_fill(queue, other.whole, 0, whole_bytes(), "w", 1);
+    } while (status == KILN_OK && !other.has_finished);
+    kn_thread_join(thread);
+    assert_ok(status);
+    assert_ok(other.status);
+    assert_in_range(context->ended_views.count, 0, MAX_LIVE_VIEWS);
+    assert_all_w(other.whole);
+    kiln_buffer_destroy(&other.whole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +393,8 @@ int main(void)
         cmocka_unit_test(views_of_wrapped_memory_work_as_their_bytes_do),
         cmocka_unit_test(views_of_an_adopted_sub_buffer_work_as_their_bytes_do),
         cmocka_unit_test(memory_counts_once_and_until_its_last_view_ends),
+        cmocka_unit_test(views_may_end_while_their_commands_are_pending),
+        cmocka_unit_test(views_may_end_while_another_thread_uses_the_whole_buffer),
         cmocka_unit_test(a_view_outside_its_buffer_or_off_the_alignment_is_refused),
         cmocka_unit_test(any_window_of_a_tensor_goes_to_an_own_kernel),
         cmocka_unit_test(a_tensor_that_leaves_its_buffer_gets_no_view),

@@ -203,6 +203,7 @@ kiln_status kn_buffer_check_fit(const char *op, const kn_buffer *buffer, uint64_
 
 static void free_buffer(kn_buffer *buffer)
 {
+    kn_ended_views_drop(buffer);
     release_memory(buffer);
     free(buffer);
 }
@@ -220,7 +221,7 @@ void kiln_buffer_destroy(kiln_buffer **buffer)
     bool is_view = ended->whole != NULL;
     kn_buffer *whole = is_view ? ended->whole : ended;
     if (is_view)
-        free_buffer(ended);
+        kn_ended_views_add(ended);
 
     kn_lock(&context->lock);
     if (is_view)

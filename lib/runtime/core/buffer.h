@@ -13,6 +13,7 @@ typedef struct kn_buffer {
     cl_mem handle;
     uint64_t bytes;
     bool in_place; /* The memory belongs to the application. */
+    bool is_adopted;
     /* These locate the bytes, so that overlap between buffers can be detected. `start` is an offset in `root`, which is
      * never a sub-buffer. If `root` is NULL, `start` is a host address. */
     cl_mem root;

@@ -203,6 +203,7 @@ cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind
     *command =
         (kn_command){.kind = kind, .tag = kn_profile_tag_for(&queue->context->profile, kind, name, queue->number)};
     strncat(command->name, name, sizeof command->name - 1);
+    kn_queueing_begin(queue->context);
     return &command->event;
 }
 
@@ -236,6 +237,7 @@ static kiln_status explain_refusal(kn_command *command, kn_queue *queue, cl_int 
 
 kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
 {
+    kn_queueing_end(queue->context);
     if (error != CL_SUCCESS)
         return explain_refusal(command, queue, error, blocking);
     uint64_t end = submit(queue, command);

@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_CORE_CONTEXT_H
 #define KN_RUNTIME_CORE_CONTEXT_H
 
+#include "runtime/core/ended_views.h"
 #include "runtime/core/handle.h"
 #include "runtime/core/list.h"
 #include "runtime/core/profile.h"
@@ -46,6 +47,7 @@ struct kiln_context {
     /* These fields have locks of their own. */
     kn_profile profile;
     kn_staging staging;
+    kn_ended_views ended_views;
     kn_worker builder;  /* Builds programs in the background. */
     kn_worker notifier; /* Polls fences, and runs their callbacks. */
     kn_worker watcher;  /* Waits for fences on a driver that finds a hang only in a wait. */

@@ -89,7 +89,8 @@ void kn_queues_destroy(kiln_context *context);
 
 /* command.c */
 
-/* kn_command_begin returns the event argument for the driver's call, and kn_command_end takes that call's result. */
+/* kn_command_begin returns the event argument for the driver's call, and kn_command_end takes that call's result.
+ * A caller that gives a command up calls kn_queueing_end instead. */
 cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name);
 kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking);
 

@@ -23,6 +23,7 @@ kiln_status kn_quirks_query(kn_quirks *quirks, const kn_device *device)
                           .blocks_on_pageable_memory = is_gpu && vendor == VENDOR_NVIDIA,
                           .has_private_memory_on_stack = !is_gpu && is_pocl,
                           .copies_need_whole_buffers = is_old_pocl || strcmp(info->platform, "rusticl") == 0,
+                          .walks_sub_buffers_unlocked = is_pocl,
                           .tick_seconds = is_apple_gpu ? 1 / 24e6 : 1e-9};
     return KILN_OK;
 }

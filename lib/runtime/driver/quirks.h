@@ -14,6 +14,9 @@ typedef struct kn_quirks {
     /* Given a sub-buffer, PoCL 3.1 crashes in a rectangle copy or a copy with an image, and rusticl 22.3 copies the
      * wrong bytes into an image. PoCL 7 does neither. */
     bool copies_need_whole_buffers;
+    /* To queue a command on a buffer, PoCL 7 goes through its sub-buffers with no lock and no reference, and crashes if
+     * another thread frees one. The precautions cost little, so every version of PoCL gets them. */
+    bool walks_sub_buffers_unlocked;
     /* The unit of profiling times. Apple's driver for its own GPUs counts ticks of the system's 24 MHz clock. */
     double tick_seconds;
 } kn_quirks;

@@ -153,8 +153,11 @@ kiln_status kiln_adopt_buffer(kiln_context *context, kiln_buffer **buffer, cl_me
     KILN_TRY(describe_memory(&facts, context, handle, "adopt buffer"));
     if (facts.type != CL_MEM_OBJECT_BUFFER)
         return KN_INVALID("adopt buffer: the cl_mem is not a buffer");
-    kn_buffer fields = {
-        .context = context, .handle = handle, .bytes = facts.bytes, .in_place = facts.flags & CL_MEM_USE_HOST_PTR};
+    kn_buffer fields = {.context = context,
+                        .handle = handle,
+                        .bytes = facts.bytes,
+                        .in_place = facts.flags & CL_MEM_USE_HOST_PTR,
+                        .is_adopted = true};
     KILN_TRY(locate_buffer(&fields));
     KILN_TRY(kn_cl_status(context->cl->clRetainMemObject(handle), "adopt buffer"));
     return kn_buffer_register(buffer, &fields);

@@ -92,6 +92,7 @@ static kiln_status allocate(kiln_context **context)
     kn_worker_init(&made->notifier);
     kn_worker_init(&made->watcher);
     kn_staging_init(&made->staging);
+    kn_ended_views_init(&made->ended_views);
     KILN_TRY(kn_programs_create(made));
     return kn_choices_create(&made->choices);
 }
@@ -236,6 +237,7 @@ static void destroy(kiln_context *context)
     kn_programs_destroy(context);
     kn_clblast_release(context);
     kn_choices_destroy(&context->choices);
+    kn_ended_views_release(context);
     kn_profile_release(&context->profile, &context->logger);
     if (context->handle)
         context->cl->clReleaseContext(context->handle);

@@ -147,9 +147,13 @@ static kiln_status own_failure(CLBlastStatusCode code)
 
 static kiln_status end_command(kn_command *command, kn_queue *queue, CLBlastStatusCode code)
 {
-    if (code == CLBlastOpenCLBuildProgramFailure)
-        return KN_FAIL(KILN_ERR_BUILD_FAILED, OP ": its kernels do not compile for this device");
-    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_command_end(command, queue, code, false));
+    if (code == CLBlastOpenCLBuildProgramFailure || code <= (int)FIRST_OWN_CODE) {
+        kn_queueing_end(queue->context);
+        if (code == CLBlastOpenCLBuildProgramFailure)
+            return KN_FAIL(KILN_ERR_BUILD_FAILED, OP ": its kernels do not compile for this device");
+        return own_failure(code);
+    }
+    KILN_TRY(kn_command_end(command, queue, code, false));
     kn_count(queue->context, &queue->context->counters.launches);
     return KILN_OK;
 }
