@@ -18,6 +18,8 @@ enum {
 
 static void release_memory(const kn_buffer *buffer)
 {
+    if (buffer->cover)
+        buffer->context->cl->clReleaseMemObject(buffer->cover);
     buffer->context->cl->clReleaseMemObject(buffer->handle);
     if (buffer->guard_bytes)
         buffer->context->cl->clReleaseMemObject(buffer->root);
@@ -165,6 +167,18 @@ static cl_mem create_part(const kn_buffer *buffer, uint64_t offset, uint64_t byt
     return create_sub_buffer(buffer->context, parent ? parent : buffer->handle, origin + offset, bytes, error);
 }
 
+/* A first sub-buffer over all the bytes leaves no gaps between views. Without it, views still work. */
+static void cover(kn_buffer *buffer)
+{
+    kiln_context *context = buffer->context;
+    if (!context->quirks.keeps_gaps_between_sub_buffers || buffer->whole || buffer->is_adopted || buffer->guard_bytes)
+        return;
+    kn_lock(&context->ended_views.lock);
+    if (!buffer->cover)
+        buffer->cover = create_sub_buffer(context, buffer->handle, 0, buffer->bytes, &(cl_int){CL_SUCCESS});
+    kn_unlock(&context->ended_views.lock);
+}
+
 kiln_status kiln_buffer_create_view(kiln_buffer *buffer, kiln_buffer **view, uint64_t offset, uint64_t bytes)
 {
     KN_REQUIRE("create view", view);
@@ -181,6 +195,7 @@ kiln_status kiln_buffer_create_view(kiln_buffer *buffer, kiln_buffer **view, uin
                        device->name, device->buffer_alignment);
     if (bytes == 0)
         return create(context, view, 0, 0, NULL);
+    cover(state);
     cl_int error = CL_SUCCESS;
     const kn_buffer fields = {.context = context,
                               .handle = create_part(state, offset, bytes, &error),

@@ -21,6 +21,7 @@ typedef struct kn_buffer {
     /* When debugging, `handle` is the middle of `root`, which has this many guard bytes on each side. It is 0 in a
      * view, in an adopted buffer, and where the device's limit leaves no room. */
     uint64_t guard_bytes;
+    cl_mem cover;            /* A sub-buffer over all of `handle`, or NULL. The lock of the ended views guards this. */
     struct kn_buffer *whole; /* A view holds a reference to the buffer that owns its memory. Others have NULL. */
     uint64_t views;          /* The number of such references. The context's lock guards this and `has_ended`. */
     bool has_ended;          /* The handle is gone, and the state stays for the views. */

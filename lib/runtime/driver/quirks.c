@@ -24,6 +24,7 @@ kiln_status kn_quirks_query(kn_quirks *quirks, const kn_device *device)
                           .has_private_memory_on_stack = !is_gpu && is_pocl,
                           .copies_need_whole_buffers = is_old_pocl || strcmp(info->platform, "rusticl") == 0,
                           .walks_sub_buffers_unlocked = is_pocl,
+                          .keeps_gaps_between_sub_buffers = is_pocl && !is_old_pocl && !is_gpu,
                           .tick_seconds = is_apple_gpu ? 1 / 24e6 : 1e-9};
     return KILN_OK;
 }

@@ -17,6 +17,9 @@ typedef struct kn_quirks {
     /* To queue a command on a buffer, PoCL 7 goes through its sub-buffers with no lock and no reference, and crashes if
      * another thread frees one. The precautions cost little, so every version of PoCL gets them. */
     bool walks_sub_buffers_unlocked;
+    /* For a command on a buffer, PoCL 7 makes a sub-buffer of each gap between the others, and keeps it as long as the
+     * buffer. This is set only on CPUs, where sub-buffers that overlap are the same memory. */
+    bool keeps_gaps_between_sub_buffers;
     /* The unit of profiling times. Apple's driver for its own GPUs counts ticks of the system's 24 MHz clock. */
     double tick_seconds;
 } kn_quirks;
