@@ -74,7 +74,7 @@ static void check_shares(double alpha, const double shares[3], uint64_t bounded)
     size_t count = shares[2] == 0 ? 2 : 3;
     assert_int_equal(model->contents.vectors.rows, count);
     assert_memory_equal(model->contents.coefficients, shares, count * sizeof *shares);
-    assert_int_equal(kiln_svm_model_fit(model, 0)->bounded_support_vectors, bounded);
+    assert_int_equal(model->fits[0].bounded_support_vectors, bounded);
     kiln_svm_model_destroy(&model);
     kn_solution_release(&solution);
     kn_training_set_release(&set);
