@@ -81,7 +81,8 @@ foreach edition : ['1', '2']
   }
 endforeach
 
-common_env = {'KILN_CACHE_DIR': own_root / 'kiln', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
+# PoCL's own cache saves the compiles, and filling Kiln's would take more of them. The tests of that have their own.
+common_env = {'KILN_CACHE_DIR': 'off', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
 needed = [helper, svm_programs]
 foreach variable, part : parts
   common_env += {variable: part.full_path()}
@@ -115,10 +116,6 @@ foreach name, suite : suite_of
   # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
   starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
   environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
-  # To give Kiln a binary, PoCL compiles every kernel once more, in a form that no launch uses.
-  if suite == 'kernels'
-    environment += {'KILN_CACHE_DIR': 'off'}
-  endif
   # PoCL puts all that its cache holds of a program into the binary, which would hide a form that Kiln leaves out.
   if suite == 'bundle'
     environment += {'KILN_TEST_COLD': '1'}

@@ -107,7 +107,8 @@ static kiln_status run_demo(demo *run)
     printf("\n%d programs compiled, %d loaded from the cache.%s\n", (int)counters.programs_compiled,
            (int)counters.programs_loaded,
            counters.programs_compiled ? " The times above include compiling: run it again." : "");
-    return KILN_OK;
+    fflush(stdout);
+    return kiln_context_flush_cache(run->context);
 }
 
 int main(int argc, char **argv)

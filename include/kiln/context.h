@@ -129,6 +129,11 @@ KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context
 /* Sends a message to the context's log. It works on any thread, even after the device is lost. */
 KILN_API void kiln_context_log(const kiln_context *context, kiln_log_level level, const char *message);
 
+/* Kiln fills its cache in the background. This waits until that holds every kernel that has been launched, of the
+ * programs that the context still has, so that a start right after this one compiles nothing. On PoCL it takes
+ * seconds. A failure to store is only logged. */
+KILN_API kiln_status kiln_context_flush_cache(kiln_context *context);
+
 /* The sub-group functions that a device has. Each kind can do everything that the earlier ones can. The two Khronos
  * kinds need -cl-std=CL2.0, or -cl-std=CL3.0 on an OpenCL 3 device. */
 typedef enum kiln_sub_groups {

@@ -46,7 +46,7 @@ void kn_child_follow_parent(void);
 extern const bool kn_child_can_detach;
 bool kn_child_detach(void);
 
-/* Ends a detached process after this time. */
+/* Ends this process after this time, on a system where it may have no parent to do that. */
 void kn_child_end_after(unsigned seconds);
 
 #endif

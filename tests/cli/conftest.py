@@ -1,8 +1,10 @@
 """Fixtures for testing the kiln program, which KILN_PROGRAM names, as its users run it."""
 
+import contextlib
 import ctypes
 import functools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,12 +15,27 @@ import pytest
 POCL = "libpocl.so.2"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
 
+PR_SET_CHILD_SUBREAPER = 36
+# The helpers that outlive a program then become this process's children.
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def wait_for_helpers():
+    """Waits for the helpers that are still filling a cache."""
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if re.match(rf"\d+ \(kiln-helper\) . {os.getpid()} ", stat.read_text()):
+                os.waitpid(int(stat.parent.name), 0)
+
 
 def run_program(*command, status=0, stdin=subprocess.DEVNULL, **variables):
     """Runs a program, and checks its exit status."""
     env = dict(os.environ, **{name: str(value) for name, value in variables.items()})
     words = list(map(str, command))
     done = subprocess.run(words, stdin=stdin, capture_output=True, text=True, errors="replace", env=env, check=False)
+    if env.get("KILN_CACHE_DIR") != "off":
+        wait_for_helpers()
     assert done.returncode == status, done.stdout + done.stderr
     return done
 

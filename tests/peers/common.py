@@ -1,6 +1,7 @@
 """What the comparisons share: timing, the table, and the data."""
 
 import argparse
+import contextlib
 import gzip
 import statistics
 import subprocess
@@ -38,9 +39,27 @@ def seconds_of(action):
     return time.perf_counter() - start
 
 
+def helpers_are_running():
+    for name in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            stat = name.read_text()
+            if "(kiln-helper)" in stat and "(kiln-helper) Z" not in stat:
+                return True
+    return False
+
+
+def wait_for_helpers():
+    """Kiln's helpers may go on filling its cache after a program has ended."""
+    while helpers_are_running():
+        time.sleep(0.01)
+
+
 def take_turns(rounds, *sides):
     """Each side's median. Turns keep a drifting machine from favouring either; the first only warms up."""
-    times = [[side() for side in sides] for _ in range(rounds + 1)][1:]
+    for side in sides:
+        side()
+    wait_for_helpers()
+    times = [[side() for side in sides] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
 
 

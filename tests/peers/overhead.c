@@ -94,11 +94,14 @@ static double time_start(bool raw)
         exit(EXIT_FAILURE);
     if (fork() == 0) {
         double start = kn_now();
+        kiln_context *context = NULL;
         if (raw)
             open_raw();
         else
-            first_result();
+            context = first_result().context;
         seconds = kn_now() - start;
+        if (context)
+            must(kiln_context_flush_cache(context));
         _exit(write(ends[1], &seconds, sizeof seconds) < 0);
     }
     close(ends[1]);

@@ -1,31 +1,15 @@
 """Times an application's own kernels through Kiln, beside plain OpenCL, on PoCL 3.1, PoCL 7.1 and Intel's CPU runtime.
 Each ratio is Kiln's time over plain OpenCL's."""
 
-import contextlib
 import os
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
-from common import ROOT, argument_parser, run, seconds_of
+from common import ROOT, argument_parser, run, seconds_of, wait_for_helpers
 
 PROGRAM = ROOT / "build/tests/own_kernels"
 PARTS = ["sizes", "starts", "close"]
-
-
-def helpers_are_running():
-    for name in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):
-            stat = name.read_text()
-            if "(kiln-helper)" in stat and "(kiln-helper) Z" not in stat:
-                return True
-    return False
-
-
-def wait_for_helpers():
-    while helpers_are_running():
-        time.sleep(0.01)
 
 
 class Machine:

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import ROOT, argument_parser, report, run, seconds_of, take_turns
+from common import ROOT, argument_parser, report, run, seconds_of, take_turns, wait_for_helpers
 
 
 def main():
@@ -18,6 +18,7 @@ def main():
 
         def seconds_with(command, **variables):
             env = dict(os.environ, POCL_CACHE_DIR=tempfile.mkdtemp(dir=folder))
+            wait_for_helpers()
             return seconds_of(lambda: run(*command, env=env | {key: str(value) for key, value in variables.items()}))
 
         softmax = [arguments.kiln, "run", "softmax", folder / "x.npy", "-o", folder / "y.npy"]

@@ -99,7 +99,7 @@ static bool compiles(start *run)
     assert_int_equal(answer, run->options ? 7 : 42);
     kiln_counters counters = counters_of(opened);
     assert_int_equal(counters.programs_compiled + counters.programs_loaded, 1);
-    kiln_close(&opened);
+    close_and_wait_for_helpers(&opened);
     current = NULL;
     return counters.programs_compiled == 1;
 }
@@ -129,19 +129,18 @@ static void the_second_start_compiles_nothing(void **state)
     assert_true(compiles(&(start){.dir = "off"}));
 }
 
-static void a_program_is_stored_without_a_close_and_without_a_launch(void **state)
+static void a_program_is_stored_without_a_close(void **state)
 {
     (void)state;
     start run = {.dir = "cache"};
     kiln_context *opened = open_for(&run);
     int32_t answer = 0;
-    assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, "-DANSWER=7"));
-    assert_int_equal(scan(KILN_CACHE_COUNT).entries, 1);
-    kiln_source source = source_of(answer_text);
-    kiln_kernel *kernel = NULL;
-    assert_ok(kiln_kernel_get(opened, &kernel, &source, "answer"));
-    kiln_close(&opened);
+    assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, NULL));
+    /* An outline is much shorter than any binary. The test's own time limit ends a wait that is in vain. */
+    while (scan(KILN_CACHE_COUNT).bytes < 1000)
+        kn_sleep(0.05);
     assert_false(compiles(&run));
+    close_and_wait_for_helpers(&opened);
 }
 
 static void options_and_drivers_have_entries_of_their_own(void **state)
@@ -340,7 +339,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(the_second_start_compiles_nothing),
-        scratch_test(a_program_is_stored_without_a_close_and_without_a_launch),
+        scratch_test(a_program_is_stored_without_a_close),
         scratch_test(options_and_drivers_have_entries_of_their_own),
         scratch_test(a_damaged_entry_is_recompiled_without_the_driver_seeing_it),
         cmocka_unit_test(no_flipped_bit_cut_or_other_key_gets_past_the_check),

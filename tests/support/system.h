@@ -4,6 +4,8 @@
 
 #include "os/tool.h"
 
+#include <kiln/context.h>
+
 void change_dir(const char *path);
 
 /* The caller frees it. */
@@ -14,6 +16,9 @@ void backdate(const char *path, int64_t seconds);
 
 bool is_private(const char *dir);
 void let_everyone_write(const char *dir);
+
+/* Closes the context, and waits for the helpers that go on filling its cache. */
+void close_and_wait_for_helpers(kiln_context **context);
 
 /* Unlike Kiln, a host of plug-ins unloads them. */
 void *library_variable(void *library, const char *name);

@@ -3,7 +3,25 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+
+/* The helpers that detach themselves then become this process's children. */
+__attribute__((constructor)) static void adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+}
+#endif
+
+void close_and_wait_for_helpers(kiln_context **context)
+{
+    kiln_close(context);
+    while (wait(NULL) > 0)
+        continue;
+}
 
 void change_dir(const char *path)
 {

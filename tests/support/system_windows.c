@@ -71,3 +71,9 @@ void unload_library(void *library)
 {
     assert_true(FreeLibrary(library));
 }
+
+/* No helper outlives its context here. */
+void close_and_wait_for_helpers(kiln_context **context)
+{
+    kiln_close(context);
+}

@@ -48,6 +48,9 @@ static kiln_status build(const kn_span *fields, const kn_device *device, const k
 static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_bytes *result)
 {
     const char *task = fields[KN_REQUEST_TASK].bytes;
+    /* A helper that waits has loaded no driver, and so takes little memory. */
+    if (fields[KN_REQUEST_CACHE_DIR].size > 0)
+        KILN_TRY(helper_await_turn(fields));
     /* The application's loader then answers to the usual name here too. */
     if (fields[KN_REQUEST_LOADER].size > 0)
         kn_library_open(fields[KN_REQUEST_LOADER].bytes);
@@ -85,11 +88,11 @@ static bool serve(void)
 
     kn_verdict verdict = {0};
     unsigned char status = KILN_OK;
-    if (fields[KN_REQUEST_CACHE_DIR].size == 0 || !kn_child_can_detach) {
+    if (fields[KN_REQUEST_DETACH].size == 0) {
         kn_child_follow_parent();
         status = (unsigned char)run_request(fields, &verdict, &result);
     } else if (kn_child_detach()) {
-        return helper_await_turn(fields) && run_request(fields, &verdict, &result) == KILN_OK;
+        return run_request(fields, &verdict, &result) == KILN_OK;
     }
     kn_verdict_print(&verdict_text, &verdict);
     kn_field_append(&reply, (kn_span){&status, 1});

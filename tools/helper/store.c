@@ -22,16 +22,16 @@ static uint64_t limit_at(const kn_span *fields, size_t index)
     return limits.size >= 8 * (index + 1) ? kn_load_little((const char *)limits.bytes + 8 * index, 8) : 0;
 }
 
-bool helper_await_turn(const kn_span *fields)
+kiln_status helper_await_turn(const kn_span *fields)
 {
     int handle = -1;
     for (double start = kn_now(); fields[KN_REQUEST_LOCK].size > 0 &&
                                   kn_file_open_seekable(fields[KN_REQUEST_LOCK].bytes, true, &handle) == EBUSY;
          kn_sleep(0.02))
         if (kn_now() - start > longest_wait_seconds)
-            return false;
+            return KN_FAIL(KILN_ERR_TIMED_OUT, "another helper keeps the cache busy");
     kn_child_end_after((unsigned)limit_at(fields, 1));
-    return true;
+    return KILN_OK;
 }
 
 /* Marks the kernels that the folder's entry has too, so that none is lost. Returns false if that entry has all that is

@@ -7,8 +7,8 @@
 
 kn_hash helper_key(const kn_span *fields);
 
-/* Waits until no other helper works for the cache folder, and starts the build's time. Returns false on giving up. */
-bool helper_await_turn(const kn_span *fields);
+/* Waits until no other helper works for the cache folder, and starts the build's time. */
+kiln_status helper_await_turn(const kn_span *fields);
 
 /* `result` gets the entry, unless the request names a folder for it. */
 kiln_status helper_store(const kn_span *fields, const kn_device *device, const kn_item *item, kn_bytes *result);

@@ -274,6 +274,10 @@ static kiln_status take_rest(const build *state)
     for (size_t i = 0; i < program->executable.kernel_count && !state->compiled_here; i++)
         program->executable.kernels[i].is_kept = true;
     program->from_spirv = state->from == FROM_SPIRV;
+    if (state->compiled_here) {
+        program->executable.handle = state->executable->handle;
+        state->executable->handle = NULL;
+    }
     kn_executable_absorb(&program->executable, state->executable, program->context);
     return kn_executable_is_whole(&program->executable)
                ? KILN_OK

@@ -58,7 +58,7 @@ struct kiln_kernel {
 
 /* A program as the driver has built it. */
 typedef struct kn_executable {
-    cl_program handle;         /* NULL if the kernels came from an outline. */
+    cl_program handle;         /* NULL unless this has all the kernels. */
     atomic_bool has_variables; /* Its kernels share program-scope variables, so they must all come from one build. */
     kiln_kernel *kernels;
     size_t kernel_count;
@@ -73,6 +73,7 @@ typedef struct kn_storing {
     bool has_job;      /* The storer has a job for the program. */
     bool was_stored;   /* The storer has had one before. */
     bool from_outline; /* An earlier process stored the outline. */
+    bool is_unflushed; /* A kernel has had its first launch since the last flush. */
     unsigned form_count;
     char forms[KN_KEPT_FORMS][KN_FORM_BYTES]; /* PoCL's names for the forms of the kernels that were launched. */
 } kn_storing;
@@ -106,6 +107,7 @@ struct kn_program {
 /* What a context keeps about its programs. */
 typedef struct kn_programs {
     kn_cache cache;
+    atomic_size_t pending_writes;
     kn_worker storer;                /* Writes to the cache, so that no caller waits for that. */
     atomic_bool compiler_has_failed; /* The compiler has crashed or hung on one program, and may on the next. */
 
@@ -179,9 +181,9 @@ void kn_pocl_form(char form[KN_FORM_BYTES], const size_t group[3], bool has_offs
 kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, kn_bytes *entry);
 
 /* Has the helper add a binary to the outline, with the kernels that it marks, in these forms. The helper writes to a
- * cache folder itself, and where it can, goes on alone after this has returned. Otherwise `entry` gets the result. */
+ * cache folder itself, and otherwise `entry` gets the result. If it `detaches`, it goes on after this has returned. */
 kiln_status kn_helper_store(const kn_remote_build *build, kn_bytes *entry, const kn_bytes *outline,
-                            const kn_hash *cache_key, const char *forms);
+                            const kn_hash *cache_key, const char *forms, bool detaches);
 
 kiln_status kn_fail_by_verdict(const kn_verdict *verdict);
 

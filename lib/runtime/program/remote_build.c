@@ -66,7 +66,7 @@ kiln_status kn_helper_build(const kn_remote_build *build, kn_verdict *verdict, k
 }
 
 kiln_status kn_helper_store(const kn_remote_build *build, kn_bytes *entry, const kn_bytes *outline,
-                            const kn_hash *cache_key, const char *forms)
+                            const kn_hash *cache_key, const char *forms, bool detaches)
 {
     const kn_isolation *isolation = &build->context->isolation;
     const kn_cache *cache = &build->context->programs->cache;
@@ -80,6 +80,7 @@ kiln_status kn_helper_store(const kn_remote_build *build, kn_bytes *entry, const
                                             [KN_REQUEST_POCL_FORMS] = kn_text_span(forms),
                                             [KN_REQUEST_OUTLINE] = {outline->data, outline->size},
                                             [KN_REQUEST_CACHE_DIR] = dir,
+                                            [KN_REQUEST_DETACH] = {"y", detaches},
                                             [KN_REQUEST_LOCK] = kn_text_span(lock),
                                             [KN_REQUEST_LIMITS] = {limits, sizeof limits}}};
     kn_verdict verdict = {0};

@@ -32,6 +32,7 @@ static bool write_entry(kn_job *job)
     write_job *write = (write_job *)job;
     warn_if_failed(write->context, write->name,
                    kn_cache_store_as(&write->context->programs->cache, &write->cache_key, &write->entry, &write->key));
+    write->context->programs->pending_writes--;
     free(write->entry.data);
     free(write->name);
     free(write);
@@ -52,6 +53,7 @@ void kn_store_entry(const kn_program *program, kiln_status encoded, kn_bytes *en
     }
     *write = (write_job){{.run = write_entry}, context, name, program->cache_key, *key, *entry};
     *entry = (kn_bytes){0};
+    context->programs->pending_writes++;
     if (kn_worker_add(&context->programs->storer, &write->job) != KILN_OK)
         write_entry(&write->job);
 }
@@ -80,6 +82,7 @@ void kn_store_note_launch(kiln_kernel *kernel, kn_queue *queue, const char *form
         kn_program_mark(&program->marker, program);
     kn_lock(&program->context->lock);
     kernel->is_kept = true;
+    storing->is_unflushed = true;
     bool is_known = !*form;
     for (unsigned i = 0; i < storing->form_count; i++)
         is_known |= strcmp(storing->forms[i], form) == 0;
@@ -107,20 +110,24 @@ static bool is_still_open(void *context)
     return !kn_worker_is_stopping(&((kiln_context *)context)->programs->storer);
 }
 
-static kiln_status store_in_helper(kn_program *program, const char *forms)
+/* KILN_ERR_CANCELLED and KILN_ERR_UNSUPPORTED mean that no helper can finish it. */
+static kiln_status store_in_helper(kn_program *program, const kn_storing *storing, bool detaches)
 {
     kiln_context *context = program->context;
     const kn_cache *cache = &context->programs->cache;
-    bool detaches = cache->dir && kn_child_can_detach;
-    if (!detaches && !is_still_open(context))
-        return KN_FAIL(KILN_ERR_CANCELLED, "the context is closing");
+    kn_hash key = kn_cache_key(cache, &program->key, &program->build_key, &context->device);
+    if (!kn_hash_equal(&key, &program->cache_key) || (!detaches && !is_still_open(context)))
+        return KN_FAIL(KILN_ERR_CANCELLED, "the context is closing, or a variable of the compiler's has changed");
+    char forms[sizeof storing->forms] = "";
+    for (unsigned i = 0; i < storing->form_count; i++)
+        snprintf(forms + strlen(forms), sizeof forms - strlen(forms), "%s%s", i ? "," : "", storing->forms[i]);
     kn_item *item = program->from_spirv ? kn_find_item(context, KN_ITEM_SPIRV, &program->build_key) : NULL;
     const kn_remote_build build = {context, &program->build_key, item, detaches ? NULL : is_still_open, context};
     kn_bytes outline = {0};
     kn_bytes entry = {0};
     kiln_status status = kn_executable_encode_part(&outline, context, &program->executable, NULL, &program->cache_key);
     if (status == KILN_OK)
-        status = kn_helper_store(&build, &entry, &outline, &program->cache_key, forms);
+        status = kn_helper_store(&build, &entry, &outline, &program->cache_key, forms, detaches);
     if (status == KILN_OK && entry.size > 0)
         status = kn_cache_store(cache, &program->cache_key, &entry);
     free(item);
@@ -134,15 +141,10 @@ static kiln_status store_in_helper(kn_program *program, const char *forms)
 static void store_binary(kn_program *program, const kn_storing *storing, bool is_early)
 {
     kiln_context *context = program->context;
-    kn_hash key = kn_cache_key(&context->programs->cache, &program->key, &program->build_key, &context->device);
-    if (!kn_hash_equal(&key, &program->cache_key)) /* A variable that steers the compiler has changed. */
-        return;
-    char forms[sizeof storing->forms] = "";
-    for (unsigned i = 0; i < storing->form_count; i++)
-        snprintf(forms + strlen(forms), sizeof forms - strlen(forms), "%s%s", i ? "," : "", storing->forms[i]);
+    bool detaches = context->programs->cache.dir && kn_child_can_detach;
     bool can_read = program->executable.handle && every_kernel_is_kept(&program->executable);
     bool was_quick = is_early && !storing->was_stored;
-    kiln_status status = can_read && was_quick ? KILN_ERR_CANCELLED : store_in_helper(program, forms);
+    kiln_status status = can_read && was_quick ? KILN_ERR_CANCELLED : store_in_helper(program, storing, detaches);
     bool lacks_helper = status == KILN_ERR_CANCELLED || status == KILN_ERR_UNSUPPORTED;
     program->reads_binary_at_end = lacks_helper && can_read;
     if (!lacks_helper)
@@ -237,4 +239,37 @@ void kn_store_launched(kiln_context *context, const kn_queue *queue)
         else
             kn_program_release(program);
     }
+}
+
+/* Returns a program with launches since the last flush, with a new reference to it, or NULL. */
+static kn_program *take_unflushed(kiln_context *context, kn_storing *storing)
+{
+    kn_lock(&context->lock);
+    kn_program *program = kn_list_first(&context->programs->list);
+    while (program && !program->storing.is_unflushed)
+        program = kn_list_next(&context->programs->list, program);
+    if (program) {
+        program->storing.is_unflushed = false;
+        program->references++;
+        *storing = program->storing;
+    }
+    kn_unlock(&context->lock);
+    return program;
+}
+
+/* A helper that has been asked before is not waited for. This one takes its turn, and finds whether work is left. */
+kiln_status kiln_context_flush_cache(kiln_context *context)
+{
+    KILN_TRY(kn_context_check(context, "flush cache"));
+    while (context->programs->pending_writes > 0)
+        kn_sleep(0.001);
+    kn_storing storing;
+    for (kn_program *program;
+         kn_cache_is_on(&context->programs->cache) && (program = take_unflushed(context, &storing));) {
+        kiln_status status = store_in_helper(program, &storing, false);
+        if (status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED)
+            warn_if_failed(context, program->name, status);
+        kn_program_release(program);
+    }
+    return KILN_OK;
 }
