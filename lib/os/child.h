@@ -42,9 +42,9 @@ bool kn_child_write(const void *bytes, size_t size);
 void kn_child_follow_parent(void);
 
 /* Continues in a copy of this process, which runs at the lowest priority, has none of its descriptors, and may outlive
- * the parent. Only the copy gets true. Call it before any thread starts, and only if kn_child_can_detach. */
+ * the parent. Both return, and `is_copy` tells which is which. Call it before any thread starts. */
 extern const bool kn_child_can_detach;
-bool kn_child_detach(void);
+int kn_child_detach(bool *is_copy);
 
 /* Ends this process after this time, on a system where it may have no parent to do that. */
 void kn_child_end_after(unsigned seconds);

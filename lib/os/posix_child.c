@@ -215,16 +215,18 @@ void kn_child_follow_parent(void)
 const bool kn_child_can_detach = true;
 
 /* A pipe of the application's that stayed open would keep its reader waiting. */
-bool kn_child_detach(void)
+int kn_child_detach(bool *is_copy)
 {
-    if (fork() != 0)
-        return false;
+    pid_t copy = fork();
+    *is_copy = copy == 0;
+    if (!*is_copy)
+        return copy < 0 ? errno : 0;
     dup2(STDOUT_FILENO, STDERR_FILENO);
     uint64_t limit = kn_limit_get(KN_LIMIT_OPEN_FILES);
     for (int file = CHANNEL; file < MAX_INHERITED_FILES && (uint64_t)file < limit; file++)
         close(file);
     setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
-    return true;
+    return 0;
 }
 
 void kn_child_end_after(unsigned seconds)

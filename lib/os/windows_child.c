@@ -2,6 +2,7 @@
  * moved out of the drivers' way. */
 #include "os/win32.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -101,9 +102,10 @@ void kn_child_follow_parent(void)
 /* The job object ends the helper with its parent. */
 const bool kn_child_can_detach = false;
 
-bool kn_child_detach(void)
+int kn_child_detach(bool *is_copy)
 {
-    return false;
+    *is_copy = false;
+    return ENOSYS;
 }
 
 void kn_child_end_after(unsigned seconds)

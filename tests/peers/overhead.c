@@ -1,4 +1,6 @@
 /* What Kiln costs over the raw OpenCL calls: for a launch, for a start, and in memory. */
+#include "must.h"
+
 #include "base/arith.h"
 #include "runtime/driver/drivers.h"
 
@@ -25,19 +27,6 @@ typedef struct setup {
     const kn_cl *cl;
     cl_kernel raw_kernel;
 } setup;
-
-static void must(kiln_status status)
-{
-    if (status != KILN_OK) {
-        fprintf(stderr, "%s\n", kiln_last_error());
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void must_cl(cl_int error)
-{
-    must(kn_cl_status(error, "a raw call"));
-}
 
 static void launch(const setup *with)
 {

@@ -3,6 +3,8 @@
  *   own_kernels sizes                times two kernels on 20 image sizes, with the local size left open
  *   own_kernels kiln|plain FOLDER    runs one kernel of darktable's basic.cl, and exits
  *   own_kernels close FILE...        gets each program, and prints the seconds that closing takes */
+#include "must.h"
+
 #include "base/arith.h"
 #include "base/memory.h"
 #include "runtime/driver/drivers.h"
@@ -15,6 +17,7 @@
 
 enum {
     TURNS = 41,
+    MOST_KERNELS = 256,
     MOST_PIXELS = 4032 * 3024,
     PHOTO_WIDTH = 1367,
     PHOTO_HEIGHT = 911
@@ -58,19 +61,6 @@ typedef struct setup {
     kiln_buffer *in;
 } setup;
 
-static void must(kiln_status status)
-{
-    if (status != KILN_OK) {
-        fprintf(stderr, "%s\n", kiln_last_error());
-        exit(EXIT_FAILURE);
-    }
-}
-
-static void must_cl(cl_int error)
-{
-    must(kn_cl_status(error, "a plain call"));
-}
-
 static float *make_ramp(size_t count)
 {
     float *values = kn_allocate(count, sizeof *values);
@@ -86,9 +76,9 @@ static cl_kernel build_plain(const kn_cl *cl, cl_context context, const char *so
     cl_int error = CL_SUCCESS;
     cl_program program = cl->clCreateProgramWithSource(context, 1, &source, NULL, &error);
     must_cl(cl->clBuildProgram(program, 0, NULL, options, NULL, NULL));
-    cl_kernel kernels[256];
+    cl_kernel kernels[MOST_KERNELS];
     cl_uint count = 0;
-    must_cl(cl->clCreateKernelsInProgram(program, KN_COUNT_OF(kernels), kernels, &count));
+    must_cl(cl->clCreateKernelsInProgram(program, MOST_KERNELS, kernels, &count));
     for (cl_uint i = 0; i < count; i++) {
         char found[128];
         must_cl(cl->clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof found, found, NULL));

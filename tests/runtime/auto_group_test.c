@@ -195,6 +195,10 @@ static void only_a_kernel_that_cannot_tell_may_run_in_a_loop(void **state)
         {"kernel void k(global int *o) { *o = sub_group_reduce_add(1); }", false},
         {"kernel void k(global int *o) { int kiln_x = 1; o[get_global_id(0)] = kiln_x; }", false},
         {"kernel void k(global int *o); kernel void k(global int *o) { *o = 0; }", false},
+        {"#define get_global_id(d) ((int)get_global_id(d))\nkernel void k(global int *o) { o[get_global_id(0)] = 0; }",
+         false},
+        {"#undef get_global_size\nkernel void k(global int *o) { *o = get_global_size(0); }", false},
+        {"kernel __attribute__((work_group_size_hint(8, 1, 1))) void k(global int *o) { *o = 0; }", true},
         {"kernel void j(global int *o) { *o = 0; }", false}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         bool can = !cases[i].can;
@@ -203,17 +207,35 @@ static void only_a_kernel_that_cannot_tell_may_run_in_a_loop(void **state)
     }
 }
 
-static void only_the_arrays_that_a_kernel_reaches_limit_its_group(void **state)
+/* The estimate takes every scalar for 8 bytes. */
+static void private_arrays_count_once_for_each_call_that_reaches_them(void **state)
 {
     (void)state;
-    static const char arrays[] = "int f(int i) { int big[9000]; return big[i]; }\n"
-                                 "kernel void with(global int *o) { *o = f(*o); }\n"
-                                 "kernel void without(global int *o) { int small[2]; *o = small[*o]; }\n";
-    double bytes = 0;
-    assert_ok(kn_estimate_private_bytes(&bytes, arrays, strlen(arrays), "with"));
-    assert_true(bytes >= 36000);
-    assert_ok(kn_estimate_private_bytes(&bytes, arrays, strlen(arrays), "without"));
-    assert_in_range((uint64_t)bytes, 8, 64);
+    static const char arrays[] =
+        "typedef struct { float cells[5000]; } table;\n"
+        "struct row { int cells[3]; };\n"
+        "enum { R = 3 };\n"
+        "int f(int i) { int big[900] = {0}; return big[i]; }\n"
+        "int g(int i);\n"
+        "kernel void six(global int *o) { *o = g(*o) + g(1) + g(2); }\n"
+        "int g(int i) { return f(f(i)); }\n"
+        "kernel void named(global table *t) { const int n = 2; float w[R][n + 2]; global table *p = t; }\n"
+        "kernel void copy(global table *t) { table mine = *t; }\n"
+        "kernel void tagged(global int *o) { struct row mine; }\n"
+        "kernel void unknown(global int *o) { int w[sizeof(table)]; }\n";
+    static const struct {
+        const char *kernel;
+        uint64_t bytes;
+    } cases[] = {{"six", 8ULL * 6 * 900},
+                 {"named", 8ULL * 12},
+                 {"copy", 8ULL * 5003},
+                 {"tagged", 8ULL * 5003},
+                 {"unknown", 8ULL * 32768}};
+    for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
+        double bytes = 0;
+        assert_ok(kn_estimate_private_bytes(&bytes, arrays, strlen(arrays), cases[i].kernel));
+        require((uint64_t)bytes == cases[i].bytes, "%s has %g bytes", cases[i].kernel, bytes);
+    }
 }
 
 static void plain_typedefs_are_read_from_the_text(void **state)
@@ -246,7 +268,7 @@ int main(void)
         cmocka_unit_test(an_odd_image_gets_whole_rows_on_a_cpu_and_the_driver_can_be_asked),
         cmocka_unit_test(a_range_is_rounded_up_to_whole_groups),
         cmocka_unit_test(only_a_kernel_that_cannot_tell_may_run_in_a_loop),
-        cmocka_unit_test(only_the_arrays_that_a_kernel_reaches_limit_its_group),
+        cmocka_unit_test(private_arrays_count_once_for_each_call_that_reaches_them),
         cmocka_unit_test(plain_typedefs_are_read_from_the_text),
     };
     return cmocka_run_group_tests(tests, open_test_context, close_test_context);

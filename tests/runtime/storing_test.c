@@ -128,6 +128,43 @@ static void the_entry_gains_each_kernel_that_is_launched_and_no_other(void **sta
     }
 }
 
+static void a_program_that_is_released_before_its_launch_has_finished_is_stored(void **state)
+{
+    (void)state;
+    needs_detached_helper();
+    for (int second = 0; second < 2; second++) {
+        start run = begin();
+        kiln_kernel *kernel = NULL;
+        assert_ok(kiln_program_kernel(run.program, &kernel, "bare"));
+        assert_ok(kiln_launch(kiln_default_queue(run.context), kernel, kiln_range_1d(1), NULL, 0));
+        kiln_program_release(&run.program);
+        assert_int_equal(end(&run), !second);
+    }
+}
+
+static void kernels_that_share_a_variable_are_stored_together(void **state)
+{
+    (void)state;
+    kiln_source source = source_of("static global int shared = 1;\n"
+                                   "kernel void set(global int *out, int x) { shared = x; *out = 0; }\n"
+                                   "kernel void get(global int *out, int x) { *out = shared; }\n");
+    kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
+    params.options = "-cl-std=CL3.0";
+    for (int second = 0; second < 2; second++) {
+        start run = {open_with((kiln_open_params)KILN_OPEN_PARAMS_INIT), NULL};
+        if (kiln_program_get(run.context, &run.program, &source, &params) != KILN_OK ||
+            strncmp(run.context->device.info.driver_version, "3.", 2) == 0) {
+            end(&run);
+            skip_because("this driver has no program-scope variables that kernels share");
+        }
+        if (second)
+            call(&run, "set");
+        assert_int_equal(call(&run, "get"), second ? 10 : 1);
+        assert_ok(kiln_context_flush_cache(run.context));
+        assert_int_equal(end(&run), !second);
+    }
+}
+
 static void after_a_flush_another_context_compiles_nothing(void **state)
 {
     (void)state;
@@ -228,6 +265,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         scratch_test(a_program_that_was_never_launched_is_described_without_a_compile),
         scratch_test(the_entry_gains_each_kernel_that_is_launched_and_no_other),
+        scratch_test(a_program_that_is_released_before_its_launch_has_finished_is_stored),
+        scratch_test(kernels_that_share_a_variable_are_stored_together),
         scratch_test(after_a_flush_another_context_compiles_nothing),
         scratch_test(a_caller_that_will_not_wait_gets_no_program_with_kernels_left_to_compile),
         scratch_test(with_no_helper_a_binary_is_read_only_if_every_kernel_was_launched),

@@ -2,6 +2,7 @@
 #include "store.h"
 
 #include "base/arith.h"
+#include "base/file.h"
 #include "os/tool.h"
 #include "runtime/open/device_list.h"
 #include "runtime/open/lifecycle.h"
@@ -91,8 +92,11 @@ static bool serve(void)
     if (fields[KN_REQUEST_DETACH].size == 0) {
         kn_child_follow_parent();
         status = (unsigned char)run_request(fields, &verdict, &result);
-    } else if (kn_child_detach()) {
-        return run_request(fields, &verdict, &result) == KILN_OK;
+    } else {
+        bool is_copy = false;
+        status = (unsigned char)kn_file_status(kn_child_detach(&is_copy), "start", "a copy of the helper");
+        if (is_copy)
+            return run_request(fields, &verdict, &result) == KILN_OK;
     }
     kn_verdict_print(&verdict_text, &verdict);
     kn_field_append(&reply, (kn_span){&status, 1});

@@ -65,7 +65,7 @@ static kiln_status build_kept(kn_executable *part, kiln_context *context, const 
     for (size_t i = 0; i < outline->kernel_count && drops_others; i++) {
         const char *name = outline->kernels[i].name;
         if (outline->kernels[i].is_kept)
-            kn_bytes_print(&text, "#undef %s\n#define %s(...) extern %s(__VA_ARGS__)\n", name, name, name);
+            kn_bytes_print(&text, "#undef %s\n#define %s(...) " KN_KEEP_KERNEL " %s(__VA_ARGS__)\n", name, name, name);
     }
     kn_bytes_append(&text, fields[KN_REQUEST_TEXT].bytes, fields[KN_REQUEST_TEXT].size);
     char *options = kn_format("-w %s", (const char *)fields[KN_REQUEST_OPTIONS].bytes);
@@ -75,12 +75,12 @@ static kiln_status build_kept(kn_executable *part, kiln_context *context, const 
     return status;
 }
 
-static bool can_stand_alone(const kn_executable *part, const kn_executable *outline)
+static bool has_kept_kernels(const kn_executable *part, const kn_executable *outline)
 {
     for (size_t i = 0; i < outline->kernel_count; i++)
         if (outline->kernels[i].is_kept && !kn_executable_kernel(part, outline->kernels[i].name))
             return false;
-    return !part->has_variables;
+    return true;
 }
 
 /* SPIR-V, C++, a program with variables and one that calls a kept kernel are built whole. */
@@ -89,7 +89,8 @@ static kiln_status build_part(kn_executable *part, kiln_context *context, const 
 {
     if (item)
         return kn_executable_load_item(part, context, item, fields[KN_REQUEST_OPTIONS].bytes);
-    if (build_kept(part, context, fields, outline, true) == KILN_OK && can_stand_alone(part, outline))
+    if (fields[KN_REQUEST_WHOLE].size == 0 && build_kept(part, context, fields, outline, true) == KILN_OK &&
+        has_kept_kernels(part, outline))
         return KILN_OK;
     kn_executable_release(part, context);
     return build_kept(part, context, fields, outline, false);

@@ -26,6 +26,7 @@ typedef enum kn_request_field {
     KN_REQUEST_OUTLINE,     /* This and the rest are for "store". It is a cache entry with no binary. */
     KN_REQUEST_CACHE_DIR,   /* The folder to write the entry to, or empty to have it back. */
     KN_REQUEST_DETACH,      /* Unless this is empty, the helper answers at once, and a copy of it does the work. */
+    KN_REQUEST_WHOLE,       /* Unless this is empty, the binary is to have every kernel. */
     KN_REQUEST_LOCK,        /* A file that lets one helper at a time work for that folder, or empty. */
     KN_REQUEST_LIMITS,      /* The folder's limit in bytes, and the build's in seconds, in eight bytes each. */
     KN_REQUEST_FIELDS

@@ -17,14 +17,14 @@ enum {
 static const char preamble[] =
     "constant int kiln_x = 0, kiln_y = 0, kiln_z = 0;\n"
     "constant int4 kiln_offset = 0, kiln_items = 0;\n"
-    "static size_t kiln_on_axis(uint axis, int x, int y, int z, int other)\n"
+    "size_t kiln_on_axis(uint axis, int x, int y, int z, int other)\n"
     "{ int value = axis == 0 ? x : axis == 1 ? y : axis == 2 ? z : other; __builtin_assume(value >= 0); return value; "
     "}\n"
-    "static size_t kiln_part(uint axis, int4 v, int other) { return kiln_on_axis(axis, v.x, v.y, v.z, other); }\n"
-    "static uint kiln_axes(int4 items) { return items.w; }\n"
-    "static int kiln_first(uint axis, int4 offset, int4 block)\n"
+    "size_t kiln_part(uint axis, int4 v, int other) { return kiln_on_axis(axis, v.x, v.y, v.z, other); }\n"
+    "uint kiln_axes(int4 items) { return items.w; }\n"
+    "int kiln_first(uint axis, int4 offset, int4 block)\n"
     "{ return (int)kiln_part(axis, offset, 0) + (int)get_group_id(axis) * (int)kiln_part(axis, block, 0); }\n"
-    "static int kiln_end(uint axis, int4 offset, int4 items, int4 block)\n"
+    "int kiln_end(uint axis, int4 offset, int4 items, int4 block)\n"
     "{ int first = kiln_first(axis, offset, block);\n"
     "  return first + min((int)kiln_part(axis, block, 0), (int)kiln_part(axis, offset + items, 0) - first); }\n"
     "#undef get_global_id\n#undef get_global_size\n#undef get_global_offset\n#undef get_work_dim\n"
@@ -43,8 +43,9 @@ static void print_text(kn_bytes *text, const kiln_kernel *kernel)
 {
     kn_bytes_print(text, "%s%s#undef %s\n#define %s(...) KILN_ITEM(__VA_ARGS__); ", preamble, kn_drop_kernels_text,
                    kernel->name, kernel->name);
-    kn_bytes_print(text, "extern __kernel void " COARSENED_NAME "(__VA_ARGS__, int4 kiln_offset, int4 kiln_items, int4 "
-                         "kiln_block) { KILN_LOOP(kiln_z, 2) KILN_LOOP(kiln_y, 1) KILN_LOOP(kiln_x, 0) kiln_item(");
+    kn_bytes_print(text, KN_KEEP_KERNEL
+                   " __kernel void " COARSENED_NAME "(__VA_ARGS__, int4 kiln_offset, int4 kiln_items, int4 "
+                   "kiln_block) { KILN_LOOP(kiln_z, 2) KILN_LOOP(kiln_y, 1) KILN_LOOP(kiln_x, 0) kiln_item(");
     for (cl_uint i = 0; i < kernel->arg_count; i++)
         kn_bytes_print(text, "%s, ", kernel->parameters[i].name);
     kn_bytes_print(text, "kiln_offset, kiln_items, kiln_x, kiln_y, kiln_z); } __kernel void KILN_ITEM(__VA_ARGS__)\n");
@@ -139,7 +140,7 @@ static void cut_into_blocks(kn_coarsened_launch *launch, const kn_ndrange *shape
     uint64_t room = KN_MIN(items / BLOCKS_PER_UNIT / KN_MAX(compute_units, 1), BLOCK_ITEMS);
     launch->shape = (kn_ndrange){.axes = 3, .group = {1, 1, 1}};
     for (unsigned axis = 0; axis < 3; axis++) {
-        uint64_t length = shape->items[axis];
+        uint64_t length = KN_MAX(shape->items[axis], 1);
         uint64_t block = KN_MAX(kn_even_share(length, axis == 0 ? 2 * room : room), kn_divide_up(length, MAX_BLOCKS));
         room /= block;
         launch->shape.items[axis] = (size_t)kn_divide_up(length, block);

@@ -39,7 +39,7 @@ static kiln_status check_group(const kn_ndrange *shape, const kiln_kernel *kerne
     return KILN_OK;
 }
 
-/* A local size that is left to Kiln or the driver stays 1 for now. */
+/* A local size that is left to Kiln or the driver is set to 1, for the caller to replace. */
 static kiln_status resolve_ndrange(kn_ndrange *shape, kiln_kernel *kernel, const kiln_range *range)
 {
     if (range->axes < 1 || range->axes > 3)

@@ -26,8 +26,9 @@ static kiln_status compile_one(void *user, size_t index, kn_chunk *chunk)
     const precompilation *work = user;
     const kn_build_key *build_key = &work->build_keys[index];
     kn_verdict verdict = {0};
-    kiln_status status = kn_helper_build(&(kn_remote_build){work->context, build_key, NULL, kn_chunk_proceeds, chunk},
-                                         &verdict, &work->entries[index]);
+    kiln_status status =
+        kn_helper_build(&(kn_remote_build){work->context, build_key, NULL, kn_chunk_proceeds, chunk, false}, &verdict,
+                        &work->entries[index]);
     if (status == KILN_ERR_UNSUPPORTED)
         status = compile_here(work->context, build_key, &work->entries[index]);
     else if (status == KILN_OK && verdict.health != KN_GOOD)

@@ -68,8 +68,8 @@ static kiln_status build_in_helper(const build *state, const kn_item *item, cons
     kn_program *program = state->program;
     kiln_context *context = program->context;
     kn_bytes entry;
-    kiln_status status =
-        kn_helper_build(&(kn_remote_build){context, state->build_key, item, is_still_open, context}, verdict, &entry);
+    kiln_status status = kn_helper_build(
+        &(kn_remote_build){context, state->build_key, item, is_still_open, context, false}, verdict, &entry);
     if (status == KILN_OK && verdict->health != KN_GOOD) {
         kn_verdict_store(&context->isolation, subject, verdict);
         status = kn_fail_by_verdict(verdict);

@@ -232,8 +232,6 @@ kiln_status kn_program_get_derived(kiln_context *context, kiln_program **program
 static void destroy(kn_program *program)
 {
     kn_store_at_end(program);
-    for (size_t i = 0; i < program->executable.kernel_count; i++)
-        kiln_program_release(&program->executable.kernels[i].auto_group.coarsened_program);
     kn_executable_release(&program->executable, program->context);
     kn_mutex_destroy(&program->build_lock);
     kn_build_key_release(&program->build_key);
@@ -242,18 +240,28 @@ static void destroy(kn_program *program)
     free(kn_handle_end(program->self));
 }
 
-void kn_program_release(kn_program *program)
+/* Returns true if that was the last one, in which case the caller destroys the program. */
+static bool drop_reference(kn_program *program)
 {
     kiln_context *context = program->context;
     kn_lock(&context->lock);
     bool last = --program->references == 0;
-    if (last) {
-        kn_list_remove(&program->link);
-        context->programs->stores_due -= program->storing.queue != NULL;
-    }
-    kn_unlock(&context->lock);
     if (last)
-        KN_KEEPING_MESSAGE(destroy(program));
+        kn_list_remove(&program->link);
+    kn_unlock(&context->lock);
+    return last;
+}
+
+void kn_program_release(kn_program *program)
+{
+    if (!drop_reference(program))
+        return;
+    for (size_t i = 0; i < program->executable.kernel_count; i++) {
+        kn_program *coarsened = kn_handle_object(program->executable.kernels[i].auto_group.coarsened_program);
+        if (coarsened && drop_reference(coarsened))
+            KN_KEEPING_MESSAGE(destroy(coarsened));
+    }
+    KN_KEEPING_MESSAGE(destroy(program));
 }
 
 void kiln_program_release(kiln_program **program)
@@ -307,6 +315,7 @@ kiln_status kn_programs_create(kiln_context *context)
 {
     KILN_TRY(KN_NEW(context->programs, 1));
     kn_list_init(&context->programs->list);
+    kn_mutex_init(&context->programs->flush_lock);
     kn_worker_init(&context->programs->storer);
     context->after_wait = kn_store_launched;
     return KILN_OK;
@@ -322,6 +331,7 @@ void kn_programs_destroy(kiln_context *context)
         kn_list_remove(&program->link);
         destroy(program);
     }
+    kn_mutex_destroy(&programs->flush_lock);
     kn_worker_destroy(&programs->storer);
     kn_bundle_empty(&programs->bundled);
     free(programs->cache.dir);

@@ -89,7 +89,7 @@ struct kn_program {
     kn_executable executable; /* This is fixed once the program is ready, but for the handles that an outline lacks. */
     kn_crash_marker marker;   /* Covers the compile at a first launch. Guarded by `build_lock`. */
     bool from_spirv;
-    bool reads_binary_at_end; /* The storer sets this while it holds a reference. */
+    atomic_bool reads_binary_at_end;
     kn_hash cache_key;
     kn_build_key build_key; /* Launches that analyse the source read this. */
 
@@ -108,6 +108,7 @@ struct kn_program {
 typedef struct kn_programs {
     kn_cache cache;
     atomic_size_t pending_writes;
+    kn_mutex flush_lock;
     kn_worker storer;                /* Writes to the cache, so that no caller waits for that. */
     atomic_bool compiler_has_failed; /* The compiler has crashed or hung on one program, and may on the next. */
 
@@ -143,7 +144,8 @@ kiln_status kn_executable_encode_part(kn_bytes *entry, const kiln_context *conte
 void kn_executable_absorb(kn_executable *executable, kn_executable *part, const kiln_context *context);
 bool kn_executable_is_whole(const kn_executable *executable);
 
-/* On PoCL, a source that starts with this text has no kernels but those that it also declares extern. */
+/* On PoCL, a source that starts with this text has no kernels but those that have this attribute. */
+#define KN_KEEP_KERNEL "__attribute__((gnu_inline))"
 extern const char kn_drop_kernels_text[];
 
 kiln_kernel *kn_executable_kernel(const kn_executable *executable, const char *name);
@@ -171,6 +173,7 @@ typedef struct kn_remote_build {
     const kn_item *item; /* The item to build from, or NULL for the source. */
     bool (*proceed)(void *user);
     void *user;
+    bool is_whole; /* For kn_helper_store: the kernels share variables, so none may be left out. */
 } kn_remote_build;
 
 /* PoCL compiles a form of a kernel for each local size, with and without an offset, and for ranges that are under 65535

@@ -5,7 +5,7 @@
 #include "runtime/program/program.h"
 
 /* Adds to the request the fields that every build has, and sends it. */
-static kiln_status send_request(const kn_remote_build *build, kn_helper_request *request, const kn_hash *key,
+static kiln_status send_request(const kn_remote_build *build, kn_helper_request request, const kn_hash *key,
                                 kn_verdict *verdict, kn_bytes *entry)
 {
     const kn_device *device = &build->context->device;
@@ -13,7 +13,7 @@ static kiln_status send_request(const kn_remote_build *build, kn_helper_request 
     kn_hash fingerprint = kn_device_fingerprint(device);
     kn_bytes text = {0};
     kn_build_key_print(&text, build_key);
-    kn_span *fields = request->fields;
+    kn_span *fields = request.fields;
     fields[KN_REQUEST_DRIVER] = kn_text_span(device->driver);
     fields[KN_REQUEST_DEVICE] = (kn_span){fingerprint.bytes, KN_HASH_BYTES};
     fields[KN_REQUEST_KEY] = (kn_span){key->bytes, KN_HASH_BYTES};
@@ -21,14 +21,14 @@ static kiln_status send_request(const kn_remote_build *build, kn_helper_request 
     fields[KN_REQUEST_TEXT] = (kn_span){text.data, text.size};
     fields[KN_REQUEST_OPTIONS] = kn_text_span(build_key->options);
     fields[KN_REQUEST_TRUST_SIZES] = (kn_span){"y", build_key->trust_value_sizes};
-    request->doing = build->item ? "loading it" : "compiling this program";
-    request->seconds = build->context->isolation.build_seconds;
-    request->proceed = build->proceed;
-    request->user = build->user;
+    request.doing = build->item ? "loading it" : "compiling this program";
+    request.seconds = build->context->isolation.build_seconds;
+    request.proceed = build->proceed;
+    request.user = build->user;
     *entry = (kn_bytes){0};
     kiln_status status = kn_bytes_status(&text);
     if (status == KILN_OK)
-        status = kn_helper_run(&build->context->isolation, request, verdict, entry);
+        status = kn_helper_run(&build->context->isolation, &request, verdict, entry);
     free(text.data);
     return status;
 }
@@ -49,7 +49,7 @@ static kiln_status run_build(const kn_remote_build *build, bool is_small, kn_ver
         kn_pocl_form(form, group, false, is_small);
     kn_helper_request request = {
         .fields = {[KN_REQUEST_TASK] = kn_text_span("build"), [KN_REQUEST_POCL_FORMS] = kn_text_span(form)}};
-    return send_request(build, &request, &key, verdict, entry);
+    return send_request(build, request, &key, verdict, entry);
 }
 
 /* PoCL compiles a kernel at launch for each local size, and separately for global sizes under 65535. One process makes
@@ -80,11 +80,12 @@ kiln_status kn_helper_store(const kn_remote_build *build, kn_bytes *entry, const
                                             [KN_REQUEST_POCL_FORMS] = kn_text_span(forms),
                                             [KN_REQUEST_OUTLINE] = {outline->data, outline->size},
                                             [KN_REQUEST_CACHE_DIR] = dir,
+                                            [KN_REQUEST_WHOLE] = {"y", build->is_whole},
                                             [KN_REQUEST_DETACH] = {"y", detaches},
                                             [KN_REQUEST_LOCK] = kn_text_span(lock),
                                             [KN_REQUEST_LIMITS] = {limits, sizeof limits}}};
     kn_verdict verdict = {0};
-    kiln_status status = send_request(build, &request, cache_key, &verdict, entry);
+    kiln_status status = send_request(build, request, cache_key, &verdict, entry);
     free(lock);
     return status == KILN_OK && verdict.health != KN_GOOD ? kn_fail_by_verdict(&verdict) : status;
 }

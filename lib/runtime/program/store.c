@@ -91,6 +91,7 @@ void kn_store_note_launch(kiln_kernel *kernel, kn_queue *queue, const char *form
     if (!storing->queue) {
         storing->queue = queue;
         storing->since = kn_now();
+        program->references++; /* The application may release the program before it waits. */
         program->context->programs->stores_due++;
     }
     kn_unlock(&program->context->lock);
@@ -110,6 +111,11 @@ static bool is_still_open(void *context)
     return !kn_worker_is_stopping(&((kiln_context *)context)->programs->storer);
 }
 
+static bool can_detach(const kiln_context *context)
+{
+    return context->programs->cache.dir && kn_child_can_detach;
+}
+
 /* KILN_ERR_CANCELLED and KILN_ERR_UNSUPPORTED mean that no helper can finish it. */
 static kiln_status store_in_helper(kn_program *program, const kn_storing *storing, bool detaches)
 {
@@ -122,7 +128,9 @@ static kiln_status store_in_helper(kn_program *program, const kn_storing *storin
     for (unsigned i = 0; i < storing->form_count; i++)
         snprintf(forms + strlen(forms), sizeof forms - strlen(forms), "%s%s", i ? "," : "", storing->forms[i]);
     kn_item *item = program->from_spirv ? kn_find_item(context, KN_ITEM_SPIRV, &program->build_key) : NULL;
-    const kn_remote_build build = {context, &program->build_key, item, detaches ? NULL : is_still_open, context};
+    const kn_remote_build build = {context, &program->build_key,
+                                   item,    detaches ? NULL : is_still_open,
+                                   context, program->executable.has_variables};
     kn_bytes outline = {0};
     kn_bytes entry = {0};
     kiln_status status = kn_executable_encode_part(&outline, context, &program->executable, NULL, &program->cache_key);
@@ -141,10 +149,10 @@ static kiln_status store_in_helper(kn_program *program, const kn_storing *storin
 static void store_binary(kn_program *program, const kn_storing *storing, bool is_early)
 {
     kiln_context *context = program->context;
-    bool detaches = context->programs->cache.dir && kn_child_can_detach;
     bool can_read = program->executable.handle && every_kernel_is_kept(&program->executable);
     bool was_quick = is_early && !storing->was_stored;
-    kiln_status status = can_read && was_quick ? KILN_ERR_CANCELLED : store_in_helper(program, storing, detaches);
+    kiln_status status =
+        can_read && was_quick ? KILN_ERR_CANCELLED : store_in_helper(program, storing, can_detach(context));
     bool lacks_helper = status == KILN_ERR_CANCELLED || status == KILN_ERR_UNSUPPORTED;
     program->reads_binary_at_end = lacks_helper && can_read;
     if (!lacks_helper)
@@ -192,7 +200,8 @@ static bool run_binary_job(kn_job *link)
     return true;
 }
 
-/* An earlier process that left only the outline may have ended too soon, so the first job then starts at once. */
+/* An earlier process that left only the outline may have ended before its job ran, and so may this one. The first job
+ * then starts the helper on the caller's thread, which takes a few milliseconds. */
 static void queue_binary_job(kn_program *program)
 {
     kiln_context *context = program->context;
@@ -200,19 +209,20 @@ static void queue_binary_job(kn_program *program)
     binary_job *job = kn_cache_is_on(&context->programs->cache) ? kn_allocate(1, sizeof *job) : NULL;
     kn_lock(&context->lock);
     bool wanted = job && !storing->has_job;
+    bool at_once = storing->from_outline && !storing->was_stored && can_detach(context);
     if (wanted) {
-        bool at_once = storing->from_outline && !storing->was_stored;
-        *job = (binary_job){{.run = run_binary_job}, program, storing->since + (at_once ? 0 : gather_seconds)};
+        *job = (binary_job){{.run = run_binary_job}, program, at_once ? 0 : storing->since + gather_seconds};
         storing->has_job = true;
     }
     kn_unlock(&context->lock);
-    if (wanted && kn_worker_add(&context->programs->storer, &job->job) == KILN_OK)
+    if (wanted &&
+        (at_once ? run_binary_job(&job->job) : kn_worker_add(&context->programs->storer, &job->job) == KILN_OK))
         return;
     free(job);
     kn_program_release(program);
 }
 
-/* Returns a program whose first launches were on this queue, with a new reference to it, or NULL. */
+/* Returns a program whose first launches were on this queue, with the reference that they took, or NULL. */
 static kn_program *take_launched(kiln_context *context, const kn_queue *queue)
 {
     kn_lock(&context->lock);
@@ -221,7 +231,6 @@ static kn_program *take_launched(kiln_context *context, const kn_queue *queue)
         program = kn_list_next(&context->programs->list, program);
     if (program) {
         program->storing.queue = NULL;
-        program->references++;
         context->programs->stores_due--;
     }
     kn_unlock(&context->lock);
@@ -235,7 +244,7 @@ void kn_store_launched(kiln_context *context, const kn_queue *queue)
         kn_crash_marker_clear(&program->marker);
         kn_unlock(&program->build_lock);
         if (can_store(context))
-            queue_binary_job(program);
+            KN_KEEPING_MESSAGE(queue_binary_job(program));
         else
             kn_program_release(program);
     }
@@ -263,13 +272,16 @@ kiln_status kiln_context_flush_cache(kiln_context *context)
     KILN_TRY(kn_context_check(context, "flush cache"));
     while (context->programs->pending_writes > 0)
         kn_sleep(0.001);
+    if (!kn_cache_is_on(&context->programs->cache) || !can_store(context))
+        return KILN_OK;
     kn_storing storing;
-    for (kn_program *program;
-         kn_cache_is_on(&context->programs->cache) && (program = take_unflushed(context, &storing));) {
+    kn_lock(&context->programs->flush_lock);
+    for (kn_program *program; (program = take_unflushed(context, &storing));) {
         kiln_status status = store_in_helper(program, &storing, false);
         if (status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED)
             warn_if_failed(context, program->name, status);
         kn_program_release(program);
     }
+    kn_unlock(&context->programs->flush_lock);
     return KILN_OK;
 }

@@ -19,9 +19,9 @@ kiln_status kn_find_range_reads(kn_range_reads *reads, const char *text, size_t 
  * follow. */
 kiln_status kn_can_run_in_loop(bool *can, const char *text, size_t length, const char *kernel);
 
-/* Estimates the private memory of a work-item, by adding up the private arrays of all that the kernel reaches, in the
- * preprocessor configuration that has most. A length or a type that is not plain counts as large. If `kernel` is NULL,
- * the whole program counts. */
+/* Estimates the private memory of a work-item, by adding up the private arrays of the kernel and of each call in it, in
+ * the preprocessor configuration that has most. A length or a type that is not plain counts as large. If `kernel` is
+ * NULL, the whole program counts. */
 kiln_status kn_estimate_private_bytes(double *bytes, const char *text, size_t length, const char *kernel);
 
 /* Finds the one word that a typedef stands for in every configuration, which is "int" for an ordinary enum. The word is

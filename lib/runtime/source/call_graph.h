@@ -5,7 +5,7 @@
 #include "runtime/preprocessor/preprocessor.h"
 
 /* `name` is NULL unless the definition is plainly a function. */
-typedef void (*kn_definition_fn)(void *user, kn_pp_tokens tokens, const kn_pp_symbol *name);
+typedef void (*kn_definition_fn)(void *user, kn_pp_tokens tokens, kn_pp_symbol *name);
 
 /* Visits the kernel and each function that it reaches in the source's current configuration, and whatever else has
  * braces and no plain name. Returns false if that configuration lacks the kernel. */

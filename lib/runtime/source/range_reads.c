@@ -82,7 +82,7 @@ static void find_all_reads(kn_range_reads *reads, kn_pp_tokens tokens)
     }
 }
 
-static void visit_definition(void *reads, kn_pp_tokens tokens, const kn_pp_symbol *name)
+static void visit_definition(void *reads, kn_pp_tokens tokens, kn_pp_symbol *name)
 {
     (void)name;
     find_reads(reads, tokens);
