@@ -91,6 +91,7 @@ endforeach
 
 quick_to_compile = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
+failing_allocations += is_windows ? ',--wrap=__emutls_get_address' : ''
 python = find_program(get_option('python'), required: not is_windows)
 
 foreach name, suite : suite_of
@@ -116,6 +117,10 @@ foreach name, suite : suite_of
   # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
   starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
   environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
+  # These fail or race the cache's own steps too.
+  if name in ['runtime/faults', 'runtime/threads']
+    environment += {'KILN_CACHE_DIR': own_root / 'kiln'}
+  endif
   # PoCL puts all that its cache holds of a program into the binary, which would hide a form that Kiln leaves out.
   if suite == 'bundle'
     environment += {'KILN_TEST_COLD': '1'}

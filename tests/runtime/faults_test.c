@@ -16,20 +16,34 @@
 
 static atomic_long allocations;
 static atomic_long failing_allocation;
+static atomic_int spared; /* While this is not 0, allocations neither count nor fail. */
 
 /* The linker sends the library's allocations here. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-#define WRAP(name, parameters, arguments)                                            \
-    void *__real_##name parameters;                                                  \
-    void *__wrap_##name parameters;                                                  \
-    void *__wrap_##name parameters                                                   \
-    {                                                                                \
-        return ++allocations == failing_allocation ? NULL : __real_##name arguments; \
+#define WRAP(name, parameters, arguments)                                                       \
+    void *__real_##name parameters;                                                             \
+    void *__wrap_##name parameters;                                                             \
+    void *__wrap_##name parameters                                                              \
+    {                                                                                           \
+        return !spared && ++allocations == failing_allocation ? NULL : __real_##name arguments; \
     }
 WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(strdup, (const char *text), (text))
+
+#ifdef _WIN32
+/* MinGW's own runtime allocates a thread's variables at their first use, and aborts if it cannot. */
+void *__real___emutls_get_address(void *variable);
+void *__wrap___emutls_get_address(void *variable);
+void *__wrap___emutls_get_address(void *variable)
+{
+    spared++;
+    void *address = __real___emutls_get_address(variable);
+    spared--;
+    return address;
+}
+#endif
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 static void ignore_notice(void *user, kiln_status status)
@@ -77,7 +91,7 @@ static const kiln_image_format rgba = {KILN_CHANNELS_RGBA, KILN_CHANNEL_F32};
 static kiln_status get_brighten(kiln_context *opened, kiln_kernel **kernel)
 {
     kiln_source source =
-        source_of("typedef float gain;\n"
+        source_of("typedef __typeof__(1.0f) gain;\n"
                   "kernel void brighten(write_only image2d_t to, read_only image2d_t from, sampler_t s, gain g)\n"
                   "{ write_imagef(to, (int2)0, g * read_imagef(from, s, (int2)0)); }\n");
     kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
