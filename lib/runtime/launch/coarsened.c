@@ -134,10 +134,9 @@ void kn_coarsened_request(kiln_kernel *kernel, bool wait)
 }
 
 /* A block is whole rows where it can be. */
-static void cut_into_blocks(kn_coarsened_launch *launch, const kn_ndrange *shape, uint32_t compute_units)
+static void cut_into_blocks(kn_coarsened_launch *launch, const kn_ndrange *shape, const kiln_device_info *device)
 {
-    uint64_t items = kn_saturating_mul(kn_saturating_mul(shape->items[0], shape->items[1]), shape->items[2]);
-    uint64_t room = KN_MIN(items / BLOCKS_PER_UNIT / KN_MAX(compute_units, 1), BLOCK_ITEMS);
+    uint64_t room = KN_MIN(kn_share_of_range(shape, device, BLOCKS_PER_UNIT), BLOCK_ITEMS);
     launch->shape = (kn_ndrange){.axes = 3, .group = {1, 1, 1}};
     for (unsigned axis = 0; axis < 3; axis++) {
         uint64_t length = KN_MAX(shape->items[axis], 1);
@@ -161,7 +160,7 @@ void kn_coarsened_plan(kn_coarsened_launch *launch, kiln_kernel *kernel, const k
     launch->kernel = kernel->auto_group.coarsened;
     kn_unlock(&kernel->lock);
     if (launch->kernel)
-        cut_into_blocks(launch, shape, kernel->context->device.info.compute_units);
+        cut_into_blocks(launch, shape, &kernel->context->device.info);
 }
 
 cl_int kn_coarsened_set_args(const kn_coarsened_launch *launch)

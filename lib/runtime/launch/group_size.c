@@ -84,13 +84,6 @@ kiln_status kn_group_pick_small(kn_ndrange *shape, kiln_kernel *kernel)
     return KILN_OK;
 }
 
-/* Returns the most work-items in a group that still leave every core several groups. */
-static size_t share_of_range(const kn_ndrange *shape, const kiln_device_info *device)
-{
-    uint64_t items = kn_saturating_mul(kn_saturating_mul(shape->items[0], shape->items[1]), shape->items[2]);
-    return (size_t)KN_MAX(items / GROUPS_PER_UNIT / KN_MAX(device->compute_units, 1), 1);
-}
-
 /* Notes a local size, and returns how many different ones the kernel has had, up to one more than it keeps. */
 static unsigned count_groups(kn_auto_group *state, const size_t group[3])
 {
@@ -134,8 +127,8 @@ static bool take_declared(kn_ndrange *shape, const kiln_kernel *kernel, size_t l
     return true;
 }
 
-/* PoCL compiles a kernel again for each local size. A coarsened kernel ends that, but costs about as much as four of
- * those compiles. So it is built in the background from the second size on, and is waited for at the fourth. */
+/* PoCL compiles a kernel again for each local size. A coarsened kernel ends that, but costs as much as many of those
+ * compiles. So it is built in the background from the second size on, and is waited for at the fourth. */
 kiln_status kn_group_pick(kn_ndrange *shape, kiln_kernel *kernel, kn_queue *queue)
 {
     const kn_device *device = &kernel->context->device;
@@ -147,7 +140,7 @@ kiln_status kn_group_pick(kn_ndrange *shape, kiln_kernel *kernel, kn_queue *queu
     KILN_TRY(find_limit(&limit, kernel));
     if (device->compiles_at_launch && take_declared(shape, kernel, limit))
         return KILN_OK;
-    size_t share = share_of_range(shape, &device->info);
+    size_t share = (size_t)KN_MAX(kn_share_of_range(shape, &device->info, GROUPS_PER_UNIT), 1);
     unsigned sizes = fit_large(shape, kernel, KN_MIN(limit, share));
     bool is_poor = shape->group[0] < KN_MIN(shape->items[0], POOR_GROUP) && share > SMALL_GROUP;
     if (device->compiles_at_launch && (sizes > 1 || is_poor))

@@ -18,7 +18,7 @@ enum {
 #define NO_REGION SIZE_MAX
 
 /* A region is the memory of one argument, or of several that overlap. */
-typedef struct kn_region {
+typedef struct kn_guarded_region {
     uint64_t start; /* The bounds count as a kn_buffer's `start` does. */
     uint64_t end;
     size_t lowest_arg; /* The first arguments that begin at `start`, and that reach `end`. */
@@ -28,7 +28,7 @@ typedef struct kn_region {
     kiln_buffer *copy;        /* That buffer, if it was made for this launch. */
     unsigned char guard_value;
     unsigned char *seen; /* The guard before the region and then the one after it, as the kernel left them. */
-} kn_region;
+} kn_guarded_region;
 
 /* Returns NULL for an argument that is no buffer. */
 static const kn_buffer *buffer_at(const kiln_arg *args, size_t index)
@@ -38,7 +38,7 @@ static const kn_buffer *buffer_at(const kiln_arg *args, size_t index)
 
 static void add_to_region(kn_guarded_launch *launch, size_t index)
 {
-    kn_region *region = &launch->regions[launch->region_count];
+    kn_guarded_region *region = &launch->regions[launch->region_count];
     const kn_buffer *buffer = buffer_at(launch->given, index);
     launch->region_of[index] = launch->region_count;
     bool is_first = region->arg_count++ == 0;
@@ -57,7 +57,7 @@ static void add_to_region(kn_guarded_launch *launch, size_t index)
 /* Finds an argument that overlaps the region being gathered, and is not yet part of it. */
 static bool find_overlap(size_t *index, const kn_guarded_launch *launch)
 {
-    const kn_region *region = &launch->regions[launch->region_count];
+    const kn_guarded_region *region = &launch->regions[launch->region_count];
     const kn_buffer *member = buffer_at(launch->given, region->lowest_arg);
     for (*index = 0; *index < launch->kernel->arg_count; ++*index) {
         const kn_buffer *other = buffer_at(launch->given, *index);
@@ -89,7 +89,7 @@ static void gather_regions(kn_guarded_launch *launch)
 /* Adopted host memory can overlap at distances, and add up to sizes, that one buffer and its views cannot have. */
 static bool can_copy(const kn_guarded_launch *launch, size_t region_index)
 {
-    const kn_region *region = &launch->regions[region_index];
+    const kn_guarded_region *region = &launch->regions[region_index];
     const kiln_device_info *device = &launch->queue->context->device.info;
     for (size_t i = 0; i < launch->kernel->arg_count; i++)
         if (launch->region_of[i] == region_index &&
@@ -101,7 +101,7 @@ static bool can_copy(const kn_guarded_launch *launch, size_t region_index)
 /* Gives a region with no guard bytes a copy that has some, and points its arguments there. */
 static kiln_status make_copy(kn_guarded_launch *launch, size_t region_index)
 {
-    kn_region *region = &launch->regions[region_index];
+    kn_guarded_region *region = &launch->regions[region_index];
     if (region->guarded || !can_copy(launch, region_index))
         return KILN_OK;
     KILN_TRY(kiln_buffer_create(launch->queue->context, &region->copy, region->end - region->start, NULL));
@@ -152,7 +152,7 @@ static size_t guard_offset(const kn_buffer *guarded, size_t side)
     return side == 0 ? 0 : (size_t)(guarded->guard_bytes + guarded->bytes);
 }
 
-static kiln_status set_guards(kn_queue *queue, kn_region *region)
+static kiln_status set_guards(kn_queue *queue, kn_guarded_region *region)
 {
     const kn_buffer *guarded = region->guarded;
     KILN_TRY(KN_NEW(region->seen, 2 * guarded->guard_bytes));
@@ -167,7 +167,7 @@ static kiln_status set_guards(kn_queue *queue, kn_region *region)
     return KILN_OK;
 }
 
-static kiln_status read_guards(kn_queue *queue, const kn_region *region)
+static kiln_status read_guards(kn_queue *queue, const kn_guarded_region *region)
 {
     const kn_buffer *guarded = region->guarded;
     size_t bytes = (size_t)guarded->guard_bytes;
@@ -212,8 +212,8 @@ static kiln_status collect(const kn_guarded_launch *launch)
 }
 
 /* The offsets count from the start of the argument that lies next to the guard. */
-static kiln_status report_damage(const kn_guarded_launch *launch, const kn_region *region, size_t side, size_t first,
-                                 size_t last)
+static kiln_status report_damage(const kn_guarded_launch *launch, const kn_guarded_region *region, size_t side,
+                                 size_t first, size_t last)
 {
     size_t index = side == 0 ? region->lowest_arg : region->highest_arg;
     const kn_parameter *parameter = &launch->kernel->parameters[index];
@@ -229,7 +229,7 @@ static kiln_status report_damage(const kn_guarded_launch *launch, const kn_regio
                       region->arg_count > 1 ? ", through it or through another argument that overlaps it" : "");
 }
 
-static kiln_status check_guards(const kn_guarded_launch *launch, const kn_region *region)
+static kiln_status check_guards(const kn_guarded_launch *launch, const kn_guarded_region *region)
 {
     size_t bytes = (size_t)region->guarded->guard_bytes;
     for (size_t side = 0; side < 2; side++) {

@@ -10,7 +10,7 @@ typedef struct kn_guarded_launch {
     kn_queue *queue;
     const kiln_kernel *kernel;
     const kiln_arg *given;
-    struct kn_region *regions;
+    struct kn_guarded_region *regions;
     size_t region_count;
     size_t *region_of; /* For each argument, the index of its region, or SIZE_MAX. */
     char op[80];       /* The start of each message. */

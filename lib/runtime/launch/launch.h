@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_LAUNCH_LAUNCH_H
 #define KN_RUNTIME_LAUNCH_LAUNCH_H
 
+#include "base/arith.h"
 #include "runtime/program/program.h"
 
 /* A launch as the driver is to get it. */
@@ -16,6 +17,14 @@ typedef struct kn_ndrange {
         KN_DRIVER_PICKS
     } picker; /* Who chooses the local size. */
 } kn_ndrange;
+
+/* Returns the most work-items in a part of the range that leave each compute unit this many parts. It may be 0. */
+static inline uint64_t kn_share_of_range(const kn_ndrange *shape, const kiln_device_info *device,
+                                         unsigned parts_per_unit)
+{
+    uint64_t items = kn_saturating_mul(kn_saturating_mul(shape->items[0], shape->items[1]), shape->items[2]);
+    return items / parts_per_unit / KN_MAX(device->compute_units, 1);
+}
 
 /* arguments.c. kn_args_set takes arguments that have passed kn_args_check, and its caller holds the kernel's lock. */
 
