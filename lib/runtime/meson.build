@@ -3,6 +3,7 @@ cc.has_header('CL/cl_icd.h', args: '-DCL_TARGET_OPENCL_VERSION=120', required: t
 # The first two folders handle the text of OpenCL C. They need no device, and kiln-embed has them too.
 source_text_sources = []
 runtime_sources = []
-foreach folder : ['preprocessor', 'source', 'driver', 'isolation', 'core', 'image', 'program', 'launch', 'tune', 'open']
+foreach folder : ['preprocessor', 'source', 'driver', 'host',
+                  'isolation', 'core', 'image', 'program', 'launch', 'tune', 'open']
   subdir(folder)
 endforeach

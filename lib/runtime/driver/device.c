@@ -82,6 +82,7 @@ static kiln_status query_strings(kn_device *device)
     device->info.opencl_version = device->strings[VERSION];
     device->info.extensions = device->strings[EXTENSIONS];
     device->compiles_at_launch = strcmp(device->info.platform, KN_POCL_PLATFORM) == 0;
+    device->is_host = strcmp(device->info.platform, KN_HOST_PLATFORM) == 0;
     return KILN_OK;
 }
 

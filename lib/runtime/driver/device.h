@@ -9,6 +9,7 @@
 #include <kiln/device.h>
 
 #define KN_POCL_PLATFORM "Portable Computing Language"
+#define KN_HOST_PLATFORM "Kiln"
 #define KN_DEVICE_ID_PREFIX "id-"
 
 enum {
@@ -36,6 +37,7 @@ typedef struct kn_device {
     cl_bool has_compiler;
     cl_bool little_endian;
     bool compiles_at_launch;
+    bool is_host;
     char *id_text;
     char *strings[KN_DEVICE_STRINGS]; /* The strings of `info` point here. */
 } kn_device;

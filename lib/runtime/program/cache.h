@@ -4,7 +4,7 @@
 #define KN_RUNTIME_PROGRAM_CACHE_H
 
 #include "runtime/driver/device.h"
-#include "runtime/program/build_key.h"
+#include "runtime/source/build_key.h"
 
 #include <kiln/context.h>
 

@@ -1,6 +1,8 @@
 /* What an application can ask about a built program: its log, its kernels, and their limits and signatures. */
 #include "runtime/program/program.h"
 
+#include "runtime/preprocessor/file_access.h"
+
 size_t kiln_program_kernel_count(const kiln_program *program)
 {
     const kn_program *state = kn_handle_object(program);
@@ -32,4 +34,12 @@ kiln_status kiln_program_log(kiln_program *program, const char **log)
     *log = executable->shown_log;
     kn_unlock(&state->context->lock);
     return status;
+}
+
+bool kn_build_key_print_for_analysis(kn_bytes *text, const kn_build_key *build_key, const char *platform)
+{
+    kn_build_key_print_with_options(text, build_key);
+    return !strstr(build_key->options, "++") && !kn_build_variables_have(platform, "-D") &&
+           !kn_build_variables_have(platform, "-i") &&
+           !kn_text_has(build_key->source.text, build_key->source.length, KN_PP_DRIVER_INCLUDE_END);
 }

@@ -4,11 +4,11 @@
 
 #include "runtime/core/queue.h"
 #include "runtime/isolation/verdict.h"
-#include "runtime/program/build_key.h"
 #include "runtime/program/bundle_file.h"
 #include "runtime/program/cache.h"
 #include "runtime/program/signature.h"
 #include "runtime/source/analyses.h"
+#include "runtime/source/build_key.h"
 
 typedef struct kn_program kn_program;
 
@@ -161,6 +161,10 @@ kiln_status kn_outline_parse(kn_executable *executable, kiln_context *context, k
 
 /* Tells whether the entry with these signatures has code for the kernel. */
 bool kn_outline_has_code(kn_span signatures, const char *kernel);
+
+/* describe.c. Works like kn_build_key_print_with_options, and returns false if the analyses cannot follow what this
+ * platform's compiler reads: in C++, and where a driver's variables or headers add to it. */
+bool kn_build_key_print_for_analysis(kn_bytes *text, const kn_build_key *build_key, const char *platform);
 
 /* value_sizes.c */
 kiln_status kn_measure_values(kn_executable *executable, kiln_context *context, const kn_build_key *build_key);

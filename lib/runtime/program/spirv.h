@@ -3,7 +3,7 @@
 #define KN_RUNTIME_PROGRAM_SPIRV_H
 
 #include "runtime/driver/device.h"
-#include "runtime/program/build_key.h"
+#include "runtime/source/build_key.h"
 
 /* Tells whether the device takes the SPIR-V of `kiln compile --spirv`, which has 64-bit addresses. */
 bool kn_takes_spirv(const kn_device *device);

@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "runtime/core/context.h"
-#include "runtime/program/build_key.h"
 #include "runtime/program/cache.h"
+#include "runtime/source/build_key.h"
 #include "runtime/tune/clblast_routines.h"
 
 #include <errno.h>

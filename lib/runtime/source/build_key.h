@@ -1,6 +1,6 @@
 /* A build key is everything that a program is built from, in a canonical form. Its hashes name the program. */
-#ifndef KN_RUNTIME_PROGRAM_BUILD_KEY_H
-#define KN_RUNTIME_PROGRAM_BUILD_KEY_H
+#ifndef KN_RUNTIME_SOURCE_BUILD_KEY_H
+#define KN_RUNTIME_SOURCE_BUILD_KEY_H
 
 #include "base/hash.h"
 #include "base/memory.h"
@@ -42,10 +42,6 @@ void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key);
 
 /* Appends the same, preceded by the defines that stayed among the options. Kiln's own analyses read this form. */
 void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_key);
-
-/* Does that too, and returns false if the analyses cannot follow what this platform's compiler reads: in C++, and where
- * a driver's variables or headers add to it. */
-bool kn_build_key_print_for_analysis(kn_bytes *text, const kn_build_key *build_key, const char *platform);
 
 /* Gives a stored log, which may be NULL, the names that this key's files have. The caller frees the result. */
 kiln_status kn_build_key_show_log(char **shown, const kn_build_key *build_key, const char *stored);

@@ -1,7 +1,6 @@
-#include "runtime/program/build_key.h"
+#include "runtime/source/build_key.h"
 
 #include "os/os.h"
-#include "runtime/driver/device.h"
 #include "runtime/preprocessor/defines.h"
 #include "runtime/preprocessor/file_access.h"
 #include "runtime/source/line_marks.h"
@@ -224,14 +223,6 @@ void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_k
 {
     print_quoted_defines(text, build_key, print_without_quotes);
     kn_build_key_print(text, build_key);
-}
-
-bool kn_build_key_print_for_analysis(kn_bytes *text, const kn_build_key *build_key, const char *platform)
-{
-    kn_build_key_print_with_options(text, build_key);
-    return !strstr(build_key->options, "++") && !kn_build_variables_have(platform, "-D") &&
-           !kn_build_variables_have(platform, "-i") &&
-           !kn_text_has(build_key->source.text, build_key->source.length, KN_PP_DRIVER_INCLUDE_END);
 }
 
 void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key)

@@ -1,0 +1,25 @@
+/* The host device: Kiln's own driver, which runs host code on Kiln's threads. It fills the same table of calls as any
+ * other driver, but it has no compiler, and its objects are no OpenCL objects that an application could use. */
+#ifndef KN_RUNTIME_HOST_HOST_H
+#define KN_RUNTIME_HOST_HOST_H
+
+#include "runtime/driver/opencl.h"
+
+#include "host/layout.h"
+
+/* These last as long as the process, and getting them starts nothing. */
+const kn_cl *kn_host_calls(void);
+cl_platform_id kn_host_platform(void);
+cl_device_id kn_host_device(void);
+
+/* Returns the best instruction set that the processor has, or the lower one that KILN_HOST_LEVEL names. */
+host_level kn_host_level(void);
+
+/* A property for clCreateContext: the most threads that work for the context at once. The default, and the device's
+ * number of compute units, is what the affinity mask and the container's CPU limit allow. */
+#define KN_CONTEXT_HOST_THREADS 0x4b01
+
+/* Makes a program whose kernels are those of the build. It needs no clBuildProgram, though it accepts one. */
+cl_program kn_host_program_create(cl_context context, const host_build *build, cl_int *error);
+
+#endif
