@@ -45,7 +45,7 @@ def test_no_name_is_a_reserved_word():
 
 def test_only_the_hosts_defines_decide_a_result():
     """SPIR-V is built without a device's macros, and a compiler's may disagree with the device's extensions."""
-    for path in BUILT_IN:
+    for path in set(BUILT_IN) - set(ROOT.glob("cl/host/*")):
         conditions = " ".join(re.findall(r"^\s*#\s*(?:if|elif|ifdef|ifndef)\b(.*)", code_of(path), re.MULTILINE))
         tested = {word for word in words_in(conditions) if re.match("__|cl_|cles_|CL_|FP_FAST", word)}
         assert tested == HARMLESS.get(path.relative_to(ROOT).as_posix(), set()), path

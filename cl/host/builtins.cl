@@ -1,0 +1,20 @@
+/* The built-in functions of OpenCL C 1.2, for the host device.
+ *
+ * kiln-embed compiles this file for each build of a program, without clang's declarations of the built-in functions,
+ * and links it into the program. It defines USES_<name> as 1 for each function that the program calls, and the
+ * preprocessor leaves out the others. Only clang compiles it, for a processor, so it may test the target's macros. */
+
+#include "host/define.h"
+
+#include "host/intrinsics.h"
+#include "host/rounding.h"
+
+#include "host/arithmetic.h"
+#include "host/atomics.h"
+#include "host/convert.h"
+#include "host/fma.h"
+#include "host/integer.h"
+#include "host/load_store.h"
+#include "host/maths.h"
+#include "host/relational.h"
+#include "host/work_item.h"
