@@ -1,11 +1,53 @@
-/* The parts that are specific to Linux: the user's folders, the loaded libraries, and a child's activity in /proc. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dl_iterate_phdr */
+/* The parts that are specific to Linux: processors and memory, the user's folders, the loaded libraries, and a child's
+ * activity in /proc. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dl_iterate_phdr and sched_getaffinity */
+#include "os/machine/machine.h"
 #include "os/system.h"
 
 #include <link.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+    MAX_PROCESSORS = 8192, /* Linux cannot be built for more. */
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
+/* Reading a limit takes several files, so it is done once. */
+static uint64_t within_cgroup(uint64_t amount, _Atomic uint64_t *kept, uint64_t (*find)(const char *, const char *))
+{
+    uint64_t limit = *kept;
+    if (limit == 0)
+        *kept = limit = find("/proc/self/cgroup", "/sys/fs/cgroup");
+    return amount < limit ? amount : limit;
+}
+
+unsigned kn_processor_count(void)
+{
+    static _Atomic uint64_t quota;
+    cpu_set_t mask[MAX_PROCESSORS / CPU_SETSIZE];
+    long count =
+        sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (unsigned)within_cgroup((uint64_t)count, &quota, kn_cgroup_processors) : 1;
+}
+
+uint64_t kn_memory_bytes(void)
+{
+    static _Atomic uint64_t limit;
+    return within_cgroup((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), &limit,
+                         kn_cgroup_memory_bytes);
+}
+
+void kn_memory_prefer_huge_pages(void *memory, size_t bytes)
+{
+    size_t before = (0 - (uintptr_t)memory) % HUGE_PAGE_BYTES;
+    if (bytes >= before + HUGE_PAGE_BYTES)
+        madvise((char *)memory + before, (bytes - before) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
 
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
 {

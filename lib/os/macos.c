@@ -7,6 +7,7 @@
 #include <mach/mach_time.h>
 #include <string.h>
 #include <sys/sysctl.h>
+#include <unistd.h>
 
 /* There is no such file since macOS 11, but dlopen finds the name in the system's shared cache. */
 const char *const kn_opencl_library_names[] = {"/System/Library/Frameworks/OpenCL.framework/OpenCL", NULL};
@@ -24,6 +25,25 @@ const char *kn_system_build(char *text, size_t capacity)
     if (sysctlbyname("kern.osversion", text, &size, NULL, 0) != 0)
         snprintf(text, capacity, "unknown");
     return text;
+}
+
+unsigned kn_processor_count(void)
+{
+    long count = sysconf(_SC_NPROCESSORS_ONLN);
+    return count > 1 ? (unsigned)count : 1;
+}
+
+uint64_t kn_memory_bytes(void)
+{
+    uint64_t bytes = 0;
+    sysctlbyname("hw.memsize", &bytes, &(size_t){sizeof bytes}, NULL, 0);
+    return bytes;
+}
+
+void kn_memory_prefer_huge_pages(void *memory, size_t bytes)
+{
+    (void)memory;
+    (void)bytes;
 }
 
 /* No library is named: the framework is no ICD, and its objects have no table through which to call a single driver. */

@@ -33,15 +33,18 @@ typedef pthread_t kn_thread;
 void kn_mutex_init(kn_mutex *mutex);
 void kn_mutex_destroy(kn_mutex *mutex);
 void kn_lock(kn_mutex *mutex);
+bool kn_try_lock(kn_mutex *mutex);
 void kn_unlock(kn_mutex *mutex);
 
 void kn_condition_init(kn_condition *condition);
 void kn_condition_destroy(kn_condition *condition);
 void kn_condition_wait(kn_condition *condition, kn_mutex *mutex);
 void kn_condition_wake(kn_condition *condition);
+void kn_condition_wake_one(kn_condition *condition);
 
 /* The thread takes none of the application's asynchronous signals. */
 int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user);
+int kn_thread_start_with_stack(kn_thread *thread, size_t stack_bytes, void *(*run)(void *), void *user);
 void kn_thread_join(kn_thread thread);
 
 /* Returns seconds on a monotonic clock. */
@@ -55,8 +58,15 @@ void kn_sleep(double seconds);
 
 long kn_process_id(void);
 
-/* The count is at least 1. */
+/* Returns how many processors the affinity mask and the CPU limit of a container or a job allow, which is at least 1.
+ */
 unsigned kn_processor_count(void);
+
+/* Returns the size of the machine's memory, or the limit of a container or a job if that is lower. */
+uint64_t kn_memory_bytes(void);
+
+/* Asks for huge pages behind a large block of memory, where the system gives them on request. */
+void kn_memory_prefer_huge_pages(void *memory, size_t bytes);
 
 /* Once kn_watch_for_fork has run, kn_is_forked_child is true in any forked child. It takes no lock and makes no system
  * call. */

@@ -31,6 +31,11 @@ void kn_lock(kn_mutex *mutex)
     pthread_mutex_lock(mutex);
 }
 
+bool kn_try_lock(kn_mutex *mutex)
+{
+    return pthread_mutex_trylock(mutex) == 0;
+}
+
 void kn_unlock(kn_mutex *mutex)
 {
     pthread_mutex_unlock(mutex);
@@ -56,7 +61,12 @@ void kn_condition_wake(kn_condition *condition)
     pthread_cond_broadcast(condition);
 }
 
-int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
+void kn_condition_wake_one(kn_condition *condition)
+{
+    pthread_cond_signal(condition);
+}
+
+static int start_thread(kn_thread *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *user)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked;
@@ -65,8 +75,26 @@ int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(thread, NULL, run, user);
+    int error = pthread_create(thread, attributes, run, user);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
+{
+    return start_thread(thread, NULL, run, user);
+}
+
+int kn_thread_start_with_stack(kn_thread *thread, size_t stack_bytes, void *(*run)(void *), void *user)
+{
+    pthread_attr_t attributes;
+    int error = pthread_attr_init(&attributes);
+    if (error != 0)
+        return error;
+    error = pthread_attr_setstacksize(&attributes, stack_bytes);
+    if (error == 0)
+        error = start_thread(thread, &attributes, run, user);
+    pthread_attr_destroy(&attributes);
     return error;
 }
 
@@ -107,12 +135,6 @@ bool kn_is_forked_child(void)
 long kn_process_id(void)
 {
     return (long)getpid();
-}
-
-unsigned kn_processor_count(void)
-{
-    long count = sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 1 ? (unsigned)count : 1;
 }
 
 double kn_now(void)

@@ -35,6 +35,11 @@ void kn_lock(kn_mutex *mutex)
     AcquireSRWLockExclusive((SRWLOCK *)mutex);
 }
 
+bool kn_try_lock(kn_mutex *mutex)
+{
+    return TryAcquireSRWLockExclusive((SRWLOCK *)mutex);
+}
+
 void kn_unlock(kn_mutex *mutex)
 {
     ReleaseSRWLockExclusive((SRWLOCK *)mutex);
@@ -60,6 +65,11 @@ void kn_condition_wake(kn_condition *condition)
     WakeAllConditionVariable((CONDITION_VARIABLE *)condition);
 }
 
+void kn_condition_wake_one(kn_condition *condition)
+{
+    WakeConditionVariable((CONDITION_VARIABLE *)condition);
+}
+
 typedef struct thread_task {
     void *(*run)(void *);
     void *user;
@@ -79,12 +89,18 @@ static unsigned __stdcall run_task(void *given)
 
 int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user)
 {
+    return kn_thread_start_with_stack(thread, STACK_BYTES, run, user);
+}
+
+int kn_thread_start_with_stack(kn_thread *thread, size_t stack_bytes, void *(*run)(void *), void *user)
+{
     thread_task *task = malloc(sizeof *task);
     if (!task)
         return ENOMEM;
     *task = (thread_task){.run = run, .user = user};
     fegetenv(&task->environment);
-    uintptr_t handle = _beginthreadex(NULL, STACK_BYTES, run_task, task, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    uintptr_t handle =
+        _beginthreadex(NULL, (unsigned)stack_bytes, run_task, task, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     *thread = (HANDLE)handle; /* NOLINT(performance-no-int-to-ptr) */
     if (!handle)
         free(task);
@@ -138,10 +154,59 @@ long kn_process_id(void)
     return (long)GetCurrentProcessId();
 }
 
+/* A job's affinity shows in the mask. The mask covers one group of processors, so a full one sets no limit. */
+static DWORD processors_in_mask(DWORD all)
+{
+    DWORD_PTR mask = 0;
+    DWORD_PTR full = 0;
+    if (!GetProcessAffinityMask(GetCurrentProcess(), &mask, &full) || mask == full)
+        return all;
+    DWORD count = 0;
+    for (; mask; mask &= mask - 1)
+        count++;
+    return count;
+}
+
+/* A job's rate counts ten-thousandths of the whole machine. */
+static DWORD processors_in_rate(DWORD all)
+{
+    const DWORD hard_cap = JOB_OBJECT_CPU_RATE_CONTROL_ENABLE | JOB_OBJECT_CPU_RATE_CONTROL_HARD_CAP;
+    JOBOBJECT_CPU_RATE_CONTROL_INFORMATION rate = {0};
+    if (!QueryInformationJobObject(NULL, JobObjectCpuRateControlInformation, &rate, sizeof rate, NULL) ||
+        (rate.ControlFlags & hard_cap) != hard_cap)
+        return all;
+    return (all * rate.CpuRate + 9999) / 10000;
+}
+
 unsigned kn_processor_count(void)
 {
-    DWORD count = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    DWORD all = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
+    DWORD in_mask = processors_in_mask(all);
+    DWORD in_rate = processors_in_rate(all);
+    DWORD count = in_mask < in_rate ? in_mask : in_rate;
     return count > 1 ? count : 1;
+}
+
+uint64_t kn_memory_bytes(void)
+{
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    GlobalMemoryStatusEx(&status);
+    uint64_t bytes = status.ullTotalPhys;
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION job = {0};
+    if (!QueryInformationJobObject(NULL, JobObjectExtendedLimitInformation, &job, sizeof job, NULL))
+        return bytes;
+    if ((job.BasicLimitInformation.LimitFlags & JOB_OBJECT_LIMIT_JOB_MEMORY) && job.JobMemoryLimit < bytes)
+        bytes = job.JobMemoryLimit;
+    if ((job.BasicLimitInformation.LimitFlags & JOB_OBJECT_LIMIT_PROCESS_MEMORY) && job.ProcessMemoryLimit < bytes)
+        bytes = job.ProcessMemoryLimit;
+    return bytes;
+}
+
+/* Large pages need a privilege, and can never be paged out. */
+void kn_memory_prefer_huge_pages(void *memory, size_t bytes)
+{
+    (void)memory;
+    (void)bytes;
 }
 
 /* Windows has no fork. */

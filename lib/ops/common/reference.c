@@ -1,5 +1,7 @@
 #include "ops/common/reference.h"
 
+#include "base/half.h"
+
 double kn_half_to_double(uint16_t bits)
 {
     int exponent = bits >> 10 & 31;
@@ -8,17 +10,6 @@ double kn_half_to_double(uint16_t bits)
                        : exponent == 0 ? fraction * 0x1p-24
                                        : (fraction + 1024) * 0x1p-25 * (1 << exponent);
     return bits >> 15 ? -magnitude : magnitude;
-}
-
-static uint16_t double_to_half(double number)
-{
-    double magnitude = fabs(number);
-    int bits = isnan(number) ? 0x7e00 : 0x7c00;
-    if (magnitude < 65520) {
-        int exponent = magnitude < 0x1p-14 ? -14 : ilogb(magnitude);
-        bits = ((exponent + 14) << 10) + (int)nearbyint(ldexp(magnitude, 10 - exponent));
-    }
-    return (uint16_t)(bits | (signbit(number) ? 0x8000 : 0));
 }
 
 uint64_t kn_integer_at(kiln_type type, const void *values, size_t index)
@@ -46,7 +37,7 @@ static uint64_t saturate(kiln_type type, double number)
 void kn_set_number(kiln_type type, void *values, size_t index, double number)
 {
     if (type == KILN_F16)
-        ((uint16_t *)values)[index] = double_to_half(number);
+        ((uint16_t *)values)[index] = kn_half_bits(number);
     else if (type == KILN_F32)
         ((float *)values)[index] = (float)number;
     else if (type == KILN_F64)
@@ -58,7 +49,7 @@ void kn_set_number(kiln_type type, void *values, size_t index, double number)
 double kn_round_to(kiln_type type, double number)
 {
     if (type == KILN_F16)
-        return kn_half_to_double(double_to_half(number));
+        return kn_half_to_double(kn_half_bits(number));
     if (kn_is_float(type))
         return type == KILN_F32 ? (double)(float)number : number;
     uint64_t bits = saturate(type, number);

@@ -132,12 +132,14 @@ kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint
     return create(context, buffer, bytes, flags, kn_drop_const(resolved.contents));
 }
 
-static bool can_use_in_place(const kiln_device_info *device, const void *memory, uint64_t bytes)
+static bool can_use_in_place(const kn_device *device, const void *memory, uint64_t bytes)
 {
-    if (!device->shares_host_memory)
+    if (device->is_host)
+        return true;
+    if (!device->info.shares_host_memory)
         return false;
-    if (device->kind == KILN_DEVICE_CPU)
-        return (uintptr_t)memory % device->buffer_alignment == 0;
+    if (device->info.kind == KILN_DEVICE_CPU)
+        return (uintptr_t)memory % device->info.buffer_alignment == 0;
     return (uintptr_t)memory % KILN_HOST_ALIGNMENT == 0 && bytes % CACHE_LINE_BYTES == 0;
 }
 
@@ -149,7 +151,7 @@ kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *
     if (bytes > 0)
         KN_REQUIRE("wrap memory", memory);
     /* The application's memory has no room for guard bytes. */
-    bool in_place = !context->debug && can_use_in_place(&context->device.info, memory, bytes);
+    bool in_place = !context->debug && can_use_in_place(&context->device, memory, bytes);
     return create(context, buffer, bytes, in_place ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, memory);
 }
 

@@ -16,7 +16,8 @@ cl_device_id kn_host_device(void);
 host_level kn_host_level(void);
 
 /* A property for clCreateContext: the most threads that work for the context at once. The default, and the device's
- * number of compute units, is what the affinity mask and the container's CPU limit allow. */
+ * number of compute units, is what the affinity mask and the container's CPU limit allow. At that number, which
+ * the system enforces itself, a queue gets a thread of its own if others keep all threads busy. */
 #define KN_CONTEXT_HOST_THREADS 0x4b01
 
 /* Makes a program whose kernels are those of the build. It needs no clBuildProgram, though it accepts one. */

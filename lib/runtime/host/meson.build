@@ -1,1 +1,3 @@
-runtime_sources += files()
+runtime_sources += files(
+  'calls.c', 'device.c', 'image.c', 'kernel.c', 'launch.c', 'memory.c', 'pool.c', 'queue.c', 'threads.c', 'transfer.c',
+)

@@ -1,0 +1,479 @@
+/* Which thread runs which command. A command is cut into parts, and threads claim runs of them. A caller that waits
+ * works on what it waits for. Workers serve the queues that are flushed, and help with long commands. */
+#include "runtime/host/pool.h"
+
+#include "base/arith.h"
+#include "os/machine/machine.h"
+#include "runtime/host/threads.h"
+
+#include <stdlib.h>
+
+enum {
+    /* Without a cap, this many queues can each have a thread while all processors are busy with others. */
+    SPARE_THREADS = 16,
+    /* Kiln polls once before it waits, so only a second poll shows that the caller will not help. */
+    POLLS_OF_ABSENT_CALLER = 2,
+    /* After this many polls with no worker and no wait, nothing can be expected to run the commands. */
+    HOPELESS_POLLS = 100
+};
+
+static const double worth_sharing_seconds = 5e-6; /* Among threads that are awake. */
+static const double worth_waking_seconds = 30e-6;
+/* A shorter command leaves one processor to the caller, which is likely to be queueing more, or about to wait. */
+static const double long_seconds = 500e-6;
+/* Runs this long make claiming cheap, and still let queues take turns. */
+static const double run_seconds = 100e-6;
+
+struct kn_host_pool {
+    kn_host_threads threads;
+    unsigned most_running;
+    cl_command_queue queues; /* Those that have commands, in the order in which they get their turns. */
+    kn_condition caller_wakes;
+    unsigned running_callers;
+    unsigned sleeping_callers;
+    unsigned polls;           /* Since the last wait. */
+    atomic_bool is_contended; /* Threads must choose their command anew after each run. */
+    atomic_uint offers;       /* This changes when there is work for a worker. */
+    atomic_uint changes;      /* This changes then too, and when a thread leaves a command. */
+    kn_host_scratch spare_scratch;
+};
+
+static void free_scratch(const kn_host_scratch *scratch)
+{
+    free(scratch->locals.allocation);
+    free(scratch->frames.allocation);
+}
+
+/* The state of queues. The caller holds the lock. */
+
+static void append_queue(kn_host_pool *pool, cl_command_queue queue)
+{
+    cl_command_queue *end = &pool->queues;
+    while (*end)
+        end = &(*end)->next;
+    *end = queue;
+    queue->next = NULL;
+}
+
+static void remove_queue(kn_host_pool *pool, cl_command_queue queue)
+{
+    cl_command_queue *at = &pool->queues;
+    while (*at != queue)
+        at = &(*at)->next;
+    *at = queue->next;
+}
+
+static uint64_t unclaimed_parts(cl_event command)
+{
+    return command->work.parts - command->claimed_parts;
+}
+
+/* Returns a command of another queue that must end before this one starts, or NULL. */
+static cl_event blocker_of(cl_event command)
+{
+    for (cl_uint i = 0; i < command->awaited_count; i++)
+        if (command->awaited[i]->state > CL_COMPLETE)
+            return command->awaited[i];
+    return NULL;
+}
+
+/* Returns the command that must run next for this one to end. */
+static cl_event next_towards(cl_event goal)
+{
+    cl_event command = goal->queue->first;
+    for (cl_event blocker; (blocker = blocker_of(command));)
+        command = blocker->queue->first;
+    return command;
+}
+
+static void start(cl_event command)
+{
+    command->state = CL_RUNNING;
+    command->started_at = kn_now();
+    if (command->queue->error != CL_SUCCESS)
+        command->error = command->queue->error;
+    for (cl_uint i = 0; i < command->awaited_count; i++) {
+        if (command->awaited[i]->state < CL_COMPLETE)
+            command->error = command->awaited[i]->state;
+        kn_host_command_release(command->awaited[i]);
+    }
+    command->awaited_count = 0;
+}
+
+static void complete(kn_host_pool *pool, cl_event command)
+{
+    cl_command_queue queue = command->queue;
+    queue->error = command->error;
+    queue->first = command->next;
+    if (!queue->first) {
+        remove_queue(pool, queue);
+        queue->last = NULL;
+        queue->is_flushed = false;
+        queue->expected_seconds = 0;
+    }
+    if (queue->properties & CL_QUEUE_PROFILING_ENABLE)
+        command->ended_at = kn_now();
+    command->state = queue->error;
+    if (command->has_sleeping_caller)
+        kn_condition_wake(&pool->caller_wakes);
+    kn_host_command_release(command);
+}
+
+/* Giving out commands. The caller holds the lock. */
+
+static bool has_room(const kn_host_pool *pool, cl_event command, bool is_caller)
+{
+    const kn_host_threads *threads = &pool->threads;
+    if (unclaimed_parts(command) == 0)
+        return false;
+    if (command->threads == 0)
+        return threads->running < pool->most_running;
+    bool keeps_processor = !is_caller && !command->is_long && !command->work.needs_large_stack &&
+                           pool->running_callers + pool->sleeping_callers == 0 && pool->polls < POLLS_OF_ABSENT_CALLER;
+    return command->is_shared && threads->running + keeps_processor < threads->limit;
+}
+
+static bool is_offered(cl_command_queue queue)
+{
+    return (queue->is_flushed || queue->first->threads > 0) && !blocker_of(queue->first);
+}
+
+/* Calls for as many workers as could work. It follows every change that may give them more to do. */
+static void offer(kn_host_pool *pool)
+{
+    kn_host_threads *threads = &pool->threads;
+    unsigned unserved = 0;
+    uint64_t parts = 0;
+    bool may_wake = false;
+    for (cl_command_queue queue = pool->queues; queue; queue = queue->next) {
+        if (!is_offered(queue))
+            continue;
+        cl_event command = queue->first;
+        unserved += command->threads == 0;
+        if (has_room(pool, command, false)) {
+            parts += command->is_shared ? KN_MIN(unclaimed_parts(command), threads->limit) : 1;
+            may_wake |= queue->is_flushed;
+        }
+    }
+    bool is_contended =
+        threads->running + unserved > KN_MIN(threads->limit, threads->most_workers + pool->running_callers);
+    if (pool->is_contended != is_contended)
+        pool->is_contended = is_contended;
+    if (parts == 0)
+        return;
+    pool->offers++;
+    pool->changes++;
+    unsigned total = KN_MIN(KN_MAX(threads->limit, threads->running + unserved), pool->most_running);
+    if (may_wake)
+        kn_host_threads_wake(threads, (unsigned)KN_MIN(parts, total - threads->running));
+}
+
+/* Returns the command with the fewest threads, among those that a worker may join. */
+static cl_event choose(const kn_host_pool *pool)
+{
+    cl_event best = NULL;
+    for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
+        if (is_offered(queue) && has_room(pool, queue->first, false) &&
+            (!best || queue->first->threads < best->threads))
+            best = queue->first;
+    return best;
+}
+
+/* Running commands */
+
+typedef struct part_run {
+    uint64_t first;
+    uint64_t end;
+} part_run;
+
+/* Runs get shorter towards the end, so that threads end together. The run is empty if no part is left. */
+static part_run claim(const kn_host_pool *pool, cl_event command)
+{
+    uint64_t shares = command->is_shared ? 2 * (uint64_t)pool->threads.limit : 2;
+    uint64_t first = command->claimed_parts;
+    for (;;) {
+        uint64_t left = command->work.parts - first;
+        uint64_t length = command->run_length;
+        length = command->error != CL_SUCCESS ? left : KN_MIN(length, kn_divide_up(left, shares));
+        if (length == 0 || atomic_compare_exchange_weak(&command->claimed_parts, &first, first + length))
+            return (part_run){first, first + length};
+    }
+}
+
+static void adapt_run_length(cl_event command, uint64_t length, double seconds)
+{
+    if (seconds < run_seconds / 2 && length >= command->run_length)
+        command->run_length = kn_saturating_mul(length, 4);
+    else if (seconds > 4 * run_seconds && length > 1)
+        command->run_length = length / 2;
+}
+
+/* Gets help for a command that takes longer than expected. */
+static void note_duration(kn_host_pool *pool, cl_event command, double seconds)
+{
+    kn_host_threads_lock(&pool->threads);
+    command->is_shared = true;
+    command->is_long |= seconds > long_seconds;
+    command->queue->is_flushed = true;
+    offer(pool);
+    kn_unlock(&pool->threads.lock);
+}
+
+/* The caller has claimed the first run, and does not hold the lock. */
+static void run_parts(kn_host_pool *pool, cl_event command, kn_host_scratch *scratch, part_run run)
+{
+    const kn_host_work *work = &command->work;
+    const double joined_at = kn_now();
+    double now = joined_at;
+    double note_after = worth_waking_seconds;
+    uint64_t count = 0;
+    for (; run.first < run.end; run = claim(pool, command)) {
+        cl_int error =
+            command->error == CL_SUCCESS ? work->run(command->task, scratch, run.first, run.end) : CL_SUCCESS;
+        if (error != CL_SUCCESS)
+            command->error = error;
+        count += run.end - run.first;
+        double before = now;
+        now = kn_now();
+        if (unclaimed_parts(command) == 0)
+            break;
+        adapt_run_length(command, run.end - run.first, now - before);
+        if (note_after > 0 && now - command->started_at > note_after) {
+            note_duration(pool, command, now - command->started_at);
+            note_after = now - command->started_at > long_seconds ? 0 : long_seconds;
+        }
+        if (pool->is_contended)
+            break;
+    }
+    command->busy_nanoseconds += (uint64_t)(1e9 * (now - joined_at));
+    if ((command->ended_parts += count) == work->parts)
+        work->end(command->task, 1e-9 * (double)command->busy_nanoseconds);
+}
+
+/* The caller holds the lock, which is released while parts run. */
+static void work_on(kn_host_pool *pool, cl_event command, kn_host_scratch *scratch)
+{
+    kn_host_threads *threads = &pool->threads;
+    if (command->state == CL_QUEUED)
+        start(command);
+    part_run run = claim(pool, command);
+    if (command->work.run && run.first < run.end) {
+        remove_queue(pool, command->queue);
+        append_queue(pool, command->queue);
+        command->threads++;
+        threads->running++;
+        offer(pool);
+        kn_unlock(&threads->lock);
+        run_parts(pool, command, scratch, run);
+        kn_host_threads_lock(threads);
+        threads->running--;
+        command->threads--;
+    }
+    if (command->threads == 0 && unclaimed_parts(command) == 0)
+        complete(pool, command);
+    pool->changes++;
+    /* With no worker, the callers that sleep have to do their own work. */
+    if (threads->worker_count == 0 && pool->sleeping_callers > 0)
+        kn_condition_wake(&pool->caller_wakes);
+}
+
+static void fail_for_lack_of_threads(kn_host_pool *pool, cl_event command)
+{
+    command->error = CL_OUT_OF_HOST_MEMORY;
+    work_on(pool, command, NULL);
+}
+
+static void *serve(void *user)
+{
+    kn_host_pool *pool = user;
+    kn_host_threads *threads = &pool->threads;
+    kn_host_scratch scratch = {0};
+    kn_float_environment inherited;
+    kn_float_environment_reset(&inherited);
+    kn_host_threads_lock(threads);
+    threads->searching--;
+    while (!threads->is_stopping) {
+        cl_event command = choose(pool);
+        if (command)
+            work_on(pool, command, &scratch);
+        else if (!kn_host_threads_spin(threads, &pool->offers))
+            kn_host_threads_sleep(threads);
+    }
+    kn_unlock(&threads->lock);
+    free_scratch(&scratch);
+    return NULL;
+}
+
+kn_host_pool *kn_host_pool_create(unsigned cap)
+{
+    kn_host_pool *pool = calloc(1, sizeof *pool);
+    if (!pool)
+        return NULL;
+    unsigned processors = kn_processor_count();
+    unsigned limit = cap ? cap : processors;
+    pool->most_running = limit == processors ? limit + SPARE_THREADS : limit;
+    kn_host_threads_init(&pool->threads, limit, pool->most_running, serve, pool);
+    kn_condition_init(&pool->caller_wakes);
+    return pool;
+}
+
+void kn_host_pool_destroy(kn_host_pool *pool)
+{
+    kn_host_threads_end(&pool->threads);
+    kn_condition_destroy(&pool->caller_wakes);
+    free_scratch(&pool->spare_scratch);
+    free(pool);
+}
+
+/* What callers do */
+
+void kn_host_submit(cl_event command, bool will_wait)
+{
+    cl_command_queue queue = command->queue;
+    kn_host_pool *pool = queue->pool;
+    const kn_host_work *work = &command->work;
+    command->is_shared = work->expected_seconds > worth_sharing_seconds;
+    command->is_long = work->expected_seconds > long_seconds;
+    kn_host_threads_lock(&pool->threads);
+    bool has_news = !queue->is_flushed;
+    if (queue->last)
+        queue->last->next = command;
+    else
+        append_queue(pool, queue);
+    queue->last = command;
+    queue->first = queue->first ? queue->first : command;
+    queue->expected_seconds += work->expected_seconds;
+    queue->is_flushed |= queue->expected_seconds > worth_waking_seconds;
+    has_news &= queue->is_flushed && !will_wait;
+    for (cl_uint i = 0; i < command->awaited_count; i++)
+        if (command->awaited[i]->state > CL_COMPLETE)
+            has_news = command->awaited[i]->queue->is_flushed = true;
+    if (!work->run && queue->first == command && !blocker_of(command))
+        work_on(pool, command, NULL);
+    if (has_news)
+        offer(pool);
+    kn_unlock(&pool->threads.lock);
+}
+
+void kn_host_flush(cl_command_queue queue)
+{
+    kn_host_threads_lock(&queue->pool->threads);
+    if (queue->first && !queue->is_flushed) {
+        queue->is_flushed = true;
+        offer(queue->pool);
+    }
+    kn_unlock(&queue->pool->threads.lock);
+}
+
+cl_int kn_host_poll(cl_event command)
+{
+    if (command->state <= CL_COMPLETE)
+        return command->state;
+    kn_host_pool *pool = command->queue->pool;
+    kn_host_threads_lock(&pool->threads);
+    if (command->state > CL_COMPLETE) {
+        command->queue->is_flushed = true;
+        pool->polls = KN_MIN(pool->polls + 1, HOPELESS_POLLS);
+        offer(pool);
+    }
+    while (command->state > CL_COMPLETE && pool->polls == HOPELESS_POLLS && pool->threads.running == 0 &&
+           !kn_host_threads_have_worker(&pool->threads))
+        fail_for_lack_of_threads(pool, next_towards(command));
+    kn_unlock(&pool->threads.lock);
+    return command->state;
+}
+
+typedef struct caller {
+    kn_host_scratch scratch;
+    kn_float_environment environment;
+    bool has_run_kernel;
+} caller;
+
+static void work_as_caller(kn_host_pool *pool, cl_event command, caller *self)
+{
+    if (command->work.is_kernel && !self->has_run_kernel) {
+        self->has_run_kernel = true;
+        self->scratch = pool->spare_scratch;
+        pool->spare_scratch = (kn_host_scratch){0};
+        kn_float_environment_reset(&self->environment);
+    }
+    pool->running_callers++;
+    work_on(pool, command, &self->scratch);
+    pool->running_callers--;
+}
+
+/* A caller runs only what it waits for, so it leaves the last thread under a cap to a worker, which takes turns. */
+static bool must_make_way(kn_host_pool *pool, cl_event command)
+{
+    if (pool->threads.running + 1 < pool->most_running)
+        return false;
+    for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
+        if (queue != command->queue && is_offered(queue) && queue->first->threads == 0)
+            return kn_host_threads_have_worker(&pool->threads);
+    return false;
+}
+
+static void leave_to_others(kn_host_pool *pool, cl_event goal, bool may_spin)
+{
+    if (may_spin && kn_host_threads_spin(&pool->threads, &pool->changes))
+        return;
+    goal->queue->is_flushed = true;
+    goal->has_sleeping_caller = true;
+    pool->sleeping_callers++;
+    offer(pool);
+    kn_condition_wait(&pool->caller_wakes, &pool->threads.lock);
+    pool->sleeping_callers--;
+}
+
+/* The caller holds the lock. */
+static void work_towards(kn_host_pool *pool, cl_event goal)
+{
+    caller self = {0};
+    pool->polls = 0;
+    while (goal->state > CL_COMPLETE) {
+        cl_event command = next_towards(goal);
+        bool is_fit = !command->work.needs_large_stack && !must_make_way(pool, command);
+        if (is_fit && has_room(pool, command, true))
+            work_as_caller(pool, command, &self);
+        else if (command->work.needs_large_stack && command->threads == 0 &&
+                 !kn_host_threads_have_worker(&pool->threads))
+            fail_for_lack_of_threads(pool, command);
+        else
+            leave_to_others(pool, goal, is_fit);
+    }
+    offer(pool);
+    if (self.has_run_kernel) {
+        kn_float_environment_restore(&self.environment);
+        free_scratch(&pool->spare_scratch);
+        pool->spare_scratch = self.scratch;
+    }
+}
+
+cl_int kn_host_wait(cl_event command)
+{
+    if (command->state <= CL_COMPLETE)
+        return command->state;
+    kn_host_pool *pool = command->queue->pool;
+    kn_host_threads_lock(&pool->threads);
+    work_towards(pool, command);
+    kn_unlock(&pool->threads.lock);
+    return command->state;
+}
+
+void kn_host_finish(cl_command_queue queue)
+{
+    kn_host_threads_lock(&queue->pool->threads);
+    cl_event last = queue->last;
+    if (last) {
+        last->references++;
+        work_towards(queue->pool, last);
+        kn_host_command_release(last);
+    }
+    kn_unlock(&queue->pool->threads.lock);
+}
+
+void kn_host_command_release(cl_event command)
+{
+    if (--command->references == 0)
+        free(command);
+}
