@@ -24,6 +24,18 @@ DEFINE_FOR(VECTORS, fmax, REALS, SCALAR_Y, )
 #define QUIET_NAN(T, I, U, n, name, ...) RETURNING(T, I, n, T##n name(U##n code), AS(type, AS(U##n, (type)NAN) | code))
 DEFINE(nan, REALS, QUIET_NAN, )
 
+/* These give one part of x and store the other. */
+#define TWO_PARTS(space, T, I, n, name, rounding, part)                       \
+    BUILTIN T##n name(T##n x, space T##n *to)                                 \
+    {                                                                         \
+        NAME_TYPES(T, I, n);                                                  \
+        type whole = *to = rounding(x);                                       \
+        return x == 0 ? x : ABS(x) == INFINITY ? COPYSIGN((type)0, x) : part; \
+    }
+#define PARTS(T, I, U, ...) EACH_SPACE(TWO_PARTS, T, I, __VA_ARGS__)
+DEFINE(fract, REALS, PARTS, FLOOR, x - whole >= 1 ? (type)JUST_UNDER_ONE : x - whole)
+DEFINE(modf, REALS, PARTS, TRUNC, COPYSIGN(x - whole, x))
+
 #define SCALAR_X(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T x, T##n y), ((T##n)x, y))
 #define SCALAR_Z(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T##n x, T##n y, T z), (x, y, (T##n)z))
 #define SCALAR_X_Y(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T x, T y, T##n z), ((T##n)x, (T##n)y, z))

@@ -67,9 +67,7 @@ INLINE ulong keep_leading_bits(ulong magnitude, bool is_negative, int precision,
     }
 
 /* A conversion's name has its width, so it has one overload for each source. */
-#define THIS_WIDTH(form, T, I, U, n, ...) form(T, I, U, n, __VA_ARGS__)
-#define FROM_ALL(of_integer, of_real, ...) \
-    INTEGERS(THIS_WIDTH, of_integer, __VA_ARGS__) REALS(THIS_WIDTH, of_real, __VA_ARGS__)
+#define FROM_ALL(of_integer, of_real, ...) INTEGERS(of_integer, __VA_ARGS__) REALS(of_real, __VA_ARGS__)
 #define DEFINE_CONVERSION(name, of_integer, of_real, n, D, mode) \
     IF_USED(name, FROM_ALL)(of_integer, of_real, n, name, D, mode)
 

@@ -7,7 +7,11 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define BUILTIN __attribute__((overloadable, always_inline))
-#define RARE static __attribute__((noinline))
+#define OUT_OF_LINE static __attribute__((noinline))
+
+/* Names a function of the C library. kiln-embed strips the prefix after linking, so that a kernel may have functions of
+ * the same names. */
+#define LIBC(name) __kiln_c_##name
 
 /* Gives `macro` if USES_<name> is 1, and otherwise a macro that drops its arguments. */
 #define IF_USED(name, macro) SECOND(PASTE(COMMA_IF_, USES_##name) macro, NOTHING, )
@@ -18,31 +22,32 @@
 
 /* A form is a macro of (T, I, U, n, name, ...) that defines one overload. T is the type of a lane, I and U are the
  * signed and the unsigned integer of its size, and n is the width, which is empty for a scalar. */
-#define DEFINE(name, types, form, ...) IF_USED(name, types)(ALL_WIDTHS, form, name, __VA_ARGS__)
-#define DEFINE_FOR(widths, name, types, form, ...) IF_USED(name, types)(widths, form, name, __VA_ARGS__)
+#define DEFINE(name, ...) IF_USED(name, ALL_WIDTHS)(name, __VA_ARGS__)
+#define DEFINE_FOR(widths, name, ...) IF_USED(name, widths)(name, __VA_ARGS__)
+#define WIDTH(n, name, types, form, ...) types(form, n, name, __VA_ARGS__)
 
 /* clang-format off */
-#define SCALAR(form, T, I, U, ...) form(T, I, U, , __VA_ARGS__)
-#define POWERS_OF_TWO(form, T, I, U, ...) \
-    form(T, I, U, 2, __VA_ARGS__) form(T, I, U, 4, __VA_ARGS__) form(T, I, U, 8, __VA_ARGS__) \
-    form(T, I, U, 16, __VA_ARGS__)
-#define VECTORS(form, T, I, U, ...) form(T, I, U, 3, __VA_ARGS__) POWERS_OF_TWO(form, T, I, U, __VA_ARGS__)
+#define SCALAR(...) WIDTH(, __VA_ARGS__)
+#define POWERS_OF_TWO(...) WIDTH(2, __VA_ARGS__) WIDTH(4, __VA_ARGS__) WIDTH(8, __VA_ARGS__) WIDTH(16, __VA_ARGS__)
+#define VECTORS(...) WIDTH(3, __VA_ARGS__) POWERS_OF_TWO(__VA_ARGS__)
 #define ALL_WIDTHS(...) SCALAR(__VA_ARGS__) VECTORS(__VA_ARGS__)
 
-#define SIGNED(widths, form, ...) \
-    widths(form, char, char, uchar, __VA_ARGS__) widths(form, short, short, ushort, __VA_ARGS__) \
-    widths(form, int, int, uint, __VA_ARGS__) widths(form, long, long, ulong, __VA_ARGS__)
-#define UNSIGNED(widths, form, ...) \
-    widths(form, uchar, char, uchar, __VA_ARGS__) widths(form, ushort, short, ushort, __VA_ARGS__) \
-    widths(form, uint, int, uint, __VA_ARGS__) widths(form, ulong, long, ulong, __VA_ARGS__)
-#define INTS(widths, form, ...) widths(form, int, int, uint, __VA_ARGS__) widths(form, uint, int, uint, __VA_ARGS__)
-#define LONGS(widths, form, ...) \
-    widths(form, long, long, ulong, __VA_ARGS__) widths(form, ulong, long, ulong, __VA_ARGS__)
-#define FLOAT(widths, form, ...) widths(form, float, int, uint, __VA_ARGS__)
-#define DOUBLE(widths, form, ...) widths(form, double, long, ulong, __VA_ARGS__)
+#define SIGNED(form, ...) \
+    form(char, char, uchar, __VA_ARGS__) form(short, short, ushort, __VA_ARGS__) \
+    form(int, int, uint, __VA_ARGS__) form(long, long, ulong, __VA_ARGS__)
+#define UNSIGNED(form, ...) \
+    form(uchar, char, uchar, __VA_ARGS__) form(ushort, short, ushort, __VA_ARGS__) \
+    form(uint, int, uint, __VA_ARGS__) form(ulong, long, ulong, __VA_ARGS__)
+#define INTS(form, ...) form(int, int, uint, __VA_ARGS__) form(uint, int, uint, __VA_ARGS__)
+#define LONGS(form, ...) form(long, long, ulong, __VA_ARGS__) form(ulong, long, ulong, __VA_ARGS__)
+#define FLOAT(form, ...) form(float, int, uint, __VA_ARGS__)
+#define DOUBLE(form, ...) form(double, long, ulong, __VA_ARGS__)
 #define INTEGERS(...) SIGNED(__VA_ARGS__) UNSIGNED(__VA_ARGS__)
 #define REALS(...) FLOAT(__VA_ARGS__) DOUBLE(__VA_ARGS__)
 #define NUMBERS(...) INTEGERS(__VA_ARGS__) REALS(__VA_ARGS__)
+
+/* The address spaces that can be written. */
+#define EACH_SPACE(macro, ...) macro(global, __VA_ARGS__) macro(local, __VA_ARGS__) macro(private, __VA_ARGS__)
 /* clang-format on */
 
 /* Gives `scalar` if the width is empty, and otherwise `vector`. */

@@ -17,7 +17,7 @@ DEFINE(mad, REALS, TERNARY, fused(x, y, z))
 
 /* The C library's fma does not serve: MinGW's rounds twice, and others are slow without the instruction. */
 #ifdef USES_fma
-typedef unsigned __int128 uint128;
+typedef unsigned __int128 two_words;
 
 /* Splits a finite double that is not zero into an integer of 53 bits and a power of two. */
 INLINE ulong split_double(double x, int *exponent)
@@ -30,7 +30,7 @@ INLINE ulong split_double(double x, int *exponent)
 }
 
 /* Shifts to the right, and sets the last bit if any were lost. A negative count shifts to the left. */
-INLINE uint128 shift_sticky(uint128 x, int count)
+INLINE two_words shift_sticky(two_words x, int count)
 {
     if (count <= 0)
         return x << -count;
@@ -38,7 +38,7 @@ INLINE uint128 shift_sticky(uint128 x, int count)
 }
 
 /* Gives the double that is nearest to digits * 2^exponent. */
-INLINE double join_double(uint128 digits, int exponent)
+INLINE double join_double(two_words digits, int exponent)
 {
     int length = digits >> 64 ? 128 - __builtin_clzl(digits >> 64) : 64 - __builtin_clzl(digits);
     int excess = MAX(length - 53, -1074 - exponent);
@@ -46,7 +46,7 @@ INLINE double join_double(uint128 digits, int exponent)
     return field >= 2046 ? INFINITY : AS(double, (field << 52) + ((quarters + 1 + (quarters >> 2 & 1)) >> 2));
 }
 
-RARE double fused_double(double x, double y, double z)
+OUT_OF_LINE double fused_double(double x, double y, double z)
 {
     if (!(ABS(x) < INFINITY && ABS(y) < INFINITY) || x == 0 || y == 0)
         return x * y + z;
@@ -54,8 +54,8 @@ RARE double fused_double(double x, double y, double z)
         return z == 0 ? x * y : z;
     /* Both terms get 125 or 126 bits, so that one loses bits only when it is far the smaller. */
     int x_exponent, y_exponent, z_exponent;
-    uint128 product = (uint128)split_double(x, &x_exponent) * split_double(y, &y_exponent) << 20;
-    uint128 addend = (uint128)split_double(z, &z_exponent) << 72;
+    two_words product = (two_words)split_double(x, &x_exponent) * split_double(y, &y_exponent) << 20;
+    two_words addend = (two_words)split_double(z, &z_exponent) << 72;
     int exponent = MAX(x_exponent + y_exponent - 20, z_exponent - 72);
     product = shift_sticky(product, exponent - (x_exponent + y_exponent - 20));
     addend = shift_sticky(addend, exponent - (z_exponent - 72));

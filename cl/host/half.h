@@ -30,7 +30,7 @@
 #endif
 
 /* A double goes by way of a float whose last bit says whether any were lost, so that it is rounded only once. */
-#define HALF_CONVERSIONS(T, I, U, n, ...)                                                     \
+#define HALF_CONVERSIONS(n)                                                                   \
     static BUILTIN float##n from_half(ushort##n bits)                                         \
     {                                                                                         \
         WIDEN_HALF(n);                                                                        \
@@ -54,4 +54,9 @@
         int##n bits = AS(int##n, nearest) - (CONVERT(n, int##n, excess > 0) & 1);             \
         return to_half(AS(float##n, bits | (CONVERT(n, int##n, ABS(excess) > 0) & 1)), mode); \
     }
-FLOAT(ALL_WIDTHS, HALF_CONVERSIONS, )
+HALF_CONVERSIONS()
+HALF_CONVERSIONS(2)
+HALF_CONVERSIONS(3)
+HALF_CONVERSIONS(4)
+HALF_CONVERSIONS(8)
+HALF_CONVERSIONS(16)

@@ -72,12 +72,10 @@ DEFINE(mad_hi, INTEGERS, HIGH_PRODUCT_SUM, )
     {                                                                                        \
         return CONVERT(n, to##n, high) * (to)(1L << 8 * sizeof(T)) + CONVERT(n, to##n, low); \
     }
-#define UPSAMPLES(T, I, U, n, name, to) UPSAMPLE(I, U, n, to) UPSAMPLE(U, U, n, u##to)
-#ifdef USES_upsample
-ALL_WIDTHS(UPSAMPLES, char, char, uchar, upsample, short)
-ALL_WIDTHS(UPSAMPLES, short, short, ushort, upsample, int)
-ALL_WIDTHS(UPSAMPLES, int, int, uint, upsample, long)
-#endif
+#define UPSAMPLES(T, U, to, n, ...) UPSAMPLE(T, U, n, to) UPSAMPLE(U, U, n, u##to)
+#define NARROW_INTEGERS(form, ...) \
+    form(char, uchar, short, __VA_ARGS__) form(short, ushort, int, __VA_ARGS__) form(int, uint, long, __VA_ARGS__)
+DEFINE(upsample, NARROW_INTEGERS, UPSAMPLES, )
 
 /* A vector counts its bits in pairs, then in nibbles and then in bytes, which a product adds up. */
 #define COUNT_ONES(U, bits)                                                                          \

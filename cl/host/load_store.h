@@ -18,18 +18,16 @@
     }
 
 /* clang-format off */
-#define STORES(...) STORE_TO(global, __VA_ARGS__) STORE_TO(local, __VA_ARGS__) STORE_TO(private, __VA_ARGS__)
-#define LOADS(...) \
-    LOAD_FROM(global, __VA_ARGS__) LOAD_FROM(local, __VA_ARGS__) LOAD_FROM(private, __VA_ARGS__) \
-    LOAD_FROM(constant, __VA_ARGS__)
+#define STORES(...) EACH_SPACE(STORE_TO, __VA_ARGS__)
+#define LOADS(...) EACH_SPACE(LOAD_FROM, __VA_ARGS__) LOAD_FROM(constant, __VA_ARGS__)
 
-#define VECTOR_LOADS(T, I, U, no_width, name, n) LOADS(name, T##n, T, T##n, n, n, )
-#define VECTOR_STORES(T, I, U, no_width, name, n) STORES(name, T##n, T, T##n, n, n, x)
+#define VECTOR_LOADS(T, I, U, n, name) LOADS(name, T##n, T, T##n, n, n, )
+#define VECTOR_STORES(T, I, U, n, name) STORES(name, T##n, T, T##n, n, n, x)
 #define VECTOR_ACCESS(n) \
-    DEFINE_FOR(SCALAR, vload##n, NUMBERS, VECTOR_LOADS, n) DEFINE_FOR(SCALAR, vstore##n, NUMBERS, VECTOR_STORES, n)
+    IF_USED(vload##n, NUMBERS)(VECTOR_LOADS, n, vload##n) IF_USED(vstore##n, NUMBERS)(VECTOR_STORES, n, vstore##n)
 
-#define HALF_STORES(T, I, U, no_width, name, n, step, mode) STORES(name, T##n, half, ushort##n, n, step, to_half(x, mode))
-#define HALF_STORES_IN_MODE(name, n, step, mode) DEFINE_FOR(SCALAR, name##mode, REALS, HALF_STORES, n, step, MODE##mode)
+#define HALF_STORES(T, I, U, n, name, step, mode) STORES(name, T##n, half, ushort##n, n, step, to_half(x, mode))
+#define HALF_STORES_IN_MODE(name, n, step, mode) IF_USED(name##mode, REALS)(HALF_STORES, n, name##mode, step, MODE##mode)
 #define HALF_ACCESS(load, store, n, step) \
     IF_USED(load##n, LOADS)(load##n, float##n, half, ushort##n, n, step, from_half) \
     HALF_STORES_IN_MODE(store##n, n, step, ) HALF_STORES_IN_MODE(store##n, n, step, _rte) \

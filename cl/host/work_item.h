@@ -2,12 +2,7 @@
  * their ids from one barrier to the next. */
 #pragma once
 
-#include "host/define.h"
-#include "host/layout.h"
-
-/* kiln-embed supplies these two. */
-__attribute__((const)) const host_item *__kiln_item(void);
-void __kiln_barrier(void);
+#include "host/item.h"
 
 #define PER_AXIS(name, value, beyond)          \
     BUILTIN size_t name(uint axis)             \
