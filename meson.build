@@ -21,8 +21,11 @@ if not is_whole and (build_program or build_examples or get_option('tests'))
   error('The program, the examples and the tests need the options ops, recorder and svm to be true')
 endif
 
+has_host = true
+
 add_project_arguments(
   '-D_XOPEN_SOURCE=700',
+  '-DKN_HAS_HOST=@0@'.format(has_host.to_int()),
   cc.get_supported_arguments(
     '-Wcast-qual', '-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wmissing-prototypes', '-Wshadow',
     '-Wstrict-prototypes', '-Wundef', '-Wvla', '-Wwrite-strings',

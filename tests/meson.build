@@ -19,7 +19,16 @@ support_dep = declare_dependency(
 
 # Each folder's meson.build lists its tests by suite, slowest first. NAME is built from NAME_test.c, and NAME.py is run
 # by pytest. The suite "kernels" is what Oclgrind and the other drivers run too.
+#
+# The suite "quick" needs no device, and the suite "host" runs on the host device. Every other test runs on a driver,
+# with the host device switched off, unless its folder also names it in one of these:
+#   on_host_too   it runs once more on the host device, as NAME-host, in the suite that is given
+#   on_host       it runs on the host device instead, and also joins the suite "host-long"
+#   on_both       likewise, but the cases that pytest marks `driver` run on a driver, as NAME-driver
 suite_of = {}
+on_host_too = {}
+on_host = []
+on_both = []
 more_sources = {}
 more_dependencies = {'os/child': os_entry_dep}
 foreach folder : ['svm', 'ops', 'cli', 'builtin', 'recorder', 'runtime', 'base', 'os', 'stress']
@@ -83,6 +92,7 @@ endforeach
 
 # PoCL's own cache saves the compiles, and filling Kiln's would take more of them. The tests of that have their own.
 common_env = {'KILN_CACHE_DIR': 'off', 'LOCPATH': meson.current_build_dir(), 'PYTHONDONTWRITEBYTECODE': '1'}
+host_device = {'KILN_DEVICE': 'host'}
 needed = [helper, svm_programs]
 foreach variable, part : parts
   common_env += {variable: part.full_path()}
@@ -96,7 +106,7 @@ python = find_program(get_option('python'), required: not is_windows)
 
 foreach name, suite : suite_of
   id = name.underscorify()
-  if name.endswith('.py') and is_windows
+  if (name.endswith('.py') and is_windows) or (suite == 'host' and not has_host)
     continue
   elif name.endswith('.py')
     program = python
@@ -129,13 +139,26 @@ foreach name, suite : suite_of
   if name == 'runtime/interop'
     environment += {'POCL_DEVICES': 'pthread pthread'}
   endif
-  test(name, program,
-    args: arguments,
-    suite: suite,
-    depends: needed,
-    env: environment,
-    timeout: 900,
-  )
+  # Each run has a name, its suites, its device, and the marks that pytest selects.
+  on_driver = suite == 'quick' ? {} : {'KILN_HOST': 'off'}
+  if suite == 'host'
+    runs = [[name, suite, host_device, '']]
+  elif has_host and name in on_host + on_both
+    runs = [[name, [suite, 'host-long'], host_device, 'not driver']]
+    runs += name in on_both ? [[name + '-driver', suite, on_driver, 'driver']] : []
+  else
+    runs = [[name, suite, on_driver, '']]
+    runs += has_host and name in on_host_too ? [[name + '-host', on_host_too[name], host_device, 'not driver']] : []
+  endif
+  foreach run : runs
+    test(run[0], program,
+      args: arguments + (name.endswith('.py') ? ['-m', run[3]] : []),
+      suite: run[1],
+      depends: needed,
+      env: environment + run[2],
+      timeout: 900,
+    )
+  endforeach
 endforeach
 
 if not is_windows

@@ -4,6 +4,7 @@
 # Each need is "DEBIAN_PACKAGE:COMMAND", where the command succeeds if the need is met.
 library_needs=(
     "gcc:command -v cc"
+    "clang:command -v clang"
     "libc6-dev:has_header stdio.h"
     "meson:command -v meson"
     "ninja-build:command -v ninja"
@@ -127,5 +128,5 @@ test_log() {
 
 # Needs the plain build.
 install_pocl_unless_there_is_a_device() {
-    env -u KILN_DEVICE build/tools/kiln/kiln devices >/dev/null 2>&1 || install_packages ocl-icd-libopencl1 pocl-opencl-icd
+    env -u KILN_DEVICE KILN_HOST=off build/tools/kiln/kiln devices >/dev/null 2>&1 || install_packages ocl-icd-libopencl1 pocl-opencl-icd
 }

@@ -88,8 +88,9 @@ static kiln_status classify(demo *run, kiln_queue *queue)
 
 static kiln_status run_demo(demo *run)
 {
-    puts("Opening the best OpenCL device");
+    puts("Opening the best device");
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.prefer_host = true; /* This program has no kernels of its own, so it needs no compiler. */
     params.log = show_message;
     KILN_TRY(kiln_open(&run->context, &params));
     kiln_queue *queue = kiln_default_queue(run->context);
@@ -102,6 +103,8 @@ static kiln_status run_demo(demo *run)
     puts("\nHistogram of the test images' pixels");
     KILN_TRY(show_histogram(queue, &run->test));
 
+    if (!kiln_context_device(run->context)->has_compiler)
+        return KILN_OK;
     kiln_counters counters = KILN_COUNTERS_INIT;
     KILN_TRY(kiln_context_counters(run->context, &counters));
     printf("\n%d programs compiled, %d loaded from the cache.%s\n", (int)counters.programs_compiled,

@@ -13,8 +13,10 @@ static kiln_status softmax(kiln_context *context, float values[3])
 int main(void)
 {
     float values[3] = {1, 2, 3};
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.prefer_host = true; /* This program has no kernels of its own, so it needs no compiler. */
     kiln_context *context = NULL;
-    if (kiln_open(&context, NULL) == KILN_OK && softmax(context, values) == KILN_OK)
+    if (kiln_open(&context, &params) == KILN_OK && softmax(context, values) == KILN_OK)
         printf("%.2f %.2f %.2f\n", (double)values[0], (double)values[1], (double)values[2]);
     else
         printf("no acceleration: %s\n", kiln_last_error());

@@ -37,10 +37,12 @@ static kiln_status predict(kiln_queue *queue, double labels[3], const kiln_svm_m
 
 int main(void)
 {
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.prefer_host = true; /* This program has no kernels of its own, so it needs no compiler. */
     kiln_context *context = NULL;
     kiln_svm_model *model = NULL;
     double labels[3];
-    bool done = kiln_open(&context, NULL) == KILN_OK && train(kiln_default_queue(context), &model) == KILN_OK &&
+    bool done = kiln_open(&context, &params) == KILN_OK && train(kiln_default_queue(context), &model) == KILN_OK &&
                 predict(kiln_default_queue(context), labels, model) == KILN_OK;
     if (done)
         printf("%.0f %.0f %.0f\n", labels[0], labels[1], labels[2]);

@@ -196,7 +196,9 @@ static kiln_status test(const trainer *run)
 
 static kiln_status run_example(trainer *run, const char *log_dir)
 {
-    KILN_TRY(kiln_open(&run->context, NULL));
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.prefer_host = true; /* This program has no kernels of its own, so it needs no compiler. */
+    KILN_TRY(kiln_open(&run->context, &params));
     run->queue = kiln_default_queue(run->context);
     KILN_TRY(make_tensors(run));
     if (log_dir)

@@ -11,7 +11,8 @@ extern "C" {
 typedef struct kiln_context kiln_context;
 typedef struct kiln_queue kiln_queue;
 
-/* Each built-in op has two families of kernels. Both run on any device, but the matching one is faster. */
+/* Each built-in op has two families of kernels. Both run on any driver's device, but the matching one is faster.
+ * The host device has only the cpu family, and uses that whichever is asked for. */
 typedef enum kiln_family {
     KILN_FAMILY_AUTO = 0, /* KILN_KERNELS decides if it is set, and otherwise the kind of device does. */
     KILN_FAMILY_CPU = 1,  /* One work-item takes a whole chunk, with explicit vectors. */
@@ -21,7 +22,8 @@ typedef enum kiln_family {
 enum {
     KILN_REQUIRE_GPU = 1 << 0,
     KILN_REQUIRE_IMAGES = 1 << 1,
-    KILN_REQUIRE_DOUBLE = 1 << 2
+    KILN_REQUIRE_DOUBLE = 1 << 2,
+    KILN_REQUIRE_COMPILER = 1 << 3 /* The device compiles source at run time, as all do except the host device. */
 };
 
 #define KILN_BYTES_AUTO UINT64_MAX /* Lets Kiln pick a limit on memory, as the field's comment describes. */
@@ -41,7 +43,8 @@ typedef struct kiln_open_params {
     /* Selects the device. It may be a device's id, an index into the device list, "cpu" or "gpu" for the best device of
      * that kind, or "none". Any other text matches part of the name of a device, its vendor or its platform, ignoring
      * case. With NULL, KILN_DEVICE decides, or else Kiln takes the best device. KILN_DEVICE=none overrides this field,
-     * so that a user can always switch OpenCL off. A device with a loop_cap is opened only by id, index or name. */
+     * so that a user can always switch OpenCL off. A device with a loop_cap is opened only by id, index or name.
+     * "host" selects the host device, and Kiln then loads no driver and starts no process. */
     const char *device;
     unsigned require; /* The KILN_REQUIRE_ flags that the device must meet. */
     kiln_family family;
@@ -84,26 +87,38 @@ typedef struct kiln_open_params {
      * harm, and gives KILN_ERR_INVALID_ARGUMENT with the kernel, the argument and the offset. No memory is wrapped in
      * place, and no scratch is kept. */
     bool debug;
-    bool reserved[7];
+    /* Says that the application runs only Kiln's ops, its SVM and kernels that have host code. Unless a device is named
+     * or the gpu family is asked for, Kiln then takes the host device before any but a GPU. It loads no driver into the
+     * process unless one offers a GPU, and most machines that have none need no helper to tell. */
+    bool prefer_host;
+    bool reserved[2];
+    /* The most threads that the host device works with, which its compute_units then gives. With 0, KILN_HOST_THREADS
+     * decides, or else it has one for each processor that the process may use. */
+    uint32_t host_threads;
 } kiln_open_params;
 
-#define KILN_OPEN_PARAMS_INIT                                                                                       \
-    {                                                                                                               \
-        KILN_FIELD_(size, sizeof(kiln_open_params)), KILN_FIELD_(device, NULL), KILN_FIELD_(require, 0),            \
-            KILN_FIELD_(family, KILN_FAMILY_AUTO), KILN_FIELD_(min_memory_bytes, 0),                                \
-            KILN_FIELD_(allow_layered, false), KILN_FIELD_(time_kernels, false), KILN_FIELD_(use_clblast, false),   \
-            KILN_FIELD_(cache_dir, NULL), KILN_FIELD_(state_dir, NULL), KILN_FIELD_(helper_path, NULL),             \
-            KILN_FIELD_(probe_seconds, 30), KILN_FIELD_(build_seconds, 300), KILN_FIELD_(bundle_path, NULL),        \
-            KILN_FIELD_(bundle, NULL), KILN_FIELD_(bundle_bytes, 0), KILN_FIELD_(cache_bytes, UINT64_C(256) << 20), \
-            KILN_FIELD_(cache_load, NULL), KILN_FIELD_(cache_store, NULL), KILN_FIELD_(cache_user, NULL),           \
-            KILN_FIELD_(log, NULL), KILN_FIELD_(log_user, NULL), KILN_FIELD_(progress, NULL),                       \
-            KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                      \
-            KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(reserved, {false})  \
+#define KILN_OPEN_PARAMS_INIT                                                                                        \
+    {                                                                                                                \
+        KILN_FIELD_(size, sizeof(kiln_open_params)), KILN_FIELD_(device, NULL), KILN_FIELD_(require, 0),             \
+            KILN_FIELD_(family, KILN_FAMILY_AUTO), KILN_FIELD_(min_memory_bytes, 0),                                 \
+            KILN_FIELD_(allow_layered, false), KILN_FIELD_(time_kernels, false), KILN_FIELD_(use_clblast, false),    \
+            KILN_FIELD_(cache_dir, NULL), KILN_FIELD_(state_dir, NULL), KILN_FIELD_(helper_path, NULL),              \
+            KILN_FIELD_(probe_seconds, 30), KILN_FIELD_(build_seconds, 300), KILN_FIELD_(bundle_path, NULL),         \
+            KILN_FIELD_(bundle, NULL), KILN_FIELD_(bundle_bytes, 0), KILN_FIELD_(cache_bytes, UINT64_C(256) << 20),  \
+            KILN_FIELD_(cache_load, NULL), KILN_FIELD_(cache_store, NULL), KILN_FIELD_(cache_user, NULL),            \
+            KILN_FIELD_(log, NULL), KILN_FIELD_(log_user, NULL), KILN_FIELD_(progress, NULL),                        \
+            KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                       \
+            KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(prefer_host, false), \
+            KILN_FIELD_(reserved, {false}), KILN_FIELD_(host_threads, 0)                                             \
     }
 KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
 /* Opens the best device that meets the params. After the drivers have changed, that includes testing them in the
- * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. */
+ * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. The host device is the
+ * last resort, so a library that has it always finds a device for the defaults, unless the user forbids that.
+ *
+ * A child that was forked after Kiln had opened or listed a device gets the host device, unless the params rule that
+ * out. It can use a driver only if its parent had loaded none, and gets KILN_ERR_FORKED otherwise. */
 KILN_API kiln_status kiln_open(kiln_context **context, const kiln_open_params *params);
 
 /* An opening is a kiln_open that runs on a thread of Kiln's. The params' callbacks run on that thread too. */
@@ -119,8 +134,8 @@ KILN_API kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **con
 KILN_API void kiln_opening_destroy(kiln_opening **opening);
 
 /* Stops background builds and waits for queued work, then destroys the context and everything that it still owns. It is
- * safe after KILN_ERR_DEVICE_LOST, and the device can then be opened again. In a forked child it only clears the
- * handle, and every other call returns KILN_ERR_FORKED. */
+ * safe after KILN_ERR_DEVICE_LOST, and the device can then be opened again. For a context that a forked child has
+ * inherited it only clears the handle, and every other call on that context or its handles returns KILN_ERR_FORKED. */
 KILN_API void kiln_close(kiln_context **context);
 
 /* The result lives as long as the context. */

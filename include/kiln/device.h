@@ -1,4 +1,5 @@
-/* The OpenCL devices of this machine. */
+/* The devices of this machine: those of its OpenCL drivers, and the host device. That is a CPU device of Kiln's own,
+ * with the id "host". It needs no driver, and runs the kernels that were compiled for it ahead of time. */
 #ifndef KILN_DEVICE_H
 #define KILN_DEVICE_H
 
@@ -43,6 +44,7 @@ typedef struct kiln_device_info {
     bool shares_host_memory;
     bool has_dedicated_local_memory; /* False where local memory is part of global memory, as on Mali and CPUs. */
     size_t buffer_alignment;         /* A view of a buffer starts at a multiple of this many bytes, a power of two. */
+    bool has_compiler; /* Only the host device has none. A program without host code is KILN_ERR_NO_DEVICE there. */
 } kiln_device_info;
 
 /* A driver or device that is installed but not used. When two drivers offer one card, the lesser driver's device is
@@ -57,8 +59,10 @@ typedef struct kiln_device_list kiln_device_list;
 
 struct kiln_open_params;
 
-/* Lists the usable devices, best first: by kind, and GPUs then by memory. The call succeeds even if there are none.
- * Like kiln_open, it probes each device that has no stored verdict, and it reads only the params that govern that. */
+/* Lists the usable devices, best first: by kind, GPUs then by memory, and the host device last. The call succeeds even
+ * if there are none. Like kiln_open, it probes each device that has no stored verdict. It reads only the params that
+ * govern that, host_threads, and these two: KILN_REQUIRE_COMPILER leaves the host device out, and the selector "host"
+ * leaves every driver out. */
 KILN_API kiln_status kiln_device_list_create(kiln_device_list **list, const struct kiln_open_params *params);
 KILN_API void kiln_device_list_destroy(kiln_device_list **list);
 
@@ -69,13 +73,15 @@ KILN_API size_t kiln_device_list_rejection_count(const kiln_device_list *list);
 KILN_API const kiln_rejection *kiln_device_list_rejection_at(const kiln_device_list *list, size_t index);
 
 /* Gives the devices that a selector matches, best first: `nth` counts them from 0, and one past the last gives NULL. A
- * selector is what kiln_open_params takes as `device`, and "" matches whatever may be opened by default. If no listed
- * device matches, the matches are those of a card's lesser drivers. If nothing matches, the call gives
- * KILN_ERR_NO_DEVICE. The device lives as long as the list. */
+ * selector is what kiln_open_params takes as `device`, and "" matches whatever may be opened by default. The host
+ * device does not follow a CPU driver's device, whose cores it would share. If no listed device matches, the matches
+ * are those of a card's lesser drivers. If nothing matches, the call gives KILN_ERR_NO_DEVICE. The device lives as long
+ * as the list. */
 KILN_API kiln_status kiln_device_list_find(const kiln_device_list *list, const kiln_device_info **device,
                                            const char *selector, size_t nth);
 
-/* If the list is empty, says what the user should install or change. Otherwise it gives NULL. */
+/* If no driver has a usable device, so that the list has at most the host device, says what the user should install or
+ * change. Otherwise it gives NULL. */
 KILN_API const char *kiln_device_list_advice(const kiln_device_list *list);
 
 /* Gives "discrete GPU", "integrated GPU", "CPU" or "other". The text is static. */

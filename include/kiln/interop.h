@@ -2,7 +2,10 @@
  * leaves it out. Define CL_TARGET_OPENCL_VERSION before including it.
  *
  * Adopting an object retains it, and destroying the Kiln handle releases it. The application may release its own
- * reference at any time afterwards. The object must be alive, and come from the system's OpenCL loader. */
+ * reference at any time afterwards. The object must be alive, and come from the system's OpenCL loader.
+ *
+ * The host device has no OpenCL objects. There, adopting one is KILN_ERR_UNSUPPORTED, and lending one gives NULL. Open
+ * with KILN_REQUIRE_COMPILER to be sure of a driver. */
 #ifndef KILN_INTEROP_H
 #define KILN_INTEROP_H
 

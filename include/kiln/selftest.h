@@ -44,7 +44,7 @@ typedef struct kiln_selftest_params {
     size_t name_count;
     const kiln_type *types; /* A count of 0 asks for all types. Most of the time goes to compiling for each. */
     size_t type_count;
-    bool both_families; /* The default is true. False checks only the family that kiln_open gives. */
+    bool both_families; /* The default is true. With false, or on the host, only kiln_open's family is checked. */
     bool reserved[7];
     kiln_selftest_fn starting; /* This is called before each check, so that a crash or a hang can be put down to it. */
     kiln_selftest_fn report;   /* This is called once for every check that was asked for. */

@@ -85,7 +85,7 @@ static kiln_status plan(selftest *test)
     for (size_t i = 0; check_at(i); i++)
         for (kiln_type type = KILN_U8; type <= KILN_F64; type++)
             if (is_wanted(&test->params, check_at(i), type))
-                test->planned += test->params.both_families ? 2 : 1;
+                test->planned++;
     return test->planned ? KILN_OK : KN_INVALID("selftest: none of those checks is for those types");
 }
 
@@ -178,8 +178,10 @@ static kiln_status run_families(selftest *test)
     KILN_TRY(kn_copy_text(&test->device_id, kiln_context_device(test->context)->id));
     test->opening.device = test->device_id;
     kiln_family own = kiln_context_hints(test->context)->family;
+    bool runs_both = test->params.both_families && kiln_context_device(test->context)->has_compiler;
+    test->planned *= runs_both ? 2 : 1;
     KILN_TRY(run_family(test, own));
-    if (test->params.both_families)
+    if (runs_both)
         KILN_TRY(run_family(test, own == KILN_FAMILY_CPU ? KILN_FAMILY_GPU : KILN_FAMILY_CPU));
     return report_progress(test, 0);
 }

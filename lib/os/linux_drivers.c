@@ -233,3 +233,43 @@ void kn_drivers_visit(const kn_driver_visitor *visitor)
         visit_library(visitor, name);
     visit_vendors(visitor);
 }
+
+static bool any_exists(const char *const *paths)
+{
+    while (*paths && access(*paths, F_OK) != 0)
+        paths++;
+    return *paths != NULL;
+}
+
+static bool starts_with_any(const char *name, const char *const *starts)
+{
+    while (*starts && strncmp(name, *starts, strlen(*starts)) != 0)
+        starts++;
+    return *starts != NULL;
+}
+
+bool kn_drivers_may_offer_gpu(kn_span libraries)
+{
+    /* These are NVIDIA's, WSL's, Mali's, Adreno's and Vivante's. PoCL can drive the first, and the driver of the last
+     * three may take the loader's place. NVIDIA's nodes are made on demand. */
+    static const char *const makers_nodes[] = {"/proc/driver/nvidia", "/dev/nvidiactl", "/dev/nvmap",   "/dev/dxg",
+                                               "/dev/mali0",          "/dev/kgsl-3d0",  "/dev/galcore", NULL};
+    static const char *const common_nodes[] = {"/dev/dri", "/dev/kfd", NULL};
+    static const char *const cpu_drivers[] = {"libpocl.so", "libintelocl.so", "liboclgrind", NULL};
+    static const char *const card_drivers[] = {"libMesaOpenCL.so", "libRusticlOpenCL.so", "libigdrcl",
+                                               "libamdocl",        "libnvidia-opencl.so", NULL};
+    if (any_exists(makers_nodes))
+        return true;
+    bool has_card = any_exists(common_nodes);
+    const char *pocl_devices = kn_env("POCL_DEVICES");
+    if (pocl_devices && (has_card || strstr(pocl_devices, "remote")))
+        return true;
+    const char *names = libraries.bytes;
+    for (size_t at = 0; at < libraries.size; at += strlen(names + at) + 1) {
+        const char *name = kn_path_name(names + at);
+        if (!starts_with_any(name, cpu_drivers) && (has_card || !starts_with_any(name, card_drivers)))
+            return true;
+    }
+    /* With no library listed, the loader may itself be the card's driver. */
+    return has_card && libraries.size == 0;
+}

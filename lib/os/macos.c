@@ -59,6 +59,12 @@ void kn_drivers_visit(const kn_driver_visitor *visitor)
     kn_stamp_text(visitor, kn_system_build(build, sizeof build));
 }
 
+bool kn_drivers_may_offer_gpu(kn_span libraries)
+{
+    (void)libraries;
+    return true;
+}
+
 /* In a sandbox, HOME is the application's container. */
 bool kn_user_dir_find(kn_user_dir which, const char **base, const char **suffix)
 {

@@ -68,10 +68,14 @@ uint64_t kn_memory_bytes(void);
 /* Asks for huge pages behind a large block of memory, where the system gives them on request. */
 void kn_memory_prefer_huge_pages(void *memory, size_t bytes);
 
-/* Once kn_watch_for_fork has run, kn_is_forked_child is true in any forked child. It takes no lock and makes no system
- * call. */
+/* A process's generation counts the forks that led to it since kn_watch_for_fork first ran. State that carries another
+ * generation is inherited: its threads are gone, and its locks may be held for ever. Asking takes no lock and makes no
+ * system call. */
 void kn_watch_for_fork(void);
-bool kn_is_forked_child(void);
+unsigned kn_fork_generation(void);
+
+/* A watched fork leaves this lock free in the child, so what it guards must be sound after each single store. */
+extern kn_mutex kn_process_lock;
 
 /* Returns NULL if the variable is unset or empty. */
 const char *kn_env(const char *name);
@@ -227,5 +231,9 @@ typedef struct kn_driver_visitor {
 } kn_driver_visitor;
 
 void kn_drivers_visit(const kn_driver_visitor *visitor);
+
+/* Returns false if the machine's cards and the names of these libraries, each of which ends with a NUL, show that no
+ * driver offers a GPU. */
+bool kn_drivers_may_offer_gpu(kn_span libraries);
 
 #endif

@@ -109,11 +109,13 @@ void kn_sleep(double seconds)
     nanosleep(&span, NULL);
 }
 
-static bool is_forked_child;
+kn_mutex kn_process_lock = KN_MUTEX_INIT;
+static unsigned generation;
 
 static void note_fork(void)
 {
-    is_forked_child = true;
+    generation++;
+    kn_mutex_init(&kn_process_lock);
 }
 
 static void register_fork_handler(void)
@@ -127,9 +129,9 @@ void kn_watch_for_fork(void)
     pthread_once(&once, register_fork_handler);
 }
 
-bool kn_is_forked_child(void)
+unsigned kn_fork_generation(void)
 {
-    return is_forked_child;
+    return generation;
 }
 
 long kn_process_id(void)

@@ -209,14 +209,16 @@ void kn_memory_prefer_huge_pages(void *memory, size_t bytes)
     (void)bytes;
 }
 
+kn_mutex kn_process_lock = KN_MUTEX_INIT;
+
 /* Windows has no fork. */
 void kn_watch_for_fork(void)
 {
 }
 
-bool kn_is_forked_child(void)
+unsigned kn_fork_generation(void)
 {
-    return false;
+    return 0;
 }
 
 double kn_strtod(const char *text, char **end)

@@ -146,3 +146,10 @@ void kn_drivers_visit(const kn_driver_visitor *visitor)
     for (size_t i = 0; i < state.seen_count; i++)
         free(state.seen[i]);
 }
+
+/* Every machine has a display adapter, and the loader also finds drivers that the registry does not name. */
+bool kn_drivers_may_offer_gpu(kn_span libraries)
+{
+    (void)libraries;
+    return true;
+}

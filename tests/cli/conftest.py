@@ -14,11 +14,25 @@ import pytest
 
 POCL = "libpocl.so.2"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
+ON_HOST = os.environ.get("KILN_DEVICE") == "host"
 
 PR_SET_CHILD_SUBREAPER = 36
 # The helpers that outlive a program then become this process's children.
 if sys.platform == "linux":
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "driver: it needs an OpenCL driver, and is left out of a run on the host device")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A case needs a driver if it sets one up, or asks for the gpu family."""
+    for item in items:
+        family = item.callspec.params.get("family") if hasattr(item, "callspec") else None
+        if "pocl" in item.fixturenames or family == "gpu":
+            item.add_marker(pytest.mark.driver)
 
 
 def wait_for_helpers():

@@ -12,7 +12,23 @@ suites = {
     'test_cards.py', 'test_racing_starts.py', 'test_shortages.py', 'test_svm_held_out.py', 'test_svm_cells.py',
   ],
   'quick': ['test_embed.py', 'test_fragments.py', 'test_kernel_text.py', 'test_manual.py', 'npy', 'sheet'],
+  'host': ['test_host_device.py'],
   'bundle': ['test_builtin_bundle.py'],
   'offline': ['test_offline.py'],
 }
 more_dependencies += {'cli/npy': commands_dep, 'cli/sheet': commands_dep}
+
+foreach name : ['auto', 'sheets', 'predict', 'input', 'grid', 'scale', 'held_out', 'cells']
+  on_host += 'cli/test_svm_@0@.py'.format(name)
+endforeach
+on_host += ['cli/test_log.py', 'cli/test_stats.py']
+on_both += ['cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_demo.py']
+foreach name : ['selftest', 'examples', 'run']
+  on_host_too += {'cli/test_@0@.py'.format(name): 'host'}
+endforeach
+foreach name : ['svm_unscaled', 'histogram', 'conv', 'tune']
+  on_host_too += {'cli/test_@0@.py'.format(name): 'host-long'}
+endforeach
+if has_host
+  suites += {'general': suites['general'] + 'test_host_preferred.py'}
+endif

@@ -3,11 +3,10 @@
 import math
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import run_part
+from conftest import ON_HOST, run_part
 from stats_formats import read_events
 
 FASHION = Path(os.environ.get("KILN_FASHION_DIR", "/usr/share/datasets/fashion-mnist"))
@@ -15,17 +14,21 @@ FASHION = Path(os.environ.get("KILN_FASHION_DIR", "/usr/share/datasets/fashion-m
 pytestmark = pytest.mark.skipif(not FASHION.is_dir(), reason="dataset-fashion-mnist is not installed")
 
 
-def test_the_demo_reaches_libsvms_accuracy_and_its_second_run_compiles_nothing(tmp_path):
-    def demo():
-        env = dict(os.environ, KILN_CACHE_DIR=str(tmp_path))
-        return subprocess.run(
-            [os.environ["KILN_DEMO"], FASHION], capture_output=True, text=True, env=env, check=True
-        ).stdout
+def demo(**variables):
+    output = run_part("KILN_DEMO", FASHION, **variables).stdout
+    assert float(re.search(r"accuracy (\S+)%", output)[1]) == pytest.approx(86.97, abs=0.1)
+    return output
 
-    first, second = demo(), demo()
-    assert float(re.search(r"accuracy (\S+)%", first)[1]) == pytest.approx(86.97, abs=0.1)
-    assert "4 programs compiled, 0 loaded" in first
-    assert "0 programs compiled, 4 loaded" in second
+
+@pytest.mark.skipif(not ON_HOST, reason="this needs the host device")
+def test_the_demo_reaches_libsvms_accuracy_with_no_compiler():
+    assert "compil" not in demo()
+
+
+@pytest.mark.driver
+def test_the_demo_reaches_libsvms_accuracy_and_its_second_run_compiles_nothing(tmp_path):
+    assert "4 programs compiled, 0 loaded" in demo(KILN_CACHE_DIR=tmp_path)
+    assert "0 programs compiled, 4 loaded" in demo(KILN_CACHE_DIR=tmp_path)
 
 
 def test_the_softmax_example_learns_and_records_every_kind_of_tensor(tmp_path):

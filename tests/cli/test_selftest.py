@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from conftest import ON_HOST
 
 FAKE = ["--device", "fake"]
 FEW = ["max", "min", "add", "--types", "f32", "--family", "cpu"]
@@ -34,13 +35,15 @@ def test_every_check_passes_and_no_choice_is_stored(selftest, tmp_path):
     passed = [check for check in device["checks"] if check["outcome"] == "passed"]
     names = set(selftest("--list").stdout.split()) - {"conv-clblast"}
     assert names <= {entry["name"] for entry in json.loads(selftest("--list", "--json").stdout)}
-    for family in ["cpu", "gpu"]:
+    families = {"cpu"} if ON_HOST else {"cpu", "gpu"}
+    assert {check["family"] for check in device["checks"]} == families
+    for family in families:
         assert {check["name"] for check in passed if check["family"] == family} == names
     reasons = {check["reason"] for check in device["checks"]}
     assert reasons <= {"", "CLBlast was not asked for", "the device has no double"}
     assert f"\n{len(passed)} passed, 0 failed, {len(device['checks']) - len(passed)} skipped" in text
     assert all(device[key] in text for key in ["name", "platform", "driver_version"])
-    assert {path.suffix for path in Path("state").iterdir()} == {".verdict"}
+    assert {path.suffix for path in Path().glob("state/*")} == (set() if ON_HOST else {".verdict"})
 
 
 def test_every_check_fails_on_a_driver_that_is_silently_wrong(selftest, trusted_driver):

@@ -28,6 +28,7 @@ def test_every_problem_gets_a_choice(kiln):
         assert all(re.match("ok|does not apply|unavailable", row["status"]) for row in rows.values()), rows
 
 
+@pytest.mark.driver
 def test_with_little_time_it_says_what_is_left_and_a_bundle_takes_the_rest(kiln):
     done = kiln("tune", "--seconds", 1e-9)
     assert done.stdout.startswith("matmul large\n")

@@ -11,6 +11,7 @@ test('cpp/kiln_hpp', cpp_test,
   depends: helper,
   env: {
     'KILN_CACHE_DIR': cache_root / 'kiln',
+    'KILN_HOST': 'off',
     'KILN_STATE_DIR': cache_root / 'state-cpp',
     'POCL_CACHE_DIR': cache_root / 'pocl-cpp',
   },

@@ -177,7 +177,8 @@ static bool run_verdict(kn_bytes *input)
 static void make_verdict(kn_bytes *seed, size_t index)
 {
     if (index <= KN_UNSURE)
-        kn_verdict_print(seed, &(kn_verdict){(kn_health)index, 65535, 2, 1700000000, key, "it crashed", KILN_OK});
+        kn_verdict_print(
+            seed, &(kn_verdict){(kn_health)index, (kn_offer)index, 65535, 2, 1700000000, key, "it crashed", KILN_OK});
 }
 
 const fuzz_target fuzz_fields = {"fields", run_fields, make_fields};

@@ -8,3 +8,9 @@ suites = {
 foreach name : ['histogram', 'histogram_rules', 'histogram_huge']
   more_sources += {'ops/' + name: files('histogram_case.c')}
 endforeach
+foreach name : suites['kernels']
+  on_host_too += {'ops/' + name: 'host-kernels'}
+endforeach
+foreach name : ['histogram_rules', 'conv_api', 'softmax_api', 'tensor']
+  on_host_too += {'ops/' + name: 'host'}
+endforeach

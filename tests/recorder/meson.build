@@ -2,3 +2,4 @@ suites = {
   'general': ['recorder'],
   'quick': ['record'],
 }
+on_host_too += {'recorder/recorder': 'host'}

@@ -11,6 +11,7 @@
              .vendor = "Maker",                 \
              .platform = "Driver",              \
              .kind = its_kind,                  \
+             .has_compiler = true, \
              .memory_bytes = memory,            \
              __VA_ARGS__}
 

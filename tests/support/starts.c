@@ -4,6 +4,7 @@
  *                            devices, and a opens and then adopts what it opened
  *     starts again LETTER    does one of those with no verdicts, while it has a context open
  *     starts cancel          cancels an opening that waits for another's test, and then that other
+ *     starts fork            opens a device and forks; the child prints what the defaults and a compiler give it
  *     starts images          opens a device that has images, and prints its platform
  *
  * It prints each failure, and then its exit status is 1. */
@@ -14,7 +15,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     MOST_THREADS = 16
@@ -138,6 +141,30 @@ static void open_with_images(void)
     kiln_close(&context);
 }
 
+static void print_opening(const char *device, unsigned requirements)
+{
+    kiln_context *context = NULL;
+    params.device = device;
+    params.require = requirements;
+    kiln_status status = kiln_open(&context, &params);
+    puts(context ? kiln_context_device(context)->platform : kiln_status_name(status));
+    kiln_close(&context);
+    fflush(stdout);
+}
+
+static void open_in_child(void)
+{
+    print_opening(NULL, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        print_opening("", 0);
+        print_opening("", KILN_REQUIRE_COMPILER);
+        _exit(0);
+    }
+    int status = -1;
+    has_failed = waitpid(child, &status, 0) != child || status != 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "race") == 0)
@@ -146,6 +173,8 @@ int main(int argc, char **argv)
         start_again(*argv[2]);
     else if (argc == 2 && strcmp(argv[1], "cancel") == 0)
         cancel();
+    else if (argc == 2 && strcmp(argv[1], "fork") == 0)
+        open_in_child();
     else if (argc == 2 && strcmp(argv[1], "images") == 0)
         open_with_images();
     else

@@ -7,7 +7,7 @@
 
 const kn_tile_config *tile_config_at(size_t index)
 {
-    return kn_tile_config_at(kiln_context_hints(context)->family == KILN_FAMILY_GPU, index);
+    return kn_tile_config_usable(context, index);
 }
 
 void plant_choice(const kn_gemm_class *products, const char *name)

@@ -145,6 +145,8 @@ static bool is_wanted(size_t number, bool each_width)
 {
     const variant *asked = &variants[number];
     bool is_cpu = asked->family == KILN_FAMILY_CPU;
+    if (is_set_to("KILN_DEVICE", "host"))
+        return number == 0;
     if (is_set_to("KILN_TEST_VARIANTS", "sub-groups"))
         return number == OWN_GPU_VARIANT || number == KHRONOS_VARIANT;
     if (number == KHRONOS_VARIANT)

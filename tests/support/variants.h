@@ -5,6 +5,7 @@
  * KILN_TEST_VARIANTS=sub-groups runs only the gpu family, with the device's sub-groups and then with those of Khronos.
  *   It needs a driver that has both. The other runs have the device's own kind, unless KILN_SUB_GROUPS=off.
  * KILN_KERNELS=gpu leaves out the cpu family, which a driver that caps loops refuses.
+ * KILN_DEVICE=host runs only the one variant that the host device has, which KILN_HOST_LEVEL decides.
  * KILN_TEST_SMALL=1 leaves out the large cases, for a simulator; KILN_TEST_SMALL=gpu, only in that family. */
 #ifndef KILN_TEST_VARIANTS_H
 #define KILN_TEST_VARIANTS_H

@@ -3,6 +3,7 @@ suites = {
   'general': ['api', 'sweep'],
   'quick': ['libsvm_data', 'calibration', 'folds', 'libsvm_model', 'date', 'columns', 'ranges'],
 }
+on_host_too += {'svm/kernels': 'host-kernels', 'svm/api': 'host', 'svm/sweep': 'host-long'}
 
 # These files are linked into two tests, so that the SVM's programs are compiled once for each.
 more_sources += {

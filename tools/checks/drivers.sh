@@ -22,8 +22,8 @@ on_driver() {
 # selftest_on VENDORS: every op on every type, where the kernel tests have only their small cases. CI leaves it out.
 selftest_on() {
     local caches=$PWD/build/tests/caches
-    [[ -n $brief ]] || OCL_ICD_VENDORS=$1 KILN_CACHE_DIR=off KILN_STATE_DIR=off POCL_CACHE_DIR=$caches/pocl-selftest \
-        tools/checks/share-pocl-cache build/tools/kiln/kiln selftest --family gpu
+    [[ -n $brief ]] || OCL_ICD_VENDORS=$1 KILN_HOST=off KILN_CACHE_DIR=off KILN_STATE_DIR=off \
+        POCL_CACHE_DIR=$caches/pocl-selftest tools/checks/share-pocl-cache build/tools/kiln/kiln selftest --family gpu
 }
 
 prepare_pocl7() {

@@ -55,12 +55,17 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
     /* The application's loader then answers to the usual name here too. */
     if (fields[KN_REQUEST_LOADER].size > 0)
         kn_library_open(fields[KN_REQUEST_LOADER].bytes);
+    static kiln_device_list list;
+    kiln_status listed = kn_device_list_add_driver(&list, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
+                                                   &(kiln_open_params){.allow_layered = true});
+    if (strcmp(task, "list") == 0) {
+        /* The best device comes first. */
+        verdict->offer = list.device_count > 0 && kn_is_gpu(&list.devices[0].info) ? KN_OFFERS_GPU : KN_OFFERS_NO_GPU;
+        return KILN_OK; /* To be good, a listing only has to survive. */
+    }
+    KILN_TRY(listed);
     const kn_device *device = NULL;
-    kiln_status found = kn_device_find_identical(&device, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
-                                                 fields[KN_REQUEST_DEVICE]);
-    if (strcmp(task, "list") == 0)
-        return KILN_OK; /* A listing only has to survive. */
-    KILN_TRY(found);
+    KILN_TRY(kn_device_find_identical(&device, &list, fields[KN_REQUEST_DEVICE]));
     kn_item item;
     const kn_item *bundled = fields[KN_REQUEST_ITEM].size ? &item : NULL;
     if (bundled)

@@ -7,7 +7,7 @@
 
 static const char help[] =
     "usage: kiln COMMAND [ARGUMENTS]\n\n"
-    "  devices       list the OpenCL devices, and the drivers that cannot be used\n"
+    "  devices       list the devices, and the drivers that cannot be used\n"
     "  selftest      check the ops and the SVM against known answers, and print a report\n"
     "  run           run an op on .npy files: max, softmax, histogram, matmul, conv2d\n"
     "  stats         print an array's statistics, and draw its histogram\n"

@@ -99,12 +99,11 @@ kiln_status kn_gemm_trial_check(const kn_gemm_trial *trial, kiln_queue *queue, d
 void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_trial *trial, const kn_gemm_class *products)
 {
     const kiln_context *context = kiln_buffer_context(trial->out);
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
     const kn_tile_config *tile = NULL;
     candidates->count = 0;
     do {
         size_t index = candidates->count++;
-        tile = candidates->tiles[index] = kn_tile_config_at(gpu, index);
+        tile = candidates->tiles[index] = kn_tile_config_usable(context, index);
         kiln_candidate *candidate = &candidates->at[index];
         *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
         candidate->name = tile ? tile->name : KN_CLBLAST_NAME;

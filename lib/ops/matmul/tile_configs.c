@@ -44,6 +44,14 @@ const kn_tile_config *kn_tile_config_at(bool gpu, size_t index)
     return index < KN_COUNT_OF(cpu_tiles) ? &cpu_tiles[index] : NULL;
 }
 
+const kn_tile_config *kn_tile_config_usable(const kiln_context *context, size_t index)
+{
+    const kiln_launch_hints *hints = kiln_context_hints(context);
+    if (!kiln_context_device(context)->has_compiler)
+        return index == 0 ? kn_tile_config_default_cpu(hints->vector_width) : NULL;
+    return kn_tile_config_at(hints->family == KILN_FAMILY_GPU, index);
+}
+
 const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size)
 {
     if (KN_MIN(size.rows, size.columns) <= THIN_EXTENT)
@@ -77,9 +85,8 @@ kiln_find_key kn_gemm_key(const kn_gemm_class *products)
 
 static const kn_tile_config *tile_named(const kiln_context *context, const char *name)
 {
-    bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
     const kn_tile_config *tile = NULL;
-    for (size_t i = 0; (tile = kn_tile_config_at(gpu, i)); i++)
+    for (size_t i = 0; (tile = kn_tile_config_usable(context, i)); i++)
         if (strcmp(tile->name, name) == 0)
             break;
     return tile;

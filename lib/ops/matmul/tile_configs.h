@@ -19,6 +19,9 @@ enum {
 /* Gives NULL past the family's last configuration. */
 const kn_tile_config *kn_tile_config_at(bool gpu, size_t index);
 
+/* Goes through those that the context can run. The host device has code only for the default. */
+const kn_tile_config *kn_tile_config_usable(const kiln_context *context, size_t index);
+
 /* The finder ranks CLBlast among the tile configurations under this name. */
 #define KN_CLBLAST_NAME "clblast"
 

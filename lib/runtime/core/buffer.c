@@ -4,8 +4,6 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
-#include <kiln/interop.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -286,7 +284,7 @@ bool kiln_buffer_shares_memory(const kiln_buffer *buffer, int64_t *offset, const
     return shares;
 }
 
-cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
+cl_mem kn_buffer_memory(const kiln_buffer *buffer)
 {
     return state_of(buffer)->handle;
 }

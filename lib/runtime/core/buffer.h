@@ -31,6 +31,9 @@ typedef struct kn_buffer {
  * guard bytes one to `root`, and releases those if it fails. */
 kiln_status kn_buffer_register(kiln_buffer **buffer, const kn_buffer *fields);
 
+/* Returns NULL for a handle that is NULL or has ended. */
+cl_mem kn_buffer_memory(const kiln_buffer *buffer);
+
 kiln_status kn_buffer_check_fit(const char *op, const kn_buffer *buffer, uint64_t offset, uint64_t bytes);
 
 /* Gets the buffer's cl_mem, after checking that the buffer is of the queue's context and contains the range. */

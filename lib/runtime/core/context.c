@@ -3,14 +3,29 @@
 
 #include <string.h>
 
+bool kn_context_is_inherited(const kiln_context *context)
+{
+    return context->generation != kn_fork_generation();
+}
+
 kiln_status kn_context_check(kiln_context *context, const char *op)
 {
     KN_REQUIRE(op, context);
-    KILN_TRY(kn_cl_check_process());
+    if (kn_context_is_inherited(context))
+        return KN_INHERITED(op, "the context");
     if (context->lost)
         return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost; close it and open it again", op,
                        context->device.info.name);
     return KILN_OK;
+}
+
+kiln_status kn_context_advise_driver(const kiln_context *context)
+{
+    if (context->device.advice)
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s; the host device is in use because %s", kiln_last_error(),
+                       context->device.advice);
+    return KN_FAIL(KILN_ERR_NO_DEVICE, "%s; open a device with KILN_REQUIRE_COMPILER instead, which needs %s",
+                   kiln_last_error(), kn_opencl_driver_advice);
 }
 
 void kn_context_own(kiln_context *context, kn_link *list, kn_link *link)
@@ -79,7 +94,8 @@ kiln_status kiln_context_counters(kiln_context *context, kiln_counters *counters
 {
     KN_REQUIRE("counters", context);
     KN_REQUIRE("counters", counters);
-    KILN_TRY(kn_cl_check_process());
+    if (kn_context_is_inherited(context))
+        return KN_INHERITED("counters", "the context");
     kiln_counters current = KILN_COUNTERS_INIT;
     KILN_TRY(kn_take_params("counters", &current, counters));
     kn_lock(&context->lock);

@@ -26,6 +26,7 @@ typedef struct kn_queue kn_queue;
 
 struct kiln_context {
     /* These fields do not change once the context is open. */
+    unsigned generation; /* That of the process that opened it. */
     kn_device device;
     const kn_cl *cl;
     cl_context handle;
@@ -71,9 +72,16 @@ struct kiln_context {
     unsigned queues_made;
 };
 
-/* Fails if the context is NULL, has lost its device, or belongs to a parent process. A forked child may take no lock
- * and call no driver, so there the calls that destroy a handle do nothing. */
+/* Tells whether the context belongs to a parent process. A forked child may take none of its locks and call no driver
+ * for it, so the calls that destroy its handles do nothing. */
+bool kn_context_is_inherited(const kiln_context *context);
+
+/* Fails if the context is NULL, is inherited, or has lost its device. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
+
+/* For work that the host device cannot do for want of a compiler. It adds to this thread's message why the context has
+ * no driver, and what to install, and returns KILN_ERR_NO_DEVICE. */
+kiln_status kn_context_advise_driver(const kiln_context *context);
 
 /* These add an object to one of the context's lists of what it destroys on closing, and remove it. */
 void kn_context_own(kiln_context *context, kn_link *list, kn_link *link);

@@ -21,15 +21,17 @@ typedef struct slot {
         void *object;
         uintptr_t next_free; /* The handle that the next free slot will get, or 0. */
     };
+    unsigned generation; /* That of the process that made the handle. */
 } slot;
 
 /* Each further block doubles the table. Blocks never move and last as long as the process, so readers need no lock. */
 static slot first_block[FIRST_BLOCK_SLOTS];
 static slot *_Atomic blocks[BLOCK_COUNT] = {first_block};
 
-static kn_mutex lock = KN_MUTEX_INIT;
-static uintptr_t slots_used;
-static uintptr_t first_free;
+/* kn_process_lock guards these. They are atomic to keep the stores in order, so that a fork at any moment costs the
+ * child one slot at most. */
+static atomic_uintptr_t slots_used;
+static atomic_uintptr_t first_free;
 
 static unsigned block_of(uintptr_t index)
 {
@@ -69,30 +71,43 @@ void *kn_handle_create(size_t size)
     void *object = kn_allocate(1, size);
     if (!object)
         return NULL;
-    kn_lock(&lock);
+    kn_lock(&kn_process_lock);
     uintptr_t handle = take_slot();
     if (handle) {
         slot_of(handle)->object = object;
+        slot_of(handle)->generation = kn_fork_generation();
         slot_of(handle)->handle = handle;
     }
-    kn_unlock(&lock);
+    kn_unlock(&kn_process_lock);
     if (!handle)
         free(object);
     return (void *)handle; /* NOLINT(performance-no-int-to-ptr): it is never dereferenced */
 }
 
-void *kn_handle_object(const void *handle)
+static const slot *live_slot(const void *handle)
 {
     const slot *found = handle ? slot_of((uintptr_t)handle) : NULL;
-    return found && found->handle == (uintptr_t)handle ? found->object : NULL;
+    return found && found->handle == (uintptr_t)handle ? found : NULL;
+}
+
+void *kn_handle_object(const void *handle)
+{
+    const slot *found = live_slot(handle);
+    return found ? found->object : NULL;
+}
+
+void *kn_handle_own_object(const void *handle)
+{
+    const slot *found = live_slot(handle);
+    return found && found->generation == kn_fork_generation() ? found->object : NULL;
 }
 
 void *kn_handle_end(const void *handle)
 {
-    if (!handle || kn_is_forked_child())
+    if (!handle)
         return NULL;
-    kn_lock(&lock);
-    void *object = kn_handle_object(handle);
+    kn_lock(&kn_process_lock);
+    void *object = kn_handle_own_object(handle);
     if (object) {
         slot *ended = slot_of((uintptr_t)handle);
         uintptr_t next_use = (uintptr_t)handle + INDEX_END;
@@ -103,6 +118,6 @@ void *kn_handle_end(const void *handle)
             first_free = next_use;
         }
     }
-    kn_unlock(&lock);
+    kn_unlock(&kn_process_lock);
     return object;
 }

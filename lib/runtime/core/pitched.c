@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "runtime/core/buffer.h"
 
-#include <kiln/interop.h>
 #include <kiln/pitched.h>
 
 #include <inttypes.h>
@@ -217,7 +216,7 @@ kiln_status kn_buffer_box_borrow(const char *op, kn_queue *queue, kiln_buffer **
 {
     packed->box = kn_box_packed(size);
     KILN_TRY(kiln_scratch_borrow(queue->self, scratch, kn_box_span(&packed->box)));
-    packed->memory = kiln_cl_buffer(*scratch);
+    packed->memory = kn_buffer_memory(*scratch);
     kiln_status status = kn_buffer_box_prepare(op, queue->context, packed);
     if (status != KILN_OK)
         kiln_scratch_return(queue->self, scratch);

@@ -153,14 +153,14 @@ static size_t list_kernels(kn_profile *profile, kiln_timing *timing, size_t inde
 
 size_t kiln_context_timing_count(kiln_context *context)
 {
-    return context && !kn_is_forked_child() ? list_kernels(&context->profile, &(kiln_timing){0}, 0) : 0;
+    return context && !kn_context_is_inherited(context) ? list_kernels(&context->profile, &(kiln_timing){0}, 0) : 0;
 }
 
 kiln_status kiln_context_timing(kiln_context *context, kiln_timing *timing, size_t index)
 {
     KN_REQUIRE("timing", context);
     KN_REQUIRE("timing", timing);
-    if (kn_is_forked_child())
+    if (kn_context_is_inherited(context))
         return kn_context_check(context, "timing");
     kiln_timing found = KILN_TIMING_INIT;
     KILN_TRY(kn_take_params("timing", &found, timing));

@@ -135,7 +135,6 @@ kiln_status kiln_finish(kiln_queue *queue)
 {
     kn_queue *state = NULL;
     KN_RESOLVE("finish", state, queue);
-    KILN_TRY(kn_cl_check_process());
     kn_queue_drain(state);
     KILN_TRY(kn_queue_wait_status(state, UINT64_MAX, "finish"));
     KILN_TRY(kn_context_check(state->context, "finish"));

@@ -75,8 +75,8 @@ void kiln_scratch_return(kiln_queue *queue, kiln_buffer **scratch)
 {
     if (!queue || !scratch || !*scratch)
         return;
-    kn_queue *pool = kn_handle_object(queue);
-    if (!pool || kiln_buffer_context(*scratch) != pool->context || kn_is_forked_child())
+    kn_queue *pool = kn_handle_own_object(queue);
+    if (!pool || kiln_buffer_context(*scratch) != pool->context)
         kiln_buffer_destroy(scratch);
     else if (kiln_buffer_size(*scratch) > pool->context->scratch_limit)
         trim(pool->context, *scratch);

@@ -135,6 +135,7 @@ static kiln_status query_numbers(kn_device *device)
     cl_uint address_bits = 0;
     cl_bool images = 0;
     cl_bool unified = 0;
+    cl_bool compiler = 0;
     size_t extents[MAX_AXES] = {1, 1, 1};
 #define QUERY(name, variable)               \
     {                                       \
@@ -159,7 +160,7 @@ static kiln_status query_numbers(kn_device *device)
         QUERY(CL_DEVICE_IMAGE_SUPPORT, images),
         QUERY(CL_DEVICE_HOST_UNIFIED_MEMORY, unified),
         QUERY(CL_DEVICE_AVAILABLE, device->available),
-        QUERY(CL_DEVICE_COMPILER_AVAILABLE, device->has_compiler),
+        QUERY(CL_DEVICE_COMPILER_AVAILABLE, compiler),
         QUERY(CL_DEVICE_ENDIAN_LITTLE, device->little_endian),
     };
     for (size_t i = 0; i < KN_COUNT_OF(queries); i++)
@@ -173,6 +174,7 @@ static kiln_status query_numbers(kn_device *device)
     /* Older drivers of AMD's deny that an APU shares the host's memory. */
     info->kind = kind_of(type, unified || kn_card_is_apu(info));
     info->has_images = images;
+    info->has_compiler = compiler;
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
     info->has_dedicated_local_memory = has_dedicated_local_memory(info, local_memory);
@@ -188,7 +190,8 @@ kiln_status kn_device_set_id(kn_device *device, unsigned ordinal)
     char hex[KN_HASH_DIGITS + 1];
     kn_hash_to_hex(hex, &device->model);
     free(device->id_text);
-    device->info.id = device->id_text = kn_format(KN_DEVICE_ID_PREFIX "%.8s-%u", hex, ordinal);
+    device->info.id = device->id_text =
+        device->is_host ? kn_format(KN_HOST_ID) : kn_format(KN_DEVICE_ID_PREFIX "%.8s-%u", hex, ordinal);
     return device->id_text ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
 }
 
@@ -222,6 +225,7 @@ void kn_device_release(kn_device *device)
     for (int i = 0; i < KN_DEVICE_STRINGS; i++)
         free(device->strings[i]);
     free(device->id_text);
+    free(device->advice);
     *device = (kn_device){0};
 }
 
@@ -245,7 +249,7 @@ const char *kn_device_defect(const kn_device *device, bool allow_layered)
         return "the driver says that the device is not available";
     if (predates_1_2(device->strings[VERSION]))
         return "it is older than OpenCL 1.2";
-    if (!device->has_compiler)
+    if (!device->info.has_compiler)
         return "its driver has no compiler";
     if (!device->little_endian)
         return "it is big-endian";

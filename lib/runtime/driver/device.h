@@ -10,6 +10,7 @@
 
 #define KN_POCL_PLATFORM "Portable Computing Language"
 #define KN_HOST_PLATFORM "Kiln"
+#define KN_HOST_ID "host"
 #define KN_DEVICE_ID_PREFIX "id-"
 
 enum {
@@ -34,11 +35,11 @@ typedef struct kn_device {
     kn_hash model;    /* A hash of what stays the same through driver updates. */
     kn_card card;
     cl_bool available;
-    cl_bool has_compiler;
     cl_bool little_endian;
     bool compiles_at_launch;
     bool is_host;
     char *id_text;
+    char *advice;                     /* For the host device, why no driver is in its place, if one was looked for. */
     char *strings[KN_DEVICE_STRINGS]; /* The strings of `info` point here. */
 } kn_device;
 

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "os/os.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #define FUNCTION(name)               \
@@ -79,11 +80,15 @@ static kn_mutex loader_lock = KN_MUTEX_INIT;
 static kn_cl loader;
 static bool loader_ready;
 
+/* One more than the generation of the process that first came to load a driver, or 0. */
+static atomic_uint claim;
+
 kiln_status kn_cl_check_process(void)
 {
-    if (kn_is_forked_child())
-        return KN_FAIL(KILN_ERR_FORKED,
-                       "OpenCL cannot be used in a forked child; fork before opening a device, or exec");
+    unsigned claimed = claim;
+    if (claimed && claimed != kn_fork_generation() + 1)
+        return KN_FAIL(KILN_ERR_FORKED, "an OpenCL driver cannot be used in a forked child once its parent has loaded "
+                                        "one; fork before opening a device, or exec");
     return KILN_OK;
 }
 
@@ -91,6 +96,7 @@ kiln_status kn_cl_claim_process(void)
 {
     KILN_TRY(kn_cl_check_process());
     kn_watch_for_fork();
+    claim = kn_fork_generation() + 1;
     return KILN_OK;
 }
 
@@ -115,18 +121,18 @@ static kn_function find_export(void *library, const char *name, size_t offset)
     return kn_library_function(library, name);
 }
 
-/* The `oclgrind` command preloads a library that is meant to take the loader's place, and that crashes other drivers.
- */
-static void *open_preloaded_simulator(void)
+static const char simulator[] = "liboclgrind-rt.so";
+
+bool kn_cl_is_simulated(void)
 {
-    static const char name[] = "liboclgrind-rt.so";
     const char *preloaded = kn_env("LD_PRELOAD");
-    return preloaded && strstr(preloaded, name) ? kn_library_open(name) : NULL;
+    return preloaded && strstr(preloaded, simulator);
 }
 
 static kiln_status open_loader(void)
 {
-    void *library = open_preloaded_simulator();
+    /* The simulator is meant to take the loader's place, and crashes other drivers. */
+    void *library = kn_cl_is_simulated() ? kn_library_open(simulator) : NULL;
     for (const char *const *name = kn_opencl_library_names; *name && !library; name++) {
         library = kn_library_open(*name);
         if (!library && name == kn_opencl_library_names)

@@ -13,6 +13,9 @@ typedef cl_icd_dispatch kn_cl;
 /* Gets the system loader's table, which lasts as long as the process. Without a loader this is KILN_ERR_NO_DEVICE. */
 kiln_status kn_cl_load(const kn_cl **cl);
 
+/* Tells whether the process runs under the `oclgrind` command. */
+bool kn_cl_is_simulated(void);
+
 /* Fills in the functions that Kiln uses. `find` gets the name of each, and its offset in the table. The result is the
  * name of a missing function, or NULL. */
 const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char *name, size_t offset), void *user);

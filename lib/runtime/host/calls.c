@@ -87,18 +87,16 @@ static void fill(kn_cl *table)
     kn_host_add_launch_calls(table);
 }
 
-/* Only the first calls take the lock, so a later fork cannot leave it held. */
 const kn_cl *kn_host_calls(void)
 {
-    static kn_mutex lock = KN_MUTEX_INIT;
     static atomic_bool is_filled;
     static kn_cl table;
     if (!is_filled) {
-        kn_lock(&lock);
+        kn_lock(&kn_process_lock);
         if (!is_filled)
             fill(&table);
         is_filled = true;
-        kn_unlock(&lock);
+        kn_unlock(&kn_process_lock);
     }
     return &table;
 }

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "runtime/core/queue.h"
 
-#include <kiln/interop.h>
-
 #include <inttypes.h>
 
 /* Some drivers accept an oversize image, and then compute wrongly with it. */
@@ -127,7 +125,7 @@ kiln_context *kiln_image_context(const kiln_image *image)
     return state ? state->context : NULL;
 }
 
-cl_mem kiln_cl_image(const kiln_image *image)
+cl_mem kn_image_memory(const kiln_image *image)
 {
     const kn_image *state = kn_handle_object(image);
     return state ? state->handle : NULL;

@@ -51,4 +51,7 @@ cl_mem_flags kn_image_flags(kiln_access access);
  * releases if it fails. */
 kiln_status kn_image_register(kiln_image **image, const kn_image *fields);
 
+/* Returns NULL for a handle that is NULL or has ended. */
+cl_mem kn_image_memory(const kiln_image *image);
+
 #endif

@@ -33,7 +33,16 @@ static void note_loader(void *isolation, const char *path)
     ((kn_isolation *)isolation)->loader = kn_format("%s", path);
 }
 
-static kiln_status find_helper(kn_isolation *isolation, const char *requested)
+kiln_status kn_isolation_find_drivers(kn_isolation *isolation)
+{
+    /* A 32-bit and a 64-bit application have different drivers under the same names. */
+    note_setting(isolation, (kn_span){&(size_t){0}, sizeof(size_t)});
+    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, isolation, note_loader});
+    isolation->is_limited = kn_limits_hash(&isolation->limits);
+    return kn_bytes_status(&isolation->libraries);
+}
+
+kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *requested)
 {
     char found[KN_PATH_BYTES];
     if (!requested || !*requested)
@@ -59,13 +68,7 @@ kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *p
     if (!(params->probe_seconds > 0 && params->build_seconds > 0))
         return KN_INVALID("open: probe_seconds is %s and build_seconds %s; both must be positive",
                           kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
-    /* A 32-bit and a 64-bit application have different drivers under the same names. */
-    note_setting(isolation, (kn_span){&(size_t){0}, sizeof(size_t)});
-    kn_drivers_visit(&(kn_driver_visitor){note_library, note_setting, note_stamp, isolation, note_loader});
-    isolation->is_limited = kn_limits_hash(&isolation->limits);
-    KILN_TRY(kn_bytes_status(&isolation->libraries));
-    KILN_TRY(kn_find_dir(&isolation->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE));
-    return find_helper(isolation, params->helper_path);
+    return kn_find_dir(&isolation->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE);
 }
 
 void kn_isolation_release(kn_isolation *isolation)

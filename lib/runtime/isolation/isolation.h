@@ -25,9 +25,14 @@ typedef struct kn_isolation {
     bool is_limited;
 } kn_isolation;
 
-/* Release the isolation whether or not this succeeds. */
+/* Takes the log, the time limits and the state folder, which are all that the host device uses. Release the isolation
+ * whether or not this succeeds. */
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params);
 void kn_isolation_release(kn_isolation *isolation);
+
+/* These two complete it, before any driver is tested or loaded. */
+kiln_status kn_isolation_find_drivers(kn_isolation *isolation);
+kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *requested);
 
 static inline kn_span kn_isolation_libraries(const kn_isolation *isolation)
 {

@@ -13,12 +13,14 @@
 #include <time.h>
 
 enum {
-    VERSION = 1,
+    VERSION = 2,
     MAX_VERDICT_BYTES = 4096,
     /* A failure holds this long at first, and four times longer after each further one, up to 17 hours or 11 days. */
     UNSURE_SECONDS = 60,
     BAD_SECONDS = 16 * 60,
-    MAX_LENGTHENINGS = 5
+    MAX_LENGTHENINGS = 5,
+    /* A driver may hide its GPU for a while, as NVIDIA's does after a suspend, with no change that Kiln can see. */
+    NO_GPU_SECONDS = 60 * 60
 };
 
 void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, ...)
@@ -40,7 +42,7 @@ void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict)
     kn_hash_to_hex(drivers, &verdict->drivers);
     kn_bytes_print(text, "kiln-verdict %d\nfinding %d\nloop-cap %" PRIu32 "\nattempts %" PRIu32 "\ntime %" PRId64 "\n",
                    VERSION, (int)verdict->health, verdict->loop_cap, verdict->attempts, verdict->time);
-    kn_bytes_print(text, "drivers %s\nreason %s\n", drivers, verdict->reason);
+    kn_bytes_print(text, "drivers %s\nreason %s\ngpu %d\n", drivers, verdict->reason, (int)verdict->offer);
 }
 
 static kiln_status take_key(kn_scanner *scanner, const char *key)
@@ -65,7 +67,8 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     kn_scanner scanner;
     int64_t value = 0;
     KILN_TRY(kn_scanner_init(&scanner, text, "verdict"));
-    KILN_TRY(take_integer(&scanner, &value, "kiln-verdict", VERSION, VERSION));
+    int64_t version = 0;
+    KILN_TRY(take_integer(&scanner, &version, "kiln-verdict", 1, VERSION));
     int64_t health = 0;
     KILN_TRY(take_integer(&scanner, &health, "finding", KN_GOOD, KN_UNSURE));
     KILN_TRY(take_integer(&scanner, &value, "loop-cap", 0, UINT32_MAX));
@@ -78,6 +81,10 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
         return KN_SCAN_FAIL(&scanner, kn_scanner_here(&scanner), "a hash is missing");
     KILN_TRY(take_key(&scanner, "reason"));
     kn_verdict_set(verdict, (kn_health)health, "%.*s", (int)(scanner.line_end - scanner.at), scanner.at);
+    int64_t offer = KN_OFFER_UNKNOWN;
+    if (version > 1)
+        KILN_TRY(take_integer(&scanner, &offer, "gpu", KN_OFFER_UNKNOWN, KN_OFFERS_GPU));
+    verdict->offer = (kn_offer)offer;
     return KILN_OK;
 }
 
@@ -100,6 +107,9 @@ static bool load(const kn_isolation *isolation, const kn_hash *subject, kn_verdi
     /* Release 1.0 counted no attempt for a bad verdict. */
     if (current && verdict->health != KN_GOOD)
         verdict->attempts = KN_MAX(verdict->attempts, 1);
+    int64_t age = current ? (int64_t)time(NULL) - verdict->time : 0;
+    if ((age < 0 || age >= NO_GPU_SECONDS) && verdict->offer == KN_OFFERS_NO_GPU)
+        verdict->offer = KN_OFFER_UNKNOWN;
     return current;
 }
 

@@ -10,8 +10,16 @@ typedef enum kn_health {
     KN_UNSURE /* It failed in a way that may be temporary, such as by timing out. */
 } kn_health;
 
+/* What a listing of devices found. */
+typedef enum kn_offer {
+    KN_OFFER_UNKNOWN,
+    KN_OFFERS_NO_GPU,
+    KN_OFFERS_GPU
+} kn_offer;
+
 typedef struct kn_verdict {
     kn_health health;
+    kn_offer offer;
     uint32_t loop_cap;
     uint32_t attempts; /* The number of consecutive attempts that failed. */
     int64_t time;      /* When the last attempt was made, in seconds since 1970. */
@@ -28,7 +36,8 @@ void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, .
 void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict);
 kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text);
 
-/* Returns false if no stored verdict still holds. The verdict is then good, but carries the attempts so far. */
+/* Returns false if no stored verdict still holds. The verdict is then good, but carries the attempts so far. An offer
+ * of no GPU becomes unknown after a time, while the verdict still holds. */
 bool kn_verdict_load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict);
 
 /* A failure under resource limits holds only under the same limits. One that came from a shortage is not stored. */

@@ -1,9 +1,8 @@
 /* A launch's arguments: checking them against the kernel's signature, and giving them to the driver. */
 #include "base/arith.h"
+#include "runtime/core/buffer.h"
 #include "runtime/image/image.h"
 #include "runtime/launch/launch.h"
-
-#include <kiln/interop.h>
 
 #include <inttypes.h>
 
@@ -120,7 +119,8 @@ static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *
 {
     const kn_cl *cl = kernel->context->cl;
     if (arg->kind == KILN_ARG_BUFFER || arg->kind == KILN_ARG_IMAGE) {
-        cl_mem memory = arg->kind == KILN_ARG_BUFFER ? kiln_cl_buffer(arg->as.buffer) : kiln_cl_image(arg->as.image);
+        cl_mem memory =
+            arg->kind == KILN_ARG_BUFFER ? kn_buffer_memory(arg->as.buffer) : kn_image_memory(arg->as.image);
         return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &memory);
     }
     if (arg->kind == KILN_ARG_SAMPLER) {

@@ -54,7 +54,8 @@ kiln_status kiln_context_use_bundle(kiln_context *context, const kiln_bundle *bu
         found = true;
     }
     KILN_TRY(kn_choices_adopt(context, bundle));
-    if (!found)
+    /* The host device needs no programs, so an application's bundle is not at fault for having none. */
+    if (!found && !device->is_host)
         kn_log(&context->logger, KILN_LOG_WARN, "a bundle is passed over: it has nothing for %s with driver %s%s",
                device->info.name, device->info.driver_version, takes_spirv ? "" : ", which takes no SPIR-V");
     return KILN_OK;

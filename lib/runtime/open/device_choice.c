@@ -14,7 +14,7 @@ bool kn_opencl_is_off(const char *selector)
     return (selector && kn_match_in_any_case(selector, "none")) || (variable && kn_match_in_any_case(variable, "none"));
 }
 
-static bool is_gpu(const kiln_device_info *device)
+bool kn_is_gpu(const kiln_device_info *device)
 {
     return device->kind == KILN_DEVICE_DISCRETE_GPU || device->kind == KILN_DEVICE_INTEGRATED_GPU;
 }
@@ -29,20 +29,28 @@ static bool matches(const kiln_device_info *device, size_t index, const char *se
         return kn_parse_integer(&number, selector, selector + length) && (uint64_t)number == index;
     if (strncmp(selector, KN_DEVICE_ID_PREFIX, strlen(KN_DEVICE_ID_PREFIX)) == 0)
         return strcmp(selector, device->id) == 0;
+    if (kn_host_is_named(selector))
+        return !device->has_compiler;
     if (kn_match_in_any_case(selector, "cpu"))
         return device->kind == KILN_DEVICE_CPU;
     if (kn_match_in_any_case(selector, "gpu"))
-        return is_gpu(device);
+        return kn_is_gpu(device);
+    /* The host device's name has the processor's, and whoever asks for "intel" or "amd" wants that maker's driver. */
+    if (!device->has_compiler && !kn_name_contains(selector, KN_HOST_PLATFORM))
+        return false;
     return kn_name_contains(device->name, selector) || kn_name_contains(device->vendor, selector) ||
            kn_name_contains(device->platform, selector);
+}
+
+bool kn_selector_is_name(const char *selector)
+{
+    return selector && *selector && !kn_match_in_any_case(selector, "cpu") && !kn_match_in_any_case(selector, "gpu");
 }
 
 /* A device with a loop cap is selected only by name. */
 static bool is_selected(const kiln_device_info *device, size_t index, const char *selector)
 {
-    bool is_named =
-        selector && *selector && !kn_match_in_any_case(selector, "cpu") && !kn_match_in_any_case(selector, "gpu");
-    return matches(device, index, selector) && (is_named || !device->loop_cap);
+    return matches(device, index, selector) && (!device->loop_cap || kn_selector_is_name(selector));
 }
 
 const char *kn_device_selector(const kiln_open_params *params)
@@ -53,12 +61,14 @@ const char *kn_device_selector(const kiln_open_params *params)
 static kiln_status check_requirements(const kiln_device_info *device, const kiln_open_params *params)
 {
     const char *lack = NULL;
-    if ((params->require & KILN_REQUIRE_GPU) && !is_gpu(device))
+    if ((params->require & KILN_REQUIRE_GPU) && !kn_is_gpu(device))
         lack = "is not a GPU";
     else if ((params->require & KILN_REQUIRE_IMAGES) && !device->has_images)
         lack = "has no images";
     else if ((params->require & KILN_REQUIRE_DOUBLE) && !device->has_double)
         lack = "has no double precision";
+    else if ((params->require & KILN_REQUIRE_COMPILER) && !device->has_compiler)
+        lack = "has no compiler";
     if (lack)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "no device meets the requirements: %s %s", device->name, lack);
     if (device->memory_bytes < params->min_memory_bytes)
@@ -102,6 +112,15 @@ kiln_status kn_device_choose(size_t *index, const kn_device *devices, size_t cou
     return explain_no_choice(devices, count, params);
 }
 
+kiln_status kn_device_list_choose(size_t *index, const kiln_device_list *list, const kiln_open_params *params)
+{
+    kiln_status status = kn_device_choose(index, list->devices, list->device_count, params);
+    if (status == KILN_OK || !list->advice)
+        return status;
+    return list->device_count > 0 ? KN_FAIL(status, "%s; %s", kiln_last_error(), list->advice)
+                                  : kiln_fail(status, list->advice);
+}
+
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
 {
     if (a->kind != b->kind)
@@ -122,9 +141,15 @@ static size_t count_matches(const kiln_device_info **found, const kn_device *dev
                             const char *selector, size_t nth)
 {
     size_t seen = 0;
-    for (size_t i = 0; i < count; i++)
-        if (is_selected(&devices[i].info, are_listed ? i : SIZE_MAX, selector) && seen++ == nth)
-            *found = &devices[i].info;
+    bool cores_are_taken = false;
+    for (size_t i = 0; i < count; i++) {
+        const kiln_device_info *device = &devices[i].info;
+        if (!is_selected(device, are_listed ? i : SIZE_MAX, selector) || (devices[i].is_host && cores_are_taken))
+            continue;
+        cores_are_taken |= device->kind == KILN_DEVICE_CPU;
+        if (seen++ == nth)
+            *found = device;
+    }
     return seen;
 }
 
@@ -135,11 +160,9 @@ kiln_status kiln_device_list_find(const kiln_device_list *list, const kiln_devic
     *device = NULL;
     KN_REQUIRE("find device", list);
     KN_REQUIRE("find device", selector);
-    if (list->advice)
-        return kiln_fail(KILN_ERR_NO_DEVICE, list->advice);
     if (count_matches(device, list->devices, list->device_count, true, selector, nth) > 0 ||
         count_matches(device, list->fallbacks, list->fallback_count, false, selector, nth) > 0)
         return KILN_OK;
     /* This choice fails too, with the reason that kiln_open would give. */
-    return kn_device_choose(&(size_t){0}, list->devices, list->device_count, &(kiln_open_params){.device = selector});
+    return kn_device_list_choose(&(size_t){0}, list, &(kiln_open_params){.device = selector});
 }

@@ -115,7 +115,8 @@ static kiln_status add_platform(kiln_device_list *list, const kn_platforms *plat
     cl_int error = cl->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, KN_MAX_DEVICES, ids, &count);
     if (error != CL_SUCCESS || count == 0)
         return reject_platform(list, cl, platform, why_no_device(cl, platform, error));
-    for (cl_uint i = 0; i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES; i++)
+    /* The list's last place is kept for the host device. */
+    for (cl_uint i = 0; i < KN_MIN(count, KN_MAX_DEVICES) && list->device_count < KN_MAX_DEVICES - 1; i++)
         KILN_TRY(add_device(list, platforms, index, ids[i], params));
     return KILN_OK;
 }
@@ -165,12 +166,9 @@ kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver
     return status;
 }
 
-kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
-                                     kn_span fingerprint)
+kiln_status kn_device_find_identical(const kn_device **device, const kiln_device_list *list, kn_span fingerprint)
 {
-    static kiln_device_list list;
-    KILN_TRY(kn_device_list_add_driver(&list, driver, libraries, &(kiln_open_params){.allow_layered = true}));
-    for (*device = list.devices; *device < list.devices + list.device_count; ++*device) {
+    for (*device = list->devices; *device < list->devices + list->device_count; ++*device) {
         kn_hash own = kn_device_fingerprint(*device);
         if (fingerprint.size == KN_HASH_BYTES && memcmp(own.bytes, fingerprint.bytes, KN_HASH_BYTES) == 0)
             return KILN_OK;

@@ -19,8 +19,9 @@ struct kiln_device_list {
     kiln_rejection rejections[KN_MAX_REJECTIONS]; /* Each name and its reason are one allocation. */
     size_t rejection_count;
     bool ran_out_of_memory; /* Memory ran out while some device was being queried. */
+    bool ran_short;         /* Some probe failed because of a shortage. */
     bool failed_to_load;    /* Some driver's library could not be loaded. */
-    char *advice;
+    char *advice;           /* Why no driver has a usable device, or NULL. */
 };
 
 /* device_list.c: the list itself. */
@@ -35,9 +36,8 @@ kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, cons
 /* Rejects a device that is on the list. If its card has a fallback, that takes its place. */
 kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char *reason);
 
-/* Finds the driver's device with this fingerprint, for the helper. The device lasts as long as the process. */
-kiln_status kn_device_find_identical(const kn_device **device, const char *driver, kn_span libraries,
-                                     kn_span fingerprint);
+/* Finds the device with this fingerprint, for the helper. */
+kiln_status kn_device_find_identical(const kn_device **device, const kiln_device_list *list, kn_span fingerprint);
 
 /* device_fallbacks.c: cards that several drivers offer. */
 
@@ -53,7 +53,32 @@ kn_device kn_device_take(kn_device *devices, size_t *count, size_t index);
 /* Adds a rejection for each fallback, which says how to open it. */
 kiln_status kn_fallbacks_reject(kiln_device_list *list);
 
+/* advice.c */
+
+/* Fails if the list is empty, with a message that says what to install or change. */
+kiln_status kn_require_a_device(const kiln_device_list *list);
+
+/* Adds the list's rejections to this thread's message. */
+void kn_append_rejections(const kiln_device_list *list);
+
+/* host_device.c */
+
+/* Tells whether the library has the host device, and KILN_HOST does not switch it off. */
+bool kn_host_is_offered(void);
+bool kn_host_is_named(const char *selector);
+
+/* Release the device whether or not this succeeds. */
+kiln_status kn_host_describe(kn_device *device, const kiln_open_params *params);
+
+/* Tells whether the params name no device, and would accept the host. `host` may be empty. */
+bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params);
+
 /* device_choice.c */
+
+bool kn_is_gpu(const kiln_device_info *device);
+
+/* Tells whether the selector is an id, an index or part of a name, and so is not NULL, empty, "cpu" or "gpu". */
+bool kn_selector_is_name(const char *selector);
 
 /* Returns the selector that the application or else the user has given, or NULL. */
 const char *kn_device_selector(const kiln_open_params *params);
@@ -67,6 +92,9 @@ bool kn_opencl_is_off(const char *selector);
 
 /* Finds the first device that meets the params. After a failure, `index` is the count. */
 kiln_status kn_device_choose(size_t *index, const kn_device *devices, size_t count, const kiln_open_params *params);
+
+/* Works alike on a list, and adds the list's advice to the message of a failure. */
+kiln_status kn_device_list_choose(size_t *index, const kiln_device_list *list, const kiln_open_params *params);
 
 /* Returns a negative number if `a` is the better device. */
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b);

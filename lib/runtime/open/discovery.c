@@ -2,30 +2,39 @@
  *
  * Kiln uses the loader if the helper survives listing through it, since the loader finds drivers that Kiln would not.
  * Otherwise each driver is tried alone, and those that survive are loaded directly. Each device must then pass a
- * probe. */
+ * probe. The host device needs none of this, and joins the list last. */
 #include "runtime/open/device_list.h"
 
-#include "runtime/isolation/shortage.h"
+#include "base/utf8.h"
 #include "runtime/open/lifecycle.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct search {
     kiln_device_list *list;
     kn_prober *prober;
+    kn_device host; /* This is empty if it is not offered, or once it is on the list. */
     size_t tested;  /* This many devices at the front of the list have passed their probe. */
-    bool ran_short; /* Some probe failed because of a shortage. */
+    bool keeps_signals;
     kn_crash_marker marker;
 } search;
 
 static bool passes(search *state, const kn_verdict *verdict)
 {
-    state->ran_short |= verdict->shortage != KILN_OK;
+    state->list->ran_short |= verdict->shortage != KILN_OK;
     return verdict->health == KN_GOOD;
 }
 
-static kiln_status add_driver(search *state, const char *driver)
+static kiln_status add_driver(search *state, const char *driver, const kn_verdict *listing)
 {
+    /* Another machine's server may have started since the listing. */
+    if (state->prober->wants_only_gpus && listing->offer == KN_OFFERS_NO_GPU && !kn_pocl_is_remote())
+        return KILN_OK;
+    KILN_TRY(kn_cl_claim_process());
+    if (!state->keeps_signals)
+        kn_signals_keep();
+    state->keeps_signals = true;
     return kn_device_list_add_driver(state->list, driver, kn_isolation_libraries(state->prober->isolation),
                                      state->prober->params);
 }
@@ -39,7 +48,7 @@ static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
         kn_verdict verdict;
         KILN_TRY(kn_probe_driver(state->prober, driver, &verdict));
         found_culprit = found_culprit || verdict.health != KN_GOOD;
-        KILN_TRY(passes(state, &verdict) ? add_driver(state, driver)
+        KILN_TRY(passes(state, &verdict) ? add_driver(state, driver, &verdict)
                                          : kn_device_list_reject(state->list, driver, verdict.reason));
     }
     return found_culprit ? KILN_OK : kn_device_list_reject(state->list, "the OpenCL loader", loader->reason);
@@ -47,16 +56,18 @@ static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
 
 static kiln_status add_drivers(search *state)
 {
-    const kn_isolation *isolation = state->prober->isolation;
-    if (kn_opencl_is_off(state->prober->params->device))
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
-                       kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
+    kn_isolation *isolation = state->prober->isolation;
+    KILN_TRY(kn_cl_check_process());
+    KILN_TRY(kn_isolation_find_drivers(isolation));
+    if (state->prober->wants_only_gpus && !kn_drivers_may_offer_gpu(kn_isolation_libraries(isolation)))
+        return KILN_OK;
+    KILN_TRY(kn_isolation_find_helper(isolation, state->prober->params->helper_path));
     kn_hash start = kn_start_subject(isolation);
     state->prober->follows_crash = kn_crash_markers_reap(isolation, &start);
     kn_crash_marker_set(&state->marker, isolation, &start);
     kn_verdict loader;
     KILN_TRY(kn_probe_driver(state->prober, "", &loader));
-    KILN_TRY(passes(state, &loader) ? add_driver(state, "") : add_drivers_singly(state, &loader));
+    KILN_TRY(passes(state, &loader) ? add_driver(state, "", &loader) : add_drivers_singly(state, &loader));
     kn_fallbacks_set_aside(state->list);
     return KILN_OK;
 }
@@ -74,52 +85,49 @@ static kiln_status test_next(search *state)
     return KILN_OK;
 }
 
-static void append_rejections(const kiln_device_list *list)
+/* Takes the outcome of the search among the drivers. If that found no device, its message becomes the list's advice.
+ * Only the host device can make up for such a failure. */
+static kiln_status keep_advice(search *state, kiln_status status)
 {
-    for (size_t i = 0; i < list->rejection_count; i++)
-        kn_set_error("%s%s %s: %s", kiln_last_error(), i ? ";" : ". Not used:", list->rejections[i].name,
-                     list->rejections[i].reason);
+    bool found_none =
+        status == KILN_ERR_NO_DEVICE || status == KILN_ERR_FORKED ||
+        (status == KILN_ERR_OUT_OF_MEMORY && state->list->ran_out_of_memory && state->list->device_count == 0);
+    if (!found_none)
+        return status;
+    KILN_TRY(kn_copy_text(&state->list->advice, kiln_last_error()));
+    return status == KILN_ERR_NO_DEVICE || state->host.is_host ? KILN_OK : status;
 }
 
-static bool needs_newer_cpp_library(const kiln_device_list *list)
+static void list_host(search *state)
 {
-    for (size_t i = 0; i < list->rejection_count; i++)
-        if (strstr(list->rejections[i].reason, "GLIBCXX_") || strstr(list->rejections[i].reason, "CXXABI_"))
-            return true;
-    return false;
+    if (state->host.is_host)
+        state->list->devices[state->list->device_count++] = state->host;
+    state->host = (kn_device){0};
 }
 
-static kiln_status require_a_device(const search *state)
+static kiln_status test_all(search *state)
 {
-    static const char none[] = "no usable OpenCL device was found";
-    const kiln_device_list *list = state->list;
-    if (list->device_count > 0)
-        return KILN_OK;
-    /* A driver that runs short may just offer no device, or fail to load. */
-    kn_shortage shortage = kn_shortage_find("");
-    if (needs_newer_cpp_library(list))
-        kn_set_error("%s: a driver needs a newer C++ library than this program has loaded, so name the driver's own "
-                     "libstdc++ in LD_PRELOAD",
-                     none);
-    else if (state->ran_short)
-        kn_set_error("%s this time, and the next start tries again", none);
-    else if (shortage.status != KILN_OK && list->rejection_count > 0)
-        kn_set_error("%s, perhaps because %s", none, shortage.cause);
-    else if (list->failed_to_load)
-        kn_set_error("%s: a driver is installed but does not load, so repair or update it", none);
-    else
-        kn_set_error("%s: install or update %s", none, kn_opencl_driver_advice);
-    append_rejections(list);
-    return list->ran_out_of_memory ? KILN_ERR_OUT_OF_MEMORY : KILN_ERR_NO_DEVICE;
+    while (state->tested < state->list->device_count)
+        KILN_TRY(test_next(state));
+    return KILN_OK;
+}
+
+static kiln_status list_drivers(search *state)
+{
+    KILN_TRY(add_drivers(state));
+    KILN_TRY(test_all(state));
+    KILN_TRY(kn_fallbacks_reject(state->list));
+    return kn_require_a_device(state->list);
 }
 
 static kiln_status list_all(search *state)
 {
-    KILN_TRY(add_drivers(state));
-    while (state->tested < state->list->device_count)
-        KILN_TRY(test_next(state));
-    KILN_TRY(kn_fallbacks_reject(state->list));
-    return require_a_device(state);
+    if (kn_host_is_named(kn_device_selector(state->prober->params)))
+        KILN_TRY(kn_device_list_reject(state->list, "the OpenCL drivers", "only the host device was asked for"));
+    else
+        KILN_TRY(keep_advice(state, list_drivers(state)));
+    list_host(state);
+    return KILN_OK;
 }
 
 /* Takes the first fallback of a device before `end` that suits and passes. `device` stays empty if there is none. */
@@ -145,39 +153,108 @@ static kiln_status take_fallback(search *state, size_t end, kn_device *device)
     return KILN_OK;
 }
 
-/* Devices after the chosen one are not probed, since they cannot change the choice or its index. */
-static kiln_status find_best(search *state, kn_device *device)
+/* Leaves `device` empty if no driver's device suits. Devices after the chosen one are not probed, since they cannot
+ * change the choice or its index. */
+static kiln_status take_from_drivers(search *state, kn_device *device)
 {
     kiln_device_list *list = state->list;
     size_t index = 0;
     KILN_TRY(add_drivers(state));
+    while (state->prober->wants_only_gpus && list->device_count > 0 &&
+           !kn_is_gpu(&list->devices[list->device_count - 1].info))
+        kn_device_release(&list->devices[--list->device_count]);
     while (kn_device_choose(&index, list->devices, list->device_count, state->prober->params) == KILN_OK &&
            index >= state->tested)
         KILN_TRY(test_next(state));
-    KILN_TRY(require_a_device(state));
+    if (!state->prober->wants_only_gpus)
+        KILN_TRY(kn_require_a_device(state->list));
     KILN_TRY(take_fallback(state, index, device));
+    if (!device->id && index < list->device_count)
+        *device = kn_device_take(list->devices, &list->device_count, index);
+    return KILN_OK;
+}
+
+/* Returns KILN_ERR_NO_DEVICE, with the reason why no device of the list suits. */
+static kiln_status explain_failure(const kiln_device_list *list, const kiln_open_params *params)
+{
+    kn_device_list_choose(&(size_t){0}, list, params);
+    if (!list->advice)
+        kn_append_rejections(list);
+    return KILN_ERR_NO_DEVICE;
+}
+
+/* The host device comes after the drivers' devices, and remembers why none of them was taken. */
+static kiln_status take_host_instead(search *state, kn_device *device)
+{
+    kiln_device_list *list = state->list;
+    const kiln_open_params *params = state->prober->params;
+    bool stands_in = kn_host_may_stand_in(&state->host, params);
+    if (stands_in && !state->prober->wants_only_gpus) {
+        explain_failure(list, params);
+        KILN_TRY(kn_copy_text(&state->host.advice, kiln_last_error()));
+        kn_log(&state->prober->isolation->logger, KILN_LOG_INFO, "using the host device, since %s", state->host.advice);
+    }
+    if (!state->host.is_host || !kn_device_suits(&state->host.info, list->device_count, params)) {
+        list_host(state);
+        return explain_failure(list, params);
+    }
+    *device = state->host;
+    state->host = (kn_device){0};
+    return KILN_OK;
+}
+
+static kiln_status find_best(search *state, kn_device *device)
+{
+    const kiln_open_params *params = state->prober->params;
+    const char *selector = kn_device_selector(params);
+    bool stands_in = kn_host_may_stand_in(&state->host, params);
+    bool is_preferred = stands_in && params->prefer_host && params->family != KILN_FAMILY_GPU && !kn_cl_is_simulated();
+    /* A forked child looks for no driver of its own accord, since that takes locks of the C library's. */
+    bool comes_first = kn_host_is_named(selector) || (stands_in && kn_fork_generation() > 0) ||
+                       (is_preferred && selector && kn_match_in_any_case(selector, "cpu"));
+    state->prober->wants_only_gpus = is_preferred || comes_first;
+    kiln_status status = comes_first ? KILN_OK : take_from_drivers(state, device);
+    if (status == KILN_ERR_FORKED)
+        return status;
+    KILN_TRY(keep_advice(state, status));
     if (device->id)
         return KILN_OK;
-    kiln_status status = kn_device_choose(&index, list->devices, list->device_count, state->prober->params);
-    if (status != KILN_OK) {
-        append_rejections(list);
-        return status;
-    }
-    *device = list->devices[index];
-    list->devices[index] = (kn_device){0};
-    return KILN_OK;
+    /* An index can name the host device only once it is known which devices stay on the list. */
+    if (selector && isdigit((unsigned char)*selector))
+        KILN_TRY(test_all(state));
+    return take_host_instead(state, device);
+}
+
+static kiln_status describe_host(search *state)
+{
+    const kiln_open_params *params = state->prober->params;
+    bool is_named = kn_host_is_named(kn_device_selector(params));
+    if (kn_opencl_is_off(params->device))
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: %s is \"none\"",
+                       kn_opencl_is_off(NULL) ? "KILN_DEVICE" : "the device asked for");
+    if (is_named && !kn_host_is_offered())
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "there is no host device: %s",
+                       KN_HAS_HOST ? "KILN_HOST is \"off\"" : "Kiln was built without it");
+    if (params->require & KILN_REQUIRE_COMPILER)
+        return is_named
+                   ? KN_FAIL(KILN_ERR_NO_DEVICE, "no device meets the requirements: the host device has no compiler")
+                   : KILN_OK;
+    return kn_host_is_offered() ? kn_host_describe(&state->host, params) : KILN_OK;
 }
 
 /* Finds the best device, or without `device` lists them all. */
 static kiln_status run_search(kiln_device_list **list, kn_device *device, kn_prober *prober)
 {
-    KILN_TRY(kn_cl_check_process());
+    kn_watch_for_fork();
     KILN_TRY(KN_NEW(*list, 1));
     search state = {.list = *list, .prober = prober};
-    kn_signals_keep();
-    kiln_status status = device ? find_best(&state, device) : list_all(&state);
-    kn_signals_restore();
-    if (prober->follows_crash && (status == KILN_ERR_CANCELLED || state.ran_short))
+    kiln_status status = describe_host(&state);
+    if (status == KILN_OK)
+        status = device ? find_best(&state, device) : list_all(&state);
+    kn_device_release(&state.host);
+    if (state.keeps_signals)
+        kn_signals_restore();
+    if (prober->follows_crash && (status == KILN_ERR_CANCELLED || (*list)->ran_short))
         kn_crash_marker_abandon(&state.marker);
     kn_crash_marker_clear(&state.marker);
     for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;

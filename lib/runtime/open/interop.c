@@ -52,6 +52,8 @@ kiln_status kn_device_adopt(kiln_context *context, kn_prober *prober, const kn_a
     if (kn_opencl_is_off(NULL))
         return KN_FAIL(KILN_ERR_NO_DEVICE, "OpenCL is switched off: KILN_DEVICE is \"none\"");
     KILN_TRY(kn_cl_load(&context->cl));
+    KILN_TRY(kn_isolation_find_drivers(prober->isolation));
+    KILN_TRY(kn_isolation_find_helper(prober->isolation, params->helper_path));
     const kn_cl *cl = context->cl;
     KILN_TRY(check_membership(cl, given));
     cl_platform_id platform = NULL;
@@ -68,6 +70,15 @@ kiln_status kn_device_adopt(kiln_context *context, kn_prober *prober, const kn_a
     context->device.info.loop_cap = verdict.loop_cap;
     KILN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
     context->handle = given->handle;
+    return KILN_OK;
+}
+
+static kiln_status check_driver(kiln_context *context, const char *op)
+{
+    KILN_TRY(kn_context_check(context, op));
+    if (context->device.is_host)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "%s: the host device takes no OpenCL objects; open the device with KILN_REQUIRE_COMPILER", op);
     return KILN_OK;
 }
 
@@ -96,7 +107,7 @@ kiln_status kiln_adopt_queue(kiln_context *context, kiln_queue **queue, cl_comma
 {
     KN_REQUIRE("adopt queue", queue);
     *queue = NULL;
-    KILN_TRY(kn_context_check(context, "adopt queue"));
+    KILN_TRY(check_driver(context, "adopt queue"));
     KN_REQUIRE("adopt queue", handle);
     KILN_TRY(check_queue(context, handle));
     KILN_TRY(handle_status(context->cl->clRetainCommandQueue(handle), "adopt queue"));
@@ -113,7 +124,7 @@ typedef struct memory_facts {
 
 static kiln_status describe_memory(memory_facts *facts, kiln_context *context, cl_mem handle, const char *op)
 {
-    KILN_TRY(kn_context_check(context, op));
+    KILN_TRY(check_driver(context, op));
     KN_REQUIRE(op, handle);
     const kn_cl *cl = context->cl;
     cl_context owner = NULL;
@@ -211,20 +222,38 @@ kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem h
     return kn_image_register(image, &fields);
 }
 
+/* The host device's objects would crash the OpenCL loader. */
+static bool can_lend(const kiln_context *context)
+{
+    return context && !context->device.is_host;
+}
+
 cl_context kiln_cl_context(const kiln_context *context)
 {
-    return context ? context->handle : NULL;
+    return can_lend(context) ? context->handle : NULL;
 }
 
 cl_device_id kiln_cl_device(const kiln_context *context)
 {
-    return context ? context->device.id : NULL;
+    return can_lend(context) ? context->device.id : NULL;
 }
 
 cl_command_queue kiln_cl_queue(const kiln_queue *queue)
 {
     kn_queue *state = kn_handle_object(queue);
-    if (state && !atomic_exchange(&state->is_shared, true) && !kn_is_forked_child())
+    if (!state || !can_lend(state->context))
+        return NULL;
+    if (!atomic_exchange(&state->is_shared, true) && !kn_context_is_inherited(state->context))
         kn_queue_await_staged(state, NULL, SIZE_MAX);
-    return state ? state->handle : NULL;
+    return state->handle;
+}
+
+cl_mem kiln_cl_buffer(const kiln_buffer *buffer)
+{
+    return can_lend(kiln_buffer_context(buffer)) ? kn_buffer_memory(buffer) : NULL;
+}
+
+cl_mem kiln_cl_image(const kiln_image *image)
+{
+    return can_lend(kiln_image_context(image)) ? kn_image_memory(image) : NULL;
 }

@@ -2,7 +2,9 @@
 
 #include "base/arith.h"
 #include "runtime/core/buffer.h"
+#include "runtime/host/host.h"
 #include "runtime/image/image.h"
+#include "runtime/open/device_list.h"
 #include "runtime/program/program.h"
 #include "runtime/tune/choices.h"
 #include "runtime/tune/clblast.h"
@@ -13,7 +15,7 @@
 #include <string.h>
 
 enum {
-    KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE,
+    KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE | KILN_REQUIRE_COMPILER,
     /* A CPU has no watchdog. This limit only keeps every index within a launch in 31 bits. */
     CPU_SLICE_ELEMENTS = 1 << 30,
     /* A slice takes 50 ms, at 12 bytes an element, on a slow card's 64 GB/s and on slow shared memory's 16 GB/s. */
@@ -79,6 +81,8 @@ static kiln_status allocate(kiln_context **context)
 {
     KILN_TRY(KN_NEW(*context, 1));
     kiln_context *made = *context;
+    kn_watch_for_fork();
+    made->generation = kn_fork_generation();
     kn_mutex_init(&made->lock);
     kn_mutex_init(&made->debug_lock);
     kn_mutex_init(&made->queues_lock);
@@ -100,6 +104,9 @@ static kiln_status allocate(kiln_context **context)
 static kiln_status load_clblast(kiln_context *context, const char *path)
 {
     const kn_device *device = &context->device;
+    if (device->is_host)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "CLBlast is not loaded, since it needs an OpenCL driver and this is the host device");
     if (device->driver && *device->driver)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "CLBlast is not loaded, since it would start a driver that was rejected");
     if (device->info.loop_cap)
@@ -120,34 +127,73 @@ static kiln_status offer_clblast(kiln_context *context, const kiln_open_params *
 }
 
 /* Creates the OpenCL context, unless one has been adopted, and the default queue. */
+static kiln_status create_context(kiln_context *context)
+{
+    const kn_device *device = &context->device;
+    /* A driver's list ends after the platform. */
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform,
+                                                device->is_host ? KN_CONTEXT_HOST_THREADS : 0,
+                                                (cl_context_properties)device->info.compute_units, 0};
+    cl_int error = CL_SUCCESS;
+    if (!context->handle)
+        context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
+    KILN_TRY(kn_cl_status(error, "open the device"));
+    return kiln_queue_create(context, &context->default_queue);
+}
+
+static kiln_status create_context_in_driver(kiln_context *context)
+{
+    kn_crash_marker marker;
+    kn_hash subject = kn_start_subject(&context->isolation);
+    kn_crash_marker_set(&marker, &context->isolation, &subject);
+    kn_signals_keep();
+    kiln_status status = create_context(context);
+    kn_signals_restore();
+    kn_crash_marker_clear(&marker);
+    return status;
+}
+
 static kiln_status start(kiln_context *context, const kiln_open_params *resolved)
 {
     const kn_device *device = &context->device;
     context->cl = device->cl;
     KILN_TRY(kn_quirks_query(&context->quirks, device));
-    context->hints = hints_for(&device->info, resolved->family);
+    context->hints = hints_for(&device->info, device->is_host ? KILN_FAMILY_CPU : resolved->family);
     const char *sub_groups = kn_env("KILN_SUB_GROUPS");
     if (!sub_groups || strcmp(sub_groups, "off") != 0)
         context->hints.sub_groups = kn_device_sub_groups(device);
     context->scratch_limit = scratch_limit_for(&device->info, resolved);
     context->debug = resolved->debug;
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)device->platform, 0};
-    cl_int error = CL_SUCCESS;
-    kn_crash_marker marker;
-    kn_hash subject = kn_start_subject(&context->isolation);
-    kn_crash_marker_set(&marker, &context->isolation, &subject);
-    kn_signals_keep();
-    if (!context->handle)
-        context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
-    kiln_status status = kn_cl_status(error, "open the device");
-    if (status == KILN_OK)
-        status = kiln_queue_create(context, &context->default_queue);
-    kn_signals_restore();
-    kn_crash_marker_clear(&marker);
-    KILN_TRY(status);
+    KILN_TRY(device->is_host ? create_context(context) : create_context_in_driver(context));
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
     return offer_clblast(context, resolved);
+}
+
+/* A device that has a good verdict may still refuse to open, as when another program has it to itself. */
+static kiln_status start_or_take_host(kiln_context *context, const kiln_open_params *resolved)
+{
+    kiln_status status = start(context, resolved);
+    if (status == KILN_OK || context->default_queue || context->device.is_host || !kn_host_is_offered())
+        return status;
+    char *advice = kn_format("%s could not be opened: %s", context->device.info.name, kiln_last_error());
+    kn_device host = {0};
+    bool stands_in = false;
+    KN_KEEPING_MESSAGE(stands_in = advice && kn_host_describe(&host, resolved) == KILN_OK &&
+                                   kn_host_may_stand_in(&host, resolved));
+    host.advice = advice;
+    if (!stands_in) {
+        kn_device_release(&host);
+        return status;
+    }
+    kn_log(&context->logger, KILN_LOG_WARN, "using the host device, since %s", advice);
+    if (context->handle)
+        context->cl->clReleaseContext(context->handle);
+    context->handle = NULL;
+    context->lost = false;
+    kn_device_release(&context->device);
+    context->device = host;
+    return start(context, resolved);
 }
 
 static kiln_status start_bare(kiln_context **context, const kn_device *device, cl_context adopted)
@@ -172,7 +218,6 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
                                 const kn_adoption *adoption)
 {
     kiln_open_params resolved = KILN_OPEN_PARAMS_INIT;
-    KILN_TRY(kn_cl_check_process());
     KILN_TRY(kn_take_params("open", &resolved, params));
     KILN_TRY(resolve_family(&resolved.family));
     KILN_TRY(resolve_debug(&resolved.debug));
@@ -189,7 +234,7 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
 
     kn_prober prober = {.isolation = &made->isolation, .params = &resolved, .bundle = *bundle};
     KILN_TRY(adoption ? kn_device_adopt(made, &prober, adoption) : kn_device_find(&made->device, &prober));
-    KILN_TRY(start(made, &resolved));
+    KILN_TRY(adoption ? start(made, &resolved) : start_or_take_host(made, &resolved));
     KILN_TRY(kn_bundles_hand_over(made, *bundle));
     return adoption ? KILN_OK : kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
 }
@@ -254,7 +299,7 @@ static void destroy(kiln_context *context)
 
 void kiln_close(kiln_context **context)
 {
-    if (context && *context && !kn_is_forked_child())
+    if (context && *context && !kn_context_is_inherited(*context))
         KN_KEEPING_MESSAGE(destroy(*context));
     if (context)
         *context = NULL;

@@ -10,10 +10,11 @@
 kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device, cl_context adopted);
 
 typedef struct kn_prober {
-    const kn_isolation *isolation;
+    kn_isolation *isolation; /* The search completes it, if it comes to a driver. */
     const kiln_open_params *params;
     const kiln_bundle *bundle; /* It may hold the compiled probe, and may be NULL. */
     bool follows_crash;        /* An earlier process died inside a driver, so no good verdict counts. */
+    bool wants_only_gpus;      /* The host device comes before any other, so a listing must tell if there is a GPU. */
     cl_context adopted;        /* The application's own context on the device, or NULL. */
 
     double done; /* The share of the opening that has been reported as done. */

@@ -12,6 +12,7 @@ struct kiln_opening {
     kiln_progress_fn progress;
     void *progress_user;
     kn_thread thread;
+    unsigned generation; /* That of the process that has the thread. */
 
     atomic_bool cancelled;
     kn_mutex lock; /* Guards the fields below. */
@@ -72,10 +73,12 @@ kiln_status kiln_opening_start(kiln_opening **opening, const kiln_open_params *p
 {
     KN_REQUIRE("open", opening);
     *opening = NULL;
-    KILN_TRY(kn_cl_claim_process());
+    kn_watch_for_fork();
     KILN_TRY(KN_NEW(*opening, 1));
-    **opening = (kiln_opening){
-        .params = KILN_OPEN_PARAMS_INIT, .status = KILN_ERR_NOT_READY, .message = "the device is still being opened"};
+    **opening = (kiln_opening){.params = KILN_OPEN_PARAMS_INIT,
+                               .generation = kn_fork_generation(),
+                               .status = KILN_ERR_NOT_READY,
+                               .message = "the device is still being opened"};
     kn_mutex_init(&(*opening)->lock);
     kiln_status status = start(*opening, params);
     if (status != KILN_OK)
@@ -88,7 +91,8 @@ kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context)
     KN_REQUIRE("poll opening", opening);
     KN_REQUIRE("poll opening", context);
     *context = NULL;
-    KILN_TRY(kn_cl_check_process());
+    if (opening->generation != kn_fork_generation())
+        return KN_INHERITED("poll opening", "the opening");
     kn_lock(&opening->lock);
     kiln_status status = opening->status;
     *context = opening->context;
@@ -101,7 +105,7 @@ kiln_status kiln_opening_poll(kiln_opening *opening, kiln_context **context)
 
 void kiln_opening_destroy(kiln_opening **opening)
 {
-    if (opening && kn_is_forked_child())
+    if (opening && *opening && (*opening)->generation != kn_fork_generation())
         *opening = NULL;
     if (!opening || !*opening)
         return;

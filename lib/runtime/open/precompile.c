@@ -99,6 +99,10 @@ kiln_status kiln_bundle_compile(kiln_bundle *bundle, kiln_context *context, cons
         KN_REQUIRE("compile", programs);
     kiln_compile_params resolved = KILN_COMPILE_PARAMS_INIT;
     KILN_TRY(kn_take_params("compile", &resolved, params));
+    if (context->device.is_host) {
+        kn_set_error("compile: the host device has no compiler, and needs no bundle");
+        return kn_context_advise_driver(context);
+    }
     if (!context->isolation.helper)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "compile: each build runs in kiln-helper, which is off or was not found");
     precompilation work = {.context = context};

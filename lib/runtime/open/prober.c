@@ -80,20 +80,25 @@ static kiln_status test(kn_prober *prober, const char *driver, const kn_device *
     return bundled && verdict->health != KN_GOOD ? probe(prober, device, NULL, verdict) : KILN_OK;
 }
 
-static bool load_verdict(const kn_prober *prober, const kn_hash *subject, kn_verdict *verdict)
+static bool load_verdict(const kn_prober *prober, const kn_hash *subject, bool needs_offer, kn_verdict *verdict)
 {
     if (!kn_verdict_load(prober->isolation, subject, verdict))
         return false;
-    return verdict->health != KN_GOOD || !prober->follows_crash || !prober->isolation->helper;
+    if (verdict->health != KN_GOOD || !prober->isolation->helper)
+        return true;
+    return !prober->follows_crash && !(needs_offer && verdict->offer == KN_OFFER_UNKNOWN);
 }
 
 /* Waits until there is a verdict, or returns KILN_ERR_NOT_READY once this thread holds the lock and is to probe. */
-static kiln_status await_verdict(kn_prober *prober, const kn_hash *subject, const char *name, kn_verdict *verdict)
+static kiln_status await_verdict(kn_prober *prober, const kn_hash *subject, const char *driver, const kn_device *device,
+                                 kn_verdict *verdict)
 {
-    for (bool is_first = true; !load_verdict(prober, subject, verdict); is_first = false) {
+    const char *name = name_of(driver, device);
+    bool needs_offer = !device && prober->wants_only_gpus;
+    for (bool is_first = true; !load_verdict(prober, subject, needs_offer, verdict); is_first = false) {
         /* The last owner may have stored its verdict just now. */
         if (kn_probe_lock_try(&prober->lock, prober->isolation, subject))
-            return load_verdict(prober, subject, verdict) ? KILN_OK : KILN_ERR_NOT_READY;
+            return load_verdict(prober, subject, needs_offer, verdict) ? KILN_OK : KILN_ERR_NOT_READY;
         if (is_first)
             kn_log(&prober->isolation->logger, KILN_LOG_INFO, "waiting for another start's test of %s", name);
         if (!proceed(prober))
@@ -106,7 +111,7 @@ static kiln_status await_verdict(kn_prober *prober, const kn_hash *subject, cons
 static kiln_status obtain_verdict(kn_prober *prober, const kn_hash *subject, const char *driver,
                                   const kn_device *device, kn_verdict *verdict)
 {
-    kiln_status status = await_verdict(prober, subject, name_of(driver, device), verdict);
+    kiln_status status = await_verdict(prober, subject, driver, device, verdict);
     if (status == KILN_ERR_NOT_READY) {
         status = test(prober, driver, device, verdict);
         /* Under a limit the loader may skip a driver that would have crashed, so a good listing holds only there. */

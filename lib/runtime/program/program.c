@@ -268,8 +268,8 @@ void kiln_program_release(kiln_program **program)
 {
     if (!program)
         return;
-    kn_program *state = kn_handle_object(*program);
-    if (state && !kn_is_forked_child())
+    kn_program *state = kn_handle_own_object(*program);
+    if (state)
         kn_program_release(state);
     *program = NULL;
 }

@@ -1,9 +1,8 @@
 /* The sizes of the structs and typedefs that kernels take by value. A driver names such a type but does not
  * describe it, and PoCL accepts any size. Kiln reads plain typedefs and enums from the source. For the rest, the
  * source is compiled once more, with a kernel that reports each size, and whether the type is an integer or a float. */
+#include "runtime/core/buffer.h"
 #include "runtime/program/program.h"
-
-#include <kiln/interop.h>
 
 enum {
     /* These are results of __builtin_classify_type. */
@@ -62,7 +61,7 @@ static kiln_status run(kiln_context *context, cl_kernel kernel, uint32_t *measur
     KILN_TRY(kiln_queue_create(context, &queue));
     kiln_status status = kiln_buffer_create(context, &out, bytes, NULL);
     if (status == KILN_OK)
-        status = launch_and_read(context, kn_handle_object(queue), kernel, kiln_cl_buffer(out), measures, bytes);
+        status = launch_and_read(context, kn_handle_object(queue), kernel, kn_buffer_memory(out), measures, bytes);
     kiln_buffer_destroy(&out);
     kiln_queue_destroy(&queue);
     return status;

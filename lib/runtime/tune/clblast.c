@@ -5,8 +5,6 @@
 #include "runtime/core/buffer.h"
 #include "runtime/core/queue.h"
 
-#include <kiln/interop.h>
-
 #include <clblast_c.h>
 
 #include <inttypes.h>
@@ -208,9 +206,9 @@ kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product
     kn_signals_keep();
     CLBlastStatusCode code = state->context->clblast->gemm(
         layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
-        (size_t)product->k, product->alpha, kiln_cl_buffer(a->buffer), (size_t)a->offset, (size_t)a->stride,
-        kiln_cl_buffer(b->buffer), (size_t)b->offset, (size_t)b->stride, product->beta, kiln_cl_buffer(c->buffer),
-        (size_t)c->offset, (size_t)c->stride, &state->handle, event, needed > 0 ? kiln_cl_buffer(workspace) : NULL);
+        (size_t)product->k, product->alpha, kn_buffer_memory(a->buffer), (size_t)a->offset, (size_t)a->stride,
+        kn_buffer_memory(b->buffer), (size_t)b->offset, (size_t)b->stride, product->beta, kn_buffer_memory(c->buffer),
+        (size_t)c->offset, (size_t)c->stride, &state->handle, event, needed > 0 ? kn_buffer_memory(workspace) : NULL);
     kn_signals_restore();
     return end_command(&command, state, code);
 }
@@ -255,9 +253,9 @@ kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution 
         CLBlastKernelModeCrossCorrelation, (size_t)job->channels, (size_t)job->image_size[0],
         (size_t)job->image_size[1], (size_t)job->filter_size[0], (size_t)job->filter_size[1], (size_t)job->padding[0],
         (size_t)job->padding[1], (size_t)job->stride[0], (size_t)job->stride[1], (size_t)job->dilation[0],
-        (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, kiln_cl_buffer(job->images),
-        (size_t)job->images_offset, kiln_cl_buffer(job->weights), (size_t)job->weights_offset, kiln_cl_buffer(job->out),
-        (size_t)job->out_offset, &state->handle, event);
+        (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, kn_buffer_memory(job->images),
+        (size_t)job->images_offset, kn_buffer_memory(job->weights), (size_t)job->weights_offset,
+        kn_buffer_memory(job->out), (size_t)job->out_offset, &state->handle, event);
     kn_signals_restore();
     return end_command(&command, state, code);
 }

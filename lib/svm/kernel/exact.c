@@ -219,12 +219,17 @@ static kiln_status run_task(void *user, size_t index, kn_chunk *chunk)
     return job->run(job->user, first, KN_MIN(first + shared->items_per_task, job->count));
 }
 
+size_t kn_job_threads(const kiln_queue *queue)
+{
+    const kiln_device_info *device = kiln_context_device(kiln_queue_context(queue));
+    return device->has_compiler ? KN_THREADS_AUTO : device->compute_units;
+}
+
 kiln_status kn_run_on_host(const kn_host_job *job)
 {
     sharing shared = {job, (uint64_t)(TASK_COST / KN_MAX(job->cost, 1)) + 1};
     size_t tasks = (size_t)kn_divide_up(job->count, shared.items_per_task);
     if (tasks < 3)
         return job->run(job->user, 0, job->count);
-    return kn_run_tasks(
-        &(kn_tasks){job->op, tasks, KN_THREADS_AUTO, run_task, &shared, job->proceed, job->proceed_user});
+    return kn_run_tasks(&(kn_tasks){job->op, tasks, job->threads, run_task, &shared, job->proceed, job->proceed_user});
 }

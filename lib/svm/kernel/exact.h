@@ -6,6 +6,8 @@
 #include "svm/data/data.h"
 #include "svm/kernel/double_double.h"
 
+#include <kiln/context.h>
+
 typedef struct kn_svm_kernel {
     kiln_svm_kernel kind;
     int32_t degree;
@@ -68,7 +70,11 @@ typedef struct kn_host_job {
     void *user;
     kiln_progress_fn proceed; /* This can cancel the job, and may be NULL. */
     void *proceed_user;
+    size_t threads; /* As kn_job_threads gives them. */
 } kn_host_job;
+
+/* Beside the host device, such work keeps to that device's cap on threads. */
+size_t kn_job_threads(const kiln_queue *queue);
 
 /* Shares the items out among threads, if that pays. */
 kiln_status kn_run_on_host(const kn_host_job *job);

@@ -60,7 +60,7 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     predictor->matrix =
         (kn_kernel_matrix){device, &predictor->vectors, &predictor->samples, .function = transform->function};
     predictor->matrix.function.keep_underflow = underflow_can_decide(model);
-    kn_rechecker_init(&predictor->rechecker, &predictor->exact, expansion);
+    kn_rechecker_init(&predictor->rechecker, &predictor->exact, expansion, kn_job_threads(device->kernels.queue));
     predictor->longest_list = expansion->longest_list;
     KILN_TRY(kn_points_compute_norms(&predictor->vectors, device, transform->function, NULL));
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));

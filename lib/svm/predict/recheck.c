@@ -32,10 +32,10 @@ static double decision_scale(const kn_exact_model *exact)
                                                                               : spread;
 }
 
-void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion)
+void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion, size_t threads)
 {
     const kn_libsvm_model *model = exact->model;
-    *rechecker = (kn_rechecker){.exact = exact, .weights = (void *)expansion->pair_weights.data};
+    *rechecker = (kn_rechecker){.exact = exact, .weights = (void *)expansion->pair_weights.data, .threads = threads};
     expansion->pair_weights = (kn_bytes){0};
     for (size_t pair = 0; pair < kn_pair_count(model->classes); pair++) {
         kn_pair_weights own = rechecker->weights[pair];
@@ -124,5 +124,5 @@ kiln_status kn_recheck(const kn_rechecker *rechecker, const kn_prediction *wante
     const kiln_svm_data *vectors = &rechecker->exact->vectors;
     rechecking job = {rechecker, wanted, uncertain};
     return kn_run_on_host(&(kn_host_job){"svm predict", count, (double)vectors->rows * kn_exact_cost(vectors),
-                                         recheck_some, &job, NULL, NULL});
+                                         recheck_some, &job, NULL, NULL, rechecker->threads});
 }

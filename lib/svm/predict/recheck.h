@@ -11,10 +11,11 @@ typedef struct kn_rechecker {
     kn_pair_weights heaviest; /* The greatest of each field among the pairs. */
     double steepest;          /* The greatest error of a probability, for each unit of error in a kernel value. */
     double value_limit;       /* The error that a decision value may have. */
+    size_t threads;
 } kn_rechecker;
 
 /* Takes over the expansion's pair weights, which the caller later frees. `exact` must outlive the rechecker. */
-void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion);
+void kn_rechecker_init(kn_rechecker *rechecker, const kn_exact_model *exact, kn_expansion *expansion, size_t threads);
 
 /* Tells whether the device's decision values are too coarse to give out, for a sample with this error. */
 static inline bool kn_values_are_coarse(const kn_rechecker *rechecker, kn_pair_weights weights, kn_float_error error)

@@ -86,7 +86,7 @@ kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, kn_support 
     kn_progress progress = host->progress;
     return kn_run_on_host(&(kn_host_job){progress.sink->op, count,
                                          (double)support.count * kn_exact_cost(&host->set->data), add_up, &job,
-                                         kn_progress_callback, &progress});
+                                         kn_progress_callback, &progress, host->threads});
 }
 
 kiln_status kn_refresh_sums(const kn_host_problem *host)

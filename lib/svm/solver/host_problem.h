@@ -14,6 +14,7 @@ typedef struct kn_host_problem {
     kn_exact_kernel exact;
     uint32_t point_count;
     kn_progress progress; /* The range is empty, since work on the host can be cancelled but has no share. */
+    size_t threads;
 } kn_host_problem;
 
 /* host_problem.c */
@@ -57,6 +58,6 @@ kiln_status kn_solve_on_host(const kn_host_problem *host);
 /* Checks the device's solutions of these problems against exact kernel values, and solves on the host those that fail.
  * The problems belong to solutions like this one. A fold gives only predictions, so it may be less exact. */
 kiln_status kn_verify(kn_problem *const *problems, size_t count, const kn_solution *like, const kiln_svm_params *params,
-                      kn_progress progress);
+                      kn_progress progress, size_t threads);
 
 #endif

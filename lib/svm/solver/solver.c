@@ -135,7 +135,8 @@ kiln_status kn_solve(kn_solver *solver, const kiln_svm_params *params, kn_soluti
     list_problems(&list, solutions, count);
     kiln_status status = solve_on_devices(solver, &list);
     if (status == KILN_OK)
-        status = kn_verify(list.problems, list.count, solutions, params, progress);
+        status =
+            kn_verify(list.problems, list.count, solutions, params, progress, kn_job_threads(solver->queues.at[0]));
     free(list.problems);
     return status;
 }

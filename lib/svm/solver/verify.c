@@ -230,12 +230,14 @@ static kiln_status verify(inspection *job, bool *any_checked, bool is_last)
 }
 
 kiln_status kn_verify(kn_problem *const *problems, size_t count, const kn_solution *like, const kiln_svm_params *params,
-                      kn_progress progress)
+                      kn_progress progress, size_t threads)
 {
     progress.to = progress.from;
     bool any_checked = false;
     for (size_t i = 0; i < count; i++) {
-        inspection job = {.host = {.problem = problems[i], .set = like->set, .params = params, .progress = progress}};
+        inspection job = {
+            .host = {
+                .problem = problems[i], .set = like->set, .params = params, .progress = progress, .threads = threads}};
         kiln_status status = begin(&job, like->is_fold);
         if (status == KILN_OK)
             status = verify(&job, &any_checked, i + 1 == count);

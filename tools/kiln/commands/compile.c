@@ -209,6 +209,7 @@ static kiln_status compile_offline(kiln_bundle *bundle, request *job)
 static kiln_status compile_for(kiln_bundle *bundle, request *job, const char *device)
 {
     kiln_open_params open = cli_open_params(device);
+    open.require = KILN_REQUIRE_COMPILER;
     open.build_seconds = job->tools.seconds;
     open.bundle_path = "off";
     const kiln_compile_params params = {sizeof params, (size_t)job->jobs, cli_show_progress,
@@ -229,7 +230,10 @@ static kiln_status compile_for(kiln_bundle *bundle, request *job, const char *de
 static kiln_status compile_for_all(kiln_bundle *bundle, request *job)
 {
     kiln_device_list *list = NULL;
-    kiln_status status = kiln_device_list_create(&list, NULL);
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.device = "";
+    params.require = KILN_REQUIRE_COMPILER;
+    kiln_status status = kiln_device_list_create(&list, &params);
     if (status == KILN_OK && kiln_device_list_advice(list))
         status = KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(list));
     for (size_t i = 0; i < kiln_device_list_count(list) && status == KILN_OK; i++)

@@ -4,9 +4,11 @@
 #include "support/json.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char help[] = "usage: kiln devices [--json]\n\n"
                            "Lists the usable devices, best first, and each rejected driver with the reason.\n"
+                           "If only the host device is usable, it also says what to install.\n"
                            "The exit status is 1 if no device is usable.\n\n"
                            "example: kiln devices --json\n";
 
@@ -20,9 +22,10 @@ static void print_text(const kiln_device_list *list)
     for (size_t i = 0; i < kiln_device_list_count(list); i++) {
         const kiln_device_info *device = kiln_device_list_at(list, i);
         printf("%zu: %s\n", i, device->name);
-        printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s\n", kiln_device_kind_name(device->kind),
+        printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s%s\n", kiln_device_kind_name(device->kind),
                (unsigned)device->compute_units, gibibytes(device->memory_bytes), gibibytes(device->max_buffer_bytes),
-               device->has_double ? ", double" : "", device->has_images ? ", images" : "");
+               device->has_double ? ", double" : "", device->has_images ? ", images" : "",
+               device->has_compiler ? "" : ", no compiler");
         printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
         if (device->loop_cap)
             printf(
@@ -32,6 +35,12 @@ static void print_text(const kiln_device_list *list)
     for (size_t i = 0; i < kiln_device_list_rejection_count(list); i++)
         printf("not used: %s: %s\n", kiln_device_list_rejection_at(list, i)->name,
                kiln_device_list_rejection_at(list, i)->reason);
+    /* The advice ends by repeating the rejections. */
+    const char *advice = kiln_device_list_advice(list);
+    const char *repeated = advice ? strstr(advice, ". Not used:") : NULL;
+    if (advice && kiln_device_list_count(list) > 0)
+        printf("only the host device is usable, because %.*s\n",
+               (int)(repeated ? (size_t)(repeated - advice) : strlen(advice)), advice);
 }
 
 static kiln_status print_json(const kiln_device_list *list)
@@ -48,6 +57,8 @@ static kiln_status print_json(const kiln_device_list *list)
         cJSON *entry = cli_json_add_named(rejected, kiln_device_list_rejection_at(list, i)->name);
         cJSON_AddStringToObject(entry, "reason", kiln_device_list_rejection_at(list, i)->reason);
     }
+    if (kiln_device_list_advice(list))
+        cJSON_AddStringToObject(json, "advice", kiln_device_list_advice(list));
     return cli_print_json(json);
 }
 
@@ -63,7 +74,7 @@ int cli_devices(cli_args *args)
         status = print_json(list);
     else if (status == KILN_OK)
         print_text(list);
-    if (status == KILN_OK && kiln_device_list_advice(list))
+    if (status == KILN_OK && kiln_device_list_count(list) == 0)
         status = KN_FAIL(KILN_ERR_NO_DEVICE, "%s", kiln_device_list_advice(list));
     kiln_device_list_destroy(&list);
     return cli_exit_status(status);

@@ -12,9 +12,9 @@
 
 static const char help[] =
     "usage: kiln selftest [NAME...] [OPTIONS]\n\n"
-    "Checks the ops and the SVM against answers from the host, on every type and in both kernel families, and\n"
+    "Checks the ops and the SVM against answers from the host, on every type and in each kernel family, and\n"
     "prints a report to paste into a bug tracker. The exit status is 1 if a check fails. The first run on a\n"
-    "device takes minutes, to compile. A NAME is a check's, or its start up to a hyphen, such as conv or svm.\n\n"
+    "driver takes minutes, to compile. A NAME is a check's, or its start up to a hyphen, such as conv or svm.\n\n"
     "  --list        name the checks\n"
     "  --types T,... only these, such as f32,u8; for the SVM, f32 is float pairs and f64 is double\n"
     "  --family F    only the cpu or the gpu kernels\n"
@@ -36,6 +36,7 @@ static kiln_status test_device(job *test, const char *device)
 {
     kiln_open_params opening = cli_open_params(device);
     opening.family = test->family;
+    opening.prefer_host = !test->use_clblast;
     kiln_context *context = NULL;
     kiln_status status = kiln_open(&context, &opening);
     if (status != KILN_OK) {
@@ -73,7 +74,9 @@ static kiln_status run_test(job *test, const char *device)
 {
     KILN_TRY(cli_check_json_file(test->report.path));
     kiln_device_list *list = NULL;
-    kiln_device_list_create(&list, NULL); /* If this fails, opening the device will fail too, and report why. */
+    kiln_open_params listing = KILN_OPEN_PARAMS_INIT;
+    listing.device = device;
+    kiln_device_list_create(&list, &listing); /* If this fails, opening the device will fail too, and report why. */
     cli_report_begin(&test->report, list);
     kiln_device_list_destroy(&list);
     kiln_status status = cli_may_name_several(device) ? test_devices(test, device) : test_device(test, device);

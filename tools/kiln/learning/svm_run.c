@@ -1,9 +1,11 @@
 #include "svm_run.h"
 
+#include "base/arith.h"
 #include "os/os.h"
 
-/* This is short beside the tens of milliseconds that a driver takes to start. */
-#define POLL_SECONDS 0.0005
+/* The first is short beside the opening of the host device, and the last beside a driver's tens of milliseconds. */
+#define FIRST_POLL_SECONDS 0.00001
+#define LAST_POLL_SECONDS 0.0005
 
 int cli_svm_run_parse(cli_svm_run *run, cli_syntax syntax, cli_args *args)
 {
@@ -33,8 +35,11 @@ kiln_status cli_svm_start_reading(cli_svm_run *run)
 static kiln_status await_opening(cli_svm_run *run)
 {
     kiln_status status;
-    while ((status = kiln_opening_poll(run->opening, run->contexts)) == KILN_ERR_NOT_READY)
-        kn_sleep(POLL_SECONDS);
+    double pause = FIRST_POLL_SECONDS;
+    while ((status = kiln_opening_poll(run->opening, run->contexts)) == KILN_ERR_NOT_READY) {
+        kn_sleep(pause);
+        pause = KN_MIN(1.5 * pause, LAST_POLL_SECONDS);
+    }
     run->device_count = status == KILN_OK;
     return status;
 }

@@ -63,6 +63,7 @@ kiln_open_params cli_open_params(const char *device)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.device = device;
+    params.prefer_host = true;
     params.log = kn_env("KILN_LOG") ? NULL : show_message;
     return params;
 }
@@ -71,6 +72,7 @@ kiln_status cli_open(kiln_context **context, const char *device, bool use_clblas
 {
     kiln_open_params params = cli_open_params(device);
     params.use_clblast = use_clblast;
+    params.prefer_host = !use_clblast;
     return kiln_open(context, &params);
 }
 

@@ -6,10 +6,11 @@
 
 #include <kiln/kiln.h>
 
-#define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name\n"
+#define CLI_DEVICE_HELP "  --device D    an index or id from 'kiln devices', host, cpu, gpu, or part of a name\n"
 #define CLI_CLBLAST_HELP "  --clblast     also use CLBlast, if it is installed\n"
 
-/* Opens a device. Its warnings go to standard error, and on a terminal so does a line for each compile. */
+/* Opens a device, and prefers the host to a CPU driver unless CLBlast is wanted. The device's warnings go to standard
+ * error, and on a terminal so does a line for each compile. */
 kiln_status cli_open(kiln_context **context, const char *device, bool use_clblast);
 kiln_open_params cli_open_params(const char *device);
 

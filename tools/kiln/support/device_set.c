@@ -59,9 +59,9 @@ static kiln_status add_each(cli_device_set *set, char *text)
 kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
 {
     *set = (cli_device_set){.is_all = kn_match_in_any_case(text, "all")};
-    kiln_open_params params = cli_open_params(NULL);
+    kiln_open_params params = cli_open_params(set->is_all ? NULL : text);
     KILN_TRY(kiln_device_list_create(&set->list, &params));
-    if (kiln_device_list_advice(set->list))
+    if (kiln_device_list_count(set->list) == 0)
         return kiln_fail(KILN_ERR_NO_DEVICE, kiln_device_list_advice(set->list));
     if (set->is_all)
         return add_all(set);

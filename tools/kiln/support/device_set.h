@@ -4,8 +4,8 @@
 
 #include <kiln/device.h>
 
-#define CLI_DEVICES_HELP                                                                 \
-    "  --device D    an index or id from 'kiln devices', cpu, gpu, or part of a name;\n" \
+#define CLI_DEVICES_HELP                                                                       \
+    "  --device D    an index or id from 'kiln devices', host, cpu, gpu, or part of a name;\n" \
     "                or several of those with commas between them; or all\n"
 
 #define CLI_MAX_DEVICES 128 /* No device list is longer. */

@@ -1,0 +1,42 @@
+/* The host device as a member of the device list, and the rules for when it comes first. */
+#include "runtime/open/device_list.h"
+
+#include "base/arith.h"
+#include "base/number.h"
+#include "base/utf8.h"
+#include "runtime/host/host.h"
+
+#include <string.h>
+
+bool kn_host_is_offered(void)
+{
+    const char *setting = kn_env("KILN_HOST");
+    return KN_HAS_HOST && !(setting && strcmp(setting, "off") == 0);
+}
+
+bool kn_host_is_named(const char *selector)
+{
+    return selector && kn_match_in_any_case(selector, KN_HOST_ID);
+}
+
+static kiln_status cap_threads(uint32_t *threads, uint32_t asked)
+{
+    const char *setting = kn_env("KILN_HOST_THREADS");
+    int64_t cap = asked ? asked : *threads;
+    if (!asked && setting && !(kn_parse_integer(&cap, setting, setting + strlen(setting)) && cap > 0))
+        return KN_INVALID("open: KILN_HOST_THREADS is \"%s\"; it must be a whole number above 0", setting);
+    *threads = (uint32_t)KN_MIN(cap, (int64_t)*threads);
+    return KILN_OK;
+}
+
+kiln_status kn_host_describe(kn_device *device, const kiln_open_params *params)
+{
+    KILN_TRY(kn_device_query(device, kn_host_calls(), kn_host_platform(), kn_host_device()));
+    return cap_threads(&device->info.compute_units, params->host_threads);
+}
+
+bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params)
+{
+    return host->is_host && !kn_selector_is_name(kn_device_selector(params)) &&
+           kn_device_suits(&host->info, SIZE_MAX, params);
+}
