@@ -21,7 +21,19 @@ if not is_whole and (build_program or build_examples or get_option('tests'))
   error('The program, the examples and the tests need the options ops, recorder and svm to be true')
 endif
 
-has_host = true
+# The host device runs code that clang has compiled. Each of these systems has one calling convention for a processor.
+host_triples = {'linux': 'linux-gnu', 'darwin': 'apple-darwin', 'windows': 'w64-mingw32'}
+if cc.get_argument_syntax() == 'msvc'
+  host_triples += {'windows': 'pc-windows-msvc'}
+endif
+host_triple = host_machine.cpu_family() + '-' + host_triples.get(host_machine.system(), '')
+host_feature = get_option('host').require(
+  host_machine.cpu_family() in ['x86_64', 'aarch64'] and host_machine.system() in host_triples,
+  error_message: 'the host device is for x86-64 and aarch64, on ' + ', '.join(host_triples.keys()),
+)
+clang = find_program('clang', version: '>= 14', native: true, required: host_feature)
+has_host = clang.found()
+summary('host device', has_host, bool_yn: true)
 
 add_project_arguments(
   '-D_XOPEN_SOURCE=700',
@@ -41,6 +53,7 @@ subdir('include/kiln')
 subdir('lib/os')
 subdir('lib/base')
 subdir('lib/runtime')
+subdir('tools/compilers')
 subdir('tools/embed')
 subdir('cl')
 subdir('lib')

@@ -15,11 +15,17 @@ subdir('builtin')
 
 embedded_sources = []
 foreach symbol, file : kernel_files
+  builds = []
+  foreach level, defines : has_host ? host_levels : {}
+    foreach build : host_builds.get(symbol, [])
+      builds += ['--host-level', level, '--host-options', ' '.join('-w', defines[0], build.replace('@TILE@', defines[1]))]
+    endforeach
+  endforeach
   embedded_sources += custom_target(symbol,
     input: kernel_dir / file,
-    output: symbol + '.c',
+    output: builds == [] ? symbol + '.c' : [symbol + '.c', symbol + '_host.o'],
     depfile: symbol + '.d',
-    command: [embed_command, '--symbol', symbol, '--name', file],
+    command: [embed_command, '--symbol', symbol, '--name', file, builds == [] ? [] : host_arguments + builds],
   )
 endforeach
 

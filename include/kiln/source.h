@@ -59,6 +59,10 @@ KILN_API kiln_status kiln_source_create_from_pieces(kiln_source **source, const 
 /* Frees a source that one of those calls made. Programs that were built from it stay valid. */
 KILN_API void kiln_source_destroy(kiln_source **source);
 
+/* The object that `kiln-embed --host` writes calls this when it is loaded, and an application never does. A plug-in
+ * with such an object then stays loaded until the process ends. */
+KILN_API void kiln_host_code_add(void *code);
+
 #ifdef __cplusplus
 }
 #endif

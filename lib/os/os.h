@@ -119,6 +119,9 @@ void *kn_library_open(const char *name);
 const char *kn_library_error(void);
 kn_function kn_library_function(void *library, const char *name);
 
+/* Keeps the library that holds this address from being unloaded, unless it is the one that this code is in. */
+void kn_library_pin(const void *address);
+
 /* Files */
 
 /* Kiln has its own limit on paths, since FILENAME_MAX is only 260 on Windows. */

@@ -15,6 +15,16 @@ bool kn_library_path(char path[KN_PATH_BYTES])
            snprintf(path, KN_PATH_BYTES, "%s", module.dli_fname) < KN_PATH_BYTES;
 }
 
+void kn_library_pin(const void *address)
+{
+    static const char anchor = 0;
+    Dl_info own = {0};
+    Dl_info other = {0};
+    if (dladdr(&anchor, &own) && dladdr(address, &other) && other.dli_fbase != own.dli_fbase &&
+        !dlopen(other.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        (void)dlerror(); /* The address is in the program itself. */
+}
+
 enum {
     CLASSIC_SIGNALS = 32 /* No driver has been seen to touch the real-time signals above these. */
 };

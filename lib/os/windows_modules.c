@@ -65,6 +65,14 @@ static HMODULE module_at(const void *address)
     return module;
 }
 
+void kn_library_pin(const void *address)
+{
+    static const char anchor = 0;
+    HMODULE module = NULL;
+    if (module_at(address) != module_at(&anchor))
+        GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, address, &module);
+}
+
 static bool path_of(char path[KN_PATH_BYTES], HMODULE module)
 {
     wchar_t wide[KN_PATH_BYTES];

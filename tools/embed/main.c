@@ -1,4 +1,7 @@
 /* kiln-embed: turns a .cl file, with its includes, into a kiln_source in C. It needs no OpenCL. */
+#include "host/host.h"
+
+#include "base/arith.h"
 #include "base/file.h"
 #include "runtime/preprocessor/lines.h"
 #include "runtime/source/includes.h"
@@ -7,16 +10,21 @@
 
 enum {
     BYTES_PER_LINE = 20,
-    MAX_LISTED = 1024, /* This many folders may be given, and as many defines and driver's headers. */
+    MAX_LISTED = 1024, /* This many folders may be given, and as many of each other thing that is listed. */
     EXIT_USAGE = 2
 };
 
 static const char usage[] =
     "usage: kiln-embed FILE.cl -o OUT.c [--header OUT.h] [--depfile OUT.d] [--symbol NAME]\n"
-    "                  [--name TEXT] [-I DIR]... [-D NAME[=VALUE]]... [--driver-header NAME]...\n\n"
+    "                  [--name TEXT] [-I DIR]... [-D NAME[=VALUE]]... [--driver-header NAME]...\n"
+    "                  [--host OUT.o [[--host-level LEVEL] --host-options TEXT]... [--target TRIPLE] [--clang "
+    "PATH]]\n\n"
     "Expands the includes, and defines `const kiln_source NAME` (default: blur_cl for blur.cl).\n"
     "Build errors call the file TEXT (default: its name). The defines are for includes that macros name.\n"
-    "An include of a --driver-header is left to the driver's compiler.\n\n"
+    "An include of a --driver-header is left to the driver's compiler.\n"
+    "--host also compiles the file for the host device, with clang: once for each --host-options, which are those\n"
+    "of kiln_program_get, and with every -D. Link OUT.o beside OUT.c. A --host-level of baseline, avx2, avx512\n"
+    "or all names the instruction set for the --host-options that follow it.\n\n"
     "example: kiln-embed blur.cl -o blur_cl.c --header blur_cl.h\n";
 
 typedef struct word_list {
@@ -31,6 +39,9 @@ typedef struct request {
     const char *output;
     const char *header;
     const char *depfile;
+    embed_host_request host;
+    const char *level;
+    embed_variant variants[MAX_LISTED];
     word_list include_dirs;
     word_list defines;
     word_list driver_headers;
@@ -39,16 +50,20 @@ typedef struct request {
 
 static const char **slot_for(request *job, const char *option)
 {
-    if (strcmp(option, "--symbol") == 0)
-        return &job->symbol;
-    if (strcmp(option, "--name") == 0)
-        return &job->name;
-    if (strcmp(option, "-o") == 0)
-        return &job->output;
-    if (strcmp(option, "--header") == 0)
-        return &job->header;
-    if (strcmp(option, "--depfile") == 0)
-        return &job->depfile;
+    const struct {
+        const char *option;
+        const char **slot;
+    } singles[] = {{"--symbol", &job->symbol},    {"--name", &job->name},          {"-o", &job->output},
+                   {"--header", &job->header},    {"--depfile", &job->depfile},    {"--host", &job->host.output},
+                   {"--host-level", &job->level}, {"--target", &job->host.target}, {"--clang", &job->host.clang}};
+    for (size_t i = 0; i < KN_COUNT_OF(singles); i++)
+        if (strcmp(option, singles[i].option) == 0)
+            return singles[i].slot;
+    if (strcmp(option, "--host-options") == 0 && job->host.variant_count < MAX_LISTED) {
+        embed_variant *variant = &job->variants[job->host.variant_count++];
+        variant->level = job->level && strcmp(job->level, "all") != 0 ? job->level : NULL;
+        return &variant->options;
+    }
     word_list *list = strncmp(option, "-I", 2) == 0            ? &job->include_dirs
                       : strncmp(option, "-D", 2) == 0          ? &job->defines
                       : strcmp(option, "--driver-header") == 0 ? &job->driver_headers
@@ -86,6 +101,8 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
     }
     if (!job->input || !job->output)
         return KN_INVALID("a file and -o are needed");
+    if (!job->host.output && job->host.variant_count > 0)
+        return KN_INVALID("--host-options needs --host");
     job->symbol = job->symbol ? job->symbol : symbol_for_file(job);
     if (!is_identifier(job->symbol))
         return KN_INVALID("the symbol \"%s\" is not a C identifier", job->symbol);
@@ -111,6 +128,13 @@ static kiln_status write_source(const request *job, const kn_expanded_source *so
     kn_bytes_print(&code, "extern const kiln_source %s;\n", job->symbol);
     kn_bytes_print(&code, "const kiln_source %s = {(const char *)%s_name, (const char *)%s_text, %zu};\n", job->symbol,
                    job->symbol, job->symbol, source->text.size);
+    /* This reference makes a linker take the object from a static library, and complain if it is forgotten. */
+    if (job->host.output)
+        kn_bytes_print(&code,
+                       "\n#ifdef __cplusplus\nextern \"C\" char %s" EMBED_HOST_SUFFIX
+                       "[];\n#else\nextern char %s" EMBED_HOST_SUFFIX
+                       "[];\n#endif\nextern char *const %s_needs;\nchar *const %s_needs = %s" EMBED_HOST_SUFFIX ";\n",
+                       job->symbol, job->symbol, job->symbol, job->symbol, job->symbol);
     return kn_save_text(job->output, &code);
 }
 
@@ -166,6 +190,16 @@ static kiln_status check_output(const char *path, const kn_expanded_source *sour
     return KILN_OK;
 }
 
+static kiln_status write_host_code(const request *job, const kn_expanded_source *source)
+{
+    embed_host_request host = job->host;
+    host.source = (kiln_source){job->name, source->text.data, source->text.size};
+    host.symbol = job->symbol;
+    host.defines = job->defines.at;
+    host.variants = job->variants;
+    return embed_host_code(&host);
+}
+
 static kiln_status embed(const request *job, kn_expanded_source *source)
 {
     const kn_source_origin origin = {.path = job->input,
@@ -177,6 +211,9 @@ static kiln_status embed(const request *job, kn_expanded_source *source)
     KILN_TRY(check_output(job->output, source));
     KILN_TRY(check_output(job->header, source));
     KILN_TRY(check_output(job->depfile, source));
+    KILN_TRY(check_output(job->host.output, source));
+    if (job->host.output)
+        KILN_TRY(write_host_code(job, source));
     KILN_TRY(write_source(job, source));
     if (job->header)
         KILN_TRY(write_header(job));
@@ -198,6 +235,8 @@ int main(int argc, char **argv)
     kiln_status status = embed(&job, &source);
     kn_expanded_source_release(&source);
     if (status != KILN_OK)
-        fprintf(stderr, "%s%s\n", status == KILN_ERR_BAD_FORMAT ? "" : "kiln-embed: ", kiln_last_error());
+        fprintf(
+            stderr, "%s%s\n",
+            status == KILN_ERR_BAD_FORMAT || status == KILN_ERR_BUILD_FAILED ? "" : "kiln-embed: ", kiln_last_error());
     return status == KILN_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

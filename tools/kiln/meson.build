@@ -1,4 +1,4 @@
-program_includes = include_directories('.')
+program_includes = include_directories('.', '..')
 program_dependencies = [dependency('libcjson', include_type: 'system'), dependency('zlib'),
                         dependency('libutf8proc', include_type: 'system'), os_dependencies, os_tool_dep]
 
@@ -11,9 +11,9 @@ endforeach
 # All of the program but main. Tests of its parts link this with the static library. On Windows, code that is
 # compiled with KILN_STATIC links with either library.
 commands_dep = declare_dependency(
-  link_with: static_library('kiln-commands', program_sources, os_tool_sources,
+  link_with: static_library('kiln-commands', program_sources, os_tool_sources, compiler_sources,
     c_args: ['-DCLI_SYSTEM="@0@ @1@"'.format(host_machine.system(), host_machine.cpu_family()), '-DKILN_STATIC'],
-    include_directories: private_includes,
+    include_directories: [private_includes, program_includes],
     dependencies: program_dependencies,
   ),
   include_directories: [private_includes, program_includes],

@@ -10,3 +10,4 @@ kernel_files += {
   'kn_conv_winograd_cpu': 'conv/winograd_cpu.cl',
   'kn_conv_winograd_gpu': 'conv/winograd_gpu.cl',
 }
+host_builds += {'kn_conv_direct_cpu': [''], 'kn_conv_patches_cpu': [''], 'kn_conv_winograd_cpu': ['']}

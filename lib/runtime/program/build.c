@@ -1,4 +1,5 @@
-/* Building a program from a bundle, the cache, SPIR-V or its source, in this process or in the helper. */
+/* Building a program from a bundle, the cache, SPIR-V or its source, in this process or in the helper. The host device
+ * only loads host code. */
 #include "runtime/isolation/shortage.h"
 #include "runtime/program/program.h"
 #include "runtime/program/spirv.h"
@@ -9,7 +10,8 @@ typedef enum origin {
     FROM_BUNDLE,
     FROM_CACHE,
     FROM_SPIRV,
-    FROM_SOURCE
+    FROM_SOURCE,
+    FROM_HOST_CODE
 } origin;
 
 typedef struct build {
@@ -214,10 +216,11 @@ static void record(kn_program *program, origin from, double start)
     static const char *const origins[] = {[FROM_BUNDLE] = " from a bundle",
                                           [FROM_CACHE] = " from the cache",
                                           [FROM_SPIRV] = " from SPIR-V",
-                                          [FROM_SOURCE] = ""};
+                                          [FROM_SOURCE] = "",
+                                          [FROM_HOST_CODE] = " from host code"};
     kiln_context *context = program->context;
     double end = kn_now();
-    bool loaded = from == FROM_BUNDLE || from == FROM_CACHE;
+    bool loaded = from != FROM_SPIRV && from != FROM_SOURCE;
     kn_lock(&context->lock);
     context->counters.programs_loaded += loaded;
     context->counters.programs_from_spirv += from == FROM_SPIRV;
@@ -293,13 +296,14 @@ kiln_status kn_program_build(kn_program *program, const kn_build_key *build_key,
                    .build_key = build_key,
                    .executable = program->executable.kernels ? &rest : &program->executable,
                    .in_background = in_background,
-                   .from = FROM_BUNDLE};
+                   .from = context->device.is_host ? FROM_HOST_CODE : FROM_BUNDLE};
     if (!is_completing(&state)) {
         kn_build_key_release(&program->build_key);
         KILN_TRY(kn_build_key_copy(&program->build_key, build_key));
         program->cache_key = kn_cache_key(&context->programs->cache, &program->key, build_key, &context->device);
     }
-    kiln_status status = try_every_origin(&state);
+    kiln_status status = state.from == FROM_HOST_CODE ? kn_executable_load_host(state.executable, context, build_key)
+                                                      : try_every_origin(&state);
     if (status == KILN_OK && is_completing(&state))
         status = take_rest(&state);
     else if (status == KILN_OK)

@@ -76,8 +76,7 @@ static kiln_status describe_kernels(kn_executable *executable)
     return status;
 }
 
-/* Call this once the signatures are known. */
-static kiln_status fill_infos(kn_executable *executable)
+kiln_status kn_executable_fill_infos(kn_executable *executable)
 {
     for (size_t k = 0; k < executable->kernel_count; k++) {
         kiln_kernel *kernel = &executable->kernels[k];
@@ -153,8 +152,7 @@ static bool has_variables(const kiln_context *context, cl_program program)
            bytes > 0;
 }
 
-/* `error` is that of creating the program. */
-static kiln_status build(kn_executable *executable, kiln_context *context, cl_int error, const char *options)
+kiln_status kn_executable_finish(kn_executable *executable, kiln_context *context, cl_int error, const char *options)
 {
     const char *doing = "create program";
     kiln_status status = KILN_OK;
@@ -190,7 +188,7 @@ kiln_status kn_executable_build(kn_executable *executable, kiln_context *context
     if (status == KILN_OK)
         executable->handle = context->cl->clCreateProgramWithSource(context->handle, 1, &start, &given.size, &error);
     free(given.data);
-    return status == KILN_OK ? build(executable, context, error, options) : status;
+    return status == KILN_OK ? kn_executable_finish(executable, context, error, options) : status;
 }
 
 static kiln_status keep_log(kn_executable *executable, const kiln_context *context, const kn_bytes *text)
@@ -211,7 +209,7 @@ static kiln_status query_signatures(kn_executable *executable, kiln_context *con
         for (cl_uint i = 0; i < kernel->arg_count; i++)
             KILN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
     KILN_TRY(kn_measure_values(executable, context, build_key));
-    return fill_infos(executable);
+    return kn_executable_fill_infos(executable);
 }
 
 static bool silences_warnings(const char *options)
@@ -263,7 +261,7 @@ static kiln_status take_signatures_and_log(kn_executable *executable, kiln_conte
                                      executable->kernels[i].name, &text);
     free(text.data);
     if (status == KILN_OK)
-        status = fill_infos(executable);
+        status = kn_executable_fill_infos(executable);
     if (status == KILN_OK)
         status = kn_copy_text(&executable->log, entry->log);
     if (status != KILN_OK)
@@ -277,7 +275,7 @@ static kiln_status load_binary(kn_executable *executable, kiln_context *context,
     cl_int error = CL_SUCCESS;
     executable->handle = context->cl->clCreateProgramWithBinary(context->handle, 1, &context->device.id, &binary.size,
                                                                 &start, NULL, &error);
-    return build(executable, context, error, options);
+    return kn_executable_finish(executable, context, error, options);
 }
 
 static kiln_status load_part(kn_executable *executable, kiln_context *context, kn_span binary, const char *options)
@@ -308,7 +306,7 @@ kiln_status kn_executable_load_item(kn_executable *executable, kiln_context *con
     kn_entry parts;
     KILN_TRY(kn_entry_decode(&parts, &item->key, item->entry.bytes, item->entry.size));
     KILN_TRY(kn_spirv_create_program(&executable->handle, &context->device, context->handle, parts.binary));
-    KILN_TRY(build(executable, context, CL_SUCCESS, options));
+    KILN_TRY(kn_executable_finish(executable, context, CL_SUCCESS, options));
     return take_signatures_and_log(executable, context, &parts);
 }
 

@@ -144,8 +144,8 @@ static kiln_status get(kiln_context *context, kn_program **program, kn_build_key
     /* A launch of a kernel that an outline lacks would wait for the compiler. */
     kiln_status status = outcome(found, build_key->no_wait);
     if (status == KILN_ERR_NOT_READY)
-        status =
-            build_key->no_wait ? build_in_background(found, build_key) : build_once(found, build_key, false, false);
+        status = build_key->no_wait && !context->device.is_host ? build_in_background(found, build_key)
+                                                                : build_once(found, build_key, false, false);
     if (status != KILN_OK) { /* The program stays, with the outcome of its build. */
         kn_lock(&context->lock);
         found->references--;

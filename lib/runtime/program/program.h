@@ -126,6 +126,12 @@ kiln_status kn_executable_compile(kn_executable *executable, kiln_context *conte
 kiln_status kn_executable_build(kn_executable *executable, kiln_context *context, const kn_bytes *text,
                                 const char *options);
 
+/* Builds the program that the driver has just created with this `error`, and makes its kernels. */
+kiln_status kn_executable_finish(kn_executable *executable, kiln_context *context, cl_int error, const char *options);
+
+/* Fills in what the application sees of the kernels, once their signatures are known. */
+kiln_status kn_executable_fill_infos(kn_executable *executable);
+
 /* The driver sees the binary only if the entry is whole and has this key. */
 kiln_status kn_executable_load(kn_executable *executable, kiln_context *context, const kn_hash *key, kn_span entry,
                                const char *options);
@@ -161,6 +167,9 @@ kiln_status kn_outline_parse(kn_executable *executable, kiln_context *context, k
 
 /* Tells whether the entry with these signatures has code for the kernel. */
 bool kn_outline_has_code(kn_span signatures, const char *kernel);
+
+/* host_build.c */
+kiln_status kn_executable_load_host(kn_executable *executable, kiln_context *context, const kn_build_key *build_key);
 
 /* describe.c. Works like kn_build_key_print_with_options, and returns false if the analyses cannot follow what this
  * platform's compiler reads: in C++, and where a driver's variables or headers add to it. */

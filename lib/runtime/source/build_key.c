@@ -150,6 +150,7 @@ kiln_status kn_build_key_make(kn_build_key *build_key, const kiln_source *source
     free(others.data);
     KILN_TRY(status);
     KILN_TRY(hash_text(build_key));
+    build_key->text_hash = build_key->content;
     kn_hash_add_text(&build_key->content, build_key->defines);
     kn_hash_add_text(&build_key->content, build_key->options);
     return KILN_OK;
@@ -223,6 +224,19 @@ void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_k
 {
     print_quoted_defines(text, build_key, print_without_quotes);
     kn_build_key_print(text, build_key);
+}
+
+void kn_build_key_print_for_host(kn_bytes *text, const kn_build_key *build_key)
+{
+    kn_bytes_append(text, "", 0);
+    const char *options = build_key->options;
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        if (kn_build_option_changes_meaning(&option))
+            kn_bytes_print(text, "%s%s%.*s", text->size ? " " : "", option.is_define ? "-D" : "", (int)option.length,
+                           option.text);
+    const char *defines = build_key->summary + strlen(build_key->options);
+    defines += *defines == ' ';
+    kn_bytes_print(text, "%s%s", text->size && *defines ? " " : "", defines);
 }
 
 void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key)

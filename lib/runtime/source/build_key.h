@@ -20,8 +20,9 @@ typedef struct kn_build_key {
     bool small_ranges;
     bool no_wait;
     bool static_source;
-    bool is_derived; /* Kiln has made the source from an application's, and can do without it. */
-    kn_hash content; /* A hash of the text, the defines and the options. */
+    bool is_derived;   /* Kiln has made the source from an application's, and can do without it. */
+    kn_hash text_hash; /* A hash of the text alone. */
+    kn_hash content;   /* A hash of the text, the defines and the options. */
     kn_bytes strings;
     kn_bytes kept_source;
 } kn_build_key;
@@ -42,6 +43,10 @@ void kn_build_key_print(kn_bytes *text, const kn_build_key *build_key);
 
 /* Appends the same, preceded by the defines that stayed among the options. Kiln's own analyses read this form. */
 void kn_build_key_print_with_options(kn_bytes *text, const kn_build_key *build_key);
+
+/* Fills an empty `text` with the options and defines that tell one build of host code from another. Applications link
+ * that text, so its form must not change. */
+void kn_build_key_print_for_host(kn_bytes *text, const kn_build_key *build_key);
 
 /* Gives a stored log, which may be NULL, the names that this key's files have. The caller frees the result. */
 kiln_status kn_build_key_show_log(char **shown, const kn_build_key *build_key, const char *stored);

@@ -26,6 +26,13 @@ bool kn_build_option_next(kn_build_option *option, const char **options)
     return *start != '\0';
 }
 
+bool kn_build_option_changes_meaning(const kn_build_option *option)
+{
+    static const char constants[] = "-cl-single-precision-constant";
+    return option->is_define ||
+           (option->length == strlen(constants) && strncmp(option->text, constants, option->length) == 0);
+}
+
 kiln_status kn_refuse_file_queries(const char *define, size_t length)
 {
     if (kn_pp_mentions_file_query(define, length))

@@ -4,6 +4,7 @@
 #include "support/console.h"
 
 #include "base/file.h"
+#include "compilers/ir.h"
 
 #define SIZE_PREFIX "kiln_size_of_"
 
@@ -16,8 +17,6 @@ enum {
 };
 
 enum {
-    PRIVATE_SPACE = 0, /* These two are SPIR's address spaces. */
-    LOCAL_SPACE = 3,
     INTEGER_TYPE_CLASS = 1, /* These two are results of __builtin_classify_type. */
     REAL_TYPE_CLASS = 8,
     TYPE_CLASS_BITS = 5
@@ -59,51 +58,23 @@ static kiln_status run_clang(cli_work_dir *dir, const kiln_compiler_input *input
     return cli_work_dir_run(dir, CLI_CLANG, arguments, input->options);
 }
 
-/* Finds the items of a metadata node that a kernel's definition names, as in `!kernel_arg_type !6` and `!6 = !{`. */
-static const char *find_node(const char *text, const char *definition, const char *name)
-{
-    char wanted[64];
-    snprintf(wanted, sizeof wanted, "!kernel_arg_%s !", name);
-    const char *number = strstr(definition, wanted);
-    if (!number || number > definition + strcspn(definition, "\n"))
-        return "}";
-    number += strlen(wanted);
-    snprintf(wanted, sizeof wanted, "\n!%.*s = !{", (int)strspn(number, "0123456789"), number);
-    const char *node = strstr(text, wanted);
-    return node ? node + strlen(wanted) : "}";
-}
-
-/* Copies an item, `i32 N` or `!"text"`, and moves past it. It gives false if there is none. */
-static bool take_item(char *item, size_t capacity, const char **at)
-{
-    bool is_text = strncmp(*at, "!\"", 2) == 0;
-    if (!is_text && strncmp(*at, "i32 ", 4) != 0)
-        return false;
-    const char *start = *at + (is_text ? 2 : 4);
-    size_t length = strcspn(start, is_text ? "\"" : ",}");
-    snprintf(item, capacity, "%.*s", (int)length, start);
-    *at = start + length;
-    *at += strspn(*at, "\", ");
-    return true;
-}
-
 static void read_parameters(kn_bytes *parameters, const char *text, const char *definition)
 {
     const char *name = definition + strcspn(definition, "@") + 1;
-    const char *spaces = find_node(text, definition, "addr_space");
-    const char *accesses = find_node(text, definition, "access_qual");
-    const char *types = find_node(text, definition, "type");
-    const char *names = find_node(text, definition, "name");
+    const char *spaces = ir_find_node(text, definition, "kernel_arg_addr_space");
+    const char *accesses = ir_find_node(text, definition, "kernel_arg_access_qual");
+    const char *types = ir_find_node(text, definition, "kernel_arg_type");
+    const char *names = ir_find_node(text, definition, "kernel_arg_name");
     char space[8];
-    while (take_item(space, sizeof space, &spaces)) {
+    while (ir_take_item(space, sizeof space, &spaces)) {
         parameter found = {.access = "none"};
         snprintf(found.kernel, sizeof found.kernel, "%.*s", (int)strcspn(name, "("), name);
-        take_item(found.access, sizeof found.access, &accesses);
-        take_item(found.type, sizeof found.type, &types);
-        take_item(found.name, sizeof found.name, &names);
-        found.kind = *space - '0' == PRIVATE_SPACE ? KILN_ARG_VALUE
-                     : *space - '0' == LOCAL_SPACE ? KILN_ARG_LOCAL
-                                                   : KILN_ARG_BUFFER;
+        ir_take_item(found.access, sizeof found.access, &accesses);
+        ir_take_item(found.type, sizeof found.type, &types);
+        ir_take_item(found.name, sizeof found.name, &names);
+        found.kind = *space - '0' == IR_PRIVATE_SPACE ? KILN_ARG_VALUE
+                     : *space - '0' == IR_LOCAL_SPACE ? KILN_ARG_LOCAL
+                                                      : KILN_ARG_BUFFER;
         kn_bytes_append(parameters, &found, sizeof found);
     }
 }

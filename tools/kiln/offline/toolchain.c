@@ -4,7 +4,7 @@
 
 #include "base/arith.h"
 #include "base/file.h"
-#include "base/number.h"
+#include "compilers/run.h"
 #include "os/tool.h"
 
 enum {
@@ -13,8 +13,6 @@ enum {
     VERSION_SECONDS = 30
 };
 
-/* Clang looks for its own header of OpenCL in the current folder first. So it is told to leave that out, and the source
- * includes it in brackets, which searches only clang's folders. */
 #define HEADER_MACRO "KILN_INCLUDE_OPENCL_HEADER"
 static const char *const clang_arguments[] = {"-cl-no-stdinc",     "-Xclang",       "-fdeclare-opencl-builtins",
                                               ("-D" HEADER_MACRO), "-cl-std=CL1.2", "-fno-caret-diagnostics"};
@@ -31,61 +29,6 @@ static const struct {
     [CLI_PTXAS] = {"ptxas", "KILN_PTXAS", "NVIDIA's CUDA toolkit"},
 };
 
-typedef struct tool_run {
-    kn_bytes *output;
-    kn_chunk *chunk;
-    double deadline;
-} tool_run;
-
-static void receive(void *user, const void *bytes, size_t size)
-{
-    kn_bytes_append(((tool_run *)user)->output, bytes, size);
-}
-
-static bool proceed(void *user)
-{
-    const tool_run *run = user;
-    return kn_now() < run->deadline && (!run->chunk || kn_chunk_proceeds(run->chunk));
-}
-
-/* Also drops the last line end. */
-static void drop_blank_lines(kn_bytes *text)
-{
-    char *kept = text->data;
-    for (const char *line = text->data; *line; line += strspn(line, "\r\n")) {
-        size_t length = strcspn(line, "\r\n");
-        if (strspn(line, " \t") < length) {
-            if (kept > text->data)
-                *kept++ = '\n';
-            kept = (char *)memmove(kept, line, length) + length;
-        }
-        line += length;
-    }
-    kn_bytes_commit(text, kept);
-}
-
-static kiln_status run_tool(const char *const *arguments, kn_bytes *output, kn_chunk *chunk, double seconds)
-{
-    tool_run run = {output, chunk, kn_now() + seconds};
-    kn_child_end end = KN_CHILD_EXITED;
-    int exit_status = 0;
-    output->size = 0;
-    kn_bytes_append(output, "", 0);
-    KILN_TRY(
-        kn_file_status(kn_tool_run(arguments, &(kn_child_io){{NULL, 0}, receive, proceed, &run}, &end, &exit_status),
-                       "run", arguments[0]));
-    KILN_TRY(kn_bytes_status(output));
-    if (end == KN_CHILD_STOPPED)
-        return KN_FAIL(KILN_ERR_TIMED_OUT, "%s did not end within %s s", arguments[0], kn_number(seconds).text);
-    if (end == KN_CHILD_EXITED && exit_status == 0)
-        return KILN_OK;
-    drop_blank_lines(output);
-    if (end == KN_CHILD_EXITED && output->size > 0)
-        return kiln_fail(KILN_ERR_BUILD_FAILED, output->data);
-    return KN_FAIL(KILN_ERR_BUILD_FAILED, "%s %s%s%s", arguments[0], end == KN_CHILD_EXITED ? "failed" : "crashed",
-                   output->size ? ":\n" : "", output->data);
-}
-
 /* Leaves the candidate in `path` if it is there. */
 static bool try_candidate(char path[KN_PATH_BYTES], cli_tool tool, const char *name, int version)
 {
@@ -93,7 +36,7 @@ static bool try_candidate(char path[KN_PATH_BYTES], cli_tool tool, const char *n
     kn_file_facts facts;
     kn_bytes output = {0};
     bool found = tool == CLI_LIBCLC ? kn_file_describe(path, &facts) == 0 && facts.is_dir
-                                    : run_tool((const char *[]){path, "--version", NULL}, &output, NULL,
+                                    : tool_run((const char *[]){path, "--version", NULL}, &output, NULL,
                                                VERSION_SECONDS) != KILN_ERR_IO;
     free(output.data);
     if (!found)
@@ -141,21 +84,10 @@ kiln_status cli_work_dir_open(cli_work_dir *dir, const cli_toolchain *tools, kn_
     return status;
 }
 
-static bool remove_file(void *dir, const char *name)
-{
-    char *path = kn_format("%s/%s", (const char *)dir, name);
-    if (path)
-        kn_file_remove(path);
-    free(path);
-    return true;
-}
-
 void cli_work_dir_close(cli_work_dir *dir)
 {
-    if (*dir->path) {
-        kn_dir_visit(dir->path, remove_file, dir->path);
-        kn_dir_remove(dir->path);
-    }
+    if (*dir->path)
+        tool_remove_dir(dir->path);
     for (size_t i = 0; i < CLI_WORK_FILES; i++)
         free(dir->files[i]);
     free(dir->output.data);
@@ -173,26 +105,10 @@ kiln_status cli_work_dir_write(cli_work_dir *dir, const kiln_compiler_input *inp
 {
     free(cli_work_dir_take_warnings(dir).data);
     kn_bytes text = {0};
-    kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n#include <opencl-c-base.h>\n#endif\n");
+    kn_bytes_print(&text, "#ifdef " HEADER_MACRO "\n" TOOL_INCLUDE_OPENCL_HEADER "#endif\n");
     kn_bytes_append(&text, input->source.text, input->source.length);
     kn_bytes_print(&text, "\n\n%s", extra);
     return kn_save_text(dir->files[0], &text);
-}
-
-/* Cuts the options into words in place, without their quotes. */
-static void add_words(kn_bytes *words, char *options)
-{
-    for (char *at = options; *at;) {
-        kn_bytes_append(words, &at, sizeof at);
-        char *kept = at;
-        for (bool quoted = false; *at && (quoted || *at != ' '); at++) {
-            quoted ^= *at == '"';
-            if (*at != '"')
-                *kept++ = *at;
-        }
-        at += *at != '\0';
-        *kept = '\0';
-    }
 }
 
 /* A driver defines __OPENCL_VERSION__, and clang does not. This gives the lowest that the language version allows. */
@@ -216,11 +132,11 @@ kiln_status cli_work_dir_run(cli_work_dir *dir, cli_tool tool, const char *const
     }
     for (; *arguments; arguments++)
         kn_bytes_append(&words, arguments, sizeof *arguments);
-    add_words(&words, copy);
+    tool_add_words(&words, copy);
     kn_bytes_append(&words, arguments, sizeof *arguments);
     kiln_status status = kn_bytes_status(&words);
     if (status == KILN_OK)
-        status = run_tool((void *)words.data, &dir->output, dir->chunk, dir->tools->seconds);
+        status = tool_run((void *)words.data, &dir->output, dir->chunk, dir->tools->seconds);
     if (status == KILN_OK)
         cli_take_warnings(&dir->warnings, dir->output.data);
     free(words.data);
