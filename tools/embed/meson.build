@@ -39,7 +39,9 @@ embed_sources = compiler_sources + files(
   'host/rewrite.c', 'host/signature.c',
 )
 embed_arguments = ['@INPUT@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '-I', meson.project_source_root() / 'cl']
-foreach symbol, file : {'embed_builtins_cl': 'host/builtins.cl', 'embed_layout_h': 'host/layout.h'}
+foreach name : ['builtins.cl', 'layout.h', 'prologue.h']
+  symbol = 'embed_' + name.underscorify()
+  file = 'host' / name
   embed_sources += custom_target(symbol,
     input: meson.project_source_root() / 'cl' / file,
     output: symbol + '.c',

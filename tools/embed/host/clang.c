@@ -23,6 +23,9 @@
 #define UNOPTIMISED \
     " -O2 -Xclang -disable-llvm-passes -emit-llvm -fno-stack-protector -fno-caret-diagnostics -Wno-psabi"
 
+/* The preprocessed text has this between the declarations and the source. */
+#define START_MARK "#pragma kiln start"
+
 embed_path embed_path_of(const embed_job *job, size_t number, const char *suffix)
 {
     embed_path path;
@@ -79,10 +82,10 @@ static kiln_status run_on_source(const embed_job *job, size_t index, const char 
     return status;
 }
 
-static kiln_status write_source(const embed_job *job, size_t index, const char *prologue)
+static kiln_status write_source(const embed_job *job, size_t index, const char *extra)
 {
     kn_bytes text = {0};
-    kn_bytes_print(&text, TOOL_INCLUDE_OPENCL_HEADER "%s", prologue);
+    kn_bytes_print(&text, TOOL_INCLUDE_OPENCL_HEADER "%s\n%s\n" START_MARK "\n", embed_prologue_h.text, extra);
     kn_build_key_print(&text, &job->builds[index].key);
     kn_bytes_append(&text, "\n", 1);
     return kn_save_text(embed_path_of(job, index, ".cl").text, &text);
@@ -112,7 +115,8 @@ kiln_status embed_find_calls(const embed_job *job, size_t index)
     KILN_TRY(run_on_source(job, index, (const char *[]){"-E", "-P", source.text, "-o", expanded.text, NULL}, NULL));
     kn_bytes text;
     KILN_TRY(kn_load_file(&text, expanded.text));
-    print_calls(&job->builds[index].calls, text.data);
+    const char *start = strstr(text.data, START_MARK);
+    print_calls(&job->builds[index].calls, start ? start : text.data);
     free(text.data);
     return kn_bytes_status(&job->builds[index].calls);
 }

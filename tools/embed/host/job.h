@@ -54,7 +54,8 @@ kiln_status embed_compile_build(const embed_job *job, size_t index);
 /* object.c. This is the last step. */
 kiln_status embed_link_object(const embed_job *job, const char *path);
 
-/* These are cl/host/builtins.cl and cl/host/layout.h. */
+/* These are the files of cl/host. */
+extern const kiln_source embed_prologue_h;
 extern const kiln_source embed_builtins_cl;
 extern const kiln_source embed_layout_h;
 
