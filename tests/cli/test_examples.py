@@ -10,7 +10,10 @@ from conftest import run_program
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.mark.parametrize(("name", "output"), [("op", "0.09 0.24 0.67"), ("kernel", "0 60 150 255"), ("svm", "1 0 1")])
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [("op", "0.09 0.24 0.67"), pytest.param("kernel", "0 60 150 255", marks=pytest.mark.driver), ("svm", "1 0 1")],
+)
 def test_each_is_short_and_right(name, output):
     assert run_program(os.environ[f"KILN_FIRST_{name.upper()}"]).stdout == output + "\n"
     assert len((ROOT / f"examples/first/{name}.c").read_text().splitlines()) < 60

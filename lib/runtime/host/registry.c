@@ -41,12 +41,11 @@ static kiln_status find(const host_build **build, const kn_build_key *build_key,
     if (*build)
         return KILN_OK;
     if (!has_source)
-        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s has no host code, so it needs an OpenCL driver: install %s",
-                       build_key->source.name, kn_opencl_driver_advice);
+        return KN_FAIL(KILN_ERR_NO_DEVICE, "%s has no host code, so it needs an OpenCL driver", build_key->source.name);
     return KN_FAIL(KILN_ERR_NO_DEVICE,
-                   "%s has no host code for these defines, so it needs an OpenCL driver: install %s, or add "
+                   "%s has no host code for these defines, so use an OpenCL driver, or add "
                    "--host-options '%s' to its kiln-embed",
-                   build_key->source.name, kn_opencl_driver_advice, options);
+                   build_key->source.name, options);
 }
 
 kiln_status kn_host_find(const host_build **build, const kn_build_key *build_key)

@@ -37,11 +37,13 @@ static kiln_status take_signatures(kn_executable *executable, const host_build *
 kiln_status kn_executable_load_host(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
 {
     const host_build *build = NULL;
-    KILN_TRY(kn_host_find(&build, build_key));
+    kiln_status status = kn_host_find(&build, build_key);
+    if (status != KILN_OK)
+        return status == KILN_ERR_NO_DEVICE ? kn_context_advise_driver(context) : status;
     cl_int error = CL_SUCCESS;
     executable->handle = kn_host_program_create(context->handle, build, &error);
     KILN_TRY(kn_executable_finish(executable, context, error, ""));
-    kiln_status status = take_signatures(executable, build);
+    status = take_signatures(executable, build);
     if (status != KILN_OK)
         kn_executable_release(executable, context);
     return status;
