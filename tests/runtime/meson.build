@@ -5,8 +5,14 @@ suites = {
     'finder', 'tunable', 'image', 'interop', 'launch', 'pitched', 'program', 'signature', 'threads', 'tiles',
     'device_find', 'auto_group', 'storing', 'image_copy', 'view', 'debug', 'kernel_info',
   ],
-  'quick': ['build_key', 'includes', 'compiler_input'],
+  'quick': ['host', 'build_key', 'includes', 'compiler_input'],
   'host': ['host_choice', 'fork'],
   'stress': ['large_picture'],
 }
 on_host_too += {'runtime/device_find': 'host'}
+more_sources += {'runtime/host': files('host_rig.c', 'host_threads.c')}
+more_dependencies += {
+  'runtime/host': declare_dependency(
+    link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=kn_thread_start_with_stack,--wrap=kn_condition_wait',
+  ),
+}
