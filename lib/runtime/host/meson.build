@@ -1,4 +1,4 @@
 runtime_sources += files(
-  'calls.c', 'device.c', 'image.c', 'kernel.c', 'launch.c', 'memory.c', 'pool.c', 'queue.c', 'registry.c', 'threads.c',
-  'transfer.c',
+  'callers.c', 'calls.c', 'device.c', 'image.c', 'kernel.c', 'launch.c', 'memory.c', 'queue.c', 'registry.c',
+  'schedule.c', 'threads.c', 'transfer.c',
 )

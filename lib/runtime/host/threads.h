@@ -1,4 +1,4 @@
-/* The inside of a pool. threads.c starts, wakes and parks the threads, and pool.c gives them their commands. */
+/* Starting, waking and parking the threads of a pool. */
 #ifndef KN_RUNTIME_HOST_THREADS_H
 #define KN_RUNTIME_HOST_THREADS_H
 

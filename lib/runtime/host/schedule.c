@@ -1,10 +1,9 @@
-/* Which thread runs which command. A command is cut into parts, and threads claim runs of them. A caller that waits
- * works on what it waits for. Workers serve the queues that are flushed, and help with long commands. */
-#include "runtime/host/pool.h"
+/* How commands get threads. A command is cut into parts, and threads claim runs of them. Workers serve the queues that
+ * are flushed, and help with commands that are long enough. */
+#include "runtime/host/schedule.h"
 
 #include "base/arith.h"
 #include "os/machine/machine.h"
-#include "runtime/host/threads.h"
 
 #include <stdlib.h>
 
@@ -12,33 +11,13 @@ enum {
     /* Without a cap, this many queues can each have a thread while all processors are busy with others. */
     SPARE_THREADS = 16,
     /* Kiln polls once before it waits, so only a second poll shows that the caller will not help. */
-    POLLS_OF_ABSENT_CALLER = 2,
-    /* After this many polls with no worker and no wait, nothing can be expected to run the commands. */
-    HOPELESS_POLLS = 100
+    POLLS_OF_ABSENT_CALLER = 2
 };
 
-static const double worth_sharing_seconds = 5e-6; /* Among threads that are awake. */
-static const double worth_waking_seconds = 30e-6;
-/* A shorter command leaves one processor to the caller, which is likely to be queueing more, or about to wait. */
-static const double long_seconds = 500e-6;
 /* Runs this long make claiming cheap, and still let queues take turns. */
 static const double run_seconds = 100e-6;
 
-struct kn_host_pool {
-    kn_host_threads threads;
-    unsigned most_running;
-    cl_command_queue queues; /* Those that have commands, in the order in which they get their turns. */
-    kn_condition caller_wakes;
-    unsigned running_callers;
-    unsigned sleeping_callers;
-    unsigned polls;           /* Since the last wait. */
-    atomic_bool is_contended; /* Threads must choose their command anew after each run. */
-    atomic_uint offers;       /* This changes when there is work for a worker. */
-    atomic_uint changes;      /* This changes then too, and when a thread leaves a command. */
-    kn_host_scratch spare_scratch;
-};
-
-static void free_scratch(const kn_host_scratch *scratch)
+void kn_host_scratch_free(const kn_host_scratch *scratch)
 {
     free(scratch->locals.allocation);
     free(scratch->frames.allocation);
@@ -46,7 +25,7 @@ static void free_scratch(const kn_host_scratch *scratch)
 
 /* The state of queues. The caller holds the lock. */
 
-static void append_queue(kn_host_pool *pool, cl_command_queue queue)
+void kn_host_append_queue(kn_host_pool *pool, cl_command_queue queue)
 {
     cl_command_queue *end = &pool->queues;
     while (*end)
@@ -68,22 +47,12 @@ static uint64_t unclaimed_parts(cl_event command)
     return command->work.parts - command->claimed_parts;
 }
 
-/* Returns a command of another queue that must end before this one starts, or NULL. */
-static cl_event blocker_of(cl_event command)
+cl_event kn_host_blocker_of(cl_event command)
 {
     for (cl_uint i = 0; i < command->awaited_count; i++)
         if (command->awaited[i]->state > CL_COMPLETE)
             return command->awaited[i];
     return NULL;
-}
-
-/* Returns the command that must run next for this one to end. */
-static cl_event next_towards(cl_event goal)
-{
-    cl_event command = goal->queue->first;
-    for (cl_event blocker; (blocker = blocker_of(command));)
-        command = blocker->queue->first;
-    return command;
 }
 
 static void start(cl_event command)
@@ -121,7 +90,7 @@ static void complete(kn_host_pool *pool, cl_event command)
 
 /* Giving out commands. The caller holds the lock. */
 
-static bool has_room(const kn_host_pool *pool, cl_event command, bool is_caller)
+bool kn_host_has_room(const kn_host_pool *pool, cl_event command, bool is_caller)
 {
     const kn_host_threads *threads = &pool->threads;
     if (unclaimed_parts(command) == 0)
@@ -133,24 +102,23 @@ static bool has_room(const kn_host_pool *pool, cl_event command, bool is_caller)
     return command->is_shared && threads->running + keeps_processor < threads->limit;
 }
 
-static bool is_offered(cl_command_queue queue)
+bool kn_host_is_offered(cl_command_queue queue)
 {
-    return (queue->is_flushed || queue->first->threads > 0) && !blocker_of(queue->first);
+    return (queue->is_flushed || queue->first->threads > 0) && !kn_host_blocker_of(queue->first);
 }
 
-/* Calls for as many workers as could work. It follows every change that may give them more to do. */
-static void offer(kn_host_pool *pool)
+void kn_host_offer(kn_host_pool *pool)
 {
     kn_host_threads *threads = &pool->threads;
     unsigned unserved = 0;
     uint64_t parts = 0;
     bool may_wake = false;
     for (cl_command_queue queue = pool->queues; queue; queue = queue->next) {
-        if (!is_offered(queue))
+        if (!kn_host_is_offered(queue))
             continue;
         cl_event command = queue->first;
         unserved += command->threads == 0;
-        if (has_room(pool, command, false)) {
+        if (kn_host_has_room(pool, command, false)) {
             parts += command->is_shared ? KN_MIN(unclaimed_parts(command), threads->limit) : 1;
             may_wake |= queue->is_flushed;
         }
@@ -173,7 +141,7 @@ static cl_event choose(const kn_host_pool *pool)
 {
     cl_event best = NULL;
     for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
-        if (is_offered(queue) && has_room(pool, queue->first, false) &&
+        if (kn_host_is_offered(queue) && kn_host_has_room(pool, queue->first, false) &&
             (!best || queue->first->threads < best->threads))
             best = queue->first;
     return best;
@@ -215,7 +183,7 @@ static void note_duration(kn_host_pool *pool, cl_event command, double seconds)
     command->is_shared = true;
     command->is_long |= seconds > long_seconds;
     command->queue->is_flushed = true;
-    offer(pool);
+    kn_host_offer(pool);
     kn_unlock(&pool->threads.lock);
 }
 
@@ -250,8 +218,7 @@ static void run_parts(kn_host_pool *pool, cl_event command, kn_host_scratch *scr
         work->end(command->task, 1e-9 * (double)command->busy_nanoseconds);
 }
 
-/* The caller holds the lock, which is released while parts run. */
-static void work_on(kn_host_pool *pool, cl_event command, kn_host_scratch *scratch)
+void kn_host_work_on(kn_host_pool *pool, cl_event command, kn_host_scratch *scratch)
 {
     kn_host_threads *threads = &pool->threads;
     if (command->state == CL_QUEUED)
@@ -259,10 +226,10 @@ static void work_on(kn_host_pool *pool, cl_event command, kn_host_scratch *scrat
     part_run run = claim(pool, command);
     if (command->work.run && run.first < run.end) {
         remove_queue(pool, command->queue);
-        append_queue(pool, command->queue);
+        kn_host_append_queue(pool, command->queue);
         command->threads++;
         threads->running++;
-        offer(pool);
+        kn_host_offer(pool);
         kn_unlock(&threads->lock);
         run_parts(pool, command, scratch, run);
         kn_host_threads_lock(threads);
@@ -277,12 +244,6 @@ static void work_on(kn_host_pool *pool, cl_event command, kn_host_scratch *scrat
         kn_condition_wake(&pool->caller_wakes);
 }
 
-static void fail_for_lack_of_threads(kn_host_pool *pool, cl_event command)
-{
-    command->error = CL_OUT_OF_HOST_MEMORY;
-    work_on(pool, command, NULL);
-}
-
 static void *serve(void *user)
 {
     kn_host_pool *pool = user;
@@ -295,12 +256,12 @@ static void *serve(void *user)
     while (!threads->is_stopping) {
         cl_event command = choose(pool);
         if (command)
-            work_on(pool, command, &scratch);
+            kn_host_work_on(pool, command, &scratch);
         else if (!kn_host_threads_spin(threads, &pool->offers))
             kn_host_threads_sleep(threads);
     }
     kn_unlock(&threads->lock);
-    free_scratch(&scratch);
+    kn_host_scratch_free(&scratch);
     return NULL;
 }
 
@@ -321,155 +282,8 @@ void kn_host_pool_destroy(kn_host_pool *pool)
 {
     kn_host_threads_end(&pool->threads);
     kn_condition_destroy(&pool->caller_wakes);
-    free_scratch(&pool->spare_scratch);
+    kn_host_scratch_free(&pool->spare_scratch);
     free(pool);
-}
-
-/* What callers do */
-
-void kn_host_submit(cl_event command, bool will_wait)
-{
-    cl_command_queue queue = command->queue;
-    kn_host_pool *pool = queue->pool;
-    const kn_host_work *work = &command->work;
-    command->is_shared = work->expected_seconds > worth_sharing_seconds;
-    command->is_long = work->expected_seconds > long_seconds;
-    kn_host_threads_lock(&pool->threads);
-    bool has_news = !queue->is_flushed;
-    if (queue->last)
-        queue->last->next = command;
-    else
-        append_queue(pool, queue);
-    queue->last = command;
-    queue->first = queue->first ? queue->first : command;
-    queue->expected_seconds += work->expected_seconds;
-    queue->is_flushed |= queue->expected_seconds > worth_waking_seconds;
-    has_news &= queue->is_flushed && !will_wait;
-    for (cl_uint i = 0; i < command->awaited_count; i++)
-        if (command->awaited[i]->state > CL_COMPLETE)
-            has_news = command->awaited[i]->queue->is_flushed = true;
-    if (!work->run && queue->first == command && !blocker_of(command))
-        work_on(pool, command, NULL);
-    if (has_news)
-        offer(pool);
-    kn_unlock(&pool->threads.lock);
-}
-
-void kn_host_flush(cl_command_queue queue)
-{
-    kn_host_threads_lock(&queue->pool->threads);
-    if (queue->first && !queue->is_flushed) {
-        queue->is_flushed = true;
-        offer(queue->pool);
-    }
-    kn_unlock(&queue->pool->threads.lock);
-}
-
-cl_int kn_host_poll(cl_event command)
-{
-    if (command->state <= CL_COMPLETE)
-        return command->state;
-    kn_host_pool *pool = command->queue->pool;
-    kn_host_threads_lock(&pool->threads);
-    if (command->state > CL_COMPLETE) {
-        command->queue->is_flushed = true;
-        pool->polls = KN_MIN(pool->polls + 1, HOPELESS_POLLS);
-        offer(pool);
-    }
-    while (command->state > CL_COMPLETE && pool->polls == HOPELESS_POLLS && pool->threads.running == 0 &&
-           !kn_host_threads_have_worker(&pool->threads))
-        fail_for_lack_of_threads(pool, next_towards(command));
-    kn_unlock(&pool->threads.lock);
-    return command->state;
-}
-
-typedef struct caller {
-    kn_host_scratch scratch;
-    kn_float_environment environment;
-    bool has_run_kernel;
-} caller;
-
-static void work_as_caller(kn_host_pool *pool, cl_event command, caller *self)
-{
-    if (command->work.is_kernel && !self->has_run_kernel) {
-        self->has_run_kernel = true;
-        self->scratch = pool->spare_scratch;
-        pool->spare_scratch = (kn_host_scratch){0};
-        kn_float_environment_reset(&self->environment);
-    }
-    pool->running_callers++;
-    work_on(pool, command, &self->scratch);
-    pool->running_callers--;
-}
-
-/* A caller runs only what it waits for, so it leaves the last thread under a cap to a worker, which takes turns. */
-static bool must_make_way(kn_host_pool *pool, cl_event command)
-{
-    if (pool->threads.running + 1 < pool->most_running)
-        return false;
-    for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
-        if (queue != command->queue && is_offered(queue) && queue->first->threads == 0)
-            return kn_host_threads_have_worker(&pool->threads);
-    return false;
-}
-
-static void leave_to_others(kn_host_pool *pool, cl_event goal, bool may_spin)
-{
-    if (may_spin && kn_host_threads_spin(&pool->threads, &pool->changes))
-        return;
-    goal->queue->is_flushed = true;
-    goal->has_sleeping_caller = true;
-    pool->sleeping_callers++;
-    offer(pool);
-    kn_condition_wait(&pool->caller_wakes, &pool->threads.lock);
-    pool->sleeping_callers--;
-}
-
-/* The caller holds the lock. */
-static void work_towards(kn_host_pool *pool, cl_event goal)
-{
-    caller self = {0};
-    pool->polls = 0;
-    while (goal->state > CL_COMPLETE) {
-        cl_event command = next_towards(goal);
-        bool is_fit = !command->work.needs_large_stack && !must_make_way(pool, command);
-        if (is_fit && has_room(pool, command, true))
-            work_as_caller(pool, command, &self);
-        else if (command->work.needs_large_stack && command->threads == 0 &&
-                 !kn_host_threads_have_worker(&pool->threads))
-            fail_for_lack_of_threads(pool, command);
-        else
-            leave_to_others(pool, goal, is_fit);
-    }
-    offer(pool);
-    if (self.has_run_kernel) {
-        kn_float_environment_restore(&self.environment);
-        free_scratch(&pool->spare_scratch);
-        pool->spare_scratch = self.scratch;
-    }
-}
-
-cl_int kn_host_wait(cl_event command)
-{
-    if (command->state <= CL_COMPLETE)
-        return command->state;
-    kn_host_pool *pool = command->queue->pool;
-    kn_host_threads_lock(&pool->threads);
-    work_towards(pool, command);
-    kn_unlock(&pool->threads.lock);
-    return command->state;
-}
-
-void kn_host_finish(cl_command_queue queue)
-{
-    kn_host_threads_lock(&queue->pool->threads);
-    cl_event last = queue->last;
-    if (last) {
-        last->references++;
-        work_towards(queue->pool, last);
-        kn_host_command_release(last);
-    }
-    kn_unlock(&queue->pool->threads.lock);
 }
 
 void kn_host_command_release(cl_event command)
