@@ -50,6 +50,9 @@ typedef PASTE(int, VEC) intv;
 #endif
 #define stream(value, pointer) stream_as(floatv, value, pointer)
 
+/* Wrapped memory may start anywhere, and then no element may ever be at an aligned address. */
+#define can_stream(pointer, element_bytes) (((size_t)(pointer) & ((element_bytes)-1)) == 0)
+
 /* Streaming stores are weakly ordered, so a kernel that made any must end with this fence. */
 #ifdef NATIVE_X86
 #define end_streaming() __builtin_ia32_sfence()

@@ -196,7 +196,7 @@ GROUP_KERNEL void elementwise_tiles(global uchar *out, const global uchar *a, co
                 lines[operand] = start_line(stages[operand], operand == A ? a : b, &part, row, &iterator,
                                             tiling.access[operand], &job, operand);
             compute_line(out, a, b, lines, tiling.one_line ? part.rows * part.columns : part.columns, &job,
-                         tiling.streaming);
+                         tiling.streaming && can_stream(out, job.bytes[OUT]));
         }
         if (tiling.access[OUT] == ELEMENTWISE_STAGED)
             scatter(out, stages[OUT], &part, &iterator, &job);

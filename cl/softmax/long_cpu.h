@@ -63,7 +63,7 @@ OUT_OF_LINE void run_panels(uint item, const tensors *all, const kn_iterator *ro
         }
         if (job->phases & SOFTMAX_WRITE) {
             finish_totals(&found, &part, job);
-            write_panel(&part, stage, &found, job, shape->streaming);
+            write_panel(&part, stage, &found, job, shape->streaming && can_stream(all->out, ELEMENT_BYTES));
             continue;
         }
         ROLLED

@@ -161,6 +161,7 @@ OUT_OF_LINE void run_blocks(uint item, const tensors *all, const kn_iterator *ro
             compute_rows(stages[OUT] + at, stages[IN] + at, stages[IN + GRADIENT] + at, shape->interleaved, &upcoming,
                          job);
         }
-        move_rows(stages[OUT], all, OUT, rows, row, row + count, job, shape->streaming);
+        move_rows(stages[OUT], all, OUT, rows, row, row + count, job,
+                  shape->streaming && can_stream(all->out, ELEMENT_BYTES));
     }
 }

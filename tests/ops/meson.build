@@ -3,6 +3,7 @@ suites = {
   'clblast': ['clblast'],
   'general': ['histogram_rules', 'conv_api', 'softmax_api', 'sub_groups', 'tensor'],
   'quick': ['iterator'],
+  'host': ['wrapped'],
   'stress': ['softmax_large', 'large_tensor', 'histogram_huge'],
 }
 foreach name : ['histogram', 'histogram_rules', 'histogram_huge']

@@ -38,7 +38,7 @@ static void the_level_can_only_be_lowered_and_shows_in_the_device(void **state)
         unsigned level = KN_MIN(asked, best);
         kn_device device;
         assert_ok(kn_device_query(&device, kn_host_calls(), kn_host_platform(), kn_host_device()));
-        assert_true(device.is_host && !device.has_compiler && device.info.has_double && device.info.has_images);
+        assert_true(device.is_host && !device.info.has_compiler && device.info.has_double && device.info.has_images);
         assert_int_equal(device.info.kind, KILN_DEVICE_CPU);
         assert_int_equal(device.info.compute_units, kn_processor_count());
         assert_int_equal(device.info.vector_width, 4U << level);

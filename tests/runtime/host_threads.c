@@ -271,7 +271,7 @@ static void without_threads_the_caller_works_or_the_command_fails(void **state)
     assert_cl(cl->clWaitForEvents(1, &events[2]), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert_success(launch_probe(&on, on.other_queue, &small_kernel, &seen, 1, 1, &events[3]));
     eventually(kn_event_state(cl, events[3]) <= CL_COMPLETE);
-    for (size_t i = 0; i < KN_COUNT_OF(events); i++) {
+    for (size_t i = 0; i < 4; i++) {
         assert_cl(kn_event_state(cl, events[i]), i == 0 ? CL_COMPLETE : CL_OUT_OF_HOST_MEMORY);
         cl->clReleaseEvent(events[i]);
     }

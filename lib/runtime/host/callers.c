@@ -105,7 +105,7 @@ static bool must_make_way(kn_host_pool *pool, cl_event command)
     if (pool->threads.running + 1 < pool->most_running)
         return false;
     for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
-        if (queue != command->queue && kn_host_is_offered(queue) && queue->first->threads == 0)
+        if (queue != command->queue && kn_host_is_open_to_workers(queue) && queue->first->threads == 0)
             return kn_host_threads_have_worker(&pool->threads);
     return false;
 }

@@ -3,6 +3,13 @@
 
 #include <string.h>
 
+kn_host_query kn_host_query_for(size_t capacity, void *value, size_t *size)
+{
+    kn_host_query query = {.capacity = capacity, .value = value};
+    query.size = size;
+    return query;
+}
+
 cl_int kn_host_answer(kn_host_query query, const void *value, size_t size)
 {
     if (query.value && query.capacity < size)

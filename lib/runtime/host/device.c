@@ -53,7 +53,7 @@ static cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform
                                             void *value, size_t *size)
 {
     KN_IGNORE(platform);
-    const kn_host_query query = {capacity, value, size};
+    const kn_host_query query = kn_host_query_for(capacity, value, size);
     switch (name) {
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR:
@@ -120,7 +120,7 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
 {
     KN_IGNORE(device);
     static const size_t group_extents[] = {KN_HOST_MAX_GROUP, KN_HOST_MAX_GROUP, KN_HOST_MAX_GROUP};
-    const kn_host_query query = {capacity, value, size};
+    const kn_host_query query = kn_host_query_for(capacity, value, size);
     switch (name) {
     case CL_DEVICE_TYPE:
         return KN_ANSWER(query, cl_device_type, CL_DEVICE_TYPE_CPU);

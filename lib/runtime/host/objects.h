@@ -33,6 +33,7 @@ typedef struct kn_host_query {
     size_t *size;
 } kn_host_query;
 
+kn_host_query kn_host_query_for(size_t capacity, void *value, size_t *size);
 cl_int kn_host_answer(kn_host_query query, const void *value, size_t size);
 cl_int kn_host_answer_text(kn_host_query query, const char *text);
 #define KN_ANSWER(query, type, value) kn_host_answer(query, &(type){value}, sizeof(type))

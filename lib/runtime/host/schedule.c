@@ -102,7 +102,7 @@ bool kn_host_has_room(const kn_host_pool *pool, cl_event command, bool is_caller
     return command->is_shared && threads->running + keeps_processor < threads->limit;
 }
 
-bool kn_host_is_offered(cl_command_queue queue)
+bool kn_host_is_open_to_workers(cl_command_queue queue)
 {
     return (queue->is_flushed || queue->first->threads > 0) && !kn_host_blocker_of(queue->first);
 }
@@ -114,7 +114,7 @@ void kn_host_offer(kn_host_pool *pool)
     uint64_t parts = 0;
     bool may_wake = false;
     for (cl_command_queue queue = pool->queues; queue; queue = queue->next) {
-        if (!kn_host_is_offered(queue))
+        if (!kn_host_is_open_to_workers(queue))
             continue;
         cl_event command = queue->first;
         unserved += command->threads == 0;
@@ -141,7 +141,7 @@ static cl_event choose(const kn_host_pool *pool)
 {
     cl_event best = NULL;
     for (cl_command_queue queue = pool->queues; queue; queue = queue->next)
-        if (kn_host_is_offered(queue) && kn_host_has_room(pool, queue->first, false) &&
+        if (kn_host_is_open_to_workers(queue) && kn_host_has_room(pool, queue->first, false) &&
             (!best || queue->first->threads < best->threads))
             best = queue->first;
     return best;
@@ -214,7 +214,7 @@ static void run_parts(kn_host_pool *pool, cl_event command, kn_host_scratch *scr
             break;
     }
     command->busy_nanoseconds += (uint64_t)(1e9 * (now - joined_at));
-    if ((command->ended_parts += count) == work->parts)
+    if (atomic_fetch_add(&command->ended_parts, count) + count == work->parts)
         work->end(command->task, 1e-9 * (double)command->busy_nanoseconds);
 }
 

@@ -33,8 +33,8 @@ void kn_host_append_queue(kn_host_pool *pool, cl_command_queue queue);
 /* Returns a command of another queue that must end before this one starts, or NULL. */
 cl_event kn_host_blocker_of(cl_event command);
 
-/* Tells whether the first command of the queue is ready, and open to workers. */
-bool kn_host_is_offered(cl_command_queue queue);
+/* Tells whether the first command of the queue is ready, and is flushed or already running. */
+bool kn_host_is_open_to_workers(cl_command_queue queue);
 
 /* Tells whether one more thread may work on a command that is ready. */
 bool kn_host_has_room(const kn_host_pool *pool, cl_event command, bool is_caller);
