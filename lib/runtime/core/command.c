@@ -242,8 +242,8 @@ kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, b
         return explain_refusal(command, queue, error, blocking);
     uint64_t end = submit(queue, command);
     if (!blocking) {
-        /* A driver may otherwise hold work back until a wait. */
-        if (end % (KN_MAX_PENDING / 2) == 0)
+        /* A driver may otherwise hold work back until a wait. The host starts work once it is worth a thread. */
+        if (end % (KN_MAX_PENDING / 2) == 0 && !queue->context->device.is_host)
             fail_queue(queue, queue->context->cl->clFlush(queue->handle), "flush");
         return kn_queue_status(queue, UINT64_MAX, command->name);
     }

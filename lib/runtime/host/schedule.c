@@ -36,10 +36,12 @@ void kn_host_append_queue(kn_host_pool *pool, cl_command_queue queue)
 
 static void remove_queue(kn_host_pool *pool, cl_command_queue queue)
 {
-    cl_command_queue *at = &pool->queues;
-    while (*at != queue)
-        at = &(*at)->next;
-    *at = queue->next;
+    for (cl_command_queue *at = &pool->queues; *at; at = &(*at)->next) {
+        if (*at == queue) {
+            *at = queue->next;
+            return;
+        }
+    }
 }
 
 static uint64_t unclaimed_parts(cl_event command)
