@@ -312,8 +312,7 @@ static void relu_keeps_nan_and_infinity(void **state)
 static void a_no_wait_call_queues_nothing_until_its_programs_are_built(void **state)
 {
     (void)state;
-    if (!kiln_context_device(context)->has_compiler)
-        skip_because("nothing waits for a compiler on the host device");
+    skip_without_compiler();
     layer usual = layer_create();
     usual.params.algo = KILN_CONV_IM2COL;
     kiln_queue *eager = NULL;

@@ -198,6 +198,7 @@ static double sample_red(kiln_image *in, const kiln_sampler_params *how, float x
 static void kernels_read_through_each_kind_of_sampler(void **state)
 {
     (void)state;
+    skip_without_compiler();
     skip_without_images();
     static const struct {
         kiln_addressing addressing;
@@ -231,6 +232,7 @@ static void kernels_read_through_each_kind_of_sampler(void **state)
 static void a_1d_image_goes_only_to_a_parameter_of_its_shape(void **state)
 {
     (void)state;
+    skip_without_compiler();
     skip_without_images();
     kiln_image *line = NULL;
     kiln_image *flat = NULL;
@@ -414,6 +416,7 @@ static void bad_transfers_are_refused_and_leave_the_queue_usable(void **state)
 static void images_and_samplers_stay_within_their_context(void **state)
 {
     (void)state;
+    skip_without_compiler();
     skip_without_images();
     kiln_context *other = NULL;
     kiln_image *ours = NULL;

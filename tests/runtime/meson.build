@@ -9,10 +9,12 @@ suites = {
   'host': ['host_choice', 'fork'],
   'stress': ['large_picture'],
 }
-on_host_too += {'runtime/device_find': 'host'}
 more_sources += {'runtime/host': files('host_rig.c', 'host_threads.c')}
 more_dependencies += {
   'runtime/host': declare_dependency(
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=kn_thread_start_with_stack,--wrap=kn_condition_wait',
   ),
 }
+foreach name : ['choices', 'view', 'buffer', 'finder', 'image', 'pitched', 'tiles', 'device_find', 'image_copy']
+  on_host_too += {'runtime/' + name: 'host'}
+endforeach

@@ -203,12 +203,14 @@ static void require_tiled_work_equals_untiled(kiln_tile_storage storage)
 static void work_tiled_in_buffers_equals_the_untiled(void **state)
 {
     (void)state;
+    skip_without_compiler();
     require_tiled_work_equals_untiled(KILN_TILES_IN_BUFFERS);
 }
 
 static void work_tiled_in_images_equals_the_untiled(void **state)
 {
     (void)state;
+    skip_without_compiler();
     skip_without_images();
     require_tiled_work_equals_untiled(KILN_TILES_IN_IMAGES);
 }

@@ -163,12 +163,14 @@ static kiln_buffer *new_buffer(void)
 static void views_of_views_work_as_their_bytes_do(void **state)
 {
     (void)state;
+    skip_without_compiler();
     play_with_views(new_buffer(), 1);
 }
 
 static void views_of_wrapped_memory_work_as_their_bytes_do(void **state)
 {
     (void)state;
+    skip_without_compiler();
     char *block = test_alloc(whole_bytes() + KILN_HOST_ALIGNMENT, 1);
     kiln_buffer *wrapped = NULL;
     assert_ok(kiln_buffer_wrap(context, &wrapped, block + KILN_HOST_ALIGNMENT - (uintptr_t)block % KILN_HOST_ALIGNMENT,
@@ -183,6 +185,7 @@ static void views_of_wrapped_memory_work_as_their_bytes_do(void **state)
 static void views_of_an_adopted_sub_buffer_work_as_their_bytes_do(void **state)
 {
     (void)state;
+    skip_without_compiler();
     kiln_buffer *whole = new_buffer();
     kiln_buffer *lent = view_of(whole, 2 * alignment(), 9 * alignment() + 1);
     kiln_buffer *adopted = NULL;
@@ -262,6 +265,7 @@ static void narrow(rng *random, kiln_tensor *tensor, int axis)
 static void any_window_of_a_tensor_goes_to_an_own_kernel(void **state)
 {
     (void)state;
+    skip_without_compiler();
     rng random = {4};
     int32_t model[ROWS * COLUMNS];
     for (int32_t i = 0; i < ROWS * COLUMNS; i++)

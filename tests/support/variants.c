@@ -207,6 +207,12 @@ void skip_if_small(void)
         skip_because("too large for KILN_TEST_SMALL");
 }
 
+void skip_without_compiler(void)
+{
+    if (!kiln_context_device(context)->has_compiler)
+        skip_because("it needs a driver's compiler");
+}
+
 void set_slice_elements(uint32_t elements)
 {
     context->hints.slice_elements = elements ? elements : default_hints.slice_elements;

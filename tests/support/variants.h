@@ -39,6 +39,9 @@ bool small_cases_only(void);
 /* Reports the test as skipped if only small cases run. */
 void skip_if_small(void);
 
+/* Reports the test as skipped on the host device. */
+void skip_without_compiler(void);
+
 /* Makes the ops cut their work into launches of this many elements, or multiply-adds; 0 restores the default. */
 void set_slice_elements(uint32_t elements);
 

@@ -156,7 +156,8 @@ kiln_status kn_executable_finish(kn_executable *executable, kiln_context *contex
 {
     const char *doing = "create program";
     kiln_status status = KILN_OK;
-    if (error == CL_SUCCESS) {
+    /* Host code is built already, and a forked child could find the lock of the signal handlers taken. */
+    if (error == CL_SUCCESS && !context->device.is_host) {
         doing = "build";
         /* LLVM installs signal handlers when it first writes a file, which may be now. */
         kn_signals_keep();
