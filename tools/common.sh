@@ -32,6 +32,10 @@ segment_needs=(
 
 fashion_dir=${KILN_FASHION_DIR:-/usr/share/datasets/fashion-mnist}
 
+# The checks build Kiln many times, and share its host code. The folder's name changes with the program that makes that.
+KILN_EMBED_CACHE=$PWD/build/host-code/$(cat tools/embed/host/* tools/compilers/* lib/runtime/source/* | sha256sum | cut -c 1-16)
+export KILN_EMBED_CACHE
+
 has_header() {
     echo "#include <$1>" | cc -E -x c - >/dev/null
 }

@@ -12,7 +12,7 @@ target_needs() {
     windows) printf '%s\n' "gcc-mingw-w64-x86-64-win32:command -v x86_64-w64-mingw32-gcc-win32" \
         "wine64:test -x /usr/lib/wine/wine64" ;;
     aarch64) printf '%s\n' "gcc-aarch64-linux-gnu:command -v aarch64-linux-gnu-gcc" \
-        "libc6-dev-arm64-cross:test -f /usr/aarch64-linux-gnu/include/stdio.h" ;;
+        "libc6-dev-arm64-cross:test -f /usr/aarch64-linux-gnu/include/stdio.h" "qemu-user:command -v qemu-aarch64" ;;
     esac
 }
 
@@ -88,8 +88,16 @@ END
     add_library "$1" zlib "$cross_dir"/sources/zlib/{{adler32,crc32,inffast,inflate,inftrees,zutil}.c,zconf.h,zlib.h}
 }
 
-# build_for TARGET DIR [MESON_OPTION...], where TARGET names a file in tools/cross.
-build_for() {
+# prepare_cmocka TARGET [FLAG...]
+prepare_cmocka() {
+    prepare_root "$1"
+    fetch_source cmocka
+    add_library "$1" cmocka "$cross_dir"/sources/cmocka/{src/cmocka.c,include/cmocka{,_private}.h} "${@:2}" \
+        -DHAVE_{SIGNAL_H,INTTYPES_H,MALLOC_H,SNPRINTF,VSNPRINTF,STRUCT_TIMESPEC,GCC_THREAD_LOCAL_STORAGE}
+}
+
+# set_up_for_target TARGET DIR [MESON_OPTION...], where TARGET names a file in tools/cross.
+set_up_for_target() {
     local target=$1 dir=$2 kind=--cross-file
     shift 2
     [[ $target != linux ]] || kind=--native-file
@@ -97,7 +105,12 @@ build_for() {
     # Meson takes machine files only once.
     local files=("$kind" "tools/cross/$target.ini" "$kind" "$cross_dir/$target/root/machine.ini")
     [[ ! -f $dir/build.ninja ]] || files=()
-    build "$dir" "${files[@]}" --prefix=/kiln --libdir=lib -Dexamples=false "$@"
+    set_up "$dir" "${files[@]}" --prefix=/kiln --libdir=lib -Dexamples=false -Dhost=enabled "$@"
+}
+
+build_for() {
+    set_up_for_target "$@"
+    silently ninja -C "$2"
 }
 
 # shellcheck disable=SC2034
