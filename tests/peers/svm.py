@@ -90,6 +90,12 @@ class Bench:
         text = self.data(workload.data).text
         return lambda: libsvm_train(workload, text, self.model_path(workload, "libsvm"), limit)
 
+    def run(self, parts):
+        for name in self.arguments.parts or parts:
+            print(f"\n{parts[name].__doc__}", flush=True)
+            parts[name](self)
+        print(f"\nFigures that miss their targets: {len(self.misses)}", *self.misses, sep="\n")
+
     def show(self, name, *columns, misses=False):
         line = f"{name:14} " + "   ".join(columns)
         print(line + ("   MISSES" if misses else ""), flush=True)
@@ -312,11 +318,10 @@ PARTS = {
 }
 
 
-def parse_arguments():
-    parser = argument_parser(__doc__)
-    names = [workload.name for workload in ALL]
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
-    parser.add_argument("--only", nargs="+", choices=names, metavar="WORKLOAD", help=", ".join(names))
+def parse_arguments(description, parts, names):
+    parser = argument_parser(description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)} (default: all)")
+    parser.add_argument("--only", nargs="+", choices=names, metavar="WORKLOAD", help=", ".join(names or []))
     parser.add_argument("--baseline", help="the kiln program of another build, such as the last release's")
     parser.add_argument("--kiln-only", action="store_true", help="run no peer")
     parser.add_argument(
@@ -331,19 +336,15 @@ def parse_arguments():
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--grid-py", default=shutil.which("svm-grid"), help="LIBSVM's grid.py")
     arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
+    if unknown := set(arguments.parts) - set(parts):
         parser.error(f"there is no part {unknown.pop()}")
     return arguments
 
 
 def main():
-    arguments = parse_arguments()
+    arguments = parse_arguments(__doc__, PARTS, [workload.name for workload in ALL])
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments, Path(folder))
-        for name in arguments.parts or PARTS:
-            print(f"\n{PARTS[name].__doc__}", flush=True)
-            PARTS[name](bench)
-    print(f"\nFigures that miss their targets: {len(bench.misses)}", *bench.misses, sep="\n")
+        Bench(arguments, Path(folder)).run(PARTS)
 
 
 if __name__ == "__main__":

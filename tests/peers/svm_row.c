@@ -2,7 +2,8 @@
  *
  *     svm_row MODEL FEATURE...
  *
- * It prints the median and the ninth decile, in microseconds. */
+ * It prints the median and the ninth decile, in microseconds. If KILN_LIBSVM names LIBSVM's library, its svm_predict
+ * takes turns with Kiln, and its median follows. */
 #include "base/arith.h"
 #include "os/os.h"
 
@@ -24,17 +25,50 @@ static void must(kiln_status status)
     }
 }
 
-static void time_calls(kiln_svm_predictor *predictor, const kiln_svm_data *row)
+/* LIBSVM's svm_node. */
+typedef struct node {
+    int index;
+    double value;
+} node;
+
+typedef struct peer {
+    double (*predict)(const void *model, const node *row);
+    const void *model;
+    node row[MOST_FEATURES + 1];
+} peer;
+
+static void load_peer(peer *libsvm, const char *path, const double *features, int count)
 {
-    static double seconds[CALLS];
+    void *library = kn_library_open(kn_env("KILN_LIBSVM"));
+    must(library ? KILN_OK : kiln_fail(KILN_ERR_IO, kn_library_error()));
+    libsvm->model = ((const void *(*)(const char *))kn_library_function(library, "svm_load_model"))(path);
+    libsvm->predict = (double (*)(const void *, const node *))kn_library_function(library, "svm_predict");
+    node *next = libsvm->row;
+    for (int i = 0; i < count; i++)
+        if (features[i] != 0)
+            *next++ = (node){i + 1, features[i]};
+    next->index = -1;
+}
+
+static void time_calls(kiln_svm_predictor *predictor, const kiln_svm_data *row, const peer *libsvm)
+{
+    static double seconds[2][CALLS];
     for (size_t i = 0; i < CALLS; i++) {
         double label = 0;
         double start = kn_now();
         must(kiln_svm_predict(predictor, &label, NULL, row));
-        seconds[i] = kn_now() - start;
+        double middle = kn_now();
+        if (libsvm->predict)
+            libsvm->predict(libsvm->model, libsvm->row);
+        seconds[1][i] = kn_now() - middle;
+        seconds[0][i] = middle - start;
     }
-    qsort(seconds, CALLS, sizeof *seconds, kn_compare_doubles);
-    printf("%.2f %.2f\n", 1e6 * seconds[CALLS / 2], 1e6 * seconds[CALLS - CALLS / 10]);
+    for (size_t side = 0; side < 2; side++)
+        qsort(seconds[side], CALLS, sizeof(double), kn_compare_doubles);
+    printf("%.2f %.2f", 1e6 * seconds[0][CALLS / 2], 1e6 * seconds[0][CALLS - CALLS / 10]);
+    if (libsvm->predict)
+        printf(" %.2f", 1e6 * seconds[1][CALLS / 2]);
+    printf("\n");
 }
 
 int main(int argc, char **argv)
@@ -54,7 +88,10 @@ int main(int argc, char **argv)
     must(kiln_open(&context, NULL));
     must(kiln_svm_model_load(&model, argv[1]));
     must(kiln_svm_predictor_create(kiln_default_queue(context), &predictor, model, NULL));
-    time_calls(predictor, &row);
+    static peer libsvm;
+    if (kn_env("KILN_LIBSVM"))
+        load_peer(&libsvm, argv[1], features, argc - 2);
+    time_calls(predictor, &row, &libsvm);
     kiln_svm_predictor_destroy(&predictor);
     kiln_svm_model_destroy(&model);
     kiln_close(&context);
