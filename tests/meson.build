@@ -31,7 +31,7 @@ on_host = []
 on_both = []
 more_sources = {}
 more_dependencies = {'os/child': os_entry_dep}
-foreach folder : ['svm', 'ops', 'cli', 'builtin', 'recorder', 'runtime', 'base', 'os', 'stress']
+foreach folder : ['svm', 'ops', 'cli', 'builtin', 'host', 'recorder', 'runtime', 'base', 'os', 'stress']
   subdir(folder)
   foreach suite, names : suites
     foreach name : names

@@ -14,10 +14,10 @@ DEFINE(round, REALS, UNARY, COPYSIGN(FLOOR(ABS(x) + JUST_UNDER_ONE / 2), x))
 DEFINE(sqrt, REALS, UNARY, square_root(x))
 DEFINE(rsqrt, REALS, UNARY, 1 / square_root(x))
 DEFINE(fdim, REALS, BINARY, x <= y ? (type)0 : x - y)
-DEFINE(fmin, REALS, BINARY, MIN(x, y))
-DEFINE(fmax, REALS, BINARY, MAX(x, y))
-DEFINE(minmag, REALS, BINARY, ABS(x) < ABS(y) ? x : ABS(y) < ABS(x) ? y : MIN(x, y))
-DEFINE(maxmag, REALS, BINARY, ABS(x) > ABS(y) ? x : ABS(y) > ABS(x) ? y : MAX(x, y))
+DEFINE(fmin, REALS, BINARY, FMIN(x, y))
+DEFINE(fmax, REALS, BINARY, FMAX(x, y))
+DEFINE(minmag, REALS, BINARY, ABS(x) < ABS(y) ? x : ABS(y) < ABS(x) ? y : FMIN(x, y))
+DEFINE(maxmag, REALS, BINARY, ABS(x) > ABS(y) ? x : ABS(y) > ABS(x) ? y : FMAX(x, y))
 DEFINE_FOR(VECTORS, fmin, REALS, SCALAR_Y, )
 DEFINE_FOR(VECTORS, fmax, REALS, SCALAR_Y, )
 
@@ -39,15 +39,15 @@ DEFINE(modf, REALS, PARTS, TRUNC, COPYSIGN(x - whole, x))
 #define SCALAR_X(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T x, T##n y), ((T##n)x, y))
 #define SCALAR_Z(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T##n x, T##n y, T z), (x, y, (T##n)z))
 #define SCALAR_X_Y(T, I, U, n, name, ...) WITH_SCALARS(T, n, name, (T x, T y, T##n z), ((T##n)x, (T##n)y, z))
-#define SMOOTH_STEP(T, I, U, n, name, ...)                             \
-    BUILTIN T##n name(T##n low, T##n high, T##n x)                     \
-    {                                                                  \
-        T##n t = MIN(MAX((x - low) / (high - low), (T##n)0), (T##n)1); \
-        return t * t * (3 - 2 * t);                                    \
+#define SMOOTH_STEP(T, I, U, n, name, ...)                               \
+    BUILTIN T##n name(T##n low, T##n high, T##n x)                       \
+    {                                                                    \
+        T##n t = FMIN(FMAX((x - low) / (high - low), (T##n)0), (T##n)1); \
+        return t * t * (3 - 2 * t);                                      \
     }
 DEFINE(min, REALS, BINARY, y < x ? y : x)
 DEFINE(max, REALS, BINARY, x < y ? y : x)
-DEFINE(clamp, REALS, TERNARY, MIN(MAX(x, y), z))
+DEFINE(clamp, REALS, TERNARY, FMIN(FMAX(x, y), z))
 DEFINE(degrees, REALS, UNARY, (lane)(180 / M_PI) * x)
 DEFINE(radians, REALS, UNARY, (lane)(M_PI / 180) * x)
 DEFINE(mix, REALS, TERNARY, x + (y - x) * z)

@@ -24,7 +24,7 @@
         NAME_TYPES(T, I, n);                                                              \
         lane limit = (lane)HIGHEST_##D + 1, last = limit * JUST_UNDER_ONE;                \
         x = x == x ? WHOLE##mode(x) : (type)0;                                            \
-        D##n result = CONVERT(n, D##n, MIN(MAX(x, (type)LOWEST_##D), (type)last));        \
+        D##n result = CONVERT(n, D##n, FMIN(FMAX(x, (type)LOWEST_##D), (type)last));      \
         if (sizeof(D) >= sizeof(T))                                                       \
             result |= CONVERT(n, D##n, x >= limit ? (ints)-1 : (ints)0) & (D)HIGHEST_##D; \
         return result;                                                                    \

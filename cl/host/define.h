@@ -103,7 +103,15 @@
 #define HIGHEST_uint UINT_MAX
 #define HIGHEST_ulong ULONG_MAX
 
-/* For floats, these two ignore a NaN. */
 #define MIN(x, y) __builtin_elementwise_min(x, y)
 #define MAX(x, y) __builtin_elementwise_max(x, y)
 #define ABS(x) __builtin_elementwise_abs(x)
+
+/* These are for floats, and ignore a NaN. */
+#if __has_builtin(__builtin_elementwise_minnum)
+#define FMIN(x, y) __builtin_elementwise_minnum(x, y)
+#define FMAX(x, y) __builtin_elementwise_maxnum(x, y)
+#else
+#define FMIN MIN
+#define FMAX MAX
+#endif

@@ -4,8 +4,6 @@
 
 #include "host/special.h"
 
-__attribute__((const)) float LIBC(sinf)(float), LIBC(cosf)(float), LIBC(powf)(float, float);
-
 /* In these forms, `value` is an expression of the scalars x and y. `steps` gives them their values for lane i. */
 #define BY_LANE(R, n, head, steps, value) \
     BUILTIN R##n head                     \
@@ -34,15 +32,12 @@ __attribute__((const)) float LIBC(sinf)(float), LIBC(cosf)(float), LIBC(powf)(fl
 #define FROM_LIBC(name, form) DEFINE(name, FLOAT, form, LIBC(name##f)) DEFINE(name, DOUBLE, form, LIBC(name))
 
 FROM_LIBC(acos, CALL_X)
-FROM_LIBC(acosh, CALL_X)
 FROM_LIBC(asin, CALL_X)
 FROM_LIBC(asinh, CALL_X)
 FROM_LIBC(atan, CALL_X)
 FROM_LIBC(atanh, CALL_X)
-FROM_LIBC(cos, CALL_X)
 FROM_LIBC(cosh, CALL_X)
 FROM_LIBC(erf, CALL_X)
-FROM_LIBC(erfc, CALL_X)
 FROM_LIBC(exp, CALL_X)
 FROM_LIBC(exp2, CALL_X)
 FROM_LIBC(expm1, CALL_X)
@@ -50,18 +45,24 @@ FROM_LIBC(log, CALL_X)
 FROM_LIBC(log10, CALL_X)
 FROM_LIBC(log1p, CALL_X)
 FROM_LIBC(log2, CALL_X)
-FROM_LIBC(sin, CALL_X)
 FROM_LIBC(sinh, CALL_X)
 FROM_LIBC(tan, CALL_X)
 FROM_LIBC(tanh, CALL_X)
-FROM_LIBC(tgamma, CALL_X)
 FROM_LIBC(atan2, CALL_X_Y)
 FROM_LIBC(fmod, CALL_X_Y)
 FROM_LIBC(hypot, CALL_X_Y)
 FROM_LIBC(nextafter, CALL_X_Y)
-FROM_LIBC(pow, CALL_X_Y)
 FROM_LIBC(remainder, CALL_X_Y)
 
+DEFINE(sin, FLOAT, OF_X, LIBC(sinf)(x))
+DEFINE(sin, DOUBLE, OF_X, LIBC(sin)(x))
+DEFINE(cos, FLOAT, OF_X, LIBC(cosf)(x))
+DEFINE(cos, DOUBLE, OF_X, LIBC(cos)(x))
+DEFINE(pow, FLOAT, OF_X_Y, POW(LIBC(powf), x, y))
+DEFINE(pow, DOUBLE, OF_X_Y, POW(LIBC(pow), x, y))
+DEFINE(acosh, REALS, OF_X, inverse_cosh(x))
+DEFINE(erfc, REALS, OF_X, LIBC(erfc)(x)) /* MinGW's erfcf is too coarse. */
+DEFINE(tgamma, REALS, OF_X, gamma(x))
 DEFINE(acospi, REALS, OF_X, LIBC(acos)(x) / M_PI)
 DEFINE(asinpi, REALS, OF_X, LIBC(asin)(x) / M_PI)
 DEFINE(atanpi, REALS, OF_X, LIBC(atan)(x) / M_PI)
@@ -72,7 +73,7 @@ DEFINE(tanpi, REALS, OF_X, sine_of_pi_times(x) / cosine_of_pi_times(x))
 DEFINE(cbrt, FLOAT, CALL_X, LIBC(cbrtf))
 DEFINE(cbrt, DOUBLE, OF_X, cube_root(x))
 DEFINE(exp10, REALS, OF_X, LIBC(pow)(10, x))
-DEFINE(pown, REALS, OF_X_INT, LIBC(pow)(x, y))
+DEFINE(pown, REALS, OF_X_INT, y == 0 ? 1 : LIBC(pow)(x, y))
 DEFINE(powr, FLOAT, OF_X_Y, has_real_power(x, y) ? LIBC(powf)(ABS(x), y) : NAN)
 DEFINE(powr, DOUBLE, OF_X_Y, has_real_power(x, y) ? LIBC(pow)(ABS(x), y) : NAN)
 DEFINE(rootn, REALS, OF_X_INT, nth_root(x, y))

@@ -26,7 +26,7 @@ INLINE void copy_pixel(void *to, const void *from, uint bytes)
         T##4 first;         \
     }){stored})             \
         .first
-#define NORMALISED(T, stored) as_uint4(MAX(CONVERT(4, float4, CHANNELS(T, stored)) / HIGHEST_##T, (float4)-1))
+#define NORMALISED(T, stored) as_uint4(FMAX(CONVERT(4, float4, CHANNELS(T, stored)) / HIGHEST_##T, (float4)-1))
 
 INLINE uint4 decode_channels(uint4 stored, uint channel_type)
 {
@@ -85,26 +85,27 @@ __attribute__((pure)) OUT_OF_LINE uint4 decode_pixel(const uchar *pixel, uint or
     }){CONVERT(4, T##4, x)}) \
         .all
 #define SATURATED_TO(T, x) STORED(T, MIN(MAX(x, (__typeof__(x))LOWEST_##T), (__typeof__(x))HIGHEST_##T))
+#define QUANTISED(T, x) STORED(T, quantise(as_float4(x), LOWEST_##T, HIGHEST_##T))
 
-/* Scales to the nearest integer, and takes a NaN as 0. */
-INLINE float4 quantise(uint4 channels, float highest)
+/* Scales 1 to `highest`, rounds to the nearest integer, and takes a NaN as 0. */
+INLINE float4 quantise(float4 x, float4 lowest, float4 highest)
 {
     NAME_TYPES(float, int, 4);
-    float4 x = as_float4(channels) * highest;
-    return x == x ? RINT(x) : 0;
+    x *= highest;
+    return x == x ? FMIN(FMAX(RINT(x), lowest), highest) : 0;
 }
 
 INLINE uint4 encode_channels(uint4 channels, uint channel_type)
 {
     switch (channel_type) {
     case CLK_UNORM_INT8:
-        return SATURATED_TO(uchar, quantise(channels, UCHAR_MAX));
+        return QUANTISED(uchar, channels);
     case CLK_UNORM_INT16:
-        return SATURATED_TO(ushort, quantise(channels, USHRT_MAX));
+        return QUANTISED(ushort, channels);
     case CLK_SNORM_INT8:
-        return SATURATED_TO(char, quantise(channels, CHAR_MAX));
+        return QUANTISED(char, channels);
     case CLK_SNORM_INT16:
-        return SATURATED_TO(short, quantise(channels, SHRT_MAX));
+        return QUANTISED(short, channels);
     case CLK_UNSIGNED_INT8:
         return SATURATED_TO(uchar, channels);
     case CLK_UNSIGNED_INT16:

@@ -5,13 +5,16 @@
 
 #ifdef USES_printf
 
-/* Microsoft's own snprintf does not follow C99. */
+/* The snprintf of the library that MinGW links does not follow C99. */
 #ifdef __MINGW32__
 #define C_SNPRINTF LIBC(__mingw_snprintf)
+#else
+#define C_SNPRINTF LIBC(snprintf)
+#endif
+#ifdef _WIN64
 #define C_WRITE LIBC(_write)
 int C_WRITE(int file, const char *text, uint length);
 #else
-#define C_SNPRINTF LIBC(snprintf)
 #define C_WRITE LIBC(write)
 long C_WRITE(int file, const char *text, size_t length);
 #endif
@@ -91,15 +94,18 @@ static const constant char *parse_conversion(conversion *c, const constant char 
 #endif
 
 /* For Windows, clang's va_arg does not agree with its calls. Those pass a vector as a pointer to each register's worth,
- * but one of three lanes that fits no register as three scalars. */
+ * but one of three lanes as three scalars, unless a fourth would make it fill a register. */
 static void take_vector(argument *value, cursor arguments, int lanes, int bytes)
 {
-    if (lanes == 3 && bytes > REGISTER_BYTES)
-        for (int i = 0; i < 3; i++)
-            value->doubles[i] = __builtin_va_arg(*arguments, double);
-    else
+    if (lanes == 3 && (bytes < 16 || bytes > REGISTER_BYTES)) {
+        for (int i = 0; i < 3; i++) {
+            ulong slot = __builtin_va_arg(*arguments, ulong);
+            __builtin_memcpy(value->bytes + i * bytes / 4, &slot, bytes / 4);
+        }
+    } else {
         for (int at = 0; at < bytes; at += REGISTER_BYTES)
             __builtin_memcpy(value->bytes + at, __builtin_va_arg(*arguments, void *), MIN(bytes, REGISTER_BYTES));
+    }
 }
 #else
 #define TAKE_IF_SIZED(type)                               \

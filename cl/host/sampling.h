@@ -79,7 +79,7 @@ INLINE uint4 sample(const host_image *image, uint sampler, float4 at, int axes, 
     if (is_array)
         position = is_axis ? position : RINT(at);
     /* These bounds lie outside every image, fit an int, and replace a NaN. */
-    position = MIN(MAX(position, (float4)-2), (float4)0x1p30f);
+    position = FMIN(FMAX(position, (float4)-2), (float4)0x1p30f);
     float4 corner = FLOOR(position);
     int4 low = CONVERT(4, int4, corner), high = low + 1;
     if ((sampler & HOST_ADDRESS_MASK) == HOST_ADDRESS_REPEAT) {

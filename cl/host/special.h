@@ -4,8 +4,16 @@
 
 #include "host/rounding.h"
 
-__attribute__((const)) double LIBC(sin)(double), LIBC(cos)(double), LIBC(asin)(double), LIBC(acos)(double),
-    LIBC(atan)(double), LIBC(atan2)(double, double), LIBC(log)(double), LIBC(pow)(double, double), LIBC(cbrt)(double),
+/* MinGW's own sine and cosine are wrong for large angles, and its pow for whole exponents. The system's are sound. */
+#ifdef __MINGW32__
+#define FROM_SYSTEM __attribute__((const, dllimport))
+#else
+#define FROM_SYSTEM __attribute__((const))
+#endif
+FROM_SYSTEM float LIBC(sinf)(float), LIBC(cosf)(float), LIBC(powf)(float, float);
+FROM_SYSTEM double LIBC(sin)(double), LIBC(cos)(double), LIBC(pow)(double, double);
+__attribute__((const)) double LIBC(asin)(double), LIBC(acos)(double), LIBC(atan)(double), LIBC(atan2)(double, double),
+    LIBC(acosh)(double), LIBC(log)(double), LIBC(log1p)(double), LIBC(cbrt)(double), LIBC(erfc)(double),
     LIBC(tgamma)(double), LIBC(fmod)(double, double), LIBC(remainder)(double, double), LIBC(ldexp)(double, int);
 
 INLINE bool is_finite_and_not_zero(double x)
@@ -81,6 +89,20 @@ INLINE double cube_root(double x)
     return is_finite_and_not_zero(x) ? root - (root - x / (root * root)) / 3 : root;
 }
 
+/* MinGW's acosh loses digits near 1. */
+INLINE double inverse_cosh(double x)
+{
+    double excess = x - 1;
+    return x >= 1 && x < 2 ? LIBC(log1p)(excess + __builtin_sqrt(excess * excess + 2 * excess)) : LIBC(acosh)(x);
+}
+
+/* Windows's pow is older than C99's rules for a base of 1 or -1. */
+#ifdef __MINGW32__
+#define POW(function, x, y) (x == 1 || y == 0 || (x == -1 && ABS(y) == INFINITY) ? 1 : function(x, y))
+#else
+#define POW(function, x, y) function(x, y)
+#endif
+
 /* Says whether powr has a value, which is then that of pow. */
 INLINE bool has_real_power(double x, double y)
 {
@@ -106,6 +128,17 @@ static inline double remainder_and_quotient(double x, double y, int *quotient)
     int bits = rest == rest ? (int)(reduced / divisor - rest / divisor + 0.5) & 127 : 0;
     *quotient = (x < 0) != (y < 0) ? -bits : bits;
     return AS(long, x) < 0 ? -rest : rest;
+}
+
+/* Far outside the range of its results, MinGW's tgamma gives NaN or does not return. Below -171 it gives 0. */
+INLINE double gamma(double x)
+{
+    if (x < -200)
+        return 0 / sine_of_pi_times(x);
+    double divisor = 1;
+    while (x < -170)
+        divisor *= x++;
+    return x > 200 ? INFINITY : LIBC(tgamma)(x) / divisor;
 }
 
 /* As lgamma_r, which MinGW lacks. The C library's lgamma would write a global variable. */

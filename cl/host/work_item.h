@@ -70,6 +70,12 @@ BUILTIN void wait_group_events(int count, event_t *events)
     __kiln_barrier();
 }
 
+/* With -fdeclare-opencl-builtins, clang gives the events the generic address space, which OpenCL C 1.2 cannot spell. */
+__attribute__((always_inline)) void _Z17wait_group_eventsiPU9CLgeneric9ocl_event(int count, event_t *events)
+{
+    __kiln_barrier();
+}
+
 /* The processor's own prefetcher follows on from the first line. */
 #define PREFETCH(T, I, U, n, name, ...)                      \
     BUILTIN void name(const global T##n *from, size_t count) \
