@@ -72,7 +72,8 @@ def expectations(fragment):
 
 
 def test_every_header_is_a_fragment():
-    assert [program for program in PROGRAMS if not program.endswith(".cl")] == []
+    """The exception is what kiln-embed puts before an application's source."""
+    assert [program for program in PROGRAMS if not program.endswith(".cl")] == ["host/prologue.h"]
 
 
 @pytest.mark.parametrize("fragment", FRAGMENTS)
