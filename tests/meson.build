@@ -166,6 +166,7 @@ if not is_windows
   executable('own_kernels', 'peers/own_kernels.c', dependencies: kiln_internal_dep)
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)
   subdir('fuzz')
+  subdir('piglit')
   executable('svm_row', 'peers/svm_row.c', dependencies: kiln_internal_dep)
 endif
 
