@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "compilers/run.h"
 #include "os/tool.h"
+#include "runtime/source/options.h"
 
 #include <string.h>
 
@@ -50,6 +51,23 @@ static void release_build(embed_build *build)
     *build = (embed_build){0};
 }
 
+/* The host compiles every version as 1.2, but it refuses a version that any driver would. */
+static kiln_status check_language(const char *options)
+{
+    static const char prefix[] = "-cl-std=";
+    static const char *const versions[] = {"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"};
+    for (kn_build_option option; kn_build_option_next(&option, &options);) {
+        const kn_word word = {option.text, option.text + option.length};
+        bool is_valid = option.is_define || !ir_starts_with(word, prefix);
+        for (size_t i = 0; i < KN_COUNT_OF(versions) && !is_valid; i++)
+            is_valid = kn_word_is((kn_word){word.start + strlen(prefix), word.end}, versions[i]);
+        if (!is_valid)
+            return KN_INVALID("the options have %.*s; the version must be CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0",
+                              IR_TEXT(word));
+    }
+    return KILN_OK;
+}
+
 static kiln_status add_build(embed_job *job, const char *options, host_level level)
 {
     embed_build *build = &job->builds[job->build_count++];
@@ -57,6 +75,7 @@ static kiln_status add_build(embed_job *job, const char *options, host_level lev
     params.options = options;
     params.defines = job->request->defines;
     KILN_TRY(kn_build_key_make(&build->key, &job->request->source, &params));
+    KILN_TRY(check_language(build->key.options));
     build->level = level;
     kn_build_key_print_for_host(&build->options, &build->key);
     KILN_TRY(kn_bytes_status(&build->options));
