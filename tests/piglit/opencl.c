@@ -104,7 +104,7 @@ cl_int clRetainKernel(cl_kernel kernel)
 typedef struct tested_program {
     cl_context context;
     kn_bytes text;
-    kn_bytes log;
+    char *options;
     const host_build *build;
 } tested_program;
 
@@ -140,8 +140,8 @@ static kiln_status compile_and_load(const char *source, const char *options, kn_
     KILN_TRY(tool_run((const char *[]){kn_env("KILN_EMBED"), source, "-o", code.text, "--host", object.text,
                                        "--host-level", levels[kn_host_level()], "--host-options", options, NULL},
                       log, NULL, HUGE_VAL));
-    KILN_TRY(tool_run((const char *[]){"cc", "-shared", object.text, "-lm", "-o", library.text, NULL}, log, NULL,
-                      HUGE_VAL));
+    KILN_TRY(
+        tool_run((const char *[]){"cc", "-shared", object.text, "-lm", "-o", library.text, NULL}, log, NULL, HUGE_VAL));
     return kn_library_open(library.text) ? KILN_OK : KN_FAIL(KILN_ERR_IO, "%s", kn_library_error());
 }
 
@@ -166,7 +166,11 @@ static kiln_status build_program(tested_program *program, const char *options)
 {
     const scratch_path source = in_scratch("test.cl");
     KILN_TRY(kn_save_file(source.text, &(kn_span){program->text.data, program->text.size}, 1));
-    KILN_TRY(compile_and_load(source.text, options, &program->log));
+    KILN_TRY(kn_copy_text(&program->options, options));
+    kn_bytes log = {0};
+    kiln_status status = compile_and_load(source.text, options, &log);
+    free(log.data);
+    KILN_TRY(status);
     return find_build(&program->build, source.text, options);
 }
 
@@ -199,6 +203,7 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error)
     cl_kernel kernel = NULL;
     cl_program part = kn_host_program_create(tested->context, &one, error);
     if (part) {
+        kn_host_calls()->clBuildProgram(part, 0, NULL, tested->options, NULL, NULL);
         *error = kn_host_calls()->clCreateKernelsInProgram(part, 1, &kernel, NULL);
         kn_host_calls()->clReleaseProgram(part);
     }
@@ -209,7 +214,7 @@ cl_int clReleaseProgram(cl_program program)
 {
     tested_program *tested = (tested_program *)program;
     free(tested->text.data);
-    free(tested->log.data);
+    free(tested->options);
     free(tested);
     return CL_SUCCESS;
 }

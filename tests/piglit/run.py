@@ -19,7 +19,14 @@ LIMIT_SECONDS = 900
 
 # The files that the host device does not pass, by name, with the result that it must give. PoCL passes none of them.
 EXCEPTIONS = {
-    "*-generic.cl": ("skip", "they need OpenCL C 2.0"),
+    "*-generic.cl": ("skip", "it needs OpenCL C 2.0"),
+    "amdgcn-callee-saved-registers.cl": ("skip", "it is for AMD's GPUs"),
+    "call-clobbers-amdgcn.cl": ("skip", "it is for AMD's GPUs"),
+    "amdgcn-[fi]16-inline-immediates.cl": ("skip", "it needs cl_khr_fp16"),
+    "mad-mix.cl": ("skip", "it needs cl_khr_fp16"),
+    "*-half-*.cl": ("skip", "it needs cl_khr_fp16"),
+    "*-should-skip.cl": ("skip", "it asks for too large a group, to test the tester"),
+    "include-directories.cl": ("fail", "Debian's package lacks its header"),
 }
 
 Outcome = collections.namedtuple("Outcome", "result subtests")

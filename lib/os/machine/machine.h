@@ -18,6 +18,9 @@ unsigned kn_x86_64_level(void);
 /* Tells the processor that this thread is in a spin loop. */
 void kn_processor_relax(void);
 
+/* Makes this thread take subnormal numbers for zero, where the processor can, until its environment is next set. */
+void kn_flush_subnormals(void);
+
 typedef struct kn_float_environment {
     fenv_t standard;
     unsigned sse_control;

@@ -79,6 +79,12 @@ void kn_processor_relax(void)
     __builtin_ia32_pause();
 }
 
+void kn_flush_subnormals(void)
+{
+    const unsigned results_and_operands = 0x8040;
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | results_and_operands);
+}
+
 /* MinGW's default environment covers only the x87 unit. */
 void kn_float_environment_reset(kn_float_environment *saved)
 {
@@ -111,6 +117,16 @@ void kn_processor_relax(void)
 {
 #if defined(__GNUC__) && defined(__aarch64__)
     __asm__ volatile("yield");
+#endif
+}
+
+void kn_flush_subnormals(void)
+{
+#if defined(__GNUC__) && defined(__aarch64__)
+    const uint64_t flush_to_zero = UINT64_C(1) << 24;
+    uint64_t control = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | flush_to_zero));
 #endif
 }
 

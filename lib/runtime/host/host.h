@@ -20,7 +20,7 @@ host_level kn_host_level(void);
  * the system enforces itself, a queue gets a thread of its own if others keep all threads busy. */
 #define KN_CONTEXT_HOST_THREADS 0x4b01
 
-/* Makes a program whose kernels are those of the build. It needs no clBuildProgram, though it accepts one. */
+/* Makes a program whose kernels are those of the build. clBuildProgram only looks for -cl-denorms-are-zero. */
 cl_program kn_host_program_create(cl_context context, const host_build *build, cl_int *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* Programs and kernels on the host device, and the arguments that a kernel holds for its next launch. */
 #include "base/arith.h"
 #include "runtime/host/objects.h"
+#include "runtime/source/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ enum {
 
 struct _cl_program {
     const host_build *build;
+    bool flushes_denormals;
 };
 
 cl_program kn_host_program_create(cl_context context, const host_build *build, cl_int *error)
@@ -19,14 +21,17 @@ cl_program kn_host_program_create(cl_context context, const host_build *build, c
     KN_IGNORE(context);
     cl_program program = malloc(sizeof *program);
     if (program)
-        program->build = build;
+        *program = (struct _cl_program){.build = build};
     return kn_host_created(program, error);
 }
 
 static cl_int CL_API_CALL build_program(cl_program program, cl_uint count, const cl_device_id *devices,
                                         const char *options, void(CL_CALLBACK *notify)(cl_program, void *), void *user)
 {
-    KN_IGNORE(program, count, devices, options, notify, user);
+    KN_IGNORE(count, devices, notify, user);
+    static const char flush[] = "-cl-denorms-are-zero";
+    for (kn_build_option option; kn_build_option_next(&option, &options);)
+        program->flushes_denormals |= option.length == strlen(flush) && strncmp(option.text, flush, option.length) == 0;
     return CL_SUCCESS;
 }
 
@@ -100,6 +105,7 @@ static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint capacity, c
                 free(kernels[--i]);
             return CL_OUT_OF_HOST_MEMORY;
         }
+        kernels[i]->flushes_denormals = program->flushes_denormals;
     }
     if (count)
         *count = build->kernel_count;

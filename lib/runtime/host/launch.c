@@ -1,5 +1,6 @@
 /* Launches on the host device. The parts of a launch are its work-groups, with the first axis fastest. */
 #include "base/arith.h"
+#include "os/machine/machine.h"
 #include "runtime/host/objects.h"
 
 #include <string.h>
@@ -76,6 +77,16 @@ static cl_int run_groups(void *given, kn_host_scratch *scratch, uint64_t first, 
             group.group_id[axis] = 0;
     }
     return CL_SUCCESS;
+}
+
+static cl_int run_groups_flushing(void *given, kn_host_scratch *scratch, uint64_t first, uint64_t end)
+{
+    kn_float_environment environment;
+    kn_float_environment_reset(&environment);
+    kn_flush_subnormals();
+    cl_int error = run_groups(given, scratch, first, end);
+    kn_float_environment_restore(&environment);
+    return error;
 }
 
 /* The estimate falls slowly, since a needless wake-up costs less than a long launch on one thread. */
@@ -174,7 +185,7 @@ static cl_int CL_API_CALL enqueue_launch(cl_command_queue queue, cl_kernel kerne
     if (!command)
         return CL_OUT_OF_HOST_MEMORY;
     capture(command->task, kernel, &group);
-    command->work = (kn_host_work){.run = run_groups,
+    command->work = (kn_host_work){.run = kernel->flushes_denormals ? run_groups_flushing : run_groups,
                                    .end = end_launch,
                                    .parts = groups,
                                    .expected_seconds = expected_seconds(command->task, groups),

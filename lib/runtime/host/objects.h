@@ -113,6 +113,7 @@ typedef struct kn_host_argument {
 struct _cl_kernel {
     atomic_uint references;
     const host_kernel *code;
+    bool flushes_denormals;
     _Atomic double seconds_per_weight; /* This is 0 until a launch has ended. launch.c defines the weight. */
     unsigned char *values;
     size_t value_bytes;

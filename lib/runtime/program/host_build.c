@@ -42,6 +42,8 @@ kiln_status kn_executable_load_host(kn_executable *executable, kiln_context *con
         return status == KILN_ERR_NO_DEVICE ? kn_context_advise_driver(context) : status;
     cl_int error = CL_SUCCESS;
     executable->handle = kn_host_program_create(context->handle, build, &error);
+    if (error == CL_SUCCESS)
+        error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, build_key->options, NULL, NULL);
     KILN_TRY(kn_executable_finish(executable, context, error, ""));
     status = take_signatures(executable, build);
     if (status != KILN_OK)
