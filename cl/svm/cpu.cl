@@ -12,6 +12,7 @@
 #include "svm/points.h"
 #include "svm/smo.h"
 #include "svm/strip_cpu.h"
+#include "svm/thin_cpu.h"
 
 #include "svm/cache.cl"
 #include "svm/decide.cl"

@@ -215,6 +215,14 @@ typedef struct svm_outputs {
     float probability_error;
 } svm_outputs;
 
+/* In the cpu family a batch of up to this many samples is thin. thin_cpu.h explains this. */
+#define SVM_THIN_BATCH 4
+
+/* The steps of svm_predict_fused. */
+#define SVM_STEP_VALUES 1u
+#define SVM_STEP_SUMS 2u
+#define SVM_STEP_DECIDE 4u
+
 /* A batch of up to this many words travels as an inline argument, which spares a write. */
 #define SVM_INLINE_WORDS 128
 

@@ -8,6 +8,8 @@ enum {
     GPU_BATCH_BYTES = 128 << 20,
     /* This many products and terms for each column of a strip take about as long as two launches. */
     SMALL_JOB = 1 << 14,
+    /* Going through this many bytes of support vectors, or of terms, is worth a launch of its own on all cores. */
+    SHARED_STEP_BYTES = 1 << 20,
     SCRATCH_PER_CLASS = 3,
     ITERATIONS_PER_SWEEP = 3 /* A sweep of the coupling takes this many loop iterations for each two classes. */
 };
@@ -39,18 +41,34 @@ bool kn_narrow_batches(kiln_svm_predictor *predictor, kiln_status status, uint32
     return true;
 }
 
-static kiln_status plan_batch(kiln_svm_predictor *predictor)
+static bool can_fuse(const kiln_svm_predictor *predictor)
+{
+    return !predictor->device.kernels.gpu && !predictor->vectors.shards[1];
+}
+
+static bool is_thin(const kiln_svm_predictor *predictor)
+{
+    return can_fuse(predictor) && predictor->samples.count <= SVM_THIN_BATCH;
+}
+
+static kiln_status reserve_batch(kiln_svm_predictor *predictor)
 {
     const kn_svm_device *device = &predictor->device;
+    uint32_t unit = is_thin(predictor) ? 1 : device->pitch_unit;
+    uint64_t pitch = predictor->pitch = (uint32_t)kn_round_up(predictor->samples.count, unit);
+    KILN_TRY(kn_kernel_matrix_reserve_scratch(&predictor->matrix, 1));
+    KILN_TRY(kn_svm_grow(device, &predictor->store.pool, predictor->vectors.count * pitch * sizeof(float)));
+    return kn_svm_grow(device, &predictor->sums, predictor->pair_count * pitch * sizeof(wide));
+}
+
+static kiln_status plan_batch(kiln_svm_predictor *predictor)
+{
     const kn_points *samples = &predictor->samples;
     kn_kernel_matrix *matrix = &predictor->matrix;
-    KILN_TRY(kn_kernel_matrix_reserve_scratch(matrix, 1));
     if (samples->count == predictor->planned_count && samples->longest <= predictor->planned_longest)
         return KILN_OK;
     predictor->planned_count = 0;
-    uint32_t pitch = predictor->pitch = (uint32_t)kn_round_up(samples->count, device->pitch_unit);
-    KILN_TRY(kn_svm_grow(device, &predictor->store.pool, (uint64_t)predictor->vectors.count * pitch * sizeof(float)));
-    KILN_TRY(kn_svm_grow(device, &predictor->sums, (uint64_t)predictor->pair_count * pitch * sizeof(wide)));
+    uint32_t pitch = predictor->pitch;
     const svm_block block = {.width = samples->count, .pitch = pitch, .request_count = predictor->vectors.count};
     kn_kernel_matrix_plan_block(matrix, 0, block.width);
     for (uint32_t pair = 0; pair < predictor->pair_count; pair++)
@@ -74,20 +92,18 @@ static bool is_small_job(const kiln_svm_predictor *predictor)
     const kn_points *vectors = &predictor->vectors;
     uint64_t products =
         kn_transform_is_sparse(&predictor->transform) ? vectors->longest : predictor->matrix.function.depth;
-    return !predictor->device.kernels.gpu && predictor->pitch <= predictor->device.strip_columns &&
-           !vectors->shards[1] && vectors->count * (products + predictor->classes) <= SMALL_JOB;
+    return can_fuse(predictor) && predictor->pitch <= predictor->device.strip_columns &&
+           vectors->count * (products + predictor->classes) <= SMALL_JOB;
 }
 
-/* Adds the arguments for DECIDE_PARAMETERS. */
-static void add_decide_args(kn_args *args, const kiln_svm_predictor *predictor, const kn_batch_outputs *results)
-{
-    KN_ADD_ARGS(
-        args, kiln_arg_buffer(results->labels), kiln_arg_buffer(results->values), KN_ARG_STRUCT(results->outputs),
-        kiln_arg_u32(predictor->samples.count), kiln_arg_u32(predictor->pitch), kiln_arg_buffer(predictor->sums),
-        kiln_arg_buffer(predictor->store.pool), kiln_arg_buffer(predictor->scratch), kiln_arg_buffer(predictor->pairs),
-        kiln_arg_buffer(predictor->class_labels), kiln_arg_buffer(predictor->marks), kiln_arg_buffer(predictor->lists),
-        kiln_arg_buffer(predictor->terms), kiln_arg_buffer(results->refused));
-}
+/* These are the arguments for DECIDE_PARAMETERS. */
+#define DECIDE_ARGS(predictor, results)                                                                        \
+    kiln_arg_buffer((results)->labels), kiln_arg_buffer((results)->values), KN_ARG_STRUCT((results)->outputs), \
+        kiln_arg_u32((predictor)->samples.count), kiln_arg_u32((predictor)->pitch),                            \
+        kiln_arg_buffer((predictor)->sums), kiln_arg_buffer((predictor)->store.pool),                          \
+        kiln_arg_buffer((predictor)->scratch), kiln_arg_buffer((predictor)->pairs),                            \
+        kiln_arg_buffer((predictor)->class_labels), kiln_arg_buffer((predictor)->marks),                       \
+        kiln_arg_buffer((predictor)->lists), kiln_arg_buffer((predictor)->terms), kiln_arg_buffer((results)->refused)
 
 static kiln_status queue_contents(const kiln_svm_predictor *predictor, kn_span contents)
 {
@@ -97,30 +113,48 @@ static kiln_status queue_contents(const kiln_svm_predictor *predictor, kn_span c
                             contents.size);
 }
 
-static kiln_status queue_fused(const kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
+static kiln_status launch_fused(const kiln_svm_predictor *predictor, uint32_t steps, uint32_t items,
+                                const svm_inline_batch *inline_batch, const kn_batch_outputs *results)
 {
     const kn_kernel_matrix *matrix = &predictor->matrix;
+    return KN_LAUNCH(&predictor->device.kernels, "svm_predict_fused", items, kiln_arg_u32(steps),
+                     kiln_arg_buffer(predictor->vectors.table), kiln_arg_buffer(predictor->store.requests),
+                     kiln_arg_u32(predictor->vectors.count), kiln_arg_buffer(matrix->scratch),
+                     kiln_arg_u64(matrix->scratch_floats), KN_ARG_STRUCT(matrix->function),
+                     kiln_arg_buffer(predictor->vectors.shards[0]), kiln_arg_buffer(predictor->samples.table),
+                     KN_ARG_STRUCT(*inline_batch), DECIDE_ARGS(predictor, results));
+}
+
+/* Tells whether the cores should share a step, which goes through this buffer for each sample. */
+static bool is_worth_sharing(const kiln_svm_predictor *predictor, const kiln_buffer *buffer)
+{
+    return is_thin(predictor) && predictor->matrix.workers > 1 &&
+           kiln_buffer_size(buffer) * predictor->samples.count > SHARED_STEP_BYTES;
+}
+
+static kiln_status queue_fused(const kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
+{
+    bool shares_sums = predictor->pair_count > 1 && is_worth_sharing(predictor, predictor->terms);
+    bool shares_values = shares_sums || is_worth_sharing(predictor, predictor->vectors.shards[0]);
     svm_inline_batch inline_batch = {0};
-    if (contents.size > 0 && contents.size <= sizeof inline_batch.words) {
+    if (!shares_values && contents.size > 0 && contents.size <= sizeof inline_batch.words) {
         inline_batch.count = (uint32_t)(contents.size / sizeof *inline_batch.words);
         memcpy(inline_batch.words, contents.bytes, contents.size);
     } else {
         KILN_TRY(queue_contents(predictor, contents));
     }
-    kn_args args = {0};
-    KN_ADD_ARGS(&args, kiln_arg_buffer(predictor->vectors.table), kiln_arg_buffer(predictor->store.requests),
-                kiln_arg_u32(predictor->vectors.count), kiln_arg_buffer(matrix->scratch),
-                kiln_arg_u64(matrix->scratch_floats), KN_ARG_STRUCT(matrix->function),
-                kiln_arg_buffer(predictor->vectors.shards[0]), kiln_arg_buffer(predictor->samples.table),
-                KN_ARG_STRUCT(inline_batch));
-    add_decide_args(&args, predictor, results);
-    return kn_svm_launch_items(&predictor->device, "svm_predict_fused", 1, &args);
+    if (shares_values)
+        KILN_TRY(launch_fused(predictor, SVM_STEP_VALUES, predictor->matrix.workers, &inline_batch, results));
+    if (shares_sums)
+        KILN_TRY(launch_fused(predictor, SVM_STEP_SUMS, predictor->matrix.workers, &inline_batch, results));
+    uint32_t rest = (shares_values ? 0 : SVM_STEP_VALUES) | (shares_sums ? 0 : SVM_STEP_SUMS) | SVM_STEP_DECIDE;
+    return launch_fused(predictor, rest, 1, &inline_batch, results);
 }
 
-static kiln_status queue_in_steps(const kiln_svm_predictor *predictor, kn_span contents,
-                                  const kn_batch_outputs *results)
+static kiln_status queue_in_steps(kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
 {
     const kn_kernel_matrix *matrix = &predictor->matrix;
+    KILN_TRY(plan_batch(predictor));
     KILN_TRY(queue_contents(predictor, contents));
     KILN_TRY(
         kn_points_compute_norms(&predictor->samples, &predictor->device, matrix->function, predictor->samples.table));
@@ -129,14 +163,14 @@ static kiln_status queue_in_steps(const kiln_svm_predictor *predictor, kn_span c
     if (!results->labels && !results->values)
         return KILN_OK;
     kn_args args = {0};
-    add_decide_args(&args, predictor, results);
+    KN_ADD_ARGS(&args, DECIDE_ARGS(predictor, results));
     return kn_svm_launch_items(&predictor->device, "svm_decide", predictor->samples.count, &args);
 }
 
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_batch_outputs results)
 {
     const kn_svm_device *device = &predictor->device;
-    KILN_TRY(plan_batch(predictor));
+    KILN_TRY(reserve_batch(predictor));
     results.outputs.classes = predictor->is_regression ? 0 : predictor->classes;
     results.outputs.keep_underflow = predictor->matrix.function.keep_underflow;
     if (results.labels || results.values)
@@ -144,5 +178,7 @@ kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_b
     uint64_t scratch_rows = (uint64_t)SCRATCH_PER_CLASS * predictor->classes + predictor->pair_count;
     if (results.outputs.probabilities)
         KILN_TRY(kn_svm_grow(device, &predictor->scratch, scratch_rows * predictor->pitch * sizeof(float)));
-    return (is_small_job(predictor) ? queue_fused : queue_in_steps)(predictor, contents, &results);
+    if (is_thin(predictor) || is_small_job(predictor))
+        return queue_fused(predictor, contents, &results);
+    return queue_in_steps(predictor, contents, &results);
 }
