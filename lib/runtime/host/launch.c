@@ -144,15 +144,17 @@ static void capture(launch *task, cl_kernel kernel, const host_group *group)
     task->group = *group;
     task->group.args = args;
     task->local_bytes = 0;
-    task->weight = (double)group->global_size[0] * (double)group->global_size[1] * (double)group->global_size[2];
+    uint64_t memory_bytes = 0;
     for (uint32_t i = 0; i < count; i++) {
         const kn_host_argument *argument = &kernel->arguments[i];
         task->arguments[i] = *argument;
         args[i] = values + argument->offset;
         task->local_bytes += kn_round_up(argument->local_bytes, HOST_ALIGNMENT);
-        task->weight += argument->memory ? (double)argument->memory->bytes / BYTES_PER_WEIGHT : 0;
+        memory_bytes += argument->memory ? argument->memory->bytes : 0;
         kn_host_memory_retain(argument->memory);
     }
+    task->weight = (double)group->global_size[0] * (double)group->global_size[1] * (double)group->global_size[2] +
+                   (double)memory_bytes / BYTES_PER_WEIGHT;
 }
 
 static double expected_seconds(const launch *task, uint64_t groups)

@@ -60,7 +60,8 @@ cl_event kn_host_blocker_of(cl_event command)
 static void start(cl_event command)
 {
     command->state = CL_RUNNING;
-    command->started_at = kn_now();
+    if (command->work.parts > 1 || command->queue->properties & CL_QUEUE_PROFILING_ENABLE)
+        command->started_at = kn_now();
     if (command->queue->error != CL_SUCCESS)
         command->error = command->queue->error;
     for (cl_uint i = 0; i < command->awaited_count; i++) {
@@ -193,7 +194,9 @@ static void note_duration(kn_host_pool *pool, cl_event command, double seconds)
 static void run_parts(kn_host_pool *pool, cl_event command, kn_host_scratch *scratch, part_run run)
 {
     const kn_host_work *work = &command->work;
-    const double joined_at = kn_now();
+    /* Reading the clock takes longer than a small transfer. */
+    const bool is_timed = work->is_kernel || work->parts > 1;
+    const double joined_at = is_timed ? kn_now() : 0;
     double now = joined_at;
     double note_after = worth_waking_seconds;
     uint64_t count = 0;
@@ -204,7 +207,7 @@ static void run_parts(kn_host_pool *pool, cl_event command, kn_host_scratch *scr
             command->error = error;
         count += run.end - run.first;
         double before = now;
-        now = kn_now();
+        now = is_timed ? kn_now() : 0;
         if (unclaimed_parts(command) == 0)
             break;
         adapt_run_length(command, run.end - run.first, now - before);

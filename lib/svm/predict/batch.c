@@ -9,7 +9,7 @@ enum {
     /* This many products and terms for each column of a strip take about as long as two launches. */
     SMALL_JOB = 1 << 14,
     /* Going through this many bytes of support vectors, or of terms, is worth a launch of its own on all cores. */
-    SHARED_STEP_BYTES = 1 << 20,
+    SHARED_STEP_BYTES = 512 << 10,
     SCRATCH_PER_CLASS = 3,
     ITERATIONS_PER_SWEEP = 3 /* A sweep of the coupling takes this many loop iterations for each two classes. */
 };
