@@ -218,7 +218,7 @@ typedef struct svm_outputs {
 /* In the cpu family a batch of up to this many samples is thin. thin_cpu.h explains this. */
 #define SVM_THIN_BATCH 4
 
-/* The steps of svm_predict_fused. */
+/* The steps of svm_predict_thin. */
 #define SVM_STEP_VALUES 1u
 #define SVM_STEP_SUMS 2u
 #define SVM_STEP_DECIDE 4u

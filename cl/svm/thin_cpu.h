@@ -92,7 +92,7 @@ OUT_OF_LINE void sum_sparse(global float *sums, const global svm_point *rows, ui
 
 /* Computes the kernel rows of up to STRIP support vectors, which are all in one shard. A kernel row has a value for
  * each sample, and no padding. */
-OUT_OF_LINE void compute_thin(global float *kernel_rows, const global svm_point *rows, uint count,
+INLINE void compute_some_rows(global float *kernel_rows, const global svm_point *rows, uint count,
                               const svm_point *samples, uint sample_count, const core_scratch *scratch)
 {
     const svm_function function = scratch->function;
@@ -119,6 +119,23 @@ OUT_OF_LINE void compute_thin(global float *kernel_rows, const global svm_point 
         for (size_t r = 0; !is_in_place && r < count; r++)
             kernel_rows[r * sample_count + column] = values[r];
     }
+}
+
+/* Computes the kernel rows from `first` to `end`. The batch's shard starts with its points. */
+OUT_OF_LINE void compute_thin(global float *pool, const global svm_point *rows, uint first, uint end, uint sample_count,
+                              const core_scratch *scratch)
+{
+    svm_point samples[SVM_THIN_BATCH];
+    SHORT_LOOP
+    for (uint i = 0; i < sample_count; i++) {
+        samples[i] = ((const global svm_point *)scratch->all[SVM_BATCH_SHARD])[i];
+        if (needs_norms(scratch->function))
+            samples[i].norm = norm_of(scratch->all, samples[i], scratch->function);
+    }
+    SHORT_LOOP
+    for (size_t row = first; row < end; row += STRIP)
+        compute_some_rows(pool + row * sample_count, rows + row, min(end - (uint)row, (uint)STRIP), samples,
+                          sample_count, scratch);
 }
 
 /* One pair's sum for one sample, while it is added up. */

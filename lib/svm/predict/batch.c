@@ -113,42 +113,56 @@ static kiln_status queue_contents(const kiln_svm_predictor *predictor, kn_span c
                             contents.size);
 }
 
-static kiln_status launch_fused(const kiln_svm_predictor *predictor, uint32_t steps, uint32_t items,
+/* Puts the contents in the inline batch if they fit, and otherwise queues their write. */
+static kiln_status pass_contents(const kiln_svm_predictor *predictor, svm_inline_batch *inline_batch, kn_span contents)
+{
+    if (contents.size == 0 || contents.size > sizeof inline_batch->words)
+        return queue_contents(predictor, contents);
+    inline_batch->count = (uint32_t)(contents.size / sizeof *inline_batch->words);
+    memcpy(inline_batch->words, contents.bytes, contents.size);
+    return KILN_OK;
+}
+
+/* The two kernels of cl/svm/predict_cpu.cl differ only in their first argument. */
+static kiln_status launch_fused(const kiln_svm_predictor *predictor, const char *name, uint32_t items, kiln_arg first,
                                 const svm_inline_batch *inline_batch, const kn_batch_outputs *results)
 {
     const kn_kernel_matrix *matrix = &predictor->matrix;
-    return KN_LAUNCH(&predictor->device.kernels, "svm_predict_fused", items, kiln_arg_u32(steps),
-                     kiln_arg_buffer(predictor->vectors.table), kiln_arg_buffer(predictor->store.requests),
+    return KN_LAUNCH(&predictor->device.kernels, name, items, first, kiln_arg_buffer(predictor->vectors.table),
                      kiln_arg_u32(predictor->vectors.count), kiln_arg_buffer(matrix->scratch),
                      kiln_arg_u64(matrix->scratch_floats), KN_ARG_STRUCT(matrix->function),
                      kiln_arg_buffer(predictor->vectors.shards[0]), kiln_arg_buffer(predictor->samples.table),
                      KN_ARG_STRUCT(*inline_batch), DECIDE_ARGS(predictor, results));
 }
 
+static kiln_status queue_fused(const kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
+{
+    svm_inline_batch inline_batch = {0};
+    KILN_TRY(pass_contents(predictor, &inline_batch, contents));
+    return launch_fused(predictor, "svm_predict_fused", 1, kiln_arg_buffer(predictor->store.requests), &inline_batch,
+                        results);
+}
+
 /* Tells whether the cores should share a step, which goes through this buffer for each sample. */
 static bool is_worth_sharing(const kiln_svm_predictor *predictor, const kiln_buffer *buffer)
 {
-    return is_thin(predictor) && predictor->matrix.workers > 1 &&
-           kiln_buffer_size(buffer) * predictor->samples.count > SHARED_STEP_BYTES;
+    return predictor->matrix.workers > 1 && kiln_buffer_size(buffer) * predictor->samples.count > SHARED_STEP_BYTES;
 }
 
-static kiln_status queue_fused(const kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
+static kiln_status queue_thin(const kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
 {
+    static const char name[] = "svm_predict_thin";
+    uint32_t workers = predictor->matrix.workers;
     bool shares_sums = predictor->pair_count > 1 && is_worth_sharing(predictor, predictor->terms);
     bool shares_values = shares_sums || is_worth_sharing(predictor, predictor->vectors.shards[0]);
     svm_inline_batch inline_batch = {0};
-    if (!shares_values && contents.size > 0 && contents.size <= sizeof inline_batch.words) {
-        inline_batch.count = (uint32_t)(contents.size / sizeof *inline_batch.words);
-        memcpy(inline_batch.words, contents.bytes, contents.size);
-    } else {
-        KILN_TRY(queue_contents(predictor, contents));
-    }
+    KILN_TRY(shares_values ? queue_contents(predictor, contents) : pass_contents(predictor, &inline_batch, contents));
     if (shares_values)
-        KILN_TRY(launch_fused(predictor, SVM_STEP_VALUES, predictor->matrix.workers, &inline_batch, results));
+        KILN_TRY(launch_fused(predictor, name, workers, kiln_arg_u32(SVM_STEP_VALUES), &inline_batch, results));
     if (shares_sums)
-        KILN_TRY(launch_fused(predictor, SVM_STEP_SUMS, predictor->matrix.workers, &inline_batch, results));
+        KILN_TRY(launch_fused(predictor, name, workers, kiln_arg_u32(SVM_STEP_SUMS), &inline_batch, results));
     uint32_t rest = (shares_values ? 0 : SVM_STEP_VALUES) | (shares_sums ? 0 : SVM_STEP_SUMS) | SVM_STEP_DECIDE;
-    return launch_fused(predictor, rest, 1, &inline_batch, results);
+    return launch_fused(predictor, name, 1, kiln_arg_u32(rest), &inline_batch, results);
 }
 
 static kiln_status queue_in_steps(kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results)
@@ -178,7 +192,9 @@ kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_b
     uint64_t scratch_rows = (uint64_t)SCRATCH_PER_CLASS * predictor->classes + predictor->pair_count;
     if (results.outputs.probabilities)
         KILN_TRY(kn_svm_grow(device, &predictor->scratch, scratch_rows * predictor->pitch * sizeof(float)));
-    if (is_thin(predictor) || is_small_job(predictor))
+    if (is_thin(predictor))
+        return queue_thin(predictor, contents, &results);
+    if (is_small_job(predictor))
         return queue_fused(predictor, contents, &results);
     return queue_in_steps(predictor, contents, &results);
 }
