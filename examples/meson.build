@@ -4,9 +4,10 @@ demo = executable('fashion', 'fashion/images.c', 'fashion/main.c', 'fashion/pict
 )
 softmax_example = executable('softmax', 'fashion/images.c', 'softmax/main.c', dependencies: fashion_dependencies)
 
+embed_first = has_host ? kiln_embed_host : kiln_embed
 first_examples = {
   'KILN_FIRST_OP': executable('first-op', 'first/op.c', dependencies: kiln_dep),
-  'KILN_FIRST_KERNEL': executable('first-kernel', 'first/kernel.c', kiln_embed.process('first/brighten.cl'),
+  'KILN_FIRST_KERNEL': executable('first-kernel', 'first/kernel.c', embed_first.process('first/brighten.cl'),
     dependencies: kiln_dep,
   ),
   'KILN_FIRST_SVM': executable('first-svm', 'first/svm.c', dependencies: kiln_dep),

@@ -1,13 +1,35 @@
-# What other projects find Kiln by. First as a subproject:
+# What other projects find Kiln by.
 
+# Every recipe gives this to kiln-embed as its target. The second is no machine, so kiln-embed refuses it by name.
+host_target = has_host ? host_triple : 'a-Kiln-without-the-host-device'
+host_variables = {'has_host': has_host.to_string(), 'host_target': host_target}
+
+# An application's host code calls libm.
+libm = cc.find_library('m', required: false)
+host_needs_libm = has_host and libm.found() and host_machine.system() != 'windows'
+
+# First as a subproject:
+
+kiln_dep = declare_dependency(dependencies: [kiln_dep, host_needs_libm ? libm : []], variables: host_variables)
+kiln_static_dep = declare_dependency(dependencies: kiln_static_dep, variables: host_variables)
 meson.override_dependency('kiln', kiln_dep, static: false)
 meson.override_dependency('kiln', kiln_static_dep, static: true)
 meson.override_find_program('kiln-embed', embed)
 
+generator_outputs = ['@BASENAME@_cl.c', '@BASENAME@_cl.h']
+generator_arguments = ['@INPUT@', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '--depfile', '@DEPFILE@']
 kiln_embed = generator(embed,
-  output: ['@BASENAME@_cl.c', '@BASENAME@_cl.h'],
+  output: generator_outputs,
   depfile: '@BASENAME@_cl.d',
-  arguments: ['@INPUT@', '-o', '@OUTPUT0@', '--header', '@OUTPUT1@', '--depfile', '@DEPFILE@', '@EXTRA_ARGS@'],
+  arguments: [generator_arguments, '@EXTRA_ARGS@'],
+)
+kiln_embed_host = generator(embed,
+  output: [generator_outputs, '@BASENAME@_host.o'],
+  depfile: '@BASENAME@_cl.d',
+  arguments: [
+    generator_arguments, '--host', '@OUTPUT2@', '--target', host_target, has_host ? ['--clang', clang.full_path()] : [],
+    '@EXTRA_ARGS@',
+  ],
 )
 
 # In a build folder the helper is near the shared library, but not near an application that is linked statically.
@@ -38,7 +60,7 @@ if not fs.is_absolute(libdir)
 endif
 
 exe_suffix = windows ? '.exe' : ''
-installed = {
+installed = host_variables + {
   'version': meson.project_version(),
   'includedir': '${prefix}' / get_option('includedir'),
   'libdir': '${prefix}' / libdir,
@@ -55,6 +77,7 @@ endforeach
 configure_file(input: 'kiln.pc.in', output: 'kiln.pc',
   configuration: installed + {
     'prefix': '${pcfiledir}/..' / to_prefix,
+    'libraries': host_needs_libm ? '-lkiln -lm' : '-lkiln',
     'system_libraries': ' -l'.join([''] + system_libraries).strip(),
   },
   install_dir: libdir / 'pkgconfig',
@@ -71,6 +94,7 @@ configure_file(input: 'KilnConfig.cmake.in', output: 'KilnConfig.cmake',
     'soname': shared_name.contains('.so.') ? 'libkiln.so.' + soversion : shared_name,
     'import_library': '${prefix}' / libdir / import_library,
     'static_library': '${prefix}' / libdir / fs.name(libkiln.get_static_lib().full_path()),
+    'host_libraries': host_needs_libm ? 'm' : '',
     'system_libraries': ';'.join(system_libraries),
   },
   install_dir: cmake_dir,

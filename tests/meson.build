@@ -52,6 +52,11 @@ if localedef.found() and not is_windows and not fs.exists(locale / 'LC_NUMERIC')
   run_command(localedef, '-i', 'de_DE', '-f', 'UTF-8', locale, check: false)
 endif
 
+# tools/checks/install builds this with CMake. Here it only gets Kiln's warnings, and an entry in compile_commands.json.
+executable('waves', 'cmake/host/main.c', 'cmake/host/waves.c', kiln_embed.process('cmake/host/kernels/wave.cl'),
+  dependencies: kiln_dep,
+)
+
 # What the tests load or run, by the variable that gives them its path.
 parts = {
   'KILN_APPLICATION': executable('application', 'support/application.c', dependencies: kiln_dep),

@@ -1,4 +1,4 @@
-/* Runs a kernel of its own. The build has kiln-embed turn brighten.cl into brighten_cl.c and this header. */
+/* Runs a kernel of its own. The build has kiln-embed turn brighten.cl into C, host code and this header. */
 #include "brighten_cl.h"
 
 #include <kiln/kiln.h>

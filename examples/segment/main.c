@@ -61,6 +61,8 @@ static void open_photo(app *self, const char *path)
     self->scene.name = slash ? slash + 1 : self->path;
     self->scribbles_changed = true;
     view_set_layer(&self->view, PHOTO_LAYER, pixels->pixels);
+    if (loaded.is_truncated)
+        notify(self, "The photo is incomplete", path, "the file ends early, so a part of the picture may be missing");
 }
 
 static void save_mask(app *self)
@@ -176,14 +178,18 @@ static void describe(app *self)
     snprintf(self->detail, sizeof self->detail, "%s", *now->message ? now->message : phases[now->phase][1]);
     if (now->phase == IDLE && self->result.mask) {
         self->scene.headline = "Segmented";
-        snprintf(self->detail, sizeof self->detail, "%d x %d pixels in %u ms. Scribble on a mistake to correct it.",
-                 self->view.size.x, self->view.size.y, (unsigned)self->update_ms);
+        snprintf(self->detail, sizeof self->detail, "%d x %d pixels in %u ms. Scribble on a mistake to correct it.%s",
+                 self->view.size.x, self->view.size.y, (unsigned)self->update_ms,
+                 *now->loss ? " The device failed, so the host has taken over." : "");
     }
 }
 
 static void show(app *self)
 {
+    int losses = self->progress.losses;
     bool is_new = worker_news(self->worker, &self->progress, &self->result);
+    if (self->progress.losses > losses)
+        notify(self, "The device failed; your work has moved to the host", "", self->progress.loss);
     if (is_new) {
         view_set_layer(&self->view, OVERLAY_LAYER, self->result.overlay);
         self->update_ms = SDL_GetTicks() - self->asked_at;

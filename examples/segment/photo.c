@@ -14,6 +14,12 @@ enum {
     LONGEST_SIDE = 4096 /* of a texture, on an old GPU */
 };
 
+/* These are markers of JPEG. From the first to the last, none has a length after it. */
+enum {
+    FIRST_RESTART = 0xD0,
+    END_OF_IMAGE = 0xD9
+};
+
 /* How the stored pixels become upright ones: the axes are swapped first. */
 typedef struct turn {
     bool swap, flip_x, flip_y;
@@ -93,13 +99,31 @@ static void mix_inks(SDL_Surface *picture)
     }
 }
 
-static SDL_Surface *decode(const char *path)
+/* Looks for the marker that ends a JPEG. Other data may follow it, and a thumbnail in a segment has one of its own. */
+static bool is_whole_jpeg(const Uint8 *bytes, size_t size)
+{
+    for (size_t at = 0; at + 1 < size; at++) {
+        int marker = bytes[at] == 0xFF ? bytes[at + 1] : 0;
+        if (marker == END_OF_IMAGE)
+            return true;
+        bool starts_segment = marker >= 0xC0 && marker < 0xFF && (marker < FIRST_RESTART || marker > END_OF_IMAGE);
+        if (starts_segment && at + 3 < size)
+            at += 1 + 256 * (size_t)bytes[at + 2] + bytes[at + 3];
+    }
+    return false;
+}
+
+static SDL_Surface *decode(const char *path, bool *is_truncated)
 {
     SDL_RWops *file = SDL_RWFromFile(path, "rb");
     if (!file)
         return NULL;
     bool is_jpeg = IMG_isJPG(file);
+    size_t size = 0;
+    Uint8 *bytes = is_jpeg ? SDL_LoadFile_RW(file, &size, 0) : NULL;
     SDL_RWclose(file);
+    *is_truncated = bytes && !is_whole_jpeg(bytes, size);
+    SDL_free(bytes);
     SDL_Surface *decoded = IMG_Load(path);
     if (decoded && is_jpeg && decoded->format->Amask)
         mix_inks(decoded);
@@ -108,7 +132,7 @@ static SDL_Surface *decode(const char *path)
 
 bool photo_load(photo *loaded, const char *path)
 {
-    SDL_Surface *decoded = decode(path);
+    SDL_Surface *decoded = decode(path, &loaded->is_truncated);
     if (!decoded)
         return false;
     SDL_Surface *stored = SDL_ConvertSurfaceFormat(decoded, SDL_PIXELFORMAT_RGBA32, 0);

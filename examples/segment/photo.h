@@ -10,6 +10,7 @@ typedef struct photo {
     SDL_Surface *pixels; /* RGBA with no padding, upright and opaque, shrunk to at most two megapixels */
     int full_width;
     int full_height;
+    bool is_truncated; /* The file ends early, and the decoder has made up the rest. */
 } photo;
 
 bool photo_load(photo *loaded, const char *path);

@@ -5,6 +5,10 @@
 #define LAUNCH(self, name, items, ...) \
     launch(self, name, items, (kiln_arg[]){__VA_ARGS__}, sizeof((kiln_arg[]){__VA_ARGS__}) / sizeof(kiln_arg))
 
+enum {
+    BAND = 1 << 17 /* This many pixels are predicted at once: enough to fill a GPU, and soon done on a processor. */
+};
+
 static const double cost = 10;      /* of a sample on the wrong side; strokes do stray over an edge */
 static const double narrowness = 2; /* of the RBF, beside the spread of the samples */
 
@@ -96,8 +100,26 @@ static kiln_status train(segmenter *self, kiln_svm_model **model, const samples 
     params.c = cost;
     params.gamma = narrowness / (spread_of(self, marked->count) + 1e-3);
     params.keep_unconverged = true;
+    params.progress = self->is_wanted;
+    params.progress_user = self->user;
     const kiln_svm_data data = kiln_svm_dense(KILN_F32, self->rows, marked->count, FEATURES);
     return kiln_svm_train(self->queue, model, &data, marked->regions, &params);
+}
+
+/* Queued work cannot be taken back, so this waits for each band, and asks whether to go on. */
+static kiln_status predict(segmenter *self, kiln_svm_predictor *predictor, kiln_tensor decisions)
+{
+    kiln_tensor features = self->features;
+    for (int64_t first = 0; first < self->pixels; first += BAND) {
+        features.shape[0] = decisions.shape[0] = self->pixels - first < BAND ? self->pixels - first : BAND;
+        features.offset = first * features.strides[0];
+        decisions.offset = first * decisions.strides[0];
+        KILN_TRY(kiln_svm_predict_tensor(predictor, NULL, &decisions, &features));
+        KILN_TRY(kiln_finish(self->queue));
+        if (self->is_wanted && !self->is_wanted(self->user, (double)first / (double)self->pixels))
+            return kiln_fail(KILN_ERR_CANCELLED, "the result is no longer wanted");
+    }
+    return KILN_OK;
 }
 
 static kiln_status classify(segmenter *self, const kiln_svm_model *model)
@@ -107,7 +129,7 @@ static kiln_status classify(segmenter *self, const kiln_svm_model *model)
         kiln_tensor_dense(self->decisions.buffer, KILN_F32, 2, (int64_t[]){self->pixels, (int64_t)info->pairs});
     kiln_svm_predictor *predictor = NULL;
     KILN_TRY(kiln_svm_predictor_create(self->queue, &predictor, model, NULL));
-    kiln_status status = kiln_svm_predict_tensor(predictor, NULL, &decisions, &self->features);
+    kiln_status status = predict(self, predictor, decisions);
     kiln_svm_predictor_destroy(&predictor);
     KILN_TRY(status);
 
@@ -134,8 +156,11 @@ static kiln_status paint(segmenter *self)
     return kiln_histogram(self->queue, &self->histogram, &self->scores, &params);
 }
 
-kiln_status segmenter_run(segmenter *self, segmentation *result, const samples *marked)
+kiln_status segmenter_run(segmenter *self, segmentation *result, const samples *marked, kiln_progress_fn is_wanted,
+                          void *user)
 {
+    self->is_wanted = is_wanted;
+    self->user = user;
     kiln_svm_model *model = NULL;
     KILN_TRY(train(self, &model, marked));
     kiln_status status = classify(self, model);

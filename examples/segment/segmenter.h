@@ -29,6 +29,8 @@ typedef struct segmenter {
     kiln_program *program; /* it stays for the next photo, and ends with the context */
     size_t group;
     int64_t pixels;
+    kiln_progress_fn is_wanted; /* These two are those of the job that is running. */
+    void *user;
     kiln_tensor photo, backdrop, features, marked, gathered, decisions, scores, overlay, mask, histogram;
     float rows[MOST_SAMPLES][FEATURES];
 } segmenter;
@@ -39,7 +41,9 @@ typedef struct segmenter {
 kiln_status segmenter_load(segmenter *self, kiln_queue *queue, const uint8_t *rgba, int width, int height);
 void segmenter_release(segmenter *self);
 
-/* The samples are of at least two regions. The result has room for the photo. */
-kiln_status segmenter_run(segmenter *self, segmentation *result, const samples *marked);
+/* The samples are of at least two regions. The result has room for the photo. Unless `is_wanted` is NULL, it is asked
+ * often, and once it returns false the job ends with KILN_ERR_CANCELLED. */
+kiln_status segmenter_run(segmenter *self, segmentation *result, const samples *marked, kiln_progress_fn is_wanted,
+                          void *user);
 
 #endif

@@ -63,6 +63,17 @@ static bool is_wanted(void *user, double done)
     return wanted;
 }
 
+/* A newer request, which may be the one to quit, makes a job outdated. */
+static bool is_current(void *user, double done)
+{
+    (void)done;
+    worker *self = user;
+    SDL_LockMutex(self->lock);
+    bool current = !self->asked.pending;
+    SDL_UnlockMutex(self->lock);
+    return current;
+}
+
 static void show_devices(worker *self)
 {
     SDL_LockMutex(self->lock);
@@ -84,7 +95,7 @@ static void unload(worker *self)
     self->is_loaded = false;
 }
 
-/* With an index of -1, the best device or that of KILN_DEVICE. */
+/* With an index of -1, that of KILN_DEVICE, or else a GPU, or else the host. */
 static kiln_status open_device(worker *self, int index)
 {
     enter(self, OPENING);
@@ -93,6 +104,7 @@ static kiln_status open_device(worker *self, int index)
     self->segmenter.program = NULL;
     self->is_warm = false;
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.prefer_host = true;
     params.progress = is_wanted;
     params.progress_user = self;
     if (!self->devices)
@@ -115,7 +127,8 @@ static kiln_status warm_up(worker *self)
     enter(self, WARMING_UP);
     kiln_status status = segmenter_load(&self->segmenter, kiln_default_queue(self->context), rgba[0], 8, 1);
     if (status == KILN_OK)
-        status = segmenter_run(&self->segmenter, &(segmentation){.overlay = overlay[0], .mask = mask}, &marked);
+        status =
+            segmenter_run(&self->segmenter, &(segmentation){.overlay = overlay[0], .mask = mask}, &marked, NULL, NULL);
     unload(self);
     self->is_warm = status == KILN_OK;
     return status;
@@ -140,7 +153,7 @@ static kiln_status catch_up(worker *self, segmentation *result)
     result->mask = calloc((size_t)self->segmenter.pixels, 1);
     if (!result->overlay || !result->mask)
         return kiln_fail(KILN_ERR_OUT_OF_MEMORY, "there is no memory for the result");
-    return segmenter_run(&self->segmenter, result, &self->marked);
+    return segmenter_run(&self->segmenter, result, &self->marked, is_current, self);
 }
 
 /* With the lock, which it gives up while it works. */
@@ -187,6 +200,28 @@ static void await_builds(worker *self)
     }
 }
 
+static bool is_loss(kiln_status status)
+{
+    return status == KILN_ERR_DEVICE_LOST;
+}
+
+/* With the lock. The photo and the samples are not on the device, so asking for the host, as the menu does, redoes the
+ * job there. Returns false if there is no host to move to. */
+static bool move_to_host(worker *self)
+{
+    int host = (int)kiln_device_list_count(self->devices) - 1;
+    if (host < 0 || host == self->told.device ||
+        strcmp(kiln_device_list_at(self->devices, (size_t)host)->id, "host") != 0)
+        return false;
+    self->asked.pending = true;
+    if (self->asked.device >= 0)
+        return true; /* The user has picked another device meanwhile. */
+    self->asked.device = host;
+    self->told.losses++;
+    snprintf(self->told.loss, sizeof self->told.loss, "%s", kiln_last_error());
+    return true;
+}
+
 static int work(void *user)
 {
     worker *self = user;
@@ -200,7 +235,9 @@ static int work(void *user)
         if (status == KILN_ERR_NOT_READY) {
             await_builds(self);
             self->asked.pending = true;
-        } else if (status != KILN_OK) {
+        } else if (is_loss(status) && move_to_host(self)) {
+            tell(self, OPENING, "");
+        } else if (status != KILN_OK && status != KILN_ERR_CANCELLED) {
             tell(self, self->told.device_count == 0 ? NO_OPENCL : FAILED, kiln_last_error());
         }
     }
@@ -278,6 +315,7 @@ void worker_set_device(worker *self, int index)
 {
     SDL_LockMutex(self->lock);
     self->asked.device = index;
+    self->told.loss[0] = '\0';
     submit(self);
 }
 

@@ -25,7 +25,9 @@ typedef struct progress {
     char message[TEXT_BYTES]; /* the cause of the last two phases */
     char devices[MOST_DEVICES][128];
     int device_count;
-    int device; /* the open one, or -1 */
+    int device;            /* the open one, or -1 */
+    int losses;            /* The number of times that a device has failed, and the work has moved to the host. */
+    char loss[TEXT_BYTES]; /* The cause of the last of those. It is empty again once the user has picked a device. */
 } progress;
 
 typedef struct worker worker;
@@ -34,7 +36,7 @@ typedef struct worker worker;
 worker *worker_start(void);
 void worker_stop(worker *self);
 
-/* Each copies what it is given, and replaces a request that has not been started. A new photo has no samples. */
+/* Each copies what it is given, and cancels the job that it makes outdated. A new photo has no samples. */
 bool worker_set_photo(worker *self, SDL_Surface *rgba);
 void worker_set_samples(worker *self, const samples *marked); /* NULL for none */
 void worker_set_device(worker *self, int index);

@@ -11,7 +11,8 @@
 extern "C" {
 #endif
 
-/* A kernel must guard its integer divisors: on a CPU device, dividing by zero ends the process. */
+/* A kernel must guard its integer divisors: on a CPU driver, dividing by zero ends the process. On the host device it
+ * is harmless, and gives an unspecified value. */
 
 /* Programs and kernels belong to their context, and last until it is closed or the program is released. */
 typedef struct kiln_program kiln_program;

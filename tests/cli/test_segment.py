@@ -1,5 +1,7 @@
 """examples/segment, which KILN_SEGMENT names. `tools/check segment` builds it against an installed Kiln."""
 
+import io
+import json
 import os
 import sys
 from pathlib import Path
@@ -16,6 +18,7 @@ if "KILN_SEGMENT" not in os.environ:
 from PIL import Image, ImageGrab
 
 PICTURE, REGIONS = landscape(840, 630)
+MOVED = "The device failed; your work has moved to the host"
 COLOURS = np.array([(255, 96, 64), (72, 208, 96), (80, 144, 255)])
 
 
@@ -28,6 +31,8 @@ def display():
 @pytest.fixture
 def start(display, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in ["KILN_HOST", "KILN_DEVICE"]:
+        monkeypatch.delenv(name, raising=False)
     Image.fromarray(PICTURE).save("lake.png")
     windows = []
 
@@ -104,7 +109,7 @@ def test_a_save_waits_for_the_strokes_before_it(start):
 
 
 def test_the_window_takes_strokes_while_the_compiler_hangs(start, display, fake_driver):
-    window = start(FAKE_FAULTS="hang-compiler", FAKE_BREAKER="kernel void describe")
+    window = start(FAKE_DEVICE="mali", FAKE_FAULTS="hang-compiler", FAKE_BREAKER="kernel void describe")
     window.await_headline("Warming up")
     window.stroke(WATER, [(0.4, 0.5), (0.6, 0.5)])
     window.click("save")
@@ -124,11 +129,59 @@ def test_the_menu_moves_the_work_to_another_device(start, fake_driver):
     assert (on_the_gpu == REGIONS).mean() > 0.98
 
 
+def test_it_needs_no_driver(start, tmp_path):
+    (tmp_path / "no-drivers").mkdir()
+    window = start(OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off")
+    scribble(window, [ROCK, MEADOW, WATER])
+    assert (saved_mask(window) == REGIONS).mean() > 0.98
+
+
+def test_a_lost_device_moves_the_work_to_the_host(start, fake_driver):
+    window = start(FAKE_DEVICE="mali", FAKE_LAST_LAUNCH="300", KILN_LOG="info")
+    scribble(window, [ROCK, MEADOW, WATER])
+    before = saved_mask(window)
+    # Each update of the same strokes brings the device nearer to its last launch.
+    for _ in range(300):
+        window.click("clear")
+        window.await_headline("Ready")
+        window.click("undo")
+        window.await_update()
+        if window.headline() == MOVED:
+            break
+    assert window.headline() == MOVED
+    window.click("save")
+    window.await_headline("Saved")
+    assert (np.asarray(Image.open("lake.png.mask.png")) == before).mean() > 0.999
+    assert (before == REGIONS).mean() > 0.98
+
+
+def test_a_lost_device_is_reported_where_there_is_no_host(start, fake_driver):
+    window = start(FAKE_DEVICE="mali", FAKE_LAST_LAUNCH="6", KILN_HOST="off")
+    window.await_headline("Cannot use the device; pick one in the menu")
+
+
+def test_an_outdated_job_is_dropped(start):
+    """In noise every sample is a support vector, so the job lasts far longer than a click."""
+    Image.fromarray(np.random.default_rng(1).integers(0, 256, (1260, 1680, 3), np.uint8)).save("noise.bmp")
+    slowly = {"KILN_DEVICE": "host", "KILN_HOST_THREADS": "1", "KILN_HOST_LEVEL": "baseline"}
+    window = start("noise.bmp", KILN_TRACE="trace.json", **slowly)
+    window.await_headline("Ready")
+    for _ in range(4):
+        for region in [ROCK, WATER]:
+            window.stroke(region, [(0.1, 0.2), (0.9, 0.8)] if region == ROCK else [(0.1, 0.8), (0.9, 0.2)])
+    window.click("clear")
+    window.await_headline("Ready")
+    assert window.close() == 0
+    names = [event.get("name") for event in json.loads(Path("trace.json").read_text())["traceEvents"]]
+    assert names.count("gather") > 1, "no job has started but the warm-up"
+    assert names.count("tint") < names.count("gather")
+
+
 @pytest.mark.parametrize(("name", "mode", "error"), [("lake.png", "RGB", 0), ("print.jpg", "CMYK", 2)])
-def test_it_says_when_there_is_no_opencl_and_still_shows_the_photo(start, display, tmp_path, name, mode, error):
+def test_it_says_when_there_is_no_device_and_still_shows_the_photo(start, display, tmp_path, name, mode, error):
     Image.fromarray(PICTURE).convert(mode).save(name, quality=100)
     (tmp_path / "no-drivers").mkdir()
-    window = start(name, OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off")
+    window = start(name, OCL_ICD_VENDORS=str(tmp_path / "no-drivers"), KILN_STATE_DIR="off", KILN_HOST="off")
     window.await_headline("OpenCL is not available")
     window.await_picture(lambda: np.abs(screen(display)[:, PANEL:] - PICTURE.astype(int)).max() <= error)
 
@@ -144,6 +197,20 @@ def test_a_device_that_is_not_there_leaves_the_menu(start):
 def test_a_file_that_is_no_photo_is_reported(start):
     Path("notes.jpg").write_text("not a photo")
     start("notes.jpg").await_headline("Cannot open the photo")
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_truncated_jpeg_opens_with_a_warning(start, progressive):
+    whole = io.BytesIO()
+    Image.fromarray(PICTURE).save(whole, "JPEG", progressive=progressive)
+    # A comment holds the marker that ends an image, as a thumbnail would.
+    data = b"\xff\xd8\xff\xfe\x00\x04\xff\xd9" + whole.getvalue()[2:]
+    Path("cut.jpg").write_bytes(data[: len(data) * 2 // 3])
+    window = start("cut.jpg")
+    window.await_headline("The photo is incomplete")
+    assert window.close() == 0
+    Path("motion.jpg").write_bytes(data + b"a video follows the picture")
+    start("motion.jpg").await_headline("Ready")
 
 
 def test_a_large_jpeg_that_was_taken_sideways_gets_an_upright_mask_of_its_size(start):

@@ -70,6 +70,8 @@ class Window:
 
     def close(self):
         """SDL takes the signal for a click on the close button. Gives the exit status."""
+        if self.process.returncode is not None:
+            return self.process.returncode
         self.process.terminate()
         try:
             self.process.communicate(timeout=60)
