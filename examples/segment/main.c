@@ -177,10 +177,10 @@ static void describe(app *self)
         return;
     snprintf(self->detail, sizeof self->detail, "%s", *now->message ? now->message : phases[now->phase][1]);
     if (now->phase == IDLE && self->result.mask) {
-        self->scene.headline = "Segmented";
+        self->scene.headline = *now->loss ? "Segmented on the host" : "Segmented";
         snprintf(self->detail, sizeof self->detail, "%d x %d pixels in %u ms. Scribble on a mistake to correct it.%s",
                  self->view.size.x, self->view.size.y, (unsigned)self->update_ms,
-                 *now->loss ? " The device failed, so the host has taken over." : "");
+                 *now->loss ? " The device that was in use has failed." : "");
     }
 }
 

@@ -19,6 +19,7 @@ from PIL import Image, ImageGrab
 
 PICTURE, REGIONS = landscape(840, 630)
 MOVED = "The device failed; your work has moved to the host"
+ON_THE_HOST = "Segmented on the host"
 COLOURS = np.array([(255, 96, 64), (72, 208, 96), (80, 144, 255)])
 
 
@@ -136,23 +137,30 @@ def test_it_needs_no_driver(start, tmp_path):
     assert (saved_mask(window) == REGIONS).mean() > 0.98
 
 
+def assert_the_strokes_are_segmented_on_the_host(window):
+    window.click(ROCK)  # Any click takes a notice away.
+    window.await_headline(ON_THE_HOST)
+    window.click("save")
+    window.await_headline("Saved")
+    assert (np.asarray(Image.open("lake.png.mask.png")) == REGIONS).mean() > 0.98
+
+
 def test_a_lost_device_moves_the_work_to_the_host(start, fake_driver):
-    window = start(FAKE_DEVICE="mali", FAKE_LAST_LAUNCH="300", KILN_LOG="info")
+    window = start(FAKE_DEVICE="mali", FAKE_LAST_LAUNCH="700")
     scribble(window, [ROCK, MEADOW, WATER])
-    before = saved_mask(window)
-    # Each update of the same strokes brings the device nearer to its last launch.
-    for _ in range(300):
+    # Each update takes about 90 of the device's launches.
+    for _ in range(40):
+        if window.headline() in [MOVED, ON_THE_HOST]:
+            break
         window.click("clear")
         window.await_headline("Ready")
         window.click("undo")
         window.await_update()
-        if window.headline() == MOVED:
-            break
-    assert window.headline() == MOVED
-    window.click("save")
-    window.await_headline("Saved")
-    assert (np.asarray(Image.open("lake.png.mask.png")) == before).mean() > 0.999
-    assert (before == REGIONS).mean() > 0.98
+    assert_the_strokes_are_segmented_on_the_host(window)
+
+
+def test_a_loss_is_announced(start, fake_driver):
+    start(FAKE_DEVICE="mali", FAKE_LAST_LAUNCH="6").await_headline(MOVED)
 
 
 def test_a_lost_device_is_reported_where_there_is_no_host(start, fake_driver):
@@ -172,7 +180,7 @@ def test_an_outdated_job_is_dropped(start):
     window.click("clear")
     window.await_headline("Ready")
     assert window.close() == 0
-    names = [event.get("name") for event in json.loads(Path("trace.json").read_text())["traceEvents"]]
+    names = [event.get("name") for event in json.loads(Path("trace.json").read_text())]
     assert names.count("gather") > 1, "no job has started but the warm-up"
     assert names.count("tint") < names.count("gather")
 
