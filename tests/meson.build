@@ -170,6 +170,7 @@ if not is_windows
   executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
   executable('own_kernels', 'peers/own_kernels.c', dependencies: kiln_internal_dep)
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)
+  executable('darktable', 'peers/darktable.c', dependencies: kiln_internal_dep, export_dynamic: true)
   subdir('fuzz')
   subdir('piglit')
   executable('svm_row', 'peers/svm_row.c', dependencies: kiln_internal_dep)
