@@ -20,8 +20,8 @@ support_dep = declare_dependency(
 # Each folder's meson.build lists its tests by suite, slowest first. NAME is built from NAME_test.c, and NAME.py is run
 # by pytest. The suite "kernels" is what Oclgrind and the other drivers run too.
 #
-# The suite "quick" needs no device, and the suite "host" runs on the host device. Every other test runs on a driver,
-# with the host device switched off, unless its folder also names it in one of these:
+# The suite "quick" needs no device, and those that start with "host" run on the host device. Every other test runs on a
+# driver, with the host device switched off, unless its folder also names it in one of these:
 #   on_host_too   it runs once more on the host device, as NAME-host, in the suite that is given
 #   on_host       it runs on the host device instead, and also joins the suite "host-long"
 #   on_both       likewise, but the cases that pytest marks `driver` run on a driver, as NAME-driver
@@ -111,7 +111,7 @@ python = find_program(get_option('python'), required: not is_windows)
 
 foreach name, suite : suite_of
   id = name.underscorify()
-  if (name.endswith('.py') and is_windows) or (suite == 'host' and not has_host)
+  if (name.endswith('.py') and is_windows) or (suite.startswith('host') and not has_host)
     continue
   elif name.endswith('.py')
     program = python
@@ -146,7 +146,7 @@ foreach name, suite : suite_of
   endif
   # Each run has a name, its suites, its device, and the marks that pytest selects.
   on_driver = suite == 'quick' ? {} : {'KILN_HOST': 'off'}
-  if suite == 'host'
+  if suite.startswith('host')
     runs = [[name, suite, host_device, '']]
   elif has_host and name in on_host + on_both
     runs = [[name, [suite, 'host-long'], host_device, 'not driver']]

@@ -19,7 +19,7 @@ static void every_program_has_a_build_for_this_instruction_set(void **state)
         kn_build_key key;
         const host_build *build = NULL;
         assert_ok(kn_build_key_make(&key, spec.source, spec.params));
-        assert_ok(kn_host_find(&build, &key, "a driver"));
+        assert_ok(kn_host_find(&build, &key));
         assert_int_equal(build->level, kn_host_level());
         kn_build_key_release(&key);
     }

@@ -32,3 +32,7 @@ endforeach
 if has_host
   suites += {'general': suites['general'] + 'test_host_preferred.py'}
 endif
+if has_host
+  suites += {'compiler': ['test_embed_host.py']}
+  on_host += 'cli/test_embed_host.py'
+endif

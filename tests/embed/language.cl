@@ -37,7 +37,8 @@ kernel void sums(global int *data, local int *scratch)
     for (int i = 0; i < 5; i++)
         kept[i] = *own + i;
     double16 wide = (double16)(*own);
-    *own = kept[*own % 5] + (*own >= 0 && sum_of_group(scratch, 1) > 0 ? sum_of_group(scratch, *own) : 0) + (int)wide.sf;
+    *own =
+        kept[*own % 5] + (*own >= 0 && sum_of_group(scratch, 1) > 0 ? sum_of_group(scratch, *own) : 0) + (int)wide.sf;
 }
 
 /* The addresses of these variables stand in constant expressions. */

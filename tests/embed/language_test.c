@@ -36,7 +36,8 @@ static void work_items_know_their_place(void **state)
         const size_t place[] = {at % 6, at / 6 % 6, at / 36};
         for (size_t axis = 0; axis < 3; axis++)
             assert_int_equal(out[at][axis], (place[axis] + range.offset[axis]) * 10000 +
-                                                place[axis] / range.group[axis] * 100 + place[axis] % range.group[axis]);
+                                                place[axis] / range.group[axis] * 100 +
+                                                place[axis] % range.group[axis]);
     }
 }
 
@@ -88,7 +89,8 @@ static void division_never_traps_and_spares_the_other_lanes(void **state)
     int32_t out[12];
     int64_t wide = 0;
     run("divide", kiln_range_1d(1),
-        ARGS(wrap(out, sizeof out), wrap(&wide, sizeof wide), kiln_arg_i32(INT32_MIN), kiln_arg_i32(0), kiln_arg_i32(-1)));
+        ARGS(wrap(out, sizeof out), wrap(&wide, sizeof wide), kiln_arg_i32(INT32_MIN), kiln_arg_i32(0),
+             kiln_arg_i32(-1)));
     assert_true(out[6] == -9 && out[7] == -4);
     assert_true(out[9] == 200 && out[10] == 4 && out[11] == 0);
 }
@@ -129,7 +131,7 @@ static void kernels_describe_their_parameters(void **state)
         const char *type;
         kiln_arg_kind kind;
         uint32_t bytes;
-    } expected[] = {{"out", "double*", KILN_ARG_BUFFER, 0},  {"tiny", "char", KILN_ARG_INTEGER, 1},
+    } expected[] = {{"out", "double*", KILN_ARG_BUFFER, 0},   {"tiny", "char", KILN_ARG_INTEGER, 1},
                     {"small", "ushort", KILN_ARG_INTEGER, 2}, {"given", "record", KILN_ARG_VALUE, 32},
                     {"scalar", "real", KILN_ARG_FLOAT, 4},    {"bytes", "pixel", KILN_ARG_VALUE, 4},
                     {"three", "float3", KILN_ARG_VALUE, 16},  {"many", "long16", KILN_ARG_VALUE, 128},

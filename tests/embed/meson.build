@@ -1,6 +1,6 @@
 suites = {}
 if has_host
-  suites = {'host': ['test_host_code.py', 'language']}
+  suites = {'host-kernels': ['language']}
   more_sources += {
     'embed/language': custom_target('language_cl',
       input: 'language.cl',

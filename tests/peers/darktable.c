@@ -88,7 +88,8 @@ static void open_side(side *own, const char *device)
         double x = (double)(i % width);
         double y = (double)row;
         noise = noise * 1664525 + 1013904223;
-        raw[i] = (uint16_t)(7000 + 4000 * sin(x / 37) * cos(y / 23) + (sin(x / 9 + y / 14) > 0 ? 1500 : 0) + (noise >> 23));
+        raw[i] =
+            (uint16_t)(7000 + 4000 * sin(x / 37) * cos(y / 23) + (sin(x / 9 + y / 14) > 0 ? 1500 : 0) + (noise >> 23));
     }
     must(kiln_image_create_2d(own->context, &own->out, (kiln_image_format){KILN_CHANNELS_R, KILN_CHANNEL_U16}, width,
                               height, NULL));
@@ -177,8 +178,8 @@ static double compare(const side sides[SIDES], const step *next)
     free(pixels[HOST]);
     free(pixels[POCL]);
     if (!(worst <= tolerance) || !(sum > 0.1 * (double)count))
-        must(KN_FAIL(KILN_ERR_INVALID_ARGUMENT, "after %s, the pictures differ by %g, and their mean is %g", next->kernel,
-                     worst, sum / (double)count));
+        must(KN_FAIL(KILN_ERR_INVALID_ARGUMENT, "after %s, the pictures differ by %g, and their mean is %g",
+                     next->kernel, worst, sum / (double)count));
     return worst;
 }
 
@@ -192,7 +193,8 @@ static double time_in_turns(const side sides[SIDES], const step *next)
     for (size_t i = 0; i < SIDES; i++)
         qsort(seconds[i], TURNS, sizeof(double), kn_compare_doubles);
     double ratio = seconds[POCL][TURNS / 2] / seconds[HOST][TURNS / 2];
-    printf("   host %7.2f ms   PoCL %7.2f ms %6.2fx", 1e3 * seconds[HOST][TURNS / 2], 1e3 * seconds[POCL][TURNS / 2], ratio);
+    printf("   host %7.2f ms   PoCL %7.2f ms %6.2fx", 1e3 * seconds[HOST][TURNS / 2], 1e3 * seconds[POCL][TURNS / 2],
+           ratio);
     return ratio;
 }
 

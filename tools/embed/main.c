@@ -212,6 +212,8 @@ static kiln_status embed(const request *job, kn_expanded_source *source)
     KILN_TRY(check_output(job->header, source));
     KILN_TRY(check_output(job->depfile, source));
     KILN_TRY(check_output(job->host.output, source));
+    if (job->host.output && kn_file_is_same(job->host.output, job->output))
+        return KN_INVALID("-o and --host both name %s", job->output);
     if (job->host.output)
         KILN_TRY(write_host_code(job, source));
     KILN_TRY(write_source(job, source));

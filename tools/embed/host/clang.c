@@ -141,8 +141,8 @@ kiln_status embed_compile_builtins(const embed_job *job, size_t level)
     return embed_run_clang(job, (const char *[]){source.text, "-o", bitcode.text, NULL}, options, NULL);
 }
 
-/* The IR has no lines. Clang finds the first mention of the function once its name is forbidden. */
-static kiln_status explain_missing(const embed_job *job, size_t index, kn_word symbol)
+/* The IR has no lines. Clang finds the first mention of the symbol once its name is forbidden. */
+static kiln_status refuse(const embed_job *job, size_t index, kn_word symbol, const char *before, const char *after)
 {
     kn_word name = {symbol.start + 1, symbol.end};
     if (ir_starts_with(name, "_Z")) {
@@ -160,10 +160,7 @@ static kiln_status explain_missing(const embed_job *job, size_t index, kn_word s
     const char *end = strstr(message, ": error: ");
     const char *file = job->request->source.name;
     const kn_word place = end ? (kn_word){message, end} : (kn_word){file, file + strlen(file)};
-    return KN_FAIL(KILN_ERR_BUILD_FAILED,
-                   "%.*s: error: the source does not define %.*s, and the host has no such "
-                   "built-in function",
-                   IR_TEXT(place), IR_TEXT(name));
+    return KN_FAIL(KILN_ERR_BUILD_FAILED, "%.*s: error: %s%.*s%s", IR_TEXT(place), before, IR_TEXT(name), after);
 }
 
 static kiln_status print_program(kn_bytes *out, const embed_job *job, size_t index, embed_module *module)
@@ -171,7 +168,10 @@ static kiln_status print_program(kn_bytes *out, const embed_job *job, size_t ind
     embed_build *build = &job->builds[index];
     const embed_symbol *missing = embed_module_missing(module);
     if (missing)
-        return explain_missing(job, index, missing->name);
+        return refuse(job, index, missing->name, "the source does not define ", ", and nor does the host device");
+    const embed_symbol *recursive = embed_module_recursive_barrier(module);
+    if (recursive)
+        return refuse(job, index, recursive->name, "", " calls itself, and has a barrier");
     KILN_TRY(embed_print_module(out, module));
     embed_print_entry_declarations(out, module);
     kn_bytes rows = {0};
@@ -201,11 +201,9 @@ static kiln_status make_coroutines(const embed_job *job, const embed_path *path,
     kn_bytes inlined;
     kn_bytes text = {0};
     KILN_TRY(kn_load_file(&inlined, path->text));
-    kiln_status status = embed_finish_coroutines(&text, inlined.data, has_opaque_pointers);
+    embed_finish_coroutines(&text, inlined.data, has_opaque_pointers);
     free(inlined.data);
-    if (status != KILN_OK)
-        free(text.data);
-    return status == KILN_OK ? kn_save_text(path->text, &text) : status;
+    return kn_save_text(path->text, &text);
 }
 
 static kiln_status rewrite(const embed_job *job, size_t index, const embed_path *path)

@@ -103,7 +103,7 @@ static void print_other_line(kn_bytes *out, kn_word line, bool has_opaque_pointe
         kn_bytes_print(out, "%.*s\n", IR_TEXT(line));
 }
 
-kiln_status embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has_opaque_pointers)
+void embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has_opaque_pointers)
 {
     bool is_coroutine = false;
     kn_word line;
@@ -115,8 +115,6 @@ kiln_status embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has
                            "  %%kiln.id = call token @llvm.coro.id(i32 %d, i8* null, i8* null, i8* null)\n"
                            "  %%kiln.handle = call i8* @llvm.coro.begin(token %%kiln.id, i8* %%kiln.frame)\n",
                            HOST_ALIGNMENT);
-        } else if (suspend && !is_coroutine) {
-            return KN_FAIL(KILN_ERR_UNSUPPORTED, "a function with a barrier calls itself");
         } else if (suspend) {
             kn_bytes_print(out, "%.*s@llvm.coro.suspend(token none, i1 false)\n",
                            IR_TEXT(((kn_word){line.start, suspend})));
@@ -137,5 +135,4 @@ kiln_status embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has
         }
     }
     kn_bytes_print(out, "%s", intrinsics);
-    return KILN_OK;
 }

@@ -40,7 +40,8 @@ static bool read_symbol(embed_symbol *symbol, kn_word line, const char *next_lin
     /* Clang 21 and later move a kernel's body to a function of its own, which has the kernel's metadata too. */
     symbol->is_kernel =
         is_defined && ir_find(line, " !kernel_arg_type ") && !ir_starts_with(symbol->name, "@__clang_ocl_kern_imp_");
-    return *line.start != '@' || read_local(symbol, line);
+    return *line.start != '@' || ir_starts_with((kn_word){symbol->name.end, line.end}, " = external ") ||
+           read_local(symbol, line);
 }
 
 static embed_symbol **uses_of(const embed_symbol *function, size_t *count)
@@ -144,16 +145,42 @@ void embed_module_reach(embed_module *module, embed_symbol *kernel)
     reach(kernel);
 }
 
+static void reach_from_kernels(embed_module *module)
+{
+    for (size_t i = 0; i < module->count; i++)
+        module->symbols[i].is_reached = false;
+    for (size_t i = 0; i < module->count; i++)
+        if (module->symbols[i].is_kernel)
+            reach(&module->symbols[i]);
+}
+
+static bool is_needed(embed_module *module, const embed_symbol *symbol)
+{
+    reach_from_kernels(module);
+    return symbol->is_reached;
+}
+
 const embed_symbol *embed_module_missing(embed_module *module)
 {
     embed_symbol *const end = module->symbols + module->count;
-    for (embed_symbol *symbol = module->symbols; symbol < end; symbol++)
-        if (symbol->is_kernel)
-            reach(symbol);
+    reach_from_kernels(module);
     for (const embed_symbol *symbol = module->symbols; symbol < end; symbol++)
         if (symbol->is_reached && !symbol->body && !symbol->type.start && !symbol->takes_item &&
             !ir_starts_with(symbol->name, "@llvm.") && !ir_starts_with(symbol->name, EMBED_C_PREFIX))
             return symbol;
+    return NULL;
+}
+
+const embed_symbol *embed_module_recursive_barrier(embed_module *module)
+{
+    for (embed_symbol *symbol = module->symbols; symbol < module->symbols + module->count; symbol++) {
+        size_t count = 0;
+        for (embed_symbol **uses = uses_of(symbol, &count); symbol->has_barrier && count-- > 0;) {
+            embed_module_reach(module, uses[count]);
+            if (symbol->is_reached && is_needed(module, symbol))
+                return symbol;
+        }
+    }
     return NULL;
 }
 

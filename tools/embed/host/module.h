@@ -19,7 +19,7 @@
 /* They give this prefix to the C library's functions, so that no function of the source's can take their place. */
 #define EMBED_C_PREFIX "@__kiln_c_"
 
-/* A function, or a variable that is declared `local`. */
+/* A function, or a variable that is declared `local` or `extern`. */
 typedef struct embed_symbol {
     kn_word name; /* With its @. */
     kn_word line;
@@ -53,8 +53,11 @@ embed_symbol *embed_module_find(const embed_module *module, kn_word name);
 /* Sets `is_reached` in the kernel and in all that it uses, and clears it in the rest. */
 void embed_module_reach(embed_module *module, embed_symbol *kernel);
 
-/* Returns a function that a kernel needs and that nothing defines, or NULL. */
+/* Returns a function or a variable that a kernel needs and that nothing defines, or NULL. */
 const embed_symbol *embed_module_missing(embed_module *module);
+
+/* Returns a function that cannot be inlined and has a barrier, or NULL. OpenCL C forbids all recursion. */
+const embed_symbol *embed_module_recursive_barrier(embed_module *module);
 
 /* Returns the text between the parentheses of a function's first line. */
 kn_word embed_parameters_of(const embed_symbol *function);
@@ -88,7 +91,7 @@ void embed_print_coroutine_end(kn_bytes *out);
 /* Prints the blocks of an entry that follow `started`, and resume the work-items until all have ended. */
 void embed_print_resuming(kn_bytes *out);
 
-kiln_status embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has_opaque_pointers);
+void embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has_opaque_pointers);
 
 #define EMBED_COROUTINE_ATTRIBUTES "noinline \"kiln-coroutine\""
 

@@ -364,9 +364,6 @@ static kiln_status print_variable(rewriting *state, kn_word line)
                        IR_TEXT(((kn_word){name.start + 1, name.end})));
     if (ir_starts_with(name, "@llvm."))
         return KILN_OK; /* These only keep unused symbols, or annotate them. */
-    if (ir_starts_with(rest, "external "))
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "nothing defines the variable %.*s",
-                       IR_TEXT(((kn_word){name.start + 1, name.end})));
     embed_print_name(state->out, name);
     kn_bytes_print(state->out, " = ");
     print_internal(state, rest);
@@ -387,9 +384,9 @@ static kiln_status print_lines(rewriting *state)
             embed_print_barrier(state->out);
         } else if (symbol && symbol->takes_item) {
             print_item_function(state->out, state->module, symbol);
-        } else if (*line.start == '@') {
-            KILN_TRY(symbol ? KILN_OK : print_variable(state, line));
-        } else if (*line.start != ';') {
+        } else if (*line.start == '@' && !symbol) {
+            KILN_TRY(print_variable(state, line));
+        } else if (*line.start != ';' && !(symbol && symbol->type.start)) {
             print_tokens(state, state->out, line);
             kn_bytes_append(state->out, "\n", 1);
         }
