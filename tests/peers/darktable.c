@@ -9,6 +9,8 @@
 #include "base/arith.h"
 #include "base/memory.h"
 
+#include <kiln/kiln.h>
+
 #include <math.h>
 #include <string.h>
 
