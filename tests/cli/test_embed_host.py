@@ -72,7 +72,6 @@ def answer(options="", parts=("k.c", "k.o"), **variables):
         ("half value = *out;", "half"),
         ("*out = outside;", "does not define outside"),
         ("*out = descend(3);", "descend calls itself"),
-        ("local int one; local int *list[] = {&one, &one}; *out = *list[*out];", None),
     ],
 )
 def test_what_the_host_cannot_take_fails_with_its_place(host, line, words):
@@ -81,9 +80,6 @@ def test_what_the_host_cannot_take_fails_with_its_place(host, line, words):
         "int descend(int n) { barrier(CLK_LOCAL_MEM_FENCE); return n ? descend(n - 1) : 0; }\n"
     )
     text = f'#include "part.h"\nkernel void answer(global int *out)\n{{\n{line}\n}}\n'
-    if words is None:
-        assert host(text) == ""
-        return
     first = host(text, status=1).splitlines()[0]
     places = {"elsewhere": "part.h:2:", "outside": "part.h:3:", "descend": "part.h:4:"}
     assert first.startswith(next((place for name, place in places.items() if name in line), "k.cl:4:"))
@@ -91,6 +87,12 @@ def test_what_the_host_cannot_take_fails_with_its_place(host, line, words):
     assert words in first
     assert not Path("k.o").exists()
     assert not Path("k.c").exists()
+
+
+def test_what_no_kernel_uses_does_no_harm(host):
+    unused = "int elsewhere(int);\nint descend(int n) { barrier(CLK_LOCAL_MEM_FENCE); return descend(elsewhere(n)); }\n"
+    host(unused + ANSWER, "-DANSWER=3")
+    assert answer("-DANSWER=3") == "3"
 
 
 def test_a_failure_names_its_defines_and_is_told_once(host):

@@ -1,14 +1,20 @@
-suites = not has_host ? {} : {
+suites = {}
+if not has_host
+  subdir_done()
+endif
+
+suites = {
   'host-long': ['test_numbers.py', 'test_overloads.py'],
   'host': ['test_images.py', 'test_printf.py', 'test_groups.py', 'test_options.py', 'denormals'],
+  'host-kernels': ['language'],
 }
-if has_host
+foreach name, builds : {'denormals': [], 'language': ['--host-options', '-w', '--host-options', '-DANSWER=7 -DOTHER=1']}
   more_sources += {
-    'host/denormals': custom_target('denormals_cl',
-      input: 'denormals.cl',
-      output: ['denormals_cl.c', 'denormals_cl_host.o'],
-      depfile: 'denormals_cl.d',
-      command: [embed_command, host_arguments],
+    'host/' + name: custom_target(name + '_cl',
+      input: name + '.cl',
+      output: [name + '_cl.c', name + '_cl_host.o'],
+      depfile: name + '_cl.d',
+      command: [embed_command, host_arguments, builds],
     ),
   }
-endif
+endforeach

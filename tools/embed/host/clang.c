@@ -172,7 +172,8 @@ static kiln_status print_program(kn_bytes *out, const embed_job *job, size_t ind
     const embed_symbol *recursive = embed_module_recursive_barrier(module);
     if (recursive)
         return refuse(job, index, recursive->name, "", " calls itself, and has a barrier");
-    KILN_TRY(embed_print_module(out, module));
+    embed_module_reach(module, NULL);
+    embed_print_module(out, module);
     embed_print_entry_declarations(out, module);
     kn_bytes rows = {0};
     kn_bytes_append(&rows, "", 0);
@@ -233,10 +234,7 @@ kiln_status embed_compile_build(const embed_job *job, size_t index)
     const char *const linking[] = {
         "-S", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", builtins.text, source.text, "-o", text.text, NULL};
     KILN_TRY(run_on_source(job, index, linking, &build->log));
-    kiln_status status = rewrite(job, index, &text);
-    if (status == KILN_ERR_UNSUPPORTED)
-        return KN_FAIL(KILN_ERR_BUILD_FAILED, "%s: error: %s", job->request->source.name, kiln_last_error());
-    KILN_TRY(status);
+    KILN_TRY(rewrite(job, index, &text));
     /* A call that is not inlined keeps the loop over the work-items from being vectorised. */
     return embed_run_clang(job, (const char *[]){text.text, "-o", bitcode.text, NULL},
                            "-O2 -w -c -emit-llvm -mllvm -inline-threshold=1000", NULL);

@@ -39,10 +39,11 @@ void embed_print_coroutine_start(kn_bytes *out)
                    "  %frame.last = sub i64 %frame.size, 1\n"
                    "  %frame.padded = or i64 %frame.last, %frame.mask\n"
                    "  %kiln.stride = add i64 %frame.padded, 1\n"
+                   "  store i64 %kiln.stride, i64* %stride.out\n"
                    "  %needed = mul i64 %kiln.stride, %count\n"
                    "  %fits = icmp ule i64 %needed, %frame_bytes\n"
                    "  br i1 %fits, label %begin, label %refused\n"
-                   "refused:\n  ret i64 %kiln.stride\n"
+                   "refused:\n  ret i8* null\n"
                    "begin:\n"
                    "  %frame.at = mul i64 %kiln.stride, %index\n"
                    "  %kiln.frame = getelementptr i8, i8* %frames, i64 %frame.at\n"
@@ -129,7 +130,7 @@ void embed_finish_coroutines(kn_bytes *out, const char *inlined, bool has_opaque
         } else if (*line.start == '}' && is_coroutine) {
             is_coroutine = false;
             kn_bytes_print(out, "kiln.suspended:\n  call i1 @llvm.coro.end(i8* %%kiln.handle, i1 false)\n"
-                                "  ret i64 %%kiln.stride\n}\n");
+                                "  ret i8* %%kiln.handle\n}\n");
         } else {
             print_other_line(out, line, has_opaque_pointers);
         }

@@ -144,7 +144,7 @@ static void print_shared(const entry *state)
         if (state->module->symbols[i].is_reached && state->module->symbols[i].type.start)
             kn_bytes_print(state->out, "i8* %%address.%zu, ", state->module->symbols[i].slot);
     kn_bytes_print(state->out, "i8* %%group, i64 %%x, i64 %%y, i64 %%z, i64 %%index, i64 %%count, i8* %%frames, "
-                               "i64 %%frame_bytes");
+                               "i64 %%frame_bytes, i64* %%stride.out");
 }
 
 static void print_item_store(kn_bytes *out, const char *type, const char *value, const char *indices)
@@ -180,11 +180,11 @@ static void print_call(const entry *state)
     kn_bytes_print(out, "i8* %%item.bytes)\n");
 }
 
-/* The coroutine runs one work-item up to its first barrier, and returns the size of its frame. If the frames of the
- * group do not fit, it only returns that. */
+/* The coroutine runs one work-item up to its first barrier, and stores the size of its frame. If the frames of the
+ * group do not fit, it does only the latter. */
 static void print_coroutine(const entry *state)
 {
-    kn_bytes_print(state->out, "define internal i64 @%s_start(", state->prefix);
+    kn_bytes_print(state->out, "define internal i8* @%s_start(", state->prefix);
     print_shared(state);
     kn_bytes_print(state->out, ") nounwind " EMBED_COROUTINE_ATTRIBUTES " %.*s {\n  %%item = alloca %%kiln.work_item\n",
                    IR_TEXT(state->attributes));
@@ -197,9 +197,9 @@ static void print_start(const entry *state)
 {
     kn_bytes_print(state->out, "  %%plane = mul i64 %%z, %%size.y\n  %%row = add i64 %%plane, %%y\n"
                                "  %%first = mul i64 %%row, %%size.x\n  %%index = add i64 %%first, %%x\n");
-    kn_bytes_print(state->out, "  %%stride = call i64 @%s_start(", state->prefix);
+    kn_bytes_print(state->out, "  %%handle = call i8* @%s_start(", state->prefix);
     print_shared(state);
-    kn_bytes_print(state->out, ")\n  %%needed = mul i64 %%stride, %%count\n"
+    kn_bytes_print(state->out, ")\n  %%stride = load i64, i64* %%stride.out\n  %%needed = mul i64 %%stride, %%count\n"
                                "  %%fits = icmp ule i64 %%needed, %%frame_bytes\n"
                                "  br i1 %%fits, label %%next.x, label %%refused\n"
                                "refused:\n  ret i64 %%needed\n");
@@ -250,6 +250,7 @@ static void print_run(const entry *state)
                    state->prefix, GROUP_BYTES);
     kn_bytes_print(out, "nounwind uwtable %.*s {\nentry:\n  %%item = alloca %%kiln.work_item\n",
                    IR_TEXT(state->attributes));
+    kn_bytes_print(out, "  %%stride.out = alloca i64\n");
     print_field(out, "args", "i8**", ARGS_AT);
     print_field(out, "frames", "i8*", FRAMES_AT);
     print_field(out, "frame_bytes", "i64", FRAME_BYTES_AT);

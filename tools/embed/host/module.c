@@ -142,28 +142,21 @@ void embed_module_reach(embed_module *module, embed_symbol *kernel)
 {
     for (size_t i = 0; i < module->count; i++)
         module->symbols[i].is_reached = false;
-    reach(kernel);
-}
-
-static void reach_from_kernels(embed_module *module)
-{
     for (size_t i = 0; i < module->count; i++)
-        module->symbols[i].is_reached = false;
-    for (size_t i = 0; i < module->count; i++)
-        if (module->symbols[i].is_kernel)
+        if (kernel ? &module->symbols[i] == kernel : module->symbols[i].is_kernel)
             reach(&module->symbols[i]);
 }
 
 static bool is_needed(embed_module *module, const embed_symbol *symbol)
 {
-    reach_from_kernels(module);
+    embed_module_reach(module, NULL);
     return symbol->is_reached;
 }
 
 const embed_symbol *embed_module_missing(embed_module *module)
 {
     embed_symbol *const end = module->symbols + module->count;
-    reach_from_kernels(module);
+    embed_module_reach(module, NULL);
     for (const embed_symbol *symbol = module->symbols; symbol < end; symbol++)
         if (symbol->is_reached && !symbol->body && !symbol->type.start && !symbol->takes_item &&
             !ir_starts_with(symbol->name, "@llvm.") && !ir_starts_with(symbol->name, EMBED_C_PREFIX))

@@ -50,7 +50,7 @@ void embed_module_release(embed_module *module);
 
 embed_symbol *embed_module_find(const embed_module *module, kn_word name);
 
-/* Sets `is_reached` in the kernel and in all that it uses, and clears it in the rest. */
+/* Sets `is_reached` in the kernel and in all that it uses, and clears it in the rest. NULL stands for all kernels. */
 void embed_module_reach(embed_module *module, embed_symbol *kernel);
 
 /* Returns a function or a variable that a kernel needs and that nothing defines, or NULL. */
@@ -67,7 +67,8 @@ kn_word embed_target_attributes(const embed_module *module, const embed_symbol *
 
 /* rewrite.c */
 
-kiln_status embed_print_module(kn_bytes *out, const embed_module *module);
+/* Leaves out the functions that are not reached. */
+void embed_print_module(kn_bytes *out, const embed_module *module);
 
 /* Prints the name that the rewriting gives to a function or a variable. */
 void embed_print_name(kn_bytes *out, kn_word name);

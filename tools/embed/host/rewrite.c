@@ -150,7 +150,7 @@ static const char *print_global(rewriting *state, kn_bytes *out, kn_word name)
 
 static void print_tokens(rewriting *state, kn_bytes *out, kn_word text)
 {
-    static const char *const dropped[] = {"spir_kernel", "spir_func", "noundef", NULL};
+    static const char *const dropped[] = {"spir_kernel", "spir_func", NULL};
     for (kn_word token = {text.start, text.start}; (token.start = token.end) < text.end;) {
         token.end = ir_token_end(token.start);
         const char *expression = *token.start >= 'a' && *token.start <= 'z' ? find_expression(token) : NULL;
@@ -355,51 +355,48 @@ static void print_item_function(kn_bytes *out, const embed_module *module, const
                    IR_TEXT(type), IR_TEXT(type));
 }
 
-static kiln_status print_variable(rewriting *state, kn_word line)
+static void print_variable(rewriting *state, kn_word line)
 {
     const kn_word name = {line.start, ir_token_end(line.start)};
     const kn_word rest = {name.end + strlen(" = "), line.end};
-    if (names_local(state->module, rest))
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "the list that initialises %.*s has the address of a local variable",
-                       IR_TEXT(((kn_word){name.start + 1, name.end})));
     if (ir_starts_with(name, "@llvm."))
-        return KILN_OK; /* These only keep unused symbols, or annotate them. */
+        return; /* These only keep unused symbols, or annotate them. */
     embed_print_name(state->out, name);
     kn_bytes_print(state->out, " = ");
     print_internal(state, rest);
     kn_bytes_append(state->out, "\n", 1);
-    return KILN_OK;
 }
 
-static kiln_status print_lines(rewriting *state)
+static void print_lines(rewriting *state)
 {
     kn_word line;
     for (const char *at = state->module->text; ir_next_line(&line, &at);) {
         const char *name = *line.start == '@' || *line.start == 'd' ? ir_find(line, "@") : NULL;
         const embed_symbol *symbol =
             name ? embed_module_find(state->module, (kn_word){name, ir_token_end(name)}) : NULL;
-        if (symbol && symbol->body) {
+        if (symbol && symbol->body && !symbol->is_reached) {
+            while (ir_next_line(&line, &at) && *line.start != '}')
+                continue;
+        } else if (symbol && symbol->body) {
             at = print_function(state, symbol);
         } else if (symbol && symbol->has_barrier) {
             embed_print_barrier(state->out);
         } else if (symbol && symbol->takes_item) {
             print_item_function(state->out, state->module, symbol);
         } else if (*line.start == '@' && !symbol) {
-            KILN_TRY(print_variable(state, line));
+            print_variable(state, line);
         } else if (*line.start != ';' && !(symbol && symbol->type.start)) {
             print_tokens(state, state->out, line);
             kn_bytes_append(state->out, "\n", 1);
         }
     }
-    return KILN_OK;
 }
 
-kiln_status embed_print_module(kn_bytes *out, const embed_module *module)
+void embed_print_module(kn_bytes *out, const embed_module *module)
 {
     rewriting state = {.module = module, .out = out};
-    kiln_status status = print_lines(&state);
+    print_lines(&state);
     out->failed |= state.body.failed || state.hoisted.failed;
     free(state.body.data);
     free(state.hoisted.data);
-    return status;
 }

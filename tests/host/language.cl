@@ -57,7 +57,9 @@ kernel void locals(global int *out)
         pair.value.z = 3;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    local int *last = id % 2 ? &table[3][7] : &flag;
+    local int *both[] = {&flag, &table[3][7]};
+    bool is_odd = id % 2;
+    local int *last = is_odd ? both[id % 2] : &flag;
     out[get_global_id(0)] = table[1][2] + ((local int *)table)[31 - id] + *last + (int)pair.value.z +
                             (int)(((size_t)&pair.value + 16) % 16);
 }
