@@ -95,7 +95,7 @@ static void open_side(side *own, const char *device)
     }
     must(kiln_image_create_2d(own->context, &own->out, (kiln_image_format){KILN_CHANNELS_R, KILN_CHANNEL_U16}, width,
                               height, NULL));
-    must(kiln_image_write(own->queue, own->out, NULL, raw, 0, 0));
+    must(kiln_image_write(own->queue, own->out, NULL, raw, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
     free(raw);
 }
 
@@ -168,7 +168,7 @@ static double compare(const side sides[SIDES], const step *next)
     float *pixels[SIDES];
     for (size_t i = 0; i < SIDES; i++) {
         must(KN_NEW(pixels[i], count));
-        must(kiln_image_read(sides[i].queue, pixels[i], sides[i].out, NULL, 0, 0));
+        must(kiln_image_read(sides[i].queue, pixels[i], sides[i].out, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
     }
     double worst = 0;
     double sum = 0;
