@@ -10,6 +10,7 @@ enum {
     SMALL_JOB = 1 << 14,
     /* Going through this many bytes of support vectors, or of terms, is worth a launch of its own on all cores. */
     SHARED_STEP_BYTES = 512 << 10,
+    DEEP_THIN_BATCH = 2, /* With many dense features, a tiled product is the quicker for more samples than this. */
     SCRATCH_PER_CLASS = 3,
     ITERATIONS_PER_SWEEP = 3 /* A sweep of the coupling takes this many loop iterations for each two classes. */
 };
@@ -48,7 +49,9 @@ static bool can_fuse(const kiln_svm_predictor *predictor)
 
 static bool is_thin(const kiln_svm_predictor *predictor)
 {
-    return can_fuse(predictor) && predictor->samples.count <= SVM_THIN_BATCH;
+    const svm_function *function = &predictor->matrix.function;
+    bool is_deep = function->layout == SVM_DENSE && function->depth > SVM_FEW_FEATURES;
+    return can_fuse(predictor) && predictor->samples.count <= (is_deep ? DEEP_THIN_BATCH : SVM_THIN_BATCH);
 }
 
 static kiln_status reserve_batch(kiln_svm_predictor *predictor)
