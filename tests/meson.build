@@ -172,7 +172,9 @@ if not is_windows
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)
   executable('darktable', 'peers/darktable.c', dependencies: kiln_internal_dep, export_dynamic: true)
   subdir('fuzz')
-  subdir('piglit')
+  if has_host
+    subdir('piglit')
+  endif
   executable('svm_row', 'peers/svm_row.c', dependencies: kiln_internal_dep)
 endif
 
