@@ -4,7 +4,7 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
   native = machine == 'build'
   system = native ? build_machine.system() : host_machine.system()
   compiler = meson.get_compiler('c', native: native)
-  sources = files('child.c', 'drivers.c', 'files.c', 'machine/cgroup.c', 'machine/processor.c')
+  sources = files('child.c', 'drivers.c', 'files.c', 'machine/affinity.c', 'machine/cgroup.c', 'machine/processor.c')
   if system == 'windows'
     is_mingw = compiler.get_argument_syntax() != 'msvc'
     sources += files('windows.c', 'windows_child.c', 'windows_drivers.c', 'windows_environment.c', 'windows_files.c',

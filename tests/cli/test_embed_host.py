@@ -71,6 +71,7 @@ def answer(options="", parts=("k.c", "k.o"), **variables):
         ("*out = get_sub_group_id();", "get_sub_group_id"),
         ("half value = *out;", "half"),
         ("*out = outside;", "does not define outside"),
+        ("*out = other_name();", "other_name is an alias"),
         ("*out = descend(3);", "descend calls itself"),
     ],
 )
@@ -78,10 +79,11 @@ def test_what_the_host_cannot_take_fails_with_its_place(host, line, words):
     Path("part.h").write_text(
         "\nint elsewhere(int);\nextern constant int outside;\n"
         "int descend(int n) { barrier(CLK_LOCAL_MEM_FENCE); return n ? descend(n - 1) : 0; }\n"
+        'int named(void) { return 1; } int other_name(void) __attribute__((alias("named")));\n'
     )
     text = f'#include "part.h"\nkernel void answer(global int *out)\n{{\n{line}\n}}\n'
     first = host(text, status=1).splitlines()[0]
-    places = {"elsewhere": "part.h:2:", "outside": "part.h:3:", "descend": "part.h:4:"}
+    places = {"elsewhere": "part.h:2:", "outside": "part.h:3:", "descend": "part.h:4:", "other_name": "part.h:5:"}
     assert first.startswith(next((place for name, place in places.items() if name in line), "k.cl:4:"))
     assert "error" in first
     assert words in first

@@ -60,8 +60,9 @@ kernel void locals(global int *out)
     local int *both[] = {&flag, &table[3][7]};
     bool is_odd = id % 2;
     local int *last = is_odd ? both[id % 2] : &flag;
-    out[get_global_id(0)] = table[1][2] + ((local int *)table)[31 - id] + *last + (int)pair.value.z +
-                            (int)(((size_t)&pair.value + 16) % 16);
+    ulong2 ends = (ulong2)((ulong)table, (ulong)&table[3][7]);
+    out[get_global_id(0)] = (int)(ends.y - ends.x) - 124 + table[1][2] + ((local int *)table)[31 - id] + *last +
+                            (int)pair.value.z + (int)(((size_t)&pair.value + 16) % 16);
 }
 
 kernel void some_return_early(global int *out)
@@ -78,6 +79,32 @@ kernel void divide(global int *out, global long *wide, int least, int zero, int 
     wide[0] = ((long)least << 32) / minus_one + 7L / zero;
     vstore4((int4)(9, least, 9, -9) / (int4)(zero, minus_one, minus_one, 2 + zero), 1, out);
     vstore4(convert_int4((uchar4)(200) % (uchar4)(zero, minus_one, 7 + zero, 1)), 2, out);
+}
+
+kernel void discards_unset(global int *data)
+{
+    int id = get_local_id(0);
+    int value;
+    if (id < 2)
+        value = data[4 + id];
+    int least_one = max(value, 1);
+    data[id] = id < 2 ? least_one : -1;
+}
+
+typedef struct large {
+    int list[10000];
+} large;
+
+__attribute__((noinline)) int look_up(large copy, int at)
+{
+    copy.list[at] += 1;
+    return copy.list[2 * at];
+}
+
+kernel void copies_struct(global large *from, global int *out)
+{
+    large own = *from;
+    *out = look_up(own, *out) + own.list[1];
 }
 
 typedef struct record {

@@ -95,6 +95,20 @@ static void division_never_traps_and_spares_the_other_lanes(void **state)
     assert_true(out[9] == 200 && out[10] == 4 && out[11] == 0);
 }
 
+static void an_unset_value_that_is_discarded_does_no_harm(void **state)
+{
+    (void)state;
+    int32_t data[] = {0, 0, 0, 0, 5, -5};
+    run("discards_unset", kiln_range_groups(1, 4), ARGS(wrap(data, sizeof data)));
+    assert_memory_equal(data, ((const int32_t[]){5, 1, -1, -1}), 4 * sizeof *data);
+}
+
+static void copies_of_a_struct_count_as_private_memory(void **state)
+{
+    (void)state;
+    assert_in_range(kiln_kernel_describe(kernel_named("copies_struct"))->private_bytes, 2 * 40000, 3 * 40000);
+}
+
 static void values_of_every_kind_arrive(void **state)
 {
     (void)state;
@@ -190,6 +204,8 @@ int main(void)
         cmocka_unit_test(each_group_has_its_own_local_variables),
         cmocka_unit_test(a_barrier_that_some_items_miss_does_not_hang),
         cmocka_unit_test(division_never_traps_and_spares_the_other_lanes),
+        cmocka_unit_test(an_unset_value_that_is_discarded_does_no_harm),
+        cmocka_unit_test(copies_of_a_struct_count_as_private_memory),
         cmocka_unit_test(values_of_every_kind_arrive),
         cmocka_unit_test(kernels_describe_their_parameters),
         cmocka_unit_test(the_sources_names_are_its_own),

@@ -233,6 +233,32 @@ static void kernels_run_in_the_default_floating_point_environment(void **state)
     close_rig(&on);
 }
 
+static kn_affinity affinity_of_worker;
+
+static void note_affinity(probe *self)
+{
+    (void)self;
+    kn_affinity_get(&affinity_of_worker);
+}
+
+static void a_pinned_caller_does_not_pin_the_workers(void **state)
+{
+    (void)state;
+    kn_affinity whole;
+    kn_affinity_get(&whole);
+    const kn_affinity pinned = {{whole.mask[0] & (0 - whole.mask[0])}};
+    if (pinned.mask[0] == whole.mask[0])
+        skip_because("this thread has no choice of processors to give up");
+    rig on = open_rig(2);
+    probe seen = {.act = note_affinity};
+    kn_affinity_set(&pinned);
+    assert_success(launch_probe(&on, on.queue, &large_kernel, &seen, 1, 1, NULL));
+    assert_success(cl->clFinish(on.queue));
+    kn_affinity_set(&whole);
+    assert_memory_equal(&affinity_of_worker, &whole, sizeof whole);
+    close_rig(&on);
+}
+
 static void use_much_stack(probe *self)
 {
     volatile char room[LARGE_STACK_BYTES];
@@ -369,6 +395,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(a_kernel_that_fills_every_processor_holds_up_no_other_queue),
     cmocka_unit_test(queues_take_turns_under_a_cap),
     cmocka_unit_test(kernels_run_in_the_default_floating_point_environment),
+    cmocka_unit_test(a_pinned_caller_does_not_pin_the_workers),
     cmocka_unit_test(a_kernel_with_a_large_stack_runs_on_a_worker_or_is_refused),
     cmocka_unit_test(without_threads_the_caller_works_or_the_command_fails),
     cmocka_unit_test(chains_across_queues_keep_their_order_whoever_runs_them),

@@ -36,7 +36,7 @@ endif
 plain_embed = executable('kiln-embed-plain', 'main.c', 'host/absent.c', kwargs: on_build)
 embed_sources = compiler_sources + files(
   'main.c', 'host/clang.c', 'host/coroutine.c', 'host/entry.c', 'host/host.c', 'host/module.c', 'host/object.c',
-  'host/rewrite.c', 'host/signature.c',
+  'host/operands.c', 'host/rewrite.c', 'host/signature.c',
 )
 embed_arguments = ['@INPUT@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '-I', meson.project_source_root() / 'cl']
 foreach name : ['builtins.cl', 'layout.h', 'prologue.h']

@@ -21,6 +21,15 @@ void kn_processor_relax(void);
 /* Makes this thread take subnormal numbers for zero, where the processor can, until its environment is next set. */
 void kn_flush_subnormals(void);
 
+/* The processors that a thread may run on, as a bit for each of the 8192 that Linux can have. */
+typedef struct kn_affinity {
+    uint64_t mask[128];
+} kn_affinity;
+
+/* These are for the calling thread. */
+void kn_affinity_get(kn_affinity *affinity);
+void kn_affinity_set(const kn_affinity *affinity);
+
 typedef struct kn_float_environment {
     fenv_t standard;
     unsigned sse_control;

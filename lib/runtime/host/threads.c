@@ -1,7 +1,6 @@
 #include "runtime/host/threads.h"
 
 #include "base/arith.h"
-#include "os/machine/machine.h"
 #include "runtime/host/pool.h"
 
 #include <stdlib.h>
@@ -24,6 +23,7 @@ void kn_host_threads_init(kn_host_threads *threads, unsigned limit, unsigned mos
                           void *user)
 {
     *threads = (kn_host_threads){.limit = limit, .most_workers = most_workers, .serve = serve, .user = user};
+    kn_affinity_get(&threads->affinity);
     kn_mutex_init(&threads->lock);
     kn_condition_init(&threads->worker_wakes);
 }
@@ -53,14 +53,20 @@ void kn_host_threads_lock(kn_host_threads *threads)
     kn_lock(&threads->lock);
 }
 
+static void *run_worker(void *user)
+{
+    const kn_host_threads *threads = user;
+    kn_affinity_set(&threads->affinity);
+    return threads->serve(threads->user);
+}
+
 /* Once the system has refused a thread, only a pool that has none asks again. */
 static bool start_worker(kn_host_threads *threads)
 {
     if (threads->worker_count == threads->most_workers)
         return false;
     kn_host_worker *worker = malloc(sizeof *worker);
-    if (!worker ||
-        kn_thread_start_with_stack(&worker->thread, KN_HOST_STACK_BYTES, threads->serve, threads->user) != 0) {
+    if (!worker || kn_thread_start_with_stack(&worker->thread, KN_HOST_STACK_BYTES, run_worker, threads) != 0) {
         free(worker);
         if (threads->worker_count > 0)
             threads->most_workers = threads->worker_count;

@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_HOST_THREADS_H
 #define KN_RUNTIME_HOST_THREADS_H
 
+#include "os/machine/machine.h"
 #include "runtime/host/host.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ typedef struct kn_host_threads {
     kn_condition worker_wakes;
     void *(*serve)(void *user);
     void *user;
+    kn_affinity affinity; /* That of the thread that made the pool. A worker may be started by a pinned one. */
     kn_host_worker *workers;
     unsigned worker_count;
     unsigned most_workers;

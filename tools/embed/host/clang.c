@@ -167,6 +167,8 @@ static kiln_status print_program(kn_bytes *out, const embed_job *job, size_t ind
 {
     embed_build *build = &job->builds[index];
     const embed_symbol *missing = embed_module_missing(module);
+    if (missing && ir_find(missing->line, " alias "))
+        return refuse(job, index, missing->name, "", " is an alias, which OpenCL C does not have");
     if (missing)
         return refuse(job, index, missing->name, "the source does not define ", ", and nor does the host device");
     const embed_symbol *recursive = embed_module_recursive_barrier(module);

@@ -47,10 +47,14 @@ static void print_size_of(kn_bytes *out, kn_word type)
                    star(type), IR_TEXT(type), IR_TEXT(type), star(type));
 }
 
-/* Appends the types of the function's arrays and structs, each with a comma. */
+/* Appends the types of the function's arrays and structs, those passed by value included, each with a comma. */
 static void list_private_types(kn_bytes *types, const embed_symbol *function)
 {
     static const char word[] = " = alloca ";
+    static const char copy[] = " byval(";
+    kn_word head = function->line;
+    for (const char *found; (found = ir_find(head, copy)); head.start = found + 1)
+        kn_bytes_print(types, "%.*s, ", IR_TEXT(ir_type_at(found + strlen(copy))));
     kn_word line;
     for (const char *at = function->body; at && ir_next_line(&line, &at) && *line.start != '}';) {
         const char *found = ir_find(line, word);

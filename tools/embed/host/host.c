@@ -185,13 +185,12 @@ static kiln_status compile(kn_bytes *object, embed_job *job)
 static char *cache_path(const embed_job *job, const char *dir, const kn_bytes *version)
 {
     const char *const texts[] = {KN_VERSION, version->data, job->target, job->request->symbol};
-    const kiln_source *const sources[] = {&job->request->source, &embed_builtins_cl, &embed_layout_h,
-                                          &embed_prologue_h};
+    const kiln_source sources[] = {job->request->source, embed_builtins_cl, embed_layout_h, embed_prologue_h};
     kn_hash hash = {0};
     for (size_t i = 0; i < KN_COUNT_OF(texts); i++)
         kn_hash_add_text(&hash, texts[i]);
     for (size_t i = 0; i < KN_COUNT_OF(sources); i++)
-        kn_hash_add(&hash, sources[i]->text, sources[i]->length);
+        kn_hash_add(&hash, sources[i].text, sources[i].length);
     for (size_t i = 0; i < job->build_count; i++) {
         kn_hash_add_text(&hash, job->builds[i].key.summary);
         kn_hash_add_text(&hash, level_names[job->builds[i].level]);

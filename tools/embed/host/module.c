@@ -40,8 +40,7 @@ static bool read_symbol(embed_symbol *symbol, kn_word line, const char *next_lin
     /* Clang 21 and later move a kernel's body to a function of its own, which has the kernel's metadata too. */
     symbol->is_kernel =
         is_defined && ir_find(line, " !kernel_arg_type ") && !ir_starts_with(symbol->name, "@__clang_ocl_kern_imp_");
-    return *line.start != '@' || ir_starts_with((kn_word){symbol->name.end, line.end}, " = external ") ||
-           read_local(symbol, line);
+    return *line.start != '@' || ir_find(line, " = external ") || ir_find(line, " alias ") || read_local(symbol, line);
 }
 
 static embed_symbol **uses_of(const embed_symbol *function, size_t *count)

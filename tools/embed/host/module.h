@@ -19,7 +19,7 @@
 /* They give this prefix to the C library's functions, so that no function of the source's can take their place. */
 #define EMBED_C_PREFIX "@__kiln_c_"
 
-/* A function, or a variable that is declared `local` or `extern`. */
+/* A function, or a variable that is declared `local` or `extern`. An alias counts as a declaration. */
 typedef struct embed_symbol {
     kn_word name; /* With its @. */
     kn_word line;
@@ -70,7 +70,7 @@ kn_word embed_target_attributes(const embed_module *module, const embed_symbol *
 /* Leaves out the functions that are not reached. */
 void embed_print_module(kn_bytes *out, const embed_module *module);
 
-/* Prints the name that the rewriting gives to a function or a variable. */
+/* operands.c. Prints the name that the rewriting gives to a function or a variable. */
 void embed_print_name(kn_bytes *out, kn_word name);
 
 /* entry.c. The entry of a kernel is the function PREFIX_run, and its host_kernel's sizes are PREFIX_sizes. */

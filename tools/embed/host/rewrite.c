@@ -4,8 +4,10 @@
  * - A kernel becomes an ordinary function. It and the functions that need the work-item take that as a last parameter.
  * - A `local` variable, which clang makes one static variable, is found through the work-item.
  * - An integer division cannot trap.
+ * - A value that was never set, or that a conversion could not hold, does not make the code around it undefined. GPU
+ *   kernels often compute with one and discard the result.
  * - No load or store counts on more alignment than wrapped memory has. */
-#include "module.h"
+#include "operands.h"
 
 #include "base/arith.h"
 
@@ -17,190 +19,31 @@ enum {
         sizeof(uint64_t[4]) / sizeof(uint64_t) /* The locals' addresses follow the four words of a host_item. */
 };
 
-#define ITEM_PARAMETER "i8* %kiln.item"
-
-typedef struct rewriting {
-    const embed_module *module;
-    kn_bytes *out;
-    kn_bytes body;    /* The instructions of the current function. */
-    kn_bytes hoisted; /* Instructions that go before those. */
-    unsigned values;  /* This numbers the values that the rewriting adds. */
-} rewriting;
-
-static void append(kn_bytes *out, const char *start, const char *end)
-{
-    kn_bytes_append(out, start, (size_t)(end - start));
-}
-
-static bool is_one_of(kn_word word, const char *const *list)
-{
-    while (*list && !kn_word_is(word, *list))
-        list++;
-    return *list != NULL;
-}
-
-void embed_print_name(kn_bytes *out, kn_word name)
-{
-    if (ir_starts_with(name, EMBED_C_PREFIX)) {
-        kn_bytes_append(out, "@", 1);
-        name.start += strlen(EMBED_C_PREFIX);
-    } else if (!ir_starts_with(name, "@llvm.")) {
-        bool is_quoted = name.start[1] == '"';
-        kn_bytes_print(out, is_quoted ? "@\"cl." : "@cl.");
-        name.start += 1 + is_quoted;
-    }
-    append(out, name.start, name.end);
-}
-
-static bool names_local(const embed_module *module, kn_word text)
-{
-    for (const char *name; module->local_count > 0 && (name = ir_find(text, "@"));) {
-        text.start = ir_token_end(name);
-        const embed_symbol *symbol = embed_module_find(module, (kn_word){name, text.start});
-        if (symbol && symbol->type.start)
-            return true;
-    }
-    return false;
-}
-
-/* Returns the parenthesis of a constant expression that starts with this word, such as `getelementptr inbounds (`. */
-static const char *find_expression(kn_word word)
-{
-    static const char *const flags[] = {"inbounds", "nuw", "nsw", "nusw", "exact", "eq",  "ne",  "ugt",
-                                        "uge",      "ult", "ule", "sgt",  "sge",   "slt", "sle", NULL};
-    do {
-        if (*word.end != ' ')
-            return NULL;
-        word = (kn_word){word.end + 1, ir_token_end(word.end + 1)};
-    } while (is_one_of(word, flags));
-    return *word.start == '(' ? word.start : NULL;
-}
-
-/* NOLINTBEGIN(misc-no-recursion): expressions nest */
-static void print_tokens(rewriting *state, kn_bytes *out, kn_word text);
-
-/* The address of a local variable is no constant, so an expression with one becomes an instruction. Those are spelt
- * alike, except that a binary instruction names its type only once. */
-static void hoist_expression(rewriting *state, kn_bytes *out, kn_word opcode, const char *parenthesis)
-{
-    kn_word operands = {parenthesis + 1, ir_token_end(parenthesis) - 1};
-    kn_bytes instruction = {0};
-    append(&instruction, opcode.start, parenthesis);
-    kn_word first;
-    kn_word second;
-    kn_word rest = operands;
-    if (!kn_word_is(opcode, "getelementptr") && ir_next_operand(&first, &rest) && ir_next_operand(&second, &rest) &&
-        rest.start == rest.end) {
-        print_tokens(state, &instruction, (kn_word){first.start, first.end + 1});
-        operands.start = ir_type_at(second.start).end;
-    }
-    print_tokens(state, &instruction, operands);
-    kn_bytes_print(&state->hoisted, "  %%kiln.%u = %s\n", state->values, instruction.failed ? "" : instruction.data);
-    kn_bytes_print(out, "%%kiln.%u", state->values++);
-    out->failed |= instruction.failed;
-    free(instruction.data);
-}
-
-/* Prints a list of arguments or of parameters with the work-item added, before any variadic ones. `fixed` counts those
- * that come before it. */
-static void print_with_item(rewriting *state, kn_bytes *out, kn_word list, size_t fixed, const char *item)
-{
-    kn_word operand;
-    kn_bytes_append(out, "(", 1);
-    for (; fixed > 0 && ir_next_operand(&operand, &list); fixed--) {
-        print_tokens(state, out, operand);
-        kn_bytes_append(out, ", ", 2);
-    }
-    kn_bytes_print(out, "%s%s", item, list.start < list.end ? "," : "");
-    print_tokens(state, out, list);
-    kn_bytes_append(out, ")", 1);
-}
-
-static size_t count_fixed(const embed_symbol *function)
-{
-    size_t count = 0;
-    kn_word parameter;
-    for (kn_word list = embed_parameters_of(function); ir_next_operand(&parameter, &list);)
-        count += !kn_word_is(parameter, "...");
-    return count;
-}
-
-static const embed_symbol *taker_of_item(const embed_module *module, const char *name)
-{
-    const embed_symbol *symbol = *name == '@' ? embed_module_find(module, (kn_word){name, ir_token_end(name)}) : NULL;
-    return symbol && symbol->takes_item ? symbol : NULL;
-}
-
-/* Returns the end of what it has printed. */
-static const char *print_global(rewriting *state, kn_bytes *out, kn_word name)
-{
-    const embed_symbol *symbol = embed_module_find(state->module, name);
-    if (symbol && symbol->type.start) {
-        kn_bytes_print(out, "%%kiln.local.%zu", symbol->slot);
-        return name.end;
-    }
-    embed_print_name(out, name);
-    if (!symbol || !symbol->takes_item || *name.end != '(')
-        return name.end;
-    const char *end = ir_token_end(name.end);
-    print_with_item(state, out, (kn_word){name.end + 1, end - 1}, count_fixed(symbol), ITEM_PARAMETER);
-    /* The call's own attributes may say that it reads no memory. */
-    return ir_starts_with((kn_word){end, end + 2}, " #") ? ir_token_end(end + 2) : end;
-}
-
-static void print_tokens(rewriting *state, kn_bytes *out, kn_word text)
-{
-    static const char *const dropped[] = {"spir_kernel", "spir_func", NULL};
-    for (kn_word token = {text.start, text.start}; (token.start = token.end) < text.end;) {
-        token.end = ir_token_end(token.start);
-        const char *expression = *token.start >= 'a' && *token.start <= 'z' ? find_expression(token) : NULL;
-        const embed_symbol *variadic =
-            *token.start == '(' && *token.end == ' ' ? taker_of_item(state->module, token.end + 1) : NULL;
-        if (*token.start == '@') {
-            token.end = print_global(state, out, token);
-        } else if (expression && names_local(state->module, (kn_word){expression, ir_token_end(expression)})) {
-            hoist_expression(state, out, token, expression);
-            token.end = ir_token_end(expression);
-        } else if (variadic) {
-            print_with_item(state, out, (kn_word){token.start + 1, token.end - 1}, count_fixed(variadic), "i8*");
-        } else if (strchr("([{<", *token.start)) {
-            token.end = token.start + 1;
-            append(out, token.start, token.end);
-        } else if (kn_word_is(token, "convergent")) {
-            kn_bytes_print(out,
-                           "nounwind"); /* This is true of all OpenCL C, and a list of attributes may not be empty. */
-        } else if (!is_one_of(token, dropped)) {
-            append(out, token.start, token.end);
-        }
-    }
-}
-/* NOLINTEND(misc-no-recursion) */
-
 /* Prints the text with its alignments lowered. */
-static void print_unaligned(rewriting *state, kn_bytes *out, kn_word text)
+static void print_unaligned(embed_rewriting *state, kn_bytes *out, kn_word text)
 {
     static const char word[] = " align ";
     kn_bytes lowered = {0};
     for (const char *found; (found = ir_find(text, word));) {
         char *end = NULL;
         unsigned long alignment = strtoul(found + strlen(word), &end, 10);
-        append(&lowered, text.start, found);
+        embed_append(&lowered, text.start, found);
         kn_bytes_print(&lowered, "%s%lu", word, KN_MIN(alignment, MOST_ALIGNMENT));
         text.start = end;
     }
-    append(&lowered, text.start, text.end);
+    embed_append(&lowered, text.start, text.end);
     if (!lowered.failed)
-        print_tokens(state, out, (kn_word){lowered.data, lowered.data + lowered.size});
+        embed_print_tokens(state, out, (kn_word){lowered.data, lowered.data + lowered.size});
     out->failed |= lowered.failed;
     free(lowered.data);
 }
 
 /* The divisor becomes 1 where it was 0, and where the least integer would be divided by -1. */
-static void print_division(rewriting *state, kn_word line, kn_word opcode)
+static void print_division(embed_rewriting *state, kn_word line, kn_word opcode)
 {
     kn_word type = ir_type_at(opcode.end + (ir_starts_with((kn_word){opcode.end, line.end}, " exact ") ? 7 : 1));
     kn_bytes operands = {0};
-    print_tokens(state, &operands, (kn_word){type.end, line.end});
+    embed_print_tokens(state, &operands, (kn_word){type.end, line.end});
     kn_word list = {operands.data, operands.data + operands.size};
     kn_word a;
     kn_word b;
@@ -234,7 +77,26 @@ static void print_division(rewriting *state, kn_word line, kn_word opcode)
     free(operands.data);
 }
 
-static void print_instruction(rewriting *state, kn_word line)
+/* LLVM 14 cannot vectorise a scalar `freeze`, so there a constant that is out of range may give different values at
+ * different uses. OpenCL leaves the value open in any case. */
+static void print_conversion(embed_rewriting *state, kn_word line, kn_word opcode)
+{
+    const char *type = ir_find(line, " to ");
+    for (const char *later; (later = ir_find((kn_word){type + 1, line.end}, " to "));)
+        type = later;
+    type += strlen(" to ");
+    if (*type != '<' && !state->module->has_opaque_pointers) {
+        embed_print_tokens(state, &state->body, line);
+        return;
+    }
+    unsigned n = state->values++;
+    kn_bytes_print(&state->body, "  %%kiln.%u = ", n);
+    embed_print_tokens(state, &state->body, (kn_word){opcode.start, line.end});
+    kn_bytes_print(&state->body, "\n%.*sfreeze %.*s %%kiln.%u", IR_TEXT(((kn_word){line.start, opcode.start})),
+                   IR_TEXT(ir_type_at(type)), n);
+}
+
+static void print_instruction(embed_rewriting *state, kn_word line)
 {
     static const char *const divisions[] = {"sdiv", "udiv", "srem", "urem", NULL};
     const char *start = line.start + strspn(line.start, " ");
@@ -242,17 +104,19 @@ static void print_instruction(rewriting *state, kn_word line)
         start = ir_token_end(start) + strlen(" = ");
     const kn_word opcode = {start, ir_token_end(start)};
     bool is_access = kn_word_is(opcode, "load") || kn_word_is(opcode, "store") || ir_find(line, "@llvm.mem");
-    if (is_one_of(opcode, divisions))
+    if (embed_is_one_of(opcode, divisions))
         print_division(state, line, opcode);
+    else if (kn_word_is(opcode, "fptosi") || kn_word_is(opcode, "fptoui"))
+        print_conversion(state, line, opcode);
     else if (is_access && !ir_find(line, " atomic ") && !ir_find(line, "!nontemporal"))
         print_unaligned(state, &state->body, line);
     else
-        print_tokens(state, &state->body, line);
+        embed_print_tokens(state, &state->body, line);
     kn_bytes_append(&state->body, "\n", 1);
 }
 
 /* Prints `internal`, and then what follows the linkage and the visibility that the text starts with. */
-static void print_internal(rewriting *state, kn_word text)
+static void print_internal(embed_rewriting *state, kn_word text)
 {
     static const char *const linkages[] = {"private",
                                            "internal",
@@ -265,15 +129,15 @@ static void print_internal(rewriting *state, kn_word text)
                                            "hidden",
                                            "protected",
                                            NULL};
-    while (is_one_of((kn_word){text.start, ir_token_end(text.start)}, linkages))
+    while (embed_is_one_of((kn_word){text.start, ir_token_end(text.start)}, linkages))
         text.start = ir_token_end(text.start) + 1;
     kn_bytes_print(state->out, "internal ");
-    print_tokens(state, state->out, text);
+    embed_print_tokens(state, state->out, text);
 }
 
 /* A kernel's pointers promise no alignment. `restrict` must not let a load pass a barrier, since what another work-item
  * writes is not based on this one's pointer. */
-static void print_parameters_with_item(rewriting *state, const embed_symbol *function)
+static void print_parameters_with_item(embed_rewriting *state, const embed_symbol *function)
 {
     kn_bytes kept = {0};
     kn_word parameter;
@@ -285,24 +149,24 @@ static void print_parameters_with_item(rewriting *state, const embed_symbol *fun
             if (kn_word_is(token, "align") && function->is_kernel && !is_struct)
                 token.end = ir_token_end(token.end + 1);
             else if (!kn_word_is(token, "noalias") || !function->has_barrier)
-                append(&kept, token.start, token.end);
+                embed_append(&kept, token.start, token.end);
         }
         kn_bytes_append(&kept, ",", list.start < list.end);
     }
     if (!kept.failed)
-        print_with_item(state, state->out, (kn_word){kept.data, kept.data + kept.size}, count_fixed(function),
-                        ITEM_PARAMETER);
+        embed_print_with_item(state, state->out, (kn_word){kept.data, kept.data + kept.size},
+                              embed_count_fixed(function), EMBED_ITEM_PARAMETER);
     state->out->failed |= kept.failed;
     free(kept.data);
 }
 
 /* Only a function that is inlined lets the optimiser keep the work-item in registers. */
-static void print_head(rewriting *state, const embed_symbol *function)
+static void print_head(embed_rewriting *state, const embed_symbol *function)
 {
     kn_bytes_print(state->out, "define ");
     print_internal(state, (kn_word){function->line.start + strlen("define "), function->name.start});
     if (!function->takes_item) {
-        print_tokens(state, state->out, (kn_word){function->name.start, function->line.end});
+        embed_print_tokens(state, state->out, (kn_word){function->name.start, function->line.end});
         kn_bytes_append(state->out, "\n", 1);
         return;
     }
@@ -324,7 +188,7 @@ static void print_local_address(kn_bytes *out, const embed_symbol *local)
 }
 
 /* Returns the line after the function. */
-static const char *print_function(rewriting *state, const embed_symbol *function)
+static const char *print_function(embed_rewriting *state, const embed_symbol *function)
 {
     print_head(state, function);
     state->body.size = state->hoisted.size = 0;
@@ -355,7 +219,7 @@ static void print_item_function(kn_bytes *out, const embed_module *module, const
                    IR_TEXT(type), IR_TEXT(type));
 }
 
-static void print_variable(rewriting *state, kn_word line)
+static void print_variable(embed_rewriting *state, kn_word line)
 {
     const kn_word name = {line.start, ir_token_end(line.start)};
     const kn_word rest = {name.end + strlen(" = "), line.end};
@@ -367,7 +231,7 @@ static void print_variable(rewriting *state, kn_word line)
     kn_bytes_append(state->out, "\n", 1);
 }
 
-static void print_lines(rewriting *state)
+static void print_lines(embed_rewriting *state)
 {
     kn_word line;
     for (const char *at = state->module->text; ir_next_line(&line, &at);) {
@@ -386,7 +250,7 @@ static void print_lines(rewriting *state)
         } else if (*line.start == '@' && !symbol) {
             print_variable(state, line);
         } else if (*line.start != ';' && !(symbol && symbol->type.start)) {
-            print_tokens(state, state->out, line);
+            embed_print_tokens(state, state->out, line);
             kn_bytes_append(state->out, "\n", 1);
         }
     }
@@ -394,7 +258,7 @@ static void print_lines(rewriting *state)
 
 void embed_print_module(kn_bytes *out, const embed_module *module)
 {
-    rewriting state = {.module = module, .out = out};
+    embed_rewriting state = {.module = module, .out = out};
     print_lines(&state);
     out->failed |= state.body.failed || state.hoisted.failed;
     free(state.body.data);
