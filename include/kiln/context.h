@@ -28,6 +28,7 @@ enum {
 
 #define KILN_BYTES_AUTO UINT64_MAX /* Lets Kiln pick a limit on memory, as the field's comment describes. */
 #define KILN_FOREVER (-1.0)        /* Means no time limit, in any field called `seconds`. */
+#define KILN_VERIFY_AUTO (-1.0)    /* Lets Kiln pick a tolerance for verification. */
 
 /* These two callbacks let an application store compiled programs itself. A key is 32 hexadecimal digits, and Kiln
  * verifies every entry that it gets back. The callbacks may run on any thread that uses the context, or on one of
@@ -95,6 +96,17 @@ typedef struct kiln_open_params {
     /* The most threads that the host device works with, which its compute_units then gives. With 0, KILN_HOST_THREADS
      * decides, or else it has one for each processor that the process may use. */
     uint32_t host_threads;
+
+    /* Checks the first launch of each kernel against the host, and then one in this many, and likewise each op; see
+     * verify.h. With 0, KILN_VERIFY decides, or else nothing is checked. A mismatch makes its queue fail. A kernel
+     * that has no host code, or whose copies do not fit in memory, runs unchecked, with one warning for its program. */
+    uint64_t verify_every;
+    /* A value that a kernel has written may differ from the host's by the absolute tolerance, plus the relative one
+     * times its magnitude or, if that is more, the magnitude of the argument's larger values. The first is 0 by
+     * default. The second is 2^-10, or 2^-6 with native_ functions, relaxed maths or a linear filter. If both are 0,
+     * nothing is allowed for rounding. The ops keep to their own error bounds. */
+    double verify_absolute;
+    double verify_relative;
 } kiln_open_params;
 
 #define KILN_OPEN_PARAMS_INIT                                                                                        \
@@ -109,7 +121,8 @@ typedef struct kiln_open_params {
             KILN_FIELD_(log, NULL), KILN_FIELD_(log_user, NULL), KILN_FIELD_(progress, NULL),                        \
             KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                       \
             KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(prefer_host, false), \
-            KILN_FIELD_(reserved, {false}), KILN_FIELD_(host_threads, 0)                                             \
+            KILN_FIELD_(reserved, {false}), KILN_FIELD_(host_threads, 0), KILN_FIELD_(verify_every, 0),              \
+            KILN_FIELD_(verify_absolute, KILN_VERIFY_AUTO), KILN_FIELD_(verify_relative, KILN_VERIFY_AUTO)           \
     }
 KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
@@ -189,6 +202,8 @@ typedef struct kiln_counters {
     uint64_t searches;      /* Searches by the finder. */
     uint64_t scratch_trims; /* Scratch buffers that the queues freed for lack of room to keep them. */
     double trim_seconds;
+    uint64_t verified;              /* Launches and ops that were checked against the host, whatever the verdict. */
+    uint64_t verifications_skipped; /* Those whose turn it was, but that could not be checked. */
 } kiln_counters;
 
 #define KILN_COUNTERS_INIT                                                                                            \
@@ -197,7 +212,8 @@ typedef struct kiln_counters {
             KILN_FIELD_(programs_from_spirv, 0), KILN_FIELD_(launches, 0), KILN_FIELD_(reads, 0),                     \
             KILN_FIELD_(build_seconds, 0), KILN_FIELD_(background_builds, 0), KILN_FIELD_(background_builds_done, 0), \
             KILN_FIELD_(buffer_bytes, 0), KILN_FIELD_(peak_buffer_bytes, 0), KILN_FIELD_(scratch_bytes, 0),           \
-            KILN_FIELD_(searches, 0), KILN_FIELD_(scratch_trims, 0), KILN_FIELD_(trim_seconds, 0)                     \
+            KILN_FIELD_(searches, 0), KILN_FIELD_(scratch_trims, 0), KILN_FIELD_(trim_seconds, 0),                    \
+            KILN_FIELD_(verified, 0), KILN_FIELD_(verifications_skipped, 0)                                           \
     }
 KILN_API size_t kiln_counters_init(kiln_counters *counters, size_t size);
 

@@ -46,5 +46,6 @@
 #include <kiln/tensor.h>
 #include <kiln/tiles.h>
 #include <kiln/tunable.h>
+#include <kiln/verify.h>
 
 #endif

@@ -428,6 +428,16 @@ template <class... Args> void launch(const queue &on, const kernel &what, const 
     kiln::launch(on.get(), what.get(), range, args...);
 }
 
+/* kiln_launch_verified, with the arguments that launch takes. `params` may be nullptr. */
+template <class... Args>
+void launch_verified(const queue &on, const kernel &what, const kiln_range &range, const kiln_verify_params *params,
+                     const Args &...args)
+{
+    static_assert((is_argument<Args> && ...), "kiln::launch_verified takes the arguments that kiln::launch takes");
+    const std::array<kiln_arg, sizeof...(Args)> list{detail::to_arg(args)...};
+    check(kiln_launch_verified(on.get(), what.get(), range, list.data(), list.size(), params));
+}
+
 } // namespace kiln
 
 #endif

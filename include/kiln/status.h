@@ -52,7 +52,8 @@ typedef enum kiln_status {
     KILN_ERR_IO = 10,
     KILN_ERR_BAD_FORMAT = 11, /* A file of a later format version gives KILN_ERR_UNSUPPORTED instead. */
     KILN_ERR_NOT_CONVERGED = 12,
-    KILN_ERR_CANCELLED = 13
+    KILN_ERR_CANCELLED = 13,
+    KILN_ERR_MISMATCH = 14 /* Verification has found that the device computes wrongly; see verify.h. */
 } kiln_status;
 
 /* Makes the call and, if it fails, returns its status from the enclosing function. */

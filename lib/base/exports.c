@@ -45,6 +45,7 @@ const char *kiln_status_name(kiln_status status)
         [KILN_ERR_BAD_FORMAT] = "bad format",
         [KILN_ERR_NOT_CONVERGED] = "not converged",
         [KILN_ERR_CANCELLED] = "cancelled",
+        [KILN_ERR_MISMATCH] = "wrong result",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

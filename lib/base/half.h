@@ -17,4 +17,14 @@ static inline uint16_t kn_half_bits(double number)
     return (uint16_t)(bits | (signbit(number) ? 0x8000 : 0));
 }
 
+static inline double kn_half_value(uint16_t bits)
+{
+    int exponent = bits >> 10 & 31;
+    int fraction = bits & 1023;
+    double magnitude = exponent == 31  ? (double)(fraction ? NAN : INFINITY)
+                       : exponent == 0 ? fraction * 0x1p-24
+                                       : (fraction + 1024) * 0x1p-25 * (1 << exponent);
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
 #endif

@@ -4,6 +4,6 @@ cc.has_header('CL/cl_icd.h', args: '-DCL_TARGET_OPENCL_VERSION=120', required: t
 source_text_sources = []
 runtime_sources = []
 foreach folder : ['preprocessor', 'source', 'driver', 'host',
-                  'isolation', 'core', 'image', 'program', 'launch', 'tune', 'open']
+                  'isolation', 'core', 'image', 'program', 'verify', 'launch', 'tune', 'open']
   subdir(folder)
 endforeach

@@ -192,6 +192,23 @@ static cl_program CL_API_CALL fake_clCreateProgramWithBinary(cl_context context,
                                                             error));
 }
 
+static cl_program CL_API_CALL fake_clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
+                                                             const size_t *sizes, cl_int *error)
+{
+    static const char sound[] = "MISCOMPILED 0";
+    *error = injected();
+    if (*error)
+        return NULL;
+    char *changed = count == 1 && sizes && has_fault("miscompile") ? calloc(sizes[0] + 1, 1) : NULL;
+    char *found = changed ? strstr(memcpy(changed, texts[0], sizes[0]), sound) : NULL;
+    if (found)
+        found[sizeof sound - 2] = '1';
+    const char *text = changed;
+    cl_program program = pocl->clCreateProgramWithSource(context, count, found ? &text : texts, sizes, error);
+    free(changed);
+    return relabel(program);
+}
+
 /* NULL for a program that came from a binary. The caller frees it. */
 static char *source_of(cl_program program)
 {
@@ -292,6 +309,9 @@ static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl
     cl_int error = RUN(decided, follows_failure ? pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event)
                                                 : pocl->clEnqueueNDRangeKernel(queue, kernel, axes, offset, items,
                                                                                group, count, waits, event));
+    cl_mem scribbled = fake_driver.scribbled;
+    if (!error && scribbled)
+        error = pocl->clEnqueueFillBuffer(queue, scribbled, &(unsigned char){0x44}, 1, 8, 8, 0, NULL, NULL);
     if (!error && has_fault("slow")) {
         pocl->clFinish(queue);
         /* A launch that takes longer than this is compiling. */
@@ -459,7 +479,6 @@ CREATE(cl_mem, clCreateImage, (cl_context c, cl_mem_flags f, const cl_image_form
        (c, f, t, d, h))
 CREATE(cl_mem, clCreateSubBuffer, (cl_mem m, cl_mem_flags f, cl_buffer_create_type t, const void *r), (m, f, t, r))
 CREATE(cl_sampler, clCreateSampler, (cl_context c, cl_bool n, cl_addressing_mode a, cl_filter_mode f), (c, n, a, f))
-CREATE(cl_program, clCreateProgramWithSource, (cl_context c, cl_uint n, const char **t, const size_t *s), (c, n, t, s))
 
 #define BOX const size_t *o, const size_t *e
 #define RECTANGLE cl_mem m, cl_bool b, const size_t *x, BOX, size_t r, size_t s, size_t t, size_t u

@@ -13,6 +13,7 @@
  *                                     the error is beyond rounding in any type
  *   blank-maps                        the first quarter of what is mapped for reading is zeros
  *   striped-maps                      every second pair of floats that is mapped for reading is four times too large
+ *   miscompile                        it reads "MISCOMPILED 0" in a source as "MISCOMPILED 1"
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
  *   slow                              a launch takes ten times as long
@@ -51,6 +52,7 @@ typedef struct fake_state {
     atomic_long builds;
     atomic_llong last_launch_nanoseconds; /* The time of the last launch whose profile was queried. */
     atomic_long binaries_seen;
+    _Atomic(void *) scribbled; /* A cl_mem whose second 8 bytes every launch overwrites, or NULL. */
 } fake_state;
 
 #endif

@@ -18,3 +18,18 @@ more_dependencies += {
 foreach name : ['choices', 'view', 'buffer', 'finder', 'image', 'pitched', 'tiles', 'device_find', 'image_copy']
   on_host_too += {'runtime/' + name: 'host'}
 endforeach
+
+if has_host
+  suites += {'general': suites['general'] + ['verify']}
+  verify_sources = [files('verify_ops.c', 'verify_sound.c')]
+  foreach name : ['verify_sound', 'verify_wrong']
+    verify_sources += custom_target(name + '_cl',
+      input: name + '.cl',
+      output: [name + '_cl.c', name + '_cl_host.o'],
+      depfile: name + '_cl.d',
+      command: [embed_command, '--symbol', name + '_cl', host_arguments, '--host-options', '',
+        name == 'verify_sound' ? ['--host-options', '-cl-fast-relaxed-math -cl-denorms-are-zero'] : []],
+    )
+  endforeach
+  more_sources += {'runtime/verify': verify_sources}
+endif

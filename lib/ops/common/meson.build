@@ -1,1 +1,1 @@
-ops_sources += files('kernels.c', 'iterator.c', 'reference.c', 'selftest.c', 'tensor.c')
+ops_sources += files('check.c', 'kernels.c', 'iterator.c', 'reference.c', 'selftest.c', 'tensor.c')

@@ -4,12 +4,7 @@
 
 double kn_half_to_double(uint16_t bits)
 {
-    int exponent = bits >> 10 & 31;
-    int fraction = bits & 1023;
-    double magnitude = exponent == 31  ? (double)(fraction ? NAN : INFINITY)
-                       : exponent == 0 ? fraction * 0x1p-24
-                                       : (fraction + 1024) * 0x1p-25 * (1 << exponent);
-    return bits >> 15 ? -magnitude : magnitude;
+    return kn_half_value(bits);
 }
 
 uint64_t kn_integer_at(kiln_type type, const void *values, size_t index)

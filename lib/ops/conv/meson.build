@@ -1,5 +1,5 @@
 ops_sources += files(
-  'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_implicit.c', 'cpu_winograd.c', 'descriptor.c', 'filters.c', 'find.c',
+  'check.c', 'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_implicit.c', 'cpu_winograd.c', 'descriptor.c', 'filters.c', 'find.c',
   'gpu.c', 'gpu_winograd.c', 'im2col.c', 'plan.c', 'reference.c', 'sample.c', 'shape.c',
 )
 kernel_files += {

@@ -3,6 +3,9 @@
 
 #include "base/memory.h"
 #include "ops/common/tensor.h"
+#include "ops/conv/check.h"
+
+#include <kiln/verify.h>
 
 #include <inttypes.h>
 
@@ -25,7 +28,8 @@ struct kiln_conv_plan {
     kn_conv_problem problem;
     const kn_conv_method *method; /* An empty output has no method. */
     kn_conv_packing packing;
-    kn_conv_job job; /* The job has as many images as one run of the method takes. */
+    kn_conv_job job;           /* The job has as many images as one run of the method takes. */
+    kn_host_tensor weights[2]; /* The filters and the bias, if a plan's runs can be verified. */
 };
 
 static const kn_conv_family *family_of(const kiln_conv_plan *plan)
@@ -189,12 +193,32 @@ kiln_status kiln_conv2d(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     KILN_TRY(set_up(&plan, queue, filters, bias));
     if (!plan.method)
         return KILN_OK;
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, "conv2d", (const kiln_tensor *[]){in, filters, bias}, 3);
     kiln_status status = kn_conv_prepare_filters(&plan.job, plan.packing, filters, bias, true);
     if (status == KILN_OK)
         status = run(&plan, queue, out, in, NULL);
     kiln_scratch_return(queue, &plan.job.filters);
     kiln_scratch_return(queue, &plan.job.bias);
-    return status;
+    if (kn_op_check_fetch(&check, status, "out", out))
+        kn_conv_compare(&check, check.in + 1, &plan.problem.params, plan.info.algo);
+    return kn_op_check_end(&check, status);
+}
+
+static void drop_weights(kiln_conv_plan *plan)
+{
+    for (size_t i = 0; i < KN_COUNT_OF(plan->weights); i++) {
+        free(plan->weights[i].values);
+        plan->weights[i].values = NULL;
+    }
+}
+
+/* A plan works without these copies, and the queue keeps any failure of its own. */
+static void keep_weights(kiln_conv_plan *plan, kiln_queue *queue, const kiln_tensor *filters, const kiln_tensor *bias)
+{
+    if (kn_host_tensor_read(&plan->weights[0], queue, filters) != KILN_OK ||
+        kn_host_tensor_read(&plan->weights[1], queue, bias) != KILN_OK)
+        drop_weights(plan);
 }
 
 kiln_status kiln_conv_plan_create(kiln_queue *queue, kiln_conv_plan **plan, const kiln_tensor *in,
@@ -208,6 +232,8 @@ kiln_status kiln_conv_plan_create(kiln_queue *queue, kiln_conv_plan **plan, cons
         status = set_up(made, queue, filters, bias);
     if (status == KILN_OK && made->method)
         status = kn_conv_prepare_filters(&made->job, made->packing, filters, bias, false);
+    if (status == KILN_OK && made->method && kiln_queue_verifies(queue))
+        keep_weights(made, queue, filters, bias);
     made->info.filter_bytes = kiln_buffer_size(made->job.filters) + kiln_buffer_size(made->job.bias);
     if (status != KILN_OK)
         kiln_conv_plan_destroy(plan);
@@ -220,6 +246,7 @@ void kiln_conv_plan_destroy(kiln_conv_plan **plan)
         return;
     kiln_buffer_destroy(&(*plan)->job.filters);
     kiln_buffer_destroy(&(*plan)->job.bias);
+    drop_weights(*plan);
     free(*plan);
     *plan = NULL;
 }
@@ -252,5 +279,15 @@ kiln_status kiln_conv_plan_run(kiln_queue *queue, const kiln_conv_plan *plan, co
         return KN_INVALID("conv2d: the plan belongs to another context than the queue");
     if (workspace)
         KILN_TRY(check_workspace(plan, workspace, out, in));
-    return plan->method ? run(plan, queue, out, in, workspace) : KILN_OK;
+    if (!plan->method)
+        return KILN_OK;
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, "conv2d", &in, 1);
+    kiln_status status = run(plan, queue, out, in, workspace);
+    bool compares = kn_op_check_fetch(&check, status, "out", out);
+    if (compares && plan->weights[0].values)
+        kn_conv_compare(&check, plan->weights, &plan->problem.params, plan->info.algo);
+    else if (compares)
+        check.outcome = KN_FAIL(KILN_ERR_UNSUPPORTED, "conv2d: the plan has no copy of its filters on the host");
+    return kn_op_check_end(&check, status);
 }

@@ -109,6 +109,18 @@ kn_expected kn_conv_reference_at(const kn_conv_operands *conv, int64_t pixel, in
     return convolve(conv, position_of(conv, pixel, channel), channel, NULL);
 }
 
+kn_expected kn_conv_reference_of(const kn_conv_operands *conv, size_t offset)
+{
+    int axis = channel_axis(conv);
+    int64_t inner = conv->out.strides[axis];
+    int64_t channel = (int64_t)offset / inner % conv->out.shape[axis];
+    int64_t pixel = (int64_t)offset / inner / conv->out.shape[axis] * inner + (int64_t)offset % inner;
+    const position of = position_of(conv, pixel, channel);
+    bool winograd = conv->params.algo == KILN_CONV_WINOGRAD;
+    double peak = winograd ? tile_peak(conv, of) : 0;
+    return convolve(conv, of, channel, winograd ? &peak : NULL);
+}
+
 void kn_conv_reference(kn_expected *out, const kn_conv_operands *conv)
 {
     bool winograd = conv->params.algo == KILN_CONV_WINOGRAD;

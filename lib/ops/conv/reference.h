@@ -26,6 +26,9 @@ size_t kn_conv_output_offset(const kn_conv_operands *conv, int64_t pixel, int64_
 /* Gives one output, with the bound of the algorithms that have full maths. */
 kn_expected kn_conv_reference_at(const kn_conv_operands *conv, int64_t pixel, int64_t channel);
 
+/* Gives the output at this offset, with the bound of the algorithm. */
+kn_expected kn_conv_reference_of(const kn_conv_operands *conv, size_t offset);
+
 /* Sets every output. Winograd's bound is infinite where the tile has an input that is not finite. */
 void kn_conv_reference(kn_expected *out, const kn_conv_operands *conv);
 

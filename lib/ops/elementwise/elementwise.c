@@ -3,6 +3,7 @@
 #include "ops/common/iterator.h"
 #include "ops/common/kernels.h"
 #include "ops/common/tensor.h"
+#include "ops/elementwise/check.h"
 
 #include "elementwise/layout.h"
 
@@ -216,6 +217,28 @@ static kiln_status launch_in_strips(launch *work, kn_coalesced dims)
     return dims.size[0] ? kn_coalesced_slice(&dims, work->kernels.slice_elements, launch_slice, work) : KILN_OK;
 }
 
+static kiln_status launch_all(launch *state)
+{
+    kn_coalesced dims = kn_coalesce(state->operands, state->operand_count);
+    bring_in_transposed_axis(&dims);
+    if (state->kernels.gpu && has_transposed_input(&dims))
+        return launch_in_strips(state, dims);
+    return kn_coalesced_slice(&dims, state->kernels.slice_elements, launch_slice, state);
+}
+
+static kiln_status launch_checked(launch *state, const request *work)
+{
+    kn_op_check check;
+    kn_op_check_begin(&check, state->kernels.queue, work->op, work->in, KN_COUNT_OF(work->in));
+    kiln_status status = launch_all(state);
+    bool compares = kn_op_check_fetch(&check, status, "out", work->out);
+    if (compares && work->program == &kn_quantized_program)
+        kn_quantized_compare(&check, (kiln_elementwise_op)work->job.op, work->job.scale, work->job.zero_point);
+    else if (compares)
+        kn_elementwise_compare(&check, (kiln_elementwise_op)work->job.op);
+    return kn_op_check_end(&check, status);
+}
+
 /* The output has passed its checks, and the inputs broadcast to it. This checks their buffers, and queues the work. */
 static kiln_status run(kiln_queue *queue, const request *work)
 {
@@ -237,11 +260,7 @@ static kiln_status run(kiln_queue *queue, const request *work)
     if (kn_element_count(work->out) == 0)
         return KILN_OK;
     KILN_TRY(kn_kernels_get(&state.kernels, queue, work->program, work->specialization));
-    kn_coalesced dims = kn_coalesce(state.operands, state.operand_count);
-    bring_in_transposed_axis(&dims);
-    if (state.kernels.gpu && has_transposed_input(&dims))
-        return launch_in_strips(&state, dims);
-    return kn_coalesced_slice(&dims, state.kernels.slice_elements, launch_slice, &state);
+    return launch_checked(&state, work);
 }
 
 static const char *name_of(kiln_elementwise_op op)

@@ -1,4 +1,4 @@
-ops_sources += files('descriptor.c', 'elementwise.c', 'reference.c', 'transfer.c')
+ops_sources += files('check.c', 'descriptor.c', 'elementwise.c', 'reference.c', 'transfer.c')
 kernel_files += {
   'kn_arithmetic_cl': 'elementwise/arithmetic.cl',
   'kn_convert_cl': 'elementwise/convert.cl',

@@ -1,6 +1,7 @@
 /* The histogram's public calls, and the checks of their arguments. */
 #include "base/arith.h"
 #include "base/number.h"
+#include "ops/histogram/check.h"
 #include "ops/histogram/launch.h"
 
 #include "histogram/layout.h"
@@ -142,5 +143,10 @@ kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const k
     KILN_TRY(kn_take_params("histogram", &taken, params));
     KILN_TRY(kn_histogram_check_call(queue, counts, in, &taken));
     KILN_TRY(kn_keyed_input_open(&input, queue, "histogram", &kn_histogram_program, in));
-    return kn_histogram_launch(&input, counts, &taken, NULL);
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, "histogram", (const kiln_tensor *[]){in, counts, taken.outliers},
+                      taken.flags & KILN_HISTOGRAM_ACCUMULATE ? 3 : 1);
+    kiln_status status = kn_histogram_launch(&input, counts, &taken, NULL);
+    kn_histogram_compare(&check, status, counts, &taken);
+    return kn_op_check_end(&check, status);
 }

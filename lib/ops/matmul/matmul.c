@@ -1,6 +1,8 @@
 /* The matrix product: pack the operands, then multiply. */
 #include "ops/matmul/matmul.h"
 
+#include "ops/matmul/check.h"
+
 #include "ops/common/tensor.h"
 
 typedef struct job {
@@ -149,12 +151,20 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
         return KILN_OK;
     kn_gemm_size size = size_of(&factors[0], &factors[1]);
     kn_clblast_matmul by_clblast;
-    if (!tile && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
-        kn_clblast_matmul_of(&by_clblast, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK)
-        return kn_clblast_multiply(queue, &by_clblast);
-    KILN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size, tile));
-    work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
-    return multiply_in_blocks(&work, out, &factors[0], &factors[1]);
+    bool uses_clblast =
+        !tile && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
+        kn_clblast_matmul_of(&by_clblast, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK;
+    if (!uses_clblast) {
+        KILN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size, tile));
+        work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
+    }
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, "matmul", (const kiln_tensor *[]){a, b, out}, work.params.beta == 0 ? 2 : 3);
+    kiln_status status = uses_clblast ? kn_clblast_multiply(queue, &by_clblast)
+                                      : multiply_in_blocks(&work, out, &factors[0], &factors[1]);
+    if (kn_op_check_fetch(&check, status, "out", out))
+        kn_matmul_compare(&check, &work.params);
+    return kn_op_check_end(&check, status);
 }
 
 kiln_status kiln_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b,

@@ -1,7 +1,12 @@
 #include "ops/matmul/reference.h"
 
-kn_expected kn_matmul_reference(size_t index, const kiln_tensor *a, const float *a_values, const kiln_tensor *b,
-                                const float *b_values, double old, const kiln_matmul_params *params)
+static double rounding_share(const kiln_tensor *a, const kiln_matmul_params *params)
+{
+    return (double)(a->shape[!params->transpose_a] + 2) * kn_roundoff(KILN_F32);
+}
+
+kn_expected kn_matmul_worst_case(size_t index, const kiln_tensor *a, const float *a_values, const kiln_tensor *b,
+                                 const float *b_values, double old, const kiln_matmul_params *params)
 {
     int a_inner = !params->transpose_a;
     int b_inner = params->transpose_b;
@@ -16,9 +21,16 @@ kn_expected kn_matmul_reference(size_t index, const kiln_tensor *a, const float 
         sum += term;
         magnitudes += fabs(term);
     }
-    /* At worst, each of depth + 2 roundings is in proportion to all the terms' magnitudes. With seeded signs the
-     * partial sums stay near sqrt(depth) / 3 and their roundings add up as a random walk, to far less than with a cap
-     * of 2. */
-    double roundings = (double)(a->shape[a_inner] + 2);
-    return (kn_expected){.value = sum, .bound = roundings * kn_roundoff(KILN_F32) * fmin(magnitudes, 2)};
+    /* At worst, each of depth + 2 roundings is in proportion to all the terms' magnitudes. */
+    return (kn_expected){.value = sum, .bound = rounding_share(a, params) * magnitudes};
+}
+
+/* With seeded signs the partial sums stay near sqrt(depth) / 3 and their roundings add up as a random walk, to far less
+ * than with magnitudes of 2. */
+kn_expected kn_matmul_reference(size_t index, const kiln_tensor *a, const float *a_values, const kiln_tensor *b,
+                                const float *b_values, double old, const kiln_matmul_params *params)
+{
+    kn_expected result = kn_matmul_worst_case(index, a, a_values, b, b_values, old, params);
+    result.bound = fmin(result.bound, rounding_share(a, params) * 2);
+    return result;
 }

@@ -11,4 +11,8 @@
 kn_expected kn_matmul_reference(size_t index, const kiln_tensor *a, const float *a_values, const kiln_tensor *b,
                                 const float *b_values, double old, const kiln_matmul_params *params);
 
+/* The same, with the bound that holds for any operands. */
+kn_expected kn_matmul_worst_case(size_t index, const kiln_tensor *a, const float *a_values, const kiln_tensor *b,
+                                 const float *b_values, double old, const kiln_matmul_params *params);
+
 #endif

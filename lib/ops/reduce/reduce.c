@@ -3,6 +3,7 @@
 #include "ops/common/iterator.h"
 #include "ops/common/kernels.h"
 #include "ops/common/tensor.h"
+#include "ops/reduce/check.h"
 
 #include "reduce/layout.h"
 
@@ -420,5 +421,10 @@ kiln_status kiln_reduce(kiln_queue *queue, const kiln_tensor *out, const kiln_te
     problem reduction = {.op = asked.name, .job = job_for(&asked, in->type), .out = out, .in = in};
     KILN_TRY(kn_kernels_get(&reduction.kernels, queue, &kn_reduce_program, specialization_for(op, in->type)));
     split_axes(&reduction, &asked);
-    return launch(&reduction);
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, asked.name, &in, 1);
+    kiln_status status = launch(&reduction);
+    if (kn_op_check_fetch(&check, status, "out", out))
+        kn_reduce_compare(&check, asked.is_reduced, op, asked.params.last_tie);
+    return kn_op_check_end(&check, status);
 }

@@ -1,4 +1,4 @@
-ops_sources += files('descriptor.c', 'reference.c', 'softmax.c')
+ops_sources += files('check.c', 'descriptor.c', 'reference.c', 'softmax.c')
 kernel_files += {'kn_softmax_cpu': 'softmax/cpu.cl', 'kn_softmax_gpu': 'softmax/gpu.cl'}
 
 softmax_builds = []

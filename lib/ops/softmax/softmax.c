@@ -3,6 +3,7 @@
 #include "ops/common/iterator.h"
 #include "ops/common/kernels.h"
 #include "ops/common/tensor.h"
+#include "ops/softmax/check.h"
 
 #include "softmax/layout.h"
 
@@ -262,7 +263,13 @@ static kiln_status launch(kiln_queue *queue, const kiln_tensor *out, const kiln_
     else
         plan_cpu(&work);
     uint32_t rows_per_slice = (uint32_t)(work.kernels.slice_elements / work.job.length);
-    return kn_coalesced_slice(&work.rows, KN_MAX(rows_per_slice, work.rows_together), launch_slice, &work);
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, dy ? GRADIENT : FORWARD, (const kiln_tensor *[]){in, dy}, 2);
+    kiln_status status =
+        kn_coalesced_slice(&work.rows, KN_MAX(rows_per_slice, work.rows_together), launch_slice, &work);
+    if (kn_op_check_fetch(&check, status, dy ? "dx" : "out", out))
+        kn_softmax_compare(&check, axis < 0 ? axis + out->rank : axis, flags);
+    return kn_op_check_end(&check, status);
 }
 
 static kiln_status check_rows(const char *op, const char *role, const kiln_device_info *device, const kiln_tensor *in,

@@ -1,6 +1,8 @@
 /* A tensor's statistics. The pass that finds them also finds the range for the histogram. */
+#include "ops/histogram/check.h"
 #include "ops/histogram/keyed_input.h"
 #include "ops/histogram/launch.h"
+#include "ops/stats/check.h"
 #include "ops/stats/many.h"
 
 #include "stats/layout.h"
@@ -95,10 +97,15 @@ kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln
     KILN_TRY(kn_keyed_input_open(&work.input, queue, "stats", &kn_stats_program, in));
     if (taken.counts)
         KILN_TRY(kn_keyed_input_open(&binned, queue, "stats", &kn_histogram_program, in));
+    kn_op_check check;
+    kn_op_check_begin(&check, queue, "stats", &in, 1);
     kiln_status status = summarise(&work, summary);
     kiln_scratch_return(queue, &work.partials);
     if (status == KILN_OK && taken.counts)
         status = kn_histogram_launch(&binned, taken.counts, &binning, work.bounds);
     kiln_scratch_return(queue, &work.bounds);
-    return status;
+    if (kn_op_check_fetch(&check, status, "summary", summary))
+        kn_stats_compare(&check, taken.flags);
+    kn_histogram_compare(&check, status, taken.counts, &binning);
+    return kn_op_check_end(&check, status);
 }

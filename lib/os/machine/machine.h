@@ -3,6 +3,7 @@
 #define KN_OS_MACHINE_MACHINE_H
 
 #include <fenv.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -39,6 +40,9 @@ typedef struct kn_float_environment {
  * and never trap. */
 void kn_float_environment_reset(kn_float_environment *saved);
 void kn_float_environment_restore(const kn_float_environment *saved);
+
+/* Between those two, makes this thread round up or down, and flush denormals where the processor can. */
+void kn_float_environment_skew(bool rounds_up);
 
 /* These give the lowest limit of a Linux control group and its ancestors, in version 1 or 2, or UINT64_MAX if there is
  * none. `membership` is the path of a file like /proc/self/cgroup, and `root` that of a folder like /sys/fs/cgroup. A

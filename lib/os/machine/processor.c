@@ -12,7 +12,10 @@
 enum {
     SAVES_YMM = 0x06,
     SAVES_ZMM = 0xe6,
-    DEFAULT_MXCSR = 0x1f80
+    DEFAULT_MXCSR = 0x1f80,
+    MXCSR_FLUSHES = 0x8040, /* Denormals count as zero, as results and as operands. */
+    MXCSR_ROUNDS_DOWN = 0x2000,
+    MXCSR_ROUNDS_UP = 0x4000
 };
 
 typedef struct cpuid_leaf {
@@ -94,6 +97,11 @@ void kn_float_environment_reset(kn_float_environment *saved)
     __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
 }
 
+void kn_float_environment_skew(bool rounds_up)
+{
+    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR | MXCSR_FLUSHES | (rounds_up ? MXCSR_ROUNDS_UP : MXCSR_ROUNDS_DOWN));
+}
+
 void kn_float_environment_restore(const kn_float_environment *saved)
 {
     fesetenv(&saved->standard);
@@ -134,6 +142,17 @@ void kn_float_environment_reset(kn_float_environment *saved)
 {
     fegetenv(&saved->standard);
     fesetenv(FE_DFL_ENV);
+}
+
+void kn_float_environment_skew(bool rounds_up)
+{
+    fesetround(rounds_up ? FE_UPWARD : FE_DOWNWARD);
+#ifdef __aarch64__
+    const uint64_t flush_to_zero = UINT64_C(1) << 24;
+    uint64_t control = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | flush_to_zero));
+#endif
 }
 
 void kn_float_environment_restore(const kn_float_environment *saved)

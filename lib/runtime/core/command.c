@@ -153,15 +153,18 @@ bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* Records an error of the queue as a whole, unless a failed command already gives a more precise one. */
-static void fail_queue(kn_queue *queue, cl_int error, const char *doing)
+void kn_queue_fail(kn_queue *queue, kiln_status status)
 {
-    if (error == CL_SUCCESS || queue->has_failed)
-        return;
-    kiln_status status = kn_execution_status(queue->context, error, doing);
     kn_lock(&queue->lock);
     note_failure(queue, status);
     kn_unlock(&queue->lock);
+}
+
+/* Records an error of the queue as a whole, unless a failed command already gives a more precise one. */
+static void fail_queue(kn_queue *queue, cl_int error, const char *doing)
+{
+    if (error != CL_SUCCESS && !queue->has_failed)
+        kn_queue_fail(queue, kn_execution_status(queue->context, error, doing));
 }
 
 void kn_queue_drain(kn_queue *queue)
@@ -198,11 +201,26 @@ void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
     kn_queue_retire(queue, end, true);
 }
 
+const void *kn_thread_mark(void)
+{
+    static KN_THREAD_LOCAL char mark;
+    return &mark;
+}
+
+/* The driver gets a command between its beginning and its end, so both call this. */
+static void note_disturbance(kn_queue *queue)
+{
+    const void *checker = queue->checker;
+    if (checker && checker != kn_thread_mark())
+        queue->is_disturbed = true;
+}
+
 cl_event *kn_command_begin(kn_command *command, kn_queue *queue, kn_command_kind kind, const char *name)
 {
     *command =
         (kn_command){.kind = kind, .tag = kn_profile_tag_for(&queue->context->profile, kind, name, queue->number)};
     strncat(command->name, name, sizeof command->name - 1);
+    note_disturbance(queue);
     kn_queueing_begin(queue->context);
     return &command->event;
 }
@@ -238,6 +256,7 @@ static kiln_status explain_refusal(kn_command *command, kn_queue *queue, cl_int 
 kiln_status kn_command_end(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
 {
     kn_queueing_end(queue->context);
+    note_disturbance(queue);
     if (error != CL_SUCCESS)
         return explain_refusal(command, queue, error, blocking);
     uint64_t end = submit(queue, command);

@@ -36,11 +36,13 @@ struct kiln_context {
     kn_isolation isolation;
     uint64_t scratch_limit;
     bool debug;
+    uint64_t verify_every; /* This is 0 if no sample of the work is checked against the host. */
     kiln_queue *default_queue;
 
     /* The folders above core/ own these fields, and open/ sets them up. */
     struct kn_programs *programs;
     struct kn_choices *choices;
+    struct kn_verifier *verifier;
     struct kn_clblast *clblast; /* If this is NULL, `clblast_error` says why. */
     char clblast_error[256];
     void (*after_wait)(kiln_context *context, const kn_queue *queue); /* Runs when a wait has drained a queue. */

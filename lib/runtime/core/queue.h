@@ -59,6 +59,9 @@ struct kn_queue {
     atomic_bool has_reported; /* Some call has returned the failure. */
     kn_failure failure;
     uint64_t failed_command;
+    bool skips_verification;       /* This is set before the queue is used. */
+    _Atomic(const void *) checker; /* The kn_thread_mark of the thread that is verifying a step, or NULL. */
+    atomic_bool is_disturbed;      /* Another thread has queued a command during that step. */
 
     kn_mutex lock; /* Guards the fields below. */
     uint64_t retired;
@@ -69,6 +72,11 @@ struct kn_queue {
     uint64_t scratch_bytes;
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* The scratch buffers that are not on loan. */
 };
+
+static inline bool kn_queue_verifies(const kn_queue *queue)
+{
+    return queue->context->verify_every && !queue->skips_verification;
+}
 
 /* queue.c */
 
@@ -106,6 +114,12 @@ bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait);
 
 /* Waits for all the queue's work and retires it, even after a failure, so that none still uses the host's memory. */
 void kn_queue_drain(kn_queue *queue);
+
+/* Makes the queue fail with this thread's message, as if its next command had. KILN_OK does nothing. */
+void kn_queue_fail(kn_queue *queue, kiln_status status);
+
+/* Returns an address that no other running thread has. */
+const void *kn_thread_mark(void);
 
 /* Fails if a retired command below `end` has failed. */
 kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op);

@@ -23,4 +23,22 @@ host_level kn_host_level(void);
 /* Makes a program whose kernels are those of the build. clBuildProgram only looks for -cl-denorms-are-zero. */
 cl_program kn_host_program_create(cl_context context, const host_build *build, cl_int *error);
 
+size_t kn_host_max_group_size(const host_kernel *code);
+
+/* A launch that verification repeats. It prints nothing, and its memory is the caller's. */
+typedef struct kn_host_repetition {
+    const host_kernel *code;
+    void *const *args;         /* As in host_group. */
+    const size_t *local_bytes; /* For each argument, the local memory that it asks for. */
+    unsigned axes;
+    size_t offset[3];
+    size_t items[3];
+    size_t group[3];
+    bool is_reversed; /* The last group starts first. */
+    int rounding;     /* Unless this is 0, floats are rounded towards its sign, and denormals are flushed. */
+} kn_host_repetition;
+
+/* Runs the launch and waits for it. `has_rounded` tells whether any operation on floats was inexact. */
+cl_int kn_host_repeat(cl_command_queue queue, bool *has_rounded, const kn_host_repetition *repetition);
+
 #endif

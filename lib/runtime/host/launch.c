@@ -21,7 +21,10 @@ static const double first_seconds_per_weight_of_lone_items = 30e-9;
 
 /* It is followed by the arguments, by their addresses, and by their values. */
 typedef struct launch {
-    cl_kernel kernel;
+    const host_kernel *code;
+    cl_kernel kernel; /* A repetition has none, and has the next two instead. */
+    const kn_host_repetition *repetition;
+    atomic_bool *has_rounded;
     host_group group;
     double weight;
     uint64_t local_bytes;
@@ -31,7 +34,7 @@ typedef struct launch {
 /* Gives this thread its own local memory, and so its own list of arguments. Returns NULL if memory runs out. */
 static void *const *place_locals(const launch *task, kn_host_block *block)
 {
-    size_t count = task->kernel->code->parameter_count;
+    size_t count = task->code->parameter_count;
     if (!kn_host_block_reserve(block, task->local_bytes + 2 * count * sizeof(void *)))
         return NULL;
     unsigned char *local = block->start;
@@ -61,7 +64,7 @@ static bool run_group(const host_kernel *code, host_group *group, kn_host_block 
 static cl_int run_groups(void *given, kn_host_scratch *scratch, uint64_t first, uint64_t end)
 {
     const launch *task = given;
-    const host_kernel *code = task->kernel->code;
+    const host_kernel *code = task->code;
     host_group group = task->group;
     if (task->local_bytes > 0)
         group.args = place_locals(task, &scratch->locals);
@@ -140,6 +143,7 @@ static void capture(launch *task, cl_kernel kernel, const host_group *group)
     void **args = (void **)(task->arguments + count);
     unsigned char *values = memcpy(args + count, kernel->values, kernel->value_bytes);
     kernel->references++;
+    task->code = kernel->code;
     task->kernel = kernel;
     task->group = *group;
     task->group.args = args;
@@ -194,6 +198,64 @@ static cl_int CL_API_CALL enqueue_launch(cl_command_queue queue, cl_kernel kerne
                                    .is_kernel = true,
                                    .needs_large_stack = stack_bytes > CALLER_STACK_BYTES};
     return kn_host_enqueue(&request, command);
+}
+
+static cl_int run_repeated_groups(void *given, kn_host_scratch *scratch, uint64_t first, uint64_t end)
+{
+    const launch *task = given;
+    const uint64_t *counts = task->group.group_count;
+    uint64_t total = counts[0] * counts[1] * counts[2];
+    kn_float_environment environment;
+    kn_float_environment_reset(&environment);
+    if (task->repetition->rounding)
+        kn_float_environment_skew(task->repetition->rounding > 0);
+    cl_int error = task->repetition->is_reversed ? CL_SUCCESS : run_groups(given, scratch, first, end);
+    for (uint64_t i = first; task->repetition->is_reversed && i < end && error == CL_SUCCESS; i++)
+        error = run_groups(given, scratch, total - 1 - i, total - i);
+    if (fetestexcept(FE_INEXACT))
+        *task->has_rounded = true;
+    kn_float_environment_restore(&environment);
+    return error;
+}
+
+static void end_repetition(void *given, double seconds)
+{
+    KN_IGNORE(given, seconds);
+}
+
+cl_int kn_host_repeat(cl_command_queue queue, bool *has_rounded, const kn_host_repetition *repetition)
+{
+    const kn_host_request request = {.queue = queue, .blocking = CL_TRUE};
+    const host_kernel *code = repetition->code;
+    uint64_t stack_bytes = code->sizes[HOST_OWN_LOCAL_BYTES] + code->sizes[HOST_PRIVATE_BYTES];
+    if (stack_bytes > WORKER_STACK_BYTES)
+        return CL_OUT_OF_RESOURCES;
+    host_group group = {.axes = repetition->axes, .args = repetition->args, .is_silent = 1};
+    uint64_t groups = 0;
+    cl_int error = shape_groups(&group, &groups, code, repetition->offset, repetition->items, repetition->group);
+    if (error != CL_SUCCESS)
+        return error;
+    cl_event command =
+        kn_host_command_create(&request, sizeof(launch) + code->parameter_count * sizeof(kn_host_argument));
+    if (!command)
+        return CL_OUT_OF_HOST_MEMORY;
+    atomic_bool rounded = false;
+    launch *task = command->task;
+    *task = (launch){.code = code, .repetition = repetition, .has_rounded = &rounded, .group = group};
+    for (uint32_t i = 0; i < code->parameter_count; i++) {
+        task->arguments[i] = (kn_host_argument){.local_bytes = repetition->local_bytes[i]};
+        task->local_bytes += kn_round_up(repetition->local_bytes[i], HOST_ALIGNMENT);
+    }
+    double items = (double)group.global_size[0] * (double)group.global_size[1] * (double)group.global_size[2];
+    command->work = (kn_host_work){.run = run_repeated_groups,
+                                   .end = end_repetition,
+                                   .parts = groups,
+                                   .expected_seconds = first_seconds_per_weight * items,
+                                   .is_kernel = true,
+                                   .needs_large_stack = stack_bytes > CALLER_STACK_BYTES};
+    error = kn_host_enqueue(&request, command);
+    *has_rounded = rounded;
+    return error;
 }
 
 void kn_host_add_launch_calls(kn_cl *table)

@@ -120,7 +120,6 @@ struct _cl_kernel {
     kn_host_argument arguments[];
 };
 
-size_t kn_host_max_group_size(const host_kernel *code);
 void kn_host_kernel_release(cl_kernel kernel);
 
 #endif

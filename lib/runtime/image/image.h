@@ -20,6 +20,7 @@ typedef struct kn_sampler {
     kiln_sampler *self;
     kiln_context *context;
     cl_sampler handle;
+    kiln_sampler_params params;
 } kn_sampler;
 
 /* Fails if the context is NULL, or its device has no images. */

@@ -46,7 +46,7 @@ kiln_status kiln_sampler_create(kiln_context *context, kiln_sampler **sampler, c
         context->cl->clReleaseSampler(handle);
         return KILN_ERR_OUT_OF_MEMORY;
     }
-    *made = (kn_sampler){.self = *sampler, .context = context, .handle = handle};
+    *made = (kn_sampler){.self = *sampler, .context = context, .handle = handle, .params = resolved};
     kn_context_own(context, &context->samplers, &made->link);
     return KILN_OK;
 }

@@ -120,25 +120,43 @@ static kiln_status enqueue_guarded(kn_queue *queue, kiln_kernel *kernel, const k
     return kn_guarded_launch_end(&launch, enqueue(queue, kernel, shape, launch.args));
 }
 
+kiln_status kn_launch_enqueue(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args)
+{
+    return (queue->context->debug ? enqueue_guarded : enqueue)(queue, kernel, shape, args);
+}
+
+kiln_status kn_launch_counted(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args)
+{
+    KILN_TRY(kn_launch_enqueue(queue, kernel, shape, args));
+    kn_count(queue->context, &queue->context->counters.launches);
+    return KILN_OK;
+}
+
+kiln_status kn_launch_prepare(kn_queue **state, kn_ndrange *shape, kiln_queue *queue, kiln_kernel *kernel,
+                              const kiln_range *range, const kiln_arg *args, size_t arg_count)
+{
+    KILN_TRY(kn_queue_check(state, queue, "launch"));
+    KN_REQUIRE("launch", kernel);
+    if (kernel->context != (*state)->context)
+        return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
+    KILN_TRY(kn_args_check(kernel, args, arg_count));
+    KILN_TRY(resolve_ndrange(shape, kernel, range));
+    if (kn_ndrange_is_empty(shape))
+        return KILN_OK;
+    if (!kernel->handle)
+        KILN_TRY(kn_program_complete(kernel->program));
+    return shape->picker == KN_KILN_PICKS ? kn_group_pick(shape, kernel, *state) : KILN_OK;
+}
+
 kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                         size_t arg_count)
 {
     kn_queue *state = NULL;
-    KILN_TRY(kn_queue_check(&state, queue, "launch"));
-    KN_REQUIRE("launch", kernel);
-    if (kernel->context != state->context)
-        return KN_INVALID("launch %s: the kernel and the queue belong to different contexts", kernel->name);
     kn_ndrange shape;
-    KILN_TRY(kn_args_check(kernel, args, arg_count));
-    KILN_TRY(resolve_ndrange(&shape, kernel, &range));
-    if (shape.items[0] == 0 || shape.items[1] == 0 || shape.items[2] == 0)
+    KILN_TRY(kn_launch_prepare(&state, &shape, queue, kernel, &range, args, arg_count));
+    if (kn_ndrange_is_empty(&shape))
         return KILN_OK;
-
-    if (!kernel->handle)
-        KILN_TRY(kn_program_complete(kernel->program));
-    if (shape.picker == KN_KILN_PICKS)
-        KILN_TRY(kn_group_pick(&shape, kernel, state));
-    KILN_TRY((state->context->debug ? enqueue_guarded : enqueue)(state, kernel, &shape, args));
-    kn_count(state->context, &state->context->counters.launches);
-    return KILN_OK;
+    if (kn_queue_verifies(state) && kn_launch_is_sampled(state, kernel))
+        return kn_launch_sampled(state, kernel, &shape, args);
+    return kn_launch_counted(state, kernel, &shape, args);
 }

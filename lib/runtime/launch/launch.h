@@ -18,6 +18,11 @@ typedef struct kn_ndrange {
     } picker; /* Who chooses the local size. */
 } kn_ndrange;
 
+static inline bool kn_ndrange_is_empty(const kn_ndrange *shape)
+{
+    return shape->items[0] == 0 || shape->items[1] == 0 || shape->items[2] == 0;
+}
+
 /* Returns the most work-items in a part of the range that leave each compute unit this many parts. It may be 0. */
 static inline uint64_t kn_share_of_range(const kn_ndrange *shape, const kiln_device_info *device,
                                          unsigned parts_per_unit)
@@ -65,5 +70,19 @@ cl_int kn_coarsened_set_args(const kn_coarsened_launch *launch);
 /* Checks a range and fixes its local size, so that every slice of it has the same. Where the driver is to pick that,
  * the range stays as it is, and `group` gets what Kiln would pick. */
 kiln_status kn_range_fix_group(kiln_range *range, size_t group[3], kiln_kernel *kernel);
+
+/* Checks a launch. Unless the range is empty, it also builds the kernel, and picks the local size that is Kiln's to. */
+kiln_status kn_launch_prepare(kn_queue **state, kn_ndrange *shape, kiln_queue *queue, kiln_kernel *kernel,
+                              const kiln_range *range, const kiln_arg *args, size_t arg_count);
+
+/* These queue a launch that is prepared. The second also counts it. */
+kiln_status kn_launch_enqueue(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
+kiln_status kn_launch_counted(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
+
+/* verified_launch.c. For a queue that verifies, the first tells whether it is this launch's turn, and the second then
+ * stands in for kn_launch_counted. */
+
+bool kn_launch_is_sampled(const kn_queue *queue, kiln_kernel *kernel);
+kiln_status kn_launch_sampled(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
 
 #endif

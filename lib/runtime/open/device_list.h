@@ -70,6 +70,9 @@ bool kn_host_is_named(const char *selector);
 /* Release the device whether or not this succeeds. */
 kiln_status kn_host_describe(kn_device *device, const kiln_open_params *params);
 
+/* Lowers a number of threads to what the params ask for, or else KILN_HOST_THREADS. */
+kiln_status kn_host_cap_threads(uint32_t *threads, uint32_t asked);
+
 /* Tells whether the params name no device, and would accept the host. `host` may be empty. */
 bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params);
 

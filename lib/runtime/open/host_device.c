@@ -19,7 +19,7 @@ bool kn_host_is_named(const char *selector)
     return selector && kn_match_in_any_case(selector, KN_HOST_ID);
 }
 
-static kiln_status cap_threads(uint32_t *threads, uint32_t asked)
+kiln_status kn_host_cap_threads(uint32_t *threads, uint32_t asked)
 {
     const char *setting = kn_env("KILN_HOST_THREADS");
     int64_t cap = asked ? asked : *threads;
@@ -32,7 +32,7 @@ static kiln_status cap_threads(uint32_t *threads, uint32_t asked)
 kiln_status kn_host_describe(kn_device *device, const kiln_open_params *params)
 {
     KILN_TRY(kn_device_query(device, kn_host_calls(), kn_host_platform(), kn_host_device()));
-    return cap_threads(&device->info.compute_units, params->host_threads);
+    return kn_host_cap_threads(&device->info.compute_units, params->host_threads);
 }
 
 bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params)

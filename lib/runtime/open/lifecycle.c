@@ -8,6 +8,7 @@
 #include "runtime/program/program.h"
 #include "runtime/tune/choices.h"
 #include "runtime/tune/clblast.h"
+#include "runtime/verify/verifier.h"
 
 #include <kiln/interop.h>
 
@@ -213,6 +214,15 @@ kiln_status kn_context_open_bare(kiln_context **context, const kn_device *device
     return KN_FAIL(KILN_ERR_NO_DEVICE, "%s; another program may have the device to itself", kiln_last_error());
 }
 
+/* The host device's cap on threads holds for verification too. A bad KILN_HOST_THREADS concerns only that device. */
+static kiln_status start_verifier(kiln_context *context, kiln_open_params resolved)
+{
+    uint32_t threads = kn_processor_count();
+    kn_host_cap_threads(&threads, resolved.host_threads);
+    resolved.host_threads = threads;
+    return kn_verifier_create(context, &resolved);
+}
+
 /* The caller destroys the bundle, and after a failure closes the context. */
 static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, const kiln_open_params *params,
                                 const kn_adoption *adoption)
@@ -221,6 +231,7 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     KILN_TRY(kn_take_params("open", &resolved, params));
     KILN_TRY(resolve_family(&resolved.family));
     KILN_TRY(resolve_debug(&resolved.debug));
+    KILN_TRY(kn_verify_resolve(&resolved));
     if (resolved.require & ~(unsigned)KNOWN_REQUIREMENTS)
         return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved.require);
 
@@ -235,6 +246,7 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     kn_prober prober = {.isolation = &made->isolation, .params = &resolved, .bundle = *bundle};
     KILN_TRY(adoption ? kn_device_adopt(made, &prober, adoption) : kn_device_find(&made->device, &prober));
     KILN_TRY(adoption ? start(made, &resolved) : start_or_take_host(made, &resolved));
+    KILN_TRY(start_verifier(made, resolved));
     KILN_TRY(kn_bundles_hand_over(made, *bundle));
     return adoption ? KILN_OK : kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
 }
@@ -280,6 +292,7 @@ static void destroy(kiln_context *context)
     for (const kn_sampler *sampler; (sampler = kn_list_first(&context->samplers));)
         kiln_sampler_destroy(&(kiln_sampler *){sampler->self});
     kn_programs_destroy(context);
+    kn_verifier_destroy(context);
     kn_clblast_release(context);
     kn_choices_destroy(&context->choices);
     kn_ended_views_release(context);

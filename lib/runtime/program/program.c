@@ -216,6 +216,8 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
     kn_program *found = NULL;
     KILN_TRY(source && taken.static_source ? get_by_address(context, &found, source, &taken)
                                            : get_by_text(context, &found, source, &taken, false));
+    if (taken.no_verify && !found->skips_verification)
+        found->skips_verification = true;
     *program = found->self;
     return KILN_OK;
 }

@@ -51,6 +51,8 @@ struct kiln_kernel {
     kn_auto_group auto_group;        /* Guarded by `lock`. */
     atomic_bool is_kept;             /* The cache entry has its code, or is to get it. */
     atomic_size_t stack_group_limit; /* The most work-items whose private arrays fit a stack, or 0 at first. */
+    _Atomic uint64_t launches;       /* Only those that verification may sample are counted. */
+    atomic_uint traits;              /* See verify/traits.h. It is 0 until the first check. */
     /* The first sliced launch fills these in, under the program's build_lock. */
     bool knows_range_reads;
     kn_range_reads range_reads;
@@ -90,6 +92,8 @@ struct kn_program {
     kn_crash_marker marker;   /* Covers the compile at a first launch. Guarded by `build_lock`. */
     bool from_spirv;
     atomic_bool reads_binary_at_end;
+    atomic_bool skips_verification;
+    atomic_bool has_warned_unverified;
     kn_hash cache_key;
     kn_build_key build_key; /* Launches that analyse the source read this. */
 

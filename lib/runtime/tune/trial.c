@@ -154,6 +154,8 @@ static kiln_status prepare(kn_trial *trial, kiln_context *context)
 {
     const kiln_candidate *candidate = &trial->candidate;
     KILN_TRY(kiln_queue_create(context, &trial->queue));
+    /* Verification would distort the times, and the finder checks each result itself. */
+    ((kn_queue *)kn_handle_object(trial->queue))->skips_verification = true;
     kn_set_error("%s", "");
     kiln_status status =
         candidate->prepare ? candidate->prepare(candidate->user, trial->queue, &trial->asked_bytes) : KILN_OK;
