@@ -73,9 +73,9 @@ struct kn_queue {
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* The scratch buffers that are not on loan. */
 };
 
-static inline bool kn_queue_verifies(const kn_queue *queue)
+static inline bool kn_queue_verifies(const kn_queue *state)
 {
-    return queue->context->verify_every && !queue->skips_verification;
+    return state->context->verify_every && !state->skips_verification;
 }
 
 /* queue.c */

@@ -7,6 +7,7 @@
 #include "runtime/verify/verifier.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* OpenCL allows most functions at most 16 ulp, which leaves room for some hundred steps of them. */
 static const double usual_tolerance = 0x1p-10;
