@@ -148,15 +148,21 @@ kiln_status kn_launch_prepare(kn_queue **state, kn_ndrange *shape, kiln_queue *q
     return shape->picker == KN_KILN_PICKS ? kn_group_pick(shape, kernel, *state) : KILN_OK;
 }
 
-kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
-                        size_t arg_count)
+kiln_status kn_launch(kiln_queue *queue, double *checking_seconds, kiln_kernel *kernel, const kiln_range *range,
+                      const kiln_arg *args, size_t arg_count)
 {
     kn_queue *state = NULL;
     kn_ndrange shape;
-    KILN_TRY(kn_launch_prepare(&state, &shape, queue, kernel, &range, args, arg_count));
+    KILN_TRY(kn_launch_prepare(&state, &shape, queue, kernel, range, args, arg_count));
     if (kn_ndrange_is_empty(&shape))
         return KILN_OK;
     if (kn_queue_verifies(state) && kn_launch_is_sampled(state, kernel))
-        return kn_launch_sampled(state, kernel, &shape, args);
+        return kn_launch_sampled(state, checking_seconds, kernel, &shape, args);
     return kn_launch_counted(state, kernel, &shape, args);
+}
+
+kiln_status kiln_launch(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
+                        size_t arg_count)
+{
+    return kn_launch(queue, &(double){0}, kernel, &range, args, arg_count);
 }

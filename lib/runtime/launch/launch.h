@@ -79,10 +79,15 @@ kiln_status kn_launch_prepare(kn_queue **state, kn_ndrange *shape, kiln_queue *q
 kiln_status kn_launch_enqueue(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
 kiln_status kn_launch_counted(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
 
+/* Works like kiln_launch. If the launch is checked against the host, it also gives the time that this has added. */
+kiln_status kn_launch(kiln_queue *queue, double *checking_seconds, kiln_kernel *kernel, const kiln_range *range,
+                      const kiln_arg *args, size_t arg_count);
+
 /* verified_launch.c. For a queue that verifies, the first tells whether it is this launch's turn, and the second then
  * stands in for kn_launch_counted. */
 
 bool kn_launch_is_sampled(const kn_queue *queue, kiln_kernel *kernel);
-kiln_status kn_launch_sampled(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args);
+kiln_status kn_launch_sampled(kn_queue *queue, double *checking_seconds, kiln_kernel *kernel, const kn_ndrange *shape,
+                              const kiln_arg *args);
 
 #endif

@@ -89,9 +89,11 @@ kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, kiln_rang
         uint64_t length = KN_MAX((uint64_t)KN_MIN(wanted, (double)total) / unit, 1) * unit;
         range.items[axis] = KN_MIN(length, total - done);
         double start = kn_now();
-        KILN_TRY(kiln_launch(queue, kernel, range, args, arg_count));
+        double checking = 0; /* Verification takes as long for a small slice as for a large one. */
+        KILN_TRY(kn_launch(queue, &checking, kernel, &range, args, arg_count));
         KILN_TRY(kiln_finish(queue));
-        wanted = (double)range.items[axis] * KN_MIN(resolved.seconds / (kn_now() - start), MAX_GROWTH);
+        wanted =
+            (double)range.items[axis] * KN_MIN(resolved.seconds / fmax(kn_now() - start - checking, 0), MAX_GROWTH);
         range.offset[axis] += range.items[axis];
         done += range.items[axis];
         KILN_TRY(

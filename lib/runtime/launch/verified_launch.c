@@ -77,17 +77,25 @@ bool kn_launch_is_sampled(const kn_queue *queue, kiln_kernel *kernel)
            kernel->launches++ % queue->context->verify_every == 0;
 }
 
-kiln_status kn_launch_sampled(kn_queue *queue, kiln_kernel *kernel, const kn_ndrange *shape, const kiln_arg *args)
+kiln_status kn_launch_sampled(kn_queue *queue, double *checking_seconds, kiln_kernel *kernel, const kn_ndrange *shape,
+                              const kiln_arg *args)
 {
     check work = {.queue = queue, .shape = *shape};
     atomic_bool *has_warned = &kernel->program->has_warned_unverified;
+    double start = kn_now();
     kiln_status begun = name_kernel(kernel, begin(&work, kernel, args, &(kiln_verify_params)KILN_VERIFY_PARAMS_INIT));
     kiln_status status = begun == KILN_OK ? KILN_OK : kn_verify_conclude(queue, begun, has_warned);
+    *checking_seconds = kn_now() - start;
     if (status == KILN_OK)
         status = kn_launch_counted(queue, kernel, shape, args);
-    if (status == KILN_OK && begun == KILN_OK)
+    bool is_checked = status == KILN_OK && begun == KILN_OK;
+    if (is_checked)
+        kn_queue_drain(queue);
+    start = kn_now();
+    if (is_checked)
         status = kn_verify_conclude(queue, name_kernel(kernel, finish(&work)), has_warned);
     kn_judge_release(&work.judge);
+    *checking_seconds += kn_now() - start;
     return status;
 }
 
