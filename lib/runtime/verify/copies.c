@@ -175,7 +175,9 @@ static kiln_status make_image(kn_stand_ins *made, const kn_copies *copies, kn_qu
 
 kiln_status kn_stand_ins_make(kn_stand_ins *made, const kn_copies *copies, kn_queue *queue)
 {
-    KILN_TRY(KN_NEW(made->regions, copies->count));
+    made->regions = kn_allocate(copies->count, sizeof(kiln_buffer *));
+    if (!made->regions)
+        return KILN_ERR_OUT_OF_MEMORY;
     KILN_TRY(KN_NEW(made->args, copies->count));
     for (size_t i = 0; i < copies->count; i++) {
         bool is_image = copies->args[i].kind == KILN_ARG_IMAGE;
