@@ -1,8 +1,6 @@
 # What other projects find Kiln by.
 
-# Every recipe gives this to kiln-embed as its target. The second is no machine, so kiln-embed refuses it by name.
-host_target = has_host ? host_triple : 'a-Kiln-without-the-host-device'
-host_variables = {'has_host': has_host.to_string(), 'host_target': host_target}
+host_variables = {'has_host': has_host.to_string(), 'host_target': host_triple}
 
 # An application's host code calls libm.
 libm = cc.find_library('m', required: false)
@@ -27,7 +25,7 @@ kiln_embed_host = generator(embed,
   output: [generator_outputs, '@BASENAME@_host.o'],
   depfile: '@BASENAME@_cl.d',
   arguments: [
-    generator_arguments, '--host', '@OUTPUT2@', '--target', host_target, has_host ? ['--clang', clang.full_path()] : [],
+    generator_arguments, '--host', '@OUTPUT2@', '--target', host_triple, has_host ? ['--clang', clang.full_path()] : [],
     '@EXTRA_ARGS@',
   ],
 )

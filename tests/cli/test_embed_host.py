@@ -116,6 +116,7 @@ def test_a_missing_clang_is_named(host):
 def test_bad_requests_are_refused(host):
     assert "riscv64" in host(ANSWER, "--target", "riscv64-linux-gnu", status=1)
     assert "avx3" in host(ANSWER, "--host-level", "avx3", "--host-options", "", status=1)
+    assert "needs --host-options" in host(ANSWER, "--host-level", "avx2", status=2)
     assert "would replace" in host(ANSWER, "--host", "k.cl", status=1)
     assert "both" in host(ANSWER, "--host", "k.c", status=1)
 

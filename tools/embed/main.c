@@ -41,6 +41,7 @@ typedef struct request {
     const char *depfile;
     embed_host_request host;
     const char *level;
+    const char *used_level; /* The last one that --host-options have followed. */
     embed_variant variants[MAX_LISTED];
     word_list include_dirs;
     word_list defines;
@@ -62,6 +63,7 @@ static const char **slot_for(request *job, const char *option)
     if (strcmp(option, "--host-options") == 0 && job->host.variant_count < MAX_LISTED) {
         embed_variant *variant = &job->variants[job->host.variant_count++];
         variant->level = job->level && strcmp(job->level, "all") != 0 ? job->level : NULL;
+        job->used_level = job->level;
         return &variant->options;
     }
     word_list *list = strncmp(option, "-I", 2) == 0            ? &job->include_dirs
@@ -103,6 +105,8 @@ static kiln_status parse_arguments(request *job, int argc, char **argv)
         return KN_INVALID("a file and -o are needed");
     if (!job->host.output && job->host.variant_count > 0)
         return KN_INVALID("--host-options needs --host");
+    if (job->level && job->level != job->used_level)
+        return KN_INVALID("--host-level %s needs --host-options after it, which may be \"\"", job->level);
     job->symbol = job->symbol ? job->symbol : symbol_for_file(job);
     if (!is_identifier(job->symbol))
         return KN_INVALID("the symbol \"%s\" is not a C identifier", job->symbol);

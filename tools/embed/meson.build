@@ -32,23 +32,25 @@ if meson.is_cross_build()
   }
 endif
 
-# kiln-embed carries the built-in functions of the host device, which a first, plain one embeds.
-plain_embed = executable('kiln-embed-plain', 'main.c', 'host/absent.c', kwargs: on_build)
-embed_sources = compiler_sources + files(
-  'main.c', 'host/clang.c', 'host/coroutine.c', 'host/entry.c', 'host/host.c', 'host/module.c', 'host/object.c',
-  'host/operands.c', 'host/rewrite.c', 'host/signature.c',
-)
 embed_arguments = ['@INPUT@', '-o', '@OUTPUT0@', '--depfile', '@DEPFILE@', '-I', meson.project_source_root() / 'cl']
-foreach name : ['builtins.cl', 'layout.h', 'prologue.h']
-  symbol = 'embed_' + name.underscorify()
-  file = 'host' / name
-  embed_sources += custom_target(symbol,
-    input: meson.project_source_root() / 'cl' / file,
-    output: symbol + '.c',
-    depfile: symbol + '.d',
-    command: [plain_embed, embed_arguments, '--symbol', symbol, '--name', file],
+embed_sources = files('main.c', 'host/absent.c')
+if has_host
+  # kiln-embed carries the built-in functions of the host device, which a first, plain one embeds.
+  plain_embed = executable('kiln-embed-plain', embed_sources, kwargs: on_build)
+  embed_sources = compiler_sources + files(
+    'main.c', 'host/clang.c', 'host/coroutine.c', 'host/entry.c', 'host/host.c', 'host/module.c', 'host/object.c',
+    'host/operands.c', 'host/rewrite.c', 'host/signature.c',
   )
-endforeach
+  foreach name : ['builtins.cl', 'layout.h', 'prologue.h']
+    symbol = 'embed_' + name.underscorify()
+    embed_sources += custom_target(symbol,
+      input: meson.project_source_root() / 'cl/host' / name,
+      output: symbol + '.c',
+      depfile: symbol + '.d',
+      command: [plain_embed, embed_arguments, '--symbol', symbol, '--name', 'host' / name],
+    )
+  endforeach
+endif
 embed = executable('kiln-embed', embed_sources, os_tool_sources, kwargs: on_host, install: true)
 
 # From here on, `embed` is the one that runs on the build machine.
