@@ -202,7 +202,7 @@ static void await_builds(worker *self)
 
 static bool is_loss(kiln_status status)
 {
-    return status == KILN_ERR_DEVICE_LOST;
+    return status == KILN_ERR_DEVICE_LOST || status == KILN_ERR_MISMATCH;
 }
 
 /* With the lock. The photo and the samples are not on the device, so asking for the host, as the menu does, redoes the

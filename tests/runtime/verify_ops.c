@@ -3,9 +3,11 @@
 
 #include "runtime/core/buffer.h"
 #include "support/fake.h"
+#include "support/models.h"
 #include "support/programs.h"
+#include "svm/predict/predictor.h"
 
-static kiln_status run_op(const rig *on, kiln_queue *queue, size_t op)
+static kiln_status run_op(const rig *on, kiln_queue *own_queue, size_t op)
 {
     const kiln_tensor in = kiln_tensor_dense(on->in, KILN_F32, 2, (int64_t[]){16, 16});
     const kiln_tensor out = kiln_tensor_dense(on->out, KILN_F32, 2, in.shape);
@@ -23,29 +25,61 @@ static kiln_status run_op(const rig *on, kiln_queue *queue, size_t op)
     columns.axis_count = 1;
     switch (op) {
     case 0:
-        return kiln_elementwise(queue, &out, &in, &transposed, KILN_OP_DIV);
+        return kiln_elementwise(own_queue, &out, &in, &transposed, KILN_OP_DIV);
     case 1:
-        return kiln_convert(queue, &out, &transposed);
+        return kiln_convert(own_queue, &out, &transposed);
     case 2:
-        return kiln_reduce(queue, &row, &in, KILN_REDUCE_SUM, &columns);
+        return kiln_reduce(own_queue, &row, &in, KILN_REDUCE_SUM, &columns);
     case 3:
-        return kiln_softmax(queue, &out, &in, 1, 0);
+        return kiln_softmax(own_queue, &out, &in, 1, 0);
     case 4:
-        return kiln_histogram(queue, &counts, &in, NULL);
+        return kiln_histogram(own_queue, &counts, &in, NULL);
     case 5:
-        return kiln_stats(queue, &summary, &in, NULL);
+        return kiln_stats(own_queue, &summary, &in, NULL);
     case 6:
-        return kiln_matmul(queue, &out, &in, &transposed, NULL);
+        return kiln_matmul(own_queue, &out, &in, &transposed, NULL);
     case 7:
-        return kiln_conv2d(queue, &features, &picture, &filters, NULL, NULL);
+        return kiln_conv2d(own_queue, &features, &picture, &filters, NULL, NULL);
     default:
         break;
     }
     kiln_conv_plan *plan = NULL;
-    KILN_TRY(kiln_conv_plan_create(queue, &plan, &picture, &filters, NULL, NULL));
-    kiln_status status = kiln_conv_plan_run(queue, plan, &features, &picture, NULL);
+    KILN_TRY(kiln_conv_plan_create(own_queue, &plan, &picture, &filters, NULL, NULL));
+    kiln_status status = kiln_conv_plan_run(own_queue, plan, &features, &picture, NULL);
     kiln_conv_plan_destroy(&plan);
     return status;
+}
+
+static kiln_status predict(const rig *on, kiln_svm_predictor *predictor, bool from_tensor)
+{
+    static const float rows[3][2] = {{0.5f, 0}, {-1, 0.25f}, {0, 2}};
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, rows, 3, 2);
+    const kiln_tensor in = kiln_tensor_dense(on->in, KILN_F32, 2, (int64_t[]){3, 2});
+    const kiln_tensor out = kiln_tensor_dense(on->out, KILN_F32, 1, in.shape);
+    double labels[3];
+    return from_tensor ? kiln_svm_predict_tensor(predictor, &out, NULL, &in)
+                       : kiln_svm_predict(predictor, labels, NULL, &data);
+}
+
+static void check_prediction(const rig *on, bool from_tensor)
+{
+    kiln_svm_model *model = parsed_model("svm_type c_svc\nkernel_type rbf\ngamma 0.5\nnr_class 2\ntotal_sv 2\nrho 0.1\n"
+                                         "label 1 2\nnr_sv 1 1\nSV\n1 1:1\n-1 2:1\n");
+    kiln_queue *own_queue = NULL;
+    kiln_svm_predictor *predictor = NULL;
+    assert_ok(kiln_queue_create(on->context, &own_queue));
+    assert_ok(kiln_svm_predictor_create(own_queue, &predictor, model, NULL));
+    uint64_t before = counters_of(on->context).verified;
+    assert_ok(predict(on, predictor, from_tensor));
+    assert_int_equal(counters_of(on->context).verified, before + 1);
+    if (fake) {
+        fake->scribbled = kn_buffer_memory(predictor->sums);
+        kiln_status status = predict(on, predictor, from_tensor);
+        fake->scribbled = NULL;
+        assert_fails(status, KILN_ERR_MISMATCH, "svm predict: decisions[1, 0]");
+    }
+    kiln_svm_predictor_destroy(&predictor);
+    discard(model);
 }
 
 static void check_family(kiln_family family)
@@ -69,14 +103,16 @@ static void check_family(kiln_family family)
     assert_int_equal(counters_of(on.context).verified, KN_COUNT_OF(messages));
     assert_int_equal(counters_of(on.context).verifications_skipped, 0);
     for (size_t op = 0; fake && op < KN_COUNT_OF(messages); op++) {
-        kiln_queue *queue = NULL;
-        assert_ok(kiln_queue_create(on.context, &queue));
+        kiln_queue *own_queue = NULL;
+        assert_ok(kiln_queue_create(on.context, &own_queue));
         fake->scribbled = kn_buffer_memory(on.out);
-        kiln_status status = run_op(&on, queue, op);
+        kiln_status status = run_op(&on, own_queue, op);
         fake->scribbled = NULL;
         assert_fails(status, KILN_ERR_MISMATCH, messages[op]);
-        assert_fails(kiln_finish(queue), KILN_ERR_MISMATCH, messages[op]);
+        assert_fails(kiln_finish(own_queue), KILN_ERR_MISMATCH, messages[op]);
     }
+    check_prediction(&on, false);
+    check_prediction(&on, true);
     kiln_close(&on.context);
     skip_without_pocl();
 }

@@ -191,6 +191,13 @@ static kiln_status take_decisions(const batch *own)
     return uncertain_count > 0 ? kn_recheck(&predictor->rechecker, wanted, own->samples, uncertain_count) : KILN_OK;
 }
 
+static kiln_status get_sample(void *user, kn_checked_sample *sample, uint32_t column)
+{
+    const batch *own = user;
+    *sample = (kn_checked_sample){*own->wanted->data, row_of(own, column), own->first + column};
+    return KILN_OK;
+}
+
 static kiln_status predict_batch(batch *own)
 {
     const kn_prediction *wanted = own->wanted;
@@ -201,6 +208,7 @@ static kiln_status predict_batch(batch *own)
         KILN_TRY(decide(own, probabilities));
     else
         KILN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_batch_outputs){0}));
+    KILN_TRY(kn_check_batch(own->predictor, get_sample, own));
     return take_decisions(own);
 }
 

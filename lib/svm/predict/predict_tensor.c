@@ -1,5 +1,7 @@
 /* Predicting samples that are already on the device. */
+#include "ops/common/check.h"
 #include "ops/common/tensor.h"
+#include "svm/data/scaling.h"
 #include "svm/predict/predictor.h"
 
 #include <inttypes.h>
@@ -129,6 +131,40 @@ static kiln_status transform_samples(kiln_svm_predictor *predictor, const kiln_t
     return kn_svm_launch_items(device, "svm_transform_samples", count, &args);
 }
 
+typedef struct sample_reader {
+    const kiln_svm_predictor *predictor;
+    const kiln_tensor *samples;
+    int64_t first;
+    kn_host_tensor copy;
+    kn_sparse scaled;
+} sample_reader;
+
+static void forget_sample(sample_reader *reader)
+{
+    free(reader->copy.values);
+    reader->copy.values = NULL;
+    kn_sparse_release(&reader->scaled);
+    reader->scaled = (kn_sparse){0};
+}
+
+static kiln_status read_sample(void *user, kn_checked_sample *sample, uint32_t column)
+{
+    sample_reader *reader = user;
+    forget_sample(reader);
+    kiln_tensor row = *reader->samples;
+    row.offset = view_of(&row, reader->first + column).offset;
+    row.shape[0] = 1;
+    KILN_TRY(kn_host_tensor_read(&reader->copy, reader->predictor->device.kernels.queue, &row));
+    const kiln_svm_data data = kiln_svm_dense(KILN_F32, reader->copy.values, 1, (uint64_t)row.shape[1]);
+    sample->position = (uint64_t)reader->first + column;
+    KILN_TRY(kn_svm_take_data(op, &sample->data, &data));
+    if (!reader->predictor->model->preamble.scales)
+        return KILN_OK;
+    KILN_TRY(kn_scale_all(&reader->scaled, &sample->data, &reader->predictor->model->preamble.scaling));
+    sample->data = kn_sparse_view(&reader->scaled);
+    return KILN_OK;
+}
+
 static kiln_status queue_rows(kiln_svm_predictor *predictor, const tensors *given, svm_transform transform,
                               int64_t first, uint32_t count)
 {
@@ -137,10 +173,14 @@ static kiln_status queue_rows(kiln_svm_predictor *predictor, const tensors *give
                                  .values = view_of(given->values, first),
                                  .integer_labels = given->labels && given->labels->type == KILN_I32,
                                  .probabilities = given->probabilities};
-    return kn_queue_batch(predictor, (kn_span){0},
-                          (kn_batch_outputs){given->labels ? given->labels->buffer : NULL,
-                                             given->values ? given->values->buffer : NULL, predictor->refused,
-                                             outputs});
+    KILN_TRY(
+        kn_queue_batch(predictor, (kn_span){0},
+                       (kn_batch_outputs){given->labels ? given->labels->buffer : NULL,
+                                          given->values ? given->values->buffer : NULL, predictor->refused, outputs}));
+    sample_reader reader = {.predictor = predictor, .samples = given->samples, .first = first};
+    kiln_status status = kn_check_batch(predictor, read_sample, &reader);
+    forget_sample(&reader);
+    return status;
 }
 
 typedef struct host_copy {

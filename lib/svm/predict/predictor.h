@@ -74,6 +74,19 @@ typedef struct kn_batch_outputs {
  * is done. The work also leaves `pitch` sums for each pair in the predictor. */
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_batch_outputs results);
 
+/* A sample of the batch, as the caller gave it but scaled. */
+typedef struct kn_checked_sample {
+    kiln_svm_data data;
+    uint64_t row;
+    uint64_t position; /* Its row in the outputs. */
+} kn_checked_sample;
+
+/* The sample must stay valid until the next call. */
+typedef kiln_status (*kn_sample_getter)(void *user, kn_checked_sample *sample, uint32_t column);
+
+/* Verifies the sums of the batch that was queued last, if the queue is verified and this is a batch's turn. */
+kiln_status kn_check_batch(kiln_svm_predictor *predictor, kn_sample_getter get, void *user);
+
 /* kn_predict_all checks the data, scales it if the model does, and predicts all its rows. kn_predict takes data that is
  * ready. */
 kiln_status kn_predict_all(kiln_svm_predictor *predictor, kn_prediction wanted);
