@@ -10,11 +10,14 @@
     void KILN_OVERLOAD name(double##width, size_t, space half *);
 #define KILN_STORE(name, width) \
     KILN_STORE_TO(name, width, global) KILN_STORE_TO(name, width, local) KILN_STORE_TO(name, width, private)
-#define KILN_HALVES(load, store, width)                                                                             \
-    KILN_LOAD(load, width, global)                                                                                  \
-    KILN_LOAD(load, width, constant) KILN_LOAD(load, width, local) KILN_LOAD(load, width, private)                  \
-        KILN_STORE(store##width, width) KILN_STORE(store##width##_rte, width) KILN_STORE(store##width##_rtz, width) \
-            KILN_STORE(store##width##_rtp, width) KILN_STORE(store##width##_rtn, width)
+#define KILN_HALVES(load, store, width)   \
+    KILN_LOAD(load, width, global)        \
+    KILN_LOAD(load, width, constant)      \
+    KILN_LOAD(load, width, local)         \
+    KILN_LOAD(load, width, private)       \
+    KILN_STORE(store##width, width)       \
+    KILN_STORE(store##width##_rte, width) \
+    KILN_STORE(store##width##_rtz, width) KILN_STORE(store##width##_rtp, width) KILN_STORE(store##width##_rtn, width)
 #define KILN_VECTORS(width) KILN_HALVES(vload_half, vstore_half, width) KILN_HALVES(vloada_half, vstorea_half, width)
 
 KILN_HALVES(vload_half, vstore_half, )

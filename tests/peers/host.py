@@ -25,7 +25,9 @@ def compare_devices(bench, name, seconds_on):
 
 def show_mean(bench, ratios):
     if ratios:
-        bench.show(f"{'geometric mean':20}", f"{statistics.geometric_mean(ratios):.2f}x; the least is {min(ratios):.2f}x")
+        bench.show(
+            f"{'geometric mean':20}", f"{statistics.geometric_mean(ratios):.2f}x; the least is {min(ratios):.2f}x"
+        )
 
 
 def ops(bench):

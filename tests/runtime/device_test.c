@@ -11,7 +11,7 @@
              .vendor = "Maker",                 \
              .platform = "Driver",              \
              .kind = its_kind,                  \
-             .has_compiler = true, \
+             .has_compiler = true,              \
              .memory_bytes = memory,            \
              __VA_ARGS__}
 

@@ -3,5 +3,6 @@
 
 kiln_status embed_host_code(const embed_host_request *request)
 {
-    return KN_FAIL(KILN_ERR_UNSUPPORTED, "cannot write %s: this Kiln was built without the host device", request->output);
+    return KN_FAIL(KILN_ERR_UNSUPPORTED, "cannot write %s: this Kiln was built without the host device",
+                   request->output);
 }
