@@ -11,16 +11,22 @@ from svm import Bench, parse_arguments
 from svm_sides import training_options
 from svm_workloads import SEVEN, SMALL, TINY
 
-DEVICES = ["host", "Portable Computing Language"]
+HOST = "host"
+POCL = "Portable Computing Language"
 LEAST_RATIO = 0.95
 STARTS = 41
 
 
 def compare_devices(bench, name, seconds_on):
-    host, pocl = take_turns(bench.arguments.rounds, *(lambda device=device: seconds_on(device) for device in DEVICES))
-    columns = [f"host {1e3 * host:10.3f} ms", f"PoCL {1e3 * pocl:10.3f} ms", f"{pocl / host:5.2f}x"]
-    bench.show(f"{name:20}", *columns, misses=pocl / host < LEAST_RATIO)
-    return pocl / host
+    """Gives the median ratio of a turn's two runs, which is steadier than their times. They take turns at going first."""
+    seconds_on(POCL)
+    orders = [sorted([HOST, POCL], reverse=turn % 2 == 1) for turn in range(bench.arguments.rounds)]
+    turns = [{device: seconds_on(device) for device in order} for order in orders]
+    host, pocl = (statistics.median(turn[device] for turn in turns) for device in (HOST, POCL))
+    ratio = statistics.median(turn[POCL] / turn[HOST] for turn in turns)
+    columns = [f"host {1e3 * host:10.3f} ms", f"PoCL {1e3 * pocl:10.3f} ms", f"{ratio:5.2f}x"]
+    bench.show(f"{name:20}", *columns, misses=ratio < LEAST_RATIO)
+    return ratio
 
 
 def show_mean(bench, ratios):

@@ -3,6 +3,12 @@
 
 #include "base/file.h"
 
+#define GENERATE "-c -w -O2 -Xclang -disable-llvm-passes -fno-addrsig -fno-stack-protector"
+
+/* An x86 reorders instructions itself. LLVM's scheduler moves loads up until a loop that just fits the 16 vector
+ * registers spills, which halves the speed of a matrix product. */
+#define KEEP_ORDER " -mllvm -enable-misched=false"
+
 static void print_string(kn_bytes *code, const char *text)
 {
     kn_bytes_print(code, "\"");
@@ -65,8 +71,7 @@ kiln_status embed_link_object(const embed_job *job, const char *path)
     kn_bytes_append(&arguments, last, sizeof last);
     kiln_status status = kn_bytes_status(&arguments);
     if (status == KILN_OK)
-        status = embed_run_clang(job, (void *)arguments.data,
-                                 "-c -w -O2 -Xclang -disable-llvm-passes -fno-addrsig -fno-stack-protector", NULL);
+        status = embed_run_clang(job, (void *)arguments.data, job->is_x86 ? GENERATE KEEP_ORDER : GENERATE, NULL);
     free(arguments.data);
     free(files);
     return status;
