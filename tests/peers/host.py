@@ -18,7 +18,7 @@ STARTS = 41
 
 
 def compare_devices(bench, name, seconds_on):
-    """Gives the median ratio of a turn's two runs, which is steadier than their times. They take turns at going first."""
+    """Gives the median ratio of a turn's two runs, which is steadier than their times. Each goes first in turn."""
     seconds_on(POCL)
     orders = [sorted([HOST, POCL], reverse=turn % 2 == 1) for turn in range(bench.arguments.rounds)]
     turns = [{device: seconds_on(device) for device in order} for order in orders]

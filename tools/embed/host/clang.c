@@ -55,10 +55,11 @@ kiln_status embed_run_clang(const embed_job *job, const char *const *arguments, 
     return status;
 }
 
+/* Each is tuned for the first processor that had it, since the generic tuning also provides for older ones. */
 static const char *options_of_level(const embed_job *job, host_level level)
 {
-    static const char *const x86[EMBED_LEVELS] = {" -march=x86-64", " -march=x86-64-v3 -mtune=generic",
-                                                  " -march=x86-64-v4 -mtune=generic -mprefer-vector-width=512"};
+    static const char *const x86[EMBED_LEVELS] = {" -march=x86-64", " -march=x86-64-v3 -mtune=haswell",
+                                                  " -march=x86-64-v4 -mtune=skylake-avx512 -mprefer-vector-width=512"};
     return job->is_x86 ? x86[level] : "";
 }
 
