@@ -31,7 +31,8 @@ KILN_API size_t kiln_verify_params_init(kiln_verify_params *params, size_t size)
  * the first index and both values. It goes to the caller alone, so the queue stays usable.
  *
  * It launches nothing if the kernel has no host code (KILN_ERR_NO_DEVICE), or if the host cannot take the launch
- * (KILN_ERR_UNSUPPORTED). KILN_ERR_OUT_OF_MEMORY may come before the launch or after it. */
+ * (KILN_ERR_UNSUPPORTED). That status comes after the launch if a difference may be due to the order of atomics
+ * within a group. KILN_ERR_OUT_OF_MEMORY may come before the launch or after it. */
 KILN_API kiln_status kiln_launch_verified(kiln_queue *queue, kiln_kernel *kernel, kiln_range range,
                                           const kiln_arg *args, size_t arg_count, const kiln_verify_params *params);
 

@@ -34,6 +34,28 @@ static void what_opencl_leaves_open_is_no_mismatch(void **state)
     run_each("", names, KN_COUNT_OF(names));
 }
 
+static void the_winner_of_a_race_within_a_group_is_no_mismatch(void **state)
+{
+    (void)state;
+    rig on;
+    open_rig(&on, NULL);
+    assert_ok(kiln_launch(on.queue, kernel_of(&on, &verify_sound_cl, "elect"), kiln_range_groups(16, 64), on.args, 4));
+    assert_int_equal(counters_of(on.context).verified + counters_of(on.context).verifications_skipped, 1);
+    kiln_close(&on.context);
+}
+
+static void varying_the_inputs_leaves_an_exact_step_alone(void **state)
+{
+    (void)state;
+    rig on;
+    open_rig(&on, NULL);
+    const kiln_arg args[] = {on.args[0], on.args[1], kiln_arg_f32(0.25f)};
+    assert_ok(kiln_launch(on.queue, kernel_of(&on, &verify_sound_cl, "exact_steps"), kiln_range_1d(ITEMS), args,
+                          KN_COUNT_OF(args)));
+    assert_int_equal(counters_of(on.context).verified, 1);
+    kiln_close(&on.context);
+}
+
 static void relaxed_maths_is_no_mismatch(void **state)
 {
     (void)state;
@@ -140,6 +162,8 @@ static void threads_may_change_a_buffer_during_a_check(void **state)
 
 static const struct CMUnitTest tests[] = {
     cmocka_unit_test(what_opencl_leaves_open_is_no_mismatch),
+    cmocka_unit_test(the_winner_of_a_race_within_a_group_is_no_mismatch),
+    cmocka_unit_test(varying_the_inputs_leaves_an_exact_step_alone),
     cmocka_unit_test(relaxed_maths_is_no_mismatch),
     cmocka_unit_test(the_driver_may_pick_any_local_size),
     cmocka_unit_test(a_linear_filter_may_be_coarse),

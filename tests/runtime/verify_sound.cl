@@ -41,6 +41,24 @@ KERNEL(compact_in_group, int)
         out[get_group_id(0) * get_local_size(0) + atomic_inc(&count)] = ANY_ID;
 }
 
+KERNEL(elect, int)
+{
+    local uint count;
+    count = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (atomic_inc(&count) == 0)
+        out[get_group_id(0)] = ANY_ID;
+}
+
+/* The host must vary its inputs to excuse the threshold, and the loop ends only if `step` stays exact. */
+kernel void exact_steps(global float *out, global const float *in, float step)
+{
+    int steps = 0;
+    for (float x = 0; x != 4; x += step)
+        steps++;
+    out[ID] = off(X * 0.7f / 0.7f) > X ? steps : 1;
+}
+
 KERNEL(float_sum, float)
 {
     for (uint old = 0, seen; (seen = atomic_cmpxchg(state, old, as_uint(as_float(old) + in[ANY_ID]))) != old;)

@@ -5,6 +5,8 @@
 
 #include "stats/layout.h"
 
+#include <kiln/verify.h>
+
 enum {
     GPU_SMALL_PER_ITEM = 4 * HISTOGRAM_PER_ITEM
 };
@@ -69,7 +71,8 @@ static kiln_status measure(job *work, const kn_stats_request *request, int64_t c
     kn_iterator iterator;
     KILN_TRY(kn_check_input("stats", "in", work->queue, request->tensor));
     KILN_TRY(kn_keyed_input_open(&input, work->queue, "stats", &kn_stats_program, request->tensor));
-    if (!is_small(&iterator, &input, request->bins))
+    /* Only a call of kiln_stats is verified. */
+    if (kiln_queue_verifies(work->queue) || !is_small(&iterator, &input, request->bins))
         return measure_alone(work, request, cell);
     batch *small = &work->waiting;
     if (small->count == STATS_SMALL_TENSORS || (small->count && small->input.tensor->type != request->tensor->type))

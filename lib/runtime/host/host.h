@@ -24,6 +24,7 @@ host_level kn_host_level(void);
 cl_program kn_host_program_create(cl_context context, const host_build *build, cl_int *error);
 
 size_t kn_host_max_group_size(const host_kernel *code);
+bool kn_host_has_stack_for(const host_kernel *code);
 
 /* A launch that verification repeats. It prints nothing, and its memory is the caller's. */
 typedef struct kn_host_repetition {

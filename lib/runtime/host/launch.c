@@ -14,6 +14,16 @@ enum {
     BYTES_PER_WEIGHT = 16
 };
 
+static uint64_t stack_bytes_of(const host_kernel *code)
+{
+    return code->sizes[HOST_OWN_LOCAL_BYTES] + code->sizes[HOST_PRIVATE_BYTES];
+}
+
+bool kn_host_has_stack_for(const host_kernel *code)
+{
+    return stack_bytes_of(code) <= WORKER_STACK_BYTES;
+}
+
 /* A launch's weight counts its work-items and the memory of its arguments. This is the cost of a light kernel. */
 static const double first_seconds_per_weight = 1e-9;
 /* A group of one work-item is how a kernel for CPUs takes a large piece of work. */
@@ -177,8 +187,7 @@ static cl_int CL_API_CALL enqueue_launch(cl_command_queue queue, cl_kernel kerne
 {
     const kn_host_request request = {queue, count, awaited, event, CL_FALSE};
     const host_kernel *code = kernel->code;
-    uint64_t stack_bytes = code->sizes[HOST_OWN_LOCAL_BYTES] + code->sizes[HOST_PRIVATE_BYTES];
-    if (stack_bytes > WORKER_STACK_BYTES)
+    if (!kn_host_has_stack_for(code))
         return CL_OUT_OF_RESOURCES;
     host_group group = {.axes = axes};
     uint64_t groups = 0;
@@ -196,7 +205,7 @@ static cl_int CL_API_CALL enqueue_launch(cl_command_queue queue, cl_kernel kerne
                                    .parts = groups,
                                    .expected_seconds = expected_seconds(command->task, groups),
                                    .is_kernel = true,
-                                   .needs_large_stack = stack_bytes > CALLER_STACK_BYTES};
+                                   .needs_large_stack = stack_bytes_of(code) > CALLER_STACK_BYTES};
     return kn_host_enqueue(&request, command);
 }
 
@@ -227,8 +236,7 @@ cl_int kn_host_repeat(cl_command_queue queue, bool *has_rounded, const kn_host_r
 {
     const kn_host_request request = {.queue = queue, .blocking = CL_TRUE};
     const host_kernel *code = repetition->code;
-    uint64_t stack_bytes = code->sizes[HOST_OWN_LOCAL_BYTES] + code->sizes[HOST_PRIVATE_BYTES];
-    if (stack_bytes > WORKER_STACK_BYTES)
+    if (!kn_host_has_stack_for(code))
         return CL_OUT_OF_RESOURCES;
     host_group group = {.axes = repetition->axes, .args = repetition->args, .is_silent = 1};
     uint64_t groups = 0;
@@ -252,7 +260,7 @@ cl_int kn_host_repeat(cl_command_queue queue, bool *has_rounded, const kn_host_r
                                    .parts = groups,
                                    .expected_seconds = first_seconds_per_weight * items,
                                    .is_kernel = true,
-                                   .needs_large_stack = stack_bytes > CALLER_STACK_BYTES};
+                                   .needs_large_stack = stack_bytes_of(code) > CALLER_STACK_BYTES};
     error = kn_host_enqueue(&request, command);
     *has_rounded = rounded;
     return error;

@@ -305,6 +305,13 @@ kn_number_text kn_comparison_text(const kn_comparison *comparison, const unsigne
     return result;
 }
 
+/* A whole number, or a short fraction such as 0.25, was not rounded. A loop may count on that to end. */
+static bool is_exact(double value)
+{
+    double leading_bits = 0x1p8 * frexp(value, &(int){0});
+    return value == trunc(value) || leading_bits == trunc(leading_bits);
+}
+
 void kn_nudge(unsigned char *values, size_t bytes, kiln_type type, double share, uint64_t seed)
 {
     if (type != KILN_F32 && type != KILN_F64)
@@ -313,7 +320,7 @@ void kn_nudge(unsigned char *values, size_t bytes, kiln_type type, double share,
     for (size_t at = 0; at + size <= bytes; at += size) {
         seed = seed ? seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407) : 0;
         double value = number_at(type, values + at);
-        if (!(fabs(value) >= (double)FLT_MIN) || value == trunc(value))
+        if (!(fabs(value) >= (double)FLT_MIN) || is_exact(value))
             continue;
         value *= seed >> 63 ? 1 - share : 1 + share;
         if (type == KILN_F32)

@@ -54,6 +54,8 @@ static kiln_status find_code(kn_judge *judge)
             judge->code = &build->kernels[i];
     if (!judge->code)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "the host code of %s lacks this kernel", kernel->program->name);
+    if (!kn_host_has_stack_for(judge->code))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "its arrays are too large for the host");
     if (kernel->program->executable.has_variables)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the variables of %s cannot be copied", kernel->program->name);
     return KILN_OK;
@@ -183,6 +185,12 @@ static void set_argument(kn_judge *judge, size_t index, unsigned char *snapshot,
         kn_nudge(data, bytes, format_of(judge, index).type, how->nudge * share, how->seed * (2 * index + 1));
 }
 
+/* Only groups can be reversed, so each work-item becomes one where the kernel cannot tell. */
+static bool can_reverse_items(const kn_judge *judge)
+{
+    return (judge->traits & KN_IGNORES_GROUPS) && !judge->code->required_group[0];
+}
+
 static kiln_status run_on_host(kn_judge *judge, unsigned char *snapshot, const variation *how)
 {
     memcpy(snapshot, judge->copies.before, judge->copies.bytes);
@@ -191,8 +199,7 @@ static kiln_status run_on_host(kn_judge *judge, unsigned char *snapshot, const v
     kn_host_repetition launch = judge->launch;
     launch.is_reversed = how->is_reversed;
     launch.rounding = how->rounding;
-    /* Only groups can be reversed, so each work-item becomes one where the kernel cannot tell. */
-    if (how->is_reversed && (judge->traits & KN_IGNORES_GROUPS) && !judge->code->required_group[0])
+    if (how->is_reversed && can_reverse_items(judge))
         launch.group[0] = launch.group[1] = launch.group[2] = 1;
     bool has_rounded = false;
     cl_int error = kn_host_repeat(judge->host_queue, &has_rounded, &launch);
@@ -278,6 +285,9 @@ kiln_status kn_judge_decide(kn_judge *judge)
             (how->is_reversed ? kn_comparison_excuse_order : kn_comparison_excuse_rounding)(&judge->comparisons[i]);
     }
     size_t failing = first_failing(judge);
+    if (failing < count && (judge->traits & KN_SEES_ORDER_OF_ATOMICS) && !can_reverse_items(judge))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "argument %zu differs, but may depend on the order of atomics in a group",
+                       failing);
     return failing < count ? accuse(judge, failing) : KILN_OK;
 }
 

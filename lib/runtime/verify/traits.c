@@ -15,14 +15,32 @@ static const struct {
 static const char *const relaxing_options[] = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
                                                "-cl-finite-math-only"};
 
+static bool starts_statement(kn_pp_tokens tokens, size_t at)
+{
+    static const char *const ends[] = {";", "{", "}", ")", "else"};
+    bool starts = false;
+    for (size_t i = 0; at > 0 && i < KN_COUNT_OF(ends); i++)
+        starts |= kn_pp_token_is(tokens, at - 1, ends[i]);
+    /* A parenthesis may also end a cast. */
+    bool follows_cast = at > 3 && kn_pp_token_is(tokens, at - 1, ")") && kn_pp_token_is(tokens, at - 3, "(") &&
+                        !kn_pp_token_is(tokens, at - 4, "if");
+    return starts && !follows_cast;
+}
+
 static void visit_definition(void *user, kn_pp_tokens tokens, kn_pp_symbol *name)
 {
     (void)name;
     unsigned *traits = user;
-    for (size_t i = 0; i < tokens.count; i++)
-        for (size_t n = 0; kn_pp_token_is(tokens, i + 1, "(") && n < KN_COUNT_OF(names); n++)
-            if (strncmp(tokens.at[i].symbol->text, names[n].start, strlen(names[n].start)) == 0)
-                *traits |= names[n].trait;
+    for (size_t i = 0; i < tokens.count; i++) {
+        for (size_t n = 0; kn_pp_token_is(tokens, i + 1, "(") && n < KN_COUNT_OF(names); n++) {
+            const char *called = tokens.at[i].symbol->text;
+            if (strncmp(called, names[n].start, strlen(names[n].start)) != 0)
+                continue;
+            *traits |= names[n].trait;
+            if (names[n].trait == KN_USES_ATOMICS && (strstr(called, "xchg") || !starts_statement(tokens, i)))
+                *traits |= KN_SEES_ORDER_OF_ATOMICS;
+        }
+    }
 }
 
 /* Where the calls cannot be followed, every mention in the program counts. */
@@ -36,6 +54,8 @@ static kiln_status follow_calls(unsigned *traits, const kn_bytes *text, const ch
         has_kernel |= kn_follow_calls(&source, name, visit_definition, traits);
     for (size_t n = 0; (!has_kernel || source.gave_up) && n < KN_COUNT_OF(names); n++)
         *traits |= strstr(text->data, names[n].start) ? names[n].trait : 0;
+    if ((!has_kernel || source.gave_up) && (*traits & KN_USES_ATOMICS))
+        *traits |= KN_SEES_ORDER_OF_ATOMICS;
     return kn_preprocessor_release(&source);
 }
 

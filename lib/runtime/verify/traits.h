@@ -10,7 +10,8 @@ enum {
     KN_READS_IMAGES = 1 << 2,
     KN_NAMES_LINEAR_FILTER = 1 << 3, /* This holds for the whole program, since samplers stand outside functions. */
     KN_USES_ATOMICS = 1 << 4,
-    KN_IGNORES_GROUPS = 1 << 5
+    KN_IGNORES_GROUPS = 1 << 5,
+    KN_SEES_ORDER_OF_ATOMICS = 1 << 6 /* It exchanges values, or uses what an atomic function returns. */
 };
 
 /* Reads the source at the first call for a kernel. */
