@@ -11,6 +11,11 @@
 /* Transposes the quads at these offsets, so that each vector has one feature of all the rows. */
 INLINE void transpose_quads(float8 *features, const global float4 *quads, const size_t *at)
 {
+#ifdef NO_INLINING /* Oclgrind crashes on a vector that is joined from shorter ones. */
+    for (uint r = 0; r < ROWS_AT_ONCE; r++)
+        for (uint i = 0; i < 4; i++)
+            ((float *)features)[i * ROWS_AT_ONCE + r] = ((const global float *)(quads + at[r]))[i];
+#else
     float16 ab = (float16)(quads[at[0]], quads[at[4]], quads[at[1]], quads[at[5]]);
     float16 cd = (float16)(quads[at[2]], quads[at[6]], quads[at[3]], quads[at[7]]);
     float16 xy = (float16)(ab.s08194c5d, cd.s08194c5d);
@@ -19,6 +24,7 @@ INLINE void transpose_quads(float8 *features, const global float4 *quads, const 
     features[1] = xy.s23ab67ef;
     features[2] = zw.s018945cd;
     features[3] = zw.s23ab67ef;
+#endif
 }
 
 INLINE float8 sum_dense_rows(const global float4 *rows, const size_t *offsets, const global float *sample, uint quads,
