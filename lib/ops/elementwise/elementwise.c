@@ -229,7 +229,7 @@ static kiln_status launch_all(launch *state)
 static kiln_status launch_checked(launch *state, const request *work)
 {
     kn_op_check check;
-    kn_op_check_begin(&check, state->kernels.queue, work->op, work->in, KN_COUNT_OF(work->in));
+    kn_op_check_begin(&check, state->kernels.queue, work->op, work->in, sizeof work->in / sizeof(const kiln_tensor *));
     kiln_status status = launch_all(state);
     bool compares = kn_op_check_fetch(&check, status, "out", work->out);
     if (compares && work->program == &kn_quantized_program)
