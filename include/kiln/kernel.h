@@ -40,17 +40,18 @@ typedef struct kiln_program_params {
     /* Promises that the text stays in place, unchanged, until the context closes, so that later calls need not read it.
      * That holds for embedded sources, except in a plug-in that unloads. */
     bool static_source;
+    bool reserved[4];
     /* From now on, `verify_every` passes over this program's launches, as suits kernels whose results may vary. */
     bool no_verify;
-    bool reserved[3];
+    bool reserved_[7];
 } kiln_program_params;
 
-#define KILN_PROGRAM_PARAMS_INIT                                                                                \
-    {                                                                                                           \
-        KILN_FIELD_(size, sizeof(kiln_program_params)), KILN_FIELD_(options, NULL), KILN_FIELD_(defines, NULL), \
-            KILN_FIELD_(group, {0, 0, 0}), KILN_FIELD_(no_wait, false), KILN_FIELD_(trust_value_sizes, false),  \
-            KILN_FIELD_(small_ranges, false), KILN_FIELD_(static_source, false), KILN_FIELD_(no_verify, false), \
-            KILN_FIELD_(reserved, {false})                                                                      \
+#define KILN_PROGRAM_PARAMS_INIT                                                                                 \
+    {                                                                                                            \
+        KILN_FIELD_(size, sizeof(kiln_program_params)), KILN_FIELD_(options, NULL), KILN_FIELD_(defines, NULL),  \
+            KILN_FIELD_(group, {0, 0, 0}), KILN_FIELD_(no_wait, false), KILN_FIELD_(trust_value_sizes, false),   \
+            KILN_FIELD_(small_ranges, false), KILN_FIELD_(static_source, false), KILN_FIELD_(reserved, {false}), \
+            KILN_FIELD_(no_verify, false), KILN_FIELD_(reserved_, {false})                                       \
     }
 KILN_API size_t kiln_program_params_init(kiln_program_params *params, size_t size);
 
