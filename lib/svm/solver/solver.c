@@ -5,7 +5,10 @@
 #include "svm/solver/host_problem.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+
+static const double balance_error = 1e-6; /* A share of the sum of the bounds, far above any rounding. */
 
 kiln_status kn_solver_init(kn_solver *solver, const char *op, kiln_queue *queue, const kiln_svm_params *params)
 {
@@ -26,6 +29,35 @@ void kn_solver_release(kn_solver *solver)
     kn_queues_release(&solver->queues);
     free(solver->devices);
     solver->devices = NULL;
+}
+
+/* The solver keeps the sum of the betas constant, however coarse its kernel values are. A solution with another sum
+ * comes from a faulty device, and the host's solver would only carry the fault on. */
+static kiln_status check_balance(const char *op, const kn_problem *problem, const kiln_svm_params *params)
+{
+    double sums[2] = {0, 0};
+    double bounds = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        const kn_side *own = &problem->sides[side];
+        for (uint32_t i = 0; i < own->count; i++) {
+            sums[side] += own->alphas[i];
+            bounds += kn_bound_of(own, i);
+        }
+    }
+    double expected = params->type == KILN_SVM_ONE_CLASS ? params->nu * bounds : sums[1];
+    if (fabs(sums[0] - expected) > balance_error * bounds)
+        return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the device computes wrongly: its solution breaks the constraints",
+                       op);
+    return KILN_OK;
+}
+
+/* Each device's solutions are checked apart, so that a faulty one is left out and the others redo its work. */
+static kiln_status solve_on(kn_solver *solver, size_t device, const kn_problem_list *list)
+{
+    KILN_TRY(kn_device_solve(&solver->devices[device], solver->queues.at[device], list));
+    for (size_t i = 0; i < list->count; i++)
+        KILN_TRY(check_balance(solver->queues.op, list->problems[i], list->params));
+    return KILN_OK;
 }
 
 /* A worker's own copies of the problems of its chunk, since the chunk may fail or be run twice. */
@@ -80,7 +112,7 @@ static kiln_status solve_chunk(void *user, kn_chunk *chunk)
     own.problems = shared->copies[chunk->worker].order;
     own.count = (size_t)chunk->count;
     own.progress = (kn_progress){&sink, 0, 1};
-    return kn_device_solve(&solver->devices[chunk->worker], solver->queues.at[chunk->worker], &own);
+    return solve_on(solver, chunk->worker, &own);
 }
 
 static void commit_chunk(void *user, const kn_chunk *chunk)
@@ -94,7 +126,7 @@ static kiln_status solve_on_devices(kn_solver *solver, kn_problem_list *list)
 {
     kn_queues *queues = &solver->queues;
     if (queues->count == 1 || list->count == 0 || list->recorder)
-        return kn_device_solve(&solver->devices[0], queues->at[0], list);
+        return solve_on(solver, 0, list);
     shared_list shared = {solver, list, NULL};
     KILN_TRY(KN_NEW(shared.copies, queues->count));
     kiln_status status =

@@ -21,7 +21,6 @@ enum {
 static const double model_sum_error = 1e-5;
 static const double fold_sum_error = 1.0 / 32;
 static const double objective_error = 2.5e-5;
-static const double balance_error = 1e-6; /* A share of the sum of the bounds, far above any rounding. */
 
 typedef struct inspection {
     kn_host_problem host;
@@ -55,26 +54,6 @@ static double weigh(inspection *job)
     return objective - job->host.problem->sides[0].linear_term * job->total;
 }
 
-/* The solver keeps the sum of the betas constant, however coarse its kernel values are. A solution with another sum
- * comes from a faulty device, and the host's solver would only carry the fault on. */
-static kiln_status check_balance(const kn_host_problem *host)
-{
-    double sums[2] = {0, 0};
-    double bounds = 0;
-    for (unsigned side = 0; side < 2; side++) {
-        const kn_side *own = &host->problem->sides[side];
-        for (uint32_t i = 0; i < own->count; i++) {
-            sums[side] += own->alphas[i];
-            bounds += kn_bound_of(own, i);
-        }
-    }
-    double expected = host->params->type == KILN_SVM_ONE_CLASS ? host->params->nu * bounds : sums[1];
-    if (fabs(sums[0] - expected) > balance_error * bounds)
-        return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the device computes wrongly: its solution breaks the constraints",
-                       host->progress.sink->op);
-    return KILN_OK;
-}
-
 static kiln_status begin(inspection *job, bool is_fold)
 {
     kn_host_problem *host = &job->host;
@@ -82,7 +61,6 @@ static kiln_status begin(inspection *job, bool is_fold)
     const kiln_svm_params *params = host->params;
     for (unsigned side = 0; side < kn_block_count(problem); side++)
         host->point_count += problem->sides[side].count;
-    KILN_TRY(check_balance(host));
     KILN_TRY(kn_list_support(&job->support, host));
     double objective = weigh(job);
     double greatest_total = fmax(job->total, (problem->sides[0].cost + problem->sides[1].cost) * host->point_count);
