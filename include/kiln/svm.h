@@ -138,7 +138,9 @@ typedef struct kiln_svm_grid {
 KILN_API size_t kiln_svm_grid_init(kiln_svm_grid *grid, size_t size);
 
 /* Cross-validates at every point of the grid, on the same folds. `scores` is row-major [C, gamma]. This is quicker than
- * a call for each point, because each C is warm-started from the solution for the one before. */
+ * a call for each point, because each C is warm-started from the solution for the one before. The scores of a
+ * gamma are written together as soon as it is finished, so after a failure only the others need to be searched again.
+ */
 KILN_API kiln_status kiln_svm_search(kiln_queue *queue, kiln_svm_score *scores, const kiln_svm_data *data,
                                      const double *labels, const kiln_svm_grid *grid, const kiln_svm_params *params);
 

@@ -22,17 +22,26 @@ kiln_status cli_tensor_allocate(kiln_context *context, kiln_tensor *tensor)
     return kiln_tensor_create(context, tensor, described.type, described.rank, described.shape, NULL);
 }
 
-kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path)
+kiln_status cli_tensor_download(kiln_queue *queue, cli_npy *array, const kiln_tensor *tensor)
 {
-    void *elements = NULL;
-    uint64_t size = kiln_buffer_size(tensor->buffer);
-    KILN_TRY(kiln_map(queue, &elements, tensor->buffer, 0, size, KILN_ACCESS_READ));
+    uint64_t bytes = kiln_buffer_size(tensor->buffer);
+    free(array->elements);
+    array->elements = kn_allocate(bytes, 1);
+    array->count = bytes / kiln_type_size(tensor->type);
+    array->layout = *tensor;
+    array->layout.buffer = NULL;
+    return array->elements ? kiln_read(queue, array->elements, tensor->buffer, 0, bytes) : KILN_ERR_OUT_OF_MEMORY;
+}
+
+kiln_status cli_array_save(const cli_npy *array, const char *path)
+{
+    const kiln_tensor *layout = &array->layout;
+    size_t bytes = (size_t)array->count * kiln_type_size(layout->type);
     kn_bytes header = {0};
-    cli_npy_print_header(&header, tensor->type, tensor->rank, tensor->shape);
-    kiln_status saved = kn_bytes_status(&header);
-    if (saved == KILN_OK)
-        saved = kn_save_file(path, (kn_span[]){{header.data, header.size}, {elements, (size_t)size}}, 2);
+    cli_npy_print_header(&header, layout->type, layout->rank, layout->shape);
+    kiln_status status = kn_bytes_status(&header);
+    if (status == KILN_OK)
+        status = kn_save_file(path, (kn_span[]){{header.data, header.size}, {array->elements, bytes}}, 2);
     free(header.data);
-    KILN_TRY(kiln_unmap(queue, &elements, tensor->buffer));
-    return saved;
+    return status;
 }

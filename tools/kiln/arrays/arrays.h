@@ -17,7 +17,11 @@ kiln_status cli_array_upload(kiln_context *context, kiln_tensor *tensor, const c
 /* Creates the tensor whose type and shape an op's check has described. */
 kiln_status cli_tensor_allocate(kiln_context *context, kiln_tensor *tensor);
 
-/* The tensor must be row-major, and fill its buffer. */
-kiln_status cli_tensor_save(kiln_queue *queue, const kiln_tensor *tensor, const char *path);
+/* Copies a tensor that is row-major, and fills its buffer, to the host. Start the array from {0}, and free its elements
+ * in any case. Another call replaces them. */
+kiln_status cli_tensor_download(kiln_queue *queue, cli_npy *array, const kiln_tensor *tensor);
+
+/* The array must be row-major. */
+kiln_status cli_array_save(const cli_npy *array, const char *path);
 
 #endif

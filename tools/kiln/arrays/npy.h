@@ -9,7 +9,7 @@
 typedef struct cli_npy {
     kiln_tensor layout; /* It has no buffer. Fortran order shows in the strides. */
     uint64_t count;     /* The number of elements. */
-    void *elements;     /* They lie within the file's bytes, aligned and in the host's byte order. */
+    void *elements;     /* They are aligned and in the host's byte order. A parsed file's lie within its bytes. */
 } cli_npy;
 
 bool cli_is_npy(const kn_bytes *file);

@@ -1,6 +1,5 @@
 /* The options and steps of kiln run histogram. */
 #include "run.h"
-#include "support/console.h"
 
 #include "base/number.h"
 
@@ -58,6 +57,7 @@ static kiln_status describe(cli_run_job *job, const kiln_device_info *device)
     }
     if (histogram->edges_path)
         KILN_TRY(cli_check_output(histogram->edges_path, (const char *[]){job->inputs[0], job->output}, 2));
+    histogram->params.edges = histogram->params.outliers = NULL;
     return kiln_histogram_check(device, &job->out, &histogram->edges, &histogram->outliers, &job->in[0],
                                 histogram->bins, &histogram->params);
 }
@@ -78,22 +78,35 @@ static kiln_status run(cli_run_job *job)
     return kiln_histogram(job->queue, &job->out, &job->in[0], &job->histogram.params);
 }
 
+static kiln_status read_back(cli_run_job *job)
+{
+    cli_histogram *histogram = &job->histogram;
+    if (histogram->edges_path)
+        KILN_TRY(cli_tensor_download(job->queue, &histogram->read_edges, &histogram->edges));
+    return cli_tensor_download(job->queue, &histogram->read_outliers, &histogram->outliers);
+}
+
 /* Reports the values that fell outside the bins, and saves the edges if they are wanted. */
 static kiln_status finish(cli_run_job *job)
 {
     const cli_histogram *histogram = &job->histogram;
-    int64_t channels[KILN_HISTOGRAM_MAX_CHANNELS][3] = {{0}};
-    kiln_buffer *outliers = histogram->outliers.buffer;
-    KILN_TRY(kiln_read(job->queue, channels, outliers, 0, kiln_buffer_size(outliers)));
+    const int64_t *outliers = histogram->read_outliers.elements; /* Each channel has three counts. */
     int64_t totals[3] = {0};
-    for (size_t channel = 0; channel < KILN_HISTOGRAM_MAX_CHANNELS; channel++)
-        for (size_t kind = 0; kind < 3; kind++)
-            totals[kind] += channels[channel][kind];
+    for (size_t i = 0; i < histogram->read_outliers.count; i++)
+        totals[i % 3] += outliers[i];
     if (totals[0] || totals[1] || totals[2])
         fprintf(stderr, "kiln: in %s: %" PRId64 " below the range, %" PRId64 " above it%s %" PRId64 " NaN\n",
                 histogram->clamp ? "the end bins" : "no bin", totals[0], totals[1],
                 histogram->clamp ? "; in no bin:" : ",", totals[2]);
-    return histogram->edges_path ? cli_tensor_save(job->queue, &histogram->edges, histogram->edges_path) : KILN_OK;
+    return histogram->edges_path ? cli_array_save(&histogram->read_edges, histogram->edges_path) : KILN_OK;
 }
 
-const cli_run_steps cli_histogram_steps = {describe, run, prepare, finish};
+const cli_run_steps cli_histogram_steps = {describe, run, prepare, read_back, finish};
+
+void cli_histogram_release(cli_histogram *histogram)
+{
+    free(histogram->edge_file.file.data);
+    free(histogram->given_edges);
+    free(histogram->read_edges.elements);
+    free(histogram->read_outliers.elements);
+}

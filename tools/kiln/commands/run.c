@@ -1,7 +1,6 @@
 /* kiln run runs one op on .npy files. */
 #include "arrays/run.h"
 #include "commands.h"
-#include "support/console.h"
 
 #include "base/arith.h"
 
@@ -27,7 +26,7 @@ static const char help[] =
     "  --algo NAME               direct, implicit-gemm, im2col, winograd or clblast (default: auto, which is\n"
     "                            the choice that 'kiln find' stored, or else a heuristic's)\n\n"
     "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
-    "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
+        CLI_FAILOVER_HELP "\nexample: kiln run softmax logits.npy --axis 1 -o probabilities.npy\n";
 
 static kiln_status describe_elementwise(cli_run_job *job, const kiln_device_info *device)
 {
@@ -92,18 +91,28 @@ static kiln_status describe_conv(cli_run_job *job, const kiln_device_info *devic
     return cli_conv_check(&job->conv, device, &job->out, &job->in[0], &job->in[1]);
 }
 
+/* A device that has taken over may lack the algorithm of --algo, or the memory for it, and then chooses its own. */
+static kiln_status plan_conv(cli_run_job *job, const kiln_tensor *bias)
+{
+    kiln_conv_params params = job->conv.params;
+    kiln_conv_plan_destroy(&job->conv_plan);
+    kiln_status status = kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1], bias, &params);
+    bool is_refused = status == KILN_ERR_UNSUPPORTED || status == KILN_ERR_OUT_OF_MEMORY;
+    if (!is_refused || !job->devices.has_failed_over || params.algo == KILN_CONV_AUTO)
+        return status;
+    cli_warn("going on without --algo: %s", kiln_last_error());
+    params.algo = KILN_CONV_AUTO;
+    return kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1], bias, &params);
+}
+
 static kiln_status prepare_conv(cli_run_job *job)
 {
     const cli_conv *conv = &job->conv;
     kiln_tensor bias;
     if (conv->bias_path)
         KILN_TRY(cli_array_upload(job->context, &bias, &conv->bias));
-    KILN_TRY(kiln_conv_plan_create(job->queue, &job->conv_plan, &job->in[0], &job->in[1],
-                                   conv->bias_path ? &bias : NULL, &conv->params));
+    KILN_TRY(plan_conv(job, conv->bias_path ? &bias : NULL));
     const kiln_conv_plan_info *info = kiln_conv_plan_describe(job->conv_plan);
-    if (job->repeat > 1)
-        fprintf(stderr, "kiln: %s, with %" PRIu64 " bytes of workspace\n", kiln_conv_algo_name(info->algo),
-                info->workspace_bytes);
     KILN_TRY(kiln_buffer_create(job->context, &job->workspace, info->workspace_bytes, NULL));
     return kiln_finish(job->queue);
 }
@@ -113,11 +122,20 @@ static kiln_status run_conv(cli_run_job *job)
     return kiln_conv_plan_run(job->queue, job->conv_plan, &job->out, &job->in[0], job->workspace);
 }
 
-static const cli_run_steps elementwise = {describe_elementwise, run_elementwise, NULL, NULL};
-static const cli_run_steps matmul = {describe_matmul, run_matmul, NULL, NULL};
-static const cli_run_steps softmax = {describe_softmax, run_softmax, NULL, NULL};
-static const cli_run_steps reduce = {describe_reduce, run_reduce, NULL, NULL};
-static const cli_run_steps conv2d = {describe_conv, run_conv, prepare_conv, NULL};
+static kiln_status finish_conv(cli_run_job *job)
+{
+    const kiln_conv_plan_info *info = kiln_conv_plan_describe(job->conv_plan);
+    if (job->repeats.times > 1)
+        fprintf(stderr, "kiln: %s, with %" PRIu64 " bytes of workspace\n", kiln_conv_algo_name(info->algo),
+                info->workspace_bytes);
+    return KILN_OK;
+}
+
+static const cli_run_steps elementwise = {.describe = describe_elementwise, .run = run_elementwise};
+static const cli_run_steps matmul = {.describe = describe_matmul, .run = run_matmul};
+static const cli_run_steps softmax = {.describe = describe_softmax, .run = run_softmax};
+static const cli_run_steps reduce = {.describe = describe_reduce, .run = run_reduce};
+static const cli_run_steps conv2d = {describe_conv, run_conv, prepare_conv, NULL, finish_conv};
 
 typedef struct op {
     const char *name;
@@ -150,31 +168,18 @@ static const op ops[] = {
 
 typedef struct request {
     const op *op;
-    const char *device;
     const char *axes;
     const char *algo;
     cli_array arrays[CLI_MAX_INPUTS];
     cli_run_job job;
+    cli_npy result;
 } request;
 
-/* Checks the inputs before a device is opened, and the device's limits before anything is allocated there. */
-static kiln_status set_up(request *asked)
+static kiln_status describe(request *asked, const kiln_device_info *device)
 {
-    cli_run_job *job = &asked->job;
-    const cli_run_steps *steps = asked->op->steps;
-    for (size_t i = 0; i < asked->op->inputs; i++) {
-        KILN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
-        job->in[i] = asked->arrays[i].npy.layout;
-    }
-    KILN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
-    KILN_TRY(steps->describe(job, NULL));
-    KILN_TRY(cli_open(&job->context, asked->device, job->conv.use_clblast));
-    job->queue = kiln_default_queue(job->context);
-    KILN_TRY(steps->describe(job, kiln_context_device(job->context)));
     for (size_t i = 0; i < asked->op->inputs; i++)
-        KILN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
-    KILN_TRY(cli_tensor_allocate(job->context, &job->out));
-    return steps->prepare ? steps->prepare(job) : KILN_OK;
+        asked->job.in[i] = asked->arrays[i].npy.layout;
+    return asked->op->steps->describe(&asked->job, device);
 }
 
 static kiln_status run_once(void *user)
@@ -183,14 +188,43 @@ static kiln_status run_once(void *user)
     return asked->op->steps->run(&asked->job);
 }
 
+/* Checks the device's limits before anything is allocated there, and leaves every result on the host. */
+static kiln_status compute(request *asked)
+{
+    cli_run_job *job = &asked->job;
+    const cli_run_steps *steps = asked->op->steps;
+    job->queue = job->devices.queues[0];
+    job->context = kiln_queue_context(job->queue);
+    KILN_TRY(describe(asked, kiln_context_device(job->context)));
+    for (size_t i = 0; i < asked->op->inputs; i++)
+        KILN_TRY(cli_array_upload(job->context, &job->in[i], &asked->arrays[i]));
+    KILN_TRY(cli_tensor_allocate(job->context, &job->out));
+    if (steps->prepare)
+        KILN_TRY(steps->prepare(job));
+    KILN_TRY(cli_repeat(job->queue, &job->repeats, run_once, asked));
+    for (size_t i = 0; i < asked->op->inputs; i++)
+        kiln_tensor_destroy(&job->in[i]); /* On a CPU, this makes room for the result's copy. */
+    KILN_TRY(cli_tensor_download(job->queue, &asked->result, &job->out));
+    return steps->read ? steps->read(job) : KILN_OK;
+}
+
+/* Checks the inputs before a device is opened. */
 static kiln_status execute(request *asked)
 {
     cli_run_job *job = &asked->job;
     const cli_run_steps *steps = asked->op->steps;
-    KILN_TRY(set_up(asked));
-    KILN_TRY(cli_repeat(job->queue, job->repeat, run_once, asked));
-    KILN_TRY(cli_tensor_save(job->queue, &job->out, job->output));
-    return steps->finish ? steps->finish(job) : KILN_OK;
+    for (size_t i = 0; i < asked->op->inputs; i++)
+        KILN_TRY(cli_array_load(&asked->arrays[i], job->inputs[i]));
+    KILN_TRY(cli_check_output(job->output, job->inputs, asked->op->inputs));
+    KILN_TRY(describe(asked, NULL));
+    job->devices.use_clblast = job->conv.use_clblast;
+    KILN_TRY(cli_failover_open(&job->devices, 1));
+    CLI_TRY_ON(&job->devices, compute(asked));
+    KILN_TRY(cli_array_save(&asked->result, job->output));
+    if (steps->finish)
+        KILN_TRY(steps->finish(job));
+    cli_print_fastest(&job->repeats);
+    return KILN_OK;
 }
 
 static int take_axes(request *asked)
@@ -250,14 +284,14 @@ static int check_usage(request *asked, const cli_args *args)
 
 int cli_run(cli_args *args)
 {
-    request asked = {.job.repeat = 1};
+    request asked = {.job.repeats.times = 1};
     cli_histogram *histogram = &asked.job.histogram;
     const cli_option options[] = {{"-o", .text = &asked.job.output},
-                                  {"--device", .text = &asked.device},
+                                  {"--device", .text = &asked.job.devices.selector},
                                   {"--axis", .text = &asked.axes},
                                   {"--keep-axes", .flag = &asked.job.keep_axes},
                                   {"--last-tie", .flag = &asked.job.last_tie},
-                                  {"--repeat", .integer = &asked.job.repeat, .least = 1, .most = INT32_MAX},
+                                  {"--repeat", .integer = &asked.job.repeats.times, .least = 1, .most = INT32_MAX},
                                   {"--bins", .integer = &histogram->bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS},
                                   {"--range", .text = &histogram->range},
                                   {"--edges", .text = &histogram->edges_path},
@@ -270,10 +304,10 @@ int cli_run(cli_args *args)
     CLI_TRY(check_usage(&asked, args));
     int outcome = cli_exit_status(execute(&asked));
     kiln_conv_plan_destroy(&asked.job.conv_plan);
-    kiln_close(&asked.job.context);
+    cli_failover_release(&asked.job.devices);
     free(asked.job.conv.bias.file.data);
-    free(histogram->edge_file.file.data);
-    free(histogram->given_edges);
+    free(asked.result.elements);
+    cli_histogram_release(histogram);
     for (size_t i = 0; i < CLI_MAX_INPUTS; i++)
         free(asked.arrays[i].file.data);
     return outcome;

@@ -2,6 +2,7 @@
 #include "arrays/arrays.h"
 #include "commands.h"
 #include "support/console.h"
+#include "support/failover.h"
 #include "support/json.h"
 
 #include "base/arith.h"
@@ -17,7 +18,7 @@ static const char help[] =
     "  --bins N      (default 20)\n"
     "  --json        count, min, max, mean, stdev, mean_magnitude, nan, inf, histogram, edges\n"
     "  --repeat N    run N times on data already on the device, and report the fastest\n" CLI_DEVICE_HELP
-    "\nexample: kiln stats weights.npy --bins 40\n";
+        CLI_FAILOVER_HELP "\nexample: kiln stats weights.npy --bins 40\n";
 
 enum {
     BAR_WIDTH = 40,
@@ -31,8 +32,10 @@ static const char *const names[KILN_SUMMARY_LENGTH] = {"count",          "min", 
 
 typedef struct job {
     int64_t bins;
+    cli_repeats repeats;
+    bool as_json;
     cli_array array;
-    kiln_context *context;
+    cli_failover devices;
     kiln_tensor in;
     kiln_tensor outputs[3]; /* The summary, the counts and the edges. */
     double summary[KILN_SUMMARY_LENGTH];
@@ -40,18 +43,16 @@ typedef struct job {
     double *edges;
 } job;
 
-static kiln_status set_up(job *work, const char *path, const char *device)
+static kiln_status set_up(job *work, kiln_context *context)
 {
-    KILN_TRY(cli_array_load(&work->array, path));
-    KILN_TRY(cli_open(&work->context, device, false));
-    const kiln_device_info *info = kiln_context_device(work->context);
+    const kiln_device_info *info = kiln_context_device(context);
     const kiln_tensor *layout = &work->array.npy.layout;
     kiln_tensor *outputs = work->outputs;
     KILN_TRY(kiln_stats_check(info, &outputs[0], layout, NULL));
     KILN_TRY(kiln_histogram_check(info, &outputs[1], &outputs[2], NULL, layout, work->bins, NULL));
     for (size_t i = 0; i < KN_COUNT_OF(work->outputs); i++)
-        KILN_TRY(cli_tensor_allocate(work->context, &outputs[i]));
-    return cli_array_upload(work->context, &work->in, &work->array);
+        KILN_TRY(cli_tensor_allocate(context, &outputs[i]));
+    return cli_array_upload(context, &work->in, &work->array);
 }
 
 static kiln_status run(void *user)
@@ -60,22 +61,27 @@ static kiln_status run(void *user)
     kiln_stats_params params = KILN_STATS_PARAMS_INIT;
     params.counts = &work->outputs[1];
     params.edges = &work->outputs[2];
-    return kiln_stats(kiln_default_queue(work->context), &work->outputs[0], &work->in, &params);
+    return kiln_stats(work->devices.queues[0], &work->outputs[0], &work->in, &params);
 }
 
-static kiln_status read_results(job *work)
+static kiln_status read_edges(job *work, kiln_queue *queue)
 {
-    kiln_queue *queue = kiln_default_queue(work->context);
-    KILN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
-    KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
+    cli_npy edges = {0}; /* The edges have the data's type. */
+    kiln_status status = cli_tensor_download(queue, &edges, &work->outputs[2]);
+    for (int64_t i = 0; status == KILN_OK && i <= work->bins; i++)
+        work->edges[i] = cli_npy_value(&edges, i);
+    free(edges.elements);
+    return status;
+}
+
+static kiln_status compute(job *work)
+{
+    kiln_queue *queue = work->devices.queues[0];
+    KILN_TRY(set_up(work, kiln_queue_context(queue)));
+    KILN_TRY(cli_repeat(queue, &work->repeats, run, work));
     KILN_TRY(kiln_tensor_read(queue, work->summary, &work->outputs[0], sizeof work->summary));
     KILN_TRY(kiln_tensor_read(queue, work->counts, &work->outputs[1], (size_t)work->bins * sizeof *work->counts));
-    cli_npy edges = {.layout = work->outputs[2]}; /* The edges have the data's type. */
-    kiln_buffer *buffer = edges.layout.buffer;
-    KILN_TRY(kiln_map(queue, &edges.elements, buffer, 0, kiln_buffer_size(buffer), KILN_ACCESS_READ));
-    for (int64_t i = 0; i <= work->bins; i++)
-        work->edges[i] = cli_npy_value(&edges, i);
-    return kiln_unmap(queue, &edges.elements, buffer);
+    return read_edges(work, queue);
 }
 
 static kiln_status print_json(const job *work)
@@ -135,29 +141,31 @@ static void print_text(const job *work)
     }
 }
 
+static kiln_status execute(job *work, const char *path)
+{
+    KILN_TRY(cli_array_load(&work->array, path));
+    KILN_TRY(KN_NEW(work->counts, (uint64_t)work->bins));
+    KILN_TRY(KN_NEW(work->edges, (uint64_t)work->bins + 1));
+    KILN_TRY(cli_failover_open(&work->devices, 1));
+    CLI_TRY_ON(&work->devices, compute(work));
+    cli_print_fastest(&work->repeats);
+    if (work->as_json)
+        return print_json(work);
+    print_text(work);
+    return KILN_OK;
+}
+
 int cli_stats(cli_args *args)
 {
-    job work = {.bins = 20};
-    const char *device = NULL;
-    bool json = false;
-    int64_t repeat = 1;
+    job work = {.bins = 20, .repeats.times = 1};
     const cli_option options[] = {{"--bins", .integer = &work.bins, .least = 1, .most = KILN_HISTOGRAM_MAX_BINS},
-                                  {"--json", .flag = &json},
-                                  {"--repeat", .integer = &repeat, .least = 1, .most = INT32_MAX},
-                                  {"--device", .text = &device},
+                                  {"--json", .flag = &work.as_json},
+                                  {"--repeat", .integer = &work.repeats.times, .least = 1, .most = INT32_MAX},
+                                  {"--device", .text = &work.devices.selector},
                                   {0}};
     CLI_TRY(cli_parse((cli_syntax){"stats", help, options, 1, 1}, args));
-    kiln_status status = set_up(&work, args->words[0], device);
-    if (status == KILN_OK)
-        status = cli_repeat(kiln_default_queue(work.context), repeat, run, &work);
-    if (status == KILN_OK)
-        status = read_results(&work);
-    if (status == KILN_OK && json)
-        status = print_json(&work);
-    else if (status == KILN_OK)
-        print_text(&work);
-    int outcome = cli_exit_status(status);
-    kiln_close(&work.context);
+    int outcome = cli_exit_status(execute(&work, args->words[0]));
+    cli_failover_release(&work.devices);
     free(work.array.file.data);
     free(work.counts);
     free(work.edges);

@@ -1,5 +1,6 @@
 /* kiln svm auto, which chooses a task and its parameters, scores them on held-out rows, and trains a model. */
 #include "commands.h"
+#include "learning/svm_calls.h"
 #include "learning/training.h"
 #include "search/auto.h"
 #include "support/input.h"
@@ -22,7 +23,7 @@ static const char help[] =
     "  --report      print the held-out rows' confusion matrix, F1 and AUC\n"
     "  --seed N      of the held-out rows and the folds (default 0)\n"
     "  -q            print nothing but warnings, errors and the held-out score\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP
-        CLI_SHEET_HELP "\nexample: kiln svm auto samples.csv samples.model\n"
+        CLI_FAILOVER_HELP CLI_SHEET_HELP "\nexample: kiln svm auto samples.csv samples.model\n"
     "         kiln svm predict new.csv samples.model predictions.csv\n";
 
 enum {
@@ -42,7 +43,6 @@ typedef struct job {
 
     cli_sheet_options test_options;
     cli_samples test;
-    kiln_queue *queue;
     cli_value_counts counts;
     cli_split split;
     kiln_svm_model *model;
@@ -154,7 +154,7 @@ static kiln_status search(job *work)
         split->folds, split->searched.data.rows, split->held_out.data.rows,
         split->held_out.times ? "later ones" : "others");
     kiln_svm_score best;
-    KILN_TRY(cli_auto_search(work->queue, params, &best, &split->searched));
+    KILN_TRY(cli_auto_search(&work->training.run.devices, params, &best, &split->searched));
     cli_subset_release(&split->searched);
     if (split->has_classes)
         SAY(work, "Best C = %g, gamma = %g; %saccuracy in the search = %.4g%%\n", params->c, params->gamma,
@@ -170,24 +170,17 @@ static kiln_status train(job *work, const cli_subset *rows, const cli_schema *sc
     kiln_svm_model_destroy(&work->model);
     work->training.params.sample_weights = rows->weights;
     work->training.params.groups = rows->groups;
-    KILN_TRY(kiln_svm_train(work->queue, &work->model, &rows->data, rows->labels, &work->training.params));
+    KILN_TRY(cli_train_model(&work->training.run.devices, &work->model, &rows->data, rows->labels,
+                             &work->training.params, NULL));
     return cli_add_columns(work->model, schema);
 }
 
-/* If the first device is lost, the next takes its index. */
 static kiln_status predict(job *work, const cli_subset *rows)
 {
-    kiln_svm_params *params = &work->training.params;
-    kiln_svm_predictor_params predicting = KILN_SVM_PREDICTOR_PARAMS_INIT;
-    predicting.precision = params->precision;
-    for (;; params->other_queue_count--) {
-        cli_results_release(&work->results);
-        kiln_status status = cli_results_compute(&work->results, work->queue, work->model, &rows->data, &predicting,
-                                                 (cli_outputs){.report = work->wants_report});
-        if (status != KILN_ERR_DEVICE_LOST || params->other_queue_count == 0)
-            return status;
-        work->queue = *params->other_queues++;
-    }
+    kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
+    params.precision = work->training.params.precision;
+    return cli_results_compute(&work->results, &work->training.run.devices, work->model, &rows->data, &params,
+                               (cli_outputs){.report = work->wants_report});
 }
 
 static kiln_status train_and_score(job *work, const cli_subset *rows, const cli_schema *schema)
@@ -236,7 +229,7 @@ static kiln_status run(job *work, const char *model_path)
     KILN_TRY(cli_training_load(training, labels_for[work->task]));
     KILN_TRY(choose_task(work));
     KILN_TRY(split(work));
-    KILN_TRY(cli_svm_start_computing(&training->run, &work->queue, &training->params));
+    KILN_TRY(cli_svm_start_computing(&training->run, &training->params));
     KILN_TRY(search(work));
     if (training->test_path) {
         KILN_TRY(train_and_score(work, &work->split.all, &training->samples.table.schema));

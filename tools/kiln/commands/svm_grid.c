@@ -1,6 +1,7 @@
 /* kiln svm grid, the counterpart of LIBSVM's grid.py. */
 #include "commands.h"
 #include "learning/results.h"
+#include "learning/svm_calls.h"
 #include "learning/training.h"
 #include "search/grid.h"
 #include "support/input.h"
@@ -20,7 +21,7 @@ static const char help[] =
     "  --seed N      of the folds, which differ from LIBSVM's (default 0)\n"
     "  -out FILE     for the result at each point, or null (default: DATA's name plus .out)\n"
     "  --svg FILE    draw a heat map\n"
-    "  -q            print only the last line\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP CLI_SHEET_HELP
+    "  -q            print only the last line\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP CLI_FAILOVER_HELP CLI_SHEET_HELP
     "\nIt also takes the options of 'kiln svm train', and ignores grid.py's -svmtrain, -gnuplot and -png.\n"
     "\nexample: kiln svm grid -log2c -1,9,2 --svg search.svg train.scaled\n";
 
@@ -63,9 +64,9 @@ static double rate_of(const kiln_svm_score *score, bool is_regression)
     return rate;
 }
 
-static kiln_status compute(job *work, kiln_queue *queue)
+static kiln_status compute(job *work)
 {
-    const cli_training *training = &work->training;
+    cli_training *training = &work->training;
     cli_grid *grid = &work->grid;
     size_t points = grid->c.count * grid->gamma.count;
     KILN_TRY(KN_NEW(work->scores, points));
@@ -76,8 +77,8 @@ static kiln_status compute(job *work, kiln_queue *queue)
     axes.gamma = grid->gamma.values;
     axes.gamma_count = grid->gamma.is_searched ? grid->gamma.count : 0;
     axes.folds = training->folds;
-    KILN_TRY(kiln_svm_search(queue, work->scores, &training->samples.data, training->samples.labels, &axes,
-                             &training->params));
+    KILN_TRY(cli_search_grid(&training->run.devices, work->scores, &training->samples.data, training->samples.labels,
+                             &axes, &training->params));
     uint64_t stalls = 0;
     for (size_t i = 0; i < points; i++) {
         grid->rates[i] = rate_of(&work->scores[i], grid->is_regression);
@@ -117,9 +118,8 @@ static kiln_status search(job *work)
 {
     KILN_TRY(check_outputs(work));
     warn_of_unused_axes(work);
-    kiln_queue *queue = NULL;
-    KILN_TRY(cli_training_start(&work->training, &queue));
-    KILN_TRY(compute(work, queue));
+    KILN_TRY(cli_training_start(&work->training));
+    KILN_TRY(compute(work));
     cli_svm_start_writing(&work->training.run);
     return write_results(work);
 }

@@ -17,8 +17,8 @@ static const char help[] =
     "  -b 1          also write the probability of each class; the model must be trained with -b 1\n"
     "  --decision-values   also write the decision value of each pair of classes\n"
     "  --report      print a confusion matrix, each class's precision, recall and F1, and the AUC\n"
-    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP CLI_DEVICE_HELP CLI_SHEET_HELP
-    "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
+    "  -q            print nothing but warnings and errors\n" CLI_SVM_RUN_HELP CLI_DEVICE_HELP CLI_FAILOVER_HELP
+        CLI_SHEET_HELP "\nexample: kiln svm predict test.txt samples.model predictions.txt\n";
 
 typedef struct job {
     cli_svm_run run;
@@ -88,12 +88,12 @@ static kiln_status predict(job *work)
     KILN_TRY(cli_samples_load(&work->samples,
                               &(cli_samples_request){work->data_path, work->run.labels_path, CLI_LABELS_NUMBERS,
                                                      &work->run.sheet, work->run.quiet, .model = work->model}));
-    kiln_queue *queue = NULL;
-    KILN_TRY(cli_svm_start_computing(&work->run, &queue, NULL));
+    KILN_TRY(cli_svm_start_computing(&work->run, NULL));
     kiln_svm_predictor_params params = KILN_SVM_PREDICTOR_PARAMS_INIT;
     params.precision = work->run.precision;
     params.progress = work->run.progress;
-    KILN_TRY(cli_results_compute(&work->results, queue, work->model, &work->samples.data, &params, work->outputs));
+    KILN_TRY(cli_results_compute(&work->results, &work->run.devices, work->model, &work->samples.data, &params,
+                                 work->outputs));
     cli_svm_start_writing(&work->run);
     KILN_TRY(cli_results_save(&work->results, &work->samples, work->outputs, work->output_path));
     return report(work);

@@ -1,6 +1,7 @@
 /* kiln svm train, the counterpart of LIBSVM's svm-train. */
 #include "commands.h"
 #include "learning/results.h"
+#include "learning/svm_calls.h"
 #include "learning/training.h"
 #include "support/input.h"
 
@@ -31,40 +32,29 @@ static const char help[] =
     "  -h 0|1        LIBSVM's shrinking, which is accepted and changes nothing\n"
     "  --log-dir DIR record the solver's gap and objective there, for TensorBoard and 'kiln log'\n"
     "  -q            print nothing but warnings, errors and the score of -v\n" CLI_SVM_RUN_HELP CLI_DEVICES_HELP
-        CLI_SHEET_HELP "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
+        CLI_FAILOVER_HELP CLI_SHEET_HELP "\nexample: kiln svm train -c 10 -g 0.02 samples.txt samples.model\n"
     "         kiln svm train -s 3 -v 5 features.npy --labels targets.npy\n";
 
 static kiln_status cross_validate(cli_training *training)
 {
-    kiln_queue *queue = NULL;
-    KILN_TRY(cli_training_start(training, &queue));
+    KILN_TRY(cli_training_start(training));
     kiln_svm_score score;
-    KILN_TRY(kiln_svm_cross_validate(queue, &score, NULL, &training->samples.data, training->samples.labels,
-                                     training->folds, &training->params));
+    KILN_TRY(cli_cross_validate(&training->run.devices, &score, &training->samples.data, training->samples.labels,
+                                training->folds, &training->params));
     cli_svm_start_writing(&training->run);
     cli_warn_of_stalls(score.stalls);
     cli_print_validation(training->params.type, &score);
     return KILN_OK;
 }
 
-static kiln_status start_recording(kiln_recorder **recorder, kiln_queue *queue, const char *dir)
-{
-    kiln_recorder_params params = KILN_RECORDER_PARAMS_INIT;
-    params.fields = KILN_FIELD_SCORE | KILN_FIELD_MEMORY;
-    params.every = 1;
-    return kiln_recorder_create(queue, recorder, dir, &params);
-}
-
 static kiln_status train(kiln_svm_model **model, cli_training *training, const char *model_path, const char *log_dir)
 {
     KILN_TRY(cli_training_resolve_model_path(training, &model_path));
-    kiln_queue *queue = NULL;
-    KILN_TRY(cli_training_start(training, &queue));
-    if (log_dir && training->params.other_queue_count > 0)
+    KILN_TRY(cli_training_start(training));
+    if (log_dir && training->run.devices.count > 1)
         cli_warn("with --log-dir, the first device does the training alone");
-    if (log_dir)
-        KILN_TRY(start_recording(&training->params.recorder, queue, log_dir));
-    KILN_TRY(kiln_svm_train(queue, model, &training->samples.data, training->samples.labels, &training->params));
+    KILN_TRY(cli_train_model(&training->run.devices, model, &training->samples.data, training->samples.labels,
+                             &training->params, log_dir));
     KILN_TRY(cli_add_columns(*model, &training->samples.table.schema));
 
     cli_svm_start_writing(&training->run);
@@ -90,7 +80,6 @@ int cli_svm_train(cli_args *args)
         kiln_status status = training.folds ? cross_validate(&training) : train(&model, &training, model_path, log_dir);
         outcome = cli_svm_run_report(&training.run, status);
     }
-    kiln_recorder_destroy(&training.params.recorder);
     kiln_svm_model_destroy(&model);
     cli_training_release(&training);
     return outcome;

@@ -52,15 +52,23 @@ static kiln_status predict(cli_results *results, kiln_svm_predictor *predictor, 
                : KILN_OK;
 }
 
-kiln_status cli_results_compute(cli_results *results, kiln_queue *queue, const kiln_svm_model *model,
-                                const kiln_svm_data *data, const kiln_svm_predictor_params *params, cli_outputs outputs)
+static kiln_status compute(cli_results *results, kiln_queue *queue, const kiln_svm_model *model,
+                           const kiln_svm_data *data, const kiln_svm_predictor_params *params, cli_outputs outputs)
 {
+    cli_results_release(results);
     *results = (cli_results){.model = model, .info = kiln_svm_model_describe(model), .rows = (size_t)data->rows};
     kiln_svm_predictor *predictor = NULL;
     KILN_TRY(kiln_svm_predictor_create(queue, &predictor, model, params));
     kiln_status status = predict(results, predictor, data, outputs);
     kiln_svm_predictor_destroy(&predictor);
     return status;
+}
+
+kiln_status cli_results_compute(cli_results *results, cli_failover *devices, const kiln_svm_model *model,
+                                const kiln_svm_data *data, const kiln_svm_predictor_params *params, cli_outputs outputs)
+{
+    CLI_TRY_ON(devices, compute(results, devices->queues[0], model, data, params, outputs));
+    return KILN_OK;
 }
 
 static void move_row(double *values, size_t width, size_t to, size_t from)
@@ -88,5 +96,5 @@ void cli_results_release(cli_results *results)
     free(results->predictions);
     free(results->probabilities);
     free(results->decisions);
-    *results = (cli_results){0};
+    memset(results, 0, sizeof *results);
 }

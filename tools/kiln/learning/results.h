@@ -4,6 +4,7 @@
 #define CLI_LEARNING_RESULTS_H
 
 #include "samples.h"
+#include "support/failover.h"
 
 #include "base/number.h"
 
@@ -42,8 +43,8 @@ typedef struct cli_results {
 /* Whether the prediction is the most probable class, and not that with the most votes. */
 bool cli_goes_by_probability(const kiln_svm_model_info *info, cli_outputs outputs);
 
-/* Release the results whether or not this succeeds. */
-kiln_status cli_results_compute(cli_results *results, kiln_queue *queue, const kiln_svm_model *model,
+/* Predicts on the first of the devices. Release the results whether or not this succeeds. */
+kiln_status cli_results_compute(cli_results *results, cli_failover *devices, const kiln_svm_model *model,
                                 const kiln_svm_data *data, const kiln_svm_predictor_params *params,
                                 cli_outputs outputs);
 

@@ -213,7 +213,7 @@ static void warn_of_one_class(const cli_training *training)
              named ? kn_quote(named->values[(size_t)*first - 1]).text : kn_number(*first).text);
 }
 
-kiln_status cli_training_start(cli_training *training, kiln_queue **queue)
+kiln_status cli_training_start(cli_training *training)
 {
     KILN_TRY(cli_svm_start_reading(&training->run));
     KILN_TRY(cli_training_load(training, kiln_svm_is_classifier(training->params.type) ? CLI_LABELS_CLASSES
@@ -224,7 +224,7 @@ kiln_status cli_training_start(cli_training *training, kiln_queue **queue)
     if (training->folds > training->samples.data.rows)
         cli_warn("-v asks for more folds than the %" PRIu64 " samples, so each sample is a fold",
                  training->samples.data.rows);
-    return cli_svm_start_computing(&training->run, queue, &training->params);
+    return cli_svm_start_computing(&training->run, &training->params);
 }
 
 void cli_warn_of_stalls(uint64_t stalls)

@@ -37,7 +37,7 @@ kiln_status cli_training_resolve_model_path(cli_training *training, const char *
 kiln_status cli_training_load(cli_training *training, cli_labels labels);
 
 /* Reads the samples while the device opens, and warns of whatever is odd in them. */
-kiln_status cli_training_start(cli_training *training, kiln_queue **queue);
+kiln_status cli_training_start(cli_training *training);
 
 static inline bool cli_type_has_c(kiln_svm_type type)
 {

@@ -74,7 +74,8 @@ void cli_split_release(cli_split *split);
 
 /* auto_search.c sets the best C and gamma in the params, and for a regression epsilon and the tolerance too. It gives
  * the score of that point. */
-kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm_score *best, const cli_subset *rows);
+kiln_status cli_auto_search(cli_failover *devices, kiln_svm_params *params, kiln_svm_score *best,
+                            const cli_subset *rows);
 
 /* auto_score.c prints the score on the held-out rows with its interval, and what a guess from the training rows would
  * score. If the held-out rows have weights, it adds the balanced accuracy. */

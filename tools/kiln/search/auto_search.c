@@ -1,5 +1,6 @@
 /* Searching C and gamma on a grid that is fitted to the data. */
 #include "auto.h"
+#include "learning/svm_calls.h"
 #include "support/console.h"
 
 #include <math.h>
@@ -88,7 +89,8 @@ static size_t choose(const kiln_svm_score *scores, size_t count, bool is_regress
     return chosen;
 }
 
-kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm_score *best, const cli_subset *rows)
+kiln_status cli_auto_search(cli_failover *devices, kiln_svm_params *params, kiln_svm_score *best,
+                            const cli_subset *rows)
 {
     /* A regression in the labels' own unit is the same problem as one on labels of deviation 1. */
     bool is_regression = kiln_svm_is_regression(params->type);
@@ -111,7 +113,7 @@ kiln_status cli_auto_search(kiln_queue *queue, kiln_svm_params *params, kiln_svm
     searching.groups = rows->groups;
     searching.probability = false;
     kiln_svm_score scores[COSTS * GAMMAS];
-    KILN_TRY(kiln_svm_search(queue, scores, &rows->data, rows->labels, &grid, &searching));
+    KILN_TRY(cli_search_grid(devices, scores, &rows->data, rows->labels, &grid, &searching));
     size_t chosen = choose(scores, grid.c_count * GAMMAS, is_regression);
     if (chosen % GAMMAS == GAMMAS - 1)
         cli_warn(

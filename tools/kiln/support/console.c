@@ -96,16 +96,20 @@ kiln_status cli_check_output(const char *path, const char *const *others, size_t
     return kn_file_status(kn_file_check_writable(path), "write", path);
 }
 
-kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user)
+kiln_status cli_repeat(kiln_queue *queue, cli_repeats *repeats, kiln_status (*step)(void *user), void *user)
 {
-    double fastest = HUGE_VAL;
-    for (int64_t i = 0; i < times; i++) {
+    repeats->fastest_seconds = HUGE_VAL;
+    for (int64_t i = 0; i < repeats->times; i++) {
         double start = kn_now();
         KILN_TRY(step(user));
         KILN_TRY(kiln_finish(queue));
-        fastest = fmin(fastest, kn_now() - start);
+        repeats->fastest_seconds = fmin(repeats->fastest_seconds, kn_now() - start);
     }
-    if (times > 1)
-        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", times, 1e3 * fastest);
     return KILN_OK;
+}
+
+void cli_print_fastest(const cli_repeats *repeats)
+{
+    if (repeats->times > 1)
+        fprintf(stderr, "kiln: fastest of %" PRId64 " runs: %.3f ms\n", repeats->times, 1e3 * repeats->fastest_seconds);
 }

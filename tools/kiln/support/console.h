@@ -26,7 +26,16 @@ bool cli_show_progress(void *unused, double done);
  * files. An entry of `others` may be NULL. */
 kiln_status cli_check_output(const char *path, const char *const *others, size_t other_count);
 
-/* Runs the step `times` times, and waits for each. With more than one run, it prints the fastest time. */
-kiln_status cli_repeat(kiln_queue *queue, int64_t times, kiln_status (*step)(void *user), void *user);
+/* The runs of --repeat. */
+typedef struct cli_repeats {
+    int64_t times;
+    double fastest_seconds;
+} cli_repeats;
+
+/* Runs the step so many times, and waits for each. */
+kiln_status cli_repeat(kiln_queue *queue, cli_repeats *repeats, kiln_status (*step)(void *user), void *user);
+
+/* Prints the fastest time, if there was more than one run. */
+void cli_print_fastest(const cli_repeats *repeats);
 
 #endif

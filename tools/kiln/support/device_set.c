@@ -73,3 +73,15 @@ kiln_status cli_device_set_choose(cli_device_set *set, const char *text)
     free(names);
     return status;
 }
+
+void cli_device_set_extend(cli_device_set *set, const char *text, const char *except)
+{
+    kiln_open_params params = cli_open_params(text);
+    if (!set->list && kiln_device_list_create(&set->list, &params) != KILN_OK)
+        return;
+    for (size_t i = 0; i < kiln_device_list_count(set->list) && set->count < CLI_MAX_DEVICES; i++) {
+        const kiln_device_info *device = kiln_device_list_at(set->list, i);
+        if (!device->loop_cap && !has(set, device) && !(except && strcmp(device->id, except) == 0))
+            set->chosen[set->count++] = device;
+    }
+}

@@ -13,7 +13,7 @@
 typedef struct cli_device_set {
     kiln_device_list *list;
     const kiln_device_info *chosen[CLI_MAX_DEVICES];
-    size_t count; /* There is at least one device. */
+    size_t count; /* A choice that succeeds has at least one device. */
     bool is_all;
 } cli_device_set;
 
@@ -23,5 +23,10 @@ bool cli_may_name_several(const char *text);
 /* In a list, each name takes the best device that no earlier name took, so "gpu,gpu" gives two GPUs. Destroy the set's
  * list whether or not this succeeds. */
 kiln_status cli_device_set_choose(cli_device_set *set, const char *text);
+
+/* Appends the listed devices that the set lacks, best first and the host device last. It leaves out those that are used
+ * only if they are named, and the one with the id `except`, which may be NULL. A set of {0} first lists the devices as
+ * `text` allows, and stays empty if that fails. */
+void cli_device_set_extend(cli_device_set *set, const char *text, const char *except);
 
 #endif

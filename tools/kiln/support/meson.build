@@ -1,2 +1,2 @@
-# Options, messages, input and JSON, for every command.
-program_sources += files('console.c', 'device_set.c', 'input.c', 'json.c', 'options.c', 'warnings.c')
+# Options, messages, input, devices and JSON, for every command.
+program_sources += files('console.c', 'device_set.c', 'failover.c', 'input.c', 'json.c', 'options.c', 'warnings.c')
