@@ -80,6 +80,7 @@ if not is_windows
     'KILN_DEMO': demo,
     'KILN_ENCODE': executable('encode', 'support/encode.c', dependencies: kiln_dep),
     'KILN_KILL_WRITER': shared_module('kill_writer', 'stress/kill_writer.c'),
+    'KILN_PAGE_FAULTS': shared_module('page_faults', 'fake_driver/page_faults.c', dependencies: os_dependencies),
     'KILN_RECORDING': executable('recording', 'support/recording.c', dependencies: kiln_dep),
     'KILN_SOFTMAX_EXAMPLE': softmax_example,
     'KILN_STARTS': executable('starts', 'support/starts.c', dependencies: [kiln_dep, os_dependencies]),

@@ -61,12 +61,19 @@ const char *kn_system_build(char *text, size_t capacity)
 }
 #endif
 
-static size_t modules_before_drivers;
+enum {
+    MAX_NOTED_MODULES = 4096
+};
 
-void kn_note_modules(void)
+static bool came_with_drivers[MAX_NOTED_MODULES];
+static size_t noted_modules;
+
+void kn_note_modules(bool are_drivers)
 {
-    if (modules_before_drivers == 0)
-        modules_before_drivers = kn_module_count();
+    size_t count = kn_module_count();
+    for (size_t index = noted_modules; index < count && index < MAX_NOTED_MODULES; index++)
+        came_with_drivers[index] = are_drivers;
+    noted_modules = count;
 }
 
 /* A driver's code is in a library that was loaded with the drivers, or in LLVM, which a graphics driver may have loaded
@@ -75,5 +82,6 @@ bool kn_is_drivers_code(uintptr_t address)
 {
     size_t index = 0;
     bool is_llvm = false;
-    return kn_module_find(address, &index, &is_llvm) && (is_llvm || index >= modules_before_drivers);
+    return kn_module_find(address, &index, &is_llvm) &&
+           (is_llvm || (index < MAX_NOTED_MODULES && came_with_drivers[index]));
 }

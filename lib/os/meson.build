@@ -21,7 +21,7 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
     ]
     entry = declare_dependency(sources: 'windows_main.c', link_args: is_mingw ? '-municode' : '/ENTRY:wmainCRTStartup')
   else
-    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c')
+    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c', 'signals/faults.c')
     sources += system == 'darwin' ? files('macos.c') : files('linux.c', 'linux_drivers.c')
     tool_sources = files('posix_tool.c')
     needs = [

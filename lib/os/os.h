@@ -97,7 +97,8 @@ const char *kn_system_build(char *text, size_t capacity);
 
 /* Drivers replace the application's signal handlers as they start, or on Windows its exception filter. The first `keep`
  * saves the handlers, and each `restore` puts back those that a driver has changed. Calls may nest, and overlap across
- * threads. */
+ * threads. A driver keeps a handler that mends faults. If it set that within the process's first pair of calls, it gets
+ * only the faults that may be its own. Except on Windows, that pair also keeps this library from being unloaded. */
 void kn_signals_keep(void);
 void kn_signals_restore(void);
 

@@ -1,6 +1,7 @@
 /* Finding this library's file, and restoring the signal handlers that a driver's library replaces. This is apart from
  * posix.c because _GNU_SOURCE changes other functions, such as strerror_r. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
+#include "os/signals/faults.h"
 #include "os/system.h"
 
 #include <dlfcn.h>
@@ -15,14 +16,19 @@ bool kn_library_path(char path[KN_PATH_BYTES])
            snprintf(path, KN_PATH_BYTES, "%s", module.dli_fname) < KN_PATH_BYTES;
 }
 
+static void pin(const Dl_info *module)
+{
+    if (!dlopen(module->dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        (void)dlerror(); /* The module is the program itself. */
+}
+
 void kn_library_pin(const void *address)
 {
     static const char anchor = 0;
     Dl_info own = {0};
     Dl_info other = {0};
-    if (dladdr(&anchor, &own) && dladdr(address, &other) && other.dli_fbase != own.dli_fbase &&
-        !dlopen(other.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        (void)dlerror(); /* The address is in the program itself. */
+    if (dladdr(&anchor, &own) && dladdr(address, &other) && other.dli_fbase != own.dli_fbase)
+        pin(&other);
 }
 
 enum {
@@ -32,37 +38,64 @@ enum {
 static kn_mutex signals_lock = KN_MUTEX_INIT;
 static struct sigaction kept_handlers[CLASSIC_SIGNALS];
 static unsigned keepers;
+static bool has_set_relays;
 
 /* LLVM also replaces the calling thread's alternate stack. */
 static _Thread_local stack_t kept_stack;
 static _Thread_local unsigned own_depth;
+
+/* A handler that mends a fault has to see its address, and has to stay. LLVM's handlers, which only clean up on the way
+ * to a crash, each lack one of the two. */
+static bool mends_faults(int number, const struct sigaction *action)
+{
+    return (number == SIGFPE || number == SIGSEGV || number == SIGBUS || number == SIGILL) &&
+           (action->sa_flags & SA_SIGINFO) && !((unsigned)action->sa_flags & SA_RESETHAND);
+}
+
+/* Undoes what a driver has done to this signal, and keeps what another thread of the application has done. */
+static void settle(int number)
+{
+    struct sigaction *kept = &kept_handlers[number];
+    struct sigaction current;
+    if (sigaction(number, NULL, &current) != 0)
+        return;
+    if (current.sa_handler == kept->sa_handler || !kn_is_drivers_code((uintptr_t)current.sa_handler))
+        *kept = current;
+    else if (mends_faults(number, &current))
+        *kept = kn_faults_share(number, &current, kept);
+    else
+        kn_signal_replace(number, &current, kept);
+}
 
 void kn_signals_keep(void)
 {
     if (own_depth++ == 0)
         sigaltstack(NULL, &kept_stack);
     kn_lock(&signals_lock);
-    kn_note_modules();
-    if (keepers++ == 0)
+    bool is_first = !has_set_relays;
+    has_set_relays = true;
+    if (is_first)
+        kn_faults_set_relays();
+    if (keepers++ == 0) {
+        kn_note_modules(false);
         for (int number = 1; number < CLASSIC_SIGNALS; number++)
             sigaction(number, NULL, &kept_handlers[number]);
+    }
     kn_unlock(&signals_lock);
+    /* Drivers are never unloaded, and will hold the relays' address. */
+    Dl_info own = {0};
+    if (is_first && dladdr(&keepers, &own))
+        pin(&own);
 }
 
 void kn_signals_restore(void)
 {
     kn_lock(&signals_lock);
-    for (int number = 1; number < CLASSIC_SIGNALS; number++) {
-        struct sigaction current;
-        if (sigaction(number, NULL, &current) != 0 || current.sa_handler == kept_handlers[number].sa_handler)
-            continue;
-        /* Another thread of the application may set a handler meanwhile, and that one must stay. */
-        if (kn_is_drivers_code((uintptr_t)current.sa_handler))
-            sigaction(number, &kept_handlers[number], NULL);
-        else
-            kept_handlers[number] = current;
-    }
-    keepers--;
+    kn_note_modules(true);
+    for (int number = 1; number < CLASSIC_SIGNALS; number++)
+        settle(number);
+    if (--keepers == 0)
+        kn_faults_remove_relays();
     kn_unlock(&signals_lock);
     if (--own_depth == 0)
         sigaltstack(&kept_stack, NULL);

@@ -82,8 +82,9 @@ void kn_visit_variables(const kn_driver_visitor *visitor, const char *const *nam
 void kn_visit_device_variables(const kn_driver_visitor *visitor);
 void kn_visit_setting(const kn_driver_visitor *visitor, const char *text);
 
-/* The first kn_note_modules records which libraries came before any driver. The caller holds one lock around both. */
-void kn_note_modules(void);
+/* kn_note_modules records whose the libraries are that were loaded since its last call. The caller holds one lock
+ * around both. */
+void kn_note_modules(bool are_drivers);
 bool kn_is_drivers_code(uintptr_t address);
 
 /* A sample of what a process is doing, together with the programs that it has started. */

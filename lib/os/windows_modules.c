@@ -1,5 +1,6 @@
 /* Loading and listing libraries on Windows, and restoring the filter of unhandled exceptions if a driver's library
- * replaces it. That filter is the application's crash reporter. */
+ * replaces it. That filter is the application's crash reporter. A driver that mends faults, as Intel's does, uses a
+ * vectored handler, which runs before the filter and is left alone. */
 #include "os/compiler.h"
 #include "os/win32.h"
 
@@ -126,8 +127,8 @@ static unsigned keepers;
 void kn_signals_keep(void)
 {
     kn_lock(&filter_lock);
-    kn_note_modules();
     if (keepers++ == 0) {
+        kn_note_modules(false);
         kept_filter = SetUnhandledExceptionFilter(NULL);
         SetUnhandledExceptionFilter(kept_filter);
     }
@@ -137,6 +138,7 @@ void kn_signals_keep(void)
 void kn_signals_restore(void)
 {
     kn_lock(&filter_lock);
+    kn_note_modules(true);
     LPTOP_LEVEL_EXCEPTION_FILTER current = SetUnhandledExceptionFilter(kept_filter);
     /* Another thread of the application may set a filter meanwhile, and that one must stay. */
     if (current != kept_filter && !kn_is_drivers_code((uintptr_t)current)) {

@@ -1,9 +1,7 @@
 /* Ranking, choosing and opening devices. */
-#include "support/programs.h"
+#include "support/check.h"
 
 #include "runtime/open/device_list.h"
-
-#include <signal.h>
 
 #define GIB (UINT64_C(1) << 30)
 #define DEVICE(its_name, its_kind, memory, ...) \
@@ -87,73 +85,9 @@ static void a_params_struct_may_be_older_but_not_newer_or_unset(void **state)
     assert_fails(kiln_open(&opened, &params), KILN_ERR_UNSUPPORTED, "knows only");
 }
 
-#ifdef _WIN32
-static void a_handler_that_the_application_sets_meanwhile_stays_too(void **state)
-{
-    (void)state;
-    skip_because("Windows has no sigaction; os/windows tests its exception filter");
-}
-#define the_applications_signal_handlers_stay a_handler_that_the_application_sets_meanwhile_stays_too
-#else
-static void own_handler(int number)
-{
-    (void)number;
-}
-
-static void set_handler_while_opening(void *user, kiln_log_level level, const char *message)
-{
-    (void)level;
-    if (strstr(message, "testing"))
-        *(bool *)user = sigaction(SIGUSR2, &(struct sigaction){.sa_handler = own_handler}, NULL) == 0;
-}
-
-static void a_handler_that_the_application_sets_meanwhile_stays_too(void **state)
-{
-    (void)state;
-    bool was_set = false;
-    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
-    params.state_dir = "off";
-    params.log = set_handler_while_opening;
-    params.log_user = &was_set;
-    kiln_context *opened = NULL;
-    assert_ok(kiln_open(&opened, &params));
-    kiln_close(&opened);
-    struct sigaction found;
-    assert_int_equal(sigaction(SIGUSR2, &(struct sigaction){.sa_handler = SIG_DFL}, &found), 0);
-    assert_true(was_set && found.sa_handler == own_handler);
-}
-
-/* This test comes first, since drivers install their handlers only once. */
-static void the_applications_signal_handlers_stay(void **state)
-{
-    (void)state;
-    static const int numbers[] = {SIGINT, SIGTERM, SIGFPE, SIGSEGV, SIGUSR1};
-    for (size_t i = 0; i < KN_COUNT_OF(numbers); i++)
-        assert_int_equal(sigaction(numbers[i], &(struct sigaction){.sa_handler = own_handler}, NULL), 0);
-    static char own_stack[1 << 15];
-    stack_t earlier_stack;
-    assert_int_equal(sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack}, &earlier_stack), 0);
-    kiln_context *opened = NULL;
-    int32_t answer = 0;
-    assert_ok(kiln_open(&opened, NULL));
-    assert_ok(ask(kiln_default_queue(opened), &answer, answer_text, NULL));
-    kiln_close(&opened);
-    stack_t found_stack;
-    assert_int_equal(sigaltstack(&earlier_stack, &found_stack), 0);
-    assert_ptr_equal(found_stack.ss_sp, own_stack);
-    for (size_t i = 0; i < KN_COUNT_OF(numbers); i++) {
-        struct sigaction found;
-        assert_int_equal(sigaction(numbers[i], &(struct sigaction){.sa_handler = SIG_DFL}, &found), 0);
-        require(found.sa_handler == own_handler, "the handler of signal %d was replaced", numbers[i]);
-    }
-}
-#endif
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_applications_signal_handlers_stay),
-        cmocka_unit_test(a_handler_that_the_application_sets_meanwhile_stays_too),
         cmocka_unit_test(discrete_comes_before_integrated_and_that_before_cpu),
         cmocka_unit_test(the_best_device_that_meets_the_request_is_chosen),
         cmocka_unit_test(the_user_can_switch_opencl_off_whatever_the_application_asks),

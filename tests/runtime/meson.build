@@ -3,7 +3,7 @@ suites = {
   'general': [
     'sliced_launch', 'faults', 'failures', 'handles', 'background', 'buffer', 'bundle', 'device', 'fence', 'choices',
     'finder', 'tunable', 'image', 'interop', 'launch', 'pitched', 'program', 'signature', 'threads', 'tiles',
-    'device_find', 'auto_group', 'storing', 'image_copy', 'view', 'debug', 'kernel_info',
+    'device_find', 'auto_group', 'storing', 'image_copy', 'view', 'debug', 'kernel_info', 'signals',
   ],
   'quick': ['host', 'build_key', 'includes', 'compiler_input'],
   'host': ['host_choice', 'fork'],
