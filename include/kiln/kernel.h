@@ -11,8 +11,8 @@
 extern "C" {
 #endif
 
-/* A kernel must guard its integer divisors: on a CPU driver, dividing by zero ends the process. On the host device it
- * is harmless, and gives an unspecified value. */
+/* An integer division by zero gives an unspecified value. If a driver runs in the application's process, it may need
+ * its handler of SIGFPE for that, so a handler that the application sets after opening must call the one it found. */
 
 /* Programs and kernels belong to their context, and last until it is closed or the program is released. */
 typedef struct kiln_program kiln_program;

@@ -83,5 +83,5 @@ bool kn_is_drivers_code(uintptr_t address)
     size_t index = 0;
     bool is_llvm = false;
     return kn_module_find(address, &index, &is_llvm) &&
-           (is_llvm || (index < MAX_NOTED_MODULES && came_with_drivers[index]));
+           (is_llvm || index >= noted_modules || (index < MAX_NOTED_MODULES && came_with_drivers[index]));
 }

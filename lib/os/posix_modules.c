@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 
 bool kn_library_path(char path[KN_PATH_BYTES])
@@ -35,10 +36,17 @@ enum {
     CLASSIC_SIGNALS = 32 /* No driver has been seen to touch the real-time signals above these. */
 };
 
+static const double WATCH_SECONDS = 1e-3;
+
 static kn_mutex signals_lock = KN_MUTEX_INIT;
 static struct sigaction kept_handlers[CLASSIC_SIGNALS];
+static struct sigaction mending_handlers[CLASSIC_SIGNALS]; /* Those that drivers have set over the kept ones. */
 static unsigned keepers;
 static bool has_set_relays;
+
+static kn_thread watcher;
+static atomic_bool is_watching;
+static _Thread_local bool owns_watcher;
 
 /* LLVM also replaces the calling thread's alternate stack. */
 static _Thread_local stack_t kept_stack;
@@ -52,19 +60,45 @@ static bool mends_faults(int number, const struct sigaction *action)
            (action->sa_flags & SA_SIGINFO) && !((unsigned)action->sa_flags & SA_RESETHAND);
 }
 
-/* Undoes what a driver has done to this signal, and keeps what another thread of the application has done. */
+/* Notes the current handler, and tells whether a driver has set it. One that the application has set is kept. */
+static bool observe(int number, struct sigaction *current)
+{
+    if (sigaction(number, NULL, current) != 0)
+        return false;
+    if (current->sa_handler == kept_handlers[number].sa_handler ||
+        !kn_is_drivers_code((uintptr_t)current->sa_handler)) {
+        kept_handlers[number] = *current;
+        mending_handlers[number].sa_sigaction = NULL;
+        return false;
+    }
+    if (mends_faults(number, current))
+        mending_handlers[number] = *current;
+    return true;
+}
+
+/* Loading drivers takes long, and a handler that is set meanwhile, by the application or by one driver, cannot be read
+ * once the next driver has replaced it. This thread changes nothing, since a driver may need a handler as it starts. */
+static void *watch(void *unused)
+{
+    while (is_watching) {
+        kn_lock(&signals_lock);
+        for (int number = 1; number < CLASSIC_SIGNALS; number++)
+            observe(number, &(struct sigaction){0});
+        kn_unlock(&signals_lock);
+        kn_sleep(WATCH_SECONDS);
+    }
+    return unused;
+}
+
 static void settle(int number)
 {
-    struct sigaction *kept = &kept_handlers[number];
     struct sigaction current;
-    if (sigaction(number, NULL, &current) != 0)
+    if (!observe(number, &current))
         return;
-    if (current.sa_handler == kept->sa_handler || !kn_is_drivers_code((uintptr_t)current.sa_handler))
-        *kept = current;
-    else if (mends_faults(number, &current))
-        *kept = kn_faults_share(number, &current, kept);
-    else
-        kn_signal_replace(number, &current, kept);
+    if (mending_handlers[number].sa_sigaction)
+        kept_handlers[number] = kn_faults_share(number, &mending_handlers[number], &kept_handlers[number]);
+    mending_handlers[number].sa_sigaction = NULL;
+    kn_signal_replace(number, &current, &kept_handlers[number]);
 }
 
 void kn_signals_keep(void)
@@ -82,14 +116,25 @@ void kn_signals_keep(void)
             sigaction(number, NULL, &kept_handlers[number]);
     }
     kn_unlock(&signals_lock);
+    if (!is_first)
+        return;
     /* Drivers are never unloaded, and will hold the relays' address. */
     Dl_info own = {0};
-    if (is_first && dladdr(&keepers, &own))
+    if (dladdr(&keepers, &own))
         pin(&own);
+    is_watching = true;
+    owns_watcher = kn_thread_start(&watcher, watch, NULL) == 0;
 }
 
 void kn_signals_restore(void)
 {
+    if (--own_depth == 0) {
+        sigaltstack(&kept_stack, NULL);
+        if (owns_watcher) {
+            is_watching = owns_watcher = false;
+            kn_thread_join(watcher);
+        }
+    }
     kn_lock(&signals_lock);
     kn_note_modules(true);
     for (int number = 1; number < CLASSIC_SIGNALS; number++)
@@ -97,6 +142,4 @@ void kn_signals_restore(void)
     if (--keepers == 0)
         kn_faults_remove_relays();
     kn_unlock(&signals_lock);
-    if (--own_depth == 0)
-        sigaltstack(&kept_stack, NULL);
 }

@@ -82,8 +82,8 @@ void kn_visit_variables(const kn_driver_visitor *visitor, const char *const *nam
 void kn_visit_device_variables(const kn_driver_visitor *visitor);
 void kn_visit_setting(const kn_driver_visitor *visitor, const char *text);
 
-/* kn_note_modules records whose the libraries are that were loaded since its last call. The caller holds one lock
- * around both. */
+/* kn_note_modules records whose the libraries are that were loaded since its last call. Until then they count as
+ * the drivers'. The caller holds one lock around both. */
 void kn_note_modules(bool are_drivers);
 bool kn_is_drivers_code(uintptr_t address);
 

@@ -1,5 +1,6 @@
 /* Signal handlers, with a driver in the application's process. Drivers set their handlers only once, so each case runs
  * in a child, and the parent loads no driver. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RUSAGE_THREAD */
 #include "support/programs.h"
 
 #if !defined(__linux__) || !defined(__x86_64__)
@@ -357,6 +358,34 @@ static void a_driver_may_put_its_handler_back_on_top(void)
     use_both_pages();
 }
 
+/* The watching thread shows nothing of its work, so this waits until it has gone to sleep a few more times. */
+static void wait_for_watcher(void)
+{
+    long start = 0;
+    for (long sleeps = 0; !start || sleeps < start + 20; kn_sleep(1e-3)) {
+        struct rusage all;
+        struct rusage own;
+        expect(getrusage(RUSAGE_THREAD, &own) == 0 && getrusage(RUSAGE_SELF, &all) == 0);
+        sleeps = 1 + all.ru_nvcsw - own.ru_nvcsw;
+        start = start ? start : sleeps;
+    }
+}
+
+static void handlers_that_a_later_driver_covers_are_not_lost(void)
+{
+    kn_signals_keep();
+    set_handler(SIGINT, 0);
+    load_library();
+    library->set_handler();
+    wait_for_watcher();
+    signal(SIGINT, library->ignore);
+    signal(SIGSEGV, library->ignore);
+    kn_signals_restore();
+    expect_caught(raise_int(), SIGINT, SI_TKILL);
+    use_shared_memory();
+    expect(ends_by(SIGSEGV, touch_own_page));
+}
+
 #define SCENARIO(function)                                                               \
     {                                                                                    \
         .name = #function, .test_func = run_scenario, .initial_state = &(void (*)(void)) \
@@ -380,6 +409,7 @@ int main(void)
         SCENARIO(a_driver_gets_the_faults_in_its_memory_and_the_application_the_others),
         SCENARIO(a_fault_that_the_driver_declines_has_its_default_action),
         SCENARIO(a_driver_may_put_its_handler_back_on_top),
+        SCENARIO(handlers_that_a_later_driver_covers_are_not_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -125,20 +125,21 @@ void kn_signal_replace(int number, const struct sigaction *found, const struct s
         sigaction(number, &displaced, NULL);
 }
 
-static struct sigaction stand_in(const shared_signal *both, const struct sigaction *found, fault_handler handler)
+static struct sigaction stand_in(const shared_signal *both, fault_handler handler)
 {
     struct sigaction action = both->applications;
     action.sa_sigaction = handler;
     action.sa_flags = (action.sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART)) | SA_SIGINFO;
-    kn_signal_replace(both->number, found, &action);
     return action;
 }
 
 void kn_faults_set_relays(void)
 {
-    for (shared_signal *both = shared; both < SHARED_END; both++)
-        if (sigaction(both->number, NULL, &both->applications) == 0)
-            stand_in(both, &both->applications, relay);
+    for (shared_signal *both = shared; both < SHARED_END; both++) {
+        sigaction(both->number, NULL, &both->applications);
+        struct sigaction action = stand_in(both, relay);
+        kn_signal_replace(both->number, &both->applications, &action);
+    }
 }
 
 struct sigaction kn_faults_share(int number, const struct sigaction *drivers, const struct sigaction *displaced)
@@ -147,7 +148,7 @@ struct sigaction kn_faults_share(int number, const struct sigaction *drivers, co
     if (both->number != number || displaced->sa_sigaction != relay || both->drivers)
         return *drivers;
     both->drivers = drivers->sa_sigaction;
-    return stand_in(both, drivers, route);
+    return stand_in(both, route);
 }
 
 void kn_faults_remove_relays(void)

@@ -11,8 +11,8 @@ void kn_signal_replace(int number, const struct sigaction *found, const struct s
  * only once, before drivers are loaded. Code that has seen the relay may call it at any later time. */
 void kn_faults_set_relays(void);
 
-/* Keeps the handler that a driver has set over `displaced`. If that was the relay, the driver from now on gets only
- * the faults that may be its own. Returns the action that is then in force. */
+/* Returns the action to set so that a driver keeps the handler that it has put over `displaced`. If that was the relay,
+ * the driver gets only the faults that may be its own. */
 struct sigaction kn_faults_share(int number, const struct sigaction *drivers, const struct sigaction *displaced);
 
 /* Gives the application its handler back wherever the relay is still the current one. */
