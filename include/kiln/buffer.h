@@ -38,7 +38,7 @@ KILN_API kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buf
 /* Creates a buffer from the application's memory. It uses that memory in place where the device and the alignment
  * allow, and otherwise copies it. So that both cases work, leave the memory alone until the buffer is destroyed, and
  * fetch results with kiln_map or kiln_read. The read may go into that same memory. Unless the context
- * is debugging, the host device uses any memory in place. */
+ * is debugging, the host device uses any memory in place. An isolated driver never does; use kiln_map. */
 KILN_API kiln_status kiln_buffer_wrap(kiln_context *context, kiln_buffer **buffer, void *memory, uint64_t bytes);
 
 /* Creates a view: a buffer that stands for `bytes` of another, from `offset` on, and copies nothing. It works wherever

@@ -26,6 +26,16 @@ enum {
     KILN_REQUIRE_COMPILER = 1 << 3 /* The device compiles source at run time, as all do except the host device. */
 };
 
+/* An isolated driver runs in a kiln-helper of the context's own. If it crashes, exits or hangs, the context's calls
+ * give KILN_ERR_DEVICE_LOST, and the application goes on. It sees the environment as it was at opening. Such a context
+ * has no OpenCL objects to share, and wraps no memory in place. */
+typedef enum kiln_isolation {
+    KILN_ISOLATION_AUTO =
+        0, /* KILN_ISOLATION decides if set. Otherwise it is on, unless the application has loaded OpenCL. */
+    KILN_ISOLATION_ON = 1,
+    KILN_ISOLATION_OFF = 2 /* The driver is loaded into the application's process. */
+} kiln_isolation;
+
 #define KILN_BYTES_AUTO UINT64_MAX /* Lets Kiln pick a limit on memory, as the field's comment describes. */
 #define KILN_FOREVER (-1.0)        /* Means no time limit, in any field called `seconds`. */
 #define KILN_VERIFY_AUTO (-1.0)    /* Lets Kiln pick a tolerance for verification. */
@@ -62,7 +72,7 @@ typedef struct kiln_open_params {
     const char *state_dir;   /* Holds the verdicts on drivers and the finder's choices (KILN_STATE_DIR). */
     const char *helper_path; /* The path of kiln-helper (KILN_HELPER). With "off", Kiln starts no process. */
     double probe_seconds;    /* Time limit for one test of a driver in the helper. The default is 30. */
-    double build_seconds;    /* Time limit for one build there, 300 by default. Neither counts waiting for a CPU. */
+    double build_seconds;    /* Time limit for one build in it, 300 by default. Neither counts waiting for a CPU. */
 
     /* A bundle of precompiled programs may come from a file, from memory, or from both; see bundle.h. Kiln warns of one
      * that cannot be read or has nothing for the device, and ignores it. */
@@ -107,6 +117,14 @@ typedef struct kiln_open_params {
      * nothing is allowed for rounding. The ops keep to their own error bounds. */
     double verify_absolute;
     double verify_relative;
+
+    /* An adopted context is never isolated, and nor is any on macOS. With no helper, Kiln warns and loads the driver
+     * into this process. `is_isolated` in the device's info tells how it turned out. */
+    kiln_isolation isolation;
+    /* An isolated device counts as lost if it has work, and for this long ends none of it. Waiting for a CPU does not
+     * count, and a build has build_seconds. With 0, KILN_ANSWER_SECONDS decides, or else the limit is 60 s, which does
+     * not run while a CPU's driver is computing, until the context is closed. KILN_FOREVER sets no limit. */
+    double answer_seconds;
 } kiln_open_params;
 
 #define KILN_OPEN_PARAMS_INIT                                                                                        \
@@ -122,7 +140,8 @@ typedef struct kiln_open_params {
             KILN_FIELD_(progress_user, NULL), KILN_FIELD_(clblast_path, NULL),                                       \
             KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(prefer_host, false), \
             KILN_FIELD_(reserved, {false}), KILN_FIELD_(host_threads, 0), KILN_FIELD_(verify_every, 0),              \
-            KILN_FIELD_(verify_absolute, KILN_VERIFY_AUTO), KILN_FIELD_(verify_relative, KILN_VERIFY_AUTO)           \
+            KILN_FIELD_(verify_absolute, KILN_VERIFY_AUTO), KILN_FIELD_(verify_relative, KILN_VERIFY_AUTO),          \
+            KILN_FIELD_(isolation, KILN_ISOLATION_AUTO), KILN_FIELD_(answer_seconds, 0)                              \
     }
 KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
@@ -130,8 +149,8 @@ KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
  * helper, which takes seconds. KILN_ERR_NO_DEVICE comes with a message fit to show the user. The host device is the
  * last resort, so a library that has it always finds a device for the defaults, unless the user forbids that.
  *
- * A child that was forked after Kiln had opened or listed a device gets the host device, unless the params rule that
- * out. It can use a driver only if its parent had loaded none, and gets KILN_ERR_FORKED otherwise. */
+ * A forked child can open a context of its own. Only if its parent had a driver in process, and it cannot isolate one,
+ * does it get the host device instead, or KILN_ERR_FORKED if the params rule that out. */
 KILN_API kiln_status kiln_open(kiln_context **context, const kiln_open_params *params);
 
 /* An opening is a kiln_open that runs on a thread of Kiln's. The params' callbacks run on that thread too. */
@@ -150,6 +169,16 @@ KILN_API void kiln_opening_destroy(kiln_opening **opening);
  * safe after KILN_ERR_DEVICE_LOST, and the device can then be opened again. For a context that a forked child has
  * inherited it only clears the handle, and every other call on that context or its handles returns KILN_ERR_FORKED. */
 KILN_API void kiln_close(kiln_context **context);
+
+/* Gives up the context's work, so that kiln_close waits for none of it, not even for an endless kernel. From now on its
+ * calls give KILN_ERR_DEVICE_LOST. Any thread may call this, also while others are in calls on the context, but not
+ * once kiln_close has begun.
+ *
+ * An isolated driver is ended at once, and so is every wait. Nothing can stop a kernel on the host device or in a
+ * driver that is in process. There, a wait that has begun goes on, and so does destroying a buffer that is wrapped in
+ * place. If work is still running at kiln_close, the context's memory is never freed, and host memory that the work
+ * uses must stay valid. */
+KILN_API void kiln_context_abandon(kiln_context *context);
 
 /* The result lives as long as the context. */
 KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context);

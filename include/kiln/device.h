@@ -45,6 +45,7 @@ typedef struct kiln_device_info {
     bool has_dedicated_local_memory; /* False where local memory is part of global memory, as on Mali and CPUs. */
     size_t buffer_alignment;         /* A view of a buffer starts at a multiple of this many bytes, a power of two. */
     bool has_compiler; /* Only the host device has none. A program without host code is KILN_ERR_NO_DEVICE there. */
+    bool is_isolated;  /* Its driver runs in a process of its own; see kiln_isolation. */
 } kiln_device_info;
 
 /* A driver or device that is installed but not used. When two drivers offer one card, the lesser driver's device is

@@ -4,8 +4,9 @@
  * Adopting an object retains it, and destroying the Kiln handle releases it. The application may release its own
  * reference at any time afterwards. The object must be alive, and come from the system's OpenCL loader.
  *
- * The host device has no OpenCL objects. There, adopting one is KILN_ERR_UNSUPPORTED, and lending one gives NULL. Open
- * with KILN_REQUIRE_COMPILER to be sure of a driver. */
+ * The host device has no OpenCL objects, and an isolated driver has them in another process. There, adopting one is
+ * KILN_ERR_UNSUPPORTED, and lending one gives NULL. Kiln does not isolate a driver unasked if the application has
+ * linked or loaded OpenCL by then. Open with KILN_REQUIRE_COMPILER and KILN_ISOLATION_OFF to be sure. */
 #ifndef KILN_INTEROP_H
 #define KILN_INTEROP_H
 

@@ -43,7 +43,10 @@ typedef struct kiln_program_params {
     bool reserved[4];
     /* From now on, `verify_every` passes over this program's launches, as suits kernels whose results may vary. */
     bool no_verify;
-    bool reserved_[7];
+    /* From now on, promises that the kernels are sound, as Kiln's own are. An isolated driver that keeps dying in such
+     * kernels is left out for a while, for all of the user's applications. */
+    bool trusted;
+    bool reserved_[6];
 } kiln_program_params;
 
 #define KILN_PROGRAM_PARAMS_INIT                                                                                 \
@@ -51,7 +54,7 @@ typedef struct kiln_program_params {
         KILN_FIELD_(size, sizeof(kiln_program_params)), KILN_FIELD_(options, NULL), KILN_FIELD_(defines, NULL),  \
             KILN_FIELD_(group, {0, 0, 0}), KILN_FIELD_(no_wait, false), KILN_FIELD_(trust_value_sizes, false),   \
             KILN_FIELD_(small_ranges, false), KILN_FIELD_(static_source, false), KILN_FIELD_(reserved, {false}), \
-            KILN_FIELD_(no_verify, false), KILN_FIELD_(reserved_, {false})                                       \
+            KILN_FIELD_(no_verify, false), KILN_FIELD_(trusted, false), KILN_FIELD_(reserved_, {false})          \
     }
 KILN_API size_t kiln_program_params_init(kiln_program_params *params, size_t size);
 

@@ -13,23 +13,33 @@ static const double longest_step_seconds = 0.5;
 /* A driver that spins by yielding gets almost no time on a busy machine, so waiting for a processor has a limit too. */
 static const double starvation_factor = 20;
 
+/* A child that uses less of a processor than this is only polling. */
+static const double working_share = 0.1;
+
 kn_watch kn_watch_start(intptr_t process, double seconds)
 {
-    return (kn_watch){.process = process, .limit = seconds, .sampled_at = kn_now(), .end = KN_CHILD_STOPPED};
+    kn_watch watch = {.process = process, .limit = seconds, .sampled_at = kn_now(), .end = KN_CHILD_STOPPED};
+    kn_activity_sample(&watch.activity, process);
+    watch.cpu_seconds_before = watch.activity.cpu_seconds;
+    return watch;
 }
 
-bool kn_watch_proceeds(kn_watch *watch, const kn_child_io *io)
+bool kn_watch_allows(kn_watch *watch)
 {
-    if (!io->proceed(io->user))
-        return false;
     double now = kn_now();
     if (now - watch->sampled_at < fmin(sample_seconds, watch->limit))
         return true;
     kn_activity_sample(&watch->activity, watch->process);
     double step = fmin(now - watch->sampled_at, longest_step_seconds);
-    *(watch->activity.is_runnable ? &watch->runnable : &watch->asleep) += step;
+    double computed = fmax(watch->activity.cpu_seconds - watch->cpu_seconds_before, 0);
     watch->sampled_at = now;
-    if (watch->asleep + fmin(watch->runnable, watch->activity.cpu_seconds) >= watch->limit)
+    if (watch->spares_work && computed > working_share * fmax(watch->asleep, 1)) {
+        watch->cpu_seconds_before = watch->activity.cpu_seconds;
+        watch->asleep = watch->runnable = 0;
+        return true;
+    }
+    *(watch->activity.is_runnable ? &watch->runnable : &watch->asleep) += step;
+    if (watch->asleep + fmin(watch->runnable, computed) >= watch->limit)
         watch->end = KN_CHILD_HUNG;
     else if (watch->runnable >= starvation_factor * watch->limit)
         watch->end = KN_CHILD_STARVED;

@@ -30,10 +30,42 @@ typedef struct kn_child_report {
 int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds,
                  kn_child_report *report);
 
+/* A sample of what a process is doing, together with the programs that it has started. */
+typedef struct kn_process_activity {
+    double cpu_seconds;
+    bool is_runnable; /* Some thread is running, or waits for a processor. */
+    /* Only a system that has to infer is_runnable from earlier samples uses these two. */
+    double last_ran;
+    double idle_seconds; /* Summed over the machine's processors. */
+} kn_process_activity;
+
+/* A child is charged for the time that it sleeps and the time that it computes, but not for the time that it waits for
+ * a processor, nor for the time in which this process does not run. */
+typedef struct kn_watch {
+    intptr_t process;
+    double limit;
+    bool spares_work; /* If the caller sets this, only unbroken sleep is charged. */
+    double sampled_at;
+    double asleep;
+    double runnable;
+    double cpu_seconds_before;
+    kn_process_activity activity;
+    kn_child_end end; /* The reason why the child has to be stopped. */
+} kn_watch;
+
+/* `process` is an id, or on Windows a handle. */
+kn_watch kn_watch_start(intptr_t process, double seconds);
+
+/* Returns false once the child is hung or starved. Call it several times a second. */
+bool kn_watch_allows(kn_watch *watch);
+
+/* Appends to the report's messages, and drops the oldest to make room. */
+void kn_child_add_messages(kn_child_report *report, const char *bytes, size_t size);
+
 /* Looks for a program of Kiln's, relative to the library or program that this code is in. */
 bool kn_child_find(char *path, size_t capacity, const char *name);
 
-/* The child calls these functions, starting with kn_child_begin. */
+/* The child calls these functions, starting with kn_child_begin, which closes whatever else it has inherited. */
 void kn_child_begin(void);
 bool kn_child_read(void *bytes, size_t size);
 bool kn_child_write(const void *bytes, size_t size);

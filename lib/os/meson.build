@@ -8,7 +8,8 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
   if system == 'windows'
     is_mingw = compiler.get_argument_syntax() != 'msvc'
     sources += files('windows.c', 'windows_child.c', 'windows_drivers.c', 'windows_environment.c', 'windows_files.c',
-                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_text.c')
+                     'windows_modules.c', 'windows_owners.c', 'windows_process.c', 'windows_text.c',
+                     'process/windows_shared.c')
     tool_sources = files('windows_tool.c')
     # MinGW's own printf has %zu. Its isfinite warns of a branch that is not taken. A static libgcc leaves no DLL of the
     # compiler's to ship.
@@ -21,8 +22,13 @@ foreach machine : meson.is_cross_build() ? ['host', 'build'] : ['host']
     ]
     entry = declare_dependency(sources: 'windows_main.c', link_args: is_mingw ? '-municode' : '/ENTRY:wmainCRTStartup')
   else
-    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c', 'signals/faults.c')
-    sources += system == 'darwin' ? files('macos.c') : files('linux.c', 'linux_drivers.c')
+    sources += files('posix.c', 'posix_child.c', 'posix_files.c', 'posix_modules.c', 'process/posix_resident.c',
+                     'signals/faults.c')
+    if system == 'darwin'
+      sources += files('macos.c', 'process/macos_shared.c')
+    else
+      sources += files('linux.c', 'linux_drivers.c', 'process/linux_shared.c')
+    endif
     tool_sources = files('posix_tool.c')
     needs = [
       dependency('threads', native: native),

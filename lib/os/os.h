@@ -120,6 +120,9 @@ void *kn_library_open(const char *name);
 const char *kn_library_error(void);
 kn_function kn_library_function(void *library, const char *name);
 
+/* Tells whether this process has loaded OpenCL, by any means. */
+bool kn_opencl_is_loaded(void);
+
 /* Keeps the library that holds this address from being unloaded, unless it is the one that this code is in. */
 void kn_library_pin(const void *address);
 

@@ -205,3 +205,22 @@ kn_function kn_library_function(void *library, const char *name)
     memcpy(&function, &symbol, sizeof function);
     return function;
 }
+
+/* NULL stands for the program, with the libraries that it links or that were preloaded. */
+static bool has_opencl(const char *name)
+{
+    void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    bool has = library && dlsym(library, "clGetPlatformIDs");
+    if (library)
+        dlclose(library);
+    (void)dlerror();
+    return has;
+}
+
+bool kn_opencl_is_loaded(void)
+{
+    const char *const *name = kn_opencl_library_names;
+    while (*name && !has_opencl(*name))
+        name++;
+    return *name || has_opencl(NULL);
+}

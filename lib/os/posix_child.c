@@ -1,11 +1,12 @@
 /* Running the helper on POSIX systems, and the helper's own side of the channel. */
-#include "os/system.h"
+#include "os/process/posix_spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -45,25 +46,37 @@ enum {
     CHANNEL = 3, /* The child's descriptor. It is no standard stream, since drivers print to those. */
     POLL_MILLISECONDS = 20,
     MESSAGE_READS = 32,
-    MAX_INHERITED_FILES = 1 << 16,
-    LOWEST_PRIORITY = 19,
-    REAP_TRIES = 2000 /* Tries are 1 ms apart. A child that is stuck in the kernel must not hang its parent. */
+    PARENT_POLL_MILLISECONDS = 500,
+    LOWEST_PRIORITY = 19
 };
 
-/* The child's end is above the descriptors that `spawn` sets, which an application may have closed. */
-static int open_messages(int ends[2])
+static const double reap_seconds = 2; /* A child that is stuck in the kernel must not hang its parent. */
+
+static void close_end(int end)
 {
+    if (end >= 0)
+        close(end);
+}
+
+/* Both ends lie above the descriptors that `spawn` sets, which an application may have closed. */
+static int open_socket(int *own_end, int *childs_end)
+{
+    int ends[2] = {-1, -1};
     int error = open_channel(ends);
-    if (error || ends[1] > CHANNEL)
-        return error;
-    int low = ends[1];
-    ends[1] = fcntl(low, F_DUPFD_CLOEXEC, CHANNEL + 1);
-    error = ends[1] < 0 ? errno : 0;
-    close(low);
+    for (int i = 0; i < 2 && !error; i++) {
+        int low = ends[i];
+        if (low > CHANNEL)
+            continue;
+        ends[i] = fcntl(low, F_DUPFD_CLOEXEC, CHANNEL + 1);
+        error = ends[i] < 0 ? errno : 0;
+        close(low);
+    }
+    *own_end = ends[0];
+    *childs_end = ends[1];
     return error;
 }
 
-static int spawn(pid_t *child, const char *path, const char *argument, int channel, int messages)
+static int spawn(pid_t *child, const char *path, const char *argument, const kn_spawned *ends)
 {
     char program[KN_PATH_BYTES];
     char word[64];
@@ -83,16 +96,61 @@ static int spawn(pid_t *child, const char *path, const char *argument, int chann
                              POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | SPAWN_CLEANLY);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    int error = posix_spawn_file_actions_adddup2(&files, channel, CHANNEL);
+    int error = posix_spawn_file_actions_adddup2(&files, ends->channel, CHANNEL);
     for (int stream = 0; stream < STDERR_FILENO && !error; stream++)
         error = posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
     if (!error)
-        error = posix_spawn_file_actions_adddup2(&files, messages, STDERR_FILENO);
+        error = posix_spawn_file_actions_adddup2(&files, ends->messages, STDERR_FILENO);
+    if (!error && ends->output >= 0)
+        error = posix_spawn_file_actions_adddup2(&files, ends->output, STDOUT_FILENO);
     if (!error)
         error = posix_spawn(child, program, &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;
+}
+
+int kn_spawn(kn_spawned *child, const char *path, const char *argument, bool keeps_output)
+{
+    kn_spawned far = *child = (kn_spawned){0, -1, -1, -1};
+    int error = open_socket(&child->channel, &far.channel);
+    if (!error)
+        error = open_socket(&child->messages, &far.messages);
+    if (!error && keeps_output)
+        error = open_socket(&child->output, &far.output);
+    if (!error)
+        error = spawn(&child->id, path, argument, &far);
+    kn_spawned_close(&far);
+    return error;
+}
+
+void kn_spawned_close(const kn_spawned *child)
+{
+    close_end(child->channel);
+    close_end(child->messages);
+    close_end(child->output);
+}
+
+size_t kn_spawned_send(const kn_spawned *child, const void *bytes, size_t size)
+{
+    ssize_t put = send(child->channel, bytes, size, SEND_QUIETLY | MSG_DONTWAIT);
+    return put > 0 ? (size_t)put : 0;
+}
+
+bool kn_spawned_reap(const kn_spawned *child, int *status)
+{
+    pid_t reaped = 0;
+    for (double start = kn_now();
+         (reaped = waitpid(child->id, status, WNOHANG)) == 0 && kn_now() - start < reap_seconds;)
+        kn_sleep(1e-4 + (kn_now() - start) / 8);
+    return reaped > 0;
+}
+
+kn_child_end kn_end_by_signal(int number)
+{
+    bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+                        number == SIGXFSZ || number == SIGXCPU;
+    return from_outside ? KN_CHILD_KILLED : KN_CHILD_CRASHED;
 }
 
 /* The number of reads is bounded, so that a child that never stops printing is still timed. */
@@ -105,20 +163,17 @@ static void take_messages(int messages, kn_child_report *report)
 }
 
 /* Returns false if the exchange was stopped before the child closed its end. */
-static bool exchange(int channel, int messages, const kn_child_io *io, kn_watch *watch, kn_child_report *report)
+static bool exchange(const kn_spawned *child, const kn_child_io *io, kn_watch *watch, kn_child_report *report)
 {
-    for (size_t sent = 0; kn_watch_proceeds(watch, io);) {
-        take_messages(messages, report);
-        struct pollfd waiting = {channel, sent < io->request.size ? POLLIN | POLLOUT : POLLIN, 0};
+    for (size_t sent = 0; io->proceed(io->user) && kn_watch_allows(watch);) {
+        take_messages(child->messages, report);
+        struct pollfd waiting = {child->channel, sent < io->request.size ? POLLIN | POLLOUT : POLLIN, 0};
         if (poll(&waiting, 1, POLL_MILLISECONDS) <= 0)
             continue;
-        if (waiting.revents & POLLOUT) {
-            ssize_t put = send(channel, (const char *)io->request.bytes + sent, io->request.size - sent,
-                               SEND_QUIETLY | MSG_DONTWAIT);
-            sent += put > 0 ? (size_t)put : 0;
-        }
+        if (waiting.revents & POLLOUT)
+            sent += kn_spawned_send(child, (const char *)io->request.bytes + sent, io->request.size - sent);
         char bytes[1 << 14];
-        ssize_t got = recv(channel, bytes, sizeof bytes, MSG_DONTWAIT);
+        ssize_t got = recv(child->channel, bytes, sizeof bytes, MSG_DONTWAIT);
         if (got > 0)
             io->receive(io->user, bytes, (size_t)got);
         else if (got == 0 || (errno != EAGAIN && errno != EINTR))
@@ -127,58 +182,45 @@ static bool exchange(int channel, int messages, const kn_child_io *io, kn_watch 
     return false;
 }
 
-/* An application that reaps or ignores its children leaves no status to read, which counts as an exit. */
-static kn_child_end reap(pid_t child)
-{
-    int status = 0;
-    for (int i = 0; i < REAP_TRIES && waitpid(child, &status, WNOHANG) == 0; i++)
-        kn_sleep(0.001);
-    if (!WIFSIGNALED(status))
-        return KN_CHILD_EXITED;
-    int number = WTERMSIG(status);
-    bool from_outside = number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
-                        number == SIGXFSZ || number == SIGXCPU;
-    return from_outside ? KN_CHILD_KILLED : KN_CHILD_CRASHED;
-}
-
-static void close_end(int end)
-{
-    if (end >= 0)
-        close(end);
-}
-
+/* A child that leaves no status to read counts as having exited. */
 int kn_child_run(const char *path, const char *argument, const kn_child_io *io, double seconds, kn_child_report *report)
 {
     *report = (kn_child_report){0};
-    int channel[2] = {-1, -1};
-    int messages[2] = {-1, -1};
-    pid_t child = 0;
-    int error = open_channel(channel);
-    if (!error)
-        error = open_messages(messages);
-    if (!error)
-        error = spawn(&child, path, argument, channel[1], messages[1]);
-    close_end(channel[1]);
-    close_end(messages[1]);
+    kn_spawned child;
+    int error = kn_spawn(&child, path, argument, false);
     if (!error) {
-        kn_watch watch = kn_watch_start(child, seconds);
-        bool finished = exchange(channel[0], messages[0], io, &watch, report);
+        kn_watch watch = kn_watch_start(child.id, seconds);
+        bool finished = exchange(&child, io, &watch, report);
         if (!finished)
-            kill(-child, SIGKILL);
-        kn_child_end end = reap(child);
-        report->end = finished ? end : watch.end;
-        take_messages(messages[0], report);
+            kill(-child.id, SIGKILL);
+        int status = 0;
+        bool by_signal = kn_spawned_reap(&child, &status) && WIFSIGNALED(status);
+        report->end = !finished ? watch.end : by_signal ? kn_end_by_signal(WTERMSIG(status)) : KN_CHILD_EXITED;
+        take_messages(child.messages, report);
     }
-    close_end(channel[0]);
-    close_end(messages[0]);
+    kn_spawned_close(&child);
     return error;
 }
 
+/* The listing's own descriptor is among those listed, and is the only one that closes at an exec. */
+static bool close_if_inherited(void *unused, const char *name)
+{
+    (void)unused;
+    int file = (int)strtol(name, NULL, 10);
+    if (file > CHANNEL && fcntl(file, F_GETFD) == 0)
+        close(file);
+    return true;
+}
+
+static pid_t parent;
+
 void kn_child_begin(void)
 {
+    parent = getppid();
     const struct rlimit no_core_dumps = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core_dumps);
     fcntl(CHANNEL, F_SETFD, FD_CLOEXEC);
+    kn_dir_visit("/dev/fd", close_if_inherited, NULL);
 }
 
 bool kn_child_read(void *bytes, size_t size)
@@ -197,10 +239,11 @@ bool kn_child_write(const void *bytes, size_t size)
     return true;
 }
 
+/* A process that the parent has forked keeps the channel open. */
 static void *await_hang_up(void *unused)
 {
-    char byte = 0;
-    kn_child_read(&byte, 1);
+    while (poll(&(struct pollfd){CHANNEL, POLLIN, 0}, 1, PARENT_POLL_MILLISECONDS) <= 0 && getppid() == parent)
+        continue;
     kill(-getpid(), SIGKILL);
     return unused;
 }
@@ -214,7 +257,6 @@ void kn_child_follow_parent(void)
 
 const bool kn_child_can_detach = true;
 
-/* A pipe of the application's that stayed open would keep its reader waiting. */
 int kn_child_detach(bool *is_copy)
 {
     pid_t copy = fork();
@@ -222,9 +264,7 @@ int kn_child_detach(bool *is_copy)
     if (!*is_copy)
         return copy < 0 ? errno : 0;
     dup2(STDOUT_FILENO, STDERR_FILENO);
-    uint64_t limit = kn_limit_get(KN_LIMIT_OPEN_FILES);
-    for (int file = CHANNEL; file < MAX_INHERITED_FILES && (uint64_t)file < limit; file++)
-        close(file);
+    close(CHANNEL);
     setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY);
     return 0;
 }

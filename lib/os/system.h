@@ -87,37 +87,8 @@ void kn_visit_setting(const kn_driver_visitor *visitor, const char *text);
 void kn_note_modules(bool are_drivers);
 bool kn_is_drivers_code(uintptr_t address);
 
-/* A sample of what a process is doing, together with the programs that it has started. */
-typedef struct kn_process_activity {
-    double cpu_seconds;
-    bool is_runnable; /* Some thread is running, or waits for a processor. */
-    /* Only a system that has to infer is_runnable from earlier samples uses these two. */
-    double last_ran;
-    double idle_seconds; /* Summed over the machine's processors. */
-} kn_process_activity;
-
 /* Updates the last sample. `process` is an id, or on Windows a handle. A process that cannot be examined is not
  * runnable. */
 void kn_activity_sample(kn_process_activity *activity, intptr_t process);
-
-/* A child is charged for the time that it sleeps and the time that it computes, but not for the time that it waits for
- * a processor, nor for the time in which this process does not run. */
-typedef struct kn_watch {
-    intptr_t process;
-    double limit;
-    double sampled_at;
-    double asleep;
-    double runnable;
-    kn_process_activity activity;
-    kn_child_end end; /* The reason why the child has to be stopped. */
-} kn_watch;
-
-kn_watch kn_watch_start(intptr_t process, double seconds);
-
-/* Returns false once the child is hung or starved, or `io` cancels it. Call it many times a second. */
-bool kn_watch_proceeds(kn_watch *watch, const kn_child_io *io);
-
-/* Appends to the report's messages, and drops the oldest to make room. */
-void kn_child_add_messages(kn_child_report *report, const char *bytes, size_t size);
 
 #endif

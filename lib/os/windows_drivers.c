@@ -21,6 +21,11 @@ const char kn_opencl_driver_advice[] =
     "your graphics card's driver from its maker, or the Intel CPU Runtime for OpenCL "
     "Applications to compute on the CPU";
 
+bool kn_opencl_is_loaded(void)
+{
+    return GetModuleHandleA(kn_opencl_library_names[0]) != NULL;
+}
+
 #define CLASSES L"SYSTEM\\CurrentControlSet\\Control\\Class\\"
 #define DISPLAY_CLASS L"{4d36e968-e325-11ce-bfc1-08002be10318}"
 static const wchar_t display_adapters[] = CLASSES DISPLAY_CLASS;

@@ -8,8 +8,10 @@
 #include "runtime/open/lifecycle.h"
 #include "runtime/program/cache_entry.h"
 #include "runtime/program/program.h"
+#include "runtime/server/server.h"
 
-/* The process ends after one request, without running a driver's exit handlers, so nothing here is released. */
+/* The process ends with its context, or after one request, without running a driver's exit handlers, so nothing here is
+ * released. */
 
 static bool read_request(kn_span fields[KN_REQUEST_FIELDS])
 {
@@ -56,8 +58,9 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
     if (fields[KN_REQUEST_LOADER].size > 0)
         kn_library_open(fields[KN_REQUEST_LOADER].bytes);
     static kiln_device_list list;
-    kiln_status listed = kn_device_list_add_driver(&list, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
-                                                   &(kiln_open_params){.allow_layered = true});
+    kiln_status listed =
+        kn_device_list_add_driver(&list, NULL, fields[KN_REQUEST_DRIVER].bytes, fields[KN_REQUEST_LIBRARIES],
+                                  &(kiln_open_params){.allow_layered = true});
     if (strcmp(task, "list") == 0) {
         /* The best device comes first. */
         verdict->offer = list.device_count > 0 && kn_is_gpu(&list.devices[0].info) ? KN_OFFERS_GPU : KN_OFFERS_NO_GPU;
@@ -84,9 +87,6 @@ static bool serve(void)
     static kn_bytes result;
     static kn_bytes verdict_text;
     static kn_bytes reply;
-    kn_child_begin();
-    if (kn_pocl_is_remote())
-        kn_stdin_silence();
     if (!kn_child_write(KN_HELPER_GREETING, strlen(KN_HELPER_GREETING)) || !read_request(fields))
         return false;
     if (fields[KN_REQUEST_POCL_FORMS].size > 0)
@@ -112,10 +112,16 @@ static bool serve(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2 || strcmp(argv[1], KN_HELPER_ARGUMENT) != 0) {
-        fputs(KN_HELPER_GREETING "libkiln runs this program to test OpenCL drivers. Try 'kiln devices'.\n", stderr);
+    bool drives = argc == 2 && strcmp(argv[1], KN_DRIVE_ARGUMENT) == 0;
+    if (!drives && (argc != 2 || strcmp(argv[1], KN_HELPER_ARGUMENT) != 0)) {
+        fputs(KN_HELPER_GREETING "libkiln runs OpenCL drivers in this program. Try 'kiln devices'.\n", stderr);
         return 2;
     }
+    kn_child_begin();
+    if (kn_pocl_is_remote())
+        kn_stdin_silence();
+    if (drives)
+        kn_serve();
     /* Drivers hang and crash in their exit handlers too. */
-    _Exit(serve() ? EXIT_SUCCESS : EXIT_FAILURE);
+    _Exit(!drives && serve() ? EXIT_SUCCESS : EXIT_FAILURE);
 }

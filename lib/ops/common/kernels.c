@@ -54,6 +54,7 @@ kiln_program_spec kn_builtin_config_spec(kn_builtin_config *config)
     config->params.group[0] = config->gpu ? config->size : 1;
     config->params.small_ranges = !config->gpu && config->builtin->few_cpu_items;
     config->params.static_source = true;
+    config->params.trusted = true;
     config->params.no_verify = true;         /* An op is verified as a whole; see check.h. */
     config->params.trust_value_sizes = true; /* The host and the kernels share one definition of each struct. */
     return (kiln_program_spec){config->gpu ? config->builtin->gpu : config->builtin->cpu, &config->params};

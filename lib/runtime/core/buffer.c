@@ -134,7 +134,7 @@ static bool can_use_in_place(const kn_device *device, const void *memory, uint64
 {
     if (device->is_host)
         return true;
-    if (!device->info.shares_host_memory)
+    if (!device->info.shares_host_memory || device->proxy)
         return false;
     if (device->info.kind == KILN_DEVICE_CPU)
         return (uintptr_t)memory % device->info.buffer_alignment == 0;

@@ -75,26 +75,11 @@ static void retire_oldest(kn_queue *queue, kiln_status outcome)
     note_failure(queue, outcome);
     if (outcome == KILN_OK && queue->is_timed && command->kind != KN_UNTIMED)
         count_time(queue, command);
-    kn_staged_end(context, &command->staged, outcome == KILN_OK);
+    kn_staged_end(&context->staging, &command->staged, outcome == KILN_OK);
     kn_queue_point_release(command->awaited);
     context->cl->clReleaseEvent(command->event);
     queue->retired++;
     take_readings(queue);
-}
-
-/* Waits for the event, and returns its final state. Waiting for a later one first saves a wake-up for each in
- * between. */
-static cl_int await_state(const kn_queue *queue, cl_event event, cl_event later)
-{
-    const kn_cl *cl = queue->context->cl;
-    cl_int error = cl->clWaitForEvents(later == event ? 1 : 2, (const cl_event[]){later, event});
-    cl_int state = kn_event_state(cl, event);
-    if (state > CL_COMPLETE) {
-        /* The wait has failed and the command may still run, with the host's memory. */
-        cl->clFinish(queue->handle);
-        state = kn_event_state(cl, event);
-    }
-    return state > CL_COMPLETE ? error : state;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): a command awaits only work that was queued before it */
@@ -122,7 +107,7 @@ static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
     kn_unlock(&queue->lock);
     /* A negative state may be the failure of the query alone. The wait returns at once if it is not. */
     if (state != CL_COMPLETE)
-        state = await_state(queue, command.event, later);
+        state = kn_event_await(cl, queue->handle, command.event, later);
     /* Only the first failure is reported, so the device need not be tested again. */
     kiln_status outcome =
         state != CL_COMPLETE && queue->has_failed ? queue->failure.status : outcome_of(queue, &command, state);
@@ -180,6 +165,7 @@ kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op)
     if (!queue->has_failed || queue->failed_command >= end)
         return KILN_OK;
     queue->has_reported = true;
+    KILN_TRY(kn_context_check_process(queue->context, op));
     return KN_FAIL(queue->failure.status, "%s: queued work failed: %s", op, queue->failure.message);
 }
 
@@ -189,16 +175,22 @@ kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op)
     return kn_context_take_unreported(queue->context, op);
 }
 
-void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
+uint64_t kn_queue_last_staged(kn_queue *queue, const void *host, size_t bytes)
 {
-    if (!queue->context->quirks.blocks_on_pageable_memory)
-        return;
     kn_lock(&queue->lock);
     uint64_t end = queue->submitted;
     while (end > queue->retired && !kn_staged_reads_into(&command_at(queue, end - 1)->staged, host, bytes))
         end--;
+    end = end > queue->retired ? end : 0;
     kn_unlock(&queue->lock);
-    kn_queue_retire(queue, end, true);
+    return end;
+}
+
+void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
+{
+    uint64_t end = kn_queue_last_staged(queue, host, bytes);
+    if (end > 0)
+        kn_queue_retire(queue, end, true);
 }
 
 const void *kn_thread_mark(void)
@@ -245,7 +237,7 @@ static uint64_t submit(kn_queue *queue, const kn_command *command)
  * itself, for example for lack of memory, and the queue is still usable. */
 static kiln_status explain_refusal(kn_command *command, kn_queue *queue, cl_int error, bool blocking)
 {
-    kn_staged_end(queue->context, &command->staged, false);
+    kn_staged_end(&queue->context->staging, &command->staged, false);
     kn_queue_point_release(command->awaited);
     if (blocking)
         kn_queue_drain(queue);

@@ -1,6 +1,8 @@
 /* The checks, lists and counters of an open context. open/lifecycle.c opens and closes it. */
 #include "runtime/core/context.h"
 
+#include "runtime/isolation/verdict.h"
+
 #include <string.h>
 
 bool kn_context_is_inherited(const kiln_context *context)
@@ -8,11 +10,58 @@ bool kn_context_is_inherited(const kiln_context *context)
     return context->generation != kn_fork_generation();
 }
 
+static void note_death(const kiln_context *context, const kn_proxy_loss *loss)
+{
+    const char *name = context->device.info.name;
+    kn_log(&context->logger, loss->cause == KN_END_ASKED ? KILN_LOG_INFO : KILN_LOG_ERROR, "%s was lost: %s", name,
+           loss->text);
+    kn_hash subject = kn_device_subject(&context->isolation, &context->device);
+    if (loss->cause == KN_END_FAULT && loss->ran_only_trusted &&
+        kn_verdict_note_death(&context->isolation, &subject, loss->text))
+        kn_log(&context->logger, KILN_LOG_WARN, "%s keeps dying, and is left out for a while", name);
+}
+
+kiln_status kn_context_check_process(kiln_context *context, const char *op)
+{
+    const kn_proxy_loss *loss = kn_proxy_loss_of(context->device.proxy);
+    if (!loss)
+        return KILN_OK;
+    context->lost = true;
+    if (!atomic_exchange(&context->has_noted_death, true))
+        note_death(context, loss);
+    return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost: %s", op, context->device.info.name, loss->text);
+}
+
+bool kn_context_has_crashed(const kiln_context *context)
+{
+    const kn_proxy_loss *loss = kn_proxy_loss_of(context->device.proxy);
+    return loss && loss->cause == KN_END_FAULT;
+}
+
+void kiln_context_abandon(kiln_context *context)
+{
+    if (!context || kn_context_is_inherited(context))
+        return;
+    if (context->device.proxy)
+        kn_proxy_abandon(context->device.proxy);
+    context->is_abandoned = true;
+    context->lost = true;
+}
+
+cl_int kn_set_object_argument(const kiln_context *context, cl_kernel kernel, cl_uint index, void *object)
+{
+    return context->device.proxy ? kn_proxy_set_object(kernel, index, object)
+                                 : context->cl->clSetKernelArg(kernel, index, sizeof object, &object);
+}
+
 kiln_status kn_context_check(kiln_context *context, const char *op)
 {
     KN_REQUIRE(op, context);
     if (kn_context_is_inherited(context))
         return KN_INHERITED(op, "the context");
+    KILN_TRY(kn_context_check_process(context, op));
+    if (context->is_abandoned)
+        return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: the context on %s was abandoned", op, context->device.info.name);
     if (context->lost)
         return KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost; close it and open it again", op,
                        context->device.info.name);

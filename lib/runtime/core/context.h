@@ -2,15 +2,16 @@
 #ifndef KN_RUNTIME_CORE_CONTEXT_H
 #define KN_RUNTIME_CORE_CONTEXT_H
 
+#include "runtime/common/list.h"
 #include "runtime/core/ended_views.h"
 #include "runtime/core/handle.h"
-#include "runtime/core/list.h"
 #include "runtime/core/profile.h"
 #include "runtime/core/staging.h"
 #include "runtime/core/worker.h"
 #include "runtime/driver/device.h"
 #include "runtime/driver/quirks.h"
 #include "runtime/isolation/isolation.h"
+#include "runtime/proxy/proxy.h"
 
 #include <kiln/context.h>
 
@@ -36,6 +37,7 @@ struct kiln_context {
     kn_isolation isolation;
     uint64_t scratch_limit;
     bool debug;
+    bool is_bare;          /* It is for a test or a build, and only borrows its device's proxy. */
     uint64_t verify_every; /* This is 0 if no sample of the work is checked against the host. */
     kiln_queue *default_queue;
 
@@ -43,7 +45,8 @@ struct kiln_context {
     struct kn_programs *programs;
     struct kn_choices *choices;
     struct kn_verifier *verifier;
-    struct kn_clblast *clblast; /* If this is NULL, `clblast_error` says why. */
+    struct kn_clblast_library *clblast; /* This is NULL unless CLBlast is in this process. */
+    bool has_clblast;                   /* If it has not, `clblast_error` says why. */
     char clblast_error[256];
     void (*after_wait)(kiln_context *context, const kn_queue *queue); /* Runs when a wait has drained a queue. */
 
@@ -56,6 +59,8 @@ struct kiln_context {
     kn_worker watcher;  /* Waits for fences on a driver that finds a hang only in a wait. */
 
     atomic_bool lost;
+    atomic_bool is_abandoned;
+    atomic_bool has_noted_death; /* The end of the driver's process has been logged and counted. */
     atomic_bool has_failed_work;
     atomic_bool has_unreported; /* Changes only under `lock`. */
 
@@ -80,6 +85,15 @@ bool kn_context_is_inherited(const kiln_context *context);
 
 /* Fails if the context is NULL, is inherited, or has lost its device. */
 kiln_status kn_context_check(kiln_context *context, const char *op);
+
+/* Fails if the driver is isolated and its process has ended, with the cause and the kernels that were running. */
+kiln_status kn_context_check_process(kiln_context *context, const char *op);
+
+/* Tells whether that process has ended through the driver's own fault. */
+bool kn_context_has_crashed(const kiln_context *context);
+
+/* Sets a kernel's argument to a cl_mem or a cl_sampler. */
+cl_int kn_set_object_argument(const kiln_context *context, cl_kernel kernel, cl_uint index, void *object);
 
 /* For work that the host device cannot do for want of a compiler. It adds to this thread's message why the context has
  * no driver, and what to install, and returns KILN_ERR_NO_DEVICE. */

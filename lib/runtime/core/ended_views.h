@@ -5,7 +5,7 @@
 #ifndef KN_RUNTIME_CORE_ENDED_VIEWS_H
 #define KN_RUNTIME_CORE_ENDED_VIEWS_H
 
-#include "runtime/core/list.h"
+#include "runtime/common/list.h"
 #include "runtime/driver/opencl.h"
 
 #include <kiln/context.h>

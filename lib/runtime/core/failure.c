@@ -47,6 +47,7 @@ static bool device_works(const kiln_context *context, cl_command_queue queue)
 
 static kiln_status fail_as(kiln_context *context, kiln_status status, cl_int error, const char *doing)
 {
+    KILN_TRY(kn_context_check_process(context, doing));
     kn_cl_status(error, doing);
     if (status != KILN_ERR_DEVICE_LOST)
         return status;

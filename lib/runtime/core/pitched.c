@@ -80,6 +80,8 @@ static kiln_status resolve_host_box(const char *op, const char *prefix, kn_box *
 /* Each row is looked at alone, so that a tile does not wait for a read into the tile beside it. */
 static void await_staged_rows(kn_queue *queue, const char *host, const kn_box *box)
 {
+    if (kn_queue_last_staged(queue, host, (size_t)kn_box_span(box)) == 0)
+        return;
     for (uint64_t row = 0; row < box->rows * box->slices; row++)
         kn_queue_await_staged(queue, host + kn_box_row(box, row), (size_t)box->row_bytes);
 }
@@ -90,14 +92,16 @@ void *kn_transfer_begin(kn_command *command, kn_queue *queue, const kn_transfer 
     if (transfer->is_read && transfer->blocking)
         kn_count(context, &context->counters.reads);
     kn_command_begin(command, queue, KN_TRANSFER, transfer->op);
-    if (!context->quirks.blocks_on_pageable_memory)
+    if (!context->quirks.blocks_on_pageable_memory && !context->device.proxy)
         return host;
     /* Staged bytes move only during calls into Kiln, so a queue that the application may drive is not staged. */
     bool is_staged = !transfer->blocking && !queue->is_shared;
-    void *memory = is_staged && transfer->is_read ? kn_stage_box_read(context, &command->staged, host, box) : host;
+    void *memory =
+        is_staged && transfer->is_read ? kn_stage_box_read(&context->staging, &command->staged, host, box) : host;
     if (!command->staged.block)
         await_staged_rows(queue, host, box);
-    return is_staged && !transfer->is_read ? kn_stage_box_write(context, &command->staged, host, box) : memory;
+    return is_staged && !transfer->is_read ? kn_stage_box_write(&context->staging, &command->staged, host, box)
+                                           : memory;
 }
 
 static bool is_empty(const kiln_box *box)

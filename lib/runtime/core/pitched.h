@@ -2,7 +2,7 @@
 #ifndef KN_RUNTIME_CORE_PITCHED_H
 #define KN_RUNTIME_CORE_PITCHED_H
 
-#include "runtime/core/box.h"
+#include "runtime/common/box.h"
 #include "runtime/core/queue.h"
 
 /* A transfer between the host and the device. */

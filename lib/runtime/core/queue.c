@@ -75,6 +75,23 @@ void kn_queue_point_release(kn_queue_point point)
     free(point.queue);
 }
 
+static bool is_stuck(kn_queue *queue)
+{
+    return queue->context->is_abandoned && !kn_queue_retire(queue, kn_queue_submitted(queue), false);
+}
+
+bool kn_queues_are_stuck(kiln_context *context)
+{
+    if (!context->is_abandoned)
+        return false;
+    kn_lock(&context->queues_lock);
+    kn_queue *queue = kn_list_first(&context->queues);
+    while (queue && !is_stuck(queue))
+        queue = kn_list_next(&context->queues, queue);
+    kn_unlock(&context->queues_lock);
+    return queue != NULL;
+}
+
 static void destroy(kn_queue *queue)
 {
     kiln_context *context = queue->context;
@@ -94,15 +111,18 @@ void kiln_queue_destroy(kiln_queue **queue)
     if (!queue)
         return;
     kn_queue *ended = *queue == kiln_default_queue(kiln_queue_context(*queue)) ? NULL : kn_handle_end(*queue);
+    /* A queue that is stuck stays with its context. */
     if (ended)
-        KN_KEEPING_MESSAGE(destroy(ended));
+        KN_KEEPING_MESSAGE(is_stuck(ended) ? (void)0 : destroy(ended));
     *queue = NULL;
 }
 
 void kn_queues_destroy(kiln_context *context)
 {
-    for (const kn_queue *queue; (queue = kn_list_first(&context->queues));)
-        destroy(kn_handle_end(queue->self));
+    for (kn_queue *queue; (queue = kn_list_first(&context->queues));) {
+        kn_handle_end(queue->self);
+        destroy(queue);
+    }
 }
 
 kiln_context *kiln_queue_context(const kiln_queue *queue)
@@ -135,7 +155,8 @@ kiln_status kiln_finish(kiln_queue *queue)
 {
     kn_queue *state = NULL;
     KN_RESOLVE("finish", state, queue);
-    kn_queue_drain(state);
+    if (!state->context->is_abandoned)
+        kn_queue_drain(state);
     KILN_TRY(kn_queue_wait_status(state, UINT64_MAX, "finish"));
     KILN_TRY(kn_context_check(state->context, "finish"));
     state->context->after_wait(state->context, state);

@@ -95,6 +95,9 @@ void kn_queue_point_release(kn_queue_point point);
 void kn_queues_finish(kiln_context *context);
 void kn_queues_destroy(kiln_context *context);
 
+/* Tells whether the context has been abandoned, and yet has work that nothing can stop. */
+bool kn_queues_are_stuck(kiln_context *context);
+
 /* command.c */
 
 /* kn_command_begin returns the event argument for the driver's call, and kn_command_end takes that call's result.
@@ -127,7 +130,9 @@ kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op);
 /* Works like kn_queue_status, but also reports the context's unreported failure of a destroyed queue. */
 kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op);
 
-/* Waits for the reads that will yet be copied from staging memory into any of these bytes. */
+/* These concern the reads that will yet be copied from staging memory into any of these bytes. The first returns the
+ * number of the last one plus 1, or 0 if there is none. The second waits for them. */
+uint64_t kn_queue_last_staged(kn_queue *queue, const void *host, size_t bytes);
 void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes);
 
 /* scratch.c */

@@ -1,15 +1,24 @@
-/* Page-locked memory through which a transfer goes, where the driver would otherwise make the caller wait for it. */
+/* Memory through which a transfer goes, where the driver would otherwise make the caller wait for it. It is shared with
+ * an isolated driver, and page-locked for any other. */
 #ifndef KN_RUNTIME_CORE_STAGING_H
 #define KN_RUNTIME_CORE_STAGING_H
 
-#include "runtime/core/box.h"
-#include "runtime/core/list.h"
+#include "runtime/common/box.h"
+#include "runtime/common/list.h"
 #include "runtime/driver/opencl.h"
+#include "runtime/isolation/shared_heap.h"
 
-#include <kiln/context.h>
+/* Where blocks come from: the heap, or if that is NULL, the driver. */
+typedef struct kn_staging_source {
+    const kn_cl *cl;
+    cl_context context;
+    cl_device_id device;
+    kn_shared_heap *heap;
+} kn_staging_source;
 
-/* A context's idle blocks of such memory. */
+/* The idle blocks of such memory. */
 typedef struct kn_staging {
+    kn_staging_source source; /* The owner sets this before the first transfer. */
     kn_mutex lock;
     cl_command_queue queue; /* This only maps blocks, so that mapping waits for no work. It is made at first use. */
     kn_link idle;
@@ -24,16 +33,16 @@ typedef struct kn_staged {
 } kn_staged;
 
 void kn_staging_init(kn_staging *staging);
-void kn_staging_release(kiln_context *context);
+void kn_staging_release(kn_staging *staging);
 
 /* Each returns the host memory for the driver's call, which is the application's own if no block can be had. `box` lies
  * at the start of the application's memory, and is changed to describe the result. */
-void *kn_stage_box_write(kiln_context *context, kn_staged *staged, void *from, kn_box *box);
-void *kn_stage_box_read(kiln_context *context, kn_staged *staged, void *to, kn_box *box);
+void *kn_stage_box_write(kn_staging *staging, kn_staged *staged, void *from, kn_box *box);
+void *kn_stage_box_read(kn_staging *staging, kn_staged *staged, void *to, kn_box *box);
 
 bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes);
 
 /* Completes a read that has succeeded, and gives the block back. */
-void kn_staged_end(kiln_context *context, kn_staged *staged, bool succeeded);
+void kn_staged_end(kn_staging *staging, kn_staged *staged, bool succeeded);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "os/os.h"
-#include "runtime/core/list.h"
+#include "runtime/common/list.h"
 
 typedef struct kn_job kn_job;
 struct kn_job {

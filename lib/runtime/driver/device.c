@@ -75,6 +75,7 @@ static kiln_status query_strings(kn_device *device)
     if (*kn_system_build(build, sizeof build))
         kn_hash_add_text(&device->identity, build);
     kn_hash_add_build_variables(&device->identity, device->strings[PLATFORM_NAME]);
+    kn_hash_add_build_variables(&device->variables, device->strings[PLATFORM_NAME]);
     device->info.name = device->strings[NAME];
     device->info.vendor = device->strings[VENDOR];
     device->info.platform = device->strings[PLATFORM_NAME];
@@ -84,6 +85,18 @@ static kiln_status query_strings(kn_device *device)
     device->compiles_at_launch = strcmp(device->info.platform, KN_POCL_PLATFORM) == 0;
     device->is_host = strcmp(device->info.platform, KN_HOST_PLATFORM) == 0;
     return KILN_OK;
+}
+
+void kn_driver_enter(const kn_device *device)
+{
+    if (!device->is_host && !device->proxy)
+        kn_signals_keep();
+}
+
+void kn_driver_leave(const kn_device *device)
+{
+    if (!device->is_host && !device->proxy)
+        kn_signals_restore();
 }
 
 bool kn_device_has_extension(const kn_device *device, const char *name)

@@ -29,10 +29,12 @@ typedef struct kn_device {
     kiln_device_info info;
     const char *driver; /* The driver's library, or an empty string if it is reached through the loader. */
     const kn_cl *cl;
+    struct kn_proxy *proxy; /* What fills `cl` if the driver is isolated. The search or the context owns it. */
     cl_platform_id platform;
     cl_device_id id;
-    kn_hash identity; /* A hash of everything that a compiled program may depend on. */
-    kn_hash model;    /* A hash of what stays the same through driver updates. */
+    kn_hash identity;  /* A hash of everything that a compiled program may depend on. */
+    kn_hash variables; /* A hash of the variables that changed builds when the device was queried. */
+    kn_hash model;     /* A hash of what stays the same through driver updates. */
     kn_card card;
     cl_bool available;
     cl_bool little_endian;
@@ -46,6 +48,11 @@ typedef struct kn_device {
 /* Release the device whether or not this succeeds. */
 kiln_status kn_device_query(kn_device *device, const kn_cl *cl, cl_platform_id platform, cl_device_id id);
 void kn_device_release(kn_device *device);
+
+/* These go around a call in which a driver may start a compiler, which replaces the process's signal handlers. They do
+ * nothing unless a third party's driver is in this process. */
+void kn_driver_enter(const kn_device *device);
+void kn_driver_leave(const kn_device *device);
 
 bool kn_device_has_extension(const kn_device *device, const char *name);
 

@@ -9,7 +9,8 @@ enum {
 };
 
 typedef struct kn_platforms {
-    const char *driver; /* This and the functions last as long as the process. */
+    const char *driver; /* This and the functions last as long as the proxy, or else the process. */
+    struct kn_proxy *proxy;
     cl_uint count;
     cl_platform_id ids[KN_MAX_PLATFORMS];
     const kn_cl *functions[KN_MAX_PLATFORMS];

@@ -82,6 +82,7 @@ static bool loader_ready;
 
 /* One more than the generation of the process that first came to load a driver, or 0. */
 static atomic_uint claim;
+static atomic_bool was_loaded_at_claim;
 
 kiln_status kn_cl_check_process(void)
 {
@@ -96,8 +97,17 @@ kiln_status kn_cl_claim_process(void)
 {
     KILN_TRY(kn_cl_check_process());
     kn_watch_for_fork();
+    if (kn_cl_is_applications())
+        was_loaded_at_claim = true;
     claim = kn_fork_generation() + 1;
     return KILN_OK;
+}
+
+/* Another thread may claim the process and load OpenCL at any moment, so the claim is read after the question. */
+bool kn_cl_is_applications(void)
+{
+    bool is_loaded = !claim && kn_opencl_is_loaded();
+    return claim ? was_loaded_at_claim : is_loaded;
 }
 
 const char *kn_cl_fill(kn_cl *table, kn_function (*find)(void *user, const char *name, size_t offset), void *user)
@@ -223,4 +233,26 @@ cl_int kn_event_state(const kn_cl *cl, cl_event event)
     cl_int state = CL_QUEUED;
     cl_int error = cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     return error == CL_SUCCESS ? state : error;
+}
+
+cl_int kn_event_await(const kn_cl *cl, cl_command_queue queue, cl_event event, cl_event later)
+{
+    cl_int error = cl->clWaitForEvents(later == event ? 1 : 2, (const cl_event[]){later, event});
+    cl_int state = kn_event_state(cl, event);
+    if (state > CL_COMPLETE) {
+        /* The wait has failed and the command may still run, with the host's memory. */
+        cl->clFinish(queue);
+        state = kn_event_state(cl, event);
+    }
+    return state > CL_COMPLETE ? error : state;
+}
+
+kn_spirv_fn kn_spirv_function(const kn_cl *cl, cl_platform_id platform)
+{
+    void *address = cl->clGetExtensionFunctionAddressForPlatform
+                        ? cl->clGetExtensionFunctionAddressForPlatform(platform, KN_SPIRV_FUNCTION)
+                        : NULL;
+    kn_spirv_fn create;
+    memcpy(&create, &address, sizeof create);
+    return create;
 }

@@ -13,6 +13,9 @@ typedef cl_icd_dispatch kn_cl;
 /* Gets the system loader's table, which lasts as long as the process. Without a loader this is KILN_ERR_NO_DEVICE. */
 kiln_status kn_cl_load(const kn_cl **cl);
 
+/* Tells whether OpenCL was in this process before Kiln first loaded any of it, or is now if Kiln never has. */
+bool kn_cl_is_applications(void);
+
 /* Tells whether the process runs under the `oclgrind` command. */
 bool kn_cl_is_simulated(void);
 
@@ -30,5 +33,15 @@ kiln_status kn_cl_status(cl_int error, const char *doing);
 
 /* Returns the execution status of an event, or the error of the query. */
 cl_int kn_event_state(const kn_cl *cl, cl_event event);
+
+/* Waits for the event, and returns its final state. Waiting for a later one of the queue first saves a wake-up for each
+ * in between. `later` may be the event itself. */
+cl_int kn_event_await(const kn_cl *cl, cl_command_queue queue, cl_event event, cl_event later);
+
+#define KN_SPIRV_FUNCTION "clCreateProgramWithILKHR"
+typedef cl_program(CL_API_CALL *kn_spirv_fn)(cl_context context, const void *module, size_t size, cl_int *error);
+
+/* Returns NULL if the platform has no such function. */
+kn_spirv_fn kn_spirv_function(const kn_cl *cl, cl_platform_id platform);
 
 #endif

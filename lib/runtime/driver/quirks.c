@@ -21,6 +21,7 @@ kiln_status kn_quirks_query(kn_quirks *quirks, const kn_device *device)
     bool is_old_pocl = is_pocl && strtol(info->driver_version, NULL, 10) < 7;
     *quirks = (kn_quirks){.finds_hangs_only_in_waits = is_gpu && vendor == VENDOR_INTEL,
                           .blocks_on_pageable_memory = is_gpu && vendor == VENDOR_NVIDIA,
+                          .computes_in_host_pages = info->shares_host_memory && (!is_gpu || vendor == VENDOR_INTEL),
                           .has_private_memory_on_stack = !is_gpu && is_pocl,
                           .copies_need_whole_buffers = is_old_pocl || strcmp(info->platform, "rusticl") == 0,
                           .walks_sub_buffers_unlocked = is_pocl,

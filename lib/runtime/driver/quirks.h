@@ -9,6 +9,9 @@ typedef struct kn_quirks {
     bool finds_hangs_only_in_waits;
     /* NVIDIA's driver may make a non-blocking transfer wait for the queue, unless the host memory is page-locked. */
     bool blocks_on_pageable_memory;
+    /* Kernels are as fast in pages that the host supplies as in the driver's own. Mali copies such pages, and AMD's
+     * APUs reach them by a slower path. */
+    bool computes_in_host_pages;
     /* PoCL keeps the private memory of a whole group on a thread's stack, and neither reports nor checks its size. */
     bool has_private_memory_on_stack;
     /* Given a sub-buffer, PoCL 3.1 crashes in a rectangle copy or a copy with an image, and rusticl 22.3 copies the

@@ -1,31 +1,6 @@
 /* The host device's table of calls, and the calls that it refuses: those that compile, or that adopt objects. */
 #include "runtime/host/objects.h"
 
-#include <string.h>
-
-kn_host_query kn_host_query_for(size_t capacity, void *value, size_t *size)
-{
-    kn_host_query query = {.capacity = capacity, .value = value};
-    query.size = size;
-    return query;
-}
-
-cl_int kn_host_answer(kn_host_query query, const void *value, size_t size)
-{
-    if (query.value && query.capacity < size)
-        return CL_INVALID_VALUE;
-    if (query.value)
-        memcpy(query.value, value, size);
-    if (query.size)
-        *query.size = size;
-    return CL_SUCCESS;
-}
-
-cl_int kn_host_answer_text(kn_host_query query, const char *text)
-{
-    return kn_host_answer(query, text, strlen(text) + 1);
-}
-
 void *kn_host_created(void *object, cl_int *error)
 {
     *error = object ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;

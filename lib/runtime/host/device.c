@@ -53,17 +53,17 @@ static cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform
                                             void *value, size_t *size)
 {
     KN_IGNORE(platform);
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     switch (name) {
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR:
-        return kn_host_answer_text(query, KN_HOST_PLATFORM);
+        return kn_query_answer_text(query, KN_HOST_PLATFORM);
     case CL_PLATFORM_VERSION:
-        return kn_host_answer_text(query, version);
+        return kn_query_answer_text(query, version);
     case CL_PLATFORM_PROFILE:
-        return kn_host_answer_text(query, "FULL_PROFILE");
+        return kn_query_answer_text(query, "FULL_PROFILE");
     case CL_PLATFORM_EXTENSIONS:
-        return kn_host_answer_text(query, "");
+        return kn_query_answer_text(query, "");
     default:
         return CL_INVALID_VALUE;
     }
@@ -91,25 +91,25 @@ static const char *print_name(char text[TEXT_BYTES])
     return text;
 }
 
-static cl_int answer_with_text(kn_host_query query, cl_device_info name)
+static cl_int answer_with_text(kn_query query, cl_device_info name)
 {
     char text[TEXT_BYTES];
     switch (name) {
     case CL_DEVICE_NAME:
-        return kn_host_answer_text(query, print_name(text));
+        return kn_query_answer_text(query, print_name(text));
     case CL_DEVICE_VENDOR:
-        return kn_host_answer_text(query, KN_HOST_PLATFORM);
+        return kn_query_answer_text(query, KN_HOST_PLATFORM);
     case CL_DEVICE_VERSION:
-        return kn_host_answer_text(query, version);
+        return kn_query_answer_text(query, version);
     case CL_DRIVER_VERSION:
         snprintf(text, sizeof text, "%s %s", KN_VERSION, level_names[kn_host_level()]);
-        return kn_host_answer_text(query, text);
+        return kn_query_answer_text(query, text);
     case CL_DEVICE_OPENCL_C_VERSION:
-        return kn_host_answer_text(query, "OpenCL C 1.2");
+        return kn_query_answer_text(query, "OpenCL C 1.2");
     case CL_DEVICE_PROFILE:
-        return kn_host_answer_text(query, "FULL_PROFILE");
+        return kn_query_answer_text(query, "FULL_PROFILE");
     case CL_DEVICE_EXTENSIONS:
-        return kn_host_answer_text(query, extensions);
+        return kn_query_answer_text(query, extensions);
     default:
         return CL_INVALID_VALUE;
     }
@@ -120,7 +120,7 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
 {
     KN_IGNORE(device);
     static const size_t group_extents[] = {KN_HOST_MAX_GROUP, KN_HOST_MAX_GROUP, KN_HOST_MAX_GROUP};
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     switch (name) {
     case CL_DEVICE_TYPE:
         return KN_ANSWER(query, cl_device_type, CL_DEVICE_TYPE_CPU);
@@ -141,7 +141,7 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info na
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         return KN_ANSWER(query, size_t, KN_HOST_MAX_GROUP);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
-        return kn_host_answer(query, group_extents, sizeof group_extents);
+        return kn_query_answer(query, group_extents, sizeof group_extents);
     case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
         return KN_ANSWER(query, cl_uint, 8 * HOST_ALIGNMENT);
     case CL_DEVICE_ADDRESS_BITS:

@@ -41,8 +41,7 @@ static cl_int CL_API_CALL get_build_info(cl_program program, cl_device_id device
     KN_IGNORE(device);
     if (name != CL_PROGRAM_BUILD_LOG)
         return CL_INVALID_VALUE;
-    return kn_host_answer_text(kn_host_query_for(capacity, value, size),
-                               program->build->log ? program->build->log : "");
+    return kn_query_answer_text(kn_query_for(capacity, value, size), program->build->log ? program->build->log : "");
 }
 
 static cl_int CL_API_CALL release_program(cl_program program)
@@ -127,9 +126,9 @@ static cl_int CL_API_CALL release_kernel(cl_kernel kernel)
 static cl_int CL_API_CALL get_kernel_info(cl_kernel kernel, cl_kernel_info name, size_t capacity, void *value,
                                           size_t *size)
 {
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     if (name == CL_KERNEL_FUNCTION_NAME)
-        return kn_host_answer_text(query, kernel->code->name);
+        return kn_query_answer_text(query, kernel->code->name);
     return name == CL_KERNEL_NUM_ARGS ? KN_ANSWER(query, cl_uint, kernel->code->parameter_count) : CL_INVALID_VALUE;
 }
 
@@ -143,7 +142,7 @@ static cl_int CL_API_CALL get_group_info(cl_kernel kernel, cl_device_id device, 
                                          size_t capacity, void *value, size_t *size)
 {
     KN_IGNORE(device);
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     const host_kernel *code = kernel->code;
     const size_t required[] = {code->required_group[0], code->required_group[1], code->required_group[2]};
     switch (name) {
@@ -152,7 +151,7 @@ static cl_int CL_API_CALL get_group_info(cl_kernel kernel, cl_device_id device, 
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
         return KN_ANSWER(query, size_t, kn_host_vector_width());
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
-        return kn_host_answer(query, required, sizeof required);
+        return kn_query_answer(query, required, sizeof required);
     case CL_KERNEL_LOCAL_MEM_SIZE:
         return KN_ANSWER(query, cl_ulong, code->sizes[HOST_OWN_LOCAL_BYTES]);
     case CL_KERNEL_PRIVATE_MEM_SIZE:

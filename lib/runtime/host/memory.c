@@ -88,7 +88,7 @@ static cl_int CL_API_CALL release(cl_mem memory)
 
 static cl_int CL_API_CALL get_info(cl_mem memory, cl_mem_info name, size_t capacity, void *value, size_t *size)
 {
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     switch (name) {
     case CL_MEM_FLAGS:
         return KN_ANSWER(query, cl_mem_flags, memory->flags);

@@ -2,6 +2,7 @@
 #ifndef KN_RUNTIME_HOST_OBJECTS_H
 #define KN_RUNTIME_HOST_OBJECTS_H
 
+#include "runtime/common/query.h"
 #include "runtime/host/pool.h"
 
 enum {
@@ -17,26 +18,6 @@ void kn_host_add_image_calls(kn_cl *table);
 void kn_host_add_transfer_calls(kn_cl *table);
 void kn_host_add_kernel_calls(kn_cl *table);
 void kn_host_add_launch_calls(kn_cl *table);
-
-/* Marks the parameters of a call that mean nothing on the host. */
-#define KN_IGNORE(...) kn_host_ignore(0, __VA_ARGS__)
-
-static inline void kn_host_ignore(int first, ...)
-{
-    (void)first;
-}
-
-/* Where the answer to a query goes. */
-typedef struct kn_host_query {
-    size_t capacity;
-    void *value;
-    size_t *size;
-} kn_host_query;
-
-kn_host_query kn_host_query_for(size_t capacity, void *value, size_t *size);
-cl_int kn_host_answer(kn_host_query query, const void *value, size_t size);
-cl_int kn_host_answer_text(kn_host_query query, const char *text);
-#define KN_ANSWER(query, type, value) kn_host_answer(query, &(type){value}, sizeof(type))
 
 /* Returns the new object, and reports that memory has run out if it is NULL. */
 void *kn_host_created(void *object, cl_int *error);

@@ -84,7 +84,7 @@ static cl_int CL_API_CALL release_queue(cl_command_queue queue)
 static cl_int CL_API_CALL get_queue_info(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
                                          void *value, size_t *size)
 {
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     if (name != CL_QUEUE_PROPERTIES)
         return CL_INVALID_VALUE;
     return KN_ANSWER(query, cl_command_queue_properties, queue->properties);
@@ -172,7 +172,7 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 
 static cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, size_t capacity, void *value, size_t *size)
 {
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
         return CL_INVALID_VALUE;
     return KN_ANSWER(query, cl_int, kn_host_poll(event));
@@ -181,7 +181,7 @@ static cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, siz
 static cl_int CL_API_CALL get_event_time(cl_event event, cl_profiling_info name, size_t capacity, void *value,
                                          size_t *size)
 {
-    const kn_host_query query = kn_host_query_for(capacity, value, size);
+    const kn_query query = kn_query_for(capacity, value, size);
     if (event->state != CL_COMPLETE || event->ended_at == 0)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     double seconds = name == CL_PROFILING_COMMAND_END     ? event->ended_at

@@ -46,6 +46,8 @@ static kiln_status create_handle(cl_mem *handle, kiln_context *context, const ki
     if (status != KILN_OK)
         return KN_FAIL(status, "%s for %" PRIu64 " x %" PRIu64 " x %" PRIu64 " pixels on %s", kiln_last_error(),
                        extent[0], extent[1], extent[2], context->device.info.name);
+    if (context->device.proxy)
+        kn_proxy_set_pixel_size(*handle, kiln_pixel_size(info->format));
     return KILN_OK;
 }
 

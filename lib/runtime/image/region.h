@@ -2,7 +2,7 @@
 #ifndef KN_RUNTIME_IMAGE_REGION_H
 #define KN_RUNTIME_IMAGE_REGION_H
 
-#include "runtime/core/box.h"
+#include "runtime/common/box.h"
 #include "runtime/core/queue.h"
 #include "runtime/image/image.h"
 

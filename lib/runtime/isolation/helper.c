@@ -5,12 +5,7 @@
 #include "os/child.h"
 #include "runtime/isolation/shortage.h"
 
-#include <errno.h>
 #include <string.h>
-
-enum {
-    MAX_QUOTED_BYTES = 240
-};
 
 typedef struct helper_call {
     const kn_helper_request *request;
@@ -73,12 +68,9 @@ static void judge_by_end(kn_verdict *verdict, kn_child_end end, const char *doin
 /* Adds what the driver said to a failed verdict, and looks for a shortage behind it. */
 static void find_cause(kn_verdict *verdict, const kn_child_report *report)
 {
-    /* The end of a line has the cause, after any long path. */
-    kn_span line = kn_most_relevant_line(report->messages);
-    size_t skipped = line.size - KN_MIN(line.size, MAX_QUOTED_BYTES);
-    if (line.size > 0)
-        kn_verdict_set(verdict, verdict->health, "%s (\"%.*s\")", verdict->reason, (int)(line.size - skipped),
-                       (const char *)line.bytes + skipped);
+    char quote[sizeof verdict->reason];
+    kn_quote_last_words(quote, sizeof quote, report->messages);
+    kn_verdict_set(verdict, verdict->health, "%s%s", verdict->reason, quote);
     size_t length = strlen(verdict->reason);
     /* A shortage makes calls fail, not hang. A hang that was blamed on one would not be stored, and would delay every
      * start. */
@@ -118,7 +110,7 @@ static kiln_status interpret(helper_call *call, kn_verdict *verdict, kn_bytes *r
 static kiln_status interpret_failed_start(int error, kn_verdict *verdict)
 {
     kiln_status status = kn_file_status(error, "start", "the helper");
-    if (error != EMFILE && error != ENFILE && error != ENOMEM && error != EAGAIN)
+    if (!kn_is_shortage_error(error))
         return KILN_ERR_UNSUPPORTED;
     kn_verdict_set(verdict, KN_UNSURE, "%s", kiln_last_error());
     verdict->shortage = status;

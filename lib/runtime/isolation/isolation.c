@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "os/child.h"
 #include "os/os.h"
+#include "os/process/resident.h"
 #include "runtime/isolation/shortage.h"
 
 #include <errno.h>
@@ -42,15 +43,18 @@ kiln_status kn_isolation_find_drivers(kn_isolation *isolation)
     return kn_bytes_status(&isolation->libraries);
 }
 
-kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *requested)
+static kiln_status find_helper(kn_isolation *isolation, const char *requested)
 {
     char found[KN_PATH_BYTES];
     if (!requested || !*requested)
         requested = kn_env("KILN_HELPER");
     if (!requested && kn_child_find(found, sizeof found, "kiln-helper"))
         requested = found;
-    if (requested && strcmp(requested, "off") == 0)
+    if (requested && strcmp(requested, "off") == 0) {
+        if (isolation->asked == KILN_ISOLATION_ON)
+            kn_log(&isolation->logger, KILN_LOG_WARN, "drivers are not isolated, since the helper is \"off\"");
         return KILN_OK;
+    }
     if (requested && kn_file_describe(requested, &(kn_file_facts){0}) != ENOENT)
         return kn_copy_text(&isolation->helper, requested);
     kn_log(&isolation->logger, KILN_LOG_WARN,
@@ -60,14 +64,57 @@ kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *reques
     return KILN_OK;
 }
 
+/* A forked child cannot use the OpenCL that its parent has used, whoever loaded it. */
+kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *requested)
+{
+    KILN_TRY(find_helper(isolation, requested));
+    isolation->isolates = isolation->helper && kn_can_share_memory && isolation->asked != KILN_ISOLATION_OFF;
+    if (isolation->isolates && isolation->asked == KILN_ISOLATION_AUTO && kn_cl_check_process() == KILN_OK &&
+        kn_cl_is_applications()) {
+        isolation->isolates = false;
+        kn_log(&isolation->logger, KILN_LOG_INFO, "drivers are not isolated, since the application has loaded OpenCL");
+    }
+    return KILN_OK;
+}
+
+static kiln_status resolve_mode(kiln_isolation *mode)
+{
+    if ((unsigned)*mode > KILN_ISOLATION_OFF)
+        return KN_INVALID("open: isolation %d is not a kiln_isolation", (int)*mode);
+    const char *forced = kn_env("KILN_ISOLATION");
+    if (*mode != KILN_ISOLATION_AUTO || !forced)
+        return KILN_OK;
+    if (strcmp(forced, "on") != 0 && strcmp(forced, "off") != 0)
+        return KN_INVALID("open: KILN_ISOLATION is \"%s\"; it must be on or off", forced);
+    *mode = strcmp(forced, "on") == 0 ? KILN_ISOLATION_ON : KILN_ISOLATION_OFF;
+    return KILN_OK;
+}
+
+static kiln_status resolve_answer_seconds(double *seconds)
+{
+    const char *setting = *seconds == 0 ? kn_env("KILN_ANSWER_SECONDS") : NULL;
+    if (setting && strcmp(setting, "off") == 0)
+        *seconds = KILN_FOREVER;
+    else if (setting && !(kn_parse_double(seconds, setting, setting + strlen(setting)) && *seconds > 0))
+        return KN_INVALID("open: KILN_ANSWER_SECONDS is \"%s\"; it must be a number above 0, or off", setting);
+    if (!(*seconds >= 0) && *seconds != KILN_FOREVER)
+        return KN_INVALID("open: answer_seconds is %s; it must be positive, 0 or KILN_FOREVER",
+                          kn_number(*seconds).text);
+    return kn_take_seconds("open", seconds);
+}
+
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params)
 {
     *isolation = (kn_isolation){.logger = kn_logger_make(params->log, params->log_user),
                                 .probe_seconds = params->probe_seconds,
-                                .build_seconds = params->build_seconds};
+                                .build_seconds = params->build_seconds,
+                                .answer_seconds = params->answer_seconds,
+                                .asked = params->isolation};
     if (!(params->probe_seconds > 0 && params->build_seconds > 0))
         return KN_INVALID("open: probe_seconds is %s and build_seconds %s; both must be positive",
                           kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
+    KILN_TRY(resolve_mode(&isolation->asked));
+    KILN_TRY(resolve_answer_seconds(&isolation->answer_seconds));
     return kn_find_dir(&isolation->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE);
 }
 
@@ -91,6 +138,12 @@ kn_hash kn_isolation_subject(const kn_isolation *isolation, const char *kind, co
 kn_hash kn_start_subject(const kn_isolation *isolation)
 {
     return kn_isolation_subject(isolation, "start", NULL, 0);
+}
+
+kn_hash kn_device_subject(const kn_isolation *isolation, const kn_device *device)
+{
+    kn_hash fingerprint = kn_device_fingerprint(device);
+    return kn_isolation_subject(isolation, "device", fingerprint.bytes, KN_HASH_BYTES);
 }
 
 kn_hash kn_isolation_under_limits(const kn_isolation *isolation, const kn_hash *subject)
@@ -125,20 +178,27 @@ void kn_crash_marker_set(kn_crash_marker *marker, const kn_isolation *isolation,
     }
 }
 
-void kn_crash_marker_clear(kn_crash_marker *marker)
-{
-    if (marker->path)
-        kn_file_remove(marker->path);
-    kn_crash_marker_abandon(marker);
-}
-
-void kn_crash_marker_abandon(kn_crash_marker *marker)
+static void let_go(kn_crash_marker *marker)
 {
     if (!marker->path)
         return;
     kn_file_close(marker->handle);
     free(marker->path);
     marker->path = NULL;
+}
+
+void kn_crash_marker_clear(kn_crash_marker *marker)
+{
+    if (marker->path)
+        kn_file_remove(marker->path);
+    let_go(marker);
+}
+
+void kn_crash_marker_leave(const kn_isolation *isolation, const kn_hash *subject)
+{
+    kn_crash_marker marker;
+    kn_crash_marker_set(&marker, isolation, subject);
+    let_go(&marker);
 }
 
 typedef struct reaping {

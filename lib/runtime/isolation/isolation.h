@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "os/os.h"
+#include "runtime/driver/device.h"
 
 #include <kiln/bundle.h>
 
@@ -18,6 +19,9 @@ typedef struct kn_isolation {
     char *loader; /* The OpenCL loader's path, if the helper might otherwise get another. */
     double probe_seconds;
     double build_seconds;
+    double answer_seconds; /* This is 0 for the default, and may be infinite. */
+    kiln_isolation asked;
+    bool isolates;      /* Drivers run in processes of their own. The search clears this if none can be started. */
     kn_bytes libraries; /* The libraries of the installed drivers, each ending with a NUL. */
     kn_hash settings;   /* A hash of what selects the drivers and devices. It is part of every subject. */
     kn_hash drivers;    /* A stamp that changes when a driver is installed, updated or removed. */
@@ -30,7 +34,7 @@ typedef struct kn_isolation {
 kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *params);
 void kn_isolation_release(kn_isolation *isolation);
 
-/* These two complete it, before any driver is tested or loaded. */
+/* These two complete it, in this order, before any driver is tested or loaded. */
 kiln_status kn_isolation_find_drivers(kn_isolation *isolation);
 kiln_status kn_isolation_find_helper(kn_isolation *isolation, const char *requested);
 
@@ -44,6 +48,8 @@ kn_hash kn_isolation_subject(const kn_isolation *isolation, const char *kind, co
 
 /* The subject of the crash marker that a process holds while it lists devices or opens one. */
 kn_hash kn_start_subject(const kn_isolation *isolation);
+
+kn_hash kn_device_subject(const kn_isolation *isolation, const kn_device *device);
 
 /* Returns the subject as seen under this process's resource limits, if it has any. */
 kn_hash kn_isolation_under_limits(const kn_isolation *isolation, const kn_hash *subject);
@@ -62,8 +68,8 @@ typedef struct kn_crash_marker {
 void kn_crash_marker_set(kn_crash_marker *marker, const kn_isolation *isolation, const kn_hash *subject);
 void kn_crash_marker_clear(kn_crash_marker *marker);
 
-/* Leaves the marker behind as a dead process would, for a retry that reached no verdict. */
-void kn_crash_marker_abandon(kn_crash_marker *marker);
+/* Leaves a marker as a dead process would: for a driver's process that has died, or a retry that reached no verdict. */
+void kn_crash_marker_leave(const kn_isolation *isolation, const kn_hash *subject);
 
 /* Removes the subject's markers whose owners are dead, and returns whether there were any. */
 bool kn_crash_markers_reap(const kn_isolation *isolation, const kn_hash *subject);

@@ -1,1 +1,3 @@
-runtime_sources += files('helper.c', 'isolation.c', 'probe_lock.c', 'shortage.c', 'verdict.c')
+runtime_sources += files(
+  'channel.c', 'helper.c', 'isolation.c', 'probe_lock.c', 'requests.c', 'shared_heap.c', 'shortage.c', 'verdict.c',
+)

@@ -20,6 +20,7 @@ typedef enum resource {
 } resource;
 
 enum {
+    MAX_QUOTED_BYTES = 240,
     MAX_SIGNS = 7
 };
 
@@ -145,7 +146,12 @@ kn_shortage kn_shortage_find(const char *message)
     return shortage;
 }
 
-kn_span kn_most_relevant_line(const char *messages)
+bool kn_is_shortage_error(int error)
+{
+    return error == EMFILE || error == ENFILE || error == ENOMEM || error == EAGAIN || error == ENOSPC;
+}
+
+void kn_quote_last_words(char *text, size_t capacity, const char *messages)
 {
     const char *start = find_sign(&(resource){DISK}, messages);
     if (!start)
@@ -155,7 +161,12 @@ kn_span kn_most_relevant_line(const char *messages)
     while (start > messages && start[-1] != '\n')
         start--;
     start += strspn(start, " ");
-    return (kn_span){start, strcspn(start, "\r\n")};
+    /* The end of a line has the cause, after any long path. */
+    size_t length = strcspn(start, "\r\n");
+    size_t quoted = KN_MIN(length, MAX_QUOTED_BYTES);
+    *text = '\0';
+    if (length > 0)
+        snprintf(text, capacity, " (\"%.*s\")", (int)quoted, start + length - quoted);
 }
 
 void kn_verdict_blame_shortage(kn_verdict *verdict)

@@ -13,8 +13,12 @@ typedef struct kn_shortage {
 /* Returns the shortage that the message reports, or else one that exists now and that a compiler may not survive. */
 kn_shortage kn_shortage_find(const char *message);
 
-/* Returns the first line of a driver's messages that reports a shortage, or else the last line. */
-kn_span kn_most_relevant_line(const char *messages);
+/* Tells whether an errno value from starting a process reports a shortage. */
+bool kn_is_shortage_error(int error);
+
+/* Writes a space, and then in brackets the first line of a driver's messages that reports a shortage, or else the last
+ * line. With no messages it writes nothing. */
+void kn_quote_last_words(char *text, size_t capacity, const char *messages);
 
 /* Blames a failed verdict on a shortage, if kn_shortage_find finds one for its reason. */
 void kn_verdict_blame_shortage(kn_verdict *verdict);

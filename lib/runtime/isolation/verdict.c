@@ -20,7 +20,10 @@ enum {
     BAD_SECONDS = 16 * 60,
     MAX_LENGTHENINGS = 5,
     /* A driver may hide its GPU for a while, as NVIDIA's does after a suspend, with no change that Kiln can see. */
-    NO_GPU_SECONDS = 60 * 60
+    NO_GPU_SECONDS = 60 * 60,
+    /* One death may be another program's fault, or a suspend's. A day's use without one forgives them all. */
+    FORGIVEN_DEATHS = 2,
+    QUIET_SECONDS = 24 * 60 * 60
 };
 
 void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, ...)
@@ -88,12 +91,15 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     return KILN_OK;
 }
 
+static int64_t holding_seconds(kn_health health, uint32_t attempts)
+{
+    return (int64_t)(health == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS) << 2 * KN_MIN(attempts - 1, MAX_LENGTHENINGS);
+}
+
 static bool is_due_for_retry(const kn_verdict *verdict)
 {
     int64_t age = (int64_t)time(NULL) - verdict->time;
-    int64_t first = verdict->health == KN_BAD ? BAD_SECONDS : UNSURE_SECONDS;
-    return verdict->health != KN_GOOD &&
-           (age < 0 || age >= first << 2 * KN_MIN(verdict->attempts - 1, MAX_LENGTHENINGS));
+    return verdict->health != KN_GOOD && (age < 0 || age >= holding_seconds(verdict->health, verdict->attempts));
 }
 
 static bool load(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict)
@@ -157,4 +163,25 @@ void kn_verdict_store(const kn_isolation *isolation, const kn_hash *subject, kn_
         kn_log(&isolation->logger, KILN_LOG_WARN, "the next start will test the driver again: %s", kiln_last_error());
     free(text.data);
     free(path);
+}
+
+/* The deaths have a verdict of their own, whose attempts count them, since the device passes its test in between. */
+bool kn_verdict_note_death(const kn_isolation *isolation, const kn_hash *device, const char *cause)
+{
+    kn_hash subject = kn_isolation_subject(isolation, "deaths", device->bytes, KN_HASH_BYTES);
+    kn_hash stored_as = kn_isolation_under_limits(isolation, &subject);
+    kn_verdict deaths;
+    uint32_t earlier = load(isolation, &stored_as, &deaths) ? deaths.attempts : 0;
+    int64_t left_out = earlier > FORGIVEN_DEATHS ? holding_seconds(KN_BAD, earlier - FORGIVEN_DEATHS) : 0;
+    if (earlier > 0 && (int64_t)time(NULL) - deaths.time > left_out + QUIET_SECONDS)
+        earlier = 0;
+    deaths = (kn_verdict){.attempts = earlier};
+    kn_verdict_set(&deaths, KN_UNSURE, "%s", cause);
+    kn_verdict_store(isolation, &subject, &deaths);
+    if (earlier < FORGIVEN_DEATHS)
+        return false;
+    kn_verdict verdict = {.attempts = earlier - FORGIVEN_DEATHS};
+    kn_verdict_set(&verdict, KN_BAD, "it keeps dying in sound kernels: %.500s", cause);
+    kn_verdict_store(isolation, device, &verdict);
+    return true;
 }

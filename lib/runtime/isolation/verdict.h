@@ -43,4 +43,8 @@ bool kn_verdict_load(const kn_isolation *isolation, const kn_hash *subject, kn_v
 /* A failure under resource limits holds only under the same limits. One that came from a shortage is not stored. */
 void kn_verdict_store(const kn_isolation *isolation, const kn_hash *subject, kn_verdict *verdict);
 
+/* Counts a death of the device's driver in kernels that are trusted. The third within a short time gives the device a
+ * bad verdict, as does each further one, for longer each time. It returns whether this one did. */
+bool kn_verdict_note_death(const kn_isolation *isolation, const kn_hash *device, const char *cause);
+
 #endif

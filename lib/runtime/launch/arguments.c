@@ -117,20 +117,20 @@ kiln_status kn_args_check(const kiln_kernel *kernel, const kiln_arg *args, size_
 
 static cl_int set_arg(const kiln_kernel *kernel, cl_uint index, const kiln_arg *arg)
 {
-    const kn_cl *cl = kernel->context->cl;
+    const kiln_context *context = kernel->context;
     if (arg->kind == KILN_ARG_BUFFER || arg->kind == KILN_ARG_IMAGE) {
         cl_mem memory =
             arg->kind == KILN_ARG_BUFFER ? kn_buffer_memory(arg->as.buffer) : kn_image_memory(arg->as.image);
-        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_mem), &memory);
+        return kn_set_object_argument(context, kernel->handle, index, memory);
     }
     if (arg->kind == KILN_ARG_SAMPLER) {
         const kn_sampler *sampler = kn_handle_object(arg->as.sampler);
-        return cl->clSetKernelArg(kernel->handle, index, sizeof(cl_sampler), &sampler->handle);
+        return kn_set_object_argument(context, kernel->handle, index, sampler->handle);
     }
     const void *value = arg->kind == KILN_ARG_LOCAL   ? NULL
                         : arg->kind == KILN_ARG_VALUE ? arg->as.value
                                                       : arg->as.scalar;
-    return cl->clSetKernelArg(kernel->handle, index, arg->bytes, value);
+    return context->cl->clSetKernelArg(kernel->handle, index, arg->bytes, value);
 }
 
 cl_int kn_args_set(const kiln_kernel *kernel, const kiln_arg *args, size_t count)

@@ -101,6 +101,8 @@ static kiln_status enqueue(kn_queue *queue, kiln_kernel *original, const kn_ndra
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, original->name);
     kn_lock(&kernel->lock);
+    if (kernel->context->device.proxy)
+        kn_proxy_label(kernel->handle, original->name, original->program->is_trusted);
     cl_int error = kn_args_set(kernel, args, original->arg_count);
     if (error == CL_SUCCESS && coarsened.kernel)
         error = kn_coarsened_set_args(&coarsened);

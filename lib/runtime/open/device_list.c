@@ -37,6 +37,18 @@ kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char
     return KILN_OK;
 }
 
+void kn_device_list_take_back(kiln_device_list *list, const kn_proxy *proxy, size_t first_rejection)
+{
+    for (size_t i = list->device_count; i-- > 0;) {
+        if (list->devices[i].proxy != proxy)
+            continue;
+        kn_device_release(&list->devices[i]);
+        kn_device_take(list->devices, &list->device_count, i);
+    }
+    while (list->rejection_count > first_rejection)
+        free(kn_drop_const(list->rejections[--list->rejection_count].name));
+}
+
 /* The ids of identical cards differ by their position in the driver's order. */
 static kiln_status name_device(kn_device *device, const kiln_device_list *list)
 {
@@ -59,6 +71,8 @@ static kiln_status add_device(kiln_device_list *list, const kn_platforms *platfo
     kn_device device;
     kiln_status status = kn_device_query(&device, platforms->functions[index], platforms->ids[index], id);
     device.driver = platforms->driver;
+    device.proxy = platforms->proxy;
+    device.info.is_isolated = platforms->proxy != NULL;
     if (status == KILN_OK)
         status = name_device(&device, list);
     const char *defect = status == KILN_OK ? defect_of(&device, params) : kiln_last_error();
@@ -106,7 +120,8 @@ static kiln_status add_platform(kiln_device_list *list, const kn_platforms *plat
 {
     const kn_cl *cl = platforms->functions[index];
     cl_platform_id platform = platforms->ids[index];
-    if (kn_pocl_is_remote() && kn_stdin_is_ready() && platform_says(cl, platform, CL_PLATFORM_VERSION, "PoCL 7.1"))
+    if (!platforms->proxy && kn_pocl_is_remote() && kn_stdin_is_ready() &&
+        platform_says(cl, platform, CL_PLATFORM_VERSION, "PoCL 7.1"))
         return reject_platform(list, cl, platform,
                                "PoCL-Remote 7.1 would read standard input, and hang; give the program one that stays "
                                "open and silent");
@@ -130,38 +145,41 @@ static kiln_status reject_driver(kiln_device_list *list, const char *driver, kil
 }
 
 /* The loader skips a broken driver silently, so if platforms are missing, each driver is checked by itself. */
-static kiln_status reject_missing(kiln_device_list *list, kn_span libraries, size_t platform_count)
+static kiln_status reject_missing(kiln_device_list *list, kn_proxy *proxy, kn_span libraries, size_t platform_count)
 {
     const char *names = libraries.bytes;
     size_t count = 0;
     for (size_t at = 0; at < libraries.size; at += strlen(names + at) + 1)
         count++;
     for (size_t at = 0; count > platform_count && at < libraries.size; at += strlen(names + at) + 1)
-        KILN_TRY(reject_driver(list, names + at, kn_driver_check(names + at)));
+        KILN_TRY(reject_driver(list, names + at,
+                               proxy ? kn_proxy_check_driver(proxy, names + at) : kn_driver_check(names + at)));
     return KILN_OK;
 }
 
-static kiln_status add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+static kiln_status add_driver(kiln_device_list *list, kn_proxy *proxy, const char *driver, kn_span libraries,
                               const kiln_open_params *params)
 {
     kn_platforms platforms;
-    kiln_status status = kn_platforms_get(&platforms, driver);
+    kiln_status status = proxy ? kn_proxy_load(proxy, &platforms, driver) : kn_platforms_get(&platforms, driver);
     if (status != KILN_OK)
         return *driver ? reject_driver(list, driver, status) : status;
     for (cl_uint i = 0; i < platforms.count; i++)
         KILN_TRY(add_platform(list, &platforms, i, params));
-    return *driver ? KILN_OK : reject_missing(list, libraries, platforms.count);
+    return *driver ? KILN_OK : reject_missing(list, proxy, libraries, platforms.count);
 }
 
-kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+kiln_status kn_device_list_add_driver(kiln_device_list *list, kn_proxy *proxy, const char *driver, kn_span libraries,
                                       const kiln_open_params *params)
 {
+    if (proxy)
+        return add_driver(list, proxy, driver, libraries, params);
     /* While one thread sets up PoCL's devices, another gets none, or gets them half made. No test runs under this lock,
      * so it holds up no cancelling for long. */
     static kn_mutex listing_lock = KN_MUTEX_INIT;
     KILN_TRY(kn_cl_claim_process());
     kn_lock(&listing_lock);
-    kiln_status status = add_driver(list, driver, libraries, params);
+    kiln_status status = add_driver(list, NULL, driver, libraries, params);
     kn_unlock(&listing_lock);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "os/os.h"
 #include "runtime/driver/device.h"
+#include "runtime/proxy/proxy.h"
 
 enum {
     KN_MAX_DEVICES = 128,
@@ -27,11 +28,15 @@ struct kiln_device_list {
 /* device_list.c: the list itself. */
 
 /* Loads a driver, or the loader if the name is empty, and adds its devices in order without probing them. `libraries`
- * are those that the loader should load, each ending with a NUL. Any that it cannot load are rejected. */
-kiln_status kn_device_list_add_driver(kiln_device_list *list, const char *driver, kn_span libraries,
+ * are those that the loader should load, each ending with a NUL. Any that it cannot load are rejected. They
+ * are loaded into the proxy's process, or if that is NULL, into this one. */
+kiln_status kn_device_list_add_driver(kiln_device_list *list, kn_proxy *proxy, const char *driver, kn_span libraries,
                                       const kiln_open_params *params);
 
 kiln_status kn_device_list_reject(kiln_device_list *list, const char *name, const char *reason);
+
+/* Removes the proxy's devices, and the rejections from this one on. */
+void kn_device_list_take_back(kiln_device_list *list, const kn_proxy *proxy, size_t first_rejection);
 
 /* Rejects a device that is on the list. If its card has a fallback, that takes its place. */
 kiln_status kn_device_list_drop(kiln_device_list *list, size_t index, const char *reason);

@@ -2,10 +2,13 @@
  *
  * Kiln uses the loader if the helper survives listing through it, since the loader finds drivers that Kiln would not.
  * Otherwise each driver is tried alone, and those that survive are loaded directly. Each device must then pass a
- * probe. The host device needs none of this, and joins the list last. */
+ * probe. The host device needs none of this, and joins the list last.
+ *
+ * An isolated driver is loaded into a process of its own, which the chosen device's context then keeps. */
 #include "runtime/open/device_list.h"
 
 #include "base/utf8.h"
+#include "runtime/isolation/shortage.h"
 #include "runtime/open/lifecycle.h"
 
 #include <ctype.h>
@@ -14,8 +17,9 @@
 typedef struct search {
     kiln_device_list *list;
     kn_prober *prober;
-    kn_device host; /* This is empty if it is not offered, or once it is on the list. */
-    size_t tested;  /* This many devices at the front of the list have passed their probe. */
+    kn_device host;   /* This is empty if it is not offered, or once it is on the list. */
+    size_t tested;    /* This many devices at the front of the list have passed their probe. */
+    kn_bytes proxies; /* Pointers to those that have been started. */
     bool keeps_signals;
     kn_crash_marker marker;
 } search;
@@ -26,17 +30,80 @@ static bool passes(search *state, const kn_verdict *verdict)
     return verdict->health == KN_GOOD;
 }
 
-static kiln_status add_driver(search *state, const char *driver, const kn_verdict *listing)
+static kiln_status add_in_process(search *state, const char *driver)
 {
-    /* Another machine's server may have started since the listing. */
-    if (state->prober->wants_only_gpus && listing->offer == KN_OFFERS_NO_GPU && !kn_pocl_is_remote())
-        return KILN_OK;
+    const kn_isolation *isolation = state->prober->isolation;
     KILN_TRY(kn_cl_claim_process());
-    if (!state->keeps_signals)
+    if (!state->keeps_signals) {
+        kn_hash start = kn_start_subject(isolation);
+        kn_crash_marker_set(&state->marker, isolation, &start);
         kn_signals_keep();
+    }
     state->keeps_signals = true;
-    return kn_device_list_add_driver(state->list, driver, kn_isolation_libraries(state->prober->isolation),
+    return kn_device_list_add_driver(state->list, NULL, driver, kn_isolation_libraries(isolation),
                                      state->prober->params);
+}
+
+/* A driver that has died here though its verdict was good is tested again at the next start. */
+static kiln_status judge_loss(search *state, const kn_proxy_loss *loss, kn_verdict *listing)
+{
+    if (loss->cause == KN_END_ASKED)
+        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while listing the devices");
+    if (loss->cause == KN_END_NO_GREETING)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "it did not answer as version %s does", KN_VERSION);
+    kn_verdict_set(listing, KN_UNSURE, "as it listed its devices, %.500s", loss->text);
+    listing->shortage = loss->cause == KN_END_FAULT ? KILN_OK : KILN_ERR_OUT_OF_MEMORY;
+    kn_hash start = kn_start_subject(state->prober->isolation);
+    if (loss->cause == KN_END_FAULT)
+        kn_crash_marker_leave(state->prober->isolation, &start);
+    return KILN_OK;
+}
+
+/* KILN_ERR_UNSUPPORTED means that the helper does not work. Where there are no means to start it, a driver in this
+ * process would run short too. */
+static kiln_status add_isolated(search *state, const char *driver, kn_verdict *listing)
+{
+    const kn_isolation *isolation = state->prober->isolation;
+    kn_proxy *proxy = NULL;
+    if (!kn_bytes_reserve(&state->proxies, sizeof(kn_proxy *)))
+        return KILN_ERR_OUT_OF_MEMORY;
+    kiln_status status = kn_proxy_start(&proxy, isolation);
+    if (status != KILN_OK && status != KILN_ERR_UNSUPPORTED) {
+        kn_verdict_set(listing, KN_UNSURE, "%s", kiln_last_error());
+        listing->shortage = status;
+        kn_verdict_blame_shortage(listing);
+        return KILN_OK;
+    }
+    KILN_TRY(status);
+    kn_bytes_append(&state->proxies, &proxy, sizeof(kn_proxy *));
+    kn_proxy_allow_cancelling(proxy, kn_prober_proceeds, state->prober);
+    size_t rejections = state->list->rejection_count;
+    status =
+        kn_device_list_add_driver(state->list, proxy, driver, kn_isolation_libraries(isolation), state->prober->params);
+    const kn_proxy_loss *loss = kn_proxy_loss_of(proxy);
+    if (!loss)
+        return status;
+    kn_device_list_take_back(state->list, proxy, rejections);
+    return judge_loss(state, loss, listing);
+}
+
+/* Does nothing unless the listing's verdict is good, and may then still change that. */
+static kiln_status add_driver(search *state, const char *driver, kn_verdict *listing)
+{
+    kn_isolation *isolation = state->prober->isolation;
+    /* Another machine's server may have started since the listing. */
+    if (listing->health != KN_GOOD ||
+        (state->prober->wants_only_gpus && listing->offer == KN_OFFERS_NO_GPU && !kn_pocl_is_remote()))
+        return KILN_OK;
+    if (!isolation->isolates)
+        return add_in_process(state, driver);
+    kiln_status status = add_isolated(state, driver, listing);
+    if (status != KILN_ERR_UNSUPPORTED)
+        return status;
+    kn_log(&isolation->logger, KILN_LOG_WARN, "drivers are not isolated, since %s does not work: %s", isolation->helper,
+           kiln_last_error());
+    isolation->isolates = false;
+    return add_in_process(state, driver);
 }
 
 static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
@@ -47,9 +114,10 @@ static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
         const char *driver = libraries->data + at;
         kn_verdict verdict;
         KILN_TRY(kn_probe_driver(state->prober, driver, &verdict));
+        KILN_TRY(add_driver(state, driver, &verdict));
         found_culprit = found_culprit || verdict.health != KN_GOOD;
-        KILN_TRY(passes(state, &verdict) ? add_driver(state, driver, &verdict)
-                                         : kn_device_list_reject(state->list, driver, verdict.reason));
+        if (!passes(state, &verdict))
+            KILN_TRY(kn_device_list_reject(state->list, driver, verdict.reason));
     }
     return found_culprit ? KILN_OK : kn_device_list_reject(state->list, "the OpenCL loader", loader->reason);
 }
@@ -57,17 +125,19 @@ static kiln_status add_drivers_singly(search *state, const kn_verdict *loader)
 static kiln_status add_drivers(search *state)
 {
     kn_isolation *isolation = state->prober->isolation;
-    KILN_TRY(kn_cl_check_process());
     KILN_TRY(kn_isolation_find_drivers(isolation));
     if (state->prober->wants_only_gpus && !kn_drivers_may_offer_gpu(kn_isolation_libraries(isolation)))
         return KILN_OK;
     KILN_TRY(kn_isolation_find_helper(isolation, state->prober->params->helper_path));
+    if (!isolation->isolates)
+        KILN_TRY(kn_cl_check_process());
     kn_hash start = kn_start_subject(isolation);
     state->prober->follows_crash = kn_crash_markers_reap(isolation, &start);
-    kn_crash_marker_set(&state->marker, isolation, &start);
     kn_verdict loader;
     KILN_TRY(kn_probe_driver(state->prober, "", &loader));
-    KILN_TRY(passes(state, &loader) ? add_driver(state, "", &loader) : add_drivers_singly(state, &loader));
+    KILN_TRY(add_driver(state, "", &loader));
+    if (!passes(state, &loader))
+        KILN_TRY(add_drivers_singly(state, &loader));
     kn_fallbacks_set_aside(state->list);
     return KILN_OK;
 }
@@ -209,12 +279,11 @@ static kiln_status find_best(search *state, kn_device *device)
     const char *selector = kn_device_selector(params);
     bool stands_in = kn_host_may_stand_in(&state->host, params);
     bool is_preferred = stands_in && params->prefer_host && params->family != KILN_FAMILY_GPU && !kn_cl_is_simulated();
-    /* A forked child looks for no driver of its own accord, since that takes locks of the C library's. */
-    bool comes_first = kn_host_is_named(selector) || (stands_in && kn_fork_generation() > 0) ||
-                       (is_preferred && selector && kn_match_in_any_case(selector, "cpu"));
+    bool comes_first =
+        kn_host_is_named(selector) || (is_preferred && selector && kn_match_in_any_case(selector, "cpu"));
     state->prober->wants_only_gpus = is_preferred || comes_first;
     kiln_status status = comes_first ? KILN_OK : take_from_drivers(state, device);
-    if (status == KILN_ERR_FORKED)
+    if (status == KILN_ERR_FORKED && !stands_in)
         return status;
     KILN_TRY(keep_advice(state, status));
     if (device->id)
@@ -242,6 +311,19 @@ static kiln_status describe_host(search *state)
     return kn_host_is_offered() ? kn_host_describe(&state->host, params) : KILN_OK;
 }
 
+/* Ends every driver's process but that of the chosen device, which may be NULL. */
+static void end_proxies(const search *state, const kn_device *chosen)
+{
+    kn_proxy *const *proxies = (void *)state->proxies.data;
+    for (size_t i = 0; i < state->proxies.size / sizeof(kn_proxy *); i++) {
+        if (chosen && proxies[i] == chosen->proxy)
+            kn_proxy_allow_cancelling(proxies[i], NULL, NULL);
+        else
+            kn_proxy_destroy(proxies[i]);
+    }
+    free(state->proxies.data);
+}
+
 /* Finds the best device, or without `device` lists them all. */
 static kiln_status run_search(kiln_device_list **list, kn_device *device, kn_prober *prober)
 {
@@ -254,9 +336,11 @@ static kiln_status run_search(kiln_device_list **list, kn_device *device, kn_pro
     kn_device_release(&state.host);
     if (state.keeps_signals)
         kn_signals_restore();
-    if (prober->follows_crash && (status == KILN_ERR_CANCELLED || (*list)->ran_short))
-        kn_crash_marker_abandon(&state.marker);
+    end_proxies(&state, device);
     kn_crash_marker_clear(&state.marker);
+    kn_hash start = kn_start_subject(prober->isolation);
+    if (prober->follows_crash && (status == KILN_ERR_CANCELLED || (*list)->ran_short))
+        kn_crash_marker_leave(prober->isolation, &start);
     for (const kiln_rejection *left = (*list)->rejections; left < (*list)->rejections + (*list)->rejection_count;
          left++)
         kn_log(&prober->isolation->logger, KILN_LOG_INFO, "not using %s: %s", left->name, left->reason);

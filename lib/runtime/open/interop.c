@@ -79,6 +79,11 @@ static kiln_status check_driver(kiln_context *context, const char *op)
     if (context->device.is_host)
         return KN_FAIL(KILN_ERR_UNSUPPORTED,
                        "%s: the host device takes no OpenCL objects; open the device with KILN_REQUIRE_COMPILER", op);
+    if (context->device.proxy)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "%s: the driver runs in another process; load OpenCL before opening the device, or open it with "
+                       "KILN_ISOLATION_OFF",
+                       op);
     return KILN_OK;
 }
 
@@ -222,10 +227,10 @@ kiln_status kiln_adopt_image(kiln_context *context, kiln_image **image, cl_mem h
     return kn_image_register(image, &fields);
 }
 
-/* The host device's objects would crash the OpenCL loader. */
+/* The objects of the host device and of a proxy would crash the OpenCL loader. */
 static bool can_lend(const kiln_context *context)
 {
-    return context && !context->device.is_host;
+    return context && !context->device.is_host && !context->device.proxy;
 }
 
 cl_context kiln_cl_context(const kiln_context *context)

@@ -138,19 +138,26 @@ static kiln_status create_context(kiln_context *context)
     cl_int error = CL_SUCCESS;
     if (!context->handle)
         context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
+    if (error != CL_SUCCESS)
+        KILN_TRY(kn_context_check_process(context, "open the device"));
     KILN_TRY(kn_cl_status(error, "open the device"));
+    context->staging.source = (kn_staging_source){context->cl, context->handle, device->id,
+                                                  device->proxy ? kn_proxy_heap(device->proxy) : NULL};
     return kiln_queue_create(context, &context->default_queue);
 }
 
 static kiln_status create_context_in_driver(kiln_context *context)
 {
-    kn_crash_marker marker;
+    kn_crash_marker marker = {0};
     kn_hash subject = kn_start_subject(&context->isolation);
-    kn_crash_marker_set(&marker, &context->isolation, &subject);
-    kn_signals_keep();
+    if (!context->device.proxy)
+        kn_crash_marker_set(&marker, &context->isolation, &subject);
+    kn_driver_enter(&context->device);
     kiln_status status = create_context(context);
-    kn_signals_restore();
+    kn_driver_leave(&context->device);
     kn_crash_marker_clear(&marker);
+    if (kn_context_has_crashed(context))
+        kn_crash_marker_leave(&context->isolation, &subject);
     return status;
 }
 
@@ -159,6 +166,8 @@ static kiln_status start(kiln_context *context, const kiln_open_params *resolved
     const kn_device *device = &context->device;
     context->cl = device->cl;
     KILN_TRY(kn_quirks_query(&context->quirks, device));
+    if (device->proxy)
+        kn_proxy_serve(device->proxy, device, &context->quirks);
     context->hints = hints_for(&device->info, device->is_host ? KILN_FAMILY_CPU : resolved->family);
     const char *sub_groups = kn_env("KILN_SUB_GROUPS");
     if (!sub_groups || strcmp(sub_groups, "off") != 0)
@@ -169,6 +178,17 @@ static kiln_status start(kiln_context *context, const kiln_open_params *resolved
     kn_log(&context->logger, KILN_LOG_INFO, "opened %s (%s, driver %s)", device->info.name, device->info.platform,
            device->info.driver_version);
     return offer_clblast(context, resolved);
+}
+
+/* The context owns its device's proxy, unless it is bare. */
+static void release_device(kiln_context *context)
+{
+    if (context->handle)
+        context->cl->clReleaseContext(context->handle);
+    context->handle = NULL;
+    if (!context->is_bare)
+        kn_proxy_destroy(context->device.proxy);
+    kn_device_release(&context->device);
 }
 
 /* A device that has a good verdict may still refuse to open, as when another program has it to itself. */
@@ -188,11 +208,8 @@ static kiln_status start_or_take_host(kiln_context *context, const kiln_open_par
         return status;
     }
     kn_log(&context->logger, KILN_LOG_WARN, "using the host device, since %s", advice);
-    if (context->handle)
-        context->cl->clReleaseContext(context->handle);
-    context->handle = NULL;
+    release_device(context);
     context->lost = false;
-    kn_device_release(&context->device);
     context->device = host;
     return start(context, resolved);
 }
@@ -201,6 +218,8 @@ static kiln_status start_bare(kiln_context **context, const kn_device *device, c
 {
     KILN_TRY(allocate(context));
     KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
+    (*context)->device.proxy = device->proxy;
+    (*context)->is_bare = true;
     if (adopted)
         KILN_TRY(kn_cl_status(device->cl->clRetainContext(adopted), "adopt context"));
     (*context)->handle = adopted;
@@ -235,6 +254,11 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     if (resolved.require & ~(unsigned)KNOWN_REQUIREMENTS)
         return KN_INVALID("open: require is 0x%x, which has unknown flags", resolved.require);
 
+    if (adoption && resolved.isolation == KILN_ISOLATION_ON)
+        return KN_INVALID("adopt context: isolation is KILN_ISOLATION_ON, but the cl_context is in this process");
+    if (adoption && resolved.isolation == KILN_ISOLATION_AUTO)
+        resolved.isolation = KILN_ISOLATION_OFF;
+
     KILN_TRY(allocate(context));
     kiln_context *made = *context;
     KILN_TRY(kn_isolation_init(&made->isolation, &resolved));
@@ -246,6 +270,8 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     kn_prober prober = {.isolation = &made->isolation, .params = &resolved, .bundle = *bundle};
     KILN_TRY(adoption ? kn_device_adopt(made, &prober, adoption) : kn_device_find(&made->device, &prober));
     KILN_TRY(adoption ? start(made, &resolved) : start_or_take_host(made, &resolved));
+    if (made->device.proxy)
+        kn_proxy_end_opening(made->device.proxy, &made->device);
     KILN_TRY(start_verifier(made, resolved));
     KILN_TRY(kn_bundles_hand_over(made, *bundle));
     return adoption ? KILN_OK : kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
@@ -275,15 +301,30 @@ kiln_status kiln_adopt_context(kiln_context **context, cl_context handle, cl_dev
     return open_or_close(context, params, &(kn_adoption){handle, device});
 }
 
+/* What the device still uses cannot be freed. The application's callbacks have all run once this returns. */
+static void leave_behind(kiln_context *context)
+{
+    kn_worker_stop(&context->programs->storer);
+    kn_log(&context->logger, KILN_LOG_WARN, "%s goes on with the abandoned work, and the context's memory stays in use",
+           context->device.info.name);
+    context->logger = context->isolation.logger = (kn_logger){0};
+}
+
 static void destroy(kiln_context *context)
 {
+    if (context->device.proxy && !context->is_bare)
+        kn_proxy_begin_closing(context->device.proxy);
     kn_worker_stop(&context->builder);
     kn_worker_stop(&context->notifier);
+    if (kn_queues_are_stuck(context)) {
+        leave_behind(context);
+        return;
+    }
     kn_worker_stop(&context->watcher);
     kn_queues_destroy(context);
     if (kn_context_take_unreported(context, "close") != KILN_OK)
         kn_log(&context->logger, KILN_LOG_ERROR, "%s", kiln_last_error());
-    kn_staging_release(context);
+    kn_staging_release(&context->staging);
     kn_fences_destroy(context);
     for (const kn_buffer *buffer; (buffer = kn_list_first(&context->buffers));)
         kiln_buffer_destroy(&(kiln_buffer *){buffer->self});
@@ -297,9 +338,7 @@ static void destroy(kiln_context *context)
     kn_choices_destroy(&context->choices);
     kn_ended_views_release(context);
     kn_profile_release(&context->profile, &context->logger);
-    if (context->handle)
-        context->cl->clReleaseContext(context->handle);
-    kn_device_release(&context->device);
+    release_device(context);
     kn_isolation_release(&context->isolation);
     kn_worker_destroy(&context->builder);
     kn_worker_destroy(&context->notifier);

@@ -26,11 +26,15 @@ typedef struct kn_prober {
 kiln_status kn_probe_driver(kn_prober *prober, const char *driver, kn_verdict *verdict);
 kiln_status kn_probe_device(kn_prober *prober, const kn_device *device, kn_verdict *verdict);
 
-/* Opens a bare context in this process, around `adopted` unless that is NULL, and runs the probe on it. */
+/* Takes a kn_prober. It reports progress, and returns false if the application cancels. */
+bool kn_prober_proceeds(void *prober);
+
+/* Opens a bare context where the device's driver is, around `adopted` unless that is NULL, and runs the probe on it. */
 kiln_status kn_probe_in_process(const kn_device *device, cl_context adopted, const kn_item *bundled,
                                 kn_verdict *verdict);
 
-/* discovery.c: finds the best device that meets the params and passes its probe. The caller releases the device. */
+/* discovery.c: finds the best device that meets the params and passes its probe. The caller releases the device,
+ * and destroys its proxy. */
 kiln_status kn_device_find(kn_device *device, kn_prober *prober);
 
 typedef struct kn_adoption {

@@ -9,7 +9,7 @@
 static const char running_a_test[] = "running a test";
 static const double wait_seconds = 0.02;
 
-static bool proceed(void *user)
+bool kn_prober_proceeds(void *user)
 {
     kn_prober *prober = user;
     kn_probe_lock_heartbeat(&prober->lock);
@@ -27,7 +27,7 @@ static kiln_status ask_helper(kn_prober *prober, const char *driver, const kn_de
 {
     kn_helper_request request = {.doing = device ? running_a_test : "listing its devices",
                                  .seconds = prober->isolation->probe_seconds,
-                                 .proceed = proceed,
+                                 .proceed = kn_prober_proceeds,
                                  .user = prober};
     request.fields[KN_REQUEST_TASK] = kn_text_span(device ? "probe" : "list");
     request.fields[KN_REQUEST_DRIVER] = kn_text_span(driver);
@@ -63,6 +63,9 @@ static kiln_status probe(kn_prober *prober, const kn_device *device, const kn_it
     if (status != KILN_ERR_UNSUPPORTED)
         return status;
     status = kn_probe_in_process(device, prober->adopted, bundled, verdict);
+    const kn_proxy_loss *loss = kn_proxy_loss_of(device->proxy);
+    if (loss && loss->cause == KN_END_ASKED)
+        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while %s", running_a_test);
     if (status != KILN_OK)
         kn_verdict_set_failure(verdict, status, running_a_test);
     kn_verdict_blame_shortage(verdict);
@@ -101,7 +104,7 @@ static kiln_status await_verdict(kn_prober *prober, const kn_hash *subject, cons
             return load_verdict(prober, subject, needs_offer, verdict) ? KILN_OK : KILN_ERR_NOT_READY;
         if (is_first)
             kn_log(&prober->isolation->logger, KILN_LOG_INFO, "waiting for another start's test of %s", name);
-        if (!proceed(prober))
+        if (!kn_prober_proceeds(prober))
             return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while waiting for a test of %s", name);
         kn_sleep(wait_seconds);
     }
@@ -131,7 +134,6 @@ kiln_status kn_probe_driver(kn_prober *prober, const char *driver, kn_verdict *v
 
 kiln_status kn_probe_device(kn_prober *prober, const kn_device *device, kn_verdict *verdict)
 {
-    kn_hash fingerprint = kn_device_fingerprint(device);
-    kn_hash subject = kn_isolation_subject(prober->isolation, "device", fingerprint.bytes, KN_HASH_BYTES);
+    kn_hash subject = kn_device_subject(prober->isolation, device);
     return obtain_verdict(prober, &subject, device->driver, device, verdict);
 }

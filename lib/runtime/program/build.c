@@ -34,7 +34,8 @@ static kn_hash subject_of(const kn_program *program)
 void kn_program_mark(kn_crash_marker *marker, const kn_program *program)
 {
     kn_hash subject = subject_of(program);
-    kn_crash_marker_set(marker, &program->context->isolation, &subject);
+    if (!program->context->device.proxy)
+        kn_crash_marker_set(marker, &program->context->isolation, &subject);
 }
 
 /* Returns KILN_ERR_NOT_READY on a miss. */
@@ -61,7 +62,7 @@ static kiln_status load_from_cache(const build *state)
 
 static bool is_still_open(void *context)
 {
-    return !kn_worker_is_stopping(&((kiln_context *)context)->builder);
+    return !kn_worker_is_stopping(&((kiln_context *)context)->builder) && !((kiln_context *)context)->is_abandoned;
 }
 
 /* Builds from the item, or from the source if that is NULL. KILN_ERR_UNSUPPORTED means that the helper cannot do it. */
@@ -235,7 +236,8 @@ static void record(kn_program *program, origin from, double start)
 static kiln_status try_every_origin(build *state)
 {
     kn_program *program = state->program;
-    const kn_isolation *isolation = &program->context->isolation;
+    kiln_context *context = program->context;
+    const kn_isolation *isolation = &context->isolation;
     kn_hash subject = subject_of(program);
     kn_verdict_load(isolation, &subject, &state->verdict);
     /* Users kill programs too, so a dead process's marker only sends the build to the helper. */
@@ -244,13 +246,16 @@ static kiln_status try_every_origin(build *state)
     kn_crash_marker marker = {0};
     kn_program_mark(&marker, program);
     kiln_status status = try_origin(state);
-    while (status == KILN_ERR_NOT_READY && state->from++ != FROM_SOURCE)
+    while (status == KILN_ERR_NOT_READY && !kn_proxy_loss_of(context->device.proxy) && state->from++ != FROM_SOURCE)
         status = try_origin(state);
     if (state->verdict.health != KN_GOOD && !state->build_key->is_derived)
-        atomic_store(&program->context->programs->compiler_has_failed, true);
-    if (state->suspect && (status == KILN_ERR_CANCELLED || state->verdict.shortage != KILN_OK))
-        kn_crash_marker_abandon(&marker);
+        atomic_store(&context->programs->compiler_has_failed, true);
     kn_crash_marker_clear(&marker);
+    if (kn_context_has_crashed(context) ||
+        (state->suspect && (status == KILN_ERR_CANCELLED || state->verdict.shortage != KILN_OK)))
+        kn_crash_marker_leave(isolation, &subject);
+    if (status != KILN_OK)
+        KILN_TRY(kn_context_check_process(context, program->name));
     return status;
 }
 

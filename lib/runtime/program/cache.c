@@ -27,6 +27,11 @@ kn_hash kn_cache_key(const kn_cache *cache, const kn_hash *program_key, const kn
     kn_hash key = *program_key;
     /* The device's identity has the variables as they were at opening, but some drivers read them at each build. */
     kn_hash_add_build_variables(&key, device->info.platform);
+    /* An isolated driver keeps those of its start, and so builds something else under the same variables. */
+    kn_hash variables = {0};
+    kn_hash_add_build_variables(&variables, device->info.platform);
+    if (device->proxy && !kn_hash_equal(&variables, &device->variables))
+        kn_hash_add_text(&key, "isolated");
     /* No key covers a header that a variable adds, so such an entry gets a key that is never asked for again. */
     if (kn_build_variables_have(device->info.platform, "-include") ||
         kn_build_variables_have(device->info.platform, "-imacros"))

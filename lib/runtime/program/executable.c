@@ -156,13 +156,13 @@ kiln_status kn_executable_finish(kn_executable *executable, kiln_context *contex
 {
     const char *doing = "create program";
     kiln_status status = KILN_OK;
-    /* Host code is built already, and a forked child could find the lock of the signal handlers taken. */
+    /* Host code is built already. */
     if (error == CL_SUCCESS && !context->device.is_host) {
         doing = "build";
         /* LLVM installs signal handlers when it first writes a file, which may be now. */
-        kn_signals_keep();
+        kn_driver_enter(&context->device);
         error = context->cl->clBuildProgram(executable->handle, 1, &context->device.id, options, NULL, NULL);
-        kn_signals_restore();
+        kn_driver_leave(&context->device);
     }
     /* A driver may refuse a program as late as this. */
     if (error == CL_SUCCESS) {
@@ -333,9 +333,9 @@ static kiln_status encode(kn_bytes *entry, const kiln_context *context, const kn
         kn_parameters_print(text, kernel->name, kernel->parameters, kernel->arg_count);
     kiln_status status = text->failed ? kn_bytes_status(text) : KILN_OK;
     if (status == KILN_OK && program) {
-        kn_signals_keep(); /* PoCL compiles when its binary is read. */
+        kn_driver_enter(&context->device); /* PoCL compiles when its binary is read. */
         status = read_binary(&binary, context->cl, program);
-        kn_signals_restore();
+        kn_driver_leave(&context->device);
     }
     if (status == KILN_OK)
         status = kn_entry_encode(

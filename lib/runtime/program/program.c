@@ -218,6 +218,8 @@ kiln_status kiln_program_get(kiln_context *context, kiln_program **program, cons
                                            : get_by_text(context, &found, source, &taken, false));
     if (taken.no_verify && !found->skips_verification)
         found->skips_verification = true;
+    if (taken.trusted && !found->is_trusted)
+        found->is_trusted = true;
     *program = found->self;
     return KILN_OK;
 }

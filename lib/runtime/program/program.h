@@ -93,6 +93,7 @@ struct kn_program {
     bool from_spirv;
     atomic_bool reads_binary_at_end;
     atomic_bool skips_verification;
+    atomic_bool is_trusted;
     atomic_bool has_warned_unverified;
     kn_hash cache_key;
     kn_build_key build_key; /* Launches that analyse the source read this. */
@@ -219,7 +220,8 @@ kiln_status kn_program_build(kn_program *program, const kn_build_key *build_key,
 /* Returns a copy of the context's item of this kind for the build key, or NULL. The caller frees it. */
 kn_item *kn_find_item(kiln_context *context, const char *kind, const kn_build_key *build_key);
 
-/* Sets the marker that sends the program's next build to the helper, should this process die. */
+/* Sets the marker that sends the program's next build to the helper, should this process die. An isolated
+ * driver needs none. */
 void kn_program_mark(kn_crash_marker *marker, const kn_program *program);
 
 /* store.c. PoCL compiles a kernel only at its first launch, but compiles every kernel when the binary is read. So there

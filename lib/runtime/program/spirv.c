@@ -3,23 +3,15 @@
 #include "runtime/preprocessor/file_access.h"
 #include "runtime/preprocessor/predefined.h"
 
-#include <string.h>
-
-typedef cl_program(CL_API_CALL *create_fn)(cl_context context, const void *module, size_t size, cl_int *error);
-
-static create_fn find_function(const kn_device *device)
+static kn_spirv_fn find_function(const kn_device *device)
 {
-    const kn_cl *cl = device->cl;
     cl_uint address_bits = 0;
-    if (!kn_device_has_extension(device, "cl_khr_il_program") || !cl->clGetExtensionFunctionAddressForPlatform ||
-        cl->clGetDeviceInfo(device->id, CL_DEVICE_ADDRESS_BITS, sizeof address_bits, &address_bits, NULL) !=
+    if (!kn_device_has_extension(device, "cl_khr_il_program") ||
+        device->cl->clGetDeviceInfo(device->id, CL_DEVICE_ADDRESS_BITS, sizeof address_bits, &address_bits, NULL) !=
             CL_SUCCESS ||
         address_bits != 64)
         return NULL;
-    void *address = cl->clGetExtensionFunctionAddressForPlatform(device->platform, "clCreateProgramWithILKHR");
-    create_fn create;
-    memcpy(&create, &address, sizeof create);
-    return create;
+    return kn_spirv_function(device->cl, device->platform);
 }
 
 bool kn_takes_spirv(const kn_device *device)
@@ -45,7 +37,7 @@ kiln_status kn_spirv_check_source(const kn_build_key *build_key, const kn_device
 
 kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device, cl_context context, kn_span module)
 {
-    create_fn create = find_function(device);
+    kn_spirv_fn create = find_function(device);
     if (!create)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s does not take SPIR-V", device->info.name);
     /* A driver reads the module as words, and in a bundle it may lie at any address. */
@@ -53,9 +45,9 @@ kiln_status kn_spirv_create_program(cl_program *program, const kn_device *device
     kn_bytes_append(&aligned, module.bytes, module.size);
     KILN_TRY(kn_bytes_status(&aligned));
     cl_int error = CL_SUCCESS;
-    kn_signals_keep();
+    kn_driver_enter(device);
     *program = create(context, aligned.data, aligned.size, &error);
-    kn_signals_restore();
+    kn_driver_leave(device);
     free(aligned.data);
     return kn_cl_status(error, "read the SPIR-V");
 }

@@ -162,7 +162,7 @@ static void store_binary(kn_program *program, const kn_storing *storing, bool is
 /* A launch may have failed in PoCL's compiler, and the binary would then hold what that left behind. */
 static bool can_store(const kiln_context *context)
 {
-    return !context->lost && !context->has_failed_work;
+    return !context->lost && !context->has_failed_work && !kn_proxy_loss_of(context->device.proxy);
 }
 
 void kn_store_at_end(kn_program *program)

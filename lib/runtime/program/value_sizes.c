@@ -44,7 +44,9 @@ static kiln_status launch_and_read(kiln_context *context, kn_queue *queue, cl_ke
     const size_t one = 1;
     kn_command command;
     cl_event *event = kn_command_begin(&command, queue, KN_UNTIMED, "measure types");
-    cl_int error = cl->clSetKernelArg(kernel, 0, sizeof(cl_mem), &out);
+    if (context->device.proxy)
+        kn_proxy_label(kernel, "kiln_value_sizes", false);
+    cl_int error = kn_set_object_argument(context, kernel, 0, out);
     if (error == CL_SUCCESS)
         error = cl->clEnqueueNDRangeKernel(queue->handle, kernel, 1, NULL, &one, &one, 0, NULL, event);
     KILN_TRY(kn_command_end(&command, queue, error, false));

@@ -4,8 +4,7 @@
 #include "base/arith.h"
 #include "runtime/core/buffer.h"
 #include "runtime/core/queue.h"
-
-#include <clblast_c.h>
+#include "runtime/tune/clblast_library.h"
 
 #include <inttypes.h>
 
@@ -15,78 +14,23 @@ enum {
     FIRST_OWN_CODE = -1000 /* The codes above this are OpenCL's. */
 };
 
-typedef CLBlastStatusCode (*gemm_fn)(CLBlastLayout, CLBlastTranspose, CLBlastTranspose, size_t, size_t, size_t, float,
-                                     cl_mem, size_t, size_t, cl_mem, size_t, size_t, float, cl_mem, size_t, size_t,
-                                     cl_command_queue *, cl_event *, cl_mem);
-typedef CLBlastStatusCode (*temp_size_fn)(CLBlastLayout, CLBlastTranspose, CLBlastTranspose, size_t, size_t, size_t,
-                                          size_t, size_t, size_t, size_t, size_t, size_t, cl_command_queue *, size_t *);
-typedef CLBlastStatusCode (*convgemm_fn)(CLBlastKernelMode, size_t, size_t, size_t, size_t, size_t, size_t, size_t,
-                                         size_t, size_t, size_t, size_t, size_t, size_t, cl_mem, size_t, cl_mem, size_t,
-                                         cl_mem, size_t, cl_command_queue *, cl_event *);
-typedef CLBlastStatusCode (*clear_cache_fn)(void);
-
-_Static_assert(_Generic(&CLBlastSgemmWithTempBuffer, gemm_fn : 1, default : 0) &&
-                   _Generic(&CLBlastSGemmTempBufferSize, temp_size_fn : 1, default : 0) &&
-                   _Generic(&CLBlastSconvgemm, convgemm_fn : 1, default : 0),
-               "these types are those of CLBlast's header");
-
-struct kn_clblast {
-    gemm_fn gemm;
-    temp_size_fn temp_size;
-    convgemm_fn convgemm;
-    clear_cache_fn clear_cache;
-};
-
-/* CLBlast has one cache for the process, and can only clear all of it. */
-static kn_mutex users_lock = KN_MUTEX_INIT;
-static size_t users;
-
-static kiln_status open_library(void **library, const char *path)
-{
-    const char *const given[] = {path, NULL};
-    const char *const *names = path ? given : kn_clblast_library_names;
-    *library = kn_library_open(names[0]);
-    if (!*library)
-        kn_set_error("CLBlast %s: %s", path ? "cannot be loaded" : "is not installed", kn_library_error());
-    for (size_t i = 1; !*library && names[i]; i++)
-        *library = kn_library_open(names[i]);
-    return *library ? KILN_OK : KILN_ERR_UNSUPPORTED;
-}
-
 kiln_status kn_clblast_load(kiln_context *context, const char *path)
 {
-    void *library = NULL;
-    KILN_TRY(open_library(&library, path));
-    const struct kn_clblast found = {(gemm_fn)kn_library_function(library, "CLBlastSgemmWithTempBuffer"),
-                                     (temp_size_fn)kn_library_function(library, "CLBlastSGemmTempBufferSize"),
-                                     (convgemm_fn)kn_library_function(library, "CLBlastSconvgemm"),
-                                     (clear_cache_fn)kn_library_function(library, "CLBlastClearCache")};
-    if (!found.gemm || !found.temp_size || !found.convgemm || !found.clear_cache)
-        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s is not CLBlast 1.5.3 or later: it lacks a function",
-                       path ? path : kn_clblast_library_names[0]);
-    KILN_TRY(KN_NEW(context->clblast, 1));
-    *context->clblast = found;
-    kn_lock(&users_lock);
-    users++;
-    kn_unlock(&users_lock);
+    kn_proxy *proxy = context->device.proxy;
+    KILN_TRY(proxy ? kn_proxy_load_clblast(proxy, path) : kn_clblast_library_open(&context->clblast, path));
+    context->has_clblast = true;
     return KILN_OK;
 }
 
 void kn_clblast_release(kiln_context *context)
 {
-    if (!context->clblast)
-        return;
-    kn_lock(&users_lock);
-    if (--users == 0)
-        context->clblast->clear_cache();
-    kn_unlock(&users_lock);
-    free(context->clblast);
+    kn_clblast_library_close(&context->clblast);
 }
 
 kiln_status kn_clblast_check(const kiln_context *context)
 {
     KN_REQUIRE("CLBlast", context);
-    return context->clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
+    return context->has_clblast ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
 }
 
 static kiln_status check_queue(kn_queue **state, kiln_queue *queue)
@@ -138,33 +82,40 @@ static kiln_status check_product(const kn_queue *queue, const kn_clblast_product
     return check_matrix(queue, &product->c, product->m, product->n);
 }
 
-static kiln_status own_failure(CLBlastStatusCode code)
+static kiln_status own_failure(cl_int code)
 {
     return KN_FAIL(KILN_ERR_UNSUPPORTED, OP ": it refuses the call with its status %d", (int)code);
 }
 
-static kiln_status end_command(kn_command *command, kn_queue *queue, CLBlastStatusCode code)
+static cl_int run(const kn_queue *queue, const kn_clblast_call *call, kiln_buffer *const *buffers, cl_event *event,
+                  uint64_t *bytes)
 {
-    if (code == CLBlastOpenCLBuildProgramFailure || code <= (int)FIRST_OWN_CODE) {
+    const kiln_context *context = queue->context;
+    cl_mem memories[KN_CLBLAST_BUFFERS];
+    for (int i = 0; i < KN_CLBLAST_BUFFERS; i++)
+        memories[i] = kn_buffer_memory(buffers[i]);
+    if (context->device.proxy)
+        return kn_proxy_run_clblast(queue->handle, (kn_span){call, sizeof *call}, memories, event, bytes);
+    kn_signals_keep();
+    cl_int code = kn_clblast_library_run(context->clblast, queue->handle, call, memories, event, bytes);
+    kn_signals_restore();
+    return code;
+}
+
+static kiln_status enqueue(kn_queue *queue, const char *name, const kn_clblast_call *call, kiln_buffer *const *buffers)
+{
+    kn_command command;
+    cl_event *event = kn_command_begin(&command, queue, KN_LAUNCH_OF_KERNEL, name);
+    cl_int code = run(queue, call, buffers, event, &(uint64_t){0});
+    if (code == CL_BUILD_PROGRAM_FAILURE || code <= FIRST_OWN_CODE) {
         kn_queueing_end(queue->context);
-        if (code == CLBlastOpenCLBuildProgramFailure)
+        if (code == CL_BUILD_PROGRAM_FAILURE)
             return KN_FAIL(KILN_ERR_BUILD_FAILED, OP ": its kernels do not compile for this device");
         return own_failure(code);
     }
-    KILN_TRY(kn_command_end(command, queue, code, false));
+    KILN_TRY(kn_command_end(&command, queue, code, false));
     kn_count(queue->context, &queue->context->counters.launches);
     return KILN_OK;
-}
-
-/* The layout is the output's, and an input that has the other is transposed. */
-static CLBlastLayout layout_of(const kn_clblast_product *product)
-{
-    return product->c.column_major ? CLBlastLayoutColMajor : CLBlastLayoutRowMajor;
-}
-
-static CLBlastTranspose transpose_of(const kn_clblast_product *product, const kn_clblast_matrix *input)
-{
-    return input->column_major == product->c.column_major ? CLBlastTransposeNo : CLBlastTransposeYes;
 }
 
 kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product)
@@ -174,14 +125,10 @@ kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const 
     kn_queue *state = NULL;
     KILN_TRY(check_queue(&state, queue));
     KILN_TRY(check_product(NULL, product));
-    const kn_clblast_matrix *a = &product->a;
-    const kn_clblast_matrix *b = &product->b;
-    size_t size = 0;
-    CLBlastStatusCode code = state->context->clblast->temp_size(
-        layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
-        (size_t)product->k, (size_t)a->offset, (size_t)a->stride, (size_t)b->offset, (size_t)b->stride,
-        (size_t)product->c.offset, (size_t)product->c.stride, &state->handle, &size);
-    KILN_TRY(code <= (int)FIRST_OWN_CODE ? own_failure(code) : kn_context_status(state->context, code, OP));
+    uint64_t size = 0;
+    cl_int code = run(state, &(kn_clblast_call){KN_CLBLAST_WORKSPACE, .product = *product},
+                      (kiln_buffer *[KN_CLBLAST_BUFFERS]){NULL}, NULL, &size);
+    KILN_TRY(code <= FIRST_OWN_CODE ? own_failure(code) : kn_context_status(state->context, code, OP));
     KILN_TRY(check_span(NULL, NULL, 0, size / sizeof(float)));
     *bytes = size;
     return KILN_OK;
@@ -198,19 +145,9 @@ kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product
                           kiln_buffer_size(workspace), needed);
     if (needed > 0)
         KILN_TRY(kn_check_range(OP, &(cl_mem){NULL}, state, workspace, 0, needed));
-    const kn_clblast_matrix *a = &product->a;
-    const kn_clblast_matrix *b = &product->b;
-    const kn_clblast_matrix *c = &product->c;
-    kn_command command;
-    cl_event *event = kn_command_begin(&command, state, KN_LAUNCH_OF_KERNEL, "CLBlast gemm");
-    kn_signals_keep();
-    CLBlastStatusCode code = state->context->clblast->gemm(
-        layout_of(product), transpose_of(product, a), transpose_of(product, b), (size_t)product->m, (size_t)product->n,
-        (size_t)product->k, product->alpha, kn_buffer_memory(a->buffer), (size_t)a->offset, (size_t)a->stride,
-        kn_buffer_memory(b->buffer), (size_t)b->offset, (size_t)b->stride, product->beta, kn_buffer_memory(c->buffer),
-        (size_t)c->offset, (size_t)c->stride, &state->handle, event, needed > 0 ? kn_buffer_memory(workspace) : NULL);
-    kn_signals_restore();
-    return end_command(&command, state, code);
+    kiln_buffer *const buffers[] = {product->a.buffer, product->b.buffer, product->c.buffer,
+                                    needed > 0 ? workspace : NULL};
+    return enqueue(state, "CLBlast gemm", &(kn_clblast_call){KN_CLBLAST_PRODUCT, .product = *product}, buffers);
 }
 
 static uint64_t volume(uint64_t a, uint64_t b, const uint64_t size[2])
@@ -244,18 +181,8 @@ kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution 
     kn_queue *state = NULL;
     KILN_TRY(check_queue(&state, queue));
     KN_REQUIRE(OP, convolution);
-    const kn_clblast_convolution *job = convolution;
-    KILN_TRY(check_convolution(state, job));
-    kn_command command;
-    cl_event *event = kn_command_begin(&command, state, KN_LAUNCH_OF_KERNEL, "CLBlast convgemm");
-    kn_signals_keep();
-    CLBlastStatusCode code = state->context->clblast->convgemm(
-        CLBlastKernelModeCrossCorrelation, (size_t)job->channels, (size_t)job->image_size[0],
-        (size_t)job->image_size[1], (size_t)job->filter_size[0], (size_t)job->filter_size[1], (size_t)job->padding[0],
-        (size_t)job->padding[1], (size_t)job->stride[0], (size_t)job->stride[1], (size_t)job->dilation[0],
-        (size_t)job->dilation[1], (size_t)job->filters, (size_t)job->batch, kn_buffer_memory(job->images),
-        (size_t)job->images_offset, kn_buffer_memory(job->weights), (size_t)job->weights_offset,
-        kn_buffer_memory(job->out), (size_t)job->out_offset, &state->handle, event);
-    kn_signals_restore();
-    return end_command(&command, state, code);
+    KILN_TRY(check_convolution(state, convolution));
+    kiln_buffer *const buffers[] = {convolution->images, convolution->weights, convolution->out, NULL};
+    return enqueue(state, "CLBlast convgemm", &(kn_clblast_call){KN_CLBLAST_CONVOLUTION, .convolution = *convolution},
+                   buffers);
 }

@@ -1,42 +1,22 @@
-/* The CLBlast calls of a build that lacks CLBlast's header. They all fail with KILN_ERR_UNSUPPORTED. */
-#include "runtime/tune/clblast.h"
+/* CLBlast's library in a build that lacks its header. It can never be opened. */
+#include "runtime/tune/clblast_library.h"
 
-#include "runtime/core/context.h"
+#include "runtime/common/query.h"
 
-kiln_status kn_clblast_load(kiln_context *context, const char *path)
+kiln_status kn_clblast_library_open(kn_clblast_library **library, const char *path)
 {
-    (void)context;
-    (void)path;
+    KN_IGNORE(library, path);
     return KN_FAIL(KILN_ERR_UNSUPPORTED, "this Kiln was built without CLBlast's header");
 }
 
-void kn_clblast_release(kiln_context *context)
+void kn_clblast_library_close(kn_clblast_library **library)
 {
-    (void)context;
+    (void)library;
 }
 
-kiln_status kn_clblast_check(const kiln_context *context)
+cl_int kn_clblast_library_run(const kn_clblast_library *library, cl_command_queue queue, const kn_clblast_call *call,
+                              const cl_mem *buffers, cl_event *event, uint64_t *bytes)
 {
-    KN_REQUIRE("CLBlast", context);
-    return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s", context->clblast_error);
-}
-
-kiln_status kn_clblast_gemm_workspace(kiln_queue *queue, uint64_t *bytes, const kn_clblast_product *product)
-{
-    KN_REQUIRE("CLBlast", bytes);
-    *bytes = 0;
-    return kn_clblast_gemm(queue, product, NULL);
-}
-
-kiln_status kn_clblast_gemm(kiln_queue *queue, const kn_clblast_product *product, kiln_buffer *workspace)
-{
-    (void)product;
-    (void)workspace;
-    return kn_clblast_check(kiln_queue_context(queue));
-}
-
-kiln_status kn_clblast_convgemm(kiln_queue *queue, const kn_clblast_convolution *convolution)
-{
-    (void)convolution;
-    return kn_clblast_check(kiln_queue_context(queue));
+    KN_IGNORE(library, queue, call, buffers, event, bytes);
+    return CL_INVALID_OPERATION;
 }

@@ -1,6 +1,6 @@
 /* The geometry of slices of rows of bytes, with padding between them. */
-#ifndef KN_RUNTIME_CORE_BOX_H
-#define KN_RUNTIME_CORE_BOX_H
+#ifndef KN_RUNTIME_COMMON_BOX_H
+#define KN_RUNTIME_COMMON_BOX_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "runtime/core/box.h"
+#include "runtime/common/box.h"
 
 #include "base/arith.h"
 

@@ -1,6 +1,6 @@
 /* A circular list whose link is the first member of each element. */
-#ifndef KN_RUNTIME_CORE_LIST_H
-#define KN_RUNTIME_CORE_LIST_H
+#ifndef KN_RUNTIME_COMMON_LIST_H
+#define KN_RUNTIME_COMMON_LIST_H
 
 #include <stddef.h>
 
