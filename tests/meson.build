@@ -168,6 +168,7 @@ foreach name, suite : suite_of
 endforeach
 
 if not is_windows
+  executable('isolation', 'peers/isolation.c', dependencies: kiln_internal_dep)
   executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
   executable('own_kernels', 'peers/own_kernels.c', dependencies: kiln_internal_dep)
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)

@@ -50,7 +50,9 @@ static setup first_result(void)
     setup made = {0};
     int32_t values[16] = {0};
     const kiln_buffer_params params = {sizeof params, KILN_PLACE_DEVICE, values};
-    must(kiln_open(&made.context, NULL));
+    kiln_open_params in_process = KILN_OPEN_PARAMS_INIT;
+    in_process.isolation = KILN_ISOLATION_OFF;
+    must(kiln_open(&made.context, &in_process));
     made.queue = kiln_default_queue(made.context);
     must(kiln_kernel_get(made.context, &made.kernel, &(kiln_source){"add.cl", text, sizeof text - 1}, "add"));
     must(kiln_buffer_create(made.context, &made.buffer, sizeof values, &params));

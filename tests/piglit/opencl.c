@@ -85,14 +85,14 @@ cl_int clGetMemObjectInfo(cl_mem memory, QUERY)
 {
     if (name != CL_MEM_TYPE || !memory->image.pixels)
         return CL_INVALID_VALUE;
-    return KN_ANSWER(kn_host_query_for(capacity, value, size), cl_mem_object_type, CL_MEM_OBJECT_IMAGE2D);
+    return KN_ANSWER(kn_query_for(capacity, value, size), cl_mem_object_type, CL_MEM_OBJECT_IMAGE2D);
 }
 
 cl_int clGetImageInfo(cl_mem image, QUERY)
 {
     if (name != CL_IMAGE_WIDTH && name != CL_IMAGE_HEIGHT && name != CL_IMAGE_DEPTH)
         return CL_INVALID_VALUE;
-    return KN_ANSWER(kn_host_query_for(capacity, value, size), size_t, image->image.extent[name - CL_IMAGE_WIDTH]);
+    return KN_ANSWER(kn_query_for(capacity, value, size), size_t, image->image.extent[name - CL_IMAGE_WIDTH]);
 }
 
 cl_int clRetainKernel(cl_kernel kernel)
@@ -185,7 +185,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, QUERY)
 {
     KN_IGNORE(program, device, name);
-    return kn_host_answer_text(kn_host_query_for(capacity, value, size), kiln_last_error());
+    return kn_query_answer_text(kn_query_for(capacity, value, size), kiln_last_error());
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error)

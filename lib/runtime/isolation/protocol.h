@@ -194,23 +194,23 @@ typedef struct kn_argument {
 } kn_argument;
 
 /* One side of a move. A plain range of a buffer has only origin[0]. */
-typedef struct kn_place {
+typedef struct kn_side {
     kn_remote memory; /* A buffer, an image, or shared memory. */
     size_t origin[3];
     size_t row_pitch;
     size_t slice_pitch;
-} kn_place;
+} kn_side;
 
 /* A transfer or a map has the device's side first, whichever way it goes. A copy has its source first. */
 typedef struct kn_move {
-    kn_place sides[2];
+    kn_side sides[2];
     size_t extent[3];
     size_t element_bytes; /* The size of a pixel, or else 1. */
     uint64_t map_flags;
 } kn_move;
 
 typedef struct kn_fill {
-    kn_place place;
+    kn_side place;
     size_t extent[3];
     size_t pattern_bytes;
     char pattern[KN_MAX_PATTERN_BYTES];

@@ -3,6 +3,7 @@
 
 #include "runtime/isolation/helper.h"
 #include "runtime/isolation/shortage.h"
+#include "runtime/proxy/proxy.h"
 
 #include <string.h>
 

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static kn_place range_at(cl_mem buffer, size_t offset)
+static kn_side range_at(cl_mem buffer, size_t offset)
 {
-    return kn_place_at(buffer, (const size_t[3]){offset}, 0, 0);
+    return kn_side_at(buffer, (const size_t[3]){offset}, 0, 0);
 }
 
-static cl_int copy(cl_command_queue queue, kn_request_kind kind, const cl_mem memories[2], const kn_place sides[2],
+static cl_int copy(cl_command_queue queue, kn_request_kind kind, const cl_mem memories[2], const kn_side sides[2],
                    const size_t extent[3], cl_event *event)
 {
     const kn_move move = {.sides = {sides[0], sides[1]}, .extent = {extent[0], extent[1], extent[2]}};
@@ -21,7 +21,7 @@ static cl_int CL_API_CALL copy_buffer(cl_command_queue queue, cl_mem from, cl_me
                                       cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_place sides[] = {range_at(from, from_offset), range_at(to, to_offset)};
+    const kn_side sides[] = {range_at(from, from_offset), range_at(to, to_offset)};
     return copy(queue, KN_COPY_BUFFER, (cl_mem[]){from, to}, sides, (size_t[]){bytes, 1, 1}, event);
 }
 
@@ -31,8 +31,8 @@ static cl_int CL_API_CALL copy_box(cl_command_queue queue, cl_mem from, cl_mem t
                                    const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_place sides[] = {kn_place_at(from, from_origin, from_row_pitch, from_slice_pitch),
-                              kn_place_at(to, to_origin, to_row_pitch, to_slice_pitch)};
+    const kn_side sides[] = {kn_side_at(from, from_origin, from_row_pitch, from_slice_pitch),
+                             kn_side_at(to, to_origin, to_row_pitch, to_slice_pitch)};
     return copy(queue, KN_COPY_BOX, (cl_mem[]){from, to}, sides, extent, event);
 }
 
@@ -41,7 +41,7 @@ static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem from, cl_mem
                                      const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_place sides[] = {kn_place_at(from, from_origin, 0, 0), kn_place_at(to, to_origin, 0, 0)};
+    const kn_side sides[] = {kn_side_at(from, from_origin, 0, 0), kn_side_at(to, to_origin, 0, 0)};
     return copy(queue, KN_COPY_IMAGE, (cl_mem[]){from, to}, sides, extent, event);
 }
 
@@ -50,7 +50,7 @@ static cl_int CL_API_CALL copy_from_image(cl_command_queue queue, cl_mem from, c
                                           cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_place sides[] = {kn_place_at(from, origin, 0, 0), range_at(to, offset)};
+    const kn_side sides[] = {kn_side_at(from, origin, 0, 0), range_at(to, offset)};
     return copy(queue, KN_COPY_FROM_IMAGE, (cl_mem[]){from, to}, sides, extent, event);
 }
 
@@ -59,14 +59,14 @@ static cl_int CL_API_CALL copy_to_image(cl_command_queue queue, cl_mem from, cl_
                                         const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_place sides[] = {range_at(from, offset), kn_place_at(to, origin, 0, 0)};
+    const kn_side sides[] = {range_at(from, offset), kn_side_at(to, origin, 0, 0)};
     return copy(queue, KN_COPY_TO_IMAGE, (cl_mem[]){from, to}, sides, extent, event);
 }
 
 static cl_int fill(cl_command_queue queue, kn_request_kind kind, cl_mem memory, const size_t origin[3],
                    const size_t extent[3], kn_span pattern, cl_event *event)
 {
-    kn_fill body = {kn_place_at(memory, origin, 0, 0), {extent[0], extent[1], extent[2]}, pattern.size, {0}};
+    kn_fill body = {kn_side_at(memory, origin, 0, 0), {extent[0], extent[1], extent[2]}, pattern.size, {0}};
     if (pattern.size > sizeof body.pattern)
         return CL_INVALID_VALUE;
     memcpy(body.pattern, pattern.bytes, pattern.size);

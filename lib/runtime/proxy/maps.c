@@ -103,7 +103,7 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool
 {
     KN_IGNORE(blocking, count, waits);
     const kn_proxy_transfer write = {
-        KN_WRITE_IMAGE, (void *)image, kn_place_at(NULL, origin, 0, 0), {extent[0], extent[1], extent[2]}, NULL, 0, 0};
+        KN_WRITE_IMAGE, (void *)image, kn_side_at(NULL, origin, 0, 0), {extent[0], extent[1], extent[2]}, NULL, 0, 0};
     *row_pitch = write.memory->element_bytes * extent[0];
     if (slice_pitch)
         *slice_pitch = *row_pitch * extent[1];

@@ -121,9 +121,9 @@ static inline kn_remote kn_remote_of(void *handle)
     return handle ? kn_object_of(handle)->remote : 0;
 }
 
-static inline kn_place kn_place_at(cl_mem memory, const size_t origin[3], size_t row_pitch, size_t slice_pitch)
+static inline kn_side kn_side_at(cl_mem memory, const size_t origin[3], size_t row_pitch, size_t slice_pitch)
 {
-    return (kn_place){kn_remote_of(memory), {origin[0], origin[1], origin[2]}, row_pitch, slice_pitch};
+    return (kn_side){kn_remote_of(memory), {origin[0], origin[1], origin[2]}, row_pitch, slice_pitch};
 }
 
 /* Makes a call and waits for it. `input`, if there is any, becomes its data. `value` may be NULL. */
@@ -193,7 +193,7 @@ void kn_proxy_kernel_drop(kn_proxy_kernel *kernel);
 typedef struct kn_proxy_transfer {
     kn_request_kind kind;
     kn_proxy_memory *memory;
-    kn_place place; /* On the device. Its `memory` is not used. */
+    kn_side place; /* On the device. Its `memory` is not used. */
     size_t extent[3];
     char *host;
     size_t row_pitch; /* On the host. Either may be 0 for no padding. */

@@ -250,8 +250,8 @@ static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem to, cl_boo
     return transfer(queue, blocking, &asked, event);
 }
 
-static kn_proxy_transfer of_box(kn_request_kind kind, cl_mem memory, kn_place place, const size_t extent[3],
-                                const void *host, kn_place on_host)
+static kn_proxy_transfer of_box(kn_request_kind kind, cl_mem memory, kn_side place, const size_t extent[3],
+                                const void *host, kn_side on_host)
 {
     kn_proxy_transfer asked = {kind,
                                (void *)memory,
@@ -270,8 +270,8 @@ static cl_int CL_API_CALL read_box(cl_command_queue queue, cl_mem from, cl_bool 
                                    cl_uint count, const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_proxy_transfer asked = of_box(KN_READ_BOX, from, kn_place_at(NULL, origin, row_pitch, slice_pitch), extent,
-                                           to, kn_place_at(NULL, host_origin, host_row_pitch, host_slice_pitch));
+    const kn_proxy_transfer asked = of_box(KN_READ_BOX, from, kn_side_at(NULL, origin, row_pitch, slice_pitch), extent,
+                                           to, kn_side_at(NULL, host_origin, host_row_pitch, host_slice_pitch));
     return transfer(queue, blocking, &asked, event);
 }
 
@@ -281,8 +281,8 @@ static cl_int CL_API_CALL write_box(cl_command_queue queue, cl_mem to, cl_bool b
                                     const void *from, cl_uint count, const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_proxy_transfer asked = of_box(KN_WRITE_BOX, to, kn_place_at(NULL, origin, row_pitch, slice_pitch), extent,
-                                           from, kn_place_at(NULL, host_origin, host_row_pitch, host_slice_pitch));
+    const kn_proxy_transfer asked = of_box(KN_WRITE_BOX, to, kn_side_at(NULL, origin, row_pitch, slice_pitch), extent,
+                                           from, kn_side_at(NULL, host_origin, host_row_pitch, host_slice_pitch));
     return transfer(queue, blocking, &asked, event);
 }
 
@@ -291,8 +291,8 @@ static cl_int CL_API_CALL read_image(cl_command_queue queue, cl_mem from, cl_boo
                                      cl_uint count, const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_proxy_transfer asked = of_box(KN_READ_IMAGE, from, kn_place_at(NULL, origin, 0, 0), extent, to,
-                                           (kn_place){0, {0}, row_pitch, slice_pitch});
+    const kn_proxy_transfer asked = of_box(KN_READ_IMAGE, from, kn_side_at(NULL, origin, 0, 0), extent, to,
+                                           (kn_side){0, {0}, row_pitch, slice_pitch});
     return transfer(queue, blocking, &asked, event);
 }
 
@@ -301,8 +301,8 @@ static cl_int CL_API_CALL write_image(cl_command_queue queue, cl_mem to, cl_bool
                                       cl_uint count, const cl_event *waits, cl_event *event)
 {
     KN_IGNORE(count, waits);
-    const kn_proxy_transfer asked = of_box(KN_WRITE_IMAGE, to, kn_place_at(NULL, origin, 0, 0), extent, from,
-                                           (kn_place){0, {0}, row_pitch, slice_pitch});
+    const kn_proxy_transfer asked = of_box(KN_WRITE_IMAGE, to, kn_side_at(NULL, origin, 0, 0), extent, from,
+                                           (kn_side){0, {0}, row_pitch, slice_pitch});
     return transfer(queue, blocking, &asked, event);
 }
 

@@ -40,7 +40,7 @@ static cl_int fill(const kn_served_queue *queue, kn_request_kind kind, const kn_
 /* Moves the host's side of a transfer to page-locked memory, if any can be had. */
 static void stage(kn_served_queue *queue, bool is_read, kn_move *move, kn_staged *staged)
 {
-    kn_place *host = &move->sides[1];
+    kn_side *host = &move->sides[1];
     kn_box box = {
         .row_bytes = move->extent[0] * move->element_bytes, .rows = move->extent[1], .slices = move->extent[2]};
     box.row_pitch = host->row_pitch ? host->row_pitch : box.row_bytes;
@@ -48,7 +48,7 @@ static void stage(kn_served_queue *queue, bool is_read, kn_move *move, kn_staged
     void *memory =
         (is_read ? kn_stage_box_read : kn_stage_box_write)(&queue->staging, staged, kn_local(host->memory), &box);
     if (staged->block)
-        *host = (kn_place){.memory = (kn_remote)memory};
+        *host = (kn_side){.memory = (kn_remote)memory};
 }
 
 static cl_int transfer(kn_served_queue *queue, kn_request_kind kind, kn_move move, kn_served_command *command)
@@ -56,8 +56,8 @@ static cl_int transfer(kn_served_queue *queue, kn_request_kind kind, kn_move mov
     if (queue->needs_locked_pages)
         stage(queue, kind == KN_READ_BUFFER || kind == KN_READ_BOX || kind == KN_READ_IMAGE, &move, &command->staged);
     const kn_cl *cl = queue->cl;
-    const kn_place *a = &move.sides[0];
-    const kn_place *b = &move.sides[1];
+    const kn_side *a = &move.sides[0];
+    const kn_side *b = &move.sides[1];
     cl_mem memory = kn_local(a->memory);
     void *host = kn_local(b->memory);
     cl_event *event = &command->event;
@@ -88,8 +88,8 @@ static cl_int transfer(kn_served_queue *queue, kn_request_kind kind, kn_move mov
 static cl_int copy(const kn_served_queue *queue, kn_request_kind kind, const kn_move *move, cl_event *event)
 {
     const kn_cl *cl = queue->cl;
-    const kn_place *a = &move->sides[0];
-    const kn_place *b = &move->sides[1];
+    const kn_side *a = &move->sides[0];
+    const kn_side *b = &move->sides[1];
     cl_mem from = kn_local(a->memory);
     cl_mem to = kn_local(b->memory);
     switch (kind) {
