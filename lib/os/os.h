@@ -46,6 +46,7 @@ void kn_condition_wake_one(kn_condition *condition);
 int kn_thread_start(kn_thread *thread, void *(*run)(void *), void *user);
 int kn_thread_start_with_stack(kn_thread *thread, size_t stack_bytes, void *(*run)(void *), void *user);
 void kn_thread_join(kn_thread thread);
+void kn_thread_yield(void);
 
 /* Returns seconds on a monotonic clock. */
 double kn_now(void);

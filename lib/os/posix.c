@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,11 @@ int kn_thread_start_with_stack(kn_thread *thread, size_t stack_bytes, void *(*ru
 void kn_thread_join(kn_thread thread)
 {
     pthread_join(thread, NULL);
+}
+
+void kn_thread_yield(void)
+{
+    sched_yield();
 }
 
 void kn_sleep(double seconds)

@@ -137,6 +137,11 @@ double kn_now(void)
 }
 
 /* Sleep rounds up to 16 ms, and waits for the device poll far more often than that. */
+void kn_thread_yield(void)
+{
+    SwitchToThread();
+}
+
 void kn_sleep(double seconds)
 {
     HANDLE timer = CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);

@@ -1,68 +1,27 @@
 """Times the host device beside PoCL on the ops and the SVM, and beside LIBSVM where starting is most of the time."""
 
-import json
 import os
-import statistics
 import tempfile
 from pathlib import Path
 
 from common import peer_program, report, run, seconds_of, take_turns
+from pairs import POCL, Pair
 from svm import Bench, parse_arguments
 from svm_sides import training_options
-from svm_workloads import SEVEN, SMALL, TINY
+from svm_workloads import SMALL, TINY
 
-HOST = "host"
-POCL = "Portable Computing Language"
-LEAST_RATIO = 0.95
+PAIR = Pair(("host", {"KILN_DEVICE": "host"}), ("PoCL", {"KILN_DEVICE": POCL, "KILN_ISOLATION": "off"}), 0.95)
 STARTS = 41
-
-
-def compare_devices(bench, name, seconds_on):
-    """Gives the median ratio of a turn's two runs, which is steadier than their times. Each goes first in turn."""
-    seconds_on(POCL)
-    orders = [sorted([HOST, POCL], reverse=turn % 2 == 1) for turn in range(bench.arguments.rounds)]
-    turns = [{device: seconds_on(device) for device in order} for order in orders]
-    host, pocl = (statistics.median(turn[device] for turn in turns) for device in (HOST, POCL))
-    ratio = statistics.median(turn[POCL] / turn[HOST] for turn in turns)
-    columns = [f"host {1e3 * host:10.3f} ms", f"PoCL {1e3 * pocl:10.3f} ms", f"{ratio:5.2f}x"]
-    bench.show(f"{name:20}", *columns, misses=ratio < LEAST_RATIO)
-    return ratio
-
-
-def show_mean(bench, ratios):
-    if ratios:
-        bench.show(
-            f"{'geometric mean':20}", f"{statistics.geometric_mean(ratios):.2f}x; the least is {min(ratios):.2f}x"
-        )
 
 
 def ops(bench):
     """The ops of `kiln bench`: each at least 0.95x PoCL"""
-    program = bench.arguments.kiln
-    names = [line.split()[0] for line in run(program, "bench", "--list").stdout.splitlines()]
-
-    def compare(name):
-        def seconds_on(device):
-            return json.loads(run(program, "bench", name, "--json", "--device", device).stdout)[0]["time_ms"] / 1e3
-
-        return compare_devices(bench, name, seconds_on)
-
-    wanted = bench.arguments.only or [name for name in names if not name.startswith("svm")]
-    show_mean(bench, [compare(name) for name in names if name in wanted])
-
-
-def compare_svm(bench, workload):
-    operands, model = bench.data(workload.data).kiln_operands, bench.model_path(workload, "host")
-    jobs = {"": lambda device: bench.kiln.train(workload, operands, model, "--device", device).compute}
-    if workload.test_data:
-        words = [*bench.data(workload.test_data).kiln_operands, model, bench.folder / "predictions"]
-        jobs[" predict"] = lambda device: bench.kiln.timed("predict", "--device", device, *words).compute
-    return [compare_devices(bench, workload.name + name, job) for name, job in jobs.items()]
+    PAIR.compare_ops(bench)
 
 
 def svm(bench):
     """Training and prediction: each at least 0.95x PoCL"""
-    show_mean(bench, [ratio for ratios in bench.each(SEVEN, compare_svm) for ratio in ratios])
+    PAIR.compare_svm(bench)
 
 
 def compare_starts(bench, workload):

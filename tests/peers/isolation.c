@@ -158,14 +158,6 @@ static void map_and_copy(const side *on)
     must(kiln_unmap(on->queue, &mapped, on->large));
 }
 
-static void create_filled(const side *on)
-{
-    kiln_buffer *buffer = NULL;
-    must(kiln_buffer_create(on->context, &buffer, TRANSFER_BYTES,
-                            &(kiln_buffer_params){sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, host}));
-    kiln_buffer_destroy(&buffer);
-}
-
 static void compare_launches(const side sides[2])
 {
     const job jobs[] = {{"in a stream", launch_stream, sides}, {"each awaited", launch_awaited, sides}};
@@ -183,9 +175,11 @@ static void compare_transfers(side sides[2])
     memset(host, 1, TRANSFER_BYTES);
     for (int i = 0; i < 2; i++)
         must(kiln_buffer_create(sides[i].context, &sides[i].large, TRANSFER_BYTES, NULL));
-    const job jobs[] = {{"write", write_large, sides},         {"read", read_large, sides},
-                        {"write_async", write_async, sides},   {"read_async", read_async, sides},
-                        {"map and copy", map_and_copy, sides}, {"create filled", create_filled, sides}};
+    const job jobs[] = {{"write", write_large, sides},
+                        {"read", read_large, sides},
+                        {"write_async", write_async, sides},
+                        {"read_async", read_async, sides},
+                        {"map and copy", map_and_copy, sides}};
     bool shares = kiln_context_device(sides[0].context)->shares_host_memory;
     for (size_t i = 0; i < KN_COUNT_OF(jobs); i++) {
         double seconds[2];

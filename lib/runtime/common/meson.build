@@ -1,1 +1,1 @@
-runtime_sources += files('box.c', 'query.c')
+runtime_sources += files('box.c', 'query.c', 'worker.c')

@@ -3,11 +3,11 @@
 #define KN_RUNTIME_CORE_CONTEXT_H
 
 #include "runtime/common/list.h"
+#include "runtime/common/worker.h"
 #include "runtime/core/ended_views.h"
 #include "runtime/core/handle.h"
 #include "runtime/core/profile.h"
 #include "runtime/core/staging.h"
-#include "runtime/core/worker.h"
 #include "runtime/driver/device.h"
 #include "runtime/driver/quirks.h"
 #include "runtime/isolation/isolation.h"

@@ -96,6 +96,10 @@ void *kn_transfer_begin(kn_command *command, kn_queue *queue, const kn_transfer 
         return host;
     /* Staged bytes move only during calls into Kiln, so a queue that the application may drive is not staged. */
     bool is_staged = !transfer->blocking && !queue->is_shared;
+    if (is_staged && context->device.proxy && box->row_bytes * box->rows * box->slices >= KN_BACKGROUND_BYTES) {
+        is_staged = false;
+        command->staged = (kn_staged){NULL, transfer->is_read ? host : NULL, *box};
+    }
     void *memory =
         is_staged && transfer->is_read ? kn_stage_box_read(&context->staging, &command->staged, host, box) : host;
     if (!command->staged.block)

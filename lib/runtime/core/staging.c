@@ -129,7 +129,7 @@ void *kn_stage_box_read(kn_staging *staging, kn_staged *staged, void *to, kn_box
 
 bool kn_staged_reads_into(const kn_staged *staged, const void *host, size_t bytes)
 {
-    if (!staged->block || !staged->read_into)
+    if (!staged->read_into)
         return false;
     kn_box addresses = staged->box;
     addresses.offset = (uintptr_t)staged->read_into;

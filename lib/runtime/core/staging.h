@@ -25,7 +25,8 @@ typedef struct kn_staging {
     size_t idle_bytes;
 } kn_staging;
 
-/* One transfer's use of a block. All zeros is a transfer that is not staged. */
+/* One transfer's use of a block. All zeros is a transfer that is not staged. A read that has no block may
+ * still name its memory, so that a staged write from there waits for it. */
 typedef struct kn_staged {
     struct kn_staging_block *block;
     void *read_into; /* Where the bytes go once a read has ended, or NULL for a write. */

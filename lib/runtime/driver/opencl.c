@@ -25,6 +25,7 @@ static const struct {
     FUNCTION(clCreateProgramWithSource),
     FUNCTION(clCreateSampler),
     FUNCTION(clCreateSubBuffer),
+    FUNCTION(clCreateUserEvent),
     FUNCTION(clEnqueueBarrierWithWaitList),
     FUNCTION(clEnqueueCopyBuffer),
     FUNCTION(clEnqueueCopyBufferRect),
@@ -73,6 +74,7 @@ static const struct {
     FUNCTION(clRetainEvent),
     FUNCTION(clRetainMemObject),
     FUNCTION(clSetKernelArg),
+    FUNCTION(clSetUserEventStatus),
     FUNCTION(clWaitForEvents),
 };
 

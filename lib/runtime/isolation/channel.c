@@ -170,7 +170,7 @@ static int greet(kn_channel *channel)
 
 int kn_channel_start(kn_channel *channel, const kn_channel_plan *plan)
 {
-    *channel = (kn_channel){.plan = *plan, .patience = plan->patience, .may_spin = kn_processor_count() > 1};
+    *channel = (kn_channel){.plan = *plan, .patience = plan->patience};
     kn_mutex_init(&channel->ring_lock);
     kn_mutex_init(&channel->output_lock);
     kn_mutex_init(&channel->lock);

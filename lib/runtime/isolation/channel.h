@@ -5,6 +5,7 @@
 
 #include "os/process/resident.h"
 #include "runtime/isolation/protocol.h"
+#include "runtime/isolation/spin.h"
 
 typedef enum kn_end_cause {
     KN_END_ASKED,       /* The context was closed or abandoned, or its opening was cancelled. */
@@ -59,8 +60,8 @@ typedef struct kn_channel {
     kn_bell bell;
     kn_thread monitor;
     bool has_monitor;
-    bool may_spin;
 
+    kn_spinner spinner;
     atomic_bool has_ended; /* Once this is set, `end` never changes. */
     kn_channel_end end;
     _Atomic uint64_t progress; /* The owner adds one for each command that has ended. */

@@ -1,3 +1,4 @@
 runtime_sources += files(
-  'channel.c', 'helper.c', 'isolation.c', 'probe_lock.c', 'requests.c', 'shared_heap.c', 'shortage.c', 'verdict.c',
+  'channel.c', 'helper.c', 'isolation.c', 'probe_lock.c', 'requests.c', 'shared_heap.c', 'shortage.c', 'spin.c',
+  'verdict.c',
 )

@@ -19,7 +19,7 @@
 
 enum {
     KN_PROTOCOL = 0x4b440001 + 0x100 * sizeof(void *),
-    KN_SEATS = 64, /* This many threads can wait at once. Any more wait for a seat first. */
+    KN_SEATS = 256, /* This many threads can wait at once. Any more wait for a seat first. */
     KN_RING_BYTES = 1 << 17,
     KN_MAX_REQUEST_BYTES = 1 << 13,
     KN_OUTCOMES = 256, /* A queue has at most this many commands whose outcome the application has not read. */
@@ -96,6 +96,7 @@ typedef enum kn_request_kind {
     KN_UNMAP,
     KN_MARKER,     /* Nothing. */
     KN_BARRIER,    /* A kn_awaited. */
+    KN_GATE,       /* The kn_remote of a latch to wait for. */
     KN_TAKE_EVENT, /* The kn_remote of an event, whose command a call has already queued. */
     KN_LAST_COMMAND = KN_TAKE_EVENT,
 
@@ -112,6 +113,7 @@ typedef enum kn_request_kind {
     KN_CREATE_VIEW,    /* The buffer, the offset as the name, and the size as `bytes`. */
     KN_CREATE_IMAGE,   /* The context, the flags as the name, and a kn_image_plan. */
     KN_CREATE_SAMPLER, /* The context, and the three settings as cl_uint. */
+    KN_CREATE_LATCH,   /* The context. A latch is a user event. */
     KN_FROM_SOURCE,    /* The context, the device, and the program's bytes. */
     KN_FROM_BINARY,
     KN_FROM_SPIRV,
@@ -128,7 +130,8 @@ typedef enum kn_request_kind {
     KN_ASK_KERNEL,
     KN_ASK_ARGUMENT,
     KN_ASK_GROUP,
-    KN_ASK_SPIRV, /* It succeeds if the platform has a function that takes SPIR-V. */
+    KN_ASK_SPIRV,  /* It succeeds if the platform has a function that takes SPIR-V. */
+    KN_OPEN_LATCH, /* Each of the rest has the object, and releases it. */
     KN_RELEASE_CONTEXT,
     KN_RELEASE_QUEUE,
     KN_RELEASE_MEMORY,

@@ -2,16 +2,9 @@
 #include "runtime/isolation/channel.h"
 
 #include "base/arith.h"
-#include "os/machine/machine.h"
 
 #include <string.h>
 
-enum {
-    SPINS_PER_CLOCK = 16
-};
-
-/* Most calls are answered sooner than this process could go to sleep and be woken. */
-static const double spin_seconds = 30e-6;
 static const double sleep_seconds = 0.1;
 static const double full_ring_seconds = 2e-4;
 
@@ -88,23 +81,18 @@ void kn_channel_send(kn_channel *channel, const kn_sitting *sitting, kn_request 
         kn_bell_ring(channel->bell);
 }
 
-static bool read_answer(kn_seat *seat, uint32_t ticket, kn_answer *answer)
-{
-    uint64_t seal = seat->seal;
-    *answer = (kn_answer){seat->error, seat->value};
-    return seal == kn_seal(ticket, answer->error, answer->value);
-}
+typedef struct awaited {
+    kn_seat *seat;
+    uint32_t ticket;
+    kn_answer *answer;
+} awaited;
 
-static bool spin(kn_seat *seat, uint32_t ticket, kn_answer *answer)
+static bool read_answer(void *user)
 {
-    for (double end = kn_now() + spin_seconds; kn_now() < end;) {
-        for (int i = 0; i < SPINS_PER_CLOCK; i++) {
-            if (read_answer(seat, ticket, answer))
-                return true;
-            kn_processor_relax();
-        }
-    }
-    return false;
+    const awaited *call = user;
+    uint64_t seal = call->seat->seal;
+    *call->answer = (kn_answer){call->seat->error, call->seat->value};
+    return seal == kn_seal(call->ticket, call->answer->error, call->answer->value);
 }
 
 static void check_patience(kn_channel *channel, kn_deadline *deadline)
@@ -115,16 +103,16 @@ static void check_patience(kn_channel *channel, kn_deadline *deadline)
         kn_channel_stop(channel, KN_END_ASKED, "was cancelled");
 }
 
-static bool sleep_until_answered(kn_channel *channel, const kn_sitting *sitting, kn_answer *answer)
+static bool sleep_until_answered(kn_channel *channel, const kn_sitting *sitting, awaited *call)
 {
-    kn_seat *seat = &channel->control->seats[sitting->seat];
+    kn_seat *seat = call->seat;
     const kn_bell bell = {&seat->rings, channel->seats[sitting->seat].own_bell};
     kn_deadline deadline = {.may_compile = sitting->may_compile};
     bool is_answered = false;
     seat->is_asleep = true;
     for (bool has_slept = false;; has_slept = true) {
         unsigned seen = seat->rings;
-        is_answered = read_answer(seat, sitting->ticket, answer);
+        is_answered = read_answer(call);
         if (is_answered || channel->has_ended)
             break;
         if (has_slept)
@@ -137,9 +125,9 @@ static bool sleep_until_answered(kn_channel *channel, const kn_sitting *sitting,
 
 bool kn_channel_await(kn_channel *channel, const kn_sitting *sitting, kn_answer *answer)
 {
-    bool is_answered = (channel->may_spin && !channel->has_ended &&
-                        spin(&channel->control->seats[sitting->seat], sitting->ticket, answer)) ||
-                       sleep_until_answered(channel, sitting, answer);
+    awaited call = {&channel->control->seats[sitting->seat], sitting->ticket, answer};
+    bool is_answered = (!channel->has_ended && kn_spin(&channel->spinner, read_answer, &call)) ||
+                       sleep_until_answered(channel, sitting, &call);
     kn_lock(&channel->lock);
     channel->seats[sitting->seat].is_taken = false;
     kn_condition_wake_one(&channel->seat_freed);

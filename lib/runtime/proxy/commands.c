@@ -40,6 +40,8 @@ static cl_int read_outcome(const kn_proxy_queue *queue, kn_proxy_event *event)
     if (seal != kn_seal(event->number, state, was_refused) || state > CL_COMPLETE)
         return CL_SUBMITTED;
     event->was_refused = was_refused;
+    if (event->is_gate)
+        return state == CL_COMPLETE ? event->transfer_state : state;
     for (int i = 0; i < 3; i++)
         event->ticks[i] = outcome->ticks[i];
     return state;
@@ -55,7 +57,7 @@ void kn_proxy_collect(kn_proxy_queue *queue)
     for (; count < queue->submitted - queue->ended; count++) {
         kn_proxy_event *event = queue->unfinished[(queue->ended + count) % KN_OUTCOMES];
         states[count] = proxy->has_loss ? KN_CHILD_ENDED : read_outcome(queue, event);
-        if (states[count] > CL_COMPLETE)
+        if (states[count] > CL_COMPLETE || event->is_copying)
             break;
         may_have_printed |= event->kernel != NULL;
     }
@@ -85,7 +87,13 @@ cl_int kn_proxy_await(kn_proxy_queue *queue, uint64_t end, bool finishes)
     /* Commands may still be using their memory, so there is no returning without them while the child lives. */
     if (!has_reached(queue, end))
         kn_channel_distrust(&proxy->channel);
-    return kn_proxy_loss_of(proxy) ? KN_CHILD_ENDED : error;
+    if (!kn_proxy_loss_of(proxy))
+        return error;
+    kn_lock(&proxy->lock);
+    for (kn_proxy_collect(queue); queue->ended < end; kn_proxy_collect(queue))
+        kn_condition_wait(&proxy->copy_ended, &proxy->lock);
+    kn_unlock(&proxy->lock);
+    return KN_CHILD_ENDED;
 }
 
 cl_int kn_proxy_await_own(cl_command_queue queue, cl_event *event)
@@ -175,6 +183,8 @@ static kn_proxy_event *send_order(kn_proxy_queue *queue, const kn_order *order, 
                                   .proxy = proxy,
                                   .queue = queue,
                                   .state = CL_SUBMITTED,
+                                  .is_gate = order->kind == KN_GATE,
+                                  .transfer_state = CL_INVALID_OPERATION,
                                   .ticks = {KN_NO_TICKS},
                                   .kernel = order->kernel,
                                   .block = order->block,

@@ -51,8 +51,7 @@ static cl_int map_to_block(cl_command_queue queue, mapping *made, cl_event *even
     kn_proxy *proxy = kn_object_of(queue)->proxy;
     kn_proxy_transfer read = made->write;
     read.kind = read.kind == KN_WRITE_IMAGE ? KN_READ_IMAGE : KN_READ_BUFFER;
-    made->block =
-        kn_shared_take(&proxy->heap, read.memory->element_bytes * read.extent[0] * read.extent[1] * read.extent[2]);
+    made->block = kn_shared_take(&proxy->heap, kn_transfer_bytes(&read));
     if (!made->block)
         return kn_proxy_shortage(proxy);
     made->memory = made->block->memory;

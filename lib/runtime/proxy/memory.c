@@ -26,20 +26,30 @@ static kn_proxy_memory *create(const kn_object *via, kn_request_kind kind, kn_ca
     if (!memory)
         return NULL;
     memory->object.is_memory = true;
-    memory->holds = 1;
+    memory->users = memory->holds = 1;
     memory->element_bytes = 1;
     kn_list_init(&memory->mappings);
     return memory;
 }
 
-static cl_int CL_API_CALL release_memory(cl_mem handle)
+cl_int kn_proxy_memory_release(kn_proxy_memory *memory)
 {
-    kn_proxy *proxy = kn_object_of(handle)->proxy;
-    cl_int error = kn_proxy_release(kn_object_of(handle), KN_RELEASE_MEMORY);
+    kn_proxy *proxy = memory->object.proxy;
     kn_lock(&proxy->lock);
-    kn_proxy_memory_drop((void *)handle);
+    bool is_last = --memory->users == 0;
+    kn_unlock(&proxy->lock);
+    if (!is_last)
+        return CL_SUCCESS;
+    cl_int error = kn_proxy_release(&memory->object, KN_RELEASE_MEMORY);
+    kn_lock(&proxy->lock);
+    kn_proxy_memory_drop(memory);
     kn_unlock(&proxy->lock);
     return error;
+}
+
+static cl_int CL_API_CALL release_memory(cl_mem memory)
+{
+    return kn_proxy_memory_release((void *)memory);
 }
 
 static kn_proxy_memory *create_in_block(const kn_object *via, kn_shared_block *block, size_t bytes,
@@ -83,7 +93,7 @@ static kn_proxy_memory *create_on_device(cl_context context, cl_mem_flags flags,
         create(kn_object_of(context), KN_CREATE_BUFFER, call, (kn_span){writes_later ? NULL : contents, bytes}, error);
     if (!buffer || !writes_later || (*error = write_contents(context, buffer, bytes, contents)) == CL_SUCCESS)
         return buffer;
-    release_memory((void *)buffer);
+    kn_proxy_memory_release(buffer);
     return NULL;
 }
 
@@ -145,21 +155,22 @@ void kn_proxy_set_pixel_size(cl_mem image, size_t bytes)
     ((kn_proxy_memory *)(void *)image)->element_bytes = bytes;
 }
 
-/* A command that has not ended holds the memory, and the child need not be asked. */
-static bool is_in_use(const kn_proxy_memory *memory)
+/* The child need not be asked about memory that an unfinished command holds, and does not know of the commands that a
+ * background transfer is yet to give. */
+static bool is_in_use(kn_proxy_memory *memory)
 {
     kn_proxy *proxy = memory->object.proxy;
     kn_lock(&proxy->lock);
     for (kn_proxy_queue *queue = kn_list_first(&proxy->queues); queue; queue = kn_list_next(&proxy->queues, queue))
         kn_proxy_collect(queue);
-    bool is_held = memory->holds > 1;
+    bool is_held = memory->holds > 1 || kn_root_of(memory)->background_transfers > 0;
     kn_unlock(&proxy->lock);
     return is_held && !proxy->channel.has_ended;
 }
 
 static cl_int CL_API_CALL describe_memory(cl_mem handle, cl_mem_info name, size_t capacity, void *value, size_t *size)
 {
-    const kn_proxy_memory *memory = (void *)handle;
+    kn_proxy_memory *memory = (void *)handle;
     const kn_query query = kn_query_for(capacity, value, size);
     switch (name) {
     case CL_MEM_FLAGS:

@@ -1,4 +1,4 @@
 runtime_sources += files(
-  'calls.c', 'commands.c', 'copies.c', 'devices.c', 'launches.c', 'maps.c', 'memory.c', 'programs.c', 'proxy.c', 'queues.c',
+  'background.c', 'calls.c', 'commands.c', 'copies.c', 'devices.c', 'launches.c', 'maps.c', 'memory.c', 'programs.c', 'proxy.c', 'queues.c',
   'transfers.c',
 )

@@ -4,6 +4,7 @@
 
 #include "runtime/common/box.h"
 #include "runtime/common/query.h"
+#include "runtime/common/worker.h"
 #include "runtime/proxy/proxy.h"
 
 #define KN_CHILD_ENDED CL_DEVICE_NOT_AVAILABLE
@@ -27,7 +28,9 @@ typedef struct kn_object {
 /* A buffer, a view or an image. The proxy's lock guards what changes. */
 typedef struct kn_proxy_memory {
     kn_object object;
-    size_t holds; /* The handle has one, and so have each view and each unfinished command. */
+    size_t users; /* The handle, and the background transfers. The last one releases the child's object. */
+    size_t holds; /* The users have one together, and each view and each unfinished command has one. */
+    size_t background_transfers; /* Those of its views count here too. */
     struct kn_proxy_memory *parent;
     size_t offset; /* In the parent. */
     cl_mem_flags flags;
@@ -57,6 +60,9 @@ typedef struct kn_proxy_event {
     uint64_t number;
     _Atomic cl_int state;
     bool was_refused;
+    bool is_gate;
+    bool is_copying;       /* The transfer behind the gate is using the application's memory. */
+    cl_int transfer_state; /* The outcome of that transfer. */
     uint64_t ticks[3];
     kn_proxy_kernel *kernel;
     kn_shared_block *block;
@@ -68,6 +74,10 @@ typedef struct kn_proxy_event {
 typedef struct kn_proxy_queue {
     kn_object object;
     cl_command_queue_properties properties;
+    cl_context context;
+    kn_mutex gate_lock; /* Keeps the copier's jobs in the order of their gates, and guards making `second`. */
+    kn_worker copier;
+    cl_command_queue second;
     kn_shared_block *outcomes;
     uint64_t submitted;
     uint64_t ended;
@@ -91,6 +101,7 @@ struct kn_proxy {
     double tick_seconds;
 
     kn_mutex lock; /* Guards the fields below. It is not held while waiting for an answer. */
+    kn_condition copy_ended;
     kn_link devices;
     kn_link queues;
     bool has_loss; /* The loss has been described, and every unfinished command has failed. */
@@ -183,6 +194,9 @@ static inline kn_proxy_memory *kn_root_of(kn_proxy_memory *memory)
     return memory->parent ? memory->parent : memory;
 }
 
+/* Drops one user. */
+cl_int kn_proxy_memory_release(kn_proxy_memory *memory);
+
 /* These drop one hold, under the proxy's lock, and accept NULL. */
 void kn_proxy_memory_drop(kn_proxy_memory *memory);
 void kn_proxy_kernel_drop(kn_proxy_kernel *kernel);
@@ -200,9 +214,20 @@ typedef struct kn_proxy_transfer {
     size_t slice_pitch;
 } kn_proxy_transfer;
 
+static inline size_t kn_transfer_bytes(const kn_proxy_transfer *transfer)
+{
+    return transfer->memory->element_bytes * transfer->extent[0] * transfer->extent[1] * transfer->extent[2];
+}
+
 /* Queues a transfer whose host memory lies at this address of the child's. `order` has the last three fields. */
 cl_int kn_proxy_enqueue_transfer(cl_command_queue queue, const kn_proxy_transfer *transfer, kn_remote host,
                                  kn_order order, cl_event *event);
+
+/* Does a transfer with any host memory, and waits for it. The event gets the first failure of any of its commands. */
+cl_int kn_proxy_transfer_now(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event);
+
+/* background.c: queues such a transfer, and returns at once. */
+cl_int kn_proxy_transfer_later(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event);
 
 /* maps.c */
 

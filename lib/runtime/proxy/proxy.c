@@ -60,6 +60,7 @@ kiln_status kn_proxy_start(kn_proxy **proxy, const kn_isolation *isolation)
     for (unsigned i = 0; i < KN_MAX_PLATFORMS; i++)
         made->platforms[i] = (kn_object){.proxy = made, .platform = (uint8_t)i};
     kn_mutex_init(&made->lock);
+    kn_condition_init(&made->copy_ended);
     kn_list_init(&made->devices);
     kn_list_init(&made->queues);
     kn_shared_heap_init(&made->heap, &made->channel);
@@ -90,6 +91,7 @@ void kn_proxy_destroy(kn_proxy *proxy)
         next = kn_list_next(&proxy->devices, device);
         free(device);
     }
+    kn_condition_destroy(&proxy->copy_ended);
     kn_mutex_destroy(&proxy->lock);
     free(proxy);
 }

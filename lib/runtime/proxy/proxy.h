@@ -1,9 +1,9 @@
 /* A proxy stands in for a driver that runs in a process of its own, and fills the same table of calls. It has only the
  * calls that Kiln makes on a context of its own, in the forms in which Kiln makes them.
  *
- * It differs from a driver in three ways. A transfer blocks unless its host memory is shared with the child. A command
- * is known to be accepted only if it is the first of its sort; a later refusal shows in its event. And once the child
- * has ended, every call and every unfinished event gives CL_DEVICE_NOT_AVAILABLE. */
+ * It differs from a driver in three ways. A small transfer blocks unless its host memory is shared with the child. A
+ * command is known to be accepted only if it is the first of its sort; a later refusal shows in its event. And once the
+ * child has ended, every call and every unfinished event gives CL_DEVICE_NOT_AVAILABLE. */
 #ifndef KN_RUNTIME_PROXY_PROXY_H
 #define KN_RUNTIME_PROXY_PROXY_H
 
@@ -11,6 +11,12 @@
 #include "runtime/driver/quirks.h"
 #include "runtime/isolation/isolation.h"
 #include "runtime/isolation/shared_heap.h"
+
+enum {
+    /* From this size on, a transfer need not block whatever its memory, since a thread can do it for less than a second
+     * copy would cost. */
+    KN_BACKGROUND_BYTES = 2 << 20
+};
 
 typedef struct kn_proxy kn_proxy;
 

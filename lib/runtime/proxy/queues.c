@@ -22,7 +22,10 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
         return NULL;
     }
     queue->properties = properties;
+    queue->context = context;
     queue->outcomes = outcomes;
+    kn_mutex_init(&queue->gate_lock);
+    kn_worker_init(&queue->copier);
     kn_lock(&proxy->lock);
     kn_list_append(&proxy->queues, &queue->object.link);
     kn_unlock(&proxy->lock);
@@ -43,18 +46,30 @@ static cl_int CL_API_CALL finish(cl_command_queue queue)
     return await_all(queue, true);
 }
 
-static cl_int CL_API_CALL release_queue(cl_command_queue handle)
+/* Returns the queue's second one, which may be NULL. */
+static cl_command_queue destroy(cl_command_queue handle)
 {
     kn_proxy_queue *queue = (void *)handle;
     kn_proxy *proxy = queue->object.proxy;
     await_all(handle, false);
-    cl_int error = kn_proxy_release(&queue->object, KN_RELEASE_QUEUE);
+    kn_worker_stop(&queue->copier);
+    kn_proxy_release(&queue->object, KN_RELEASE_QUEUE);
     kn_lock(&proxy->lock);
     kn_list_remove(&queue->object.link);
     kn_unlock(&proxy->lock);
     kn_shared_give(&proxy->heap, queue->outcomes);
+    kn_worker_destroy(&queue->copier);
+    kn_mutex_destroy(&queue->gate_lock);
+    cl_command_queue second = queue->second;
     free(queue);
-    return error;
+    return second;
+}
+
+static cl_int CL_API_CALL release_queue(cl_command_queue queue)
+{
+    while (queue)
+        queue = destroy(queue);
+    return CL_SUCCESS;
 }
 
 static cl_int CL_API_CALL describe_queue(cl_command_queue queue, cl_command_queue_info name, size_t capacity,
@@ -119,8 +134,10 @@ static cl_int CL_API_CALL describe_event(cl_event handle, cl_event_info name, si
     const kn_proxy_event *event = kn_event_of(handle);
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
         return CL_INVALID_VALUE;
-    if (event->state > CL_COMPLETE && !kn_proxy_loss_of(event->proxy))
+    if (event->state > CL_COMPLETE) {
+        kn_proxy_loss_of(event->proxy);
         queue_of(event);
+    }
     return KN_ANSWER(kn_query_for(capacity, value, size), cl_int, event->state);
 }
 

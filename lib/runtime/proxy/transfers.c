@@ -77,10 +77,9 @@ static cl_int copy_directly(cl_command_queue queue, const kn_proxy_transfer *tra
     kn_proxy_memory *buffer = transfer->memory;
     const kn_box bytes =
         box_of(transfer, transfer->place.origin, transfer->place.row_pitch, transfer->place.slice_pitch);
-    const kn_box packed = kn_box_packed(&bytes);
-    cl_map_flags flags = is_read(transfer)                             ? CL_MAP_READ
-                         : kn_box_span(&bytes) == kn_box_span(&packed) ? CL_MAP_WRITE_INVALIDATE_REGION
-                                                                       : CL_MAP_WRITE;
+    cl_map_flags flags = is_read(transfer)                                    ? CL_MAP_READ
+                         : kn_box_span(&bytes) == kn_transfer_bytes(transfer) ? CL_MAP_WRITE_INVALIDATE_REGION
+                                                                              : CL_MAP_WRITE;
     cl_int error = kn_proxy_enqueue_map(queue, KN_MAP, buffer, &bytes, flags, true, event);
     if (error == CL_SUCCESS)
         error = kn_proxy_await_own(queue, event);
@@ -198,35 +197,33 @@ static kn_remote locate_host(const kn_proxy_transfer *transfer)
     return kn_shared_locate(&transfer->memory->object.proxy->heap, transfer->host, (size_t)kn_box_span(&on_host));
 }
 
-/* The event gets the first failure of any of the transfer's commands. */
-static cl_int transfer_now(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event)
+cl_int kn_proxy_transfer_now(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event)
 {
-    const kn_box on_host = host_box(transfer);
     kn_remote host = locate_host(transfer);
     cl_event made = NULL;
     cl_int error = CL_SUCCESS;
     if (host) {
         error = kn_proxy_enqueue_transfer(queue, transfer, host, (kn_order){.is_awaited = true}, &made);
         error = error == CL_SUCCESS ? kn_proxy_await_own(queue, &made) : error;
-    } else if (transfer->memory->block && on_host.row_bytes * on_host.rows * on_host.slices >= KN_DIRECT_BYTES) {
+    } else if (transfer->memory->block && kn_transfer_bytes(transfer) >= KN_DIRECT_BYTES) {
         error = copy_directly(queue, transfer, &made);
     } else {
         error = copy_in_pieces(queue, transfer, &made);
     }
-    if (error == CL_SUCCESS && event) {
+    if (error == CL_SUCCESS && event)
         *event = made;
-        return error;
-    }
-    error = error == CL_SUCCESS && made ? kn_event_of(made)->state : error;
-    kn_proxy_event_release(made);
+    else
+        kn_proxy_event_release(made);
     return error;
 }
 
 static cl_int transfer(cl_command_queue queue, cl_bool blocking, const kn_proxy_transfer *asked, cl_event *event)
 {
     kn_remote host = blocking ? 0 : locate_host(asked);
-    return host ? kn_proxy_enqueue_transfer(queue, asked, host, (kn_order){0}, event)
-                : transfer_now(queue, asked, event);
+    if (host)
+        return kn_proxy_enqueue_transfer(queue, asked, host, (kn_order){0}, event);
+    return (!blocking && kn_transfer_bytes(asked) >= KN_BACKGROUND_BYTES ? kn_proxy_transfer_later
+                                                                         : kn_proxy_transfer_now)(queue, asked, event);
 }
 
 static kn_proxy_transfer of_range(kn_request_kind kind, cl_mem buffer, size_t offset, size_t bytes, const void *host)

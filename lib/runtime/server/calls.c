@@ -65,6 +65,8 @@ static void *create(const kn_request *request, const kn_call *call, cl_int *erro
         return create_image(cl, call, error);
     case KN_CREATE_SAMPLER:
         return cl->clCreateSampler(subject, settings[0], settings[1], settings[2], error);
+    case KN_CREATE_LATCH:
+        return cl->clCreateUserEvent(subject, error);
     case KN_FROM_SOURCE:
         return cl->clCreateProgramWithSource(subject, 1, &(const char *){data}, &call->bytes, error);
     case KN_FROM_BINARY:
@@ -122,10 +124,19 @@ static cl_int ask(const kn_request *request, const kn_call *call, size_t *size)
     }
 }
 
+static cl_int open_latch(const kn_cl *cl, cl_event latch)
+{
+    cl_int error = cl->clSetUserEventStatus(latch, CL_COMPLETE);
+    cl->clReleaseEvent(latch);
+    return error;
+}
+
 static cl_int release(const kn_request *request, void *object)
 {
     const kn_cl *cl = platforms.functions[request->platform];
     switch (request->kind) {
+    case KN_OPEN_LATCH:
+        return open_latch(cl, object);
     case KN_RELEASE_CONTEXT:
         kn_clblast_library_close(&clblast);
         return cl->clReleaseContext(object);

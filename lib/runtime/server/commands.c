@@ -156,7 +156,10 @@ static cl_int enqueue(kn_served_queue *queue, kn_request_kind kind, const void *
         return queue->cl->clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, event);
     if (kind == KN_BARRIER)
         return barrier(queue, body, event);
-    *event = kn_local(*(const kn_remote *)body);
+    cl_event given = kn_local(*(const kn_remote *)body);
+    if (kind == KN_GATE)
+        return queue->cl->clEnqueueBarrierWithWaitList(queue->handle, 1, &given, event);
+    *event = given;
     return CL_SUCCESS;
 }
 

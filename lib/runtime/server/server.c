@@ -4,7 +4,6 @@
 #include "runtime/server/server.h"
 
 #include "base/arith.h"
-#include "os/machine/machine.h"
 #include "runtime/server/state.h"
 
 #include <math.h>
@@ -12,12 +11,8 @@
 #include <string.h>
 
 enum {
-    STACK_BYTES = 16 << 20, /* Any of these threads may run a compiler. */
-    SPINS_PER_CLOCK = 16
+    STACK_BYTES = 16 << 20 /* Any of these threads may run a compiler. */
 };
-
-/* The application often has its next request ready sooner than a thread could be woken for it. */
-static const double spin_seconds = 30e-6;
 
 /* While the application may be polling a fence, idle threads poll the driver at these intervals. */
 static const double shortest_poll_seconds = 50e-6;
@@ -28,7 +23,7 @@ static const double progress_seconds = 0.1;
 
 static kn_control *control;
 static kn_bell bell;
-static bool may_spin;
+static kn_spinner spinner;
 static atomic_bool has_reader;
 static atomic_uint consumed; /* A kernel may have overwritten the copy in the shared memory. */
 static atomic_uint busy_threads;
@@ -40,8 +35,9 @@ typedef struct message {
     uint64_t body[(KN_MAX_REQUEST_BYTES - sizeof(kn_request)) / sizeof(uint64_t)];
 } message;
 
-static bool has_request(void)
+static bool has_request(void *unused)
 {
+    (void)unused;
     return control->written != consumed;
 }
 
@@ -71,8 +67,7 @@ static void read_request(message *next)
 {
     uint32_t position = consumed;
     copy_from_ring(&next->request, position, sizeof next->request);
-    if (next->request.position != position || next->request.bytes - sizeof next->request > sizeof next->body ||
-        next->request.seat >= KN_SEATS) {
+    if (next->request.position != position || next->request.bytes - sizeof next->request > sizeof next->body) {
         fputs("kiln-helper: its requests have been overwritten\n", stderr);
         _Exit(EXIT_FAILURE);
     }
@@ -105,7 +100,7 @@ void kn_server_leave(void)
         if (kn_thread_start_with_stack(&unused, STACK_BYTES, work, NULL) != 0)
             free_threads--;
     }
-    if ((!has_reader && has_request()) || watching_threads == 0)
+    if ((!has_reader && has_request(NULL)) || watching_threads == 0)
         kn_bell_ring(bell);
 }
 
@@ -127,19 +122,11 @@ static bool serve_call(const message *next)
     return is_reader;
 }
 
-static bool spin_for_request(void)
-{
-    for (double end = may_spin && !has_request() ? kn_now() + spin_seconds : 0; !has_request() && kn_now() < end;)
-        for (int i = 0; i < SPINS_PER_CLOCK && !has_request(); i++)
-            kn_processor_relax();
-    return has_request();
-}
-
 /* Returns once this thread is no longer the reader. */
 static void read_requests(void)
 {
     message next;
-    while (spin_for_request()) {
+    while (kn_spin(&spinner, has_request, NULL)) {
         read_request(&next);
         if (next.request.kind <= KN_LAST_COMMAND)
             answer(&next.request, (kn_answer){kn_serve_command(&next.request, next.body), 0});
@@ -177,7 +164,7 @@ static void idle(void)
 {
     double start = kn_now();
     watching_threads++;
-    for (unsigned seen = *bell.rings; has_reader || !has_request(); seen = *bell.rings) {
+    for (unsigned seen = *bell.rings; has_reader || !has_request(NULL); seen = *bell.rings) {
         double seconds = poll_queues(kn_now() - start);
         if (isinf(seconds) && doze(seen))
             start = kn_now();
@@ -209,7 +196,6 @@ void kn_serve(void)
     control->protocol = KN_PROTOCOL;
     control->is_unattended = true;
     bell = (kn_bell){&control->rings, (intptr_t)hello.bell};
-    may_spin = kn_processor_count() > 1;
     kn_resident_note_crashes(&control->signal);
     kn_child_follow_parent();
     kn_served_queues_init();

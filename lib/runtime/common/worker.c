@@ -1,4 +1,4 @@
-#include "runtime/core/worker.h"
+#include "runtime/common/worker.h"
 
 static const double pause_seconds = 0.0005;
 

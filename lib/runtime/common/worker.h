@@ -1,6 +1,6 @@
 /* A worker is a thread that runs a list of jobs. It starts when it gets its first job. */
-#ifndef KN_RUNTIME_CORE_WORKER_H
-#define KN_RUNTIME_CORE_WORKER_H
+#ifndef KN_RUNTIME_COMMON_WORKER_H
+#define KN_RUNTIME_COMMON_WORKER_H
 
 #include "base/error.h"
 #include "os/os.h"
