@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-static kn_command *command_at(kn_queue *queue, uint64_t number)
-{
-    return &queue->pending[number % KN_MAX_PENDING];
-}
-
 uint64_t kn_queue_submitted(kn_queue *queue)
 {
     kn_lock(&queue->lock);
@@ -71,7 +66,10 @@ static void count_time(kn_queue *queue, const kn_command *command)
 static void retire_oldest(kn_queue *queue, kiln_status outcome)
 {
     kiln_context *context = queue->context;
-    kn_command *command = command_at(queue, queue->retired);
+    kn_command *command = kn_command_at(queue, queue->retired);
+    /* The application may have freed the memory when it learnt of the loss. */
+    if (outcome == KILN_OK && context->lost && command->staged.block && command->staged.read_into)
+        outcome = KN_FAIL(KILN_ERR_DEVICE_LOST, "%s: %s was lost", command->name, context->device.info.name);
     note_failure(queue, outcome);
     if (outcome == KILN_OK && queue->is_timed && command->kind != KN_UNTIMED)
         count_time(queue, command);
@@ -99,8 +97,8 @@ static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
 {
     const kn_cl *cl = queue->context->cl;
     uint64_t number = queue->retired;
-    kn_command command = *command_at(queue, number);
-    cl_event later = command_at(queue, state > CL_COMPLETE ? end - 1 : number)->event;
+    kn_command command = *kn_command_at(queue, number);
+    cl_event later = kn_command_at(queue, state > CL_COMPLETE ? end - 1 : number)->event;
     cl->clRetainEvent(command.event);
     cl->clRetainEvent(later);
     kn_queue_point_hold(command.awaited.queue, 0);
@@ -123,7 +121,7 @@ bool kn_queue_retire(kn_queue *queue, uint64_t end, bool wait)
 {
     kn_lock(&queue->lock);
     while (queue->retired < end) {
-        const kn_command *oldest = command_at(queue, queue->retired);
+        const kn_command *oldest = kn_command_at(queue, queue->retired);
         cl_int state = kn_event_state(queue->context->cl, oldest->event);
         if (state > CL_COMPLETE && !wait)
             break;
@@ -175,24 +173,6 @@ kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op)
     return kn_context_take_unreported(queue->context, op);
 }
 
-uint64_t kn_queue_last_staged(kn_queue *queue, const void *host, size_t bytes)
-{
-    kn_lock(&queue->lock);
-    uint64_t end = queue->submitted;
-    while (end > queue->retired && !kn_staged_reads_into(&command_at(queue, end - 1)->staged, host, bytes))
-        end--;
-    end = end > queue->retired ? end : 0;
-    kn_unlock(&queue->lock);
-    return end;
-}
-
-void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes)
-{
-    uint64_t end = kn_queue_last_staged(queue, host, bytes);
-    if (end > 0)
-        kn_queue_retire(queue, end, true);
-}
-
 const void *kn_thread_mark(void)
 {
     static KN_THREAD_LOCAL char mark;
@@ -227,7 +207,7 @@ static uint64_t submit(kn_queue *queue, const kn_command *command)
         kn_queue_retire(queue, older_half, true);
         kn_lock(&queue->lock);
     }
-    *command_at(queue, queue->submitted) = *command;
+    *kn_command_at(queue, queue->submitted) = *command;
     uint64_t end = ++queue->submitted;
     kn_unlock(&queue->lock);
     return end;

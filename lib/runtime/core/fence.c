@@ -139,7 +139,7 @@ static kiln_status poll_or_wait(kn_fence *fence, bool wait)
 {
     const char *op = wait ? "wait for fence" : "poll fence";
     kn_queue_point point = fence->point;
-    KILN_TRY(kn_context_check(context_of(fence), op));
+    KILN_TRY(kn_queue_check_context(point.queue, op));
     if (kn_queue_retire(point.queue, point.end, wait))
         return kn_queue_wait_status(point.queue, point.end, op);
     watch_if_overdue(fence);

@@ -77,13 +77,11 @@ static kiln_status resolve_host_box(const char *op, const char *prefix, kn_box *
     return KILN_OK;
 }
 
-/* Each row is looked at alone, so that a tile does not wait for a read into the tile beside it. */
-static void await_staged_rows(kn_queue *queue, const char *host, const kn_box *box)
+/* The proxy keeps such a transfer in the queue's order by itself, without blocking. */
+static bool needs_no_staging(kn_proxy *proxy, const void *host, const kn_box *box)
 {
-    if (kn_queue_last_staged(queue, host, (size_t)kn_box_span(box)) == 0)
-        return;
-    for (uint64_t row = 0; row < box->rows * box->slices; row++)
-        kn_queue_await_staged(queue, host + kn_box_row(box, row), (size_t)box->row_bytes);
+    return proxy && (box->row_bytes * box->rows * box->slices >= KN_BACKGROUND_BYTES ||
+                     kn_shared_locate(kn_proxy_heap(proxy), host, (size_t)kn_box_span(box)));
 }
 
 void *kn_transfer_begin(kn_command *command, kn_queue *queue, const kn_transfer *transfer, void *host, kn_box *box)
@@ -96,14 +94,15 @@ void *kn_transfer_begin(kn_command *command, kn_queue *queue, const kn_transfer 
         return host;
     /* Staged bytes move only during calls into Kiln, so a queue that the application may drive is not staged. */
     bool is_staged = !transfer->blocking && !queue->is_shared;
-    if (is_staged && context->device.proxy && box->row_bytes * box->rows * box->slices >= KN_BACKGROUND_BYTES) {
-        is_staged = false;
+    if (is_staged && needs_no_staging(context->device.proxy, host, box)) {
+        kn_queue_await_reads(queue, host, box, true);
         command->staged = (kn_staged){NULL, transfer->is_read ? host : NULL, *box};
+        return host;
     }
     void *memory =
         is_staged && transfer->is_read ? kn_stage_box_read(&context->staging, &command->staged, host, box) : host;
     if (!command->staged.block)
-        await_staged_rows(queue, host, box);
+        kn_queue_await_reads(queue, host, box, false);
     return is_staged && !transfer->is_read ? kn_stage_box_write(&context->staging, &command->staged, host, box)
                                            : memory;
 }

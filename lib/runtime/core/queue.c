@@ -52,10 +52,18 @@ kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_comm
     return KILN_OK;
 }
 
+kiln_status kn_queue_check_context(kn_queue *queue, const char *op)
+{
+    kiln_status status = kn_context_check(queue->context, op);
+    if (status == KILN_ERR_DEVICE_LOST && kn_proxy_loss_of(queue->context->device.proxy))
+        KN_KEEPING_MESSAGE(kn_queue_retire(queue, kn_queue_submitted(queue), true));
+    return status;
+}
+
 kiln_status kn_queue_check(kn_queue **state, const kiln_queue *queue, const char *op)
 {
     KN_RESOLVE(op, *state, queue);
-    KILN_TRY(kn_context_check((*state)->context, op));
+    KILN_TRY(kn_queue_check_context(*state, op));
     return kn_queue_status(*state, UINT64_MAX, op);
 }
 
@@ -75,14 +83,20 @@ void kn_queue_point_release(kn_queue_point point)
     free(point.queue);
 }
 
+/* An isolated driver has been ended, so waiting for its work takes no time. */
+static bool has_given_up_waiting(const kiln_context *context)
+{
+    return context->is_abandoned && !context->device.proxy;
+}
+
 static bool is_stuck(kn_queue *queue)
 {
-    return queue->context->is_abandoned && !kn_queue_retire(queue, kn_queue_submitted(queue), false);
+    return has_given_up_waiting(queue->context) && !kn_queue_retire(queue, kn_queue_submitted(queue), false);
 }
 
 bool kn_queues_are_stuck(kiln_context *context)
 {
-    if (!context->is_abandoned)
+    if (!has_given_up_waiting(context))
         return false;
     kn_lock(&context->queues_lock);
     kn_queue *queue = kn_list_first(&context->queues);
@@ -155,7 +169,7 @@ kiln_status kiln_finish(kiln_queue *queue)
 {
     kn_queue *state = NULL;
     KN_RESOLVE("finish", state, queue);
-    if (!state->context->is_abandoned)
+    if (!has_given_up_waiting(state->context))
         kn_queue_drain(state);
     KILN_TRY(kn_queue_wait_status(state, UINT64_MAX, "finish"));
     KILN_TRY(kn_context_check(state->context, "finish"));

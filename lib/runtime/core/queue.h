@@ -73,6 +73,12 @@ struct kn_queue {
     kiln_buffer *scratch[KN_SCRATCH_SLOTS]; /* The scratch buffers that are not on loan. */
 };
 
+/* The caller holds the queue's lock. */
+static inline kn_command *kn_command_at(kn_queue *state, uint64_t number)
+{
+    return &state->pending[number % KN_MAX_PENDING];
+}
+
 static inline bool kn_queue_verifies(const kn_queue *state)
 {
     return state->context->verify_every && !state->skips_verification;
@@ -83,6 +89,10 @@ static inline bool kn_queue_verifies(const kn_queue *state)
 /* Creates a queue, and adds it to the context. It takes over one reference to `handle`, and releases that if it
  * fails. */
 kiln_status kn_queue_register(kiln_context *context, kiln_queue **queue, cl_command_queue handle);
+
+/* Works like kn_context_check. If the driver's process has ended, it also retires the queue's commands, so that none
+ * touches the application's memory after the loss has been reported. */
+kiln_status kn_queue_check_context(kn_queue *queue, const char *op);
 
 /* Gets the state behind a handle. It fails as kn_context_check does, and also if earlier work on the queue has
  * failed. */
@@ -130,10 +140,10 @@ kiln_status kn_queue_status(kn_queue *queue, uint64_t end, const char *op);
 /* Works like kn_queue_status, but also reports the context's unreported failure of a destroyed queue. */
 kiln_status kn_queue_wait_status(kn_queue *queue, uint64_t end, const char *op);
 
-/* These concern the reads that will yet be copied from staging memory into any of these bytes. The first returns the
- * number of the last one plus 1, or 0 if there is none. The second waits for them. */
-uint64_t kn_queue_last_staged(kn_queue *queue, const void *host, size_t bytes);
-void kn_queue_await_staged(kn_queue *queue, const void *host, size_t bytes);
+/* staged_reads.c: waits for the earlier reads that will yet be copied into this box of host memory, on this queue or on
+ * one that it awaits. With `only_staged`, it leaves out those that the queue's order already covers. */
+void kn_queue_await_reads(kn_queue *queue, const void *host, const kn_box *box, bool only_staged);
+void kn_queue_await_all_reads(kn_queue *queue);
 
 /* scratch.c */
 void kn_scratch_empty(kn_queue *queue);

@@ -25,10 +25,12 @@ static bool relay(kn_channel *channel, bool is_error)
     char bytes[RELAY_BYTES];
     int count = 0;
     kn_lock(&channel->output_lock);
+    channel->is_relaying = true;
     for (size_t size; count < MAX_RELAYS && (size = kn_resident_relay(channel->child, is_error, bytes, sizeof bytes));
          count++)
         if (is_error)
             kn_child_add_messages(&channel->report, bytes, size);
+    channel->is_relaying = false;
     kn_unlock(&channel->output_lock);
     return count > 0;
 }
@@ -107,7 +109,8 @@ void kn_deadline_check(kn_deadline *deadline, kn_channel *channel)
         deadline->watch.spares_work = patience.spares_work;
         deadline->is_watching = true;
     }
-    if (!kn_watch_allows(&deadline->watch))
+    /* A slow reader of the output holds up the child too. */
+    if (!channel->is_relaying && !kn_watch_allows(&deadline->watch))
         time_out(deadline, channel);
 }
 

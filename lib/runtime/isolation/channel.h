@@ -72,6 +72,7 @@ typedef struct kn_channel {
 
     kn_mutex output_lock; /* Keeps the child's output in order, and guards the report. */
     kn_child_report report;
+    atomic_bool is_relaying;
 
     kn_mutex lock; /* Guards the fields below. It is never held during a wait. */
     kn_condition seat_freed;

@@ -101,7 +101,7 @@ typedef enum kn_request_kind {
     KN_LAST_COMMAND = KN_TAKE_EVENT,
 
     KN_FLUSH,          /* Nothing. It is never answered. All below have a kn_call. */
-    KN_WAIT,           /* The queue, whether to call clFinish too, and a number of commands. */
+    KN_WAIT,           /* The queue, and a number of commands as the name. */
     KN_ATTACH,         /* The name of shared memory. The answer is its address. */
     KN_DETACH,         /* Its address, as the subject. */
     KN_LOAD_DRIVER,    /* A kn_loading as data. The error is a kiln_status. */

@@ -55,6 +55,7 @@ void kn_shared_heap_release(kn_shared_heap *heap)
     }
     for (segment *ended = kn_list_first(&heap->segments), *next = NULL; ended; ended = next) {
         next = kn_list_next(&heap->segments, ended);
+        kn_shared_discard(ended->memory, ended->bytes); /* A forked process may still have the segment. */
         kn_shared_detach(ended->memory);
         free(ended);
     }

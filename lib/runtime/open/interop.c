@@ -249,7 +249,7 @@ cl_command_queue kiln_cl_queue(const kiln_queue *queue)
     if (!state || !can_lend(state->context))
         return NULL;
     if (!atomic_exchange(&state->is_shared, true) && !kn_context_is_inherited(state->context))
-        kn_queue_await_staged(state, NULL, SIZE_MAX);
+        kn_queue_await_all_reads(state);
     return state->handle;
 }
 

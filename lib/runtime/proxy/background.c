@@ -24,7 +24,7 @@ static void transfer_behind_gate(const transfer_job *job)
     kn_proxy *proxy = job->queue->object.proxy;
     kn_proxy_event *gate = job->gate;
     kn_lock(&proxy->lock);
-    bool may_copy = gate->is_copying = gate->queue != NULL;
+    bool may_copy = gate->is_copying = gate->queue && !proxy->has_loss;
     kn_unlock(&proxy->lock);
     if (!may_copy)
         return;
@@ -44,13 +44,16 @@ static bool run(kn_job *link)
 {
     transfer_job *job = (transfer_job *)link;
     kn_proxy *proxy = job->queue->object.proxy;
-    kn_proxy_await(job->queue, job->gate->number, false);
+    kn_proxy_await(job->queue, job->gate->number);
     transfer_behind_gate(job);
-    kn_lock(&proxy->lock);
-    kn_root_of(job->transfer.memory)->background_transfers--;
-    kn_unlock(&proxy->lock);
-    kn_proxy_memory_release(job->transfer.memory);
+    /* A driver may wait in a release for the commands behind the gate. */
     open_gate(job->queue, job->latch);
+    kn_proxy_memory *root = kn_root_of(job->transfer.memory);
+    kn_proxy_memory_release(job->transfer.memory);
+    kn_lock(&proxy->lock);
+    root->background_transfers--;
+    kn_proxy_memory_drop(root);
+    kn_unlock(&proxy->lock);
     kn_proxy_event_release((void *)job->gate);
     free(job);
     return true;
@@ -83,6 +86,7 @@ static void start_job(transfer_job *job, cl_event gate)
     kn_lock(&proxy->lock);
     job->gate->holds++;
     memory->users++;
+    kn_root_of(memory)->holds++;
     kn_root_of(memory)->background_transfers++;
     kn_unlock(&proxy->lock);
     if (kn_worker_add(&job->queue->copier, &job->job) != KILN_OK)

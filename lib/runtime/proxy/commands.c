@@ -68,38 +68,42 @@ void kn_proxy_collect(kn_proxy_queue *queue)
     proxy->channel.progress += count;
 }
 
-static bool has_reached(kn_proxy_queue *queue, uint64_t end)
+/* A gate whose command has failed, or whose child has ended, still lasts until its transfer has. */
+static bool has_reached(kn_proxy_queue *queue, uint64_t end, bool awaits_copies)
 {
-    kn_lock(&queue->object.proxy->lock);
+    kn_proxy *proxy = queue->object.proxy;
+    kn_lock(&proxy->lock);
     kn_proxy_collect(queue);
+    while (awaits_copies && queue->ended < end && queue->unfinished[queue->ended % KN_OUTCOMES]->is_copying) {
+        kn_condition_wait(&proxy->copy_ended, &proxy->lock);
+        kn_proxy_collect(queue);
+    }
     bool reached = queue->ended >= end;
-    kn_unlock(&queue->object.proxy->lock);
+    kn_unlock(&proxy->lock);
     return reached;
 }
 
-cl_int kn_proxy_await(kn_proxy_queue *queue, uint64_t end, bool finishes)
+/* Commands may be using their memory, so there is no returning without them while the child lives. */
+cl_int kn_proxy_await(kn_proxy_queue *queue, uint64_t end)
 {
     kn_proxy *proxy = queue->object.proxy;
-    if (has_reached(queue, end))
-        return proxy->channel.has_ended ? KN_CHILD_ENDED : CL_SUCCESS;
-    cl_int error = kn_proxy_call(&queue->object, KN_WAIT, (kn_call){queue->object.remote, finishes, end, 0, 0},
-                                 (kn_span){0}, NULL);
-    /* Commands may still be using their memory, so there is no returning without them while the child lives. */
-    if (!has_reached(queue, end))
-        kn_channel_distrust(&proxy->channel);
+    if (!has_reached(queue, end, false)) {
+        const kn_call call = {.subject = queue->object.remote, .name = end};
+        if (kn_proxy_call(&queue->object, KN_WAIT, call, (kn_span){0}, NULL) == CL_OUT_OF_HOST_MEMORY)
+            kn_channel_stop(&proxy->channel, KN_END_OUTSIDE, "could not be waited for, for lack of handles");
+        if (!has_reached(queue, end, true))
+            kn_channel_distrust(&proxy->channel);
+    }
     if (!kn_proxy_loss_of(proxy))
-        return error;
-    kn_lock(&proxy->lock);
-    for (kn_proxy_collect(queue); queue->ended < end; kn_proxy_collect(queue))
-        kn_condition_wait(&proxy->copy_ended, &proxy->lock);
-    kn_unlock(&proxy->lock);
+        return CL_SUCCESS;
+    has_reached(queue, end, true);
     return KN_CHILD_ENDED;
 }
 
 cl_int kn_proxy_await_own(cl_command_queue queue, cl_event *event)
 {
     const kn_proxy_event *own = kn_event_of(*event);
-    kn_proxy_await((void *)queue, own->number + 1, false);
+    kn_proxy_await((void *)queue, own->number + 1);
     if (!own->was_refused || own->state == CL_COMPLETE)
         return CL_SUCCESS;
     cl_int error = own->state;
@@ -155,7 +159,7 @@ static void lock_with_room(kn_proxy_queue *queue)
     while (queue->submitted + queue->reserved - queue->ended >= KN_OUTCOMES) {
         uint64_t older_half = queue->ended + (queue->submitted - queue->ended + 1) / 2;
         kn_unlock(&proxy->lock);
-        kn_proxy_await(queue, older_half, false);
+        kn_proxy_await(queue, older_half);
         kn_lock(&proxy->lock);
     }
 }
@@ -173,7 +177,6 @@ static kn_proxy_event *send_order(kn_proxy_queue *queue, const kn_order *order, 
         queue->reserved++;
         kn_unlock(&proxy->lock);
         can_send = is_asked = kn_channel_sit(&proxy->channel, &sitting);
-        sitting.may_compile = order->kernel != NULL;
         kn_lock(&proxy->lock);
         queue->reserved--;
     }

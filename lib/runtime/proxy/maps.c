@@ -38,6 +38,23 @@ static kn_box range_of(const mapping *mapped)
     return (kn_box){bytes, 1, 1, mapped->write.place.origin[0], bytes, bytes};
 }
 
+static bool begin_in_place(kn_proxy_memory *buffer)
+{
+    kn_proxy_memory *root = kn_root_of(buffer);
+    kn_lock(&root->object.proxy->lock);
+    bool can = root->block && !root->has_direct_transfer;
+    root->maps_in_place += can;
+    kn_unlock(&root->object.proxy->lock);
+    return can;
+}
+
+static void end_in_place(kn_proxy_memory *buffer)
+{
+    kn_lock(&buffer->object.proxy->lock);
+    kn_root_of(buffer)->maps_in_place--;
+    kn_unlock(&buffer->object.proxy->lock);
+}
+
 static cl_int map_in_place(cl_command_queue queue, mapping *made, cl_event *event)
 {
     kn_proxy_memory *buffer = made->write.memory;
@@ -70,10 +87,13 @@ static void *map(cl_command_queue queue, const kn_proxy_transfer *write, cl_map_
     if (!made)
         return NULL;
     *made = (mapping){.flags = flags, .write = *write};
-    *error = (write->memory->block ? map_in_place : map_to_block)(queue, made, event);
+    bool is_in_place = begin_in_place(write->memory);
+    *error = (is_in_place ? map_in_place : map_to_block)(queue, made, event);
     if (*error == CL_SUCCESS)
         *error = kn_proxy_await_own(queue, event);
     if (*error != CL_SUCCESS) {
+        if (is_in_place)
+            end_in_place(write->memory);
         kn_shared_give(&proxy->heap, made->block);
         free(made);
         return NULL;
@@ -131,8 +151,11 @@ static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem memory, void *add
     const mapping ended = *found;
     free(found);
     const kn_box range = range_of(&ended);
-    if (!ended.block)
-        return kn_proxy_enqueue_map(queue, KN_UNMAP, ended.write.memory, &range, ended.flags, false, event);
+    if (!ended.block) {
+        cl_int error = kn_proxy_enqueue_map(queue, KN_UNMAP, ended.write.memory, &range, ended.flags, false, event);
+        end_in_place(ended.write.memory);
+        return error;
+    }
     if (ended.flags == CL_MAP_READ)
         return kn_proxy_enqueue(queue, &(kn_order){.kind = KN_MARKER, .block = ended.block}, event);
     return kn_proxy_enqueue_transfer(queue, &ended.write, ended.block->remote, (kn_order){.block = ended.block}, event);

@@ -2,6 +2,8 @@
  * shared memory, so that transfers copy it once, and maps not at all. */
 #include "runtime/proxy/objects.h"
 
+#include "base/arith.h"
+
 #include <string.h>
 
 enum {
@@ -57,7 +59,9 @@ static kn_proxy_memory *create_in_block(const kn_object *via, kn_shared_block *b
 {
     if (contents)
         memcpy(block->memory, contents, bytes);
-    const kn_call call = {via->remote, 0, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, block->remote, bytes};
+    /* Intel's GPU driver keeps a copy of host memory that is not whole cache lines. */
+    const kn_call call = {via->remote, 0, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, block->remote,
+                          (size_t)kn_round_up(bytes, KN_LINE_BYTES)};
     kn_proxy_memory *buffer = create(via, KN_CREATE_BUFFER, call, (kn_span){0}, error);
     if (buffer)
         buffer->block = block;

@@ -38,6 +38,10 @@ typedef struct kn_proxy_memory {
     kn_shared_block *block; /* The shared memory in which it lies, or NULL. A view has its parent's. */
     uint32_t accepted;      /* A bit for each kind of command that the driver has accepted for it. */
     kn_link mappings;
+    /* Drivers confuse or refuse maps that overlap, so a direct transfer's map is a buffer's only one. Those of its
+     * views count here too. */
+    size_t maps_in_place;
+    bool has_direct_transfer;
 } kn_proxy_memory;
 
 /* The proxy's lock guards `holds`. The rest is guarded by whatever lets the caller set arguments. */
@@ -176,8 +180,8 @@ cl_int kn_proxy_enqueue(cl_command_queue queue, const kn_order *order, cl_event 
 /* Waits for an awaited command. If the driver has refused it, this releases and clears the event, and returns why. */
 cl_int kn_proxy_await_own(cl_command_queue queue, cl_event *event);
 
-/* Waits for the queue's commands below `end`, and with `finishes` also for the driver's clFinish. */
-cl_int kn_proxy_await(kn_proxy_queue *queue, uint64_t end, bool finishes);
+/* Waits for the queue's commands below `end`. It fails only if the child has ended. */
+cl_int kn_proxy_await(kn_proxy_queue *queue, uint64_t end);
 
 /* Ends the commands whose outcomes have come. The caller holds the proxy's lock. */
 void kn_proxy_collect(kn_proxy_queue *queue);

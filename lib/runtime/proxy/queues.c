@@ -32,18 +32,13 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
     return (void *)queue;
 }
 
-static cl_int await_all(cl_command_queue handle, bool finishes)
+static cl_int CL_API_CALL finish(cl_command_queue handle)
 {
     kn_proxy_queue *queue = (void *)handle;
     kn_lock(&queue->object.proxy->lock);
     uint64_t end = queue->submitted;
     kn_unlock(&queue->object.proxy->lock);
-    return kn_proxy_await(queue, end, finishes);
-}
-
-static cl_int CL_API_CALL finish(cl_command_queue queue)
-{
-    return await_all(queue, true);
+    return kn_proxy_await(queue, end);
 }
 
 /* Returns the queue's second one, which may be NULL. */
@@ -51,7 +46,7 @@ static cl_command_queue destroy(cl_command_queue handle)
 {
     kn_proxy_queue *queue = (void *)handle;
     kn_proxy *proxy = queue->object.proxy;
-    await_all(handle, false);
+    finish(handle);
     kn_worker_stop(&queue->copier);
     kn_proxy_release(&queue->object, KN_RELEASE_QUEUE);
     kn_lock(&proxy->lock);
@@ -121,7 +116,7 @@ static cl_int CL_API_CALL await_events(cl_uint count, const cl_event *events)
         const kn_proxy_event *event = kn_event_of(events[i]);
         kn_proxy_queue *queue = queue_of(event);
         if (queue)
-            kn_proxy_await(queue, event->number + 1, false);
+            kn_proxy_await(queue, event->number + 1);
         if (event->state != CL_COMPLETE)
             error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }

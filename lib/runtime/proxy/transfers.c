@@ -97,6 +97,18 @@ static cl_int copy_directly(cl_command_queue queue, const kn_proxy_transfer *tra
     return error;
 }
 
+/* Tries to take the right to a direct transfer on the buffer, or gives it back. */
+static bool set_direct(kn_proxy_memory *buffer, bool is_wanted)
+{
+    kn_proxy_memory *root = kn_root_of(buffer);
+    kn_lock(&root->object.proxy->lock);
+    bool can = !is_wanted || (!root->has_direct_transfer && root->maps_in_place == 0);
+    if (can)
+        root->has_direct_transfer = is_wanted;
+    kn_unlock(&root->object.proxy->lock);
+    return can;
+}
+
 typedef struct piece {
     kn_proxy_transfer part;
     kn_shared_block *block;
@@ -205,8 +217,10 @@ cl_int kn_proxy_transfer_now(cl_command_queue queue, const kn_proxy_transfer *tr
     if (host) {
         error = kn_proxy_enqueue_transfer(queue, transfer, host, (kn_order){.is_awaited = true}, &made);
         error = error == CL_SUCCESS ? kn_proxy_await_own(queue, &made) : error;
-    } else if (transfer->memory->block && kn_transfer_bytes(transfer) >= KN_DIRECT_BYTES) {
+    } else if (transfer->memory->block && kn_transfer_bytes(transfer) >= KN_DIRECT_BYTES &&
+               set_direct(transfer->memory, true)) {
         error = copy_directly(queue, transfer, &made);
+        set_direct(transfer->memory, false);
     } else {
         error = copy_in_pieces(queue, transfer, &made);
     }

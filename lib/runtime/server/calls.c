@@ -160,7 +160,7 @@ kn_answer kn_serve_call(const kn_request *request, const kn_call *call)
     kn_answer answer = {0};
     size_t size = call->bytes;
     if (kind == KN_WAIT) {
-        answer.error = kn_served_queue_await(subject, call->name, call->other);
+        kn_served_queue_await(subject, call->name);
     } else if (kind == KN_ATTACH) {
         answer.value = (kn_remote)kn_shared_attach((intptr_t)call->name);
     } else if (kind == KN_DETACH) {

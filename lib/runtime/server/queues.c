@@ -161,24 +161,22 @@ static void await_oldest(kn_served_queue *queue, uint64_t goal)
         publish_oldest(queue, state);
 }
 
-cl_int kn_served_queue_await(kn_served_queue *queue, uint64_t end, bool finishes)
+/* This never calls clFinish, in which rusticl 22.3 keeps every other thread off the queue. */
+void kn_served_queue_await(kn_served_queue *queue, uint64_t end)
 {
-    kn_lock(&queue->lock);
-    while (queue->markers > 0 && publish_ended(queue) != CL_COMPLETE && queue->ended < end)
-        await_oldest(queue, next_goal(queue, end));
-    kn_unlock(&queue->lock);
-    cl_int error = finishes ? queue->cl->clFinish(queue->handle) : CL_SUCCESS;
     kn_lock(&queue->lock);
     while (publish_ended(queue) != CL_COMPLETE && queue->ended < end)
         await_oldest(queue, next_goal(queue, end));
     kn_unlock(&queue->lock);
-    return error;
 }
 
 static kn_backlog poll_queue(kn_served_queue *queue, bool flushes)
 {
-    if (flushes && queue->is_unflushed)
+    if (flushes && queue->is_unflushed) {
+        kn_server_leave();
         kn_served_queue_flush(queue);
+        kn_server_return();
+    }
     kn_lock(&queue->lock);
     while (publish_ended(queue) < CL_COMPLETE) {
         kn_server_leave();

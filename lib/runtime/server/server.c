@@ -141,7 +141,11 @@ static void read_requests(void)
 /* Returns for how long an idle thread may sleep. */
 static double poll_queues(double idle_seconds)
 {
-    kn_backlog backlog = kn_served_queues_poll(idle_seconds >= progress_seconds);
+    static _Atomic double flushed_at;
+    bool flushes = kn_now() - flushed_at >= progress_seconds;
+    if (flushes)
+        flushed_at = kn_now();
+    kn_backlog backlog = kn_served_queues_poll(flushes);
     if (backlog == KN_MARKER_UNFINISHED)
         return fmin(fmax(idle_seconds / 8, shortest_poll_seconds), longest_poll_seconds);
     return backlog == KN_WORK_UNFINISHED || idle_seconds < progress_seconds ? progress_seconds : HUGE_VAL;
@@ -159,12 +163,21 @@ static bool doze(unsigned seen)
     return may_doze;
 }
 
+/* The application may clear the flag late, and ring for a request that has been served, so each look sets it again. */
+static bool is_needed(void)
+{
+    if (has_reader)
+        return false;
+    control->is_unattended = true;
+    return has_request(NULL);
+}
+
 /* Returns once there are requests and no reader. */
 static void idle(void)
 {
     double start = kn_now();
     watching_threads++;
-    for (unsigned seen = *bell.rings; has_reader || !has_request(NULL); seen = *bell.rings) {
+    for (unsigned seen = *bell.rings; !is_needed(); seen = *bell.rings) {
         double seconds = poll_queues(kn_now() - start);
         if (isinf(seconds) && doze(seen))
             start = kn_now();

@@ -58,8 +58,8 @@ void kn_served_queue_flush(kn_served_queue *queue);
 /* Returns a new reference to the command's event, or NULL if the command has ended. */
 cl_event kn_served_queue_event(kn_served_queue *queue, uint64_t number);
 
-/* Publishes the outcomes of the commands below `end`, and returns the result of clFinish if it `finishes`. */
-cl_int kn_served_queue_await(kn_served_queue *queue, uint64_t end, bool finishes);
+/* Waits for the commands below `end`, and publishes their outcomes. */
+void kn_served_queue_await(kn_served_queue *queue, uint64_t end);
 
 typedef enum kn_backlog {
     KN_NOTHING_UNFINISHED,
