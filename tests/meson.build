@@ -3,8 +3,9 @@ is_windows = host_machine.system() == 'windows'
 
 subdir('reference')
 support = static_library('test-support', reference_sources,
-  'support/check.c', 'support/fake.c', 'support/tile_configs.c', 'support/models.c', 'support/numbers.c', 'support/pictures.c',
-  'support/planted.c', 'support/programs.c', 'support/samples.c', 'support/variants.c', 'support/views.c',
+  'support/check.c', 'support/fake.c', 'support/gate.c', 'support/tile_configs.c', 'support/models.c',
+  'support/numbers.c', 'support/pictures.c', 'support/planted.c', 'support/programs.c', 'support/samples.c',
+  'support/variants.c', 'support/views.c',
   is_windows ? 'support/system_windows.c' : 'support/system_posix.c', os_tool_sources,
   dependencies: [kiln_internal_dep, os_tool_dep, cmocka],
   # Its loops would be most of a sanitized run, and hold none of the library's code.
@@ -64,8 +65,8 @@ parts = {
   'KILN_EVERY_OP': executable('every_op', 'support/every_op.c', dependencies: kiln_dep),
   'KILN_RUN_FILE': executable('run_file', 'support/run_file.c', dependencies: kiln_dep),
   'KILN_FAKE_DRIVER': shared_module('fake_driver',
-    'fake_driver/late_memory.c',
-    'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/portable.c', 'fake_driver/separate_memory.c',
+    'fake_driver/commands.c', 'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/late_memory.c',
+    'fake_driver/objects.c', 'fake_driver/portable.c', 'fake_driver/programs.c', 'fake_driver/separate_memory.c',
     'fake_driver/vendors.c',
     is_windows ? [] : 'fake_driver/cards.c',
     dependencies: os_dependencies,
@@ -106,7 +107,7 @@ foreach variable, part : parts
 endforeach
 
 quick_to_compile = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
-failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup'
+failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=kn_shared_take'
 failing_allocations += is_windows ? ',--wrap=__emutls_get_address' : ''
 python = find_program(get_option('python'), required: not is_windows)
 

@@ -1,6 +1,6 @@
 /* A real ICD that passes its work to PoCL, and misbehaves on request.
  *
- * FAKE_FAULTS lists what is wrong with it; it is read at each call, and reaches the helper too.
+ * FAKE_FAULTS lists what is wrong with it; it is read at each call, and a helper has it as it was at its start.
  *   crash-listing, hang-listing       as it is asked for its platform
  *   crash-opening, hang-opening       as a context is made
  *   full                              no buffer can be made
@@ -38,7 +38,8 @@
 
 #define FAKE_POCL "libpocl.so.2"
 
-/* The library exports one of these as `fake_driver`. */
+/* A test gives one of these to the library's `fake_driver_use`. The process of an isolated driver maps it from the file
+ * that FAKE_STATE names. */
 typedef struct fake_state {
     atomic_long calls;        /* The number of calls so far that can fail. */
     atomic_long failing_call; /* The number of the call that is to fail, or 0 for none. */
@@ -52,7 +53,12 @@ typedef struct fake_state {
     atomic_long builds;
     atomic_llong last_launch_nanoseconds; /* The time of the last launch whose profile was queried. */
     atomic_long binaries_seen;
-    _Atomic(void *) scribbled; /* A cl_mem whose second 8 bytes every launch overwrites, or NULL. */
+    atomic_uintptr_t scribbled; /* The driver's own cl_mem whose second 8 bytes every launch overwrites, or 0. */
+    atomic_bool holds_builds;   /* While this is set, no build ends. */
+    atomic_long held_builds;
 } fake_state;
+
+/* The library's own name for it. */
+extern fake_state *fake_driver;
 
 #endif

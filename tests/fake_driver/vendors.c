@@ -10,8 +10,6 @@ enum {
     MOST_NOTES = 4096
 };
 
-extern fake_state fake_driver;
-
 static const vendor vendors[] = {
     {"", NULL, "Fake", 0, CL_BUILD_PROGRAM_FAILURE, .enqueue_error = CL_INVALID_COMMAND_QUEUE,
      .blocking_error = CL_INVALID_COMMAND_QUEUE, .finish_error = CL_INVALID_COMMAND_QUEUE},
@@ -48,6 +46,7 @@ typedef struct notes {
 static notes event_states;
 static notes working_queues;
 static notes page_locked;
+static notes written;
 static atomic_flag notes_lock = ATOMIC_FLAG_INIT;
 
 static size_t lock_and_find(const notes *all, const void *object)
@@ -86,12 +85,12 @@ static intptr_t get_note(const notes *all, const void *object)
 fate fate_of_command(cl_command_queue queue, bool blocking)
 {
     const vendor *like = current_vendor();
-    if (++fake_driver.commands == fake_driver.failing_command)
-        return (fate){CL_SUCCESS, fake_driver.failure};
-    if (!fake_driver.lost || get_note(&working_queues, queue))
+    if (++fake_driver->commands == fake_driver->failing_command)
+        return (fate){CL_SUCCESS, fake_driver->failure};
+    if (!fake_driver->lost || get_note(&working_queues, queue))
         return (fate){CL_SUCCESS, CL_COMPLETE};
-    if (like->finds_hangs_in_waits && (fake_driver.hang_found || blocking)) {
-        fake_driver.hang_found = true;
+    if (like->finds_hangs_in_waits && (fake_driver->hang_found || blocking)) {
+        fake_driver->hang_found = true;
         return (fate){CL_OUT_OF_RESOURCES, CL_COMPLETE};
     }
     return (fate){blocking ? like->blocking_error : like->enqueue_error, like->event_state};
@@ -104,13 +103,13 @@ void note_event(cl_event event, cl_int state)
 
 void note_queue(cl_command_queue queue)
 {
-    set_note(&working_queues, queue, fake_driver.lost && current_vendor()->new_queues_work);
+    set_note(&working_queues, queue, fake_driver->lost && current_vendor()->new_queues_work);
 }
 
 cl_int state_of_event(cl_event event)
 {
-    return fake_driver.lost && !current_vendor()->name ? CL_INVALID_COMMAND_QUEUE
-                                                       : (cl_int)get_note(&event_states, event);
+    return fake_driver->lost && !current_vendor()->name ? CL_INVALID_COMMAND_QUEUE
+                                                        : (cl_int)get_note(&event_states, event);
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event *events)
@@ -119,7 +118,7 @@ cl_int wait_for_events(cl_uint count, const cl_event *events)
     for (cl_uint i = 0; i < count; i++) {
         if (state_of_event(events[i]) == CL_SUBMITTED) {
             note_event(events[i], INTEL_GPU_HANG);
-            fake_driver.hang_found = true;
+            fake_driver->hang_found = true;
         }
         error = state_of_event(events[i]) == CL_COMPLETE ? error : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }
@@ -128,7 +127,7 @@ cl_int wait_for_events(cl_uint count, const cl_event *events)
 
 cl_int wait_for_queue(void)
 {
-    return fake_driver.lost ? current_vendor()->finish_error : CL_SUCCESS;
+    return fake_driver->lost ? current_vendor()->finish_error : CL_SUCCESS;
 }
 
 void note_page_locked(const void *memory, size_t size)
@@ -136,9 +135,19 @@ void note_page_locked(const void *memory, size_t size)
     set_note(&page_locked, memory, (intptr_t)size);
 }
 
+void note_written(cl_mem buffer, bool is_written)
+{
+    set_note(&written, buffer, is_written);
+}
+
+bool was_written(cl_mem buffer)
+{
+    return get_note(&written, buffer);
+}
+
 bool transfer_blocks(const void *memory)
 {
     bool blocks = current_vendor()->blocks_on_pageable_memory && !get_note(&page_locked, memory);
-    fake_driver.blocked_transfers += blocks;
+    fake_driver->blocked_transfers += blocks;
     return blocks;
 }

@@ -61,4 +61,7 @@ cl_int wait_for_queue(void);
 void note_page_locked(const void *memory, size_t size);
 bool transfer_blocks(const void *memory);
 
+void note_written(cl_mem buffer, bool is_written);
+bool was_written(cl_mem buffer);
+
 #endif

@@ -45,7 +45,8 @@ static void aligned_host_memory_is_used_in_place_and_other_memory_is_copied(void
         assert_ok(kiln_buffer_wrap(context, &buffer, memory + shift, 64));
         bool in_place = kiln_buffer_in_place(buffer);
         const kiln_device_info *device = kiln_context_device(context);
-        assert_true(in_place == (!device->has_compiler || (shift == 0 && device->shares_host_memory)));
+        bool reaches_it = device->shares_host_memory && !device->is_isolated;
+        assert_true(in_place == (!device->has_compiler || (shift == 0 && reaches_it)));
         assert_ok(kiln_fill(queue, buffer, 1, 2, "b", 1));
         require_contents(buffer, "abba");
         kiln_buffer_destroy(&buffer);

@@ -30,10 +30,10 @@ static kiln_kernel *kernel_named(const char *name)
     return kernel;
 }
 
-static int open_debugging(void **state)
+static int open_with(kiln_isolation isolation)
 {
-    (void)state;
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.isolation = isolation;
     params.debug = true;
     params.log = keep_error;
     params.log_user = logged_error;
@@ -41,6 +41,18 @@ static int open_debugging(void **state)
     queue = kiln_default_queue(context);
     poke_kernel = kernel_named("poke");
     return 0;
+}
+
+static int open_debugging(void **state)
+{
+    (void)state;
+    return open_with(KILN_ISOLATION_AUTO);
+}
+
+static int open_in_process(void **state)
+{
+    (void)state;
+    return open_with(KILN_ISOLATION_OFF);
 }
 
 static int close_debugging(void **state)
@@ -133,7 +145,7 @@ static void a_write_outside_a_view_is_named_and_spares_its_neighbours(void **sta
     assert_int_equal(counters_of(context).buffer_bytes, 10 * alignment());
 }
 
-static void wrapped_adopted_and_scratch_memory_have_guards(void **state)
+static void wrapped_and_scratch_memory_have_guards(void **state)
 {
     (void)state;
     char *block = test_alloc(2, KILN_HOST_ALIGNMENT);
@@ -144,16 +156,21 @@ static void wrapped_adopted_and_scratch_memory_have_guards(void **state)
     kiln_buffer_destroy(&buffer);
     free(block);
 
-    kiln_buffer *lent = zeros(21);
-    assert_ok(kiln_adopt_buffer(context, &buffer, kiln_cl_buffer(lent)));
-    assert_guarded(buffer);
-    assert_int_equal(count_nonzero(lent), 2);
-
     assert_ok(kiln_scratch_borrow(queue, &buffer, 1000));
     kiln_scratch_return(queue, &buffer);
     assert_ok(kiln_scratch_borrow(queue, &buffer, 10));
     assert_int_equal(kiln_buffer_size(buffer), 10);
     assert_guarded(buffer);
+}
+
+static void adopted_memory_has_guards(void **state)
+{
+    (void)state;
+    kiln_buffer *lent = zeros(21);
+    kiln_buffer *buffer = NULL;
+    assert_ok(kiln_adopt_buffer(context, &buffer, kiln_cl_buffer(lent)));
+    assert_guarded(buffer);
+    assert_int_equal(count_nonzero(lent), 2);
 }
 
 static void a_range_that_is_too_long_shows_in_a_copy_and_in_place(void **state)
@@ -342,7 +359,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         debug_test(a_write_outside_a_buffer_of_any_size_is_named),
         debug_test(a_write_outside_a_view_is_named_and_spares_its_neighbours),
-        debug_test(wrapped_adopted_and_scratch_memory_have_guards),
+        debug_test(wrapped_and_scratch_memory_have_guards),
+        cmocka_unit_test_setup_teardown(adopted_memory_has_guards, open_in_process, close_debugging),
         debug_test(a_range_that_is_too_long_shows_in_a_copy_and_in_place),
         debug_test(arguments_that_overlap_still_share_their_bytes),
         debug_test(only_the_thread_that_did_the_damage_hears_of_it),

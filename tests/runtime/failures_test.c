@@ -17,7 +17,7 @@ static void keep_error(void *user, kiln_log_level level, const char *message)
         snprintf(logged_error, sizeof logged_error, "%s", message);
 }
 
-static void open_as(const char *vendor)
+static void open_with(const char *vendor, kiln_isolation isolation)
 {
     skip_without_pocl();
     describe_case("%s", vendor);
@@ -25,11 +25,17 @@ static void open_as(const char *vendor)
     fake->failing_command = 0;
     kn_env_set("FAKE_VENDOR", vendor);
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.isolation = isolation;
     params.log = keep_error;
     params.time_kernels = true;
     params.cache_dir = "off";
     assert_ok(kiln_open(&context, &params));
     queue = kiln_default_queue(context);
+}
+
+static void open_as(const char *vendor)
+{
+    open_with(vendor, KILN_ISOLATION_AUTO);
 }
 
 static void close_and_count(void)
@@ -52,6 +58,8 @@ static kiln_status fill(kiln_queue *on, kiln_buffer *buffer)
 
 static void queue_a_failure(kiln_queue *on, kiln_buffer *buffer, cl_int state)
 {
+    /* An isolated driver has got the earlier commands by the time that it has answered a call. */
+    kiln_buffer_destroy(&(kiln_buffer *){new_buffer(1)});
     fake->failure = state;
     fake->failing_command = fake->commands + 1;
     assert_ok(fill(on, buffer));
@@ -244,7 +252,11 @@ static void an_op_whose_build_is_refused_runs_with_a_smaller_group(void **state)
     assert_ok(kiln_tensor_read(queue, values, &scores, sizeof values));
     assert_true(values[0] == 0.25f && values[3] == 0.25f);
     assert_non_null(strstr(logged_error, "more registers"));
+    close_and_count();
+
     kn_env_set("FAKE_BREAKER", "#define GROUP");
+    open_as("nvidia");
+    assert_ok(kiln_tensor_create(context, &scores, KILN_F32, 1, (int64_t[]){4}, values));
     assert_fails(kiln_elementwise(queue, &scores, &scores, &scores, KILN_OP_ADD), KILN_ERR_BUILD_FAILED,
                  "more registers");
     close_and_count();
@@ -276,14 +288,21 @@ static void transfers_that_do_not_wait_use_page_locked_memory_on_nvidia(void **s
         assert_memory_equal(passed_on, sent, BYTES);
     }
     assert_int_equal(fake->blocked_transfers, 0);
+    close_and_count();
+}
 
-    /* An application that has the queue may wait for it without Kiln. */
+static void an_application_that_has_the_queue_may_wait_for_a_transfer_without_kiln(void **state)
+{
+    (void)state;
+    open_with("nvidia", KILN_ISOLATION_OFF);
+    kiln_buffer *buffer = new_buffer(4);
+    char received[] = "....";
     const kn_cl *cl = NULL;
     assert_ok(kn_cl_load(&cl));
-    memset(received, 0, BYTES);
-    assert_ok(kiln_read_async(queue, received, first, 0, BYTES));
+    assert_ok(kiln_write_async(queue, buffer, 0, "kiln", 4));
+    assert_ok(kiln_read_async(queue, received, buffer, 0, 4));
     assert_int_equal(cl->clFinish(kiln_cl_queue(queue)), CL_SUCCESS);
-    assert_memory_equal(received, sent, BYTES);
+    assert_string_equal(received, "kiln");
     close_and_count();
 }
 
@@ -351,6 +370,7 @@ int main(void)
         cmocka_unit_test(a_refused_build_has_the_log_and_leaves_the_context_alive),
         cmocka_unit_test(an_op_whose_build_is_refused_runs_with_a_smaller_group),
         cmocka_unit_test(transfers_that_do_not_wait_use_page_locked_memory_on_nvidia),
+        cmocka_unit_test(an_application_that_has_the_queue_may_wait_for_a_transfer_without_kiln),
         cmocka_unit_test(tiles_that_do_not_wait_use_page_locked_memory_on_nvidia),
         cmocka_unit_test(times_are_in_seconds_where_the_driver_counts_ticks),
     };

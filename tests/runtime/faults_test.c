@@ -1,13 +1,11 @@
 /* Failures inside a running process: of any one call into the driver, command or allocation, and of the whole device.
  */
+#include "runtime/faults_runs.h"
+
 #include "support/fake.h"
-#include "support/planted.h"
+#include "support/gate.h"
 #include "support/programs.h"
-#include "support/samples.h"
-
-#include "runtime/driver/opencl.h"
-
-#include <kiln/interop.h>
+#include "support/variants.h"
 
 #ifndef _WIN32
 #include <sys/wait.h>
@@ -31,6 +29,7 @@ WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(strdup, (const char *text), (text))
+WRAP(kn_shared_take, (kn_shared_heap * heap, size_t bytes), (heap, bytes))
 
 #ifdef _WIN32
 /* MinGW's own runtime allocates a thread's variables at their first use, and aborts if it cannot. */
@@ -46,256 +45,11 @@ void *__wrap___emutls_get_address(void *variable)
 #endif
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static void ignore_notice(void *user, kiln_status status)
-{
-    (void)user;
-    (void)status;
-}
-
-static kiln_status use_the_runtime(kiln_context *opened)
-{
-    kiln_queue *own = NULL;
-    kiln_buffer *buffer = NULL;
-    kiln_fence *fence = NULL;
-    void *mapped = NULL;
-    int32_t answer = 0;
-    char text[] = "abcd";
-    KILN_TRY(kiln_queue_create(opened, &own));
-    KILN_TRY(ask(own, &answer, answer_text, NULL));
-    assert_int_equal(answer, 42);
-    KILN_TRY(kiln_buffer_create(opened, &buffer, 4, NULL));
-    KILN_TRY(kiln_fill(own, buffer, 0, 4, "x", 1));
-    KILN_TRY(kiln_write_async(own, buffer, 0, "12", 2));
-    KILN_TRY(kiln_copy(own, buffer, 3, buffer, 0, 1));
-    KILN_TRY(kiln_fence_create(own, &fence));
-    KILN_TRY(kiln_finish(own));
-    KILN_TRY(kiln_fence_wait(fence, NULL));
-    KILN_TRY(kiln_map(own, &mapped, buffer, 0, 4, KILN_ACCESS_READ));
-    memcpy(text, mapped, 4);
-    assert_string_equal(text, "12x1");
-    KILN_TRY(kiln_unmap(own, &mapped, buffer));
-    KILN_TRY(kiln_queue_await(kiln_default_queue(opened), fence));
-    const kiln_rows rows = {.row_bytes = 1, .count = 2, .buffer_pitch = 2, .host_pitch = 1};
-    KILN_TRY(kiln_write_2d(own, buffer, "yz", rows));
-    KILN_TRY(kiln_read_2d(kiln_default_queue(opened), text, buffer, rows));
-    assert_string_equal(text, "yzx1");
-    KILN_TRY(kiln_read_async(own, text, buffer, 0, 4));
-    KILN_TRY(kiln_finish(own));
-    assert_string_equal(text, "y2z1");
-    return kiln_fence_notify(fence, ignore_notice, NULL);
-}
-
-static const kiln_image_format rgba = {KILN_CHANNELS_RGBA, KILN_CHANNEL_F32};
-
-/* The program is built in the background, and the type of its last argument has to be measured. */
-static kiln_status get_brighten(kiln_context *opened, kiln_kernel **kernel)
-{
-    kiln_source source =
-        source_of("typedef __typeof__(1.0f) gain;\n"
-                  "kernel void brighten(write_only image2d_t to, read_only image2d_t from, sampler_t s, gain g)\n"
-                  "{ write_imagef(to, (int2)0, g * read_imagef(from, s, (int2)0)); }\n");
-    kiln_program_params params = KILN_PROGRAM_PARAMS_INIT;
-    params.no_wait = true;
-    kiln_program *program = NULL;
-    kiln_status status;
-    while ((status = kiln_program_get(opened, &program, &source, &params)) == KILN_ERR_NOT_READY)
-        KILN_TRY(kiln_context_wait_builds(opened, NULL));
-    return status == KILN_OK ? kiln_program_kernel(program, kernel, "brighten") : status;
-}
-
-/* The pixel goes to an odd offset and on to an even one, so that every kind of copy is made, with and without scratch.
- */
-static kiln_status use_fills_and_copies(kiln_queue *own, float red)
-{
-    static float pixel[4]; /* This outlives the call, since a transfer may still run after a failure. */
-    kiln_image *line = NULL;
-    kiln_buffer *buffer = NULL;
-    const kiln_box box = {4, 2, 2, .to = {32, 4, 8}, .from = {1, 4, 8}};
-    KILN_TRY(kiln_image_create_1d(kiln_queue_context(own), &line, rgba, 1, NULL));
-    KILN_TRY(kiln_buffer_create(kiln_queue_context(own), &buffer, 48, NULL));
-    KILN_TRY(kiln_image_fill(own, line, NULL, (double[]){(double)red, 0, 0, 0}));
-    KILN_TRY(kiln_image_copy_to_buffer(own, buffer, &(kiln_box_layout){1, 16, 0}, line, NULL));
-    KILN_TRY(kiln_copy_box(own, buffer, buffer, box));
-    KILN_TRY(kiln_image_copy_from_buffer(own, line, NULL, buffer, &(kiln_box_layout){32, 16, 0}));
-    KILN_TRY(kiln_image_read_async(own, pixel, line, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
-    KILN_TRY(kiln_write_box_async(own, buffer, pixel, kiln_box_packed(4, 2, 2)));
-    KILN_TRY(kiln_image_write_async(own, line, NULL, pixel, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
-    KILN_TRY(kiln_read_box_async(own, &pixel[1], buffer, kiln_box_packed(4, 1, 1)));
-    KILN_TRY(kiln_finish(own));
-    assert_true(pixel[0] == red && pixel[1] == red);
-    return KILN_OK;
-}
-
-static kiln_status use_images(kiln_queue *own, kiln_image *given)
-{
-    static float runs; /* This changes with each run, so that what an earlier one left in memory is wrong. */
-    kiln_context *opened = kiln_queue_context(own);
-    kiln_kernel *kernel = NULL;
-    kiln_image *image = NULL;
-    kiln_sampler *sampler = NULL;
-    kiln_mapping mapping;
-    float pixel[4] = {++runs};
-    KILN_TRY(get_brighten(opened, &kernel));
-    KILN_TRY(kiln_image_create_2d(opened, &image, rgba, 1, 1, NULL));
-    KILN_TRY(kiln_sampler_create(opened, &sampler, NULL));
-    KILN_TRY(kiln_image_write(own, given, NULL, pixel, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
-    const kiln_arg args[] = {kiln_arg_image(image), kiln_arg_image(given), kiln_arg_sampler(sampler), kiln_arg_f32(-2)};
-    KILN_TRY(kiln_launch(own, kernel, kiln_range_1d(1), args, KN_COUNT_OF(args)));
-    KILN_TRY(kiln_image_copy(own, given, NULL, image, NULL));
-    KILN_TRY(kiln_image_map(own, &mapping, image, NULL, KILN_ACCESS_READ));
-    assert_true(*(const float *)mapping.pixels == -2 * runs);
-    KILN_TRY(kiln_image_unmap(own, &mapping, image));
-    KILN_TRY(kiln_image_read(own, pixel, given, NULL, KILN_PITCH_TIGHT, KILN_PITCH_TIGHT));
-    assert_true(pixel[0] == -2 * runs);
-    return use_fills_and_copies(own, runs);
-}
-
-/* The objects that are adopted are those of the test's context. */
-static kiln_buffer *lent_buffer;
-static kiln_image *lent_image;
-
-static kiln_status use_adopted(kiln_context *adopted)
-{
-    static int32_t runs;
-    kiln_queue *own = NULL;
-    kiln_buffer *buffer = NULL;
-    kiln_image *image = NULL;
-    int32_t value = ++runs;
-    KILN_TRY(kiln_adopt_queue(adopted, &own, kiln_cl_queue(queue)));
-    KILN_TRY(kiln_adopt_buffer(adopted, &buffer, kiln_cl_buffer(lent_buffer)));
-    KILN_TRY(kiln_adopt_image(adopted, &image, kiln_cl_image(lent_image)));
-    KILN_TRY(kiln_fill(own, buffer, 0, sizeof value, &value, sizeof value));
-    value = 0;
-    KILN_TRY(kiln_read(own, &value, buffer, 0, sizeof value));
-    assert_int_equal(value, runs);
-    return use_images(own, image);
-}
-
-static kiln_status a_run_of_adopted_images(void)
-{
-    kiln_context *adopted = NULL;
-    kiln_status status = kiln_adopt_context(&adopted, kiln_cl_context(context), kiln_cl_device(context), NULL);
-    if (status == KILN_OK)
-        status = use_adopted(adopted);
-    kiln_close(&adopted);
-    return status;
-}
-
-static kiln_status a_whole_run(void)
-{
-    kiln_context *opened = NULL;
-    kiln_status status = kiln_open(&opened, NULL);
-    if (status == KILN_OK)
-        status = use_the_runtime(opened);
-    kiln_close(&opened);
-    return status;
-}
-
-static kiln_status use_the_ops(kiln_queue *own, kiln_tensor tensors[3], kiln_svm_model **model,
-                               kiln_svm_predictor **predictor)
-{
-    const float values[] = {1, 2, 3, 4};
-    KILN_TRY(kiln_tensor_create(context, &tensors[0], KILN_F32, 2, (int64_t[]){2, 2}, values));
-    KILN_TRY(kiln_tensor_create(context, &tensors[1], KILN_F32, 2, (int64_t[]){2, 2}, NULL));
-    KILN_TRY(kiln_tensor_create(context, &tensors[2], KILN_I64, 1, (int64_t[]){2}, NULL));
-    KILN_TRY(kiln_matmul(own, &tensors[1], &tensors[0], &tensors[0], NULL));
-    KILN_TRY(kiln_elementwise(own, &tensors[1], &tensors[1], &tensors[0], KILN_OP_MAX));
-    KILN_TRY(kiln_softmax(own, &tensors[1], &tensors[1], 0, 0));
-    KILN_TRY(kiln_histogram(own, &tensors[2], &tensors[1], NULL));
-    int64_t counts[2];
-    KILN_TRY(kiln_read(own, counts, tensors[2].buffer, 0, sizeof counts));
-    assert_true(counts[0] == 2 && counts[1] == 2);
-
-    kiln_svm_data data = kiln_svm_dense(KILN_F32, values, 2, 2);
-    double labels[2];
-    KILN_TRY(kiln_svm_train(own, model, &data, (double[]){5, 6}, NULL));
-    KILN_TRY(kiln_svm_predictor_create(own, predictor, *model, NULL));
-    KILN_TRY(kiln_svm_predict(*predictor, labels, NULL, &data));
-    assert_true(labels[0] == 5 && labels[1] == 6);
-    return KILN_OK;
-}
-
-static kiln_status a_run_of_the_ops(void)
-{
-    kiln_queue *own = NULL;
-    kiln_tensor tensors[3] = {{0}};
-    kiln_svm_model *model = NULL;
-    kiln_svm_predictor *predictor = NULL;
-    kiln_status status = kiln_queue_create(context, &own);
-    if (status == KILN_OK)
-        status = use_the_ops(own, tensors, &model, &predictor);
-    kiln_svm_predictor_destroy(&predictor);
-    kiln_svm_model_destroy(&model);
-    for (size_t i = 0; i < KN_COUNT_OF(tensors); i++)
-        kiln_buffer_destroy(&tensors[i].buffer);
-    kiln_queue_destroy(&own);
-    return status;
-}
-
-/* A failure in the one candidate's trial is in its row. */
-static kiln_status a_search(void)
-{
-    planted plant = {"only", .seconds = 2e-3, .workspace_bytes = 8};
-    kiln_find_key key = planted_key("", NULL);
-    kiln_findings *findings = NULL;
-    kiln_bundle *bundle = NULL;
-    KILN_TRY(find_planted(context, &findings, &key, &plant, 1, NULL));
-    kiln_find_outcome outcome = kiln_findings_at(findings, 0)->outcome;
-    kiln_findings_destroy(&findings);
-    if (outcome == KILN_OUTCOME_FAILED)
-        return fake->failure == CL_INVALID_OPERATION ? KILN_ERR_UNSUPPORTED : KILN_ERR_OUT_OF_MEMORY;
-    char name[KILN_CANDIDATE_NAME_BYTES];
-    KILN_TRY(kiln_choice_get(context, name, &key, NULL));
-    assert_string_equal(name, "only");
-    KILN_TRY(kiln_bundle_create(&bundle));
-    kiln_status status = kiln_bundle_add_choices(bundle, context);
-    if (status == KILN_OK)
-        status = kiln_context_use_bundle(context, bundle);
-    kiln_bundle_destroy(&bundle);
-    return status;
-}
-
-static kiln_status record_and_read(kiln_queue *own, const kiln_tensor *tensor, kiln_recorder **recorder,
-                                   kiln_record_reader **reader)
-{
-    remove("run/" KILN_RECORDER_LOG);
-    KILN_TRY(kiln_recorder_create(own, recorder, "run", NULL));
-    KILN_TRY(kiln_recorder_watch(*recorder, "weights", KILN_ROLE_GRADIENTS, tensor));
-    const kiln_tensor twice = {
-        .buffer = tensor->buffer, .type = KILN_F32, .rank = 2, .shape = {2, 2}, .strides = {0, 1}};
-    KILN_TRY(kiln_recorder_watch(*recorder, "with launches of its own", KILN_ROLE_ACTIVATIONS, &twice));
-    KILN_TRY(kiln_recorder_report(*recorder, 0, NULL));
-    KILN_TRY(kiln_recorder_flush(*recorder));
-    const kiln_record *record = NULL;
-    KILN_TRY(kiln_record_reader_open(reader, "run/" KILN_RECORDER_LOG));
-    KILN_TRY(kiln_record_reader_next(*reader, &record));
-    require(record && record->entries[0].of[KILN_ROLE_GRADIENTS].mean == 2 && record->scalar_count == 1,
-            "the record is not whole");
-    return KILN_OK;
-}
-
-static kiln_status a_recording(void)
-{
-    kiln_tensor tensor;
-    kiln_recorder *recorder = NULL;
-    kiln_record_reader *reader = NULL;
-    KILN_TRY(kiln_tensor_create(context, &tensor, KILN_F32, 1, (int64_t[]){3}, (float[]){1, 3, NAN}));
-    kiln_queue *own = NULL;
-    kiln_status status = kiln_queue_create(context, &own);
-    if (status == KILN_OK)
-        status = record_and_read(own, &tensor, &recorder, &reader);
-    kiln_record_reader_close(&reader);
-    kiln_recorder_destroy(&recorder);
-    kiln_queue_destroy(&own);
-    kiln_buffer_destroy(&tensor.buffer);
-    return status;
-}
-
 /* A callback holds its fence a moment longer than a wait does, so a count may take that long to fall. */
 static void check_references(long most, long nth)
 {
     for (double start = kn_now(); fake->references > most; kn_sleep(1e-3))
-        require(kn_now() - start < 60, "failure %ld leaked %ld references", nth, fake->references - most);
+        require(kn_now() - start < 6, "failure %ld leaked %ld references", nth, fake->references - most);
 }
 
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
@@ -303,7 +57,7 @@ static void check_references(long most, long nth)
 static void fail_each(kiln_status (*run)(void), long references, atomic_long *count, atomic_long *failing)
 {
     fake->failure = CL_OUT_OF_HOST_MEMORY;
-    long reported = 0;
+    long reported = 0; double t0=kn_now();
     for (long nth = 1;; nth += small_cases_only() ? 3 : 1) {
         *count = 0;
         *failing = nth;
@@ -314,8 +68,8 @@ static void fail_each(kiln_status (*run)(void), long references, atomic_long *co
                 kiln_status_name(status), kiln_last_error());
         check_references(references, nth);
         reported += status != KILN_OK;
-        if (*count < nth)
-            break;
+        if (*count < nth) { fprintf(stderr, "TMP %ld %.1f\n", nth, kn_now()-t0);
+            break; }
     }
     assert_true(reported > (small_cases_only() ? 6 : 20));
 }
@@ -358,12 +112,21 @@ static void any_call_command_or_allocation_of_a_whole_run_may_fail(void **state)
     assert_int_equal(fake->references, 0);
 }
 
-static void any_call_command_or_allocation_of_images_background_builds_and_adoption_may_fail(void **state)
+static void any_call_command_or_allocation_of_images_and_large_transfers_may_fail(void **state)
 {
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
-    assert_ok(kiln_buffer_create(context, &lent_buffer, sizeof(int32_t), NULL));
-    assert_ok(kiln_image_create_2d(context, &lent_image, rgba, 1, 1, NULL));
+    fail_everything(a_run_of_images);
+    fail_everything(a_run_of_large_transfers);
+    close_test_context(state);
+    assert_int_equal(fake->references, 0);
+}
+
+static void any_call_command_or_allocation_of_adoption_and_background_builds_may_fail(void **state)
+{
+    skip_without_pocl();
+    assert_int_equal(open_test_context_in_process(state), 0);
+    make_objects_to_lend();
     fail_everything(a_run_of_adopted_images);
     close_test_context(state);
     assert_int_equal(fake->references, 0);
@@ -380,6 +143,17 @@ static void any_call_command_or_allocation_of_the_ops_and_what_uses_them_may_fai
     assert_int_equal(fake->references, 0);
 }
 
+/* Returns a fence that had not passed at the loss. */
+static kiln_fence *lose_the_device(void)
+{
+    kiln_fence *fence = NULL;
+    gate closed = hold_queue(queue);
+    assert_ok(kiln_fence_create(queue, &fence));
+    fake->lost = true;
+    open_gate(closed);
+    return fence;
+}
+
 static void a_lost_device_fails_every_queue_and_can_be_opened_again(void **state)
 {
     skip_without_pocl();
@@ -388,7 +162,7 @@ static void a_lost_device_fails_every_queue_and_can_be_opened_again(void **state
     kiln_buffer *buffer = NULL;
     assert_ok(kiln_queue_create(context, &other));
     assert_ok(use_the_runtime(context));
-    fake->lost = true;
+    lose_the_device();
     assert_fails(kiln_finish(queue), KILN_ERR_DEVICE_LOST, "finish");
     fake->lost = false;
     assert_fails(kiln_finish(other), KILN_ERR_DEVICE_LOST, "close it and open it again");
@@ -431,10 +205,8 @@ static void a_loss_reaches_those_who_wait_on_a_fence(void **state)
     skip_without_pocl();
     for (int by_callback = 0; by_callback < 2; by_callback++) {
         assert_int_equal(open_test_context(state), 0);
-        kiln_fence *fence = NULL;
+        kiln_fence *fence = lose_the_device();
         kiln_status status = KILN_OK;
-        assert_ok(kiln_fence_create(queue, &fence));
-        fake->lost = true;
         if (by_callback)
             assert_ok(kiln_fence_notify(fence, keep_status, &status));
         else
@@ -525,7 +297,7 @@ static void a_new_driver_version_or_a_late_refusal_leads_to_a_compile(void **sta
     kn_env_set("FAKE_FAULTS", "");
 }
 
-static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
+static void a_forked_child_is_refused_its_parents_context_and_gets_its_own_if_isolated(void **state)
 {
 #ifdef _WIN32
     (void)state;
@@ -535,6 +307,7 @@ static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
     assert_int_equal(open_test_context(state), 0);
     kiln_buffer *buffer = NULL;
     assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
+    bool is_isolated = kiln_context_device(context)->is_isolated;
     pid_t child = fork();
     if (child == 0) {
         alarm(30);
@@ -543,7 +316,11 @@ static void a_forked_child_gets_its_own_status_and_does_not_hang(void **state)
             ask(queue, &answer, answer_text, NULL) == KILN_ERR_FORKED && kiln_finish(queue) == KILN_ERR_FORKED;
         kiln_buffer_destroy(&buffer);
         kiln_close(&context);
-        _exit(refused && kiln_open(&context, NULL) == KILN_ERR_FORKED ? 0 : 1);
+        kiln_status own = kiln_open(&context, NULL);
+        if (own == KILN_OK)
+            own = ask(kiln_default_queue(context), &answer, answer_text, NULL);
+        kiln_close(&context);
+        _exit(refused && (is_isolated ? own == KILN_OK && answer == 42 : own == KILN_ERR_FORKED) ? 0 : 1);
     }
     int status = -1;
     assert_int_equal(waitpid(child, &status, 0), child);
@@ -557,7 +334,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_call_command_or_allocation_of_a_whole_run_may_fail),
-        cmocka_unit_test(any_call_command_or_allocation_of_images_background_builds_and_adoption_may_fail),
+        cmocka_unit_test(any_call_command_or_allocation_of_images_and_large_transfers_may_fail),
+        cmocka_unit_test(any_call_command_or_allocation_of_adoption_and_background_builds_may_fail),
         scratch_test(any_call_command_or_allocation_of_the_ops_and_what_uses_them_may_fail),
         cmocka_unit_test(a_lost_device_fails_every_queue_and_can_be_opened_again),
         cmocka_unit_test(ending_handles_on_a_lost_device_leaves_the_message),
@@ -565,7 +343,8 @@ int main(void)
         cmocka_unit_test(an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers),
         cmocka_unit_test(running_out_of_device_memory_spoils_nothing),
         scratch_test(a_new_driver_version_or_a_late_refusal_leads_to_a_compile),
-        cmocka_unit_test(a_forked_child_gets_its_own_status_and_does_not_hang),
+        cmocka_unit_test(a_forked_child_is_refused_its_parents_context_and_gets_its_own_if_isolated),
     };
+    if (kn_env("ONLY")) cmocka_set_test_filter(kn_env("ONLY"));
     return cmocka_run_group_tests(tests, load_fake_driver, NULL);
 }

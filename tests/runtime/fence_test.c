@@ -1,33 +1,11 @@
 /* Fences, asynchronous transfers, the bound on queued work, timings and the trace. */
+#include "support/gate.h"
 #include "support/programs.h"
 #include "support/variants.h"
 
 #include "base/file.h"
-#include "runtime/core/context.h"
-
-#include <kiln/interop.h>
 
 #include <stdatomic.h>
-
-/* Finds an OpenCL function that is not in Kiln's table. */
-static kn_function loader_function(const char *name)
-{
-    return kn_library_function(kn_library_open(kn_opencl_library_names[0]), name);
-}
-
-/* Work on the queue waits behind this until it is set. */
-static cl_event hold_queue(kiln_queue *held)
-{
-    cl_event gate = ((cl_api_clCreateUserEvent)loader_function("clCreateUserEvent"))(context->handle, NULL);
-    assert_int_equal(context->cl->clEnqueueBarrierWithWaitList(kiln_cl_queue(held), 1, &gate, NULL), CL_SUCCESS);
-    return gate;
-}
-
-static void open_gate(cl_event gate)
-{
-    ((cl_api_clSetUserEventStatus)loader_function("clSetUserEventStatus"))(gate, CL_COMPLETE);
-    context->cl->clReleaseEvent(gate);
-}
 
 static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
 {
@@ -41,7 +19,7 @@ static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
     assert_ok(kiln_queue_create(context, &writer));
     assert_ok(kiln_queue_create(context, &reader));
     assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
-    cl_event gate = hold_queue(writer);
+    gate closed = hold_queue(writer);
     assert_ok(kiln_write_async(writer, buffer, 0, "kiln", 4));
     assert_ok(kiln_fence_create(writer, &written));
     assert_ok(kiln_queue_await(reader, written));
@@ -54,7 +32,7 @@ static void a_fence_orders_two_queues_while_a_third_goes_on(void **state)
     params.seconds = 0.01;
     assert_fails(kiln_fence_poll(read), KILN_ERR_NOT_READY, "not passed");
     assert_fails(kiln_fence_wait(read, &params), KILN_ERR_TIMED_OUT, "0.01 s");
-    open_gate(gate);
+    open_gate(closed);
     params.seconds = KILN_FOREVER;
     params.sleep = true;
     assert_ok(kiln_fence_wait(read, &params));
@@ -80,13 +58,13 @@ static void a_callback_comes_once_on_another_thread_and_before_the_close(void **
 {
     notice seen = {.status = KILN_ERR_IO};
     kiln_fence *fence = NULL;
-    cl_event gate = hold_queue(queue);
+    gate closed = hold_queue(queue);
     assert_ok(kiln_fence_create(queue, &fence));
     assert_ok(kiln_fence_notify(fence, take_notice, &seen));
     kiln_fence_destroy(&fence);
     kn_sleep(0.02);
     assert_int_equal(seen.calls, 0);
-    open_gate(gate);
+    open_gate(closed);
     close_test_context(state);
     assert_int_equal(seen.calls, 1);
     assert_int_equal(seen.status, KILN_OK);
@@ -108,11 +86,11 @@ static void a_caller_far_ahead_of_the_device_has_to_wait(void **state)
     kiln_buffer *buffer = NULL;
     kn_thread thread;
     assert_ok(kiln_buffer_create(context, &buffer, 4, NULL));
-    cl_event gate = hold_queue(queue);
+    gate closed = hold_queue(queue);
     assert_int_equal(kn_thread_start(&thread, queue_many_fills, buffer), 0);
     kn_sleep(0.2);
     int while_held = fills_queued;
-    open_gate(gate);
+    open_gate(closed);
     kn_thread_join(thread);
     assert_in_range(while_held, 0, 128);
     assert_int_equal(fills_queued, 1000);
@@ -162,13 +140,13 @@ static void the_time_between_fences_is_that_of_their_commands(void **state)
     int32_t answer = 0;
     assert_ok(kiln_queue_create_timed(context, &timed));
     assert_ok(kiln_buffer_create(context, &buffer, 1 << 20, NULL));
-    cl_event gate = hold_queue(timed);
+    gate closed = hold_queue(timed);
     assert_ok(kiln_fence_create(timed, &fences[0]));
     assert_ok(kiln_fill(timed, buffer, 0, 1 << 20, "x", 1));
     assert_ok(kiln_fence_create(timed, &fences[4]));
     kiln_fence_destroy(&fences[4]);
     assert_ok(kiln_fence_create(timed, &fences[1]));
-    open_gate(gate);
+    open_gate(closed);
     assert_ok(ask(timed, &answer, answer_text, NULL));
     assert_ok(kiln_fence_create(timed, &fences[2]));
     assert_ok(ask(queue, &answer, answer_text, NULL));

@@ -338,5 +338,5 @@ int main(void)
         own_context_test(an_out_of_order_queue_is_refused),
         own_context_test(one_device_of_a_context_with_two_can_be_adopted),
     };
-    return cmocka_run_group_tests(tests, open_test_context, close_test_context);
+    return cmocka_run_group_tests(tests, open_test_context_in_process, close_test_context);
 }

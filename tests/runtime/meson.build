@@ -1,7 +1,8 @@
 suites = {
   'cache': ['cache'],
   'general': [
-    'sliced_launch', 'faults', 'failures', 'handles', 'background', 'buffer', 'bundle', 'device', 'fence', 'choices',
+    'faults', 'large_transfers', 'proxy',
+    'sliced_launch', 'failures', 'handles', 'background', 'buffer', 'bundle', 'device', 'fence', 'choices',
     'finder', 'tunable', 'image', 'interop', 'launch', 'pitched', 'program', 'signature', 'threads', 'tiles',
     'device_find', 'auto_group', 'storing', 'image_copy', 'view', 'debug', 'kernel_info', 'signals',
   ],
@@ -9,7 +10,7 @@ suites = {
   'host': ['host_choice', 'fork'],
   'stress': ['large_picture'],
 }
-more_sources += {'runtime/host': files('host_rig.c', 'host_threads.c')}
+more_sources += {'runtime/faults': files('faults_runs.c'), 'runtime/host': files('host_rig.c', 'host_threads.c')}
 more_dependencies += {
   'runtime/host': declare_dependency(
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=kn_thread_start_with_stack,--wrap=kn_condition_wait',

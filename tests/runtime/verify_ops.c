@@ -1,7 +1,6 @@
 /* Verification of the ops, in both families. */
 #include "runtime/verify_rig.h"
 
-#include "runtime/core/buffer.h"
 #include "support/fake.h"
 #include "support/models.h"
 #include "support/programs.h"
@@ -73,9 +72,9 @@ static void check_prediction(const rig *on, bool from_tensor)
     assert_ok(predict(on, predictor, from_tensor));
     assert_int_equal(counters_of(on->context).verified, before + 1);
     if (fake) {
-        fake->scribbled = kn_buffer_memory(predictor->sums);
+        scribble_on(predictor->sums);
         kiln_status status = predict(on, predictor, from_tensor);
-        fake->scribbled = NULL;
+        scribble_on(NULL);
         assert_fails(status, KILN_ERR_MISMATCH, "svm predict: decisions[1, 0]");
     }
     kiln_svm_predictor_destroy(&predictor);
@@ -105,9 +104,9 @@ static void check_family(kiln_family family)
     for (size_t op = 0; fake && op < KN_COUNT_OF(messages); op++) {
         kiln_queue *own_queue = NULL;
         assert_ok(kiln_queue_create(on.context, &own_queue));
-        fake->scribbled = kn_buffer_memory(on.out);
+        scribble_on(on.out);
         kiln_status status = run_op(&on, own_queue, op);
-        fake->scribbled = NULL;
+        scribble_on(NULL);
         assert_fails(status, KILN_ERR_MISMATCH, messages[op]);
         assert_fails(kiln_finish(own_queue), KILN_ERR_MISMATCH, messages[op]);
     }

@@ -395,7 +395,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_of_views_work_as_their_bytes_do),
         cmocka_unit_test(views_of_wrapped_memory_work_as_their_bytes_do),
-        cmocka_unit_test(views_of_an_adopted_sub_buffer_work_as_their_bytes_do),
         cmocka_unit_test(memory_counts_once_and_until_its_last_view_ends),
         cmocka_unit_test(views_may_end_while_their_commands_are_pending),
         cmocka_unit_test(views_may_end_while_another_thread_uses_the_whole_buffer),
@@ -403,5 +402,7 @@ int main(void)
         cmocka_unit_test(any_window_of_a_tensor_goes_to_an_own_kernel),
         cmocka_unit_test(a_tensor_that_leaves_its_buffer_gets_no_view),
     };
-    return cmocka_run_group_tests(tests, open_test_context, close_test_context);
+    const struct CMUnitTest of_interop[] = {cmocka_unit_test(views_of_an_adopted_sub_buffer_work_as_their_bytes_do)};
+    return cmocka_run_group_tests(tests, open_test_context, close_test_context) +
+           cmocka_run_group_tests(of_interop, open_test_context_in_process, close_test_context);
 }

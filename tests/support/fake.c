@@ -1,6 +1,7 @@
 #include "support/fake.h"
 
-#include "runtime/driver/opencl.h"
+#include "runtime/core/buffer.h"
+#include "runtime/proxy/objects.h"
 #include "support/check.h"
 
 fake_state *fake;
@@ -18,7 +19,10 @@ int load_fake_driver(void **state)
     bool usable = library && kn_library_open(FAKE_POCL);
     kn_env_set("OCL_ICD_VENDORS", kn_env("KILN_FAKE_DRIVER"));
 #endif
-    fake = usable ? library_variable(library, "fake_driver") : NULL;
+    if (usable) {
+        fake = share_with_children("FAKE_STATE", sizeof *fake);
+        ((void (*)(fake_state *))kn_library_function(library, "fake_driver_use"))(fake);
+    }
     return 0;
 }
 
@@ -26,4 +30,11 @@ void skip_without_pocl(void)
 {
     if (!fake)
         skip_because("the fake driver needs PoCL");
+}
+
+void scribble_on(kiln_buffer *buffer)
+{
+    cl_mem memory = buffer ? kn_buffer_memory(buffer) : NULL;
+    bool is_isolated = buffer && kiln_context_device(kiln_buffer_context(buffer))->is_isolated;
+    fake->scribbled = is_isolated ? kn_remote_of(memory) : (uintptr_t)memory;
 }

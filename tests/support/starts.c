@@ -63,8 +63,10 @@ static kiln_status list_devices(void)
 
 static kiln_status adopt(kiln_context **context, kiln_context **owner)
 {
+    kiln_open_params lender = params;
+    lender.isolation = KILN_ISOLATION_OFF;
     if (!*owner)
-        KILN_TRY(kiln_open(owner, &params));
+        KILN_TRY(kiln_open(owner, &lender));
     return kiln_adopt_context(context, kiln_cl_context(*owner), kiln_cl_device(*owner), &params);
 }
 
@@ -102,6 +104,7 @@ static void race(char *letters)
 static void start_again(char letter)
 {
     kiln_context *first = NULL;
+    params.isolation = letter == 'a' ? KILN_ISOLATION_OFF : KILN_ISOLATION_AUTO;
     report(kiln_open(&first, &params));
     params.state_dir = "off";
     start(letter, first);

@@ -1,7 +1,10 @@
 #include "support/check.h"
 
+#include "runtime/isolation/protocol.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,11 +19,33 @@ __attribute__((constructor)) static void adopt_orphans(void)
 }
 #endif
 
+/* The driver's process of a context that is still open would never end. */
+static bool holds_a_driver(const char *id)
+{
+    char words[KN_PATH_BYTES + sizeof KN_DRIVE_ARGUMENT] = "";
+    snprintf(words, sizeof words, "/proc/%.20s/cmdline", id);
+    int file = open(words, O_RDONLY);
+    memset(words, 0, sizeof words);
+    bool is_read = file >= 0 && read(file, words, sizeof words - 2) > 0;
+    if (file >= 0)
+        close(file);
+    return is_read && strcmp(words + strlen(words) + 1, KN_DRIVE_ARGUMENT) == 0;
+}
+
+/* Waiting for a process that is no child fails at once. */
+static bool wait_for_helper(void *unused, const char *id)
+{
+    (void)unused;
+    pid_t process = (pid_t)strtol(id, NULL, 10);
+    if (process > 0 && !holds_a_driver(id))
+        waitpid(process, NULL, 0);
+    return true;
+}
+
 void close_and_wait_for_helpers(kiln_context **context)
 {
     kiln_close(context);
-    while (wait(NULL) > 0)
-        continue;
+    kn_dir_visit("/proc", wait_for_helper, NULL);
 }
 
 void change_dir(const char *path)
@@ -49,6 +74,19 @@ bool is_private(const char *dir)
 void let_everyone_write(const char *dir)
 {
     assert_int_equal(chmod(dir, 0777), 0);
+}
+
+/* The file has no name of its own, so nothing is left behind. */
+void *share_with_children(const char *variable, size_t bytes)
+{
+    char path[64] = "/tmp/kiln-test-XXXXXX";
+    int file = mkstemp(path);
+    require(file >= 0 && unlink(path) == 0 && ftruncate(file, (off_t)bytes) == 0, "cannot make %s", path);
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    require(memory != MAP_FAILED, "cannot map %s", path);
+    snprintf(path, sizeof path, "/proc/%ld/fd/%d", (long)getpid(), file);
+    kn_env_set(variable, path);
+    return memory;
 }
 
 void *library_variable(void *library, const char *name)

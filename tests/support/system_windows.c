@@ -59,6 +59,12 @@ void let_everyone_write(const char *dir)
     free(wide);
 }
 
+void *share_with_children(const char *variable, size_t bytes)
+{
+    (void)variable;
+    return test_alloc(bytes, 1);
+}
+
 void *library_variable(void *library, const char *name)
 {
     FARPROC found = GetProcAddress(library, name);

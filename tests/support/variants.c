@@ -70,10 +70,10 @@ static cl_int CL_API_CALL keep_buffer(cl_mem buffer)
     return CL_SUCCESS;
 }
 
-int open_test_context(void **state)
+static int open_context(kiln_isolation isolation)
 {
-    (void)state;
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.isolation = isolation;
     params.family = current.family;
     if (kiln_open(&context, &params) != KILN_OK) {
         print_error("%s\n", kiln_last_error());
@@ -99,6 +99,18 @@ int open_test_context(void **state)
             context->hints.group_size = 16;
     }
     return 0;
+}
+
+int open_test_context(void **state)
+{
+    (void)state;
+    return open_context(KILN_ISOLATION_AUTO);
+}
+
+int open_test_context_in_process(void **state)
+{
+    (void)state;
+    return open_context(KILN_ISOLATION_OFF);
 }
 
 int close_test_context(void **state)

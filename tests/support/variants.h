@@ -26,6 +26,9 @@ int run_for_each_variant(const struct CMUnitTest *tests, size_t count, bool each
 int open_test_context(void **state);
 int close_test_context(void **state);
 
+/* The setup of a test that needs the context's OpenCL objects. */
+int open_test_context_in_process(void **state);
+
 /* Saves time on programs that are slow to compile and to simulate. Half of the variants that are not the device's own
  * then have no double precision, and Oclgrind runs groups of 16. */
 void make_variants_frugal(void);

@@ -13,7 +13,8 @@ enum {
     KN_KERNEL_NAME_BYTES = 64,
     KN_KNOWN_SHAPES = 16,
     /* From this size on, a second copy of some bytes costs more than a second exchange with the child. */
-    KN_DIRECT_BYTES = 128 << 10
+    KN_DIRECT_BYTES = 128 << 10,
+    KN_PIECE_BYTES = 1 << 20
 };
 
 /* Every handle points at one of these, or at a struct that starts with one. */

@@ -6,7 +6,6 @@
 #include "base/arith.h"
 
 enum {
-    PIECE_BYTES = 1 << 20,
     PIECES_AT_ONCE = 4
 };
 
@@ -118,7 +117,7 @@ typedef struct piece {
 /* A piece is whole slices, or else whole rows of a slice, or else a part of a row. */
 static void size_pieces(size_t step[3], const kn_proxy_transfer *transfer)
 {
-    size_t room = PIECE_BYTES / transfer->memory->element_bytes;
+    size_t room = KN_PIECE_BYTES / transfer->memory->element_bytes;
     for (int axis = 0; axis < 3; axis++) {
         step[axis] = KN_MAX(KN_MIN(transfer->extent[axis], room), 1);
         room /= transfer->extent[axis];

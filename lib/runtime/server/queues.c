@@ -67,8 +67,8 @@ void kn_served_queue_add(kn_served_queue *queue, const kn_served_command *comman
     kn_lock(&queue->lock);
     *command_at(queue, queue->submitted++) = *command;
     queue->markers += command->is_marker;
-    kn_unlock(&queue->lock);
     atomic_store_explicit(&queue->is_unflushed, true, memory_order_relaxed);
+    kn_unlock(&queue->lock);
 }
 
 void kn_served_queue_flush(kn_served_queue *queue)
@@ -112,6 +112,8 @@ static void publish_oldest(kn_served_queue *queue, cl_int state)
     if (command->event)
         queue->cl->clReleaseEvent(command->event);
     queue->markers -= command->is_marker;
+    if (queue->ended + 1 == queue->submitted)
+        atomic_store_explicit(&queue->is_unflushed, false, memory_order_relaxed);
     atomic_store_explicit(&outcome->state, state, memory_order_relaxed);
     atomic_store_explicit(&outcome->was_refused, was_refused, memory_order_relaxed);
     atomic_store_explicit(&outcome->seal, kn_seal(queue->ended++, state, was_refused), memory_order_release);
