@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from conftest import SANITIZER_REPORT
 
 
 def start(faults, *arguments, prefix=(), **variables):
@@ -22,6 +23,7 @@ def finish(process, status=0):
     finally:
         process.kill()
     assert process.returncode == status, output
+    assert not SANITIZER_REPORT.search(output), output
     return output
 
 

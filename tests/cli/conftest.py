@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,11 @@ import pytest
 POCL = "libpocl.so.2"
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared/data"
 ON_HOST = os.environ.get("KILN_DEVICE") == "host"
+ISOLATED = sys.platform == "linux" and os.environ.get("KILN_ISOLATION") != "off"
+# The exit status of an application whose driver crashes, and which has no other device.
+CRASHED = 1 if ISOLATED else -signal.SIGSEGV
+# A signal is left to the test, which may have asked for it.
+SANITIZER_REPORT = re.compile(r"ERROR: AddressSanitizer: (?!\w+ on unknown)|WARNING: ThreadSanitizer|: runtime error: ")
 
 PR_SET_CHILD_SUBREAPER = 36
 # The helpers that outlive a program then become this process's children.
@@ -51,6 +57,7 @@ def run_program(*command, status=0, stdin=subprocess.DEVNULL, **variables):
     if env.get("KILN_CACHE_DIR") != "off":
         wait_for_helpers()
     assert done.returncode == status, done.stdout + done.stderr
+    assert not SANITIZER_REPORT.search(done.stderr), done.stderr
     return done
 
 

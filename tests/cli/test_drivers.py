@@ -6,14 +6,13 @@ import json
 import os
 import re
 import shutil
-import signal
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from applications import age_the_verdicts, application, start
-from conftest import run_program
+from conftest import CRASHED, ISOLATED, run_program
 
 BREAKER = "BREAKS_THE_COMPILER"
 SHARED = ["cc", "-shared", "-fPIC"]
@@ -77,7 +76,8 @@ def test_a_device_that_is_full_or_hangs_in_the_test_is_passed_over_for_now():
     ],
 )
 def test_a_driver_that_does_not_load_in_this_process_is_rejected_with_the_cause(kiln, pocl, needs, cause, advice):
-    """The application has loaded an older version of a library that the driver needs, and the helper has not."""
+    """The application has loaded an older version of a library that the driver needs, and the helper has not. So
+    the driver works only if it is isolated."""
     Path("part.c").write_text("void part(void) {}")
     Path("driver.c").write_text("void part(void); void driver(void) { part(); }")
     for folder, version in {"old": "OLD_1", "new": needs}.items():
@@ -95,6 +95,8 @@ def test_a_driver_that_does_not_load_in_this_process_is_rejected_with_the_cause(
             if (*program_invocation_short_name == 'a') dlopen("old/libpart.so", RTLD_NOW); }""")
     run_program(*SHARED, "older.c", "-ldl", "-o", "older.so")
     older = {"LD_PRELOAD": f"{Path.cwd()}/older.so", "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
+    assert "Fake says 42" in application("", KILN_ISOLATION="on", **older)
+    older["KILN_ISOLATION"] = "off"
     output = application("", **older)
     assert "Portable Computing Language says 42" in output
     assert f"not using {Path.cwd()}/driver.so: its library cannot be loaded in this process" in output
@@ -143,12 +145,12 @@ def test_without_a_working_helper_kiln_still_works_and_still_catches_wrong_resul
 
 def test_a_driver_that_starts_crashing_does_so_only_once():
     assert "Fake says 42" in application("")
-    application("crash-opening", status=-signal.SIGSEGV)
+    assert ("SIGSEGV" in application("crash-opening", status=CRASHED)) == ISOLATED
     assert "Portable Computing Language says 42" in application("crash-opening")
 
 
 def test_a_crash_in_the_compiler_does_not_recur():
-    application("crash-compiler", "run", BREAKER, status=-signal.SIGSEGV)
+    assert ("SIGSEGV" in application("crash-compiler", "run", BREAKER, status=CRASHED)) == ISOLATED
     for _ in range(2):
         assert "crashed while compiling" in application("crash-compiler", "run", BREAKER, status=1)
     assert "Fake says 42" in application("crash-compiler")
@@ -157,11 +159,13 @@ def test_a_crash_in_the_compiler_does_not_recur():
 def test_an_op_that_tries_smaller_groups_does_not_crash_on_each(kiln):
     np.save("a.npy", np.ones(3, np.float32))
     driver = {"FAKE_FAULTS": "crash-compiler", "FAKE_BREAKER": "softmax", "KILN_DEVICE": "Fake", "KILN_KERNELS": "gpu"}
-    kiln("run", "softmax", "a.npy", "-o", "b.npy", status=-signal.SIGSEGV, **driver)
+    first = kiln("run", "softmax", "a.npy", "-o", "b.npy", status=0 if ISOLATED else CRASHED, **driver).stderr
+    assert first.count("error: Fake device was lost") == ISOLATED
     assert "crashed while compiling" in kiln("run", "softmax", "a.npy", "-o", "b.npy", status=1, **driver).stderr
 
 
-def test_a_marker_counts_only_once_its_owner_is_dead_and_never_bans():
+def test_a_marker_counts_only_once_its_owner_is_dead_and_never_bans(monkeypatch):
+    monkeypatch.setenv("KILN_ISOLATION", "off")
     application("")
     stuck = start("hang-compiler", "run", BREAKER)
     try:

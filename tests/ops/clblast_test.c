@@ -156,6 +156,11 @@ static void its_convolution_agrees_with_ours_and_frees_the_context(void **state)
             require(theirs[i] == ours[i], "output %d is %g, not %g", i, (double)theirs[i], (double)ours[i]);
     }
 
+    /* An isolated driver's context ends with its process. */
+    if (kiln_context_device(context)->is_isolated) {
+        kiln_close(&context);
+        return;
+    }
     const kn_cl *cl = context->cl;
     cl_context handle = context->handle;
     cl_uint references = 0;

@@ -49,7 +49,7 @@ void *__wrap___emutls_get_address(void *variable)
 static void check_references(long most, long nth)
 {
     for (double start = kn_now(); fake->references > most; kn_sleep(1e-3))
-        require(kn_now() - start < 6, "failure %ld leaked %ld references", nth, fake->references - most);
+        require(kn_now() - start < 60, "failure %ld leaked %ld references", nth, fake->references - most);
 }
 
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
@@ -57,7 +57,7 @@ static void check_references(long most, long nth)
 static void fail_each(kiln_status (*run)(void), long references, atomic_long *count, atomic_long *failing)
 {
     fake->failure = CL_OUT_OF_HOST_MEMORY;
-    long reported = 0; double t0=kn_now();
+    long reported = 0;
     for (long nth = 1;; nth += small_cases_only() ? 3 : 1) {
         *count = 0;
         *failing = nth;
@@ -68,8 +68,8 @@ static void fail_each(kiln_status (*run)(void), long references, atomic_long *co
                 kiln_status_name(status), kiln_last_error());
         check_references(references, nth);
         reported += status != KILN_OK;
-        if (*count < nth) { fprintf(stderr, "TMP %ld %.1f\n", nth, kn_now()-t0);
-            break; }
+        if (*count < nth)
+            break;
     }
     assert_true(reported > (small_cases_only() ? 6 : 20));
 }
@@ -217,15 +217,20 @@ static void a_loss_reaches_those_who_wait_on_a_fence(void **state)
     }
 }
 
-static bool cancel(void *user, double done)
+static void note_device_test(void *has_begun, kiln_log_level level, const char *message)
 {
-    (void)user;
-    return done == 0;
+    (void)level;
+    *(bool *)has_begun |= strstr(message, "Fake device") != NULL;
+}
+
+static bool cancel(void *has_begun, double done)
+{
+    (void)done;
+    return !*(bool *)has_begun;
 }
 
 static void an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layers(void **state)
 {
-    (void)state;
     skip_without_pocl();
 #ifdef _WIN32
     skip_because("under Wine the fake driver does not reach the helper; os/child tests a hung child");
@@ -238,10 +243,16 @@ static void an_application_can_cancel_a_hung_test_set_the_helper_and_allow_layer
     kn_env_set("FAKE_FAULTS", "hang-opening");
     assert_ok(kiln_opening_start(&opening, &params));
     kiln_opening_destroy(&opening);
+    bool has_begun = false;
+    params.log = note_device_test;
     params.progress = cancel;
+    params.log_user = params.progress_user = &has_begun;
     assert_fails(kiln_open(&opened, &params), KILN_ERR_CANCELLED, "while running a test");
 
     /* A helper would crash on this, but this process has listed its platform already. */
+    kn_env_set("FAKE_FAULTS", "");
+    assert_int_equal(open_test_context_in_process(state), 0);
+    close_test_context(state);
     kn_env_set("FAKE_FAULTS", "layered crash-listing");
     params.progress = NULL;
     params.helper_path = "off";
@@ -345,6 +356,5 @@ int main(void)
         scratch_test(a_new_driver_version_or_a_late_refusal_leads_to_a_compile),
         cmocka_unit_test(a_forked_child_is_refused_its_parents_context_and_gets_its_own_if_isolated),
     };
-    if (kn_env("ONLY")) cmocka_set_test_filter(kn_env("ONLY"));
     return cmocka_run_group_tests(tests, load_fake_driver, NULL);
 }

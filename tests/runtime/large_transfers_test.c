@@ -108,9 +108,10 @@ static const memory *pick_buffer(void)
     return &(up_to(1) ? buffers : views)[up_to(1) * up_to(BUFFERS - 1)];
 }
 
+/* Half of them start at 0, since a driver tells mappings apart by their address alone. */
 static transfer range_of(const memory *on, size_t bytes)
 {
-    return (transfer){on, {bytes, 1, 1, .from = {up_to(on->bytes - bytes), 0, 0}}, .is_range = true};
+    return (transfer){on, {bytes, 1, 1, .from = {up_to(1) * up_to(on->bytes - bytes), 0, 0}}, .is_range = true};
 }
 
 static transfer pick_range(void)
