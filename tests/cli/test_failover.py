@@ -1,9 +1,11 @@
 """The program finishes its job on the next device after a loss, and says so."""
 
+import contextlib
 import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -96,6 +98,43 @@ def test_the_host_finishes_the_job(kiln, job):
     assert result == on_host(kiln, job)
     host = re.escape(name_of(kiln, "host"))
     assert re.fullmatch(rf"kiln: warning: {FAKE} was lost, so {host} takes over: .*{FAKE} (is|was) lost.*", takeover)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("crash-launching", "SIGSEGV"), ("hang-launching", "did not answer for 1 s")]
+)
+@pytest.mark.parametrize("job", [SOFTMAX, GRID])
+def test_the_host_finishes_the_job_of_a_driver_that_crashes_or_hangs(kiln, job, fault, cause):
+    limit = {"KILN_ANSWER_SECONDS": 1} if fault == "hang-launching" else {}
+    result, (takeover,) = outcome(kiln, job, KILN_ISOLATION="on", FAKE_FAULTS=fault, FAKE_LAST_LAUNCH=0, **limit)
+    assert result == on_host(kiln, job)
+    assert f"{FAKE} was lost, so " in takeover
+    assert cause in takeover
+
+
+def drivers_of(program):
+    """Gives the ids of the program's children that hold a driver."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            is_child = re.match(rf"\d+ \(kiln-helper\) . {program.pid} ", stat.read_text())
+            if is_child and b"--drive" in stat.with_name("cmdline").read_bytes():
+                found.append(int(stat.parent.name))
+    return found
+
+
+def test_the_host_finishes_the_job_of_a_driver_that_is_killed(kiln):
+    """The driver never ends its fourth launch, so the job cannot be over before the signal."""
+    stuck = {"KILN_ISOLATION": "on", "KILN_LOG": "info", "FAKE_FAULTS": "hang-launching", "FAKE_LAST_LAUNCH": "3"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([os.environ["KILN_PROGRAM"], *GRID.split()], env=os.environ | stuck, **pipes) as program:
+        assert next(line for line in program.stderr if "svm/" in line)
+        (driver,) = drivers_of(program)
+        os.kill(driver, signal.SIGKILL)
+        messages, printed = program.stderr.read(), program.stdout.read()
+    assert program.returncode == 0, messages
+    assert re.search(rf"{FAKE} was lost, so .* takes over: .*SIGKILL", messages)
+    assert printed == on_host(kiln, GRID)[0]
 
 
 def test_a_prediction_from_a_pipe_to_a_pipe_is_read_and_written_once(kiln):

@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/file.h"
-#include "os/tool.h"
 
 #include <string.h>
 #define ZLIB_CONST
@@ -106,14 +105,4 @@ kiln_status cli_input_load(kn_bytes *contents, const char *path)
     kiln_status status = gunzip(contents, &packed, cli_input_name(path));
     free(packed.data);
     return status;
-}
-
-void cli_input_shield(const char *const *words, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(cli_input_path(words[i]), "/dev/stdin") == 0)
-            return;
-    const char *pocl_devices = kn_env("POCL_DEVICES");
-    if (pocl_devices && strstr(pocl_devices, "remote"))
-        kn_stdin_silence();
 }

@@ -16,7 +16,4 @@ const char *cli_input_name(const char *path);
 /* Makes an output's default name: the input's with a suffix, in the current folder. The caller frees it. */
 kiln_status cli_output_name(char **name, const char *input_path, const char *suffix);
 
-/* PoCL-Remote 7.1 hangs if it can read standard input. This hides that from it, unless an argument names it. */
-void cli_input_shield(const char *const *words, size_t count);
-
 #endif

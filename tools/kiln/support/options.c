@@ -1,5 +1,4 @@
 #include "options.h"
-#include "input.h"
 
 #include "base/number.h"
 #include "os/tool.h"
@@ -117,7 +116,6 @@ int cli_parse(cli_syntax syntax, cli_args *args)
         fputs(syntax.help, stderr);
         return EXIT_USAGE;
     }
-    cli_input_shield(all.words, all.count);
     args->count = 0;
     bool options_ended = false;
     for (size_t at = 0; at < all.count; at++) {
