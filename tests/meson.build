@@ -26,10 +26,14 @@ support_dep = declare_dependency(
 #   on_host_too   it runs once more on the host device, as NAME-host, in the suite that is given
 #   on_host       it runs on the host device instead, and also joins the suite "host-long"
 #   on_both       likewise, but the cases that pytest marks `driver` run on a driver, as NAME-driver
+#
+# A driver is isolated, unless KILN_ISOLATION is off. The tests that `both_ways` names are those to which that makes the
+# most difference, and they also join the suite "both-ways".
 suite_of = {}
 on_host_too = {}
 on_host = []
 on_both = []
+both_ways = []
 more_sources = {}
 more_dependencies = {'os/child': os_entry_dep}
 foreach folder : ['svm', 'ops', 'cli', 'builtin', 'host', 'recorder', 'runtime', 'base', 'os', 'stress']
@@ -154,7 +158,7 @@ foreach name, suite : suite_of
     runs = [[name, [suite, 'host-long'], host_device, 'not driver']]
     runs += name in on_both ? [[name + '-driver', suite, on_driver, 'driver']] : []
   else
-    runs = [[name, suite, on_driver, '']]
+    runs = [[name, name in both_ways ? [suite, 'both-ways'] : suite, on_driver, '']]
     runs += has_host and name in on_host_too ? [[name + '-host', on_host_too[name], host_device, 'not driver']] : []
   endif
   foreach run : runs

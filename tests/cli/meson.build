@@ -23,6 +23,9 @@ foreach name : ['auto', 'sheets', 'predict', 'input', 'grid', 'scale', 'held_out
 endforeach
 on_host += ['cli/test_log.py', 'cli/test_stats.py']
 on_both += ['cli/test_svm_train.py', 'cli/test_svm_cases.py', 'cli/test_demo.py']
+foreach name : ['drivers', 'compile', 'racing_starts', 'shortages', 'host_preferred']
+  both_ways += 'cli/test_@0@.py'.format(name)
+endforeach
 foreach name : ['selftest', 'examples', 'run']
   on_host_too += {'cli/test_@0@.py'.format(name): 'host'}
 endforeach

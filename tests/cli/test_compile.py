@@ -1,10 +1,10 @@
 """kiln compile and kiln bundle."""
 
 import json
-import signal
 from pathlib import Path
 
 import pytest
+from conftest import CRASHED, ISOLATED
 from test_embed import expanded
 
 ANSWER = "kernel void answer(global int *out) { *out = ANSWER; }\n"
@@ -123,7 +123,9 @@ def test_a_binary_that_crashes_its_driver_does_so_only_once(fake_driver, kiln, r
     Path("a.cl").write_text(ANSWER)
     kiln("compile", "a.cl", "-DANSWER", "--group", 7, "-o", "b.kiln", POCL_CACHE_DIR=Path("pocl").resolve())
     crashing = {"KILN_BUNDLE": "b.kiln", "FAKE_FAULTS": "crash-binary"}
-    run_file("a.cl", "-DANSWER", status=-signal.SIGSEGV, **crashing)
+    first = run_file("a.cl", "-DANSWER", status=CRASHED, **crashing)
+    assert ("was lost: the driver's process was ended by signal 11" in first.stdout) == ISOLATED
+    assert "could not run it" not in first.stderr
     for _ in range(2):
         done = run_file("a.cl", "-DANSWER", **crashing)
         assert done.stdout == "1 compiled\n"

@@ -149,6 +149,12 @@ def test_the_host_runs_beside_a_cpu_driver_only_if_it_is_named(kiln, pocl):
     assert tested("all") == ["Fake", "Kiln"]
 
 
-def test_a_forked_child_gets_the_host_and_a_driver_only_if_its_parent_loaded_none():
-    assert run_part("KILN_STARTS", "fork").stdout.splitlines() == ["Fake", "Kiln", "used after fork"]
-    assert run_part("KILN_STARTS", "fork", KILN_DEVICE="host").stdout.splitlines() == ["Kiln", "Kiln", "Fake"]
+@pytest.mark.parametrize(
+    ("isolation", "childs"), [("on", ["Fake", "Fake"]), ("off", ["Kiln", "used after fork"])], ids=["on", "off"]
+)
+def test_a_forked_child_gets_a_driver_unless_its_parent_has_one_in_process(isolation, childs):
+    def platforms(**variables):
+        return run_part("KILN_STARTS", "fork", KILN_ISOLATION=isolation, **variables).stdout.splitlines()
+
+    assert platforms() == ["Fake", *childs]
+    assert platforms(KILN_DEVICE="host") == ["Kiln", "Fake", "Fake"]

@@ -1,14 +1,13 @@
 """A shortage is never held against a driver or a program, and the message names it."""
 
 import os
-import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from applications import after, age_the_verdicts, application, offer, with_own_mounts
-from conftest import run_program
+from conftest import CRASHED, run_program
 
 LIMITS = [
     ("-f 8", "limited to 8192 bytes a file"),
@@ -128,7 +127,7 @@ def test_a_real_crash_is_quoted_and_tried_again_at_growing_intervals():
 
 def test_a_program_that_crashed_is_tried_again_in_the_helper_also_after_release_1_0():
     breaker = ["run", "BREAKS_THE_COMPILER"]
-    application("crash-compiler", *breaker, status=-signal.SIGSEGV)
+    application("crash-compiler", *breaker, status=CRASHED)
     application("crash-compiler", *breaker, status=1)
     for path in Path("state").glob("*.verdict"):
         path.write_text(path.read_text().replace("attempts 1", "attempts 0"))

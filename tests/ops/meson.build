@@ -9,6 +9,7 @@ suites = {
 foreach name : ['histogram', 'histogram_rules', 'histogram_huge']
   more_sources += {'ops/' + name: files('histogram_case.c')}
 endforeach
+both_ways += 'ops/clblast'
 foreach name : suites['kernels']
   on_host_too += {'ops/' + name: 'host-kernels'}
 endforeach

@@ -16,6 +16,10 @@ more_dependencies += {
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=kn_thread_start_with_stack,--wrap=kn_condition_wait',
   ),
 }
+# The two that are left out choose their own way.
+foreach name : suites['cache'] + suites['general'] + ['verify']
+  both_ways += name in ['interop', 'signals'] ? [] : 'runtime/' + name
+endforeach
 foreach name : ['choices', 'view', 'buffer', 'finder', 'image', 'pitched', 'tiles', 'device_find', 'image_copy']
   on_host_too += {'runtime/' + name: 'host'}
 endforeach

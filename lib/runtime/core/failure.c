@@ -76,6 +76,7 @@ kiln_status kn_execution_status(kiln_context *context, cl_int error, const char 
 {
     if (error == CL_SUCCESS || is_shortage(error))
         return kn_cl_status(error, doing);
+    KILN_TRY(kn_context_check_process(context, doing));
     if (error == CL_OUT_OF_RESOURCES || error == CL_INVALID_COMMAND_QUEUE || !device_works(context, NULL))
         return fail_as(context, KILN_ERR_DEVICE_LOST, error, doing);
     return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the driver could not run it, and reports error %d", doing, (int)error);

@@ -110,7 +110,8 @@ static void destroy(kn_queue *queue)
 {
     kiln_context *context = queue->context;
     kn_queue_drain(queue);
-    if (queue->has_failed && !queue->has_reported)
+    /* The end of a driver's process has been logged, and every later call reports it. */
+    if (queue->has_failed && !queue->has_reported && !context->has_noted_death)
         kn_context_keep_unreported(context, &queue->failure);
     context->after_wait(context, queue);
     kn_lock(&context->queues_lock);
