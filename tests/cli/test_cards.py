@@ -42,7 +42,13 @@ def test_a_bundle_is_compiled_on_an_exclusive_card(kiln):
 @pytest.mark.parametrize(("card", "letter"), [("exclusive;one-context", "a"), ("exclusive", "o"), ("exclusive", "l")])
 def test_an_exclusive_card_is_tested_in_the_process_that_has_it(card, letter):
     offer(card)
-    run_part("KILN_STARTS", "again", letter)
+    run_part("KILN_STARTS", "again", letter, KILN_ISOLATION="off")
+
+
+def test_an_exclusive_card_serves_one_isolated_context():
+    offer("exclusive")
+    second = run_part("KILN_STARTS", "again", "o", status=1, KILN_ISOLATION="on")
+    assert "may have the device to itself" in second.stdout
 
 
 def test_a_card_that_another_process_has_is_used_as_soon_as_it_is_free():

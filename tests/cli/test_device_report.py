@@ -43,9 +43,11 @@ def test_a_device_that_hangs_does_not_hold_up_the_report(run):
     assert json.loads(Path("out/selftest.json").read_text())["devices"][0]["platform"] == "Fake"
 
 
-def test_a_crash_in_one_part_does_not_end_the_others(run):
-    report = run("--device", "fake", FAKE_FAULTS="crash-launching", FAKE_LAST_LAUNCH=0, status=1)
-    assert report.count("CRASHED") == 3
+@pytest.mark.parametrize(("isolation", "words"), [("on", "signal 11 (SIGSEGV)"), ("off", "CRASHED")])
+def test_a_crash_in_one_part_does_not_end_the_others(run, isolation, words):
+    crash = {"FAKE_FAULTS": "crash-launching", "FAKE_LAST_LAUNCH": 0, "KILN_ISOLATION": isolation}
+    parts = run("--device", "fake", status=1, **crash).split("== kiln ")[2:]
+    assert [words in part for part in parts] == [True] * 3
 
 
 def test_without_a_device_it_says_why_and_names_no_home(run, pocl, tmp_path):

@@ -23,13 +23,14 @@ def machine(fake_driver, monkeypatch):
 
 @pytest.fixture
 def run(kiln):
-    """Runs an op. It gives the platform, whether the helper ran, and whether the loader entered the process."""
+    """Runs an op. It gives the platform, whether a helper tested a driver, and whether the loader entered the
+        program or its driver's process."""
 
     def run_op(*options, **variables):
         command = ["run", "softmax", "x.npy", "-o", "y.npy", *options]
         log = kiln(*command, KILN_LOG="info", LD_DEBUG="files", **variables).stderr
         platform = re.search(r"opened .* \((.*), driver ", log)[1]
-        return platform, "in the helper" in log, "file=libOpenCL" in log
+        return platform, "in the helper" in log, bool(re.search(r"file=libOpenCL.*generating link map", log))
 
     return run_op
 
@@ -120,7 +121,7 @@ def test_a_good_card_that_another_process_has_gives_way_to_the_host(run, refused
     try:
         read_until(owner, "compiling")
         assert run()[0] == "Kiln"
-        refused("open the device", "run", "softmax", "x.npy", "-o", "y.npy", "--device", "card")
+        refused("may have Card to itself", "run", "softmax", "x.npy", "-o", "y.npy", "--device", "card")
     finally:
         owner.kill()
     finish(owner, -9)

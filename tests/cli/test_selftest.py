@@ -81,8 +81,15 @@ def test_a_lost_device_is_opened_again_for_the_next_check(selftest, trusted_driv
     assert checks[1]["reason"].startswith("[701, 3] with [1, 3]: ")
 
 
-def test_a_crash_leaves_the_earlier_results_and_the_name_of_the_check(selftest, trusted_driver):
-    crash = {"FAKE_FAULTS": "crash-launching", "FAKE_LAST_LAUNCH": 8}
+def test_an_isolated_crash_fails_only_its_check(selftest, trusted_driver):
+    crash = {"FAKE_FAULTS": "crash-launching", "FAKE_LAST_LAUNCH": 8, "KILN_ISOLATION": "on"}
+    checks = checks_of(selftest(*FAKE, *FEW, "--json", status=1, **crash).stdout)
+    assert [check["outcome"] for check in checks] == ["passed", "failed", "passed"]
+    assert "signal 11 (SIGSEGV) while running elementwise" in checks[1]["reason"]
+
+
+def test_a_crash_in_process_leaves_the_earlier_results_and_the_name_of_the_check(selftest, trusted_driver):
+    crash = {"FAKE_FAULTS": "crash-launching", "FAKE_LAST_LAUNCH": 8, "KILN_ISOLATION": "off"}
     assert "Fake" in selftest(*FAKE, *FEW, "-o", "report.json", status=-11, **crash).stdout
     report = Path("report.json").read_text()
     assert json.loads(report)["running"] == "min, cpu kernels, f32"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from applications import after, age_the_verdicts, application, offer, with_own_mounts
-from conftest import CRASHED, run_program
+from conftest import CRASHED, ISOLATED, run_program
 
 LIMITS = [
     ("-f 8", "limited to 8192 bytes a file"),
@@ -70,7 +70,8 @@ def test_a_limit_is_not_held_against_a_program(cold, option, cause, mode):
 
 def test_a_start_that_needs_no_compiler_works_under_a_limit():
     application("")
-    assert "Fake says 42" in application("", prefix=ulimit("-n 8"))
+    # Starting the driver's process takes three pairs of sockets.
+    assert "Fake says 42" in application("", prefix=ulimit("-n 14" if ISOLATED else "-n 8"))
 
 
 @pytest.mark.parametrize("what", ["driver", "program"])

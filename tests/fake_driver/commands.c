@@ -87,6 +87,11 @@ static void spoil_map(void *mapped, size_t size)
             ((float *)mapped)[i] *= i % 4 < 2 ? 1.0F : 4.0F;
 }
 
+static bool spoils_reads(void)
+{
+    return has_fault("wrong") || has_fault("garbled");
+}
+
 static void spoil_read(unsigned char *bytes, size_t size)
 {
     if (has_fault("wrong"))
@@ -95,13 +100,15 @@ static void spoil_read(unsigned char *bytes, size_t size)
         bytes[size / 2 - 4 + i] ^= 0x10;
 }
 
-/* An isolated driver is never asked to block, and gets the map of a small buffer as a read, and its end as a write. */
+/* An isolated driver is never asked to block, and gets the map of a small buffer as a read, and its end as a write.
+ * So there, a read of what the host has written is taken for a map. */
 static cl_int CL_API_CALL fake_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                                    size_t offset, size_t size, void *to, cl_uint count,
                                                    const cl_event *waits, cl_event *event)
 {
-    bool is_wrong_read = (blocking || is_isolated) && (has_fault("wrong") || has_fault("garbled"));
-    bool is_wrong_map = is_isolated && spoils_maps() && was_written(buffer);
+    bool is_map = is_isolated && was_written(buffer);
+    bool is_wrong_read = (blocking || is_isolated) && !is_map && spoils_reads();
+    bool is_wrong_map = is_map && spoils_maps();
     fate decided = begin_command(queue, blocking);
     bool blocks = blocking || is_wrong_read || is_wrong_map || transfer_blocks(to);
     cl_int error =
@@ -117,7 +124,7 @@ static cl_int CL_API_CALL fake_clEnqueueWriteBuffer(cl_command_queue queue, cl_m
                                                     size_t offset, size_t size, const void *from, cl_uint count,
                                                     const cl_event *waits, cl_event *event)
 {
-    note_written(buffer, spoils_maps());
+    note_written(buffer, spoils_maps() || spoils_reads());
     fate decided = begin_command(queue, blocking);
     return RUN(decided, pocl->clEnqueueWriteBuffer(queue, buffer, blocking || transfer_blocks(from), offset, size, from,
                                                    count, waits, event));

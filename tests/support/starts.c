@@ -104,7 +104,8 @@ static void race(char *letters)
 static void start_again(char letter)
 {
     kiln_context *first = NULL;
-    params.isolation = letter == 'a' ? KILN_ISOLATION_OFF : KILN_ISOLATION_AUTO;
+    if (letter == 'a')
+        params.isolation = KILN_ISOLATION_OFF;
     report(kiln_open(&first, &params));
     params.state_dir = "off";
     start(letter, first);

@@ -140,6 +140,12 @@ static kiln_status create_context(kiln_context *context)
         context->handle = context->cl->clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
     if (error != CL_SUCCESS)
         KILN_TRY(kn_context_check_process(context, "open the device"));
+    /* This is how a card in an exclusive mode refuses, and it is no loss. */
+    if ((error == CL_INVALID_DEVICE || error == CL_DEVICE_NOT_AVAILABLE) && !context->is_bare)
+        return KN_FAIL(KILN_ERR_NO_DEVICE,
+                       "open the device: the driver reports error %d; another program or isolated context may have %s "
+                       "to itself",
+                       (int)error, device->info.name);
     KILN_TRY(kn_cl_status(error, "open the device"));
     context->staging.source = (kn_staging_source){context->cl, context->handle, device->id,
                                                   device->proxy ? kn_proxy_heap(device->proxy) : NULL};
