@@ -40,7 +40,7 @@ int kn_resident_start(kn_resident **child, const char *path, const char *argumen
         *child = NULL;
         return error;
     }
-    made->watched[0] = (struct pollfd){made->spawned.channel, POLLIN, 0};
+    made->watched[0] = (struct pollfd){made->spawned.channel, 0, 0};
     made->watched[1] = (struct pollfd){made->spawned.messages, POLLIN, 0};
     made->watched[2] = (struct pollfd){made->spawned.output, POLLIN, 0};
     return 0;
@@ -75,7 +75,8 @@ static bool peek(const kn_resident *child, bool *has_ended)
     return exists;
 }
 
-/* The child never writes to its channel. The channel may outlive it, in a process that was forked as it started. */
+/* Only a hang-up of the channel counts. The channel may outlive the child, in a process that was forked as it started.
+ */
 bool kn_resident_await(kn_resident *child, double seconds)
 {
     if (poll(child->watched, 3, (int)(1e3 * seconds)) > 0) {

@@ -89,7 +89,7 @@ typedef struct format_set {
     bool has[KN_COUNT_OF(orders)][KN_COUNT_OF(types)];
 } format_set;
 
-static kiln_status query_formats(const kiln_context *context, format_set *set, unsigned axes, kiln_access access,
+static kiln_status query_formats(kiln_context *context, format_set *set, unsigned axes, kiln_access access,
                                  const char *op)
 {
     if (axes < 1 || axes > 3)
@@ -100,8 +100,8 @@ static kiln_status query_formats(const kiln_context *context, format_set *set, u
     const kn_cl *cl = context->cl;
     cl_mem_flags flags = kn_image_flags(access);
     cl_uint count = 0;
-    KILN_TRY(
-        kn_cl_status(cl->clGetSupportedImageFormats(context->handle, flags, kn_image_type(axes), 0, NULL, &count), op));
+    KILN_TRY(kn_context_status(
+        context, cl->clGetSupportedImageFormats(context->handle, flags, kn_image_type(axes), 0, NULL, &count), op));
     if (count == 0)
         return KILN_OK;
     cl_image_format *listed = NULL;
@@ -112,7 +112,7 @@ static kiln_status query_formats(const kiln_context *context, format_set *set, u
         set->has[format.channels][format.type] = kiln_pixel_size(format) > 0;
     }
     free(listed);
-    return kn_cl_status(error, op);
+    return kn_context_status(context, error, op);
 }
 
 kiln_status kiln_image_formats(kiln_context *context, kiln_image_format *formats, size_t capacity, size_t *count,
@@ -135,7 +135,7 @@ kiln_status kiln_image_formats(kiln_context *context, kiln_image_format *formats
     return KILN_OK;
 }
 
-kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_info *info, const char *op)
+kiln_status kn_image_format_check(kiln_context *context, const kiln_image_info *info, const char *op)
 {
     kiln_image_format format = info->format;
     if (kiln_pixel_size(format) == 0)
@@ -157,8 +157,8 @@ kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limi
     KILN_TRY(kn_images_check(context, op));
     size_t values[KN_COUNT_OF(names)] = {0};
     for (size_t i = 0; i < KN_COUNT_OF(names); i++)
-        KILN_TRY(kn_cl_status(
-            context->cl->clGetDeviceInfo(context->device.id, names[i], sizeof *values, &values[i], NULL), op));
+        KILN_TRY(kn_context_status(
+            context, context->cl->clGetDeviceInfo(context->device.id, names[i], sizeof *values, &values[i], NULL), op));
     *limits = (kiln_image_limits){.size = sizeof *limits,
                                   .max_extent_2d = {values[0], values[1]},
                                   .max_extent_3d = {values[2], values[3], values[4]},

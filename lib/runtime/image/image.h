@@ -30,7 +30,7 @@ kiln_status kn_images_check(kiln_context *context, const char *op);
 kiln_status kn_image_limits_query(kiln_context *context, kiln_image_limits *limits, const char *op);
 
 /* Fails unless the device has the image's format, for its axes and its access. */
-kiln_status kn_image_format_check(const kiln_context *context, const kiln_image_info *info, const char *op);
+kiln_status kn_image_format_check(kiln_context *context, const kiln_image_info *info, const char *op);
 
 /* The format must be valid. */
 cl_image_format kn_image_format_to_cl(kiln_image_format format);

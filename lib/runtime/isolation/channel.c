@@ -43,8 +43,12 @@ void kn_channel_relay_output(kn_channel *channel)
 static void end_as(kn_channel *channel, const kn_channel_end *end)
 {
     kn_lock(&channel->lock);
-    if (!channel->has_ended)
+    if (!channel->has_ended) {
         channel->end = *end;
+        /* The first call is answered before any driver is loaded. */
+        if (end->cause == KN_END_FAULT && !channel->has_answered)
+            channel->end.cause = KN_END_NO_GREETING;
+    }
     channel->has_ended = true;
     for (unsigned i = 0; i < KN_SEATS; i++)
         if (channel->seats[i].is_taken)
@@ -125,8 +129,6 @@ static void note_own_end(kn_channel *channel, kn_channel_end *end, kn_child_end 
         snprintf(end->last_words + length, sizeof end->last_words - length, ", most likely because %.120s",
                  shortage.cause);
     end->cause = how == KN_CHILD_KILLED || shortage.status != KILN_OK ? KN_END_OUTSIDE : KN_END_FAULT;
-    if (end->cause == KN_END_FAULT && channel->control->protocol != KN_PROTOCOL)
-        end->cause = KN_END_NO_GREETING;
 }
 
 /* This thread times the commands, since an application may only poll for them, or not look at all. */

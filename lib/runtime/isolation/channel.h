@@ -77,6 +77,7 @@ typedef struct kn_channel {
     kn_mutex lock; /* Guards the fields below. It is never held during a wait. */
     kn_condition seat_freed;
     kn_patience patience;
+    bool has_answered;
     uint32_t tickets;
     struct {
         bool is_taken;

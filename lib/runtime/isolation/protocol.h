@@ -70,7 +70,6 @@ typedef struct kn_control {
     _Alignas(KN_LINE_BYTES) atomic_uint consumed;
     _Alignas(KN_LINE_BYTES) atomic_uint is_unattended; /* No thread is reading. Whoever clears this rings the bell. */
     atomic_uint rings;
-    atomic_uint protocol; /* The child sets this once it has understood the hello. */
     atomic_int signal;
     kn_seat seats[KN_SEATS];
     char ring[KN_RING_BYTES];

@@ -129,6 +129,7 @@ bool kn_channel_await(kn_channel *channel, const kn_sitting *sitting, kn_answer 
     bool is_answered = (!channel->has_ended && kn_spin(&channel->spinner, read_answer, &call)) ||
                        sleep_until_answered(channel, sitting, &call);
     kn_lock(&channel->lock);
+    channel->has_answered |= is_answered;
     channel->seats[sitting->seat].is_taken = false;
     kn_condition_wake_one(&channel->seat_freed);
     kn_unlock(&channel->lock);

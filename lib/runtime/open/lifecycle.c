@@ -197,11 +197,28 @@ static void release_device(kiln_context *context)
     kn_device_release(&context->device);
 }
 
-/* A device that has a good verdict may still refuse to open, as when another program has it to itself. */
-static kiln_status start_or_take_host(kiln_context *context, const kiln_open_params *resolved)
+/* An isolated driver may hang in opening the device, or in loading CLBlast. */
+static kiln_status start_unless_cancelled(kiln_context *context, kn_prober *prober)
 {
-    kiln_status status = start(context, resolved);
-    if (status == KILN_OK || context->default_queue || context->device.is_host || !kn_host_is_offered())
+    kn_proxy *proxy = context->device.proxy;
+    if (!proxy)
+        return start(context, prober->params);
+    kn_proxy_allow_cancelling(proxy, kn_prober_proceeds, prober);
+    kiln_status status = start(context, prober->params);
+    kn_proxy_allow_cancelling(proxy, NULL, NULL);
+    const kn_proxy_loss *loss = kn_proxy_loss_of(proxy);
+    if (loss && loss->cause == KN_END_ASKED)
+        return KN_FAIL(KILN_ERR_CANCELLED, "cancelled while opening %s", context->device.info.name);
+    return status;
+}
+
+/* A device that has a good verdict may still refuse to open, as when another program has it to itself. */
+static kiln_status start_or_take_host(kiln_context *context, kn_prober *prober)
+{
+    const kiln_open_params *resolved = prober->params;
+    kiln_status status = start_unless_cancelled(context, prober);
+    if (status == KILN_OK || status == KILN_ERR_CANCELLED || context->default_queue || context->device.is_host ||
+        !kn_host_is_offered())
         return status;
     char *advice = kn_format("%s could not be opened: %s", context->device.info.name, kiln_last_error());
     kn_device host = {0};
@@ -225,6 +242,7 @@ static kiln_status start_bare(kiln_context **context, const kn_device *device, c
     KILN_TRY(allocate(context));
     KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
     (*context)->device.proxy = device->proxy;
+    (*context)->device.is_host = device->is_host; /* A driver may give another name at each query. */
     (*context)->is_bare = true;
     if (adopted)
         KILN_TRY(kn_cl_status(device->cl->clRetainContext(adopted), "adopt context"));
@@ -275,7 +293,7 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
 
     kn_prober prober = {.isolation = &made->isolation, .params = &resolved, .bundle = *bundle};
     KILN_TRY(adoption ? kn_device_adopt(made, &prober, adoption) : kn_device_find(&made->device, &prober));
-    KILN_TRY(adoption ? start(made, &resolved) : start_or_take_host(made, &resolved));
+    KILN_TRY(adoption ? start(made, &resolved) : start_or_take_host(made, &prober));
     if (made->device.proxy)
         kn_proxy_end_opening(made->device.proxy, &made->device);
     KILN_TRY(start_verifier(made, resolved));

@@ -206,7 +206,6 @@ void kn_serve(void)
     control = kn_shared_attach((intptr_t)hello.memory);
     if (!control)
         return;
-    control->protocol = KN_PROTOCOL;
     control->is_unattended = true;
     bell = (kn_bell){&control->rings, (intptr_t)hello.bell};
     kn_resident_note_crashes(&control->signal);
