@@ -22,7 +22,11 @@ enum {
 };
 
 enum {
-    MAX_AXES = 32 /* The specification sets no limit, and drivers report 3. */
+    MAX_AXES = 32, /* The specification sets no limit, and drivers report 3. */
+    /* These lie far above what any device has use for, and keep Kiln's arithmetic with them from overflowing. */
+    MAX_COMPUTE_UNITS = 1 << 14,
+    MAX_GROUP_SIZE = 1 << 20,
+    MAX_ALIGNMENT = 1 << 20
 };
 
 static const cl_uint string_queries[KN_DEVICE_STRINGS] = {
@@ -181,8 +185,11 @@ static kiln_status query_numbers(kn_device *device)
             device->cl->clGetDeviceInfo(device->id, queries[i].name, queries[i].size, queries[i].value, NULL),
             "describe the device"));
 
-    memcpy(info->max_group_extent, extents, sizeof info->max_group_extent);
-    info->compute_units = KN_MAX(info->compute_units, 1);
+    for (int axis = 0; axis < 3; axis++)
+        info->max_group_extent[axis] = KN_MIN(KN_MAX(extents[axis], 1), MAX_GROUP_SIZE);
+    info->max_group_size = KN_MIN(KN_MAX(info->max_group_size, 1), MAX_GROUP_SIZE);
+    info->compute_units = KN_MIN(KN_MAX(info->compute_units, 1), MAX_COMPUTE_UNITS);
+    info->memory_bytes = KN_MIN(info->memory_bytes, (uint64_t)INT64_MAX);
     info->max_buffer_bytes = KN_MIN(info->max_buffer_bytes, (uint64_t)PTRDIFF_MAX);
     /* Older drivers of AMD's deny that an APU shares the host's memory. */
     info->kind = kind_of(type, unified || kn_card_is_apu(info));
@@ -191,7 +198,7 @@ static kiln_status query_numbers(kn_device *device)
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");
     info->shares_host_memory = unified;
     info->has_dedicated_local_memory = has_dedicated_local_memory(info, local_memory);
-    info->buffer_alignment = KN_MAX(alignment_bits / 8, 1);
+    info->buffer_alignment = KN_MIN(KN_MAX(alignment_bits / 8, 1), MAX_ALIGNMENT);
     /* A 32-bit and a 64-bit application may share a cache folder, and see the same strings. */
     const uint32_t widths[] = {address_bits, (uint32_t)sizeof(void *)};
     kn_hash_add(&device->identity, widths, sizeof widths);
@@ -258,6 +265,8 @@ const char *kn_device_defect(const kn_device *device, bool allow_layered)
 {
     if (kn_device_is_layered(device) && !allow_layered)
         return "it is emulated on another graphics API, and the application has not asked for that";
+    if (device->is_host)
+        return "its platform has the name of Kiln's own";
     if (!device->available)
         return "the driver says that the device is not available";
     if (predates_1_2(device->strings[VERSION]))

@@ -12,7 +12,8 @@
 #include <inttypes.h>
 
 enum {
-    PROGRAM_VARIABLE_BYTES = 0x1185 /* OpenCL 2.0's CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE. */
+    PROGRAM_VARIABLE_BYTES = 0x1185, /* OpenCL 2.0's CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE. */
+    MAX_ARGUMENTS = 1 << 15          /* No device has room for more bytes of arguments than this. */
 };
 
 /* In C, a function that is only ever declared inline has no code of its own. PoCL defines `inline` away. */
@@ -55,6 +56,9 @@ static kiln_status describe_kernel(kiln_kernel *kernel)
     if (error == CL_SUCCESS)
         error = query_limits(kernel);
     KILN_TRY(kn_context_status(kernel->context, error, doing));
+    if (kernel->arg_count > MAX_ARGUMENTS)
+        return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s: the driver reports %u arguments for %s; the limit is %d", doing,
+                       (unsigned)kernel->arg_count, kernel->name, MAX_ARGUMENTS);
     return KN_NEW(kernel->parameters, kernel->arg_count);
 }
 

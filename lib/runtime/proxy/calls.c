@@ -5,9 +5,11 @@
 
 #include <string.h>
 
-enum {
-    MAX_ANSWER_BYTES = 1 << 30 /* No log or binary is this large, so Kiln never allocates more on the child's word. */
-};
+/* No true answer is this large, so Kiln never allocates more on the child's word. */
+static uint64_t most_bytes(kn_request_kind kind)
+{
+    return kind == KN_READ_BINARY ? 1 << 30 : kind == KN_ASK_BUILD ? 16 << 20 : 256 << 10;
+}
 
 static bool may_compile(kn_request_kind kind)
 {
@@ -64,7 +66,7 @@ cl_int kn_proxy_ask(const kn_object *via, kn_request_kind kind, kn_call call, kn
     call.bytes = block ? query.capacity : 0;
     uint64_t size = 0;
     cl_int error = exchange(via, kind, &call, &size);
-    if (error == CL_SUCCESS && size > MAX_ANSWER_BYTES)
+    if (error == CL_SUCCESS && size > most_bytes(kind))
         error = CL_OUT_OF_HOST_MEMORY;
     if (error == CL_SUCCESS && block)
         memcpy(query.value, block->memory, (size_t)KN_MIN(size, query.capacity));

@@ -113,7 +113,15 @@ static void copy_decisions(double *decisions, const kiln_svm_predictor *predicto
                           predictor->model->contents.rho[pair];
 }
 
-/* Each label is followed by whether rounding may have decided it. */
+static bool is_label(const kiln_svm_model_info *model, int32_t label)
+{
+    for (size_t i = 0; i < model->classes; i++)
+        if (model->labels[i] == label)
+            return true;
+    return false;
+}
+
+/* Each label is followed by whether rounding may have decided it. The host also redoes one that the model lacks. */
 static kiln_status take_labels(batch *own)
 {
     const kn_prediction *wanted = own->wanted;
@@ -122,7 +130,7 @@ static kiln_status take_labels(batch *own)
     const int32_t *labels = memory;
     for (size_t i = 0; i < own->count; i++) {
         wanted->labels[own->first + i] = labels[2 * i];
-        own->samples[i].is_close |= labels[2 * i + 1] != 0;
+        own->samples[i].is_close |= labels[2 * i + 1] != 0 || !is_label(&own->predictor->model->info, labels[2 * i]);
     }
     return KILN_OK;
 }

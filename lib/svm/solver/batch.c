@@ -7,6 +7,8 @@ enum {
     /* A small problem gets this many iterations per pair of variables. If it takes more it is badly conditioned,
      * and the host's solver is quicker. */
     SMALL_PROBLEM_ITERATIONS = 4,
+    /* A sound device ends a problem within three rounds of its last iteration. */
+    MAX_IDLE_READS = 64,
     FLAG_PADDING = 16 /* The flags are read a vector at a time. */
 };
 
@@ -165,13 +167,19 @@ void kn_batch_release(kn_problem_batch *batch)
 kiln_status kn_batch_read_states(kn_problem_batch *batch)
 {
     KILN_TRY(kiln_read(batch->device->kernels.queue, batch->latest, batch->states, 0, kiln_buffer_size(batch->states)));
+    uint64_t steps = 0;
     for (uint32_t p = 0; p < batch->count; p++) {
         kn_problem *problem = batch->problems[p];
+        steps += KN_MIN(batch->latest[p].iterations, batch->uploaded[p].stall_iterations);
         problem->converged = batch->latest[p].status == SVM_CONVERGED;
         problem->gap = (double)batch->latest[p].gap;
         problem->iterations = batch->latest[p].iterations;
         problem->float_error = batch->solver->float_error;
     }
+    batch->idle_reads = steps > batch->most_steps ? 0 : batch->idle_reads + 1;
+    batch->most_steps = KN_MAX(batch->most_steps, steps);
+    if (batch->idle_reads > MAX_IDLE_READS)
+        return KN_FAIL(KILN_ERR_DEVICE_LOST, "svm: the device computes wrongly: its solver neither advances nor ends");
     return KILN_OK;
 }
 

@@ -25,6 +25,8 @@ typedef struct kn_problem_batch {
 
     svm_problem *uploaded; /* The host follows these indices, and never one that comes from the device. */
     svm_problem *latest;   /* The states as they were last read. */
+    uint64_t most_steps;   /* The greatest sum so far of the problems' iterations, each within its limit. */
+    uint32_t idle_reads;   /* The reads of the states since that sum last grew. */
 } kn_problem_batch;
 
 /* Uploads the problems. Release the batch whether or not this succeeds. */
@@ -37,7 +39,8 @@ kiln_status kn_batch_queue_round(const kn_problem_batch *batch);
 /* Queues a round that only adds some of the problems' pending changes to their sums. */
 kiln_status kn_batch_queue_pending(const kn_problem_batch *batch);
 
-/* Reads the states, and sets each problem's gap, its iterations, and whether it has converged. */
+/* Reads the states, and sets each problem's gap, its iterations, and whether it has converged. It fails if the
+ * device keeps a problem running that makes no progress. */
 kiln_status kn_batch_read_states(kn_problem_batch *batch);
 
 /* Reads each problem's alphas and sums. */

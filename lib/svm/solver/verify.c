@@ -194,10 +194,18 @@ static kiln_status inspect(inspection *job, bool is_proven)
     return is_proven ? KILN_OK : check_objective(job);
 }
 
+static bool has_finite_sums(const inspection *job)
+{
+    for (uint32_t point = 0; point < job->host.point_count; point++)
+        if (!isfinite(*kn_host_sum(&job->host, point)))
+            return false;
+    return true;
+}
+
 static kiln_status verify(inspection *job, bool *any_checked, bool is_last)
 {
     const kn_problem *problem = job->host.problem;
-    if (!problem->converged && !kn_is_out_of_iterations(problem))
+    if ((!problem->converged && !kn_is_out_of_iterations(problem)) || !has_finite_sums(job))
         return kn_solve_on_host(&job->host);
     bool is_proven = !problem->float_error.is_shifted && job->bound <= job->sum_limit &&
                      job->bound * job->length <= job->objective_limit;

@@ -119,7 +119,7 @@ static void draw_histogram(const job *work)
     char bar[BAR_WIDTH + 1] = " ";
     memset(bar + 1, '#', BAR_WIDTH);
     for (int64_t i = 0; i < work->bins; i++) {
-        int length = (int)ceil((double)work->counts[i] / (double)tallest * BAR_WIDTH);
+        int length = (int)ceil((double)KN_MAX(work->counts[i], 0) / (double)tallest * BAR_WIDTH);
         printf("%*s to %*s  %*" PRId64 "%.*s\n", (int)width, kn_number_with_digits(work->edges[i], digits).text,
                (int)width, kn_number_with_digits(work->edges[i + 1], digits).text,
                (int)strlen(kn_integer((uint64_t)tallest).text), work->counts[i], length ? length + 1 : 0, bar);
