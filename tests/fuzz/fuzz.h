@@ -1,4 +1,4 @@
-/* One libFuzzer program with a target for each parser. tests/fuzz/run drives it. */
+/* One libFuzzer program with a target for each parser, and one for a driver's process. tests/fuzz/run drives it. */
 #ifndef KILN_TEST_FUZZ_H
 #define KILN_TEST_FUZZ_H
 
@@ -16,9 +16,9 @@ typedef struct fuzz_target {
     void (*make_seed)(kn_bytes *seed, size_t index);
 } fuzz_target;
 
-extern const fuzz_target fuzz_build_log, fuzz_bundle, fuzz_cl_program, fuzz_cl_source, fuzz_entry, fuzz_fields,
-    fuzz_libsvm_data, fuzz_libsvm_model, fuzz_libsvm_range, fuzz_npy, fuzz_number, fuzz_ranking, fuzz_record,
-    fuzz_record_log, fuzz_sheet, fuzz_verdict;
+extern const fuzz_target fuzz_build_log, fuzz_bundle, fuzz_cl_program, fuzz_cl_source, fuzz_driver, fuzz_entry,
+    fuzz_fields, fuzz_libsvm_data, fuzz_libsvm_model, fuzz_libsvm_range, fuzz_npy, fuzz_number, fuzz_ranking,
+    fuzz_record, fuzz_record_log, fuzz_sheet, fuzz_verdict;
 
 _Noreturn void fuzz_fail(const char *file, int line, const char *condition);
 

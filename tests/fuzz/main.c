@@ -7,9 +7,9 @@ int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static const fuzz_target *const targets[] = {
-    &fuzz_build_log,   &fuzz_bundle,       &fuzz_cl_program,   &fuzz_cl_source, &fuzz_entry,  &fuzz_fields,
-    &fuzz_libsvm_data, &fuzz_libsvm_model, &fuzz_libsvm_range, &fuzz_npy,       &fuzz_number, &fuzz_ranking,
-    &fuzz_record,      &fuzz_record_log,   &fuzz_sheet,        &fuzz_verdict,   NULL};
+    &fuzz_build_log, &fuzz_bundle,      &fuzz_cl_program,   &fuzz_cl_source,    &fuzz_driver,  &fuzz_entry,
+    &fuzz_fields,    &fuzz_libsvm_data, &fuzz_libsvm_model, &fuzz_libsvm_range, &fuzz_npy,     &fuzz_number,
+    &fuzz_ranking,   &fuzz_record,      &fuzz_record_log,   &fuzz_sheet,        &fuzz_verdict, NULL};
 
 static const fuzz_target *chosen;
 
