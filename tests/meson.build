@@ -36,7 +36,11 @@ on_both = []
 both_ways = []
 more_sources = {}
 more_dependencies = {'os/child': os_entry_dep}
-foreach folder : ['svm', 'ops', 'cli', 'builtin', 'host', 'recorder', 'runtime', 'base', 'os', 'stress']
+# An older build has a program where this folder's outputs go.
+if fs.is_file(meson.current_build_dir() / 'isolation')
+  run_command('rm', meson.current_build_dir() / 'isolation', check: true)
+endif
+foreach folder : ['svm', 'ops', 'cli', 'isolation', 'builtin', 'host', 'recorder', 'runtime', 'base', 'os', 'stress']
   subdir(folder)
   foreach suite, names : suites
     foreach name : names
@@ -72,7 +76,7 @@ parts = {
     'fake_driver/commands.c', 'fake_driver/fake_driver.c', 'fake_driver/imitation.c', 'fake_driver/late_memory.c',
     'fake_driver/objects.c', 'fake_driver/portable.c', 'fake_driver/programs.c', 'fake_driver/separate_memory.c',
     'fake_driver/vendors.c',
-    is_windows ? [] : 'fake_driver/cards.c',
+    is_windows ? [] : ['fake_driver/cards.c', 'fake_driver/endings.c'],
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),
@@ -136,7 +140,8 @@ foreach name, suite : suite_of
   # glibc fills what malloc gives with this byte's complement, so an unset float reads as 3.4e38. Meson's own choice
   # is random, and with a low byte rusticl's compiler crashes, since it reads what it has freed.
   # The fill doubles the cost of starting PoCL, which these tests do hundreds of times.
-  starts_often = name.endswith('.py') or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults']
+  starts_often = (name.endswith('.py') or name.startswith('isolation/')
+    or name in ['runtime/bundle', 'runtime/cache', 'runtime/faults'])
   environment += {'MALLOC_PERTURB_': starts_often ? '0' : '128'}
   # These fail or race the cache's own steps too.
   if name in ['runtime/faults', 'runtime/threads']
@@ -173,7 +178,7 @@ foreach name, suite : suite_of
 endforeach
 
 if not is_windows
-  executable('isolation', 'peers/isolation.c', dependencies: kiln_internal_dep)
+  executable('isolation_cost', 'peers/isolation.c', dependencies: kiln_internal_dep)
   executable('overhead', 'peers/overhead.c', dependencies: kiln_internal_dep)
   executable('own_kernels', 'peers/own_kernels.c', dependencies: kiln_internal_dep)
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)

@@ -2,6 +2,7 @@
  * word, so its objects are simply relabelled. Only the platform and the device, which PoCL shares with its real users,
  * need stand-ins. */
 #include "cards.h"
+#include "endings.h"
 #include "parts.h"
 
 #include <signal.h>
@@ -163,6 +164,7 @@ static bool load_pocl(void)
     pocl = imitate(((const stand_in *)pocl_platform)->table);
     override_table();
     offer_cards(&table);
+    add_endings(&table);
     const uint64_t tag = sizeof(void *) == 4 ? 0x434C3331 : 0x4F50454E434C3331;
     memcpy(&tagged_table.clGetPlatformIDs, &tag, sizeof(void *));
     own_platform.table = has_fault("icd2") ? &tagged_table : &table;

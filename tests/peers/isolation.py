@@ -19,9 +19,9 @@ def calls(bench):
     """A start at most 10 ms longer; launches at most 1.5x and 2x as long; transfers at least 0.9x and 0.5x as fast"""
     tests = Path(bench.arguments.kiln).parents[2] / "tests"
     env = os.environ | {"KILN_HELPER": str(tests.parent / "libexec/kiln-helper"), "KILN_DEVICE": POCL}
-    print(run(tests / "isolation", env=env).stdout, end="")
+    print(run(tests / "isolation_cost", env=env).stdout, end="")
     card = {"OCL_ICD_VENDORS": str(tests / "libfake_driver.so"), "FAKE_DEVICE": "amd", "KILN_DEVICE": "gpu"}
-    print(run(tests / "isolation", "transfers", env=env | card).stdout, end="")
+    print(run(tests / "isolation_cost", "transfers", env=env | card).stdout, end="")
 
 
 def ops(bench):
