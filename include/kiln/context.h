@@ -99,8 +99,8 @@ typedef struct kiln_open_params {
      * place, and no scratch is kept. */
     bool debug;
     /* Says that the application runs only Kiln's ops, its SVM and kernels that have host code. Unless a device is named
-     * or the gpu family is asked for, Kiln then takes the host device before any but a GPU. It loads no driver into the
-     * process unless one offers a GPU, and most machines that have none need no helper to tell. */
+     * or the gpu family is asked for, Kiln then takes the host device before any but a GPU. It loads no driver
+     * unless one offers a GPU, and most machines that have none need no helper to tell. */
     bool prefer_host;
     bool reserved[2];
     /* The most threads that the host device works with, which its compute_units then gives. With 0, KILN_HOST_THREADS

@@ -25,7 +25,9 @@ static void print_text(const kiln_device_list *list)
         printf("   %s, %u compute units, %.1f GiB (%.2f GiB a buffer)%s%s%s\n", kiln_device_kind_name(device->kind),
                (unsigned)device->compute_units, gibibytes(device->memory_bytes), gibibytes(device->max_buffer_bytes),
                device->has_double ? ", double" : "", device->has_images ? ", images" : "",
-               device->has_compiler ? "" : ", no compiler");
+               !device->has_compiler ? ", no compiler"
+               : device->is_isolated ? ""
+                                     : ", not isolated");
         printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
         if (device->loop_cap)
             printf(

@@ -46,6 +46,7 @@ void cli_json_add_device(cJSON *object, const kiln_device_info *device)
     cJSON_AddNumberToObject(object, "max_group_size", (double)device->max_group_size);
     cJSON_AddNumberToObject(object, "loop_cap", (double)device->loop_cap);
     cJSON_AddBoolToObject(object, "has_compiler", device->has_compiler);
+    cJSON_AddBoolToObject(object, "is_isolated", device->is_isolated);
     cJSON_AddBoolToObject(object, "has_double", device->has_double);
     cJSON_AddBoolToObject(object, "has_images", device->has_images);
     cJSON_AddBoolToObject(object, "has_dedicated_local_memory", device->has_dedicated_local_memory);
