@@ -1,14 +1,9 @@
 /* What isolating the driver costs against having it in process: for launches, for transfers, and for a start. */
-#include "must.h"
+#include "first_result.h"
 
-#include "base/arith.h"
 #include "base/memory.h"
 
-#include <kiln/kiln.h>
-
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum {
     MAX_TURNS = 101, /* Turns are short and many, since the scheduler moves the driver's threads about. */
@@ -17,48 +12,8 @@ enum {
     TRANSFER_BYTES = 64 << 20
 };
 
-static const char text[] =
-    "kernel void add(global int *out, int a, float b) { out[get_global_id(0)] += a + (int)b; }\n";
-
-typedef struct side {
-    kiln_context *context;
-    kiln_queue *queue;
-    kiln_kernel *kernel;
-    kiln_buffer *small;
-    kiln_buffer *large;
-} side;
-
 static char *host;
-
-static void launch(const side *on)
-{
-    const kiln_arg args[] = {kiln_arg_buffer(on->small), kiln_arg_i32(1), kiln_arg_f32(2)};
-    must(kiln_launch(on->queue, on->kernel, kiln_range_groups(1, 16), args, KN_COUNT_OF(args)));
-}
-
-static side first_result(bool isolates)
-{
-    side made = {0};
-    int32_t values[16] = {0};
-    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
-    params.isolation = isolates ? KILN_ISOLATION_ON : KILN_ISOLATION_OFF;
-    must(kiln_open(&made.context, &params));
-    if (kiln_context_device(made.context)->is_isolated != isolates)
-        must(kiln_fail(KILN_ERR_UNSUPPORTED, "the driver could not be isolated"));
-    made.queue = kiln_default_queue(made.context);
-    must(kiln_kernel_get(made.context, &made.kernel, &(kiln_source){"add.cl", text, sizeof text - 1}, "add"));
-    must(kiln_buffer_create(made.context, &made.small, sizeof values,
-                            &(kiln_buffer_params){sizeof(kiln_buffer_params), KILN_PLACE_DEVICE, values}));
-    launch(&made);
-    must(kiln_read(made.queue, values, made.small, 0, sizeof values));
-    return made;
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, kn_compare_doubles);
-    return values[count / 2];
-}
+static kiln_buffer *large[2];
 
 /* Gives the median seconds in process and isolated, and returns the median of the second over the first in a turn. */
 static double take_turns(double seconds[2], size_t turns, double (*time)(const void *, bool), const void *user)
@@ -77,34 +32,26 @@ static double take_turns(double seconds[2], size_t turns, double (*time)(const v
     return median(ratios, turns);
 }
 
-/* This runs in a new process, which has loaded no driver. */
-static double time_start(const void *unused, bool isolates)
+static kiln_context *start_kiln(bool isolates)
+{
+    return first_result(isolates).context;
+}
+
+static double time_kiln_start(const void *unused, bool isolates)
 {
     (void)unused;
-    int ends[2];
-    double seconds = 0;
-    if (pipe(ends) != 0)
-        exit(EXIT_FAILURE);
-    if (fork() == 0) {
-        double start = kn_now();
-        kiln_context *context = first_result(isolates).context;
-        seconds = kn_now() - start;
-        must(kiln_context_flush_cache(context));
-        kiln_close(&context);
-        _exit(write(ends[1], &seconds, sizeof seconds) < 0);
-    }
-    close(ends[1]);
-    if (read(ends[0], &seconds, sizeof seconds) != sizeof seconds)
-        exit(EXIT_FAILURE);
-    close(ends[0]);
-    wait(NULL);
-    return seconds;
+    return time_start(start_kiln, isolates);
+}
+
+static kiln_buffer *large_of(const setup *on)
+{
+    return large[kiln_context_device(on->context)->is_isolated];
 }
 
 typedef struct job {
     const char *name;
-    void (*run)(const side *on);
-    const side *sides;
+    void (*run)(const setup *on);
+    const setup *sides;
 } job;
 
 static double time_job(const void *user, bool isolates)
@@ -116,13 +63,13 @@ static double time_job(const void *user, bool isolates)
     return kn_now() - start;
 }
 
-static void launch_stream(const side *on)
+static void launch_stream(const setup *on)
 {
     for (int i = 0; i < LAUNCHES; i++)
         launch(on);
 }
 
-static void launch_awaited(const side *on)
+static void launch_awaited(const setup *on)
 {
     for (int i = 0; i < LAUNCHES; i++) {
         launch(on);
@@ -130,35 +77,35 @@ static void launch_awaited(const side *on)
     }
 }
 
-static void write_large(const side *on)
+static void write_large(const setup *on)
 {
-    must(kiln_write(on->queue, on->large, 0, host, TRANSFER_BYTES));
+    must(kiln_write(on->queue, large_of(on), 0, host, TRANSFER_BYTES));
 }
 
-static void read_large(const side *on)
+static void read_large(const setup *on)
 {
-    must(kiln_read(on->queue, host, on->large, 0, TRANSFER_BYTES));
+    must(kiln_read(on->queue, host, large_of(on), 0, TRANSFER_BYTES));
 }
 
-static void write_async(const side *on)
+static void write_async(const setup *on)
 {
-    must(kiln_write_async(on->queue, on->large, 0, host, TRANSFER_BYTES));
+    must(kiln_write_async(on->queue, large_of(on), 0, host, TRANSFER_BYTES));
 }
 
-static void read_async(const side *on)
+static void read_async(const setup *on)
 {
-    must(kiln_read_async(on->queue, host, on->large, 0, TRANSFER_BYTES));
+    must(kiln_read_async(on->queue, host, large_of(on), 0, TRANSFER_BYTES));
 }
 
-static void map_and_copy(const side *on)
+static void map_and_copy(const setup *on)
 {
     void *mapped = NULL;
-    must(kiln_map(on->queue, &mapped, on->large, 0, TRANSFER_BYTES, KILN_ACCESS_READ));
+    must(kiln_map(on->queue, &mapped, large_of(on), 0, TRANSFER_BYTES, KILN_ACCESS_READ));
     memcpy(host, mapped, TRANSFER_BYTES);
-    must(kiln_unmap(on->queue, &mapped, on->large));
+    must(kiln_unmap(on->queue, &mapped, large_of(on)));
 }
 
-static void compare_launches(const side sides[2])
+static void compare_launches(const setup sides[2])
 {
     const job jobs[] = {{"in a stream", launch_stream, sides}, {"each awaited", launch_awaited, sides}};
     for (size_t i = 0; i < KN_COUNT_OF(jobs); i++) {
@@ -169,12 +116,12 @@ static void compare_launches(const side sides[2])
     }
 }
 
-static void compare_transfers(side sides[2])
+static void compare_transfers(const setup sides[2])
 {
     must(KN_NEW(host, TRANSFER_BYTES));
     memset(host, 1, TRANSFER_BYTES);
     for (int i = 0; i < 2; i++)
-        must(kiln_buffer_create(sides[i].context, &sides[i].large, TRANSFER_BYTES, NULL));
+        must(kiln_buffer_create(sides[i].context, &large[i], TRANSFER_BYTES, NULL));
     const job jobs[] = {{"write", write_large, sides},
                         {"read", read_large, sides},
                         {"write_async", write_async, sides},
@@ -201,11 +148,11 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (wants(argc, argv, "start")) {
         double seconds[2];
-        take_turns(seconds, MAX_TURNS, time_start, NULL);
+        take_turns(seconds, MAX_TURNS, time_kiln_start, NULL);
         printf("warm start to first result: isolated %.1f ms, in process %.1f ms: %+.1f ms\n", 1e3 * seconds[1],
                1e3 * seconds[0], 1e3 * (seconds[1] - seconds[0]));
     }
-    side sides[] = {first_result(false), first_result(true)};
+    setup sides[] = {first_result(false), first_result(true)};
     if (wants(argc, argv, "launches"))
         compare_launches(sides);
     if (wants(argc, argv, "transfers"))
