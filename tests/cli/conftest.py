@@ -30,6 +30,7 @@ if sys.platform == "linux":
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "driver: it needs an OpenCL driver, and is left out of a run on the host device")
+    config.addinivalue_line("markers", "probing: it is slow, and only about a driver's test, whatever the isolation")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -52,6 +52,7 @@ def test_a_verdict_holds_until_the_driver_changes_or_it_is_damaged():
     assert "in the helper" in application("")
 
 
+@pytest.mark.probing
 def test_a_hang_times_out_and_is_retried_later(kiln):
     assert "Portable Computing Language says" in application("", KILN_DEVICE="portable", KILN_STATE_DIR="off")
     assert "Portable Computing Language says 42" in application("hang-listing", "run", "", 4)
@@ -60,6 +61,7 @@ def test_a_hang_times_out_and_is_retried_later(kiln):
     assert "Fake says 42" in application("")
 
 
+@pytest.mark.probing
 def test_a_device_that_is_full_or_hangs_in_the_test_is_passed_over_for_now():
     assert "Portable Computing Language says 42" in application("full")
     age_the_verdicts()

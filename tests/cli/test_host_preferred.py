@@ -24,7 +24,7 @@ def machine(fake_driver, monkeypatch):
 @pytest.fixture
 def run(kiln):
     """Runs an op. It gives the platform, whether a helper tested a driver, and whether the loader entered the
-        program or its driver's process."""
+    program or its driver's process."""
 
     def run_op(*options, **variables):
         command = ["run", "softmax", "x.npy", "-o", "y.npy", *options]

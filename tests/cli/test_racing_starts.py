@@ -65,6 +65,7 @@ def test_a_start_that_waits_takes_over_from_one_that_dies(gate):
     assert "Fake says 42" in finish(second)
 
 
+@pytest.mark.probing
 def test_a_stopped_start_holds_up_no_other_and_does_not_time_out(gate):
     first = start("", "run", "", 9)
     read_until(first, "testing Card")
@@ -80,6 +81,7 @@ def test_a_stopped_start_holds_up_no_other_and_does_not_time_out(gate):
     assert "Fake says 42" in finish(first)
 
 
+@pytest.mark.probing
 def test_a_test_that_is_starved_is_not_hung(card):
     application("", KILN_STATE_DIR="off")  # fills PoCL's cache
     offer("name=Card;compute=1")
@@ -96,6 +98,7 @@ def test_a_test_that_is_starved_is_not_hung(card):
 
 
 @pytest.mark.parametrize("hang", ["wait=.", "compute=1000"])
+@pytest.mark.probing
 def test_a_test_that_sleeps_or_spins_for_ever_times_out(card, hang):
     offer(f"name=Card;{hang}")
     assert "Card: it timed out while running a test" in application("", "run", "", 2, status=1)

@@ -47,11 +47,13 @@ def assert_only_this_start_fails(cause, *arguments, **settings):
 
 
 @pytest.mark.parametrize(("option", "cause"), LIMITS)
+@pytest.mark.probing
 def test_a_limit_is_not_held_against_a_driver(cold, option, cause):
     assert_only_this_start_fails(cause, prefix=ulimit(option))
     assert "Fake says 42" in application("")
 
 
+@pytest.mark.probing
 def test_a_limit_on_cpu_time_is_not_held_against_a_driver():
     offer("compute=3")
     assert_only_this_start_fails("limited to 2 s of CPU time", prefix=ulimit("-t 2"))
@@ -96,6 +98,7 @@ def test_a_full_disk_that_the_driver_does_not_need_fails_no_call(variable):
         ("abort=pthread_create: Resource temporarily unavailable", "no more threads"),
     ],
 )
+@pytest.mark.probing
 def test_a_shortage_that_is_over_by_the_time_kiln_looks_is_not_held_against_a_driver(fault, cause):
     offer(f"name=Card;{fault}")
     assert_only_this_start_fails(cause)
@@ -115,6 +118,7 @@ def test_a_crash_under_an_ample_limit_is_remembered_only_under_that_limit():
     assert "Fake says 42" in application("")
 
 
+@pytest.mark.probing
 def test_a_real_crash_is_quoted_and_tried_again_at_growing_intervals():
     offer("name=Card;abort=assertion failed")
     for minutes in [16, 64, 256]:

@@ -53,12 +53,13 @@ static void check_references(long most, long nth)
 }
 
 /* Fails each of a run's calls in turn, or every third for KILN_TEST_SMALL. The run must work around it or say so, and
- * must give back all that it took. */
-static void fail_each(kiln_status (*run)(void), long references, atomic_long *count, atomic_long *failing)
+ * must give back all that it took. More than `least` of the failures must be reported. */
+static void fail_each(kiln_status (*run)(void), long references, long least, atomic_long *count, atomic_long *failing)
 {
     fake->failure = CL_OUT_OF_HOST_MEMORY;
     long reported = 0;
-    for (long nth = 1;; nth += small_cases_only() ? 3 : 1) {
+    long stride = small_cases_only() ? 3 : 1;
+    for (long nth = 1;; nth += stride) {
         *count = 0;
         *failing = nth;
         kiln_status status = run();
@@ -71,7 +72,7 @@ static void fail_each(kiln_status (*run)(void), long references, atomic_long *co
         if (*count < nth)
             break;
     }
-    assert_true(reported > (small_cases_only() ? 6 : 20));
+    require(reported > least / stride, "only %ld failures were reported", reported);
 }
 
 /* Has each of a run's commands in turn accepted and not run, which only its event tells. The run must say so, whether
@@ -95,13 +96,18 @@ static void fail_each_command(kiln_status (*run)(void), long references)
     }
 }
 
-static void fail_everything(kiln_status (*run)(void))
+static void fail_everything_of(kiln_status (*run)(void), long least)
 {
     assert_ok(run());
     long references = fake->references;
-    fail_each(run, references, &fake->calls, &fake->failing_call);
-    fail_each(run, references, &allocations, &failing_allocation);
+    fail_each(run, references, least, &fake->calls, &fake->failing_call);
+    fail_each(run, references, least, &allocations, &failing_allocation);
     fail_each_command(run, references);
+}
+
+static void fail_everything(kiln_status (*run)(void))
+{
+    fail_everything_of(run, 20);
 }
 
 static void any_call_command_or_allocation_of_a_whole_run_may_fail(void **state)
@@ -116,8 +122,9 @@ static void any_call_command_or_allocation_of_images_and_large_transfers_may_fai
 {
     skip_without_pocl();
     assert_int_equal(open_test_context(state), 0);
-    fail_everything(a_run_of_images);
-    fail_everything(a_run_of_large_transfers);
+    /* In process, these allocate little but their handles. */
+    fail_everything_of(a_run_of_images, 4);
+    fail_everything_of(a_run_of_large_transfers, 2);
     close_test_context(state);
     assert_int_equal(fake->references, 0);
 }

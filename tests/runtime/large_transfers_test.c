@@ -1,38 +1,19 @@
 /* Random transfers and maps against plain copies, at sizes on both sides of each at which an isolated driver's take
  * another path. Launches, fences, a second queue and destroyed buffers come in between. */
+#include "runtime/random_transfers.h"
+
 #include "support/fake.h"
 #include "support/gate.h"
 #include "support/programs.h"
 #include "support/variants.h"
 
-#include "runtime/proxy/objects.h"
-
 enum {
     STEPS = 400,
-    MOST_BYTES = 5 * KN_PIECE_BYTES + 77777, /* This is more pieces than are under way at once. */
     NOISE_BYTES = 2 * MOST_BYTES,
     BUFFERS = 3,
     IMAGES = 2,
     MOST_PENDING = 8
 };
-
-static const size_t turning_points[] = {300, KN_DIRECT_BYTES, KN_PIECE_BYTES, KN_BACKGROUND_BYTES, MOST_BYTES};
-
-/* A buffer, a view or an image, with the bytes that it must hold once all queued work is done. */
-typedef struct memory {
-    kiln_buffer *buffer;
-    kiln_image *image;
-    unsigned char *expected;
-    size_t bytes;
-} memory;
-
-/* The box goes `from` the device's side `to` the host's, whichever way the bytes do. */
-typedef struct transfer {
-    const memory *on;
-    kiln_box box;
-    bool is_range;
-    kiln_region region;
-} transfer;
 
 /* The host memory of a transfer that may not have ended. */
 typedef struct pending {
@@ -42,7 +23,6 @@ typedef struct pending {
     int step;
 } pending;
 
-static rng dice;
 static int step;
 static unsigned char *noise;
 static kiln_kernel *stir;
@@ -52,18 +32,6 @@ static memory views[BUFFERS];
 static memory images[IMAGES];
 static pending pendings[MOST_PENDING];
 static size_t pending_count;
-
-static size_t up_to(size_t most)
-{
-    return (size_t)rng_between(&dice, 0, (int64_t)most);
-}
-
-static size_t pick_size(size_t most)
-{
-    size_t near = turning_points[up_to(KN_COUNT_OF(turning_points) - 1)];
-    size_t size = up_to(1) ? near - 1 + up_to(2) : near - near / 4 + up_to(near / 2);
-    return KN_MIN(size, most);
-}
 
 static unsigned char *copy_of(const unsigned char *bytes, size_t size)
 {
@@ -75,43 +43,9 @@ static unsigned char *new_noise(size_t bytes)
     return copy_of(noise + up_to(NOISE_BYTES - bytes), bytes);
 }
 
-static size_t row_at(kiln_box_layout layout, uint64_t row, uint64_t slice)
-{
-    return (size_t)(layout.offset + row * layout.row_pitch + slice * layout.slice_pitch);
-}
-
-static size_t end_of(const kiln_box *box, kiln_box_layout layout)
-{
-    return row_at(layout, box->rows - 1, box->slices - 1) + (size_t)box->row_bytes;
-}
-
-static kiln_box reversed(kiln_box box)
-{
-    return (kiln_box){box.row_bytes, box.rows, box.slices, .to = box.from, .from = box.to};
-}
-
-static void copy_plainly(unsigned char *to, const unsigned char *from, kiln_box box)
-{
-    for (uint64_t slice = 0; slice < box.slices; slice++)
-        for (uint64_t row = 0; row < box.rows; row++)
-            memcpy(to + row_at(box.to, row, slice), from + row_at(box.from, row, slice), (size_t)box.row_bytes);
-}
-
-static kiln_box_layout pad(const kiln_box *box)
-{
-    uint64_t row_pitch = box->row_bytes + up_to(1) * up_to(9);
-    return (kiln_box_layout){0, row_pitch, row_pitch * (box->rows + (box->rows > 3 ? up_to(2) : 0))};
-}
-
 static const memory *pick_buffer(void)
 {
     return &(up_to(1) ? buffers : views)[up_to(1) * up_to(BUFFERS - 1)];
-}
-
-/* Half of them start at 0, since a driver tells mappings apart by their address alone. */
-static transfer range_of(const memory *on, size_t bytes)
-{
-    return (transfer){on, {bytes, 1, 1, .from = {up_to(1) * up_to(on->bytes - bytes), 0, 0}}, .is_range = true};
 }
 
 static transfer pick_range(void)
@@ -120,70 +54,15 @@ static transfer pick_range(void)
     return range_of(on, pick_size(on->bytes));
 }
 
-static transfer pick_box(void)
-{
-    static const uint64_t counts[] = {1, 2, 3, 61, 1021};
-    transfer made = {.on = pick_buffer()};
-    kiln_box *box = &made.box;
-    do {
-        *box = (kiln_box){.rows = counts[up_to(4)], .slices = counts[up_to(2)]};
-        box->row_bytes = kn_divide_up(1 + pick_size(made.on->bytes) * (6 + up_to(2)) / 8, box->rows * box->slices);
-        box->from = pad(box);
-    } while (end_of(box, box->from) > made.on->bytes);
-    box->from.offset = up_to(made.on->bytes - end_of(box, box->from));
-    box->to = pad(box);
-    box->to.offset = up_to(99);
-    return made;
-}
-
 static transfer pick_region(void)
 {
-    transfer made = {.on = &images[up_to(IMAGES - 1)]};
-    const kiln_image_info *info = kiln_image_describe(made.on->image);
-    uint64_t pixel = kiln_pixel_size(info->format);
-    uint64_t left = pick_size(made.on->bytes) / pixel;
-    uint64_t *extent = made.region.extent;
-    for (int axis = 0; axis < 3; left /= extent[axis++]) {
-        uint64_t most = info->extent[axis] - up_to((size_t)info->extent[axis] / 8);
-        extent[axis] = KN_MAX(KN_MIN(left, most), 1);
-        made.region.origin[axis] = up_to((size_t)(info->extent[axis] - extent[axis]));
-    }
-    const uint64_t *origin = made.region.origin;
-    const kiln_box_layout whole = {pixel * origin[0], pixel * info->extent[0],
-                                   pixel * info->extent[0] * info->extent[1]};
-    made.box = (kiln_box){pixel * extent[0], extent[1], extent[2], .from = whole};
-    made.box.from.offset = row_at(whole, origin[1], origin[2]);
-    made.box.to = pad(&made.box);
-    return made;
+    return region_of(&images[up_to(IMAGES - 1)]);
 }
 
 static transfer pick_transfer(void)
 {
     size_t kind = up_to(2);
-    return kind == 0 ? pick_range() : kind == 1 ? pick_box() : pick_region();
-}
-
-static kiln_status read_into(unsigned char *host, const transfer *asked, bool blocks)
-{
-    const kiln_box *box = &asked->box;
-    if (asked->on->image)
-        return (blocks ? kiln_image_read : kiln_image_read_async)(queue, host, asked->on->image, &asked->region,
-                                                                  box->to.row_pitch, box->to.slice_pitch);
-    if (asked->is_range)
-        return (blocks ? kiln_read : kiln_read_async)(queue, host, asked->on->buffer, box->from.offset, box->row_bytes);
-    return (blocks ? kiln_read_box : kiln_read_box_async)(queue, host, asked->on->buffer, *box);
-}
-
-static kiln_status write_from(const unsigned char *host, const transfer *asked, bool blocks)
-{
-    const kiln_box *box = &asked->box;
-    if (asked->on->image)
-        return (blocks ? kiln_image_write : kiln_image_write_async)(queue, asked->on->image, &asked->region, host,
-                                                                    box->to.row_pitch, box->to.slice_pitch);
-    if (asked->is_range)
-        return (blocks ? kiln_write : kiln_write_async)(queue, asked->on->buffer, box->from.offset, host,
-                                                        box->row_bytes);
-    return (blocks ? kiln_write_box : kiln_write_box_async)(queue, asked->on->buffer, host, reversed(*box));
+    return kind == 0 ? pick_range() : kind == 1 ? box_of(pick_buffer()) : pick_region();
 }
 
 /* The memory is spoilt afterwards, so that a write that still used it would show. */

@@ -10,15 +10,19 @@ suites = {
   'host': ['host_choice', 'fork'],
   'stress': ['large_picture'],
 }
-more_sources += {'runtime/faults': files('faults_runs.c'), 'runtime/host': files('host_rig.c', 'host_threads.c')}
+more_sources += {
+  'runtime/faults': files('faults_runs.c'),
+  'runtime/host': files('host_rig.c', 'host_threads.c'),
+  'runtime/large_transfers': files('random_transfers.c'),
+}
 more_dependencies += {
   'runtime/host': declare_dependency(
     link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=kn_thread_start_with_stack,--wrap=kn_condition_wait',
   ),
 }
-# The two that are left out choose their own way.
+# Two of those that are left out choose their own way, and the third is slow and about the handles alone.
 foreach name : suites['cache'] + suites['general'] + ['verify']
-  both_ways += name in ['interop', 'signals'] ? [] : 'runtime/' + name
+  both_ways += name in ['interop', 'signals', 'handles'] ? [] : 'runtime/' + name
 endforeach
 foreach name : ['choices', 'view', 'buffer', 'finder', 'image', 'pitched', 'tiles', 'device_find', 'image_copy']
   on_host_too += {'runtime/' + name: 'host'}
