@@ -66,6 +66,8 @@ static kiln_context *open_for(start *run)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
     params.cache_dir = run->dir;
+    /* The stand-in serves a thousand starts, which would each take a process. */
+    params.isolation = run->compiler_output.size ? KILN_ISOLATION_OFF : KILN_ISOLATION_AUTO;
     params.log = keep_warning;
     params.log_user = run->warning;
     params.cache_load = run->own_store ? load_stored : NULL;
@@ -247,11 +249,13 @@ static void after_any_damage_the_answer_is_right_and_the_driver_has_seen_nothing
     compiles(&run);
     kn_bytes whole = bytes_of(stored.data, stored.size);
     rng random = {1};
-    run.binaries_seen_by_driver = 0;
     kn_hash key;
     kn_entry parts;
     memcpy(key.bytes, whole.data + 24, KN_HASH_BYTES);
     assert_ok(kn_entry_decode(&parts, &key, whole.data, whole.size));
+    /* The whole entry serves in process too. */
+    assert_false(compiles(&(start){.own_store = true, .compiler_output = parts.binary}));
+    run.binaries_seen_by_driver = 0;
     for (int i = 0; i < (kn_env("KILN_TEST_STRESS") ? 1000 : 20); i++) {
         if (i == 20)
             run.compiler_output = parts.binary;

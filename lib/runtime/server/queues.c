@@ -114,6 +114,7 @@ static void publish_oldest(kn_served_queue *queue, cl_int state)
     queue->markers -= command->is_marker;
     if (queue->ended + 1 == queue->submitted)
         atomic_store_explicit(&queue->is_unflushed, false, memory_order_relaxed);
+    kn_server_note_end();
     atomic_store_explicit(&outcome->state, state, memory_order_relaxed);
     atomic_store_explicit(&outcome->was_refused, was_refused, memory_order_relaxed);
     atomic_store_explicit(&outcome->seal, kn_seal(queue->ended++, state, was_refused), memory_order_release);

@@ -63,8 +63,18 @@ static void copy_from_ring(void *to, uint32_t position, size_t bytes)
     memcpy((char *)to + first, control->ring, bytes - first);
 }
 
+/* The application may reuse memory once it knows of an end. This counter orders that end before the later requests
+ * within this process too, which is all that C and a race detector can see. */
+static atomic_uint ends;
+
+void kn_server_note_end(void)
+{
+    atomic_fetch_add_explicit(&ends, 1, memory_order_release);
+}
+
 static void read_request(message *next)
 {
+    (void)atomic_load_explicit(&ends, memory_order_acquire);
     uint32_t position = consumed;
     copy_from_ring(&next->request, position, sizeof next->request);
     if (next->request.position != position || next->request.bytes - sizeof next->request > sizeof next->body) {
@@ -116,6 +126,7 @@ static bool serve_call(const message *next)
     give_up_role();
     kn_server_leave();
     const kn_answer given = kn_serve_call(&next->request, (const void *)next->body);
+    kn_server_note_end();
     kn_server_return();
     bool is_reader = take_role();
     answer(&next->request, given);

@@ -42,6 +42,9 @@ typedef struct kn_served_queue {
 void kn_server_leave(void);
 void kn_server_return(void);
 
+/* Call this before the application can learn that some work has ended. */
+void kn_server_note_end(void);
+
 /* calls.c */
 kn_answer kn_serve_call(const kn_request *request, const kn_call *call);
 
