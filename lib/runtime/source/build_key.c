@@ -59,8 +59,9 @@ static int compare_defines(const void *a, const void *b)
 /* Of two defines with one name, the later counts. */
 static void print_defines(kn_bytes *out, const define *macros, size_t count, bool as_source)
 {
-    for (const define *macro = macros; macro < macros + count; macro++) {
-        if (macro + 1 < macros + count && compare_names(macro, macro + 1) == 0)
+    for (size_t i = 0; i < count; i++) {
+        const define *macro = &macros[i];
+        if (i + 1 < count && compare_names(macro, macro + 1) == 0)
             continue;
         kn_bytes_print(out, as_source ? "#define " : " -D");
         kn_pp_define_print(out, macro->text, macro->length, as_source ? ' ' : '=');
