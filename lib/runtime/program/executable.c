@@ -209,10 +209,11 @@ static kiln_status keep_log(kn_executable *executable, const kiln_context *conte
 
 static kiln_status query_signatures(kn_executable *executable, kiln_context *context, const kn_build_key *build_key)
 {
-    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
-         kernel++)
+    for (size_t k = 0; k < executable->kernel_count; k++) {
+        const kiln_kernel *kernel = &executable->kernels[k];
         for (cl_uint i = 0; i < kernel->arg_count; i++)
             KILN_TRY(kn_parameter_query(&kernel->parameters[i], context->cl, kernel->handle, i));
+    }
     KILN_TRY(kn_measure_values(executable, context, build_key));
     return kn_executable_fill_infos(executable);
 }
@@ -332,9 +333,10 @@ static kiln_status encode(kn_bytes *entry, const kiln_context *context, const kn
                           cl_program program, kn_bytes *text, const kn_hash *key)
 {
     kn_bytes binary = {0};
-    for (const kiln_kernel *kernel = executable->kernels; kernel < executable->kernels + executable->kernel_count;
-         kernel++)
+    for (size_t k = 0; k < executable->kernel_count; k++) {
+        const kiln_kernel *kernel = &executable->kernels[k];
         kn_parameters_print(text, kernel->name, kernel->parameters, kernel->arg_count);
+    }
     kiln_status status = text->failed ? kn_bytes_status(text) : KILN_OK;
     if (status == KILN_OK && program) {
         kn_driver_enter(&context->device); /* PoCL compiles when its binary is read. */
