@@ -210,15 +210,17 @@ static bool run_driver(kn_bytes *input)
     return true;
 }
 
-/* Each seed lies about a decision or two that follow the opening. */
+/* Each work has a seed with no lie, one in which the SVM never ends, and some with lies along the way. */
 static void make_driver_seed(kn_bytes *seed, size_t index)
 {
-    if (index >= 8 * KN_COUNT_OF(works))
+    size_t round = index / KN_COUNT_OF(works);
+    if (round >= 8)
         return;
-    size_t passed = index < KN_COUNT_OF(works) ? 1023 : 9 * index;
-    const lie lies[] = {{{(uint8_t)passed, (uint8_t)(passed >> 8)}, 0, {(uint8_t)index}}, {{99}, 0, {16}}};
+    size_t passed = round > 1 ? 9 * index : 0;
+    const lie lies[] = {{{(uint8_t)passed, (uint8_t)(passed >> 8)}, 0, {round > 1 ? (uint8_t)index : 0}},
+                        {{99}, 0, {16}}};
     kn_bytes_append(seed, &(char){(char)index}, 1);
-    kn_bytes_append(seed, lies, sizeof lies);
+    kn_bytes_append(seed, lies, KN_MIN(round, KN_COUNT_OF(lies)) * sizeof *lies);
 }
 
 const fuzz_target fuzz_driver = {"driver", run_driver, make_driver_seed};

@@ -23,6 +23,7 @@ static struct {
     size_t lie_count;
     unsigned passed;
     bool has_lied;
+    char svm_status; /* Every problem has this one for ever. */
     kn_control *control;
     uint32_t consumed;
     kn_span segments[MAX_SEGMENTS];
@@ -31,14 +32,6 @@ static struct {
 } child;
 
 static atomic_uint has_ended;
-
-void lying_child_begin(const lie *lies, size_t count)
-{
-    memset(&child, 0, sizeof child);
-    child.lies = lies;
-    child.lie_count = count;
-    has_ended = false;
-}
 
 bool child_has_lied(void)
 {
@@ -82,6 +75,15 @@ static uint64_t decide(uint64_t truth)
 {
     lies_about(&truth);
     return truth;
+}
+
+void lying_child_begin(const lie *lies, size_t count)
+{
+    memset(&child, 0, sizeof child);
+    child.lies = lies;
+    child.lie_count = count;
+    has_ended = false;
+    child.svm_status = (char)decide(SVM_CONVERGED);
 }
 
 /* Returns NULL unless the bytes are shared, since the application passes on any address that it was given. */
@@ -207,7 +209,7 @@ static uint64_t serve_call(kn_request_kind kind, const kn_call *call)
     }
 }
 
-/* Buffers read as zeros, except that the SVM's problems have converged. */
+/* Buffers read as zeros, except for the status of the SVM's problems. */
 static void serve_read(const kn_move *move)
 {
     size_t size = move->extent[0];
@@ -216,7 +218,7 @@ static void serve_read(const kn_move *move)
         return;
     memset(bytes, 0, size);
     for (size_t at = 0; size % sizeof(svm_problem) == 0 && at < size; at += sizeof(svm_problem))
-        bytes[at + offsetof(svm_problem, status)] = SVM_CONVERGED;
+        bytes[at + offsetof(svm_problem, status)] = child.svm_status;
     lie_in(bytes, size);
 }
 

@@ -32,7 +32,8 @@ void let_children_crash(void)
     static const char *const variables[] = {"ASAN_OPTIONS", "TSAN_OPTIONS"};
     for (size_t i = 0; i < KN_COUNT_OF(variables); i++) {
         const char *earlier = kn_env(variables[i]);
-        char *options = kn_format("%s:handle_segv=0:handle_sigbus=0:handle_sigfpe=0", earlier ? earlier : "");
+        char *options =
+            kn_format("%s:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:detect_leaks=0", earlier ? earlier : "");
         require(options, "out of memory");
         kn_env_set(variables[i], options);
         free(options);

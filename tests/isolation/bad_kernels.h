@@ -15,7 +15,7 @@ kiln_status run_bad(kiln_context *context, int32_t *result, const char *name, in
 /* Asserts that the context computes a quotient. */
 void assert_computes(kiln_context *context);
 
-/* Has the sanitizers leave a crash of any later child alone, so that it ends by its signal. */
+/* Has the sanitizers leave any later child alone as it crashes or exits, so that it ends in its own way. */
 void let_children_crash(void);
 
 #endif

@@ -168,7 +168,7 @@ static void the_application_may_ignore_or_reap_its_children(void **state)
 }
 
 static struct {
-    int resource;
+    unsigned resource;
     rlim_t value;
     bool is_late; /* Only the driver's process gets the limit, once it runs. */
 } limit;

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-/* A limit is set only where the work that it times could never end. */
+/* Sound calls stay far below this limit, since their kernels are cached and waiting for a processor does not count. */
 static kiln_open_params impatient(void)
 {
     kiln_open_params params = KILN_OPEN_PARAMS_INIT;
@@ -168,7 +168,7 @@ static void an_opening_that_hangs_can_be_cancelled(void **state)
         params.progress_user = &reports;
         kiln_opening *opening = NULL;
         assert_ok(kiln_opening_start(&opening, &params));
-        await(reports >= 3);
+        await(atomic_load(&reports) >= 3);
         assert_fails(kiln_opening_poll(opening, &(kiln_context *){NULL}), KILN_ERR_NOT_READY, "still being opened");
         kiln_opening_destroy(&opening);
     }

@@ -13,12 +13,11 @@ enum {
 };
 
 /* Builds are the slowest, and come least often. */
-static const workload *const schedule[] = {
-    &small_transfers, &ops, &large_transfers, &svm, &async_transfers, &maps, &ops, &images,
-    &async_transfers, &svm, &builds};
+static const workload schedule[] = {SMALL_TRANSFERS, OPS, LARGE_TRANSFERS, SVM, ASYNC_TRANSFERS, MAPS, OPS, IMAGES,
+                                    ASYNC_TRANSFERS, SVM, BUILDS};
 
 typedef struct worker {
-    const workload *work;
+    workload work;
     kiln_queue *queue;
     uint32_t salt;
     kn_thread thread;
@@ -31,25 +30,25 @@ static void *work_until_failure(void *user)
 {
     worker *own = user;
     own->is_working = true;
-    while ((own->status = own->work->run(own->queue, own->salt++)) == KILN_OK)
+    while ((own->status = run_round(own->work, own->queue, own->salt++)) == KILN_OK)
         continue;
     snprintf(own->message, sizeof own->message, "%s", kiln_last_error());
     return NULL;
 }
 
 /* A first round also loads the programs. */
-static double time_two_rounds(const workload *work, uint32_t salt)
+static double time_two_rounds(workload work, uint32_t salt)
 {
     kiln_context *context = open_isolated(NULL);
     double start = kn_now();
-    assert_ok(work->run(kiln_default_queue(context), salt));
-    assert_ok(work->run(kiln_default_queue(context), salt + 1));
+    assert_ok(run_round(work, kiln_default_queue(context), salt));
+    assert_ok(run_round(work, kiln_default_queue(context), salt + 1));
     double seconds = kn_now() - start;
     close_isolated(&context);
     return seconds;
 }
 
-static void start_worker(worker *own, kiln_context *context, const workload *work, rng *random)
+static void start_worker(worker *own, kiln_context *context, workload work, rng *random)
 {
     *own = (worker){.work = work, .salt = (uint32_t)rng_next(random)};
     assert_ok(kiln_queue_create(context, &own->queue));
@@ -57,17 +56,15 @@ static void start_worker(worker *own, kiln_context *context, const workload *wor
 }
 
 /* A worker never pauses, so every kill lands in its work. This returns whether a kernel was unfinished. */
-static bool kill_once(const workload *const works[2], double seconds, rng *random)
+static bool kill_once(const workload works[2], size_t count, double seconds, bool abandons, rng *random)
 {
     kiln_context *context = open_isolated(NULL);
-    worker workers[2];
-    size_t count = works[1] ? 2 : 1;
+    worker workers[2] = {0};
     for (size_t i = 0; i < count; i++)
         start_worker(&workers[i], context, works[i], random);
     while (!workers[0].is_working)
         kn_sleep(1e-5);
     kn_sleep(seconds);
-    bool abandons = rng_between(random, 0, 9) == 0;
     if (abandons)
         kiln_context_abandon(context);
     else
@@ -77,7 +74,7 @@ static bool kill_once(const workload *const works[2], double seconds, rng *rando
     for (size_t i = 0; i < count; i++)
         require(workers[i].status == KILN_ERR_DEVICE_LOST &&
                     strstr(workers[i].message, abandons ? "abandoned" : "signal 9 (SIGKILL)"),
-                "%s gave %s: %s", works[i]->name, kiln_status_name(workers[i].status), workers[i].message);
+                "workload %d gave %s: %s", (int)works[i], kiln_status_name(workers[i].status), workers[i].message);
     close_isolated(&context);
     return strstr(workers[0].message, "while running") != NULL;
 }
@@ -104,13 +101,13 @@ static void a_kill_at_any_moment_gives_a_loss_and_leaks_nothing(void **state)
     size_t heap_before = heap_bytes();
     size_t wanted = kn_env("KILN_TEST_KILLS") ? strtoul(kn_env("KILN_TEST_KILLS"), NULL, 10) : KILLS;
     size_t in_kernels = 0;
-    /* One time in ten the context is abandoned instead. */
+    /* After every eight kills, one more context is abandoned instead. */
     for (size_t i = 0; i < wanted + wanted / 8; i++) {
         size_t first = i % KN_COUNT_OF(schedule);
-        size_t second = (size_t)rng_between(&random, 0, 3 * KN_COUNT_OF(schedule));
-        const workload *const works[] = {schedule[first], second < KN_COUNT_OF(schedule) ? schedule[second] : NULL};
+        const workload works[] = {schedule[first], schedule[rng_next(&random) % KN_COUNT_OF(schedule)]};
+        size_t threads = rng_between(&random, 0, 2) == 0 ? 2 : 1;
         describe_case("kill %zu", i);
-        in_kernels += kill_once(works, rng_uniform(&random, 0, spans[first]), &random);
+        in_kernels += kill_once(works, threads, rng_uniform(&random, 0, spans[first]), i % 9 == 8, &random);
     }
     describe_case("after the kills");
     print_message("%zu of the losses came in a kernel\n", in_kernels);

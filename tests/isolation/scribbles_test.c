@@ -84,7 +84,7 @@ static void *keep_scribbling(void *user)
 }
 
 /* Returns whether any round was disturbed. */
-static bool work_under_scribbles(const workload *work, target aim, uint64_t seed)
+static bool work_under_scribbles(workload work, target aim, uint64_t seed)
 {
     scribbler own = {.context = open_isolated(NULL), .aim = aim, .random = {seed}};
     kiln_queue *queue = kiln_default_queue(own.context);
@@ -93,12 +93,12 @@ static bool work_under_scribbles(const workload *work, target aim, uint64_t seed
     own.context->isolation.state_dir = NULL;
     /* Every other context has loaded its programs by the time that the damage starts. */
     if (seed % 2)
-        work->run(queue, 0);
+        run_round(work, queue, 0);
     kn_thread thread;
     assert_int_equal(kn_thread_start(&thread, keep_scribbling, &own), 0);
     bool was_disturbed = false;
     for (uint32_t round = 0; round < ROUNDS; round++)
-        was_disturbed |= work->run(queue, round) != KILN_OK && !own.context->is_abandoned;
+        was_disturbed |= run_round(work, queue, round) != KILN_OK && !own.context->is_abandoned;
     own.is_over = true;
     kn_thread_join(thread);
     close_isolated(&own.context);
@@ -108,7 +108,7 @@ static bool work_under_scribbles(const workload *work, target aim, uint64_t seed
 static void random_bytes_cannot_crash_or_hang_the_application(void **state)
 {
     (void)state;
-    static const workload *const works[] = {&svm, &ops, &async_transfers, &svm, &maps, &images, &svm};
+    static const workload works[] = {SVM, OPS, ASYNC_TRANSFERS, SVM, MAPS, IMAGES, SVM};
     prepare_workloads();
     const holdings before = count_holdings();
     size_t count = kn_env("KILN_TEST_SCRIBBLES") ? strtoul(kn_env("KILN_TEST_SCRIBBLES"), NULL, 10) : CONTEXTS;

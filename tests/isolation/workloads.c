@@ -134,7 +134,7 @@ static kiln_status double_and_multiply(kiln_queue *queue, kiln_tensor tensors[4]
     float *identity = values + CELLS;
     for (uint32_t i = 0; i < CELLS; i++) {
         values[i] = (float)((salt + i) % 1000);
-        identity[i] = i % (SIDE + 1) == 0;
+        identity[i] = i % (SIDE + 1) == 0 ? 1.0F : 0.0F;
     }
     const float *contents[] = {values, identity, NULL, NULL};
     for (int i = 0; i < 4; i++)
@@ -219,14 +219,18 @@ static kiln_status run_svm(kiln_queue *queue, uint32_t salt)
     return KILN_OK;
 }
 
-const workload small_transfers = {"small transfers", run_small_transfers};
-const workload large_transfers = {"large transfers", run_large_transfers};
-const workload async_transfers = {"asynchronous transfers", run_async_transfers};
-const workload maps = {"maps", run_maps};
-const workload images = {"images", run_images};
-const workload ops = {"ops", run_ops};
-const workload builds = {"builds", run_builds};
-const workload svm = {"an SVM", run_svm};
+kiln_status run_round(workload work, kiln_queue *queue, uint32_t salt)
+{
+    static kiln_status (*const rounds[])(kiln_queue *, uint32_t) = {[SMALL_TRANSFERS] = run_small_transfers,
+                                                                    [LARGE_TRANSFERS] = run_large_transfers,
+                                                                    [ASYNC_TRANSFERS] = run_async_transfers,
+                                                                    [MAPS] = run_maps,
+                                                                    [IMAGES] = run_images,
+                                                                    [OPS] = run_ops,
+                                                                    [BUILDS] = run_builds,
+                                                                    [SVM] = run_svm};
+    return rounds[work](queue, salt);
+}
 
 void prepare_workloads(void)
 {

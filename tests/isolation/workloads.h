@@ -4,14 +4,20 @@
 
 #include "support/check.h"
 
-/* A round makes its inputs from the salt, and frees all that it makes. If a call gives KILN_OK with a wrong output, the
- * round gives KILN_ERR_MISMATCH. Any thread may run one, on a queue of its own. */
-typedef struct workload {
-    const char *name;
-    kiln_status (*run)(kiln_queue *queue, uint32_t salt);
+typedef enum workload {
+    SMALL_TRANSFERS,
+    LARGE_TRANSFERS,
+    ASYNC_TRANSFERS,
+    MAPS,
+    IMAGES,
+    OPS,
+    BUILDS,
+    SVM
 } workload;
 
-extern const workload small_transfers, large_transfers, async_transfers, maps, images, ops, builds, svm;
+/* A round makes its inputs from the salt, and frees all that it makes. If a call gives KILN_OK with a wrong output, the
+ * round gives KILN_ERR_MISMATCH. Any thread may run one, on a queue of its own. */
+kiln_status run_round(workload work, kiln_queue *queue, uint32_t salt);
 
 /* Trains the SVM that later rounds must equal, fills Kiln's cache, and calls use_own_pocl_cache. */
 void prepare_workloads(void);
