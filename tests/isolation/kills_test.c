@@ -59,6 +59,11 @@ static void start_worker(worker *own, kiln_context *context, workload work, rng 
 static bool kill_once(const workload works[2], size_t count, double seconds, bool abandons, rng *random)
 {
     kiln_context *context = open_isolated(NULL);
+    /* Loading a program takes longer than running it, so half of the kills come once it is loaded. */
+    if ((works[0] == OPS || works[0] == SVM) && rng_next(random) % 2) {
+        assert_ok(run_round(works[0], kiln_default_queue(context), 0));
+        seconds /= 8;
+    }
     worker workers[2] = {0};
     for (size_t i = 0; i < count; i++)
         start_worker(&workers[i], context, works[i], random);
