@@ -134,7 +134,8 @@ void kiln_queue_destroy(kiln_queue **queue)
 
 void kn_queues_destroy(kiln_context *context)
 {
-    for (kn_queue *queue; (queue = kn_list_first(&context->queues));) {
+    for (kn_queue *queue = kn_list_first(&context->queues), *next = NULL; queue; queue = next) {
+        next = kn_list_next(&context->queues, queue);
         kn_handle_end(queue->self);
         destroy(queue);
     }
