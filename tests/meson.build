@@ -36,10 +36,6 @@ on_both = []
 both_ways = []
 more_sources = {}
 more_dependencies = {'os/child': os_entry_dep}
-# An older build has a program where this folder's outputs go.
-if fs.is_file(meson.current_build_dir() / 'isolation')
-  run_command('rm', meson.current_build_dir() / 'isolation', check: true)
-endif
 foreach folder : ['svm', 'ops', 'cli', 'isolation', 'builtin', 'host', 'recorder', 'runtime', 'base', 'os', 'stress']
   subdir(folder)
   foreach suite, names : suites
