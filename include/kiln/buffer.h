@@ -12,7 +12,11 @@ typedef struct kiln_buffer kiln_buffer;
 
 typedef enum kiln_placement {
     KILN_PLACE_DEVICE = 0, /* The memory is where kernels reach it fastest. */
-    KILN_PLACE_HOST = 1    /* The memory is where kiln_map needs no copy, even on Mali. */
+    KILN_PLACE_HOST = 1,   /* The memory is where kiln_map needs no copy, even on Mali. */
+    /* For a buffer that the application seldom reads, writes or maps. An isolated driver keeps it in its own memory,
+     * where new pages cost less and a transfer costs one more copy. Elsewhere it is KILN_PLACE_DEVICE. No image takes
+     * it. */
+    KILN_PLACE_KERNELS = 2
 } kiln_placement;
 
 typedef struct kiln_buffer_params {

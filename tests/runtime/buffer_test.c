@@ -14,7 +14,7 @@ static void require_contents(kiln_buffer *buffer, const char *expected)
 static void write_fill_copy_and_map_touch_just_their_ranges(void **state)
 {
     (void)state;
-    for (kiln_placement placement = KILN_PLACE_DEVICE; placement <= KILN_PLACE_HOST; placement++) {
+    for (kiln_placement placement = KILN_PLACE_DEVICE; placement <= KILN_PLACE_KERNELS; placement++) {
         const kiln_buffer_params params = {sizeof params, placement, "abcdefghijklmnop"};
         kiln_buffer *buffer = NULL;
         assert_ok(kiln_buffer_create(context, &buffer, 16, &params));

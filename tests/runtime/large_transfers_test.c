@@ -190,7 +190,7 @@ static void replace_buffer(size_t index)
     whole->expected = new_noise(whole->bytes);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
     params.contents = whole->expected;
-    params.placement = up_to(1) ? KILN_PLACE_HOST : KILN_PLACE_DEVICE;
+    params.placement = (kiln_placement)up_to(KILN_PLACE_KERNELS);
     assert_ok(kiln_buffer_create(context, &whole->buffer, whole->bytes, &params));
     size_t alignment = kiln_context_device(context)->buffer_alignment;
     size_t offset = up_to(whole->bytes / 8) / alignment * alignment;

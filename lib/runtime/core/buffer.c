@@ -122,9 +122,11 @@ kiln_status kiln_buffer_create(kiln_context *context, kiln_buffer **buffer, uint
     KILN_TRY(kn_context_check(context, "create buffer"));
     kiln_buffer_params resolved = KILN_BUFFER_PARAMS_INIT;
     KILN_TRY(kn_take_params("create buffer", &resolved, params));
-    if ((unsigned)resolved.placement > KILN_PLACE_HOST)
+    if ((unsigned)resolved.placement > KILN_PLACE_KERNELS)
         return KN_INVALID("create buffer: placement %d is not a kiln_placement", (int)resolved.placement);
     cl_mem_flags flags = resolved.placement == KILN_PLACE_HOST ? CL_MEM_ALLOC_HOST_PTR : 0;
+    if (resolved.placement == KILN_PLACE_KERNELS && context->device.proxy)
+        flags |= KN_MEM_UNSHARED;
     if (resolved.contents)
         flags |= CL_MEM_COPY_HOST_PTR;
     return create(context, buffer, bytes, flags, kn_drop_const(resolved.contents));

@@ -74,7 +74,7 @@ static kiln_status create(kiln_context *context, kiln_image **image, kiln_image_
     kiln_image_params resolved = KILN_IMAGE_PARAMS_INIT;
     KILN_TRY(kn_take_params("create image", &resolved, params));
     if ((unsigned)resolved.placement > KILN_PLACE_HOST)
-        return KN_INVALID("create image: placement %d is not a kiln_placement", (int)resolved.placement);
+        return KN_INVALID("create image: placement %d is not one that an image can have", (int)resolved.placement);
     info.access = resolved.access;
     KILN_TRY(kn_image_format_check(context, &info, "create image"));
     KILN_TRY(check_size(context, &info));

@@ -110,6 +110,8 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
     if (flags & CL_MEM_USE_HOST_PTR)
         return NULL;
     bool is_shared = proxy->shares_every_buffer || (proxy->shares_host_buffers && (flags & CL_MEM_ALLOC_HOST_PTR));
+    is_shared &= !(flags & KN_MEM_UNSHARED);
+    flags &= ~KN_MEM_UNSHARED;
     kn_shared_block *block = is_shared && bytes >= KN_DIRECT_BYTES ? kn_shared_take(&proxy->heap, bytes) : NULL;
     kn_proxy_memory *buffer = block ? create_in_block(via, block, bytes, contents, error)
                                     : create_on_device(context, flags, bytes, contents, error);

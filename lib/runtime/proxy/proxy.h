@@ -18,6 +18,9 @@ enum {
     KN_BACKGROUND_BYTES = 2 << 20
 };
 
+/* A flag for clCreateBuffer: the buffer is not to lie in shared memory. */
+#define KN_MEM_UNSHARED ((cl_mem_flags)1 << 62)
+
 typedef struct kn_proxy kn_proxy;
 
 /* Starts the process, which is given the time of a probe for each call until kn_proxy_end_opening. KILN_ERR_UNSUPPORTED

@@ -26,7 +26,7 @@ kiln_status kn_kernel_cache_reserve(kn_kernel_cache *cache, svm_block *blocks)
     uint64_t points = cache->matrix->rows->count;
     for (uint32_t b = 1; b < block_count; b++)
         blocks[b].pool_start = blocks[b - 1].pool_start + (uint64_t)cache->slot_count * blocks[b - 1].pitch;
-    KILN_TRY(kn_svm_reserve(device, &cache->store.pool, cache->slot_count * cache->columns, sizeof(float)));
+    KILN_TRY(kn_svm_reserve_for_kernels(device, &cache->store.pool, cache->slot_count * cache->columns, sizeof(float)));
     KILN_TRY(kn_svm_filled(device, &cache->store.slot_of, SVM_NONE, block_count * points, sizeof(uint32_t)));
     KILN_TRY(kn_svm_filled(device, &cache->slots, 0, block_count * cache->slot_count, 2 * sizeof(uint32_t)));
     return kn_svm_filled(device, &cache->cursors, 0, block_count, sizeof(uint32_t));

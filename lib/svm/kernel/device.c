@@ -79,11 +79,12 @@ static kiln_status commit(kiln_context *context, kiln_buffer *buffer, const void
     return status;
 }
 
-kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
-                          size_t size)
+static kiln_status replace(const kn_svm_device *device, kiln_buffer **buffer, kiln_placement placement,
+                           const void *items, uint64_t count, size_t size)
 {
     kiln_buffer_destroy(buffer);
     kiln_buffer_params params = KILN_BUFFER_PARAMS_INIT;
+    params.placement = placement;
     params.contents = items;
     KILN_TRY(kiln_buffer_create(device->context, buffer, kn_saturating_mul(count, size), &params));
     bool is_cpu = kiln_context_device(device->context)->kind == KILN_DEVICE_CPU;
@@ -93,6 +94,17 @@ kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, con
     if (status != KILN_OK)
         kiln_buffer_destroy(buffer);
     return status;
+}
+
+kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
+                          size_t size)
+{
+    return replace(device, buffer, KILN_PLACE_DEVICE, items, count, size);
+}
+
+kiln_status kn_svm_reserve_for_kernels(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size)
+{
+    return replace(device, buffer, KILN_PLACE_KERNELS, NULL, count, size);
 }
 
 bool kn_svm_may_retry(kiln_queue *queue, kiln_status status)

@@ -58,9 +58,10 @@ static inline double kn_from_wide(const kn_svm_device *device, wide value)
     return device->wide_double ? value.whole : (double)value.pair[0] + (double)value.pair[1];
 }
 
-/* These three replace *buffer, if there is one. A lack of memory for a large buffer shows here, and leaves the queue
+/* These four replace *buffer, if there is one. A lack of memory for a large buffer shows here, and leaves the queue
  * sound. */
 kiln_status kn_svm_reserve(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size);
+kiln_status kn_svm_reserve_for_kernels(const kn_svm_device *device, kiln_buffer **buffer, uint64_t count, size_t size);
 kiln_status kn_svm_upload(const kn_svm_device *device, kiln_buffer **buffer, const void *items, uint64_t count,
                           size_t size);
 /* `size` is a multiple of four bytes, and every four bytes are set to `word`. */

@@ -133,7 +133,7 @@ kiln_status kn_kernel_matrix_commit_plan(kn_kernel_matrix *matrix, const svm_blo
 static kiln_status make_scratch(kn_kernel_matrix *matrix, uint64_t floats)
 {
     if (matrix->function.layout == SVM_DENSE)
-        return kn_svm_reserve(matrix->device, &matrix->scratch, floats * matrix->workers, sizeof(float));
+        return kn_svm_reserve_for_kernels(matrix->device, &matrix->scratch, floats * matrix->workers, sizeof(float));
     return kn_svm_filled(matrix->device, &matrix->scratch, 0, floats * matrix->workers, sizeof(float));
 }
 
