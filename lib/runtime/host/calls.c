@@ -1,4 +1,5 @@
-/* The host device's table of calls, and the calls that it refuses: those that compile, or that adopt objects. */
+/* The host device's table of calls, and the calls that it refuses: those that compile, that adopt objects, or that
+ * only a driver's own process makes. */
 #include "runtime/host/objects.h"
 
 void *kn_host_created(void *object, cl_int *error)
@@ -52,6 +53,19 @@ static cl_int CL_API_CALL refuse_image_info(cl_mem image, cl_image_info name, si
     return CL_INVALID_OPERATION;
 }
 
+static cl_event CL_API_CALL refuse_user_event(cl_context context, cl_int *error)
+{
+    (void)context;
+    *error = CL_INVALID_OPERATION;
+    return NULL;
+}
+
+static cl_int CL_API_CALL refuse_user_event_status(cl_event event, cl_int status)
+{
+    KN_IGNORE(event, status);
+    return CL_INVALID_EVENT;
+}
+
 static void fill(kn_cl *table)
 {
     table->clCreateProgramWithSource = refuse_source;
@@ -60,6 +74,8 @@ static void fill(kn_cl *table)
     table->clGetKernelArgInfo = refuse_argument_info;
     table->clGetContextInfo = refuse_context_info;
     table->clGetImageInfo = refuse_image_info;
+    table->clCreateUserEvent = refuse_user_event;
+    table->clSetUserEventStatus = refuse_user_event_status;
     kn_host_add_device_calls(table);
     kn_host_add_queue_calls(table);
     kn_host_add_memory_calls(table);
