@@ -179,8 +179,9 @@ static kn_shared_block *reuse_block(kn_shared_heap *heap, unsigned size_class)
 {
     bool is_warm = kn_list_first(&heap->warm[size_class]) != NULL;
     kn_shared_block *block = is_warm ? (void *)heap->warm[size_class].previous : kn_list_first(&heap->cold[size_class]);
-    if (block)
-        kn_list_remove(&block->link);
+    if (!block)
+        return NULL;
+    kn_list_remove(&block->link);
     heap->warm_bytes -= is_warm ? block->bytes : 0;
     return block;
 }

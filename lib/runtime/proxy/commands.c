@@ -180,7 +180,7 @@ static kn_proxy_event *send_order(kn_proxy_queue *queue, const kn_order *order, 
         kn_lock(&proxy->lock);
         queue->reserved--;
     }
-    can_send &= !proxy->channel.has_ended;
+    can_send = can_send && !proxy->channel.has_ended;
     if (can_send) {
         *event = (kn_proxy_event){.holds = 2,
                                   .proxy = proxy,

@@ -232,7 +232,7 @@ cl_int kn_proxy_enqueue_transfer(cl_command_queue queue, const kn_proxy_transfer
 cl_int kn_proxy_transfer_now(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event);
 
 /* background.c: queues such a transfer, and returns at once. */
-cl_int kn_proxy_transfer_later(cl_command_queue queue, const kn_proxy_transfer *transfer, cl_event *event);
+cl_int kn_proxy_transfer_later(cl_command_queue handle, const kn_proxy_transfer *transfer, cl_event *event);
 
 /* maps.c */
 

@@ -59,13 +59,13 @@ const kn_proxy_loss *kn_proxy_loss_of(kn_proxy *proxy);
 kn_shared_heap *kn_proxy_heap(kn_proxy *proxy);
 
 /* Takes the place of clSetKernelArg for a buffer, an image or a sampler, which its bytes alone would not show. */
-cl_int kn_proxy_set_object(cl_kernel kernel, cl_uint index, void *object);
+cl_int kn_proxy_set_object(cl_kernel handle, cl_uint index, void *object);
 
 /* Tells the proxy how large a new image's pixels are, which it will not take the child's word for. */
 void kn_proxy_set_pixel_size(cl_mem image, size_t bytes);
 
 /* Gives a kernel the name that a loss is to report. Call it where clSetKernelArg may be called. */
-void kn_proxy_label(cl_kernel kernel, const char *name, bool is_trusted);
+void kn_proxy_label(cl_kernel handle, const char *name, bool is_trusted);
 
 /* `path` is NULL for the system's library. */
 kiln_status kn_proxy_load_clblast(kn_proxy *proxy, const char *path);

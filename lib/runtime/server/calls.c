@@ -18,7 +18,7 @@ static kn_answer load(kn_request_kind kind, kn_loading *loading)
                          : loading->only_checks ? kn_driver_check(loading->library)
                                                 : kn_platforms_get(&platforms, loading->library);
     snprintf(loading->message, sizeof loading->message, "%.*s", (int)sizeof loading->message - 1, kiln_last_error());
-    return (kn_answer){status, platforms.count};
+    return (kn_answer){(int32_t)status, platforms.count};
 }
 
 static kn_answer run_clblast(const kn_call *call)
