@@ -34,11 +34,14 @@
 #define int64_t long
 #define uint64_t ulong
 
-/* Oclgrind cannot run what LLVM leaves behind when it inlines a function that returns a struct. */
+/* Oclgrind cannot run what LLVM leaves behind when it inlines a function that returns a struct. Mesa runs LLVM without
+ * its optimiser and then inlines everything itself; whatever LLVM has inlined before that ends up in scratch memory. */
 #ifdef NO_INLINING
 #define INLINE static
-#else
+#elif defined(VEC) || defined(__OPTIMIZE__)
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
 #endif
 
 #define PASTE_TOKENS(a, b) a##b

@@ -209,6 +209,7 @@ typedef struct kiln_launch_hints {
     uint32_t slice_elements;    /* The most elements in one launch, so that none lasts much over 50 ms on a GPU. */
     uint64_t slice_products;    /* The most multiply-adds in one launch of a matrix product. */
     kiln_sub_groups sub_groups; /* What the gpu family may use. It is none if KILN_SUB_GROUPS is "off". */
+    uint32_t filling_groups;    /* The fewest groups of `group_size` with which a launch reaches the full bandwidth. */
 } kiln_launch_hints;
 
 /* The result lives as long as the context. */

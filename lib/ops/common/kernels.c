@@ -97,6 +97,7 @@ kiln_status kn_kernels_get_tiled(kn_kernels *kernels, kiln_queue *queue, const k
                             .gpu = config.gpu,
                             .vector_width = hints->vector_width,
                             .compute_units = kiln_context_device(context)->compute_units,
+                            .filling_groups = hints->filling_groups,
                             .slice_elements = hints->slice_elements,
                             .slice_products = hints->slice_products,
                             .loop_cap = kiln_context_device(context)->loop_cap};

@@ -76,6 +76,7 @@ typedef struct kn_kernels {
     uint32_t group; /* The group size is 1 in the cpu family. */
     uint32_t vector_width;
     uint32_t compute_units;
+    uint32_t filling_groups;
     uint32_t slice_elements;
     uint64_t slice_products;
     uint32_t loop_cap;

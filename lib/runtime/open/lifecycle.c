@@ -68,6 +68,7 @@ static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family f
             device->kind == KILN_DEVICE_DISCRETE_GPU ? DISCRETE_SLICE_ELEMENTS : INTEGRATED_SLICE_ELEMENTS;
     hints.slice_products =
         device->kind == KILN_DEVICE_CPU ? UINT64_MAX : (uint64_t)PRODUCTS_PER_ELEMENT * hints.slice_elements;
+    hints.filling_groups = 8 * device->compute_units;
     /* The cpu family depends on long loops. */
     if (family == KILN_FAMILY_AUTO)
         hints.family = device->kind == KILN_DEVICE_CPU && !device->loop_cap ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
