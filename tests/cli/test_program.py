@@ -92,6 +92,27 @@ def test_bench_names_what_it_had_no_time_for(kiln):
         assert entries == [{"name": name, "device": device, "skipped": "the time ran out"} for name in expected]
 
 
+def test_bench_runs_the_large_workloads_only_if_asked(kiln):
+    def listed(*names):
+        return {entry["name"]: entry["group"] for entry in json.loads(kiln("bench", "--list", "--json", *names).stdout)}
+
+    assert set(listed().values()) == {"ops", "svm"}
+    assert listed("all") == listed() | listed("large", "layouts")
+    assert listed("svm-mnist", "matmul-square") == {"matmul-square": "large", "svm-mnist": "large"}
+    pairs = list(listed("layouts"))
+    assert [name.replace("-under", "-over") for name in pairs[::2]] == pairs[1::2]
+
+
+def test_bench_counts_the_bytes_of_a_thin_product(kiln):
+    (entry,) = json.loads(kiln("bench", "matmul-vector", "--json", "--repeat", 1).stdout)
+    assert entry["rate"] == pytest.approx(4 * 4097 * 4096 / entry["time_ms"] / 1e6)
+
+
+def test_bench_names_a_wrong_file_of_fashion_mnist(kiln):
+    Path("train-images-idx3-ubyte.gz").write_text("short")
+    assert "holds 5 bytes" in kiln("bench", "svm-fashion60k", KILN_FASHION_DIR=".", status=1).stdout
+
+
 def test_bench_goes_on_after_a_failure(kiln, fake_driver):
     kiln("devices")
     done = kiln("bench", "copy", "read", "--device", "fake", FAKE_FAULTS="full", status=1)

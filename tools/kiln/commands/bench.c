@@ -15,8 +15,10 @@ static const char help[] =
     "Gives each op's median time, with the data already on the device and each run awaited, and its share of\n"
     "the limit measured for this device. Tensors have the bytes of 2^24 floats, but those of matmul and the\n"
     "convolutions. Then it trains SVMs on made-up data, and predicts a quarter as many other rows; those times\n"
-    "include packing and upload. A NAME is a workload's, or ops or svm for all of that kind.\n\n"
-    "  --list        name the workloads\n"
+    "include packing and upload. A NAME is a workload's, a group's, or all; by default the groups ops and svm.\n"
+    "The group large is sized for a GPU, and layouts has pairs on both sides of each change of the SVM's method.\n"
+    "svm-fashion60k reads Fashion-MNIST from KILN_FASHION_DIR, or where Debian installs it, if it is there.\n\n"
+    "  --list        name the workloads: those that would run\n"
     "  --repeat N    timed runs of each (default 21); an SVM is not run again once it has taken 3 s\n"
     "  --scale N     for the ops, N times as many rows or images, for a device that is done too quickly\n"
     "  --seconds S   make fewer runs, to end in about this long; what does not fit is named\n"
@@ -30,6 +32,8 @@ enum {
     SVM_REPEAT_SECONDS = 3,
     SVM_MOST_SHARES = 3 /* One run may take this many times its even share of the time. */
 };
+
+static const char *const group_names[] = {"ops", "svm", "large", "layouts"}; /* They are in the order of cli_group. */
 
 typedef struct job {
     const char *device;
@@ -111,16 +115,34 @@ static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *work
 
 /* The SVM */
 
-static void report_svm(const job *bench, cJSON *entry, const cli_svm_workload *workload, cli_svm_timing timing)
+static void print_svm(const cli_svm_workload *workload, cli_svm_timing timing)
 {
+    printf("%-18s ", workload->name);
+    if (workload->task == CLI_SVM_SEARCH) {
+        printf("%9.1f ms to search; best accuracy %.4f\n", 1e3 * timing.train_seconds, timing.score);
+        return;
+    }
+    if (workload->task == CLI_SVM_TRAIN)
+        printf("%9.1f ms to train, %7.1f", 1e3 * timing.train_seconds, 1e3 * timing.predict_seconds);
+    else
+        printf("%9.1f", 1e3 * timing.predict_seconds);
+    printf(" ms to predict; %5.0f support vectors, %s %.4f\n", (double)timing.support_vectors,
+           workload->classes ? "accuracy" : "RMS error", timing.score);
+}
+
+static void report_svm(const job *bench, cJSON *entry, const cli_svm_samples *samples, cli_svm_timing timing)
+{
+    const cli_svm_workload *workload = samples->workload;
     if (!bench->as_json)
-        printf("%-18s %9.1f ms to train, %7.1f ms to predict; %5.0f support vectors, %s %.4f\n", workload->name,
-               1e3 * timing.train_seconds, 1e3 * timing.predict_seconds, (double)timing.support_vectors,
-               workload->classes ? "accuracy" : "RMS error", timing.score);
-    cJSON_AddNumberToObject(entry, "time_ms", 1e3 * timing.train_seconds);
-    cJSON_AddNumberToObject(entry, "predict_ms", 1e3 * timing.predict_seconds);
-    cJSON_AddNumberToObject(entry, "support_vectors", (double)timing.support_vectors);
+        print_svm(workload, timing);
+    cJSON_AddNumberToObject(entry, "time_ms",
+                            1e3 * (workload->task == CLI_SVM_PREDICT ? timing.predict_seconds : timing.train_seconds));
+    if (workload->task != CLI_SVM_SEARCH) {
+        cJSON_AddNumberToObject(entry, "predict_ms", 1e3 * timing.predict_seconds);
+        cJSON_AddNumberToObject(entry, "support_vectors", (double)timing.support_vectors);
+    }
     cJSON_AddNumberToObject(entry, workload->classes ? "accuracy" : "rms_error", timing.score);
+    cJSON_AddStringToObject(entry, "data", samples->is_real ? "Fashion-MNIST" : "made up");
 }
 
 static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samples *samples)
@@ -140,7 +162,7 @@ static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samp
     } while (++runs < bench->repeat && kn_now() < enough);
     timing.train_seconds = median_of(times[0], runs);
     timing.predict_seconds = median_of(times[1], runs);
-    report_svm(bench, entry, samples->workload, timing);
+    report_svm(bench, entry, samples, timing);
     cJSON_AddNumberToObject(entry, "runs", (double)runs);
     return KILN_OK;
 }
@@ -161,6 +183,7 @@ static kiln_status measure_svm(const job *bench, cJSON *entry, const cli_svm_wor
 typedef struct any_workload {
     const char *name;
     const char *description;
+    cli_group group;
     const cli_workload *op;
     const cli_svm_workload *svm;
 } any_workload;
@@ -169,21 +192,25 @@ static any_workload workload_at(size_t index)
 {
     for (const cli_workload *op = cli_workloads; op->name; op++)
         if (index-- == 0)
-            return (any_workload){op->name, op->description, op, NULL};
+            return (any_workload){op->name, op->description, CLI_GROUP_OPS, op, NULL};
+    for (const cli_workload *op = cli_large_workloads; op->name; op++)
+        if (index-- == 0)
+            return (any_workload){op->name, op->description, CLI_GROUP_LARGE, op, NULL};
     for (const cli_svm_workload *svm = cli_svm_workloads; svm->name; svm++)
         if (index-- == 0)
-            return (any_workload){svm->name, svm->description, NULL, svm};
+            return (any_workload){svm->name, svm->description, svm->group, NULL, svm};
     return (any_workload){0};
 }
 
 static bool is_called(any_workload workload, const char *name)
 {
-    return strcmp(name, workload.name) == 0 || strcmp(name, workload.svm ? "svm" : "ops") == 0;
+    return strcmp(name, workload.name) == 0 || strcmp(name, group_names[workload.group]) == 0 ||
+           strcmp(name, "all") == 0;
 }
 
 static bool is_wanted(const job *bench, any_workload workload)
 {
-    bool wanted = bench->names.count == 0;
+    bool wanted = bench->names.count == 0 && workload.group <= CLI_GROUP_SVM;
     for (size_t i = 0; i < bench->names.count; i++)
         wanted = wanted || is_called(workload, bench->names.words[i]);
     return wanted;
@@ -237,17 +264,22 @@ static kiln_status run_all(job *bench)
     return KILN_OK;
 }
 
-static kiln_status list_workloads(bool as_json)
+static kiln_status list_workloads(const job *bench)
 {
-    cJSON *json = as_json ? cJSON_CreateArray() : NULL;
+    cJSON *json = bench->as_json ? cJSON_CreateArray() : NULL;
     for (size_t i = 0; workload_at(i).name; i++) {
         any_workload workload = workload_at(i);
-        if (as_json)
-            cJSON_AddStringToObject(cli_json_add_named(json, workload.name), "description", workload.description);
-        else
+        if (!is_wanted(bench, workload))
+            continue;
+        if (!bench->as_json) {
             printf("%-18s %s\n", workload.name, workload.description);
+            continue;
+        }
+        cJSON *entry = cli_json_add_named(json, workload.name);
+        cJSON_AddStringToObject(entry, "description", workload.description);
+        cJSON_AddStringToObject(entry, "group", group_names[workload.group]);
     }
-    return as_json ? cli_print_json(json) : KILN_OK;
+    return bench->as_json ? cli_print_json(json) : KILN_OK;
 }
 
 int cli_bench(cli_args *args)
@@ -263,8 +295,6 @@ int cli_bench(cli_args *args)
                                   {0}};
     CLI_TRY(cli_parse((cli_syntax){"bench", help, options, 0, SIZE_MAX}, args));
     bench.names = *args;
-    if (bench.list)
-        return cli_exit_status(list_workloads(bench.as_json));
     if (bench.seconds <= 0)
         return cli_usage_error("bench", "--seconds must be positive");
     for (size_t i = 0; i < bench.names.count; i++) {
@@ -274,6 +304,8 @@ int cli_bench(cli_args *args)
         if (!workload_at(found).name)
             return cli_usage_error("bench", "there is no workload \"%s\"", bench.names.words[i]);
     }
+    if (bench.list)
+        return cli_exit_status(list_workloads(&bench));
 
     bench.json = cJSON_CreateArray();
     kiln_status status = run_all(&bench);

@@ -13,8 +13,6 @@ enum {
     FMA_CHAINS = 12, /* This must match bench.cl. */
     FMA_STEPS = 4096,
     FMA_GROUPS_PER_UNIT = 256,
-    MATMUL_ROWS = 960,
-    MATMUL_DEPTH = 784,
     CONV_BATCH = 8
 };
 
@@ -190,13 +188,26 @@ static kiln_status run_stats(cli_bench_data *data, const cli_workload *workload,
     return kiln_stats(data->queue, &summary, &in, &params);
 }
 
+/* Each lists its rows, depth and columns, and which of the three grows with the scale. */
+static const struct product {
+    int64_t extents[3];
+    int scaled;
+} products[] = {{{960, 784, 8192}, 0}, {{4096, 4096, 1}, 0}, {{1, 4096, 4096}, 2},   {{4096, 4096, 16}, 0},
+                {{64, 262144, 64}, 1}, {{4, 4194304, 4}, 1}, {{4096, 4096, 4096}, 0}};
+
+/* A product that memory limits counts the bytes of its inputs. */
 static kiln_status run_matmul(cli_bench_data *data, const cli_workload *workload, double *work)
 {
-    int64_t rows = MATMUL_ROWS * (data->elements / BASE_ELEMENTS);
-    const kiln_tensor out = matrix(data->out, KILN_F32, rows, workload->extent);
-    const kiln_tensor a = matrix(data->a, KILN_F32, rows, MATMUL_DEPTH);
-    const kiln_tensor b = matrix(data->b, KILN_F32, MATMUL_DEPTH, workload->extent);
-    *work = 2.0 * (double)(rows * workload->extent * MATMUL_DEPTH);
+    struct product product = products[workload->op];
+    product.extents[product.scaled] *= data->elements / BASE_ELEMENTS;
+    int64_t rows = product.extents[0];
+    int64_t depth = product.extents[1];
+    int64_t columns = product.extents[2];
+    const kiln_tensor out = matrix(data->out, KILN_F32, rows, columns);
+    const kiln_tensor a = matrix(data->a, KILN_F32, rows, depth);
+    const kiln_tensor b = matrix(data->b, KILN_F32, depth, columns);
+    *work = workload->limit == CLI_FMA_LIMIT ? 2.0 * (double)(rows * depth * columns)
+                                             : (double)((rows + columns) * depth) * sizeof(float);
     return kiln_matmul(data->queue, &out, &a, &b, NULL);
 }
 
@@ -279,7 +290,12 @@ const cli_workload cli_workloads[] = {
     {"histogram-one-bin", "the same, with every value in one", run_histogram, 256, READ, 0, SCALAR, KILN_F32},
     {"stats", "mean, deviation, magnitude, range and 20 bins", run_stats, 20, READ, 0, 0, KILN_F32},
     {"stats-summary", "the same with no histogram", run_stats, 0, READ, 0, 0, KILN_F32},
-    {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 8192, FMA, 0, 0, KILN_F32},
+    {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 0, FMA, 0, 0, KILN_F32},
+    {"matmul-vector", "4096 x 4096 by a vector", run_matmul, 0, READ, 1, 0, KILN_F32},
+    {"matmul-row", "a vector by 4096 x 4096", run_matmul, 0, READ, 2, 0, KILN_F32},
+    {"matmul-thin", "4096 x 4096 by 4096 x 16", run_matmul, 0, READ, 3, 0, KILN_F32},
+    {"matmul-deep", "64 x 262144 by 262144 x 64", run_matmul, 0, FMA, 4, 0, KILN_F32},
+    {"matmul-deep-tiny", "4 x 4194304 by 4194304 x 4", run_matmul, 0, READ, 5, 0, KILN_F32},
     {"conv-3x3", "64 to 64 channels, 56 x 56, batch 8", run_conv, 0, FMA, 0, KILN_CONV_NCHW, KILN_F32},
     {"conv-3x3-nhwc", "the same, with channels last", run_conv, 0, FMA, 0, KILN_CONV_NHWC, KILN_F32},
     {"conv-3x3-deep", "256 to 256 channels, 14 x 14, batch 8", run_conv, 0, FMA, 1, KILN_CONV_NCHW, KILN_F32},
@@ -292,5 +308,10 @@ const cli_workload cli_workloads[] = {
     {"relaxed-3x3-nhwc", "the same, with channels last", run_conv, 0, FMA, 4, KILN_CONV_NHWC, KILN_F32},
     {"relaxed-deep", "conv-3x3-deep with relaxed maths", run_conv, 0, FMA, 5, KILN_CONV_NCHW, KILN_F32},
     {"relaxed-deep-nhwc", "the same, with channels last", run_conv, 0, FMA, 5, KILN_CONV_NHWC, KILN_F32},
+    {0},
+};
+
+const cli_workload cli_large_workloads[] = {
+    {"matmul-square", "4096 x 4096 by 4096 x 4096", run_matmul, 0, FMA, 6, 0, KILN_F32},
     {0},
 };

@@ -13,6 +13,14 @@ typedef enum cli_limit {
     CLI_FMA_LIMIT
 } cli_limit;
 
+/* A group's name stands for all of its workloads. With no name, kiln bench runs the first two groups. */
+typedef enum cli_group {
+    CLI_GROUP_OPS,
+    CLI_GROUP_SVM,
+    CLI_GROUP_LARGE,  /* These are sized for a GPU. */
+    CLI_GROUP_LAYOUTS /* Each NAME-under and NAME-over are on the two sides of a boundary between the SVM's layouts. */
+} cli_group;
+
 typedef struct cli_bench_data {
     kiln_queue *queue;
     kiln_program *limits; /* The program of bench.cl. */
@@ -39,20 +47,39 @@ struct cli_workload {
     kiln_type type; /* The buffers have the same size whatever the type. */
 };
 
-/* The list ends with {0}. */
+/* These are the groups ops and large. Each list ends with {0}. */
 extern const cli_workload cli_workloads[];
+extern const cli_workload cli_large_workloads[];
 
 /* Makes buffers of `scale` * 2^24 floats, which end with the context. `data` starts as {0}, and the call may be
  * repeated after a failure. */
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale);
 
-/* The SVM's workloads train on seeded data, and then predict with the model. */
+typedef enum cli_svm_task {
+    CLI_SVM_TRAIN,   /* Trains, and then predicts with the model. */
+    CLI_SVM_PREDICT, /* Predicts with a model that has every training row as a support vector. */
+    CLI_SVM_SEARCH   /* Cross-validates on a grid around C and gamma. */
+} cli_svm_task;
+
+/* Each made-up row is a noisy copy of the centre of one of its class's clusters. */
+typedef enum cli_svm_rows {
+    CLI_ROWS_DENSE,   /* Values from 0 to 1. */
+    CLI_ROWS_OUTLIER, /* The same, but the first row is far from the rest. */
+    CLI_ROWS_FASHION, /* Fashion-MNIST where it is installed, and otherwise made-up dense rows. */
+    CLI_ROWS_ONES,    /* Sparse, with a one in each of `entries` equal ranges of features. */
+    CLI_ROWS_PIXELS,  /* The same, with values from 0.5 to 1. */
+    CLI_ROWS_WORDS    /* Sparse, with features of Zipf's frequencies, and a length of about 1. */
+} cli_svm_rows;
+
 typedef struct cli_svm_workload {
     const char *name;
     const char *description;
-    uint32_t rows; /* The training rows. A quarter as many others are predicted. */
+    cli_group group;
+    cli_svm_task task;
+    cli_svm_rows kind;
+    uint32_t rows; /* The training rows. */
     uint32_t features;
-    uint32_t entries; /* The entries of a row. With fewer than `features`, the rows are sparse and all ones. */
+    uint32_t entries; /* The entries of a row. */
     uint32_t classes; /* It is 0 for a regression. */
     double noise;     /* How far a row strays from its cluster's centre, relative to the spread of the centres. */
     double c;
@@ -65,8 +92,10 @@ extern const cli_svm_workload cli_svm_workloads[];
 /* The training rows come first, and then the rows to predict. */
 typedef struct cli_svm_samples {
     const cli_svm_workload *workload;
+    bool is_real;         /* Says whether the rows are Fashion-MNIST's own. */
+    uint32_t unseen_rows; /* The rows to predict, which in made-up data are a quarter of the training rows. */
     float *values;
-    int32_t *indices;
+    int32_t *indices; /* It is NULL for dense rows. */
     uint64_t *row_starts;
     double *labels;
     double *predictions;
@@ -76,7 +105,8 @@ typedef struct cli_svm_samples {
 kiln_status cli_svm_samples_create(cli_svm_samples *samples, const cli_svm_workload *workload);
 void cli_svm_samples_release(cli_svm_samples *samples);
 
-/* Both times are from host memory to host memory. */
+/* Both times are from host memory to host memory. A search counts as training, and its score is the best of the grid.
+ * What the task does not have is 0. */
 typedef struct cli_svm_timing {
     double train_seconds;
     double predict_seconds;
