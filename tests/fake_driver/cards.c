@@ -1,6 +1,8 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for dladdr */
 #include "cards.h"
 
+#include "clock.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -23,6 +25,7 @@ enum {
 typedef struct card {
     const cl_icd_dispatch *table;
     char settings[LINE_BYTES]; /* each ends with a NUL, and an empty one ends the list */
+    card_figures figures;
 } card;
 
 static cl_icd_dispatch inner;
@@ -97,7 +100,7 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, INFO)
     case CL_DEVICE_PLATFORM:
         return ANSWER(cl_platform_id, own_platform);
     case CL_DEVICE_HOST_UNIFIED_MEMORY:
-        return ANSWER(cl_bool, CL_FALSE);
+        return ANSWER(cl_bool, setting(asked, "integrated") != NULL);
     case CL_DEVICE_IMAGE_SUPPORT:
         return ANSWER(cl_bool, !setting(asked, "no-images"));
     case CL_DEVICE_GLOBAL_MEM_SIZE:
@@ -177,6 +180,16 @@ static cl_int CL_API_CALL get_context_info(cl_context context, INFO)
     return name == CL_CONTEXT_DEVICES ? ANSWER(const void *, opened) : inner.clGetContextInfo(context, ASKED);
 }
 
+static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device,
+                                                 cl_command_queue_properties properties, cl_int *error)
+{
+    cl_command_queue queue = inner.clCreateCommandQueue(context, device, properties, error);
+    for (cl_uint i = 0; queue && i < card_count; i++)
+        if (device == (cl_device_id)&cards[i])
+            clock_note_queue(queue, &cards[i].figures);
+    return queue;
+}
+
 static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     char name[8] = "";
@@ -196,6 +209,11 @@ static void read_cards(const cl_icd_dispatch *table)
         added->table = table;
         for (char *at = strpbrk(added->settings, ";\n"); at; at = strpbrk(at + 1, ";\n"))
             *at = '\0';
+        added->figures = modest_figures;
+        if (setting(added, "bandwidth"))
+            added->figures.bandwidth = 1e9 * number(added, "bandwidth");
+        if (setting(added, "gflops"))
+            added->figures.flops = 1e9 * number(added, "gflops");
     }
     if (file)
         fclose(file);
@@ -214,5 +232,6 @@ void offer_cards(cl_icd_dispatch *table)
     table->clRetainContext = retain_context;
     table->clReleaseContext = release_context;
     table->clGetContextInfo = get_context_info;
+    table->clCreateCommandQueue = create_queue;
     table->clSetKernelArg = set_argument;
 }

@@ -4,6 +4,8 @@
  * driver. It has a line for each card, of settings that each end with a semicolon:
  *   platform=TEXT name=TEXT vendor=TEXT   the first card's platform is the driver's
  *   gigabytes=N                           of memory, which is not the host's
+ *   integrated                            its memory is the host's after all
+ *   bandwidth=N, gflops=N                 what Kiln measures, in whole GB/s and GFLOP/s; see clock.h
  *   pci=N, amd=N, nvidia=N                its PCI bus, as each of the three extensions tells it
  *   uuid=N
  *   no-images

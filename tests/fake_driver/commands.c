@@ -1,4 +1,5 @@
 /* Commands and their events: those that are refused, those that fail unseen, and those that give wrong bytes. */
+#include "clock.h"
 #include "parts.h"
 
 #include <stdlib.h>
@@ -12,8 +13,10 @@ static fate begin_command(cl_command_queue queue, bool blocking)
 
 static cl_int end_command(fate decided, cl_int error, cl_event *event)
 {
-    if (error == CL_SUCCESS && event)
+    if (error == CL_SUCCESS && event) {
         note_event(relabel(*event), decided.state);
+        clock_forget(*event);
+    }
     return error;
 }
 
@@ -44,11 +47,28 @@ static double now(void)
 #endif
 }
 
+/* It does not count towards FAKE_LAST_LAUNCH, so that a test's count is the same whether or not Kiln measures. */
+static cl_int launch_measurement(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *items,
+                                 cl_uint count, const cl_event *waits, cl_event *event)
+{
+    fate decided = begin_command(queue, false);
+    cl_int error = end_command(
+        decided, decided.error ? decided.error : pocl->clEnqueueMarkerWithWaitList(queue, count, waits, event), event);
+    double all_items = 1;
+    for (cl_uint axis = 0; axis < axes; axis++)
+        all_items *= (double)items[axis];
+    if (!error)
+        clock_note_launch(queue, kernel, all_items, event ? *event : NULL);
+    return error;
+}
+
 static cl_int CL_API_CALL fake_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                                                       const size_t *offset, const size_t *items, const size_t *group,
                                                       cl_uint count, const cl_event *waits, cl_event *event)
 {
     static atomic_long launches;
+    if (clock_is_measuring(kernel))
+        return launch_measurement(queue, kernel, axes, items, count, waits, event);
     const char *last_launch = getenv("FAKE_LAST_LAUNCH");
     if (last_launch && launches++ == strtol(last_launch, NULL, 10)) {
         misbehave("crash-launching", "hang-launching");
@@ -221,6 +241,8 @@ static cl_int CL_API_CALL fake_clGetEventProfilingInfo(cl_event event, INFO)
     pocl->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
     if (!error && type == CL_COMMAND_NDRANGE_KERNEL && name == CL_PROFILING_COMMAND_END)
         fake_driver->last_launch_nanoseconds = (long long)(*(cl_ulong *)value - start);
+    if (!error && clock_time_of(event, name))
+        *(cl_ulong *)value = clock_time_of(event, name);
     double tick = current_vendor()->nanoseconds_per_tick;
     if (!error && tick > 0)
         *(cl_ulong *)value = (cl_ulong)((double)*(cl_ulong *)value / tick);

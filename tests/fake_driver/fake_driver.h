@@ -25,7 +25,7 @@
  *   crash-launching, hang-launching   in place of the loss
  *
  * For another device's limits, see imitation.h; for several cards, cards.h; and for the ways in which real drivers
- * fail, vendors.h. endings.h has more ways to end or hang a process.
+ * fail, vendors.h. endings.h has more ways to end or hang a process, and clock.h what Kiln measures.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

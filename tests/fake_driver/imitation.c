@@ -6,6 +6,7 @@
 
 #define KIB UINT64_C(1024)
 #define MIB (KIB * KIB)
+#define GIB (KIB * MIB)
 
 typedef struct limits {
     const char *key;
@@ -17,22 +18,36 @@ typedef struct limits {
     size_t heavy_kernel_group;
     cl_ulong local_bytes;
     cl_ulong buffer_bytes;
+    cl_ulong memory_bytes; /* 0 for PoCL's */
+    card_figures figures;
     bool local_is_global;
     bool separate_memory;
     bool has_double;
+    bool lacks_fma;
     bool flushes_denormals;
     bool portable;
     const char *vendor;
 } limits;
 
+const card_figures modest_figures = {100e9, 2e12, 10e-6, 8192};
+
 static const limits imitations[] = {
-    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 10, 384, 384, 64, 32 * KIB, 512 * MIB, .local_is_global = true,
-     .vendor = "mesa"},
-    {"amd", "Fake AMD", CL_DEVICE_TYPE_GPU, 36, 256, 256, 256, 32 * KIB, 1024 * MIB, .separate_memory = true,
-     .has_double = true, .vendor = "amd"},
-    {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 1024 * MIB, .vendor = "intel"},
-    {"nvidia", "Fake NVIDIA", CL_DEVICE_TYPE_GPU, 28, 1024, 256, 256, 48 * KIB, 1024 * MIB, .separate_memory = true,
-     .has_double = true, .vendor = "nvidia"},
+    /* A Mali-G610 with four cores, under Mesa, which lets each kernel claim more than the device's own limit. */
+    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 4, 256, 1024, 1024, 32 * KIB, 2 * GIB - 1, 8 * GIB,
+     .figures = {27e9, 0.48e12, 32e-6, 4 * 1024}, .local_is_global = true, .lacks_fma = true, .vendor = "mesa"},
+    {"g52", "Fake Mali-G52", CL_DEVICE_TYPE_GPU, 2, 256, 256, 128, 32 * KIB, GIB, 4 * GIB,
+     .figures = {8e9, 0.08e12, 50e-6, 2 * 768}, .local_is_global = true, .lacks_fma = true, .vendor = "mesa"},
+    /* An RX 7600, whose compute unit is a pair of CUs. */
+    {"amd", "Fake AMD", CL_DEVICE_TYPE_GPU, 16, 256, 256, 256, 64 * KIB, 8 * GIB / 100 * 85, 8 * GIB,
+     .figures = {280e9, 11e12, 7e-6, 16 * 2048}, .separate_memory = true, .has_double = true, .vendor = "amd"},
+    /* An Iris Xe, whose compute unit is one EU, with 7 threads of 16 work-items. */
+    {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 4 * GIB - 8 * KIB, 12 * GIB,
+     .figures = {55e9, 2e12, 35e-6, 96 * 7 * 16}, .vendor = "intel"},
+    /* An RTX 4060. */
+    {"nvidia", "Fake NVIDIA", CL_DEVICE_TYPE_GPU, 24, 1024, 256, 256, 48 * KIB, 2 * GIB, 8 * GIB,
+     .figures = {280e9, 15e12, 7e-6, 24 * 1024}, .separate_memory = true, .has_double = true, .vendor = "nvidia"},
+    {"h100", "Fake H100", CL_DEVICE_TYPE_GPU, 132, 1024, 256, 256, 48 * KIB, 20 * GIB, 80 * GIB,
+     .figures = {3e12, 50e12, 6e-6, 132 * 1024}, .separate_memory = true, .has_double = true, .vendor = "nvidia"},
     /* The least that the full profile of OpenCL 1.2 allows. */
     {"minimum", "Fake minimum", CL_DEVICE_TYPE_GPU, 1, 1, 1, 1, 32 * KIB, 128 * MIB, .separate_memory = true,
      .flushes_denormals = true},
@@ -77,6 +92,11 @@ static cl_int CL_API_CALL get_device_info(cl_device_id device, INFO)
     }
     if (name == CL_DEVICE_MAX_COMPUTE_UNITS && chosen->compute_units)
         return ANSWER(cl_uint, chosen->compute_units);
+    if (name == CL_DEVICE_GLOBAL_MEM_SIZE && chosen->memory_bytes)
+        return ANSWER(cl_ulong, chosen->memory_bytes);
+    if (name == CL_DEVICE_SINGLE_FP_CONFIG && chosen->memory_bytes)
+        return ANSWER(cl_device_fp_config,
+                      CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | (chosen->lacks_fma ? 0 : CL_FP_FMA));
     if (name == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT && chosen->type == CL_DEVICE_TYPE_GPU)
         return ANSWER(cl_uint, 1);
     if (name == CL_DEVICE_EXTENSIONS && !chosen->has_double)
@@ -108,7 +128,7 @@ static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_ui
     size_t group_size = 1;
     for (cl_uint axis = 0; group && axis < axes; axis++)
         group_size *= group[axis];
-    if (group_size > group_limit(kernel))
+    if (group_size > group_limit(kernel) || group_size > chosen->group)
         return CL_INVALID_WORK_GROUP_SIZE;
     cl_ulong local_bytes = 0;
     real->clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL);
@@ -172,6 +192,11 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl)
 const char *imitation_name(void)
 {
     return chosen ? chosen->name : "Fake device";
+}
+
+const card_figures *imitation_figures(void)
+{
+    return chosen && chosen->figures.flops > 0 ? &chosen->figures : &modest_figures;
 }
 
 const char *imitation_vendor(void)

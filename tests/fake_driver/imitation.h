@@ -16,6 +16,18 @@ const cl_icd_dispatch *imitate(const cl_icd_dispatch *pocl);
 /* The device's name. */
 const char *imitation_name(void);
 
+/* How fast a card is. */
+typedef struct card_figures {
+    double bandwidth; /* In bytes a second, read and written. */
+    double flops;     /* A multiply-add counts as two. */
+    double launch_seconds;
+    double filling_items; /* With fewer work-items than this, both rates fall in proportion. */
+} card_figures;
+
+/* A device that imitates no card has the figures of a modest one. */
+extern const card_figures modest_figures;
+const card_figures *imitation_figures(void);
+
 /* Names the vendor of vendors.h whose failures it imitates, or is empty. */
 const char *imitation_vendor(void);
 

@@ -1,4 +1,5 @@
 /* The platform and the device, and making, describing and counting the objects that are not programs. */
+#include "clock.h"
 #include "parts.h"
 
 #define CREATE(type, name, parameters, arguments)                          \
@@ -84,6 +85,7 @@ static cl_command_queue CL_API_CALL fake_clCreateCommandQueue(cl_context context
     cl_command_queue queue =
         *error ? NULL : pocl->clCreateCommandQueue(context, own ? pocl_device : NULL, properties, error);
     note_queue(queue);
+    clock_note_queue(queue, imitation_figures());
     return relabel(queue);
 }
 

@@ -1,4 +1,5 @@
 /* Programs and kernels, and the ways in which a compiler fails. */
+#include "clock.h"
 #include "parts.h"
 
 #include <stdlib.h>
@@ -109,8 +110,14 @@ static cl_int CL_API_CALL fake_clGetKernelArgInfo(cl_kernel kernel, cl_uint inde
     return error ? error : pocl->clGetKernelArgInfo(kernel, index, ASKED);
 }
 
+static cl_int CL_API_CALL fake_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    cl_int error = injected();
+    clock_note_argument(kernel, size, value);
+    return error ? error : pocl->clSetKernelArg(kernel, index, size, value);
+}
+
 /* clang-format off */
-PASS(clSetKernelArg, (cl_kernel k, cl_uint i, size_t s, const void *v), (k, i, s, v))
 PASS(clGetKernelInfo, (cl_kernel k, INFO), (k, ASKED))
 PASS(clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id d, INFO), (k, d ? pocl_device : NULL, ASKED))
 PASS(clGetProgramInfo, (cl_program p, INFO), (p, ASKED))

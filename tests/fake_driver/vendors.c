@@ -1,13 +1,13 @@
 #include "vendors.h"
 
 #include "fake_driver.h"
+#include "notes.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 
 enum {
-    INTEL_GPU_HANG = -777,
-    MOST_NOTES = 4096
+    INTEL_GPU_HANG = -777
 };
 
 static const vendor vendors[] = {
@@ -35,52 +35,10 @@ const vendor *current_vendor(void)
     abort();
 }
 
-/* A number for each of some objects, and 0 for all others. When it is full, the notes of long-freed objects make way.
- */
-typedef struct notes {
-    const void *objects[MOST_NOTES];
-    intptr_t values[MOST_NOTES];
-    size_t count;
-} notes;
-
 static notes event_states;
 static notes working_queues;
 static notes page_locked;
 static notes written;
-static atomic_flag notes_lock = ATOMIC_FLAG_INIT;
-
-static size_t lock_and_find(const notes *all, const void *object)
-{
-    while (atomic_flag_test_and_set(&notes_lock))
-        continue;
-    size_t at = 0;
-    while (at < all->count && all->objects[at] != object)
-        at++;
-    return at;
-}
-
-static void set_note(notes *all, const void *object, intptr_t value)
-{
-    size_t at = lock_and_find(all, object);
-    if (value) {
-        at %= MOST_NOTES;
-        all->count += at == all->count;
-        all->objects[at] = object;
-        all->values[at] = value;
-    } else if (at < all->count) {
-        all->objects[at] = all->objects[--all->count];
-        all->values[at] = all->values[all->count];
-    }
-    atomic_flag_clear(&notes_lock);
-}
-
-static intptr_t get_note(const notes *all, const void *object)
-{
-    size_t at = lock_and_find(all, object);
-    intptr_t value = at < all->count ? all->values[at] : 0;
-    atomic_flag_clear(&notes_lock);
-    return value;
-}
 
 fate fate_of_command(cl_command_queue queue, bool blocking)
 {
@@ -132,7 +90,7 @@ cl_int wait_for_queue(void)
 
 void note_page_locked(const void *memory, size_t size)
 {
-    set_note(&page_locked, memory, (intptr_t)size);
+    set_note(&page_locked, memory, (int64_t)size);
 }
 
 void note_written(cl_mem buffer, bool is_written)
