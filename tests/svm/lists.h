@@ -17,6 +17,7 @@ test_list validation_tests(void);
 test_list weight_tests(void);
 
 /* These are about the host's part. */
+test_list pass_tests(void);
 test_list progress_tests(void);
 test_list queue_tests(void);
 test_list scheduling_tests(void);

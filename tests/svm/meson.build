@@ -7,7 +7,7 @@ on_host_too += {'svm/kernels': 'host-kernels', 'svm/api': 'host', 'svm/sweep': '
 
 # These files are linked into two tests, so that the SVM's programs are compiled once for each.
 more_sources += {
-  'svm/api': files('scheduling.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
+  'svm/api': files('scheduling.c', 'passes.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
   'svm/kernels': files(
     'layouts.c', 'prediction.c', 'probabilities.c', 'memory.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
     'extremes.c', 'finding.c',

@@ -65,7 +65,7 @@ static void check_shares(double alpha, const double shares[3], uint64_t bounded)
     const kiln_svm_params params = params_with(0.1, 1, KILN_SVM_PRECISION_AUTO);
     kn_training_set set = {0};
     kn_solution solution = {0};
-    assert_ok(kn_training_set_init(&set, "svm", &data, labels, &params, (kn_fold){0}));
+    assert_ok(kn_training_set_init(&set, "svm", &data, labels, &params, (kn_fold){0}, 1));
     assert_ok(kn_solution_init(&solution, &set, params.type, NULL, (kn_fold){0}));
     kn_solution_set_up(&solution, &params);
     solution.problems[0].sides[0].alphas[0] = alpha;

@@ -46,17 +46,16 @@ kiln_status kn_svm_take_data(const char *op, kiln_svm_data *taken, const kiln_sv
     return KILN_OK;
 }
 
-void kn_svm_widen_row(double *to, const kiln_svm_data *data, uint64_t row)
+void kn_svm_widen(double *to, const kiln_svm_data *data, uint64_t at, size_t count)
 {
-    size_t columns = (size_t)data->columns;
-    if (columns == 0)
+    if (count == 0)
         return;
     if (data->type == KILN_F64) {
-        memcpy(to, (const double *)data->values + row * columns, columns * sizeof *to);
+        memcpy(to, (const double *)data->values + at, count * sizeof *to);
         return;
     }
-    const float *from = (const float *)data->values + row * columns;
-    for (size_t i = 0; i < columns; i++)
+    const float *from = (const float *)data->values + at;
+    for (size_t i = 0; i < count; i++)
         to[i] = (double)from[i];
 }
 

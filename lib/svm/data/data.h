@@ -27,14 +27,20 @@ static inline kn_svm_row kn_svm_row_of(const kiln_svm_data *data, uint64_t row)
     return (kn_svm_row){row * data->columns, (row + 1) * data->columns};
 }
 
+/* Gives the number of values that the data holds, zeros included. */
+static inline uint64_t kn_svm_stored(const kiln_svm_data *data)
+{
+    return data->rows ? kn_svm_row_of(data, data->rows - 1).end - kn_svm_row_of(data, 0).first : 0;
+}
+
 /* Gives the feature index, as a model file has it, of the value at `at`. */
 static inline int32_t kn_svm_index(const kiln_svm_data *data, kn_svm_row row, uint64_t at)
 {
     return data->first_index + (data->row_starts ? data->indices[at] : (int32_t)(at - row.first));
 }
 
-/* Writes all the values of a dense row. */
-void kn_svm_widen_row(double *to, const kiln_svm_data *data, uint64_t row);
+/* Writes the `count` values from `at` on. */
+void kn_svm_widen(double *to, const kiln_svm_data *data, uint64_t at, size_t count);
 
 /* Fails, naming the row and the column, if the row has a value that is not finite. */
 kiln_status kn_svm_check_row(const kiln_svm_data *data, uint64_t row);

@@ -59,6 +59,18 @@ kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count)
     return kn_sparse_end_row(sparse);
 }
 
+void kn_sparse_commit_rows(kn_sparse *sparse)
+{
+    const uint64_t *starts = (const void *)sparse->row_starts.data;
+    int32_t *indices = (void *)sparse->indices.data;
+    sparse->rows = sparse->row_starts.size / sizeof *starts - 1;
+    for (uint64_t row = 0; row < sparse->rows; row++)
+        if (starts[row + 1] > starts[row])
+            sparse->columns = KN_MAX(sparse->columns, (uint64_t)indices[starts[row + 1] - 1] + 1);
+    kn_bytes_commit(&sparse->indices, indices + starts[sparse->rows]);
+    kn_bytes_commit(&sparse->values, sparse->values.data + starts[sparse->rows] * sizeof(double));
+}
+
 /* SVMlight's files may have a query id, which means nothing to an SVM. */
 static bool is_query(kn_word word)
 {

@@ -29,6 +29,9 @@ typedef struct kn_sparse_room {
 kiln_status kn_sparse_reserve(kn_sparse *sparse, kn_sparse_room *room, uint64_t most);
 kiln_status kn_sparse_commit_row(kn_sparse *sparse, size_t count);
 
+/* Commits all the rows of an empty kn_sparse at once, after the caller has filled `row_starts` and the room. */
+void kn_sparse_commit_rows(kn_sparse *sparse);
+
 /* Adds the rest of the scanner's line as a row. Indices may come in any order, and qid: fields are dropped. */
 kiln_status kn_sparse_scan_row(kn_sparse *sparse, kn_scanner *scanner);
 

@@ -11,6 +11,8 @@ enum {
     NARROWEST_COPY = 32,
     WIDEST_COPY = 1024,
     FUNCTION_COST = 16, /* The cost of an exponential and of finding two rows, in multiplications. */
+    VALUE_COST = 8,     /* The cost of bringing a value from memory and converting it. */
+    LEAST_TASKS = 3,
     TASK_COST = 1 << 22 /* A task of this cost takes some milliseconds, which is worth starting a thread. */
 };
 
@@ -201,8 +203,7 @@ kn_dd kn_exact_value(const kn_exact_kernel *exact, const kiln_svm_data *samples,
 
 double kn_exact_cost(const kiln_svm_data *data)
 {
-    uint64_t stored = data->rows ? kn_svm_row_of(data, data->rows - 1).end - kn_svm_row_of(data, 0).first : 0;
-    return FUNCTION_COST + 2 * (double)stored / (double)KN_MAX(data->rows, 1);
+    return FUNCTION_COST + 2 * (double)kn_svm_stored(data) / (double)KN_MAX(data->rows, 1);
 }
 
 typedef struct sharing {
@@ -229,7 +230,17 @@ kiln_status kn_run_on_host(const kn_host_job *job)
 {
     sharing shared = {job, (uint64_t)(TASK_COST / KN_MAX(job->cost, 1)) + 1};
     size_t tasks = (size_t)kn_divide_up(job->count, shared.items_per_task);
-    if (tasks < 3)
+    if (tasks < LEAST_TASKS)
         return job->run(job->user, 0, job->count);
     return kn_run_tasks(&(kn_tasks){job->op, tasks, job->threads, run_task, &shared, job->proceed, job->proceed_user});
+}
+
+kiln_status kn_run_pass(kiln_status (*run)(void *user, uint64_t first, uint64_t end), void *user, uint64_t rows,
+                        uint64_t values, size_t threads)
+{
+    double cost = VALUE_COST * (double)values;
+    if (threads > 1 && rows >= LEAST_TASKS && cost >= (double)LEAST_TASKS * TASK_COST &&
+        kn_run_on_host(&(kn_host_job){"svm", rows, cost / (double)rows, run, user, NULL, NULL, threads}) == KILN_OK)
+        return KILN_OK;
+    return run(user, 0, rows);
 }

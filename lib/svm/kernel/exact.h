@@ -79,4 +79,10 @@ size_t kn_job_threads(const kiln_queue *queue);
 /* Shares the items out among threads, if that pays. */
 kiln_status kn_run_on_host(const kn_host_job *job);
 
+/* A pass over rows that hold `values` in all. Threads take chunks of the rows, if that pays. `run` must keep each row's
+ * result apart, so that none depends on the chunks. After a failure the calling thread runs all the rows again, and so
+ * the first bad row is the one that is reported. */
+kiln_status kn_run_pass(kiln_status (*run)(void *user, uint64_t first, uint64_t end), void *user, uint64_t rows,
+                        uint64_t values, size_t threads);
+
 #endif

@@ -127,7 +127,7 @@ static kiln_status set_up(search *job, kiln_context *context, kn_gemm_size size)
     }
     job->data = kiln_svm_dense(KILN_F32, job->values, count, size.depth);
     job->kernel = (kn_svm_kernel){.kind = KILN_SVM_RBF, .gamma = 1 / (double)size.depth};
-    KILN_TRY(kn_data_stats_init(&job->stats, &job->data, job->kernel.kind));
+    KILN_TRY(kn_data_stats_init(&job->stats, &job->data, job->kernel.kind, 1));
     /* No family's panels are wider than this. */
     uint64_t pitch = kn_round_up(size.columns, GEMM_CPU_PANEL(UINT64_C(16)));
     return kn_gemm_trial_init(&job->trial, context, size, pitch, job->kernel.gamma);

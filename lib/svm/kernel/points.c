@@ -1,13 +1,29 @@
 #include "svm/kernel/points.h"
 
+#include <kiln/fence.h>
+
 #include <inttypes.h>
 #include <math.h>
 
 enum {
     NORM_SAMPLES = 15,
-    OUTLIER_NORM = 1024,   /* A point is an outlier if its squared norm is this many times the median. */
-    MAPPED_QUADS = 1 << 20 /* Only this many are mapped at a time, since a driver may keep a copy of them. */
+    OUTLIER_NORM = 1024, /* A point is an outlier if its squared norm is this many times the median. */
+    /* The points are written in windows of this many quads, since the host or a driver keeps a copy of a window. */
+    WINDOW_QUADS = 1 << 20
 };
+
+/* What the pass over the points notes of each, so that its results can be merged in order. */
+typedef struct point_note {
+    double norm;
+    float only_value; /* As in kn_points. */
+    bool is_whole;
+} point_note;
+
+/* Host memory from which a window is on its way to the device, until the fence has passed. */
+typedef struct staging {
+    kn_bytes memory;
+    kiln_fence *sent;
+} staging;
 
 /* The points that are being written. */
 typedef struct loading {
@@ -17,8 +33,18 @@ typedef struct loading {
     const kiln_svm_data *data;
     const uint32_t *rows;
     svm_point *table;
-    double *norms; /* The squared norms of NORM_SAMPLES points, taken at even steps. */
+    point_note *notes;
+    staging stagings[2];
 } loading;
+
+/* Points that lie side by side in one shard. */
+typedef struct window {
+    const loading *job;
+    uint32_t first;
+    uint32_t end;
+    uint64_t quads;
+    char *to; /* This is where the values of the first point go. */
+} window;
 
 static uint64_t row_of(const loading *job, uint32_t point)
 {
@@ -53,62 +79,122 @@ static kiln_status place_points(const loading *job)
 }
 
 /* An only_value of 0 means that there has been no entry, so one that underflowed to 0 counts as different. */
-static void compare_entries(kn_points *points, const svm_entry *entries, uint32_t count)
+static float only_value_with(float only_value, float value)
 {
-    for (uint32_t i = 0; i < count && !isnan(points->only_value); i++) {
-        float value = entries[i].value;
-        bool same = value != 0 && (points->only_value == 0 || points->only_value == value);
-        points->only_value = same ? value : NAN;
-    }
+    return value != 0 && (only_value == 0 || only_value == value) ? value : NAN;
 }
 
-/* `to` is where the values of point `first` start. */
-static kiln_status write_points(const loading *job, char *to, uint32_t first, uint32_t end)
+static kiln_status write_points(void *user, uint64_t first, uint64_t end)
 {
-    for (uint32_t point = first; point < end; point++) {
-        svm_point *own = &job->table[point];
-        void *values = to + (own->start - job->table[first].start) * KN_QUAD_BYTES;
-        double norm = 0;
-        KILN_TRY(kn_transform_write(job->transform, values, &own->count, &norm, job->data, row_of(job, point)));
-        compare_entries(job->points, values, own->count);
-        job->norms[(uint64_t)point * KN_MIN(job->points->count, NORM_SAMPLES) / job->points->count] = norm;
-        if (norm > job->points->greatest_norm) {
-            job->points->greatest_norm = norm;
-            job->points->longest_row = row_of(job, point);
+    const window *own = user;
+    const loading *job = own->job;
+    for (uint32_t point = own->first + (uint32_t)first; point < own->first + end; point++) {
+        void *values = own->to + (job->table[point].start - job->table[own->first].start) * KN_QUAD_BYTES;
+        kn_written_point written;
+        KILN_TRY(kn_transform_write(job->transform, values, &written, job->data, row_of(job, point)));
+        float only_value = 0;
+        for (uint32_t i = 0; i < written.count && !isnan(only_value); i++)
+            only_value = only_value_with(only_value, ((const svm_entry *)values)[i].value);
+        job->table[point].count = written.count;
+        job->notes[point] = (point_note){written.norm, only_value, written.is_whole};
+    }
+    return KILN_OK;
+}
+
+static kiln_status fill_window(window *own, void *to)
+{
+    const loading *job = own->job;
+    uint64_t count = own->end - own->first;
+    uint64_t values = KN_MAX(KN_QUAD_FLOATS * own->quads, kn_svm_stored(job->data) / job->data->rows * count);
+    own->to = to;
+    return kn_run_pass(write_points, own, count, values, kn_job_threads(job->device->kernels.queue));
+}
+
+static kiln_status map_window(window *own, kiln_buffer *shard, uint64_t offset)
+{
+    kiln_queue *queue = own->job->device->kernels.queue;
+    void *mapped = NULL;
+    KILN_TRY(kiln_map(queue, &mapped, shard, offset, own->quads * KN_QUAD_BYTES, KILN_ACCESS_OVERWRITE));
+    kiln_status written = fill_window(own, mapped);
+    KILN_TRY(kiln_unmap(queue, &mapped, shard));
+    return written;
+}
+
+/* The device takes one window in while the host fills the next. */
+static kiln_status send_window(window *own, kiln_buffer *shard, uint64_t offset, staging *through)
+{
+    kiln_queue *queue = own->job->device->kernels.queue;
+    if (through->sent)
+        KILN_TRY(kiln_fence_wait(through->sent, NULL));
+    kiln_fence_destroy(&through->sent);
+    void *memory = kn_bytes_reserve(&through->memory, own->quads * KN_QUAD_BYTES);
+    KILN_TRY(kn_bytes_status(&through->memory));
+    KILN_TRY(fill_window(own, memory));
+    KILN_TRY(kiln_write_async(queue, shard, offset, memory, own->quads * KN_QUAD_BYTES));
+    return kiln_fence_create(queue, &through->sent);
+}
+
+static kiln_status write_windows(loading *job)
+{
+    const svm_point *table = job->table;
+    for (uint32_t first = 0, turn = 0; first < job->points->count; turn++) {
+        window own = {.job = job, .first = first, .end = first};
+        while (own.end < job->points->count && table[own.end].shard == table[first].shard && own.quads < WINDOW_QUADS)
+            own.quads += quads_of(job, own.end++);
+        kiln_buffer *shard = job->points->shards[table[first].shard];
+        uint64_t offset = table[first].start * KN_QUAD_BYTES;
+        if (own.quads > 0)
+            KILN_TRY(job->device->kernels.gpu ? send_window(&own, shard, offset, &job->stagings[turn % 2])
+                                              : map_window(&own, shard, offset));
+        first = own.end;
+    }
+    return KILN_OK;
+}
+
+static kiln_status write_values(loading *job)
+{
+    kiln_status status = write_windows(job);
+    kiln_queue *queue = job->device->kernels.queue;
+    if (status != KILN_OK)
+        KN_KEEPING_MESSAGE((void)kiln_finish(queue));
+    else if (job->device->kernels.gpu)
+        status = kiln_finish(queue);
+    for (size_t i = 0; i < KN_COUNT_OF(job->stagings); i++) {
+        kiln_fence_destroy(&job->stagings[i].sent);
+        free(job->stagings[i].memory.data);
+    }
+    return status;
+}
+
+static void merge_notes(const loading *job)
+{
+    kn_points *points = job->points;
+    uint32_t sample_count = KN_MIN(points->count, NORM_SAMPLES);
+    double norms[NORM_SAMPLES] = {0};
+    for (uint32_t point = 0; point < points->count; point++) {
+        point_note note = job->notes[point];
+        norms[(uint64_t)point * sample_count / points->count] = note.norm;
+        if (job->table[point].count > 0)
+            points->only_value = only_value_with(points->only_value, note.only_value);
+        job->transform->is_whole &= note.is_whole || quads_of(job, point) == 0;
+        if (note.norm > points->greatest_norm) {
+            points->greatest_norm = note.norm;
+            points->longest_row = row_of(job, point);
         }
     }
-    return KILN_OK;
+    kn_median_deviation(norms, KN_MAX(sample_count, 1), &points->median_norm);
 }
 
-static kiln_status write_values(const loading *job)
-{
-    kiln_queue *queue = job->device->kernels.queue;
-    const svm_point *table = job->table;
-    for (uint32_t first = 0, end = 0; first < job->points->count; first = end) {
-        uint64_t quads = 0;
-        for (; end < job->points->count && table[end].shard == table[first].shard && quads < MAPPED_QUADS; end++)
-            quads += quads_of(job, end);
-        if (quads == 0)
-            continue;
-        kiln_buffer *shard = job->points->shards[table[first].shard];
-        void *mapped = NULL;
-        KILN_TRY(kiln_map(queue, &mapped, shard, table[first].start * KN_QUAD_BYTES, quads * KN_QUAD_BYTES,
-                          KILN_ACCESS_OVERWRITE));
-        kiln_status written = write_points(job, mapped, first, end);
-        KILN_TRY(kiln_unmap(queue, &mapped, shard));
-        KILN_TRY(written);
-    }
-    return KILN_OK;
-}
-
-static kiln_status load(const loading *job)
+static kiln_status load(loading *job)
 {
     const kn_transform *transform = job->transform;
     bool lookup = transform->function.layout == SVM_PRECOMPUTED;
     /* A precomputed model's support vectors are only serial numbers. */
     if (!lookup || job->rows) {
         KILN_TRY(place_points(job));
+        KILN_TRY(KN_NEW(job->notes, job->points->count));
         KILN_TRY(write_values(job));
+        merge_notes(job);
     }
     kn_points_count_entries(job->points, job->table);
     for (uint32_t point = 0; lookup && point < job->points->count; point++)
@@ -121,11 +207,10 @@ kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_tr
                            const kiln_svm_data *data, const uint32_t *rows, uint32_t count)
 {
     *points = (kn_points){.count = count};
-    double norms[NORM_SAMPLES] = {0};
-    loading job = {points, device, transform, data, rows, NULL, norms};
+    loading job = {.points = points, .device = device, .transform = transform, .data = data, .rows = rows};
     KILN_TRY(KN_NEW(job.table, count));
     kiln_status status = load(&job);
-    kn_median_deviation(norms, KN_MAX(KN_MIN(count, NORM_SAMPLES), 1), &points->median_norm);
+    free(job.notes);
     free(job.table);
     return status;
 }

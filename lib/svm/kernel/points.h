@@ -4,7 +4,7 @@
 
 #include "svm/kernel/transform.h"
 
-#define KN_QUAD_BYTES (4 * sizeof(float))
+#define KN_QUAD_BYTES (KN_QUAD_FLOATS * sizeof(float))
 
 typedef struct kn_points {
     kiln_buffer *table; /* It holds an svm_point for each point. */

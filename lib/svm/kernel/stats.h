@@ -17,8 +17,9 @@ typedef struct kn_data_stats {
     double *fingerprints; /* Equal rows have equal fingerprints, and other rows seldom do. */
 } kn_data_stats;
 
-/* Refuses a value that is not finite. Release the statistics whether or not this succeeds. */
-kiln_status kn_data_stats_init(kn_data_stats *stats, const kiln_svm_data *data, kiln_svm_kernel kernel);
+/* Refuses a value that is not finite. `threads` is as kn_job_threads gives them, and changes no result. Release the
+ * statistics whether or not this succeeds. */
+kiln_status kn_data_stats_init(kn_data_stats *stats, const kiln_svm_data *data, kiln_svm_kernel kernel, size_t threads);
 void kn_data_stats_release(kn_data_stats *stats);
 
 uint32_t kn_search_feature(const kn_data_stats *stats, int32_t index);

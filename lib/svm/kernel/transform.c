@@ -6,7 +6,6 @@
 #include <math.h>
 
 enum {
-    LANES = 4, /* This many sums are independent, so that a compiler can keep them in a vector. */
     LEAST_SPARSE_FEATURES = 33,
     CENTRE_SAMPLES = 31,
     /* A feature has an offset if its median is this many kernel widths, and this many of its own deviations, from 0. */
@@ -16,8 +15,7 @@ enum {
     /* Distances from norms and a dot product have an error of about gamma * norm * 1e-7 in the exponent. */
     GREATEST_SAFE_NORM = 16,
     /* Sums of squared differences are safe up to here, since their error grows only with the root of the norm. */
-    FARTHEST_SAFE_NORM = 1 << 12,
-    GREATEST_EXACT_NORM = 1 << 22 /* Up to this norm, distances between whole numbers have no error. */
+    FARTHEST_SAFE_NORM = 1 << 12
 };
 
 /* Up to these shares of values that are not zero, the sparse product is the quicker. */
@@ -41,7 +39,7 @@ static bool is_safe_uncentred(const kiln_svm_data *data, double gamma, bool for_
         for (uint64_t at = span.first; at < span.end; at++) {
             double value = kn_svm_value(data, at);
             norm += value * value;
-            whole = whole && norm <= GREATEST_EXACT_NORM && value == (int32_t)value;
+            whole = whole && norm <= KN_GREATEST_EXACT_NORM && value == (int32_t)value;
         }
         greatest = KN_MAX(greatest, norm);
     }
@@ -62,30 +60,6 @@ static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *d
          !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma, for_prediction)))))
         return SVM_DENSE;
     return stats->features <= MAX_NARROW_FEATURES ? SVM_SPARSE_NARROW : SVM_SPARSE_WIDE;
-}
-
-/* Fills transform->row, and gives the scaled squared norm of the features that the transform does not have. */
-static double expand(kn_transform *transform, const kiln_svm_data *data, uint64_t row)
-{
-    const kn_data_stats *stats = transform->stats;
-    kn_svm_row span = kn_svm_row_of(data, row);
-    size_t features = stats->features;
-    if (!data->row_starts && features > 0 && data->columns == features && stats->indices[0] == data->first_index &&
-        stats->indices[features - 1] == kn_svm_index(data, span, span.end - 1)) {
-        kn_svm_widen_row(transform->row, data, row);
-        return 0;
-    }
-    memset(transform->row, 0, features * sizeof *transform->row);
-    double outside = 0;
-    for (uint64_t at = span.first; at < span.end; at++) {
-        uint32_t number = kn_feature_number(stats, kn_svm_index(data, span, at));
-        double value = kn_svm_value(data, at);
-        if (number)
-            transform->row[number - 1] = value;
-        else
-            outside += value * transform->scale * value * transform->scale;
-    }
-    return outside;
 }
 
 static void describe_function(kn_transform *transform, kn_svm_kernel kernel)
@@ -192,10 +166,8 @@ kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats
         (uint32_t)kn_gemm_padded_depth(kernels, (uint64_t)stats->features + transform->has_outside);
     bool dense = !kn_transform_is_sparse(transform);
     transform->is_whole = !dense && !for_prediction;
-    if (dense) {
-        KILN_TRY(KN_NEW(transform->centre, LANES * kn_transform_quads(transform, 0)));
-        KILN_TRY(KN_NEW(transform->row, LANES * kn_transform_quads(transform, 0)));
-    }
+    if (dense)
+        KILN_TRY(KN_NEW(transform->centre, KN_QUAD_FLOATS * kn_transform_quads(transform, 0)));
     return kernel.kind == KILN_SVM_RBF ? kn_transform_find_centre(transform, data, rows, count, dense) : KILN_OK;
 }
 
@@ -203,7 +175,6 @@ void kn_transform_release(kn_transform *transform)
 {
     free(transform->centre);
     free(transform->centred);
-    free(transform->row);
     *transform = (kn_transform){0};
 }
 
@@ -236,97 +207,6 @@ uint64_t kn_transform_quads(const kn_transform *transform, uint64_t values)
         return kn_divide_up(
             KN_MIN(values + transform->centred_count, transform->stats->features) + transform->has_outside, 2);
     return kn_divide_up(transform->function.depth, 4);
-}
-
-/* Gives the point's squared norm. The row and the centre are padded with zeros. */
-static double write_dense(const kn_transform *transform, float *restrict to)
-{
-    const double *restrict row = transform->row;
-    const double *restrict centre = transform->centre;
-    double scale = transform->scale;
-    double sums[LANES] = {0};
-    size_t width = LANES * (size_t)kn_transform_quads(transform, 0);
-    for (size_t i = 0; i < width; i += LANES) {
-        for (size_t lane = 0; lane < LANES; lane++) {
-            double value = (row[i + lane] - centre[i + lane]) * scale;
-            sums[lane] += value * value;
-            to[i + lane] = (float)value;
-        }
-    }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-/* A sparse point while it is written. */
-typedef struct entries {
-    svm_entry *to;
-    uint32_t count;
-    uint32_t centred; /* The number of centred features that have been passed. */
-    double norm;
-} entries;
-
-static void put_entry(kn_transform *transform, entries *point, uint32_t feature, double value)
-{
-    transform->is_whole = transform->is_whole && fabs(value) < GREATEST_EXACT_NORM && value == (int32_t)value;
-    value *= transform->scale;
-    point->norm += value * value;
-    if (value != 0)
-        point->to[point->count++] = (svm_entry){feature, (float)value};
-}
-
-/* A centred feature that a row lacks is not zero after the transform. */
-static void put_absent_before(kn_transform *transform, entries *point, uint32_t end)
-{
-    for (; point->centred < transform->centred_count && transform->centred[point->centred] <= end; point->centred++)
-        if (transform->centred[point->centred] < end)
-            put_entry(transform, point, transform->centred[point->centred],
-                      -transform->centre[transform->centred[point->centred]]);
-}
-
-/* Gives the squared norm of the features that the transform does not have. */
-static double write_sparse(kn_transform *transform, svm_entry *to, uint32_t *count, double *norm,
-                           const kiln_svm_data *data, uint64_t row)
-{
-    kn_svm_row span = kn_svm_row_of(data, row);
-    entries point = {.to = to};
-    double outside = 0;
-    for (uint64_t at = span.first; at < span.end; at++) {
-        double value = kn_svm_value(data, at);
-        if (value == 0)
-            continue;
-        uint32_t number = kn_feature_number(transform->stats, kn_svm_index(data, span, at));
-        if (!number) {
-            outside += value * transform->scale * value * transform->scale;
-            continue;
-        }
-        put_absent_before(transform, &point, number - 1);
-        put_entry(transform, &point, number - 1, transform->centre ? value - transform->centre[number - 1] : value);
-    }
-    put_absent_before(transform, &point, UINT32_MAX);
-    *count = point.count;
-    *norm = point.norm;
-    return outside;
-}
-
-kiln_status kn_transform_write(kn_transform *transform, void *to, uint32_t *count, double *norm,
-                               const kiln_svm_data *data, uint64_t row)
-{
-    bool sparse = kn_transform_is_sparse(transform);
-    *count = 0;
-    double outside = sparse ? write_sparse(transform, to, count, norm, data, row) : expand(transform, data, row);
-    if (!sparse)
-        *norm = write_dense(transform, to);
-    if (!isfinite(*norm + outside))
-        KILN_TRY(kn_svm_check_row(data, row));
-    if (!(*norm <= transform->greatest_norm))
-        return kn_transform_refuse(transform, data, row);
-    if (!transform->has_outside || outside == 0)
-        return KILN_OK;
-    svm_entry last = {(uint32_t)transform->stats->features, (float)KN_MIN(sqrt(outside), farthest)};
-    if (sparse)
-        ((svm_entry *)to)[(*count)++] = last;
-    else
-        ((float *)to)[last.feature] = last.value;
-    return KILN_OK;
 }
 
 kiln_status kn_refuse_overflow(bool is_polynomial, const kiln_svm_data *data, uint64_t row)
@@ -371,7 +251,7 @@ kn_float_error kn_transform_error(const kn_transform *transform, double norm, do
         /* A value is not zero only for two points that are close, and so about equally long. */
         double widths =
             (double)function->gamma / log2_e * KN_MIN(KN_MAX(norm, other_norm), 2 * KN_MIN(norm, other_norm) + 8);
-        bool is_exact = transform->is_whole && norm <= GREATEST_EXACT_NORM * transform->scale * transform->scale;
+        bool is_exact = transform->is_whole && norm <= KN_GREATEST_EXACT_NORM * transform->scale * transform->scale;
         roundings = is_exact ? 3 : function->differences ? 1 + summing / 2 + 2 * sqrt(widths) : 2 + summing * widths;
         is_far = !is_exact && widths > (function->differences ? FARTHEST_SAFE_NORM : GREATEST_SAFE_NORM);
     }

@@ -8,6 +8,9 @@
 #include "svm/kernel/exact.h"
 #include "svm/kernel/stats.h"
 
+#define KN_QUAD_FLOATS 4
+#define KN_GREATEST_EXACT_NORM (1 << 22) /* Up to this norm, distances between whole numbers have no error. */
+
 typedef struct kn_transform {
     const kn_data_stats *stats;
     svm_function function;
@@ -17,10 +20,9 @@ typedef struct kn_transform {
     double *centre;    /* A value for each feature; NULL for sparse points with no centred feature. */
     uint32_t *centred; /* The centred features, in ascending order. */
     uint32_t centred_count;
-    bool is_whole;        /* All sparse values so far are small whole numbers, whose distances have no error. */
+    bool is_whole;        /* All of the sparse points' values are small whole numbers, whose distances have no error. */
     double scale;         /* This is a power of two, so that scaling is exact. */
     double greatest_norm; /* The greatest squared norm that a point may have. */
-    double *row;          /* Scratch for one dense row. */
 } kn_transform;
 
 /* Chooses the layout for the data, and centres an RBF on the `count` rows that will be points. Training lists those in
@@ -47,8 +49,15 @@ static inline bool kn_transform_is_sparse(const kn_transform *transform)
 /* Gives the most quads of floats that a row with this many values takes. */
 uint64_t kn_transform_quads(const kn_transform *transform, uint64_t values);
 
-/* Writes a row as a point, and gives the number of its entries and its squared norm. */
-kiln_status kn_transform_write(kn_transform *transform, void *to, uint32_t *count, double *norm,
+/* What kn_transform_write has found out about a point. */
+typedef struct kn_written_point {
+    double norm;    /* The squared norm. */
+    uint32_t count; /* The number of entries of a sparse point. */
+    bool is_whole;  /* Those were all small whole numbers before they were scaled. */
+} kn_written_point;
+
+/* This is in write_point.c. It writes a row as a point, and several threads may call it at once. */
+kiln_status kn_transform_write(const kn_transform *transform, void *to, kn_written_point *written,
                                const kiln_svm_data *data, uint64_t row);
 
 /* These two fail with a message that says why the row's values are too large. */

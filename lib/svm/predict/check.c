@@ -26,10 +26,9 @@ static kiln_status bound_error(double *bound, kiln_svm_predictor *predictor, con
     void *point = kn_allocate(kn_transform_quads(&predictor->transform, span.end - span.first) + 1, KN_QUAD_BYTES);
     if (!point)
         return KILN_ERR_OUT_OF_MEMORY;
-    double norm = 0;
-    bool fits =
-        kn_transform_write(&predictor->transform, point, &(uint32_t){0}, &norm, &sample->data, sample->row) == KILN_OK;
-    *bound = fits ? kn_points_error(&predictor->vectors, &predictor->transform, norm).bound : HUGE_VAL;
+    kn_written_point written;
+    bool fits = kn_transform_write(&predictor->transform, point, &written, &sample->data, sample->row) == KILN_OK;
+    *bound = fits ? kn_points_error(&predictor->vectors, &predictor->transform, written.norm).bound : HUGE_VAL;
     free(point);
     return KILN_OK;
 }

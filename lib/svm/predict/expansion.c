@@ -101,7 +101,7 @@ static kiln_status collapse(kn_expansion *expansion, kn_data_stats *stats, const
         end_list(expansion, &first);
     }
     kn_data_stats_release(stats);
-    return kn_data_stats_init(stats, &expansion->vectors, KILN_SVM_LINEAR);
+    return kn_data_stats_init(stats, &expansion->vectors, KILN_SVM_LINEAR, kn_job_threads(device->kernels.queue));
 }
 
 /* The weights may have only the 46 bits of a float pair, and what their sum loses is then multiplied by a sample. */
@@ -124,7 +124,7 @@ kiln_status kn_expand_model(kn_expansion *expansion, kn_data_stats *stats, const
     *expansion = (kn_expansion){.vectors = exact->vectors};
     KILN_TRY(check_range(model));
     KILN_TRY(list_pairs(expansion, device, exact));
-    KILN_TRY(kn_data_stats_init(stats, &expansion->vectors, model->kernel));
+    KILN_TRY(kn_data_stats_init(stats, &expansion->vectors, model->kernel, kn_job_threads(device->kernels.queue)));
     uint32_t pairs = (uint32_t)kn_pair_count(model->classes);
     bool is_less = (uint64_t)pairs * stats->features < stats->nonzeros;
     /* A one-class model's terms do not cancel, so one float product of their sum would lose what the wide sum keeps. */

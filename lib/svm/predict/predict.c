@@ -13,7 +13,8 @@ typedef struct batch {
     const kn_prediction *wanted;
     uint64_t first;
     uint32_t count;
-    uint64_t quads; /* The most quads that the rows' values take. */
+    uint64_t quads;   /* The most quads that the rows' values take. */
+    svm_point *table; /* The values of the points follow this. */
     kn_span contents;
     kn_uncertain_sample *samples;
     double worst_error; /* The greatest error of a kernel value of any of the rows. */
@@ -24,6 +25,12 @@ static uint64_t row_of(const batch *own, uint32_t i)
     return own->wanted->rows ? own->wanted->rows[own->first + i] : own->first + i;
 }
 
+static uint64_t most_quads(const batch *own, uint32_t i)
+{
+    kn_svm_row span = kn_svm_row_of(own->wanted->data, row_of(own, i));
+    return kn_transform_quads(&own->predictor->transform, span.end - span.first);
+}
+
 static void take_rows(batch *own)
 {
     uint64_t left = own->wanted->count - own->first;
@@ -32,8 +39,7 @@ static void take_rows(batch *own)
     uint64_t longest = 0;
     uint32_t widest = kn_widest_batch(own->predictor, longest);
     for (; own->count < left; own->count++) {
-        kn_svm_row span = kn_svm_row_of(own->wanted->data, row_of(own, own->count));
-        uint64_t quads = kn_transform_quads(&own->predictor->transform, span.end - span.first);
+        uint64_t quads = most_quads(own, own->count);
         if (quads > longest)
             widest = kn_widest_batch(own->predictor, longest = quads);
         if (own->count >= widest ||
@@ -52,17 +58,16 @@ static kiln_status stage(void **memory, kn_bytes *staging, uint64_t bytes)
 }
 
 /* A row that would overflow floats is left to the host, and the device gets the origin in its place. */
-static kiln_status make_point(batch *own, uint32_t i, void *values, uint32_t *count)
+static kiln_status make_point(const batch *own, uint32_t i, void *values, uint32_t *count)
 {
-    kiln_svm_predictor *predictor = own->predictor;
+    const kiln_svm_predictor *predictor = own->predictor;
     kn_uncertain_sample *sample = &own->samples[i];
-    double norm = 0;
     *sample = (kn_uncertain_sample){.row = row_of(own, i),
                                     .position = own->first + i,
                                     .error = {HUGE_VAL, HUGE_VAL, false, false},
                                     .is_close = true};
-    kiln_status status =
-        kn_transform_write(&predictor->transform, values, count, &norm, own->wanted->data, sample->row);
+    kn_written_point written;
+    kiln_status status = kn_transform_write(&predictor->transform, values, &written, own->wanted->data, sample->row);
     if (status == KILN_ERR_UNSUPPORTED) {
         *count = 0;
         if (!kn_transform_is_sparse(&predictor->transform))
@@ -70,10 +75,46 @@ static kiln_status make_point(batch *own, uint32_t i, void *values, uint32_t *co
         return KILN_OK;
     }
     KILN_TRY(status);
+    *count = written.count;
     sample->is_close = false;
-    sample->error = kn_points_error(&predictor->vectors, &predictor->transform, norm);
-    own->worst_error = fmax(own->worst_error, sample->error.bound);
+    sample->error = kn_points_error(&predictor->vectors, &predictor->transform, written.norm);
     return KILN_OK;
+}
+
+static uint32_t quads_used(const kn_transform *transform, svm_point point)
+{
+    return (uint32_t)(kn_transform_is_sparse(transform) ? kn_divide_up(point.count, 2)
+                                                        : kn_transform_quads(transform, 0));
+}
+
+/* The first point keeps its place, and each of the others follows the one before it. */
+static kiln_status make_some_points(void *user, uint64_t first, uint64_t end)
+{
+    const batch *own = user;
+    svm_point *table = own->table;
+    for (uint32_t i = (uint32_t)first; i < end; i++) {
+        if (i > first)
+            table[i].start = table[i - 1].start + quads_used(&own->predictor->transform, table[i - 1]);
+        KILN_TRY(make_point(own, i, table + table[i].start, &table[i].count));
+    }
+    return KILN_OK;
+}
+
+/* Closes the gaps that sparse points leave between the threads' chunks. */
+static void join_points(batch *own)
+{
+    svm_point *table = own->table;
+    uint32_t used = own->count;
+    for (uint32_t i = 0; i < own->count; i++) {
+        uint32_t quads = quads_used(&own->predictor->transform, table[i]);
+        if (table[i].start != used)
+            memmove(table + used, table + table[i].start, quads * KN_QUAD_BYTES);
+        table[i].start = used;
+        used += quads;
+        if (!own->samples[i].is_close)
+            own->worst_error = fmax(own->worst_error, own->samples[i].error.bound);
+    }
+    own->contents = (kn_span){table, used * KN_QUAD_BYTES};
 }
 
 /* The points and their values go in one write. */
@@ -83,19 +124,15 @@ static kiln_status make_points(batch *own)
     kn_points *samples = &predictor->samples;
     void *memory = NULL;
     KILN_TRY(stage(&memory, &predictor->outgoing, (own->count + own->quads) * KN_QUAD_BYTES));
-    svm_point *table = memory;
+    own->table = memory;
     KILN_TRY(stage(&memory, &predictor->uncertain, own->count * sizeof *own->samples));
     own->samples = memory;
-    uint64_t used = own->count;
-    for (uint32_t i = 0; i < own->count; i++) {
-        table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = (uint32_t)used};
-        KILN_TRY(make_point(own, i, table + used, &table[i].count));
-        used += kn_transform_is_sparse(&predictor->transform) ? kn_divide_up(table[i].count, 2)
-                                                              : kn_transform_quads(&predictor->transform, 0);
-    }
+    for (uint32_t i = 0, start = own->count; i < own->count; start += (uint32_t)most_quads(own, i++))
+        own->table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = start};
+    KILN_TRY(kn_run_pass(make_some_points, own, own->count, KN_QUAD_FLOATS * own->quads, predictor->rechecker.threads));
+    join_points(own);
     samples->count = own->count;
-    kn_points_count_entries(samples, table);
-    own->contents = (kn_span){table, (size_t)used * KN_QUAD_BYTES};
+    kn_points_count_entries(samples, own->table);
     return kn_svm_grow(&predictor->device, &samples->table, own->contents.size);
 }
 

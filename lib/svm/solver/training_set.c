@@ -132,11 +132,12 @@ static kiln_status scale(kn_training_set *set, const char *op, kn_fold fold)
 }
 
 kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kiln_svm_data *data, const double *labels,
-                                 const kiln_svm_params *params, kn_fold fold)
+                                 const kiln_svm_params *params, kn_fold fold, size_t threads)
 {
     *set = (kn_training_set){.labels = params->type == KILN_SVM_ONE_CLASS ? NULL : labels,
                              .weights = params->sample_weights,
-                             .is_regression = kiln_svm_is_regression(params->type)};
+                             .is_regression = kiln_svm_is_regression(params->type),
+                             .threads = threads};
     if (params->scale && params->kernel == KILN_SVM_PRECOMPUTED)
         return KN_INVALID("%s: a precomputed kernel cannot be scaled", op);
     KILN_TRY(kn_svm_take_data(op, &set->data, data));
@@ -154,7 +155,7 @@ kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kil
     KILN_TRY(kn_classes_find(&set->classes, op, set->is_regression ? NULL : set->labels, set->weights, set->row_count));
     if (params->kernel == KILN_SVM_PRECOMPUTED)
         KILN_TRY(check_precomputed(&set->data, op));
-    KILN_TRY(kn_data_stats_init(&set->stats, &set->data, params->kernel));
+    KILN_TRY(kn_data_stats_init(&set->stats, &set->data, params->kernel, threads));
     return make_points(set);
 }
 

@@ -28,6 +28,7 @@ typedef struct kn_training_set {
     bool is_regression;
     kn_classes classes;
     kn_data_stats stats;
+    size_t threads; /* The threads for a pass over the data, as kn_job_threads gives them. */
 
     uint32_t point_count;
     uint32_t *rows;     /* The first row that each point stands for. */
@@ -38,7 +39,7 @@ typedef struct kn_training_set {
 /* Checks the data, the labels and the weights, which must outlive the set. If the params ask for scaling, its ranges
  * are measured without the rows that the fold holds out. Release the set whether or not this succeeds. */
 kiln_status kn_training_set_init(kn_training_set *set, const char *op, const kiln_svm_data *data, const double *labels,
-                                 const kiln_svm_params *params, kn_fold fold);
+                                 const kiln_svm_params *params, kn_fold fold, size_t threads);
 void kn_training_set_release(kn_training_set *set);
 
 kn_largest kn_largest_value(const kn_training_set *set);

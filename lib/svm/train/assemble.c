@@ -22,6 +22,8 @@ typedef struct assembly {
     double *scales;
     double *weight_before; /* For each point, the weight of its rows that have been added so far. */
     kn_bytes coefficients;
+    uint64_t vector_count;
+    kn_sparse_room room; /* This is where the support vectors go. */
 } assembly;
 
 static double equivalent_of(const kn_solution *solution, const kn_problem *problem, kn_boundary boundary,
@@ -107,23 +109,53 @@ static double share_of(assembly *job, size_t pair, unsigned side, uint32_t row)
     return copysign(is_last && fabs(beta) != through ? left : bound, beta) * job->scales[pair];
 }
 
-static kiln_status add_vector(kn_libsvm_model *model, const kiln_svm_data *data, uint64_t row)
+static kiln_status copy_some_vectors(void *user, uint64_t first, uint64_t end)
 {
-    if (model->kernel == KILN_SVM_PRECOMPUTED) {
-        kn_sparse_add(&model->vectors, 0, kn_svm_serial(data, row));
-        return kn_sparse_end_row(&model->vectors);
+    const assembly *job = user;
+    const kiln_svm_data data = job->solution->set->data;
+    const uint64_t *starts = (const void *)job->model->contents.vectors.row_starts.data;
+    const kn_sparse_room room = job->room;
+    for (uint64_t vector = first; vector < end; vector++) {
+        kn_svm_row span = kn_svm_row_of(&data, job->model->support_rows[vector]);
+        for (uint64_t at = span.first, to = starts[vector], stop = starts[vector + 1]; to < stop; at++) {
+            double value = kn_svm_value(&data, at);
+            room.indices[to] = kn_svm_index(&data, span, at);
+            room.values[to] = value;
+            to += value != 0;
+        }
     }
-    kn_svm_row span = kn_svm_row_of(data, row);
-    kn_sparse_room room;
-    KILN_TRY(kn_sparse_reserve(&model->vectors, &room, span.end - span.first));
-    size_t count = 0;
-    for (uint64_t at = span.first; at < span.end; at++) {
-        double value = kn_svm_value(data, at);
-        room.indices[count] = kn_svm_index(data, span, at);
-        room.values[count] = value;
-        count += value != 0;
+    return KILN_OK;
+}
+
+/* The statistics have the length of each row, so threads can copy the support vectors straight to their places. */
+static kiln_status copy_vectors(assembly *job)
+{
+    const kn_training_set *set = job->solution->set;
+    kn_sparse *vectors = &job->model->contents.vectors;
+    uint64_t total = 0;
+    kn_bytes_append(&vectors->row_starts, &total, sizeof total);
+    for (uint64_t vector = 0; vector < job->vector_count; vector++) {
+        total += set->stats.counts[job->model->support_rows[vector]];
+        kn_bytes_append(&vectors->row_starts, &total, sizeof total);
     }
-    return kn_sparse_commit_row(&model->vectors, count);
+    KILN_TRY(kn_bytes_status(&vectors->row_starts));
+    KILN_TRY(kn_sparse_reserve(vectors, &job->room, total));
+    uint64_t values = KN_MAX(total, kn_svm_stored(&set->data) / set->row_count * job->vector_count);
+    KILN_TRY(kn_run_pass(copy_some_vectors, job, job->vector_count, values, set->threads));
+    kn_sparse_commit_rows(vectors);
+    return KILN_OK;
+}
+
+static kiln_status add_vectors(assembly *job)
+{
+    kn_libsvm_model *model = &job->model->contents;
+    if (model->kernel != KILN_SVM_PRECOMPUTED && job->vector_count > 0)
+        return copy_vectors(job);
+    for (uint64_t vector = 0; vector < job->vector_count; vector++) {
+        kn_sparse_add(&model->vectors, 0, kn_svm_serial(&job->solution->set->data, job->model->support_rows[vector]));
+        KILN_TRY(kn_sparse_end_row(&model->vectors));
+    }
+    return KILN_OK;
 }
 
 /* `own` is the row's class in the model. */
@@ -145,8 +177,8 @@ static kiln_status add_row(assembly *job, size_t own, uint32_t row)
     kn_bytes_commit(&job->coefficients, coefficients + columns);
     if (model->class_sizes)
         model->class_sizes[own]++;
-    job->model->support_rows[model->vectors.rows] = row;
-    return add_vector(model, &job->solution->set->data, row);
+    job->model->support_rows[job->vector_count++] = row;
+    return KILN_OK;
 }
 
 static kiln_status list_classes(kn_libsvm_model *model, const kn_solution *solution)
@@ -179,7 +211,7 @@ static kiln_status assemble(assembly *job)
                 KILN_TRY(add_row(job, own, classes->rows[i]));
         own += solution->class_weights[c] > 0;
     }
-    return KILN_OK;
+    return add_vectors(job);
 }
 
 /* Gives the model's own decision at a point, less the solver's, which it puts in `solved`. */

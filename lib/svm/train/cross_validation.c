@@ -144,7 +144,8 @@ static kiln_status follow_scaled_c_path(fold_worker *worker, uint64_t item, kn_p
     const validation_plan *plan = worker->plan;
     const kn_fold fold = {plan->fold_of, (uint32_t)(item % plan->folds)};
     kn_training_set set;
-    kiln_status status = kn_training_set_init(&set, plan->op, plan->data, plan->labels, &plan->params, fold);
+    kiln_status status =
+        kn_training_set_init(&set, plan->op, plan->data, plan->labels, &plan->params, fold, plan->set.threads);
     if (status == KILN_OK)
         status = follow_c_path(worker, &set, item, 1, progress);
     kn_solver_unload(&worker->solver);
@@ -260,10 +261,10 @@ static kiln_status plan_c_path(validation_plan *plan, const kiln_svm_grid *grid)
     return KILN_OK;
 }
 
-static kiln_status make_plan(validation_plan *plan, const kiln_svm_grid *grid)
+static kiln_status make_plan(validation_plan *plan, const kiln_svm_grid *grid, size_t threads)
 {
     kn_training_set *set = &plan->set;
-    KILN_TRY(kn_training_set_init(set, plan->op, plan->data, plan->labels, &plan->params, (kn_fold){0}));
+    KILN_TRY(kn_training_set_init(set, plan->op, plan->data, plan->labels, &plan->params, (kn_fold){0}, threads));
     KILN_TRY(kn_svm_check_weights(plan->op, &plan->params, set));
     if (grid->folds < 2)
         return KN_INVALID("%s: %" PRIu64 " folds; there must be at least 2", plan->op, grid->folds);
@@ -297,7 +298,7 @@ static kiln_status search(validation *job, kiln_queue *queue, const kiln_svm_gri
     KILN_TRY(kn_svm_take_params(plan->op, params, given));
     KILN_TRY(kn_queues_init(&job->queues, plan->op, queue, params));
     params->other_queue_count = 0;
-    KILN_TRY(make_plan(plan, grid));
+    KILN_TRY(make_plan(plan, grid, kn_job_threads(queue)));
     job->score_columns = KN_MAX(grid->gamma_count, 1);
     KILN_TRY(KN_NEW(job->gathered, plan->gamma_count));
     if (!plan->labels)

@@ -53,7 +53,7 @@ static kiln_status train(training *job, kiln_queue *queue, kiln_svm_model **mode
                          const double *labels)
 {
     kiln_svm_params *params = &job->params;
-    KILN_TRY(kn_training_set_init(&job->set, op, data, labels, params, (kn_fold){0}));
+    KILN_TRY(kn_training_set_init(&job->set, op, data, labels, params, (kn_fold){0}, kn_job_threads(queue)));
     params->gamma = kn_svm_resolve_gamma(params->gamma, &job->set);
     KILN_TRY(kn_svm_check_weights(op, params, &job->set));
     KILN_TRY(kn_solver_init(&job->solver, op, queue, params));
