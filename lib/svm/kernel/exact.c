@@ -12,7 +12,6 @@ enum {
     WIDEST_COPY = 1024,
     FUNCTION_COST = 16, /* The cost of an exponential and of finding two rows, in multiplications. */
     VALUE_COST = 8,     /* The cost of bringing a value from memory and converting it. */
-    LEAST_TASKS = 3,
     TASK_COST = 1 << 22 /* A task of this cost takes some milliseconds, which is worth starting a thread. */
 };
 
@@ -230,7 +229,7 @@ kiln_status kn_run_on_host(const kn_host_job *job)
 {
     sharing shared = {job, (uint64_t)(TASK_COST / KN_MAX(job->cost, 1)) + 1};
     size_t tasks = (size_t)kn_divide_up(job->count, shared.items_per_task);
-    if (tasks < LEAST_TASKS)
+    if (tasks < KN_LEAST_TASKS)
         return job->run(job->user, 0, job->count);
     return kn_run_tasks(&(kn_tasks){job->op, tasks, job->threads, run_task, &shared, job->proceed, job->proceed_user});
 }
@@ -239,7 +238,7 @@ kiln_status kn_run_pass(kiln_status (*run)(void *user, uint64_t first, uint64_t 
                         uint64_t values, size_t threads)
 {
     double cost = VALUE_COST * (double)values;
-    if (threads > 1 && rows >= LEAST_TASKS && cost >= (double)LEAST_TASKS * TASK_COST &&
+    if (threads > 1 && rows >= KN_LEAST_TASKS && cost >= (double)KN_LEAST_TASKS * TASK_COST &&
         kn_run_on_host(&(kn_host_job){"svm", rows, cost / (double)rows, run, user, NULL, NULL, threads}) == KILN_OK)
         return KILN_OK;
     return run(user, 0, rows);

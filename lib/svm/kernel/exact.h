@@ -76,6 +76,8 @@ typedef struct kn_host_job {
 /* Beside the host device, such work keeps to that device's cap on threads. */
 size_t kn_job_threads(const kiln_queue *queue);
 
+#define KN_LEAST_TASKS 3 /* Work of fewer tasks stays on the calling thread. */
+
 /* Shares the items out among threads, if that pays. */
 kiln_status kn_run_on_host(const kn_host_job *job);
 

@@ -59,7 +59,27 @@ typedef struct summing {
     const uint32_t *points;
     kn_support support;
     double *sums;
+    kn_dd *values; /* NULL, or the kernel value of each point with each support vector. */
 } summing;
+
+static uint32_t row_of_sum(const summing *job, uint64_t i)
+{
+    return kn_host_row(job->host, job->points ? job->points[i] : (uint32_t)i);
+}
+
+static kn_dd value_with(const summing *job, uint32_t row, uint64_t term)
+{
+    const kiln_svm_data *data = &job->host->set->data;
+    return kn_exact_value(&job->host->exact, data, row, data, job->support.vectors[term].row);
+}
+
+static kiln_status compute_values(void *user, uint64_t first, uint64_t end)
+{
+    const summing *job = user;
+    for (uint64_t i = first; i < end; i++)
+        job->values[i] = value_with(job, row_of_sum(job, i / job->support.count), i % job->support.count);
+    return KILN_OK;
+}
 
 static kiln_status add_up(void *user, uint64_t first, uint64_t end)
 {
@@ -67,22 +87,37 @@ static kiln_status add_up(void *user, uint64_t first, uint64_t end)
     const kn_training_set *set = job->host->set;
     const kn_exact_kernel *exact = &job->host->exact;
     for (uint64_t i = first; i < end; i++) {
-        uint32_t row = kn_host_row(job->host, job->points ? job->points[i] : (uint32_t)i);
+        uint32_t row = row_of_sum(job, i);
         kn_dd sum = kn_dd_of(0);
-        for (uint32_t term = 0; term < job->support.count; term++) {
-            const kn_support_vector *next = &job->support.vectors[term];
-            sum = kn_add_term(exact, sum, next->beta, kn_exact_value(exact, &set->data, row, &set->data, next->row));
-        }
+        for (uint32_t term = 0; term < job->support.count; term++)
+            sum = kn_add_term(exact, sum, job->support.vectors[term].beta,
+                              job->values ? job->values[i * job->support.count + term] : value_with(job, row, term));
         job->sums[i] = kn_dd_subtract(sum, kn_dd_of(set->is_regression ? set->labels[row] : 0)).high;
     }
     return KILN_OK;
+}
+
+/* The points are too few for threads to share, so they share the kernel values. */
+static kiln_status add_up_few(summing *job, uint32_t count)
+{
+    const kn_training_set *set = job->host->set;
+    uint64_t values = (uint64_t)count * job->support.count;
+    KILN_TRY(KN_NEW(job->values, values));
+    kiln_status status = kn_run_pass(compute_values, job, values, values * (kn_svm_stored(&set->data) / set->row_count),
+                                     job->host->threads);
+    if (status == KILN_OK)
+        status = add_up(job, 0, count);
+    free(job->values);
+    return status;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the job writes the sums */
 kiln_status kn_exact_sums(double *sums, const kn_host_problem *host, kn_support support, const uint32_t *points,
                           uint32_t count)
 {
-    summing job = {host, points, support, sums};
+    summing job = {host, points, support, sums, NULL};
+    if (count < KN_LEAST_TASKS)
+        return add_up_few(&job, count);
     kn_progress progress = host->progress;
     return kn_run_on_host(&(kn_host_job){progress.sink->op, count,
                                          (double)support.count * kn_exact_cost(&host->set->data), add_up, &job,
