@@ -56,17 +56,44 @@ INLINE bool wide_less(wide a, wide b)
     return a.x < b.x || (a.x == b.x && a.y < b.y);
 }
 
-/* The product is itself an fma, so that no compiler can contract it into the sum that follows. */
-#define DEFINE_ADD_PRODUCT(name, pair, floats)                                             \
-    INLINE pair name(pair sum, wide weight, floats value)                                  \
-    {                                                                                      \
-        floats product = fma((floats)weight.x, value, (floats)0.0f);                       \
-        floats low = fma((floats)weight.y, value, fma((floats)weight.x, value, -product)); \
-        floats high = sum.x + product;                                                     \
-        low += SUM_ERROR(high, sum.x, product) + sum.y;                                    \
-        sum.x = high + low;                                                                \
-        sum.y = low - (sum.x - high);                                                      \
-        return sum;                                                                        \
+/* rounded_product gives a product that no compiler can contract into the sum that follows it, and product_error gives
+ * exactly what its rounding lost. */
+#if defined(SLOW_FMA) && !defined(VEC)
+
+INLINE float uncontracted_product(float a, float b)
+{
+#pragma OPENCL FP_CONTRACT OFF
+    return a * b;
+}
+#define rounded_product(floats, a, b) uncontracted_product(a, b)
+
+/* This is Dekker's method. Each half has at most twelve bits, so every step is exact, whether or not it is fused. */
+INLINE float product_error(float a, float b, float product)
+{
+    float a_high = as_float(as_uint(a) & 0xfffff000u);
+    float b_high = as_float(as_uint(b) & 0xfffff000u);
+    float a_low = a - a_high;
+    float b_low = b - b_high;
+    return (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low;
+}
+#define add_low_product(a, b, error) ((a) * (b) + (error))
+
+#else
+#define rounded_product(floats, a, b) fma(a, b, (floats)0.0f)
+#define product_error(a, b, product) fma(a, b, -(product))
+#define add_low_product(a, b, error) fma(a, b, error)
+#endif
+
+#define DEFINE_ADD_PRODUCT(name, pair, floats)                                                                  \
+    INLINE pair name(pair sum, wide weight, floats value)                                                       \
+    {                                                                                                           \
+        floats product = rounded_product(floats, (floats)weight.x, value);                                      \
+        floats low = add_low_product((floats)weight.y, value, product_error((floats)weight.x, value, product)); \
+        floats high = sum.x + product;                                                                          \
+        low += SUM_ERROR(high, sum.x, product) + sum.y;                                                         \
+        sum.x = high + low;                                                                                     \
+        sum.y = low - (sum.x - high);                                                                           \
+        return sum;                                                                                             \
     }
 
 DEFINE_ADD_PRODUCT(wide_add_product, wide, float)

@@ -29,10 +29,14 @@ INLINE float error_of(int measured)
     return as_float(MIRROR(max(measured, UNMEASURED_KEY), INT_MIN));
 }
 
-INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogram_type type)
+/* Gives a plan's shortfall, overshoot and passable. */
+#define measurements_of(plan) (int4)((plan)->shortfall, (plan)->overshoot, (plan)->passable, 0)
+
+/* `measured` has the greatest measurements of all the edges. */
+INLINE binning plan_binning(const global histogram_plan *plan, int4 measured, int bins, histogram_type type)
 {
-    float shortfall = error_of(plan->shortfall);
-    float overshoot = error_of(plan->overshoot);
+    float shortfall = error_of(measured.x);
+    float overshoot = error_of(measured.y);
     /* The measurement did not see two roundings of the position, or vectors that flush unlike scalars. */
     float unseen = (bins + 4) * 0x1p-23f + (fabs(shortfall) + fabs(overshoot)) * 0x1p-22f + 4 * FLT_MIN * plan->scale;
     float margin = (shortfall + overshoot) * 0.5f + unseen;
@@ -47,7 +51,7 @@ INLINE binning plan_binning(const global histogram_plan *plan, int bins, histogr
                     .margin = margin,
                     .first_step = 1 << (31 - clz(undecided)),
                     .bins = bins,
-                    .passable = max(plan->passable, 0),
+                    .passable = max(measured.z, 0),
                     .type = type};
     return made;
 }

@@ -13,8 +13,8 @@
 #include "histogram/block_slots_cpu.h"
 #include "histogram/bit_planes_cpu.h"
 #include "histogram/bytes_cpu.h"
-#include "histogram/merge.cl"
-#include "histogram/prepare.cl"
+#include "histogram/merge_cpu.cl"
+#include "histogram/prepare_cpu.cl"
 
 #define TALLY_STEP 16 /* This many values of 32 bits fill a cache line. */
 
@@ -113,7 +113,7 @@ GROUP_KERNEL void histogram_count(global uint *counts, histogram_counters counte
     if (owner >= counters.copies / ways)
         return;
     counts += (size_t)owner * ways * counters.pitch;
-    binning plan = plan_binning(shared_plan, counters.bins, type);
+    binning plan = plan_binning(shared_plan, measurements_of(shared_plan), counters.bins, type);
     int row = counters.bins + HISTOGRAM_EXTRA_SLOTS;
     int cycle[BLOCK + HISTOGRAM_MAX_CHANNELS];
     PLAIN_LOOP

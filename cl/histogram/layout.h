@@ -1,8 +1,8 @@
 /* Shared with the host: the histogram's counters, and the arguments of its kernels.
  *
- * A slot is a counter of 32 bits. There are several copies of the slots, which are merged afterwards. A copy has a row
- * for each channel, with one slot for the values below the range, one for each bin, one for the values above, and one
- * for NaN.
+ * A slot is a counter of 32 bits. There are several copies of the slots, which are added up afterwards. A copy has a
+ * row for each channel, with one slot for the values below the range, one for each bin, one for the values above, and
+ * one for NaN.
  *
  * An iterator's operand 0 is the input. The offset of operand 1, modulo the number of channels, is the channel. */
 #ifndef KN_CL_HISTOGRAM_LAYOUT_H
@@ -25,6 +25,7 @@ typedef struct histogram_type {
     uint32_t edge_bytes;
 } histogram_type;
 
+/* cpu family: the copies of the slots. */
 typedef struct histogram_counters {
     uint32_t bins;
     uint32_t channels;
@@ -32,7 +33,8 @@ typedef struct histogram_counters {
     uint32_t pitch; /* slots from one copy to the next */
 } histogram_counters;
 
-/* What histogram_prepare leaves for histogram_count. The host fills it with INT32_MIN beforehand. */
+/* What histogram_prepare leaves for histogram_count. The cpu family has one, which the host fills with INT32_MIN
+ * beforehand. The gpu family has one for each group that prepared, with the measurements of that group's edges. */
 typedef struct histogram_plan {
     int64_t first; /* the least key within the range */
     int64_t last;  /* the greatest key within the range */
@@ -53,5 +55,18 @@ typedef struct histogram_output {
     int64_t stride;
     int64_t channel_stride;
 } histogram_output;
+
+/* gpu family: the outputs, which the groups add to directly. */
+typedef struct histogram_job {
+    histogram_output counts_at;
+    histogram_output outliers_at;
+    histogram_output edges_at;
+    uint32_t bins;
+    uint32_t channels;
+    uint32_t accumulates;
+    uint32_t clamps;
+    uint32_t carries; /* whether a count may pass 32 bits */
+    uint32_t ways;    /* a group's copies of the slots in local memory: a power of two, or 0 if not one fits */
+} histogram_job;
 
 #endif

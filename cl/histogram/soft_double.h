@@ -72,12 +72,21 @@ INLINE soft_double soft_negate(soft_double a)
     return a;
 }
 
+/* This chooses field by field. A choice between whole structs becomes one between their addresses, which puts both in
+ * scratch memory. */
+INLINE soft_double soft_choose(bool is_first, soft_double first, soft_double second)
+{
+    first.mantissa = is_first ? first.mantissa : second.mantissa;
+    first.exponent = is_first ? first.exponent : second.exponent;
+    return first;
+}
+
 OUT_OF_LINE soft_double soft_add(soft_double a, soft_double b)
 {
     if (a.mantissa == 0 || b.mantissa == 0)
-        return a.mantissa == 0 ? b : a;
-    soft_double large = a.exponent >= b.exponent ? a : b;
-    soft_double small = a.exponent >= b.exponent ? b : a;
+        return soft_choose(a.mantissa == 0, b, a);
+    soft_double large = soft_choose(a.exponent >= b.exponent, a, b);
+    soft_double small = soft_choose(a.exponent >= b.exponent, b, a);
     int distance = min(large.exponent - small.exponent, 63);
     ulong guarded = abs(small.mantissa) << 8;
     long aligned = guarded >> distance | (guarded >> distance << distance != guarded);

@@ -67,19 +67,21 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
 }
 
 /* For longer rows, which are read twice. A group owns one segment of as many consecutive rows as it has clusters, and a
- * work-item SOFTMAX_PER_ITEM_LONG elements of each tile of one row. The layout is that of softmax_short.
+ * work-item SOFTMAX_PER_ITEM_LONG elements of each tile of one row. The layout is that of softmax_short. A launch
+ * has the segments from `first_segment` on, as many as its groups cover.
  *
  * A second launch takes the groups in the opposite order, and the tiles are written from the last, so as to start with
  * what the summing left in the cache. */
 GROUP_KERNEL void softmax_long(global element *out, const global element *in, const global element *dy,
-                               kn_iterator rows, softmax_job job, softmax_gpu_shape shape, global number2 *partials)
+                               kn_iterator rows, softmax_job job, softmax_gpu_shape shape, global number2 *partials,
+                               uint first_segment)
 {
     local number maximum_cells[GROUP];
     local number sum_cells[GROUP];
     uint group = job.phases & SOFTMAX_SUM ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
-    uint bands = (uint)get_num_groups(0) / job.segments;
-    uint segment = group / bands;
-    item_mapping own = map_item(shape, group - segment * bands, SOFTMAX_PER_ITEM_LONG);
+    uint bands = (rows.count - 1) / (GROUP >> shape.cluster_log2) + 1;
+    uint segment = first_segment + group / bands;
+    item_mapping own = map_item(shape, group % bands, SOFTMAX_PER_ITEM_LONG);
     long first = segment * job.segment_length;
     long length = own.row < rows.count ? min(job.segment_length, job.length - first) : 0;
     uint row = min(own.row, rows.count - 1);

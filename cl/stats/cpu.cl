@@ -9,7 +9,7 @@
 #include "histogram/keys.h"
 #include "histogram/blocks_cpu.h"
 #include "stats/moments.h"
-#include "stats/finish.cl"
+#include "stats/summary.h"
 
 #define STEP BATCH
 #define EACH_STEP(i, count) PLAIN_LOOP for (size_t i = 0; i < (count); i += STEP)
@@ -44,12 +44,23 @@ OUT_OF_LINE moments gather_moments(const global uchar *in, const kn_iterator *it
 }
 
 /* A group is one work-item, which owns whole chunks of an input of any strides. Each writes its own partial moments,
- * which after the first slice include its earlier ones. */
+ * which after the first section include its earlier ones. */
 GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
-                               histogram_type type, uint wanted, uint first_slice, uint chunk)
+                               histogram_type type, uint wanted, uint first_section, uint chunk)
 {
     moments own = gather_moments(in, &iterator, type, wanted, chunk, get_global_id(0), get_global_size(0));
-    partials[get_global_id(0)] = first_slice ? own : merged(partials[get_global_id(0)], own, type);
+    partials[get_global_id(0)] = first_section ? own : merged(partials[get_global_id(0)], own, type);
+}
+
+/* One work-item merges all the partial moments. It writes the summary, and the bounds, which histogram_prepare reads.
+ */
+GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, const global moments *partials,
+                               uint partial_count, ulong elements, uint wanted, histogram_type type,
+                               global key2 *bounds)
+{
+    moments all = merged_share(partials, partial_count, type);
+    *bounds = all.bounds;
+    write_summary(summary + at.offset, at.stride, all, elements, wanted, type);
 }
 
 typedef struct bin_tally {

@@ -7,53 +7,88 @@
 #include "histogram/key_types.h"
 #include "histogram/soft_double.h"
 #include "histogram/keys.h"
+#include "histogram/edges.h"
+#include "histogram/prepare_gpu.h"
 #include "histogram/tiles_gpu.h"
 #include "stats/moments.h"
-#include "stats/finish.cl"
+#include "stats/summary.h"
 
 #define STEP 1
 #define EACH_STEP(i, count) UNROLL_ON_GPU for (uint i = 0; i < HISTOGRAM_PER_ITEM; i++)
 #define prefetch_quarter(ahead, nth, i, count)
 #include "stats/batch.h"
 
-/* Gives the moments of an item's part of the tiles that fall to one of `workers` groups. */
+/* Loads an item's values of a tile one by one, from the index `first` on, and gives their number. The last stands in
+ * for any that is past the end. */
+INLINE uint load_singly(word *words, const global uchar *in, const kn_iterator *iterator, uint first,
+                        histogram_type type)
+{
+    uint count = min((iterator->count - first + GROUP - 1) / GROUP, (uint)HISTOGRAM_PER_ITEM);
+    word last = 0;
+    EACH_STEP(i, count) words[i] = 0;
+    PLAIN_LOOP
+    for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
+        if (nth < count)
+            last = load_word(in, locate_out_of_line(iterator, first + nth * GROUP).offset[0], type);
+        SHIFT_IN(words, last);
+    }
+    return count;
+}
+
+/* Gives the moments of an item's part of the tiles that fall to one of `workers` groups. The elements that are not read
+ * in quads start a tile of their own. */
 INLINE moments gather_moments(const global uchar *in, const kn_iterator *iterator, histogram_type type, uint wanted,
                               uint quads, uint worker, uint workers)
 {
+    uint tiled = in_quads(iterator, quads);
+    uint gap = -tiled % TILE;
     moments own = no_moments();
-    for (uint tile = worker * TILE; tile + get_local_id(0) < iterator->count; tile += workers * TILE) {
+    for (uint start = worker * TILE; start < iterator->count + gap; start += workers * TILE) {
+        bool is_tiled = start < tiled;
+        uint first = is_tiled ? start + 4 * (uint)get_local_id(0) : start - gap + (uint)get_local_id(0);
+        if (first >= (is_tiled ? tiled : iterator->count))
+            continue;
         word words[HISTOGRAM_PER_ITEM];
-        uint count = HISTOGRAM_PER_ITEM;
-        if (quads && tile + TILE <= iterator->count) {
-            load_tile(words, in, iterator->offset[0] + index_in_quads(tile, 0), type);
-        } else {
-            uint first = tile + get_local_id(0);
-            count = min((iterator->count - first + GROUP - 1) / GROUP, count);
-            /* Shifting the words along keeps them in registers, with no need to unroll the loop that locates them. */
-            PLAIN_LOOP
-            for (uint nth = 0; nth < HISTOGRAM_PER_ITEM; nth++) {
-#pragma unroll
-                for (uint i = 0; i < HISTOGRAM_PER_ITEM - 1; i++)
-                    words[i] = nth == 0 ? 0 : words[i + 1];
-                words[HISTOGRAM_PER_ITEM - 1] =
-                    load_word(in, locate_out_of_line(iterator, first + min(nth, count - 1) * GROUP).offset[0], type);
-            }
-        }
+        uint count = is_tiled ? load_tile(words, in, iterator->offset[0], first, tiled, type)
+                              : load_singly(words, in, iterator, first, type);
         own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type), type);
     }
     return own;
 }
 
-/* A group owns whole tiles, and a work-item HISTOGRAM_PER_ITEM values of each. The input may have any strides unless
- * `quads` is set. Each group writes its own partial moments, which after the first slice include its earlier ones. */
+/* A group is one of `workers`, of which a launch may have only some. It owns whole tiles, and a work-item
+ * HISTOGRAM_PER_ITEM values of each. The input may have any strides unless `quads` is set. Each worker writes its own
+ * partial moments, which after the first section include its earlier ones. */
 GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
-                               histogram_type type, uint wanted, uint first_slice, uint quads)
+                               histogram_type type, uint wanted, uint first_section, uint quads, uint first_worker,
+                               uint workers)
 {
     local moments cells[MERGE_CELLS];
-    moments own = gather_moments(in, &iterator, type, wanted, quads, get_group_id(0), get_num_groups(0));
-    own = merged_in_group(cells, own, type);
-    if (get_local_id(0) == 0)
-        partials[get_group_id(0)] = first_slice ? own : merged(partials[get_group_id(0)], own, type);
+    uint worker = first_worker + get_group_id(0);
+    moments own = merged_in_group(cells, gather_moments(in, &iterator, type, wanted, quads, worker, workers), type);
+    if (get_local_id(0) != 0)
+        return;
+    if (!first_section)
+        own = merged(partials[worker], own, type);
+    partials[worker] = own;
+}
+
+/* Every group merges all the partial moments, and the first writes the summary. Unless `counts` is null, the groups
+ * then do the work of histogram_prepare, over the data's range. */
+GROUP_KERNEL void stats_finish(global long *summary, histogram_output at, const global moments *partials,
+                               uint partial_count, ulong elements, uint wanted, histogram_type type,
+                               global key *thresholds, global histogram_plan *plans, global long *counts,
+                               global uchar *edges_out, histogram_job job)
+{
+    local moments cells[MERGE_CELLS];
+    local preparation_cells preparation;
+    moments all = merged_in_group(cells, merged_share(partials, partial_count, type), type);
+    if (get_group_id(0) == 0)
+        write_summary(summary + at.offset, at.stride, all, elements, wanted, type);
+    if (!counts)
+        return;
+    clear_outputs(counts, 0, &job);
+    prepare_edges(&preparation, thresholds, plans, edges_out, &job, true, all.bounds, (long2)0, 0, type);
 }
 
 /* Neighbouring items count in different copies, and so different banks, even when their values are equal. */

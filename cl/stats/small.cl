@@ -1,5 +1,5 @@
-/* The whole op in one kernel, for small tensors, where its six commands would cost more than their work. The two macros
- * below stand for functions. Every item calls count_bins with the same arguments. Expects:
+/* The whole op in one kernel, for small tensors, where its several launches would cost more than their work. The two
+ * macros below stand for functions. Every item calls count_bins with the same arguments. Expects:
  *
  *   #include "stats/moments.h"
  *   typedef struct bin_tally {
@@ -12,9 +12,7 @@
 #pragma once
 
 #include "histogram/edges.h"
-#include "stats/finish.cl"
-
-#define SUMMARY_LENGTH 8
+#include "stats/summary.h"
 
 INLINE kn_iterator iterator_of(stats_small_tensor tensor)
 {
@@ -66,8 +64,7 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
     kn_iterator iterator = iterator_of(tensor);
     moments all =
         merged_in_group(cells, gather_moments(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
-    if (get_local_id(0) == 0)
-        write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
+    write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
 
     soft_double width;
     linspace even = space_evenly(&width, true, all.bounds, (long2)0, max(tensor.bins, 1u), type);

@@ -31,7 +31,7 @@ static void one_bin_counts_past_32_bits_and_the_last_element_counts(void **state
 {
     (void)state;
     skip_if_small();
-    /* The gpu family's atomics are slow on a CPU, and its merging is the same code. */
+    /* The gpu family's atomics are slow on a CPU, and tests/ops/histogram_case.c makes its counts carry. */
     bool slow =
         kiln_context_hints(context)->family == KILN_FAMILY_GPU && kiln_context_device(context)->kind == KILN_DEVICE_CPU;
     int64_t rows = slow ? 257 : 4097;

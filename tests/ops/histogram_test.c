@@ -1,5 +1,6 @@
 /* The histogram, against its reference. */
 #include "ops/histogram_case.h"
+#include "support/programs.h"
 
 #include "ops/histogram/reference.h"
 
@@ -259,6 +260,20 @@ static void more_slots_than_local_memory_holds(void **state)
     check_large(&random, KILN_F32, (shape){2, {70, KILN_HISTOGRAM_MAX_CHANNELS}}, 270, over_range(-200, 200));
 }
 
+/* The lengths end within a quad, and within a tile of any group. */
+static void the_gpu_family_takes_two_launches_and_one_more_for_the_range(void **state)
+{
+    (void)state;
+    rng random = {5};
+    for (int finds_range = 0; finds_range < 2; finds_range++) {
+        uint64_t start = counters_of(context).launches;
+        check_large(&random, KILN_F32, (shape){1, {1102 + finds_range}}, 70,
+                    finds_range ? of_data : over_range(0, 200));
+        if (kiln_context_hints(context)->family == KILN_FAMILY_GPU)
+            assert_int_equal(counters_of(context).launches - start, 2 + finds_range);
+    }
+}
+
 static void large_inputs_images_and_many_bins(void **state)
 {
     (void)state;
@@ -293,6 +308,7 @@ int main(void)
         cmocka_unit_test(nan_is_in_no_bin_even_when_clamping),
         cmocka_unit_test(range_of_constant_tiny_or_absent_data),
         cmocka_unit_test(more_slots_than_local_memory_holds),
+        cmocka_unit_test(the_gpu_family_takes_two_launches_and_one_more_for_the_range),
         cmocka_unit_test(large_inputs_images_and_many_bins),
     };
     return RUN_FOR_EACH_VARIANT(tests);

@@ -267,7 +267,8 @@ static void slicing_changes_no_bit(void **state)
         double *in = random_input(&with, 0);
         double *dy = random_numbers(shape_count(with.of), -1, 1, 0);
         double *whole = check_values(&with, in, dy);
-        set_slice_elements((uint32_t)(with.of.extents[1] * (with.of.extents[2] / 8 + 1)));
+        /* The third trial of each shape has slices that are shorter than a row. */
+        set_slice_elements((uint32_t)(with.of.extents[1] * (with.of.extents[2] / 8 + 1) / (i % 3 == 2 ? 50 : 1)));
         double *sliced = check_values(&with, in, dy);
         set_slice_elements(0);
         assert_memory_equal(whole, sliced, shape_count(with.of) * sizeof *whole);

@@ -226,8 +226,9 @@ static void the_histogram_is_that_of_the_data_and_costs_one_more_pass(void **sta
         uint64_t launches = counters_of(context).launches - start;
         free(summary_of(&in, &(kiln_stats_params){sizeof(kiln_stats_params), &counts[0].tensor, &edges[0].tensor, 0, 0},
                         &random));
-        /* stats_gather stands in for histogram_bounds, and stats_finish reads no data. */
-        assert_int_equal(counters_of(context).launches - start, 2 * launches + 1);
+        /* stats_gather stands in for histogram_bounds, and in the gpu family stats_finish for histogram_prepare. */
+        bool gpu = kiln_context_hints(context)->family == KILN_FAMILY_GPU;
+        assert_int_equal(counters_of(context).launches - start, 2 * launches + !gpu);
         require_same_and_destroy(&counts[0], &counts[1]);
         require_same_and_destroy(&edges[0], &edges[1]);
         view_destroy(&in);
@@ -286,20 +287,29 @@ static void many_at_once_give_what_each_gives_alone(void **state)
     }
 }
 
-static void slices_are_merged(void **state)
+/* The recorder's way takes one launch for a small tensor, whatever the slices. */
+static void slices_change_no_bit(void **state)
 {
     (void)state;
-    skip_if_small();
     rng random = {6};
-    const shape of = {2, {300, 1001}};
-    float *values = random_floats(&random, shape_count(of), 9, false);
-    for (size_t i = 0; i < shape_count(of); i++)
-        values[i] = i % 50001 ? values[i] + (float)i / 1000 : NAN;
-    set_slice_elements(70000);
-    check_values(&random, KILN_F32, of, DENSE, values);
-    check_values(&random, KILN_F32, of, SCATTERED, values);
-    set_slice_elements(0);
-    free(values);
+    for (int round = 0; round < (small_cases_only() ? 1 : 4); round++) {
+        const shape of = {2, {small_cases_only() || round / 2 ? 3 : 300, 1001}};
+        float *values = random_floats(&random, shape_count(of), 9, false);
+        for (size_t i = 0; i < shape_count(of); i++)
+            values[i] = i % 50001 ? values[i] + (float)i / 1000 : NAN;
+        view in = view_create(KILN_F32, of, round % 2 ? SCATTERED : DENSE, &random, values);
+        kn_stats_cell cells[2][KILN_SUMMARY_LENGTH + BINS];
+        for (int sliced = 0; sliced < 2; sliced++) {
+            set_slice_elements(sliced ? (uint32_t)shape_count(of) / 3 : 0);
+            assert_ok(kn_stats_of_many(queue, cells[sliced], &(kn_stats_request){&in.tensor, 0, BINS}, 1));
+            assert_ok(kiln_finish(queue));
+        }
+        assert_memory_equal(cells[0], cells[1], sizeof cells[0]);
+        check_values(&random, KILN_F32, of, DENSE, values);
+        set_slice_elements(0);
+        view_destroy(&in);
+        free(values);
+    }
 }
 
 static void bad_calls_are_refused_and_write_nothing(void **state)
@@ -342,7 +352,7 @@ int main(void)
         cmocka_unit_test(what_is_left_out_is_nan),
         cmocka_unit_test(the_histogram_is_that_of_the_data_and_costs_one_more_pass),
         cmocka_unit_test(many_at_once_give_what_each_gives_alone),
-        cmocka_unit_test(slices_are_merged),
+        cmocka_unit_test(slices_change_no_bit),
         cmocka_unit_test(bad_calls_are_refused_and_write_nothing),
     };
     return RUN_FOR_EACH_VARIANT(tests);

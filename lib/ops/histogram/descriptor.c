@@ -1,6 +1,6 @@
 /* The descriptor of the histogram, with its self-test. */
 #include "ops/common/op.h"
-#include "ops/histogram/launch.h"
+#include "ops/histogram/histogram.h"
 #include "ops/histogram/reference.h"
 
 typedef struct binning {

@@ -1,8 +1,10 @@
 /* The histogram's public calls, and the checks of their arguments. */
+#include "ops/histogram/histogram.h"
+
 #include "base/arith.h"
 #include "base/number.h"
 #include "ops/histogram/check.h"
-#include "ops/histogram/launch.h"
+#include "ops/histogram/job.h"
 
 #include "histogram/layout.h"
 
@@ -11,6 +13,14 @@
 #include <math.h>
 
 #define GREATEST_F16 65504.0
+
+_Static_assert(HISTOGRAM_MAX_CHANNELS == KILN_HISTOGRAM_MAX_CHANNELS, "the kernels have room for every channel");
+
+extern const kiln_source kn_histogram_cpu;
+extern const kiln_source kn_histogram_gpu;
+const kn_builtin kn_histogram_program = {
+    &kn_histogram_cpu,   &kn_histogram_gpu, kn_key_specializations, KN_KEY_SPECIALIZATION_COUNT, true,
+    KILN_SUB_GROUPS_NONE};
 
 enum {
     ALL_FLAGS = KILN_HISTOGRAM_CLAMP | KILN_HISTOGRAM_ACCUMULATE | KILN_HISTOGRAM_CHANNELS
@@ -135,6 +145,15 @@ kiln_status kn_histogram_check_call(const kiln_queue *queue, const kiln_tensor *
     return check_tensors(queue, counts, in, params, &expected);
 }
 
+static kiln_status launch(kn_histogram_job *job)
+{
+    KILN_TRY(kn_histogram_find_bounds(job));
+    if (!job->input->kernels.gpu)
+        return kn_histogram_run_cpu(job, job->bounds, job->bound_count);
+    KILN_TRY(kn_histogram_prepare_gpu(job));
+    return kn_histogram_count_gpu(job);
+}
+
 kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const kiln_tensor *in,
                            const kiln_histogram_params *params)
 {
@@ -146,7 +165,11 @@ kiln_status kiln_histogram(kiln_queue *queue, const kiln_tensor *counts, const k
     kn_op_check check;
     kn_op_check_begin(&check, queue, "histogram", (const kiln_tensor *[]){in, counts, taken.outliers},
                       taken.flags & KILN_HISTOGRAM_ACCUMULATE ? 3 : 1);
-    kiln_status status = kn_histogram_launch(&input, counts, &taken, NULL);
+    kn_histogram_job job;
+    kiln_status status = kn_histogram_begin(&job, &input, counts, &taken);
+    if (status == KILN_OK)
+        status = launch(&job);
+    kn_histogram_end(&job);
     kn_histogram_compare(&check, status, counts, &taken);
     return kn_op_check_end(&check, status);
 }

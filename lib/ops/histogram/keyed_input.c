@@ -14,7 +14,7 @@ enum {
     ITERATIONS_PER_VALUE = 40, /* At most, a value takes one iteration for each axis, and a search of the edges. */
     FIXED_ITERATIONS = 3 * HISTOGRAM_LOCAL_SLOTS,
     CPU_GROUPS_PER_UNIT = 32,
-    GPU_GROUPS_PER_UNIT = 8
+    GPU_TILES_PER_GROUP = 4 /* A group's start and end cost about one tile, which this many make up for. */
 };
 
 static uint32_t key_bytes(kiln_type type)
@@ -45,12 +45,23 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
     return kn_check_iterations(&input->kernels, op, FIXED_ITERATIONS + ITERATIONS_PER_VALUE);
 }
 
+kiln_status kn_keyed_check_tiles(const kn_keyed_input *input, const char *op, uint64_t tiles)
+{
+    return kn_check_iterations(&input->kernels, op,
+                               FIXED_ITERATIONS + tiles * HISTOGRAM_PER_ITEM * ITERATIONS_PER_VALUE);
+}
+
 uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)
 {
     const kn_kernels *kernels = &input->kernels;
-    uint64_t pieces = kn_divide_up(values, kernels->gpu ? (uint64_t)kernels->group * HISTOGRAM_PER_ITEM : KN_CPU_CHUNK);
-    uint64_t most = (uint64_t)(kernels->gpu ? GPU_GROUPS_PER_UNIT : CPU_GROUPS_PER_UNIT) * kernels->compute_units;
-    return (uint32_t)KN_MAX(KN_MIN(pieces, most), 1);
+    if (!kernels->gpu) {
+        uint64_t most = (uint64_t)CPU_GROUPS_PER_UNIT * kernels->compute_units;
+        return (uint32_t)KN_MAX(KN_MIN(kn_divide_up(values, KN_CPU_CHUNK), most), 1);
+    }
+    /* A group has no loads in flight while it counts, so a large input gets twice the groups that a copy needs. */
+    uint64_t tiles = kn_divide_up(values, kn_keyed_tile(input));
+    uint64_t filling = KN_MAX(kernels->filling_groups, 1);
+    return (uint32_t)KN_MAX(KN_MIN(tiles, KN_MIN(KN_MAX(tiles / GPU_TILES_PER_GROUP, filling), 2 * filling)), 1);
 }
 
 uint32_t kn_keyed_read_mode(const kn_keyed_input *input, const kn_iterator *iterator)
@@ -81,12 +92,17 @@ static kn_coalesced coalesce_with_channels(const kiln_tensor *in, uint32_t chann
     return dims;
 }
 
-kiln_status kn_keyed_slice(const kn_keyed_input *input, uint32_t channels, kn_slice_fn run, void *user)
+kiln_status kn_keyed_cut(const kn_keyed_input *input, uint32_t channels, uint32_t limit, kn_slice_fn run, void *user)
 {
     kn_coalesced dims = coalesce_with_channels(input->tensor, channels);
+    return kn_coalesced_slice(&dims, limit, run, user);
+}
+
+uint32_t kn_keyed_slice_limit(const kn_keyed_input *input, uint32_t cost)
+{
     const kn_kernels *kernels = &input->kernels;
-    uint64_t limit = kernels->slice_elements;
+    uint64_t limit = kernels->slice_elements / cost;
     if (kernels->loop_cap)
         limit = KN_MIN(limit, (uint64_t)(kernels->loop_cap - FIXED_ITERATIONS) / ITERATIONS_PER_VALUE * kernels->group);
-    return kn_coalesced_slice(&dims, (uint32_t)limit, run, user);
+    return (uint32_t)limit;
 }

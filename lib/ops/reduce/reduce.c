@@ -2,6 +2,7 @@
  * parts that follow from the shapes and the device alone, so the size of a launch never changes the order of a sum. */
 #include "ops/common/iterator.h"
 #include "ops/common/kernels.h"
+#include "ops/common/partition.h"
 #include "ops/common/tensor.h"
 #include "ops/reduce/check.h"
 
@@ -46,7 +47,6 @@ enum {
     GATHERED_COLUMNS = 64,
     LEAST_PART_BYTES = 512, /* This keeps the partial results under a tenth of the input. */
     CPU_TASKS_PER_UNIT = 16,
-    GPU_ITEMS_PER_UNIT = 2048,
     GPU_MOST_PER_ITEM = 4096,
     ITERATIONS_PER_ELEMENT = 12, /* This holds if each element is a run of its own, and no loop is unrolled. */
     PART_MULTIPLE = 64
@@ -124,9 +124,8 @@ static uint32_t part_length_for(const schedule *work)
     const reduce_plan *plan = &work->plan;
     uint64_t busy = blocks_in(reduction->outputs * work->rows_to_join,
                               (uint64_t)reduction->kept.size[0] * work->rows_to_join, plan->columns);
-    uint64_t wanted =
-        (uint64_t)kernels->compute_units *
-        (kernels->gpu ? (unsigned)GPU_ITEMS_PER_UNIT >> plan->cluster_log2 : (unsigned)CPU_TASKS_PER_UNIT);
+    uint64_t wanted = kernels->gpu ? kn_planned_groups(kernels) * kernels->group >> plan->cluster_log2
+                                   : (uint64_t)kernels->compute_units * CPU_TASKS_PER_UNIT;
     uint64_t least = kernels->gpu ? (uint64_t)PART_MULTIPLE << plan->cluster_log2 : KN_CPU_CHUNK / plan->columns;
     /* On a CPU, the outputs whose elements interleave then find a part still in the cache. */
     uint64_t most = kernels->gpu ? (uint64_t)GPU_MOST_PER_ITEM << plan->cluster_log2 : KN_CPU_CHUNK;

@@ -2,6 +2,7 @@
  * of a row's sum is planned for the whole tensor, so that slicing changes no bit. */
 #include "ops/common/iterator.h"
 #include "ops/common/kernels.h"
+#include "ops/common/partition.h"
 #include "ops/common/tensor.h"
 #include "ops/softmax/check.h"
 
@@ -38,7 +39,8 @@ enum {
     TASKS_PER_CORE = 8,
 
     TRANSACTION_BYTES = 128,
-    GROUPS_PER_UNIT = 8,   /* This many work-groups keep a GPU's compute unit busy. */
+    SECTOR_BYTES = 32,
+    SEGMENT_SETS = 4, /* Segments fill the device this many times, so that the last few groups waste little of it. */
     MOST_CACHED_TILES = 32 /* A work-group that has read no more tiles may still find them in the cache. */
 };
 
@@ -176,55 +178,92 @@ static bool rows_are_quads(const plan *work)
     return quads;
 }
 
+/* Gives the fewest work-items that share a row which lies along memory. With quads they need fill only a sector, which
+ * leaves each item of a short row more loads in flight, and fewer barriers for each byte. */
+static uint64_t least_cluster(const plan *work, bool quads)
+{
+    uint64_t items = (quads ? SECTOR_BYTES : TRANSACTION_BYTES) / (4 * work->element_bytes);
+    return KN_MIN(kn_divide_up((uint64_t)work->job.length, 4), KN_MIN(items, work->kernels.group));
+}
+
+/* A row that one group can sum and still find in the cache is left whole, if there are enough such groups. */
+static uint64_t segments_wanted(const plan *work, uint64_t tile)
+{
+    uint64_t bands = kn_divide_up(work->row_count, work->rows_together);
+    uint64_t planned = kn_planned_groups(&work->kernels);
+    uint64_t for_cache = kn_divide_up((uint64_t)work->job.length, MOST_CACHED_TILES * tile);
+    bool busy = bands >= KN_MAX(planned / 2, (uint64_t)KN_LEAST_GROUPS_PER_UNIT * work->kernels.compute_units);
+    return busy && for_cache == 1 ? 1 : KN_MAX(for_cache, kn_divide_up(SEGMENT_SETS * planned, bands));
+}
+
 static kiln_status plan_gpu(plan *work)
 {
     uint64_t length = (uint64_t)work->job.length;
     uint64_t transaction = TRANSACTION_BYTES / work->element_bytes;
     unsigned group_log2 = kn_log2_up(work->kernels.group);
     uint64_t adjacent = adjacent_rows(work);
+    bool quads = rows_are_quads(work);
     uint64_t cluster = kn_divide_up(length, SOFTMAX_PER_ITEM);
     if (work->job.stride[SOFTMAX_IN] == 1 && adjacent == 1)
-        cluster = KN_MAX(cluster, KN_MIN(kn_divide_up(length, 4), KN_MIN(transaction / 4, work->kernels.group)));
+        cluster = KN_MAX(cluster, least_cluster(work, quads));
     /* Reading a row once is worth transactions of half the width. */
     work->is_short =
         kn_log2_up(cluster) + KN_MIN(kn_log2_up(KN_MIN(adjacent, transaction / 2)), group_log2) <= group_log2;
     unsigned rows_log2 = work->is_short ? group_log2 - kn_log2_up(cluster)
                                         : KN_MIN(kn_log2_up(KN_MIN(adjacent, transaction)), group_log2);
-    work->gpu = (softmax_gpu_shape){group_log2 - rows_log2, adjacent > 1 ? rows_log2 : 0, rows_are_quads(work)};
+    work->gpu = (softmax_gpu_shape){group_log2 - rows_log2, adjacent > 1 ? rows_log2 : 0, quads};
     work->rows_together = 1u << rows_log2;
     if (work->is_short)
         return KILN_OK;
 
     uint64_t tile = (uint64_t)SOFTMAX_PER_ITEM_LONG << work->gpu.cluster_log2;
-    bool busy = work->row_count >> rows_log2 >= (uint64_t)GROUPS_PER_UNIT * work->kernels.compute_units;
-    cut_into_segments(work, busy && length <= MOST_CACHED_TILES * tile ? 1 : MOST_SEGMENTS, tile);
+    cut_into_segments(work, segments_wanted(work, tile), tile);
     /* A work-item passes twice over the tiles, and then over the partial results, in loops that may stay rolled. */
     return kn_check_iterations(&work->kernels, "softmax",
                                64 * ((uint64_t)work->job.segment_length / tile) + 3 * (uint64_t)MOST_SEGMENTS);
 }
 
-static uint64_t count_groups(const plan *work, const kn_iterator *rows)
+static uint64_t count_groups(const plan *work, const kn_iterator *rows, uint32_t segments)
 {
     if (work->kernels.gpu)
-        return kn_divide_up(rows->count, work->rows_together) * work->job.segments;
+        return kn_divide_up(rows->count, work->rows_together) * segments;
     uint64_t tasks = work->is_short ? kn_divide_up(rows->count, work->cpu.rows)
-                                    : count_panels(work, rows->count, rows->size[0]) * work->job.segments;
+                                    : count_panels(work, rows->count, rows->size[0]) * segments;
     return kn_divide_up(tasks, work->cpu.per_item);
+}
+
+/* In the gpu family, rows that are longer than a slice take several launches for each phase. */
+static uint32_t segments_in_launch(const plan *work, const kn_iterator *rows)
+{
+    if (!work->kernels.gpu)
+        return work->job.segments;
+    uint64_t elements = (uint64_t)work->job.segment_length * KN_MIN(work->rows_together, rows->count);
+    uint64_t segments = kn_groups_in_launch(&work->kernels, elements) / count_groups(work, rows, 1);
+    /* Rounding makes the segments a little longer than the rows. */
+    bool fit = rows->count * (uint64_t)work->job.length <= work->kernels.slice_elements;
+    return fit ? work->job.segments : (uint32_t)KN_MIN(KN_MAX(segments, 1), work->job.segments);
 }
 
 static kiln_status launch_phases(const plan *work, const kn_iterator *rows, uint32_t phases, kiln_buffer *partials)
 {
     softmax_job job = work->job;
     job.phases = phases;
-    const kiln_arg args[] = {kiln_arg_buffer(work->tensors[SOFTMAX_OUT].buffer),
-                             kiln_arg_buffer(work->tensors[SOFTMAX_IN].buffer),
-                             kiln_arg_buffer(work->tensors[SOFTMAX_DY].buffer),
-                             KN_ARG_STRUCT(*rows),
-                             KN_ARG_STRUCT(job),
-                             work->kernels.gpu ? KN_ARG_STRUCT(work->gpu) : KN_ARG_STRUCT(work->cpu),
-                             kiln_arg_buffer(partials)};
-    return kn_kernels_launch(&work->kernels, work->is_short ? "softmax_short" : "softmax_long",
-                             count_groups(work, rows), args, KN_COUNT_OF(args) - work->is_short);
+    /* Only softmax_long takes the partial results, and only in the gpu family the first segment. */
+    size_t unused = work->is_short ? 2 : work->kernels.gpu ? 0 : 1;
+    for (uint32_t first = 0, step = segments_in_launch(work, rows); first < job.segments; first += step) {
+        const kiln_arg args[] = {kiln_arg_buffer(work->tensors[SOFTMAX_OUT].buffer),
+                                 kiln_arg_buffer(work->tensors[SOFTMAX_IN].buffer),
+                                 kiln_arg_buffer(work->tensors[SOFTMAX_DY].buffer),
+                                 KN_ARG_STRUCT(*rows),
+                                 KN_ARG_STRUCT(job),
+                                 work->kernels.gpu ? KN_ARG_STRUCT(work->gpu) : KN_ARG_STRUCT(work->cpu),
+                                 kiln_arg_buffer(partials),
+                                 kiln_arg_u32(first)};
+        KILN_TRY(kn_kernels_launch(&work->kernels, work->is_short ? "softmax_short" : "softmax_long",
+                                   count_groups(work, rows, KN_MIN(step, job.segments - first)), args,
+                                   KN_COUNT_OF(args) - unused));
+    }
+    return KILN_OK;
 }
 
 static kiln_status launch_slice(void *user, const kn_iterator *rows)

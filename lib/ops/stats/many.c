@@ -49,8 +49,7 @@ static bool is_small(kn_iterator *iterator, const kn_keyed_input *input, uint32_
     uint64_t values = kn_element_count(input->tensor);
     uint64_t most = input->kernels.gpu ? (uint64_t)input->kernels.group * GPU_SMALL_PER_ITEM : KN_CPU_CHUNK;
     return values > 0 && values <= most && bins <= STATS_SMALL_BINS &&
-           kn_keyed_slice(input, 1, keep_iterator, iterator) == KILN_OK && iterator->rank == 1 &&
-           iterator->count == values;
+           kn_keyed_cut(input, 1, (uint32_t)most, keep_iterator, iterator) == KILN_OK && iterator->rank == 1;
 }
 
 static kiln_status measure_alone(const job *work, const kn_stats_request *request, int64_t cell)

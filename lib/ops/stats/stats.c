@@ -1,7 +1,10 @@
-/* A tensor's statistics. The pass that finds them also finds the range for the histogram. */
+/* A tensor's statistics. The pass that finds them also finds the range for the histogram. How the values are shared
+ * out sets the rounding, so it follows from the shape and the device's limits alone, and never from the size of a
+ * launch. */
+#include "ops/common/partition.h"
 #include "ops/histogram/check.h"
-#include "ops/histogram/keyed_input.h"
-#include "ops/histogram/launch.h"
+#include "ops/histogram/histogram.h"
+#include "ops/histogram/job.h"
 #include "ops/stats/check.h"
 #include "ops/stats/many.h"
 
@@ -16,11 +19,19 @@ extern const kiln_source kn_stats_gpu;
 const kn_builtin kn_stats_program = {
     &kn_stats_cpu, &kn_stats_gpu, kn_key_specializations, KN_KEY_SPECIALIZATION_COUNT, true, KILN_SUB_GROUPS_NONE};
 
+enum {
+    CPU_SECTION = 1 << 30,
+    GPU_MOST_TILES = 64, /* A worker takes at most this many tiles of a section, so a launch can be short. */
+    GPU_MOST_WORKERS = 4096,
+    GPU_COST = 2 /* A value costs about as much as copying this many elements. */
+};
+
+/* The input is cut into sections, and the workers share each of those. A worker is a work-group. */
 typedef struct job {
     kn_keyed_input input;
     uint32_t wanted;
-    uint32_t groups;
-    bool has_partials; /* An earlier slice has written partial results. */
+    uint32_t workers;
+    bool has_partials; /* An earlier section has written partial results. */
     kiln_buffer *partials;
     kiln_buffer *bounds;
 } job;
@@ -55,31 +66,96 @@ static kiln_status check_call(const kiln_queue *queue, const kiln_tensor *summar
     return params->edges ? kn_check_apart("stats", "summary", summary, "edges", params->edges) : KILN_OK;
 }
 
-static kiln_status gather_slice(void *user, const kn_iterator *iterator)
+static uint32_t count_workers(const kn_keyed_input *input, uint64_t values)
 {
-    job *work = user;
-    bool fresh = !work->has_partials;
-    work->has_partials = true;
-    return KN_LAUNCH(&work->input.kernels, "stats_gather", work->groups, kiln_arg_buffer(work->partials),
-                     kiln_arg_buffer(work->input.tensor->buffer), KN_ARG_STRUCT(*iterator),
-                     KN_ARG_STRUCT(work->input.type), kiln_arg_u32(work->wanted), kiln_arg_u32(fresh),
-                     kiln_arg_u32(kn_keyed_read_mode(&work->input, iterator)));
+    if (!input->kernels.gpu)
+        return kn_keyed_groups(input, values);
+    uint64_t tiles = kn_divide_up(values, kn_keyed_tile(input));
+    uint64_t wanted = KN_MAX(kn_planned_groups(&input->kernels), kn_divide_up(tiles, GPU_MOST_TILES));
+    return (uint32_t)KN_MIN(KN_MIN(wanted, tiles), GPU_MOST_WORKERS);
 }
 
-static kiln_status summarise(job *work, const kiln_tensor *summary)
+static kiln_status gather_section(void *user, const kn_iterator *iterator)
 {
-    kiln_queue *queue = work->input.kernels.queue;
-    uint64_t values = kn_element_count(work->input.tensor);
-    KILN_TRY(kiln_scratch_borrow(queue, &work->bounds, UINT64_C(2) * work->input.key_bytes));
-    if (values > 0) {
-        work->groups = kn_keyed_groups(&work->input, values);
-        KILN_TRY(kiln_scratch_borrow(queue, &work->partials, (uint64_t)work->groups * STATS_PARTIAL_BYTES));
-        KILN_TRY(kn_keyed_slice(&work->input, 1, gather_slice, work));
+    job *work = user;
+    const kn_keyed_input *input = &work->input;
+    const kn_kernels *kernels = &input->kernels;
+    bool fresh = !work->has_partials;
+    work->has_partials = true;
+    uint64_t cost = GPU_COST * kn_divide_up(iterator->count, work->workers);
+    uint32_t step = kernels->gpu ? (uint32_t)KN_MIN(kn_groups_in_launch(kernels, cost), work->workers) : work->workers;
+    for (uint32_t first = 0; first < work->workers; first += step) {
+        /* Only the gpu family takes the last two. */
+        const kiln_arg args[] = {kiln_arg_buffer(work->partials),
+                                 kiln_arg_buffer(input->tensor->buffer),
+                                 KN_ARG_STRUCT(*iterator),
+                                 KN_ARG_STRUCT(input->type),
+                                 kiln_arg_u32(work->wanted),
+                                 kiln_arg_u32(fresh),
+                                 kiln_arg_u32(kn_keyed_read_mode(input, iterator)),
+                                 kiln_arg_u32(first),
+                                 kiln_arg_u32(work->workers)};
+        KILN_TRY(kn_kernels_launch(kernels, "stats_gather", KN_MIN(step, work->workers - first), args,
+                                   KN_COUNT_OF(args) - (kernels->gpu ? 0 : 2)));
     }
-    histogram_output at = {summary->offset, summary->strides[0], 0};
-    return KN_LAUNCH(&work->input.kernels, "stats_finish", 1, kiln_arg_buffer(summary->buffer), KN_ARG_STRUCT(at),
-                     kiln_arg_buffer(work->bounds), kiln_arg_buffer(work->partials), kiln_arg_u32(work->groups),
-                     kiln_arg_u64(values), kiln_arg_u32(work->wanted), KN_ARG_STRUCT(work->input.type));
+    return KILN_OK;
+}
+
+static kiln_status gather(job *work)
+{
+    const kn_keyed_input *input = &work->input;
+    uint64_t values = kn_element_count(input->tensor);
+    if (values == 0)
+        return KILN_OK;
+    KILN_TRY(kn_keyed_check_tiles(input, "stats", GPU_MOST_TILES + 1));
+    work->workers = count_workers(input, values);
+    KILN_TRY(kiln_scratch_borrow(input->kernels.queue, &work->partials, (uint64_t)work->workers * STATS_PARTIAL_BYTES));
+    uint32_t section = input->kernels.gpu ? GPU_MOST_WORKERS * GPU_MOST_TILES * kn_keyed_tile(input) : CPU_SECTION;
+    return kn_keyed_cut(input, 1, section, gather_section, work);
+}
+
+/* Both families' stats_finish starts with these arguments. */
+#define SUMMARY_ARGS(work, summary, at)                                                       \
+    kiln_arg_buffer((summary)->buffer), KN_ARG_STRUCT(at), kiln_arg_buffer((work)->partials), \
+        kiln_arg_u32((work)->workers), kiln_arg_u64(kn_element_count((work)->input.tensor)),  \
+        kiln_arg_u32((work)->wanted), KN_ARG_STRUCT((work)->input.type)
+
+static kiln_status finish_cpu(job *work, const kiln_tensor *summary, const kn_histogram_job *bins)
+{
+    const kn_kernels *kernels = &work->input.kernels;
+    histogram_output at = kn_histogram_layout_of(summary);
+    KILN_TRY(kiln_scratch_borrow(kernels->queue, &work->bounds, UINT64_C(2) * work->input.key_bytes));
+    KILN_TRY(KN_LAUNCH(kernels, "stats_finish", 1, SUMMARY_ARGS(work, summary, at), kiln_arg_buffer(work->bounds)));
+    return bins->counts ? kn_histogram_run_cpu(bins, work->bounds, 1) : KILN_OK;
+}
+
+/* The kernel that writes the summary also prepares the histogram. */
+static kiln_status finish_gpu(const job *work, const kiln_tensor *summary, const kn_histogram_job *bins)
+{
+    histogram_output at = kn_histogram_layout_of(summary);
+    histogram_job described = bins->counts ? kn_histogram_describe_gpu(bins) : (histogram_job){0};
+    KILN_TRY(KN_LAUNCH(&work->input.kernels, "stats_finish", KN_MAX(bins->plan_count, 1),
+                       SUMMARY_ARGS(work, summary, at), kiln_arg_buffer(bins->thresholds), kiln_arg_buffer(bins->plans),
+                       kn_histogram_buffer_of(bins->counts),
+                       kn_histogram_buffer_of(bins->counts ? bins->params->edges : NULL), KN_ARG_STRUCT(described)));
+    return bins->counts ? kn_histogram_count_gpu(bins) : KILN_OK;
+}
+
+/* `binned` is read only if there are counts. */
+static kiln_status launch(job *work, const kiln_tensor *summary, const kn_keyed_input *binned,
+                          const kiln_tensor *counts, const kiln_histogram_params *binning)
+{
+    kn_histogram_job bins = {0};
+    kiln_status status = gather(work);
+    if (status == KILN_OK && counts)
+        status = kn_histogram_begin(&bins, binned, counts, binning);
+    if (status == KILN_OK)
+        status = work->input.kernels.gpu ? finish_gpu(work, summary, &bins) : finish_cpu(work, summary, &bins);
+    if (bins.counts)
+        kn_histogram_end(&bins);
+    kiln_scratch_return(work->input.kernels.queue, &work->partials);
+    kiln_scratch_return(work->input.kernels.queue, &work->bounds);
+    return status;
 }
 
 kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln_tensor *in,
@@ -93,17 +169,13 @@ kiln_status kiln_stats(kiln_queue *queue, const kiln_tensor *summary, const kiln
 
     /* Both programs come first, so that nothing is queued if either is not ready. */
     job work = {.wanted = ~taken.flags & STATS_ALL};
-    kn_keyed_input binned;
+    kn_keyed_input binned = {0};
     KILN_TRY(kn_keyed_input_open(&work.input, queue, "stats", &kn_stats_program, in));
     if (taken.counts)
         KILN_TRY(kn_keyed_input_open(&binned, queue, "stats", &kn_histogram_program, in));
     kn_op_check check;
     kn_op_check_begin(&check, queue, "stats", &in, 1);
-    kiln_status status = summarise(&work, summary);
-    kiln_scratch_return(queue, &work.partials);
-    if (status == KILN_OK && taken.counts)
-        status = kn_histogram_launch(&binned, taken.counts, &binning, work.bounds);
-    kiln_scratch_return(queue, &work.bounds);
+    kiln_status status = launch(&work, summary, &binned, taken.counts, &binning);
     if (kn_op_check_fetch(&check, status, "summary", summary))
         kn_stats_compare(&check, taken.flags);
     kn_histogram_compare(&check, status, taken.counts, &binning);

@@ -1,4 +1,4 @@
-/* The histogram's last kernel, for both families. */
+/* The cpu family's last kernel of a histogram. */
 #pragma once
 
 #include "common/compact.h"
@@ -24,20 +24,20 @@ INLINE void put(global long *out, histogram_output at, uint channel, uint index,
     *out = accumulate ? *out + count : count;
 }
 
-/* Adds up the copies of the counters into outputs of any strides. A group owns GROUP * `per_item` consecutive bins in
- * every channel, and a work-item every GROUPth of them. The item that owns an end bin also owns the slots beyond it.
- * `outliers` may be null. */
+/* Adds up the copies of the counters into outputs of any strides. A group is one work-item, which owns `per_item`
+ * consecutive bins in every channel. The item that owns an end bin also owns the slots beyond it. `outliers` may be
+ * null. */
 GROUP_KERNEL void histogram_merge(global long *bins, histogram_output bins_at, global long *outliers,
                                   histogram_output outliers_at, global uint *counts, histogram_counters counters,
                                   global histogram_plan *plan, uint accumulate, uint clamps, uint per_item)
 {
     if (get_global_id(0) == 0)
         plan->claims[0] = plan->claims[1] = INT_MIN;
-    uint first = get_group_id(0) * GROUP * per_item + get_local_id(0);
+    uint first = get_global_id(0) * per_item;
     PLAIN_LOOP
     for (uint channel = 0; channel < counters.channels; channel++) {
         global uint *row = counts + channel * (counters.bins + HISTOGRAM_EXTRA_SLOTS);
-        for (uint bin = first; bin < min(first + GROUP * per_item, counters.bins); bin += GROUP) {
+        for (uint bin = first; bin < min(first + per_item, counters.bins); bin++) {
             uint total = drain(row + bin + 1, counters);
             uint end = bin + 1 == counters.bins ? HISTOGRAM_EXTRA_SLOTS : 1;
             PLAIN_LOOP
