@@ -25,6 +25,19 @@ static uint64_t reduced_to(const kiln_tensor *in, kiln_reduction op, const kiln_
     return value;
 }
 
+static void expect_summary(const kiln_tensor *in, double count, double mean, double greatest)
+{
+    kiln_tensor summary;
+    double got[KILN_SUMMARY_LENGTH];
+    assert_ok(kiln_tensor_create(context, &summary, KILN_F64, 1, (int64_t[]){KILN_SUMMARY_LENGTH}, NULL));
+    assert_ok(kiln_stats(queue, &summary, in, NULL));
+    assert_ok(kiln_read(queue, got, summary.buffer, 0, sizeof got));
+    assert_near(got[KILN_STAT_COUNT], count, 0);
+    assert_near(got[KILN_STAT_MEAN], mean, 1e-5 * mean);
+    assert_near(got[KILN_STAT_MAX], greatest, 0);
+    kiln_buffer_destroy(&summary.buffer);
+}
+
 static void the_last_rows_are_right(void **state)
 {
     (void)state;
@@ -53,6 +66,9 @@ static void the_last_rows_are_right(void **state)
     params.axes = (int[]){1};
     params.axis_count = 1;
     assert_int_equal(reduced_to(&all, KILN_REDUCE_SUM, &params, ROWS - 1), 101 * COLUMNS + 49);
+    /* The gpu family's statistics are slow on a CPU. */
+    if (kiln_context_hints(context)->family == KILN_FAMILY_CPU || kiln_context_device(context)->kind != KILN_DEVICE_CPU)
+        expect_summary(&all, (double)count, 1 + 49.0 / COLUMNS + 100.0 / ROWS, 150);
 }
 
 int main(void)

@@ -312,6 +312,23 @@ static void slices_change_no_bit(void **state)
     }
 }
 
+/* Larger groups have sections that are too long for a quick test. tests/ops/large_tensor_test.c has the cpu family's.
+ */
+static void sections_are_merged(void **state)
+{
+    (void)state;
+    const kiln_launch_hints *hints = kiln_context_hints(context);
+    if (hints->family != KILN_FAMILY_GPU || hints->group_size > 1)
+        skip_because("it needs groups of one work-item");
+    rng random = {9};
+    const shape of = {1, {(1 << 22) + 100003}};
+    float *values = test_alloc(shape_count(of), sizeof *values);
+    for (size_t i = 0; i < shape_count(of); i++)
+        values[i] = (float)i;
+    check_values(&random, KILN_F32, of, DENSE, values);
+    free(values);
+}
+
 static void bad_calls_are_refused_and_write_nothing(void **state)
 {
     (void)state;
@@ -353,6 +370,7 @@ int main(void)
         cmocka_unit_test(the_histogram_is_that_of_the_data_and_costs_one_more_pass),
         cmocka_unit_test(many_at_once_give_what_each_gives_alone),
         cmocka_unit_test(slices_change_no_bit),
+        cmocka_unit_test(sections_are_merged),
         cmocka_unit_test(bad_calls_are_refused_and_write_nothing),
     };
     return RUN_FOR_EACH_VARIANT(tests);
