@@ -62,6 +62,15 @@ executable('waves', 'cmake/host/main.c', 'cmake/host/waves.c', kiln_embed.proces
   dependencies: kiln_dep,
 )
 
+# The dry device, and what tools/check gpu-model runs on it.
+has_dry_device = host_machine.system() == 'linux' and not meson.is_cross_build()
+dry_sources = files('fake_driver/dry/device.c', 'fake_driver/dry/groups.c', 'fake_driver/dry/launch.c',
+  'fake_driver/dry/memory.c', 'fake_driver/dry/programs.c',
+)
+if has_dry_device
+  executable('gpu_model_jobs', 'gpu_model/jobs.c', dependencies: [commands_dep, kiln_dep], link_with: os_and_base)
+endif
+
 # What the tests load or run, by the variable that gives them its path.
 parts = {
   'KILN_APPLICATION': executable('application', 'support/application.c', dependencies: kiln_dep),
@@ -73,6 +82,9 @@ parts = {
     'fake_driver/late_memory.c', 'fake_driver/notes.c', 'fake_driver/objects.c', 'fake_driver/portable.c',
     'fake_driver/programs.c', 'fake_driver/separate_memory.c', 'fake_driver/vendors.c',
     is_windows ? [] : ['fake_driver/cards.c', 'fake_driver/endings.c'],
+    has_dry_device ? dry_sources : [],
+    c_args: has_dry_device ? '-DFAKE_HAS_DRY' : [],
+    include_directories: private_includes,
     dependencies: os_dependencies,
     gnu_symbol_visibility: 'hidden',
   ),

@@ -152,14 +152,25 @@ static void *as_pointer(function from)
     return pointer;
 }
 
-static bool load_pocl(void)
+static bool find_platform(void)
 {
+#ifdef FAKE_HAS_DRY
+    if (getenv("FAKE_DRY")) {
+        pocl_platform = dry_platform();
+        return true;
+    }
+#endif
     void *library = dlopen(FAKE_POCL, RTLD_NOW | RTLD_LOCAL);
     void *symbol = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
     function (*extension)(const char *) = NULL;
     memcpy(&extension, &symbol, sizeof symbol);
     clIcdGetPlatformIDsKHR_fn list = extension ? (clIcdGetPlatformIDsKHR_fn)extension("clIcdGetPlatformIDsKHR") : NULL;
-    if (!list || list(1, &pocl_platform, NULL) != CL_SUCCESS)
+    return list && list(1, &pocl_platform, NULL) == CL_SUCCESS;
+}
+
+static bool load_pocl(void)
+{
+    if (!find_platform())
         return false;
     pocl = imitate(((const stand_in *)pocl_platform)->table);
     override_table();

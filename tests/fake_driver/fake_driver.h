@@ -26,6 +26,7 @@
  *
  * For another device's limits, see imitation.h; for several cards, cards.h; and for the ways in which real drivers
  * fail, vendors.h. endings.h has more ways to end or hang a process, and clock.h what Kiln measures.
+ * dry/dry.h has a device that counts what the kernels do, in place of PoCL.
  *
  * Wine's loader takes no ICD of Windows. There fake_driver_replace puts the same functions into a table of the
  * loader's, which reaches this process alone.

@@ -41,6 +41,9 @@ void late_memory(cl_icd_dispatch *table);
 /* Makes the device the same on every machine: its strings are fixed, and a program's binary is its source. */
 void make_portable(cl_icd_dispatch *table);
 
+/* Gives the platform of the dry device, which takes the place of PoCL's; see dry/dry.h. */
+cl_platform_id dry_platform(void);
+
 /* The last parameters of every clGet...Info, and ways to answer it. */
 #define INFO cl_uint name, size_t size, void *value, size_t *needed
 #define ASKED name, size, value, needed
