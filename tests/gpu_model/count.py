@@ -46,6 +46,7 @@ def run_jobs(build, device, names):
     variables |= {
         "OCL_ICD_VENDORS": str(driver),
         "FAKE_DEVICE": device,
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "FAKE_DRY": str(HERE / "instrument.py"),
         "FAKE_DRY_CACHE": os.environ.get("FAKE_DRY_CACHE", str(build / "tests/caches/dry")),
         "KILN_FASHION_DIR": str(HERE),  # The rows are made up whether or not the real ones are installed.

@@ -20,6 +20,7 @@ from pathlib import Path
 KERNELS = Path(__file__).resolve().parents[2] / "cl"
 CLANG = ["clang-15", "-w", "-fPIC", *(["-mavx2", "-mfma"] if platform.machine() == "x86_64" else [])]
 OPENCL = "-x cl -cl-std=CL1.2 -cl-no-stdinc -Xclang -ffake-address-space-map -include opencl-c-base.h -S -emit-llvm"
+ASSEMBLE = "-x ir -c -emit-llvm -Xclang -disable-llvm-passes"
 SCALAR = "-O1 -fno-vectorize -fno-slp-vectorize"
 
 # What an instruction costs for each lane, in multiply-adds. Any other costs 1.
@@ -213,17 +214,21 @@ def build_builtins(module, path):
     options = f"{OPENCL} -O1 -Xclang -disable-llvm-passes -fno-builtin -ffp-contract=off"
     text = clang(options, source, f"-I{KERNELS}", "-o", "-").replace("@__kiln_c_", "@")
     shared = "%probes = type { i64, i64, ptr, ptr, ptr, ptr }\n@dry_probes = external global %probes\n"
-    clang("-x ir -c -emit-llvm", instrumented(text, False) + shared + ACCESS_PROBES, "-o", path)
+    clang(ASSEMBLE, instrumented(text, False) + shared + ACCESS_PROBES, "-o", path)
 
 
 def build_library(module, path):
-    builtins = f"{path}.bc"
+    kernels, builtins = f"{path}.kernels", f"{path}.builtins"
     build_builtins(module, builtins)
     # Local memory must be seen to change during a barrier.
     module = re.sub(r"= internal (?:unnamed_addr )?addrspace\(3\)", "= hidden addrspace(3)", module)
     text = instrumented(module, True) + instrumented(entries_of(module), False) + PROBES + ACCESS_PROBES
-    linking = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", builtins]
-    clang(f"-x ir -shared {SCALAR}", text, *linking, "-lm", "-Wl,-z,defs", "-o", path)
+    clang(ASSEMBLE, text, "-o", kernels)
+    # clang links bitcode only into what it compiles from source.
+    linking = ["-mlink-bitcode-file", kernels, "-mlink-builtin-bitcode", builtins]
+    words = [word for each in linking for word in ("-Xclang", each)]
+    clang(f"-x c -shared {SCALAR}", "", *words, "-lm", "-Wl,-z,defs", "-o", path)
+    os.remove(kernels)
     os.remove(builtins)
 
 

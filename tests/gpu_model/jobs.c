@@ -76,7 +76,7 @@ static kiln_status run_op(cli_bench_data *data, kiln_context *context, const cli
 {
     if (!data->limits)
         KILN_TRY(cli_bench_data_create(data, context, 1));
-    KILN_TRY(kiln_queue_create(context, &data->queue, NULL));
+    KILN_TRY(kiln_queue_create(context, &data->queue));
     double work = 0;
     for (bool has_plan = false;; has_plan = true) {
         begin_job(workload->name, "", DRY_SAMPLED);
@@ -209,7 +209,7 @@ static kiln_status run_svm(kiln_context *context, const cli_svm_workload *worklo
     if (workload->classes > MOST_CLASSES)
         return KN_INVALID("%s has too many classes", workload->name);
     kiln_queue *queue = NULL;
-    KILN_TRY(kiln_queue_create(context, &queue, NULL));
+    KILN_TRY(kiln_queue_create(context, &queue));
     cli_svm_samples samples;
     kiln_status status = cli_svm_samples_create(&samples, workload);
     if (status == KILN_OK && workload->task != CLI_SVM_PREDICT)
