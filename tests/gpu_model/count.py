@@ -42,7 +42,9 @@ def run_jobs(build, device, names):
     """Gives each job's records, and the size of each buffer on the card."""
     driver = build / "tests/libfake_driver.so"
     variables = {name: value for name, value in os.environ.items() if not name.startswith(("KILN_", "FAKE_"))}
-    variables |= dict.fromkeys(["KILN_HOST", "KILN_HELPER", "KILN_ISOLATION", "KILN_CACHE_DIR", "KILN_STATE_DIR"], "off")
+    variables |= dict.fromkeys(
+        ["KILN_HOST", "KILN_HELPER", "KILN_ISOLATION", "KILN_CACHE_DIR", "KILN_STATE_DIR"], "off"
+    )
     variables |= {
         "OCL_ICD_VENDORS": str(driver),
         "FAKE_DEVICE": device,
@@ -215,7 +217,9 @@ def main():
         return
     if options.record:
         RECORD.write_text("".join(f"{line}\n" for line in lines.values()))
-    worse = list(complaints(dict(map(parse_line, lines.values())), dict(map(parse_line, RECORD.read_text().splitlines()))))
+    worse = list(
+        complaints(dict(map(parse_line, lines.values())), dict(map(parse_line, RECORD.read_text().splitlines())))
+    )
     print(f"{len(lines)} jobs ran, and {sum(line.count('!') for line in lines.values())} of their figures miss an aim")
     if worse:
         sys.exit("\n".join([*worse, "If that is meant, run tests/gpu_model/count.py --record, and update docs/gpu.md"]))
