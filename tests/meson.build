@@ -192,6 +192,7 @@ if not is_windows
   executable('text', 'peers/text.c', dependencies: kiln_internal_dep)
   executable('darktable', 'peers/darktable.c', dependencies: kiln_internal_dep, export_dynamic: true)
   subdir('fuzz')
+  subdir('gpu_access')
   if has_host
     subdir('piglit')
   endif
