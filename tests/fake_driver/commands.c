@@ -218,6 +218,8 @@ static cl_int CL_API_CALL fake_clFinish(cl_command_queue queue)
 
 static cl_int CL_API_CALL fake_clWaitForEvents(cl_uint count, const cl_event *events)
 {
+    if (fake_driver->failing_waits > 0 && fake_driver->failing_waits-- > 0)
+        return fake_driver->failure;
     cl_int error = injected();
     error = error ? error : pocl->clWaitForEvents(count, events);
     return error ? error : wait_for_events(count, events);

@@ -46,6 +46,7 @@ typedef struct fake_state {
     atomic_long failing_call; /* The number of the call that is to fail, or 0 for none. */
     atomic_long commands;
     atomic_long failing_command; /* The number of a command to accept and not run, which only its event shows. */
+    atomic_long failing_waits;   /* So many of the next waits for events fail at once. */
     atomic_int failure;          /* The error code of that call or command. */
     atomic_bool lost;            /* While this is set, all work on a queue fails in the vendor's way. */
     atomic_bool hang_found;

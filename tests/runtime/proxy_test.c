@@ -196,10 +196,37 @@ static void a_long_build_holds_up_no_queue(void **state)
     await_answer(&other, 7);
 }
 
+/* The transfer's thread waits for the work before its gate, and only then opens that. */
+static void a_failed_wait_does_not_hold_up_a_large_transfer(void **state)
+{
+    (void)state;
+    skip_without_pocl();
+    if (!kiln_context_device(context)->is_isolated)
+        skip_because("only an isolated driver's transfers have a thread");
+    static unsigned char sent[KN_BACKGROUND_BYTES], got[KN_BACKGROUND_BYTES];
+    memset(sent, 7, sizeof sent);
+    kiln_buffer *buffer = NULL;
+    assert_ok(kiln_buffer_create(context, &buffer, sizeof sent, NULL));
+    gate closed = hold_queue(queue);
+    fake->failure = CL_OUT_OF_HOST_MEMORY;
+    fake->failing_waits = 1;
+    /* The wait that fails is for this fill, and comes once the transfer's gate is on the queue. */
+    assert_ok(kiln_fill(queue, buffer, 0, 4, "x", 1));
+    assert_ok(kiln_write_async(queue, buffer, 0, sent, sizeof sent));
+    for (double start = kn_now(); fake->failing_waits > 0; kn_sleep(1e-3))
+        require(kn_now() - start < 60, "nothing waits for the fill");
+    kn_sleep(0.05);
+    open_gate(closed);
+    assert_ok(kiln_read(queue, got, buffer, 0, sizeof got));
+    assert_memory_equal(got, sent, sizeof got);
+    kiln_buffer_destroy(&buffer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_launch_keeps_its_own_struct_of_ten_kilobytes),
+        cmocka_unit_test(a_failed_wait_does_not_hold_up_a_large_transfer),
         scratch_test(what_a_kernel_prints_is_out_when_the_wait_returns),
         cmocka_unit_test(a_wait_for_a_long_kernel_holds_up_no_other_queue),
         cmocka_unit_test(a_long_build_holds_up_no_queue),

@@ -4,13 +4,17 @@
 
 #include <string.h>
 
+kn_box kn_box_pitched(uint64_t row_bytes, uint64_t rows, uint64_t slices, uint64_t row_pitch, uint64_t slice_pitch)
+{
+    kn_box box = {.row_bytes = row_bytes, .rows = rows, .slices = slices};
+    box.row_pitch = row_pitch ? row_pitch : row_bytes;
+    box.slice_pitch = slice_pitch ? slice_pitch : rows * box.row_pitch;
+    return box;
+}
+
 kn_box kn_box_packed(const kn_box *box)
 {
-    return (kn_box){.row_bytes = box->row_bytes,
-                    .rows = box->rows,
-                    .slices = box->slices,
-                    .row_pitch = box->row_bytes,
-                    .slice_pitch = box->row_bytes * box->rows};
+    return kn_box_pitched(box->row_bytes, box->rows, box->slices, 0, 0);
 }
 
 uint64_t kn_box_span(const kn_box *box)

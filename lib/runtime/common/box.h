@@ -15,6 +15,9 @@ typedef struct kn_box {
     uint64_t slice_pitch;
 } kn_box;
 
+/* Returns a box that starts at 0. As in OpenCL, a pitch of 0 stands for no padding. */
+kn_box kn_box_pitched(uint64_t row_bytes, uint64_t rows, uint64_t slices, uint64_t row_pitch, uint64_t slice_pitch);
+
 /* Returns a box of the same size that starts at 0 and has no padding. */
 kn_box kn_box_packed(const kn_box *box);
 

@@ -105,7 +105,7 @@ static void examine_oldest(kn_queue *queue, uint64_t end, cl_int state)
     kn_unlock(&queue->lock);
     /* A negative state may be the failure of the query alone. The wait returns at once if it is not. */
     if (state != CL_COMPLETE)
-        state = kn_event_await(cl, queue->handle, command.event, later);
+        state = kn_event_await(cl, command.event, later);
     /* Only the first failure is reported, so the device need not be tested again. */
     kiln_status outcome =
         state != CL_COMPLETE && queue->has_failed ? queue->failure.status : outcome_of(queue, &command, state);

@@ -97,13 +97,10 @@ void kn_profile_build(kn_profile *profile, const char *verb, const char *name, d
 
 bool kn_profile_command(kiln_context *context, uint64_t *duration_ticks, cl_event event, const kn_profile_tag *tag)
 {
-    static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-                                              CL_PROFILING_COMMAND_END};
-    cl_ulong ticks[3] = {0};
-    for (size_t i = 0; i < 3; i++)
-        if (context->cl->clGetEventProfilingInfo(event, names[i], sizeof *ticks, &ticks[i], NULL) != CL_SUCCESS)
-            return false;
-    *duration_ticks = ticks[2] > ticks[1] ? ticks[2] - ticks[1] : 0;
+    kn_ticks ticks;
+    if (!kn_event_ticks(context->cl, event, &ticks))
+        return false;
+    *duration_ticks = ticks.end > ticks.start ? ticks.end - ticks.start : 0;
     if (tag->track == 0)
         return true;
     double tick = context->quirks.tick_seconds;
@@ -116,7 +113,7 @@ bool kn_profile_command(kiln_context *context, uint64_t *duration_ticks, cl_even
     own->seconds += seconds;
     /* The device's clock has an origin of its own. */
     trace(profile, own->kind == KN_TRANSFER ? "transfer" : "launch", own->name, tag->track,
-          tag->queued + tick * (double)(int64_t)(ticks[1] - ticks[0]), seconds);
+          tag->queued + tick * (double)(int64_t)(ticks.start - ticks.queued), seconds);
     kn_unlock(&profile->lock);
     return true;
 }

@@ -237,16 +237,25 @@ cl_int kn_event_state(const kn_cl *cl, cl_event event)
     return error == CL_SUCCESS ? state : error;
 }
 
-cl_int kn_event_await(const kn_cl *cl, cl_command_queue queue, cl_event event, cl_event later)
+cl_int kn_event_await(const kn_cl *cl, cl_event event, cl_event later)
 {
     cl_int error = cl->clWaitForEvents(later == event ? 1 : 2, (const cl_event[]){later, event});
     cl_int state = kn_event_state(cl, event);
     if (state > CL_COMPLETE) {
-        /* The wait has failed and the command may still run, with the host's memory. */
-        cl->clFinish(queue);
+        /* The wait has failed and the command may still run, with the host's memory. This must not wait for the whole
+         * queue, where a later command may be held until this one is known to have ended. */
+        cl->clWaitForEvents(1, &event);
         state = kn_event_state(cl, event);
     }
     return state > CL_COMPLETE ? error : state;
+}
+
+bool kn_event_ticks(const kn_cl *cl, cl_event event, kn_ticks *ticks)
+{
+    const size_t size = sizeof(cl_ulong);
+    return cl->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED, size, &ticks->queued, NULL) == CL_SUCCESS &&
+           cl->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, size, &ticks->start, NULL) == CL_SUCCESS &&
+           cl->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, size, &ticks->end, NULL) == CL_SUCCESS;
 }
 
 kn_spirv_fn kn_spirv_function(const kn_cl *cl, cl_platform_id platform)

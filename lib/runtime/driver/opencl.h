@@ -36,7 +36,17 @@ cl_int kn_event_state(const kn_cl *cl, cl_event event);
 
 /* Waits for the event, and returns its final state. Waiting for a later one of the queue first saves a wake-up for each
  * in between. `later` may be the event itself. */
-cl_int kn_event_await(const kn_cl *cl, cl_command_queue queue, cl_event event, cl_event later);
+cl_int kn_event_await(const kn_cl *cl, cl_event event, cl_event later);
+
+/* A command's times on the device's clock. */
+typedef struct kn_ticks {
+    cl_ulong queued;
+    cl_ulong start;
+    cl_ulong end;
+} kn_ticks;
+
+/* Takes a command of a timed queue that has completed. It returns false if the driver does not tell. */
+bool kn_event_ticks(const kn_cl *cl, cl_event event, kn_ticks *ticks);
 
 #define KN_SPIRV_FUNCTION "clCreateProgramWithILKHR"
 typedef cl_program(CL_API_CALL *kn_spirv_fn)(cl_context context, const void *module, size_t size, cl_int *error);

@@ -17,10 +17,8 @@ static bool is_read(const kn_proxy_transfer *transfer)
 static kn_box box_of(const kn_proxy_transfer *transfer, const size_t origin[3], size_t row_pitch, size_t slice_pitch)
 {
     size_t element = transfer->memory->element_bytes;
-    kn_box box = {
-        .row_bytes = transfer->extent[0] * element, .rows = transfer->extent[1], .slices = transfer->extent[2]};
-    box.row_pitch = row_pitch ? row_pitch : box.row_bytes;
-    box.slice_pitch = slice_pitch ? slice_pitch : box.rows * box.row_pitch;
+    const size_t *extent = transfer->extent;
+    kn_box box = kn_box_pitched(extent[0] * element, extent[1], extent[2], row_pitch, slice_pitch);
     box.offset = origin[0] * element + origin[1] * box.row_pitch + origin[2] * box.slice_pitch;
     return box;
 }

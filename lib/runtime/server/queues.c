@@ -90,15 +90,12 @@ cl_event kn_served_queue_event(kn_served_queue *queue, uint64_t number)
 
 static void publish_ticks(const kn_served_queue *queue, kn_outcome *outcome, cl_event event)
 {
-    static const cl_profiling_info names[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-                                              CL_PROFILING_COMMAND_END};
-    bool is_known = event != NULL;
-    for (int i = 3; i-- > 0;) {
-        cl_ulong ticks = 0;
-        is_known =
-            is_known && queue->cl->clGetEventProfilingInfo(event, names[i], sizeof ticks, &ticks, NULL) == CL_SUCCESS;
-        atomic_store_explicit(&outcome->ticks[i], is_known ? ticks : KN_NO_TICKS, memory_order_relaxed);
-    }
+    kn_ticks ticks;
+    if (!event || !kn_event_ticks(queue->cl, event, &ticks))
+        ticks = (kn_ticks){KN_NO_TICKS, KN_NO_TICKS, KN_NO_TICKS};
+    atomic_store_explicit(&outcome->ticks[0], ticks.queued, memory_order_relaxed);
+    atomic_store_explicit(&outcome->ticks[1], ticks.start, memory_order_relaxed);
+    atomic_store_explicit(&outcome->ticks[2], ticks.end, memory_order_relaxed);
 }
 
 /* The caller holds the lock. */
@@ -156,7 +153,7 @@ static void await_oldest(kn_served_queue *queue, uint64_t goal)
     cl->clRetainEvent(oldest);
     cl->clRetainEvent(later);
     kn_unlock(&queue->lock);
-    cl_int state = kn_event_await(cl, queue->handle, oldest, later);
+    cl_int state = kn_event_await(cl, oldest, later);
     cl->clReleaseEvent(later);
     cl->clReleaseEvent(oldest);
     kn_lock(&queue->lock);
