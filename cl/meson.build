@@ -1,8 +1,8 @@
 # The kernels to embed, by their C symbol. Each op adds its own, and lib/meson.build embeds them all.
-kernel_files = {'kn_probe_cl': 'probe/probe.cl'}
+kernel_files = {'kn_probe_cl': 'probe/probe.cl', 'kn_measure_cl': 'probe/measure.cl'}
 # The defines of each build that the host device needs, by the same symbol. A test holds these lists to the ops' own.
 # @TILE@ stands for the default tile configuration.
-host_builds = {}
+host_builds = {'kn_measure_cl': ['']}
 kernel_dir = meson.current_source_dir()
 
 # What kn_builtin_config_spec gives for each instruction set: its defines, and those of its tile configuration.

@@ -36,6 +36,13 @@ typedef enum kiln_isolation {
     KILN_ISOLATION_OFF = 2 /* The driver is loaded into the application's process. */
 } kiln_isolation;
 
+/* Kiln measures a device once, in under half a second. A device that cannot be measured is still used. */
+typedef enum kiln_measuring {
+    KILN_MEASURE_AUTO = 0, /* A GPU is measured before its first use, and a CPU only if it might be faster. */
+    KILN_MEASURE_ALL = 1,  /* Every device that is listed or opened gets its speed, unless it has a loop_cap. */
+    KILN_MEASURE_AGAIN = 2 /* Likewise, and what was stored is replaced. */
+} kiln_measuring;
+
 #define KILN_BYTES_AUTO UINT64_MAX /* Lets Kiln pick a limit on memory, as the field's comment describes. */
 #define KILN_FOREVER (-1.0)        /* Means no time limit, in any field called `seconds`. */
 #define KILN_VERIFY_AUTO (-1.0)    /* Lets Kiln pick a tolerance for verification. */
@@ -99,8 +106,9 @@ typedef struct kiln_open_params {
      * place, and no scratch is kept. */
     bool debug;
     /* Says that the application runs only Kiln's ops, its SVM and kernels that have host code. Unless a device is named
-     * or the gpu family is asked for, Kiln then takes the host device before any but a GPU. It loads no driver
-     * unless one offers a GPU, and most machines that have none need no helper to tell. */
+     * or the gpu family is asked for, Kiln then takes the host device before any but a GPU, and before a GPU
+     * that is clearly slower. It loads no driver unless one offers a GPU, and most machines that have none need no
+     * helper to tell. */
     bool prefer_host;
     bool reserved[2];
     /* The most threads that the host device works with, which its compute_units then gives. With 0, KILN_HOST_THREADS
@@ -121,6 +129,7 @@ typedef struct kiln_open_params {
     /* An adopted context is never isolated, and nor is any on macOS. With no helper, Kiln warns and loads the driver
      * into this process. `is_isolated` in the device's info tells how it turned out. */
     kiln_isolation isolation;
+    kiln_measuring measuring;
     /* An isolated device counts as lost if it has work, and for this long ends none of it. Waiting for a CPU does not
      * count, and a build has build_seconds. With 0, KILN_ANSWER_SECONDS decides, or else the limit is 60 s, which does
      * not run while a CPU's driver is computing, until the context is closed. KILN_FOREVER sets no limit. */
@@ -141,7 +150,8 @@ typedef struct kiln_open_params {
             KILN_FIELD_(scratch_bytes, KILN_BYTES_AUTO), KILN_FIELD_(debug, false), KILN_FIELD_(prefer_host, false), \
             KILN_FIELD_(reserved, {false}), KILN_FIELD_(host_threads, 0), KILN_FIELD_(verify_every, 0),              \
             KILN_FIELD_(verify_absolute, KILN_VERIFY_AUTO), KILN_FIELD_(verify_relative, KILN_VERIFY_AUTO),          \
-            KILN_FIELD_(isolation, KILN_ISOLATION_AUTO), KILN_FIELD_(answer_seconds, 0)                              \
+            KILN_FIELD_(isolation, KILN_ISOLATION_AUTO), KILN_FIELD_(measuring, KILN_MEASURE_AUTO),                  \
+            KILN_FIELD_(answer_seconds, 0)                                                                           \
     }
 KILN_API size_t kiln_open_params_init(kiln_open_params *params, size_t size);
 
@@ -183,6 +193,12 @@ KILN_API void kiln_context_abandon(kiln_context *context);
 /* The result lives as long as the context. */
 KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context);
 
+/* Gives the host device beside a GPU, for work that is too small to pay for the GPU's launches, as the SVM's training
+ * may be. The first call opens and measures it. It belongs to `context`, so do not close it. The result is NULL if the
+ * host device is off, or if the device was not left to Kiln: if it was selected, adopted or required to be a GPU, or a
+ * family was asked for. */
+KILN_API kiln_status kiln_context_host(kiln_context *context, kiln_context **host);
+
 /* Sends a message to the context's log. It works on any thread, even after the device is lost. */
 KILN_API void kiln_context_log(const kiln_context *context, kiln_log_level level, const char *message);
 
@@ -200,7 +216,10 @@ typedef enum kiln_sub_groups {
     KILN_SUB_GROUPS_INTEL = 3        /* cl_intel_subgroups has both in OpenCL C 1.2, and renames the shuffles. */
 } kiln_sub_groups;
 
-/* The built-in ops shape their launches by these hints, and an application's kernels can do the same. Kiln owns this
+#define KILN_SLICE_ELEMENT_BYTES 12 /* A slice's size allows for this many bytes read and written for each element. */
+
+/* The built-in ops shape their launches by these hints, and an application's kernels can do the same. On a GPU the
+ * slices and the filling groups follow from its measured speed, so no result should depend on them. Kiln owns this
  * struct, and later versions add fields at its end. */
 typedef struct kiln_launch_hints {
     kiln_family family;         /* The family in use, which is never KILN_FAMILY_AUTO. */
@@ -209,7 +228,7 @@ typedef struct kiln_launch_hints {
     uint32_t slice_elements;    /* The most elements in one launch, so that none lasts much over 50 ms on a GPU. */
     uint64_t slice_products;    /* The most multiply-adds in one launch of a matrix product. */
     kiln_sub_groups sub_groups; /* What the gpu family may use. It is none if KILN_SUB_GROUPS is "off". */
-    uint32_t filling_groups;    /* The fewest groups of `group_size` with which a launch reaches the full bandwidth. */
+    uint32_t filling_groups;    /* The groups of `group_size` that reach the full bandwidth; 2 or more a unit. */
 } kiln_launch_hints;
 
 /* The result lives as long as the context. */

@@ -9,13 +9,23 @@
 extern "C" {
 #endif
 
-/* The kinds are in the order in which Kiln prefers them. */
+/* The kinds are in the order in which Kiln prefers devices of about equal speed. */
 typedef enum kiln_device_kind {
     KILN_DEVICE_DISCRETE_GPU = 0,
     KILN_DEVICE_INTEGRATED_GPU = 1,
     KILN_DEVICE_CPU = 2,
     KILN_DEVICE_OTHER = 3
 } kiln_device_kind;
+
+/* What Kiln has measured with kernels of its own, and keeps in the state folder until the driver changes. All of it is
+ * 0 for a device that has not been measured; see kiln_measuring. */
+typedef struct kiln_device_speed {
+    double bandwidth;         /* The bytes that a copy reads and writes in a second. */
+    double flops;             /* Operations on floats in a second, of which a multiply-add is two. */
+    double launch_seconds;    /* The cost of one launch among many. */
+    uint64_t filling_items;   /* The fewest work-items with which a launch reaches that bandwidth. */
+    double measuring_seconds; /* How long the measurement took, without its build. */
+} kiln_device_speed;
 
 /* Kiln owns this struct and its strings. Later versions add fields at its end. */
 typedef struct kiln_device_info {
@@ -46,6 +56,8 @@ typedef struct kiln_device_info {
     size_t buffer_alignment;         /* A view of a buffer starts at a multiple of this many bytes, a power of two. */
     bool has_compiler; /* Only the host device has none. A program without host code is KILN_ERR_NO_DEVICE there. */
     bool is_isolated;  /* Its driver runs in a process of its own; see kiln_isolation. */
+    bool has_fma;      /* Without it, fma() on floats is emulated, and is far slower than a * b + c. */
+    kiln_device_speed speed;
 } kiln_device_info;
 
 /* A driver or device that is installed but not used. When two drivers offer one card, the lesser driver's device is
@@ -60,10 +72,10 @@ typedef struct kiln_device_list kiln_device_list;
 
 struct kiln_open_params;
 
-/* Lists the usable devices, best first: by kind, GPUs then by memory, and the host device last. The call succeeds even
- * if there are none. Like kiln_open, it probes each device that has no stored verdict. It reads only the params that
- * govern that, host_threads, and these two: KILN_REQUIRE_COMPILER leaves the host device out, and the selector "host"
- * leaves every driver out. */
+/* Lists the usable devices, best first: by kind and GPUs then by memory, unless one is clearly faster, and the host
+ * device last. The call succeeds even if there are none. Like kiln_open, it probes and measures each device that has no
+ * stored verdict. It reads only the params that govern that, host_threads, and these two: KILN_REQUIRE_COMPILER leaves
+ * the host device out, and the selector "host" leaves every driver out. */
 KILN_API kiln_status kiln_device_list_create(kiln_device_list **list, const struct kiln_open_params *params);
 KILN_API void kiln_device_list_destroy(kiln_device_list **list);
 

@@ -33,7 +33,7 @@ foreach name : ['svm_unscaled', 'histogram', 'conv', 'tune']
   on_host_too += {'cli/test_@0@.py'.format(name): 'host-long'}
 endforeach
 if has_host
-  suites += {'general': suites['general'] + ['test_failover.py', 'test_host_preferred.py']}
+  suites += {'general': suites['general'] + ['test_failover.py', 'test_host_preferred.py', 'test_speed.py']}
 endif
 if has_host
   suites += {'compiler': ['test_embed_host.py']}

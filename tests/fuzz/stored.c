@@ -177,8 +177,16 @@ static bool run_verdict(kn_bytes *input)
 static void make_verdict(kn_bytes *seed, size_t index)
 {
     if (index <= KN_UNSURE)
-        kn_verdict_print(
-            seed, &(kn_verdict){(kn_health)index, (kn_offer)index, 65535, 2, 1700000000, key, "it crashed", KILN_OK});
+        kn_verdict_print(seed,
+                         &(kn_verdict){(kn_health)index,
+                                       (kn_offer)index,
+                                       65535,
+                                       2,
+                                       1700000000,
+                                       key,
+                                       "it crashed",
+                                       {index == KN_GOOD ? 3e12 : 0, index == KN_GOOD ? 5e13 : 0, 6e-6, 1024, 0.25},
+                                       KILN_OK});
 }
 
 const fuzz_target fuzz_fields = {"fields", run_fields, make_fields};

@@ -130,9 +130,43 @@ static void programs_from_the_background_the_cache_and_a_bundle_are_sliced_alike
     kiln_bundle_destroy(&bundle);
 }
 
+/* The kernel's steps follow each other, so it takes any processor well over ten times the plan. */
+static void the_pace_follows_the_latest_paced_launches(void **state)
+{
+    (void)state;
+    const kiln_source source =
+        source_of("kernel void churn(global uint *out, uint steps)\n"
+                  "{ uint x = *out; while (steps--) x = (x >> 3 ^ x) * 40503 + 1; *out = x; }\n");
+    kiln_program *program = NULL;
+    kiln_kernel *kernel = NULL;
+    kiln_buffer *out = NULL;
+    assert_ok(kiln_program_get(context, &program, &source, NULL));
+    assert_ok(kiln_program_kernel(program, &kernel, "churn"));
+    assert_ok(kiln_buffer_create(context, &out, 4, NULL));
+    assert_ok(kiln_fill(queue, out, 0, 4, "1", 1));
+    const kiln_arg args[] = {kiln_arg_buffer(out), kiln_arg_u32(60000000)};
+    const kiln_range one = kiln_range_groups(1, 1);
+    assert_ok(kiln_launch_paced(queue, kernel, one, args, KN_COUNT_OF(args), 5e-3));
+    assert_ok(kiln_finish(queue));
+    require(kiln_program_pace(program) == 1, "one slow launch has changed the pace");
+    for (int left = 100; kiln_program_pace(program) < 4; left--) {
+        require(left > 0, "the pace stays at %g", kiln_program_pace(program));
+        assert_ok(kiln_launch_paced(queue, kernel, one, args, KN_COUNT_OF(args), 5e-3));
+        assert_ok(kiln_finish(queue));
+    }
+    for (int left = 100; kiln_program_pace(program) > 1; left--) {
+        require(left > 0, "the pace stays at %g", kiln_program_pace(program));
+        assert_ok(kiln_launch_paced(queue, kernel, one, args, KN_COUNT_OF(args), 1e4));
+        assert_ok(kiln_finish(queue));
+    }
+    assert_true(kiln_program_pace(NULL) == 1);
+    kiln_buffer_destroy(&out);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_pace_follows_the_latest_paced_launches),
         cmocka_unit_test(slices_give_the_result_of_one_launch),
         cmocka_unit_test(a_kernel_that_reads_every_long_axis_is_refused_before_it_runs),
         cmocka_unit_test(a_range_that_needs_no_cut_is_never_refused),

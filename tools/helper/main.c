@@ -77,7 +77,8 @@ static kiln_status run_request(const kn_span *fields, kn_verdict *verdict, kn_by
         return build(fields, device, bundled, result);
     if (strcmp(task, "store") == 0)
         return helper_store(fields, device, bundled, result);
-    return kn_probe_in_process(device, NULL, bundled, verdict);
+    return kn_test_in_process(strcmp(task, kn_measurement.task) == 0 ? &kn_measurement : &kn_known_answers, device,
+                              NULL, bundled, verdict);
 }
 
 /* Returns false if there was no request. */

@@ -20,7 +20,7 @@ kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_bu
                                .gpu = gpu,
                                .size = gpu ? hints->group_size : hints->vector_width,
                                .sub_groups = hints->sub_groups,
-                               .slow_fma = device->kind == KILN_DEVICE_CPU && KN_EMULATES_FMA(device->vector_width),
+                               .slow_fma = !device->has_fma,
                                .is_opencl_2 = strncmp(device->opencl_version, "OpenCL 2.", 9) == 0};
 }
 
@@ -106,6 +106,13 @@ kiln_status kn_kernels_get_tiled(kn_kernels *kernels, kiln_queue *queue, const k
     while (!kernels->program)
         KILN_TRY(kn_builtin_config_try(&config, &kernels->program, context, kiln_queue_no_wait(queue)));
     kernels->group = config.gpu ? config.size : 1;
+    /* The hints allow for a kernel that runs at half of the device's speed. */
+    double slowdown =
+        kiln_context_device(context)->kind == KILN_DEVICE_CPU ? 1 : kiln_program_pace(kernels->program) / 2;
+    if (slowdown > 1) {
+        kernels->slice_elements = (uint32_t)(kernels->slice_elements / slowdown) + 1;
+        kernels->slice_products = (uint64_t)((double)kernels->slice_products / slowdown) + 1;
+    }
     return KILN_OK;
 }
 
@@ -118,11 +125,28 @@ kiln_status kn_check_iterations(const kn_kernels *kernels, const char *op, uint6
     return KILN_OK;
 }
 
-kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint64_t groups, const kiln_arg *args,
-                              size_t arg_count)
+static double seconds_at_full_speed(const kn_kernels *kernels, kn_slice work)
+{
+    const kiln_device_info *device = kiln_context_device(kiln_queue_context(kernels->queue));
+    if (device->kind == KILN_DEVICE_CPU || device->speed.flops <= 0)
+        return 0;
+    return KN_MAX(KILN_SLICE_ELEMENT_BYTES * (double)work.elements / device->speed.bandwidth,
+                  2 * (double)work.products / device->speed.flops);
+}
+
+kiln_status kn_kernels_launch_slice(const kn_kernels *kernels, kn_slice work, const char *name, uint64_t groups,
+                                    const kiln_arg *args, size_t arg_count)
 {
     kiln_kernel *kernel = NULL;
     KILN_TRY(kiln_program_kernel(kernels->program, &kernel, name));
-    KILN_TRY(kiln_launch(kernels->queue, kernel, kiln_range_groups(groups, kernels->group), args, arg_count));
+    double seconds = kernels->gpu && (work.elements || work.products) ? seconds_at_full_speed(kernels, work) : 0;
+    KILN_TRY(
+        kiln_launch_paced(kernels->queue, kernel, kiln_range_groups(groups, kernels->group), args, arg_count, seconds));
     return kernels->gpu && groups >= LARGE_LAUNCH_GROUPS ? kiln_flush(kernels->queue) : KILN_OK;
+}
+
+kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint64_t groups, const kiln_arg *args,
+                              size_t arg_count)
+{
+    return kn_kernels_launch_slice(kernels, (kn_slice){0}, name, groups, args, arg_count);
 }

@@ -92,10 +92,22 @@ kiln_status kn_check_iterations(const kn_kernels *kernels, const char *op, uint6
 kiln_status kn_kernels_launch(const kn_kernels *kernels, const char *name, uint64_t groups, const kiln_arg *args,
                               size_t arg_count);
 
+/* The work of a launch whose size follows from slice_elements or slice_products. */
+typedef struct kn_slice {
+    uint64_t elements;
+    uint64_t products;
+} kn_slice;
+
+/* A long slice is timed, and if it is slow, the program's later calls get smaller ones. */
+kiln_status kn_kernels_launch_slice(const kn_kernels *kernels, kn_slice work, const char *name, uint64_t groups,
+                                    const kiln_arg *args, size_t arg_count);
+
 /* This expands to an array of arguments and its length. */
 #define KN_ARG_LIST(...) (const kiln_arg[]){__VA_ARGS__}, sizeof((const kiln_arg[]){__VA_ARGS__}) / sizeof(kiln_arg)
 
 #define KN_LAUNCH(kernels, name, groups, ...) kn_kernels_launch(kernels, name, groups, KN_ARG_LIST(__VA_ARGS__))
+#define KN_LAUNCH_SLICE(kernels, work, name, groups, ...) \
+    kn_kernels_launch_slice(kernels, work, name, groups, KN_ARG_LIST(__VA_ARGS__))
 #define KN_ARG_STRUCT(value) kiln_arg_value(&(value), sizeof(value))
 
 /* Tells whether staging data in local memory slows a gpu-family kernel. A CPU stands in for the usual kind of GPU. */

@@ -44,8 +44,10 @@ void kiln_context_abandon(kiln_context *context)
         return;
     if (context->device.proxy)
         kn_proxy_abandon(context->device.proxy);
-    context->is_abandoned = true;
-    context->lost = true;
+    for (kiln_context *each = context; each; each = each->host) {
+        each->is_abandoned = true;
+        each->lost = true;
+    }
 }
 
 cl_int kn_set_object_argument(const kiln_context *context, cl_kernel kernel, cl_uint index, void *object)

@@ -25,6 +25,16 @@ typedef struct kn_failure {
 
 typedef struct kn_queue kn_queue;
 
+/* How many times longer than planned a program's last two timed launches have taken. */
+typedef struct kn_pace {
+    const struct kiln_program *program;
+    double latest[2];
+} kn_pace;
+
+enum {
+    KN_PACES = 32
+};
+
 struct kiln_context {
     /* These fields do not change once the context is open. */
     unsigned generation; /* That of the process that opened it. */
@@ -40,6 +50,8 @@ struct kiln_context {
     bool is_bare;          /* It is for a test or a build, and only borrows its device's proxy. */
     uint64_t verify_every; /* This is 0 if no sample of the work is checked against the host. */
     kiln_queue *default_queue;
+    bool offers_host; /* kiln_context_host may open the host device, with these threads. */
+    uint32_t host_threads;
 
     /* The folders above core/ own these fields, and open/ sets them up. */
     struct kn_programs *programs;
@@ -71,6 +83,11 @@ struct kiln_context {
     kn_link samplers;
     kn_link fences;
     kiln_counters counters;
+    kn_pace paces[KN_PACES];
+    unsigned paces_added;
+
+    kn_mutex host_lock; /* Held while the host device is opened. */
+    _Atomic(kiln_context *) host;
 
     kn_mutex debug_lock; /* Held through a launch when debugging, so that damage to guard bytes has one suspect. */
 

@@ -113,6 +113,11 @@ bool kn_device_has_extension(const kn_device *device, const char *name)
     return false;
 }
 
+uint32_t kn_device_lanes(const kiln_device_info *info)
+{
+    return info->vector_width >= 16 ? 16 : info->vector_width >= 8 ? 8 : 4;
+}
+
 kiln_sub_groups kn_device_sub_groups(const kn_device *device)
 {
     if (kn_device_has_extension(device, "cl_intel_subgroups"))
@@ -141,6 +146,16 @@ static bool has_dedicated_local_memory(const kiln_device_info *info, cl_device_l
     if (strcmp(info->platform, "rusticl") == 0)
         return info->kind != KILN_DEVICE_CPU && !strstr(info->name, "Mali");
     return type == CL_LOCAL;
+}
+
+/* A CPU's driver claims fma even where it emulates it. A GPU's that does not answer is taken to have it. */
+static bool has_fma(const kn_device *device)
+{
+    if (device->info.kind == KILN_DEVICE_CPU)
+        return !KN_EMULATES_FMA(device->info.vector_width);
+    cl_device_fp_config floats = CL_FP_FMA;
+    device->cl->clGetDeviceInfo(device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
+    return floats & CL_FP_FMA;
 }
 
 static kiln_status query_numbers(kn_device *device)
@@ -193,6 +208,7 @@ static kiln_status query_numbers(kn_device *device)
     info->max_buffer_bytes = KN_MIN(info->max_buffer_bytes, (uint64_t)PTRDIFF_MAX);
     /* Older drivers of AMD's deny that an APU shares the host's memory. */
     info->kind = kind_of(type, unified || kn_card_is_apu(info));
+    info->has_fma = has_fma(device);
     info->has_images = images;
     info->has_compiler = compiler;
     info->has_double = kn_device_has_extension(device, "cl_khr_fp64");

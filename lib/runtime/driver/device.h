@@ -40,6 +40,8 @@ typedef struct kn_device {
     cl_bool little_endian;
     bool compiles_at_launch;
     bool is_host;
+    bool has_passed;          /* The search has a good verdict on it. */
+    bool has_had_measurement; /* The search has a verdict on its speed, which may be that it is not known. */
     char *id_text;
     char *advice;                     /* For the host device, why no driver is in its place, if one was looked for. */
     char *strings[KN_DEVICE_STRINGS]; /* The strings of `info` point here. */
@@ -55,6 +57,14 @@ void kn_driver_enter(const kn_device *device);
 void kn_driver_leave(const kn_device *device);
 
 bool kn_device_has_extension(const kn_device *device, const char *name);
+
+/* Gives the floats in a vector of the cpu family: 4, 8 or 16. */
+uint32_t kn_device_lanes(const kiln_device_info *info);
+
+static inline bool kn_is_measured(const kiln_device_info *info)
+{
+    return info->speed.flops > 0;
+}
 
 kiln_sub_groups kn_device_sub_groups(const kn_device *device);
 

@@ -12,7 +12,7 @@
 #define KN_HELPER_ARGUMENT "--serve"
 
 typedef enum kn_request_field {
-    KN_REQUEST_TASK,   /* One of "list", "probe", "build" and "store". */
+    KN_REQUEST_TASK,   /* One of "list", "probe", "measure", "build" and "store". */
     KN_REQUEST_DRIVER, /* The driver's library, or empty for the loader. */
     KN_REQUEST_DEVICE, /* The device's fingerprint. */
     KN_REQUEST_KEY,    /* The key that the program's cache entry is to have. */

@@ -113,6 +113,8 @@ kiln_status kn_isolation_init(kn_isolation *isolation, const kiln_open_params *p
     if (!(params->probe_seconds > 0 && params->build_seconds > 0))
         return KN_INVALID("open: probe_seconds is %s and build_seconds %s; both must be positive",
                           kn_number(params->probe_seconds).text, kn_number(params->build_seconds).text);
+    if ((unsigned)params->measuring > KILN_MEASURE_AGAIN)
+        return KN_INVALID("open: measuring %d is not a kiln_measuring", (int)params->measuring);
     KILN_TRY(resolve_mode(&isolation->asked));
     KILN_TRY(resolve_answer_seconds(&isolation->answer_seconds));
     return kn_find_dir(&isolation->state_dir, params->state_dir, "KILN_STATE_DIR", KN_USER_STATE);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +27,8 @@ enum {
     QUIET_SECONDS = 24 * 60 * 60
 };
 
+static const int64_t largest_figure = INT64_C(1) << 53;
+
 void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, ...)
 {
     verdict->health = health;
@@ -39,6 +42,11 @@ void kn_verdict_set(kn_verdict *verdict, kn_health health, const char *format, .
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
 }
 
+static int64_t to_figure(double value)
+{
+    return (int64_t)fmin(fmax(round(value), 1), (double)largest_figure);
+}
+
 void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict)
 {
     char drivers[KN_HASH_DIGITS + 1];
@@ -46,6 +54,13 @@ void kn_verdict_print(kn_bytes *text, const kn_verdict *verdict)
     kn_bytes_print(text, "kiln-verdict %d\nfinding %d\nloop-cap %" PRIu32 "\nattempts %" PRIu32 "\ntime %" PRId64 "\n",
                    VERSION, (int)verdict->health, verdict->loop_cap, verdict->attempts, verdict->time);
     kn_bytes_print(text, "drivers %s\nreason %s\ngpu %d\n", drivers, verdict->reason, (int)verdict->offer);
+    const kiln_device_speed *speed = &verdict->speed;
+    if (speed->flops > 0)
+        kn_bytes_print(text,
+                       "bandwidth %" PRId64 "\nflops %" PRId64 "\nlaunch-ns %" PRId64 "\nfilling-items %" PRId64
+                       "\nmeasuring-ns %" PRId64 "\n",
+                       to_figure(speed->bandwidth), to_figure(speed->flops), to_figure(1e9 * speed->launch_seconds),
+                       to_figure((double)speed->filling_items), to_figure(1e9 * speed->measuring_seconds));
 }
 
 static kiln_status take_key(kn_scanner *scanner, const char *key)
@@ -62,6 +77,17 @@ static kiln_status take_integer(kn_scanner *scanner, int64_t *value, const char 
 {
     KILN_TRY(take_key(scanner, key));
     return kn_scan_integer(scanner, value, (kn_word){scanner->at, scanner->line_end}, key, least, most);
+}
+
+static kiln_status take_speed(kn_scanner *scanner, kiln_device_speed *speed)
+{
+    static const char *const keys[] = {"bandwidth", "flops", "launch-ns", "filling-items", "measuring-ns"};
+    int64_t figures[KN_COUNT_OF(keys)];
+    for (size_t i = 0; i < KN_COUNT_OF(keys); i++)
+        KILN_TRY(take_integer(scanner, &figures[i], keys[i], 1, largest_figure));
+    *speed = (kiln_device_speed){(double)figures[0], (double)figures[1], (double)figures[2] / 1e9, (uint64_t)figures[3],
+                                 (double)figures[4] / 1e9};
+    return KILN_OK;
 }
 
 kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
@@ -88,7 +114,8 @@ kiln_status kn_verdict_parse(kn_verdict *verdict, kn_bytes *text)
     if (version > 1)
         KILN_TRY(take_integer(&scanner, &offer, "gpu", KN_OFFER_UNKNOWN, KN_OFFERS_GPU));
     verdict->offer = (kn_offer)offer;
-    return KILN_OK;
+    kn_scanner rest = scanner;
+    return version > 1 && kn_scanner_next_line(&rest) ? take_speed(&scanner, &verdict->speed) : KILN_OK;
 }
 
 static int64_t holding_seconds(kn_health health, uint32_t attempts)

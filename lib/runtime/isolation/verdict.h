@@ -1,4 +1,5 @@
-/* A verdict is the health record of a driver, a device or a build. docs/formats.md has the layout of its file. */
+/* A verdict is the health record of a driver, a device, a measurement or a build. docs/formats.md has the layout of its
+ * file. */
 #ifndef KN_RUNTIME_ISOLATION_VERDICT_H
 #define KN_RUNTIME_ISOLATION_VERDICT_H
 
@@ -25,6 +26,7 @@ typedef struct kn_verdict {
     int64_t time;      /* When the last attempt was made, in seconds since 1970. */
     kn_hash drivers;   /* The stamp of the installed drivers for which the verdict holds. */
     char reason[640];
+    kiln_device_speed speed; /* Only the verdict on a measurement has this. */
     /* Unless this is KILN_OK, the failure came from a lack of a resource such as memory, and the verdict is not
      * stored. */
     kiln_status shortage;

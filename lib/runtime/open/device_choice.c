@@ -6,7 +6,15 @@
 #include "os/os.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+
+/* A short measurement is rough, and a GPU also leaves the cores free, so only a clear lead changes the order. */
+static const double clear_lead = 1.5;
+
+/* These only spare a machine with a fast card the tests of its other devices. */
+static const double integrated_flops = 4e12;
+static const double flops_per_lane = 8e9;
 
 bool kn_opencl_is_off(const char *selector)
 {
@@ -134,6 +142,23 @@ int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b)
         return a->memory_bytes > b->memory_bytes ? -1 : 1;
     int by_platform = strcmp(a->platform, b->platform);
     return by_platform ? by_platform : strcmp(a->name, b->name);
+}
+
+bool kn_device_may_outrun(const kiln_device_info *later, const kiln_device_info *leader)
+{
+    if (!kn_is_gpu(leader) || !kn_is_measured(leader))
+        return false;
+    if (later->kind == KILN_DEVICE_CPU)
+        return flops_per_lane * later->compute_units * later->vector_width > leader->speed.flops;
+    return later->kind == KILN_DEVICE_DISCRETE_GPU ||
+           (later->kind == KILN_DEVICE_INTEGRATED_GPU && integrated_flops > leader->speed.flops);
+}
+
+/* Some work is bound by arithmetic and some by memory, so this takes the geometric mean of the two. */
+bool kn_device_outruns(const kiln_device_info *device, const kiln_device_info *other)
+{
+    return kn_is_measured(other) && sqrt(device->speed.flops * device->speed.bandwidth) >
+                                        clear_lead * sqrt(other->speed.flops * other->speed.bandwidth);
 }
 
 /* Gives the number of matches, and sets `found` if the nth is among them. Only a listed device has an index. */

@@ -81,6 +81,9 @@ kiln_status kn_host_cap_threads(uint32_t *threads, uint32_t asked);
 /* Tells whether the params name no device, and would accept the host. `host` may be empty. */
 bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params);
 
+/* Tells whether the device is a GPU that Kiln has chosen freely, so that small jobs may go to the host. */
+bool kn_host_may_help(const kn_device *device, const kiln_open_params *resolved);
+
 /* device_choice.c */
 
 bool kn_is_gpu(const kiln_device_info *device);
@@ -104,7 +107,13 @@ kiln_status kn_device_choose(size_t *index, const kn_device *devices, size_t cou
 /* Works alike on a list, and adds the list's advice to the message of a failure. */
 kiln_status kn_device_list_choose(size_t *index, const kiln_device_list *list, const kiln_open_params *params);
 
-/* Returns a negative number if `a` is the better device. */
+/* Tells whether a device that comes later by its kind and memory could be faster, and so is worth measuring. */
+bool kn_device_may_outrun(const kiln_device_info *later, const kiln_device_info *leader);
+
+/* Tells whether both have been measured, and the first is clearly faster. */
+bool kn_device_outruns(const kiln_device_info *device, const kiln_device_info *other);
+
+/* Returns a negative number if `a` is the better device by its kind and memory. */
 int kn_device_compare(const kiln_device_info *a, const kiln_device_info *b);
 
 #endif

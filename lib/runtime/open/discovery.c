@@ -18,7 +18,7 @@ typedef struct search {
     kiln_device_list *list;
     kn_prober *prober;
     kn_device host;   /* This is empty if it is not offered, or once it is on the list. */
-    size_t tested;    /* This many devices at the front of the list have passed their probe. */
+    size_t placed;    /* This many devices at the front of the list have passed their probe, and keep their places. */
     kn_bytes proxies; /* Pointers to those that have been started. */
     bool keeps_signals;
     kn_crash_marker marker;
@@ -142,16 +142,39 @@ static kiln_status add_drivers(search *state)
     return KILN_OK;
 }
 
-/* Probes the next device, and drops it if it fails. */
-static kiln_status test_next(search *state)
+/* Probes a device unless it has passed already, and drops it if it fails. */
+static kiln_status test_at(search *state, size_t index, bool *has_passed)
 {
-    kn_device *device = &state->list->devices[state->tested];
-    kn_verdict verdict;
-    KILN_TRY(kn_probe_device(state->prober, device, &verdict));
-    if (!passes(state, &verdict))
-        return kn_device_list_drop(state->list, state->tested, verdict.reason);
-    device->info.loop_cap = verdict.loop_cap;
-    state->tested++;
+    kn_device *device = &state->list->devices[index];
+    kn_verdict verdict = {0};
+    if (!device->has_passed)
+        KILN_TRY(kn_probe_device(state->prober, device, &verdict));
+    *has_passed = passes(state, &verdict);
+    return *has_passed ? KILN_OK : kn_device_list_drop(state->list, index, verdict.reason);
+}
+
+/* Drops the next device if it fails its probe. Otherwise it takes the next place, unless a later one is clearly faster.
+ */
+static kiln_status place_next(search *state)
+{
+    kn_device *devices = state->list->devices;
+    size_t best = state->placed;
+    bool has_passed = false;
+    KILN_TRY(test_at(state, best, &has_passed));
+    if (!has_passed)
+        return KILN_OK;
+    for (size_t i = best + 1; i < state->list->device_count; i += has_passed) {
+        has_passed = true;
+        if (!kn_device_may_outrun(&devices[i].info, &devices[best].info))
+            continue;
+        KILN_TRY(test_at(state, i, &has_passed));
+        if (has_passed)
+            KILN_TRY(kn_measure_device(state->prober, &devices[i]));
+        best = has_passed && kn_device_outruns(&devices[i].info, &devices[best].info) ? i : best;
+    }
+    const kn_device winner = devices[best];
+    memmove(&devices[state->placed + 1], &devices[state->placed], (best - state->placed) * sizeof *devices);
+    devices[state->placed++] = winner;
     return KILN_OK;
 }
 
@@ -175,17 +198,17 @@ static void list_host(search *state)
     state->host = (kn_device){0};
 }
 
-static kiln_status test_all(search *state)
+static kiln_status place_all(search *state)
 {
-    while (state->tested < state->list->device_count)
-        KILN_TRY(test_next(state));
+    while (state->placed < state->list->device_count)
+        KILN_TRY(place_next(state));
     return KILN_OK;
 }
 
 static kiln_status list_drivers(search *state)
 {
     KILN_TRY(add_drivers(state));
-    KILN_TRY(test_all(state));
+    KILN_TRY(place_all(state));
     KILN_TRY(kn_fallbacks_reject(state->list));
     return kn_require_a_device(state->list);
 }
@@ -211,7 +234,6 @@ static kiln_status take_fallback(search *state, size_t end, kn_device *device)
                 continue;
             kn_verdict verdict;
             KILN_TRY(kn_probe_device(state->prober, fallback, &verdict));
-            fallback->info.loop_cap = verdict.loop_cap;
             if (!passes(state, &verdict)) {
                 KILN_TRY(kn_device_list_reject(list, fallback->info.name, verdict.reason));
             } else if (kn_device_suits(&fallback->info, SIZE_MAX, state->prober->params)) {
@@ -223,8 +245,8 @@ static kiln_status take_fallback(search *state, size_t end, kn_device *device)
     return KILN_OK;
 }
 
-/* Leaves `device` empty if no driver's device suits. Devices after the chosen one are not probed, since they cannot
- * change the choice or its index. */
+/* Leaves `device` empty if no driver's device suits. Devices after the chosen one are probed only if they might be
+ * faster, since the others cannot change the choice or its index. */
 static kiln_status take_from_drivers(search *state, kn_device *device)
 {
     kiln_device_list *list = state->list;
@@ -234,8 +256,8 @@ static kiln_status take_from_drivers(search *state, kn_device *device)
            !kn_is_gpu(&list->devices[list->device_count - 1].info))
         kn_device_release(&list->devices[--list->device_count]);
     while (kn_device_choose(&index, list->devices, list->device_count, state->prober->params) == KILN_OK &&
-           index >= state->tested)
-        KILN_TRY(test_next(state));
+           index >= state->placed)
+        KILN_TRY(place_next(state));
     if (!state->prober->wants_only_gpus)
         KILN_TRY(kn_require_a_device(state->list));
     KILN_TRY(take_fallback(state, index, device));
@@ -273,6 +295,18 @@ static kiln_status take_host_instead(search *state, kn_device *device)
     return KILN_OK;
 }
 
+static kiln_status take_host_if_faster(search *state, kn_device *device)
+{
+    if (kn_device_may_outrun(&state->host.info, &device->info))
+        KILN_TRY(kn_measure_device(state->prober, &state->host));
+    if (!kn_device_outruns(&state->host.info, &device->info))
+        return KILN_OK;
+    kn_log(&state->prober->isolation->logger, KILN_LOG_INFO, "using the host device, since it is faster than %s",
+           device->info.name);
+    kn_device_release(device);
+    return take_host_instead(state, device);
+}
+
 static kiln_status find_best(search *state, kn_device *device)
 {
     const kiln_open_params *params = state->prober->params;
@@ -287,10 +321,10 @@ static kiln_status find_best(search *state, kn_device *device)
         return status;
     KILN_TRY(keep_advice(state, status));
     if (device->id)
-        return KILN_OK;
+        return is_preferred ? take_host_if_faster(state, device) : KILN_OK;
     /* An index can name the host device only once it is known which devices stay on the list. */
     if (selector && isdigit((unsigned char)*selector))
-        KILN_TRY(test_all(state));
+        KILN_TRY(place_all(state));
     return take_host_instead(state, device);
 }
 
@@ -308,7 +342,10 @@ static kiln_status describe_host(search *state)
         return is_named
                    ? KN_FAIL(KILN_ERR_NO_DEVICE, "no device meets the requirements: the host device has no compiler")
                    : KILN_OK;
-    return kn_host_is_offered() ? kn_host_describe(&state->host, params) : KILN_OK;
+    if (!kn_host_is_offered())
+        return KILN_OK;
+    KILN_TRY(kn_host_describe(&state->host, params));
+    return params->measuring == KILN_MEASURE_AUTO ? KILN_OK : kn_measure_device(state->prober, &state->host);
 }
 
 /* Ends every driver's process but that of the chosen device, which may be NULL. */

@@ -1,9 +1,10 @@
-/* The host device as a member of the device list, and the rules for when it comes first. */
+/* The host device as a member of the device list, and the rules for when it comes first or helps a GPU. */
 #include "runtime/open/device_list.h"
 
 #include "base/arith.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "runtime/core/context.h"
 #include "runtime/host/host.h"
 
 #include <string.h>
@@ -39,4 +40,43 @@ bool kn_host_may_stand_in(const kn_device *host, const kiln_open_params *params)
 {
     return host->is_host && !kn_selector_is_name(kn_device_selector(params)) &&
            kn_device_suits(&host->info, SIZE_MAX, params);
+}
+
+bool kn_host_may_help(const kn_device *device, const kiln_open_params *resolved)
+{
+    const char *selector = kn_device_selector(resolved);
+    return kn_host_is_offered() && kn_is_gpu(&device->info) && !(selector && *selector) &&
+           !(resolved->require & KILN_REQUIRE_GPU) && resolved->family == KILN_FAMILY_AUTO;
+}
+
+/* The caller holds the host's lock. */
+static kiln_status open_beside(kiln_context *context)
+{
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.device = KN_HOST_ID;
+    params.measuring = KILN_MEASURE_ALL;
+    params.host_threads = context->host_threads;
+    params.state_dir = context->isolation.state_dir ? context->isolation.state_dir : "off";
+    params.cache_dir = params.bundle_path = "off";
+    params.log = context->logger.callback;
+    params.log_user = context->logger.user;
+    kiln_context *opened = NULL;
+    KILN_TRY(kiln_open(&opened, &params));
+    context->host = opened;
+    return KILN_OK;
+}
+
+kiln_status kiln_context_host(kiln_context *context, kiln_context **host)
+{
+    KN_REQUIRE("get host", host);
+    *host = NULL;
+    KILN_TRY(kn_context_check(context, "get host"));
+    kn_lock(&context->host_lock);
+    kiln_status status = context->offers_host && !context->host ? open_beside(context) : KILN_OK;
+    kn_unlock(&context->host_lock);
+    KILN_TRY(status);
+    /* If the context was abandoned meanwhile, the host may have missed that. */
+    KILN_TRY(kn_context_check(context, "get host"));
+    *host = context->host;
+    return KILN_OK;
 }

@@ -67,7 +67,6 @@ kiln_status kn_device_adopt(kiln_context *context, kn_prober *prober, const kn_a
     KILN_TRY(kn_probe_device(prober, &context->device, &verdict));
     if (verdict.health != KN_GOOD)
         return KN_FAIL(KILN_ERR_NO_DEVICE, "%s cannot be used: %s", context->device.info.name, verdict.reason);
-    context->device.info.loop_cap = verdict.loop_cap;
     KILN_TRY(handle_status(cl->clRetainContext(given->handle), "adopt context"));
     context->handle = given->handle;
     return KILN_OK;

@@ -17,12 +17,6 @@
 
 enum {
     KNOWN_REQUIREMENTS = KILN_REQUIRE_GPU | KILN_REQUIRE_IMAGES | KILN_REQUIRE_DOUBLE | KILN_REQUIRE_COMPILER,
-    /* A CPU has no watchdog. This limit only keeps every index within a launch in 31 bits. */
-    CPU_SLICE_ELEMENTS = 1 << 30,
-    /* A slice takes 50 ms, at 12 bytes an element, on a slow card's 64 GB/s and on slow shared memory's 16 GB/s. */
-    DISCRETE_SLICE_ELEMENTS = 1 << 28,
-    INTEGRATED_SLICE_ELEMENTS = 1 << 26,
-    PRODUCTS_PER_ELEMENT = 64, /* Such devices do this many products in the time of moving one element. */
     SCRATCH_MEMORY_SHARE = 16
 };
 
@@ -59,26 +53,6 @@ static uint64_t scratch_limit_for(const kiln_device_info *device, const kiln_ope
                                                       : resolved->scratch_bytes;
 }
 
-static kiln_launch_hints hints_for(const kiln_device_info *device, kiln_family family)
-{
-    kiln_launch_hints hints = {
-        .family = family, .vector_width = 4, .group_size = 256, .slice_elements = CPU_SLICE_ELEMENTS};
-    if (device->kind != KILN_DEVICE_CPU)
-        hints.slice_elements =
-            device->kind == KILN_DEVICE_DISCRETE_GPU ? DISCRETE_SLICE_ELEMENTS : INTEGRATED_SLICE_ELEMENTS;
-    hints.slice_products =
-        device->kind == KILN_DEVICE_CPU ? UINT64_MAX : (uint64_t)PRODUCTS_PER_ELEMENT * hints.slice_elements;
-    hints.filling_groups = 8 * device->compute_units;
-    /* The cpu family depends on long loops. */
-    if (family == KILN_FAMILY_AUTO)
-        hints.family = device->kind == KILN_DEVICE_CPU && !device->loop_cap ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
-    if (device->vector_width >= 8)
-        hints.vector_width = device->vector_width >= 16 ? 16 : 8;
-    while (hints.group_size > 1 && hints.group_size > KN_MIN(device->max_group_size, device->max_group_extent[0]))
-        hints.group_size = hints.group_size > 16 ? hints.group_size / 4 : 1;
-    return hints;
-}
-
 static kiln_status allocate(kiln_context **context)
 {
     KILN_TRY(KN_NEW(*context, 1));
@@ -88,6 +62,7 @@ static kiln_status allocate(kiln_context **context)
     kn_mutex_init(&made->lock);
     kn_mutex_init(&made->debug_lock);
     kn_mutex_init(&made->queues_lock);
+    kn_mutex_init(&made->host_lock);
     kn_list_init(&made->buffers);
     kn_list_init(&made->images);
     kn_list_init(&made->samplers);
@@ -175,10 +150,7 @@ static kiln_status start(kiln_context *context, const kiln_open_params *resolved
     KILN_TRY(kn_quirks_query(&context->quirks, device));
     if (device->proxy)
         kn_proxy_serve(device->proxy, device, &context->quirks);
-    context->hints = hints_for(&device->info, device->is_host ? KILN_FAMILY_CPU : resolved->family);
-    const char *sub_groups = kn_env("KILN_SUB_GROUPS");
-    if (!sub_groups || strcmp(sub_groups, "off") != 0)
-        context->hints.sub_groups = kn_device_sub_groups(device);
+    context->hints = kn_hints_for(device, resolved->family);
     context->scratch_limit = scratch_limit_for(&device->info, resolved);
     context->debug = resolved->debug;
     KILN_TRY(device->is_host ? create_context(context) : create_context_in_driver(context));
@@ -244,6 +216,7 @@ static kiln_status start_bare(kiln_context **context, const kn_device *device, c
     KILN_TRY(kn_device_query(&(*context)->device, device->cl, device->platform, device->id));
     (*context)->device.proxy = device->proxy;
     (*context)->device.is_host = device->is_host; /* A driver may give another name at each query. */
+    (*context)->device.info.compute_units = device->info.compute_units; /* The host's may have been capped. */
     (*context)->is_bare = true;
     if (adopted)
         KILN_TRY(kn_cl_status(device->cl->clRetainContext(adopted), "adopt context"));
@@ -298,6 +271,8 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     if (made->device.proxy)
         kn_proxy_end_opening(made->device.proxy, &made->device);
     KILN_TRY(start_verifier(made, resolved));
+    made->offers_host = !adoption && kn_host_may_help(&made->device, &resolved);
+    made->host_threads = resolved.host_threads;
     KILN_TRY(kn_bundles_hand_over(made, *bundle));
     return adoption ? KILN_OK : kn_report_progress("open", resolved.progress, resolved.progress_user, 1);
 }
@@ -371,13 +346,17 @@ static void destroy(kiln_context *context)
     kn_mutex_destroy(&context->lock);
     kn_mutex_destroy(&context->debug_lock);
     kn_mutex_destroy(&context->queues_lock);
+    kn_mutex_destroy(&context->host_lock);
     free(context);
 }
 
 void kiln_close(kiln_context **context)
 {
-    if (context && *context && !kn_context_is_inherited(*context))
+    if (context && *context && !kn_context_is_inherited(*context)) {
+        if ((*context)->host)
+            KN_KEEPING_MESSAGE(destroy((*context)->host));
         KN_KEEPING_MESSAGE(destroy(*context));
+    }
     if (context)
         *context = NULL;
 }

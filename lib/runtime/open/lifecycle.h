@@ -24,14 +24,22 @@ typedef struct kn_prober {
 /* prober.c: these get the verdict, and succeed whatever it is. `driver` is a library, or empty for the loader with all
  * of its drivers. */
 kiln_status kn_probe_driver(kn_prober *prober, const char *driver, kn_verdict *verdict);
-kiln_status kn_probe_device(kn_prober *prober, const kn_device *device, kn_verdict *verdict);
+
+/* This also notes in the device what the verdict says, and measures a good one if the params want that. */
+kiln_status kn_probe_device(kn_prober *prober, kn_device *device, kn_verdict *verdict);
+
+/* Gives the host device, or one that has passed its probe, its stored or measured speed, if that can be had. */
+kiln_status kn_measure_device(kn_prober *prober, kn_device *device);
 
 /* Takes a kn_prober. It reports progress, and returns false if the application cancels. */
 bool kn_prober_proceeds(void *prober);
 
-/* Opens a bare context where the device's driver is, around `adopted` unless that is NULL, and runs the probe on it. */
-kiln_status kn_probe_in_process(const kn_device *device, cl_context adopted, const kn_item *bundled,
-                                kn_verdict *verdict);
+/* Opens a bare context where the device's driver is, around `adopted` unless that is NULL, and runs the test on it. */
+kiln_status kn_test_in_process(const kn_device_test *test, const kn_device *device, cl_context adopted,
+                               const kn_item *bundled, kn_verdict *verdict);
+
+/* hints.c */
+kiln_launch_hints kn_hints_for(const kn_device *device, kiln_family family);
 
 /* discovery.c: finds the best device that meets the params and passes its probe. The caller releases the device,
  * and destroys its proxy. */

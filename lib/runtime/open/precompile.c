@@ -70,17 +70,26 @@ static kiln_status report_log(const precompilation *work, size_t index, const ki
     return KILN_OK;
 }
 
+/* With these in the bundle, a first start compiles nothing. */
+static kiln_status add_test(precompilation *work, const kiln_bundle *bundle, const kn_device_test *test)
+{
+    kiln_program_params params;
+    const kiln_program_spec spec = test->spec(&work->context->device, &params);
+    if (kn_test_find(test, bundle, &work->context->device))
+        return KILN_OK;
+    return kn_build_key_make(&work->build_keys[work->count++], spec.source, spec.params);
+}
+
 static kiln_status compile_all(kiln_bundle *bundle, precompilation *work, const kiln_program_spec *programs,
                                size_t count, const kiln_compile_params *params)
 {
-    KILN_TRY(KN_NEW(work->build_keys, (uint64_t)count + 1));
-    KILN_TRY(KN_NEW(work->entries, (uint64_t)count + 1));
+    KILN_TRY(KN_NEW(work->build_keys, (uint64_t)count + 2));
+    KILN_TRY(KN_NEW(work->entries, (uint64_t)count + 2));
     for (size_t i = 0; i < count; i++)
         KILN_TRY(kn_build_key_make(&work->build_keys[work->count++], programs[i].source, programs[i].params));
-    kiln_program_params probe_params;
-    kiln_program_spec probe = kn_probe_spec(&work->context->device, &probe_params);
-    if (!kn_probe_find(bundle, &work->context->device))
-        KILN_TRY(kn_build_key_make(&work->build_keys[work->count++], probe.source, probe.params));
+    KILN_TRY(add_test(work, bundle, &kn_known_answers));
+    if (work->context->device.info.kind != KILN_DEVICE_CPU)
+        KILN_TRY(add_test(work, bundle, &kn_measurement));
     kiln_status status = kn_run_tasks(
         &(kn_tasks){"compile", work->count, params->jobs, compile_one, work, params->progress, params->progress_user});
     KILN_TRY(add_entries(bundle, work));

@@ -16,17 +16,19 @@ static size_t max_items(const kn_device *device)
     return KN_MIN(KN_MIN(device->info.max_group_size, device->info.max_group_extent[0]), MAX_ITEMS);
 }
 
-kiln_program_spec kn_probe_spec(const kn_device *device, kiln_program_params *params)
+static kiln_program_spec probe_spec(const kn_device *device, kiln_program_params *params)
 {
     *params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;
     params->group[0] = max_items(device);
     return (kiln_program_spec){&kn_probe_cl, params};
 }
 
-const kn_item *kn_probe_find(const kiln_bundle *bundle, const kn_device *device)
+const kn_item *kn_test_find(const kn_device_test *test, const kiln_bundle *bundle, const kn_device *device)
 {
+    kiln_program_params params;
+    const kiln_program_spec spec = test->spec(device, &params);
     kn_build_key build_key;
-    bool made = kn_build_key_make(&build_key, &kn_probe_cl, NULL) == KILN_OK;
+    bool made = kn_build_key_make(&build_key, spec.source, spec.params) == KILN_OK;
     kn_hash key = kn_build_key_hash(&build_key, &device->identity, false);
     kn_build_key_release(&build_key);
     return made ? kn_bundle_find(bundle, KN_ITEM_BINARY, &key) : NULL;
@@ -62,20 +64,28 @@ static bool is_right(const uint32_t *out, size_t items)
     return *out > 0 && *out <= ITERATIONS;
 }
 
-kiln_status kn_probe_run(kiln_context *context, const kn_item *bundled, kn_verdict *verdict)
+static kiln_status probe(kiln_context *context, kn_verdict *verdict)
 {
     uint32_t out[3 * MAX_ITEMS + 1] = {0};
     size_t items = 0;
+    KILN_TRY(run_kernel(context, out, &items));
+    if (!is_right(out, items))
+        kn_verdict_set(verdict, KN_BAD, "it gave wrong results in a test");
+    else if (out[3 * items] < ITERATIONS)
+        verdict->loop_cap = out[3 * items];
+    return KILN_OK;
+}
+
+const kn_device_test kn_known_answers = {"probe", "running a test", probe_spec, probe};
+
+kiln_status kn_test_run(const kn_device_test *test, kiln_context *context, const kn_item *bundled, kn_verdict *verdict)
+{
     kiln_status status = bundled ? kn_bundle_add(&context->programs->bundled, bundled) : KILN_OK;
     if (status == KILN_OK)
-        status = run_kernel(context, out, &items);
+        status = test->run(context, verdict);
     if (status == KILN_ERR_OUT_OF_MEMORY)
         return status;
     if (status != KILN_OK)
         kn_verdict_set(verdict, KN_UNSURE, "it could not run a test: %s", kiln_last_error());
-    else if (!is_right(out, items))
-        kn_verdict_set(verdict, KN_BAD, "it gave wrong results in a test");
-    else if (out[3 * items] < ITERATIONS)
-        verdict->loop_cap = out[3 * items];
     return KILN_OK;
 }

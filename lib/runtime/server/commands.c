@@ -41,8 +41,8 @@ static cl_int fill(const kn_served_queue *queue, kn_request_kind kind, const kn_
 static void stage(kn_served_queue *queue, bool is_read, kn_move *move, kn_staged *staged)
 {
     kn_side *host = &move->sides[1];
-    const kn_box box = kn_box_pitched(move->extent[0] * move->element_bytes, move->extent[1], move->extent[2],
-                                      host->row_pitch, host->slice_pitch);
+    kn_box box = kn_box_pitched(move->extent[0] * move->element_bytes, move->extent[1], move->extent[2],
+                                host->row_pitch, host->slice_pitch);
     void *memory =
         (is_read ? kn_stage_box_read : kn_stage_box_write)(&queue->staging, staged, kn_local(host->memory), &box);
     if (staged->block)

@@ -57,6 +57,7 @@ typedef struct validation {
     size_t score_columns; /* The number of gammas in `scores`. */
     double *ones;         /* These stand in for the labels of one-class. */
     kn_queues queues;
+    kiln_queue *on_host;
     fold_worker *workers;
     fold_results *gathered; /* For each gamma, this has what has come in so far. */
 } validation;
@@ -277,8 +278,6 @@ static kiln_status make_plan(validation_plan *plan, const kiln_svm_grid *grid, s
     KILN_TRY(KN_NEW(plan->fold_of, plan->rows));
     KILN_TRY(kn_deal_groups(plan->fold_of, &plan->folds, plan->params.groups, set->classes.class_of, plan->rows,
                             set->classes.count + 1, plan->params.seed));
-    if (plan->params.scale)
-        kn_training_set_release(set);
     return KILN_OK;
 }
 
@@ -299,6 +298,11 @@ static kiln_status search(validation *job, kiln_queue *queue, const kiln_svm_gri
     KILN_TRY(kn_queues_init(&job->queues, plan->op, queue, params));
     params->other_queue_count = 0;
     KILN_TRY(make_plan(plan, grid, kn_job_threads(queue)));
+    KILN_TRY(kn_place_training(&job->on_host, plan->op, queue, &plan->set, job->queues.count - 1));
+    if (job->on_host)
+        job->queues.at[0] = job->on_host;
+    if (params->scale)
+        kn_training_set_release(&plan->set);
     job->score_columns = KN_MAX(grid->gamma_count, 1);
     KILN_TRY(KN_NEW(job->gathered, plan->gamma_count));
     if (!plan->labels)
@@ -327,6 +331,7 @@ static kiln_status search_and_release(validation *job, kiln_queue *queue, const 
     for (size_t i = 0; job->gathered && i < job->plan.gamma_count; i++)
         release_results(&job->gathered[i]);
     kn_queues_release(&job->queues);
+    kiln_queue_destroy(&job->on_host);
     kn_training_set_release(&job->plan.set);
     free(job->workers);
     free(job->gathered);

@@ -47,6 +47,7 @@ typedef struct training {
     kn_training_set set;
     kn_solver solver;
     kn_solution solution;
+    kiln_queue *on_host;
 } training;
 
 static kiln_status train(training *job, kiln_queue *queue, kiln_svm_model **model, const kiln_svm_data *data,
@@ -56,7 +57,8 @@ static kiln_status train(training *job, kiln_queue *queue, kiln_svm_model **mode
     KILN_TRY(kn_training_set_init(&job->set, op, data, labels, params, (kn_fold){0}, kn_job_threads(queue)));
     params->gamma = kn_svm_resolve_gamma(params->gamma, &job->set);
     KILN_TRY(kn_svm_check_weights(op, params, &job->set));
-    KILN_TRY(kn_solver_init(&job->solver, op, queue, params));
+    KILN_TRY(kn_place_training(&job->on_host, op, queue, &job->set, params->other_queue_count));
+    KILN_TRY(kn_solver_init(&job->solver, op, job->on_host ? job->on_host : queue, params));
     KILN_TRY(kn_solution_init(&job->solution, &job->set, params->type, NULL, (kn_fold){0}));
 
     kn_progress_sink sink = {op, params->progress, params->progress_user, 0};
@@ -87,6 +89,7 @@ kiln_status kiln_svm_train(kiln_queue *queue, kiln_svm_model **model, const kiln
         kiln_svm_model_destroy(model);
     kn_solution_release(&job.solution);
     kn_solver_release(&job.solver);
+    kiln_queue_destroy(&job.on_host);
     kn_training_set_release(&job.set);
     return status;
 }

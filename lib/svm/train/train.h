@@ -34,6 +34,13 @@ uint64_t kn_training_stages(const kiln_svm_params *params);
 kiln_status kn_finish_model(kiln_svm_model **model, kn_solver *solver, const kiln_svm_params *params,
                             const kn_solution *solution, kn_progress progress);
 
+/* placement.c */
+
+/* Gives a new queue of the host device if that would train on this set sooner than the queue's GPU, and otherwise NULL.
+ * A job that is shared with other queues stays where it is. */
+kiln_status kn_place_training(kiln_queue **on_host, const char *op, kiln_queue *queue, const kn_training_set *set,
+                              size_t other_queue_count);
+
 /* assemble.c */
 
 /* Makes all of a model but its probabilities and its info. Destroy the model whether or not this succeeds. */

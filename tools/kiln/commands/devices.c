@@ -3,11 +3,13 @@
 #include "support/console.h"
 #include "support/json.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-static const char help[] = "usage: kiln devices [--json]\n\n"
+static const char help[] = "usage: kiln devices [--measure] [--json]\n\n"
                            "Lists the usable devices, best first, and each rejected driver with the reason.\n"
+                           "Each device's speed is measured once; --measure does that again.\n"
                            "If only the host device is usable, it also says what to install.\n"
                            "The exit status is 1 if no device is usable.\n\n"
                            "example: kiln devices --json\n";
@@ -29,6 +31,10 @@ static void print_text(const kiln_device_list *list)
                : device->is_isolated ? ""
                                      : ", not isolated");
         printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
+        const kiln_device_speed *speed = &device->speed;
+        if (speed->flops > 0)
+            printf("   %.0f GB/s, %.0f GFLOP/s, %.1f us a launch, filled by %" PRIu64 " work-items\n",
+                   speed->bandwidth / 1e9, speed->flops / 1e9, 1e6 * speed->launch_seconds, speed->filling_items);
         if (device->loop_cap)
             printf(
                 "   ends loops after %u iterations, so it is used only if it is named, and some ops are unsupported\n",
@@ -67,11 +73,14 @@ static kiln_status print_json(const kiln_device_list *list)
 int cli_devices(cli_args *args)
 {
     bool json = false;
-    const cli_option options[] = {{"--json", .flag = &json}, {0}};
+    bool again = false;
+    const cli_option options[] = {{"--json", .flag = &json}, {"--measure", .flag = &again}, {0}};
     CLI_TRY(cli_parse((cli_syntax){"devices", help, options, 0, 0}, args));
 
     kiln_device_list *list = NULL;
-    kiln_status status = kiln_device_list_create(&list, NULL);
+    kiln_open_params params = KILN_OPEN_PARAMS_INIT;
+    params.measuring = again ? KILN_MEASURE_AGAIN : KILN_MEASURE_ALL;
+    kiln_status status = kiln_device_list_create(&list, &params);
     if (status == KILN_OK && json)
         status = print_json(list);
     else if (status == KILN_OK)

@@ -51,6 +51,13 @@ void cli_json_add_device(cJSON *object, const kiln_device_info *device)
     cJSON_AddBoolToObject(object, "has_images", device->has_images);
     cJSON_AddBoolToObject(object, "has_dedicated_local_memory", device->has_dedicated_local_memory);
     cJSON_AddBoolToObject(object, "shares_host_memory", device->shares_host_memory);
+    cJSON_AddBoolToObject(object, "has_fma", device->has_fma);
+    cJSON *speed = device->speed.flops > 0 ? cJSON_AddObjectToObject(object, "speed") : NULL;
+    cJSON_AddNumberToObject(speed, "bandwidth", device->speed.bandwidth);
+    cJSON_AddNumberToObject(speed, "flops", device->speed.flops);
+    cJSON_AddNumberToObject(speed, "launch_seconds", device->speed.launch_seconds);
+    cJSON_AddNumberToObject(speed, "filling_items", (double)device->speed.filling_items);
+    cJSON_AddNumberToObject(speed, "measuring_seconds", device->speed.measuring_seconds);
 }
 
 kiln_status cli_print_json(cJSON *json)

@@ -44,7 +44,7 @@ static kiln_status build_limits(cli_bench_data *data, kiln_context *context)
     data->gpu = hints->family == KILN_FAMILY_GPU;
     if (!data->gpu && device->loop_cap)
         return KN_FAIL(KILN_ERR_UNSUPPORTED, "the cpu kernels need longer loops than the driver runs");
-    bool slow_fma = device->kind == KILN_DEVICE_CPU && KN_EMULATES_FMA(device->vector_width);
+    bool slow_fma = !device->has_fma;
     for (uint32_t group = data->gpu ? hints->group_size : 1;; group = group > 16 ? group / 4 : 1) {
         char options[64];
         snprintf(options, sizeof options, "-w -D%s=%u%s", data->gpu ? "GROUP" : "VEC",
