@@ -167,7 +167,7 @@ def parse_line(line):
 
 
 def print_launches(records):
-    print(f"    {'kernel':<28} launches   groups     busy   ms each  operations  of one item  multiply-adds      bytes")
+    print(f"    {'kernel':<28} launches   groups     busy   ms each  operations  item steps   multiply-adds      bytes")
     for (name, groups), launches in launches_by_shape(records).items():
         most = max(launches, key=lambda launch: launch["seconds"])
         moved = sum(buffer["read"] + buffer["written"] for buffer in buffers_of(most))
@@ -176,7 +176,7 @@ def print_launches(records):
             f" {most['operations']:11.3g} {most['chain']:12.3g} {most['multiply_adds']:14.3g} {moved:10.3g}"
         )
     transfers = Counter(transfer["transfer"] for transfer in having("transfer", records))
-    largest = sorted((record["bytes"] for record in having("allocation", records)), reverse=True)[:4]
+    largest = sorted((each["bytes"] for each in having("allocation", records) if not each["on_host"]), reverse=True)[:4]
     print(f"    transfers: {dict(transfers)}; the bytes of the largest buffers: {largest}")
 
 

@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """instrument.py FILE OPTIONS: replaces the OpenCL C in a file with a library for the fake driver's dry device.
 
-clang makes LLVM's IR of the source. Each basic block then adds its operations and its multiply-adds to two counters,
+clang makes LLVM's IR of the source. Each basic block then adds what it costs to some counters,
 and each access to global memory calls the device. The built-in functions are the host device's. FAKE_DRY_CACHE names a
 folder that keeps the libraries.
 """
 
 import fcntl
 import hashlib
+import math
 import os
 import platform
 import re
@@ -21,15 +22,18 @@ KERNELS = Path(__file__).resolve().parents[2] / "cl"
 CLANG = ["clang-15", "-w", "-fPIC", *(["-mavx2", "-mfma"] if platform.machine() == "x86_64" else [])]
 OPENCL = "-x cl -cl-std=CL1.2 -cl-no-stdinc -Xclang -ffake-address-space-map -include opencl-c-base.h -S -emit-llvm"
 ASSEMBLE = "-x ir -c -emit-llvm -Xclang -disable-llvm-passes"
-SCALAR = "-O1 -fno-vectorize -fno-slp-vectorize"
+SCALAR = "-fno-vectorize -fno-slp-vectorize"
 
 # What an instruction costs for each lane, in multiply-adds. Any other costs 1.
 FREE = "alloca bitcast extractelement extractvalue fneg freeze insertelement insertvalue inttoptr phi ptrtoint ret sext"
 FREE += " shufflevector trunc unreachable zext"
-WEIGHTS = dict.fromkeys(FREE.split(), 0) | dict.fromkeys(["sdiv", "udiv", "srem", "urem"], 20) | {"fdiv": 8}
+DIVISIONS = ["sdiv", "udiv", "srem", "urem"]
+WEIGHTS = dict.fromkeys(FREE.split(), 0) | dict.fromkeys(DIVISIONS, 20) | {"fdiv": 8}
 SLOW_FUNCTION = re.compile(r"(exp|log|pow|r?sqrt|tanh|sin|cos)")
 SLOW_FUNCTION_WEIGHT = 8
+CONSTANT_DIVISION_WEIGHT = 3
 BARRIER_WEIGHT = 16
+LANES_IN_FLIGHT = 4
 MULTIPLY_ADD = re.compile(r"(fma|mad|llvm\.(fma|fmuladd)\..*)$")
 
 TYPE = r"<\d+ x \w+>|ptr(?: addrspace\(\d\))?|\w+"
@@ -41,24 +45,20 @@ INTEGER_STORE = re.compile(r"@_Z\d+(atom\w*?PU8CLglobal|vstore\d+Dv\d+_[a-cehijl
 
 # struct probes of tests/fake_driver/dry/internal.h, and the functions that cl/host/item.h expects.
 PROBES = """
-%probes = type { i64, i64, ptr, ptr, ptr, ptr }
+%probes = type { [4 x i64], ptr, ptr, ptr, ptr }
 @dry_probes = protected global %probes zeroinitializer
-define internal void @dry.count(i64 %operations, i64 %multiply_adds) alwaysinline {
-  %at = getelementptr %probes, ptr @dry_probes, i32 0, i32 1
-  %a = load i64, ptr @dry_probes
-  %b = load i64, ptr %at
-  %c = add i64 %a, %operations
-  %d = add i64 %b, %multiply_adds
-  store i64 %c, ptr @dry_probes
-  store i64 %d, ptr %at
+define internal void @dry.count(<4 x i64> %more) alwaysinline {
+  %before = load <4 x i64>, ptr @dry_probes, align 8
+  %after = add <4 x i64> %before, %more
+  store <4 x i64> %after, ptr @dry_probes, align 8
   ret void
 }
 define hidden ptr @__kiln_item() alwaysinline {
-  %item = load ptr, ptr getelementptr (%probes, ptr @dry_probes, i32 0, i32 2)
+  %item = load ptr, ptr getelementptr (%probes, ptr @dry_probes, i32 0, i32 1)
   ret ptr %item
 }
 define hidden void @__kiln_barrier() alwaysinline {
-  %probe = load ptr, ptr getelementptr (%probes, ptr @dry_probes, i32 0, i32 3)
+  %probe = load ptr, ptr getelementptr (%probes, ptr @dry_probes, i32 0, i32 2)
   call void %probe()
   ret void
 }
@@ -72,7 +72,7 @@ define linkonce_odr hidden void @dry.{name}.{space}(ptr addrspace({space}) %at, 
 """
 ACCESS_PROBES = "".join(
     ACCESS_PROBE.format(name=name, field=field, space=space)
-    for name, field in [("read", 4), ("write", 5)]
+    for name, field in [("read", 3), ("write", 4)]
     for space in (1, 2)
 )
 
@@ -103,31 +103,35 @@ def split_mangled(symbol):
     return symbol[start.end() : start.end() + int(start[1])], symbol[start.end() + int(start[1]) :]
 
 
+def cost(lanes, weight=1, is_multiply_add=False):
+    """Gives the operations, the multiply-adds, and the steps that a lone work-item would wait for."""
+    return lanes * weight, lanes * is_multiply_add, math.ceil(lanes / LANES_IN_FLIGHT) * weight
+
+
 def cost_of_call(line):
     called = re.search(r"@([\w.]+)\(", line)
     name, parameters = split_mangled(called[1] if called else "")
     vector = re.search(r"Dv(\d+)", parameters) or re.match(r"vloada?(?:_half)?(\d+)", name)
     lanes = int(vector[1]) if vector else lanes_of(line)
     if re.match(r"llvm\.(lifetime|assume|experimental)", name):
-        return 0, 0
+        return cost(0)
     if name == "barrier":
-        return BARRIER_WEIGHT, 0
-    return lanes * (SLOW_FUNCTION_WEIGHT if SLOW_FUNCTION.match(name) else 1), lanes * bool(MULTIPLY_ADD.match(name))
+        return cost(1, BARRIER_WEIGHT)
+    return cost(lanes, SLOW_FUNCTION_WEIGHT if SLOW_FUNCTION.match(name) else 1, bool(MULTIPLY_ADD.match(name)))
 
 
 def cost_of(line):
-    """Gives an instruction's operations and multiply-adds."""
     opcode, operands = re.match(r"  (?:%[\w.]+ = )?(?:tail )?(\w+)(.*)", line).groups()
     if opcode == "call":
         return cost_of_call(line)
     if opcode in ("load", "store"):
-        return max(1, bytes_of(re.match(rf"(?: atomic| volatile)* ({TYPE})", operands)[1]) // 4), 0
+        return cost(max(1, bytes_of(re.match(rf"(?: atomic| volatile)* ({TYPE})", operands)[1]) // 4))
     if opcode == "getelementptr":
-        return int(bool(re.search(r", i\d+ %", operands))), 0
+        return cost(int(bool(re.search(r", i\d+ %", operands))))
     if opcode == "br":
-        return int(operands.startswith(" i1")), 0
-    is_by_constant = opcode[1:] in ("div", "rem") and opcode != "fdiv" and not re.search(r", %", operands)
-    return lanes_of(operands) * (3 if is_by_constant else WEIGHTS.get(opcode, 1)), 0
+        return cost(int(operands.startswith(" i1")))
+    is_by_constant = opcode in DIVISIONS and ", %" not in operands
+    return cost(lanes_of(operands), CONSTANT_DIVISION_WEIGHT if is_by_constant else WEIGHTS.get(opcode, 1))
 
 
 def accesses_of(line):
@@ -158,7 +162,7 @@ def split_list(text):
 
 def instrumented(module, counts):
     """Every block ends with its count, and a barrier splits a block."""
-    lines, total = [], (0, 0)
+    lines, total = [], cost(0)
     for line in module.splitlines():
         if re.match(r"  [%a-z]", line):
             for way, kind, pointer, size in accesses_of(line):
@@ -166,8 +170,8 @@ def instrumented(module, counts):
             if counts:
                 total = tuple(a + b for a, b in zip(total, cost_of(line)))
             if any(total) and re.match(r"  (br|switch|ret|unreachable)\b|.*@_Z7barrierj\(", line):
-                lines.append(f"  call void @dry.count(i64 {total[0]}, i64 {total[1]})")
-                total = (0, 0)
+                lines.append("  call void @dry.count(<4 x i64> <i64 {}, i64 {}, i64 {}, i64 0>)".format(*total))
+                total = cost(0)
         lines.append(line)
     # What the functions were known not to touch no longer holds.
     untrue = r" (spir_kernel|readnone|readonly|writeonly|argmemonly|nosync|nofree|norecurse|nocapture)\b"
@@ -213,7 +217,7 @@ def build_builtins(module, path):
     source = "".join(f"#define USES_{name} 1\n" for name in names) + '#include "host/builtins.cl"\n'
     options = f"{OPENCL} -O1 -Xclang -disable-llvm-passes -fno-builtin -ffp-contract=off"
     text = clang(options, source, f"-I{KERNELS}", "-o", "-").replace("@__kiln_c_", "@")
-    shared = "%probes = type { i64, i64, ptr, ptr, ptr, ptr }\n@dry_probes = external global %probes\n"
+    shared = "%probes = type { [4 x i64], ptr, ptr, ptr, ptr }\n@dry_probes = external global %probes\n"
     clang(ASSEMBLE, instrumented(text, False) + shared + ACCESS_PROBES, "-o", path)
 
 
@@ -227,7 +231,7 @@ def build_library(module, path):
     # clang links bitcode only into what it compiles from source.
     linking = ["-mlink-bitcode-file", kernels, "-mlink-builtin-bitcode", builtins]
     words = [word for each in linking for word in ("-Xclang", each)]
-    clang(f"-x c -shared {SCALAR}", "", *words, "-lm", "-Wl,-z,defs", "-o", path)
+    clang(f"-x c -shared -O1 {SCALAR}", "", *words, "-lm", "-Wl,-z,defs", "-o", path)
     os.remove(kernels)
     os.remove(builtins)
 
@@ -252,7 +256,7 @@ def main(path, options):
 
     def compile_source(library):
         # Sources that differ only in what a device lacks give the same module.
-        module = clang(f"{OPENCL} {SCALAR} -Xclang -fdeclare-opencl-builtins", source, *defines, "-o", "-")
+        module = clang(f"{OPENCL} -O2 {SCALAR} -Xclang -fdeclare-opencl-builtins", source, *defines, "-o", "-")
         shutil.copy(cached(module, lambda to: build_library(module, to)), library)
 
     shutil.copy(cached(source + " ".join(defines), compile_source), path)

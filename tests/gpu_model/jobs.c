@@ -17,6 +17,7 @@ enum {
     DRY_ROUNDS = 32,
     VECTOR_SHARE = 4, /* One training row in this many stands in for a support vector. */
     MOST_CLASSES = 32,
+    PRODUCT_FEATURES = 64, /* With fewer, the kernel function's own multiply-adds would hide those that are wasted. */
     /* With kernel values of 0, this keeps every vote far from close, so that the host checks none of them again. */
     RHO = 1000
 };
@@ -198,9 +199,10 @@ static kiln_status predict(kiln_queue *queue, const cli_svm_samples *samples)
     kiln_svm_predictor_destroy(&predictor);
     kiln_svm_model_destroy(&model);
     KILN_TRY(status);
+    bool is_product = !samples->indices && workload->features >= PRODUCT_FEATURES;
     double coefficient_bytes = 8.0 * count * (KN_MAX(workload->classes, 2) - 2);
     end_job("prediction", bytes_of(samples, count + samples->unseen_rows) + coefficient_bytes,
-            samples->indices ? 0 : (double)count * samples->unseen_rows * (workload->features + 1));
+            is_product ? (double)count * samples->unseen_rows * workload->features : 0);
     return KILN_OK;
 }
 

@@ -154,23 +154,25 @@ static uint64_t larger_of(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* Runs some work-items up to their next barrier, and gives the operations of the busiest. */
+/* Runs some work-items up to their next barrier, and gives the steps of the busiest. */
 static uint64_t run_warp(group_cost *cost, probes *own, fibre *items, size_t count)
 {
     uint64_t operations = 0;
     uint64_t multiply_adds = 0;
+    uint64_t steps = 0;
     for (fibre *each = items; each < items + count; each++) {
-        own->operations = own->multiply_adds = 0;
+        own->operations = own->multiply_adds = own->steps = 0;
         own->item = &each->item;
         resume(each);
         if (each->has_ended != fibres[0].has_ended)
             dry_fail("only some work-items have reached a barrier");
         operations = larger_of(operations, own->operations);
         multiply_adds = larger_of(multiply_adds, own->multiply_adds);
+        steps = larger_of(steps, own->steps);
     }
     cost->operations += (double)(WARP * operations);
     cost->multiply_adds += (double)(WARP * multiply_adds);
-    return operations;
+    return steps;
 }
 
 group_cost dry_run_group(cl_kernel kernel, size_t group, size_t groups, size_t group_size)

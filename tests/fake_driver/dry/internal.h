@@ -55,6 +55,8 @@ typedef struct argument {
 typedef struct probes {
     uint64_t operations;
     uint64_t multiply_adds;
+    uint64_t steps; /* These are the operations, with those on a quad counted once. */
+    uint64_t unused;
     const void *item;
     void (*barrier)(void);
     void (*read)(void *address, uint64_t bytes);
@@ -75,7 +77,7 @@ struct _cl_kernel { /* NOLINT(bugprone-reserved-identifier) */
 typedef struct group_cost {
     double operations;
     double multiply_adds;
-    double chain; /* The operations of the group's busiest item, likewise. */
+    double chain; /* The steps of the group's busiest item, likewise. */
 } group_cost;
 
 /* Runs one work-group, and adds the sectors that it touches to each buffer's `counted`. */

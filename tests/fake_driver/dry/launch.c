@@ -129,8 +129,8 @@ static double take_traffic(launch *own, double scale)
     return bytes;
 }
 
-/* The slowest of three limits decides: the card's arithmetic, its memory, and one work-item's share of the arithmetic
- * of a full card. */
+/* The slowest of three limits decides: the card's arithmetic, its memory, and the steps of the slowest work-item,
+ * at one item's share of a full card's rate. */
 static void estimate(launch *own)
 {
     const card_figures *card = imitation_figures();
