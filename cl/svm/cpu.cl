@@ -15,7 +15,7 @@
 #include "svm/thin_cpu.h"
 
 #include "svm/cache.cl"
-#include "svm/decide.cl"
+#include "svm/decide_cpu.cl"
 #include "svm/points.cl"
 #include "svm/rows_cpu.cl"
 #include "svm/sums_cpu.cl"

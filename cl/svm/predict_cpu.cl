@@ -1,7 +1,7 @@
 /* The cpu family's prediction of a small batch in one launch, and of a thin batch. */
 #pragma once
 
-#include "svm/decide.cl"
+#include "svm/decide_cpu.cl"
 #include "svm/rows_cpu.cl"
 #include "svm/sums_cpu.cl"
 #include "svm/thin_cpu.h"

@@ -7,6 +7,7 @@
 /* These run for each variant of the kernels. */
 test_list extreme_tests(void);
 test_list finding_tests(void);
+test_list large_model_tests(void);
 test_list layout_tests(void);
 test_list prediction_tests(void);
 test_list probability_tests(void);

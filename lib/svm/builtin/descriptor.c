@@ -1,6 +1,7 @@
 /* The descriptor of the SVM, with its self-test. A solution is right if it meets the KKT conditions, whatever path the
  * solver took. The host works those out, and the predictions, from kernel values of its own. */
 #include "ops/common/op.h"
+#include "svm/builtin/large_model.h"
 #include "svm/kernel/device.h"
 #include "svm/model/model.h"
 
@@ -355,8 +356,9 @@ static kiln_status check_svm(kn_case *test)
 /* clang-format on */
 
 static const kn_selftest_check checks[] = {
-    CHECKS("c-svc", KILN_SVM_C_SVC), CHECKS("nu-svc", KILN_SVM_NU_SVC), CHECKS("one-class", KILN_SVM_ONE_CLASS),
-    CHECKS("epsilon-svr", KILN_SVM_EPSILON_SVR), CHECKS("nu-svr", KILN_SVM_NU_SVR)};
+    CHECKS("c-svc", KILN_SVM_C_SVC),         CHECKS("nu-svc", KILN_SVM_NU_SVC),
+    CHECKS("one-class", KILN_SVM_ONE_CLASS), CHECKS("epsilon-svr", KILN_SVM_EPSILON_SVR),
+    CHECKS("nu-svr", KILN_SVM_NU_SVR),       {"svm-large-model", kn_check_large_model, KN_LARGE_MODEL_CASES, 0, TYPES}};
 
 static size_t usual_specialization(const kiln_device_info *device)
 {

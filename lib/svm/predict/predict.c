@@ -1,153 +1,90 @@
 /* Predicting samples that are in host memory. */
-#include "svm/predict/predictor.h"
-
 #include "svm/data/scaling.h"
+#include "svm/predict/pack.h"
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
-/* The rows of a prediction that are on the device at one time. */
-typedef struct batch {
-    kiln_svm_predictor *predictor;
-    const kn_prediction *wanted;
-    uint64_t first;
-    uint32_t count;
-    uint64_t quads;   /* The most quads that the rows' values take. */
-    svm_point *table; /* The values of the points follow this. */
-    kn_span contents;
-    kn_uncertain_sample *samples;
-    double worst_error; /* The greatest error of a kernel value of any of the rows. */
-} batch;
+/* Queueing a batch */
 
-static uint64_t row_of(const batch *own, uint32_t i)
+static double *probabilities_of(const kn_prediction *wanted)
 {
-    return own->wanted->rows ? own->wanted->rows[own->first + i] : own->first + i;
+    return wanted->by_probability ? wanted->values : NULL;
 }
 
-static uint64_t most_quads(const batch *own, uint32_t i)
+static bool wants_votes(const kn_host_batch *own)
 {
-    kn_svm_row span = kn_svm_row_of(own->wanted->data, row_of(own, i));
-    return kn_transform_quads(&own->predictor->transform, span.end - span.first);
+    return (own->wanted->labels && !own->predictor->is_regression) || probabilities_of(own->wanted);
 }
 
-static void take_rows(batch *own)
+static kiln_status reserve_outputs(kn_batch_outputs *results, const kn_host_batch *own)
 {
-    uint64_t left = own->wanted->count - own->first;
-    bool is_strip_limited =
-        !own->predictor->device.kernels.gpu && own->predictor->transform.function.layout == SVM_SPARSE_WIDE;
-    uint64_t longest = 0;
-    uint32_t widest = kn_widest_batch(own->predictor, longest);
-    for (; own->count < left; own->count++) {
-        uint64_t quads = most_quads(own, own->count);
-        if (quads > longest)
-            widest = kn_widest_batch(own->predictor, longest = quads);
-        if (own->count >= widest ||
-            (own->count > 0 && is_strip_limited && 2 * (own->quads + quads) > SVM_CPU_STRIP_ENTRIES))
-            break;
-        own->quads += quads;
-    }
+    kiln_svm_predictor *predictor = own->predictor;
+    uint64_t count = own->count;
+    bool has_values = probabilities_of(own->wanted) != NULL;
+    KILN_TRY(kn_svm_grow(&predictor->device, &predictor->labels, count * 2 * sizeof(int32_t)));
+    if (has_values)
+        KILN_TRY(kn_svm_grow(&predictor->device, &predictor->values, count * predictor->classes * sizeof(float)));
+    const svm_outputs outputs = {.labels = {0, 2, 0},
+                                 .values = {0, predictor->classes, 1},
+                                 .integer_labels = true,
+                                 .probabilities = own->wanted->by_probability,
+                                 .value_error = (float)fmin(own->worst_error, (double)FLT_MAX),
+                                 .probability_error = (float)fmin(own->worst_error * predictor->rechecker.steepest, 1)};
+    *results = (kn_batch_outputs){predictor->labels, has_values ? predictor->values : NULL, NULL, outputs};
+    return KILN_OK;
 }
 
-static kiln_status stage(void **memory, kn_bytes *staging, uint64_t bytes)
+/* `contents` are those of the batch, or none if they are on the device already. */
+static kiln_status queue_batch(const kn_host_batch *own, kn_span contents)
 {
-    *memory = kn_bytes_reserve(staging, bytes);
-    kiln_status status = kn_bytes_status(staging);
-    staging->failed = false;
+    kiln_svm_predictor *predictor = own->predictor;
+    predictor->samples.count = own->count;
+    kn_points_count_entries(&predictor->samples, own->table);
+    KILN_TRY(kn_svm_grow(&predictor->device, &predictor->samples.table, contents.size));
+    kn_batch_outputs results = {0};
+    if (wants_votes(own))
+        KILN_TRY(reserve_outputs(&results, own));
+    return kn_queue_batch(predictor, contents, results);
+}
+
+/* Writes a batch beside the one that the device is working on. A failure may spoil the queue, so that is dropped. */
+static kiln_status send_ahead(const kn_host_batch *next)
+{
+    kiln_svm_predictor *predictor = next->predictor;
+    if (!predictor->upload_queue)
+        KILN_TRY(kiln_queue_create(predictor->device.context, &predictor->upload_queue));
+    KILN_TRY(kn_svm_grow(&predictor->device, &predictor->next_table, next->contents.size));
+    kiln_status status =
+        kiln_write(predictor->upload_queue, predictor->next_table, 0, next->contents.bytes, next->contents.size);
+    if (status != KILN_OK)
+        KN_KEEPING_MESSAGE(kiln_queue_destroy(&predictor->upload_queue));
     return status;
 }
 
-/* A row that would overflow floats is left to the host, and the device gets the origin in its place. */
-static kiln_status make_point(const batch *own, uint32_t i, void *values, uint32_t *count)
+static kiln_status queue_sent_batch(const kn_host_batch *next)
 {
-    const kiln_svm_predictor *predictor = own->predictor;
-    kn_uncertain_sample *sample = &own->samples[i];
-    *sample = (kn_uncertain_sample){.row = row_of(own, i),
-                                    .position = own->first + i,
-                                    .error = {HUGE_VAL, HUGE_VAL, false, false},
-                                    .is_close = true};
-    kn_written_point written;
-    kiln_status status = kn_transform_write(&predictor->transform, values, &written, own->wanted->data, sample->row);
-    if (status == KILN_ERR_UNSUPPORTED) {
-        *count = 0;
-        if (!kn_transform_is_sparse(&predictor->transform))
-            memset(values, 0, (size_t)kn_transform_quads(&predictor->transform, 0) * KN_QUAD_BYTES);
-        return KILN_OK;
-    }
-    KILN_TRY(status);
-    *count = written.count;
-    sample->is_close = false;
-    sample->error = kn_points_error(&predictor->vectors, &predictor->transform, written.norm);
-    return KILN_OK;
+    kiln_svm_predictor *predictor = next->predictor;
+    kiln_buffer *finished = predictor->samples.table;
+    predictor->samples.table = predictor->next_table;
+    predictor->next_table = finished;
+    KILN_TRY(queue_batch(next, (kn_span){0}));
+    return kiln_flush(predictor->device.kernels.queue);
 }
 
-static uint32_t quads_used(const kn_transform *transform, svm_point point)
-{
-    return (uint32_t)(kn_transform_is_sparse(transform) ? kn_divide_up(point.count, 2)
-                                                        : kn_transform_quads(transform, 0));
-}
-
-/* The first point keeps its place, and each of the others follows the one before it. */
-static kiln_status make_some_points(void *user, uint64_t first, uint64_t end)
-{
-    const batch *own = user;
-    svm_point *table = own->table;
-    for (uint32_t i = (uint32_t)first; i < end; i++) {
-        if (i > first)
-            table[i].start = table[i - 1].start + quads_used(&own->predictor->transform, table[i - 1]);
-        KILN_TRY(make_point(own, i, table + table[i].start, &table[i].count));
-    }
-    return KILN_OK;
-}
-
-/* Closes the gaps that sparse points leave between the threads' chunks. */
-static void join_points(batch *own)
-{
-    svm_point *table = own->table;
-    uint32_t used = own->count;
-    for (uint32_t i = 0; i < own->count; i++) {
-        uint32_t quads = quads_used(&own->predictor->transform, table[i]);
-        if (table[i].start != used)
-            memmove(table + used, table + table[i].start, quads * KN_QUAD_BYTES);
-        table[i].start = used;
-        used += quads;
-        if (!own->samples[i].is_close)
-            own->worst_error = fmax(own->worst_error, own->samples[i].error.bound);
-    }
-    own->contents = (kn_span){table, used * KN_QUAD_BYTES};
-}
-
-/* The points and their values go in one write. */
-static kiln_status make_points(batch *own)
-{
-    kiln_svm_predictor *predictor = own->predictor;
-    kn_points *samples = &predictor->samples;
-    void *memory = NULL;
-    KILN_TRY(stage(&memory, &predictor->outgoing, (own->count + own->quads) * KN_QUAD_BYTES));
-    own->table = memory;
-    KILN_TRY(stage(&memory, &predictor->uncertain, own->count * sizeof *own->samples));
-    own->samples = memory;
-    for (uint32_t i = 0, start = own->count; i < own->count; start += (uint32_t)most_quads(own, i++))
-        own->table[i] = (svm_point){.shard = SVM_BATCH_SHARD, .start = start};
-    KILN_TRY(kn_run_pass(make_some_points, own, own->count, KN_QUAD_FLOATS * own->quads, predictor->rechecker.threads));
-    join_points(own);
-    samples->count = own->count;
-    kn_points_count_entries(samples, own->table);
-    return kn_svm_grow(&predictor->device, &samples->table, own->contents.size);
-}
+/* Taking its results */
 
 static kiln_status read_back(void **memory, kiln_svm_predictor *predictor, kiln_buffer *from, uint64_t bytes)
 {
-    KILN_TRY(stage(memory, &predictor->incoming, bytes));
+    KILN_TRY(kn_stage(memory, &predictor->incoming, bytes));
     return kiln_read(predictor->device.kernels.queue, *memory, from, 0, bytes);
 }
 
 /* A decision comes from its sum, so that it keeps its precision. */
-static void copy_decisions(double *decisions, const kiln_svm_predictor *predictor, const wide *sums, size_t column)
+static void copy_decisions(double *decisions, const kiln_svm_predictor *predictor, const wide *column, size_t pitch)
 {
     for (size_t pair = 0; pair < predictor->pair_count; pair++)
-        decisions[pair] = kn_from_wide(&predictor->device, sums[pair * predictor->pitch + column]) -
-                          predictor->model->contents.rho[pair];
+        decisions[pair] = kn_from_wide(&predictor->device, column[pair * pitch]) - predictor->model->contents.rho[pair];
 }
 
 static bool is_label(const kiln_svm_model_info *model, int32_t label)
@@ -159,7 +96,7 @@ static bool is_label(const kiln_svm_model_info *model, int32_t label)
 }
 
 /* Each label is followed by whether rounding may have decided it. The host also redoes one that the model lacks. */
-static kiln_status take_labels(batch *own)
+static kiln_status take_labels(const kn_host_batch *own)
 {
     const kn_prediction *wanted = own->wanted;
     void *memory = NULL;
@@ -172,107 +109,156 @@ static kiln_status take_labels(batch *own)
     return KILN_OK;
 }
 
-static kiln_status decide(batch *own, double *probabilities)
+static kiln_status take_probabilities(const kn_host_batch *own, double *probabilities)
 {
-    kiln_svm_predictor *predictor = own->predictor;
-    uint64_t count = own->count;
-    uint64_t value_count = probabilities ? count * predictor->classes : 0;
-    KILN_TRY(kn_svm_grow(&predictor->device, &predictor->labels, count * 2 * sizeof(int32_t)));
-    if (probabilities)
-        KILN_TRY(kn_svm_grow(&predictor->device, &predictor->values, value_count * sizeof(float)));
-    const svm_outputs outputs = {.labels = {0, 2, 0},
-                                 .values = {0, predictor->classes, 1},
-                                 .integer_labels = true,
-                                 .probabilities = own->wanted->by_probability,
-                                 .value_error = (float)fmin(own->worst_error, (double)FLT_MAX),
-                                 .probability_error = (float)fmin(own->worst_error * predictor->rechecker.steepest, 1)};
-    KILN_TRY(
-        kn_queue_batch(predictor, own->contents,
-                       (kn_batch_outputs){predictor->labels, probabilities ? predictor->values : NULL, NULL, outputs}));
-    if (own->wanted->labels)
-        KILN_TRY(take_labels(own));
+    uint64_t classes = own->predictor->classes;
     void *memory = NULL;
-    if (probabilities)
-        KILN_TRY(read_back(&memory, predictor, predictor->values, value_count * sizeof(float)));
-    for (size_t i = 0; i < value_count; i++)
-        probabilities[own->first * predictor->classes + i] = (double)((const float *)memory)[i];
+    KILN_TRY(read_back(&memory, own->predictor, own->predictor->values, own->count * classes * sizeof(float)));
+    for (size_t i = 0; i < own->count * classes; i++)
+        probabilities[own->first * classes + i] = (double)((const float *)memory)[i];
     return KILN_OK;
 }
 
 /* Moves the samples that the host must predict again to the start of the array, and gives their number. */
-static size_t keep_uncertain(const batch *own)
+static uint32_t keep_uncertain(const kn_host_batch *own)
 {
     const kn_rechecker *rechecker = &own->predictor->rechecker;
     bool needs_values = kn_needs_values(rechecker, own->wanted);
-    size_t count = 0;
-    for (size_t i = 0; i < own->count; i++)
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < own->count; i++)
         if (own->samples[i].is_close ||
             (needs_values && kn_values_are_coarse(rechecker, rechecker->heaviest, own->samples[i].error)))
             own->samples[count++] = own->samples[i];
     return count;
 }
 
-static kiln_status take_decisions(const batch *own)
+static uint32_t column_of(const kn_host_batch *own, uint32_t i)
+{
+    return (uint32_t)(own->samples[i].position - own->first);
+}
+
+/* Reads the sums of the first `count` of the batch's samples, and spares the bus those of the others. */
+static kiln_status read_picked_sums(void **sums, const kn_host_batch *own, uint32_t count)
+{
+    kiln_svm_predictor *predictor = own->predictor;
+    void *columns = NULL;
+    KILN_TRY(kn_stage(&columns, &predictor->columns, count * sizeof(uint32_t)));
+    for (uint32_t i = 0; i < count; i++)
+        ((uint32_t *)columns)[i] = column_of(own, i);
+    KILN_TRY(kn_queue_picking(predictor, columns, count));
+    return read_back(sums, predictor, predictor->totals, (uint64_t)predictor->pair_count * count * sizeof(wide));
+}
+
+/* Takes the decisions that the caller wants, and those of the samples that the host must predict again. */
+static kiln_status take_decisions(const kn_host_batch *own, uint32_t uncertain_count)
 {
     kiln_svm_predictor *predictor = own->predictor;
     const kn_prediction *wanted = own->wanted;
     size_t pairs = predictor->pair_count;
     double *outputs[] = {predictor->is_regression ? wanted->labels : NULL,
                          wanted->by_probability ? NULL : wanted->values};
-    size_t uncertain_count = keep_uncertain(own);
-    if (!outputs[0] && !outputs[1] && uncertain_count == 0)
+    bool wants_all = outputs[0] || outputs[1];
+    if (!wants_all && uncertain_count == 0)
         return KILN_OK;
+    bool picks = predictor->device.kernels.gpu && !wants_all && uncertain_count < own->count / 2;
+    size_t pitch = picks ? uncertain_count : predictor->pitch;
     void *sums = NULL;
     void *decisions = NULL;
-    KILN_TRY(read_back(&sums, predictor, predictor->sums, pairs * predictor->pitch * sizeof(wide)));
-    KILN_TRY(stage(&decisions, &predictor->decisions, uncertain_count * pairs * sizeof(double)));
+    KILN_TRY(picks ? read_picked_sums(&sums, own, uncertain_count)
+                   : read_back(&sums, predictor, predictor->sums, pairs * pitch * sizeof(wide)));
+    KILN_TRY(kn_stage(&decisions, &predictor->decisions, uncertain_count * pairs * sizeof(double)));
     for (size_t output = 0; output < KN_COUNT_OF(outputs); output++)
         for (size_t i = 0; outputs[output] && i < own->count; i++)
-            copy_decisions(outputs[output] + (own->first + i) * pairs, predictor, sums, i);
-    for (size_t i = 0; i < uncertain_count; i++) {
+            copy_decisions(outputs[output] + (own->first + i) * pairs, predictor, (const wide *)sums + i, pitch);
+    for (uint32_t i = 0; i < uncertain_count; i++) {
         own->samples[i].decisions = (double *)decisions + i * pairs;
-        copy_decisions(own->samples[i].decisions, predictor, sums, (size_t)(own->samples[i].position - own->first));
+        copy_decisions(own->samples[i].decisions, predictor, (const wide *)sums + (picks ? i : column_of(own, i)),
+                       pitch);
     }
-    return uncertain_count > 0 ? kn_recheck(&predictor->rechecker, wanted, own->samples, uncertain_count) : KILN_OK;
+    return KILN_OK;
 }
 
 static kiln_status get_sample(void *user, kn_checked_sample *sample, uint32_t column)
 {
-    const batch *own = user;
-    *sample = (kn_checked_sample){*own->wanted->data, row_of(own, column), own->first + column};
+    const kn_host_batch *own = user;
+    *sample = (kn_checked_sample){*own->wanted->data, kn_row_in_batch(own, column), own->first + column};
     return KILN_OK;
 }
 
-static kiln_status predict_batch(batch *own)
+/* Waits for the batch and takes all that the device has of it. The samples that the host must predict again are then at
+ * the start of the batch's array. */
+static kiln_status take_results(kn_host_batch *own, uint32_t *uncertain_count)
 {
     const kn_prediction *wanted = own->wanted;
-    bool is_regression = own->predictor->is_regression;
-    double *probabilities = wanted->by_probability ? wanted->values : NULL;
-    KILN_TRY(make_points(own));
-    if ((wanted->labels && !is_regression) || probabilities)
-        KILN_TRY(decide(own, probabilities));
-    else
-        KILN_TRY(kn_queue_batch(own->predictor, own->contents, (kn_batch_outputs){0}));
+    if (wanted->labels && !own->predictor->is_regression)
+        KILN_TRY(take_labels(own));
+    if (probabilities_of(wanted))
+        KILN_TRY(take_probabilities(own, wanted->values));
     KILN_TRY(kn_check_batch(own->predictor, get_sample, own));
-    return take_decisions(own);
+    *uncertain_count = keep_uncertain(own);
+    KILN_TRY(take_decisions(own, *uncertain_count));
+    /* Unless a read has waited for it, the write may still need its memory. */
+    return wanted->labels ? KILN_OK : kiln_finish(own->predictor->device.kernels.queue);
+}
+
+/* Going through the batches */
+
+typedef struct pipeline {
+    kiln_svm_predictor *predictor;
+    const kn_prediction *wanted;
+    uint64_t done;      /* The outputs of this many rows are complete. */
+    kn_host_batch own;  /* The batch that the device has. */
+    kn_host_batch next; /* The one that was sent ahead, unless its count is 0. */
+} pipeline;
+
+/* While a GPU works on one batch, the host predicts the last one's uncertain samples, and packs and sends the next. A
+ * CPU has no cores to spare for that. */
+static kiln_status look_ahead(pipeline *job)
+{
+    kn_batch_memory *memories = job->predictor->memories;
+    job->next = (kn_host_batch){job->predictor, job->wanted, memories + (job->own.memory == memories),
+                                .first = job->own.first + job->own.count};
+    if (!job->predictor->device.kernels.gpu || job->next.first == job->wanted->count)
+        return KILN_OK;
+    KILN_TRY(kiln_flush(job->predictor->device.kernels.queue));
+    KILN_TRY(kn_pack_batch(&job->next));
+    return send_ahead(&job->next);
+}
+
+static kiln_status finish_batch(pipeline *job)
+{
+    kiln_svm_predictor *predictor = job->predictor;
+    if (job->next.count > 0) {
+        job->own = job->next;
+    } else {
+        job->own = (kn_host_batch){predictor, job->wanted, predictor->memories, .first = job->done};
+        KILN_TRY(kn_pack_batch(&job->own));
+        KILN_TRY(queue_batch(&job->own, job->own.contents));
+    }
+    KILN_TRY(look_ahead(job));
+    uint32_t uncertain_count = 0;
+    KILN_TRY(take_results(&job->own, &uncertain_count));
+    if (job->next.count > 0)
+        KILN_TRY(queue_sent_batch(&job->next));
+    if (uncertain_count > 0)
+        KILN_TRY(kn_recheck(&predictor->rechecker, job->wanted, job->own.samples, uncertain_count));
+    job->done += job->own.count;
+    return kn_report_progress("svm predict", predictor->params.progress, predictor->params.progress_user,
+                              (double)job->done / (double)job->wanted->count);
 }
 
 kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wanted)
 {
-    for (uint64_t first = 0; first < wanted->count;) {
-        batch own = {.predictor = predictor, .wanted = wanted, .first = first};
-        take_rows(&own);
-        kiln_status status = predict_batch(&own);
-        if (kn_narrow_batches(predictor, status, own.count))
-            continue;
-        /* Unless a read has waited for it, the write may still need its memory. */
-        if (status != KILN_OK || !wanted->labels) {
-            kiln_status finished = kiln_finish(predictor->device.kernels.queue);
-            KILN_TRY(status != KILN_OK ? status : finished);
+    pipeline job = {.predictor = predictor, .wanted = wanted};
+    while (job.done < wanted->count) {
+        kiln_status status = finish_batch(&job);
+        if (kn_narrow_batches(predictor, status, KN_MAX(job.own.count, job.next.count))) {
+            job.next.count = 0;
+        } else if (status != KILN_OK) {
+            /* A write may still need its memory. */
+            KN_KEEPING_MESSAGE((void)kiln_finish(predictor->device.kernels.queue));
+            return status;
         }
-        first += own.count;
-        KILN_TRY(kn_report_progress("svm predict", predictor->params.progress, predictor->params.progress_user,
-                                    (double)first / (double)wanted->count));
     }
     return KILN_OK;
 }

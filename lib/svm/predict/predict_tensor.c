@@ -280,7 +280,8 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
     KILN_TRY(count_column_scales(&column_scales, predictor, columns));
     kn_float_error usual =
         kn_points_error(&predictor->vectors, &predictor->transform, predictor->vectors.greatest_norm);
-    if (kn_values_are_coarse(&predictor->rechecker, predictor->rechecker.heaviest, usual))
+    if (kn_values_are_coarse(&predictor->rechecker, predictor->rechecker.heaviest, usual) ||
+        (predictor->underflow_needs_host && given->labels))
         return predict_through_host(predictor, given);
     const svm_transform transform = {(uint32_t)predictor->stats.features,
                                      columns,

@@ -6,6 +6,13 @@
 #include <float.h>
 #include <math.h>
 
+enum {
+    /* A chunk of this many vectors leaves room for a batch of some thousand samples. */
+    CHUNK_VECTORS = 8192,
+    /* One work-item goes through a class's terms for a vote that underflows, which takes too long for more. */
+    MOST_UNDERFLOW_TERMS = 16384
+};
+
 /* With a rho below this, kernel values too small for a float can decide a class. */
 static const double negligible_rho = 1e-20;
 
@@ -59,9 +66,14 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     kn_transform_complete(transform, predictor->vectors.greatest_norm, expansion->weight);
     predictor->matrix =
         (kn_kernel_matrix){device, &predictor->vectors, &predictor->samples, .function = transform->function};
-    predictor->matrix.function.keep_underflow = underflow_can_decide(model);
     kn_rechecker_init(&predictor->rechecker, &predictor->exact, expansion, kn_job_threads(device->kernels.queue));
     predictor->longest_list = expansion->longest_list;
+    bool underflows = underflow_can_decide(model);
+    predictor->underflow_needs_host =
+        underflows && device->kernels.gpu && kn_terms_of_a_class(predictor) > MOST_UNDERFLOW_TERMS;
+    predictor->matrix.function.keep_underflow = underflows && !predictor->underflow_needs_host;
+    KILN_TRY(device->kernels.gpu ? kn_runs_init(&predictor->runs, device, expansion, predictor->limits.chunk_vectors)
+                                 : kn_row_store_request_first(&predictor->store, device, predictor->vectors.count));
     KILN_TRY(kn_points_compute_norms(&predictor->vectors, device, transform->function, NULL));
     KILN_TRY(kn_svm_upload_bytes(device, &predictor->lists, &expansion->lists));
     return kn_svm_upload_bytes(device, &predictor->terms, &expansion->terms);
@@ -85,12 +97,11 @@ static kiln_status make_resident(kiln_svm_predictor *predictor, kiln_queue *queu
         status = upload_expansion(predictor, model, &expansion);
     kn_expansion_release(&expansion);
     KILN_TRY(status);
-    KILN_TRY(kn_row_store_request_first(&predictor->store, &predictor->device, predictor->vectors.count));
     return upload_pairs(predictor, whole);
 }
 
-kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor, const kiln_svm_model *model,
-                                      const kiln_svm_predictor_params *params)
+kiln_status kn_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor, const kiln_svm_model *model,
+                                const kiln_svm_predictor_params *params, kn_predictor_limits limits)
 {
     KN_REQUIRE("create predictor", predictor);
     *predictor = NULL;
@@ -100,10 +111,17 @@ kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **pr
     KILN_TRY(kn_take_params("create predictor", &resolved, params));
     KILN_TRY(KN_NEW(*predictor, 1));
     (*predictor)->params = resolved;
+    (*predictor)->limits = limits;
     kiln_status status = make_resident(*predictor, queue, model);
     if (status != KILN_OK)
         kiln_svm_predictor_destroy(predictor);
     return status;
+}
+
+kiln_status kiln_svm_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor, const kiln_svm_model *model,
+                                      const kiln_svm_predictor_params *params)
+{
+    return kn_predictor_create(queue, predictor, model, params, (kn_predictor_limits){CHUNK_VECTORS, UINT64_MAX});
 }
 
 void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
@@ -111,11 +129,14 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     if (!predictor || !*predictor)
         return;
     kiln_svm_predictor *ending = *predictor;
-    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,    &ending->pairs,         &ending->class_labels,
-                               &ending->marks,   &ending->features, &ending->column_scales, &ending->sums,
-                               &ending->scratch, &ending->refused,  &ending->labels,        &ending->values};
+    kiln_buffer **buffers[] = {&ending->lists,   &ending->terms,          &ending->pairs,         &ending->class_labels,
+                               &ending->marks,   &ending->features,       &ending->column_scales, &ending->sums,
+                               &ending->scratch, &ending->refused,        &ending->labels,        &ending->values,
+                               &ending->totals,  &ending->picked_columns, &ending->next_table};
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
+    kiln_queue_destroy(&ending->upload_queue);
+    kn_runs_release(&ending->runs);
     kn_row_store_release(&ending->store);
     kn_kernel_matrix_release(&ending->matrix);
     kn_points_release(&ending->samples);
@@ -126,9 +147,12 @@ void kiln_svm_predictor_destroy(kiln_svm_predictor **predictor)
     kn_exact_model_release(&ending->exact);
     kiln_svm_model_destroy(&ending->model);
     free(ending->rechecker.weights);
-    free(ending->uncertain.data);
+    for (size_t i = 0; i < KN_COUNT_OF(ending->memories); i++) {
+        free(ending->memories[i].points.data);
+        free(ending->memories[i].uncertain.data);
+    }
     free(ending->decisions.data);
-    free(ending->outgoing.data);
+    free(ending->columns.data);
     free(ending->incoming.data);
     free(ending);
     *predictor = NULL;

@@ -7,9 +7,23 @@
 #include "svm/kernel/matrix.h"
 #include "svm/model/model.h"
 #include "svm/predict/recheck.h"
+#include "svm/predict/runs.h"
+
+/* Tests lower these, to reach with a small model the paths that a large one takes. */
+typedef struct kn_predictor_limits {
+    uint32_t chunk_vectors; /* The most support vectors whose kernel rows the gpu family holds for a wide batch. */
+    uint64_t batch_bytes;
+} kn_predictor_limits;
+
+/* The host memory of one batch. */
+typedef struct kn_batch_memory {
+    kn_bytes points;
+    kn_bytes uncertain; /* A kn_uncertain_sample for each sample. */
+} kn_batch_memory;
 
 struct kiln_svm_predictor {
     kiln_svm_predictor_params params;
+    kn_predictor_limits limits;
     kn_svm_device device;
     kiln_svm_model *model; /* The predictor shares it with the caller. */
     kn_exact_model exact;
@@ -17,6 +31,7 @@ struct kiln_svm_predictor {
     kn_data_stats stats;
     kn_transform transform;
     bool is_regression;
+    bool underflow_needs_host; /* Kernel values that underflow may decide a class, and the device leaves them out. */
     uint32_t classes;
     uint32_t pair_count;
     uint32_t longest_list;
@@ -26,6 +41,7 @@ struct kiln_svm_predictor {
     kn_row_store store;
     kiln_buffer *lists;
     kiln_buffer *terms;
+    kn_runs runs; /* Only the gpu family has these. */
     kiln_buffer *pairs;
     kiln_buffer *class_labels;
     kiln_buffer *marks;
@@ -43,11 +59,27 @@ struct kiln_svm_predictor {
     kiln_buffer *refused;
     kiln_buffer *labels;
     kiln_buffer *values;
-    kn_bytes outgoing; /* These two are host memory for what is written to the device, and read from it. */
-    kn_bytes incoming;
-    kn_bytes uncertain; /* A kn_uncertain_sample for each sample. */
-    kn_bytes decisions; /* The decision values of the samples that the host predicts again. */
+    kn_batch_memory memories[2]; /* The gpu family packs one batch while the device works on another. */
+    kn_bytes incoming;           /* Host memory for what is read from the device. */
+    kn_bytes columns;            /* The columns of the samples that the host predicts again. */
+    kn_bytes decisions;          /* Their decision values. */
+
+    /* Only the gpu family has the rest. */
+    kiln_buffer *totals; /* The sums of the runs, and later the sums that were picked. */
+    kiln_buffer *picked_columns;
+    kiln_queue *upload_queue; /* This brings the next batch to `next_table` meanwhile. */
+    kiln_buffer *next_table;
 };
+
+/* This is kiln_svm_predictor_create with limits of the caller's. */
+kiln_status kn_predictor_create(kiln_queue *queue, kiln_svm_predictor **predictor, const kiln_svm_model *model,
+                                const kiln_svm_predictor_params *params, kn_predictor_limits limits);
+
+/* Gives the most terms that the pairs of one class have together. */
+static inline uint64_t kn_terms_of_a_class(const kiln_svm_predictor *predictor)
+{
+    return (uint64_t)(predictor->classes - 1) * predictor->longest_list;
+}
 
 /* Refuses a NULL predictor, one whose queue is gone, and a model that lacks the probabilities that are needed. */
 kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_probabilities);
@@ -73,6 +105,10 @@ typedef struct kn_batch_outputs {
 /* Queues the prediction of the batch in `samples`. Any `contents` are written there first, and must last until the work
  * is done. The work also leaves `pitch` sums for each pair in the predictor. */
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_batch_outputs results);
+
+/* In the gpu family, queues a copy of the last batch's sums for these columns into `totals`, which then has `count` for
+ * each pair. The columns must last until the work is done. */
+kiln_status kn_queue_picking(kiln_svm_predictor *predictor, const uint32_t *columns, uint32_t count);
 
 /* A sample of the batch, as the caller gave it but scaled. */
 typedef struct kn_checked_sample {
