@@ -180,6 +180,9 @@ static kiln_status run_families(selftest *test)
     kiln_family own = kiln_context_hints(test->context)->family;
     bool runs_both = test->params.both_families && kiln_context_device(test->context)->has_compiler;
     test->planned *= runs_both ? 2 : 1;
+    /* A GPU that was left to Kiln would hand the SVM's small cases to the host device. */
+    if (kiln_context_device(test->context)->kind != KILN_DEVICE_CPU)
+        kiln_close(&test->context);
     KILN_TRY(run_family(test, own));
     if (runs_both)
         KILN_TRY(run_family(test, own == KILN_FAMILY_CPU ? KILN_FAMILY_GPU : KILN_FAMILY_CPU));
