@@ -33,13 +33,16 @@ const card_figures modest_figures = {100e9, 2e12, 10e-6, 8192};
 
 static const limits imitations[] = {
     /* A Mali-G610 with four cores, under Mesa, which lets each kernel claim more than the device's own limit. */
-    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 4, 256, 1024, 1024, 32 * KIB, 2 * GIB - 1, 8 * GIB,
+    {"mali", "Fake Mali", CL_DEVICE_TYPE_GPU, 4, 256, 1024, 1024, 32 * KIB, 2 * GIB - 1, 6 * GIB,
      .figures = {27e9, 0.48e12, 32e-6, 4 * 1024}, .local_is_global = true, .lacks_fma = true, .vendor = "mesa"},
-    {"g52", "Fake Mali-G52", CL_DEVICE_TYPE_GPU, 2, 256, 256, 128, 32 * KIB, GIB, 4 * GIB,
-     .figures = {8e9, 0.08e12, 50e-6, 2 * 768}, .local_is_global = true, .lacks_fma = true, .vendor = "mesa"},
-    /* An RX 7600, whose compute unit is a pair of CUs. */
+    {"g52", "Fake Mali-G52", CL_DEVICE_TYPE_GPU, 4, 256, 256, 128, 32 * KIB, 2 * GIB - 1, 4 * GIB,
+     .figures = {8e9, 0.15e12, 50e-6, 4 * 768}, .local_is_global = true, .lacks_fma = true, .vendor = "mesa"},
+    /* An RX 7600 under AMD's driver, whose compute unit is a pair of CUs. */
     {"amd", "Fake AMD", CL_DEVICE_TYPE_GPU, 16, 256, 256, 256, 64 * KIB, 8 * GIB / 100 * 85, 8 * GIB,
      .figures = {280e9, 11e12, 7e-6, 16 * 2048}, .separate_memory = true, .has_double = true, .vendor = "amd"},
+    /* The same card under Mesa. That calls its local memory global, which Kiln knows to correct. */
+    {"radeonsi", "Fake radeonsi", CL_DEVICE_TYPE_GPU, 32, 1024, 512, 512, 64 * KIB, 2 * GIB - 1, 8 * GIB,
+     .figures = {280e9, 11e12, 7e-6, 16 * 2048}, .separate_memory = true, .lacks_fma = true, .vendor = "mesa"},
     /* An Iris Xe, whose compute unit is one EU, with 7 threads of 16 work-items. */
     {"intel", "Fake Intel", CL_DEVICE_TYPE_GPU, 96, 512, 256, 256, 64 * KIB, 4 * GIB - 8 * KIB, 12 * GIB,
      .figures = {55e9, 2e12, 35e-6, 96 * 7 * 16}, .vendor = "intel"},

@@ -52,7 +52,7 @@ step_rusticl() {
 
 step_imitations() {
     local device fake=$PWD/build/tests/libfake_driver.so devices=(g52 mali intel nvidia minimum)
-    [[ -n $brief ]] || devices+=(amd h100)
+    [[ -n $brief ]] || devices+=(amd radeonsi h100)
     for device in "${devices[@]}"; do
         FAKE_DEVICE=$device KILN_KERNELS=gpu KILN_TEST_SMALL=$brief on_driver "$fake" Fake --suite kernels
         FAKE_DEVICE=$device selftest_on "$fake"

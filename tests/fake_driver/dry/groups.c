@@ -14,6 +14,7 @@ enum {
     MOST_ITEMS = 1024,
     STACK_BYTES = (64 << 10) + 640, /* The excess keeps the stacks out of each other's sets in the cache. */
     WARP = 32,
+    SECTOR_BITS = 36,
     RECENT_SECTORS = 1 << 14
 };
 
@@ -23,12 +24,6 @@ typedef struct fibre {
     bool is_made;
     bool has_ended;
 } fibre;
-
-/* What a group has touched lately, in a table with one place for each sector. */
-typedef struct recent_sector {
-    uint64_t sector;
-    uint64_t visit;
-} recent_sector;
 
 typedef struct old_bytes {
     void *address;
@@ -42,9 +37,10 @@ static jmp_buf scheduler;
 static cl_kernel running_kernel;
 static void *arguments[MOST_ARGUMENTS];
 
+/* Each sector has one place in these, which holds its number and that of the last run of a group to touch it. */
 static uint64_t visits;
-static recent_sector recent_reads[RECENT_SECTORS];
-static recent_sector recent_writes[RECENT_SECTORS];
+static uint64_t recent_reads[RECENT_SECTORS];
+static uint64_t recent_writes[RECENT_SECTORS];
 
 static bool is_undoable;
 static old_bytes *history;
@@ -53,15 +49,16 @@ static size_t history_capacity;
 
 /* The bytes that a group touches */
 
-static double new_bytes(recent_sector *recent, uint64_t place, uint64_t bytes)
+static double new_bytes(uint64_t *recent, uint64_t place, uint64_t bytes)
 {
-    double fresh = 0;
+    unsigned fresh = 0;
     for (uint64_t sector = place / SECTOR_BYTES; sector * SECTOR_BYTES < place + bytes; sector++) {
-        recent_sector *own = &recent[(sector * UINT64_C(0x9e3779b97f4a7c15) >> 40) % RECENT_SECTORS];
-        fresh += own->sector != sector || own->visit != visits ? SECTOR_BYTES : 0;
-        *own = (recent_sector){sector, visits};
+        uint64_t *own = &recent[(sector * UINT64_C(0x9e3779b97f4a7c15) >> 40) % RECENT_SECTORS];
+        uint64_t mark = visits << SECTOR_BITS | sector;
+        fresh += *own != mark;
+        *own = mark;
     }
-    return fresh;
+    return fresh * SECTOR_BYTES;
 }
 
 static void note_read(void *address, uint64_t bytes)
@@ -100,6 +97,14 @@ static void note_write(void *address, uint64_t bytes)
 void dry_begin_undoable(void)
 {
     is_undoable = true;
+}
+
+bool dry_has_changed_memory(void)
+{
+    for (size_t i = 0; i < history_count; i++)
+        if (memcmp(history[i].address, history[i].bytes, history[i].count) != 0)
+            return true;
+    return false;
 }
 
 void dry_end_undoable(bool undoes)

@@ -83,8 +83,9 @@ typedef struct group_cost {
 /* Runs one work-group, and adds the sectors that it touches to each buffer's `counted`. */
 group_cost dry_run_group(cl_kernel kernel, size_t group, size_t groups, size_t group_size);
 
-/* After the first call, the second either undoes what the groups have written or keeps it. */
+/* After the first call, the last either undoes what the groups have written or keeps it. */
 void dry_begin_undoable(void);
+bool dry_has_changed_memory(void);
 void dry_end_undoable(bool undoes);
 
 /* Puts a command that has been carried out on the queue's clock, and waits for it if it blocks. */

@@ -15,8 +15,10 @@ enum {
     MOST_EARLIER = 1024
 };
 
-/* A launch with more operations than this is only sampled, even if it writes integers. */
-static const double most_steering_operations = 4e9;
+/* A kernel that writes integers runs whole up to the first number of operations, or up to the second if its sample has
+ * changed anything. */
+static const double most_idle_operations = 5e7;
+static const double most_steering_operations = 8e9;
 
 typedef struct launch {
     cl_kernel kernel;
@@ -90,10 +92,10 @@ static double busy_share(const double *operations, size_t count)
 
 static bool runs_whole(const launch *own)
 {
-    if (job->mode == DRY_STEERED)
-        return own->kernel->writes_integers &&
-               own->total.operations * (double)own->groups < most_steering_operations * (double)own->groups_run;
-    return job->mode == DRY_WHOLE || own->groups_run == own->groups;
+    if (job->mode != DRY_STEERED)
+        return job->mode == DRY_WHOLE || own->groups_run == own->groups;
+    double most = dry_has_changed_memory() ? most_steering_operations : most_idle_operations;
+    return own->kernel->writes_integers && own->total.operations * (double)own->groups < most * (double)own->groups_run;
 }
 
 static void run_groups(launch *own)
