@@ -68,7 +68,9 @@ dry_sources = files('fake_driver/dry/device.c', 'fake_driver/dry/groups.c', 'fak
   'fake_driver/dry/memory.c', 'fake_driver/dry/programs.c',
 )
 if has_dry_device
-  executable('gpu_model_jobs', 'gpu_model/jobs.c', dependencies: [commands_dep, kiln_dep], link_with: os_and_base)
+  executable('gpu_model_jobs', 'gpu_model/jobs.c', dependencies: [commands_dep, kiln_internal_dep],
+    link_args: '-Wl,--wrap=kn_now',
+  )
 endif
 
 # What the tests load or run, by the variable that gives them its path.

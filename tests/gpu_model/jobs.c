@@ -49,6 +49,14 @@ static void (*tell_driver)(dry_job *next);
 static dry_job job;
 static char **names;
 
+/* Time stands still, so that no plan depends on how busy this machine is. Kiln then never corrects a slice. */
+double __wrap_kn_now(void); /* NOLINT(bugprone-reserved-identifier) */
+
+double __wrap_kn_now(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return 1;
+}
+
 static bool is_wanted(const char *name)
 {
     for (char **each = names; *each; each++)

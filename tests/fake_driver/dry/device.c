@@ -7,7 +7,7 @@
 
 enum {
     FIRST_NANOSECOND = 1000000000,
-    POLLS_IN_A_WAIT = 10000 /* A host that asks about one event this often is waiting for it. */
+    POLLS_IN_A_WAIT = 1000 /* If the thread that queues asks about one event this often, it is waiting for it. */
 };
 
 /* A queue is never freed, since its events may outlast it. */
@@ -15,7 +15,7 @@ struct _cl_command_queue { /* NOLINT(bugprone-reserved-identifier) */
     object head;
     cl_command_queue_properties properties;
     uint64_t commands;
-    uint64_t complete;
+    _Atomic uint64_t complete;
     uint64_t last_launch;
     cl_ulong nanoseconds;
 };
@@ -31,6 +31,7 @@ struct _cl_event { /* NOLINT(bugprone-reserved-identifier) */
 };
 
 static cl_icd_dispatch table;
+static _Thread_local bool has_queued;
 static object platform = {&table, 1};
 
 void dry_fail(const char *reason)
@@ -172,6 +173,7 @@ cl_int dry_command(cl_command_queue queue, double seconds, bool is_launch, bool 
     cl_ulong start = queue->nanoseconds;
     queue->nanoseconds += (cl_ulong)(1e9 * seconds);
     queue->commands++;
+    has_queued = true;
     if (is_launch)
         queue->last_launch = queue->commands;
     if (event) {
@@ -203,7 +205,7 @@ static cl_int CL_API_CALL get_event_info(cl_event event, INFO)
 {
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS)
         return CL_INVALID_VALUE;
-    if (++event->polls == POLLS_IN_A_WAIT)
+    if (has_queued && ++event->polls == POLLS_IN_A_WAIT)
         wait_for_all(1, &event);
     return ANSWER(cl_int, event->number <= event->queue->complete ? CL_COMPLETE : CL_RUNNING);
 }

@@ -2,8 +2,8 @@
  * part does, and estimates how long the imitated card would take. docs/gpu.md has the method.
  *
  * FAKE_DRY names the program that builds its kernels, tests/gpu_model/instrument.py. The device prints a line of JSON
- * on standard output for each command, buffer and wait. It serves one thread of the caller's own process, has no
- * images, and takes only ranges of one axis with a given group. */
+ * on standard output for each command, buffer and wait. One thread of the caller's own process may queue work.
+ * The device has no images, and takes only ranges of one axis with a given group. */
 #ifndef KILN_FAKE_DRY_H
 #define KILN_FAKE_DRY_H
 
