@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import os
 import subprocess
 import sys
@@ -36,6 +37,8 @@ AIMS = {
 # The figures that come from samples move a little with whatever ran before them.
 EXACT = {"commands", "waits", "round_commands", "round_waits"}
 SLACK = 0.02
+# A figure that improves by more than this must be recorded too. That keeps the gain, and shows a counter that is broken.
+LARGE_GAIN = 0.2
 
 
 def run_jobs(build, device, names):
@@ -185,8 +188,8 @@ def complaints(table, recorded):
         yield f"{key[0]} on {key[1]} {'has no recorded figures' if key in table else 'did not run'}"
     for key in sorted(table.keys() & recorded.keys()):
         for figure, value in table[key].items():
-            old, sense = recorded[key].get(figure), AIMS[figure][1]
-            if old is None or sense * (value - old) > (0 if figure in EXACT else SLACK * old):
+            old, sense = recorded[key].get(figure, math.nan), AIMS[figure][1]
+            if not -LARGE_GAIN * old <= sense * (value - old) <= (0 if figure in EXACT else SLACK * old):
                 yield f"{key[0]} on {key[1]}: {figure} has gone from {old} to {value}"
 
 
