@@ -25,17 +25,18 @@ typedef struct slot_state {
  * slot for each kernel row that the working sets need and the cache lacks, and lists those rows as requests. Slots are
  * reused in a ring, passing over those that this round needs. The host ensures that there are enough. */
 GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *requests, global uint *slot_of,
-                                  global slot_state *slots, global uint *cursors, const global uint *block_problems,
+                                  global slot_state *slots, global svm_ring *rings, const global uint *block_problems,
                                   const global uint *working_points, const global uint *working_counts,
-                                  uint working_set_size, uint row_count, uint slot_count, uint round)
+                                  uint working_set_size, uint row_count, uint most_slots, uint round)
 {
     local uint wanted;
     local uint placed;
     const svm_block block = blocks[get_group_id(0)];
     requests += block.first_request;
     slot_of += get_group_id(0) * row_count;
-    slots += get_group_id(0) * slot_count;
-    uint cursor = cursors[get_group_id(0)];
+    slots += get_group_id(0) * most_slots;
+    uint slot_count = block.slot_count;
+    uint cursor = rings[get_group_id(0)].cursor;
     if (get_local_id(0) == 0)
         wanted = placed = 0;
 
@@ -75,7 +76,8 @@ GROUP_KERNEL void svm_claim_slots(global svm_block *blocks, global svm_request *
         group_barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (get_local_id(0) == 0) {
-        cursors[get_group_id(0)] = cursor;
+        rings[get_group_id(0)].cursor = cursor;
+        rings[get_group_id(0)].placed += wanted;
         blocks[get_group_id(0)].request_count = wanted;
     }
 }

@@ -77,8 +77,14 @@ typedef struct svm_block {
     uint32_t request_count;
     uint32_t first_problem; /* These two give its part of the list of the problems that use each block. */
     uint32_t problem_count;
-    uint32_t unused;
+    uint32_t slot_count;
 } svm_block;
+
+/* The kernel cache uses a block's slots in a ring. */
+typedef struct svm_ring {
+    uint32_t cursor;
+    uint32_t placed; /* The number of rows that have been given a slot. */
+} svm_ring;
 
 /* A kernel row to compute. */
 typedef struct svm_request {
@@ -125,7 +131,8 @@ typedef struct svm_segment {
  * is the greatest gradient in I_up less the least in I_low, and is at most zero at the optimum. */
 
 #define SVM_CPU_MAX_WORKING_SET 2048 /* The most variables in a working set. */
-#define SVM_GPU_MAX_WORKING_SET 512
+/* A work-item has registers for only a few of them. */
+#define SVM_GPU_MAX_WORKING_SET(group) ((group) == 256 ? 1024 : (group) == 1 ? 16 : 8 * (group))
 
 #define SVM_I_UP 1
 #define SVM_I_LOW 2

@@ -1,33 +1,17 @@
-/* Selecting working sets in the gpu family. */
+/* Selecting working sets in the gpu family, and gathering their tiles. There is no sort: the variables are dealt into
+ * as many stripes as there are pairs of positions to fill, and each stripe sends its best. The worst violators of all
+ * are among those. Many work-items scan a stripe, and then one work-group merges what they have found. Separate sides
+ * have half of the stripes each. */
 #pragma once
 
 #include "common/reduce.h"
+#include "svm/cache.h"
+#include "svm/layout_gpu.h"
 #include "svm/smo.h"
 
-#define CELLS (GROUP > MAX_WORKING_SET / 4 ? GROUP : MAX_WORKING_SET / 4)
-#define SCAN_BATCH 8
+#define SCAN_BATCH 4
 
 DEFINE_REDUCE(reduce_extremes, float2, fmax)
-
-INLINE bool is_free(uint variable, const global uchar *flags)
-{
-    return variable != SVM_NONE && (flags[variable] & SVM_FREE) == SVM_FREE;
-}
-
-/* Each position of the working set's first half keeps its variable, or takes the one opposite in the newer half. The
- * newer one wins, unless only the older is free. */
-INLINE void keep_half(global uint *working_set, global uchar *flags, uint half_size)
-{
-    for (uint i = get_local_id(0); i < half_size; i += GROUP) {
-        uint older = working_set[i];
-        uint newer = working_set[half_size + i];
-        bool keep_older = newer == SVM_NONE || (is_free(older, flags) && !is_free(newer, flags));
-        uint dropped = keep_older ? newer : older;
-        working_set[i] = keep_older ? older : newer;
-        if (dropped != SVM_NONE)
-            flags[dropped] &= ~SVM_IN_WORKING_SET;
-    }
-}
 
 /* The best variable of I_up (x) and of I_low (y). Their scores are their gradients, negated for I_low. */
 typedef struct candidates {
@@ -35,18 +19,18 @@ typedef struct candidates {
     uint2 variables;
 } candidates;
 
-INLINE candidates better_of(candidates best, float2 scores, uint2 variables)
+INLINE void consider(candidates *best, float2 scores, uint2 variables)
 {
-    best.variables = select(best.variables, variables, scores > best.scores);
-    best.scores = fmax(best.scores, scores);
-    return best;
+    best->variables = select(best->variables, variables, scores > best->scores);
+    best->scores = fmax(best->scores, scores);
 }
 
-/* Gives the best of every `step`-th variable from `first`, and updates this work-item's extremes. */
-INLINE candidates scan_cell(float2 *extremes, const svm_problem *problem, uint first, uint end, uint step,
-                            const global uchar *flags, const global wide *sums)
+/* Finds the best of every `step`-th variable from `first` outside the working set, and gives the extremes of them all.
+ */
+INLINE float2 scan(candidates *best, const svm_problem *problem, uint first, uint end, uint step,
+                   const global uchar *flags, const global wide *sums)
 {
-    candidates best = {(float2)(-INFINITY), (uint2)(SVM_NONE)};
+    float2 extremes = -INFINITY;
     for (; first < end; first += SCAN_BATCH * step) {
         /* Past the end a batch repeats its first variable. With no branch between them, the loads can be in flight
          * together. */
@@ -63,16 +47,41 @@ INLINE candidates scan_cell(float2 *extremes, const svm_problem *problem, uint f
         for (uint n = 0; n < SCAN_BATCH; n++) {
             float2 scores = (float2)(states[n] & SVM_I_UP ? gradients[n] : -INFINITY,
                                      states[n] & SVM_I_LOW ? -gradients[n] : -INFINITY);
-            *extremes = fmax(*extremes, scores);
-            best = better_of(best, states[n] & SVM_IN_WORKING_SET ? (float2)(-INFINITY) : scores, (uint2)(batch[n]));
+            extremes = fmax(extremes, scores);
+            consider(best, states[n] & SVM_IN_WORKING_SET ? (float2)(-INFINITY) : scores, (uint2)(batch[n]));
         }
     }
-    return best;
+    return extremes;
 }
 
-/* Gives a stripe's two positions to its best variables, if those violate optimality. */
-INLINE void admit(global uint *positions, global uchar *flags, candidates best, float2 extremes)
+/* Each equality constraint of each problem has `scanners` work-items, which is a multiple of GROUP and of the stripes.
+ * A work-item owns every `scanners`-th variable, and a work-group shares nothing. `findings` has three planes for each
+ * constraint: the extremes, the candidates' scores, and their variables. */
+GROUP_KERNEL void svm_scan(global float2 *findings, uint scanners, SOLVER_PARAMETERS)
 {
+    uint number = (uint)get_group_id(0) / (scanners / GROUP);
+    uint scanner = (uint)get_group_id(0) % (scanners / GROUP) * GROUP + get_local_id(0);
+    uint constraint = number & config.separate_sides;
+    const svm_problem problem = problems[number >> config.separate_sides];
+    if (problem.status != SVM_RUNNING)
+        return;
+    uint first = constraint ? problem.sides[0].count : 0;
+    uint end = constraint == config.separate_sides ? variable_count(&problem) : problem.sides[0].count;
+    candidates best = {(float2)(-INFINITY), (uint2)(SVM_NONE)};
+    findings += (size_t)number * SVM_SCAN_PLANES * scanners + scanner;
+    findings[0] = scan(&best, &problem, first + scanner, end, scanners, flags + problem.first, sums);
+    findings[scanners] = best.scores;
+    ((global uint2 *)findings)[2 * scanners] = best.variables;
+}
+
+/* Gives a stripe's two positions to its best variables, if those violate optimality. `findings` starts at the stripe's
+ * first scanner. */
+INLINE void admit(global uint *positions, global uchar *flags, const global float2 *findings, uint scanners,
+                  uint stripes, float2 extremes)
+{
+    candidates best = {(float2)(-INFINITY), (uint2)(SVM_NONE)};
+    for (uint scanner = 0; scanner < scanners; scanner += stripes)
+        consider(&best, findings[scanners + scanner], ((const global uint2 *)findings)[2 * scanners + scanner]);
     uint up = best.scores.x > -extremes.y ? best.variables.x : SVM_NONE;
     uint low = best.scores.y > -extremes.x && best.variables.y != up ? best.variables.y : SVM_NONE;
     positions[0] = up;
@@ -83,54 +92,95 @@ INLINE void admit(global uint *positions, global uchar *flags, candidates best, 
         flags[low] |= SVM_IN_WORKING_SET;
 }
 
-/* A work-group owns a problem, and a work-item every GROUP-th cell of its variables. A problem that has ended runs the
- * same barriers with nothing to do. There is no sort: the variables are dealt into as many stripes as there are pairs
- * of positions to fill, and each stripe sends its best. The worst violators of all are among those. Separate sides have
- * half of the stripes each. */
-GROUP_KERNEL void svm_select(global uint *working_points, global uint *working_counts, SOLVER_PARAMETERS)
+/* Lists the points of a working set, and if there are `members`, the requests for its tile. There a hole stands for
+ * point 0. */
+INLINE void list_points(global uint *points, global svm_request *members, const global uint *working_set, uint size,
+                        const svm_problem *problem)
 {
-    local candidates cells[CELLS];
+    for (uint i = get_local_id(0); i < size; i += GROUP) {
+        bool hole = working_set[i] == SVM_NONE;
+        uint point = hole ? 0 : point_of(problem, working_set[i]);
+        points[i] = hole ? SVM_NONE : point;
+        if (members) {
+            members[i].row = point;
+            members[i].slot = i;
+        }
+    }
+}
+
+/* A work-group owns a problem, and a work-item every GROUP-th stripe. It fills the newer half of the working set, and
+ * finds the gap. A problem that has ended runs the same barriers with nothing to do. `tile_blocks` and `members` are
+ * null if the tiles are gathered from the kernel cache. */
+GROUP_KERNEL void svm_select(global uint *working_points, global uint *working_counts, global svm_block *tile_blocks,
+                             global svm_request *members, const global float2 *findings, uint scanners,
+                             SOLVER_PARAMETERS)
+{
     local float2 extreme_cells[GROUP];
-    svm_problem problem = problems[get_group_id(0)];
-    uint count = problem.status == SVM_RUNNING ? variable_count(&problem) : 0;
+    global svm_problem *state = &problems[get_group_id(0)];
+    uint count = state->status == SVM_RUNNING ? variable_count(state) : 0;
     bool whole = count <= config.working_set_size;
-    global uint *working_set = working_sets + get_group_id(0) * config.working_set_size;
-    flags += problem.first;
-    keep_half(working_set, flags, whole ? 0 : config.working_set_size / 2);
+    uint first_position = get_group_id(0) * config.working_set_size;
+    global uint *working_set = working_sets + first_position;
+    flags += state->first;
+    findings += (get_group_id(0) << config.separate_sides) * SVM_SCAN_PLANES * scanners;
 
     uint stripes = config.working_set_size / 4 >> config.separate_sides;
-    uint cell_count = max(stripes, (uint)GROUP);
     float2 first_extremes = 0.0f;
     float2 extremes = 0.0f;
     for (uint constraint = 0; constraint <= config.separate_sides; constraint++) {
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        uint first = constraint ? problem.sides[0].count : 0;
-        uint end = constraint == config.separate_sides ? count : min(count, problem.sides[0].count);
+        const global float2 *own = findings + constraint * SVM_SCAN_PLANES * scanners;
+        barrier(CLK_LOCAL_MEM_FENCE);
         extremes = -INFINITY;
-        for (uint cell = get_local_id(0); cell < cell_count; cell += GROUP)
-            cells[cell] = scan_cell(&extremes, &problem, first + cell, end, cell_count, flags, sums);
+        for (uint scanner = get_local_id(0); count > 0 && scanner < scanners; scanner += GROUP)
+            extremes = fmax(extremes, own[scanner]);
         extremes = reduce_extremes(extreme_cells, extremes, GROUP, 1);
         first_extremes = constraint ? first_extremes : extremes;
-        barrier(CLK_GLOBAL_MEM_FENCE);
-        for (uint stripe = get_local_id(0); !whole && stripe < stripes; stripe += GROUP) {
-            candidates best = cells[stripe];
-            for (uint cell = stripe + stripes; cell < cell_count; cell += stripes)
-                best = better_of(best, cells[cell].scores, cells[cell].variables);
-            admit(working_set + config.working_set_size / 2 + 2 * (constraint * stripes + stripe), flags, best,
-                  extremes);
-        }
+        for (uint stripe = get_local_id(0); !whole && stripe < stripes; stripe += GROUP)
+            admit(working_set + config.working_set_size / 2 + 2 * (constraint * stripes + stripe), flags, own + stripe,
+                  scanners, stripes, extremes);
     }
-    for (uint i = get_local_id(0); whole && i < count; i += GROUP)
-        working_set[i] = flags[i] & SVM_FREE ? i : SVM_NONE;
+    uint size = SVM_GPU_SET_SIZE(count, config.working_set_size);
+    for (uint i = get_local_id(0); whole && i < size; i += GROUP)
+        working_set[i] = i < count && flags[i] & SVM_FREE ? i : SVM_NONE;
+    svm_problem problem = *state;
     barrier(CLK_GLOBAL_MEM_FENCE);
-    uint size = min(count, config.working_set_size);
-    for (uint i = get_local_id(0); i < size; i += GROUP)
-        working_points[get_group_id(0) * config.working_set_size + i] =
-            working_set[i] == SVM_NONE ? SVM_NONE : point_of(&problem, working_set[i]);
+    list_points(working_points + first_position, members ? members + first_position : 0, working_set, size, &problem);
     if (get_local_id(0) == 0 && problem.status == SVM_RUNNING) {
         check_convergence(&problem, first_extremes, extremes, config.eps);
-        problem.size = size;
-        problems[get_group_id(0)] = problem;
-        working_counts[get_group_id(0)] = problem.status == SVM_RUNNING ? size : 0;
+        state->sides[0].linear_term = problem.sides[0].linear_term;
+        state->sides[1].linear_term = problem.sides[1].linear_term;
+        state->gap = problem.gap;
+        state->first_gap = problem.first_gap;
+        state->status = problem.status;
+        size = problem.status == SVM_RUNNING ? size : 0;
+        state->size = working_counts[get_group_id(0)] = size;
+        if (tile_blocks)
+            tile_blocks[get_group_id(0)].request_count = size;
+    }
+}
+
+/* A work-group owns a row of one tile, and a work-item every GROUP-th value of it. A problem's tile is the kernel
+ * matrix of its working set with itself, which this copies out of the kernel cache. */
+GROUP_KERNEL void svm_gather_tiles(global float *tiles, const global svm_problem *problems,
+                                   const global uint *working_points, const global uint *working_counts,
+                                   uint working_set_size, const global svm_block *blocks, const global float *pool,
+                                   const global uint *slot_of, uint row_count, uint first_group)
+{
+    uint member = first_group + get_group_id(0);
+    uint number = member / working_set_size;
+    if (member % working_set_size >= working_counts[number] || working_points[member] == SVM_NONE)
+        return;
+    uint first = problems[number].sides[0].block;
+    uint second = problems[number].sides[1].block;
+    /* These are where the two kernel rows would start if their blocks began at point 0. */
+    long first_origin =
+        row_start(blocks[first], first, working_points[member], slot_of, row_count) - blocks[first].first;
+    long second_origin =
+        row_start(blocks[second], second, working_points[member], slot_of, row_count) - blocks[second].first;
+    for (uint j = get_local_id(0); j < working_counts[number]; j += GROUP) {
+        uint column = working_points[number * working_set_size + j];
+        bool in_second = column - blocks[second].first < blocks[second].width;
+        tiles[(size_t)member * working_set_size + j] =
+            column == SVM_NONE ? 0.0f : pool[(in_second ? second_origin : first_origin) + column];
     }
 }

@@ -13,7 +13,7 @@
 #ifdef VEC
 #define MAX_WORKING_SET SVM_CPU_MAX_WORKING_SET
 #else
-#define MAX_WORKING_SET SVM_GPU_MAX_WORKING_SET
+#define MAX_WORKING_SET SVM_GPU_MAX_WORKING_SET(GROUP)
 #endif
 
 /* The solver's kernels take these after their own arguments. */
@@ -38,9 +38,10 @@
 
 INLINE float gradient_of(const svm_problem *problem, uint variable, const global wide *sums)
 {
-    const wide linear_terms[] = {problem->sides[0].linear_term, problem->sides[1].linear_term};
-    return wide_to_float(wide_subtract(is_negative(problem, variable) ? linear_terms[1] : linear_terms[0],
-                                       sums[index_in(first_sum, problem, variable)]));
+    wide first = problem->sides[0].linear_term;
+    wide second = problem->sides[1].linear_term;
+    return wide_to_float(
+        wide_subtract(is_negative(problem, variable) ? second : first, sums[index_in(first_sum, problem, variable)]));
 }
 
 /* `extremes` are the greatest gradient in I_up, and the negated least in I_low. This shifts the side's linear term to

@@ -12,6 +12,7 @@ test_list layout_tests(void);
 test_list prediction_tests(void);
 test_list probability_tests(void);
 test_list memory_tests(void);
+test_list round_tests(void);
 test_list tensor_tests(void);
 test_list training_tests(void);
 test_list validation_tests(void);

@@ -10,6 +10,6 @@ more_sources += {
   'svm/api': files('scheduling.c', 'passes.c', 'progress.c', 'queues.c', 'refusals.c', 'scaling.c'),
   'svm/kernels': files(
     'layouts.c', 'prediction.c', 'probabilities.c', 'memory.c', 'tensors.c', 'training.c', 'validation.c', 'weights.c',
-    'extremes.c', 'finding.c', 'large_models.c',
+    'extremes.c', 'finding.c', 'large_models.c', 'rounds.c',
   ),
 }

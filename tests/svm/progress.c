@@ -62,7 +62,7 @@ static uint64_t bytes_in_use(void)
     return context->counters.buffer_bytes - context->counters.scratch_bytes;
 }
 
-/* With more queues the number of calls depends on timing, so only the first is sure to come. */
+/* With more queues, or in the gpu family, the number of calls depends on timing, so only the first is sure to come. */
 static void require_cancellable(job run, kiln_svm_params params)
 {
     samples set = samples_create(4, 600, 4, 3);
@@ -73,7 +73,8 @@ static void require_cancellable(job run, kiln_svm_params params)
     assert_near(seen.last, 1, 0);
     uint64_t bytes = bytes_in_use();
     const size_t points[] = {1, (seen.calls + 1) / 2, KN_MAX(seen.calls, 2) - 1};
-    for (size_t i = 0; i < (params.other_queue_count ? 1 : KN_COUNT_OF(points)); i++) {
+    bool is_timed = params.other_queue_count || kiln_context_hints(context)->family == KILN_FAMILY_GPU;
+    for (size_t i = 0; i < (is_timed ? 1 : KN_COUNT_OF(points)); i++) {
         seen = (watcher){.cancel_at = points[i]};
         assert_fails(run(&set, &params), KILN_ERR_CANCELLED, "cancelled");
         assert_int_equal(bytes_in_use(), bytes);

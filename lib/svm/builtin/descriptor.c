@@ -23,11 +23,19 @@ typedef struct data_shape {
     size_t rows;
     size_t features;
     size_t entries; /* A row has this many values that are not zero. */
+    bool only_rbf;
+    uint64_t cache_bytes; /* This is 0 for the default. */
 } data_shape;
 
-/* The data are narrow, wide, sparse, and wide and sparse, which all have kernels of their own. The last, for the RBF
- * alone, is larger than a working set. */
-static const data_shape shapes[] = {{131, 5, 5}, {67, 53, 53}, {89, 600, 6}, {101, 6000, 15}, {811, 49, 49}};
+/* The first four are narrow, wide, sparse, and wide and sparse, which all have kernels of their own. */
+static const data_shape shapes[] = {
+    {131, 5, 5, false, 0},      {67, 53, 53, false, 0},
+    {89, 600, 6, false, 0},     {101, 6000, 24, false, 0}, /* On a GPU, these rows take more than one panel. */
+    {811, 49, 49, true, 0},                                /* This is larger than a working set. */
+    {1031, 3, 3, true, 0},                                 /* As one block, this fills a GPU's largest working set. */
+    {211, 35, 35, true, 28000}, /* The cache evicts, and the rows are long enough for a GPU to compute the tiles first.
+                                 */
+};
 
 typedef struct problem {
     data_shape size;
@@ -119,10 +127,12 @@ static size_t row_of_vector(const problem *work, const kiln_svm_data *vectors, s
 {
     const double *values = (const double *)vectors->values + vectors->row_starts[vector];
     size_t row = 0;
-    for (; row < work->size.rows; row++)
+    for (; row < work->size.rows; row++) {
+        const float *own = work->values + row * work->size.entries;
         if (work->params.kernel == KILN_SVM_PRECOMPUTED ? values[0] == (double)row + 1
-                                                        : (float)values[0] == work->values[row * work->size.entries])
+                                                        : (float)values[0] == own[0] && (float)values[1] == own[1])
             break;
+    }
     return row;
 }
 
@@ -327,12 +337,13 @@ static kiln_status check_svm(kn_case *test)
     params->type = (kiln_svm_type)(test->op / KERNEL_COUNT);
     params->kernel = (kiln_svm_kernel)(test->op % KERNEL_COUNT);
     if ((params->kernel == KILN_SVM_PRECOMPUTED && test->index > 0) ||
-        (params->kernel != KILN_SVM_RBF && test->index + 1 == KN_COUNT_OF(shapes)))
+        (params->kernel != KILN_SVM_RBF && work.size.only_rbf))
         return KILN_OK;
     params->precision = test->type == KILN_F64 ? KILN_SVM_PRECISION_DOUBLE : KILN_SVM_PRECISION_FLOAT_PAIRS;
     params->gamma = 1 / (double)work.size.entries;
     params->coef0 = 0.25;
     params->c = 0.5;
+    params->cache_bytes = work.size.cache_bytes ? work.size.cache_bytes : KILN_BYTES_AUTO;
     params->probability = kiln_svm_is_classifier(params->type) && test->index == 0;
     work.all_rows = work.size.rows + UNSEEN;
     work.pairs = kiln_svm_is_classifier(params->type) ? PAIRS : 1;

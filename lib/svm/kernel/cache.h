@@ -7,24 +7,41 @@
 
 typedef struct kn_kernel_cache {
     const kn_kernel_matrix *matrix;
+    svm_block *blocks; /* The cache sets their slot_count and pool_start. */
     uint32_t block_count;
     uint64_t columns;    /* The sum of the blocks' pitches. */
-    uint32_t slot_count; /* Every block has this many slots. */
+    uint64_t bytes;      /* The limit on the pool, which counts the old one too while it grows. */
+    uint32_t slot_count; /* No block has more slots than this. */
+    /* In the gpu family, a block starts with the slots that a round needs and gets more as it fills them. A CPU's
+     * memory costs nothing until it is touched, so there it has them all from the start. */
+    bool is_growing;
     uint32_t round;
     kn_row_store store;
     kiln_buffer *slots;
-    kiln_buffer *cursors;
+    kiln_buffer *rings;
+    svm_ring *latest_rings; /* The rings as they were last read. */
+    uint32_t *wanted_slots; /* Scratch with a number for each block. */
     kiln_buffer *block_problems;
 } kn_kernel_cache;
 
-/* The cache has at least `least_slots`, however few the bytes are. The matrix must outlive it. */
-void kn_kernel_cache_init(kn_kernel_cache *cache, const kn_kernel_matrix *matrix, const svm_block *blocks,
-                          uint32_t block_count, uint64_t bytes, uint32_t least_slots);
+/* The cache may have `least_slots`, however few the bytes are. The matrix and the blocks must outlive it. Release the
+ * cache whether or not this succeeds. */
+kiln_status kn_kernel_cache_init(kn_kernel_cache *cache, const kn_kernel_matrix *matrix, svm_block *blocks,
+                                 uint32_t block_count, uint64_t bytes, uint32_t least_slots);
 void kn_kernel_cache_release(kn_kernel_cache *cache);
 
-/* Takes the device's memory and sets each block's pool_start, unless that has been done. After a failure, resize the
- * cache or release it. */
-kiln_status kn_kernel_cache_reserve(kn_kernel_cache *cache, svm_block *blocks);
+/* Gives each block at least the slots that its problem_count working sets need. After a failure, resize the cache or
+ * release it. */
+kiln_status kn_kernel_cache_reserve(kn_kernel_cache *cache, uint32_t working_set_size);
+
+/* Queues a read of how full the blocks are. Wait for the queue before any other call, whether or not this succeeds. */
+kiln_status kn_kernel_cache_queue_read(kn_kernel_cache *cache);
+
+/* Between two rounds, gives more slots to the blocks that were nearly full when they were read, if there is memory. */
+kiln_status kn_kernel_cache_grow(kn_kernel_cache *cache, uint32_t working_set_size);
+
+/* Forgets every row, and keeps the memory. */
+kiln_status kn_kernel_cache_clear(kn_kernel_cache *cache);
 
 /* Forgets every row, and frees the memory until it is reserved again. */
 void kn_kernel_cache_resize(kn_kernel_cache *cache, uint32_t slot_count);

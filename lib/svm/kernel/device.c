@@ -8,7 +8,8 @@ enum {
     LARGE_BUFFER_BYTES = 128 << 10,
     SPARE_BYTES = 16 * LARGE_BUFFER_BYTES,
     /* A CPU's buffers are the host's virtual memory, which refuses only what passes a limit on the process. */
-    LARGE_CPU_BUFFER_BYTES = 32 << 20
+    LARGE_CPU_BUFFER_BYTES = 32 << 20,
+    LONGEST_SLICE = 3 /* A slice may be this many times as long as is usual, if less would not fill the device. */
 };
 
 extern const kiln_source kn_svm_cpu;
@@ -163,4 +164,31 @@ kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, u
         tasks = KN_MIN(tasks, args->most_workers ? args->most_workers : kernels->compute_units);
     }
     return kn_kernels_launch(kernels, name, tasks, args->all, args->count);
+}
+
+static uint64_t slices_within(uint64_t budget, uint64_t groups, uint64_t products)
+{
+    uint64_t fitting = budget / KN_MAX(products, 1);
+    return kn_divide_up(groups, KN_MIN(KN_MAX(fitting, 1), UINT32_MAX));
+}
+
+static uint64_t slices_for(const kn_kernels *kernels, uint64_t groups, uint64_t products)
+{
+    uint64_t usual = slices_within(kernels->slice_products, groups, products);
+    uint64_t full = groups / (2 * (uint64_t)kernels->filling_groups);
+    uint64_t fewest = slices_within(kn_saturating_mul(kernels->slice_products, LONGEST_SLICE), groups, products);
+    return KN_MAX(KN_MIN(usual, full), fewest);
+}
+
+kiln_status kn_svm_launch_sliced(const kn_svm_device *device, const char *name, uint64_t groups, uint64_t products,
+                                 kn_args *args)
+{
+    KN_ADD_ARGS(args, kiln_arg_u32(0));
+    for (uint64_t first = 0, slices = slices_for(&device->kernels, groups, products); slices > 0; slices--) {
+        uint64_t count = (groups - first) / slices;
+        args->all[args->count - 1] = kiln_arg_u32((uint32_t)first);
+        KILN_TRY(kn_kernels_launch(&device->kernels, name, count, args->all, args->count));
+        first += count;
+    }
+    return KILN_OK;
 }

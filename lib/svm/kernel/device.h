@@ -16,6 +16,7 @@ typedef union wide {
 } wide;
 
 #include "svm/layout.h"
+#include "svm/layout_gpu.h"
 
 extern const kn_builtin kn_svm_program;
 extern const kn_gemm_class kn_svm_products;
@@ -95,5 +96,10 @@ kiln_status kn_svm_launch_items(const kn_svm_device *device, const char *name, u
 /* Launches a kernel that has tasks. The gpu family gets a work-group for each task. The cpu family gets a work-item for
  * each core, and the number of tasks and the task counter as two more arguments. */
 kiln_status kn_svm_launch_tasks(const kn_svm_device *device, const char *name, uint64_t tasks, kn_args *args);
+
+/* Launches a kernel of the gpu family in slices that each keep a launch short. `products` is the most that one
+ * work-group costs, in multiply-adds. The kernel's last argument, which this adds, is its slice's first work-group. */
+kiln_status kn_svm_launch_sliced(const kn_svm_device *device, const char *name, uint64_t groups, uint64_t products,
+                                 kn_args *args);
 
 #endif

@@ -7,7 +7,12 @@ enum {
     MERGE_COST = 16, /* The cost of a step through two sparse rows, in multiply-adds. */
     SPANS_PER_UNIT = 3,
     MAX_SPAN = 4096,
-    FIXED_ITERATIONS = 256 /* The loop iterations of a tile, besides those over the features. */
+    FIXED_ITERATIONS = 256, /* The loop iterations of a tile, besides those over the features. */
+    FUNCTION_COST = 32,     /* The multiply-adds that a kernel function and the use of its value take. */
+    /* A work-item's loops take about this many iterations for each entry that it puts in a panel or looks up. */
+    ITERATIONS_PER_ENTRY = 12,
+    /* The work-groups of one launch have different amounts of work, so it takes several sets to keep a device busy. */
+    GROUP_SETS = 4
 };
 
 /* Gives the number of columns in a task if the cpu family makes its strips out of the requests, and otherwise 0. */
@@ -35,9 +40,24 @@ kiln_status kn_row_store_request_first(kn_row_store *store, const kn_svm_device 
     return kn_svm_upload_bytes(device, &store->requests, &requests);
 }
 
+static bool uses_panels(const kn_kernel_matrix *matrix)
+{
+    return matrix->device->kernels.gpu && matrix->function.layout != SVM_DENSE;
+}
+
+static uint32_t tile_rows(const kn_kernel_matrix *matrix)
+{
+    return uses_panels(matrix) ? SVM_PANEL_ROWS : matrix->device->strip_rows;
+}
+
+static uint32_t tile_columns(const kn_kernel_matrix *matrix)
+{
+    return uses_panels(matrix) ? matrix->device->kernels.group : matrix->device->strip_columns;
+}
+
 void kn_kernel_matrix_plan_block(kn_kernel_matrix *matrix, uint32_t block, uint32_t width)
 {
-    uint32_t step = KN_MAX(span_of(matrix), matrix->device->strip_columns);
+    uint32_t step = KN_MAX(span_of(matrix), tile_columns(matrix));
     for (svm_strip strip = {block, 0}; strip.column < width; strip.column += step)
         kn_bytes_append(&matrix->strips.planned, &strip, sizeof strip);
 }
@@ -98,36 +118,83 @@ static uint64_t products_per_value(const kn_kernel_matrix *matrix)
     return 1 + (uint64_t)matrix->rows->longest + matrix->columns->longest;
 }
 
-/* Gives the loop iterations of one work-item in one tile of the gpu family. */
+/* Gives the loop iterations of one work-item in one tile of the gpu family. At worst, a panel uses up the window of
+ * only one of its points. */
 static uint64_t iterations_per_tile(const kn_kernel_matrix *matrix)
 {
+    if (!uses_panels(matrix))
+        return FIXED_ITERATIONS + 2 * (uint64_t)matrix->function.depth;
+    uint32_t group = matrix->device->kernels.group;
+    uint64_t window = SVM_PANEL_WINDOW(group);
+    uint64_t panels = 1 + SVM_PANEL_ROWS * (uint64_t)matrix->rows->longest / window;
+    return FIXED_ITERATIONS +
+           ITERATIONS_PER_ENTRY * (panels * (SVM_PANEL_ROWS * window / group) + matrix->columns->longest);
+}
+
+static uint64_t mean_entries(const kn_points *points)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < SVM_SHARDS && points->shards[i]; i++)
+        bytes += kiln_buffer_size(points->shards[i]);
+    return bytes ? kn_divide_up(bytes / sizeof(svm_entry), points->count) : points->longest;
+}
+
+uint64_t kn_kernel_matrix_value_cost(const kn_kernel_matrix *matrix)
+{
+    const svm_function *function = &matrix->function;
+    if (function->layout == SVM_DENSE)
+        return FUNCTION_COST + (uint64_t)function->depth * (function->differences ? 2 : 1);
+    /* A value of a precomputed kernel has a cache line to itself. */
+    if (function->layout == SVM_PRECOMPUTED)
+        return KN_LINE_COST;
+    return FUNCTION_COST + KN_GPU_ENTRY_COST * (mean_entries(matrix->rows) + mean_entries(matrix->columns)) / 2;
+}
+
+static uint64_t tile_cost(const kn_kernel_matrix *matrix)
+{
+    return kn_saturating_mul((uint64_t)tile_rows(matrix) * tile_columns(matrix), kn_kernel_matrix_value_cost(matrix));
+}
+
+/* A work-group takes few enough tiles that a slice has room for several sets of work-groups. */
+static uint64_t wanted_gpu_parts(const kn_kernel_matrix *matrix, uint64_t strips, uint64_t tiles)
+{
+    const kn_kernels *kernels = &matrix->device->kernels;
+    uint64_t groups = GROUP_SETS * (uint64_t)kernels->filling_groups;
+    uint64_t own_tiles = kernels->loop_cap ? 1 : tasks_within(kernels->slice_products / groups, tile_cost(matrix));
+    return KN_MAX(kn_divide_up(groups, strips), kn_divide_up(tiles, own_tiles));
+}
+
+static kiln_status upload_tasks(kn_kernel_matrix *matrix)
+{
     const kn_svm_device *device = matrix->device;
-    uint64_t values = (uint64_t)device->strip_rows * device->strip_columns / device->kernels.group;
-    return FIXED_ITERATIONS + (matrix->function.layout == SVM_DENSE ? 2 : 2 * values) * products_per_value(matrix);
+    const kn_kernels *kernels = &device->kernels;
+    uint64_t strip_products =
+        kn_saturating_mul(matrix->most_requests * device->strip_columns,
+                          products_per_value(matrix) * (matrix->function.layout == SVM_DENSE ? 1 : MERGE_COST));
+    uint64_t strips_per_slice = kernels->gpu ? UINT32_MAX : tasks_within(kernels->slice_products, strip_products);
+    uint64_t segments_per_slice =
+        kernels->gpu ? UINT32_MAX : tasks_within(kernels->slice_elements, matrix->most_terms * SVM_CPU_SEGMENT);
+    uint64_t strips = KN_MAX(KN_MIN(matrix->strips.planned.size / sizeof(svm_strip), strips_per_slice), 1);
+    uint64_t tiles = kn_divide_up(matrix->most_requests, tile_rows(matrix));
+    uint64_t wanted = kernels->gpu ? wanted_gpu_parts(matrix, strips, tiles)
+                                   : kn_divide_up((uint64_t)TASKS_PER_UNIT * kernels->compute_units, strips);
+    matrix->parts = (uint32_t)KN_MIN(KN_MIN(wanted, tiles), UINT32_MAX / strips);
+    KILN_TRY(upload_slices(&matrix->strips, device, sizeof(svm_strip), strips_per_slice));
+    return upload_slices(&matrix->segments, device, sizeof(svm_segment), segments_per_slice);
 }
 
 kiln_status kn_kernel_matrix_commit_plan(kn_kernel_matrix *matrix, const svm_block *blocks, uint32_t block_count,
                                          uint64_t most_requests, uint64_t most_terms)
 {
-    const kn_svm_device *device = matrix->device;
-    const kn_kernels *kernels = &device->kernels;
-    uint64_t strip_products =
-        kn_saturating_mul(most_requests * device->strip_columns,
-                          products_per_value(matrix) * (matrix->function.layout == SVM_DENSE ? 1 : MERGE_COST));
-    uint64_t strips_per_slice = tasks_within(kernels->slice_products, strip_products);
-    uint64_t strips = KN_MAX(KN_MIN(matrix->strips.planned.size / sizeof(svm_strip), strips_per_slice), 1);
-    uint64_t wanted =
-        kernels->loop_cap ? UINT32_MAX : kn_divide_up((uint64_t)TASKS_PER_UNIT * kernels->compute_units, strips);
-    matrix->parts = (uint32_t)KN_MIN(wanted, kn_divide_up(most_requests, device->strip_rows));
-    kiln_status status = kn_svm_upload(device, &matrix->blocks, blocks, block_count, sizeof *blocks);
+    matrix->most_requests = most_requests;
+    matrix->most_terms = most_terms;
+    kiln_status status = kn_svm_upload(matrix->device, &matrix->blocks, blocks, block_count, sizeof *blocks);
     if (status == KILN_OK)
-        status = upload_slices(&matrix->strips, device, sizeof(svm_strip), strips_per_slice);
-    if (status == KILN_OK)
-        status = upload_slices(&matrix->segments, device, sizeof(svm_segment),
-                               tasks_within(kernels->slice_elements, most_terms * segment_columns(kernels)));
+        status = upload_tasks(matrix);
     kn_kernel_matrix_forget_plan(matrix);
     KILN_TRY(status);
-    return kn_check_iterations(kernels, "svm", KN_MAX(iterations_per_tile(matrix), 2 * most_terms + FIXED_ITERATIONS));
+    return kn_check_iterations(&matrix->device->kernels, "svm",
+                               KN_MAX(iterations_per_tile(matrix), 2 * most_terms + FIXED_ITERATIONS));
 }
 
 static kiln_status make_scratch(kn_kernel_matrix *matrix, uint64_t floats)
@@ -172,13 +239,28 @@ void kn_kernel_matrix_add_scratch_args(kn_args *args, const kn_kernel_matrix *ma
     args->most_workers = matrix->workers;
 }
 
-static const char *kernel_for(const kn_kernel_matrix *matrix)
+static const char *gpu_kernel_for(const kn_kernel_matrix *matrix)
 {
-    if (!matrix->device->kernels.gpu)
-        return "svm_compute_rows";
-    if (matrix->function.layout != SVM_DENSE)
-        return "svm_rows_one_by_one";
+    if (uses_panels(matrix))
+        return "svm_rows_by_panels";
     return matrix->function.differences ? "svm_rows_by_differences" : "svm_rows_by_products";
+}
+
+static kiln_status launch_rows(const kn_kernel_matrix *matrix, uint32_t strips, kn_args *args)
+{
+    const kn_svm_device *device = matrix->device;
+    uint64_t tasks = (uint64_t)strips * matrix->parts;
+    if (!device->kernels.gpu) {
+        KN_ADD_ARGS(args, kiln_arg_u32(matrix->parts), kiln_arg_u32(span_of(matrix)));
+        kn_kernel_matrix_add_scratch_args(args, matrix);
+        return kn_svm_launch_tasks(device, "svm_compute_rows", tasks, args);
+    }
+    const svm_grid grid = {strips, matrix->parts, matrix->is_square};
+    KN_ADD_ARGS(args, KN_ARG_STRUCT(grid));
+    kn_kernel_matrix_add_scratch_args(args, matrix);
+    uint64_t own_tiles = kn_divide_up(matrix->most_requests, (uint64_t)tile_rows(matrix) * KN_MAX(matrix->parts, 1));
+    return kn_svm_launch_sliced(device, gpu_kernel_for(matrix), tasks, kn_saturating_mul(own_tiles, tile_cost(matrix)),
+                                args);
 }
 
 kiln_status kn_kernel_matrix_compute_rows(const kn_kernel_matrix *matrix, const kn_row_store *store)
@@ -188,14 +270,20 @@ kiln_status kn_kernel_matrix_compute_rows(const kn_kernel_matrix *matrix, const 
         kn_args args = {0};
         KN_ADD_ARGS(&args, kiln_arg_buffer(store->pool), kiln_arg_buffer(matrix->blocks), kiln_arg_buffer(strips),
                     kiln_arg_buffer(store->requests), kiln_arg_buffer(matrix->rows->table),
-                    kiln_arg_buffer(matrix->columns->table), kiln_arg_u32(matrix->parts));
-        if (!matrix->device->kernels.gpu)
-            KN_ADD_ARGS(&args, kiln_arg_u32(span_of(matrix)));
-        kn_kernel_matrix_add_scratch_args(&args, matrix);
-        KILN_TRY(kn_svm_launch_tasks(matrix->device, kernel_for(matrix),
-                                     kiln_buffer_size(strips) / sizeof(svm_strip) * matrix->parts, &args));
+                    kiln_arg_buffer(matrix->columns->table));
+        KILN_TRY(launch_rows(matrix, (uint32_t)(kiln_buffer_size(strips) / sizeof(svm_strip)), &args));
     }
     return KILN_OK;
+}
+
+static kiln_status launch_sums(const kn_kernel_matrix *matrix, bool is_stored, uint64_t segments, kn_args *args)
+{
+    const kn_svm_device *device = matrix->device;
+    const char *name = is_stored ? "svm_add_rows" : "svm_add_uncached";
+    if (!device->kernels.gpu)
+        return kn_svm_launch_tasks(device, name, segments, args);
+    uint64_t cost = is_stored ? KN_FETCH_COST : kn_kernel_matrix_value_cost(matrix);
+    return kn_svm_launch_sliced(device, name, segments, matrix->most_terms * device->kernels.group * cost, args);
 }
 
 kiln_status kn_kernel_matrix_add_rows(const kn_kernel_matrix *matrix, const kn_row_store *store, kiln_buffer *sums,
@@ -213,8 +301,7 @@ kiln_status kn_kernel_matrix_add_rows(const kn_kernel_matrix *matrix, const kn_r
             KN_ADD_ARGS(&args, kiln_arg_buffer(matrix->rows->table));
             kn_kernel_matrix_add_scratch_args(&args, matrix);
         }
-        KILN_TRY(kn_svm_launch_tasks(matrix->device, store->pool ? "svm_add_rows" : "svm_add_uncached",
-                                     kiln_buffer_size(segments) / sizeof(svm_segment), &args));
+        KILN_TRY(launch_sums(matrix, store->pool != NULL, kiln_buffer_size(segments) / sizeof(svm_segment), &args));
     }
     return KILN_OK;
 }

@@ -5,6 +5,11 @@
 
 #include "svm/kernel/points.h"
 
+/* A GPU does about this many multiply-adds in the time that it takes to fetch a float from its memory, and a
+ * cache line. */
+#define KN_FETCH_COST 32
+#define KN_LINE_COST 512
+
 /* The buffers that say which kernel rows to compute, and that hold them. */
 typedef struct kn_row_store {
     kiln_buffer *requests;
@@ -16,7 +21,8 @@ typedef struct kn_row_store {
 kiln_status kn_row_store_request_first(kn_row_store *store, const kn_svm_device *device, uint32_t count);
 void kn_row_store_release(kn_row_store *store);
 
-/* Tasks for the device, in slices that each keep a launch short. */
+/* Tasks for the device, in slices that each keep a launch short. The gpu family has one buffer of them, which it slices
+ * as it launches. */
 typedef struct kn_task_list {
     kn_bytes planned;
     kiln_buffer **slices;
@@ -30,10 +36,13 @@ typedef struct kn_kernel_matrix {
     const kn_points *rows;
     const kn_points *columns;
     svm_function function;
+    bool is_square; /* Only the gpu family has this. A block's columns are then the rows of its own requests. */
     kiln_buffer *blocks;
     kn_task_list strips;
     kn_task_list segments;
-    uint32_t parts;       /* The number of tasks that share the requests of one strip. */
+    uint32_t parts; /* The number of tasks that share the requests of one strip. */
+    uint64_t most_requests;
+    uint64_t most_terms;
     kiln_buffer *scratch; /* In the cpu family, each of `workers` cores has `scratch_floats` of this. */
     uint64_t scratch_floats;
     uint32_t workers;
@@ -51,6 +60,9 @@ void kn_kernel_matrix_plan_sums(kn_kernel_matrix *matrix, svm_segment segment, u
  * and no list more than `most_terms`. */
 kiln_status kn_kernel_matrix_commit_plan(kn_kernel_matrix *matrix, const svm_block *blocks, uint32_t block_count,
                                          uint64_t most_requests, uint64_t most_terms);
+
+/* Gives about how many multiply-adds of a dense product take as long as one kernel value, in the gpu family. */
+uint64_t kn_kernel_matrix_value_cost(const kn_kernel_matrix *matrix);
 
 /* Drops the tasks that have been planned and not committed. */
 void kn_kernel_matrix_forget_plan(kn_kernel_matrix *matrix);

@@ -12,6 +12,7 @@ enum {
     OFFSET_RATIO = 4,
     MAX_NARROW_FEATURES = 1024,
     CHEAP_DENSE_BYTES = 128 << 20,
+    DENSE_MEMORY_SHARE = 4, /* On a GPU, data that is quicker dense may take this fraction of the memory. */
     /* Distances from norms and a dot product have an error of about gamma * norm * 1e-7 in the exponent. */
     GREATEST_SAFE_NORM = 16,
     /* Sums of squared differences are safe up to here, since their error grows only with the root of the norm. */
@@ -20,7 +21,7 @@ enum {
 
 /* Up to these shares of values that are not zero, the sparse product is the quicker. */
 static const double cpu_sparse_density = 0.3;
-static const double gpu_sparse_density = 1.0 / 32;
+static const double gpu_sparse_density = 1.0 / KN_GPU_ENTRY_COST;
 
 /* A few values of this size can be added without overflowing a float. */
 static const double greatest_value = 1e36;
@@ -46,15 +47,24 @@ static bool is_safe_uncentred(const kiln_svm_data *data, double gamma, bool for_
     return whole || gamma * greatest <= GREATEST_SAFE_NORM;
 }
 
-static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu,
-                              bool for_prediction)
+/* Gives the bytes that data may take if it is quicker dense, however few it would take sparse. */
+static uint64_t roomy_dense_bytes(const kn_kernels *kernels)
+{
+    const kiln_device_info *info = kiln_context_device(kiln_queue_context(kernels->queue));
+    uint64_t share = KN_MIN(info->memory_bytes / DENSE_MEMORY_SHARE, info->max_buffer_bytes * (SVM_SHARDS / 2));
+    return kernels->gpu ? share : 0;
+}
+
+static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *data, kn_svm_kernel kernel,
+                              const kn_kernels *kernels, bool for_prediction)
 {
     if (kernel.kind == KILN_SVM_PRECOMPUTED)
         return SVM_PRECOMPUTED;
     double cells = (double)data->rows * (double)stats->features;
     double nonzeros = (double)stats->nonzeros;
-    bool affordable = cells * sizeof(float) <= KN_MAX(CHEAP_DENSE_BYTES, 2 * nonzeros * sizeof(svm_entry));
-    bool quicker = nonzeros <= cells * (gpu ? gpu_sparse_density : cpu_sparse_density);
+    bool quicker = nonzeros <= cells * (kernels->gpu ? gpu_sparse_density : cpu_sparse_density);
+    uint64_t bytes = KN_MAX(quicker ? 0 : roomy_dense_bytes(kernels), CHEAP_DENSE_BYTES);
+    bool affordable = cells * sizeof(float) <= KN_MAX((double)bytes, 2 * nonzeros * sizeof(svm_entry));
     if (stats->features < LEAST_SPARSE_FEATURES ||
         (affordable &&
          !(quicker && (kernel.kind != KILN_SVM_RBF || is_safe_uncentred(data, kernel.gamma, for_prediction)))))
@@ -154,11 +164,10 @@ kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats
                              kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count)
 {
     bool for_prediction = !rows;
-    *transform =
-        (kn_transform){.stats = stats,
-                       .function = {.layout = choose_layout(stats, data, kernel, kernels->gpu, for_prediction)},
-                       .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
-                       .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
+    *transform = (kn_transform){.stats = stats,
+                                .function = {.layout = choose_layout(stats, data, kernel, kernels, for_prediction)},
+                                .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
+                                .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(transform, kernel);
     if (transform->function.layout == SVM_PRECOMPUTED)
         transform->greatest_norm *= greatest_value;

@@ -129,9 +129,15 @@ static kiln_status upload_problems(kn_problem_batch *batch)
     return visit_sides(batch, KILN_ACCESS_OVERWRITE, write_side);
 }
 
-static uint64_t working_positions(const kn_problem_batch *batch)
+/* The gpu family's working sets start as holes. */
+static kiln_status reserve_for_gpu(kn_problem_batch *batch)
 {
-    return (uint64_t)batch->count * batch->solver->config.working_set_size;
+    const kn_svm_device *device = batch->device;
+    uint64_t positions = kn_working_positions(batch);
+    KILN_TRY(kn_svm_filled(device, &batch->working_sets, SVM_NONE, positions, sizeof(uint32_t)));
+    if (batch->solver->computes_tiles)
+        KILN_TRY(kn_svm_reserve(device, &batch->members, positions, sizeof(svm_request)));
+    return kn_svm_reserve(device, &batch->findings, batch->count, kn_findings_bytes(batch->solver));
 }
 
 kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_problem **problems, uint32_t count)
@@ -139,13 +145,12 @@ kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_
     const kn_svm_device *device = &solver->device;
     *batch = (kn_problem_batch){.solver = solver, .device = device, .problems = problems, .count = count};
     KILN_TRY(upload_problems(batch));
-    uint64_t positions = working_positions(batch);
-    /* The gpu family's working sets start as holes. */
+    uint64_t positions = kn_working_positions(batch);
     if (device->kernels.gpu)
-        KILN_TRY(kn_svm_filled(device, &batch->working_sets, SVM_NONE, positions, sizeof(uint32_t)));
+        KILN_TRY(reserve_for_gpu(batch));
     else
         KILN_TRY(kn_svm_reserve(device, &batch->working_sets, positions, sizeof(uint32_t)));
-    if (solver->has_cache)
+    if (solver->has_cache || device->kernels.gpu)
         KILN_TRY(kn_svm_reserve(device, &batch->working_points, positions, sizeof(uint32_t)));
     KILN_TRY(kn_svm_reserve(device, &batch->working_counts, count, sizeof(uint32_t)));
     KILN_TRY(kn_svm_reserve(device, &batch->terms, positions, sizeof(svm_term)));
@@ -154,9 +159,9 @@ kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_
 
 void kn_batch_release(kn_problem_batch *batch)
 {
-    kiln_buffer **buffers[] = {&batch->states,         &batch->variables,    &batch->flags,
-                               &batch->sums,           &batch->working_sets, &batch->working_points,
-                               &batch->working_counts, &batch->lists,        &batch->terms};
+    kiln_buffer **buffers[] = {&batch->states,       &batch->variables,      &batch->flags,          &batch->sums,
+                               &batch->working_sets, &batch->working_points, &batch->working_counts, &batch->lists,
+                               &batch->terms,        &batch->members,        &batch->findings};
     for (size_t i = 0; i < KN_COUNT_OF(buffers); i++)
         kiln_buffer_destroy(buffers[i]);
     free(batch->uploaded);
@@ -164,9 +169,21 @@ void kn_batch_release(kn_problem_batch *batch)
     *batch = (kn_problem_batch){0};
 }
 
+/* One wait serves the states and the kernel cache. */
+static kiln_status read_back(kn_problem_batch *batch)
+{
+    kiln_queue *queue = batch->device->kernels.queue;
+    kiln_status status = kn_kernel_cache_queue_read(&batch->solver->cache);
+    if (status == KILN_OK)
+        status = kiln_read(queue, batch->latest, batch->states, 0, kiln_buffer_size(batch->states));
+    if (status != KILN_OK && batch->solver->cache.is_growing)
+        KN_KEEPING_MESSAGE((void)kiln_finish(queue));
+    return status;
+}
+
 kiln_status kn_batch_read_states(kn_problem_batch *batch)
 {
-    KILN_TRY(kiln_read(batch->device->kernels.queue, batch->latest, batch->states, 0, kiln_buffer_size(batch->states)));
+    KILN_TRY(read_back(batch));
     uint64_t steps = 0;
     for (uint32_t p = 0; p < batch->count; p++) {
         kn_problem *problem = batch->problems[p];
@@ -186,144 +203,4 @@ kiln_status kn_batch_read_states(kn_problem_batch *batch)
 kiln_status kn_batch_read_solutions(const kn_problem_batch *batch)
 {
     return visit_sides(batch, KILN_ACCESS_READ, read_side);
-}
-
-static const kn_row_store *store_of(const kn_problem_batch *batch)
-{
-    static const kn_row_store none = {NULL, NULL, NULL};
-    return batch->solver->has_cache ? &batch->solver->cache.store : &none;
-}
-
-/* Adds the arguments for SOLVER_PARAMETERS. */
-static void add_solver_args(kn_args *args, const kn_problem_batch *batch)
-{
-    KN_ADD_ARGS(args, kiln_arg_buffer(batch->states), kiln_arg_buffer(batch->variables), kiln_arg_buffer(batch->flags),
-                kiln_arg_buffer(batch->sums), kiln_arg_buffer(batch->working_sets),
-                KN_ARG_STRUCT(batch->solver->config));
-}
-
-static void add_cache_args(kn_args *args, const kn_problem_batch *batch)
-{
-    KN_ADD_ARGS(args, kiln_arg_buffer(batch->solver->matrix.blocks), kiln_arg_buffer(store_of(batch)->pool),
-                kiln_arg_buffer(store_of(batch)->slot_of), kiln_arg_u32(batch->solver->matrix.rows->count));
-}
-
-static kiln_status select_working_sets(const kn_problem_batch *batch)
-{
-    kn_args args = {0};
-    KN_ADD_ARGS(&args, kiln_arg_buffer(batch->working_points), kiln_arg_buffer(batch->working_counts));
-    add_solver_args(&args, batch);
-    return kn_svm_launch_tasks(batch->device, "svm_select", batch->count, &args);
-}
-
-static kiln_status fetch_kernel_rows(const kn_problem_batch *batch)
-{
-    return kn_kernel_cache_fetch(&batch->solver->cache, batch->working_points, batch->working_counts,
-                                 batch->solver->config.working_set_size);
-}
-
-static kiln_status gather_tiles(const kn_problem_batch *batch)
-{
-    kn_args args = {0};
-    KN_ADD_ARGS(&args, kiln_arg_buffer(batch->solver->tiles), kiln_arg_buffer(batch->states),
-                kiln_arg_buffer(batch->working_points), kiln_arg_buffer(batch->working_counts),
-                kiln_arg_u32(batch->solver->config.working_set_size));
-    add_cache_args(&args, batch);
-    return kn_svm_launch_tasks(batch->device, "svm_gather_tiles", working_positions(batch), &args);
-}
-
-static kiln_status solve_working_sets(const kn_problem_batch *batch)
-{
-    kn_args args = {0};
-    KN_ADD_ARGS(&args, kiln_arg_buffer(batch->lists), kiln_arg_buffer(batch->terms),
-                kiln_arg_buffer(batch->solver->tiles));
-    add_solver_args(&args, batch);
-    if (!batch->device->kernels.gpu) {
-        add_cache_args(&args, batch);
-        KN_ADD_ARGS(&args, kiln_arg_buffer(batch->solver->matrix.rows->table));
-        kn_kernel_matrix_add_scratch_args(&args, &batch->solver->matrix);
-    }
-    return kn_svm_launch_tasks(batch->device, "svm_solve", batch->count, &args);
-}
-
-static kiln_status update_gradients(const kn_problem_batch *batch)
-{
-    return kn_kernel_matrix_add_rows(&batch->solver->matrix, store_of(batch), batch->sums, batch->lists, batch->terms);
-}
-
-kiln_status kn_batch_queue_round(const kn_problem_batch *batch)
-{
-    KILN_TRY(select_working_sets(batch));
-    if (batch->solver->has_cache)
-        KILN_TRY(fetch_kernel_rows(batch));
-    if (batch->device->kernels.gpu)
-        KILN_TRY(gather_tiles(batch));
-    KILN_TRY(solve_working_sets(batch));
-    return update_gradients(batch);
-}
-
-/* For pending changes, the host fills in what the selection and SMO would have left on the device. */
-typedef struct replay_buffer {
-    uint32_t *working_points;
-    uint32_t *working_counts;
-    svm_list *lists;
-    svm_term *terms;
-} replay_buffer;
-
-/* Turns as many of a problem's pending changes into terms as a working set holds, and gives their number. */
-static uint32_t take_pending(const kn_problem_batch *batch, kn_problem *problem, svm_term *terms)
-{
-    uint32_t count = 0;
-    for (unsigned side = 0; problem->has_pending && side < kn_block_count(problem); side++) {
-        const kn_side *own = &problem->sides[side];
-        for (uint32_t i = 0; i < own->count; i++) {
-            if (own->pending[i] == 0)
-                continue;
-            if (count == batch->solver->config.working_set_size)
-                return count;
-            terms[count++] = (svm_term){kn_to_wide(batch->device, own->pending[i]), own->first + i, own->first + i};
-            own->pending[i] = 0;
-        }
-    }
-    problem->has_pending = false;
-    return count;
-}
-
-static kiln_status replay_pending(const kn_problem_batch *batch, replay_buffer *replay)
-{
-    kiln_queue *queue = batch->device->kernels.queue;
-    uint64_t positions = working_positions(batch);
-    KILN_TRY(KN_NEW(replay->terms, positions));
-    KILN_TRY(KN_NEW(replay->lists, batch->count));
-    uint32_t total = 0;
-    for (uint32_t p = 0; p < batch->count; total += replay->lists[p++].count)
-        replay->lists[p] = (svm_list){total, take_pending(batch, batch->problems[p], replay->terms + total)};
-    KILN_TRY(kiln_write(queue, batch->lists, 0, replay->lists, batch->count * sizeof(svm_list)));
-    KILN_TRY(kiln_write(queue, batch->terms, 0, replay->terms, total * sizeof(svm_term)));
-    if (batch->solver->has_cache) {
-        KILN_TRY(KN_NEW(replay->working_points, positions));
-        KILN_TRY(KN_NEW(replay->working_counts, batch->count));
-        for (size_t p = 0; p < batch->count; p++) {
-            svm_list list = replay->lists[p];
-            replay->working_counts[p] = list.count;
-            for (uint32_t i = 0; i < list.count; i++)
-                replay->working_points[p * batch->solver->config.working_set_size + i] =
-                    replay->terms[list.first + i].row;
-        }
-        KILN_TRY(kiln_write(queue, batch->working_points, 0, replay->working_points, positions * sizeof(uint32_t)));
-        KILN_TRY(kiln_write(queue, batch->working_counts, 0, replay->working_counts, batch->count * sizeof(uint32_t)));
-        KILN_TRY(fetch_kernel_rows(batch));
-    }
-    return update_gradients(batch);
-}
-
-kiln_status kn_batch_queue_pending(const kn_problem_batch *batch)
-{
-    replay_buffer replay = {0};
-    kiln_status status = replay_pending(batch, &replay);
-    free(replay.working_points);
-    free(replay.working_counts);
-    free(replay.lists);
-    free(replay.terms);
-    return status;
 }

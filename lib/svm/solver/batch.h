@@ -22,6 +22,9 @@ typedef struct kn_problem_batch {
     kiln_buffer *working_counts;
     kiln_buffer *lists;
     kiln_buffer *terms;
+    /* Only the gpu family has these: what the scan has found, and the requests for the tiles if those are computed. */
+    kiln_buffer *findings;
+    kiln_buffer *members;
 
     svm_problem *uploaded; /* The host follows these indices, and never one that comes from the device. */
     svm_problem *latest;   /* The states as they were last read. */
@@ -29,15 +32,20 @@ typedef struct kn_problem_batch {
     uint32_t idle_reads;   /* The reads of the states since that sum last grew. */
 } kn_problem_batch;
 
+static inline uint64_t kn_working_positions(const kn_problem_batch *batch)
+{
+    return (uint64_t)batch->count * batch->solver->config.working_set_size;
+}
+
+/* Gives one problem's share of `findings`. */
+static inline size_t kn_findings_bytes(const kn_device_solver *solver)
+{
+    return ((size_t)solver->scanners << solver->config.separate_sides) * SVM_SCAN_PLANES * 2 * sizeof(float);
+}
+
 /* Uploads the problems. Release the batch whether or not this succeeds. */
 kiln_status kn_batch_init(kn_problem_batch *batch, kn_device_solver *solver, kn_problem **problems, uint32_t count);
 void kn_batch_release(kn_problem_batch *batch);
-
-/* Queues a round, which selects each problem's working set, solves it, and updates the gradient. */
-kiln_status kn_batch_queue_round(const kn_problem_batch *batch);
-
-/* Queues a round that only adds some of the problems' pending changes to their sums. */
-kiln_status kn_batch_queue_pending(const kn_problem_batch *batch);
 
 /* Reads the states, and sets each problem's gap, its iterations, and whether it has converged. It fails if the
  * device keeps a problem running that makes no progress. */

@@ -1,162 +1,23 @@
 #include "svm/solver/device_solver.h"
 
-#include "svm/solver/batch.h"
+#include "os/os.h"
+#include "svm/solver/device_load.h"
+#include "svm/solver/round.h"
 
-#include <float.h>
 #include <math.h>
 
 enum {
-    LEAST_WORKING_SET = 16,
-    STEPS_PER_VARIABLE = 32,
-    LOOP_ITERATIONS_PER_STEP = 32,
-    /* A batch ends at any of these limits, unless it has just one problem. */
-    MAX_BATCH_PROBLEMS = 1024,
+    /* A batch ends at this many sums, or on a GPU when its tiles take this fraction of the memory. */
     MAX_BATCH_SUMS = 1 << 21,
-    MAX_TILE_BYTES = 256 << 20,
+    TILE_MEMORY_SHARE = 16,
     /* Each read-back idles the device, while a round after the last costs only its empty launches. */
     CPU_ROUNDS_PER_READ = 3,
-    GPU_ROUNDS_PER_READ = 8
+    GPU_ROUNDS_PER_READ = 8,
+    SLICES_PER_READ = 10
 };
 
-/* Loading the training set */
-
-/* Gives svm_function's `unit`. Only the multiples of a power of two are the same whether counted or summed. */
-static float unit_of(const kn_device_solver *solver)
-{
-    const kn_points *points = &solver->points;
-    int exponent = 0;
-    float square = points->only_value * points->only_value;
-    bool counts = !solver->device.kernels.gpu && solver->transform.function.layout == SVM_SPARSE_NARROW &&
-                  points->longest <= UINT8_MAX && isnormal(square) &&
-                  fabsf(frexpf(points->only_value, &exponent)) == 0.5f;
-    return counts ? square : 0;
-}
-
-static kiln_status load_points(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
-{
-    const kn_svm_device *device = &solver->device;
-    kn_transform *transform = &solver->transform;
-    kn_points *points = &solver->points;
-    /* Where the betas add up to zero, moving the origin adds only a constant to a linear kernel's sums. */
-    bool shifts = params->kernel == KILN_SVM_LINEAR && params->type != KILN_SVM_ONE_CLASS;
-    KILN_TRY(kn_transform_fit(transform, &set->stats, &set->data, kn_kernel_of(params), &device->kernels, set->rows,
-                              set->point_count));
-    if (shifts)
-        KILN_TRY(kn_transform_find_centre(transform, &set->data, set->rows, set->point_count, false));
-    KILN_TRY(kn_points_load(points, device, transform, &set->data, set->rows, set->point_count));
-    kn_transform_complete(transform, points->greatest_norm, 1);
-    if (points->greatest_norm > transform->greatest_norm)
-        return kn_transform_refuse(transform, &set->data, points->longest_row);
-    solver->float_error = kn_points_error(points, transform, points->greatest_norm);
-    solver->float_error.is_shifted = shifts && transform->centred_count > 0;
-    solver->matrix = (kn_kernel_matrix){device, points, points, .function = transform->function};
-    solver->matrix.function.unit = unit_of(solver);
-    return kn_points_compute_norms(points, device, solver->matrix.function, NULL);
-}
-
-static kiln_status make_blocks(kn_device_solver *solver, const kn_training_set *set)
-{
-    solver->block_count = set->classes.count;
-    KILN_TRY(KN_NEW(solver->blocks, solver->block_count));
-    for (uint32_t b = 0; b < solver->block_count; b++) {
-        uint32_t width = set->starts[b + 1] - set->starts[b];
-        solver->blocks[b] = (svm_block){
-            .first = set->starts[b], .width = width, .pitch = (uint32_t)kn_round_up(width, solver->device.pitch_unit)};
-    }
-    return KILN_OK;
-}
-
-/* Where a value costs about as much to compute as to fetch from memory, a CPU does better without a cache. */
-static bool wants_cache(const kn_device_solver *solver, const kn_training_set *set)
-{
-    const svm_function *function = &solver->matrix.function;
-    if (solver->device.kernels.gpu || function->layout == SVM_PRECOMPUTED || function->layout == SVM_SPARSE_WIDE)
-        return true;
-    uint64_t products = function->layout == SVM_DENSE ? function->depth : set->stats.nonzeros / set->row_count;
-    return products / (function->unit != 0 ? 4 : 1) > SVM_FEW_FEATURES;
-}
-
-/* Gives the working set that suits the cost of a kernel value, if there is memory for it. */
-static svm_solver_config usual_config(const kn_device_solver *solver)
-{
-    if (solver->device.kernels.gpu)
-        return (svm_solver_config){.working_set_size = SVM_GPU_MAX_WORKING_SET};
-    /* A variable that does not move costs next to nothing, and may spare a round. */
-    if (!solver->has_cache)
-        return (svm_solver_config){.working_set_size = SVM_CPU_MAX_WORKING_SET, .min_new = 512, .max_new = 1024};
-    /* A round that needs any kernel row goes through all of the wide points, so it takes in many variables. */
-    if (solver->matrix.function.layout == SVM_SPARSE_WIDE)
-        return (svm_solver_config){.working_set_size = 1024, .min_new = 64, .max_new = 512, .only_violators = true};
-    /* Every variable costs a kernel row. */
-    return (svm_solver_config){.working_set_size = 512, .min_new = 32, .max_new = 128, .only_violators = true};
-}
-
-static uint32_t affordable_working_set(const kn_device_solver *solver, uint32_t size, uint64_t cache_bytes)
-{
-    const kn_svm_device *device = &solver->device;
-    uint32_t widest = 0;
-    for (uint32_t b = 0; b < solver->block_count; b++)
-        widest = KN_MAX(widest, solver->blocks[b].width);
-    /* Without a cache, its bytes can go to the tiles. */
-    uint64_t bytes = KN_MIN(KN_MAX(solver->has_cache ? 0 : cache_bytes, MAX_TILE_BYTES),
-                            kiln_context_device(device->context)->max_buffer_bytes);
-    uint64_t tile_floats = bytes / sizeof(float) / (device->kernels.gpu ? 1 : device->kernels.compute_units);
-    while (size > LEAST_WORKING_SET && (size / 4 >= widest || (uint64_t)size * size > tile_floats ||
-                                        (solver->has_cache && kn_kernel_cache_capacity(&solver->cache, size) == 0)))
-        size /= 2;
-    return size;
-}
-
-static void limit_working_set(svm_solver_config *config, uint32_t size, const kn_kernels *kernels)
-{
-    config->working_set_size = size;
-    config->min_new = KN_MIN(config->min_new, size / 2);
-    config->max_new = KN_MIN(config->max_new, size / 2);
-    config->max_steps = kernels->loop_cap ? kernels->loop_cap / LOOP_ITERATIONS_PER_STEP : STEPS_PER_VARIABLE * size;
-}
-
-static svm_solver_config choose_config(const kn_device_solver *solver, const kiln_svm_params *params)
-{
-    svm_solver_config config = usual_config(solver);
-    uint32_t size = affordable_working_set(solver, config.working_set_size, params->cache_bytes);
-    limit_working_set(&config, size, &solver->device.kernels);
-    config.eps = (float)KN_MIN(KN_MAX(params->tolerance, (double)FLT_MIN), (double)FLT_MAX);
-    config.separate_sides = kn_has_separate_sides(params->type);
-    return config;
-}
-
-void kn_device_solver_unload(kn_device_solver *solver)
-{
-    kiln_buffer_destroy(&solver->tiles);
-    kn_kernel_cache_release(&solver->cache);
-    kn_kernel_matrix_release(&solver->matrix);
-    kn_points_release(&solver->points);
-    kn_transform_release(&solver->transform);
-    kn_svm_device_release(&solver->device);
-    free(solver->blocks);
-    *solver = (kn_device_solver){0};
-}
-
-static kiln_status load(kn_device_solver *solver, kiln_queue *queue, const kn_training_set *set,
-                        const kiln_svm_params *params)
-{
-    kn_device_solver_unload(solver);
-    solver->gamma = params->gamma;
-    solver->most_problems = MAX_BATCH_PROBLEMS;
-    KILN_TRY(kn_svm_device_init(&solver->device, queue, params->precision, NULL));
-    KILN_TRY(load_points(solver, set, params));
-    KILN_TRY(make_blocks(solver, set));
-    solver->has_cache = wants_cache(solver, set);
-    if (solver->has_cache)
-        kn_kernel_cache_init(&solver->cache, &solver->matrix, solver->blocks, solver->block_count, params->cache_bytes,
-                             LEAST_WORKING_SET);
-    solver->config = choose_config(solver, params);
-    /* The selection of a working set goes through every variable. */
-    const kn_kernels *kernels = &solver->device.kernels;
-    KILN_TRY(kn_check_iterations(kernels, "svm", 8 * (uint64_t)set->point_count / kernels->group));
-    solver->is_loaded = true;
-    return KILN_OK;
-}
+/* Progress is reported, and may cancel, about this often on a slow GPU. It is the time of SLICES_PER_READ slices. */
+static const double seconds_per_read = 0.25;
 
 /* Planning a batch */
 
@@ -170,10 +31,12 @@ static uint64_t tile_bytes(const kn_device_solver *solver)
 static uint32_t admit_problems(kn_device_solver *solver, kn_problem *const *problems, uint32_t count)
 {
     uint32_t size = solver->config.working_set_size;
-    uint64_t bytes = kiln_context_device(solver->device.context)->max_buffer_bytes;
+    const kiln_device_info *info = kiln_context_device(solver->device.context);
+    uint64_t bytes = info->max_buffer_bytes;
+    uint64_t tile_budget = KN_MAX(info->memory_bytes / TILE_MEMORY_SHARE, KN_TILE_BYTES);
     uint64_t most = KN_MIN(solver->most_problems, bytes / sizeof(svm_term) / size);
     if (solver->device.kernels.gpu)
-        most = KN_MIN(most, KN_MIN(bytes, MAX_TILE_BYTES) / tile_bytes(solver));
+        most = KN_MIN(most, KN_MIN(bytes, tile_budget) / KN_MAX(tile_bytes(solver), kn_findings_bytes(solver)));
     uint32_t most_per_block = solver->has_cache ? kn_kernel_cache_capacity(&solver->cache, size) : UINT32_MAX;
     for (uint32_t b = 0; b < solver->block_count; b++)
         solver->blocks[b].problem_count = 0;
@@ -209,7 +72,7 @@ static int larger_first(const void *a, const void *b)
 /* The problems' sums follow each other, and each side's have its block's pitch. */
 static void plan_sums(kn_device_solver *solver, kn_problem *const *problems, uint32_t count)
 {
-    uint32_t most_folds = solver->has_cache ? 1 : SVM_CPU_FOLDS;
+    uint32_t most_folds = solver->has_cache || solver->device.kernels.gpu ? 1 : SVM_CPU_FOLDS;
     for (svm_segment segment = {0}; segment.list < count; segment.list += segment.folds) {
         const kn_problem *problem = problems[segment.list];
         segment.folds = 1;
@@ -249,6 +112,24 @@ static kiln_status plan_cache(kn_device_solver *solver, kn_problem *const *probl
     return status;
 }
 
+/* The selection sets each block's requests. The first problem is the largest. */
+static kiln_status plan_tiles(kn_device_solver *solver, kn_problem *const *problems, uint32_t count)
+{
+    uint32_t size = solver->config.working_set_size;
+    svm_block *blocks = NULL;
+    KILN_TRY(KN_NEW(blocks, count));
+    for (uint32_t p = 0; p < count; p++) {
+        blocks[p] = (svm_block){.pool_start = (uint64_t)p * size * size,
+                                .width = SVM_GPU_SET_SIZE(kn_variable_count(problems[p]), size),
+                                .pitch = size,
+                                .first_request = p * size};
+        kn_kernel_matrix_plan_block(&solver->tile_matrix, p, blocks[p].width);
+    }
+    kiln_status status = kn_kernel_matrix_commit_plan(&solver->tile_matrix, blocks, count, blocks[0].width, 0);
+    free(blocks);
+    return status;
+}
+
 /* Begins a batch with as many of the problems as fit, and lowers `*count` to their number. */
 static kiln_status begin_batch(kn_device_solver *solver, kn_problem_batch *batch, kn_problem **problems,
                                uint32_t *count)
@@ -257,13 +138,15 @@ static kiln_status begin_batch(kn_device_solver *solver, kn_problem_batch *batch
     uint32_t size = solver->config.working_set_size;
     KILN_TRY(kn_kernel_matrix_reserve_scratch(&solver->matrix,
                                               solver->has_cache ? 1 : kn_divide_up(size, device->strip_columns)));
-    if (solver->has_cache)
-        KILN_TRY(kn_kernel_cache_reserve(&solver->cache, solver->blocks));
     *count = admit_problems(solver, problems, *count);
+    if (solver->has_cache)
+        KILN_TRY(kn_kernel_cache_reserve(&solver->cache, size));
     qsort(problems, *count, sizeof(kn_problem *), larger_first);
     plan_sums(solver, problems, *count);
     if (solver->has_cache)
         KILN_TRY(plan_cache(solver, problems, *count));
+    if (solver->computes_tiles)
+        KILN_TRY(plan_tiles(solver, problems, *count));
     uint64_t tiles = device->kernels.gpu ? *count : KN_MIN(*count, solver->matrix.workers);
     KILN_TRY(kn_svm_grow(device, &solver->tiles, tiles * tile_bytes(solver)));
     uint64_t busiest = 0;
@@ -283,10 +166,10 @@ static bool use_less_memory(kn_device_solver *solver, uint32_t problems)
     uint32_t slots = solver->cache.slot_count;
     bool has_spare_slots = slots > size;
     if (!has_spare_slots && problems == 1) {
-        if (size == LEAST_WORKING_SET)
+        if (size == KN_LEAST_WORKING_SET)
             return false;
         size /= 2;
-        limit_working_set(&solver->config, size, &solver->device.kernels);
+        kn_device_solver_limit_working_set(solver, size);
     }
     /* If the cache itself did not fit, the problems have not been tried yet. */
     if (!has_spare_slots || solver->cache.store.pool)
@@ -345,37 +228,57 @@ static kiln_status run_recorded_round(kn_problem_batch *batch, const kn_problem_
     return kiln_recorder_report(list->recorder, round, &report);
 }
 
-static kiln_status advance(kn_problem_batch *batch, const kn_problem_list *list, int64_t *recorded_rounds)
+/* Gives the rounds to queue for one read, if this many would take the time that is meant for it. */
+static uint32_t rounds_within(const kn_problem_batch *batch, double rounds)
+{
+    if (!batch->device->kernels.gpu)
+        return CPU_ROUNDS_PER_READ;
+    return rounds < GPU_ROUNDS_PER_READ ? (uint32_t)fmax(rounds, 1) : GPU_ROUNDS_PER_READ;
+}
+
+/* A round after a problem's last changes nothing, so no result depends on the number that are queued. */
+static kiln_status run_rounds(kn_problem_batch *batch, uint32_t *rounds)
+{
+    double start = kn_now();
+    for (uint32_t i = 0; i < *rounds; i++)
+        KILN_TRY(kn_batch_queue_round(batch));
+    KILN_TRY(kn_batch_read_states(batch));
+    *rounds = rounds_within(batch, *rounds * seconds_per_read / fmax(kn_now() - start, 1e-6));
+    return KILN_OK;
+}
+
+static kiln_status advance(kn_problem_batch *batch, const kn_problem_list *list, int64_t *recorded_rounds,
+                           uint32_t *rounds)
 {
     for (uint32_t p = 0; p < batch->count; p++)
         if (batch->problems[p]->has_pending)
             return kn_batch_queue_pending(batch);
-    if (list->recorder)
-        return run_recorded_round(batch, list, (*recorded_rounds)++);
-    for (int i = 0; i < (batch->device->kernels.gpu ? GPU_ROUNDS_PER_READ : CPU_ROUNDS_PER_READ); i++)
-        KILN_TRY(kn_batch_queue_round(batch));
-    return kn_batch_read_states(batch);
+    return list->recorder ? run_recorded_round(batch, list, (*recorded_rounds)++) : run_rounds(batch, rounds);
 }
 
 static kiln_status solve_batch(kn_problem_batch *batch, const kn_problem_list *list, int64_t *recorded_rounds)
 {
+    kn_device_solver *solver = batch->solver;
+    uint32_t rounds = rounds_within(batch, SLICES_PER_READ * (double)batch->device->kernels.slice_products /
+                                               kn_batch_round_cost(batch));
     for (bool is_running = true; is_running;) {
-        KILN_TRY(advance(batch, list, recorded_rounds));
+        KILN_TRY(advance(batch, list, recorded_rounds, &rounds));
         double done = (double)(batch->problems - list->problems);
         is_running = false;
         for (uint32_t p = 0; p < batch->count; p++) {
-            done += share_done(&batch->latest[p], batch->solver->config.eps);
+            done += share_done(&batch->latest[p], solver->config.eps);
             is_running = is_running || batch->latest[p].status == SVM_RUNNING;
         }
         KILN_TRY(kn_progress_report(list->progress, done / (double)list->count));
+        if (is_running)
+            KILN_TRY(kn_kernel_cache_grow(&solver->cache, solver->config.working_set_size));
     }
     return kn_batch_read_solutions(batch);
 }
 
 kiln_status kn_device_solve(kn_device_solver *solver, kiln_queue *queue, const kn_problem_list *list)
 {
-    if (!solver->is_loaded || solver->gamma != list->params->gamma)
-        KILN_TRY(load(solver, queue, list->set, list->params));
+    KILN_TRY(kn_device_solver_load(solver, queue, list->set, list->params));
     kiln_status status = KILN_OK;
     int64_t recorded_rounds = 0;
     for (size_t solved = 0; solved < list->count && status == KILN_OK;) {

@@ -1,0 +1,167 @@
+/* What the gpu family chooses for its rounds: the layout, the cache, the slices, and what a search keeps. */
+#include "svm/lists.h"
+
+#include "runtime/core/context.h"
+#include "svm/kernel/transform.h"
+
+static void skip_unless_gpu(void)
+{
+    if (kiln_context_hints(context)->family != KILN_FAMILY_GPU)
+        skip_because("it is about the gpu family");
+}
+
+/* Gives the layout of 60000 rows of 784 features, which take 188 MB dense. */
+static uint32_t layout_for(double density, uint64_t memory_bytes)
+{
+    const kiln_svm_data data = {.rows = 60000};
+    const kn_data_stats stats = {.features = 784, .nonzeros = (uint64_t)(60000 * 784 * density)};
+    const kn_kernels kernels = {.queue = queue, .gpu = true};
+    uint64_t own_bytes = context->device.info.memory_bytes;
+    context->device.info.memory_bytes = memory_bytes;
+    kn_transform transform;
+    kiln_status status =
+        kn_transform_fit(&transform, &stats, &data, (kn_svm_kernel){.kind = KILN_SVM_LINEAR}, &kernels, NULL, 0);
+    context->device.info.memory_bytes = own_bytes;
+    uint32_t layout = transform.function.layout;
+    kn_transform_release(&transform);
+    assert_ok(status);
+    return layout;
+}
+
+static void data_that_is_quicker_dense_is_dense_if_the_device_has_room(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    assert_int_equal(layout_for(0.2, 1024 << 20), SVM_DENSE);
+    assert_int_equal(layout_for(0.2, 512 << 20), SVM_SPARSE_NARROW);
+    assert_int_equal(layout_for(0.02, 1024 << 20), SVM_SPARSE_NARROW);
+}
+
+static void require_same_text(const char *expected, const samples *set, const kiln_svm_params *params)
+{
+    char *text = text_of(trained(set, params));
+    require(strcmp(text, expected) == 0, "the model is another");
+    free(text);
+}
+
+/* The last two have so small a cache that their tiles are computed first. */
+static void slices_change_no_bit_in_any_kind_of_round(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    samples sets[] = {samples_for(KILN_SVM_C_SVC, 1, sized(700, 12), 20),
+                      samples_scattered(KILN_SVM_C_SVC, 2, sized(300, 12), 5000, sized(70, 12), false),
+                      samples_scattered(KILN_SVM_ONE_CLASS, 3, 132, 5000, sized(40, 3), false),
+                      samples_for(KILN_SVM_ONE_CLASS, 4, 132, 33)};
+    for (size_t i = 0; i < KN_COUNT_OF(sets); i++) {
+        kiln_svm_params params = params_for(i < 2 ? KILN_SVM_C_SVC : KILN_SVM_ONE_CLASS, KILN_SVM_RBF, 30);
+        params.cache_bytes = i < 2 ? KILN_BYTES_AUTO : 0;
+        params.nu = small_cases_only() ? 0.01 : 0.3;
+        params.tolerance = small_cases_only() ? 0.05 : params.tolerance;
+        char *whole = text_of(trained_optimally(&sets[i], &params));
+        set_slice_elements(1);
+        if (!small_cases_only())
+            require_same_text(whole, &sets[i], &params);
+        set_slice_elements(0);
+        free(whole);
+        samples_destroy(&sets[i]);
+    }
+}
+
+static uint64_t peak_of(char **text, const samples *set, const kiln_svm_params *params)
+{
+    uint64_t before = context->counters.peak_buffer_bytes = context->counters.buffer_bytes;
+    *text = text_of(trained(set, params));
+    return context->counters.peak_buffer_bytes - before;
+}
+
+/* Nearly every row is a support vector, and there are more than the cache first has slots for. */
+static void the_cache_grows_within_its_limit_and_changes_no_bit(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    skip_if_small();
+    enum {
+        FEATURES = 33
+    };
+    uint64_t working_set = KN_MIN(SVM_GPU_MAX_WORKING_SET(kiln_context_hints(context)->group_size), 512);
+    uint64_t rows = KN_MAX(5 * working_set, 600);
+    uint64_t row_bytes = (rows + 48) * sizeof(float);
+    uint64_t other_bytes = 3 * working_set * working_set * sizeof(float) + 1000 * rows;
+    samples set = samples_create(1, rows, FEATURES, 3);
+    for (size_t row = 0; row < set.rows; row++)
+        set.labels[row] = (double)(row % 3);
+    kiln_svm_params params = params_with(1, 0.5, KILN_SVM_PRECISION_AUTO);
+    char *texts[3];
+    peak_of(&texts[0], &set, &params);
+    /* The first limit has no room for an old pool beside a new one, and the second none to grow at all. */
+    const uint64_t limits[] = {rows * row_bytes, 2 * working_set * row_bytes};
+    for (size_t i = 0; i < KN_COUNT_OF(limits); i++) {
+        params.cache_bytes = limits[i];
+        assert_in_range(peak_of(&texts[i + 1], &set, &params), 1, limits[i] + other_bytes);
+        require(strcmp(texts[i + 1], texts[0]) == 0, "limit %zu gave another model", i);
+        free(texts[i + 1]);
+    }
+    free(texts[0]);
+    samples_destroy(&set);
+}
+
+static void memory_follows_the_rows_that_are_used(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    skip_if_small();
+    enum {
+        ROWS = 12000
+    };
+    /* The first has no cache, and the second has few support vectors. All their kernel values take 576 MB. */
+    static const struct {
+        size_t features;
+        uint64_t most_bytes;
+    } cases[] = {{32, 8 << 20}, {33, 208 << 20}};
+    for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
+        samples set = samples_for(KILN_SVM_ONE_CLASS, 1, ROWS, cases[i].features);
+        kiln_svm_params params = params_for(KILN_SVM_ONE_CLASS, KILN_SVM_RBF, 1000);
+        params.nu = 0.001;
+        char *text = NULL;
+        assert_in_range(peak_of(&text, &set, &params), 1, cases[i].most_bytes);
+        free(text);
+        samples_destroy(&set);
+    }
+}
+
+/* The points stay on the device at the scale of the first gamma, until the last is too far from that. */
+static void a_search_that_keeps_its_points_gives_the_bits_of_each_validation(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    skip_if_small();
+    static const double gammas[] = {0.02, 0.0001, 0.3, 1e-14};
+    samples sets[] = {samples_for(KILN_SVM_EPSILON_SVR, 1, 60, 4), samples_for(KILN_SVM_EPSILON_SVR, 2, 60, 40),
+                      samples_scattered(KILN_SVM_EPSILON_SVR, 3, 60, 5000, 9, false)};
+    for (size_t i = 0; i < 2 * KN_COUNT_OF(sets); i++) {
+        const samples *set = &sets[i / 2];
+        kiln_svm_params params = params_for(KILN_SVM_EPSILON_SVR, i % 2 ? KILN_SVM_SIGMOID : KILN_SVM_RBF, 1);
+        const kiln_svm_grid grid = {sizeof grid, NULL, 0, gammas, KN_COUNT_OF(gammas), 2};
+        kiln_svm_score scores[KN_COUNT_OF(gammas)];
+        assert_ok(kiln_svm_search(queue, scores, &set->data, set->labels, &grid, &params));
+        for (size_t j = 0; j < KN_COUNT_OF(gammas); j++) {
+            kiln_svm_score alone;
+            params.gamma = gammas[j];
+            assert_ok(kiln_svm_cross_validate(queue, &alone, NULL, &set->data, set->labels, 2, &params));
+            assert_near(scores[j].mean_squared_error, alone.mean_squared_error, 0);
+        }
+    }
+    for (size_t i = 0; i < KN_COUNT_OF(sets); i++)
+        samples_destroy(&sets[i]);
+}
+
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(data_that_is_quicker_dense_is_dense_if_the_device_has_room),
+    cmocka_unit_test(slices_change_no_bit_in_any_kind_of_round),
+    cmocka_unit_test(the_cache_grows_within_its_limit_and_changes_no_bit),
+    cmocka_unit_test(memory_follows_the_rows_that_are_used),
+    cmocka_unit_test(a_search_that_keeps_its_points_gives_the_bits_of_each_validation),
+};
+
+TEST_LIST(round_tests, tests)
