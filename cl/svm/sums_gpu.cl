@@ -25,7 +25,7 @@ INLINE wide add_terms(wide total, const global float *column, local const ulong 
     return total;
 }
 
-/* A work-group owns a segment, and a work-item one of its columns. Without `slot_of`, the sums start from zero. */
+/* A work-group owns a segment, and a work-item one of its columns. */
 GROUP_KERNEL void svm_add_rows(global wide *sums, const global svm_segment *segments, const global svm_list *lists,
                                const global svm_term *terms, const global svm_block *blocks, const global float *pool,
                                const global uint *slot_of, uint row_count, uint first_group)
@@ -36,8 +36,8 @@ GROUP_KERNEL void svm_add_rows(global wide *sums, const global svm_segment *segm
     svm_list list = lists[segment.list];
     svm_block block = blocks[segment.block];
     uint column = segment.column + get_local_id(0);
-    bool inside = column < block.width && (list.count > 0 || !slot_of);
-    wide total = inside && slot_of ? sums[segment.sums + column] : wide_from(0.0f);
+    bool inside = column < block.width && list.count > 0;
+    wide total = inside ? sums[segment.sums + column] : wide_from(0.0f);
     for (uint first = 0; first < list.count; first += GROUP) {
         uint count = min(list.count - first, (uint)GROUP);
         svm_term term = terms[list.first + first + min((uint)get_local_id(0), count - 1)];

@@ -3,8 +3,8 @@
 
 int main(int argc, char **argv)
 {
-    const test_list lists[] = {training_tests(),   weight_tests(),      layout_tests(),     memory_tests(),
-                               prediction_tests(), probability_tests(), tensor_tests(),     validation_tests(),
+    const test_list lists[] = {training_tests(),   weight_tests(),      layout_tests(),      memory_tests(),
+                               prediction_tests(), probability_tests(), tensor_tests(),      validation_tests(),
                                extreme_tests(),    finding_tests(),     large_model_tests(), round_tests()};
     struct CMUnitTest tests[100];
     if (argc > 1)

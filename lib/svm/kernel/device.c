@@ -49,6 +49,15 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->task_counter, 0, 1, sizeof(uint32_t));
 }
 
+kiln_status kn_svm_device_update_slices(kn_svm_device *device)
+{
+    const kn_kernels *own = &device->kernels;
+    kn_kernels latest;
+    KILN_TRY(kn_kernels_get_tiled(&latest, own->queue, &kn_svm_program, device->wide_double, own->tile));
+    device->kernels.slice_products = latest.slice_products;
+    return KILN_OK;
+}
+
 void kn_svm_device_release(kn_svm_device *device)
 {
     kiln_buffer_destroy(&device->task_counter);
@@ -187,7 +196,8 @@ kiln_status kn_svm_launch_sliced(const kn_svm_device *device, const char *name, 
     for (uint64_t first = 0, slices = slices_for(&device->kernels, groups, products); slices > 0; slices--) {
         uint64_t count = (groups - first) / slices;
         args->all[args->count - 1] = kiln_arg_u32((uint32_t)first);
-        KILN_TRY(kn_kernels_launch(&device->kernels, name, count, args->all, args->count));
+        kn_slice work = {.products = kn_saturating_mul(count, products)};
+        KILN_TRY(kn_kernels_launch_slice(&device->kernels, work, name, count, args->all, args->count));
         first += count;
     }
     return KILN_OK;

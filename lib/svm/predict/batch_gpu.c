@@ -13,18 +13,6 @@ enum {
     FIXED_ITERATIONS = 64 /* The loop iterations of a work-item that do not grow with the model. */
 };
 
-static kiln_status kn_svm_launch_sliced(const kn_svm_device *device, const char *name, uint64_t groups,
-                                        uint64_t products, kn_args *args)
-{
-    uint64_t most = KN_MAX(device->kernels.slice_products / KN_MAX(products, 1), 1);
-    args->count++;
-    for (uint64_t first = 0; first < groups; first += KN_MIN(most, groups)) {
-        args->all[args->count - 1] = kiln_arg_u32((uint32_t)first);
-        KILN_TRY(kn_kernels_launch(&device->kernels, name, KN_MIN(most, groups - first), args->all, args->count));
-    }
-    return KILN_OK;
-}
-
 /* Launches this many work-items, each of which has about this many accesses to memory and loop iterations. */
 static kiln_status launch(const kiln_svm_predictor *predictor, const char *name, uint64_t items, uint64_t accesses,
                           uint64_t iterations, kn_args *args)
