@@ -5,3 +5,13 @@ helper = executable('kiln-helper', '../tools/helper/main.c', '../tools/helper/st
   install: true,
   install_dir: get_option('libexecdir'),
 )
+
+# `kiln compile --check-for` finds this one in the same way. It exports two functions that take the place of libdrm's.
+if build_program and host_machine.system() == 'linux'
+  executable('kiln-gpu-build', '../tools/gpu-build/comgr.c', '../tools/gpu-build/main.c', '../tools/gpu-build/rusticl.c',
+    dependencies: [kiln_internal_dep.partial_dependency(compile_args: true, includes: true), os_dependencies],
+    export_dynamic: true,
+    install: true,
+    install_dir: get_option('libexecdir'),
+  )
+endif

@@ -7,11 +7,14 @@
 
 static const char help[] =
     "usage: kiln compile [FILE.cl...] [--builtin] [OPTIONS] -o OUT.kiln [--json]\n"
-    "       kiln compile [FILE.cl...] [--builtin] [OPTIONS] --check-for intel,amd,nvidia [--json]\n\n"
+    "       kiln compile [FILE.cl...] [--builtin] [OPTIONS] --check-for VENDOR[:CHIP],... [--json]\n\n"
     "The first compiles programs into a bundle, so that an application runs no compiler where the driver matches.\n"
     "The second runs those vendors' GPU compilers, with no GPU, and prints each kernel's registers and spills.\n"
+    "The vendors are intel, amd, nvidia, and Mesa's radeonsi and mali.\n"
     "Both print the compilers' warnings.\n\n"
     "  --builtin       also the programs of Kiln's ops and SVM\n"
+    "  --only WORDS    check only the built-in programs whose name and options hold each word, and no !word;\n"
+    "                  it may be repeated\n"
     "  -I DIR          look for includes there\n"
     "  --driver-header NAME\n"
     "                  leave an include of this header to the driver, as kiln-embed does\n"
@@ -32,6 +35,7 @@ typedef struct request {
     kn_bytes include_dirs;
     kn_bytes defines;
     kn_bytes driver_headers;
+    kn_bytes only;
     const char *group;
     const char *device;
     const char *check_for;
@@ -41,7 +45,7 @@ typedef struct request {
     bool no_choices;
     bool json;
     int64_t jobs;
-    unsigned vendors;
+    cli_gpu_targets targets;
     kiln_program_params params;
     cli_toolchain tools;
 
@@ -73,8 +77,10 @@ static const char *usage_error_of(request *job)
     const char *suffix = job->output ? strrchr(job->output, '.') : NULL;
     if (suffix && (strcmp(suffix, ".cl") == 0 || strcmp(suffix, ".h") == 0))
         return "the output is a bundle, and would replace a source; name it such as app.kiln";
-    if (job->check_for && !cli_parse_vendors(&job->vendors, job->check_for))
-        return "--check-for takes intel, amd or nvidia, with commas between them";
+    if (job->check_for && !cli_parse_targets(&job->targets, job->check_for))
+        return "--check-for takes intel, amd, nvidia, radeonsi or mali, each with or without :CHIP, and commas between";
+    if (job->only.size && !(job->check_for && job->builtin))
+        return "--only goes with --builtin and --check-for";
     if (job->check_for && (job->spirv || job->device || job->no_choices))
         return "--spirv, --no-choices and --device go with -o";
     if (job->files.count == 0 && (job->defines.size || job->params.options || job->group))
@@ -89,6 +95,7 @@ static const char *usage_error_of(request *job)
 static int parse_request(request *job, cli_args *args)
 {
     const cli_option options[] = {{"--builtin", .flag = &job->builtin},
+                                  {"--only", .list = &job->only},
                                   {"-I", .list = &job->include_dirs},
                                   {"--driver-header", .list = &job->driver_headers},
                                   {"-D", .list = &job->defines},
@@ -130,25 +137,59 @@ static kiln_status load_sources(request *job)
     return KILN_OK;
 }
 
-static kiln_status add_program(kn_bytes *list, kiln_program_spec spec, bool needs_double, bool needs_sub_groups)
+static bool holds(const char *text, const char *word, size_t length)
 {
-    cli_program program = {NULL, spec.params->trust_value_sizes, needs_double, needs_sub_groups};
+    for (; *text; text++)
+        if (strncmp(text, word, length) == 0)
+            return true;
+    return false;
+}
+
+static bool matches(const kiln_compiler_input *input, const char *words)
+{
+    for (size_t length = 0; *(words += strspn(words, " ")); words += length) {
+        length = strcspn(words, " ");
+        size_t negated = *words == '!';
+        if ((holds(input->source.name, words + negated, length - negated) ||
+             holds(input->summary, words + negated, length - negated)) == (negated != 0))
+            return false;
+    }
+    return true;
+}
+
+/* `only` has a pointer to the text of each --only. */
+static bool is_wanted(const kiln_compiler_input *input, const kn_bytes *only)
+{
+    const char *const *texts = (const void *)only->data;
+    for (size_t i = 0; i < only->size / sizeof *texts; i++)
+        if (matches(input, texts[i]))
+            return true;
+    return only->size == 0;
+}
+
+static kiln_status add_program(kn_bytes *list, kiln_program_spec spec, cli_program program, const kn_bytes *only)
+{
+    program.trust_value_sizes = spec.params->trust_value_sizes;
     KILN_TRY(kiln_compiler_input_create(&program.input, spec.source, spec.params));
-    kn_bytes_append(list, &program, sizeof program);
-    if (list->failed)
+    bool wanted = is_wanted(program.input, only);
+    if (wanted)
+        kn_bytes_append(list, &program, sizeof program);
+    if (!wanted || list->failed)
         kiln_compiler_input_destroy(&program.input);
     return kn_bytes_status(list);
 }
 
 /* With sub-groups, this adds only the programs that use them. */
-static kiln_status add_builtins(kn_bytes *list, kiln_family family, uint32_t size, kiln_sub_groups sub_groups)
+static kiln_status add_builtins(kn_bytes *list, const request *job, kiln_family family, uint32_t size,
+                                kiln_sub_groups sub_groups)
 {
     kiln_builtin_list *builtins = NULL;
     kiln_status status = kiln_builtin_list_create(&builtins, family, size, sub_groups);
     for (size_t i = 0; status == KILN_OK && i < kiln_builtin_list_count(builtins); i++) {
         const kiln_builtin_program *builtin = kiln_builtin_list_at(builtins, i);
+        const cli_program needs = {.needs_double = builtin->needs_double, .sub_groups = sub_groups};
         if (builtin->needs_sub_groups || sub_groups == KILN_SUB_GROUPS_NONE)
-            status = add_program(list, builtin->spec, builtin->needs_double, builtin->needs_sub_groups);
+            status = add_program(list, builtin->spec, needs, &job->only);
     }
     kiln_builtin_list_destroy(&builtins);
     return status;
@@ -159,14 +200,18 @@ static kiln_status add_builtins(kn_bytes *list, kiln_family family, uint32_t siz
 static kiln_status list_programs(kn_bytes *list, const request *job)
 {
     for (size_t i = 0; i < job->files.count; i++)
-        KILN_TRY(add_program(list, job->specs[i], false, false));
+        KILN_TRY(add_program(list, job->specs[i], (cli_program){.sub_groups = KILN_SUB_GROUPS_NONE}, &(kn_bytes){0}));
     if (!job->builtin)
         return KILN_OK;
-    KILN_TRY(add_builtins(list, KILN_FAMILY_GPU, USUAL_GROUP, KILN_SUB_GROUPS_NONE));
-    if (job->check_for)
-        return add_builtins(list, KILN_FAMILY_GPU, USUAL_GROUP, KILN_SUB_GROUPS_INTEL);
+    KILN_TRY(add_builtins(list, job, KILN_FAMILY_GPU, USUAL_GROUP, KILN_SUB_GROUPS_NONE));
+    if (job->check_for) {
+        for (int kind = KILN_SUB_GROUPS_KHR; kind <= KILN_SUB_GROUPS_INTEL; kind++)
+            KILN_TRY(add_builtins(list, job, KILN_FAMILY_GPU, USUAL_GROUP, (kiln_sub_groups)kind));
+        bool found = list->size > job->files.count * sizeof(cli_program);
+        return found ? KILN_OK : KN_FAIL(KILN_ERR_INVALID_ARGUMENT, "no built-in program matches --only");
+    }
     for (uint32_t width = 4; width <= 16; width *= 2)
-        KILN_TRY(add_builtins(list, KILN_FAMILY_CPU, width, KILN_SUB_GROUPS_NONE));
+        KILN_TRY(add_builtins(list, job, KILN_FAMILY_CPU, width, KILN_SUB_GROUPS_NONE));
     return KILN_OK;
 }
 
@@ -199,7 +244,7 @@ static kiln_status compile_offline(kiln_bundle *bundle, request *job)
     job->target = "SPIR-V";
     if (status == KILN_OK)
         status = bundle ? cli_add_spirv(bundle, &programs, report_warnings, job)
-                        : cli_check_for(job->vendors, &programs, job->json);
+                        : cli_check_for(&job->targets, &programs, job->json);
     for (size_t i = 0; i < programs.count; i++)
         kiln_compiler_input_destroy(&programs.at[i].input);
     free(list.data);
@@ -276,6 +321,7 @@ int cli_compile(cli_args *args)
     free(job.specs);
     free(job.include_dirs.data);
     free(job.defines.data);
+    free(job.only.data);
     free(job.driver_headers.data);
     cJSON_Delete(job.builds);
     return outcome;

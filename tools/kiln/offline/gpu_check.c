@@ -6,27 +6,12 @@
 
 typedef struct check {
     const cli_program *program;
-    const cli_gpu_compiler *compiler;
+    const cli_gpu_target *target;
     const cli_toolchain *tools;
     kn_bytes kernels;
     kn_bytes warnings;
     char *error;
 } check;
-
-bool cli_parse_vendors(unsigned *vendors, const char *text)
-{
-    for (*vendors = 0;; text++) {
-        size_t length = strcspn(text, ",");
-        unsigned i = 0;
-        while (strlen(cli_gpu_compilers[i].vendor) != length || strncmp(cli_gpu_compilers[i].vendor, text, length) != 0)
-            if (++i == CLI_GPU_COMPILERS)
-                return false;
-        *vendors |= 1u << i;
-        text += length;
-        if (!*text)
-            return true;
-    }
-}
 
 static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
 {
@@ -37,7 +22,7 @@ static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
     if (status == KILN_OK)
         status = cli_work_dir_write(&dir, input, "");
     if (status == KILN_OK)
-        status = job->compiler->run(&job->kernels, &dir, input->options);
+        status = job->target->compiler->run(&job->kernels, &dir, job->target->chip_id, input->options);
     job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());
     job->warnings = cli_work_dir_take_warnings(&dir);
     cli_work_dir_close(&dir);
@@ -47,9 +32,9 @@ static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
 static void print_text(const check *job)
 {
     const kiln_compiler_input *input = job->program->input;
-    const cli_gpu_compiler *compiler = job->compiler;
+    const cli_gpu_compiler *compiler = job->target->compiler;
     printf("%s%s%s for %s %s: %s\n", input->source.name, *input->summary ? " " : "", input->summary, compiler->vendor,
-           compiler->chip,
+           job->target->chip,
            job->error          ? "failed"
            : job->kernels.size ? "built"
                                : "built, with no kernel");
@@ -71,8 +56,9 @@ static void describe(cJSON *json, const check *job)
 {
     cJSON_AddStringToObject(json, "program", job->program->input->source.name);
     cJSON_AddStringToObject(json, "options", job->program->input->summary);
-    cJSON_AddStringToObject(json, "vendor", job->compiler->vendor);
-    cJSON_AddStringToObject(json, "chip", job->compiler->chip);
+    cJSON_AddStringToObject(json, "vendor", job->target->compiler->vendor);
+    cJSON_AddStringToObject(json, "chip", job->target->chip);
+    cJSON_AddStringToObject(json, "compiler", job->target->compiler->name);
     cJSON_AddItemToObject(json, "error", job->error ? cJSON_CreateString(job->error) : cJSON_CreateNull());
     cli_json_add_warnings(json, &job->warnings);
     cJSON *kernels = cJSON_AddArrayToObject(json, "kernels");
@@ -83,8 +69,8 @@ static void describe(cJSON *json, const check *job)
         cJSON_AddNumberToObject(entry, "spills", (double)kernel->spills);
         cJSON_AddNumberToObject(entry, "scratch", (double)kernel->scratch);
         cJSON_AddNumberToObject(entry, "local", (double)kernel->local);
-        if (job->compiler->extra)
-            cJSON_AddNumberToObject(entry, job->compiler->extra, (double)kernel->extra);
+        if (job->target->compiler->extra)
+            cJSON_AddNumberToObject(entry, job->target->compiler->extra, (double)kernel->extra);
     }
 }
 
@@ -104,34 +90,25 @@ static kiln_status report(const check *checks, size_t count, bool as_json)
     return failures ? KN_FAIL(KILN_ERR_BUILD_FAILED, "%zu of %zu builds failed", failures, count) : KILN_OK;
 }
 
-/* Adds a line to `missing` for each tool that is not found. The other vendors are still checked. */
-static bool find_tools(kn_bytes *missing, const cli_gpu_compiler *compiler, cli_toolchain *tools)
+static bool can_build(const cli_gpu_target *target, const cli_program *program)
 {
-    bool found = true;
-    for (const cli_tool *tool = compiler->tools; *tool != CLI_TOOLS; tool++) {
-        if (cli_tool_find(tools, *tool) == KILN_OK)
-            continue;
-        kn_bytes_print(missing, "%scannot check for %s: %s", missing->size ? "\n" : "", compiler->vendor,
-                       kiln_last_error());
-        found = false;
-    }
-    return found;
+    return (target->has_double || !program->needs_double) &&
+           (program->sub_groups == KILN_SUB_GROUPS_NONE || program->sub_groups == target->compiler->sub_groups);
 }
 
-kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool as_json)
+/* If a compiler is missing, the other targets are still checked. */
+kiln_status cli_check_for(cli_gpu_targets *targets, const cli_programs *programs, bool as_json)
 {
     check *checks = NULL;
-    KILN_TRY(KN_NEW(checks, programs->count * CLI_GPU_COMPILERS));
+    KILN_TRY(KN_NEW(checks, programs->count * targets->count));
     size_t count = 0;
     kn_bytes missing = {0};
-    for (unsigned v = 0; v < CLI_GPU_COMPILERS; v++) {
-        const cli_gpu_compiler *compiler = &cli_gpu_compilers[v];
-        if (!(vendors >> v & 1) || !find_tools(&missing, compiler, programs->tools))
+    for (cli_gpu_target *target = targets->at; target < targets->at + targets->count; target++) {
+        if (!cli_find_compiler(&missing, target, programs->tools))
             continue;
         for (const cli_program *program = programs->at; program < programs->at + programs->count; program++)
-            if ((compiler->has_double || !program->needs_double) &&
-                (compiler->has_sub_groups || !program->needs_sub_groups))
-                checks[count++] = (check){.program = program, .compiler = compiler, .tools = programs->tools};
+            if (can_build(target, program))
+                checks[count++] = (check){.program = program, .target = target, .tools = programs->tools};
     }
     kiln_status status =
         kn_run_tasks(&(kn_tasks){"compile", count, programs->jobs, run_check, checks, cli_show_progress, NULL});

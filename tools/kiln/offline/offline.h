@@ -16,6 +16,9 @@ typedef enum cli_tool {
     CLI_LIBCLC, /* This one is a folder. */
     CLI_OCLOC,
     CLI_PTXAS,
+    CLI_COMGR, /* This and the rest are parts of a driver, which kiln-gpu-build loads. */
+    CLI_RADEONSI,
+    CLI_PANFROST,
     CLI_TOOLS
 } cli_tool;
 
@@ -26,6 +29,14 @@ typedef struct cli_toolchain {
 
 /* A failure names the tool, and says where to get it. For SPIR-V, find the translator first: it decides which clang. */
 kiln_status cli_tool_find(cli_toolchain *tools, cli_tool tool);
+
+/* Does the same for a part of a driver, which must also know the chip. */
+kiln_status cli_driver_find(cli_toolchain *tools, cli_tool tool, const char *chip);
+
+const char *cli_tool_name(cli_tool tool);
+
+/* Tells whether the tool's variable says where it is. */
+bool cli_tool_is_named(cli_tool tool);
 
 #define CLI_WORK_FILES 4
 
@@ -59,7 +70,7 @@ typedef struct cli_program {
     kiln_compiler_input *input;
     bool trust_value_sizes;
     bool needs_double; /* These two are known only for built-in programs. */
-    bool needs_sub_groups;
+    kiln_sub_groups sub_groups;
 } cli_program;
 
 typedef struct cli_programs {
@@ -73,13 +84,7 @@ typedef struct cli_programs {
 kiln_status cli_add_spirv(kiln_bundle *bundle, const cli_programs *programs,
                           void (*report)(void *user, size_t index, const char *log), void *user);
 
-/* Reads vendors' names, with commas between them, into a mask with a bit for each. It gives false for other text. */
-bool cli_parse_vendors(unsigned *vendors, const char *text);
-
-/* Prints what each vendor's compiler makes of each kernel. */
-kiln_status cli_check_for(unsigned vendors, const cli_programs *programs, bool as_json);
-
-/* gpu_compilers.c: each vendor's compiler, and the resource usage that it reports for a kernel. */
+/* gpu_compilers.c and gpu_drivers.c run each compiler, and read the resource usage that it reports for a kernel. */
 
 typedef struct cli_kernel_usage {
     char name[256];
@@ -90,20 +95,43 @@ typedef struct cli_kernel_usage {
     unsigned long extra;   /* The figure that cli_gpu_compiler names. */
 } cli_kernel_usage;
 
+#define CLI_GPU_OUTPUT "output" /* The name of a work folder's second file. */
+
+/* Compiles the folder's source, and appends a cli_kernel_usage for each kernel. */
+typedef kiln_status cli_gpu_run(kn_bytes *kernels, cli_work_dir *dir, const char *chip, const char *options);
+cli_gpu_run cli_run_ocloc, cli_run_clang_for_amd, cli_run_ptxas, cli_run_comgr, cli_run_radeonsi, cli_run_panfrost;
+
+/* gpu_targets.c has the vendors, and chooses a compiler for each. */
+
 typedef struct cli_gpu_compiler {
     const char *vendor;
-    const char *chip;
-    const char *extra; /* The name of one more figure that this compiler reports, or NULL. */
-    bool has_double;
-    bool has_sub_groups; /* Only Intel's compiler has them, since libclc has none. */
-    cli_tool tools[4];   /* The list ends with CLI_TOOLS. */
-    /* Compiles the folder's source into its second file, and appends a cli_kernel_usage for each kernel. */
-    kiln_status (*run)(kn_bytes *kernels, cli_work_dir *dir, const char *options);
+    const char *name;
+    const char *usual_chip;
+    const char *extra;          /* The name of one more figure that this compiler reports, or NULL. */
+    kiln_sub_groups sub_groups; /* Libclc has none. */
+    cli_tool tools[4];          /* The list ends with CLI_TOOLS. */
+    cli_gpu_run *run;
 } cli_gpu_compiler;
 
-#define CLI_GPU_COMPILERS 3
-extern const cli_gpu_compiler cli_gpu_compilers[CLI_GPU_COMPILERS];
+typedef struct cli_gpu_target {
+    const cli_gpu_compiler *compiler;
+    char chip[32];
+    char chip_id[32]; /* This is what the compiler calls the chip. */
+    bool has_double;
+} cli_gpu_target;
 
-#define CLI_GPU_OUTPUT "output" /* The name of that second file. */
+typedef struct cli_gpu_targets {
+    cli_gpu_target at[32];
+    size_t count;
+} cli_gpu_targets;
+
+/* Reads a list of VENDOR or VENDOR:CHIP, with commas between them. It gives false for other text. */
+bool cli_parse_targets(cli_gpu_targets *targets, const char *text);
+
+/* Gives the target the first of its vendor's compilers that is there, or adds lines to `missing` on what to install. */
+bool cli_find_compiler(kn_bytes *missing, cli_gpu_target *target, cli_toolchain *tools);
+
+/* gpu_check.c prints what each target's compiler makes of each kernel. */
+kiln_status cli_check_for(cli_gpu_targets *targets, const cli_programs *programs, bool as_json);
 
 #endif

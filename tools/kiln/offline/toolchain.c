@@ -17,6 +17,8 @@ enum {
 static const char *const clang_arguments[] = {"-cl-no-stdinc",     "-Xclang",       "-fdeclare-opencl-builtins",
                                               ("-D" HEADER_MACRO), "-cl-std=CL1.2", "-fno-caret-diagnostics"};
 
+#define MESA_PACKAGES "mesa-opencl-icd and mesa-drm-shim in Debian 13's backports"
+
 static const struct {
     const char *name;
     const char *variable;
@@ -27,6 +29,9 @@ static const struct {
     [CLI_LIBCLC] = {"libclc", "KILN_LIBCLC", "LLVM's OpenCL library; libclc-15 on Debian 12"},
     [CLI_OCLOC] = {"ocloc", "KILN_OCLOC", "Intel's GPU driver; intel-opencl-icd on Debian 12"},
     [CLI_PTXAS] = {"ptxas", "KILN_PTXAS", "NVIDIA's CUDA toolkit"},
+    [CLI_COMGR] = {"comgr", "KILN_COMGR", "ROCm; libamd-comgr2 and libclang-common-17-dev on Debian 13"},
+    [CLI_RADEONSI] = {"radeonsi", "KILN_RADEONSI", "Mesa 26; " MESA_PACKAGES},
+    [CLI_PANFROST] = {"panfrost", "KILN_PANFROST", "Mesa 26 for arm64; " MESA_PACKAGES},
 };
 
 /* Leaves the candidate in `path` if it is there. */
@@ -68,6 +73,39 @@ kiln_status cli_tool_find(cli_toolchain *tools, cli_tool tool)
     return KN_FAIL(KILN_ERR_UNSUPPORTED, "%s was not found%s%s. It comes with %s, and %s can say where it is",
                    catalogue[tool].name, chosen ? " at " : "", chosen ? chosen : "", catalogue[tool].source,
                    catalogue[tool].variable);
+}
+
+kiln_status cli_driver_find(cli_toolchain *tools, cli_tool tool, const char *chip)
+{
+    char *path = tools->paths[tool];
+    const char *chosen = kn_env(catalogue[tool].variable);
+    if (chosen)
+        snprintf(path, KN_PATH_BYTES, "%s", chosen);
+    else if (!kn_child_find(path, KN_PATH_BYTES, "kiln-gpu-build"))
+        return KN_FAIL(KILN_ERR_UNSUPPORTED,
+                       "%s needs kiln-gpu-build, which comes with Kiln for Linux, and was not found",
+                       catalogue[tool].name);
+    kn_bytes output = {0};
+    kiln_status status =
+        tool_run((const char *[]){path, catalogue[tool].name, chip, NULL}, &output, NULL, tools->seconds);
+    free(output.data);
+    if (status == KILN_OK)
+        return KILN_OK;
+    return KN_FAIL(
+        KILN_ERR_UNSUPPORTED,
+        "%s was not found for %s: %s\nIt comes with %s. Or tools/gpu-toolchains, in Kiln's source, unpacks it "
+        "and sets %s",
+        catalogue[tool].name, chip, kiln_last_error(), catalogue[tool].source, catalogue[tool].variable);
+}
+
+const char *cli_tool_name(cli_tool tool)
+{
+    return catalogue[tool].name;
+}
+
+bool cli_tool_is_named(cli_tool tool)
+{
+    return kn_env(catalogue[tool].variable) != NULL;
 }
 
 kiln_status cli_work_dir_open(cli_work_dir *dir, const cli_toolchain *tools, kn_chunk *chunk, const char *const *names)
