@@ -79,7 +79,10 @@ def test_a_drivers_header_is_left_to_it_by_both_tools(embed, refused):
         "a.cl",
         "a.cl -o b.kiln --check-for amd",
         "a.cl --check-for amd,",
-        "a.cl --check-for mali",
+        "a.cl --check-for adreno",
+        "a.cl --check-for mali:",
+        "a.cl --check-for amd:../x",
+        "a.cl --check-for amd --only a",
         "a.cl --device none -o b.kiln",
         "a.cl --group 8,0 -o b.kiln",
         "a.cl --timeout 0 -o b.kiln",
@@ -94,6 +97,13 @@ def test_a_missing_compiler_is_named(refused):
     Path("a.cl").write_text(ANSWER)
     refused("cannot check for intel: ocloc was not found", "compile", "a.cl", "--check-for", "intel", PATH="")
     refused("cannot check for nvidia: ptxas was not found", "compile", "a.cl", "--check-for", "nvidia", PATH="")
+    for vendor, variable, advice in [
+        ("amd", "KILN_COMGR", "libamd-comgr2"),
+        ("radeonsi", "KILN_RADEONSI", "mesa-drm-shim"),
+        ("mali", "KILN_PANFROST", "tools/gpu-toolchains"),
+    ]:
+        refused(advice, "compile", "a.cl", "--check-for", vendor, **{variable: "./absent"})
+    refused("no built-in program matches", "compile", "--builtin", "--only", "softmax !gpu", "--check-for", "amd")
     refused("llvm-spirv was not found", "compile", "a.cl", "--spirv", "-o", "b.kiln", PATH="")
 
 

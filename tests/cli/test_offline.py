@@ -1,4 +1,4 @@
-"""SPIR-V, sub-groups, and the GPU vendors' compilers. `tools/check offline` installs them."""
+"""SPIR-V and sub-groups. `tools/check offline` installs their tools, and a driver that has both."""
 
 import json
 import os
@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import run_part
 from svm_data import Samples, write_text
 
-VENDORS = ["intel", "amd", "nvidia"]
 TAKES_A_STRUCT = """
 #if __OPENCL_VERSION__ >= 120
 typedef struct { char tag; float4 colour; } brush;
@@ -20,24 +18,6 @@ typedef struct { char tag; float4 colour; } brush;
 kernel void answer(global int *out, brush b) { *out = ANSWER + b.tag; }
 """
 ASKS_THE_DEVICE = "kernel void answer(global int *out) { *out = __OPENCL_VERSION__; }"
-SPILLS = """
-kernel void light(global float *x)
-{
-    local float pair[2];
-    pair[get_local_id(0)] = *x;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    *x = pair[1];
-}
-#define EACH(statement) _Pragma("unroll") for (int i = 0; i < 20; i++) statement
-kernel void heavy(global float16 *x, int n)
-{
-    float16 kept[20];
-    EACH(kept[i] = x[i * n + get_global_id(0)]);
-    for (int step = 0; step < n; step++)
-        EACH(kept[i] = kept[i] * kept[(i + 7) % 20] + 1.0f);
-    EACH(x[i * n + get_global_id(0)] = kept[i]);
-}
-"""
 
 
 @pytest.fixture
@@ -129,70 +109,6 @@ def test_clang_reads_no_header_of_the_current_folder(kiln):
     kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln")
 
 
-def check(kiln, *arguments, status=0):
-    return json.loads(kiln("compile", *arguments, "--check-for", ",".join(VENDORS), "--json", status=status).stdout)
-
-
-def test_each_vendor_reports_errors_and_spills(kiln):
-    Path("spills.cl").write_text(SPILLS)
-    Path("double.cl").write_text("\nkernel void twice(global double *x) { *x *= 2; }")
-    results = {
-        (result["vendor"], result["program"]): result for result in check(kiln, "spills.cl", "double.cl", status=1)
-    }
-    assert "double.cl:2:" in results["intel", "double.cl"]["error"]
-    for vendor in VENDORS:
-        kernels = {kernel["name"]: kernel for kernel in results[vendor, "spills.cl"]["kernels"]}
-        assert kernels["heavy"]["spills"] > 0 == kernels["light"]["spills"]
-        assert kernels["heavy"]["registers"] >= 128
-        assert kernels["light"]["local"] > 0
-        assert (results[vendor, "double.cl"]["error"] is None) == (vendor != "intel")
-
-
-def test_a_function_that_nothing_defines_gives_no_figures(kiln):
-    Path("a.cl").write_text("int absent(int);\nkernel void k(global int *x) { *x = absent(*x); }")
-    for result in check(kiln, "a.cl", status=1):
-        assert result["vendor"] == "intel" or "absent" in result["error"]
-
-
-@pytest.fixture(scope="module")
-def builds():
-    return check(lambda *arguments, status: run_part("KILN_PROGRAM", *arguments, status=status), "--builtin")
-
-
-def offenders(builds, offends):
-    return [
-        (build["vendor"], build["options"], kernel)
-        for build in builds
-        for kernel in build["kernels"]
-        if offends(kernel, build)
-    ]
-
-
-def test_every_gpu_program_builds_for_every_vendor(builds):
-    assert {build["vendor"] for build in builds} == set(VENDORS)
-    assert all(build["kernels"] for build in builds)
-    assert {(build["vendor"], build["program"]) for build in builds if "SUB_GROUPS" in build["options"]} == {
-        ("intel", program) for program in ["reduce/reduce.cl", "softmax/gpu.cl", "svm/gpu.cl"]
-    }
-
-
-def test_no_kernel_spills_or_has_scratch(builds):
-    """When Intel's compiler spills much, it starts again with arrays in memory, and then reports only scratch."""
-    assert not offenders(builds, lambda kernel, _: kernel["spills"] or kernel["scratch"])
-
-
-def test_three_groups_fit_in_64_kib_of_local_memory(builds):
-    assert not offenders(builds, lambda kernel, _: 3 * kernel["local"] > 64 * 1024)
-
-
-def test_two_groups_fit_in_a_units_registers_unless_the_type_has_64_bits(builds):
-    def is_heavy(kernel, build):
-        is_wide = any(define in build["options"] for define in ["TYPE_F64", "KEY_BYTES=8"])
-        return kernel["registers"] > 128 and not is_wide
-
-    assert not offenders(builds, is_heavy)
-
-
 @pytest.fixture
 def both_ways(kiln, spirv_driver):
     """Runs a command of the gpu family on PoCL 7 with sub-groups, and without. The output's name is added to it."""
@@ -228,8 +144,7 @@ def test_sub_groups_change_no_bit_of_a_model(both_ways):
     assert with_them.read_bytes() == without.read_bytes()
 
 
-def test_each_compiler_gives_its_warnings_and_takes_the_standard_headers(kiln):
+def test_spirv_gives_its_warnings_and_takes_the_standard_headers(kiln):
     Path("a.cl").write_text("#include <stdint.h>\n#warning mind the gap\nkernel void k(global int8_t *x) { *x = 1; }\n")
-    spirv = json.loads(kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln", "--json").stdout)
-    for build in [*check(kiln, "a.cl"), *spirv]:
-        assert [line.startswith("a.cl:2:2: warning: mind the gap") for line in build["warnings"]] == [True], build
+    (build,) = json.loads(kiln("compile", "a.cl", "--spirv", "--device", "none", "-o", "b.kiln", "--json").stdout)
+    assert [line.startswith("a.cl:2:2: warning: mind the gap") for line in build["warnings"]] == [True], build

@@ -71,8 +71,10 @@ static bool print_kernels(const driver *mesa, cl_program program)
 {
     cl_uint count = 0;
     mesa->calls->clCreateKernelsInProgram(program, 0, NULL, &count);
-    cl_kernel *kernels = calloc(count + 1, sizeof(cl_kernel));
-    bool listed = kernels && mesa->calls->clCreateKernelsInProgram(program, count + 1, kernels, NULL) == CL_SUCCESS;
+    if (count == 0)
+        return true;
+    cl_kernel *kernels = calloc(count, sizeof(cl_kernel));
+    bool listed = kernels && mesa->calls->clCreateKernelsInProgram(program, count, kernels, NULL) == CL_SUCCESS;
     for (cl_uint i = 0; listed && i < count; i++)
         print_kernel(mesa, kernels[i]);
     free(kernels);

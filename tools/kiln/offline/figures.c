@@ -43,3 +43,19 @@ kiln_status cli_add_kernel(kn_bytes *kernels, const cli_section *part)
     kn_bytes_append(kernels, &part->usage, sizeof part->usage);
     return kn_bytes_status(kernels);
 }
+
+kiln_status cli_check_amd_calls(const char *assembly)
+{
+    for (const char *end = assembly; (end = strstr(end, "rel32@lo")); end++) {
+        const char *start = end;
+        while (start > assembly && start[-1] != ' ')
+            start--;
+        char label[260];
+        int length = (int)strcspn(start, "@");
+        snprintf(label, sizeof label, "\n%.*s:", length, start);
+        if (!strstr(assembly, label))
+            return KN_FAIL(KILN_ERR_UNSUPPORTED, "neither the program nor the compiler's library defines %.*s", length,
+                           start);
+    }
+    return KILN_OK;
+}

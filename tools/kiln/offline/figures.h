@@ -25,4 +25,7 @@ unsigned long cli_number_before(const cli_section *part, const char *words);
 /* Appends the section's usage. It refuses one with no registers, since that report was not understood. */
 kiln_status cli_add_kernel(kn_bytes *kernels, const cli_section *part);
 
+/* Refuses AMD's assembly if it calls an undefined function, since the compiler would then only guess at the figures. */
+kiln_status cli_check_amd_calls(const char *assembly);
+
 #endif

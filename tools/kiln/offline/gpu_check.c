@@ -19,8 +19,10 @@ static kiln_status run_check(void *checks, size_t index, kn_chunk *chunk)
     const kiln_compiler_input *input = job->program->input;
     cli_work_dir dir;
     kiln_status status = cli_work_dir_open(&dir, job->tools, chunk, (const char *[]){CLI_GPU_OUTPUT, NULL});
+    bool needs_images = job->target->compiler->tools[0] == CLI_CLANG &&
+                        (strstr(input->source.text, "image2d_t") || strstr(input->source.text, "image3d_t"));
     if (status == KILN_OK)
-        status = cli_work_dir_write(&dir, input, "");
+        status = cli_work_dir_write(&dir, input, needs_images ? cli_image_stand_ins : "");
     if (status == KILN_OK)
         status = job->target->compiler->run(&job->kernels, &dir, job->target->chip_id, input->options);
     job->error = status == KILN_OK ? NULL : kn_format("%s", kiln_last_error());

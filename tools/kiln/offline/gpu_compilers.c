@@ -74,23 +74,7 @@ static kiln_status run_clang(cli_work_dir *dir, const char *target, const char *
     return status;
 }
 
-#define LIBCLC_GAPS "printf, samplers, the functions of OpenCL 2, and calls of kernels"
-
-/* Refuses a call to an undefined function, since the compiler would then only guess at the figures. */
-static kiln_status check_amd_calls(const char *assembly)
-{
-    for (const char *end = assembly; (end = strstr(end, "rel32@lo")); end++) {
-        const char *start = end;
-        while (start > assembly && start[-1] != ' ')
-            start--;
-        char label[260];
-        int length = (int)strcspn(start, "@");
-        snprintf(label, sizeof label, "\n%.*s:", length, start);
-        if (!strstr(assembly, label))
-            return KN_FAIL(KILN_ERR_UNSUPPORTED, "neither the program nor libclc defines %.*s", length, start);
-    }
-    return KILN_OK;
-}
+#define LIBCLC_GAPS "printf, the rarer functions of images, the functions of OpenCL 2, and calls of kernels"
 
 /* The remarks cover every function; the assembly says which are kernels. */
 static kiln_status read_amd_remarks(kn_bytes *kernels, const char *assembly, const char *remarks)
@@ -120,7 +104,7 @@ kiln_status cli_run_clang_for_amd(kn_bytes *kernels, cli_work_dir *dir, const ch
     KILN_TRY(run_clang(dir, target, library, options));
     kn_bytes assembly;
     KILN_TRY(kn_load_file(&assembly, dir->files[1]));
-    kiln_status status = check_amd_calls(assembly.data);
+    kiln_status status = cli_check_amd_calls(assembly.data);
     if (status == KILN_OK)
         status = read_amd_remarks(kernels, assembly.data, dir->output.data);
     free(assembly.data);

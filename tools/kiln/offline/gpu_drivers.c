@@ -11,6 +11,7 @@ static kiln_status build(cli_work_dir *dir, cli_tool tool, const char *chip, con
 /* In the assembly, comments on each kernel follow its descriptor, and the spills are in the YAML at the end. */
 static kiln_status read_amd_assembly(kn_bytes *kernels, const char *assembly)
 {
+    KILN_TRY(cli_check_amd_calls(assembly));
     const char *metadata = strstr(assembly, "\namdhsa.kernels:");
     for (cli_section part = {.end = assembly}; cli_next_section(&part, "\t.amdhsa_kernel ");) {
         cli_section entry = {.end = metadata ? metadata : ""};

@@ -101,6 +101,9 @@ typedef struct cli_kernel_usage {
 typedef kiln_status cli_gpu_run(kn_bytes *kernels, cli_work_dir *dir, const char *chip, const char *options);
 cli_gpu_run cli_run_ocloc, cli_run_clang_for_amd, cli_run_ptxas, cli_run_comgr, cli_run_radeonsi, cli_run_panfrost;
 
+/* images.c has OpenCL C that must follow a program with images, if its library is libclc. */
+extern const char cli_image_stand_ins[];
+
 /* gpu_targets.c has the vendors, and chooses a compiler for each. */
 
 typedef struct cli_gpu_compiler {

@@ -3,21 +3,20 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The second sign is ptxas's spelling. The note that is left out comes with clang's remarks on a kernel's registers. */
-static bool is_warning(const char *line)
-{
-    return strstr(line, "warning: ") || strstr(line, "warning : ") ||
-           (strstr(line, ": note: ") && !strstr(line, "could not determine the original source location"));
-}
-
 void cli_take_warnings(kn_bytes *warnings, const char *log)
 {
     kn_bytes line = {0};
+    bool in_remark = false; /* Clang's remarks on a kernel's registers have notes too. */
     for (; log && *log; log += strspn(log, "\r\n")) {
         size_t length = strcspn(log, "\r\n");
         line.size = 0;
         kn_bytes_append(&line, log, length);
-        if (!line.failed && is_warning(line.data))
+        if (line.failed)
+            break;
+        /* The second sign is ptxas's spelling. */
+        bool is_warning = strstr(line.data, "warning: ") || strstr(line.data, "warning : ");
+        in_remark = !is_warning && (in_remark || strstr(line.data, "remark: "));
+        if (is_warning || (!in_remark && strstr(line.data, ": note: ")))
             kn_bytes_print(warnings, "%s\n", line.data);
         log += length;
     }
