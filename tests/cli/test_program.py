@@ -76,10 +76,31 @@ def test_bench_gives_each_workloads_share_of_its_limit(kiln, refused):
 
 
 def test_bench_trains_and_predicts_with_an_svm(kiln):
-    text = kiln("bench", "svm-tall", "--repeat", 1, "-o", "times.json", KILN_CACHE_DIR="off").stdout
+    text = kiln("bench", "svm-tall", "--repeat", 1, "-o", "times.json", "--save", ".", KILN_CACHE_DIR="off").stdout
     (entry,) = json.loads(Path("times.json").read_text())
     assert entry["accuracy"] > 0.99
     assert f"{entry['time_ms']:.1f} ms to train" in text
+    assert np.load("svm-tall.values.npy").shape == (43500, entry["features"])
+    assert list(np.unique(np.load("svm-tall.labels.npy"))) == list(range(7))
+
+
+def test_bench_profiles_one_run_of_each_workload(kiln):
+    entries = json.loads(kiln("bench", "copy", "read", "--json", "--repeat", 2, "--profile").stdout)
+    launches = [[(kernel["kernel"], kernel["launches"]) for kernel in entry["kernels"]] for entry in entries]
+    assert launches == [[("bench_copy", 1)], [("bench_read", 1)]]
+
+
+@pytest.mark.parametrize("isolation", ["on", "off"])
+def test_bench_checks_the_launches_behind_a_large_write(kiln, isolation):
+    (entry,) = json.loads(kiln("bench", "write-async", "--json", "--repeat", 1, KILN_ISOLATION=isolation).stdout)
+    assert entry["is_isolated"] == (isolation == "on")
+    assert entry["call_ms"] <= entry["time_ms"]
+
+
+def test_bench_fails_if_those_launches_read_wrongly(kiln, fake_driver):
+    kiln("devices")
+    done = kiln("bench", "write-async", "--device", "fake", FAKE_FAULTS="garbled", status=1)
+    assert "FAILED: a launch read" in done.stdout
 
 
 def test_bench_names_what_it_had_no_time_for(kiln):

@@ -30,7 +30,8 @@ def test_every_problem_gets_a_choice(kiln):
 
 @pytest.mark.driver
 def test_with_little_time_it_says_what_is_left_and_a_bundle_takes_the_rest(kiln):
-    done = kiln("tune", "--seconds", 1e-9)
+    done = kiln("tune", "--seconds", 1e-9, "-o", "kept.json")
+    assert [problem["name"] for problem in json.loads(Path("kept.json").read_text())] == ["matmul"]
     assert done.stdout.startswith("matmul large\n")
     assert "ok, chosen (the default)" in done.stdout
     assert "11 of the problems left" in done.stderr

@@ -3,10 +3,11 @@
 import json
 import os
 import statistics
+import sys
 from pathlib import Path
 
 import numpy as np
-from common import argument_parser, report, run, seconds_of, take_turns
+from common import ROOT, argument_parser, report, run, seconds_of, take_turns
 
 RUNS = 21
 WARM_UP_RUNS = 3
@@ -17,65 +18,14 @@ def uniform(count, seed):
 
 
 def torch_workloads(scale, device):
-    """Every large output is allocated beforehand, as Kiln's is."""
-    import torch
+    """These are the device report's. On a CPU, the histogram has a faster peer."""
+    sys.path.append(str(ROOT / "tools/device-report-files"))
+    from peers import TorchWorkloads
 
-    torch.backends.cuda.matmul.allow_tf32 = False
-    a, b = (torch.from_numpy(uniform(scale << 24, seed)).to(device) for seed in (1, 2))
-    out = torch.empty_like(a)
-    counts = torch.empty(256, device=device)
-    rows = 960 * scale
-    left, right = a[: rows * 784].view(rows, 784), b[: 784 * 8192].view(784, 8192)
-
-    def softmax(length, axis=-1):
-        source, target = a.view(-1, length), out.view(-1, length)
-        return lambda: torch.softmax(source, axis, out=target)
-
-    def maximum(length, rows_of_b, columns_of_b):
-        count = len(a) // length * length
-        source, target = a[:count].view(-1, length), out[:count].view(-1, length)
-        other = b[: rows_of_b * columns_of_b].view(rows_of_b, columns_of_b)
-        return lambda: torch.maximum(source, other, out=target)
-
-    def reduction(function, length, *axis):
-        source = a[: len(a) // length * length].view(-1, length)
-        return lambda: function(source, *axis)
-
-    def summary():
-        return a.mean(), a.std(), torch.abs(a, out=out).mean(), torch.aminmax(a)
-
-    product = out[: rows * 8192].view(rows, 8192)
-    workloads = {
-        "copy": lambda: out.copy_(a),
-        "max": lambda: torch.maximum(a, b, out=out),
-        "max-scalar": maximum(4096, 1, 1),
-        "max-row": maximum(4096, 1, 4096),
-        "max-short-row": maximum(3, 1, 3),
-        "max-column": maximum(4096, 4096 * scale, 1),
-        "max-transposed": lambda: torch.maximum(a.view(-1, 4096), b.view(4096, -1).T, out=out.view(-1, 4096)),
-        "sum": reduction(torch.sum, 4096),
-        "sum-rows": reduction(torch.sum, 4096, 1),
-        "sum-short-rows": reduction(torch.sum, 16, 1),
-        "sum-tiny-rows": reduction(torch.sum, 10, 1),
-        "sum-columns": reduction(torch.sum, 4096, 0),
-        "sum-few-columns": reduction(torch.sum, 3, 0),
-        "reduce-max": reduction(torch.max, 4096),
-        "argmax": reduction(torch.argmax, 4096),
-        "argmax-rows": reduction(torch.argmax, 4096, 1),
-        "argmax-columns": reduction(torch.argmax, 4096, 0),
-        "softmax": softmax(4096),
-        "softmax-short": softmax(16),
-        "softmax-long": softmax(131072),
-        "softmax-columns": softmax(4096, 0),
-        "stats": lambda: (*summary(), torch.histc(a, 20)),
-        "stats-summary": summary,
-        "matmul": lambda: torch.matmul(left, right, out=product),
-    }
-    if device == "cuda":
-        workloads["histogram"] = lambda: torch.histc(a, 256, -4, 4, out=counts)
-        workloads["histogram-one-bin"] = lambda: torch.histc(a, 256, -4, 2044, out=counts)
-    wait = torch.cuda.synchronize if device == "cuda" else lambda: None
-    return f"PyTorch {torch.__version__}", workloads, wait
+    peer = TorchWorkloads(scale, device)
+    workloads = peer.streams() | {"matmul": peer.product("matmul")}
+    workloads = {name: action for name, action in workloads.items() if device != "cpu" or "histogram" not in name}
+    return f"PyTorch {peer.torch.__version__}", workloads, peer.wait
 
 
 def boost_workloads(scale):

@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "support/console.h"
 #include "support/json.h"
+#include "workloads/profile.h"
 #include "workloads/workloads.h"
 
 #include "base/arith.h"
@@ -22,6 +23,8 @@ static const char help[] =
     "  --repeat N    timed runs of each (default 21); an SVM is not run again once it has taken 3 s\n"
     "  --scale N     for the ops, N times as many rows or images, for a device that is done too quickly\n"
     "  --seconds S   make fewer runs, to end in about this long; what does not fit is named\n"
+    "  --profile     also give each kernel's time on the device in one run; that slows some devices' launches\n"
+    "  --save DIR    also write each SVM's training rows there, as .npy files, to time another library on them\n"
     "  --json\n"
     "  -o FILE       also keep the JSON in a file, as the results come\n" CLI_DEVICE_HELP
     "\nexample: kiln bench softmax histogram\n";
@@ -29,6 +32,7 @@ static const char help[] =
 enum {
     MAX_REPEAT = 1000,
     WARM_UP_RUNS = 3,
+    MOST_WRITES = 5,
     SVM_REPEAT_SECONDS = 3,
     SVM_MOST_SHARES = 3 /* One run may take this many times its even share of the time. */
 };
@@ -42,12 +46,15 @@ typedef struct job {
     double seconds;
     bool as_json;
     bool list;
+    bool profiles;
     const char *path;
+    const char *rows_folder;
     cli_args names;
 
     kiln_context *context;
     cli_bench_data data;
     cJSON *json;
+    kn_bytes timings; /* These are the kernels' times before the run that is profiled. */
     double deadline;
     size_t workloads_left;
     size_t failures;
@@ -89,6 +96,7 @@ static void report_op(const job *bench, cJSON *entry, const cli_workload *worklo
     cJSON_AddStringToObject(entry, "unit", unit);
     cJSON_AddStringToObject(entry, "limit", limit);
     cJSON_AddNumberToObject(entry, "share", share);
+    cJSON_AddNumberToObject(entry, "scale", (double)bench->scale);
 }
 
 /* The workload and its limit alternate, since a machine's speed drifts. The first run compiles, and never counts. */
@@ -110,6 +118,32 @@ static kiln_status measure_op(job *bench, cJSON *entry, const cli_workload *work
     double limit_rate = work[count - 1] / median_of(times[count - 1] + first, runs - first);
     report_op(bench, entry, workload, seconds, work[0] / seconds, work[0] / seconds / limit_rate);
     cJSON_AddNumberToObject(entry, "runs", (double)(runs - first));
+    if (!bench->profiles)
+        return KILN_OK;
+    KILN_TRY(cli_profile_start(&bench->timings, bench->context));
+    KILN_TRY(time_once(&seconds, work, bench, workload));
+    return cli_profile_add(entry, &bench->timings, bench->context);
+}
+
+/* The first run compiles, and does not count. */
+static kiln_status measure_write(const job *bench, cJSON *entry, const char *name)
+{
+    cli_write_timing timings[1 + MOST_WRITES];
+    double times[2][MOST_WRITES];
+    int64_t runs = KN_MIN(bench->repeat, MOST_WRITES);
+    KILN_TRY(cli_write_async_time(timings, (size_t)runs + 1, kiln_default_queue(bench->context)));
+    for (int64_t run = 0; run < runs; run++) {
+        times[0][run] = timings[run + 1].seconds;
+        times[1][run] = timings[run + 1].call_seconds;
+    }
+    bool is_isolated = kiln_context_device(bench->context)->is_isolated;
+    if (!bench->as_json)
+        printf("%-18s %9.3f ms, %.3f ms of it in the call; %s\n", name, 1e3 * median_of(times[0], runs),
+               1e3 * median_of(times[1], runs), is_isolated ? "isolated" : "not isolated");
+    cJSON_AddNumberToObject(entry, "time_ms", 1e3 * median_of(times[0], runs));
+    cJSON_AddNumberToObject(entry, "call_ms", 1e3 * median_of(times[1], runs));
+    cJSON_AddBoolToObject(entry, "is_isolated", is_isolated);
+    cJSON_AddNumberToObject(entry, "runs", (double)runs);
     return KILN_OK;
 }
 
@@ -143,9 +177,12 @@ static void report_svm(const job *bench, cJSON *entry, const cli_svm_samples *sa
     }
     cJSON_AddNumberToObject(entry, workload->classes ? "accuracy" : "rms_error", timing.score);
     cJSON_AddStringToObject(entry, "data", samples->is_real ? "Fashion-MNIST" : "made up");
+    cJSON_AddNumberToObject(entry, "features", workload->features);
+    cJSON_AddNumberToObject(entry, "c", workload->c);
+    cJSON_AddNumberToObject(entry, "gamma", workload->gamma);
 }
 
-static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samples *samples)
+static kiln_status repeat_svm(job *bench, cJSON *entry, const cli_svm_samples *samples)
 {
     kiln_queue *queue = kiln_default_queue(bench->context);
     cli_svm_timing timing;
@@ -156,6 +193,7 @@ static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samp
     double deadline = fmin(bench->deadline, start + SVM_MOST_SHARES * even_share(bench));
     int64_t runs = 0;
     do {
+        KILN_TRY(cli_profile_start(&bench->timings, bench->context));
         KILN_TRY(cli_svm_time(&timing, queue, samples, false, deadline));
         times[0][runs] = timing.train_seconds;
         times[1][runs] = timing.predict_seconds;
@@ -164,22 +202,24 @@ static kiln_status repeat_svm(const job *bench, cJSON *entry, const cli_svm_samp
     timing.predict_seconds = median_of(times[1], runs);
     report_svm(bench, entry, samples, timing);
     cJSON_AddNumberToObject(entry, "runs", (double)runs);
-    return KILN_OK;
+    return bench->profiles ? cli_profile_add(entry, &bench->timings, bench->context) : KILN_OK;
 }
 
-static kiln_status measure_svm(const job *bench, cJSON *entry, const cli_svm_workload *workload)
+static kiln_status measure_svm(job *bench, cJSON *entry, const cli_svm_workload *workload)
 {
     cli_svm_samples samples;
     kiln_status status = cli_svm_samples_create(&samples, workload);
+    if (status == KILN_OK && bench->rows_folder)
+        status = cli_svm_samples_save(&samples, bench->rows_folder);
     if (status == KILN_OK)
         status = repeat_svm(bench, entry, &samples);
     cli_svm_samples_release(&samples);
     return status;
 }
 
-/* Both kinds */
+/* All kinds */
 
-/* One of the two pointers is set. Past the last workload, neither is. */
+/* One of the two pointers is set, except for write-async. Past the last workload, the name is NULL. */
 typedef struct any_workload {
     const char *name;
     const char *description;
@@ -196,6 +236,9 @@ static any_workload workload_at(size_t index)
     for (const cli_workload *op = cli_large_workloads; op->name; op++)
         if (index-- == 0)
             return (any_workload){op->name, op->description, CLI_GROUP_LARGE, op, NULL};
+    if (index-- == 0)
+        return (any_workload){"write-async", "64 MiB, with 256 reductions behind it that check it", CLI_GROUP_LARGE,
+                              NULL, NULL};
     for (const cli_svm_workload *svm = cli_svm_workloads; svm->name; svm++)
         if (index-- == 0)
             return (any_workload){svm->name, svm->description, svm->group, NULL, svm};
@@ -225,14 +268,21 @@ static bool is_failure(const job *bench, any_workload workload, kiln_status stat
     return status != KILN_ERR_CANCELLED && status != KILN_ERR_UNSUPPORTED;
 }
 
+static kiln_status measure(job *bench, cJSON *entry, any_workload workload)
+{
+    if (workload.svm)
+        return measure_svm(bench, entry, workload.svm);
+    return workload.op ? measure_op(bench, entry, workload.op) : measure_write(bench, entry, workload.name);
+}
+
 /* A workload that fails does not end the others. */
 static kiln_status run_one(job *bench, any_workload workload)
 {
     cJSON *entry = cli_json_add_named(bench->json, workload.name);
     cJSON_AddStringToObject(entry, "device", kiln_context_device(bench->context)->name);
-    kiln_status status = KILN_ERR_CANCELLED;
-    if (kn_now() < bench->deadline)
-        status = workload.svm ? measure_svm(bench, entry, workload.svm) : measure_op(bench, entry, workload.op);
+    kiln_status status = kn_now() < bench->deadline ? measure(bench, entry, workload) : KILN_ERR_CANCELLED;
+    if (!bench->as_json)
+        cli_profile_print(entry);
     kiln_conv_plan_destroy(&bench->data.plan);
     if (status != KILN_OK) {
         const char *reason = status == KILN_ERR_CANCELLED ? "the time ran out" : kiln_last_error();
@@ -251,7 +301,9 @@ static kiln_status run_all(job *bench)
 {
     bench->deadline = kn_now() + bench->seconds;
     KILN_TRY(cli_check_json_file(bench->path));
-    KILN_TRY(cli_open(&bench->context, bench->device, false));
+    kiln_open_params params = cli_open_params(bench->device);
+    params.time_kernels = bench->profiles;
+    KILN_TRY(kiln_open(&bench->context, &params));
     if (!bench->as_json)
         printf("%s, %s kernels\n", kiln_context_device(bench->context)->name,
                kiln_context_hints(bench->context)->family == KILN_FAMILY_GPU ? "gpu" : "cpu");
@@ -288,6 +340,8 @@ int cli_bench(cli_args *args)
     const cli_option options[] = {{"--repeat", .integer = &bench.repeat, .least = 1, .most = MAX_REPEAT},
                                   {"--scale", .integer = &bench.scale, .least = 1, .most = 256},
                                   {"--seconds", .number = &bench.seconds},
+                                  {"--profile", .flag = &bench.profiles},
+                                  {"--save", .text = &bench.rows_folder},
                                   {"--json", .flag = &bench.as_json},
                                   {"-o", .text = &bench.path},
                                   {"--list", .flag = &bench.list},
@@ -314,6 +368,7 @@ int cli_bench(cli_args *args)
     else
         cJSON_Delete(bench.json);
     kiln_close(&bench.context);
+    free(bench.timings.data);
     if (status == KILN_OK && bench.failures > 0)
         status = KN_FAIL(KILN_ERR_UNSUPPORTED, "%zu of the workloads failed", bench.failures);
     return cli_exit_status(status);

@@ -1,5 +1,5 @@
 # What bench times.
-program_sources += files('svm_samples.c', 'workloads.c', 'workloads_svm.c')
+program_sources += files('profile.c', 'svm_samples.c', 'workloads.c', 'workloads_svm.c', 'write_async.c')
 
 bench_arguments = host_arguments
 foreach level, defines : has_host ? host_levels : {}

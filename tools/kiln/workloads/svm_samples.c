@@ -1,8 +1,10 @@
 /* The rows of the SVM's workloads. */
 #include "workloads.h"
 
+#include "arrays/npy.h"
 #include "support/input.h"
 
+#include "base/file.h"
 #include "os/os.h"
 
 #include <math.h>
@@ -151,4 +153,31 @@ void cli_svm_samples_release(cli_svm_samples *samples)
     free(samples->row_starts);
     free(samples->labels);
     free(samples->predictions);
+}
+
+/* Labels have a rank of 1, and the other arrays a column for each entry. */
+static kiln_status save_array(const cli_svm_workload *workload, const char *folder, const char *name, kiln_type type,
+                              int rank, const void *elements)
+{
+    char *path = kn_format("%s/%s.%s.npy", folder, workload->name, name);
+    if (!path)
+        return KILN_ERR_OUT_OF_MEMORY;
+    kn_bytes header = {0};
+    cli_npy_print_header(&header, type, rank, (int64_t[]){workload->rows, workload->entries});
+    size_t count = (size_t)workload->rows * (rank == 2 ? workload->entries : 1);
+    const kn_span parts[] = {{header.data, header.size}, {elements, count * kiln_type_size(type)}};
+    kiln_status status = kn_bytes_status(&header);
+    if (status == KILN_OK)
+        status = kn_file_status(kn_file_replace(path, parts, 2, false), "write", path);
+    free(header.data);
+    free(path);
+    return status;
+}
+
+kiln_status cli_svm_samples_save(const cli_svm_samples *samples, const char *folder)
+{
+    KILN_TRY(save_array(samples->workload, folder, "values", KILN_F32, 2, samples->values));
+    if (samples->indices)
+        KILN_TRY(save_array(samples->workload, folder, "indices", KILN_I32, 2, samples->indices));
+    return save_array(samples->workload, folder, "labels", KILN_F64, 1, samples->labels);
 }

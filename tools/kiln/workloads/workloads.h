@@ -55,6 +55,16 @@ extern const cli_workload cli_large_workloads[];
  * repeated after a failure. */
 kiln_status cli_bench_data_create(cli_bench_data *data, kiln_context *context, int64_t scale);
 
+#define CLI_WRITE_ASYNC_BYTES (64 << 20)
+
+typedef struct cli_write_timing {
+    double call_seconds; /* The time until kiln_write_async returned. */
+    double seconds;      /* The time until the launches behind it had ended. */
+} cli_write_timing;
+
+/* Writes with kiln_write_async, and fails unless the launches that are queued behind it read what was written. */
+kiln_status cli_write_async_time(cli_write_timing *timings, size_t runs, kiln_queue *queue);
+
 typedef enum cli_svm_task {
     CLI_SVM_TRAIN,   /* Trains, and then predicts with the model. */
     CLI_SVM_PREDICT, /* Predicts with a model that has every training row as a support vector. */
@@ -104,6 +114,10 @@ typedef struct cli_svm_samples {
 /* Release the samples whether or not this succeeds. */
 kiln_status cli_svm_samples_create(cli_svm_samples *samples, const cli_svm_workload *workload);
 void cli_svm_samples_release(cli_svm_samples *samples);
+
+/* Writes the training rows into the folder: NAME.values.npy, NAME.labels.npy and, if they are sparse, NAME.indices.npy.
+ */
+kiln_status cli_svm_samples_save(const cli_svm_samples *samples, const char *folder);
 
 /* Both times are from host memory to host memory. A search counts as training, and its score is the best of the grid.
  * What the task does not have is 0. */
