@@ -1,5 +1,5 @@
-# Reads a report.json, which has one key on each line. Prints the ratios to the peers and the targets, and writes them as
-# JSON to the file that the environment's SUMMARY names.
+# Reads a report.json, which has one key on each line. Prints the ratios to the peers and the targets, and writes them
+# as JSON to the file that the environment's SUMMARY names.
 
 function value_of(line) {
     sub(/^[^:]*:[ \t]*"?/, "", line)
@@ -22,7 +22,8 @@ function target(name, text, figure, is_met,    outcome, number) {
     outcome = !figure ? "not measured" : is_met ? "met" : "missed"
     number = figure ? sprintf("%.3f", figure) : "null"
     printf "%-18s %-12s %s%s\n", name, outcome, text, figure ? ": " number : ""
-    add_json(sprintf("\"name\": \"%s\", \"target\": \"%s\", \"value\": %s, \"outcome\": \"%s\"", name, text, number, outcome))
+    add_json(sprintf("\"name\": \"%s\", \"target\": \"%s\", \"value\": %s, \"outcome\": \"%s\"",
+                     name, text, number, outcome))
 }
 
 # The bandwidth of a copy is that of the faster one, Kiln's or PyTorch's.
@@ -62,8 +63,8 @@ END {
         name = compared[i]
         peer = name ~ /^svm/ ? "scikit-learn" : "PyTorch"
         printf "%-18s %9.2f times the speed of %s\n", name, ratio[name], peer
-        add_json(sprintf("\"name\": \"%s\", \"peer\": \"%s\", \"time_ms\": %s, \"peer_ms\": %s, \"ratio\": %.4g", name, peer,
-                         ours[name, "time_ms"], theirs[name], ratio[name]))
+        add_json(sprintf("\"name\": \"%s\", \"peer\": \"%s\", \"time_ms\": %s, \"peer_ms\": %s, \"ratio\": %.4g",
+                         name, peer, ours[name, "time_ms"], theirs[name], ratio[name]))
     }
     start_list("],", "targets")
     bandwidth_target("max")

@@ -270,6 +270,7 @@ static bool is_failure(const job *bench, any_workload workload, kiln_status stat
 
 static kiln_status measure(job *bench, cJSON *entry, any_workload workload)
 {
+    KILN_TRY(kiln_finish(kiln_default_queue(bench->context))); /* No data is made for a device that is lost. */
     if (workload.svm)
         return measure_svm(bench, entry, workload.svm);
     return workload.op ? measure_op(bench, entry, workload.op) : measure_write(bench, entry, workload.name);
