@@ -28,3 +28,4 @@
 #include "svm/solve_gpu.cl"
 #include "svm/sparse_gpu.cl"
 #include "svm/sums_gpu.cl"
+#include "svm/tensor_gpu.cl"

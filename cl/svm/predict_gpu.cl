@@ -6,6 +6,7 @@
 #include "svm/points.h"
 #include "svm/predict_layout.h"
 
+#define RUN_QUADS (SVM_RUN / 4)
 #define THIN_QUADS 4           /* A step takes this many quads of each vector, which is a cache line. */
 #define THIN_PITCH (GROUP + 2) /* The padding spreads the quads of two vectors over all the banks. */
 #define LOADS_IN_FLIGHT 8      /* This many loads are issued before the first is used. */
@@ -62,28 +63,41 @@ INLINE float add_thin_step(float sum, const float4 *step, const global float4 *o
     return sum;
 }
 
-/* Sets the dot products or squared distances of the work-item's vector with its samples. */
-INLINE void sum_features(float *sums, const thin_task *own, bool differences, local float4 *slab)
+/* Sets the dot products or squared distances of the work-item's vector with its samples, over one run of quads. */
+INLINE void sum_features(float *sums, const thin_task *own, uint run, bool differences, local float4 *slab)
 {
-    float run[SVM_THIN_SAMPLES];
 #pragma unroll
     for (uint s = 0; s < SVM_THIN_SAMPLES; s++)
-        sums[s] = run[s] = 0;
-    for (uint first = 0; first < own->quads; first += THIN_QUADS) {
+        sums[s] = 0;
+    for (uint first = run; first < min(run + RUN_QUADS, own->quads); first += THIN_QUADS) {
         float4 step[THIN_QUADS];
         load_thin_step(step, own, first, slab);
-        bool ends_run = (first + THIN_QUADS) % (SVM_RUN / 4) == 0 || first + THIN_QUADS >= own->quads;
 #pragma unroll
         for (uint s = 0; s < SVM_THIN_SAMPLES; s++) {
             if (s >= own->sample_count)
                 continue;
             const global float4 *other = own->samples + s * own->quads + first;
-            run[s] = differences ? add_thin_step(run[s], step, other, own->quads - first, true)
-                                 : add_thin_step(run[s], step, other, own->quads - first, false);
-            sums[s] += ends_run ? run[s] : 0.0f;
-            run[s] = ends_run ? 0.0f : run[s];
+            sums[s] = differences ? add_thin_step(sums[s], step, other, own->quads - first, true)
+                                  : add_thin_step(sums[s], step, other, own->quads - first, false);
         }
     }
+}
+
+/* Stores a vector's sums with four of the `count` samples at `columns`, or after the last run its kernel values. The
+ * pool holds the sums of the runs before this one. */
+INLINE void store_thin(global float *to, bool is_alone, float4 sums, uint run, float norm,
+                       const global svm_point *columns, uint count, svm_function function)
+{
+    if (run > 0)
+        sums += is_alone ? (float4)*to : *(global float4 *)to;
+    float4 norms = (float4)(columns[0].norm, columns[min(1u, count - 1)].norm, columns[min(2u, count - 1)].norm,
+                            columns[min(3u, count - 1)].norm);
+    if (4 * (run + RUN_QUADS) >= function.depth)
+        sums = kernel_of(sums, norm, norms, function);
+    if (is_alone)
+        *to = sums.x;
+    else
+        *(global float4 *)to = sums;
 }
 
 /* The kernels for a thin batch take these. `rows` are the support vectors, and s8 holds the table of the `count`
@@ -114,19 +128,16 @@ GROUP_KERNEL void svm_thin_dense(THIN_PARAMETERS)
 #pragma unroll
     for (uint load = 0; load < THIN_QUADS; load++)
         own.loads[load] = quads_of(all, rows[min(row + thin_vector(load), row_count - 1)]);
-    float sums[SVM_THIN_SAMPLES];
-    sum_features(sums, &own, function.differences, slab);
     row += get_local_id(0);
-    float4 four = (float4)(sums[0], sums[1], sums[2], sums[3]);
-    for (uint c = column; row < row_count && c < min(column + SVM_THIN_SAMPLES, count); c += 4) {
-        float4 norms = (float4)(columns[c].norm, columns[min(c + 1, count - 1)].norm,
-                                columns[min(c + 2, count - 1)].norm, columns[min(c + 3, count - 1)].norm);
-        four = kernel_of(four, rows[row].norm, norms, function);
-        if (pitch == 1)
-            pool[row] = four.x;
-        else
-            *(global float4 *)(pool + (size_t)row * pitch + c) = four;
-        four = (float4)(sums[4], sums[5], sums[6], sums[7]);
+    for (uint run = 0; run < own.quads; run += RUN_QUADS) {
+        float sums[SVM_THIN_SAMPLES];
+        sum_features(sums, &own, run, function.differences, slab);
+        float4 four = (float4)(sums[0], sums[1], sums[2], sums[3]);
+        for (uint c = column; row < row_count && c < min(column + SVM_THIN_SAMPLES, count); c += 4) {
+            store_thin(pool + (size_t)row * pitch + c, pitch == 1, four, run, rows[row].norm, columns + c, count - c,
+                       function);
+            four = (float4)(sums[4], sums[5], sums[6], sums[7]);
+        }
     }
 }
 
@@ -172,11 +183,13 @@ GROUP_KERNEL void svm_thin_sparse(THIN_PARAMETERS)
     pool[(size_t)row * pitch + column] = kernel_of(sum, vector.norm, other.norm, function).x;
 }
 
-/* A work-item owns one run for one sample. A work-group shares nothing, but its runs mostly read the same stripe of the
- * pool, whose row 0 is that of vector `first_row`. */
-GROUP_KERNEL void svm_add_runs(global wide *totals, const global float *pool, uint pitch, uint count,
-                               const global svm_run *runs, uint first_run, uint run_count, const global svm_term *terms,
-                               uint first_row, uint first_group)
+/* The kernels that add runs take these, and give the same bits. Row 0 of the pool is that of vector `first_row`. */
+#define RUNS_PARAMETERS                                                                                                \
+    global wide *totals, const global float *pool, uint pitch, uint count, const global svm_run *runs, uint first_run, \
+        uint run_count, const global svm_term *terms, uint first_row
+
+/* A work-item owns one run for one sample. A work-group shares nothing, but its runs mostly read one stripe. */
+GROUP_KERNEL void svm_add_runs(RUNS_PARAMETERS, uint first_group)
 {
     uint width = min(count, (uint)SVM_RUN_COLUMNS);
     uint task = item_from(first_group) / width;
@@ -203,6 +216,37 @@ GROUP_KERNEL void svm_add_runs(global wide *totals, const global float *pool, ui
     for (; done < run.count; done++)
         total = wide_add_product(total, terms[done].weight, pool[(size_t)(terms[done].row - first_row) * pitch]);
     totals[(size_t)run.total * pitch + column] = total;
+}
+
+#define LOADERS SVM_CLUSTER(GROUP)
+#define STAGED_PITCH (SVM_STRIPE + 1)
+
+/* This is for too few runs to fill a device. A cluster of LOADERS work-items owns one run for one sample. They fetch
+ * its terms side by side, and the first of them adds those in order. */
+GROUP_KERNEL void svm_add_few_runs(RUNS_PARAMETERS, uint longest_run, uint first_group)
+{
+    local wide weights[GROUP / LOADERS * STAGED_PITCH];
+    local float values[GROUP / LOADERS * STAGED_PITCH];
+    uint task = item_from(first_group) / LOADERS;
+    uint loader = (uint)get_local_id(0) % LOADERS;
+    uint staged = (uint)get_local_id(0) / LOADERS * STAGED_PITCH;
+    uint column = task % count;
+    svm_run run = runs[first_run + min(task / count, run_count - 1)];
+    wide total = wide_from(0.0f);
+    for (uint first = 0; first < longest_run; first += SVM_STRIPE) {
+        uint left = min(sub_sat(run.count, first), (uint)SVM_STRIPE);
+        for (uint t = loader; t < left; t += LOADERS) {
+            svm_term term = terms[run.first + first + t];
+            weights[staged + t] = term.weight;
+            values[staged + t] = pool[(size_t)(term.row - first_row) * pitch + column];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint t = 0; loader == 0 && t < left; t++)
+            total = wide_add_product(total, weights[staged + t], values[staged + t]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (loader == 0 && task / count < run_count)
+        totals[(size_t)run.total * pitch + column] = total;
 }
 
 /* A cluster of `sharers` work-items owns one pair's sum for one sample. Each adds every `sharers`-th total of the

@@ -19,6 +19,9 @@ typedef struct svm_run {
 #define SVM_RUN_COLUMNS 64 /* This many neighbouring work-items share a run, if the batch is that wide. */
 #define SVM_THIN_SAMPLES 8 /* A work-item of svm_thin_dense takes this many samples. */
 
+/* This many work-items read one short array side by side, such as a run or a row of a tensor. */
+#define SVM_CLUSTER(group) ((group) < 32 ? (group) : 32)
+
 /* The votes and the coupling keep their state in rows of scratch. A tally has three rows for each class, with a column
  * for each sample. The coupling has a row for each class and three more, with `span` columns for each sample. */
 #define SVM_TALLY_ROWS 3

@@ -64,11 +64,11 @@ static void check_limits(samples vectors, samples set, size_t classes)
     model->contents.rho[0] += decisions[0] - 1e-9;
     size_t count = 0;
     double *usual = all_outputs(model, &set, (kn_predictor_limits){UINT32_MAX, UINT64_MAX}, &count);
-    static const uint64_t budgets[] = {6 << 10, 24 << 10, 192 << 10};
-    for (size_t i = 0; i < sized(KN_COUNT_OF(budgets), 1); i++) {
+    static const kn_predictor_limits limits[] = {
+        {SVM_STRIPE, 6 << 10}, {2 * SVM_STRIPE, 24 << 10}, {SVM_STRIPE, 192 << 10}};
+    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(limits)); i++) {
         set_slice_elements(i == 1 ? 0 : 1 << 14);
-        double *limited =
-            all_outputs(model, &set, (kn_predictor_limits){i % 2 ? 2 * SVM_STRIPE : SVM_STRIPE, budgets[i]}, &count);
+        double *limited = all_outputs(model, &set, limits[i], &count);
         set_slice_elements(0);
         assert_memory_equal(limited, usual, count * sizeof *usual);
         free(limited);

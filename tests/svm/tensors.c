@@ -89,6 +89,9 @@ static void tensors_in_any_layout_get_the_hosts_answers(void **state)
     for (size_t i = 0; i < sized(KN_COUNT_OF(features), 1); i++) {
         kiln_svm_type type = (kiln_svm_type)(i % 5);
         samples set = samples_for(type, i, sized(90, 7), features[i][0]);
+        /* The later models lack a feature among those that they have. */
+        for (size_t row = 0; i >= 3 && row < set.rows; row++)
+            set.values[row * set.features + 1] = 0;
         samples fresh = samples_for(type, 9, sized(67, 3), features[i][1]);
         kiln_svm_params params = params_for(type, (kiln_svm_kernel)((i + 2) % 4), set.features);
         params.probability = true;

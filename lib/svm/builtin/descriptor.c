@@ -9,7 +9,8 @@ enum {
     KERNEL_COUNT = KILN_SVM_PRECOMPUTED + 1,
     CLASSES = 3,
     PAIRS = 3,
-    UNSEEN = 19 /* These rows follow those for training, and are only predicted. */
+    WIDEST_TENSOR = 1000, /* Wider samples are predicted only from host memory. */
+    UNSEEN = 19           /* These rows follow those for training, and are only predicted. */
 };
 
 /* A decision value's tolerance is relative to its largest term. */
@@ -296,7 +297,10 @@ static kiln_status predict_on_device(kn_case *test, const problem *work)
     kn_array labels;
     kn_array decisions;
     KILN_TRY(kn_array_random(test, &samples, KILN_F32, 2, (int64_t[]){rows, (int64_t)work->data.columns}, 0, 0));
-    for (size_t i = 0; i < samples.count; i++)
+    size_t entries = work->size.entries;
+    for (size_t i = 0; work->data.indices && i < work->all_rows * entries; i++)
+        ((float *)samples.values)[i / entries * work->size.features + (size_t)work->columns[i]] = work->values[i];
+    for (size_t i = 0; !work->data.indices && i < samples.count; i++)
         ((float *)samples.values)[i] =
             work->params.kernel == KILN_SVM_PRECOMPUTED ? (float)work->kernel[i] : work->values[i];
     KILN_TRY(kn_array_upload(test, &samples));
@@ -327,7 +331,7 @@ static kiln_status train_and_predict(kn_case *test, problem *work)
     params.precision = work->params.precision;
     KILN_TRY(kiln_svm_predictor_create(test->queue, &work->predictor, work->model, &params));
     KILN_TRY(predict_from_host(test, work));
-    return work->data.indices ? KILN_OK : predict_on_device(test, work);
+    return work->size.features > WIDEST_TENSOR ? KILN_OK : predict_on_device(test, work);
 }
 
 static kiln_status check_svm(kn_case *test)

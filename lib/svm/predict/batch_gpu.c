@@ -8,6 +8,8 @@ enum {
     ACCESSES_PER_CLASS = 8,
     ACCESSES_PER_ELEMENT = 3, /* A sweep of the coupling reads each element of the matrix twice, among other things. */
     WIDEST_SPARSE_THIN_BATCH = 16,
+    WIDEST_FEW_RUNS = 16, /* With more samples, neighbouring work-items read whole cache lines of the pool anyway. */
+    FEW_RUNS_SHARE = 8,   /* Runs are few if their work-items would be under this part of those that fill the device. */
     TOTALS_PER_SHARER = 8, /* Another work-item shares a merge for this many totals, up to the next limit. */
     MOST_SHARERS = 16,
     FIXED_ITERATIONS = 64 /* The loop iterations of a work-item that do not grow with the model. */
@@ -120,6 +122,15 @@ static kiln_status queue_values(const kiln_svm_predictor *predictor, const kn_mo
 
 /* Sums */
 
+/* Tells whether one work-item for each run and sample would leave most of the device idle. */
+static bool has_few_runs(const kiln_svm_predictor *predictor, const kn_model_chunk *chunk)
+{
+    const kn_kernels *kernels = &predictor->device.kernels;
+    uint64_t count = predictor->samples.count;
+    return count <= WIDEST_FEW_RUNS && predictor->runs.longest_run > SVM_CLUSTER(kernels->group) &&
+           count * chunk->run_count <= (uint64_t)kernels->filling_groups * kernels->group / FEW_RUNS_SHARE;
+}
+
 static kiln_status queue_runs(const kiln_svm_predictor *predictor, const kn_model_chunk *chunk)
 {
     const kn_runs *runs = &predictor->runs;
@@ -129,8 +140,13 @@ static kiln_status queue_runs(const kiln_svm_predictor *predictor, const kn_mode
                 kiln_arg_buffer(predictor->store.pool), kiln_arg_u32(predictor->pitch), kiln_arg_u32(count),
                 kiln_arg_buffer(runs->runs), kiln_arg_u32(chunk->first_run), kiln_arg_u32(chunk->run_count),
                 kiln_arg_buffer(predictor->terms), kiln_arg_u32(chunk->first_vector));
-    return launch(predictor, "svm_add_runs", kn_round_up(count, KN_MIN(count, SVM_RUN_COLUMNS)) * chunk->run_count,
-                  ACCESSES_PER_TERM * (1 + (uint64_t)runs->longest_run), 2 * (uint64_t)runs->longest_run, &args);
+    uint64_t terms = runs->longest_run;
+    if (!has_few_runs(predictor, chunk))
+        return launch(predictor, "svm_add_runs", kn_round_up(count, KN_MIN(count, SVM_RUN_COLUMNS)) * chunk->run_count,
+                      ACCESSES_PER_TERM * (1 + terms), 2 * terms, &args);
+    KN_ADD_ARGS(&args, kiln_arg_u32(runs->longest_run));
+    uint64_t items = (uint64_t)count * chunk->run_count * SVM_CLUSTER(predictor->device.kernels.group);
+    return launch(predictor, "svm_add_few_runs", items, terms, 3 * terms, &args);
 }
 
 static kiln_status queue_merges(const kiln_svm_predictor *predictor)
@@ -234,6 +250,16 @@ kiln_status kn_queue_gpu_batch(kiln_svm_predictor *predictor, kn_span contents, 
     if (runs->merges)
         KILN_TRY(queue_merges(predictor));
     return results->labels || results->values ? queue_decisions(predictor, results) : KILN_OK;
+}
+
+kiln_status kn_queue_dense_transform(const kiln_svm_predictor *predictor, svm_transform transform, kn_args *args)
+{
+    uint64_t readers = SVM_CLUSTER(predictor->device.kernels.group);
+    uint64_t columns = kn_divide_up(transform.columns, readers);
+    uint64_t steps = kn_divide_up(KN_QUAD_FLOATS * (uint64_t)transform.quads, readers) +
+                     columns * (2 + kn_log2_up(transform.features));
+    return launch(predictor, "svm_transform_dense", readers * predictor->samples.count, ACCESSES_PER_TERM * steps,
+                  steps, args);
 }
 
 kiln_status kn_queue_picking(kiln_svm_predictor *predictor, const uint32_t *columns, uint32_t count)

@@ -67,7 +67,7 @@ static kiln_status make_chunks(const planning *job)
         kn_model_chunk *chunk = &plan->chunks[plan->chunk_count++];
         *chunk =
             (kn_model_chunk){.first_vector = first, .vector_count = KN_MIN(size, vectors - first), .first_run = run};
-        while (run < plan->whole.run_count && runs[run].stripe < (first + size) / SVM_STRIPE)
+        while (runs && run < plan->whole.run_count && runs[run].stripe < (first + size) / SVM_STRIPE)
             run++;
         chunk->run_count = run - chunk->first_run;
         KILN_TRY(request_rows(job, chunk, plan->chunks[0].vector_count));
@@ -89,7 +89,7 @@ static kiln_status make_plan(planning *job)
     }
     KILN_TRY(kn_bytes_status(&job->runs));
     /* Runs that read the same kernel rows are then added at about the same time. */
-    if (cuts && plan->whole.run_count > 0)
+    if (cuts && job->runs.data)
         qsort(job->runs.data, plan->whole.run_count, sizeof(svm_run), compare_runs);
     if (has_chunks)
         KILN_TRY(make_chunks(job));
