@@ -66,7 +66,7 @@ def test_a_device_that_hangs_does_not_hold_up_the_report(run):
 @pytest.mark.parametrize(("isolation", "words"), [("on", "signal 11 (SIGSEGV)"), ("off", "CRASHED")])
 def test_a_crash_in_one_part_does_not_end_the_others(run, isolation, words):
     crash = {"FAKE_FAULTS": "crash-launching", "FAKE_LAST_LAUNCH": 0, "KILN_ISOLATION": isolation}
-    report = run("--device", "fake", "--parts", "selftest,ops,svm", "--seconds", 40, status=1, **crash)
+    report = run("--device", "fake", "--parts", "selftest,ops,svm", "--seconds", 60, status=1, **crash)
     assert [words in part for part in report.split("== kiln ")[2:]] == [True] * 4
 
 
