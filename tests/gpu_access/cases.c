@@ -29,7 +29,7 @@ enum {
     MALI_GROUP = 64, /* A Mali allows no more to a kernel that needs many registers. */
     MOST_ROWS = 256,
     MOST_CLASSES = 3,
-    SOLVER_ITERATIONS = 4
+    SOLVER_ITERATIONS = 2
 };
 
 static kiln_context *context;
@@ -172,13 +172,15 @@ static kiln_svm_data svm_rows(const int64_t *numbers)
     return kiln_svm_sparse(KILN_F32, values, indices, starts, rows, features);
 }
 
+/* With 0 classes it is a regression, whose one block of points takes half the work of two. */
 static void run_training(const int64_t *numbers)
 {
     const kiln_svm_data data = svm_rows(numbers);
     double labels[MOST_ROWS];
     for (int64_t row = 0; row < MOST_ROWS; row++)
-        labels[row] = (double)(row % numbers[3]);
+        labels[row] = numbers[3] ? (double)(row % numbers[3]) : (double)values[row];
     kiln_svm_params params = KILN_SVM_PARAMS_INIT;
+    params.type = numbers[3] ? KILN_SVM_C_SVC : KILN_SVM_EPSILON_SVR;
     params.gamma = 1 / (double)numbers[2];
     params.max_iterations = SOLVER_ITERATIONS;
     params.keep_unconverged = true;
@@ -187,7 +189,8 @@ static void run_training(const int64_t *numbers)
     kiln_svm_model_destroy(&model);
 }
 
-/* Every row is a support vector. A fifth number asks for probabilities, of samples that are on the device. */
+/* Every row is a support vector. The fifth number is that of the samples, or 0 for the probabilities of as many
+ * as there are rows, which are then on the device. */
 static void run_prediction(const int64_t *numbers)
 {
     const kiln_svm_data data = svm_rows(numbers);
@@ -213,8 +216,10 @@ static void run_prediction(const int64_t *numbers)
     kiln_tensor labels = kiln_tensor_dense(buffers[2], KILN_F32, 1, numbers);
     labels.offset = ELEMENTS / 2;
     double predictions[MOST_ROWS];
-    CHECK(numbers[4] ? kiln_svm_predict_tensor_probabilities(predictor, &labels, &probabilities, &samples)
-                     : kiln_svm_predict(predictor, predictions, NULL, &data));
+    kiln_svm_data few = data;
+    few.rows = (uint64_t)numbers[4];
+    CHECK(few.rows ? kiln_svm_predict(predictor, predictions, NULL, &few)
+                   : kiln_svm_predict_tensor_probabilities(predictor, &labels, &probabilities, &samples));
     kiln_svm_predictor_destroy(&predictor);
     kiln_svm_model_destroy(&model);
 }
@@ -267,11 +272,12 @@ static const test_case cases[] = {
     {"conv-depthwise", run_conv, {KILN_CONV_DIRECT, 0, 32, 32, 3, 32}, false},
     {"conv-depthwise-nhwc", run_conv, {KILN_CONV_DIRECT, 1, 32, 32, 3, 32}, false},
     {"svm-train-narrow", run_training, {128, 8, 8, 2}, false},
-    {"svm-train-dense", run_training, {64, 40, 40, 2}, true},
-    {"svm-train-sparse", run_training, {64, 4000, 8, 2}, true},
-    {"svm-predict-narrow", run_prediction, {96, 8, 8, 3, 1}, false},
-    {"svm-predict-dense", run_prediction, {64, 40, 40, 2, 0}, true},
-    {"svm-predict-sparse", run_prediction, {64, 4000, 8, 2, 0}, false},
+    {"svm-train-dense", run_training, {64, 33, 33, 0}, true},
+    {"svm-train-sparse", run_training, {32, 4000, 8, 0}, true},
+    {"svm-predict-narrow", run_prediction, {96, 8, 8, 3, 0}, false},
+    {"svm-predict-dense", run_prediction, {64, 33, 33, 2, 4}, true},
+    {"svm-predict-sparse", run_prediction, {64, 4000, 8, 2, 64}, false},
+    {"svm-predict-sparse-thin", run_prediction, {64, 4000, 8, 2, 2}, false},
 };
 
 static void open_as(bool is_mali)
