@@ -56,7 +56,7 @@ typedef struct kiln_device_info {
     size_t buffer_alignment;         /* A view of a buffer starts at a multiple of this many bytes, a power of two. */
     bool has_compiler; /* Only the host device has none. A program without host code is KILN_ERR_NO_DEVICE there. */
     bool is_isolated;  /* Its driver runs in a process of its own; see kiln_isolation. */
-    bool has_fma;      /* Without it, fma() on floats is emulated, and is far slower than a * b + c. */
+    bool has_fma;      /* Without it, fma() on floats may be emulated, and far slower than a * b + c. */
     kiln_device_speed speed;
 } kiln_device_info;
 

@@ -47,11 +47,11 @@ struct kiln_context {
     kn_isolation isolation;
     uint64_t scratch_limit;
     bool debug;
-    bool is_bare;          /* It is for a test or a build, and only borrows its device's proxy. */
-    uint64_t verify_every; /* This is 0 if no sample of the work is checked against the host. */
-    kiln_queue *default_queue;
+    bool is_bare;     /* It is for a test or a build, and only borrows its device's proxy. */
     bool offers_host; /* kiln_context_host may open the host device, with these threads. */
     uint32_t host_threads;
+    uint64_t verify_every; /* This is 0 if no sample of the work is checked against the host. */
+    kiln_queue *default_queue;
 
     /* The folders above core/ own these fields, and open/ sets them up. */
     struct kn_programs *programs;
@@ -84,7 +84,7 @@ struct kiln_context {
     kn_link fences;
     kiln_counters counters;
     kn_pace paces[KN_PACES];
-    unsigned paces_added;
+    size_t paces_added;
 
     kn_mutex host_lock; /* Held while the host device is opened. */
     _Atomic(kiln_context *) host;
