@@ -273,7 +273,7 @@ static const test_case cases[] = {
     {"conv-depthwise-nhwc", run_conv, {KILN_CONV_DIRECT, 1, 32, 32, 3, 32}, false},
     {"svm-train-narrow", run_training, {128, 8, 8, 2}, false},
     {"svm-train-dense", run_training, {64, 33, 33, 0}, true},
-    {"svm-train-sparse", run_training, {32, 4000, 8, 0}, true},
+    {"svm-train-sparse", run_training, {64, 4000, 8, 0}, true},
     {"svm-predict-narrow", run_prediction, {96, 8, 8, 3, 0}, false},
     {"svm-predict-dense", run_prediction, {64, 33, 33, 2, 4}, true},
     {"svm-predict-sparse", run_prediction, {64, 4000, 8, 2, 64}, false},
