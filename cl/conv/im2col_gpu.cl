@@ -1,76 +1,87 @@
-/* The gpu family's two im2col passes, before and after the matrix product. A work-group goes through its part of the
- * workspace in squares of pixels by depths or channels, and so uses whole cache lines whichever way the tensor runs. */
+/* The gpu family's two im2col passes, before and after the matrix product. The workspace runs the same way as the
+ * tensor, so neighbouring items read and write neighbouring elements of both. */
 #pragma once
 
-#include "conv/access.h"
+#include "conv/access_gpu.h"
 
-#define SQUARE CONV_CHUNK_PIXELS
+#define STRIP CONV_PATCH_STRIP
 
-typedef struct chunk_pixel {
-    uint group;
-    uint index; /* the index within the chunk, which may be past its end */
-    uint image;
-    uint y;
-    uint x;
-} chunk_pixel;
+/* A depth of the product, as an input channel and a tap. */
+typedef struct term {
+    uint channel;
+    uint across;
+    uint down;
+} term;
 
-INLINE void find_chunk_pixel(chunk_pixel *found, const conv_shape *shape, const conv_chunk *chunk, uint within)
+INLINE void next_term(term *own, const conv_shape *shape)
 {
-    found->group = (uint)get_group_id(0) % shape->groups;
-    found->index = (uint)get_group_id(0) / shape->groups * SQUARE + within;
-    uint row = (chunk->first + found->index) / shape->x.out;
-    found->x = chunk->first + found->index - row * shape->x.out;
-    found->image = row / shape->y.out;
-    found->y = row - found->image * shape->y.out;
+    own->channel = own->channel + 1 == shape->in_channels ? 0 : own->channel + 1;
+    own->across += own->channel == 0;
+    own->down += own->across == shape->x.taps;
+    own->across = own->across == shape->x.taps ? 0 : own->across;
 }
 
-/* Copies patches from an input of any strides into the rows of conv_chunk. A work-group owns CONV_CHUNK_PIXELS of one
- * group of channels. A work-item owns every GROUPth element of each square. */
-GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, conv_shape shape, conv_chunk chunk)
+INLINE void next_pixel(coordinate *own, const conv_shape *shape)
 {
-    for (uint i = get_local_id(0); i < SQUARE * SQUARE; i += GROUP) {
-        chunk_pixel pixel;
-        find_chunk_pixel(&pixel, &shape, &chunk, i / SQUARE);
-        global float *to = workspace + ((size_t)pixel.group * chunk.pixels + pixel.index) * chunk.depth;
-        /* The item's index in the depth, and the step of SQUARE, are both split into a channel and a tap, so that the
-         * loop needs no division. */
-        uint channel = i % SQUARE % shape.in_channels;
-        uint across = i % SQUARE / shape.in_channels % shape.x.taps;
-        uint down = i % SQUARE / shape.in_channels / shape.x.taps;
-        uint more_channels = SQUARE % shape.in_channels;
-        uint more_across = SQUARE / shape.in_channels % shape.x.taps;
-        uint more_down = SQUARE / shape.in_channels / shape.x.taps;
-        for (uint k = i % SQUARE; pixel.index < chunk.pixels && k < chunk.depth; k += SQUARE) {
-            uint row = pixel.y * shape.y.stride + down * shape.y.dilation - shape.y.pad;
-            uint column = pixel.x * shape.x.stride + across * shape.x.dilation - shape.x.pad;
-            long at = element_at(&shape.in, pixel.image, pixel.group * shape.in_channels + channel, row, column);
-            bool inside = down < shape.y.taps && row < shape.y.in && column < shape.x.in;
-            to[k] = inside ? load_element(in, at, shape.is_half) : 0.0f;
-            channel += more_channels;
-            across += more_across + (channel >= shape.in_channels);
-            down += more_down + (across >= shape.x.taps);
-            channel -= channel >= shape.in_channels ? shape.in_channels : 0;
-            across -= across >= shape.x.taps ? shape.x.taps : 0;
-        }
+    own->x = own->x + 1 == shape->x.out ? 0 : own->x + 1;
+    own->y += own->x == 0;
+    own->image += own->y == shape->y.out;
+    own->y = own->y == shape->y.out ? 0 : own->y;
+}
+
+/* Copies an input of any strides into the patches of conv_patches. A work-item owns a strip that runs across the
+ * workspace's rows: STRIP depths of one pixel if the input is planar, and otherwise one depth of STRIP pixels. A
+ * work-group owns GROUP consecutive strips. */
+GROUP_KERNEL void conv_spread(global float *workspace, const global float *in, conv_shape shape, conv_patches chunk)
+{
+    const bool planar = !conv_has_channels_last(shape.in);
+    const uint width = planar ? chunk.pitch : chunk.depth, strips = (planar ? chunk.depth : chunk.pitch) / STRIP;
+    uint strip = (uint)get_global_id(0) / width, place = (uint)get_global_id(0) - strip * width;
+    uint group = strip / strips, first_row = (strip - group * strips) * STRIP;
+    uint index = planar ? place : first_row, k = planar ? first_row : place;
+    if (group >= shape.groups || index >= chunk.pixels)
+        return;
+    coordinate pixel;
+    find_coordinate(&pixel, chunk.first + index, shape.y.out, shape.x.out);
+    term own = {k % shape.in_channels, k / shape.in_channels % shape.x.taps, k / shape.in_channels / shape.x.taps};
+    long at[STRIP];
+    bool inside[STRIP];
+#pragma unroll
+    for (uint i = 0; i < STRIP; i++) {
+        uint y = first_input(&shape.y, pixel.y) + own.down * shape.y.dilation;
+        uint x = first_input(&shape.x, pixel.x) + own.across * shape.x.dilation;
+        at[i] = element_at(&shape.in, pixel.image, group * shape.in_channels + own.channel, y, x);
+        inside[i] = pixel.image < shape.images && own.down < shape.y.taps && is_in_image(&shape, y, x);
+        if (planar)
+            next_term(&own, &shape);
+        else
+            next_pixel(&pixel, &shape);
     }
+    float values[STRIP];
+    load_elements(values, in, at, inside, STRIP, shape.is_half);
+#pragma unroll
+    for (uint i = 0; i < STRIP; i++)
+        workspace[((size_t)strip * STRIP + i) * width + place] = values[i];
 }
 
-/* Adds the bias to the sums of conv_chunk, and stores them with any strides. The work is shared out as in
- * conv_spread. */
+/* Adds the parts of the sums of conv_patches in order, then the bias, and stores with any strides. A work-item owns
+ * one output, and a work-group GROUP that are consecutive in the workspace. */
 GROUP_KERNEL void conv_finish(global float *out, const global float *workspace, const global float *bias,
-                              conv_shape shape, conv_chunk chunk)
+                              conv_shape shape, conv_patches chunk)
 {
-    bool channels_last = shape.out.channel == 1;
-    for (uint i = get_local_id(0); i < SQUARE * SQUARE; i += GROUP) {
-        chunk_pixel pixel;
-        find_chunk_pixel(&pixel, &shape, &chunk, channels_last ? i / SQUARE : i % SQUARE);
-        const global float *sums =
-            workspace + chunk.sums + ((size_t)pixel.index * shape.groups + pixel.group) * shape.out_channels;
-        long at = element_at(&shape.out, pixel.image, pixel.group * shape.out_channels, pixel.y, pixel.x);
-        for (uint c = channels_last ? i % SQUARE : i / SQUARE; pixel.index < chunk.pixels && c < shape.out_channels;
-             c += SQUARE) {
-            float value = sums[c] + bias[(size_t)pixel.group * round_up(shape.out_channels, PANEL) + c];
-            store_element(shape.relu ? apply_relu(value) : value, out, at + c * shape.out.channel, shape.is_half);
-        }
-    }
+    const bool planar = !conv_has_channels_last(shape.out);
+    const uint channels = shape.groups * shape.out_channels, width = planar ? chunk.pixels : channels;
+    if (get_global_id(0) >= chunk.pixels * channels)
+        return;
+    uint row = (uint)get_global_id(0) / width, place = (uint)get_global_id(0) - row * width;
+    uint channel = planar ? row : place;
+    const global float *parts = workspace + chunk.sums + get_global_id(0);
+    float sum = parts[0];
+    for (uint part = 1; part < chunk.parts; part++)
+        sum += parts[(size_t)part * chunk.pixels * channels];
+    sum += bias[channel / shape.out_channels * round_up(shape.out_channels, PANEL) + channel % shape.out_channels];
+    coordinate pixel;
+    find_coordinate(&pixel, chunk.first + (planar ? place : row), shape.y.out, shape.x.out);
+    store_element(activated(sum, &shape), out, element_at(&shape.out, pixel.image, channel, pixel.y, pixel.x),
+                  shape.is_half);
 }

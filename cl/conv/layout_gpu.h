@@ -40,6 +40,21 @@ typedef struct conv_blocks {
 #define CONV_ITEM_PIXELS 8
 #define CONV_ITEM_CHANNELS 4
 
+/* The pixels that im2col has in its workspace. Each group has a matrix of `pitch` patches by `depth`. From `sums` on,
+ * each part of the depth has a dense matrix of the pixels by all the output channels. Such a matrix is stored pixel by
+ * pixel if its tensor has its channels last, and otherwise the other way round. */
+typedef struct conv_patches {
+    uint64_t sums;
+    uint32_t first;
+    uint32_t pixels;
+    uint32_t pitch; /* The pitch and the depth are both padded to whole strips. */
+    uint32_t depth;
+    uint32_t parts;
+    uint32_t reserved;
+} conv_patches;
+
+#define CONV_PATCH_STRIP GEMM_GPU_DEPTH_STEP
+
 /* The tiles that Winograd has in its workspace. For each group and each point, there is a row of `depth` inputs for
  * each tile. From `sums` on, there is likewise a row of `pitch` sums. */
 typedef struct conv_tiles {

@@ -5,6 +5,7 @@
 #include "matmul/layout.h"
 #include "conv/layout.h"
 #include "conv/access.h"
+#include "conv/access_gpu.h"
 #include "conv/im2col_gpu.cl"
 #include "conv/implicit_gpu.cl"
 #include "conv/pack.cl"

@@ -113,13 +113,17 @@ INLINE void stage_slab(local slabs *shared, uint buffer, const float4 *rows, con
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-/* `depth_left` is never less than a slab, but compilers cannot know that, and so leave the loop rolled. With even two
- * depths unrolled, Intel's runs out of registers and keeps the sums in memory; with all eight, AMD's moves the next
- * slab's loads down to their use. */
+/* Compilers cannot know `depth_left`, and so leave the loop rolled unless the configuration asks otherwise. Unrolled,
+ * it needs more registers, and it adds the whole slab, with any padding. */
 INLINE void multiply_slab(tile *result, local const slabs *shared, uint buffer, uint depth_left, bool differences)
 {
+#ifdef UNROLLED
+#pragma unroll
+    for (uint k = 0; k < SLAB; k++) {
+#else
 #pragma nounroll
     for (uint k = 0; k < min(depth_left, (uint)SLAB); k++) {
+#endif
         float4 columns[ITEM_QUADS];
 #pragma unroll
         for (uint c = 0; c < ITEM_QUADS; c++)

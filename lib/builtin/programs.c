@@ -30,13 +30,16 @@ bool kn_may_use_specialization(const kiln_context *context, const kn_op_program 
 static void list_program(kn_bytes *configs, kiln_context *context, const kn_op_program *program,
                          kn_builtin_config config)
 {
+    if (!config.gpu && !program->builtin->cpu)
+        return;
     config.builtin = program->builtin;
     for (; config.specialization < program->builtin->specialization_count; config.specialization++) {
         if (!kn_may_use_specialization(context, program, config.specialization))
             continue;
         if (program->class_count == 0)
             kn_bytes_append(configs, &config, sizeof config);
-        for (size_t i = 0; program->class_count > 0 && (config.tile = kn_tile_config_at(config.gpu, i)); i++)
+        for (size_t i = 0;
+             program->class_count > 0 && (config.tile = kn_tile_config_at(config.gpu, program->classes, i)); i++)
             if (may_use_tile(context, program, &config))
                 kn_bytes_append(configs, &config, sizeof config);
     }

@@ -16,6 +16,8 @@ static const kn_op_program *program_at(size_t index)
 
 static bool serves(const kiln_context *context, const kn_op_program *program, size_t specialization, kiln_type type)
 {
+    if (!program->builtin->cpu && kiln_context_hints(context)->family == KILN_FAMILY_CPU)
+        return false;
     /* Some kernels take f64 as integers, but no op accepts such a tensor on a device without double. */
     if (type == KILN_F64 && !kiln_context_device(context)->has_double && !program->takes_host_data)
         return false;

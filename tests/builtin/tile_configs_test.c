@@ -10,10 +10,18 @@ static const char *chosen_for(uint64_t rows, uint64_t columns)
     return kn_tile_config_chosen(context, kn_gemm_class_of((kn_gemm_size){rows, columns, 100}))->name;
 }
 
+static const char *fitting(uint64_t rows, uint64_t columns, uint64_t count)
+{
+    return kn_tile_config_fitting(context, (kn_gemm_size){rows, columns, 100}, count)->name;
+}
+
 static void pretend_to_be(kiln_device_kind kind, bool has_dedicated_local_memory)
 {
     context->hints.family = kind == KILN_DEVICE_CPU ? KILN_FAMILY_CPU : KILN_FAMILY_GPU;
+    context->hints.group_size = 256;
     context->device.info.kind = kind;
+    context->device.info.vendor = "a vendor";
+    context->device.info.compute_units = 132;
     context->device.info.has_dedicated_local_memory = has_dedicated_local_memory;
 }
 
@@ -42,9 +50,10 @@ static void require_listed(kiln_family family, uint32_t size, const char *expect
         const kiln_builtin_program *program = kiln_builtin_list_at(list, i);
         if (program->spec.source != (gpu ? kn_svm_program.gpu : kn_svm_program.cpu) || program->needs_double)
             continue;
-        for (size_t j = 0; kn_tile_config_at(gpu, j); j++)
-            if (strstr(program->spec.params->options, kn_tile_config_at(gpu, j)->defines))
-                kn_bytes_print(&names, "%s%s", names.size ? " " : "", kn_tile_config_at(gpu, j)->name);
+        for (size_t j = 0; kn_tile_config_at(gpu, &kn_svm_products, j); j++)
+            if (strstr(program->spec.params->options, kn_tile_config_at(gpu, &kn_svm_products, j)->defines))
+                kn_bytes_print(&names, "%s%s", names.size ? " " : "",
+                               kn_tile_config_at(gpu, &kn_svm_products, j)->name);
     }
     assert_string_equal(names.data, expected);
     free(names.data);
@@ -56,8 +65,10 @@ static void the_heuristic_suits_the_device_and_the_shape(void **state)
     (void)state;
     pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
     assert_string_equal(chosen_for(1024, 1024), "tile-8x8");
-    assert_string_equal(chosen_for(1024, 1023), "tile-8x4");
-    assert_string_equal(chosen_for(100000, 64), "tile-8x4");
+    assert_string_equal(chosen_for(1024, 1023), "small-8x4");
+    assert_string_equal(chosen_for(100000, 64), "small-4x4");
+    context->device.info.compute_units = 16;
+    assert_string_equal(chosen_for(1024, 1024), "tile-8x4");
     pretend_to_be(KILN_DEVICE_INTEGRATED_GPU, false);
     assert_string_equal(chosen_for(1024, 1024), "no-local-4x4");
     require_bundled(&kn_svm_program, "no-local-4x4");
@@ -66,17 +77,30 @@ static void the_heuristic_suits_the_device_and_the_shape(void **state)
         assert_string_equal(chosen_for(1024, 1024), context->hints.vector_width == 16 ? "rows-12" : "rows-6");
 }
 
+static void a_default_gives_way_to_smaller_tiles_that_fill_the_device(void **state)
+{
+    (void)state;
+    pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
+    assert_string_equal(fitting(4096, 4096, 1), "tile-8x8");
+    assert_string_equal(fitting(1536, 1536, 1), "small-8x4");
+    assert_string_equal(fitting(1536, 1536, 36), "tile-8x8");
+    assert_string_equal(fitting(1024, 1024, 1), "small-4x4");
+    assert_string_equal(fitting(65, 65, 1000), "small-4x4");
+    plant_choice(kn_gemm_class_of((kn_gemm_size){1024, 1024, 1}), "unrolled-8x8");
+    assert_string_equal(fitting(1024, 1024, 1), "unrolled-8x8");
+}
+
 static void a_choice_holds_for_its_class_and_joins_the_bundle(void **state)
 {
     (void)state;
     pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
-    require_bundled(&kn_gemm_program, "tile-8x8 tile-8x4");
+    require_bundled(&kn_gemm_program, "tile-8x8 small-8x4 small-4x4");
     plant_choice(kn_gemm_class_of((kn_gemm_size){5000, 3, 1}), "no-local-4x4");
     plant_choice(kn_gemm_class_of((kn_gemm_size){5000, 5000, 1}), "a tile of another version");
     assert_string_equal(chosen_for(100, 64), "no-local-4x4");
-    assert_string_equal(chosen_for(64, 100), "tile-8x4");
+    assert_string_equal(chosen_for(64, 100), "small-4x4");
     assert_string_equal(chosen_for(2000, 2000), "tile-8x8");
-    require_bundled(&kn_gemm_program, "tile-8x8 tile-8x4 no-local-4x4");
+    require_bundled(&kn_gemm_program, "tile-8x8 no-local-4x4 small-8x4 small-4x4");
     require_bundled(&kn_svm_program, "tile-8x8");
     plant_choice(&kn_svm_products, "tile-8x4");
     require_bundled(&kn_svm_program, "tile-8x8 tile-8x4");
@@ -93,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_heuristic_suits_the_device_and_the_shape),
+        cmocka_unit_test_teardown(a_default_gives_way_to_smaller_tiles_that_fill_the_device, forget_choices),
         cmocka_unit_test_teardown(a_choice_holds_for_its_class_and_joins_the_bundle, forget_choices),
         cmocka_unit_test(with_no_device_the_list_has_every_gpu_tile),
     };

@@ -419,6 +419,37 @@ static void long_work_is_cut_into_launches(void **state)
     assert_true(counters_of(context).launches - start > 3 * uncut);
 }
 
+/* The first plan is made while the slices are small, and runs after they have grown. */
+static void no_slice_changes_a_bit_or_the_workspace(void **state)
+{
+    (void)state;
+    skip_if_small();
+    rng random = {5};
+    conv_case tried = {{1, 32, 20, {9, 7}, {3, 3}, KILN_CONV_PARAMS_INIT}, .type = KILN_F32, .dense = true};
+    kiln_conv_params *params = &tried.problem.params;
+    operands given = operands_create(&random, &tried);
+    for (int algo = KILN_CONV_DIRECT; algo < ALGO_COUNT; algo++) {
+        params->algo = (kiln_conv_algo)algo;
+        void *results[2];
+        for (int i = 0; i < 2; i++) {
+            kiln_conv_plan *plan = NULL;
+            set_slice_elements(i ? 0 : 3000);
+            assert_ok(kiln_conv_plan_create(queue, &plan, &given.in.tensor, &given.filters.tensor, NULL, params));
+            set_slice_elements(0);
+            view out = view_create(KILN_F32, conv_output_shape(&tried.problem), DENSE, &random, NULL);
+            run_in_exact_workspace(plan, &out, &given.in);
+            require_answers(&out, &given, params->algo);
+            results[i] = view_read(&out);
+            view_destroy(&out);
+            kiln_conv_plan_destroy(&plan);
+        }
+        assert_memory_equal(results[0], results[1], shape_count(conv_output_shape(&tried.problem)) * sizeof(float));
+        free(results[0]);
+        free(results[1]);
+    }
+    operands_destroy(&given);
+}
+
 static int restore_slices(void **state)
 {
     (void)state;
@@ -434,6 +465,7 @@ int main(void)
         cmocka_unit_test(empty_batches_channels_and_images),
         cmocka_unit_test(layers_of_many_tasks_and_chunks),
         cmocka_unit_test_teardown(long_work_is_cut_into_launches, restore_slices),
+        cmocka_unit_test_teardown(no_slice_changes_a_bit_or_the_workspace, restore_slices),
     };
     make_variants_frugal();
     return RUN_FOR_EACH_VARIANT(tests);

@@ -6,6 +6,7 @@
 #include "ops/matmul/gemm_trial.h"
 #include "ops/matmul/matmul.h"
 #include "ops/matmul/reference.h"
+#include "runtime/core/context.h"
 
 #include <float.h>
 
@@ -56,7 +57,7 @@ static void sizes_around_every_tile_edge(void **state)
 {
     (void)state;
     static const int64_t sizes[][3] = {{1, 1, 1},      {3, 0, 5},      {0, 4, 3},    {7, 16, 17},
-                                       {5, 9, 33},     {6, 8, 16},     {97, 7, 257}, {128, 24, 128},
+                                       {17, 9, 33},    {6, 8, 16},     {97, 7, 257}, {128, 24, 128},
                                        {129, 33, 127}, {13, 2100, 35}, {1, 300, 1},  {300, 1, 530}};
     rng random = {1};
     for (size_t i = 0; i < (small_cases_only() ? 5 : KN_COUNT_OF(sizes)); i++)
@@ -78,57 +79,155 @@ static void random_sizes_layouts_and_factors(void **state)
     }
 }
 
+/* The reported units decide how far a depth is split, so this reaches a large card's plans with small operands. */
+static uint32_t pretend_compute_units(uint32_t units)
+{
+    uint32_t before = context->device.info.compute_units;
+    context->device.info.compute_units = units;
+    return before;
+}
+
+static void thin_and_deep_products_in_every_layout(void **state)
+{
+    (void)state;
+    static const int64_t sizes[][3] = {{1, 530, 1},  {9, 70, 2},    {5, 140, 12},  {16, 260, 17}, {1, 70001, 1},
+                                       {1, 900, 77}, {77, 4100, 1}, {15, 33, 700}, {700, 3, 6},   {33, 1030, 40}};
+    rng random = {5};
+    const size_t count = small_cases_only() ? 4 : KN_COUNT_OF(sizes);
+    for (size_t i = 0; i < (small_cases_only() ? 1 : 2 * LAYOUT_COUNT) * count; i++) {
+        const layout layouts[] = {random_layout(&random), (layout)((i / count + i) % LAYOUT_COUNT),
+                                  random_layout(&random)};
+        uint32_t units = pretend_compute_units(i / count / LAYOUT_COUNT ? 1 : 132);
+        check_matmul(&random, sizes[i % count], layouts, 0.5f, i % 3 ? 0 : -1);
+        pretend_compute_units(units);
+    }
+}
+
+static void a_depth_of_several_runs_adds_the_old_values_once(void **state)
+{
+    (void)state;
+    skip_if_small();
+    rng random = {6};
+    uint32_t units = pretend_compute_units(1);
+    check_matmul(&random, (int64_t[]){65, 8203, 65}, (layout[]){DENSE, DENSE, DENSE}, 1, 2);
+    check_matmul(&random, (int64_t[]){2, 2051, 4100}, (layout[]){DENSE, DENSE, DENSE}, 1, 2);
+    pretend_compute_units(units);
+}
+
+/* Seeded operands, to multiply in several ways. */
+typedef struct factors {
+    view a;
+    view b;
+    float *first; /* This is the first product, which was held against the reference. */
+    float *values;
+} factors;
+
+static factors factors_create(int64_t m, int64_t k, int64_t n)
+{
+    rng random = {4};
+    factors made = {.values = random_floats(&random, (size_t)(k * KN_MAX(m, n)), 1, false)};
+    made.a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, made.values);
+    made.b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, made.values);
+    return made;
+}
+
+static void factors_destroy(factors *ending)
+{
+    view_destroy(&ending->a);
+    view_destroy(&ending->b);
+    free(ending->first);
+    free(ending->values);
+}
+
+/* Gives the number of launches. */
+static uint64_t require_the_same_bits(factors *of, const kn_tile_config *tile)
+{
+    const kiln_tensor *a = &of->a.tensor;
+    const kiln_tensor *b = &of->b.tensor;
+    const kiln_matmul_params plain = KILN_MATMUL_PARAMS_INIT;
+    view out = view_create(KILN_F32, (shape){2, {a->shape[0], b->shape[1]}}, PADDED, &(rng){1}, NULL);
+    uint64_t before = counters_of(context).launches;
+    assert_ok(kn_matmul(queue, &out.tensor, a, b, NULL, tile));
+    uint64_t launches = counters_of(context).launches - before;
+    float *got = view_read(&out);
+    for (size_t i = 0; i < out.count && !of->first; i++) {
+        double expected = kn_matmul_reference(i, a, of->values, b, of->values, 0, &plain).value;
+        require_close(&got[i], &expected, 1, 0, (double)a->shape[1] * (double)FLT_EPSILON, "the first product");
+    }
+    if (of->first) {
+        assert_memory_equal(got, of->first, out.count * sizeof *got);
+        free(got);
+    } else {
+        of->first = got;
+    }
+    view_destroy(&out);
+    return launches;
+}
+
 static void a_long_product_is_cut_into_blocks(void **state)
 {
     (void)state;
     skip_if_small();
     rng random = {3};
     uint64_t before = counters_of(context).launches;
-    set_slice_elements(100000);
+    set_slice_elements(20000);
     check_matmul(&random, (int64_t[]){301, 24, 555}, (layout[]){PADDED, DENSE, SCATTERED}, 2, 1);
     set_slice_elements(0);
     assert_true(counters_of(context).launches >= before + 20);
 }
 
+static void no_slice_changes_a_bit(void **state)
+{
+    (void)state;
+    skip_if_small();
+    static const int64_t sizes[][3] = {{200, 24, 300}, {100, 700, 40}, {3, 2000, 300}, {200, 2000, 1}};
+    uint32_t units = pretend_compute_units(132);
+    for (size_t i = 0; i < KN_COUNT_OF(sizes); i++) {
+        factors pair = factors_create(sizes[i][0], sizes[i][1], sizes[i][2]);
+        uint64_t uncut = require_the_same_bits(&pair, NULL);
+        set_slice_elements(20000);
+        assert_true(require_the_same_bits(&pair, NULL) > uncut);
+        set_slice_elements(0);
+        factors_destroy(&pair);
+    }
+    pretend_compute_units(units);
+}
+
 static void every_tile_configuration_gives_the_same_bits(void **state)
 {
     (void)state;
-    rng random = {4};
-    const int64_t m = small_cases_only() ? 11 : 141;
-    const int64_t k = 19;
-    const int64_t n = small_cases_only() ? 18 : 150;
-    float *values = random_floats(&random, (size_t)(k * n), 1, false);
-    view a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, values);
-    view b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, values);
-    double *expected = test_alloc((size_t)(m * n), sizeof *expected);
-    const kiln_matmul_params plain = KILN_MATMUL_PARAMS_INIT;
-    for (size_t i = 0; i < (size_t)(m * n); i++)
-        expected[i] = kn_matmul_reference(i, &a.tensor, values, &b.tensor, values, 0, &plain).value;
-    float *first = NULL;
-    const kn_tile_config *tile = NULL;
-    for (size_t i = 0; (tile = tile_config_at(i)); i++) {
-        view out = view_create(KILN_F32, (shape){2, {m, n}}, PADDED, &random, NULL);
-        assert_ok(kn_matmul(queue, &out.tensor, &a.tensor, &b.tensor, NULL, tile));
-        float *got = view_read(&out);
-        require_close(got, expected, (size_t)(m * n), 0, (double)k * (double)FLT_EPSILON, tile->name);
-        first = first ? first : got;
-        assert_memory_equal(got, first, (size_t)(m * n) * sizeof *got);
-        if (got != first)
-            free(got);
-        view_destroy(&out);
+    const int64_t sizes[][3] = {{small_cases_only() ? 17 : 141, 19, small_cases_only() ? 20 : 150}, {36, 270, 20}};
+    for (size_t i = 0; i < (small_cases_only() ? 1 : KN_COUNT_OF(sizes)); i++) {
+        factors pair = factors_create(sizes[i][0], sizes[i][1], sizes[i][2]);
+        for (size_t j = 0; tile_config_at(j); j++)
+            require_the_same_bits(&pair, tile_config_at(j));
+        factors_destroy(&pair);
     }
-    free(first);
-    free(expected);
-    free(values);
-    view_destroy(&a);
-    view_destroy(&b);
+}
+
+/* The configurations that a device does not use by default each get the other three pairs of directions here. */
+static void every_tile_configuration_reads_both_directions(void **state)
+{
+    (void)state;
+    skip_if_small();
+    const int64_t side = 68;
+    factors pair = factors_create(side, side, side);
+    for (int directions = 1; directions < 4; directions++) {
+        pair.a.tensor = directions & 1 ? transposed(pair.a.tensor) : pair.a.tensor;
+        pair.b.tensor = directions == 2 ? transposed(pair.b.tensor) : pair.b.tensor;
+        for (size_t j = 0; tile_config_at(j); j++)
+            require_the_same_bits(&pair, tile_config_at(j));
+        free(pair.first);
+        pair.first = NULL;
+    }
+    factors_destroy(&pair);
 }
 
 static void the_finder_checks_every_tile_configuration(void **state)
 {
     (void)state;
     const kiln_find_params params = patient_search();
-    const kn_gemm_size size = small_cases_only() ? (kn_gemm_size){5, 6, 3} : (kn_gemm_size){70, 131, 21};
+    const kn_gemm_size size = small_cases_only() ? (kn_gemm_size){16, 17, 3} : (kn_gemm_size){70, 131, 21};
     kiln_findings *findings = NULL;
     assert_ok(
         kiln_matmul_find(queue, &findings, (int64_t)size.rows, (int64_t)size.depth, (int64_t)size.columns, &params));
@@ -175,7 +274,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_around_every_tile_edge),
         cmocka_unit_test(random_sizes_layouts_and_factors),
+        cmocka_unit_test(thin_and_deep_products_in_every_layout),
+        cmocka_unit_test(a_depth_of_several_runs_adds_the_old_values_once),
         cmocka_unit_test(a_long_product_is_cut_into_blocks),
+        cmocka_unit_test(no_slice_changes_a_bit),
+        cmocka_unit_test(every_tile_configuration_reads_both_directions),
         cmocka_unit_test(every_tile_configuration_gives_the_same_bits),
         cmocka_unit_test(the_finder_checks_every_tile_configuration),
         cmocka_unit_test(the_trial_notices_one_wrong_result),

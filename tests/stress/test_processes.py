@@ -87,7 +87,11 @@ def test_on_rusticl_an_op_is_right_or_unsupported(tmp_path, monkeypatch):
     np.save("row.npy", x[0])
     run(kiln, "run", "sub", "x.npy", "row.npy", "-o", "out.npy")
     np.testing.assert_array_equal(np.load("out.npy"), x - x[0])
+    for rows in (x, x.reshape(30, -1)):
+        np.save("a.npy", rows)
+        np.save("b.npy", rows.T)
+        run(kiln, "run", "matmul", "a.npy", "b.npy", "-o", "out.npy")
+        np.testing.assert_allclose(np.load("out.npy"), rows.astype(np.float64) @ rows.T, rtol=1e-5, atol=1e-2)
     Path("samples").write_text("1 1:1\n-1 1:2\n")
     assert "longer loops" in run(kiln, "svm", "train", "samples", status=1, KILN_KERNELS="cpu").stderr
-    assert "longer loops" in run(kiln, "run", "matmul", "x.npy", "t.npy", "-o", "out.npy", status=1).stderr
     assert "longer loops" in run(kiln, "run", "softmax", "x.npy", "-o", "out.npy", status=1, KILN_KERNELS="cpu").stderr

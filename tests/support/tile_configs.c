@@ -7,7 +7,7 @@
 
 const kn_tile_config *tile_config_at(size_t index)
 {
-    return kn_tile_config_usable(context, index);
+    return kn_tile_config_usable(context, kn_gemm_classes, index);
 }
 
 void plant_choice(const kn_gemm_class *products, const char *name)
@@ -40,7 +40,7 @@ size_t require_equal_tile_configs(const kiln_findings *findings, const kn_gemm_c
 {
     assert_string_equal(kiln_findings_problem(findings), products->problem);
     size_t count = 0;
-    for (; tile_config_at(count); count++) {
+    for (; kn_tile_config_usable(context, products, count); count++) {
         const kiln_finding *row = kiln_findings_at(findings, count);
         require(row->outcome == KILN_OUTCOME_OK, "%s: %s", row->name, row->reason);
         require(row->deterministic && row->error > 0 && row->error < 1e-6, "%s has the error %g", row->name,

@@ -6,7 +6,7 @@
 
 #include "ops/matmul/tile_configs.h"
 
-const kn_tile_config *tile_config_at(size_t index);
+const kn_tile_config *tile_config_at(size_t index); /* This goes through all that kiln_matmul has. */
 
 /* Makes this the context's choice. It is kept from the state folder, which the tests share. */
 void plant_choice(const kn_gemm_class *products, const char *name);

@@ -43,6 +43,8 @@ static void add_sub_group_options(kn_builtin_config *config)
 
 kiln_program_spec kn_builtin_config_spec(kn_builtin_config *config)
 {
+    if (config->tile && config->tile->largest_group)
+        config->size = KN_MIN(config->size, config->tile->largest_group);
     /* PoCL counts a compiler's warnings aloud on the application's standard error. */
     snprintf(config->options, sizeof config->options, "-w -D%s=%u %s %s%s", config->gpu ? "GROUP" : "VEC",
              (unsigned)config->size, config->builtin->specializations[config->specialization].defines,

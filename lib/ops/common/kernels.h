@@ -17,7 +17,7 @@ typedef struct kn_specialization {
 } kn_specialization;
 
 typedef struct kn_builtin {
-    const kiln_source *cpu;
+    const kiln_source *cpu; /* This is NULL if only the gpu family has the program. */
     const kiln_source *gpu;
     const kn_specialization *specializations;
     size_t specialization_count;
@@ -35,8 +35,9 @@ extern const kn_specialization kn_plain_specialization;
 typedef struct kn_tile_config {
     const char *name;
     const char *defines;
-    uint32_t item_rows;    /* A work-item holds this many rows and columns of results in registers. */
-    uint32_t item_columns; /* 0 stands for the width of a panel. */
+    uint32_t item_rows;     /* A work-item holds this many rows and columns of results in registers. */
+    uint32_t item_columns;  /* 0 stands for the width of a panel. */
+    uint32_t largest_group; /* 0 stands for the device's group size. */
 } kn_tile_config;
 
 /* All that decides one build of a built-in program. */

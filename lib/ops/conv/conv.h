@@ -52,6 +52,7 @@ typedef struct kn_conv_job {
     kiln_context *context;
     kn_kernels kernels; /* These are the kernels of the method's program. */
     kn_kernels product; /* These are the matrix product's, for a method that uses it. */
+    uint32_t parts;     /* The gpu family's im2col splits the depth into this many. */
     kiln_buffer *filters;
     kiln_buffer *bias; /* This holds zeros if the caller gave no bias. */
     kiln_buffer *in;
@@ -92,7 +93,8 @@ typedef struct kn_conv_family {
 extern const kn_conv_family kn_conv_cpu_family;
 extern const kn_conv_family kn_conv_gpu_family;
 extern const kn_conv_method kn_conv_gpu_winograd;
-extern const kn_conv_method kn_conv_im2col;
+extern const kn_conv_method kn_conv_cpu_im2col;
+extern const kn_conv_method kn_conv_gpu_im2col;
 extern const kn_conv_method kn_conv_clblast;
 
 extern const kn_builtin kn_conv_direct_program;

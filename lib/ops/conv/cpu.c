@@ -88,7 +88,7 @@ static kiln_conv_algo guess(const kn_conv_job *job)
 
 const kn_conv_family kn_conv_cpu_family = {{[KILN_CONV_DIRECT] = &kn_conv_cpu_direct,
                                             [KILN_CONV_IMPLICIT_GEMM] = &kn_conv_cpu_implicit,
-                                            [KILN_CONV_IM2COL] = &kn_conv_im2col,
+                                            [KILN_CONV_IM2COL] = &kn_conv_cpu_im2col,
                                             [KILN_CONV_WINOGRAD] = &kn_conv_cpu_winograd},
                                            guess,
                                            winograd_pays};

@@ -19,11 +19,12 @@ typedef struct layer {
     int64_t groups;
 } layer;
 
-/* These are plain, depthwise, grouped, pointwise, a stem, dilated, and depthwise with a stride. */
+/* These are plain, depthwise, grouped, pointwise, a stem, dilated, depthwise with a stride, and one so deep for its
+ * output that a GPU splits it. */
 static const layer tested_layers[] = {{2, 19, 21, 13, 18, 3, 1, 1, 1}, {1, 18, 18, 19, 37, 3, 1, 1, 18},
                                       {1, 6, 10, 9, 7, 3, 1, 1, 2},    {2, 36, 70, 9, 12, 1, 1, 1, 1},
                                       {1, 3, 17, 29, 35, 7, 2, 1, 1},  {1, 5, 7, 11, 13, 3, 1, 2, 1},
-                                      {2, 9, 9, 15, 21, 5, 2, 1, 9}};
+                                      {2, 9, 9, 15, 21, 5, 2, 1, 9},   {1, 60, 18, 5, 6, 3, 1, 1, 1}};
 
 /* These are ResNet-18's plain 3 x 3 layers and its stem, a bottleneck of ResNet-50, and a layer of MobileNet. */
 static const layer tuned_layers[] = {{1, 64, 64, 56, 56, 3, 1, 1, 1},    {1, 128, 128, 28, 28, 3, 1, 1, 1},

@@ -1,4 +1,5 @@
 /* The gpu family's methods of convolution that need no workspace, and its guess at the fastest method. */
+#include "ops/matmul/gpu.h"
 #include "ops/conv/conv.h"
 
 #include "conv/layout_gpu.h"
@@ -11,6 +12,7 @@ enum {
     /* Below these, the transforms move more than the smaller product saves, or most of its tiles are empty. */
     WINOGRAD_LEAST_CHANNELS = 64,
     WINOGRAD_LEAST_TILES = 64,
+    SPLIT_LEAST_DEPTH = 256,  /* A shallower layer ends sooner than im2col's two further launches would. */
     DIRECT_MOST_CHANNELS = 16 /* With more channels, implicit GEMM wins although its tile is part empty. */
 };
 
@@ -38,11 +40,12 @@ static kiln_status launch_grid(const kn_conv_job *job, const work *all, conv_gri
 
 static kiln_status launch_in_slices(const kn_conv_job *job, const work *all)
 {
-    const kn_kernels *kernels = &job->kernels;
-    uint64_t outputs = KN_MIN(kernels->slice_products / kn_conv_depth(&job->shape), kernels->slice_elements);
-    uint32_t tasks = (uint32_t)KN_MAX(outputs / all->task_outputs, all->group_tasks);
-    uint32_t parts = KN_MIN(tasks, all->parts);
-    uint32_t blocks = tasks / parts;
+    uint64_t outputs = (uint64_t)all->task_outputs * all->group_tasks;
+    uint64_t groups = kn_divide_up((uint64_t)all->blocks * all->parts, all->group_tasks);
+    uint64_t tasks = all->group_tasks *
+                     kn_gemm_groups_per_launch(&job->kernels, groups, outputs * kn_conv_depth(&job->shape), outputs);
+    uint32_t parts = (uint32_t)kn_even_share(all->parts, tasks);
+    uint32_t blocks = (uint32_t)kn_even_share(all->blocks, kn_divide_up(tasks, parts));
     for (uint32_t block = 0; block < all->blocks; block += blocks)
         for (uint32_t part = 0; part < all->parts; part += parts)
             KILN_TRY(launch_grid(job, all,
@@ -119,11 +122,24 @@ static bool winograd_pays(const kn_conv_job *job)
            kn_conv_winograd_tiles(shape) >= WINOGRAD_LEAST_TILES && kn_conv_tiles_are_half_full(shape);
 }
 
+/* Gives about how many groups a method would launch, whose items each hold a block of this size. */
+static uint64_t groups_of(const kn_conv_job *job, uint32_t item_pixels, uint32_t item_channels)
+{
+    const conv_shape *shape = &job->shape;
+    uint64_t items = kn_divide_up(kn_conv_pixels(shape), item_pixels) * shape->groups *
+                     kn_divide_up(shape->out_channels, item_channels);
+    return items / kiln_context_hints(job->context)->group_size;
+}
+
 /* The guess rests on counts of loads and multiply-adds, and not on times from a GPU. */
 static kiln_conv_algo guess(const kn_conv_job *job)
 {
-    bool is_direct = job->shape.out_channels <= DIRECT_MOST_CHANNELS ||
-                     kn_should_avoid_local_memory(kiln_context_device(job->context));
+    const kiln_device_info *device = kiln_context_device(job->context);
+    bool is_direct = job->shape.out_channels <= DIRECT_MOST_CHANNELS || kn_should_avoid_local_memory(device);
+    uint64_t groups = is_direct ? groups_of(job, CONV_DIRECT_PIXELS, CONV_DIRECT_CHANNELS)
+                                : groups_of(job, CONV_ITEM_PIXELS, CONV_ITEM_CHANNELS);
+    if (groups < kn_gemm_busy_groups(device) && kn_conv_depth(&job->shape) >= SPLIT_LEAST_DEPTH)
+        return KILN_CONV_IM2COL;
     return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
 }
 
@@ -132,7 +148,7 @@ static const kn_conv_method implicit = {&kn_conv_patches_program, NULL, check_it
 
 const kn_conv_family kn_conv_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
                                             [KILN_CONV_IMPLICIT_GEMM] = &implicit,
-                                            [KILN_CONV_IM2COL] = &kn_conv_im2col,
+                                            [KILN_CONV_IM2COL] = &kn_conv_gpu_im2col,
                                             [KILN_CONV_WINOGRAD] = &kn_conv_gpu_winograd},
                                            guess,
                                            winograd_pays};

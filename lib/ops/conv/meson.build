@@ -1,6 +1,6 @@
 ops_sources += files(
-  'check.c', 'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_implicit.c', 'cpu_winograd.c', 'descriptor.c', 'filters.c', 'find.c',
-  'gpu.c', 'gpu_winograd.c', 'im2col.c', 'plan.c', 'reference.c', 'sample.c', 'shape.c',
+  'check.c', 'clblast.c', 'cpu.c', 'cpu_direct.c', 'cpu_im2col.c', 'cpu_implicit.c', 'cpu_winograd.c', 'descriptor.c',
+  'filters.c', 'find.c', 'gpu.c', 'gpu_im2col.c', 'gpu_winograd.c', 'plan.c', 'reference.c', 'sample.c', 'shape.c',
 )
 kernel_files += {
   'kn_conv_direct_cpu': 'conv/direct_cpu.cl',

@@ -1,7 +1,7 @@
 /* The descriptor of the matrix product, with its self-test and its tuning problems. */
 #include "ops/common/op.h"
+#include "ops/matmul/gpu.h"
 #include "ops/matmul/reference.h"
-#include "ops/matmul/tile_configs.h"
 
 typedef struct product {
     int64_t m;
@@ -12,11 +12,19 @@ typedef struct product {
     bool accumulates;
 } product;
 
-/* Each class may have a tile configuration of its own, so there is one of each: small, few columns, few rows, large. */
-static const product products[] = {{131, 67, 133, false, false, false},
-                                   {259, 36, 20, true, false, true},
-                                   {7, 531, 69, false, true, true},
-                                   {1028, 5, 1021, false, false, false}};
+static const product products[] = {
+    /* Each class may have a tile configuration of its own: small, few columns, few rows, large. */
+    {131, 67, 133, false, false, false},
+    {259, 36, 20, true, false, true},
+    {17, 531, 69, false, true, true},
+    {1028, 5, 1021, false, false, false},
+    /* A GPU splits the depth of these: a tile, a matrix by a vector, a few rows by a matrix, and a dot product. */
+    {20, 1100, 24, true, true, true},
+    {11, 8200, 1, false, false, false},
+    {7, 1300, 68, false, false, true},
+    {1, 40001, 1, false, false, false},
+    /* This thin product is not split. */
+    {1030, 20, 6, true, false, true}};
 
 static kiln_status make_factor(kn_case *test, kn_array *factor, int64_t rows, int64_t columns, bool transposed)
 {
@@ -59,7 +67,8 @@ static kiln_status tune(kiln_queue *queue, kiln_findings **findings, size_t prob
 }
 
 static const kn_selftest_check check = {"matmul", check_matmul, KN_COUNT_OF(products), 0, KN_TYPE_BIT(KILN_F32)};
-static const kn_op_program program = {
-    .op = "matmul", .builtin = &kn_gemm_program, .classes = kn_gemm_classes, .class_count = KN_GEMM_CLASS_COUNT};
+static const kn_op_program programs[] = {
+    {.op = "matmul", .builtin = &kn_gemm_thin_program},
+    {.op = "matmul", .builtin = &kn_gemm_program, .classes = kn_gemm_classes, .class_count = KN_GEMM_CLASS_COUNT}};
 
-const kn_op kn_matmul_op = {&program, 1, &check, 1, {tune, KN_GEMM_CLASS_COUNT, false}};
+const kn_op kn_matmul_op = {programs, KN_COUNT_OF(programs), &check, 1, {tune, KN_GEMM_CLASS_COUNT, false}};

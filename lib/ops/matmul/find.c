@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "ops/common/tensor.h"
 #include "ops/matmul/gemm_trial.h"
+#include "ops/matmul/gpu.h"
 
 #include <inttypes.h>
 
@@ -25,8 +26,10 @@ static kiln_status prepare_tiled(void *user, kiln_queue *queue, uint64_t *worksp
 {
     const candidate_state *self = user;
     *workspace_bytes = 0; /* The product borrows scratch memory, which the finder counts. */
-    kn_kernels kernels;
-    return kn_gemm_kernels_get(&kernels, queue, "matmul", self->search->trial.size, self->tile);
+    const search *job = self->search;
+    if (kiln_context_hints(kiln_queue_context(queue))->family == KILN_FAMILY_GPU)
+        return kn_gpu_product_plan(&(kn_gpu_product){0}, queue, &job->out, &job->a, &job->b, self->tile);
+    return kn_gemm_kernels_get(&(kn_kernels){0}, queue, job->trial.size, 1, self->tile);
 }
 
 static kiln_status run_tiled(void *user, kiln_queue *queue, kiln_buffer *workspace)

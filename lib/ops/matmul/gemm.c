@@ -7,12 +7,6 @@ extern const kiln_source kn_matmul_gpu;
 const kn_builtin kn_gemm_program = {&kn_matmul_cpu, &kn_matmul_gpu,      &kn_plain_specialization, 1,
                                     false,          KILN_SUB_GROUPS_NONE};
 
-enum {
-    /* A work-item's loops take this many iterations if the compiler unrolls none of them. */
-    ITERATIONS_PER_DEPTH = 40,
-    FIXED_ITERATIONS = 1024
-};
-
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels)
 {
     if (!kernels->gpu)
@@ -26,13 +20,17 @@ uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth)
     return kernels->gpu ? kn_round_up(KN_MAX(depth, 1), GEMM_GPU_DEPTH_STEP) : depth;
 }
 
-kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size,
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, kn_gemm_size size, uint64_t count,
                                 const kn_tile_config *tile)
 {
-    tile = tile ? tile : kn_tile_config_chosen(kiln_queue_context(queue), kn_gemm_class_of(size));
-    KILN_TRY(kn_kernels_get_tiled(kernels, queue, &kn_gemm_program, 0, tile));
-    return kn_check_iterations(kernels, op,
-                               ITERATIONS_PER_DEPTH * kn_gemm_padded_depth(kernels, size.depth) + FIXED_ITERATIONS);
+    tile = tile ? tile : kn_tile_config_fitting(kiln_queue_context(queue), size, count);
+    return kn_kernels_get_tiled(kernels, queue, &kn_gemm_program, 0, tile);
+}
+
+gemm_matrix kn_gemm_matrix_of(const kiln_tensor *tensor)
+{
+    return (gemm_matrix){tensor->offset, tensor->strides[0], tensor->strides[1], (uint32_t)tensor->shape[0],
+                         (uint32_t)tensor->shape[1]};
 }
 
 /* Gives as many whole units as `products` allows, and at least one. */
@@ -47,7 +45,6 @@ kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size)
 {
     kn_gemm_shape shape = kn_gemm_shape_for(kernels);
     uint64_t products = kernels->slice_products;
-    size.depth = kn_gemm_padded_depth(kernels, size.depth);
     uint64_t side = (uint64_t)sqrt((double)products / (double)KN_MAX(size.depth, 1));
     size.rows = fitting_extent(products, KN_MIN(side, size.columns) * size.depth, shape.task_rows, size.rows);
     size.columns =

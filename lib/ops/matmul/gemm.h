@@ -15,10 +15,14 @@ typedef struct kn_gemm_shape {
 kn_gemm_shape kn_gemm_shape_for(const kn_kernels *kernels);
 uint64_t kn_gemm_padded_depth(const kn_kernels *kernels, uint64_t depth);
 
-/* Gets the kernels for products of about this size, in the given tile configuration, or for NULL the chosen one. It
- * refuses, in the name of `op`, a depth whose loops the driver would cut short. */
-kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, const char *op, kn_gemm_size size,
+/* Gets the kernels for `count` products of about this size, in the given tile configuration, or for NULL the chosen
+ * one. */
+kiln_status kn_gemm_kernels_get(kn_kernels *kernels, kiln_queue *queue, kn_gemm_size size, uint64_t count,
                                 const kn_tile_config *tile);
+
+gemm_matrix kn_gemm_matrix_of(const kiln_tensor *tensor);
+
+/* The rest is for the cpu family. ops/matmul/gpu.h has the gpu family's. */
 
 /* Gives the largest block of a result that one launch should compute. It is made of whole tasks and whole panels. */
 kn_gemm_size kn_gemm_block(const kn_kernels *kernels, kn_gemm_size size);

@@ -103,7 +103,7 @@ void kn_gemm_trial_candidates(kn_gemm_candidates *candidates, const kn_gemm_tria
     candidates->count = 0;
     do {
         size_t index = candidates->count++;
-        tile = candidates->tiles[index] = kn_tile_config_usable(context, index);
+        tile = candidates->tiles[index] = kn_tile_config_usable(context, products, index);
         kiln_candidate *candidate = &candidates->at[index];
         *candidate = (kiln_candidate)KILN_CANDIDATE_INIT;
         candidate->name = tile ? tile->name : KN_CLBLAST_NAME;

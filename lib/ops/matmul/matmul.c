@@ -1,14 +1,15 @@
-/* The matrix product: pack the operands, then multiply. */
+/* The matrix product: its checks, and the cpu family's way, which packs the operands and then multiplies. */
 #include "ops/matmul/matmul.h"
 
 #include "ops/matmul/check.h"
+#include "ops/matmul/gpu.h"
 
 #include "ops/common/tensor.h"
 
 typedef struct job {
     kn_kernels kernels;
     kiln_matmul_params params;
-    uint32_t depth; /* This is the padded depth. */
+    uint32_t depth;
     kiln_buffer *rows;
     kiln_buffer *panels;
 } job;
@@ -53,38 +54,23 @@ kiln_status kiln_matmul_check(const kiln_device_info *device, kiln_tensor *out, 
     return describe_product(device, out, factors, a, b, &resolved);
 }
 
-static gemm_matrix matrix_of(const kiln_tensor *tensor)
-{
-    return (gemm_matrix){tensor->offset, tensor->strides[0], tensor->strides[1], (uint32_t)tensor->shape[0],
-                         (uint32_t)tensor->shape[1]};
-}
-
-static bool is_packed_rows(const job *work, const kiln_tensor *a)
-{
-    if (a->strides[1] != 1 || a->shape[1] != work->depth)
-        return false;
-    return !work->kernels.gpu || (a->offset % 4 == 0 && a->strides[0] % 4 == 0);
-}
-
-/* `extent` counts the rows or columns to write, and `cpu_share` those that a cpu-family work-item takes. */
+/* `extent` counts the rows or columns to write, and `share` those that a work-item takes. */
 static kiln_status pack(const job *work, const char *kernel, kiln_buffer **to, const kiln_tensor *from, uint64_t extent,
-                        uint32_t cpu_share)
+                        uint32_t share)
 {
     const kn_kernels *kernels = &work->kernels;
     KILN_TRY(kiln_scratch_borrow(kernels->queue, to, kn_saturating_mul(extent * work->depth, sizeof(float))));
-    uint64_t groups = kernels->gpu ? kn_divide_up(extent, GEMM_GPU_PANEL) * kn_divide_up(work->depth, GEMM_GPU_PANEL)
-                                   : kn_divide_up(extent, cpu_share);
-    gemm_matrix matrix = matrix_of(from);
-    return KN_LAUNCH(kernels, kernel, groups, kiln_arg_buffer(*to),
+    gemm_matrix matrix = kn_gemm_matrix_of(from);
+    return KN_LAUNCH(kernels, kernel, kn_divide_up(extent, share), kiln_arg_buffer(*to),
                      kiln_arg_buffer(kn_element_count(from) ? from->buffer : NULL), KN_ARG_STRUCT(matrix),
                      kiln_arg_u32(work->depth));
 }
 
 static kiln_status multiply(job *work, const kiln_tensor *out, const kiln_tensor *a, const kiln_tensor *b)
 {
-    gemm_matrix matrix = matrix_of(out);
+    gemm_matrix matrix = kn_gemm_matrix_of(out);
     kiln_tensor left = *a;
-    if (work->depth == 0 || !is_packed_rows(work, a)) {
+    if (work->depth == 0 || a->strides[1] != 1) {
         KILN_TRY(pack(work, "gemm_pack_rows", &work->rows, a, matrix.rows, GEMM_CPU_ROWS));
         left = (kiln_tensor){.buffer = work->rows, .strides = {work->depth}};
     }
@@ -154,13 +140,16 @@ kiln_status kn_matmul(kiln_queue *queue, const kiln_tensor *out, const kiln_tens
     bool uses_clblast =
         !tile && kn_clblast_is_chosen(kiln_queue_context(queue), kn_gemm_class_of(size)) &&
         kn_clblast_matmul_of(&by_clblast, queue, out, &factors[0], &factors[1], &work.params) == KILN_OK;
-    if (!uses_clblast) {
-        KILN_TRY(kn_gemm_kernels_get(&work.kernels, queue, "matmul", size, tile));
-        work.depth = (uint32_t)kn_gemm_padded_depth(&work.kernels, size.depth);
-    }
+    bool on_gpu = kiln_context_hints(kiln_queue_context(queue))->family == KILN_FAMILY_GPU;
+    kn_gpu_product by_gpu;
+    work.depth = (uint32_t)size.depth;
+    if (!uses_clblast)
+        KILN_TRY(on_gpu ? kn_gpu_product_plan(&by_gpu, queue, out, &factors[0], &factors[1], tile)
+                        : kn_gemm_kernels_get(&work.kernels, queue, size, 1, tile));
     kn_op_check check;
     kn_op_check_begin(&check, queue, "matmul", (const kiln_tensor *[]){a, b, out}, work.params.beta == 0 ? 2 : 3);
     kiln_status status = uses_clblast ? kn_clblast_multiply(queue, &by_clblast)
+                         : on_gpu     ? kn_gpu_product_run(&by_gpu, work.params.alpha, work.params.beta)
                                       : multiply_in_blocks(&work, out, &factors[0], &factors[1]);
     if (kn_op_check_fetch(&check, status, "out", out))
         kn_matmul_compare(&check, &work.params);

@@ -13,14 +13,8 @@ typedef struct kn_gemm_size {
 } kn_gemm_size;
 
 enum {
-    KN_MAX_TILE_CONFIGS = 3
+    KN_MAX_TILE_CONFIGS = 7
 };
-
-/* Gives NULL past the family's last configuration. */
-const kn_tile_config *kn_tile_config_at(bool gpu, size_t index);
-
-/* Goes through those that the context can run. The host device has code only for the default. */
-const kn_tile_config *kn_tile_config_usable(const kiln_context *context, size_t index);
 
 /* The finder ranks CLBlast among the tile configurations under this name. */
 #define KN_CLBLAST_NAME "clblast"
@@ -43,6 +37,12 @@ enum {
 extern const kn_gemm_class kn_gemm_classes[KN_GEMM_CLASS_COUNT];
 const kn_gemm_class *kn_gemm_class_of(kn_gemm_size size);
 
+/* Goes through the configurations that the class's program has in a family, and gives NULL past the last. */
+const kn_tile_config *kn_tile_config_at(bool gpu, const kn_gemm_class *products, size_t index);
+
+/* Goes through those that the context can run. The host device has code only for the default. */
+const kn_tile_config *kn_tile_config_usable(const kiln_context *context, const kn_gemm_class *products, size_t index);
+
 /* These give the heuristic's choice, for the cpu family without a device, and for a context. */
 const kn_tile_config *kn_tile_config_default_cpu(uint32_t vector_width);
 const kn_tile_config *kn_tile_config_default(const kiln_context *context, const kn_gemm_class *products);
@@ -51,5 +51,13 @@ kiln_find_key kn_gemm_key(const kn_gemm_class *products);
 
 /* Gives the best configuration in the stored ranking, or else the default. */
 const kn_tile_config *kn_tile_config_chosen(kiln_context *context, const kn_gemm_class *products);
+
+/* Gives the chosen configuration for `count` products of this size. Where a GPU's default would make too few groups,
+ * or leave its tiles half empty, this is that of a class with smaller tiles. */
+const kn_tile_config *kn_tile_config_fitting(kiln_context *context, kn_gemm_size size, uint64_t count);
+
+/* Gives the full-sized groups that keep a GPU's arithmetic busy. It follows from what the driver reports, and not from
+ * a measurement, so it may decide an order of additions. */
+uint64_t kn_gemm_busy_groups(const kiln_device_info *device);
 
 #endif

@@ -1,27 +1,24 @@
-/* im2col, in both families: a chunk of pixels at a time, spread into rows and multiplied by the filters. */
+/* im2col in the cpu family: a chunk of pixels at a time, spread into rows and multiplied by the filters. */
 #include "ops/conv/conv.h"
 
 #include "ops/matmul/gemm.h"
 
 enum {
-    CHUNK_FLOATS = 1 << 23, /* A chunk of this size fills a GPU. */
-    CHUNK_UNIT = 384        /* This many pixels are whole tasks of the product, in either family. */
+    CHUNK_FLOATS = 1 << 23, /* This bounds the workspace. */
+    CHUNK_UNIT = 384        /* This many pixels are whole tasks of the product. */
 };
 
-static conv_chunk largest_chunk(const kn_conv_job *job)
+static conv_chunk largest_chunk(const conv_shape *shape, uint64_t floats)
 {
-    const conv_shape *shape = &job->shape;
-    const kiln_launch_hints *hints = kiln_context_hints(job->context);
-    uint64_t depth = kn_round_up(kn_conv_depth(shape), hints->family == KILN_FAMILY_GPU ? GEMM_GPU_DEPTH_STEP : 1);
-    uint64_t pixels =
-        KN_MAX(KN_MIN(CHUNK_FLOATS, hints->slice_elements) / (depth + shape->out_channels) / shape->groups, 1);
+    uint64_t depth = kn_conv_depth(shape);
+    uint64_t pixels = KN_MAX(floats / (depth + shape->out_channels) / shape->groups, 1);
     pixels = KN_MIN(pixels > CHUNK_UNIT ? pixels - pixels % CHUNK_UNIT : pixels, kn_conv_pixels(shape));
     return (conv_chunk){.sums = pixels * shape->groups * depth, .pixels = (uint32_t)pixels, .depth = (uint32_t)depth};
 }
 
 static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 {
-    conv_chunk chunk = largest_chunk(job);
+    conv_chunk chunk = largest_chunk(&job->shape, CHUNK_FLOATS);
     uint64_t floats = chunk.sums + (uint64_t)chunk.pixels * job->shape.groups * job->shape.out_channels;
     *needs = (kn_conv_needs){kn_saturating_mul(floats, sizeof(float)), KN_CONV_PACK_GROUPS};
     return KILN_OK;
@@ -29,12 +26,9 @@ static kiln_status measure(kn_conv_needs *needs, const kn_conv_job *job)
 
 static kiln_status prepare(kn_conv_job *job)
 {
-    conv_chunk chunk = largest_chunk(job);
-    uint64_t squares = kn_divide_up(KN_MAX(chunk.depth, job->shape.out_channels), CONV_CHUNK_PIXELS) + 2;
-    KILN_TRY(kn_check_iterations(&job->kernels, "conv2d",
-                                 squares * CONV_CHUNK_PIXELS * CONV_CHUNK_PIXELS / job->kernels.group));
-    return kn_gemm_kernels_get(&job->product, job->kernels.queue, "conv2d",
-                               (kn_gemm_size){chunk.pixels, job->shape.out_channels, chunk.depth}, NULL);
+    conv_chunk chunk = largest_chunk(&job->shape, CHUNK_FLOATS);
+    const kn_gemm_size size = {chunk.pixels, job->shape.out_channels, chunk.depth};
+    return kn_gemm_kernels_get(&job->product, job->kernels.queue, size, job->shape.groups, NULL);
 }
 
 static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
@@ -61,7 +55,7 @@ static kiln_status run_chunk(const kn_conv_job *job, conv_chunk chunk)
 static kiln_status run(const kn_conv_job *job)
 {
     uint32_t pixels = (uint32_t)kn_conv_pixels(&job->shape);
-    conv_chunk chunk = largest_chunk(job);
+    conv_chunk chunk = largest_chunk(&job->shape, KN_MIN(CHUNK_FLOATS, job->kernels.slice_elements));
     for (; chunk.first < pixels; chunk.first += chunk.pixels) {
         chunk.pixels = KN_MIN(chunk.pixels, pixels - chunk.first);
         KILN_TRY(run_chunk(job, chunk));
@@ -69,4 +63,4 @@ static kiln_status run(const kn_conv_job *job)
     return KILN_OK;
 }
 
-const kn_conv_method kn_conv_im2col = {&kn_conv_patches_program, measure, prepare, run};
+const kn_conv_method kn_conv_cpu_im2col = {&kn_conv_patches_program, measure, prepare, run};
