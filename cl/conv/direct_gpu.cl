@@ -189,7 +189,10 @@ INLINE void add_three_taps(float *sums, const global float *in, window inputs, c
     long at[rows_under(2)];
     bool inside[rows_under(2)];
     float values[rows_under(2)];
-    const float taps[] = {weights[0], weights[pitch], weights[2 * pitch]};
+    float taps[3];
+#pragma unroll
+    for (uint i = 0; i < 3; i++)
+        taps[i] = weights[i * pitch];
     inputs.step = shape->in.row;
     inputs.step_down = 1;
     inputs.step_across = 0;

@@ -41,6 +41,7 @@ INLINE floatv load_weights(const global float *from, const conv_packing *packing
                   packing->is_half);
 }
 
+#ifdef VEC
 /* Loads weights so that the output channels repeat until they fill the panel. */
 INLINE floatv load_repeated(const global float *from, const conv_packing *packing, const pack_task *own, uint row,
                             uint column)
@@ -56,6 +57,10 @@ INLINE floatv load_repeated(const global float *from, const conv_packing *packin
     }
     return weights.all;
 }
+#else
+/* No method of the gpu family asks for repeats. */
+#define load_repeated(from, packing, own, row, column) 0.0f
+#endif
 
 INLINE size_t packed_at(const conv_packing *packing, const pack_task *own, uint operand, uint k)
 {

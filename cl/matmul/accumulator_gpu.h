@@ -37,15 +37,14 @@ INLINE void clear_tile(tile *result)
 /* Adds one depth's terms to sums[r] to sums[r + 3]. */
 INLINE void add_terms_of(tile *result, uint r, float4 rows, const float4 *columns, bool differences)
 {
-    const float values[] = {rows.x, rows.y, rows.z, rows.w};
 #pragma unroll
-    for (uint i = 0; i < 4; i++) {
+    for (uint i = 0; i < 4; i++, rows = rows.yzwx) {
 #pragma unroll
         for (uint c = 0; c < ITEM_QUADS; c++) {
-            float4 difference = values[i] - columns[c];
+            float4 difference = rows.x - columns[c];
             float4 sum = result->sums[r + i][c];
             result->sums[r + i][c] = differences ? multiply_add(difference, difference, sum)
-                                                 : multiply_add((float4)values[i], columns[c], sum);
+                                                 : multiply_add((float4)rows.x, columns[c], sum);
         }
     }
 }

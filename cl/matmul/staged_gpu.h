@@ -114,10 +114,11 @@ INLINE void stage_slab(local slabs *shared, uint buffer, const float4 *rows, con
 }
 
 /* Compilers cannot know `depth_left`, and so leave the loop rolled unless the configuration asks otherwise. Unrolled,
- * it needs more registers, and it adds the whole slab, with any padding. */
+ * it needs more registers, and it adds the whole slab, with any padding. Intel's compiler would then spill
+ * 8 x 8 sums. */
 INLINE void multiply_slab(tile *result, local const slabs *shared, uint buffer, uint depth_left, bool differences)
 {
-#ifdef UNROLLED
+#if defined(UNROLLED) && (ITEM_QUADS == 1 || !defined(cl_intel_subgroups))
 #pragma unroll
     for (uint k = 0; k < SLAB; k++) {
 #else

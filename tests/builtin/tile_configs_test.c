@@ -64,7 +64,7 @@ static void the_heuristic_suits_the_device_and_the_shape(void **state)
 {
     (void)state;
     pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
-    assert_string_equal(chosen_for(1024, 1024), "tile-8x8");
+    assert_string_equal(chosen_for(1024, 1024), "unrolled-8x8");
     assert_string_equal(chosen_for(1024, 1023), "small-8x4");
     assert_string_equal(chosen_for(100000, 64), "small-4x4");
     context->device.info.compute_units = 16;
@@ -81,26 +81,26 @@ static void a_default_gives_way_to_smaller_tiles_that_fill_the_device(void **sta
 {
     (void)state;
     pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
-    assert_string_equal(fitting(4096, 4096, 1), "tile-8x8");
+    assert_string_equal(fitting(4096, 4096, 1), "unrolled-8x8");
     assert_string_equal(fitting(1536, 1536, 1), "small-8x4");
-    assert_string_equal(fitting(1536, 1536, 36), "tile-8x8");
+    assert_string_equal(fitting(1536, 1536, 36), "unrolled-8x8");
     assert_string_equal(fitting(1024, 1024, 1), "small-4x4");
     assert_string_equal(fitting(65, 65, 1000), "small-4x4");
-    plant_choice(kn_gemm_class_of((kn_gemm_size){1024, 1024, 1}), "unrolled-8x8");
-    assert_string_equal(fitting(1024, 1024, 1), "unrolled-8x8");
+    plant_choice(kn_gemm_class_of((kn_gemm_size){1024, 1024, 1}), "tile-8x8");
+    assert_string_equal(fitting(1024, 1024, 1), "tile-8x8");
 }
 
 static void a_choice_holds_for_its_class_and_joins_the_bundle(void **state)
 {
     (void)state;
     pretend_to_be(KILN_DEVICE_DISCRETE_GPU, true);
-    require_bundled(&kn_gemm_program, "tile-8x8 small-8x4 small-4x4");
+    require_bundled(&kn_gemm_program, "small-8x4 small-4x4 unrolled-8x8");
     plant_choice(kn_gemm_class_of((kn_gemm_size){5000, 3, 1}), "no-local-4x4");
     plant_choice(kn_gemm_class_of((kn_gemm_size){5000, 5000, 1}), "a tile of another version");
     assert_string_equal(chosen_for(100, 64), "no-local-4x4");
     assert_string_equal(chosen_for(64, 100), "small-4x4");
-    assert_string_equal(chosen_for(2000, 2000), "tile-8x8");
-    require_bundled(&kn_gemm_program, "tile-8x8 no-local-4x4 small-8x4 small-4x4");
+    assert_string_equal(chosen_for(2000, 2000), "unrolled-8x8");
+    require_bundled(&kn_gemm_program, "no-local-4x4 small-8x4 small-4x4 unrolled-8x8");
     require_bundled(&kn_svm_program, "tile-8x8");
     plant_choice(&kn_svm_products, "tile-8x4");
     require_bundled(&kn_svm_program, "tile-8x8 tile-8x4");

@@ -100,7 +100,7 @@ static int default_gpu_tile(const kiln_device_info *device, const kn_gemm_class 
         return products->has_few_tiles ? TILE_128_BY_64 : TILE_128_BY_128;
     if (products->has_few_tiles)
         return products == &kn_gemm_classes[SMALL] ? TILE_64_BY_32 : TILE_32_BY_32;
-    return cores_of(device) >= MANY_CORES ? TILE_128_BY_128 : TILE_128_BY_64;
+    return cores_of(device) >= MANY_CORES ? UNROLLED_128_BY_128 : TILE_128_BY_64;
 }
 
 const kn_tile_config *kn_tile_config_default(const kiln_context *context, const kn_gemm_class *products)
