@@ -73,6 +73,22 @@ INLINE bool has_quads(const conv_shape *shape)
 #define MOST_AT_ONCE 17
 #define EACH_OF(i, count) _Pragma("unroll") for (uint i = 0; i < MOST_AT_ONCE; i++) if (i < (count))
 
+INLINE float load_bits(const global float *data, long at, bool inside, bool is_half)
+{
+    if (!inside)
+        return 0.0f;
+    return is_half ? as_float((uint)((const global ushort *)data)[at]) : data[at];
+}
+
+INLINE void widen_halves(float *values, uint count)
+{
+    EACH_OF(i, count)
+    {
+        ushort stored = (ushort)as_uint(values[i]);
+        values[i] = vload_half(0, (const half *)&stored);
+    }
+}
+
 /* Loads `count` elements, with zero for those that are not inside. All the loads are under way before any is
  * converted. */
 INLINE void load_elements(float *values, const global float *data, const long *at, const bool *inside, uint count,
@@ -80,16 +96,42 @@ INLINE void load_elements(float *values, const global float *data, const long *a
 {
     if (!is_half) {
         EACH_OF(i, count)
-        values[i] = inside[i] ? data[at[i]] : 0.0f;
+        values[i] = load_bits(data, at[i], inside[i], false);
         return;
     }
     EACH_OF(i, count)
-    values[i] = as_float(inside[i] ? (uint)((const global ushort *)data)[at[i]] : 0u);
+    values[i] = load_bits(data, at[i], inside[i], true);
+    widen_halves(values, count);
+}
+
+/* This is load_elements for elements that are `step` apart, with a bit of `inside` for each. It needs fewer
+ * registers. */
+INLINE void load_spaced(float *values, const global float *data, long at, long step, uint inside, uint count,
+                        bool is_half)
+{
+    if (!is_half) {
+        EACH_OF(i, count)
+        {
+            values[i] = load_bits(data, at, inside >> i & 1, false);
+            at += step;
+        }
+        return;
+    }
     EACH_OF(i, count)
     {
-        ushort stored = (ushort)as_uint(values[i]);
-        values[i] = vload_half(0, (const half *)&stored);
+        values[i] = load_bits(data, at, inside >> i & 1, true);
+        at += step;
     }
+    widen_halves(values, count);
+}
+
+/* Gives a bit for each of `count` inputs in a line, which is set if that one is in the image. */
+INLINE uint inside_mask(const conv_shape *shape, uint y, uint x, uint step_down, uint step_across, uint count)
+{
+    uint mask = 0;
+    EACH_OF(i, count)
+    mask |= (uint)is_in_image(shape, y + i * step_down, x + i * step_across) << i;
+    return mask;
 }
 
 /* `at` must be a multiple of four. */

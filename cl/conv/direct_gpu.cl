@@ -8,14 +8,11 @@
 #include "conv/access_gpu.h"
 #include "conv/pack.cl"
 
-/* The inputs that one tap reads for a block of pixels. */
+/* The input that one tap reads for the first pixel of a block. */
 typedef struct window {
-    long at; /* the offset of the first pixel's input */
-    long step;
+    long at;
     uint y;
     uint x;
-    uint step_down;
-    uint step_across;
 } window;
 
 INLINE void find_block(coordinate *corner, const conv_blocks *blocks, uint number)
@@ -24,17 +21,13 @@ INLINE void find_block(coordinate *corner, const conv_blocks *blocks, uint numbe
     corner->y *= blocks->height;
 }
 
-INLINE void open_window(window *inputs, const conv_shape *shape, const conv_blocks *blocks, const coordinate *corner,
-                        uint channel)
+INLINE void open_window(window *inputs, const conv_shape *shape, const coordinate *corner, uint channel)
 {
     int y = first_input(&shape->y, corner->y);
     int x = first_input(&shape->x, corner->x);
     inputs->at = element_at(&shape->in, corner->image, channel, y, x);
     inputs->y = y;
     inputs->x = x;
-    inputs->step_down = blocks->step_down * shape->y.stride;
-    inputs->step_across = blocks->step_across * shape->x.stride;
-    inputs->step = inputs->step_down * shape->in.row + inputs->step_across * shape->in.column;
 }
 
 INLINE void move_window(window *inputs, const conv_shape *shape, uint down, uint across)
@@ -46,14 +39,11 @@ INLINE void move_window(window *inputs, const conv_shape *shape, uint down, uint
 
 /* A pixel past the output's edge may have a coordinate that has wrapped round, so only `wanted` pixels count as
  * inside. */
-INLINE void find_pixels(long *at, bool *inside, uint count, uint wanted, const window *inputs, const conv_shape *shape)
+INLINE uint pixels_inside(const window *inputs, const conv_shape *shape, const conv_blocks *blocks, uint count,
+                          uint wanted)
 {
-    EACH_OF(p, count)
-    {
-        at[p] = inputs->at + p * inputs->step;
-        inside[p] =
-            p < wanted && is_in_image(shape, inputs->y + p * inputs->step_down, inputs->x + p * inputs->step_across);
-    }
+    return inside_mask(shape, inputs->y, inputs->x, blocks->in_step_down, blocks->in_step_across, count) &
+           ((1u << wanted) - 1);
 }
 
 /* Gives how many of a block's pixels lie within the output. */
@@ -64,64 +54,58 @@ INLINE uint count_pixels(const conv_shape *shape, const conv_blocks *blocks, con
     return divide_up(shape->x.out - corner->x, blocks->step_across);
 }
 
-INLINE long output_step(const conv_shape *shape, const conv_blocks *blocks)
-{
-    return blocks->step_down * shape->out.row + blocks->step_across * shape->out.column;
-}
-
 #define PIXELS CONV_DIRECT_PIXELS
 #define WEIGHTS_PITCH (PANEL / 4)
 
 /* The next two functions add one tap's terms, for every input channel. */
 
-INLINE void add_by_quads(float4 *sums, const global float *in, long *at, const bool *inside,
-                         const global float4 *weights, uint channels, bool is_half)
+INLINE void add_by_quads(float4 *sums, const global float *in, long at, long step, uint inside,
+                         const global float4 **weights, uint channels, bool is_half)
 {
     PLAIN_LOOP
-    for (uint c = 0; c < channels; c += 4, weights += 4 * WEIGHTS_PITCH) {
+    for (; channels > 0; channels -= 4, at += 4) {
         float4 quads[PIXELS];
+        long pixel = at;
 #pragma unroll
-        for (uint p = 0; p < PIXELS; p++)
-            quads[p] = load_quad(in, at[p] + c, inside[p], is_half);
+        for (uint p = 0; p < PIXELS; p++, pixel += step)
+            quads[p] = load_quad(in, pixel, inside >> p & 1, is_half);
 #pragma unroll
-        for (uint i = 0; i < 4; i++) {
+        for (uint i = 0; i < 4; i++, *weights += WEIGHTS_PITCH) {
+            float4 four = **weights;
 #pragma unroll
             for (uint p = 0; p < PIXELS; p++) {
-                sums[p] = multiply_add((float4)quads[p].x, weights[i * WEIGHTS_PITCH], sums[p]);
+                sums[p] = multiply_add((float4)quads[p].x, four, sums[p]);
                 quads[p] = quads[p].yzwx;
             }
         }
     }
 }
 
-INLINE void add_one_by_one(float4 *sums, const global float *in, long *at, const bool *inside,
-                           const global float4 *weights, const conv_shape *shape)
+INLINE void add_one_by_one(float4 *sums, const global float *in, long at, long step, uint inside,
+                           const global float4 **weights, const conv_shape *shape)
 {
     PLAIN_LOOP
-    for (uint c = 0; c < shape->in_channels; c++, weights += WEIGHTS_PITCH) {
-        float4 four = *weights;
+    for (uint c = 0; c < shape->in_channels; c++, at += shape->in.channel, *weights += WEIGHTS_PITCH) {
+        float4 four = **weights;
         float values[PIXELS];
-        load_elements(values, in, at, inside, PIXELS, shape->is_half);
+        load_spaced(values, in, at, step, inside, PIXELS, shape->is_half);
 #pragma unroll
-        for (uint p = 0; p < PIXELS; p++) {
+        for (uint p = 0; p < PIXELS; p++)
             sums[p] = multiply_add((float4)values[p], four, sums[p]);
-            at[p] += shape->in.channel;
-        }
     }
 }
 
+/* Leaves `weights` at the next tap. */
 INLINE void add_tap(float4 *sums, const global float *in, const window *inputs, uint pixels,
-                    const global float4 *weights, const conv_shape *shape)
+                    const global float4 **weights, const conv_shape *shape, const conv_blocks *blocks)
 {
-    long at[PIXELS];
-    bool inside[PIXELS];
-    find_pixels(at, inside, PIXELS, pixels, inputs, shape);
+    uint inside = pixels_inside(inputs, shape, blocks, PIXELS, pixels);
     if (!has_quads(shape))
-        add_one_by_one(sums, in, at, inside, weights, shape);
+        add_one_by_one(sums, in, inputs->at, blocks->in_step, inside, weights, shape);
     else if (shape->is_half)
-        add_by_quads(sums, in, at, inside, weights, shape->in_channels, true);
+        add_by_quads(sums, in, inputs->at, blocks->in_step, inside, weights, shape->in_channels, true);
     else
-        add_by_quads(sums, in, at, inside, weights, shape->in_channels, false);
+        add_by_quads(sums, in, inputs->at, blocks->in_step, inside, weights, shape->in_channels, false);
 }
 
 /* A work-item owns one task of `grid`: a block of CONV_DIRECT_PIXELS, in four output channels of one group. A
@@ -139,22 +123,21 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
     coordinate corner;
     find_block(&corner, &blocks, own.block);
     uint pixels = count_pixels(&shape, &blocks, &corner, PIXELS);
-    window row;
-    open_window(&row, &shape, &blocks, &corner, group * shape.in_channels);
+    window first;
+    open_window(&first, &shape, &corner, group * shape.in_channels);
+    long at = element_at(&shape.out, corner.image, group * shape.out_channels + channel, corner.y, corner.x);
 
     float4 sums[PIXELS] = {0};
-    for (uint down = 0; down < shape.y.taps; down++, move_window(&row, &shape, shape.y.dilation, 0)) {
-        window inputs = row;
-        for (uint across = 0; across < shape.x.taps; across++, move_window(&inputs, &shape, 0, shape.x.dilation)) {
-            add_tap(sums, in, &inputs, pixels, weights, &shape);
-            weights += shape.in_channels * WEIGHTS_PITCH;
+    for (uint down = 0; down < shape.y.taps; down++)
+        for (uint across = 0; across < shape.x.taps; across++) {
+            window inputs = first;
+            move_window(&inputs, &shape, down * shape.y.dilation, across * shape.x.dilation);
+            add_tap(sums, in, &inputs, pixels, &weights, &shape, &blocks);
         }
-    }
 
     float4 biases = *(const global float4 *)(bias + column);
-    long at = element_at(&shape.out, corner.image, group * shape.out_channels + channel, corner.y, corner.x);
     UNROLL_ON_GPU
-    for (uint p = 0; p < PIXELS; p++, at += output_step(&shape, &blocks))
+    for (uint p = 0; p < PIXELS; p++, at += blocks.out_step)
         if (p < pixels)
             store_quad(activated_quad(sums[p] + biases, &shape), out, at, shape.out.channel,
                        shape.out_channels - channel, shape.is_half);
@@ -165,15 +148,13 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
 /* The next two functions add the terms of one column of taps, whose weights are `pitch` apart. */
 
 INLINE void add_any_taps(float *sums, const global float *in, window inputs, uint pixels, const global float *weights,
-                         uint pitch, const conv_shape *shape)
+                         uint pitch, const conv_shape *shape, const conv_blocks *blocks)
 {
     for (uint down = 0; down < shape->y.taps; down++, move_window(&inputs, shape, shape->y.dilation, 0)) {
-        long at[STRIP];
-        bool inside[STRIP];
         float values[STRIP];
         float weight = weights[down * pitch];
-        find_pixels(at, inside, STRIP, pixels, &inputs, shape);
-        load_elements(values, in, at, inside, STRIP, shape->is_half);
+        uint inside = pixels_inside(&inputs, shape, blocks, STRIP, pixels);
+        load_spaced(values, in, inputs.at, blocks->in_step, inside, STRIP, shape->is_half);
 #pragma unroll
         for (uint p = 0; p < STRIP; p++)
             sums[p] = multiply_add(values[p], weight, sums[p]);
@@ -186,18 +167,13 @@ INLINE void add_any_taps(float *sums, const global float *in, window inputs, uin
 INLINE void add_three_taps(float *sums, const global float *in, window inputs, const global float *weights, uint pitch,
                            const conv_shape *shape, uint stride)
 {
-    long at[rows_under(2)];
-    bool inside[rows_under(2)];
     float values[rows_under(2)];
     float taps[3];
 #pragma unroll
     for (uint i = 0; i < 3; i++)
         taps[i] = weights[i * pitch];
-    inputs.step = shape->in.row;
-    inputs.step_down = 1;
-    inputs.step_across = 0;
-    find_pixels(at, inside, rows_under(stride), rows_under(stride), &inputs, shape);
-    load_elements(values, in, at, inside, rows_under(stride), shape->is_half);
+    uint inside = inside_mask(shape, inputs.y, inputs.x, 1, 0, rows_under(stride));
+    load_spaced(values, in, inputs.at, shape->in.row, inside, rows_under(stride), shape->is_half);
 #pragma unroll
     for (uint n = 0; n < 3 * STRIP; n++)
         sums[n / 3] = multiply_add(values[n / 3 * stride + n % 3], taps[n % 3], sums[n / 3]);
@@ -217,7 +193,7 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
     find_block(&corner, &blocks, own.block);
     uint pixels = count_pixels(&shape, &blocks, &corner, STRIP);
     window inputs;
-    open_window(&inputs, &shape, &blocks, &corner, shape.out_channels == 1 ? own.part : own.part / shape.out_channels);
+    open_window(&inputs, &shape, &corner, shape.out_channels == 1 ? own.part : own.part / shape.out_channels);
 
     float sums[STRIP] = {0};
     bool three = blocks.step_down && shape.y.taps == 3 && shape.y.dilation == 1;
@@ -228,14 +204,14 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
         else if (three && shape.y.stride == 2)
             add_three_taps(sums, in, inputs, weights, pitch, &shape, 2);
         else
-            add_any_taps(sums, in, inputs, pixels, weights, pitch, &shape);
+            add_any_taps(sums, in, inputs, pixels, weights, pitch, &shape, &blocks);
         move_window(&inputs, &shape, 0, shape.x.dilation);
     }
 
     float own_bias = bias[own.part];
     long at = element_at(&shape.out, corner.image, own.part, corner.y, corner.x);
     UNROLL_ON_GPU
-    for (uint p = 0; p < STRIP; p++, at += output_step(&shape, &blocks))
+    for (uint p = 0; p < STRIP; p++, at += blocks.out_step)
         if (p < pixels)
             store_element(activated(sums[p] + own_bias, &shape), out, at, shape.is_half);
 }

@@ -27,6 +27,10 @@ typedef struct conv_grid {
 #define CONV_DEPTHWISE_PIXELS 8
 
 typedef struct conv_blocks {
+    int64_t in_step; /* The host works these out, since a kernel's arguments take none of its registers. */
+    int64_t out_step;
+    uint32_t in_step_down;
+    uint32_t in_step_across;
     uint32_t down; /* the number of blocks that an image has in each direction */
     uint32_t across;
     uint32_t height;

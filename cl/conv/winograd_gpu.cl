@@ -47,14 +47,8 @@ GROUP_KERNEL void conv_transform_inputs(global float *workspace, const global fl
     float points[WINOGRAD_POINTS];
     UNROLL_ON_GPU
     for (uint row = 0; row < WINOGRAD_SIDE; row++, first += shape.in.row) {
-        long at[WINOGRAD_SIDE];
-        bool inside[WINOGRAD_SIDE];
-#pragma unroll
-        for (uint column = 0; column < WINOGRAD_SIDE; column++) {
-            at[column] = first + column * shape.in.column;
-            inside[column] = own.channel < shape.in_channels && is_in_image(&shape, y + row, x + column);
-        }
-        load_elements(points + row * WINOGRAD_SIDE, in, at, inside, WINOGRAD_SIDE, shape.is_half);
+        uint inside = own.channel < shape.in_channels ? inside_mask(&shape, y + row, x, 0, 1, WINOGRAD_SIDE) : 0;
+        load_spaced(points + row * WINOGRAD_SIDE, in, first, shape.in.column, inside, WINOGRAD_SIDE, shape.is_half);
     }
     UNROLL_ON_GPU
     for (uint column = 0; column < WINOGRAD_SIDE; column++)

@@ -38,18 +38,6 @@ INLINE long line_offset(const gemm_operand *operand, uint line)
     return line / GEMM_GPU_PANEL * operand->panel_stride + line % GEMM_GPU_PANEL * operand->line_stride;
 }
 
-/* Gives the stride between the four values of one load. */
-INLINE long near_stride(const gemm_operand *operand)
-{
-    return operand->along_depth ? operand->depth_stride : operand->line_stride;
-}
-
-/* Gives the stride between the four loads of a square of lines by depths. */
-INLINE long far_stride(const gemm_operand *operand)
-{
-    return operand->along_depth ? operand->line_stride : operand->depth_stride;
-}
-
 /* Past the end of the depth, a term is the product of these. Adding its -0 changes no sum, not even a sum of -0. */
 #define LEFT_PADDING (-0.0f)
 #define RIGHT_PADDING 0.0f
@@ -78,6 +66,15 @@ INLINE void transpose_quads(float4 *quads)
     quads[1] = (float4)(a.y, b.y, c.y, d.y);
     quads[2] = (float4)(a.z, b.z, c.z, d.z);
     quads[3] = (float4)(a.w, b.w, c.w, d.w);
+}
+
+/* Adds four depths of one row to its sums in four columns. `columns` has a quad for each depth. */
+INLINE float4 add_depths(float4 sums, float4 row, const float4 *columns)
+{
+    sums = multiply_add((float4)row.x, columns[0], sums);
+    sums = multiply_add((float4)row.y, columns[1], sums);
+    sums = multiply_add((float4)row.z, columns[2], sums);
+    return multiply_add((float4)row.w, columns[3], sums);
 }
 
 INLINE void write_result(global float *to, float sum, float alpha, float beta)

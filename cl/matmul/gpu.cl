@@ -29,27 +29,36 @@ INLINE void find_lines(lines *found, const global float *data, const gemm_operan
     found->count = (int)(extent - first);
 }
 
-/* Loads the lines' values at each of the next four depths. */
-INLINE void take_square(float4 *quads, lines *from, bool along_depth)
-{
-#pragma unroll
-    for (uint i = 0; i < 4; i++)
-        quads[i] = vload4(0, from->next + i * (along_depth ? from->line_stride : from->depth_stride));
-    if (along_depth)
-        transpose_quads(quads);
-    from->next += 4 * (along_depth ? 1 : from->depth_stride);
-}
+/* Loads four contiguous floats, with any alignment. Mesa would turn vload4 into four loads. */
+#ifdef CLANG
+typedef float4 unaligned_quad __attribute__((aligned(4)));
+#define load_contiguous(from) (*(const global unaligned_quad *)(from))
+#else
+#define load_contiguous(from) vload4(0, from)
+#endif
 
+/* Adds four depths at a time. The rows pass through one quad, since Mali has too few registers for all four. */
 INLINE void add_squares(tile *result, lines *rows, lines *columns, int count, bool rows_along, bool columns_along)
 {
 #pragma nounroll
-    for (int n = 0; n < count; n++) {
-        float4 left[4], right[4];
-        take_square(right, columns, columns_along);
-        take_square(left, rows, rows_along);
+    for (; count > 0; count--) {
+        float4 right[4];
+        const global float *from = columns->next;
 #pragma unroll
-        for (uint k = 0; k < 4; k++)
-            add_terms_of(result, 0, left[k], right + k, false);
+        for (uint i = 0; i < 4; i++, from += columns_along ? columns->line_stride : columns->depth_stride)
+            right[i] = load_contiguous(from);
+        columns->next = columns_along ? columns->next + 4 : from;
+        if (columns_along)
+            transpose_quads(right);
+        from = rows->next;
+#pragma unroll
+        for (uint i = 0; i < 4; i++, from += rows_along ? rows->line_stride : rows->depth_stride) {
+            if (rows_along)
+                result->sums[i][0] = add_depths(result->sums[i][0], load_contiguous(from), right);
+            else
+                add_terms_of(result, 0, load_contiguous(from), right + i, false);
+        }
+        rows->next = rows_along ? rows->next + 4 : from;
     }
 }
 
@@ -63,7 +72,7 @@ INLINE float4 take_depth(lines *from)
 /* Each pair of directions has a loop of its own, in which transposing costs nothing. */
 INLINE void multiply_lines(tile *result, lines *rows, lines *columns, int depth, const gemm_launch *launch)
 {
-    bool is_dense = near_stride(&launch->left) == 1 && near_stride(&launch->right) == 1;
+    bool is_dense = launch->left.near_stride == 1 && launch->right.near_stride == 1;
     int squares = is_dense && min(rows->count, columns->count) >= 4 ? depth / 4 : 0;
     clear_tile(result);
     if (launch->left.along_depth && launch->right.along_depth)
@@ -137,7 +146,7 @@ INLINE float4 take_quad(cursor *own, const gemm_operand *operand, int depth, flo
 {
     depth -= (int)depth_of_load(operand, load, extent);
     int count = min(depth, own->lines) <= 0 ? 0 : operand->along_depth ? depth : own->lines;
-    float4 four = load_four(own->next, near_stride(operand), count, operand->has_quads, padding);
+    float4 four = load_four(own->next, operand->near_stride, count, operand->has_quads, padding);
     own->next += SLAB * operand->depth_stride;
     return four;
 }

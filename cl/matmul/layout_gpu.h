@@ -12,6 +12,8 @@ typedef struct gemm_operand {
     int64_t panel_stride;
     int64_t line_stride;
     int64_t depth_stride;
+    int64_t near_stride; /* These repeat the two strides above, in the order of `along_depth`, which saves registers. */
+    int64_t far_stride;
     uint32_t along_depth; /* A load takes four depths of one line if this is set, and otherwise four lines. */
     uint32_t has_quads;   /* Those four are contiguous, and start on a 16-byte boundary. */
 } gemm_operand;

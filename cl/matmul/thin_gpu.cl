@@ -22,27 +22,37 @@ INLINE void find_member(member *own, uint size, bool consecutive)
     own->spacing = consecutive ? 1 : 1u << shift;
 }
 
-/* Loads a square of lines by depths, of which only so many are left, as quads in the operand's own direction. */
-INLINE void load_square(float4 *quads, const global float *from, const gemm_operand *operand, int lines, int depths)
+/* Loads a square of the matrix, of which only so many columns and depths are left, as a quad for each depth. */
+INLINE void load_square(float4 *quads, const global float *from, const gemm_operand *operand, int columns, int depths)
 {
-    int near = operand->along_depth ? depths : lines;
-    int far = operand->along_depth ? lines : depths;
+    int near = operand->along_depth ? depths : columns;
+    int far = operand->along_depth ? columns : depths;
 #pragma unroll
-    for (int i = 0; i < GEMM_BLOCK; i++, from += far_stride(operand))
-        quads[i] = load_four(from, near_stride(operand), i < far ? near : 0, operand->has_quads, 0.0f);
+    for (int i = 0; i < GEMM_BLOCK; i++, from += operand->far_stride)
+        quads[i] = load_four(from, operand->near_stride, i < far ? near : 0, operand->has_quads, 0.0f);
+    if (operand->along_depth)
+        transpose_quads(quads);
 }
 
-/* `left` has a quad for each row, and `right` one for each depth. */
-INLINE void add_square(float4 *sums, const float4 *left, const float4 *right, int rows)
+/* The few rows come from the cache. They pass through one quad, since Mali has too few registers for all four. */
+INLINE void add_square(float4 *sums, const global float *from, const gemm_operand *operand, const float4 *square,
+                       int rows, int depths)
 {
+    int near = operand->along_depth ? depths : rows;
+    int far = operand->along_depth ? rows : depths;
 #pragma unroll
-    for (int r = 0; r < GEMM_BLOCK; r++)
-        if (r < rows) {
-            sums[r] = multiply_add((float4)left[r].x, right[0], sums[r]);
-            sums[r] = multiply_add((float4)left[r].y, right[1], sums[r]);
-            sums[r] = multiply_add((float4)left[r].z, right[2], sums[r]);
-            sums[r] = multiply_add((float4)left[r].w, right[3], sums[r]);
+    for (int i = 0; i < GEMM_BLOCK; i++, from += operand->far_stride) {
+        if (i >= far)
+            continue;
+        float4 four = load_four(from, operand->near_stride, near, operand->has_quads, 0.0f);
+        if (operand->along_depth) {
+            sums[i] = add_depths(sums[i], four, square);
+            continue;
         }
+#pragma unroll
+        for (int r = 0; r < GEMM_BLOCK; r++, four = four.yzwx)
+            sums[r] = multiply_add((float4)four.x, square[i], sums[r]);
+    }
 }
 
 /* Leaves a cluster's totals with its first item. No cell is written twice, so each step needs only one barrier. */
@@ -96,14 +106,9 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
     float4 sums[GEMM_BLOCK] = {0.0f, 0.0f, 0.0f, 0.0f};
 #pragma nounroll
     for (int depths = columns > 0 ? task.depth - (int)first : 0; depths > 0; depths -= (int)step) {
-        float4 few[GEMM_BLOCK], many[GEMM_BLOCK];
-        load_square(many, right, &launch.right, columns, depths);
-        load_square(few, left, &launch.left, rows, depths);
-        if (launch.right.along_depth)
-            transpose_quads(many);
-        if (!launch.left.along_depth)
-            transpose_quads(few);
-        add_square(sums, few, many, rows);
+        float4 square[GEMM_BLOCK];
+        load_square(square, right, &launch.right, columns, depths);
+        add_square(sums, left, &launch.left, square, rows, depths);
         left += step * launch.left.depth_stride;
         right += step * launch.right.depth_stride;
     }

@@ -27,23 +27,29 @@ typedef struct work {
     conv_blocks *shape_of_blocks; /* This is NULL if the kernel takes no such argument. */
 } work;
 
+static kn_slice work_of(const kn_conv_job *job, const work *all, uint64_t tasks)
+{
+    uint64_t outputs = tasks * all->task_outputs;
+    return (kn_slice){outputs, outputs * kn_conv_depth(&job->shape)};
+}
+
 static kiln_status launch_grid(const kn_conv_job *job, const work *all, conv_grid grid)
 {
     uint64_t runs = kn_divide_up(grid.blocks, all->longest_run);
     grid.run = (uint32_t)kn_divide_up(grid.blocks, runs);
     uint64_t groups = kn_divide_up(runs * grid.run * grid.parts, all->group_tasks);
+    const kn_slice slice = work_of(job, all, (uint64_t)grid.blocks * grid.parts);
     if (!all->shape_of_blocks)
-        return KN_LAUNCH(&job->kernels, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid));
-    return KN_LAUNCH(&job->kernels, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid),
-                     KN_ARG_STRUCT(*all->shape_of_blocks));
+        return KN_LAUNCH_SLICE(&job->kernels, slice, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid));
+    return KN_LAUNCH_SLICE(&job->kernels, slice, all->kernel, groups, KN_CONV_ARGS(job), KN_ARG_STRUCT(grid),
+                           KN_ARG_STRUCT(*all->shape_of_blocks));
 }
 
 static kiln_status launch_in_slices(const kn_conv_job *job, const work *all)
 {
-    uint64_t outputs = (uint64_t)all->task_outputs * all->group_tasks;
     uint64_t groups = kn_divide_up((uint64_t)all->blocks * all->parts, all->group_tasks);
-    uint64_t tasks = all->group_tasks *
-                     kn_gemm_groups_per_launch(&job->kernels, groups, outputs * kn_conv_depth(&job->shape), outputs);
+    uint64_t tasks =
+        all->group_tasks * kn_gemm_groups_per_launch(&job->kernels, groups, work_of(job, all, all->group_tasks));
     uint32_t parts = (uint32_t)kn_even_share(all->parts, tasks);
     uint32_t blocks = (uint32_t)kn_even_share(all->blocks, kn_divide_up(tasks, parts));
     for (uint32_t block = 0; block < all->blocks; block += blocks)
@@ -73,7 +79,7 @@ static kiln_status measure_direct(kn_conv_needs *needs, const kn_conv_job *job)
     return KILN_OK;
 }
 
-static conv_blocks cut_into_blocks(const conv_shape *shape, uint32_t pixels)
+static conv_blocks block_geometry(const conv_shape *shape, uint32_t pixels)
 {
     if (shape->y.out <= pixels / 2 && shape->x.out > shape->y.out) {
         uint32_t across = (uint32_t)kn_divide_up(shape->x.out, pixels);
@@ -81,6 +87,19 @@ static conv_blocks cut_into_blocks(const conv_shape *shape, uint32_t pixels)
     }
     uint32_t down = (uint32_t)kn_divide_up(shape->y.out, pixels);
     return (conv_blocks){.down = down, .across = shape->x.out, .height = pixels, .step_down = 1};
+}
+
+/* A step may wrap round only where it leads past the output's edge, to a pixel that is not wanted. */
+static conv_blocks cut_into_blocks(const conv_shape *shape, uint32_t pixels)
+{
+    conv_blocks blocks = block_geometry(shape, pixels);
+    blocks.in_step_down = blocks.step_down * shape->y.stride;
+    blocks.in_step_across = blocks.step_across * shape->x.stride;
+    blocks.in_step =
+        (int64_t)(blocks.in_step_down * (uint64_t)shape->in.row + blocks.in_step_across * (uint64_t)shape->in.column);
+    blocks.out_step =
+        (int64_t)(blocks.step_down * (uint64_t)shape->out.row + blocks.step_across * (uint64_t)shape->out.column);
+    return blocks;
 }
 
 static kiln_status run_direct(const kn_conv_job *job)

@@ -28,11 +28,11 @@ uint32_t kn_gemm_parts(const kiln_device_info *device, kn_gemm_size size, uint64
 
 /* A launch of under two full sets of groups leaves much of the device idle, so a slice may be stretched to have them.
  * It stays under four times its size. */
-uint64_t kn_gemm_groups_per_launch(const kn_kernels *kernels, uint64_t groups, uint64_t products, uint64_t elements)
+uint64_t kn_gemm_groups_per_launch(const kn_kernels *kernels, uint64_t groups, kn_slice each)
 {
     uint32_t full_group = kiln_context_hints(kiln_queue_context(kernels->queue))->group_size;
     uint64_t two_sets = UINT64_C(2) * kernels->filling_groups * KN_MAX(full_group / kernels->group, 1);
-    uint64_t fitting = KN_MIN(kernels->slice_products / KN_MAX(products, 1), kernels->slice_elements / elements);
+    uint64_t fitting = KN_MIN(kernels->slice_products / each.products, kernels->slice_elements / each.elements);
     uint64_t least = KN_MAX(KN_MIN(two_sets, 2 * fitting), 1);
     uint64_t launches = KN_MIN(kn_divide_up(groups, KN_MAX(fitting, 1)), groups / least);
     return kn_divide_up(groups, KN_MAX(launches, 1));
@@ -61,21 +61,39 @@ kiln_status kn_gemm_launch(const kn_kernels *kernels, const kn_gemm_products *pr
     for (; launch.run_start < launch.part_depth; launch.run_start += launch.run_depth, launch.beta = 1) {
         launch.run_depth = (uint32_t)KN_MIN(task.depth, launch.part_depth - launch.run_start);
         uint64_t results = task.rows * task.columns;
-        uint64_t elements = results + (launch.cluster ? task.columns * launch.run_depth : 0);
-        uint64_t most = kn_gemm_groups_per_launch(kernels, tasks, results * launch.run_depth, elements);
+        const kn_slice each = {results + (launch.cluster ? task.columns * launch.run_depth : 0),
+                               results * launch.run_depth};
+        uint64_t most = kn_gemm_groups_per_launch(kernels, tasks, each);
         for (uint64_t first = 0; first < tasks; first += most) {
+            uint64_t groups = KN_MIN(most, tasks - first);
+            const kn_slice work = {groups * each.elements, groups * each.products};
             launch.first_task = (uint32_t)first;
-            KILN_TRY(KN_LAUNCH(kernels, launch.cluster ? "gemm_thin" : "gemm", KN_MIN(most, tasks - first),
-                               kiln_arg_buffer(products->out), kiln_arg_buffer(products->left),
-                               kiln_arg_buffer(products->right), KN_ARG_STRUCT(launch)));
+            KILN_TRY(KN_LAUNCH_SLICE(kernels, work, launch.cluster ? "gemm_thin" : "gemm", groups,
+                                     kiln_arg_buffer(products->out), kiln_arg_buffer(products->left),
+                                     kiln_arg_buffer(products->right), KN_ARG_STRUCT(launch)));
         }
     }
     return KILN_OK;
 }
 
+static gemm_operand strided(int64_t offset, int64_t line_stride, int64_t depth_stride, bool along_depth)
+{
+    gemm_operand operand = {.offset = offset,
+                            .panel_stride = GEMM_GPU_PANEL * line_stride,
+                            .line_stride = line_stride,
+                            .depth_stride = depth_stride,
+                            .near_stride = along_depth ? depth_stride : line_stride,
+                            .far_stride = along_depth ? line_stride : depth_stride,
+                            .along_depth = along_depth};
+    operand.has_quads = operand.near_stride == 1 && operand.far_stride % 4 == 0 && offset % 4 == 0;
+    return operand;
+}
+
 gemm_operand kn_gemm_packed(int64_t line_stride, int64_t depth_stride, int64_t step)
 {
-    return (gemm_operand){0, step, GEMM_GPU_PANEL * line_stride, line_stride, depth_stride, depth_stride == 1, true};
+    gemm_operand operand = strided(0, line_stride, depth_stride, depth_stride == 1);
+    operand.step = step;
+    return operand;
 }
 
 gemm_operand kn_gemm_panels(uint32_t columns, uint32_t depth)
@@ -93,14 +111,7 @@ static gemm_operand operand_of(const kiln_tensor *matrix, int axis)
     int64_t line_stride = matrix->shape[axis] > 1 ? matrix->strides[axis] : 0;
     int64_t depth_stride = matrix->shape[!axis] > 1 ? matrix->strides[!axis] : 0;
     bool along = line_stride == 0 || (depth_stride != 0 && kn_magnitude(depth_stride) <= kn_magnitude(line_stride));
-    int64_t near_stride = along ? depth_stride : line_stride;
-    int64_t far_stride = along ? line_stride : depth_stride;
-    return (gemm_operand){.offset = matrix->offset,
-                          .panel_stride = GEMM_GPU_PANEL * line_stride,
-                          .line_stride = line_stride,
-                          .depth_stride = depth_stride,
-                          .along_depth = along,
-                          .has_quads = near_stride == 1 && far_stride % 4 == 0 && matrix->offset % 4 == 0};
+    return strided(matrix->offset, line_stride, depth_stride, along);
 }
 
 void kn_gemm_transpose(kn_gemm_products *products)

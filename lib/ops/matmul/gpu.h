@@ -12,8 +12,8 @@ extern const kn_builtin kn_gemm_thin_program;
 /* Gives the number of parts into which to split the depth of `count` products, for their tiles to fill a GPU. */
 uint32_t kn_gemm_parts(const kiln_device_info *device, kn_gemm_size size, uint64_t count);
 
-/* Gives how many of `groups` to put in each launch, if one does so many multiply-adds and moves so many elements. */
-uint64_t kn_gemm_groups_per_launch(const kn_kernels *kernels, uint64_t groups, uint64_t products, uint64_t elements);
+/* Gives how many of `groups` to put in each launch, given the work of one, in which neither count is 0. */
+uint64_t kn_gemm_groups_per_launch(const kn_kernels *kernels, uint64_t groups, kn_slice each);
 
 /* A batch of products of one shape. */
 typedef struct kn_gemm_products {
