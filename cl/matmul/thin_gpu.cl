@@ -22,7 +22,7 @@ INLINE void find_member(member *own, uint size, bool consecutive)
     own->spacing = consecutive ? 1 : 1u << shift;
 }
 
-/* Loads a square of the matrix, of which only so many columns and depths are left, as a quad for each depth. */
+/* Loads a square of the matrix, of which only so many columns and depths are left, in its own direction. */
 INLINE void load_square(float4 *quads, const global float *from, const gemm_operand *operand, int columns, int depths)
 {
     int near = operand->along_depth ? depths : columns;
@@ -30,11 +30,10 @@ INLINE void load_square(float4 *quads, const global float *from, const gemm_oper
 #pragma unroll
     for (int i = 0; i < GEMM_BLOCK; i++, from += operand->far_stride)
         quads[i] = load_four(from, operand->near_stride, i < far ? near : 0, operand->has_quads, 0.0f);
-    if (operand->along_depth)
-        transpose_quads(quads);
 }
 
-/* The few rows come from the cache. They pass through one quad, since Mali has too few registers for all four. */
+/* `square` has a quad for each depth. The few rows come from the cache, and pass through one quad, since Mali has too
+ * few registers for all four. */
 INLINE void add_square(float4 *sums, const global float *from, const gemm_operand *operand, const float4 *square,
                        int rows, int depths)
 {
@@ -73,12 +72,10 @@ INLINE void add_cluster(float4 *sums, local float4 (*cells)[GROUP], const member
 }
 
 /* Writes a block in quads that run the way that the output does. */
-INLINE void write_block(global float *out, long origin, uint row, uint column, float4 *sums, const gemm_launch *launch)
+INLINE void write_block(global float *out, long at, int rows, int columns, float4 *sums, const gemm_launch *launch)
 {
     const gemm_matrix *matrix = &launch->out;
-    int rows = (int)(matrix->rows - row), columns = (int)(matrix->columns - column);
     bool by_columns = matrix->row_stride == 1 && matrix->rows > 1;
-    long at = origin + row * matrix->row_stride + column * matrix->column_stride;
     if (by_columns)
         transpose_quads(sums);
 #pragma unroll
@@ -99,6 +96,7 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
     find_member(&own, launch.cluster, launch.right.along_depth);
     uint column = task.column + own.cluster * GEMM_BLOCK;
     int rows = (int)(launch.out.rows - task.row), columns = as_int(launch.out.columns - column);
+    long at = task.out + task.row * launch.out.row_stride + column * launch.out.column_stride;
     uint first = own.rank * GEMM_BLOCK, step = launch.cluster * GEMM_BLOCK;
     left += task.left + line_offset(&launch.left, task.row) + first * launch.left.depth_stride;
     right += task.right + line_offset(&launch.right, column) + first * launch.right.depth_stride;
@@ -108,13 +106,19 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
     for (int depths = columns > 0 ? task.depth - (int)first : 0; depths > 0; depths -= (int)step) {
         float4 square[GEMM_BLOCK];
         load_square(square, right, &launch.right, columns, depths);
-        add_square(sums, left, &launch.left, square, rows, depths);
+        /* With a call in each branch, transposing moves no register. */
+        if (launch.right.along_depth) {
+            transpose_quads(square);
+            add_square(sums, left, &launch.left, square, rows, depths);
+        } else {
+            add_square(sums, left, &launch.left, square, rows, depths);
+        }
         left += step * launch.left.depth_stride;
         right += step * launch.right.depth_stride;
     }
     add_cluster(sums, cells, &own, launch.cluster, rows);
     if (own.rank == 0 && columns > 0)
-        write_block(out, task.out, task.row, column, sums, &launch);
+        write_block(out, at, rows, columns, sums, &launch);
 }
 
 /* Adds `count` dense matrices, and writes alpha times their sum, plus beta times the output. A cluster owns one
