@@ -92,6 +92,7 @@ typedef struct kn_conv_family {
 
 extern const kn_conv_family kn_conv_cpu_family;
 extern const kn_conv_family kn_conv_gpu_family;
+extern const kn_conv_family kn_conv_unstaged_gpu_family;
 extern const kn_conv_method kn_conv_gpu_winograd;
 extern const kn_conv_method kn_conv_cpu_im2col;
 extern const kn_conv_method kn_conv_gpu_im2col;

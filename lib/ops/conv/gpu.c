@@ -13,6 +13,7 @@ enum {
     WINOGRAD_LEAST_CHANNELS = 64,
     WINOGRAD_LEAST_TILES = 64,
     SPLIT_LEAST_DEPTH = 256,  /* A shallower layer ends sooner than im2col's two further launches would. */
+    SPLIT_GREAT_DEPTH = 1024, /* From here on im2col wins even where half of the busy groups would run. */
     DIRECT_MOST_CHANNELS = 16 /* With more channels, implicit GEMM wins although its tile is part empty. */
 };
 
@@ -157,7 +158,8 @@ static kiln_conv_algo guess(const kn_conv_job *job)
     bool is_direct = job->shape.out_channels <= DIRECT_MOST_CHANNELS || kn_should_avoid_local_memory(device);
     uint64_t groups = is_direct ? groups_of(job, CONV_DIRECT_PIXELS, CONV_DIRECT_CHANNELS)
                                 : groups_of(job, CONV_ITEM_PIXELS, CONV_ITEM_CHANNELS);
-    if (groups < kn_gemm_busy_groups(device) && kn_conv_depth(&job->shape) >= SPLIT_LEAST_DEPTH)
+    uint64_t depth = kn_conv_depth(&job->shape);
+    if (depth >= SPLIT_LEAST_DEPTH && groups * (depth >= SPLIT_GREAT_DEPTH ? 2 : 4) < kn_gemm_busy_groups(device))
         return KILN_CONV_IM2COL;
     return is_direct ? KILN_CONV_DIRECT : KILN_CONV_IMPLICIT_GEMM;
 }
@@ -171,3 +173,12 @@ const kn_conv_family kn_conv_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
                                             [KILN_CONV_WINOGRAD] = &kn_conv_gpu_winograd},
                                            guess,
                                            winograd_pays};
+
+/* Without dedicated local memory nothing is gained by staging, and on Mali conv_implicit would spill. The direct kernel
+ * is the same product with no staging, so it serves as both. */
+const kn_conv_family kn_conv_unstaged_gpu_family = {{[KILN_CONV_DIRECT] = &direct,
+                                                     [KILN_CONV_IMPLICIT_GEMM] = &direct,
+                                                     [KILN_CONV_IM2COL] = &kn_conv_gpu_im2col,
+                                                     [KILN_CONV_WINOGRAD] = &kn_conv_gpu_winograd},
+                                                    guess,
+                                                    winograd_pays};

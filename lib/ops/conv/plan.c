@@ -34,7 +34,11 @@ struct kiln_conv_plan {
 
 static const kn_conv_family *family_of(const kiln_conv_plan *plan)
 {
-    return kiln_context_hints(plan->job.context)->family == KILN_FAMILY_GPU ? &kn_conv_gpu_family : &kn_conv_cpu_family;
+    const kiln_context *context = plan->job.context;
+    if (kiln_context_hints(context)->family != KILN_FAMILY_GPU)
+        return &kn_conv_cpu_family;
+    return kn_should_avoid_local_memory(kiln_context_device(context)) ? &kn_conv_unstaged_gpu_family
+                                                                      : &kn_conv_gpu_family;
 }
 
 static bool is_plain_3x3(const conv_shape *shape)

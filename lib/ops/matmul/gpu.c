@@ -8,6 +8,7 @@ enum {
     THIN_BELOW = 16,        /* With fewer rows than this, even the smallest tile would be more than half empty. */
     SMALLEST_TILE = 32,     /* Four tiles of this side have as many items as one full group. */
     LEAST_PART_DEPTH = 128, /* A shallower part would spend more on its results than on its terms. */
+    DEEP_PART = 512,        /* The results of a part this deep cost next to nothing. */
     LONGEST_RUN = 8192,     /* Two sets of tiles of this depth take a small GPU about 50 ms. */
     /* A tile's item has at most this many loop iterations, if the compiler unrolls no loop. */
     ITERATIONS_PER_DEPTH = 40,
@@ -18,12 +19,19 @@ enum {
     MOST_TURNS = 512 /* This bounds the time of a thin product's group, and keeps within any known cap on loops. */
 };
 
+/* Gives the groups that keep enough loads under way to reach the bandwidth, which are more than arithmetic needs. */
+static uint64_t streaming_groups(const kiln_device_info *device)
+{
+    return 4 * kn_gemm_busy_groups(device);
+}
+
 uint32_t kn_gemm_parts(const kiln_device_info *device, kn_gemm_size size, uint64_t count)
 {
     uint64_t tiles = kn_divide_up(size.rows, SMALLEST_TILE) * kn_divide_up(size.columns, SMALLEST_TILE);
     uint64_t groups = KN_MAX(kn_saturating_mul(tiles, count) / 4, 1);
-    uint64_t parts = KN_MIN(kn_divide_up(kn_gemm_busy_groups(device), groups), size.depth / LEAST_PART_DEPTH);
-    return (uint32_t)KN_MAX(parts, 1);
+    uint64_t to_be_busy = KN_MIN(kn_divide_up(kn_gemm_busy_groups(device), groups), size.depth / LEAST_PART_DEPTH);
+    uint64_t to_hide_loads = KN_MIN(streaming_groups(device) / groups, size.depth / DEEP_PART);
+    return (uint32_t)KN_MAX(KN_MAX(to_be_busy, to_hide_loads), 1);
 }
 
 /* A launch of under two full sets of groups leaves much of the device idle, so a slice may be stretched to have them.
@@ -138,12 +146,6 @@ static uint64_t groups_for(const kn_kernels *kernels, const cluster_work *work, 
     return kn_divide_up(work->owners, kernels->group / cluster) * work->layers;
 }
 
-/* Bandwidth takes more groups than arithmetic does. */
-static uint64_t streaming_groups(const kn_kernels *kernels)
-{
-    return 2 * kn_gemm_busy_groups(kn_device_of(kernels->queue));
-}
-
 /* A cluster grows until its loads are coalesced, its group has no idle items, and there are enough groups. */
 static uint32_t cluster_for(const kn_kernels *kernels, const cluster_work *work)
 {
@@ -152,7 +154,7 @@ static uint32_t cluster_for(const kn_kernels *kernels, const cluster_work *work)
         uint32_t owners_if_grown = kernels->group / size / 2;
         bool is_long = work->loads >= UINT64_C(2) * size * LEAST_TURNS;
         bool reads_better = work->consecutive && size < (is_long ? LONG_ROW_ITEMS : SECTOR_ITEMS);
-        bool fills_device = groups_for(kernels, work, size) < streaming_groups(kernels) &&
+        bool fills_device = groups_for(kernels, work, size) < streaming_groups(kn_device_of(kernels->queue)) &&
                             (work->consecutive || owners_if_grown >= SECTOR_ITEMS);
         if (!reads_better && !fills_device && work->owners > owners_if_grown)
             break;
@@ -166,10 +168,8 @@ static void plan_thin(gemm_launch *launch, const kn_kernels *kernels)
                                kn_divide_up(launch->out.rows, GEMM_BLOCK), kn_divide_up(launch->depth, GEMM_BLOCK),
                                launch->right.along_depth};
     launch->cluster = cluster_for(kernels, &work);
-    uint64_t groups = groups_for(kernels, &work, launch->cluster);
-    uint64_t parts =
-        KN_MIN(kn_divide_up(streaming_groups(kernels), groups), work.loads / launch->cluster / LEAST_TURNS);
-    launch->parts = 2 * groups < streaming_groups(kernels) ? (uint32_t)KN_MAX(parts, 1) : 1;
+    uint64_t shortfall = streaming_groups(kn_device_of(kernels->queue)) / groups_for(kernels, &work, launch->cluster);
+    launch->parts = (uint32_t)KN_MAX(KN_MIN(shortfall, work.loads / launch->cluster / LEAST_TURNS), 1);
 }
 
 kiln_status kn_gpu_product_plan(kn_gpu_product *product, kiln_queue *queue, const kiln_tensor *out,

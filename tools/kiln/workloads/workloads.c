@@ -290,7 +290,7 @@ const cli_workload cli_workloads[] = {
     {"histogram-one-bin", "the same, with every value in one", run_histogram, 256, READ, 0, SCALAR, KILN_F32},
     {"stats", "mean, deviation, magnitude, range and 20 bins", run_stats, 20, READ, 0, 0, KILN_F32},
     {"stats-summary", "the same with no histogram", run_stats, 0, READ, 0, 0, KILN_F32},
-    {"matmul", "960 x 784 by 784 x 8192, packing included", run_matmul, 0, FMA, 0, 0, KILN_F32},
+    {"matmul", "960 x 784 by 784 x 8192", run_matmul, 0, FMA, 0, 0, KILN_F32},
     {"matmul-vector", "4096 x 4096 by a vector", run_matmul, 0, READ, 1, 0, KILN_F32},
     {"matmul-row", "a vector by 4096 x 4096", run_matmul, 0, READ, 2, 0, KILN_F32},
     {"matmul-thin", "4096 x 4096 by 4096 x 16", run_matmul, 0, READ, 3, 0, KILN_F32},
