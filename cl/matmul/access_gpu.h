@@ -49,13 +49,16 @@ INLINE float4 load_four(const global float *from, long stride, int count, bool i
         return *(const global float4 *)from;
     float4 four = padding;
     if (count > 0)
-        four.x = from[0];
+        four.x = *from;
+    from += stride;
     if (count > 1)
-        four.y = from[stride];
+        four.y = *from;
+    from += stride;
     if (count > 2)
-        four.z = from[2 * stride];
+        four.z = *from;
+    from += stride;
     if (count > 3)
-        four.w = from[3 * stride];
+        four.w = *from;
     return four;
 }
 

@@ -32,8 +32,10 @@ typedef struct gemm_launch {
     uint32_t run_start; /* The start and the depth of the run count from the start of each part. */
     uint32_t run_depth;
     uint32_t first_task;
-    uint32_t cluster; /* In a thin product this many items share a block of results. It is a power of two. */
-    uint32_t reserved;
+    uint32_t cluster;    /* In a thin product this many items share a block of results. It is a power of two. */
+    uint32_t turn_depth; /* An item of a cluster moves on by this many depths, which are these strides. */
+    int64_t left_turn;
+    int64_t right_turn;
     float alpha;
     float beta; /* If this is 0, the output is not read. */
 } gemm_launch;

@@ -97,13 +97,13 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
     uint column = task.column + own.cluster * GEMM_BLOCK;
     int rows = (int)(launch.out.rows - task.row), columns = as_int(launch.out.columns - column);
     long at = task.out + task.row * launch.out.row_stride + column * launch.out.column_stride;
-    uint first = own.rank * GEMM_BLOCK, step = launch.cluster * GEMM_BLOCK;
+    uint first = own.rank * GEMM_BLOCK;
     left += task.left + line_offset(&launch.left, task.row) + first * launch.left.depth_stride;
     right += task.right + line_offset(&launch.right, column) + first * launch.right.depth_stride;
 
     float4 sums[GEMM_BLOCK] = {0.0f, 0.0f, 0.0f, 0.0f};
 #pragma nounroll
-    for (int depths = columns > 0 ? task.depth - (int)first : 0; depths > 0; depths -= (int)step) {
+    for (int depths = columns > 0 ? task.depth - (int)first : 0; depths > 0; depths -= (int)launch.turn_depth) {
         float4 square[GEMM_BLOCK];
         load_square(square, right, &launch.right, columns, depths);
         /* With a call in each branch, transposing moves no register. */
@@ -113,8 +113,8 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
         } else {
             add_square(sums, left, &launch.left, square, rows, depths);
         }
-        left += step * launch.left.depth_stride;
-        right += step * launch.right.depth_stride;
+        left += launch.left_turn;
+        right += launch.right_turn;
     }
     add_cluster(sums, cells, &own, launch.cluster, rows);
     if (own.rank == 0 && columns > 0)

@@ -168,6 +168,9 @@ static void plan_thin(gemm_launch *launch, const kn_kernels *kernels)
                                kn_divide_up(launch->out.rows, GEMM_BLOCK), kn_divide_up(launch->depth, GEMM_BLOCK),
                                launch->right.along_depth};
     launch->cluster = cluster_for(kernels, &work);
+    launch->turn_depth = launch->cluster * GEMM_BLOCK;
+    launch->left_turn = launch->turn_depth * launch->left.depth_stride;
+    launch->right_turn = launch->turn_depth * launch->right.depth_stride;
     uint64_t shortfall = streaming_groups(kn_device_of(kernels->queue)) / groups_for(kernels, &work, launch->cluster);
     launch->parts = (uint32_t)KN_MAX(KN_MIN(shortfall, work.loads / launch->cluster / LEAST_TURNS), 1);
 }
