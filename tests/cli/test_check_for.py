@@ -47,15 +47,16 @@ while [ $# -gt 1 ] && [ "$1" != -out_dir ]; do shift; done
 [ $# -eq 1 ] || printf '\\0kernels:\\n  - name: heavy\\n    execution_env:\\n      grf_count: 128
       simd_size: 16\\n      spill_size: 23040\\n' >"$2/output.bin"
 """
-each_target = pytest.mark.parametrize("target", TARGETS, ids=str)
+# Each start of Mali's compiler takes seconds, and its front end is radeonsi's.
+FRONT_ENDS = [target for target in TARGETS if not target.name.startswith("mali")]
 
 
-@each_target
+@pytest.mark.parametrize("target", TARGETS, ids=str)
 @pytest.mark.usefixtures("kiln")
 def test_each_kernel_has_its_own_figures_and_those_that_spill_fail_the_check(target):
     Path("a.cl").write_text(KERNELS)
     is_mali = target.name.startswith("mali")
-    (build,) = check(target, "a.cl", f"-DKEPT={5 if is_mali else 20}")
+    (build,) = check(target, "a.cl", f"-DKEPT={5 if is_mali else 17}")
     kernels = {kernel["name"]: kernel for kernel in build["kernels"]}
     assert kernels["heavy"]["spills"] > 0 == kernels["light"]["spills"] == kernels["sampled"]["spills"]
     assert kernels["heavy"]["registers"] >= (60 if is_mali else 128)
@@ -68,7 +69,7 @@ def test_each_kernel_has_its_own_figures_and_those_that_spill_fail_the_check(tar
     assert [line.startswith("a.cl:3:2: warning: mind the gap") for line in warnings] == expected
 
 
-@each_target
+@pytest.mark.parametrize("target", FRONT_ENDS, ids=str)
 @pytest.mark.usefixtures("kiln")
 def test_an_error_names_its_line(target):
     Path("double.cl").write_text("\nkernel void twice(global double *x) { *x *= 2; }")
@@ -78,7 +79,7 @@ def test_an_error_names_its_line(target):
     assert "wrong.cl:3:" in wrong["error"]
 
 
-@pytest.mark.parametrize("target", [target for target in TARGETS if target.compiler != "ocloc"], ids=str)
+@pytest.mark.parametrize("target", [target for target in FRONT_ENDS if target.compiler != "ocloc"], ids=str)
 @pytest.mark.usefixtures("kiln")
 def test_a_function_that_nothing_defines_gives_no_figures(target):
     Path("a.cl").write_text("int absent(int);\nkernel void k(global int *x) { *x = absent(*x); }")
@@ -96,8 +97,8 @@ def test_the_spills_of_a_current_ocloc_are_read_from_its_binary(kiln):
 
 def test_each_target_is_checked_once_in_the_order_of_the_vendors(kiln):
     Path("a.cl").write_text("")
-    builds = json.loads(kiln("compile", "a.cl", "--check-for", "radeonsi,amd:gfx1030,amd,amd:gfx906", "--json").stdout)
-    assert [(build["chip"], build["kernels"]) for build in builds] == [("gfx1030", []), ("gfx906", []), ("navi33", [])]
+    builds = json.loads(kiln("compile", "a.cl", "--check-for", "nvidia,amd:gfx1030,amd,amd:gfx906", "--json").stdout)
+    assert [(build["chip"], build["kernels"]) for build in builds] == [("gfx1030", []), ("gfx906", []), ("sm_90", [])]
 
 
 def test_a_chip_that_the_compiler_does_not_know_is_named(kiln):

@@ -4,7 +4,7 @@
 #define TOOLS_GPU_BUILD_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 
 typedef struct build_request {
     const char *chip;
@@ -19,6 +19,10 @@ bool build_with_rusticl(const build_request *request);
 bool build_with_comgr(const build_request *request);
 
 /* Prints a line, and gives false. */
-bool fail_with(const char *problem, const char *detail);
+static inline bool fail_with(const char *problem, const char *detail)
+{
+    fprintf(stderr, "%s%s\n", problem, detail);
+    return false;
+}
 
 #endif

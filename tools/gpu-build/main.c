@@ -42,12 +42,6 @@ int drmSyncobjImportSyncFile(int device, unsigned object, int file)
     return 0;
 }
 
-bool fail_with(const char *problem, const char *detail)
-{
-    fprintf(stderr, "%s%s\n", problem, detail);
-    return false;
-}
-
 /* A shim must be loaded before the C library, so this starts the program again if that has not been done. */
 static bool prepare_mesa(const mesa_driver *driver, const char *chip, char **arguments)
 {
