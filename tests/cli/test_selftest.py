@@ -59,6 +59,7 @@ def test_every_check_fails_on_a_driver_that_is_silently_wrong(selftest, trusted_
 
 def svm_checks(selftest, fault):
     checks = checks_of(selftest(*FAKE, "svm", "--types", "f32", "--json", FAKE_FAULTS=fault, status=1).stdout)
+    checks = [check for check in checks if check["name"] != "svm-large-model"]  # That one trains nothing.
     assert len(checks) == 50
     return checks
 

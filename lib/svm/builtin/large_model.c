@@ -144,7 +144,8 @@ kiln_status kn_check_large_model(kn_case *test)
                                                      {.classes = group + 3, .class_size = 1, .rows = 3}};
     large_model work = cases[test->index];
     work.pairs = kn_pair_count(work.classes);
-    kn_case_describe(test, "%zu rows, %zu classes of %zu vectors", work.rows, work.classes, work.class_size);
+    kn_case_describe(test, "[%zu, %d] by %zu classes of %zu vectors", work.rows, FEATURES, work.classes,
+                     work.class_size);
     const kn_predictor_limits low = {CHUNK_VECTORS, BATCH_BYTES};
     const kn_predictor_limits none = {UINT32_MAX, UINT64_MAX};
     kiln_status status = predict(test, &work, work.class_size > 1 ? low : none);

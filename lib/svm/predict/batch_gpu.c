@@ -12,7 +12,8 @@ enum {
     FEW_RUNS_SHARE = 8,   /* Runs are few if their work-items would be under this part of those that fill the device. */
     TOTALS_PER_SHARER = 8, /* Another work-item shares a merge for this many totals, up to the next limit. */
     MOST_SHARERS = 16,
-    FIXED_ITERATIONS = 64 /* The loop iterations of a work-item that do not grow with the model. */
+    ITERATIONS_PER_FEATURE = 4,
+    FIXED_ITERATIONS = 128 /* The loop iterations of a work-item that do not grow with the model. */
 };
 
 /* Launches this many work-items, each of which has about this many accesses to memory and loop iterations. */
@@ -72,18 +73,29 @@ static bool takes_chunks(const kiln_svm_predictor *predictor)
 
 /* Kernel values */
 
+/* Gives the most loop iterations of a work-item for a thin batch, even if the compiler unrolls nothing. */
+static uint64_t thin_iterations(const kiln_svm_predictor *predictor)
+{
+    if (predictor->matrix.function.layout == SVM_DENSE)
+        return ITERATIONS_PER_FEATURE * (uint64_t)predictor->matrix.function.depth;
+    return (uint64_t)predictor->vectors.longest * (2 + kn_log2_up(predictor->samples.longest));
+}
+
 /* Most of a tile of the matrix product would be wasted on a thin batch. */
 static bool is_thin(const kiln_svm_predictor *predictor)
 {
+    uint32_t loop_cap = predictor->device.kernels.loop_cap;
     uint32_t half_a_tile = predictor->device.strip_columns / 2;
     bool is_dense = predictor->matrix.function.layout == SVM_DENSE;
-    return predictor->samples.count <= (is_dense ? half_a_tile : KN_MIN(half_a_tile, WIDEST_SPARSE_THIN_BATCH));
+    return predictor->samples.count <= (is_dense ? half_a_tile : KN_MIN(half_a_tile, WIDEST_SPARSE_THIN_BATCH)) &&
+           (!loop_cap || FIXED_ITERATIONS + thin_iterations(predictor) <= loop_cap);
 }
 
 static kiln_status queue_thin_values(const kiln_svm_predictor *predictor, const kn_model_chunk *chunk)
 {
     const svm_function *function = &predictor->matrix.function;
     uint64_t count = predictor->samples.count;
+    uint64_t steps = thin_iterations(predictor);
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(predictor->store.pool), kiln_arg_u32(predictor->pitch),
                 kiln_arg_u32(predictor->samples.count), kiln_arg_buffer(predictor->vectors.table),
@@ -92,9 +104,8 @@ static kiln_status queue_thin_values(const kiln_svm_predictor *predictor, const 
     if (function->layout == SVM_DENSE) {
         uint64_t items =
             kn_round_up(chunk->vector_count, predictor->device.kernels.group) * kn_divide_up(count, SVM_THIN_SAMPLES);
-        return launch(predictor, "svm_thin_dense", items, function->depth + SVM_THIN_SAMPLES, function->depth, &args);
+        return launch(predictor, "svm_thin_dense", items, function->depth + SVM_THIN_SAMPLES, steps, &args);
     }
-    uint64_t steps = (uint64_t)predictor->vectors.longest * (2 + kn_log2_up(predictor->samples.longest));
     return launch(predictor, "svm_thin_sparse", chunk->vector_count * count, ACCESSES_PER_PAIR + steps, steps, &args);
 }
 
