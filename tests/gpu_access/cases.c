@@ -23,6 +23,7 @@
 extern const kiln_source planted_cl;
 
 enum {
+    BUFFERS = 3, /* Two inputs, and an output. */
     ELEMENTS = 1 << 21,
     COMPUTE_UNITS = 32,
     FILLING_GROUPS = 256,
@@ -34,7 +35,7 @@ enum {
 
 static kiln_context *context;
 static kiln_queue *queue;
-static kiln_buffer *buffers[3];
+static kiln_buffer *buffers[BUFFERS];
 static float values[ELEMENTS];
 
 typedef struct test_case {
@@ -300,7 +301,7 @@ static void open_as(bool is_mali)
         state = state * 1664525 + 1013904223;
         values[i] = (float)(state >> 8) * 0x1p-24f;
     }
-    for (size_t i = 0; i < KN_COUNT_OF(buffers); i++) {
+    for (size_t i = 0; i < BUFFERS; i++) {
         CHECK(kiln_buffer_create(context, &buffers[i], sizeof values, NULL));
         CHECK(kiln_write(queue, buffers[i], 0, values, sizeof values));
     }
