@@ -1,6 +1,7 @@
 /* The part of the requested kernel rows that a work-group of the gpu family computes. */
 #pragma once
 
+#include "svm/base.h"
 #include "svm/layout_gpu.h"
 #include "svm/points.h"
 
