@@ -235,8 +235,8 @@ static kiln_status run_svm(kiln_context *context, const cli_svm_workload *worklo
 static kiln_status run_all(kiln_context *context)
 {
     cli_bench_data data = {0};
-    const cli_workload *const lists[] = {cli_workloads + CLI_FMA_LIMIT + 1, cli_large_workloads};
-    for (size_t i = 0; i < KN_COUNT_OF(lists); i++)
+    const cli_workload *const lists[] = {cli_workloads + CLI_FMA_LIMIT + 1, cli_large_workloads, NULL};
+    for (size_t i = 0; lists[i]; i++)
         for (const cli_workload *each = lists[i]; each->name; each++)
             if (is_wanted(each->name))
                 KILN_TRY(run_op(&data, context, each));

@@ -157,7 +157,7 @@ static const launch *find_earlier(const launch *own)
 
 static bool is_in_round(cl_kernel kernel)
 {
-    return kernel && job->round_kernel && strncmp(kernel->name, job->round_kernel, strlen(job->round_kernel)) == 0;
+    return job->round_kernel && strncmp(kernel->name, job->round_kernel, strlen(job->round_kernel)) == 0;
 }
 
 static void log_launch(const launch *own)
@@ -192,8 +192,8 @@ static cl_int CL_API_CALL enqueue_launch(cl_command_queue queue, cl_kernel kerne
     (void)waits;
     if (axes != 1 || !group || (offset && offset[0]))
         dry_fail("it cannot launch over that range");
-    job->rounds += is_in_round(kernel) && !is_in_round(latest.kernel);
-    size_t repeat = latest.kernel == kernel ? latest.repeat + 1 : 0;
+    job->rounds += is_in_round(kernel) && !(latest.kernel && is_in_round(latest.kernel));
+    size_t repeat = latest.kernel && latest.kernel == kernel ? latest.repeat + 1 : 0;
     latest = (launch){.kernel = kernel, .groups = items[0] / group[0], .group_size = group[0], .repeat = repeat};
     const launch *like = find_earlier(&latest);
     if (like) {
