@@ -37,8 +37,8 @@ static jmp_buf scheduler;
 static cl_kernel running_kernel;
 static void *arguments[MOST_ARGUMENTS];
 
-/* Each sector has one place in these, which holds its number and that of the last run of a group to touch it. */
-static uint64_t visits;
+/* Each sector has one place in these, which holds its number and that of the last launch to touch it. */
+static uint64_t launches;
 static uint64_t recent_reads[RECENT_SECTORS];
 static uint64_t recent_writes[RECENT_SECTORS];
 
@@ -47,14 +47,14 @@ static old_bytes *history;
 static size_t history_count;
 static size_t history_capacity;
 
-/* The bytes that a group touches */
+/* The bytes that a launch touches */
 
 static double new_bytes(uint64_t *recent, uint64_t place, uint64_t bytes)
 {
     unsigned fresh = 0;
     for (uint64_t sector = place / SECTOR_BYTES; sector * SECTOR_BYTES < place + bytes; sector++) {
         uint64_t *own = &recent[(sector * UINT64_C(0x9e3779b97f4a7c15) >> 40) % RECENT_SECTORS];
-        uint64_t mark = visits << SECTOR_BITS | sector;
+        uint64_t mark = launches << SECTOR_BITS | sector;
         fresh += *own != mark;
         *own = mark;
     }
@@ -196,7 +196,7 @@ group_cost dry_run_group(cl_kernel kernel, size_t group, size_t groups, size_t g
         arguments[i] = kernel->arguments[i].value;
     running_kernel = kernel;
     *kernel->probes = (probes){.barrier = yield, .read = note_read, .write = note_write};
-    visits++;
+    launches += group == 0;
 
     group_cost cost = {0};
     do {

@@ -80,7 +80,8 @@ typedef struct group_cost {
     double chain; /* The steps of the group's busiest item, likewise. */
 } group_cost;
 
-/* Runs one work-group, and adds the sectors that it touches to each buffer's `counted`. */
+/* Runs one work-group, and adds to each buffer's `counted` the sectors that the launch has not touched lately. A launch
+ * starts with group 0. */
 group_cost dry_run_group(cl_kernel kernel, size_t group, size_t groups, size_t group_size);
 
 /* After the first call, the last either undoes what the groups have written or keeps it. */
