@@ -204,7 +204,7 @@ def main():
         parser.error("--device needs names, and --record takes none")
 
     devices = options.device or list(UNITS)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(len(devices)) as pool:
         runs = dict(zip(devices, pool.map(lambda one: run_jobs(options.build.resolve(), one, options.names), devices)))
     jobs = {(name, device): runs[device][0][name] for name in runs[devices[0]][0] for device in devices}
     if not jobs:

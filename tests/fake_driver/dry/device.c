@@ -153,11 +153,11 @@ static cl_int CL_API_CALL keep_queue(cl_command_queue queue)
     return CL_SUCCESS;
 }
 
-/* Only a wait for a launch is logged. */
+/* A wait is logged only if it leaves the device with no launch to run. */
 static void wait_for(cl_command_queue queue, uint64_t number, uint64_t last_launch)
 {
-    if (last_launch > queue->complete)
-        printf("{\"wait\": true, \"drains\": %s}\n", last_launch == queue->last_launch ? "true" : "false");
+    if (last_launch > queue->complete && last_launch == queue->last_launch)
+        printf("{\"wait\": true}\n");
     if (number > queue->complete)
         queue->complete = number;
 }
