@@ -15,7 +15,7 @@
 
 static unsigned char *range;
 static uint64_t used_bytes;
-static cl_mem owners[RANGE_BYTES / UNIT_BYTES];
+static cl_mem *owners; /* There is one for each unit of the range. */
 
 static void *reserve(void *at, uint64_t bytes, int access)
 {
@@ -56,7 +56,10 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
     uint64_t units = size / UNIT_BYTES + 1;
     if (flags & CL_MEM_USE_HOST_PTR || used_bytes + units * UNIT_BYTES > RANGE_BYTES)
         dry_fail("it cannot make that buffer");
-    range = range ? range : reserve(NULL, RANGE_BYTES, PROT_NONE);
+    if (!range) {
+        range = reserve(NULL, RANGE_BYTES, PROT_NONE);
+        owners = reserve(NULL, RANGE_BYTES / UNIT_BYTES * sizeof(cl_mem), PROT_READ | PROT_WRITE);
+    }
     cl_mem buffer = dry_object(sizeof *buffer, error);
     buffer->root = buffer;
     buffer->bytes = reserve(range + used_bytes, size, PROT_READ | PROT_WRITE);

@@ -138,7 +138,7 @@ static cl_int CL_API_CALL get_group_info(cl_kernel kernel, cl_device_id device, 
 
 static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
-    static _Alignas(128) unsigned char local_memory[MOST_ARGUMENTS][LOCAL_BYTES];
+    static void *local_memory[MOST_ARGUMENTS];
     argument *own = &kernel->arguments[index];
     char kind = kernel->kinds[index];
     if (size > (kind == 'l' ? LOCAL_BYTES : sizeof own->value))
@@ -147,6 +147,8 @@ static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t s
     own->buffer = NULL;
     if (kind == 'b' && value)
         memcpy(&own->buffer, value, sizeof(cl_mem));
+    if (kind == 'l' && !local_memory[index])
+        local_memory[index] = dry_allocate(LOCAL_BYTES);
     const void *pointer = kind == 'l' ? local_memory[index] : own->buffer ? own->buffer->bytes : NULL;
     memcpy(own->value, kind == 'v' ? value : &pointer, kind == 'v' ? size : sizeof pointer);
     return CL_SUCCESS;
