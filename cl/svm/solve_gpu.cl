@@ -211,6 +211,16 @@ typedef struct subproblem {
     global uchar *flags;
 } subproblem;
 
+#define SOLVER_ARGUMENTS problems, variables, flags, sums, working_sets, config
+
+INLINE subproblem subproblem_of(uint number, SOLVER_PARAMETERS)
+{
+    const global svm_problem *state = &problems[number];
+    subproblem sub = {state, working_sets + number * config.working_set_size, state->size, variables + state->first,
+                      flags + state->first};
+    return sub;
+}
+
 INLINE uint variable_at(const subproblem *sub, uint position)
 {
     return position < sub->size ? sub->working_set[position] : SVM_NONE;
@@ -247,6 +257,18 @@ INLINE void load_part(local exchange *shared, own_part *own, const subproblem *s
         own->diagonal[n] = diagonal;
         own->flags[n] = flags;
     }
+}
+
+/* Leaves the solution in the headrooms, and gives the number of steps. */
+INLINE uint solve_working_set(local exchange *shared, const global float *tiles, uint number, SOLVER_PARAMETERS)
+{
+    const subproblem sub = subproblem_of(number, SOLVER_ARGUMENTS);
+    const global float *tile = tiles + (size_t)number * config.working_set_size * config.working_set_size;
+    own_part own;
+    load_part(shared, &own, &sub, sums, tile, config);
+    const svm_problem problem = *sub.state;
+    config.max_steps = min(config.max_steps, steps_left(&problem));
+    return run_smo(shared, &own, tile, sub.size, round_tolerance(&problem, config), config);
 }
 
 /* Stores the variables that have moved, and lists their terms and their points. The order is fixed, since it is the one
@@ -306,15 +328,12 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
 {
     local exchange shared;
     uint number = first_group + get_group_id(0);
+    uint steps = solve_working_set(&shared, tiles, number, SOLVER_ARGUMENTS);
+    /* The steps are fewer than 2^31. A compiler cannot know that, and so holds nothing for this part in registers while
+     * they run. */
+    number += steps >> 31;
+    const subproblem sub = subproblem_of(number, SOLVER_ARGUMENTS);
     uint first_position = number * config.working_set_size;
-    const svm_problem problem = problems[number];
-    const subproblem sub = {&problems[number], working_sets + first_position, problem.size, variables + problem.first,
-                            flags + problem.first};
-    const global float *tile = tiles + (size_t)first_position * config.working_set_size;
-    own_part own;
-    load_part(&shared, &own, &sub, sums, tile, config);
-    config.max_steps = min(config.max_steps, steps_left(&problem));
-    uint steps = run_smo(&shared, &own, tile, sub.size, round_tolerance(&problem, config), config);
     uint term_count = commit_moves(&shared, &sub, terms + first_position, working_points + first_position);
     bool keeps_all = is_whole(sub.state, config);
     barrier(CLK_GLOBAL_MEM_FENCE);

@@ -147,9 +147,10 @@ GROUP_KERNEL void svm_rows_by_panels(ROWS_PARAMETERS)
 {
     local panel shared;
     DECLARE_SHARDS(all);
-    const task own = take_task(TASK_ARGUMENTS, SVM_PANEL_ROWS);
+    const task own = take_task(TASK_ARGUMENTS, own_strip(grid, first_group));
     bool inside = get_local_id(0) < own.width;
-    for (uint first = own.first_request; first < own.request_count; first += grid.parts * SVM_PANEL_ROWS) {
+    for (uint first = first_own_tile(grid, first_group) * SVM_PANEL_ROWS; first < own.request_count;
+         first += grid.parts * SVM_PANEL_ROWS) {
         const svm_point column = column_at(&own, get_local_id(0));
         const global float4 *quads = quads_of(all, column);
         float4 sums[PANEL_QUADS];

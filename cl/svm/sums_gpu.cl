@@ -53,6 +53,12 @@ GROUP_KERNEL void svm_add_rows(global wide *sums, const global svm_segment *segm
 }
 
 #define FEW_QUADS (SVM_GPU_FEW_FEATURES / 4)
+/* A work-item holds this many quads of its point in registers, and on Mali has no room for them all. */
+#ifdef NO_LOCAL_MEMORY
+#define HELD_QUADS (FEW_QUADS / 2)
+#else
+#define HELD_QUADS FEW_QUADS
+#endif
 #define STAGED_TERMS (GROUP >= 64 ? 64 : 16)
 
 /* The points of some terms, transposed, so that a quad has one feature of four terms. */
@@ -93,32 +99,38 @@ INLINE float4 add_feature(float4 sum, float4 terms, float own, bool differences)
 }
 
 /* Gives the dot products or squared distances of a point with four terms, summed in the order of every tile. */
-INLINE float4 sums_with_terms(const float4 *own, local const staged_terms *staged, uint four, uint quads,
-                              bool differences)
+INLINE float4 sums_with_terms(const float4 *held, const global float4 *point, local const staged_terms *staged,
+                              uint four, uint quads, bool differences)
 {
     float4 sum = 0.0f;
 #pragma unroll
     for (uint quad = 0; quad < FEW_QUADS; quad++) {
         if (quad < quads) {
-            sum = add_feature(sum, staged->features[4 * quad][four], own[quad].x, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 1][four], own[quad].y, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 2][four], own[quad].z, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 3][four], own[quad].w, differences);
+            float4 own = quad < HELD_QUADS ? held[quad % HELD_QUADS] : point[quad];
+            sum = add_feature(sum, staged->features[4 * quad][four], own.x, differences);
+            sum = add_feature(sum, staged->features[4 * quad + 1][four], own.y, differences);
+            sum = add_feature(sum, staged->features[4 * quad + 2][four], own.z, differences);
+            sum = add_feature(sum, staged->features[4 * quad + 3][four], own.w, differences);
         }
     }
     return sum;
 }
 
 /* With so few features, an RBF always sums differences, and so no kernel needs the norms. */
-INLINE wide add_staged(wide total, const float4 *own, local const staged_terms *staged, uint count,
+INLINE wide add_staged(wide total, const global float4 *point, local const staged_terms *staged, uint count,
                        svm_function function)
 {
+    float4 held[HELD_QUADS];
+#pragma unroll
+    for (uint quad = 0; quad < HELD_QUADS; quad++)
+        held[quad] = count > 0 && 4 * quad < function.depth ? point[quad] : 0.0f;
     for (uint t = 0; t < count; t += 4) {
         float4 values;
         if (function.kind == SVM_RBF)
-            values = rbf_of(sums_with_terms(own, staged, t / 4, function.depth / 4, true), function);
+            values = rbf_of(sums_with_terms(held, point, staged, t / 4, function.depth / 4, true), function);
         else
-            values = kernel_of(sums_with_terms(own, staged, t / 4, function.depth / 4, false), 0, 0.0f, function);
+            values =
+                kernel_of(sums_with_terms(held, point, staged, t / 4, function.depth / 4, false), 0, 0.0f, function);
         total = wide_add_product(total, staged->weights[t], values.x);
         total = wide_add_product(total, staged->weights[t + 1], values.y);
         total = wide_add_product(total, staged->weights[t + 2], values.z);
@@ -141,16 +153,12 @@ GROUP_KERNEL void svm_add_uncached(global wide *sums, const global svm_segment *
     uint column = segment->column + get_local_id(0);
     bool inside = column < blocks[segment->block].width && list.count > 0;
     const global float4 *quads = inside ? quads_of(all, points[blocks[segment->block].first + column]) : 0;
-    float4 own[FEW_QUADS];
-#pragma unroll
-    for (uint quad = 0; quad < FEW_QUADS; quad++)
-        own[quad] = inside && 4 * quad < function.depth ? quads[quad] : 0.0f;
     wide total = inside ? sums[segment->sums + column] : wide_from(0.0f);
     for (uint first = 0; first < list.count; first += STAGED_TERMS) {
         uint count = min(list.count - first, (uint)STAGED_TERMS);
         stage_terms(&staged, terms + list.first + first, count, points, all, function.depth / 4);
         barrier(CLK_LOCAL_MEM_FENCE);
-        total = add_staged(total, own, &staged, inside ? count : 0, function);
+        total = add_staged(total, quads, &staged, inside ? count : 0, function);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (inside)

@@ -11,13 +11,16 @@
         const global svm_request *requests, const global svm_point *rows, const global svm_point *columns, \
         svm_grid grid
 #define ROWS_PARAMETERS TASK_PARAMETERS, svm_function function, SHARD_PARAMETERS, uint first_group
-#define TASK_ARGUMENTS pool, blocks, strips, requests, rows, columns, grid, first_group
+#define TASK_ARGUMENTS pool, blocks, strips, requests, rows, columns, grid
+
+/* These give a work-group's strip, and the first of its tiles of requests. */
+#define own_strip(grid, first_group) (((first_group) + (uint)get_group_id(0)) % (grid).strips)
+#define first_own_tile(grid, first_group) (((first_group) + (uint)get_group_id(0)) / (grid).strips)
 
 typedef struct task {
     global float *kernel_rows; /* This points at the strip's first column. */
     uint pitch;
     const global svm_request *requests;
-    uint first_request;
     uint request_count;
     const global svm_point *rows;
     const global svm_point *columns;
@@ -26,15 +29,13 @@ typedef struct task {
     uint width;        /* The number of columns from there to the end of the block. */
 } task;
 
-INLINE task take_task(TASK_PARAMETERS, uint first_group, uint tile_rows)
+INLINE task take_task(TASK_PARAMETERS, uint strip_number)
 {
-    uint group = first_group + get_group_id(0);
-    svm_strip strip = strips[group % grid.strips];
+    svm_strip strip = strips[strip_number];
     svm_block block = blocks[strip.block];
     task own = {pool + block.pool_start + strip.column,
                 block.pitch,
                 requests + block.first_request,
-                group / grid.strips * tile_rows,
                 block.request_count,
                 rows,
                 columns,

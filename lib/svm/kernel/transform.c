@@ -55,15 +55,15 @@ static uint64_t roomy_dense_bytes(const kn_kernels *kernels)
     return kernels->gpu ? share : 0;
 }
 
-static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *data, kn_svm_kernel kernel,
-                              const kn_kernels *kernels, bool for_prediction)
+static uint32_t choose_layout(const kn_data_stats *stats, const kiln_svm_data *data, kn_svm_kernel kernel, bool gpu,
+                              uint64_t roomy_bytes, bool for_prediction)
 {
     if (kernel.kind == KILN_SVM_PRECOMPUTED)
         return SVM_PRECOMPUTED;
     double cells = (double)data->rows * (double)stats->features;
     double nonzeros = (double)stats->nonzeros;
-    bool quicker = nonzeros <= cells * (kernels->gpu ? gpu_sparse_density : cpu_sparse_density);
-    uint64_t bytes = KN_MAX(quicker ? 0 : roomy_dense_bytes(kernels), CHEAP_DENSE_BYTES);
+    bool quicker = nonzeros <= cells * (gpu ? gpu_sparse_density : cpu_sparse_density);
+    uint64_t bytes = KN_MAX(quicker ? 0 : roomy_bytes, CHEAP_DENSE_BYTES);
     bool affordable = cells * sizeof(float) <= KN_MAX((double)bytes, 2 * nonzeros * sizeof(svm_entry));
     if (stats->features < LEAST_SPARSE_FEATURES ||
         (affordable &&
@@ -160,14 +160,16 @@ kiln_status kn_transform_find_centre(kn_transform *transform, const kiln_svm_dat
     return status;
 }
 
-kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
-                             kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count)
+static kiln_status fit(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
+                       kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count,
+                       uint64_t roomy_bytes)
 {
     bool for_prediction = !rows;
-    *transform = (kn_transform){.stats = stats,
-                                .function = {.layout = choose_layout(stats, data, kernel, kernels, for_prediction)},
-                                .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
-                                .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
+    *transform = (kn_transform){
+        .stats = stats,
+        .function = {.layout = choose_layout(stats, data, kernel, kernels->gpu, roomy_bytes, for_prediction)},
+        .has_outside = for_prediction && kernel.kind == KILN_SVM_RBF,
+        .greatest_norm = kernel.kind == KILN_SVM_RBF ? farthest * farthest : greatest_value};
     describe_function(transform, kernel);
     if (transform->function.layout == SVM_PRECOMPUTED)
         transform->greatest_norm *= greatest_value;
@@ -178,6 +180,19 @@ kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats
     if (dense)
         KILN_TRY(KN_NEW(transform->centre, KN_QUAD_FLOATS * kn_transform_quads(transform, 0)));
     return kernel.kind == KILN_SVM_RBF ? kn_transform_find_centre(transform, data, rows, count, dense) : KILN_OK;
+}
+
+kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
+                             kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count)
+{
+    return fit(transform, stats, data, kernel, kernels, rows, count, roomy_dense_bytes(kernels));
+}
+
+kiln_status kn_transform_fit_compact(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
+                                     kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows,
+                                     uint32_t count)
+{
+    return fit(transform, stats, data, kernel, kernels, rows, count, 0);
 }
 
 void kn_transform_release(kn_transform *transform)

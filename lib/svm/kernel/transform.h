@@ -33,6 +33,10 @@ typedef struct kn_transform {
  * transform whether or not this succeeds. */
 kiln_status kn_transform_fit(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
                              kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows, uint32_t count);
+/* This does the same for a device that is short of memory, where large data is sparse if that takes much less. */
+kiln_status kn_transform_fit_compact(kn_transform *transform, const kn_data_stats *stats, const kiln_svm_data *data,
+                                     kn_svm_kernel kernel, const kn_kernels *kernels, const uint32_t *rows,
+                                     uint32_t count);
 void kn_transform_release(kn_transform *transform);
 
 /* Sets the centre to the median of a few of these rows: in every feature, or else only in those whose values lie far

@@ -41,11 +41,12 @@ static bool may_shift(const kiln_svm_params *params)
     return params->kernel == KILN_SVM_LINEAR && params->type != KILN_SVM_ONE_CLASS;
 }
 
-static kiln_status fit_transform(kn_transform *transform, const kn_svm_device *device, const kn_training_set *set,
+static kiln_status fit_transform(kn_transform *transform, const kn_device_solver *solver, const kn_training_set *set,
                                  const kiln_svm_params *params)
 {
-    KILN_TRY(kn_transform_fit(transform, &set->stats, &set->data, kn_kernel_of(params), &device->kernels, set->rows,
-                              set->point_count));
+    KILN_TRY((solver->is_compact ? kn_transform_fit_compact
+                                 : kn_transform_fit)(transform, &set->stats, &set->data, kn_kernel_of(params),
+                                                     &solver->device.kernels, set->rows, set->point_count));
     return may_shift(params) ? kn_transform_find_centre(transform, &set->data, set->rows, set->point_count, false)
                              : KILN_OK;
 }
@@ -69,12 +70,25 @@ static kiln_status set_function(kn_device_solver *solver, const kn_training_set 
     return kn_points_compute_norms(points, &solver->device, function, NULL);
 }
 
+static kiln_status upload_points(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
+{
+    KILN_TRY(fit_transform(&solver->transform, solver, set, params));
+    return kn_points_load(&solver->points, &solver->device, &solver->transform, &set->data, set->rows,
+                          set->point_count);
+}
+
 static kiln_status load_points(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
 {
     const kn_svm_device *device = &solver->device;
     kn_points *points = &solver->points;
-    KILN_TRY(fit_transform(&solver->transform, device, set, params));
-    KILN_TRY(kn_points_load(points, device, &solver->transform, &set->data, set->rows, set->point_count));
+    kiln_status status = upload_points(solver, set, params);
+    if (device->kernels.gpu && kn_svm_may_retry(device->kernels.queue, status)) {
+        kn_points_release(points);
+        kn_transform_release(&solver->transform);
+        solver->is_compact = true;
+        status = upload_points(solver, set, params);
+    }
+    KILN_TRY(status);
     solver->norm_factor = 1;
     solver->matrix = (kn_kernel_matrix){device, points, points, .is_square = false};
     solver->tile_matrix = (kn_kernel_matrix){device, points, points, .is_square = true};
@@ -223,7 +237,7 @@ static bool can_keep_points(const kn_device_solver *solver, const kn_transform *
 static kiln_status change_gamma(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
 {
     kn_transform other;
-    kiln_status status = fit_transform(&other, &solver->device, set, params);
+    kiln_status status = fit_transform(&other, solver, set, params);
     double ratio = solver->transform.scale > 0 ? other.scale / solver->transform.scale : 0;
     if (status != KILN_OK || !can_keep_points(solver, &other, ratio * ratio)) {
         kn_transform_release(&other);

@@ -11,6 +11,7 @@ typedef struct kn_device_solver {
     bool is_loaded;
     double gamma;
     kn_svm_device device;
+    bool is_compact; /* The points did not fit in the layout that is quickest. */
     kn_transform transform;
     kn_points points;
     double norm_factor; /* The transform's squared norms are this many times those of the points on the device. */
