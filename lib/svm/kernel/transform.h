@@ -12,7 +12,7 @@
 #define KN_GREATEST_EXACT_NORM (1 << 22) /* Up to this norm, distances between whole numbers have no error. */
 
 /* In the gpu family, an entry of a sparse point costs about as much as this many features of a dense one. */
-#define KN_GPU_ENTRY_COST 32
+#define KN_GPU_ENTRY_COST 12
 
 typedef struct kn_transform {
     const kn_data_stats *stats;
