@@ -68,6 +68,36 @@ static void slices_change_no_bit_in_any_kind_of_round(void **state)
     }
 }
 
+static const kn_cl *real_functions;
+static size_t largest_buffer;
+static size_t largest_refusal;
+
+static cl_mem CL_API_CALL create_within_limit(cl_context owner, cl_mem_flags flags, size_t size, void *host,
+                                              cl_int *error)
+{
+    if (size <= largest_buffer)
+        return real_functions->clCreateBuffer(owner, flags, size, host, error);
+    largest_refusal = KN_MAX(largest_refusal, size);
+    *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+static char *text_within(size_t bytes, const samples *set, const kiln_svm_params *params)
+{
+    static kn_cl stingy;
+    real_functions = context->cl;
+    stingy = *real_functions;
+    stingy.clCreateBuffer = create_within_limit;
+    largest_buffer = bytes;
+    largest_refusal = 0;
+    context->cl = &stingy;
+    kiln_svm_model *model = NULL;
+    kiln_status status = kiln_svm_train(queue, &model, &set->data, set->labels, params);
+    context->cl = real_functions;
+    assert_ok(status);
+    return text_of(model);
+}
+
 static uint64_t peak_of(char **text, const samples *set, const kiln_svm_params *params)
 {
     uint64_t before = context->counters.peak_buffer_bytes = context->counters.buffer_bytes;
@@ -82,12 +112,13 @@ static void the_cache_grows_within_its_limit_and_changes_no_bit(void **state)
     skip_unless_gpu();
     skip_if_small();
     enum {
-        FEATURES = 33
+        FEATURES = 33,
+        SPARE_BYTES = 2 << 20 /* On a GPU, each large buffer is tried with this much beside it. */
     };
     uint64_t working_set = KN_MIN(SVM_GPU_MAX_WORKING_SET(kiln_context_hints(context)->group_size), 512);
     uint64_t rows = KN_MAX(5 * working_set, 600);
     uint64_t row_bytes = (rows + 48) * sizeof(float);
-    uint64_t other_bytes = 3 * working_set * working_set * sizeof(float) + 1000 * rows;
+    uint64_t other_bytes = 3 * working_set * working_set * sizeof(float) + 1000 * rows + SPARE_BYTES;
     samples set = samples_create(1, rows, FEATURES, 3);
     for (size_t row = 0; row < set.rows; row++)
         set.labels[row] = (double)(row % 3);
@@ -102,6 +133,12 @@ static void the_cache_grows_within_its_limit_and_changes_no_bit(void **state)
         require(strcmp(texts[i + 1], texts[0]) == 0, "limit %zu gave another model", i);
         free(texts[i + 1]);
     }
+    /* The device has room for the first pool, and none for a larger one. */
+    params.cache_bytes = KILN_BYTES_AUTO;
+    texts[1] = text_within(KN_MAX(4 * working_set * row_bytes, SPARE_BYTES), &set, &params);
+    assert_true(largest_refusal > 0 || rows * row_bytes <= SPARE_BYTES);
+    require(strcmp(texts[1], texts[0]) == 0, "a cache that could not grow gave another model");
+    free(texts[1]);
     free(texts[0]);
     samples_destroy(&set);
 }
@@ -118,7 +155,7 @@ static void memory_follows_the_rows_that_are_used(void **state)
     static const struct {
         size_t features;
         uint64_t most_bytes;
-    } cases[] = {{32, 8 << 20}, {33, 208 << 20}};
+    } cases[] = {{32, 12 << 20}, {33, 208 << 20}};
     for (size_t i = 0; i < KN_COUNT_OF(cases); i++) {
         samples set = samples_for(KILN_SVM_ONE_CLASS, 1, ROWS, cases[i].features);
         kiln_svm_params params = params_for(KILN_SVM_ONE_CLASS, KILN_SVM_RBF, 1000);
@@ -128,6 +165,26 @@ static void memory_follows_the_rows_that_are_used(void **state)
         free(text);
         samples_destroy(&set);
     }
+}
+
+/* A step is enough to show that the points are there. */
+static void dense_points_that_do_not_fit_are_held_sparse(void **state)
+{
+    (void)state;
+    skip_unless_gpu();
+    skip_if_small();
+    enum {
+        ROWS = 8400,
+        FEATURES = 4096
+    };
+    samples set = samples_scattered(KILN_SVM_C_SVC, 1, ROWS, FEATURES, FEATURES / 4, false);
+    kiln_svm_params params = params_for(KILN_SVM_C_SVC, KILN_SVM_RBF, FEATURES);
+    params.cache_bytes = 0;
+    params.max_iterations = 1;
+    params.keep_unconverged = true;
+    free(text_within(100 << 20, &set, &params));
+    assert_in_range(largest_refusal, 120 << 20, (size_t)ROWS * FEATURES * sizeof(float));
+    samples_destroy(&set);
 }
 
 /* The points stay on the device at the scale of the first gamma, until the last is too far from that. */
@@ -161,6 +218,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(slices_change_no_bit_in_any_kind_of_round),
     cmocka_unit_test(the_cache_grows_within_its_limit_and_changes_no_bit),
     cmocka_unit_test(memory_follows_the_rows_that_are_used),
+    cmocka_unit_test(dense_points_that_do_not_fit_are_held_sparse),
     cmocka_unit_test(a_search_that_keeps_its_points_gives_the_bits_of_each_validation),
 };
 

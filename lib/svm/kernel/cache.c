@@ -87,11 +87,12 @@ static kiln_status start_pool(kn_kernel_cache *cache)
     uint64_t block_count = cache->block_count;
     drop_pool(cache);
     KILN_TRY(kn_svm_reserve_for_kernels(device, &cache->store.pool, wanted_floats(cache), sizeof(float)));
-    place_blocks(cache);
     KILN_TRY(kn_svm_grow(device, &cache->store.slot_of, block_count * cache->matrix->rows->count * sizeof(uint32_t)));
     KILN_TRY(kn_svm_grow(device, &cache->slots, block_count * cache->slot_count * 2 * sizeof(uint32_t)));
     KILN_TRY(kn_svm_grow(device, &cache->rings, block_count * sizeof(svm_ring)));
-    return kn_kernel_cache_clear(cache);
+    KILN_TRY(kn_kernel_cache_clear(cache));
+    place_blocks(cache);
+    return KILN_OK;
 }
 
 static uint32_t used_slots(const kn_kernel_cache *cache, uint32_t block)
@@ -119,11 +120,19 @@ static kiln_status move_rows(kn_kernel_cache *cache, kiln_buffer *pool)
     return kiln_write(queue, cache->rings, 0, cache->latest_rings, kiln_buffer_size(cache->rings));
 }
 
+static bool has_slots(const kn_kernel_cache *cache)
+{
+    for (uint32_t b = 0; b < cache->block_count; b++)
+        if (cache->blocks[b].slot_count > 0)
+            return true;
+    return false;
+}
+
 /* Gives each block its wanted slots. If the limit has no room for both pools, the rows are lost, so then the cache
  * takes all that it may. */
 static kiln_status enlarge(kn_kernel_cache *cache)
 {
-    if (!cache->store.pool)
+    if (!has_slots(cache))
         return start_pool(cache);
     if (kiln_buffer_size(cache->store.pool) + wanted_floats(cache) * sizeof(float) > cache->bytes) {
         for (uint32_t b = 0; cache->is_growing && b < cache->block_count; b++)
@@ -133,10 +142,11 @@ static kiln_status enlarge(kn_kernel_cache *cache)
     kiln_buffer *pool = NULL;
     KILN_TRY(kn_svm_reserve_for_kernels(cache->matrix->device, &pool, wanted_floats(cache), sizeof(float)));
     kiln_status status = move_rows(cache, pool);
-    kiln_buffer_destroy(&cache->store.pool);
+    kiln_buffer_destroy(status == KILN_OK ? &cache->store.pool : &pool);
+    KILN_TRY(status);
     cache->store.pool = pool;
     place_blocks(cache);
-    return status;
+    return KILN_OK;
 }
 
 /* Asks for this many slots, but no fewer than the block has and no more than it may. Tells whether that is more. */

@@ -44,9 +44,13 @@ static bool may_shift(const kiln_svm_params *params)
 static kiln_status fit_transform(kn_transform *transform, const kn_device_solver *solver, const kn_training_set *set,
                                  const kiln_svm_params *params)
 {
-    KILN_TRY((solver->is_compact ? kn_transform_fit_compact
-                                 : kn_transform_fit)(transform, &set->stats, &set->data, kn_kernel_of(params),
-                                                     &solver->device.kernels, set->rows, set->point_count));
+    const kn_kernels *kernels = &solver->device.kernels;
+    kn_svm_kernel kernel = kn_kernel_of(params);
+    if (solver->is_compact)
+        KILN_TRY(
+            kn_transform_fit_compact(transform, &set->stats, &set->data, kernel, kernels, set->rows, set->point_count));
+    else
+        KILN_TRY(kn_transform_fit(transform, &set->stats, &set->data, kernel, kernels, set->rows, set->point_count));
     return may_shift(params) ? kn_transform_find_centre(transform, &set->data, set->rows, set->point_count, false)
                              : KILN_OK;
 }
