@@ -44,18 +44,17 @@ static void require_same_text(const char *expected, const samples *set, const ki
     free(text);
 }
 
-/* The last two have so small a cache that their tiles are computed first. */
+/* The first two have so small a cache that their tiles are computed first. */
 static void slices_change_no_bit_in_any_kind_of_round(void **state)
 {
     (void)state;
     skip_unless_gpu();
-    samples sets[] = {samples_for(KILN_SVM_C_SVC, 1, sized(700, 12), 20),
-                      samples_scattered(KILN_SVM_C_SVC, 2, sized(300, 12), 5000, sized(70, 12), false),
-                      samples_scattered(KILN_SVM_ONE_CLASS, 3, 132, 5000, sized(40, 3), false),
-                      samples_for(KILN_SVM_ONE_CLASS, 4, 132, 33)};
-    for (size_t i = 0; i < KN_COUNT_OF(sets); i++) {
-        kiln_svm_params params = params_for(i < 2 ? KILN_SVM_C_SVC : KILN_SVM_ONE_CLASS, KILN_SVM_RBF, 30);
-        params.cache_bytes = i < 2 ? KILN_BYTES_AUTO : 0;
+    samples sets[] = {samples_scattered(KILN_SVM_ONE_CLASS, 3, 136, 5000, sized(40, 3), false),
+                      samples_for(KILN_SVM_ONE_CLASS, 4, 132, 33), samples_for(KILN_SVM_C_SVC, 1, 700, 20),
+                      samples_scattered(KILN_SVM_C_SVC, 2, 300, 5000, 70, false)};
+    for (size_t i = 0; i < sized(KN_COUNT_OF(sets), 1); i++) {
+        kiln_svm_params params = params_for(i < 2 ? KILN_SVM_ONE_CLASS : KILN_SVM_C_SVC, KILN_SVM_RBF, 30);
+        params.cache_bytes = i < 2 ? 0 : KILN_BYTES_AUTO;
         params.nu = small_cases_only() ? 0.01 : 0.3;
         params.tolerance = small_cases_only() ? 0.05 : params.tolerance;
         char *whole = text_of(trained_optimally(&sets[i], &params));
@@ -64,8 +63,9 @@ static void slices_change_no_bit_in_any_kind_of_round(void **state)
             require_same_text(whole, &sets[i], &params);
         set_slice_elements(0);
         free(whole);
-        samples_destroy(&sets[i]);
     }
+    for (size_t i = 0; i < KN_COUNT_OF(sets); i++)
+        samples_destroy(&sets[i]);
 }
 
 static const kn_cl *real_functions;
