@@ -9,9 +9,14 @@
 /* What stays on a device from one call to the next. Start from {0}, and do not move it. */
 typedef struct kn_device_solver {
     bool is_loaded;
+    bool is_compact; /* The points did not fit in the layout that is quickest. */
+    bool has_cache;  /* Without a cache, kernel values are computed wherever they are used. */
+    /* The gpu family either computes the tiles, and then only the kernel rows of the variables that move, or computes
+     * the rows of the whole working set and gathers the tiles from them. Both ways give the same bits. */
+    bool computes_tiles;
+    uint32_t scanners; /* In the gpu family, the work-items that scan the variables of one equality constraint. */
     double gamma;
     kn_svm_device device;
-    bool is_compact; /* The points did not fit in the layout that is quickest. */
     kn_transform transform;
     kn_points points;
     double norm_factor; /* The transform's squared norms are this many times those of the points on the device. */
@@ -20,17 +25,11 @@ typedef struct kn_device_solver {
     svm_block *blocks;
     uint32_t block_count;
     uint32_t widest_block;
-    bool has_cache; /* Without a cache, kernel values are computed wherever they are used. */
     kn_kernel_cache cache;
     svm_solver_config config;
     uint32_t most_problems; /* The limit for one batch. */
     kiln_buffer *tiles;     /* The kernel matrices of working sets: one for each core, or on a GPU for each problem. */
-
-    /* The gpu family either computes the tiles, and then only the kernel rows of the variables that move, or computes
-     * the rows of the whole working set and gathers the tiles from them. Both ways give the same bits. */
-    bool computes_tiles;
     kn_kernel_matrix tile_matrix; /* Each problem's working set is a block of this. */
-    uint32_t scanners;            /* The work-items that scan the variables of one equality constraint. */
 } kn_device_solver;
 
 typedef struct kn_problem_list {
