@@ -34,6 +34,16 @@ INLINE void clear_tile(tile *result)
         result->sums[n / ITEM_QUADS][n % ITEM_QUADS] = 0.0f;
 }
 
+/* AMD's compiler for RDNA would take all of a depth's differences before it squares any, which needs 40 more registers.
+ * This stops it from moving instructions past, and changes no result. */
+#define keep_order() ((void)0)
+#if defined(__AMDGCN__) && defined(__has_builtin)
+#if __has_builtin(__builtin_amdgcn_sched_barrier)
+#undef keep_order
+#define keep_order() __builtin_amdgcn_sched_barrier(0)
+#endif
+#endif
+
 /* Adds one depth's terms to sums[r] to sums[r + 3]. */
 INLINE void add_terms_of(tile *result, uint r, float4 rows, const float4 *columns, bool differences)
 {
@@ -43,9 +53,11 @@ INLINE void add_terms_of(tile *result, uint r, float4 rows, const float4 *column
         for (uint c = 0; c < ITEM_QUADS; c++) {
             float4 difference = rows.x - columns[c];
             float4 sum = result->sums[r + i][c];
-            result->sums[r + i][c] = differences ? multiply_add(difference, difference, sum)
-                                                 : multiply_add((float4)rows.x, columns[c], sum);
+            result->sums[r + i][c] =
+                differences ? multiply_add(difference, difference, sum) : multiply_add((float4)rows.x, columns[c], sum);
         }
+        if (differences && i % 2)
+            keep_order();
     }
 }
 
