@@ -25,6 +25,9 @@ typedef struct panel {
     uint cursors[SVM_PANEL_ROWS]; /* The entries of each point that earlier panels have held. */
 } panel;
 
+/* Work-items tend to read the same place in different windows, which this spreads over the banks. */
+#define values_at(shared, quad, depth) (shared)->values[quad][(depth) ^ (depth) / 16 % 8]
+
 #define first_probe(feature) mul_hi((feature)*GOLDEN_RATIO, (uint)TABLE_SIZE)
 #define next_probe(probe) ((probe) + 1 < TABLE_SIZE ? (probe) + 1 : 0)
 
@@ -78,7 +81,7 @@ INLINE void fill_panel(local panel *shared, uint last)
             depth = found == SVM_NONE ? n : shared->features[found] == feature ? found : SVM_NONE;
         }
         uint row = n / WINDOW;
-        ((local float *)&shared->values[row / 4][depth])[row % 4] = shared->entries[n];
+        ((local float *)&values_at(shared, row / 4, depth))[row % 4] = shared->entries[n];
         if (n % WINDOW == WINDOW - 1 || shared->features[n + 1] > last)
             shared->cursors[row] += n % WINDOW + 1;
     }
@@ -109,7 +112,7 @@ INLINE uint multiply_panel(float4 *sums, local const panel *shared, const global
             continue;
 #pragma unroll
         for (uint quad = 0; quad < PANEL_QUADS; quad++)
-            sums[quad] = multiply_add(shared->values[quad][depth], (float4)entry.value, sums[quad]);
+            sums[quad] = multiply_add(values_at(shared, quad, depth), (float4)entry.value, sums[quad]);
     }
     return at;
 }
