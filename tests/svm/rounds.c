@@ -125,7 +125,7 @@ static void the_cache_grows_within_its_limit_and_changes_no_bit(void **state)
     kiln_svm_params params = params_with(1, 0.5, KILN_SVM_PRECISION_AUTO);
     char *texts[3];
     peak_of(&texts[0], &set, &params);
-    /* The first limit has no room for an old pool beside a new one, and the second none to grow at all. */
+    /* The first limit holds every row, but no old pool beside them. With the second, rows are evicted. */
     const uint64_t limits[] = {rows * row_bytes, 2 * working_set * row_bytes};
     for (size_t i = 0; i < KN_COUNT_OF(limits); i++) {
         params.cache_bytes = limits[i];

@@ -128,17 +128,17 @@ static bool has_slots(const kn_kernel_cache *cache)
     return false;
 }
 
-/* Gives each block its wanted slots. If the limit has no room for both pools, the rows are lost, so then the cache
- * takes all that it may. */
+/* Gives each block its wanted slots. Growing needs room within the limit for both pools, and loses the rows otherwise.
+ * So the cache takes all that it may if there is no such room, or if a first pool would leave none to double. */
 static kiln_status enlarge(kn_kernel_cache *cache)
 {
-    if (!has_slots(cache))
+    uint64_t bytes = wanted_floats(cache) * sizeof(float);
+    bool is_first = !has_slots(cache);
+    bool has_room = bytes + (is_first ? 2 * bytes : kiln_buffer_size(cache->store.pool)) <= cache->bytes;
+    for (uint32_t b = 0; !has_room && cache->is_growing && b < cache->block_count; b++)
+        cache->wanted_slots[b] = cache->slot_count;
+    if (is_first || !has_room)
         return start_pool(cache);
-    if (kiln_buffer_size(cache->store.pool) + wanted_floats(cache) * sizeof(float) > cache->bytes) {
-        for (uint32_t b = 0; cache->is_growing && b < cache->block_count; b++)
-            cache->wanted_slots[b] = cache->slot_count;
-        return start_pool(cache);
-    }
     kiln_buffer *pool = NULL;
     KILN_TRY(kn_svm_reserve_for_kernels(cache->matrix->device, &pool, wanted_floats(cache), sizeof(float)));
     kiln_status status = move_rows(cache, pool);
