@@ -85,6 +85,14 @@ INLINE void write_result(global float *to, float sum, float alpha, float beta)
     *to = beta != 0 ? multiply_add(beta, *to, alpha * sum) : alpha * sum;
 }
 
+/* A GPU's compiler unrolls only a loop of constant length. PoCL puts barriers into a loop whose length all items share,
+ * and then copies all the code that follows, for minutes. */
+#ifdef NATIVE_CPU
+#define steps_for(count) min(count, 4)
+#else
+#define steps_for(count) 4
+#endif
+
 /* Writes no more than `count` of four results. */
 INLINE void write_four(global float *out, long at, long stride, int count, float4 sums, const gemm_launch *launch)
 {
@@ -94,10 +102,10 @@ INLINE void write_four(global float *out, long at, long stride, int count, float
         *to = beta != 0 ? multiply_add((float4)beta, *to, alpha * sums) : alpha * sums;
         return;
     }
-    /* PoCL puts barriers into a loop whose length all items share, and then copies all the code that follows it. */
     UNROLL_ON_GPU
-    for (int i = 0; i < 4 && i < count; i++, at += stride, sums = sums.yzwx)
-        write_result(out + at, sums.x, alpha, beta);
+    for (int i = 0; i < steps_for(count); i++, at += stride, sums = sums.yzwx)
+        if (i < count)
+            write_result(out + at, sums.x, alpha, beta);
 }
 
 /* Writes four results of a row, or as many of them as the output has. */

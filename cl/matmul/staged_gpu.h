@@ -114,11 +114,11 @@ INLINE void stage_slab(local slabs *shared, uint buffer, const float4 *rows, con
 }
 
 /* Compilers cannot know `depth_left`, and so leave the loop rolled unless the configuration asks otherwise. Unrolled,
- * it needs more registers, and it adds the whole slab, with any padding. Intel's compiler would then spill
- * 8 x 8 sums. */
+ * it needs more registers, and it adds the whole slab, with any padding. AMD's own compiler would then
+ * double its registers, and Intel's would spill 8 x 8 sums, so they keep the loop. */
 INLINE void multiply_slab(tile *result, local const slabs *shared, uint buffer, uint depth_left, bool differences)
 {
-#if defined(UNROLLED) && (ITEM_QUADS == 1 || !defined(cl_intel_subgroups))
+#if defined(UNROLLED) && !defined(__AMDGCN__) && (ITEM_QUADS == 1 || !defined(cl_intel_subgroups))
 #pragma unroll
     for (uint k = 0; k < SLAB; k++) {
 #else

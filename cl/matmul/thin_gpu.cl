@@ -106,13 +106,9 @@ GROUP_KERNEL void gemm_thin(global float *out, const global float *left, const g
     for (int depths = columns > 0 ? task.depth - (int)first : 0; depths > 0; depths -= (int)launch.turn_depth) {
         float4 square[GEMM_BLOCK];
         load_square(square, right, &launch.right, columns, depths);
-        /* With a call in each branch, transposing moves no register. */
-        if (launch.right.along_depth) {
+        if (launch.right.along_depth)
             transpose_quads(square);
-            add_square(sums, left, &launch.left, square, rows, depths);
-        } else {
-            add_square(sums, left, &launch.left, square, rows, depths);
-        }
+        add_square(sums, left, &launch.left, square, rows, depths);
         left += launch.left_turn;
         right += launch.right_turn;
     }

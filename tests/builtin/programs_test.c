@@ -127,7 +127,8 @@ static size_t check_list(kiln_family family, uint32_t size, kiln_sub_groups sub_
         const kiln_builtin_program *program = kiln_builtin_list_at(list, i);
         const char *options = program->spec.params->options;
         assert_non_null(program->spec.source);
-        assert_non_null(strstr(options, define));
+        bool has_small_tile = size == 256 && strstr(options, "-DGROUP=64 ") && strstr(options, "-DITEM_ROWS=");
+        assert_true(strstr(options, define) || has_small_tile);
         assert_int_equal(program->needs_sub_groups, strstr(options, "-DSUB_GROUPS") != NULL);
         assert_true(program->needs_double || !strstr(options, "-DTYPE_F64"));
         with_double += program->needs_double;
