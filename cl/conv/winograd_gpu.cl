@@ -13,7 +13,9 @@ typedef struct item_mapping {
     uint channel;      /* the channel within the group */
     coordinate corner; /* the first of the tile's outputs */
     size_t at;         /* the offset of the first point, in the workspace's inputs or sums */
-    size_t step;       /* the stride from one point to the next */
+    /* The stride from one point to the next. Mesa's compiler for Mali crashes if 36 accesses each add it to the last
+     * one's offset, so it is multiplied. */
+    uint step;
 } item_mapping;
 
 /* Each group has `channels` to work on, in rows of `pitch`. Returns false for an item past the last. */
@@ -28,8 +30,8 @@ INLINE bool map_item(item_mapping *found, const conv_shape *shape, const conv_ti
                     divide_up(shape->x.out, WINOGRAD_TILE));
     found->corner.y *= WINOGRAD_TILE;
     found->corner.x *= WINOGRAD_TILE;
-    found->step = (size_t)tiles->count * pitch;
-    found->at = found->group * WINOGRAD_POINTS * found->step + (size_t)tile * pitch + found->channel;
+    found->step = tiles->count * pitch;
+    found->at = (size_t)found->group * WINOGRAD_POINTS * found->step + (size_t)tile * pitch + found->channel;
     return found->group < shape->groups;
 }
 
@@ -57,8 +59,8 @@ GROUP_KERNEL void conv_transform_inputs(global float *workspace, const global fl
     for (uint row = 0; row < WINOGRAD_SIDE; row++)
         transform_input(points + row * WINOGRAD_SIDE, 1);
     UNROLL_ON_GPU
-    for (uint point = 0; point < WINOGRAD_POINTS; point++, own.at += own.step)
-        workspace[own.at] = points[point];
+    for (uint point = 0; point < WINOGRAD_POINTS; point++)
+        workspace[own.at + point * own.step] = points[point];
 }
 
 /* Transforms the sums of conv_tiles back, adds the bias, and stores with any strides. The work is shared out as in
@@ -71,8 +73,8 @@ GROUP_KERNEL void conv_transform_sums(global float *out, const global float *wor
         return;
     float points[WINOGRAD_POINTS];
     UNROLL_ON_GPU
-    for (uint point = 0; point < WINOGRAD_POINTS; point++, own.at += own.step)
-        points[point] = workspace[tiles.sums + own.at];
+    for (uint point = 0; point < WINOGRAD_POINTS; point++)
+        points[point] = workspace[tiles.sums + own.at + point * own.step];
     UNROLL_ON_GPU
     for (uint column = 0; column < WINOGRAD_SIDE; column++)
         transform_output(points + column, WINOGRAD_SIDE);

@@ -74,14 +74,14 @@ INLINE void add_cluster(float4 *sums, local float4 (*cells)[GROUP], const member
 /* Writes a block in quads that run the way that the output does. */
 INLINE void write_block(global float *out, long at, int rows, int columns, float4 *sums, const gemm_launch *launch)
 {
-    const gemm_matrix *matrix = &launch->out;
-    bool by_columns = matrix->row_stride == 1 && matrix->rows > 1;
+    const long down = launch->out.row_stride, across = launch->out.column_stride;
+    bool by_columns = down == 1 && launch->out.rows > 1;
     if (by_columns)
         transpose_quads(sums);
 #pragma unroll
-    for (int i = 0; i < GEMM_BLOCK; i++, at += by_columns ? matrix->column_stride : matrix->row_stride)
+    for (int i = 0; i < GEMM_BLOCK; i++, at += by_columns ? across : down)
         if (i < (by_columns ? columns : rows))
-            write_four(out, at, by_columns ? 1 : matrix->column_stride, by_columns ? rows : columns, sums[i], launch);
+            write_four(out, at, by_columns ? 1 : across, by_columns ? rows : columns, sums[i], launch);
 }
 
 /* Multiplies a few rows by a matrix. A cluster owns a block of results, and its items take turns at four depths each.
