@@ -11,6 +11,15 @@
 #define NEAR_2 (NEAR * NEAR)
 #define FAR_2 (FAR * FAR)
 
+/* This loops over the 36 points. Mesa unrolls no loop of over 32 iterations for Mali, so a GPU takes two loops. */
+#ifdef VEC
+#define EACH_POINT(point) SHORT_LOOP for (uint point = 0; point < WINOGRAD_POINTS; point++)
+#else
+#define EACH_POINT(point)                                                          \
+    UNROLL_ON_GPU for (uint point_row = 0; point_row < WINOGRAD_SIDE; point_row++) \
+        UNROLL_ON_GPU for (uint i = 0, point = point_row * WINOGRAD_SIDE; i < WINOGRAD_SIDE; i++, point++)
+#endif
+
 /* Transforms six inputs, `step` apart, in place. */
 INLINE void transform_input(floatv *d, int step)
 {
@@ -75,8 +84,7 @@ GROUP_KERNEL void conv_transform_filters(global float *to, const global float *f
         SHORT_LOOP
         for (uint row = 0; row < WINOGRAD_SIDE; row++)
             transform_weights(g + row * WINOGRAD_SIDE, 1);
-        SHORT_LOOP
-        for (uint point = 0; point < WINOGRAD_POINTS; point++)
-            storev(g[point], to + packed_at(&packing, &own, own.group * WINOGRAD_POINTS + point, k));
+        EACH_POINT(point)
+        storev(g[point], to + packed_at(&packing, &own, own.group * WINOGRAD_POINTS + point, k));
     }
 }

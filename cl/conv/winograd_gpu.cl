@@ -58,9 +58,8 @@ GROUP_KERNEL void conv_transform_inputs(global float *workspace, const global fl
     UNROLL_ON_GPU
     for (uint row = 0; row < WINOGRAD_SIDE; row++)
         transform_input(points + row * WINOGRAD_SIDE, 1);
-    UNROLL_ON_GPU
-    for (uint point = 0; point < WINOGRAD_POINTS; point++)
-        workspace[own.at + point * own.step] = points[point];
+    EACH_POINT(point)
+    workspace[own.at + point * own.step] = points[point];
 }
 
 /* Transforms the sums of conv_tiles back, adds the bias, and stores with any strides. The work is shared out as in
@@ -72,9 +71,8 @@ GROUP_KERNEL void conv_transform_sums(global float *out, const global float *wor
     if (!map_item(&own, &shape, &tiles, shape.out_channels, tiles.pitch))
         return;
     float points[WINOGRAD_POINTS];
-    UNROLL_ON_GPU
-    for (uint point = 0; point < WINOGRAD_POINTS; point++)
-        points[point] = workspace[tiles.sums + own.at + point * own.step];
+    EACH_POINT(point)
+    points[point] = workspace[tiles.sums + own.at + point * own.step];
     UNROLL_ON_GPU
     for (uint column = 0; column < WINOGRAD_SIDE; column++)
         transform_output(points + column, WINOGRAD_SIDE);

@@ -66,7 +66,7 @@ kiln_status kn_gemm_launch(const kn_kernels *kernels, const kn_gemm_products *pr
     uint64_t tasks = kn_divide_up(launch.out.rows, task.rows) * kn_divide_up(launch.out.columns, task.columns) *
                      launch.parts * products->count;
     launch.part_depth = (uint32_t)kn_round_up(kn_divide_up(KN_MAX(launch.depth, 1), launch.parts), GEMM_GPU_DEPTH_STEP);
-    for (; launch.run_start < launch.part_depth; launch.run_start += launch.run_depth, launch.beta = 1) {
+    for (; launch.run_start < launch.part_depth; launch.run_start += launch.run_depth) {
         launch.run_depth = (uint32_t)KN_MIN(task.depth, launch.part_depth - launch.run_start);
         uint64_t results = task.rows * task.columns;
         const kn_slice each = {results + (launch.cluster ? task.columns * launch.run_depth : 0),
@@ -80,6 +80,7 @@ kiln_status kn_gemm_launch(const kn_kernels *kernels, const kn_gemm_products *pr
                                      kiln_arg_buffer(products->out), kiln_arg_buffer(products->left),
                                      kiln_arg_buffer(products->right), KN_ARG_STRUCT(launch)));
         }
+        launch.beta = 1;
     }
     return KILN_OK;
 }
