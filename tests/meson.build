@@ -124,6 +124,12 @@ foreach variable, part : parts
   needed += part
 endforeach
 
+# Under the sanitizers CI leaves these runs out. Each tests a script or a compiler, or has a twin on the host device.
+slow_when_sanitized = [
+  'cli/test_device_report.py', 'cli/test_fragments.py', 'cli/test_histogram.py', 'cli/test_selftest.py',
+  'cli/test_svm_unscaled.py', 'host/test_numbers.py', 'host/test_overloads.py',
+]
+
 quick_to_compile = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 failing_allocations = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=kn_shared_take'
 failing_allocations += is_windows ? ',--wrap=__emutls_get_address' : ''
@@ -179,7 +185,7 @@ foreach name, suite : suite_of
   foreach run : runs
     test(run[0], program,
       args: arguments + (name.endswith('.py') ? ['-m', run[3]] : []),
-      suite: run[1],
+      suite: [run[1], run[0] in slow_when_sanitized ? 'slow-when-sanitized' : []],
       depends: needed,
       env: environment + run[2],
       timeout: 900,
