@@ -195,8 +195,8 @@ KILN_API const kiln_device_info *kiln_context_device(const kiln_context *context
 
 /* Gives the host device beside a GPU, for work that is too small to pay for the GPU's launches, as the SVM's training
  * may be. The first call opens and measures it. It belongs to `context`, so do not close it. The result is NULL if the
- * host device is off, or if the device was not left to Kiln: if it was selected, adopted or required to be a GPU, or a
- * family was asked for. */
+ * host device or the state folder is off, if kernels are timed or traced, or if the device was not left to Kiln: if it
+ * was selected, adopted or required to be a GPU, or a family was asked for. */
 KILN_API kiln_status kiln_context_host(kiln_context *context, kiln_context **host);
 
 /* Sends a message to the context's log. It works on any thread, even after the device is lost. */

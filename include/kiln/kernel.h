@@ -292,9 +292,9 @@ KILN_API kiln_status kiln_launch_sliced(kiln_queue *queue, kiln_kernel *kernel, 
                                         size_t arg_count, const kiln_slice_params *params);
 
 /* These are for an application that cuts its own slices, as the ops do, and cannot wait for each. The first works like
- * kiln_launch, for work that should take `planned_seconds` by the device's speed. If that is 5 ms or more, Kiln times
- * the launch in the background. The second gives how many times longer than planned the program's latest such launches
- * have taken: from 1, as at first, to 128. */
+ * kiln_launch, for work that should take `planned_seconds` by the device's speed. If the launch is likely to last
+ * 5 ms, Kiln times it in the background. The second gives how many times longer than planned the program's latest such
+ * launches have taken: from 1, as at first, to 128. */
 KILN_API kiln_status kiln_launch_paced(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                                        size_t arg_count, double planned_seconds);
 KILN_API double kiln_program_pace(const kiln_program *program);

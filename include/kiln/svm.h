@@ -183,7 +183,8 @@ KILN_API kiln_status kiln_svm_predict_probabilities(kiln_svm_predictor *predicto
  * `probabilities` is f32 [rows, classes]. A row that is not finite, or whose kernel values would overflow floats, gets
  * NaN or INT32_MIN. The samples must have every feature that the model scales. If floats cannot hold the model's
  * decision values to a thousandth of its margin, as is usual with unscaled data, the model is evaluated on the host
- * instead, and the call then waits. */
+ * instead, and the call then waits. On a GPU the same holds for the labels of a large RBF model that has a rho of
+ * zero. */
 KILN_API kiln_status kiln_svm_predict_tensor(kiln_svm_predictor *predictor, const kiln_tensor *labels,
                                              const kiln_tensor *decisions, const kiln_tensor *samples);
 KILN_API kiln_status kiln_svm_predict_tensor_probabilities(kiln_svm_predictor *predictor, const kiln_tensor *labels,

@@ -47,6 +47,13 @@ def test_the_measurement_finds_a_cards_figures(listed, only_cards, card, bandwid
     assert speed["filling_items"] >= items
 
 
+def test_a_driver_whose_times_are_constants_is_timed_from_outside(listed, only_cards):
+    speed = listed(FAKE_FAULTS="constant-times", KILN_HOST="off")[0]["speed"]
+    # PoCL does the work, on this machine's processor.
+    assert 1e8 < speed["flops"] < 1e14
+    assert 1e7 < speed["bandwidth"] < 1e13
+
+
 def test_a_device_is_measured_once_unless_that_is_asked_for_again(kiln, listed, only_cards):
     offer("gflops=3000")
     first = listed()
@@ -117,4 +124,5 @@ def test_a_small_svm_goes_to_the_host_unless_the_card_was_asked_for(train, only_
     train("--device", "host", "-b", 1)
     assert Path("rows.model").read_bytes() == moved
     assert "so small" not in train("--device", "Card")
-    assert "so small" not in train(KILN_KERNELS="gpu")
+    for variable, value in [("KILN_KERNELS", "gpu"), ("KILN_TRACE", "trace.json"), ("KILN_STATE_DIR", "off")]:
+        assert "so small" not in train(**{variable: value})

@@ -29,7 +29,7 @@ static bool name_starts_with(cl_kernel kernel, const char *start)
 
 bool clock_is_measuring(cl_kernel kernel)
 {
-    return name_starts_with(kernel, "measure_");
+    return name_starts_with(kernel, "measure_") && !has_fault("constant-times");
 }
 
 void clock_note_argument(cl_kernel kernel, size_t size, const void *value)

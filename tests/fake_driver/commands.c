@@ -245,6 +245,8 @@ static cl_int CL_API_CALL fake_clGetEventProfilingInfo(cl_event event, INFO)
         fake_driver->last_launch_nanoseconds = (long long)(*(cl_ulong *)value - start);
     if (!error && clock_time_of(event, name))
         *(cl_ulong *)value = clock_time_of(event, name);
+    if (!error && has_fault("constant-times"))
+        *(cl_ulong *)value = name - CL_PROFILING_COMMAND_QUEUED;
     double tick = current_vendor()->nanoseconds_per_tick;
     if (!error && tick > 0)
         *(cl_ulong *)value = (cl_ulong)((double)*(cl_ulong *)value / tick);

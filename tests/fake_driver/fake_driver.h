@@ -16,6 +16,7 @@
  *   miscompile                        it reads "MISCOMPILED 0" in a source as "MISCOMPILED 1"
  *   new-version                       it has been updated
  *   refuse-binaries                   as late as it can: when the kernels are made
+ *   constant-times                    every command has the times 0, 1, 2 and 3, and the measuring kernels do run
  *   slow                              a launch takes ten times as long
  *   layered                           it is OpenCLOn12
  *   icd2                              its table is not to be called through, as in cl_khr_icd 2.0

@@ -100,14 +100,22 @@ kiln_status kn_kernels_get_tiled(kn_kernels *kernels, kiln_queue *queue, const k
                             .vector_width = hints->vector_width,
                             .compute_units = kiln_context_device(context)->compute_units,
                             .filling_groups = hints->filling_groups,
-                            .slice_elements = hints->slice_elements,
-                            .slice_products = hints->slice_products,
                             .loop_cap = kiln_context_device(context)->loop_cap};
     if (!kernels->gpu)
         KILN_TRY(kn_check_iterations(kernels, builtin->cpu->name, UINT64_MAX));
     while (!kernels->program)
         KILN_TRY(kn_builtin_config_try(&config, &kernels->program, context, kiln_queue_no_wait(queue)));
     kernels->group = config.gpu ? config.size : 1;
+    kn_kernels_update_slices(kernels);
+    return KILN_OK;
+}
+
+void kn_kernels_update_slices(kn_kernels *kernels)
+{
+    const kiln_context *context = kiln_queue_context(kernels->queue);
+    const kiln_launch_hints *hints = kiln_context_hints(context);
+    kernels->slice_elements = hints->slice_elements;
+    kernels->slice_products = hints->slice_products;
     /* The hints allow for a kernel that runs at half of the device's speed. */
     double slowdown =
         kiln_context_device(context)->kind == KILN_DEVICE_CPU ? 1 : kiln_program_pace(kernels->program) / 2;
@@ -115,7 +123,6 @@ kiln_status kn_kernels_get_tiled(kn_kernels *kernels, kiln_queue *queue, const k
         kernels->slice_elements = (uint32_t)(kernels->slice_elements / slowdown) + 1;
         kernels->slice_products = (uint64_t)((double)kernels->slice_products / slowdown) + 1;
     }
-    return KILN_OK;
 }
 
 kiln_status kn_check_iterations(const kn_kernels *kernels, const char *op, uint64_t iterations)

@@ -87,6 +87,9 @@ kiln_status kn_kernels_get(kn_kernels *kernels, kiln_queue *queue, const kn_buil
 kiln_status kn_kernels_get_tiled(kn_kernels *kernels, kiln_queue *queue, const kn_builtin *builtin,
                                  size_t specialization, const kn_tile_config *tile);
 
+/* For kernels that are kept between calls: sizes the slices by what the latest timed ones have taken. */
+void kn_kernels_update_slices(kn_kernels *kernels);
+
 /* Refuses work that the driver would cut short, given the most iterations that one work-item's loops take together. */
 kiln_status kn_check_iterations(const kn_kernels *kernels, const char *op, uint64_t iterations);
 

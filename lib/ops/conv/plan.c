@@ -160,6 +160,8 @@ static kiln_status run_images(const kiln_conv_plan *plan, kiln_queue *queue, con
 {
     kn_conv_job job = plan->job;
     job.kernels.queue = job.product.queue = queue;
+    kn_kernels_update_slices(&job.kernels);
+    kn_kernels_update_slices(&job.product);
     job.in = kn_element_count(in) ? in->buffer : NULL;
     job.out = out->buffer;
     job.workspace = workspace;

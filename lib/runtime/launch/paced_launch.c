@@ -61,12 +61,19 @@ static bool watch(kn_job *link)
     return true;
 }
 
+/* A slow program's slices are planned short, and must still be timed, or its pace could never recover. */
+static bool is_long(const kiln_kernel *kernel, double planned_seconds)
+{
+    return planned_seconds * slowest_pace >= shortest_timed_seconds &&
+           planned_seconds * kiln_program_pace(kernel->program->self) >= shortest_timed_seconds;
+}
+
 kiln_status kiln_launch_paced(kiln_queue *queue, kiln_kernel *kernel, kiln_range range, const kiln_arg *args,
                               size_t arg_count, double planned_seconds)
 {
     KILN_TRY(kiln_launch(queue, kernel, range, args, arg_count));
     kn_queue *state = kn_handle_object(queue);
-    uint64_t end = planned_seconds >= shortest_timed_seconds ? kn_queue_submitted(state) : 0;
+    uint64_t end = is_long(kernel, planned_seconds) ? kn_queue_submitted(state) : 0;
     if (end == 0)
         return KILN_OK;
     /* A fence has the driver start the work, and has an isolated one tell of its end at once. */

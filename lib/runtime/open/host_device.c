@@ -56,7 +56,7 @@ static kiln_status open_beside(kiln_context *context)
     params.device = KN_HOST_ID;
     params.measuring = KILN_MEASURE_ALL;
     params.host_threads = context->host_threads;
-    params.state_dir = context->isolation.state_dir ? context->isolation.state_dir : "off";
+    params.state_dir = context->isolation.state_dir;
     params.cache_dir = params.bundle_path = "off";
     params.log = context->logger.callback;
     params.log_user = context->logger.user;

@@ -271,7 +271,10 @@ static kiln_status open_context(kiln_context **context, kiln_bundle **bundle, co
     if (made->device.proxy)
         kn_proxy_end_opening(made->device.proxy, &made->device);
     KILN_TRY(start_verifier(made, resolved));
-    made->offers_host = !adoption && kn_host_may_help(&made->device, &resolved);
+    /* Work on the host would be missing from a profile, and speeds that are not stored could move it from run to run.
+     */
+    made->offers_host =
+        !adoption && !made->profile.enabled && made->isolation.state_dir && kn_host_may_help(&made->device, &resolved);
     made->host_threads = resolved.host_threads;
     KILN_TRY(kn_bundles_hand_over(made, *bundle));
     return adoption ? KILN_OK : kn_report_progress("open", resolved.progress, resolved.progress_user, 1);

@@ -1,7 +1,8 @@
 /* Measuring a device's speed.
  *
- * Every time is taken on the device's own clock, and is the best of several, so that a busy machine matters little.
- * Each test starts small and grows until a launch is long enough to time, so none lasts long on a slow device. */
+ * Times are those of the device's clock where it has one, and the best of several, so that a busy machine matters
+ * little. Each test starts small and grows until a launch is long enough to time, so none lasts long on a slow device.
+ */
 #include "runtime/open/probe.h"
 
 #include "base/arith.h"
@@ -27,9 +28,11 @@ enum {
     COPY_RUNS = 3 /* The first two touch the buffers. */
 };
 
+static const double shortest_seconds = 50e-9;
+static const double long_wait_seconds = 0.2;
 static const double long_launch_seconds = 4e-3;
 static const double arithmetic_seconds = 0.1; /* An idle GPU takes a while to raise its clock. */
-static const double whole_seconds = 0.3;      /* No optional step starts after this. */
+static const double whole_seconds = 0.25;     /* No optional step starts after this. */
 static const double full_share = 0.95;        /* Groups fill the device if they reach this share of its bandwidth. */
 
 typedef struct meter {
@@ -42,7 +45,7 @@ typedef struct meter {
     uint64_t buffer_bytes;
     size_t group;
     uint64_t groups;
-    double start;
+    double spent; /* The sum of the times so far. */
 } meter;
 
 static kiln_program_spec measure_spec(const kn_device *device, kiln_program_params *params)
@@ -58,13 +61,21 @@ static kiln_program_spec measure_spec(const kn_device *device, kiln_program_para
     return (kiln_program_spec){&kn_measure_cl, params};
 }
 
+/* Some drivers give no times, or constants, as rusticl 22.3 does. Trusting those would make launches grow for minutes.
+ */
+static bool is_plausible(double told, double waited)
+{
+    return told >= shortest_seconds && (waited < long_wait_seconds || told > waited / 16);
+}
+
 /* Gives the time from the start of the first of `count` equal launches to the end of the last. */
-static kiln_status time_launches(const meter *tools, double *seconds, kiln_kernel *kernel, uint64_t groups,
+static kiln_status time_launches(meter *tools, double *seconds, kiln_kernel *kernel, uint64_t groups,
                                  const kiln_arg *args, size_t arg_count, uint64_t count)
 {
     const kn_cl *cl = tools->context->cl;
     kn_queue *queue = kn_handle_object(tools->queue);
     uint64_t first = kn_queue_submitted(queue);
+    double start = kn_now();
     for (uint64_t i = 0; i < count; i++)
         KILN_TRY(kiln_launch(tools->queue, kernel, kiln_range_groups(groups, tools->group), args, arg_count));
     /* No other thread knows the queue, so its commands keep their events until kiln_finish. */
@@ -74,17 +85,20 @@ static kiln_status time_launches(const meter *tools, double *seconds, kiln_kerne
                    kn_event_ticks(cl, kn_command_at(queue, first)->event, &from) &&
                    kn_event_ticks(cl, kn_command_at(queue, first + count - 1)->event, &to) && to.end >= from.start;
     KILN_TRY(kiln_finish(tools->queue));
-    *seconds = tools->context->quirks.tick_seconds * (double)KN_MAX(to.end - from.start, 1);
-    return is_told ? KILN_OK : KN_FAIL(KILN_ERR_UNSUPPORTED, "the driver does not tell how long its kernels take");
+    double waited = kn_now() - start;
+    double told = is_told ? tools->context->quirks.tick_seconds * (double)(to.end - from.start) : 0;
+    *seconds = is_plausible(told, waited) ? told : fmax(waited, shortest_seconds);
+    tools->spent += *seconds;
+    return KILN_OK;
 }
 
-static kiln_status time_arithmetic(const meter *tools, double *seconds, uint32_t multiply_adds)
+static kiln_status time_arithmetic(meter *tools, double *seconds, uint32_t multiply_adds)
 {
     const kiln_arg args[] = {kiln_arg_buffer(tools->buffers[0]), kiln_arg_u32(multiply_adds)};
     return time_launches(tools, seconds, tools->arithmetic, tools->groups, args, KN_COUNT_OF(args), 1);
 }
 
-static kiln_status time_copy(const meter *tools, double *best, uint64_t bytes, uint64_t groups, int runs)
+static kiln_status time_copy(meter *tools, double *best, uint64_t bytes, uint64_t groups, int runs)
 {
     *best = HUGE_VAL;
     for (int run = 0; run < runs; run++) {
@@ -99,27 +113,25 @@ static kiln_status time_copy(const meter *tools, double *best, uint64_t bytes, u
 
 static bool has_time(const meter *tools)
 {
-    return kn_now() - tools->start < whole_seconds;
+    return tools->spent < whole_seconds;
 }
 
-static kiln_status measure_arithmetic(const meter *tools, kiln_device_speed *speed)
+static kiln_status measure_arithmetic(meter *tools, kiln_device_speed *speed)
 {
     uint32_t multiply_adds = FIRST_MULTIPLY_ADDS;
     double items = (double)tools->groups * (double)tools->group;
-    for (int run = 0; run < MOST_ARITHMETIC_RUNS; run++) {
+    for (int run = 0; run < MOST_ARITHMETIC_RUNS && tools->spent < arithmetic_seconds; run++) {
         double seconds = 0;
         KILN_TRY(time_arithmetic(tools, &seconds, multiply_adds));
         speed->flops = fmax(speed->flops, 2 * items * multiply_adds / seconds);
         /* The best rate so far decides, since a launch that was held up only seems long. */
         if (2 * items * multiply_adds / speed->flops < long_launch_seconds && multiply_adds < MOST_MULTIPLY_ADDS)
             multiply_adds *= 4;
-        else if (kn_now() - tools->start > arithmetic_seconds)
-            break;
     }
     return KILN_OK;
 }
 
-static kiln_status measure_launches(const meter *tools, kiln_device_speed *speed)
+static kiln_status measure_launches(meter *tools, kiln_device_speed *speed)
 {
     speed->launch_seconds = HUGE_VAL;
     for (int run = 0; run < 3 && (run == 0 || has_time(tools)); run++) {
@@ -130,7 +142,7 @@ static kiln_status measure_launches(const meter *tools, kiln_device_speed *speed
     return KILN_OK;
 }
 
-static kiln_status measure_memory(const meter *tools, kiln_device_speed *speed)
+static kiln_status measure_memory(meter *tools, kiln_device_speed *speed)
 {
     uint64_t bytes = KN_MIN(FIRST_COPY_BYTES, tools->buffer_bytes);
     double best = 0;
@@ -184,11 +196,12 @@ static kiln_status measure(kiln_context *context, kn_verdict *verdict)
     meter tools = {.context = context};
     kiln_device_speed speed = {0};
     KILN_TRY(prepare(&tools));
-    tools.start = kn_now();
+    tools.spent = 0;
+    double start = kn_now();
     KILN_TRY(measure_arithmetic(&tools, &speed));
     KILN_TRY(measure_launches(&tools, &speed));
     KILN_TRY(measure_memory(&tools, &speed));
-    speed.measuring_seconds = kn_now() - tools.start;
+    speed.measuring_seconds = kn_now() - start;
     verdict->speed = speed;
     return KILN_OK;
 }

@@ -2,6 +2,8 @@
  * it wins only once the kernel matrix is large. */
 #include "svm/train/train.h"
 
+#include <stdio.h>
+
 /* A training computes about half of the kernel matrix, at about half of a device's full speed. A value costs two
  * operations for each feature, and these for its function and its sum. */
 static const double operations_per_value = 20;
@@ -26,12 +28,15 @@ kiln_status kn_place_training(kiln_queue **on_host, const char *op, kiln_queue *
     if (other_queue_count > 0 || device->speed.flops <= 0)
         return KILN_OK;
     kiln_context *host = NULL;
-    KILN_TRY(kiln_context_host(context, &host));
+    if (kiln_context_host(context, &host) != KILN_OK)
+        kiln_context_log(context, KILN_LOG_WARN, kiln_last_error());
     const kiln_device_speed *cores = host ? &kiln_context_device(host)->speed : NULL;
     if (!cores || cores->flops <= 0 ||
         estimate_seconds(cores, set, false) >= estimate_seconds(&device->speed, set, true))
         return KILN_OK;
-    kn_set_error("%s: using the host device, which is quicker than %s for so small a problem", op, device->name);
-    kiln_context_log(context, KILN_LOG_INFO, kiln_last_error());
+    char message[256];
+    snprintf(message, sizeof message, "%s: using the host device, which is quicker than %.128s for so small a problem",
+             op, device->name);
+    kiln_context_log(context, KILN_LOG_INFO, message);
     return kiln_queue_create(host, on_host);
 }
