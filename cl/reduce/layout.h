@@ -10,7 +10,7 @@
 #define REDUCE_CPU_WIDTH 16
 #define REDUCE_CPU_COLUMNS 2048 /* the outputs that one item works on at once in reduce_across */
 #define REDUCE_GPU_WIDTH 4
-#define REDUCE_PARTIAL_BYTES 16 /* the most that a partial result takes */
+#define REDUCE_PARTIAL_BYTES 16 /* the size of a partial index or f64 sum; any other takes at most half */
 
 /* A program serves every type of its size, so these say how to read an element's bits. */
 typedef struct reduce_job {

@@ -28,3 +28,18 @@ GROUP_KERNEL void reduce_parts(global result *out, const global partial *partial
             write_result(out + locate(&kept, output).offset[REDUCE_OUT], all, &job);
     }
 }
+
+#ifndef VEC
+/* Merges the first `count` partial results into the first `left`, which are whole parts. A work-item owns one of those,
+ * and every one that is a multiple of `left` after it. */
+GROUP_KERNEL void reduce_thin_out(global partial *partials, ulong count, ulong left)
+{
+    ulong own = get_global_id(0);
+    if (own >= left)
+        return;
+    partial all = partials[own];
+    for (ulong next = own + left; next < count; next += left)
+        all = merge(all, partials[next]);
+    partials[own] = all;
+}
+#endif

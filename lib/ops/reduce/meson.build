@@ -1,4 +1,4 @@
-ops_sources += files('check.c', 'descriptor.c', 'reduce.c', 'reference.c')
+ops_sources += files('check.c', 'descriptor.c', 'launch.c', 'reduce.c', 'reference.c')
 kernel_files += {'kn_reduce_cl': 'reduce/reduce.cl'}
 
 reduce_builds = ['-DSUM -DTYPE_F16', '-DSUM -DTYPE_F32', '-DSUM -DTYPE_F64']

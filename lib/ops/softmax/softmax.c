@@ -40,7 +40,7 @@ enum {
 
     TRANSACTION_BYTES = 128,
     SECTOR_BYTES = 32,
-    SEGMENT_SETS = 4, /* Segments fill the device this many times, so that the last few groups waste little of it. */
+    SEGMENT_SETS = 2, /* Segments fill the device this many times, so that the last few groups waste little of it. */
     MOST_CACHED_TILES = 32 /* A work-group that has read no more tiles may still find them in the cache. */
 };
 
