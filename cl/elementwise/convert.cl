@@ -8,10 +8,17 @@
 
 #define INPUTS 1
 
+/* Mesa puts a half that is widened from private memory in scratch memory. */
+#ifndef VEC
+#define read_halves(width, read, in, at) PASTE(read_halves_, width)((const global half *)(in) + (at))
+#define read_halves_(from) vload_half(0, from)
+#define read_halves_4(from) vloada_half4(0, from)
+#else
+#define read_halves(width, read, in, at) PASTE(widen_, width)(read(ushort, in, at))
 #ifndef TYPE_F16
 DEFINE_HALVES()
-DEFINE_HALVES(4)
 DEFINE_HALVES(16)
+#endif
 #endif
 
 /* Each conversion takes a width, as to_number does. */
@@ -66,7 +73,7 @@ DEFINE_HALVES(16)
         case IS_I64:                                                                                          \
             return from_integer(width, read(long, in, at));                                                   \
         case IS_F16:                                                                                          \
-            return from_float(width, PASTE(widen_, width)(read(ushort, in, at)));                             \
+            return from_float(width, read_halves(width, read, in, at));                                       \
         default:                                                                                              \
             return from_float(width, read(float, in, at));                                                    \
         }                                                                                                     \

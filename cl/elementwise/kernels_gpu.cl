@@ -28,31 +28,33 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
                                     kn_iterator iterator, elementwise_job job)
 {
     uint first = 4 * (uint)(get_group_id(0) * GROUP * ELEMENTWISE_GPU_QUADS + get_local_id(0));
-    location at[ELEMENTWISE_GPU_QUADS];
+    long to[ELEMENTWISE_GPU_QUADS];
+    uint runs[ELEMENTWISE_GPU_QUADS];
     numbers left[ELEMENTWISE_GPU_QUADS];
     numbers right[ELEMENTWISE_GPU_QUADS];
     if (first >= iterator.count)
         return;
 #pragma unroll
     for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        at[q] = locate(&iterator, first + 4 * q * GROUP < iterator.count ? first + 4 * q * GROUP : first);
-        left[q] = load_quad(a, &at[q], &iterator, &job, A);
-        right[q] = INPUTS == 2 ? load_quad(b, &at[q], &iterator, &job, B) : left[q];
+        location at = locate(&iterator, first + 4 * q * GROUP < iterator.count ? first + 4 * q * GROUP : first);
+        to[q] = at.offset[OUT];
+        runs[q] = first + 4 * q * GROUP < iterator.count ? at.run : 0;
+        left[q] = load_quad(a, &at, &iterator, &job, A);
+        right[q] = INPUTS == 2 ? load_quad(b, &at, &iterator, &job, B) : left[q];
     }
     numbers results[ELEMENTWISE_GPU_QUADS];
     combine(results, left, right, ELEMENTWISE_GPU_QUADS, &job);
 #pragma unroll
     for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        if (first + 4 * q * GROUP >= iterator.count)
-            break;
         numbers result = results[q];
-        long to = at[q].offset[OUT];
-        if (at[q].run >= 4) {
-            store_many(out, to, result, &job, false);
+        if (runs[q] >= 4) {
+            store_many(out, to[q], result, &job, false);
             continue;
         }
-        for (uint i = 0; i < at[q].run; i++, result = result.yzwx)
-            store_one(out, to + i, result.x, &job);
+#pragma unroll
+        for (uint i = 0; i < 3; i++, result = result.yzwx)
+            if (i < runs[q])
+                store_one(out, to[q] + i, result.x, &job);
     }
 }
 

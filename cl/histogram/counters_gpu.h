@@ -19,7 +19,8 @@ typedef struct pending_runs {
  * so the total is exact in any order. An atomic whose result is not needed does not hold its item up. */
 INLINE void add_to_count(global long *count, uint amount, bool carries)
 {
-    uint low = as_uint2(1ul).y;
+    /* This finds the byte order from a variable, since Mesa aborts on such a cast of a constant. */
+    uint low = as_uint2((ulong)amount).y != 0;
     volatile global uint *halves = (volatile global uint *)count;
     if (!carries)
         atomic_add(&halves[low], amount);

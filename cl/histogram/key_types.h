@@ -58,6 +58,6 @@ typedef vector_of(word) wordv;
 #define MIRROR(bits, sign) ((bits) < 0 ? (sign) - (bits) : (bits))
 
 typedef struct threshold {
-    key least;     /* KEY_MAX if no key passes the edge */
-    bool passable; /* whether any key passes it */
+    key least;    /* KEY_MAX if no key passes the edge */
+    key passable; /* 1 if any key passes it, and otherwise 0 */
 } threshold;

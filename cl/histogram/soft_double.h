@@ -8,6 +8,7 @@
 typedef struct soft_double {
     long mantissa;
     int exponent;
+    int unused; /* Mesa copies a struct that has padding through scratch memory. */
 } soft_double;
 
 /* Shifts right by at least one bit, rounding to nearest even. */

@@ -27,7 +27,33 @@ INLINE void accumulate_rows(accumulator *states, const global element *in, long 
                        (many(int))(position + row), job);
 }
 
+#define lane_partial(value, extra, column, plan, job)      \
+    partial_of(value, (long)(extra) * (plan)->rows_joined, \
+               (plan)->first_index + ((plan)->rows_joined > 1 ? (column) / (plan)->row_length : 0), job)
+
 /* Writes the first `count` lanes, each of which is an output of its own. `partials` is NULL for final results. */
+#ifndef VEC
+INLINE void write_lanes(global result *out, long stride, global partial *partials, const accumulator *state, uint count,
+                        uint column, const reduce_plan *plan, const reduce_job *job)
+{
+    totals values = state->value;
+    totals extras = state->extra;
+#ifdef INDEXED
+    many(result) results = many(convert_long)(extras);
+#else
+    many(result) results = results_of(values, 0, job);
+#endif
+#pragma unroll
+    for (uint i = 0; i < WIDTH; i++, values = values.yzwx, extras = extras.yzwx, results = results.yzwx) {
+        if (i < count && partials) {
+            partial own = lane_partial(values.x, extras.x, column + i, plan, job);
+            partials[i] = own;
+        } else if (i < count) {
+            out[i * stride] = results.x;
+        }
+    }
+}
+#else
 INLINE void write_lanes(global result *out, long stride, global partial *partials, const accumulator *state, uint count,
                         uint column, const reduce_plan *plan, const reduce_job *job)
 {
@@ -45,22 +71,19 @@ INLINE void write_lanes(global result *out, long stride, global partial *partial
         SHORT_LOOP
         for (uint i = 0; i < WIDTH; i++)
             if (i < count)
-                partials[i] = (partial)partial_of(
-                    values[i], (long)extras[i] * plan->rows_joined,
-                    plan->first_index + (plan->rows_joined > 1 ? (column + i) / plan->row_length : 0), job);
+                partials[i] = (partial)lane_partial(values[i], extras[i], column + i, plan, job);
         return;
     }
-#ifdef VEC
     if (stride == 1 && count >= WIDTH) {
         unaligned(global, many(result), out) = unaligned(private, many(result), results);
         return;
     }
-#endif
     SHORT_LOOP
     for (uint i = 0; i < WIDTH; i++)
         if (i < count)
             out[i * stride] = results[i];
 }
+#endif
 
 /* A task is one part of a block of outputs, which are neighbours along the innermost axis of `kept`. A work-item owns
  * whole tasks: consecutive ones in the cpu family, and one in the gpu family, where a group owns GROUP consecutive

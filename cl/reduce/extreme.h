@@ -46,6 +46,9 @@ DEFINE_FOLD(max)
 typedef struct partial {
     total value;
 #ifdef INDEXED
+#if ELEMENT_BYTES < 8
+    int unused; /* Mesa copies a struct that has padding through scratch memory. */
+#endif
     /* This is the index, or its complement if the first of equal values is wanted. Of equal values, the one with the
      * greater `extra` wins. */
     long extra;
@@ -83,9 +86,9 @@ INLINE void accumulate_four(accumulator *state, totals a, totals b, totals c, to
 }
 
 #define tie_flip(job) (~(job)->ties_win)
-#define partial_of(value, extra, first_index, job)       \
-    {                                                    \
-        value, ((first_index) + (extra)) ^ tie_flip(job) \
+#define partial_of(best, position, first_index, job)                         \
+    {                                                                        \
+        .value = best, .extra = ((first_index) + (position)) ^ tie_flip(job) \
     }
 #define results_of(values, extras, job) ((extras) ^ (long)tie_flip(job))
 
@@ -100,7 +103,7 @@ INLINE partial fold_lanes(const accumulator *state, long first_index, const redu
 INLINE partial merge(partial a, partial b)
 {
     bool second = b.value > a.value || (b.value == a.value && b.extra > a.extra);
-    partial best = {second ? b.value : a.value, second ? b.extra : a.extra};
+    partial best = {.value = second ? b.value : a.value, .extra = second ? b.extra : a.extra};
     return best;
 }
 

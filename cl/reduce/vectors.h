@@ -23,12 +23,12 @@
 #define WIDTH REDUCE_GPU_WIDTH
 #define BLOCK_VECTORS 1
 #define EACH_LANE(f) EACH_4(f, 0)
-#define FOLD_QUADS(op, quads) quads[0]
 #define load_whole(pointer) (*(const global many(element) *)(pointer))
 #define prefetch_line(pointer)
 #endif
 
 /* Defines fold_vector, which combines a vector's lanes pairwise. Oclgrind misreads the halves of a long vector. */
+#ifdef VEC
 #define DEFINE_FOLD(op)                                     \
     INLINE total fold_vector(totals all)                    \
     {                                                       \
@@ -39,3 +39,10 @@
         PASTE(total, 4) four = FOLD_QUADS(op, parts.quads); \
         return FOLD_4(op, four);                            \
     }
+#else
+#define DEFINE_FOLD(op)                  \
+    INLINE total fold_vector(totals all) \
+    {                                    \
+        return FOLD_4(op, all);          \
+    }
+#endif

@@ -10,38 +10,40 @@
 /* A value that belongs to a whole row is the same in all four lanes of `numbers`. Only .x is read, so only that is
  * computed. */
 
-INLINE number tile_maximum(const tile *values)
+/* Only a gradient has loaded dy. */
+#define DY_QUAD(q) (GRADIENT ? dy[q] : (numbers)0)
+
+INLINE number tile_maximum(const numbers *values)
 {
-    numbers maximum = values->quads[0];
+    numbers maximum = values[0];
 #pragma unroll
     for (uint q = 1; q < QUADS; q++)
-        maximum = fmax(maximum, values->quads[q]);
+        maximum = fmax(maximum, values[q]);
     return fmax(fmax(maximum.x, maximum.y), fmax(maximum.z, maximum.w));
 }
 
 /* `used` is the most values that any item has. With `keep`, the terms replace the inputs. */
-OUT_OF_LINE number sum_tile(tile *in, const tile *dy, number shift, uint used, bool logarithmic, bool keep)
+OUT_OF_LINE number sum_tile(numbers *in, const numbers *dy, number shift, uint used, bool logarithmic, bool keep)
 {
     numbers sum = 0;
 #pragma unroll
     for (uint q = 0; q < QUADS; q++) {
         if (4 * q < used) {
-            numbers terms = term_of(in->quads[q], dy->quads[q], shift, logarithmic);
-            in->quads[q] = keep ? terms : in->quads[q];
+            numbers terms = term_of(in[q], DY_QUAD(q), shift, logarithmic);
+            in[q] = keep ? terms : in[q];
             sum += terms;
         }
     }
     return (sum.x + sum.y) + (sum.z + sum.w);
 }
 
-OUT_OF_LINE void finish_tile(tile *in, const tile *dy, number shift, number factor, uint used, bool logarithmic,
+OUT_OF_LINE void finish_tile(numbers *in, const numbers *dy, number shift, number factor, uint used, bool logarithmic,
                              bool kept)
 {
 #pragma unroll
     for (uint q = 0; q < QUADS; q++)
         if (4 * q < used)
-            in->quads[q] =
-                kept ? in->quads[q] * factor : result_of(in->quads[q], dy->quads[q], shift, factor, logarithmic);
+            in[q] = kept ? in[q] * factor : result_of(in[q], DY_QUAD(q), shift, factor, logarithmic);
 }
 
 /* For rows that fit a tile, which are read once. A group owns as many consecutive rows as it has clusters, and a
@@ -51,19 +53,22 @@ GROUP_KERNEL void softmax_short(global element *out, const global element *in, c
 {
     local number maximum_cells[GROUP];
     local number sum_cells[GROUP];
+    numbers values[QUADS];
+    numbers dy_values[QUADS];
     item_mapping own = map_item(shape, get_group_id(0), SOFTMAX_PER_ITEM);
     uint count = own.row < rows.count ? (uint)job.length : 0;
     location at = locate(&rows, min(own.row, rows.count - 1));
 
-    tile values = load_tile(in + at.offset[IN], job.stride[IN], count, own);
-    tile dy_values = GRADIENT ? load_tile(dy + at.offset[DY], job.stride[DY], count, own) : values;
+    load_tile(values, in + at.offset[IN], job.stride[IN], count, own);
+    if (GRADIENT)
+        load_tile(dy_values, dy + at.offset[DY], job.stride[DY], count, own);
     number shift =
-        GRADIENT ? 0 : shift_for(max_in_cluster(maximum_cells, tile_maximum(&values), own.cluster_size, own.spacing)).x;
+        GRADIENT ? 0 : shift_for(max_in_cluster(maximum_cells, tile_maximum(values), own.cluster_size, own.spacing)).x;
     uint used = (count + own.cluster_size - 1) >> shape.cluster_log2;
-    number sum = sum_tile(&values, &dy_values, shift, used, job.logarithmic, scales_terms(&job));
+    number sum = sum_tile(values, dy_values, shift, used, job.logarithmic, scales_terms(&job));
     number factor = factor_for(sum_in_cluster(sum_cells, sum, own.cluster_size, own.spacing), &job).x;
-    finish_tile(&values, &dy_values, shift, factor, used, job.logarithmic, scales_terms(&job));
-    store_tile(out + at.offset[OUT], job.stride[OUT], &values, count, own);
+    finish_tile(values, dy_values, shift, factor, used, job.logarithmic, scales_terms(&job));
+    store_tile(out + at.offset[OUT], job.stride[OUT], values, count, own);
 }
 
 /* For longer rows, which are read twice. A group owns one segment of as many consecutive rows as it has clusters, and a
@@ -78,6 +83,8 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
 {
     local number maximum_cells[GROUP];
     local number sum_cells[GROUP];
+    numbers values[QUADS];
+    numbers dy_values[QUADS];
     uint group = job.phases & SOFTMAX_SUM ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
     uint bands = (rows.count - 1) / (GROUP >> shape.cluster_log2) + 1;
     uint segment = first_segment + group / bands;
@@ -98,10 +105,11 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
     start_online_sum(&part);
     for (long done = 0; done < (job.phases & SOFTMAX_SUM ? length : 0); done += tile_length) {
         uint count = min(length - done, tile_length);
-        tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
-        tile dy_values = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
-        raise_maximum(&part, tile_maximum(&values));
-        add_terms(&part, sum_tile(&values, &dy_values, shift_for(part.maximum).x, own.values, job.logarithmic, false));
+        load_tile(values, in + done * job.stride[IN], job.stride[IN], count, own);
+        if (GRADIENT)
+            load_tile(dy_values, dy + done * job.stride[DY], job.stride[DY], count, own);
+        raise_maximum(&part, tile_maximum(values));
+        add_terms(&part, sum_tile(values, dy_values, shift_for(part.maximum).x, own.values, job.logarithmic, false));
     }
     for (uint i = own.index; i < (job.phases & SOFTMAX_SUM ? 0 : job.segments); i += own.cluster_size) {
         number2 partial = partials[first_partial + i * partial_step];
@@ -116,9 +124,10 @@ GROUP_KERNEL void softmax_long(global element *out, const global element *in, co
     number factor = factor_for(sum, &job).x;
     for (long done = job.phases & SOFTMAX_WRITE ? (length - 1) & -tile_length : -1; done >= 0; done -= tile_length) {
         uint count = min(length - done, tile_length);
-        tile values = load_tile(in + done * job.stride[IN], job.stride[IN], count, own);
-        tile dy_values = GRADIENT ? load_tile(dy + done * job.stride[DY], job.stride[DY], count, own) : values;
-        finish_tile(&values, &dy_values, shift_for(maximum).x, factor, own.values, job.logarithmic, false);
-        store_tile(out + done * job.stride[OUT], job.stride[OUT], &values, count, own);
+        load_tile(values, in + done * job.stride[IN], job.stride[IN], count, own);
+        if (GRADIENT)
+            load_tile(dy_values, dy + done * job.stride[DY], job.stride[DY], count, own);
+        finish_tile(values, dy_values, shift_for(maximum).x, factor, own.values, job.logarithmic, false);
+        store_tile(out + done * job.stride[OUT], job.stride[OUT], values, count, own);
     }
 }

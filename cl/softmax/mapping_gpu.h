@@ -10,7 +10,7 @@ typedef struct item_mapping {
     uint cluster_size;
     uint spacing; /* the step between the item ids of a cluster */
     uint values;  /* the values of a tile that each item has; a constant */
-    bool quads;
+    uint quads;
 } item_mapping;
 
 /* A band is the rows that one group owns. */

@@ -98,8 +98,9 @@ INLINE void bound_with_masks(moments *found, const word *words, uint count, hist
     intv nan = 0;
     EACH_STEP(i, count)
     {
-        PLAIN_LOOP
-        for (uint at = i; at < i + STEP; at += WIDTH) {
+        SHORT_LOOP
+        for (uint way = 0; way < WAYS; way++) {
+            uint at = i + way * WIDTH;
             wordv these = vector_at(words, at);
             widen_bounds(&inverted_least, &greatest, these, type);
             finite += counts_in(these, at, count) & 1;
@@ -125,9 +126,11 @@ INLINE void sum_up(moments *found, bool plain, const word *words, const global u
     found->unit = unit_of(found->bounds);
     const number scale = power_of_two(-found->unit);
     const key pivot = pivot_of(found->bounds, type);
-    numberv sums[WAYS] = {0};
-    numberv sizes[WAYS] = {0};
-    numberv squares[WAYS] = {0};
+    numberv sums[WAYS];
+    numberv sizes[WAYS];
+    numberv squares[WAYS];
+    EACH_WAY(way)
+    sums[way] = sizes[way] = squares[way] = 0;
     EACH_STEP(i, count)
     {
         prefetch_quarter(ahead, 2, i, count);

@@ -14,22 +14,30 @@
 #include "histogram/edges.h"
 #include "stats/summary.h"
 
-INLINE kn_iterator iterator_of(stats_small_tensor tensor)
+/* This has no initialiser, because Mesa keeps an array that has one in scratch memory. */
+INLINE void describe_line(kn_iterator *line, stats_small_tensor tensor)
 {
-    kn_iterator line = {.offset = {tensor.offset},
-                        .stride = {{{tensor.stride}}},
-                        .size = {tensor.count},
-                        .shift = {31},
-                        .rank = 1,
-                        .count = tensor.count};
-    return line;
+    SHORT_LOOP
+    for (uint axis = 0; axis < ITERATOR_AXES; axis++) {
+        line->stride[axis].of[0] = axis == 0 ? tensor.stride : 0;
+        line->stride[axis].of[1] = line->stride[axis].of[2] = 0;
+        line->size[axis] = tensor.count;
+        line->magic[axis] = 0;
+        line->shift[axis] = 31;
+    }
+    line->offset[0] = tensor.offset;
+    line->offset[1] = line->offset[2] = 0;
+    line->rank = 1;
+    line->count = tensor.count;
 }
 
 /* This selects with masks, because indexing an argument, or any choice that a compiler can turn into an index, copies
  * the argument to scratch memory. */
 INLINE stats_small_tensor nth_tensor(const stats_small_tensors *tensors, uint nth)
 {
-    stats_small_tensor found = {0};
+    stats_small_tensor found;
+    found.offset = found.stride = found.out_offset = 0;
+    found.count = found.wanted = found.bins = found.reading = 0;
 #pragma unroll
     for (uint i = 0; i < STATS_SMALL_TENSORS; i++) {
         long mask = i == nth ? -1l : 0l;
@@ -61,7 +69,8 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
                                      : (nth < 6 ? (nth == 4 ? in4 : in5) : (nth == 6 ? in6 : in7));
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
-    kn_iterator iterator = iterator_of(tensor);
+    kn_iterator iterator;
+    describe_line(&iterator, tensor);
     moments all =
         merged_in_group(cells, gather_moments(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
     write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
