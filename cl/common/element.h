@@ -70,3 +70,17 @@ DEFINE_HALVES(16)
 #define to_number(width, stored) (stored)
 #define to_element(width, value) (value)
 #endif
+
+/* These move one number or an aligned quad between registers and global memory. They take halves there
+ * directly, since Mesa puts those of to_number and to_element in scratch memory. */
+#ifdef TYPE_F16
+#define read_number(from) vload_half(0, (const global half *)(from))
+#define read_numbers(from) vloada_half4(0, (const global half *)(from))
+#define write_number(value, to) vstore_half_rte(value, 0, (global half *)(to))
+#define write_numbers(values, to) vstorea_half4_rte(values, 0, (global half *)(to))
+#else
+#define read_number(from) (*(from))
+#define read_numbers(from) (*(const global PASTE(element, 4) *)(from))
+#define write_number(value, to) (void)(*(to) = (value))
+#define write_numbers(values, to) (void)(*(global PASTE(element, 4) *)(to) = (values))
+#endif

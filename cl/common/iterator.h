@@ -13,8 +13,7 @@
 
 typedef struct location {
     long offset[ITERATOR_OPERANDS];
-    uint run;    /* the number of elements from this one to the end of the innermost axis */
-    uint unused; /* Mesa copies a struct that has padding through scratch memory. */
+    uint run; /* the number of elements from this one to the end of the innermost axis */
 } location;
 
 INLINE location locate(const kn_iterator *iterator, uint index)
@@ -23,7 +22,7 @@ INLINE location locate(const kn_iterator *iterator, uint index)
     at.offset[0] = iterator->offset[0];
     at.offset[1] = iterator->offset[1];
     at.offset[2] = iterator->offset[2];
-    at.run = at.unused = 0;
+    at.run = 0;
     SHORT_LOOP
     for (uint axis = 0; axis < ITERATOR_AXES; axis++) {
         if (axis >= iterator->rank)

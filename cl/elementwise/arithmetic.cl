@@ -10,12 +10,16 @@
 
 INLINE number load_one(const global void *in, long at, const elementwise_job *job, int operand)
 {
-    return to_number(, read_one(element, in, at));
+    return read_number((const global element *)in + at);
 }
 
 INLINE numbers load_many(const global void *in, long at, const elementwise_job *job, int operand)
 {
+#ifdef VEC
     return to_number(WIDTH, read_many(element, in, at));
+#else
+    return read_numbers((const global element *)in + at);
+#endif
 }
 
 #ifdef IS_FLOAT

@@ -21,7 +21,6 @@ typedef struct binning {
     int first_step; /* the first step of a binary search of those slots */
     int bins;
     int passable;
-    int unused; /* Mesa copies a struct that has padding through scratch memory. */
     histogram_type type;
 } binning;
 

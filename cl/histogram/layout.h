@@ -11,7 +11,7 @@
 #define HISTOGRAM_EXTRA_SLOTS 3
 #define HISTOGRAM_MAX_CHANNELS 16
 #define HISTOGRAM_LOCAL_SLOTS 4352 /* gpu family: 17 KiB, or sixteen copies of 256 bins */
-#define HISTOGRAM_PER_ITEM 16      /* gpu family: the values that an item has in flight */
+#define HISTOGRAM_ITEM_BYTES 64    /* gpu family: the keys that an item has in flight */
 /* cpu family: the copies that one item rotates through, so equal values do not queue */
 #define HISTOGRAM_WAYS 8
 /* cpu family: slots at the end of a copy, one for each lane, that are never merged */

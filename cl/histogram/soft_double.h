@@ -106,13 +106,20 @@ INLINE soft_double soft_multiply(soft_double a, uint n)
     return soft_round(a.mantissa < 0, product, a.exponent + 16 - spare);
 }
 
-/* Divides by an integer from 1 to 2^24. */
+/* Divides by an integer from 1 to 2^24. It goes seven bits at a time, because a GPU's division of 64 bits is a long
+ * routine that needs more registers than Mali has. */
 INLINE soft_double soft_divide(soft_double a, uint n)
 {
     int spare = (int)clz(n) - 7;
-    ulong divisor = (ulong)n << spare;
-    ulong dividend = abs(a.mantissa) << 10;
-    ulong rest = dividend % divisor << 22;
-    ulong quotient = (dividend / divisor << 22) + rest / divisor;
-    return soft_round(a.mantissa < 0, quotient | (rest % divisor != 0), a.exponent - 32 + spare);
+    uint divisor = n << spare;
+    ulong magnitude = abs(a.mantissa);
+    ulong quotient = 0;
+    uint rest = 0;
+    PLAIN_LOOP
+    for (int place = 52; place >= -32; place -= 7) {
+        rest = rest << 7 | ((uint)(place >= 0 ? magnitude >> place : magnitude << -place) & 127);
+        quotient = quotient << 7 | rest / divisor;
+        rest %= divisor;
+    }
+    return soft_round(a.mantissa < 0, quotient | (rest != 0), a.exponent - 32 + spare);
 }

@@ -5,6 +5,7 @@
 
 #include "histogram/keys.h"
 
+#define HISTOGRAM_PER_ITEM (HISTOGRAM_ITEM_BYTES / KEY_BYTES)
 #define TILE (GROUP * HISTOGRAM_PER_ITEM)
 #define QUADS (HISTOGRAM_PER_ITEM / 4)
 #define QUAD_STEP (4 * GROUP)

@@ -12,7 +12,6 @@
  * addresses in registers across a loop over tiles. */
 OUT_OF_LINE void load_tile(numbers *values, const global element *from, long stride, uint count, item_mapping own)
 {
-    const elements padding = to_element(4, (numbers)PADDING);
 #pragma unroll
     for (uint q = 0; q < QUADS; q++)
         values[q] = PADDING;
@@ -20,20 +19,20 @@ OUT_OF_LINE void load_tile(numbers *values, const global element *from, long str
 #pragma unroll
         for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
             uint at = q * own.cluster_size + own.index;
-            values[q] = to_number(4, 4 * at < count ? ((const global elements *)from)[at] : padding);
+            values[q] = 4 * at < count ? read_numbers(from + 4 * (size_t)at) : (numbers)PADDING;
         }
         return;
     }
     from += min(own.index, count) * stride;
 #pragma unroll
     for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
-        elements four = padding;
+        numbers four = PADDING;
 #pragma unroll
         for (uint i = 0; i < 4; i++) {
-            four = (elements)(four.yzw, has_value(own, 4 * q + i, count) ? *from : padding.x);
+            four = (numbers)(four.yzw, has_value(own, 4 * q + i, count) ? read_number(from) : PADDING);
             from += own.cluster_size * stride;
         }
-        values[q] = to_number(4, four);
+        values[q] = four;
     }
 }
 
@@ -44,18 +43,18 @@ OUT_OF_LINE void store_tile(global element *to, long stride, const numbers *valu
         for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
             uint at = q * own.cluster_size + own.index;
             if (4 * at < count)
-                ((global elements *)to)[at] = to_element(4, values[q]);
+                write_numbers(values[q], to + 4 * (size_t)at);
         }
         return;
     }
     to += min(own.index, count) * stride;
 #pragma unroll
     for (uint q = 0; q < QUADS && 4 * q < own.values; q++) {
-        elements four = to_element(4, values[q]);
+        numbers four = values[q];
 #pragma unroll
         for (uint i = 0; i < 4; i++) {
             if (has_value(own, 4 * q + i, count))
-                *to = four.x;
+                write_number(four.x, to);
             to += own.cluster_size * stride;
             four = four.yzwx;
         }

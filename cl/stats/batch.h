@@ -29,7 +29,12 @@
 #ifdef FLOAT_KEYS
 
 #define is_finite_key(of) ((of) > -INFINITY_KEY && (of) < INFINITY_KEY)
+#ifdef VEC
 #define masked(value, mask) ((mask) ? (value) : (numberv)0)
+#else
+/* A GPU would keep a register for each mask. So its batches are padded with infinities, and the value decides. */
+#define masked(value, mask) (isfinite(value) ? (value) : 0)
+#endif
 
 /* Gives the exponent of the unit. It is never the very largest or smallest, whose reciprocal would not be a normal
  * number. */

@@ -35,6 +35,12 @@ INLINE uint load_singly(word *words, const global uchar *in, const kn_iterator *
     return count;
 }
 
+/* An infinity is neither finite nor NaN, so no moment counts it. */
+INLINE void pad_with_infinities(word *words, uint count)
+{
+    EACH_STEP(i, count) words[i] = i < count ? words[i] : INFINITY_KEY;
+}
+
 /* Gives the moments of an item's part of the tiles that fall to one of `workers` groups. The elements that are not read
  * in quads start a tile of their own. */
 INLINE moments gather_moments(const global uchar *in, const kn_iterator *iterator, histogram_type type, uint wanted,
@@ -51,7 +57,13 @@ INLINE moments gather_moments(const global uchar *in, const kn_iterator *iterato
         word words[HISTOGRAM_PER_ITEM];
         uint count = is_tiled ? load_tile(words, in, iterator->offset[0], first, tiled, type)
                               : load_singly(words, in, iterator, first, type);
-        own = merged(own, moments_of(words, in, count, count == HISTOGRAM_PER_ITEM, wanted, type), type);
+        bool whole = count == HISTOGRAM_PER_ITEM;
+#ifdef FLOAT_KEYS
+        if (!whole)
+            pad_with_infinities(words, count);
+        count = HISTOGRAM_PER_ITEM;
+#endif
+        own = merged(own, moments_of(words, in, count, whole, wanted, type), type);
     }
     return own;
 }

@@ -47,8 +47,8 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
 
 kiln_status kn_keyed_check_tiles(const kn_keyed_input *input, const char *op, uint64_t tiles)
 {
-    return kn_check_iterations(&input->kernels, op,
-                               FIXED_ITERATIONS + tiles * HISTOGRAM_PER_ITEM * ITERATIONS_PER_VALUE);
+    uint64_t values = tiles * HISTOGRAM_ITEM_BYTES / input->key_bytes;
+    return kn_check_iterations(&input->kernels, op, FIXED_ITERATIONS + values * ITERATIONS_PER_VALUE);
 }
 
 uint32_t kn_keyed_groups(const kn_keyed_input *input, uint64_t values)

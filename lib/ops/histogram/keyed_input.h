@@ -27,7 +27,7 @@ kiln_status kn_keyed_input_open(kn_keyed_input *input, kiln_queue *queue, const 
 /* Gives the number of values in a tile of the gpu family. */
 static inline uint32_t kn_keyed_tile(const kn_keyed_input *input)
 {
-    return input->kernels.group * HISTOGRAM_PER_ITEM;
+    return input->kernels.group * HISTOGRAM_ITEM_BYTES / input->key_bytes;
 }
 
 /* Refuses work in which a group takes more tiles than the driver's loops allow. */

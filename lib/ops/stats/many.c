@@ -8,7 +8,7 @@
 #include <kiln/verify.h>
 
 enum {
-    GPU_SMALL_PER_ITEM = 4 * HISTOGRAM_PER_ITEM
+    GPU_SMALL_PER_ITEM = 64
 };
 
 /* Small tensors of one type, which wait for their launch. */
