@@ -61,9 +61,11 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
 {
 #ifdef VEC
     bin_tally bins[1];
+    stats_small_tensor parked[1];
 #else
     local moments cells[MERGE_CELLS];
     local bin_tally bins[1];
+    local stats_small_tensor parked[1];
 #endif
     uint nth = get_group_id(0);
     const global uchar *in = nth < 4 ? (nth < 2 ? (nth == 0 ? in0 : in1) : (nth == 2 ? in2 : in3))
@@ -71,8 +73,12 @@ GROUP_KERNEL void stats_of_small(global long *out, stats_small_tensors tensors, 
     stats_small_tensor tensor = nth_tensor(&tensors, nth);
     kn_iterator iterator;
     describe_line(&iterator, tensor);
+    /* Mali has no registers to keep the tensor in while it gathers. The merge has the barrier. */
+    if (get_local_id(0) == 0)
+        *parked = tensor;
     moments all =
         merged_in_group(cells, gather_moments(in, &iterator, type, tensor.wanted, tensor.reading, 0, 1), type);
+    tensor = *parked;
     write_summary(out + tensor.out_offset, 1, all, tensor.count, tensor.wanted, type);
 
     soft_double width;
