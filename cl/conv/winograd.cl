@@ -84,7 +84,9 @@ GROUP_KERNEL void conv_transform_filters(global float *to, const global float *f
         SHORT_LOOP
         for (uint row = 0; row < WINOGRAD_SIDE; row++)
             transform_weights(g + row * WINOGRAD_SIDE, 1);
+        global float *first = to + packed_at(&packing, &own, own.group * WINOGRAD_POINTS, k);
+        uint step = round_up(packing.out_channels, PANEL) * packing.depth;
         EACH_POINT(point)
-        storev(g[point], to + packed_at(&packing, &own, own.group * WINOGRAD_POINTS + point, k));
+        storev(g[point], first + point * step);
     }
 }
