@@ -147,9 +147,10 @@ GROUP_KERNEL void conv_direct(global float *out, const global float *in, const g
 
 /* The next two functions add the terms of one column of taps, whose weights are `pitch` apart. */
 
-INLINE void add_any_taps(float *sums, const global float *in, window inputs, uint pixels, const global float *weights,
-                         uint pitch, const conv_shape *shape, const conv_blocks *blocks)
+INLINE void add_any_taps(float *sums, const global float *in, const window *first, uint pixels,
+                         const global float *weights, uint pitch, const conv_shape *shape, const conv_blocks *blocks)
 {
+    window inputs = *first; /* rusticl 22.3 would not copy a struct that is passed by value. */
     for (uint down = 0; down < shape->y.taps; down++, move_window(&inputs, shape, shape->y.dilation, 0)) {
         float values[STRIP];
         float weight = weights[down * pitch];
@@ -204,7 +205,7 @@ GROUP_KERNEL void conv_depthwise(global float *out, const global float *in, cons
         else if (three && shape.y.stride == 2)
             add_three_taps(sums, in, inputs, weights, pitch, &shape, 2);
         else
-            add_any_taps(sums, in, inputs, pixels, weights, pitch, &shape, &blocks);
+            add_any_taps(sums, in, &inputs, pixels, weights, pitch, &shape, &blocks);
         move_window(&inputs, &shape, 0, shape.x.dilation);
     }
 
