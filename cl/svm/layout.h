@@ -132,7 +132,7 @@ typedef struct svm_segment {
 
 #define SVM_CPU_MAX_WORKING_SET 2048 /* The most variables in a working set. */
 /* A work-item has registers for only a few of them. */
-#define SVM_GPU_MAX_WORKING_SET(group) ((group) == 256 ? 1024 : (group) == 1 ? 16 : 8 * (group))
+#define SVM_GPU_MAX_WORKING_SET(group) ((group) >= 64 ? 4 * (group) : (group) == 16 ? 128 : 16)
 
 #define SVM_I_UP 1
 #define SVM_I_LOW 2
