@@ -4,12 +4,12 @@ import pytest
 from gpu_compilers import BRIEF, TARGETS, check, spilling, words_of
 
 F32 = "!TYPE_I !TYPE_U !TYPE_F16 !TYPE_F64 !DOUBLE !KEY_BYTES=8"
-PRODUCT = "matmul ITEM_COLUMNS=8"
+PRODUCT = "matmul ITEM_COLUMNS=8 !UNROLLED"
 MAXIMUM = "reduce TYPE_I32 !INDEXED !SUB_GROUPS"  # It also serves f32.
 # The words of each --only in a brief run. Radeonsi is the first to put a variable in scratch memory.
 PARTS = {
     "radeonsi:navi33": [f"{F32} !SUB_GROUPS !ITEM_COLUMNS=4 !KEY_BYTES", "FLOAT_KEYS KEY_BYTES=4", MAXIMUM],
-    "mali:g610": ["matmul NO_LOCAL_MEMORY"],
+    "mali:g610": ["matmul NO_LOCAL_MEMORY GROUP=256"],
     "amd:gfx1100": [PRODUCT, "softmax GRADIENT=0 TYPE_F32"],
     "amd:gfx906": [PRODUCT],
     "intel:tgllp": [PRODUCT, "SUB_GROUPS TYPE_F32"],
