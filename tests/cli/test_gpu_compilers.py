@@ -12,7 +12,7 @@ PARTS = {
     "mali:g610": ["matmul NO_LOCAL_MEMORY GROUP=256"],
     "amd:gfx1100": [PRODUCT, "softmax GRADIENT=0 TYPE_F32"],
     "amd:gfx906": [PRODUCT],
-    "intel:tgllp": [PRODUCT, "SUB_GROUPS TYPE_F32"],
+    "intel:tgllp": ["matmul GROUP=256 ITEM_COLUMNS=4 ITEM_ROWS=8", "SUB_GROUPS TYPE_F32"],
     "nvidia:sm_90": [f"{F32} !ITEM_COLUMNS=4 !elementwise !KEY_BYTES", "stats FLOAT_KEYS KEY_BYTES=4"],
 }
 
