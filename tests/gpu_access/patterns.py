@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,6 +74,12 @@ def measure(program, plug_in, gpu, prefixes=()):
     return dict(sorted(counts.items()))
 
 
+def measure_each(program, plug_in, gpus=tuple(FIGURES_OF), prefixes=()):
+    with ThreadPoolExecutor() as pool:
+        tables = pool.map(lambda gpu: measure(program, plug_in, gpu, prefixes), gpus)
+        return {key: places for table in tables for key, places in table.items()}
+
+
 def without_planted(counts):
     return {key: places for key, places in counts.items() if key[1] != "planted"}
 
@@ -125,11 +132,10 @@ def main():
         parser.error("--record needs all the cases")
     if not has_headers():
         sys.exit("This needs Debian's oclgrind and liboclgrind-dev.")
-    counts = {}
+    gpus = [arguments.gpu] if arguments.gpu else FIGURES_OF
     with tempfile.TemporaryDirectory() as folder:
         plug_in = arguments.plug_in or build_plug_in(folder)
-        for gpu in [arguments.gpu] if arguments.gpu else FIGURES_OF:
-            counts |= without_planted(measure(arguments.program, plug_in, gpu, arguments.prefixes))
+        counts = without_planted(measure_each(arguments.program, plug_in, gpus, arguments.prefixes))
     if arguments.record:
         write_record(counts)
     for key, places in counts.items():

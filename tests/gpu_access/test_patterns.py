@@ -11,8 +11,7 @@ pytestmark = pytest.mark.skipif(not patterns.has_headers(), reason="liboclgrind-
 @pytest.fixture(scope="module")
 def counts(tmp_path_factory):
     plug_in = patterns.build_plug_in(tmp_path_factory.mktemp("plug-in"))
-    desktop, mali = (patterns.measure(os.environ["KILN_ACCESS_CASES"], plug_in, gpu) for gpu in patterns.FIGURES_OF)
-    return desktop | mali
+    return patterns.measure_each(os.environ["KILN_ACCESS_CASES"], plug_in)
 
 
 @pytest.fixture
