@@ -1,6 +1,7 @@
 /* Prediction with models of many support vectors: runs, chunks, slices and batches that overlap. */
 #include "svm/lists.h"
 
+#include "runtime/core/context.h"
 #include "svm/predict/predictor.h"
 
 /* Every row of the set is a support vector, and the first class has most of them. A few coefficients are zero. */
@@ -92,6 +93,47 @@ static void chunks_slices_and_batches_change_no_bit(void **state)
                  samples_scattered(KILN_SVM_C_SVC, 2, 211, 3000, 12, false), 3);
 }
 
+static int refused_queues;
+
+static cl_command_queue CL_API_CALL refuse_queue(cl_context owner, cl_device_id device,
+                                                 cl_command_queue_properties properties, cl_int *error)
+{
+    (void)owner;
+    (void)device;
+    (void)properties;
+    refused_queues++;
+    *error = CL_INVALID_VALUE;
+    return NULL;
+}
+
+static void batches_that_cannot_be_sent_ahead_change_no_bit(void **state)
+{
+    (void)state;
+    skip_if_small();
+    samples vectors = samples_create(1, 341, 3, 2);
+    samples set = samples_create(2, 41, 3, 2);
+    kiln_svm_model *model = random_model(&vectors, 3, 0.125, 1);
+    const kn_predictor_limits limits = {SVM_STRIPE, 6 << 10};
+    size_t count = 0;
+    double *usual = all_outputs(model, &set, limits, &count);
+
+    static kn_cl refusing;
+    const kn_cl *real_functions = context->cl;
+    refusing = *real_functions;
+    refusing.clCreateCommandQueue = refuse_queue;
+    refused_queues = 0;
+    context->cl = &refusing;
+    double *one_by_one = all_outputs(model, &set, limits, &count);
+    context->cl = real_functions;
+    assert_int_equal(refused_queues > 0, kiln_context_hints(context)->family == KILN_FAMILY_GPU);
+    assert_memory_equal(one_by_one, usual, count * sizeof *usual);
+    free(one_by_one);
+    free(usual);
+    discard(model);
+    samples_destroy(&vectors);
+    samples_destroy(&set);
+}
+
 /* The samples lie so far from the vectors that every kernel value underflows a float. */
 static void values_that_underflow_decide_in_a_large_model_too(void **state)
 {
@@ -140,6 +182,7 @@ static void values_that_underflow_decide_in_a_large_model_too(void **state)
 
 static const struct CMUnitTest tests[] = {
     cmocka_unit_test(chunks_slices_and_batches_change_no_bit),
+    cmocka_unit_test(batches_that_cannot_be_sent_ahead_change_no_bit),
     cmocka_unit_test(values_that_underflow_decide_in_a_large_model_too),
 };
 

@@ -82,7 +82,8 @@ static cl_mem CL_API_CALL create_within_limit(cl_context owner, cl_mem_flags fla
     return NULL;
 }
 
-static char *text_within(size_t bytes, const samples *set, const kiln_svm_params *params)
+/* The limit holds until the context has its real functions again. */
+static void limit_buffers(size_t bytes)
 {
     static kn_cl stingy;
     real_functions = context->cl;
@@ -91,6 +92,11 @@ static char *text_within(size_t bytes, const samples *set, const kiln_svm_params
     largest_buffer = bytes;
     largest_refusal = 0;
     context->cl = &stingy;
+}
+
+static char *text_within(size_t bytes, const samples *set, const kiln_svm_params *params)
+{
+    limit_buffers(bytes);
     kiln_svm_model *model = NULL;
     kiln_status status = kiln_svm_train(queue, &model, &set->data, set->labels, params);
     context->cl = real_functions;
@@ -167,6 +173,33 @@ static void memory_follows_the_rows_that_are_used(void **state)
     }
 }
 
+/* Every row of the set is a support vector of the model. */
+static void require_resident_within(size_t bytes, const samples *set)
+{
+    double *coefficients = test_alloc(set->rows, sizeof *coefficients);
+    for (size_t row = 0; row < set->rows; row++)
+        coefficients[row] = row < set->rows / 2 ? 1 : -1;
+    kiln_svm_arrays arrays = KILN_SVM_ARRAYS_INIT;
+    arrays.gamma = 1 / (double)set->features;
+    arrays.classes = 2;
+    arrays.labels = (const int32_t[]){0, 1};
+    arrays.class_sizes = (const uint64_t[]){set->rows / 2, set->rows - set->rows / 2};
+    arrays.vectors = &set->data;
+    arrays.rho = (const double[]){0.5};
+    arrays.coefficients = coefficients;
+    kiln_svm_model *model = NULL;
+    assert_ok(kiln_svm_model_create(&model, &arrays, NULL));
+    kiln_svm_predictor *predictor = NULL;
+    limit_buffers(bytes);
+    kiln_status status = kiln_svm_predictor_create(queue, &predictor, model, NULL);
+    context->cl = real_functions;
+    assert_ok(status);
+    assert_true(largest_refusal > bytes);
+    kiln_svm_predictor_destroy(&predictor);
+    discard(model);
+    free(coefficients);
+}
+
 /* A step is enough to show that the points are there. */
 static void dense_points_that_do_not_fit_are_held_sparse(void **state)
 {
@@ -184,6 +217,7 @@ static void dense_points_that_do_not_fit_are_held_sparse(void **state)
     params.keep_unconverged = true;
     free(text_within(100 << 20, &set, &params));
     assert_in_range(largest_refusal, 120 << 20, (size_t)ROWS * FEATURES * sizeof(float));
+    require_resident_within(100 << 20, &set);
     samples_destroy(&set);
 }
 

@@ -19,6 +19,7 @@ kiln_status kn_kernel_cache_init(kn_kernel_cache *cache, const kn_kernel_matrix 
     uint64_t affordable = KN_MIN(cache->bytes, info->max_buffer_bytes) / sizeof(float) / KN_MAX(cache->columns, 1);
     cache->slot_count = (uint32_t)KN_MIN(KN_MAX(affordable, least_slots), matrix->rows->count);
     KILN_TRY(KN_NEW(cache->latest_rings, block_count));
+    KILN_TRY(KN_NEW(cache->fitted_slots, block_count));
     return KN_NEW(cache->wanted_slots, block_count);
 }
 
@@ -44,6 +45,7 @@ void kn_kernel_cache_release(kn_kernel_cache *cache)
     kn_kernel_cache_resize(cache, 0);
     kiln_buffer_destroy(&cache->block_problems);
     free(cache->latest_rings);
+    free(cache->fitted_slots);
     free(cache->wanted_slots);
     *cache = (kn_kernel_cache){0};
 }
@@ -76,7 +78,7 @@ static void place_blocks(kn_kernel_cache *cache)
     uint64_t start = 0;
     for (uint32_t b = 0; b < cache->block_count; b++) {
         cache->blocks[b].pool_start = start;
-        cache->blocks[b].slot_count = cache->wanted_slots[b];
+        cache->blocks[b].slot_count = cache->fitted_slots[b] = cache->wanted_slots[b];
         start += (uint64_t)cache->wanted_slots[b] * cache->blocks[b].pitch;
     }
 }
@@ -177,6 +179,19 @@ kiln_status kn_kernel_cache_queue_read(kn_kernel_cache *cache)
                            kiln_buffer_size(cache->rings));
 }
 
+/* If the old pool was given up for one that did not fit, this takes the old size again, or failing that the least. */
+static kiln_status stop_growing(kn_kernel_cache *cache, uint32_t working_set_size)
+{
+    cache->is_growing = false;
+    if (has_slots(cache))
+        return KILN_OK;
+    memcpy(cache->wanted_slots, cache->fitted_slots, cache->block_count * sizeof *cache->wanted_slots);
+    kiln_status status = start_pool(cache);
+    return kn_svm_may_retry(cache->matrix->device->kernels.queue, status)
+               ? kn_kernel_cache_reserve(cache, working_set_size)
+               : status;
+}
+
 /* A block gets twice the slots that it has used, so at least half of the new memory is touched. */
 kiln_status kn_kernel_cache_grow(kn_kernel_cache *cache, uint32_t working_set_size)
 {
@@ -189,10 +204,8 @@ kiln_status kn_kernel_cache_grow(kn_kernel_cache *cache, uint32_t working_set_si
         return KILN_OK;
     kiln_queue *queue = cache->matrix->device->kernels.queue;
     kiln_status status = enlarge(cache);
-    if (kn_svm_may_retry(queue, status)) {
-        cache->is_growing = false;
-        status = kn_kernel_cache_reserve(cache, working_set_size);
-    }
+    if (kn_svm_may_retry(queue, status))
+        status = stop_growing(cache, working_set_size);
     KILN_TRY(status);
     return kiln_write(queue, cache->matrix->blocks, 0, cache->blocks, cache->block_count * sizeof(svm_block));
 }

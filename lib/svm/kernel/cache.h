@@ -20,6 +20,7 @@ typedef struct kn_kernel_cache {
     kiln_buffer *slots;
     kiln_buffer *rings;
     svm_ring *latest_rings; /* The rings as they were last read. */
+    uint32_t *fitted_slots; /* The slots that each block had in the last pool that there was memory for. */
     uint32_t *wanted_slots; /* Scratch with a number for each block. */
     kiln_buffer *block_problems;
 } kn_kernel_cache;

@@ -222,6 +222,34 @@ void kn_points_release(kn_points *points)
         kiln_buffer_destroy(&points->shards[i]);
 }
 
+kiln_status kn_points_fit(kn_transform *transform, bool is_compact, const kn_svm_device *device,
+                          const kn_point_source *source)
+{
+    KILN_TRY((is_compact ? kn_transform_fit_compact : kn_transform_fit)(
+        transform, source->stats, source->data, source->kernel, &device->kernels, source->rows, source->count));
+    return source->may_shift ? kn_transform_find_centre(transform, source->data, source->rows, source->count, false)
+                             : KILN_OK;
+}
+
+static kiln_status fit_and_load(kn_points *points, kn_transform *transform, bool is_compact,
+                                const kn_svm_device *device, const kn_point_source *source)
+{
+    KILN_TRY(kn_points_fit(transform, is_compact, device, source));
+    return kn_points_load(points, device, transform, source->data, source->rows, source->count);
+}
+
+kiln_status kn_points_fit_and_load(kn_points *points, kn_transform *transform, bool *is_compact,
+                                   const kn_svm_device *device, const kn_point_source *source)
+{
+    kiln_status status = fit_and_load(points, transform, *is_compact, device, source);
+    if (*is_compact || !device->kernels.gpu || !kn_svm_may_retry(device->kernels.queue, status))
+        return status;
+    kn_points_release(points);
+    kn_transform_release(transform);
+    *is_compact = true;
+    return fit_and_load(points, transform, true, device, source);
+}
+
 kn_float_error kn_points_error(const kn_points *points, const kn_transform *transform, double norm)
 {
     const svm_function *function = &transform->function;

@@ -24,6 +24,25 @@ kiln_status kn_points_load(kn_points *points, const kn_svm_device *device, kn_tr
                            const kiln_svm_data *data, const uint32_t *rows, uint32_t count);
 void kn_points_release(kn_points *points);
 
+/* The rows that become points, as kn_transform_fit takes them. */
+typedef struct kn_point_source {
+    const kn_data_stats *stats;
+    const kiln_svm_data *data;
+    kn_svm_kernel kernel;
+    const uint32_t *rows;
+    uint32_t count;
+    bool may_shift; /* The features that lie far from zero are centred, although the kernel is no RBF. */
+} kn_point_source;
+
+/* Fits the transform, with the compact layout or with the quickest. Release it whether or not this succeeds. */
+kiln_status kn_points_fit(kn_transform *transform, bool is_compact, const kn_svm_device *device,
+                          const kn_point_source *source);
+
+/* Fits the transform and loads the points. If a GPU has no room for the quickest layout, this takes the compact one and
+ * sets `is_compact`, with which a later call goes straight to that. Release both whether or not this succeeds. */
+kiln_status kn_points_fit_and_load(kn_points *points, kn_transform *transform, bool *is_compact,
+                                   const kn_svm_device *device, const kn_point_source *source);
+
 /* Gives the error of the kernel values between the points and a sample of this squared norm. */
 kn_float_error kn_points_error(const kn_points *points, const kn_transform *transform, double norm);
 

@@ -15,14 +15,15 @@ uint64_t kn_batch_budget(const kiln_svm_predictor *predictor)
     return KN_MIN(KN_MIN(usual, predictor->limits.batch_bytes), kiln_context_device(device->context)->max_buffer_bytes);
 }
 
-uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads)
+uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads, bool probabilities)
 {
     const kn_svm_device *device = &predictor->device;
     bool gpu = device->kernels.gpu;
     uint64_t budget = kn_batch_budget(predictor);
     uint64_t own_bytes = (1 + quads) * KN_QUAD_BYTES;
-    uint64_t width = budget / (own_bytes + sizeof(wide) * predictor->pair_count +
-                               (gpu ? kn_gpu_bytes_per_sample(predictor) : kn_cpu_bytes_per_sample(predictor)));
+    uint64_t width =
+        budget / (own_bytes + sizeof(wide) * predictor->pair_count +
+                  (gpu ? kn_gpu_bytes_per_sample(predictor, probabilities) : kn_cpu_bytes_per_sample(predictor)));
     uint32_t unit = width >= device->strip_columns ? device->strip_columns : gpu ? KN_QUAD_FLOATS : device->pitch_unit;
     width = KN_MIN(KN_MAX(width / unit, 1) * unit, KN_MAX(budget / own_bytes, 1));
     return (uint32_t)(predictor->most_samples ? KN_MIN(width, predictor->most_samples) : width);

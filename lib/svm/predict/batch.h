@@ -9,7 +9,7 @@ uint64_t kn_batch_budget(const kiln_svm_predictor *predictor);
 
 /* These give the memory that a sample takes, besides its point and its sums. */
 uint64_t kn_cpu_bytes_per_sample(const kiln_svm_predictor *predictor);
-uint64_t kn_gpu_bytes_per_sample(const kiln_svm_predictor *predictor);
+uint64_t kn_gpu_bytes_per_sample(const kiln_svm_predictor *predictor, bool probabilities);
 
 /* These do the work of kn_queue_batch, once that has completed the outputs. */
 kiln_status kn_queue_cpu_batch(kiln_svm_predictor *predictor, kn_span contents, const kn_batch_outputs *results);

@@ -57,11 +57,11 @@ static bool can_take_chunks(const kiln_svm_predictor *predictor)
     return predictor->runs.chunks && !predictor->matrix.function.keep_underflow;
 }
 
-uint64_t kn_gpu_bytes_per_sample(const kiln_svm_predictor *predictor)
+uint64_t kn_gpu_bytes_per_sample(const kiln_svm_predictor *predictor, bool probabilities)
 {
     const kn_model_chunk *chunk = can_take_chunks(predictor) ? predictor->runs.chunks : &predictor->runs.whole;
     return sizeof(float) * (uint64_t)chunk->vector_count + totals_bytes(predictor) +
-           scratch_bytes(predictor, predictor->model->info.has_probabilities);
+           scratch_bytes(predictor, probabilities);
 }
 
 /* A narrow batch takes the whole model at once, which needs fewer launches and gives each more work-groups. */

@@ -15,11 +15,11 @@ static void take_rows(kn_host_batch *own)
     bool is_strip_limited =
         !own->predictor->device.kernels.gpu && own->predictor->transform.function.layout == SVM_SPARSE_WIDE;
     uint64_t longest = 0;
-    uint32_t widest = kn_widest_batch(own->predictor, longest);
+    uint32_t widest = kn_widest_batch(own->predictor, longest, own->wanted->by_probability);
     for (; own->count < left; own->count++) {
         uint64_t quads = most_quads(own, own->count);
         if (quads > longest)
-            widest = kn_widest_batch(own->predictor, longest = quads);
+            widest = kn_widest_batch(own->predictor, longest = quads, own->wanted->by_probability);
         if (own->count >= widest ||
             (own->count > 0 && is_strip_limited && 2 * (own->quads + quads) > SVM_CPU_STRIP_ENTRIES))
             break;

@@ -48,18 +48,14 @@ static kiln_status queue_batch(const kn_host_batch *own, kn_span contents)
     return kn_queue_batch(predictor, contents, results);
 }
 
-/* Writes a batch beside the one that the device is working on. A failure may spoil the queue, so that is dropped. */
+/* Writes a batch beside the one that the device is working on. */
 static kiln_status send_ahead(const kn_host_batch *next)
 {
     kiln_svm_predictor *predictor = next->predictor;
     if (!predictor->upload_queue)
         KILN_TRY(kiln_queue_create(predictor->device.context, &predictor->upload_queue));
     KILN_TRY(kn_svm_grow(&predictor->device, &predictor->next_table, next->contents.size));
-    kiln_status status =
-        kiln_write(predictor->upload_queue, predictor->next_table, 0, next->contents.bytes, next->contents.size);
-    if (status != KILN_OK)
-        KN_KEEPING_MESSAGE(kiln_queue_destroy(&predictor->upload_queue));
-    return status;
+    return kiln_write(predictor->upload_queue, predictor->next_table, 0, next->contents.bytes, next->contents.size);
 }
 
 static kiln_status queue_sent_batch(const kn_host_batch *next)
@@ -209,7 +205,19 @@ typedef struct pipeline {
     uint64_t done;      /* The outputs of this many rows are complete. */
     kn_host_batch own;  /* The batch that the device has. */
     kn_host_batch next; /* The one that was sent ahead, unless its count is 0. */
+    bool looks_ahead;
 } pipeline;
+
+/* The failure may have spoilt the second queue. A fault of the device itself shows again on the first. */
+static void stop_looking_ahead(pipeline *job)
+{
+    kiln_svm_predictor *predictor = job->predictor;
+    kiln_context_log(predictor->device.context, KILN_LOG_INFO, kiln_last_error());
+    kiln_queue_destroy(&predictor->upload_queue);
+    kiln_buffer_destroy(&predictor->next_table);
+    job->looks_ahead = false;
+    job->next.count = 0;
+}
 
 /* While a GPU works on one batch, the host predicts the last one's uncertain samples, and packs and sends the next. A
  * CPU has no cores to spare for that. */
@@ -218,11 +226,13 @@ static kiln_status look_ahead(pipeline *job)
     kn_batch_memory *memories = job->predictor->memories;
     job->next = (kn_host_batch){job->predictor, job->wanted, memories + (job->own.memory == memories),
                                 .first = job->own.first + job->own.count};
-    if (!job->predictor->device.kernels.gpu || job->next.first == job->wanted->count)
+    if (!job->looks_ahead || job->next.first == job->wanted->count)
         return KILN_OK;
     KILN_TRY(kiln_flush(job->predictor->device.kernels.queue));
     KILN_TRY(kn_pack_batch(&job->next));
-    return send_ahead(&job->next);
+    if (send_ahead(&job->next) != KILN_OK)
+        stop_looking_ahead(job);
+    return KILN_OK;
 }
 
 static kiln_status finish_batch(pipeline *job)
@@ -249,7 +259,7 @@ static kiln_status finish_batch(pipeline *job)
 
 kiln_status kn_predict(kiln_svm_predictor *predictor, const kn_prediction *wanted)
 {
-    pipeline job = {.predictor = predictor, .wanted = wanted};
+    pipeline job = {.predictor = predictor, .wanted = wanted, .looks_ahead = predictor->device.kernels.gpu};
     while (job.done < wanted->count) {
         kiln_status status = finish_batch(&job);
         if (kn_narrow_batches(predictor, status, KN_MAX(job.own.count, job.next.count))) {

@@ -298,7 +298,8 @@ static kiln_status predict_tensor(kiln_svm_predictor *predictor, const tensors *
     if (column_scales > 0 && !predictor->column_scales)
         KILN_TRY(upload_column_scales(predictor, column_scales));
     for (int64_t first = 0; first < rows;) {
-        uint32_t count = (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, transform.quads));
+        uint32_t count =
+            (uint32_t)KN_MIN(rows - first, kn_widest_batch(predictor, transform.quads, given->probabilities));
         kiln_status status = queue_rows(predictor, given, transform, first, count);
         if (kn_narrow_batches(predictor, status, count))
             continue;

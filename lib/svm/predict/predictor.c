@@ -60,9 +60,9 @@ static kiln_status upload_expansion(kiln_svm_predictor *predictor, const kn_libs
     const kn_svm_device *device = &predictor->device;
     kn_transform *transform = &predictor->transform;
     const kiln_svm_data *data = &expansion->vectors;
-    KILN_TRY(kn_transform_fit(transform, &predictor->stats, data, kn_kernel_of_model(model), &device->kernels, NULL,
-                              (uint32_t)data->rows));
-    KILN_TRY(kn_points_load(&predictor->vectors, device, transform, data, NULL, (uint32_t)data->rows));
+    const kn_point_source source = {&predictor->stats, data, kn_kernel_of_model(model), .count = (uint32_t)data->rows};
+    bool is_compact = false;
+    KILN_TRY(kn_points_fit_and_load(&predictor->vectors, transform, &is_compact, device, &source));
     kn_transform_complete(transform, predictor->vectors.greatest_norm, expansion->weight);
     predictor->matrix =
         (kn_kernel_matrix){device, &predictor->vectors, &predictor->samples, .function = transform->function};

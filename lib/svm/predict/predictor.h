@@ -87,8 +87,8 @@ kiln_status kn_predictor_check(const kiln_svm_predictor *predictor, bool needs_p
 /* Refuses dense samples whose highest feature index is below the serial number of a support vector. */
 kiln_status kn_check_kernel_columns(const kiln_svm_predictor *predictor, double highest_index);
 
-/* Gives the most samples that a batch may have, if each takes this many quads. */
-uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads);
+/* Gives the most samples that a batch may have, if each takes this many quads and may need probabilities. */
+uint32_t kn_widest_batch(const kiln_svm_predictor *predictor, uint64_t quads, bool probabilities);
 
 /* After a batch of `count` samples has ended with this status, tells whether to try a smaller one. If so, it frees the
  * batch's memory. */

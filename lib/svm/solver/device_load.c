@@ -41,18 +41,10 @@ static bool may_shift(const kiln_svm_params *params)
     return params->kernel == KILN_SVM_LINEAR && params->type != KILN_SVM_ONE_CLASS;
 }
 
-static kiln_status fit_transform(kn_transform *transform, const kn_device_solver *solver, const kn_training_set *set,
-                                 const kiln_svm_params *params)
+static kn_point_source source_of(const kn_training_set *set, const kiln_svm_params *params)
 {
-    const kn_kernels *kernels = &solver->device.kernels;
-    kn_svm_kernel kernel = kn_kernel_of(params);
-    if (solver->is_compact)
-        KILN_TRY(
-            kn_transform_fit_compact(transform, &set->stats, &set->data, kernel, kernels, set->rows, set->point_count));
-    else
-        KILN_TRY(kn_transform_fit(transform, &set->stats, &set->data, kernel, kernels, set->rows, set->point_count));
-    return may_shift(params) ? kn_transform_find_centre(transform, &set->data, set->rows, set->point_count, false)
-                             : KILN_OK;
+    return (kn_point_source){&set->stats, &set->data,       kn_kernel_of(params),
+                             set->rows,   set->point_count, may_shift(params)};
 }
 
 /* Sets the kernel function. It makes up for points that were loaded with another scale than the transform's. */
@@ -74,25 +66,12 @@ static kiln_status set_function(kn_device_solver *solver, const kn_training_set 
     return kn_points_compute_norms(points, &solver->device, function, NULL);
 }
 
-static kiln_status upload_points(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
-{
-    KILN_TRY(fit_transform(&solver->transform, solver, set, params));
-    return kn_points_load(&solver->points, &solver->device, &solver->transform, &set->data, set->rows,
-                          set->point_count);
-}
-
 static kiln_status load_points(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
 {
     const kn_svm_device *device = &solver->device;
     kn_points *points = &solver->points;
-    kiln_status status = upload_points(solver, set, params);
-    if (device->kernels.gpu && kn_svm_may_retry(device->kernels.queue, status)) {
-        kn_points_release(points);
-        kn_transform_release(&solver->transform);
-        solver->is_compact = true;
-        status = upload_points(solver, set, params);
-    }
-    KILN_TRY(status);
+    const kn_point_source source = source_of(set, params);
+    KILN_TRY(kn_points_fit_and_load(points, &solver->transform, &solver->is_compact, device, &source));
     solver->norm_factor = 1;
     solver->matrix = (kn_kernel_matrix){device, points, points, .is_square = false};
     solver->tile_matrix = (kn_kernel_matrix){device, points, points, .is_square = true};
@@ -241,7 +220,8 @@ static bool can_keep_points(const kn_device_solver *solver, const kn_transform *
 static kiln_status change_gamma(kn_device_solver *solver, const kn_training_set *set, const kiln_svm_params *params)
 {
     kn_transform other;
-    kiln_status status = fit_transform(&other, solver, set, params);
+    const kn_point_source source = source_of(set, params);
+    kiln_status status = kn_points_fit(&other, solver->is_compact, &solver->device, &source);
     double ratio = solver->transform.scale > 0 ? other.scale / solver->transform.scale : 0;
     if (status != KILN_OK || !can_keep_points(solver, &other, ratio * ratio)) {
         kn_transform_release(&other);

@@ -24,6 +24,7 @@ typedef struct validation_plan {
     const double *labels;
     kiln_svm_params params; /* These have no other queues. */
     kn_training_set set;    /* This is released before the work begins if each fold scales the data for itself. */
+    size_t threads;
     uint32_t rows;
     uint32_t folds;
     uint32_t *fold_of;
@@ -146,7 +147,7 @@ static kiln_status follow_scaled_c_path(fold_worker *worker, uint64_t item, kn_p
     const kn_fold fold = {plan->fold_of, (uint32_t)(item % plan->folds)};
     kn_training_set set;
     kiln_status status =
-        kn_training_set_init(&set, plan->op, plan->data, plan->labels, &plan->params, fold, plan->set.threads);
+        kn_training_set_init(&set, plan->op, plan->data, plan->labels, &plan->params, fold, plan->threads);
     if (status == KILN_OK)
         status = follow_c_path(worker, &set, item, 1, progress);
     kn_solver_unload(&worker->solver);
@@ -262,10 +263,10 @@ static kiln_status plan_c_path(validation_plan *plan, const kiln_svm_grid *grid)
     return KILN_OK;
 }
 
-static kiln_status make_plan(validation_plan *plan, const kiln_svm_grid *grid, size_t threads)
+static kiln_status make_plan(validation_plan *plan, const kiln_svm_grid *grid)
 {
     kn_training_set *set = &plan->set;
-    KILN_TRY(kn_training_set_init(set, plan->op, plan->data, plan->labels, &plan->params, (kn_fold){0}, threads));
+    KILN_TRY(kn_training_set_init(set, plan->op, plan->data, plan->labels, &plan->params, (kn_fold){0}, plan->threads));
     KILN_TRY(kn_svm_check_weights(plan->op, &plan->params, set));
     if (grid->folds < 2)
         return KN_INVALID("%s: %" PRIu64 " folds; there must be at least 2", plan->op, grid->folds);
@@ -297,7 +298,8 @@ static kiln_status search(validation *job, kiln_queue *queue, const kiln_svm_gri
     KILN_TRY(kn_svm_take_params(plan->op, params, given));
     KILN_TRY(kn_queues_init(&job->queues, plan->op, queue, params));
     params->other_queue_count = 0;
-    KILN_TRY(make_plan(plan, grid, kn_job_threads(queue)));
+    plan->threads = kn_job_threads(queue);
+    KILN_TRY(make_plan(plan, grid));
     KILN_TRY(kn_place_training(&job->on_host, plan->op, queue, &plan->set, job->queues.count - 1));
     if (job->on_host)
         job->queues.at[0] = job->on_host;
