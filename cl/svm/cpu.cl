@@ -16,7 +16,7 @@
 
 #include "svm/cache.cl"
 #include "svm/decide_cpu.cl"
-#include "svm/points.cl"
+#include "svm/points_cpu.cl"
 #include "svm/rows_cpu.cl"
 #include "svm/sums_cpu.cl"
 #include "svm/predict_cpu.cl"

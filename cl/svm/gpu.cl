@@ -21,11 +21,10 @@
 
 #include "svm/cache.cl"
 #include "svm/decide_gpu.cl"
-#include "svm/points.cl"
+#include "svm/points_gpu.cl"
 #include "svm/predict_gpu.cl"
 #include "svm/rows_gpu.cl"
 #include "svm/select_gpu.cl"
 #include "svm/solve_gpu.cl"
 #include "svm/sparse_gpu.cl"
 #include "svm/sums_gpu.cl"
-#include "svm/tensor_gpu.cl"

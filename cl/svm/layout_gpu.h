@@ -2,6 +2,13 @@
 #ifndef KN_CL_SVM_LAYOUT_GPU_H
 #define KN_CL_SVM_LAYOUT_GPU_H
 
+/* A kernel is launched in slices, and its last argument is the number of its slice's first work-group. */
+#define group_from(first_group) ((first_group) + (uint)get_group_id(0))
+#define item_from(first_group) (group_from(first_group) * GROUP + (uint)get_local_id(0))
+
+/* This many work-items read one short array side by side, such as a run or a row of a tensor. */
+#define SVM_CLUSTER(group) ((group) < 32 ? (group) : 32)
+
 /* Up to this many dense features, a kernel value is about as cheap to compute as to fetch from a cache. */
 #define SVM_GPU_FEW_FEATURES 32
 

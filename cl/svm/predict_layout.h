@@ -2,9 +2,7 @@
 #ifndef KN_CL_SVM_PREDICT_LAYOUT_H
 #define KN_CL_SVM_PREDICT_LAYOUT_H
 
-/* A kernel is launched in slices, and its last argument is the number of its slice's first work-group. */
-#define group_from(first_group) ((first_group) + (uint)get_group_id(0))
-#define item_from(first_group) (group_from(first_group) * GROUP + (uint)get_local_id(0))
+#include "svm/layout_gpu.h"
 
 /* A run is the terms of one pair whose support vectors lie in one stripe of this many. */
 #define SVM_STRIPE 128
@@ -18,9 +16,6 @@ typedef struct svm_run {
 
 #define SVM_RUN_COLUMNS 64 /* This many neighbouring work-items share a run, if the batch is that wide. */
 #define SVM_THIN_SAMPLES 8 /* A work-item of svm_thin_dense takes this many samples. */
-
-/* This many work-items read one short array side by side, such as a run or a row of a tensor. */
-#define SVM_CLUSTER(group) ((group) < 32 ? (group) : 32)
 
 /* The votes and the coupling keep their state in rows of scratch. A tally has three rows for each class, with a column
  * for each sample. The coupling has a row for each class and three more, with `span` columns for each sample. */

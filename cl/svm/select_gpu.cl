@@ -166,7 +166,7 @@ GROUP_KERNEL void svm_gather_tiles(global float *tiles, const global svm_problem
                                    uint working_set_size, const global svm_block *blocks, const global float *pool,
                                    const global uint *slot_of, uint row_count, uint first_group)
 {
-    uint member = first_group + get_group_id(0);
+    uint member = group_from(first_group);
     uint number = member / working_set_size;
     if (member % working_set_size >= working_counts[number] || working_points[member] == SVM_NONE)
         return;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/sub_groups.h"
+#include "svm/layout_gpu.h"
 #include "svm/smo.h"
 
 #define OWN_QUADS (MAX_WORKING_SET / 4 / GROUP)
@@ -327,7 +328,7 @@ GROUP_KERNEL void svm_solve(global svm_list *lists, global svm_term *terms, cons
                             uint first_group)
 {
     local exchange shared;
-    uint number = first_group + get_group_id(0);
+    uint number = group_from(first_group);
     uint steps = solve_working_set(&shared, tiles, number, SOLVER_ARGUMENTS);
     /* The steps are fewer than 2^31. A compiler cannot know that, and so holds nothing for this part in registers while
      * they run. */

@@ -32,7 +32,7 @@ GROUP_KERNEL void svm_add_rows(global wide *sums, const global svm_segment *segm
 {
     local ulong starts[GROUP];
     local wide weights[GROUP];
-    svm_segment segment = segments[first_group + get_group_id(0)];
+    svm_segment segment = segments[group_from(first_group)];
     svm_list list = lists[segment.list];
     svm_block block = blocks[segment.block];
     uint column = segment.column + get_local_id(0);
@@ -148,7 +148,7 @@ GROUP_KERNEL void svm_add_uncached(global wide *sums, const global svm_segment *
 {
     local staged_terms staged;
     DECLARE_SHARDS(all);
-    const global svm_segment *segment = &segments[first_group + get_group_id(0)];
+    const global svm_segment *segment = &segments[group_from(first_group)];
     svm_list list = lists[segment->list];
     uint column = segment->column + get_local_id(0);
     bool inside = column < blocks[segment->block].width && list.count > 0;

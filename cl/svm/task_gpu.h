@@ -14,8 +14,8 @@
 #define TASK_ARGUMENTS pool, blocks, strips, requests, rows, columns, grid
 
 /* These give a work-group's strip, and the first of its tiles of requests. */
-#define own_strip(grid, first_group) (((first_group) + (uint)get_group_id(0)) % (grid).strips)
-#define first_own_tile(grid, first_group) (((first_group) + (uint)get_group_id(0)) / (grid).strips)
+#define own_strip(grid, first_group) (group_from(first_group) % (grid).strips)
+#define first_own_tile(grid, first_group) (group_from(first_group) / (grid).strips)
 
 typedef struct task {
     global float *kernel_rows; /* This points at the strip's first column. */

@@ -120,6 +120,27 @@ static void sparse_and_precomputed_models_take_tensors_too(void **state)
     samples_destroy(&dense);
 }
 
+/* A GPU shares such a row among a whole work-group. The first model is sparse, and the second dense. */
+static void long_rows_get_the_hosts_answers(void **state)
+{
+    (void)state;
+    size_t columns = sized(9001, 301);
+    samples fresh = samples_for(KILN_SVM_C_SVC, 1, 3, columns);
+    for (size_t i = 0; i < fresh.rows * columns; i += 3)
+        fresh.values[i] = 0;
+    samples sets[] = {samples_scattered(KILN_SVM_C_SVC, 2, sized(60, 18), columns + 9, sized(12, 3), false),
+                      samples_for(KILN_SVM_C_SVC, 3, 9, columns - 9)};
+    for (size_t i = 0; i < sized(KN_COUNT_OF(sets), 1); i++) {
+        kiln_svm_params params = params_for(KILN_SVM_C_SVC, KILN_SVM_RBF, columns);
+        kiln_svm_model *model = trained(&sets[i], &params);
+        require_same_answers(model, &fresh, i);
+        discard(model);
+    }
+    samples_destroy(&sets[0]);
+    samples_destroy(&sets[1]);
+    samples_destroy(&fresh);
+}
+
 static void a_tensor_of_many_batches_gets_the_hosts_answers(void **state)
 {
     (void)state;
@@ -199,6 +220,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(a_model_of_unscaled_data_gives_exact_decisions_on_tensors),
     cmocka_unit_test(tensors_in_any_layout_get_the_hosts_answers),
     cmocka_unit_test(sparse_and_precomputed_models_take_tensors_too),
+    cmocka_unit_test(long_rows_get_the_hosts_answers),
     cmocka_unit_test(a_tensor_of_many_batches_gets_the_hosts_answers),
     cmocka_unit_test(a_row_that_is_not_finite_spoils_only_its_own_answers),
 };

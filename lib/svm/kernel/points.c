@@ -7,7 +7,8 @@
 
 enum {
     NORM_SAMPLES = 15,
-    OUTLIER_NORM = 1024, /* A point is an outlier if its squared norm is this many times the median. */
+    PRODUCTS_PER_QUAD = 256, /* On a GPU, a quad of a norm takes about as long as this many multiply-adds of a tile. */
+    OUTLIER_NORM = 1024,     /* A point is an outlier if its squared norm is this many times the median. */
     /* The points are written in windows of this many quads, since the host or a driver keeps a copy of a window. */
     WINDOW_QUADS = 1 << 20
 };
@@ -271,6 +272,17 @@ void kn_points_count_entries(kn_points *points, const svm_point *table)
     points->strip_entries = KN_MAX(KN_MIN(total, SVM_CPU_STRIP_ENTRIES), points->longest);
 }
 
+static kiln_status launch_gpu_norms(const kn_svm_device *device, uint32_t count, uint32_t longest, kn_args *args)
+{
+    const kn_kernels *kernels = &device->kernels;
+    uint64_t loaders = SVM_CLUSTER(kernels->group);
+    uint64_t steps = 1 + kn_divide_up(longest, KN_QUAD_FLOATS * loaders);
+    KILN_TRY(kn_check_iterations(kernels, "svm", steps * (loaders + 2)));
+    KN_ADD_ARGS(args, kiln_arg_u32(longest));
+    return kn_svm_launch_sliced(device, "svm_compute_norms", kn_divide_up(count * loaders, kernels->group),
+                                steps * kernels->group * PRODUCTS_PER_QUAD, args);
+}
+
 kiln_status kn_points_compute_norms(const kn_points *points, const kn_svm_device *device, svm_function function,
                                     kiln_buffer *batch)
 {
@@ -279,6 +291,9 @@ kiln_status kn_points_compute_norms(const kn_points *points, const kn_svm_device
     kn_args args = {0};
     KN_ADD_ARGS(&args, kiln_arg_buffer(points->table), kiln_arg_u32(points->count), KN_ARG_STRUCT(function));
     kn_points_add_shards(&args, points, batch);
+    if (device->kernels.gpu)
+        return launch_gpu_norms(device, points->count, function.layout == SVM_DENSE ? function.depth : points->longest,
+                                &args);
     return kn_svm_launch_items(device, "svm_compute_norms", points->count, &args);
 }
 

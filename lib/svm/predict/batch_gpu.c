@@ -12,6 +12,7 @@ enum {
     FEW_RUNS_SHARE = 8,   /* Runs are few if their work-items would be under this part of those that fill the device. */
     TOTALS_PER_SHARER = 8, /* Another work-item shares a merge for this many totals, up to the next limit. */
     MOST_SHARERS = 16,
+    LONG_ROW = 8192, /* A whole work-group shares a row of a tensor that has more columns or features. */
     ITERATIONS_PER_FEATURE = 4,
     FIXED_ITERATIONS = 128 /* The loop iterations of a work-item that do not grow with the model. */
 };
@@ -263,14 +264,17 @@ kiln_status kn_queue_gpu_batch(kiln_svm_predictor *predictor, kn_span contents, 
     return results->labels || results->values ? queue_decisions(predictor, results) : KILN_OK;
 }
 
-kiln_status kn_queue_dense_transform(const kiln_svm_predictor *predictor, svm_transform transform, kn_args *args)
+kiln_status kn_queue_gpu_transform(const kiln_svm_predictor *predictor, svm_transform transform, kn_args *args)
 {
-    uint64_t readers = SVM_CLUSTER(predictor->device.kernels.group);
-    uint64_t columns = kn_divide_up(transform.columns, readers);
-    uint64_t steps = kn_divide_up(KN_QUAD_FLOATS * (uint64_t)transform.quads, readers) +
-                     columns * (2 + kn_log2_up(transform.features));
-    return launch(predictor, "svm_transform_dense", readers * predictor->samples.count, ACCESSES_PER_TERM * steps,
-                  steps, args);
+    uint32_t group = predictor->device.kernels.group;
+    uint32_t readers = KN_MAX(transform.columns, transform.features) > LONG_ROW ? group : SVM_CLUSTER(group);
+    uint64_t values = kn_transform_is_sparse(&predictor->transform) ? 2 * (uint64_t)transform.features
+                                                                    : KN_QUAD_FLOATS * (uint64_t)transform.quads;
+    uint64_t steps =
+        kn_divide_up(values, readers) + kn_divide_up(transform.columns, readers) * (2 + kn_log2_up(transform.features));
+    KN_ADD_ARGS(args, kiln_arg_u32(readers));
+    return launch(predictor, "svm_transform_samples", (uint64_t)readers * predictor->samples.count,
+                  ACCESSES_PER_TERM * steps, steps + 2 * (uint64_t)readers, args);
 }
 
 kiln_status kn_queue_picking(kiln_svm_predictor *predictor, const uint32_t *columns, uint32_t count)

@@ -128,8 +128,8 @@ static kiln_status transform_samples(kiln_svm_predictor *predictor, const kiln_t
                 kiln_arg_buffer(tensor->buffer), KN_ARG_STRUCT(view), kiln_arg_buffer(predictor->features),
                 kiln_arg_buffer(predictor->column_scales), KN_ARG_STRUCT(transform),
                 KN_ARG_STRUCT(predictor->matrix.function));
-    if (device->kernels.gpu && !kn_transform_is_sparse(&predictor->transform))
-        return kn_queue_dense_transform(predictor, transform, &args);
+    if (device->kernels.gpu)
+        return kn_queue_gpu_transform(predictor, transform, &args);
     KILN_TRY(
         kn_check_iterations(&device->kernels, op, (uint64_t)transform.features + transform.columns + SVM_FEW_FEATURES));
     return kn_svm_launch_items(device, "svm_transform_samples", count, &args);

@@ -106,9 +106,9 @@ typedef struct kn_batch_outputs {
  * is done. The work also leaves `pitch` sums for each pair in the predictor. */
 kiln_status kn_queue_batch(kiln_svm_predictor *predictor, kn_span contents, kn_batch_outputs results);
 
-/* In the gpu family, queues the work that makes a tensor's rows the dense points of `samples`. The arguments are those
- * of svm_transform_samples. */
-kiln_status kn_queue_dense_transform(const kiln_svm_predictor *predictor, svm_transform transform, kn_args *args);
+/* In the gpu family, queues the work that makes a tensor's rows the points of `samples`. The arguments are those that
+ * svm_transform_samples has in both families. */
+kiln_status kn_queue_gpu_transform(const kiln_svm_predictor *predictor, svm_transform transform, kn_args *args);
 
 /* In the gpu family, queues a copy of the last batch's sums for these columns into `totals`, which then has `count` for
  * each pair. The columns must last until the work is done. */

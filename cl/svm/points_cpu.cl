@@ -1,4 +1,4 @@
-/* Preparing points on the device, for both families. */
+/* Preparing points on the device, in the cpu family. */
 #pragma once
 
 #include "svm/points.h"
