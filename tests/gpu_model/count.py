@@ -37,7 +37,7 @@ AIMS = {
 # The figures that come from samples move a little with whatever ran before them.
 EXACT = {"commands", "waits", "round_commands", "round_waits"}
 SLACK = 0.02
-# A figure that improves by more than this must be recorded too. That keeps the gain, and shows a counter that is broken.
+# A figure that improves by more than this must be recorded too. That keeps the gain, and shows a broken counter.
 LARGE_GAIN = 0.2
 
 
