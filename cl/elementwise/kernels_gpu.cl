@@ -20,6 +20,19 @@ INLINE numbers load_quad(const global void *in, const location *at, const kn_ite
     return (numbers)(load_one(in, first, job, operand), load_one(in, first + (at->run > 1), job, operand), last, last);
 }
 
+/* Stores no more than `run` of the four. */
+INLINE void store_quad(global uchar *out, long at, numbers result, uint run, const elementwise_job *job)
+{
+    if (run >= 4) {
+        store_many(out, at, result, job, false);
+        return;
+    }
+#pragma unroll
+    for (uint i = 0; i < 3; i++, result = result.yzwx)
+        if (i < run)
+            store_one(out, at + i, result.x, job);
+}
+
 /* A work-item owns ELEMENTWISE_GPU_QUADS quads, and a group GROUP times as many consecutive ones. This kernel is for
  * contiguous tensors, scalars, and broadcast rows and columns: the output's innermost stride is 1, and each input's is
  * 1 or 0. Every run of stride 1 starts at a multiple of four elements, and only an iterator of rank 1 may end within a
@@ -34,28 +47,17 @@ GROUP_KERNEL void elementwise_quads(global uchar *out, const global uchar *a, co
     numbers right[ELEMENTWISE_GPU_QUADS];
     if (first >= iterator.count)
         return;
-#pragma unroll
-    for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        location at = locate(&iterator, first + 4 * q * GROUP < iterator.count ? first + 4 * q * GROUP : first);
-        to[q] = at.offset[OUT];
-        runs[q] = first + 4 * q * GROUP < iterator.count ? at.run : 0;
-        left[q] = load_quad(a, &at, &iterator, &job, A);
-        right[q] = INPUTS == 2 ? load_quad(b, &at, &iterator, &job, B) : left[q];
-    }
+    /* Mesa's compiler for Mali would not unroll these as loops, and would leave the arrays in scratch memory. */
+    EACH_VECTOR(ELEMENTWISE_GPU_QUADS, {
+        location at = locate(&iterator, first + 4 * j * GROUP < iterator.count ? first + 4 * j * GROUP : first);
+        to[j] = at.offset[OUT];
+        runs[j] = first + 4 * j * GROUP < iterator.count ? at.run : 0;
+        left[j] = load_quad(a, &at, &iterator, &job, A);
+        right[j] = INPUTS == 2 ? load_quad(b, &at, &iterator, &job, B) : left[j];
+    });
     numbers results[ELEMENTWISE_GPU_QUADS];
     combine(results, left, right, ELEMENTWISE_GPU_QUADS, &job);
-#pragma unroll
-    for (uint q = 0; q < ELEMENTWISE_GPU_QUADS; q++) {
-        numbers result = results[q];
-        if (runs[q] >= 4) {
-            store_many(out, to[q], result, &job, false);
-            continue;
-        }
-#pragma unroll
-        for (uint i = 0; i < 3; i++, result = result.yzwx)
-            if (i < runs[q])
-                store_one(out, to[q] + i, result.x, &job);
-    }
+    EACH_VECTOR(ELEMENTWISE_GPU_QUADS, store_quad(out, to[j], results[j], runs[j], &job));
 }
 
 /* A work-item owns four single indices, and a group 4 * GROUP consecutive ones. The operands may have any strides. */
