@@ -36,7 +36,7 @@ def train(kiln):
 
 @pytest.mark.parametrize(
     ("card", "bandwidth", "flops", "launch", "items"),
-    [("h100", 3e12, 50e12, 6e-6, 132 * 1024), ("mali", 27e9, 0.48e12, 32e-6, 4096), ("g52", 8e9, 80e9, 50e-6, 1536)],
+    [("h100", 3e12, 50e12, 6e-6, 132 * 1024), ("mali", 27e9, 0.48e12, 32e-6, 4096), ("g52", 8e9, 15e10, 5e-5, 3072)],
 )
 def test_the_measurement_finds_a_cards_figures(listed, only_cards, card, bandwidth, flops, launch, items):
     speed = listed(FAKE_DEVICE=card, KILN_HOST="off")[0]["speed"]
