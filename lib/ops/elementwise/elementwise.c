@@ -174,9 +174,9 @@ static kiln_status launch_slice(void *user, const kn_iterator *iterator)
     }
     bool quads = fits_quads(iterator);
     uint64_t per_group = 4 * (uint64_t)kernels->group * (quads ? ELEMENTWISE_GPU_QUADS : 1);
-    return KN_LAUNCH(kernels, quads ? "elementwise_quads" : "elementwise_strided",
-                     kn_divide_up(iterator->count, per_group), out, a, b, KN_ARG_STRUCT(*iterator),
-                     KN_ARG_STRUCT(work->job));
+    return KN_LAUNCH_SLICE(
+        kernels, (kn_slice){.elements = iterator->count}, quads ? "elementwise_quads" : "elementwise_strided",
+        kn_divide_up(iterator->count, per_group), out, a, b, KN_ARG_STRUCT(*iterator), KN_ARG_STRUCT(work->job));
 }
 
 /* A tile covers the two innermost axes, so the second should be the one along which a transposed input is dense. */

@@ -45,6 +45,7 @@ kiln_status kn_histogram_prepare_gpu(const kn_histogram_job *job)
 typedef struct counting {
     const kn_histogram_job *job;
     histogram_job described;
+    uint32_t cost; /* An element takes as long as copying this many. */
 } counting;
 
 static kiln_status count_slice(void *user, const kn_iterator *slice)
@@ -53,18 +54,21 @@ static kiln_status count_slice(void *user, const kn_iterator *slice)
     const kn_histogram_job *job = work->job;
     const kn_keyed_input *input = job->input;
     kn_iterator iterator = kn_histogram_iterator_for(job, slice);
-    return KN_LAUNCH(&input->kernels, "histogram_count", kn_keyed_groups(input, iterator.count),
-                     kiln_arg_buffer(job->counts->buffer), kn_histogram_buffer_of(job->params->outliers),
-                     KN_ARG_STRUCT(work->described), kiln_arg_buffer(job->plans), kiln_arg_u32(job->plan_count),
-                     kiln_arg_buffer(job->thresholds), kiln_arg_buffer(input->tensor->buffer), KN_ARG_STRUCT(iterator),
-                     KN_ARG_STRUCT(input->type), kiln_arg_u32(kn_keyed_read_mode(input, &iterator)));
+    const kn_slice timed = {.elements = (uint64_t)work->cost * iterator.count};
+    return KN_LAUNCH_SLICE(&input->kernels, timed, "histogram_count", kn_keyed_groups(input, iterator.count),
+                           kiln_arg_buffer(job->counts->buffer), kn_histogram_buffer_of(job->params->outliers),
+                           KN_ARG_STRUCT(work->described), kiln_arg_buffer(job->plans), kiln_arg_u32(job->plan_count),
+                           kiln_arg_buffer(job->thresholds), kiln_arg_buffer(input->tensor->buffer),
+                           KN_ARG_STRUCT(iterator), KN_ARG_STRUCT(input->type),
+                           kiln_arg_u32(kn_keyed_read_mode(input, &iterator)));
 }
 
 kiln_status kn_histogram_count_gpu(const kn_histogram_job *job)
 {
     if (kn_element_count(job->input->tensor) == 0)
         return KILN_OK;
-    counting work = {job, kn_histogram_describe_gpu(job)};
-    uint32_t cost = work.described.ways && !job->given_edges ? USUAL_COST : HIGH_COST;
-    return kn_keyed_cut(job->input, job->channels, kn_keyed_slice_limit(job->input, cost), count_slice, &work);
+    counting work = {job, kn_histogram_describe_gpu(job), HIGH_COST};
+    if (work.described.ways && !job->given_edges)
+        work.cost = USUAL_COST;
+    return kn_keyed_cut(job->input, job->channels, kn_keyed_slice_limit(job->input, work.cost), count_slice, &work);
 }

@@ -184,13 +184,15 @@ static kiln_status launch_parts(schedule *work, const kn_iterator *kept, const k
     uint32_t parts_per_launch = (uint32_t)KN_MAX(kernels->slice_elements / (length * kept->count), 1);
     plan->vector_loads = can_load_whole(work, kept, folded);
     for (plan->first_part = 0; plan->first_part < parts; plan->first_part += parts_per_launch) {
-        uint64_t tasks =
-            KN_MIN(parts_per_launch, parts - plan->first_part) * blocks_in(kept->count, kept->size[0], plan->columns);
+        uint64_t taken = KN_MIN(parts_per_launch, parts - plan->first_part);
+        const kn_slice slice = {.elements = taken * length * kept->count};
+        uint64_t tasks = taken * blocks_in(kept->count, kept->size[0], plan->columns);
         uint64_t groups = assign_tasks(plan, kernels, tasks, length * KN_MIN(plan->columns, kept->size[0]));
-        KILN_TRY(KN_LAUNCH(
-            kernels, work->across ? "reduce_across" : "reduce_along", groups, kiln_arg_buffer(reduction->out->buffer),
-            kiln_arg_buffer(reduction->length ? reduction->in->buffer : NULL), kiln_arg_buffer(work->partials),
-            KN_ARG_STRUCT(*kept), KN_ARG_STRUCT(*folded), KN_ARG_STRUCT(reduction->job), KN_ARG_STRUCT(*plan)));
+        KILN_TRY(KN_LAUNCH_SLICE(kernels, slice, work->across ? "reduce_across" : "reduce_along", groups,
+                                 kiln_arg_buffer(reduction->out->buffer),
+                                 kiln_arg_buffer(reduction->length ? reduction->in->buffer : NULL),
+                                 kiln_arg_buffer(work->partials), KN_ARG_STRUCT(*kept), KN_ARG_STRUCT(*folded),
+                                 KN_ARG_STRUCT(reduction->job), KN_ARG_STRUCT(*plan)));
     }
     plan->first_slot += (uint64_t)parts * kept->count;
     plan->first_index += (int64_t)folded->count * plan->rows_joined;

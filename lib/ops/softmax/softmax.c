@@ -259,9 +259,10 @@ static kiln_status launch_phases(const plan *work, const kn_iterator *rows, uint
                                  work->kernels.gpu ? KN_ARG_STRUCT(work->gpu) : KN_ARG_STRUCT(work->cpu),
                                  kiln_arg_buffer(partials),
                                  kiln_arg_u32(first)};
-        KILN_TRY(kn_kernels_launch(&work->kernels, work->is_short ? "softmax_short" : "softmax_long",
-                                   count_groups(work, rows, KN_MIN(step, job.segments - first)), args,
-                                   KN_COUNT_OF(args) - unused));
+        uint32_t segments = KN_MIN(step, job.segments - first);
+        const kn_slice slice = {.elements = rows->count * (uint64_t)job.length / job.segments * segments};
+        KILN_TRY(kn_kernels_launch_slice(&work->kernels, slice, work->is_short ? "softmax_short" : "softmax_long",
+                                         count_groups(work, rows, segments), args, KN_COUNT_OF(args) - unused));
     }
     return KILN_OK;
 }

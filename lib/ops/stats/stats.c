@@ -95,8 +95,9 @@ static kiln_status gather_section(void *user, const kn_iterator *iterator)
                                  kiln_arg_u32(kn_keyed_read_mode(input, iterator)),
                                  kiln_arg_u32(first),
                                  kiln_arg_u32(work->workers)};
-        KILN_TRY(kn_kernels_launch(kernels, "stats_gather", KN_MIN(step, work->workers - first), args,
-                                   KN_COUNT_OF(args) - (kernels->gpu ? 0 : 2)));
+        uint64_t groups = KN_MIN(step, work->workers - first);
+        KILN_TRY(kn_kernels_launch_slice(kernels, (kn_slice){.elements = cost * groups}, "stats_gather", groups, args,
+                                         KN_COUNT_OF(args) - (kernels->gpu ? 0 : 2)));
     }
     return KILN_OK;
 }

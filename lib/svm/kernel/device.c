@@ -49,15 +49,6 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
     return device->kernels.gpu ? KILN_OK : kn_svm_filled(device, &device->task_counter, 0, 1, sizeof(uint32_t));
 }
 
-kiln_status kn_svm_device_update_slices(kn_svm_device *device)
-{
-    const kn_kernels *own = &device->kernels;
-    kn_kernels latest;
-    KILN_TRY(kn_kernels_get_tiled(&latest, own->queue, &kn_svm_program, device->wide_double, own->tile));
-    device->kernels.slice_products = latest.slice_products;
-    return KILN_OK;
-}
-
 void kn_svm_device_release(kn_svm_device *device)
 {
     kiln_buffer_destroy(&device->task_counter);

@@ -42,9 +42,6 @@ kiln_status kn_svm_device_init(kn_svm_device *device, kiln_queue *queue, kiln_sv
                                const kn_tile_config *config);
 void kn_svm_device_release(kn_svm_device *device);
 
-/* Takes up what the timing of the launches so far has done to the size of a slice. */
-kiln_status kn_svm_device_update_slices(kn_svm_device *device);
-
 static inline wide kn_to_pair(double value)
 {
     /* This is volatile because a vectoriser has been known to drop a narrowing that is widened again. */

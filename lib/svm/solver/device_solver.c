@@ -244,8 +244,8 @@ static kiln_status run_rounds(kn_problem_batch *batch, uint32_t *rounds)
         KILN_TRY(kn_batch_queue_round(batch));
     KILN_TRY(kn_batch_read_states(batch));
     *rounds = rounds_within(batch, *rounds * seconds_per_read / fmax(kn_now() - start, 1e-6));
-    bool is_slow = batch->device->kernels.gpu && *rounds < GPU_ROUNDS_PER_READ;
-    return is_slow ? kn_svm_device_update_slices(&batch->solver->device) : KILN_OK;
+    kn_kernels_update_slices(&batch->solver->device.kernels);
+    return KILN_OK;
 }
 
 static kiln_status advance(kn_problem_batch *batch, const kn_problem_list *list, int64_t *recorded_rounds,
