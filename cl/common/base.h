@@ -35,10 +35,11 @@
 #define uint64_t ulong
 
 /* Oclgrind cannot run what LLVM leaves behind when it inlines a function that returns a struct. Mesa runs LLVM without
- * its optimiser and then inlines everything itself; whatever LLVM has inlined before that ends up in scratch memory. */
+ * its optimiser and then inlines everything itself; whatever LLVM has inlined before that ends up in scratch memory.
+ * The host defines INLINE_EARLY for a version of Mesa that gets its own inlining wrong. */
 #ifdef NO_INLINING
 #define INLINE static
-#elif defined(VEC) || defined(__OPTIMIZE__)
+#elif defined(VEC) || defined(__OPTIMIZE__) || defined(INLINE_EARLY)
 #define INLINE static inline __attribute__((always_inline))
 #else
 #define INLINE static inline

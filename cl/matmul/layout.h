@@ -28,8 +28,7 @@ typedef struct gemm_matrix {
 } gemm_matrix;
 
 /* A batch of products of one shape: out = alpha * left x right + beta * out. Offsets, strides and steps count floats,
- * and a step leads from one product of the batch to the next. For the gpu family, those of the operands are multiples
- * of four. */
+ * and a step leads from one product of the batch to the next. */
 typedef struct gemm_batch {
     gemm_matrix out;
     int64_t out_step;

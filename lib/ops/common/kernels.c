@@ -1,6 +1,7 @@
 #include "ops/common/kernels.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -9,6 +10,14 @@ enum {
 };
 
 const kn_specialization kn_plain_specialization = {"", false, KN_TYPE_BIT(KILN_F32)};
+
+/* Mesa 22.3 hands a function the caller's own struct in place of a copy, and 25.0 does not. Direct3D's OpenCL is built
+ * on Mesa's compiler, and does not tell its version. */
+static bool may_share_struct_arguments(const kiln_device_info *device)
+{
+    return strcmp(device->platform, "OpenCLOn12") == 0 ||
+           (strcmp(device->platform, "rusticl") == 0 && strtol(device->driver_version, NULL, 10) < 25);
+}
 
 kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_builtin *builtin, size_t specialization)
 {
@@ -21,6 +30,7 @@ kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_bu
                                .size = gpu ? hints->group_size : hints->vector_width,
                                .sub_groups = hints->sub_groups,
                                .slow_fma = !device->has_fma,
+                               .inlines_early = gpu && may_share_struct_arguments(device),
                                .is_opencl_2 = strncmp(device->opencl_version, "OpenCL 2.", 9) == 0};
 }
 
@@ -46,9 +56,10 @@ kiln_program_spec kn_builtin_config_spec(kn_builtin_config *config)
     if (config->tile && config->tile->largest_group)
         config->size = KN_MIN(config->size, config->tile->largest_group);
     /* PoCL counts a compiler's warnings aloud on the application's standard error. */
-    snprintf(config->options, sizeof config->options, "-w -D%s=%u %s %s%s", config->gpu ? "GROUP" : "VEC",
+    snprintf(config->options, sizeof config->options, "-w -D%s=%u %s %s%s%s", config->gpu ? "GROUP" : "VEC",
              (unsigned)config->size, config->builtin->specializations[config->specialization].defines,
-             config->tile ? config->tile->defines : "", config->slow_fma ? " -DSLOW_FMA" : "");
+             config->tile ? config->tile->defines : "", config->slow_fma ? " -DSLOW_FMA" : "",
+             config->inlines_early ? " -DINLINE_EARLY" : "");
     if (kn_builtin_config_uses_sub_groups(config))
         add_sub_group_options(config);
     config->params = (kiln_program_params)KILN_PROGRAM_PARAMS_INIT;

@@ -50,7 +50,8 @@ typedef struct kn_builtin_config {
     kiln_sub_groups sub_groups; /* This is the kind that the device has. */
     bool is_opencl_2;           /* OpenCL 2 and 3 name different versions of the language. */
     bool slow_fma;              /* The device would emulate fma. */
-    char options[192];
+    bool inlines_early;         /* LLVM must inline, since the compiler after it gets some calls wrong. */
+    char options[256];
     kiln_program_params params;
 } kn_builtin_config;
 

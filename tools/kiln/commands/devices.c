@@ -33,7 +33,7 @@ static void print_text(const kiln_device_list *list)
         printf("   %s, driver %s, id %s\n", device->platform, device->driver_version, device->id);
         const kiln_device_speed *speed = &device->speed;
         if (speed->flops > 0)
-            printf("   %.0f GB/s, %.0f GFLOP/s, %.1f us a launch, filled by %" PRIu64 " work-items\n",
+            printf("   %.1f GB/s, %.1f GFLOP/s, %.1f us a launch, filled by %" PRIu64 " work-items\n",
                    speed->bandwidth / 1e9, speed->flops / 1e9, 1e6 * speed->launch_seconds, speed->filling_items);
         if (device->loop_cap)
             printf(
