@@ -19,6 +19,12 @@ static bool may_share_struct_arguments(const kiln_device_info *device)
            (strcmp(device->platform, "rusticl") == 0 && strtol(device->driver_version, NULL, 10) < 25);
 }
 
+/* llvmpipe 25 and 26 do not inline every function, and their compiler crashes on some of the calls that remain. */
+static bool keeps_calls(const kiln_device_info *device)
+{
+    return strncmp(device->name, "llvmpipe", strlen("llvmpipe")) == 0;
+}
+
 kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_builtin *builtin, size_t specialization)
 {
     const kiln_launch_hints *hints = kiln_context_hints(context);
@@ -30,7 +36,7 @@ kn_builtin_config kn_builtin_config_for(const kiln_context *context, const kn_bu
                                .size = gpu ? hints->group_size : hints->vector_width,
                                .sub_groups = hints->sub_groups,
                                .slow_fma = !device->has_fma,
-                               .inlines_early = gpu && may_share_struct_arguments(device),
+                               .inlines_early = gpu && (may_share_struct_arguments(device) || keeps_calls(device)),
                                .is_opencl_2 = strncmp(device->opencl_version, "OpenCL 2.", 9) == 0};
 }
 
