@@ -1,6 +1,7 @@
 /* Preparing points on the device, in the gpu family: their norms, and making them of the rows of a tensor. */
 #pragma once
 
+#include "common/base.h"
 #include "svm/layout_gpu.h"
 #include "svm/points.h"
 
@@ -8,13 +9,13 @@
 #define NORMS_PER_GROUP (GROUP / NORM_LOADERS)
 
 /* Gives four of a point's `count` features or entries. Those past the last are zero, which changes no bit of a sum. */
-INLINE float4 four_values(const global float4 *quads, uint quad, uint count, bool sparse)
+INLINE float4 four_values(const global float4 *quads, uint nth, uint count, bool sparse)
 {
-    uint first = 4 * quad;
+    uint first = 4 * nth;
     if (first >= count)
         return 0.0f;
     if (!sparse)
-        return quads[quad];
+        return quads[nth];
     const global svm_entry *entries = (const global svm_entry *)quads + first;
     uint left = count - first;
     return (float4)(entries[0].value, left > 1 ? entries[1].value : 0.0f, left > 2 ? entries[2].value : 0.0f,
@@ -44,8 +45,8 @@ GROUP_KERNEL void svm_compute_norms(global svm_point *points, uint count, svm_fu
         next = four_values(quads, end + item % NORM_LOADERS, length, sparse);
         if (item < NORMS_PER_GROUP) {
 #pragma unroll 4
-            for (uint quad = 0; quad < NORM_LOADERS; quad++) {
-                float4 four = slab[item][quad];
+            for (uint nth = 0; nth < NORM_LOADERS; nth++) {
+                float4 four = slab[item][nth];
                 run = multiply_add(four.y, four.y, multiply_add(four.x, four.x, run));
                 run = multiply_add(four.w, four.w, multiply_add(four.z, four.z, run));
             }

@@ -2,6 +2,7 @@
  * step reads of them in registers. Local memory carries only what a step's two variables tell the other work-items. */
 #pragma once
 
+#include "common/base.h"
 #include "common/sub_groups.h"
 #include "svm/layout_gpu.h"
 #include "svm/smo.h"

@@ -94,11 +94,16 @@ static bool act(const comgr *amd, int action, handle info, handle *set)
     return done;
 }
 
-static int language_of(const build_request *request)
+/* AMD's driver is of OpenCL 2, whose language has the features that are optional in 3, so that takes its place. */
+static int settle_language(const build_request *request)
 {
-    for (size_t i = 0; i < request->option_count; i++)
-        if (strcmp(request->options[i], "-cl-std=CL2.0") == 0)
+    static char version_2[] = "-cl-std=CL2.0";
+    for (size_t i = 0; i < request->option_count; i++) {
+        if (strcmp(request->options[i], version_2) == 0 || strcmp(request->options[i], "-cl-std=CL3.0") == 0) {
+            request->options[i] = version_2;
             return LANGUAGE_OPENCL_2_0;
+        }
+    }
     return LANGUAGE_OPENCL_1_2;
 }
 
@@ -117,7 +122,8 @@ bool build_with_comgr(const build_request *request)
         return true;
     handle source;
     handle set;
-    if (amd.action_info_set_language(info, language_of(request)) != 0 || amd.action_info_set_logging(info, true) != 0 ||
+    if (amd.action_info_set_language(info, settle_language(request)) != 0 ||
+        amd.action_info_set_logging(info, true) != 0 ||
         amd.action_info_set_option_list(info, request->options, request->option_count) != 0 ||
         amd.create_data(DATA_SOURCE, &source) != 0 || amd.set_data_name(source, "source.cl") != 0 ||
         amd.set_data(source, request->source_size, request->source) != 0 || amd.create_data_set(&set) != 0 ||
