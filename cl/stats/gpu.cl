@@ -68,9 +68,18 @@ INLINE moments gather_moments(const global uchar *in, const kn_iterator *iterato
     return own;
 }
 
+/* For Battlemage, which this extension tells from older chips, Intel's compiler would rather spill than take fewer than
+ * 32 items at a time. */
+#if defined(cl_intel_subgroup_2d_block_io) && GROUP >= 16
+#define FEW_ITEMS_AT_A_TIME __attribute__((intel_reqd_sub_group_size(16)))
+#else
+#define FEW_ITEMS_AT_A_TIME
+#endif
+
 /* A group is one of `workers`, of which a launch may have only some. It owns whole tiles, and a work-item
  * HISTOGRAM_PER_ITEM values of each. The input may have any strides unless `quads` is set. Each worker writes its own
  * partial moments, which after the first section include its earlier ones. */
+FEW_ITEMS_AT_A_TIME
 GROUP_KERNEL void stats_gather(global moments *partials, const global uchar *in, kn_iterator iterator,
                                histogram_type type, uint wanted, uint first_section, uint quads, uint first_worker,
                                uint workers)

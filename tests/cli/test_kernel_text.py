@@ -20,6 +20,7 @@ HARMLESS = {
     "cl/common/base.h": {"__clang__", "__x86_64__", "__aarch64__"},
     "cl/common/sub_groups.h": {"cl_khr_subgroups", "__OPENCL_C_VERSION__"},
     "cl/matmul/staged_gpu.h": {"__AMDGCN__", "cl_intel_subgroups"},
+    "cl/stats/gpu.cl": {"cl_intel_subgroup_2d_block_io"},
 }
 
 

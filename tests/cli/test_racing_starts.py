@@ -45,8 +45,8 @@ def test_processes_share_one_test(gate):
     for other in others:
         assert "waiting for another start's test of Card" in other.stdout.readline()
     gate.unlink()
-    for process in [first, *others]:
-        assert "in the helper" not in finish(process)
+    rest = "".join(finish(process) for process in [first, *others])
+    assert rest.count("in the helper") == rest.count("measuring Card in the helper") == 1
     assert {path.suffix for path in Path("state").iterdir()} == {".verdict"}
 
 

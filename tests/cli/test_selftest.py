@@ -99,7 +99,7 @@ def test_a_crash_in_process_leaves_the_earlier_results_and_the_name_of_the_check
 
 def test_what_a_device_cannot_run_is_skipped_with_the_reason(selftest, fake_driver):
     text = selftest(*FAKE, "--types", "f64", "--family", "gpu", FAKE_DEVICE="intel").stdout
-    assert "gpu kernels, f64: 45 skipped\n    skipped max and 44 more: the device has no double\n" in text
+    assert "gpu kernels, f64: 46 skipped\n    skipped max and 45 more: the device has no double\n" in text
 
 
 def test_the_report_has_the_rejected_drivers_without_their_owner(selftest, fake_driver, tmp_path):
