@@ -50,7 +50,11 @@ def words_of(build, kernel):
 
 def is_excused(words):
     lines = [line.split() for line in EXCUSED.read_text().splitlines() if line and not line.startswith("#")]
-    return any(all(any(re.fullmatch(pattern, word) for word in words) for pattern in line) for line in lines)
+
+    def holds(pattern):
+        return any(re.fullmatch(pattern.removeprefix("!"), word) for word in words) != pattern.startswith("!")
+
+    return any(all(map(holds, line)) for line in lines)
 
 
 def spilling(builds):
