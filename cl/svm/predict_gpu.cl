@@ -49,17 +49,17 @@ INLINE void load_thin_step(float4 *step, const thin_task *own, uint first, local
         slab[thin_quad(load) * THIN_PITCH + thin_vector(load)] = step[load];
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-    for (uint quad = 0; quad < THIN_QUADS; quad++)
-        step[quad] = slab[quad * THIN_PITCH + get_local_id(0)];
+    for (uint nth_quad = 0; nth_quad < THIN_QUADS; nth_quad++)
+        step[nth_quad] = slab[nth_quad * THIN_PITCH + get_local_id(0)];
 #endif
 }
 
 INLINE float add_thin_step(float sum, const float4 *step, const global float4 *other, uint quads, bool differences)
 {
 #pragma unroll
-    for (uint quad = 0; quad < THIN_QUADS; quad++)
-        if (quad < quads)
-            sum = add_thin_quad(sum, step[quad], other[quad], differences);
+    for (uint nth_quad = 0; nth_quad < THIN_QUADS; nth_quad++)
+        if (nth_quad < quads)
+            sum = add_thin_quad(sum, step[nth_quad], other[nth_quad], differences);
     return sum;
 }
 

@@ -26,7 +26,7 @@ typedef struct panel {
 } panel;
 
 /* Work-items tend to read the same place in different windows, which this spreads over the banks. */
-#define values_at(shared, quad, depth) (shared)->values[quad][(depth) ^ (depth) / 16 % 8]
+#define values_at(shared, nth_quad, depth) (shared)->values[nth_quad][(depth) ^ (depth) / 16 % 8]
 
 #define first_probe(feature) mul_hi((feature)*GOLDEN_RATIO, (uint)TABLE_SIZE)
 #define next_probe(probe) ((probe) + 1 < TABLE_SIZE ? (probe) + 1 : 0)
@@ -53,8 +53,8 @@ INLINE void load_windows(local panel *shared, shards all)
         shared->features[n] = entry.feature;
         shared->entries[n] = entry.value;
 #pragma unroll
-        for (uint quad = 0; quad < PANEL_QUADS; quad++)
-            shared->values[quad][n] = 0.0f;
+        for (uint nth_quad = 0; nth_quad < PANEL_QUADS; nth_quad++)
+            shared->values[nth_quad][n] = 0.0f;
     }
 }
 
@@ -111,8 +111,8 @@ INLINE uint multiply_panel(float4 *sums, local const panel *shared, const global
         if (depth == SVM_NONE)
             continue;
 #pragma unroll
-        for (uint quad = 0; quad < PANEL_QUADS; quad++)
-            sums[quad] = multiply_add(values_at(shared, quad, depth), (float4)entry.value, sums[quad]);
+        for (uint nth_quad = 0; nth_quad < PANEL_QUADS; nth_quad++)
+            sums[nth_quad] = multiply_add(values_at(shared, nth_quad, depth), (float4)entry.value, sums[nth_quad]);
     }
     return at;
 }
@@ -133,8 +133,8 @@ INLINE void store_column(const task *own, uint first, float4 *sums, local const 
         local const svm_point *four = points + r;
         float4 sum = sums[0];
 #pragma unroll
-        for (uint quad = 1; quad < PANEL_QUADS; quad++)
-            sums[quad - 1] = sums[quad];
+        for (uint nth_quad = 1; nth_quad < PANEL_QUADS; nth_quad++)
+            sums[nth_quad - 1] = sums[nth_quad];
         if (function.layout == SVM_PRECOMPUTED)
             sum = (float4)(values[four[0].count], values[four[1].count], values[four[2].count], values[four[3].count]);
         sum = kernel_of(sum, norm, (float4)(four[0].norm, four[1].norm, four[2].norm, four[3].norm), function);
@@ -158,8 +158,8 @@ GROUP_KERNEL void svm_rows_by_panels(ROWS_PARAMETERS)
         const global float4 *quads = quads_of(all, column);
         float4 sums[PANEL_QUADS];
 #pragma unroll
-        for (uint quad = 0; quad < PANEL_QUADS; quad++)
-            sums[quad] = 0.0f;
+        for (uint nth_quad = 0; nth_quad < PANEL_QUADS; nth_quad++)
+            sums[nth_quad] = 0.0f;
         take_points(&shared, &own, first);
         barrier(CLK_LOCAL_MEM_FENCE);
         for (uint at = 0, last = is_sparse(function) ? 0 : SVM_NONE; last != SVM_NONE;) {

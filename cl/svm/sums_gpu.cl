@@ -73,14 +73,14 @@ INLINE void stage_terms(local staged_terms *staged, const global svm_term *terms
 {
     for (uint n = get_local_id(0); n < STAGED_TERMS * quads; n += GROUP) {
         uint t = n % STAGED_TERMS;
-        uint quad = n / STAGED_TERMS;
-        float4 four = quads_of(all, points[terms[min(t, count - 1)].row])[quad];
-        local float *cell = (local float *)staged->features[4 * quad] + t;
+        uint nth_quad = n / STAGED_TERMS;
+        float4 four = quads_of(all, points[terms[min(t, count - 1)].row])[nth_quad];
+        local float *cell = (local float *)staged->features[4 * nth_quad] + t;
         cell[0] = four.x;
         cell[STAGED_TERMS] = four.y;
         cell[2 * STAGED_TERMS] = four.z;
         cell[3 * STAGED_TERMS] = four.w;
-        if (quad == 0)
+        if (nth_quad == 0)
             staged->weights[t] = t < count ? terms[t].weight : wide_from(0.0f);
     }
 }
@@ -104,13 +104,13 @@ INLINE float4 sums_with_terms(const float4 *held, const global float4 *point, lo
 {
     float4 sum = 0.0f;
 #pragma unroll
-    for (uint quad = 0; quad < FEW_QUADS; quad++) {
-        if (quad < quads) {
-            float4 own = quad < HELD_QUADS ? held[quad % HELD_QUADS] : point[quad];
-            sum = add_feature(sum, staged->features[4 * quad][four], own.x, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 1][four], own.y, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 2][four], own.z, differences);
-            sum = add_feature(sum, staged->features[4 * quad + 3][four], own.w, differences);
+    for (uint nth_quad = 0; nth_quad < FEW_QUADS; nth_quad++) {
+        if (nth_quad < quads) {
+            float4 own = nth_quad < HELD_QUADS ? held[nth_quad % HELD_QUADS] : point[nth_quad];
+            sum = add_feature(sum, staged->features[4 * nth_quad][four], own.x, differences);
+            sum = add_feature(sum, staged->features[4 * nth_quad + 1][four], own.y, differences);
+            sum = add_feature(sum, staged->features[4 * nth_quad + 2][four], own.z, differences);
+            sum = add_feature(sum, staged->features[4 * nth_quad + 3][four], own.w, differences);
         }
     }
     return sum;
@@ -122,8 +122,8 @@ INLINE wide add_staged(wide total, const global float4 *point, local const stage
 {
     float4 held[HELD_QUADS];
 #pragma unroll
-    for (uint quad = 0; quad < HELD_QUADS; quad++)
-        held[quad] = count > 0 && 4 * quad < function.depth ? point[quad] : 0.0f;
+    for (uint nth_quad = 0; nth_quad < HELD_QUADS; nth_quad++)
+        held[nth_quad] = count > 0 && 4 * nth_quad < function.depth ? point[nth_quad] : 0.0f;
     for (uint t = 0; t < count; t += 4) {
         float4 values;
         if (function.kind == SVM_RBF)

@@ -17,7 +17,7 @@ RESERVED = re.compile(
 
 # These choose a spelling or a pragma, and never a result.
 HARMLESS = {
-    "cl/common/base.h": {"__clang__", "__x86_64__", "__aarch64__"},
+    "cl/common/base.h": {"__clang__", "__OPTIMIZE__", "__x86_64__", "__aarch64__"},
     "cl/common/sub_groups.h": {"cl_khr_subgroups", "__OPENCL_C_VERSION__"},
     "cl/matmul/staged_gpu.h": {"__AMDGCN__", "cl_intel_subgroups"},
     "cl/stats/gpu.cl": {"cl_intel_subgroup_2d_block_io"},
