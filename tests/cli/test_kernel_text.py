@@ -19,6 +19,7 @@ RESERVED = re.compile(
 HARMLESS = {
     "cl/common/base.h": {"__clang__", "__OPTIMIZE__", "__x86_64__", "__aarch64__"},
     "cl/common/sub_groups.h": {"cl_khr_subgroups", "__OPENCL_C_VERSION__"},
+    "cl/matmul/accumulator_gpu.h": {"__AMDGCN__", "__has_builtin", "__builtin_amdgcn_sched_barrier"},
     "cl/matmul/staged_gpu.h": {"__AMDGCN__", "cl_intel_subgroups"},
     "cl/stats/gpu.cl": {"cl_intel_subgroup_2d_block_io"},
 }
