@@ -119,15 +119,17 @@ typedef struct factors {
     view a;
     view b;
     float *first; /* This is the first product, which was held against the reference. */
-    float *values;
+    float *a_values;
+    float *b_values; /* These are drawn apart, since the tolerance counts on terms of mixed signs. */
 } factors;
 
 static factors factors_create(int64_t m, int64_t k, int64_t n)
 {
     rng random = {4};
-    factors made = {.values = random_floats(&random, (size_t)(k * KN_MAX(m, n)), 1, false)};
-    made.a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, made.values);
-    made.b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, made.values);
+    factors made = {.a_values = random_floats(&random, (size_t)(m * k), 1, false)};
+    made.b_values = random_floats(&random, (size_t)(k * n), 1, false);
+    made.a = view_create(KILN_F32, (shape){2, {m, k}}, DENSE, &random, made.a_values);
+    made.b = view_create(KILN_F32, (shape){2, {k, n}}, DENSE, &random, made.b_values);
     return made;
 }
 
@@ -136,7 +138,8 @@ static void factors_destroy(factors *ending)
     view_destroy(&ending->a);
     view_destroy(&ending->b);
     free(ending->first);
-    free(ending->values);
+    free(ending->a_values);
+    free(ending->b_values);
 }
 
 /* Gives the number of launches. */
@@ -151,7 +154,7 @@ static uint64_t require_the_same_bits(factors *of, const kn_tile_config *tile)
     uint64_t launches = counters_of(context).launches - before;
     float *got = view_read(&out);
     for (size_t i = 0; i < out.count && !of->first; i++) {
-        double expected = kn_matmul_reference(i, a, of->values, b, of->values, 0, &plain).value;
+        double expected = kn_matmul_reference(i, a, of->a_values, b, of->b_values, 0, &plain).value;
         require_close(&got[i], &expected, 1, 0, (double)a->shape[1] * (double)FLT_EPSILON, "the first product");
     }
     if (of->first) {
