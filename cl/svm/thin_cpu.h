@@ -106,6 +106,10 @@ INLINE void compute_some_rows(global float *kernel_rows, const global svm_point 
     SHORT_LOOP
     for (size_t r = 0; needs_norms(function) && r < count; r++)
         norms[r] = rows[r].norm;
+    /* The kernel function also takes the spare lanes of the last vector. */
+    SHORT_LOOP
+    for (size_t r = count; r % VEC != 0; r++)
+        scratch->values[r] = norms[r] = 0;
     SHORT_LOOP
     for (uint column = 0; column < sample_count; column++) {
         bool is_in_place = sample_count == 1 && count == STRIP;
